@@ -1,0 +1,37 @@
+// The Circle target, for onert and for Samsung's NPU compiler.
+//
+// It keeps Circle's own norms. Where a cheap rewrite lets onert run the file it takes that, and it never writes a form
+// that onert runs wrongly: a grouped convolution, or a linear layer that keeps its axes.
+#pragma once
+
+#include "tflite.hpp"
+
+namespace lowering {
+
+struct Circle : TfLite {
+  using accepts =
+      Set<Without<TfLite::accepts, Amin, Ceil, HardSwish, UpdateSlice, NhwcTransposeConv2d>, RmsNorm, NhwcInstanceNorm>;
+  using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm>;
+
+  static constexpr const char* identifier = "CIR0";
+
+  static tflite::Model build(const Job<Writer>& job) {
+    require(!job.options->state_as_variables,
+            {"Circle's runtime has no variables; leave the state as inputs and outputs"});
+    return Writer::build(job, 0);
+  }
+
+  using TfLite::encode;
+
+  static void encode(Match<RmsNorm> norm, Writer& w) {
+    w.add(norm.node(), tflite::Code::RmsNorm, w.tensors(norm.node().operands()),
+          tflite::RmsNormOptions{static_cast<float>(norm->epsilon())});
+  }
+
+  static void encode(Match<NhwcInstanceNorm> norm, Writer& w) {
+    w.add(norm.node(), tflite::Code::InstanceNorm, w.tensors(norm.node().operands()),
+          tflite::InstanceNormOptions{static_cast<float>(norm->eps)});
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,26 @@
+// The stock targets.
+#pragma once
+
+#include "../target.hpp"
+#include "circle.hpp"
+#include "tosa.hpp"
+
+namespace lowering {
+
+template <class Backend>
+Target stock_target(std::string name, std::string extension) {
+  return make_target<Backend>(std::move(name), std::move(extension), &stock_lowering<Backend>);
+}
+
+/// The first with an extension is the one that the extension stands for.
+/// It is a template so that only a program that calls it compiles every pipeline.
+template <class Deferred = void>
+List<Target> stock_targets() {
+  using detail::Dependent;
+  Target circle = stock_target<Dependent<Circle, Deferred>>("circle", ".circle");
+  circle.past_2gb = "the file is past 2 GB, so its weights lie behind the FlatBuffer, where onert cannot read them";
+  return {stock_target<Dependent<TfLite, Deferred>>("tflite", ".tflite"), circle,
+          stock_target<Dependent<Tosa, Deferred>>("tosa", ".tosa")};
+}
+
+}  // namespace lowering

@@ -1,0 +1,228 @@
+// Builds the tables of a TFLite or Circle model: tensors, operators, subgraphs, signatures and variables.
+#pragma once
+
+#include "../../serialize/serialize.hpp"
+#include "versions.hpp"
+
+namespace lowering::tflite {
+
+inline TensorType tensor_type(DType dtype) {
+  constexpr std::array by_dtype{TensorType::Bool,     TensorType::Int4,    TensorType::UInt8,  TensorType::Int8,
+                                TensorType::Int16,    TensorType::Int32,   TensorType::Int64,  TensorType::Float16,
+                                TensorType::BFloat16, TensorType::Float32, TensorType::Float64};
+  return by_dtype[static_cast<std::size_t>(dtype)];
+}
+
+/// With `unknown` for each dynamic size.
+inline Ints sizes_or(const Shape& shape, Int unknown) {
+  Ints sizes;
+  for (const Size& size : shape) sizes.push_back(size.is_fixed() ? size.fixed() : unknown);
+  return sizes;
+}
+
+using Indices = std::vector<int32_t>;
+
+/// What an encoder writes to: one subgraph.
+class Writer {
+ public:
+  /// The whole model.
+  static Model build(const Job<Writer>& job, uint32_t version) {
+    Model model;
+    model.version = version;
+    model.description = "lowering";
+    model.subgraphs.resize(job.entries.size());
+    Variables variables;
+    for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables);
+    if (!variables.initial.empty()) Writer(job, model).write_initializer(variables);
+    model.buffers.emplace_back();
+    for (const Int blob : iota(job.blobs->all().length())) model.buffers.push_back({{blob}, {blob}, {blob}});
+    return model;
+  }
+
+  /// The index of a value's tensor, or -1 for an optional one that is absent.
+  int32_t tensor(const OptionalValue& value) {
+    if (!value) return -1;
+    std::optional<int32_t>& index = tensors_[*value];
+    if (!index)
+      index = add_tensor(value->type(), is_constant(*value) ? &Match<Constant>(value->node())->data : nullptr,
+                         name_of(*value));
+    return *index;
+  }
+
+  Indices tensors(const Values& values) {
+    Indices indices;
+    for (const Value value : values) indices.push_back(tensor(value));
+    return indices;
+  }
+
+  /// A constant that the format wants as an operand, where our op has an argument.
+  int32_t constant(const lowering::Tensor& values, const SharedQuantization& quantization = {}) {
+    const LazyTensor data(values);
+    return add_tensor({values.dtype(), to_shape(values.shape()), quantization}, &data, {});
+  }
+
+  int32_t integers(const Ints& values) {
+    wire::int32s(values);  // throws unless they fit
+    return constant(lowering::Tensor::of_integers(values, DType::Int32));
+  }
+
+  int32_t integer(Int value) { return constant(lowering::Tensor::of_scalar(wire::int32(value), DType::Int32)); }
+
+  /// Adds an operator that gives the results of `node`.
+  Operator& add(const Node& node, Code code, Indices inputs, wire::Union options = {}) {
+    return add_operator({{}, {}, detail::version_of(code, node), code}, std::move(inputs), tensors(node.results()),
+                        std::move(options));
+  }
+
+  template <class Options>
+    requires requires { Options::tag; }
+  Operator& add(const Node& node, Code code, Indices inputs, Options options) {
+    return add(node, code, std::move(inputs), wire::Union(Options::tag, std::move(options)));
+  }
+
+  /// Adds a CUSTOM operator on the operands of `node`. Its options are often a FlexBuffer map.
+  void add_custom(const Node& node, std::string name, Bytes options = {}) {
+    const Indices inputs = tensors(node.operands());
+    add_operator({{}, std::move(name), 1, Code::Custom}, inputs, tensors(node.results())).custom_options = {
+        std::move(options)};
+  }
+
+  /// Writes a branch or a body, and returns its index.
+  int32_t subgraph(const Graph& graph) {
+    const std::size_t index = model_->subgraphs.size();
+    model_->subgraphs.emplace_back();
+    Writer inner(*job_, *model_);
+    inner.subgraph_.inputs = inner.tensors(graph.inputs());
+    inner.write_nodes(graph);
+    inner.subgraph_.outputs = inner.tensors(graph.output_values());
+    inner.finish(index, "subgraph_" + std::to_string(index));
+    return static_cast<int32_t>(index);
+  }
+
+ private:
+  /// Entry points share the variables that have the same name.
+  struct Variables {
+    std::map<std::string, LazyTensor> initial;
+    std::size_t initializer = 0;  // its subgraph
+  };
+
+  Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
+
+  static std::string name_of(Value value) {
+    if (const auto input = made_by<Input>(value)) return (*input)->name;
+    const SharedSource& source = value.node().source();
+    const std::string place = source && !source->module.empty() ? source->module + "/" : "";
+    return lowering::detail::text({place, value.node().op().name, "_", value.node().id(),
+                                   value.index() > 0 ? ":" + std::to_string(value.index()) : ""});
+  }
+
+  int32_t add_tensor(const Type& type, const LazyTensor* data, std::string name) {
+    Tensor& tensor = subgraph_.tensors.emplace_back();
+    const auto index = static_cast<int32_t>(subgraph_.tensors.size() - 1);
+    tensor.shape = wire::int32s(sizes_or(type.shape, 1));
+    tensor.type = tensor_type(type.storage());
+    tensor.name = name.empty() ? "argument_" + std::to_string(index) : std::move(name);
+    tensor.has_rank = true;
+    if (data != nullptr) tensor.buffer = static_cast<uint32_t>(job_->blobs->add(*data) + 1);
+    if (!is_fixed(type.shape)) tensor.shape_signature = wire::int32s(sizes_or(type.shape, -1));
+    if (const SharedQuantization& q = type.quantization) {
+      require(q->block_size == 1, {"quantization by blocks cannot be written"});
+      tensor.quantization = {.scale = {q->scales.begin(), q->scales.end()},
+                             .zero_point = q->zero_points,
+                             .quantized_dimension = wire::int32(q->per_tensor() ? 0 : q->axis)};
+    }
+    return index;
+  }
+
+  Operator& add_operator(OperatorCode code, Indices inputs, Indices outputs, wire::Union options = {}) {
+    code.deprecated_builtin_code = static_cast<std::int8_t>(std::min(static_cast<int32_t>(code.builtin_code), 127));
+    std::vector<OperatorCode>& codes = model_->operator_codes;
+    const auto index = static_cast<uint32_t>(std::find(codes.begin(), codes.end(), code) - codes.begin());
+    if (index == codes.size()) codes.push_back(std::move(code));
+    return subgraph_.operators.emplace_back(Operator{index, std::move(inputs), std::move(outputs), std::move(options)});
+  }
+
+  void write_nodes(const Graph& graph) {
+    for (const Node* node : graph.order()) {
+      if (!node->is_leaf()) job_->encode(*node, *this);
+    }
+  }
+
+  void finish(std::size_t index, std::string name) {
+    subgraph_.name = std::move(name);
+    model_->subgraphs[index] = std::move(subgraph_);
+  }
+
+  void write_entry(const EntryPoint& entry, Variables& variables) {
+    const Graph& graph = *entry.graph;
+    const List<State> states = job_->options->state_as_variables ? graph.states() : List<State>{};
+    const List<Output> outputs = graph.outputs();
+    SignatureDef signature{{}, {}, entry.name, {}, static_cast<uint32_t>(model_->signature_defs.size())};
+    for (Int i = 0; i < graph.inputs().length() - states.length(); ++i) {
+      subgraph_.inputs.push_back(tensor(graph.inputs()[i]));
+      signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
+    }
+
+    const Indices handles = read_variables(graph, states, variables);
+    write_nodes(graph);
+    for (std::size_t i = 0; i < handles.size(); ++i) assign(handles[i], tensor(outputs[states.at(i).output].value));
+
+    for (const Output& output : outputs.first(outputs.length() - states.length())) {
+      subgraph_.outputs.push_back(tensor(output.value));
+      subgraph_.tensors[static_cast<std::size_t>(subgraph_.outputs.back())].name = output.name;
+      signature.outputs.push_back({output.name, static_cast<uint32_t>(subgraph_.outputs.back())});
+    }
+    finish(signature.subgraph_index, entry.name);
+    model_->signature_defs.push_back(std::move(signature));
+  }
+
+  int32_t handle(const std::string& name) {
+    const int32_t index = add_tensor({}, nullptr, name + "_handle");
+    subgraph_.tensors.back().type = TensorType::Resource;
+    add_operator({.builtin_code = Code::VarHandle}, {}, {index}, {VarHandleOptions::tag, VarHandleOptions{{}, name}});
+    return index;
+  }
+
+  void assign(int32_t variable, int32_t value) {
+    add_operator({.builtin_code = Code::AssignVariable}, {variable, value}, {});
+  }
+
+  Indices read_variables(const Graph& graph, const List<State>& states, Variables& variables) {
+    if (states.empty()) return {};
+    if (variables.initial.empty()) {
+      variables.initializer = model_->subgraphs.size();
+      model_->subgraphs.emplace_back();
+    }
+    add_operator({.builtin_code = Code::CallOnce}, {}, {},
+                 {CallOnceOptions::tag, CallOnceOptions{static_cast<int32_t>(variables.initializer)}});
+    Indices handles;
+    for (const State& state : states) {
+      const std::string& name = graph.input_name(state.input);
+      const LazyTensor& shared = variables.initial.emplace(name, state.initial).first->second;
+      const bool is_same = shared.dtype() == state.initial.dtype() && shared.shape() == state.initial.shape() &&
+                           job_->blobs->add(shared) == job_->blobs->add(state.initial);
+      require(is_same,
+              {"the programs share the buffer ", name, ", but start it differently; reset it before each export"});
+      require(!graph.inputs()[state.input].type().quantization,
+              {"the buffer ", name, " is quantized, and cannot be a variable"});
+      handles.push_back(handle(name));
+      add_operator({.builtin_code = Code::ReadVariable}, {handles.back()}, {tensor(graph.inputs()[state.input])});
+    }
+    return handles;
+  }
+
+  void write_initializer(const Variables& variables) {
+    for (const auto& [name, data] : variables.initial) {
+      const int32_t variable = handle(name);
+      assign(variable, add_tensor({data.dtype(), to_shape(data.shape())}, &data, name + "_initial"));
+    }
+    finish(variables.initializer, "initialize");
+  }
+
+  const Job<Writer>* job_;
+  Model* model_;
+  SubGraph subgraph_;
+  ValueMap<std::optional<int32_t>> tensors_;
+};
+
+}  // namespace lowering::tflite

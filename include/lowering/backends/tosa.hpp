@@ -1,0 +1,29 @@
+// The TOSA 1.0 target, at level 8K.
+#pragma once
+
+#include "stock.hpp"
+#include "tosa/encoders.hpp"
+
+namespace lowering {
+
+struct Tosa : tosa::Encoders {
+  using accepts =
+      Set<Add, Sub, Mul, TruncDiv, PowOfPositive, Maximum, Minimum, Equal, Greater, GreaterEqual, LogicalAnd, LogicalOr,
+          LogicalNot, Where, Neg, Abs, Exp, Log, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil, Clamp,
+          Cast, RoundToInteger, Identity, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, GatherRows, Sum, Prod, Amax,
+          Amin, ArgMax, MatMul, NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, ControlFlowOps>;
+
+  using rejects = Set<HighRank, HighRankPermute<5>, NarrowArithmetic, IndirectCast, BoolGatherRows, IntegerProd,
+                      IntegerArgMax, UnequalRanks, DroppedAxes, SeveralReducedAxes, IrregularMatMul, SteppedSlice,
+                      LongCat, GroupedConvolution, ConvolutionWithoutBias, InexactStride>;
+
+  static constexpr const char* identifier = "TOSA";
+
+  static DTypePolicy dtypes() {
+    return {{{DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
+            {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}}};
+  }
+  static tosa::Model build(const Job<Writer>& job) { return Writer::build(job); }
+};
+
+}  // namespace lowering

@@ -1,0 +1,217 @@
+// Each op as a TOSA operator.
+#pragma once
+
+#include "../../../ops/all.hpp"
+#include "writer.hpp"
+
+namespace lowering::tosa {
+
+namespace detail {
+
+/// An op whose operands are the operator's, and which has no arguments.
+template <class Op>
+constexpr std::pair<lowering::detail::TypeId, Code> plain(Code code) {
+  return {lowering::detail::type_id<Op>, code};
+}
+
+inline constexpr std::array plain_operators{
+    plain<Abs>(Code::Abs),
+    plain<Add>(Code::Add),
+    plain<Cast>(Code::Cast),
+    plain<Ceil>(Code::Ceil),
+    plain<Cos>(Code::Cos),
+    plain<Equal>(Code::Equal),
+    plain<Erf>(Code::Erf),
+    plain<Exp>(Code::Exp),
+    plain<Floor>(Code::Floor),
+    plain<GatherRows>(Code::Gather),
+    plain<Greater>(Code::Greater),
+    plain<GreaterEqual>(Code::GreaterEqual),
+    plain<Identity>(Code::Identity),
+    plain<Log>(Code::Log),
+    plain<LogicalAnd>(Code::LogicalAnd),
+    plain<LogicalNot>(Code::LogicalNot),
+    plain<LogicalOr>(Code::LogicalOr),
+    plain<PowOfPositive>(Code::Pow),
+    plain<Reciprocal>(Code::Reciprocal),
+    plain<RoundToInteger>(Code::Cast),
+    plain<Rsqrt>(Code::Rsqrt),
+    plain<Sigmoid>(Code::Sigmoid),
+    plain<Sin>(Code::Sin),
+    plain<Sub>(Code::Sub),
+    plain<Tanh>(Code::Tanh),
+    plain<TruncDiv>(Code::IntDiv),
+    plain<Where>(Code::Select),
+};
+
+constexpr Code find_plain(lowering::detail::TypeId op) {
+  for (const auto& [each, code] : plain_operators) {
+    if (each == op) return code;
+  }
+  return {};
+}
+
+inline std::string zero_of(Value x, Writer& w) { return w.number(0, x.dtype()); }
+
+inline void require_unfused(Range bounds) { require(bounds == Range{}, {"TOSA has no fused activations"}); }
+
+/// Level 8K.
+inline void require_level(const Window& window) {
+  constexpr Int most = 8192;
+  for (const WindowAxis& axis : window) {
+    require(std::max({axis.kernel * axis.dilation, axis.stride, axis.before, axis.after}) <= most,
+            {"TOSA has no window, stride or padding above ", most});
+  }
+}
+
+inline void add_convolution(const Node& node, const NhwcConv2dArgs& conv, Code code, std::string weight, Writer& w) {
+  require_unfused(conv.bounds);
+  require_level(conv.window());
+  w.add(node, code,
+        {w.tensor(conv.input), std::move(weight), w.tensor(conv.bias.value()), zero_of(conv.input, w),
+         zero_of(conv.weight, w)},
+        ConvAttribute{wire::int32s(conv.padding), wire::int32s(conv.stride), wire::int32s(conv.dilation), false,
+                      ElementType::Float32});
+}
+
+inline void add_along_axis(const Node& node, Code code, Int axis, Writer& w, NanMode nan_mode = {}) {
+  w.add(node, code, w.tensors(node.operands()), AxisAttribute{wire::int32(axis), nan_mode});
+}
+
+}  // namespace detail
+
+struct Encoders {
+  using Writer = tosa::Writer;
+
+  template <class Op>
+    requires(detail::find_plain(lowering::detail::type_id<Op>) != Code{})
+  static void encode(Match<Op> op, Writer& w) {
+    w.add(op.node(), detail::find_plain(op.node().op().id), w.tensors(op.node().operands()));
+  }
+
+  // Elementwise
+
+  static void encode(Match<Mul> product, Writer& w) {
+    w.add(product.node(), Code::Mul, {w.tensor(product->self), w.tensor(product->other), w.number(0, DType::Int8)});
+  }
+
+  static void encode(Match<Neg> negation, Writer& w) {
+    w.add(negation.node(), Code::Negate,
+          {w.tensor(negation->self), detail::zero_of(negation->self, w), detail::zero_of(negation->self, w)});
+  }
+
+  static void encode(Match<Maximum> op, Writer& w) {
+    w.add(op.node(), Code::Maximum, w.tensors({op->self, op->other}), NanAttribute{NanMode::Propagate});
+  }
+  static void encode(Match<Minimum> op, Writer& w) {
+    w.add(op.node(), Code::Minimum, w.tensors({op->self, op->other}), NanAttribute{NanMode::Propagate});
+  }
+
+  static void encode(Match<Clamp> clamped, Writer& w) {
+    const auto bound = [&](double value) {
+      return wire::AlignedBytes{to_bytes(lowering::Tensor::of_scalar(value, clamped->self.dtype()))};
+    };
+    w.add(clamped.node(), Code::Clamp, {w.tensor(clamped->self)},
+          ClampAttribute{bound(clamped->bounds.low), bound(clamped->bounds.high), NanMode::Propagate});
+  }
+
+  // Movement
+
+  static void encode(Match<Reshape> view, Writer& w) {
+    w.add(view.node(), Code::Reshape, {w.tensor(view->self), w.shape(fixed(view->size))});
+  }
+  static void encode(Match<Permute> move, Writer& w) {
+    w.add(move.node(), Code::Transpose, {w.tensor(move->self)}, TransposeAttribute{wire::int32s(move->dims)});
+  }
+  static void encode(Match<Cat> whole, Writer& w) { detail::add_along_axis(whole.node(), Code::Concat, whole->dim, w); }
+  static void encode(Match<Flip> flip, Writer& w) { detail::add_along_axis(flip.node(), Code::Reverse, flip->dim, w); }
+
+  static void encode(Match<Slice> cut, Writer& w) {
+    w.add(cut.node(), Code::Slice, {w.tensor(cut->self), w.shape(fixed(cut->starts)), w.shape(fixed(cut->sizes))});
+  }
+
+  static void encode(Match<Pad> pad, Writer& w) {
+    w.add(pad.node(), Code::Pad, {w.tensor(pad->self), w.shape(pad->sides()), w.number(pad->value, pad->self.dtype())});
+  }
+
+  static void encode(Match<Expand> wide, Writer& w) {
+    Ints multiples;
+    for (Int axis = 0; axis < wide->self.rank(); ++axis)
+      multiples.push_back(floor_div(wide->size[axis], wide->self.size(axis)).fixed());
+    w.add(wide.node(), Code::Tile, {w.tensor(wide->self), w.shape(multiples)});
+  }
+
+  // Reductions
+
+  static void encode(Match<Sum> op, Writer& w) { detail::add_along_axis(op.node(), Code::ReduceSum, op->dim[0], w); }
+  static void encode(Match<Prod> op, Writer& w) {
+    detail::add_along_axis(op.node(), Code::ReduceProduct, op->dim[0], w);
+  }
+  static void encode(Match<Amax> op, Writer& w) {
+    detail::add_along_axis(op.node(), Code::ReduceMax, op->dim[0], w, NanMode::Propagate);
+  }
+  static void encode(Match<Amin> op, Writer& w) {
+    detail::add_along_axis(op.node(), Code::ReduceMin, op->dim[0], w, NanMode::Propagate);
+  }
+  static void encode(Match<ArgMax> op, Writer& w) {
+    detail::add_along_axis(op.node(), Code::ArgMax, op->dim, w, NanMode::Propagate);
+  }
+
+  // Layers
+
+  static void encode(Match<MatMul> product, Writer& w) {
+    w.add(product.node(), Code::MatMul,
+          {w.tensor(product->self), w.tensor(product->other), detail::zero_of(product->self, w),
+           detail::zero_of(product->other, w)});
+  }
+
+  static void encode(Match<NhwcConv2d> conv, Writer& w) {
+    detail::add_convolution(conv.node(), *conv, Code::Conv2d, w.tensor(conv->weight), w);
+  }
+
+  /// TOSA calls the same bytes [H, W, C, M].
+  static void encode(Match<NhwcDepthwiseConv2d> conv, Writer& w) {
+    const Ints shape = fixed(conv->weight.shape());
+    const Int channels = conv->input.size(3).fixed();
+    detail::add_convolution(conv.node(), *conv, Code::DepthwiseConv2d,
+                            w.viewed(conv->weight, {shape[1], shape[2], channels, shape[3] / channels}), w);
+  }
+
+  static void encode(Match<NhwcTransposeConv2d> conv, Writer& w) {
+    const Names inputs{w.tensor(conv->input), w.tensor(conv->weight), w.tensor(conv->bias.value()),
+                       detail::zero_of(conv->input, w), detail::zero_of(conv->weight, w)};
+    w.add(conv.node(), Code::TransposeConv2d, inputs,
+          TransposeConvAttribute{{0, 0, 0, 0}, wire::int32s(conv->stride), false, ElementType::Float32});
+  }
+
+  static void encode(Match<NhwcMaxPool2d> pool, Writer& w) {
+    detail::require_unfused(pool->bounds);
+    detail::require_level(pool->window());
+    w.add(pool.node(), Code::MaxPool2d, {w.tensor(pool->input)},
+          MaxPoolAttribute{wire::int32s(pool->kernel_size), wire::int32s(pool->stride), wire::int32s(pool->padding),
+                           NanMode::Propagate});
+  }
+
+  static void encode(Match<NhwcAvgPool2d> pool, Writer& w) {
+    detail::require_unfused(pool->bounds);
+    detail::require_level(pool->window());
+    w.add(pool.node(), Code::AvgPool2d,
+          {w.tensor(pool->input), detail::zero_of(pool->input, w), detail::zero_of(pool->input, w)},
+          AvgPoolAttribute{wire::int32s(pool->kernel_size), wire::int32s(pool->stride), wire::int32s(pool->padding),
+                           ElementType::Float32});
+  }
+
+  // Control flow
+
+  static void encode(Match<Cond> cond, Writer& w) {
+    const RegionsAttribute branches{w.region(*cond->true_graph), w.region(*cond->false_graph)};
+    w.add(cond.node(), Code::CondIf, w.tensors(cond.node().operands()), branches);
+  }
+
+  static void encode(Match<WhileLoop> loop, Writer& w) {
+    const RegionsAttribute parts{w.region(*loop->cond_graph), w.region(*loop->body_graph)};
+    w.add(loop.node(), Code::WhileLoop, w.tensors(loop->carried), parts);
+  }
+};
+
+}  // namespace lowering::tosa

@@ -1,0 +1,151 @@
+// Builds the tables of a TOSA model. Edges are names, and a constant is an operator.
+#pragma once
+
+#include <set>
+
+#include "../../serialize/serialize.hpp"
+#include "schema.hpp"
+
+namespace lowering::tosa {
+
+inline ElementType element_type(DType dtype) {
+  switch (dtype) {
+    case DType::Bool: return ElementType::Bool;
+    case DType::Int4: return ElementType::Int4;
+    case DType::Int8: return ElementType::Int8;
+    case DType::Int16: return ElementType::Int16;
+    case DType::Int32: return ElementType::Int32;
+    case DType::Float16: return ElementType::Float16;
+    case DType::Float32: return ElementType::Float32;
+    default: fail({"TOSA has no ", dtype});
+  }
+}
+
+/// What an encoder writes to: one region, of one block.
+class Writer {
+ public:
+  static Model build(const Job<Writer>& job) {
+    require(job.entries.size() == 1, {"a TOSA file has one entry point; convert each program on its own"});
+    require(!job.options->state_as_variables,
+            {"TOSA's base profiles have no variables; leave the state as inputs and outputs"});
+    Model model{{1, 0, 0, false}, {}};
+    Writer(job, model).write(*job.entries[0].graph, "main");
+    return model;
+  }
+
+  /// The name of a value's tensor. A constant is written on first use.
+  std::string tensor(Value value) {
+    std::string& name = names_[value];
+    if (!name.empty()) return name;
+    if (is_constant(value)) return name = constant(Match<Constant>(value.node())->data);
+    return name = add_tensor(value.type().storage(), fixed(value.shape()), fresh_name());
+  }
+
+  Names tensors(const Values& values) {
+    Names names;
+    for (const Value value : values) names.push_back(tensor(value));
+    return names;
+  }
+
+  std::string constant(const LazyTensor& data) {
+    const Int blob = job_->blobs->add(data);
+    std::string& name = constants_[data.shape() + Ints{blob, static_cast<Int>(data.dtype())}];
+    if (!name.empty()) return name;
+    name = add_tensor(data.dtype(), data.shape(), fresh_name());
+    Tensor& tensor = block_.tensors.back();
+    tensor.data.blob = tensor.offset.blob = tensor.size.blob = blob;
+    add_operator(Code::Const, {}, {name}, NoAttribute{});
+    return name;
+  }
+
+  /// A value under the shape that an operator has for it.
+  std::string viewed(Value value, const Ints& sizes) {
+    if (is_constant(value)) return constant(Match<Constant>(value.node())->data.reshaped(sizes));
+    std::string name = add_tensor(value.type().storage(), sizes, fresh_name());
+    add_operator(Code::Reshape, {tensor(value), shape(sizes)}, {name}, NoAttribute{});
+    return name;
+  }
+
+  /// A constant of shape [1], such as a zero point.
+  std::string number(const Scalar& value, DType dtype) {
+    return constant(lowering::Tensor::of_scalar(value, dtype).reshaped({1}));
+  }
+
+  std::string shape(const Ints& sizes) {
+    std::string& name = shapes_[sizes];
+    if (!name.empty()) return name;
+    name = fresh_name();
+    block_.shapes.push_back(
+        {name, static_cast<std::uint32_t>(sizes.size()), {to_bytes(lowering::Tensor::of_integers(sizes))}});
+    add_operator(Code::ConstShape, {}, {name}, NoAttribute{});
+    return name;
+  }
+
+  /// Adds an operator that gives the results of `node`.
+  template <class Attribute = NoAttribute>
+  void add(const Node& node, Code code, Names inputs, Attribute attribute = {}) {
+    add_operator(code, std::move(inputs), tensors(node.results()), std::move(attribute));
+  }
+
+  /// Writes a branch or a body, and returns its name.
+  std::string region(const Graph& graph) {
+    std::string name = "region_" + std::to_string(model_->regions.size());
+    Writer(*job_, *model_).write(graph, name);
+    return name;
+  }
+
+ private:
+  Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
+
+  std::string fresh_name() { return unique("t" + std::to_string(block_.tensors.size() + block_.shapes.size())); }
+
+  std::string unique(std::string name) {
+    while (name.empty() || !taken_.insert(name).second) name += '_';
+    return name;
+  }
+
+  std::string add_tensor(DType dtype, const Ints& shape, std::string name) {
+    constexpr Int highest_rank = 6, most_bytes = 0x7fffffff;  // at level 8K
+    require(product(shape) > 0, {"TOSA has no empty tensors, and one has the shape ", shape});
+    require(shape.length() <= highest_rank, {"TOSA has no rank above 6, and an input or output has the shape ", shape});
+    require(bytes_of(dtype, product(shape)) <= most_bytes,
+            {"TOSA has no tensor of 2 GB or more, and one has the shape ", shape});
+    block_.tensors.push_back({name, wire::int32s(shape), element_type(dtype)});
+    return name;
+  }
+
+  template <class Attribute>
+  void add_operator(Code code, Names inputs, Names outputs, Attribute attribute) {
+    block_.operators.push_back(
+        {code, {static_cast<int>(code), std::move(attribute)}, std::move(inputs), std::move(outputs)});
+  }
+
+  void declare(Value value, const std::string& name) {
+    if (names_[value].empty() && !is_constant(value))
+      names_[value] = add_tensor(value.type().storage(), fixed(value.shape()), unique(name));
+  }
+
+  void write(const Graph& graph, const std::string& name) {
+    const std::size_t index = model_->regions.size();
+    model_->regions.emplace_back();
+    for (Int i = 0; i < graph.inputs().length(); ++i) declare(graph.inputs()[i], graph.input_name(i));
+    for (const Output& output : graph.outputs()) declare(output.value, output.name);
+    for (const Node* node : graph.order()) {
+      if (!node->is_leaf()) job_->encode(*node, *this);
+    }
+    block_.name = name;
+    block_.inputs = tensors(graph.inputs());
+    block_.outputs = tensors(graph.output_values());
+    model_->regions[index].name = name;
+    model_->regions[index].blocks.push_back(std::move(block_));
+  }
+
+  const Job<Writer>* job_;
+  Model* model_;
+  Block block_;
+  ValueMap<std::string> names_;
+  std::map<Ints, std::string> constants_, shapes_;
+  std::set<std::string> taken_;
+};
+
+}  // namespace lowering::tosa

@@ -1,0 +1,184 @@
+// From archives to a file, for any target and any registry. convert.hpp adds the stock ones.
+#pragma once
+
+#include <chrono>
+#include <map>
+
+#include "../passes/layout/use_channels_last_ends.hpp"
+#include "pipeline/observers.hpp"
+#include "pt2/program_importer.hpp"
+#include "target.hpp"
+
+namespace lowering {
+
+struct ConvertOptions {
+  LoweringOptions lowering = {};
+  WriteOptions write = {};
+  List<FixedDim> dims = {};              ///< with several programs, an input may be named PROGRAM/INPUT
+  List<std::string> channels_last = {};  ///< see UseChannelsLastEnds
+  bool verify = false;                   ///< compare the lowered graph with the imported one, on the interpreter
+  Observers observers = {};
+};
+
+struct TensorReport {
+  std::string name;
+  Type type;
+};
+
+struct EntryReport {
+  std::string name;
+  List<TensorReport> inputs, outputs;
+};
+
+struct Report {
+  std::string target;
+  List<EntryReport> entries = {};
+  std::map<std::string, Int> operators = {};  ///< how many of each op
+  Int bytes = 0;
+  double seconds = 0;
+  List<std::string> notes = {};
+};
+
+/// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.
+inline std::map<std::string, Int> count_ops(const Graph& graph) {
+  std::map<std::string, Int> counts;
+  for (const Node* node : all_nodes(graph)) {
+    if (!node->is_leaf()) ++counts[std::string(node->op().name)];
+  }
+  return counts;
+}
+
+namespace detail {
+
+/// The problems of an import, with those that lowering its remains brings to light.
+inline List<Problem> all_problems(Imported& imported, const Lowering& lowering) {
+  List<Problem> problems = imported.problems;
+  try {
+    lowering(imported.graph);
+  } catch (const Error& error) {
+    std::set<std::string> known;
+    for (const Problem& problem : problems) known.insert(to_string(problem));
+    for (const Problem& problem : error.problems()) {
+      if (!known.contains(to_string(problem))) problems.push_back(problem);
+    }
+  }
+  return problems;
+}
+
+/// Interpreting is slow, so the passes are checked one by one only once the whole is known to be wrong.
+inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const Observers& observers) {
+  constexpr double tolerance = 1e-3;
+  Graph imported = graph.clone();
+  const Tensors inputs = random_inputs(graph, 0, 1);  // 0 and 1 are valid as indices and as masks
+  PassResult result = lowering(graph, observers);
+  const Tensors wanted = interpret(imported, inputs);
+  const Tensors got = interpret(graph, inputs);
+  if (const std::optional<std::string> wrong = difference(got, wanted, tolerance)) {
+    ValueCheck check(inputs, wanted, tolerance);
+    lowering(imported, {&check});
+    fail({"the lowered graph gives other values: ", *wrong});
+  }
+  double error = 0;
+  for (Int i = 0; i < got.length(); ++i) error = std::max(error, relative_error(got[i], wanted[i]));
+  return result += {false,
+                    {text({"verified on random inputs: the largest error is ", std::ceil(error * 1e9) / 1e9,
+                           " of an output's range"})}};
+}
+
+inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) {
+  for (FixedDim& dim : dims) {
+    if (dim.input.starts_with(program + "/")) dim.input.erase(0, program.size() + 1);
+  }
+  std::erase_if(dims, [](const FixedDim& dim) { return dim.input.find('/') != std::string::npos; });
+  return dims;
+}
+
+inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims) {
+  try {
+    return import_program(open_archive(path), registry, dims_for(path.stem().string(), dims));
+  } catch (const Error& error) {
+    throw Error(printable(path.string()) + ": " + error.what());
+  }
+}
+
+inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state) {
+  const Graph& graph = *entry.graph;
+  const Int hidden = hides_state ? graph.states().length() : 0;
+  EntryReport report{entry.name, {}, {}};
+  for (Int i = 0; i < graph.inputs().length() - hidden; ++i)
+    report.inputs.push_back({graph.input_name(i), graph.inputs()[i].type()});
+  for (const Output& output : graph.outputs().first(graph.outputs().length() - hidden))
+    report.outputs.push_back({output.name, output.value.type()});
+  return report;
+}
+
+inline void check_program_names(const List<Path>& archives, const List<FixedDim>& dims) {
+  require(!archives.empty(), {"there is no program to convert"});
+  List<std::string> names;
+  for (const Path& archive : archives) {
+    require(!names.contains(archive.stem().string()),
+            {"two programs are called ", archive.stem().string(), "; rename one, since the name is its signature's"});
+    names.push_back(archive.stem().string());
+  }
+  for (const FixedDim& dim : dims) {
+    const std::size_t slash = dim.input.find('/');
+    require(slash == std::string::npos || names.contains(dim.input.substr(0, slash)),
+            {"no program is called ", dim.input.substr(0, slash)});
+  }
+}
+
+}  // namespace detail
+
+/// Imports, lowers and writes. Several archives become the signatures of one file, named after their files.
+inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, const Target& target,
+                      const Registry& registry, const ConvertOptions& options = {}) {
+  const auto start = std::chrono::steady_clock::now();
+  detail::check_program_names(archives, options.dims);
+  const Lowering lowering = target.lowering(options.lowering);
+  Report report{target.name};
+  PassResult lowered;
+  std::deque<Graph> graphs;
+  List<EntryPoint> entries;
+  for (const std::filesystem::path& archive : archives) {
+    detail::Imported imported = detail::import_file(archive, registry, options.dims);
+    if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
+    Graph& graph = graphs.emplace_back(std::move(imported.graph));
+    run(UseChannelsLastEnds{options.channels_last}, graph);
+    lowered += options.verify ? detail::lower_and_verify(graph, lowering, options.observers)
+                              : lowering(graph, options.observers);
+
+    entries.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), &graph});
+    report.entries.push_back(detail::describe_entry(entries.back(), options.write.state_as_variables));
+    for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
+  }
+  const Written written = target.write(entries, sink, options.write);
+  report.bytes = written.bytes;
+  report.notes = lowered.notes;
+  if (written.weights_are_external && !target.past_2gb.empty()) report.notes.push_back(target.past_2gb);
+  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return report;
+}
+
+inline Report convert(const List<std::filesystem::path>& archives, const std::filesystem::path& output,
+                      const Target& target, const Registry& registry, const ConvertOptions& options = {}) {
+  for (const std::filesystem::path& archive : archives) {
+    std::error_code ignored;
+    require(!std::filesystem::equivalent(archive, output, ignored),
+            {"the output ", output.string(), " is the input; choose another name"});
+  }
+  FileSink sink(output);
+  return convert(archives, sink, target, registry, options);
+}
+
+/// The target called `name`, or if that is empty the one that the extension of `output` stands for. Null if none is.
+inline const Target* find_target(const List<Target>& targets, const std::string& name,
+                                 const std::filesystem::path& output) {
+  std::string extension = output.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const Target& target : targets) {
+    if (name.empty() ? target.extension == extension : target.name == name) return &target;
+  }
+  return nullptr;
+}
+
+}  // namespace lowering

@@ -1,0 +1,127 @@
+// The reference interpreter. It runs any graph whose ops have evaluators, before or after lowering.
+#pragma once
+
+#include <functional>
+
+#include "../../ops/quantization.hpp"
+
+namespace lowering {
+
+/// Sees each result as it is computed, in subgraphs too.
+using Watcher = std::function<void(Value, const Tensor&)>;
+
+namespace detail {
+
+inline Tensor load_constant(const Node& node) {
+  const Match<Constant> constant(node);
+  return constant->quantization ? dequantized(constant->data.load(), *constant->quantization) : constant->data.load();
+}
+
+/// A result of a quantized type is the nearest real number that the type can hold.
+inline void snap_to_types(const Node& node, Tensors& results) {
+  for (const Value result : node.results()) {
+    const SharedQuantization& q = result.type().quantization;
+    Tensor& tensor = results[result.index()];
+    if (q) tensor = dequantized(quantized(tensor, *q, range_of(q->storage)), *q, result.dtype());
+  }
+}
+
+/// Runs one graph once.
+class Frame {
+ public:
+  Frame(Bindings bindings, const Watcher& watcher) : bindings_(std::move(bindings)), watcher_(&watcher) {}
+
+  Tensors run(const Graph& graph, const Tensors& inputs) {
+    take_inputs(graph, inputs);
+    const Nodes order = graph.order();
+    for (const Value output : graph.output_values()) ++reads_left_[output];
+    for (const Node* node : order) {
+      for (const Value operand : node->operands()) ++reads_left_[operand];
+    }
+    for (const Node* node : order) {
+      if (node->is_leaf()) continue;
+      keep(*node, evaluate(*node));
+      for (const Value operand : node->operands()) {
+        if (--reads_left_[operand] == 0) tensors_.erase(key(operand));
+      }
+    }
+    Tensors outputs;
+    for (const Value output : graph.output_values()) outputs.push_back(tensor(output));
+    return outputs;
+  }
+
+  /// Its operands must be constants, or have been computed in this frame.
+  Tensors evaluate(const Node& node) {
+    require(node.op().evaluate != nullptr, {node.op().name, " has no evaluator, so the graph cannot be interpreted"});
+    const auto lookup = [this](Value operand) -> const Tensor& { return tensor(operand); };
+    const auto call = [this](const Graph& subgraph, const Tensors& inputs) {
+      return Frame(bindings_, *watcher_).run(subgraph, inputs);
+    };
+    Tensors results = node.op().evaluate(node.erased_args(), Evaluation(node.types(), bindings_, lookup, call));
+    require(results.size() == node.types().size(), {node.op().name, " computed ", results.size(), " results"});
+    for (const Value result : node.results()) require_fit(results[result.index()], result.type(), node.op().name);
+    snap_to_types(node, results);
+    return results;
+  }
+
+ private:
+  void take_inputs(const Graph& graph, const Tensors& inputs) {
+    require(inputs.size() == graph.inputs().size(),
+            {"the graph takes ", graph.inputs().size(), " inputs, not ", inputs.size()});
+    for (Int i = 0; i < inputs.length(); ++i) {
+      const Shape& shape = graph.inputs()[i].shape();
+      for (Int axis = 0; axis < std::min(shape.length(), inputs[i].rank()); ++axis)
+        bind_symbol(shape[axis], inputs[i].shape()[axis], bindings_);
+    }
+    for (Int i = 0; i < inputs.length(); ++i) {
+      const Value input = graph.inputs()[i];
+      Tensors given{inputs[i].cast(input.dtype())};
+      require_fit(given[0], input.type(), graph.input_name(i));
+      snap_to_types(input.node(), given);
+      keep(input.node(), std::move(given));
+    }
+  }
+
+  void require_fit(const Tensor& tensor, const Type& type, std::string_view what) const {
+    Shape shape = type.shape;
+    for (Size& size : shape) size = size.evaluate(bindings_);
+    require(tensor.type() == Type{type.dtype, shape}, {what, " is ", tensor.type(), ", but should be ", type});
+  }
+
+  void keep(const Node& node, Tensors results) {
+    for (const Value result : node.results()) {
+      if (*watcher_) (*watcher_)(result, results[result.index()]);
+      tensors_.emplace(key(result), std::move(results[result.index()]));
+    }
+  }
+
+  /// Constants are read when first needed, so that only those of one node are in memory at a time.
+  const Tensor& tensor(Value value) {
+    const auto held = tensors_.find(key(value));
+    return held != tensors_.end() ? held->second
+                                  : tensors_.emplace(key(value), load_constant(value.node())).first->second;
+  }
+
+  static std::pair<Int, Int> key(Value value) { return {value.node().id(), value.index()}; }
+
+  Bindings bindings_;
+  const Watcher* watcher_;
+  std::map<std::pair<Int, Int>, Tensor>
+      tensors_;  // not a ValueMap, since folding one node must not cost the whole graph
+  ValueMap<Int> reads_left_;
+};
+
+}  // namespace detail
+
+/// Inputs are cast to the dtypes of the graph, and their shapes give its symbols their values.
+inline Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher = {}) {
+  return detail::Frame({}, watcher).run(graph, inputs);
+}
+
+/// The results of a node whose operands are all constants.
+inline Tensors evaluate_constant(const Node& node) {
+  const Watcher nobody;
+  return detail::Frame({}, nobody).evaluate(node);
+}
+
+}  // namespace lowering

@@ -1,0 +1,48 @@
+// Checks a graph against a backend, which says `using accepts = Set<ops...>` and may except some of their forms with
+// `using rejects = Set<forms...>`.
+#pragma once
+
+#include <set>
+
+#include "set.hpp"
+
+namespace lowering::detail {
+
+template <class Backend>
+struct RejectsOf {
+  using type = Set<>;
+};
+
+template <class Backend>
+  requires requires { typename Backend::rejects; }
+struct RejectsOf<Backend> {
+  using type = typename Backend::rejects;
+};
+
+template <class Backend>
+using Rejects = typename RejectsOf<Backend>::type;
+
+/// Why a backend cannot take the node; empty if it can.
+inline std::string objection(const Node& node, Items accepts, Items rejects) {
+  if (!node.refusal().empty() || node.is_leaf()) return node.refusal();
+  if (!has(accepts, node.op().id)) return text({"this target has no ", node.op().name});
+  for (const Item& form : rejects) {
+    if ((form.op == node.op().id || form.op == type_id<AnyOp>)&&form.matches(node))
+      return text({"this target has no ", form.name});
+  }
+  return {};
+}
+
+/// One problem for each reason and source, since the pieces of a decomposed op tend to fail together.
+inline List<Problem> problems_of(const Graph& graph, Items accepts, Items rejects) {
+  List<Problem> problems;
+  std::set<std::pair<const void*, std::string>> seen;
+  for (const Node* node : all_nodes(graph)) {
+    const std::string reason = objection(*node, accepts, rejects);
+    const void* origin = node->source() ? static_cast<const void*>(node->source().get()) : node;
+    if (!reason.empty() && seen.emplace(origin, reason).second) problems.push_back(node->problem(reason));
+  }
+  return problems;
+}
+
+}  // namespace lowering::detail

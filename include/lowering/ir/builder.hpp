@@ -1,0 +1,134 @@
+// Makes nodes. Its type says which ops it may make, so that a pass cannot emit what it did not declare.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "set.hpp"
+
+namespace lowering {
+
+/// The parts of a compile-time diagnosis. None is defined: the compiler's complaint about that prints the whole.
+template <class...>
+struct UndeclaredEmit;
+template <class>
+struct AddOp;
+template <class>
+struct ToTheEmitsOf;
+
+namespace detail {
+
+template <class Allowed>
+struct EmitsOf {
+  using type = Allowed;
+};
+
+template <class Pass>
+  requires requires { typename Pass::emits; }
+struct EmitsOf<Pass> {
+  using type = typename Pass::emits;
+};
+
+/// The index of the first of `wanted` that is not allowed, or their count.
+constexpr std::size_t first_undeclared(Items allowed, Items wanted) {
+  if (has(allowed, type_id<AnyOp>)) return wanted.size();
+  std::size_t index = 0;
+  while (index < wanted.size() && (wanted[index].id == type_id<Constant> || has(allowed, wanted[index].id))) ++index;
+  return index;
+}
+
+template <class Allowed, class Wanted>
+consteval bool check_emits() {
+  constexpr std::size_t index = first_undeclared(items_of<typename EmitsOf<Allowed>::type>, items_of<Wanted>);
+  if constexpr (index < items_of<Wanted>.size()) {
+    [[maybe_unused]] const UndeclaredEmit<AddOp<MemberAt<index, Wanted>>, ToTheEmitsOf<Allowed>> mistake;
+  }
+  return true;
+}
+
+class BuilderCore {
+ public:
+  BuilderCore(Graph& graph, const SharedSource* source) : graph_(&graph), source_(source) {}
+
+  Value constant(LazyTensor data, SharedQuantization quantization = {}) const {
+    return add(op_info<Constant>, ConstantArgs{std::move(data), std::move(quantization)}).result();
+  }
+
+  /// A constant of rank 0.
+  Value scalar(const Scalar& number, DType dtype) const { return constant(Tensor::of_scalar(number, dtype)); }
+
+  /// A constant of rank 1.
+  Value integers(const Ints& numbers, DType dtype = DType::Int32) const {
+    return constant(Tensor::of_integers(numbers, dtype));
+  }
+
+  /// Reports a node that can never be right, such as one with an index out of range.
+  void refuse(const Node& node, const std::string& reason) const { graph_->refuse(node, reason); }
+
+  const Graph& graph() const { return *graph_; }
+
+ protected:
+  const Node& add(const OpInfo& op, std::any args, const SharedQuantization& quantization = {}) const {
+    return graph_->add(op, std::move(args), source_ != nullptr ? *source_ : nullptr, quantization);
+  }
+  Graph& editable() const { return *graph_; }
+
+ private:
+  Graph* graph_;
+  const SharedSource* source_;
+};
+
+}  // namespace detail
+
+/// `Allowed` is an op, a Set of them, a pass (for its `emits`), or AnyOp. Pass it by value.
+template <class Allowed = AnyOp>
+class Builder : public detail::BuilderCore {
+ public:
+  explicit Builder(Graph& graph) : BuilderCore(graph, nullptr) {}
+
+  /// New nodes carry `source`, which must outlive the builder.
+  Builder(Graph& graph, const SharedSource& source) : BuilderCore(graph, &source) {}
+  Builder(Graph& graph, SharedSource&& source) = delete;
+
+  /// A builder narrows to any subset of its ops, so helpers are plain functions.
+  template <class Wider>
+  Builder(const Builder<Wider>& wider) : BuilderCore(wider) {
+    static_assert(detail::check_emits<Wider, typename detail::EmitsOf<Allowed>::type>());
+  }
+
+  /// The first result of a new node.
+  template <class Op>
+  Value make(typename Op::Args args, const SharedQuantization& quantization = {}) const {
+    static_assert(detail::check_emits<Allowed, Op>());
+    return add(op_info<Op>, std::move(args), quantization).result();
+  }
+
+  /// All results of a new node.
+  template <class Op>
+  Values make_all(typename Op::Args args) const {
+    return make<Op>(std::move(args)).node().results();
+  }
+
+  /// A node like `model`, on other operands and perhaps other arguments. Needs SameOps.
+  Values rebuild(const Node& model, const Values& operands, std::any args = {},
+                 const SharedQuantization& quantization = {}) const {
+    static_assert(detail::check_emits<Allowed, SameOps>());
+    return editable().add_like(model, operands, std::move(args), quantization).results();
+  }
+
+  Value input(std::string name, Shape shape, DType dtype = DType::Float32) const
+    requires std::is_same_v<Allowed, AnyOp>
+  {
+    return editable().add_input(std::move(name), {dtype, std::move(shape)});
+  }
+
+  void output(Value value, std::string name = {}) const
+    requires std::is_same_v<Allowed, AnyOp>
+  {
+    editable().add_output(value, std::move(name));
+  }
+};
+
+using AnyBuilder = Builder<AnyOp>;
+
+}  // namespace lowering

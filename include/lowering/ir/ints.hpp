@@ -1,0 +1,154 @@
+// Lists of integers: fixed shapes, strides, axes and permutations.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "error.hpp"
+
+namespace lowering {
+
+using Int = std::int64_t;
+
+/// A vector with signed indices and lengths, since axes and sizes are signed throughout PyTorch.
+template <class Item>
+class List : public std::vector<Item> {
+  using Base = std::vector<Item>;
+
+ public:
+  List() = default;
+  List(std::initializer_list<Item> items) : Base(items) {}
+  List(Base items) : Base(std::move(items)) {}
+  template <std::input_iterator Iterator>
+  List(Iterator first, Iterator last) : Base(first, last) {}
+
+  static List filled(Int count, const Item& item) { return Base(static_cast<std::size_t>(count), item); }
+
+  Int length() const { return static_cast<Int>(Base::size()); }
+  Item& operator[](Int index) { return Base::operator[](static_cast<std::size_t>(index)); }
+  const Item& operator[](Int index) const { return Base::operator[](static_cast<std::size_t>(index)); }
+
+  bool contains(const Item& item) const { return index_of(item) < length(); }
+  Int index_of(const Item& item) const { return std::find(Base::begin(), Base::end(), item) - Base::begin(); }
+
+  List first(Int count) const { return {Base::begin(), Base::begin() + count}; }
+  List from(Int index) const { return {Base::begin() + index, Base::end()}; }
+  List last(Int count) const { return from(length() - count); }
+
+  List with(Int index, const Item& item) const {
+    List changed = *this;
+    changed[index] = item;
+    return changed;
+  }
+  List inserting(Int index, const Item& item) const { return first(index) + List{item} + from(index); }
+  List dropping(Int index) const { return first(index) + from(index + 1); }
+
+  /// The items at `indices`, in that order.
+  List picked(const List<Int>& indices) const {
+    List chosen;
+    chosen.reserve(indices.size());
+    for (const Int index : indices) chosen.push_back((*this)[index]);
+    return chosen;
+  }
+
+  friend List operator+(List front, const List& back) {
+    front.insert(front.end(), back.begin(), back.end());
+    return front;
+  }
+};
+
+using Ints = List<Int>;
+using Reals = List<double>;
+
+namespace detail {
+
+inline Int checked_add(Int a, Int b) {
+  Int sum = 0;
+  if (__builtin_add_overflow(a, b, &sum)) fail({"a size overflows 64 bits"});
+  return sum;
+}
+
+inline Int checked_mul(Int a, Int b) {
+  Int product = 0;
+  if (__builtin_mul_overflow(a, b, &product)) fail({"a size overflows 64 bits"});
+  return product;
+}
+
+inline Int floor_quotient(Int a, Int b) {
+  require(b != 0, {"division by zero"});
+  if (b == -1) return checked_mul(a, -1);
+  return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
+
+inline Int ceil_quotient(Int a, Int b) { return floor_quotient(checked_add(a, b - 1), b); }
+
+inline Ints contiguous_strides(const Ints& sizes) {
+  Ints strides = Ints::filled(sizes.length(), 1);
+  for (Int axis = sizes.length() - 2; axis >= 0; --axis)
+    strides[axis] = checked_mul(strides[axis + 1], sizes[axis + 1]);
+  return strides;
+}
+
+/// Steps `index` through `sizes` in row-major order. False once it has wrapped round to zeros.
+inline bool advance(Ints& index, const Ints& sizes) {
+  for (Int axis = index.length() - 1; axis >= 0; --axis) {
+    if (++index[axis] < sizes[axis]) return true;
+    index[axis] = 0;
+  }
+  return false;
+}
+
+inline Int dot(const Ints& index, const Ints& strides) {
+  return std::inner_product(index.begin(), index.end(), strides.begin(), Int{0});
+}
+
+inline bool all_are(const Ints& items, Int wanted) {
+  return std::count(items.begin(), items.end(), wanted) == items.length();
+}
+
+}  // namespace detail
+
+inline Int product(const Ints& sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), Int{1}, detail::checked_mul);
+}
+
+/// first, first + 1, ..., end - 1
+inline Ints iota(Int first, Int end) {
+  Ints numbers = Ints::filled(std::max<Int>(end - first, 0), 0);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+inline Ints iota(Int end) { return iota(0, end); }
+
+inline Ints inverse(const Ints& permutation) {
+  Ints inverted = permutation;
+  for (Int i = 0; i < permutation.length(); ++i) inverted[permutation[i]] = i;
+  return inverted;
+}
+
+/// Resolves a negative axis. As in PyTorch, a scalar counts as having one axis.
+inline Int wrap_axis(Int axis, Int rank) {
+  const Int count = std::max<Int>(rank, 1);
+  require(axis >= -count && axis < count, {"axis ", axis, " is out of range for rank ", rank});
+  return axis < 0 ? axis + count : axis;
+}
+
+/// Resolves and sorts a set of axes. A scalar has none.
+inline Ints wrap_axes(Ints axes, Int rank) {
+  for (Int& axis : axes) axis = wrap_axis(axis, rank);
+  std::sort(axes.begin(), axes.end());
+  require(std::adjacent_find(axes.begin(), axes.end()) == axes.end(), {"an axis is repeated in ", axes});
+  return rank == 0 ? Ints{} : axes;
+}
+
+/// The axes below `rank` that are not among `axes`.
+inline Ints other_axes(const Ints& axes, Int rank) {
+  Ints others = iota(rank);
+  std::erase_if(others, [&](Int axis) { return axes.contains(axis); });
+  return others;
+}
+
+}  // namespace lowering

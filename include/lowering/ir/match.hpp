@@ -1,0 +1,92 @@
+// A node seen as one op, with typed access to its arguments; and forms, which are ops under a condition.
+#pragma once
+
+#include <optional>
+
+#include "graph.hpp"
+
+namespace lowering {
+
+/// Stands for every op: in a Builder that may make anything, or in a form that any node may have.
+struct AnyOp {};
+
+/// Derive from this, and add `static bool matches(Match<Op>)`, or `matches(const Node&)` for AnyOp.
+template <class Op>
+struct Form {
+  using form_of = Op;
+};
+
+template <class Item>
+concept IsForm = requires { typename Item::form_of; };
+
+template <class Op>
+class Match {
+ public:
+  explicit Match(const Node& node) : node_(&node), args_(std::any_cast<typename Op::Args>(&node.erased_args())) {}
+
+  const typename Op::Args* operator->() const { return args_; }
+  const typename Op::Args& operator*() const { return *args_; }
+  const Node& node() const { return *node_; }
+  Value result(Int index = 0) const { return node_->result(index); }
+
+ private:
+  const Node* node_;
+  const typename Op::Args* args_;
+};
+
+/// A match of a form is also a match of its op.
+template <IsForm Item>
+class Match<Item> : public Match<typename Item::form_of> {
+ public:
+  explicit Match(const Node& node) : Match<typename Item::form_of>(node) {}
+};
+
+/// Whether the node is of this op, or has this form.
+template <class Item>
+bool is(const Node& node) {
+  if constexpr (std::is_same_v<Item, AnyOp>) {
+    return true;
+  } else if constexpr (!IsForm<Item>) {
+    return node.is<Item>();
+  } else if constexpr (std::is_same_v<typename Item::form_of, AnyOp>) {
+    return Item::matches(node);
+  } else {
+    return node.is<typename Item::form_of>() && Item::matches(Match<typename Item::form_of>(node));
+  }
+}
+
+/// The node that made `value`, if it is of this op or form.
+template <class Item>
+std::optional<Match<Item>> made_by(Value value) {
+  return is<Item>(value.node()) ? std::optional(Match<Item>(value.node())) : std::nullopt;
+}
+
+/// The same, if nothing else reads the value, so that a rule may absorb the node.
+template <class Item>
+std::optional<Match<Item>> made_only_for(Value value) {
+  return value.use_count() == 1 ? made_by<Item>(value) : std::nullopt;
+}
+
+inline bool is_constant(Value value) { return value.node().is<Constant>(); }
+
+/// The data of a constant that is not quantized, or null.
+inline const LazyTensor* constant_data(Value value) {
+  return is_constant(value) && !value.type().quantization ? &Match<Constant>(value.node())->data : nullptr;
+}
+
+/// The number, if `value` is a constant that has it in every element.
+inline std::optional<double> constant_number(Value value) {
+  constexpr Int worth_reading = 1 << 16;
+  const LazyTensor* data = constant_data(value);
+  if (data == nullptr || data->count() == 0 || (!data->is_splat() && data->count() > worth_reading))
+    return std::nullopt;
+  const Ints ones = Ints::filled(value.rank(), 1);
+  const Tensor values = (data->is_splat() ? data->sliced(Ints::filled(value.rank(), 0), ones, ones) : *data).load();
+  for (Int i = 0; i < values.count(); ++i) {
+    if (values.real(i) != values.real(0) || (!is_float(value.dtype()) && std::abs(values.real(i)) >= 0x1p53))
+      return std::nullopt;
+  }
+  return values.real(0);
+}
+
+}  // namespace lowering

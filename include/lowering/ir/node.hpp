@@ -1,0 +1,105 @@
+// A node is an op with its arguments and the types of its results. Only its graph changes it.
+#pragma once
+
+#include <any>
+#include <memory>
+#include <string>
+
+#include "op.hpp"
+
+namespace lowering {
+
+using SharedSource = std::shared_ptr<const Source>;
+
+class Node {
+ public:
+  Node() = default;
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+
+  const OpInfo& op() const { return *op_; }
+  template <class Op>
+  bool is() const {
+    return op_->id == detail::type_id<Op>;
+  }
+
+  /// Inputs and constants.
+  bool is_leaf() const { return is<Input>() || is<Constant>(); }
+
+  /// Unique in its graph, and higher for younger nodes.
+  Int id() const { return id_; }
+  bool is_alive() const { return alive_; }
+
+  const std::any& erased_args() const { return args_; }
+
+  /// For reading only.
+  Fields fields() const { return op_->fields(args_); }
+
+  Int operand_count() const { return slots_.length(); }
+  Value operand(Int index) const { return *slots_[index]; }
+  Values operands() const {
+    Values values;
+    values.reserve(slots_.size());
+    for (const Value* slot : slots_) values.push_back(*slot);
+    return values;
+  }
+
+  const Types& types() const { return types_; }
+  Value result(Int index = 0) const { return {this, index}; }
+  Values results() const {
+    Values values;
+    for (Int index = 0; index < types_.length(); ++index) values.push_back(result(index));
+    return values;
+  }
+
+  const List<Subgraph>& subgraphs() const { return subgraphs_; }
+
+  /// The nodes that read any of its results, once for each use.
+  List<const Node*> users() const {
+    std::erase_if(uses_, [](const Use& use) { return use.user != nullptr && !use.user->alive_; });
+    List<const Node*> nodes;
+    for (const Use& use : uses_) {
+      if (use.user != nullptr) nodes.push_back(use.user);
+    }
+    return nodes;
+  }
+
+  bool is_used() const { return !detail::all_are(use_counts_, 0); }
+
+  const SharedSource& source() const { return source_; }
+
+  /// Why it cannot be converted; empty if nothing is known against it.
+  const std::string& refusal() const { return refusal_; }
+
+  Problem problem(std::string reason) const {
+    return {source_ ? *source_ : Source{std::string(op_->name), {}, {}, {}}, std::move(reason)};
+  }
+
+ private:
+  friend class Graph;
+  friend class Value;
+
+  struct Use {
+    Node* user;  // null for an output of the graph
+    Value* slot;
+  };
+
+  const OpInfo* op_ = nullptr;
+  Int id_ = 0;
+  bool alive_ = true;
+  mutable std::any args_;
+  List<Value*> slots_;
+  List<Subgraph> subgraphs_;
+  Types types_;
+  Ints use_counts_;
+  mutable List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
+  SharedSource source_;
+  std::string refusal_;
+};
+
+using Nodes = List<const Node*>;
+
+inline const Type& Value::type() const { return node_->types_[index_]; }
+inline Int Value::use_count() const { return node_->use_counts_[index_]; }
+
+}  // namespace lowering

@@ -1,0 +1,138 @@
+// What an op is, and its description at run time.
+//
+// An op is a tag struct with:
+//   using Args = ...;                                     a plain struct of operands and arguments
+//   static Type infer(const Args&);                       or Types; throws on arguments that make no sense
+//   static Tensor evaluate(const Args&, const Evaluation&);   or Tensors; optional, but needed to fold and to verify
+//   static void normalize(Args&);                         optional: resolves negative axes and defaults, once
+//   static constexpr Layout layout;                       optional: how it follows a permutation of its operands
+//   static constexpr bool moves_data = true;              optional: results are elements of the operands, unchanged
+#pragma once
+
+#include <any>
+#include <functional>
+
+#include "fields.hpp"
+
+namespace lowering {
+
+enum class Layout : std::uint8_t {
+  Fixed,      ///< operands and results keep their axis order
+  Pointwise,  ///< any order, broadcasting included
+  HasAxes,    ///< any order; its field `dim` names axes, which follow
+  Reduces,    ///< the same, and those axes vanish unless its field `keepdim` is set
+  PerAxis,    ///< any order; each of its lists has an entry per axis, as a pad or a slice does
+  LastAxis,   ///< any order that keeps the first operand's last axis last; other operands are fixed
+};
+
+/// What an evaluator sees: its operands' tensors, and the sizes of this run.
+class Evaluation {
+ public:
+  using Lookup = std::function<const Tensor&(Value)>;
+  using Call = std::function<Tensors(const Graph&, const Tensors&)>;
+
+  Evaluation(const Types& results, const Bindings& bindings, Lookup lookup, Call call)
+      : results_(&results), bindings_(&bindings), lookup_(std::move(lookup)), call_(std::move(call)) {}
+
+  const Tensor& operator[](Value operand) const { return lookup_(operand); }
+
+  Int size(const Size& size) const { return size.evaluate(*bindings_); }
+  Ints sizes(const Shape& shape) const {
+    Ints numbers;
+    for (const Size& each : shape) numbers.push_back(size(each));
+    return numbers;
+  }
+
+  Ints result_shape(Int index = 0) const { return sizes((*results_)[index].shape); }
+
+  /// Zeros of a result's type.
+  Tensor result(Int index = 0) const { return {(*results_)[index].dtype, result_shape(index)}; }
+
+  Tensors call(const Subgraph& subgraph, const Tensors& inputs) const { return call_(*subgraph, inputs); }
+
+ private:
+  const Types* results_;
+  const Bindings* bindings_;
+  Lookup lookup_;
+  Call call_;
+};
+
+struct OpInfo {
+  detail::TypeId id;
+  std::string_view name;
+  Layout layout;
+  bool moves_data;
+  Fields (*fields)(std::any&);
+  Types (*infer)(std::any&);
+  Tensors (*evaluate)(const std::any&, const Evaluation&);  ///< null if the op has no evaluator
+};
+
+namespace detail {
+
+inline Types as_list(Type type) { return {std::move(type)}; }
+inline Types as_list(Types types) { return types; }
+inline Tensors as_list(Tensors tensors) { return tensors; }
+inline Tensors as_list(Tensor tensor) {
+  Tensors tensors;
+  tensors.push_back(std::move(tensor));
+  return tensors;
+}
+
+template <class Args>
+Fields erased_fields(std::any& args) {
+  return fields_of(*std::any_cast<Args>(&args));
+}
+
+template <class Op>
+Types erased_infer(std::any& erased) {
+  auto& args = *std::any_cast<typename Op::Args>(&erased);
+  if constexpr (requires { &Op::normalize; }) Op::normalize(args);
+  return as_list(Op::infer(args));
+}
+
+template <class Op>
+Tensors erased_evaluate(const std::any& args, const Evaluation& evaluation) {
+  return as_list(Op::evaluate(*std::any_cast<typename Op::Args>(&args), evaluation));
+}
+
+template <class Op>
+constexpr OpInfo describe() {
+  OpInfo info{type_id<Op>,       type_name<Op>, Layout::Fixed, false, &erased_fields<typename Op::Args>,
+              &erased_infer<Op>, nullptr};
+  if constexpr (requires { Op::layout; }) info.layout = Op::layout;
+  if constexpr (requires { Op::moves_data; }) info.moves_data = Op::moves_data;
+  if constexpr (requires { &Op::evaluate; }) info.evaluate = &erased_evaluate<Op>;
+  return info;
+}
+
+}  // namespace detail
+
+template <class Op>
+inline constexpr OpInfo op_info = detail::describe<Op>();
+
+struct InputArgs {
+  std::string name;
+  Types type;
+};
+
+/// An input of its graph. Made by Graph::add_input, and present in every graph.
+struct Input {
+  using Args = InputArgs;
+  static Types infer(const Args& args) { return args.type; }
+};
+
+struct ConstantArgs {
+  LazyTensor data;
+  SharedQuantization quantization = {};  ///< if set, `data` holds the stored integers
+};
+
+/// Any pass may make one, and every backend takes it.
+struct Constant {
+  using Args = ConstantArgs;
+  static Type infer(const Args& args) {
+    require(args.data.has_storage(), {"a constant has no data"});
+    return {args.quantization ? DType::Float32 : args.data.dtype(), to_shape(args.data.shape()), args.quantization};
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,83 @@
+// The text form of a graph:
+//
+//   graph(%x: float32[1, 4]) {
+//     %1: float32[1, 4] = Clamp(self=%x, bounds=0..inf)
+//     return output_0=%1
+//   }
+#pragma once
+
+#include <string>
+
+#include "match.hpp"
+
+namespace lowering {
+
+inline std::string to_string(Value value) {
+  if (const auto input = made_by<Input>(value)) return "%" + detail::printable((*input)->name);
+  const std::string node = "%" + std::to_string(value.node().id());
+  return value.node().types().size() > 1 ? node + "." + std::to_string(value.index()) : node;
+}
+
+inline std::string to_string(const Graph& graph, const std::string& indent = "");
+
+namespace detail {
+
+/// Spells one field; empty if it is not set.
+struct FieldPrinter {
+  std::string indent;
+
+  std::string operator()(const bool* flag) const { return *flag ? "true" : "false"; }
+  std::string operator()(const std::string* words) const { return '"' + printable(*words) + '"'; }
+  std::string operator()(const Range* range) const {
+    return *range == Range{} ? "" : text({range->low, "..", range->high});
+  }
+  std::string operator()(const SharedQuantization* q) const { return *q ? text({"{", **q, "}"}) : ""; }
+  std::string operator()(const Subgraph* subgraph) const { return to_string(**subgraph, indent); }
+  std::string operator()(const NoEffect*) const { return ""; }
+  std::string operator()(const Operand*) const { return ""; }
+  std::string operator()(const LazyTensor* data) const { return data->count() <= 8 ? spell(data->load()) : "..."; }
+  std::string operator()(const List<OptionalValue>* operands) const {
+    List<std::string> each;
+    for (const OptionalValue& operand : *operands) each.push_back(operand ? spell(*operand) : "none");
+    return spell(each);
+  }
+  template <class Inner>
+  std::string operator()(const std::optional<Inner>* field) const {
+    return *field ? (*this)(&**field) : "";
+  }
+  template <class Plain>
+  std::string operator()(const Plain* field) const {
+    return spell(*field);
+  }
+};
+
+}  // namespace detail
+
+inline std::string to_string(const Node& node, const std::string& indent = "") {
+  List<std::string> results;
+  for (const Value result : node.results()) results.push_back(detail::text({result, ": ", result.type()}));
+  List<std::string> arguments;
+  for (const Field& field : node.fields()) {
+    const std::string said =
+        std::visit([&](const auto* pointer) { return detail::FieldPrinter{indent}(pointer); }, field.pointer);
+    if (!said.empty()) arguments.push_back(detail::text({field.name, "=", said}));
+  }
+  return detail::text({detail::join(results), " = ", node.op().name, "(", detail::join(arguments), ")"});
+}
+
+inline std::string to_string(const Graph& graph, const std::string& indent) {
+  List<std::string> inputs;
+  for (const Value input : graph.inputs()) inputs.push_back(detail::text({input, ": ", input.type()}));
+  List<std::string> outputs;
+  for (const Output& output : graph.outputs())
+    outputs.push_back(detail::text({detail::printable(output.name), "=", output.value}));
+
+  const std::string inner = indent + "  ";
+  std::string said = "graph(" + detail::join(inputs) + ") {\n";
+  for (const Node* node : graph.order()) {
+    if (!node->is<Input>()) said += inner + to_string(*node, inner) + "\n";
+  }
+  return said + inner + "return " + detail::join(outputs) + "\n" + indent + "}";
+}
+
+}  // namespace lowering

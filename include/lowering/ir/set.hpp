@@ -1,0 +1,127 @@
+// Sets of ops and forms. They are types, and are computed with as constant arrays, which is far cheaper to compile.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "match.hpp"
+
+namespace lowering {
+
+/// A member may itself be a Set, and then stands for its members.
+template <class... Members>
+struct Set {};
+
+/// In a pass's `emits`: it rebuilds nodes that are already there, and so brings in no op and no form.
+struct SameOps {};
+
+namespace detail {
+
+template <class... As, class... Bs>
+Set<As..., Bs...> operator+(Set<As...>, Set<Bs...>);
+
+template <class Member>
+struct Flatten {
+  using type = Set<Member>;
+};
+
+template <class... Members>
+struct Flatten<Set<Members...>> {
+  using type = decltype((Set<>{} + ... + typename Flatten<Members>::type{}));
+};
+
+template <class Members>
+using Flat = typename Flatten<Members>::type;
+
+/// An op or a form, without its type.
+struct Item {
+  TypeId id;
+  TypeId op;  // itself, for an op
+  std::string_view name;
+  bool (*matches)(const Node&);
+
+  constexpr bool is_form() const { return id != op; }
+};
+
+using Items = std::span<const Item>;
+
+template <class Member>
+constexpr Item item() {
+  if constexpr (IsForm<Member>) {
+    return {type_id<Member>, type_id<typename Member::form_of>, type_name<Member>, &is<Member>};
+  } else {
+    return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
+  }
+}
+
+template <class... Members>
+constexpr std::array<Item, sizeof...(Members)> item_array(Set<Members...>) {
+  return {item<Members>()...};
+}
+
+template <class Members>
+inline constexpr auto items_of = item_array(Flat<Members>{});
+
+constexpr bool has(Items items, TypeId id) {
+  const Item* const end = items.data() + items.size();
+  for (const Item* each = items.data(); each != end; ++each) {
+    if (each->id == id) return true;
+  }
+  return false;
+}
+
+template <std::size_t index, class Member>
+struct Indexed {};
+
+template <class Indices, class... Members>
+struct IndexedAll;
+
+template <std::size_t... indices, class... Members>
+struct IndexedAll<std::index_sequence<indices...>, Members...> : Indexed<indices, Members>... {};
+
+template <std::size_t index, class Member>
+std::type_identity<Member> member_at(const Indexed<index, Member>&);
+
+template <std::size_t index, class... Members>
+using Nth = typename decltype(member_at<index>(IndexedAll<std::index_sequence_for<Members...>, Members...>{}))::type;
+
+template <std::size_t index, class... Members>
+std::type_identity<Nth<index, Members...>> nth_member(Set<Members...>);
+
+template <std::size_t index, class Members>
+using MemberAt = typename decltype(nth_member<index>(Flat<Members>{}))::type;
+
+inline bool matches_any(Items items, const Node& node) {
+  return std::any_of(items.begin(), items.end(), [&](const Item& each) { return each.matches(node); });
+}
+
+/// The living nodes that have an op or a form.
+inline Nodes nodes_matching(const Graph& graph, const Item& wanted) {
+  Nodes nodes = wanted.op == type_id<AnyOp> ? graph.nodes() : graph.nodes_of(wanted.op);
+  std::erase_if(nodes, [&](const Node* node) { return !wanted.matches(*node); });
+  return nodes;
+}
+
+template <class Members, class Removed>
+struct Difference;
+
+template <class... Members, class Removed>
+struct Difference<Set<Members...>, Removed> {
+  using type = Flat<Set<std::conditional_t<has(items_of<Removed>, type_id<Members>), Set<>, Members>...>>;
+};
+
+}  // namespace detail
+
+template <class Members, class Member>
+inline constexpr bool contains = detail::has(detail::items_of<Members>, detail::type_id<Member>);
+
+template <class Members, class... Removed>
+using Without = typename detail::Difference<detail::Flat<Members>, Set<Removed...>>::type;
+
+/// Whether the node is of one of these ops, or has one of these forms.
+template <class... Members>
+bool is_any(const Node& node) {
+  return detail::matches_any(detail::items_of<Set<Members...>>, node);
+}
+
+}  // namespace lowering

@@ -1,0 +1,161 @@
+// Bytes that can be read at any offset, and their meaning as tensor elements.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "tensor.hpp"
+
+namespace lowering {
+
+static_assert(std::endian::native == std::endian::little, "every format that lowering handles is little-endian");
+
+using Bytes = List<std::byte>;
+using ByteSpan = std::span<const std::byte>;
+
+/// A file, a part of one, or memory. Reading is safe from several threads.
+class Storage {
+ public:
+  Storage() = default;
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  virtual ~Storage() = default;
+
+  virtual Int size() const = 0;
+
+  void read(Int offset, Int count, std::byte* into) const {
+    check(offset, count);
+    if (count > 0) read_checked(offset, count, into);
+  }
+
+  Bytes read(Int offset, Int count) const {
+    check(offset, count);
+    Bytes bytes = Bytes::filled(count, {});
+    read(offset, count, bytes.data());
+    return bytes;
+  }
+
+  void check(Int offset, Int count) const {
+    require(offset >= 0 && count >= 0 && offset <= size() - count,
+            {"the data is cut short: ", count, " bytes are wanted at offset ", offset, " of ", size()});
+  }
+
+ private:
+  virtual void read_checked(Int offset, Int count, std::byte* into) const = 0;
+};
+
+using SharedStorage = std::shared_ptr<const Storage>;
+
+class MemoryStorage final : public Storage {
+ public:
+  explicit MemoryStorage(Bytes bytes) : bytes_(std::move(bytes)) {}
+  Int size() const override { return bytes_.length(); }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    std::copy_n(bytes_.data() + offset, count, into);
+  }
+
+  Bytes bytes_;
+};
+
+namespace detail {
+
+class StoragePart final : public Storage {
+ public:
+  StoragePart(SharedStorage whole, Int offset, Int size) : whole_(std::move(whole)), offset_(offset), size_(size) {
+    whole_->check(offset, size);
+  }
+  Int size() const override { return size_; }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    whole_->read(offset_ + offset, count, into);
+  }
+
+  SharedStorage whole_;
+  Int offset_, size_;
+};
+
+template <class Number>
+Number load(const std::byte* bytes, Int index = 0) {
+  Number number;
+  std::memcpy(&number, bytes + index * Int{sizeof number}, sizeof number);
+  return number;
+}
+
+template <class Number>
+void store(std::byte* bytes, Int index, Number number) {
+  std::memcpy(bytes + index * Int{sizeof number}, &number, sizeof number);
+}
+
+inline Int load_integer(const std::byte* bytes, Int i, DType dtype) {
+  switch (dtype) {
+    case DType::Int4: return wrap_to(dtype, load<std::uint8_t>(bytes, i / 2) >> (i % 2 * 4));
+    case DType::Int8: return load<std::int8_t>(bytes, i);
+    case DType::Int16: return load<std::int16_t>(bytes, i);
+    case DType::Int32: return load<std::int32_t>(bytes, i);
+    case DType::Int64: return load<Int>(bytes, i);
+    default: return load<std::uint8_t>(bytes, i);
+  }
+}
+
+inline double load_real(const std::byte* bytes, Int i, DType dtype) {
+  switch (dtype) {
+    case DType::Float16: return from_float16(load<std::uint16_t>(bytes, i));
+    case DType::BFloat16: return from_bfloat16(load<std::uint16_t>(bytes, i));
+    case DType::Float32: return load<float>(bytes, i);
+    default: return load<double>(bytes, i);
+  }
+}
+
+/// Int4 goes low nibble first, so its elements must be stored in order.
+inline void store_integer(std::byte* bytes, Int i, DType dtype, Int value) {
+  switch (dtype) {
+    case DType::Int4: {
+      const Int low = i % 2 == 0 ? 0 : load<std::uint8_t>(bytes, i / 2);
+      return store(bytes, i / 2, static_cast<std::uint8_t>(low | (value & 0xf) << (i % 2 * 4)));
+    }
+    case DType::Int16: return store(bytes, i, static_cast<std::int16_t>(value));
+    case DType::Int32: return store(bytes, i, static_cast<std::int32_t>(value));
+    case DType::Int64: return store(bytes, i, value);
+    default: return store(bytes, i, static_cast<std::uint8_t>(value));
+  }
+}
+
+inline void store_real(std::byte* bytes, Int i, DType dtype, double value) {
+  switch (dtype) {
+    case DType::Float16: return store(bytes, i, to_float16(static_cast<float>(value)));
+    case DType::BFloat16: return store(bytes, i, to_bfloat16(static_cast<float>(value)));
+    case DType::Float32: return store(bytes, i, static_cast<float>(value));
+    default: return store(bytes, i, value);
+  }
+}
+
+/// Fills `count` elements of `tensor`, from `first` on, with elements of its dtype.
+inline void unpack(const std::byte* bytes, Int first, Int count, Tensor& tensor) {
+  const DType dtype = tensor.dtype();
+  for (Int i = 0; i < count; ++i) {
+    is_float(dtype) ? tensor.set_real(first + i, load_real(bytes, i, dtype))
+                    : tensor.set_integer(first + i, load_integer(bytes, i, dtype));
+  }
+}
+
+}  // namespace detail
+
+/// The elements as a file holds them.
+inline Bytes to_bytes(const Tensor& tensor) {
+  const DType dtype = tensor.dtype();
+  Bytes bytes = Bytes::filled(bytes_of(dtype, tensor.count()), {});
+  for (Int i = 0; i < tensor.count(); ++i) {
+    is_float(dtype) ? detail::store_real(bytes.data(), i, dtype, tensor.real(i))
+                    : detail::store_integer(bytes.data(), i, dtype, tensor.integer(i));
+  }
+  return bytes;
+}
+
+}  // namespace lowering

@@ -1,0 +1,169 @@
+// A dense tensor in memory, as the interpreter sees it.
+//
+// Every element takes 64 bits, a double or an integer, and is rounded or wrapped to the dtype when it is set. So one
+// evaluator serves all dtypes, and computes more precisely than any runtime that it is compared with.
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include "scalar.hpp"
+#include "type.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+inline double round_to(DType dtype, double number) {
+  if (dtype == DType::Float64) return number;
+  const auto single = static_cast<float>(number);
+  if (dtype == DType::Float32) return single;
+  return dtype == DType::Float16 ? from_float16(to_float16(single)) : from_bfloat16(to_bfloat16(single));
+}
+
+inline Int wrap_to(DType dtype, Int number) {
+  if (dtype == DType::Bool) return number != 0 ? 1 : 0;
+  if (dtype == DType::UInt8) return number & 0xff;
+  const Int spare = 64 - bits_of(dtype);
+  return (number << spare) >> spare;
+}
+
+/// Where each element of a strided view lies, in row-major order.
+inline Ints strided_offsets(const Ints& sizes, const Ints& strides, Int first = 0) {
+  const Int count = product(sizes);
+  require(count <= limits::memory_elements, {"a tensor of shape ", sizes, " is too large to hold in memory"});
+  if (count == 0) return {};
+  Ints offsets = Ints::filled(count, first);
+  Int done = 1;
+  for (Int axis = sizes.length() - 1; axis >= 0; --axis) {
+    for (Int i = done; i < done * sizes[axis]; ++i) offsets[i] = offsets[i - done] + strides[axis];
+    done *= sizes[axis];
+  }
+  return offsets;
+}
+
+/// The strides that read a view of `sizes` as if it were broadcast to `rank` axes.
+inline Ints broadcast_strides(const Ints& sizes, Ints strides, Int rank) {
+  for (Int axis = 0; axis < sizes.length(); ++axis) {
+    if (sizes[axis] == 1) strides[axis] = 0;
+  }
+  return Ints::filled(rank - sizes.length(), 0) + strides;
+}
+
+}  // namespace detail
+
+class Tensor {
+ public:
+  Tensor() : Tensor(DType::Float32, {}) {}
+
+  /// Zeros.
+  Tensor(DType dtype, Ints shape) : dtype_(dtype), shape_(std::move(shape)) {
+    const Int count = product(shape_);
+    require(count >= 0 && count <= limits::memory_elements,
+            {"a tensor of shape ", shape_, " is past the limit of ", limits::memory_elements, " elements in memory"});
+    cells_ = Ints::filled(count, 0);
+  }
+
+  Tensor(DType dtype, Ints shape, const Reals& values) : Tensor(dtype, std::move(shape)) {
+    require(values.length() == count(), {"shape ", shape_, " does not hold ", values.length(), " values"});
+    for (Int i = 0; i < count(); ++i) set_real(i, values[i]);
+  }
+
+  static Tensor of_integers(const Ints& values, DType dtype = DType::Int64) {
+    Tensor tensor(dtype, {values.length()});
+    for (Int i = 0; i < values.length(); ++i) tensor.set_integer(i, values[i]);
+    return tensor;
+  }
+
+  static Tensor of_scalar(const Scalar& value, DType dtype) {
+    Tensor tensor(dtype, {});
+    tensor.set(0, value);
+    return tensor;
+  }
+
+  DType dtype() const { return dtype_; }
+  const Ints& shape() const { return shape_; }
+  Ints strides() const { return detail::contiguous_strides(shape_); }
+  Int rank() const { return shape_.length(); }
+  Int count() const { return cells_.length(); }
+  Type type() const { return {dtype_, to_shape(shape_)}; }
+
+  double real(Int i) const {
+    return is_float(dtype_) ? std::bit_cast<double>(cells_[i]) : static_cast<double>(cells_[i]);
+  }
+  Int integer(Int i) const { return is_float(dtype_) ? detail::truncate(real(i)) : cells_[i]; }
+  Scalar at(Int i) const { return is_float(dtype_) ? Scalar(real(i)) : Scalar(integer(i)); }
+
+  void set_real(Int i, double value) {
+    if (is_float(dtype_)) {
+      cells_[i] = std::bit_cast<Int>(detail::round_to(dtype_, value));
+    } else {
+      set_integer(i, dtype_ == DType::Bool ? Int{value != 0} : detail::truncate(value));
+    }
+  }
+  void set_integer(Int i, Int value) {
+    cells_[i] = is_float(dtype_) ? std::bit_cast<Int>(detail::round_to(dtype_, static_cast<double>(value)))
+                                 : detail::wrap_to(dtype_, value);
+  }
+  void set(Int i, const Scalar& value) {
+    is_float(value.dtype()) ? set_real(i, value.real()) : set_integer(i, value.integer());
+  }
+
+  /// Copies one element of a tensor of the same dtype.
+  void copy(Int i, const Tensor& from, Int j) { cells_[i] = from.cells_[j]; }
+
+  Reals reals() const {
+    Reals values = Reals::filled(count(), 0);
+    for (Int i = 0; i < count(); ++i) values[i] = real(i);
+    return values;
+  }
+
+  Tensor reshaped(Ints shape) const {
+    require(product(shape) == count(), {"cannot view ", shape_, " as ", shape});
+    Tensor viewed = *this;
+    viewed.shape_ = std::move(shape);
+    return viewed;
+  }
+
+  Tensor strided(const Ints& shape, const Ints& strides, Int first = 0) const {
+    Tensor taken(dtype_, shape);
+    const Ints offsets = detail::strided_offsets(shape, strides, first);
+    for (Int i = 0; i < taken.count(); ++i) taken.cells_[i] = cells_[offsets[i]];
+    return taken;
+  }
+
+  Tensor permuted(const Ints& order) const { return strided(shape_.picked(order), strides().picked(order)); }
+
+  Tensor expanded(const Ints& shape) const {
+    return shape == shape_ ? *this : strided(shape, detail::broadcast_strides(shape_, strides(), shape.length()));
+  }
+
+  Tensor cast(DType dtype) const {
+    Tensor converted(dtype, shape_);
+    for (Int i = 0; i < count(); ++i) {
+      is_float(dtype_) ? converted.set_real(i, real(i)) : converted.set_integer(i, integer(i));
+    }
+    return converted;
+  }
+
+  /// Bit for bit, so a NaN equals itself.
+  bool operator==(const Tensor&) const = default;
+
+ private:
+  DType dtype_;
+  Ints shape_;
+  Ints cells_;
+};
+
+using Tensors = List<Tensor>;
+
+inline std::string to_string(const Tensor& tensor) {
+  constexpr Int shown = 8;
+  List<Scalar> values;
+  for (Int i = 0; i < std::min(tensor.count(), shown); ++i) values.push_back(tensor.at(i));
+  return detail::text({tensor.type(), "{", detail::join(values), tensor.count() > shown ? ", ...}" : "}"});
+}
+
+}  // namespace lowering

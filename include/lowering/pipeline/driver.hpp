@@ -1,0 +1,164 @@
+// Applies rewrite rules to a graph until none fires.
+//
+// It visits only nodes of the ops that the rules are rooted at, and after a change only that change's neighbours.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+
+#include "../ir/print.hpp"
+#include "contract.hpp"
+
+namespace lowering {
+
+/// What a rule returns: the replacement of each result, or a reason to decline. An unused result needs none.
+class Rewrite {
+ public:
+  Rewrite(Value value) : values_{value} {}
+  Rewrite(Values values) : values_(std::move(values)) {}
+
+  bool declined() const { return values_.empty(); }
+  const Values& values() const { return values_; }
+  const std::string& reason() const { return reason_; }
+
+  friend Rewrite decline(detail::Message reason);
+
+ private:
+  Values values_;
+  std::string reason_;
+};
+
+/// Leaves the node as it is. If the pass promised to remove it, the user is told the reason.
+inline Rewrite decline(detail::Message reason = {}) {
+  Rewrite none{Values{}};
+  none.reason_ = detail::text(reason);
+  return none;
+}
+
+struct PassResult {
+  bool changed = false;
+  List<std::string> notes = {};  ///< what the user should know, such as a narrowed dtype
+
+  PassResult& operator+=(const PassResult& other) {
+    changed = changed || other.changed;
+    for (const std::string& note : other.notes) {
+      if (!notes.contains(note)) notes.push_back(note);
+    }
+    return *this;
+  }
+};
+
+namespace detail {
+
+struct Rule {
+  Item root;
+  std::string_view pass_name;
+  std::shared_ptr<const void> pass;
+  Rewrite (*apply)(const void* pass, const Node& node, Graph& graph);
+};
+
+class Driver {
+ public:
+  Driver(Graph& graph, const List<Rule>& rules) : graph_(graph), rules_(rules) {}
+
+  /// True if a rule fired. What is left of `must_go` is marked as refused, with the reason that its rule gave.
+  bool run(Items must_go) {
+    Nodes start;
+    for (const Rule& rule : rules_) start = std::move(start) + nodes_matching(graph_, rule.root);
+    std::sort(start.begin(), start.end(), [](const Node* a, const Node* b) { return a->id() < b->id(); });
+    for (const Node* node : start) enqueue(*node);
+
+    for (; !queue_.empty(); queue_.pop_front()) {
+      const Node& node = *queue_.front();
+      visit_of(node).queued = false;
+      if (node.is_alive() && node.is_used()) visit(node);
+    }
+    for (const auto& [id, reason] : reasons_) {
+      const Node& node = graph_.node(id);
+      if (node.is_alive() && matches_any(must_go, node)) graph_.refuse(node, reason);
+    }
+    return changed_;
+  }
+
+ private:
+  struct Visit {
+    bool queued = false;
+    std::int16_t generation = 0;  // how many rewrites in a row led to this node
+  };
+
+  static constexpr std::int16_t most_generations = 200;
+
+  Visit& visit_of(const Node& node) {
+    if (node.id() >= visits_.length()) visits_.resize(static_cast<std::size_t>(graph_.id_limit()));
+    return visits_[node.id()];
+  }
+
+  void enqueue(const Node& node) {
+    if (!std::exchange(visit_of(node).queued, true)) queue_.push_back(&node);
+  }
+
+  void visit(const Node& node) {
+    for (const Rule& rule : rules_) {
+      if ((rule.root.op != node.op().id && rule.root.op != type_id<AnyOp>) || !rule.root.matches(node)) continue;
+      const Int first_new = graph_.id_limit();
+      const Rewrite rewrite = attempt(rule, node);
+      const bool fires = !rewrite.declined() && rewrite.values() != node.results();
+      if (fires) commit(rule, node, rewrite.values(), first_new);
+      if (!rewrite.reason().empty()) reasons_.emplace(node.id(), rewrite.reason());
+      for (Int id = graph_.id_limit() - 1; id >= first_new; --id) graph_.erase_if_unused(graph_.node(id));
+      if (fires) return erase(node);
+    }
+  }
+
+  Rewrite attempt(const Rule& rule, const Node& node) {
+    try {
+      return rule.apply(rule.pass.get(), node, graph_);
+    } catch (const Error& error) {
+      return decline({error.what()});
+    }
+  }
+
+  void commit(const Rule& rule, const Node& node, const Values& values, Int first_new) {
+    require(values.size() == node.types().size(), {rule.pass_name, " gave ", values.size(), " values for ", node});
+    const auto generation = static_cast<std::int16_t>(visit_of(node).generation + 1);
+    if (generation > most_generations / 2 && !restless_.contains(rule.pass_name)) restless_.push_back(rule.pass_name);
+    require(generation < most_generations,
+            {"rewriting does not settle at ", node, "; still firing: ", join(restless_)});
+    for (Int id = first_new; id < graph_.id_limit(); ++id) {
+      visit_of(graph_.node(id)).generation = generation;
+      enqueue(graph_.node(id));
+    }
+    for (const Node* user : node.users()) {
+      require(user->id() < first_new, {rule.pass_name, " made a replacement that reads the node it replaces: ", node});
+      enqueue(*user);
+    }
+    for (const Value old : node.results()) {
+      if (old.use_count() == 0) continue;
+      const Value replacement = values[old.index()];
+      require(replacement && agree(replacement.type(), old.type()), {rule.pass_name, " changed the type of ", node});
+      graph_.replace(old, replacement);
+    }
+    changed_ = true;
+  }
+
+  /// A node that is left with one reader may now be absorbed by it.
+  void erase(const Node& node) {
+    for (const Node* lonely : graph_.erase_if_unused(node)) {
+      if (lonely->is_leaf()) continue;
+      for (const Node* user : lonely->users()) enqueue(*user);
+    }
+  }
+
+  Graph& graph_;
+  const List<Rule>& rules_;
+  std::deque<const Node*> queue_;
+  List<Visit> visits_;
+  std::map<Int, std::string> reasons_;
+  List<std::string_view> restless_;
+  bool changed_ = false;
+};
+
+}  // namespace detail
+
+}  // namespace lowering

@@ -1,0 +1,160 @@
+// Pipelines made from pipelines: sorted, with passes put in or taken out, or cut down to what a target needs.
+#pragma once
+
+#include "diagnosis.hpp"
+#include "pipeline.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+template <class Passes>
+struct Sorted;
+
+template <class... Passes>
+struct Sorted<Pipeline<Passes...>> {
+  static constexpr auto sorting = Sorter<sizeof...(Passes)>(contracts_of<Passes...>).result();
+
+  template <std::size_t... i>
+  static auto type_at(std::index_sequence<i...>) {
+    if constexpr (sorting.has_cycle) {
+      using Pass = Nth<sorting.pass, Passes...>;
+      using Other = Nth<sorting.other, Passes...>;
+      constexpr std::size_t fed = first_fed(contract_of<Pass>, contract_of<Other>);
+      using What = MemberAt<fed, Set<Removes<Other>, void>>;
+      return std::type_identity<Cycle<Between<Pass, Other>, OneEmits<What>, RunThemTogetherOrDeclareNeverAdds>>{};
+    } else {
+      return std::type_identity<Pipeline<Nth<sorting.order[i], Passes...>...>>{};
+    }
+  }
+  using type = typename decltype(type_at(std::index_sequence_for<Passes...>{}))::type;
+};
+
+template <class... Passes>
+constexpr std::size_t position_of(TypeId wanted, const Pipeline<Passes...>*) {
+  std::size_t index = 0;
+  while (index < sizeof...(Passes) && !has(contracts_of<Passes...>[index] -> parts, wanted)) ++index;
+  return index;
+}
+
+template <class Wanted, class Passes>
+inline constexpr std::size_t position = position_of(type_id<Wanted>, static_cast<const Passes*>(nullptr));
+
+template <class Wanted, class... Passes>
+consteval bool check_present() {
+  if constexpr (position<Wanted, Pipeline<Passes...>> == sizeof...(Passes)) {
+    [[maybe_unused]] const NoSuchPass<ThePipelineLacks<Wanted>> mistake;
+  }
+  return true;
+}
+
+template <std::size_t at, class Added, class... Passes, std::size_t... i>
+auto inserted(const Pipeline<Passes...>& passes, const Added& added, std::index_sequence<i...>) {
+  using AtEnd = std::conditional_t<at == sizeof...(Passes), Added, Pipeline<>>;
+  using Result = Join<std::conditional_t<i == at, Join<Added, Passes>, Passes>..., AtEnd>;
+  return Result(passes.steps().first(Int{at}) + sequence(added).steps() + passes.steps().from(Int{at}));
+}
+
+/// The passes of which `Keep::keeps` holds, inside groups too.
+template <class Keep, class Pass>
+struct Filtered {
+  using type = std::conditional_t<Keep::template keeps<Pass>, Pipeline<Pass>, Pipeline<>>;
+  static void append(Steps& kept, const Step& step) {
+    if constexpr (Keep::template keeps<Pass>) kept.push_back(step);
+  }
+};
+
+template <class Keep, class... Passes>
+struct Filtered<Keep, Pipeline<Passes...>> {
+  using type = Join<typename Filtered<Keep, Passes>::type...>;
+  static Steps of(const Steps& steps) {
+    Steps kept;
+    [[maybe_unused]] Int index = 0;
+    (Filtered<Keep, Passes>::append(kept, steps[index++]), ...);
+    return kept;
+  }
+};
+
+template <class Keep, class... Passes>
+struct Filtered<Keep, Group<Passes...>> {
+  using Members = Filtered<Keep, Pipeline<Passes...>>;
+  using Smaller = decltype(Group(std::declval<typename Members::type>()));
+  using type = Pipeline<Smaller>;
+  static void append(Steps& kept, const Step& step) {
+    kept.push_back(step_of(Smaller(typename Members::type(Members::of(step.members)))));
+  }
+};
+
+template <class Unwanted>
+struct AllBut {
+  template <class Pass>
+  static constexpr bool keeps = !contains<Parts<Pass>, Unwanted>;
+};
+
+constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects) {
+  for (const Item& op : only_for) {
+    if (!has(accepts, op.id)) return false;
+  }
+  for (const Item& item : removes) {
+    if (has(rejects, item.id) || (!item.is_form() && !has(accepts, item.op))) return true;
+  }
+  return removes.empty();
+}
+
+template <class Target, class Unwanted>
+struct NeededBy {
+  template <class Pass>
+  static constexpr bool keeps = is_needed(items_of<Removes<Pass>>, items_of<OnlyFor<Pass>>,
+                                          items_of<typename Target::accepts>, items_of<Unwanted>);
+};
+
+template <class Keep, class Passes>
+auto filtered(const Passes& passes) {
+  return typename Filtered<Keep, Passes>::type(Filtered<Keep, Passes>::of(passes.steps()));
+}
+
+}  // namespace detail
+
+/// The passes in an order that their contracts allow, and otherwise as given.
+template <IsPass... Parts, class Sorted = detail::Sorted<detail::Join<Parts...>>>
+  requires(!Sorted::sorting.has_cycle)
+typename Sorted::type ordered(const Parts&... parts) {
+  const auto& order = Sorted::sorting.order;
+  return typename Sorted::type(sequence(parts...).steps().picked({order.begin(), order.end()}));
+}
+
+template <IsPass... Parts, class Sorted = detail::Sorted<detail::Join<Parts...>>>
+  requires(Sorted::sorting.has_cycle)
+typename Sorted::type ordered(const Parts&...);
+
+/// Puts `added` before the first run of `Anchor`, or of the group that holds it. lower() checks the result.
+template <class Anchor, class... Passes, IsPass Added>
+auto insert_before(const Pipeline<Passes...>& passes, const Added& added) {
+  static_assert(detail::check_present<Anchor, Passes...>());
+  return detail::inserted<detail::position<Anchor, Pipeline<Passes...>>>(passes, added,
+                                                                         std::index_sequence_for<Passes...>{});
+}
+
+template <class Anchor, class... Passes, IsPass Added>
+auto insert_after(const Pipeline<Passes...>& passes, const Added& added) {
+  static_assert(detail::check_present<Anchor, Passes...>());
+  return detail::inserted<detail::position<Anchor, Pipeline<Passes...>> + 1>(passes, added,
+                                                                             std::index_sequence_for<Passes...>{});
+}
+
+/// Takes out every run of `Unwanted`.
+template <class Unwanted, class... Passes>
+auto without(const Pipeline<Passes...>& passes) {
+  static_assert(detail::check_present<Unwanted, Passes...>());
+  return detail::filtered<detail::AllBut<Unwanted>>(passes);
+}
+
+/// Keeps the passes that remove something that `Target` lacks or another pass needs absent, and those that only improve
+/// a graph.
+template <class Target, class... Passes>
+auto needed_by(const Pipeline<Passes...>& passes) {
+  return detail::filtered<
+      detail::NeededBy<Target, detail::Flat<Set<detail::Rejects<Target>, detail::NeedsAbsent<Passes>...>>>>(passes);
+}
+
+}  // namespace lowering

@@ -1,0 +1,121 @@
+// A pass without its type, and how it is run.
+//
+// A pass has one of these call operators:
+//   Value operator()(Match<Op>, Builder<emits>) const     a rule, for each member of `matches`; may return Values or
+//   Rewrite Value operator()(const Node&, Builder<emits>) const   the same, for members without an overload of their
+//   own PassResult operator()(Graph&) const                   for the graph and each subgraph PassResult
+//   run_on_program(Graph&) const               once; it sees to subgraphs itself
+#pragma once
+
+#include <functional>
+
+#include "driver.hpp"
+
+namespace lowering {
+
+/// Hooks around each pass.
+class Observer {
+ public:
+  Observer() = default;
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+  virtual ~Observer() = default;
+
+  virtual void before(const Contract& /*pass*/, const Graph& /*graph*/) {}
+  virtual void after(const Contract& /*pass*/, const Graph& /*graph*/, const PassResult& /*result*/) {}
+};
+
+using Observers = List<Observer*>;
+
+namespace detail {
+
+struct Step {
+  const Contract* contract;
+  List<Rule> rules = {};
+  std::function<PassResult(Graph&)> on_graph = {};
+  std::function<PassResult(Graph&)> on_program = {};
+  std::vector<Step> members = {};  // of a group
+};
+
+using Steps = List<Step>;
+
+inline Step grouped(const Steps& members) {
+  Step group{nullptr};
+  for (const Step& member : members) {
+    require(!member.on_graph && !member.on_program,
+            {member.contract->name, " has no rules, so it cannot run in a group"});
+    group.rules = std::move(group.rules) + member.rules;
+  }
+  group.members = members;
+  return group;
+}
+
+template <class Pass, class Root>
+Rewrite apply_rule(const void* erased, const Node& node, Graph& graph) {
+  const Pass& pass = *static_cast<const Pass*>(erased);
+  const Builder<Emits<Pass>> builder(graph, node.source());
+  if constexpr (!std::is_same_v<Root, AnyOp> && item<Root>().op != type_id<AnyOp>) {
+    if constexpr (std::is_invocable_v<const Pass&, Match<Root>, decltype(builder)>) {
+      return pass(Match<Root>(node), builder);
+    } else {
+      return pass(node, builder);
+    }
+  } else {
+    return pass(node, builder);
+  }
+}
+
+template <class Pass, class... Roots>
+List<Rule> rules_of(const std::shared_ptr<const void>& pass, Set<Roots...>) {
+  return {Rule{item<Roots>(), contract_of<Pass>.name, pass, &apply_rule<Pass, Roots>}...};
+}
+
+template <class Pass>
+Step step_of(const Pass& pass) {
+  Step step{&contract_of<Pass>};
+  if constexpr (requires { pass.erased(); }) {
+    step = pass.erased();
+    step.contract = &contract_of<Pass>;
+  } else if constexpr (requires { &Pass::run_on_program; }) {
+    step.on_program = [pass](Graph& graph) { return pass.run_on_program(graph); };
+  } else if constexpr (std::is_invocable_v<const Pass&, Graph&>) {
+    step.on_graph = pass;
+  } else if constexpr (std::is_empty_v<Pass> && std::is_default_constructible_v<Pass>) {
+    static const Pass stateless{};  // spares each pass the code of a shared_ptr of its own
+    step.rules = rules_of<Pass>({std::shared_ptr<const void>(), &stateless}, Flat<Matches<Pass>>{});
+  } else {
+    step.rules = rules_of<Pass>(std::make_shared<const Pass>(pass), Flat<Matches<Pass>>{});
+  }
+  return step;
+}
+
+inline PassResult run_in_graph(const Step& step, Graph& graph) {
+  PassResult result;
+  if (step.on_graph) result += step.on_graph(graph);
+  if (!step.rules.empty()) result += {Driver(graph, step.rules).run(step.contract->removes)};
+  for (const Subgraph& subgraph : graph.subgraphs()) result += run_in_graph(step, *subgraph);
+
+  // A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
+  for (const Item& item : step.contract->removes) {
+    for (const Node* node : nodes_matching(graph, item)) {
+      graph.refuse(*node, text({step.contract->name, " should have removed this ", item.name}));
+    }
+  }
+  return result;
+}
+
+inline PassResult run_steps(const Steps& steps, Graph& graph, const Observers& observers) {
+  PassResult total;
+  for (const Step& step : steps) {
+    for (Observer* observer : observers) observer->before(*step.contract, graph);
+    PassResult result = step.on_program ? step.on_program(graph) : PassResult{};
+    result += run_in_graph(step, graph);
+    for (Observer* observer : observers) observer->after(*step.contract, graph, result);
+    total += result;
+  }
+  return total;
+}
+
+}  // namespace detail
+
+}  // namespace lowering

@@ -1,0 +1,104 @@
+// A .pt2 archive: finds the program and its weights, wherever the PyTorch that saved it put them.
+#pragma once
+
+#include <unordered_map>
+
+#include "../ir/os.hpp"
+#include "foreign_files.hpp"
+#include "pickle.hpp"
+#include "schema.hpp"
+
+namespace lowering::detail {
+
+inline SharedStorage open_archive(const Path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) fail_as_foreign("a folder");
+  return std::make_shared<FileStorage>(path);
+}
+
+class Archive {
+ public:
+  static constexpr Int schema_major = 8;
+
+  explicit Archive(const SharedStorage& file) : zip_((require_zip(*file), file)) {
+    locate_program();
+    const Json version = program()["schema_version"];
+    require(version["major"].integer() == schema_major,
+            {"the archive has schema version ", version["major"].integer(), ".", version["minor"].integer(),
+             ", and this build reads version ", schema_major,
+             " (PyTorch 2.6 and later); save it with such a PyTorch, or update lowering"});
+    if (zip_.has(root_ + "byteorder"))
+      require(zip_.open(root_ + "byteorder")->size() != 3, {"the archive is big-endian"});
+    index_weights("weights", "serialized_state_dict.pt");
+    index_weights("constants", "serialized_constants.pt");
+  }
+
+  Json program() const { return documents_.front().root(); }
+
+  LazyTensor weight(std::string_view name) {
+    if (const auto found = pickled_.find(name); found != pickled_.end()) return found->second;
+    const auto found = described_.find(name);
+    require(found != described_.end(), {"the archive has no data for the weight ", name});
+    try {
+      return open_weight(found->second.first, found->second.second);
+    } catch (const Error& error) {
+      fail({"the weight ", name, ": ", error.what()});
+    }
+  }
+
+ private:
+  void locate_program() {
+    List<std::string> programs;
+    for (const std::string& name : zip_.names()) {
+      const std::size_t slash = name.rfind('/') + 1;
+      const std::string folder = name.substr(0, slash), file = name.substr(slash);
+      if (file == "serialized_exported_program.json") {
+        root_ = folder;
+      } else if ((folder == "models/" || folder.ends_with("/models/")) && file.ends_with(".json") &&
+                 !file.starts_with("._")) {
+        const std::string root = folder.substr(0, folder.size() - 7);
+        if (!zip_.has(root + "archive_format")) continue;
+        root_ = root;
+        model_ = file.substr(0, file.size() - 5);
+      } else {
+        continue;
+      }
+      programs.push_back(name);
+    }
+    if (programs.empty()) fail_as_foreign(zip_);
+    require(programs.size() == 1,
+            {"the archive holds several programs (", join(programs), "); save each with torch.export.save"});
+    documents_.emplace_back(*zip_.open(programs[0]), programs[0]);
+  }
+
+  void index_weights(const std::string& kind, const std::string& oldest_name) {
+    const std::string folder = root_ + "data/" + kind + "/";
+    if (const std::string config = folder + model_ + "_" + kind + "_config.json"; zip_.has(config)) {
+      const Json entries = documents_.emplace_back(*zip_.open(config), config).root()["config"];
+      for (const Json& entry : entries.members()) described_.emplace(entry.name(), std::pair(folder, entry));
+    }
+    for (const std::string& saved : {folder + model_ + ".pt", root_ + oldest_name}) {
+      if (zip_.has(saved) && zip_.open(saved)->size() > 0) pickled_.merge(read_saved_tensors(zip_.open(saved)));
+    }
+  }
+
+  LazyTensor open_weight(const std::string& folder, const Json& entry) {
+    const SharedStorage storage = zip_.open(folder + std::string(entry["path_name"].string()));
+    if (entry["use_pickle"].boolean()) {
+      const NamedTensors saved = read_saved_tensors(storage);
+      require(saved.size() == 1, {"it is not a plain tensor"});
+      return saved.begin()->second;
+    }
+    const Json meta = entry["tensor_meta"];
+    return {storage, dtype_of(meta), hints_of(meta["sizes"]), hints_of(meta["strides"]),
+            hint_of(meta["storage_offset"])};
+  }
+
+  Zip zip_;
+  std::string root_, model_;
+  std::deque<JsonDocument> documents_;                                            // the program first
+  std::unordered_map<std::string_view, std::pair<std::string, Json>> described_;  // folder and entry
+  NamedTensors pickled_;
+};
+
+}  // namespace lowering::detail

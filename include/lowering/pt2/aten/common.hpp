@@ -1,0 +1,73 @@
+// What the spellings of ATen operators share: argument structs, and PyTorch's type promotion.
+#pragma once
+
+#include "../../../ops/all.hpp"
+#include "../registry.hpp"
+
+namespace lowering::detail::aten {
+
+struct SelfArgs {
+  Value self;
+};
+
+struct PairArgs {
+  Operand self, other;
+};
+
+struct DimArgs {
+  Value self;
+  Int dim = 0;
+};
+
+/// Functions of real numbers take integers as float32.
+inline DType floating(DType dtype) { return is_float(dtype) ? dtype : DType::Float32; }
+inline Value as_float(AnyBuilder b, Value x) { return cast(b, x, floating(x.dtype())); }
+inline Value as_bool(AnyBuilder b, const Operand& x) { return as_tensor(b, x, DType::Bool); }
+inline Value as_dtype(AnyBuilder b, Value x, const std::optional<DType>& dtype) {
+  return cast(b, x, dtype.value_or(x.dtype()));
+}
+
+/// PyTorch computes on 16-bit floats in float32, which shows once a number lies outside their range.
+inline DType working_dtype(DType dtype, const List<Operand>& operands) {
+  for (const Operand& operand : operands) {
+    if (dtype != DType::Float16 || operand.is_tensor() || !operand.number().is_fixed()) continue;
+    const double magnitude = std::abs(operand.number().real());
+    if (magnitude != 0 && std::isfinite(magnitude) && (magnitude > highest_of(dtype) || magnitude < 0x1p-14))
+      return DType::Float32;
+  }
+  return dtype;
+}
+
+using PairFunction = Value (*)(AnyBuilder, Value, Value);
+
+/// Applies `function` to both operands in `dtype`.
+inline Value in_dtype(AnyBuilder b, const PairArgs& args, DType dtype, PairFunction function) {
+  const DType working = working_dtype(dtype, {args.self, args.other});
+  const Value self = as_tensor(b, args.self, working);
+  const Value result = function(b, self, as_tensor(b, args.other, working));
+  return result.dtype() == working ? cast(b, result, dtype) : result;
+}
+
+inline Value promoted(AnyBuilder b, const PairArgs& args, PairFunction function) {
+  return in_dtype(b, args, result_dtype({args.self, args.other}), function);
+}
+
+template <class Op>
+Value make_pair_op(AnyBuilder b, Value x, Value y) {
+  return b.make<Op>({x, y});
+}
+
+/// Resolves a negative index along an axis.
+inline Size wrap_index(const Size& index, const Size& length) { return index.hint() < 0 ? index + length : index; }
+
+/// The same for a tensor of indices, which comes back as int32.
+inline Value wrap_indices(AnyBuilder b, Value index, const Size& length) {
+  require(is_integer(index.dtype()), {"indices must be integers, not ", index.dtype()});
+  index = cast(b, index, DType::Int32);
+  return add(b, index, mul(b, cast(b, less(b, index, 0), DType::Int32), number(b, length, DType::Int32)));
+}
+
+/// A scalar is treated as a vector of one element by the operators that take an axis.
+inline Value with_an_axis(AnyBuilder b, Value x) { return raise_rank(b, x, 1); }
+
+}  // namespace lowering::detail::aten

@@ -1,0 +1,203 @@
+// Arithmetic, comparisons and logic.
+#pragma once
+
+#include "common.hpp"
+
+namespace lowering::detail::aten {
+
+template <class Op>
+Value float_function(const SelfArgs& args, const Speller& b) {
+  return b.make<Op>({as_float(b, args.self)});
+}
+
+/// Rounding leaves an integer as it is.
+template <class Op>
+Value rounding(const SelfArgs& args, const Speller& b) {
+  return is_float(args.self.dtype()) ? b.make<Op>({args.self}) : args.self;
+}
+
+template <class Op>
+Value binary(const PairArgs& args, const Speller& b) {
+  return promoted(b, args, &make_pair_op<Op>);
+}
+
+template <class Op>
+Value logical(const PairArgs& args, const Speller& b) {
+  return in_dtype(b, args, DType::Bool, &make_pair_op<Op>);
+}
+
+/// A number outside a narrow integer dtype would wrap if it were cast to it.
+template <class Op>
+Value comparison(const PairArgs& args, const Speller& b) {
+  DType dtype = result_dtype({args.self, args.other});
+  if (is_integer(dtype) && !args.other.is_tensor()) {
+    const auto number = static_cast<double>(args.other.number().size().hint());
+    if (number < lowest_of(dtype) || number > highest_of(dtype))
+      dtype = std::abs(number) < 0x1p31 ? DType::Int32 : DType::Int64;
+  }
+  return in_dtype(b, args, dtype, &make_pair_op<Op>);
+}
+
+template <class Op>
+Value bitwise(const PairArgs& args, const Speller& b) {
+  require(result_dtype({args.self, args.other}) == DType::Bool, {"it is supported on bools only"});
+  return logical<Op>(args, b);
+}
+
+struct AddArgs {
+  Operand self, other;
+  Scalar alpha = 1;
+};
+
+inline Value spell_add(const AddArgs& args, const Speller& b) {
+  const DType dtype = result_dtype({args.self, args.other});
+  const DType working = working_dtype(dtype, {args.self, args.other, args.alpha});
+  const Value self = as_tensor(b, args.self, working);
+  return cast(b, b.make<AddTensor>({self, as_tensor(b, args.other, working), args.alpha}), dtype);
+}
+
+inline Value spell_sub(const AddArgs& args, const Speller& b) {
+  if (args.alpha.is(1)) return binary<Sub>({args.self, args.other}, b);
+  return spell_add(
+      {args.self, args.other, is_float(args.alpha.dtype()) ? Scalar(-args.alpha.real()) : args.alpha.size() * -1}, b);
+}
+
+inline Value truncated(AnyBuilder b, Value x) {
+  if (!is_float(x.dtype())) return x;
+  const Value down = b.make<Floor>({x});
+  const Value up = b.make<Ceil>({x});
+  return where(b, less(b, x, 0), up, down);
+}
+
+inline Value truncated_quotient(AnyBuilder b, Value x, Value y) {
+  return is_float(x.dtype()) ? truncated(b, div(b, x, y)) : trunc_div(b, x, y);
+}
+inline Value floored_quotient(AnyBuilder b, Value x, Value y) {
+  return is_float(x.dtype()) ? b.make<Floor>({div(b, x, y)}) : floor_div(b, x, y);
+}
+
+template <PairFunction quotient>
+Value left_over(AnyBuilder b, Value x, Value y) {
+  return sub(b, x, mul(b, quotient(b, x, y), y));
+}
+
+struct DivArgs {
+  Operand self, other;
+  std::string rounding_mode;
+};
+
+inline Value spell_div(const DivArgs& args, const Speller& b) {
+  const PairArgs pair{args.self, args.other};
+  if (args.rounding_mode.empty())
+    return in_dtype(b, pair, floating(result_dtype({args.self, args.other})), &make_pair_op<Div>);
+  require(args.rounding_mode == "trunc" || args.rounding_mode == "floor",
+          {"rounding_mode='", args.rounding_mode, "' is unknown"});
+  return promoted(b, pair, args.rounding_mode == "trunc" ? &truncated_quotient : &floored_quotient);
+}
+
+struct PowArgs {
+  Operand self, exponent;
+};
+
+inline Value spell_pow(const PowArgs& args, const Speller& b) {
+  if (args.self.is_tensor() && !args.exponent.is_tensor())
+    return b.make<PowScalar>({args.self.tensor(), args.exponent.number()});
+  return binary<Pow>({args.self, args.exponent}, b);
+}
+
+struct ClampBetweenArgs {
+  Value self;
+  std::optional<Operand> min, max;
+};
+
+inline Value spell_clamp(const ClampBetweenArgs& args, const Speller& b) {
+  const auto is_number = [](const std::optional<Operand>& bound) {
+    return !bound || (!bound->is_tensor() && bound->number().is_fixed());
+  };
+  const DType dtype = result_dtype({args.self, args.min.value_or(false), args.max.value_or(false)});
+  Value x = cast(b, args.self, dtype);
+  if (is_float(dtype) && is_number(args.min) && is_number(args.max)) {
+    const Range bounds{args.min.value_or(-infinity).number().real(), args.max.value_or(infinity).number().real()};
+    if (bounds.low <= bounds.high) return clamp(b, x, bounds);
+  }
+  if (args.min) x = maximum(b, x, as_tensor(b, *args.min, dtype));
+  return args.max ? minimum(b, x, as_tensor(b, *args.max, dtype)) : x;
+}
+
+struct SelectArgs {
+  Value condition;
+  Operand self, other;
+};
+
+inline Value spell_where(const SelectArgs& args, const Speller& b) {
+  const DType dtype = result_dtype({args.self, args.other});
+  return b.make<Where>({as_bool(b, args.condition), as_tensor(b, args.self, dtype), as_tensor(b, args.other, dtype)});
+}
+
+struct MaskedFillArgs {
+  Value self, mask;
+  Operand value;
+};
+
+inline void add_elementwise(Registry& r) {
+  r.add("exp", &float_function<Exp>);
+  r.add("expm1 special_expm1", &float_function<Expm1>);
+  r.add("log", &float_function<Log>);
+  r.add("sqrt", &float_function<Sqrt>);
+  r.add("rsqrt", &float_function<Rsqrt>);
+  r.add("reciprocal", &float_function<Reciprocal>);
+  r.add("sin", &float_function<Sin>);
+  r.add("cos", &float_function<Cos>);
+  r.add("tanh", &float_function<Tanh>);
+  r.add("sigmoid special_expit", &float_function<Sigmoid>);
+  r.add("erf special_erf", &float_function<Erf>);
+  r.add("floor", &rounding<Floor>);
+  r.add("ceil", &rounding<Ceil>);
+  r.add("round", &rounding<Round>);
+  r.add("trunc fix", [](const SelfArgs& args, const Speller& b) { return truncated(b, args.self); });
+  r.add<Abs>("abs absolute");
+  r.add<Neg>("neg negative");
+  r.add("square", [](const SelfArgs& args, const Speller& b) { return b.make<PowScalar>({args.self, 2}); });
+
+  r.add("add", &spell_add);
+  r.add("sub subtract", &spell_sub);
+  r.add("rsub", [](const AddArgs& args, const Speller& b) {
+    return spell_sub({args.other, args.self, args.alpha}, b);
+  });
+  r.add("mul multiply", &binary<Mul>);
+  r.add("div divide true_divide", &spell_div);
+  r.add("floor_divide", [](const PairArgs& args, const Speller& b) { return promoted(b, args, &floored_quotient); });
+  r.add("fmod",
+        [](const PairArgs& args, const Speller& b) { return promoted(b, args, &left_over<truncated_quotient>); });
+  r.add("remainder",
+        [](const PairArgs& args, const Speller& b) { return promoted(b, args, &left_over<floored_quotient>); });
+  r.add("pow", &spell_pow);
+  r.add("maximum max.other", &binary<Maximum>);
+  r.add("minimum min.other", &binary<Minimum>);
+  r.add("clamp clip clamp_min clamp_max", &spell_clamp);
+
+  r.add("eq", &comparison<Equal>);
+  r.add("ne not_equal", &comparison<NotEqual>);
+  r.add("lt less", &comparison<Less>);
+  r.add("le less_equal", &comparison<LessEqual>);
+  r.add("gt greater", &comparison<Greater>);
+  r.add("ge greater_equal", &comparison<GreaterEqual>);
+  r.add("logical_and", &logical<LogicalAnd>);
+  r.add("logical_or", &logical<LogicalOr>);
+  r.add("logical_xor", &logical<NotEqual>);
+  r.add("logical_not", [](const SelfArgs& args, const Speller& b) { return logical_not(b, as_bool(b, args.self)); });
+  r.add("bitwise_and __and__", &bitwise<LogicalAnd>);
+  r.add("bitwise_or __or__", &bitwise<LogicalOr>);
+  r.add("bitwise_xor __xor__", &bitwise<NotEqual>);
+  r.add("bitwise_not", [](const SelfArgs& args, const Speller& b) {
+    if (args.self.dtype() == DType::Bool) return logical_not(b, args.self);
+    return sub(b, -1, args.self);
+  });
+
+  r.add("where", &spell_where);
+  r.add("masked_fill", [](const MaskedFillArgs& args, const Speller& b) {
+    return where(b, args.mask, as_tensor(b, args.value, args.self.dtype()), args.self);
+  });
+}
+
+}  // namespace lowering::detail::aten

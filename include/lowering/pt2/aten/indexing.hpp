@@ -1,0 +1,117 @@
+// Indexing by tensors, for reading and for writing.
+#pragma once
+
+#include "assembly.hpp"
+
+namespace lowering::detail::aten {
+
+/// NumPy's advanced indexing, as a gather or a scatter along one axis of a rearranged tensor.
+class AdvancedIndex {
+ public:
+  AdvancedIndex(AnyBuilder b, Value x, const List<OptionalValue>& indices) {
+    require(indices.length() <= x.rank(), {"it has more indices than axes"});
+    Ints axes;
+    for (Int axis = 0; axis < indices.length(); ++axis) {
+      if (!indices[axis]) continue;
+      const bool is_mask = indices[axis]->dtype() == DType::Bool || indices[axis]->dtype() == DType::UInt8;
+      require(!is_mask, {"a mask selects a number of elements that depends on the data; use torch.where instead"});
+      const Value index = wrap_indices(b, *indices[axis], x.size(axis));
+      offsets_ = offsets_ ? add(b, mul(b, offsets_, number(b, x.size(axis), DType::Int32)), index) : index;
+      axes.push_back(axis);
+    }
+    require(!axes.empty(), {"it has no index"});
+    require(element_count(x.shape().picked(axes)).hint() <= std::numeric_limits<std::int32_t>::max(),
+            {"its offsets do not fit in int32"});
+    // Indexed axes that are neighbours stay where they are. Otherwise they go first.
+    const bool adjacent = axes.back() - axes.front() < axes.length();
+    order_ = adjacent ? iota(x.rank()) : axes + other_axes(axes, x.rank());
+    axis_ = adjacent ? axes.front() : 0;
+    arranged_ = permute(b, x, order_);
+    merged_ = merge_axes(b, arranged_, axis_, axis_ + axes.length());
+  }
+
+  Value read(AnyBuilder b) const { return gather(b, merged_, axis_, offsets_); }
+
+  Value write(AnyBuilder b, Value values, const std::string& reduce) const {
+    const Value source = merge_axes(b, conformed(b, values, read(b).type()), axis_, axis_ + offsets_.rank());
+    const Value written = b.make<Scatter>({merged_, axis_, flatten(b, offsets_), source, reduce});
+    return permute(b, reshape(b, written, arranged_.shape()), inverse(order_));
+  }
+
+ private:
+  Ints order_;
+  Int axis_ = 0;
+  Value arranged_, merged_, offsets_;
+};
+
+struct IndexArgs {
+  Value self;
+  List<OptionalValue> indices;
+};
+
+struct IndexPutArgs {
+  Value self;
+  List<OptionalValue> indices;
+  Value values;
+  bool accumulate = false;
+};
+
+inline Value spell_index_put(const IndexPutArgs& args, const Speller& b) {
+  const OptionalValue mask = args.indices.empty() ? OptionalValue() : args.indices.back();
+  const bool only_index =
+      std::count(args.indices.begin(), args.indices.end(), std::nullopt) + 1 == args.indices.length();
+  if (mask && only_index && mask->dtype() == DType::Bool &&
+      element_count(args.values.shape()) == 1) {  // x[mask] = number
+    const Int trailing = args.self.rank() - (args.indices.length() - 1) - mask->rank();
+    require(trailing >= 0, {"its mask has too many axes"});
+    const Value value = reshape(b, cast(b, args.values, args.self.dtype()), {});
+    const Value chosen = reshape(b, *mask, mask->shape() + Shape::filled(trailing, 1));
+    return where(b, chosen, args.accumulate ? add(b, args.self, value) : value, args.self);
+  }
+  return AdvancedIndex(b, args.self, args.indices).write(b, args.values, args.accumulate ? "sum" : "");
+}
+
+struct EmbeddingArgs {
+  Value weight, indices;
+  NoEffect padding_idx, scale_grad_by_freq, sparse;  // these concern gradients
+};
+
+struct GatherAlongArgs {
+  Value self;
+  Int dim;
+  Value index;
+  NoEffect sparse_grad;
+};
+
+inline Value spell_index_select(const GatherAlongArgs& args, const Speller& b) {
+  const Value picked = gather(b, with_an_axis(b, args.self), args.dim, flatten(b, args.index));
+  return args.self.rank() == 0 ? reshape(b, picked, {}) : picked;
+}
+
+struct IndexCopyArgs {
+  Value self;
+  Int dim;
+  Value index, source;
+  Scalar alpha = 1;
+};
+
+inline Value scatter_slices(const IndexCopyArgs& args, AnyBuilder b, const std::string& reduce) {
+  const Value source = scale(b, with_an_axis(b, args.source), args.alpha);
+  return reshape(b, b.make<Scatter>({with_an_axis(b, args.self), args.dim, flatten(b, args.index), source, reduce}),
+                 args.self.shape());
+}
+
+inline void add_indexing(Registry& r) {
+  r.add("index _unsafe_index",
+        [](const IndexArgs& args, const Speller& b) { return AdvancedIndex(b, args.self, args.indices).read(b); });
+  r.add("index_put _unsafe_index_put", &spell_index_put);
+  r.add("embedding",
+        [](const EmbeddingArgs& args, const Speller& b) { return gather(b, args.weight, 0, args.indices); });
+  r.add("index_select", &spell_index_select);
+  r.add("gather",
+        [](const GatherAlongArgs& args, const Speller& b) { return take_along(b, args.self, args.dim, args.index); });
+  r.add("index_copy", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, ""); });
+  r.add("index_add", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, "sum"); });
+}
+
+}  // namespace lowering::detail::aten

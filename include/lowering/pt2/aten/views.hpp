@@ -1,0 +1,251 @@
+// Operators that return a view of their operand, or a copy that only differs in memory.
+#pragma once
+
+#include "common.hpp"
+
+namespace lowering::detail::aten {
+
+struct ViewArgs {
+  Value self;
+  Shape size, shape;  // the overloads differ in the name
+};
+
+inline Value spell_view(const ViewArgs& args, const Speller& b) {
+  return reshape(b, args.self, args.size + args.shape);
+}
+
+struct LikeArgs {
+  Value self, other;
+};
+
+struct FlattenArgs {
+  Value self;
+  Int start_dim = 0, end_dim = -1;
+};
+
+inline Value spell_flatten(const FlattenArgs& args, const Speller& b) {
+  const Value x = with_an_axis(b, args.self);
+  const Int first = wrap_axis(args.start_dim, x.rank()), last = wrap_axis(args.end_dim, x.rank());
+  require(first <= last, {"start_dim comes after end_dim"});
+  return merge_axes(b, x, first, last + 1);
+}
+
+struct UnflattenArgs {
+  Value self;
+  Int dim;
+  Shape sizes;
+};
+
+inline Value spell_unflatten(const UnflattenArgs& args, const Speller& b) {
+  const Value x = with_an_axis(b, args.self);
+  const Int axis = wrap_axis(args.dim, x.rank());
+  return reshape(b, x, x.shape().first(axis) + args.sizes + x.shape().from(axis + 1));
+}
+
+struct SqueezeArgs {
+  Value self;
+  std::optional<Ints> dim;
+};
+
+inline Value spell_squeeze(const SqueezeArgs& args, const Speller& b) {
+  const Int rank = args.self.rank();
+  Ints axes = wrap_axes(args.dim.value_or(iota(rank)), rank);
+  // With --dim a size can be 1 that PyTorch took to be more, and so kept.
+  if (b.recorded().rank() == rank) return args.self;
+  std::erase_if(axes, [&](Int axis) { return args.self.size(axis) != 1; });
+  return reshape(b, args.self, args.self.shape().picked(other_axes(axes, rank)));
+}
+
+struct TransposeArgs {
+  Value self;
+  Int dim0, dim1;
+};
+
+struct ExpandToArgs {
+  Value self;
+  Shape size;
+  NoEffect implicit;
+};
+
+inline Value spell_expand(const ExpandToArgs& args, const Speller& b) {
+  Shape shape = args.size;
+  const Value x = raise_rank(b, args.self, shape.length());
+  for (Int axis = 0; axis < shape.length(); ++axis) {
+    if (shape[axis] == -1) shape[axis] = x.size(axis);
+  }
+  return expand(b, x, shape);
+}
+
+struct RangeArgs {
+  Value self;
+  Int dim = 0;
+  std::optional<Size> start, end;
+  Int step = 1;
+};
+
+/// Python's slice, whose bounds are clamped to the axis.
+inline Value spell_range(const RangeArgs& args, AnyBuilder b) {
+  constexpr Int beyond_any_axis = std::numeric_limits<std::int32_t>::max();
+  const Size length = args.self.size(args.dim);
+  const auto inside = [&](const Size& bound) -> Size {
+    if (bound.hint() >= beyond_any_axis) return length;
+    if (bound.hint() <= -beyond_any_axis) return 0;
+    return bound.hint() < 0 ? max(bound + length, 0) : min(bound, length);
+  };
+  require(args.step > 0, {"its step must be positive"});
+  const Size start = inside(args.start.value_or(0));
+  const Size count = ceil_div(inside(args.end.value_or(length)) - start, args.step);
+  return slice(b, args.self, args.dim, start, count.hint() > 0 ? count : 0, args.step);
+}
+
+/// If PyTorch's expression for the length shows that it guarded the bounds to lie inside the axis, they need no clamp.
+inline Value spell_slice(const RangeArgs& args, const Speller& b) {
+  const Value clamped = spell_range(args, b);
+  if (is_fixed(args.self.shape()) && is_fixed(clamped.shape())) return clamped;
+  const Size length = args.self.size(args.dim);
+  const auto unclamped = [&](const Size& bound) {
+    return bound.hint() > length.hint() ? length : wrap_index(bound, length);
+  };
+  const Size start = unclamped(args.start.value_or(0));
+  if (start.hint() < 0) return clamped;
+  const Size count = ceil_div(unclamped(args.end.value_or(length)) - start, args.step);
+  const bool guarded =
+      b.recorded().rank() == clamped.rank() && b.recorded().shape[wrap_axis(args.dim, clamped.rank())] == count;
+  return guarded ? slice(b, args.self, args.dim, start, count, args.step) : clamped;
+}
+
+struct SelectIndexArgs {
+  Value self;
+  Int dim;
+  Size index;
+};
+
+struct NarrowArgs {
+  Value self;
+  Int dim;
+  Size start, length;
+};
+
+struct SplitArgs {
+  Value self;
+  Shape split_sizes, split_size;
+  Int dim = 0;
+};
+
+inline Values split_into(AnyBuilder b, Value x, Int axis, const Shape& sizes) {
+  Values parts;
+  Size start = 0;
+  for (const Size& size : sizes) {
+    parts.push_back(slice(b, x, axis, start, size));
+    start = start + size;
+  }
+  return parts;
+}
+
+inline Values split_evenly(AnyBuilder b, Value x, Int axis, const Size& each) {
+  const Int count = x.size(axis) == 0 ? 1 : ceil_div(x.size(axis), each).hint();
+  require(count > 0 && count <= limits::nodes, {"it cannot make ", count, " parts"});
+  return split_into(b, x, axis, Shape::filled(count - 1, each) + Shape{x.size(axis) - each * (count - 1)});
+}
+
+struct SplitEvenlyArgs {
+  Value self;
+  Size split_size;
+  Int dim = 0;
+};
+
+struct ChunkArgs {
+  Value self;
+  Int chunks;
+  Int dim = 0;
+};
+
+inline Values unbind(AnyBuilder b, Value x, Int axis) {
+  Values parts;
+  for (Int i = 0; i < x.size(axis).fixed(); ++i) parts.push_back(select(b, x, axis, i));
+  return parts;
+}
+
+struct ConvertArgs {
+  Value self;
+  std::optional<DType> dtype;
+  OptionalValue other;
+  NoEffect layout, device, pin_memory, non_blocking, copy, memory_format;
+};
+
+inline Value spell_convert(const ConvertArgs& args, const Speller& b) {
+  return as_dtype(b, args.self, args.other ? args.other->dtype() : args.dtype);
+}
+
+inline void add_views(Registry& r) {
+  constexpr Aliasing view = Aliasing::Always;
+  r.add("view.default _unsafe_view", &spell_view, view);
+  r.add("reshape", &spell_view, Aliasing::IfPossible);
+  r.add(
+      "view_as reshape_as",
+      [](const LikeArgs& args, const Speller& b) { return reshape(b, args.self, args.other.shape()); },
+      Aliasing::IfPossible);
+  r.add("flatten ravel", &spell_flatten, Aliasing::IfPossible);
+  r.add("unflatten", &spell_unflatten, view);
+  r.add("squeeze", &spell_squeeze, view);
+  r.add(
+      "unsqueeze", [](const DimArgs& args, const Speller& b) { return unsqueeze(b, args.self, args.dim); }, view);
+
+  r.add(
+      "permute", [](const PermuteArgs& args, const Speller& b) { return permute(b, args.self, args.dims); }, view);
+  r.add(
+      "transpose swapdims",
+      [](const TransposeArgs& args, const Speller& b) { return transpose(b, args.self, args.dim0, args.dim1); }, view);
+  r.add(
+      "t", [](const SelfArgs& args, const Speller& b) { return transpose(b, args.self, 0, -1); }, view);
+  r.add(
+      "mT mH adjoint",
+      [](const SelfArgs& args, const Speller& b) { return args.self.rank() < 2 ? args.self : transpose(b, args.self); },
+      view);
+
+  r.add("expand broadcast_to", &spell_expand, view);
+  r.add(
+      "expand_as", [](const LikeArgs& args, const Speller& b) { return expand(b, args.self, args.other.shape()); },
+      view);
+
+  r.add("slice", &spell_slice, view);
+  r.add(
+      "select",
+      [](const SelectIndexArgs& args, const Speller& b) {
+        return select(b, args.self, args.dim, wrap_index(args.index, args.self.size(args.dim)));
+      },
+      view);
+  r.add(
+      "narrow",
+      [](const NarrowArgs& args, const Speller& b) {
+        return slice(b, args.self, args.dim, wrap_index(args.start, args.self.size(args.dim)), args.length);
+      },
+      view);
+  r.add(
+      "split_with_sizes unsafe_split_with_sizes split.sizes",
+      [](const SplitArgs& args, const Speller& b) {
+        return split_into(b, args.self, args.dim, args.split_sizes + args.split_size);
+      },
+      view);
+  r.add(
+      "split.Tensor unsafe_split",
+      [](const SplitEvenlyArgs& args, const Speller& b) {
+        return split_evenly(b, args.self, args.dim, args.split_size);
+      },
+      view);
+  r.add(
+      "chunk unsafe_chunk",
+      [](const ChunkArgs& args, const Speller& b) {
+        return split_evenly(b, args.self, args.dim, ceil_div(args.self.size(args.dim), args.chunks));
+      },
+      view);
+  r.add(
+      "unbind", [](const DimArgs& args, const Speller& b) { return unbind(b, args.self, args.dim); }, view);
+
+  r.add(
+      "alias detach lift_fresh", [](const SelfArgs& args, const Speller&) { return args.self; }, view);
+  r.add("to type_as contiguous", &spell_convert, Aliasing::IfPossible);
+  r.add("clone _to_copy", &spell_convert);
+}
+
+}  // namespace lowering::detail::aten

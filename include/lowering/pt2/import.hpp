@@ -1,0 +1,22 @@
+// Reads a .pt2 archive into a Graph. Weights stay in the file until they are written out.
+#pragma once
+
+#include "aten/all.hpp"
+#include "program_importer.hpp"
+
+namespace lowering {
+
+/// Throws an Error that lists every op that cannot be imported.
+inline Graph import_pt2(const SharedStorage& archive, const Registry& registry = aten_registry(),
+                        const List<FixedDim>& dims = {}) {
+  detail::Imported imported = detail::import_program(archive, registry, dims);
+  detail::require_no_problems(imported.problems);
+  return std::move(imported.graph);
+}
+
+inline Graph import_pt2(const std::filesystem::path& path, const Registry& registry = aten_registry(),
+                        const List<FixedDim>& dims = {}) {
+  return import_pt2(detail::open_archive(path), registry, dims);
+}
+
+}  // namespace lowering

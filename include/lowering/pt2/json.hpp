@@ -1,0 +1,119 @@
+// JSON whose every access is checked, since nothing in a file is trusted.
+#pragma once
+
+#include <rapidjson/document.h>
+#include <rapidjson/error/en.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "../ir/lazy_tensor.hpp"
+
+namespace lowering::detail {
+
+class Json {
+ public:
+  Json(const rapidjson::Value& value, std::string_view name) : value_(&value), name_(name) {}
+
+  /// The key that it was found under.
+  std::string_view name() const { return name_; }
+
+  /// Empty if the member is absent or null.
+  std::optional<Json> find(std::string_view key) const {
+    expect(value_->IsObject(), "an object");
+    for (const auto& member : value_->GetObject()) {
+      if (view(member.name) == key && !member.value.IsNull()) return Json(member.value, view(member.name));
+    }
+    return std::nullopt;
+  }
+
+  Json operator[](std::string_view key) const {
+    const std::optional<Json> found = find(key);
+    require(found.has_value(), {"the archive is malformed: '", name_, "' has no '", key, "'"});
+    return *found;
+  }
+
+  List<Json> members() const {
+    expect(value_->IsObject(), "an object");
+    List<Json> all;
+    for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
+    return all;
+  }
+
+  /// The schema writes a union as an object with one member, whose name is the kind.
+  Json choice() const {
+    expect(value_->IsObject() && value_->MemberCount() == 1, "an object with one member");
+    return {value_->MemberBegin()->value, view(value_->MemberBegin()->name)};
+  }
+
+  bool is_list() const { return value_->IsArray(); }
+  List<Json> items() const {
+    expect(is_list(), "a list");
+    List<Json> all;
+    all.reserve(value_->Size());
+    for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
+    return all;
+  }
+
+  std::string_view string() const {
+    expect(value_->IsString(), "a string");
+    return view(*value_);
+  }
+
+  bool boolean() const {
+    expect(value_->IsBool(), "true or false");
+    return value_->GetBool();
+  }
+
+  bool is_integer() const { return value_->IsInt64(); }
+  Int integer() const {
+    if (value_->IsBool()) return value_->GetBool() ? 1 : 0;
+    expect(is_integer(), "an integer");
+    return value_->GetInt64();
+  }
+
+  double real() const {
+    if (value_->IsNumber()) return value_->GetDouble();
+    if (string() == "NaN") return std::numeric_limits<double>::quiet_NaN();
+    expect(string() == "Infinity" || string() == "-Infinity", "a number");
+    return string() == "Infinity" ? infinity : -infinity;
+  }
+
+ private:
+  static std::string_view view(const rapidjson::Value& text) { return {text.GetString(), text.GetStringLength()}; }
+
+  void expect(bool holds, const char* kind) const {
+    if (!holds) fail({"the archive is malformed: '", name_, "' should be ", kind});
+  }
+
+  const rapidjson::Value* value_;
+  std::string_view name_;
+};
+
+/// Parses without recursion, so no depth of nesting can overflow the stack.
+class JsonDocument {
+ public:
+  JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
+    require(source.size() <= limits::json_bytes,
+            {name_, " is past the limit of ", limits::json_bytes, " bytes of JSON"});
+    std::byte* text = text_.reserve(source.size() + 1);
+    source.read(0, source.size(), text);
+    text[source.size()] = std::byte{0};
+    constexpr unsigned flags =
+        rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
+    if (document_.ParseInsitu<flags>(reinterpret_cast<char*>(text)).HasParseError()) {
+      fail({name_, " is not valid JSON at byte ", document_.GetErrorOffset(), ": ",
+            rapidjson::GetParseError_En(document_.GetParseError())});
+    }
+  }
+
+  Json root() const { return {document_, name_}; }
+
+ private:
+  std::string name_;
+  Scratch text_;
+  rapidjson::Document document_;
+};
+
+}  // namespace lowering::detail

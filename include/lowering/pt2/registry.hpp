@@ -1,0 +1,125 @@
+// How each PyTorch operator is spelled in our ops.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "../ir/builder.hpp"
+
+namespace lowering {
+
+/// How a tensor lay in memory when the program was exported, in elements.
+struct Placement {
+  Int offset;
+  Ints strides;
+};
+
+/// The builder that a spelling gets. It also knows what the archive recorded of the results.
+class Speller : public AnyBuilder {
+ public:
+  using ReadArguments = std::function<void(const Fields&)>;
+
+  Speller(AnyBuilder builder, Types recorded, ReadArguments read, std::function<Placement()> placement)
+      : AnyBuilder(builder), recorded_(std::move(recorded)), read_(std::move(read)), placement_(std::move(placement)) {}
+
+  /// Of the first operand.
+  Placement placement() const { return placement_(); }
+
+  /// For what the arguments do not settle, such as the default dtype. The importer compares all results with these.
+  const Type& recorded(Int result = 0) const {
+    require(result < recorded_.length(), {"the archive records no result ", result});
+    return recorded_[result];
+  }
+
+  template <class Args>
+  Args arguments() const {
+    Args args{};
+    read_(fields_of(args));
+    return args;
+  }
+
+ private:
+  Types recorded_;
+  ReadArguments read_;
+  std::function<Placement()> placement_;
+};
+
+/// Whether a result shares memory with the first operand, which matters once either is written to.
+enum class Aliasing : std::uint8_t {
+  Never,
+  Always,
+  IfPossible,  ///< as reshape and contiguous: the recorded strides tell
+};
+
+struct Spelling {
+  std::function<Values(const Speller&)> spell;
+  Aliasing aliasing = Aliasing::Never;
+};
+
+class Registry {
+ public:
+  /// `names` lists operators, such as "abs max.dim mylib::swish". A name without an overload stands for all of its
+  /// overloads. In-place and `_copy` variants follow by themselves.
+  template <class Args, class Result>
+  void add(std::string_view names, Result (*spell)(const Args&, const Speller&), Aliasing aliasing = Aliasing::Never) {
+    insert(names, {[spell](const Speller& b) { return Values{spell(b.arguments<Args>(), b)}; }, aliasing});
+  }
+
+  /// The same, for a lambda without captures.
+  template <class Lambda>
+    requires std::is_class_v<Lambda>
+  void add(std::string_view names, Lambda spell, Aliasing aliasing = Aliasing::Never) {
+    add(names, +spell, aliasing);
+  }
+
+  /// An operator that is one node, whose Args has the operator's argument names.
+  template <class Op>
+  void add(std::string_view names) {
+    add(names, [](const typename Op::Args& args, const Speller& b) { return b.make_all<Op>(args); });
+  }
+
+  /// Operators that cannot be converted, with what to tell the user.
+  void refuse(std::string_view names, const std::string& reason) {
+    insert(names, {[reason](const Speller&) -> Values { fail({reason}); }});
+    for (const std::string& name : split(names)) refused_.push_back(name);
+  }
+
+  const Spelling* find(const std::string& op, const std::string& overload) const {
+    auto found = spellings_.find(op + "." + overload);
+    if (found == spellings_.end()) found = spellings_.find(op);
+    return found != spellings_.end() ? &found->second : nullptr;
+  }
+
+  /// Of the operators that it spells, sorted.
+  List<std::string> names() const {
+    List<std::string> all;
+    for (const auto& [name, spelling] : spellings_) {
+      if (!refused_.contains(name)) all.push_back(name);
+    }
+    return all;
+  }
+
+ private:
+  /// A name without a namespace is ATen's.
+  static List<std::string> split(std::string_view names) {
+    List<std::string> each;
+    for (std::size_t start = 0; start < names.size();) {
+      const std::size_t end = std::min(names.find(' ', start), names.size());
+      std::string name(names.substr(start, end - start));
+      const std::size_t colons = name.find("::");
+      each.push_back(colons == std::string::npos ? "aten." + name : name.replace(colons, 2, "."));
+      start = end + 1;
+    }
+    return each;
+  }
+
+  void insert(std::string_view names, const Spelling& spelling) {
+    for (const std::string& name : split(names)) spellings_[name] = spelling;
+  }
+
+  std::map<std::string, Spelling> spellings_;
+  List<std::string> refused_;
+};
+
+}  // namespace lowering

@@ -1,0 +1,181 @@
+// The names of one graph of the archive, and the decoding of a node's arguments into the fields of an Args struct.
+#pragma once
+
+#include <unordered_map>
+
+#include "aliases.hpp"
+#include "symbols.hpp"
+
+namespace lowering::detail {
+
+/// An operand comes from an op that has already been reported, and nothing is known about it.
+struct Unknowable : std::exception {};
+
+class Scope {
+ public:
+  Scope(const Json& graph, Symbols& symbols, Aliases& aliases) : symbols_(&symbols), aliases_(&aliases) {
+    for (const char* table : {"tensor_values", "sym_int_values"}) {
+      for (const Json& entry : graph[table].members()) records_.emplace(entry.name(), entry);
+    }
+  }
+
+  Aliases& aliases() const { return *aliases_; }
+
+  /// What the archive recorded of a tensor or a size.
+  Json record(std::string_view name) const {
+    const auto found = records_.find(name);
+    require(found != records_.end(), {"the archive is malformed: nothing describes '", name, "'"});
+    return found->second;
+  }
+  Type recorded_type(std::string_view name) const { return symbols_->type(record(name)); }
+
+  void define(std::string_view name, Slot* slot) { slots_[name] = slot; }
+
+  Slot* slot(std::string_view name) const {
+    const auto found = slots_.find(name);
+    require(found != slots_.end(), {"the archive is malformed: '", name, "' is used before it is defined"});
+    return found->second;
+  }
+
+  Value read(Slot* slot) const {
+    if (!slot->root->value) throw Unknowable();
+    return aliases_->read(slot);
+  }
+  Value read(std::string_view name) const { return read(slot(name)); }
+
+  /// A SymIntArgument.
+  Size size(const Json& argument) const {
+    const Json value = argument.choice();
+    return value.name() == "as_int" ? value.integer() : symbols_->size(record(value.string()));
+  }
+
+ private:
+  Symbols* symbols_;
+  Aliases* aliases_;
+  std::unordered_map<std::string_view, Json> records_;
+  std::unordered_map<std::string_view, Slot*> slots_;
+};
+
+/// The names of the tensors in an argument, which may be one, a list, or something else.
+inline List<std::string_view> tensor_names(const Json& argument) {
+  const Json value = argument.choice();
+  if (value.name() == "as_tensor") return {value["name"].string()};
+  List<std::string_view> names;
+  if (value.name() != "as_tensors") return names;
+  for (const Json& each : value.items()) names.push_back(each["name"].string());
+  return names;
+}
+
+inline List<std::string_view> tensor_names(const List<Json>& arguments) {
+  List<std::string_view> names;
+  for (const Json& argument : arguments) names = std::move(names) + tensor_names(argument);
+  return names;
+}
+
+/// Sets a field of any type from one argument.
+class ArgumentReader {
+ public:
+  ArgumentReader(const Scope& scope, AnyBuilder b, const Json& argument, std::string_view name)
+      : scope_(&scope), b_(b), value_(argument.choice()), name_(name) {
+    if (is("as_optional_tensor")) value_ = value_.choice();
+  }
+
+  void operator()(NoEffect* /*field*/) const {}
+  void operator()(Value* field) const {
+    *field = is("as_tensor") ? tensor(value_) : number(b_, scalar(), scalar().dtype());
+  }
+  void operator()(Operand* field) const { *field = is("as_tensor") ? Operand(tensor(value_)) : Operand(scalar()); }
+  void operator()(Scalar* field) const { *field = scalar(); }
+  void operator()(bool* field) const { *field = scalar().real() != 0; }
+  void operator()(double* field) const { *field = scalar().real(); }
+  void operator()(Size* field) const { *field = whole_number(); }
+  void operator()(Int* field) const { *field = whole_number().fixed(); }
+
+  void operator()(DType* field) const {
+    expect(is("as_scalar_type"));
+    *field = dtype_from_schema(value_.integer());
+  }
+
+  void operator()(std::string* field) const {
+    expect(is("as_string") || is("as_none"));
+    if (is("as_string")) *field = value_.string();
+  }
+
+  void operator()(Shape* field) const {
+    if (is("as_none")) return;
+    *field = value_.is_list() ? Shape{} : Shape{whole_number()};
+    if (!value_.is_list()) return;
+    for (const Json& each : value_.items()) field->push_back(is("as_sym_ints") ? scope_->size(each) : each.integer());
+  }
+
+  void operator()(Ints* field) const {
+    Shape sizes = to_shape(*field);
+    (*this)(&sizes);
+    *field = fixed(sizes);
+  }
+
+  void operator()(Reals* field) const {
+    if (is("as_none")) return;
+    field->clear();
+    for (const Json& each : value_.items()) field->push_back(each.real());
+  }
+
+  void operator()(List<OptionalValue>* field) const {
+    for (const Json& each : value_.items()) {
+      const bool is_none = is("as_optional_tensors") && each.choice().name() == "as_none";
+      field->push_back(is_none ? OptionalValue() : tensor(is("as_tensors") ? each : each.choice()));
+    }
+  }
+
+  void operator()(Values* field) const {
+    for (const Json& each : value_.items()) field->push_back(tensor(each));
+  }
+
+  template <class Inner>
+  void operator()(std::optional<Inner>* field) const {
+    is("as_none") ? field->reset() : (*this)(&field->emplace());
+  }
+
+  /// The other types of field exist only inside the library.
+  void operator()(const void* /*field*/) const { expect(false); }
+
+ private:
+  bool is(std::string_view kind) const { return value_.name() == kind; }
+  void expect(bool holds) const { require(holds, {"its argument '", name_, "' cannot be given ", value_.name()}); }
+  Value tensor(const Json& reference) const { return scope_->read(reference["name"].string()); }
+
+  Scalar scalar() const {
+    if (is("as_int")) return value_.integer();
+    if (is("as_float")) return value_.real();
+    if (is("as_bool")) return value_.boolean();
+    if (is("as_sym_int")) return scope_->size(value_);
+    require(!is("as_sym_float") && !is("as_sym_bool"),
+            {"its argument '", name_,
+             "' is a Python number computed at run time; keep it a tensor instead of calling item()"});
+    expect(false);
+    return {};
+  }
+
+  Size whole_number() const {
+    expect(!is("as_float"));
+    return scalar().size();
+  }
+
+  const Scope* scope_;
+  AnyBuilder b_;
+  Json value_;
+  std::string_view name_;
+};
+
+/// An argument that has no field is an error: to ignore it could change the result.
+inline void read_arguments(const Json& node, const Fields& fields, const Scope& scope, AnyBuilder b) {
+  for (const Json& input : node["inputs"].items()) {
+    const std::string_view name = input["name"].string();
+    const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
+    require(field != fields.end(), {"its argument '", name, "' is not supported"});
+    std::visit(ArgumentReader(scope, b, input["arg"], name), field->pointer);
+  }
+  require_operands(fields);
+}
+
+}  // namespace lowering::detail

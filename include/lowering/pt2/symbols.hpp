@@ -1,0 +1,80 @@
+// The dynamic sizes of a program. Its inputs introduce them, and the user may fix them.
+#pragma once
+
+#include "schema.hpp"
+#include "size_parser.hpp"
+
+namespace lowering {
+
+/// Fixes a dynamic size at import.
+struct FixedDim {
+  std::string input;  ///< its name, or its position among the inputs
+  Int axis;
+  Int size;
+};
+
+namespace detail {
+
+class Symbols {
+ public:
+  explicit Symbols(const Json& range_constraints) : constraints_(range_constraints) {}
+
+  /// A size of the schema: a number or an expression.
+  Size size(const Json& recorded) {
+    const Json value = recorded.choice();
+    if (value.name() == "as_int") return value.integer();
+    const std::string_view expression = value["expr_str"].string();
+    if (const auto found = parsed_.find(expression); found != parsed_.end()) return found->second;
+    const auto lookup = [&](const std::string& name) {
+      require(known_.contains(name), {"a size (", name,
+                                      ") depends on the values in a tensor, and only sizes that follow from the "
+                                      "inputs' shapes can be converted; use a mask or a fixed upper bound instead"});
+      return known_.at(name);
+    };
+    return parsed_[expression] = SizeParser::parse(expression, lookup);
+  }
+
+  Type type(const Json& meta) {
+    Shape shape;
+    for (const Json& each : meta["sizes"].items()) shape.push_back(size(each));
+    return {dtype_of(meta), shape};
+  }
+
+  /// Learns the symbol in one size of an input: as the number that makes the size `fixed_to`, or else as dynamic.
+  void introduce(const Json& recorded, std::optional<Int> fixed_to) {
+    const Json value = recorded.choice();
+    if (value.name() == "as_int") return;
+    const auto lookup = [&](const std::string& name) {
+      return known_.contains(name) ? known_.at(name) : Size::symbol(name, 2);
+    };
+    Bindings solved;
+    bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : hint_of(recorded),
+                solved);
+    for (const auto& [name, number] : solved) {
+      const Range range = range_of(name);
+      const bool inside = range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high;
+      require(inside, {"the program was exported for ", name, " from ", range.low, " to ", range.high,
+                       ", which excludes ", number});
+      known_.emplace(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
+    }
+  }
+
+ private:
+  /// PyTorch records a lower bound of 2 for any dynamic size, though 1 works as well.
+  Range range_of(const std::string& name) const {
+    Range range{1, infinity};
+    const std::optional<Json> bounds = constraints_.find(name);
+    if (const auto low = bounds ? bounds->find("min_val") : std::nullopt; low && low->real() > 2)
+      range.low = low->real();
+    if (const auto high = bounds ? bounds->find("max_val") : std::nullopt) range.high = high->real();
+    return range;
+  }
+
+  Json constraints_;
+  std::map<std::string, Size> known_;
+  std::map<std::string_view, Size> parsed_;
+};
+
+}  // namespace detail
+
+}  // namespace lowering

@@ -1,0 +1,53 @@
+// The constants of one file. Equal ones are stored once.
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "../ir/lazy_tensor.hpp"
+
+namespace lowering {
+
+class Blobs {
+ public:
+  /// The index of the blob that has these bytes. Two constants are read in full only if their beginnings are equal.
+  Int add(const LazyTensor& data) {
+    constexpr Int beginning = 32;  // elements
+    const ByteSpan start = detail::BlockReader(data, workspaces_[0], beginning).next();
+    const std::string_view bytes(reinterpret_cast<const char*>(start.data()), start.size());
+    const bool is_whole = std::ssize(start) == data.byte_size();
+    Ints& alike = by_beginning_[{data.byte_size(), std::string(is_whole ? bytes : bytes.substr(0, beginning / 2))}];
+    for (const Int index : alike) {
+      if (blobs_[index].same_view(data) || have_same_bytes(blobs_[index], data)) return index;
+    }
+    alike.push_back(blobs_.length());
+    blobs_.push_back(data);
+    return alike.back();
+  }
+
+  const List<LazyTensor>& all() const { return blobs_; }
+
+ private:
+  /// Of two that are equally long. Their blocks need not line up.
+  bool have_same_bytes(const LazyTensor& a, const LazyTensor& b) {
+    detail::BlockReader left(a, workspaces_[0]);
+    detail::BlockReader right(b, workspaces_[1]);
+    ByteSpan ours, theirs;
+    for (Int compared = 0; compared < a.byte_size();) {
+      if (ours.empty()) ours = left.next();
+      if (theirs.empty()) theirs = right.next();
+      const std::size_t length = std::min(ours.size(), theirs.size());
+      if (std::memcmp(ours.data(), theirs.data(), length) != 0) return false;
+      ours = ours.subspan(length);
+      theirs = theirs.subspan(length);
+      compared += static_cast<Int>(length);
+    }
+    return true;
+  }
+
+  List<LazyTensor> blobs_;
+  std::map<std::pair<Int, std::string>, Ints> by_beginning_;
+  std::array<detail::Workspace, 2> workspaces_;
+};
+
+}  // namespace lowering

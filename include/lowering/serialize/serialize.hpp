@@ -1,0 +1,125 @@
+// serialize<Backend>(graph, sink): the one template that writes every format.
+//
+// A backend has:
+//   using accepts = Set<...>;                         the ops that it can write
+//   using Writer = ...;                               what its encoders write to
+//   static void encode(Match<Op>, Writer&);           for each of those ops
+//   static constexpr const char* identifier;          four letters
+//   static Root build(const Job<Writer>&);            the root table, as a wire struct
+#pragma once
+
+#include "../ir/acceptance.hpp"
+#include "weight_streamer.hpp"
+#include "wire.hpp"
+
+namespace lowering {
+
+template <class...>
+struct MissingEncoder;
+template <class>
+struct AddAnEncodeOverloadFor;
+template <class>
+struct OrRemoveItFromTheAcceptsOf;
+
+struct WriteOptions {
+  bool state_as_variables = false;      ///< keep updated buffers inside the model, where the format can
+  Int largest_flatbuffer = 0x7fffffff;  ///< past this size, weights lie behind the FlatBuffer instead of in it
+  Int threads = 2;
+  Progress progress = {};
+};
+
+struct Written {
+  Int bytes = 0;
+  bool weights_are_external = false;
+};
+
+/// What a backend builds its tables from.
+template <class Writer>
+struct Job {
+  List<EntryPoint> entries;
+  const WriteOptions* options;
+  Blobs* blobs;
+  void (*encode)(const Node&, Writer&);  ///< calls the encoder of any node but an input or a constant
+};
+
+namespace detail {
+
+template <class Backend, class Op>
+void encode_as(const Node& node, typename Backend::Writer& writer) {
+  if constexpr (requires { Backend::encode(Match<Op>(node), writer); }) {
+    Backend::encode(Match<Op>(node), writer);
+  } else {
+    [[maybe_unused]] const MissingEncoder<AddAnEncodeOverloadFor<Op>, OrRemoveItFromTheAcceptsOf<Backend>> mistake;
+  }
+}
+
+template <class Backend, class... Ops>
+constexpr auto encoders_of(Set<Ops...>) {
+  return std::array{&encode_as<Backend, Ops>...};
+}
+
+template <class Backend>
+void encode(const Node& node, typename Backend::Writer& writer) {
+  static constexpr auto encoders = encoders_of<Backend>(Flat<typename Backend::accepts>{});
+  std::size_t index = 0;
+  while (items_of<typename Backend::accepts>[index].id != node.op().id) ++index;
+  try {
+    encoders[index](node, writer);
+  } catch (const Error& error) {
+    require_no_problems({node.problem(error.what())});
+  }
+}
+
+/// Lays the blobs out behind `metadata`, points its fields at them, and returns their offsets and then the file's size.
+inline Ints place_blobs(Bytes& metadata, const List<wire::Writer::Patch>& patches, const Blobs& blobs, bool external) {
+  constexpr Int alignment = 16, length_field = 4;
+  Ints offsets;
+  Int end = metadata.length();
+  for (const LazyTensor& blob : blobs.all()) {
+    offsets.push_back(ceil_quotient(end + length_field, alignment) * alignment);
+    end = offsets.back() + blob.byte_size();
+  }
+  for (const auto& [from_end, blob] : patches) {
+    const Int field = metadata.length() - from_end;
+    external ? store(metadata.data() + field, 0, offsets[blob])
+             : store(metadata.data() + field, 0, static_cast<std::uint32_t>(offsets[blob] - length_field - field));
+  }
+  return offsets + Ints{end};
+}
+
+}  // namespace detail
+
+/// Writes a wire struct as a FlatBuffer, and the blobs that it refers to.
+template <class Root>
+Written write_flatbuffer(const Root& root, const char* identifier, const Blobs& blobs, Sink& sink,
+                         const WriteOptions& options = {}) {
+  for (bool external = false;; external = true) {
+    wire::Writer writer(blobs, external);
+    Bytes metadata = writer.finish(root, identifier);
+    const Ints offsets = detail::place_blobs(metadata, writer.patches(), blobs, external);
+    if (!external && offsets.back() >= options.largest_flatbuffer) continue;
+    sink.open(offsets.back());
+    sink.write(0, metadata);
+    detail::WeightStreamer(blobs, offsets, !external, sink, options.progress).run(options.threads);
+    sink.close();
+    return {offsets.back(), external};
+  }
+}
+
+/// The graphs must have been lowered for the backend. Anything else is refused, never lowered here.
+template <class Backend>
+Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options = {}) {
+  for (const EntryPoint& entry : entries)
+    detail::require_no_problems(detail::problems_of(*entry.graph, detail::items_of<typename Backend::accepts>,
+                                                    detail::items_of<detail::Rejects<Backend>>));
+  Blobs blobs;
+  const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
+  return write_flatbuffer(root, Backend::identifier, blobs, sink, options);
+}
+
+template <class Backend>
+Written serialize(const Graph& graph, Sink& sink, const WriteOptions& options = {}) {
+  return serialize<Backend>({{"serving_default", &graph}}, sink, options);
+}
+
+}  // namespace lowering

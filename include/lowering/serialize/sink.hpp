@@ -1,0 +1,49 @@
+// Where a serialized model goes.
+#pragma once
+
+#include "../ir/os.hpp"
+
+namespace lowering {
+
+class Sink {
+ public:
+  Sink() = default;
+  Sink(const Sink&) = delete;
+  Sink& operator=(const Sink&) = delete;
+  virtual ~Sink() = default;
+
+  /// Called once, first, with the size of the whole. What is never written must read as zeros.
+  virtual void open(Int size) = 0;
+
+  /// Called for stretches that do not overlap, in any order, and from several threads at once.
+  virtual void write(Int offset, ByteSpan bytes) = 0;
+
+  /// Called last, and only if all went well.
+  virtual void close() {}
+};
+
+class MemorySink final : public Sink {
+ public:
+  void open(Int size) override { bytes_ = Bytes::filled(size, {}); }
+  void write(Int offset, ByteSpan bytes) override { std::copy(bytes.begin(), bytes.end(), bytes_.begin() + offset); }
+
+  const Bytes& bytes() const { return bytes_; }
+
+ private:
+  Bytes bytes_;
+};
+
+/// The file appears whole or not at all, and an earlier one survives a failure.
+class FileSink final : public Sink {
+ public:
+  explicit FileSink(const std::filesystem::path& path) : file_(path) {}
+
+  void open(Int size) override { file_.allocate(size); }
+  void write(Int offset, ByteSpan bytes) override { file_.write(offset, bytes); }
+  void close() override { file_.commit(); }
+
+ private:
+  detail::PendingFile file_;
+};
+
+}  // namespace lowering

@@ -1,0 +1,227 @@
+// Writes plain structs as FlatBuffer tables. There is no generated code.
+//
+// The fields of a struct stand in slot order. A number that equals its member initializer is left out, so that
+// initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a
+// std::vector or std::optional of those, or one of the types below.
+#pragma once
+
+#include <flatbuffers/flatbuffers.h>
+
+#include <boost/hana/for_each.hpp>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "../ir/reflect.hpp"
+#include "blobs.hpp"
+
+namespace lowering::wire {
+
+class Writer;
+
+/// Slots that are never written.
+template <int count = 1>
+struct Unused {};
+
+/// Two slots: a tag, and a table of the type that the tag stands for.
+class Union {
+ public:
+  Union() = default;
+  template <class Table>
+  Union(int tag, Table table);
+
+ private:
+  friend class Writer;
+  std::uint8_t tag_ = 0;
+  std::function<flatbuffers::uoffset_t(Writer&)> write_;
+};
+
+/// A byte vector, aligned to 8, that is small enough to hold in memory.
+struct AlignedBytes {
+  Bytes bytes;
+};
+
+// A blob is streamed behind the FlatBuffer. A table has its data field; or, past 2 GB, its offset and size.
+struct BlobData {
+  std::optional<Int> blob;
+};
+struct BlobOffset {
+  std::optional<Int> blob;
+};
+struct BlobSize {
+  std::optional<Int> blob;
+};
+
+/// Builds the metadata, with blob fields that point nowhere yet.
+class Writer {
+ public:
+  /// A field that has to be set once it is known where its blob lies.
+  struct Patch {
+    Int from_end;
+    Int blob;
+  };
+
+  Writer(const Blobs& blobs, bool external) : blobs_(&blobs), external_(external) {}
+
+  template <class Root>
+  Bytes finish(const Root& root, const char* identifier) {
+    placeholder_ = builder_.CreateVector(std::vector<std::uint8_t>{}).o;
+    builder_.Finish(Offset(write(root)), identifier);
+    const auto* first = reinterpret_cast<const std::byte*>(builder_.GetBufferPointer());
+    return {first, first + builder_.GetSize()};
+  }
+
+  const List<Patch>& patches() const { return patches_; }
+
+  template <class Table>
+  flatbuffers::uoffset_t write(const Table& table) {
+    static const Table defaults{};
+    // What a table points to must be written before the table is begun.
+    std::array<flatbuffers::uoffset_t, detail::field_count<Table>() + 1> children{};
+    std::size_t index = 0;
+    boost::hana::for_each(detail::field_pointers(table), [&](const auto* field) { children[index++] = child(*field); });
+
+    const flatbuffers::uoffset_t start = builder_.StartTable();
+    Cursor cursor{0, children.data()};
+    boost::hana::unpack(detail::field_pointers(table), [&](const auto*... fields) {
+      boost::hana::unpack(detail::field_pointers(defaults),
+                          [&](const auto*... usual) { ((add(cursor, *fields, *usual), ++cursor.child), ...); });
+    });
+    return builder_.EndTable(start);
+  }
+
+ private:
+  using Offset = flatbuffers::Offset<void>;
+
+  template <class Field>
+  static constexpr bool is_number = std::is_arithmetic_v<Field> || std::is_enum_v<Field>;
+
+  struct Cursor {
+    int slot;
+    const flatbuffers::uoffset_t* child;
+
+    flatbuffers::voffset_t next() {
+      return flatbuffers::FieldIndexToOffset(static_cast<flatbuffers::voffset_t>(slot++));
+    }
+  };
+
+  // Writes what a field points to, and returns its offset; or 0 if there is nothing.
+
+  flatbuffers::uoffset_t child(const std::string& words) {
+    return words.empty() ? 0 : builder_.CreateSharedString(words).o;
+  }
+  flatbuffers::uoffset_t child(const Union& choice) { return choice.write_ ? choice.write_(*this) : 0; }
+
+  flatbuffers::uoffset_t child(const AlignedBytes& data) {
+    builder_.ForceVectorAlignment(data.bytes.size(), 1, 8);
+    return builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(data.bytes.data()), data.bytes.size()).o;
+  }
+
+  template <class Inner>
+  flatbuffers::uoffset_t child(const std::optional<Inner>& maybe) {
+    return maybe ? child(*maybe) : 0;
+  }
+
+  template <class Item>
+  flatbuffers::uoffset_t child(const std::vector<Item>& items) {
+    if constexpr (is_number<Item>) {
+      return builder_.CreateVector(items).o;
+    } else {
+      std::vector<Offset> offsets;
+      for (const Item& item : items) {
+        if constexpr (std::is_same_v<Item, std::string>) {
+          offsets.emplace_back(builder_.CreateSharedString(item).o);
+        } else {
+          offsets.emplace_back(child(item));
+        }
+      }
+      return builder_.CreateVector(offsets).o;
+    }
+  }
+
+  template <int count>
+  flatbuffers::uoffset_t child(const Unused<count>& /*slots*/) {
+    return 0;
+  }
+
+  template <class Field>
+  flatbuffers::uoffset_t child(const Field& field) {
+    if constexpr (is_number<Field> || requires { field.blob; }) {
+      return 0;
+    } else {
+      return write(field);
+    }
+  }
+
+  // Adds a field to the open table.
+
+  template <int count>
+  void add(Cursor& cursor, const Unused<count>& /*slots*/, const Unused<count>& /*usual*/) {
+    cursor.slot += count;
+  }
+
+  void add(Cursor& cursor, const Union& choice, const Union& /*usual*/) {
+    builder_.AddElement<std::uint8_t>(cursor.next(), choice.tag_, 0);
+    builder_.AddOffset(cursor.next(), Offset(*cursor.child));
+  }
+
+  void add(Cursor& cursor, const BlobData& data, const BlobData& /*usual*/) {
+    const flatbuffers::voffset_t slot = cursor.next();
+    if (!data.blob || external_) return;
+    builder_.AddOffset(slot, Offset(placeholder_));
+    patches_.push_back({static_cast<Int>(builder_.GetSize()), *data.blob});
+  }
+
+  void add(Cursor& cursor, const BlobOffset& offset, const BlobOffset& /*usual*/) {
+    const flatbuffers::voffset_t slot = cursor.next();
+    if (!offset.blob || !external_) return;
+    builder_.AddElement<std::uint64_t>(slot, 1, 0);
+    patches_.push_back({static_cast<Int>(builder_.GetSize()), *offset.blob});
+  }
+
+  void add(Cursor& cursor, const BlobSize& size, const BlobSize& /*usual*/) {
+    const Int bytes = size.blob && external_ ? blobs_->all()[*size.blob].byte_size() : 0;
+    builder_.AddElement<std::uint64_t>(cursor.next(), static_cast<std::uint64_t>(bytes), 0);
+  }
+
+  template <class Field>
+  void add(Cursor& cursor, const Field& field, const Field& usual) {
+    if constexpr (std::is_enum_v<Field>) {
+      using Number = std::underlying_type_t<Field>;
+      add(cursor, static_cast<Number>(field), static_cast<Number>(usual));
+    } else if constexpr (std::is_same_v<Field, bool>) {
+      add(cursor, std::uint8_t{field}, std::uint8_t{usual});
+    } else if constexpr (is_number<Field>) {
+      builder_.AddElement<Field>(cursor.next(), field, usual);
+    } else {
+      builder_.AddOffset(cursor.next(), Offset(*cursor.child));
+    }
+  }
+
+  flatbuffers::FlatBufferBuilder builder_;
+  const Blobs* blobs_;
+  bool external_;
+  flatbuffers::uoffset_t placeholder_ = 0;
+  List<Patch> patches_;
+};
+
+template <class Table>
+Union::Union(int tag, Table table)
+    : tag_(static_cast<std::uint8_t>(tag)),
+      write_([table = std::move(table)](Writer& writer) { return writer.write(table); }) {}
+
+/// A number as the 32-bit field that the formats have for it.
+inline std::int32_t int32(Int number) {
+  require(number == static_cast<std::int32_t>(number),
+          {"the number ", number, " does not fit in the 32 bits that the format has for it"});
+  return static_cast<std::int32_t>(number);
+}
+
+inline std::vector<std::int32_t> int32s(const Ints& numbers) {
+  std::vector<std::int32_t> narrow;
+  for (const Int number : numbers) narrow.push_back(int32(number));
+  return narrow;
+}
+
+}  // namespace lowering::wire

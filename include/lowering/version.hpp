@@ -1,0 +1,10 @@
+// The build reads the version from here.
+#pragma once
+
+#include <string_view>
+
+namespace lowering {
+
+inline constexpr std::string_view version = "0.1.0";
+
+}  // namespace lowering

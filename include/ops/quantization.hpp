@@ -1,0 +1,160 @@
+// The quantize and dequantize ops of PyTorch's PT2E flow.
+#pragma once
+
+#include "indexing.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+/// Which scale and zero point element `i` of a tensor of `shape` has.
+class ScaleIndex {
+ public:
+  ScaleIndex(const Quantization& q, const Ints& shape) : block_(q.block_size) {
+    if (q.per_tensor()) return;
+    inner_ = product(shape.from(q.axis + 1));
+    length_ = shape[q.axis];
+  }
+  Int operator()(Int i) const { return length_ == 1 ? 0 : i / inner_ % length_ / block_; }
+
+ private:
+  Int inner_ = 1, length_ = 1, block_;
+};
+
+inline Range range_of(DType dtype) { return {lowest_of(dtype), highest_of(dtype)}; }
+
+/// Multiplies by the reciprocal in float32, as PyTorch does.
+inline Tensor quantized(const Tensor& x, const Quantization& q, Range limits) {
+  const ScaleIndex pair_of(q, x.shape());
+  Tensor stored(q.storage, x.shape());
+  for (Int i = 0; i < x.count(); ++i) {
+    const Int pair = pair_of(i);
+    const double steps = std::nearbyint(static_cast<float>(x.real(i)) * static_cast<float>(1 / q.scales[pair]));
+    stored.set_real(i, std::clamp(steps + static_cast<double>(q.zero_points[pair]), limits.low, limits.high));
+  }
+  return stored;
+}
+
+inline Tensor dequantized(const Tensor& stored, const Quantization& q, DType dtype = DType::Float32) {
+  const ScaleIndex pair_of(q, stored.shape());
+  Tensor x(dtype, stored.shape());
+  for (Int i = 0; i < x.count(); ++i) {
+    const Int pair = pair_of(i);
+    x.set_real(i, (stored.real(i) - static_cast<double>(q.zero_points[pair])) * q.scales[pair]);
+  }
+  return x;
+}
+
+inline void require_scale(double scale) {
+  require(std::isfinite(scale) && scale > 0,
+          {"a scale of ", scale, " cannot be used: it must be finite and above zero"});
+}
+
+inline Range quantization_limits(Int quant_min, Int quant_max, DType dtype) {
+  const Range limits{static_cast<double>(quant_min), static_cast<double>(quant_max)};
+  const bool fits = is_integer(dtype) && lowest_of(dtype) <= limits.low && limits.low <= limits.high &&
+                    limits.high <= highest_of(dtype);
+  require(fits, {"the range ", quant_min, " to ", quant_max, " does not fit ", dtype});
+  return limits;
+}
+
+}  // namespace detail
+
+struct DequantizePerTensorArgs {
+  Value input;
+  double scale;
+  Int zero_point, quant_min, quant_max;
+  DType dtype;  ///< of the integers
+  std::optional<DType> out_dtype = {};
+
+  Quantization quantization() const { return {dtype, {scale}, {zero_point}}; }
+  Range limits() const { return detail::quantization_limits(quant_min, quant_max, dtype); }
+};
+
+using QuantizePerTensorArgs = DequantizePerTensorArgs;
+
+struct QuantizePerTensor {
+  using Args = QuantizePerTensorArgs;
+
+  static Type infer(const Args& args) {
+    detail::require_float(args.input);
+    detail::require_scale(args.scale);
+    args.limits();
+    return {args.dtype, args.input.shape()};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return detail::quantized(e[args.input], args.quantization(), args.limits());
+  }
+};
+
+struct DequantizePerTensor {
+  using Args = DequantizePerTensorArgs;
+
+  static Type infer(const Args& args) {
+    detail::require_scale(args.scale);
+    require(args.input.dtype() == args.dtype && is_integer(args.dtype),
+            {"it was told ", args.dtype, ", but given ", args.input.dtype()});
+    return {args.out_dtype.value_or(DType::Float32), args.input.shape()};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return detail::dequantized(e[args.input], args.quantization(), args.out_dtype.value_or(DType::Float32));
+  }
+};
+
+struct DequantizePerChannelArgs {
+  Value input, scales;
+  OptionalValue zero_points;
+  Int axis, quant_min, quant_max;
+  DType dtype;  ///< of the integers
+  std::optional<DType> out_dtype = {};
+
+  Range limits() const { return detail::quantization_limits(quant_min, quant_max, dtype); }
+};
+
+using QuantizePerChannelArgs = DequantizePerChannelArgs;
+
+namespace detail {
+
+struct PerChannel {
+  using Args = DequantizePerChannelArgs;
+
+  static void normalize(Args& args) {
+    require_rank(args.input, 1, limits::rank);
+    args.axis = wrap_axis(args.axis, args.input.rank());
+    args.limits();
+    require_shape(args.scales, {args.input.size(args.axis)}, "scales");
+    require_shape(args.zero_points, args.scales.shape(), "zero_points");
+  }
+
+  /// `read` gives the tensor of an operand.
+  static Quantization quantization(const Args& args, const std::function<Tensor(Value)>& read) {
+    const Reals scales = read(args.scales).reals();
+    for (const double scale : scales) require_scale(scale);
+    return {args.dtype, scales,
+            args.zero_points ? integers_of(read(*args.zero_points)) : Ints::filled(scales.length(), 0), args.axis};
+  }
+};
+
+}  // namespace detail
+
+struct QuantizePerChannel : detail::PerChannel {
+  static Type infer(const Args& args) { return {args.dtype, detail::float_like(args.input).shape}; }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return detail::quantized(e[args.input], quantization(args, [&](Value x) { return e[x]; }), args.limits());
+  }
+};
+
+struct DequantizePerChannel : detail::PerChannel {
+  static Type infer(const Args& args) {
+    require(args.input.dtype() == args.dtype, {"it was told ", args.dtype, ", but given ", args.input.dtype()});
+    return {args.out_dtype.value_or(DType::Float32), args.input.shape()};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Quantization q = quantization(args, [&](Value x) { return e[x]; });
+    return detail::dequantized(e[args.input], q, args.out_dtype.value_or(DType::Float32));
+  }
+};
+
+using QuantizationOps = Set<QuantizePerTensor, DequantizePerTensor, QuantizePerChannel, DequantizePerChannel>;
+
+}  // namespace lowering

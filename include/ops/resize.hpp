@@ -1,0 +1,121 @@
+// Resampling: the tables of PyTorch's interpolation modes, and the one resize that runtimes have an operator for.
+#pragma once
+
+#include "indexing.hpp"
+
+namespace lowering {
+
+/// Output i is the sum over taps t of weights[t][i] * input[indices[t][i]]. With no weights, it is a plain pick.
+struct Resampling {
+  List<Ints> indices;
+  List<Reals> weights;
+};
+
+/// How an axis of `input` cells maps to one of `output` cells. PyTorch computes these in float32, and so do we, since
+/// a position that falls on a boundary must fall on the same side.
+struct AxisScale {
+  Int input, output;
+  bool align_corners = false;
+  std::optional<double> factor = {};  ///< as the user gave it, where it differs from output / input
+
+  float step() const {
+    if (align_corners) return output > 1 ? static_cast<float>(input - 1) / static_cast<float>(output - 1) : 0;
+    return factor && *factor > 0 ? static_cast<float>(1 / *factor)
+                                 : static_cast<float>(input) / static_cast<float>(output);
+  }
+
+  /// Where the centre of an output cell lies among the input's centres.
+  float source(Int index) const {
+    const auto position = static_cast<float>(index);
+    return align_corners ? step() * position : step() * (position + 0.5F) - 0.5F;
+  }
+
+  Int inside(double position) const { return std::clamp<Int>(detail::truncate(std::floor(position)), 0, input - 1); }
+};
+
+/// `exact` is mode "nearest-exact".
+inline Resampling nearest_resampling(const AxisScale& axis, bool exact = false) {
+  require_small_table(axis.output);
+  Ints picks = iota(axis.output);
+  for (Int& pick : picks) pick = axis.inside((static_cast<float>(pick) + (exact ? 0.5F : 0)) * axis.step());
+  return {{picks}, {}};
+}
+
+inline Resampling linear_resampling(const AxisScale& axis) {
+  require_small_table(axis.output);
+  if (axis.input == axis.output) return {{iota(axis.output)}, {}};
+  Resampling table{{{}, {}}, {{}, {}}};
+  for (Int i = 0; i < axis.output; ++i) {
+    const double position = std::max(axis.source(i), 0.0F);
+    const Int left = axis.inside(position);
+    const double share = std::min(position - static_cast<double>(left), 1.0);
+    table.indices[0].push_back(left);
+    table.indices[1].push_back(std::min(left + 1, axis.input - 1));
+    table.weights[0].push_back(1 - share);
+    table.weights[1].push_back(share);
+  }
+  return table;
+}
+
+namespace detail {
+
+inline Tensor resampled(const Tensor& x, Int axis, const Resampling& table) {
+  Tensor result(x.dtype(), x.shape().with(axis, table.indices[0].length()));
+  const Lanes from(x.shape(), axis);
+  const Lanes to(result.shape(), axis);
+  for (Int lane = 0; lane < to.count(); ++lane) {
+    for (Int i = 0; i < to.length; ++i) {
+      double sum = 0;
+      for (Int tap = 0; tap < table.indices.length(); ++tap) {
+        sum += x.real(from.at(lane, table.indices[tap][i])) * (table.weights.empty() ? 1 : table.weights[tap][i]);
+      }
+      result.set_real(to.at(lane, i), sum);
+    }
+  }
+  return result;
+}
+
+}  // namespace detail
+
+struct NhwcResizeArgs {
+  Value input;
+  Ints output_size;
+  bool align_corners = false;
+};
+
+struct NhwcResizeBilinear {
+  using Args = NhwcResizeArgs;
+
+  static Type infer(const Args& args) {
+    detail::require_float(args.input);
+    detail::require_rank(args.input, 4, 4);
+    require(args.output_size.size() == 2 && args.input.size(1) != 0 && args.input.size(2) != 0,
+            {"it takes an image and two sizes"});
+    return {args.input.dtype(), args.input.shape().with(1, args.output_size[0]).with(2, args.output_size[1])};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    Tensor x = e[args.input];
+    for (const Int axis : {1, 2}) {
+      x = detail::resampled(x, axis,
+                            linear_resampling({x.shape()[axis], args.output_size[axis - 1], args.align_corners}));
+    }
+    return x;
+  }
+};
+
+using ResampleOps = Set<Gather, Reshape, Mul, Add>;
+
+inline Value resample(Builder<ResampleOps> b, Value x, Int axis, const Resampling& table) {
+  Value sum;
+  for (Int tap = 0; tap < table.indices.length(); ++tap) {
+    Value term = gather(b, x, axis, table.indices[tap]);
+    if (!table.weights.empty()) {
+      const Value weights = b.constant(Tensor(x.dtype(), {table.weights[tap].length()}, table.weights[tap]));
+      term = mul(b, term, along_axis(b, weights, axis, x.rank()));
+    }
+    sum = sum ? add(b, sum, term) : term;
+  }
+  return sum;
+}
+
+}  // namespace lowering

@@ -1,0 +1,116 @@
+// Merges runs of reshapes, permutes, slices and pads, and drops those that change nothing.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+struct SimplifyMovement {
+  using matches = Set<Reshape, Permute, Slice, Pad, Expand, Cat>;
+  using emits = Set<Reshape, Permute, Slice, Pad, Expand, Cat, SameOps>;
+
+  Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
+    if (const auto inner = made_by<Reshape>(view->self)) return reshape(b, (*inner)->self, view->size);
+    if (view->self.shape() == view->size) return view->self;
+
+    // Reshape(f(Reshape(x))) is f(Reshape(x)), for a function of one element.
+    const Node& function = view->self.node();
+    const bool is_unary = function.op().layout == Layout::Pointwise && function.operand_count() == 1;
+    if (!is_unary || view->self.use_count() > 1 || view->size.length() > 4 || !made_by<Reshape>(function.operand(0)))
+      return decline();
+    return b.rebuild(function, {reshape(b, function.operand(0), view->size)});
+  }
+
+  Rewrite operator()(Match<Permute> outer, Builder<emits> b) const {
+    if (const auto inner = made_by<Permute>(outer->self))
+      return permute(b, (*inner)->self, (*inner)->dims.picked(outer->dims));
+    return outer->dims == iota(outer->self.rank()) ? Rewrite(outer->self) : decline();
+  }
+
+  Rewrite operator()(Match<Slice> outer, Builder<emits> b) const {
+    if (outer->sizes == outer->self.shape()) return outer->self;
+    if (const auto whole = made_by<Cat>(outer->self)) return within_one_part(*outer, **whole, b);
+    const auto inner = made_only_for<Slice>(outer->self);
+    if (!inner) return decline();
+    SliceArgs both = **inner;
+    for (Int axis = 0; axis < outer->self.rank(); ++axis) {
+      both.starts[axis] = both.starts[axis] + outer->starts[axis] * both.steps[axis];
+      both.steps[axis] *= outer->steps[axis];
+    }
+    both.sizes = outer->sizes;
+    return b.make<Slice>(both);
+  }
+
+  Rewrite operator()(Match<Pad> outer, Builder<emits> b) const {
+    if (detail::all_are(outer->before + outer->after, 0)) return outer->self;
+    const auto inner = made_only_for<Pad>(outer->self);
+    if (!inner || (*inner)->value.real() != outer->value.real()) return decline();
+    PadArgs both = **inner;
+    for (Int axis = 0; axis < outer->self.rank(); ++axis) {
+      both.before[axis] += outer->before[axis];
+      both.after[axis] += outer->after[axis];
+    }
+    return b.make<Pad>(both);
+  }
+
+  Rewrite operator()(Match<Expand> outer, Builder<emits> b) const {
+    if (const auto inner = made_by<Expand>(outer->self)) return expand(b, (*inner)->self, outer->size);
+    return outer->size == outer->self.shape() ? Rewrite(outer->self) : decline();
+  }
+
+  Rewrite operator()(Match<Cat> whole, Builder<emits> b) const {
+    const auto is_empty = [&](Value part) { return part.size(whole->dim) == 0; };
+    if (whole->tensors.size() > 1 && std::none_of(whole->tensors.begin(), whole->tensors.end(), is_empty))
+      return decline();
+    return cat(b, whole->tensors, whole->dim);
+  }
+
+ private:
+  static Rewrite within_one_part(SliceArgs cut, const CatArgs& whole, Builder<emits> b) {
+    Size& start = cut.starts[whole.dim];
+    for (const Value part : whole.tensors) {
+      const Size end = start + (cut.sizes[whole.dim] - 1) * cut.steps[whole.dim] + 1;
+      if (!never_above(0, start)) break;
+      cut.self = part;
+      if (never_above(end, part.size(whole.dim))) return b.make<Slice>(cut);
+      start = start - part.size(whole.dim);
+    }
+    return decline();
+  }
+};
+
+/// A permute that moves only axes of size 1.
+struct FreePermute : Form<Permute> {
+  static bool matches(Match<Permute> permutation) {
+    const Ints moved = permutation->dims.picked(detail::real_axes(permutation.result().shape()));
+    return std::is_sorted(moved.begin(), moved.end());
+  }
+};
+
+struct LowerFreePermuteToReshape {
+  using matches = Set<FreePermute>;
+  using emits = Set<Reshape>;
+
+  Value operator()(Match<Permute> permutation, Builder<emits> b) const {
+    return reshape(b, permutation->self, permutation.result().shape());
+  }
+};
+
+/// A node that makes a tensor with no elements.
+struct EmptyResult : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return node.types().size() == 1 && node.types()[0].shape.contains(0) && !node.is_leaf();
+  }
+};
+
+/// An empty tensor is a constant. Whatever reads it then folds, or drops it.
+struct RemoveEmptyTensors {
+  using matches = Set<EmptyResult>;
+  using emits = Set<>;
+
+  Value operator()(const Node& node, Builder<emits> b) const {
+    return b.constant(Tensor(node.types()[0].dtype, fixed(node.types()[0].shape)));
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,58 @@
+// What every pass needs, and small questions that several of them ask of a graph.
+#pragma once
+
+#include "../lowering/pipeline/pipeline.hpp"
+#include "../ops/all.hpp"
+
+namespace lowering::detail {
+
+inline bool is_number(Value value, double number) { return constant_number(value) == number; }
+
+/// Both ways to read a commutative op.
+inline std::array<BinaryArgs, 2> either_order(Value self, Value other) { return {{{self, other}, {other, self}}}; }
+
+/// The axes whose size is not 1.
+inline Ints real_axes(const Shape& shape) {
+  Ints axes = iota(shape.length());
+  std::erase_if(axes, [&](Int axis) { return shape[axis] == 1; });
+  return axes;
+}
+
+/// Where an axis is after a reshape, if it is neither split nor merged.
+inline std::optional<Int> axis_after_reshape(const Shape& from, Int axis, const Shape& to) {
+  for (Int candidate = 0; candidate < to.length(); ++candidate) {
+    if (to[candidate] == from[axis] && element_count(to.first(candidate)) == element_count(from.first(axis)))
+      return candidate;
+  }
+  return std::nullopt;
+}
+
+/// Turns channels-last averages over `used` cells, one entry for each window, into averages over `wanted` cells.
+inline Value redivide(Builder<Mul> b, Value averages, Reals used, const Reals& wanted) {
+  if (used == wanted) return averages;
+  for (Int i = 0; i < used.length(); ++i) used[i] /= wanted[i];
+  return mul(b, averages,
+             b.constant(Tensor(averages.dtype(), {averages.size(1).fixed(), averages.size(2).fixed(), 1}, used)));
+}
+
+/// The field called `name` of an Args struct, or null.
+template <class Wanted>
+Wanted* field_called(const Fields& fields, std::string_view name) {
+  for (const Field& field : fields) {
+    if (field.name == name) return field.as<Wanted>();
+  }
+  return nullptr;
+}
+
+/// A constant with its axes in another order. The axis of a per-channel scale follows.
+inline Value permuted_constant(const BuilderCore& b, Match<Constant> constant, const Ints& order) {
+  SharedQuantization quantization = constant->quantization;
+  if (quantization && !quantization->per_tensor()) {
+    Quantization moved = *quantization;
+    moved.axis = order.index_of(moved.axis);
+    quantization = share(moved);
+  }
+  return b.constant(constant->data.permuted(order), quantization);
+}
+
+}  // namespace lowering::detail

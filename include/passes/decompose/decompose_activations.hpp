@@ -1,0 +1,71 @@
+// Activation functions, for the targets that have no operator for them.
+#pragma once
+
+#include "../fuse/fuse_activations.hpp"
+
+namespace lowering {
+
+struct DecomposeGelu {
+  using removes = Set<Gelu>;
+  using emits = Set<Erf, Tanh, Add, Mul>;
+
+  Value operator()(Match<Gelu> gelu, Builder<emits> b) const {
+    const Value x = gelu->self;
+    const Value gate =
+        gelu->approximate == "tanh"
+            ? b.make<Tanh>(
+                  {mul(b, x, polynomial(b, mul(b, x, x), {Gelu::tanh_gain, Gelu::tanh_gain * Gelu::tanh_cubic}))})
+            : b.make<Erf>({mul(b, x, 1 / std::numbers::sqrt2)});
+    return mul(b, x, polynomial(b, gate, {0.5, 0.5}));
+  }
+};
+
+/// erf(x) = tanh(x * P(x * x)). P is a minimax fit on [0, 4], good to a relative 1e-7; beyond, erf is 1 in float32.
+struct DecomposeErf {
+  using removes = Set<Erf>;
+  using emits = Set<Clamp, Tanh, Add, Mul>;
+
+  Value operator()(Match<Erf> function, Builder<emits> b) const {
+    const Value x = clamp(b, function->self, {-4, 4});
+    const Reals fit{1.128379274,   0.1027690547,  -1.918262981e-4, -6.197903651e-4,
+                    8.76402498e-5, -5.6691021e-6, 1.418985207e-7};
+    return b.make<Tanh>({mul(b, x, polynomial(b, mul(b, x, x), fit))});
+  }
+};
+
+struct DecomposeHardSwish {
+  using removes = Set<HardSwish>;
+  using emits = Set<Clamp, Add, Mul>;
+
+  Value operator()(Match<HardSwish> function, Builder<emits> b) const {
+    return mul(b, function->self, mul(b, clamp(b, add(b, function->self, 3), {0, 6}), 1.0 / 6));
+  }
+};
+
+struct DecomposeLeakyRelu {
+  using removes = Set<LeakyRelu>;
+  using emits = Set<Greater, Mul, Where>;
+
+  Value operator()(Match<LeakyRelu> function, Builder<emits> b) const {
+    const Value leaked = mul(b, function->self, function->negative_slope);
+    return where(b, greater(b, function->self, 0), function->self, leaked);
+  }
+};
+
+/// A clamp that is neither ReLU nor ReLU6.
+struct GeneralClamp : Form<Clamp> {
+  static bool matches(Match<Clamp> clamped) { return !detail::is_relu(clamped->bounds); }
+};
+
+struct DecomposeClamp {
+  using removes = Set<GeneralClamp>;
+  using emits = Set<Maximum, Minimum>;
+
+  Value operator()(Match<Clamp> clamped, Builder<emits> b) const {
+    const auto [low, high] = clamped->bounds;
+    const Value raised = low == -infinity ? clamped->self : maximum(b, clamped->self, low);
+    return high == infinity ? raised : minimum(b, raised, high);
+  }
+};
+
+}  // namespace lowering

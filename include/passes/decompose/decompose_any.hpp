@@ -1,0 +1,22 @@
+// any(x)  becomes  max(x != 0) > 0, in float32, which every runtime can reduce.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+struct DecomposeAny {
+  using removes = Set<Any>;
+  using emits = Set<NotEqual, Greater, Amax, Cast, Expand, Reshape>;
+
+  Value operator()(Match<Any> any, Builder<emits> b) const {
+    const Type& type = any.result().type();
+    if (any->self.shape().contains(0)) return full(b, type.shape, false, type.dtype);
+    const Value is_set = any->self.dtype() == DType::Bool ? any->self : not_equal(b, any->self, 0);
+    const Ints axes = Any::axes(*any);
+    if (axes.empty()) return cast(b, is_set, type.dtype);
+    return cast(b, greater(b, reduce<Amax>(b, cast(b, is_set, DType::Float32), axes, any->keepdim), 0), type.dtype);
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,20 @@
+// mean(x)  becomes  sum(x) * (1 / N). Never a pool, which would need channels last, and so transposes.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+struct DecomposeMeanDim {
+  using removes = Set<MeanDim>;
+  using emits = Set<Sum, Mul, Div, SizeValue>;
+
+  Value operator()(Match<MeanDim> mean, Builder<emits> b) const {
+    const Size count = element_count(mean->self.shape().picked(mean->dim));
+    const Value total = reduce<Sum>(b, mean->self, mean->dim, mean->keepdim);
+    if (!count.is_fixed()) return div(b, total, number(b, count, total.dtype()));
+    return scale(b, total, 1 / static_cast<double>(count.fixed()));
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,71 @@
+// Reductions and scans, for the targets that lack them.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+struct DecomposeAmin {
+  using removes = Set<Amin>;
+  using emits = Set<Amax, Neg, Sub, LogicalNot>;
+
+  Value operator()(Match<Amin> least, Builder<emits> b) const {
+    return order_reversed(b, b.make<Amax>({order_reversed(b, least->self), least->dim, least->keepdim}));
+  }
+};
+
+/// Multiplies one half by the other until one element is left.
+struct DecomposeProd {
+  using removes = Set<Prod>;
+  using emits = Set<Mul, Slice, Pad, Reshape>;
+
+  Value operator()(Match<Prod> product, Builder<emits> b) const {
+    Value x = product->self;
+    for (const Int axis : product->dim) {
+      while (x.size(axis).fixed() > 1) {
+        const Int half = (x.size(axis).fixed() + 1) / 2;
+        x = pad_axis(b, x, axis, 0, x.size(axis).fixed() % 2, 1);
+        const Value front = slice(b, x, axis, 0, half);
+        x = mul(b, front, slice(b, x, axis, half, half));
+      }
+    }
+    return reshape(b, x, product.result().shape());
+  }
+};
+
+struct IntegerProd : Form<Prod> {
+  static bool matches(Match<Prod> product) { return !is_float(product->self.dtype()); }
+};
+
+struct DecomposeIntegerProd : DecomposeProd {
+  using removes = Set<IntegerProd>;
+};
+
+/// Adds the tensor to itself shifted by 1, 2, 4, and so on. That is exact for integers, and takes log n steps.
+struct DecomposeCumSum {
+  using removes = Set<CumSum>;
+  using emits = Set<Add, Slice, Pad>;
+
+  Value operator()(Match<CumSum> scan, Builder<emits> b) const {
+    Value x = scan->self;
+    for (Int shift = 1; shift < x.size(scan->dim).fixed(); shift *= 2)
+      x = add(b, x, pad_axis(b, x, scan->dim, shift, -shift));
+    return x;
+  }
+};
+
+struct IntegerArgMax : Form<ArgMax> {
+  static bool matches(Match<ArgMax> search) { return !is_float(search->self.dtype()); }
+};
+
+struct DecomposeIntegerArgMax {
+  using removes = Set<IntegerArgMax>;
+  using emits = Set<Amax, Equal, Cast, ArgMax>;
+
+  Value operator()(Match<ArgMax> search, Builder<emits> b) const {
+    const Value is_largest = equal(b, search->self, reduce<Amax>(b, search->self, {search->dim}));
+    return b.make<ArgMax>({cast(b, is_largest, DType::Float32), search->dim});
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,71 @@
+// A piece of graph that is a function of one element: pointwise ops on one source and on numbers, read by nobody else.
+#pragma once
+
+#include <map>
+
+#include "../common.hpp"
+
+namespace lowering::detail {
+
+class UnaryChain {
+ public:
+  explicit UnaryChain(Value result) : frontier_{result}, reads_{result.use_count()} {}
+
+  /// Takes in nodes of `allowed` ops until the chain again has a single source. False if it cannot.
+  bool grow(Items allowed) {
+    constexpr Int longest = 16;
+    do {
+      Int next = 0;
+      while (next < frontier_.length() &&
+             !(reads_[next] == frontier_[next].use_count() && matches_any(allowed, frontier_[next].node())))
+        ++next;
+      if (next == frontier_.length() || nodes_.length() == longest) return false;
+      take(next);
+    } while (frontier_.size() > 1);
+    return frontier_.size() == 1 && source().shape() == nodes_.back()->result().shape();
+  }
+
+  Value source() const { return frontier_[0]; }
+
+  template <class... Ops>
+  bool has() const {
+    return std::any_of(nodes_.begin(), nodes_.end(), [](const Node* node) { return is_any<Ops...>(*node); });
+  }
+
+  /// Its values at `points`, computed in float64.
+  Reals at(const Reals& points) const {
+    const Types types{{DType::Float64, {points.length()}}};
+    std::map<Int, Tensor> tensors{{source().node().id(), Tensor(DType::Float64, {points.length()}, points)}};
+    const auto lookup = [&](Value value) -> const Tensor& {
+      if (!tensors.contains(value.node().id()))
+        tensors[value.node().id()] = Tensor::of_scalar(constant_number(value).value_or(0), DType::Float64);
+      return tensors[value.node().id()];
+    };
+    const Bindings none;
+    for (const Node* node : nodes_)
+      tensors[node->id()] = node->op().evaluate(node->erased_args(), Evaluation(types, none, lookup, {}))[0];
+    return tensors[nodes_.back()->id()].reals();
+  }
+
+ private:
+  void take(Int index) {
+    const Node& node = frontier_[index].node();
+    frontier_ = frontier_.dropping(index);
+    reads_ = reads_.dropping(index);
+    nodes_.insert(nodes_.begin(), &node);
+    for (const Value operand : node.operands()) {
+      if (element_count(operand.shape()) == 1 && constant_number(operand)) continue;
+      if (!frontier_.contains(operand)) {
+        frontier_.push_back(operand);
+        reads_.push_back(0);
+      }
+      ++reads_[frontier_.index_of(operand)];
+    }
+  }
+
+  Values frontier_;
+  Ints reads_;   // how many of each frontier value's uses lie inside the chain
+  Nodes nodes_;  // each after its operands
+};
+
+}  // namespace lowering::detail

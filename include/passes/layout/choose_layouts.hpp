@@ -1,0 +1,111 @@
+// Chooses the axis order of every op for the whole graph at once, so that few bytes are transposed.
+//
+// A permute is not an op here, but another name for its operand. Constants cost nothing in any order. Ops that are
+// given a new order are rebuilt between permutes, which the clean-ups that follow merge away.
+// Known gap: a matrix product counts as fixed, though AbsorbTransposes may later take an operand's transpose for free.
+#pragma once
+
+#include "axis_groups.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+class LayoutProblem {
+ public:
+  explicit LayoutProblem(const Graph& graph) {
+    for (const Node* node : graph.order()) {
+      if (node->is<Constant>()) continue;
+      node->is<Permute>() ? add_alias(Match<Permute>(*node)) : add_node(*node);
+    }
+    for (const Value output : graph.output_values()) add_fixed(output);
+  }
+
+  struct Flexible {
+    const Node* node;
+    AxisGroups groups;
+    Int site;
+  };
+
+  const List<Flexible>& flexible() const { return flexible_; }
+  LayoutSolver solver() { return {std::move(tensors_), std::move(sites_)}; }
+
+ private:
+  /// A value as a tensor of the problem, with its axes in some order.
+  struct Alias {
+    Int tensor = -1;  // a constant, unless set
+    Ints axes;
+  };
+
+  void add_alias(Match<Permute> permutation) {
+    const Alias source = aliases_[permutation->self];
+    if (source.tensor >= 0) aliases_[permutation.result()] = {source.tensor, source.axes.picked(permutation->dims)};
+  }
+
+  void add_tensor(Value value) {
+    constexpr Int overhead = 4096;  // bytes' worth of running any operator, so that of equal choices the shorter wins
+    LayoutTensor tensor{{}, bytes_of(value.dtype(), product(hints(value.shape()))) + overhead};
+    for (const Size& size : value.shape()) tensor.is_unit.push_back(size == 1 ? 1 : 0);
+    aliases_[value] = {tensors_.length(), iota(value.rank())};
+    tensors_.push_back(std::move(tensor));
+  }
+
+  void add_port(LayoutSite& site, Value value, List<Ints> groups) {
+    const Alias& alias = aliases_[value];
+    if (alias.tensor < 0) return;
+    for (Ints& axes : groups) axes = alias.axes.picked(axes);
+    site.ports.push_back({alias.tensor, std::move(groups)});
+  }
+
+  void add_fixed(Value value) {
+    LayoutSite site{{}, {0}, true};
+    add_port(site, value, {iota(value.rank())});
+    if (!site.ports.empty()) sites_.push_back(std::move(site));
+  }
+
+  void add_node(const Node& node) {
+    for (const Value result : node.results()) add_tensor(result);
+    std::optional<AxisGroups> groups = axis_groups(node);
+    if (!groups) {
+      for (const Value value : node.operands() + node.results()) add_fixed(value);
+      return;
+    }
+    LayoutSite site{{}, iota(groups->result.length()), false, groups->last_stays};
+    add_port(site, node.result(), groups->result);
+    for (Int i = 0; i < node.operand_count(); ++i) {
+      groups->operands[i] ? add_port(site, node.operand(i), *groups->operands[i]) : add_fixed(node.operand(i));
+    }
+    flexible_.push_back({&node, std::move(*groups), sites_.length()});
+    sites_.push_back(std::move(site));
+  }
+
+  ValueMap<Alias> aliases_;
+  List<LayoutTensor> tensors_;
+  List<LayoutSite> sites_;
+  List<Flexible> flexible_;
+};
+
+}  // namespace detail
+
+struct ChooseLayouts {
+  using emits = Set<SameOps, Permute, Reshape>;
+
+  PassResult operator()(Graph& graph) const {
+    if (graph.nodes_of(detail::type_id<Permute>).empty()) return {};
+    detail::LayoutProblem problem(graph);
+    detail::LayoutSolver solver = problem.solver();
+    solver.solve();
+
+    PassResult result;
+    for (const auto& [node, groups, site] : problem.flexible()) {
+      const Ints& order = solver.order_of(site);
+      if (std::is_sorted(order.begin(), order.end())) continue;
+      graph.replace(node->result(), detail::reordered(Builder<emits>(graph, node->source()), *node, groups, order));
+      graph.erase_if_unused(*node);
+      result.changed = true;
+    }
+    return result;
+  }
+};
+
+}  // namespace lowering

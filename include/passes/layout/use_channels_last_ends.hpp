@@ -1,0 +1,58 @@
+// Gives chosen inputs and outputs of the program their channels last, so that a CNN needs no transpose at all.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+struct UseChannelsLastEnds {
+  using emits = Set<Permute>;
+
+  List<std::string> names;  ///< of inputs and outputs; "all" stands for every one of rank 4
+
+  PassResult run_on_program(Graph& graph) const {
+    if (names.empty()) return {};
+    check_names(graph);
+    Graph changed;
+    const Builder<emits> b(changed);
+    Values inputs;
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      const Type& type = graph.inputs()[i].type();
+      const bool is_state = std::any_of(graph.states().begin(), graph.states().end(),
+                                        [&](const State& state) { return state.input == i; });
+      const Ints order = is_state ? iota(type.rank()) : order_for(graph.input_name(i), type.rank());
+      inputs.push_back(
+          permute(b, changed.add_input(graph.input_name(i), {type.dtype, type.shape.picked(order)}), inverse(order)));
+    }
+    const Values results = copy_into(changed, graph, inputs);
+    const List<Output> outputs = graph.outputs();
+    for (Int i = 0; i < outputs.length(); ++i) {
+      const bool is_state = i >= outputs.length() - graph.states().length();
+      changed.add_output(is_state ? results[i] : permute(b, results[i], order_for(outputs[i].name, results[i].rank())),
+                         outputs[i].name);
+    }
+    for (const State& state : graph.states()) changed.add_state(state);
+    graph = std::move(changed);
+    return {true};
+  }
+
+ private:
+  Ints order_for(const std::string& name, Int rank) const {
+    if (!names.contains(name)) return names.contains("all") && rank == 4 ? detail::to_channels_last(rank) : iota(rank);
+    require(rank >= 3, {"'", name, "' has rank ", rank, ", so it has no channel axis to put last"});
+    return detail::to_channels_last(rank);
+  }
+
+  void check_names(const Graph& graph) const {
+    List<std::string> known;
+    const Int states = graph.states().length();
+    for (Int i = 0; i < graph.inputs().length() - states; ++i) known.push_back(graph.input_name(i));
+    for (const Output& output : graph.outputs().first(graph.outputs().length() - states)) known.push_back(output.name);
+    for (const std::string& name : names) {
+      require(name == "all" || known.contains(name),
+              {"the program has no input or output '", name, "'; it has ", detail::join(known)});
+    }
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,59 @@
+// In a constant attention mask of 0 and "minus infinity", the latter becomes a moderate number.
+//
+// exp(-120) is as good as 0 to a softmax, and unlike -3e38 it leaves a quantized tensor some precision. The result
+// changes where a whole row is masked, or scores reach that size, so the pass runs only when asked for.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+struct LegalizeCausalMaskValue {
+  using matches = Set<Add, AddTensor, Where>;
+  using emits = Set<SameOps>;
+
+  double value = -120;
+
+  /// Only this node's operand is replaced, so other readers of the constant keep theirs.
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    if (!is_float(node.result().dtype()) || (node.is<AddTensor>() && !Match<AddTensor>(node)->alpha.is(1)))
+      return decline();
+    Values operands = node.operands();
+    for (Value& operand : operands) {
+      if (constant_data(operand) == nullptr || !is_float(operand.dtype()) || !feeds_only_softmax(node, 0)) continue;
+      if (const std::optional<Tensor> mask = moderated(constant_data(operand)->load())) operand = b.constant(*mask);
+    }
+    return operands == node.operands() ? decline() : b.rebuild(node, operands);
+  }
+
+ private:
+  std::optional<Tensor> moderated(Tensor mask) const {
+    const double threshold = std::max(-1e38, lowest_of(mask.dtype()));
+    bool masks_any = false;
+    for (Int i = 0; i < mask.count(); ++i) {
+      if (mask.real(i) == 0) continue;
+      if (!(mask.real(i) <= threshold) || mask.real(i) == value) return std::nullopt;
+      mask.set_real(i, value);
+      masks_any = true;
+    }
+    return masks_any ? std::optional(mask) : std::nullopt;
+  }
+
+  /// Directly, or through moves, casts and further masks. Core ATen's softmax also looks for rows that are all -inf.
+  static bool feeds_only_softmax(const Node& node, Int depth) {
+    constexpr Int farthest = 8;
+    const Nodes users = node.users();
+    if (depth == farthest || users.length() != node.result().use_count()) return false;
+    bool reaches = false;
+    for (const Node* user : users) {
+      if (user->is<Equal>() && detail::is_number(user->operand(1), -infinity)) continue;
+      const bool passes_on = is_any<Reshape, Permute, Expand, Slice, Cast, Add, AddTensor, Where>(*user) &&
+                             is_float(user->result().dtype());
+      if (!user->is<Softmax>() && !(passes_on && feeds_only_softmax(*user, depth + 1))) return false;
+      reaches = true;
+    }
+    return reaches;
+  }
+};
+
+}  // namespace lowering

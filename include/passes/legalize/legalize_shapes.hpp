@@ -1,0 +1,162 @@
+// For formats that are strict about shapes: equal ranks, one axis at a time, batches of exactly one axis, no steps.
+#pragma once
+
+#include "../fuse/simplify_products.hpp"
+#include "limit_rank.hpp"
+
+namespace lowering {
+
+struct UnequalRanks : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (node.op().layout != Layout::Pointwise) return false;
+    const Values operands = node.operands();
+    return std::any_of(operands.begin(), operands.end(), [&](Value x) { return x.rank() != node.result().rank(); });
+  }
+};
+
+struct AlignRanks {
+  using removes = Set<UnequalRanks>;
+  using emits = Set<SameOps, Reshape>;
+
+  Values operator()(const Node& node, Builder<emits> b) const {
+    Values operands = node.operands();
+    for (Value& x : operands) x = raise_rank(b, x, node.result().rank());
+    return b.rebuild(node, operands, {}, node.result().type().quantization);
+  }
+};
+
+/// A reduction that drops the axes it reduces.
+struct DroppedAxes : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    const auto* args = std::any_cast<ReduceArgs>(&node.erased_args());
+    return args != nullptr && !args->keepdim;
+  }
+};
+
+struct KeepReducedAxes {
+  using removes = Set<DroppedAxes>;
+  using emits = Set<SameOps, Reshape>;
+
+  Value operator()(const Node& node, Builder<emits> b) const {
+    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
+    return reshape(b, b.rebuild(node, {args.self}, ReduceArgs{args.self, args.dim, true})[0], node.result().shape());
+  }
+};
+
+struct SeveralReducedAxes : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    const auto* args = std::any_cast<ReduceArgs>(&node.erased_args());
+    return args != nullptr && args->dim.size() != 1;
+  }
+};
+
+struct ReduceOneAxisAtATime {
+  using removes = Set<SeveralReducedAxes>;
+  using emits = Set<SameOps, Reshape>;
+
+  Value operator()(const Node& node, Builder<emits> b) const {
+    Value x = node.operand(0);
+    for (const Int axis : detail::named_axes(node.fields())) x = b.rebuild(node, {x}, ReduceArgs{x, {axis}, true})[0];
+    return reshape(b, x, node.result().shape());
+  }
+};
+
+/// Anything but [N, H, C] times [N, C, W].
+struct IrregularMatMul : Form<MatMul> {
+  static bool matches(Match<MatMul> product) {
+    return TransposingMatMul::matches(product) || product->self.rank() != 3 || product->other.rank() != 3 ||
+           product->self.size(0) != product->other.size(0);
+  }
+};
+
+struct RegularizeMatMul {
+  using removes = Set<IrregularMatMul>;
+  using emits = Set<MatMul, Permute, detail::RankOps>;
+
+  Value operator()(Match<MatMul> product, Builder<emits> b) const {
+    if (!TransposingMatMul::matches(product)) return detail::product_with_batch_rank(b, product.node(), 1);
+    const auto plain = [&](Value x, bool transposed) { return transposed ? transpose(b, x) : x; };
+    return b.make<MatMul>(
+        {plain(product->self, product->transpose_self), plain(product->other, product->transpose_other)});
+  }
+};
+
+struct LowerGatherToRows {
+  using removes = Set<Gather>;
+  using emits = Set<GatherRows, Reshape, Expand, Cast>;
+
+  Value operator()(Match<Gather> picks, Builder<emits> b) const {
+    const Value rows = detail::around_axis(b, picks->self, picks->dim);
+    const Value index = flatten(b, cast(b, picks->index, DType::Int32));
+    return reshape(b, b.make<GatherRows>({rows, expand(b, index, {rows.size(0), index.size(0)})}),
+                   picks.result().shape());
+  }
+};
+
+struct SteppedSlice : Form<Slice> {
+  static bool matches(Match<Slice> cut) { return !detail::all_are(cut->steps, 1); }
+};
+
+/// Views the axis as [count, step], and takes the first of each step.
+struct DecomposeSteppedSlice {
+  using removes = Set<SteppedSlice>;
+  using emits = Set<Slice, Pad, Reshape>;
+
+  Value operator()(Match<Slice> cut, Builder<emits> b) const {
+    Value x = cut->self;
+    for (Int axis = 0; axis < x.rank(); ++axis) {
+      const Size count = cut->sizes[axis], step = cut->steps[axis], length = count * step;
+      // Starting a little early spares a pad where the last step would run past the end.
+      const Size start = max(min(cut->starts[axis], x.size(axis) - length), 0);
+      const Size missing = max(start + length - x.size(axis), 0);
+      x = slice(b, pad_axis(b, x, axis, 0, missing.fixed()), axis, start, length);
+      if (step != 1)
+        x = select(b, reshape(b, x, x.shape().with(axis, step).inserting(axis, count)), axis + 1,
+                   cut->starts[axis] - start);
+    }
+    return x;
+  }
+};
+
+struct LongCat : Form<Cat> {
+  static constexpr Int limit = 64;
+  static bool matches(Match<Cat> whole) { return whole->tensors.length() > limit; }
+};
+
+struct SplitLongCat {
+  using removes = Set<LongCat>;
+  using emits = Set<Cat>;
+
+  Value operator()(Match<Cat> whole, Builder<emits> b) const {
+    Values parts;
+    for (auto first = whole->tensors.begin(); first != whole->tensors.end();) {
+      const auto end = first + std::min(LongCat::limit, Int{whole->tensors.end() - first});
+      parts.push_back(cat(b, {std::exchange(first, end), end}, whole->dim));
+    }
+    return cat(b, parts, whole->dim);
+  }
+};
+
+/// The kernels of RMS norm take a weight, rank 3 or 4, and the last axis alone.
+struct IrregularRmsNorm : Form<RmsNorm> {
+  static bool matches(Match<RmsNorm> norm) {
+    return !norm->weight || norm->normalized_shape.size() != 1 || norm->input.rank() < 3 || norm->input.rank() > 4;
+  }
+};
+
+struct RegularizeRmsNorm {
+  using removes = Set<IrregularRmsNorm>;
+  using emits = Set<RmsNorm, Reshape>;
+
+  Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
+    const Value x = norm->input;
+    const Size length = element_count(norm->normalized_shape);
+    const Value weight = norm->weight ? flatten(b, *norm->weight)
+                                      : b.constant(Tensor::of_scalar(1, x.dtype()).expanded({length.fixed()}));
+    Value rows = raise_rank(b, merge_axes(b, x, x.rank() - norm->normalized_shape.length(), x.rank()), 3);
+    if (rows.rank() > 4) rows = merge_axes(b, rows, 0, rows.rank() - 2);
+    return reshape(b, b.make<RmsNorm>({rows, {length}, weight, norm->eps}), x.shape());
+  }
+};
+
+}  // namespace lowering

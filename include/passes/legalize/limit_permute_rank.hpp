@@ -1,0 +1,64 @@
+// A permute of high rank merges the axes that stay neighbours. If it is still above the limit, it takes several steps.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+/// The same permutation on as few axes as possible.
+struct MergedPermutation {
+  Shape shape;
+  Ints dims;
+
+  MergedPermutation(const Shape& full, const Ints& order) {
+    const Ints real = real_axes(full);
+    List<Ints> blocks;  // in the result's order; each holds positions among the real axes
+    for (const Int axis : order) {
+      if (!real.contains(axis)) continue;
+      if (blocks.empty() || blocks.back().back() + 1 != real.index_of(axis)) blocks.emplace_back();
+      blocks.back().push_back(real.index_of(axis));
+    }
+    List<Ints> sorted = blocks;
+    std::sort(sorted.begin(), sorted.end());
+    for (const Ints& block : sorted) shape.push_back(element_count(full.picked(real.picked(block))));
+    for (const Ints& block : blocks) dims.push_back(sorted.index_of(block));
+  }
+};
+
+}  // namespace detail
+
+/// Above `limit`, or above 4 where merging helps.
+template <Int limit>
+struct HighRankPermute : Form<Permute> {
+  static bool matches(Match<Permute> permutation) {
+    const Int rank = permutation->self.rank();
+    return rank > limit ||
+           (rank > 4 && detail::MergedPermutation(permutation->self.shape(), permutation->dims).dims.length() < rank);
+  }
+};
+
+template <Int limit>
+struct LimitPermuteRank {
+  using removes = Set<HighRankPermute<limit>>;
+  using emits = Set<Permute, Reshape>;
+
+  Value operator()(Match<Permute> permutation, Builder<emits> b) const {
+    const auto [shape, dims] = detail::MergedPermutation(permutation->self.shape(), permutation->dims);
+    const Shape& result = permutation.result().shape();
+    if (dims.length() <= limit) return reshape(b, permute(b, reshape(b, permutation->self, shape), dims), result);
+
+    // Bring the first misplaced axis forward, at rank 4. The rest comes back to this pass.
+    Int place = 0;
+    while (dims[place] == place) ++place;
+    const Int axis = dims[place];
+    const Shape blocks{element_count(shape.first(place)), element_count(shape.first(axis).from(place)), shape[axis],
+                       element_count(shape.from(axis + 1))};
+    const Ints done = iota(dims.length()).dropping(axis).inserting(place, axis);
+    const Value moved = permute(b, reshape(b, permutation->self, blocks), {0, 2, 1, 3});
+    return reshape(b, permute(b, reshape(b, moved, shape.picked(done)), inverse(done).picked(dims)), result);
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,146 @@
+// Computes dynamic sizes in the graph, from the shapes of its inputs, where a constant or a -1 will not do.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+/// A slice bound as a runtime takes it from a constant: from the front, or if negative from the back.
+inline std::optional<Int> constant_bound(const Size& bound, const Size& length) {
+  if (bound.is_fixed()) return bound.fixed();
+  const Size from_back = bound - length;
+  if (!from_back.is_fixed()) return std::nullopt;
+  return from_back.fixed() < 0 ? from_back.fixed() : std::numeric_limits<std::int32_t>::max();
+}
+
+inline Size slice_end(const SliceArgs& cut, Int axis) {
+  if (ceil_div(cut.self.size(axis) - cut.starts[axis], cut.steps[axis]) == cut.sizes[axis]) return cut.self.size(axis);
+  return cut.starts[axis] + (cut.sizes[axis] - 1) * cut.steps[axis] + 1;
+}
+
+/// Sizes as int32 vectors.
+class SizeCalculator {
+ public:
+  using emits = Set<ShapeOf, Slice, Cat, Add, Mul, FloorDiv, Minimum, Maximum>;
+
+  explicit SizeCalculator(Builder<emits> b) : b_(b) {}
+
+  Value vector(const Shape& sizes) const {
+    Values parts;
+    for (const Size& size : sizes) parts.push_back(one(size));
+    return cat(b_, parts, 0);
+  }
+
+ private:
+  Value one(const Size& size) const {
+    Value sum = size.is_fixed() || size.offset() != 0 ? b_.integers({size.offset()}) : Value();
+    for (const Term& term : size.terms()) {
+      Value product = term.coefficient != 1 ? b_.integers({term.coefficient}) : Value();
+      for (const auto& factor : term.factors) product = product ? mul(b_, product, atom(*factor)) : atom(*factor);
+      sum = sum ? add(b_, sum, product) : product;
+    }
+    return sum;
+  }
+
+  Value atom(const Atom& atom) const {
+    if (atom.kind == Atom::Kind::Symbol) return symbol(atom.key);
+    const BinaryArgs operands{one(atom.left), one(atom.right)};
+    if (atom.kind == Atom::Kind::FloorDiv) return b_.make<FloorDiv>(operands);
+    return atom.kind == Atom::Kind::Min ? b_.make<Minimum>(operands) : b_.make<Maximum>(operands);
+  }
+
+  Value symbol(const std::string& name) const {
+    for (const Value input : b_.graph().inputs()) {
+      for (Int axis = 0; axis < input.rank(); ++axis) {
+        const Size& size = input.shape()[axis];
+        if (size.terms().size() != 1 || size.terms()[0].key != name) continue;
+        Value value = slice(b_, b_.make<ShapeOf>({input}), 0, axis, 1);
+        if (size.offset() != 0) value = add(b_, value, -size.offset());
+        return size.terms()[0].coefficient == 1 ? value : floor_div(b_, value, size.terms()[0].coefficient);
+      }
+    }
+    fail({"no input has the dynamic size ", name, " in its shape; fix it with --dim INPUT:AXIS=N"});
+  }
+
+  Builder<emits> b_;
+};
+
+}  // namespace detail
+
+struct ReshapeWithSeveralUnknowns : Form<Reshape> {
+  static bool matches(Match<Reshape> view) {
+    return std::count_if(view->size.begin(), view->size.end(), [](const Size& size) { return !size.is_fixed(); }) > 1;
+  }
+};
+
+struct ExpandToUnknown : Form<Expand> {
+  static bool matches(Match<Expand> expanded) { return !is_fixed(expanded->size); }
+};
+
+struct SliceAtUnknown : Form<Slice> {
+  static bool matches(Match<Slice> cut) {
+    for (Int axis = 0; axis < cut->self.rank(); ++axis) {
+      const Size length = cut->self.size(axis);
+      if (!detail::constant_bound(cut->starts[axis], length) ||
+          !detail::constant_bound(detail::slice_end(*cut, axis), length))
+        return true;
+    }
+    return false;
+  }
+};
+
+struct MaterializeSizes {
+  using removes = Set<SizeValue, Arange, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
+  using emits = Set<DynamicOps, Reshape, Cast, detail::SizeCalculator::emits>;
+  using never_adds = Set<AnyForm>;
+  using only_for = Set<ShapeOf>;
+
+  Value operator()(Match<SizeValue> value, Builder<emits> b) const {
+    return cast(b, scalar(value->size, b), value->dtype);
+  }
+
+  Value operator()(Match<Arange> range, Builder<emits> b) const {
+    return b.make<DynamicArange>({scalar(range->end, b), range->end});
+  }
+
+  Value operator()(Match<Reshape> view, Builder<emits> b) const {
+    return b.make<DynamicReshape>({view->self, detail::SizeCalculator(b).vector(view->size), view->size});
+  }
+
+  Value operator()(Match<Expand> expanded, Builder<emits> b) const {
+    return b.make<DynamicExpand>({expanded->self, detail::SizeCalculator(b).vector(expanded->size), expanded->size});
+  }
+
+  Value operator()(Match<Slice> cut, Builder<emits> b) const {
+    Shape ends;
+    for (Int axis = 0; axis < cut->self.rank(); ++axis) ends.push_back(detail::slice_end(*cut, axis));
+    const detail::SizeCalculator sizes(b);
+    return b.make<DynamicSlice>({cut->self, sizes.vector(cut->starts), sizes.vector(ends), cut->steps, cut->sizes});
+  }
+
+ private:
+  static Value scalar(const Size& size, Builder<emits> b) {
+    return reshape(b, detail::SizeCalculator(b).vector({size}), {});
+  }
+};
+
+/// For targets that have fixed shapes only. Saying so once is clearer than refusing every node.
+struct RequireFixedSizes {
+  using removes = SizeOps;
+
+  PassResult run_on_program(Graph& graph) const {
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      const Shape& shape = graph.inputs()[i].shape();
+      for (Int axis = 0; axis < shape.length(); ++axis) {
+        require(shape[axis].is_fixed(),
+                {"this target has fixed sizes only, but axis ", axis, " of ", graph.input_name(i), " is dynamic (",
+                 shape[axis], "); fix it with --dim ", graph.input_name(i), ":", axis, "=", shape[axis].hint()});
+      }
+    }
+    return {};
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,47 @@
+// Replaces the dtypes that a target does not have, throughout the program, and says so.
+#pragma once
+
+#include "retype.hpp"
+
+namespace lowering {
+
+struct DTypeReplacement {
+  DType from, to;
+};
+
+struct ReplaceDTypes {
+  using emits = detail::Retyper::emits;
+
+  List<DTypeReplacement> replacements;
+
+  PassResult run_on_program(Graph& graph) const {
+    PassResult result;
+    const Nodes nodes = all_nodes(graph);
+    for (const auto& [from, to] : replacements) {
+      const auto has_it = [dtype = from](const Node* node) {
+        return std::any_of(node->types().begin(), node->types().end(),
+                           [&](const Type& type) { return type.dtype == dtype; });
+      };
+      if (std::any_of(nodes.begin(), nodes.end(), has_it)) result += {true, {note(from, to)}};
+    }
+    if (result.changed)
+      graph = detail::Retyper::apply(
+          graph, [&](Value value) { return replaced(value.dtype()); }, false);
+    return result;
+  }
+
+ private:
+  DType replaced(DType dtype) const {
+    for (const DTypeReplacement& replacement : replacements) {
+      if (replacement.from == dtype) return replacement.to;
+    }
+    return dtype;
+  }
+
+  static std::string note(DType from, DType to) {
+    const std::string fact = detail::text({from, " tensors are ", to, " in this file, inputs and outputs included"});
+    return from == DType::Int64 ? fact + "; their values must fit" : fact;
+  }
+};
+
+}  // namespace lowering

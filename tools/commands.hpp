@@ -1,0 +1,27 @@
+// What each subcommand does, once its arguments are parsed.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace lowering::tool {
+
+/// Exit status 2.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Arguments {
+  std::vector<std::string> models, dims, channels_last;
+  std::string output, target, state = "explicit", dot;
+  std::optional<double> mask_value;
+  bool trace = false, verify = false, quiet = false;
+};
+
+void run_convert(const Arguments& arguments);
+void run_inspect(const Arguments& arguments);
+void run_passes(const Arguments& arguments);
+
+}  // namespace lowering::tool

@@ -1,0 +1,109 @@
+// The `lowering` command. Exit status 0 is success, 1 an input that cannot be converted, and 2 wrong usage.
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <lowering/version.hpp>
+
+#include "commands.hpp"
+#include "terminal.hpp"
+
+namespace {
+
+using lowering::tool::Arguments;
+
+constexpr const char* examples = R"(Examples:
+  lowering convert model.pt2 -o model.tflite
+  lowering convert model.pt2 -o model.tosa --dim x:0=1
+  lowering convert prefill.pt2 decode.pt2 -o model.tflite --state variables
+  lowering inspect model.pt2 --target circle --dot model.dot)";
+
+void add_target_option(CLI::App& command, Arguments& arguments, const std::string& otherwise) {
+  command.add_option("-t,--target", arguments.target, "tflite, circle or tosa (default: " + otherwise + ")")
+      ->type_name("NAME");
+}
+
+void add_graph_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--dim", arguments.dims, "Fix a dynamic size; may be repeated")
+      ->type_name("INPUT:AXIS=N")
+      ->allow_extra_args(false);
+  command.add_option("--channels-last", arguments.channels_last, "Give these inputs and outputs, or `all`, in NHWC")
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      .add_option("--mask-value", arguments.mask_value,
+                  "Replace minus infinity in constant attention masks, say by -120")
+      ->type_name("V");
+}
+
+CLI::App* add_convert(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = app.add_subcommand("convert", "Convert a program saved by torch.export.save");
+  command->add_option("models", arguments.models, "The .pt2 archive; several become the signatures of one file")
+      ->required()
+      ->type_name("MODEL.pt2");
+  command->add_option("-o,--output", arguments.output, "The file to write")->required()->type_name("OUT");
+  add_target_option(*command, arguments, "by the extension of OUT");
+  add_graph_options(*command, arguments);
+  command
+      ->add_option("--state", arguments.state,
+                   "Updated buffers are extra inputs and outputs, or variables inside the model")
+      ->check(CLI::IsMember({"explicit", "variables"}));
+  command->add_flag("--verify", arguments.verify, "Compare the lowered graph with the imported one, on random inputs");
+  command->add_flag("--trace", arguments.trace, "Print what each pass changed, and its time");
+  command->add_flag("-q,--quiet", arguments.quiet, "Print no summary");
+  return command;
+}
+
+CLI::App* add_inspect(CLI::App& app, Arguments& arguments) {
+  CLI::App* command =
+      app.add_subcommand("inspect", "Show a program, what a target cannot take of it, and why each transpose remains");
+  command->add_option("model", arguments.models, "The .pt2 archive")->required()->expected(1)->type_name("MODEL.pt2");
+  add_target_option(*command, arguments, "tflite");
+  add_graph_options(*command, arguments);
+  command->add_option("--dot", arguments.dot, "Write a Graphviz picture of the lowered graph, coloured by layout")
+      ->type_name("FILE");
+  return command;
+}
+
+int run(int argc, char** argv) {
+  Arguments arguments;
+  CLI::App app("Converts PyTorch programs (.pt2) to TFLite, Circle and TOSA.", "lowering");
+  app.set_version_flag("--version", "lowering " + std::string(lowering::version));
+  app.footer(examples);
+  app.require_subcommand(1);
+  const CLI::App* convert = add_convert(app, arguments);
+  const CLI::App* inspect = add_inspect(app, arguments);
+  CLI::App* passes = app.add_subcommand("passes", "List a target's passes and their contracts");
+  add_target_option(*passes, arguments, "tflite");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    throw lowering::tool::UsageError(error.what());
+  }
+
+  if (!convert->parsed() && arguments.target.empty()) arguments.target = "tflite";
+  if (convert->parsed()) lowering::tool::run_convert(arguments);
+  if (inspect->parsed()) lowering::tool::run_inspect(arguments);
+  if (passes->parsed()) lowering::tool::run_passes(arguments);
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+#ifdef SIGXFSZ
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a file size limit is then an error like a full disk
+#endif
+  try {
+    return run(argc, argv);
+  } catch (const lowering::tool::UsageError& error) {
+    lowering::tool::print_error(std::string(error.what()) + "\nRun `lowering --help` for usage.");
+    return 2;
+  } catch (const std::bad_alloc&) {
+    lowering::tool::print_error("out of memory");
+  } catch (const std::exception& error) {
+    lowering::tool::print_error(error.what());
+  }
+  return 1;
+}

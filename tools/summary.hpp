@@ -1,0 +1,54 @@
+// Reports as text for people.
+#pragma once
+
+#include <iomanip>
+#include <lowering/conversion.hpp>
+#include <ostream>
+#include <sstream>
+
+namespace lowering::tool {
+
+inline std::string size_text(Int bytes) {
+  constexpr std::array units{"bytes", "kB", "MB", "GB", "TB"};
+  auto amount = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; amount >= 1000 && unit + 1 < units.size(); ++unit) amount /= 1000;
+  std::ostringstream out;
+  out << std::fixed << std::setprecision(unit == 0 ? 0 : 1) << amount << ' ' << units[unit];
+  return out.str();
+}
+
+/// The total, then each op, commonest first.
+inline std::string counts_text(const std::map<std::string, Int>& counts) {
+  List<std::pair<std::string, Int>> sorted(counts.begin(), counts.end());
+  std::stable_sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+  List<std::string> each;
+  Int total = 0;
+  for (const auto& [op, count] : sorted) {
+    each.push_back(detail::text({count, " ", op}));
+    total += count;
+  }
+  return each.empty() ? "0" : detail::text({total, " (", detail::join(each), ")"});
+}
+
+inline void print_row(std::ostream& out, const std::string& label, const std::string& value) {
+  out << "  " << std::left << std::setw(11) << label << detail::printable(value) << '\n';
+}
+
+inline void print_ends(std::ostream& out, const EntryReport& entry) {
+  for (const TensorReport& input : entry.inputs) print_row(out, "input", detail::text({input.name, ": ", input.type}));
+  for (const TensorReport& output : entry.outputs)
+    print_row(out, "output", detail::text({output.name, ": ", output.type}));
+}
+
+inline void print_summary(std::ostream& out, const std::string& path, const Report& report) {
+  out << "wrote " << detail::printable(path) << " for " << report.target << ": " << size_text(report.bytes) << " in "
+      << std::fixed << std::setprecision(1) << report.seconds * 1000 << " ms\n";
+  for (const EntryReport& entry : report.entries) {
+    if (report.entries.size() > 1) print_row(out, "signature", entry.name);
+    print_ends(out, entry);
+  }
+  print_row(out, "operators", counts_text(report.operators));
+}
+
+}  // namespace lowering::tool

@@ -1,0 +1,52 @@
+// What depends on whether a person is watching: colour and progress.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <cstdlib>
+#include <iostream>
+#include <string>
+
+#if __has_include(<unistd.h>)
+#include <unistd.h>
+#endif
+
+namespace lowering::tool {
+
+inline bool stderr_is_terminal() {
+#if __has_include(<unistd.h>)
+  return isatty(STDERR_FILENO) != 0;
+#else
+  return false;
+#endif
+}
+
+inline void print_error(const std::string& message) {
+  const char* no_color = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): nothing here sets variables
+  const bool coloured = stderr_is_terminal() && (no_color == nullptr || *no_color == '\0');
+  std::cerr << (coloured ? "\033[1;31merror:\033[0m " : "error: ") << message << '\n';
+}
+
+/// Appears only once a conversion has taken long enough to wonder about.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() {
+    if (shown_ >= 0) std::cerr << "\r\033[K";
+  }
+
+  void update(std::int64_t done, std::int64_t total) {
+    const std::int64_t percent = done * 100 / total;
+    if (percent == shown_ || std::chrono::steady_clock::now() - start_ < std::chrono::milliseconds(300)) return;
+    shown_ = percent;
+    std::cerr << "\rwriting weights: " << percent << '%' << std::flush;
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::int64_t shown_ = -1;
+};
+
+}  // namespace lowering::tool
