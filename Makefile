@@ -1,0 +1,99 @@
+# Each target first installs what it lacks. `make help` lists them.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# Set LOWERING to test or measure a command that is already built.
+LOWERING ?= build/lowering
+export LOWERING
+export PYTHONPATH := $(CURDIR)/tests:$(CURDIR)/tests/conformance
+
+# Usage: $(call build,FOLDER,CMAKE OPTIONS,NINJA TARGET)
+define build
+	@test -f $1/build.ninja || cmake -S . -B $1 -G Ninja --log-level=WARNING $2 \
+	  $$(command -v ccache >/dev/null && echo -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+	@cmake --build $1 --parallel $(JOBS) --target $3
+endef
+
+TESTS = -DLOWERING_BUILD_TESTS=ON -DLOWERING_BUILD_TOOLS=OFF -DCMAKE_BUILD_TYPE=Test
+SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
+CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py
+CXX_FILES = $(shell find include tools tests $(wildcard examples) -name '*.[ch]pp')
+
+.PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-consumers lint lint-quick tidy format
+.PHONY: bench conformance conformance-quick samples single-header ci check-all clean FORCE
+
+all: $(LOWERING) ## build the command, as build/lowering
+
+help:
+	@sed -nE 's/^([a-z-]+):.*## (.*)/\1|\2/p' Makefile | awk -F'|' '{ printf "make %-19s%s\n", $$1, $$2 }'
+
+build/lowering: FORCE | packages-build
+	$(call build,build,-DCMAKE_BUILD_TYPE=Release,lowering_command)
+
+demo: $(LOWERING) ## convert a small CNN to each format
+	@mkdir -p build
+	$(LOWERING) convert samples/cnn.pt2 -o build/cnn.tflite
+	$(LOWERING) convert samples/cnn.pt2 -o build/cnn.circle
+	$(LOWERING) convert samples/cnn.pt2 -o build/cnn.tosa
+
+test: test-cpp test-runtime ## run the C++ tests, then converted files on the real runtimes
+
+test-cpp: | packages-build packages-test
+	$(call build,build-test,$(TESTS) -DCMAKE_CXX_FLAGS="-O0 -Werror",lowering_tests)
+	$(CTEST) build-test
+
+test-runtime: $(LOWERING) .venv/installed | packages-test
+	.venv/bin/pytest -q
+
+test-sanitized: | packages-build packages-test ## run the unit tests under ASan and UBSan
+	$(call build,build-sanitized,$(TESTS) -DCMAKE_CXX_FLAGS="-O0 $(SANITIZERS)",lowering_tests)
+	$(CTEST) build-sanitized -L unit
+
+test-clang: .venv/installed | packages-build packages-test packages-clang ## build and test everything with clang
+	$(call build,build-clang,$(TESTS) -DLOWERING_BUILD_TOOLS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_CXX_FLAGS="-O1 -Werror",all lowering_tests)
+	$(CTEST) build-clang
+	LOWERING=build-clang/lowering .venv/bin/pytest -q
+
+lint: lint-quick tidy ## check formatting, types, the direction of includes, and clang-tidy
+
+lint-quick: .venv/installed | packages-clang
+	@clang-format-16 --dry-run --Werror $(CXX_FILES)
+	.venv/bin/python scripts/check_includes.py
+	.venv/bin/ruff format --check --quiet
+	.venv/bin/ruff check --quiet
+	env -u PYTHONPATH .venv/bin/mypy $(wildcard benchmarks examples/*.py python samples scripts)
+
+tidy: .venv/installed | packages-build packages-test packages-clang
+	.venv/bin/python scripts/tidy.py --jobs $(JOBS)
+
+format: .venv/installed | packages-clang ## reformat the C++ and the Python
+	@clang-format-16 -i $(CXX_FILES)
+	.venv/bin/ruff check --quiet --fix-only
+	.venv/bin/ruff format --quiet
+
+bench: $(LOWERING) .venv/installed ## time conversions beside cp; ARGS=--help for more
+	.venv/bin/python benchmarks/convert.py $(ARGS)
+
+conformance: $(LOWERING) .venv-torch/installed ## compare with PyTorch on every suite; ARGS=--help for more
+	$(CONFORMANCE) $(ARGS)
+
+conformance-quick: $(LOWERING) .venv-torch/installed
+	$(CONFORMANCE) --quick
+
+samples: .venv-torch/installed ## export samples/ again
+	.venv-torch/bin/python -W ignore samples/generate.py $(ARGS)
+
+ci: lint-quick test-runtime test-cpp tidy test-sanitized conformance-quick
+
+check-all: ci test-clang conformance ## all that CI checks, and what takes too long for it
+
+clean: ## remove all that was built, exported or installed in this folder
+	rm -rf build build-* .venv .venv-torch
+
+packages-%: FORCE
+	@scripts/install-packages.sh $*
+
+.venv/installed: tests/requirements.txt | packages-python
+	@scripts/make-venv.sh .venv $<
+
+.venv-torch/installed: tests/conformance/requirements.txt tests/requirements.txt | packages-python
+	@scripts/make-venv.sh .venv-torch $<

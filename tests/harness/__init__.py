@@ -1,0 +1,1 @@
+"""What the runtime tests and the conformance run share. Nothing here imports PyTorch."""
