@@ -1,9 +1,11 @@
 #include "commands.hpp"
 
 #include <iostream>
+#include <lowering/backends/exynos_options.hpp>
 #include <lowering/conversion.hpp>
 #include <lowering/inspect.hpp>
 
+#include "json_report.hpp"
 #include "stock.hpp"
 #include "summary.hpp"
 #include "terminal.hpp"
@@ -58,6 +60,48 @@ FixedDim parse_dim(const std::string& given) {
   throw UsageError("--dim takes INPUT:AXIS=N with N above 0, such as x:0=4, not '" + detail::printable(given) + "'");
 }
 
+void set_quantization(const Arguments& arguments, LoweringOptions& options) {
+  const std::map<std::string, DType> schemes{{"int8", DType::Int8},
+                                             {"int16", DType::Int16},
+                                             {"weights-int8", DType::Int8},
+                                             {"weights-int4", DType::Int4},
+                                             {"weights-float16", DType::Float16}};
+  if (!arguments.quantize.empty())
+    (arguments.quantize.starts_with("weights") ? options.weights : options.activations) =
+        schemes.at(arguments.quantize);
+  if (options.activations && arguments.calibrate.empty())
+    throw UsageError("--quantize " + arguments.quantize + " needs samples: add --calibrate SAMPLES.npz");
+  if (!options.activations && !arguments.calibrate.empty())
+    throw UsageError("--calibrate goes with --quantize int8 or --quantize int16");
+  if (options.activations) options.samples = Samples(read_npz(arguments.calibrate));
+  options.require_integer = arguments.require_integer;
+  options.integer_ends = arguments.io == "integer";
+}
+
+std::optional<ExynosOptions> exynos_options(const Arguments& arguments, const Target& target) {
+  if (arguments.chipset.empty() && arguments.performance_mode.empty()) return std::nullopt;
+  if (target.name != "exynos")
+    throw UsageError("--chipset (E9955 or E9965) and --performance-mode (default or high) go with --target exynos");
+  if (arguments.chipset.empty()) throw UsageError("--performance-mode needs --chipset E9955 or --chipset E9965");
+  return ExynosOptions{arguments.chipset == "E9955" ? ExynosOptions::Chipset::E9955 : ExynosOptions::Chipset::E9965,
+                       arguments.performance_mode == "high" ? ExynosOptions::PerformanceMode::High
+                                                            : ExynosOptions::PerformanceMode::Default};
+}
+
+/// So that no file that is written replaces one that is read, or another that is written.
+void require_distinct(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
+  std::set<std::filesystem::path> taken;
+  std::error_code ignored;
+  const auto resolved = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  for (const std::string& input : inputs) taken.insert(resolved(input));
+  for (const std::string& output : outputs) {
+    require(output.empty() || taken.insert(resolved(output)).second,
+            {"the output ", output, " is the input, or another output; choose another name"});
+  }
+}
+
 ConvertOptions options_of(const Arguments& arguments) {
   if (arguments.mask_value && !(std::isfinite(*arguments.mask_value) && *arguments.mask_value < 0)) {
     throw UsageError("--mask-value takes a finite negative number, such as -120");
@@ -68,6 +112,7 @@ ConvertOptions options_of(const Arguments& arguments) {
   for (const std::string& dim : arguments.dims) options.dims.push_back(parse_dim(dim));
   options.channels_last = arguments.channels_last;
   options.verify = arguments.verify;
+  set_quantization(arguments, options.lowering);
   return options;
 }
 
@@ -93,8 +138,7 @@ void print_graph(const std::string& heading, const Graph& graph) {
   print_weights(graph);
 }
 
-void write_text(const std::string& path, const std::string& content) {
-  FileSink sink(path);
+void write_text(Sink& sink, const std::string& content) {
   sink.open(std::ssize(content));
   sink.write(0, std::as_bytes(std::span(content)));
   sink.close();
@@ -104,7 +148,17 @@ void write_text(const std::string& path, const std::string& content) {
 
 void run_convert(const Arguments& arguments) {
   const Target target = chosen_target(arguments);
+  const std::optional<ExynosOptions> exynos = exynos_options(arguments, target);
   ConvertOptions options = options_of(arguments);
+  const std::string exynos_path =
+      exynos ? std::filesystem::path(arguments.output).replace_extension(".eeto").string() : "";
+  require_distinct(List<std::string>(arguments.models) + List<std::string>{arguments.calibrate},
+                   {arguments.output, arguments.report, exynos_path});
+  // These are opened first, so that a path that cannot be written fails before the model appears.
+  std::optional<FileSink> report_file, exynos_file;
+  if (!arguments.report.empty()) report_file.emplace(arguments.report);
+  if (exynos) exynos_file.emplace(exynos_path);
+
   Tracer tracer(std::cerr);
   if (arguments.trace) options.observers.push_back(&tracer);
   Report report;
@@ -114,16 +168,22 @@ void run_convert(const Arguments& arguments) {
       options.write.progress = [&](Int done, Int total) { line.update(done, total); };
     report = convert({arguments.models.begin(), arguments.models.end()}, arguments.output, target, registry(), options);
   }
+  if (exynos && exynos->performance_mode == ExynosOptions::PerformanceMode::High) {
+    report.notes.emplace_back(
+        "the high performance mode is experimental; check the model on Samsung's device farm before you use it on a "
+        "phone");
+  }
+  if (exynos) serialize(*exynos, *exynos_file);
+  if (report_file) write_text(*report_file, JsonReport::of(report));
   if (!arguments.quiet) print_summary(std::cout, arguments.output, report);
+  if (!arguments.quiet && exynos) print_row(std::cout, "options", exynos_path);
   print_notes(report.notes);
 }
 
 void run_inspect(const Arguments& arguments) {
   const Target target = chosen_target(arguments);
   const ConvertOptions options = options_of(arguments);
-  std::error_code ignored;
-  require(!std::filesystem::equivalent(arguments.models[0], arguments.dot, ignored),
-          {"the picture would overwrite the input"});
+  require_distinct(arguments.models, {arguments.dot});
   detail::Imported imported = detail::import_file(arguments.models[0], registry(), options.dims);
   Graph& graph = imported.graph;
   print_graph(arguments.models[0], graph);
@@ -133,7 +193,24 @@ void run_inspect(const Arguments& arguments) {
   print_graph("lowered for " + target.name, graph);
   for (const std::string& line : explain_transposes(graph)) print_row(std::cout, "transpose", line);
   if (!problems.empty()) std::cout << target.name << " cannot take:\n  " << detail::join(problems, "\n  ") << '\n';
-  if (!arguments.dot.empty()) write_text(arguments.dot, to_dot(graph));
+  if (arguments.dot.empty()) return;
+  FileSink picture(arguments.dot);
+  write_text(picture, to_dot(graph));
+}
+
+void run_ops(const Arguments& arguments) {
+  if (arguments.target.empty()) {
+    std::cout << detail::join(registry().names(), "\n") << '\n';
+    return;
+  }
+  const Lowering lowering = chosen_target(arguments).lowering({});
+  for (const detail::Item& op : lowering.accepts()) std::cout << "writes   " << op.name << '\n';
+  std::set<std::string> removed;
+  for (const Contract* contract : lowering.contracts()) {
+    for (const detail::Item& item : contract->removes)
+      removed.insert(detail::text({contract->refuses ? "refuses  " : "lowers   ", item.name}));
+  }
+  std::cout << detail::join(removed, "\n") << '\n';
 }
 
 void run_passes(const Arguments& arguments) {

@@ -14,10 +14,13 @@ constexpr const char* examples = R"(Examples:
   lowering convert model.pt2 -o model.tflite
   lowering convert model.pt2 -o model.tosa --dim x:0=1
   lowering convert prefill.pt2 decode.pt2 -o model.tflite --state variables
+  lowering convert model.pt2 -o model.tosa --target ethos-u85 --quantize int8 --calibrate samples.npz
   lowering inspect model.pt2 --target circle --dot model.dot)";
 
 void add_target_option(CLI::App& command, Arguments& arguments, const std::string& otherwise) {
-  command.add_option("-t,--target", arguments.target, "tflite, circle or tosa (default: " + otherwise + ")")
+  command
+      .add_option("-t,--target", arguments.target,
+                  "tflite, circle, tosa, ethos-u55, ethos-u85, exynos or qualcomm (default: " + otherwise + ")")
       ->type_name("NAME");
 }
 
@@ -35,6 +38,16 @@ void add_graph_options(CLI::App& command, Arguments& arguments) {
       ->type_name("V");
 }
 
+void add_quantization_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--quantize", arguments.quantize, "Quantize everything, with --calibrate; or the weights alone")
+      ->check(CLI::IsMember({"int8", "int16", "weights-int8", "weights-int4", "weights-float16"}));
+  command.add_option("--calibrate", arguments.calibrate, "One array per input, with samples along a new first axis")
+      ->type_name("SAMPLES.npz");
+  command.add_flag("--require-integer", arguments.require_integer, "Fail if any op stays in float");
+  command.add_option("--io", arguments.io, "Whether a quantized model converts from and to float at its ends")
+      ->check(CLI::IsMember({"float", "integer"}));
+}
+
 CLI::App* add_convert(CLI::App& app, Arguments& arguments) {
   CLI::App* command = app.add_subcommand("convert", "Convert a program saved by torch.export.save");
   command->add_option("models", arguments.models, "The .pt2 archive; several become the signatures of one file")
@@ -47,6 +60,13 @@ CLI::App* add_convert(CLI::App& app, Arguments& arguments) {
       ->add_option("--state", arguments.state,
                    "Updated buffers are extra inputs and outputs, or variables inside the model")
       ->check(CLI::IsMember({"explicit", "variables"}));
+  add_quantization_options(*command, arguments);
+  command->add_option("--chipset", arguments.chipset, "Also write Exynos compile options, as an .eeto file beside OUT")
+      ->transform(CLI::IsMember({"E9955", "E9965"}, CLI::ignore_case));
+  command->add_option("--performance-mode", arguments.performance_mode, "For the .eeto file; high is experimental")
+      ->check(CLI::IsMember({"default", "high"}));
+  command->add_option("--report", arguments.report, "Write the summary as JSON, with each end's scale and zero point")
+      ->type_name("FILE");
   command->add_flag("--verify", arguments.verify, "Compare the lowered graph with the imported one, on random inputs");
   command->add_flag("--trace", arguments.trace, "Print what each pass changed, and its time");
   command->add_flag("-q,--quiet", arguments.quiet, "Print no summary");
@@ -59,6 +79,7 @@ CLI::App* add_inspect(CLI::App& app, Arguments& arguments) {
   command->add_option("model", arguments.models, "The .pt2 archive")->required()->expected(1)->type_name("MODEL.pt2");
   add_target_option(*command, arguments, "tflite");
   add_graph_options(*command, arguments);
+  add_quantization_options(*command, arguments);
   command->add_option("--dot", arguments.dot, "Write a Graphviz picture of the lowered graph, coloured by layout")
       ->type_name("FILE");
   return command;
@@ -74,6 +95,9 @@ int run(int argc, char** argv) {
   const CLI::App* inspect = add_inspect(app, arguments);
   CLI::App* passes = app.add_subcommand("passes", "List a target's passes and their contracts");
   add_target_option(*passes, arguments, "tflite");
+  CLI::App* ops = app.add_subcommand(
+      "ops", "List the PyTorch operators that are imported, or what a target does with each of our ops");
+  add_target_option(*ops, arguments, "none");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {
@@ -82,6 +106,7 @@ int run(int argc, char** argv) {
     throw lowering::tool::UsageError(error.what());
   }
 
+  if (ops->parsed()) lowering::tool::run_ops(arguments);
   if (!convert->parsed() && arguments.target.empty()) arguments.target = "tflite";
   if (convert->parsed()) lowering::tool::run_convert(arguments);
   if (inspect->parsed()) lowering::tool::run_inspect(arguments);

@@ -5,9 +5,10 @@
 #include <map>
 
 #include "../passes/layout/use_channels_last_ends.hpp"
-#include "pipeline/observers.hpp"
+#include "pt2/npz.hpp"
 #include "pt2/program_importer.hpp"
 #include "target.hpp"
+#include "verified_lowering.hpp"
 
 namespace lowering {
 
@@ -63,26 +64,6 @@ inline List<Problem> all_problems(Imported& imported, const Lowering& lowering) 
     }
   }
   return problems;
-}
-
-/// Interpreting is slow, so the passes are checked one by one only once the whole is known to be wrong.
-inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const Observers& observers) {
-  constexpr double tolerance = 1e-3;
-  Graph imported = graph.clone();
-  const Tensors inputs = random_inputs(graph, 0, 1);  // 0 and 1 are valid as indices and as masks
-  PassResult result = lowering(graph, observers);
-  const Tensors wanted = interpret(imported, inputs);
-  const Tensors got = interpret(graph, inputs);
-  if (const std::optional<std::string> wrong = difference(got, wanted, tolerance)) {
-    ValueCheck check(inputs, wanted, tolerance);
-    lowering(imported, {&check});
-    fail({"the lowered graph gives other values: ", *wrong});
-  }
-  double error = 0;
-  for (Int i = 0; i < got.length(); ++i) error = std::max(error, relative_error(got[i], wanted[i]));
-  return result += {false,
-                    {text({"verified on random inputs: the largest error is ", std::ceil(error * 1e9) / 1e9,
-                           " of an output's range"})}};
 }
 
 inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) {
@@ -144,7 +125,7 @@ inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, c
     if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
     Graph& graph = graphs.emplace_back(std::move(imported.graph));
     run(UseChannelsLastEnds{options.channels_last}, graph);
-    lowered += options.verify ? detail::lower_and_verify(graph, lowering, options.observers)
+    lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
                               : lowering(graph, options.observers);
 
     entries.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), &graph});

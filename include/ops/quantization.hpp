@@ -23,13 +23,15 @@ class ScaleIndex {
 
 inline Range range_of(DType dtype) { return {lowest_of(dtype), highest_of(dtype)}; }
 
-/// Multiplies by the reciprocal in float32, as PyTorch does.
+/// Up to 16 bits, it multiplies by the reciprocal in float32, as PyTorch does.
 inline Tensor quantized(const Tensor& x, const Quantization& q, Range limits) {
   const ScaleIndex pair_of(q, x.shape());
   Tensor stored(q.storage, x.shape());
   for (Int i = 0; i < x.count(); ++i) {
     const Int pair = pair_of(i);
-    const double steps = std::nearbyint(static_cast<float>(x.real(i)) * static_cast<float>(1 / q.scales[pair]));
+    const double exact = x.real(i) / q.scales[pair];
+    const double steps = std::nearbyint(
+        bits_of(q.storage) > 16 ? exact : static_cast<float>(x.real(i)) * static_cast<float>(1 / q.scales[pair]));
     stored.set_real(i, std::clamp(steps + static_cast<double>(q.zero_points[pair]), limits.low, limits.high));
   }
   return stored;
@@ -43,6 +45,11 @@ inline Tensor dequantized(const Tensor& stored, const Quantization& q, DType dty
     x.set_real(i, (stored.real(i) - static_cast<double>(q.zero_points[pair])) * q.scales[pair]);
   }
   return x;
+}
+
+/// The nearest real numbers that `q` can hold.
+inline Tensor snapped(const Tensor& x, const Quantization& q) {
+  return dequantized(quantized(x, q, range_of(q.storage)), q, x.dtype());
 }
 
 inline void require_scale(double scale) {

@@ -44,6 +44,19 @@ Wanted* field_called(const Fields& fields, std::string_view name) {
   return nullptr;
 }
 
+/// A norm's weight or bias for the channels of `x`; or, if it has none, a constant that does the same.
+inline Value channel_parameter(Builder<Cast> b, const OptionalValue& given, double otherwise, Value x) {
+  return given ? cast(b, *given, x.dtype())
+               : b.constant(Tensor::of_scalar(otherwise, x.dtype()).expanded({x.size(1).fixed()}));
+}
+
+inline Quantization constant_quantization(const DequantizePerChannelArgs& args) {
+  return PerChannel::quantization(args, [](Value x) {
+    require(constant_data(x) != nullptr, {"its scales are computed at run time"});
+    return constant_data(x)->load();
+  });
+}
+
 /// A constant with its axes in another order. The axis of a per-channel scale follows.
 inline Value permuted_constant(const BuilderCore& b, Match<Constant> constant, const Ints& order) {
   SharedQuantization quantization = constant->quantization;

@@ -10,8 +10,9 @@ namespace lowering {
 
 struct Circle : TfLite {
   using accepts =
-      Set<Without<TfLite::accepts, Amin, Ceil, HardSwish, UpdateSlice, NhwcTransposeConv2d>, RmsNorm, NhwcInstanceNorm>;
-  using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm>;
+      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d>, RmsNorm, NhwcInstanceNorm>;
+  using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
+                      ReadOutput, FloatHardSwish, PerChannelDequantize>;
 
   static constexpr const char* identifier = "CIR0";
 

@@ -12,11 +12,13 @@ namespace lowering {
 struct DTypePolicy {
   List<DTypeReplacement> floats = {};    ///< replaced first, so that decompositions compute in the new dtype
   List<DTypeReplacement> integers = {};  ///< replaced late, once constants have been folded exactly
+  IntegerKernels kernels = {};           ///< for quantized tensors
   bool computes_in_int64 = true;
+  bool integers_only = false;
 };
 
 /// The stages of the stock pipeline. They are templates so that a program that does not use them does not compile them.
-namespace stock {
+namespace detail::stock {
 
 template <class Target>
 auto simplify() {
@@ -26,70 +28,114 @@ auto simplify() {
 /// From PyTorch's spelling to a plain one, in which patterns can be found.
 template <class Target>
 auto prepare(const LoweringOptions& options) {
-  return sequence(RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, ReplaceDTypes{Target::dtypes().floats},
-                  together(simplify<Target>(), SkipBroadcasts{}, SimplifyProducts{}), MergeCommonSubexpressions{},
-                  when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
-                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
+  List<DTypeReplacement> floats = Target::dtypes().floats;
+  if (options.activations || options.weights) floats.push_back({DType::Float16, DType::Float32});
+  return sequence(
+      RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, ReplaceDTypes{floats},
+      together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{}, NarrowSafeSoftmax{}),
+      DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
+      when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
+      together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
 }
 
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
+/// No format has a norm on integers, so calibrating takes apart those that the target has, too.
 template <class Target>
-auto decompose() {
-  return sequence(WidenHalfStatistics{}, DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
-                  DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{},
-                  LegalizePreDefinedLayoutOperators{}, DecomposeBatchNorm{}, DecomposeLayerNorm{}, DecomposeGroupNorm{},
-                  DecomposeInstanceNorm{}, DecomposeRmsNorm{}, DecomposeVar{}, DecomposeCDist{}, DecomposeAny{},
-                  DecomposeExpM1{}, LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, DecomposeHardSwish{},
-                  DecomposeSoftmax{});
-}
-
-template <class Target>
-auto optimize() {
-  return sequence(
-      together(simplify<Target>()), MergeCommonSubexpressions{},
-      together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), FuseActivations{},
-      ChooseLayouts{},
-      together(simplify<Target>(), LowerFreePermuteToReshape{}, FoldPadIntoConvolution{}, AbsorbTransposes{}),
-      MergeCommonSubexpressions{});
-}
-
-/// Rules that feed each other, until only what the target accepts is left.
-template <class Target>
-auto legalize() {
-  return together(simplify<Target>(), LowerFreePermuteToReshape{}, WidenNarrowArithmetic{}, DecomposeMeanDim{},
-                  DecomposeInnerSoftmax{}, DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposeClamp{},
-                  DecomposePow{}, DecomposeNeg{}, DecomposeReciprocal{}, DecomposeDiv{}, DecomposeSqrt{},
-                  DecomposeUnguardedRsqrt{}, DecomposeCeil{}, DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{},
-                  DecomposeLessEqual{}, DecomposeNotEqual{}, DecomposeLogicalNot{}, DecomposeLogicalOr{},
-                  DecomposeCast{}, DecomposeAmin{}, DecomposeProd{}, DecomposeIntegerProd{}, DecomposeCumSum{},
-                  DecomposeIntegerArgMax{}, DecomposeTopK{}, LowerScatterToUpdateSlice{}, DecomposeScatter{},
-                  DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{}, LowerLinearToConvolution{},
-                  AddZeroBias{}, MakePaddingExplicit{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
-                  LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{}, FlattenLinear{}, KeepReducedAxes{},
-                  ReduceOneAxisAtATime{}, WidenBoolMovement{}, WidenBoolGatherRows{}, LimitRank{},
-                  LimitPermuteRank<4>{}, LimitPermuteRank<5>{}, AlignRanks{});
-}
-
-template <class Target>
-auto fixed_sizes_if_needed() {
-  if constexpr (contains<typename Target::accepts, ShapeOf>) {
-    return sequence();
+auto decompose(const LoweringOptions& options) {
+  const bool calibrates = options.activations.has_value();
+  auto before_rms_norm =
+      sequence(WidenHalfStatistics{}, DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
+               DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
+               DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}),
+               DecomposeGroupNorm{}, DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}));
+  auto rest = sequence(when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{},
+                       DecomposeExpM1{}, LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{});
+  if constexpr (contains<typename Target::accepts, RmsNormComposite>) {
+    return sequence(before_rms_norm, rest);
   } else {
-    return sequence(RequireFixedSizes{});
+    return sequence(before_rms_norm, DecomposeRmsNorm{}, rest);
   }
 }
 
-}  // namespace stock
+template <class Target>
+auto optimize(const LoweringOptions& options) {
+  return sequence(together(simplify<Target>()), MergeCommonSubexpressions{},
+                  together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}),
+                  FuseActivations{}, ChooseLayouts{},
+                  together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
+                           AbsorbTransposes{}),
+                  MergeCommonSubexpressions{},
+                  when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}));
+}
+
+/// Gives ops the shapes, ranks and windows that the target takes. These add little but movement, so scales carry
+/// across.
+template <class Target>
+auto shape_rules() {
+  return sequence(simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
+                  DecomposeDiv{}, DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{},
+                  LowerLinearToConvolution{}, AddZeroBias{}, LimitStrides{}, MakePaddingExplicit{}, MakeStridesExact{},
+                  RegularizeMatMul{}, RegularizeRmsNorm{}, LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{},
+                  FlattenLinear{}, KeepReducedAxes{}, LimitRank{}, LimitPermuteRank<4>{}, LimitPermuteRank<5>{},
+                  AlignRanks{});
+}
+
+template <class Target>
+auto quantize(const LoweringOptions& options) {
+  const DTypePolicy policy = Target::dtypes();
+  const IntegerOptions integers{policy.kernels, options.activations.has_value(),
+                                options.require_integer || policy.integers_only,
+                                options.integer_ends || policy.integers_only};
+  return sequence(
+      when(options.activations.has_value(), Calibrate{options.samples, options.activations.value_or(DType::Int8)}),
+      AssignQuantizedTypes{integers}, LowerToIntegerArithmetic{}, SplitPerChannelDequantize{});
+}
+
+/// Spells the float and plain integer ops that the target lacks in those that it has.
+template <class Target>
+auto arithmetic_rules() {
+  return sequence(WidenNarrowArithmetic{}, DecomposeMeanDim{}, DecomposeSoftmax{}, DecomposeHardSwish{},
+                  DecomposeFloatHardSwish{}, DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposePow{},
+                  DecomposeNeg{}, DecomposeReciprocal{}, DecomposeSqrt{}, DecomposeUnguardedRsqrt{}, DecomposeCeil{},
+                  DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{}, DecomposeLessEqual{}, DecomposeNotEqual{},
+                  DecomposeLogicalNot{}, DecomposeLogicalOr{}, DecomposeCast{}, DecomposeAmin{}, DecomposeProd{},
+                  DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerArgMax{}, DecomposeTopK{},
+                  LowerScatterToUpdateSlice{}, DecomposeScatter{}, ReduceOneAxisAtATime{}, WidenBoolMovement{},
+                  WidenBoolGatherRows{});
+}
+
+template <class Target>
+auto sizes() {
+  if constexpr (contains<typename Target::accepts, ShapeOf>) {
+    return sequence(MaterializeSizes{});
+  } else {
+    return sequence(Refuse<SizeOps>{});
+  }
+}
+
+template <class Target>
+using RefusesMember = typename Target::refuses;
+
+template <class Target>
+auto finish() {
+  return sequence(WrapRmsNormInComposite{}, sizes<Target>(), MergeCommonSubexpressions{}, SeparateOutputs{},
+                  CopyReadOutputs{},
+                  Refuse<Without<ControlFlowOps, typename Target::accepts>,
+                         typename MemberOr<RefusesMember, Target, Set<>>::type>{});
+}
+
+}  // namespace detail::stock
 
 /// The passes that take an imported program to what `Target` accepts. Edit them, or hand them to lower().
 template <class Target>
 auto stock_passes(const LoweringOptions& options = {}) {
+  using namespace detail::stock;
   const DTypePolicy dtypes = Target::dtypes();
-  return needed_by<Target>(sequence(stock::prepare<Target>(options), stock::decompose<Target>(),
-                                    stock::optimize<Target>(), ReplaceDTypes{dtypes.integers},
-                                    NarrowInt64{dtypes.computes_in_int64}, stock::legalize<Target>(),
-                                    stock::fixed_sizes_if_needed<Target>(), MaterializeSizes{},
-                                    Refuse<QuantizationOps>{}, MergeCommonSubexpressions{}, SeparateOutputs{}));
+  return needed_by<Target>(sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
+                                    prepare<Target>(options), decompose<Target>(options), optimize<Target>(options),
+                                    ReplaceDTypes{dtypes.integers}, NarrowInt64{dtypes.computes_in_int64},
+                                    together(shape_rules<Target>()), quantize<Target>(options),
+                                    together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
 }
 
 template <class Target>

@@ -3,7 +3,9 @@
 
 #include "../target.hpp"
 #include "circle.hpp"
-#include "tosa.hpp"
+#include "ethos_u.hpp"
+#include "exynos_options.hpp"
+#include "vendors.hpp"
 
 namespace lowering {
 
@@ -19,8 +21,13 @@ List<Target> stock_targets() {
   using detail::Dependent;
   Target circle = stock_target<Dependent<Circle, Deferred>>("circle", ".circle");
   circle.past_2gb = "the file is past 2 GB, so its weights lie behind the FlatBuffer, where onert cannot read them";
-  return {stock_target<Dependent<TfLite, Deferred>>("tflite", ".tflite"), circle,
-          stock_target<Dependent<Tosa, Deferred>>("tosa", ".tosa")};
+  return {stock_target<Dependent<TfLite, Deferred>>("tflite", ".tflite"),
+          circle,
+          stock_target<Dependent<Tosa, Deferred>>("tosa", ".tosa"),
+          stock_target<Dependent<EthosU55, Deferred>>("ethos-u55", ".tosa"),
+          stock_target<Dependent<EthosU85, Deferred>>("ethos-u85", ".tosa"),
+          stock_target<Dependent<Exynos, Deferred>>("exynos", ".tflite"),
+          stock_target<Dependent<Qualcomm, Deferred>>("qualcomm", ".tflite")};
 }
 
 }  // namespace lowering

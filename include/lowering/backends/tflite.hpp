@@ -7,11 +7,18 @@
 namespace lowering {
 
 struct TfLite : tflite::Encoders {
-  using accepts = Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd,
-                      LogicalOr, LogicalNot, Where, Neg, Abs, Exp, Log, Sqrt, Rsqrt, Sin, Cos, Tanh, Sigmoid, Floor,
-                      Ceil, Round, HardSwish, Gelu, LeakyRelu, Clamp, Cast, Identity, Reshape, Permute, Slice, Cat, Pad,
-                      Expand, Flip, Gather, UpdateSlice, DynamicOps, Reductions, ArgMax, CumSum, TopK, Softmax, MatMul,
-                      Linear, NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, NhwcResizeBilinear, ControlFlowOps>;
+  using accepts =
+      Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
+          LogicalNot, Where, Neg, Abs, Exp, Log, Sqrt, Rsqrt, Sin, Cos, Tanh, Sigmoid, Floor, Ceil, Round, HardSwish,
+          Gelu, LeakyRelu, Clamp, Cast, Identity, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, UpdateSlice,
+          DynamicOps, Reductions, ArgMax, CumSum, TopK, Softmax, MatMul, Linear, NhwcConvolutions, NhwcTransposeConv2d,
+          NhwcPools, NhwcResizeBilinear, ControlFlowOps, Requantize, WidenWeights>;
+
+  using int16_kernels =
+      Set<Add, ClampedAdd, Sub, Mul, Maximum, Minimum, Where, Abs, Exp, Log, Rsqrt, Tanh, Sigmoid, Gelu, LeakyRelu,
+          Clamp, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, Sum, Amax, MeanDim, Softmax, MatMul, Linear,
+          NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, NhwcResizeBilinear>;
+  using int8_kernels = Set<int16_kernels, HardSwish, ArgMax, Equal, NotEqual, Less, Greater, GreaterEqual>;
 
   using rejects =
       Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
@@ -20,7 +27,9 @@ struct TfLite : tflite::Encoders {
   static constexpr const char* identifier = "TFL3";
 
   static DTypePolicy dtypes() {
-    return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}}};
+    return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
+            {},
+            integer_kernels<int8_kernels, int16_kernels>(true)};
   }
   static tflite::Model build(const Job<Writer>& job) { return Writer::build(job, 3); }
 };

@@ -11,7 +11,12 @@ struct Tosa : tosa::Encoders {
       Set<Add, Sub, Mul, TruncDiv, PowOfPositive, Maximum, Minimum, Equal, Greater, GreaterEqual, LogicalAnd, LogicalOr,
           LogicalNot, Where, Neg, Abs, Exp, Log, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil, Clamp,
           Cast, RoundToInteger, Identity, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, GatherRows, Sum, Prod, Amax,
-          Amin, ArgMax, MatMul, NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, ControlFlowOps>;
+          Amin, ArgMax, MatMul, NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, ControlFlowOps, Requantize,
+          Reinterpret, Table, FixedPointDiv, WidenWeights>;
+
+  /// LowerToIntegerArithmetic spells these in what is accepted.
+  using integer_ops = Set<ScaleKeepingOps, TableOps, Add, Sub, Mul, Without<Comparisons, NotEqual>, Sum, MeanDim,
+                          Softmax, MatMul, NhwcConvolutions, NhwcTransposeConv2d, NhwcAvgPool2d>;
 
   using rejects = Set<HighRank, HighRankPermute<5>, NarrowArithmetic, IndirectCast, BoolGatherRows, IntegerProd,
                       IntegerArgMax, UnequalRanks, DroppedAxes, SeveralReducedAxes, IrregularMatMul, SteppedSlice,
@@ -21,7 +26,8 @@ struct Tosa : tosa::Encoders {
 
   static DTypePolicy dtypes() {
     return {{{DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
-            {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}}};
+            {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}},
+            integer_kernels<Set<integer_ops, ArgMax>, integer_ops>(false)};
   }
   static tosa::Model build(const Job<Writer>& job) { return Writer::build(job); }
 };

@@ -7,7 +7,7 @@
 
 namespace lowering {
 
-/// Sees each result as it is computed, in subgraphs too.
+/// Sees each result as it is computed, in subgraphs too, and before it is rounded to a quantized type.
 using Watcher = std::function<void(Value, const Tensor&)>;
 
 namespace detail {
@@ -22,7 +22,7 @@ inline void snap_to_types(const Node& node, Tensors& results) {
   for (const Value result : node.results()) {
     const SharedQuantization& q = result.type().quantization;
     Tensor& tensor = results[result.index()];
-    if (q) tensor = dequantized(quantized(tensor, *q, range_of(q->storage)), *q, result.dtype());
+    if (q) tensor = snapped(tensor, *q);
   }
 }
 
@@ -60,7 +60,6 @@ class Frame {
     Tensors results = node.op().evaluate(node.erased_args(), Evaluation(node.types(), bindings_, lookup, call));
     require(results.size() == node.types().size(), {node.op().name, " computed ", results.size(), " results"});
     for (const Value result : node.results()) require_fit(results[result.index()], result.type(), node.op().name);
-    snap_to_types(node, results);
     return results;
   }
 
@@ -77,7 +76,7 @@ class Frame {
       const Value input = graph.inputs()[i];
       Tensors given{inputs[i].cast(input.dtype())};
       require_fit(given[0], input.type(), graph.input_name(i));
-      snap_to_types(input.node(), given);
+
       keep(input.node(), std::move(given));
     }
   }
@@ -89,8 +88,9 @@ class Frame {
   }
 
   void keep(const Node& node, Tensors results) {
+    for (const Value result : *watcher_ ? node.results() : Values{}) (*watcher_)(result, results[result.index()]);
+    snap_to_types(node, results);
     for (const Value result : node.results()) {
-      if (*watcher_) (*watcher_)(result, results[result.index()]);
       tensors_.emplace(key(result), std::move(results[result.index()]));
     }
   }

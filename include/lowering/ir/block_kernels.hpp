@@ -104,6 +104,36 @@ inline void scale_row(std::byte* row, Int count, const float* factors, Int strid
   for (; i < count; ++i) store(row, i, load<float>(row, i) * factors[i * stride]);
 }
 
+using Int4 = std::int32_t __attribute__((vector_size(16)));
+
+/// Of `count` floats; NaN if any is. Without the sign, floats order as their bits do.
+inline float largest_magnitude(const std::byte* floats, Int count) {
+  Int4 peaks{};
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) {
+    const Int4 magnitudes = load<Int4>(floats + i * 4) & 0x7fffffff;
+    peaks = magnitudes > peaks ? magnitudes : peaks;
+  }
+  std::int32_t peak = std::max({peaks[0], peaks[1], peaks[2], peaks[3]});
+  for (; i < count; ++i) peak = std::max(peak, load<std::int32_t>(floats, i) & 0x7fffffff);
+  return std::bit_cast<float>(peak);
+}
+
+/// Rounds as many whole groups of four as there are, and returns how many elements that was.
+inline Int round_to_int8(const std::byte* from, Int count, std::byte* to) {
+  using Char4 = std::int8_t __attribute__((vector_size(4)));
+  constexpr Float4 limit{127, 127, 127, 127};
+  constexpr float rounder = 0x1.8p23F;  // adding it leaves the nearest integer in the low bits
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) {
+    Float4 lanes = load4(from, i);
+    lanes = lanes < limit ? lanes : limit;
+    lanes = lanes > -limit ? lanes : -limit;
+    store(to + i, 0, __builtin_convertvector(std::bit_cast<Int4>(lanes + rounder), Char4));
+  }
+  return i;
+}
+
 inline void widen_to_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
   if (dtype == DType::BFloat16) {
     for (Int i = 0; i < count; ++i) store(to, i, from_bfloat16(load<std::uint16_t>(from, i)));
@@ -118,12 +148,16 @@ inline void widen_to_float32(const std::byte* from, DType dtype, Int count, std:
 
 /// To a narrower float, or to the nearest integer within the symmetric range of an integer dtype.
 inline void narrow_from_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
+  if (dtype == DType::Float16) {
+    for (Int i = 0; i < count; ++i) store(to, i, to_float16(load<float>(from, i)));
+    return;
+  }
   if (is_float(dtype)) {
     for (Int i = 0; i < count; ++i) store_real(to, i, dtype, load<float>(from, i));
     return;
   }
   const double highest = highest_of(dtype);
-  for (Int i = 0; i < count; ++i) {
+  for (Int i = dtype == DType::Int8 ? round_to_int8(from, count, to) : 0; i < count; ++i) {
     const double nearest = std::nearbyint(std::clamp<double>(load<float>(from, i), -highest, highest));
     store_integer(to, i, dtype, truncate(nearest));
   }

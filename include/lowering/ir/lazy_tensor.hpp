@@ -192,6 +192,11 @@ class LazyTensor {
   List<detail::Walk> walks_;  // the data's, then one for each pending scale
 };
 
+struct NamedTensor {
+  std::string name;
+  LazyTensor data;
+};
+
 namespace detail {
 
 /// Scratch memory that is reused from one block to the next, and never cleared.
@@ -210,7 +215,7 @@ class Scratch {
   Int capacity_ = 0;
 };
 
-using Workspace = std::array<Scratch, 2>;
+using Workspace = std::array<Scratch, 3>;  // what was read, and two to convert between
 
 /// Produces the bytes of a LazyTensor in order, a block at a time.
 class BlockReader {
@@ -222,12 +227,14 @@ class BlockReader {
       : tensor_(std::move(tensor)), workspace_(&workspace), done_(tensor_.count() == 0) {
     merge_axes();
     const Ints& sizes = tensor_.sizes_;
-    // A block of a transposed matrix touches every row of the source, so it must be wide to keep the reads long.
-    if (block == usual_block && is_transposed()) block *= 8;
+    // A block of a transposed matrix touches every row of the source. To keep the reads long, many are read at once.
+    const bool reads_ahead = block == usual_block && is_transposed();
+    if (reads_ahead) block *= 4;
     split_ = sizes.length() - 1;
     while (split_ > 0 && product(sizes.from(split_)) <= block) --split_;
     step_ = std::max<Int>(block / std::max<Int>(product(sizes.from(split_ + 1)), 1), 1);
     step_ += step_ % 2 * Int{tensor_.dtype_ == DType::Int4};  // a block ends on a whole byte
+    blocks_per_read_ = reads_ahead ? 10 : 1;
     index_ = Ints::filled(sizes.length(), 0);
   }
 
@@ -276,44 +283,52 @@ class BlockReader {
     return strides[1] < *std::max_element(strides.begin(), strides.end());
   }
 
-  /// Reads the block in as few pieces as wastes little, and puts its elements in order.
+  /// The block's elements in order, in a buffer that may be changed.
   std::byte* gather(const Ints& sizes) {
+    const Int ahead = index_[split_] % (step_ * blocks_per_read_);
+    if (ahead == 0)
+      stage(sizes.with(split_, std::min(step_ * blocks_per_read_, tensor_.sizes_[split_] - index_[split_])));
+    const Int rank = sizes.length(), width = bytes_of(tensor_.stored_);
+    std::byte* const ordered = (*workspace_)[1].reserve(count_ * 8);
+    spare_ = (*workspace_)[2].reserve(count_ * 8);
+    const bool is_in_order =
+        broadcast_strides(sizes, staged_strides_, rank) == broadcast_strides(sizes, contiguous_strides(sizes), rank);
+    if (is_in_order && blocks_per_read_ == 1) return staged_;
+    copy_strided(staged_ + ahead * staged_strides_[split_] * width, ordered, sizes, staged_strides_, width);
+    return ordered;
+  }
+
+  /// Reads a stretch from the current index on, in as few pieces as wastes little.
+  void stage(const Ints& sizes) {
     const Walk& data = tensor_.walks_[0];
     const Int width = bytes_of(tensor_.stored_);
     Ints by_stride = iota(sizes.length());
     std::stable_sort(by_stride.begin(), by_stride.end(),
                      [&](Int a, Int b) { return data.strides[a] < data.strides[b]; });
 
-    Ints staged_strides = data.strides;
+    staged_strides_ = data.strides;
     Ints pieces = Ints::filled(sizes.length(), 1);
     Int piece = 1;   // elements that one read spans
     Int staged = 1;  // elements that all reads so far span
     for (const Int axis : by_stride) {
       if (sizes[axis] == 1) continue;
       const Int spanned = piece + (sizes[axis] - 1) * data.strides[axis];
-      if (staged == piece && spanned <= 4 * count_ && data.strides[axis] <= piece + 64) {
+      if (staged == piece && spanned <= product(sizes) + 4 * usual_block && data.strides[axis] <= piece + 64) {
         staged = piece = spanned;
       } else {
         pieces[axis] = sizes[axis];
-        staged_strides[axis] = staged;
+        staged_strides_[axis] = staged;
         staged *= sizes[axis];
       }
     }
 
-    std::byte* staging = (*workspace_)[0].reserve(std::max(staged * width, count_ * 8));
+    staged_ = (*workspace_)[0].reserve(std::max(staged * width, count_ * 8));
     const Int first = data.offset + dot(index_, data.strides);
     Ints at = Ints::filled(sizes.length(), 0);
     do {
       tensor_.storage_->read((first + dot(at, data.strides)) * width, piece * width,
-                             staging + dot(at, staged_strides) * width);
+                             staged_ + dot(at, staged_strides_) * width);
     } while (advance(at, pieces));
-
-    spare_ = (*workspace_)[1].reserve(count_ * 8);
-    const Int rank = sizes.length();
-    if (broadcast_strides(sizes, staged_strides, rank) == broadcast_strides(sizes, contiguous_strides(sizes), rank))
-      return staging;
-    copy_strided(staging, spare_, sizes, staged_strides, width);
-    return std::exchange(spare_, staging);
   }
 
   std::byte* apply_steps(std::byte* bytes, const Ints& sizes) {
@@ -351,6 +366,9 @@ class BlockReader {
   Int step_ = 0;
   Int count_ = 0;
   Ints index_;
+  Int blocks_per_read_ = 1;
+  Ints staged_strides_;
+  std::byte* staged_ = nullptr;
   std::byte* spare_ = nullptr;
 };
 

@@ -92,9 +92,8 @@ struct AllBut {
 };
 
 constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects) {
-  for (const Item& op : only_for) {
-    if (!has(accepts, op.id)) return false;
-  }
+  const auto is_accepted = [&](const Item& op) { return has(accepts, op.id); };
+  if (!only_for.empty() && std::none_of(only_for.begin(), only_for.end(), is_accepted)) return false;
   for (const Item& item : removes) {
     if (has(rejects, item.id) || (!item.is_form() && !has(accepts, item.op))) return true;
   }

@@ -36,6 +36,7 @@ class Lowering {
     return result;
   }
 
+  detail::Items accepts() const { return accepts_; }
   const detail::Steps& steps() const { return steps_; }
 
   List<const Contract*> contracts() const {

@@ -5,6 +5,9 @@
 //   Rewrite Value operator()(const Node&, Builder<emits>) const   the same, for members without an overload of their
 //   own PassResult operator()(Graph&) const                   for the graph and each subgraph PassResult
 //   run_on_program(Graph&) const               once; it sees to subgraphs itself
+//
+// A rule that knows nothing of scales would lose them. So it is not shown a node that computes on quantized types,
+// unless its pass has `static constexpr bool handles_quantized_types = true`.
 #pragma once
 
 #include <functional>
@@ -50,9 +53,17 @@ inline Step grouped(const Steps& members) {
   return group;
 }
 
+inline bool has_quantized_types(const Node& node) {
+  for (Int i = 0; i < node.operand_count(); ++i) {
+    if (node.operand(i).type().quantization && !is_constant(node.operand(i))) return true;
+  }
+  return !node.types().empty() && node.types()[0].quantization;
+}
+
 template <class Pass, class Root>
 Rewrite apply_rule(const void* erased, const Node& node, Graph& graph) {
   const Pass& pass = *static_cast<const Pass*>(erased);
+  if (!requires { Pass::handles_quantized_types; } && has_quantized_types(node)) return decline();
   const Builder<Emits<Pass>> builder(graph, node.source());
   if constexpr (!std::is_same_v<Root, AnyOp> && item<Root>().op != type_id<AnyOp>) {
     if constexpr (std::is_invocable_v<const Pass&, Match<Root>, decltype(builder)>) {

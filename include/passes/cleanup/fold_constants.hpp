@@ -28,7 +28,7 @@ struct FoldConstants {
     const bool must_fold = is_any<QuantizePerTensor, QuantizePerChannel>(node);
     if (!must_fold && (read > large || element_count(node.types()[0].shape).fixed() > std::max(small, read)))
       return decline();
-    if (is_any<DequantizePerTensor, DequantizePerChannel>(node)) return decline();
+    if (is_any<DequantizePerTensor, DequantizePerChannel, WidenWeights>(node)) return decline();
 
     Values constants;
     for (const Tensor& result : evaluate_checked(node, b)) constants.push_back(b.constant(result));
@@ -65,6 +65,8 @@ struct FoldConstants {
     if (node.is<Reshape>()) return reshaped(constant, node.result().shape(), b);
     if (node.is<Slice>()) return sliced(constant, *Match<Slice>(node), b);
     if (constant->quantization) return {};
+    if (node.is<FakeQuantize>())
+      return quantized_constant(b, constant->data.load(), Match<FakeQuantize>(node)->quantization);
     const Type& type = node.types()[0];
     if (node.is<Expand>() && element_count(type.shape).fixed() <= small)
       return b.constant(constant->data.expanded(fixed(type.shape)));

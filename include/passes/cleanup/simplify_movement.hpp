@@ -96,6 +96,21 @@ struct LowerFreePermuteToReshape {
   }
 };
 
+/// A reduction that keeps its axes, only for a reshape to drop them, drops them itself.
+struct DropReducedAxes {
+  using matches = Set<Reshape>;
+  using emits = Set<SameOps>;
+
+  Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
+    const Node& reduction = view->self.node();
+    const auto* args = std::any_cast<ReduceArgs>(&reduction.erased_args());
+    if (args == nullptr || view->self.use_count() > 1 ||
+        detail::reduced_shape(args->self.shape(), args->dim, false) != view->size)
+      return decline();
+    return b.rebuild(reduction, {args->self}, ReduceArgs{args->self, args->dim, false});
+  }
+};
+
 /// A node that makes a tensor with no elements.
 struct EmptyResult : Form<AnyOp> {
   static bool matches(const Node& node) {

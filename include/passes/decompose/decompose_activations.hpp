@@ -42,6 +42,15 @@ struct DecomposeHardSwish {
   }
 };
 
+struct FloatHardSwish : Form<HardSwish> {
+  static bool matches(Match<HardSwish> function) { return !function->self.type().quantization; }
+};
+
+/// For a target that keeps the operator only where its pieces would have no scales.
+struct DecomposeFloatHardSwish : DecomposeHardSwish {
+  using removes = Set<FloatHardSwish>;
+};
+
 struct DecomposeLeakyRelu {
   using removes = Set<LeakyRelu>;
   using emits = Set<Greater, Mul, Where>;

@@ -41,7 +41,10 @@ struct DecomposeSqrt {
 /// An rsqrt with no epsilon to keep its operand from 0, where LiteRT's default kernel gives NaN instead of infinity.
 struct UnguardedRsqrt : Form<Rsqrt> {
   static bool matches(Match<Rsqrt> root) {
-    const auto sum = made_by<Add>(root->self);
+    if (root->self.type().quantization) return false;
+    Value radicand = root->self;
+    while (made_by<Reshape>(radicand)) radicand = radicand.node().operand(0);
+    const auto sum = made_by<Add>(radicand);
     return !sum || !(constant_number((*sum)->other) > 0 || constant_number((*sum)->self) > 0);
   }
 };

@@ -11,7 +11,7 @@ namespace lowering {
 struct RecomposeRmsNorm {
   using matches = Set<Mul, Div>;
   using emits = Set<RmsNorm, Reshape>;
-  using only_for = Set<RmsNorm>;
+  using only_for = Set<RmsNorm, RmsNormComposite>;
 
   Rewrite operator()(Match<Div> quotient, Builder<emits> b) const {
     return recompose(quotient->self, under_root(quotient->other), b);

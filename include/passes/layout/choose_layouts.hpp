@@ -28,7 +28,7 @@ class LayoutProblem {
   };
 
   const List<Flexible>& flexible() const { return flexible_; }
-  LayoutSolver solver() { return {std::move(tensors_), std::move(sites_)}; }
+  LayoutSolver solver() { return {std::move(tensors_), std::move(sites_), true}; }
 
  private:
   /// A value as a tensor of the problem, with its axes in some order.

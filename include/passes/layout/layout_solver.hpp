@@ -40,8 +40,11 @@ struct LayoutTensor {
 
 class LayoutSolver {
  public:
-  LayoutSolver(List<LayoutTensor> tensors, List<LayoutSite> sites)
-      : tensors_(std::move(tensors)),
+  /// If `thrifty`, a move that adds transposes must halve their bytes. Each is an operator that delegates must
+  /// schedule.
+  LayoutSolver(List<LayoutTensor> tensors, List<LayoutSite> sites, bool thrifty = false)
+      : thrifty_(thrifty),
+        tensors_(std::move(tensors)),
         sites_(std::move(sites)),
         members_(List<List<Member>>::filled(tensors_.length(), {})) {
     for (Int site = 0; site < sites_.length(); ++site) {
@@ -186,6 +189,16 @@ class LayoutSolver {
     }
   }
 
+  bool pays(const Ints& tensors, const Ints& before, const Ints& after) const {
+    Int saved = 0, spent = 0, added_transposes = 0;
+    for (Int i = 0; i < tensors.length(); ++i) {
+      const Int each = tensors_[tensors[i]].transpose_cost;
+      (after[i] < before[i] ? saved : spent) += std::abs(after[i] - before[i]);
+      added_transposes += after[i] / each - before[i] / each;
+    }
+    return saved > (thrifty_ && added_transposes > 0 ? 2 * spent : spent);
+  }
+
   bool try_move(Offers offers) {
     MinCut cut;
     std::map<Int, Int> vertices;
@@ -199,20 +212,22 @@ class LayoutSolver {
     std::erase_if(offers, [&](const auto& offer) { return !cut.on_sink_side(vertices[offer.first]); });
     if (offers.empty()) return false;
 
-    const auto cost = [&] {
-      return std::accumulate(touched.begin(), touched.end(), Int{0},
-                             [&](Int sum, Int tensor) { return sum + cost_of(tensor); });
+    const auto costs = [&] {
+      Ints each;
+      for (const Int tensor : touched) each.push_back(cost_of(tensor));
+      return each;
     };
     const auto swap_orders = [&] {
       for (auto& [site, order] : offers) std::swap(sites_[site].order, order);
     };
-    const Int before = cost();
+    const Ints before = costs();
     swap_orders();
-    if (cost() < before) return true;
+    if (pays({touched.begin(), touched.end()}, before, costs())) return true;
     swap_orders();
     return false;
   }
 
+  bool thrifty_;
   List<LayoutTensor> tensors_;
   List<LayoutSite> sites_;
   List<List<Member>> members_;  // by tensor

@@ -49,15 +49,10 @@ struct LegalizePreDefinedLayoutOperators {
 
   Value operator()(Match<InstanceNorm> norm, Builder<emits> b) const {
     const Value x = norm->input;
-    const auto parameter = [&](const OptionalValue& given, double otherwise) {
-      return given ? cast(b, *given, x.dtype())
-                   : b.constant(Tensor::of_scalar(otherwise, x.dtype()).expanded({x.size(1).fixed()}));
-    };
+    const Value weight = detail::channel_parameter(b, norm->weight, 1, x);
+    const Value bias = detail::channel_parameter(b, norm->bias, 0, x);
     const Value image = x.rank() == 4 ? x : unsqueeze(b, merge_axes(b, x, 2, x.rank()), 2);
-    return from_nhwc(
-        b,
-        b.make<NhwcInstanceNorm>({to_nhwc(b, image), parameter(norm->weight, 1), parameter(norm->bias, 0), norm->eps}),
-        x);
+    return from_nhwc(b, b.make<NhwcInstanceNorm>({to_nhwc(b, image), weight, bias, norm->eps}), x);
   }
 
  private:

@@ -21,7 +21,7 @@ struct AlignRanks {
   Values operator()(const Node& node, Builder<emits> b) const {
     Values operands = node.operands();
     for (Value& x : operands) x = raise_rank(b, x, node.result().rank());
-    return b.rebuild(node, operands, {}, node.result().type().quantization);
+    return b.rebuild(node, operands);
   }
 };
 
@@ -147,6 +147,7 @@ struct IrregularRmsNorm : Form<RmsNorm> {
 struct RegularizeRmsNorm {
   using removes = Set<IrregularRmsNorm>;
   using emits = Set<RmsNorm, Reshape>;
+  using only_for = Set<RmsNorm, RmsNormComposite>;
 
   Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
     const Value x = norm->input;

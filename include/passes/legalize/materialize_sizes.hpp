@@ -95,7 +95,7 @@ struct MaterializeSizes {
   using removes = Set<SizeValue, Arange, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
   using emits = Set<DynamicOps, Reshape, Cast, detail::SizeCalculator::emits>;
   using never_adds = Set<AnyForm>;
-  using only_for = Set<ShapeOf>;
+  static constexpr bool handles_quantized_types = true;
 
   Value operator()(Match<SizeValue> value, Builder<emits> b) const {
     return cast(b, scalar(value->size, b), value->dtype);
@@ -106,18 +106,21 @@ struct MaterializeSizes {
   }
 
   Value operator()(Match<Reshape> view, Builder<emits> b) const {
-    return b.make<DynamicReshape>({view->self, detail::SizeCalculator(b).vector(view->size), view->size});
+    return b.make<DynamicReshape>({view->self, detail::SizeCalculator(b).vector(view->size), view->size},
+                                  view.result().type().quantization);
   }
 
   Value operator()(Match<Expand> expanded, Builder<emits> b) const {
-    return b.make<DynamicExpand>({expanded->self, detail::SizeCalculator(b).vector(expanded->size), expanded->size});
+    return b.make<DynamicExpand>({expanded->self, detail::SizeCalculator(b).vector(expanded->size), expanded->size},
+                                 expanded.result().type().quantization);
   }
 
   Value operator()(Match<Slice> cut, Builder<emits> b) const {
     Shape ends;
     for (Int axis = 0; axis < cut->self.rank(); ++axis) ends.push_back(detail::slice_end(*cut, axis));
     const detail::SizeCalculator sizes(b);
-    return b.make<DynamicSlice>({cut->self, sizes.vector(cut->starts), sizes.vector(ends), cut->steps, cut->sizes});
+    return b.make<DynamicSlice>({cut->self, sizes.vector(cut->starts), sizes.vector(ends), cut->steps, cut->sizes},
+                                cut.result().type().quantization);
   }
 
  private:
@@ -128,7 +131,7 @@ struct MaterializeSizes {
 
 /// For targets that have fixed shapes only. Saying so once is clearer than refusing every node.
 struct RequireFixedSizes {
-  using removes = SizeOps;
+  using emits = Set<>;
 
   PassResult run_on_program(Graph& graph) const {
     for (Int i = 0; i < graph.inputs().length(); ++i) {

@@ -54,6 +54,7 @@ inline constexpr std::array plain_operators{
     plain<Tanh>(Code::Tanh),
     plain<TruncDiv>(Code::Div, 29),
     plain<Where>(Code::SelectV2),
+    plain<WidenWeights>(Code::Dequantize),
     plain<UpdateSlice>(Code::DynamicUpdateSlice),
     plain<DynamicReshape>(Code::Reshape),
     plain<DynamicExpand>(Code::BroadcastTo),
@@ -143,12 +144,18 @@ struct Encoders {
 
   static void encode(Match<Cast> conversion, Writer& w) { detail::add_cast(conversion.node(), w); }
 
+  static void encode(Match<Requantize> change, Writer& w) {
+    w.add(change.node(), change->quantization ? Code::Quantize : Code::Dequantize, {w.tensor(change->self)});
+  }
+
   // Movement
 
   static void encode(Match<Reshape> view, Writer& w) { detail::add_reshape(view.node(), w); }
 
   static void encode(Match<Identity> copy, Writer& w) {
-    is_fixed(copy->self.shape()) ? detail::add_reshape(copy.node(), w) : detail::add_cast(copy.node(), w);
+    const Ints sizes = sizes_or(copy->self.shape(), -1);
+    std::count(sizes.begin(), sizes.end(), -1) <= 1 ? detail::add_reshape(copy.node(), w)
+                                                    : detail::add_cast(copy.node(), w);
   }
 
   static void encode(Match<Permute> move, Writer& w) {

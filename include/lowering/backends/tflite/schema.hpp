@@ -329,6 +329,13 @@ struct InstanceNormOptions {
   float epsilon = 0;
 };
 
+struct CompositeOptions {
+  static constexpr int second_tag = 21;  ///< in the second union
+  std::string name;
+  int32_t decomposition_subgraph_index = 0;
+  std::vector<std::uint8_t> attributes;  ///< a FlexBuffer map
+};
+
 /// For an operator whose options are all at their defaults. Some runtimes crash if the table is missing.
 struct NoOptions {};
 

@@ -23,6 +23,7 @@ inline constexpr std::array plain_operators{
     plain<Equal>(Code::Equal),
     plain<Erf>(Code::Erf),
     plain<Exp>(Code::Exp),
+    plain<FixedPointDiv>(Code::IntDiv),
     plain<Floor>(Code::Floor),
     plain<GatherRows>(Code::Gather),
     plain<Greater>(Code::Greater),
@@ -42,6 +43,7 @@ inline constexpr std::array plain_operators{
     plain<Tanh>(Code::Tanh),
     plain<TruncDiv>(Code::IntDiv),
     plain<Where>(Code::Select),
+    plain<WidenWeights>(Code::Cast),
 };
 
 constexpr Code find_plain(lowering::detail::TypeId op) {
@@ -51,7 +53,30 @@ constexpr Code find_plain(lowering::detail::TypeId op) {
   return {};
 }
 
-inline std::string zero_of(Value x, Writer& w) { return w.number(0, x.dtype()); }
+/// A real number as `x` stores it, with shape [1].
+inline lowering::Tensor stored_like(Value x, const Scalar& number) {
+  const SharedQuantization& q = x.type().quantization;
+  const lowering::Tensor real = lowering::Tensor::of_scalar(number, x.dtype()).reshaped({1});
+  if (!q) return real;
+  return lowering::detail::quantized(real, {q->storage, q->scales.first(1), q->zero_points.first(1)},
+                                     lowering::detail::range_of(q->storage));
+}
+
+inline std::string zero_of(Value x, Writer& w) { return w.constant(stored_like(x, 0)); }
+
+inline ElementType accumulator_of(const Node& node) {
+  if (!node.result().type().quantization) return ElementType::Float32;
+  return node.result().type().storage() == DType::Int64 ? ElementType::Int48 : ElementType::Int32;
+}
+
+/// A factor as a multiplier of `bits` bits and a right shift.
+inline std::pair<Int, Int> fixed_point(double factor, int bits) {
+  int exponent = 0;
+  std::frexp(factor, &exponent);
+  const int shift = std::min(bits - exponent, 62);
+  require(shift >= 2, {"the scales of its input and its result are too far apart: by a factor of ", factor});
+  return {std::min<Int>(std::llround(std::ldexp(factor, shift)), (Int{1} << bits) - 1), shift};
+}
 
 inline void require_unfused(Range bounds) { require(bounds == Range{}, {"TOSA has no fused activations"}); }
 
@@ -71,7 +96,7 @@ inline void add_convolution(const Node& node, const NhwcConv2dArgs& conv, Code c
         {w.tensor(conv.input), std::move(weight), w.tensor(conv.bias.value()), zero_of(conv.input, w),
          zero_of(conv.weight, w)},
         ConvAttribute{wire::int32s(conv.padding), wire::int32s(conv.stride), wire::int32s(conv.dilation), false,
-                      ElementType::Float32});
+                      accumulator_of(node)});
 }
 
 inline void add_along_axis(const Node& node, Code code, Int axis, Writer& w, NanMode nan_mode = {}) {
@@ -109,10 +134,36 @@ struct Encoders {
 
   static void encode(Match<Clamp> clamped, Writer& w) {
     const auto bound = [&](double value) {
-      return wire::AlignedBytes{to_bytes(lowering::Tensor::of_scalar(value, clamped->self.dtype()))};
+      return wire::AlignedBytes{to_bytes(detail::stored_like(clamped->self, value))};
     };
     w.add(clamped.node(), Code::Clamp, {w.tensor(clamped->self)},
           ClampAttribute{bound(clamped->bounds.low), bound(clamped->bounds.high), NanMode::Propagate});
+  }
+
+  // Quantized
+
+  static void encode(Match<Reinterpret> view, Writer& w) { w.alias(view.node()); }
+
+  static void encode(Match<Table> table, Writer& w) {
+    w.add(table.node(), Code::Table, {w.tensor(table->self), w.constant(table->entries)});
+  }
+
+  /// A 48-bit accumulator leaves room for a 16-bit multiplier only.
+  static void encode(Match<Requantize> change, Writer& w) {
+    const SharedQuantization& from = change->self.type().quantization;
+    require(from && change->quantization, {"TOSA rescales integers only"});
+    const bool scale32 = from->storage != DType::Int64;
+    Ints multipliers, shifts;
+    for (const double scale : from->scales) {
+      const auto [multiplier, shift] = detail::fixed_point(scale / change->quantization->scales[0], scale32 ? 31 : 15);
+      multipliers.push_back(multiplier);
+      shifts.push_back(shift);
+    }
+    const Names inputs{w.tensor(change->self),
+                       w.constant(lowering::Tensor::of_integers(multipliers, scale32 ? DType::Int32 : DType::Int16)),
+                       w.constant(lowering::Tensor::of_integers(shifts, DType::Int8)), detail::zero_of(change->self, w),
+                       detail::zero_of(change.result(), w)};
+    w.add(change.node(), Code::Rescale, inputs, RescaleAttribute{scale32, RoundingMode::Single, !from->per_tensor()});
   }
 
   // Movement
@@ -131,7 +182,8 @@ struct Encoders {
   }
 
   static void encode(Match<Pad> pad, Writer& w) {
-    w.add(pad.node(), Code::Pad, {w.tensor(pad->self), w.shape(pad->sides()), w.number(pad->value, pad->self.dtype())});
+    w.add(pad.node(), Code::Pad,
+          {w.tensor(pad->self), w.shape(pad->sides()), w.constant(detail::stored_like(pad->self, pad->value))});
   }
 
   static void encode(Match<Expand> wide, Writer& w) {
@@ -181,7 +233,7 @@ struct Encoders {
     const Names inputs{w.tensor(conv->input), w.tensor(conv->weight), w.tensor(conv->bias.value()),
                        detail::zero_of(conv->input, w), detail::zero_of(conv->weight, w)};
     w.add(conv.node(), Code::TransposeConv2d, inputs,
-          TransposeConvAttribute{{0, 0, 0, 0}, wire::int32s(conv->stride), false, ElementType::Float32});
+          TransposeConvAttribute{{0, 0, 0, 0}, wire::int32s(conv->stride), false, detail::accumulator_of(conv.node())});
   }
 
   static void encode(Match<NhwcMaxPool2d> pool, Writer& w) {
@@ -198,7 +250,7 @@ struct Encoders {
     w.add(pool.node(), Code::AvgPool2d,
           {w.tensor(pool->input), detail::zero_of(pool->input, w), detail::zero_of(pool->input, w)},
           AvgPoolAttribute{wire::int32s(pool->kernel_size), wire::int32s(pool->stride), wire::int32s(pool->padding),
-                           ElementType::Float32});
+                           detail::accumulator_of(pool.node())});
   }
 
   // Control flow

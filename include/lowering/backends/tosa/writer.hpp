@@ -15,6 +15,7 @@ inline ElementType element_type(DType dtype) {
     case DType::Int8: return ElementType::Int8;
     case DType::Int16: return ElementType::Int16;
     case DType::Int32: return ElementType::Int32;
+    case DType::Int64: return ElementType::Int48;  // only the accumulators of int16 layers have it
     case DType::Float16: return ElementType::Float16;
     case DType::Float32: return ElementType::Float32;
     default: fail({"TOSA has no ", dtype});
@@ -48,7 +49,7 @@ class Writer {
   }
 
   std::string constant(const LazyTensor& data) {
-    const Int blob = job_->blobs->add(data);
+    const Int blob = job_->blobs->add(data.dtype() == DType::Int64 ? as_int48(data) : data);
     std::string& name = constants_[data.shape() + Ints{blob, static_cast<Int>(data.dtype())}];
     if (!name.empty()) return name;
     name = add_tensor(data.dtype(), data.shape(), fresh_name());
@@ -87,6 +88,13 @@ class Writer {
     add_operator(code, std::move(inputs), tensors(node.results()), std::move(attribute));
   }
 
+  /// Lets the result of `node` be another name for its operand, unless it has one already, as an output has.
+  void alias(const Node& node) {
+    const std::string name = tensor(node.operand(0));
+    if (!names_[node.result()].empty()) return add(node, Code::Identity, {name});
+    names_[node.result()] = name;
+  }
+
   /// Writes a branch or a body, and returns its name.
   std::string region(const Graph& graph) {
     std::string name = "region_" + std::to_string(model_->regions.size());
@@ -96,6 +104,13 @@ class Writer {
 
  private:
   Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
+
+  /// The low six bytes of each.
+  static LazyTensor as_int48(const LazyTensor& data) {
+    const LazyTensor bytes(std::make_shared<MemoryStorage>(to_bytes(data.load())), DType::UInt8, {data.count(), 6},
+                           {8, 1});
+    return bytes;
+  }
 
   std::string fresh_name() { return unique("t" + std::to_string(block_.tensors.size() + block_.shapes.size())); }
 

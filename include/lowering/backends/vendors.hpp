@@ -1,0 +1,58 @@
+// The Exynos and Qualcomm targets: TFLite files with only the operators that each vendor's LiteRT plugin has a builder
+// for, as of google-ai-edge/LiteRT at f6745779.
+#pragma once
+
+#include <flatbuffers/flexbuffers.h>
+
+#include "tflite.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+struct Vendor : TfLite {
+  using common = Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, Prod>, RmsNormComposite>;
+  using rejects =
+      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
+          HighRankPermute<4>>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = TfLite::dtypes();
+    policy.computes_in_int64 = false;
+    return policy;
+  }
+
+  using TfLite::encode;
+
+  static void encode(Match<RmsNormComposite> norm, Writer& w) { add_composite(norm.node(), *norm, "odml.rms_norm", w); }
+  static void encode(Match<GroupNormComposite> norm, Writer& w) {
+    add_composite(norm.node(), *norm, "odml.group_norm", w);
+  }
+
+ private:
+  static void add_composite(const Node& node, const CompositeArgs& args, const char* name, Writer& w) {
+    flexbuffers::Builder attributes;
+    attributes.Map([&] {
+      attributes.Float("epsilon", static_cast<float>(args.epsilon));
+      if (args.num_groups == 0) return;
+      attributes.Int("num_groups", args.num_groups);
+      attributes.Int("channel_axis", node.result().rank() - 1);
+    });
+    attributes.Finish();
+    const tflite::CompositeOptions options{name, w.subgraph(*args.body), attributes.GetBuffer()};
+    w.add(node, tflite::Code::Composite, w.tensors(args.operands)).builtin_options_2 = {
+        tflite::CompositeOptions::second_tag, options};
+  }
+};
+
+}  // namespace detail
+
+struct Exynos : detail::Vendor {
+  using accepts = Without<common, Neg, Round, LessEqual, LogicalNot, LogicalOr, TopK, UpdateSlice>;
+};
+
+struct Qualcomm : detail::Vendor {
+  using accepts = Set<common, GroupNormComposite>;
+};
+
+}  // namespace lowering

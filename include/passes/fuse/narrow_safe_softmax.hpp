@@ -1,0 +1,41 @@
+// Core ATen's attention looks through all scores for rows that are minus infinity throughout, to give them zeros.
+// Scores are a product plus a mask, and only the mask can make them so. Looking at the mask alone usually folds away.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+struct NarrowSafeSoftmax {
+  using matches = Set<Where>;
+  using emits = Set<Any, NotEqual, Where, Reshape>;
+
+  /// where(!any(!(scores == -inf)), 0, softmax(scores))
+  Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
+    const auto softmax = made_by<Softmax>(choice->other);
+    const auto none = made_by<LogicalNot>(choice->condition);
+    const auto any = none ? made_by<Any>((*none)->self) : std::nullopt;
+    const auto visible = any ? made_by<LogicalNot>((*any)->self) : std::nullopt;
+    const auto hidden = visible ? made_by<Equal>((*visible)->self) : std::nullopt;
+    if (!softmax || !hidden || (*hidden)->self != (*softmax)->self || !detail::is_number((*hidden)->other, -infinity))
+      return decline();
+    const Value scores = (*softmax)->self;
+    if (!(*any)->keepdim || Any::axes(**any) != Ints{(*softmax)->dim} || choice.result().shape() != scores.shape())
+      return decline();
+    if (is_product(scores)) return choice->other;
+
+    const auto masked = made_by<Add>(scores);
+    if (!masked || !is_product((*masked)->self)) return decline();
+    const Value mask = raise_rank(b, (*masked)->other, scores.rank());
+    return where(b, b.make<Any>({not_equal(b, mask, -infinity), Ints{(*softmax)->dim}, true}), choice->other,
+                 choice->self);
+  }
+
+ private:
+  static bool is_product(Value x) {
+    while (made_by<Reshape>(x)) x = x.node().operand(0);
+    return x.node().is<MatMul>();
+  }
+};
+
+}  // namespace lowering

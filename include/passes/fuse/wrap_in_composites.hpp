@@ -1,0 +1,59 @@
+// Norms become the composites that vendors' compilers know.
+#pragma once
+
+#include "../decompose/decompose_norms.hpp"
+#include "../legalize/legalize_shapes.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+/// A graph with an input for each of `operands`.
+inline Subgraph body_for(const Values& operands) {
+  Subgraph body = std::make_shared<Graph>();
+  for (const Value operand : operands)
+    body->add_input("arg" + std::to_string(body->inputs().size()), {operand.dtype(), operand.shape()});
+  return body;
+}
+
+}  // namespace detail
+
+struct WrapRmsNormInComposite {
+  using removes = Set<RmsNorm>;
+  using emits = Set<RmsNormComposite, detail::NormOps>;
+  using needs_absent = Set<IrregularRmsNorm>;
+  using never_adds = Set<AnyForm>;
+  using only_for = Set<RmsNormComposite>;
+
+  Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
+    const Values operands = norm.node().operands();
+    const Subgraph body = detail::body_for(operands);
+    const Builder<emits> inner(*body, norm.node().source());
+    const Value normal = detail::divided_by_rms(inner, body->inputs()[0], {-1}, norm->epsilon());
+    body->add_output(mul(inner, normal, body->inputs()[1]));
+    return b.make<RmsNormComposite>({operands, body, norm->epsilon()});
+  }
+};
+
+/// Not for a single group, which Qualcomm's plugin takes for a layer norm over the last axis.
+struct WrapGroupNormInComposite {
+  using matches = Set<GroupNorm>;
+  using emits = Set<GroupNormComposite, Permute, detail::NormOps>;
+  using only_for = Set<GroupNormComposite>;
+
+  Rewrite operator()(Match<GroupNorm> norm, Builder<emits> b) const {
+    const Value x = norm->input;
+    if (x.rank() != 4 || norm->num_groups == 1) return decline();
+    const Values operands{to_nhwc(b, x), detail::channel_parameter(b, norm->weight, 1, x),
+                          detail::channel_parameter(b, norm->bias, 0, x)};
+    const Subgraph body = detail::body_for(operands);
+    const Builder<emits> inner(*body, norm.node().source());
+    const Values& inputs = body->inputs();
+    const Value groups = reshape(inner, inputs[0], {x.size(0), x.size(2) * x.size(3), norm->num_groups, -1});
+    const Value normal = reshape(inner, detail::standardize(inner, groups, {1, 3}, norm->eps), inputs[0].shape());
+    body->add_output(detail::scale_and_shift(inner, normal, inputs[1], inputs[2]));
+    return from_nhwc(b, b.make<GroupNormComposite>({operands, body, norm->eps, norm->num_groups}), x);
+  }
+};
+
+}  // namespace lowering

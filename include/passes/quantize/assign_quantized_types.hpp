@@ -1,0 +1,274 @@
+// Turns the FakeQuantize marks into quantized types, and so ops into integer kernels.
+//
+// An op runs on integers if its operands are quantized, all who read its result round it alike, and the target has the
+// kernel. Marks count across ops that only pick elements. Any other op stays in float, and the user is told why.
+#pragma once
+
+#include <map>
+
+#include "../../lowering/eval/interpreter.hpp"
+#include "integer_kernels.hpp"
+
+namespace lowering {
+
+struct IntegerOptions {
+  IntegerKernels kernels = {};
+  bool quantizes_weights = false;  ///< whether a layer with a float weight may run on integers
+  bool require_integer = false;    ///< whether an op left in float is an error
+  bool integer_ends = false;       ///< whether the program's inputs and outputs are quantized too
+};
+
+namespace detail {
+
+/// For each value, the quantization that everything that reads it rounds it to, if there is one.
+inline ValueMap<SharedQuantization> wanted_quantizations(const Graph& graph,
+                                                         const List<SharedQuantization>& of_outputs) {
+  ValueMap<SharedQuantization> wanted;
+  ValueMap<Int> askers;
+  const auto ask = [&](Value value, const SharedQuantization& q) {
+    wanted[value] = askers[value]++ == 0 || same_quantization(wanted[value], q) ? q : nullptr;
+  };
+  const Values outputs = graph.output_values();
+  for (Int i = 0; i < outputs.length(); ++i) ask(outputs[i], i < of_outputs.length() ? of_outputs[i] : nullptr);
+  const Nodes order = graph.order();
+  for (auto each = order.rbegin(); each != order.rend(); ++each) {
+    const Node& node = **each;
+    SharedQuantization asked = is_any<ScaleKeepingOps>(node) ? wanted[node.result()] : nullptr;
+    if (node.is<FakeQuantize>()) asked = Match<FakeQuantize>(node)->quantization;
+    for (const Value operand : node.operands()) ask(operand, is_float(operand.dtype()) ? asked : nullptr);
+  }
+  return wanted;
+}
+
+class TypeAssigner {
+ public:
+  using emits = Set<SameOps, Requantize>;
+  using FloatOps = std::map<std::string, Int>;  // op and reason, and how often
+  using Quantizations = List<SharedQuantization>;
+
+  TypeAssigner(const Graph& graph, const IntegerOptions& options, FloatOps& float_ops,
+               const Quantizations& of_outputs = {})
+      : old_(&graph),
+        options_(&options),
+        float_ops_(&float_ops),
+        of_outputs_(of_outputs),
+        wanted_(wanted_quantizations(graph, of_outputs)) {}
+
+  Graph program() {
+    const Int ends = old_->inputs().length() - old_->states().length();  // state must come back as it left
+    return assigned(options_->integer_ends ? wanted_.of(old_->inputs().first(ends)) : Quantizations{},
+                    options_->integer_ends);
+  }
+
+ private:
+  Graph assigned(const Quantizations& of_inputs, bool keep_quantized_outputs = false) {
+    for (Int i = 0; i < old_->inputs().length(); ++i) {
+      const Value input = old_->inputs()[i];
+      values_[input] = graph_.add_input(
+          old_->input_name(i), {input.dtype(), input.shape(), i < of_inputs.length() ? of_inputs[i] : nullptr});
+    }
+    for (const Node* node : old_->order()) {
+      if (!node->is<Input>()) values_.set(*node, assign(*node, Builder<emits>(graph_, node->source())));
+    }
+    const List<Output> outputs = old_->outputs();
+    for (Int i = 0; i < outputs.length(); ++i) {
+      const Value value = values_[outputs[i].value];
+      const bool as_it_is = keep_quantized_outputs && i < outputs.length() - old_->states().length();
+      const Builder<emits> b(graph_, value.node().source());
+      graph_.add_output(as_it_is ? value : converted(b, value, i < of_outputs_.length() ? of_outputs_[i] : nullptr),
+                        outputs[i].name);
+    }
+    for (const State& state : old_->states()) graph_.add_state(state);
+    graph_.erase_unused();
+    return std::move(graph_);
+  }
+
+  /// `x` in a quantization, or in float. Large weights are dequantized at run time, to keep the file small.
+  static Value converted(Builder<emits> b, Value x, const SharedQuantization& q) {
+    if (!is_float(x.dtype()) || same_quantization(x.type().quantization, q)) return x;
+    const bool stays_small = !q && bits_of(x.type().storage()) <= 8 && element_count(x.shape()).hint() >= 1024;
+    if (!is_constant(x) || stays_small) return requantize(b, x, q);
+    const Tensor values = load_constant(x.node());
+    return q ? quantized_constant(b, values, q) : b.constant(values);
+  }
+
+  Values assign(const Node& node, Builder<emits> b) {
+    Values operands = values_.of(node.operands());
+    if (node.is<FakeQuantize>()) return {converted(b, operands[0], Match<FakeQuantize>(node)->quantization)};
+    const auto has_floats = [](const Values& values) {
+      return std::any_of(values.begin(), values.end(), [](Value x) { return is_float(x.dtype()); });
+    };
+    std::string refusal;
+    if (!node.is<Constant>() && has_floats(operands + node.results())) {
+      try {
+        return on_integers(node, operands, b);
+      } catch (const Error& reason) {
+        if (options_->require_integer) refusal = text({"it would stay in float, since ", reason.what()});
+        ++(*float_ops_)[text({node.problem("").source.op, " (", node.op().name, "), since ", reason.what()})];
+      }
+    }
+    for (Value& operand : operands) operand = converted(b, operand, nullptr);
+    const auto in_float = [&](const Graph& inner) { return TypeAssigner(inner, *options_, *float_ops_).assigned({}); };
+    Values results = b.rebuild(node, operands, with_subgraphs(node, in_float));
+    b.refuse(results[0].node(), refusal);
+    return results;
+  }
+
+  /// Throws the reason if the node cannot run on integers.
+  Values on_integers(const Node& node, Values operands, Builder<emits> b) {
+    if (node.is<Cond>()) return branches_on_integers(node, operands, b);
+    const SharedQuantization wanted = wanted_[node.result()];
+    SharedQuantization leading;  // of the first quantized operand
+    for (const Value operand : operands) {
+      const SharedQuantization& q = operand.type().quantization;
+      if (!leading && q && q->per_tensor() && (!is_constant(operand) || node.op().moves_data)) leading = q;
+    }
+    const bool keeps_scale = is_any<ScaleKeepingOps>(node);
+    require(leading || (keeps_scale && wanted), {"its input is not quantized"});
+    const DType storage = (leading ? leading : wanted)->storage;
+    require(matches_any(storage == DType::Int8 ? options_->kernels.int8 : options_->kernels.int16, node),
+            {"the target has no ", storage, " kernel for it"});
+
+    if (keeps_scale) return {keeping_scale(node, operands, leading, wanted, b)};
+    if (const std::optional<Int> axis = weight_channel_axis(node)) {
+      operands = layer_operands(operands, *axis, b);
+    } else {
+      for (Value& operand : operands) operand = quantized_operand(operand, storage, b);
+    }
+    return b.rebuild(node, operands, {},
+                     is_float(node.result().dtype()) ? result_quantization(node, operands, wanted) : nullptr);
+  }
+
+  static Value keeping_scale(const Node& node, Values operands, const SharedQuantization& leading,
+                             const SharedQuantization& wanted, Builder<emits> b) {
+    const auto is_on_leading = [&](Value x) {
+      return !is_float(x.dtype()) || same_quantization(x.type().quantization, leading);
+    };
+    const bool has_one_scale = leading && std::all_of(operands.begin(), operands.end(), is_on_leading);
+    require(has_one_scale || wanted, {"its inputs have different scales, and its result has none"});
+    if (node.is<Pad>() && !wanted) {
+      const Nodes users = node.users();
+      const bool is_never_seen =
+          Match<Pad>(node)->value.is(-infinity) && users.size() == 1 && users[0]->is<NhwcMaxPool2d>();
+      require(Match<Pad>(node)->value.is(0) || is_never_seen, {"its result has no scale that holds the padding"});
+    }
+    // A clamp or a pad brings values of its own, which the operand's scale may not hold.
+    const bool brings_values = node.is<Clamp>() || (node.is<Pad>() && !Match<Pad>(node)->value.is(0));
+    const SharedQuantization& q = has_one_scale && !(brings_values && wanted) ? leading : wanted;
+    for (Value& operand : operands) operand = converted(b, operand, q);
+    return b.rebuild(node, operands, {}, q)[0];
+  }
+
+  static Value quantized_operand(Value x, DType storage, Builder<emits> b) {
+    const SharedQuantization& q = x.type().quantization;
+    if (!is_float(x.dtype()) || (q && q->per_tensor() && q->storage == storage)) return x;
+    require(is_constant(x), {q ? "its inputs differ in their number of bits" : "one of its inputs is not quantized"});
+    const Range range = range_of(load_constant(x.node()));
+    require(range.low > -1e30 && range.high < 1e30,
+            {"a constant is infinite; if it is an attention mask, add --mask-value -120"});
+    return converted(b, x, quantization_for(range, storage));
+  }
+
+  /// The input, an int8 weight, and a bias whose scale is the product of theirs.
+  Values layer_operands(Values operands, Int axis, Builder<emits> b) const {
+    require(operands[0].type().quantization != nullptr, {"its input is not quantized"});
+    const Quantization& input = *operands[0].type().quantization;
+    const DType accumulator = input.storage == DType::Int8 ? DType::Int32 : DType::Int64;
+    const double room = input.storage == DType::Int8 ? 0x1p30 : 0x1p46;  // half the accumulator; TOSA's has 48 bits
+    require(std::all_of(operands.begin() + 1, operands.end(), &is_constant),
+            {"its weight or bias is computed at run time"});
+    const Tensor bias = operands.size() > 2 ? load_constant(operands[2].node())
+                                            : Tensor(DType::Float32, {operands[1].size(axis).fixed()});
+    Reals least_scales = bias.reals();
+    for (double& each : least_scales) each = std::abs(each) / room / input.scales[0];
+
+    if (const LazyTensor* data = constant_data(operands[1]); data != nullptr && options_->quantizes_weights) {
+      operands[1] = quantized_weight(b, *data, axis, DType::Int8, least_scales);
+    }
+    require(operands[1].type().quantization != nullptr, {"its weight is not quantized"});
+    Quantization q = *operands[1].type().quantization;
+    require(q.storage == DType::Int8 && all_are(q.zero_points, 0) && (q.per_tensor() || q.axis == axis),
+            {"its weight is not symmetric int8, by tensor or by output channel"});
+    for (Int i = 0; i < bias.count(); ++i)
+      require(q.scales[q.per_tensor() ? 0 : i] * 1.5 >= least_scales[i],
+              {"its bias overflows at the scale of its weight"});
+    for (double& scale : q.scales) scale *= input.scales[0];
+    if (operands.size() > 2) operands[2] = quantized_constant(b, bias, share({accumulator, q.scales, q.zero_points}));
+    return operands;
+  }
+
+  SharedQuantization result_quantization(const Node& node, const Values& operands,
+                                         const SharedQuantization& wanted) const {
+    const SharedQuantization& input = operands[0].type().quantization;
+    const SharedQuantization natural = natural_quantization(node, input->storage);
+    if (natural && (options_->kernels.fixes_output_scales || !wanted)) return natural;
+    if (is_any<NhwcAvgPool2d, NhwcResizeBilinear>(node)) return input;
+    if (wanted && wanted->storage == input->storage) return wanted;
+    require(!wanted, {"its input and its result differ in their number of bits"});
+
+    // Inside one decomposed op, adding or multiplying by a constant maps a known range to a known range.
+    const Nodes users = node.users();
+    const bool is_inner_piece =
+        users.size() == 1 && users[0]->source() == node.source() && node.result().use_count() == 1;
+    require(is_inner_piece && is_any<Add, ClampedAdd, Mul>(node) && is_constant(operands[1]),
+            {"its result has no scale"});
+    const Range x = range_of(*input), y = range_of(*operands[1].type().quantization);
+    return quantization_for(node.is<Mul>() ? times(x, y) : Range{x.low + y.low, x.high + y.high}, input->storage);
+  }
+
+  Values branches_on_integers(const Node& node, const Values& operands, Builder<emits> b) {
+    Quantizations of_inputs;
+    for (const Value operand : operands.from(1)) {
+      require(!is_float(operand.dtype()) || operand.type().quantization, {"its input is not quantized"});
+      of_inputs.push_back(operand.type().quantization);
+    }
+    for (const Value result : node.results())
+      require(!is_float(result.dtype()) || wanted_[result], {"its result has no scale"});
+    const Quantizations of_results = wanted_.of(node.results());
+    const auto branch = [&](const Graph& inner) {
+      return TypeAssigner(inner, *options_, *float_ops_, of_results).assigned(of_inputs);
+    };
+    return b.rebuild(node, operands, with_subgraphs(node, branch));
+  }
+
+  const Graph* old_;
+  const IntegerOptions* options_;
+  FloatOps* float_ops_;
+  Quantizations of_outputs_;
+  ValueMap<SharedQuantization> wanted_;
+  Graph graph_;
+  ValueMap<Value> values_;
+};
+
+}  // namespace detail
+
+struct AssignQuantizedTypes {
+  using removes = Set<FakeQuantize>;
+  using emits = detail::TypeAssigner::emits;
+
+  IntegerOptions options;
+
+  PassResult run_on_program(Graph& graph) const {
+    const Nodes nodes = all_nodes(graph);
+    const bool has_marks =
+        std::any_of(nodes.begin(), nodes.end(), [](const Node* node) { return node->is<FakeQuantize>(); });
+    const bool has_floats =
+        std::any_of(nodes.begin(), nodes.end(), [](const Node* node) { return is_float(node->result().dtype()); });
+    require(has_marks || !has_floats || !(options.require_integer || options.integer_ends),
+            {"integers are asked for, but the program's activations are not quantized; add --quantize int8 --calibrate "
+             "SAMPLES.npz"});
+    if (!has_marks &&
+        std::none_of(nodes.begin(), nodes.end(), [](const Node* node) { return node->result().type().quantization; }))
+      return {};
+
+    detail::TypeAssigner::FloatOps float_ops;
+    graph = detail::TypeAssigner(graph, options, float_ops).program();
+    if (!has_marks) return {true, {"only the weights are quantized; all arithmetic is in float"}};
+    PassResult result{true};
+    for (const auto& [what, count] : float_ops)
+      result.notes.push_back(detail::text({"left in float: ", count, " of ", what}));
+    return result;
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,33 @@
+// Which ops a target can run on quantized tensors.
+#pragma once
+
+#include "scales.hpp"
+
+namespace lowering {
+
+/// Ops whose result is on the same scale as their operands, since they only pick elements.
+using ScaleKeepingOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, GatherRows, NhwcMaxPool2d, Amax,
+                            Amin, Maximum, Minimum, Where, Clamp>;
+
+struct IntegerKernels {
+  detail::Items int8 = {}, int16 = {};
+  bool fixes_output_scales = false;  ///< of sigmoid, tanh and softmax
+};
+
+template <class Int8Ops, class Int16Ops>
+IntegerKernels integer_kernels(bool fixes_output_scales) {
+  return {detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales};
+}
+
+namespace detail {
+
+/// The quantization that spans all that sigmoid, tanh or softmax can give; null for other ops.
+inline SharedQuantization natural_quantization(const Node& node, DType storage) {
+  if (!is_any<Sigmoid, Tanh, Softmax>(node)) return nullptr;
+  if (storage == DType::Int16) return share({storage, {1.0 / 32768}, {0}});
+  return node.is<Tanh>() ? share({storage, {1.0 / 128}, {0}}) : share({storage, {1.0 / 256}, {-128}});
+}
+
+}  // namespace detail
+
+}  // namespace lowering

@@ -1,0 +1,158 @@
+// For formats without quantized kernels, such as TOSA: each op gets operands on scales that make it plain integer
+// arithmetic, and its result is rescaled. A function of one element becomes a table, filled by its evaluator.
+//
+// Every value keeps a quantized type, so the interpreter still computes real numbers.
+#pragma once
+
+#include "../../lowering/eval/interpreter.hpp"
+#include "integer_kernels.hpp"
+
+namespace lowering {
+
+using TableOps = Set<Neg, Abs, Exp, Log, Sqrt, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil, Round,
+                     HardSwish, Gelu, LeakyRelu>;
+
+struct LowerToIntegerArithmetic {
+  using matches = Set<Requantize, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim, Softmax, MatMul,
+                      NhwcConvolutions, NhwcTransposeConv2d>;
+  using emits = Set<SameOps, Requantize, Reinterpret, Table, FixedPointDiv, RoundToInteger, Cast, ScalingOps, Sum, Amax,
+                    Greater, GreaterEqual>;
+  using only_for = Set<Table>;
+  static constexpr bool handles_quantized_types = true;
+
+  Rewrite operator()(Match<Requantize> change, Builder<emits> b) const {
+    const SharedQuantization& from = change->self.type().quantization;
+    if (from && change->quantization) return decline();
+    if (from) {
+      require(from->storage != DType::Int4, {"this target cannot widen int4 weights; use weights-int8"});
+      return apply_scales(b, cast(b, b.make<Reinterpret>({change->self, nullptr}), DType::Float32), *from);
+    }
+    const Quantization& q = *change->quantization;
+    return b.make<Reinterpret>(
+        {b.make<RoundToInteger>({add_zero_points(b, count_steps(b, change->self, q), q), q.storage}),
+         change->quantization});
+  }
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    const SharedQuantization& input = node.operand(0).type().quantization;
+    const SharedQuantization& result = node.result().type().quantization;
+    if (!input || bits_of(input->storage) > 16 || (result && bits_of(result->storage) > 16)) return decline();
+    if (is_any<Comparisons>(node)) return compare(node, b);
+    return requantize(b, widely(node, b), result);
+  }
+
+ private:
+  static double scale_of(Value x) { return x.type().quantization->scales[0]; }
+  static SharedQuantization grid(double scale, DType storage = DType::Int32) { return share({storage, {scale}, {0}}); }
+
+  static Value on_grid(Builder<emits> b, Value x, const SharedQuantization& q) {
+    return is_constant(x) ? quantized_constant(b, detail::load_constant(x.node()), q) : requantize(b, x, q);
+  }
+
+  /// In int32, without an offset.
+  static Value centred(Builder<emits> b, Value x) { return on_grid(b, x, grid(scale_of(x))); }
+
+  /// Both operands on one scale, as fine as int32 allows.
+  static Values on_common_grid(const Node& node, Builder<emits> b) {
+    const double spare_bits = node.operand(0).type().storage() == DType::Int8 ? 0x1p20 : 0x1p14;
+    const SharedQuantization q = grid(std::max(scale_of(node.operand(0)), scale_of(node.operand(1))) / spare_bits);
+    return {on_grid(b, node.operand(0), q), on_grid(b, node.operand(1), q)};
+  }
+
+  static Value compare(const Node& node, Builder<emits> b) {
+    const Values x = on_common_grid(node, b);
+    if (node.is<Less>()) return greater(b, x[1], x[0]);
+    return node.is<LessEqual>() ? greater_equal(b, x[1], x[0]) : b.rebuild(node, x)[0];
+  }
+
+  /// The node's result, before it is brought to its own scale.
+  static Value widely(const Node& node, Builder<emits> b) {
+    const Value x = node.operand(0);
+    if (is_any<TableOps>(node))
+      return table(b, x, node.result().type().quantization,
+                   [&](const Tensor& points) { return at_points(node, points); });
+    if (node.is<Softmax>()) return softmax(b, x, Match<Softmax>(node)->dim);
+    if (is_any<Sum, MeanDim>(node)) return reduction(node, b);
+    if (node.is<Mul>()) {
+      const Values factors{centred(b, x), centred(b, node.operand(1))};
+      return b.rebuild(node, factors, {}, grid(scale_of(x) * scale_of(node.operand(1))))[0];
+    }
+    if (is_any<Add, Sub, Maximum, Minimum>(node)) {
+      const Values terms = on_common_grid(node, b);
+      return b.rebuild(node, terms, {}, terms[0].type().quantization)[0];
+    }
+    Reals scales = node.operand(1).type().quantization->scales;
+    for (double& scale : scales) scale *= scale_of(x);
+    const DType accumulator = x.type().storage() == DType::Int8 ? DType::Int32 : DType::Int64;
+    return b.rebuild(node, node.operands(), {},
+                     share({accumulator, scales, Ints::filled(scales.length(), 0), node.result().rank() - 1}))[0];
+  }
+
+  /// The last sum of a mean has the same integers on a scale that is N times smaller.
+  static Value reduction(const Node& node, Builder<emits> b) {
+    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
+    const auto count = static_cast<double>(element_count(args.self.shape().picked(args.dim)).fixed());
+    require(count * 2 * highest_of(args.self.type().storage()) < 0x1p31,
+            {"a sum of ", count, " elements may overflow int32"});
+    Value total = centred(b, args.self);
+    for (const Int axis : args.dim) total = b.make<Sum>({total, {axis}, true}, total.type().quantization);
+    if (node.is<Sum>()) return total;
+    return b.make<Reinterpret>({b.make<Reinterpret>({total, nullptr}), grid(scale_of(total) / count)});
+  }
+
+  static Value softmax(Builder<emits> b, Value x, Int axis) {
+    constexpr double reach = 12;        // exp(-12) is less than half a step
+    constexpr double one = 0x1p14 - 1;  // leaves room for 15 bits of quotient
+    const Value wide = centred(b, x);
+    const Value peak = centred(b, b.make<Amax>({x, {axis}, true}, x.type().quantization));
+    const Value shifted =
+        requantize(b, b.make<Sub>({wide, peak}, wide.type().quantization), grid(reach / 0x1p15, DType::Int16));
+    const auto exponential = [](const Tensor& points) { return detail::map_reals(points, &Exp::of); };
+    const Value powers = requantize(b, table(b, shifted, grid(1 / one, DType::Int16), exponential), grid(1 / one));
+    const Value total = b.make<Sum>({powers, {axis}, true}, powers.type().quantization);
+    return b.make<FixedPointDiv>({requantize(b, powers, grid(0x1p-15 / one)), total}, grid(0x1p-15));
+  }
+
+  static Tensor at_points(const Node& node, const Tensor& points) {
+    const Types types{points.type()};
+    const Bindings none;
+    return node.op().evaluate(node.erased_args(),
+                              Evaluation(types, none, [&](Value) -> const Tensor& { return points; }, {}))[0];
+  }
+
+  static Value table(Builder<emits> b, Value x, const SharedQuantization& result,
+                     const std::function<Tensor(const Tensor&)>& function) {
+    const Quantization& q = *x.type().quantization;
+    const bool wide = q.storage == DType::Int16;
+    Ints stored = iota(wide ? 513 : 256);
+    for (Int& each : stored) each = each * (wide ? Table::spacing : 1) + detail::truncate(lowest_of(q.storage));
+    const Tensor values = function(detail::dequantized(Tensor::of_integers(stored), q, DType::Float64));
+    Tensor entries = detail::quantized(values, *result, detail::range_of(result->storage));
+    for (Int i = entries.count() - 2; i >= 0; --i) {  // the slope between neighbours must fit in int16
+      entries.set_integer(
+          i, std::clamp(entries.integer(i), entries.integer(i + 1) - 32767, entries.integer(i + 1) + 32767));
+    }
+    return b.make<Table>({x, entries, result});
+  }
+};
+
+/// onert dequantizes with the first scale alone.
+struct PerChannelDequantize : Form<Requantize> {
+  static bool matches(Match<Requantize> change) {
+    return change->self.type().quantization && !change->self.type().quantization->per_tensor();
+  }
+};
+
+struct SplitPerChannelDequantize {
+  using removes = Set<PerChannelDequantize>;
+  using emits = Set<Requantize, ScalingOps>;
+
+  Value operator()(Match<Requantize> change, Builder<emits> b) const {
+    require(is_constant(change->self) && !change->quantization, {"only a weight can be dequantized by channel"});
+    const Match<Constant> weight(change->self.node());
+    const Value unscaled = b.constant(weight->data, share({weight->quantization->storage, {1}, {0}}));
+    return apply_scales(b, requantize(b, unscaled, nullptr), *weight->quantization);
+  }
+};
+
+}  // namespace lowering

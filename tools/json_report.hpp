@@ -1,0 +1,88 @@
+// A report as JSON, for programs. A TOSA file holds no scales, so this is where its user finds them.
+#pragma once
+
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
+
+#include <lowering/conversion.hpp>
+
+namespace lowering::tool {
+
+class JsonReport {
+ public:
+  static std::string of(const Report& report) {
+    JsonReport json;
+    json.write(report);
+    return std::string(json.buffer_.GetString()) + "\n";
+  }
+
+ private:
+  /// Names come from the archive, and need not even be UTF-8.
+  void string(const std::string& raw) { out_.String(detail::printable(raw).c_str()); }
+
+  void member(const char* key, const std::string& value) {
+    out_.Key(key);
+    string(value);
+  }
+
+  template <class Item>
+  void member(const char* key, const List<Item>& items) {
+    out_.Key(key);
+    out_.StartArray();
+    for (const Item& item : items) write(item);
+    out_.EndArray();
+  }
+
+  void write(const std::string& words) { string(words); }
+
+  /// A dynamic size is its expression.
+  void write(const Size& size) {
+    if (!size.is_fixed()) return string(to_string(size));
+    out_.Int64(size.fixed());
+  }
+
+  void write(const TensorReport& tensor) {
+    const SharedQuantization& q = tensor.type.quantization;
+    out_.StartObject();
+    member("name", tensor.name);
+    member("dtype", to_string(tensor.type.storage()));
+    member("shape", tensor.type.shape);
+    out_.Key("scale");
+    q ? out_.Double(q->scales[0]) : out_.Null();
+    out_.Key("zero_point");
+    q ? out_.Int64(q->zero_points[0]) : out_.Null();
+    out_.EndObject();
+  }
+
+  void write(const EntryReport& entry) {
+    out_.StartObject();
+    member("name", entry.name);
+    member("inputs", entry.inputs);
+    member("outputs", entry.outputs);
+    out_.EndObject();
+  }
+
+  void write(const Report& report) {
+    out_.StartObject();
+    member("target", report.target);
+    out_.Key("bytes");
+    out_.Int64(report.bytes);
+    out_.Key("seconds");
+    out_.Double(report.seconds);
+    member("notes", report.notes);
+    out_.Key("operators");
+    out_.StartObject();
+    for (const auto& [op, count] : report.operators) {
+      string(op);
+      out_.Int64(count);
+    }
+    out_.EndObject();
+    member("entries", report.entries);
+    out_.EndObject();
+  }
+
+  rapidjson::StringBuffer buffer_;
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> out_{buffer_};
+};
+
+}  // namespace lowering::tool
