@@ -1,0 +1,132 @@
+// A graph under test: its builder, the inputs to interpret it on, and the ways to run passes on a copy of it.
+#pragma once
+
+#include "../../ops/all.hpp"
+#include "../target.hpp"
+#include "outcome.hpp"
+
+namespace lowering::testing {
+
+class Example : public AnyBuilder {
+ public:
+  explicit Example(const Checks& checks = {}) : Example(Graph(), checks) {}
+
+  /// An imported or generated graph, with seeded inputs.
+  explicit Example(Graph graph, const Checks& checks = {}) : Example(std::make_unique<Graph>(std::move(graph)), checks) {}
+
+  /// An input with seeded values: normal floats, or integers from 0 to 3.
+  Value input(const Shape& shape, DType dtype = DType::Float32) {
+    return input_holding(random_.tensor(dtype, hints(shape)), shape);
+  }
+
+  Value input_of(const Ints& shape, const Reals& values, DType dtype = DType::Float32) {
+    return input_holding(Tensor(dtype, shape, values), to_shape(shape));
+  }
+
+  /// A constant with seeded values.
+  Value weight(const Ints& shape, DType dtype = DType::Float32) { return constant(random_.tensor(dtype, shape)); }
+
+  Value constant_of(const Ints& shape, const Reals& values, DType dtype = DType::Float32) const {
+    return constant(Tensor(dtype, shape, values));
+  }
+
+  void outputs(const Values& values) const {
+    for (const Value value : values) output(value);
+  }
+
+  /// What the interpreter makes of this graph, or of one that came from it.
+  Tensors evaluate() const { return evaluate(graph()); }
+  Tensors evaluate(const Graph& other) const { return interpret(other, inputs_); }
+
+  /// Runs a pass or a pipeline.
+  template <IsPass Pass>
+  Outcome run(const Pass& pass, const Caller& caller = Caller::current()) const {
+    const detail::Steps steps = sequence(pass).steps();
+    return Outcome({run_steps(steps.empty() ? "no pass" : label_of(*steps.back().contract), steps, caller)});
+  }
+
+  /// Runs each target's whole pipeline, and checks that the target can write the result.
+  Outcome lower(const List<Target>& targets, const LoweringOptions& options = {},
+                const Caller& caller = Caller::current()) const {
+    if (targets.empty()) throw Failure(caller, "there is no target to lower for");
+    List<Outcome::Run> runs;
+    for (const Target& target : targets) {
+      const Lowering lowering = target.lowering(options);
+      const auto lower_and_write = [&](Graph& graph, const Observers& observers) {
+        PassResult result = lowering(graph, observers);
+        MemorySink sink;
+        target.write({{"serving_default", &graph}}, sink, {});
+        return result;
+      };
+      runs.push_back(audited(target.name, lowering.steps(), lower_and_write, caller));
+    }
+    return Outcome(runs);
+  }
+
+  /// Runs each target's pipeline up to and including the first run of `Pass`. Targets without it are left out.
+  template <class Pass>
+  Outcome lower_through(const List<Target>& targets, const LoweringOptions& options = {},
+                        const Caller& caller = Caller::current()) const {
+    List<Outcome::Run> runs;
+    for (const Target& target : targets) {
+      const detail::Steps steps = target.lowering(options).steps();
+      Int last = 0;
+      while (last < steps.length() && !detail::has(steps[last].contract->parts, detail::type_id<Pass>)) ++last;
+      if (last < steps.length()) runs.push_back(run_steps(target.name, steps.first(last + 1), caller));
+    }
+    if (runs.empty()) throw Failure(caller, detail::text({"none of the targets runs ", detail::type_name<Pass>}));
+    return Outcome(runs);
+  }
+
+  /// Checks that the pass refuses the graph, for a reason that has these words.
+  template <IsPass Pass>
+  void is_refused_by(const Pass& pass, std::string_view words, const Caller& caller = Caller::current()) const {
+    Graph copy = graph().clone();
+    std::string reasons;
+    try {
+      lowering::run(pass, copy);
+      for (const Node* node : all_nodes(copy)) reasons += node->refusal();
+    } catch (const Error& error) {
+      reasons = error.what();
+    }
+    if (reasons.empty() || reasons.find(words) == std::string::npos)
+      throw Failure(caller, detail::text({"the refusal '", reasons, "' should say '", words, "'\n", copy}));
+  }
+
+ private:
+  using Action = std::function<PassResult(Graph&, const Observers&)>;
+
+  Example(std::unique_ptr<Graph> graph, const Checks& checks)
+      : AnyBuilder(*graph), owned_(std::move(graph)), checks_(checks), inputs_(random_inputs(*owned_)) {}
+
+  Value input_holding(Tensor values, const Shape& shape) {
+    inputs_.push_back(std::move(values));
+    return AnyBuilder::input("x" + std::to_string(inputs_.size() - 1), shape, inputs_.back().dtype());
+  }
+
+  Outcome::Run run_steps(const std::string& name, const detail::Steps& steps, const Caller& caller) const {
+    const auto action = [&](Graph& graph, const Observers& observers) {
+      return detail::run_steps(steps, graph, observers);
+    };
+    return audited(name, steps, action, caller);
+  }
+
+  Outcome::Run audited(const std::string& name, const detail::Steps& steps, const Action& action,
+                       const Caller& caller) const {
+    if (graph().outputs().empty()) throw Failure(caller, "the example has no output, so nothing would be checked");
+    const auto copy = std::make_shared<Graph>(graph().clone());
+    try {
+      Auditor auditor(steps, *copy, inputs_, checks_);
+      return {name, copy, action(*copy, {&auditor})};
+    } catch (const Error& error) {
+      throw Failure(caller, detail::text({"running ", name, ": ", error.what(), "\nbefore: ", graph(), "\nafter: ", *copy}));
+    }
+  }
+
+  std::unique_ptr<Graph> owned_;
+  Checks checks_;
+  Random random_{1};
+  Tensors inputs_;
+};
+
+}  // namespace lowering::testing

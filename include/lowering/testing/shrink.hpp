@@ -1,0 +1,92 @@
+// Puts random graphs through a test, and cuts the first that fails down to the few nodes that matter.
+#pragma once
+
+#include "example.hpp"
+#include "random_graph.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+/// The part of a graph that `outputs` need. The result of `cut` is taken from `stand_in`, or else becomes an input.
+inline Graph excerpt(const Graph& graph, const Values& outputs, const Node* cut = nullptr, Value stand_in = {}) {
+  Graph part;
+  ValueMap<Value> copies;
+  const std::function<Value(Value)> copy = [&](Value value) {
+    const Node& node = value.node();
+    if (copies[value]) return copies[value];
+    if (&node == cut && stand_in) return copy(stand_in);
+    if (&node == cut || node.is<Input>())
+      return copies[value] = part.add_input("x" + std::to_string(part.inputs().size()), value.type());
+    Values operands = node.operands();
+    for (Value& operand : operands) operand = copy(operand);
+    const std::any args = with_subgraphs(node, &Graph::clone);
+    copies.set(node, part.add_like(node, operands, args, value.type().quantization).results());
+    return copies[value];
+  };
+  for (const Value output : outputs) part.add_output(copy(output));
+  return part;
+}
+
+/// Graphs with less in them, the boldest cuts first.
+inline std::vector<Graph> smaller_graphs(const Graph& graph) {
+  std::vector<Graph> smaller;
+  const Values outputs = graph.output_values();
+  Nodes ops = graph.order();
+  std::erase_if(ops, [](const Node* node) { return node->is_leaf(); });
+  for (const Node* node : ops) {
+    if (node->results() != outputs && Values{node->result()} != outputs) smaller.push_back(excerpt(graph, {node->result()}));
+  }
+  for (Int i = 0; i < outputs.length() && outputs.length() > 1; ++i) smaller.push_back(excerpt(graph, outputs.dropping(i)));
+  for (const Node* node : ops) {
+    smaller.push_back(excerpt(graph, outputs, node));
+    for (const Value operand : node->operands()) {
+      if (node->types() == Types{operand.type()}) smaller.push_back(excerpt(graph, outputs, node, operand));
+    }
+  }
+  return smaller;
+}
+
+}  // namespace detail
+
+namespace testing {
+
+/// A graph of which `fails` still holds, and from which no single op or output can be taken.
+inline Graph shrink(Graph graph, const std::function<bool(const Graph&)>& fails) {
+  while (true) {
+    std::vector<Graph> smaller = detail::smaller_graphs(graph);
+    const auto found = std::find_if(smaller.begin(), smaller.end(), fails);
+    if (found == smaller.end()) return graph;
+    graph = std::move(*found);
+  }
+}
+
+struct Seeds {
+  std::uint64_t first = 0, count = 50;
+  Int size = 10;  ///< of each graph, in ops
+};
+
+/// Calls `test` on random graphs. If it throws a Failure, this throws that of the shrunken graph, with the seed.
+inline void for_random_graphs(const Seeds& seeds, const std::function<void(const Example&)>& test,
+                              const Checks& checks = {.tolerance = 1e-3}, const Caller& caller = Caller::current()) {
+  std::string complaint;
+  const auto fails = [&](const Graph& graph) {
+    try {
+      test(Example(graph.clone(), checks));
+      return false;
+    } catch (const Failure& failure) {
+      complaint = failure.what();
+      return true;
+    }
+  };
+  for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
+    Graph graph = random_graph(seed, seeds.size);
+    if (!fails(graph)) continue;
+    const Graph smallest = shrink(std::move(graph), fails);
+    throw Failure(caller, detail::text({"the graph of seed ", seed, " fails, and shrinks to ", smallest, "\n", complaint}));
+  }
+}
+
+}  // namespace testing
+
+}  // namespace lowering

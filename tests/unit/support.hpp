@@ -1,0 +1,29 @@
+// What every test needs. It is precompiled, so it includes no pass: editing one rebuilds only the tests that use it.
+#pragma once
+
+#include <lowering/testing.hpp>
+#include <stock.hpp>
+
+#include "catch.hpp"
+
+namespace lowering {
+
+using testing::Example;
+
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+/// The stock targets that take float programs.
+inline List<Target> float_targets() {
+  List<Target> targets = tool::targets();
+  std::erase_if(targets, [](const Target& target) { return target.name.starts_with("ethos"); });
+  return targets;
+}
+
+inline Target target_called(const std::string& name) {
+  for (const Target& target : tool::targets()) {
+    if (target.name == name) return target;
+  }
+  fail({"there is no target ", name});
+}
+
+}  // namespace lowering
