@@ -79,7 +79,8 @@ TEST_CASE("SimplifyArithmetic drops what changes nothing") {
 TEST_CASE("SimplifyArithmetic keeps what only looks idle") {
   Example g;
   const Value x = g.input({3});
-  g.outputs({sub(g, 0, x), div(g, 1, x), mul(g, x, 0), add(g, x, g.constant_of({2, 1}, {0, 0})), gather(g, x, 0, Ints{0, 2})});
+  g.outputs({sub(g, 0, x), div(g, 1, x), mul(g, x, 0), add(g, x, g.constant_of({2, 1}, {0, 0})),
+             gather(g, x, 0, Ints{0, 2})});
   for (const DType narrow : {DType::Float16, DType::Int32}) g.output(cast(g, cast(g, x, narrow), DType::Float32));
   g.run(SimplifyArithmetic{}).changes_nothing();
 }
@@ -131,9 +132,10 @@ TEST_CASE("RemoveEmptyTensors makes constants of results without elements") {
 TEST_CASE("FoldIntoWeights takes a scale and a shift by channel, through permutes") {
   Example g;
   const Value x = g.input({1, 5, 5, 3});
-  for (const Value layer : {g.make<NhwcConv2d>({x, g.weight({3, 3, 3, 3}), g.weight({3})}),
-                            g.make<NhwcDepthwiseConv2d>({x, g.weight({1, 3, 3, 3})}),
-                            g.make<NhwcTransposeConv2d>({x, g.weight({3, 2, 2, 3})}), g.make<Linear>({x, g.weight({3, 3})})}) {
+  for (const Value layer :
+       {g.make<NhwcConv2d>({x, g.weight({3, 3, 3, 3}), g.weight({3})}),
+        g.make<NhwcDepthwiseConv2d>({x, g.weight({1, 3, 3, 3})}),
+        g.make<NhwcTransposeConv2d>({x, g.weight({3, 2, 2, 3})}), g.make<Linear>({x, g.weight({3, 3})})}) {
     const Value scaled = mul(g, permute(g, layer, {0, 3, 1, 2}), g.weight({3, 1, 1}));
     g.output(add(g, scaled, g.weight({3, 1, 1})));
   }
@@ -152,7 +154,8 @@ TEST_CASE("FoldIntoWeights spares a layer that is shared, clamped, or scaled alo
 TEST_CASE("A convolution, a batch norm and a ReLU become one TFLite operator") {
   Example g;
   const Value features = g.make<Conv2d>({g.input({1, 2, 5, 5}), g.weight({2, 2, 3, 3})});
-  const Value normal = g.make<BatchNorm>({features, g.weight({2}), g.weight({2}), g.weight({2}), g.constant_of({2}, {1, 2})});
+  const Value normal =
+      g.make<BatchNorm>({features, g.weight({2}), g.weight({2}), g.weight({2}), g.constant_of({2}, {1, 2})});
   g.output(clamp(g, normal, {0, infinity}));
   g.lower({target_called("tflite")}).has<NhwcConv2d>(1).lacks<Arithmetic, Clamp>();
 }
@@ -230,8 +233,9 @@ TEST_CASE("RecomposeRmsNorm finds each spelling, with or without gamma") {
 TEST_CASE("RecomposeRmsNorm checks the exponent, the axes, the x and the epsilon") {
   Example g;
   const Value x = g.input({2, 4, 4});
-  for (const Value radicand : {mean_power(g, x, 0.01, {-1}, 4), mean_power(g, x, 0.01, {1}), mean_power(g, g.input({2, 4, 4})),
-                               mean_power(g, x, g.input_of({}, {0.01})), reduce<MeanDim>(g, mul(g, x, x), {-1})}) {
+  for (const Value radicand :
+       {mean_power(g, x, 0.01, {-1}, 4), mean_power(g, x, 0.01, {1}), mean_power(g, g.input({2, 4, 4})),
+        mean_power(g, x, g.input_of({}, {0.01})), reduce<MeanDim>(g, mul(g, x, x), {-1})}) {
     g.output(mul(g, x, g.make<Rsqrt>({radicand})));
   }
   g.run(RecomposeRmsNorm{}).changes_nothing();

@@ -130,7 +130,8 @@ TEST_CASE("Each norm has a pass that takes it apart, and leaves the others") {
     Example g;
     const Value x = g.input({2, 4, 3, 4});
     const auto parameter = [&](const Ints& shape) { return is_affine ? OptionalValue(g.weight(shape)) : std::nullopt; };
-    g.output(g.make<BatchNorm>({x, parameter({4}), parameter({4}), g.weight({4}), g.constant_of({4}, {1, 2, 0.5, 0}), 0.1}));
+    g.output(
+        g.make<BatchNorm>({x, parameter({4}), parameter({4}), g.weight({4}), g.constant_of({4}, {1, 2, 0.5, 0}), 0.1}));
     g.output(g.make<LayerNorm>({x, {3, 4}, parameter({3, 4}), parameter({3, 4}), 0.1}));
     g.output(g.make<RmsNorm>({x, {4}, parameter({4}), 0.1}));
     g.output(g.make<GroupNorm>({x, 2, parameter({4}), parameter({4}), 0.1}));

@@ -56,7 +56,9 @@ TEST_CASE("Functions of two elements decompose, and hold at their corners") {
   binary_on<LessEqual>(some, some).run(DecomposeLessEqual{}).lacks<LessEqual>();
   binary_on<NotEqual>(some, some).run(DecomposeNotEqual{}).lacks<NotEqual>();
   binary_on<LogicalOr>({0, 1}, {0, 1}, DType::Bool).run(DecomposeLogicalOr{}).lacks<LogicalOr>();
-  binary_on<FloorDiv>({-7, -6, -1, 0, 1, 6, 7}, {-3, -1, 1, 3}, DType::Int32).run(DecomposeFloorDiv{}).lacks<FloorDiv>();
+  binary_on<FloorDiv>({-7, -6, -1, 0, 1, 6, 7}, {-3, -1, 1, 3}, DType::Int32)
+      .run(DecomposeFloorDiv{})
+      .lacks<FloorDiv>();
   binary_on<Pow>({-2, -1, 0, 0.5, 2}, {-2, -1, 0, 0.5, 2, 3}).run(DecomposePow{}).has<PowOfPositive>(1);
 }
 
@@ -64,7 +66,8 @@ TEST_CASE("Activations with arguments honour them") {
   Example g;
   const Value x = g.input_of({corners().length()}, corners());
   g.outputs({g.make<Gelu>({x, "tanh"}), g.make<LeakyRelu>({x, 2.5})});
-  for (const Range bounds : {Range{-1, 2}, Range{-infinity, 1}, Range{0, 6}, Range{0, infinity}}) g.output(clamp(g, x, bounds));
+  for (const Range bounds : {Range{-1, 2}, Range{-infinity, 1}, Range{0, 6}, Range{0, infinity}})
+    g.output(clamp(g, x, bounds));
   g.run(DecomposeGelu{}).has<Tanh>(1).lacks<Erf>();
   g.run(DecomposeLeakyRelu{}).lacks<LeakyRelu>();
   g.run(DecomposeClamp{}).has<Clamp>(2).has<Minimum>(2).has<Maximum>(1);
@@ -92,7 +95,8 @@ TEST_CASE("DecomposeAddTensor honours alpha and promotion") {
 TEST_CASE("LowerPow2ToMul makes a float of an integer to the power 2.0") {
   Example g;
   const Value integers = g.input_of({2}, {-3, 100}, DType::Int8);
-  g.outputs({g.make<PowScalar>({integers, 2.0}), g.make<PowScalar>({integers, 2}), g.make<PowScalar>({g.input({3}), 2})});
+  g.outputs(
+      {g.make<PowScalar>({integers, 2.0}), g.make<PowScalar>({integers, 2}), g.make<PowScalar>({g.input({3}), 2})});
   g.run(LowerPow2ToMul{}).lacks<PowScalar>().has<Mul>(3).returns(DType::Float32, 0).returns(DType::Int8, 1);
 }
 
@@ -147,7 +151,8 @@ TEST_CASE("DecomposeAny takes any dtype, and any list of axes") {
   for (const DType dtype : {DType::Bool, DType::UInt8, DType::Int64, DType::Float32}) {
     Example g;
     const Value x = g.input_of({2, 3}, {0, 0, 0, -1, 0, 1}, dtype);
-    g.outputs({g.make<Any>({x}), g.make<Any>({x, Ints{-1}}), g.make<Any>({x, Ints{0, 1}, true}), g.make<Any>({x, Ints{}})});
+    g.outputs(
+        {g.make<Any>({x}), g.make<Any>({x, Ints{-1}}), g.make<Any>({x, Ints{0, 1}, true}), g.make<Any>({x, Ints{}})});
     g.output(g.make<Any>({g.input({2, 0}, dtype), Ints{1}}));
     g.run(DecomposeAny{}).lacks<Any>().returns(dtype == DType::UInt8 ? dtype : DType::Bool);
   }
@@ -176,7 +181,8 @@ TEST_CASE("Reductions and scans decompose for floats and integers") {
   for (const DType dtype : {DType::Float32, DType::Int32}) {
     Example g;
     const Value x = g.input_of({2, 5}, {3, -1, 3, 2, -2, -4, 1, 2, 2, 1}, dtype);
-    g.outputs({g.make<Amin>({x, {1}}), g.make<Prod>({x, {1}}), g.make<Prod>({x}), g.make<CumSum>({x, 1}), g.make<ArgMax>({x, 1})});
+    g.outputs({g.make<Amin>({x, {1}}), g.make<Prod>({x, {1}}), g.make<Prod>({x}), g.make<CumSum>({x, 1}),
+               g.make<ArgMax>({x, 1})});
     g.run(DecomposeAmin{}).lacks<Amin>();
     g.run(DecomposeProd{}).lacks<Prod>();
     g.run(DecomposeCumSum{}).lacks<CumSum>();

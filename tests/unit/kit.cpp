@@ -96,7 +96,8 @@ TEST_CASE("Random graphs are repeatable, and have the ops and ranks that they pr
     }
   }
   CHECK(highest_rank == 7);
-  for (const char* op : {"Permute", "Reshape", "Expand", "Pad", "Cat", "Slice", "Sum", "Conv2d", "MaxPool2d", "AvgPool2d"})
+  for (const char* op :
+       {"Permute", "Reshape", "Expand", "Pad", "Cat", "Slice", "Sum", "Conv2d", "MaxPool2d", "AvgPool2d"})
     CHECK(ops.contains(op));
 }
 

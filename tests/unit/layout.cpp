@@ -12,9 +12,13 @@ namespace {
 TEST_CASE("LegalizePreDefinedLayoutOperators takes convolutions of any groups, batched or not") {
   for (const Int groups : {1, 2, 4}) {
     Example g;
-    g.output(g.make<Conv2d>({g.input({2, 4, 6, 7}), g.weight({8, 4 / groups, 3, 2}), g.weight({8}), {2, 1}, {1, 2}, {1, 2}, groups}));
-    g.output(g.make<Conv2d>({.input = g.input({4, 4, 4}), .weight = g.weight({4, 4 / groups, 4, 4}), .groups = groups}));
-    g.run(LegalizePreDefinedLayoutOperators{}).has<NhwcDepthwiseConv2d>(groups == 4 ? 2 : 0).never_feeds<Constant, Permute>();
+    g.output(g.make<Conv2d>(
+        {g.input({2, 4, 6, 7}), g.weight({8, 4 / groups, 3, 2}), g.weight({8}), {2, 1}, {1, 2}, {1, 2}, groups}));
+    g.output(
+        g.make<Conv2d>({.input = g.input({4, 4, 4}), .weight = g.weight({4, 4 / groups, 4, 4}), .groups = groups}));
+    g.run(LegalizePreDefinedLayoutOperators{})
+        .has<NhwcDepthwiseConv2d>(groups == 4 ? 2 : 0)
+        .never_feeds<Constant, Permute>();
   }
 }
 
@@ -30,9 +34,11 @@ TEST_CASE("LegalizePreDefinedLayoutOperators takes padding by name, and a weight
 TEST_CASE("LegalizePreDefinedLayoutOperators permutes weights behind a dequantize, whose axis follows") {
   Example g;
   const Value x = g.input({1, 3, 5, 5});
-  const Value by_tensor = g.make<DequantizePerTensor>({g.weight({3, 3, 3, 3}, DType::Int8), 0.5, 1, -128, 127, DType::Int8});
-  const Value by_channel = g.make<DequantizePerChannel>(
-      {g.weight({3, 1, 3, 3}, DType::Int8), g.constant_of({3}, {0.5, 1, 2}), g.integers({0, 1, 2}), 0, -128, 127, DType::Int8});
+  const Value by_tensor =
+      g.make<DequantizePerTensor>({g.weight({3, 3, 3, 3}, DType::Int8), 0.5, 1, -128, 127, DType::Int8});
+  const Value by_channel =
+      g.make<DequantizePerChannel>({g.weight({3, 1, 3, 3}, DType::Int8), g.constant_of({3}, {0.5, 1, 2}),
+                                    g.integers({0, 1, 2}), 0, -128, 127, DType::Int8});
   g.outputs({g.make<Conv2d>({x, by_tensor}), g.make<Conv2d>({.input = x, .weight = by_channel, .groups = 3})});
   const testing::Outcome outcome = g.run(LegalizePreDefinedLayoutOperators{});
   outcome.never_feeds<DequantizePerTensor, Permute>().never_feeds<DequantizePerChannel, Permute>();
@@ -65,7 +71,8 @@ TEST_CASE("LegalizePreDefinedLayoutOperators takes max pools, with their indices
 TEST_CASE("LegalizePreDefinedLayoutOperators takes instance norms, with or without parameters") {
   Example g;
   g.output(g.make<InstanceNorm>({g.input({2, 3, 3, 3}), g.weight({3}), g.weight({3}), 0.1}));
-  g.outputs({g.make<InstanceNorm>({g.input({2, 3, 5})}), g.make<InstanceNorm>({g.input({1, 2, 2, 3, 2}), g.weight({2})})});
+  g.outputs(
+      {g.make<InstanceNorm>({g.input({2, 3, 5})}), g.make<InstanceNorm>({g.input({1, 2, 2, 3, 2}), g.weight({2})})});
   g.run(LegalizePreDefinedLayoutOperators{}).has<NhwcInstanceNorm>(3);
 }
 
@@ -80,11 +87,14 @@ TEST_CASE("LegalizePreDefinedLayoutOperators leaves channels-last ops, and refus
 
 TEST_CASE("ChooseLayouts leaves transposes only at the ends of a network") {
   Example g;
-  const auto convolved = [&](Value x) { return g.make<Conv2d>({x, g.weight({3, x.size(1).fixed(), 3, 3}), {}, {1}, {1}}); };
+  const auto convolved = [&](Value x) {
+    return g.make<Conv2d>({x, g.weight({3, x.size(1).fixed(), 3, 3}), {}, {1}, {1}});
+  };
   const Value stem = convolved(g.input({1, 3, 3, 3}));
   const Value gated = mul(g, g.make<Tanh>({convolved(stem)}), reduce<MeanDim>(g, stem, {2, 3}));
   g.output(convolved(pad_axis(g, cat(g, {add(g, gated, stem), slice(g, stem, 1, 1, 2)}, 1), 3, 1, 0)));
-  g.run(LegalizePreDefinedLayoutOperators{} | SimplifyMovement{} | ChooseLayouts{} | SimplifyMovement{}).has<Permute>(2);
+  g.run(LegalizePreDefinedLayoutOperators{} | SimplifyMovement{} | ChooseLayouts{} | SimplifyMovement{})
+      .has<Permute>(2);
   g.lower(float_targets()).has<Permute>(2);
 }
 

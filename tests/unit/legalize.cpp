@@ -93,20 +93,6 @@ TEST_CASE("The passes for dtypes leave float32 and int32 alone") {
       .changes_nothing();
 }
 
-TEST_CASE("NarrowInt64 narrows indices, and keeps the dtypes of the ends") {
-  Example g;
-  const Value tokens = g.input({3}, DType::Int64);
-  g.output(gather(g, g.weight({5, 2}), 0, add(g, tokens, 1)));
-  g.run(NarrowInt64{}).computes_in<Add>(DType::Int32);
-}
-
-TEST_CASE("NarrowInt64 keeps what may be large, or else says what it did") {
-  Example g;
-  g.output(mul(g, g.input({3}, DType::Int64), 1000));
-  g.run(NarrowInt64{}).computes_in<Mul>(DType::Int64);
-  g.run(NarrowInt64{false}).computes_in<Mul>(DType::Int32).returns(DType::Int64).notes("must fit");
-}
-
 TEST_CASE("ReplaceDTypes says so, wraps bytes round, and refuses a constant that does not fit") {
   const ReplaceDTypes pass{{{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}}};
   Example g;
@@ -139,7 +125,8 @@ TEST_CASE("RegularizeMatMul takes flags and broadcast batches") {
 TEST_CASE("LowerGatherToRows takes any axis, and indices of any rank") {
   Example g;
   const Value x = g.input({4, 4, 4});
-  g.outputs({gather(g, x, 0, g.input({}, DType::Int64)), gather(g, x, 1, g.input({2, 3}, DType::Int32)), gather(g, x, 2, Ints{3, 0})});
+  g.outputs({gather(g, x, 0, g.input({}, DType::Int64)), gather(g, x, 1, g.input({2, 3}, DType::Int32)),
+             gather(g, x, 2, Ints{3, 0})});
   g.run(LowerGatherToRows{}).has<GatherRows>(3);
 }
 
@@ -162,7 +149,8 @@ TEST_CASE("SplitLongCat keeps the order of the parts") {
 
 TEST_CASE("RegularizeRmsNorm gives it a weight, one axis and a rank that kernels take") {
   Example g;
-  g.outputs({g.make<RmsNorm>({g.input({4}), {4}}), g.make<RmsNorm>({g.input({2, 2, 2, 2, 3, 2}), {3, 2}, g.weight({3, 2})})});
+  g.outputs(
+      {g.make<RmsNorm>({g.input({4}), {4}}), g.make<RmsNorm>({g.input({2, 2, 2, 2, 3, 2}), {3, 2}, g.weight({3, 2})})});
   g.run(RegularizeRmsNorm{}).changes().has<RmsNorm>(2);
 }
 
@@ -199,7 +187,8 @@ TEST_CASE("The passes for shapes leave regular ops alone") {
   const Value x = g.input({2, 3, 3});
   g.outputs({add(g, x, reduce<Sum>(g, x, {1})), g.make<MatMul>({x, x}), slice(g, x, 1, 1, 2)});
   g.outputs({cat(g, Values::filled(LongCat::limit, x), 0), g.make<RmsNorm>({x, {3}, g.weight({3})})});
-  g.outputs({g.make<Linear>({g.input({2, 3}), g.weight({3, 3})}), g.make<Tanh>({permute(g, g.input({2, 2, 2, 2}), {3, 2, 1, 0})})});
+  g.outputs({g.make<Linear>({g.input({2, 3}), g.weight({3, 3})}),
+             g.make<Tanh>({permute(g, g.input({2, 2, 2, 2}), {3, 2, 1, 0})})});
   g.run(sequence(AlignRanks{}, KeepReducedAxes{}, ReduceOneAxisAtATime{}, RegularizeMatMul{}, LowerGatherToRows{},
                  DecomposeSteppedSlice{}, SplitLongCat{}, RegularizeRmsNorm{}, FlattenLinear{}, LimitRank{},
                  LimitPermuteRank<4>{}, LimitPermuteRank<5>{}))

@@ -96,7 +96,8 @@ class Auditor : public Observer {
 
   void check_emits(const Contract& pass, const Graph& graph) const {
     for (const Node* node : all_nodes(graph)) {
-      const bool is_declared = detail::has(pass.emits, node->op().id) || detail::has(pass.emits, detail::type_id<AnyOp>);
+      const bool is_declared =
+          detail::has(pass.emits, node->op().id) || detail::has(pass.emits, detail::type_id<AnyOp>);
       require(is_declared || node->is_leaf() || ops_.contains(node->op().id),
               {"it made ", node->op().name, ", which is not among its emits"});
     }

@@ -12,7 +12,8 @@ class Example : public AnyBuilder {
   explicit Example(const Checks& checks = {}) : Example(Graph(), checks) {}
 
   /// An imported or generated graph, with seeded inputs.
-  explicit Example(Graph graph, const Checks& checks = {}) : Example(std::make_unique<Graph>(std::move(graph)), checks) {}
+  explicit Example(Graph graph, const Checks& checks = {})
+      : Example(std::make_unique<Graph>(std::move(graph)), checks) {}
 
   /// An input with seeded values: normal floats, or integers from 0 to 3.
   Value input(const Shape& shape, DType dtype = DType::Float32) {
@@ -119,7 +120,8 @@ class Example : public AnyBuilder {
       Auditor auditor(steps, *copy, inputs_, checks_);
       return {name, copy, action(*copy, {&auditor})};
     } catch (const Error& error) {
-      throw Failure(caller, detail::text({"running ", name, ": ", error.what(), "\nbefore: ", graph(), "\nafter: ", *copy}));
+      throw Failure(caller,
+                    detail::text({"running ", name, ": ", error.what(), "\nbefore: ", graph(), "\nafter: ", *copy}));
     }
   }
 

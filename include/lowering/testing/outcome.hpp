@@ -53,7 +53,8 @@ class Outcome {
     for (const Run& run : runs_) {
       for (const Node* node : all_nodes(*run.graph)) {
         for (const Value operand : node->operands())
-          expect(!is<Reader>(*node) || !is<Producer>(operand.node()), run, {operand, " should not feed ", *node}, caller);
+          expect(!is<Reader>(*node) || !is<Producer>(operand.node()), run, {operand, " should not feed ", *node},
+                 caller);
       }
     }
     return *this;
@@ -74,7 +75,8 @@ class Outcome {
   const Outcome& computes_in(DType dtype, const Caller& caller = Caller::current()) const {
     for (const Run& run : runs_) {
       for (const Node* node : all_nodes(*run.graph))
-        expect(!is<Item>(*node) || node->result().type().storage() == dtype, run, {*node, " should be ", dtype}, caller);
+        expect(!is<Item>(*node) || node->result().type().storage() == dtype, run, {*node, " should be ", dtype},
+               caller);
     }
     return has_at_least<Item>(1, caller);
   }
@@ -103,14 +105,16 @@ class Outcome {
 
  private:
   static void expect(bool holds, const Run& run, detail::Message complaint, const Caller& caller) {
-    if (!holds) throw Failure(caller, detail::text({"after ", run.name, ", ", detail::text(complaint), "\n", *run.graph}));
+    if (!holds)
+      throw Failure(caller, detail::text({"after ", run.name, ", ", detail::text(complaint), "\n", *run.graph}));
   }
 
   const Outcome& has_between(const detail::Item& item, Int least, Int most, const std::string& wanted,
                              const Caller& caller) const {
     for (const Run& run : runs_) {
       const Int found = count(*run.graph, item);
-      expect(least <= found && found <= most, run, {"there should be ", wanted, " ", item.name, ", not ", found}, caller);
+      expect(least <= found && found <= most, run, {"there should be ", wanted, " ", item.name, ", not ", found},
+             caller);
     }
     return *this;
   }

@@ -18,11 +18,11 @@ class GraphGrower {
 
   void grow(Int count) {
     static constexpr std::array moves{
-        &GraphGrower::permuted,   &GraphGrower::permuted,   &GraphGrower::permuted,  &GraphGrower::reshaped,
-        &GraphGrower::reshaped,   &GraphGrower::combined,   &GraphGrower::combined,  &GraphGrower::combined,
-        &GraphGrower::expanded,   &GraphGrower::padded,     &GraphGrower::joined,    &GraphGrower::sliced,
-        &GraphGrower::reduced,    &GraphGrower::convolved,  &GraphGrower::convolved, &GraphGrower::pooled,
-        &GraphGrower::activated,  &GraphGrower::scanned, &GraphGrower::multiplied};
+        &GraphGrower::permuted,  &GraphGrower::permuted,  &GraphGrower::permuted,  &GraphGrower::reshaped,
+        &GraphGrower::reshaped,  &GraphGrower::combined,  &GraphGrower::combined,  &GraphGrower::combined,
+        &GraphGrower::expanded,  &GraphGrower::padded,    &GraphGrower::joined,    &GraphGrower::sliced,
+        &GraphGrower::reduced,   &GraphGrower::convolved, &GraphGrower::convolved, &GraphGrower::pooled,
+        &GraphGrower::activated, &GraphGrower::scanned,   &GraphGrower::multiplied};
     values_ = {new_input(random_shape())};
     while (values_.length() <= count) {
       const Value x = one_in(4) ? any_of(values_) : values_.back();
@@ -167,7 +167,8 @@ class GraphGrower {
     const Int channels = args.input.size(-3).fixed();
     if (one_in(2)) args.groups = channels % 2 == 0 && one_in(2) ? 2 : channels;
     const Int outputs = one_in(2) ? channels : args.groups * random_.between(1, 2);
-    args.weight = weight(to_shape(Ints{outputs, channels / args.groups} + kernel_for(args.input, args.padding, args.dilation)));
+    args.weight =
+        weight(to_shape(Ints{outputs, channels / args.groups} + kernel_for(args.input, args.padding, args.dilation)));
     if (one_in(2)) args.bias = weight({outputs});
     return b_.make<Conv2d>(args);
   }

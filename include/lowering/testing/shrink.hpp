@@ -35,9 +35,11 @@ inline std::vector<Graph> smaller_graphs(const Graph& graph) {
   Nodes ops = graph.order();
   std::erase_if(ops, [](const Node* node) { return node->is_leaf(); });
   for (const Node* node : ops) {
-    if (node->results() != outputs && Values{node->result()} != outputs) smaller.push_back(excerpt(graph, {node->result()}));
+    if (node->results() != outputs && Values{node->result()} != outputs)
+      smaller.push_back(excerpt(graph, {node->result()}));
   }
-  for (Int i = 0; i < outputs.length() && outputs.length() > 1; ++i) smaller.push_back(excerpt(graph, outputs.dropping(i)));
+  for (Int i = 0; i < outputs.length() && outputs.length() > 1; ++i)
+    smaller.push_back(excerpt(graph, outputs.dropping(i)));
   for (const Node* node : ops) {
     smaller.push_back(excerpt(graph, outputs, node));
     for (const Value operand : node->operands()) {
@@ -83,7 +85,8 @@ inline void for_random_graphs(const Seeds& seeds, const std::function<void(const
     Graph graph = random_graph(seed, seeds.size);
     if (!fails(graph)) continue;
     const Graph smallest = shrink(std::move(graph), fails);
-    throw Failure(caller, detail::text({"the graph of seed ", seed, " fails, and shrinks to ", smallest, "\n", complaint}));
+    throw Failure(caller,
+                  detail::text({"the graph of seed ", seed, " fails, and shrinks to ", smallest, "\n", complaint}));
   }
 }
 
