@@ -24,11 +24,12 @@ inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
 class RoundingLosses {
  public:
   void operator()(Value value, const Tensor& exact) {
-    if (!value.type().quantization) return;
+    if (!value.type().quantization || !value.node().source() || value.node().op().moves_data || feeds_only_clamp(value))
+      return;
     const Tensor rounded = snapped(exact, *value.type().quantization);
     double noise = 0, signal = 0;
     for (Int i = 0; i < exact.count(); ++i) {
-      if (!std::isfinite(exact.real(i)) || feeds_only_clamp(value)) continue;
+      if (!std::isfinite(exact.real(i))) continue;
       noise += std::pow(rounded.real(i) - exact.real(i), 2);
       signal += std::pow(exact.real(i), 2);
     }

@@ -54,5 +54,6 @@
 #include "quantize/assign_quantized_types.hpp"
 #include "quantize/calibrate.hpp"
 #include "quantize/fold_quantize_ops.hpp"
+#include "quantize/legalize_conversions.hpp"
 #include "quantize/lower_to_integer_arithmetic.hpp"
 #include "quantize/quantize_weights.hpp"

@@ -12,7 +12,7 @@ struct Circle : TfLite {
   using accepts =
       Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d>, RmsNorm, NhwcInstanceNorm>;
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
-                      ReadOutput, FloatHardSwish, PerChannelDequantize>;
+                      ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8>;
 
   static constexpr const char* identifier = "CIR0";
 

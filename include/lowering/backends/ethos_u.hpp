@@ -36,6 +36,7 @@ struct BeyondEthosU55 : Form<AnyOp> {
 };
 
 struct EthosU85 : Tosa {
+  using rejects = Set<Tosa::rejects, HighRank>;
   static DTypePolicy dtypes() {
     DTypePolicy policy = Tosa::dtypes();
     policy.integers_only = true;
@@ -54,7 +55,7 @@ struct EthosU85 : Tosa {
 };
 
 struct EthosU55 : EthosU85 {
-  using rejects = Set<Tosa::rejects, LongStride, BeyondEthosU55>;
+  using rejects = Set<EthosU85::rejects, LongStride, BeyondEthosU55>;
   using refuses = Set<BeyondEthosU55>;
 };
 

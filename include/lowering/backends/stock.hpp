@@ -76,8 +76,8 @@ auto shape_rules() {
                   DecomposeDiv{}, DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{},
                   LowerLinearToConvolution{}, AddZeroBias{}, LimitStrides{}, MakePaddingExplicit{}, MakeStridesExact{},
                   RegularizeMatMul{}, RegularizeRmsNorm{}, LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{},
-                  FlattenLinear{}, KeepReducedAxes{}, LimitRank{}, LimitPermuteRank<4>{}, LimitPermuteRank<5>{},
-                  AlignRanks{});
+                  FlattenLinear{}, KeepReducedAxes{}, LimitRank{}, LimitRankAboveSix{}, LimitPermuteRank<4>{},
+                  LimitPermuteRank<5>{}, AlignRanks{});
 }
 
 template <class Target>
@@ -88,7 +88,7 @@ auto quantize(const LoweringOptions& options) {
                                 options.integer_ends || policy.integers_only};
   return sequence(
       when(options.activations.has_value(), Calibrate{options.samples, options.activations.value_or(DType::Int8)}),
-      AssignQuantizedTypes{integers}, LowerToIntegerArithmetic{}, SplitPerChannelDequantize{});
+      AssignQuantizedTypes{integers}, LowerToIntegerArithmetic{}, SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.

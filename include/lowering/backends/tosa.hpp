@@ -18,7 +18,7 @@ struct Tosa : tosa::Encoders {
   using integer_ops = Set<ScaleKeepingOps, TableOps, Add, Sub, Mul, Without<Comparisons, NotEqual>, Sum, MeanDim,
                           Softmax, MatMul, NhwcConvolutions, NhwcTransposeConv2d, NhwcAvgPool2d>;
 
-  using rejects = Set<HighRank, HighRankPermute<5>, NarrowArithmetic, IndirectCast, BoolGatherRows, IntegerProd,
+  using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, IndirectCast, BoolGatherRows, IntegerProd,
                       IntegerArgMax, UnequalRanks, DroppedAxes, SeveralReducedAxes, IrregularMatMul, SteppedSlice,
                       LongCat, GroupedConvolution, ConvolutionWithoutBias, InexactStride>;
 

@@ -100,14 +100,17 @@ inline Value product_with_batch_rank(Builder<RankOps> b, const Node& node, Int l
 
 }  // namespace detail
 
-struct HighRank : Form<AnyOp> {
-  static constexpr Int limit = 4;
+template <Int highest>
+struct RankAbove : Form<AnyOp> {
+  static constexpr Int limit = highest;
 
   static bool matches(const Node& node) {
     return detail::highest_rank(node) > limit && !is_any<Reshape, Permute, Identity>(node) &&
            (node.op().layout != Layout::Fixed || is_any<MatMul, Gather, TopK>(node));
   }
 };
+
+using HighRank = RankAbove<4>;
 
 struct LimitRank {
   using removes = Set<HighRank>;
@@ -195,6 +198,11 @@ struct LimitRank {
     const Match<Pad> padded(node);
     return PadArgs{{}, chosen(padded->before, 0), chosen(padded->after, 0), padded->value};
   }
+};
+
+/// For formats that have ranks up to 6.
+struct LimitRankAboveSix : LimitRank {
+  using removes = Set<RankAbove<6>>;
 };
 
 /// A batch of one in front of a matrix.

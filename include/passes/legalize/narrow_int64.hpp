@@ -85,32 +85,35 @@ struct NarrowInt64 {
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);
-    if (std::none_of(nodes.begin(), nodes.end(),
-                     [](const Node* node) { return !node->types().empty() && node->result().dtype() == DType::Int64; }))
-      return {};
     const bool has_subgraphs = !graph.subgraphs().empty();  // their inputs would have to be tied to their callers'
     detail::Int64Families families(graph);
     bool is_lossy = has_subgraphs;
     const auto choice = [&](Value value) {
-      if (value.dtype() != DType::Int64) return value.dtype();
+      if (value.dtype() != DType::Int64 || is_at_an_end(graph, value)) return value.dtype();
       if (has_subgraphs) return DType::Int32;
       const detail::Int64Families::Family& family = families.of(value);
       if (!family.may_be_large || !family.is_observed) return DType::Int32;
-      if (!family.needs_int32 && (keep_exact || is_only_cast(value))) return DType::Int64;
+      if (!family.needs_int32 && keep_exact) return DType::Int64;
       is_lossy = true;
       return DType::Int32;
     };
+    const auto narrows = [&](const Node* node) {
+      const Values results = node->results();
+      return std::any_of(results.begin(), results.end(), [&](Value value) { return choice(value) != value.dtype(); });
+    };
+    if (std::none_of(nodes.begin(), nodes.end(), narrows)) return {};
     graph = detail::Retyper::apply(graph, choice, true);
     if (!is_lossy) return {true};
     return {true, {"int64 is computed in int32 inside this file; its values must fit"}};
   }
 
  private:
-  /// An input that is cast before anything else is done with it needs no cast of ours.
-  static bool is_only_cast(Value value) {
+  /// An input of the program that is only cast, or a cast that is only an output. Nothing is computed in those.
+  static bool is_at_an_end(const Graph& program, Value value) {
+    if (!program.owns(value) || !is_any<Input, Cast>(value.node())) return false;
     const Nodes users = value.node().users();
-    return value.node().is<Input>() &&
-           std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Cast>(); });
+    if (value.node().is<Cast>()) return users.empty();
+    return std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Cast>(); });
   }
 };
 

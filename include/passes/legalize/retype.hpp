@@ -40,6 +40,8 @@ class Retyper {
   Values copy(const Node& node) {
     const Builder<emits> b(*graph_, node.source());
     if (node.is<Constant>()) return {copy_constant(Match<Constant>(node), b)};
+    if (node.is<Cast>() && node.result().dtype() != DType::UInt8)
+      return {cast(b, values_[node.operand(0)], (*choice_)(node.result()))};
 
     std::any args = with_subgraphs(node, [&](const Graph& subgraph) { return apply(subgraph, *choice_, false); });
     const Fields fields = node.op().fields(args);

@@ -60,6 +60,7 @@ class Calibration {
 
   Range range(Value value) const {
     const auto found = ranges_.find(key(value));
+    if (found == ranges_.end() && value.node().is<Input>()) return {0, 0};  // the op after it is the one to name
     require(found != ranges_.end(),
             {"no sample reaches the branch or loop that computes ", describe_value(value), "; add one that does"});
     return found->second;

@@ -6,6 +6,7 @@
 
 #include "../../lowering/eval/interpreter.hpp"
 #include "integer_kernels.hpp"
+#include "legalize_conversions.hpp"
 
 namespace lowering {
 
@@ -16,24 +17,34 @@ struct LowerToIntegerArithmetic {
   using matches = Set<Requantize, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim, Softmax, MatMul,
                       NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Requantize, Reinterpret, Table, FixedPointDiv, RoundToInteger, Cast, ScalingOps, Sum, Amax,
-                    Greater, GreaterEqual>;
+                    Greater, GreaterEqual, detail::UnpackOps>;
   using only_for = Set<Table>;
   static constexpr bool handles_quantized_types = true;
 
-  Rewrite operator()(Match<Requantize> change, Builder<emits> b) const {
-    const SharedQuantization& from = change->self.type().quantization;
-    if (from && change->quantization) return decline();
-    if (from) {
-      require(from->storage != DType::Int4, {"this target cannot widen int4 weights; use weights-int8"});
-      return apply_scales(b, cast(b, b.make<Reinterpret>({change->self, nullptr}), DType::Float32), *from);
+  /// A node that cannot be lowered is refused with the reason, since no later pass could do better.
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    try {
+      return node.is<Requantize>() ? at_an_end(Match<Requantize>(node), b) : inside(node, b);
+    } catch (const Error& error) {
+      b.refuse(node, error.what());
+      throw;
     }
+  }
+
+ private:
+  static Rewrite at_an_end(Match<Requantize> change, Builder<emits> b) {
+    const SharedQuantization& from = change->self.type().quantization;
+    if (from && from->storage == DType::Int4)
+      return apply_scales(b, detail::unpacked_int4(b, Match<Constant>(change->self.node())->data), *from);
+    if (from && change->quantization) return decline();
+    if (from) return apply_scales(b, cast(b, b.make<Reinterpret>({change->self, nullptr}), DType::Float32), *from);
     const Quantization& q = *change->quantization;
     return b.make<Reinterpret>(
         {b.make<RoundToInteger>({add_zero_points(b, count_steps(b, change->self, q), q), q.storage}),
          change->quantization});
   }
 
-  Rewrite operator()(const Node& node, Builder<emits> b) const {
+  static Rewrite inside(const Node& node, Builder<emits> b) {
     const SharedQuantization& input = node.operand(0).type().quantization;
     const SharedQuantization& result = node.result().type().quantization;
     if (!input || bits_of(input->storage) > 16 || (result && bits_of(result->storage) > 16)) return decline();
@@ -41,7 +52,6 @@ struct LowerToIntegerArithmetic {
     return requantize(b, widely(node, b), result);
   }
 
- private:
   static double scale_of(Value x) { return x.type().quantization->scales[0]; }
   static SharedQuantization grid(double scale, DType storage = DType::Int32) { return share({storage, {scale}, {0}}); }
 
@@ -133,25 +143,6 @@ struct LowerToIntegerArithmetic {
           i, std::clamp(entries.integer(i), entries.integer(i + 1) - 32767, entries.integer(i + 1) + 32767));
     }
     return b.make<Table>({x, entries, result});
-  }
-};
-
-/// onert dequantizes with the first scale alone.
-struct PerChannelDequantize : Form<Requantize> {
-  static bool matches(Match<Requantize> change) {
-    return change->self.type().quantization && !change->self.type().quantization->per_tensor();
-  }
-};
-
-struct SplitPerChannelDequantize {
-  using removes = Set<PerChannelDequantize>;
-  using emits = Set<Requantize, ScalingOps>;
-
-  Value operator()(Match<Requantize> change, Builder<emits> b) const {
-    require(is_constant(change->self) && !change->quantization, {"only a weight can be dequantized by channel"});
-    const Match<Constant> weight(change->self.node());
-    const Value unscaled = b.constant(weight->data, share({weight->quantization->storage, {1}, {0}}));
-    return apply_scales(b, requantize(b, unscaled, nullptr), *weight->quantization);
   }
 };
 

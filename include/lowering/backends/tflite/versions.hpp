@@ -41,8 +41,8 @@ inline constexpr auto type_versions = std::to_array<TypeVersions>({
     {Code::Minimum, 2, 4},
     {Code::Mul, 2, 4, 1, 5},
     {Code::NotEqual, 2},
-    {Code::Pad, 2, 3},
-    {Code::PadV2, 2, 3},
+    {Code::Pad, 2, 3, 1, 1, 5},
+    {Code::PadV2, 2, 3, 1, 1, 5},
     {Code::ReduceMax, 2, 3},
     {Code::ReduceMin, 2, 3},
     {Code::Relu, 2, 3},
@@ -75,6 +75,8 @@ inline int32_t version_for_type(Code code, DType dtype) {
   }
 }
 
+inline double scale_of(Value x) { return x.type().quantization->scales[0]; }
+
 inline int32_t version_for_features(Code code, const Node& node) {
   const Type& input = node.operand(0).type();
   switch (code) {
@@ -85,6 +87,10 @@ inline int32_t version_for_features(Code code, const Node& node) {
     case Code::ResizeBilinear: return Match<NhwcResizeBilinear>(node)->align_corners ? 1 : 3;
     case Code::Transpose: return input.rank() > 4 ? 4 : 1;
     case Code::TransposeConv: return 3;  // it has a bias
+    case Code::Quantize: return node.result().type().storage() == DType::Int16 ? 2 : 1;
+    case Code::Mul:
+      return input.quantization && scale_of(node.operand(0)) * scale_of(node.operand(1)) >= scale_of(node.result()) ? 3
+                                                                                                                    : 1;
     case Code::Dequantize:
       if (input.storage() == DType::Int4) return 6;
       if (input.storage() == DType::Float16) return 3;

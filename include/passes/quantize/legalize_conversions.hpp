@@ -1,0 +1,89 @@
+// Rewrites the conversions between floats and integers that a runtime lacks, or gets wrong.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+/// onert dequantizes with the first scale alone.
+struct PerChannelDequantize : Form<Requantize> {
+  static bool matches(Match<Requantize> change) {
+    return change->self.type().quantization && !change->self.type().quantization->per_tensor();
+  }
+};
+
+struct SplitPerChannelDequantize {
+  using removes = Set<PerChannelDequantize>;
+  using emits = Set<Requantize, ScalingOps>;
+
+  Value operator()(Match<Requantize> change, Builder<emits> b) const {
+    require(is_constant(change->self) && !change->quantization, {"only a weight can be dequantized by channel"});
+    const Match<Constant> weight(change->self.node());
+    const Value unscaled = b.constant(weight->data, share({weight->quantization->storage, {1}, {0}}));
+    return apply_scales(b, requantize(b, unscaled, nullptr), *weight->quantization);
+  }
+};
+
+/// onert quantizes a float as if to uint8, whatever the type, and so loses all that lies below a stored 0.
+struct FloatToInt8 : Form<Requantize> {
+  static bool matches(Match<Requantize> change) {
+    return !change->self.type().quantization && change->quantization && change->quantization->storage == DType::Int8;
+  }
+};
+
+struct QuantizeThroughUInt8 {
+  using removes = Set<FloatToInt8>;
+  using emits = Set<Requantize>;
+  using never_adds = Set<AnyForm>;
+  static constexpr bool handles_quantized_types = true;
+
+  Value operator()(Match<Requantize> change, Builder<emits> b) const {
+    const Quantization& q = *change->quantization;
+    return requantize(b, requantize(b, change->self, share({DType::UInt8, q.scales, {q.zero_points[0] + 128}})),
+                      change->quantization);
+  }
+};
+
+namespace detail {
+
+/// The bytes of an int4 matrix whose rows have an even length, produced when they are read.
+class PackedNibbles final : public Storage {
+ public:
+  explicit PackedNibbles(LazyTensor matrix) : matrix_(std::move(matrix)) {}
+  Int size() const override { return matrix_.byte_size(); }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    const Int length = matrix_.shape()[1], first = offset * 2 / length,
+              end = ceil_quotient((offset + count) * 2, length);
+    Workspace workspace;
+    BlockReader reader(matrix_.sliced({first, 0}, {end - first, length}, {1, 1}), workspace);
+    Bytes rows;
+    for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
+      rows.insert(rows.end(), block.begin(), block.end());
+    std::copy_n(rows.begin() + (offset - first * length / 2), count, into);
+  }
+
+  LazyTensor matrix_;
+};
+
+using UnpackOps = Set<Reinterpret, Cast, Floor, Add, Sub, Mul, Cat, Reshape>;
+
+/// The stored numbers of an int4 weight as floats, for a format that cannot cast from int4. It is stored as int8, two
+/// to a byte, and arithmetic takes them apart.
+inline Value unpacked_int4(Builder<UnpackOps> b, const LazyTensor& weight) {
+  const Int rows = weight.shape()[0], length = weight.count() / rows;
+  require(length % 2 == 0, {"this target takes int4 weights only in rows of even length; use weights-int8"});
+  const LazyTensor packed(std::make_shared<PackedNibbles>(weight.reshaped({rows, length})), DType::Int8,
+                          {weight.count() / 2, 1}, {1, 1});
+  const Value bytes =
+      cast(b, b.make<Reinterpret>({b.constant(packed, share({DType::Int8, {1}, {0}})), nullptr}), DType::Float32);
+  const Value high = b.make<Floor>({mul(b, bytes, 1.0 / 16)});
+  const Value unsigned_low = sub(b, bytes, mul(b, high, 16));
+  const Value low = sub(b, unsigned_low, mul(b, b.make<Floor>({mul(b, unsigned_low, 1.0 / 8)}), 16));
+  return reshape(b, cat(b, {low, high}, 1), to_shape(weight.shape()));
+}
+
+}  // namespace detail
+
+}  // namespace lowering
