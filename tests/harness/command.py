@@ -1,6 +1,7 @@
 """Runs the command under test: $LOWERING, or else build/lowering."""
 
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -18,3 +19,8 @@ def suffix_of(target: str) -> str:
     if target in ("circle", "tosa"):
         return f".{target}"
     return ".tosa" if target.startswith("ethos") else ".tflite"
+
+
+def limited(kind: int, most: int):
+    """A preexec_fn that sets one of the limits in `resource`."""
+    return lambda: resource.setrlimit(kind, (most, most))
