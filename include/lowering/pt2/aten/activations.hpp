@@ -2,6 +2,7 @@
 #pragma once
 
 #include "elementwise.hpp"
+#include "functions.hpp"
 
 namespace lowering::detail::aten {
 
@@ -25,18 +26,79 @@ inline Value spell_softmax(const SoftmaxArgs& args, const Speller& b) {
   return reshape(b, b.make<Softmax>({args.operand(b), args.dim}), args.self.shape());
 }
 
+inline Value log_softmax(AnyBuilder b, Value x, Int axis) {
+  const Formula shifted = x - reduced<Amax>(x, {axis}, true);
+  return (shifted - log(sum(exp(shifted), {axis}, true)))(b);
+}
+
 inline Value spell_log_softmax(const SoftmaxArgs& args, const Speller& b) {
-  const Value x = args.operand(b);
-  const Value shifted = sub(b, x, reduce<Amax>(b, x, {args.dim}));
-  const Value total = reduce<Sum>(b, b.make<Exp>({shifted}), {args.dim});
-  return reshape(b, sub(b, shifted, b.make<Log>({total})), args.self.shape());
+  return reshape(b, log_softmax(b, args.operand(b), args.dim), args.self.shape());
+}
+
+/// A lane with nothing but -infinity gets zeros.
+inline Value spell_safe_softmax(const SoftmaxArgs& args, const Speller& b) {
+  const Value is_open = b.make<Any>({not_equal(b, args.self, -infinity), Ints{args.dim}, true});
+  return where(b, is_open, spell_softmax(args, b), 0);
+}
+
+inline Formula log_sigmoid(const Formula& x) { return minimum(x, 0) - log1p(exp(-abs(x))); }
+inline Formula mish(const Formula& x) { return x * applied<Tanh>(log1p(exp(minimum(x, 20)))); }
+
+struct EluArgs {
+  Value self;
+  double alpha = 1, scale = 1, input_scale = 1;
+};
+
+inline Value spell_elu(const EluArgs& args, const Speller& b) {
+  const Formula x = real(args.self);
+  return as_recorded(b, where(x > 0, x * args.scale, applied<Expm1>(x * args.input_scale) * (args.alpha * args.scale)));
+}
+
+struct SoftplusArgs {
+  Value self;
+  double beta = 1, threshold = 20;
+};
+
+inline Value spell_softplus(const SoftplusArgs& args, const Speller& b) {
+  const Formula x = real(args.self), scaled = x * args.beta;
+  return as_recorded(b, where(scaled > args.threshold, x, log1p(exp(scaled)) / args.beta));
+}
+
+struct PreluArgs {
+  Value self, weight;
+};
+
+inline Value spell_prelu(const PreluArgs& args, const Speller& b) {
+  const Value x = args.self;
+  const Value slope = x.rank() < 2 ? reshape(b, args.weight, {}) : along_axis(b, args.weight, 1, x.rank());
+  return where(x > 0, x, x * slope)(b);
+}
+
+struct ShrinkArgs {
+  Value self;
+  double lambd = 0.5;
+};
+
+struct ThresholdArgs {
+  Value self;
+  Scalar threshold, value;
+};
+
+struct GluArgs {
+  Value self;
+  Int dim = -1;
+};
+
+inline Value spell_glu(const GluArgs& args, const Speller& b) {
+  const Size half = floor_div(args.self.size(args.dim), 2);
+  const Value gate = slice(b, args.self, args.dim, half, half);
+  return (slice(b, args.self, args.dim, 0, half) * applied<Sigmoid>(gate))(b);
 }
 
 struct DropoutArgs {
-  Value input;
+  OptionalValue input, self;  // the in-place variants differ in the name
   double p = 0;
-
-  bool train = true;
+  std::optional<Int> train;  // unset means true
 };
 
 inline void require_eval_mode(bool holds) {
@@ -45,8 +107,20 @@ inline void require_eval_mode(bool holds) {
 }
 
 inline Value spell_dropout(const DropoutArgs& args, const Speller& /*b*/) {
-  require_eval_mode(!args.train || args.p == 0);
-  return args.input;
+  require_eval_mode(args.train == 0 || args.p == 0);
+  return first_given({args.input, args.self});
+}
+
+struct RreluArgs {
+  Value self;
+  NoEffect noise, generator;  // for training
+  double lower = 1.0 / 8, upper = 1.0 / 3;
+  bool training = false;
+};
+
+inline Value spell_rrelu(const RreluArgs& args, const Speller& b) {
+  require_eval_mode(!args.training);
+  return b.make<LeakyRelu>({args.self, (args.lower + args.upper) / 2});
 }
 
 inline void add_activations(Registry& r) {
@@ -62,9 +136,34 @@ inline void add_activations(Registry& r) {
   r.add<HardSwish>("hardswish");
   r.add<Gelu>("gelu");
   r.add<LeakyRelu>("leaky_relu");
+  r.add("rrelu rrelu_with_noise", &spell_rrelu);
+  r.add("prelu", &spell_prelu);
+  r.add("elu", &spell_elu);
+  r.add("celu", [](const EluArgs& args, const Speller& b) {
+    return spell_elu({args.self, args.alpha, 1, 1 / args.alpha}, b);
+  });
+  r.add("selu", [](const SelfArgs& args, const Speller& b) {
+    return spell_elu({args.self, 1.6732632423543772, 1.0507009873554805}, b);
+  });
+  r.add("softplus", &spell_softplus);
+  r.add("mish", &of_real<mish>);
+  r.add("log_sigmoid", &of_real<log_sigmoid>);
+  r.add("glu", &spell_glu);
+  r.add("hardshrink",
+        [](const ShrinkArgs& args, const Speller& b) { return where(abs(args.self) <= args.lambd, 0, args.self)(b); });
+  r.add("softshrink", [](const ShrinkArgs& args, const Speller& b) {
+    return sub(b, args.self, clamp(b, args.self, {-args.lambd, args.lambd}));
+  });
+  r.add("threshold", [](const ThresholdArgs& args, const Speller& b) {
+    return where(args.self <= args.threshold, cast(args.value, args.self.dtype()), args.self)(b);
+  });
+  r.add("_safe_softmax", &spell_safe_softmax);
   r.add("softmax _softmax special_softmax", &spell_softmax);
   r.add("log_softmax _log_softmax special_log_softmax", &spell_log_softmax);
   r.add("dropout feature_dropout alpha_dropout feature_alpha_dropout", &spell_dropout, Aliasing::Always);
+  r.add("native_dropout", [](const DropoutArgs& args, const Speller& b) {
+    return Values{spell_dropout(args, b), full(b, b.recorded().shape, true, DType::Bool)};
+  });
 }
 
 }  // namespace lowering::detail::aten

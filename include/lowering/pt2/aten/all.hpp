@@ -1,13 +1,20 @@
 // The operators that lowering imports. To add one, give it a spelling in its family's header.
 #pragma once
 
+#include "bits.hpp"
 #include "convolutions.hpp"
-#include "indexing.hpp"
+#include "einsum.hpp"
+#include "embeddings.hpp"
+#include "losses.hpp"
 #include "norms.hpp"
+#include "padding.hpp"
+#include "patches.hpp"
+#include "pointwise.hpp"
 #include "pools.hpp"
 #include "recurrent.hpp"
-#include "reductions.hpp"
-#include "resizing.hpp"
+#include "refusals.hpp"
+#include "sampling.hpp"
+#include "scans.hpp"
 #include "strided.hpp"
 
 namespace lowering {
@@ -17,19 +24,38 @@ inline Registry aten_registry() {
   using namespace detail::aten;
   Registry registry;
   add_elementwise(registry);
+  add_pointwise(registry);
+  add_functions(registry);
+  add_division(registry);
+  add_bits(registry);
   add_activations(registry);
   add_views(registry);
+  add_arranging_views(registry);
   add_strided(registry);
   add_assembly(registry);
+  add_stacking(registry);
+  add_padding(registry);
+  add_diagonals(registry);
   add_factories(registry);
   add_indexing(registry);
+  add_scatters(registry);
+  add_embeddings(registry);
+  add_searching(registry);
+  add_sorting(registry);
   add_reductions(registry);
+  add_scans(registry);
+  add_distances(registry);
   add_matrices(registry);
+  add_einsum(registry);
   add_recurrent(registry);
   add_convolutions(registry);
   add_pools(registry);
+  add_patches(registry);
   add_resizing(registry);
+  add_sampling(registry);
   add_norms(registry);
+  add_losses(registry);
+  add_refusals(registry);
   registry.add<QuantizePerTensor>("quantized_decomposed::quantize_per_tensor");
   registry.add<DequantizePerTensor>("quantized_decomposed::dequantize_per_tensor");
   registry.add<QuantizePerChannel>("quantized_decomposed::quantize_per_channel");

@@ -1,4 +1,4 @@
-// Operators that put a tensor together from parts: concatenating, padding, repeating and overwriting.
+// Operators that put a tensor together from parts: concatenating, repeating and overwriting.
 #pragma once
 
 #include "../aliases.hpp"
@@ -17,26 +17,6 @@ inline Value spell_cat(const CatArgs& args, const Speller& b) {
   Values parts = in_common_dtype(b, args.tensors);
   std::erase_if(parts, [](Value part) { return part.shape() == Shape{0}; });  // PyTorch lets these have any rank
   return parts.empty() ? full(b, {0}, 0, b.recorded().dtype) : cat(b, parts, args.dim);
-}
-
-struct PadWithArgs {
-  Value self;
-  Ints pad;
-  std::string mode = "constant";
-  std::optional<Scalar> value;
-};
-
-inline Value spell_pad(const PadWithArgs& args, const Speller& b) {
-  require(args.mode == "constant", {"mode='", args.mode, "' is not supported"});
-  const Int rank = args.self.rank();
-  require(args.pad.length() % 2 == 0 && args.pad.length() <= 2 * rank, {"pad=", args.pad, " does not fit rank ", rank});
-  Ints before = Ints::filled(rank, 0);
-  Ints after = before;
-  for (Int i = 0; i < args.pad.length() / 2; ++i) {
-    before[rank - 1 - i] = args.pad[2 * i];
-    after[rank - 1 - i] = args.pad[2 * i + 1];
-  }
-  return pad(b, args.self, before, after, args.value.value_or(0));
 }
 
 struct RepeatArgs {
@@ -133,7 +113,6 @@ inline void add_assembly(Registry& r) {
   r.add("cat concat concatenate", &spell_cat);
   r.add("stack",
         [](const CatArgs& args, const Speller& b) { return stack(b, in_common_dtype(b, args.tensors), args.dim); });
-  r.add("pad constant_pad_nd", &spell_pad);
   r.add("repeat", &spell_repeat);
   r.add("roll", &spell_roll);
   r.add("flip", &spell_flip);

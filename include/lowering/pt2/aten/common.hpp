@@ -14,6 +14,10 @@ struct PairArgs {
   Operand self, other;
 };
 
+struct PowArgs {
+  Operand self, exponent;
+};
+
 struct DimArgs {
   Value self;
   Int dim = 0;
@@ -69,5 +73,23 @@ inline Value wrap_indices(AnyBuilder b, Value index, const Size& length) {
 
 /// A scalar is treated as a vector of one element by the operators that take an axis.
 inline Value with_an_axis(AnyBuilder b, Value x) { return raise_rank(b, x, 1); }
+
+/// For operators that differ in the name of an operand.
+inline Value first_given(std::initializer_list<OptionalValue> operands) {
+  for (const OptionalValue& operand : operands) {
+    if (operand) return *operand;
+  }
+  fail({"an operand is missing"});
+}
+
+/// All but the last element along an axis, and all but the first.
+inline Values neighbours(AnyBuilder b, Value x, Int axis) {
+  return {slice(b, x, axis, 0, x.size(axis) - 1), slice(b, x, axis, 1, x.size(axis) - 1)};
+}
+
+inline Value differences(AnyBuilder b, Value x, Int axis) {
+  const Values pair = neighbours(b, x, axis);
+  return x.dtype() == DType::Bool ? not_equal(b, pair[1], pair[0]) : sub(b, pair[1], pair[0]);
+}
 
 }  // namespace lowering::detail::aten

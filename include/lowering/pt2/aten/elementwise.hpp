@@ -1,7 +1,7 @@
 // Arithmetic, comparisons and logic.
 #pragma once
 
-#include "common.hpp"
+#include "formula.hpp"
 
 namespace lowering::detail::aten {
 
@@ -38,12 +38,6 @@ Value comparison(const PairArgs& args, const Speller& b) {
   return in_dtype(b, args, dtype, &make_pair_op<Op>);
 }
 
-template <class Op>
-Value bitwise(const PairArgs& args, const Speller& b) {
-  require(result_dtype({args.self, args.other}) == DType::Bool, {"it is supported on bools only"});
-  return logical<Op>(args, b);
-}
-
 struct AddArgs {
   Operand self, other;
   Scalar alpha = 1;
@@ -62,46 +56,24 @@ inline Value spell_sub(const AddArgs& args, const Speller& b) {
       {args.self, args.other, is_float(args.alpha.dtype()) ? Scalar(-args.alpha.real()) : args.alpha.size() * -1}, b);
 }
 
-inline Value truncated(AnyBuilder b, Value x) {
-  if (!is_float(x.dtype())) return x;
-  const Value down = b.make<Floor>({x});
-  const Value up = b.make<Ceil>({x});
-  return where(b, less(b, x, 0), up, down);
+/// By squaring. An exponent of 64 or more overflows unless the base is 0, 1 or -1, where only its parity matters.
+inline Formula integer_power(const Formula& base, const Formula& exponent) {
+  constexpr Int exponent_bits = 6;
+  Formula rest = abs(exponent), factor = base, power = 1;
+  for (Int bit = 0; bit < exponent_bits; ++bit) {
+    const Formula half = quotient(rest, 2);
+    power = power * where(rest > half * 2, factor, 1);
+    factor = square(where(half > 0, factor, 1));
+    rest = half;
+  }
+  return where((exponent < 0 && not_equal(abs(base), 1)) || (rest > 0 && equal(quotient(base, 2) * 2, base)), 0, power);
 }
-
-inline Value truncated_quotient(AnyBuilder b, Value x, Value y) {
-  return is_float(x.dtype()) ? truncated(b, div(b, x, y)) : trunc_div(b, x, y);
-}
-inline Value floored_quotient(AnyBuilder b, Value x, Value y) {
-  return is_float(x.dtype()) ? b.make<Floor>({div(b, x, y)}) : floor_div(b, x, y);
-}
-
-template <PairFunction quotient>
-Value left_over(AnyBuilder b, Value x, Value y) {
-  return sub(b, x, mul(b, quotient(b, x, y), y));
-}
-
-struct DivArgs {
-  Operand self, other;
-  std::string rounding_mode;
-};
-
-inline Value spell_div(const DivArgs& args, const Speller& b) {
-  const PairArgs pair{args.self, args.other};
-  if (args.rounding_mode.empty())
-    return in_dtype(b, pair, floating(result_dtype({args.self, args.other})), &make_pair_op<Div>);
-  require(args.rounding_mode == "trunc" || args.rounding_mode == "floor",
-          {"rounding_mode='", args.rounding_mode, "' is unknown"});
-  return promoted(b, pair, args.rounding_mode == "trunc" ? &truncated_quotient : &floored_quotient);
-}
-
-struct PowArgs {
-  Operand self, exponent;
-};
 
 inline Value spell_pow(const PowArgs& args, const Speller& b) {
   if (args.self.is_tensor() && !args.exponent.is_tensor())
     return b.make<PowScalar>({args.self.tensor(), args.exponent.number()});
+  const DType dtype = b.recorded().dtype;
+  if (is_integer(dtype)) return integer_power(cast(args.self, dtype), cast(args.exponent, dtype))(b);
   return binary<Pow>({args.self, args.exponent}, b);
 }
 
@@ -153,8 +125,6 @@ inline void add_elementwise(Registry& r) {
   r.add("erf special_erf", &float_function<Erf>);
   r.add("floor", &rounding<Floor>);
   r.add("ceil", &rounding<Ceil>);
-  r.add("round", &rounding<Round>);
-  r.add("trunc fix", [](const SelfArgs& args, const Speller& b) { return truncated(b, args.self); });
   r.add<Abs>("abs absolute");
   r.add<Neg>("neg negative");
   r.add("square", [](const SelfArgs& args, const Speller& b) { return b.make<PowScalar>({args.self, 2}); });
@@ -165,12 +135,6 @@ inline void add_elementwise(Registry& r) {
     return spell_sub({args.other, args.self, args.alpha}, b);
   });
   r.add("mul multiply", &binary<Mul>);
-  r.add("div divide true_divide", &spell_div);
-  r.add("floor_divide", [](const PairArgs& args, const Speller& b) { return promoted(b, args, &floored_quotient); });
-  r.add("fmod",
-        [](const PairArgs& args, const Speller& b) { return promoted(b, args, &left_over<truncated_quotient>); });
-  r.add("remainder",
-        [](const PairArgs& args, const Speller& b) { return promoted(b, args, &left_over<floored_quotient>); });
   r.add("pow", &spell_pow);
   r.add("maximum max.other", &binary<Maximum>);
   r.add("minimum min.other", &binary<Minimum>);
@@ -186,13 +150,6 @@ inline void add_elementwise(Registry& r) {
   r.add("logical_or", &logical<LogicalOr>);
   r.add("logical_xor", &logical<NotEqual>);
   r.add("logical_not", [](const SelfArgs& args, const Speller& b) { return logical_not(b, as_bool(b, args.self)); });
-  r.add("bitwise_and __and__", &bitwise<LogicalAnd>);
-  r.add("bitwise_or __or__", &bitwise<LogicalOr>);
-  r.add("bitwise_xor __xor__", &bitwise<NotEqual>);
-  r.add("bitwise_not", [](const SelfArgs& args, const Speller& b) {
-    if (args.self.dtype() == DType::Bool) return logical_not(b, args.self);
-    return sub(b, -1, args.self);
-  });
 
   r.add("where", &spell_where);
   r.add("masked_fill", [](const MaskedFillArgs& args, const Speller& b) {

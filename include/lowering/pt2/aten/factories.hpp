@@ -10,7 +10,7 @@ struct FactoryArgs {
   std::optional<Ints> stride;  // of memory, so without effect
   Shape size;
   Scalar fill_value = 0, s = 0;
-  NoEffect dtype, layout, device, pin_memory, memory_format;
+  NoEffect dtype, layout, device, pin_memory, memory_format, physical_layout;
 };
 
 inline Value filled_with(const Speller& b, const Scalar& value) {
@@ -48,6 +48,29 @@ inline Value spell_arange(const ArangeBetweenArgs& args, const Speller& b) {
   return b.constant(values);
 }
 
+struct SpacedArgs {
+  double start, end;
+  Int steps;
+  double base = 10;
+  NoEffect dtype, layout, device, pin_memory;
+};
+
+/// Each half is measured from its own end, so that both ends are exact.
+template <bool logarithmic>
+Value spell_spaced(const SpacedArgs& args, const Speller& b) {
+  require_small_table(args.steps);
+  Tensor values(b.recorded().dtype, {args.steps});
+  const bool is_whole = !logarithmic && !is_float(values.dtype());
+  const double start = is_whole ? std::trunc(args.start) : args.start, end = is_whole ? std::trunc(args.end) : args.end;
+  const double step = (end - start) / static_cast<double>(std::max<Int>(args.steps - 1, 1));
+  for (Int i = 0; i < args.steps; ++i) {
+    const double place = i == 0 || i < args.steps / 2 ? start + step * static_cast<double>(i)
+                                                      : end - step * static_cast<double>(args.steps - 1 - i);
+    values.set(i, logarithmic ? std::pow(args.base, place) : place);
+  }
+  return b.constant(values);
+}
+
 struct TriangleArgs {
   Value self;
   Size diagonal = 0;
@@ -67,19 +90,19 @@ Value spell_triangle(const TriangleArgs& args, const Speller& b) {
 
 inline void add_factories(Registry& r) {
   // An uninitialised tensor may hold anything, so zeros will do.
-  r.add("zeros zeros_like new_zeros empty empty_like new_empty empty_strided new_empty_strided full full_like new_full",
-        [](const FactoryArgs& args, const Speller& b) { return filled_with(b, args.fill_value); });
+  r.add(
+      "zeros zeros_like new_zeros empty empty_like new_empty empty_strided new_empty_strided empty_permuted "
+      "full full_like new_full",
+      [](const FactoryArgs& args, const Speller& b) { return filled_with(b, args.fill_value); });
   r.add("ones ones_like new_ones", [](const FactoryArgs&, const Speller& b) { return filled_with(b, 1); });
   r.add("scalar_tensor", [](const FactoryArgs& args, const Speller& b) { return filled_with(b, args.s); });
   r.add("fill", &spell_fill);
   r.add("zero", [](const SelfArgs& args, const Speller& b) { return b.make<Fill>({args.self, 0}); });
   r.add("arange", &spell_arange);
+  r.add("linspace.default", &spell_spaced<false>);
+  r.add("logspace.default", &spell_spaced<true>);
   r.add("triu", &spell_triangle<GreaterEqual>);
   r.add("tril", &spell_triangle<LessEqual>);
-  r.refuse(
-      "rand rand_like randn randn_like randint randint_like randperm bernoulli multinomial normal uniform exponential "
-      "poisson",
-      "it is random; draw the numbers outside the model, and pass them in as an input");
 }
 
 }  // namespace lowering::detail::aten

@@ -71,11 +71,6 @@ inline Value spell_index_put(const IndexPutArgs& args, const Speller& b) {
   return AdvancedIndex(b, args.self, args.indices).write(b, args.values, args.accumulate ? "sum" : "");
 }
 
-struct EmbeddingArgs {
-  Value weight, indices;
-  NoEffect padding_idx, scale_grad_by_freq, sparse;  // these concern gradients
-};
-
 struct GatherAlongArgs {
   Value self;
   Int dim;
@@ -86,6 +81,30 @@ struct GatherAlongArgs {
 inline Value spell_index_select(const GatherAlongArgs& args, const Speller& b) {
   const Value picked = gather(b, with_an_axis(b, args.self), args.dim, flatten(b, args.index));
   return args.self.rank() == 0 ? reshape(b, picked, {}) : picked;
+}
+
+struct TakeArgs {
+  Value self, index;
+};
+
+inline Value spell_take(const TakeArgs& args, const Speller& b) {
+  const Value x = flatten(b, args.self);
+  return gather(b, x, 0, wrap_indices(b, args.index, x.size(0)));
+}
+
+struct TakeAlongArgs {
+  Value self, indices;
+  std::optional<Int> dim;
+};
+
+/// As gather, but the operands broadcast and an index may be negative.
+inline Value spell_take_along_dim(const TakeAlongArgs& args, const Speller& b) {
+  if (!args.dim) return spell_take({args.self, flatten(b, args.indices)}, b);
+  const Shape& shape = b.recorded().shape;
+  const Size length = args.self.size(*args.dim);
+  const Value x =
+      shape.empty() ? args.self : expand(b, args.self, shape.with(wrap_axis(*args.dim, shape.length()), length));
+  return take_along(b, x, *args.dim, expand(b, wrap_indices(b, args.indices, length), shape));
 }
 
 struct IndexCopyArgs {
@@ -105,11 +124,11 @@ inline void add_indexing(Registry& r) {
   r.add("index _unsafe_index",
         [](const IndexArgs& args, const Speller& b) { return AdvancedIndex(b, args.self, args.indices).read(b); });
   r.add("index_put _unsafe_index_put", &spell_index_put);
-  r.add("embedding",
-        [](const EmbeddingArgs& args, const Speller& b) { return gather(b, args.weight, 0, args.indices); });
   r.add("index_select", &spell_index_select);
   r.add("gather",
         [](const GatherAlongArgs& args, const Speller& b) { return take_along(b, args.self, args.dim, args.index); });
+  r.add("take", &spell_take);
+  r.add("take_along_dim", &spell_take_along_dim);
   r.add("index_copy", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, ""); });
   r.add("index_add", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, "sum"); });
 }

@@ -26,19 +26,12 @@ inline Value matmul(AnyBuilder b, Value left, Value right) {
 /// The operators differ in the name of the second operand.
 struct ProductArgs {
   Value self;
-  OptionalValue other, mat2, vec, tensor;
+  OptionalValue other, mat2, vec, vec2, tensor;
 };
-
-inline Value first_given(std::initializer_list<OptionalValue> operands) {
-  for (const OptionalValue& operand : operands) {
-    if (operand) return *operand;
-  }
-  fail({"an operand is missing"});
-}
 
 struct AddProductArgs {
   Value self;
-  OptionalValue mat1, mat2, batch1, batch2, mat, vec;
+  OptionalValue mat1, mat2, batch1, batch2, mat, vec, vec1, vec2;
   Scalar beta = 1, alpha = 1;
 };
 
@@ -52,6 +45,34 @@ inline Value spell_add_product(const AddProductArgs& args, const Speller& b) {
   const Value product =
       matmul(b, first_given({args.mat1, args.batch1, args.mat}), first_given({args.mat2, args.batch2, args.vec}));
   return add_product(b, args.self, product, args.beta, args.alpha);
+}
+
+inline Value outer(AnyBuilder b, Value left, Value right) { return (unsqueeze(b, left, 1) * right)(b); }
+
+inline Value spell_addr(const AddProductArgs& args, const Speller& b) {
+  const Value product = as_recorded(b, outer(b, first_given({args.vec1}), first_given({args.vec2})));
+  return add_product(b, as_recorded(b, args.self), product, args.beta, args.alpha);
+}
+
+inline Value spell_addbmm(const AddProductArgs& args, const Speller& b) {
+  const Value products = matmul(b, first_given({args.batch1}), first_given({args.batch2}));
+  return add_product(b, args.self, reduce<Sum>(b, products, {0}, false), args.beta, args.alpha);
+}
+
+struct VecDotArgs {
+  Value x, y;
+  Int dim = -1;
+};
+
+struct CrossArgs {
+  Value self, other;
+  std::optional<Int> dim;
+};
+
+inline Value cross(AnyBuilder b, Value x, Value y, Int axis) {
+  const Values turned{gather(b, x, axis, Ints{1, 2, 0}), gather(b, y, axis, Ints{2, 0, 1}),
+                      gather(b, x, axis, Ints{2, 0, 1}), gather(b, y, axis, Ints{1, 2, 0})};
+  return (turned[0] * turned[1] - turned[2] * turned[3])(b);
 }
 
 struct AffineArgs {
@@ -105,10 +126,20 @@ inline Value spell_attention(const AttentionArgs& args, const Speller& b) {
 }
 
 inline void add_matrices(Registry& r) {
-  r.add("matmul linalg_matmul mm bmm mv dot", [](const ProductArgs& args, const Speller& b) {
+  r.add("matmul linalg_matmul mm bmm mv dot vdot", [](const ProductArgs& args, const Speller& b) {
     return matmul(b, args.self, first_given({args.other, args.mat2, args.vec, args.tensor}));
   });
   r.add("addmm baddbmm addmv", &spell_add_product);
+  r.add("addbmm", &spell_addbmm);
+  r.add("addr", &spell_addr);
+  r.add("outer ger",
+        [](const ProductArgs& args, const Speller& b) { return outer(b, args.self, first_given({args.vec2})); });
+  r.add("linalg_vecdot", [](const VecDotArgs& args, const Speller& b) { return sum(args.x * args.y, {args.dim})(b); });
+  r.add("linalg_cross",
+        [](const CrossArgs& args, const Speller& b) { return cross(b, args.self, args.other, args.dim.value_or(-1)); });
+  r.add("cross", [](const CrossArgs& args, const Speller& b) {
+    return cross(b, args.self, args.other, args.dim.value_or(args.self.shape().index_of(3)));
+  });
   r.add("linear",
         [](const AffineArgs& args, const Speller& b) { return linear(b, args.input, args.weight, args.bias); });
   r.add("scaled_dot_product_attention", &spell_attention);

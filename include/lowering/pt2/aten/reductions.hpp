@@ -1,7 +1,8 @@
-// Reductions, scans and selection.
+// Reductions.
 #pragma once
 
 #include "assembly.hpp"
+#include "formula.hpp"
 
 namespace lowering::detail::aten {
 
@@ -20,11 +21,6 @@ struct AccumulateArgs {
 template <class Op>
 Value spell_accumulate(const AccumulateArgs& args, const Speller& b) {
   return b.make<Op>({args.operand(b), args.dim, args.keepdim});
-}
-
-inline Value spell_cumsum(const AccumulateArgs& args, const Speller& b) {
-  require(args.dim.size() == 1, {"it takes one axis"});
-  return reshape(b, b.make<CumSum>({with_an_axis(b, args.operand(b)), args.dim[0]}), args.self.shape());
 }
 
 inline Value spell_all(const AnyArgs& args, const Speller& b) {
@@ -71,66 +67,25 @@ Values spell_extreme_and_position(const ArgExtremeArgs& args, const Speller& b) 
           spell_arg_extreme<std::is_same_v<Op, Amax>>(args, b)};
 }
 
-struct TopKAlongArgs {
-  Value self;
-  Int k;
-  Int dim = -1;
-  bool largest = true;
-  NoEffect sorted = {};  // unsorted results may come in any order
-};
-
-inline Values spell_topk(const TopKAlongArgs& args, const Speller& b) {
-  const Value x = move_axis(b, with_an_axis(b, args.self), args.dim, -1);
-  Values best = b.make_all<TopK>({args.largest ? x : order_reversed(b, x), args.k});
-  if (!args.largest) best[0] = order_reversed(b, best[0]);
-  best[1] = cast(b, best[1], DType::Int64);
-  for (Value& each : best) each = args.self.rank() == 0 ? reshape(b, each, {}) : move_axis(b, each, -1, args.dim);
-  return best;
+inline Value spell_nansum(const AccumulateArgs& args, const Speller& b) {
+  return sum(as_recorded(b, where(is_nan(args.self), false, args.self)), args.dim, args.keepdim)(b);
 }
 
-struct DistanceArgs {
-  Value x1, x2;
-  double p = 2;
-  NoEffect compute_mode;  // chooses between formulas for the same value
-};
-
-struct VectorNormArgs {
-  Value self;
-  double ord = 2;
-  Ints dim = {};
-  bool keepdim = false;
-  std::optional<DType> dtype = {};
-};
-
-inline Value spell_vector_norm(const VectorNormArgs& args, const Speller& b) {
-  const Value x = as_dtype(b, args.self, args.dtype);
-  const auto total = [&](Value terms) { return b.make<Sum>({terms, args.dim, args.keepdim}); };
-  if (args.ord == 0) return total(cast(b, not_equal(b, x, 0), x.dtype()));
-  if (args.ord == 2) return b.make<Sqrt>({total(mul(b, x, x))});
-  const Value magnitudes = b.make<Abs>({x});
-  if (args.ord == infinity) return b.make<Amax>({magnitudes, args.dim, args.keepdim});
-  if (args.ord == -infinity) return b.make<Amin>({magnitudes, args.dim, args.keepdim});
-  return b.make<PowScalar>({total(b.make<PowScalar>({magnitudes, args.ord})), 1 / args.ord});
+inline Value spell_nanmean(const AccumulateArgs& args, const Speller& b) {
+  return as_recorded(b, real(spell_nansum(args, b)) / count(!is_nan(args.self), args.dim, args.keepdim));
 }
 
-struct DiffArgs {
-  Value self;
-  Int n = 1, dim = -1;
-  OptionalValue prepend, append;
-};
+inline Value spell_logsumexp(const ReduceArgs& args, const Speller& b) {
+  const Formula x = real(args.self), largest = reduced<Amax>(x, args.dim, true);
+  const Formula shift = where(is_infinite(largest), 0, largest);
+  return shaped_as_recorded(b, log(sum(exp(x - shift), args.dim, true)) + shift);
+}
 
-inline Value spell_diff(const DiffArgs& args, const Speller& b) {
-  if (args.n == 0) return args.self;
-  Values parts{args.self};
-  if (args.prepend) parts = Values{*args.prepend} + parts;
-  if (args.append) parts.push_back(*args.append);
-  Value x = cat(b, in_common_dtype(b, parts), args.dim);
-  for (Int i = 0; i < args.n && x.size(args.dim) != 0; ++i) {
-    const Value later = slice(b, x, args.dim, 1, x.size(args.dim) - 1);
-    const Value earlier = slice(b, x, args.dim, 0, x.size(args.dim) - 1);
-    x = x.dtype() == DType::Bool ? not_equal(b, later, earlier) : sub(b, later, earlier);
-  }
-  return x;
+inline Value spell_sum_to_size(const ViewArgs& args, const Speller& b) {
+  const Shape kept = with_rank(args.size, std::max(args.size.length(), args.self.rank()));
+  Ints axes = iota(args.self.rank());
+  std::erase_if(axes, [&](Int axis) { return kept[axis] != 1; });
+  return shaped_as_recorded(b, reduce<Sum>(b, as_recorded(b, args.self), axes));
 }
 
 inline void add_reductions(Registry& r) {
@@ -149,13 +104,16 @@ inline void add_reductions(Registry& r) {
   r.add("std", &spell_std);
   r.add("var_mean", &with_mean<spell_var>);
   r.add("std_mean", &with_mean<spell_std>);
-  r.add("cumsum", &spell_cumsum);
-  r.add("diff", &spell_diff);
-  r.add("linalg_vector_norm", &spell_vector_norm);
-  r.add("topk", &spell_topk);
-  r.add("cdist _cdist_forward", [](const DistanceArgs& args, const Speller& b) {
-    return b.make<CDist>({args.x1, args.x2, args.p});
+  r.add("aminmax", [](const ReduceArgs& args, const Speller& b) {
+    return Values{b.make<Amin>(args), b.make<Amax>(args)};
   });
+  r.add("count_nonzero", [](const ReduceArgs& args, const Speller& b) {
+    return as_recorded(b, count(as_bool(b, args.self), args.dim));
+  });
+  r.add("nansum", &spell_nansum);
+  r.add("nanmean", &spell_nanmean);
+  r.add("logsumexp special_logsumexp", &spell_logsumexp);
+  r.add("sum_to_size", &spell_sum_to_size, Aliasing::IfPossible);
 }
 
 }  // namespace lowering::detail::aten

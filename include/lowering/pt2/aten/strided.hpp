@@ -1,7 +1,7 @@
 // as_strided, which reads a tensor's memory through other strides.
 #pragma once
 
-#include "common.hpp"
+#include "assembly.hpp"
 
 namespace lowering::detail::aten {
 
@@ -38,6 +38,19 @@ inline Value spell_as_strided(const AsStridedArgs& args, const Speller& b) {
   return reshape(b, gather(b, flatten(b, args.self), 0, picks), args.size);
 }
 
-inline void add_strided(Registry& r) { r.add("as_strided", &spell_as_strided, Aliasing::Always); }
+struct AsStridedScatterArgs {
+  Value self, src;
+  Shape size;
+  Ints stride;
+  std::optional<Int> storage_offset;
+};
+
+inline void add_strided(Registry& r) {
+  r.add("as_strided", &spell_as_strided, Aliasing::Always);
+  r.add("as_strided_scatter", [](const AsStridedScatterArgs& args, const Speller& b) {
+    const Value view = spell_as_strided({args.self, args.size, args.stride, args.storage_offset}, b);
+    return scatter_into_view(b, args.self, view, args.src);
+  });
+}
 
 }  // namespace lowering::detail::aten

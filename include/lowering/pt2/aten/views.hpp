@@ -243,7 +243,8 @@ inline void add_views(Registry& r) {
       "unbind", [](const DimArgs& args, const Speller& b) { return unbind(b, args.self, args.dim); }, view);
 
   r.add(
-      "alias detach lift_fresh", [](const SelfArgs& args, const Speller&) { return args.self; }, view);
+      "alias detach lift_fresh positive real conj _conj conj_physical resolve_conj resolve_neg",
+      [](const SelfArgs& args, const Speller&) { return args.self; }, view);
   r.add("to type_as contiguous", &spell_convert, Aliasing::IfPossible);
   r.add("clone _to_copy", &spell_convert);
 }

@@ -1,0 +1,173 @@
+// Writes at indices: of single elements, as torch.scatter, and of whole slices, as index_reduce.
+#pragma once
+
+#include "indexing.hpp"
+#include "sorting.hpp"
+
+namespace lowering::detail::aten {
+
+/// [..., target, write]: whether the write is aimed at the target.
+inline Formula aims(AnyBuilder b, Value index, const Size& targets) {
+  require_affordable(element_count(index.shape()) * targets);
+  const Value target = unsqueeze(b, arange(b, targets), 1);
+  return equal(unsqueeze(b, index, -2), target);
+}
+
+/// For each target on the last axis, the last write aimed at it, or -1. Long lanes are sorted and searched.
+inline Formula last_writes(AnyBuilder b, Value index, const Shape& shape) {
+  if ((element_count(index.shape()) * shape.back()).hint() <= most_working_elements) {
+    const Value write = arange(b, index.size(-1));
+    return reduced<Amax>(where(aims(b, index, shape.back()), write, -1), {-1});
+  }
+  const Value order = sorted_positions(b, index), sorted = take_along(b, index, -1, order);
+  const Value target = expand(b, arange(b, shape.back()), shape);
+  const Value place = maximum(search_sorted(b, sorted, target, true) - 1, 0)(b);
+  const Value write = take_along(b, order, -1, place);
+  return where(equal(take_along(b, sorted, -1, place), target), write, -1);
+}
+
+/// Each lane of the last axis has indices of its own. An index of -1 writes nothing.
+inline Value scatter_in_lanes(AnyBuilder b, Value x, Value index, Value source, const std::string& reduce) {
+  if (reduce.empty()) {
+    const Formula write = last_writes(b, index, x.shape());
+    return where(write < 0, x, take_along(b, source, -1, maximum(write, 0)(b)))(b);
+  }
+  const Formula is_aimed = aims(b, index, x.size(-1));
+  const Value offered = unsqueeze(b, source, -2);
+  // The target's own value stands in where an identity would be a constant too wide for some targets.
+  if (reduce == "amax") return maximum(x, reduced<Amax>(where(is_aimed, offered, unsqueeze(b, x, -1)), {-1}))(b);
+  if (reduce == "amin") return minimum(x, reduced<Amin>(where(is_aimed, offered, unsqueeze(b, x, -1)), {-1}))(b);
+  if (reduce == "prod") return (x * reduced<Prod>(where(is_aimed, offered, true), {-1}))(b);
+  require(reduce == "sum", {"reduce='", reduce, "' is unknown"});
+  return (x + sum(where(is_aimed, offered, false), {-1}))(b);
+}
+
+/// As the Scatter op, but `index` and `source` have an entry for each element, and may cover only a corner of self.
+inline Value scatter_elements(AnyBuilder b, const ScatterArgs& write) {
+  if (element_count(write.index.shape()) == 0) return write.self;
+  const Value x = lanes_along(b, write.self, write.dim);
+  Value index = lanes_along(b, cast(b, write.index, DType::Int32), write.dim);
+  Value source = lanes_along(b, write.source, write.dim);
+  for (Int axis = 0; axis + 1 < x.rank(); ++axis) {
+    const Int missing = x.size(axis).hint() - index.size(axis).hint();
+    index = pad_axis(b, index, axis, 0, missing == 0 ? 0 : (x.size(axis) - index.size(axis)).fixed(), -1);
+    source = pad_axis(b, source, axis, 0, missing);
+  }
+  const Value written = scatter_in_lanes(b, x, index, source, write.reduce);
+  return reshape(b, move_axis(b, written, -1, write.dim), write.self.shape());
+}
+
+inline Value scatter_whole_slices(AnyBuilder b, const ScatterArgs& write) {
+  return scatter_slices({write.self, write.dim, write.index, write.source}, b, write.reduce);
+}
+
+/// Adds "mean", and leaving out the old value of whatever is written to, to a way of scattering.
+inline Value scatter_and_reduce(AnyBuilder b, Value (*scatter)(AnyBuilder, const ScatterArgs&), ScatterArgs write,
+                                bool include_self) {
+  const bool averages = write.reduce == "mean";
+  if (include_self && !averages) return scatter(b, write);
+  const Value x = write.self;
+  const Value writes = scatter(b, {full(b, x.shape(), 0, DType::Int32), write.dim, write.index,
+                                   full(b, write.source.shape(), 1, DType::Int32), "sum"});
+  if (averages) write.reduce = "sum";
+  if (!include_self) {
+    const bool is_extreme = write.reduce == "amax" || write.reduce == "amin";
+    write.self = is_extreme ? scatter(b, {x, write.dim, write.index, write.source})  // any one of the writes
+                            : where(b, greater(b, writes, 0), write.reduce == "prod", x);
+  }
+  const Value total = scatter(b, write);
+  if (!averages) return total;
+  const Formula terms = cast(include_self ? writes + 1 : maximum(writes, 1), x.dtype());
+  return (is_float(x.dtype()) ? total / terms : applied<FloorDiv>(total, terms))(b);
+}
+
+struct ScatterElementsArgs {
+  Value self;
+  Int dim;
+  Value index;
+  OptionalValue src;
+  Scalar value = 0;
+  std::string reduce;
+  bool include_self = true;
+};
+
+inline Value spell_scatter(const ScatterElementsArgs& args, const Speller& b) {
+  if (element_count(args.index.shape()) == 0) return args.self;
+  const Value index = with_an_axis(b, args.index);
+  Value source =
+      args.src ? with_an_axis(b, *args.src) : expand(b, number(b, args.value, args.self.dtype()), index.shape());
+  for (Int axis = 0; axis < index.rank(); ++axis) source = slice(b, source, axis, 0, index.size(axis));
+  std::string reduce = args.reduce;
+  if (reduce == "add") reduce = "sum";
+  if (reduce == "multiply") reduce = "prod";
+  return scatter_and_reduce(b, &scatter_elements, {args.self, args.dim, index, source, reduce}, args.include_self);
+}
+
+struct IndexReduceArgs {
+  Value self;
+  Int dim;
+  Value index, source;
+  std::string reduce;
+  bool include_self = true;
+};
+
+struct IndexFillArgs {
+  Value self;
+  Int dim;
+  Value index;
+  Operand value;
+};
+
+/// Whether each position of an axis is among `index`.
+inline Value is_named(AnyBuilder b, Value index, const Size& length) {
+  if (element_count(index.shape()) == 0) return full(b, {length}, false, DType::Bool);
+  return (last_writes(b, wrap_indices(b, flatten(b, index), length), {length}) >= 0)(b);
+}
+
+inline Value spell_index_fill(const IndexFillArgs& args, const Speller& b) {
+  const Value x = with_an_axis(b, args.self);
+  const Value chosen =
+      along_axis(b, is_named(b, args.index, x.size(args.dim)), wrap_axis(args.dim, x.rank()), x.rank());
+  return shaped_as_recorded(b, where(chosen, cast(args.value, x.dtype()), x));
+}
+
+struct PutArgs {
+  Value self, index, source;
+  bool accumulate = false;
+};
+
+inline Value spell_put(const PutArgs& args, const Speller& b) {
+  const Value x = flatten(b, args.self), index = wrap_indices(b, flatten(b, args.index), x.size(0));
+  return shaped_as_recorded(b,
+                            scatter_elements(b, {x, 0, index, flatten(b, args.source), args.accumulate ? "sum" : ""}));
+}
+
+struct UnpoolArgs {
+  Value self, indices;
+  Shape output_size;
+  NoEffect stride, padding;  // the indices already account for them
+};
+
+inline Value spell_max_unpool(const UnpoolArgs& args, const Speller& b) {
+  const Int rank = args.self.rank(), first = rank - args.output_size.length();
+  require(first >= 0, {"output_size has too many entries"});
+  const Value zeros = merge_axes(b, full(b, b.recorded().shape, 0, args.self.dtype()), first, rank);
+  return shaped_as_recorded(b, scatter_elements(b, {zeros, -1, merge_axes(b, args.indices, first, rank),
+                                                    merge_axes(b, args.self, first, rank)}));
+}
+
+inline void add_scatters(Registry& r) {
+  r.add("scatter scatter_reduce", &spell_scatter);
+  r.add("scatter_add", [](const ScatterElementsArgs& args, const Speller& b) {
+    return spell_scatter({args.self, args.dim, args.index, args.src, 0, "sum"}, b);
+  });
+  r.add("index_reduce", [](const IndexReduceArgs& args, const Speller& b) {
+    return scatter_and_reduce(b, &scatter_whole_slices, {args.self, args.dim, args.index, args.source, args.reduce},
+                              args.include_self);
+  });
+  r.add("index_fill", &spell_index_fill);
+  r.add("put", &spell_put);
+  r.add("max_unpool2d max_unpool3d", &spell_max_unpool);
+}
+
+}  // namespace lowering::detail::aten

@@ -1,0 +1,171 @@
+// Binary search, and the operators that come down to it or to counting.
+#pragma once
+
+#include <bit>
+
+#include "assembly.hpp"
+#include "formula.hpp"
+
+namespace lowering::detail::aten {
+
+/// How many elements on the last axis of `sorted` are below each value, or with `right` not above it. In int32.
+/// `sorted` is a vector, or has the leading axes of `values`.
+inline Value search_sorted(AnyBuilder b, Value sorted, Value values, bool right) {
+  const Int length = sorted.size(-1).fixed();
+  Value below = full(b, values.shape(), 0, DType::Int32);
+  for (auto step = static_cast<Int>(std::bit_floor(static_cast<std::uint64_t>(length))); step > 0; step /= 2) {
+    const Formula further = below + step;
+    const Value probe = take_along(b, sorted, -1, (minimum(further, length) - 1)(b));
+    below = where(further > length || (right ? probe > values : probe >= values), below, further)(b);
+  }
+  return below;
+}
+
+/// Whole numbers, as int32, that say which bin of `ends` each of 0 to count - 1 falls in.
+inline Value bins_ending_at(AnyBuilder b, Value ends, const Size& count) {
+  const Value narrow = cast(b, ends, DType::Int32);
+  return search_sorted(b, narrow, arange(b, count), true);
+}
+
+inline Value running_count(AnyBuilder b, Value x) { return b.make<CumSum>({cast(b, flatten(b, x), DType::Int32), 0}); }
+
+struct SearchArgs {
+  OptionalValue sorted_sequence, boundaries;
+  Operand self;
+  NoEffect out_int32;  // the recorded dtype tells
+  bool right = false;
+  std::string side;
+  OptionalValue sorter;
+};
+
+inline Value spell_searchsorted(const SearchArgs& args, const Speller& b) {
+  Value sorted = first_given({args.sorted_sequence, args.boundaries});
+  if (args.sorter) sorted = take_along(b, sorted, -1, *args.sorter);
+  const DType dtype = result_dtype({sorted, args.self});
+  const Values both{cast(b, sorted, dtype), as_tensor(b, args.self, dtype)};
+  return as_recorded(b, search_sorted(b, both[0], both[1], args.right || args.side == "right"));
+}
+
+struct IsInArgs {
+  std::optional<Operand> elements, element, test_elements, test_element;
+  NoEffect assume_unique;
+  bool invert = false;
+};
+
+inline Value spell_isin(const IsInArgs& args, const Speller& b) {
+  const Operand sought = args.elements.value_or(args.element.value_or(0));
+  const Operand among = args.test_elements.value_or(args.test_element.value_or(0));
+  const DType dtype = result_dtype({sought, among});
+  const Values both{unsqueeze(b, as_tensor(b, sought, dtype), -1), flatten(b, as_tensor(b, among, dtype))};
+  require_affordable(element_count(both[0].shape()) * both[1].size(0));
+  const Value found = b.make<Any>({equal(b, both[0], both[1]), Ints{-1}});
+  return args.invert ? logical_not(b, found) : found;
+}
+
+struct RepeatEachArgs {
+  OptionalValue self;
+  Operand repeats;
+  std::optional<Int> dim;
+  NoEffect output_size;  // the recorded shape tells
+};
+
+inline Value spell_repeat_interleave(const RepeatEachArgs& args, const Speller& b) {
+  const Int axis = wrap_axis(args.dim.value_or(0), b.recorded().rank());
+  const Size total = b.recorded().shape[axis];
+  if (!args.self) return as_recorded(b, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
+  const Value x = args.dim ? *args.self : flatten(b, *args.self);
+  if (!args.repeats.is_tensor() || element_count(args.repeats.tensor().shape()) == 1)
+    return x.size(axis) == 0 ? x : repeat_axis(b, x, axis, floor_div(total, x.size(axis)), true);
+  return gather(b, x, axis, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
+}
+
+struct NonzeroStaticArgs {
+  Value self;
+  Size size;
+  Int fill_value = -1;
+};
+
+inline Value spell_nonzero_static(const NonzeroStaticArgs& args, const Speller& b) {
+  const Shape& shape = args.self.shape();
+  if (shape.empty() || element_count(shape) == 0) return full(b, b.recorded().shape, args.fill_value, DType::Int64);
+  const Value offsets = unsqueeze(b, bins_ending_at(b, running_count(b, as_bool(b, args.self)), args.size), 1);
+  const Value sizes = b.integers(fixed(shape));
+  const Formula steps = quotient(offsets, b.integers(contiguous_strides(fixed(shape))));
+  const Formula coordinates = cast(steps - quotient(steps, sizes) * sizes, DType::Int64);
+  return where(offsets < element_count(shape), coordinates, args.fill_value)(b);
+}
+
+struct MaskedScatterArgs {
+  Value self, mask, source;
+};
+
+inline Value spell_masked_scatter(const MaskedScatterArgs& args, const Speller& b) {
+  const Value mask = expand(b, args.mask, b.recorded().shape);
+  if (element_count(args.source.shape()) == 0) return expand(b, args.self, mask.shape());
+  const Value taken = reshape(b, maximum(running_count(b, mask) - 1, 0)(b), mask.shape());
+  return where(b, mask, gather(b, flatten(b, args.source), 0, taken), args.self);
+}
+
+/// `bins` + 1 edges over `range`, or if that is empty, over the data. Data of one value gets `margin` on each side.
+inline Value even_edges(AnyBuilder b, Value x, Int bins, const Reals& range, double margin) {
+  const bool is_given = range.size() == 2;
+  const Formula least = is_given ? cast(range[0], x.dtype()) : reduced<Amin>(x);
+  const Formula most = is_given ? cast(range[1], x.dtype()) : reduced<Amax>(x);
+  const Formula slack = equal(least, most) * margin, low = least - slack, high = most + slack;
+  const Formula step = (high - low) / bins, place = cast(arange(b, bins + 1), x.dtype());
+  return where(place < (bins + 1) / 2, low + step * place, high - step * (bins - place))(b);
+}
+
+/// The last bin includes its upper edge.
+inline Formula histogram(AnyBuilder b, Value x, Value edges, const OptionalValue& weight) {
+  const Size bins = edges.size(0) - 1;
+  require_affordable(bins * element_count(x.shape()));
+  x = flatten(b, x);
+  const Formula bin = search_sorted(b, edges, x, true) - 1;
+  const Formula is_top = equal(x, slice(b, edges, 0, bins, 1));
+  const Formula falls_in = equal(where(is_top, bins - 1, bin), unsqueeze(b, arange(b, bins), 1));
+  return weight ? sum(where(falls_in, flatten(b, *weight), 0), {1}) : cast(count(falls_in, {1}), x.dtype());
+}
+
+struct HistcArgs {
+  Value self;
+  Int bins = 100;
+  double min = 0, max = 0;
+};
+
+/// Unlike histogram, this finds the bin by scaling, which rounds differently at the edges.
+inline Value spell_histc(const HistcArgs& args, const Speller& b) {
+  require_affordable(element_count(args.self.shape()) * args.bins);
+  const Value x = real(flatten(b, args.self))(b);
+  const Values ends = unbind(b, even_edges(b, x, 1, args.min == args.max ? Reals{} : Reals{args.min, args.max}, 1), 0);
+  const Formula bin = minimum(floor((x - ends[0]) * args.bins / (ends[1] - ends[0])), args.bins - 1);
+  const Formula falls_in = equal(bin, unsqueeze(b, arange(b, args.bins), 1));
+  return as_recorded(b, count(falls_in && x >= ends[0] && x <= ends[1], {1}));
+}
+
+struct HistogramArgs {
+  Value self;
+  Operand bins = 100;
+  Reals range;
+  OptionalValue weight;
+  bool density = false;
+};
+
+inline Values spell_histogram(const HistogramArgs& args, const Speller& b) {
+  const Value edges = args.bins.is_tensor() ? args.bins.tensor()
+                                            : even_edges(b, args.self, args.bins.number().integer(), args.range, 0.5);
+  const Formula totals = histogram(b, args.self, edges, args.weight);
+  return {(args.density ? totals / sum(totals) / differences(b, edges, 0) : totals)(b), edges};
+}
+
+inline void add_searching(Registry& r) {
+  r.add("searchsorted bucketize", &spell_searchsorted);
+  r.add("isin", &spell_isin);
+  r.add("repeat_interleave", &spell_repeat_interleave);
+  r.add("nonzero_static", &spell_nonzero_static);
+  r.add("masked_scatter", &spell_masked_scatter);
+  r.add("histc", &spell_histc);
+  r.add("histogram", &spell_histogram);
+}
+
+}  // namespace lowering::detail::aten
