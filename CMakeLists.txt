@@ -6,6 +6,7 @@ project(lowering VERSION ${version} LANGUAGES CXX)
 
 option(LOWERING_BUILD_TOOLS "Build the lowering command" ${PROJECT_IS_TOP_LEVEL})
 option(LOWERING_BUILD_TESTS "Build the tests and the examples" OFF)
+option(LOWERING_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/dependencies.cmake)
 find_package(Threads REQUIRED)
@@ -20,6 +21,10 @@ endif()
 target_include_directories(lowering ${search_last} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(lowering INTERFACE Threads::Threads)
 lowering_add_dependencies(lowering)
+
+if(LOWERING_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 if(LOWERING_BUILD_TOOLS OR LOWERING_BUILD_TESTS)
   if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

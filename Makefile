@@ -2,7 +2,8 @@
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # Set LOWERING to test or measure a command that is already built.
 LOWERING ?= build/lowering
-export LOWERING
+PYTHON ?= python3
+export LOWERING PYTHON
 export PYTHONPATH := $(CURDIR)/tests:$(CURDIR)/tests/conformance
 
 # Usage: $(call build,FOLDER,CMAKE OPTIONS,NINJA TARGET)
@@ -18,8 +19,8 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py
 CXX_FILES = $(shell find include tools tests $(wildcard examples) -name '*.[ch]pp')
 
-.PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-consumers lint lint-quick tidy format
-.PHONY: bench conformance conformance-quick samples single-header ci check-all clean FORCE
+.PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
+.PHONY: lint lint-quick tidy format bench conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
 
@@ -38,7 +39,7 @@ demo: $(LOWERING) ## convert a small CNN to each format
 test: test-cpp test-runtime ## run the C++ tests, then converted files on the real runtimes
 
 test-cpp: | packages-build packages-test
-	$(call build,build-test,$(TESTS) -DCMAKE_CXX_FLAGS="-O0 -Werror",lowering_tests)
+	$(call build,build-test,$(TESTS) -DCMAKE_CXX_FLAGS="-O0 -Werror",lowering_tests lowering_examples)
 	$(CTEST) build-test
 
 test-runtime: $(LOWERING) .venv/installed | packages-test
@@ -49,15 +50,22 @@ test-sanitized: | packages-build packages-test ## run the unit tests under ASan 
 	$(CTEST) build-sanitized -L unit
 
 test-clang: .venv/installed | packages-build packages-test packages-clang ## build and test everything with clang
-	$(call build,build-clang,$(TESTS) -DLOWERING_BUILD_TOOLS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_CXX_FLAGS="-O1 -Werror",all lowering_tests)
+	$(call build,build-clang,$(TESTS) -DLOWERING_BUILD_TOOLS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_CXX_FLAGS="-O1 -Werror",all lowering_tests lowering_examples)
 	$(CTEST) build-clang
 	LOWERING=build-clang/lowering .venv/bin/pytest -q
+
+test-single-header: .venv/installed | packages-build
+	.venv/bin/pytest -q tests/consume -k single_header
+
+test-consumers: .venv/installed | packages-build packages-test ## install and use the project in every way
+	.venv/bin/pytest -q tests/consume
 
 lint: lint-quick tidy ## check formatting, types, the direction of includes, and clang-tidy
 
 lint-quick: .venv/installed | packages-clang
 	@clang-format-16 --dry-run --Werror $(CXX_FILES)
 	.venv/bin/python scripts/check_includes.py
+	.venv/bin/python scripts/single_header.py --check
 	.venv/bin/ruff format --check --quiet
 	.venv/bin/ruff check --quiet
 	env -u PYTHONPATH .venv/bin/mypy $(wildcard benchmarks examples/*.py python samples scripts)
@@ -70,21 +78,25 @@ format: .venv/installed | packages-clang ## reformat the C++ and the Python
 	.venv/bin/ruff check --quiet --fix-only
 	.venv/bin/ruff format --quiet
 
-bench: $(LOWERING) .venv/installed ## time conversions beside cp; ARGS=--help for more
-	.venv/bin/python benchmarks/convert.py $(ARGS)
+bench: $(LOWERING) | packages-python packages-bench ## time conversions beside cp; ARGS=--help for more
+	$(PYTHON) benchmarks/convert.py --command $(LOWERING) $(ARGS)
 
 conformance: $(LOWERING) .venv-torch/installed ## compare with PyTorch on every suite; ARGS=--help for more
 	$(CONFORMANCE) $(ARGS)
 
 conformance-quick: $(LOWERING) .venv-torch/installed
 	$(CONFORMANCE) --quick
+	.venv-torch/bin/pytest -q tests/conformance/test_python_objects.py
 
 samples: .venv-torch/installed ## export samples/ again
 	.venv-torch/bin/python -W ignore samples/generate.py $(ARGS)
 
-ci: lint-quick test-runtime test-cpp tidy test-sanitized conformance-quick
+single-header: ## generate single_include/lowering/all.hpp
+	$(PYTHON) scripts/single_header.py
 
-check-all: ci test-clang conformance ## all that CI checks, and what takes too long for it
+ci: lint-quick test-runtime test-cpp tidy test-sanitized conformance-quick test-single-header
+
+check-all: ci test-clang test-consumers conformance ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-torch

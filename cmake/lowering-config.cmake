@@ -1,0 +1,10 @@
+# What find_package(lowering) reads. The dependencies are looked for again, since this may be another machine.
+if(TARGET lowering::lowering)
+  return()
+endif()
+
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+include(${CMAKE_CURRENT_LIST_DIR}/lowering-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+lowering_add_dependencies(lowering::lowering)

@@ -1,0 +1,96 @@
+"""Turns Python objects and keywords into the command's files and options."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from ._command import UsageError, run
+from ._report import Report, parse_report
+
+if TYPE_CHECKING:
+    import torch
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Program: TypeAlias = "FilePath | torch.export.ExportedProgram | torch.nn.Module"
+
+
+def convert(
+    source: "Program | list[FilePath]",
+    output: FilePath,
+    example_inputs: tuple[Any, ...] | None = None,
+    *,
+    target: str | None = None,
+    dim: Mapping[str, int] | None = None,
+    channels_last: str | Sequence[str] | None = None,
+    mask_value: float | None = None,
+    state: Literal["explicit", "variables"] | None = None,
+    quantize: str | None = None,
+    calibrate: FilePath | None = None,
+    require_integer: bool = False,
+    io: str | None = None,
+    chipset: str | None = None,
+    performance_mode: str | None = None,
+    verify: bool = False,
+    trace: bool = False,
+) -> Report:
+    """Writes `output`, or raises ConversionError and leaves it as it was.
+
+    `source` is the path of a .pt2, a list of paths (one signature each), an ExportedProgram, or a module with
+    `example_inputs`. The keywords are the options of `lowering convert`: dim={"x:0": 4} is `--dim x:0=4`.
+    """
+    options = {
+        "target": target,
+        "dim": [f"{axis}={size}" for axis, size in (dim or {}).items()],
+        "channels-last": channels_last,
+        "mask-value": mask_value,
+        "state": state,
+        "quantize": quantize,
+        "calibrate": calibrate and os.fspath(calibrate),
+        "require-integer": require_integer,
+        "io": io,
+        "chipset": chipset,
+        "performance-mode": performance_mode,
+        "verify": verify,
+        "trace": trace,
+    }
+    flags = [flag for name, value in options.items() for flag in spelled(name, value)]
+    with tempfile.TemporaryDirectory(prefix="lowering-") as scratch:
+        archives = source if isinstance(source, list) else [saved(source, example_inputs, Path(scratch))]
+        report = Path(scratch, "report.json")
+        files = [f"--output={os.fspath(output)}", f"--report={report}", *map(not_an_option, archives)]
+        printed = run(["convert", "--quiet", *flags, *files])
+        if trace:
+            sys.stderr.write(printed)
+        return parse_report(report.read_text(encoding="utf-8", errors="replace"))
+
+
+def spelled(name: str, value: object) -> list[str]:
+    if value is None or isinstance(value, bool):
+        return [f"--{name}"] if value else []
+    values = value if isinstance(value, list | tuple) else [value]
+    return [f"--{name}={each}" for each in values]
+
+
+def not_an_option(path: FilePath) -> str:
+    name = os.fspath(path)
+    return os.path.join(os.curdir, name) if name.startswith("-") else name
+
+
+def saved(source: Program, example_inputs: tuple[Any, ...] | None, folder: Path) -> FilePath:
+    torch = sys.modules.get("torch")  # whoever holds a PyTorch object has imported it
+    if torch is not None and isinstance(source, torch.nn.Module):
+        if example_inputs is None:
+            raise UsageError("a module needs example_inputs, such as (torch.randn(1, 3, 224, 224),)")
+        source = torch.export.export(source, example_inputs)
+    elif example_inputs is not None:
+        raise UsageError("example_inputs go only with a torch.nn.Module")
+
+    if isinstance(source, str | os.PathLike):
+        return source
+    if torch is None or not isinstance(source, torch.export.ExportedProgram):
+        raise TypeError(f"expected a path, an ExportedProgram or a torch.nn.Module, not {type(source).__name__}")
+    torch.export.save(source, folder / "model.pt2")
+    return folder / "model.pt2"

@@ -1,0 +1,42 @@
+"""What a conversion wrote: the command's --report, as objects."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    dtype: str
+    shape: list[int | str]  # a dynamic size is its symbolic expression
+    scale: float | None = None  # of a quantized tensor, whose real value is (stored - zero_point) * scale
+    zero_point: int | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One signature of the file."""
+
+    name: str
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+
+
+@dataclass(frozen=True)
+class Report:
+    target: str
+    bytes: int
+    seconds: float
+    notes: list[str]
+    operators: dict[str, int]
+    entries: list[Entry]
+
+
+def parse_report(text: str) -> Report:
+    def entry(fields: dict[str, Any]) -> Entry:
+        inputs, outputs = ([Tensor(**tensor) for tensor in fields[end]] for end in ("inputs", "outputs"))
+        return Entry(fields["name"], inputs, outputs)
+
+    fields = json.loads(text)
+    return Report(**fields | {"entries": [entry(each) for each in fields["entries"]]})
