@@ -57,6 +57,7 @@ inline List<Problem> all_problems(Imported& imported, const Lowering& lowering) 
   try {
     lowering(imported.graph);
   } catch (const Error& error) {
+    if (problems.empty() && error.problems().empty()) return {{{"the program", {}, {}, {}}, error.what()}};
     std::set<std::string> known;
     for (const Problem& problem : problems) known.insert(to_string(problem));
     for (const Problem& problem : error.problems()) {
@@ -75,8 +76,9 @@ inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) 
 }
 
 inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims) {
+  const SharedStorage file = open_archive(path);
   try {
-    return import_program(open_archive(path), registry, dims_for(path.stem().string(), dims));
+    return import_program(file, registry, dims_for(path.stem().string(), dims));
   } catch (const Error& error) {
     throw Error(printable(path.string()) + ": " + error.what());
   }

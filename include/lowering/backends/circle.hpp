@@ -12,7 +12,7 @@ struct Circle : TfLite {
   using accepts =
       Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d>, RmsNorm, NhwcInstanceNorm>;
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
-                      ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8>;
+                      ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
   static constexpr const char* identifier = "CIR0";
 

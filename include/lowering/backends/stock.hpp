@@ -48,8 +48,9 @@ auto decompose(const LoweringOptions& options) {
                DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
                DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}),
                DecomposeGroupNorm{}, DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}));
-  auto rest = sequence(when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{},
-                       DecomposeExpM1{}, LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{});
+  auto rest =
+      sequence(when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
+               LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
   if constexpr (contains<typename Target::accepts, RmsNormComposite>) {
     return sequence(before_rms_norm, rest);
   } else {
@@ -98,10 +99,10 @@ auto arithmetic_rules() {
                   DecomposeFloatHardSwish{}, DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposePow{},
                   DecomposeNeg{}, DecomposeReciprocal{}, DecomposeSqrt{}, DecomposeUnguardedRsqrt{}, DecomposeCeil{},
                   DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{}, DecomposeLessEqual{}, DecomposeNotEqual{},
-                  DecomposeLogicalNot{}, DecomposeLogicalOr{}, DecomposeCast{}, DecomposeAmin{}, DecomposeProd{},
-                  DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerArgMax{}, DecomposeTopK{},
-                  LowerScatterToUpdateSlice{}, DecomposeScatter{}, ReduceOneAxisAtATime{}, WidenBoolMovement{},
-                  WidenBoolGatherRows{});
+                  DecomposeLogicalNot{}, DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{},
+                  DecomposeAmin{}, DecomposeProd{}, DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerArgMax{},
+                  DecomposeTopK{}, LowerScatterToUpdateSlice{}, DecomposeScatter{}, ReduceOneAxisAtATime{},
+                  WidenBoolMovement{}, WidenBoolGatherRows{});
 }
 
 template <class Target>

@@ -93,14 +93,14 @@ class ProgramImporter {
       require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
               {"the input ", dim.input, " has no axis ", dim.axis});
       const Json& size = sizes[wrap_axis(dim.axis, sizes.length())];
-      shared_.symbols.introduce(size, dim.size);
+      shared_.symbols.introduce(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
       const Size result = shared_.symbols.size(size);
       require(result == dim.size,
               {"axis ", dim.axis, " of ", dim.input, " cannot be ", dim.size, ": the program has it as ", result});
     }
     for (const Port& input : inputs_) {
       for (const Json& size : scope().record(input.name)["sizes"].items())
-        shared_.symbols.introduce(size, std::nullopt);
+        shared_.symbols.introduce(size, std::nullopt, std::string(input.name));
     }
   }
 

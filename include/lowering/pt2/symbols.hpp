@@ -41,7 +41,7 @@ class Symbols {
   }
 
   /// Learns the symbol in one size of an input: as the number that makes the size `fixed_to`, or else as dynamic.
-  void introduce(const Json& recorded, std::optional<Int> fixed_to) {
+  void introduce(const Json& recorded, std::optional<Int> fixed_to, const std::string& place) {
     const Json value = recorded.choice();
     if (value.name() == "as_int") return;
     const auto lookup = [&](const std::string& name) {
@@ -53,7 +53,7 @@ class Symbols {
     for (const auto& [name, number] : solved) {
       const Range range = range_of(name);
       const bool inside = range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high;
-      require(inside, {"the program was exported for ", name, " from ", range.low, " to ", range.high,
+      require(inside, {place, ": the program was exported for ", name, " from ", range.low, " to ", range.high,
                        ", which excludes ", number});
       known_.emplace(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
     }

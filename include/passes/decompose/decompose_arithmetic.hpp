@@ -126,6 +126,24 @@ struct DecomposeLogicalNot {
   }
 };
 
+struct IntegerWhere : Form<Where> {
+  static bool matches(Match<Where> choice) {
+    return choice->self.dtype() == DType::Int32 || choice->self.dtype() == DType::Int64;
+  }
+};
+
+/// For runtimes that select floats only. One of the two products is 0, so nothing overflows.
+struct DecomposeIntegerWhere {
+  using removes = Set<IntegerWhere>;
+  using emits = Set<Cast, Add, Sub, Mul>;
+
+  Value operator()(Match<Where> choice, Builder<emits> b) const {
+    const Value taken = cast(b, choice->condition, choice->self.dtype());
+    const Value if_true = mul(b, taken, choice->self);
+    return add(b, if_true, mul(b, sub(b, 1, taken), choice->other));
+  }
+};
+
 struct DecomposeLogicalOr {
   using removes = Set<LogicalOr>;
   using emits = Set<Where>;

@@ -24,4 +24,21 @@ struct DecomposeInnerSoftmax : DecomposeSoftmax {
   using removes = Set<InnerSoftmax>;
 };
 
+/// On integers there is no division to spell it out with, so there the transposes have to be paid.
+struct TransposeQuantizedSoftmax {
+  using matches = Set<InnerSoftmax>;
+  using emits = Set<Softmax, Permute>;
+  using only_for = Set<Softmax>;
+
+  bool will_be_calibrated = false;
+
+  Rewrite operator()(Match<Softmax> softmax, Builder<emits> b) const {
+    const Nodes users = softmax.node().users();
+    const bool is_marked =
+        std::any_of(users.begin(), users.end(), [](const Node* user) { return user->is<FakeQuantize>(); });
+    if (!will_be_calibrated && !is_marked) return decline();
+    return move_axis(b, b.make<Softmax>({move_axis(b, softmax->self, softmax->dim, -1), -1}), -1, softmax->dim);
+  }
+};
+
 }  // namespace lowering

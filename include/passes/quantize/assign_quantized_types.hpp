@@ -174,7 +174,8 @@ class TypeAssigner {
     require(operands[0].type().quantization != nullptr, {"its input is not quantized"});
     const Quantization& input = *operands[0].type().quantization;
     const DType accumulator = input.storage == DType::Int8 ? DType::Int32 : DType::Int64;
-    const double room = input.storage == DType::Int8 ? 0x1p30 : 0x1p46;  // half the accumulator; TOSA's has 48 bits
+    // Half of int32. A wider accumulator holds more, but LiteRT rounds the factor that rescales it to zero by then.
+    const double room = input.storage == DType::Int8 ? 0x1p30 : 0x1p36;
     require(std::all_of(operands.begin() + 1, operands.end(), &is_constant),
             {"its weight or bias is computed at run time"});
     const Tensor bias = operands.size() > 2 ? load_constant(operands[2].node())

@@ -69,7 +69,9 @@ class Calibration {
   static bool needs_mark(Value value) {
     const Node& node = value.node();
     if (value.dtype() != DType::Float32 || is_any<Constant, FakeQuantize, Sigmoid, Tanh, Softmax>(node)) return false;
-    if (node.op().moves_data && !node.is<Cat>() && !is_constant(node.operand(0))) return false;
+    const bool pads_with_more =
+        node.is<Pad>() && !Match<Pad>(node)->value.is(0) && !Match<Pad>(node)->value.is(-infinity);
+    if (node.op().moves_data && !node.is<Cat>() && !pads_with_more && !is_constant(node.operand(0))) return false;
     if (is_any<NhwcMaxPool2d, Amax>(node)) return false;
     // What a ReLU cuts off needs no range.
     return value.use_count() != 1 || node.users().empty() || !is_any<Clamp, FakeQuantize>(*node.users()[0]);

@@ -1,0 +1,153 @@
+#include <passes/quantize/assign_quantized_types.hpp>
+#include <passes/quantize/calibrate.hpp>
+#include <passes/quantize/fold_quantize_ops.hpp>
+#include <passes/quantize/quantize_weights.hpp>
+
+#include "support.hpp"
+
+namespace lowering {
+namespace {
+
+/// Integer results are a few steps off, and the random inputs of a second run would need a second calibration.
+constexpr testing::Checks within_steps{.tolerance = 0.04, .second_run = false};
+
+Value rounded_to(Example& g, Value x, double scale, Int zero_point = 0, DType dtype = DType::Int8) {
+  const auto low = static_cast<Int>(lowest_of(dtype)), high = static_cast<Int>(highest_of(dtype));
+  const Value stored = g.make<QuantizePerTensor>({x, scale, zero_point, low, high, dtype});
+  return g.make<DequantizePerTensor>({stored, scale, zero_point, low, high, dtype});
+}
+
+/// The example's own inputs, as its one sample.
+LoweringOptions calibrating(const Tensors& inputs, DType storage = DType::Int8) {
+  List<NamedTensor> arrays;
+  for (const Tensor& input : inputs) arrays.push_back({"", input.reshaped(Ints{1} + input.shape())});
+  return {.activations = storage, .samples = Samples(arrays)};
+}
+
+Value input_like(Example& g, const Tensor& values) { return g.input_of(values.shape(), values.reals()); }
+
+TEST_CASE("FoldQuantizeOps turns a pair into one mark, and uint8 into int8") {
+  Example g;
+  g.output(rounded_to(g, g.input({3, 8}), 0.02, 100, DType::UInt8));
+  g.run(FoldQuantizeOps{}).lacks<QuantizationOps>().has<FakeQuantize>(1);
+}
+
+TEST_CASE("FoldQuantizeOps keeps limits that are narrower than the dtype") {
+  Example g;
+  const Value stored = g.make<QuantizePerTensor>({g.input({32}), 0.1, 0, -8, 7, DType::Int8});
+  g.output(g.make<DequantizePerTensor>({stored, 0.1, 0, -8, 7, DType::Int8}));
+  g.run(FoldQuantizeOps{}).has<Clamp>(1).has<FakeQuantize>(1);
+}
+
+TEST_CASE("a pair whose scales differ is not folded, but spelled out") {
+  Example g;
+  const Value stored = g.make<QuantizePerTensor>({g.input({32}), 0.1, 3, -128, 127, DType::Int8});
+  g.outputs({stored, g.make<DequantizePerTensor>({stored, 0.2, 3, -128, 127, DType::Int8})});
+  g.run(FoldQuantizeOps{}).changes_nothing();
+  g.run(DecomposeQuantizeOps{}).lacks<QuantizationOps>().returns(DType::Int8);
+}
+
+TEST_CASE("a scale that is zero or not finite is refused when the node is made") {
+  Example g;
+  const Value x = g.input({2});
+  CHECK_THROWS_AS(rounded_to(g, x, 0), Error);
+  CHECK_THROWS_AS(rounded_to(g, x, infinity), Error);
+}
+
+TEST_CASE("scales carry across data movement to an integer kernel") {
+  Example g(within_steps);
+  const Value x = rounded_to(g, g.input({2, 3, 4}), 0.03);
+  const Value sum = add(g, transpose(g, x), reshape(g, x, {2, 4, 3}));
+  g.output(rounded_to(g, flatten(g, sum), 0.05, 7));
+  g.lower({target_called("tflite")}).computes_in<Add>(DType::Int8).computes_in<Permute>(DType::Int8).has<Requantize>(2);
+  g.lower({target_called("tosa")}).computes_in<Permute>(DType::Int8);
+}
+
+TEST_CASE("an op without an integer kernel stays in float, and says why") {
+  Example g(within_steps);
+  g.output(rounded_to(g, g.make<Sin>({rounded_to(g, g.input({16}), 0.03)}), 0.01));
+  g.lower({target_called("tflite")}).computes_in<Sin>(DType::Float32).notes("no int8 kernel");
+  g.lower({target_called("tosa")}).lacks<Sin>().has<Table>(1);
+
+  Graph graph = g.graph().clone();
+  CHECK_THROWS_AS(target_called("tflite").lowering({.require_integer = true})(graph), Error);
+}
+
+TEST_CASE("AssignQuantizedTypes leaves a float graph alone") {
+  Example g;
+  g.output(g.make<Sin>({g.input({4})}));
+  g.run(AssignQuantizedTypes{}).changes_nothing();
+  g.is_refused_by(AssignQuantizedTypes{{.require_integer = true}}, "--calibrate");
+}
+
+TEST_CASE("calibrating gives each piece of a layer norm its own scale") {
+  const Tensor x = Random(3).tensor(DType::Float32, {4, 32});
+  for (const DType storage : {DType::Int8, DType::Int16}) {
+    Example g({.tolerance = storage == DType::Int8 ? 0.04 : 0.005, .second_run = false});
+    g.output(g.make<LayerNorm>({input_like(g, x), {32}, g.weight({32}), g.weight({32})}));
+    g.lower({target_called("tflite"), target_called("circle"), target_called("exynos")}, calibrating({x}, storage))
+        .computes_in<Rsqrt>(storage);
+    g.lower({target_called("tosa"), target_called("ethos-u85")}, calibrating({x}, storage))
+        .lacks<Rsqrt>()
+        .has<Table>(1);
+  }
+}
+
+TEST_CASE("a channel with no weight keeps its bias") {
+  const Tensor x = Random(4).tensor(DType::Float32, {3, 2});
+  Example g(within_steps);
+  g.output(g.make<Linear>({input_like(g, x), g.constant_of({2, 2}, {1e-12, 0, 1, -1}), g.constant_of({2}, {3, 0})}));
+  g.lower({target_called("tflite")}, calibrating({x})).computes_in<Linear>(DType::Int8);
+}
+
+TEST_CASE("softmax on integers, in a format that has none") {
+  const Tensor x = Random(5).tensor(DType::Float32, {3, 200});
+  Example g({.tolerance = 0.01, .second_run = false});
+  g.output(g.make<Softmax>({input_like(g, x), 1}));
+  g.lower({target_called("tosa")}, calibrating({x}, DType::Int16)).lacks<Exp>().has<FixedPointDiv>(1);
+}
+
+TEST_CASE("Ethos-U55 takes a stride of 4 as a stride of 2 and a slice") {
+  const Tensor x = Random(6).tensor(DType::Float32, {1, 2, 32});
+  Example g(within_steps);
+  g.output(g.make<MaxPool1d>({input_like(g, x), {8}, {4}}));
+  g.lower({target_called("ethos-u55")}, calibrating({x}))
+      .has_at_least<Slice>(1)
+      .computes_in<NhwcMaxPool2d>(DType::Int8);
+  g.lower({target_called("ethos-u85")}, calibrating({x})).lacks<Slice>();
+}
+
+TEST_CASE("Calibrate names what has no usable range") {
+  const Tensor x = Random(7).tensor(DType::Float32, {2});
+  Example g;
+  g.output(add(g, input_like(g, x), g.constant_of({2}, {0, -infinity})));
+  g.is_refused_by(Calibrate{calibrating({x}).samples}, "--mask-value");
+  g.is_refused_by(Calibrate{calibrating({x.reshaped({2, 1})}).samples}, "the samples of x0 have the shape [1, 2, 1]");
+  g.is_refused_by(Calibrate{calibrating({Tensor(DType::Float32, {2}, {1, not_a_number})}).samples}, "x0 is not finite");
+}
+
+TEST_CASE("QuantizeWeights stores large weights in fewer bits, on every format") {
+  for (const auto& [storage, tolerance] : {std::pair{DType::Int8, 0.02}, {DType::Int4, 0.2}, {DType::Float16, 1e-3}}) {
+    Example g({.tolerance = tolerance, .second_run = false});
+    g.output(g.make<Linear>({g.input({2, 64}), g.weight({32, 64})}));
+    g.run(QuantizeWeights{storage}).changes();
+    g.lower(float_targets(), {.weights = storage}).returns(DType::Float32);
+  }
+}
+
+TEST_CASE("QuantizeWeights leaves small weights, and constants that are no layer's") {
+  Example g;
+  g.output(add(g, g.make<Linear>({g.input({64, 4}), g.weight({32, 4})}), g.weight({64, 32})));
+  g.run(QuantizeWeights{}).changes_nothing();
+}
+
+TEST_CASE("the vendors' targets wrap norms in composites") {
+  Example g;
+  const Value x = g.input({1, 4, 3, 5});
+  g.outputs({g.make<RmsNorm>({x, {3, 5}}), g.make<GroupNorm>({x, 2, g.weight({4})}), g.make<GroupNorm>({x, 1})});
+  g.lower({target_called("qualcomm")}).has<RmsNormComposite>(1).has<GroupNormComposite>(1);
+  g.lower({target_called("exynos")}).has<RmsNormComposite>(1).lacks<GroupNormComposite>();
+}
+
+}  // namespace
+}  // namespace lowering
