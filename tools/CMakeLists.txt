@@ -15,3 +15,6 @@ target_include_directories(lowering_command SYSTEM PRIVATE ${LOWERING_CLI11_DIR}
 target_link_libraries(lowering_command PRIVATE lowering_stock)
 set_target_properties(lowering_command PROPERTIES OUTPUT_NAME lowering RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS lowering_command COMPONENT command)
+
+add_executable(lowering_scaling EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/scaling.cpp)
+target_link_libraries(lowering_scaling PRIVATE lowering_stock)

@@ -19,7 +19,7 @@ struct WindowAxis {
     require(before >= 0 && after >= 0, {"padding cannot be negative"});
     const Size room = input + before + after - extent();
     // In ceil mode a window may hang over the end, but must start before the trailing padding.
-    const Size count =
+    Size count =
         ceil_mode ? min(ceil_div(room, stride) + 1, ceil_div(input + before, stride)) : floor_div(room, stride) + 1;
     require(count.hint() > 0, {"a window of ", extent(), " does not fit an axis of size ", input});
     return count;

@@ -65,7 +65,8 @@ inline double relative_error(const Tensor& got, const Tensor& wanted) {
     const double expected = wanted.real(i);
     if (std::isfinite(expected)) magnitude = std::max(magnitude, std::abs(expected));
     if (std::isnan(expected) || got.real(i) == expected) continue;
-    error = std::max(error, std::isnan(got.real(i)) ? infinity : std::abs(got.real(i) - expected));
+    if (std::isnan(got.real(i))) return infinity;
+    error = std::max(error, std::abs(got.real(i) - expected));
   }
   return error / magnitude;
 }

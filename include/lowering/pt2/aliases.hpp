@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <range/v3/view/reverse.hpp>
 
 #include "../../ops/indexing.hpp"
 
@@ -78,8 +79,7 @@ class Aliases {
   void write(AnyBuilder b, Slot* slot, Value written) {
     read(slot);
     for (; slot->parent != nullptr; slot = slot->parent) {
-      for (auto step = slot->steps.rbegin(); step != slot->steps.rend(); ++step)
-        written = write_through(b, **step, written);
+      for (const Node* step : ranges::views::reverse(slot->steps)) written = write_through(b, *step, written);
     }
     slot->value = written;
     ++slot->version;

@@ -136,11 +136,17 @@ class GraphImporter {
     check_results(call, values);
     for (Int i = 0; i < values.length(); ++i) {
       Aliases& aliases = scope_.aliases();
-      const bool is_view =
-          target.aliasing() == Aliasing::Always || (target.aliasing() == Aliasing::IfPossible && shares_memory(call));
-      scope_.define(call.results[i],
-                    is_view ? aliases.view(scope_.slot(call.first_operand()), values[i]) : aliases.fresh(values[i]));
+      Slot* const base = base_of(call, target.aliasing(), i);
+      scope_.define(call.results[i], base != nullptr ? aliases.view(base, values[i]) : aliases.fresh(values[i]));
     }
+  }
+
+  /// The tensor that a result is a view of, or null.
+  Slot* base_of(const Call& call, Aliasing aliasing, Int result) const {
+    if (aliasing == Aliasing::EachOperand)
+      return scope_.slot(tensor_names(call.arguments()).at(static_cast<std::size_t>(result)));
+    const bool is_view = aliasing == Aliasing::Always || (aliasing == Aliasing::IfPossible && shares_memory(call));
+    return is_view ? scope_.slot(call.first_operand()) : nullptr;
   }
 
   void write_in_place(const Call& call, Values values) {

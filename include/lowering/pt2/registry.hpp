@@ -49,7 +49,8 @@ class Speller : public AnyBuilder {
 enum class Aliasing : std::uint8_t {
   Never,
   Always,
-  IfPossible,  ///< as reshape and contiguous: the recorded strides tell
+  EachOperand,  ///< result i is a view of tensor operand i, as in broadcast_tensors
+  IfPossible,   ///< as reshape and contiguous: the recorded strides tell
 };
 
 struct Spelling {

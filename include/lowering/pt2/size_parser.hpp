@@ -18,7 +18,7 @@ class SizeParser {
     require(std::ssize(expression) <= limits::size_text,
             {"a size is past the limit of ", limits::size_text, " characters"});
     SizeParser parser(expression, lookup);
-    const Size size = parser.term(0);
+    Size size = parser.term(0);
     parser.expect(parser.rest_.empty());
     return size;
   }

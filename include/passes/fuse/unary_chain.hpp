@@ -16,9 +16,10 @@ class UnaryChain {
     constexpr Int longest = 16;
     do {
       Int next = 0;
-      while (next < frontier_.length() &&
-             !(reads_[next] == frontier_[next].use_count() && matches_any(allowed, frontier_[next].node())))
-        ++next;
+      const auto can_take = [&](Int i) {
+        return reads_[i] == frontier_[i].use_count() && matches_any(allowed, frontier_[i].node());
+      };
+      while (next < frontier_.length() && !can_take(next)) ++next;
       if (next == frontier_.length() || nodes_.length() == longest) return false;
       take(next);
     } while (frontier_.size() > 1);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <map>
+#include <range/v3/view/reverse.hpp>
 
 #include "../../lowering/eval/interpreter.hpp"
 #include "integer_kernels.hpp"
@@ -31,8 +32,8 @@ inline ValueMap<SharedQuantization> wanted_quantizations(const Graph& graph,
   const Values outputs = graph.output_values();
   for (Int i = 0; i < outputs.length(); ++i) ask(outputs[i], i < of_outputs.length() ? of_outputs[i] : nullptr);
   const Nodes order = graph.order();
-  for (auto each = order.rbegin(); each != order.rend(); ++each) {
-    const Node& node = **each;
+  for (const Node* each : ranges::views::reverse(order)) {
+    const Node& node = *each;
     SharedQuantization asked = is_any<ScaleKeepingOps>(node) ? wanted[node.result()] : nullptr;
     if (node.is<FakeQuantize>()) asked = Match<FakeQuantize>(node)->quantization;
     for (const Value operand : node.operands()) ask(operand, is_float(operand.dtype()) ? asked : nullptr);
@@ -201,7 +202,7 @@ class TypeAssigner {
   SharedQuantization result_quantization(const Node& node, const Values& operands,
                                          const SharedQuantization& wanted) const {
     const SharedQuantization& input = operands[0].type().quantization;
-    const SharedQuantization natural = natural_quantization(node, input->storage);
+    SharedQuantization natural = natural_quantization(node, input->storage);
     if (natural && (options_->kernels.fixes_output_scales || !wanted)) return natural;
     if (is_any<NhwcAvgPool2d, NhwcResizeBilinear>(node)) return input;
     if (wanted && wanted->storage == input->storage) return wanted;

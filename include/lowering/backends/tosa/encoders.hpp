@@ -56,7 +56,7 @@ constexpr Code find_plain(lowering::detail::TypeId op) {
 /// A real number as `x` stores it, with shape [1].
 inline lowering::Tensor stored_like(Value x, const Scalar& number) {
   const SharedQuantization& q = x.type().quantization;
-  const lowering::Tensor real = lowering::Tensor::of_scalar(number, x.dtype()).reshaped({1});
+  lowering::Tensor real = lowering::Tensor::of_scalar(number, x.dtype()).reshaped({1});
   if (!q) return real;
   return lowering::detail::quantized(real, {q->storage, q->scales.first(1), q->zero_points.first(1)},
                                      lowering::detail::range_of(q->storage));

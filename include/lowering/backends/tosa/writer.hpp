@@ -107,9 +107,7 @@ class Writer {
 
   /// The low six bytes of each.
   static LazyTensor as_int48(const LazyTensor& data) {
-    const LazyTensor bytes(std::make_shared<MemoryStorage>(to_bytes(data.load())), DType::UInt8, {data.count(), 6},
-                           {8, 1});
-    return bytes;
+    return {std::make_shared<MemoryStorage>(to_bytes(data.load())), DType::UInt8, {data.count(), 6}, {8, 1}};
   }
 
   std::string fresh_name() { return unique("t" + std::to_string(block_.tensors.size() + block_.shapes.size())); }
