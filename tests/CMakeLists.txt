@@ -19,3 +19,6 @@ endif()
 add_test(NAME unit COMMAND lowering_tests "~[random]")
 add_test(NAME random_graphs COMMAND lowering_tests "[random]")
 set_tests_properties(unit random_graphs PROPERTIES LABELS unit)
+
+add_subdirectory(mistakes)
+add_subdirectory(examples)

@@ -1,0 +1,6 @@
+include(${CMAKE_CURRENT_LIST_DIR}/expect.cmake)
+file(REMOVE by_hand.tflite)
+execute_process(COMMAND ${PROGRAM} by_hand.tflite OUTPUT_VARIABLE graph COMMAND_ERROR_IS_FATAL ANY)
+expect("${graph}" "NhwcConv2d[^\n]*bounds=0..inf")
+file(STRINGS by_hand.tflite words)
+expect("${words}" "TFL3.*probabilities")

@@ -1,0 +1,5 @@
+function(expect text pattern)
+  if(NOT text MATCHES "${pattern}")
+    message(FATAL_ERROR "Expected ${pattern} in:\n${text}")
+  endif()
+endfunction()

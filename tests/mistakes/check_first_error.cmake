@@ -1,0 +1,23 @@
+# Compiles SOURCE with its mistake switched on, and checks that the first error has the words after "// error: ".
+file(STRINGS ${SOURCE} wanted REGEX "^// error: ")
+string(REPLACE "// error: " "" wanted "${wanted}")
+list(JOIN wanted " " wanted)
+if(NOT wanted)
+  message(FATAL_ERROR "${SOURCE} does not say which error it expects")
+endif()
+
+set(ENV{LC_ALL} C)
+execute_process(COMMAND ${COMPILE} -DMISTAKE -Wfatal-errors ${SOURCE} RESULT_VARIABLE status ERROR_VARIABLE said)
+if(status EQUAL 0)
+  message(FATAL_ERROR "${SOURCE} compiles, in spite of its mistake")
+endif()
+
+string(REGEX MATCH "error: [^\n]*" first "${said}")
+string(REGEX REPLACE "[a-z_]+::" "" plain "${first}")
+string(REPLACE " >" ">" plain "${plain}")
+string(FIND "${plain}" "${wanted}" position)
+if(position EQUAL -1)
+  message(FATAL_ERROR "The first error should say\n  ${wanted}\nbut the compiler said\n${said}")
+endif()
+string(LENGTH "${first}" length)
+message(STATUS "${length} bytes: ${first}")
