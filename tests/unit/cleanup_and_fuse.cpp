@@ -7,9 +7,11 @@
 #include <passes/fuse/fold_into_weights.hpp>
 #include <passes/fuse/fold_pad_into_convolution.hpp>
 #include <passes/fuse/fuse_activations.hpp>
+#include <passes/fuse/narrow_safe_softmax.hpp>
 #include <passes/fuse/recompose_activations.hpp>
 #include <passes/fuse/recompose_rms_norm.hpp>
 #include <passes/fuse/simplify_products.hpp>
+#include <passes/fuse/wrap_in_composites.hpp>
 
 #include "support.hpp"
 
@@ -265,6 +267,39 @@ TEST_CASE("AbsorbTransposes takes only a swap of the last two axes") {
   g.run(AbsorbTransposes{}).changes_nothing();
   g.output(g.make<MatMul>({transpose(g, x), transpose(g, x), false, true}));
   g.run(AbsorbTransposes{}).has<Permute>(1);
+}
+
+TEST_CASE("DropReducedAxes takes only a reshape that drops just those axes") {
+  Example g;
+  const Value x = g.input({2, 3, 4});
+  g.output(flatten(g, reduce<Sum>(g, x, {1})));
+  g.run(DropReducedAxes{}).changes_nothing();
+  g.output(squeeze(g, reduce<Amax>(g, x, {1}), 1));
+  g.run(DropReducedAxes{}).changes().never_feeds<Amax, Reshape>();
+}
+
+TEST_CASE("NarrowSafeSoftmax looks at the mask alone, and only where scores are a product") {
+  Example g;
+  const auto safe_softmax = [&](Value scores) {
+    const Value is_visible = g.make<Any>({logical_not(g, equal(g, scores, -infinity)), Ints{-1}, true});
+    return where(g, logical_not(g, is_visible), 0, g.make<Softmax>({scores, -1}));
+  };
+  const Value x = g.input({2, 2, 2}), mask = g.input_of({2, 2}, {0, -infinity, -infinity, -infinity});
+  g.output(safe_softmax(add(g, x, mask)));
+  g.run(NarrowSafeSoftmax{}).changes_nothing();
+  g.outputs({safe_softmax(g.make<MatMul>({x, x})), safe_softmax(add(g, g.make<MatMul>({x, x}), mask))});
+  g.run(NarrowSafeSoftmax{}).has<Equal>(1).has<Where>(2);
+}
+
+TEST_CASE("Norms are wrapped in composites whose bodies compute them, but for a single group") {
+  Example g;
+  const Value x = g.input({2, 4, 4, 4});
+  g.output(g.make<GroupNorm>({x, 1}));
+  g.run(WrapGroupNormInComposite{} | WrapRmsNormInComposite{}).changes_nothing();
+  g.output(g.make<GroupNorm>({x, 2, g.weight({4}), {}, 0.1}));
+  g.output(g.make<RmsNorm>({x, {4}, g.weight({4}), 0.1}));
+  g.run(WrapGroupNormInComposite{}).has<GroupNormComposite>(1);
+  g.run(WrapRmsNormInComposite{}).has<RmsNormComposite>(1);
 }
 
 }  // namespace

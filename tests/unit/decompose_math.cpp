@@ -228,5 +228,13 @@ TEST_CASE("The passes for other reductions leave a sum and a maximum alone") {
       .changes_nothing();
 }
 
+TEST_CASE("DecomposeFloatHardSwish spares a quantized one") {
+  unary_on<HardSwish>().run(DecomposeFloatHardSwish{}).lacks<HardSwish>();
+  Example g;
+  const Value quantized = g.make<Identity>({g.input({4})}, share({DType::Int8, {0.1}, {0}}));
+  g.output(g.make<HardSwish>({quantized}));
+  g.run(DecomposeFloatHardSwish{}).changes_nothing();
+}
+
 }  // namespace
 }  // namespace lowering

@@ -5,6 +5,7 @@
 #include <passes/legalize/legalize_windows.hpp>
 #include <passes/legalize/limit_permute_rank.hpp>
 #include <passes/legalize/limit_rank.hpp>
+#include <passes/legalize/limit_strides.hpp>
 #include <passes/legalize/materialize_sizes.hpp>
 #include <passes/legalize/narrow_int64.hpp>
 #include <passes/legalize/replace_dtypes.hpp>
@@ -91,6 +92,20 @@ TEST_CASE("The passes for dtypes leave float32 and int32 alone") {
   g.run(sequence(WidenNarrowArithmetic{}, WidenBoolMovement{}, WidenBoolGatherRows{}, WidenHalfStatistics{},
                  DecomposeCast{}, NarrowInt64{}, ReplaceDTypes{{{DType::Float64, DType::Float32}}}))
       .changes_nothing();
+}
+
+TEST_CASE("NarrowInt64 narrows indices, and keeps the dtypes of the ends") {
+  Example g;
+  const Value tokens = g.input({3}, DType::Int64);
+  g.output(gather(g, g.weight({5, 2}), 0, add(g, tokens, 1)));
+  g.run(NarrowInt64{}).computes_in<Add>(DType::Int32);
+}
+
+TEST_CASE("NarrowInt64 keeps what may be large, or else says what it did") {
+  Example g;
+  g.output(mul(g, g.input({3}, DType::Int64), 1000));
+  g.run(NarrowInt64{}).computes_in<Mul>(DType::Int64);
+  g.run(NarrowInt64{false}).computes_in<Mul>(DType::Int32).returns(DType::Int64).notes("must fit");
 }
 
 TEST_CASE("ReplaceDTypes says so, wraps bytes round, and refuses a constant that does not fit") {
@@ -242,6 +257,34 @@ TEST_CASE("SeparateOutputs copies an output that is an input, a constant or a re
   g.run(SeparateOutputs{}).changes_nothing();
   g.outputs({y, x, g.weight({2})});
   g.run(SeparateOutputs{}).has<Identity>(3);
+}
+
+TEST_CASE("CopyReadOutputs copies an output that another op reads") {
+  Example g;
+  const Value y = g.make<Sin>({g.input({2})});
+  g.output(g.make<Cos>({y}));
+  g.run(CopyReadOutputs{}).changes_nothing();
+  g.output(y);
+  g.run(CopyReadOutputs{}).has<Identity>(1);
+}
+
+TEST_CASE("LimitStrides takes strides above 3") {
+  Example g;
+  const Value x = g.input({1, 13, 13, 2});
+  g.output(g.make<NhwcMaxPool2d>({x, {2, 2}, {3, 3}}));
+  g.run(LimitStrides{}).changes_nothing();
+  g.output(g.make<NhwcConv2d>({x, g.weight({2, 3, 3, 2}), {}, {4, 5}, {1, 0, 1, 1}}));
+  g.output(g.make<NhwcAvgPool2d>({x, {3, 3}, {6, 1}, {1, 1, 1, 1}}));
+  g.run(LimitStrides{}).has<Slice>(3);
+}
+
+TEST_CASE("LimitRankAboveSix spares rank 6") {
+  Example g;
+  const Value x = g.input({2, 2, 2, 2, 2, 2});
+  g.output(g.make<Sum>({x, {1, 3}}));
+  g.run(LimitRankAboveSix{}).changes_nothing();
+  g.output(g.make<Sum>({stack(g, {x, x}, 0), {1, 3}}));
+  g.run(LimitRankAboveSix{}).changes();
 }
 
 }  // namespace

@@ -8,8 +8,8 @@ namespace lowering {
 
 namespace detail {
 
-/// The part of a graph that `outputs` need. The result of `cut` is taken from `stand_in`, or else becomes an input.
-inline Graph excerpt(const Graph& graph, const Values& outputs, const Node* cut = nullptr, Value stand_in = {}) {
+/// The part of their graph that `outputs` need. The result of `cut` is taken from `stand_in`, or else becomes an input.
+inline Graph excerpt(const Values& outputs, const Node* cut = nullptr, Value stand_in = {}) {
   Graph part;
   ValueMap<Value> copies;
   const std::function<Value(Value)> copy = [&](Value value) {
@@ -35,15 +35,13 @@ inline std::vector<Graph> smaller_graphs(const Graph& graph) {
   Nodes ops = graph.order();
   std::erase_if(ops, [](const Node* node) { return node->is_leaf(); });
   for (const Node* node : ops) {
-    if (node->results() != outputs && Values{node->result()} != outputs)
-      smaller.push_back(excerpt(graph, {node->result()}));
+    if (node->results() != outputs && Values{node->result()} != outputs) smaller.push_back(excerpt({node->result()}));
   }
-  for (Int i = 0; i < outputs.length() && outputs.length() > 1; ++i)
-    smaller.push_back(excerpt(graph, outputs.dropping(i)));
+  for (Int i = 0; i < outputs.length() && outputs.length() > 1; ++i) smaller.push_back(excerpt(outputs.dropping(i)));
   for (const Node* node : ops) {
-    smaller.push_back(excerpt(graph, outputs, node));
+    smaller.push_back(excerpt(outputs, node));
     for (const Value operand : node->operands()) {
-      if (node->types() == Types{operand.type()}) smaller.push_back(excerpt(graph, outputs, node, operand));
+      if (node->types() == Types{operand.type()}) smaller.push_back(excerpt(outputs, node, operand));
     }
   }
   return smaller;
