@@ -56,7 +56,7 @@ inline Value spell_sub(const AddArgs& args, const Speller& b) {
       {args.self, args.other, is_float(args.alpha.dtype()) ? Scalar(-args.alpha.real()) : args.alpha.size() * -1}, b);
 }
 
-/// By squaring. An exponent of 64 or more overflows unless the base is 0, 1 or -1, where only its parity matters.
+/// By squaring. An exponent of 64 or more overflows, unless the base is 0, 1 or -1, where its low bits suffice.
 inline Formula integer_power(const Formula& base, const Formula& exponent) {
   constexpr Int exponent_bits = 6;
   Formula rest = abs(exponent), factor = base, power = 1;

@@ -29,7 +29,9 @@ struct ForBackward {
   static Types infer(const Args& args) { return args.results; }
 };
 
-inline Values spell_embedding_bag(const EmbeddingBagArgs& args, const Speller& b) {
+/// A negative padding_idx counts from the end for the public operator, and means none for the private ones.
+template <bool is_public>
+Values spell_embedding_bag(const EmbeddingBagArgs& args, const Speller& b) {
   const List<std::string> modes{"sum", "mean", "amax"};
   require(args.mode >= 0 && args.mode < modes.length(), {"mode ", args.mode, " is unknown"});
   const Value index = flatten(b, args.indices);
@@ -39,7 +41,8 @@ inline Values spell_embedding_bag(const EmbeddingBagArgs& args, const Speller& b
   // One more bag takes the padding, and whatever lies past the last offset.
   const Size bags = args.offsets.size(0) - (args.include_last_offset ? 1 : 0);
   Formula bag = bins_ending_at(b, args.offsets, index.size(0)) - 1;
-  if (args.padding_idx.value_or(-1) >= 0) bag = where(equal(index, *args.padding_idx), bags, bag);
+  if (args.padding_idx && (is_public || *args.padding_idx >= 0))
+    bag = where(equal(index, wrap_index(*args.padding_idx, args.weight.size(0))), bags, bag);
   const Value zeros = full(b, {bags + 1, rows.size(1)}, 0, rows.dtype());
   const Value all =
       scatter_and_reduce(b, &scatter_whole_slices, {zeros, 0, bag(b), rows, modes[args.mode]}, args.mode == 0);
@@ -73,7 +76,8 @@ inline Value spell_one_hot(const OneHotArgs& args, const Speller& b) {
 inline void add_embeddings(Registry& r) {
   r.add("embedding",
         [](const EmbeddingArgs& args, const Speller& b) { return gather(b, args.weight, 0, args.indices); });
-  r.add("embedding_bag _embedding_bag _embedding_bag_forward_only", &spell_embedding_bag);
+  r.add("embedding_bag", &spell_embedding_bag<true>);
+  r.add("_embedding_bag _embedding_bag_forward_only", &spell_embedding_bag<false>);
   r.add("embedding_renorm", &spell_embedding_renorm);
   r.add("one_hot", &spell_one_hot);
 }

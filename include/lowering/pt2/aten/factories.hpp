@@ -71,6 +71,27 @@ Value spell_spaced(const SpacedArgs& args, const Speller& b) {
   return b.constant(values);
 }
 
+struct WindowFunctionArgs {
+  Int window_length;
+  bool periodic = true;
+  double alpha = 0.54, beta = 0.46;  // of the Hamming window
+  NoEffect dtype, layout, device, pin_memory;
+};
+
+/// The sum over k of weights[k] cos(k t), as t goes once round.
+inline Value cosine_window(const Speller& b, const WindowFunctionArgs& args, const Reals& weights) {
+  require_small_table(args.window_length);
+  if (args.window_length == 1) return filled_with(b, 1);
+  Tensor values(b.recorded().dtype, {args.window_length});
+  const double step = 2 * std::numbers::pi / static_cast<double>(args.window_length - (args.periodic ? 0 : 1));
+  for (Int i = 0; i < values.count(); ++i) {
+    double total = 0;
+    for (Int k = 0; k < weights.length(); ++k) total += weights[k] * std::cos(step * static_cast<double>(k * i));
+    values.set_real(i, total);
+  }
+  return b.constant(values);
+}
+
 struct TriangleArgs {
   Value self;
   Size diagonal = 0;
@@ -101,6 +122,15 @@ inline void add_factories(Registry& r) {
   r.add("arange", &spell_arange);
   r.add("linspace.default", &spell_spaced<false>);
   r.add("logspace.default", &spell_spaced<true>);
+  r.add("hann_window", [](const WindowFunctionArgs& args, const Speller& b) {
+    return cosine_window(b, args, {0.5, -0.5});
+  });
+  r.add("hamming_window", [](const WindowFunctionArgs& args, const Speller& b) {
+    return cosine_window(b, args, {args.alpha, -args.beta});
+  });
+  r.add("blackman_window", [](const WindowFunctionArgs& args, const Speller& b) {
+    return cosine_window(b, args, {0.42, -0.5, 0.08});
+  });
   r.add("triu", &spell_triangle<GreaterEqual>);
   r.add("tril", &spell_triangle<LessEqual>);
 }

@@ -33,18 +33,25 @@ inline Formula approximation(const Formula& x, double (*function)(double), Range
   return value;
 }
 
-/// Near zero, it adds back what rounding 1 + x lost.
+/// Near zero it is 2 atanh(x / (x + 2)), since 1 + x is rounded, and some runtimes' log is only absolutely accurate.
 inline Formula log1p(const Formula& x) {
-  const Formula rounded = x + 1;
-  return log(rounded) + where(abs(x) < 0.5, (x - (rounded - 1)) / rounded, 0);
+  const auto over_ratio = [](double squared) { return 2 * std::atanh(std::sqrt(squared)) / std::sqrt(squared); };
+  const Formula ratio = x / (x + 2);
+  return where(abs(x) < 0.5, ratio * approximation(square(ratio), over_ratio, {0, 1.0 / 9}, 4), log(x + 1));
 }
 
-/// Exact at whole powers of the base, since the result is often rounded next.
+/// Exact at whole powers of the base, since the result is often rounded next. Not every pow is, so they are looked up.
 template <int base>
-Formula logarithm(const Formula& x) {
+Value spell_logarithm(const SelfArgs& args, const Speller& b) {
+  const Int most = truncate(126 / std::log2(base));
+  const Value x = real(args.self)(b);
+  Reals powers;
+  for (const Int exponent : iota(-most, most + 1)) powers.push_back(std::pow(base, exponent));
   const Formula estimate = log(x) * (1 / std::log(base));
-  const Formula whole = floor(estimate + 0.5);
-  return where(equal(pow(base, whole), x), whole, estimate);
+  const Formula whole = where(abs(estimate) < static_cast<double>(most) + 0.25, floor(estimate + 0.5), 0);
+  const Value entry = cast(whole + most, DType::Int32)(b);
+  const Value power = gather(b, b.constant(Tensor(x.dtype(), {powers.length()}, powers)), 0, entry);
+  return as_recorded(b, where(equal(power, x), whole, estimate));
 }
 
 inline Formula exp2(const Formula& x) { return pow(2, x); }
@@ -181,8 +188,8 @@ inline Value spell_logit(const LogitArgs& args, const Speller& b) {
 
 inline void add_functions(Registry& r) {
   r.add("log1p special_log1p", &of_real<log1p>);
-  r.add("log2", &of_real<logarithm<2>>);
-  r.add("log10", &of_real<logarithm<10>>);
+  r.add("log2", &spell_logarithm<2>);
+  r.add("log10", &spell_logarithm<10>);
   r.add("exp2 special_exp2", &of_real<exp2>);
   r.add("ldexp", &of_reals<ldexp>);
   r.add("float_power", [](const PowArgs& args, const Speller& b) {

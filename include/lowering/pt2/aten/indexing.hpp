@@ -56,18 +56,31 @@ struct IndexPutArgs {
   bool accumulate = false;
 };
 
+inline Value running_count(AnyBuilder b, Value x) { return b.make<CumSum>({cast(b, flatten(b, x), DType::Int32), 0}); }
+
+/// For each element of a mask, how many before it are set. Where it is not set itself, any index that is in range.
+inline Value turns_in_mask(AnyBuilder b, Value mask) {
+  return reshape(b, maximum(b, sub(b, running_count(b, mask), 1), 0), mask.shape());
+}
+
+/// x[..., mask] = values, which has one slice for all that the mask selects, or one for each.
+inline Value put_under_mask(AnyBuilder b, const IndexPutArgs& args, Value mask) {
+  const Int leading = args.indices.length() - 1, trailing = args.self.rank() - leading - mask.rank();
+  require(trailing >= 0, {"its mask has too many axes"});
+  Value values = raise_rank(b, cast(b, args.values, args.self.dtype()), leading + 1 + trailing);
+  while (values.rank() > leading + 1 + trailing) values = squeeze(b, values, 0);
+  if (values.size(leading) == 0) return args.self;
+  const Shape shared = values.shape().first(leading) + Shape::filled(mask.rank(), 1) + values.shape().last(trailing);
+  values = values.size(leading) == 1 ? reshape(b, values, shared) : gather(b, values, leading, turns_in_mask(b, mask));
+  const Value chosen = reshape(b, mask, mask.shape() + Shape::filled(trailing, 1));
+  return where(b, chosen, args.accumulate ? add(b, args.self, values) : values, args.self);
+}
+
 inline Value spell_index_put(const IndexPutArgs& args, const Speller& b) {
   const OptionalValue mask = args.indices.empty() ? OptionalValue() : args.indices.back();
   const bool only_index =
       std::count(args.indices.begin(), args.indices.end(), std::nullopt) + 1 == args.indices.length();
-  if (mask && only_index && mask->dtype() == DType::Bool &&
-      element_count(args.values.shape()) == 1) {  // x[mask] = number
-    const Int trailing = args.self.rank() - (args.indices.length() - 1) - mask->rank();
-    require(trailing >= 0, {"its mask has too many axes"});
-    const Value value = reshape(b, cast(b, args.values, args.self.dtype()), {});
-    const Value chosen = reshape(b, *mask, mask->shape() + Shape::filled(trailing, 1));
-    return where(b, chosen, args.accumulate ? add(b, args.self, value) : value, args.self);
-  }
+  if (mask && only_index && mask->dtype() == DType::Bool) return put_under_mask(b, args, *mask);
   return AdvancedIndex(b, args.self, args.indices).write(b, args.values, args.accumulate ? "sum" : "");
 }
 

@@ -7,7 +7,7 @@ namespace lowering::detail::aten {
 
 struct PadWithArgs {
   Value self;
-  Ints pad;
+  Shape pad;
   std::string mode = "constant";
   std::optional<Scalar> value = {};
 };
@@ -32,24 +32,37 @@ inline Value pad_with_own_cells(AnyBuilder b, Value x, Int axis, Int before, Int
   return cat(b, parts, axis);
 }
 
+/// For amounts that depend on a dynamic size, which the Pad op cannot take. It adds what is above 0 and crops the rest.
+inline Value pad_by_sizes(AnyBuilder b, Value x, Int axis, const Size& before, const Size& after, const Scalar& value) {
+  const auto filler = [&](const Size& amount) {
+    return full(b, x.shape().with(axis, max(amount, 0)), value, x.dtype());
+  };
+  const Value padded = cat(b, {filler(before), x, filler(after)}, axis);
+  return slice(b, padded, axis, max(before * -1, 0), x.size(axis) + before + after);
+}
+
 inline Value spell_pad(const PadWithArgs& args, const Speller& b) {
   const Int rank = args.self.rank();
   require(args.pad.length() % 2 == 0 && args.pad.length() <= 2 * rank, {"pad=", args.pad, " does not fit rank ", rank});
-  Ints before = Ints::filled(rank, 0);
-  Ints after = before;
+  Shape before = Shape::filled(rank, 0);
+  Shape after = before;
   for (Int i = 0; i < args.pad.length() / 2; ++i) {
     before[rank - 1 - i] = args.pad[2 * i];
     after[rank - 1 - i] = args.pad[2 * i + 1];
   }
-  if (args.mode == "constant") return pad(b, args.self, before, after, args.value.value_or(0));
+  const Scalar value = args.value.value_or(0);
+  if (args.mode == "constant" && is_fixed(args.pad)) return pad(b, args.self, fixed(before), fixed(after), value);
   Value x = args.self;
-  for (Int axis = 0; axis < rank; ++axis) x = pad_with_own_cells(b, x, axis, before[axis], after[axis], args.mode);
+  for (Int axis = 0; axis < rank; ++axis) {
+    x = args.mode == "constant" ? pad_by_sizes(b, x, axis, before[axis], after[axis], value)
+                                : pad_with_own_cells(b, x, axis, before[axis].fixed(), after[axis].fixed(), args.mode);
+  }
   return x;
 }
 
 struct PaddingArgs {
   Value self;
-  Ints padding;
+  Shape padding;
 };
 
 inline void add_padding(Registry& r) {

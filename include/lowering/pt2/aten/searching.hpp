@@ -3,8 +3,8 @@
 
 #include <bit>
 
-#include "assembly.hpp"
 #include "formula.hpp"
+#include "indexing.hpp"
 
 namespace lowering::detail::aten {
 
@@ -21,13 +21,11 @@ inline Value search_sorted(AnyBuilder b, Value sorted, Value values, bool right)
   return below;
 }
 
-/// Whole numbers, as int32, that say which bin of `ends` each of 0 to count - 1 falls in.
+/// For each of 0 to count - 1, the first bin whose end lies past it.
 inline Value bins_ending_at(AnyBuilder b, Value ends, const Size& count) {
   const Value narrow = cast(b, ends, DType::Int32);
   return search_sorted(b, narrow, arange(b, count), true);
 }
-
-inline Value running_count(AnyBuilder b, Value x) { return b.make<CumSum>({cast(b, flatten(b, x), DType::Int32), 0}); }
 
 struct SearchArgs {
   OptionalValue sorted_sequence, boundaries;
@@ -102,7 +100,7 @@ struct MaskedScatterArgs {
 inline Value spell_masked_scatter(const MaskedScatterArgs& args, const Speller& b) {
   const Value mask = expand(b, args.mask, b.recorded().shape);
   if (element_count(args.source.shape()) == 0) return expand(b, args.self, mask.shape());
-  const Value taken = reshape(b, maximum(running_count(b, mask) - 1, 0)(b), mask.shape());
+  const Value taken = turns_in_mask(b, mask);
   return where(b, mask, gather(b, flatten(b, args.source), 0, taken), args.self);
 }
 
