@@ -15,4 +15,5 @@ def load(target: str) -> set[str]:
 
 
 def save(target: str, names: set[str]) -> None:
+    listing(target).parent.mkdir(exist_ok=True)
     listing(target).write_text(HEADING + "".join(f"{name}\n" for name in sorted(names)))
