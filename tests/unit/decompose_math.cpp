@@ -10,6 +10,7 @@
 #include <passes/decompose/decompose_pow.hpp>
 #include <passes/decompose/decompose_reductions.hpp>
 #include <passes/decompose/decompose_scatter.hpp>
+#include <passes/decompose/decompose_softmax.hpp>
 #include <passes/decompose/decompose_top_k.hpp>
 #include <passes/decompose/decompose_var.hpp>
 #include <passes/decompose/lower_pow2_to_mul.hpp>
@@ -234,6 +235,23 @@ TEST_CASE("DecomposeFloatHardSwish spares a quantized one") {
   const Value quantized = g.make<Identity>({g.input({4})}, share({DType::Int8, {0.1}, {0}}));
   g.output(g.make<HardSwish>({quantized}));
   g.run(DecomposeFloatHardSwish{}).changes_nothing();
+}
+
+TEST_CASE("DecomposeIntegerWhere spares floats, and does not overflow") {
+  Example g;
+  const Value condition = g.input_of({2, 1}, {0, 1}, DType::Bool);
+  g.output(where(g, condition, g.input({2}), 0));
+  g.run(DecomposeIntegerWhere{}).changes_nothing();
+  g.output(where(g, condition, g.input_of({2}, {2147483647, -5}, DType::Int32), -2147483647));
+  g.run(DecomposeIntegerWhere{}).has<Where>(1).returns(DType::Int32, 1);
+}
+
+TEST_CASE("TransposeQuantizedSoftmax pays for transposes only if there will be integers") {
+  Example g;
+  const Value x = g.input({3, 3, 3});
+  g.outputs({g.make<Softmax>({x, 0}), g.make<Softmax>({x, -1})});
+  g.run(TransposeQuantizedSoftmax{}).changes_nothing();
+  g.run(TransposeQuantizedSoftmax{true}).lacks<InnerSoftmax>().has<Permute>(2);
 }
 
 }  // namespace
