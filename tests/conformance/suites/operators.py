@@ -119,6 +119,7 @@ def writes_through_views(x):
     y.diagonal(1).mul_(2)
     y.unfold(0, 2, 2)[1].add_(1)
     y.movedim(0, 1).tensor_split(3)[1].neg_()
+    torch.atleast_3d(x, y)[1][0].sub_(3)
     return y
 
 

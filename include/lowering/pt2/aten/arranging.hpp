@@ -187,12 +187,14 @@ inline void add_arranging_views(Registry& r) {
   r.add(
       "dsplit", [](Split args, const Speller& b) { return split_at(b, args, 2); }, view);
 
-  r.add("atleast_1d.Sequence", &spell_each_at_least<1>);
-  r.add("atleast_2d.Sequence", &spell_each_at_least<2>);
-  r.add("atleast_3d.Sequence", &spell_each_at_least<3>);
-  r.add("meshgrid", &spell_meshgrid);
-  r.add("broadcast_tensors",
-        [](const TensorsArgs& args, const Speller& b) { return broadcast_together(b, args.tensors); });
+  constexpr Aliasing views = Aliasing::EachOperand;
+  r.add("atleast_1d.Sequence", &spell_each_at_least<1>, views);
+  r.add("atleast_2d.Sequence", &spell_each_at_least<2>, views);
+  r.add("atleast_3d.Sequence", &spell_each_at_least<3>, views);
+  r.add("meshgrid", &spell_meshgrid, views);
+  r.add(
+      "broadcast_tensors",
+      [](const TensorsArgs& args, const Speller& b) { return broadcast_together(b, args.tensors); }, views);
 }
 
 }  // namespace lowering::detail::aten

@@ -79,7 +79,7 @@ inline Value contract_all(const Speller& b, List<Labelled> terms, const Ints& ou
 }
 
 inline Ints labels_of(std::string_view subscripts, Int rank) {
-  const Ints letters(subscripts.begin(), subscripts.end());
+  Ints letters(subscripts.begin(), subscripts.end());
   const Int dots = letters.index_of('.');
   if (dots == letters.length()) return letters;
   const Ints named = those_not_in(letters, {'.'});

@@ -88,7 +88,7 @@ inline Value spell_range(const RangeArgs& args, AnyBuilder b) {
   constexpr Int beyond_any_axis = std::numeric_limits<std::int32_t>::max();
   const Size length = args.self.size(args.dim);
   const auto inside = [&](const Size& bound) -> Size {
-    if (bound.hint() >= beyond_any_axis) return length;
+    if (bound.hint() >= beyond_any_axis) return args.self.size(args.dim);
     if (bound.hint() <= -beyond_any_axis) return 0;
     return bound.hint() < 0 ? max(bound + length, 0) : min(bound, length);
   };
