@@ -103,7 +103,7 @@ void require_distinct(const std::vector<std::string>& inputs, const std::vector<
 }
 
 ConvertOptions options_of(const Arguments& arguments) {
-  if (arguments.mask_value && !(std::isfinite(*arguments.mask_value) && *arguments.mask_value < 0)) {
+  if (arguments.mask_value && (!std::isfinite(*arguments.mask_value) || *arguments.mask_value >= 0)) {
     throw UsageError("--mask-value takes a finite negative number, such as -120");
   }
   ConvertOptions options;

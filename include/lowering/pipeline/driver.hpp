@@ -132,6 +132,9 @@ class Driver {
     for (const Node* user : node.users()) {
       require(user->id() < first_new, {rule.pass_name, " made a replacement that reads the node it replaces: ", node});
       enqueue(*user);
+      // Some rules look back through a unary op. Only a sole reader can absorb one.
+      if (user->operand_count() != 1 || user->types().size() != 1 || user->result().use_count() != 1) continue;
+      for (const Node* next : user->users()) enqueue(*next);
     }
     for (const Value old : node.results()) {
       if (old.use_count() == 0) continue;

@@ -128,7 +128,9 @@ class LayoutSolver {
     return order;
   }
 
-  /// Carries a layout from site to site, as far as it changes anything. Large tensors have their say first.
+  /// Carries a layout from site to site, up to those that are fixed. Large tensors have their say first.
+  /// It goes on past sites that have it already, so that one move serves a whole region, however many transposes it
+  /// has.
   Offers spread(const Seed& seed) {
     Offers offers;
     std::map<Int, Ints> wanted{seed};
@@ -141,7 +143,7 @@ class LayoutSolver {
         const LayoutSite& site = sites_[member.site];
         if (site.is_fixed || offers.contains(member.site)) continue;
         const std::optional<Ints> order = order_for(member, wanted[tensor]);
-        if (!order || *order == site.order) continue;
+        if (!order) continue;
         offers[member.site] = *order;
         for (const LayoutPort& port : site.ports) {
           if (wanted.emplace(port.tensor, port.layout(*order)).second)
@@ -149,6 +151,7 @@ class LayoutSolver {
         }
       }
     }
+    std::erase_if(offers, [&](const auto& offer) { return offer.second == sites_[offer.first].order; });
     return offers;
   }
 
@@ -199,32 +202,57 @@ class LayoutSolver {
     return saved > (thrifty_ && added_transposes > 0 ? 2 * spent : spent);
   }
 
-  bool try_move(Offers offers) {
-    MinCut cut;
-    std::map<Int, Int> vertices;
-    std::set<Int> touched;
+  std::set<Int> tensors_of(const Offers& offers) const {
+    std::set<Int> tensors;
     for (const auto& [site, order] : offers) {
-      vertices[site] = cut.add_vertex();
-      for (const LayoutPort& port : sites_[site].ports) touched.insert(port.tensor);
+      for (const LayoutPort& port : sites_[site].ports) tensors.insert(port.tensor);
     }
-    for (const Int tensor : touched) charge_tensor(cut, tensor, offers, vertices);
-    cut.solve();
-    std::erase_if(offers, [&](const auto& offer) { return !cut.on_sink_side(vertices[offer.first]); });
-    if (offers.empty()) return false;
+    return tensors;
+  }
 
+  /// Takes out of `offers` some that hang together by shared tensors, and share none with the rest.
+  Offers split_off_region(Offers& offers) const {
+    Offers region;
+    std::set<Int> seen;
+    for (Ints pending{offers.begin()->first}; !pending.empty();) {
+      const Int site = pending.back();
+      pending.pop_back();
+      if (!region.insert(offers.extract(site)).inserted) continue;
+      for (const LayoutPort& port : sites_[site].ports) {
+        if (!seen.insert(port.tensor).second) continue;
+        for (const Member& member : members_[port.tensor]) pending.push_back(member.site);
+      }
+    }
+    return region;
+  }
+
+  bool accept_if_it_pays(Offers region) {
+    const std::set<Int> touched = tensors_of(region);
     const auto costs = [&] {
       Ints each;
       for (const Int tensor : touched) each.push_back(cost_of(tensor));
       return each;
     };
     const auto swap_orders = [&] {
-      for (auto& [site, order] : offers) std::swap(sites_[site].order, order);
+      for (auto& [site, order] : region) std::swap(sites_[site].order, order);
     };
     const Ints before = costs();
     swap_orders();
     if (pays({touched.begin(), touched.end()}, before, costs())) return true;
     swap_orders();
     return false;
+  }
+
+  bool try_move(Offers offers) {
+    MinCut cut;
+    std::map<Int, Int> vertices;
+    for (const auto& [site, order] : offers) vertices[site] = cut.add_vertex();
+    for (const Int tensor : tensors_of(offers)) charge_tensor(cut, tensor, offers, vertices);
+    cut.solve();
+    std::erase_if(offers, [&](const auto& offer) { return !cut.on_sink_side(vertices[offer.first]); });
+    bool improved = false;
+    while (!offers.empty()) improved = accept_if_it_pays(split_off_region(offers)) || improved;
+    return improved;
   }
 
   bool thrifty_;
