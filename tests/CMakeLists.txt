@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(ZLIB)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(consume|fuzz|mistakes)/")
@@ -8,13 +9,27 @@ target_precompile_headers(lowering_tests PRIVATE unit/support.hpp)
 target_compile_definitions(lowering_tests PRIVATE LOWERING_SAMPLES="${PROJECT_SOURCE_DIR}/samples")
 
 if(TARGET Catch2::Catch2WithMain)
-  target_link_libraries(lowering_tests PRIVATE Catch2::Catch2WithMain)
+  set(catch_main Catch2::Catch2WithMain)
 else() # most builds of Catch2 v2 come without a main()
   file(CONFIGURE OUTPUT catch_main.cpp CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
   add_library(lowering_catch_main STATIC ${CMAKE_CURRENT_BINARY_DIR}/catch_main.cpp)
   target_link_libraries(lowering_catch_main PUBLIC Catch2::Catch2)
-  target_link_libraries(lowering_tests PRIVATE lowering_catch_main)
+  set(catch_main lowering_catch_main)
 endif()
+target_link_libraries(lowering_tests PRIVATE ${catch_main})
+
+# The edit loop: test_NAME is unit/NAME.cpp alone. It links the stock pipelines as they were last built, by a flag that
+# the build tool does not follow, so an edit to a pass rebuilds one file.
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(test_${name} EXCLUDE_FROM_ALL ${source})
+  target_precompile_headers(test_${name} PRIVATE unit/support.hpp)
+  foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
+    set_target_properties(test_${name} PROPERTIES ${property} $<TARGET_PROPERTY:lowering_tests,${property}>)
+  endforeach()
+  target_link_libraries(test_${name} PRIVATE lowering::lowering ${catch_main} -L${PROJECT_BINARY_DIR}/tools -llowering_stock
+                                             $<TARGET_NAME_IF_EXISTS:ZLIB::ZLIB>)
+endforeach()
 
 add_test(NAME unit COMMAND lowering_tests "~[random]")
 add_test(NAME random_graphs COMMAND lowering_tests "[random]")

@@ -1,6 +1,7 @@
 #include <passes/quantize/assign_quantized_types.hpp>
 #include <passes/quantize/calibrate.hpp>
 #include <passes/quantize/fold_quantize_ops.hpp>
+#include <passes/quantize/lower_to_integer_arithmetic.hpp>
 #include <passes/quantize/quantize_weights.hpp>
 
 #include "support.hpp"
@@ -139,6 +140,20 @@ TEST_CASE("QuantizeWeights leaves small weights, and constants that are no layer
   Example g;
   g.output(add(g, g.make<Linear>({g.input({64, 4}), g.weight({32, 4})}), g.weight({64, 32})));
   g.run(QuantizeWeights{}).changes_nothing();
+}
+
+TEST_CASE("Circle avoids the conversions that onert gets wrong") {
+  Example g(within_steps);
+  g.outputs({rounded_to(g, g.input({8}), 0.03, -20), g.make<Linear>({g.input({2, 64}), g.weight({32, 64})})});
+  const LoweringOptions options{.weights = DType::Int8};
+  g.lower({target_called("circle")}, options).lacks<FloatToInt8, PerChannelDequantize>();
+  g.lower({target_called("tflite")}, options).has<FloatToInt8>(1).has<PerChannelDequantize>(1);
+}
+
+TEST_CASE("the passes for quantized types leave floats alone") {
+  Example g;
+  g.output(g.make<Tanh>({g.input({4})}));
+  g.run(LowerToIntegerArithmetic{} | SplitPerChannelDequantize{} | QuantizeThroughUInt8{}).changes_nothing();
 }
 
 TEST_CASE("the vendors' targets wrap norms in composites") {
