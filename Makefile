@@ -20,7 +20,7 @@ CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py
 CXX_FILES = $(shell find include tools tests $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: lint lint-quick tidy format bench conformance conformance-quick samples single-header ci check-all clean FORCE
+.PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
 
@@ -80,6 +80,10 @@ format: .venv/installed | packages-clang ## reformat the C++ and the Python
 
 bench: $(LOWERING) | packages-python packages-bench ## time conversions beside cp; ARGS=--help for more
 	$(PYTHON) benchmarks/convert.py --command $(LOWERING) $(ARGS)
+
+bench-scaling: build/lowering ## time graphs of 10,000 and 100,000 nodes
+	cmake --build build --target lowering_scaling
+	build/tools/lowering_scaling
 
 conformance: $(LOWERING) .venv-torch/installed ## compare with PyTorch on every suite; ARGS=--help for more
 	$(CONFORMANCE) $(ARGS)

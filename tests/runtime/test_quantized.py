@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from harness import census
 from harness.command import lowering
 from harness.runtimes import run_file
@@ -53,7 +54,11 @@ def test_every_way_to_save_samples_gives_the_same_file(convert, samples_of, save
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [(lambda x: x[0], "a new first axis"), (lambda x: x * np.nan, "is not finite"), (lambda x: x[:0], "have the shape")],
+    [
+        (lambda x: x[0], "a new first axis"),
+        (lambda x: x * np.nan, "is not finite"),
+        (lambda x: x[:0], "have the shape"),
+    ],
 )
 def test_bad_samples_are_refused(refusal, samples_of, change, words):
     assert words in refusal("cnn", "--quantize", "int8", "--calibrate", samples_of("cnn", change=change))
@@ -92,7 +97,9 @@ def assert_computes_on_integers(path, report, name, tolerance):
 
 def assert_vela_compiles(path, target, folder):
     vela = Path(sys.executable).with_name("vela")
-    done = subprocess.run([vela, path, "--accelerator-config", VELA[target], "--output-dir", folder], capture_output=True)
+    done = subprocess.run(
+        [vela, path, "--accelerator-config", VELA[target], "--output-dir", folder], capture_output=True
+    )
     assert done.returncode == 0, done.stdout
 
 
@@ -117,7 +124,9 @@ def test_branches_run_on_the_u85_only(convert, refusal, samples_of, tmp_path):
 
 
 def test_a_branch_that_no_sample_reaches_is_an_error(refusal, samples_of):
-    assert "no sample reaches" in refusal("cond", "--quantize", "int8", "--calibrate", samples_of("cond", change=lambda x: x[:1]))
+    assert "no sample reaches" in refusal(
+        "cond", "--quantize", "int8", "--calibrate", samples_of("cond", change=lambda x: x[:1])
+    )
 
 
 def test_ethos_u_refuses_a_float_program(refusal):

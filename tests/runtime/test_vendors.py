@@ -2,6 +2,7 @@ import json
 import subprocess
 
 import pytest
+
 from harness import census
 from harness.command import lowering
 from harness.samples import assert_computes, sample

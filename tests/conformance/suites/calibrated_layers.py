@@ -5,8 +5,9 @@ from functools import partial
 
 import torch
 import torch.nn.functional as F
-from cases import Case, Net, Suite, case
 from torch import nn
+
+from cases import Case, Net, Suite, case
 
 IMAGE = (2, 4, 9, 10)
 TOLERANCES = {"int8": 0.05, "int16": 0.02}

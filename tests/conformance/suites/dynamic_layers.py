@@ -2,9 +2,10 @@
 
 import torch
 import torch.nn.functional as F
-from cases import Case, Net, Suite, case
 from torch import nn
 from torch.export import Dim
+
+from cases import Case, Net, Suite, case
 
 
 def resized(model, first, axes, *others) -> Case:
@@ -49,7 +50,9 @@ SUITE: Suite = {
     "first_four": lambda: sequence(lambda x: x[:, :4] * x.shape[1]),
     "positions": lambda: sequence(Net(lambda m, x: x + m.table[: x.shape[1]], table=torch.randn(16, 8))),
     "arange": lambda: sequence(lambda x: x * torch.arange(x.shape[1])[:, None]),
-    "class_token": lambda: sequence(Net(lambda m, x: torch.cat([m.t.expand(x.shape[0], 1, 8), x], 1), t=torch.randn(8))),
+    "class_token": lambda: sequence(
+        Net(lambda m, x: torch.cat([m.t.expand(x.shape[0], 1, 8), x], 1), t=torch.randn(8))
+    ),
     "rms_norm": lambda: sequence(nn.RMSNorm(8)),
     "cumsum_and_flip": lambda: sequence(lambda x: x.cumsum(1).flip(1)),
     "write_through_view": lambda: sequence(write_through_view),

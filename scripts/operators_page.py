@@ -1,0 +1,45 @@
+"""Prints docs/operators.md, with the table that `lowering ops` gives.
+
+python3 scripts/operators_page.py build/lowering > docs/operators.md
+"""
+
+import itertools
+import subprocess
+import sys
+
+HEADING = """\
+# Operators
+
+`scripts/operators_page.py` generates this page from `lowering ops`.
+
+Every target takes these, with the exceptions on the [targets](targets.md) page. A name without an overload stands for
+all its overloads, and in-place and `_copy` variants follow by themselves. An argument that a spelling does not know is
+refused by name. Of Core ATen, the FFTs, `resize_` and the backward operators are missing.
+
+## Limits
+
+- Random operators, sizes that depend on data, training mode and matrix factorizations are refused, with what to do.
+- Float `fmod`, `remainder` and floor division are exact for quotients below 2^36, and cost about 35 operators.
+- Bitwise operators on integers, reducing scatters, `isin` and histograms refuse above 2^26 working elements, and
+  `cdist` above 2^28. Recurrent layers are unrolled, up to 4,096 steps.
+- A left shift, an integer power or an `lcm` that overflows relies on multiplication wrapping round.
+- `sort` takes infinity and the largest finite float32 as equal.
+- Indices that are constants are checked. One that is out of range at run time is the runtime's to catch.
+
+## Imported
+
+| | |
+|---|---|"""
+
+
+def page(command: str) -> str:
+    listed = subprocess.check_output([command, "ops"], text=True).split()
+    names = sorted((name.removeprefix("aten.") for name in listed), key=lambda name: name.lstrip("_").lower())
+    rows = [HEADING]
+    for letter, group in itertools.groupby(names, key=lambda name: name.lstrip("_")[0].lower()):
+        rows.append(f"| {letter} | {', '.join(f'`{name}`' for name in group)} |")
+    return "\n".join(rows) + "\n"
+
+
+if __name__ == "__main__":
+    sys.stdout.write(page(sys.argv[1]))
