@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDERS = ["include", "tests/unit", "tools", "examples", "tests/mistakes", "tests/consume/host"]
+FOLDERS = ["include", "tests/unit", "tools", "benchmarks", "examples", "tests/mistakes", "tests/consume/host"]
 FLAGS = ["-std=c++20", "-DLOWERING_WITH_ZLIB", '-DLOWERING_SAMPLES="samples"', f"-I{ROOT}/include", f"-I{ROOT}/tools"]
 
 

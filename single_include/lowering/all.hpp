@@ -12817,6 +12817,7 @@ struct AssignQuantizedTypes {
 // It must come after the decompositions, so that each piece of a norm gets a scale of its own. Ops that only move data
 // get no mark, and share their neighbour's.
 
+#include <future>
 #include <map>
 
 
@@ -12833,16 +12834,15 @@ inline std::string describe_value(Value value) {
 
 class Calibration {
  public:
+  /// A second thread takes half of the samples.
   Calibration(const Graph& graph, const Samples& samples, DType storage) : storage_(storage) {
-    const Watcher watch = [&](Value value, const Tensor& tensor) {
-      if (!is_float(value.dtype())) return;
-      Range& range = ranges_.emplace(key(value), Range{0, 0}).first->second;
-      range = range_of(tensor, range);
-      require(range.low > -1e30 && range.high < 1e30,
-              {describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
-               range.high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
-    };
-    for (Int i = 0; i < samples.count(graph); ++i) interpret(graph, samples.inputs(graph, i), watch);
+    const Int count = samples.count(graph);
+    std::future<Ranges> later = std::async([&] { return observe(graph, samples, iota(count / 2, count)); });
+    ranges_ = observe(graph, samples, iota(count / 2));
+    for (const auto& [value, seen] : later.get()) {
+      Range& range = ranges_.emplace(value, seen).first->second;
+      range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
+    }
   }
 
   Graph marked(const Graph& graph) const {
@@ -12867,7 +12867,23 @@ class Calibration {
   }
 
  private:
+  using Ranges = std::map<std::pair<const Node*, Int>, Range>;
+
   static std::pair<const Node*, Int> key(Value value) { return {&value.node(), value.index()}; }
+
+  static Ranges observe(const Graph& graph, const Samples& samples, const Ints& chosen) {
+    Ranges ranges;
+    const Watcher watch = [&](Value value, const Tensor& tensor) {
+      if (!is_float(value.dtype())) return;
+      Range& range = ranges.emplace(key(value), Range{0, 0}).first->second;
+      range = range_of(tensor, range);
+      if (range.low > -1e30 && range.high < 1e30) return;
+      fail({describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
+            range.high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
+    };
+    for (const Int sample : chosen) interpret(graph, samples.inputs(graph, sample), watch);
+    return ranges;
+  }
 
   Range range(Value value) const {
     const auto found = ranges_.find(key(value));
@@ -12889,7 +12905,7 @@ class Calibration {
   }
 
   DType storage_;
-  std::map<std::pair<const Node*, Int>, Range> ranges_;
+  Ranges ranges_;
 };
 
 }  // namespace detail
