@@ -322,6 +322,19 @@ inline Value where(Builder<Where> b, Value condition, const Operand& x, const Op
   return b.make<Where>({condition, choices.self, choices.other});
 }
 
+namespace detail {
+
+/// An attention mask in which no row hides everything, since a softmax would make NaN of that. Such a row wants zeros,
+/// which multiplying by `gate` gives. Layers share both, and so need no select, which delegates often lack.
+struct OpenedMask {
+  Value mask, gate;
+
+  OpenedMask(Builder<Where> b, Value additive, Value row_is_open)
+      : mask(where(b, row_is_open, additive, 0)), gate(where(b, row_is_open, b.scalar(1, additive.dtype()), 0)) {}
+};
+
+}  // namespace detail
+
 /// x * factor, or x itself for a factor of 1.
 inline Value scale(Builder<Mul> b, Value x, const Scalar& factor) { return factor.is(1) ? x : mul(b, x, factor); }
 

@@ -39,6 +39,7 @@
 #include "fuse/wrap_in_composites.hpp"
 #include "layout/choose_layouts.hpp"
 #include "layout/legalize_pre_defined_layout_operators.hpp"
+#include "layout/stack_outermost.hpp"
 #include "layout/use_channels_last_ends.hpp"
 #include "legalize/legalize_causal_mask_value.hpp"
 #include "legalize/legalize_dtypes.hpp"

@@ -288,7 +288,7 @@ TEST_CASE("NarrowSafeSoftmax looks at the mask alone, and only where scores are 
   g.output(safe_softmax(add(g, x, mask)));
   g.run(NarrowSafeSoftmax{}).changes_nothing();
   g.outputs({safe_softmax(g.make<MatMul>({x, x})), safe_softmax(add(g, g.make<MatMul>({x, x}), mask))});
-  g.run(NarrowSafeSoftmax{}).has<Equal>(1).has<Where>(2);
+  g.run(NarrowSafeSoftmax{}).has<Equal>(1).has<Mul>(1).has<Softmax>(3);
 }
 
 TEST_CASE("Norms are wrapped in composites whose bodies compute them, but for a single group") {

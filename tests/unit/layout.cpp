@@ -2,6 +2,7 @@
 #include <passes/cleanup/simplify_movement.hpp>
 #include <passes/layout/choose_layouts.hpp>
 #include <passes/layout/legalize_pre_defined_layout_operators.hpp>
+#include <passes/layout/stack_outermost.hpp>
 #include <passes/layout/use_channels_last_ends.hpp>
 
 #include "support.hpp"
@@ -20,6 +21,25 @@ TEST_CASE("LegalizePreDefinedLayoutOperators takes convolutions of any groups, b
         .has<NhwcDepthwiseConv2d>(groups == 4 ? 2 : 0)
         .never_feeds<Constant, Permute>();
   }
+}
+
+TEST_CASE("StackOutermost joins the parts of a channel shuffle end to end") {
+  for (const Int batch : {1, 3}) {
+    Example g;
+    const Values parts{g.input({batch, 3, 3, 3}), g.input({batch, 3, 3, 3}), g.input({batch, 3, 3, 3})};
+    g.output(transpose(g, reshape(g, cat(g, parts, 3), {batch, 3, 3, 3, 3})));
+    CHECK(g.run(StackOutermost{}).has<Permute>(1).only<Cat>()->dim == (batch == 1 ? 1 : 0));
+  }
+}
+
+TEST_CASE("StackOutermost leaves parts that are not what the transpose interleaves") {
+  Example g;
+  const Value two = g.input({4, 2}), four = g.input({4, 4}), six = g.input({4, 6});
+  g.output(transpose(g, reshape(g, cat(g, {two, six}, 1), {4, 2, 4})));
+  g.output(transpose(g, reshape(g, cat(g, {four, four}, 1), {4, 4, 2})));
+  g.output(transpose(g, reshape(g, cat(g, {four, four}, 1), {2, 2, 8})));
+  g.output(transpose(g, reshape(g, cat(g, {four, four}, 1), {4, 2, 4}), 0, 1));
+  g.run(StackOutermost{}).changes_nothing();
 }
 
 TEST_CASE("LegalizePreDefinedLayoutOperators takes padding by name, and a weight that is shared or an input") {

@@ -64,7 +64,7 @@ auto optimize(const LoweringOptions& options) {
                   together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}),
                   FuseActivations{}, ChooseLayouts{},
                   together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
-                           AbsorbTransposes{}),
+                           AbsorbTransposes{}, StackOutermost{}),
                   MergeCommonSubexpressions{},
                   when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}));
 }

@@ -8,7 +8,7 @@ namespace lowering {
 
 struct NarrowSafeSoftmax {
   using matches = Set<Where>;
-  using emits = Set<Any, NotEqual, Where, Reshape>;
+  using emits = Set<Any, NotEqual, Where, Reshape, Add, Mul, Softmax>;
 
   /// where(!any(!(scores == -inf)), 0, softmax(scores))
   Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
@@ -25,10 +25,11 @@ struct NarrowSafeSoftmax {
     if (is_product(scores)) return choice->other;
 
     const auto masked = made_by<Add>(scores);
-    if (!masked || !is_product((*masked)->self)) return decline();
+    if (!masked || !is_product((*masked)->self) || !detail::is_number(choice->self, 0)) return decline();
     const Value mask = raise_rank(b, (*masked)->other, scores.rank());
-    return where(b, b.make<Any>({not_equal(b, mask, -infinity), Ints{(*softmax)->dim}, true}), choice->other,
-                 choice->self);
+    const Int axis = (*softmax)->dim;
+    const detail::OpenedMask opened(b, mask, b.make<Any>({not_equal(b, mask, -infinity), Ints{axis}, true}));
+    return mul(b, b.make<Softmax>({add(b, (*masked)->self, opened.mask), axis}), opened.gate);
   }
 
  private:

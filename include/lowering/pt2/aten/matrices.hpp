@@ -114,15 +114,13 @@ inline Value spell_attention(const AttentionArgs& args, const Speller& b) {
     const Value visible = less_equal(b, diagonal_numbers(b, scores.size(-2), scores.size(-1)), 0);
     scores = add(b, scores, additive_mask(b, visible, dtype));
   }
-  if (args.attn_mask) scores = add(b, scores, additive_mask(b, *args.attn_mask, dtype));
-  const Value weights = b.make<Softmax>({scores, -1});
-  const Value attended = matmul(b, weights, with_all_heads(args.value));
-  if (!args.attn_mask) return attended;
+  const auto attend = [&](Value masked) { return matmul(b, b.make<Softmax>({masked, -1}), with_all_heads(args.value)); };
+  if (!args.attn_mask) return attend(scores);
 
-  // A query that may see nothing gets zeros, where softmax gives NaN.
   const Value mask = with_an_axis(b, *args.attn_mask);
   const Value visible = mask.dtype() == DType::Bool ? mask : not_equal(b, mask, -infinity);
-  return where(b, b.make<Any>({visible, Ints{-1}, true}), attended, 0);
+  const OpenedMask opened(b, additive_mask(b, mask, dtype), b.make<Any>({visible, Ints{-1}, true}));
+  return mul(b, attend(add(b, scores, opened.mask)), opened.gate);
 }
 
 inline void add_matrices(Registry& r) {
