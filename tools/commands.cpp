@@ -89,7 +89,7 @@ std::optional<ExynosOptions> exynos_options(const Arguments& arguments, const Ta
 }
 
 /// So that no file that is written replaces one that is read, or another that is written.
-void require_distinct(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
+void require_distinct(const List<std::string>& inputs, const List<std::string>& outputs) {
   std::set<std::filesystem::path> taken;
   std::error_code ignored;
   const auto resolved = [&](const std::string& path) {

@@ -71,7 +71,7 @@ inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) 
   for (FixedDim& dim : dims) {
     if (dim.input.starts_with(program + "/")) dim.input.erase(0, program.size() + 1);
   }
-  std::erase_if(dims, [](const FixedDim& dim) { return dim.input.find('/') != std::string::npos; });
+  dims.erase_if([](const FixedDim& dim) { return dim.input.find('/') != std::string::npos; });
   return dims;
 }
 

@@ -52,7 +52,7 @@ inline std::string dot_string(std::string_view raw) {
 /// The nodes that a channels-last op reaches through ops that follow its layout.
 inline std::set<const Node*> channels_last_region(const Nodes& nodes) {
   Nodes pending = nodes;
-  std::erase_if(pending, [](const Node* node) { return !wants_channels_last(*node); });
+  pending.erase_if([](const Node* node) { return !wants_channels_last(*node); });
   std::set<const Node*> region(pending.begin(), pending.end());
   while (!pending.empty()) {
     Nodes neighbours = pending.back()->users();

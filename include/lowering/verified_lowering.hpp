@@ -63,7 +63,7 @@ class RoundingLosses {
 inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const Samples& samples = {},
                                    const Observers& observers = {}) {
   constexpr double tolerance = 1e-3;
-  Graph imported = graph.clone();
+  Graph imported = clone(graph);
   PassResult result = lowering(graph, observers);
   // 0 and 1 are valid as indices and as masks.
   const Tensors inputs = samples.empty() ? random_inputs(imported, 0, 1) : samples.inputs(imported, 0);

@@ -25,11 +25,14 @@ inline Type binary_type(Value left, Value right, Takes takes = Takes::Anything) 
 
 inline Tensor combine(const Tensor& self, const Tensor& other, Tensor result, double (*on_reals)(double, double),
                       Int (*on_integers)(Int, Int)) {
-  const Tensor left = self.expanded(result.shape());
-  const Tensor right = other.expanded(result.shape());
+  if (self.shape() != result.shape())
+    return combine(self.expanded(result.shape()), other, result, on_reals, on_integers);
+  const Int step = other.count() == 1 ? 0 : 1;
+  if (step != 0 && other.shape() != result.shape())
+    return combine(self, other.expanded(self.shape()), std::move(result), on_reals, on_integers);
   for (Int i = 0; i < result.count(); ++i) {
-    is_float(left.dtype()) ? result.set_real(i, on_reals(left.real(i), right.real(i)))
-                           : result.set_integer(i, on_integers(left.integer(i), right.integer(i)));
+    is_float(self.dtype()) ? result.set_real(i, on_reals(self.real(i), other.real(i * step)))
+                           : result.set_integer(i, on_integers(self.integer(i), other.integer(i * step)));
   }
   return result;
 }

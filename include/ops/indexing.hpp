@@ -57,11 +57,14 @@ struct Gather {
     const Tensor& x = e[args.self];
     const Tensor& index = e[args.index];
     const detail::Lanes from(x.shape(), args.dim);
-    const detail::Lanes to(x.shape().with(args.dim, index.count()), args.dim);
     Tensor result = e.result();
     for (Int i = 0; i < index.count(); ++i) {
       const Int position = detail::checked_index(index, i, from.length);
-      for (Int lane = 0; lane < from.count(); ++lane) result.copy(to.at(lane, i), x, from.at(lane, position));
+      for (Int outer = 0; outer < from.outer && from.inner > 0; ++outer) {
+        const Int source = (outer * from.length + position) * from.inner,
+                  target = (outer * index.count() + i) * from.inner;
+        for (Int inner = 0; inner < from.inner; ++inner) result.copy(target + inner, x, source + inner);
+      }
     }
     return result;
   }

@@ -159,7 +159,7 @@ struct PadArgs {
   /// Before and after, for each axis in turn.
   Ints sides() const {
     Ints both;
-    for (Int axis = 0; axis < before.length(); ++axis) both.insert(both.end(), {before[axis], after[axis]});
+    for (Int axis = 0; axis < before.length(); ++axis) both.append({before[axis], after[axis]});
     return both;
   }
 };
@@ -315,7 +315,7 @@ inline Value select(Builder<Set<Slice, Reshape>> b, Value x, Int axis, const Siz
 
 inline Value cat(Builder<Cat> b, const Values& parts, Int axis) {
   Values filled = parts;
-  std::erase_if(filled, [&](Value part) { return part.size(axis) == 0; });
+  filled.erase_if([&](Value part) { return part.size(axis) == 0; });
   if (filled.empty() && !parts.empty()) return parts[0];
   return filled.size() == 1 ? filled[0] : b.make<Cat>({filled, axis});
 }

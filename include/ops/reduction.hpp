@@ -208,7 +208,7 @@ struct TopK {
       Ints order = iota(row * length, (row + 1) * length);
       std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return detail::ranks_above(x, a, b); });
       for (Int i = 0; i < args.k; ++i) {
-        results[0].copy(row * args.k + i, x, order.at(static_cast<std::size_t>(i)));
+        results[0].copy(row * args.k + i, x, order[i]);
         results[1].set_integer(row * args.k + i, order[i] - row * length);
       }
     }

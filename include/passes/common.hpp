@@ -14,7 +14,7 @@ inline std::array<BinaryArgs, 2> either_order(Value self, Value other) { return 
 /// The axes whose size is not 1.
 inline Ints real_axes(const Shape& shape) {
   Ints axes = iota(shape.length());
-  std::erase_if(axes, [&](Int axis) { return shape[axis] == 1; });
+  axes.erase_if([&](Int axis) { return shape[axis] == 1; });
   return axes;
 }
 
@@ -33,6 +33,11 @@ inline Value redivide(Builder<Mul> b, Value averages, Reals used, const Reals& w
   for (Int i = 0; i < used.length(); ++i) used[i] /= wanted[i];
   return mul(b, averages,
              b.constant(Tensor(averages.dtype(), {averages.size(1).fixed(), averages.size(2).fixed(), 1}, used)));
+}
+
+/// What a pointwise node computes from other tensors than its operands, as a result of `type`.
+inline Tensor evaluate_as(const Node& node, const Type& type, const Evaluation::Lookup& operands) {
+  return node.op().evaluate(node.erased_args(), Evaluation({type}, {}, operands, {}))[0];
 }
 
 /// The field called `name` of an Args struct, or null.

@@ -91,10 +91,10 @@ TEST_CASE("Every float16 survives a round trip, and ties round to even") {
 
 Bytes streamed(const LazyTensor& tensor, Int block = detail::BlockReader::usual_block) {
   detail::Workspace workspace;
-  detail::BlockReader reader(tensor, workspace, block);
+  detail::BlockReader reader = tensor.blocks(workspace, block);
   Bytes bytes;
   for (ByteSpan part = reader.next(); !part.empty(); part = reader.next())
-    bytes.insert(bytes.end(), part.begin(), part.end());
+    bytes.append({part.data(), part.data() + part.size()});
   return bytes;
 }
 
@@ -186,7 +186,7 @@ TEST_CASE("A graph prints as one line for each node") {
   %4.0: float32[n, 2], %4.1: int32[n, 2] = TopK(self=%3, k=2)
   return best=%4.1
 })");
-  CHECK(to_string(graph.clone()) == to_string(graph));
+  CHECK(to_string(clone(graph)) == to_string(graph));
 }
 
 TEST_CASE("The builder refuses a node that makes no sense, and names the op") {

@@ -132,7 +132,7 @@ TEST_CASE("UseChannelsLastEnds permutes the ends that it is told to") {
   g.run(UseChannelsLastEnds{}).changes_nothing();
   g.is_refused_by(UseChannelsLastEnds{{"y"}}, "no input or output 'y'");
 
-  Graph graph = g.graph().clone();
+  Graph graph = clone(g.graph());
   run(UseChannelsLastEnds{{"all"}}, graph);
   const Tensor x = Random(0).tensor(DType::Float32, {1, 2, 4, 5});
   CHECK(interpret(graph, {x.permuted({0, 2, 3, 1})})[0] == interpret(g.graph(), {x})[0].permuted({0, 2, 3, 1}));

@@ -70,7 +70,7 @@ TEST_CASE("an op without an integer kernel stays in float, and says why") {
   g.lower({target_called("tflite")}).computes_in<Sin>(DType::Float32).notes("no int8 kernel");
   g.lower({target_called("tosa")}).lacks<Sin>().has<Table>(1);
 
-  Graph graph = g.graph().clone();
+  Graph graph = clone(g.graph());
   CHECK_THROWS_AS(target_called("tflite").lowering({.require_integer = true})(graph), Error);
 }
 

@@ -15,7 +15,7 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 /// The stock targets that take float programs.
 inline List<Target> float_targets() {
   List<Target> targets = tool::targets();
-  std::erase_if(targets, [](const Target& target) { return target.name.starts_with("ethos"); });
+  targets.erase_if([](const Target& target) { return target.name.starts_with("ethos"); });
   return targets;
 }
 

@@ -38,24 +38,28 @@ auto prepare(const LoweringOptions& options) {
       together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
 }
 
+/// A target with the composite keeps the norm until it is wrapped, at the very end.
+template <class Target>
+auto decompose_rms_norm() {
+  if constexpr (contains<typename Target::accepts, RmsNormComposite>) {
+    return sequence();
+  } else {
+    return sequence(DecomposeRmsNorm{});
+  }
+}
+
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
 /// No format has a norm on integers, so calibrating takes apart those that the target has, too.
 template <class Target>
 auto decompose(const LoweringOptions& options) {
   const bool calibrates = options.activations.has_value();
-  auto before_rms_norm =
-      sequence(WidenHalfStatistics{}, DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
-               DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
-               DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}),
-               DecomposeGroupNorm{}, DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}));
-  auto rest =
-      sequence(when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
-               LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
-  if constexpr (contains<typename Target::accepts, RmsNormComposite>) {
-    return sequence(before_rms_norm, rest);
-  } else {
-    return sequence(before_rms_norm, DecomposeRmsNorm{}, rest);
-  }
+  return sequence(
+      WidenHalfStatistics{}, DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
+      DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
+      DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
+      DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), decompose_rms_norm<Target>(),
+      when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
+      LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
 }
 
 template <class Target>

@@ -54,6 +54,12 @@ class BuilderCore {
     return add(op_info<Constant>, ConstantArgs{std::move(data), std::move(quantization)}).result();
   }
 
+  /// One that was computed, and so is held in memory.
+  Value constant(const Tensor& values, SharedQuantization quantization = {}) const {
+    graph_->count_computed(bytes_of(values.dtype(), values.count()));
+    return constant(LazyTensor(values), std::move(quantization));
+  }
+
   /// A constant of rank 0.
   Value scalar(const Scalar& number, DType dtype) const { return constant(Tensor::of_scalar(number, dtype)); }
 

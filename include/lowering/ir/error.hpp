@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "text.hpp"
 
@@ -37,20 +36,20 @@ class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 
-  Error(const std::string& headline, std::vector<Problem> problems)
+  Error(const std::string& headline, List<Problem> problems)
       : std::runtime_error(headline + "\n  " + detail::join(problems, "\n  ")),
-        problems_(std::make_shared<const std::vector<Problem>>(std::move(problems))) {}
+        problems_(std::make_shared<const List<Problem>>(std::move(problems))) {}
 
   /// The offending nodes, if the error is about nodes.
-  std::vector<Problem> problems() const { return problems_ ? *problems_ : std::vector<Problem>{}; }
+  List<Problem> problems() const { return problems_ ? *problems_ : List<Problem>{}; }
 
  private:
-  std::shared_ptr<const std::vector<Problem>> problems_;
+  std::shared_ptr<const List<Problem>> problems_;
 };
 
 namespace detail {
 
-inline void require_no_problems(const std::vector<Problem>& problems) {
+inline void require_no_problems(const List<Problem>& problems) {
   if (problems.empty()) return;
   throw Error(text({"cannot convert ", problems.size(), problems.size() == 1 ? " operation:" : " operations:"}),
               problems);
@@ -58,7 +57,9 @@ inline void require_no_problems(const std::vector<Problem>& problems) {
 
 }  // namespace detail
 
-[[noreturn]] inline void fail(detail::Message message) { throw Error(detail::printable(detail::text(message))); }
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail(detail::Message message) {
+  throw Error(detail::printable(detail::text(message)));
+}
 
 /// Throws unless `holds`. Inside a rule, that declines the match with the message as its reason.
 inline void require(bool holds, detail::Message message) {

@@ -36,13 +36,16 @@ struct Field {
   }
 };
 
+template <>
+inline constexpr Int detail::kept_inline<Field> = 10;
+
 using Fields = List<Field>;
 
 namespace detail {
 
 inline Fields named_fields(const std::string_view* names, std::initializer_list<FieldPointer> pointers) {
   Fields fields;
-  fields.reserve(pointers.size());
+
   for (const FieldPointer& pointer : pointers) fields.push_back({*names++, pointer});
   return fields;
 }

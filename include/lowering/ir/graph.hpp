@@ -2,8 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <range/v3/range/conversion.hpp>
-#include <range/v3/view/filter.hpp>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -50,6 +48,7 @@ class Graph {
       if (quantization && is_float(type.dtype)) type.quantization = quantization;
     }
     for (Value* slot : node.slots_) link(&node, slot);
+    node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
     by_op_[op.id].push_back(&node);
     nodes_.push_back(std::move(made));
     return node;
@@ -82,7 +81,7 @@ class Graph {
     require(owns(value), {"an output must be a value of its own graph"});
     Value& slot = outputs_.at(static_cast<std::size_t>(index)).value;
     Node& old = edit(slot.node());
-    std::erase_if(old.uses_, [&](const Node::Use& use) { return use.slot == &slot; });
+    old.uses_.erase_if([&](const Node::Use& use) { return use.slot == &slot; });
     --old.use_counts_[slot.index()];
     slot = value;
     link(nullptr, &slot);
@@ -110,7 +109,9 @@ class Graph {
   Nodes nodes_of(detail::TypeId op) const {
     const auto found = by_op_.find(op);
     if (found == by_op_.end()) return {};
-    return found->second | ranges::views::filter(&Node::is_alive) | ranges::to<std::vector>();
+    Nodes living = found->second;
+    living.erase_if([](const Node* node) { return !node->alive_; });
+    return living;
   }
 
   /// All living nodes, oldest first.
@@ -181,6 +182,15 @@ class Graph {
     return erased;
   }
 
+  /// Throws once too much was computed. Small constants are bounded by the limit on nodes, and rules still need them.
+  void count_computed(Int bytes) {
+    constexpr Int small = 64;
+    if (bytes <= small) return;
+    require(bytes <= limits::computed_bytes - computed_bytes_,
+            {"the constants computed for the program are past the limit of ", limits::computed_bytes, " bytes"});
+    computed_bytes_ += bytes;
+  }
+
   /// Records why a node cannot be converted. The first reason stays.
   void refuse(const Node& node, const std::string& reason) {
     if (node.refusal_.empty()) edit(node).refusal_ = reason;
@@ -190,8 +200,6 @@ class Graph {
     return value && value.node().id() < id_limit() && nodes_[value.node().id()].get() == &value.node() &&
            value.node().alive_ && value.index() >= 0 && value.index() < value.node().types().length();
   }
-
-  Graph clone() const;
 
  private:
   Node& edit(const Node& node) { return *nodes_[node.id()]; }
@@ -235,22 +243,23 @@ class Graph {
   }
 
   List<std::unique_ptr<Node>> nodes_;
-  std::unordered_map<detail::TypeId, std::vector<const Node*>> by_op_;
+  std::unordered_map<detail::TypeId, Nodes> by_op_;
+  Int value_count_ = 0, computed_bytes_ = 0;
   Nodes owners_;
   Values inputs_;
   std::deque<Output> outputs_;  // a deque, since uses point into it
   List<State> states_;
 };
 
-/// Something of each value of a graph, such as its counterpart in another.
+/// Something of each value of a graph, such as its counterpart in another. References to items stay valid.
 template <class Item>
 class ValueMap {
  public:
   Item& operator[](Value value) {
-    if (value.node().id() >= items_.length()) items_.resize(static_cast<std::size_t>(value.node().id()) + 1);
-    List<Item>& results = items_[value.node().id()];
-    results.resize(value.node().types().size());
-    return results[value.index()];
+    pages_.extend_to(value.id() / page_length + 1);
+    List<Item>& page = pages_[value.id() / page_length];
+    page.extend_to(page_length);
+    return page[value.id() % page_length];
   }
 
   List<Item> of(const Values& values) {
@@ -264,7 +273,8 @@ class ValueMap {
   }
 
  private:
-  List<List<Item>> items_;
+  static constexpr Int page_length = 64;
+  List<List<Item>> pages_;
 };
 
 inline Nodes Graph::order() const {
@@ -287,42 +297,6 @@ inline Nodes Graph::order() const {
     }
   }
   return ordered;
-}
-
-namespace detail {
-
-/// The arguments of `node`, with each subgraph replaced by what `change` makes of it.
-inline std::any with_subgraphs(const Node& node, const std::function<Graph(const Graph&)>& change) {
-  std::any args = node.erased_args();
-  if (node.subgraphs().empty()) return args;
-  for (const Field& field : node.op().fields(args)) {
-    if (auto* subgraph = field.as<Subgraph>()) *subgraph = std::make_shared<Graph>(change(**subgraph));
-  }
-  return args;
-}
-
-}  // namespace detail
-
-/// Copies the nodes of `source` into `target`, reading `inputs`, and returns what its outputs became.
-inline Values copy_into(Graph& target, const Graph& source, const Values& inputs) {
-  ValueMap<Value> copies;
-  for (Int i = 0; i < inputs.length(); ++i) copies[source.inputs()[i]] = inputs[i];
-  for (const Node* node : source.order()) {
-    if (node->is<Input>()) continue;
-    const SharedQuantization quantization = node->types().empty() ? nullptr : node->types()[0].quantization;
-    const std::any args = detail::with_subgraphs(*node, &Graph::clone);
-    copies.set(*node, target.add_like(*node, copies.of(node->operands()), args, quantization).results());
-  }
-  return copies.of(source.output_values());
-}
-
-inline Graph Graph::clone() const {
-  Graph copy;
-  for (Int i = 0; i < inputs_.length(); ++i) copy.add_input(input_name(i), inputs_[i].type());
-  const Values results = copy_into(copy, *this, copy.inputs());
-  for (Int i = 0; i < results.length(); ++i) copy.add_output(results[i], outputs_[static_cast<std::size_t>(i)].name);
-  copy.states_ = states_;
-  return copy;
 }
 
 /// The nodes of a graph in order(), then those of its subgraphs, however deep.

@@ -2,62 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 #include <numeric>
-#include <vector>
 
 #include "error.hpp"
 
 namespace lowering {
-
-using Int = std::int64_t;
-
-/// A vector with signed indices and lengths, since axes and sizes are signed throughout PyTorch.
-template <class Item>
-class List : public std::vector<Item> {
-  using Base = std::vector<Item>;
-
- public:
-  List() = default;
-  List(std::initializer_list<Item> items) : Base(items) {}
-  List(Base items) : Base(std::move(items)) {}
-  template <std::input_iterator Iterator>
-  List(Iterator first, Iterator last) : Base(first, last) {}
-
-  static List filled(Int count, const Item& item) { return Base(static_cast<std::size_t>(count), item); }
-
-  Int length() const { return static_cast<Int>(Base::size()); }
-  Item& operator[](Int index) { return Base::operator[](static_cast<std::size_t>(index)); }
-  const Item& operator[](Int index) const { return Base::operator[](static_cast<std::size_t>(index)); }
-
-  bool contains(const Item& item) const { return index_of(item) < length(); }
-  Int index_of(const Item& item) const { return std::find(Base::begin(), Base::end(), item) - Base::begin(); }
-
-  List first(Int count) const { return {Base::begin(), Base::begin() + count}; }
-  List from(Int index) const { return {Base::begin() + index, Base::end()}; }
-  List last(Int count) const { return from(length() - count); }
-
-  List with(Int index, const Item& item) const {
-    List changed = *this;
-    changed[index] = item;
-    return changed;
-  }
-  List inserting(Int index, const Item& item) const { return first(index) + List{item} + from(index); }
-  List dropping(Int index) const { return first(index) + from(index + 1); }
-
-  /// The items at `indices`, in that order.
-  List picked(const List<Int>& indices) const {
-    List chosen;
-    chosen.reserve(indices.size());
-    for (const Int index : indices) chosen.push_back((*this)[index]);
-    return chosen;
-  }
-
-  friend List operator+(List front, const List& back) {
-    front.insert(front.end(), back.begin(), back.end());
-    return front;
-  }
-};
 
 using Ints = List<Int>;
 using Reals = List<double>;
@@ -111,7 +60,9 @@ inline bool all_are(const Ints& items, Int wanted) {
 }  // namespace detail
 
 inline Int product(const Ints& sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), Int{1}, detail::checked_mul);
+  Int count = 1;
+  for (const Int size : sizes) count = detail::checked_mul(count, size);
+  return count;
 }
 
 /// first, first + 1, ..., end - 1
@@ -127,6 +78,15 @@ inline Ints inverse(const Ints& permutation) {
   Ints inverted = permutation;
   for (Int i = 0; i < permutation.length(); ++i) inverted[permutation[i]] = i;
   return inverted;
+}
+
+/// The indices that sort a short list. Equal keys keep their order.
+inline Ints ascending_order(const Ints& keys) {
+  Ints order = iota(keys.length());
+  for (Int next = 1; next < keys.length(); ++next) {
+    for (Int i = next; i > 0 && keys[order[i]] < keys[order[i - 1]]; --i) std::swap(order[i], order[i - 1]);
+  }
+  return order;
 }
 
 /// Resolves a negative axis. As in PyTorch, a scalar counts as having one axis.
@@ -147,7 +107,7 @@ inline Ints wrap_axes(Ints axes, Int rank) {
 /// The axes below `rank` that are not among `axes`.
 inline Ints other_axes(const Ints& axes, Int rank) {
   Ints others = iota(rank);
-  std::erase_if(others, [&](Int axis) { return axes.contains(axis); });
+  others.erase_if([&](Int axis) { return axes.contains(axis); });
   return others;
 }
 

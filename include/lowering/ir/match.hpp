@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "graph.hpp"
+#include "copy.hpp"
 
 namespace lowering {
 
@@ -74,19 +74,28 @@ inline const LazyTensor* constant_data(Value value) {
   return is_constant(value) && !value.type().quantization ? &Match<Constant>(value.node())->data : nullptr;
 }
 
+namespace detail {
+
+inline std::optional<double> common_number(const Tensor& values) {
+  const double first = values.real(0);
+  for (Int i = 0; i < values.count(); ++i) {
+    if (values.real(i) != first) return std::nullopt;
+  }
+  return is_float(values.dtype()) || std::abs(first) < 0x1p53 ? std::optional(first) : std::nullopt;
+}
+
+}  // namespace detail
+
 /// The number, if `value` is a constant that has it in every element.
 inline std::optional<double> constant_number(Value value) {
-  constexpr Int worth_reading = 1 << 16;
+  constexpr Int glance = 16, worth_reading = 1 << 16;
   const LazyTensor* data = constant_data(value);
   if (data == nullptr || data->count() == 0 || (!data->is_splat() && data->count() > worth_reading))
     return std::nullopt;
-  const Ints ones = Ints::filled(value.rank(), 1);
-  const Tensor values = (data->is_splat() ? data->sliced(Ints::filled(value.rank(), 0), ones, ones) : *data).load();
-  for (Int i = 0; i < values.count(); ++i) {
-    if (values.real(i) != values.real(0) || (!is_float(value.dtype()) && std::abs(values.real(i)) >= 0x1p53))
-      return std::nullopt;
-  }
-  return values.real(0);
+  const Tensor beginning = data->load_first(glance);
+  const std::optional<double> number = detail::common_number(beginning);
+  return !number || data->is_splat() || beginning.count() == data->count() ? number
+                                                                           : detail::common_number(data->load());
 }
 
 }  // namespace lowering

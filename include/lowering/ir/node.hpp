@@ -11,6 +11,18 @@ namespace lowering {
 
 using SharedSource = std::shared_ptr<const Source>;
 
+namespace detail {
+
+struct Use {
+  Node* user;  // null for an output of the graph
+  Value* slot;
+};
+
+template <>
+inline constexpr Int kept_inline<Use> = 2;
+
+}  // namespace detail
+
 class Node {
  public:
   Node() = default;
@@ -39,7 +51,7 @@ class Node {
   Value operand(Int index) const { return *slots_[index]; }
   Values operands() const {
     Values values;
-    values.reserve(slots_.size());
+
     for (const Value* slot : slots_) values.push_back(*slot);
     return values;
   }
@@ -56,7 +68,7 @@ class Node {
 
   /// The nodes that read any of its results, once for each use.
   List<const Node*> users() const {
-    std::erase_if(uses_, [](const Use& use) { return use.user != nullptr && !use.user->alive_; });
+    uses_.erase_if([](const Use& use) { return use.user != nullptr && !use.user->alive_; });
     List<const Node*> nodes;
     for (const Use& use : uses_) {
       if (use.user != nullptr) nodes.push_back(use.user);
@@ -79,13 +91,10 @@ class Node {
   friend class Graph;
   friend class Value;
 
-  struct Use {
-    Node* user;  // null for an output of the graph
-    Value* slot;
-  };
+  using Use = detail::Use;
 
   const OpInfo* op_ = nullptr;
-  Int id_ = 0;
+  Int id_ = 0, first_value_id_ = 0;
   bool alive_ = true;
   mutable std::any args_;
   List<Value*> slots_;
@@ -99,6 +108,7 @@ class Node {
 
 using Nodes = List<const Node*>;
 
+inline Int Value::id() const { return node_->first_value_id_ + index_; }
 inline const Type& Value::type() const { return node_->types_[index_]; }
 inline Int Value::use_count() const { return node_->use_counts_[index_]; }
 

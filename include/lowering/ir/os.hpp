@@ -2,8 +2,9 @@
 #pragma once
 
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
-#include <random>
+#include <functional>
 #include <string>
 #include <system_error>
 
@@ -41,9 +42,9 @@ class File {
   bool create(const Path& path) {
 #ifdef O_TMPFILE
     unnamed_ = ::access("/proc/self/fd", X_OK) == 0 &&
-               opened(::open(path.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+               opened(::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
 #endif
-    return unnamed_ || opened(::open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+    return unnamed_ || opened(::open(path.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
   }
 
   bool name(const Path& path) const {
@@ -98,7 +99,7 @@ class File {
 class File {
  public:
   bool open(const Path& path) { return open(path, std::ios::in); }
-  bool create(const Path& path) { return open(path, std::ios::out); }
+  bool create(const Path& path) { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
   bool name(const Path&) const { return true; }
   bool allocate(Int) const { return true; }
 
@@ -150,6 +151,46 @@ class FileStorage final : public Storage {
   Int size_ = 0;
 };
 
+/// No two threads or processes have the same object at the same address at the same time.
+inline Path temporary_path(const Path& folder, const void* owner) {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+  return folder / text({".lowering-", now, "-", std::hash<const void*>{}(owner) % 1'000'003, ".part"});
+}
+
+/// Bytes that are too many to hold in memory. They lie in the system's temporary folder until this is destroyed.
+class TemporaryStorage final : public Storage {
+ public:
+  TemporaryStorage() {
+    std::error_code error;
+    folder_ = std::filesystem::temp_directory_path(error);
+    if (error) fail_on_file("find", "the temporary folder", error.value());
+    path_ = temporary_path(folder_, this);
+    if (!file_.create(path_)) fail_on_file("write a temporary file in", folder_);
+  }
+
+  ~TemporaryStorage() override {
+    file_.close();
+    std::error_code ignored;
+    std::filesystem::remove(path_, ignored);
+  }
+
+  Int size() const override { return size_; }
+
+  void append(ByteSpan bytes) {
+    if (!file_.write(size_, std::ssize(bytes), bytes.data())) fail_on_file("write a temporary file in", folder_);
+    size_ += std::ssize(bytes);
+  }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    if (!file_.read(offset, count, into)) fail_on_file("read a temporary file in", folder_);
+  }
+
+  Path folder_, path_;
+  File file_;
+  Int size_ = 0;
+};
+
 /// A file that appears at its path whole, on commit(), or not at all.
 class PendingFile {
  public:
@@ -159,7 +200,7 @@ class PendingFile {
     require(!exists(status) || is_regular_file(status), {"cannot write ", path.string(), ": it is not a regular file"});
     path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
     if (error) fail_on_file("write", shown_, error.value());
-    temporary_ = path_.parent_path() / (".lowering-" + std::to_string(std::random_device{}()) + ".part");
+    temporary_ = temporary_path(path_.parent_path(), this);
     if (!file_.create(temporary_)) fail_on_file("write", shown_);
   }
 

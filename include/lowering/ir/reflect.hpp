@@ -105,13 +105,23 @@ struct Address {
 template <class Field>
 Address(const Field*) -> Address<Field>;
 
+// These walk raw pointers, since the members of string_view are many times slower to evaluate at compile time.
+
+constexpr bool is_in_a_name(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+/// The last name before `end`.
+constexpr std::string_view last_name(const char* end) {
+  while (!is_in_a_name(end[-1])) --end;
+  const char* start = end;
+  while (is_in_a_name(start[-1])) --start;
+  return {start, static_cast<std::size_t>(end - start)};
+}
+
 template <auto address>
-consteval std::string_view field_name() {
-  constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-  std::string_view signature = __PRETTY_FUNCTION__;
-  signature = signature.substr(0, signature.find(';'));
-  signature = signature.substr(0, signature.find_last_of(letters) + 1);
-  return signature.substr(signature.find_last_not_of(letters) + 1);
+consteval auto field_name() {
+  return last_name(__PRETTY_FUNCTION__ + sizeof(__PRETTY_FUNCTION__) - 1);
 }
 
 template <class Struct, std::size_t... index>
@@ -122,21 +132,24 @@ consteval std::array<std::string_view, sizeof...(index)> field_names_at(std::ind
 template <class Struct>
 inline constexpr auto field_names = field_names_at<Struct>(std::make_index_sequence<field_count<Struct>()>{});
 
+/// Ends in "= NAME]", where the name has its namespaces and template arguments.
 template <class Named>
-consteval auto qualified_name() {
-  const std::string_view signature = __PRETTY_FUNCTION__;
-  const std::size_t start = signature.find("= ") + 2;
-  return signature.substr(start, signature.size() - 1 - start);
+consteval const char* signature_with() {
+  return __PRETTY_FUNCTION__;
 }
 
-/// Without its namespaces and template arguments.
-consteval std::string_view short_name(std::string_view name) {
-  name = name.substr(0, name.find('<'));
-  return name.substr(name.rfind(':') + 1);
+consteval const char* qualified_name(const char* signature) {
+  while (*signature != '=') ++signature;
+  return signature + 2;
+}
+
+consteval std::string_view short_name(const char* name) {
+  while (*name != '<' && *name != '\0') ++name;
+  return last_name(name);
 }
 
 template <class Named>
-inline constexpr std::string_view type_name = short_name(qualified_name<Named>());
+inline constexpr std::string_view type_name = short_name(qualified_name(signature_with<Named>()));
 
 /// `Wanted`, in a way that the compiler cannot know before it knows `Parameter`.
 template <class Wanted, class Parameter>
@@ -144,14 +157,14 @@ using Dependent = std::conditional_t<std::is_void_v<Parameter>, Wanted, Wanted>;
 
 using TypeId = std::uint64_t;
 
-consteval TypeId fnv1a(std::string_view name) {
+consteval TypeId fnv1a(const char* name) {
   TypeId hash = 0xcbf29ce484222325;
-  for (const char letter : name) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+  for (; name[1] != '\0'; ++name) hash = (hash ^ static_cast<unsigned char>(*name)) * 0x100000001b3;
   return hash;
 }
 
 /// The same at compile time and at run time, and in every shared library.
 template <class Named>
-inline constexpr TypeId type_id = fnv1a(qualified_name<Named>());
+inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()));
 
 }  // namespace lowering::detail

@@ -98,7 +98,7 @@ inline bool matches_any(Items items, const Node& node) {
 /// The living nodes that have an op or a form.
 inline Nodes nodes_matching(const Graph& graph, const Item& wanted) {
   Nodes nodes = wanted.op == type_id<AnyOp> ? graph.nodes() : graph.nodes_of(wanted.op);
-  std::erase_if(nodes, [&](const Node* node) { return !wanted.matches(*node); });
+  nodes.erase_if([&](const Node* node) { return !wanted.matches(*node); });
   return nodes;
 }
 

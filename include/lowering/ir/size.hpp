@@ -90,6 +90,9 @@ class Size {
 
 namespace detail {
 
+template <>
+inline constexpr Int kept_inline<Size> = 4;
+
 struct Atom {
   enum class Kind : std::uint8_t { Symbol, FloorDiv, Min, Max };
   Kind kind;
@@ -190,7 +193,7 @@ inline std::optional<Size> Size::divided_exactly(const detail::Term& divisor) co
       const auto same = [&](const auto& factor) { return factor->key == atom->key; };
       const auto found = std::find_if(term.factors.begin(), term.factors.end(), same);
       if (found == term.factors.end()) return std::nullopt;
-      term.factors.erase(found);
+      term.factors = term.factors.dropping(found - term.factors.begin());
     }
   }
   if (divisor.factors.empty()) return Size(detail::floor_quotient(offset_, divisor.coefficient), quotient);

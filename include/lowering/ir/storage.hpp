@@ -139,23 +139,33 @@ inline void store_real(std::byte* bytes, Int i, DType dtype, double value) {
 /// Fills `count` elements of `tensor`, from `first` on, with elements of its dtype.
 inline void unpack(const std::byte* bytes, Int first, Int count, Tensor& tensor) {
   const DType dtype = tensor.dtype();
-  for (Int i = 0; i < count; ++i) {
-    is_float(dtype) ? tensor.set_real(first + i, load_real(bytes, i, dtype))
-                    : tensor.set_integer(first + i, load_integer(bytes, i, dtype));
+  if (dtype == DType::Float32) {
+    for (Int i = 0; i < count; ++i) tensor.set_exact(first + i, load<float>(bytes, i));
+  } else if (is_float(dtype)) {
+    for (Int i = 0; i < count; ++i) tensor.set_exact(first + i, load_real(bytes, i, dtype));
+  } else {
+    for (Int i = 0; i < count; ++i) tensor.set_integer(first + i, load_integer(bytes, i, dtype));
   }
+}
+
+/// As `dtype`, which holds the tensor's own.
+inline Bytes to_bytes(const Tensor& tensor, DType dtype) {
+  const Int count = tensor.count();
+  Bytes bytes = Bytes::filled(bytes_of(dtype, count), {});
+  std::byte* const place = bytes.data();
+  if (dtype == DType::Float32) {
+    for (Int i = 0; i < count; ++i) store(place, i, static_cast<float>(tensor.real(i)));
+  } else if (is_float(dtype)) {
+    for (Int i = 0; i < count; ++i) store_real(place, i, dtype, tensor.real(i));
+  } else {
+    for (Int i = 0; i < count; ++i) store_integer(place, i, dtype, tensor.integer(i));
+  }
+  return bytes;
 }
 
 }  // namespace detail
 
 /// The elements as a file holds them.
-inline Bytes to_bytes(const Tensor& tensor) {
-  const DType dtype = tensor.dtype();
-  Bytes bytes = Bytes::filled(bytes_of(dtype, tensor.count()), {});
-  for (Int i = 0; i < tensor.count(); ++i) {
-    is_float(dtype) ? detail::store_real(bytes.data(), i, dtype, tensor.real(i))
-                    : detail::store_integer(bytes.data(), i, dtype, tensor.integer(i));
-  }
-  return bytes;
-}
+inline Bytes to_bytes(const Tensor& tensor) { return detail::to_bytes(tensor, tensor.dtype()); }
 
 }  // namespace lowering

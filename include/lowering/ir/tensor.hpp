@@ -96,12 +96,11 @@ class Tensor {
   Int integer(Int i) const { return is_float(dtype_) ? detail::truncate(real(i)) : cells_[i]; }
   Scalar at(Int i) const { return is_float(dtype_) ? Scalar(real(i)) : Scalar(integer(i)); }
 
+  /// For a float dtype that holds `value` as it is.
+  void set_exact(Int i, double value) { cells_[i] = std::bit_cast<Int>(value); }
+
   void set_real(Int i, double value) {
-    if (is_float(dtype_)) {
-      cells_[i] = std::bit_cast<Int>(detail::round_to(dtype_, value));
-    } else {
-      set_integer(i, dtype_ == DType::Bool ? Int{value != 0} : detail::truncate(value));
-    }
+    dtype_ == DType::Float32 ? set_exact(i, static_cast<float>(value)) : set_converted(i, value);
   }
   void set_integer(Int i, Int value) {
     cells_[i] = is_float(dtype_) ? std::bit_cast<Int>(detail::round_to(dtype_, static_cast<double>(value)))
@@ -129,8 +128,14 @@ class Tensor {
 
   Tensor strided(const Ints& shape, const Ints& strides, Int first = 0) const {
     Tensor taken(dtype_, shape);
-    const Ints offsets = detail::strided_offsets(shape, strides, first);
-    for (Int i = 0; i < taken.count(); ++i) taken.cells_[i] = cells_[offsets[i]];
+    if (taken.count() == 0) return taken;
+    const Int length = shape.empty() ? 1 : shape.back(), stride = shape.empty() ? 0 : strides[shape.length() - 1];
+    Int* place = taken.cells_.data();
+    for (const Int row :
+         detail::strided_offsets(shape.empty() ? shape : shape.dropping(shape.length() - 1), strides, first)) {
+      const Int* const from = cells_.data() + row;
+      for (Int i = 0; i < length; ++i) *place++ = from[i * stride];
+    }
     return taken;
   }
 
@@ -152,6 +157,11 @@ class Tensor {
   bool operator==(const Tensor&) const = default;
 
  private:
+  void set_converted(Int i, double value) {
+    if (is_float(dtype_)) return set_exact(i, detail::round_to(dtype_, value));
+    set_integer(i, dtype_ == DType::Bool ? Int{value != 0} : detail::truncate(value));
+  }
+
   DType dtype_;
   Ints shape_;
   Ints cells_;

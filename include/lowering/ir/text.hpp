@@ -8,7 +8,8 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "list.hpp"
 
 namespace lowering::detail {
 
@@ -42,7 +43,7 @@ std::string join(const Items& items, std::string_view separator = ", ") {
 }
 
 template <class Item>
-std::string spell(const std::vector<Item>& items) {
+std::string spell(const List<Item>& items) {
   return "[" + join(items) + "]";
 }
 

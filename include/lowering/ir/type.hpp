@@ -93,6 +93,9 @@ struct Type {
   }
 };
 
+template <>
+inline constexpr Int detail::kept_inline<Type> = 1;
+
 using Types = List<Type>;
 
 inline bool agree(const Type& a, const Type& b) { return a.dtype == b.dtype && agree(a.shape, b.shape); }

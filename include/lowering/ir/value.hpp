@@ -21,6 +21,9 @@ class Value {
   const Node& node() const { return *node_; }
   Int index() const { return index_; }
 
+  /// Unique in its graph, and small enough to index a table.
+  Int id() const;
+
   const Type& type() const;
   DType dtype() const { return type().dtype; }
   const Shape& shape() const { return type().shape; }
@@ -38,6 +41,9 @@ class Value {
   const Node* node_ = nullptr;
   Int index_ = 0;
 };
+
+template <>
+inline constexpr Int detail::kept_inline<Value> = 3;
 
 using Values = List<Value>;
 using OptionalValue = std::optional<Value>;

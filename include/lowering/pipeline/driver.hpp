@@ -90,7 +90,7 @@ class Driver {
   static constexpr std::int16_t most_generations = 200;
 
   Visit& visit_of(const Node& node) {
-    if (node.id() >= visits_.length()) visits_.resize(static_cast<std::size_t>(graph_.id_limit()));
+    if (node.id() >= visits_.length()) visits_.extend_to(graph_.id_limit());
     return visits_[node.id()];
   }
 

@@ -67,7 +67,7 @@ using Join = typename Joined<typename AsPipeline<Parts>::type...>::type;
 template <class Pass>
 void append_steps(Steps& steps, const Pass& pass) {
   if constexpr (is_pipeline<Pass>) {
-    steps.insert(steps.end(), pass.steps().begin(), pass.steps().end());
+    steps.append(pass.steps());
   } else {
     steps.push_back(step_of(pass));
   }

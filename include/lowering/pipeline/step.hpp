@@ -37,7 +37,7 @@ struct Step {
   List<Rule> rules = {};
   std::function<PassResult(Graph&)> on_graph = {};
   std::function<PassResult(Graph&)> on_program = {};
-  std::vector<Step> members = {};  // of a group
+  List<Step> members = {};  // of a group
 };
 
 using Steps = List<Step>;

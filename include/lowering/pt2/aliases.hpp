@@ -61,7 +61,7 @@ class Aliases {
     Slot* slot = fresh(value);
     for (; value != parent->value; value = value.node().operand(0)) {
       require(value.node().operand_count() > 0, {"the view does not come from its operand"});
-      slot->steps.insert(slot->steps.begin(), &value.node());
+      slot->steps = slot->steps.inserting(0, &value.node());
     }
     slot->parent = parent;
     slot->root = parent->root;

@@ -68,29 +68,33 @@ class Archive {
     if (programs.empty()) fail_as_foreign(zip_);
     require(programs.size() == 1,
             {"the archive holds several programs (", join(programs), "); save each with torch.export.save"});
-    documents_.emplace_back(*zip_.open(programs[0]), programs[0]);
+    read_document(programs[0]);
+  }
+
+  Json read_document(const std::string& name) {
+    return documents_.emplace_back(*zip_.open(name, limits::json_bytes), name).root();
   }
 
   void index_weights(const std::string& kind, const std::string& oldest_name) {
     const std::string folder = root_ + "data/" + kind + "/";
     if (const std::string config = folder + model_ + "_" + kind + "_config.json"; zip_.has(config)) {
-      const Json entries = documents_.emplace_back(*zip_.open(config), config).root()["config"];
+      const Json entries = read_document(config)["config"];
       for (const Json& entry : entries.members()) described_.emplace(entry.name(), std::pair(folder, entry));
     }
     for (const std::string& saved : {folder + model_ + ".pt", root_ + oldest_name}) {
-      if (zip_.has(saved) && zip_.open(saved)->size() > 0) pickled_.merge(read_saved_tensors(zip_.open(saved)));
+      if (zip_.has(saved) && zip_.open(saved)->size() > 0) pickled_.merge(read_saved_tensors(zip_, saved));
     }
   }
 
   LazyTensor open_weight(const std::string& folder, const Json& entry) {
-    const SharedStorage storage = zip_.open(folder + std::string(entry["path_name"].string()));
+    const std::string path = folder + std::string(entry["path_name"].string());
     if (entry["use_pickle"].boolean()) {
-      const NamedTensors saved = read_saved_tensors(storage);
+      const NamedTensors saved = read_saved_tensors(zip_, path);
       require(saved.size() == 1, {"it is not a plain tensor"});
       return saved.begin()->second;
     }
     const Json meta = entry["tensor_meta"];
-    return {storage, dtype_of(meta), hints_of(meta["sizes"]), hints_of(meta["strides"]),
+    return {zip_.open(path), dtype_of(meta), hints_of(meta["sizes"]), hints_of(meta["strides"]),
             hint_of(meta["storage_offset"])};
   }
 

@@ -143,8 +143,11 @@ class GraphImporter {
 
   /// The tensor that a result is a view of, or null.
   Slot* base_of(const Call& call, Aliasing aliasing, Int result) const {
-    if (aliasing == Aliasing::EachOperand)
-      return scope_.slot(tensor_names(call.arguments()).at(static_cast<std::size_t>(result)));
+    if (aliasing == Aliasing::EachOperand) {
+      const List<std::string_view> operands = tensor_names(call.arguments());
+      require(result < operands.length(), {"it has more results than operands"});
+      return scope_.slot(operands[result]);
+    }
     const bool is_view = aliasing == Aliasing::Always || (aliasing == Aliasing::IfPossible && shares_memory(call));
     return is_view ? scope_.slot(call.first_operand()) : nullptr;
   }
@@ -268,7 +271,7 @@ class GraphImporter {
   }
 
   static Values without_constants(Values values) {
-    std::erase_if(values, &is_constant);
+    values.erase_if(&is_constant);
     return values;
   }
 

@@ -51,7 +51,7 @@ class Json {
   List<Json> items() const {
     expect(is_list(), "a list");
     List<Json> all;
-    all.reserve(value_->Size());
+
     for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
     return all;
   }
@@ -95,8 +95,6 @@ class Json {
 class JsonDocument {
  public:
   JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
-    require(source.size() <= limits::json_bytes,
-            {name_, " is past the limit of ", limits::json_bytes, " bytes of JSON"});
     std::byte* text = text_.reserve(source.size() + 1);
     source.read(0, source.size(), text);
     text[source.size()] = std::byte{0};

@@ -60,8 +60,7 @@ inline LazyTensor read_npy(const SharedStorage& file) {
   const Ints shape = npy_shape(npy_field(header, "'shape'", '(', ')'));
   if (npy_field(header, "'fortran_order'", ':', ',').find("True") == std::string_view::npos)
     return {data, dtype, shape, contiguous_strides(shape)};
-  const Ints strides = contiguous_strides({shape.rbegin(), shape.rend()});
-  return {data, dtype, shape, {strides.rbegin(), strides.rend()}};
+  return {data, dtype, shape, contiguous_strides(shape.reversed()).reversed()};
 }
 
 }  // namespace detail

@@ -114,7 +114,7 @@ class Unpickler {
   List<Object*> pop_many(Int count) {
     require(count >= 0 && count <= stack_.length(), {"the pickled weights are damaged"});
     List<Object*> popped = stack_.last(count);
-    stack_.erase(stack_.end() - count, stack_.end());
+    stack_.truncate(stack_.length() - count);
     return popped;
   }
 
@@ -136,7 +136,7 @@ class Unpickler {
     Object& container = top();
     require(container.kind == Kind::Sequence || container.kind == Kind::Dictionary,
             {"the pickled weights are damaged"});
-    container.items.insert(container.items.end(), items.begin(), items.end());
+    container.items.append(items);
   }
 
   void remember(Int slot) { memo_[slot] = &top(); }
@@ -201,14 +201,13 @@ class Unpickler {
 };
 
 /// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.
-inline NamedTensors read_saved_tensors(const SharedStorage& file) {
-  Zip zip(file);
+inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
+  Zip zip(archive.open(entry), &archive);
   const auto pickle = std::find_if(zip.names().begin(), zip.names().end(),
                                    [](const std::string& name) { return name.ends_with("/data.pkl"); });
   require(pickle != zip.names().end(), {"the saved weights have no data.pkl"});
   const std::string folder = pickle->substr(0, pickle->rfind('/')) + "/data/";
-  const SharedStorage program = zip.open(*pickle);
-  require(program->size() <= limits::pickle_bytes, {"a pickle is past the limit of ", limits::pickle_bytes, " bytes"});
+  const SharedStorage program = zip.open(*pickle, limits::pickle_bytes);
   return Unpickler(program->read(0, program->size()), [&](const std::string& key) { return zip.open(folder + key); })
       .read();
 }

@@ -111,6 +111,10 @@ class ProgramImporter {
 
   void define_weight(Port& weight) {
     const LazyTensor data = archive_->weight(weight.key);
+    repeated_ += std::min(std::max<Int>(data.count() - data.stored_count(), 0), limits::tensor_elements);
+    require(repeated_ <= limits::repeated_elements,
+            {"the weight ", weight.key, " repeats its elements, past the limit of ", limits::repeated_elements,
+             "; expand it in forward()"});
     const Type type{data.dtype(), to_shape(data.shape())};
     const Type recorded = scope().recorded_type(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
@@ -178,6 +182,7 @@ class ProgramImporter {
   Names state_;
   List<Port> inputs_, weights_;
   std::set<std::string> output_names_;
+  Int repeated_ = 0;
 };
 
 /// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.

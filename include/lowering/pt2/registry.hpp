@@ -53,10 +53,34 @@ enum class Aliasing : std::uint8_t {
   IfPossible,   ///< as reshape and contiguous: the recorded strides tell
 };
 
+namespace detail {
+
+/// A spelling of any Args is stored as this type, and cast back by the one function that knows its Args.
+using ErasedSpelling = void (*)();
+
+template <class Args, class Result>
+Values call_spelling(ErasedSpelling spell, const Speller& b) {
+  return Values{reinterpret_cast<Result (*)(const Args&, const Speller&)>(spell)(b.arguments<Args>(), b)};
+}
+
+template <class Op>
+Values spell_as_node(const typename Op::Args& args, const Speller& b) {
+  return b.make_all<Op>(args);
+}
+
 struct Spelling {
-  std::function<Values(const Speller&)> spell;
+  Values (*call)(ErasedSpelling, const Speller&) = nullptr;  ///< null for an operator that is refused
+  ErasedSpelling erased = nullptr;
   Aliasing aliasing = Aliasing::Never;
+  std::string refusal = {};
+
+  Values spell(const Speller& b) const {
+    require(call != nullptr, {refusal});
+    return call(erased, b);
+  }
 };
+
+}  // namespace detail
 
 class Registry {
  public:
@@ -64,7 +88,7 @@ class Registry {
   /// overloads. In-place and `_copy` variants follow by themselves.
   template <class Args, class Result>
   void add(std::string_view names, Result (*spell)(const Args&, const Speller&), Aliasing aliasing = Aliasing::Never) {
-    insert(names, {[spell](const Speller& b) { return Values{spell(b.arguments<Args>(), b)}; }, aliasing});
+    insert(names, &detail::call_spelling<Args, Result>, reinterpret_cast<detail::ErasedSpelling>(spell), aliasing);
   }
 
   /// The same, for a lambda without captures.
@@ -77,16 +101,15 @@ class Registry {
   /// An operator that is one node, whose Args has the operator's argument names.
   template <class Op>
   void add(std::string_view names) {
-    add(names, [](const typename Op::Args& args, const Speller& b) { return b.make_all<Op>(args); });
+    add(names, &detail::spell_as_node<Op>);
   }
 
   /// Operators that cannot be converted, with what to tell the user.
   void refuse(std::string_view names, const std::string& reason) {
-    insert(names, {[reason](const Speller&) -> Values { fail({reason}); }});
-    for (const std::string& name : split(names)) refused_.push_back(name);
+    for (std::string& name : split(names)) spellings_[std::move(name)] = {.refusal = reason};
   }
 
-  const Spelling* find(const std::string& op, const std::string& overload) const {
+  const detail::Spelling* find(const std::string& op, const std::string& overload) const {
     auto found = spellings_.find(op + "." + overload);
     if (found == spellings_.end()) found = spellings_.find(op);
     return found != spellings_.end() ? &found->second : nullptr;
@@ -96,7 +119,7 @@ class Registry {
   List<std::string> names() const {
     List<std::string> all;
     for (const auto& [name, spelling] : spellings_) {
-      if (!refused_.contains(name)) all.push_back(name);
+      if (spelling.call != nullptr) all.push_back(name);
     }
     return all;
   }
@@ -115,12 +138,12 @@ class Registry {
     return each;
   }
 
-  void insert(std::string_view names, const Spelling& spelling) {
-    for (const std::string& name : split(names)) spellings_[name] = spelling;
+  void insert(std::string_view names, decltype(detail::Spelling::call) call, detail::ErasedSpelling spell,
+              Aliasing aliasing) {
+    for (std::string& name : split(names)) spellings_[std::move(name)] = {call, spell, aliasing};
   }
 
-  std::map<std::string, Spelling> spellings_;
-  List<std::string> refused_;
+  std::map<std::string, detail::Spelling> spellings_;
 };
 
 }  // namespace lowering

@@ -1,16 +1,10 @@
 // Reads the directory of a zip archive, zip64 included. A stored entry is a window on the archive: nothing is copied.
-//
-// Deflated entries need zlib: define LOWERING_WITH_ZLIB and link it. They are inflated into memory.
 #pragma once
 
 #include <map>
 #include <string>
 
-#include "../ir/storage.hpp"
-
-#ifdef LOWERING_WITH_ZLIB
-#include <zlib.h>
-#endif
+#include "inflater.hpp"
 
 namespace lowering::detail {
 
@@ -44,32 +38,12 @@ class ByteCursor {
   const char* what_;
 };
 
-inline Bytes inflated([[maybe_unused]] const Storage& packed, Int size, const std::string& name) {
-  require(
-      size >= 0 && size <= limits::inflated_bytes && size / 1100 <= packed.size(),  // deflate packs 1032 to 1 at best
-      {name, " claims to inflate to ", size, " bytes; the limit is ", limits::inflated_bytes});
-#ifdef LOWERING_WITH_ZLIB
-  Bytes input = packed.read(0, std::min(packed.size(), 2 * limits::inflated_bytes - 1));
-  Bytes output = Bytes::filled(size + 1, {});
-  z_stream stream{};
-  stream.next_in = reinterpret_cast<Bytef*>(input.data());
-  stream.avail_in = static_cast<uInt>(input.size());
-  stream.next_out = reinterpret_cast<Bytef*>(output.data());
-  stream.avail_out = static_cast<uInt>(output.size());
-  const bool whole =
-      inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 1;
-  inflateEnd(&stream);
-  require(whole, {"the compressed entry ", name, " is damaged"});
-  output.pop_back();
-  return output;
-#else
-  fail({name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
-#endif
-}
-
 class Zip {
  public:
-  explicit Zip(SharedStorage file) : file_(std::move(file)) {
+  /// A zip inside another shares that one's limits.
+  explicit Zip(SharedStorage file, const Zip* outer = nullptr)
+      : file_(std::move(file)),
+        inflate_(outer != nullptr ? outer->inflate_ : std::make_shared<Inflater>(file_->size())) {
     const Bytes directory = read_directory();
     for (ByteCursor cursor(directory, "the zip directory"); !cursor.at_end();) read_entry(cursor);
   }
@@ -80,10 +54,12 @@ class Zip {
   const List<std::string>& names() const { return names_; }
 
   /// Each entry is opened once, so that views of it share their storage.
-  SharedStorage open(const std::string& name) {
+  SharedStorage open(const std::string& name, Int most_bytes = INT64_MAX) {
     const auto found = entries_.find(name);
     require(found != entries_.end(), {"the archive has no entry ", name});
     Entry& entry = found->second;
+    require(std::max(entry.size, entry.packed_size) <= most_bytes,
+            {name, " is past the limit of ", most_bytes, " bytes"});
     if (entry.opened) return entry.opened;
 
     const Bytes header = file_->read(entry.header_offset, 30);
@@ -94,8 +70,7 @@ class Zip {
     require((entry.flags & 1) == 0, {name, " is encrypted"});
     require(entry.method == stored || entry.method == deflated,
             {name, " uses compression method ", entry.method, "; only deflate is read"});
-    entry.opened =
-        entry.method == stored ? packed : std::make_shared<MemoryStorage>(inflated(*packed, entry.size, name));
+    entry.opened = entry.method == stored ? packed : (*inflate_)({name, packed, entry.size, entry.checksum});
     return entry.opened;
   }
 
@@ -104,7 +79,7 @@ class Zip {
   static constexpr Int in_zip64_field = 0xffffffff;
 
   struct Entry {
-    Int flags, method, packed_size, size, header_offset;
+    Int flags, method, checksum, packed_size, size, header_offset;
     SharedStorage opened;
   };
 
@@ -134,7 +109,8 @@ class Zip {
     cursor.take(4);  // versions
     entry.flags = cursor.number(2);
     entry.method = cursor.number(2);
-    cursor.take(8);  // time and checksum
+    cursor.take(4);  // time
+    entry.checksum = cursor.number(4);
     entry.packed_size = cursor.number(4);
     entry.size = cursor.number(4);
     const Int name_length = cursor.number(2);
@@ -160,6 +136,7 @@ class Zip {
   }
 
   SharedStorage file_;
+  std::shared_ptr<Inflater> inflate_;
   std::map<std::string, Entry> entries_;
   List<std::string> names_;
 };

@@ -13,7 +13,7 @@ class Blobs {
   /// The index of the blob that has these bytes. Two constants are read in full only if their beginnings are equal.
   Int add(const LazyTensor& data) {
     constexpr Int beginning = 32;  // elements
-    const ByteSpan start = detail::BlockReader(data, workspaces_[0], beginning).next();
+    const ByteSpan start = data.blocks(workspaces_[0], beginning).next();
     const std::string_view bytes(reinterpret_cast<const char*>(start.data()), start.size());
     const bool is_whole = std::ssize(start) == data.byte_size();
     Ints& alike = by_beginning_[{data.byte_size(), std::string(is_whole ? bytes : bytes.substr(0, beginning / 2))}];
@@ -30,8 +30,8 @@ class Blobs {
  private:
   /// Of two that are equally long. Their blocks need not line up.
   bool have_same_bytes(const LazyTensor& a, const LazyTensor& b) {
-    detail::BlockReader left(a, workspaces_[0]);
-    detail::BlockReader right(b, workspaces_[1]);
+    detail::BlockReader left = a.blocks(workspaces_[0]);
+    detail::BlockReader right = b.blocks(workspaces_[1]);
     ByteSpan ours, theirs;
     for (Int compared = 0; compared < a.byte_size();) {
       if (ours.empty()) ours = left.next();

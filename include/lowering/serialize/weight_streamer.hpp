@@ -1,12 +1,10 @@
 // Streams blobs to their places in the output, in memory that does not grow with the model.
 #pragma once
 
-#include <atomic>
-#include <exception>
 #include <functional>
 #include <mutex>
-#include <thread>
 
+#include "../ir/parallel.hpp"
 #include "blobs.hpp"
 #include "sink.hpp"
 
@@ -32,34 +30,19 @@ class WeightStreamer {
   /// A second thread reads and transforms while the first waits for its write.
   void run(Int threads) {
     constexpr Int worth_a_thread = 4 << 20;
-    std::vector<std::thread> helpers;
-    try {
-      for (Int i = 1; i < threads && total_ > worth_a_thread; ++i) helpers.emplace_back([this] { work(); });
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): this thread does it all, then
-    }
-    work();
-    for (std::thread& helper : helpers) helper.join();
-    if (failure_) std::rethrow_exception(failure_);
+    if (threads < 1 || total_ < worth_a_thread) threads = 1;
+    List<Workspace> workspaces;
+    workspaces.extend_to(threads);
+    in_parallel(blobs_->length(), threads, [&](Int index, Int worker) { stream(index, workspaces[worker]); });
   }
 
  private:
-  void work() {
-    try {
-      Workspace workspace;
-      for (Int index = next_++; index < blobs_->length(); index = next_++) stream(index, workspace);
-    } catch (...) {
-      next_ = blobs_->length();
-      const std::lock_guard lock(mutex_);
-      failure_ = std::current_exception();
-    }
-  }
-
   void stream(Int index, Workspace& workspace) {
     const LazyTensor& blob = (*blobs_)[index];
     Int offset = offsets_[index];
     const auto length = static_cast<std::uint32_t>(blob.byte_size());
     if (length_prefix_) sink_->write(offset - 4, std::as_bytes(std::span(&length, 1)));
-    BlockReader reader(blob, workspace);
+    BlockReader reader = blob.blocks(workspace);
     for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
       sink_->write(offset, block);
       offset += std::ssize(block);
@@ -74,10 +57,9 @@ class WeightStreamer {
   bool length_prefix_;
   Sink* sink_;
   Progress progress_;
-  std::atomic<Int> next_ = 0;
+
   std::mutex mutex_;
   Int done_ = 0, total_ = 0;
-  std::exception_ptr failure_;
 };
 
 }  // namespace detail

@@ -111,7 +111,7 @@ class Auditor : public Observer {
   }
 
   static void check_second_run(const detail::Step& step, const Graph& graph) {
-    Graph again = graph.clone();
+    Graph again = clone(graph);
     if (detail::run_steps({step}, again, {}).changed)
       throw Error("a second run changes the graph again, to\n" + to_string(again));
   }

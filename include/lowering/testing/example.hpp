@@ -82,7 +82,7 @@ class Example : public AnyBuilder {
   /// Checks that the pass refuses the graph, for a reason that has these words.
   template <IsPass Pass>
   void is_refused_by(const Pass& pass, std::string_view words, const Caller& caller = Caller::current()) const {
-    Graph copy = graph().clone();
+    Graph copy = clone(graph());
     std::string reasons;
     try {
       lowering::run(pass, copy);
@@ -115,7 +115,7 @@ class Example : public AnyBuilder {
   Outcome::Run audited(const std::string& name, const detail::Steps& steps, const Action& action,
                        const Caller& caller) const {
     if (graph().outputs().empty()) throw Failure(caller, "the example has no output, so nothing would be checked");
-    const auto copy = std::make_shared<Graph>(graph().clone());
+    const auto copy = std::make_shared<Graph>(clone(graph()));
     try {
       Auditor auditor(steps, *copy, inputs_, checks_);
       return {name, copy, action(*copy, {&auditor})};

@@ -20,8 +20,7 @@ inline Graph excerpt(const Values& outputs, const Node* cut = nullptr, Value sta
       return copies[value] = part.add_input("x" + std::to_string(part.inputs().size()), value.type());
     Values operands = node.operands();
     for (Value& operand : operands) operand = copy(operand);
-    const std::any args = with_subgraphs(node, &Graph::clone);
-    copies.set(node, part.add_like(node, operands, args, value.type().quantization).results());
+    copies.set(node, copy_node(part, node, operands));
     return copies[value];
   };
   for (const Value output : outputs) part.add_output(copy(output));
@@ -29,11 +28,11 @@ inline Graph excerpt(const Values& outputs, const Node* cut = nullptr, Value sta
 }
 
 /// Graphs with less in them, the boldest cuts first.
-inline std::vector<Graph> smaller_graphs(const Graph& graph) {
-  std::vector<Graph> smaller;
+inline List<Graph> smaller_graphs(const Graph& graph) {
+  List<Graph> smaller;
   const Values outputs = graph.output_values();
   Nodes ops = graph.order();
-  std::erase_if(ops, [](const Node* node) { return node->is_leaf(); });
+  ops.erase_if([](const Node* node) { return node->is_leaf(); });
   for (const Node* node : ops) {
     if (node->results() != outputs && Values{node->result()} != outputs) smaller.push_back(excerpt({node->result()}));
   }
@@ -54,7 +53,7 @@ namespace testing {
 /// A graph of which `fails` still holds, and from which no single op or output can be taken.
 inline Graph shrink(Graph graph, const std::function<bool(const Graph&)>& fails) {
   while (true) {
-    std::vector<Graph> smaller = detail::smaller_graphs(graph);
+    List<Graph> smaller = detail::smaller_graphs(graph);
     const auto found = std::find_if(smaller.begin(), smaller.end(), fails);
     if (found == smaller.end()) return graph;
     graph = std::move(*found);
@@ -72,7 +71,7 @@ inline void for_random_graphs(const Seeds& seeds, const std::function<void(const
   std::string complaint;
   const auto fails = [&](const Graph& graph) {
     try {
-      test(Example(graph.clone(), checks));
+      test(Example(clone(graph), checks));
       return false;
     } catch (const Failure& failure) {
       complaint = failure.what();

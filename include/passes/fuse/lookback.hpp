@@ -18,7 +18,7 @@ class Lookback {
         axis_ = axis_after_reshape(source_.shape(), *axis_, from.shape());
         lost_axis_ = lost_axis_ || !axis_;
       }
-      moves_.insert(moves_.begin(), &source_.node());
+      moves_ = moves_.inserting(0, &source_.node());
       source_ = from;
     }
   }

@@ -35,16 +35,14 @@ class UnaryChain {
 
   /// Its values at `points`, computed in float64.
   Reals at(const Reals& points) const {
-    const Types types{{DType::Float64, {points.length()}}};
+    const Type type{DType::Float64, {points.length()}};
     std::map<Int, Tensor> tensors{{source().node().id(), Tensor(DType::Float64, {points.length()}, points)}};
     const auto lookup = [&](Value value) -> const Tensor& {
       if (!tensors.contains(value.node().id()))
         tensors[value.node().id()] = Tensor::of_scalar(constant_number(value).value_or(0), DType::Float64);
       return tensors[value.node().id()];
     };
-    const Bindings none;
-    for (const Node* node : nodes_)
-      tensors[node->id()] = node->op().evaluate(node->erased_args(), Evaluation(types, none, lookup, {}))[0];
+    for (const Node* node : nodes_) tensors[node->id()] = evaluate_as(*node, type, lookup);
     return tensors[nodes_.back()->id()].reals();
   }
 
@@ -53,7 +51,7 @@ class UnaryChain {
     const Node& node = frontier_[index].node();
     frontier_ = frontier_.dropping(index);
     reads_ = reads_.dropping(index);
-    nodes_.insert(nodes_.begin(), &node);
+    nodes_ = nodes_.inserting(0, &node);
     for (const Value operand : node.operands()) {
       if (element_count(operand.shape()) == 1 && constant_number(operand)) continue;
       if (!frontier_.contains(operand)) {

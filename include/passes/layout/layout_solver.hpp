@@ -5,11 +5,11 @@
 // in play that is exact. With more, moves repeat while they pay, so the result is never worse than the start.
 #pragma once
 
-#include <map>
+#include <algorithm>
 #include <optional>
 #include <queue>
-#include <set>
 
+#include "index_set.hpp"
 #include "min_cut.hpp"
 
 namespace lowering::detail {
@@ -21,7 +21,7 @@ struct LayoutPort {
 
   Ints layout(const Ints& order) const {
     Ints axes;
-    for (const Int group : order) axes.insert(axes.end(), groups[group].begin(), groups[group].end());
+    for (const Int group : order) axes.append(groups[group]);
     return axes;
   }
 };
@@ -46,7 +46,11 @@ class LayoutSolver {
       : thrifty_(thrifty),
         tensors_(std::move(tensors)),
         sites_(std::move(sites)),
-        members_(List<List<Member>>::filled(tensors_.length(), {})) {
+        members_(List<List<Member>>::filled(tensors_.length(), {})),
+        offers_(List<Ints>::filled(sites_.length(), {})),
+        offered_(sites_.length()),
+        grouped_(sites_.length()),
+        reached_(tensors_.length()) {
     for (Int site = 0; site < sites_.length(); ++site) {
       for (const LayoutPort& port : sites_[site].ports) members_[port.tensor].push_back({site, &port});
     }
@@ -72,12 +76,9 @@ class LayoutSolver {
     const LayoutPort* port;
   };
 
-  using Offers = std::map<Int, Ints>;  // by site
-  using Seed = std::pair<Int, Ints>;   // a tensor and a layout
-
   /// What a layout amounts to in memory.
   Ints in_memory(Int tensor, Ints layout) const {
-    std::erase_if(layout, [&](Int axis) { return tensors_[tensor].is_unit[axis] != 0; });
+    layout.erase_if([&](Int axis) { return tensors_[tensor].is_unit[axis] != 0; });
     return layout;
   }
 
@@ -93,18 +94,24 @@ class LayoutSolver {
   Int cost_of(Int tensor) const {
     const List<Ints> layouts = layouts_of(tensor);
     if (layouts.size() <= 1) return 0;
-    std::set<Ints> copies;
-    for (const Ints& layout : layouts) copies.insert(in_memory(tensor, layout));
-    return (std::ssize(copies) - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
+    Int copies = 0;
+    for (Int i = 0; i < layouts.length(); ++i) {
+      const auto is_alike = [&](const Ints& other) {
+        return in_memory(tensor, other) == in_memory(tensor, layouts[i]);
+      };
+      if (std::none_of(layouts.begin(), layouts.begin() + i, is_alike)) ++copies;
+    }
+    return (copies - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
   }
 
   bool improve() {
     bool improved = false;
-    tried_.clear();
+    tried_ = List<List<Ints>>::filled(tensors_.length(), {});
     for (Int tensor = 0; tensor < tensors_.length(); ++tensor) {
       const List<Ints> layouts = layouts_of(tensor);
-      for (const Ints& layout : layouts.size() > 1 ? layouts : List<Ints>{}) {
-        if (!tried_.contains({tensor, layout})) improved = try_move(spread({tensor, layout})) || improved;
+      if (layouts.size() <= 1) continue;
+      for (const Ints& layout : layouts) {
+        if (!tried_[tensor].contains(layout)) improved = try_move(spread(tensor, layout)) || improved;
       }
     }
     return improved;
@@ -122,8 +129,7 @@ class LayoutSolver {
       place[group] = latest;
     }
     if (site.last_stays) place.back() = layout.length();
-    Ints order = site.order;
-    std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return place[a] < place[b]; });
+    const Ints order = site.order.picked(ascending_order(place.picked(site.order)));
     if (in_memory(tensor, member.port->layout(order)) != in_memory(tensor, layout)) return std::nullopt;
     return order;
   }
@@ -131,65 +137,91 @@ class LayoutSolver {
   /// Carries a layout from site to site, up to those that are fixed. Large tensors have their say first.
   /// It goes on past sites that have it already, so that one move serves a whole region, however many transposes it
   /// has.
-  Offers spread(const Seed& seed) {
-    Offers offers;
-    std::map<Int, Ints> wanted{seed};
+  /// Returns the sites whose entry in `offers_` differs from their order.
+  Ints spread(Int seed, const Ints& layout) {
+    offered_.clear();
+    reached_.clear();
+    List<Ints> wanted{layout};  // by place among the tensors reached
+    reached_.insert(seed);
     std::priority_queue<std::pair<Int, Int>> pending;
-    for (pending.emplace(0, seed.first); !pending.empty();) {
+    for (pending.emplace(0, seed); !pending.empty();) {
       const Int tensor = pending.top().second;
       pending.pop();
-      tried_.emplace(tensor, wanted[tensor]);
+      const Ints its_layout = wanted[reached_.place_of(tensor)];
+      if (!tried_[tensor].contains(its_layout)) tried_[tensor].push_back(its_layout);
       for (const Member& member : members_[tensor]) {
-        const LayoutSite& site = sites_[member.site];
-        if (site.is_fixed || offers.contains(member.site)) continue;
-        const std::optional<Ints> order = order_for(member, wanted[tensor]);
-        if (!order) continue;
-        offers[member.site] = *order;
-        for (const LayoutPort& port : site.ports) {
-          if (wanted.emplace(port.tensor, port.layout(*order)).second)
-            pending.emplace(tensors_[port.tensor].transpose_cost, port.tensor);
+        if (!offer(member, its_layout)) continue;
+        for (const LayoutPort& port : sites_[member.site].ports) {
+          if (!reached_.insert(port.tensor)) continue;
+          wanted.push_back(port.layout(offers_[member.site]));
+          pending.emplace(tensors_[port.tensor].transpose_cost, port.tensor);
         }
       }
     }
-    std::erase_if(offers, [&](const auto& offer) { return offer.second == sites_[offer.first].order; });
-    return offers;
+    Ints changing = offered_.members();
+    changing.erase_if([&](Int site) { return offers_[site] == sites_[site].order; });
+    return changing;
+  }
+
+  /// False if the site has an offer already, or cannot have the tensor so.
+  bool offer(const Member& member, const Ints& layout) {
+    if (sites_[member.site].is_fixed || offered_.contains(member.site)) return false;
+    const std::optional<Ints> order = order_for(member, layout);
+    if (order) offers_[member.site] = *order;
+    return order && offered_.insert(member.site);
   }
 
   /// Who wants one layout of one tensor.
   struct Demand {
+    Ints layout;
     bool is_certain = false;
-    Ints if_they_stay, if_they_move;  // vertices
+    Ints if_they_stay = {}, if_they_move = {};  // vertices
   };
+
+  static Demand& demand_for(List<Demand>& demands, const Ints& layout) {
+    for (Demand& demand : demands) {
+      if (demand.layout == layout) return demand;
+    }
+    return demands.emplace_back(Demand{layout});
+  }
 
   /// A site that takes its offer is on the sink's side. A helper vertex charges a layout once, however many want it.
   static void charge(MinCut& cut, const Demand& demand, Int cost) {
     if (demand.is_certain) return;
-    const Int staying = cut.add_vertex();
-    cut.add_edge(staying, MinCut::sink, cost);
-    for (const Int vertex : demand.if_they_stay) cut.add_edge(vertex, staying, MinCut::unbounded);
-    const Int moving = cut.add_vertex();
-    cut.add_edge(MinCut::source, moving, cost);
-    for (const Int vertex : demand.if_they_move) cut.add_edge(moving, vertex, MinCut::unbounded);
+    const Ints &stayers = demand.if_they_stay, &movers = demand.if_they_move;
+    if (!stayers.empty()) {
+      const Int staying = stayers.size() == 1 ? stayers[0] : cut.add_vertex();
+      cut.add_edge(staying, MinCut::sink, cost);
+      for (const Int vertex : stayers) cut.add_edge(vertex, staying, MinCut::unbounded);
+    }
+    if (!movers.empty()) {
+      const Int moving = movers.size() == 1 ? movers[0] : cut.add_vertex();
+      cut.add_edge(MinCut::source, moving, cost);
+      for (const Int vertex : movers) cut.add_edge(moving, vertex, MinCut::unbounded);
+    }
   }
 
-  void charge_tensor(MinCut& cut, Int tensor, const Offers& offers, const std::map<Int, Int>& vertices) const {
-    for (const bool by_memory : {true, false}) {
-      std::map<Ints, Demand> demands;
-      for (const Member& member : members_[tensor]) {
-        const auto layout = [&](const Ints& order) {
-          return by_memory ? in_memory(tensor, member.port->layout(order)) : member.port->layout(order);
-        };
-        const Ints now = layout(sites_[member.site].order);
-        const Ints then = offers.contains(member.site) ? layout(offers.at(member.site)) : now;
-        if (now == then) {
-          demands[now].is_certain = true;
-        } else {
-          demands[now].if_they_stay.push_back(vertices.at(member.site));
-          demands[then].if_they_move.push_back(vertices.at(member.site));
-        }
+  Int vertex_of(Int site) const { return MinCut::first_vertex + offered_.place_of(site); }
+
+  /// Each layout costs a reshape, and each arrangement in memory a transpose.
+  void charge_tensor(MinCut& cut, Int tensor) const {
+    List<Demand> layouts, arrangements;
+    const auto note = [&](List<Demand>& demands, Int site, const Ints& now, const Ints& then) {
+      if (now == then) {
+        demand_for(demands, now).is_certain = true;
+      } else {
+        demand_for(demands, now).if_they_stay.push_back(vertex_of(site));
+        demand_for(demands, then).if_they_move.push_back(vertex_of(site));
       }
-      for (const auto& [layout, demand] : demands) charge(cut, demand, by_memory ? tensors_[tensor].transpose_cost : 1);
+    };
+    for (const auto& [site, port] : members_[tensor]) {
+      const Ints now = port->layout(sites_[site].order);
+      const Ints then = offered_.contains(site) ? port->layout(offers_[site]) : now;
+      note(layouts, site, now, then);
+      note(arrangements, site, in_memory(tensor, now), in_memory(tensor, then));
     }
+    for (const Demand& demand : layouts) charge(cut, demand, 1);
+    for (const Demand& demand : arrangements) charge(cut, demand, tensors_[tensor].transpose_cost);
   }
 
   bool pays(const Ints& tensors, const Ints& before, const Ints& after) const {
@@ -202,56 +234,66 @@ class LayoutSolver {
     return saved > (thrifty_ && added_transposes > 0 ? 2 * spent : spent);
   }
 
-  std::set<Int> tensors_of(const Offers& offers) const {
-    std::set<Int> tensors;
-    for (const auto& [site, order] : offers) {
-      for (const LayoutPort& port : sites_[site].ports) tensors.insert(port.tensor);
-    }
-    return tensors;
-  }
-
-  /// Takes out of `offers` some that hang together by shared tensors, and share none with the rest.
-  Offers split_off_region(Offers& offers) const {
-    Offers region;
-    std::set<Int> seen;
-    for (Ints pending{offers.begin()->first}; !pending.empty();) {
-      const Int site = pending.back();
-      pending.pop_back();
-      if (!region.insert(offers.extract(site)).inserted) continue;
-      for (const LayoutPort& port : sites_[site].ports) {
-        if (!seen.insert(port.tensor).second) continue;
-        for (const Member& member : members_[port.tensor]) pending.push_back(member.site);
+  /// The offered sites that hang together with `first` by shared tensors. Those tensors are left in `reached_`.
+  Ints region_around(Int first) {
+    reached_.clear();
+    Ints region{first};
+    for (Int next = 0; next < region.length(); ++next) {
+      for (const LayoutPort& port : sites_[region[next]].ports) {
+        if (!reached_.insert(port.tensor)) continue;
+        for (const Member& member : members_[port.tensor]) {
+          if (offered_.contains(member.site) && grouped_.insert(member.site)) region.push_back(member.site);
+        }
       }
     }
     return region;
   }
 
-  bool accept_if_it_pays(Offers region) {
-    const std::set<Int> touched = tensors_of(region);
+  bool accept_if_it_pays(const Ints& region, const Ints& tensors) {
     const auto costs = [&] {
       Ints each;
-      for (const Int tensor : touched) each.push_back(cost_of(tensor));
+      for (const Int tensor : tensors) each.push_back(cost_of(tensor));
       return each;
     };
     const auto swap_orders = [&] {
-      for (auto& [site, order] : region) std::swap(sites_[site].order, order);
+      for (const Int site : region) std::swap(sites_[site].order, offers_[site]);
     };
     const Ints before = costs();
     swap_orders();
-    if (pays({touched.begin(), touched.end()}, before, costs())) return true;
+    if (pays(tensors, before, costs())) return true;
     swap_orders();
     return false;
   }
 
-  bool try_move(Offers offers) {
-    MinCut cut;
-    std::map<Int, Int> vertices;
-    for (const auto& [site, order] : offers) vertices[site] = cut.add_vertex();
-    for (const Int tensor : tensors_of(offers)) charge_tensor(cut, tensor, offers, vertices);
+  void offer_only(const Ints& sites) {
+    offered_.clear();
+    for (const Int site : sites) offered_.insert(site);
+  }
+
+  /// Those of `sites` that the cheapest cut moves.
+  Ints takers_among(Ints sites) {
+    offer_only(sites);
+    MinCut cut(sites.length());
+    reached_.clear();
+    for (const Int site : sites) {
+      for (const LayoutPort& port : sites_[site].ports) {
+        if (reached_.insert(port.tensor)) charge_tensor(cut, port.tensor);
+      }
+    }
     cut.solve();
-    std::erase_if(offers, [&](const auto& offer) { return !cut.on_sink_side(vertices[offer.first]); });
+    sites.erase_if([&](Int site) { return !cut.on_sink_side(vertex_of(site)); });
+    return sites;
+  }
+
+  bool try_move(const Ints& sites) {
+    offer_only(takers_among(sites));
+    grouped_.clear();
     bool improved = false;
-    while (!offers.empty()) improved = accept_if_it_pays(split_off_region(offers)) || improved;
+    for (const Int site : offered_.members()) {
+      if (!grouped_.insert(site)) continue;
+      const Ints region = region_around(site);
+      improved = accept_if_it_pays(region, reached_.members()) || improved;
+    }
     return improved;
   }
 
@@ -259,7 +301,12 @@ class LayoutSolver {
   List<LayoutTensor> tensors_;
   List<LayoutSite> sites_;
   List<List<Member>> members_;  // by tensor
-  std::set<Seed> tried_;
+  List<List<Ints>> tried_;      // by tensor: the layouts that a move of this round has carried through it
+
+  // The state of one move. It is kept, so that a small move in a large graph costs little.
+  List<Ints> offers_;           // by site
+  IndexSet offered_, grouped_;  // sites
+  IndexSet reached_;            // tensors
 };
 
 }  // namespace lowering::detail

@@ -7,8 +7,10 @@ namespace lowering::detail {
 
 class MinCut {
  public:
-  static constexpr Int source = 0, sink = 1;
+  static constexpr Int source = 0, sink = 1, first_vertex = 2;
   static constexpr Int unbounded = Int{1} << 62;
+
+  explicit MinCut(Int vertices = 0) : first_edge_(Ints::filled(first_vertex + vertices, none)) {}
 
   Int add_vertex() {
     first_edge_.push_back(none);
@@ -17,6 +19,7 @@ class MinCut {
 
   /// Costs `capacity` if `from` ends on the source's side and `to` on the sink's.
   void add_edge(Int from, Int to, Int capacity) {
+    if (from == to) return;
     edges_.push_back({to, capacity, std::exchange(first_edge_[from], edges_.length())});
     edges_.push_back({from, 0, std::exchange(first_edge_[to], edges_.length())});
   }
@@ -86,7 +89,7 @@ class MinCut {
     return amount;
   }
 
-  Ints first_edge_{none, none};
+  Ints first_edge_;
   List<Edge> edges_;
   Ints distance_;
 };

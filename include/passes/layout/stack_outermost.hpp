@@ -37,7 +37,8 @@ struct StackOutermost {
     for (const Value other : whole.tensors) {
       if (other.shape() != part) return false;
     }
-    return view[axis] == whole.tensors.length() && element_count(view.first(axis)) == element_count(part.first(whole.dim));
+    return view[axis] == whole.tensors.length() &&
+           element_count(view.first(axis)) == element_count(part.first(whole.dim));
   }
 };
 

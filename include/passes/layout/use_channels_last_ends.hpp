@@ -13,26 +13,21 @@ struct UseChannelsLastEnds {
   PassResult run_on_program(Graph& graph) const {
     if (names.empty()) return {};
     check_names(graph);
-    Graph changed;
-    const Builder<emits> b(changed);
-    Values inputs;
-    for (Int i = 0; i < graph.inputs().length(); ++i) {
-      const Type& type = graph.inputs()[i].type();
-      const bool is_state = std::any_of(graph.states().begin(), graph.states().end(),
-                                        [&](const State& state) { return state.input == i; });
-      const Ints order = is_state ? iota(type.rank()) : order_for(graph.input_name(i), type.rank());
-      inputs.push_back(
-          permute(b, changed.add_input(graph.input_name(i), {type.dtype, type.shape.picked(order)}), inverse(order)));
-    }
-    const Values results = copy_into(changed, graph, inputs);
+    const Int states = graph.states().length();
     const List<Output> outputs = graph.outputs();
-    for (Int i = 0; i < outputs.length(); ++i) {
-      const bool is_state = i >= outputs.length() - graph.states().length();
-      changed.add_output(is_state ? results[i] : permute(b, results[i], order_for(outputs[i].name, results[i].rank())),
-                         outputs[i].name);
-    }
-    for (const State& state : graph.states()) changed.add_state(state);
-    graph = std::move(changed);
+    detail::GraphCopier copier;
+    copier.input = [&](Graph& changed, Int i) {
+      const Type& type = graph.inputs()[i].type();
+      const bool is_state = i >= graph.inputs().length() - states;
+      const Ints order = is_state ? iota(type.rank()) : order_for(graph.input_name(i), type.rank());
+      const Value input = changed.add_input(graph.input_name(i), {type.dtype, type.shape.picked(order)});
+      return permute(Builder<emits>(changed), input, inverse(order));
+    };
+    copier.output = [&](Graph& changed, Int i, Value value) {
+      const bool is_state = i >= outputs.length() - states;
+      return is_state ? value : permute(Builder<emits>(changed), value, order_for(outputs[i].name, value.rank()));
+    };
+    graph = copier(graph);
     return {true};
   }
 

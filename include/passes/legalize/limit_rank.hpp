@@ -154,7 +154,7 @@ struct LimitRank {
     const detail::AxisRuns runs(args.self.shape(), kinds);
     Value x = reshape(b, args.self, runs.merged(args.self.shape()));
     Ints axes = iota(runs.count());
-    std::erase_if(axes, [&](Int run) { return kinds[runs.firsts()[run]] == 0; });
+    axes.erase_if([&](Int run) { return kinds[runs.firsts()[run]] == 0; });
     if (axes.empty()) return x;
     if (x.rank() <= HighRank::limit) return b.rebuild(node, {x}, ReduceArgs{x, axes, true})[0];
     for (const Int axis : axes) {

@@ -39,7 +39,7 @@ class Int64Families {
     Values members = node.operands();
     if (is_any<Gather, Scatter>(node)) members = members.dropping(1);  // an index in range is small
     members = members + node.results();
-    std::erase_if(members, [](Value value) { return value.dtype() != DType::Int64; });
+    members.erase_if([](Value value) { return value.dtype() != DType::Int64; });
     if (members.empty()) return;
     for (const Value result : node.results()) {
       indices_[result] = families_.length();

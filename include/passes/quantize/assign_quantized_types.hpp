@@ -63,25 +63,22 @@ class TypeAssigner {
 
  private:
   Graph assigned(const Quantizations& of_inputs, bool keep_quantized_outputs = false) {
-    for (Int i = 0; i < old_->inputs().length(); ++i) {
+    GraphCopier copier;
+    copier.input = [&](Graph& graph, Int i) {
       const Value input = old_->inputs()[i];
-      values_[input] = graph_.add_input(
-          old_->input_name(i), {input.dtype(), input.shape(), i < of_inputs.length() ? of_inputs[i] : nullptr});
-    }
-    for (const Node* node : old_->order()) {
-      if (!node->is<Input>()) values_.set(*node, assign(*node, Builder<emits>(graph_, node->source())));
-    }
-    const List<Output> outputs = old_->outputs();
-    for (Int i = 0; i < outputs.length(); ++i) {
-      const Value value = values_[outputs[i].value];
-      const bool as_it_is = keep_quantized_outputs && i < outputs.length() - old_->states().length();
-      const Builder<emits> b(graph_, value.node().source());
-      graph_.add_output(as_it_is ? value : converted(b, value, i < of_outputs_.length() ? of_outputs_[i] : nullptr),
-                        outputs[i].name);
-    }
-    for (const State& state : old_->states()) graph_.add_state(state);
-    graph_.erase_unused();
-    return std::move(graph_);
+      return graph.add_input(old_->input_name(i),
+                             {input.dtype(), input.shape(), i < of_inputs.length() ? of_inputs[i] : nullptr});
+    };
+    copier.node = [&](Graph& graph, const Node& node, const Values& operands) {
+      return assign(node, operands, Builder<emits>(graph, node.source()));
+    };
+    const Int ends = old_->output_values().length() - old_->states().length();
+    copier.output = [&](Graph& graph, Int i, Value value) {
+      if (keep_quantized_outputs && i < ends) return value;
+      return converted(Builder<emits>(graph, value.node().source()), value,
+                       i < of_outputs_.length() ? of_outputs_[i] : nullptr);
+    };
+    return copier(*old_);
   }
 
   /// `x` in a quantization, or in float. Large weights are dequantized at run time, to keep the file small.
@@ -93,8 +90,7 @@ class TypeAssigner {
     return q ? quantized_constant(b, values, q) : b.constant(values);
   }
 
-  Values assign(const Node& node, Builder<emits> b) {
-    Values operands = values_.of(node.operands());
+  Values assign(const Node& node, Values operands, Builder<emits> b) {
     if (node.is<FakeQuantize>()) return {converted(b, operands[0], Match<FakeQuantize>(node)->quantization)};
     const auto has_floats = [](const Values& values) {
       return std::any_of(values.begin(), values.end(), [](Value x) { return is_float(x.dtype()); });
@@ -185,7 +181,8 @@ class TypeAssigner {
     for (double& each : least_scales) each = std::abs(each) / room / input.scales[0];
 
     if (const LazyTensor* data = constant_data(operands[1]); data != nullptr && options_->quantizes_weights) {
-      operands[1] = quantized_weight(b, *data, axis, DType::Int8, least_scales);
+      Workspace workspace;
+      operands[1] = quantized_weight(b, *data, axis, channel_peaks(*data, axis, workspace), DType::Int8, least_scales);
     }
     require(operands[1].type().quantization != nullptr, {"its weight is not quantized"});
     Quantization q = *operands[1].type().quantization;
@@ -238,8 +235,6 @@ class TypeAssigner {
   FloatOps* float_ops_;
   Quantizations of_outputs_;
   ValueMap<SharedQuantization> wanted_;
-  Graph graph_;
-  ValueMap<Value> values_;
 };
 
 }  // namespace detail

@@ -4,10 +4,10 @@
 // get no mark, and share their neighbour's.
 #pragma once
 
-#include <future>
 #include <map>
 
 #include "../../lowering/eval/samples.hpp"
+#include "../../lowering/ir/parallel.hpp"
 #include "integer_kernels.hpp"
 
 namespace lowering {
@@ -23,36 +23,34 @@ inline std::string describe_value(Value value) {
 
 class Calibration {
  public:
-  /// A second thread takes half of the samples.
   Calibration(const Graph& graph, const Samples& samples, DType storage) : storage_(storage) {
-    const Int count = samples.count(graph);
-    std::future<Ranges> later = std::async([&] { return observe(graph, samples, iota(count / 2, count)); });
-    ranges_ = observe(graph, samples, iota(count / 2));
-    for (const auto& [value, seen] : later.get()) {
+    List<Ranges> by_worker{Ranges{}, Ranges{}};
+    in_parallel(samples.count(graph), 2,
+                [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
+    ranges_ = std::move(by_worker[0]);
+    for (const auto& [value, seen] : by_worker[1]) {
       Range& range = ranges_.emplace(value, seen).first->second;
       range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
     }
   }
 
   Graph marked(const Graph& graph) const {
-    Graph copy;
-    ValueMap<Value> values;
-    for (const Node* node : graph.order()) {
-      const Values results =
-          node->is<Input>() ? Values{copy.add_input(Match<Input>(*node)->name, node->types()[0])}
-                            : copy.add_like(*node, values.of(node->operands()),
-                                            with_subgraphs(*node, [&](const Graph& inner) { return marked(inner); }))
-                                  .results();
-      const Builder<FakeQuantize> b(copy, node->source());
-      for (const Value old : node->results()) {
-        const Value value = results[old.index()];
-        values[old] = needs_mark(old) ? b.make<FakeQuantize>({value, quantization_for(range(old), storage_)}) : value;
-      }
-    }
-    for (const Output& output : graph.outputs()) copy.add_output(values[output.value], output.name);
-    for (const State& state : graph.states()) copy.add_state(state);
-    copy.erase_unused();
-    return copy;
+    const auto mark = [&](Graph& copy, Value old, Value value) {
+      if (!needs_mark(old)) return value;
+      return Builder<FakeQuantize>(copy, old.node().source())
+          .make<FakeQuantize>({value, quantization_for(range(old), storage_)});
+    };
+    GraphCopier copier;
+    copier.input = [&](Graph& copy, Int i) {
+      return mark(copy, graph.inputs()[i], copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
+    };
+    copier.node = [&](Graph& copy, const Node& node, const Values& operands) {
+      const std::any args = with_subgraphs(node, [&](const Graph& inner) { return marked(inner); });
+      Values results = copy.add_like(node, operands, args).results();
+      for (Int i = 0; i < results.length(); ++i) results[i] = mark(copy, node.result(i), results[i]);
+      return results;
+    };
+    return copier(graph);
   }
 
  private:
@@ -60,8 +58,7 @@ class Calibration {
 
   static std::pair<const Node*, Int> key(Value value) { return {&value.node(), value.index()}; }
 
-  static Ranges observe(const Graph& graph, const Samples& samples, const Ints& chosen) {
-    Ranges ranges;
+  static void observe(const Graph& graph, const Tensors& inputs, Ranges& ranges) {
     const Watcher watch = [&](Value value, const Tensor& tensor) {
       if (!is_float(value.dtype())) return;
       Range& range = ranges.emplace(key(value), Range{0, 0}).first->second;
@@ -70,8 +67,7 @@ class Calibration {
       fail({describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
             range.high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
     };
-    for (const Int sample : chosen) interpret(graph, samples.inputs(graph, sample), watch);
-    return ranges;
+    interpret(graph, inputs, watch);
   }
 
   Range range(Value value) const {

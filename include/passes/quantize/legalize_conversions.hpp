@@ -57,10 +57,10 @@ class PackedNibbles final : public Storage {
     const Int length = matrix_.shape()[1], first = offset * 2 / length,
               end = ceil_quotient((offset + count) * 2, length);
     Workspace workspace;
-    BlockReader reader(matrix_.sliced({first, 0}, {end - first, length}, {1, 1}), workspace);
+    BlockReader reader = matrix_.sliced({first, 0}, {end - first, length}, {1, 1}).blocks(workspace);
     Bytes rows;
     for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
-      rows.insert(rows.end(), block.begin(), block.end());
+      rows.append({block.data(), block.data() + block.size()});
     std::copy_n(rows.begin() + (offset - first * length / 2), count, into);
   }
 

@@ -52,7 +52,6 @@ struct LowerToIntegerArithmetic {
     return requantize(b, widely(node, b), result);
   }
 
-  static double scale_of(Value x) { return x.type().quantization->scales[0]; }
   static SharedQuantization grid(double scale, DType storage = DType::Int32) { return share({storage, {scale}, {0}}); }
 
   static Value on_grid(Builder<emits> b, Value x, const SharedQuantization& q) {
@@ -60,12 +59,13 @@ struct LowerToIntegerArithmetic {
   }
 
   /// In int32, without an offset.
-  static Value centred(Builder<emits> b, Value x) { return on_grid(b, x, grid(scale_of(x))); }
+  static Value centred(Builder<emits> b, Value x) { return on_grid(b, x, grid(detail::scale_of(x))); }
 
   /// Both operands on one scale, as fine as int32 allows.
   static Values on_common_grid(const Node& node, Builder<emits> b) {
     const double spare_bits = node.operand(0).type().storage() == DType::Int8 ? 0x1p20 : 0x1p14;
-    const SharedQuantization q = grid(std::max(scale_of(node.operand(0)), scale_of(node.operand(1))) / spare_bits);
+    const SharedQuantization q =
+        grid(std::max(detail::scale_of(node.operand(0)), detail::scale_of(node.operand(1))) / spare_bits);
     return {on_grid(b, node.operand(0), q), on_grid(b, node.operand(1), q)};
   }
 
@@ -85,14 +85,14 @@ struct LowerToIntegerArithmetic {
     if (is_any<Sum, MeanDim>(node)) return reduction(node, b);
     if (node.is<Mul>()) {
       const Values factors{centred(b, x), centred(b, node.operand(1))};
-      return b.rebuild(node, factors, {}, grid(scale_of(x) * scale_of(node.operand(1))))[0];
+      return b.rebuild(node, factors, {}, grid(detail::scale_of(x) * detail::scale_of(node.operand(1))))[0];
     }
     if (is_any<Add, Sub, Maximum, Minimum>(node)) {
       const Values terms = on_common_grid(node, b);
       return b.rebuild(node, terms, {}, terms[0].type().quantization)[0];
     }
     Reals scales = node.operand(1).type().quantization->scales;
-    for (double& scale : scales) scale *= scale_of(x);
+    for (double& scale : scales) scale *= detail::scale_of(x);
     const DType accumulator = x.type().storage() == DType::Int8 ? DType::Int32 : DType::Int64;
     return b.rebuild(node, node.operands(), {},
                      share({accumulator, scales, Ints::filled(scales.length(), 0), node.result().rank() - 1}))[0];
@@ -107,7 +107,7 @@ struct LowerToIntegerArithmetic {
     Value total = centred(b, args.self);
     for (const Int axis : args.dim) total = b.make<Sum>({total, {axis}, true}, total.type().quantization);
     if (node.is<Sum>()) return total;
-    return b.make<Reinterpret>({b.make<Reinterpret>({total, nullptr}), grid(scale_of(total) / count)});
+    return b.make<Reinterpret>({b.make<Reinterpret>({total, nullptr}), grid(detail::scale_of(total) / count)});
   }
 
   static Value softmax(Builder<emits> b, Value x, Int axis) {
@@ -124,10 +124,7 @@ struct LowerToIntegerArithmetic {
   }
 
   static Tensor at_points(const Node& node, const Tensor& points) {
-    const Types types{points.type()};
-    const Bindings none;
-    return node.op().evaluate(node.erased_args(),
-                              Evaluation(types, none, [&](Value) -> const Tensor& { return points; }, {}))[0];
+    return detail::evaluate_as(node, points.type(), [&](Value) -> const Tensor& { return points; });
   }
 
   static Value table(Builder<emits> b, Value x, const SharedQuantization& result,

@@ -2,6 +2,7 @@
 // samples.
 #pragma once
 
+#include "../../lowering/ir/parallel.hpp"
 #include "scales.hpp"
 
 namespace lowering {
@@ -12,21 +13,40 @@ struct QuantizeWeights {
   DType storage = DType::Int8;  ///< Int8 or Int4, by channel; or Float16
 
   PassResult operator()(Graph& graph) const {
-    PassResult result;
-    for (const Node* node : graph.nodes_of(detail::type_id<Constant>)) {
-      constexpr Int worth_it = 1024;  // elements
-      const Value weight = node->result();
-      const LazyTensor* data = constant_data(weight);
-      const std::optional<Int> axis = channel_axis(weight);
-      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it || !axis) continue;
-      graph.replace(weight, smaller(Builder<emits>(graph, node->users()[0]->source()), *data, *axis));
-      graph.erase_if_unused(*node);
-      result.changed = true;
+    List<Weight> weights = weights_of(graph);
+    List<detail::Workspace> workspaces;
+    workspaces.extend_to(threads);
+    // The scales go into the file's metadata, and so must be known before any weight is written.
+    detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
+      weights[i].peaks = detail::channel_peaks(*constant_data(weights[i].value), weights[i].axis, workspaces[worker]);
+    });
+    for (const Weight& weight : weights) {
+      const Node& node = weight.value.node();
+      graph.replace(weight.value, smaller(Builder<emits>(graph, node.users()[0]->source()), weight));
+      graph.erase_if_unused(node);
     }
-    return result;
+    return {!weights.empty()};
   }
 
  private:
+  static constexpr Int threads = 2;
+
+  struct Weight {
+    Value value;
+    Int axis;  // of its channels
+    Reals peaks = {};
+  };
+
+  static List<Weight> weights_of(const Graph& graph) {
+    constexpr Int worth_it = 1024;  // elements
+    List<Weight> weights;
+    for (const Node* node : graph.nodes_of(detail::type_id<Constant>)) {
+      const LazyTensor* data = constant_data(node->result());
+      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
+      if (const std::optional<Int> axis = channel_axis(node->result())) weights.push_back({node->result(), *axis});
+    }
+    return weights;
+  }
   static std::optional<Int> channel_axis(Value weight) {
     for (const Node* user : weight.node().users()) {
       if (user->is<Gather>() && weight.rank() == 2) return Match<Gather>(*user)->dim;
@@ -35,10 +55,11 @@ struct QuantizeWeights {
     return std::nullopt;
   }
 
-  Value smaller(Builder<emits> b, const LazyTensor& data, Int axis) const {
-    if (storage != DType::Float16) return detail::quantized_weight(b, data, axis, storage);
-    const Reals peaks = detail::channel_peaks(data.reshaped({1, data.count()}), 0);
-    require(peaks[0] <= highest_of(storage), {"a weight of ", peaks[0], " does not fit in float16; use weights-int8"});
+  Value smaller(Builder<emits> b, const Weight& weight) const {
+    const LazyTensor& data = *constant_data(weight.value);
+    if (storage != DType::Float16) return detail::quantized_weight(b, data, weight.axis, weight.peaks, storage);
+    const double peak = *std::max_element(weight.peaks.begin(), weight.peaks.end());
+    require(peak <= highest_of(storage), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
     return b.make<WidenWeights>({b.constant(data.rounded(storage))});
   }
 };

@@ -36,17 +36,17 @@ inline std::optional<Int> weight_channel_axis(const Node& node) {
 }
 
 /// The largest magnitude in each channel. The weight is streamed, so its size does not matter.
-inline Reals channel_peaks(const LazyTensor& weight, Int axis) {
+inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& workspace) {
   const Int channels = weight.shape()[axis], length = weight.count() / channels;
   Reals peaks = Reals::filled(channels, 0);
-  Workspace workspace;
-  BlockReader reader(
-      weight.permuted(iota(weight.shape().length()).dropping(axis).inserting(0, axis)).cast(DType::Float32), workspace);
+
+  const Ints channels_first = iota(weight.shape().length()).dropping(axis).inserting(0, axis);
+  BlockReader reader = weight.permuted(channels_first).cast(DType::Float32).blocks(workspace);
   Int done = 0;
   for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
     for (Int i = 0; i < reader.count();) {
       const Int run = std::min(reader.count() - i, length - done % length);
-      const double peak = largest_magnitude(block.data() + i * 4, run);
+      const double peak = fastest_kernels().largest_magnitude(block.data() + i * 4, run);
       require(std::isfinite(peak), {"a weight is not finite, so it cannot be quantized"});
       peaks[done / length] = std::max(peaks[done / length], peak);
       i += run;
@@ -57,9 +57,9 @@ inline Reals channel_peaks(const LazyTensor& weight, Int axis) {
 }
 
 /// Symmetric, by channel, and still lazy. No scale is below its entry in `least_scales`, if there is one.
-inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, DType storage,
-                              const Reals& least_scales = {}) {
-  Reals scales = channel_peaks(weight, axis);
+inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, const Reals& peaks,
+                              DType storage, const Reals& least_scales = {}) {
+  Reals scales = peaks;
   Tensor inverses(DType::Float32, Ints{scales.length()} + Ints::filled(weight.shape().length() - axis - 1, 1));
   for (Int i = 0; i < scales.length(); ++i) {
     scales[i] = round_to(

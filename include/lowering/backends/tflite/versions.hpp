@@ -75,7 +75,7 @@ inline int32_t version_for_type(Code code, DType dtype) {
   }
 }
 
-inline double scale_of(Value x) { return x.type().quantization->scales[0]; }
+using lowering::detail::scale_of;
 
 inline int32_t version_for_features(Code code, const Node& node) {
   const Type& input = node.operand(0).type();

@@ -128,7 +128,7 @@ class Writer {
     if (const SharedQuantization& q = type.quantization) {
       require(q->block_size == 1, {"quantization by blocks cannot be written"});
       tensor.quantization = {.scale = {q->scales.begin(), q->scales.end()},
-                             .zero_point = q->zero_points,
+                             .zero_point = {q->zero_points.begin(), q->zero_points.end()},
                              .quantized_dimension = wire::int32(q->per_tensor() ? 0 : q->axis)};
     }
     return index;
@@ -163,9 +163,9 @@ class Writer {
       signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
     }
 
-    const Indices handles = read_variables(graph, states, variables);
+    const List<int32_t> handles = read_variables(graph, states, variables);
     write_nodes(graph);
-    for (std::size_t i = 0; i < handles.size(); ++i) assign(handles[i], tensor(outputs[states.at(i).output].value));
+    for (Int i = 0; i < handles.length(); ++i) assign(handles[i], tensor(outputs[states[i].output].value));
 
     for (const Output& output : outputs.first(outputs.length() - states.length())) {
       subgraph_.outputs.push_back(tensor(output.value));

@@ -123,7 +123,8 @@ inline Value spell_rrelu(const RreluArgs& args, const Speller& b) {
   return b.make<LeakyRelu>({args.self, (args.lower + args.upper) / 2});
 }
 
-inline void add_activations(Registry& r) {
+template <class Deferred = void>
+void add_activations(Registry& r) {
   r.add("relu", [](const SelfArgs& args, const Speller& b) { return spell_clamp({args.self, 0, {}}, b); });
   r.add("relu6", [](const SelfArgs& args, const Speller& b) { return spell_clamp({args.self, 0, 6}, b); });
   r.add("hardtanh", [](const HardTanhArgs& args, const Speller& b) {

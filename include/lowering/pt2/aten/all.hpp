@@ -20,7 +20,9 @@
 namespace lowering {
 
 /// A host adds its own operators to this.
-inline Registry aten_registry() {
+/// It is a template, as each family's list is, so that only a program that calls it compiles the spellings' readers.
+template <class Deferred = void>
+Registry aten_registry() {
   using namespace detail::aten;
   Registry registry;
   add_elementwise(registry);

@@ -105,7 +105,7 @@ struct SwapAxesArgs {
 
 inline Value spell_reversed_axes(const SelfArgs& args, const Speller& b) {
   const Ints axes = iota(args.self.rank());
-  return permute(b, args.self, {axes.rbegin(), axes.rend()});
+  return permute(b, args.self, axes.reversed());
 }
 
 struct Rot90Args {
@@ -149,7 +149,8 @@ inline Value spell_channel_shuffle(const ChannelShuffleArgs& args, const Speller
   return reshape(b, transpose(b, grouped, 1, 2), args.self.shape());
 }
 
-inline void add_stacking(Registry& r) {
+template <class Deferred = void>
+void add_stacking(Registry& r) {
   r.add("hstack", &spell_hstack);
   r.add("vstack row_stack", [](const TensorsArgs& args, const Speller& b) {
     return spell_cat({spell_each_at_least<2>(args, b), 0}, b);
@@ -167,7 +168,8 @@ inline void add_stacking(Registry& r) {
   r.add("channel_shuffle native_channel_shuffle", &spell_channel_shuffle);
 }
 
-inline void add_arranging_views(Registry& r) {
+template <class Deferred = void>
+void add_arranging_views(Registry& r) {
   constexpr Aliasing view = Aliasing::Always;
   r.add("atleast_1d.default", &spell_at_least<1>, view);
   r.add("atleast_2d.default", &spell_at_least<2>, view);

@@ -15,7 +15,7 @@ inline Values in_common_dtype(AnyBuilder b, Values parts) {
 
 inline Value spell_cat(const CatArgs& args, const Speller& b) {
   Values parts = in_common_dtype(b, args.tensors);
-  std::erase_if(parts, [](Value part) { return part.shape() == Shape{0}; });  // PyTorch lets these have any rank
+  parts.erase_if([](Value part) { return part.shape() == Shape{0}; });  // PyTorch lets these have any rank
   return parts.empty() ? full(b, {0}, 0, b.recorded().dtype) : cat(b, parts, args.dim);
 }
 
@@ -109,7 +109,8 @@ inline Value spell_pixel_shuffle(const PixelShuffleArgs& args, const Speller& b)
   return reshape(b, permute(b, blocks, {0, 1, 4, 2, 5, 3}), batch + Shape{channels, height * r, width * r});
 }
 
-inline void add_assembly(Registry& r) {
+template <class Deferred = void>
+void add_assembly(Registry& r) {
   r.add("cat concat concatenate", &spell_cat);
   r.add("stack",
         [](const CatArgs& args, const Speller& b) { return stack(b, in_common_dtype(b, args.tensors), args.dim); });

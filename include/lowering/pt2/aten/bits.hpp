@@ -68,7 +68,8 @@ Value spell_shift(const PairArgs& args, const Speller& b) {
   return as_recorded(b, where(fits, shifted, left ? x * 0 : -cast(x < 0, working)));
 }
 
-inline void add_bits(Registry& r) {
+template <class Deferred = void>
+void add_bits(Registry& r) {
   r.add("bitwise_and __and__", &spell_bitwise_and);
   r.add("bitwise_or __or__", &bit_by_bit<LogicalOr>);
   r.add("bitwise_xor __xor__", &bit_by_bit<NotEqual>);

@@ -92,7 +92,8 @@ inline Value spell_named_padding(const Conv2DPaddingArgs& args, const Speller& b
                          .groups = args.groups});
 }
 
-inline void add_convolutions(Registry& r) {
+template <class Deferred = void>
+void add_convolutions(Registry& r) {
   r.add("conv1d conv2d conv3d convolution _convolution",
         [](const ConvolutionArgs& args, const Speller& b) { return convolution(b, args); });
   r.add<Conv2dPadding>("conv2d.padding");

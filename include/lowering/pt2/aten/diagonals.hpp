@@ -88,7 +88,8 @@ Value spell_triangle_indices(const TriangleIndicesArgs& args, const Speller& b) 
   return reshape(b, b.integers(rows + columns, b.recorded().dtype), {2, rows.length()});
 }
 
-inline void add_diagonals(Registry& r) {
+template <class Deferred = void>
+void add_diagonals(Registry& r) {
   r.add("diagonal", &spell_diagonal, Aliasing::Always);
   r.add(
       "linalg_diagonal",

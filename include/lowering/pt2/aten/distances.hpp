@@ -135,7 +135,8 @@ inline Value spell_cosine_similarity(const CosineArgs& args, const Speller& b) {
   return as_recorded(b, sum(first * direction(args.x2), {args.dim}));
 }
 
-inline void add_distances(Registry& r) {
+template <class Deferred = void>
+void add_distances(Registry& r) {
   r.add("linalg_vector_norm norm frobenius_norm", &spell_vector_norm);
   r.add("linalg_norm.default", &spell_any_norm);
   r.add("linalg_matrix_norm.default", &spell_matrix_norm);

@@ -103,7 +103,8 @@ inline Value spell_lcm(const PairArgs& args, const Speller& b) {
   return as_recorded(b, abs(quotient(args.self, common) * args.other));
 }
 
-inline void add_division(Registry& r) {
+template <class Deferred = void>
+void add_division(Registry& r) {
   r.add("div divide true_divide", &spell_div);
   r.add("floor_divide", &divided<&Division::floored>);
   r.add("fmod", &divided<&Division::fmod>);

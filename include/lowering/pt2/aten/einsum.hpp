@@ -21,12 +21,12 @@ struct Labelled {
 };
 
 inline Ints those_in(Ints labels, const Ints& others) {
-  std::erase_if(labels, [&](Int label) { return !others.contains(label); });
+  labels.erase_if([&](Int label) { return !others.contains(label); });
   return labels;
 }
 
 inline Ints those_not_in(Ints labels, const Ints& others) {
-  std::erase_if(labels, [&](Int label) { return others.contains(label); });
+  labels.erase_if([&](Int label) { return others.contains(label); });
   return labels;
 }
 
@@ -39,7 +39,7 @@ inline Labelled with_distinct_labels(AnyBuilder b, Labelled x) {
     if (first < axis) x.labels = x.labels.dropping(axis);
   }
   Ints kept = x.labels;
-  std::erase_if(kept, [&](Int label) { return x.sizes_of({label})[0] == 1; });
+  kept.erase_if([&](Int label) { return x.sizes_of({label})[0] == 1; });
   return {reshape(b, x.value, x.sizes_of(kept)), kept};
 }
 
@@ -168,7 +168,8 @@ inline Value spell_kron(const LikeArgs& args, const Speller& b) {
   return contract_all(b, {left, {args.other, iota(2 * rank - args.other.rank(), 2 * rank)}}, interleaved);
 }
 
-inline void add_einsum(Registry& r) {
+template <class Deferred = void>
+void add_einsum(Registry& r) {
   r.add("einsum", &spell_einsum);
   r.add("tensordot", &spell_tensordot);
   r.add("inner", &spell_inner);

@@ -111,7 +111,8 @@ struct MaskedFillArgs {
   Operand value;
 };
 
-inline void add_elementwise(Registry& r) {
+template <class Deferred = void>
+void add_elementwise(Registry& r) {
   r.add("exp", &float_function<Exp>);
   r.add("expm1 special_expm1", &float_function<Expm1>);
   r.add("log", &float_function<Log>);

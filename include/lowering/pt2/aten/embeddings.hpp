@@ -73,7 +73,8 @@ inline Value spell_one_hot(const OneHotArgs& args, const Speller& b) {
   return as_recorded(b, equal(label, arange(b, b.recorded().shape.back())));
 }
 
-inline void add_embeddings(Registry& r) {
+template <class Deferred = void>
+void add_embeddings(Registry& r) {
   r.add("embedding",
         [](const EmbeddingArgs& args, const Speller& b) { return gather(b, args.weight, 0, args.indices); });
   r.add("embedding_bag", &spell_embedding_bag<true>);

@@ -109,7 +109,8 @@ Value spell_triangle(const TriangleArgs& args, const Speller& b) {
   return where(b, b.make<Keeps>({numbers, number(b, args.diagonal, DType::Int32)}), args.self, 0);
 }
 
-inline void add_factories(Registry& r) {
+template <class Deferred = void>
+void add_factories(Registry& r) {
   // An uninitialised tensor may hold anything, so zeros will do.
   r.add(
       "zeros zeros_like new_zeros empty empty_like new_empty empty_strided new_empty_strided empty_permuted "

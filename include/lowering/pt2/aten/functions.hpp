@@ -186,7 +186,8 @@ inline Value spell_logit(const LogitArgs& args, const Speller& b) {
   return as_recorded(b, log(x / (1 - x)));
 }
 
-inline void add_functions(Registry& r) {
+template <class Deferred = void>
+void add_functions(Registry& r) {
   r.add("log1p special_log1p", &of_real<log1p>);
   r.add("log2", &spell_logarithm<2>);
   r.add("log10", &spell_logarithm<10>);

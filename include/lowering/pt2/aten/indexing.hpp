@@ -133,7 +133,8 @@ inline Value scatter_slices(const IndexCopyArgs& args, AnyBuilder b, const std::
                  args.self.shape());
 }
 
-inline void add_indexing(Registry& r) {
+template <class Deferred = void>
+void add_indexing(Registry& r) {
   r.add("index _unsafe_index",
         [](const IndexArgs& args, const Speller& b) { return AdvancedIndex(b, args.self, args.indices).read(b); });
   r.add("index_put _unsafe_index_put", &spell_index_put);

@@ -164,7 +164,8 @@ inline Value spell_poisson_nll_loss(const PoissonLossArgs& args, const Speller& 
   return reduced_loss(b, args.full ? losses + stirling : losses, args.reduction);
 }
 
-inline void add_losses(Registry& r) {
+template <class Deferred = void>
+void add_losses(Registry& r) {
   r.add("l1_loss", &spell_loss<l1_loss>);
   r.add("mse_loss", &spell_loss<mse_loss>);
   r.add("smooth_l1_loss", &spell_loss<smooth_l1_loss>);

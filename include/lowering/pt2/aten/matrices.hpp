@@ -114,7 +114,9 @@ inline Value spell_attention(const AttentionArgs& args, const Speller& b) {
     const Value visible = less_equal(b, diagonal_numbers(b, scores.size(-2), scores.size(-1)), 0);
     scores = add(b, scores, additive_mask(b, visible, dtype));
   }
-  const auto attend = [&](Value masked) { return matmul(b, b.make<Softmax>({masked, -1}), with_all_heads(args.value)); };
+  const auto attend = [&](Value masked) {
+    return matmul(b, b.make<Softmax>({masked, -1}), with_all_heads(args.value));
+  };
   if (!args.attn_mask) return attend(scores);
 
   const Value mask = with_an_axis(b, *args.attn_mask);
@@ -123,7 +125,8 @@ inline Value spell_attention(const AttentionArgs& args, const Speller& b) {
   return mul(b, attend(add(b, scores, opened.mask)), opened.gate);
 }
 
-inline void add_matrices(Registry& r) {
+template <class Deferred = void>
+void add_matrices(Registry& r) {
   r.add("matmul linalg_matmul mm bmm mv dot vdot", [](const ProductArgs& args, const Speller& b) {
     return matmul(b, args.self, first_given({args.other, args.mat2, args.vec, args.tensor}));
   });

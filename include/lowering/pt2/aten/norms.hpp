@@ -92,7 +92,8 @@ inline Values spell_weight_norm(const WeightNormArgs& args, const Speller& b) {
   return {mul(b, args.v, div(b, args.g, norm)), norm};
 }
 
-inline void add_norms(Registry& r) {
+template <class Deferred = void>
+void add_norms(Registry& r) {
   r.add("batch_norm", &spell_batch_norm);
   r.add("native_batch_norm _native_batch_norm_legit _native_batch_norm_legit_no_training", &spell_native_batch_norm);
   r.refuse("_native_batch_norm_legit_functional",

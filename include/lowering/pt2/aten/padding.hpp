@@ -65,7 +65,8 @@ struct PaddingArgs {
   Shape padding;
 };
 
-inline void add_padding(Registry& r) {
+template <class Deferred = void>
+void add_padding(Registry& r) {
   r.add("pad constant_pad_nd", &spell_pad);
   r.add("reflection_pad1d reflection_pad2d reflection_pad3d", [](const PaddingArgs& args, const Speller& b) {
     return spell_pad({args.self, args.padding, "reflect"}, b);

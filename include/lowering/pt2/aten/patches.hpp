@@ -71,7 +71,8 @@ inline Value spell_col2im(const PatchArgs& args, const Speller& b) {
   return shaped_as_recorded(b, overlap_and_add(b, rows, 1, window[0], image[0]));
 }
 
-inline void add_patches(Registry& r) {
+template <class Deferred = void>
+void add_patches(Registry& r) {
   r.add("unfold", &spell_unfold, Aliasing::Always);
   r.add("im2col", &spell_im2col);
   r.add("col2im", &spell_col2im);

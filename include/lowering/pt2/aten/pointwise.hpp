@@ -78,7 +78,8 @@ struct HeavisideArgs {
   Value self, values;
 };
 
-inline void add_pointwise(Registry& r) {
+template <class Deferred = void>
+void add_pointwise(Registry& r) {
   r.add("sign sgn", &spell_sign);
   r.add("signbit", &of_real<has_sign_bit>);
   r.add("copysign", &of_reals<copysign>);

@@ -80,7 +80,8 @@ Values spell_adaptive_max_pool(const AdaptiveAvgPool2dArgs& args, const Speller&
   return {best, cast(b, place, DType::Int64)};
 }
 
-inline void add_pools(Registry& r) {
+template <class Deferred = void>
+void add_pools(Registry& r) {
   r.add<MaxPool1d>("max_pool1d");
   r.add<MaxPool2d>("max_pool2d");
   r.add<MaxPool3d>("max_pool3d");

@@ -123,7 +123,8 @@ Values spell_cell(const CellArgs<Hidden>& args, const Speller& b) {
   return cell(b, from_input, linear(b, state[0], args.w_hh, args.b_hh), state);
 }
 
-inline void add_recurrent(Registry& r) {
+template <class Deferred = void>
+void add_recurrent(Registry& r) {
   r.add("lstm.input", &spell_recurrent<lstm_cell, Values>);
   r.add("gru.input", &spell_recurrent<gru_cell, Value>);
   r.add("rnn_tanh.input", &spell_recurrent<tanh_cell, Value>);

@@ -84,11 +84,12 @@ inline Value spell_logsumexp(const ReduceArgs& args, const Speller& b) {
 inline Value spell_sum_to_size(const ViewArgs& args, const Speller& b) {
   const Shape kept = with_rank(args.size, std::max(args.size.length(), args.self.rank()));
   Ints axes = iota(args.self.rank());
-  std::erase_if(axes, [&](Int axis) { return kept[axis] != 1; });
+  axes.erase_if([&](Int axis) { return kept[axis] != 1; });
   return shaped_as_recorded(b, reduce<Sum>(b, as_recorded(b, args.self), axes));
 }
 
-inline void add_reductions(Registry& r) {
+template <class Deferred = void>
+void add_reductions(Registry& r) {
   r.add("sum", &spell_accumulate<Sum>);
   r.add("prod", &spell_accumulate<Prod>);
   r.add("mean", &spell_accumulate<MeanDim>);

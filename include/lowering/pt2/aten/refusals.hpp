@@ -5,7 +5,8 @@
 
 namespace lowering::detail::aten {
 
-inline void add_refusals(Registry& r) {
+template <class Deferred = void>
+void add_refusals(Registry& r) {
   r.refuse(
       "rand rand_like randn randn_like randint randint_like randperm random bernoulli binomial multinomial normal "
       "normal_functional uniform exponential poisson cauchy geometric log_normal _standard_gamma _sample_dirichlet",

@@ -125,7 +125,8 @@ Value spell_resampled(const UpsampleArgs& args, const Speller& b) {
   return as_recorded(b, x);
 }
 
-inline void add_resizing(Registry& r) {
+template <class Deferred = void>
+void add_resizing(Registry& r) {
   r.add("upsample_nearest1d upsample_nearest2d upsample_nearest3d", &spell_nearest<false>);
   r.add("_upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d", &spell_nearest<true>);
   r.add("upsample_linear1d upsample_bilinear2d upsample_trilinear3d", &spell_linear_resize);

@@ -114,7 +114,8 @@ inline Value spell_affine_grid(const AffineGridArgs& args, const Speller& b) {
   return shaped_as_recorded(b, transpose(b, linear(b, args.theta, points, {})));
 }
 
-inline void add_sampling(Registry& r) {
+template <class Deferred = void>
+void add_sampling(Registry& r) {
   r.add("grid_sampler grid_sampler_2d grid_sampler_3d", &spell_grid_sample);
   r.add("affine_grid_generator", &spell_affine_grid);
 }

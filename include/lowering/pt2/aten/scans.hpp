@@ -115,7 +115,8 @@ Values spell_gradient(const GradientArgs<Spacing>& args, const Speller& b) {
   return all;
 }
 
-inline void add_scans(Registry& r) {
+template <class Deferred = void>
+void add_scans(Registry& r) {
   r.add("cumsum", &spell_cumsum);
   r.add("cumprod", &spell_cumprod);
   r.add("logcumsumexp", [](const DimArgs& args, const Speller& b) {

@@ -156,7 +156,8 @@ inline Value spell_max_unpool(const UnpoolArgs& args, const Speller& b) {
                                                     merge_axes(b, args.self, first, rank)}));
 }
 
-inline void add_scatters(Registry& r) {
+template <class Deferred = void>
+void add_scatters(Registry& r) {
   r.add("scatter scatter_reduce", &spell_scatter);
   r.add("scatter_add", [](const ScatterElementsArgs& args, const Speller& b) {
     return spell_scatter({args.self, args.dim, args.index, args.src, 0, "sum"}, b);

@@ -156,7 +156,8 @@ inline Values spell_histogram(const HistogramArgs& args, const Speller& b) {
   return {(args.density ? totals / sum(totals) / differences(b, edges, 0) : totals)(b), edges};
 }
 
-inline void add_searching(Registry& r) {
+template <class Deferred = void>
+void add_searching(Registry& r) {
   r.add("searchsorted bucketize", &spell_searchsorted);
   r.add("isin", &spell_isin);
   r.add("repeat_interleave", &spell_repeat_interleave);

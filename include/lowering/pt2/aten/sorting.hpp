@@ -121,7 +121,8 @@ Value spell_quantile(const QuantileArgs& args, const Speller& b) {
   return shaped_as_recorded(b, move_axis(b, interpolated()(b), -1, 0));
 }
 
-inline void add_sorting(Registry& r) {
+template <class Deferred = void>
+void add_sorting(Registry& r) {
   r.add("sort", &spell_sort);
   r.add("argsort", [](const SortArgs& args, const Speller& b) { return spell_sort(args, b)[1]; });
   r.add("msort", [](const SelfArgs& args, const Speller& b) { return spell_sort({args.self, 0, false, {}}, b)[0]; });

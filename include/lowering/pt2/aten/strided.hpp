@@ -45,7 +45,8 @@ struct AsStridedScatterArgs {
   std::optional<Int> storage_offset;
 };
 
-inline void add_strided(Registry& r) {
+template <class Deferred = void>
+void add_strided(Registry& r) {
   r.add("as_strided", &spell_as_strided, Aliasing::Always);
   r.add("as_strided_scatter", [](const AsStridedScatterArgs& args, const Speller& b) {
     const Value view = spell_as_strided({args.self, args.size, args.stride, args.storage_offset}, b);

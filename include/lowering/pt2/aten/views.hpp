@@ -52,7 +52,7 @@ inline Value spell_squeeze(const SqueezeArgs& args, const Speller& b) {
   Ints axes = wrap_axes(args.dim.value_or(iota(rank)), rank);
   // With --dim a size can be 1 that PyTorch took to be more, and so kept.
   if (b.recorded().rank() == rank) return args.self;
-  std::erase_if(axes, [&](Int axis) { return args.self.size(axis) != 1; });
+  axes.erase_if([&](Int axis) { return args.self.size(axis) != 1; });
   return reshape(b, args.self, args.self.shape().picked(other_axes(axes, rank)));
 }
 
@@ -177,7 +177,8 @@ inline Value spell_convert(const ConvertArgs& args, const Speller& b) {
   return as_dtype(b, args.self, args.other ? args.other->dtype() : args.dtype);
 }
 
-inline void add_views(Registry& r) {
+template <class Deferred = void>
+void add_views(Registry& r) {
   constexpr Aliasing view = Aliasing::Always;
   r.add("view.default _unsafe_view", &spell_view, view);
   r.add("reshape", &spell_view, Aliasing::IfPossible);

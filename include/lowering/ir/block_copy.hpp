@@ -1,19 +1,9 @@
-// The inner loops of streaming a weight: strided copies, transposes, scaling and conversion.
-//
-// They use the vector extension that g++ and clang share, which becomes SSE or NEON without a build flag.
+// Copies a strided view of a block into dense order, with a tiled transpose where one is needed.
 #pragma once
 
-#include <array>
-#include <cstring>
-
-#include "storage.hpp"
+#include "float_kernels.hpp"
 
 namespace lowering::detail {
-
-using Float4 = float __attribute__((vector_size(16)));
-
-inline Float4 load4(const std::byte* bytes, Int index) { return load<Float4>(bytes + index * 4); }
-inline void store4(std::byte* bytes, Int index, Float4 lanes) { store(bytes + index * 4, 0, lanes); }
 
 /// A matrix to copy: element (row, column) moves from `row * from_row + column * from_column` to `row * to_row +
 /// column`.
@@ -92,75 +82,6 @@ inline void copy_strided(const std::byte* from, std::byte* to, const Ints& sizes
   do {
     copy_plane(from + dot(index, strides) * width, to + dot(index, dense) * width, plane, width);
   } while (advance(index, planes));
-}
-
-/// Multiplies `count` floats by `factors[0]`, `factors[stride]`, and so on.
-inline void scale_row(std::byte* row, Int count, const float* factors, Int stride) {
-  Int i = 0;
-  if (stride == 0) {
-    const float factor = *factors;
-    for (; i + 4 <= count; i += 4) store4(row, i, load4(row, i) * factor);
-  }
-  for (; i < count; ++i) store(row, i, load<float>(row, i) * factors[i * stride]);
-}
-
-using Int4 = std::int32_t __attribute__((vector_size(16)));
-
-/// Of `count` floats; NaN if any is. Without the sign, floats order as their bits do.
-inline float largest_magnitude(const std::byte* floats, Int count) {
-  Int4 peaks{};
-  Int i = 0;
-  for (; i + 4 <= count; i += 4) {
-    const Int4 magnitudes = load<Int4>(floats + i * 4) & 0x7fffffff;
-    peaks = magnitudes > peaks ? magnitudes : peaks;
-  }
-  std::int32_t peak = std::max({peaks[0], peaks[1], peaks[2], peaks[3]});
-  for (; i < count; ++i) peak = std::max(peak, load<std::int32_t>(floats, i) & 0x7fffffff);
-  return std::bit_cast<float>(peak);
-}
-
-/// Rounds as many whole groups of four as there are, and returns how many elements that was.
-inline Int round_to_int8(const std::byte* from, Int count, std::byte* to) {
-  using Char4 = std::int8_t __attribute__((vector_size(4)));
-  constexpr Float4 limit{127, 127, 127, 127};
-  constexpr float rounder = 0x1.8p23F;  // adding it leaves the nearest integer in the low bits
-  Int i = 0;
-  for (; i + 4 <= count; i += 4) {
-    Float4 lanes = load4(from, i);
-    lanes = lanes < limit ? lanes : limit;
-    lanes = lanes > -limit ? lanes : -limit;
-    store(to + i, 0, __builtin_convertvector(std::bit_cast<Int4>(lanes + rounder), Char4));
-  }
-  return i;
-}
-
-inline void widen_to_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
-  if (dtype == DType::BFloat16) {
-    for (Int i = 0; i < count; ++i) store(to, i, from_bfloat16(load<std::uint16_t>(from, i)));
-  } else if (dtype == DType::Float16) {
-    for (Int i = 0; i < count; ++i) store(to, i, from_float16(load<std::uint16_t>(from, i)));
-  } else if (is_float(dtype)) {
-    for (Int i = 0; i < count; ++i) store(to, i, static_cast<float>(load_real(from, i, dtype)));
-  } else {
-    for (Int i = 0; i < count; ++i) store(to, i, static_cast<float>(load_integer(from, i, dtype)));
-  }
-}
-
-/// To a narrower float, or to the nearest integer within the symmetric range of an integer dtype.
-inline void narrow_from_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
-  if (dtype == DType::Float16) {
-    for (Int i = 0; i < count; ++i) store(to, i, to_float16(load<float>(from, i)));
-    return;
-  }
-  if (is_float(dtype)) {
-    for (Int i = 0; i < count; ++i) store_real(to, i, dtype, load<float>(from, i));
-    return;
-  }
-  const double highest = highest_of(dtype);
-  for (Int i = dtype == DType::Int8 ? round_to_int8(from, count, to) : 0; i < count; ++i) {
-    const double nearest = std::nearbyint(std::clamp<double>(load<float>(from, i), -highest, highest));
-    store_integer(to, i, dtype, truncate(nearest));
-  }
 }
 
 }  // namespace lowering::detail

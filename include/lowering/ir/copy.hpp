@@ -1,0 +1,62 @@
+// Copies of a graph, as it is or changed on the way.
+#pragma once
+
+#include <functional>
+
+#include "graph.hpp"
+
+namespace lowering {
+
+/// Subgraphs are copied too. What no output needs is not.
+inline Graph clone(const Graph& graph);
+
+namespace detail {
+
+/// The arguments of `node`, with each subgraph replaced by what `change` makes of it.
+inline std::any with_subgraphs(const Node& node, const std::function<Graph(const Graph&)>& change) {
+  std::any args = node.erased_args();
+  if (node.subgraphs().empty()) return args;
+  for (const Field& field : node.op().fields(args)) {
+    if (auto* subgraph = field.as<Subgraph>()) *subgraph = std::make_shared<Graph>(change(**subgraph));
+  }
+  return args;
+}
+
+inline Values copy_node(Graph& target, const Node& node, const Values& operands) {
+  const SharedQuantization quantization = node.types().empty() ? nullptr : node.types()[0].quantization;
+  return target.add_like(node, operands, with_subgraphs(node, &clone), quantization).results();
+}
+
+/// Builds a graph after the pattern of another. Each hook gives what stands for a part; unset, it copies that part.
+struct GraphCopier {
+  std::function<Value(Graph& copy, Int index)> input;  ///< it has to add one input
+  std::function<Values(Graph& copy, const Node& node, const Values& operands)> node = &copy_node;
+  std::function<Value(Graph& copy, Int index, Value value)> output;
+
+  Graph operator()(const Graph& source) const {
+    Graph copy;
+    ValueMap<Value> values;
+    for (Int i = 0; i < source.inputs().length(); ++i) {
+      const Value old = source.inputs()[i];
+      values[old] = input ? input(copy, i) : copy.add_input(source.input_name(i), old.type());
+    }
+    for (const Node* old : source.order()) {
+      if (!old->is<Input>()) values.set(*old, node(copy, *old, values.of(old->operands())));
+    }
+    const List<Output> outputs = source.outputs();
+    for (Int i = 0; i < outputs.length(); ++i) {
+      const Value value = values[outputs[i].value];
+      copy.add_output(output ? output(copy, i, value) : value, outputs[i].name);
+    }
+    for (const State& state : source.states())
+      copy.add_state({state.input, state.output, state.initial.cast(copy.inputs()[state.input].dtype())});
+    copy.erase_unused();
+    return copy;
+  }
+};
+
+}  // namespace detail
+
+inline Graph clone(const Graph& graph) { return detail::GraphCopier()(graph); }
+
+}  // namespace lowering

@@ -1,0 +1,259 @@
+// The one sequence container: signed indices, since axes and sizes are signed throughout PyTorch, and copies with an
+// item changed, since that is how shape rules read best.
+//
+// It is not built on std::vector, for two measured reasons. Nearly all lists are a shape or a few operands, which here
+// need no allocation. And the library has lists of a hundred types, each of which std::vector makes slow to compile.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <new>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace lowering {
+
+using Int = std::int64_t;
+
+namespace detail {
+
+/// How many items a list holds inside itself. Those move with the list, so pointers to them do not survive that.
+template <class Item>
+inline constexpr Int kept_inline = std::is_scalar_v<Item> ? 5 : 0;
+
+template <class Item, Int count>
+class InlineRoom {
+ public:
+  Item* address() { return reinterpret_cast<Item*>(bytes_); }
+
+ private:
+  alignas(Item) std::byte bytes_[count * sizeof(Item)];  // NOLINT(*-c-arrays, bugprone-sizeof-expression)
+};
+
+template <class Item>
+class InlineRoom<Item, 0> {
+ public:
+  Item* address() { return nullptr; }
+};
+
+template <class Iterator>
+concept IsIterator = requires(Iterator position) { *++position; };
+
+}  // namespace detail
+
+template <class Item>
+class List {
+ public:
+  using value_type = Item;
+
+  List() { forget(); }
+  List(std::initializer_list<Item> items) : List(items.begin(), items.end()) {}
+  template <detail::IsIterator Iterator>
+  List(Iterator first, Iterator last) : List() {
+    if constexpr (std::is_pointer_v<Iterator>) make_room(last - first);
+    for (; first != last; ++first) emplace_back(*first);
+  }
+  template <class Allocator>
+  List(const std::vector<Item, Allocator>& items) : List(items.begin(), items.end()) {}
+
+  List(const List& other) : List() { append(other); }
+  List(List&& other) noexcept : List() { take(other); }
+  List& operator=(List other) noexcept {
+    release();
+    take(other);
+    return *this;
+  }
+  ~List() { release(); }
+
+  static List filled(Int count, const Item& item) {
+    List made;
+    made.make_room(count);
+    const Item copy = item;  // which the compiler knows that no store below can change
+    for (Item* place = made.items_; place < made.items_ + count; ++place) new (place) Item(copy);
+    made.length_ = count;
+    return made;
+  }
+
+  Int length() const { return length_; }
+  std::size_t size() const { return static_cast<std::size_t>(length_); }
+  bool empty() const { return length_ == 0; }
+
+  Item* data() { return items_; }
+  const Item* data() const { return items_; }
+  Item* begin() { return items_; }
+  const Item* begin() const { return items_; }
+  Item* end() { return items_ + length_; }
+  const Item* end() const { return items_ + length_; }
+
+  Item& operator[](Int index) { return items_[index]; }
+  const Item& operator[](Int index) const { return items_[index]; }
+  const Item& front() const { return items_[0]; }
+  Item& back() { return items_[length_ - 1]; }
+  const Item& back() const { return items_[length_ - 1]; }
+
+  bool contains(const Item& item) const { return index_of(item) < length_; }
+
+  /// The length, if it is not there.
+  Int index_of(const Item& item) const {
+    Int index = 0;
+    while (index < length_ && !(items_[index] == item)) ++index;
+    return index;
+  }
+
+  // Changes in place
+
+  void push_back(Item item) {
+    if (length_ == capacity_) make_room(length_ + 1);
+    new (end()) Item(static_cast<Item&&>(item));
+    ++length_;
+  }
+
+  template <class... Arguments>
+  Item& emplace_back(Arguments&&... arguments) {
+    push_back(Item(std::forward<Arguments>(arguments)...));
+    return back();
+  }
+
+  void append(const List& more) {
+    const Int count = more.length_;
+    make_room(length_ + count);
+    Item* const place = end();
+    if constexpr (std::is_trivially_copyable_v<Item>) {
+      for (Int i = 0; i < count; ++i) new (place + i) Item(more.items_[i]);
+      length_ += count;
+    } else {
+      for (Int i = 0; i < count; ++i, ++length_) new (place + i) Item(more.items_[i]);
+    }
+  }
+
+  void pop_back() { truncate(length_ - 1); }
+  void clear() { truncate(0); }
+
+  /// Keeps the first `count`.
+  void truncate(Int count) {
+    for (Int i = count; i < length_; ++i) items_[i].~Item();
+    length_ = count;
+  }
+
+  /// Adds items of the default value until there are `count`.
+  void extend_to(Int count) {
+    if (count > capacity_) reallocate(count);
+    for (; length_ < count; ++length_) new (end()) Item();
+  }
+
+  template <class Condition>
+  void erase_if(Condition is_unwanted) {
+    Int kept = 0;
+    for (Int i = 0; i < length_; ++i) {
+      if (is_unwanted(items_[i])) continue;
+      if (kept != i) items_[kept] = static_cast<Item&&>(items_[i]);
+      ++kept;
+    }
+    truncate(kept);
+  }
+
+  // Changed copies
+
+  List first(Int count) const { return {items_, items_ + count}; }
+  List from(Int index) const { return {items_ + index, items_ + length_}; }
+  List last(Int count) const { return from(length_ - count); }
+  List inserting(Int index, const Item& item) const { return first(index) + List{item} + from(index); }
+  List dropping(Int index) const { return first(index) + from(index + 1); }
+
+  List with(Int index, const Item& item) const {
+    List changed = *this;
+    changed[index] = item;
+    return changed;
+  }
+
+  List reversed() const {
+    List backwards;
+    for (Int i = length_ - 1; i >= 0; --i) backwards.push_back(items_[i]);
+    return backwards;
+  }
+
+  /// The items at `indices`, in that order.
+  List picked(const List<Int>& indices) const {
+    List chosen;
+    for (const Int index : indices) chosen.push_back(items_[index]);
+    return chosen;
+  }
+
+  friend List operator+(List front, const List& back) {
+    front.append(back);
+    return front;
+  }
+
+  friend bool operator==(const List& a, const List& b) {
+    return a.length_ == b.length_ && a.first_difference(b) == a.length_;
+  }
+
+  /// As in a dictionary.
+  friend bool operator<(const List& a, const List& b) {
+    const Int index = a.first_difference(b);
+    return index < b.length_ && (index == a.length_ || a[index] < b[index]);
+  }
+
+ private:
+  Int first_difference(const List& other) const {
+    Int index = 0;
+    while (index < length_ && index < other.length_ && items_[index] == other[index]) ++index;
+    return index;
+  }
+
+  bool is_allocated() { return items_ != room_.address(); }
+
+  void make_room(Int count) {
+    if (static_cast<std::size_t>(count) > static_cast<std::size_t>(capacity_)) reallocate(count);
+  }
+
+  [[gnu::noinline]] void reallocate(Int count) {
+    constexpr Int item_size = sizeof(Item);  // NOLINT(bugprone-sizeof-expression)
+    if (count < 0 || count > PTRDIFF_MAX / 2 / item_size) throw std::bad_alloc();
+    const Int length = length_, capacity = count > 2 * capacity_ ? count : 2 * capacity_;
+    Item* const items = static_cast<Item*>(::operator new(static_cast<std::size_t>(capacity * item_size)));
+    move_items_to(items);
+    release();
+    items_ = items;
+    length_ = length;
+    capacity_ = capacity;
+  }
+
+  void move_items_to(Item* place) {
+    for (Int i = 0; i < length_; ++i) new (place + i) Item(static_cast<Item&&>(items_[i]));
+  }
+
+  /// For a list that is empty and has no allocation. Leaves the other so.
+  void take(List& other) {
+    length_ = other.length_;
+    if (other.is_allocated()) {
+      items_ = other.items_;
+      capacity_ = other.capacity_;
+      other.forget();
+    } else if constexpr (detail::kept_inline<Item> > 0) {
+      other.move_items_to(items_);
+      other.clear();
+    }
+  }
+
+  void release() {
+    clear();
+    if (is_allocated()) ::operator delete(items_);
+    forget();
+  }
+
+  void forget() {
+    items_ = room_.address();
+    length_ = 0;
+    capacity_ = detail::kept_inline<Item>;
+  }
+
+  [[no_unique_address]] detail::InlineRoom<Item, detail::kept_inline<Item>> room_;
+  Item* items_ = nullptr;
+  Int length_ = 0, capacity_ = 0;
+};
+
+}  // namespace lowering
