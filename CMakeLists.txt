@@ -6,6 +6,7 @@ project(lowering VERSION ${version} LANGUAGES CXX)
 
 option(LOWERING_BUILD_TOOLS "Build the lowering command" ${PROJECT_IS_TOP_LEVEL})
 option(LOWERING_BUILD_TESTS "Build the tests and the examples" OFF)
+option(LOWERING_BUILD_FUZZERS "Build the libFuzzer targets, with clang" OFF)
 option(LOWERING_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/dependencies.cmake)
@@ -35,6 +36,10 @@ if(LOWERING_BUILD_TOOLS OR LOWERING_BUILD_TESTS)
   add_library(lowering_warnings INTERFACE)
   target_compile_options(lowering_warnings INTERFACE -Wall -Wextra -Wpedantic -Wconversion)
   add_subdirectory(tools)
+endif()
+
+if(LOWERING_BUILD_FUZZERS)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(LOWERING_BUILD_TESTS)

@@ -15,11 +15,14 @@ endef
 
 TESTS = -DLOWERING_BUILD_TESTS=ON -DLOWERING_BUILD_TOOLS=OFF -DCMAKE_BUILD_TYPE=Test
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZERS = -DLOWERING_BUILD_FUZZERS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=Test
+FUZZ_COVERAGE = -fsanitize=fuzzer-no-link
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py
 CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
+.PHONY: test-corruption fuzz
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -60,6 +63,13 @@ test-single-header: .venv/installed | packages-build
 test-consumers: .venv/installed | packages-build packages-test ## install and use the project in every way
 	.venv/bin/pytest -q tests/consume
 
+test-corruption: $(LOWERING) .venv/installed ## try each truncation and one-field corruption of a small archive
+	.venv/bin/pytest -q -s tests/fuzz
+
+fuzz: .venv/installed | packages-build packages-clang packages-fuzz ## run each libFuzzer target for ten minutes
+	$(call build,build-fuzz,$(FUZZERS) -DCMAKE_CXX_FLAGS="-O1 -g1 $(SANITIZERS) $(FUZZ_COVERAGE)",lowering_fuzzers)
+	.venv/bin/python tests/fuzz/run.py --jobs $(JOBS) $(ARGS)
+
 lint: lint-quick tidy ## check formatting, types, the direction of includes, and clang-tidy
 
 lint-quick: .venv/installed | packages-clang
@@ -81,9 +91,8 @@ format: .venv/installed | packages-clang ## reformat the C++ and the Python
 bench: $(LOWERING) | packages-python packages-bench ## time conversions beside cp; ARGS=--help for more
 	$(PYTHON) benchmarks/convert.py --command $(LOWERING) $(ARGS)
 
-bench-scaling: build/lowering ## time graphs of 10,000 and 100,000 nodes
-	cmake --build build --target lowering_scaling
-	build/tools/lowering_scaling
+bench-scaling: $(LOWERING) | packages-python packages-bench ## time graphs of 10,000 and 100,000 nodes
+	$(PYTHON) benchmarks/scaling.py --command $(LOWERING) $(ARGS)
 
 conformance: $(LOWERING) .venv-torch/installed ## compare with PyTorch on every suite; ARGS=--help for more
 	$(CONFORMANCE) $(ARGS)

@@ -14,20 +14,20 @@ using namespace lowering;
 enum class Kind : std::int8_t { Dense, Add, Mul, Tanh };
 
 struct TensorTable {
-  std::vector<std::int32_t> shape;
+  List<std::int32_t> shape;
   wire::BlobData data;
 };
 
 struct StepTable {
   Kind kind = Kind::Dense;
-  std::vector<std::int32_t> inputs;
+  List<std::int32_t> inputs;
   std::int32_t output = 0;
 };
 
 struct ModelTable {
-  std::vector<TensorTable> tensors;
-  std::vector<StepTable> steps;
-  std::vector<std::int32_t> inputs, outputs;
+  List<TensorTable> tensors;
+  List<StepTable> steps;
+  List<std::int32_t> inputs, outputs;
 };
 
 class ModelWriter {

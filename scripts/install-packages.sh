@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install-packages.sh GROUP...   The groups are build, test, python, clang and bench.
+# Usage: install-packages.sh GROUP...   The groups are build, test, python, clang, fuzz and bench.
 # Installs what is missing on Debian and Ubuntu. Elsewhere it names the packages and fails.
 set -euo pipefail
 missing=()
@@ -42,6 +42,9 @@ for group in "$@"; do
       ;;
     clang)
       for tool in clang-16 clang-format-16 clang-tidy-16; do need_command $tool $tool; done
+      ;;
+    fuzz)
+      compgen -G "$(clang-16 -print-resource-dir)/lib/*/libclang_rt.fuzzer*" >/dev/null || missing+=(libclang-rt-16-dev)
       ;;
     bench)
       [ -x /usr/bin/time ] || missing+=(time)

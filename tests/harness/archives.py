@@ -1,11 +1,14 @@
 """Takes a .pt2 apart and puts it together again, to make files that PyTorch would not write."""
 
+import io
 import json
+import pickle
 import zipfile
 from pathlib import Path
 
 PROGRAM = "models/model.json"
 WEIGHTS = "data/weights/model_weights_config.json"
+CONSTANTS = "data/constants/model_constants_config.json"
 
 
 class Archive:
@@ -27,12 +30,46 @@ class Archive:
         self.entries[name] = self.entries[name].replace(old.encode(), new.encode())
         return self
 
+    def zipped(self, compression: int = zipfile.ZIP_STORED) -> bytes:
+        return zipped({f"model/{name}": content for name, content in self.entries.items()}, compression)
+
     def save(self, path: Path, compression: int = zipfile.ZIP_STORED) -> Path:
-        return write_zip(path, {f"model/{name}": content for name, content in self.entries.items()}, compression)
+        path.write_bytes(self.zipped(compression))
+        return path
+
+    def saved_weights(self) -> bytes:
+        """Its weights as torch.save writes a state dict."""
+        config = self.json(WEIGHTS)
+        names = [weight["path_name"] for weight in config["config"].values()]
+        storages = {f"archive/data/{name}": self.entries[f"data/weights/{name}"] for name in names}
+        return zipped({"archive/data.pkl": pickled_weights(config), **storages})
+
+
+def zipped(entries: dict[str, bytes], compression: int = zipfile.ZIP_STORED) -> bytes:
+    with zipfile.ZipFile(content := io.BytesIO(), "w", compression) as archive:
+        for name, data in entries.items():
+            archive.writestr(name, data)
+    return content.getvalue()
 
 
 def write_zip(path: Path, entries: dict[str, bytes], compression: int = zipfile.ZIP_STORED) -> Path:
-    with zipfile.ZipFile(path, "w", compression) as archive:
-        for name, content in entries.items():
-            archive.writestr(name, content)
+    path.write_bytes(zipped(entries, compression))
     return path
+
+
+def pickled_weights(config: dict) -> bytes:
+    """The pickle of a state dict, spelled instruction by instruction, since PyTorch is not at hand."""
+
+    def plain(value) -> bytes:
+        return pickle.dumps(value, protocol=2)[2:-1]
+
+    def rebuilt(weight: dict) -> bytes:
+        meta = weight["tensor_meta"]
+        kind = {5: b"Long", 7: b"Float"}[meta["dtype"]]
+        storage = b"(" + plain("storage") + b"ctorch\n" + kind + b"Storage\n" + plain(weight["path_name"]) + b"tQ"
+        sizes, strides = (plain(tuple(size["as_int"] for size in meta[key])) for key in ("sizes", "strides"))
+        view = plain(meta["storage_offset"]["as_int"]) + sizes + strides
+        return b"ctorch._utils\n_rebuild_tensor_v2\n(" + storage + view + plain(False) + b"tR"
+
+    items = b"".join(plain(name) + rebuilt(weight) for name, weight in config["config"].items())
+    return b"\x80\x02ccollections\nOrderedDict\n)R(" + items + b"u."

@@ -1,5 +1,6 @@
 """Archives that have been through other hands convert, and other files get a message of their own."""
 
+import os
 import pickle
 import shutil
 import struct
@@ -7,7 +8,7 @@ import zipfile
 
 import pytest
 
-from harness.archives import PROGRAM, Archive, write_zip
+from harness.archives import PROGRAM, WEIGHTS, Archive, write_zip, zipped
 from harness.command import lowering
 from harness.samples import assert_computes, sample
 
@@ -28,6 +29,51 @@ def test_an_archive_unpacked_and_zipped_with_its_folders(tmp_path, convert):
     shutil.unpack_archive(sample("cnn"), tmp_path / "unpacked", "zip")
     shutil.make_archive(tmp_path / "again", "zip", tmp_path / "unpacked")
     assert_computes(convert(tmp_path / "again.zip"), "cnn")
+
+
+def test_large_deflated_entries_go_through_a_temporary_file(tmp_path, convert, refusal, cnn):
+    cnn.entries["data/weights/weight_0"] += bytes(20 << 20)
+    model = cnn.save(tmp_path / "large.pt2", zipfile.ZIP_DEFLATED)
+    (scratch := tmp_path / "scratch").mkdir()
+    assert convert(model, env=os.environ | {"TMPDIR": str(scratch)}).read_bytes() == convert("cnn").read_bytes()
+    assert not list(scratch.iterdir())
+    assert "temporary folder" in refusal(model, env=os.environ | {"TMPDIR": str(tmp_path / "absent")})
+
+
+@pytest.mark.parametrize(
+    "offset, number, words", [(16, 1, "is damaged"), (24, 5, "is damaged"), (24, 2**32 - 2, "limit")]
+)
+def test_a_deflated_entry_must_have_its_checksum_and_size(tmp_path, refusal, cnn, offset, number, words):
+    content = bytearray(cnn.zipped(zipfile.ZIP_DEFLATED))
+    struct.pack_into("<I", content, content.rindex(b"model/data/weights/weight_0") - 46 + offset, number)
+    (tmp_path / "a.pt2").write_bytes(content)
+    assert words in refusal(tmp_path / "a.pt2")
+
+
+def test_the_pickled_weights_of_pytorch_2_6(tmp_path, convert, cnn):
+    entries = {
+        "serialized_exported_program.json": cnn.entries[PROGRAM],
+        "serialized_state_dict.pt": cnn.saved_weights(),
+    }
+    assert_computes(convert(write_zip(tmp_path / "old.pt2", entries)), "cnn")
+
+
+def test_the_pickled_weights_of_pytorch_2_8(tmp_path, convert, cnn):
+    cnn.entries["data/weights/model.pt"] = cnn.saved_weights()
+    del cnn.entries[WEIGHTS]
+    assert_computes(convert(cnn.save(tmp_path / "old.pt2")), "cnn")
+
+
+def test_a_pickle_that_calls_anything_else_is_refused(tmp_path, refusal, cnn):
+    cnn.entries["data/weights/model.pt"] = zipped({"archive/data.pkl": b"\x80\x02cbuiltins\nprint\n)R."})
+    assert "call builtins.print" in refusal(cnn.save(tmp_path / "calls.pt2"))
+
+
+def test_a_tiny_weight_cannot_stand_for_a_huge_one(tmp_path, refusal, cnn):
+    config = cnn.json(WEIGHTS)
+    meta = config["config"]["stem.weight"]["tensor_meta"]
+    meta["sizes"][0]["as_int"], meta["strides"][0]["as_int"] = 2**30, 0
+    assert "repeats its elements" in refusal(cnn.set_json(config, WEIGHTS).save(tmp_path / "huge.pt2"))
 
 
 def test_a_renamed_file_with_spaces_and_accents(tmp_path, convert):

@@ -93,8 +93,7 @@ Bytes streamed(const LazyTensor& tensor, Int block = detail::BlockReader::usual_
   detail::Workspace workspace;
   detail::BlockReader reader = tensor.blocks(workspace, block);
   Bytes bytes;
-  for (ByteSpan part = reader.next(); !part.empty(); part = reader.next())
-    bytes.append({part.data(), part.data() + part.size()});
+  for (ByteSpan part = reader.next(); !part.empty(); part = reader.next()) bytes.append(part.data(), std::ssize(part));
   return bytes;
 }
 

@@ -1,4 +1,6 @@
 // Blobs and the serializer. Files are read back through the flatbuffers API, by slot numbers from TFLite's schema.
+#include <lowering/conversion.hpp>
+
 #include "support.hpp"
 
 namespace lowering {
@@ -23,6 +25,27 @@ TEST_CASE("Constants that differ, if only in the last element or the order, are 
   CHECK(blobs.add(weight) == 0);
   CHECK(blobs.add(values) == 1);
   CHECK(blobs.add(weight.permuted({1, 0})) == 2);
+}
+
+TEST_CASE("Conversions on several threads at once share a registry and targets, and give the same bytes") {
+  const Registry registry = tool::registry();
+  const List<Target> targets = float_targets();
+  const List<std::string> names{"cnn", "transformer", "custom_op"};
+  const auto outcome = [&](Int task) {
+    const std::string path = detail::text({LOWERING_SAMPLES, "/", names[task % names.length()], ".pt2"});
+    MemorySink sink;
+    try {
+      convert({path}, sink, targets[task % targets.length()], registry);
+    } catch (const Error& error) {
+      return std::string(error.what());
+    }
+    return std::string(reinterpret_cast<const char*>(sink.bytes().data()), sink.bytes().size());
+  };
+  auto together = List<std::string>::of_length(names.length() * targets.length());
+  detail::in_parallel(together.length(), 4, [&](Int task, Int /*worker*/) { together[task] = outcome(task); });
+  for (Int task = 0; task < together.length(); ++task) CHECK((together[task] == outcome(task)));
+  CHECK(together[0].substr(4, 4) == "TFL3");
+  CHECK(together[2].starts_with("cannot convert"));
 }
 
 /// Where each of a TFLite file's buffers lies in it.

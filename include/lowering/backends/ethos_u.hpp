@@ -22,7 +22,7 @@ struct BeyondEthosU55 : Form<AnyOp> {
     if (node.is<FixedPointDiv>()) return "cannot divide, which a softmax needs";
     if (is_any<MatMul, Table>(node) && node.operand(0).type().storage() != DType::Int8)
       return detail::text({"has ", node.op().name, " in int8 only"});
-    if (const auto* pool = std::any_cast<NhwcPool2dArgs>(&node.erased_args())) {
+    if (const auto* pool = node.args_if<NhwcPool2dArgs>()) {
       if (pool->kernel_size[0] > 256 || product(pool->kernel_size) > largest)
         return "has no pool higher than 256, or of more than 65536 cells";
       const bool is_padded_average = node.is<NhwcAvgPool2d>() && !detail::all_are(pool->padding, 0);

@@ -26,11 +26,8 @@ using Rejects = typename RejectsOf<Backend>::type;
 inline std::string objection(const Node& node, Items accepts, Items rejects) {
   if (!node.refusal().empty() || node.is_leaf()) return node.refusal();
   if (!has(accepts, node.op().id)) return text({"this target has no ", node.op().name});
-  for (const Item& form : rejects) {
-    if ((form.op == node.op().id || form.op == type_id<AnyOp>)&&form.matches(node))
-      return text({"this target has no ", form.name});
-  }
-  return {};
+  const Item* form = first_match(rejects, node);
+  return form != nullptr ? text({"this target has no ", form->name}) : "";
 }
 
 /// One problem for each reason and source, since the pieces of a decomposed op tend to fail together.

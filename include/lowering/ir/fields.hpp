@@ -4,6 +4,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 
@@ -51,7 +52,7 @@ inline Fields named_fields(const std::string_view* names, std::initializer_list<
 }
 
 /// Where the operands are, in the order of their fields.
-inline List<Value*> operand_slots(const Fields& fields) {
+inline List<Value*> operand_slots(std::span<const Field> fields) {
   List<Value*> slots;
   const auto add_if_given = [&](OptionalValue& operand) {
     if (operand) slots.push_back(&*operand);
@@ -73,7 +74,7 @@ inline List<Value*> operand_slots(const Fields& fields) {
 /// An Args struct compiles with an operand left out, so that is checked when it is used.
 inline void require_operands(const Fields& fields) {
   for (const Field& field : fields) {
-    for (const Value* slot : operand_slots({field}))
+    for (const Value* slot : operand_slots({&field, 1}))
       require(static_cast<bool>(*slot), {"the operand '", field.name, "' is missing"});
   }
 }

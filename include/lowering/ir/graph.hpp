@@ -1,9 +1,8 @@
 // A pure dataflow graph. It keeps no order of its own: order() derives one from the outputs.
 #pragma once
 
-#include <deque>
+#include <array>
 #include <string>
-#include <unordered_map>
 #include <utility>
 
 #include "node.hpp"
@@ -33,8 +32,8 @@ class Graph {
   const Node& add(const OpInfo& op, std::any args, SharedSource source = {},
                   const SharedQuantization& quantization = {}) {
     require(id_limit() < limits::nodes, {"the graph is past the limit of ", limits::nodes, " nodes"});
-    auto made = std::make_unique<Node>();
-    Node& node = *made;
+    if (id_limit() == chunks_.length() * chunk_length) chunks_.push_back(std::make_unique<Chunk>());
+    Node& node = at(id_limit());
     node.op_ = &op;
     node.id_ = id_limit();
     node.args_ = std::move(args);
@@ -47,10 +46,11 @@ class Graph {
     for (Type& type : node.types_) {
       if (quantization && is_float(type.dtype)) type.quantization = quantization;
     }
-    for (Value* slot : node.slots_) link(&node, slot);
+    sketches_.push_back({op.id, producers_.length(), node.operand_count()});
+    producers_.extend_to(producers_.length() + node.operand_count());
+    for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
     node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
-    by_op_[op.id].push_back(&node);
-    nodes_.push_back(std::move(made));
+
     return node;
   }
 
@@ -74,17 +74,17 @@ class Graph {
   void add_output(Value value, std::string name = {}) {
     require(owns(value), {"an output must be a value of its own graph"});
     outputs_.push_back({name.empty() ? "output_" + std::to_string(outputs_.size()) : std::move(name), value});
-    link(nullptr, &outputs_.back().value);
+    link({nullptr, outputs_.length() - 1}, value);
   }
 
   void set_output(Int index, Value value) {
     require(owns(value), {"an output must be a value of its own graph"});
-    Value& slot = outputs_.at(static_cast<std::size_t>(index)).value;
-    Node& old = edit(slot.node());
-    old.uses_.erase_if([&](const Node::Use& use) { return use.slot == &slot; });
-    --old.use_counts_[slot.index()];
-    slot = value;
-    link(nullptr, &slot);
+    require(index >= 0 && index < outputs_.length(), {"the graph has no output ", index});
+    const Value old = outputs_[index].value;
+    Node& producer = edit(old.node());
+    producer.uses_.erase_if([&](const Node::Use& use) { return use.user == nullptr && use.position == index; });
+    --producer.use_counts_[old.index()];
+    link({nullptr, index}, value);
   }
 
   void add_state(State state) { states_.push_back(std::move(state)); }
@@ -93,7 +93,7 @@ class Graph {
   const std::string& input_name(Int index) const {
     return std::any_cast<const InputArgs&>(inputs_[index].node().erased_args()).name;
   }
-  List<Output> outputs() const { return {outputs_.begin(), outputs_.end()}; }
+  List<Output> outputs() const { return outputs_; }
   Values output_values() const {
     Values values;
     for (const Output& output : outputs_) values.push_back(output.value);
@@ -102,25 +102,24 @@ class Graph {
   const List<State>& states() const { return states_; }
 
   /// Above the id of every node so far.
-  Int id_limit() const { return nodes_.length(); }
-  const Node& node(Int id) const { return *nodes_[id]; }
+  Int id_limit() const { return sketches_.length(); }
+  const Node& node(Int id) const { return at(id); }
 
-  /// The living nodes of one op, oldest first.
-  Nodes nodes_of(detail::TypeId op) const {
-    const auto found = by_op_.find(op);
-    if (found == by_op_.end()) return {};
-    Nodes living = found->second;
-    living.erase_if([](const Node* node) { return !node->alive_; });
-    return living;
+  /// The living nodes whose op's id is wanted, oldest first.
+  template <class Condition>
+  Nodes nodes_where_op(Condition is_wanted) const {
+    Nodes found;
+    for (Int id = 0; id < id_limit(); ++id) {
+      if (sketches_[id].op != erased && is_wanted(sketches_[id].op)) found.push_back(&at(id));
+    }
+    return found;
   }
 
-  /// All living nodes, oldest first.
+  Nodes nodes_of(detail::TypeId op) const {
+    return nodes_where_op([op](detail::TypeId id) { return id == op; });
+  }
   Nodes nodes() const {
-    Nodes living;
-    for (const auto& node : nodes_) {
-      if (node->alive_) living.push_back(node.get());
-    }
-    return living;
+    return nodes_where_op([](detail::TypeId /*id*/) { return true; });
   }
 
   /// The inputs, then what the outputs need, each node after its operands.
@@ -145,12 +144,7 @@ class Graph {
     Node& node = edit(old.node());
     for (const Node::Use& use : std::exchange(node.uses_, {})) {
       if (use.user != nullptr && !use.user->alive_) continue;
-      if (use.slot->index() != old.index()) {
-        node.uses_.push_back(use);
-        continue;
-      }
-      *use.slot = replacement;
-      link(use.user, use.slot);
+      slot_of(use) == old ? link(use, replacement) : node.uses_.push_back(use);
     }
     node.use_counts_[old.index()] = 0;
   }
@@ -163,6 +157,7 @@ class Graph {
       pending.pop_back();
       if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
       node.alive_ = false;
+      sketches_[node.id()].op = erased;
       for (const Value* slot : node.slots_) {
         const Int left = --edit(slot->node()).use_counts_[slot->index()];
         if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
@@ -174,12 +169,12 @@ class Graph {
 
   /// Removes what no output needs. True if there was any.
   bool erase_unused() {
-    bool erased = false;
+    bool any = false;
     for (const Node* node : nodes()) {
       erase_if_unused(*node);
-      erased = erased || !node->alive_;
+      any = any || !node->alive_;
     }
-    return erased;
+    return any;
   }
 
   /// Throws once too much was computed. Small constants are bounded by the limit on nodes, and rules still need them.
@@ -197,20 +192,38 @@ class Graph {
   }
 
   bool owns(Value value) const {
-    return value && value.node().id() < id_limit() && nodes_[value.node().id()].get() == &value.node() &&
-           value.node().alive_ && value.index() >= 0 && value.index() < value.node().types().length();
+    return value && value.node().id() < id_limit() && &at(value.node().id()) == &value.node() && value.node().alive_ &&
+           value.index() >= 0 && value.index() < value.node().types().length();
   }
 
  private:
-  Node& edit(const Node& node) { return *nodes_[node.id()]; }
+  static constexpr Int chunk_length = 16;
+  using Chunk = std::array<Node, chunk_length>;
 
-  void link(Node* user, Value* slot) {
-    Node& producer = edit(slot->node());
-    producer.uses_.push_back({user, slot});
-    ++producer.use_counts_[slot->index()];
+  /// What walks over the whole graph need of a node. Unlike the nodes, these fit in cache.
+  struct Sketch {
+    detail::TypeId op;
+    Int first_producer, operand_count;
+  };
+  static constexpr detail::TypeId erased = 0;
+
+  Node& at(Int id) const { return chunks_[id / chunk_length]->data()[id % chunk_length]; }
+  Node& edit(const Node& node) { return at(node.id()); }
+
+  Value& slot_of(Node::Use use) {
+    return use.user != nullptr ? *use.user->slots_[use.position] : outputs_[use.position].value;
+  }
+
+  void link(Node::Use use, Value value) {
+    slot_of(use) = value;
+    if (use.user != nullptr) producers_[sketches_[use.user->id()].first_producer + use.position] = value.node().id();
+    Node& producer = edit(value.node());
+    producer.uses_.push_back(use);
+    ++producer.use_counts_[value.index()];
   }
 
   void derive_from_args(Node& node) {
+    node.subgraphs_.clear();  // a node that failed here leaves its place to the next
     const Fields fields = node.fields();
     for (const Value* slot : detail::operand_slots(fields)) {
       if (owns(*slot)) continue;
@@ -242,12 +255,13 @@ class Graph {
     require(elements <= limits::tensor_elements, {"the shape ", type.shape, " is past the limit of 2^40 elements"});
   }
 
-  List<std::unique_ptr<Node>> nodes_;
-  std::unordered_map<detail::TypeId, Nodes> by_op_;
+  List<std::unique_ptr<Chunk>> chunks_;
+  List<Sketch> sketches_;  // by id
+  Ints producers_;         // the id behind each operand of each node
   Int value_count_ = 0, computed_bytes_ = 0;
   Nodes owners_;
   Values inputs_;
-  std::deque<Output> outputs_;  // a deque, since uses point into it
+  List<Output> outputs_;
   List<State> states_;
 };
 
@@ -280,18 +294,21 @@ class ValueMap {
 inline Nodes Graph::order() const {
   Nodes ordered;
   List<char> seen = List<char>::filled(id_limit(), 0);
-  List<std::pair<const Node*, Int>> stack;  // a node, and the next operand to visit
-  const auto visit = [&](Value value) {
-    if (std::exchange(seen[value.node().id()], 1) == 0) stack.emplace_back(&value.node(), 0);
+  struct Visit {
+    Int id, next_operand;
+  };
+  List<Visit> stack;
+  const auto visit = [&](Int id) {
+    if (std::exchange(seen[id], 1) == 0) stack.push_back({id, 0});
   };
   for (const Value root : inputs_ + output_values()) {
-    visit(root);
+    visit(root.node().id());
     while (!stack.empty()) {
-      const Node* node = stack.back().first;
-      if (const Int next = stack.back().second++; next < node->operand_count()) {
-        visit(node->operand(next));
+      const Sketch& sketch = sketches_[stack.back().id];
+      if (const Int next = stack.back().next_operand++; next < sketch.operand_count) {
+        visit(producers_[sketch.first_producer + next]);
       } else {
-        ordered.push_back(node);
+        ordered.push_back(&at(stack.back().id));
         stack.pop_back();
       }
     }
@@ -302,7 +319,7 @@ inline Nodes Graph::order() const {
 /// The nodes of a graph in order(), then those of its subgraphs, however deep.
 inline Nodes all_nodes(const Graph& graph) {
   Nodes nodes = graph.order();
-  for (const Subgraph& subgraph : graph.subgraphs()) nodes = std::move(nodes) + all_nodes(*subgraph);
+  for (const Subgraph& subgraph : graph.subgraphs()) nodes.append(all_nodes(*subgraph));
   return nodes;
 }
 

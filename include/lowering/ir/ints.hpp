@@ -11,6 +11,9 @@ namespace lowering {
 using Ints = List<Int>;
 using Reals = List<double>;
 
+template <>
+inline constexpr Int detail::kept_inline<Ints> = 4;
+
 namespace detail {
 
 inline Int checked_add(Int a, Int b) {

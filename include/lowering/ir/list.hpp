@@ -53,8 +53,11 @@ class List {
   List(std::initializer_list<Item> items) : List(items.begin(), items.end()) {}
   template <detail::IsIterator Iterator>
   List(Iterator first, Iterator last) : List() {
-    if constexpr (std::is_pointer_v<Iterator>) make_room(last - first);
-    for (; first != last; ++first) emplace_back(*first);
+    if constexpr (std::is_convertible_v<Iterator, const Item*>) {
+      append(first, last - first);
+    } else {
+      for (; first != last; ++first) emplace_back(*first);
+    }
   }
   template <class Allocator>
   List(const std::vector<Item, Allocator>& items) : List(items.begin(), items.end()) {}
@@ -66,13 +69,24 @@ class List {
     take(other);
     return *this;
   }
-  ~List() { release(); }
+  ~List() {
+    clear();
+    if (is_allocated()) ::operator delete(items_);
+  }
+
+  /// Of the default value, such as zeros.
+  static List of_length(Int count) {
+    List made;
+    made.extend_to(count);
+    return made;
+  }
 
   static List filled(Int count, const Item& item) {
     List made;
     made.make_room(count);
     const Item copy = item;  // which the compiler knows that no store below can change
-    for (Item* place = made.items_; place < made.items_ + count; ++place) new (place) Item(copy);
+    Item* const place = made.items_;
+    for (Int i = 0; i < count; ++i) new (place + i) Item(copy);
     made.length_ = count;
     return made;
   }
@@ -105,8 +119,10 @@ class List {
 
   // Changes in place
 
-  void push_back(Item item) {
-    if (length_ == capacity_) make_room(length_ + 1);
+  void push_back(const Item& item) { push_back(Item(item)); }  // a copy first, since it may be one of ours
+
+  void push_back(Item&& item) {
+    if (length_ == capacity_) reallocate(length_ + 1);
     new (end()) Item(static_cast<Item&&>(item));
     ++length_;
   }
@@ -118,15 +134,18 @@ class List {
   }
 
   void append(const List& more) {
-    const Int count = more.length_;
+    make_room(length_ + more.length_);  // first, since `more` may be this list
+    append(more.items_, more.length_);
+  }
+
+  void append(const Item* more, Int count) {
     make_room(length_ + count);
     Item* const place = end();
-    if constexpr (std::is_trivially_copyable_v<Item>) {
-      for (Int i = 0; i < count; ++i) new (place + i) Item(more.items_[i]);
-      length_ += count;
-    } else {
-      for (Int i = 0; i < count; ++i, ++length_) new (place + i) Item(more.items_[i]);
+    for (Int i = 0; i < count; ++i) {
+      new (place + i) Item(more[i]);
+      if constexpr (!std::is_trivially_copyable_v<Item>) ++length_;  // the next copy may throw
     }
+    if constexpr (std::is_trivially_copyable_v<Item>) length_ += count;
   }
 
   void pop_back() { truncate(length_ - 1); }
@@ -140,8 +159,11 @@ class List {
 
   /// Adds items of the default value until there are `count`.
   void extend_to(Int count) {
-    if (count > capacity_) reallocate(count);
-    for (; length_ < count; ++length_) new (end()) Item();
+    if (count <= length_) return;
+    make_room(count);
+    Item* const place = items_;
+    for (Int i = length_; i < count; ++i) new (place + i) Item();
+    length_ = count;
   }
 
   template <class Condition>
@@ -223,7 +245,8 @@ class List {
   }
 
   void move_items_to(Item* place) {
-    for (Int i = 0; i < length_; ++i) new (place + i) Item(static_cast<Item&&>(items_[i]));
+    Item* const from = items_;
+    for (Int i = 0, count = length_; i < count; ++i) new (place + i) Item(static_cast<Item&&>(from[i]));
   }
 
   /// For a list that is empty and has no allocation. Leaves the other so.
@@ -251,9 +274,9 @@ class List {
     capacity_ = detail::kept_inline<Item>;
   }
 
-  [[no_unique_address]] detail::InlineRoom<Item, detail::kept_inline<Item>> room_;
   Item* items_ = nullptr;
   Int length_ = 0, capacity_ = 0;
+  [[no_unique_address]] detail::InlineRoom<Item, detail::kept_inline<Item>> room_;
 };
 
 }  // namespace lowering

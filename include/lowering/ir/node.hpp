@@ -14,8 +14,8 @@ using SharedSource = std::shared_ptr<const Source>;
 namespace detail {
 
 struct Use {
-  Node* user;  // null for an output of the graph
-  Value* slot;
+  Node* user;    // null for an output of the graph
+  Int position;  // among the user's operands, or among the outputs
 };
 
 template <>
@@ -43,6 +43,13 @@ class Node {
   bool is_alive() const { return alive_; }
 
   const std::any& erased_args() const { return args_; }
+
+  /// Null unless its op has this Args struct, which several ops may share.
+  template <class Args>
+  const Args* args_if() const {
+    // A failing any_cast compares the names of types, which takes many times longer.
+    return op_->args_id == detail::type_id<Args> ? std::any_cast<Args>(&args_) : nullptr;
+  }
 
   /// For reading only.
   Fields fields() const { return op_->fields(args_); }
@@ -93,15 +100,16 @@ class Node {
 
   using Use = detail::Use;
 
+  // What passes ask of every node comes first, so that it shares a cache line or two.
   const OpInfo* op_ = nullptr;
   Int id_ = 0, first_value_id_ = 0;
   bool alive_ = true;
   mutable std::any args_;
   List<Value*> slots_;
-  List<Subgraph> subgraphs_;
-  Types types_;
   Ints use_counts_;
+  Types types_;
   mutable List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
+  List<Subgraph> subgraphs_;
   SharedSource source_;
   std::string refusal_;
 };

@@ -58,7 +58,7 @@ class Evaluation {
 };
 
 struct OpInfo {
-  detail::TypeId id;
+  detail::TypeId id, args_id;
   std::string_view name;
   Layout layout;
   bool moves_data;
@@ -69,7 +69,11 @@ struct OpInfo {
 
 namespace detail {
 
-inline Types as_list(Type type) { return {std::move(type)}; }
+inline Types as_list(Type&& type) {
+  Types types;
+  types.push_back(std::move(type));
+  return types;
+}
 inline Types as_list(Types types) { return types; }
 inline Tensors as_list(Tensors tensors) { return tensors; }
 inline Tensors as_list(Tensor tensor) {
@@ -97,8 +101,8 @@ Tensors erased_evaluate(const std::any& args, const Evaluation& evaluation) {
 
 template <class Op>
 constexpr OpInfo describe() {
-  OpInfo info{type_id<Op>,       type_name<Op>, Layout::Fixed, false, &erased_fields<typename Op::Args>,
-              &erased_infer<Op>, nullptr};
+  OpInfo info{type_id<Op>, type_id<typename Op::Args>,        type_name<Op>,     Layout::Fixed,
+              false,       &erased_fields<typename Op::Args>, &erased_infer<Op>, nullptr};
   if constexpr (requires { Op::layout; }) info.layout = Op::layout;
   if constexpr (requires { Op::moves_data; }) info.moves_data = Op::moves_data;
   if constexpr (requires { &Op::evaluate; }) info.evaluate = &erased_evaluate<Op>;

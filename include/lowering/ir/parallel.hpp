@@ -31,8 +31,7 @@ inline void in_parallel(Int tasks, Int threads, const std::function<void(Int tas
     }
   };
 
-  List<std::thread> helpers;
-  helpers.extend_to(failures.length());
+  auto helpers = List<std::thread>::of_length(failures.length());
   try {
     for (Int worker = 1; worker < threads && worker < tasks; ++worker) helpers[worker] = std::thread(work, worker);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the threads that did start do it all

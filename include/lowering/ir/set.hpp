@@ -91,13 +91,32 @@ std::type_identity<Nth<index, Members...>> nth_member(Set<Members...>);
 template <std::size_t index, class Members>
 using MemberAt = typename decltype(nth_member<index>(Flat<Members>{}))::type;
 
-inline bool matches_any(Items items, const Node& node) {
-  return std::any_of(items.begin(), items.end(), [&](const Item& each) { return each.matches(node); });
+inline bool matches(const Item& item, const Node& node) {
+  return (item.op == node.op().id || item.op == type_id<AnyOp>)&&item.matches(node);
+}
+
+/// The first of `items` that the node has, or null.
+inline const Item* first_match(Items items, const Node& node) {
+  for (const Item& item : items) {
+    if (matches(item, node)) return &item;
+  }
+  return nullptr;
+}
+
+inline bool matches_any(Items items, const Node& node) { return first_match(items, node) != nullptr; }
+
+/// The living nodes of the ops that `items` are about, whether or not they have the forms. Oldest first.
+inline Nodes candidates_for(const Graph& graph, Items items) {
+  List<TypeId> ops;
+  for (const Item& item : items) ops.push_back(item.op);
+  if (ops.empty()) return {};
+  return ops.contains(type_id<AnyOp>) ? graph.nodes()
+                                      : graph.nodes_where_op([&](TypeId op) { return ops.contains(op); });
 }
 
 /// The living nodes that have an op or a form.
 inline Nodes nodes_matching(const Graph& graph, const Item& wanted) {
-  Nodes nodes = wanted.op == type_id<AnyOp> ? graph.nodes() : graph.nodes_of(wanted.op);
+  Nodes nodes = candidates_for(graph, {&wanted, 1});
   nodes.erase_if([&](const Node* node) { return !wanted.matches(*node); });
   return nodes;
 }

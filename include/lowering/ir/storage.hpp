@@ -34,7 +34,7 @@ class Storage {
 
   Bytes read(Int offset, Int count) const {
     check(offset, count);
-    Bytes bytes = Bytes::filled(count, {});
+    Bytes bytes = Bytes::of_length(count);
     read(offset, count, bytes.data());
     return bytes;
   }
@@ -139,26 +139,32 @@ inline void store_real(std::byte* bytes, Int i, DType dtype, double value) {
 /// Fills `count` elements of `tensor`, from `first` on, with elements of its dtype.
 inline void unpack(const std::byte* bytes, Int first, Int count, Tensor& tensor) {
   const DType dtype = tensor.dtype();
+  Int* const cells = tensor.cells() + first;
   if (dtype == DType::Float32) {
-    for (Int i = 0; i < count; ++i) tensor.set_exact(first + i, load<float>(bytes, i));
+    for (Int i = 0; i < count; ++i) cells[i] = std::bit_cast<Int>(double{load<float>(bytes, i)});
+  } else if (dtype == DType::Bool) {
+    for (Int i = 0; i < count; ++i) cells[i] = Int{bytes[i] != std::byte{0}};
   } else if (is_float(dtype)) {
-    for (Int i = 0; i < count; ++i) tensor.set_exact(first + i, load_real(bytes, i, dtype));
+    for (Int i = 0; i < count; ++i) cells[i] = std::bit_cast<Int>(load_real(bytes, i, dtype));
   } else {
-    for (Int i = 0; i < count; ++i) tensor.set_integer(first + i, load_integer(bytes, i, dtype));
+    for (Int i = 0; i < count; ++i) cells[i] = load_integer(bytes, i, dtype);
   }
 }
 
 /// As `dtype`, which holds the tensor's own.
 inline Bytes to_bytes(const Tensor& tensor, DType dtype) {
   const Int count = tensor.count();
-  Bytes bytes = Bytes::filled(bytes_of(dtype, count), {});
+  Bytes bytes = Bytes::of_length(bytes_of(dtype, count));
   std::byte* const place = bytes.data();
+  const Int* const cells = tensor.cells();
   if (dtype == DType::Float32) {
-    for (Int i = 0; i < count; ++i) store(place, i, static_cast<float>(tensor.real(i)));
+    for (Int i = 0; i < count; ++i) store(place, i, static_cast<float>(std::bit_cast<double>(cells[i])));
+  } else if (bits_of(dtype) == 8) {
+    for (Int i = 0; i < count; ++i) store(place, i, static_cast<std::uint8_t>(cells[i]));
   } else if (is_float(dtype)) {
     for (Int i = 0; i < count; ++i) store_real(place, i, dtype, tensor.real(i));
   } else {
-    for (Int i = 0; i < count; ++i) store_integer(place, i, dtype, tensor.integer(i));
+    for (Int i = 0; i < count; ++i) store_integer(place, i, dtype, cells[i]);
   }
   return bytes;
 }

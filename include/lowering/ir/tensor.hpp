@@ -24,6 +24,7 @@ inline double round_to(DType dtype, double number) {
 }
 
 inline Int wrap_to(DType dtype, Int number) {
+  if (dtype == DType::Int64) return number;
   if (dtype == DType::Bool) return number != 0 ? 1 : 0;
   if (dtype == DType::UInt8) return number & 0xff;
   const Int spare = 64 - bits_of(dtype);
@@ -63,7 +64,7 @@ class Tensor {
     const Int count = product(shape_);
     require(count >= 0 && count <= limits::memory_elements,
             {"a tensor of shape ", shape_, " is past the limit of ", limits::memory_elements, " elements in memory"});
-    cells_ = Ints::filled(count, 0);
+    cells_.extend_to(count);
   }
 
   Tensor(DType dtype, Ints shape, const Reals& values) : Tensor(dtype, std::move(shape)) {
@@ -96,19 +97,20 @@ class Tensor {
   Int integer(Int i) const { return is_float(dtype_) ? detail::truncate(real(i)) : cells_[i]; }
   Scalar at(Int i) const { return is_float(dtype_) ? Scalar(real(i)) : Scalar(integer(i)); }
 
-  /// For a float dtype that holds `value` as it is.
-  void set_exact(Int i, double value) { cells_[i] = std::bit_cast<Int>(value); }
-
   void set_real(Int i, double value) {
     dtype_ == DType::Float32 ? set_exact(i, static_cast<float>(value)) : set_converted(i, value);
   }
   void set_integer(Int i, Int value) {
-    cells_[i] = is_float(dtype_) ? std::bit_cast<Int>(detail::round_to(dtype_, static_cast<double>(value)))
-                                 : detail::wrap_to(dtype_, value);
+    if (is_float(dtype_)) return set_converted(i, static_cast<double>(value));
+    cells_[i] = detail::wrap_to(dtype_, value);
   }
   void set(Int i, const Scalar& value) {
     is_float(value.dtype()) ? set_real(i, value.real()) : set_integer(i, value.integer());
   }
+
+  /// The elements' bits, for loops that must not ask for the dtype each time: doubles for a float dtype.
+  Int* cells() { return cells_.data(); }
+  const Int* cells() const { return cells_.data(); }
 
   /// Copies one element of a tensor of the same dtype.
   void copy(Int i, const Tensor& from, Int j) { cells_[i] = from.cells_[j]; }
@@ -157,9 +159,11 @@ class Tensor {
   bool operator==(const Tensor&) const = default;
 
  private:
+  void set_exact(Int i, double value) { cells_[i] = std::bit_cast<Int>(value); }
+
   void set_converted(Int i, double value) {
     if (is_float(dtype_)) return set_exact(i, detail::round_to(dtype_, value));
-    set_integer(i, dtype_ == DType::Bool ? Int{value != 0} : detail::truncate(value));
+    cells_[i] = dtype_ == DType::Bool ? Int{value != 0} : detail::wrap_to(dtype_, detail::truncate(value));
   }
 
   DType dtype_;

@@ -13,6 +13,9 @@
 
 namespace lowering::detail {
 
+template <>
+inline constexpr Int kept_inline<std::string_view> = 4;
+
 inline std::string spell(std::string_view words) { return std::string(words); }
 
 template <std::integral Number>

@@ -3,7 +3,6 @@
 // It visits only nodes of the ops that the rules are rooted at, and after a change only that change's neighbours.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <string>
 
@@ -64,13 +63,11 @@ class Driver {
 
   /// True if a rule fired. What is left of `must_go` is marked as refused, with the reason that its rule gave.
   bool run(Items must_go) {
-    Nodes start;
-    for (const Rule& rule : rules_) start = std::move(start) + nodes_matching(graph_, rule.root);
-    std::sort(start.begin(), start.end(), [](const Node* a, const Node* b) { return a->id() < b->id(); });
-    for (const Node* node : start) enqueue(*node);
-
-    for (; !queue_.empty(); queue_.pop_front()) {
-      const Node& node = *queue_.front();
+    List<Item> roots;
+    for (const Rule& rule : rules_) roots.push_back(rule.root);
+    for (const Node* node : candidates_for(graph_, roots)) enqueue(*node);
+    for (Int next = 0; next < queue_.length(); ++next) {
+      const Node& node = *queue_[next];
       visit_of(node).queued = false;
       if (node.is_alive() && node.is_used()) visit(node);
     }
@@ -100,7 +97,7 @@ class Driver {
 
   void visit(const Node& node) {
     for (const Rule& rule : rules_) {
-      if ((rule.root.op != node.op().id && rule.root.op != type_id<AnyOp>) || !rule.root.matches(node)) continue;
+      if (!matches(rule.root, node)) continue;
       const Int first_new = graph_.id_limit();
       const Rewrite rewrite = attempt(rule, node);
       const bool fires = !rewrite.declined() && rewrite.values() != node.results();
@@ -155,7 +152,7 @@ class Driver {
 
   Graph& graph_;
   const List<Rule>& rules_;
-  std::deque<const Node*> queue_;
+  Nodes queue_;
   List<Visit> visits_;
   std::map<Int, std::string> reasons_;
   List<std::string_view> restless_;

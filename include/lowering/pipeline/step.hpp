@@ -107,10 +107,9 @@ inline PassResult run_in_graph(const Step& step, Graph& graph) {
   for (const Subgraph& subgraph : graph.subgraphs()) result += run_in_graph(step, *subgraph);
 
   // A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
-  for (const Item& item : step.contract->removes) {
-    for (const Node* node : nodes_matching(graph, item)) {
-      graph.refuse(*node, text({step.contract->name, " should have removed this ", item.name}));
-    }
+  for (const Node* node : candidates_for(graph, step.contract->removes)) {
+    if (const Item* left = first_match(step.contract->removes, *node))
+      graph.refuse(*node, text({step.contract->name, " should have removed this ", left->name}));
   }
   return result;
 }

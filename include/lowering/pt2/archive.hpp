@@ -1,6 +1,7 @@
 // A .pt2 archive: finds the program and its weights, wherever the PyTorch that saved it put them.
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "../ir/os.hpp"

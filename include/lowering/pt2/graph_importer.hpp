@@ -131,9 +131,10 @@ class GraphImporter {
       const Json record = scope_.record(call.first_operand());
       return Placement{hint_of(record["storage_offset"]), hints_of(record["strides"])};
     };
-    const Values values = target.spelling->spell(Speller(call.b, recorded_types(call), read, placement));
+    const Types recorded = recorded_types(call);
+    const Values values = target.spelling->spell(Speller(call.b, recorded, read, placement));
     if (target.writes()) return write_in_place(call, values);
-    check_results(call, values);
+    check_results(recorded, values);
     for (Int i = 0; i < values.length(); ++i) {
       Aliases& aliases = scope_.aliases();
       Slot* const base = base_of(call, target.aliasing(), i);
@@ -158,14 +159,13 @@ class GraphImporter {
     require(values.size() == 1 && agree(values[0].shape(), type.shape),
             {"its result does not fit the tensor that it writes to"});
     values[0] = cast(call.b, values[0], type.dtype);
-    check_results(call, values);
+    check_results(recorded_types(call), values);
     scope_.aliases().write(call.b, slot, values[0]);
     scope_.define(call.results[0], slot);
   }
 
   /// A rule of ours that disagrees with PyTorch is caught here.
-  void check_results(const Call& call, const Values& values) const {
-    const Types recorded = recorded_types(call);
+  static void check_results(const Types& recorded, const Values& values) {
     require(values.size() == recorded.size(),
             {"PyTorch has ", recorded.size(), " results, but we have ", values.size()});
     for (Int i = 0; i < values.length(); ++i) {
@@ -276,7 +276,7 @@ class GraphImporter {
   }
 
   void define_results(const Call& call, const Values& values) {
-    check_results(call, values);
+    check_results(recorded_types(call), values);
     for (Int i = 0; i < values.length(); ++i) scope_.define(call.results[i], scope_.aliases().fresh(values[i]));
   }
 

@@ -26,7 +26,7 @@ inline void inflate_entry(const Deflated& entry, const std::function<void(ByteSp
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_streamp)> ends_the_stream(&stream, &inflateEnd);
   Bytes input;
-  Bytes output = Bytes::filled(std::min(block, entry.size + 1), {});
+  Bytes output = Bytes::of_length(std::min(block, entry.size + 1));
   uLong checksum = 0;
   Int read = 0, written = 0;
   for (int status = Z_OK; status != Z_STREAM_END;) {
@@ -76,7 +76,7 @@ class Inflater {
   SharedStorage into_memory(const Deflated& entry) {
     held_ += entry.size;
     Bytes bytes;
-    inflate_entry(entry, [&](ByteSpan part) { bytes.append({part.data(), part.data() + part.size()}); });
+    inflate_entry(entry, [&](ByteSpan part) { bytes.append(part.data(), std::ssize(part)); });
     return std::make_shared<MemoryStorage>(std::move(bytes));
   }
 

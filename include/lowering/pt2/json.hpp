@@ -8,9 +8,14 @@
 #include <string>
 #include <string_view>
 
-#include "../ir/lazy_tensor.hpp"
+#include "../ir/block_reader.hpp"
 
 namespace lowering::detail {
+
+class Json;
+
+template <>
+inline constexpr Int kept_inline<Json> = 6;
 
 class Json {
  public:
@@ -34,12 +39,7 @@ class Json {
     return *found;
   }
 
-  List<Json> members() const {
-    expect(value_->IsObject(), "an object");
-    List<Json> all;
-    for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
-    return all;
-  }
+  List<Json> members() const;
 
   /// The schema writes a union as an object with one member, whose name is the kind.
   Json choice() const {
@@ -48,13 +48,7 @@ class Json {
   }
 
   bool is_list() const { return value_->IsArray(); }
-  List<Json> items() const {
-    expect(is_list(), "a list");
-    List<Json> all;
-
-    for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
-    return all;
-  }
+  List<Json> items() const;
 
   std::string_view string() const {
     expect(value_->IsString(), "a string");
@@ -91,13 +85,28 @@ class Json {
   std::string_view name_;
 };
 
+inline List<Json> Json::members() const {
+  expect(value_->IsObject(), "an object");
+  List<Json> all;
+  for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
+  return all;
+}
+
+inline List<Json> Json::items() const {
+  expect(is_list(), "a list");
+  List<Json> all;
+  for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
+  return all;
+}
+
 /// Parses without recursion, so no depth of nesting can overflow the stack.
 class JsonDocument {
  public:
   JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
-    std::byte* text = text_.reserve(source.size() + 1);
+    constexpr Int padding = 32;  // with RAPIDJSON_SSE2, the parser reads whole vectors
+    std::byte* text = text_.reserve(source.size() + padding);
     source.read(0, source.size(), text);
-    text[source.size()] = std::byte{0};
+    std::fill_n(text + source.size(), padding, std::byte{0});
     constexpr unsigned flags =
         rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
     if (document_.ParseInsitu<flags>(reinterpret_cast<char*>(text)).HasParseError()) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <string>
+#include <unordered_map>
 
 #include "../ir/builder.hpp"
 
@@ -121,6 +121,7 @@ class Registry {
     for (const auto& [name, spelling] : spellings_) {
       if (spelling.call != nullptr) all.push_back(name);
     }
+    std::sort(all.begin(), all.end());
     return all;
   }
 
@@ -143,7 +144,7 @@ class Registry {
     for (std::string& name : split(names)) spellings_[std::move(name)] = {call, spell, aliasing};
   }
 
-  std::map<std::string, detail::Spelling> spellings_;
+  std::unordered_map<std::string, detail::Spelling> spellings_;
 };
 
 }  // namespace lowering

@@ -15,7 +15,9 @@ class Scope {
  public:
   Scope(const Json& graph, Symbols& symbols, Aliases& aliases) : symbols_(&symbols), aliases_(&aliases) {
     for (const char* table : {"tensor_values", "sym_int_values"}) {
-      for (const Json& entry : graph[table].members()) records_.emplace(entry.name(), entry);
+      const List<Json> records = graph[table].members();
+      entries_.reserve(entries_.size() + records.size());
+      for (const Json& record : records) entries_.emplace(record.name(), Entry{record});
     }
   }
 
@@ -23,18 +25,20 @@ class Scope {
 
   /// What the archive recorded of a tensor or a size.
   Json record(std::string_view name) const {
-    const auto found = records_.find(name);
-    require(found != records_.end(), {"the archive is malformed: nothing describes '", name, "'"});
-    return found->second;
+    const auto found = entries_.find(name);
+    if (found == entries_.end() || !found->second.record)
+      fail({"the archive is malformed: nothing describes '", name, "'"});
+    return *found->second.record;
   }
   Type recorded_type(std::string_view name) const { return symbols_->type(record(name)); }
 
-  void define(std::string_view name, Slot* slot) { slots_[name] = slot; }
+  void define(std::string_view name, Slot* slot) { entries_[name].slot = slot; }
 
   Slot* slot(std::string_view name) const {
-    const auto found = slots_.find(name);
-    require(found != slots_.end(), {"the archive is malformed: '", name, "' is used before it is defined"});
-    return found->second;
+    const auto found = entries_.find(name);
+    require(found != entries_.end() && found->second.slot != nullptr,
+            {"the archive is malformed: '", name, "' is used before it is defined"});
+    return found->second.slot;
   }
 
   Value read(Slot* slot) const {
@@ -50,10 +54,14 @@ class Scope {
   }
 
  private:
+  struct Entry {
+    std::optional<Json> record;
+    Slot* slot = nullptr;
+  };
+
   Symbols* symbols_;
   Aliases* aliases_;
-  std::unordered_map<std::string_view, Json> records_;
-  std::unordered_map<std::string_view, Slot*> slots_;
+  std::unordered_map<std::string_view, Entry> entries_;
 };
 
 /// The names of the tensors in an argument, which may be one, a list, or something else.
@@ -68,7 +76,7 @@ inline List<std::string_view> tensor_names(const Json& argument) {
 
 inline List<std::string_view> tensor_names(const List<Json>& arguments) {
   List<std::string_view> names;
-  for (const Json& argument : arguments) names = std::move(names) + tensor_names(argument);
+  for (const Json& argument : arguments) names.append(tensor_names(argument));
   return names;
 }
 

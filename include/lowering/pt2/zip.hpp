@@ -1,8 +1,8 @@
 // Reads the directory of a zip archive, zip64 included. A stored entry is a window on the archive: nothing is copied.
 #pragma once
 
-#include <map>
 #include <string>
+#include <unordered_map>
 
 #include "inflater.hpp"
 
@@ -137,7 +137,7 @@ class Zip {
 
   SharedStorage file_;
   std::shared_ptr<Inflater> inflate_;
-  std::map<std::string, Entry> entries_;
+  std::unordered_map<std::string, Entry> entries_;
   List<std::string> names_;
 };
 

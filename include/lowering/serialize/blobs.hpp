@@ -1,8 +1,8 @@
 // The constants of one file. Equal ones are stored once.
 #pragma once
 
-#include <map>
 #include <string_view>
+#include <unordered_map>
 
 #include "../ir/lazy_tensor.hpp"
 
@@ -16,8 +16,10 @@ class Blobs {
     const ByteSpan start = data.blocks(workspaces_[0], beginning).next();
     const std::string_view bytes(reinterpret_cast<const char*>(start.data()), start.size());
     const bool is_whole = std::ssize(start) == data.byte_size();
-    Ints& alike = by_beginning_[{data.byte_size(), std::string(is_whole ? bytes : bytes.substr(0, beginning / 2))}];
+    const std::size_t hash = std::hash<std::string_view>{}(is_whole ? bytes : bytes.substr(0, beginning / 2));
+    Ints& alike = by_beginning_[static_cast<Int>(hash) ^ data.byte_size()];
     for (const Int index : alike) {
+      if (blobs_[index].byte_size() != data.byte_size()) continue;
       if (blobs_[index].same_view(data) || have_same_bytes(blobs_[index], data)) return index;
     }
     alike.push_back(blobs_.length());
@@ -46,7 +48,7 @@ class Blobs {
   }
 
   List<LazyTensor> blobs_;
-  std::map<std::pair<Int, std::string>, Ints> by_beginning_;
+  std::unordered_map<Int, Ints> by_beginning_;  // by a hash of it and of the size
   std::array<detail::Workspace, 2> workspaces_;
 };
 

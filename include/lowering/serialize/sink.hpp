@@ -24,7 +24,7 @@ class Sink {
 
 class MemorySink final : public Sink {
  public:
-  void open(Int size) override { bytes_ = Bytes::filled(size, {}); }
+  void open(Int size) override { bytes_ = Bytes::of_length(size); }
   void write(Int offset, ByteSpan bytes) override { std::copy(bytes.begin(), bytes.end(), bytes_.begin() + offset); }
 
   const Bytes& bytes() const { return bytes_; }

@@ -31,8 +31,7 @@ class WeightStreamer {
   void run(Int threads) {
     constexpr Int worth_a_thread = 4 << 20;
     if (threads < 1 || total_ < worth_a_thread) threads = 1;
-    List<Workspace> workspaces;
-    workspaces.extend_to(threads);
+    auto workspaces = List<Workspace>::of_length(threads);
     in_parallel(blobs_->length(), threads, [&](Int index, Int worker) { stream(index, workspaces[worker]); });
   }
 

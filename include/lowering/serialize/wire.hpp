@@ -2,7 +2,7 @@
 //
 // The fields of a struct stand in slot order. A number that equals its member initializer is left out, so that
 // initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a
-// std::vector or std::optional of those, or one of the types below.
+// List or std::optional of those, or one of the types below.
 #pragma once
 
 #include <flatbuffers/flatbuffers.h>
@@ -108,9 +108,7 @@ class Writer {
 
   // Writes what a field points to, and returns its offset; or 0 if there is nothing.
 
-  flatbuffers::uoffset_t child(const std::string& words) {
-    return words.empty() ? 0 : builder_.CreateSharedString(words).o;
-  }
+  flatbuffers::uoffset_t child(const std::string& words) { return words.empty() ? 0 : builder_.CreateString(words).o; }
   flatbuffers::uoffset_t child(const Union& choice) { return choice.write_ ? choice.write_(*this) : 0; }
 
   flatbuffers::uoffset_t child(const AlignedBytes& data) {
@@ -124,19 +122,19 @@ class Writer {
   }
 
   template <class Item>
-  flatbuffers::uoffset_t child(const std::vector<Item>& items) {
+  flatbuffers::uoffset_t child(const List<Item>& items) {
     if constexpr (is_number<Item>) {
-      return builder_.CreateVector(items).o;
+      return builder_.CreateVector(items.data(), items.size()).o;
     } else {
-      std::vector<Offset> offsets;
+      List<Offset> offsets;
       for (const Item& item : items) {
         if constexpr (std::is_same_v<Item, std::string>) {
-          offsets.emplace_back(builder_.CreateSharedString(item).o);
+          offsets.push_back(builder_.CreateString(item).o);
         } else {
-          offsets.emplace_back(child(item));
+          offsets.push_back(child(item));
         }
       }
-      return builder_.CreateVector(offsets).o;
+      return builder_.CreateVector(offsets.data(), offsets.size()).o;
     }
   }
 
@@ -218,8 +216,8 @@ inline std::int32_t int32(Int number) {
   return static_cast<std::int32_t>(number);
 }
 
-inline std::vector<std::int32_t> int32s(const Ints& numbers) {
-  std::vector<std::int32_t> narrow;
+inline List<std::int32_t> int32s(const Ints& numbers) {
+  List<std::int32_t> narrow;
   for (const Int number : numbers) narrow.push_back(int32(number));
   return narrow;
 }

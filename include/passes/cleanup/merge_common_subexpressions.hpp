@@ -3,8 +3,6 @@
 // Small constants are compared by value, and large ones by the view that they take: the serializer finds the rest.
 #pragma once
 
-#include <unordered_map>
-
 #include "../common.hpp"
 
 namespace lowering {
@@ -43,8 +41,10 @@ inline bool computes_the_same(const Node& a, const Node& b) {
 
 inline std::uint64_t hash_of(const Node& node) {
   std::uint64_t hash = node.op().id;
-  const auto mix = [&](Int number) { hash = (hash ^ static_cast<std::uint64_t>(number)) * 0x100000001b3; };
-  for (const Value operand : node.operands()) mix(operand.node().id());
+  const auto mix = [&](Int number) {
+    hash = std::rotl((hash ^ static_cast<std::uint64_t>(number)) * 0x9e3779b97f4a7c15, 29);
+  };
+  for (const Value operand : node.operands()) mix(operand.id());
   for (const Size& size : node.types().empty() ? Shape{} : node.types()[0].shape) mix(size.offset());
   if (node.is<Constant>()) mix(Match<Constant>(node)->data.fingerprint(compared_by_value));
   if (node.is<Slice>()) {  // an unrolled loop takes thousands from one tensor
@@ -53,6 +53,30 @@ inline std::uint64_t hash_of(const Node& node) {
   return hash;
 }
 
+/// A hash table of nodes in one array, which keeps a large graph's in cache.
+class NodeTable {
+ public:
+  explicit NodeTable(Int most) : entries_(List<Entry>::of_length(2 * most + 1)) {}
+
+  /// A node that computes the same. If there is none yet, that is `node` from now on.
+  const Node& twin_of(const Node& node) {
+    const std::uint64_t hash = hash_of(node);
+    for (auto place = static_cast<Int>(hash % entries_.size());; place = (place + 1) % entries_.length()) {
+      Entry& entry = entries_[place];
+      if (entry.node == nullptr) entry = {hash, &node};
+      if (entry.node == &node || (entry.hash == hash && computes_the_same(node, *entry.node))) return *entry.node;
+    }
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t hash = 0;
+    const Node* node = nullptr;
+  };
+
+  List<Entry> entries_;
+};
+
 }  // namespace detail
 
 struct MergeCommonSubexpressions {
@@ -60,17 +84,13 @@ struct MergeCommonSubexpressions {
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
-    std::unordered_map<std::uint64_t, Nodes> seen;
-    for (const Node* node : graph.order()) {
+    const Nodes order = graph.order();
+    detail::NodeTable seen(order.length());
+    for (const Node* node : order) {
       if (node->is<Input>()) continue;
-      Nodes& alike = seen[detail::hash_of(*node)];
-      const auto twin = std::find_if(alike.begin(), alike.end(),
-                                     [&](const Node* other) { return detail::computes_the_same(*node, *other); });
-      if (twin == alike.end()) {
-        alike.push_back(node);
-        continue;
-      }
-      for (const Value value : node->results()) graph.replace(value, (*twin)->result(value.index()));
+      const Node& twin = seen.twin_of(*node);
+      if (&twin == node) continue;
+      for (const Value value : node->results()) graph.replace(value, twin.result(value.index()));
       graph.erase_if_unused(*node);
       result.changed = true;
     }

@@ -103,7 +103,7 @@ struct DropReducedAxes {
 
   Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
     const Node& reduction = view->self.node();
-    const auto* args = std::any_cast<ReduceArgs>(&reduction.erased_args());
+    const auto* args = reduction.args_if<ReduceArgs>();
     if (args == nullptr || view->self.use_count() > 1 ||
         detail::reduced_shape(args->self.shape(), args->dim, false) != view->size)
       return decline();

@@ -96,13 +96,19 @@ inline std::any reordered_args(const Node& node, const Ints& order, const Ints& 
   return args;
 }
 
+/// Most operands come from a permute that this one undoes.
+inline Value permute_once(Builder<Permute> b, Value x, const Ints& dims) {
+  const auto inner = made_by<Permute>(x);
+  return inner ? permute(b, (*inner)->self, (*inner)->dims.picked(dims)) : permute(b, x, dims);
+}
+
 /// Computes what `node` does with its axes in `order`, between permutes that undo the change.
 inline Value reordered(Builder<Set<SameOps, Permute, Reshape>> b, const Node& node, const AxisGroups& groups,
                        const Ints& order) {
   Values operands = node.operands();
   for (Int i = 0; i < operands.length(); ++i) {
     if (!groups.operands[i]) continue;
-    operands[i] = permute(b, operands[i], LayoutPort{0, *groups.operands[i]}.layout(order));
+    operands[i] = permute_once(b, operands[i], LayoutPort{0, *groups.operands[i]}.layout(order));
     if (node.op().layout != Layout::Pointwise) continue;
     // An operand of lower rank needs ones where the axes that it lacks have gone.
     Shape shape = with_rank(node.operand(i).shape(), order.length()).picked(order);

@@ -23,7 +23,6 @@ class LayoutProblem {
 
   struct Flexible {
     const Node* node;
-    AxisGroups groups;
     Int site;
   };
 
@@ -54,7 +53,7 @@ class LayoutProblem {
     const Alias& alias = aliases_[value];
     if (alias.tensor < 0) return;
     for (Ints& axes : groups) axes = alias.axes.picked(axes);
-    site.ports.push_back({alias.tensor, std::move(groups)});
+    site.ports.push_back({alias.tensor, groups});
   }
 
   void add_fixed(Value value) {
@@ -65,7 +64,7 @@ class LayoutProblem {
 
   void add_node(const Node& node) {
     for (const Value result : node.results()) add_tensor(result);
-    std::optional<AxisGroups> groups = axis_groups(node);
+    const std::optional<AxisGroups> groups = axis_groups(node);
     if (!groups) {
       for (const Value value : node.operands() + node.results()) add_fixed(value);
       return;
@@ -75,7 +74,7 @@ class LayoutProblem {
     for (Int i = 0; i < node.operand_count(); ++i) {
       groups->operands[i] ? add_port(site, node.operand(i), *groups->operands[i]) : add_fixed(node.operand(i));
     }
-    flexible_.push_back({&node, std::move(*groups), sites_.length()});
+    flexible_.push_back({&node, sites_.length()});
     sites_.push_back(std::move(site));
   }
 
@@ -97,9 +96,10 @@ struct ChooseLayouts {
     solver.solve();
 
     PassResult result;
-    for (const auto& [node, groups, site] : problem.flexible()) {
+    for (const auto& [node, site] : problem.flexible()) {
       const Ints& order = solver.order_of(site);
       if (std::is_sorted(order.begin(), order.end())) continue;
+      const detail::AxisGroups groups = detail::axis_groups(*node).value();
       graph.replace(node->result(), detail::reordered(Builder<emits>(graph, node->source()), *node, groups, order));
       graph.erase_if_unused(*node);
       result.changed = true;

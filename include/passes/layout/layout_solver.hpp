@@ -15,15 +15,31 @@
 namespace lowering::detail {
 
 /// How a site sees a tensor: for each of the site's axes, the tensor's axes that move with it.
-struct LayoutPort {
-  Int tensor;
-  List<Ints> groups;
+class LayoutPort {
+ public:
+  LayoutPort(Int tensor, const List<Ints>& groups) : tensor_(tensor) {
+    for (const Ints& group : groups) {
+      axes_.append(group);
+      ends_.push_back(axes_.length());
+    }
+  }
+
+  Int tensor() const { return tensor_; }
+  Ints group(Int index) const { return {axes_.begin() + start_of(index), axes_.begin() + ends_[index]}; }
 
   Ints layout(const Ints& order) const {
     Ints axes;
-    for (const Int group : order) axes.append(groups[group]);
+    for (const Int index : order) {
+      for (Int i = start_of(index); i < ends_[index]; ++i) axes.push_back(axes_[i]);
+    }
     return axes;
   }
+
+ private:
+  Int start_of(Int index) const { return index == 0 ? 0 : ends_[index - 1]; }
+
+  Int tensor_;
+  Ints axes_, ends_;  // the groups one after another, and where each ends
 };
 
 struct LayoutSite {
@@ -52,7 +68,7 @@ class LayoutSolver {
         grouped_(sites_.length()),
         reached_(tensors_.length()) {
     for (Int site = 0; site < sites_.length(); ++site) {
-      for (const LayoutPort& port : sites_[site].ports) members_[port.tensor].push_back({site, &port});
+      for (const LayoutPort& port : sites_[site].ports) members_[port.tensor()].push_back({site, &port});
     }
   }
 
@@ -77,9 +93,12 @@ class LayoutSolver {
   };
 
   /// What a layout amounts to in memory.
-  Ints in_memory(Int tensor, Ints layout) const {
-    layout.erase_if([&](Int axis) { return tensors_[tensor].is_unit[axis] != 0; });
-    return layout;
+  Ints in_memory(Int tensor, const Ints& layout) const {
+    Ints axes;
+    for (const Int axis : layout) {
+      if (tensors_[tensor].is_unit[axis] == 0) axes.push_back(axis);
+    }
+    return axes;
   }
 
   List<Ints> layouts_of(Int tensor) const {
@@ -104,14 +123,21 @@ class LayoutSolver {
     return (copies - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
   }
 
+  /// Distinct for the layouts of up to 12 axes. Beyond that, a clash costs only a move that is not tried.
+  static Int number_of(const Ints& layout) {
+    Int number = 0;
+    for (const Int axis : layout) number = (number * 13 + axis) % (Int{1} << 56);
+    return number;
+  }
+
   bool improve() {
     bool improved = false;
-    tried_ = List<List<Ints>>::filled(tensors_.length(), {});
+    tried_ = List<Ints>::of_length(tensors_.length());
     for (Int tensor = 0; tensor < tensors_.length(); ++tensor) {
       const List<Ints> layouts = layouts_of(tensor);
       if (layouts.size() <= 1) continue;
       for (const Ints& layout : layouts) {
-        if (!tried_[tensor].contains(layout)) improved = try_move(spread(tensor, layout)) || improved;
+        if (!tried_[tensor].contains(number_of(layout))) improved = try_move(spread(tensor, layout)) || improved;
       }
     }
     return improved;
@@ -120,11 +146,12 @@ class LayoutSolver {
   /// The order under which a site wants a tensor as `layout` has it in memory, if there is one.
   std::optional<Ints> order_for(const Member& member, const Ints& layout) const {
     const LayoutSite& site = sites_[member.site];
-    const Int tensor = member.port->tensor;
+    const Int tensor = member.port->tensor();
+    if (member.port->layout(site.order) == layout) return site.order;
     Ints place = site.order;
     Int latest = -1;
     for (const Int group : site.order) {  // an axis that the tensor lacks stays behind its neighbour
-      const Ints& axes = member.port->groups[group];
+      const Ints axes = member.port->group(group);
       if (!axes.empty()) latest = layout.index_of((in_memory(tensor, axes) + axes)[0]);
       place[group] = latest;
     }
@@ -148,13 +175,13 @@ class LayoutSolver {
       const Int tensor = pending.top().second;
       pending.pop();
       const Ints its_layout = wanted[reached_.place_of(tensor)];
-      if (!tried_[tensor].contains(its_layout)) tried_[tensor].push_back(its_layout);
+      tried_[tensor].push_back(number_of(its_layout));
       for (const Member& member : members_[tensor]) {
         if (!offer(member, its_layout)) continue;
         for (const LayoutPort& port : sites_[member.site].ports) {
-          if (!reached_.insert(port.tensor)) continue;
+          if (!reached_.insert(port.tensor())) continue;
           wanted.push_back(port.layout(offers_[member.site]));
-          pending.emplace(tensors_[port.tensor].transpose_cost, port.tensor);
+          pending.emplace(tensors_[port.tensor()].transpose_cost, port.tensor());
         }
       }
     }
@@ -204,8 +231,7 @@ class LayoutSolver {
   Int vertex_of(Int site) const { return MinCut::first_vertex + offered_.place_of(site); }
 
   /// Each layout costs a reshape, and each arrangement in memory a transpose.
-  void charge_tensor(MinCut& cut, Int tensor) const {
-    List<Demand> layouts, arrangements;
+  void charge_tensor(MinCut& cut, Int tensor) {
     const auto note = [&](List<Demand>& demands, Int site, const Ints& now, const Ints& then) {
       if (now == then) {
         demand_for(demands, now).is_certain = true;
@@ -214,14 +240,16 @@ class LayoutSolver {
         demand_for(demands, then).if_they_move.push_back(vertex_of(site));
       }
     };
+    layouts_.clear();
+    arrangements_.clear();
     for (const auto& [site, port] : members_[tensor]) {
       const Ints now = port->layout(sites_[site].order);
       const Ints then = offered_.contains(site) ? port->layout(offers_[site]) : now;
-      note(layouts, site, now, then);
-      note(arrangements, site, in_memory(tensor, now), in_memory(tensor, then));
+      note(layouts_, site, now, then);
+      note(arrangements_, site, in_memory(tensor, now), in_memory(tensor, then));
     }
-    for (const Demand& demand : layouts) charge(cut, demand, 1);
-    for (const Demand& demand : arrangements) charge(cut, demand, tensors_[tensor].transpose_cost);
+    for (const Demand& demand : layouts_) charge(cut, demand, 1);
+    for (const Demand& demand : arrangements_) charge(cut, demand, tensors_[tensor].transpose_cost);
   }
 
   bool pays(const Ints& tensors, const Ints& before, const Ints& after) const {
@@ -240,8 +268,8 @@ class LayoutSolver {
     Ints region{first};
     for (Int next = 0; next < region.length(); ++next) {
       for (const LayoutPort& port : sites_[region[next]].ports) {
-        if (!reached_.insert(port.tensor)) continue;
-        for (const Member& member : members_[port.tensor]) {
+        if (!reached_.insert(port.tensor())) continue;
+        for (const Member& member : members_[port.tensor()]) {
           if (offered_.contains(member.site) && grouped_.insert(member.site)) region.push_back(member.site);
         }
       }
@@ -277,7 +305,7 @@ class LayoutSolver {
     reached_.clear();
     for (const Int site : sites) {
       for (const LayoutPort& port : sites_[site].ports) {
-        if (reached_.insert(port.tensor)) charge_tensor(cut, port.tensor);
+        if (reached_.insert(port.tensor())) charge_tensor(cut, port.tensor());
       }
     }
     cut.solve();
@@ -301,12 +329,13 @@ class LayoutSolver {
   List<LayoutTensor> tensors_;
   List<LayoutSite> sites_;
   List<List<Member>> members_;  // by tensor
-  List<List<Ints>> tried_;      // by tensor: the layouts that a move of this round has carried through it
+  List<Ints> tried_;            // by tensor: the layouts that a move of this round has carried through it
 
   // The state of one move. It is kept, so that a small move in a large graph costs little.
-  List<Ints> offers_;           // by site
-  IndexSet offered_, grouped_;  // sites
-  IndexSet reached_;            // tensors
+  List<Ints> offers_;                    // by site
+  IndexSet offered_, grouped_;           // sites
+  List<Demand> layouts_, arrangements_;  // of one tensor
+  IndexSet reached_;                     // tensors
 };
 
 }  // namespace lowering::detail

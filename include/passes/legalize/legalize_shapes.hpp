@@ -28,7 +28,7 @@ struct AlignRanks {
 /// A reduction that drops the axes it reduces.
 struct DroppedAxes : Form<AnyOp> {
   static bool matches(const Node& node) {
-    const auto* args = std::any_cast<ReduceArgs>(&node.erased_args());
+    const auto* args = node.args_if<ReduceArgs>();
     return args != nullptr && !args->keepdim;
   }
 };
@@ -45,7 +45,7 @@ struct KeepReducedAxes {
 
 struct SeveralReducedAxes : Form<AnyOp> {
   static bool matches(const Node& node) {
-    const auto* args = std::any_cast<ReduceArgs>(&node.erased_args());
+    const auto* args = node.args_if<ReduceArgs>();
     return args != nullptr && args->dim.size() != 1;
   }
 };

@@ -8,8 +8,8 @@ namespace lowering {
 namespace detail {
 
 inline std::optional<Window> window_of(const Node& node) {
-  if (const auto* conv = std::any_cast<NhwcConv2dArgs>(&node.erased_args())) return conv->window();
-  if (const auto* pool = std::any_cast<NhwcPool2dArgs>(&node.erased_args())) return pool->window();
+  if (const auto* conv = node.args_if<NhwcConv2dArgs>()) return conv->window();
+  if (const auto* pool = node.args_if<NhwcPool2dArgs>()) return pool->window();
   return std::nullopt;
 }
 

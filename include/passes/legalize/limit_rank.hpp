@@ -212,7 +212,7 @@ struct UnitBatch : Form<AnyOp> {
         node.result().size(0) != 1)
       return false;
     if (node.op().layout == Layout::Pointwise) return true;
-    const auto* reduction = std::any_cast<ReduceArgs>(&node.erased_args());
+    const auto* reduction = node.args_if<ReduceArgs>();
     return reduction != nullptr && reduction->dim == Ints{2};
   }
 };

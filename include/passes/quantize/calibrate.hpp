@@ -24,7 +24,7 @@ inline std::string describe_value(Value value) {
 class Calibration {
  public:
   Calibration(const Graph& graph, const Samples& samples, DType storage) : storage_(storage) {
-    List<Ranges> by_worker{Ranges{}, Ranges{}};
+    auto by_worker = List<Ranges>::of_length(2);
     in_parallel(samples.count(graph), 2,
                 [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
     ranges_ = std::move(by_worker[0]);

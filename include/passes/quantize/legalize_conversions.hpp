@@ -60,7 +60,7 @@ class PackedNibbles final : public Storage {
     BlockReader reader = matrix_.sliced({first, 0}, {end - first, length}, {1, 1}).blocks(workspace);
     Bytes rows;
     for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
-      rows.append({block.data(), block.data() + block.size()});
+      rows.append(block.data(), std::ssize(block));
     std::copy_n(rows.begin() + (offset - first * length / 2), count, into);
   }
 

@@ -14,8 +14,7 @@ struct QuantizeWeights {
 
   PassResult operator()(Graph& graph) const {
     List<Weight> weights = weights_of(graph);
-    List<detail::Workspace> workspaces;
-    workspaces.extend_to(threads);
+    auto workspaces = List<detail::Workspace>::of_length(threads);
     // The scales go into the file's metadata, and so must be known before any weight is written.
     detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
       weights[i].peaks = detail::channel_peaks(*constant_data(weights[i].value), weights[i].axis, workspaces[worker]);

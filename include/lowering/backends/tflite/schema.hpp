@@ -110,26 +110,26 @@ enum class Activation : std::int8_t { None = 0, Relu = 1, Relu6 = 3 };
 
 struct QuantizationParameters {
   wire::Unused<2> min_and_max = {};
-  std::vector<float> scale = {};
-  std::vector<Int> zero_point = {};
+  List<float> scale = {};
+  List<Int> zero_point = {};
   wire::Unused<2> details = {};
   int32_t quantized_dimension = 0;
 };
 
 struct Tensor {
-  std::vector<int32_t> shape = {};
+  List<int32_t> shape = {};
   TensorType type = {};
   uint32_t buffer = 0;
   std::string name = {};
   std::optional<QuantizationParameters> quantization = {};
   wire::Unused<2> is_variable_and_sparsity = {};
-  std::optional<std::vector<int32_t>> shape_signature = {};
+  std::optional<List<int32_t>> shape_signature = {};
   bool has_rank = false;
 };
 
 struct Operator {
   uint32_t opcode_index = 0;
-  std::vector<int32_t> inputs = {}, outputs = {};
+  List<int32_t> inputs = {}, outputs = {};
   wire::Union builtin_options = {};
   std::optional<wire::AlignedBytes> custom_options = {};
   wire::Unused<5> other = {};
@@ -137,9 +137,9 @@ struct Operator {
 };
 
 struct SubGraph {
-  std::vector<Tensor> tensors;
-  std::vector<int32_t> inputs, outputs;
-  std::vector<Operator> operators;
+  List<Tensor> tensors;
+  List<int32_t> inputs, outputs;
+  List<Operator> operators;
   std::string name;
 };
 
@@ -163,7 +163,7 @@ struct TensorMap {
 };
 
 struct SignatureDef {
-  std::vector<TensorMap> inputs, outputs;
+  List<TensorMap> inputs, outputs;
   std::string signature_key;
   wire::Unused<> deprecated_tag;
   uint32_t subgraph_index = 0;
@@ -171,12 +171,12 @@ struct SignatureDef {
 
 struct Model {
   uint32_t version = 0;
-  std::vector<OperatorCode> operator_codes;
-  std::vector<SubGraph> subgraphs;
+  List<OperatorCode> operator_codes;
+  List<SubGraph> subgraphs;
   std::string description;
-  std::vector<Buffer> buffers;
+  List<Buffer> buffers;
   wire::Unused<2> metadata;
-  std::vector<SignatureDef> signature_defs;
+  List<SignatureDef> signature_defs;
 };
 
 // An options table carries its tag in the union.
@@ -235,7 +235,7 @@ struct ResizeBilinearOptions {
 
 struct ReshapeOptions {
   static constexpr int tag = 17;
-  std::vector<int32_t> new_shape;
+  List<int32_t> new_shape;
 };
 
 struct GatherOptions {
@@ -333,7 +333,7 @@ struct CompositeOptions {
   static constexpr int second_tag = 21;  ///< in the second union
   std::string name;
   int32_t decomposition_subgraph_index = 0;
-  std::vector<std::uint8_t> attributes;  ///< a FlexBuffer map
+  List<std::uint8_t> attributes;  ///< a FlexBuffer map
 };
 
 /// For an operator whose options are all at their defaults. Some runtimes crash if the table is missing.

@@ -20,7 +20,7 @@ inline Ints sizes_or(const Shape& shape, Int unknown) {
   return sizes;
 }
 
-using Indices = std::vector<int32_t>;
+using Indices = List<int32_t>;
 
 /// What an encoder writes to: one subgraph.
 class Writer {
@@ -30,7 +30,7 @@ class Writer {
     Model model;
     model.version = version;
     model.description = "lowering";
-    model.subgraphs.resize(job.entries.size());
+    model.subgraphs.extend_to(job.entries.length());
     Variables variables;
     for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables);
     if (!variables.initial.empty()) Writer(job, model).write_initializer(variables);
@@ -89,7 +89,7 @@ class Writer {
 
   /// Writes a branch or a body, and returns its index.
   int32_t subgraph(const Graph& graph) {
-    const std::size_t index = model_->subgraphs.size();
+    const Int index = model_->subgraphs.length();
     model_->subgraphs.emplace_back();
     Writer inner(*job_, *model_);
     inner.subgraph_.inputs = inner.tensors(graph.inputs());
@@ -103,7 +103,7 @@ class Writer {
   /// Entry points share the variables that have the same name.
   struct Variables {
     std::map<std::string, LazyTensor> initial;
-    std::size_t initializer = 0;  // its subgraph
+    Int initializer = 0;  // its subgraph
   };
 
   Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
@@ -128,7 +128,7 @@ class Writer {
     if (const SharedQuantization& q = type.quantization) {
       require(q->block_size == 1, {"quantization by blocks cannot be written"});
       tensor.quantization = {.scale = {q->scales.begin(), q->scales.end()},
-                             .zero_point = {q->zero_points.begin(), q->zero_points.end()},
+                             .zero_point = q->zero_points,
                              .quantized_dimension = wire::int32(q->per_tensor() ? 0 : q->axis)};
     }
     return index;
@@ -136,8 +136,8 @@ class Writer {
 
   Operator& add_operator(OperatorCode code, Indices inputs, Indices outputs, wire::Union options = {}) {
     code.deprecated_builtin_code = static_cast<std::int8_t>(std::min(static_cast<int32_t>(code.builtin_code), 127));
-    std::vector<OperatorCode>& codes = model_->operator_codes;
-    const auto index = static_cast<uint32_t>(std::find(codes.begin(), codes.end(), code) - codes.begin());
+    List<OperatorCode>& codes = model_->operator_codes;
+    const auto index = static_cast<uint32_t>(codes.index_of(code));
     if (index == codes.size()) codes.push_back(std::move(code));
     return subgraph_.operators.emplace_back(Operator{index, std::move(inputs), std::move(outputs), std::move(options)});
   }
@@ -148,7 +148,7 @@ class Writer {
     }
   }
 
-  void finish(std::size_t index, std::string name) {
+  void finish(Int index, std::string name) {
     subgraph_.name = std::move(name);
     model_->subgraphs[index] = std::move(subgraph_);
   }
@@ -163,13 +163,13 @@ class Writer {
       signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
     }
 
-    const List<int32_t> handles = read_variables(graph, states, variables);
+    const Indices handles = read_variables(graph, states, variables);
     write_nodes(graph);
     for (Int i = 0; i < handles.length(); ++i) assign(handles[i], tensor(outputs[states[i].output].value));
 
     for (const Output& output : outputs.first(outputs.length() - states.length())) {
       subgraph_.outputs.push_back(tensor(output.value));
-      subgraph_.tensors[static_cast<std::size_t>(subgraph_.outputs.back())].name = output.name;
+      subgraph_.tensors[subgraph_.outputs.back()].name = output.name;
       signature.outputs.push_back({output.name, static_cast<uint32_t>(subgraph_.outputs.back())});
     }
     finish(signature.subgraph_index, entry.name);
@@ -190,7 +190,7 @@ class Writer {
   Indices read_variables(const Graph& graph, const List<State>& states, Variables& variables) {
     if (states.empty()) return {};
     if (variables.initial.empty()) {
-      variables.initializer = model_->subgraphs.size();
+      variables.initializer = model_->subgraphs.length();
       model_->subgraphs.emplace_back();
     }
     add_operator({.builtin_code = Code::CallOnce}, {}, {},

@@ -62,7 +62,10 @@ inline lowering::Tensor stored_like(Value x, const Scalar& number) {
                                      lowering::detail::range_of(q->storage));
 }
 
-inline std::string zero_of(Value x, Writer& w) { return w.constant(stored_like(x, 0)); }
+inline std::string zero_of(Value x, Writer& w) {
+  const SharedQuantization& q = x.type().quantization;
+  return w.number(q ? q->zero_points[0] : 0, x.type().storage());
+}
 
 inline ElementType accumulator_of(const Node& node) {
   if (!node.result().type().quantization) return ElementType::Float32;

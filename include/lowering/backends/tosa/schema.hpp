@@ -6,8 +6,8 @@
 namespace lowering::tosa {
 
 using std::int32_t;
-using Int32s = std::vector<int32_t>;
-using Names = std::vector<std::string>;
+using Int32s = List<int32_t>;
+using Names = List<std::string>;
 
 /// An operator's number is also the tag of its attribute table.
 enum class Code : std::uint32_t {
@@ -101,15 +101,15 @@ struct Operator {
 
 struct Block {
   std::string name;
-  std::vector<Operator> operators;
-  std::vector<Tensor> tensors;
+  List<Operator> operators;
+  List<Tensor> tensors;
   Names inputs, outputs;
-  std::vector<ShapeValue> shapes;
+  List<ShapeValue> shapes;
 };
 
 struct Region {
   std::string name;
-  std::vector<Block> blocks;
+  List<Block> blocks;
 };
 
 struct Version {
@@ -119,7 +119,7 @@ struct Version {
 
 struct Model {
   Version version;
-  std::vector<Region> regions;
+  List<Region> regions;
 };
 
 struct NoAttribute {};

@@ -69,7 +69,10 @@ class Writer {
 
   /// A constant of shape [1], such as a zero point.
   std::string number(const Scalar& value, DType dtype) {
-    return constant(lowering::Tensor::of_scalar(value, dtype).reshaped({1}));
+    const lowering::Tensor single = lowering::Tensor::of_scalar(value, dtype);
+    std::string& name = numbers_[{static_cast<Int>(dtype), single.cells()[0]}];
+    if (name.empty()) name = constant(single.reshaped({1}));
+    return name;
   }
 
   std::string shape(const Ints& sizes) {
@@ -110,10 +113,13 @@ class Writer {
     return {std::make_shared<MemoryStorage>(to_bytes(data.load())), DType::UInt8, {data.count(), 6}, {8, 1}};
   }
 
-  std::string fresh_name() { return unique("t" + std::to_string(block_.tensors.size() + block_.shapes.size())); }
+  /// These differ by their numbers, so only the names of the ends need to be remembered.
+  std::string fresh_name() const {
+    return unlike_the_ends("t" + std::to_string(block_.tensors.size() + block_.shapes.size()));
+  }
 
-  std::string unique(std::string name) {
-    while (name.empty() || !taken_.insert(name).second) name += '_';
+  std::string unlike_the_ends(std::string name) const {
+    while (name.empty() || end_names_.contains(name)) name += '_';
     return name;
   }
 
@@ -134,12 +140,13 @@ class Writer {
   }
 
   void declare(Value value, const std::string& name) {
-    if (names_[value].empty() && !is_constant(value))
-      names_[value] = add_tensor(value.type().storage(), fixed(value.shape()), unique(name));
+    if (!names_[value].empty() || is_constant(value)) return;
+    names_[value] = add_tensor(value.type().storage(), fixed(value.shape()), unlike_the_ends(name));
+    end_names_.insert(names_[value]);
   }
 
   void write(const Graph& graph, const std::string& name) {
-    const std::size_t index = model_->regions.size();
+    const Int index = model_->regions.length();
     model_->regions.emplace_back();
     for (Int i = 0; i < graph.inputs().length(); ++i) declare(graph.inputs()[i], graph.input_name(i));
     for (const Output& output : graph.outputs()) declare(output.value, output.name);
@@ -157,8 +164,8 @@ class Writer {
   Model* model_;
   Block block_;
   ValueMap<std::string> names_;
-  std::map<Ints, std::string> constants_, shapes_;
-  std::set<std::string> taken_;
+  std::map<Ints, std::string> constants_, numbers_, shapes_;
+  std::set<std::string> end_names_;
 };
 
 }  // namespace lowering::tosa
