@@ -14,15 +14,18 @@ define build
 endef
 
 TESTS = -DLOWERING_BUILD_TESTS=ON -DLOWERING_BUILD_TOOLS=OFF -DCMAKE_BUILD_TYPE=Test
+WHOLE = $(TESTS) -DLOWERING_BUILD_TOOLS=ON
+WHOLE_TARGETS = lowering_command lowering_tests lowering_examples
+NEWEST = $(CURDIR)/build-newest/env
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZERS = -DLOWERING_BUILD_FUZZERS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=Test
-FUZZ_COVERAGE = -fsanitize=fuzzer-no-link
+FUZZ_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py
 CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-corruption fuzz
+.PHONY: test-newest test-corruption fuzz bench-latency bench-compile
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -53,14 +56,19 @@ test-sanitized: | packages-build packages-test ## run the unit tests under ASan 
 	$(CTEST) build-sanitized -L unit
 
 test-clang: .venv/installed | packages-build packages-test packages-clang ## build and test everything with clang
-	$(call build,build-clang,$(TESTS) -DLOWERING_BUILD_TOOLS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_CXX_FLAGS="-O1 -Werror",all lowering_tests lowering_examples)
+	$(call build,build-clang,$(WHOLE) -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_CXX_FLAGS="-O0 -Werror",$(WHOLE_TARGETS))
 	$(CTEST) build-clang
 	LOWERING=build-clang/lowering .venv/bin/pytest -q
+
+test-newest: .venv/installed build-newest/env/bin/g++ | packages-build packages-test ## test with conda-forge's compiler and libraries, and LOWERING_PORTABLE
+	$(call build,build-newest,$(WHOLE) -DCMAKE_CXX_COMPILER=$(NEWEST)/bin/g++ -DCMAKE_PREFIX_PATH=$(NEWEST) -DCMAKE_CXX_FLAGS="-O0 -Werror -DLOWERING_PORTABLE",$(WHOLE_TARGETS))
+	$(CTEST) build-newest
+	LOWERING=build-newest/lowering .venv/bin/pytest -q
 
 test-single-header: .venv/installed | packages-build
 	.venv/bin/pytest -q tests/consume -k single_header
 
-test-consumers: .venv/installed | packages-build packages-test ## install and use the project in every way
+test-consumers: $(LOWERING) .venv/installed | packages-build packages-test ## install and use the project in every way
 	.venv/bin/pytest -q tests/consume
 
 test-corruption: $(LOWERING) .venv/installed ## try each truncation and one-field corruption of a small archive
@@ -88,8 +96,14 @@ format: .venv/installed | packages-clang ## reformat the C++ and the Python
 	.venv/bin/ruff check --quiet --fix-only
 	.venv/bin/ruff format --quiet
 
-bench: $(LOWERING) | packages-python packages-bench ## time conversions beside cp; ARGS=--help for more
-	$(PYTHON) benchmarks/convert.py --command $(LOWERING) $(ARGS)
+bench: $(LOWERING) .venv-bench/installed | packages-bench ## time conversions beside cp; ARGS=--help for more
+	.venv-bench/bin/python benchmarks/convert.py --command $(LOWERING) $(ARGS)
+
+bench-latency: $(LOWERING) .venv-bench/installed ## time our files and litert-torch's on LiteRT
+	.venv-bench/bin/python benchmarks/latency.py --command $(LOWERING) $(ARGS)
+
+bench-compile: | packages-build packages-python packages-bench ## time the compiler on hosts of the library
+	$(PYTHON) benchmarks/compile_time.py $(ARGS)
 
 bench-scaling: $(LOWERING) | packages-python packages-bench ## time graphs of 10,000 and 100,000 nodes
 	$(PYTHON) benchmarks/scaling.py --command $(LOWERING) $(ARGS)
@@ -109,16 +123,26 @@ single-header: ## generate single_include/lowering/all.hpp
 
 ci: lint-quick test-runtime test-cpp tidy test-sanitized conformance-quick test-single-header
 
-check-all: ci test-clang test-consumers conformance ## all that CI checks, and what takes too long for it
+check-all: ci test-clang test-newest test-consumers test-corruption conformance ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
-	rm -rf build build-* .venv .venv-torch
+	rm -rf build build-* .venv .venv-*
 
 packages-%: FORCE
 	@scripts/install-packages.sh $*
 
 .venv/installed: tests/requirements.txt | packages-python
 	@scripts/make-venv.sh .venv $<
+
+.venv-bench/installed: benchmarks/requirements.txt | packages-python
+	@scripts/make-venv.sh .venv-bench $<
+
+.venv-peer-%/installed: benchmarks/peers/%.txt | packages-python
+	@scripts/make-venv.sh $(@D) $<
+
+build-newest/env/bin/g++:
+	micromamba create --quiet --yes --prefix $(NEWEST) --override-channels --channel conda-forge \
+	  gxx libboost-headers range-v3 flatbuffers catch2 rapidjson cli11 zlib
 
 .venv-torch/installed: tests/conformance/requirements.txt tests/requirements.txt | packages-python
 	@scripts/make-venv.sh .venv-torch $<

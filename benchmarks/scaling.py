@@ -8,13 +8,12 @@ import json
 import math
 import random
 import struct
-import tempfile
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from timing import ROOT, TARGETS, Job, print_heading, print_row, take_turns
+from timing import ROOT, TARGETS, Job, print_heading, print_row, scratch_folder, take_turns
 
 Table = dict[str, Any]
 SHAPE = [1, 4, 8, 8]
@@ -108,10 +107,10 @@ def main() -> None:
     options = parser.parse_args()
     random.seed(0)
     print_heading(["graph", "target", "10,000 nodes", "100,000 nodes", "ratio of times"], text_columns=2)
-    with tempfile.TemporaryDirectory(dir=ROOT, prefix="build-bench-") as scratch:
-        output = Path(scratch) / "output"
+    with scratch_folder() as scratch:
+        output = scratch / "output"
         for grow in (deep_chain, wide_fan_out, residual_blocks):
-            archives = [write_archive(grow, nodes, Path(scratch) / f"{nodes}.pt2") for nodes in (10_000, 100_000)]
+            archives = [write_archive(grow, nodes, scratch / f"{nodes}.pt2") for nodes in (10_000, 100_000)]
             for target in TARGETS:
                 jobs = [Job([options.command, "convert", str(path), "--target", target, "-o"]) for path in archives]
                 take_turns(jobs, output, options.runs)

@@ -1,7 +1,10 @@
 """Times whole processes, and prints Markdown tables."""
 
 import subprocess
+import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +49,13 @@ def take_turns(jobs: list[Job], output: Path, runs: int) -> None:
     for _ in range(runs):
         for job in jobs:
             job.time_once(output)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """In the checkout, since the system's temporary folder is often memory and not a disk."""
+    with tempfile.TemporaryDirectory(dir=ROOT, prefix="build-bench-") as folder:
+        yield Path(folder)
 
 
 def print_row(cells: list[str]) -> None:

@@ -12,7 +12,7 @@ endfunction()
 # Gives `target` the library's dependencies.
 function(lowering_add_dependencies target)
   lowering_find_header(Boost boost/hana/basic_tuple.hpp libboost-dev)
-  lowering_find_header(range-v3 range/v3/view/filter.hpp librange-v3-dev)
+  lowering_find_header(range-v3 range/v3/view/reverse.hpp librange-v3-dev)
   lowering_find_header(flatbuffers flatbuffers/flatbuffers.h libflatbuffers-dev)
   lowering_find_header(RapidJSON rapidjson/document.h rapidjson-dev)
   foreach(name Boost range-v3 flatbuffers RapidJSON)

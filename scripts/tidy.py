@@ -13,14 +13,17 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDERS = ["include", "tests/unit", "tools", "benchmarks", "examples", "tests/mistakes", "tests/consume/host"]
+FOLDERS = ["include", "tests/unit", "tests/fuzz", "tools", "examples", "tests/mistakes", "tests/consume/host"]
+ENTRY_POINTS = ["main", "LLVMFuzzerTestOneInput"]
 FLAGS = ["-std=c++20", "-DLOWERING_WITH_ZLIB", '-DLOWERING_SAMPLES="samples"', f"-I{ROOT}/include", f"-I{ROOT}/tools"]
 
 
 def unity_source(folder: Path) -> str:
     lines = []
     for number, source in enumerate(sorted(folder.rglob("*.hpp")) + sorted(folder.rglob("*.cpp"))):
-        lines += [f"#define main main_{number}", f'#include "{source}"  // NOLINT', "#undef main"]
+        lines += [f"#define {entry} {entry}_{number}" for entry in ENTRY_POINTS]
+        lines += [f'#include "{source}"  // NOLINT']
+        lines += [f"#undef {entry}" for entry in ENTRY_POINTS]
     return "\n".join(lines) + "\n"
 
 

@@ -6,6 +6,7 @@ import torch
 
 import lowering
 from harness.command import COMMAND
+from harness.manual import blocks
 from harness.runtimes import run_file
 
 LAYER, X = torch.nn.Linear(4, 3).requires_grad_(False), torch.arange(8.0).view(2, 4)
@@ -19,6 +20,26 @@ def test_an_object_converts(tmp_path, monkeypatch, exported):
     else:
         lowering.convert(LAYER, tmp_path / "a.tflite", (X,))
     np.testing.assert_allclose(run_file(tmp_path / "a.tflite", X.numpy())[0], LAYER(X), atol=1e-5)
+
+
+def test_the_python_of_the_manual_runs(tmp_path, monkeypatch):
+    """In the order of the pages, since the README saves the archive that the others convert."""
+
+    class Network(torch.nn.Conv2d):
+        def forward(self, x):
+            return super().forward(x)
+
+    monkeypatch.setenv("LOWERING", str(COMMAND))
+    monkeypatch.chdir(tmp_path)
+    model, image = Network(3, 2, 3).requires_grad_(False), torch.randn(1, 3, 8, 8)
+    names = {"torch": torch, "model": model, "module": model, "example_inputs": (image,), "image": image.numpy()}
+    saving, *others = blocks("python")
+    exec(saving, names)
+    lowering.convert("model.pt2", "model.tflite")
+    for block in others:
+        exec(block, names)
+    np.testing.assert_allclose(*names["outputs"].values(), model(image), atol=1e-5)
+    assert names["report"].bytes == (tmp_path / "model.tosa").stat().st_size
 
 
 def test_a_module_needs_example_inputs(tmp_path):

@@ -1,6 +1,7 @@
 """Each way of getting the project, tried outside the checkout, converts a model that then runs on LiteRT."""
 
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.command import ROOT
+from harness.command import COMMAND, ROOT
+from harness.manual import blocks, commands
 from harness.samples import assert_computes, sample
 
 HOST = Path(__file__).with_name("host")
@@ -22,8 +24,8 @@ def outside_the_checkout(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-def run(*command):
-    done = subprocess.run(command, capture_output=True, text=True)
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -40,11 +42,24 @@ def build_host(way, source, *options):
     assert_converts("host/host", sample("cnn"))
 
 
+def clone():
+    """Of what is committed."""
+    run("git", "clone", "--quiet", ROOT, "checkout")
+    return Path("checkout").absolute()
+
+
 def test_installed_package(tmp_path):
-    run("cmake", "-S", ROOT, "-B", "library", "-DLOWERING_BUILD_TOOLS=OFF")
-    run("cmake", "--install", "library", "--prefix", "prefix")
-    assert os.listdir("prefix/include") == ["lowering"]
-    build_host("package", Path("prefix").rename(tmp_path / "moved"))
+    checkout = clone()
+    for line in commands("cmake"):
+        run("sh", "-c", line, cwd=checkout, env=os.environ | {"HOME": str(tmp_path)})
+    shutil.rmtree(checkout)
+    assert os.listdir(".local/include") == ["lowering"]
+    build_host("package", Path(".local").rename(tmp_path / "moved"))
+
+    shutil.copytree(HOST, "as_documented")
+    opening = "cmake_minimum_required(VERSION 3.22)\nproject(host CXX)\nadd_executable(host main.cpp)\n"
+    Path("as_documented/CMakeLists.txt").write_text(opening + "".join(blocks("cmake")))
+    run("cmake", "-S", "as_documented", "-B", "as_documented/build", f"-DCMAKE_PREFIX_PATH={tmp_path}/moved")
 
 
 def test_add_subdirectory():
@@ -62,8 +77,11 @@ def test_a_missing_dependency_names_its_package():
 
 
 def test_single_header():
-    run(*CXX, f"-I{ROOT}/single_include", f"-I{HOST}", HOST / "main.cpp", HOST / "banner.cpp", "-pthread", "-o", "host")
-    assert_converts("./host", sample("cnn"))
+    shutil.copytree(ROOT / "single_include", "single_include")
+    shutil.copy(HOST / "main.cpp", "host.cpp")
+    (line,) = commands("c++")
+    run("sh", "-c", " ".join([line, *CXX[1:], f"-I{HOST}", str(HOST / "banner.cpp")]))
+    assert_converts("./a.out", sample("cnn"))
 
 
 def test_each_header_compiles_alone():
@@ -72,6 +90,24 @@ def test_each_header_compiles_alone():
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(compile_alone, sorted((ROOT / "include").rglob("*.hpp"))))
+
+
+@pytest.mark.parametrize("line", commands("make"))
+def test_a_make_command_of_the_manual(line):
+    """Those that test or measure take up to hours, or are this very run, so make only plans them."""
+    if line == "make demo":
+        run("sh", "-c", f"{line} LOWERING={COMMAND}", cwd=(checkout := clone()))
+        assert_computes(checkout / "build" / "cnn.tosa", "cnn")
+    else:
+        assert run("sh", "-c", f"{line} --dry-run", cwd=ROOT)
+
+
+def test_the_benchmarks_run():
+    (folder := Path("models/cnn").absolute()).mkdir(parents=True)
+    shutil.copy(sample("cnn"), folder / "model.pt2")
+    arguments = f"ARGS=--models {folder.parent} --runs 1 --plot {folder}/times.svg"
+    assert "| cnn |" in run("make", "bench", f"LOWERING={COMMAND}", arguments, cwd=ROOT)
+    assert "lowering" in (folder / "times.svg").read_text()
 
 
 def test_wheel_from_a_git_url():

@@ -81,8 +81,38 @@ const Item& choice(const List<Item>& items, Int number) {
   return items[(number & 0xffff) % items.length()];
 }
 
-void convert(const rapidjson::Document& input) {
+/// The importer stops at a result whose shape is not the recorded one, and most changed arguments give such a shape.
+/// This records the shape from its message instead, so that the node reaches the passes.
+bool record_our_shape(const Problem& problem, rapidjson::Document& input) {
+  const std::size_t ours = problem.reason.find("ours would be");
+  if (ours == std::string::npos) return false;
+  const Ints shape =
+      detail::npy_shape(detail::npy_field(std::string_view(problem.reason).substr(ours), "be", '[', ']'));
+  rapidjson::Value& graph = input["program"]["graph_module"]["graph"];
+  for (const detail::Json& node : detail::Json(graph, "")["nodes"].items()) {
+    if (!node["target"].string().ends_with(problem.source.op)) continue;
+    for (const std::string_view name : detail::tensor_names(node["outputs"].items())) {
+      detail::Json(graph, "")["tensor_values"][name]["sizes"];  // throws unless it is there
+      rapidjson::Value& sizes = graph["tensor_values"][std::string(name).c_str()]["sizes"].SetArray();
+      for (const Int size : shape) {
+        sizes.PushBack(rapidjson::Value(rapidjson::kObjectType).AddMember("as_int", size, input.GetAllocator()),
+                       input.GetAllocator());
+      }
+    }
+  }
+  return true;
+}
+
+detail::Imported import_with_repairs(rapidjson::Document& input) {
   static const Registry registry = tool::registry();
+  for (int repairs = 0;; ++repairs) {
+    detail::Imported imported = detail::import_program(archive_of(input), registry, {});
+    if (imported.problems.empty() || repairs == 2 || !record_our_shape(imported.problems[0], input)) return imported;
+  }
+}
+
+void convert(rapidjson::Document& input) {
+  static std::map<Ints, Lowering> pipelines;
   static const List<Target> targets = tool::targets();
   const List<detail::Json> options = detail::Json(input, "")["options"].items();
   require(options.size() == 3, {"the options are malformed"});
@@ -92,8 +122,11 @@ void convert(const rapidjson::Document& input) {
   LoweringOptions asked{.weights = choice(schemes, options[1].integer())};
   if ((flags & 1) != 0) asked.mask_value = -120;
 
-  detail::Imported imported = detail::import_program(archive_of(input), registry, {});
-  const Lowering lowering = target.lowering(asked);
+  const Ints key{&target - targets.data(), static_cast<Int>(asked.weights.value_or(DType::Bool)), flags & 1};
+  if (!pipelines.contains(key)) pipelines.emplace(key, target.lowering(asked));
+  const Lowering& lowering = pipelines.at(key);
+
+  detail::Imported imported = import_with_repairs(input);
   if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
   if ((flags & 2) != 0) run(UseChannelsLastEnds{{"all"}}, imported.graph);
   lowering(imported.graph);

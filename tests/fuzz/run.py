@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import os
 import random
 import subprocess
 import sys
@@ -17,7 +18,12 @@ from harness.command import ROOT
 from harness.samples import sample
 
 BUILD = ROOT / "build-fuzz"
-LONGEST_PROGRAM = 40_000
+LONGEST_PROGRAM = 16_000
+# Recording where each block was allocated would halve the speed. Run a finding again to see that.
+QUICK_SANITIZERS = {
+    "ASAN_OPTIONS": "malloc_context_size=0:quarantine_size_mb=32",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
 
 
 def zip_seeds() -> Iterator[bytes]:
@@ -55,7 +61,7 @@ def convert_seeds() -> Iterator[bytes]:
     """The samples, and whatever the conformance run has exported."""
     chance = random.Random(0)
     for path in sorted([*ROOT.glob("samples/*.pt2"), *ROOT.glob("build-cases/*/*/model.pt2")]):
-        if path.stat().st_size > 5 * LONGEST_PROGRAM:
+        if path.stat().st_size > 10 * LONGEST_PROGRAM:
             continue
         archive = Archive(path)
         program = json.loads(archive.entries[PROGRAM], object_hook=without_unread_fields, parse_constant=str)
@@ -81,7 +87,8 @@ def fuzz(name: str, seconds: int) -> bool:
         (corpus / f"seed{number}").write_bytes(seed)
     options = [f"-max_total_time={seconds}", "-timeout=30", f"-artifact_prefix={BUILD}/{name}-"]
     with log.open("w") as file:
-        done = subprocess.run([BUILD / "tests" / "fuzz" / f"fuzz_{name}", *options, corpus], stderr=file)
+        command = [BUILD / "tests" / "fuzz" / f"fuzz_{name}", *options, corpus]
+        done = subprocess.run(command, stderr=file, env=os.environ | QUICK_SANITIZERS)
     print(f"{name}: {log.read_text(errors='replace').splitlines()[-1] if done.returncode == 0 else f'see {log}'}")
     return done.returncode == 0
 

@@ -1,10 +1,17 @@
+"""The manual is true. tests/consume runs its commands that build, and tests/conformance its Python."""
+
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 
-from harness.command import COMMAND, ROOT, lowering
+import numpy as np
+import pytest
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from harness.command import COMMAND, ROOT, lowering
+from harness.manual import PAGES, blocks, commands, prose
+from harness.samples import recording, sample
 
 
 def test_the_operators_page_is_current():
@@ -13,8 +20,7 @@ def test_the_operators_page_is_current():
 
 
 def test_links_lead_to_files():
-    prose = {page: re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL) for page in PAGES}
-    links = [(page, link) for page, text in prose.items() for link in re.findall(r"\]\((?!http)([^)#]+)", text)]
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", prose(page))]
     assert links
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
@@ -25,3 +31,24 @@ def test_the_manual_names_only_options_that_exist():
     named = set(re.findall(r"--[a-z][a-z-]+", manual))
     assert named
     assert named <= set(re.findall(r"--[a-z][a-z-]+", known))
+
+
+@pytest.mark.parametrize("line", commands("lowering", "build/lowering"))
+def test_a_command_of_the_manual_runs(tmp_path, line):
+    for name, source in {"model": "cnn", "prefill": "prefill", "decode": "decode"}.items():
+        shutil.copy(sample(source), tmp_path / f"{name}.pt2")
+    np.savez(tmp_path / "samples.npz", np.stack([call.inputs[0] for call in recording("cnn").calls]))
+    arguments = shlex.split(line)[1:]
+    done = lowering(*arguments, cwd=tmp_path)
+    assert done.returncode == 0 and done.stdout, done.stderr
+    assert "-o" not in arguments or (tmp_path / arguments[arguments.index("-o") + 1]).exists()
+
+
+def test_no_shell_block_has_a_command_that_no_test_runs():
+    programs = {line.split()[0] for block in blocks("sh") for line in block.splitlines()}
+    assert programs <= {"lowering", "build/lowering", "make", "cmake", "c++", "own_backend", "flatc"}
+
+
+def test_the_readme_shows_the_error_that_the_compiler_gives():
+    expected = (ROOT / "tests" / "mistakes" / "wrong_order.cpp").read_text().splitlines()[0].removeprefix("// ")
+    assert blocks("text", [ROOT / "README.md"]) == [expected + "\n"]

@@ -49,7 +49,20 @@ TEST_CASE("A List holds what a vector would, inline or not") {
   CHECK(Ints{1, 2} < Ints{1, 2, 0});
   CHECK(Ints{1, 2, 9} < Ints{1, 3});
   CHECK_FALSE(Ints{1, 2} < Ints{1, 2});
-  CHECK_THROWS_AS(Ints::filled(-1, 0), std::bad_alloc);
+}
+
+TEST_CASE("A List refuses every index that is out of range") {
+  Ints none;
+  const Ints two{1, 2};
+  CHECK_THROWS_AS(two[2], Error);
+  CHECK_THROWS_AS(two.with(-1, 0), Error);
+  CHECK_THROWS_AS(two.first(3), Error);
+  CHECK_THROWS_AS(two.last(3), Error);
+  CHECK_THROWS_AS(two.picked({0, 2}), Error);
+  CHECK_THROWS_AS(none.back(), Error);
+  CHECK_THROWS_AS(none.pop_back(), Error);
+  CHECK_THROWS_AS(Ints::filled(-1, 0), Error);
+  CHECK(two.from(2) == none);
 }
 
 TEST_CASE("Parallel tasks run once each, and the lowest failure is the one reported") {

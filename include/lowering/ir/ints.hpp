@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "error.hpp"
+#include "limits.hpp"
 
 namespace lowering {
 
@@ -70,7 +71,10 @@ inline Int product(const Ints& sizes) {
 
 /// first, first + 1, ..., end - 1
 inline Ints iota(Int first, Int end) {
-  Ints numbers = Ints::filled(std::max<Int>(end - first, 0), 0);
+  const Int count = std::max<Int>(detail::checked_add(end, detail::checked_mul(first, -1)), 0);
+  require(count <= limits::table_elements,
+          {"a table of ", count, " indices is past the limit of ", limits::table_elements});
+  Ints numbers = Ints::of_length(count);
   std::iota(numbers.begin(), numbers.end(), first);
   return numbers;
 }

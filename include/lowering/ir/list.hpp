@@ -1,6 +1,8 @@
 // The one sequence container: signed indices, since axes and sizes are signed throughout PyTorch, and copies with an
 // item changed, since that is how shape rules read best.
 //
+// Every index is checked, since axes and ranks come from files. One that is out of range throws an Error.
+//
 // It is not built on std::vector, for two measured reasons. Nearly all lists are a shape or a few operands, which here
 // need no allocation. And the library has lists of a hundred types, each of which std::vector makes slow to compile.
 #pragma once
@@ -38,6 +40,8 @@ class InlineRoom<Item, 0> {
  public:
   Item* address() { return nullptr; }
 };
+
+[[noreturn]] inline void fail_out_of_range(Int index, Int length);  // in error.hpp
 
 template <class Iterator>
 concept IsIterator = requires(Iterator position) { *++position; };
@@ -82,6 +86,7 @@ class List {
   }
 
   static List filled(Int count, const Item& item) {
+    if (count < 0) detail::fail_out_of_range(count, 0);
     List made;
     made.make_room(count);
     const Item copy = item;  // which the compiler knows that no store below can change
@@ -102,11 +107,11 @@ class List {
   Item* end() { return items_ + length_; }
   const Item* end() const { return items_ + length_; }
 
-  Item& operator[](Int index) { return items_[index]; }
-  const Item& operator[](Int index) const { return items_[index]; }
-  const Item& front() const { return items_[0]; }
-  Item& back() { return items_[length_ - 1]; }
-  const Item& back() const { return items_[length_ - 1]; }
+  Item& operator[](Int index) { return items_[checked(index)]; }
+  const Item& operator[](Int index) const { return items_[checked(index)]; }
+  const Item& front() const { return (*this)[0]; }
+  Item& back() { return (*this)[length_ - 1]; }
+  const Item& back() const { return (*this)[length_ - 1]; }
 
   bool contains(const Item& item) const { return index_of(item) < length_; }
 
@@ -149,11 +154,14 @@ class List {
   }
 
   void pop_back() { truncate(length_ - 1); }
-  void clear() { truncate(0); }
+  void clear() noexcept {
+    for (Int i = 0; i < length_; ++i) items_[i].~Item();
+    length_ = 0;
+  }
 
   /// Keeps the first `count`.
   void truncate(Int count) {
-    for (Int i = count; i < length_; ++i) items_[i].~Item();
+    for (Int i = checked_end(count); i < length_; ++i) items_[i].~Item();
     length_ = count;
   }
 
@@ -179,8 +187,8 @@ class List {
 
   // Changed copies
 
-  List first(Int count) const { return {items_, items_ + count}; }
-  List from(Int index) const { return {items_ + index, items_ + length_}; }
+  List first(Int count) const { return {items_, items_ + checked_end(count)}; }
+  List from(Int index) const { return {items_ + checked_end(index), items_ + length_}; }
   List last(Int count) const { return from(length_ - count); }
   List inserting(Int index, const Item& item) const { return first(index) + List{item} + from(index); }
   List dropping(Int index) const { return first(index) + from(index + 1); }
@@ -200,7 +208,7 @@ class List {
   /// The items at `indices`, in that order.
   List picked(const List<Int>& indices) const {
     List chosen;
-    for (const Int index : indices) chosen.push_back(items_[index]);
+    for (const Int index : indices) chosen.push_back((*this)[index]);
     return chosen;
   }
 
@@ -220,6 +228,13 @@ class List {
   }
 
  private:
+  Int checked(Int index) const {
+    if (static_cast<std::size_t>(index) >= size()) detail::fail_out_of_range(index, length_);
+    return index;
+  }
+
+  Int checked_end(Int index) const { return index == length_ ? index : checked(index); }
+
   Int first_difference(const List& other) const {
     Int index = 0;
     while (index < length_ && index < other.length_ && items_[index] == other[index]) ++index;

@@ -7,7 +7,7 @@
 #include <system_error>
 #include <thread>
 
-#include "list.hpp"
+#include "error.hpp"
 
 namespace lowering::detail {
 

@@ -97,7 +97,7 @@ class ArgumentReader {
   void operator()(bool* field) const { *field = scalar().real() != 0; }
   void operator()(double* field) const { *field = scalar().real(); }
   void operator()(Size* field) const { *field = whole_number(); }
-  void operator()(Int* field) const { *field = whole_number().fixed(); }
+  void operator()(Int* field) const { *field = within(limits::argument, whole_number()).fixed(); }
 
   void operator()(DType* field) const {
     expect(is("as_scalar_type"));
@@ -112,13 +112,15 @@ class ArgumentReader {
   void operator()(Shape* field) const {
     if (is("as_none")) return;
     *field = value_.is_list() ? Shape{} : Shape{whole_number()};
-    if (!value_.is_list()) return;
-    for (const Json& each : value_.items()) field->push_back(is("as_sym_ints") ? scope_->size(each) : each.integer());
+    for (const Json& each : value_.is_list() ? value_.items() : List<Json>{})
+      field->push_back(is("as_sym_ints") ? scope_->size(each) : each.integer());
+    for (const Size& size : *field) within(limits::tensor_elements, size);
   }
 
   void operator()(Ints* field) const {
     Shape sizes = to_shape(*field);
     (*this)(&sizes);
+    for (const Size& size : sizes) within(limits::argument, size);
     *field = fixed(sizes);
   }
 
@@ -162,6 +164,13 @@ class ArgumentReader {
              "' is a Python number computed at run time; keep it a tensor instead of calling item()"});
     expect(false);
     return {};
+  }
+
+  /// So that the sum or the product of two arguments cannot overflow.
+  Size within(Int limit, const Size& number) const {
+    require(number.hint() >= -limit && number.hint() <= limit,
+            {"its argument '", name_, "' has ", number, ", which is past the limit of ", limit});
+    return number;
   }
 
   Size whole_number() const {

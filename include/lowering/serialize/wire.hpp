@@ -2,7 +2,7 @@
 //
 // The fields of a struct stand in slot order. A number that equals its member initializer is left out, so that
 // initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a
-// List or std::optional of those, or one of the types below.
+// List, std::vector or std::optional of those, or one of the types below.
 #pragma once
 
 #include <flatbuffers/flatbuffers.h>
@@ -119,6 +119,11 @@ class Writer {
   template <class Inner>
   flatbuffers::uoffset_t child(const std::optional<Inner>& maybe) {
     return maybe ? child(*maybe) : 0;
+  }
+
+  template <class Item>
+  flatbuffers::uoffset_t child(const std::vector<Item>& items) {
+    return child(List<Item>(items));
   }
 
   template <class Item>
