@@ -86,14 +86,17 @@
 #include <optional>
 
 
+// ---- include/lowering/ir/copy.hpp
+// Copies of a graph, as it is or changed on the way.
+
+#include <functional>
+
+
 // ---- include/lowering/ir/graph.hpp
 // A pure dataflow graph. It keeps no order of its own: order() derives one from the outputs.
 
-#include <deque>
-#include <range/v3/range/conversion.hpp>
-#include <range/v3/view/filter.hpp>
+#include <array>
 #include <string>
-#include <unordered_map>
 #include <utility>
 
 
@@ -126,6 +129,7 @@
 // Each struct costs one small function. Printing, comparing, finding operands and importing are written once, on these.
 
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 
@@ -237,13 +241,23 @@ struct Address {
 template <class Field>
 Address(const Field*) -> Address<Field>;
 
+// These walk raw pointers, since the members of string_view are many times slower to evaluate at compile time.
+
+constexpr bool is_in_a_name(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+/// The last name before `end`.
+constexpr std::string_view last_name(const char* end) {
+  while (!is_in_a_name(end[-1])) --end;
+  const char* start = end;
+  while (is_in_a_name(start[-1])) --start;
+  return {start, static_cast<std::size_t>(end - start)};
+}
+
 template <auto address>
-consteval std::string_view field_name() {
-  constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-  std::string_view signature = __PRETTY_FUNCTION__;
-  signature = signature.substr(0, signature.find(';'));
-  signature = signature.substr(0, signature.find_last_of(letters) + 1);
-  return signature.substr(signature.find_last_not_of(letters) + 1);
+consteval auto field_name() {
+  return last_name(__PRETTY_FUNCTION__ + sizeof(__PRETTY_FUNCTION__) - 1);
 }
 
 template <class Struct, std::size_t... index>
@@ -254,21 +268,24 @@ consteval std::array<std::string_view, sizeof...(index)> field_names_at(std::ind
 template <class Struct>
 inline constexpr auto field_names = field_names_at<Struct>(std::make_index_sequence<field_count<Struct>()>{});
 
+/// Ends in "= NAME]", where the name has its namespaces and template arguments.
 template <class Named>
-consteval auto qualified_name() {
-  const std::string_view signature = __PRETTY_FUNCTION__;
-  const std::size_t start = signature.find("= ") + 2;
-  return signature.substr(start, signature.size() - 1 - start);
+consteval const char* signature_with() {
+  return __PRETTY_FUNCTION__;
 }
 
-/// Without its namespaces and template arguments.
-consteval std::string_view short_name(std::string_view name) {
-  name = name.substr(0, name.find('<'));
-  return name.substr(name.rfind(':') + 1);
+consteval const char* qualified_name(const char* signature) {
+  while (*signature != '=') ++signature;
+  return signature + 2;
+}
+
+consteval std::string_view short_name(const char* name) {
+  while (*name != '<' && *name != '\0') ++name;
+  return last_name(name);
 }
 
 template <class Named>
-inline constexpr std::string_view type_name = short_name(qualified_name<Named>());
+inline constexpr std::string_view type_name = short_name(qualified_name(signature_with<Named>()));
 
 /// `Wanted`, in a way that the compiler cannot know before it knows `Parameter`.
 template <class Wanted, class Parameter>
@@ -276,15 +293,15 @@ using Dependent = std::conditional_t<std::is_void_v<Parameter>, Wanted, Wanted>;
 
 using TypeId = std::uint64_t;
 
-consteval TypeId fnv1a(std::string_view name) {
+consteval TypeId fnv1a(const char* name) {
   TypeId hash = 0xcbf29ce484222325;
-  for (const char letter : name) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+  for (; name[1] != '\0'; ++name) hash = (hash ^ static_cast<unsigned char>(*name)) * 0x100000001b3;
   return hash;
 }
 
 /// The same at compile time and at run time, and in every shared library.
 template <class Named>
-inline constexpr TypeId type_id = fnv1a(qualified_name<Named>());
+inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()));
 
 }  // namespace lowering::detail
 
@@ -305,13 +322,28 @@ inline constexpr TypeId type_id = fnv1a(qualified_name<Named>());
 #include <utility>
 
 
-// ---- include/lowering/ir/block_kernels.hpp
-// The inner loops of streaming a weight: strided copies, transposes, scaling and conversion.
-//
-// They use the vector extension that g++ and clang share, which becomes SSE or NEON without a build flag.
+// ---- include/lowering/ir/block_reader.hpp
+// Produces the bytes of a strided view, with its pending scales and casts, a block at a time.
 
 #include <array>
-#include <cstring>
+#include <memory>
+#include <utility>
+
+
+// ---- include/lowering/ir/block_conversion.hpp
+// Scales a block of elements, and converts it to and from float32.
+
+
+// ---- include/lowering/ir/fastest_kernels.hpp
+// The float kernels for AVX2 and F16C, and the choice at run time between those and the portable ones.
+//
+// They call the compilers' builtins, since <immintrin.h> would cost every host a second to compile.
+
+
+// ---- include/lowering/ir/float_kernels.hpp
+// The loops that convert and quantize a block of floats, for any CPU.
+//
+// They use the vector extension that g++ and clang share, which becomes SSE or NEON without a build flag.
 
 
 // ---- include/lowering/ir/storage.hpp
@@ -375,9 +407,7 @@ inline constexpr TypeId type_id = fnv1a(qualified_name<Named>());
 // Lists of integers: fixed shapes, strides, axes and permutations.
 
 #include <algorithm>
-#include <cstdint>
 #include <numeric>
-#include <vector>
 
 
 // ---- include/lowering/ir/error.hpp
@@ -387,7 +417,6 @@ inline constexpr TypeId type_id = fnv1a(qualified_name<Named>());
 #include <stdexcept>
 #include <string>
 #include <utility>
-#include <vector>
 
 
 // ---- include/lowering/ir/text.hpp
@@ -400,9 +429,310 @@ inline constexpr TypeId type_id = fnv1a(qualified_name<Named>());
 #include <initializer_list>
 #include <string>
 #include <string_view>
+
+
+// ---- include/lowering/ir/list.hpp
+// The one sequence container: signed indices, since axes and sizes are signed throughout PyTorch, and copies with an
+// item changed, since that is how shape rules read best.
+//
+// Every index is checked, since axes and ranks come from files. One that is out of range throws an Error.
+//
+// It is not built on std::vector, for two measured reasons. Nearly all lists are a shape or a few operands, which here
+// need no allocation. And the library has lists of a hundred types, each of which std::vector makes slow to compile.
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <new>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
+namespace lowering {
+
+using Int = std::int64_t;
+
+namespace detail {
+
+/// How many items a list holds inside itself. Those move with the list, so pointers to them do not survive that.
+template <class Item>
+inline constexpr Int kept_inline = std::is_scalar_v<Item> ? 5 : 0;
+
+template <class Item, Int count>
+class InlineRoom {
+ public:
+  Item* address() { return reinterpret_cast<Item*>(bytes_); }
+
+ private:
+  alignas(Item) std::byte bytes_[count * sizeof(Item)];  // NOLINT(*-c-arrays, bugprone-sizeof-expression)
+};
+
+template <class Item>
+class InlineRoom<Item, 0> {
+ public:
+  Item* address() { return nullptr; }
+};
+
+[[noreturn]] inline void fail_out_of_range(Int index, Int length);  // in error.hpp
+
+template <class Iterator>
+concept IsIterator = requires(Iterator position) { *++position; };
+
+}  // namespace detail
+
+template <class Item>
+class List {
+ public:
+  using value_type = Item;
+
+  List() { forget(); }
+  List(std::initializer_list<Item> items) : List(items.begin(), items.end()) {}
+  template <detail::IsIterator Iterator>
+  List(Iterator first, Iterator last) : List() {
+    if constexpr (std::is_convertible_v<Iterator, const Item*>) {
+      append(first, last - first);
+    } else {
+      for (; first != last; ++first) emplace_back(*first);
+    }
+  }
+  template <class Allocator>
+  List(const std::vector<Item, Allocator>& items) : List(items.begin(), items.end()) {}
+
+  List(const List& other) : List() { append(other); }
+  List(List&& other) noexcept : List() { take(other); }
+  List& operator=(List other) noexcept {
+    release();
+    take(other);
+    return *this;
+  }
+  ~List() {
+    clear();
+    if (is_allocated()) ::operator delete(items_);
+  }
+
+  /// Of the default value, such as zeros.
+  static List of_length(Int count) {
+    List made;
+    made.extend_to(count);
+    return made;
+  }
+
+  static List filled(Int count, const Item& item) {
+    if (count < 0) detail::fail_out_of_range(count, 0);
+    List made;
+    made.make_room(count);
+    const Item copy = item;  // which the compiler knows that no store below can change
+    Item* const place = made.items_;
+    for (Int i = 0; i < count; ++i) new (place + i) Item(copy);
+    made.length_ = count;
+    return made;
+  }
+
+  Int length() const { return length_; }
+  std::size_t size() const { return static_cast<std::size_t>(length_); }
+  bool empty() const { return length_ == 0; }
+
+  Item* data() { return items_; }
+  const Item* data() const { return items_; }
+  Item* begin() { return items_; }
+  const Item* begin() const { return items_; }
+  Item* end() { return items_ + length_; }
+  const Item* end() const { return items_ + length_; }
+
+  Item& operator[](Int index) { return items_[checked(index)]; }
+  const Item& operator[](Int index) const { return items_[checked(index)]; }
+  const Item& front() const { return (*this)[0]; }
+  Item& back() { return (*this)[length_ - 1]; }
+  const Item& back() const { return (*this)[length_ - 1]; }
+
+  bool contains(const Item& item) const { return index_of(item) < length_; }
+
+  /// The length, if it is not there.
+  Int index_of(const Item& item) const {
+    Int index = 0;
+    while (index < length_ && !(items_[index] == item)) ++index;
+    return index;
+  }
+
+  // Changes in place
+
+  void push_back(const Item& item) { push_back(Item(item)); }  // a copy first, since it may be one of ours
+
+  void push_back(Item&& item) {
+    if (length_ == capacity_) reallocate(length_ + 1);
+    new (end()) Item(static_cast<Item&&>(item));
+    ++length_;
+  }
+
+  template <class... Arguments>
+  Item& emplace_back(Arguments&&... arguments) {
+    push_back(Item(std::forward<Arguments>(arguments)...));
+    return back();
+  }
+
+  void append(const List& more) {
+    make_room(length_ + more.length_);  // first, since `more` may be this list
+    append(more.items_, more.length_);
+  }
+
+  void append(const Item* more, Int count) {
+    make_room(length_ + count);
+    Item* const place = end();
+    for (Int i = 0; i < count; ++i) {
+      new (place + i) Item(more[i]);
+      if constexpr (!std::is_trivially_copyable_v<Item>) ++length_;  // the next copy may throw
+    }
+    if constexpr (std::is_trivially_copyable_v<Item>) length_ += count;
+  }
+
+  void pop_back() { truncate(length_ - 1); }
+  void clear() noexcept {
+    for (Int i = 0; i < length_; ++i) items_[i].~Item();
+    length_ = 0;
+  }
+
+  /// Keeps the first `count`.
+  void truncate(Int count) {
+    for (Int i = checked_end(count); i < length_; ++i) items_[i].~Item();
+    length_ = count;
+  }
+
+  /// Adds items of the default value until there are `count`.
+  void extend_to(Int count) {
+    if (count <= length_) return;
+    make_room(count);
+    Item* const place = items_;
+    for (Int i = length_; i < count; ++i) new (place + i) Item();
+    length_ = count;
+  }
+
+  template <class Condition>
+  void erase_if(Condition is_unwanted) {
+    Int kept = 0;
+    for (Int i = 0; i < length_; ++i) {
+      if (is_unwanted(items_[i])) continue;
+      if (kept != i) items_[kept] = static_cast<Item&&>(items_[i]);
+      ++kept;
+    }
+    truncate(kept);
+  }
+
+  // Changed copies
+
+  List first(Int count) const { return {items_, items_ + checked_end(count)}; }
+  List from(Int index) const { return {items_ + checked_end(index), items_ + length_}; }
+  List last(Int count) const { return from(length_ - count); }
+  List inserting(Int index, const Item& item) const { return first(index) + List{item} + from(index); }
+  List dropping(Int index) const { return first(index) + from(index + 1); }
+
+  List with(Int index, const Item& item) const {
+    List changed = *this;
+    changed[index] = item;
+    return changed;
+  }
+
+  List reversed() const {
+    List backwards;
+    for (Int i = length_ - 1; i >= 0; --i) backwards.push_back(items_[i]);
+    return backwards;
+  }
+
+  /// The items at `indices`, in that order.
+  List picked(const List<Int>& indices) const {
+    List chosen;
+    for (const Int index : indices) chosen.push_back((*this)[index]);
+    return chosen;
+  }
+
+  friend List operator+(List front, const List& back) {
+    front.append(back);
+    return front;
+  }
+
+  friend bool operator==(const List& a, const List& b) {
+    return a.length_ == b.length_ && a.first_difference(b) == a.length_;
+  }
+
+  /// As in a dictionary.
+  friend bool operator<(const List& a, const List& b) {
+    const Int index = a.first_difference(b);
+    return index < b.length_ && (index == a.length_ || a[index] < b[index]);
+  }
+
+ private:
+  Int checked(Int index) const {
+    if (static_cast<std::size_t>(index) >= size()) detail::fail_out_of_range(index, length_);
+    return index;
+  }
+
+  Int checked_end(Int index) const { return index == length_ ? index : checked(index); }
+
+  Int first_difference(const List& other) const {
+    Int index = 0;
+    while (index < length_ && index < other.length_ && items_[index] == other[index]) ++index;
+    return index;
+  }
+
+  bool is_allocated() { return items_ != room_.address(); }
+
+  void make_room(Int count) {
+    if (static_cast<std::size_t>(count) > static_cast<std::size_t>(capacity_)) reallocate(count);
+  }
+
+  [[gnu::noinline]] void reallocate(Int count) {
+    constexpr Int item_size = sizeof(Item);  // NOLINT(bugprone-sizeof-expression)
+    if (count < 0 || count > PTRDIFF_MAX / 2 / item_size) throw std::bad_alloc();
+    const Int length = length_, capacity = count > 2 * capacity_ ? count : 2 * capacity_;
+    Item* const items = static_cast<Item*>(::operator new(static_cast<std::size_t>(capacity * item_size)));
+    move_items_to(items);
+    release();
+    items_ = items;
+    length_ = length;
+    capacity_ = capacity;
+  }
+
+  void move_items_to(Item* place) {
+    Item* const from = items_;
+    for (Int i = 0, count = length_; i < count; ++i) new (place + i) Item(static_cast<Item&&>(from[i]));
+  }
+
+  /// For a list that is empty and has no allocation. Leaves the other so.
+  void take(List& other) {
+    length_ = other.length_;
+    if (other.is_allocated()) {
+      items_ = other.items_;
+      capacity_ = other.capacity_;
+      other.forget();
+    } else if constexpr (detail::kept_inline<Item> > 0) {
+      other.move_items_to(items_);
+      other.clear();
+    }
+  }
+
+  void release() {
+    clear();
+    if (is_allocated()) ::operator delete(items_);
+    forget();
+  }
+
+  void forget() {
+    items_ = room_.address();
+    length_ = 0;
+    capacity_ = detail::kept_inline<Item>;
+  }
+
+  Item* items_ = nullptr;
+  Int length_ = 0, capacity_ = 0;
+  [[no_unique_address]] detail::InlineRoom<Item, detail::kept_inline<Item>> room_;
+};
+
+}  // namespace lowering
+
 namespace lowering::detail {
+
+template <>
+inline constexpr Int kept_inline<std::string_view> = 4;
 
 inline std::string spell(std::string_view words) { return std::string(words); }
 
@@ -434,7 +764,7 @@ std::string join(const Items& items, std::string_view separator = ", ") {
 }
 
 template <class Item>
-std::string spell(const std::vector<Item>& items) {
+std::string spell(const List<Item>& items) {
   return "[" + join(items) + "]";
 }
 
@@ -522,20 +852,20 @@ class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 
-  Error(const std::string& headline, std::vector<Problem> problems)
+  Error(const std::string& headline, List<Problem> problems)
       : std::runtime_error(headline + "\n  " + detail::join(problems, "\n  ")),
-        problems_(std::make_shared<const std::vector<Problem>>(std::move(problems))) {}
+        problems_(std::make_shared<const List<Problem>>(std::move(problems))) {}
 
   /// The offending nodes, if the error is about nodes.
-  std::vector<Problem> problems() const { return problems_ ? *problems_ : std::vector<Problem>{}; }
+  List<Problem> problems() const { return problems_ ? *problems_ : List<Problem>{}; }
 
  private:
-  std::shared_ptr<const std::vector<Problem>> problems_;
+  std::shared_ptr<const List<Problem>> problems_;
 };
 
 namespace detail {
 
-inline void require_no_problems(const std::vector<Problem>& problems) {
+inline void require_no_problems(const List<Problem>& problems) {
   if (problems.empty()) return;
   throw Error(text({"cannot convert ", problems.size(), problems.size() == 1 ? " operation:" : " operations:"}),
               problems);
@@ -543,7 +873,13 @@ inline void require_no_problems(const std::vector<Problem>& problems) {
 
 }  // namespace detail
 
-[[noreturn]] inline void fail(detail::Message message) { throw Error(detail::printable(detail::text(message))); }
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail(detail::Message message) {
+  throw Error(detail::printable(detail::text(message)));
+}
+
+[[gnu::cold, gnu::noinline]] inline void detail::fail_out_of_range(Int index, Int length) {
+  fail({"its ranks or arguments do not fit together: position ", index, " is asked of a list of ", length});
+}
 
 /// Throws unless `holds`. Inside a rule, that declines the match with the message as its reason.
 inline void require(bool holds, detail::Message message) {
@@ -552,59 +888,42 @@ inline void require(bool holds, detail::Message message) {
 
 }  // namespace lowering
 
+// ---- include/lowering/ir/limits.hpp
+// Bounds on what an input may ask of us. Each is far above what real models need.
+
+#include <cstdint>
+
+namespace lowering::limits {
+
+inline constexpr std::int64_t rank = 32;
+inline constexpr std::int64_t nodes = 4'000'000;
+inline constexpr std::int64_t nesting = 256;              ///< of subgraphs and size expressions
+inline constexpr std::int64_t json_bytes = 512LL << 20;   ///< of one document in an archive
+inline constexpr std::int64_t pickle_bytes = 64LL << 20;  ///< not counting the tensors' data
+inline constexpr std::int64_t inflated_bytes = 1LL
+                                               << 30;  ///< of all compressed entries, beyond what `inflation` allows
+inline constexpr std::int64_t inflation = 8;           ///< times the size of the archive
+inline constexpr std::int64_t computed_bytes = 512LL << 20;  ///< of all the constants that folding and decomposing make
+inline constexpr std::int64_t size_text = 1 << 14;           ///< characters of one symbolic size
+inline constexpr std::int64_t tensor_elements = 1LL << 40;   ///< of any tensor
+inline constexpr std::int64_t memory_elements = 1LL << 28;   ///< of a tensor that has to be held in memory
+inline constexpr std::int64_t table_elements = 1LL << 24;    ///< of an index table or mask that a decomposition makes
+inline constexpr std::int64_t repeated_elements = 1LL
+                                                  << 28;  ///< that all weights may have beyond what the archive stores
+inline constexpr std::int64_t unrolled_steps = 4096;      ///< of a loop that a decomposition spells out
+inline constexpr std::int64_t parts = 1 << 16;            ///< that one operator splits a tensor into
+inline constexpr std::int64_t argument = 1LL << 31;  ///< the magnitude of a stride, a count or another whole argument
+inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
+
+}  // namespace lowering::limits
+
 namespace lowering {
-
-using Int = std::int64_t;
-
-/// A vector with signed indices and lengths, since axes and sizes are signed throughout PyTorch.
-template <class Item>
-class List : public std::vector<Item> {
-  using Base = std::vector<Item>;
-
- public:
-  List() = default;
-  List(std::initializer_list<Item> items) : Base(items) {}
-  List(Base items) : Base(std::move(items)) {}
-  template <std::input_iterator Iterator>
-  List(Iterator first, Iterator last) : Base(first, last) {}
-
-  static List filled(Int count, const Item& item) { return Base(static_cast<std::size_t>(count), item); }
-
-  Int length() const { return static_cast<Int>(Base::size()); }
-  Item& operator[](Int index) { return Base::operator[](static_cast<std::size_t>(index)); }
-  const Item& operator[](Int index) const { return Base::operator[](static_cast<std::size_t>(index)); }
-
-  bool contains(const Item& item) const { return index_of(item) < length(); }
-  Int index_of(const Item& item) const { return std::find(Base::begin(), Base::end(), item) - Base::begin(); }
-
-  List first(Int count) const { return {Base::begin(), Base::begin() + count}; }
-  List from(Int index) const { return {Base::begin() + index, Base::end()}; }
-  List last(Int count) const { return from(length() - count); }
-
-  List with(Int index, const Item& item) const {
-    List changed = *this;
-    changed[index] = item;
-    return changed;
-  }
-  List inserting(Int index, const Item& item) const { return first(index) + List{item} + from(index); }
-  List dropping(Int index) const { return first(index) + from(index + 1); }
-
-  /// The items at `indices`, in that order.
-  List picked(const List<Int>& indices) const {
-    List chosen;
-    chosen.reserve(indices.size());
-    for (const Int index : indices) chosen.push_back((*this)[index]);
-    return chosen;
-  }
-
-  friend List operator+(List front, const List& back) {
-    front.insert(front.end(), back.begin(), back.end());
-    return front;
-  }
-};
 
 using Ints = List<Int>;
 using Reals = List<double>;
+
+template <>
+inline constexpr Int detail::kept_inline<Ints> = 4;
 
 namespace detail {
 
@@ -655,12 +974,17 @@ inline bool all_are(const Ints& items, Int wanted) {
 }  // namespace detail
 
 inline Int product(const Ints& sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), Int{1}, detail::checked_mul);
+  Int count = 1;
+  for (const Int size : sizes) count = detail::checked_mul(count, size);
+  return count;
 }
 
 /// first, first + 1, ..., end - 1
 inline Ints iota(Int first, Int end) {
-  Ints numbers = Ints::filled(std::max<Int>(end - first, 0), 0);
+  const Int count = std::max<Int>(detail::checked_add(end, detail::checked_mul(first, -1)), 0);
+  require(count <= limits::table_elements,
+          {"a table of ", count, " indices is past the limit of ", limits::table_elements});
+  Ints numbers = Ints::of_length(count);
   std::iota(numbers.begin(), numbers.end(), first);
   return numbers;
 }
@@ -671,6 +995,15 @@ inline Ints inverse(const Ints& permutation) {
   Ints inverted = permutation;
   for (Int i = 0; i < permutation.length(); ++i) inverted[permutation[i]] = i;
   return inverted;
+}
+
+/// The indices that sort a short list. Equal keys keep their order.
+inline Ints ascending_order(const Ints& keys) {
+  Ints order = iota(keys.length());
+  for (Int next = 1; next < keys.length(); ++next) {
+    for (Int i = next; i > 0 && keys[order[i]] < keys[order[i - 1]]; --i) std::swap(order[i], order[i - 1]);
+  }
+  return order;
 }
 
 /// Resolves a negative axis. As in PyTorch, a scalar counts as having one axis.
@@ -691,7 +1024,7 @@ inline Ints wrap_axes(Ints axes, Int rank) {
 /// The axes below `rank` that are not among `axes`.
 inline Ints other_axes(const Ints& axes, Int rank) {
   Ints others = iota(rank);
-  std::erase_if(others, [&](Int axis) { return axes.contains(axis); });
+  others.erase_if([&](Int axis) { return axes.contains(axis); });
   return others;
 }
 
@@ -783,28 +1116,6 @@ inline DType promote(DType a, DType b) {
 
 }  // namespace lowering
 
-// ---- include/lowering/ir/limits.hpp
-// Bounds on what an input may ask of us. Each is far above what real models need.
-
-#include <cstdint>
-
-namespace lowering::limits {
-
-inline constexpr std::int64_t rank = 32;
-inline constexpr std::int64_t nodes = 4'000'000;
-inline constexpr std::int64_t nesting = 256;                ///< of subgraphs and size expressions
-inline constexpr std::int64_t json_bytes = 512LL << 20;     ///< of one document in an archive
-inline constexpr std::int64_t pickle_bytes = 64LL << 20;    ///< not counting the tensors' data
-inline constexpr std::int64_t inflated_bytes = 2LL << 30;   ///< of one compressed entry
-inline constexpr std::int64_t size_text = 1 << 14;          ///< characters of one symbolic size
-inline constexpr std::int64_t tensor_elements = 1LL << 40;  ///< of any tensor
-inline constexpr std::int64_t memory_elements = 1LL << 28;  ///< of a tensor that has to be held in memory
-inline constexpr std::int64_t table_elements = 1LL << 24;   ///< of an index table or mask that a decomposition makes
-inline constexpr std::int64_t unrolled_steps = 4096;        ///< of a loop that a decomposition spells out
-inline constexpr std::int64_t size_terms = 64;              ///< of one symbolic size
-
-}  // namespace lowering::limits
-
 namespace lowering {
 
 /// The value of each symbol, by name.
@@ -880,6 +1191,9 @@ class Size {
 };
 
 namespace detail {
+
+template <>
+inline constexpr Int kept_inline<Size> = 4;
 
 struct Atom {
   enum class Kind : std::uint8_t { Symbol, FloorDiv, Min, Max };
@@ -981,7 +1295,7 @@ inline std::optional<Size> Size::divided_exactly(const detail::Term& divisor) co
       const auto same = [&](const auto& factor) { return factor->key == atom->key; };
       const auto found = std::find_if(term.factors.begin(), term.factors.end(), same);
       if (found == term.factors.end()) return std::nullopt;
-      term.factors.erase(found);
+      term.factors = term.factors.dropping(found - term.factors.begin());
     }
   }
   if (divisor.factors.empty()) return Size(detail::floor_quotient(offset_, divisor.coefficient), quotient);
@@ -1185,6 +1499,9 @@ struct Type {
   }
 };
 
+template <>
+inline constexpr Int detail::kept_inline<Type> = 1;
+
 using Types = List<Type>;
 
 inline bool agree(const Type& a, const Type& b) { return a.dtype == b.dtype && agree(a.shape, b.shape); }
@@ -1216,6 +1533,7 @@ inline double round_to(DType dtype, double number) {
 }
 
 inline Int wrap_to(DType dtype, Int number) {
+  if (dtype == DType::Int64) return number;
   if (dtype == DType::Bool) return number != 0 ? 1 : 0;
   if (dtype == DType::UInt8) return number & 0xff;
   const Int spare = 64 - bits_of(dtype);
@@ -1255,7 +1573,7 @@ class Tensor {
     const Int count = product(shape_);
     require(count >= 0 && count <= limits::memory_elements,
             {"a tensor of shape ", shape_, " is past the limit of ", limits::memory_elements, " elements in memory"});
-    cells_ = Ints::filled(count, 0);
+    cells_.extend_to(count);
   }
 
   Tensor(DType dtype, Ints shape, const Reals& values) : Tensor(dtype, std::move(shape)) {
@@ -1289,19 +1607,19 @@ class Tensor {
   Scalar at(Int i) const { return is_float(dtype_) ? Scalar(real(i)) : Scalar(integer(i)); }
 
   void set_real(Int i, double value) {
-    if (is_float(dtype_)) {
-      cells_[i] = std::bit_cast<Int>(detail::round_to(dtype_, value));
-    } else {
-      set_integer(i, dtype_ == DType::Bool ? Int{value != 0} : detail::truncate(value));
-    }
+    dtype_ == DType::Float32 ? set_exact(i, static_cast<float>(value)) : set_converted(i, value);
   }
   void set_integer(Int i, Int value) {
-    cells_[i] = is_float(dtype_) ? std::bit_cast<Int>(detail::round_to(dtype_, static_cast<double>(value)))
-                                 : detail::wrap_to(dtype_, value);
+    if (is_float(dtype_)) return set_converted(i, static_cast<double>(value));
+    cells_[i] = detail::wrap_to(dtype_, value);
   }
   void set(Int i, const Scalar& value) {
     is_float(value.dtype()) ? set_real(i, value.real()) : set_integer(i, value.integer());
   }
+
+  /// The elements' bits, for loops that must not ask for the dtype each time: doubles for a float dtype.
+  Int* cells() { return cells_.data(); }
+  const Int* cells() const { return cells_.data(); }
 
   /// Copies one element of a tensor of the same dtype.
   void copy(Int i, const Tensor& from, Int j) { cells_[i] = from.cells_[j]; }
@@ -1321,8 +1639,14 @@ class Tensor {
 
   Tensor strided(const Ints& shape, const Ints& strides, Int first = 0) const {
     Tensor taken(dtype_, shape);
-    const Ints offsets = detail::strided_offsets(shape, strides, first);
-    for (Int i = 0; i < taken.count(); ++i) taken.cells_[i] = cells_[offsets[i]];
+    if (taken.count() == 0) return taken;
+    const Int length = shape.empty() ? 1 : shape.back(), stride = shape.empty() ? 0 : strides[shape.length() - 1];
+    Int* place = taken.cells_.data();
+    for (const Int row :
+         detail::strided_offsets(shape.empty() ? shape : shape.dropping(shape.length() - 1), strides, first)) {
+      const Int* const from = cells_.data() + row;
+      for (Int i = 0; i < length; ++i) *place++ = from[i * stride];
+    }
     return taken;
   }
 
@@ -1344,6 +1668,13 @@ class Tensor {
   bool operator==(const Tensor&) const = default;
 
  private:
+  void set_exact(Int i, double value) { cells_[i] = std::bit_cast<Int>(value); }
+
+  void set_converted(Int i, double value) {
+    if (is_float(dtype_)) return set_exact(i, detail::round_to(dtype_, value));
+    cells_[i] = dtype_ == DType::Bool ? Int{value != 0} : detail::wrap_to(dtype_, detail::truncate(value));
+  }
+
   DType dtype_;
   Ints shape_;
   Ints cells_;
@@ -1384,7 +1715,7 @@ class Storage {
 
   Bytes read(Int offset, Int count) const {
     check(offset, count);
-    Bytes bytes = Bytes::filled(count, {});
+    Bytes bytes = Bytes::of_length(count);
     read(offset, count, bytes.data());
     return bytes;
   }
@@ -1489,33 +1820,268 @@ inline void store_real(std::byte* bytes, Int i, DType dtype, double value) {
 /// Fills `count` elements of `tensor`, from `first` on, with elements of its dtype.
 inline void unpack(const std::byte* bytes, Int first, Int count, Tensor& tensor) {
   const DType dtype = tensor.dtype();
-  for (Int i = 0; i < count; ++i) {
-    is_float(dtype) ? tensor.set_real(first + i, load_real(bytes, i, dtype))
-                    : tensor.set_integer(first + i, load_integer(bytes, i, dtype));
+  Int* const cells = tensor.cells() + first;
+  if (dtype == DType::Float32) {
+    for (Int i = 0; i < count; ++i) cells[i] = std::bit_cast<Int>(double{load<float>(bytes, i)});
+  } else if (dtype == DType::Bool) {
+    for (Int i = 0; i < count; ++i) cells[i] = Int{bytes[i] != std::byte{0}};
+  } else if (is_float(dtype)) {
+    for (Int i = 0; i < count; ++i) cells[i] = std::bit_cast<Int>(load_real(bytes, i, dtype));
+  } else {
+    for (Int i = 0; i < count; ++i) cells[i] = load_integer(bytes, i, dtype);
   }
+}
+
+/// As `dtype`, which holds the tensor's own.
+inline Bytes to_bytes(const Tensor& tensor, DType dtype) {
+  const Int count = tensor.count();
+  Bytes bytes = Bytes::of_length(bytes_of(dtype, count));
+  std::byte* const place = bytes.data();
+  const Int* const cells = tensor.cells();
+  if (dtype == DType::Float32) {
+    for (Int i = 0; i < count; ++i) store(place, i, static_cast<float>(std::bit_cast<double>(cells[i])));
+  } else if (bits_of(dtype) == 8) {
+    for (Int i = 0; i < count; ++i) store(place, i, static_cast<std::uint8_t>(cells[i]));
+  } else if (is_float(dtype)) {
+    for (Int i = 0; i < count; ++i) store_real(place, i, dtype, tensor.real(i));
+  } else {
+    for (Int i = 0; i < count; ++i) store_integer(place, i, dtype, cells[i]);
+  }
+  return bytes;
 }
 
 }  // namespace detail
 
 /// The elements as a file holds them.
-inline Bytes to_bytes(const Tensor& tensor) {
-  const DType dtype = tensor.dtype();
-  Bytes bytes = Bytes::filled(bytes_of(dtype, tensor.count()), {});
-  for (Int i = 0; i < tensor.count(); ++i) {
-    is_float(dtype) ? detail::store_real(bytes.data(), i, dtype, tensor.real(i))
-                    : detail::store_integer(bytes.data(), i, dtype, tensor.integer(i));
-  }
-  return bytes;
-}
+inline Bytes to_bytes(const Tensor& tensor) { return detail::to_bytes(tensor, tensor.dtype()); }
 
 }  // namespace lowering
 
 namespace lowering::detail {
 
 using Float4 = float __attribute__((vector_size(16)));
+using Int4 = std::int32_t __attribute__((vector_size(16)));
 
 inline Float4 load4(const std::byte* bytes, Int index) { return load<Float4>(bytes + index * 4); }
 inline void store4(std::byte* bytes, Int index, Float4 lanes) { store(bytes + index * 4, 0, lanes); }
+
+/// Adding it to a small float leaves the nearest integer in the low bits.
+inline constexpr float rounder = 0x1.8p23F;
+
+/// The loops that have a faster form on some CPUs. Every form gives the same bytes.
+struct FloatKernels {
+  void (*scale)(std::byte* floats, Int count, float factor);
+  float (*largest_magnitude)(const std::byte* floats, Int count);  ///< NaN if any is
+  void (*round_to_int8)(const std::byte* floats, Int count, float limit, std::byte* to);
+  void (*round_to_float16)(const std::byte* floats, Int count, std::byte* to);
+};
+
+namespace portable {
+
+inline void scale(std::byte* floats, Int count, float factor) {
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) store4(floats, i, load4(floats, i) * factor);
+  for (; i < count; ++i) store(floats, i, load<float>(floats, i) * factor);
+}
+
+/// Without the sign, floats order as their bits do.
+inline float largest_magnitude(const std::byte* floats, Int count) {
+  Int4 peaks{};
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) {
+    const Int4 magnitudes = load<Int4>(floats + i * 4) & 0x7fffffff;
+    peaks = magnitudes > peaks ? magnitudes : peaks;
+  }
+  std::int32_t peak = std::max({peaks[0], peaks[1], peaks[2], peaks[3]});
+  for (; i < count; ++i) peak = std::max(peak, load<std::int32_t>(floats, i) & 0x7fffffff);
+  return std::bit_cast<float>(peak);
+}
+
+/// For a float, or a vector of them.
+template <class Floats>
+Floats rounded_within(Floats numbers, Floats limit) {
+  numbers = numbers < limit ? numbers : limit;
+  return (numbers > -limit ? numbers : -limit) + rounder;
+}
+
+inline void round_to_int8(const std::byte* floats, Int count, float limit, std::byte* to) {
+  using Char4 = std::int8_t __attribute__((vector_size(4)));
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) {
+    const Float4 lanes = rounded_within(load4(floats, i), Float4{} + limit);
+    store(to + i, 0, __builtin_convertvector(std::bit_cast<Int4>(lanes), Char4));
+  }
+  for (; i < count; ++i)
+    to[i] = static_cast<std::byte>(std::bit_cast<std::uint32_t>(rounded_within(load<float>(floats, i), limit)) & 0xffU);
+}
+
+inline void round_to_float16(const std::byte* floats, Int count, std::byte* to) {
+  for (Int i = 0; i < count; ++i) store(to, i, to_float16(load<float>(floats, i)));
+}
+
+inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16};
+
+}  // namespace portable
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+#if defined(__x86_64__) && !defined(LOWERING_PORTABLE)
+
+namespace avx2 {
+
+using Float8 = float __attribute__((vector_size(32)));
+using Int8 = int __attribute__((vector_size(32)));
+
+template <class Lanes>
+[[gnu::target("avx2")]] Lanes load8(const std::byte* bytes, Int index) {
+  Lanes lanes;
+  std::memcpy(&lanes, bytes + index * 4, sizeof lanes);
+  return lanes;
+}
+
+[[gnu::target("avx2")]] inline void scale(std::byte* floats, Int count, float factor) {
+  Int i = 0;
+  for (; i + 8 <= count; i += 8) {
+    const Float8 lanes = load8<Float8>(floats, i) * factor;
+    std::memcpy(floats + i * 4, &lanes, sizeof lanes);
+  }
+  for (; i < count; ++i) store(floats, i, load<float>(floats, i) * factor);
+}
+
+[[gnu::target("avx2")]] inline float largest_magnitude(const std::byte* floats, Int count) {
+  Int8 peaks{};
+  Int i = 0;
+  for (; i + 8 <= count; i += 8) {
+    const Int8 magnitudes = load8<Int8>(floats, i) & 0x7fffffff;
+    peaks = magnitudes > peaks ? magnitudes : peaks;
+  }
+  int peak = 0;
+  for (int lane = 0; lane < 8; ++lane) peak = std::max<int>(peak, peaks[lane]);
+  for (; i < count; ++i) peak = std::max(peak, load<int>(floats, i) & 0x7fffffff);
+  return std::bit_cast<float>(peak);
+}
+
+[[gnu::target("avx2")]] inline Int8 nearest8(const std::byte* floats, Int index, float limit) {
+  const Float8 bound = Float8{} + limit;
+  const Float8 lanes = __builtin_ia32_minps256(load8<Float8>(floats, index), bound);
+  return __builtin_ia32_cvtps2dq256(__builtin_ia32_maxps256(lanes, -bound));
+}
+
+[[gnu::target("avx2")]] inline void round_to_int8(const std::byte* floats, Int count, float limit, std::byte* to) {
+  Int i = 0;
+  for (; i + 32 <= count; i += 32) {
+    const auto low = __builtin_ia32_packssdw256(nearest8(floats, i, limit), nearest8(floats, i + 8, limit));
+    const auto high = __builtin_ia32_packssdw256(nearest8(floats, i + 16, limit), nearest8(floats, i + 24, limit));
+    // Packing works within each half of a register, which leaves the groups of four out of order.
+    const auto groups = __builtin_bit_cast(Int8, __builtin_ia32_packsswb256(low, high));
+    const Int8 ordered = __builtin_shufflevector(groups, groups, 0, 4, 1, 5, 2, 6, 3, 7);
+    std::memcpy(to + i, &ordered, sizeof ordered);
+  }
+  __builtin_ia32_vzeroupper();
+  portable::round_to_int8(floats + i * 4, count - i, limit, to + i);
+}
+
+[[gnu::target("avx2,f16c")]] inline void round_to_float16(const std::byte* floats, Int count, std::byte* to) {
+  constexpr int to_nearest = 0;
+  Int i = 0;
+  for (; i + 8 <= count; i += 8)
+    store(to + i * 2, 0, __builtin_ia32_vcvtps2ph256(load8<Float8>(floats, i), to_nearest));
+  __builtin_ia32_vzeroupper();
+  portable::round_to_float16(floats + i * 4, count - i, to + i * 2);
+}
+
+inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16};
+
+}  // namespace avx2
+
+/// Every CPU with AVX2 has F16C, which older compilers cannot ask about.
+inline const FloatKernels& fastest_kernels() {
+  return __builtin_cpu_supports("avx2") ? avx2::kernels : portable::kernels;
+}
+
+#else
+
+inline const FloatKernels& fastest_kernels() { return portable::kernels; }
+
+#endif
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// Multiplies `count` floats by `factors[0]`, `factors[stride]`, and so on.
+inline void scale_row(std::byte* row, Int count, const float* factors, Int stride) {
+  if (stride == 0) return fastest_kernels().scale(row, count, *factors);
+  Int i = 0;
+  for (; stride == 1 && i + 4 <= count; i += 4)
+    store4(row, i, load4(row, i) * load4(reinterpret_cast<const std::byte*>(factors), i));
+  for (; i < count; ++i) store(row, i, load<float>(row, i) * factors[i * stride]);
+}
+
+/// Four at a time, as from_float16 and from_bfloat16 do one. Returns how many elements that was.
+inline Int widen_halves(const std::byte* from, DType dtype, Int count, std::byte* to) {
+  using Half4 = std::uint16_t __attribute__((vector_size(8)));
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) {
+    const Int4 halves = __builtin_convertvector(load<Half4>(from + i * 2), Int4);
+    Int4 bits = halves << 16;
+    if (dtype == DType::Float16) {
+      const Int4 shifted = (halves & 0x7fff) << 13;
+      const auto finite = std::bit_cast<Int4>(std::bit_cast<Float4>(shifted) * 0x1p112F);
+      bits = (bits & INT32_MIN) | ((halves & 0x7c00) == 0x7c00 ? shifted | 0x7f800000 : finite);
+    }
+    store(to + i * 4, 0, bits);
+  }
+  return i;
+}
+
+inline void widen_to_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
+  if (is_float(dtype)) {
+    for (Int i = is_half(dtype) ? widen_halves(from, dtype, count, to) : 0; i < count; ++i)
+      store(to, i, static_cast<float>(load_real(from, i, dtype)));
+  } else {
+    for (Int i = 0; i < count; ++i) store(to, i, static_cast<float>(load_integer(from, i, dtype)));
+  }
+}
+
+/// Bytes become nibbles in place, the low one first.
+inline void pack_nibbles(std::byte* bytes, Int count) {
+  using Pairs = std::uint16_t __attribute__((vector_size(16)));
+  using Packed = std::uint8_t __attribute__((vector_size(8)));
+  Int i = 0;
+  for (; i + 16 <= count; i += 16) {
+    const auto pairs = load<Pairs>(bytes + i);
+    store(bytes + i / 2, 0, __builtin_convertvector((pairs & 0x0f) | ((pairs >> 4) & 0xf0), Packed));
+  }
+  for (; i < count; ++i) store_integer(bytes, i, DType::Int4, load<std::int8_t>(bytes, i));
+}
+
+/// To a narrower float, or to the nearest integer within the symmetric range of an integer dtype.
+inline void narrow_from_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
+  const double highest = highest_of(dtype);
+  if (dtype == DType::Float16) {
+    fastest_kernels().round_to_float16(from, count, to);
+  } else if (dtype == DType::Int8 || dtype == DType::Int4) {
+    fastest_kernels().round_to_int8(from, count, static_cast<float>(highest), to);
+    if (dtype == DType::Int4) pack_nibbles(to, count);
+  } else if (is_float(dtype)) {
+    for (Int i = 0; i < count; ++i) store_real(to, i, dtype, load<float>(from, i));
+  } else {
+    for (Int i = 0; i < count; ++i)
+      store_integer(to, i, dtype,
+                    truncate(std::nearbyint(std::clamp<double>(load<float>(from, i), -highest, highest))));
+  }
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/ir/block_copy.hpp
+// Copies a strided view of a block into dense order, with a tiled transpose where one is needed.
+
+
+namespace lowering::detail {
 
 /// A matrix to copy: element (row, column) moves from `row * from_row + column * from_column` to `row * to_row +
 /// column`.
@@ -1596,82 +2162,202 @@ inline void copy_strided(const std::byte* from, std::byte* to, const Ints& sizes
   } while (advance(index, planes));
 }
 
-/// Multiplies `count` floats by `factors[0]`, `factors[stride]`, and so on.
-inline void scale_row(std::byte* row, Int count, const float* factors, Int stride) {
-  Int i = 0;
-  if (stride == 0) {
-    const float factor = *factors;
-    for (; i + 4 <= count; i += 4) store4(row, i, load4(row, i) * factor);
-  }
-  for (; i < count; ++i) store(row, i, load<float>(row, i) * factors[i * stride]);
-}
+}  // namespace lowering::detail
 
-using Int4 = std::int32_t __attribute__((vector_size(16)));
+namespace lowering::detail {
 
-/// Of `count` floats; NaN if any is. Without the sign, floats order as their bits do.
-inline float largest_magnitude(const std::byte* floats, Int count) {
-  Int4 peaks{};
-  Int i = 0;
-  for (; i + 4 <= count; i += 4) {
-    const Int4 magnitudes = load<Int4>(floats + i * 4) & 0x7fffffff;
-    peaks = magnitudes > peaks ? magnitudes : peaks;
-  }
-  std::int32_t peak = std::max({peaks[0], peaks[1], peaks[2], peaks[3]});
-  for (; i < count; ++i) peak = std::max(peak, load<std::int32_t>(floats, i) & 0x7fffffff);
-  return std::bit_cast<float>(peak);
-}
+/// How a view steps through its data, or through one list of factors.
+struct Walk {
+  Int offset = 0;
+  Ints strides;
+  std::shared_ptr<const List<float>> factors = {};
+  bool operator==(const Walk&) const = default;
+};
 
-/// Rounds as many whole groups of four as there are, and returns how many elements that was.
-inline Int round_to_int8(const std::byte* from, Int count, std::byte* to) {
-  using Char4 = std::int8_t __attribute__((vector_size(4)));
-  constexpr Float4 limit{127, 127, 127, 127};
-  constexpr float rounder = 0x1.8p23F;  // adding it leaves the nearest integer in the low bits
-  Int i = 0;
-  for (; i + 4 <= count; i += 4) {
-    Float4 lanes = load4(from, i);
-    lanes = lanes < limit ? lanes : limit;
-    lanes = lanes > -limit ? lanes : -limit;
-    store(to + i, 0, __builtin_convertvector(std::bit_cast<Int4>(lanes + rounder), Char4));
-  }
-  return i;
-}
+template <>
+inline constexpr Int kept_inline<Walk> = 1;
 
-inline void widen_to_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
-  if (dtype == DType::BFloat16) {
-    for (Int i = 0; i < count; ++i) store(to, i, from_bfloat16(load<std::uint16_t>(from, i)));
-  } else if (dtype == DType::Float16) {
-    for (Int i = 0; i < count; ++i) store(to, i, from_float16(load<std::uint16_t>(from, i)));
-  } else if (is_float(dtype)) {
-    for (Int i = 0; i < count; ++i) store(to, i, static_cast<float>(load_real(from, i, dtype)));
-  } else {
-    for (Int i = 0; i < count; ++i) store(to, i, static_cast<float>(load_integer(from, i, dtype)));
-  }
-}
+struct View {
+  SharedStorage storage;
+  DType stored = DType::Float32, dtype = DType::Float32;
+  Ints sizes = {};
+  List<Walk> walks = {};  ///< the data's, then one for each pending scale
+};
 
-/// To a narrower float, or to the nearest integer within the symmetric range of an integer dtype.
-inline void narrow_from_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
-  if (dtype == DType::Float16) {
-    for (Int i = 0; i < count; ++i) store(to, i, to_float16(load<float>(from, i)));
-    return;
+/// Scratch memory that is reused from one block to the next, and never cleared.
+class Scratch {
+ public:
+  std::byte* reserve(Int size) {
+    if (size > capacity_) {
+      memory_ = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(size));  // NOLINT(*-c-arrays)
+      capacity_ = size;
+    }
+    return memory_.get();
   }
-  if (is_float(dtype)) {
-    for (Int i = 0; i < count; ++i) store_real(to, i, dtype, load<float>(from, i));
-    return;
+
+ private:
+  std::unique_ptr<std::byte[]> memory_;  // NOLINT(*-c-arrays)
+  Int capacity_ = 0;
+};
+
+using Workspace = std::array<Scratch, 3>;  // what was read, and two to convert between
+
+class BlockReader {
+ public:
+  /// Small enough to stay in cache between the read and the write.
+  static constexpr Int usual_block = 1 << 16;
+
+  BlockReader(View view, Workspace& workspace, Int block = usual_block)
+      : view_(std::move(view)), workspace_(&workspace), done_(product(view_.sizes) == 0) {
+    merge_axes();
+    const Ints& sizes = view_.sizes;
+    // A block of a transposed matrix touches every row of the source. To keep the reads long, many are read at once.
+    const bool reads_ahead = block == usual_block && is_transposed();
+    if (reads_ahead) block *= 4;
+    split_ = sizes.length() - 1;
+    while (split_ > 0 && product(sizes.from(split_)) <= block) --split_;
+    step_ = std::max<Int>(block / std::max<Int>(product(sizes.from(split_ + 1)), 1), 1);
+    step_ += step_ % 2 * Int{view_.dtype == DType::Int4};  // a block ends on a whole byte
+    blocks_per_read_ = reads_ahead ? 10 : 1;
+    index_ = Ints::filled(sizes.length(), 0);
   }
-  const double highest = highest_of(dtype);
-  for (Int i = dtype == DType::Int8 ? round_to_int8(from, count, to) : 0; i < count; ++i) {
-    const double nearest = std::nearbyint(std::clamp<double>(load<float>(from, i), -highest, highest));
-    store_integer(to, i, dtype, truncate(nearest));
+
+  /// How many elements the last block held.
+  Int count() const { return count_; }
+
+  /// Empty at the end. Valid until the workspace is used again.
+  ByteSpan next() {
+    if (done_) return {};
+    const Ints& whole = view_.sizes;
+    const Ints sizes =
+        Ints::filled(split_, 1) + Ints{std::min(step_, whole[split_] - index_[split_])} + whole.from(split_ + 1);
+    count_ = product(sizes);
+    const std::byte* bytes = apply_steps(gather(sizes), sizes);
+
+    index_[split_] += sizes[split_] - 1;
+    done_ = !advance(index_, whole.first(split_ + 1) + Ints::filled(whole.length() - split_ - 1, 1));
+    require(done_ || count_ * bits_of(view_.dtype) % 8 == 0, {"int4 weights need rows of even length"});
+    return {bytes, static_cast<std::size_t>(bytes_of(view_.dtype, count_))};
   }
-}
+
+ private:
+  /// Joins neighbouring axes that every walk crosses evenly. Leaves at least two, the first of size 1.
+  void merge_axes() {
+    Ints sizes{1};
+    Ints kept;  // the innermost old axis of each new one
+    for (Int axis = 0; axis < view_.sizes.length(); ++axis) {
+      const Int size = view_.sizes[axis];
+      if (size == 1) continue;
+      const auto even = [&](const Walk& walk) { return walk.strides[kept.back()] == walk.strides[axis] * size; };
+      if (!kept.empty() && std::all_of(view_.walks.begin(), view_.walks.end(), even)) {
+        sizes.back() *= size;
+        kept.back() = axis;
+      } else {
+        sizes.push_back(size);
+        kept.push_back(axis);
+      }
+    }
+    if (kept.empty()) sizes.push_back(1);
+    for (Walk& walk : view_.walks) walk.strides = kept.empty() ? Ints{0, 1} : Ints{0} + walk.strides.picked(kept);
+    view_.sizes = sizes;
+  }
+
+  bool is_transposed() const {
+    const Ints& strides = view_.walks[0].strides;
+    return strides[1] < *std::max_element(strides.begin(), strides.end());
+  }
+
+  /// The block's elements in order, in a buffer that may be changed.
+  std::byte* gather(const Ints& sizes) {
+    const Int ahead = index_[split_] % (step_ * blocks_per_read_);
+    if (ahead == 0) stage(sizes.with(split_, std::min(step_ * blocks_per_read_, view_.sizes[split_] - index_[split_])));
+    const Int rank = sizes.length(), width = bytes_of(view_.stored);
+    std::byte* const ordered = (*workspace_)[1].reserve(count_ * 8);
+    spare_ = (*workspace_)[2].reserve(count_ * 8);
+    const bool is_in_order =
+        broadcast_strides(sizes, staged_strides_, rank) == broadcast_strides(sizes, contiguous_strides(sizes), rank);
+    if (is_in_order && blocks_per_read_ == 1) return staged_;
+    copy_strided(staged_ + ahead * staged_strides_[split_] * width, ordered, sizes, staged_strides_, width);
+    return ordered;
+  }
+
+  /// Reads a stretch from the current index on, in as few pieces as wastes little.
+  void stage(const Ints& sizes) {
+    const Walk& data = view_.walks[0];
+    const Int width = bytes_of(view_.stored);
+    const Ints by_stride = ascending_order(data.strides);
+
+    staged_strides_ = data.strides;
+    Ints pieces = Ints::filled(sizes.length(), 1);
+    Int piece = 1;   // elements that one read spans
+    Int staged = 1;  // elements that all reads so far span
+    for (const Int axis : by_stride) {
+      if (sizes[axis] == 1) continue;
+      const Int spanned = piece + (sizes[axis] - 1) * data.strides[axis];
+      if (staged == piece && spanned <= product(sizes) + 4 * usual_block && data.strides[axis] <= piece + 64) {
+        staged = piece = spanned;
+      } else {
+        pieces[axis] = sizes[axis];
+        staged_strides_[axis] = staged;
+        staged *= sizes[axis];
+      }
+    }
+
+    staged_ = (*workspace_)[0].reserve(std::max(staged * width, count_ * 8));
+    const Int first = data.offset + dot(index_, data.strides);
+    Ints at = Ints::filled(sizes.length(), 0);
+    do {
+      view_.storage->read((first + dot(at, data.strides)) * width, piece * width,
+                          staged_ + dot(at, staged_strides_) * width);
+    } while (advance(at, pieces));
+  }
+
+  std::byte* apply_steps(std::byte* bytes, const Ints& sizes) {
+    if (view_.stored == view_.dtype && view_.walks.size() == 1) return bytes;
+    if (view_.stored == DType::Int8 && view_.dtype == DType::Int4) {  // already integers, and -8 is one
+      pack_nibbles(bytes, count_);
+      return bytes;
+    }
+    if (view_.stored != DType::Float32) {
+      widen_to_float32(bytes, view_.stored, count_, spare_);
+      std::swap(bytes, spare_);
+    }
+    for (Int i = 1; i < view_.walks.length(); ++i) scale(bytes, sizes, view_.walks[i]);
+    if (view_.dtype == DType::Float32) return bytes;
+    narrow_from_float32(bytes, view_.dtype, count_, spare_);
+    return spare_;
+  }
+
+  void scale(std::byte* bytes, const Ints& sizes, const Walk& walk) const {
+    Int inner = sizes.length() - 1;
+    while (inner > 0 && walk.strides[inner] == 0 && walk.strides[inner - 1] == 0) --inner;
+    const Int length = product(sizes.from(inner));
+    const float* factors = walk.factors->data() + walk.offset + dot(index_, walk.strides);
+    Ints row = Ints::filled(inner, 0);
+    do {
+      scale_row(bytes, length, factors + dot(row, walk.strides), walk.strides[inner]);
+      bytes += length * 4;
+    } while (advance(row, sizes));
+  }
+
+  View view_;
+  Workspace* workspace_;
+  bool done_;
+  Int split_ = 0;  // a block is a stretch of this axis, and all of the axes after it
+  Int step_ = 0;
+  Int count_ = 0;
+  Ints index_;
+  Int blocks_per_read_ = 1;
+  Ints staged_strides_;
+  std::byte* staged_ = nullptr;
+  std::byte* spare_ = nullptr;
+};
 
 }  // namespace lowering::detail
 
 namespace lowering {
 
 namespace detail {
-
-class BlockReader;
 
 /// The strides that read the same elements in the same order under `new_sizes`, if there are any.
 inline std::optional<Ints> view_strides(const Ints& sizes, const Ints& strides, const Ints& new_sizes) {
@@ -1696,14 +2382,6 @@ inline std::optional<Ints> view_strides(const Ints& sizes, const Ints& strides, 
   return result;
 }
 
-/// How a view steps through its data, or through one list of factors.
-struct Walk {
-  Int offset = 0;
-  Ints strides;
-  std::shared_ptr<const List<float>> factors = {};
-  bool operator==(const Walk&) const = default;
-};
-
 }  // namespace detail
 
 class LazyTensor {
@@ -1712,71 +2390,79 @@ class LazyTensor {
 
   /// Sizes, strides and the offset count elements. The view is checked against the storage.
   LazyTensor(SharedStorage storage, DType dtype, const Ints& sizes, const Ints& strides, Int offset = 0)
-      : storage_(std::move(storage)),
-        stored_(dtype),
-        dtype_(dtype),
-        shape_(sizes),
-        sizes_(sizes),
-        walks_{{offset, strides}} {
+      : view_{std::move(storage), dtype, dtype, sizes, {{offset, strides}}}, shape_(sizes) {
     require(sizes.length() == strides.length() && offset >= 0, {"a tensor has a malformed view"});
+    require(sizes.length() <= limits::rank, {"rank ", sizes.length(), " is past the limit of ", limits::rank});
     Int last = offset;
     for (Int axis = 0; axis < sizes.length(); ++axis) {
       require(sizes[axis] >= 0 && strides[axis] >= 0, {"a tensor has a negative size or stride"});
       last = detail::checked_add(last, detail::checked_mul(sizes[axis] - 1, strides[axis]));
     }
-    if (count() > 0) storage_->check(0, bytes_of(dtype, detail::checked_add(last, 1)));
+    if (count() > 0) view_.storage->check(0, bytes_of(dtype, detail::checked_add(last, 1)));
   }
 
-  LazyTensor(const Tensor& tensor) : dtype_(tensor.dtype()) {
+  LazyTensor(const Tensor& tensor) : shape_(tensor.shape()) {
     // Int4 is packed only on the way out, so that a view can start at any element.
-    const Tensor& whole_bytes = dtype_ == DType::Int4 ? tensor.cast(DType::Int8) : tensor;
-    storage_ = std::make_shared<MemoryStorage>(to_bytes(whole_bytes));
-    stored_ = whole_bytes.dtype();
-    shape_ = sizes_ = tensor.shape();
-    walks_ = {{0, tensor.strides()}};
+    const DType stored = tensor.dtype() == DType::Int4 ? DType::Int8 : tensor.dtype();
+    view_ = {std::make_shared<MemoryStorage>(detail::to_bytes(tensor, stored)),
+             stored,
+             tensor.dtype(),
+             shape_,
+             {{0, tensor.strides()}}};
   }
 
-  DType dtype() const { return dtype_; }
+  DType dtype() const { return view_.dtype; }
   const Ints& shape() const { return shape_; }
   Int count() const { return product(shape_); }
-  Int byte_size() const { return bytes_of(dtype_, count()); }
-  bool has_storage() const { return storage_ != nullptr; }
+  Int byte_size() const { return bytes_of(view_.dtype, count()); }
+  bool has_storage() const { return view_.storage != nullptr; }
+
+  /// How many elements its storage has room for. A view that repeats elements may have more.
+  Int stored_count() const { return view_.storage->size() / bytes_of(view_.stored); }
 
   /// Whether every element is the same one, by construction.
   bool is_splat() const {
-    for (const detail::Walk& walk : walks_) {
-      if (!detail::all_are(detail::broadcast_strides(sizes_, walk.strides, sizes_.length()), 0)) return false;
+    for (const detail::Walk& walk : view_.walks) {
+      if (!detail::all_are(detail::broadcast_strides(view_.sizes, walk.strides, view_.sizes.length()), 0)) return false;
     }
     return count() > 0;
   }
 
   /// Reads it all into memory.
-  Tensor load() const;
+  Tensor load() const { return read_into(Tensor(dtype(), shape_)); }
+
+  /// Reads the first elements, or all if there are fewer, as a vector.
+  Tensor load_first(Int most) const { return read_into(Tensor(dtype(), {std::min(most, count())})); }
+
+  /// Reads its bytes in order, about `block` elements at a time.
+  detail::BlockReader blocks(detail::Workspace& workspace, Int block = detail::BlockReader::usual_block) const {
+    return {view_, workspace, block};
+  }
 
   LazyTensor reshaped(const Ints& shape) const {
     require(product(shape) == count(), {"cannot view ", shape_, " as ", shape});
     LazyTensor viewed = *this;
     viewed.shape_ = shape;
-    List<detail::Walk> walks = walks_;
+    List<detail::Walk> walks = view_.walks;
     for (detail::Walk& walk : walks) {
-      const std::optional<Ints> strides = detail::view_strides(sizes_, walk.strides, shape);
+      const std::optional<Ints> strides = detail::view_strides(view_.sizes, walk.strides, shape);
       if (!strides) return viewed;  // still streams in the right order, under its old sizes
       walk.strides = *strides;
     }
-    viewed.sizes_ = shape;
-    viewed.walks_ = std::move(walks);
+    viewed.view_.sizes = shape;
+    viewed.view_.walks = std::move(walks);
     return viewed;
   }
 
   LazyTensor permuted(const Ints& order) const {
     LazyTensor viewed = with_own_axes(shape_.picked(order));
-    for (detail::Walk& walk : viewed.walks_) walk.strides = walk.strides.picked(order);
+    for (detail::Walk& walk : viewed.view_.walks) walk.strides = walk.strides.picked(order);
     return viewed;
   }
 
   LazyTensor sliced(const Ints& starts, const Ints& sizes, const Ints& steps) const {
     LazyTensor viewed = with_own_axes(sizes);
-    for (detail::Walk& walk : viewed.walks_) {
+    for (detail::Walk& walk : viewed.view_.walks) {
       walk.offset += detail::dot(starts, walk.strides);
       for (Int axis = 0; axis < sizes.length(); ++axis) walk.strides[axis] *= sizes[axis] > 1 ? steps[axis] : 0;
     }
@@ -1785,7 +2471,7 @@ class LazyTensor {
 
   LazyTensor expanded(const Ints& shape) const {
     LazyTensor viewed = with_own_axes(shape);
-    for (detail::Walk& walk : viewed.walks_)
+    for (detail::Walk& walk : viewed.view_.walks)
       walk.strides = detail::broadcast_strides(shape_, walk.strides, shape.length());
     return viewed;
   }
@@ -1795,21 +2481,22 @@ class LazyTensor {
     LazyTensor viewed = with_own_axes(shape_);
     const Reals reals = factors.reals();
     const Ints strides = detail::broadcast_strides(factors.shape(), factors.strides(), shape_.length());
-    viewed.walks_.push_back({0, strides, std::make_shared<const List<float>>(reals.begin(), reals.end())});
+    viewed.view_.walks.push_back({0, strides, std::make_shared<const List<float>>(reals.begin(), reals.end())});
     return viewed;
   }
 
   /// Rounded to the nearest integers of `dtype`, within its symmetric range. For floats.
   LazyTensor rounded(DType dtype) const {
     LazyTensor viewed = *this;
-    viewed.dtype_ = dtype;
+    viewed.view_.dtype = dtype;
     return viewed;
   }
 
   LazyTensor cast(DType dtype) const {
-    if (dtype == dtype_) return *this;
-    const bool exact_so_far = promote(stored_, dtype_) == dtype_ && is_float(stored_) == is_float(dtype_);
-    const bool through_float32 = is_float(dtype) && dtype != DType::Float64 && is_float(dtype_);
+    if (dtype == view_.dtype) return *this;
+    const bool exact_so_far =
+        promote(view_.stored, view_.dtype) == view_.dtype && is_float(view_.stored) == is_float(view_.dtype);
+    const bool through_float32 = is_float(dtype) && dtype != DType::Float64 && is_float(view_.dtype);
     return exact_so_far && through_float32 ? rounded(dtype) : LazyTensor(load().cast(dtype));
   }
 
@@ -1818,37 +2505,35 @@ class LazyTensor {
 
   /// The same view of the same storage, whatever shape it goes by. Equal bytes elsewhere do not count.
   bool same_view(const LazyTensor& other) const {
-    if (storage_ != other.storage_ || stored_ != other.stored_ || dtype_ != other.dtype_) return false;
+    if (view_.storage != other.view_.storage || view_.stored != other.view_.stored || view_.dtype != other.view_.dtype)
+      return false;
     if (count() != other.count()) return false;
-    const LazyTensor alike = other.reshaped(sizes_);
-    return alike.sizes_ == sizes_ && alike.walks_ == reshaped(sizes_).walks_;
+    const LazyTensor alike = other.reshaped(view_.sizes);
+    return alike.view_.sizes == view_.sizes && alike.view_.walks == reshaped(view_.sizes).view_.walks;
   }
 
  private:
-  friend class detail::BlockReader;
+  Tensor read_into(Tensor tensor) const;
 
   /// Whether the storage holds exactly its bytes, in order.
   bool is_plain() const {
-    if (stored_ != dtype_ || walks_.size() > 1) return false;
+    if (view_.stored != view_.dtype || view_.walks.size() > 1) return false;
     Int stride = 1;
-    for (Int axis = sizes_.length() - 1; axis >= 0; stride *= sizes_[axis--]) {
-      if (sizes_[axis] != 1 && walks_[0].strides[axis] != stride) return false;
+    for (Int axis = view_.sizes.length() - 1; axis >= 0; stride *= view_.sizes[axis--]) {
+      if (view_.sizes[axis] != 1 && view_.walks[0].strides[axis] != stride) return false;
     }
     return stride > 0;
   }
 
   /// A copy whose walks follow the axes of shape(), ready to be rearranged into `new_shape`.
   LazyTensor with_own_axes(const Ints& new_shape) const {
-    LazyTensor viewed = sizes_ == shape_ ? *this : LazyTensor(load());
-    viewed.shape_ = viewed.sizes_ = new_shape;
+    LazyTensor viewed = view_.sizes == shape_ ? *this : LazyTensor(load());
+    viewed.shape_ = viewed.view_.sizes = new_shape;
     return viewed;
   }
 
-  SharedStorage storage_;
-  DType stored_ = DType::Float32, dtype_ = DType::Float32;
+  detail::View view_;  // its sizes are shape_, unless a reshape had no strides
   Ints shape_;
-  Ints sizes_;                // what the walks step through: shape_, unless a reshape had no strides
-  List<detail::Walk> walks_;  // the data's, then one for each pending scale
 };
 
 struct NamedTensor {
@@ -1856,203 +2541,25 @@ struct NamedTensor {
   LazyTensor data;
 };
 
-namespace detail {
-
-/// Scratch memory that is reused from one block to the next, and never cleared.
-class Scratch {
- public:
-  std::byte* reserve(Int size) {
-    if (size > capacity_) {
-      memory_ = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(size));  // NOLINT(*-c-arrays)
-      capacity_ = size;
-    }
-    return memory_.get();
-  }
-
- private:
-  std::unique_ptr<std::byte[]> memory_;  // NOLINT(*-c-arrays)
-  Int capacity_ = 0;
-};
-
-using Workspace = std::array<Scratch, 3>;  // what was read, and two to convert between
-
-/// Produces the bytes of a LazyTensor in order, a block at a time.
-class BlockReader {
- public:
-  /// Small enough to stay in cache between the read and the write.
-  static constexpr Int usual_block = 1 << 16;
-
-  BlockReader(LazyTensor tensor, Workspace& workspace, Int block = usual_block)
-      : tensor_(std::move(tensor)), workspace_(&workspace), done_(tensor_.count() == 0) {
-    merge_axes();
-    const Ints& sizes = tensor_.sizes_;
-    // A block of a transposed matrix touches every row of the source. To keep the reads long, many are read at once.
-    const bool reads_ahead = block == usual_block && is_transposed();
-    if (reads_ahead) block *= 4;
-    split_ = sizes.length() - 1;
-    while (split_ > 0 && product(sizes.from(split_)) <= block) --split_;
-    step_ = std::max<Int>(block / std::max<Int>(product(sizes.from(split_ + 1)), 1), 1);
-    step_ += step_ % 2 * Int{tensor_.dtype_ == DType::Int4};  // a block ends on a whole byte
-    blocks_per_read_ = reads_ahead ? 10 : 1;
-    index_ = Ints::filled(sizes.length(), 0);
-  }
-
-  /// How many elements the last block held.
-  Int count() const { return count_; }
-
-  /// Empty at the end. Valid until the workspace is used again.
-  ByteSpan next() {
-    if (done_) return {};
-    const Ints& whole = tensor_.sizes_;
-    const Ints sizes =
-        Ints::filled(split_, 1) + Ints{std::min(step_, whole[split_] - index_[split_])} + whole.from(split_ + 1);
-    count_ = product(sizes);
-    const std::byte* bytes = apply_steps(gather(sizes), sizes);
-
-    index_[split_] += sizes[split_] - 1;
-    done_ = !advance(index_, whole.first(split_ + 1) + Ints::filled(whole.length() - split_ - 1, 1));
-    require(done_ || count_ * bits_of(tensor_.dtype_) % 8 == 0, {"int4 weights need rows of even length"});
-    return {bytes, static_cast<std::size_t>(bytes_of(tensor_.dtype_, count_))};
-  }
-
- private:
-  /// Joins neighbouring axes that every walk crosses evenly. Leaves at least two, the first of size 1.
-  void merge_axes() {
-    Ints sizes{1};
-    Ints kept;  // the innermost old axis of each new one
-    for (Int axis = 0; axis < tensor_.sizes_.length(); ++axis) {
-      const Int size = tensor_.sizes_[axis];
-      if (size == 1) continue;
-      const auto even = [&](const Walk& walk) { return walk.strides[kept.back()] == walk.strides[axis] * size; };
-      if (!kept.empty() && std::all_of(tensor_.walks_.begin(), tensor_.walks_.end(), even)) {
-        sizes.back() *= size;
-        kept.back() = axis;
-      } else {
-        sizes.push_back(size);
-        kept.push_back(axis);
-      }
-    }
-    if (kept.empty()) sizes.push_back(1);
-    for (Walk& walk : tensor_.walks_) walk.strides = kept.empty() ? Ints{0, 1} : Ints{0} + walk.strides.picked(kept);
-    tensor_.sizes_ = sizes;
-  }
-
-  bool is_transposed() const {
-    const Ints& strides = tensor_.walks_[0].strides;
-    return strides[1] < *std::max_element(strides.begin(), strides.end());
-  }
-
-  /// The block's elements in order, in a buffer that may be changed.
-  std::byte* gather(const Ints& sizes) {
-    const Int ahead = index_[split_] % (step_ * blocks_per_read_);
-    if (ahead == 0)
-      stage(sizes.with(split_, std::min(step_ * blocks_per_read_, tensor_.sizes_[split_] - index_[split_])));
-    const Int rank = sizes.length(), width = bytes_of(tensor_.stored_);
-    std::byte* const ordered = (*workspace_)[1].reserve(count_ * 8);
-    spare_ = (*workspace_)[2].reserve(count_ * 8);
-    const bool is_in_order =
-        broadcast_strides(sizes, staged_strides_, rank) == broadcast_strides(sizes, contiguous_strides(sizes), rank);
-    if (is_in_order && blocks_per_read_ == 1) return staged_;
-    copy_strided(staged_ + ahead * staged_strides_[split_] * width, ordered, sizes, staged_strides_, width);
-    return ordered;
-  }
-
-  /// Reads a stretch from the current index on, in as few pieces as wastes little.
-  void stage(const Ints& sizes) {
-    const Walk& data = tensor_.walks_[0];
-    const Int width = bytes_of(tensor_.stored_);
-    Ints by_stride = iota(sizes.length());
-    std::stable_sort(by_stride.begin(), by_stride.end(),
-                     [&](Int a, Int b) { return data.strides[a] < data.strides[b]; });
-
-    staged_strides_ = data.strides;
-    Ints pieces = Ints::filled(sizes.length(), 1);
-    Int piece = 1;   // elements that one read spans
-    Int staged = 1;  // elements that all reads so far span
-    for (const Int axis : by_stride) {
-      if (sizes[axis] == 1) continue;
-      const Int spanned = piece + (sizes[axis] - 1) * data.strides[axis];
-      if (staged == piece && spanned <= product(sizes) + 4 * usual_block && data.strides[axis] <= piece + 64) {
-        staged = piece = spanned;
-      } else {
-        pieces[axis] = sizes[axis];
-        staged_strides_[axis] = staged;
-        staged *= sizes[axis];
-      }
-    }
-
-    staged_ = (*workspace_)[0].reserve(std::max(staged * width, count_ * 8));
-    const Int first = data.offset + dot(index_, data.strides);
-    Ints at = Ints::filled(sizes.length(), 0);
-    do {
-      tensor_.storage_->read((first + dot(at, data.strides)) * width, piece * width,
-                             staged_ + dot(at, staged_strides_) * width);
-    } while (advance(at, pieces));
-  }
-
-  std::byte* apply_steps(std::byte* bytes, const Ints& sizes) {
-    if (tensor_.stored_ == tensor_.dtype_ && tensor_.walks_.size() == 1) return bytes;
-    if (tensor_.stored_ != DType::Float32) {
-      widen_to_float32(bytes, tensor_.stored_, count_, spare_);
-      std::swap(bytes, spare_);
-    }
-    for (Int i = 1; i < tensor_.walks_.length(); ++i) scale(bytes, sizes, tensor_.walks_[i]);
-    if (tensor_.dtype_ == DType::Float32) return bytes;
-    if (tensor_.stored_ == DType::Int8 && tensor_.dtype_ == DType::Int4) {  // already integers, and -8 is one
-      for (Int i = 0; i < count_; ++i) store_integer(spare_, i, DType::Int4, truncate(load<float>(bytes, i)));
-    } else {
-      narrow_from_float32(bytes, tensor_.dtype_, count_, spare_);
-    }
-    return spare_;
-  }
-
-  void scale(std::byte* bytes, const Ints& sizes, const Walk& walk) const {
-    Int inner = sizes.length() - 1;
-    while (inner > 0 && walk.strides[inner] == 0 && walk.strides[inner - 1] == 0) --inner;
-    const Int length = product(sizes.from(inner));
-    const float* factors = walk.factors->data() + walk.offset + dot(index_, walk.strides);
-    Ints row = Ints::filled(inner, 0);
-    do {
-      scale_row(bytes, length, factors + dot(row, walk.strides), walk.strides[inner]);
-      bytes += length * 4;
-    } while (advance(row, sizes));
-  }
-
-  LazyTensor tensor_;
-  Workspace* workspace_;
-  bool done_;
-  Int split_ = 0;  // a block is a stretch of this axis, and all of the axes after it
-  Int step_ = 0;
-  Int count_ = 0;
-  Ints index_;
-  Int blocks_per_read_ = 1;
-  Ints staged_strides_;
-  std::byte* staged_ = nullptr;
-  std::byte* spare_ = nullptr;
-};
-
-}  // namespace detail
-
 inline Int LazyTensor::fingerprint(Int by_value) const {
-  if (count() > by_value) return static_cast<Int>(std::hash<SharedStorage>{}(storage_)) ^ walks_[0].offset;
+  if (count() > by_value) return static_cast<Int>(std::hash<SharedStorage>{}(view_.storage)) ^ view_.walks[0].offset;
   const Bytes bytes = to_bytes(load());
   return static_cast<Int>(std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
 }
 
-inline Tensor LazyTensor::load() const {
-  Tensor tensor(dtype_, shape_);
-  if (is_plain() && tensor.count() <= detail::BlockReader::usual_block) {
-    const Bytes bytes = storage_->read(bytes_of(dtype_, walks_[0].offset), bytes_of(dtype_, tensor.count()));
+inline Tensor LazyTensor::read_into(Tensor tensor) const {
+  if (is_plain() && tensor.count() <= detail::BlockReader::usual_block) {  // most are, and are small
+    const Bytes bytes =
+        view_.storage->read(bytes_of(view_.dtype, view_.walks[0].offset), bytes_of(view_.dtype, tensor.count()));
     detail::unpack(bytes.data(), 0, tensor.count(), tensor);
     return tensor;
   }
 
   detail::Workspace workspace;
-  detail::BlockReader reader(*this, workspace);
-  Int done = 0;
-  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
-    detail::unpack(block.data(), done, reader.count(), tensor);
-    done += reader.count();
+  detail::BlockReader reader = tensor.count() < count() ? blocks(workspace, tensor.count()) : blocks(workspace);
+  for (Int done = 0; done < tensor.count(); done += reader.count()) {
+    const ByteSpan block = reader.next();
+    detail::unpack(block.data(), done, std::min(reader.count(), tensor.count() - done), tensor);
   }
   return tensor;
 }
@@ -2073,6 +2580,9 @@ class Value {
   const Node& node() const { return *node_; }
   Int index() const { return index_; }
 
+  /// Unique in its graph, and small enough to index a table.
+  Int id() const;
+
   const Type& type() const;
   DType dtype() const { return type().dtype; }
   const Shape& shape() const { return type().shape; }
@@ -2090,6 +2600,9 @@ class Value {
   const Node* node_ = nullptr;
   Int index_ = 0;
 };
+
+template <>
+inline constexpr Int detail::kept_inline<Value> = 3;
 
 using Values = List<Value>;
 using OptionalValue = std::optional<Value>;
@@ -2146,19 +2659,22 @@ struct Field {
   }
 };
 
+template <>
+inline constexpr Int detail::kept_inline<Field> = 10;
+
 using Fields = List<Field>;
 
 namespace detail {
 
 inline Fields named_fields(const std::string_view* names, std::initializer_list<FieldPointer> pointers) {
   Fields fields;
-  fields.reserve(pointers.size());
+
   for (const FieldPointer& pointer : pointers) fields.push_back({*names++, pointer});
   return fields;
 }
 
 /// Where the operands are, in the order of their fields.
-inline List<Value*> operand_slots(const Fields& fields) {
+inline List<Value*> operand_slots(std::span<const Field> fields) {
   List<Value*> slots;
   const auto add_if_given = [&](OptionalValue& operand) {
     if (operand) slots.push_back(&*operand);
@@ -2180,7 +2696,7 @@ inline List<Value*> operand_slots(const Fields& fields) {
 /// An Args struct compiles with an operand left out, so that is checked when it is used.
 inline void require_operands(const Fields& fields) {
   for (const Field& field : fields) {
-    for (const Value* slot : operand_slots({field}))
+    for (const Value* slot : operand_slots({&field, 1}))
       require(static_cast<bool>(*slot), {"the operand '", field.name, "' is missing"});
   }
 }
@@ -2240,7 +2756,7 @@ class Evaluation {
 };
 
 struct OpInfo {
-  detail::TypeId id;
+  detail::TypeId id, args_id;
   std::string_view name;
   Layout layout;
   bool moves_data;
@@ -2251,7 +2767,11 @@ struct OpInfo {
 
 namespace detail {
 
-inline Types as_list(Type type) { return {std::move(type)}; }
+inline Types as_list(Type&& type) {
+  Types types;
+  types.push_back(std::move(type));
+  return types;
+}
 inline Types as_list(Types types) { return types; }
 inline Tensors as_list(Tensors tensors) { return tensors; }
 inline Tensors as_list(Tensor tensor) {
@@ -2279,8 +2799,8 @@ Tensors erased_evaluate(const std::any& args, const Evaluation& evaluation) {
 
 template <class Op>
 constexpr OpInfo describe() {
-  OpInfo info{type_id<Op>,       type_name<Op>, Layout::Fixed, false, &erased_fields<typename Op::Args>,
-              &erased_infer<Op>, nullptr};
+  OpInfo info{type_id<Op>, type_id<typename Op::Args>,        type_name<Op>,     Layout::Fixed,
+              false,       &erased_fields<typename Op::Args>, &erased_infer<Op>, nullptr};
   if constexpr (requires { Op::layout; }) info.layout = Op::layout;
   if constexpr (requires { Op::moves_data; }) info.moves_data = Op::moves_data;
   if constexpr (requires { &Op::evaluate; }) info.evaluate = &erased_evaluate<Op>;
@@ -2323,6 +2843,18 @@ namespace lowering {
 
 using SharedSource = std::shared_ptr<const Source>;
 
+namespace detail {
+
+struct Use {
+  Node* user;    // null for an output of the graph
+  Int position;  // among the user's operands, or among the outputs
+};
+
+template <>
+inline constexpr Int kept_inline<Use> = 2;
+
+}  // namespace detail
+
 class Node {
  public:
   Node() = default;
@@ -2344,6 +2876,13 @@ class Node {
 
   const std::any& erased_args() const { return args_; }
 
+  /// Null unless its op has this Args struct, which several ops may share.
+  template <class Args>
+  const Args* args_if() const {
+    // A failing any_cast compares the names of types, which takes many times longer.
+    return op_->args_id == detail::type_id<Args> ? std::any_cast<Args>(&args_) : nullptr;
+  }
+
   /// For reading only.
   Fields fields() const { return op_->fields(args_); }
 
@@ -2351,7 +2890,7 @@ class Node {
   Value operand(Int index) const { return *slots_[index]; }
   Values operands() const {
     Values values;
-    values.reserve(slots_.size());
+
     for (const Value* slot : slots_) values.push_back(*slot);
     return values;
   }
@@ -2368,7 +2907,7 @@ class Node {
 
   /// The nodes that read any of its results, once for each use.
   List<const Node*> users() const {
-    std::erase_if(uses_, [](const Use& use) { return use.user != nullptr && !use.user->alive_; });
+    uses_.erase_if([](const Use& use) { return use.user != nullptr && !use.user->alive_; });
     List<const Node*> nodes;
     for (const Use& use : uses_) {
       if (use.user != nullptr) nodes.push_back(use.user);
@@ -2391,26 +2930,25 @@ class Node {
   friend class Graph;
   friend class Value;
 
-  struct Use {
-    Node* user;  // null for an output of the graph
-    Value* slot;
-  };
+  using Use = detail::Use;
 
+  // What passes ask of every node comes first, so that it shares a cache line or two.
   const OpInfo* op_ = nullptr;
-  Int id_ = 0;
+  Int id_ = 0, first_value_id_ = 0;
   bool alive_ = true;
   mutable std::any args_;
   List<Value*> slots_;
-  List<Subgraph> subgraphs_;
-  Types types_;
   Ints use_counts_;
+  Types types_;
   mutable List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
+  List<Subgraph> subgraphs_;
   SharedSource source_;
   std::string refusal_;
 };
 
 using Nodes = List<const Node*>;
 
+inline Int Value::id() const { return node_->first_value_id_ + index_; }
 inline const Type& Value::type() const { return node_->types_[index_]; }
 inline Int Value::use_count() const { return node_->use_counts_[index_]; }
 
@@ -2441,8 +2979,8 @@ class Graph {
   const Node& add(const OpInfo& op, std::any args, SharedSource source = {},
                   const SharedQuantization& quantization = {}) {
     require(id_limit() < limits::nodes, {"the graph is past the limit of ", limits::nodes, " nodes"});
-    auto made = std::make_unique<Node>();
-    Node& node = *made;
+    if (id_limit() == chunks_.length() * chunk_length) chunks_.push_back(std::make_unique<Chunk>());
+    Node& node = at(id_limit());
     node.op_ = &op;
     node.id_ = id_limit();
     node.args_ = std::move(args);
@@ -2455,9 +2993,11 @@ class Graph {
     for (Type& type : node.types_) {
       if (quantization && is_float(type.dtype)) type.quantization = quantization;
     }
-    for (Value* slot : node.slots_) link(&node, slot);
-    by_op_[op.id].push_back(&node);
-    nodes_.push_back(std::move(made));
+    sketches_.push_back({op.id, producers_.length(), node.operand_count()});
+    producers_.extend_to(producers_.length() + node.operand_count());
+    for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
+    node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
+
     return node;
   }
 
@@ -2481,17 +3021,17 @@ class Graph {
   void add_output(Value value, std::string name = {}) {
     require(owns(value), {"an output must be a value of its own graph"});
     outputs_.push_back({name.empty() ? "output_" + std::to_string(outputs_.size()) : std::move(name), value});
-    link(nullptr, &outputs_.back().value);
+    link({nullptr, outputs_.length() - 1}, value);
   }
 
   void set_output(Int index, Value value) {
     require(owns(value), {"an output must be a value of its own graph"});
-    Value& slot = outputs_.at(static_cast<std::size_t>(index)).value;
-    Node& old = edit(slot.node());
-    std::erase_if(old.uses_, [&](const Node::Use& use) { return use.slot == &slot; });
-    --old.use_counts_[slot.index()];
-    slot = value;
-    link(nullptr, &slot);
+    require(index >= 0 && index < outputs_.length(), {"the graph has no output ", index});
+    const Value old = outputs_[index].value;
+    Node& producer = edit(old.node());
+    producer.uses_.erase_if([&](const Node::Use& use) { return use.user == nullptr && use.position == index; });
+    --producer.use_counts_[old.index()];
+    link({nullptr, index}, value);
   }
 
   void add_state(State state) { states_.push_back(std::move(state)); }
@@ -2500,7 +3040,7 @@ class Graph {
   const std::string& input_name(Int index) const {
     return std::any_cast<const InputArgs&>(inputs_[index].node().erased_args()).name;
   }
-  List<Output> outputs() const { return {outputs_.begin(), outputs_.end()}; }
+  List<Output> outputs() const { return outputs_; }
   Values output_values() const {
     Values values;
     for (const Output& output : outputs_) values.push_back(output.value);
@@ -2509,23 +3049,24 @@ class Graph {
   const List<State>& states() const { return states_; }
 
   /// Above the id of every node so far.
-  Int id_limit() const { return nodes_.length(); }
-  const Node& node(Int id) const { return *nodes_[id]; }
+  Int id_limit() const { return sketches_.length(); }
+  const Node& node(Int id) const { return at(id); }
 
-  /// The living nodes of one op, oldest first.
-  Nodes nodes_of(detail::TypeId op) const {
-    const auto found = by_op_.find(op);
-    if (found == by_op_.end()) return {};
-    return found->second | ranges::views::filter(&Node::is_alive) | ranges::to<std::vector>();
+  /// The living nodes whose op's id is wanted, oldest first.
+  template <class Condition>
+  Nodes nodes_where_op(Condition is_wanted) const {
+    Nodes found;
+    for (Int id = 0; id < id_limit(); ++id) {
+      if (sketches_[id].op != erased && is_wanted(sketches_[id].op)) found.push_back(&at(id));
+    }
+    return found;
   }
 
-  /// All living nodes, oldest first.
+  Nodes nodes_of(detail::TypeId op) const {
+    return nodes_where_op([op](detail::TypeId id) { return id == op; });
+  }
   Nodes nodes() const {
-    Nodes living;
-    for (const auto& node : nodes_) {
-      if (node->alive_) living.push_back(node.get());
-    }
-    return living;
+    return nodes_where_op([](detail::TypeId /*id*/) { return true; });
   }
 
   /// The inputs, then what the outputs need, each node after its operands.
@@ -2550,12 +3091,7 @@ class Graph {
     Node& node = edit(old.node());
     for (const Node::Use& use : std::exchange(node.uses_, {})) {
       if (use.user != nullptr && !use.user->alive_) continue;
-      if (use.slot->index() != old.index()) {
-        node.uses_.push_back(use);
-        continue;
-      }
-      *use.slot = replacement;
-      link(use.user, use.slot);
+      slot_of(use) == old ? link(use, replacement) : node.uses_.push_back(use);
     }
     node.use_counts_[old.index()] = 0;
   }
@@ -2568,6 +3104,7 @@ class Graph {
       pending.pop_back();
       if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
       node.alive_ = false;
+      sketches_[node.id()].op = erased;
       for (const Value* slot : node.slots_) {
         const Int left = --edit(slot->node()).use_counts_[slot->index()];
         if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
@@ -2579,12 +3116,21 @@ class Graph {
 
   /// Removes what no output needs. True if there was any.
   bool erase_unused() {
-    bool erased = false;
+    bool any = false;
     for (const Node* node : nodes()) {
       erase_if_unused(*node);
-      erased = erased || !node->alive_;
+      any = any || !node->alive_;
     }
-    return erased;
+    return any;
+  }
+
+  /// Throws once too much was computed. Small constants are bounded by the limit on nodes, and rules still need them.
+  void count_computed(Int bytes) {
+    constexpr Int small = 64;
+    if (bytes <= small) return;
+    require(bytes <= limits::computed_bytes - computed_bytes_,
+            {"the constants computed for the program are past the limit of ", limits::computed_bytes, " bytes"});
+    computed_bytes_ += bytes;
   }
 
   /// Records why a node cannot be converted. The first reason stays.
@@ -2593,22 +3139,38 @@ class Graph {
   }
 
   bool owns(Value value) const {
-    return value && value.node().id() < id_limit() && nodes_[value.node().id()].get() == &value.node() &&
-           value.node().alive_ && value.index() >= 0 && value.index() < value.node().types().length();
+    return value && value.node().id() < id_limit() && &at(value.node().id()) == &value.node() && value.node().alive_ &&
+           value.index() >= 0 && value.index() < value.node().types().length();
   }
 
-  Graph clone() const;
-
  private:
-  Node& edit(const Node& node) { return *nodes_[node.id()]; }
+  static constexpr Int chunk_length = 16;
+  using Chunk = std::array<Node, chunk_length>;
 
-  void link(Node* user, Value* slot) {
-    Node& producer = edit(slot->node());
-    producer.uses_.push_back({user, slot});
-    ++producer.use_counts_[slot->index()];
+  /// What walks over the whole graph need of a node. Unlike the nodes, these fit in cache.
+  struct Sketch {
+    detail::TypeId op;
+    Int first_producer, operand_count;
+  };
+  static constexpr detail::TypeId erased = 0;
+
+  Node& at(Int id) const { return chunks_[id / chunk_length]->data()[id % chunk_length]; }
+  Node& edit(const Node& node) { return at(node.id()); }
+
+  Value& slot_of(Node::Use use) {
+    return use.user != nullptr ? *use.user->slots_[use.position] : outputs_[use.position].value;
+  }
+
+  void link(Node::Use use, Value value) {
+    slot_of(use) = value;
+    if (use.user != nullptr) producers_[sketches_[use.user->id()].first_producer + use.position] = value.node().id();
+    Node& producer = edit(value.node());
+    producer.uses_.push_back(use);
+    ++producer.use_counts_[value.index()];
   }
 
   void derive_from_args(Node& node) {
+    node.subgraphs_.clear();  // a node that failed here leaves its place to the next
     const Fields fields = node.fields();
     for (const Value* slot : detail::operand_slots(fields)) {
       if (owns(*slot)) continue;
@@ -2640,23 +3202,25 @@ class Graph {
     require(elements <= limits::tensor_elements, {"the shape ", type.shape, " is past the limit of 2^40 elements"});
   }
 
-  List<std::unique_ptr<Node>> nodes_;
-  std::unordered_map<detail::TypeId, std::vector<const Node*>> by_op_;
+  List<std::unique_ptr<Chunk>> chunks_;
+  List<Sketch> sketches_;  // by id
+  Ints producers_;         // the id behind each operand of each node
+  Int value_count_ = 0, computed_bytes_ = 0;
   Nodes owners_;
   Values inputs_;
-  std::deque<Output> outputs_;  // a deque, since uses point into it
+  List<Output> outputs_;
   List<State> states_;
 };
 
-/// Something of each value of a graph, such as its counterpart in another.
+/// Something of each value of a graph, such as its counterpart in another. References to items stay valid.
 template <class Item>
 class ValueMap {
  public:
   Item& operator[](Value value) {
-    if (value.node().id() >= items_.length()) items_.resize(static_cast<std::size_t>(value.node().id()) + 1);
-    List<Item>& results = items_[value.node().id()];
-    results.resize(value.node().types().size());
-    return results[value.index()];
+    pages_.extend_to(value.id() / page_length + 1);
+    List<Item>& page = pages_[value.id() / page_length];
+    page.extend_to(page_length);
+    return page[value.id() % page_length];
   }
 
   List<Item> of(const Values& values) {
@@ -2670,30 +3234,54 @@ class ValueMap {
   }
 
  private:
-  List<List<Item>> items_;
+  static constexpr Int page_length = 64;
+  List<List<Item>> pages_;
 };
 
 inline Nodes Graph::order() const {
   Nodes ordered;
   List<char> seen = List<char>::filled(id_limit(), 0);
-  List<std::pair<const Node*, Int>> stack;  // a node, and the next operand to visit
-  const auto visit = [&](Value value) {
-    if (std::exchange(seen[value.node().id()], 1) == 0) stack.emplace_back(&value.node(), 0);
+  struct Visit {
+    Int id, next_operand;
+  };
+  List<Visit> stack;
+  const auto visit = [&](Int id) {
+    if (std::exchange(seen[id], 1) == 0) stack.push_back({id, 0});
   };
   for (const Value root : inputs_ + output_values()) {
-    visit(root);
+    visit(root.node().id());
     while (!stack.empty()) {
-      const Node* node = stack.back().first;
-      if (const Int next = stack.back().second++; next < node->operand_count()) {
-        visit(node->operand(next));
+      const Sketch& sketch = sketches_[stack.back().id];
+      if (const Int next = stack.back().next_operand++; next < sketch.operand_count) {
+        visit(producers_[sketch.first_producer + next]);
       } else {
-        ordered.push_back(node);
+        ordered.push_back(&at(stack.back().id));
         stack.pop_back();
       }
     }
   }
   return ordered;
 }
+
+/// The nodes of a graph in order(), then those of its subgraphs, however deep.
+inline Nodes all_nodes(const Graph& graph) {
+  Nodes nodes = graph.order();
+  for (const Subgraph& subgraph : graph.subgraphs()) nodes.append(all_nodes(*subgraph));
+  return nodes;
+}
+
+/// A named way into a model. Several share one file, and their weights.
+struct EntryPoint {
+  std::string name;
+  const Graph* graph;
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+/// Subgraphs are copied too. What no output needs is not.
+inline Graph clone(const Graph& graph);
 
 namespace detail {
 
@@ -2707,42 +3295,42 @@ inline std::any with_subgraphs(const Node& node, const std::function<Graph(const
   return args;
 }
 
+inline Values copy_node(Graph& target, const Node& node, const Values& operands) {
+  const SharedQuantization quantization = node.types().empty() ? nullptr : node.types()[0].quantization;
+  return target.add_like(node, operands, with_subgraphs(node, &clone), quantization).results();
+}
+
+/// Builds a graph after the pattern of another. Each hook gives what stands for a part; unset, it copies that part.
+struct GraphCopier {
+  std::function<Value(Graph& copy, Int index)> input;  ///< it has to add one input
+  std::function<Values(Graph& copy, const Node& node, const Values& operands)> node = &copy_node;
+  std::function<Value(Graph& copy, Int index, Value value)> output;
+
+  Graph operator()(const Graph& source) const {
+    Graph copy;
+    ValueMap<Value> values;
+    for (Int i = 0; i < source.inputs().length(); ++i) {
+      const Value old = source.inputs()[i];
+      values[old] = input ? input(copy, i) : copy.add_input(source.input_name(i), old.type());
+    }
+    for (const Node* old : source.order()) {
+      if (!old->is<Input>()) values.set(*old, node(copy, *old, values.of(old->operands())));
+    }
+    const List<Output> outputs = source.outputs();
+    for (Int i = 0; i < outputs.length(); ++i) {
+      const Value value = values[outputs[i].value];
+      copy.add_output(output ? output(copy, i, value) : value, outputs[i].name);
+    }
+    for (const State& state : source.states())
+      copy.add_state({state.input, state.output, state.initial.cast(copy.inputs()[state.input].dtype())});
+    copy.erase_unused();
+    return copy;
+  }
+};
+
 }  // namespace detail
 
-/// Copies the nodes of `source` into `target`, reading `inputs`, and returns what its outputs became.
-inline Values copy_into(Graph& target, const Graph& source, const Values& inputs) {
-  ValueMap<Value> copies;
-  for (Int i = 0; i < inputs.length(); ++i) copies[source.inputs()[i]] = inputs[i];
-  for (const Node* node : source.order()) {
-    if (node->is<Input>()) continue;
-    const SharedQuantization quantization = node->types().empty() ? nullptr : node->types()[0].quantization;
-    const std::any args = detail::with_subgraphs(*node, &Graph::clone);
-    copies.set(*node, target.add_like(*node, copies.of(node->operands()), args, quantization).results());
-  }
-  return copies.of(source.output_values());
-}
-
-inline Graph Graph::clone() const {
-  Graph copy;
-  for (Int i = 0; i < inputs_.length(); ++i) copy.add_input(input_name(i), inputs_[i].type());
-  const Values results = copy_into(copy, *this, copy.inputs());
-  for (Int i = 0; i < results.length(); ++i) copy.add_output(results[i], outputs_[static_cast<std::size_t>(i)].name);
-  copy.states_ = states_;
-  return copy;
-}
-
-/// The nodes of a graph in order(), then those of its subgraphs, however deep.
-inline Nodes all_nodes(const Graph& graph) {
-  Nodes nodes = graph.order();
-  for (const Subgraph& subgraph : graph.subgraphs()) nodes = std::move(nodes) + all_nodes(*subgraph);
-  return nodes;
-}
-
-/// A named way into a model. Several share one file, and their weights.
-struct EntryPoint {
-  std::string name;
-  const Graph* graph;
-};
+inline Graph clone(const Graph& graph) { return detail::GraphCopier()(graph); }
 
 }  // namespace lowering
 
@@ -2815,19 +3403,28 @@ inline const LazyTensor* constant_data(Value value) {
   return is_constant(value) && !value.type().quantization ? &Match<Constant>(value.node())->data : nullptr;
 }
 
+namespace detail {
+
+inline std::optional<double> common_number(const Tensor& values) {
+  const double first = values.real(0);
+  for (Int i = 0; i < values.count(); ++i) {
+    if (values.real(i) != first) return std::nullopt;
+  }
+  return is_float(values.dtype()) || std::abs(first) < 0x1p53 ? std::optional(first) : std::nullopt;
+}
+
+}  // namespace detail
+
 /// The number, if `value` is a constant that has it in every element.
 inline std::optional<double> constant_number(Value value) {
-  constexpr Int worth_reading = 1 << 16;
+  constexpr Int glance = 16, worth_reading = 1 << 16;
   const LazyTensor* data = constant_data(value);
   if (data == nullptr || data->count() == 0 || (!data->is_splat() && data->count() > worth_reading))
     return std::nullopt;
-  const Ints ones = Ints::filled(value.rank(), 1);
-  const Tensor values = (data->is_splat() ? data->sliced(Ints::filled(value.rank(), 0), ones, ones) : *data).load();
-  for (Int i = 0; i < values.count(); ++i) {
-    if (values.real(i) != values.real(0) || (!is_float(value.dtype()) && std::abs(values.real(i)) >= 0x1p53))
-      return std::nullopt;
-  }
-  return values.real(0);
+  const Tensor beginning = data->load_first(glance);
+  const std::optional<double> number = detail::common_number(beginning);
+  return !number || data->is_splat() || beginning.count() == data->count() ? number
+                                                                           : detail::common_number(data->load());
 }
 
 }  // namespace lowering
@@ -2917,14 +3514,33 @@ std::type_identity<Nth<index, Members...>> nth_member(Set<Members...>);
 template <std::size_t index, class Members>
 using MemberAt = typename decltype(nth_member<index>(Flat<Members>{}))::type;
 
-inline bool matches_any(Items items, const Node& node) {
-  return std::any_of(items.begin(), items.end(), [&](const Item& each) { return each.matches(node); });
+inline bool matches(const Item& item, const Node& node) {
+  return (item.op == node.op().id || item.op == type_id<AnyOp>)&&item.matches(node);
+}
+
+/// The first of `items` that the node has, or null.
+inline const Item* first_match(Items items, const Node& node) {
+  for (const Item& item : items) {
+    if (matches(item, node)) return &item;
+  }
+  return nullptr;
+}
+
+inline bool matches_any(Items items, const Node& node) { return first_match(items, node) != nullptr; }
+
+/// The living nodes of the ops that `items` are about, whether or not they have the forms. Oldest first.
+inline Nodes candidates_for(const Graph& graph, Items items) {
+  List<TypeId> ops;
+  for (const Item& item : items) ops.push_back(item.op);
+  if (ops.empty()) return {};
+  return ops.contains(type_id<AnyOp>) ? graph.nodes()
+                                      : graph.nodes_where_op([&](TypeId op) { return ops.contains(op); });
 }
 
 /// The living nodes that have an op or a form.
 inline Nodes nodes_matching(const Graph& graph, const Item& wanted) {
-  Nodes nodes = wanted.op == type_id<AnyOp> ? graph.nodes() : graph.nodes_of(wanted.op);
-  std::erase_if(nodes, [&](const Node* node) { return !wanted.matches(*node); });
+  Nodes nodes = candidates_for(graph, {&wanted, 1});
+  nodes.erase_if([&](const Node* node) { return !wanted.matches(*node); });
   return nodes;
 }
 
@@ -2998,6 +3614,12 @@ class BuilderCore {
 
   Value constant(LazyTensor data, SharedQuantization quantization = {}) const {
     return add(op_info<Constant>, ConstantArgs{std::move(data), std::move(quantization)}).result();
+  }
+
+  /// One that was computed, and so is held in memory. It counts against limits::computed_bytes, unless it is quantized.
+  Value constant(const Tensor& values, SharedQuantization quantization = {}) const {
+    if (!quantization) graph_->count_computed(bytes_of(values.dtype(), values.count()));
+    return constant(LazyTensor(values), std::move(quantization));
   }
 
   /// A constant of rank 0.
@@ -3235,7 +3857,7 @@ struct PadArgs {
   /// Before and after, for each axis in turn.
   Ints sides() const {
     Ints both;
-    for (Int axis = 0; axis < before.length(); ++axis) both.insert(both.end(), {before[axis], after[axis]});
+    for (Int axis = 0; axis < before.length(); ++axis) both.append({before[axis], after[axis]});
     return both;
   }
 };
@@ -3391,7 +4013,7 @@ inline Value select(Builder<Set<Slice, Reshape>> b, Value x, Int axis, const Siz
 
 inline Value cat(Builder<Cat> b, const Values& parts, Int axis) {
   Values filled = parts;
-  std::erase_if(filled, [&](Value part) { return part.size(axis) == 0; });
+  filled.erase_if([&](Value part) { return part.size(axis) == 0; });
   if (filled.empty() && !parts.empty()) return parts[0];
   return filled.size() == 1 ? filled[0] : b.make<Cat>({filled, axis});
 }
@@ -3697,11 +4319,14 @@ inline Type binary_type(Value left, Value right, Takes takes = Takes::Anything) 
 
 inline Tensor combine(const Tensor& self, const Tensor& other, Tensor result, double (*on_reals)(double, double),
                       Int (*on_integers)(Int, Int)) {
-  const Tensor left = self.expanded(result.shape());
-  const Tensor right = other.expanded(result.shape());
+  if (self.shape() != result.shape())
+    return combine(self.expanded(result.shape()), other, result, on_reals, on_integers);
+  const Int step = other.count() == 1 ? 0 : 1;
+  if (step != 0 && other.shape() != result.shape())
+    return combine(self, other.expanded(self.shape()), std::move(result), on_reals, on_integers);
   for (Int i = 0; i < result.count(); ++i) {
-    is_float(left.dtype()) ? result.set_real(i, on_reals(left.real(i), right.real(i)))
-                           : result.set_integer(i, on_integers(left.integer(i), right.integer(i)));
+    is_float(self.dtype()) ? result.set_real(i, on_reals(self.real(i), other.real(i * step)))
+                           : result.set_integer(i, on_integers(self.integer(i), other.integer(i * step)));
   }
   return result;
 }
@@ -3994,6 +4619,19 @@ inline Value where(Builder<Where> b, Value condition, const Operand& x, const Op
   return b.make<Where>({condition, choices.self, choices.other});
 }
 
+namespace detail {
+
+/// An attention mask in which no row hides everything, since a softmax would make NaN of that. Such a row wants zeros,
+/// which multiplying by `gate` gives. Layers share both, and so need no select, which delegates often lack.
+struct OpenedMask {
+  Value mask, gate;
+
+  OpenedMask(Builder<Where> b, Value additive, Value row_is_open)
+      : mask(where(b, row_is_open, additive, 0)), gate(where(b, row_is_open, b.scalar(1, additive.dtype()), 0)) {}
+};
+
+}  // namespace detail
+
 /// x * factor, or x itself for a factor of 1.
 inline Value scale(Builder<Mul> b, Value x, const Scalar& factor) { return factor.is(1) ? x : mul(b, x, factor); }
 
@@ -4207,11 +4845,14 @@ struct Gather {
     const Tensor& x = e[args.self];
     const Tensor& index = e[args.index];
     const detail::Lanes from(x.shape(), args.dim);
-    const detail::Lanes to(x.shape().with(args.dim, index.count()), args.dim);
     Tensor result = e.result();
     for (Int i = 0; i < index.count(); ++i) {
       const Int position = detail::checked_index(index, i, from.length);
-      for (Int lane = 0; lane < from.count(); ++lane) result.copy(to.at(lane, i), x, from.at(lane, position));
+      for (Int outer = 0; outer < from.outer && from.inner > 0; ++outer) {
+        const Int source = (outer * from.length + position) * from.inner,
+                  target = (outer * index.count() + i) * from.inner;
+        for (Int inner = 0; inner < from.inner; ++inner) result.copy(target + inner, x, source + inner);
+      }
     }
     return result;
   }
@@ -4360,6 +5001,9 @@ inline Value take_along(Builder<Set<OffsetOps, Gather>> b, Value x, Int axis, Va
 namespace lowering {
 
 namespace detail {
+
+/// Of a value that is quantized by tensor.
+inline double scale_of(Value x) { return x.type().quantization->scales[0]; }
 
 /// Which scale and zero point element `i` of a tensor of `shape` has.
 class ScaleIndex {
@@ -4770,11 +5414,8 @@ using Rejects = typename RejectsOf<Backend>::type;
 inline std::string objection(const Node& node, Items accepts, Items rejects) {
   if (!node.refusal().empty() || node.is_leaf()) return node.refusal();
   if (!has(accepts, node.op().id)) return text({"this target has no ", node.op().name});
-  for (const Item& form : rejects) {
-    if ((form.op == node.op().id || form.op == type_id<AnyOp>)&&form.matches(node))
-      return text({"this target has no ", form.name});
-  }
-  return {};
+  const Item* form = first_match(rejects, node);
+  return form != nullptr ? text({"this target has no ", form->name}) : "";
 }
 
 /// One problem for each reason and source, since the pieces of a decomposed op tend to fail together.
@@ -5237,7 +5878,6 @@ auto diagnose() {
 //
 // It visits only nodes of the ops that the rules are rooted at, and after a change only that change's neighbours.
 
-#include <deque>
 #include <map>
 #include <string>
 
@@ -5379,13 +6019,11 @@ class Driver {
 
   /// True if a rule fired. What is left of `must_go` is marked as refused, with the reason that its rule gave.
   bool run(Items must_go) {
-    Nodes start;
-    for (const Rule& rule : rules_) start = std::move(start) + nodes_matching(graph_, rule.root);
-    std::sort(start.begin(), start.end(), [](const Node* a, const Node* b) { return a->id() < b->id(); });
-    for (const Node* node : start) enqueue(*node);
-
-    for (; !queue_.empty(); queue_.pop_front()) {
-      const Node& node = *queue_.front();
+    List<Item> roots;
+    for (const Rule& rule : rules_) roots.push_back(rule.root);
+    for (const Node* node : candidates_for(graph_, roots)) enqueue(*node);
+    for (Int next = 0; next < queue_.length(); ++next) {
+      const Node& node = *queue_[next];
       visit_of(node).queued = false;
       if (node.is_alive() && node.is_used()) visit(node);
     }
@@ -5405,7 +6043,7 @@ class Driver {
   static constexpr std::int16_t most_generations = 200;
 
   Visit& visit_of(const Node& node) {
-    if (node.id() >= visits_.length()) visits_.resize(static_cast<std::size_t>(graph_.id_limit()));
+    if (node.id() >= visits_.length()) visits_.extend_to(graph_.id_limit());
     return visits_[node.id()];
   }
 
@@ -5415,7 +6053,7 @@ class Driver {
 
   void visit(const Node& node) {
     for (const Rule& rule : rules_) {
-      if ((rule.root.op != node.op().id && rule.root.op != type_id<AnyOp>) || !rule.root.matches(node)) continue;
+      if (!matches(rule.root, node)) continue;
       const Int first_new = graph_.id_limit();
       const Rewrite rewrite = attempt(rule, node);
       const bool fires = !rewrite.declined() && rewrite.values() != node.results();
@@ -5470,7 +6108,7 @@ class Driver {
 
   Graph& graph_;
   const List<Rule>& rules_;
-  std::deque<const Node*> queue_;
+  Nodes queue_;
   List<Visit> visits_;
   std::map<Int, std::string> reasons_;
   List<std::string_view> restless_;
@@ -5504,7 +6142,7 @@ struct Step {
   List<Rule> rules = {};
   std::function<PassResult(Graph&)> on_graph = {};
   std::function<PassResult(Graph&)> on_program = {};
-  std::vector<Step> members = {};  // of a group
+  List<Step> members = {};  // of a group
 };
 
 using Steps = List<Step>;
@@ -5574,10 +6212,9 @@ inline PassResult run_in_graph(const Step& step, Graph& graph) {
   for (const Subgraph& subgraph : graph.subgraphs()) result += run_in_graph(step, *subgraph);
 
   // A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
-  for (const Item& item : step.contract->removes) {
-    for (const Node* node : nodes_matching(graph, item)) {
-      graph.refuse(*node, text({step.contract->name, " should have removed this ", item.name}));
-    }
+  for (const Node* node : candidates_for(graph, step.contract->removes)) {
+    if (const Item* left = first_match(step.contract->removes, *node))
+      graph.refuse(*node, text({step.contract->name, " should have removed this ", left->name}));
   }
   return result;
 }
@@ -5662,7 +6299,7 @@ using Join = typename Joined<typename AsPipeline<Parts>::type...>::type;
 template <class Pass>
 void append_steps(Steps& steps, const Pass& pass) {
   if constexpr (is_pipeline<Pass>) {
-    steps.insert(steps.end(), pass.steps().begin(), pass.steps().end());
+    steps.append(pass.steps());
   } else {
     steps.push_back(step_of(pass));
   }
@@ -5845,18 +6482,64 @@ typename decltype(detail::Verdict<Source, Backend, detail::Join<Passes>>::diagno
 // ---- include/lowering/serialize/weight_streamer.hpp
 // Streams blobs to their places in the output, in memory that does not grow with the model.
 
+#include <functional>
+#include <mutex>
+
+
+// ---- include/lowering/ir/parallel.hpp
+// Shares numbered tasks among a few threads.
+
 #include <atomic>
 #include <exception>
 #include <functional>
-#include <mutex>
+#include <system_error>
 #include <thread>
 
+
+namespace lowering::detail {
+
+/// Calls `run(task, worker)` for each task below `tasks`, on workers below `threads`, of which this thread is the
+/// first. If tasks fail, it throws what the lowest of them threw, so the error does not depend on timing.
+inline void in_parallel(Int tasks, Int threads, const std::function<void(Int task, Int worker)>& run) {
+  struct Failure {
+    Int task = INT64_MAX;
+    std::exception_ptr thrown;
+  };
+  List<Failure> failures = List<Failure>::filled(threads > 1 ? threads : 1, {});
+  std::atomic<Int> next = 0;
+  const auto work = [&](Int worker) {
+    for (Int task = next++; task < tasks; task = next++) {
+      try {
+        run(task, worker);
+      } catch (...) {
+        failures[worker] = {task, std::current_exception()};
+        next = tasks;
+      }
+    }
+  };
+
+  auto helpers = List<std::thread>::of_length(failures.length());
+  try {
+    for (Int worker = 1; worker < threads && worker < tasks; ++worker) helpers[worker] = std::thread(work, worker);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the threads that did start do it all
+  }
+  work(0);
+
+  Failure first;
+  for (Int worker = 0; worker < helpers.length(); ++worker) {
+    if (helpers[worker].joinable()) helpers[worker].join();
+    if (failures[worker].task < first.task) first = failures[worker];
+  }
+  if (first.thrown) std::rethrow_exception(first.thrown);
+}
+
+}  // namespace lowering::detail
 
 // ---- include/lowering/serialize/blobs.hpp
 // The constants of one file. Equal ones are stored once.
 
-#include <map>
 #include <string_view>
+#include <unordered_map>
 
 
 namespace lowering {
@@ -5866,11 +6549,13 @@ class Blobs {
   /// The index of the blob that has these bytes. Two constants are read in full only if their beginnings are equal.
   Int add(const LazyTensor& data) {
     constexpr Int beginning = 32;  // elements
-    const ByteSpan start = detail::BlockReader(data, workspaces_[0], beginning).next();
+    const ByteSpan start = data.blocks(workspaces_[0], beginning).next();
     const std::string_view bytes(reinterpret_cast<const char*>(start.data()), start.size());
     const bool is_whole = std::ssize(start) == data.byte_size();
-    Ints& alike = by_beginning_[{data.byte_size(), std::string(is_whole ? bytes : bytes.substr(0, beginning / 2))}];
+    const std::size_t hash = std::hash<std::string_view>{}(is_whole ? bytes : bytes.substr(0, beginning / 2));
+    Ints& alike = by_beginning_[static_cast<Int>(hash) ^ data.byte_size()];
     for (const Int index : alike) {
+      if (blobs_[index].byte_size() != data.byte_size()) continue;
       if (blobs_[index].same_view(data) || have_same_bytes(blobs_[index], data)) return index;
     }
     alike.push_back(blobs_.length());
@@ -5883,8 +6568,8 @@ class Blobs {
  private:
   /// Of two that are equally long. Their blocks need not line up.
   bool have_same_bytes(const LazyTensor& a, const LazyTensor& b) {
-    detail::BlockReader left(a, workspaces_[0]);
-    detail::BlockReader right(b, workspaces_[1]);
+    detail::BlockReader left = a.blocks(workspaces_[0]);
+    detail::BlockReader right = b.blocks(workspaces_[1]);
     ByteSpan ours, theirs;
     for (Int compared = 0; compared < a.byte_size();) {
       if (ours.empty()) ours = left.next();
@@ -5899,7 +6584,7 @@ class Blobs {
   }
 
   List<LazyTensor> blobs_;
-  std::map<std::pair<Int, std::string>, Ints> by_beginning_;
+  std::unordered_map<Int, Ints> by_beginning_;  // by a hash of it and of the size
   std::array<detail::Workspace, 2> workspaces_;
 };
 
@@ -5913,8 +6598,9 @@ class Blobs {
 // Every call to the operating system. POSIX has a fast path; elsewhere, or with LOWERING_PORTABLE, streams do the job.
 
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
-#include <random>
+#include <functional>
 #include <string>
 #include <system_error>
 
@@ -5951,9 +6637,9 @@ class File {
   bool create(const Path& path) {
 #ifdef O_TMPFILE
     unnamed_ = ::access("/proc/self/fd", X_OK) == 0 &&
-               opened(::open(path.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+               opened(::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
 #endif
-    return unnamed_ || opened(::open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+    return unnamed_ || opened(::open(path.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
   }
 
   bool name(const Path& path) const {
@@ -6008,7 +6694,7 @@ class File {
 class File {
  public:
   bool open(const Path& path) { return open(path, std::ios::in); }
-  bool create(const Path& path) { return open(path, std::ios::out); }
+  bool create(const Path& path) { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
   bool name(const Path&) const { return true; }
   bool allocate(Int) const { return true; }
 
@@ -6060,6 +6746,46 @@ class FileStorage final : public Storage {
   Int size_ = 0;
 };
 
+/// No two threads or processes have the same object at the same address at the same time.
+inline Path temporary_path(const Path& folder, const void* owner) {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+  return folder / text({".lowering-", now, "-", std::hash<const void*>{}(owner) % 1'000'003, ".part"});
+}
+
+/// Bytes that are too many to hold in memory. They lie in the system's temporary folder until this is destroyed.
+class TemporaryStorage final : public Storage {
+ public:
+  TemporaryStorage() {
+    std::error_code error;
+    folder_ = std::filesystem::temp_directory_path(error);
+    if (error) fail_on_file("find", "the temporary folder", error.value());
+    path_ = temporary_path(folder_, this);
+    if (!file_.create(path_)) fail_on_file("write a temporary file in", folder_);
+  }
+
+  ~TemporaryStorage() override {
+    file_.close();
+    std::error_code ignored;
+    std::filesystem::remove(path_, ignored);
+  }
+
+  Int size() const override { return size_; }
+
+  void append(ByteSpan bytes) {
+    if (!file_.write(size_, std::ssize(bytes), bytes.data())) fail_on_file("write a temporary file in", folder_);
+    size_ += std::ssize(bytes);
+  }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    if (!file_.read(offset, count, into)) fail_on_file("read a temporary file in", folder_);
+  }
+
+  Path folder_, path_;
+  File file_;
+  Int size_ = 0;
+};
+
 /// A file that appears at its path whole, on commit(), or not at all.
 class PendingFile {
  public:
@@ -6069,7 +6795,7 @@ class PendingFile {
     require(!exists(status) || is_regular_file(status), {"cannot write ", path.string(), ": it is not a regular file"});
     path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
     if (error) fail_on_file("write", shown_, error.value());
-    temporary_ = path_.parent_path() / (".lowering-" + std::to_string(std::random_device{}()) + ".part");
+    temporary_ = temporary_path(path_.parent_path(), this);
     if (!file_.create(temporary_)) fail_on_file("write", shown_);
   }
 
@@ -6127,7 +6853,7 @@ class Sink {
 
 class MemorySink final : public Sink {
  public:
-  void open(Int size) override { bytes_ = Bytes::filled(size, {}); }
+  void open(Int size) override { bytes_ = Bytes::of_length(size); }
   void write(Int offset, ByteSpan bytes) override { std::copy(bytes.begin(), bytes.end(), bytes_.begin() + offset); }
 
   const Bytes& bytes() const { return bytes_; }
@@ -6173,34 +6899,18 @@ class WeightStreamer {
   /// A second thread reads and transforms while the first waits for its write.
   void run(Int threads) {
     constexpr Int worth_a_thread = 4 << 20;
-    std::vector<std::thread> helpers;
-    try {
-      for (Int i = 1; i < threads && total_ > worth_a_thread; ++i) helpers.emplace_back([this] { work(); });
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): this thread does it all, then
-    }
-    work();
-    for (std::thread& helper : helpers) helper.join();
-    if (failure_) std::rethrow_exception(failure_);
+    if (threads < 1 || total_ < worth_a_thread) threads = 1;
+    auto workspaces = List<Workspace>::of_length(threads);
+    in_parallel(blobs_->length(), threads, [&](Int index, Int worker) { stream(index, workspaces[worker]); });
   }
 
  private:
-  void work() {
-    try {
-      Workspace workspace;
-      for (Int index = next_++; index < blobs_->length(); index = next_++) stream(index, workspace);
-    } catch (...) {
-      next_ = blobs_->length();
-      const std::lock_guard lock(mutex_);
-      failure_ = std::current_exception();
-    }
-  }
-
   void stream(Int index, Workspace& workspace) {
     const LazyTensor& blob = (*blobs_)[index];
     Int offset = offsets_[index];
     const auto length = static_cast<std::uint32_t>(blob.byte_size());
     if (length_prefix_) sink_->write(offset - 4, std::as_bytes(std::span(&length, 1)));
-    BlockReader reader(blob, workspace);
+    BlockReader reader = blob.blocks(workspace);
     for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
       sink_->write(offset, block);
       offset += std::ssize(block);
@@ -6215,10 +6925,9 @@ class WeightStreamer {
   bool length_prefix_;
   Sink* sink_;
   Progress progress_;
-  std::atomic<Int> next_ = 0;
+
   std::mutex mutex_;
   Int done_ = 0, total_ = 0;
-  std::exception_ptr failure_;
 };
 
 }  // namespace detail
@@ -6230,7 +6939,7 @@ class WeightStreamer {
 //
 // The fields of a struct stand in slot order. A number that equals its member initializer is left out, so that
 // initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a
-// std::vector or std::optional of those, or one of the types below.
+// List, std::vector or std::optional of those, or one of the types below.
 
 #include <flatbuffers/flatbuffers.h>
 
@@ -6333,9 +7042,7 @@ class Writer {
 
   // Writes what a field points to, and returns its offset; or 0 if there is nothing.
 
-  flatbuffers::uoffset_t child(const std::string& words) {
-    return words.empty() ? 0 : builder_.CreateSharedString(words).o;
-  }
+  flatbuffers::uoffset_t child(const std::string& words) { return words.empty() ? 0 : builder_.CreateString(words).o; }
   flatbuffers::uoffset_t child(const Union& choice) { return choice.write_ ? choice.write_(*this) : 0; }
 
   flatbuffers::uoffset_t child(const AlignedBytes& data) {
@@ -6350,18 +7057,23 @@ class Writer {
 
   template <class Item>
   flatbuffers::uoffset_t child(const std::vector<Item>& items) {
+    return child(List<Item>(items));
+  }
+
+  template <class Item>
+  flatbuffers::uoffset_t child(const List<Item>& items) {
     if constexpr (is_number<Item>) {
-      return builder_.CreateVector(items).o;
+      return builder_.CreateVector(items.data(), items.size()).o;
     } else {
-      std::vector<Offset> offsets;
+      List<Offset> offsets;
       for (const Item& item : items) {
         if constexpr (std::is_same_v<Item, std::string>) {
-          offsets.emplace_back(builder_.CreateSharedString(item).o);
+          offsets.push_back(builder_.CreateString(item).o);
         } else {
-          offsets.emplace_back(child(item));
+          offsets.push_back(child(item));
         }
       }
-      return builder_.CreateVector(offsets).o;
+      return builder_.CreateVector(offsets.data(), offsets.size()).o;
     }
   }
 
@@ -6443,8 +7155,8 @@ inline std::int32_t int32(Int number) {
   return static_cast<std::int32_t>(number);
 }
 
-inline std::vector<std::int32_t> int32s(const Ints& numbers) {
-  std::vector<std::int32_t> narrow;
+inline List<std::int32_t> int32s(const Ints& numbers) {
+  List<std::int32_t> narrow;
   for (const Int number : numbers) narrow.push_back(int32(number));
   return narrow;
 }
@@ -7582,7 +8294,7 @@ struct TopK {
       Ints order = iota(row * length, (row + 1) * length);
       std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return detail::ranks_above(x, a, b); });
       for (Int i = 0; i < args.k; ++i) {
-        results[0].copy(row * args.k + i, x, order.at(static_cast<std::size_t>(i)));
+        results[0].copy(row * args.k + i, x, order[i]);
         results[1].set_integer(row * args.k + i, order[i] - row * length);
       }
     }
@@ -8209,7 +8921,7 @@ inline std::array<BinaryArgs, 2> either_order(Value self, Value other) { return 
 /// The axes whose size is not 1.
 inline Ints real_axes(const Shape& shape) {
   Ints axes = iota(shape.length());
-  std::erase_if(axes, [&](Int axis) { return shape[axis] == 1; });
+  axes.erase_if([&](Int axis) { return shape[axis] == 1; });
   return axes;
 }
 
@@ -8228,6 +8940,11 @@ inline Value redivide(Builder<Mul> b, Value averages, Reals used, const Reals& w
   for (Int i = 0; i < used.length(); ++i) used[i] /= wanted[i];
   return mul(b, averages,
              b.constant(Tensor(averages.dtype(), {averages.size(1).fixed(), averages.size(2).fixed(), 1}, used)));
+}
+
+/// What a pointwise node computes from other tensors than its operands, as a result of `type`.
+inline Tensor evaluate_as(const Node& node, const Type& type, const Evaluation::Lookup& operands) {
+  return node.op().evaluate(node.erased_args(), Evaluation({type}, {}, operands, {}))[0];
 }
 
 /// The field called `name` of an Args struct, or null.
@@ -8271,7 +8988,7 @@ struct FoldConstants {
   using matches = Set<AnyOp>;
   using emits = Set<>;
 
-  static constexpr Int small = 1 << 17;  ///< elements that a fold may always create
+  static constexpr Int small = 1 << 18;  ///< elements that a fold may always create
   static constexpr Int large = 1 << 20;  ///< elements that a fold may read; the runtime computes what needs more
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
@@ -8289,7 +9006,9 @@ struct FoldConstants {
     if (is_any<DequantizePerTensor, DequantizePerChannel, WidenWeights>(node)) return decline();
 
     Values constants;
-    for (const Tensor& result : evaluate_checked(node, b)) constants.push_back(b.constant(result));
+    // A quantized weight is smaller than what the archive holds, so it does not count against the limit.
+    for (const Tensor& result : evaluate_checked(node, b))
+      constants.push_back(must_fold ? b.constant(LazyTensor(result)) : b.constant(result));
     return constants;
   }
 
@@ -8365,8 +9084,6 @@ struct FoldConstants {
 //
 // Small constants are compared by value, and large ones by the view that they take: the serializer finds the rest.
 
-#include <unordered_map>
-
 
 namespace lowering {
 
@@ -8404,8 +9121,10 @@ inline bool computes_the_same(const Node& a, const Node& b) {
 
 inline std::uint64_t hash_of(const Node& node) {
   std::uint64_t hash = node.op().id;
-  const auto mix = [&](Int number) { hash = (hash ^ static_cast<std::uint64_t>(number)) * 0x100000001b3; };
-  for (const Value operand : node.operands()) mix(operand.node().id());
+  const auto mix = [&](Int number) {
+    hash = std::rotl((hash ^ static_cast<std::uint64_t>(number)) * 0x9e3779b97f4a7c15, 29);
+  };
+  for (const Value operand : node.operands()) mix(operand.id());
   for (const Size& size : node.types().empty() ? Shape{} : node.types()[0].shape) mix(size.offset());
   if (node.is<Constant>()) mix(Match<Constant>(node)->data.fingerprint(compared_by_value));
   if (node.is<Slice>()) {  // an unrolled loop takes thousands from one tensor
@@ -8414,6 +9133,30 @@ inline std::uint64_t hash_of(const Node& node) {
   return hash;
 }
 
+/// A hash table of nodes in one array, which keeps a large graph's in cache.
+class NodeTable {
+ public:
+  explicit NodeTable(Int most) : entries_(List<Entry>::of_length(2 * most + 1)) {}
+
+  /// A node that computes the same. If there is none yet, that is `node` from now on.
+  const Node& twin_of(const Node& node) {
+    const std::uint64_t hash = hash_of(node);
+    for (auto place = static_cast<Int>(hash % entries_.size());; place = (place + 1) % entries_.length()) {
+      Entry& entry = entries_[place];
+      if (entry.node == nullptr) entry = {hash, &node};
+      if (entry.node == &node || (entry.hash == hash && computes_the_same(node, *entry.node))) return *entry.node;
+    }
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t hash = 0;
+    const Node* node = nullptr;
+  };
+
+  List<Entry> entries_;
+};
+
 }  // namespace detail
 
 struct MergeCommonSubexpressions {
@@ -8421,17 +9164,13 @@ struct MergeCommonSubexpressions {
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
-    std::unordered_map<std::uint64_t, Nodes> seen;
-    for (const Node* node : graph.order()) {
+    const Nodes order = graph.order();
+    detail::NodeTable seen(order.length());
+    for (const Node* node : order) {
       if (node->is<Input>()) continue;
-      Nodes& alike = seen[detail::hash_of(*node)];
-      const auto twin = std::find_if(alike.begin(), alike.end(),
-                                     [&](const Node* other) { return detail::computes_the_same(*node, *other); });
-      if (twin == alike.end()) {
-        alike.push_back(node);
-        continue;
-      }
-      for (const Value value : node->results()) graph.replace(value, (*twin)->result(value.index()));
+      const Node& twin = seen.twin_of(*node);
+      if (&twin == node) continue;
+      for (const Value value : node->results()) graph.replace(value, twin.result(value.index()));
       graph.erase_if_unused(*node);
       result.changed = true;
     }
@@ -8678,7 +9417,7 @@ struct DropReducedAxes {
 
   Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
     const Node& reduction = view->self.node();
-    const auto* args = std::any_cast<ReduceArgs>(&reduction.erased_args());
+    const auto* args = reduction.args_if<ReduceArgs>();
     if (args == nullptr || view->self.use_count() > 1 ||
         detail::reduced_shape(args->self.shape(), args->dim, false) != view->size)
       return decline();
@@ -8732,7 +9471,7 @@ class Lookback {
         axis_ = axis_after_reshape(source_.shape(), *axis_, from.shape());
         lost_axis_ = lost_axis_ || !axis_;
       }
-      moves_.insert(moves_.begin(), &source_.node());
+      moves_ = moves_.inserting(0, &source_.node());
       source_ = from;
     }
   }
@@ -9838,6 +10577,7 @@ struct DecomposeTopK {
 
   static constexpr Int most_picks = 512;
   static constexpr Int picks_worth_a_network = 64;
+  static constexpr Int longest_network = 1 << 18;
 
   Values operator()(Match<TopK> top, Builder<emits> b) const {
     const Value x = top->self;
@@ -9850,7 +10590,8 @@ struct DecomposeTopK {
   static Value best_positions(Builder<emits> b, Value keys, Int k) {
     const bool can_count = (element_count(keys.shape()) * keys.size(-1)).hint() <= limits::table_elements;
     if (can_count && k > 4) return by_counting(b, keys, k);
-    if (k > picks_worth_a_network && keys.size(-1).is_fixed()) return by_network(b, keys, k);
+    const bool can_sort = keys.size(-1).is_fixed() && keys.size(-1).fixed() <= longest_network;
+    if (k > picks_worth_a_network && can_sort) return by_network(b, keys, k);
     require(k <= most_picks, {"it would take ", k, " rounds on this target, and the limit is ", most_picks});
     return by_picking(b, keys, k);
   }
@@ -9886,6 +10627,7 @@ struct DecomposeTopK {
   /// Batcher's bitonic sort, in log2(n)^2 / 2 rounds. Positions break ties, which also keeps the padding last.
   static Value by_network(Builder<emits> b, Value keys, Int k) {
     const Int length = keys.size(-1).fixed();
+
     const auto padded = static_cast<Int>(std::bit_ceil(static_cast<std::uint64_t>(length)));
     keys = pad_axis(b, keys, -1, 0, padded - length, worst_key(keys.dtype()));
     Value position = expand(b, arange(b, padded), keys.shape());
@@ -10035,7 +10777,7 @@ namespace lowering {
 
 struct NarrowSafeSoftmax {
   using matches = Set<Where>;
-  using emits = Set<Any, NotEqual, Where, Reshape>;
+  using emits = Set<Any, NotEqual, Where, Reshape, Add, Mul, Softmax>;
 
   /// where(!any(!(scores == -inf)), 0, softmax(scores))
   Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
@@ -10052,10 +10794,11 @@ struct NarrowSafeSoftmax {
     if (is_product(scores)) return choice->other;
 
     const auto masked = made_by<Add>(scores);
-    if (!masked || !is_product((*masked)->self)) return decline();
+    if (!masked || !is_product((*masked)->self) || !detail::is_number(choice->self, 0)) return decline();
     const Value mask = raise_rank(b, (*masked)->other, scores.rank());
-    return where(b, b.make<Any>({not_equal(b, mask, -infinity), Ints{(*softmax)->dim}, true}), choice->other,
-                 choice->self);
+    const Int axis = (*softmax)->dim;
+    const detail::OpenedMask opened(b, mask, b.make<Any>({not_equal(b, mask, -infinity), Ints{axis}, true}));
+    return mul(b, b.make<Softmax>({add(b, (*masked)->self, opened.mask), axis}), opened.gate);
   }
 
  private:
@@ -10110,16 +10853,14 @@ class UnaryChain {
 
   /// Its values at `points`, computed in float64.
   Reals at(const Reals& points) const {
-    const Types types{{DType::Float64, {points.length()}}};
+    const Type type{DType::Float64, {points.length()}};
     std::map<Int, Tensor> tensors{{source().node().id(), Tensor(DType::Float64, {points.length()}, points)}};
     const auto lookup = [&](Value value) -> const Tensor& {
       if (!tensors.contains(value.node().id()))
         tensors[value.node().id()] = Tensor::of_scalar(constant_number(value).value_or(0), DType::Float64);
       return tensors[value.node().id()];
     };
-    const Bindings none;
-    for (const Node* node : nodes_)
-      tensors[node->id()] = node->op().evaluate(node->erased_args(), Evaluation(types, none, lookup, {}))[0];
+    for (const Node* node : nodes_) tensors[node->id()] = evaluate_as(*node, type, lookup);
     return tensors[nodes_.back()->id()].reals();
   }
 
@@ -10128,7 +10869,7 @@ class UnaryChain {
     const Node& node = frontier_[index].node();
     frontier_ = frontier_.dropping(index);
     reads_ = reads_.dropping(index);
-    nodes_.insert(nodes_.begin(), &node);
+    nodes_ = nodes_.inserting(0, &node);
     for (const Value operand : node.operands()) {
       if (element_count(operand.shape()) == 1 && constant_number(operand)) continue;
       if (!frontier_.contains(operand)) {
@@ -10392,11 +11133,45 @@ struct AbsorbTransposes {
 // reach an alternative that fits some existing order, and a minimum cut decides which of them take it. With two layouts
 // in play that is exact. With more, moves repeat while they pay, so the result is never worse than the start.
 
-#include <map>
+#include <algorithm>
 #include <optional>
 #include <queue>
-#include <set>
 
+
+// ---- include/passes/layout/index_set.hpp
+// A set of small numbers, for work that touches a few items of a large graph many times over.
+
+
+namespace lowering::detail {
+
+/// Distinct numbers below a limit, in the order of their arrival. Emptying it costs only what it held.
+class IndexSet {
+ public:
+  explicit IndexSet(Int limit) : places_(Ints::filled(limit, absent)) {}
+
+  bool contains(Int index) const { return places_[index] != absent; }
+  Int place_of(Int index) const { return places_[index]; }
+  const Ints& members() const { return members_; }
+
+  /// False if it was there.
+  bool insert(Int index) {
+    if (contains(index)) return false;
+    places_[index] = members_.length();
+    members_.push_back(index);
+    return true;
+  }
+
+  void clear() {
+    for (const Int index : members_) places_[index] = absent;
+    members_.clear();
+  }
+
+ private:
+  static constexpr Int absent = -1;
+  Ints places_, members_;
+};
+
+}  // namespace lowering::detail
 
 // ---- include/passes/layout/min_cut.hpp
 // The minimum cut of a directed graph, by Dinic's algorithm, without recursion.
@@ -10406,8 +11181,10 @@ namespace lowering::detail {
 
 class MinCut {
  public:
-  static constexpr Int source = 0, sink = 1;
+  static constexpr Int source = 0, sink = 1, first_vertex = 2;
   static constexpr Int unbounded = Int{1} << 62;
+
+  explicit MinCut(Int vertices = 0) : first_edge_(Ints::filled(first_vertex + vertices, none)) {}
 
   Int add_vertex() {
     first_edge_.push_back(none);
@@ -10416,6 +11193,7 @@ class MinCut {
 
   /// Costs `capacity` if `from` ends on the source's side and `to` on the sink's.
   void add_edge(Int from, Int to, Int capacity) {
+    if (from == to) return;
     edges_.push_back({to, capacity, std::exchange(first_edge_[from], edges_.length())});
     edges_.push_back({from, 0, std::exchange(first_edge_[to], edges_.length())});
   }
@@ -10485,7 +11263,7 @@ class MinCut {
     return amount;
   }
 
-  Ints first_edge_{none, none};
+  Ints first_edge_;
   List<Edge> edges_;
   Ints distance_;
 };
@@ -10495,15 +11273,31 @@ class MinCut {
 namespace lowering::detail {
 
 /// How a site sees a tensor: for each of the site's axes, the tensor's axes that move with it.
-struct LayoutPort {
-  Int tensor;
-  List<Ints> groups;
+class LayoutPort {
+ public:
+  LayoutPort(Int tensor, const List<Ints>& groups) : tensor_(tensor) {
+    for (const Ints& group : groups) {
+      axes_.append(group);
+      ends_.push_back(axes_.length());
+    }
+  }
+
+  Int tensor() const { return tensor_; }
+  Ints group(Int index) const { return {axes_.begin() + start_of(index), axes_.begin() + ends_[index]}; }
 
   Ints layout(const Ints& order) const {
     Ints axes;
-    for (const Int group : order) axes.insert(axes.end(), groups[group].begin(), groups[group].end());
+    for (const Int index : order) {
+      for (Int i = start_of(index); i < ends_[index]; ++i) axes.push_back(axes_[i]);
+    }
     return axes;
   }
+
+ private:
+  Int start_of(Int index) const { return index == 0 ? 0 : ends_[index - 1]; }
+
+  Int tensor_;
+  Ints axes_, ends_;  // the groups one after another, and where each ends
 };
 
 struct LayoutSite {
@@ -10526,9 +11320,13 @@ class LayoutSolver {
       : thrifty_(thrifty),
         tensors_(std::move(tensors)),
         sites_(std::move(sites)),
-        members_(List<List<Member>>::filled(tensors_.length(), {})) {
+        members_(List<List<Member>>::filled(tensors_.length(), {})),
+        offers_(List<Ints>::filled(sites_.length(), {})),
+        offered_(sites_.length()),
+        grouped_(sites_.length()),
+        reached_(tensors_.length()) {
     for (Int site = 0; site < sites_.length(); ++site) {
-      for (const LayoutPort& port : sites_[site].ports) members_[port.tensor].push_back({site, &port});
+      for (const LayoutPort& port : sites_[site].ports) members_[port.tensor()].push_back({site, &port});
     }
   }
 
@@ -10552,13 +11350,13 @@ class LayoutSolver {
     const LayoutPort* port;
   };
 
-  using Offers = std::map<Int, Ints>;  // by site
-  using Seed = std::pair<Int, Ints>;   // a tensor and a layout
-
   /// What a layout amounts to in memory.
-  Ints in_memory(Int tensor, Ints layout) const {
-    std::erase_if(layout, [&](Int axis) { return tensors_[tensor].is_unit[axis] != 0; });
-    return layout;
+  Ints in_memory(Int tensor, const Ints& layout) const {
+    Ints axes;
+    for (const Int axis : layout) {
+      if (tensors_[tensor].is_unit[axis] == 0) axes.push_back(axis);
+    }
+    return axes;
   }
 
   List<Ints> layouts_of(Int tensor) const {
@@ -10573,18 +11371,31 @@ class LayoutSolver {
   Int cost_of(Int tensor) const {
     const List<Ints> layouts = layouts_of(tensor);
     if (layouts.size() <= 1) return 0;
-    std::set<Ints> copies;
-    for (const Ints& layout : layouts) copies.insert(in_memory(tensor, layout));
-    return (std::ssize(copies) - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
+    Int copies = 0;
+    for (Int i = 0; i < layouts.length(); ++i) {
+      const auto is_alike = [&](const Ints& other) {
+        return in_memory(tensor, other) == in_memory(tensor, layouts[i]);
+      };
+      if (std::none_of(layouts.begin(), layouts.begin() + i, is_alike)) ++copies;
+    }
+    return (copies - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
+  }
+
+  /// Distinct for the layouts of up to 12 axes. Beyond that, a clash costs only a move that is not tried.
+  static Int number_of(const Ints& layout) {
+    Int number = 0;
+    for (const Int axis : layout) number = (number * 13 + axis) % (Int{1} << 56);
+    return number;
   }
 
   bool improve() {
     bool improved = false;
-    tried_.clear();
+    tried_ = List<Ints>::of_length(tensors_.length());
     for (Int tensor = 0; tensor < tensors_.length(); ++tensor) {
       const List<Ints> layouts = layouts_of(tensor);
-      for (const Ints& layout : layouts.size() > 1 ? layouts : List<Ints>{}) {
-        if (!tried_.contains({tensor, layout})) improved = try_move(spread({tensor, layout})) || improved;
+      if (layouts.size() <= 1) continue;
+      for (const Ints& layout : layouts) {
+        if (!tried_[tensor].contains(number_of(layout))) improved = try_move(spread(tensor, layout)) || improved;
       }
     }
     return improved;
@@ -10593,17 +11404,17 @@ class LayoutSolver {
   /// The order under which a site wants a tensor as `layout` has it in memory, if there is one.
   std::optional<Ints> order_for(const Member& member, const Ints& layout) const {
     const LayoutSite& site = sites_[member.site];
-    const Int tensor = member.port->tensor;
+    const Int tensor = member.port->tensor();
+    if (member.port->layout(site.order) == layout) return site.order;
     Ints place = site.order;
     Int latest = -1;
     for (const Int group : site.order) {  // an axis that the tensor lacks stays behind its neighbour
-      const Ints& axes = member.port->groups[group];
+      const Ints axes = member.port->group(group);
       if (!axes.empty()) latest = layout.index_of((in_memory(tensor, axes) + axes)[0]);
       place[group] = latest;
     }
     if (site.last_stays) place.back() = layout.length();
-    Ints order = site.order;
-    std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return place[a] < place[b]; });
+    const Ints order = site.order.picked(ascending_order(place.picked(site.order)));
     if (in_memory(tensor, member.port->layout(order)) != in_memory(tensor, layout)) return std::nullopt;
     return order;
   }
@@ -10611,65 +11422,92 @@ class LayoutSolver {
   /// Carries a layout from site to site, up to those that are fixed. Large tensors have their say first.
   /// It goes on past sites that have it already, so that one move serves a whole region, however many transposes it
   /// has.
-  Offers spread(const Seed& seed) {
-    Offers offers;
-    std::map<Int, Ints> wanted{seed};
+  /// Returns the sites whose entry in `offers_` differs from their order.
+  Ints spread(Int seed, const Ints& layout) {
+    offered_.clear();
+    reached_.clear();
+    List<Ints> wanted{layout};  // by place among the tensors reached
+    reached_.insert(seed);
     std::priority_queue<std::pair<Int, Int>> pending;
-    for (pending.emplace(0, seed.first); !pending.empty();) {
+    for (pending.emplace(0, seed); !pending.empty();) {
       const Int tensor = pending.top().second;
       pending.pop();
-      tried_.emplace(tensor, wanted[tensor]);
+      const Ints its_layout = wanted[reached_.place_of(tensor)];
+      tried_[tensor].push_back(number_of(its_layout));
       for (const Member& member : members_[tensor]) {
-        const LayoutSite& site = sites_[member.site];
-        if (site.is_fixed || offers.contains(member.site)) continue;
-        const std::optional<Ints> order = order_for(member, wanted[tensor]);
-        if (!order) continue;
-        offers[member.site] = *order;
-        for (const LayoutPort& port : site.ports) {
-          if (wanted.emplace(port.tensor, port.layout(*order)).second)
-            pending.emplace(tensors_[port.tensor].transpose_cost, port.tensor);
+        if (!offer(member, its_layout)) continue;
+        for (const LayoutPort& port : sites_[member.site].ports) {
+          if (!reached_.insert(port.tensor())) continue;
+          wanted.push_back(port.layout(offers_[member.site]));
+          pending.emplace(tensors_[port.tensor()].transpose_cost, port.tensor());
         }
       }
     }
-    std::erase_if(offers, [&](const auto& offer) { return offer.second == sites_[offer.first].order; });
-    return offers;
+    Ints changing = offered_.members();
+    changing.erase_if([&](Int site) { return offers_[site] == sites_[site].order; });
+    return changing;
+  }
+
+  /// False if the site has an offer already, or cannot have the tensor so.
+  bool offer(const Member& member, const Ints& layout) {
+    if (sites_[member.site].is_fixed || offered_.contains(member.site)) return false;
+    const std::optional<Ints> order = order_for(member, layout);
+    if (order) offers_[member.site] = *order;
+    return order && offered_.insert(member.site);
   }
 
   /// Who wants one layout of one tensor.
   struct Demand {
+    Ints layout;
     bool is_certain = false;
-    Ints if_they_stay, if_they_move;  // vertices
+    Ints if_they_stay = {}, if_they_move = {};  // vertices
   };
+
+  static Demand& demand_for(List<Demand>& demands, const Ints& layout) {
+    for (Demand& demand : demands) {
+      if (demand.layout == layout) return demand;
+    }
+    return demands.emplace_back(Demand{layout});
+  }
 
   /// A site that takes its offer is on the sink's side. A helper vertex charges a layout once, however many want it.
   static void charge(MinCut& cut, const Demand& demand, Int cost) {
     if (demand.is_certain) return;
-    const Int staying = cut.add_vertex();
-    cut.add_edge(staying, MinCut::sink, cost);
-    for (const Int vertex : demand.if_they_stay) cut.add_edge(vertex, staying, MinCut::unbounded);
-    const Int moving = cut.add_vertex();
-    cut.add_edge(MinCut::source, moving, cost);
-    for (const Int vertex : demand.if_they_move) cut.add_edge(moving, vertex, MinCut::unbounded);
+    const Ints &stayers = demand.if_they_stay, &movers = demand.if_they_move;
+    if (!stayers.empty()) {
+      const Int staying = stayers.size() == 1 ? stayers[0] : cut.add_vertex();
+      cut.add_edge(staying, MinCut::sink, cost);
+      for (const Int vertex : stayers) cut.add_edge(vertex, staying, MinCut::unbounded);
+    }
+    if (!movers.empty()) {
+      const Int moving = movers.size() == 1 ? movers[0] : cut.add_vertex();
+      cut.add_edge(MinCut::source, moving, cost);
+      for (const Int vertex : movers) cut.add_edge(moving, vertex, MinCut::unbounded);
+    }
   }
 
-  void charge_tensor(MinCut& cut, Int tensor, const Offers& offers, const std::map<Int, Int>& vertices) const {
-    for (const bool by_memory : {true, false}) {
-      std::map<Ints, Demand> demands;
-      for (const Member& member : members_[tensor]) {
-        const auto layout = [&](const Ints& order) {
-          return by_memory ? in_memory(tensor, member.port->layout(order)) : member.port->layout(order);
-        };
-        const Ints now = layout(sites_[member.site].order);
-        const Ints then = offers.contains(member.site) ? layout(offers.at(member.site)) : now;
-        if (now == then) {
-          demands[now].is_certain = true;
-        } else {
-          demands[now].if_they_stay.push_back(vertices.at(member.site));
-          demands[then].if_they_move.push_back(vertices.at(member.site));
-        }
+  Int vertex_of(Int site) const { return MinCut::first_vertex + offered_.place_of(site); }
+
+  /// Each layout costs a reshape, and each arrangement in memory a transpose.
+  void charge_tensor(MinCut& cut, Int tensor) {
+    const auto note = [&](List<Demand>& demands, Int site, const Ints& now, const Ints& then) {
+      if (now == then) {
+        demand_for(demands, now).is_certain = true;
+      } else {
+        demand_for(demands, now).if_they_stay.push_back(vertex_of(site));
+        demand_for(demands, then).if_they_move.push_back(vertex_of(site));
       }
-      for (const auto& [layout, demand] : demands) charge(cut, demand, by_memory ? tensors_[tensor].transpose_cost : 1);
+    };
+    layouts_.clear();
+    arrangements_.clear();
+    for (const auto& [site, port] : members_[tensor]) {
+      const Ints now = port->layout(sites_[site].order);
+      const Ints then = offered_.contains(site) ? port->layout(offers_[site]) : now;
+      note(layouts_, site, now, then);
+      note(arrangements_, site, in_memory(tensor, now), in_memory(tensor, then));
     }
+    for (const Demand& demand : layouts_) charge(cut, demand, 1);
+    for (const Demand& demand : arrangements_) charge(cut, demand, tensors_[tensor].transpose_cost);
   }
 
   bool pays(const Ints& tensors, const Ints& before, const Ints& after) const {
@@ -10682,56 +11520,66 @@ class LayoutSolver {
     return saved > (thrifty_ && added_transposes > 0 ? 2 * spent : spent);
   }
 
-  std::set<Int> tensors_of(const Offers& offers) const {
-    std::set<Int> tensors;
-    for (const auto& [site, order] : offers) {
-      for (const LayoutPort& port : sites_[site].ports) tensors.insert(port.tensor);
-    }
-    return tensors;
-  }
-
-  /// Takes out of `offers` some that hang together by shared tensors, and share none with the rest.
-  Offers split_off_region(Offers& offers) const {
-    Offers region;
-    std::set<Int> seen;
-    for (Ints pending{offers.begin()->first}; !pending.empty();) {
-      const Int site = pending.back();
-      pending.pop_back();
-      if (!region.insert(offers.extract(site)).inserted) continue;
-      for (const LayoutPort& port : sites_[site].ports) {
-        if (!seen.insert(port.tensor).second) continue;
-        for (const Member& member : members_[port.tensor]) pending.push_back(member.site);
+  /// The offered sites that hang together with `first` by shared tensors. Those tensors are left in `reached_`.
+  Ints region_around(Int first) {
+    reached_.clear();
+    Ints region{first};
+    for (Int next = 0; next < region.length(); ++next) {
+      for (const LayoutPort& port : sites_[region[next]].ports) {
+        if (!reached_.insert(port.tensor())) continue;
+        for (const Member& member : members_[port.tensor()]) {
+          if (offered_.contains(member.site) && grouped_.insert(member.site)) region.push_back(member.site);
+        }
       }
     }
     return region;
   }
 
-  bool accept_if_it_pays(Offers region) {
-    const std::set<Int> touched = tensors_of(region);
+  bool accept_if_it_pays(const Ints& region, const Ints& tensors) {
     const auto costs = [&] {
       Ints each;
-      for (const Int tensor : touched) each.push_back(cost_of(tensor));
+      for (const Int tensor : tensors) each.push_back(cost_of(tensor));
       return each;
     };
     const auto swap_orders = [&] {
-      for (auto& [site, order] : region) std::swap(sites_[site].order, order);
+      for (const Int site : region) std::swap(sites_[site].order, offers_[site]);
     };
     const Ints before = costs();
     swap_orders();
-    if (pays({touched.begin(), touched.end()}, before, costs())) return true;
+    if (pays(tensors, before, costs())) return true;
     swap_orders();
     return false;
   }
 
-  bool try_move(Offers offers) {
-    MinCut cut;
-    std::map<Int, Int> vertices;
-    for (const auto& [site, order] : offers) vertices[site] = cut.add_vertex();
-    for (const Int tensor : tensors_of(offers)) charge_tensor(cut, tensor, offers, vertices);
+  void offer_only(const Ints& sites) {
+    offered_.clear();
+    for (const Int site : sites) offered_.insert(site);
+  }
+
+  /// Those of `sites` that the cheapest cut moves.
+  Ints takers_among(Ints sites) {
+    offer_only(sites);
+    MinCut cut(sites.length());
+    reached_.clear();
+    for (const Int site : sites) {
+      for (const LayoutPort& port : sites_[site].ports) {
+        if (reached_.insert(port.tensor())) charge_tensor(cut, port.tensor());
+      }
+    }
     cut.solve();
-    std::erase_if(offers, [&](const auto& offer) { return !cut.on_sink_side(vertices[offer.first]); });
+    sites.erase_if([&](Int site) { return !cut.on_sink_side(vertex_of(site)); });
+    return sites;
+  }
+
+  bool try_move(const Ints& sites) {
+    offer_only(takers_among(sites));
+    grouped_.clear();
     bool improved = false;
-    while (!offers.empty()) improved = accept_if_it_pays(split_off_region(offers)) || improved;
+    for (const Int site : offered_.members()) {
+      if (!grouped_.insert(site)) continue;
+      const Ints region = region_around(site);
+      improved = accept_if_it_pays(region, reached_.members()) || improved;
+    }
     return improved;
   }
 
@@ -10739,7 +11587,13 @@ class LayoutSolver {
   List<LayoutTensor> tensors_;
   List<LayoutSite> sites_;
   List<List<Member>> members_;  // by tensor
-  std::set<Seed> tried_;
+  List<Ints> tried_;            // by tensor: the layouts that a move of this round has carried through it
+
+  // The state of one move. It is kept, so that a small move in a large graph costs little.
+  List<Ints> offers_;                    // by site
+  IndexSet offered_, grouped_;           // sites
+  List<Demand> layouts_, arrangements_;  // of one tensor
+  IndexSet reached_;                     // tensors
 };
 
 }  // namespace lowering::detail
@@ -10836,13 +11690,19 @@ inline std::any reordered_args(const Node& node, const Ints& order, const Ints& 
   return args;
 }
 
+/// Most operands come from a permute that this one undoes.
+inline Value permute_once(Builder<Permute> b, Value x, const Ints& dims) {
+  const auto inner = made_by<Permute>(x);
+  return inner ? permute(b, (*inner)->self, (*inner)->dims.picked(dims)) : permute(b, x, dims);
+}
+
 /// Computes what `node` does with its axes in `order`, between permutes that undo the change.
 inline Value reordered(Builder<Set<SameOps, Permute, Reshape>> b, const Node& node, const AxisGroups& groups,
                        const Ints& order) {
   Values operands = node.operands();
   for (Int i = 0; i < operands.length(); ++i) {
     if (!groups.operands[i]) continue;
-    operands[i] = permute(b, operands[i], LayoutPort{0, *groups.operands[i]}.layout(order));
+    operands[i] = permute_once(b, operands[i], LayoutPort{0, *groups.operands[i]}.layout(order));
     if (node.op().layout != Layout::Pointwise) continue;
     // An operand of lower rank needs ones where the axes that it lacks have gone.
     Shape shape = with_rank(node.operand(i).shape(), order.length()).picked(order);
@@ -11003,7 +11863,7 @@ struct LimitRank {
     const detail::AxisRuns runs(args.self.shape(), kinds);
     Value x = reshape(b, args.self, runs.merged(args.self.shape()));
     Ints axes = iota(runs.count());
-    std::erase_if(axes, [&](Int run) { return kinds[runs.firsts()[run]] == 0; });
+    axes.erase_if([&](Int run) { return kinds[runs.firsts()[run]] == 0; });
     if (axes.empty()) return x;
     if (x.rank() <= HighRank::limit) return b.rebuild(node, {x}, ReduceArgs{x, axes, true})[0];
     for (const Int axis : axes) {
@@ -11061,7 +11921,7 @@ struct UnitBatch : Form<AnyOp> {
         node.result().size(0) != 1)
       return false;
     if (node.op().layout == Layout::Pointwise) return true;
-    const auto* reduction = std::any_cast<ReduceArgs>(&node.erased_args());
+    const auto* reduction = node.args_if<ReduceArgs>();
     return reduction != nullptr && reduction->dim == Ints{2};
   }
 };
@@ -11121,7 +11981,7 @@ struct AlignRanks {
 /// A reduction that drops the axes it reduces.
 struct DroppedAxes : Form<AnyOp> {
   static bool matches(const Node& node) {
-    const auto* args = std::any_cast<ReduceArgs>(&node.erased_args());
+    const auto* args = node.args_if<ReduceArgs>();
     return args != nullptr && !args->keepdim;
   }
 };
@@ -11138,7 +11998,7 @@ struct KeepReducedAxes {
 
 struct SeveralReducedAxes : Form<AnyOp> {
   static bool matches(const Node& node) {
-    const auto* args = std::any_cast<ReduceArgs>(&node.erased_args());
+    const auto* args = node.args_if<ReduceArgs>();
     return args != nullptr && args->dim.size() != 1;
   }
 };
@@ -11333,7 +12193,6 @@ class LayoutProblem {
 
   struct Flexible {
     const Node* node;
-    AxisGroups groups;
     Int site;
   };
 
@@ -11364,7 +12223,7 @@ class LayoutProblem {
     const Alias& alias = aliases_[value];
     if (alias.tensor < 0) return;
     for (Ints& axes : groups) axes = alias.axes.picked(axes);
-    site.ports.push_back({alias.tensor, std::move(groups)});
+    site.ports.push_back({alias.tensor, groups});
   }
 
   void add_fixed(Value value) {
@@ -11375,7 +12234,7 @@ class LayoutProblem {
 
   void add_node(const Node& node) {
     for (const Value result : node.results()) add_tensor(result);
-    std::optional<AxisGroups> groups = axis_groups(node);
+    const std::optional<AxisGroups> groups = axis_groups(node);
     if (!groups) {
       for (const Value value : node.operands() + node.results()) add_fixed(value);
       return;
@@ -11385,7 +12244,7 @@ class LayoutProblem {
     for (Int i = 0; i < node.operand_count(); ++i) {
       groups->operands[i] ? add_port(site, node.operand(i), *groups->operands[i]) : add_fixed(node.operand(i));
     }
-    flexible_.push_back({&node, std::move(*groups), sites_.length()});
+    flexible_.push_back({&node, sites_.length()});
     sites_.push_back(std::move(site));
   }
 
@@ -11407,9 +12266,10 @@ struct ChooseLayouts {
     solver.solve();
 
     PassResult result;
-    for (const auto& [node, groups, site] : problem.flexible()) {
+    for (const auto& [node, site] : problem.flexible()) {
       const Ints& order = solver.order_of(site);
       if (std::is_sorted(order.begin(), order.end())) continue;
+      const detail::AxisGroups groups = detail::axis_groups(*node).value();
       graph.replace(node->result(), detail::reordered(Builder<emits>(graph, node->source()), *node, groups, order));
       graph.erase_if_unused(*node);
       result.changed = true;
@@ -11518,6 +12378,51 @@ struct LegalizePreDefinedLayoutOperators {
 
 }  // namespace lowering
 
+// ---- include/passes/layout/stack_outermost.hpp
+// A channel shuffle joins equal parts along an inner axis, and then interleaves them:
+//
+//   [N, C] [N, C]  --cat-->  [N, 2, C]  --permute-->  [N, C, 2]       N tiny transposes
+//   [N, C] [N, C]  --cat-->  [2, N, C]  --permute-->  [N, C, 2]       two plain copies, and one transpose
+//
+// The operators are the same, and the second runs faster.
+
+
+namespace lowering {
+
+struct StackOutermost {
+  using matches = Set<Permute>;
+  using emits = Set<Cat, Reshape, Permute>;
+  using only_for = Set<Linear>;  // the TFLite family; Ethos-U limits the length of an axis
+
+  Rewrite operator()(Match<Permute> interleave, Builder<emits> b) const {
+    const auto view = made_only_for<Reshape>(interleave->self);
+    const auto whole = view ? made_only_for<Cat>((*view)->self) : std::nullopt;
+    if (!whole || interleave->dims.empty()) return decline();
+    const Shape& shape = interleave->self.shape();
+    const Int axis = interleave->dims.back();
+    if (!counts_the_parts(shape, axis, **whole)) return decline();
+
+    const Ints outer = detail::real_axes(whole->result().shape().first((*whole)->dim));
+    if (outer.empty()) return decline();
+    const Ints stack_first = iota(shape.length()).dropping(axis).inserting(0, axis);
+    const Value stacked = reshape(b, cat(b, (*whole)->tensors, outer[0]), shape.picked(stack_first));
+    return permute(b, stacked, inverse(stack_first).picked(interleave->dims));
+  }
+
+ private:
+  /// Whether, in a view of the concatenation, an index along `axis` says which part an element is from.
+  static bool counts_the_parts(const Shape& view, Int axis, const CatArgs& whole) {
+    const Shape& part = whole.tensors[0].shape();
+    for (const Value other : whole.tensors) {
+      if (other.shape() != part) return false;
+    }
+    return view[axis] == whole.tensors.length() &&
+           element_count(view.first(axis)) == element_count(part.first(whole.dim));
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/layout/use_channels_last_ends.hpp
 // Gives chosen inputs and outputs of the program their channels last, so that a CNN needs no transpose at all.
 
@@ -11532,26 +12437,21 @@ struct UseChannelsLastEnds {
   PassResult run_on_program(Graph& graph) const {
     if (names.empty()) return {};
     check_names(graph);
-    Graph changed;
-    const Builder<emits> b(changed);
-    Values inputs;
-    for (Int i = 0; i < graph.inputs().length(); ++i) {
-      const Type& type = graph.inputs()[i].type();
-      const bool is_state = std::any_of(graph.states().begin(), graph.states().end(),
-                                        [&](const State& state) { return state.input == i; });
-      const Ints order = is_state ? iota(type.rank()) : order_for(graph.input_name(i), type.rank());
-      inputs.push_back(
-          permute(b, changed.add_input(graph.input_name(i), {type.dtype, type.shape.picked(order)}), inverse(order)));
-    }
-    const Values results = copy_into(changed, graph, inputs);
+    const Int states = graph.states().length();
     const List<Output> outputs = graph.outputs();
-    for (Int i = 0; i < outputs.length(); ++i) {
-      const bool is_state = i >= outputs.length() - graph.states().length();
-      changed.add_output(is_state ? results[i] : permute(b, results[i], order_for(outputs[i].name, results[i].rank())),
-                         outputs[i].name);
-    }
-    for (const State& state : graph.states()) changed.add_state(state);
-    graph = std::move(changed);
+    detail::GraphCopier copier;
+    copier.input = [&](Graph& changed, Int i) {
+      const Type& type = graph.inputs()[i].type();
+      const bool is_state = i >= graph.inputs().length() - states;
+      const Ints order = is_state ? iota(type.rank()) : order_for(graph.input_name(i), type.rank());
+      const Value input = changed.add_input(graph.input_name(i), {type.dtype, type.shape.picked(order)});
+      return permute(Builder<emits>(changed), input, inverse(order));
+    };
+    copier.output = [&](Graph& changed, Int i, Value value) {
+      const bool is_state = i >= outputs.length() - states;
+      return is_state ? value : permute(Builder<emits>(changed), value, order_for(outputs[i].name, value.rank()));
+    };
+    graph = copier(graph);
     return {true};
   }
 
@@ -11741,8 +12641,8 @@ namespace lowering {
 namespace detail {
 
 inline std::optional<Window> window_of(const Node& node) {
-  if (const auto* conv = std::any_cast<NhwcConv2dArgs>(&node.erased_args())) return conv->window();
-  if (const auto* pool = std::any_cast<NhwcPool2dArgs>(&node.erased_args())) return pool->window();
+  if (const auto* conv = node.args_if<NhwcConv2dArgs>()) return conv->window();
+  if (const auto* pool = node.args_if<NhwcPool2dArgs>()) return pool->window();
   return std::nullopt;
 }
 
@@ -12132,73 +13032,62 @@ class Retyper {
 
   /// With `keep_ends`, the program's inputs and outputs keep their dtypes, and are cast inside it.
   static Graph apply(const Graph& graph, const Choice& choice, bool keep_ends) {
-    Graph changed;
-    Retyper retyper(changed, choice);
-    const Builder<emits> b(changed);
-    for (Int i = 0; i < graph.inputs().length(); ++i) {
+    GraphCopier copier;
+    copier.input = [&](Graph& changed, Int i) {
       const Value input = graph.inputs()[i];
-      const Value declared =
-          changed.add_input(graph.input_name(i), {keep_ends ? input.dtype() : choice(input), input.shape()});
-      retyper.values_[input] = cast(b, declared, choice(input));
-    }
-    for (const Node* node : graph.order()) {
-      if (!node->is<Input>()) retyper.values_.set(*node, retyper.copy(*node));
-    }
-    for (const Output& output : graph.outputs()) {
-      const Value value = retyper.values_[output.value];
-      changed.add_output(keep_ends ? cast(b, value, output.value.dtype()) : value, output.name);
-    }
-    for (const State& state : graph.states())
-      changed.add_state({state.input, state.output, state.initial.cast(changed.inputs()[state.input].dtype())});
-    changed.erase_unused();
-    return changed;
+      const Type declared{keep_ends ? input.dtype() : choice(input), input.shape()};
+      return cast(Builder<emits>(changed), changed.add_input(graph.input_name(i), declared), choice(input));
+    };
+    copier.node = [&](Graph& changed, const Node& node, const Values& operands) {
+      return copy(node, operands, choice, Builder<emits>(changed, node.source()));
+    };
+    const Values outputs = graph.output_values();
+    copier.output = [&](Graph& changed, Int i, Value value) {
+      return keep_ends ? cast(Builder<emits>(changed), value, outputs[i].dtype()) : value;
+    };
+    return copier(graph);
   }
 
  private:
-  Retyper(Graph& graph, const Choice& choice) : graph_(&graph), choice_(&choice) {}
+  static Values copy(const Node& node, const Values& operands, const Choice& choice, Builder<emits> b) {
+    if (node.is<Constant>()) return {copy_constant(Match<Constant>(node), choice(node.result()), b)};
+    if (node.is<Cast>() && node.result().dtype() != DType::UInt8) return {cast(b, operands[0], choice(node.result()))};
 
-  Values copy(const Node& node) {
-    const Builder<emits> b(*graph_, node.source());
-    if (node.is<Constant>()) return {copy_constant(Match<Constant>(node), b)};
-    if (node.is<Cast>() && node.result().dtype() != DType::UInt8)
-      return {cast(b, values_[node.operand(0)], (*choice_)(node.result()))};
-
-    std::any args = with_subgraphs(node, [&](const Graph& subgraph) { return apply(subgraph, *choice_, false); });
+    std::any args = with_subgraphs(node, [&](const Graph& subgraph) { return apply(subgraph, choice, false); });
     const Fields fields = node.op().fields(args);
-    const DType dtype = node.types().empty() ? DType::Bool : (*choice_)(node.result());
+    const DType dtype = node.types().empty() ? DType::Bool : choice(node.result());
     if (is_any<Cast, SizeValue>(node)) *field_called<DType>(fields, "dtype") = dtype;
     if (auto* wanted = field_called<std::optional<DType>>(fields, "out_dtype"); wanted != nullptr && *wanted)
       *wanted = dtype;
-    Values results = b.rebuild(node, values_.of(node.operands()), args);
+    Values results = b.rebuild(node, operands, args);
     if (node.is<Pad>())
-      refuse_unless_fits(Tensor::of_scalar(Match<Pad>(node)->value, node.result().dtype()), results[0]);
+      refuse_unless_fits(Tensor::of_scalar(Match<Pad>(node)->value, node.result().dtype()), results[0], b);
 
     for (Int i = 0; i < results.length(); ++i) {
       const DType old = node.result(i).dtype();
-      results[i] = cast(b, results[i], (*choice_)(node.result(i)));
+      results[i] = cast(b, results[i], choice(node.result(i)));
       if (old == DType::UInt8 && results[i].dtype() != old && !node.op().moves_data)
         results[i] = wrapped_to_byte(b, results[i]);
     }
     return results;
   }
 
-  Value copy_constant(Match<Constant> constant, Builder<emits> b) {
-    const DType dtype = (*choice_)(constant.result());
+  static Value copy_constant(Match<Constant> constant, DType dtype, Builder<emits> b) {
     if (dtype == constant.result().dtype()) return b.rebuild(constant.node(), {})[0];
     const Value changed = b.constant(constant->data.cast(dtype));
     const bool is_weight = is_float(dtype) && constant->data.count() > 1 << 20;  // reading it would double the time
     if (!is_weight && bits_of(dtype) < bits_of(constant->data.dtype()))
-      refuse_unless_fits(constant->data.load(), changed);
+      refuse_unless_fits(constant->data.load(), changed, b);
     return changed;
   }
 
-  void refuse_unless_fits(const Tensor& values, Value holder) {
+  static void refuse_unless_fits(const Tensor& values, Value holder, Builder<emits> b) {
     const DType dtype = holder.dtype();
     for (Int i = 0; i < values.count(); ++i) {
       const double value = values.real(i);
       if (!std::isfinite(value) || (value >= lowest_of(dtype) && value <= highest_of(dtype))) continue;
-      return graph_->refuse(holder.node(), text({"the constant ", values.at(i), " does not fit in ", dtype,
-                                                 ", which this target computes in"}));
+      return b.refuse(holder.node(), text({"the constant ", values.at(i), " does not fit in ", dtype,
+                                           ", which this target computes in"}));
     }
   }
 
@@ -12207,10 +13096,6 @@ class Retyper {
     const Value unsigned_byte = add(b, signed_byte, 256);
     return where(b, less(b, signed_byte, 0), unsigned_byte, signed_byte);
   }
-
-  Graph* graph_;
-  const Choice* choice_;
-  ValueMap<Value> values_;
 };
 
 }  // namespace lowering::detail
@@ -12248,7 +13133,7 @@ class Int64Families {
     Values members = node.operands();
     if (is_any<Gather, Scatter>(node)) members = members.dropping(1);  // an index in range is small
     members = members + node.results();
-    std::erase_if(members, [](Value value) { return value.dtype() != DType::Int64; });
+    members.erase_if([](Value value) { return value.dtype() != DType::Int64; });
     if (members.empty()) return;
     for (const Value result : node.results()) {
       indices_[result] = families_.length();
@@ -12481,17 +13366,17 @@ inline std::optional<Int> weight_channel_axis(const Node& node) {
 }
 
 /// The largest magnitude in each channel. The weight is streamed, so its size does not matter.
-inline Reals channel_peaks(const LazyTensor& weight, Int axis) {
+inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& workspace) {
   const Int channels = weight.shape()[axis], length = weight.count() / channels;
   Reals peaks = Reals::filled(channels, 0);
-  Workspace workspace;
-  BlockReader reader(
-      weight.permuted(iota(weight.shape().length()).dropping(axis).inserting(0, axis)).cast(DType::Float32), workspace);
+
+  const Ints channels_first = iota(weight.shape().length()).dropping(axis).inserting(0, axis);
+  BlockReader reader = weight.permuted(channels_first).cast(DType::Float32).blocks(workspace);
   Int done = 0;
   for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
     for (Int i = 0; i < reader.count();) {
       const Int run = std::min(reader.count() - i, length - done % length);
-      const double peak = largest_magnitude(block.data() + i * 4, run);
+      const double peak = fastest_kernels().largest_magnitude(block.data() + i * 4, run);
       require(std::isfinite(peak), {"a weight is not finite, so it cannot be quantized"});
       peaks[done / length] = std::max(peaks[done / length], peak);
       i += run;
@@ -12502,9 +13387,9 @@ inline Reals channel_peaks(const LazyTensor& weight, Int axis) {
 }
 
 /// Symmetric, by channel, and still lazy. No scale is below its entry in `least_scales`, if there is one.
-inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, DType storage,
-                              const Reals& least_scales = {}) {
-  Reals scales = channel_peaks(weight, axis);
+inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, const Reals& peaks,
+                              DType storage, const Reals& least_scales = {}) {
+  Reals scales = peaks;
   Tensor inverses(DType::Float32, Ints{scales.length()} + Ints::filled(weight.shape().length() - axis - 1, 1));
   for (Int i = 0; i < scales.length(); ++i) {
     scales[i] = round_to(
@@ -12599,25 +13484,22 @@ class TypeAssigner {
 
  private:
   Graph assigned(const Quantizations& of_inputs, bool keep_quantized_outputs = false) {
-    for (Int i = 0; i < old_->inputs().length(); ++i) {
+    GraphCopier copier;
+    copier.input = [&](Graph& graph, Int i) {
       const Value input = old_->inputs()[i];
-      values_[input] = graph_.add_input(
-          old_->input_name(i), {input.dtype(), input.shape(), i < of_inputs.length() ? of_inputs[i] : nullptr});
-    }
-    for (const Node* node : old_->order()) {
-      if (!node->is<Input>()) values_.set(*node, assign(*node, Builder<emits>(graph_, node->source())));
-    }
-    const List<Output> outputs = old_->outputs();
-    for (Int i = 0; i < outputs.length(); ++i) {
-      const Value value = values_[outputs[i].value];
-      const bool as_it_is = keep_quantized_outputs && i < outputs.length() - old_->states().length();
-      const Builder<emits> b(graph_, value.node().source());
-      graph_.add_output(as_it_is ? value : converted(b, value, i < of_outputs_.length() ? of_outputs_[i] : nullptr),
-                        outputs[i].name);
-    }
-    for (const State& state : old_->states()) graph_.add_state(state);
-    graph_.erase_unused();
-    return std::move(graph_);
+      return graph.add_input(old_->input_name(i),
+                             {input.dtype(), input.shape(), i < of_inputs.length() ? of_inputs[i] : nullptr});
+    };
+    copier.node = [&](Graph& graph, const Node& node, const Values& operands) {
+      return assign(node, operands, Builder<emits>(graph, node.source()));
+    };
+    const Int ends = old_->output_values().length() - old_->states().length();
+    copier.output = [&](Graph& graph, Int i, Value value) {
+      if (keep_quantized_outputs && i < ends) return value;
+      return converted(Builder<emits>(graph, value.node().source()), value,
+                       i < of_outputs_.length() ? of_outputs_[i] : nullptr);
+    };
+    return copier(*old_);
   }
 
   /// `x` in a quantization, or in float. Large weights are dequantized at run time, to keep the file small.
@@ -12629,8 +13511,7 @@ class TypeAssigner {
     return q ? quantized_constant(b, values, q) : b.constant(values);
   }
 
-  Values assign(const Node& node, Builder<emits> b) {
-    Values operands = values_.of(node.operands());
+  Values assign(const Node& node, Values operands, Builder<emits> b) {
     if (node.is<FakeQuantize>()) return {converted(b, operands[0], Match<FakeQuantize>(node)->quantization)};
     const auto has_floats = [](const Values& values) {
       return std::any_of(values.begin(), values.end(), [](Value x) { return is_float(x.dtype()); });
@@ -12721,7 +13602,8 @@ class TypeAssigner {
     for (double& each : least_scales) each = std::abs(each) / room / input.scales[0];
 
     if (const LazyTensor* data = constant_data(operands[1]); data != nullptr && options_->quantizes_weights) {
-      operands[1] = quantized_weight(b, *data, axis, DType::Int8, least_scales);
+      Workspace workspace;
+      operands[1] = quantized_weight(b, *data, axis, channel_peaks(*data, axis, workspace), DType::Int8, least_scales);
     }
     require(operands[1].type().quantization != nullptr, {"its weight is not quantized"});
     Quantization q = *operands[1].type().quantization;
@@ -12774,8 +13656,6 @@ class TypeAssigner {
   FloatOps* float_ops_;
   Quantizations of_outputs_;
   ValueMap<SharedQuantization> wanted_;
-  Graph graph_;
-  ValueMap<Value> values_;
 };
 
 }  // namespace detail
@@ -12817,7 +13697,6 @@ struct AssignQuantizedTypes {
 // It must come after the decompositions, so that each piece of a norm gets a scale of its own. Ops that only move data
 // get no mark, and share their neighbour's.
 
-#include <future>
 #include <map>
 
 
@@ -12834,36 +13713,34 @@ inline std::string describe_value(Value value) {
 
 class Calibration {
  public:
-  /// A second thread takes half of the samples.
   Calibration(const Graph& graph, const Samples& samples, DType storage) : storage_(storage) {
-    const Int count = samples.count(graph);
-    std::future<Ranges> later = std::async([&] { return observe(graph, samples, iota(count / 2, count)); });
-    ranges_ = observe(graph, samples, iota(count / 2));
-    for (const auto& [value, seen] : later.get()) {
+    auto by_worker = List<Ranges>::of_length(2);
+    in_parallel(samples.count(graph), 2,
+                [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
+    ranges_ = std::move(by_worker[0]);
+    for (const auto& [value, seen] : by_worker[1]) {
       Range& range = ranges_.emplace(value, seen).first->second;
       range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
     }
   }
 
   Graph marked(const Graph& graph) const {
-    Graph copy;
-    ValueMap<Value> values;
-    for (const Node* node : graph.order()) {
-      const Values results =
-          node->is<Input>() ? Values{copy.add_input(Match<Input>(*node)->name, node->types()[0])}
-                            : copy.add_like(*node, values.of(node->operands()),
-                                            with_subgraphs(*node, [&](const Graph& inner) { return marked(inner); }))
-                                  .results();
-      const Builder<FakeQuantize> b(copy, node->source());
-      for (const Value old : node->results()) {
-        const Value value = results[old.index()];
-        values[old] = needs_mark(old) ? b.make<FakeQuantize>({value, quantization_for(range(old), storage_)}) : value;
-      }
-    }
-    for (const Output& output : graph.outputs()) copy.add_output(values[output.value], output.name);
-    for (const State& state : graph.states()) copy.add_state(state);
-    copy.erase_unused();
-    return copy;
+    const auto mark = [&](Graph& copy, Value old, Value value) {
+      if (!needs_mark(old)) return value;
+      return Builder<FakeQuantize>(copy, old.node().source())
+          .make<FakeQuantize>({value, quantization_for(range(old), storage_)});
+    };
+    GraphCopier copier;
+    copier.input = [&](Graph& copy, Int i) {
+      return mark(copy, graph.inputs()[i], copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
+    };
+    copier.node = [&](Graph& copy, const Node& node, const Values& operands) {
+      const std::any args = with_subgraphs(node, [&](const Graph& inner) { return marked(inner); });
+      Values results = copy.add_like(node, operands, args).results();
+      for (Int i = 0; i < results.length(); ++i) results[i] = mark(copy, node.result(i), results[i]);
+      return results;
+    };
+    return copier(graph);
   }
 
  private:
@@ -12871,8 +13748,7 @@ class Calibration {
 
   static std::pair<const Node*, Int> key(Value value) { return {&value.node(), value.index()}; }
 
-  static Ranges observe(const Graph& graph, const Samples& samples, const Ints& chosen) {
-    Ranges ranges;
+  static void observe(const Graph& graph, const Tensors& inputs, Ranges& ranges) {
     const Watcher watch = [&](Value value, const Tensor& tensor) {
       if (!is_float(value.dtype())) return;
       Range& range = ranges.emplace(key(value), Range{0, 0}).first->second;
@@ -12881,8 +13757,7 @@ class Calibration {
       fail({describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
             range.high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
     };
-    for (const Int sample : chosen) interpret(graph, samples.inputs(graph, sample), watch);
-    return ranges;
+    interpret(graph, inputs, watch);
   }
 
   Range range(Value value) const {
@@ -13071,10 +13946,10 @@ class PackedNibbles final : public Storage {
     const Int length = matrix_.shape()[1], first = offset * 2 / length,
               end = ceil_quotient((offset + count) * 2, length);
     Workspace workspace;
-    BlockReader reader(matrix_.sliced({first, 0}, {end - first, length}, {1, 1}), workspace);
+    BlockReader reader = matrix_.sliced({first, 0}, {end - first, length}, {1, 1}).blocks(workspace);
     Bytes rows;
     for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
-      rows.insert(rows.end(), block.begin(), block.end());
+      rows.append(block.data(), std::ssize(block));
     std::copy_n(rows.begin() + (offset - first * length / 2), count, into);
   }
 
@@ -13153,7 +14028,6 @@ struct LowerToIntegerArithmetic {
     return requantize(b, widely(node, b), result);
   }
 
-  static double scale_of(Value x) { return x.type().quantization->scales[0]; }
   static SharedQuantization grid(double scale, DType storage = DType::Int32) { return share({storage, {scale}, {0}}); }
 
   static Value on_grid(Builder<emits> b, Value x, const SharedQuantization& q) {
@@ -13161,12 +14035,13 @@ struct LowerToIntegerArithmetic {
   }
 
   /// In int32, without an offset.
-  static Value centred(Builder<emits> b, Value x) { return on_grid(b, x, grid(scale_of(x))); }
+  static Value centred(Builder<emits> b, Value x) { return on_grid(b, x, grid(detail::scale_of(x))); }
 
   /// Both operands on one scale, as fine as int32 allows.
   static Values on_common_grid(const Node& node, Builder<emits> b) {
     const double spare_bits = node.operand(0).type().storage() == DType::Int8 ? 0x1p20 : 0x1p14;
-    const SharedQuantization q = grid(std::max(scale_of(node.operand(0)), scale_of(node.operand(1))) / spare_bits);
+    const SharedQuantization q =
+        grid(std::max(detail::scale_of(node.operand(0)), detail::scale_of(node.operand(1))) / spare_bits);
     return {on_grid(b, node.operand(0), q), on_grid(b, node.operand(1), q)};
   }
 
@@ -13186,14 +14061,14 @@ struct LowerToIntegerArithmetic {
     if (is_any<Sum, MeanDim>(node)) return reduction(node, b);
     if (node.is<Mul>()) {
       const Values factors{centred(b, x), centred(b, node.operand(1))};
-      return b.rebuild(node, factors, {}, grid(scale_of(x) * scale_of(node.operand(1))))[0];
+      return b.rebuild(node, factors, {}, grid(detail::scale_of(x) * detail::scale_of(node.operand(1))))[0];
     }
     if (is_any<Add, Sub, Maximum, Minimum>(node)) {
       const Values terms = on_common_grid(node, b);
       return b.rebuild(node, terms, {}, terms[0].type().quantization)[0];
     }
     Reals scales = node.operand(1).type().quantization->scales;
-    for (double& scale : scales) scale *= scale_of(x);
+    for (double& scale : scales) scale *= detail::scale_of(x);
     const DType accumulator = x.type().storage() == DType::Int8 ? DType::Int32 : DType::Int64;
     return b.rebuild(node, node.operands(), {},
                      share({accumulator, scales, Ints::filled(scales.length(), 0), node.result().rank() - 1}))[0];
@@ -13208,7 +14083,7 @@ struct LowerToIntegerArithmetic {
     Value total = centred(b, args.self);
     for (const Int axis : args.dim) total = b.make<Sum>({total, {axis}, true}, total.type().quantization);
     if (node.is<Sum>()) return total;
-    return b.make<Reinterpret>({b.make<Reinterpret>({total, nullptr}), grid(scale_of(total) / count)});
+    return b.make<Reinterpret>({b.make<Reinterpret>({total, nullptr}), grid(detail::scale_of(total) / count)});
   }
 
   static Value softmax(Builder<emits> b, Value x, Int axis) {
@@ -13225,10 +14100,7 @@ struct LowerToIntegerArithmetic {
   }
 
   static Tensor at_points(const Node& node, const Tensor& points) {
-    const Types types{points.type()};
-    const Bindings none;
-    return node.op().evaluate(node.erased_args(),
-                              Evaluation(types, none, [&](Value) -> const Tensor& { return points; }, {}))[0];
+    return detail::evaluate_as(node, points.type(), [&](Value) -> const Tensor& { return points; });
   }
 
   static Value table(Builder<emits> b, Value x, const SharedQuantization& result,
@@ -13262,21 +14134,39 @@ struct QuantizeWeights {
   DType storage = DType::Int8;  ///< Int8 or Int4, by channel; or Float16
 
   PassResult operator()(Graph& graph) const {
-    PassResult result;
-    for (const Node* node : graph.nodes_of(detail::type_id<Constant>)) {
-      constexpr Int worth_it = 1024;  // elements
-      const Value weight = node->result();
-      const LazyTensor* data = constant_data(weight);
-      const std::optional<Int> axis = channel_axis(weight);
-      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it || !axis) continue;
-      graph.replace(weight, smaller(Builder<emits>(graph, node->users()[0]->source()), *data, *axis));
-      graph.erase_if_unused(*node);
-      result.changed = true;
+    List<Weight> weights = weights_of(graph);
+    auto workspaces = List<detail::Workspace>::of_length(threads);
+    // The scales go into the file's metadata, and so must be known before any weight is written.
+    detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
+      weights[i].peaks = detail::channel_peaks(*constant_data(weights[i].value), weights[i].axis, workspaces[worker]);
+    });
+    for (const Weight& weight : weights) {
+      const Node& node = weight.value.node();
+      graph.replace(weight.value, smaller(Builder<emits>(graph, node.users()[0]->source()), weight));
+      graph.erase_if_unused(node);
     }
-    return result;
+    return {!weights.empty()};
   }
 
  private:
+  static constexpr Int threads = 2;
+
+  struct Weight {
+    Value value;
+    Int axis;  // of its channels
+    Reals peaks = {};
+  };
+
+  static List<Weight> weights_of(const Graph& graph) {
+    constexpr Int worth_it = 1024;  // elements
+    List<Weight> weights;
+    for (const Node* node : graph.nodes_of(detail::type_id<Constant>)) {
+      const LazyTensor* data = constant_data(node->result());
+      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
+      if (const std::optional<Int> axis = channel_axis(node->result())) weights.push_back({node->result(), *axis});
+    }
+    return weights;
+  }
   static std::optional<Int> channel_axis(Value weight) {
     for (const Node* user : weight.node().users()) {
       if (user->is<Gather>() && weight.rank() == 2) return Match<Gather>(*user)->dim;
@@ -13285,10 +14175,11 @@ struct QuantizeWeights {
     return std::nullopt;
   }
 
-  Value smaller(Builder<emits> b, const LazyTensor& data, Int axis) const {
-    if (storage != DType::Float16) return detail::quantized_weight(b, data, axis, storage);
-    const Reals peaks = detail::channel_peaks(data.reshaped({1, data.count()}), 0);
-    require(peaks[0] <= highest_of(storage), {"a weight of ", peaks[0], " does not fit in float16; use weights-int8"});
+  Value smaller(Builder<emits> b, const Weight& weight) const {
+    const LazyTensor& data = *constant_data(weight.value);
+    if (storage != DType::Float16) return detail::quantized_weight(b, data, weight.axis, weight.peaks, storage);
+    const double peak = *std::max_element(weight.peaks.begin(), weight.peaks.end());
+    require(peak <= highest_of(storage), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
     return b.make<WidenWeights>({b.constant(data.rounded(storage))});
   }
 };
@@ -13485,24 +14376,28 @@ auto prepare(const LoweringOptions& options) {
       together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
 }
 
+/// A target with the composite keeps the norm until it is wrapped, at the very end.
+template <class Target>
+auto decompose_rms_norm() {
+  if constexpr (contains<typename Target::accepts, RmsNormComposite>) {
+    return sequence();
+  } else {
+    return sequence(DecomposeRmsNorm{});
+  }
+}
+
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
 /// No format has a norm on integers, so calibrating takes apart those that the target has, too.
 template <class Target>
 auto decompose(const LoweringOptions& options) {
   const bool calibrates = options.activations.has_value();
-  auto before_rms_norm =
-      sequence(WidenHalfStatistics{}, DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
-               DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
-               DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}),
-               DecomposeGroupNorm{}, DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}));
-  auto rest =
-      sequence(when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
-               LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
-  if constexpr (contains<typename Target::accepts, RmsNormComposite>) {
-    return sequence(before_rms_norm, rest);
-  } else {
-    return sequence(before_rms_norm, DecomposeRmsNorm{}, rest);
-  }
+  return sequence(
+      WidenHalfStatistics{}, DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
+      DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
+      DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
+      DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), decompose_rms_norm<Target>(),
+      when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
+      LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
 }
 
 template <class Target>
@@ -13511,7 +14406,7 @@ auto optimize(const LoweringOptions& options) {
                   together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}),
                   FuseActivations{}, ChooseLayouts{},
                   together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
-                           AbsorbTransposes{}),
+                           AbsorbTransposes{}, StackOutermost{}),
                   MergeCommonSubexpressions{},
                   when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}));
 }
@@ -13716,26 +14611,26 @@ enum class Activation : std::int8_t { None = 0, Relu = 1, Relu6 = 3 };
 
 struct QuantizationParameters {
   wire::Unused<2> min_and_max = {};
-  std::vector<float> scale = {};
-  std::vector<Int> zero_point = {};
+  List<float> scale = {};
+  List<Int> zero_point = {};
   wire::Unused<2> details = {};
   int32_t quantized_dimension = 0;
 };
 
 struct Tensor {
-  std::vector<int32_t> shape = {};
+  List<int32_t> shape = {};
   TensorType type = {};
   uint32_t buffer = 0;
   std::string name = {};
   std::optional<QuantizationParameters> quantization = {};
   wire::Unused<2> is_variable_and_sparsity = {};
-  std::optional<std::vector<int32_t>> shape_signature = {};
+  std::optional<List<int32_t>> shape_signature = {};
   bool has_rank = false;
 };
 
 struct Operator {
   uint32_t opcode_index = 0;
-  std::vector<int32_t> inputs = {}, outputs = {};
+  List<int32_t> inputs = {}, outputs = {};
   wire::Union builtin_options = {};
   std::optional<wire::AlignedBytes> custom_options = {};
   wire::Unused<5> other = {};
@@ -13743,9 +14638,9 @@ struct Operator {
 };
 
 struct SubGraph {
-  std::vector<Tensor> tensors;
-  std::vector<int32_t> inputs, outputs;
-  std::vector<Operator> operators;
+  List<Tensor> tensors;
+  List<int32_t> inputs, outputs;
+  List<Operator> operators;
   std::string name;
 };
 
@@ -13769,7 +14664,7 @@ struct TensorMap {
 };
 
 struct SignatureDef {
-  std::vector<TensorMap> inputs, outputs;
+  List<TensorMap> inputs, outputs;
   std::string signature_key;
   wire::Unused<> deprecated_tag;
   uint32_t subgraph_index = 0;
@@ -13777,12 +14672,12 @@ struct SignatureDef {
 
 struct Model {
   uint32_t version = 0;
-  std::vector<OperatorCode> operator_codes;
-  std::vector<SubGraph> subgraphs;
+  List<OperatorCode> operator_codes;
+  List<SubGraph> subgraphs;
   std::string description;
-  std::vector<Buffer> buffers;
+  List<Buffer> buffers;
   wire::Unused<2> metadata;
-  std::vector<SignatureDef> signature_defs;
+  List<SignatureDef> signature_defs;
 };
 
 // An options table carries its tag in the union.
@@ -13841,7 +14736,7 @@ struct ResizeBilinearOptions {
 
 struct ReshapeOptions {
   static constexpr int tag = 17;
-  std::vector<int32_t> new_shape;
+  List<int32_t> new_shape;
 };
 
 struct GatherOptions {
@@ -13939,7 +14834,7 @@ struct CompositeOptions {
   static constexpr int second_tag = 21;  ///< in the second union
   std::string name;
   int32_t decomposition_subgraph_index = 0;
-  std::vector<std::uint8_t> attributes;  ///< a FlexBuffer map
+  List<std::uint8_t> attributes;  ///< a FlexBuffer map
 };
 
 /// For an operator whose options are all at their defaults. Some runtimes crash if the table is missing.
@@ -14018,7 +14913,7 @@ inline int32_t version_for_type(Code code, DType dtype) {
   }
 }
 
-inline double scale_of(Value x) { return x.type().quantization->scales[0]; }
+using lowering::detail::scale_of;
 
 inline int32_t version_for_features(Code code, const Node& node) {
   const Type& input = node.operand(0).type();
@@ -14065,7 +14960,7 @@ inline Ints sizes_or(const Shape& shape, Int unknown) {
   return sizes;
 }
 
-using Indices = std::vector<int32_t>;
+using Indices = List<int32_t>;
 
 /// What an encoder writes to: one subgraph.
 class Writer {
@@ -14075,7 +14970,7 @@ class Writer {
     Model model;
     model.version = version;
     model.description = "lowering";
-    model.subgraphs.resize(job.entries.size());
+    model.subgraphs.extend_to(job.entries.length());
     Variables variables;
     for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables);
     if (!variables.initial.empty()) Writer(job, model).write_initializer(variables);
@@ -14134,7 +15029,7 @@ class Writer {
 
   /// Writes a branch or a body, and returns its index.
   int32_t subgraph(const Graph& graph) {
-    const std::size_t index = model_->subgraphs.size();
+    const Int index = model_->subgraphs.length();
     model_->subgraphs.emplace_back();
     Writer inner(*job_, *model_);
     inner.subgraph_.inputs = inner.tensors(graph.inputs());
@@ -14148,7 +15043,7 @@ class Writer {
   /// Entry points share the variables that have the same name.
   struct Variables {
     std::map<std::string, LazyTensor> initial;
-    std::size_t initializer = 0;  // its subgraph
+    Int initializer = 0;  // its subgraph
   };
 
   Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
@@ -14181,8 +15076,8 @@ class Writer {
 
   Operator& add_operator(OperatorCode code, Indices inputs, Indices outputs, wire::Union options = {}) {
     code.deprecated_builtin_code = static_cast<std::int8_t>(std::min(static_cast<int32_t>(code.builtin_code), 127));
-    std::vector<OperatorCode>& codes = model_->operator_codes;
-    const auto index = static_cast<uint32_t>(std::find(codes.begin(), codes.end(), code) - codes.begin());
+    List<OperatorCode>& codes = model_->operator_codes;
+    const auto index = static_cast<uint32_t>(codes.index_of(code));
     if (index == codes.size()) codes.push_back(std::move(code));
     return subgraph_.operators.emplace_back(Operator{index, std::move(inputs), std::move(outputs), std::move(options)});
   }
@@ -14193,7 +15088,7 @@ class Writer {
     }
   }
 
-  void finish(std::size_t index, std::string name) {
+  void finish(Int index, std::string name) {
     subgraph_.name = std::move(name);
     model_->subgraphs[index] = std::move(subgraph_);
   }
@@ -14210,11 +15105,11 @@ class Writer {
 
     const Indices handles = read_variables(graph, states, variables);
     write_nodes(graph);
-    for (std::size_t i = 0; i < handles.size(); ++i) assign(handles[i], tensor(outputs[states.at(i).output].value));
+    for (Int i = 0; i < handles.length(); ++i) assign(handles[i], tensor(outputs[states[i].output].value));
 
     for (const Output& output : outputs.first(outputs.length() - states.length())) {
       subgraph_.outputs.push_back(tensor(output.value));
-      subgraph_.tensors[static_cast<std::size_t>(subgraph_.outputs.back())].name = output.name;
+      subgraph_.tensors[subgraph_.outputs.back()].name = output.name;
       signature.outputs.push_back({output.name, static_cast<uint32_t>(subgraph_.outputs.back())});
     }
     finish(signature.subgraph_index, entry.name);
@@ -14235,7 +15130,7 @@ class Writer {
   Indices read_variables(const Graph& graph, const List<State>& states, Variables& variables) {
     if (states.empty()) return {};
     if (variables.initial.empty()) {
-      variables.initializer = model_->subgraphs.size();
+      variables.initializer = model_->subgraphs.length();
       model_->subgraphs.emplace_back();
     }
     add_operator({.builtin_code = Code::CallOnce}, {}, {},
@@ -14662,8 +15557,8 @@ struct Circle : TfLite {
 namespace lowering::tosa {
 
 using std::int32_t;
-using Int32s = std::vector<int32_t>;
-using Names = std::vector<std::string>;
+using Int32s = List<int32_t>;
+using Names = List<std::string>;
 
 /// An operator's number is also the tag of its attribute table.
 enum class Code : std::uint32_t {
@@ -14757,15 +15652,15 @@ struct Operator {
 
 struct Block {
   std::string name;
-  std::vector<Operator> operators;
-  std::vector<Tensor> tensors;
+  List<Operator> operators;
+  List<Tensor> tensors;
   Names inputs, outputs;
-  std::vector<ShapeValue> shapes;
+  List<ShapeValue> shapes;
 };
 
 struct Region {
   std::string name;
-  std::vector<Block> blocks;
+  List<Block> blocks;
 };
 
 struct Version {
@@ -14775,7 +15670,7 @@ struct Version {
 
 struct Model {
   Version version;
-  std::vector<Region> regions;
+  List<Region> regions;
 };
 
 struct NoAttribute {};
@@ -14896,7 +15791,10 @@ class Writer {
 
   /// A constant of shape [1], such as a zero point.
   std::string number(const Scalar& value, DType dtype) {
-    return constant(lowering::Tensor::of_scalar(value, dtype).reshaped({1}));
+    const lowering::Tensor single = lowering::Tensor::of_scalar(value, dtype);
+    std::string& name = numbers_[{static_cast<Int>(dtype), single.cells()[0]}];
+    if (name.empty()) name = constant(single.reshaped({1}));
+    return name;
   }
 
   std::string shape(const Ints& sizes) {
@@ -14937,10 +15835,13 @@ class Writer {
     return {std::make_shared<MemoryStorage>(to_bytes(data.load())), DType::UInt8, {data.count(), 6}, {8, 1}};
   }
 
-  std::string fresh_name() { return unique("t" + std::to_string(block_.tensors.size() + block_.shapes.size())); }
+  /// These differ by their numbers, so only the names of the ends need to be remembered.
+  std::string fresh_name() const {
+    return unlike_the_ends("t" + std::to_string(block_.tensors.size() + block_.shapes.size()));
+  }
 
-  std::string unique(std::string name) {
-    while (name.empty() || !taken_.insert(name).second) name += '_';
+  std::string unlike_the_ends(std::string name) const {
+    while (name.empty() || end_names_.contains(name)) name += '_';
     return name;
   }
 
@@ -14961,12 +15862,13 @@ class Writer {
   }
 
   void declare(Value value, const std::string& name) {
-    if (names_[value].empty() && !is_constant(value))
-      names_[value] = add_tensor(value.type().storage(), fixed(value.shape()), unique(name));
+    if (!names_[value].empty() || is_constant(value)) return;
+    names_[value] = add_tensor(value.type().storage(), fixed(value.shape()), unlike_the_ends(name));
+    end_names_.insert(names_[value]);
   }
 
   void write(const Graph& graph, const std::string& name) {
-    const std::size_t index = model_->regions.size();
+    const Int index = model_->regions.length();
     model_->regions.emplace_back();
     for (Int i = 0; i < graph.inputs().length(); ++i) declare(graph.inputs()[i], graph.input_name(i));
     for (const Output& output : graph.outputs()) declare(output.value, output.name);
@@ -14984,8 +15886,8 @@ class Writer {
   Model* model_;
   Block block_;
   ValueMap<std::string> names_;
-  std::map<Ints, std::string> constants_, shapes_;
-  std::set<std::string> taken_;
+  std::map<Ints, std::string> constants_, numbers_, shapes_;
+  std::set<std::string> end_names_;
 };
 
 }  // namespace lowering::tosa
@@ -15048,7 +15950,10 @@ inline lowering::Tensor stored_like(Value x, const Scalar& number) {
                                      lowering::detail::range_of(q->storage));
 }
 
-inline std::string zero_of(Value x, Writer& w) { return w.constant(stored_like(x, 0)); }
+inline std::string zero_of(Value x, Writer& w) {
+  const SharedQuantization& q = x.type().quantization;
+  return w.number(q ? q->zero_points[0] : 0, x.type().storage());
+}
 
 inline ElementType accumulator_of(const Node& node) {
   if (!node.result().type().quantization) return ElementType::Float32;
@@ -15303,7 +16208,7 @@ struct BeyondEthosU55 : Form<AnyOp> {
     if (node.is<FixedPointDiv>()) return "cannot divide, which a softmax needs";
     if (is_any<MatMul, Table>(node) && node.operand(0).type().storage() != DType::Int8)
       return detail::text({"has ", node.op().name, " in int8 only"});
-    if (const auto* pool = std::any_cast<NhwcPool2dArgs>(&node.erased_args())) {
+    if (const auto* pool = node.args_if<NhwcPool2dArgs>()) {
       if (pool->kernel_size[0] > 256 || product(pool->kernel_size) > largest)
         return "has no pool higher than 256, or of more than 65536 cells";
       const bool is_padded_average = node.is<NhwcAvgPool2d>() && !detail::all_are(pool->padding, 0);
@@ -15450,6 +16355,7 @@ List<Target> stock_targets() {
 // From archives to a file, for any target and any registry. convert.hpp adds the stock ones.
 
 #include <chrono>
+#include <deque>
 #include <map>
 
 
@@ -15461,16 +16367,105 @@ List<Target> stock_targets() {
 
 // ---- include/lowering/pt2/zip.hpp
 // Reads the directory of a zip archive, zip64 included. A stored entry is a window on the archive: nothing is copied.
-//
-// Deflated entries need zlib: define LOWERING_WITH_ZLIB and link it. They are inflated into memory.
 
-#include <map>
 #include <string>
+#include <unordered_map>
+
+
+// ---- include/lowering/pt2/inflater.hpp
+// Inflates the deflated entries of one archive. That needs zlib: define LOWERING_WITH_ZLIB and link it.
+//
+// The first few megabytes stay in memory and the rest goes to a temporary file, so memory does not grow with the model.
 
 
 #ifdef LOWERING_WITH_ZLIB
 #include <zlib.h>
 #endif
+
+namespace lowering::detail {
+
+struct Deflated {
+  std::string name;
+  SharedStorage packed;
+  Int size, checksum;
+};
+
+#ifdef LOWERING_WITH_ZLIB
+
+/// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
+inline void inflate_entry(const Deflated& entry, const std::function<void(ByteSpan)>& take) {
+  constexpr Int block = 1 << 18;
+  z_stream stream{};
+  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_streamp)> ends_the_stream(&stream, &inflateEnd);
+  Bytes input;
+  Bytes output = Bytes::of_length(std::min(block, entry.size + 1));
+  uLong checksum = 0;
+  Int read = 0, written = 0;
+  for (int status = Z_OK; status != Z_STREAM_END;) {
+    if (stream.avail_in == 0) {
+      input = entry.packed->read(read, std::min(block, entry.packed->size() - read));
+      read += input.length();
+      stream.next_in = reinterpret_cast<Bytef*>(input.data());
+      stream.avail_in = static_cast<uInt>(input.size());
+    }
+    stream.next_out = reinterpret_cast<Bytef*>(output.data());
+    stream.avail_out = static_cast<uInt>(output.size());
+    status = inflate(&stream, Z_NO_FLUSH);
+    const ByteSpan made(output.data(), output.size() - stream.avail_out);
+    written += std::ssize(made);
+    require((status == Z_OK || status == Z_STREAM_END) && written <= entry.size,
+            {"the compressed entry ", entry.name, " is damaged"});
+    checksum = crc32(checksum, reinterpret_cast<const Bytef*>(made.data()), static_cast<uInt>(made.size()));
+    take(made);
+  }
+  require(written == entry.size && static_cast<Int>(checksum) == entry.checksum,
+          {"the compressed entry ", entry.name, " is damaged"});
+}
+
+#else
+
+inline void inflate_entry(const Deflated& entry, const std::function<void(ByteSpan)>& /*take*/) {
+  fail({entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
+}
+
+#endif
+
+class Inflater {
+ public:
+  explicit Inflater(Int archive_size) : limit_(limits::inflated_bytes + limits::inflation * archive_size) {}
+
+  SharedStorage operator()(const Deflated& entry) {
+    require(
+        entry.size >= 0 && entry.size <= limit_ - total_,
+        {entry.name, " claims to inflate to ", entry.size, " bytes, past the limit of ", limit_, " for this archive"});
+    total_ += entry.size;
+    return held_ + entry.size <= most_held ? into_memory(entry) : into_file(entry);
+  }
+
+ private:
+  static constexpr Int most_held = 16 << 20;
+
+  SharedStorage into_memory(const Deflated& entry) {
+    held_ += entry.size;
+    Bytes bytes;
+    inflate_entry(entry, [&](ByteSpan part) { bytes.append(part.data(), std::ssize(part)); });
+    return std::make_shared<MemoryStorage>(std::move(bytes));
+  }
+
+  SharedStorage into_file(const Deflated& entry) {
+    if (!file_) file_ = std::make_shared<TemporaryStorage>();
+    const Int start = file_->size();
+    inflate_entry(entry, [&](ByteSpan part) { file_->append(part); });
+    return std::make_shared<StoragePart>(file_, start, entry.size);
+  }
+
+  Int limit_;
+  Int total_ = 0, held_ = 0;
+  std::shared_ptr<TemporaryStorage> file_;
+};
+
+}  // namespace lowering::detail
 
 namespace lowering::detail {
 
@@ -15504,32 +16499,12 @@ class ByteCursor {
   const char* what_;
 };
 
-inline Bytes inflated([[maybe_unused]] const Storage& packed, Int size, const std::string& name) {
-  require(
-      size >= 0 && size <= limits::inflated_bytes && size / 1100 <= packed.size(),  // deflate packs 1032 to 1 at best
-      {name, " claims to inflate to ", size, " bytes; the limit is ", limits::inflated_bytes});
-#ifdef LOWERING_WITH_ZLIB
-  Bytes input = packed.read(0, std::min(packed.size(), 2 * limits::inflated_bytes - 1));
-  Bytes output = Bytes::filled(size + 1, {});
-  z_stream stream{};
-  stream.next_in = reinterpret_cast<Bytef*>(input.data());
-  stream.avail_in = static_cast<uInt>(input.size());
-  stream.next_out = reinterpret_cast<Bytef*>(output.data());
-  stream.avail_out = static_cast<uInt>(output.size());
-  const bool whole =
-      inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 1;
-  inflateEnd(&stream);
-  require(whole, {"the compressed entry ", name, " is damaged"});
-  output.pop_back();
-  return output;
-#else
-  fail({name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
-#endif
-}
-
 class Zip {
  public:
-  explicit Zip(SharedStorage file) : file_(std::move(file)) {
+  /// A zip inside another shares that one's limits.
+  explicit Zip(SharedStorage file, const Zip* outer = nullptr)
+      : file_(std::move(file)),
+        inflate_(outer != nullptr ? outer->inflate_ : std::make_shared<Inflater>(file_->size())) {
     const Bytes directory = read_directory();
     for (ByteCursor cursor(directory, "the zip directory"); !cursor.at_end();) read_entry(cursor);
   }
@@ -15540,10 +16515,12 @@ class Zip {
   const List<std::string>& names() const { return names_; }
 
   /// Each entry is opened once, so that views of it share their storage.
-  SharedStorage open(const std::string& name) {
+  SharedStorage open(const std::string& name, Int most_bytes = INT64_MAX) {
     const auto found = entries_.find(name);
     require(found != entries_.end(), {"the archive has no entry ", name});
     Entry& entry = found->second;
+    require(std::max(entry.size, entry.packed_size) <= most_bytes,
+            {name, " is past the limit of ", most_bytes, " bytes"});
     if (entry.opened) return entry.opened;
 
     const Bytes header = file_->read(entry.header_offset, 30);
@@ -15554,8 +16531,7 @@ class Zip {
     require((entry.flags & 1) == 0, {name, " is encrypted"});
     require(entry.method == stored || entry.method == deflated,
             {name, " uses compression method ", entry.method, "; only deflate is read"});
-    entry.opened =
-        entry.method == stored ? packed : std::make_shared<MemoryStorage>(inflated(*packed, entry.size, name));
+    entry.opened = entry.method == stored ? packed : (*inflate_)({name, packed, entry.size, entry.checksum});
     return entry.opened;
   }
 
@@ -15564,7 +16540,7 @@ class Zip {
   static constexpr Int in_zip64_field = 0xffffffff;
 
   struct Entry {
-    Int flags, method, packed_size, size, header_offset;
+    Int flags, method, checksum, packed_size, size, header_offset;
     SharedStorage opened;
   };
 
@@ -15594,7 +16570,8 @@ class Zip {
     cursor.take(4);  // versions
     entry.flags = cursor.number(2);
     entry.method = cursor.number(2);
-    cursor.take(8);  // time and checksum
+    cursor.take(4);  // time
+    entry.checksum = cursor.number(4);
     entry.packed_size = cursor.number(4);
     entry.size = cursor.number(4);
     const Int name_length = cursor.number(2);
@@ -15620,7 +16597,8 @@ class Zip {
   }
 
   SharedStorage file_;
-  std::map<std::string, Entry> entries_;
+  std::shared_ptr<Inflater> inflate_;
+  std::unordered_map<std::string, Entry> entries_;
   List<std::string> names_;
 };
 
@@ -15679,8 +16657,7 @@ inline LazyTensor read_npy(const SharedStorage& file) {
   const Ints shape = npy_shape(npy_field(header, "'shape'", '(', ')'));
   if (npy_field(header, "'fortran_order'", ':', ',').find("True") == std::string_view::npos)
     return {data, dtype, shape, contiguous_strides(shape)};
-  const Ints strides = contiguous_strides({shape.rbegin(), shape.rend()});
-  return {data, dtype, shape, {strides.rbegin(), strides.rend()}};
+  return {data, dtype, shape, contiguous_strides(shape.reversed()).reversed()};
 }
 
 }  // namespace detail
@@ -15718,6 +16695,7 @@ inline List<NamedTensor> read_npz(const std::filesystem::path& path) {
 // ---- include/lowering/pt2/archive.hpp
 // A .pt2 archive: finds the program and its weights, wherever the PyTorch that saved it put them.
 
+#include <deque>
 #include <unordered_map>
 
 
@@ -15884,7 +16862,7 @@ class Unpickler {
   List<Object*> pop_many(Int count) {
     require(count >= 0 && count <= stack_.length(), {"the pickled weights are damaged"});
     List<Object*> popped = stack_.last(count);
-    stack_.erase(stack_.end() - count, stack_.end());
+    stack_.truncate(stack_.length() - count);
     return popped;
   }
 
@@ -15906,7 +16884,7 @@ class Unpickler {
     Object& container = top();
     require(container.kind == Kind::Sequence || container.kind == Kind::Dictionary,
             {"the pickled weights are damaged"});
-    container.items.insert(container.items.end(), items.begin(), items.end());
+    container.items.append(items);
   }
 
   void remember(Int slot) { memo_[slot] = &top(); }
@@ -15971,14 +16949,13 @@ class Unpickler {
 };
 
 /// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.
-inline NamedTensors read_saved_tensors(const SharedStorage& file) {
-  Zip zip(file);
+inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
+  Zip zip(archive.open(entry), &archive);
   const auto pickle = std::find_if(zip.names().begin(), zip.names().end(),
                                    [](const std::string& name) { return name.ends_with("/data.pkl"); });
   require(pickle != zip.names().end(), {"the saved weights have no data.pkl"});
   const std::string folder = pickle->substr(0, pickle->rfind('/')) + "/data/";
-  const SharedStorage program = zip.open(*pickle);
-  require(program->size() <= limits::pickle_bytes, {"a pickle is past the limit of ", limits::pickle_bytes, " bytes"});
+  const SharedStorage program = zip.open(*pickle, limits::pickle_bytes);
   return Unpickler(program->read(0, program->size()), [&](const std::string& key) { return zip.open(folder + key); })
       .read();
 }
@@ -16002,6 +16979,11 @@ inline NamedTensors read_saved_tensors(const SharedStorage& file) {
 
 namespace lowering::detail {
 
+class Json;
+
+template <>
+inline constexpr Int kept_inline<Json> = 6;
+
 class Json {
  public:
   Json(const rapidjson::Value& value, std::string_view name) : value_(&value), name_(name) {}
@@ -16024,12 +17006,7 @@ class Json {
     return *found;
   }
 
-  List<Json> members() const {
-    expect(value_->IsObject(), "an object");
-    List<Json> all;
-    for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
-    return all;
-  }
+  List<Json> members() const;
 
   /// The schema writes a union as an object with one member, whose name is the kind.
   Json choice() const {
@@ -16038,13 +17015,7 @@ class Json {
   }
 
   bool is_list() const { return value_->IsArray(); }
-  List<Json> items() const {
-    expect(is_list(), "a list");
-    List<Json> all;
-    all.reserve(value_->Size());
-    for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
-    return all;
-  }
+  List<Json> items() const;
 
   std::string_view string() const {
     expect(value_->IsString(), "a string");
@@ -16081,15 +17052,28 @@ class Json {
   std::string_view name_;
 };
 
+inline List<Json> Json::members() const {
+  expect(value_->IsObject(), "an object");
+  List<Json> all;
+  for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
+  return all;
+}
+
+inline List<Json> Json::items() const {
+  expect(is_list(), "a list");
+  List<Json> all;
+  for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
+  return all;
+}
+
 /// Parses without recursion, so no depth of nesting can overflow the stack.
 class JsonDocument {
  public:
   JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
-    require(source.size() <= limits::json_bytes,
-            {name_, " is past the limit of ", limits::json_bytes, " bytes of JSON"});
-    std::byte* text = text_.reserve(source.size() + 1);
+    constexpr Int padding = 32;  // with RAPIDJSON_SSE2, the parser reads whole vectors
+    std::byte* text = text_.reserve(source.size() + padding);
     source.read(0, source.size(), text);
-    text[source.size()] = std::byte{0};
+    std::fill_n(text + source.size(), padding, std::byte{0});
     constexpr unsigned flags =
         rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
     if (document_.ParseInsitu<flags>(reinterpret_cast<char*>(text)).HasParseError()) {
@@ -16251,29 +17235,33 @@ class Archive {
     if (programs.empty()) fail_as_foreign(zip_);
     require(programs.size() == 1,
             {"the archive holds several programs (", join(programs), "); save each with torch.export.save"});
-    documents_.emplace_back(*zip_.open(programs[0]), programs[0]);
+    read_document(programs[0]);
+  }
+
+  Json read_document(const std::string& name) {
+    return documents_.emplace_back(*zip_.open(name, limits::json_bytes), name).root();
   }
 
   void index_weights(const std::string& kind, const std::string& oldest_name) {
     const std::string folder = root_ + "data/" + kind + "/";
     if (const std::string config = folder + model_ + "_" + kind + "_config.json"; zip_.has(config)) {
-      const Json entries = documents_.emplace_back(*zip_.open(config), config).root()["config"];
+      const Json entries = read_document(config)["config"];
       for (const Json& entry : entries.members()) described_.emplace(entry.name(), std::pair(folder, entry));
     }
     for (const std::string& saved : {folder + model_ + ".pt", root_ + oldest_name}) {
-      if (zip_.has(saved) && zip_.open(saved)->size() > 0) pickled_.merge(read_saved_tensors(zip_.open(saved)));
+      if (zip_.has(saved) && zip_.open(saved)->size() > 0) pickled_.merge(read_saved_tensors(zip_, saved));
     }
   }
 
   LazyTensor open_weight(const std::string& folder, const Json& entry) {
-    const SharedStorage storage = zip_.open(folder + std::string(entry["path_name"].string()));
+    const std::string path = folder + std::string(entry["path_name"].string());
     if (entry["use_pickle"].boolean()) {
-      const NamedTensors saved = read_saved_tensors(storage);
+      const NamedTensors saved = read_saved_tensors(zip_, path);
       require(saved.size() == 1, {"it is not a plain tensor"});
       return saved.begin()->second;
     }
     const Json meta = entry["tensor_meta"];
-    return {storage, dtype_of(meta), hints_of(meta["sizes"]), hints_of(meta["strides"]),
+    return {zip_.open(path), dtype_of(meta), hints_of(meta["sizes"]), hints_of(meta["strides"]),
             hint_of(meta["storage_offset"])};
   }
 
@@ -16294,8 +17282,8 @@ class Archive {
 // How each PyTorch operator is spelled in our ops.
 
 #include <functional>
-#include <map>
 #include <string>
+#include <unordered_map>
 
 
 namespace lowering {
@@ -16344,10 +17332,34 @@ enum class Aliasing : std::uint8_t {
   IfPossible,   ///< as reshape and contiguous: the recorded strides tell
 };
 
+namespace detail {
+
+/// A spelling of any Args is stored as this type, and cast back by the one function that knows its Args.
+using ErasedSpelling = void (*)();
+
+template <class Args, class Result>
+Values call_spelling(ErasedSpelling spell, const Speller& b) {
+  return Values{reinterpret_cast<Result (*)(const Args&, const Speller&)>(spell)(b.arguments<Args>(), b)};
+}
+
+template <class Op>
+Values spell_as_node(const typename Op::Args& args, const Speller& b) {
+  return b.make_all<Op>(args);
+}
+
 struct Spelling {
-  std::function<Values(const Speller&)> spell;
+  Values (*call)(ErasedSpelling, const Speller&) = nullptr;  ///< null for an operator that is refused
+  ErasedSpelling erased = nullptr;
   Aliasing aliasing = Aliasing::Never;
+  std::string refusal = {};
+
+  Values spell(const Speller& b) const {
+    require(call != nullptr, {refusal});
+    return call(erased, b);
+  }
 };
+
+}  // namespace detail
 
 class Registry {
  public:
@@ -16355,7 +17367,7 @@ class Registry {
   /// overloads. In-place and `_copy` variants follow by themselves.
   template <class Args, class Result>
   void add(std::string_view names, Result (*spell)(const Args&, const Speller&), Aliasing aliasing = Aliasing::Never) {
-    insert(names, {[spell](const Speller& b) { return Values{spell(b.arguments<Args>(), b)}; }, aliasing});
+    insert(names, &detail::call_spelling<Args, Result>, reinterpret_cast<detail::ErasedSpelling>(spell), aliasing);
   }
 
   /// The same, for a lambda without captures.
@@ -16368,16 +17380,15 @@ class Registry {
   /// An operator that is one node, whose Args has the operator's argument names.
   template <class Op>
   void add(std::string_view names) {
-    add(names, [](const typename Op::Args& args, const Speller& b) { return b.make_all<Op>(args); });
+    add(names, &detail::spell_as_node<Op>);
   }
 
   /// Operators that cannot be converted, with what to tell the user.
   void refuse(std::string_view names, const std::string& reason) {
-    insert(names, {[reason](const Speller&) -> Values { fail({reason}); }});
-    for (const std::string& name : split(names)) refused_.push_back(name);
+    for (std::string& name : split(names)) spellings_[std::move(name)] = {.refusal = reason};
   }
 
-  const Spelling* find(const std::string& op, const std::string& overload) const {
+  const detail::Spelling* find(const std::string& op, const std::string& overload) const {
     auto found = spellings_.find(op + "." + overload);
     if (found == spellings_.end()) found = spellings_.find(op);
     return found != spellings_.end() ? &found->second : nullptr;
@@ -16387,8 +17398,9 @@ class Registry {
   List<std::string> names() const {
     List<std::string> all;
     for (const auto& [name, spelling] : spellings_) {
-      if (!refused_.contains(name)) all.push_back(name);
+      if (spelling.call != nullptr) all.push_back(name);
     }
+    std::sort(all.begin(), all.end());
     return all;
   }
 
@@ -16406,12 +17418,12 @@ class Registry {
     return each;
   }
 
-  void insert(std::string_view names, const Spelling& spelling) {
-    for (const std::string& name : split(names)) spellings_[name] = spelling;
+  void insert(std::string_view names, decltype(detail::Spelling::call) call, detail::ErasedSpelling spell,
+              Aliasing aliasing) {
+    for (std::string& name : split(names)) spellings_[std::move(name)] = {call, spell, aliasing};
   }
 
-  std::map<std::string, Spelling> spellings_;
-  List<std::string> refused_;
+  std::unordered_map<std::string, detail::Spelling> spellings_;
 };
 
 }  // namespace lowering
@@ -16484,7 +17496,7 @@ class Aliases {
     Slot* slot = fresh(value);
     for (; value != parent->value; value = value.node().operand(0)) {
       require(value.node().operand_count() > 0, {"the view does not come from its operand"});
-      slot->steps.insert(slot->steps.begin(), &value.node());
+      slot->steps = slot->steps.inserting(0, &value.node());
     }
     slot->parent = parent;
     slot->root = parent->root;
@@ -16716,7 +17728,9 @@ class Scope {
  public:
   Scope(const Json& graph, Symbols& symbols, Aliases& aliases) : symbols_(&symbols), aliases_(&aliases) {
     for (const char* table : {"tensor_values", "sym_int_values"}) {
-      for (const Json& entry : graph[table].members()) records_.emplace(entry.name(), entry);
+      const List<Json> records = graph[table].members();
+      entries_.reserve(entries_.size() + records.size());
+      for (const Json& record : records) entries_.emplace(record.name(), Entry{record});
     }
   }
 
@@ -16724,18 +17738,20 @@ class Scope {
 
   /// What the archive recorded of a tensor or a size.
   Json record(std::string_view name) const {
-    const auto found = records_.find(name);
-    require(found != records_.end(), {"the archive is malformed: nothing describes '", name, "'"});
-    return found->second;
+    const auto found = entries_.find(name);
+    if (found == entries_.end() || !found->second.record)
+      fail({"the archive is malformed: nothing describes '", name, "'"});
+    return *found->second.record;
   }
   Type recorded_type(std::string_view name) const { return symbols_->type(record(name)); }
 
-  void define(std::string_view name, Slot* slot) { slots_[name] = slot; }
+  void define(std::string_view name, Slot* slot) { entries_[name].slot = slot; }
 
   Slot* slot(std::string_view name) const {
-    const auto found = slots_.find(name);
-    require(found != slots_.end(), {"the archive is malformed: '", name, "' is used before it is defined"});
-    return found->second;
+    const auto found = entries_.find(name);
+    require(found != entries_.end() && found->second.slot != nullptr,
+            {"the archive is malformed: '", name, "' is used before it is defined"});
+    return found->second.slot;
   }
 
   Value read(Slot* slot) const {
@@ -16751,10 +17767,14 @@ class Scope {
   }
 
  private:
+  struct Entry {
+    std::optional<Json> record;
+    Slot* slot = nullptr;
+  };
+
   Symbols* symbols_;
   Aliases* aliases_;
-  std::unordered_map<std::string_view, Json> records_;
-  std::unordered_map<std::string_view, Slot*> slots_;
+  std::unordered_map<std::string_view, Entry> entries_;
 };
 
 /// The names of the tensors in an argument, which may be one, a list, or something else.
@@ -16769,7 +17789,7 @@ inline List<std::string_view> tensor_names(const Json& argument) {
 
 inline List<std::string_view> tensor_names(const List<Json>& arguments) {
   List<std::string_view> names;
-  for (const Json& argument : arguments) names = std::move(names) + tensor_names(argument);
+  for (const Json& argument : arguments) names.append(tensor_names(argument));
   return names;
 }
 
@@ -16789,8 +17809,12 @@ class ArgumentReader {
   void operator()(Scalar* field) const { *field = scalar(); }
   void operator()(bool* field) const { *field = scalar().real() != 0; }
   void operator()(double* field) const { *field = scalar().real(); }
-  void operator()(Size* field) const { *field = whole_number(); }
-  void operator()(Int* field) const { *field = whole_number().fixed(); }
+  /// No axis is longer than the bound, so a slice's "to the end" means the same under it.
+  void operator()(Size* field) const {
+    *field = whole_number();
+    if (field->is_fixed()) *field = std::clamp(field->fixed(), -limits::tensor_elements, limits::tensor_elements);
+  }
+  void operator()(Int* field) const { *field = within(limits::argument, whole_number()).fixed(); }
 
   void operator()(DType* field) const {
     expect(is("as_scalar_type"));
@@ -16805,13 +17829,15 @@ class ArgumentReader {
   void operator()(Shape* field) const {
     if (is("as_none")) return;
     *field = value_.is_list() ? Shape{} : Shape{whole_number()};
-    if (!value_.is_list()) return;
-    for (const Json& each : value_.items()) field->push_back(is("as_sym_ints") ? scope_->size(each) : each.integer());
+    for (const Json& each : value_.is_list() ? value_.items() : List<Json>{})
+      field->push_back(is("as_sym_ints") ? scope_->size(each) : each.integer());
+    for (const Size& size : *field) within(limits::tensor_elements, size);
   }
 
   void operator()(Ints* field) const {
     Shape sizes = to_shape(*field);
     (*this)(&sizes);
+    for (const Size& size : sizes) within(limits::argument, size);
     *field = fixed(sizes);
   }
 
@@ -16855,6 +17881,13 @@ class ArgumentReader {
              "' is a Python number computed at run time; keep it a tensor instead of calling item()"});
     expect(false);
     return {};
+  }
+
+  /// So that the sum or the product of two arguments cannot overflow.
+  Size within(Int limit, const Size& number) const {
+    require(number.hint() >= -limit && number.hint() <= limit,
+            {"its argument '", name_, "' has ", number, ", which is past the limit of ", limit});
+    return number;
   }
 
   Size whole_number() const {
@@ -17007,9 +18040,10 @@ class GraphImporter {
       const Json record = scope_.record(call.first_operand());
       return Placement{hint_of(record["storage_offset"]), hints_of(record["strides"])};
     };
-    const Values values = target.spelling->spell(Speller(call.b, recorded_types(call), read, placement));
+    const Types recorded = recorded_types(call);
+    const Values values = target.spelling->spell(Speller(call.b, recorded, read, placement));
     if (target.writes()) return write_in_place(call, values);
-    check_results(call, values);
+    check_results(recorded, values);
     for (Int i = 0; i < values.length(); ++i) {
       Aliases& aliases = scope_.aliases();
       Slot* const base = base_of(call, target.aliasing(), i);
@@ -17019,8 +18053,11 @@ class GraphImporter {
 
   /// The tensor that a result is a view of, or null.
   Slot* base_of(const Call& call, Aliasing aliasing, Int result) const {
-    if (aliasing == Aliasing::EachOperand)
-      return scope_.slot(tensor_names(call.arguments()).at(static_cast<std::size_t>(result)));
+    if (aliasing == Aliasing::EachOperand) {
+      const List<std::string_view> operands = tensor_names(call.arguments());
+      require(result < operands.length(), {"it has more results than operands"});
+      return scope_.slot(operands[result]);
+    }
     const bool is_view = aliasing == Aliasing::Always || (aliasing == Aliasing::IfPossible && shares_memory(call));
     return is_view ? scope_.slot(call.first_operand()) : nullptr;
   }
@@ -17031,14 +18068,13 @@ class GraphImporter {
     require(values.size() == 1 && agree(values[0].shape(), type.shape),
             {"its result does not fit the tensor that it writes to"});
     values[0] = cast(call.b, values[0], type.dtype);
-    check_results(call, values);
+    check_results(recorded_types(call), values);
     scope_.aliases().write(call.b, slot, values[0]);
     scope_.define(call.results[0], slot);
   }
 
   /// A rule of ours that disagrees with PyTorch is caught here.
-  void check_results(const Call& call, const Values& values) const {
-    const Types recorded = recorded_types(call);
+  static void check_results(const Types& recorded, const Values& values) {
     require(values.size() == recorded.size(),
             {"PyTorch has ", recorded.size(), " results, but we have ", values.size()});
     for (Int i = 0; i < values.length(); ++i) {
@@ -17144,12 +18180,12 @@ class GraphImporter {
   }
 
   static Values without_constants(Values values) {
-    std::erase_if(values, &is_constant);
+    values.erase_if(&is_constant);
     return values;
   }
 
   void define_results(const Call& call, const Values& values) {
-    check_results(call, values);
+    check_results(recorded_types(call), values);
     for (Int i = 0; i < values.length(); ++i) scope_.define(call.results[i], scope_.aliases().fresh(values[i]));
   }
 
@@ -17289,6 +18325,10 @@ class ProgramImporter {
 
   void define_weight(Port& weight) {
     const LazyTensor data = archive_->weight(weight.key);
+    repeated_ += std::min(std::max<Int>(data.count() - data.stored_count(), 0), limits::tensor_elements);
+    require(repeated_ <= limits::repeated_elements,
+            {"the weight ", weight.key, " repeats its elements, past the limit of ", limits::repeated_elements,
+             "; expand it in forward()"});
     const Type type{data.dtype(), to_shape(data.shape())};
     const Type recorded = scope().recorded_type(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
@@ -17356,6 +18396,7 @@ class ProgramImporter {
   Names state_;
   List<Port> inputs_, weights_;
   std::set<std::string> output_names_;
+  Int repeated_ = 0;
 };
 
 /// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
@@ -17598,7 +18639,7 @@ class RoundingLosses {
 inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const Samples& samples = {},
                                    const Observers& observers = {}) {
   constexpr double tolerance = 1e-3;
-  Graph imported = graph.clone();
+  Graph imported = clone(graph);
   PassResult result = lowering(graph, observers);
   // 0 and 1 are valid as indices and as masks.
   const Tensors inputs = samples.empty() ? random_inputs(imported, 0, 1) : samples.inputs(imported, 0);
@@ -17684,7 +18725,7 @@ inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) 
   for (FixedDim& dim : dims) {
     if (dim.input.starts_with(program + "/")) dim.input.erase(0, program.size() + 1);
   }
-  std::erase_if(dims, [](const FixedDim& dim) { return dim.input.find('/') != std::string::npos; });
+  dims.erase_if([](const FixedDim& dim) { return dim.input.find('/') != std::string::npos; });
   return dims;
 }
 
@@ -18172,7 +19213,8 @@ inline Value spell_lcm(const PairArgs& args, const Speller& b) {
   return as_recorded(b, abs(quotient(args.self, common) * args.other));
 }
 
-inline void add_division(Registry& r) {
+template <class Deferred = void>
+void add_division(Registry& r) {
   r.add("div divide true_divide", &spell_div);
   r.add("floor_divide", &divided<&Division::floored>);
   r.add("fmod", &divided<&Division::fmod>);
@@ -18246,7 +19288,8 @@ Value spell_shift(const PairArgs& args, const Speller& b) {
   return as_recorded(b, where(fits, shifted, left ? x * 0 : -cast(x < 0, working)));
 }
 
-inline void add_bits(Registry& r) {
+template <class Deferred = void>
+void add_bits(Registry& r) {
   r.add("bitwise_and __and__", &spell_bitwise_and);
   r.add("bitwise_or __or__", &bit_by_bit<LogicalOr>);
   r.add("bitwise_xor __xor__", &bit_by_bit<NotEqual>);
@@ -18321,7 +19364,7 @@ inline Value spell_squeeze(const SqueezeArgs& args, const Speller& b) {
   Ints axes = wrap_axes(args.dim.value_or(iota(rank)), rank);
   // With --dim a size can be 1 that PyTorch took to be more, and so kept.
   if (b.recorded().rank() == rank) return args.self;
-  std::erase_if(axes, [&](Int axis) { return args.self.size(axis) != 1; });
+  axes.erase_if([&](Int axis) { return args.self.size(axis) != 1; });
   return reshape(b, args.self, args.self.shape().picked(other_axes(axes, rank)));
 }
 
@@ -18411,9 +19454,13 @@ inline Values split_into(AnyBuilder b, Value x, Int axis, const Shape& sizes) {
   return parts;
 }
 
+inline Int checked_parts(Int count) {
+  require(count >= 0 && count <= limits::parts, {"it would make ", count, " parts, and the limit is ", limits::parts});
+  return count;
+}
+
 inline Values split_evenly(AnyBuilder b, Value x, Int axis, const Size& each) {
-  const Int count = x.size(axis) == 0 ? 1 : ceil_div(x.size(axis), each).hint();
-  require(count > 0 && count <= limits::nodes, {"it cannot make ", count, " parts"});
+  const Int count = x.size(axis) == 0 ? 1 : checked_parts(ceil_div(x.size(axis), each).hint());
   return split_into(b, x, axis, Shape::filled(count - 1, each) + Shape{x.size(axis) - each * (count - 1)});
 }
 
@@ -18431,7 +19478,7 @@ struct ChunkArgs {
 
 inline Values unbind(AnyBuilder b, Value x, Int axis) {
   Values parts;
-  for (Int i = 0; i < x.size(axis).fixed(); ++i) parts.push_back(select(b, x, axis, i));
+  for (const Int i : iota(checked_parts(x.size(axis).fixed()))) parts.push_back(select(b, x, axis, i));
   return parts;
 }
 
@@ -18446,7 +19493,8 @@ inline Value spell_convert(const ConvertArgs& args, const Speller& b) {
   return as_dtype(b, args.self, args.other ? args.other->dtype() : args.dtype);
 }
 
-inline void add_views(Registry& r) {
+template <class Deferred = void>
+void add_views(Registry& r) {
   constexpr Aliasing view = Aliasing::Always;
   r.add("view.default _unsafe_view", &spell_view, view);
   r.add("reshape", &spell_view, Aliasing::IfPossible);
@@ -18531,7 +19579,7 @@ inline Values in_common_dtype(AnyBuilder b, Values parts) {
 
 inline Value spell_cat(const CatArgs& args, const Speller& b) {
   Values parts = in_common_dtype(b, args.tensors);
-  std::erase_if(parts, [](Value part) { return part.shape() == Shape{0}; });  // PyTorch lets these have any rank
+  parts.erase_if([](Value part) { return part.shape() == Shape{0}; });  // PyTorch lets these have any rank
   return parts.empty() ? full(b, {0}, 0, b.recorded().dtype) : cat(b, parts, args.dim);
 }
 
@@ -18625,7 +19673,8 @@ inline Value spell_pixel_shuffle(const PixelShuffleArgs& args, const Speller& b)
   return reshape(b, permute(b, blocks, {0, 1, 4, 2, 5, 3}), batch + Shape{channels, height * r, width * r});
 }
 
-inline void add_assembly(Registry& r) {
+template <class Deferred = void>
+void add_assembly(Registry& r) {
   r.add("cat concat concatenate", &spell_cat);
   r.add("stack",
         [](const CatArgs& args, const Speller& b) { return stack(b, in_common_dtype(b, args.tensors), args.dim); });
@@ -18735,7 +19784,8 @@ inline Value spell_named_padding(const Conv2DPaddingArgs& args, const Speller& b
                          .groups = args.groups});
 }
 
-inline void add_convolutions(Registry& r) {
+template <class Deferred = void>
+void add_convolutions(Registry& r) {
   r.add("conv1d conv2d conv3d convolution _convolution",
         [](const ConvolutionArgs& args, const Speller& b) { return convolution(b, args); });
   r.add<Conv2dPadding>("conv2d.padding");
@@ -18863,7 +19913,7 @@ struct SwapAxesArgs {
 
 inline Value spell_reversed_axes(const SelfArgs& args, const Speller& b) {
   const Ints axes = iota(args.self.rank());
-  return permute(b, args.self, {axes.rbegin(), axes.rend()});
+  return permute(b, args.self, axes.reversed());
 }
 
 struct Rot90Args {
@@ -18907,7 +19957,8 @@ inline Value spell_channel_shuffle(const ChannelShuffleArgs& args, const Speller
   return reshape(b, transpose(b, grouped, 1, 2), args.self.shape());
 }
 
-inline void add_stacking(Registry& r) {
+template <class Deferred = void>
+void add_stacking(Registry& r) {
   r.add("hstack", &spell_hstack);
   r.add("vstack row_stack", [](const TensorsArgs& args, const Speller& b) {
     return spell_cat({spell_each_at_least<2>(args, b), 0}, b);
@@ -18925,7 +19976,8 @@ inline void add_stacking(Registry& r) {
   r.add("channel_shuffle native_channel_shuffle", &spell_channel_shuffle);
 }
 
-inline void add_arranging_views(Registry& r) {
+template <class Deferred = void>
+void add_arranging_views(Registry& r) {
   constexpr Aliasing view = Aliasing::Always;
   r.add("atleast_1d.default", &spell_at_least<1>, view);
   r.add("atleast_2d.default", &spell_at_least<2>, view);
@@ -19067,7 +20119,8 @@ Value spell_triangle(const TriangleArgs& args, const Speller& b) {
   return where(b, b.make<Keeps>({numbers, number(b, args.diagonal, DType::Int32)}), args.self, 0);
 }
 
-inline void add_factories(Registry& r) {
+template <class Deferred = void>
+void add_factories(Registry& r) {
   // An uninitialised tensor may hold anything, so zeros will do.
   r.add(
       "zeros zeros_like new_zeros empty empty_like new_empty empty_strided new_empty_strided empty_permuted "
@@ -19178,7 +20231,8 @@ Value spell_triangle_indices(const TriangleIndicesArgs& args, const Speller& b) 
   return reshape(b, b.integers(rows + columns, b.recorded().dtype), {2, rows.length()});
 }
 
-inline void add_diagonals(Registry& r) {
+template <class Deferred = void>
+void add_diagonals(Registry& r) {
   r.add("diagonal", &spell_diagonal, Aliasing::Always);
   r.add(
       "linalg_diagonal",
@@ -19326,7 +20380,8 @@ struct MaskedFillArgs {
   Operand value;
 };
 
-inline void add_elementwise(Registry& r) {
+template <class Deferred = void>
+void add_elementwise(Registry& r) {
   r.add("exp", &float_function<Exp>);
   r.add("expm1 special_expm1", &float_function<Expm1>);
   r.add("log", &float_function<Log>);
@@ -19561,7 +20616,8 @@ inline Value spell_logit(const LogitArgs& args, const Speller& b) {
   return as_recorded(b, log(x / (1 - x)));
 }
 
-inline void add_functions(Registry& r) {
+template <class Deferred = void>
+void add_functions(Registry& r) {
   r.add("log1p special_log1p", &of_real<log1p>);
   r.add("log2", &spell_logarithm<2>);
   r.add("log10", &spell_logarithm<10>);
@@ -19714,7 +20770,8 @@ inline Value spell_rrelu(const RreluArgs& args, const Speller& b) {
   return b.make<LeakyRelu>({args.self, (args.lower + args.upper) / 2});
 }
 
-inline void add_activations(Registry& r) {
+template <class Deferred = void>
+void add_activations(Registry& r) {
   r.add("relu", [](const SelfArgs& args, const Speller& b) { return spell_clamp({args.self, 0, {}}, b); });
   r.add("relu6", [](const SelfArgs& args, const Speller& b) { return spell_clamp({args.self, 0, 6}, b); });
   r.add("hardtanh", [](const HardTanhArgs& args, const Speller& b) {
@@ -19869,18 +20926,19 @@ inline Value spell_attention(const AttentionArgs& args, const Speller& b) {
     const Value visible = less_equal(b, diagonal_numbers(b, scores.size(-2), scores.size(-1)), 0);
     scores = add(b, scores, additive_mask(b, visible, dtype));
   }
-  if (args.attn_mask) scores = add(b, scores, additive_mask(b, *args.attn_mask, dtype));
-  const Value weights = b.make<Softmax>({scores, -1});
-  const Value attended = matmul(b, weights, with_all_heads(args.value));
-  if (!args.attn_mask) return attended;
+  const auto attend = [&](Value masked) {
+    return matmul(b, b.make<Softmax>({masked, -1}), with_all_heads(args.value));
+  };
+  if (!args.attn_mask) return attend(scores);
 
-  // A query that may see nothing gets zeros, where softmax gives NaN.
   const Value mask = with_an_axis(b, *args.attn_mask);
   const Value visible = mask.dtype() == DType::Bool ? mask : not_equal(b, mask, -infinity);
-  return where(b, b.make<Any>({visible, Ints{-1}, true}), attended, 0);
+  const OpenedMask opened(b, additive_mask(b, mask, dtype), b.make<Any>({visible, Ints{-1}, true}));
+  return mul(b, attend(add(b, scores, opened.mask)), opened.gate);
 }
 
-inline void add_matrices(Registry& r) {
+template <class Deferred = void>
+void add_matrices(Registry& r) {
   r.add("matmul linalg_matmul mm bmm mv dot vdot", [](const ProductArgs& args, const Speller& b) {
     return matmul(b, args.self, first_given({args.other, args.mat2, args.vec, args.tensor}));
   });
@@ -19918,12 +20976,12 @@ struct Labelled {
 };
 
 inline Ints those_in(Ints labels, const Ints& others) {
-  std::erase_if(labels, [&](Int label) { return !others.contains(label); });
+  labels.erase_if([&](Int label) { return !others.contains(label); });
   return labels;
 }
 
 inline Ints those_not_in(Ints labels, const Ints& others) {
-  std::erase_if(labels, [&](Int label) { return others.contains(label); });
+  labels.erase_if([&](Int label) { return others.contains(label); });
   return labels;
 }
 
@@ -19936,7 +20994,7 @@ inline Labelled with_distinct_labels(AnyBuilder b, Labelled x) {
     if (first < axis) x.labels = x.labels.dropping(axis);
   }
   Ints kept = x.labels;
-  std::erase_if(kept, [&](Int label) { return x.sizes_of({label})[0] == 1; });
+  kept.erase_if([&](Int label) { return x.sizes_of({label})[0] == 1; });
   return {reshape(b, x.value, x.sizes_of(kept)), kept};
 }
 
@@ -20065,7 +21123,8 @@ inline Value spell_kron(const LikeArgs& args, const Speller& b) {
   return contract_all(b, {left, {args.other, iota(2 * rank - args.other.rank(), 2 * rank)}}, interleaved);
 }
 
-inline void add_einsum(Registry& r) {
+template <class Deferred = void>
+void add_einsum(Registry& r) {
   r.add("einsum", &spell_einsum);
   r.add("tensordot", &spell_tensordot);
   r.add("inner", &spell_inner);
@@ -20216,7 +21275,8 @@ inline Value spell_cosine_similarity(const CosineArgs& args, const Speller& b) {
   return as_recorded(b, sum(first * direction(args.x2), {args.dim}));
 }
 
-inline void add_distances(Registry& r) {
+template <class Deferred = void>
+void add_distances(Registry& r) {
   r.add("linalg_vector_norm norm frobenius_norm", &spell_vector_norm);
   r.add("linalg_norm.default", &spell_any_norm);
   r.add("linalg_matrix_norm.default", &spell_matrix_norm);
@@ -20374,7 +21434,8 @@ inline Value scatter_slices(const IndexCopyArgs& args, AnyBuilder b, const std::
                  args.self.shape());
 }
 
-inline void add_indexing(Registry& r) {
+template <class Deferred = void>
+void add_indexing(Registry& r) {
   r.add("index _unsafe_index",
         [](const IndexArgs& args, const Speller& b) { return AdvancedIndex(b, args.self, args.indices).read(b); });
   r.add("index_put _unsafe_index_put", &spell_index_put);
@@ -20499,6 +21560,8 @@ inline Value spell_masked_scatter(const MaskedScatterArgs& args, const Speller& 
 
 /// `bins` + 1 edges over `range`, or if that is empty, over the data. Data of one value gets `margin` on each side.
 inline Value even_edges(AnyBuilder b, Value x, Int bins, const Reals& range, double margin) {
+  require(bins > 0 && bins < limits::table_elements,
+          {"it takes from 1 to ", limits::table_elements - 1, " bins, not ", bins});
   const bool is_given = range.size() == 2;
   const Formula least = is_given ? cast(range[0], x.dtype()) : reduced<Amin>(x);
   const Formula most = is_given ? cast(range[1], x.dtype()) : reduced<Amax>(x);
@@ -20549,7 +21612,8 @@ inline Values spell_histogram(const HistogramArgs& args, const Speller& b) {
   return {(args.density ? totals / sum(totals) / differences(b, edges, 0) : totals)(b), edges};
 }
 
-inline void add_searching(Registry& r) {
+template <class Deferred = void>
+void add_searching(Registry& r) {
   r.add("searchsorted bucketize", &spell_searchsorted);
   r.add("isin", &spell_isin);
   r.add("repeat_interleave", &spell_repeat_interleave);
@@ -20679,7 +21743,8 @@ Value spell_quantile(const QuantileArgs& args, const Speller& b) {
   return shaped_as_recorded(b, move_axis(b, interpolated()(b), -1, 0));
 }
 
-inline void add_sorting(Registry& r) {
+template <class Deferred = void>
+void add_sorting(Registry& r) {
   r.add("sort", &spell_sort);
   r.add("argsort", [](const SortArgs& args, const Speller& b) { return spell_sort(args, b)[1]; });
   r.add("msort", [](const SelfArgs& args, const Speller& b) { return spell_sort({args.self, 0, false, {}}, b)[0]; });
@@ -20846,7 +21911,8 @@ inline Value spell_max_unpool(const UnpoolArgs& args, const Speller& b) {
                                                     merge_axes(b, args.self, first, rank)}));
 }
 
-inline void add_scatters(Registry& r) {
+template <class Deferred = void>
+void add_scatters(Registry& r) {
   r.add("scatter scatter_reduce", &spell_scatter);
   r.add("scatter_add", [](const ScatterElementsArgs& args, const Speller& b) {
     return spell_scatter({args.self, args.dim, args.index, args.src, 0, "sum"}, b);
@@ -20931,7 +21997,8 @@ inline Value spell_one_hot(const OneHotArgs& args, const Speller& b) {
   return as_recorded(b, equal(label, arange(b, b.recorded().shape.back())));
 }
 
-inline void add_embeddings(Registry& r) {
+template <class Deferred = void>
+void add_embeddings(Registry& r) {
   r.add("embedding",
         [](const EmbeddingArgs& args, const Speller& b) { return gather(b, args.weight, 0, args.indices); });
   r.add("embedding_bag", &spell_embedding_bag<true>);
@@ -21106,7 +22173,8 @@ inline Value spell_poisson_nll_loss(const PoissonLossArgs& args, const Speller& 
   return reduced_loss(b, args.full ? losses + stirling : losses, args.reduction);
 }
 
-inline void add_losses(Registry& r) {
+template <class Deferred = void>
+void add_losses(Registry& r) {
   r.add("l1_loss", &spell_loss<l1_loss>);
   r.add("mse_loss", &spell_loss<mse_loss>);
   r.add("smooth_l1_loss", &spell_loss<smooth_l1_loss>);
@@ -21223,7 +22291,8 @@ inline Values spell_weight_norm(const WeightNormArgs& args, const Speller& b) {
   return {mul(b, args.v, div(b, args.g, norm)), norm};
 }
 
-inline void add_norms(Registry& r) {
+template <class Deferred = void>
+void add_norms(Registry& r) {
   r.add("batch_norm", &spell_batch_norm);
   r.add("native_batch_norm _native_batch_norm_legit _native_batch_norm_legit_no_training", &spell_native_batch_norm);
   r.refuse("_native_batch_norm_legit_functional",
@@ -21306,7 +22375,8 @@ struct PaddingArgs {
   Shape padding;
 };
 
-inline void add_padding(Registry& r) {
+template <class Deferred = void>
+void add_padding(Registry& r) {
   r.add("pad constant_pad_nd", &spell_pad);
   r.add("reflection_pad1d reflection_pad2d reflection_pad3d", [](const PaddingArgs& args, const Speller& b) {
     return spell_pad({args.self, args.padding, "reflect"}, b);
@@ -21390,7 +22460,8 @@ inline Value spell_col2im(const PatchArgs& args, const Speller& b) {
   return shaped_as_recorded(b, overlap_and_add(b, rows, 1, window[0], image[0]));
 }
 
-inline void add_patches(Registry& r) {
+template <class Deferred = void>
+void add_patches(Registry& r) {
   r.add("unfold", &spell_unfold, Aliasing::Always);
   r.add("im2col", &spell_im2col);
   r.add("col2im", &spell_col2im);
@@ -21477,7 +22548,8 @@ struct HeavisideArgs {
   Value self, values;
 };
 
-inline void add_pointwise(Registry& r) {
+template <class Deferred = void>
+void add_pointwise(Registry& r) {
   r.add("sign sgn", &spell_sign);
   r.add("signbit", &of_real<has_sign_bit>);
   r.add("copysign", &of_reals<copysign>);
@@ -21602,7 +22674,8 @@ Values spell_adaptive_max_pool(const AdaptiveAvgPool2dArgs& args, const Speller&
   return {best, cast(b, place, DType::Int64)};
 }
 
-inline void add_pools(Registry& r) {
+template <class Deferred = void>
+void add_pools(Registry& r) {
   r.add<MaxPool1d>("max_pool1d");
   r.add<MaxPool2d>("max_pool2d");
   r.add<MaxPool3d>("max_pool3d");
@@ -21748,7 +22821,8 @@ Values spell_cell(const CellArgs<Hidden>& args, const Speller& b) {
   return cell(b, from_input, linear(b, state[0], args.w_hh, args.b_hh), state);
 }
 
-inline void add_recurrent(Registry& r) {
+template <class Deferred = void>
+void add_recurrent(Registry& r) {
   r.add("lstm.input", &spell_recurrent<lstm_cell, Values>);
   r.add("gru.input", &spell_recurrent<gru_cell, Value>);
   r.add("rnn_tanh.input", &spell_recurrent<tanh_cell, Value>);
@@ -21767,7 +22841,8 @@ inline void add_recurrent(Registry& r) {
 
 namespace lowering::detail::aten {
 
-inline void add_refusals(Registry& r) {
+template <class Deferred = void>
+void add_refusals(Registry& r) {
   r.refuse(
       "rand rand_like randn randn_like randint randint_like randperm random bernoulli binomial multinomial normal "
       "normal_functional uniform exponential poisson cauchy geometric log_normal _standard_gamma _sample_dirichlet",
@@ -21914,7 +22989,8 @@ Value spell_resampled(const UpsampleArgs& args, const Speller& b) {
   return as_recorded(b, x);
 }
 
-inline void add_resizing(Registry& r) {
+template <class Deferred = void>
+void add_resizing(Registry& r) {
   r.add("upsample_nearest1d upsample_nearest2d upsample_nearest3d", &spell_nearest<false>);
   r.add("_upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d", &spell_nearest<true>);
   r.add("upsample_linear1d upsample_bilinear2d upsample_trilinear3d", &spell_linear_resize);
@@ -22035,7 +23111,8 @@ inline Value spell_affine_grid(const AffineGridArgs& args, const Speller& b) {
   return shaped_as_recorded(b, transpose(b, linear(b, args.theta, points, {})));
 }
 
-inline void add_sampling(Registry& r) {
+template <class Deferred = void>
+void add_sampling(Registry& r) {
   r.add("grid_sampler grid_sampler_2d grid_sampler_3d", &spell_grid_sample);
   r.add("affine_grid_generator", &spell_affine_grid);
 }
@@ -22130,11 +23207,12 @@ inline Value spell_logsumexp(const ReduceArgs& args, const Speller& b) {
 inline Value spell_sum_to_size(const ViewArgs& args, const Speller& b) {
   const Shape kept = with_rank(args.size, std::max(args.size.length(), args.self.rank()));
   Ints axes = iota(args.self.rank());
-  std::erase_if(axes, [&](Int axis) { return kept[axis] != 1; });
+  axes.erase_if([&](Int axis) { return kept[axis] != 1; });
   return shaped_as_recorded(b, reduce<Sum>(b, as_recorded(b, args.self), axes));
 }
 
-inline void add_reductions(Registry& r) {
+template <class Deferred = void>
+void add_reductions(Registry& r) {
   r.add("sum", &spell_accumulate<Sum>);
   r.add("prod", &spell_accumulate<Prod>);
   r.add("mean", &spell_accumulate<MeanDim>);
@@ -22214,6 +23292,7 @@ inline Value spell_diff(const DiffArgs& args, const Speller& b) {
   if (args.prepend) parts = Values{*args.prepend} + parts;
   if (args.append) parts.push_back(*args.append);
   Value x = cat(b, in_common_dtype(b, parts), args.dim);
+  require(args.n <= limits::unrolled_steps, {"n=", args.n, " is past the limit of ", limits::unrolled_steps});
   for (Int i = 0; i < args.n && x.size(args.dim) != 0; ++i) x = differences(b, x, args.dim);
   return x;
 }
@@ -22275,7 +23354,8 @@ Values spell_gradient(const GradientArgs<Spacing>& args, const Speller& b) {
   return all;
 }
 
-inline void add_scans(Registry& r) {
+template <class Deferred = void>
+void add_scans(Registry& r) {
   r.add("cumsum", &spell_cumsum);
   r.add("cumprod", &spell_cumprod);
   r.add("logcumsumexp", [](const DimArgs& args, const Speller& b) {
@@ -22343,7 +23423,8 @@ struct AsStridedScatterArgs {
   std::optional<Int> storage_offset;
 };
 
-inline void add_strided(Registry& r) {
+template <class Deferred = void>
+void add_strided(Registry& r) {
   r.add("as_strided", &spell_as_strided, Aliasing::Always);
   r.add("as_strided_scatter", [](const AsStridedScatterArgs& args, const Speller& b) {
     const Value view = spell_as_strided({args.self, args.size, args.stride, args.storage_offset}, b);
@@ -22356,7 +23437,9 @@ inline void add_strided(Registry& r) {
 namespace lowering {
 
 /// A host adds its own operators to this.
-inline Registry aten_registry() {
+/// It is a template, as each family's list is, so that only a program that calls it compiles the spellings' readers.
+template <class Deferred = void>
+Registry aten_registry() {
   using namespace detail::aten;
   Registry registry;
   add_elementwise(registry);
@@ -22485,7 +23568,7 @@ inline std::string dot_string(std::string_view raw) {
 /// The nodes that a channels-last op reaches through ops that follow its layout.
 inline std::set<const Node*> channels_last_region(const Nodes& nodes) {
   Nodes pending = nodes;
-  std::erase_if(pending, [](const Node* node) { return !wants_channels_last(*node); });
+  pending.erase_if([](const Node* node) { return !wants_channels_last(*node); });
   std::set<const Node*> region(pending.begin(), pending.end());
   while (!pending.empty()) {
     Nodes neighbours = pending.back()->users();

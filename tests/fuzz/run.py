@@ -86,6 +86,8 @@ def fuzz(name: str, seconds: int) -> bool:
     for number, seed in enumerate(SEEDS[name]()):
         (corpus / f"seed{number}").write_bytes(seed)
     options = [f"-max_total_time={seconds}", "-timeout=30", f"-artifact_prefix={BUILD}/{name}-"]
+    if name == "convert":
+        options.append("-entropic=0")  # with this much code, keeping that schedule takes most of the time
     with log.open("w") as file:
         command = [BUILD / "tests" / "fuzz" / f"fuzz_{name}", *options, corpus]
         done = subprocess.run(command, stderr=file, env=os.environ | QUICK_SANITIZERS)

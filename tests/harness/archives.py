@@ -73,3 +73,25 @@ def pickled_weights(config: dict) -> bytes:
 
     items = b"".join(plain(name) + rebuilt(weight) for name, weight in config["config"].items())
     return b"\x80\x02ccollections\nOrderedDict\n)R(" + items + b"u."
+
+
+def one_operator(path: Path, operator: str, results: list[list[int]], **arguments) -> Path:
+    """A program of one node. An argument is a float32 input, given as a tuple of sizes, or is in PyTorch's schema."""
+
+    def tensor(name: str) -> dict:
+        return {"as_tensor": {"name": name}}
+
+    operands = {name: sizes for name, sizes in arguments.items() if isinstance(sizes, tuple)}
+    outputs = {f"result_{index}": sizes for index, sizes in enumerate(results)}
+    inputs = [{"name": name, "arg": tensor(name) if name in operands else given} for name, given in arguments.items()]
+    node = {"target": f"torch.ops.aten.{operator}", "inputs": inputs, "outputs": list(map(tensor, outputs))}
+    tensors = {
+        name: {"dtype": 7, "sizes": [{"as_int": n} for n in sizes]} for name, sizes in (operands | outputs).items()
+    }
+    signature = {
+        "input_specs": [{"user_input": {"arg": tensor(name)}} for name in operands],
+        "output_specs": [{"user_output": {"arg": tensor(name)}} for name in outputs],
+    }
+    module = {"graph": {"nodes": [node], "tensor_values": tensors, "sym_int_values": {}}, "signature": signature}
+    program = {"graph_module": module, "range_constraints": {}, "schema_version": {"major": 8, "minor": 20}}
+    return write_zip(path, {"archive_format": b"pt2", PROGRAM: json.dumps(program).encode()})

@@ -36,7 +36,7 @@ def test_a_quantized_program_is_integer_between_its_ends(convert, target):
     assert census.is_integer(census.operators(path), outputs=1)
 
 
-@pytest.mark.parametrize("target", filter(runnable, FORMATS))
+@pytest.mark.parametrize("target", list(filter(runnable, FORMATS)))
 @pytest.mark.parametrize(("scheme", "tolerance"), [("int8", 0.04), ("int16", 0.01)])
 def test_calibrating_a_float_program(convert, samples_of, target, scheme, tolerance):
     path = convert("cnn", "--quantize", scheme, "--calibrate", samples_of("cnn"), "--require-integer", target=target)

@@ -61,7 +61,7 @@ inline void require_no_problems(const List<Problem>& problems) {
   throw Error(detail::printable(detail::text(message)));
 }
 
-[[gnu::cold, gnu::noinline]] inline void detail::fail_out_of_range(Int index, Int length) {
+inline void detail::fail_out_of_range(Int index, Int length) {
   fail({"its ranks or arguments do not fit together: position ", index, " is asked of a list of ", length});
 }
 

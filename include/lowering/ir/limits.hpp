@@ -13,14 +13,15 @@ inline constexpr std::int64_t pickle_bytes = 64LL << 20;  ///< not counting the 
 inline constexpr std::int64_t inflated_bytes = 1LL
                                                << 30;  ///< of all compressed entries, beyond what `inflation` allows
 inline constexpr std::int64_t inflation = 8;           ///< times the size of the archive
-inline constexpr std::int64_t computed_bytes = 2LL << 30;   ///< of all the constants that folding and decomposing make
-inline constexpr std::int64_t size_text = 1 << 14;          ///< characters of one symbolic size
-inline constexpr std::int64_t tensor_elements = 1LL << 40;  ///< of any tensor
-inline constexpr std::int64_t memory_elements = 1LL << 28;  ///< of a tensor that has to be held in memory
-inline constexpr std::int64_t table_elements = 1LL << 24;   ///< of an index table or mask that a decomposition makes
+inline constexpr std::int64_t computed_bytes = 512LL << 20;  ///< of all the constants that folding and decomposing make
+inline constexpr std::int64_t size_text = 1 << 14;           ///< characters of one symbolic size
+inline constexpr std::int64_t tensor_elements = 1LL << 40;   ///< of any tensor
+inline constexpr std::int64_t memory_elements = 1LL << 28;   ///< of a tensor that has to be held in memory
+inline constexpr std::int64_t table_elements = 1LL << 24;    ///< of an index table or mask that a decomposition makes
 inline constexpr std::int64_t repeated_elements = 1LL
                                                   << 28;  ///< that all weights may have beyond what the archive stores
 inline constexpr std::int64_t unrolled_steps = 4096;      ///< of a loop that a decomposition spells out
+inline constexpr std::int64_t parts = 1 << 16;            ///< that one operator splits a tensor into
 inline constexpr std::int64_t argument = 1LL << 31;  ///< the magnitude of a stride, a count or another whole argument
 inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
 

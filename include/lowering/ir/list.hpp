@@ -41,7 +41,7 @@ class InlineRoom<Item, 0> {
   Item* address() { return nullptr; }
 };
 
-[[noreturn]] inline void fail_out_of_range(Int index, Int length);  // in error.hpp
+[[noreturn, gnu::cold]] inline void fail_out_of_range(Int index, Int length);  // in error.hpp
 
 template <class Iterator>
 concept IsIterator = requires(Iterator position) { *++position; };

@@ -96,7 +96,11 @@ class ArgumentReader {
   void operator()(Scalar* field) const { *field = scalar(); }
   void operator()(bool* field) const { *field = scalar().real() != 0; }
   void operator()(double* field) const { *field = scalar().real(); }
-  void operator()(Size* field) const { *field = whole_number(); }
+  /// No axis is longer than the bound, so a slice's "to the end" means the same under it.
+  void operator()(Size* field) const {
+    *field = whole_number();
+    if (field->is_fixed()) *field = std::clamp(field->fixed(), -limits::tensor_elements, limits::tensor_elements);
+  }
   void operator()(Int* field) const { *field = within(limits::argument, whole_number()).fixed(); }
 
   void operator()(DType* field) const {

@@ -31,7 +31,9 @@ struct FoldConstants {
     if (is_any<DequantizePerTensor, DequantizePerChannel, WidenWeights>(node)) return decline();
 
     Values constants;
-    for (const Tensor& result : evaluate_checked(node, b)) constants.push_back(b.constant(result));
+    // A quantized weight is smaller than what the archive holds, so it does not count against the limit.
+    for (const Tensor& result : evaluate_checked(node, b))
+      constants.push_back(must_fold ? b.constant(LazyTensor(result)) : b.constant(result));
     return constants;
   }
 

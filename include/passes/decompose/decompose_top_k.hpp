@@ -15,6 +15,7 @@ struct DecomposeTopK {
 
   static constexpr Int most_picks = 512;
   static constexpr Int picks_worth_a_network = 64;
+  static constexpr Int longest_network = 1 << 18;
 
   Values operator()(Match<TopK> top, Builder<emits> b) const {
     const Value x = top->self;
@@ -27,7 +28,8 @@ struct DecomposeTopK {
   static Value best_positions(Builder<emits> b, Value keys, Int k) {
     const bool can_count = (element_count(keys.shape()) * keys.size(-1)).hint() <= limits::table_elements;
     if (can_count && k > 4) return by_counting(b, keys, k);
-    if (k > picks_worth_a_network && keys.size(-1).is_fixed()) return by_network(b, keys, k);
+    const bool can_sort = keys.size(-1).is_fixed() && keys.size(-1).fixed() <= longest_network;
+    if (k > picks_worth_a_network && can_sort) return by_network(b, keys, k);
     require(k <= most_picks, {"it would take ", k, " rounds on this target, and the limit is ", most_picks});
     return by_picking(b, keys, k);
   }
@@ -63,6 +65,7 @@ struct DecomposeTopK {
   /// Batcher's bitonic sort, in log2(n)^2 / 2 rounds. Positions break ties, which also keeps the padding last.
   static Value by_network(Builder<emits> b, Value keys, Int k) {
     const Int length = keys.size(-1).fixed();
+
     const auto padded = static_cast<Int>(std::bit_ceil(static_cast<std::uint64_t>(length)));
     keys = pad_axis(b, keys, -1, 0, padded - length, worst_key(keys.dtype()));
     Value position = expand(b, arange(b, padded), keys.shape());

@@ -54,6 +54,7 @@ inline Value spell_diff(const DiffArgs& args, const Speller& b) {
   if (args.prepend) parts = Values{*args.prepend} + parts;
   if (args.append) parts.push_back(*args.append);
   Value x = cat(b, in_common_dtype(b, parts), args.dim);
+  require(args.n <= limits::unrolled_steps, {"n=", args.n, " is past the limit of ", limits::unrolled_steps});
   for (Int i = 0; i < args.n && x.size(args.dim) != 0; ++i) x = differences(b, x, args.dim);
   return x;
 }

@@ -106,6 +106,8 @@ inline Value spell_masked_scatter(const MaskedScatterArgs& args, const Speller& 
 
 /// `bins` + 1 edges over `range`, or if that is empty, over the data. Data of one value gets `margin` on each side.
 inline Value even_edges(AnyBuilder b, Value x, Int bins, const Reals& range, double margin) {
+  require(bins > 0 && bins < limits::table_elements,
+          {"it takes from 1 to ", limits::table_elements - 1, " bins, not ", bins});
   const bool is_given = range.size() == 2;
   const Formula least = is_given ? cast(range[0], x.dtype()) : reduced<Amin>(x);
   const Formula most = is_given ? cast(range[1], x.dtype()) : reduced<Amax>(x);

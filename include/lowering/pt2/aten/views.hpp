@@ -142,9 +142,13 @@ inline Values split_into(AnyBuilder b, Value x, Int axis, const Shape& sizes) {
   return parts;
 }
 
+inline Int checked_parts(Int count) {
+  require(count >= 0 && count <= limits::parts, {"it would make ", count, " parts, and the limit is ", limits::parts});
+  return count;
+}
+
 inline Values split_evenly(AnyBuilder b, Value x, Int axis, const Size& each) {
-  const Int count = x.size(axis) == 0 ? 1 : ceil_div(x.size(axis), each).hint();
-  require(count > 0 && count <= limits::nodes, {"it cannot make ", count, " parts"});
+  const Int count = x.size(axis) == 0 ? 1 : checked_parts(ceil_div(x.size(axis), each).hint());
   return split_into(b, x, axis, Shape::filled(count - 1, each) + Shape{x.size(axis) - each * (count - 1)});
 }
 
@@ -162,7 +166,7 @@ struct ChunkArgs {
 
 inline Values unbind(AnyBuilder b, Value x, Int axis) {
   Values parts;
-  for (Int i = 0; i < x.size(axis).fixed(); ++i) parts.push_back(select(b, x, axis, i));
+  for (const Int i : iota(checked_parts(x.size(axis).fixed()))) parts.push_back(select(b, x, axis, i));
   return parts;
 }
 
