@@ -474,7 +474,7 @@ class InlineRoom<Item, 0> {
   Item* address() { return nullptr; }
 };
 
-[[noreturn]] inline void fail_out_of_range(Int index, Int length);  // in error.hpp
+[[noreturn, gnu::cold]] inline void fail_out_of_range(Int index, Int length);  // in error.hpp
 
 template <class Iterator>
 concept IsIterator = requires(Iterator position) { *++position; };
@@ -877,7 +877,7 @@ inline void require_no_problems(const List<Problem>& problems) {
   throw Error(detail::printable(detail::text(message)));
 }
 
-[[gnu::cold, gnu::noinline]] inline void detail::fail_out_of_range(Int index, Int length) {
+inline void detail::fail_out_of_range(Int index, Int length) {
   fail({"its ranks or arguments do not fit together: position ", index, " is asked of a list of ", length});
 }
 
@@ -1154,8 +1154,8 @@ class Size {
     return offset_;
   }
 
-  Int hint() const { return evaluate(nullptr); }
-  Int evaluate(const Bindings& bindings) const { return evaluate(&bindings); }
+  Int hint() const { return is_fixed() ? offset_ : evaluate(nullptr); }
+  Int evaluate(const Bindings& bindings) const { return is_fixed() ? offset_ : evaluate(&bindings); }
   Range range() const;
 
   /// The expression is offset() plus the sum of terms().
@@ -1163,15 +1163,14 @@ class Size {
   List<detail::Term> terms() const { return terms_ ? *terms_ : List<detail::Term>{}; }
 
   friend Size operator+(const Size& a, const Size& b) {
-    const Int offset = detail::checked_add(a.offset_, b.offset_);
-    return a.is_fixed() && b.is_fixed() ? Size(offset) : Size(offset, a.terms() + b.terms());
+    return a.is_fixed() && b.is_fixed() ? Size(detail::checked_add(a.offset_, b.offset_)) : add(a, b);
   }
-  friend Size operator-(const Size& a, const Size& b) { return a + b * -1; }
+  [[gnu::noinline]] friend Size operator-(const Size& a, const Size& b) { return a + b * -1; }
   friend Size operator*(const Size& a, const Size& b) {
     return a.is_fixed() && b.is_fixed() ? Size(detail::checked_mul(a.offset_, b.offset_)) : multiply(a, b);
   }
   friend bool operator==(const Size& a, const Size& b) {
-    return a.offset_ == b.offset_ && (a.terms_ == b.terms_ || (a - b).is_fixed());
+    return a.offset_ == b.offset_ && (a.terms_ == b.terms_ || have_same_terms(a, b));
   }
 
   friend Size floor_div(const Size& a, const Size& b);
@@ -1180,9 +1179,12 @@ class Size {
   friend std::string to_string(const Size& size);
 
  private:
-  Size(Int offset, List<detail::Term> terms);
+  [[gnu::cold]] Size(Int offset, List<detail::Term> terms);
   explicit Size(detail::Atom atom);
-  static Size multiply(const Size& a, const Size& b);
+  // Symbolic sizes are rare, so their arithmetic stays out of line, where it is compiled once.
+  [[gnu::cold]] static Size add(const Size& a, const Size& b);
+  [[gnu::cold]] static Size multiply(const Size& a, const Size& b);
+  [[gnu::cold]] static bool have_same_terms(const Size& a, const Size& b) { return (a - b).is_fixed(); }
   std::optional<Size> divided_exactly(const detail::Term& divisor) const;
   Int evaluate(const Bindings* bindings) const;
 
@@ -1252,6 +1254,10 @@ inline Size Size::symbol(std::string name, Int hint, Range range) {
   return Size(detail::Atom{detail::Atom::Kind::Symbol, std::move(name), range, hint});
 }
 
+inline Size Size::add(const Size& a, const Size& b) {
+  return {detail::checked_add(a.offset_, b.offset_), a.terms() + b.terms()};
+}
+
 inline Size Size::multiply(const Size& a, const Size& b) {
   List<detail::Term> products;
   for (const detail::Term& left : a.terms() + List<detail::Term>{{a.offset_, {}, {}}}) {
@@ -1263,7 +1269,6 @@ inline Size Size::multiply(const Size& a, const Size& b) {
 }
 
 inline Int Size::evaluate(const Bindings* bindings) const {
-  if (is_fixed()) return offset_;
   Int sum = offset_;
   for (const detail::Term& term : *terms_) {
     Int value = term.coefficient;
@@ -3212,32 +3217,6 @@ class Graph {
   List<State> states_;
 };
 
-/// Something of each value of a graph, such as its counterpart in another. References to items stay valid.
-template <class Item>
-class ValueMap {
- public:
-  Item& operator[](Value value) {
-    pages_.extend_to(value.id() / page_length + 1);
-    List<Item>& page = pages_[value.id() / page_length];
-    page.extend_to(page_length);
-    return page[value.id() % page_length];
-  }
-
-  List<Item> of(const Values& values) {
-    List<Item> found;
-    for (const Value value : values) found.push_back((*this)[value]);
-    return found;
-  }
-
-  void set(const Node& node, const List<Item>& results) {
-    for (Int index = 0; index < results.length(); ++index) (*this)[node.result(index)] = results[index];
-  }
-
- private:
-  static constexpr Int page_length = 64;
-  List<List<Item>> pages_;
-};
-
 inline Nodes Graph::order() const {
   Nodes ordered;
   List<char> seen = List<char>::filled(id_limit(), 0);
@@ -3274,6 +3253,40 @@ inline Nodes all_nodes(const Graph& graph) {
 struct EntryPoint {
   std::string name;
   const Graph* graph;
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/ir/value_map.hpp
+// A table with an item for each value of a graph.
+
+
+namespace lowering {
+
+/// An item starts with its default value. References to items stay valid.
+template <class Item>
+class ValueMap {
+ public:
+  Item& operator[](Value value) {
+    pages_.extend_to(value.id() / page_length + 1);
+    List<Item>& page = pages_[value.id() / page_length];
+    page.extend_to(page_length);
+    return page[value.id() % page_length];
+  }
+
+  List<Item> of(const Values& values) {
+    List<Item> found;
+    for (const Value value : values) found.push_back((*this)[value]);
+    return found;
+  }
+
+  void set(const Node& node, const List<Item>& results) {
+    for (Int index = 0; index < results.length(); ++index) (*this)[node.result(index)] = results[index];
+  }
+
+ private:
+  static constexpr Int page_length = 64;
+  List<List<Item>> pages_;
 };
 
 }  // namespace lowering
@@ -6594,13 +6607,18 @@ class Blobs {
 // Where a serialized model goes.
 
 
+// ---- include/lowering/ir/files.hpp
+// Files as the library uses them: one to read, one for scratch, and one that appears whole or not at all.
+
+#include <chrono>
+#include <functional>
+
+
 // ---- include/lowering/ir/os.hpp
 // Every call to the operating system. POSIX has a fast path; elsewhere, or with LOWERING_PORTABLE, streams do the job.
 
 #include <cerrno>
-#include <chrono>
 #include <filesystem>
-#include <functional>
 #include <string>
 #include <system_error>
 
@@ -6725,6 +6743,12 @@ class File {
 
 #endif
 
+}  // namespace lowering::detail
+
+#undef LOWERING_DETAIL_POSIX
+
+namespace lowering::detail {
+
 class FileStorage final : public Storage {
  public:
   explicit FileStorage(Path path) : path_(std::move(path)) {
@@ -6829,8 +6853,6 @@ class PendingFile {
 };
 
 }  // namespace lowering::detail
-
-#undef LOWERING_DETAIL_POSIX
 
 namespace lowering {
 
@@ -11126,149 +11148,9 @@ struct AbsorbTransposes {
 // How the axes of a node's operands and result hang together, and the node with those axes in another order.
 
 
-// ---- include/passes/layout/layout_solver.hpp
-// Chooses an axis order for each site (an op) so that few bytes are transposed between them.
-//
-// A tensor pays its bytes for each order, beyond the first, in which its sites want it. One move offers every site in
-// reach an alternative that fits some existing order, and a minimum cut decides which of them take it. With two layouts
-// in play that is exact. With more, moves repeat while they pay, so the result is never worse than the start.
+// ---- include/passes/layout/layout_sites.hpp
+// The layout problem as data: tensors, and the sites (ops) that read or write them in some order of their axes.
 
-#include <algorithm>
-#include <optional>
-#include <queue>
-
-
-// ---- include/passes/layout/index_set.hpp
-// A set of small numbers, for work that touches a few items of a large graph many times over.
-
-
-namespace lowering::detail {
-
-/// Distinct numbers below a limit, in the order of their arrival. Emptying it costs only what it held.
-class IndexSet {
- public:
-  explicit IndexSet(Int limit) : places_(Ints::filled(limit, absent)) {}
-
-  bool contains(Int index) const { return places_[index] != absent; }
-  Int place_of(Int index) const { return places_[index]; }
-  const Ints& members() const { return members_; }
-
-  /// False if it was there.
-  bool insert(Int index) {
-    if (contains(index)) return false;
-    places_[index] = members_.length();
-    members_.push_back(index);
-    return true;
-  }
-
-  void clear() {
-    for (const Int index : members_) places_[index] = absent;
-    members_.clear();
-  }
-
- private:
-  static constexpr Int absent = -1;
-  Ints places_, members_;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/passes/layout/min_cut.hpp
-// The minimum cut of a directed graph, by Dinic's algorithm, without recursion.
-
-
-namespace lowering::detail {
-
-class MinCut {
- public:
-  static constexpr Int source = 0, sink = 1, first_vertex = 2;
-  static constexpr Int unbounded = Int{1} << 62;
-
-  explicit MinCut(Int vertices = 0) : first_edge_(Ints::filled(first_vertex + vertices, none)) {}
-
-  Int add_vertex() {
-    first_edge_.push_back(none);
-    return first_edge_.length() - 1;
-  }
-
-  /// Costs `capacity` if `from` ends on the source's side and `to` on the sink's.
-  void add_edge(Int from, Int to, Int capacity) {
-    if (from == to) return;
-    edges_.push_back({to, capacity, std::exchange(first_edge_[from], edges_.length())});
-    edges_.push_back({from, 0, std::exchange(first_edge_[to], edges_.length())});
-  }
-
-  /// Returns the cost. Of equally cheap cuts, it takes the one with the fewest vertices on the sink's side.
-  Int solve() {
-    Int flow = 0;
-    for (measure_distances(); on_sink_side(source); measure_distances()) flow += saturate_shortest_paths();
-    return flow;
-  }
-
-  bool on_sink_side(Int vertex) const { return distance_[vertex] != none; }
-
- private:
-  static constexpr Int none = -1;
-
-  struct Edge {
-    Int to, room, next;  // an edge's reverse is its index ^ 1
-  };
-
-  /// From each vertex to the sink, along edges with room.
-  void measure_distances() {
-    distance_ = Ints::filled(first_edge_.length(), none);
-    distance_[sink] = 0;
-    Ints queue{sink};
-    for (Int head = 0; head < queue.length(); ++head) {
-      for (Int edge = first_edge_[queue[head]]; edge != none; edge = edges_[edge].next) {
-        const Int from = edges_[edge].to;
-        if (edges_[edge ^ 1].room == 0 || distance_[from] != none) continue;
-        distance_[from] = distance_[queue[head]] + 1;
-        queue.push_back(from);
-      }
-    }
-  }
-
-  Int saturate_shortest_paths() {
-    Ints untried = first_edge_;
-    Ints path;
-    Int flow = 0;
-    while (true) {
-      const Int at = path.empty() ? source : edges_[path.back()].to;
-      if (at == sink) {
-        flow += push_along(std::exchange(path, {}));
-        continue;
-      }
-      Int& edge = untried[at];
-      while (edge != none && (edges_[edge].room == 0 || distance_[edges_[edge].to] != distance_[at] - 1))
-        edge = edges_[edge].next;
-      if (edge != none) {
-        path.push_back(edge);
-      } else if (path.empty()) {
-        return flow;
-      } else {
-        distance_[at] = none;  // a dead end
-        path.pop_back();
-      }
-    }
-  }
-
-  Int push_along(const Ints& path) {
-    Int amount = unbounded;
-    for (const Int edge : path) amount = std::min(amount, edges_[edge].room);
-    for (const Int edge : path) {
-      edges_[edge].room -= amount;
-      edges_[edge ^ 1].room += amount;
-    }
-    return amount;
-  }
-
-  Ints first_edge_;
-  List<Edge> edges_;
-  Ints distance_;
-};
-
-}  // namespace lowering::detail
 
 namespace lowering::detail {
 
@@ -11310,290 +11192,6 @@ struct LayoutSite {
 struct LayoutTensor {
   List<char> is_unit;  ///< by axis. Moving such an axis costs only a reshape.
   Int transpose_cost;
-};
-
-class LayoutSolver {
- public:
-  /// If `thrifty`, a move that adds transposes must halve their bytes. Each is an operator that delegates must
-  /// schedule.
-  LayoutSolver(List<LayoutTensor> tensors, List<LayoutSite> sites, bool thrifty = false)
-      : thrifty_(thrifty),
-        tensors_(std::move(tensors)),
-        sites_(std::move(sites)),
-        members_(List<List<Member>>::filled(tensors_.length(), {})),
-        offers_(List<Ints>::filled(sites_.length(), {})),
-        offered_(sites_.length()),
-        grouped_(sites_.length()),
-        reached_(tensors_.length()) {
-    for (Int site = 0; site < sites_.length(); ++site) {
-      for (const LayoutPort& port : sites_[site].ports) members_[port.tensor()].push_back({site, &port});
-    }
-  }
-
-  const Ints& order_of(Int site) const { return sites_[site].order; }
-
-  Int total_cost() const {
-    Int total = 0;
-    for (Int tensor = 0; tensor < tensors_.length(); ++tensor) total += cost_of(tensor);
-    return total;
-  }
-
-  void solve() {
-    constexpr Int most_rounds = 8;
-    for (Int round = 0; round < most_rounds && improve(); ++round) {
-    }
-  }
-
- private:
-  struct Member {
-    Int site;
-    const LayoutPort* port;
-  };
-
-  /// What a layout amounts to in memory.
-  Ints in_memory(Int tensor, const Ints& layout) const {
-    Ints axes;
-    for (const Int axis : layout) {
-      if (tensors_[tensor].is_unit[axis] == 0) axes.push_back(axis);
-    }
-    return axes;
-  }
-
-  List<Ints> layouts_of(Int tensor) const {
-    List<Ints> layouts;
-    for (const Member& member : members_[tensor]) {
-      Ints layout = member.port->layout(sites_[member.site].order);
-      if (!layouts.contains(layout)) layouts.push_back(std::move(layout));
-    }
-    return layouts;
-  }
-
-  Int cost_of(Int tensor) const {
-    const List<Ints> layouts = layouts_of(tensor);
-    if (layouts.size() <= 1) return 0;
-    Int copies = 0;
-    for (Int i = 0; i < layouts.length(); ++i) {
-      const auto is_alike = [&](const Ints& other) {
-        return in_memory(tensor, other) == in_memory(tensor, layouts[i]);
-      };
-      if (std::none_of(layouts.begin(), layouts.begin() + i, is_alike)) ++copies;
-    }
-    return (copies - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
-  }
-
-  /// Distinct for the layouts of up to 12 axes. Beyond that, a clash costs only a move that is not tried.
-  static Int number_of(const Ints& layout) {
-    Int number = 0;
-    for (const Int axis : layout) number = (number * 13 + axis) % (Int{1} << 56);
-    return number;
-  }
-
-  bool improve() {
-    bool improved = false;
-    tried_ = List<Ints>::of_length(tensors_.length());
-    for (Int tensor = 0; tensor < tensors_.length(); ++tensor) {
-      const List<Ints> layouts = layouts_of(tensor);
-      if (layouts.size() <= 1) continue;
-      for (const Ints& layout : layouts) {
-        if (!tried_[tensor].contains(number_of(layout))) improved = try_move(spread(tensor, layout)) || improved;
-      }
-    }
-    return improved;
-  }
-
-  /// The order under which a site wants a tensor as `layout` has it in memory, if there is one.
-  std::optional<Ints> order_for(const Member& member, const Ints& layout) const {
-    const LayoutSite& site = sites_[member.site];
-    const Int tensor = member.port->tensor();
-    if (member.port->layout(site.order) == layout) return site.order;
-    Ints place = site.order;
-    Int latest = -1;
-    for (const Int group : site.order) {  // an axis that the tensor lacks stays behind its neighbour
-      const Ints axes = member.port->group(group);
-      if (!axes.empty()) latest = layout.index_of((in_memory(tensor, axes) + axes)[0]);
-      place[group] = latest;
-    }
-    if (site.last_stays) place.back() = layout.length();
-    const Ints order = site.order.picked(ascending_order(place.picked(site.order)));
-    if (in_memory(tensor, member.port->layout(order)) != in_memory(tensor, layout)) return std::nullopt;
-    return order;
-  }
-
-  /// Carries a layout from site to site, up to those that are fixed. Large tensors have their say first.
-  /// It goes on past sites that have it already, so that one move serves a whole region, however many transposes it
-  /// has.
-  /// Returns the sites whose entry in `offers_` differs from their order.
-  Ints spread(Int seed, const Ints& layout) {
-    offered_.clear();
-    reached_.clear();
-    List<Ints> wanted{layout};  // by place among the tensors reached
-    reached_.insert(seed);
-    std::priority_queue<std::pair<Int, Int>> pending;
-    for (pending.emplace(0, seed); !pending.empty();) {
-      const Int tensor = pending.top().second;
-      pending.pop();
-      const Ints its_layout = wanted[reached_.place_of(tensor)];
-      tried_[tensor].push_back(number_of(its_layout));
-      for (const Member& member : members_[tensor]) {
-        if (!offer(member, its_layout)) continue;
-        for (const LayoutPort& port : sites_[member.site].ports) {
-          if (!reached_.insert(port.tensor())) continue;
-          wanted.push_back(port.layout(offers_[member.site]));
-          pending.emplace(tensors_[port.tensor()].transpose_cost, port.tensor());
-        }
-      }
-    }
-    Ints changing = offered_.members();
-    changing.erase_if([&](Int site) { return offers_[site] == sites_[site].order; });
-    return changing;
-  }
-
-  /// False if the site has an offer already, or cannot have the tensor so.
-  bool offer(const Member& member, const Ints& layout) {
-    if (sites_[member.site].is_fixed || offered_.contains(member.site)) return false;
-    const std::optional<Ints> order = order_for(member, layout);
-    if (order) offers_[member.site] = *order;
-    return order && offered_.insert(member.site);
-  }
-
-  /// Who wants one layout of one tensor.
-  struct Demand {
-    Ints layout;
-    bool is_certain = false;
-    Ints if_they_stay = {}, if_they_move = {};  // vertices
-  };
-
-  static Demand& demand_for(List<Demand>& demands, const Ints& layout) {
-    for (Demand& demand : demands) {
-      if (demand.layout == layout) return demand;
-    }
-    return demands.emplace_back(Demand{layout});
-  }
-
-  /// A site that takes its offer is on the sink's side. A helper vertex charges a layout once, however many want it.
-  static void charge(MinCut& cut, const Demand& demand, Int cost) {
-    if (demand.is_certain) return;
-    const Ints &stayers = demand.if_they_stay, &movers = demand.if_they_move;
-    if (!stayers.empty()) {
-      const Int staying = stayers.size() == 1 ? stayers[0] : cut.add_vertex();
-      cut.add_edge(staying, MinCut::sink, cost);
-      for (const Int vertex : stayers) cut.add_edge(vertex, staying, MinCut::unbounded);
-    }
-    if (!movers.empty()) {
-      const Int moving = movers.size() == 1 ? movers[0] : cut.add_vertex();
-      cut.add_edge(MinCut::source, moving, cost);
-      for (const Int vertex : movers) cut.add_edge(moving, vertex, MinCut::unbounded);
-    }
-  }
-
-  Int vertex_of(Int site) const { return MinCut::first_vertex + offered_.place_of(site); }
-
-  /// Each layout costs a reshape, and each arrangement in memory a transpose.
-  void charge_tensor(MinCut& cut, Int tensor) {
-    const auto note = [&](List<Demand>& demands, Int site, const Ints& now, const Ints& then) {
-      if (now == then) {
-        demand_for(demands, now).is_certain = true;
-      } else {
-        demand_for(demands, now).if_they_stay.push_back(vertex_of(site));
-        demand_for(demands, then).if_they_move.push_back(vertex_of(site));
-      }
-    };
-    layouts_.clear();
-    arrangements_.clear();
-    for (const auto& [site, port] : members_[tensor]) {
-      const Ints now = port->layout(sites_[site].order);
-      const Ints then = offered_.contains(site) ? port->layout(offers_[site]) : now;
-      note(layouts_, site, now, then);
-      note(arrangements_, site, in_memory(tensor, now), in_memory(tensor, then));
-    }
-    for (const Demand& demand : layouts_) charge(cut, demand, 1);
-    for (const Demand& demand : arrangements_) charge(cut, demand, tensors_[tensor].transpose_cost);
-  }
-
-  bool pays(const Ints& tensors, const Ints& before, const Ints& after) const {
-    Int saved = 0, spent = 0, added_transposes = 0;
-    for (Int i = 0; i < tensors.length(); ++i) {
-      const Int each = tensors_[tensors[i]].transpose_cost;
-      (after[i] < before[i] ? saved : spent) += std::abs(after[i] - before[i]);
-      added_transposes += after[i] / each - before[i] / each;
-    }
-    return saved > (thrifty_ && added_transposes > 0 ? 2 * spent : spent);
-  }
-
-  /// The offered sites that hang together with `first` by shared tensors. Those tensors are left in `reached_`.
-  Ints region_around(Int first) {
-    reached_.clear();
-    Ints region{first};
-    for (Int next = 0; next < region.length(); ++next) {
-      for (const LayoutPort& port : sites_[region[next]].ports) {
-        if (!reached_.insert(port.tensor())) continue;
-        for (const Member& member : members_[port.tensor()]) {
-          if (offered_.contains(member.site) && grouped_.insert(member.site)) region.push_back(member.site);
-        }
-      }
-    }
-    return region;
-  }
-
-  bool accept_if_it_pays(const Ints& region, const Ints& tensors) {
-    const auto costs = [&] {
-      Ints each;
-      for (const Int tensor : tensors) each.push_back(cost_of(tensor));
-      return each;
-    };
-    const auto swap_orders = [&] {
-      for (const Int site : region) std::swap(sites_[site].order, offers_[site]);
-    };
-    const Ints before = costs();
-    swap_orders();
-    if (pays(tensors, before, costs())) return true;
-    swap_orders();
-    return false;
-  }
-
-  void offer_only(const Ints& sites) {
-    offered_.clear();
-    for (const Int site : sites) offered_.insert(site);
-  }
-
-  /// Those of `sites` that the cheapest cut moves.
-  Ints takers_among(Ints sites) {
-    offer_only(sites);
-    MinCut cut(sites.length());
-    reached_.clear();
-    for (const Int site : sites) {
-      for (const LayoutPort& port : sites_[site].ports) {
-        if (reached_.insert(port.tensor())) charge_tensor(cut, port.tensor());
-      }
-    }
-    cut.solve();
-    sites.erase_if([&](Int site) { return !cut.on_sink_side(vertex_of(site)); });
-    return sites;
-  }
-
-  bool try_move(const Ints& sites) {
-    offer_only(takers_among(sites));
-    grouped_.clear();
-    bool improved = false;
-    for (const Int site : offered_.members()) {
-      if (!grouped_.insert(site)) continue;
-      const Ints region = region_around(site);
-      improved = accept_if_it_pays(region, reached_.members()) || improved;
-    }
-    return improved;
-  }
-
-  bool thrifty_;
-  List<LayoutTensor> tensors_;
-  List<LayoutSite> sites_;
-  List<List<Member>> members_;  // by tensor
-  List<Ints> tried_;            // by tensor: the layouts that a move of this round has carried through it
-
-  // The state of one move. It is kept, so that a small move in a large graph costs little.
-  List<Ints> offers_;                    // by site
-  IndexSet offered_, grouped_;           // sites
-  List<Demand> layouts_, arrangements_;  // of one tensor
-  IndexSet reached_;                     // tensors
 };
 
 }  // namespace lowering::detail
@@ -12176,6 +11774,438 @@ struct WrapGroupNormInComposite {
 // given a new order are rebuilt between permutes, which the clean-ups that follow merge away.
 // Known gap: a matrix product counts as fixed, though AbsorbTransposes may later take an operand's transpose for free.
 
+
+// ---- include/passes/layout/layout_solver.hpp
+// Chooses an axis order for each site (an op) so that few bytes are transposed between them.
+//
+// A tensor pays its bytes for each order, beyond the first, in which its sites want it. One move offers every site in
+// reach an alternative that fits some existing order, and a minimum cut decides which of them take it. With two layouts
+// in play that is exact. With more, moves repeat while they pay, so the result is never worse than the start.
+
+#include <algorithm>
+#include <optional>
+#include <queue>
+
+
+// ---- include/passes/layout/index_set.hpp
+// A set of small numbers, for work that touches a few items of a large graph many times over.
+
+
+namespace lowering::detail {
+
+/// Distinct numbers below a limit, in the order of their arrival. Emptying it costs only what it held.
+class IndexSet {
+ public:
+  explicit IndexSet(Int limit) : places_(Ints::filled(limit, absent)) {}
+
+  bool contains(Int index) const { return places_[index] != absent; }
+  Int place_of(Int index) const { return places_[index]; }
+  const Ints& members() const { return members_; }
+
+  /// False if it was there.
+  bool insert(Int index) {
+    if (contains(index)) return false;
+    places_[index] = members_.length();
+    members_.push_back(index);
+    return true;
+  }
+
+  void clear() {
+    for (const Int index : members_) places_[index] = absent;
+    members_.clear();
+  }
+
+ private:
+  static constexpr Int absent = -1;
+  Ints places_, members_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/passes/layout/min_cut.hpp
+// The minimum cut of a directed graph, by Dinic's algorithm, without recursion.
+
+
+namespace lowering::detail {
+
+class MinCut {
+ public:
+  static constexpr Int source = 0, sink = 1, first_vertex = 2;
+  static constexpr Int unbounded = Int{1} << 62;
+
+  explicit MinCut(Int vertices = 0) : first_edge_(Ints::filled(first_vertex + vertices, none)) {}
+
+  Int add_vertex() {
+    first_edge_.push_back(none);
+    return first_edge_.length() - 1;
+  }
+
+  /// Costs `capacity` if `from` ends on the source's side and `to` on the sink's.
+  void add_edge(Int from, Int to, Int capacity) {
+    if (from == to) return;
+    edges_.push_back({to, capacity, std::exchange(first_edge_[from], edges_.length())});
+    edges_.push_back({from, 0, std::exchange(first_edge_[to], edges_.length())});
+  }
+
+  /// Returns the cost. Of equally cheap cuts, it takes the one with the fewest vertices on the sink's side.
+  Int solve() {
+    Int flow = 0;
+    for (measure_distances(); on_sink_side(source); measure_distances()) flow += saturate_shortest_paths();
+    return flow;
+  }
+
+  bool on_sink_side(Int vertex) const { return distance_[vertex] != none; }
+
+ private:
+  static constexpr Int none = -1;
+
+  struct Edge {
+    Int to, room, next;  // an edge's reverse is its index ^ 1
+  };
+
+  /// From each vertex to the sink, along edges with room.
+  void measure_distances() {
+    distance_ = Ints::filled(first_edge_.length(), none);
+    distance_[sink] = 0;
+    Ints queue{sink};
+    for (Int head = 0; head < queue.length(); ++head) {
+      for (Int edge = first_edge_[queue[head]]; edge != none; edge = edges_[edge].next) {
+        const Int from = edges_[edge].to;
+        if (edges_[edge ^ 1].room == 0 || distance_[from] != none) continue;
+        distance_[from] = distance_[queue[head]] + 1;
+        queue.push_back(from);
+      }
+    }
+  }
+
+  Int saturate_shortest_paths() {
+    Ints untried = first_edge_;
+    Ints path;
+    Int flow = 0;
+    while (true) {
+      const Int at = path.empty() ? source : edges_[path.back()].to;
+      if (at == sink) {
+        flow += push_along(std::exchange(path, {}));
+        continue;
+      }
+      Int& edge = untried[at];
+      while (edge != none && (edges_[edge].room == 0 || distance_[edges_[edge].to] != distance_[at] - 1))
+        edge = edges_[edge].next;
+      if (edge != none) {
+        path.push_back(edge);
+      } else if (path.empty()) {
+        return flow;
+      } else {
+        distance_[at] = none;  // a dead end
+        path.pop_back();
+      }
+    }
+  }
+
+  Int push_along(const Ints& path) {
+    Int amount = unbounded;
+    for (const Int edge : path) amount = std::min(amount, edges_[edge].room);
+    for (const Int edge : path) {
+      edges_[edge].room -= amount;
+      edges_[edge ^ 1].room += amount;
+    }
+    return amount;
+  }
+
+  Ints first_edge_;
+  List<Edge> edges_;
+  Ints distance_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+class LayoutSolver {
+ public:
+  /// If `thrifty`, a move that adds transposes must halve their bytes. Each is an operator that delegates must
+  /// schedule.
+  LayoutSolver(List<LayoutTensor> tensors, List<LayoutSite> sites, bool thrifty = false)
+      : thrifty_(thrifty),
+        tensors_(std::move(tensors)),
+        sites_(std::move(sites)),
+        members_(List<List<Member>>::filled(tensors_.length(), {})),
+        offers_(List<Ints>::filled(sites_.length(), {})),
+        offered_(sites_.length()),
+        grouped_(sites_.length()),
+        reached_(tensors_.length()) {
+    for (Int site = 0; site < sites_.length(); ++site) {
+      for (const LayoutPort& port : sites_[site].ports) members_[port.tensor()].push_back({site, &port});
+    }
+  }
+
+  const Ints& order_of(Int site) const { return sites_[site].order; }
+
+  Int total_cost() const {
+    Int total = 0;
+    for (Int tensor = 0; tensor < tensors_.length(); ++tensor) total += cost_of(tensor);
+    return total;
+  }
+
+  void solve() {
+    constexpr Int most_rounds = 8;
+    for (Int round = 0; round < most_rounds && improve(); ++round) {
+    }
+  }
+
+ private:
+  struct Member {
+    Int site;
+    const LayoutPort* port;
+  };
+
+  /// What a layout amounts to in memory.
+  Ints in_memory(Int tensor, const Ints& layout) const {
+    Ints axes;
+    for (const Int axis : layout) {
+      if (tensors_[tensor].is_unit[axis] == 0) axes.push_back(axis);
+    }
+    return axes;
+  }
+
+  List<Ints> layouts_of(Int tensor) const {
+    List<Ints> layouts;
+    for (const Member& member : members_[tensor]) {
+      Ints layout = member.port->layout(sites_[member.site].order);
+      if (!layouts.contains(layout)) layouts.push_back(std::move(layout));
+    }
+    return layouts;
+  }
+
+  Int cost_of(Int tensor) const {
+    const List<Ints> layouts = layouts_of(tensor);
+    if (layouts.size() <= 1) return 0;
+    Int copies = 0;
+    for (Int i = 0; i < layouts.length(); ++i) {
+      const auto is_alike = [&](const Ints& other) {
+        return in_memory(tensor, other) == in_memory(tensor, layouts[i]);
+      };
+      if (std::none_of(layouts.begin(), layouts.begin() + i, is_alike)) ++copies;
+    }
+    return (copies - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
+  }
+
+  /// Distinct for the layouts of up to 12 axes. Beyond that, a clash costs only a move that is not tried.
+  static Int number_of(const Ints& layout) {
+    Int number = 0;
+    for (const Int axis : layout) number = (number * 13 + axis) % (Int{1} << 56);
+    return number;
+  }
+
+  bool improve() {
+    bool improved = false;
+    tried_ = List<Ints>::of_length(tensors_.length());
+    for (Int tensor = 0; tensor < tensors_.length(); ++tensor) {
+      const List<Ints> layouts = layouts_of(tensor);
+      if (layouts.size() <= 1) continue;
+      for (const Ints& layout : layouts) {
+        if (!tried_[tensor].contains(number_of(layout))) improved = try_move(spread(tensor, layout)) || improved;
+      }
+    }
+    return improved;
+  }
+
+  /// The order under which a site wants a tensor as `layout` has it in memory, if there is one.
+  std::optional<Ints> order_for(const Member& member, const Ints& layout) const {
+    const LayoutSite& site = sites_[member.site];
+    const Int tensor = member.port->tensor();
+    if (member.port->layout(site.order) == layout) return site.order;
+    Ints place = site.order;
+    Int latest = -1;
+    for (const Int group : site.order) {  // an axis that the tensor lacks stays behind its neighbour
+      const Ints axes = member.port->group(group);
+      if (!axes.empty()) latest = layout.index_of((in_memory(tensor, axes) + axes)[0]);
+      place[group] = latest;
+    }
+    if (site.last_stays) place.back() = layout.length();
+    const Ints order = site.order.picked(ascending_order(place.picked(site.order)));
+    if (in_memory(tensor, member.port->layout(order)) != in_memory(tensor, layout)) return std::nullopt;
+    return order;
+  }
+
+  /// Carries a layout from site to site, up to those that are fixed. Large tensors have their say first.
+  /// It goes on past sites that have it already, so that one move serves a whole region, however many transposes it
+  /// has.
+  /// Returns the sites whose entry in `offers_` differs from their order.
+  Ints spread(Int seed, const Ints& layout) {
+    offered_.clear();
+    reached_.clear();
+    List<Ints> wanted{layout};  // by place among the tensors reached
+    reached_.insert(seed);
+    std::priority_queue<std::pair<Int, Int>> pending;
+    for (pending.emplace(0, seed); !pending.empty();) {
+      const Int tensor = pending.top().second;
+      pending.pop();
+      const Ints its_layout = wanted[reached_.place_of(tensor)];
+      tried_[tensor].push_back(number_of(its_layout));
+      for (const Member& member : members_[tensor]) {
+        if (!offer(member, its_layout)) continue;
+        for (const LayoutPort& port : sites_[member.site].ports) {
+          if (!reached_.insert(port.tensor())) continue;
+          wanted.push_back(port.layout(offers_[member.site]));
+          pending.emplace(tensors_[port.tensor()].transpose_cost, port.tensor());
+        }
+      }
+    }
+    Ints changing = offered_.members();
+    changing.erase_if([&](Int site) { return offers_[site] == sites_[site].order; });
+    return changing;
+  }
+
+  /// False if the site has an offer already, or cannot have the tensor so.
+  bool offer(const Member& member, const Ints& layout) {
+    if (sites_[member.site].is_fixed || offered_.contains(member.site)) return false;
+    const std::optional<Ints> order = order_for(member, layout);
+    if (order) offers_[member.site] = *order;
+    return order && offered_.insert(member.site);
+  }
+
+  /// Who wants one layout of one tensor.
+  struct Demand {
+    Ints layout;
+    bool is_certain = false;
+    Ints if_they_stay = {}, if_they_move = {};  // vertices
+  };
+
+  static Demand& demand_for(List<Demand>& demands, const Ints& layout) {
+    for (Demand& demand : demands) {
+      if (demand.layout == layout) return demand;
+    }
+    return demands.emplace_back(Demand{layout});
+  }
+
+  /// A site that takes its offer is on the sink's side. A helper vertex charges a layout once, however many want it.
+  static void charge(MinCut& cut, const Demand& demand, Int cost) {
+    if (demand.is_certain) return;
+    const Ints &stayers = demand.if_they_stay, &movers = demand.if_they_move;
+    if (!stayers.empty()) {
+      const Int staying = stayers.size() == 1 ? stayers[0] : cut.add_vertex();
+      cut.add_edge(staying, MinCut::sink, cost);
+      for (const Int vertex : stayers) cut.add_edge(vertex, staying, MinCut::unbounded);
+    }
+    if (!movers.empty()) {
+      const Int moving = movers.size() == 1 ? movers[0] : cut.add_vertex();
+      cut.add_edge(MinCut::source, moving, cost);
+      for (const Int vertex : movers) cut.add_edge(moving, vertex, MinCut::unbounded);
+    }
+  }
+
+  Int vertex_of(Int site) const { return MinCut::first_vertex + offered_.place_of(site); }
+
+  /// Each layout costs a reshape, and each arrangement in memory a transpose.
+  void charge_tensor(MinCut& cut, Int tensor) {
+    const auto note = [&](List<Demand>& demands, Int site, const Ints& now, const Ints& then) {
+      if (now == then) {
+        demand_for(demands, now).is_certain = true;
+      } else {
+        demand_for(demands, now).if_they_stay.push_back(vertex_of(site));
+        demand_for(demands, then).if_they_move.push_back(vertex_of(site));
+      }
+    };
+    layouts_.clear();
+    arrangements_.clear();
+    for (const auto& [site, port] : members_[tensor]) {
+      const Ints now = port->layout(sites_[site].order);
+      const Ints then = offered_.contains(site) ? port->layout(offers_[site]) : now;
+      note(layouts_, site, now, then);
+      note(arrangements_, site, in_memory(tensor, now), in_memory(tensor, then));
+    }
+    for (const Demand& demand : layouts_) charge(cut, demand, 1);
+    for (const Demand& demand : arrangements_) charge(cut, demand, tensors_[tensor].transpose_cost);
+  }
+
+  bool pays(const Ints& tensors, const Ints& before, const Ints& after) const {
+    Int saved = 0, spent = 0, added_transposes = 0;
+    for (Int i = 0; i < tensors.length(); ++i) {
+      const Int each = tensors_[tensors[i]].transpose_cost;
+      (after[i] < before[i] ? saved : spent) += std::abs(after[i] - before[i]);
+      added_transposes += after[i] / each - before[i] / each;
+    }
+    return saved > (thrifty_ && added_transposes > 0 ? 2 * spent : spent);
+  }
+
+  /// The offered sites that hang together with `first` by shared tensors. Those tensors are left in `reached_`.
+  Ints region_around(Int first) {
+    reached_.clear();
+    Ints region{first};
+    for (Int next = 0; next < region.length(); ++next) {
+      for (const LayoutPort& port : sites_[region[next]].ports) {
+        if (!reached_.insert(port.tensor())) continue;
+        for (const Member& member : members_[port.tensor()]) {
+          if (offered_.contains(member.site) && grouped_.insert(member.site)) region.push_back(member.site);
+        }
+      }
+    }
+    return region;
+  }
+
+  bool accept_if_it_pays(const Ints& region, const Ints& tensors) {
+    const auto costs = [&] {
+      Ints each;
+      for (const Int tensor : tensors) each.push_back(cost_of(tensor));
+      return each;
+    };
+    const auto swap_orders = [&] {
+      for (const Int site : region) std::swap(sites_[site].order, offers_[site]);
+    };
+    const Ints before = costs();
+    swap_orders();
+    if (pays(tensors, before, costs())) return true;
+    swap_orders();
+    return false;
+  }
+
+  void offer_only(const Ints& sites) {
+    offered_.clear();
+    for (const Int site : sites) offered_.insert(site);
+  }
+
+  /// Those of `sites` that the cheapest cut moves.
+  Ints takers_among(Ints sites) {
+    offer_only(sites);
+    MinCut cut(sites.length());
+    reached_.clear();
+    for (const Int site : sites) {
+      for (const LayoutPort& port : sites_[site].ports) {
+        if (reached_.insert(port.tensor())) charge_tensor(cut, port.tensor());
+      }
+    }
+    cut.solve();
+    sites.erase_if([&](Int site) { return !cut.on_sink_side(vertex_of(site)); });
+    return sites;
+  }
+
+  bool try_move(const Ints& sites) {
+    offer_only(takers_among(sites));
+    grouped_.clear();
+    bool improved = false;
+    for (const Int site : offered_.members()) {
+      if (!grouped_.insert(site)) continue;
+      const Ints region = region_around(site);
+      improved = accept_if_it_pays(region, reached_.members()) || improved;
+    }
+    return improved;
+  }
+
+  bool thrifty_;
+  List<LayoutTensor> tensors_;
+  List<LayoutSite> sites_;
+  List<List<Member>> members_;  // by tensor
+  List<Ints> tried_;            // by tensor: the layouts that a move of this round has carried through it
+
+  // The state of one move. It is kept, so that a small move in a large graph costs little.
+  List<Ints> offers_;                    // by site
+  IndexSet offered_, grouped_;           // sites
+  List<Demand> layouts_, arrangements_;  // of one tensor
+  IndexSet reached_;                     // tensors
+};
+
+}  // namespace lowering::detail
 
 namespace lowering {
 
@@ -17278,158 +17308,12 @@ class Archive {
 // Imports the nodes of one graph of an archive. It goes on past an op that it cannot take, to report them all.
 
 
-// ---- include/lowering/pt2/registry.hpp
-// How each PyTorch operator is spelled in our ops.
+// ---- include/lowering/pt2/arguments.hpp
+// Decodes a node's arguments into the fields of an Args struct.
 
-#include <functional>
-#include <string>
-#include <unordered_map>
-
-
-namespace lowering {
-
-/// How a tensor lay in memory when the program was exported, in elements.
-struct Placement {
-  Int offset;
-  Ints strides;
-};
-
-/// The builder that a spelling gets. It also knows what the archive recorded of the results.
-class Speller : public AnyBuilder {
- public:
-  using ReadArguments = std::function<void(const Fields&)>;
-
-  Speller(AnyBuilder builder, Types recorded, ReadArguments read, std::function<Placement()> placement)
-      : AnyBuilder(builder), recorded_(std::move(recorded)), read_(std::move(read)), placement_(std::move(placement)) {}
-
-  /// Of the first operand.
-  Placement placement() const { return placement_(); }
-
-  /// For what the arguments do not settle, such as the default dtype. The importer compares all results with these.
-  const Type& recorded(Int result = 0) const {
-    require(result < recorded_.length(), {"the archive records no result ", result});
-    return recorded_[result];
-  }
-
-  template <class Args>
-  Args arguments() const {
-    Args args{};
-    read_(fields_of(args));
-    return args;
-  }
-
- private:
-  Types recorded_;
-  ReadArguments read_;
-  std::function<Placement()> placement_;
-};
-
-/// Whether a result shares memory with the first operand, which matters once either is written to.
-enum class Aliasing : std::uint8_t {
-  Never,
-  Always,
-  EachOperand,  ///< result i is a view of tensor operand i, as in broadcast_tensors
-  IfPossible,   ///< as reshape and contiguous: the recorded strides tell
-};
-
-namespace detail {
-
-/// A spelling of any Args is stored as this type, and cast back by the one function that knows its Args.
-using ErasedSpelling = void (*)();
-
-template <class Args, class Result>
-Values call_spelling(ErasedSpelling spell, const Speller& b) {
-  return Values{reinterpret_cast<Result (*)(const Args&, const Speller&)>(spell)(b.arguments<Args>(), b)};
-}
-
-template <class Op>
-Values spell_as_node(const typename Op::Args& args, const Speller& b) {
-  return b.make_all<Op>(args);
-}
-
-struct Spelling {
-  Values (*call)(ErasedSpelling, const Speller&) = nullptr;  ///< null for an operator that is refused
-  ErasedSpelling erased = nullptr;
-  Aliasing aliasing = Aliasing::Never;
-  std::string refusal = {};
-
-  Values spell(const Speller& b) const {
-    require(call != nullptr, {refusal});
-    return call(erased, b);
-  }
-};
-
-}  // namespace detail
-
-class Registry {
- public:
-  /// `names` lists operators, such as "abs max.dim mylib::swish". A name without an overload stands for all of its
-  /// overloads. In-place and `_copy` variants follow by themselves.
-  template <class Args, class Result>
-  void add(std::string_view names, Result (*spell)(const Args&, const Speller&), Aliasing aliasing = Aliasing::Never) {
-    insert(names, &detail::call_spelling<Args, Result>, reinterpret_cast<detail::ErasedSpelling>(spell), aliasing);
-  }
-
-  /// The same, for a lambda without captures.
-  template <class Lambda>
-    requires std::is_class_v<Lambda>
-  void add(std::string_view names, Lambda spell, Aliasing aliasing = Aliasing::Never) {
-    add(names, +spell, aliasing);
-  }
-
-  /// An operator that is one node, whose Args has the operator's argument names.
-  template <class Op>
-  void add(std::string_view names) {
-    add(names, &detail::spell_as_node<Op>);
-  }
-
-  /// Operators that cannot be converted, with what to tell the user.
-  void refuse(std::string_view names, const std::string& reason) {
-    for (std::string& name : split(names)) spellings_[std::move(name)] = {.refusal = reason};
-  }
-
-  const detail::Spelling* find(const std::string& op, const std::string& overload) const {
-    auto found = spellings_.find(op + "." + overload);
-    if (found == spellings_.end()) found = spellings_.find(op);
-    return found != spellings_.end() ? &found->second : nullptr;
-  }
-
-  /// Of the operators that it spells, sorted.
-  List<std::string> names() const {
-    List<std::string> all;
-    for (const auto& [name, spelling] : spellings_) {
-      if (spelling.call != nullptr) all.push_back(name);
-    }
-    std::sort(all.begin(), all.end());
-    return all;
-  }
-
- private:
-  /// A name without a namespace is ATen's.
-  static List<std::string> split(std::string_view names) {
-    List<std::string> each;
-    for (std::size_t start = 0; start < names.size();) {
-      const std::size_t end = std::min(names.find(' ', start), names.size());
-      std::string name(names.substr(start, end - start));
-      const std::size_t colons = name.find("::");
-      each.push_back(colons == std::string::npos ? "aten." + name : name.replace(colons, 2, "."));
-      start = end + 1;
-    }
-    return each;
-  }
-
-  void insert(std::string_view names, decltype(detail::Spelling::call) call, detail::ErasedSpelling spell,
-              Aliasing aliasing) {
-    for (std::string& name : split(names)) spellings_[std::move(name)] = {call, spell, aliasing};
-  }
-
-  std::unordered_map<std::string, detail::Spelling> spellings_;
-};
-
-}  // namespace lowering
 
 // ---- include/lowering/pt2/scope.hpp
-// The names of one graph of the archive, and the decoding of a node's arguments into the fields of an Args struct.
+// The names of one graph of the archive, and what each stands for.
 
 #include <unordered_map>
 
@@ -17793,6 +17677,10 @@ inline List<std::string_view> tensor_names(const List<Json>& arguments) {
   return names;
 }
 
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
 /// Sets a field of any type from one argument.
 class ArgumentReader {
  public:
@@ -17913,6 +17801,156 @@ inline void read_arguments(const Json& node, const Fields& fields, const Scope& 
 }
 
 }  // namespace lowering::detail
+
+// ---- include/lowering/pt2/registry.hpp
+// How each PyTorch operator is spelled in our ops.
+
+#include <functional>
+#include <string>
+#include <unordered_map>
+
+
+namespace lowering {
+
+/// How a tensor lay in memory when the program was exported, in elements.
+struct Placement {
+  Int offset;
+  Ints strides;
+};
+
+/// The builder that a spelling gets. It also knows what the archive recorded of the results.
+class Speller : public AnyBuilder {
+ public:
+  using ReadArguments = std::function<void(const Fields&)>;
+
+  Speller(AnyBuilder builder, Types recorded, ReadArguments read, std::function<Placement()> placement)
+      : AnyBuilder(builder), recorded_(std::move(recorded)), read_(std::move(read)), placement_(std::move(placement)) {}
+
+  /// Of the first operand.
+  Placement placement() const { return placement_(); }
+
+  /// For what the arguments do not settle, such as the default dtype. The importer compares all results with these.
+  const Type& recorded(Int result = 0) const {
+    require(result < recorded_.length(), {"the archive records no result ", result});
+    return recorded_[result];
+  }
+
+  template <class Args>
+  Args arguments() const {
+    Args args{};
+    read_(fields_of(args));
+    return args;
+  }
+
+ private:
+  Types recorded_;
+  ReadArguments read_;
+  std::function<Placement()> placement_;
+};
+
+/// Whether a result shares memory with the first operand, which matters once either is written to.
+enum class Aliasing : std::uint8_t {
+  Never,
+  Always,
+  EachOperand,  ///< result i is a view of tensor operand i, as in broadcast_tensors
+  IfPossible,   ///< as reshape and contiguous: the recorded strides tell
+};
+
+namespace detail {
+
+/// A spelling of any Args is stored as this type, and cast back by the one function that knows its Args.
+using ErasedSpelling = void (*)();
+
+template <class Args, class Result>
+Values call_spelling(ErasedSpelling spell, const Speller& b) {
+  return Values{reinterpret_cast<Result (*)(const Args&, const Speller&)>(spell)(b.arguments<Args>(), b)};
+}
+
+template <class Op>
+Values spell_as_node(const typename Op::Args& args, const Speller& b) {
+  return b.make_all<Op>(args);
+}
+
+struct Spelling {
+  Values (*call)(ErasedSpelling, const Speller&) = nullptr;  ///< null for an operator that is refused
+  ErasedSpelling erased = nullptr;
+  Aliasing aliasing = Aliasing::Never;
+  std::string refusal = {};
+
+  Values spell(const Speller& b) const {
+    require(call != nullptr, {refusal});
+    return call(erased, b);
+  }
+};
+
+}  // namespace detail
+
+class Registry {
+ public:
+  /// `names` lists operators, such as "abs max.dim mylib::swish". A name without an overload stands for all of its
+  /// overloads. In-place and `_copy` variants follow by themselves.
+  template <class Args, class Result>
+  void add(std::string_view names, Result (*spell)(const Args&, const Speller&), Aliasing aliasing = Aliasing::Never) {
+    insert(names, &detail::call_spelling<Args, Result>, reinterpret_cast<detail::ErasedSpelling>(spell), aliasing);
+  }
+
+  /// The same, for a lambda without captures.
+  template <class Lambda>
+    requires std::is_class_v<Lambda>
+  void add(std::string_view names, Lambda spell, Aliasing aliasing = Aliasing::Never) {
+    add(names, +spell, aliasing);
+  }
+
+  /// An operator that is one node, whose Args has the operator's argument names.
+  template <class Op>
+  void add(std::string_view names) {
+    add(names, &detail::spell_as_node<Op>);
+  }
+
+  /// Operators that cannot be converted, with what to tell the user.
+  void refuse(std::string_view names, const std::string& reason) {
+    for (std::string& name : split(names)) spellings_[std::move(name)] = {.refusal = reason};
+  }
+
+  const detail::Spelling* find(const std::string& op, const std::string& overload) const {
+    auto found = spellings_.find(op + "." + overload);
+    if (found == spellings_.end()) found = spellings_.find(op);
+    return found != spellings_.end() ? &found->second : nullptr;
+  }
+
+  /// Of the operators that it spells, sorted.
+  List<std::string> names() const {
+    List<std::string> all;
+    for (const auto& [name, spelling] : spellings_) {
+      if (spelling.call != nullptr) all.push_back(name);
+    }
+    std::sort(all.begin(), all.end());
+    return all;
+  }
+
+ private:
+  /// A name without a namespace is ATen's.
+  static List<std::string> split(std::string_view names) {
+    List<std::string> each;
+    for (std::size_t start = 0; start < names.size();) {
+      const std::size_t end = std::min(names.find(' ', start), names.size());
+      std::string name(names.substr(start, end - start));
+      const std::size_t colons = name.find("::");
+      each.push_back(colons == std::string::npos ? "aten." + name : name.replace(colons, 2, "."));
+      start = end + 1;
+    }
+    return each;
+  }
+
+  void insert(std::string_view names, decltype(detail::Spelling::call) call, detail::ErasedSpelling spell,
+              Aliasing aliasing) {
+    for (std::string& name : split(names)) spellings_[std::move(name)] = {call, spell, aliasing};
+  }
+
+  std::unordered_map<std::string, detail::Spelling> spellings_;
+};
+
+}  // namespace lowering
 
 namespace lowering::detail {
 

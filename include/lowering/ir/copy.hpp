@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "graph.hpp"
+#include "value_map.hpp"
 
 namespace lowering {
 

@@ -265,32 +265,6 @@ class Graph {
   List<State> states_;
 };
 
-/// Something of each value of a graph, such as its counterpart in another. References to items stay valid.
-template <class Item>
-class ValueMap {
- public:
-  Item& operator[](Value value) {
-    pages_.extend_to(value.id() / page_length + 1);
-    List<Item>& page = pages_[value.id() / page_length];
-    page.extend_to(page_length);
-    return page[value.id() % page_length];
-  }
-
-  List<Item> of(const Values& values) {
-    List<Item> found;
-    for (const Value value : values) found.push_back((*this)[value]);
-    return found;
-  }
-
-  void set(const Node& node, const List<Item>& results) {
-    for (Int index = 0; index < results.length(); ++index) (*this)[node.result(index)] = results[index];
-  }
-
- private:
-  static constexpr Int page_length = 64;
-  List<List<Item>> pages_;
-};
-
 inline Nodes Graph::order() const {
   Nodes ordered;
   List<char> seen = List<char>::filled(id_limit(), 0);

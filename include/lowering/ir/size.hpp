@@ -52,8 +52,8 @@ class Size {
     return offset_;
   }
 
-  Int hint() const { return evaluate(nullptr); }
-  Int evaluate(const Bindings& bindings) const { return evaluate(&bindings); }
+  Int hint() const { return is_fixed() ? offset_ : evaluate(nullptr); }
+  Int evaluate(const Bindings& bindings) const { return is_fixed() ? offset_ : evaluate(&bindings); }
   Range range() const;
 
   /// The expression is offset() plus the sum of terms().
@@ -61,15 +61,14 @@ class Size {
   List<detail::Term> terms() const { return terms_ ? *terms_ : List<detail::Term>{}; }
 
   friend Size operator+(const Size& a, const Size& b) {
-    const Int offset = detail::checked_add(a.offset_, b.offset_);
-    return a.is_fixed() && b.is_fixed() ? Size(offset) : Size(offset, a.terms() + b.terms());
+    return a.is_fixed() && b.is_fixed() ? Size(detail::checked_add(a.offset_, b.offset_)) : add(a, b);
   }
-  friend Size operator-(const Size& a, const Size& b) { return a + b * -1; }
+  [[gnu::noinline]] friend Size operator-(const Size& a, const Size& b) { return a + b * -1; }
   friend Size operator*(const Size& a, const Size& b) {
     return a.is_fixed() && b.is_fixed() ? Size(detail::checked_mul(a.offset_, b.offset_)) : multiply(a, b);
   }
   friend bool operator==(const Size& a, const Size& b) {
-    return a.offset_ == b.offset_ && (a.terms_ == b.terms_ || (a - b).is_fixed());
+    return a.offset_ == b.offset_ && (a.terms_ == b.terms_ || have_same_terms(a, b));
   }
 
   friend Size floor_div(const Size& a, const Size& b);
@@ -78,9 +77,12 @@ class Size {
   friend std::string to_string(const Size& size);
 
  private:
-  Size(Int offset, List<detail::Term> terms);
+  [[gnu::cold]] Size(Int offset, List<detail::Term> terms);
   explicit Size(detail::Atom atom);
-  static Size multiply(const Size& a, const Size& b);
+  // Symbolic sizes are rare, so their arithmetic stays out of line, where it is compiled once.
+  [[gnu::cold]] static Size add(const Size& a, const Size& b);
+  [[gnu::cold]] static Size multiply(const Size& a, const Size& b);
+  [[gnu::cold]] static bool have_same_terms(const Size& a, const Size& b) { return (a - b).is_fixed(); }
   std::optional<Size> divided_exactly(const detail::Term& divisor) const;
   Int evaluate(const Bindings* bindings) const;
 
@@ -150,6 +152,10 @@ inline Size Size::symbol(std::string name, Int hint, Range range) {
   return Size(detail::Atom{detail::Atom::Kind::Symbol, std::move(name), range, hint});
 }
 
+inline Size Size::add(const Size& a, const Size& b) {
+  return {detail::checked_add(a.offset_, b.offset_), a.terms() + b.terms()};
+}
+
 inline Size Size::multiply(const Size& a, const Size& b) {
   List<detail::Term> products;
   for (const detail::Term& left : a.terms() + List<detail::Term>{{a.offset_, {}, {}}}) {
@@ -161,7 +167,6 @@ inline Size Size::multiply(const Size& a, const Size& b) {
 }
 
 inline Int Size::evaluate(const Bindings* bindings) const {
-  if (is_fixed()) return offset_;
   Int sum = offset_;
   for (const detail::Term& term : *terms_) {
     Int value = term.coefficient;

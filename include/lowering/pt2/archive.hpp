@@ -4,7 +4,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "../ir/os.hpp"
+#include "../ir/files.hpp"
 #include "foreign_files.hpp"
 #include "pickle.hpp"
 #include "schema.hpp"

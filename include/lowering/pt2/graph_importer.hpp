@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../../ops/control_flow.hpp"
+#include "arguments.hpp"
 #include "registry.hpp"
-#include "scope.hpp"
 
 namespace lowering::detail {
 

@@ -3,7 +3,7 @@
 // The first few megabytes stay in memory and the rest goes to a temporary file, so memory does not grow with the model.
 #pragma once
 
-#include "../ir/os.hpp"
+#include "../ir/files.hpp"
 
 #ifdef LOWERING_WITH_ZLIB
 #include <zlib.h>

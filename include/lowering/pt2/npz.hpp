@@ -3,8 +3,8 @@
 
 #include <charconv>
 
+#include "../ir/files.hpp"
 #include "../ir/lazy_tensor.hpp"
-#include "../ir/os.hpp"
 #include "zip.hpp"
 
 namespace lowering {

@@ -1,7 +1,7 @@
 // Where a serialized model goes.
 #pragma once
 
-#include "../ir/os.hpp"
+#include "../ir/files.hpp"
 
 namespace lowering {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../common.hpp"
-#include "layout_solver.hpp"
+#include "layout_sites.hpp"
 
 namespace lowering::detail {
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "axis_groups.hpp"
+#include "layout_solver.hpp"
 
 namespace lowering {
 

@@ -1,0 +1,127 @@
+// Decodes a node's arguments into the fields of an Args struct.
+#pragma once
+
+#include "scope.hpp"
+
+namespace lowering::detail {
+
+/// Sets a field of any type from one argument.
+class ArgumentReader {
+ public:
+  ArgumentReader(const Scope& scope, AnyBuilder b, const Json& argument, std::string_view name)
+      : scope_(&scope), b_(b), value_(argument.choice()), name_(name) {
+    if (is("as_optional_tensor")) value_ = value_.choice();
+  }
+
+  void operator()(NoEffect* /*field*/) const {}
+  void operator()(Value* field) const {
+    *field = is("as_tensor") ? tensor(value_) : number(b_, scalar(), scalar().dtype());
+  }
+  void operator()(Operand* field) const { *field = is("as_tensor") ? Operand(tensor(value_)) : Operand(scalar()); }
+  void operator()(Scalar* field) const { *field = scalar(); }
+  void operator()(bool* field) const { *field = scalar().real() != 0; }
+  void operator()(double* field) const { *field = scalar().real(); }
+  /// No axis is longer than the bound, so a slice's "to the end" means the same under it.
+  void operator()(Size* field) const {
+    *field = whole_number();
+    if (field->is_fixed()) *field = std::clamp(field->fixed(), -limits::tensor_elements, limits::tensor_elements);
+  }
+  void operator()(Int* field) const { *field = within(limits::argument, whole_number()).fixed(); }
+
+  void operator()(DType* field) const {
+    expect(is("as_scalar_type"));
+    *field = dtype_from_schema(value_.integer());
+  }
+
+  void operator()(std::string* field) const {
+    expect(is("as_string") || is("as_none"));
+    if (is("as_string")) *field = value_.string();
+  }
+
+  void operator()(Shape* field) const {
+    if (is("as_none")) return;
+    *field = value_.is_list() ? Shape{} : Shape{whole_number()};
+    for (const Json& each : value_.is_list() ? value_.items() : List<Json>{})
+      field->push_back(is("as_sym_ints") ? scope_->size(each) : each.integer());
+    for (const Size& size : *field) within(limits::tensor_elements, size);
+  }
+
+  void operator()(Ints* field) const {
+    Shape sizes = to_shape(*field);
+    (*this)(&sizes);
+    for (const Size& size : sizes) within(limits::argument, size);
+    *field = fixed(sizes);
+  }
+
+  void operator()(Reals* field) const {
+    if (is("as_none")) return;
+    field->clear();
+    for (const Json& each : value_.items()) field->push_back(each.real());
+  }
+
+  void operator()(List<OptionalValue>* field) const {
+    for (const Json& each : value_.items()) {
+      const bool is_none = is("as_optional_tensors") && each.choice().name() == "as_none";
+      field->push_back(is_none ? OptionalValue() : tensor(is("as_tensors") ? each : each.choice()));
+    }
+  }
+
+  void operator()(Values* field) const {
+    for (const Json& each : value_.items()) field->push_back(tensor(each));
+  }
+
+  template <class Inner>
+  void operator()(std::optional<Inner>* field) const {
+    is("as_none") ? field->reset() : (*this)(&field->emplace());
+  }
+
+  /// The other types of field exist only inside the library.
+  void operator()(const void* /*field*/) const { expect(false); }
+
+ private:
+  bool is(std::string_view kind) const { return value_.name() == kind; }
+  void expect(bool holds) const { require(holds, {"its argument '", name_, "' cannot be given ", value_.name()}); }
+  Value tensor(const Json& reference) const { return scope_->read(reference["name"].string()); }
+
+  Scalar scalar() const {
+    if (is("as_int")) return value_.integer();
+    if (is("as_float")) return value_.real();
+    if (is("as_bool")) return value_.boolean();
+    if (is("as_sym_int")) return scope_->size(value_);
+    require(!is("as_sym_float") && !is("as_sym_bool"),
+            {"its argument '", name_,
+             "' is a Python number computed at run time; keep it a tensor instead of calling item()"});
+    expect(false);
+    return {};
+  }
+
+  /// So that the sum or the product of two arguments cannot overflow.
+  Size within(Int limit, const Size& number) const {
+    require(number.hint() >= -limit && number.hint() <= limit,
+            {"its argument '", name_, "' has ", number, ", which is past the limit of ", limit});
+    return number;
+  }
+
+  Size whole_number() const {
+    expect(!is("as_float"));
+    return scalar().size();
+  }
+
+  const Scope* scope_;
+  AnyBuilder b_;
+  Json value_;
+  std::string_view name_;
+};
+
+/// An argument that has no field is an error: to ignore it could change the result.
+inline void read_arguments(const Json& node, const Fields& fields, const Scope& scope, AnyBuilder b) {
+  for (const Json& input : node["inputs"].items()) {
+    const std::string_view name = input["name"].string();
+    const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
+    require(field != fields.end(), {"its argument '", name, "' is not supported"});
+    std::visit(ArgumentReader(scope, b, input["arg"], name), field->pointer);
+  }
+  require_operands(fields);
+}
+
+}  // namespace lowering::detail
