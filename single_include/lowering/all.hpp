@@ -522,7 +522,7 @@ class List {
     if (count < 0) detail::fail_out_of_range(count, 0);
     List made;
     made.make_room(count);
-    const Item copy = item;  // which the compiler knows that no store below can change
+    const Item copy = item;  // NOLINT(performance-*): the compiler then knows that no store below changes it
     Item* const place = made.items_;
     for (Int i = 0; i < count; ++i) new (place + i) Item(copy);
     made.length_ = count;
@@ -6035,8 +6035,8 @@ class Driver {
     List<Item> roots;
     for (const Rule& rule : rules_) roots.push_back(rule.root);
     for (const Node* node : candidates_for(graph_, roots)) enqueue(*node);
-    for (Int next = 0; next < queue_.length(); ++next) {
-      const Node& node = *queue_[next];
+    for (Int next = 0; next < queue_.length();) {  // it grows meanwhile
+      const Node& node = *queue_[next++];
       visit_of(node).queued = false;
       if (node.is_alive() && node.is_used()) visit(node);
     }

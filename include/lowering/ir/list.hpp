@@ -89,7 +89,7 @@ class List {
     if (count < 0) detail::fail_out_of_range(count, 0);
     List made;
     made.make_room(count);
-    const Item copy = item;  // which the compiler knows that no store below can change
+    const Item copy = item;  // NOLINT(performance-*): the compiler then knows that no store below changes it
     Item* const place = made.items_;
     for (Int i = 0; i < count; ++i) new (place + i) Item(copy);
     made.length_ = count;

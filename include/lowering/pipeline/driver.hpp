@@ -66,8 +66,8 @@ class Driver {
     List<Item> roots;
     for (const Rule& rule : rules_) roots.push_back(rule.root);
     for (const Node* node : candidates_for(graph_, roots)) enqueue(*node);
-    for (Int next = 0; next < queue_.length(); ++next) {
-      const Node& node = *queue_[next];
+    for (Int next = 0; next < queue_.length();) {  // it grows meanwhile
+      const Node& node = *queue_[next++];
       visit_of(node).queued = false;
       if (node.is_alive() && node.is_used()) visit(node);
     }
