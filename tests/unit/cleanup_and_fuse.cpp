@@ -235,11 +235,10 @@ TEST_CASE("RecomposeRmsNorm finds each spelling, with or without gamma") {
 TEST_CASE("RecomposeRmsNorm checks the exponent, the axes, the x and the epsilon") {
   Example g;
   const Value x = g.input({2, 4, 4});
-  for (const Value radicand :
-       {mean_power(g, x, 0.01, {-1}, 4), mean_power(g, x, 0.01, {1}), mean_power(g, g.input({2, 4, 4})),
-        mean_power(g, x, g.input_of({}, {0.01})), reduce<MeanDim>(g, mul(g, x, x), {-1})}) {
-    g.output(mul(g, x, g.make<Rsqrt>({radicand})));
-  }
+  const Values radicands{mean_power(g, x, 0.01, {-1}, 4), mean_power(g, x, 0.01, {1}),
+                         mean_power(g, g.input({2, 4, 4})), mean_power(g, x, g.input_of({}, {0.01})),
+                         reduce<MeanDim>(g, mul(g, x, x), {-1})};
+  for (const Value radicand : radicands) g.output(mul(g, x, g.make<Rsqrt>({radicand})));
   g.run(RecomposeRmsNorm{}).changes_nothing();
 }
 
