@@ -19,7 +19,7 @@ inline std::string size_text(Int bytes) {
 }
 
 /// The total, then each op, commonest first.
-inline std::string counts_text(const std::map<std::string, Int>& counts) {
+inline std::string counts_text(const OpCounts& counts) {
   List<std::pair<std::string, Int>> sorted(counts.begin(), counts.end());
   std::stable_sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
   List<std::string> each;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <chrono>
-#include <deque>
 #include <map>
 
 #include "../passes/layout/use_channels_last_ends.hpp"
@@ -32,20 +31,25 @@ struct EntryReport {
   List<TensorReport> inputs, outputs;
 };
 
+/// How many of each op, by name.
+using OpCounts = std::map<std::string, Int, std::less<>>;
+
 struct Report {
   std::string target;
   List<EntryReport> entries = {};
-  std::map<std::string, Int> operators = {};  ///< how many of each op
+  OpCounts operators = {};
   Int bytes = 0;
   double seconds = 0;
   List<std::string> notes = {};
 };
 
 /// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.
-inline std::map<std::string, Int> count_ops(const Graph& graph) {
-  std::map<std::string, Int> counts;
+inline OpCounts count_ops(const Graph& graph) {
+  OpCounts counts;
   for (const Node* node : all_nodes(graph)) {
-    if (!node->is_leaf()) ++counts[std::string(node->op().name)];
+    if (node->is_leaf()) continue;
+    const auto counted = counts.find(node->op().name);
+    ++(counted != counts.end() ? counted->second : counts[std::string(node->op().name)]);
   }
   return counts;
 }
@@ -59,7 +63,7 @@ inline List<Problem> all_problems(Imported& imported, const Lowering& lowering) 
     lowering(imported.graph);
   } catch (const Error& error) {
     if (problems.empty() && error.problems().empty()) return {{{"the program", {}, {}, {}}, error.what()}};
-    std::set<std::string> known;
+    Dictionary<std::string> known;
     for (const Problem& problem : problems) known.insert(to_string(problem));
     for (const Problem& problem : error.problems()) {
       if (!known.contains(to_string(problem))) problems.push_back(problem);
@@ -121,12 +125,12 @@ inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, c
   const Lowering lowering = target.lowering(options.lowering);
   Report report{target.name};
   PassResult lowered;
-  std::deque<Graph> graphs;
+  auto graphs = List<Graph>::of_length(archives.length());
   List<EntryPoint> entries;
   for (const std::filesystem::path& archive : archives) {
     detail::Imported imported = detail::import_file(archive, registry, options.dims);
     if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
-    Graph& graph = graphs.emplace_back(std::move(imported.graph));
+    Graph& graph = graphs[entries.length()] = std::move(imported.graph);
     run(UseChannelsLastEnds{options.channels_last}, graph);
     lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
                               : lowering(graph, options.observers);

@@ -50,16 +50,17 @@ inline std::string dot_string(std::string_view raw) {
 }
 
 /// The nodes that a channels-last op reaches through ops that follow its layout.
-inline std::set<const Node*> channels_last_region(const Nodes& nodes) {
+inline Dictionary<const void*> channels_last_region(const Nodes& nodes) {
   Nodes pending = nodes;
   pending.erase_if([](const Node* node) { return !wants_channels_last(*node); });
-  std::set<const Node*> region(pending.begin(), pending.end());
+  Dictionary<const void*> region;
+  for (const Node* node : pending) region.insert(node);
   while (!pending.empty()) {
     Nodes neighbours = pending.back()->users();
     for (const Value operand : pending.back()->operands()) neighbours.push_back(&operand.node());
     pending.pop_back();
     for (const Node* next : neighbours) {
-      if (follows_layout(*next) && region.insert(next).second) pending.push_back(next);
+      if (follows_layout(*next) && region.insert(next)) pending.push_back(next);
     }
   }
   return region;
@@ -67,7 +68,7 @@ inline std::set<const Node*> channels_last_region(const Nodes& nodes) {
 
 inline std::string dot_body(const Graph& graph, const std::string& prefix) {
   const Nodes nodes = graph.order();
-  const std::set<const Node*> channels_last = channels_last_region(nodes);
+  const Dictionary<const void*> channels_last = channels_last_region(nodes);
   std::string dot;
   for (const Node* node : nodes) {
     if (node->is<Constant>()) continue;

@@ -1,8 +1,6 @@
 // Lowers a graph, and compares it before and after on the interpreter.
 #pragma once
 
-#include <map>
-
 #include "../ops/integer.hpp"
 #include "eval/samples.hpp"
 #include "pipeline/lower.hpp"
@@ -39,11 +37,14 @@ class RoundingLosses {
   }
 
   List<std::string> worst(Int count) const {
-    List<std::pair<std::string, double>> layers(by_layer_.begin(), by_layer_.end());
-    std::stable_sort(layers.begin(), layers.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+    List<Losses::Entry> left(by_layer_.begin(), by_layer_.end());
     List<std::string> lines;
-    for (const auto& [layer, loss] : layers.first(std::min(count, layers.length())))
-      lines.push_back(text({"rounding costs ", percent(loss), "% in ", layer}));
+    while (lines.length() < count && !left.empty()) {
+      const auto* most =
+          std::max_element(left.begin(), left.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
+      lines.push_back(text({"rounding costs ", percent(most->item), "% in ", most->key}));
+      left = left.dropping(most - left.begin());
+    }
     return lines;
   }
 
@@ -53,7 +54,8 @@ class RoundingLosses {
     return value.use_count() == 1 && !value.node().users().empty() && value.node().users()[0]->is<Clamp>();
   }
 
-  std::map<std::string, double> by_layer_;
+  using Losses = Dictionary<std::string, double>;
+  Losses by_layer_;
 };
 
 }  // namespace detail

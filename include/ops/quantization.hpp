@@ -137,7 +137,7 @@ struct PerChannel {
   }
 
   /// `read` gives the tensor of an operand.
-  static Quantization quantization(const Args& args, const std::function<Tensor(Value)>& read) {
+  static Quantization quantization(const Args& args, detail::Callback<Tensor(Value)> read) {
     const Reals scales = read(args.scales).reals();
     for (const double scale : scales) require_scale(scale);
     return {args.dtype, scales,

@@ -14,7 +14,7 @@ struct UnaryArgs {
 
 namespace detail {
 
-inline Tensor map_reals(Tensor x, const std::function<double(double)>& function) {
+inline Tensor map_reals(Tensor x, Callback<double(double)> function) {
   for (Int i = 0; i < x.count(); ++i) x.set_real(i, function(x.real(i)));
   return x;
 }

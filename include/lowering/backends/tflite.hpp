@@ -6,7 +6,7 @@
 
 namespace lowering {
 
-struct TfLite : tflite::Encoders {
+struct TfLite : tflite::Encoders<> {
   using accepts =
       Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
           LogicalNot, Where, Neg, Abs, Exp, Log, Sqrt, Rsqrt, Sin, Cos, Tanh, Sigmoid, Floor, Ceil, Round, HardSwish,

@@ -6,7 +6,7 @@
 
 namespace lowering {
 
-struct Tosa : tosa::Encoders {
+struct Tosa : tosa::Encoders<> {
   using accepts =
       Set<Add, Sub, Mul, TruncDiv, PowOfPositive, Maximum, Minimum, Equal, Greater, GreaterEqual, LogicalAnd, LogicalOr,
           LogicalNot, Where, Neg, Abs, Exp, Log, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil, Clamp,

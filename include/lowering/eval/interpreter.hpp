@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "../../ops/quantization.hpp"
+#include "../ir/dictionary.hpp"
 
 namespace lowering {
 
@@ -42,7 +43,7 @@ class Frame {
       if (node->is_leaf()) continue;
       keep(*node, evaluate(*node));
       for (const Value operand : node->operands()) {
-        if (--reads_left_[operand] == 0) tensors_.erase(key(operand));
+        if (--reads_left_[operand] == 0) tensors_[operand.id()].reset();
       }
     }
     Tensors outputs;
@@ -90,24 +91,21 @@ class Frame {
   void keep(const Node& node, Tensors results) {
     for (const Value result : *watcher_ ? node.results() : Values{}) (*watcher_)(result, results[result.index()]);
     snap_to_types(node, results);
-    for (const Value result : node.results()) {
-      tensors_.emplace(key(result), std::move(results[result.index()]));
-    }
+    for (const Value result : node.results())
+      tensors_[result.id()] = std::make_unique<Tensor>(std::move(results[result.index()]));
   }
 
   /// Constants are read when first needed, so that only those of one node are in memory at a time.
   const Tensor& tensor(Value value) {
-    const auto held = tensors_.find(key(value));
-    return held != tensors_.end() ? held->second
-                                  : tensors_.emplace(key(value), load_constant(value.node())).first->second;
+    std::unique_ptr<Tensor>& held = tensors_[value.id()];
+    if (!held) held = std::make_unique<Tensor>(load_constant(value.node()));
+    return *held;
   }
-
-  static std::pair<Int, Int> key(Value value) { return {value.node().id(), value.index()}; }
 
   Bindings bindings_;
   const Watcher* watcher_;
-  std::map<std::pair<Int, Int>, Tensor>
-      tensors_;  // not a ValueMap, since folding one node must not cost the whole graph
+  // Not a ValueMap, since folding one node must not cost the whole graph.
+  Dictionary<Int, std::unique_ptr<Tensor>> tensors_;
   ValueMap<Int> reads_left_;
 };
 

@@ -2,8 +2,7 @@
 // `using rejects = Set<forms...>`.
 #pragma once
 
-#include <set>
-
+#include "dictionary.hpp"
 #include "set.hpp"
 
 namespace lowering::detail {
@@ -33,11 +32,12 @@ inline std::string objection(const Node& node, Items accepts, Items rejects) {
 /// One problem for each reason and source, since the pieces of a decomposed op tend to fail together.
 inline List<Problem> problems_of(const Graph& graph, Items accepts, Items rejects) {
   List<Problem> problems;
-  std::set<std::pair<const void*, std::string>> seen;
+  Dictionary<std::string> seen;
   for (const Node* node : all_nodes(graph)) {
     const std::string reason = objection(*node, accepts, rejects);
+    if (reason.empty()) continue;
     const void* origin = node->source() ? static_cast<const void*>(node->source().get()) : node;
-    if (!reason.empty() && seen.emplace(origin, reason).second) problems.push_back(node->problem(reason));
+    if (seen.insert(text({reinterpret_cast<Int>(origin), " ", reason}))) problems.push_back(node->problem(reason));
   }
   return problems;
 }

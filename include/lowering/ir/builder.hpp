@@ -29,19 +29,23 @@ struct EmitsOf<Pass> {
   using type = typename Pass::emits;
 };
 
-/// The index of the first of `wanted` that is not allowed, or their count.
-constexpr std::size_t first_undeclared(Items allowed, Items wanted) {
-  if (has(allowed, type_id<AnyOp>)) return wanted.size();
-  std::size_t index = 0;
-  while (index < wanted.size() && (wanted[index].id == type_id<Constant> || has(allowed, wanted[index].id))) ++index;
-  return index;
-}
-
+/// For flat sets.
 template <class Allowed, class Wanted>
-consteval bool check_emits() {
-  constexpr std::size_t index = first_undeclared(items_of<typename EmitsOf<Allowed>::type>, items_of<Wanted>);
-  if constexpr (index < items_of<Wanted>.size()) {
-    [[maybe_unused]] const UndeclaredEmit<AddOp<MemberAt<index, Wanted>>, ToTheEmitsOf<Allowed>> mistake;
+inline constexpr bool allows = false;
+
+template <class Allowed, class... Wanted>
+inline constexpr bool allows<Allowed, Set<Wanted...>> =
+    is_among<Allowed, AnyOp> || ((std::is_same_v<Wanted, Constant> || is_among<Allowed, Wanted>)&&...);
+
+template <class Allowed>
+using FlatEmits = Flat<typename EmitsOf<Allowed>::type>;
+
+template <class Allowed, class First, class... Rest>
+consteval bool diagnose_emits(Set<First, Rest...>) {
+  if constexpr (allows<FlatEmits<Allowed>, Set<First>>) {
+    diagnose_emits<Allowed>(Set<Rest...>{});
+  } else {
+    [[maybe_unused]] const UndeclaredEmit<AddOp<First>, ToTheEmitsOf<Allowed>> mistake;
   }
   return true;
 }
@@ -99,13 +103,14 @@ class Builder : public detail::BuilderCore {
   /// A builder narrows to any subset of its ops, so helpers are plain functions.
   template <class Wider>
   Builder(const Builder<Wider>& wider) : BuilderCore(wider) {
-    static_assert(detail::check_emits<Wider, typename detail::EmitsOf<Allowed>::type>());
+    using Narrower = detail::FlatEmits<Allowed>;
+    if constexpr (!detail::allows<detail::FlatEmits<Wider>, Narrower>) detail::diagnose_emits<Wider>(Narrower{});
   }
 
   /// The first result of a new node.
   template <class Op>
   Value make(typename Op::Args args, const SharedQuantization& quantization = {}) const {
-    static_assert(detail::check_emits<Allowed, Op>());
+    if constexpr (!detail::allows<detail::FlatEmits<Allowed>, Set<Op>>) detail::diagnose_emits<Allowed>(Set<Op>{});
     return add(op_info<Op>, std::move(args), quantization).result();
   }
 
@@ -118,7 +123,8 @@ class Builder : public detail::BuilderCore {
   /// A node like `model`, on other operands and perhaps other arguments. Needs SameOps.
   Values rebuild(const Node& model, const Values& operands, std::any args = {},
                  const SharedQuantization& quantization = {}) const {
-    static_assert(detail::check_emits<Allowed, SameOps>());
+    if constexpr (!detail::allows<detail::FlatEmits<Allowed>, Set<SameOps>>)
+      detail::diagnose_emits<Allowed>(Set<SameOps>{});
     return editable().add_like(model, operands, std::move(args), quantization).results();
   }
 

@@ -1,8 +1,6 @@
 // Copies of a graph, as it is or changed on the way.
 #pragma once
 
-#include <functional>
-
 #include "graph.hpp"
 #include "value_map.hpp"
 
@@ -14,7 +12,7 @@ inline Graph clone(const Graph& graph);
 namespace detail {
 
 /// The arguments of `node`, with each subgraph replaced by what `change` makes of it.
-inline std::any with_subgraphs(const Node& node, const std::function<Graph(const Graph&)>& change) {
+inline std::any with_subgraphs(const Node& node, Callback<Graph(const Graph&)> change) {
   std::any args = node.erased_args();
   if (node.subgraphs().empty()) return args;
   for (const Field& field : node.op().fields(args)) {
@@ -28,36 +26,38 @@ inline Values copy_node(Graph& target, const Node& node, const Values& operands)
   return target.add_like(node, operands, with_subgraphs(node, &clone), quantization).results();
 }
 
-/// Builds a graph after the pattern of another. Each hook gives what stands for a part; unset, it copies that part.
-struct GraphCopier {
-  std::function<Value(Graph& copy, Int index)> input;  ///< it has to add one input
-  std::function<Values(Graph& copy, const Node& node, const Values& operands)> node = &copy_node;
-  std::function<Value(Graph& copy, Int index, Value value)> output;
-
-  Graph operator()(const Graph& source) const {
-    Graph copy;
-    ValueMap<Value> values;
-    for (Int i = 0; i < source.inputs().length(); ++i) {
-      const Value old = source.inputs()[i];
-      values[old] = input ? input(copy, i) : copy.add_input(source.input_name(i), old.type());
-    }
-    for (const Node* old : source.order()) {
-      if (!old->is<Input>()) values.set(*old, node(copy, *old, values.of(old->operands())));
-    }
-    const List<Output> outputs = source.outputs();
-    for (Int i = 0; i < outputs.length(); ++i) {
-      const Value value = values[outputs[i].value];
-      copy.add_output(output ? output(copy, i, value) : value, outputs[i].name);
-    }
-    for (const State& state : source.states())
-      copy.add_state({state.input, state.output, state.initial.cast(copy.inputs()[state.input].dtype())});
-    copy.erase_unused();
-    return copy;
-  }
+/// Each gives what stands for a part of a graph in its copy. One that is not set copies that part.
+struct CopyHooks {
+  Callback<Value(Graph& copy, Int index)> input = {};  ///< it has to add one input
+  Callback<Values(Graph& copy, const Node& node, const Values& operands)> node = {};
+  Callback<Value(Graph& copy, Int index, Value value)> output = {};
 };
+
+inline Graph copy_graph(const Graph& source, const CopyHooks& hooks) {
+  Graph copy;
+  ValueMap<Value> values;
+  for (Int i = 0; i < source.inputs().length(); ++i) {
+    const Value old = source.inputs()[i];
+    values[old] = hooks.input ? hooks.input(copy, i) : copy.add_input(source.input_name(i), old.type());
+  }
+  for (const Node* old : source.order()) {
+    if (old->is<Input>()) continue;
+    const Values operands = values.of(old->operands());
+    values.set(*old, hooks.node ? hooks.node(copy, *old, operands) : copy_node(copy, *old, operands));
+  }
+  const List<Output> outputs = source.outputs();
+  for (Int i = 0; i < outputs.length(); ++i) {
+    const Value value = values[outputs[i].value];
+    copy.add_output(hooks.output ? hooks.output(copy, i, value) : value, outputs[i].name);
+  }
+  for (const State& state : source.states())
+    copy.add_state({state.input, state.output, state.initial.cast(copy.inputs()[state.input].dtype())});
+  copy.erase_unused();
+  return copy;
+}
 
 }  // namespace detail
 
-inline Graph clone(const Graph& graph) { return detail::GraphCopier()(graph); }
+inline Graph clone(const Graph& graph) { return detail::copy_graph(graph, {}); }
 
 }  // namespace lowering

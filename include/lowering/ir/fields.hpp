@@ -3,10 +3,10 @@
 // Each struct costs one small function. Printing, comparing, finding operands and importing are written once, on these.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
-#include <variant>
 
 #include "reflect.hpp"
 #include "value.hpp"
@@ -18,12 +18,38 @@ struct NoEffect {
   bool operator==(const NoEffect&) const = default;
 };
 
+namespace detail {
+
+/// A pointer to one of these types. A std::variant of so many would take as long to compile as all the ops.
+template <class... Pointees>
+struct PointerToOneOf {
+  void* address;
+  int kind;  // from 1
+
+  template <class Pointee>
+  static consteval int kind_of() {
+    static_assert((std::is_same_v<Pointee, Pointees> || ...), "an Args struct cannot have a field of this type");
+    constexpr std::array is_it{std::is_same_v<Pointee, Pointees>...};
+    std::size_t index = 0;
+    while (index < is_it.size() && !is_it[index]) ++index;
+    return static_cast<int>(index) + 1;
+  }
+
+  /// Calls `visitor` with the pointer, as what it is.
+  template <class Visitor>
+  void visit(const Visitor& visitor) const {
+    ((kind == kind_of<Pointees>() ? visitor(static_cast<Pointees*>(address)) : void()), ...);
+  }
+};
+
+}  // namespace detail
+
 /// The types that a field of an Args struct may have.
 using FieldPointer =
-    std::variant<Value*, OptionalValue*, Values*, List<OptionalValue>*, Operand*, std::optional<Operand>*, bool*, Int*,
-                 std::optional<Int>*, double*, std::optional<double>*, Ints*, std::optional<Ints>*, Reals*, Size*,
-                 std::optional<Size>*, Shape*, Scalar*, std::optional<Scalar>*, DType*, std::optional<DType>*,
-                 std::string*, Range*, Types*, SharedQuantization*, LazyTensor*, Subgraph*, NoEffect*>;
+    detail::PointerToOneOf<Value, OptionalValue, Values, List<OptionalValue>, Operand, std::optional<Operand>, bool,
+                           Int, std::optional<Int>, double, std::optional<double>, Ints, std::optional<Ints>, Reals,
+                           Size, std::optional<Size>, Shape, Scalar, std::optional<Scalar>, DType, std::optional<DType>,
+                           std::string, Range, Types, SharedQuantization, LazyTensor, Subgraph, NoEffect>;
 
 struct Field {
   std::string_view name;
@@ -32,8 +58,7 @@ struct Field {
   /// The field, if it has this type.
   template <class Wanted>
   Wanted* as() const {
-    const auto* found = std::get_if<Wanted*>(&pointer);
-    return found != nullptr ? *found : nullptr;
+    return pointer.kind == FieldPointer::kind_of<Wanted>() ? static_cast<Wanted*>(pointer.address) : nullptr;
   }
 };
 
@@ -44,10 +69,49 @@ using Fields = List<Field>;
 
 namespace detail {
 
-inline Fields named_fields(const std::string_view* names, std::initializer_list<FieldPointer> pointers) {
-  Fields fields;
+struct PointTo {
+  template <class... Each>
+  constexpr std::array<FieldPointer, sizeof...(Each)> operator()(Each*... fields) const {
+    return {FieldPointer{fields, FieldPointer::kind_of<Each>()}...};
+  }
+};
 
-  for (const FieldPointer& pointer : pointers) fields.push_back({*names++, pointer});
+/// Never constructed: only the addresses of its fields are taken.
+template <class Args>
+union Specimen {
+  constexpr Specimen() : nothing() {}
+  constexpr ~Specimen() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
+  char nothing;
+  Args object;
+};
+
+template <class Args>
+inline const Specimen<Args> specimen{};
+
+/// The compiler spells each pointer as "{&specimen.object.NAME, KIND}", give or take some brackets.
+template <auto pointers>
+consteval const char* signature_with_pointers() {
+  return __PRETTY_FUNCTION__;
+}
+
+template <std::size_t count>
+consteval std::array<std::string_view, count> names_in(const char* signature) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  std::array<std::string_view, count> names;
+  for (std::string_view& name : names) {
+    while (!is_digit(signature[0]) || signature[1] != '}') ++signature;
+    name = last_name(last_name(++signature).data());
+  }
+  return names;
+}
+
+template <class Args>
+inline constexpr auto field_names = names_in<field_count<Args>()>(
+    signature_with_pointers<with_fields(const_cast<Args&>(specimen<Args>.object), PointTo{})>());
+
+inline Fields named_fields(const std::string_view* names, const FieldPointer* pointers, std::size_t count) {
+  Fields fields;
+  for (std::size_t i = 0; i < count; ++i) fields.push_back({names[i], pointers[i]});
   return fields;
 }
 
@@ -83,9 +147,8 @@ inline void require_operands(const Fields& fields) {
 
 template <class Args>
 Fields fields_of(Args& args) {
-  return boost::hana::unpack(detail::field_pointers(args), [](auto*... pointers) {
-    return detail::named_fields(detail::field_names<Args>.data(), {pointers...});
-  });
+  const auto pointers = detail::with_fields(args, detail::PointTo{});
+  return detail::named_fields(detail::field_names<Args>.data(), pointers.data(), pointers.size());
 }
 
 }  // namespace lowering

@@ -46,14 +46,44 @@ class InlineRoom<Item, 0> {
 template <class Iterator>
 concept IsIterator = requires(Iterator position) { *++position; };
 
+/// What does not depend on the type of the items, and so is compiled once.
+class ListCore {
+ public:
+  Int length() const { return length_; }
+  std::size_t size() const { return static_cast<std::size_t>(length_); }
+  bool empty() const { return length_ == 0; }
+
+ protected:
+  Int checked(Int index) const {
+    if (static_cast<std::size_t>(index) >= size()) fail_out_of_range(index, length_);
+    return index;
+  }
+
+  Int checked_end(Int index) const { return index == length_ ? index : checked(index); }
+
+  /// Room for at least `count` items. The capacity becomes that of the new room.
+  void* allocate(Int count, Int item_size) {
+    if (count < 0 || count > PTRDIFF_MAX / 2 / item_size) throw std::bad_alloc();
+    const Int capacity = count > 2 * capacity_ ? count : 2 * capacity_;
+    void* const room = ::operator new(static_cast<std::size_t>(capacity * item_size));
+    capacity_ = capacity;
+    return room;
+  }
+
+  Int length_ = 0, capacity_ = 0;
+};
+
 }  // namespace detail
 
 template <class Item>
-class List {
+class List : public detail::ListCore {
  public:
   using value_type = Item;
 
-  List() { forget(); }
+  List() {
+    items_ = room_.address();
+    capacity_ = detail::kept_inline<Item>;
+  }
   List(std::initializer_list<Item> items) : List(items.begin(), items.end()) {}
   template <detail::IsIterator Iterator>
   List(Iterator first, Iterator last) : List() {
@@ -67,15 +97,25 @@ class List {
   List(const std::vector<Item, Allocator>& items) : List(items.begin(), items.end()) {}
 
   List(const List& other) : List() { append(other); }
-  List(List&& other) noexcept : List() { take(other); }
+  List(List&& other) noexcept : List() {
+    length_ = other.length_;
+    if (other.items_ != other.room_.address()) {
+      items_ = other.items_;
+      capacity_ = other.capacity_;
+      other.items_ = other.room_.address();
+      other.capacity_ = detail::kept_inline<Item>;
+    } else if constexpr (detail::kept_inline<Item> > 0) {
+      other.move_items_to(items_);
+    }
+    other.length_ = 0;
+  }
   List& operator=(List other) noexcept {
-    release();
-    take(other);
-    return *this;
+    this->~List();
+    return *new (this) List(static_cast<List&&>(other));
   }
   ~List() {
     clear();
-    if (is_allocated()) ::operator delete(items_);
+    if (items_ != room_.address()) ::operator delete(items_);
   }
 
   /// Of the default value, such as zeros.
@@ -88,17 +128,13 @@ class List {
   static List filled(Int count, const Item& item) {
     if (count < 0) detail::fail_out_of_range(count, 0);
     List made;
-    made.make_room(count);
+    made.reserve(count);
     const Item copy = item;  // NOLINT(performance-*): the compiler then knows that no store below changes it
     Item* const place = made.items_;
     for (Int i = 0; i < count; ++i) new (place + i) Item(copy);
     made.length_ = count;
     return made;
   }
-
-  Int length() const { return length_; }
-  std::size_t size() const { return static_cast<std::size_t>(length_); }
-  bool empty() const { return length_ == 0; }
 
   Item* data() { return items_; }
   const Item* data() const { return items_; }
@@ -139,18 +175,22 @@ class List {
   }
 
   void append(const List& more) {
-    make_room(length_ + more.length_);  // first, since `more` may be this list
+    reserve(length_ + more.length_);  // first, since `more` may be this list
     append(more.items_, more.length_);
   }
 
   void append(const Item* more, Int count) {
-    make_room(length_ + count);
+    reserve(length_ + count);
     Item* const place = end();
     for (Int i = 0; i < count; ++i) {
       new (place + i) Item(more[i]);
       if constexpr (!std::is_trivially_copyable_v<Item>) ++length_;  // the next copy may throw
     }
     if constexpr (std::is_trivially_copyable_v<Item>) length_ += count;
+  }
+
+  void reserve(Int count) {
+    if (static_cast<std::size_t>(count) > static_cast<std::size_t>(capacity_)) reallocate(count);
   }
 
   void pop_back() { truncate(length_ - 1); }
@@ -168,7 +208,7 @@ class List {
   /// Adds items of the default value until there are `count`.
   void extend_to(Int count) {
     if (count <= length_) return;
-    make_room(count);
+    reserve(count);
     Item* const place = items_;
     for (Int i = length_; i < count; ++i) new (place + i) Item();
     length_ = count;
@@ -228,69 +268,29 @@ class List {
   }
 
  private:
-  Int checked(Int index) const {
-    if (static_cast<std::size_t>(index) >= size()) detail::fail_out_of_range(index, length_);
-    return index;
-  }
-
-  Int checked_end(Int index) const { return index == length_ ? index : checked(index); }
-
   Int first_difference(const List& other) const {
     Int index = 0;
     while (index < length_ && index < other.length_ && items_[index] == other[index]) ++index;
     return index;
   }
 
-  bool is_allocated() { return items_ != room_.address(); }
-
-  void make_room(Int count) {
-    if (static_cast<std::size_t>(count) > static_cast<std::size_t>(capacity_)) reallocate(count);
-  }
-
   [[gnu::noinline]] void reallocate(Int count) {
-    constexpr Int item_size = sizeof(Item);  // NOLINT(bugprone-sizeof-expression)
-    if (count < 0 || count > PTRDIFF_MAX / 2 / item_size) throw std::bad_alloc();
-    const Int length = length_, capacity = count > 2 * capacity_ ? count : 2 * capacity_;
-    Item* const items = static_cast<Item*>(::operator new(static_cast<std::size_t>(capacity * item_size)));
+    Item* const items = static_cast<Item*>(allocate(count, sizeof(Item)));  // NOLINT(bugprone-sizeof-expression)
     move_items_to(items);
-    release();
+    if (items_ != room_.address()) ::operator delete(items_);
     items_ = items;
-    length_ = length;
-    capacity_ = capacity;
   }
 
+  /// Leaves nothing to destroy behind.
   void move_items_to(Item* place) {
     Item* const from = items_;
-    for (Int i = 0, count = length_; i < count; ++i) new (place + i) Item(static_cast<Item&&>(from[i]));
-  }
-
-  /// For a list that is empty and has no allocation. Leaves the other so.
-  void take(List& other) {
-    length_ = other.length_;
-    if (other.is_allocated()) {
-      items_ = other.items_;
-      capacity_ = other.capacity_;
-      other.forget();
-    } else if constexpr (detail::kept_inline<Item> > 0) {
-      other.move_items_to(items_);
-      other.clear();
+    for (Int i = 0, count = length_; i < count; ++i) {
+      new (place + i) Item(static_cast<Item&&>(from[i]));
+      from[i].~Item();
     }
   }
 
-  void release() {
-    clear();
-    if (is_allocated()) ::operator delete(items_);
-    forget();
-  }
-
-  void forget() {
-    items_ = room_.address();
-    length_ = 0;
-    capacity_ = detail::kept_inline<Item>;
-  }
-
   Item* items_ = nullptr;
-  Int length_ = 0, capacity_ = 0;
   [[no_unique_address]] detail::InlineRoom<Item, detail::kept_inline<Item>> room_;
 };
 

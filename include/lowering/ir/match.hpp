@@ -22,7 +22,7 @@ concept IsForm = requires { typename Item::form_of; };
 template <class Op>
 class Match {
  public:
-  explicit Match(const Node& node) : node_(&node), args_(std::any_cast<typename Op::Args>(&node.erased_args())) {}
+  explicit Match(const Node& node) : node_(&node), args_(node.args_if<typename Op::Args>()) {}
 
   const typename Op::Args* operator->() const { return args_; }
   const typename Op::Args& operator*() const { return *args_; }
@@ -55,16 +55,34 @@ bool is(const Node& node) {
   }
 }
 
+/// A match or none. It is used as a std::optional is, which takes ten times as long to compile for each op.
+template <class Item>
+class MaybeMatch {
+ public:
+  MaybeMatch(const Node& node, bool found) : match_(node), found_(found) {}
+
+  explicit operator bool() const { return found_; }
+  const Match<Item>* operator->() const { return &**this; }
+  const Match<Item>& operator*() const {
+    if (!found_) fail({"a rule reads a match that it did not find"});
+    return match_;
+  }
+
+ private:
+  Match<Item> match_;
+  bool found_;
+};
+
 /// The node that made `value`, if it is of this op or form.
 template <class Item>
-std::optional<Match<Item>> made_by(Value value) {
-  return is<Item>(value.node()) ? std::optional(Match<Item>(value.node())) : std::nullopt;
+MaybeMatch<Item> made_by(Value value) {
+  return {value.node(), is<Item>(value.node())};
 }
 
 /// The same, if nothing else reads the value, so that a rule may absorb the node.
 template <class Item>
-std::optional<Match<Item>> made_only_for(Value value) {
-  return value.use_count() == 1 ? made_by<Item>(value) : std::nullopt;
+MaybeMatch<Item> made_only_for(Value value) {
+  return {value.node(), value.use_count() == 1 && is<Item>(value.node())};
 }
 
 inline bool is_constant(Value value) { return value.node().is<Constant>(); }

@@ -10,8 +10,8 @@
 #pragma once
 
 #include <any>
-#include <functional>
 
+#include "callback.hpp"
 #include "fields.hpp"
 
 namespace lowering {
@@ -28,11 +28,12 @@ enum class Layout : std::uint8_t {
 /// What an evaluator sees: its operands' tensors, and the sizes of this run.
 class Evaluation {
  public:
-  using Lookup = std::function<const Tensor&(Value)>;
-  using Call = std::function<Tensors(const Graph&, const Tensors&)>;
+  using Lookup = detail::Callback<const Tensor&(Value)>;
+  using Call = detail::Callback<Tensors(const Graph&, const Tensors&)>;
 
+  /// It refers to all four, which must outlive it.
   Evaluation(const Types& results, const Bindings& bindings, Lookup lookup, Call call)
-      : results_(&results), bindings_(&bindings), lookup_(std::move(lookup)), call_(std::move(call)) {}
+      : results_(&results), bindings_(&bindings), lookup_(lookup), call_(call) {}
 
   const Tensor& operator[](Value operand) const { return lookup_(operand); }
 

@@ -3,17 +3,17 @@
 
 #include <atomic>
 #include <exception>
-#include <functional>
 #include <system_error>
 #include <thread>
 
+#include "callback.hpp"
 #include "error.hpp"
 
 namespace lowering::detail {
 
 /// Calls `run(task, worker)` for each task below `tasks`, on workers below `threads`, of which this thread is the
 /// first. If tasks fail, it throws what the lowest of them threw, so the error does not depend on timing.
-inline void in_parallel(Int tasks, Int threads, const std::function<void(Int task, Int worker)>& run) {
+inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int worker)> run) {
   struct Failure {
     Int task = INT64_MAX;
     std::exception_ptr thrown;

@@ -58,8 +58,8 @@ inline std::string to_string(const Node& node, const std::string& indent = "") {
   for (const Value result : node.results()) results.push_back(detail::text({result, ": ", result.type()}));
   List<std::string> arguments;
   for (const Field& field : node.fields()) {
-    const std::string said =
-        std::visit([&](const auto* pointer) { return detail::FieldPrinter{indent}(pointer); }, field.pointer);
+    std::string said;
+    field.pointer.visit([&](const auto* pointer) { said = detail::FieldPrinter{indent}(pointer); });
     if (!said.empty()) arguments.push_back(detail::text({field.name, "=", said}));
   }
   return detail::text({detail::join(results), " = ", node.op().name, "(", detail::join(arguments), ")"});

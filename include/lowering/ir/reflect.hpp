@@ -1,12 +1,10 @@
-// Reflection on plain aggregates: their fields, the fields' names, and the names of types.
+// Reflection on plain aggregates: their fields, and the names of types.
 #pragma once
 
-#include <array>
-#include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/unpack.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace lowering::detail {
@@ -25,85 +23,63 @@ consteval std::size_t field_count() {
   }
 }
 
-/// A Hana tuple of pointers to the fields, in order of declaration.
-template <class Struct>
-constexpr auto field_pointers(Struct& object) {
-  using boost::hana::make_basic_tuple;
+/// Calls `take` with pointers to the fields, in order of declaration.
+template <class Struct, class Take>
+constexpr auto with_fields(Struct& object, Take take) {
   constexpr std::size_t count = field_count<std::remove_const_t<Struct>>();
   static_assert(count <= 16, "lowering reflects structs of at most 16 fields");
   if constexpr (count == 0) {
-    return make_basic_tuple();
+    return take();
   } else if constexpr (count == 1) {
     auto& [a] = object;
-    return make_basic_tuple(&a);
+    return take(&a);
   } else if constexpr (count == 2) {
     auto& [a, b] = object;
-    return make_basic_tuple(&a, &b);
+    return take(&a, &b);
   } else if constexpr (count == 3) {
     auto& [a, b, c] = object;
-    return make_basic_tuple(&a, &b, &c);
+    return take(&a, &b, &c);
   } else if constexpr (count == 4) {
     auto& [a, b, c, d] = object;
-    return make_basic_tuple(&a, &b, &c, &d);
+    return take(&a, &b, &c, &d);
   } else if constexpr (count == 5) {
     auto& [a, b, c, d, e] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e);
+    return take(&a, &b, &c, &d, &e);
   } else if constexpr (count == 6) {
     auto& [a, b, c, d, e, f] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f);
+    return take(&a, &b, &c, &d, &e, &f);
   } else if constexpr (count == 7) {
     auto& [a, b, c, d, e, f, g] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g);
+    return take(&a, &b, &c, &d, &e, &f, &g);
   } else if constexpr (count == 8) {
     auto& [a, b, c, d, e, f, g, h] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h);
+    return take(&a, &b, &c, &d, &e, &f, &g, &h);
   } else if constexpr (count == 9) {
     auto& [a, b, c, d, e, f, g, h, i] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i);
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i);
   } else if constexpr (count == 10) {
     auto& [a, b, c, d, e, f, g, h, i, j] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j);
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j);
   } else if constexpr (count == 11) {
     auto& [a, b, c, d, e, f, g, h, i, j, k] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k);
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k);
   } else if constexpr (count == 12) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l);
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l);
   } else if constexpr (count == 13) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m);
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m);
   } else if constexpr (count == 14) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n);
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n);
   } else if constexpr (count == 15) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o);
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o);
   } else if constexpr (count == 16) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p);
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p);
   }
 }
-
-/// Never constructed: only the addresses of its fields are taken.
-template <class Struct>
-union Specimen {
-  constexpr Specimen() : nothing() {}
-  constexpr ~Specimen() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
-  char nothing;
-  Struct object;
-};
-
-template <class Struct>
-inline const Specimen<Struct> specimen{};
-
-/// Clang before 18 takes a pointer to a field as a template argument only inside a struct.
-template <class Field>
-struct Address {
-  const Field* pointer;
-};
-
-template <class Field>
-Address(const Field*) -> Address<Field>;
 
 // These walk raw pointers, since the members of string_view are many times slower to evaluate at compile time.
 
@@ -118,19 +94,6 @@ constexpr std::string_view last_name(const char* end) {
   while (is_in_a_name(start[-1])) --start;
   return {start, static_cast<std::size_t>(end - start)};
 }
-
-template <auto address>
-consteval auto field_name() {
-  return last_name(__PRETTY_FUNCTION__ + sizeof(__PRETTY_FUNCTION__) - 1);
-}
-
-template <class Struct, std::size_t... index>
-consteval std::array<std::string_view, sizeof...(index)> field_names_at(std::index_sequence<index...>) {
-  return {field_name<Address{boost::hana::at_c<index>(field_pointers(specimen<Struct>.object))}>()...};
-}
-
-template <class Struct>
-inline constexpr auto field_names = field_names_at<Struct>(std::make_index_sequence<field_count<Struct>()>{});
 
 /// Ends in "= NAME]", where the name has its namespaces and template arguments.
 template <class Named>

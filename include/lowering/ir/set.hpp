@@ -33,6 +33,13 @@ struct Flatten<Set<Members...>> {
 template <class Members>
 using Flat = typename Flatten<Members>::type;
 
+/// For a flat set.
+template <class Members, class Wanted>
+inline constexpr bool is_among = false;
+
+template <class... Members, class Wanted>
+inline constexpr bool is_among<Set<Members...>, Wanted> = (__is_same(Members, Wanted) || ...);
+
 /// An op or a form, without its type.
 struct Item {
   TypeId id;
@@ -126,13 +133,13 @@ struct Difference;
 
 template <class... Members, class Removed>
 struct Difference<Set<Members...>, Removed> {
-  using type = Flat<Set<std::conditional_t<has(items_of<Removed>, type_id<Members>), Set<>, Members>...>>;
+  using type = Flat<Set<std::conditional_t<is_among<Flat<Removed>, Members>, Set<>, Members>...>>;
 };
 
 }  // namespace detail
 
 template <class Members, class Member>
-inline constexpr bool contains = detail::has(detail::items_of<Members>, detail::type_id<Member>);
+inline constexpr bool contains = detail::is_among<detail::Flat<Members>, Member>;
 
 template <class Members, class... Removed>
 using Without = typename detail::Difference<detail::Flat<Members>, Set<Removed...>>::type;

@@ -126,22 +126,27 @@ inline Int evaluate(const Atom& atom, const Bindings& bindings) {
 }  // namespace detail
 
 inline Size::Size(Int offset, List<detail::Term> terms) : offset_(offset) {
-  std::map<std::string, detail::Term> merged;
+  List<detail::Term> merged;  // sorted by key
   for (detail::Term& term : terms) {
     require(term.factors.length() <= limits::size_terms, {"a size has more than ", limits::size_terms, " factors"});
     std::sort(term.factors.begin(), term.factors.end(), [](const auto& a, const auto& b) { return a->key < b->key; });
+    require(merged.length() <= 2 * limits::size_terms, {"a size has more than ", limits::size_terms, " terms"});
+    if (term.coefficient == 0) continue;
     term.key.clear();
     for (const auto& factor : term.factors) term.key += (term.key.empty() ? "" : "*") + factor->key;
+    Int place = 0;
+    while (place < merged.length() && merged[place].key < term.key) ++place;
     if (term.factors.empty()) {
       offset_ = detail::checked_add(offset_, term.coefficient);
-    } else if (const auto [entry, fresh] = merged.emplace(term.key, term); !fresh) {
-      entry->second.coefficient = detail::checked_add(entry->second.coefficient, term.coefficient);
+    } else if (place < merged.length() && merged[place].key == term.key) {
+      merged[place].coefficient = detail::checked_add(merged[place].coefficient, term.coefficient);
+    } else {
+      merged.push_back(std::move(term));
+      for (Int i = merged.length() - 1; i > place; --i) std::swap(merged[i], merged[i - 1]);
     }
   }
-  terms.clear();
-  for (auto& [key, term] : merged) {
-    if (term.coefficient != 0) terms.push_back(std::move(term));
-  }
+  terms = std::move(merged);
+  terms.erase_if([](const detail::Term& term) { return term.coefficient == 0; });
   require(terms.length() <= limits::size_terms, {"a size has more than ", limits::size_terms, " terms"});
   if (!terms.empty()) terms_ = std::make_shared<const List<detail::Term>>(std::move(terms));
 }

@@ -98,17 +98,21 @@ constexpr std::string_view pass_name() {
   }
 }
 
+template <class Pass>
+concept IsRefusal = requires { Pass::refuses; };
+
 }  // namespace detail
 
 template <class Pass>
-inline constexpr Contract contract_of{
-    detail::pass_name<Pass>(), detail::items_of<detail::Parts<Pass>>, detail::items_of<detail::Matches<Pass>>,
-    detail::items_of<detail::Removes<Pass>>, detail::items_of<detail::Emits<Pass>>,
-    detail::items_of<detail::NeedsAbsent<Pass>>, detail::items_of<detail::NeverAdds<Pass>>,
-    detail::items_of<detail::Order<Pass>>, requires {Pass::refuses;
-}  // namespace lowering
-}
-;
+inline constexpr Contract contract_of{detail::pass_name<Pass>(),
+                                      detail::items_of<detail::Parts<Pass>>,
+                                      detail::items_of<detail::Matches<Pass>>,
+                                      detail::items_of<detail::Removes<Pass>>,
+                                      detail::items_of<detail::Emits<Pass>>,
+                                      detail::items_of<detail::NeedsAbsent<Pass>>,
+                                      detail::items_of<detail::NeverAdds<Pass>>,
+                                      detail::items_of<detail::Order<Pass>>,
+                                      detail::IsRefusal<Pass>};
 
 /// Its name, and for a group those of its members.
 inline std::string label_of(const Contract& contract) {

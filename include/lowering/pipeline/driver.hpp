@@ -3,9 +3,9 @@
 // It visits only nodes of the ops that the rules are rooted at, and after a change only that change's neighbours.
 #pragma once
 
-#include <map>
 #include <string>
 
+#include "../ir/erased.hpp"
 #include "../ir/print.hpp"
 #include "contract.hpp"
 
@@ -53,7 +53,7 @@ namespace detail {
 struct Rule {
   Item root;
   std::string_view pass_name;
-  std::shared_ptr<const void> pass;
+  Erased pass;
   Rewrite (*apply)(const void* pass, const Node& node, Graph& graph);
 };
 
@@ -102,7 +102,7 @@ class Driver {
       const Rewrite rewrite = attempt(rule, node);
       const bool fires = !rewrite.declined() && rewrite.values() != node.results();
       if (fires) commit(rule, node, rewrite.values(), first_new);
-      if (!rewrite.reason().empty()) reasons_.emplace(node.id(), rewrite.reason());
+      if (!rewrite.reason().empty()) reasons_.insert(node.id(), rewrite.reason());
       for (Int id = graph_.id_limit() - 1; id >= first_new; --id) graph_.erase_if_unused(graph_.node(id));
       if (fires) return erase(node);
     }
@@ -154,7 +154,7 @@ class Driver {
   const List<Rule>& rules_;
   Nodes queue_;
   List<Visit> visits_;
-  std::map<Int, std::string> reasons_;
+  Dictionary<Int, std::string> reasons_;  // by node
   List<std::string_view> restless_;
   bool changed_ = false;
 };

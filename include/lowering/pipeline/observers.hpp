@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <ostream>
-#include <set>
 
 #include "../eval/compare.hpp"
 #include "step.hpp"
@@ -42,7 +41,8 @@ class Tracer : public Observer {
   }
 
   void print_missing(const List<std::string>& lines, const List<std::string>& from, char sign) const {
-    const std::set<std::string_view> present(from.begin(), from.end());
+    detail::Dictionary<std::string_view> present;
+    for (const std::string& line : from) present.insert(line);
     for (const std::string& line : lines) {
       if (!present.contains(line)) *out_ << sign << line;
     }

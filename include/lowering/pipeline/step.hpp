@@ -1,16 +1,14 @@
 // A pass without its type, and how it is run.
 //
 // A pass has one of these call operators:
-//   Value operator()(Match<Op>, Builder<emits>) const     a rule, for each member of `matches`; may return Values or
-//   Rewrite Value operator()(const Node&, Builder<emits>) const   the same, for members without an overload of their
-//   own PassResult operator()(Graph&) const                   for the graph and each subgraph PassResult
-//   run_on_program(Graph&) const               once; it sees to subgraphs itself
+//   Value operator()(Match<Op>, Builder<emits>) const    a rule for a member of `matches`; or Values, or a Rewrite
+//   Value operator()(const Node&, Builder<emits>) const  the same, for members without an overload of their own
+//   PassResult operator()(Graph&) const                  for the graph and each subgraph
+//   PassResult run_on_program(Graph&) const              once; it sees to subgraphs itself
 //
 // A rule that knows nothing of scales would lose them. So it is not shown a node that computes on quantized types,
 // unless its pass has `static constexpr bool handles_quantized_types = true`.
 #pragma once
-
-#include <functional>
 
 #include "driver.hpp"
 
@@ -35,8 +33,9 @@ namespace detail {
 struct Step {
   const Contract* contract;
   List<Rule> rules = {};
-  std::function<PassResult(Graph&)> on_graph = {};
-  std::function<PassResult(Graph&)> on_program = {};
+  Erased pass = {};  // one that has no rules
+  PassResult (*on_graph)(const void* pass, Graph&) = nullptr;
+  PassResult (*on_program)(const void* pass, Graph&) = nullptr;
   List<Step> members = {};  // of a group
 };
 
@@ -45,8 +44,7 @@ using Steps = List<Step>;
 inline Step grouped(const Steps& members) {
   Step group{nullptr};
   for (const Step& member : members) {
-    require(!member.on_graph && !member.on_program,
-            {member.contract->name, " has no rules, so it cannot run in a group"});
+    require(!member.pass, {member.contract->name, " has no rules, so it cannot run in a group"});
     group.rules = std::move(group.rules) + member.rules;
   }
   group.members = members;
@@ -76,8 +74,18 @@ Rewrite apply_rule(const void* erased, const Node& node, Graph& graph) {
   }
 }
 
+template <class Pass>
+PassResult apply_to_graph(const void* pass, Graph& graph) {
+  return (*static_cast<const Pass*>(pass))(graph);
+}
+
+template <class Pass>
+PassResult apply_to_program(const void* pass, Graph& graph) {
+  return static_cast<const Pass*>(pass)->run_on_program(graph);
+}
+
 template <class Pass, class... Roots>
-List<Rule> rules_of(const std::shared_ptr<const void>& pass, Set<Roots...>) {
+List<Rule> rules_of(const Erased& pass, Set<Roots...>) {
   return {Rule{item<Roots>(), contract_of<Pass>.name, pass, &apply_rule<Pass, Roots>}...};
 }
 
@@ -88,21 +96,20 @@ Step step_of(const Pass& pass) {
     step = pass.erased();
     step.contract = &contract_of<Pass>;
   } else if constexpr (requires { &Pass::run_on_program; }) {
-    step.on_program = [pass](Graph& graph) { return pass.run_on_program(graph); };
+    step.pass = erase_type(pass);
+    step.on_program = &apply_to_program<Pass>;
   } else if constexpr (std::is_invocable_v<const Pass&, Graph&>) {
-    step.on_graph = pass;
-  } else if constexpr (std::is_empty_v<Pass> && std::is_default_constructible_v<Pass>) {
-    static const Pass stateless{};  // spares each pass the code of a shared_ptr of its own
-    step.rules = rules_of<Pass>({std::shared_ptr<const void>(), &stateless}, Flat<Matches<Pass>>{});
+    step.pass = erase_type(pass);
+    step.on_graph = &apply_to_graph<Pass>;
   } else {
-    step.rules = rules_of<Pass>(std::make_shared<const Pass>(pass), Flat<Matches<Pass>>{});
+    step.rules = rules_of<Pass>(erase_type(pass), Flat<Matches<Pass>>{});
   }
   return step;
 }
 
 inline PassResult run_in_graph(const Step& step, Graph& graph) {
   PassResult result;
-  if (step.on_graph) result += step.on_graph(graph);
+  if (step.on_graph != nullptr) result += step.on_graph(step.pass.get(), graph);
   if (!step.rules.empty()) result += {Driver(graph, step.rules).run(step.contract->removes)};
   for (const Subgraph& subgraph : graph.subgraphs()) result += run_in_graph(step, *subgraph);
 
@@ -118,7 +125,7 @@ inline PassResult run_steps(const Steps& steps, Graph& graph, const Observers& o
   PassResult total;
   for (const Step& step : steps) {
     for (Observer* observer : observers) observer->before(*step.contract, graph);
-    PassResult result = step.on_program ? step.on_program(graph) : PassResult{};
+    PassResult result = step.on_program != nullptr ? step.on_program(step.pass.get(), graph) : PassResult{};
     result += run_in_graph(step, graph);
     for (Observer* observer : observers) observer->after(*step.contract, graph, result);
     total += result;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <unordered_map>
 
 #include "../ir/files.hpp"
 #include "foreign_files.hpp"
@@ -37,17 +36,24 @@ class Archive {
   Json program() const { return documents_.front().root(); }
 
   LazyTensor weight(std::string_view name) {
-    if (const auto found = pickled_.find(name); found != pickled_.end()) return found->second;
-    const auto found = described_.find(name);
-    require(found != described_.end(), {"the archive has no data for the weight ", name});
+    if (const LazyTensor* pickled = pickled_.find(name)) return *pickled;
+    const Described* described = described_.find(name);
+    require(described != nullptr, {"the archive has no data for the weight ", name});
     try {
-      return open_weight(found->second.first, found->second.second);
+      return open_weight(described->kind, described->entry);
     } catch (const Error& error) {
       fail({"the weight ", name, ": ", error.what()});
     }
   }
 
  private:
+  struct Described {
+    std::string_view kind;
+    Json entry;
+  };
+
+  std::string folder_of(std::string_view kind) const { return text({root_, "data/", kind, "/"}); }
+
   void locate_program() {
     List<std::string> programs;
     for (const std::string& name : zip_.names()) {
@@ -76,23 +82,24 @@ class Archive {
     return documents_.emplace_back(*zip_.open(name, limits::json_bytes), name).root();
   }
 
-  void index_weights(const std::string& kind, const std::string& oldest_name) {
-    const std::string folder = root_ + "data/" + kind + "/";
-    if (const std::string config = folder + model_ + "_" + kind + "_config.json"; zip_.has(config)) {
+  void index_weights(std::string_view kind, const std::string& oldest_name) {
+    const std::string stem = folder_of(kind) + model_;
+    if (const std::string config = text({stem, "_", kind, "_config.json"}); zip_.has(config)) {
       const Json entries = read_document(config)["config"];
-      for (const Json& entry : entries.members()) described_.emplace(entry.name(), std::pair(folder, entry));
+      for (const Json& entry : entries.members()) described_.insert(entry.name(), {kind, entry});
     }
-    for (const std::string& saved : {folder + model_ + ".pt", root_ + oldest_name}) {
-      if (zip_.has(saved) && zip_.open(saved)->size() > 0) pickled_.merge(read_saved_tensors(zip_, saved));
+    for (const std::string& saved : {stem + ".pt", root_ + oldest_name}) {
+      if (!zip_.has(saved) || zip_.open(saved)->size() == 0) continue;
+      for (const auto& [name, tensor] : read_saved_tensors(zip_, saved)) pickled_.insert(name, tensor);
     }
   }
 
-  LazyTensor open_weight(const std::string& folder, const Json& entry) {
-    const std::string path = folder + std::string(entry["path_name"].string());
+  LazyTensor open_weight(std::string_view kind, const Json& entry) {
+    const std::string path = folder_of(kind) + std::string(entry["path_name"].string());
     if (entry["use_pickle"].boolean()) {
       const NamedTensors saved = read_saved_tensors(zip_, path);
-      require(saved.size() == 1, {"it is not a plain tensor"});
-      return saved.begin()->second;
+      require(saved.length() == 1, {"it is not a plain tensor"});
+      return saved.begin()->item;
     }
     const Json meta = entry["tensor_meta"];
     return {zip_.open(path), dtype_of(meta), hints_of(meta["sizes"]), hints_of(meta["strides"]),
@@ -101,8 +108,8 @@ class Archive {
 
   Zip zip_;
   std::string root_, model_;
-  std::deque<JsonDocument> documents_;                                            // the program first
-  std::unordered_map<std::string_view, std::pair<std::string, Json>> described_;  // folder and entry
+  std::deque<JsonDocument> documents_;  // the program first
+  Dictionary<std::string_view, Described> described_;
   NamedTensors pickled_;
 };
 

@@ -119,7 +119,7 @@ inline void read_arguments(const Json& node, const Fields& fields, const Scope& 
     const std::string_view name = input["name"].string();
     const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
     require(field != fields.end(), {"its argument '", name, "' is not supported"});
-    std::visit(ArgumentReader(scope, b, input["arg"], name), field->pointer);
+    field->pointer.visit(ArgumentReader(scope, b, input["arg"], name));
   }
   require_operands(fields);
 }

@@ -3,6 +3,7 @@
 // The first few megabytes stay in memory and the rest goes to a temporary file, so memory does not grow with the model.
 #pragma once
 
+#include "../ir/callback.hpp"
 #include "../ir/files.hpp"
 
 #ifdef LOWERING_WITH_ZLIB
@@ -20,7 +21,7 @@ struct Deflated {
 #ifdef LOWERING_WITH_ZLIB
 
 /// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
-inline void inflate_entry(const Deflated& entry, const std::function<void(ByteSpan)>& take) {
+inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
   constexpr Int block = 1 << 18;
   z_stream stream{};
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
@@ -52,7 +53,7 @@ inline void inflate_entry(const Deflated& entry, const std::function<void(ByteSp
 
 #else
 
-inline void inflate_entry(const Deflated& entry, const std::function<void(ByteSpan)>& /*take*/) {
+inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> /*take*/) {
   fail({entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
 }
 

@@ -5,8 +5,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
-#include <map>
 #include <string>
 
 #include "../ir/lazy_tensor.hpp"
@@ -14,24 +12,25 @@
 
 namespace lowering::detail {
 
-using NamedTensors = std::map<std::string, LazyTensor, std::less<>>;
+using NamedTensors = Dictionary<std::string, LazyTensor>;
 
 class Unpickler {
  public:
-  using OpenStorage = std::function<SharedStorage(const std::string& key)>;
+  using OpenStorage = Callback<SharedStorage(const std::string& key)>;
 
-  Unpickler(ByteSpan program, OpenStorage open) : cursor_(program, "a pickle"), open_(std::move(open)) {}
+  Unpickler(ByteSpan program, OpenStorage open) : cursor_(program, "a pickle"), open_(open) {}
 
   /// The tensors of the pickled dictionary, or the one pickled tensor under an empty name.
   NamedTensors read() {
     for (char code = next_code(); code != '.'; code = next_code()) step(code);
     const Object& result = pop();
-    if (result.kind == Kind::Tensor) return {{"", *result.tensor}};
-    require(result.kind == Kind::Dictionary, {"the pickled weights are not a dictionary"});
+    require(result.kind == Kind::Tensor || result.kind == Kind::Dictionary,
+            {"the pickled weights are not a dictionary"});
     NamedTensors tensors;
+    if (result.kind == Kind::Tensor) tensors.insert("", *result.tensor);
     for (Int i = 0; i + 1 < result.items.length(); i += 2) {
       if (result.items[i + 1]->kind == Kind::Tensor)
-        tensors.emplace(result.items[i]->text, *result.items[i + 1]->tensor);
+        tensors.insert(result.items[i]->text, *result.items[i + 1]->tensor);
     }
     return tensors;
   }
@@ -78,7 +77,7 @@ class Unpickler {
       case 'u': return extend(pop_to_mark());
       case 'q': return remember(cursor_.number(1));
       case 'r': return remember(cursor_.number(4));
-      case '\x94': return remember(std::ssize(memo_));
+      case '\x94': return remember(memo_.length());
       case 'h': return recall(cursor_.number(1));
       case 'j': return recall(cursor_.number(4));
       case 'b': pop(); return;  // attributes, such as a state dict's _metadata
@@ -197,7 +196,7 @@ class Unpickler {
   std::deque<Object> objects_;
   List<Object*> stack_;
   Ints marks_;
-  std::map<Int, Object*> memo_;
+  Dictionary<Int, Object*> memo_;
 };
 
 /// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.

@@ -1,8 +1,6 @@
 // Imports a whole program: its signature says which inputs are weights, and which tensors are state.
 #pragma once
 
-#include <set>
-
 #include "archive.hpp"
 #include "graph_importer.hpp"
 
@@ -15,7 +13,7 @@ struct Imported {
 
 class ProgramImporter {
  public:
-  using Names = std::set<std::string_view>;
+  using Names = List<std::string_view>;
 
   /// `state` names the buffers that are known to be updated.
   ProgramImporter(Archive& archive, const Registry& registry, Names state)
@@ -24,7 +22,9 @@ class ProgramImporter {
         shared_{&registry, Symbols(archive.program()["range_constraints"])},
         aliases_(graph_),
         importer_(module_["graph"], graph_, aliases_, shared_),
-        state_(std::move(state)) {}
+        state_(std::move(state)) {
+    for (const std::string_view name : state_) is_state_.insert(name);
+  }
 
   /// Returns the buffers that turned out to be updated. If one was taken for a constant, the result must not be used.
   Names run(const List<FixedDim>& dims) {
@@ -38,7 +38,7 @@ class ProgramImporter {
 
     Names updated;
     for (const Port& weight : weights_) {
-      if (weight.is_updated()) updated.insert(weight.key);
+      if (weight.is_updated()) updated.push_back(weight.key);
     }
     if (updated != state_) return updated;
     try {
@@ -118,8 +118,8 @@ class ProgramImporter {
     const Type type{data.dtype(), to_shape(data.shape())};
     const Type recorded = scope().recorded_type(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
-    define(weight, state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
-                                               : AnyBuilder(graph_).constant(data));
+    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
+                                                  : AnyBuilder(graph_).constant(data));
   }
 
   void mark_updated(List<Port>& ports, std::string_view key, const Json& spec) {
@@ -149,7 +149,7 @@ class ProgramImporter {
 
   void add_output(Value value, const std::string& wanted) {
     std::string name = wanted;
-    for (Int copy = 1; !output_names_.insert(name).second; ++copy) name = text({wanted, "_", copy});
+    for (Int copy = 1; !output_names_.insert(name); ++copy) name = text({wanted, "_", copy});
     graph_.add_output(value, name);
   }
 
@@ -167,7 +167,7 @@ class ProgramImporter {
     Int input = inputs_.length();
     for (const Port& weight : weights_) {
       if (!weight.is_updated()) continue;
-      graph_.add_state({input, std::ssize(output_names_), archive_->weight(weight.key)});
+      graph_.add_state({input, output_names_.length(), archive_->weight(weight.key)});
       add_update(weight, graph_.inputs()[input++]);
     }
     require(!output_names_.empty(), {"the program returns no tensor"});
@@ -180,8 +180,9 @@ class ProgramImporter {
   Aliases aliases_;
   GraphImporter importer_;
   Names state_;
+  Dictionary<std::string_view> is_state_;
   List<Port> inputs_, weights_;
-  std::set<std::string> output_names_;
+  Dictionary<std::string> output_names_;
   Int repeated_ = 0;
 };
 

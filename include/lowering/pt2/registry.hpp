@@ -1,11 +1,10 @@
 // How each PyTorch operator is spelled in our ops.
 #pragma once
 
-#include <functional>
 #include <string>
-#include <unordered_map>
 
 #include "../ir/builder.hpp"
+#include "../ir/dictionary.hpp"
 
 namespace lowering {
 
@@ -18,18 +17,19 @@ struct Placement {
 /// The builder that a spelling gets. It also knows what the archive recorded of the results.
 class Speller : public AnyBuilder {
  public:
-  using ReadArguments = std::function<void(const Fields&)>;
+  using ReadArguments = detail::Callback<void(const Fields&)>;
 
-  Speller(AnyBuilder builder, Types recorded, ReadArguments read, std::function<Placement()> placement)
-      : AnyBuilder(builder), recorded_(std::move(recorded)), read_(std::move(read)), placement_(std::move(placement)) {}
+  /// It refers to its arguments, which must outlive it.
+  Speller(AnyBuilder builder, const Types& recorded, ReadArguments read, detail::Callback<Placement()> placement)
+      : AnyBuilder(builder), recorded_(&recorded), read_(read), placement_(placement) {}
 
   /// Of the first operand.
   Placement placement() const { return placement_(); }
 
   /// For what the arguments do not settle, such as the default dtype. The importer compares all results with these.
   const Type& recorded(Int result = 0) const {
-    require(result < recorded_.length(), {"the archive records no result ", result});
-    return recorded_[result];
+    require(result < recorded_->length(), {"the archive records no result ", result});
+    return (*recorded_)[result];
   }
 
   template <class Args>
@@ -40,9 +40,9 @@ class Speller : public AnyBuilder {
   }
 
  private:
-  Types recorded_;
+  const Types* recorded_;
   ReadArguments read_;
-  std::function<Placement()> placement_;
+  detail::Callback<Placement()> placement_;
 };
 
 /// Whether a result shares memory with the first operand, which matters once either is written to.
@@ -105,14 +105,11 @@ class Registry {
   }
 
   /// Operators that cannot be converted, with what to tell the user.
-  void refuse(std::string_view names, const std::string& reason) {
-    for (std::string& name : split(names)) spellings_[std::move(name)] = {.refusal = reason};
-  }
+  void refuse(std::string_view names, const std::string& reason) { insert(names, {.refusal = reason}); }
 
   const detail::Spelling* find(const std::string& op, const std::string& overload) const {
-    auto found = spellings_.find(op + "." + overload);
-    if (found == spellings_.end()) found = spellings_.find(op);
-    return found != spellings_.end() ? &found->second : nullptr;
+    const detail::Spelling* exact = spellings_.find(op + "." + overload);
+    return exact != nullptr ? exact : spellings_.find(op);
   }
 
   /// Of the operators that it spells, sorted.
@@ -127,24 +124,23 @@ class Registry {
 
  private:
   /// A name without a namespace is ATen's.
-  static List<std::string> split(std::string_view names) {
-    List<std::string> each;
+  void insert(std::string_view names, const detail::Spelling& spelling) {
     for (std::size_t start = 0; start < names.size();) {
       const std::size_t end = std::min(names.find(' ', start), names.size());
       std::string name(names.substr(start, end - start));
       const std::size_t colons = name.find("::");
-      each.push_back(colons == std::string::npos ? "aten." + name : name.replace(colons, 2, "."));
+      spellings_[colons == std::string::npos ? name.insert(0, "aten.") : name.replace(colons, 2, ".")] = spelling;
       start = end + 1;
     }
-    return each;
   }
 
-  void insert(std::string_view names, decltype(detail::Spelling::call) call, detail::ErasedSpelling spell,
-              Aliasing aliasing) {
-    for (std::string& name : split(names)) spellings_[std::move(name)] = {call, spell, aliasing};
+  /// Out of line, or each of the several hundred calls would compile the making and unmaking of a Spelling.
+  [[gnu::noinline]] void insert(std::string_view names, decltype(detail::Spelling::call) call,
+                                detail::ErasedSpelling spell, Aliasing aliasing) {
+    insert(names, {call, spell, aliasing});
   }
 
-  std::unordered_map<std::string, detail::Spelling> spellings_;
+  detail::Dictionary<std::string, detail::Spelling> spellings_;
 };
 
 }  // namespace lowering

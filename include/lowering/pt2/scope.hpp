@@ -1,8 +1,6 @@
 // The names of one graph of the archive, and what each stands for.
 #pragma once
 
-#include <unordered_map>
-
 #include "aliases.hpp"
 #include "symbols.hpp"
 
@@ -16,8 +14,8 @@ class Scope {
   Scope(const Json& graph, Symbols& symbols, Aliases& aliases) : symbols_(&symbols), aliases_(&aliases) {
     for (const char* table : {"tensor_values", "sym_int_values"}) {
       const List<Json> records = graph[table].members();
-      entries_.reserve(entries_.size() + records.size());
-      for (const Json& record : records) entries_.emplace(record.name(), Entry{record});
+      entries_.reserve(entries_.length() + records.length());
+      for (const Json& record : records) entries_.insert(record.name(), {record});
     }
   }
 
@@ -25,20 +23,19 @@ class Scope {
 
   /// What the archive recorded of a tensor or a size.
   Json record(std::string_view name) const {
-    const auto found = entries_.find(name);
-    if (found == entries_.end() || !found->second.record)
-      fail({"the archive is malformed: nothing describes '", name, "'"});
-    return *found->second.record;
+    const Entry* found = entries_.find(name);
+    if (found == nullptr || !found->record) fail({"the archive is malformed: nothing describes '", name, "'"});
+    return *found->record;
   }
   Type recorded_type(std::string_view name) const { return symbols_->type(record(name)); }
 
   void define(std::string_view name, Slot* slot) { entries_[name].slot = slot; }
 
   Slot* slot(std::string_view name) const {
-    const auto found = entries_.find(name);
-    require(found != entries_.end() && found->second.slot != nullptr,
+    const Entry* found = entries_.find(name);
+    require(found != nullptr && found->slot != nullptr,
             {"the archive is malformed: '", name, "' is used before it is defined"});
-    return found->second.slot;
+    return found->slot;
   }
 
   Value read(Slot* slot) const {
@@ -61,7 +58,7 @@ class Scope {
 
   Symbols* symbols_;
   Aliases* aliases_;
-  std::unordered_map<std::string_view, Entry> entries_;
+  Dictionary<std::string_view, Entry> entries_;
 };
 
 /// The names of the tensors in an argument, which may be one, a list, or something else.

@@ -3,16 +3,16 @@
 
 #include <cctype>
 #include <charconv>
-#include <functional>
 #include <string_view>
 
+#include "../ir/callback.hpp"
 #include "../ir/type.hpp"
 
 namespace lowering::detail {
 
 class SizeParser {
  public:
-  using Lookup = std::function<Size(const std::string& symbol)>;
+  using Lookup = Callback<Size(const std::string& symbol)>;
 
   static Size parse(std::string_view expression, const Lookup& lookup) {
     require(std::ssize(expression) <= limits::size_text,

@@ -1,6 +1,7 @@
 // The dynamic sizes of a program. Its inputs introduce them, and the user may fix them.
 #pragma once
 
+#include "../ir/dictionary.hpp"
 #include "schema.hpp"
 #include "size_parser.hpp"
 
@@ -24,12 +25,12 @@ class Symbols {
     const Json value = recorded.choice();
     if (value.name() == "as_int") return value.integer();
     const std::string_view expression = value["expr_str"].string();
-    if (const auto found = parsed_.find(expression); found != parsed_.end()) return found->second;
+    if (const Size* found = parsed_.find(expression)) return *found;
     const auto lookup = [&](const std::string& name) {
       require(known_.contains(name), {"a size (", name,
                                       ") depends on the values in a tensor, and only sizes that follow from the "
                                       "inputs' shapes can be converted; use a mask or a fixed upper bound instead"});
-      return known_.at(name);
+      return known_[name];
     };
     return parsed_[expression] = SizeParser::parse(expression, lookup);
   }
@@ -45,7 +46,7 @@ class Symbols {
     const Json value = recorded.choice();
     if (value.name() == "as_int") return;
     const auto lookup = [&](const std::string& name) {
-      return known_.contains(name) ? known_.at(name) : Size::symbol(name, 2);
+      return known_.contains(name) ? known_[name] : Size::symbol(name, 2);
     };
     Bindings solved;
     bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : hint_of(recorded),
@@ -55,7 +56,7 @@ class Symbols {
       const bool inside = range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high;
       require(inside, {place, ": the program was exported for ", name, " from ", range.low, " to ", range.high,
                        ", which excludes ", number});
-      known_.emplace(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
+      known_.insert(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
     }
   }
 
@@ -71,8 +72,7 @@ class Symbols {
   }
 
   Json constraints_;
-  std::map<std::string, Size> known_;
-  std::map<std::string_view, Size> parsed_;
+  Dictionary<std::string, Size> known_, parsed_;  // by name, and by expression
 };
 
 }  // namespace detail

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
 
+#include "../ir/dictionary.hpp"
 #include "inflater.hpp"
 
 namespace lowering::detail {
@@ -55,9 +55,8 @@ class Zip {
 
   /// Each entry is opened once, so that views of it share their storage.
   SharedStorage open(const std::string& name, Int most_bytes = INT64_MAX) {
-    const auto found = entries_.find(name);
-    require(found != entries_.end(), {"the archive has no entry ", name});
-    Entry& entry = found->second;
+    require(has(name), {"the archive has no entry ", name});
+    Entry& entry = entries_[name];
     require(std::max(entry.size, entry.packed_size) <= most_bytes,
             {name, " is past the limit of ", most_bytes, " bytes"});
     if (entry.opened) return entry.opened;
@@ -122,7 +121,7 @@ class Zip {
     std::replace(name.begin(), name.end(), '\\', '/');  // as some Windows tools write it
     read_wide_fields(ByteCursor(cursor.take(extra_length), "a zip entry"), entry);
     cursor.take(comment_length);
-    if (entries_.emplace(name, entry).second) names_.push_back(name);
+    if (entries_.insert(name, entry)) names_.push_back(std::move(name));
   }
 
   static void read_wide_fields(ByteCursor extra, Entry& entry) {
@@ -137,7 +136,7 @@ class Zip {
 
   SharedStorage file_;
   std::shared_ptr<Inflater> inflate_;
-  std::unordered_map<std::string, Entry> entries_;
+  Dictionary<std::string, Entry> entries_;
   List<std::string> names_;
 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <string_view>
-#include <unordered_map>
 
+#include "../ir/dictionary.hpp"
 #include "../ir/lazy_tensor.hpp"
 
 namespace lowering {
@@ -16,7 +16,7 @@ class Blobs {
     const ByteSpan start = data.blocks(workspaces_[0], beginning).next();
     const std::string_view bytes(reinterpret_cast<const char*>(start.data()), start.size());
     const bool is_whole = std::ssize(start) == data.byte_size();
-    const std::size_t hash = std::hash<std::string_view>{}(is_whole ? bytes : bytes.substr(0, beginning / 2));
+    const detail::Hash hash = detail::hash_of(is_whole ? bytes : bytes.substr(0, beginning / 2));
     Ints& alike = by_beginning_[static_cast<Int>(hash) ^ data.byte_size()];
     for (const Int index : alike) {
       if (blobs_[index].byte_size() != data.byte_size()) continue;
@@ -48,7 +48,7 @@ class Blobs {
   }
 
   List<LazyTensor> blobs_;
-  std::unordered_map<Int, Ints> by_beginning_;  // by a hash of it and of the size
+  detail::Dictionary<Int, Ints> by_beginning_;  // by a hash of it and of the size
   std::array<detail::Workspace, 2> workspaces_;
 };
 

@@ -7,12 +7,13 @@
 
 #include <flatbuffers/flatbuffers.h>
 
-#include <boost/hana/for_each.hpp>
-#include <functional>
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/unpack.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "../ir/erased.hpp"
 #include "../ir/reflect.hpp"
 #include "blobs.hpp"
 
@@ -33,8 +34,12 @@ class Union {
 
  private:
   friend class Writer;
+  template <class Table>
+  static flatbuffers::uoffset_t write_as(const void* table, Writer& writer);
+
   std::uint8_t tag_ = 0;
-  std::function<flatbuffers::uoffset_t(Writer&)> write_;
+  detail::Erased table_;
+  flatbuffers::uoffset_t (*write_)(const void* table, Writer&) = nullptr;
 };
 
 /// A byte vector, aligned to 8, that is small enough to hold in memory.
@@ -76,19 +81,18 @@ class Writer {
 
   template <class Table>
   flatbuffers::uoffset_t write(const Table& table) {
+    namespace hana = boost::hana;
     static const Table defaults{};
-    // What a table points to must be written before the table is begun.
-    std::array<flatbuffers::uoffset_t, detail::field_count<Table>() + 1> children{};
-    std::size_t index = 0;
-    boost::hana::for_each(detail::field_pointers(table), [&](const auto* field) { children[index++] = child(*field); });
-
-    const flatbuffers::uoffset_t start = builder_.StartTable();
-    Cursor cursor{0, children.data()};
-    boost::hana::unpack(detail::field_pointers(table), [&](const auto*... fields) {
-      boost::hana::unpack(detail::field_pointers(defaults),
-                          [&](const auto*... usual) { ((add(cursor, *fields, *usual), ++cursor.child), ...); });
+    const auto fields = detail::with_fields(table, hana::make_basic_tuple);
+    const auto usual_fields = detail::with_fields(defaults, hana::make_basic_tuple);
+    return hana::unpack(fields, [&](const auto*... field) {
+      // What a table points to must be written before the table is begun.
+      const std::array<flatbuffers::uoffset_t, sizeof...(field)> children{child(*field)...};
+      const flatbuffers::uoffset_t start = builder_.StartTable();
+      [[maybe_unused]] Cursor cursor{0, children.data()};
+      hana::unpack(usual_fields, [&](const auto*... usual) { ((add(cursor, *field, *usual), ++cursor.child), ...); });
+      return builder_.EndTable(start);
     });
-    return builder_.EndTable(start);
   }
 
  private:
@@ -109,7 +113,9 @@ class Writer {
   // Writes what a field points to, and returns its offset; or 0 if there is nothing.
 
   flatbuffers::uoffset_t child(const std::string& words) { return words.empty() ? 0 : builder_.CreateString(words).o; }
-  flatbuffers::uoffset_t child(const Union& choice) { return choice.write_ ? choice.write_(*this) : 0; }
+  flatbuffers::uoffset_t child(const Union& choice) {
+    return choice.table_ ? choice.write_(choice.table_.get(), *this) : 0;
+  }
 
   flatbuffers::uoffset_t child(const AlignedBytes& data) {
     builder_.ForceVectorAlignment(data.bytes.size(), 1, 8);
@@ -211,8 +217,12 @@ class Writer {
 
 template <class Table>
 Union::Union(int tag, Table table)
-    : tag_(static_cast<std::uint8_t>(tag)),
-      write_([table = std::move(table)](Writer& writer) { return writer.write(table); }) {}
+    : tag_(static_cast<std::uint8_t>(tag)), table_(detail::erase_type(std::move(table))), write_(&write_as<Table>) {}
+
+template <class Table>
+flatbuffers::uoffset_t Union::write_as(const void* table, Writer& writer) {
+  return writer.write(*static_cast<const Table*>(table));
+}
 
 /// A number as the 32-bit field that the formats have for it.
 inline std::int32_t int32(Int number) {

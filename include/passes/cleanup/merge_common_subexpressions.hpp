@@ -33,49 +33,24 @@ inline bool computes_the_same(const Node& a, const Node& b) {
   if (a.op().id != b.op().id || a.types() != b.types() || a.refusal() != b.refusal()) return false;
   const Fields ours = a.fields();
   const Fields theirs = b.fields();
-  for (Int i = 0; i < ours.length(); ++i) {
-    if (!std::visit([&](const auto* field) { return FieldEquality{&theirs[i]}(field); }, ours[i].pointer)) return false;
-  }
-  return true;
+  bool is_same = true;
+  for (Int i = 0; is_same && i < ours.length(); ++i)
+    ours[i].pointer.visit([&](const auto* field) { is_same = FieldEquality{&theirs[i]}(field); });
+  return is_same;
 }
 
-inline std::uint64_t hash_of(const Node& node) {
-  std::uint64_t hash = node.op().id;
-  const auto mix = [&](Int number) {
-    hash = std::rotl((hash ^ static_cast<std::uint64_t>(number)) * 0x9e3779b97f4a7c15, 29);
-  };
-  for (const Value operand : node.operands()) mix(operand.id());
-  for (const Size& size : node.types().empty() ? Shape{} : node.types()[0].shape) mix(size.offset());
-  if (node.is<Constant>()) mix(Match<Constant>(node)->data.fingerprint(compared_by_value));
+inline Hash hash_of(const Node& node) {
+  Hash hash = node.op().id;
+  for (Int i = 0; i < node.operand_count(); ++i) hash = mixed(hash, node.operand(i).id());
+  for (const Type& type : node.types()) {
+    for (const Size& size : type.shape) hash = mixed(hash, size.offset());
+  }
+  if (node.is<Constant>()) hash = mixed(hash, Match<Constant>(node)->data.fingerprint(compared_by_value));
   if (node.is<Slice>()) {  // an unrolled loop takes thousands from one tensor
-    for (const Size& start : Match<Slice>(node)->starts) mix(start.offset());
+    for (const Size& start : Match<Slice>(node)->starts) hash = mixed(hash, start.offset());
   }
   return hash;
 }
-
-/// A hash table of nodes in one array, which keeps a large graph's in cache.
-class NodeTable {
- public:
-  explicit NodeTable(Int most) : entries_(List<Entry>::of_length(2 * most + 1)) {}
-
-  /// A node that computes the same. If there is none yet, that is `node` from now on.
-  const Node& twin_of(const Node& node) {
-    const std::uint64_t hash = hash_of(node);
-    for (auto place = static_cast<Int>(hash % entries_.size());; place = (place + 1) % entries_.length()) {
-      Entry& entry = entries_[place];
-      if (entry.node == nullptr) entry = {hash, &node};
-      if (entry.node == &node || (entry.hash == hash && computes_the_same(node, *entry.node))) return *entry.node;
-    }
-  }
-
- private:
-  struct Entry {
-    std::uint64_t hash = 0;
-    const Node* node = nullptr;
-  };
-
-  List<Entry> entries_;
-};
 
 }  // namespace detail
 
@@ -85,12 +60,17 @@ struct MergeCommonSubexpressions {
   PassResult operator()(Graph& graph) const {
     PassResult result;
     const Nodes order = graph.order();
-    detail::NodeTable seen(order.length());
+    detail::HashIndex seen;  // of node ids
+    seen.reserve(order.length());
     for (const Node* node : order) {
       if (node->is<Input>()) continue;
-      const Node& twin = seen.twin_of(*node);
-      if (&twin == node) continue;
-      for (const Value value : node->results()) graph.replace(value, twin.result(value.index()));
+      const detail::Hash hash = detail::hash_of(*node);
+      const Int twin = seen.find(hash, [&](Int id) { return detail::computes_the_same(*node, graph.node(id)); });
+      if (twin == detail::HashIndex::absent) {
+        seen.add(hash, node->id());
+        continue;
+      }
+      for (const Value value : node->results()) graph.replace(value, graph.node(twin).result(value.index()));
       graph.erase_if_unused(*node);
       result.changed = true;
     }

@@ -14,11 +14,9 @@ struct NarrowSafeSoftmax {
   Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
     const auto softmax = made_by<Softmax>(choice->other);
     const auto none = made_by<LogicalNot>(choice->condition);
-    const auto any = none ? made_by<Any>((*none)->self) : std::nullopt;
-    const auto visible = any ? made_by<LogicalNot>((*any)->self) : std::nullopt;
-    const auto hidden = visible ? made_by<Equal>((*visible)->self) : std::nullopt;
-    if (!softmax || !hidden || (*hidden)->self != (*softmax)->self || !detail::is_number((*hidden)->other, -infinity))
-      return decline();
+    if (!softmax || !none) return decline();
+    const auto any = made_by<Any>((*none)->self);
+    if (!any || !is_where_visible((*any)->self, (*softmax)->self)) return decline();
     const Value scores = (*softmax)->self;
     if (!(*any)->keepdim || Any::axes(**any) != Ints{(*softmax)->dim} || choice.result().shape() != scores.shape())
       return decline();
@@ -33,6 +31,14 @@ struct NarrowSafeSoftmax {
   }
 
  private:
+  /// Whether `flags` is !(scores == -inf).
+  static bool is_where_visible(Value flags, Value scores) {
+    const auto visible = made_by<LogicalNot>(flags);
+    if (!visible) return false;
+    const auto hidden = made_by<Equal>((*visible)->self);
+    return hidden && (*hidden)->self == scores && detail::is_number((*hidden)->other, -infinity);
+  }
+
   static bool is_product(Value x) {
     while (made_by<Reshape>(x)) x = x.node().operand(0);
     return x.node().is<MatMul>();

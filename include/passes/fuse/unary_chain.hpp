@@ -1,8 +1,6 @@
 // A piece of graph that is a function of one element: pointwise ops on one source and on numbers, read by nobody else.
 #pragma once
 
-#include <map>
-
 #include "../common.hpp"
 
 namespace lowering::detail {
@@ -36,14 +34,19 @@ class UnaryChain {
   /// Its values at `points`, computed in float64.
   Reals at(const Reals& points) const {
     const Type type{DType::Float64, {points.length()}};
-    std::map<Int, Tensor> tensors{{source().node().id(), Tensor(DType::Float64, {points.length()}, points)}};
-    const auto lookup = [&](Value value) -> const Tensor& {
-      if (!tensors.contains(value.node().id()))
-        tensors[value.node().id()] = Tensor::of_scalar(constant_number(value).value_or(0), DType::Float64);
-      return tensors[value.node().id()];
-    };
-    for (const Node* node : nodes_) tensors[node->id()] = evaluate_as(*node, type, lookup);
-    return tensors[nodes_.back()->id()].reals();
+    Values known{source()};
+    Tensors tensors{Tensor(DType::Float64, {points.length()}, points)};
+    const auto lookup = [&](Value value) -> const Tensor& { return tensors[known.index_of(value)]; };
+    for (const Node* node : nodes_) {
+      for (const Value operand : node->operands()) {
+        if (known.contains(operand)) continue;
+        known.push_back(operand);
+        tensors.push_back(Tensor::of_scalar(constant_number(operand).value_or(0), DType::Float64));
+      }
+      known.push_back(node->result());
+      tensors.push_back(evaluate_as(*node, type, lookup));
+    }
+    return tensors.back().reals();
   }
 
  private:

@@ -17,8 +17,9 @@ struct StackOutermost {
 
   Rewrite operator()(Match<Permute> interleave, Builder<emits> b) const {
     const auto view = made_only_for<Reshape>(interleave->self);
-    const auto whole = view ? made_only_for<Cat>((*view)->self) : std::nullopt;
-    if (!whole || interleave->dims.empty()) return decline();
+    if (!view || interleave->dims.empty()) return decline();
+    const auto whole = made_only_for<Cat>((*view)->self);
+    if (!whole) return decline();
     const Shape& shape = interleave->self.shape();
     const Int axis = interleave->dims.back();
     if (!counts_the_parts(shape, axis, **whole)) return decline();

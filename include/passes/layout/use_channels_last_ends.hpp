@@ -15,19 +15,18 @@ struct UseChannelsLastEnds {
     check_names(graph);
     const Int states = graph.states().length();
     const List<Output> outputs = graph.outputs();
-    detail::GraphCopier copier;
-    copier.input = [&](Graph& changed, Int i) {
+    const auto permute_input = [&](Graph& changed, Int i) {
       const Type& type = graph.inputs()[i].type();
       const bool is_state = i >= graph.inputs().length() - states;
       const Ints order = is_state ? iota(type.rank()) : order_for(graph.input_name(i), type.rank());
       const Value input = changed.add_input(graph.input_name(i), {type.dtype, type.shape.picked(order)});
       return permute(Builder<emits>(changed), input, inverse(order));
     };
-    copier.output = [&](Graph& changed, Int i, Value value) {
+    const auto permute_output = [&](Graph& changed, Int i, Value value) {
       const bool is_state = i >= outputs.length() - states;
       return is_state ? value : permute(Builder<emits>(changed), value, order_for(outputs[i].name, value.rank()));
     };
-    graph = copier(graph);
+    graph = detail::copy_graph(graph, {.input = permute_input, .output = permute_output});
     return {true};
   }
 

@@ -8,24 +8,23 @@ namespace lowering::detail {
 class Retyper {
  public:
   using emits = Set<SameOps, Cast, Where, Less, Add>;
-  using Choice = std::function<DType(Value)>;
+  using Choice = Callback<DType(Value)>;
 
   /// With `keep_ends`, the program's inputs and outputs keep their dtypes, and are cast inside it.
   static Graph apply(const Graph& graph, const Choice& choice, bool keep_ends) {
-    GraphCopier copier;
-    copier.input = [&](Graph& changed, Int i) {
+    const auto retype_input = [&](Graph& changed, Int i) {
       const Value input = graph.inputs()[i];
       const Type declared{keep_ends ? input.dtype() : choice(input), input.shape()};
       return cast(Builder<emits>(changed), changed.add_input(graph.input_name(i), declared), choice(input));
     };
-    copier.node = [&](Graph& changed, const Node& node, const Values& operands) {
+    const auto retype_node = [&](Graph& changed, const Node& node, const Values& operands) {
       return copy(node, operands, choice, Builder<emits>(changed, node.source()));
     };
     const Values outputs = graph.output_values();
-    copier.output = [&](Graph& changed, Int i, Value value) {
+    const auto retype_output = [&](Graph& changed, Int i, Value value) {
       return keep_ends ? cast(Builder<emits>(changed), value, outputs[i].dtype()) : value;
     };
-    return copier(graph);
+    return copy_graph(graph, {retype_input, retype_node, retype_output});
   }
 
  private:

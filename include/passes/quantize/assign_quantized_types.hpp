@@ -44,7 +44,7 @@ inline ValueMap<SharedQuantization> wanted_quantizations(const Graph& graph,
 class TypeAssigner {
  public:
   using emits = Set<SameOps, Requantize>;
-  using FloatOps = std::map<std::string, Int>;  // op and reason, and how often
+  using FloatOps = std::map<std::string, Int, std::less<>>;  // op and reason, and how often
   using Quantizations = List<SharedQuantization>;
 
   TypeAssigner(const Graph& graph, const IntegerOptions& options, FloatOps& float_ops,
@@ -63,22 +63,21 @@ class TypeAssigner {
 
  private:
   Graph assigned(const Quantizations& of_inputs, bool keep_quantized_outputs = false) {
-    GraphCopier copier;
-    copier.input = [&](Graph& graph, Int i) {
+    const auto copy_input = [&](Graph& graph, Int i) {
       const Value input = old_->inputs()[i];
       return graph.add_input(old_->input_name(i),
                              {input.dtype(), input.shape(), i < of_inputs.length() ? of_inputs[i] : nullptr});
     };
-    copier.node = [&](Graph& graph, const Node& node, const Values& operands) {
+    const auto assign_node = [&](Graph& graph, const Node& node, const Values& operands) {
       return assign(node, operands, Builder<emits>(graph, node.source()));
     };
     const Int ends = old_->output_values().length() - old_->states().length();
-    copier.output = [&](Graph& graph, Int i, Value value) {
+    const auto copy_output = [&](Graph& graph, Int i, Value value) {
       if (keep_quantized_outputs && i < ends) return value;
       return converted(Builder<emits>(graph, value.node().source()), value,
                        i < of_outputs_.length() ? of_outputs_[i] : nullptr);
     };
-    return copier(*old_);
+    return copy_graph(*old_, {copy_input, assign_node, copy_output});
   }
 
   /// `x` in a quantization, or in float. Large weights are dequantized at run time, to keep the file small.

@@ -29,7 +29,8 @@ class Calibration {
                 [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
     ranges_ = std::move(by_worker[0]);
     for (const auto& [value, seen] : by_worker[1]) {
-      Range& range = ranges_.emplace(value, seen).first->second;
+      ranges_.insert(value, seen);
+      Range& range = ranges_[value];
       range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
     }
   }
@@ -40,28 +41,29 @@ class Calibration {
       return Builder<FakeQuantize>(copy, old.node().source())
           .make<FakeQuantize>({value, quantization_for(range(old), storage_)});
     };
-    GraphCopier copier;
-    copier.input = [&](Graph& copy, Int i) {
+    const auto mark_input = [&](Graph& copy, Int i) {
       return mark(copy, graph.inputs()[i], copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
     };
-    copier.node = [&](Graph& copy, const Node& node, const Values& operands) {
+    const auto mark_node = [&](Graph& copy, const Node& node, const Values& operands) {
       const std::any args = with_subgraphs(node, [&](const Graph& inner) { return marked(inner); });
       Values results = copy.add_like(node, operands, args).results();
       for (Int i = 0; i < results.length(); ++i) results[i] = mark(copy, node.result(i), results[i]);
       return results;
     };
-    return copier(graph);
+    return copy_graph(graph, {.input = mark_input, .node = mark_node});
   }
 
  private:
-  using Ranges = std::map<std::pair<const Node*, Int>, Range>;
+  using Ranges = Dictionary<const void*, Range>;
 
-  static std::pair<const Node*, Int> key(Value value) { return {&value.node(), value.index()}; }
+  /// Unlike its id, a value's type has an address that is its own among all subgraphs.
+  static const void* key(Value value) { return &value.type(); }
 
   static void observe(const Graph& graph, const Tensors& inputs, Ranges& ranges) {
     const Watcher watch = [&](Value value, const Tensor& tensor) {
       if (!is_float(value.dtype())) return;
-      Range& range = ranges.emplace(key(value), Range{0, 0}).first->second;
+      ranges.insert(key(value), {0, 0});
+      Range& range = ranges[key(value)];
       range = range_of(tensor, range);
       if (range.low > -1e30 && range.high < 1e30) return;
       fail({describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
@@ -71,11 +73,11 @@ class Calibration {
   }
 
   Range range(Value value) const {
-    const auto found = ranges_.find(key(value));
-    if (found == ranges_.end() && value.node().is<Input>()) return {0, 0};  // the op after it is the one to name
-    require(found != ranges_.end(),
+    const Range* found = ranges_.find(key(value));
+    if (found == nullptr && value.node().is<Input>()) return {0, 0};  // the op after it is the one to name
+    require(found != nullptr,
             {"no sample reaches the branch or loop that computes ", describe_value(value), "; add one that does"});
-    return found->second;
+    return *found;
   }
 
   static bool needs_mark(Value value) {

@@ -128,7 +128,7 @@ struct LowerToIntegerArithmetic {
   }
 
   static Value table(Builder<emits> b, Value x, const SharedQuantization& result,
-                     const std::function<Tensor(const Tensor&)>& function) {
+                     detail::Callback<Tensor(const Tensor&)> function) {
     const Quantization& q = *x.type().quantization;
     const bool wide = q.storage == DType::Int16;
     Ints stored = iota(wide ? 513 : 256);

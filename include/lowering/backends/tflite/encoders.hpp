@@ -1,4 +1,4 @@
-// Each op as a TFLite operator. A backend of this family derives from Encoders, and may add overloads of its own.
+// Each op as a TFLite operator. A backend of this family derives from Encoders<>, and may add overloads of its own.
 #pragma once
 
 #include "../../../passes/legalize/legalize_windows.hpp"
@@ -67,11 +67,6 @@ constexpr PlainOperator find_plain(lowering::detail::TypeId op) {
   return {};
 }
 
-inline void add_plain(const Node& node, PlainOperator plain, Writer& w) {
-  w.add(node, plain.code, w.tensors(node.operands()),
-        plain.options_tag != 0 ? wire::Union(plain.options_tag, NoOptions{}) : wire::Union());
-}
-
 inline Activation activation(Range bounds) {
   if (bounds == Range{}) return Activation::None;
   require(bounds.low == 0 && (bounds.high == 6 || bounds.high == infinity), {"only ReLU and ReLU6 can be fused"});
@@ -82,36 +77,17 @@ inline Padding padding(const Window& window, Value input) {
   return lowering::detail::is_unpadded(window, input) ? Padding::Valid : Padding::Same;
 }
 
-inline void add_pool(const Node& node, const NhwcPool2dArgs& pool, Code code, Writer& w) {
-  const Indices stride = wire::int32s(pool.stride), kernel = wire::int32s(pool.kernel_size);
-  w.add(node, code, {w.tensor(pool.input)},
-        Pool2dOptions{padding(pool.window(), pool.input), stride[1], stride[0], kernel[1], kernel[0],
-                      activation(pool.bounds)});
-}
-
-inline void add_reduction(const Node& node, const ReduceArgs& args, Code code, Writer& w) {
-  w.add(node, code, {w.tensor(args.self), w.integers(args.dim)}, ReducerOptions{args.keepdim});
-}
-
-inline void add_reshape(const Node& node, Writer& w) {
-  const Ints sizes = sizes_or(node.result().shape(), -1);
-  w.add(node, Code::Reshape, {w.tensor(node.operand(0)), w.integers(sizes)}, ReshapeOptions{wire::int32s(sizes)});
-}
-
-inline void add_cast(const Node& node, Writer& w) {
-  w.add(node, Code::Cast, {w.tensor(node.operand(0))},
-        CastOptions{tensor_type(node.operand(0).dtype()), tensor_type(node.result().dtype())});
-}
-
 }  // namespace detail
 
+/// It is a template so that only a program that writes this format compiles the writers of its tables.
+template <class Deferred = void>
 struct Encoders {
   using Writer = tflite::Writer;
 
   template <class Op>
     requires(detail::find_plain(lowering::detail::type_id<Op>).op != 0)
   static void encode(Match<Op> op, Writer& w) {
-    detail::add_plain(op.node(), detail::find_plain(op.node().op().id), w);
+    add_plain(op.node(), detail::find_plain(op.node().op().id), w);
   }
 
   // Elementwise
@@ -142,7 +118,7 @@ struct Encoders {
           LeakyReluOptions{static_cast<float>(relu->negative_slope)});
   }
 
-  static void encode(Match<Cast> conversion, Writer& w) { detail::add_cast(conversion.node(), w); }
+  static void encode(Match<Cast> conversion, Writer& w) { add_cast(conversion.node(), w); }
 
   static void encode(Match<Requantize> change, Writer& w) {
     w.add(change.node(), change->quantization ? Code::Quantize : Code::Dequantize, {w.tensor(change->self)});
@@ -150,12 +126,11 @@ struct Encoders {
 
   // Movement
 
-  static void encode(Match<Reshape> view, Writer& w) { detail::add_reshape(view.node(), w); }
+  static void encode(Match<Reshape> view, Writer& w) { add_reshape(view.node(), w); }
 
   static void encode(Match<Identity> copy, Writer& w) {
     const Ints sizes = sizes_or(copy->self.shape(), -1);
-    std::count(sizes.begin(), sizes.end(), -1) <= 1 ? detail::add_reshape(copy.node(), w)
-                                                    : detail::add_cast(copy.node(), w);
+    std::count(sizes.begin(), sizes.end(), -1) <= 1 ? add_reshape(copy.node(), w) : add_cast(copy.node(), w);
   }
 
   static void encode(Match<Permute> move, Writer& w) {
@@ -227,11 +202,11 @@ struct Encoders {
 
   // Reductions
 
-  static void encode(Match<Sum> op, Writer& w) { detail::add_reduction(op.node(), *op, Code::Sum, w); }
-  static void encode(Match<Prod> op, Writer& w) { detail::add_reduction(op.node(), *op, Code::ReduceProd, w); }
-  static void encode(Match<Amax> op, Writer& w) { detail::add_reduction(op.node(), *op, Code::ReduceMax, w); }
-  static void encode(Match<Amin> op, Writer& w) { detail::add_reduction(op.node(), *op, Code::ReduceMin, w); }
-  static void encode(Match<MeanDim> op, Writer& w) { detail::add_reduction(op.node(), *op, Code::Mean, w); }
+  static void encode(Match<Sum> op, Writer& w) { add_reduction(op.node(), *op, Code::Sum, w); }
+  static void encode(Match<Prod> op, Writer& w) { add_reduction(op.node(), *op, Code::ReduceProd, w); }
+  static void encode(Match<Amax> op, Writer& w) { add_reduction(op.node(), *op, Code::ReduceMax, w); }
+  static void encode(Match<Amin> op, Writer& w) { add_reduction(op.node(), *op, Code::ReduceMin, w); }
+  static void encode(Match<MeanDim> op, Writer& w) { add_reduction(op.node(), *op, Code::Mean, w); }
 
   static void encode(Match<ArgMax> search, Writer& w) {
     w.add(search.node(), Code::ArgMax, {w.tensor(search->self), w.integers({search->dim})},
@@ -282,10 +257,8 @@ struct Encoders {
           TransposeConvOptions{Padding::Valid, wire::int32(conv->stride[1]), wire::int32(conv->stride[0])});
   }
 
-  static void encode(Match<NhwcMaxPool2d> pool, Writer& w) { detail::add_pool(pool.node(), *pool, Code::MaxPool2d, w); }
-  static void encode(Match<NhwcAvgPool2d> pool, Writer& w) {
-    detail::add_pool(pool.node(), *pool, Code::AveragePool2d, w);
-  }
+  static void encode(Match<NhwcMaxPool2d> pool, Writer& w) { add_pool(pool.node(), *pool, Code::MaxPool2d, w); }
+  static void encode(Match<NhwcAvgPool2d> pool, Writer& w) { add_pool(pool.node(), *pool, Code::AveragePool2d, w); }
 
   static void encode(Match<NhwcResizeBilinear> resize, Writer& w) {
     w.add(resize.node(), Code::ResizeBilinear, {w.tensor(resize->input), w.integers(resize->output_size)},
@@ -302,6 +275,33 @@ struct Encoders {
   static void encode(Match<WhileLoop> loop, Writer& w) {
     const WhileOptions parts{w.subgraph(*loop->cond_graph), w.subgraph(*loop->body_graph)};
     w.add(loop.node(), Code::While, w.tensors(loop->carried), parts);
+  }
+
+ private:
+  static void add_plain(const Node& node, detail::PlainOperator plain, Writer& w) {
+    w.add(node, plain.code, w.tensors(node.operands()),
+          plain.options_tag != 0 ? wire::Union(plain.options_tag, NoOptions{}) : wire::Union());
+  }
+
+  static void add_pool(const Node& node, const NhwcPool2dArgs& pool, Code code, Writer& w) {
+    const Indices stride = wire::int32s(pool.stride), kernel = wire::int32s(pool.kernel_size);
+    w.add(node, code, {w.tensor(pool.input)},
+          Pool2dOptions{detail::padding(pool.window(), pool.input), stride[1], stride[0], kernel[1], kernel[0],
+                        detail::activation(pool.bounds)});
+  }
+
+  static void add_reduction(const Node& node, const ReduceArgs& args, Code code, Writer& w) {
+    w.add(node, code, {w.tensor(args.self), w.integers(args.dim)}, ReducerOptions{args.keepdim});
+  }
+
+  static void add_reshape(const Node& node, Writer& w) {
+    const Ints sizes = sizes_or(node.result().shape(), -1);
+    w.add(node, Code::Reshape, {w.tensor(node.operand(0)), w.integers(sizes)}, ReshapeOptions{wire::int32s(sizes)});
+  }
+
+  static void add_cast(const Node& node, Writer& w) {
+    w.add(node, Code::Cast, {w.tensor(node.operand(0))},
+          CastOptions{tensor_type(node.operand(0).dtype()), tensor_type(node.result().dtype())});
   }
 };
 

@@ -102,7 +102,7 @@ class Writer {
  private:
   /// Entry points share the variables that have the same name.
   struct Variables {
-    std::map<std::string, LazyTensor> initial;
+    lowering::detail::Dictionary<std::string, LazyTensor> initial;
     Int initializer = 0;  // its subgraph
   };
 
@@ -198,7 +198,8 @@ class Writer {
     Indices handles;
     for (const State& state : states) {
       const std::string& name = graph.input_name(state.input);
-      const LazyTensor& shared = variables.initial.emplace(name, state.initial).first->second;
+      variables.initial.insert(name, state.initial);
+      const LazyTensor& shared = variables.initial[name];
       const bool is_same = shared.dtype() == state.initial.dtype() && shared.shape() == state.initial.shape() &&
                            job_->blobs->add(shared) == job_->blobs->add(state.initial);
       require(is_same,

@@ -92,22 +92,10 @@ inline void require_level(const Window& window) {
   }
 }
 
-inline void add_convolution(const Node& node, const NhwcConv2dArgs& conv, Code code, std::string weight, Writer& w) {
-  require_unfused(conv.bounds);
-  require_level(conv.window());
-  w.add(node, code,
-        {w.tensor(conv.input), std::move(weight), w.tensor(conv.bias.value()), zero_of(conv.input, w),
-         zero_of(conv.weight, w)},
-        ConvAttribute{wire::int32s(conv.padding), wire::int32s(conv.stride), wire::int32s(conv.dilation), false,
-                      accumulator_of(node)});
-}
-
-inline void add_along_axis(const Node& node, Code code, Int axis, Writer& w, NanMode nan_mode = {}) {
-  w.add(node, code, w.tensors(node.operands()), AxisAttribute{wire::int32(axis), nan_mode});
-}
-
 }  // namespace detail
 
+/// It is a template so that only a program that writes this format compiles the writers of its tables.
+template <class Deferred = void>
 struct Encoders {
   using Writer = tosa::Writer;
 
@@ -177,8 +165,8 @@ struct Encoders {
   static void encode(Match<Permute> move, Writer& w) {
     w.add(move.node(), Code::Transpose, {w.tensor(move->self)}, TransposeAttribute{wire::int32s(move->dims)});
   }
-  static void encode(Match<Cat> whole, Writer& w) { detail::add_along_axis(whole.node(), Code::Concat, whole->dim, w); }
-  static void encode(Match<Flip> flip, Writer& w) { detail::add_along_axis(flip.node(), Code::Reverse, flip->dim, w); }
+  static void encode(Match<Cat> whole, Writer& w) { add_along_axis(whole.node(), Code::Concat, whole->dim, w); }
+  static void encode(Match<Flip> flip, Writer& w) { add_along_axis(flip.node(), Code::Reverse, flip->dim, w); }
 
   static void encode(Match<Slice> cut, Writer& w) {
     w.add(cut.node(), Code::Slice, {w.tensor(cut->self), w.shape(fixed(cut->starts)), w.shape(fixed(cut->sizes))});
@@ -198,18 +186,16 @@ struct Encoders {
 
   // Reductions
 
-  static void encode(Match<Sum> op, Writer& w) { detail::add_along_axis(op.node(), Code::ReduceSum, op->dim[0], w); }
-  static void encode(Match<Prod> op, Writer& w) {
-    detail::add_along_axis(op.node(), Code::ReduceProduct, op->dim[0], w);
-  }
+  static void encode(Match<Sum> op, Writer& w) { add_along_axis(op.node(), Code::ReduceSum, op->dim[0], w); }
+  static void encode(Match<Prod> op, Writer& w) { add_along_axis(op.node(), Code::ReduceProduct, op->dim[0], w); }
   static void encode(Match<Amax> op, Writer& w) {
-    detail::add_along_axis(op.node(), Code::ReduceMax, op->dim[0], w, NanMode::Propagate);
+    add_along_axis(op.node(), Code::ReduceMax, op->dim[0], w, NanMode::Propagate);
   }
   static void encode(Match<Amin> op, Writer& w) {
-    detail::add_along_axis(op.node(), Code::ReduceMin, op->dim[0], w, NanMode::Propagate);
+    add_along_axis(op.node(), Code::ReduceMin, op->dim[0], w, NanMode::Propagate);
   }
   static void encode(Match<ArgMax> op, Writer& w) {
-    detail::add_along_axis(op.node(), Code::ArgMax, op->dim, w, NanMode::Propagate);
+    add_along_axis(op.node(), Code::ArgMax, op->dim, w, NanMode::Propagate);
   }
 
   // Layers
@@ -221,15 +207,15 @@ struct Encoders {
   }
 
   static void encode(Match<NhwcConv2d> conv, Writer& w) {
-    detail::add_convolution(conv.node(), *conv, Code::Conv2d, w.tensor(conv->weight), w);
+    add_convolution(conv.node(), *conv, Code::Conv2d, w.tensor(conv->weight), w);
   }
 
   /// TOSA calls the same bytes [H, W, C, M].
   static void encode(Match<NhwcDepthwiseConv2d> conv, Writer& w) {
     const Ints shape = fixed(conv->weight.shape());
     const Int channels = conv->input.size(3).fixed();
-    detail::add_convolution(conv.node(), *conv, Code::DepthwiseConv2d,
-                            w.viewed(conv->weight, {shape[1], shape[2], channels, shape[3] / channels}), w);
+    add_convolution(conv.node(), *conv, Code::DepthwiseConv2d,
+                    w.viewed(conv->weight, {shape[1], shape[2], channels, shape[3] / channels}), w);
   }
 
   static void encode(Match<NhwcTransposeConv2d> conv, Writer& w) {
@@ -266,6 +252,21 @@ struct Encoders {
   static void encode(Match<WhileLoop> loop, Writer& w) {
     const RegionsAttribute parts{w.region(*loop->cond_graph), w.region(*loop->body_graph)};
     w.add(loop.node(), Code::WhileLoop, w.tensors(loop->carried), parts);
+  }
+
+ private:
+  static void add_convolution(const Node& node, const NhwcConv2dArgs& conv, Code code, std::string weight, Writer& w) {
+    detail::require_unfused(conv.bounds);
+    detail::require_level(conv.window());
+    w.add(node, code,
+          {w.tensor(conv.input), std::move(weight), w.tensor(conv.bias.value()), detail::zero_of(conv.input, w),
+           detail::zero_of(conv.weight, w)},
+          ConvAttribute{wire::int32s(conv.padding), wire::int32s(conv.stride), wire::int32s(conv.dilation), false,
+                        detail::accumulator_of(node)});
+  }
+
+  static void add_along_axis(const Node& node, Code code, Int axis, Writer& w, NanMode nan_mode = {}) {
+    w.add(node, code, w.tensors(node.operands()), AxisAttribute{wire::int32(axis), nan_mode});
   }
 };
 

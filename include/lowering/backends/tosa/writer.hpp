@@ -1,8 +1,6 @@
 // Builds the tables of a TOSA model. Edges are names, and a constant is an operator.
 #pragma once
 
-#include <set>
-
 #include "../../serialize/serialize.hpp"
 #include "schema.hpp"
 
@@ -164,8 +162,8 @@ class Writer {
   Model* model_;
   Block block_;
   ValueMap<std::string> names_;
-  std::map<Ints, std::string> constants_, numbers_, shapes_;
-  std::set<std::string> end_names_;
+  lowering::detail::Dictionary<Ints, std::string> constants_, numbers_, shapes_;
+  lowering::detail::Dictionary<std::string> end_names_;
 };
 
 }  // namespace lowering::tosa

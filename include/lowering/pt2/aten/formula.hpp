@@ -7,6 +7,7 @@
 // does not depend on the order in which a compiler evaluates operands.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "common.hpp"

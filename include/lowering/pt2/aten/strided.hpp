@@ -27,9 +27,9 @@ inline Value spell_as_strided(const AsStridedArgs& args, const Speller& b) {
   require_small_table(std::max(product(sizes), product(own_sizes)));
   for (const Int step : args.stride + own.strides + Ints{first, own.offset})
     require(step >= 0 && step < 1LL << 32, {"a stride is out of range"});
-  std::unordered_map<Int, Int> element_at;
+  Dictionary<Int, Int> element_at;
   Int element = 0;
-  for (const Int address : strided_offsets(own_sizes, own.strides, own.offset)) element_at.emplace(address, element++);
+  for (const Int address : strided_offsets(own_sizes, own.strides, own.offset)) element_at.insert(address, element++);
   Ints picks = strided_offsets(sizes, args.stride, first);
   for (Int& pick : picks) {
     require(element_at.contains(pick), {"it reads memory outside its operand"});
