@@ -50,6 +50,9 @@ consteval bool diagnose_emits(Set<First, Rest...>) {
   return true;
 }
 
+/// As a default argument, this spares each call the making and unmaking of a temporary.
+inline const SharedQuantization unquantized;
+
 class BuilderCore {
  public:
   BuilderCore(Graph& graph, const SharedSource* source) : graph_(&graph), source_(source) {}
@@ -78,10 +81,16 @@ class BuilderCore {
   const Graph& graph() const { return *graph_; }
 
  protected:
-  const Node& add(const OpInfo& op, std::any args, const SharedQuantization& quantization = {}) const {
+  [[gnu::noinline]] const Node& add(const OpInfo& op, std::any&& args, const SharedQuantization& quantization = unquantized) const {
     return graph_->add(op, std::move(args), source_ != nullptr ? *source_ : nullptr, quantization);
   }
-  Graph& editable() const { return *graph_; }
+  /// Out of line, so that it is compiled once for each op, and not wherever a rule makes one.
+  template <class Op>
+  [[gnu::noinline]] Value add_node(typename Op::Args& args, const SharedQuantization& quantization) const {
+    return add(op_info<Op>, std::move(args), quantization).result();
+  }
+
+Graph& editable() const { return *graph_; }
 
  private:
   Graph* graph_;
@@ -109,9 +118,9 @@ class Builder : public detail::BuilderCore {
 
   /// The first result of a new node.
   template <class Op>
-  Value make(typename Op::Args args, const SharedQuantization& quantization = {}) const {
+  Value make(typename Op::Args args, const SharedQuantization& quantization = detail::unquantized) const {
     if constexpr (!detail::allows<detail::FlatEmits<Allowed>, Set<Op>>) detail::diagnose_emits<Allowed>(Set<Op>{});
-    return add(op_info<Op>, std::move(args), quantization).result();
+    return add_node<Op>(args, quantization);
   }
 
   /// All results of a new node.

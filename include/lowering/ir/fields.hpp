@@ -85,8 +85,14 @@ union Specimen {
   Args object;
 };
 
+// Either way, no code runs for it at the start or the end of a program.
+#ifdef __clang__
 template <class Args>
-inline const Specimen<Args> specimen{};
+[[clang::no_destroy]] inline const Specimen<Args> specimen{};
+#else
+template <class Args>
+inline constexpr Specimen<Args> specimen{};
+#endif
 
 /// The compiler spells each pointer as "{&specimen.object.NAME, KIND}", give or take some brackets.
 template <auto pointers>
@@ -109,7 +115,7 @@ template <class Args>
 inline constexpr auto field_names = names_in<field_count<Args>()>(
     signature_with_pointers<with_fields(const_cast<Args&>(specimen<Args>.object), PointTo{})>());
 
-inline Fields named_fields(const std::string_view* names, const FieldPointer* pointers, std::size_t count) {
+[[gnu::noinline]] inline Fields named_fields(const std::string_view* names, const FieldPointer* pointers, std::size_t count) {
   Fields fields;
   for (std::size_t i = 0; i < count; ++i) fields.push_back({names[i], pointers[i]});
   return fields;

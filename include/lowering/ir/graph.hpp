@@ -45,6 +45,7 @@ class Graph {
     }
     for (Type& type : node.types_) {
       if (quantization && is_float(type.dtype)) type.quantization = quantization;
+      if (type.quantization) ever_had_quantized_types_ = true;
     }
     sketches_.push_back({op.id, producers_.length(), node.operand_count()});
     producers_.extend_to(producers_.length() + node.operand_count());
@@ -101,7 +102,10 @@ class Graph {
   }
   const List<State>& states() const { return states_; }
 
-  /// Above the id of every node so far.
+  /// If not, what looks for them need not touch the nodes.
+  bool ever_had_quantized_types() const { return ever_had_quantized_types_; }
+
+/// Above the id of every node so far.
   Int id_limit() const { return sketches_.length(); }
   const Node& node(Int id) const { return at(id); }
 
@@ -259,7 +263,8 @@ class Graph {
   List<Sketch> sketches_;  // by id
   Ints producers_;         // the id behind each operand of each node
   Int value_count_ = 0, computed_bytes_ = 0;
-  Nodes owners_;
+  bool ever_had_quantized_types_ = false;
+Nodes owners_;
   Values inputs_;
   List<Output> outputs_;
   List<State> states_;

@@ -84,7 +84,7 @@ class List : public detail::ListCore {
     items_ = room_.address();
     capacity_ = detail::kept_inline<Item>;
   }
-  List(std::initializer_list<Item> items) : List(items.begin(), items.end()) {}
+  [[gnu::noinline]] List(std::initializer_list<Item> items) : List(items.begin(), items.end()) {}
   template <detail::IsIterator Iterator>
   List(Iterator first, Iterator last) : List() {
     if constexpr (std::is_convertible_v<Iterator, const Item*>) {
@@ -96,7 +96,7 @@ class List : public detail::ListCore {
   template <class Allocator>
   List(const std::vector<Item, Allocator>& items) : List(items.begin(), items.end()) {}
 
-  List(const List& other) : List() { append(other); }
+  [[gnu::noinline]] List(const List& other) : List() { append(other); }
   List(List&& other) noexcept : List() {
     length_ = other.length_;
     if (other.items_ != other.room_.address()) {
@@ -113,7 +113,7 @@ class List : public detail::ListCore {
     this->~List();
     return *new (this) List(static_cast<List&&>(other));
   }
-  ~List() {
+  [[gnu::noinline]] ~List() {
     clear();
     if (items_ != room_.address()) ::operator delete(items_);
   }

@@ -30,7 +30,7 @@ class Value {
   Int rank() const { return shape().length(); }
 
   /// The size of an axis, which may be negative.
-  Size size(Int axis) const { return rank() == 0 ? 1 : shape()[wrap_axis(axis, rank())]; }
+  [[gnu::noinline]] Size size(Int axis) const { return rank() == 0 ? 1 : shape()[wrap_axis(axis, rank())]; }
 
   /// How many operands and graph outputs read it.
   Int use_count() const;
@@ -62,7 +62,11 @@ class Operand {
     requires std::is_arithmetic_v<Number>
   Operand(Number number) : number_(number) {}
 
-  bool is_tensor() const { return static_cast<bool>(value_); }
+  Operand(const Operand&) = default;
+  Operand& operator=(const Operand&) = default;
+  [[gnu::noinline]] ~Operand() = default;
+
+bool is_tensor() const { return static_cast<bool>(value_); }
   Value tensor() const { return value_; }
   const Scalar& number() const { return number_; }
   DType dtype() const { return is_tensor() ? value_.dtype() : number_.dtype(); }

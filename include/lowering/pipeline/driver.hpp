@@ -50,11 +50,21 @@ struct PassResult {
 
 namespace detail {
 
+inline bool has_quantized_types(const Node& node) {
+  for (Int i = 0; i < node.operand_count(); ++i) {
+    if (node.operand(i).type().quantization && !is_constant(node.operand(i))) return true;
+  }
+  return !node.types().empty() && node.types()[0].quantization;
+}
+
 struct Rule {
+  using Apply = Rewrite (*)(const void* pass, const Node& node, Graph& graph);
+  
   Item root;
   std::string_view pass_name;
   Erased pass;
-  Rewrite (*apply)(const void* pass, const Node& node, Graph& graph);
+  Apply apply;
+  bool handles_quantized_types;
 };
 
 class Driver {
@@ -96,8 +106,9 @@ class Driver {
   }
 
   void visit(const Node& node) {
+    const bool is_quantized = graph_.ever_had_quantized_types() && has_quantized_types(node);
     for (const Rule& rule : rules_) {
-      if (!matches(rule.root, node)) continue;
+      if (!matches(rule.root, node) || (is_quantized && !rule.handles_quantized_types)) continue;
       const Int first_new = graph_.id_limit();
       const Rewrite rewrite = attempt(rule, node);
       const bool fires = !rewrite.declined() && rewrite.values() != node.results();

@@ -65,7 +65,7 @@ template <class... Parts>
 using Join = typename Joined<typename AsPipeline<Parts>::type...>::type;
 
 template <class Pass>
-void append_steps(Steps& steps, const Pass& pass) {
+[[gnu::noinline, gnu::cold]] void append_steps(Steps& steps, const Pass& pass) {
   if constexpr (is_pipeline<Pass>) {
     steps.append(pass.steps());
   } else {

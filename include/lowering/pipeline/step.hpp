@@ -51,27 +51,16 @@ inline Step grouped(const Steps& members) {
   return group;
 }
 
-inline bool has_quantized_types(const Node& node) {
-  for (Int i = 0; i < node.operand_count(); ++i) {
-    if (node.operand(i).type().quantization && !is_constant(node.operand(i))) return true;
-  }
-  return !node.types().empty() && node.types()[0].quantization;
-}
 
+
+/// Whether the pass has an overload for this root, and not only one for any node.
 template <class Pass, class Root>
-Rewrite apply_rule(const void* erased, const Node& node, Graph& graph) {
-  const Pass& pass = *static_cast<const Pass*>(erased);
-  if (!requires { Pass::handles_quantized_types; } && has_quantized_types(node)) return decline();
-  const Builder<Emits<Pass>> builder(graph, node.source());
-  if constexpr (!std::is_same_v<Root, AnyOp> && item<Root>().op != type_id<AnyOp>) {
-    if constexpr (std::is_invocable_v<const Pass&, Match<Root>, decltype(builder)>) {
-      return pass(Match<Root>(node), builder);
-    } else {
-      return pass(node, builder);
-    }
-  } else {
-    return pass(node, builder);
-  }
+concept TakesMatchOf = (item<Root>().op != type_id<AnyOp>) && std::is_invocable_v<const Pass&, Match<Root>, Builder<Emits<Pass>>>;
+
+/// `Subject` is a Match, or the node itself, which lets all such roots share one function.
+template <class Pass, class Subject>
+Rewrite apply_rule(const void* pass, const Node& node, Graph& graph) {
+  return (*static_cast<const Pass*>(pass))(Subject(node), Builder<Emits<Pass>>(graph, node.source()));
 }
 
 template <class Pass>
@@ -85,26 +74,31 @@ PassResult apply_to_program(const void* pass, Graph& graph) {
 }
 
 template <class Pass, class... Roots>
-List<Rule> rules_of(const Erased& pass, Set<Roots...>) {
-  return {Rule{item<Roots>(), contract_of<Pass>.name, pass, &apply_rule<Pass, Roots>}...};
+constexpr std::array<Rule::Apply, sizeof...(Roots)> appliers(Set<Roots...>) {
+  return {&apply_rule<Pass, std::conditional_t<TakesMatchOf<Pass, Roots>, Match<Roots>, const Node&>>...};
+}
+
+/// `apply` has an entry for each of the pass's matches.
+[[gnu::noinline]] inline Step step_of_rules(const Contract& contract, const Erased& pass, const Rule::Apply* apply, bool handles_quantized_types) {
+  Step step{&contract};
+  for (const Item& root : contract.matches) step.rules.push_back({root, contract.name, pass, *apply++, handles_quantized_types});
+  return step;
 }
 
 template <class Pass>
 Step step_of(const Pass& pass) {
-  Step step{&contract_of<Pass>};
   if constexpr (requires { pass.erased(); }) {
-    step = pass.erased();
+    Step step = pass.erased();
     step.contract = &contract_of<Pass>;
+    return step;
   } else if constexpr (requires { &Pass::run_on_program; }) {
-    step.pass = erase_type(pass);
-    step.on_program = &apply_to_program<Pass>;
+    return {.contract = &contract_of<Pass>, .pass = erase_type(pass), .on_program = &apply_to_program<Pass>};
   } else if constexpr (std::is_invocable_v<const Pass&, Graph&>) {
-    step.pass = erase_type(pass);
-    step.on_graph = &apply_to_graph<Pass>;
+    return {.contract = &contract_of<Pass>, .pass = erase_type(pass), .on_graph = &apply_to_graph<Pass>};
   } else {
-    step.rules = rules_of<Pass>(erase_type(pass), Flat<Matches<Pass>>{});
+    static constexpr auto apply = appliers<Pass>(Flat<Matches<Pass>>{});
+    return step_of_rules(contract_of<Pass>, erase_type(pass), apply.data(), requires { Pass::handles_quantized_types; });
   }
-  return step;
 }
 
 inline PassResult run_in_graph(const Step& step, Graph& graph) {

@@ -59,7 +59,7 @@ namespace detail {
 using ErasedSpelling = void (*)();
 
 template <class Args, class Result>
-Values call_spelling(ErasedSpelling spell, const Speller& b) {
+[[gnu::cold]] Values call_spelling(ErasedSpelling spell, const Speller& b) {
   return Values{reinterpret_cast<Result (*)(const Args&, const Speller&)>(spell)(b.arguments<Args>(), b)};
 }
 

@@ -28,7 +28,12 @@ class Formula {
     state_->step = std::move(step);
   }
 
-  Value operator()(AnyBuilder b) const { return as_tensor(b, operand(b), operand(b).dtype()); }
+  // A formula has many temporaries, so it compiles much faster with these out of line.
+  [[gnu::noinline]] Formula(const Formula&) = default;
+  Formula& operator=(const Formula&) = default;
+  [[gnu::noinline]] ~Formula() = default;
+
+Value operator()(AnyBuilder b) const { return as_tensor(b, operand(b), operand(b).dtype()); }
 
   friend Formula operator&&(const Formula& x, const Formula& y) { return {{x, y}, &on_promoted<LogicalAnd>}; }
   friend Formula operator||(const Formula& x, const Formula& y) { return {{x, y}, &on_promoted<LogicalOr>}; }
