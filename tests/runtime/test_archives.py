@@ -154,7 +154,7 @@ def test_a_mix_up_is_named_with_the_way_to_make_a_pt2(tmp_path, refusal, kind):
 
 def test_deep_nesting_does_not_overflow_the_stack(tmp_path, refusal, cnn):
     cnn.entries[PROGRAM] = b"[" * 1_000_000 + b"]" * 1_000_000
-    refusal(cnn.save(tmp_path / "deep.pt2"))
+    assert "nested past the limit" in refusal(cnn.save(tmp_path / "deep.pt2"))
 
 
 def test_names_from_the_file_stay_text(tmp_path, out, refusal, cnn):

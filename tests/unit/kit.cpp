@@ -33,7 +33,7 @@ struct InvertsPermutes {
   using emits = Set<Permute>;
   PassResult operator()(Graph& graph) const {
     PassResult result;
-    for (const Node* node : graph.nodes_of(detail::type_id<Permute>)) {
+    for (const Node* node : graph.nodes_of<Permute>()) {
       const Match<Permute> old(*node);
       if (old->self.shape().picked(inverse(old->dims)) != old.result().shape()) continue;
       graph.replace(old.result(), Builder<emits>(graph).make<Permute>({old->self, inverse(old->dims)}));

@@ -94,7 +94,7 @@ TEST_CASE("Declined and refused nodes are reported all at once, with their reaso
   const Lowering lowering = lower<Set<Exp, Log>, TakesCosines>(GiveUpOnExp{} | Refuse<Log, Neg>{});
   CHECK_THROWS_WITH(lowering(graph), says("3 operations") && says("it is a vector\n    at model.py:7: x.exp()") &&
                                          says("it has too many axes") && says("this target has no Log"));
-  CHECK(graph.nodes_of(detail::type_id<Neg>).empty());
+  CHECK(graph.nodes_of<Neg>().empty());
 }
 
 TEST_CASE("An op that the source did not promise is refused at run time") {

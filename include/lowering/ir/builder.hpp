@@ -81,7 +81,8 @@ class BuilderCore {
   const Graph& graph() const { return *graph_; }
 
  protected:
-  [[gnu::noinline]] const Node& add(const OpInfo& op, std::any&& args, const SharedQuantization& quantization = unquantized) const {
+  [[gnu::noinline]] const Node& add(const OpInfo& op, std::any&& args,
+                                    const SharedQuantization& quantization = unquantized) const {
     return graph_->add(op, std::move(args), source_ != nullptr ? *source_ : nullptr, quantization);
   }
   /// Out of line, so that it is compiled once for each op, and not wherever a rule makes one.
@@ -90,7 +91,7 @@ class BuilderCore {
     return add(op_info<Op>, std::move(args), quantization).result();
   }
 
-Graph& editable() const { return *graph_; }
+  Graph& editable() const { return *graph_; }
 
  private:
   Graph* graph_;

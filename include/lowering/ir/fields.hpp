@@ -115,7 +115,8 @@ template <class Args>
 inline constexpr auto field_names = names_in<field_count<Args>()>(
     signature_with_pointers<with_fields(const_cast<Args&>(specimen<Args>.object), PointTo{})>());
 
-[[gnu::noinline]] inline Fields named_fields(const std::string_view* names, const FieldPointer* pointers, std::size_t count) {
+[[gnu::noinline]] inline Fields named_fields(const std::string_view* names, const FieldPointer* pointers,
+                                             std::size_t count) {
   Fields fields;
   for (std::size_t i = 0; i < count; ++i) fields.push_back({names[i], pointers[i]});
   return fields;

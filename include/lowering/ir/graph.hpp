@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "dictionary.hpp"
 #include "node.hpp"
 
 namespace lowering {
@@ -47,7 +48,7 @@ class Graph {
       if (quantization && is_float(type.dtype)) type.quantization = quantization;
       if (type.quantization) ever_had_quantized_types_ = true;
     }
-    sketches_.push_back({op.id, producers_.length(), node.operand_count()});
+    sketches_.push_back({kind_of(op), producers_.length(), node.operand_count()});
     producers_.extend_to(producers_.length() + node.operand_count());
     for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
     node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
@@ -105,25 +106,29 @@ class Graph {
   /// If not, what looks for them need not touch the nodes.
   bool ever_had_quantized_types() const { return ever_had_quantized_types_; }
 
-/// Above the id of every node so far.
+  /// Above the id of every node so far.
   Int id_limit() const { return sketches_.length(); }
   const Node& node(Int id) const { return at(id); }
 
-  /// The living nodes whose op's id is wanted, oldest first.
-  template <class Condition>
-  Nodes nodes_where_op(Condition is_wanted) const {
-    Nodes found;
-    for (Int id = 0; id < id_limit(); ++id) {
-      if (sketches_[id].op != erased && is_wanted(sketches_[id].op)) found.push_back(&at(id));
-    }
-    return found;
+  /// The living nodes, oldest first.
+  Nodes nodes() const { return nodes_of_kinds(List<char>::filled(kinds_.length(), 1)); }
+
+  /// Those of one op.
+  template <class Op>
+  Nodes nodes_of() const {
+    return nodes_of_any({detail::type_id<Op>});
   }
 
-  Nodes nodes_of(detail::TypeId op) const {
-    return nodes_where_op([op](detail::TypeId id) { return id == op; });
-  }
-  Nodes nodes() const {
-    return nodes_where_op([](detail::TypeId /*id*/) { return true; });
+  /// Those of these ops. If the graph never had one, that costs nothing.
+  Nodes nodes_of_any(const List<detail::TypeId>& ops) const {
+    List<char> is_wanted;
+    for (const detail::TypeId op : ops) {
+      const Int* kind = kinds_.find(static_cast<Int>(op));
+      if (kind == nullptr) continue;
+      is_wanted.extend_to(kinds_.length());
+      is_wanted[*kind] = 1;
+    }
+    return is_wanted.empty() ? Nodes{} : nodes_of_kinds(is_wanted);
   }
 
   /// The inputs, then what the outputs need, each node after its operands.
@@ -161,7 +166,7 @@ class Graph {
       pending.pop_back();
       if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
       node.alive_ = false;
-      sketches_[node.id()].op = erased;
+      sketches_[node.id()].kind = erased;
       for (const Value* slot : node.slots_) {
         const Int left = --edit(slot->node()).use_counts_[slot->index()];
         if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
@@ -206,10 +211,26 @@ class Graph {
 
   /// What walks over the whole graph need of a node. Unlike the nodes, these fit in cache.
   struct Sketch {
-    detail::TypeId op;
+    Int kind;
     Int first_producer, operand_count;
   };
-  static constexpr detail::TypeId erased = 0;
+  static constexpr Int erased = -1;
+
+  Int kind_of(const OpInfo& op) {
+    const auto key = static_cast<Int>(op.id);
+    if (const Int* kind = kinds_.find(key)) return *kind;
+    kinds_.insert(key, kinds_.length());
+    return kinds_.length() - 1;
+  }
+
+  Nodes nodes_of_kinds(const List<char>& is_wanted) const {
+    Nodes found;
+    for (Int id = 0; id < id_limit(); ++id) {
+      const Int kind = sketches_[id].kind;
+      if (kind != erased && is_wanted[kind] != 0) found.push_back(&at(id));
+    }
+    return found;
+  }
 
   Node& at(Int id) const { return chunks_[id / chunk_length]->data()[id % chunk_length]; }
   Node& edit(const Node& node) { return at(node.id()); }
@@ -260,11 +281,12 @@ class Graph {
   }
 
   List<std::unique_ptr<Chunk>> chunks_;
-  List<Sketch> sketches_;  // by id
-  Ints producers_;         // the id behind each operand of each node
+  detail::Dictionary<Int, Int> kinds_;  // a small number for the id of each op that it has had
+  List<Sketch> sketches_;               // by id
+  Ints producers_;                      // the id behind each operand of each node
   Int value_count_ = 0, computed_bytes_ = 0;
   bool ever_had_quantized_types_ = false;
-Nodes owners_;
+  Nodes owners_;
   Values inputs_;
   List<Output> outputs_;
   List<State> states_;

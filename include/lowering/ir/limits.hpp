@@ -8,6 +8,7 @@ namespace lowering::limits {
 inline constexpr std::int64_t rank = 32;
 inline constexpr std::int64_t nodes = 4'000'000;
 inline constexpr std::int64_t nesting = 256;              ///< of subgraphs and size expressions
+inline constexpr std::int64_t json_nesting = 4096;        ///< of objects and lists
 inline constexpr std::int64_t json_bytes = 512LL << 20;   ///< of one document in an archive
 inline constexpr std::int64_t pickle_bytes = 64LL << 20;  ///< not counting the tensors' data
 inline constexpr std::int64_t inflated_bytes = 1LL

@@ -248,6 +248,7 @@ class List : public detail::ListCore {
   /// The items at `indices`, in that order.
   List picked(const List<Int>& indices) const {
     List chosen;
+    chosen.reserve(indices.length());
     for (const Int index : indices) chosen.push_back((*this)[index]);
     return chosen;
   }

@@ -116,9 +116,7 @@ inline bool matches_any(Items items, const Node& node) { return first_match(item
 inline Nodes candidates_for(const Graph& graph, Items items) {
   List<TypeId> ops;
   for (const Item& item : items) ops.push_back(item.op);
-  if (ops.empty()) return {};
-  return ops.contains(type_id<AnyOp>) ? graph.nodes()
-                                      : graph.nodes_where_op([&](TypeId op) { return ops.contains(op); });
+  return ops.contains(type_id<AnyOp>) ? graph.nodes() : graph.nodes_of_any(ops);
 }
 
 /// The living nodes that have an op or a form.

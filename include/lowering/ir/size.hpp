@@ -63,7 +63,9 @@ class Size {
   friend Size operator+(const Size& a, const Size& b) {
     return a.is_fixed() && b.is_fixed() ? Size(detail::checked_add(a.offset_, b.offset_)) : add(a, b);
   }
-  [[gnu::noinline]] friend Size operator-(const Size& a, const Size& b) { return a + b * -1; }
+  [[gnu::noinline]] friend Size operator-(const Size& a, const Size& b) {
+    return b.is_fixed() ? a + detail::checked_mul(b.offset_, -1) : add(a, multiply(b, -1));
+  }
   friend Size operator*(const Size& a, const Size& b) {
     return a.is_fixed() && b.is_fixed() ? Size(detail::checked_mul(a.offset_, b.offset_)) : multiply(a, b);
   }

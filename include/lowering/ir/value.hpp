@@ -66,7 +66,7 @@ class Operand {
   Operand& operator=(const Operand&) = default;
   [[gnu::noinline]] ~Operand() = default;
 
-bool is_tensor() const { return static_cast<bool>(value_); }
+  bool is_tensor() const { return static_cast<bool>(value_); }
   Value tensor() const { return value_; }
   const Scalar& number() const { return number_; }
   DType dtype() const { return is_tensor() ? value_.dtype() : number_.dtype(); }

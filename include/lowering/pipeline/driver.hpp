@@ -5,7 +5,6 @@
 
 #include <string>
 
-#include "../ir/erased.hpp"
 #include "../ir/print.hpp"
 #include "contract.hpp"
 
@@ -24,14 +23,16 @@ class Rewrite {
   friend Rewrite decline(detail::Message reason);
 
  private:
+  Rewrite() = default;
+
   Values values_;
   std::string reason_;
 };
 
 /// Leaves the node as it is. If the pass promised to remove it, the user is told the reason.
 inline Rewrite decline(detail::Message reason = {}) {
-  Rewrite none{Values{}};
-  none.reason_ = detail::text(reason);
+  Rewrite none;
+  if (reason.size() > 0) none.reason_ = detail::text(reason);
   return none;
 }
 
@@ -59,10 +60,10 @@ inline bool has_quantized_types(const Node& node) {
 
 struct Rule {
   using Apply = Rewrite (*)(const void* pass, const Node& node, Graph& graph);
-  
+
   Item root;
   std::string_view pass_name;
-  Erased pass;
+  const void* pass;
   Apply apply;
   bool handles_quantized_types;
 };
@@ -105,12 +106,23 @@ class Driver {
     if (!std::exchange(visit_of(node).queued, true)) queue_.push_back(&node);
   }
 
+  const List<const Rule*>& rules_for(TypeId op) {
+    if (const List<const Rule*>* known = rules_by_op_.find(static_cast<Int>(op))) return *known;
+    List<const Rule*>& found = rules_by_op_[static_cast<Int>(op)];
+    for (const Rule& rule : rules_) {
+      if (rule.root.op == op || rule.root.op == type_id<AnyOp>) found.push_back(&rule);
+    }
+    return found;
+  }
+
   void visit(const Node& node) {
     const bool is_quantized = graph_.ever_had_quantized_types() && has_quantized_types(node);
-    for (const Rule& rule : rules_) {
-      if (!matches(rule.root, node) || (is_quantized && !rule.handles_quantized_types)) continue;
+    for (const Rule* each : rules_for(node.op().id)) {
+      const Rule& rule = *each;
+      if ((is_quantized && !rule.handles_quantized_types) || !rule.root.matches(node)) continue;
       const Int first_new = graph_.id_limit();
       const Rewrite rewrite = attempt(rule, node);
+
       const bool fires = !rewrite.declined() && rewrite.values() != node.results();
       if (fires) commit(rule, node, rewrite.values(), first_new);
       if (!rewrite.reason().empty()) reasons_.insert(node.id(), rewrite.reason());
@@ -121,7 +133,7 @@ class Driver {
 
   Rewrite attempt(const Rule& rule, const Node& node) {
     try {
-      return rule.apply(rule.pass.get(), node, graph_);
+      return rule.apply(rule.pass, node, graph_);
     } catch (const Error& error) {
       return decline({error.what()});
     }
@@ -163,6 +175,7 @@ class Driver {
 
   Graph& graph_;
   const List<Rule>& rules_;
+  Dictionary<Int, List<const Rule*>> rules_by_op_;
   Nodes queue_;
   List<Visit> visits_;
   Dictionary<Int, std::string> reasons_;  // by node

@@ -10,6 +10,7 @@
 // unless its pass has `static constexpr bool handles_quantized_types = true`.
 #pragma once
 
+#include "../ir/erased.hpp"
 #include "driver.hpp"
 
 namespace lowering {
@@ -32,8 +33,9 @@ namespace detail {
 
 struct Step {
   const Contract* contract;
-  List<Rule> rules = {};
-  Erased pass = {};  // one that has no rules
+  Erased pass = {};
+  const Rule::Apply* rules = nullptr;  // one for each of the contract's matches
+  bool handles_quantized_types = false;
   PassResult (*on_graph)(const void* pass, Graph&) = nullptr;
   PassResult (*on_program)(const void* pass, Graph&) = nullptr;
   List<Step> members = {};  // of a group
@@ -42,20 +44,28 @@ struct Step {
 using Steps = List<Step>;
 
 inline Step grouped(const Steps& members) {
-  Step group{nullptr};
   for (const Step& member : members) {
-    require(!member.pass, {member.contract->name, " has no rules, so it cannot run in a group"});
-    group.rules = std::move(group.rules) + member.rules;
+    require(member.on_graph == nullptr && member.on_program == nullptr,
+            {member.contract->name, " has no rules, so it cannot run in a group"});
   }
-  group.members = members;
-  return group;
+  return {.contract = nullptr, .members = members};
 }
 
+inline void collect_rules(const Step& step, List<Rule>& rules) {
+  for (const Step& member : step.members) collect_rules(member, rules);
+  if (step.rules == nullptr) return;
+  const Rule::Apply* apply = step.rules;
+  for (const Item& root : step.contract->matches)
+    rules.push_back({root, step.contract->name, step.pass.get(), *apply++, step.handles_quantized_types});
+}
 
+template <class Pass>
+concept HandlesQuantizedTypes = Pass::handles_quantized_types;
 
 /// Whether the pass has an overload for this root, and not only one for any node.
 template <class Pass, class Root>
-concept TakesMatchOf = (item<Root>().op != type_id<AnyOp>) && std::is_invocable_v<const Pass&, Match<Root>, Builder<Emits<Pass>>>;
+concept TakesMatchOf =
+    (item<Root>().op != type_id<AnyOp>)&&std::is_invocable_v<const Pass&, Match<Root>, Builder<Emits<Pass>>>;
 
 /// `Subject` is a Match, or the node itself, which lets all such roots share one function.
 template <class Pass, class Subject>
@@ -78,13 +88,6 @@ constexpr std::array<Rule::Apply, sizeof...(Roots)> appliers(Set<Roots...>) {
   return {&apply_rule<Pass, std::conditional_t<TakesMatchOf<Pass, Roots>, Match<Roots>, const Node&>>...};
 }
 
-/// `apply` has an entry for each of the pass's matches.
-[[gnu::noinline]] inline Step step_of_rules(const Contract& contract, const Erased& pass, const Rule::Apply* apply, bool handles_quantized_types) {
-  Step step{&contract};
-  for (const Item& root : contract.matches) step.rules.push_back({root, contract.name, pass, *apply++, handles_quantized_types});
-  return step;
-}
-
 template <class Pass>
 Step step_of(const Pass& pass) {
   if constexpr (requires { pass.erased(); }) {
@@ -97,14 +100,16 @@ Step step_of(const Pass& pass) {
     return {.contract = &contract_of<Pass>, .pass = erase_type(pass), .on_graph = &apply_to_graph<Pass>};
   } else {
     static constexpr auto apply = appliers<Pass>(Flat<Matches<Pass>>{});
-    return step_of_rules(contract_of<Pass>, erase_type(pass), apply.data(), requires { Pass::handles_quantized_types; });
+    return {&contract_of<Pass>, erase_type(pass), apply.data(), HandlesQuantizedTypes<Pass>};
   }
 }
 
 inline PassResult run_in_graph(const Step& step, Graph& graph) {
   PassResult result;
   if (step.on_graph != nullptr) result += step.on_graph(step.pass.get(), graph);
-  if (!step.rules.empty()) result += {Driver(graph, step.rules).run(step.contract->removes)};
+  List<Rule> rules;
+  collect_rules(step, rules);
+  if (!rules.empty()) result += {Driver(graph, rules).run(step.contract->removes)};
   for (const Subgraph& subgraph : graph.subgraphs()) result += run_in_graph(step, *subgraph);
 
   // A contract is only a promise. Nodes that a rule declined keep the reason that it gave.

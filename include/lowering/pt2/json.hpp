@@ -99,7 +99,39 @@ inline List<Json> Json::items() const {
   return all;
 }
 
-/// Parses without recursion, so no depth of nesting can overflow the stack.
+/// Stops the parser before it can overflow the stack. The parser without recursion takes half as long again.
+class ShallowDocument : public rapidjson::Document {
+ public:
+  /// `text` is changed, and must outlive this.
+  rapidjson::ParseResult parse(char* text) {
+    constexpr unsigned flags =
+        rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
+    rapidjson::InsituStringStream stream(text);
+    rapidjson::ParseResult result;
+    auto read = [&](rapidjson::Document& /*this*/) {
+      result = rapidjson::Reader().Parse<flags>(stream, *this);
+      return !result.IsError();
+    };
+    Populate(read);
+    return result;
+  }
+
+  bool is_too_deep() const { return depth_ > limits::json_nesting; }
+
+  // NOLINTBEGIN(readability-identifier-naming): the parser calls these
+  bool StartObject() { return descend() && GenericDocument::StartObject(); }
+  bool StartArray() { return descend() && GenericDocument::StartArray(); }
+  bool EndObject(rapidjson::SizeType count) { return ascend() && GenericDocument::EndObject(count); }
+  bool EndArray(rapidjson::SizeType count) { return ascend() && GenericDocument::EndArray(count); }
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  bool descend() { return ++depth_ <= limits::json_nesting; }
+  bool ascend() { return --depth_ >= 0; }
+
+  lowering::Int depth_ = 0;  // the base has a function called Int
+};
+
 class JsonDocument {
  public:
   JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
@@ -107,12 +139,10 @@ class JsonDocument {
     std::byte* text = text_.reserve(source.size() + padding);
     source.read(0, source.size(), text);
     std::fill_n(text + source.size(), padding, std::byte{0});
-    constexpr unsigned flags =
-        rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
-    if (document_.ParseInsitu<flags>(reinterpret_cast<char*>(text)).HasParseError()) {
-      fail({name_, " is not valid JSON at byte ", document_.GetErrorOffset(), ": ",
-            rapidjson::GetParseError_En(document_.GetParseError())});
-    }
+    const rapidjson::ParseResult result = document_.parse(reinterpret_cast<char*>(text));
+    require(!document_.is_too_deep(), {name_, " is nested past the limit of ", limits::json_nesting});
+    require(!result.IsError(),
+            {name_, " is not valid JSON at byte ", result.Offset(), ": ", rapidjson::GetParseError_En(result.Code())});
   }
 
   Json root() const { return {document_, name_}; }
@@ -120,7 +150,7 @@ class JsonDocument {
  private:
   std::string name_;
   Scratch text_;
-  rapidjson::Document document_;
+  ShallowDocument document_;
 };
 
 }  // namespace lowering::detail

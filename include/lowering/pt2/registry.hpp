@@ -84,6 +84,7 @@ struct Spelling {
 
 class Registry {
  public:
+  Registry() { spellings_.reserve(1024); }  // about what the stock has
   /// `names` lists operators, such as "abs max.dim mylib::swish". A name without an overload stands for all of its
   /// overloads. In-place and `_copy` variants follow by themselves.
   template <class Args, class Result>

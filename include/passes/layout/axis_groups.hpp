@@ -15,8 +15,8 @@ struct AxisGroups {
 
 /// `count` groups, the last `rank` of which hold one axis each.
 inline List<Ints> trailing_groups(Int rank, Int count) {
-  List<Ints> groups = List<Ints>::filled(count - rank, {});
-  for (const Int axis : iota(rank)) groups.push_back({axis});
+  auto groups = List<Ints>::of_length(count);
+  for (Int axis = 0; axis < rank; ++axis) groups[count - rank + axis].push_back(axis);
   return groups;
 }
 

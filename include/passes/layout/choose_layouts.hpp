@@ -91,7 +91,7 @@ struct ChooseLayouts {
   using emits = Set<SameOps, Permute, Reshape>;
 
   PassResult operator()(Graph& graph) const {
-    if (graph.nodes_of(detail::type_id<Permute>).empty()) return {};
+    if (graph.nodes_of<Permute>().empty()) return {};
     detail::LayoutProblem problem(graph);
     detail::LayoutSolver solver = problem.solver();
     solver.solve();

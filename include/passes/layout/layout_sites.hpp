@@ -1,9 +1,20 @@
 // The layout problem as data: tensors, and the sites (ops) that read or write them in some order of their axes.
 #pragma once
 
-#include "../../lowering/ir/ints.hpp"
+#include "../../lowering/ir/dictionary.hpp"
 
 namespace lowering::detail {
+
+/// What a site wants of a tensor, as hashes. A clash could cost a transpose, but never a value.
+struct Wish {
+  Hash layout = 0;
+  Hash arrangement = 0;  ///< what the layout amounts to in memory, where axes of size 1 do not count
+
+  void append(Int axis, const List<char>& is_unit) {
+    layout = mixed(layout, axis + 1);
+    if (is_unit[axis] == 0) arrangement = mixed(arrangement, axis + 1);
+  }
+};
 
 /// How a site sees a tensor: for each of the site's axes, the tensor's axes that move with it.
 class LayoutPort {
@@ -16,7 +27,21 @@ class LayoutPort {
   }
 
   Int tensor() const { return tensor_; }
-  Ints group(Int index) const { return {axes_.begin() + start_of(index), axes_.begin() + ends_[index]}; }
+  /// The first axis of a group whose size is not 1; failing that, its first; failing that, -1.
+  Int leader_of(Int group, const List<char>& is_unit) const {
+    for (Int i = start_of(group); i < ends_[group]; ++i) {
+      if (is_unit[axes_[i]] == 0) return axes_[i];
+    }
+    return start_of(group) < ends_[group] ? axes_[start_of(group)] : -1;
+  }
+
+  Wish wish(const Ints& order, const List<char>& is_unit) const {
+    Wish wanted;
+    for (const Int index : order) {
+      for (Int i = start_of(index); i < ends_[index]; ++i) wanted.append(axes_[i], is_unit);
+    }
+    return wanted;
+  }
 
   Ints layout(const Ints& order) const {
     Ints axes;

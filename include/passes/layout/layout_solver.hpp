@@ -9,9 +9,9 @@
 #include <optional>
 #include <queue>
 
+#include "demands.hpp"
 #include "index_set.hpp"
 #include "layout_sites.hpp"
-#include "min_cut.hpp"
 
 namespace lowering::detail {
 
@@ -53,13 +53,14 @@ class LayoutSolver {
     const LayoutPort* port;
   };
 
-  /// What a layout amounts to in memory.
-  Ints in_memory(Int tensor, const Ints& layout) const {
-    Ints axes;
-    for (const Int axis : layout) {
-      if (tensors_[tensor].is_unit[axis] == 0) axes.push_back(axis);
-    }
-    return axes;
+  Wish wish_of(const LayoutPort& port, const Ints& order) const {
+    return port.wish(order, tensors_[port.tensor()].is_unit);
+  }
+
+  Wish wish_for(Int tensor, const Ints& layout) const {
+    Wish wish;
+    for (const Int axis : layout) wish.append(axis, tensors_[tensor].is_unit);
+    return wish;
   }
 
   List<Ints> layouts_of(Int tensor) const {
@@ -71,34 +72,26 @@ class LayoutSolver {
     return layouts;
   }
 
+  /// Each layout beyond the first costs a reshape, and each arrangement a transpose.
   Int cost_of(Int tensor) const {
-    const List<Ints> layouts = layouts_of(tensor);
-    if (layouts.size() <= 1) return 0;
-    Int copies = 0;
-    for (Int i = 0; i < layouts.length(); ++i) {
-      const auto is_alike = [&](const Ints& other) {
-        return in_memory(tensor, other) == in_memory(tensor, layouts[i]);
-      };
-      if (std::none_of(layouts.begin(), layouts.begin() + i, is_alike)) ++copies;
+    List<Hash> layouts, arrangements;
+    for (const auto& [site, port] : members_[tensor]) {
+      const Wish wish = wish_of(*port, sites_[site].order);
+      if (!layouts.contains(wish.layout)) layouts.push_back(wish.layout);
+      if (!arrangements.contains(wish.arrangement)) arrangements.push_back(wish.arrangement);
     }
-    return (copies - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
-  }
-
-  /// Distinct for the layouts of up to 12 axes. Beyond that, a clash costs only a move that is not tried.
-  static Int number_of(const Ints& layout) {
-    Int number = 0;
-    for (const Int axis : layout) number = (number * 13 + axis) % (Int{1} << 56);
-    return number;
+    if (layouts.empty()) return 0;
+    return (arrangements.length() - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
   }
 
   bool improve() {
     bool improved = false;
-    tried_ = List<Ints>::of_length(tensors_.length());
+    tried_ = List<List<Hash>>::of_length(tensors_.length());
     for (Int tensor = 0; tensor < tensors_.length(); ++tensor) {
-      const List<Ints> layouts = layouts_of(tensor);
-      if (layouts.size() <= 1) continue;
-      for (const Ints& layout : layouts) {
-        if (!tried_[tensor].contains(number_of(layout))) improved = try_move(spread(tensor, layout)) || improved;
+      if (cost_of(tensor) == 0) continue;
+      for (const Ints& layout : layouts_of(tensor)) {
+        if (tried_[tensor].contains(wish_for(tensor, layout).layout)) continue;
+        improved = try_move(spread(tensor, layout)) || improved;
       }
     }
     return improved;
@@ -108,17 +101,18 @@ class LayoutSolver {
   std::optional<Ints> order_for(const Member& member, const Ints& layout) const {
     const LayoutSite& site = sites_[member.site];
     const Int tensor = member.port->tensor();
-    if (member.port->layout(site.order) == layout) return site.order;
+    const Wish wanted = wish_for(tensor, layout);
+    if (wish_of(*member.port, site.order).layout == wanted.layout) return site.order;
     Ints place = site.order;
     Int latest = -1;
     for (const Int group : site.order) {  // an axis that the tensor lacks stays behind its neighbour
-      const Ints axes = member.port->group(group);
-      if (!axes.empty()) latest = layout.index_of((in_memory(tensor, axes) + axes)[0]);
+      const Int leader = member.port->leader_of(group, tensors_[tensor].is_unit);
+      if (leader >= 0) latest = layout.index_of(leader);
       place[group] = latest;
     }
     if (site.last_stays) place.back() = layout.length();
-    const Ints order = site.order.picked(ascending_order(place.picked(site.order)));
-    if (in_memory(tensor, member.port->layout(order)) != in_memory(tensor, layout)) return std::nullopt;
+    Ints order = site.order.picked(ascending_order(place.picked(site.order)));
+    if (wish_of(*member.port, order).arrangement != wanted.arrangement) return std::nullopt;
     return order;
   }
 
@@ -136,7 +130,7 @@ class LayoutSolver {
       const Int tensor = pending.top().second;
       pending.pop();
       const Ints its_layout = wanted[reached_.place_of(tensor)];
-      tried_[tensor].push_back(number_of(its_layout));
+      tried_[tensor].push_back(wish_for(tensor, its_layout).layout);
       for (const Member& member : members_[tensor]) {
         if (!offer(member, its_layout)) continue;
         for (const LayoutPort& port : sites_[member.site].ports) {
@@ -159,58 +153,17 @@ class LayoutSolver {
     return order && offered_.insert(member.site);
   }
 
-  /// Who wants one layout of one tensor.
-  struct Demand {
-    Ints layout;
-    bool is_certain = false;
-    Ints if_they_stay = {}, if_they_move = {};  // vertices
-  };
-
-  static Demand& demand_for(List<Demand>& demands, const Ints& layout) {
-    for (Demand& demand : demands) {
-      if (demand.layout == layout) return demand;
-    }
-    return demands.emplace_back(Demand{layout});
-  }
-
-  /// A site that takes its offer is on the sink's side. A helper vertex charges a layout once, however many want it.
-  static void charge(MinCut& cut, const Demand& demand, Int cost) {
-    if (demand.is_certain) return;
-    const Ints &stayers = demand.if_they_stay, &movers = demand.if_they_move;
-    if (!stayers.empty()) {
-      const Int staying = stayers.size() == 1 ? stayers[0] : cut.add_vertex();
-      cut.add_edge(staying, MinCut::sink, cost);
-      for (const Int vertex : stayers) cut.add_edge(vertex, staying, MinCut::unbounded);
-    }
-    if (!movers.empty()) {
-      const Int moving = movers.size() == 1 ? movers[0] : cut.add_vertex();
-      cut.add_edge(MinCut::source, moving, cost);
-      for (const Int vertex : movers) cut.add_edge(moving, vertex, MinCut::unbounded);
-    }
-  }
-
   Int vertex_of(Int site) const { return MinCut::first_vertex + offered_.place_of(site); }
 
-  /// Each layout costs a reshape, and each arrangement in memory a transpose.
   void charge_tensor(MinCut& cut, Int tensor) {
-    const auto note = [&](List<Demand>& demands, Int site, const Ints& now, const Ints& then) {
-      if (now == then) {
-        demand_for(demands, now).is_certain = true;
-      } else {
-        demand_for(demands, now).if_they_stay.push_back(vertex_of(site));
-        demand_for(demands, then).if_they_move.push_back(vertex_of(site));
-      }
-    };
-    layouts_.clear();
-    arrangements_.clear();
     for (const auto& [site, port] : members_[tensor]) {
-      const Ints now = port->layout(sites_[site].order);
-      const Ints then = offered_.contains(site) ? port->layout(offers_[site]) : now;
-      note(layouts_, site, now, then);
-      note(arrangements_, site, in_memory(tensor, now), in_memory(tensor, then));
+      const Wish now = wish_of(*port, sites_[site].order);
+      const Wish then = offered_.contains(site) ? wish_of(*port, offers_[site]) : now;
+      layouts_.add(vertex_of(site), now.layout, then.layout);
+      arrangements_.add(vertex_of(site), now.arrangement, then.arrangement);
     }
-    for (const Demand& demand : layouts_) charge(cut, demand, 1);
-    for (const Demand& demand : arrangements_) charge(cut, demand, tensors_[tensor].transpose_cost);
+    layouts_.charge(cut, 1);
+    arrangements_.charge(cut, tensors_[tensor].transpose_cost);
   }
 
   bool pays(const Ints& tensors, const Ints& before, const Ints& after) const {
@@ -290,13 +243,13 @@ class LayoutSolver {
   List<LayoutTensor> tensors_;
   List<LayoutSite> sites_;
   List<List<Member>> members_;  // by tensor
-  List<Ints> tried_;            // by tensor: the layouts that a move of this round has carried through it
+  List<List<Hash>> tried_;      // by tensor: the layouts that a move of this round has carried through it
 
   // The state of one move. It is kept, so that a small move in a large graph costs little.
-  List<Ints> offers_;                    // by site
-  IndexSet offered_, grouped_;           // sites
-  List<Demand> layouts_, arrangements_;  // of one tensor
-  IndexSet reached_;                     // tensors
+  List<Ints> offers_;               // by site
+  IndexSet offered_, grouped_;      // sites
+  Demands layouts_, arrangements_;  // of one tensor
+  IndexSet reached_;                // tensors
 };
 
 }  // namespace lowering::detail

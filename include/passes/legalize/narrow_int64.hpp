@@ -85,6 +85,7 @@ struct NarrowInt64 {
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);
+    if (!detail::any_result_is(nodes, DType::Int64)) return {};
     const bool has_subgraphs = !graph.subgraphs().empty();  // their inputs would have to be tied to their callers'
     detail::Int64Families families(graph);
     bool is_lossy = has_subgraphs;

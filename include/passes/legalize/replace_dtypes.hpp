@@ -18,11 +18,7 @@ struct ReplaceDTypes {
     PassResult result;
     const Nodes nodes = all_nodes(graph);
     for (const auto& [from, to] : replacements) {
-      const auto has_it = [dtype = from](const Node* node) {
-        return std::any_of(node->types().begin(), node->types().end(),
-                           [&](const Type& type) { return type.dtype == dtype; });
-      };
-      if (std::any_of(nodes.begin(), nodes.end(), has_it)) result += {true, {note(from, to)}};
+      if (detail::any_result_is(nodes, from)) result += {true, {note(from, to)}};
     }
     if (result.changed)
       graph = detail::Retyper::apply(

@@ -5,6 +5,15 @@
 
 namespace lowering::detail {
 
+inline bool any_result_is(const Nodes& nodes, DType dtype) {
+  for (const Node* node : nodes) {
+    for (const Type& type : node->types()) {
+      if (type.dtype == dtype) return true;
+    }
+  }
+  return false;
+}
+
 class Retyper {
  public:
   using emits = Set<SameOps, Cast, Where, Less, Add>;

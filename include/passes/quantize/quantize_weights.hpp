@@ -39,7 +39,7 @@ struct QuantizeWeights {
   static List<Weight> weights_of(const Graph& graph) {
     constexpr Int worth_it = 1024;  // elements
     List<Weight> weights;
-    for (const Node* node : graph.nodes_of(detail::type_id<Constant>)) {
+    for (const Node* node : graph.nodes_of<Constant>()) {
       const LazyTensor* data = constant_data(node->result());
       if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
       if (const std::optional<Int> axis = channel_axis(node->result())) weights.push_back({node->result(), *axis});

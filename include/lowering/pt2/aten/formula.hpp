@@ -33,7 +33,7 @@ class Formula {
   Formula& operator=(const Formula&) = default;
   [[gnu::noinline]] ~Formula() = default;
 
-Value operator()(AnyBuilder b) const { return as_tensor(b, operand(b), operand(b).dtype()); }
+  Value operator()(AnyBuilder b) const { return as_tensor(b, operand(b), operand(b).dtype()); }
 
   friend Formula operator&&(const Formula& x, const Formula& y) { return {{x, y}, &on_promoted<LogicalAnd>}; }
   friend Formula operator||(const Formula& x, const Formula& y) { return {{x, y}, &on_promoted<LogicalOr>}; }
