@@ -89,8 +89,6 @@
 // ---- include/lowering/ir/copy.hpp
 // Copies of a graph, as it is or changed on the way.
 
-#include <functional>
-
 
 // ---- include/lowering/ir/graph.hpp
 // A pure dataflow graph. It keeps no order of its own: order() derives one from the outputs.
@@ -100,306 +98,13 @@
 #include <utility>
 
 
-// ---- include/lowering/ir/node.hpp
-// A node is an op with its arguments and the types of its results. Only its graph changes it.
-
-#include <any>
-#include <memory>
-#include <string>
-
-
-// ---- include/lowering/ir/op.hpp
-// What an op is, and its description at run time.
+// ---- include/lowering/ir/dictionary.hpp
+// A hash table whose entries lie in one array, in the order of their arrival.
 //
-// An op is a tag struct with:
-//   using Args = ...;                                     a plain struct of operands and arguments
-//   static Type infer(const Args&);                       or Types; throws on arguments that make no sense
-//   static Tensor evaluate(const Args&, const Evaluation&);   or Tensors; optional, but needed to fold and to verify
-//   static void normalize(Args&);                         optional: resolves negative axes and defaults, once
-//   static constexpr Layout layout;                       optional: how it follows a permutation of its operands
-//   static constexpr bool moves_data = true;              optional: results are elements of the operands, unchanged
-
-#include <any>
-#include <functional>
-
-
-// ---- include/lowering/ir/fields.hpp
-// The fields of an Args struct, seen without its type.
-//
-// Each struct costs one small function. Printing, comparing, finding operands and importing are written once, on these.
-
-#include <optional>
-#include <span>
-#include <string>
-#include <variant>
-
-
-// ---- include/lowering/ir/reflect.hpp
-// Reflection on plain aggregates: their fields, the fields' names, and the names of types.
-
-#include <array>
-#include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/unpack.hpp>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-#include <utility>
-
-namespace lowering::detail {
-
-struct Anything {
-  template <class Field>
-  operator Field() const;
-};
-
-template <class Struct, class... Fields>
-consteval std::size_t field_count() {
-  if constexpr (requires { Struct{Fields{}..., Anything{}}; }) {
-    return field_count<Struct, Fields..., Anything>();
-  } else {
-    return sizeof...(Fields);
-  }
-}
-
-/// A Hana tuple of pointers to the fields, in order of declaration.
-template <class Struct>
-constexpr auto field_pointers(Struct& object) {
-  using boost::hana::make_basic_tuple;
-  constexpr std::size_t count = field_count<std::remove_const_t<Struct>>();
-  static_assert(count <= 16, "lowering reflects structs of at most 16 fields");
-  if constexpr (count == 0) {
-    return make_basic_tuple();
-  } else if constexpr (count == 1) {
-    auto& [a] = object;
-    return make_basic_tuple(&a);
-  } else if constexpr (count == 2) {
-    auto& [a, b] = object;
-    return make_basic_tuple(&a, &b);
-  } else if constexpr (count == 3) {
-    auto& [a, b, c] = object;
-    return make_basic_tuple(&a, &b, &c);
-  } else if constexpr (count == 4) {
-    auto& [a, b, c, d] = object;
-    return make_basic_tuple(&a, &b, &c, &d);
-  } else if constexpr (count == 5) {
-    auto& [a, b, c, d, e] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e);
-  } else if constexpr (count == 6) {
-    auto& [a, b, c, d, e, f] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f);
-  } else if constexpr (count == 7) {
-    auto& [a, b, c, d, e, f, g] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g);
-  } else if constexpr (count == 8) {
-    auto& [a, b, c, d, e, f, g, h] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h);
-  } else if constexpr (count == 9) {
-    auto& [a, b, c, d, e, f, g, h, i] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i);
-  } else if constexpr (count == 10) {
-    auto& [a, b, c, d, e, f, g, h, i, j] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j);
-  } else if constexpr (count == 11) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k);
-  } else if constexpr (count == 12) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l);
-  } else if constexpr (count == 13) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m);
-  } else if constexpr (count == 14) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n);
-  } else if constexpr (count == 15) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o);
-  } else if constexpr (count == 16) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = object;
-    return make_basic_tuple(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p);
-  }
-}
-
-/// Never constructed: only the addresses of its fields are taken.
-template <class Struct>
-union Specimen {
-  constexpr Specimen() : nothing() {}
-  constexpr ~Specimen() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
-  char nothing;
-  Struct object;
-};
-
-template <class Struct>
-inline const Specimen<Struct> specimen{};
-
-/// Clang before 18 takes a pointer to a field as a template argument only inside a struct.
-template <class Field>
-struct Address {
-  const Field* pointer;
-};
-
-template <class Field>
-Address(const Field*) -> Address<Field>;
-
-// These walk raw pointers, since the members of string_view are many times slower to evaluate at compile time.
-
-constexpr bool is_in_a_name(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
-/// The last name before `end`.
-constexpr std::string_view last_name(const char* end) {
-  while (!is_in_a_name(end[-1])) --end;
-  const char* start = end;
-  while (is_in_a_name(start[-1])) --start;
-  return {start, static_cast<std::size_t>(end - start)};
-}
-
-template <auto address>
-consteval auto field_name() {
-  return last_name(__PRETTY_FUNCTION__ + sizeof(__PRETTY_FUNCTION__) - 1);
-}
-
-template <class Struct, std::size_t... index>
-consteval std::array<std::string_view, sizeof...(index)> field_names_at(std::index_sequence<index...>) {
-  return {field_name<Address{boost::hana::at_c<index>(field_pointers(specimen<Struct>.object))}>()...};
-}
-
-template <class Struct>
-inline constexpr auto field_names = field_names_at<Struct>(std::make_index_sequence<field_count<Struct>()>{});
-
-/// Ends in "= NAME]", where the name has its namespaces and template arguments.
-template <class Named>
-consteval const char* signature_with() {
-  return __PRETTY_FUNCTION__;
-}
-
-consteval const char* qualified_name(const char* signature) {
-  while (*signature != '=') ++signature;
-  return signature + 2;
-}
-
-consteval std::string_view short_name(const char* name) {
-  while (*name != '<' && *name != '\0') ++name;
-  return last_name(name);
-}
-
-template <class Named>
-inline constexpr std::string_view type_name = short_name(qualified_name(signature_with<Named>()));
-
-/// `Wanted`, in a way that the compiler cannot know before it knows `Parameter`.
-template <class Wanted, class Parameter>
-using Dependent = std::conditional_t<std::is_void_v<Parameter>, Wanted, Wanted>;
-
-using TypeId = std::uint64_t;
-
-consteval TypeId fnv1a(const char* name) {
-  TypeId hash = 0xcbf29ce484222325;
-  for (; name[1] != '\0'; ++name) hash = (hash ^ static_cast<unsigned char>(*name)) * 0x100000001b3;
-  return hash;
-}
-
-/// The same at compile time and at run time, and in every shared library.
-template <class Named>
-inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()));
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/ir/value.hpp
-// A value is one result of one node. It is a handle: cheap to copy, and valid while its graph lives.
-
-#include <memory>
-#include <optional>
-#include <utility>
-
-
-// ---- include/lowering/ir/lazy_tensor.hpp
-// A constant as a view of some storage, with steps pending. Permuting, slicing, scaling or casting one moves no data:
-// its bytes are produced once, by a BlockReader, on the way to the output.
-
-#include <memory>
-#include <optional>
-#include <utility>
-
-
-// ---- include/lowering/ir/block_reader.hpp
-// Produces the bytes of a strided view, with its pending scales and casts, a block at a time.
-
-#include <array>
-#include <memory>
-#include <utility>
-
-
-// ---- include/lowering/ir/block_conversion.hpp
-// Scales a block of elements, and converts it to and from float32.
-
-
-// ---- include/lowering/ir/fastest_kernels.hpp
-// The float kernels for AVX2 and F16C, and the choice at run time between those and the portable ones.
-//
-// They call the compilers' builtins, since <immintrin.h> would cost every host a second to compile.
-
-
-// ---- include/lowering/ir/float_kernels.hpp
-// The loops that convert and quantize a block of floats, for any CPU.
-//
-// They use the vector extension that g++ and clang share, which becomes SSE or NEON without a build flag.
-
-
-// ---- include/lowering/ir/storage.hpp
-// Bytes that can be read at any offset, and their meaning as tensor elements.
+// The standard maps allocate for each entry, which shows in a graph of 100,000 names, and each type of them takes
+// several times as long to compile.
 
 #include <bit>
-#include <cstddef>
-#include <cstring>
-#include <memory>
-#include <span>
-#include <utility>
-
-
-// ---- include/lowering/ir/tensor.hpp
-// A dense tensor in memory, as the interpreter sees it.
-//
-// Every element takes 64 bits, a double or an integer, and is rounded or wrapped to the dtype when it is set. So one
-// evaluator serves all dtypes, and computes more precisely than any runtime that it is compared with.
-
-#include <bit>
-#include <cstring>
-#include <string>
-#include <utility>
-
-
-// ---- include/lowering/ir/scalar.hpp
-// A Python number as an argument: a bool, an integer (perhaps a symbolic size) or a float.
-
-#include <concepts>
-#include <string>
-#include <utility>
-
-
-// ---- include/lowering/ir/size.hpp
-// A size is a number, or an expression over the symbols of a program with dynamic shapes.
-//
-// Expressions are polynomials in canonical order, so equal ones compare equal. What is not polynomial (a floor
-// division, a minimum, a maximum) is an atom, like a symbol. Known gap: no identity that relates two atoms is used.
-
-#include <algorithm>
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <utility>
-
-
-// ---- include/lowering/ir/dtype.hpp
-// Element types, PyTorch's promotion between them, and the 16-bit float encodings.
-
-#include <array>
-#include <bit>
-#include <cmath>
-#include <cstdint>
-#include <limits>
-#include <string>
 #include <string_view>
 
 
@@ -479,15 +184,45 @@ class InlineRoom<Item, 0> {
 template <class Iterator>
 concept IsIterator = requires(Iterator position) { *++position; };
 
+/// What does not depend on the type of the items, and so is compiled once.
+class ListCore {
+ public:
+  Int length() const { return length_; }
+  std::size_t size() const { return static_cast<std::size_t>(length_); }
+  bool empty() const { return length_ == 0; }
+
+ protected:
+  Int checked(Int index) const {
+    if (static_cast<std::size_t>(index) >= size()) fail_out_of_range(index, length_);
+    return index;
+  }
+
+  Int checked_end(Int index) const { return index == length_ ? index : checked(index); }
+
+  /// Room for at least `count` items. The capacity becomes that of the new room.
+  void* allocate(Int count, Int item_size) {
+    if (count < 0 || count > PTRDIFF_MAX / 2 / item_size) throw std::bad_alloc();
+    const Int capacity = count > 2 * capacity_ ? count : 2 * capacity_;
+    void* const room = ::operator new(static_cast<std::size_t>(capacity * item_size));
+    capacity_ = capacity;
+    return room;
+  }
+
+  Int length_ = 0, capacity_ = 0;
+};
+
 }  // namespace detail
 
 template <class Item>
-class List {
+class List : public detail::ListCore {
  public:
   using value_type = Item;
 
-  List() { forget(); }
-  List(std::initializer_list<Item> items) : List(items.begin(), items.end()) {}
+  List() {
+    items_ = room_.address();
+    capacity_ = detail::kept_inline<Item>;
+  }
+  [[gnu::noinline]] List(std::initializer_list<Item> items) : List(items.begin(), items.end()) {}
   template <detail::IsIterator Iterator>
   List(Iterator first, Iterator last) : List() {
     if constexpr (std::is_convertible_v<Iterator, const Item*>) {
@@ -499,16 +234,26 @@ class List {
   template <class Allocator>
   List(const std::vector<Item, Allocator>& items) : List(items.begin(), items.end()) {}
 
-  List(const List& other) : List() { append(other); }
-  List(List&& other) noexcept : List() { take(other); }
-  List& operator=(List other) noexcept {
-    release();
-    take(other);
-    return *this;
+  [[gnu::noinline]] List(const List& other) : List() { append(other); }
+  List(List&& other) noexcept : List() {
+    length_ = other.length_;
+    if (other.items_ != other.room_.address()) {
+      items_ = other.items_;
+      capacity_ = other.capacity_;
+      other.items_ = other.room_.address();
+      other.capacity_ = detail::kept_inline<Item>;
+    } else if constexpr (detail::kept_inline<Item> > 0) {
+      other.move_items_to(items_);
+    }
+    other.length_ = 0;
   }
-  ~List() {
+  List& operator=(List other) noexcept {
+    this->~List();
+    return *new (this) List(static_cast<List&&>(other));
+  }
+  [[gnu::noinline]] ~List() {
     clear();
-    if (is_allocated()) ::operator delete(items_);
+    if (items_ != room_.address()) ::operator delete(items_);
   }
 
   /// Of the default value, such as zeros.
@@ -521,17 +266,13 @@ class List {
   static List filled(Int count, const Item& item) {
     if (count < 0) detail::fail_out_of_range(count, 0);
     List made;
-    made.make_room(count);
+    made.reserve(count);
     const Item copy = item;  // NOLINT(performance-*): the compiler then knows that no store below changes it
     Item* const place = made.items_;
     for (Int i = 0; i < count; ++i) new (place + i) Item(copy);
     made.length_ = count;
     return made;
   }
-
-  Int length() const { return length_; }
-  std::size_t size() const { return static_cast<std::size_t>(length_); }
-  bool empty() const { return length_ == 0; }
 
   Item* data() { return items_; }
   const Item* data() const { return items_; }
@@ -572,18 +313,22 @@ class List {
   }
 
   void append(const List& more) {
-    make_room(length_ + more.length_);  // first, since `more` may be this list
+    reserve(length_ + more.length_);  // first, since `more` may be this list
     append(more.items_, more.length_);
   }
 
   void append(const Item* more, Int count) {
-    make_room(length_ + count);
+    reserve(length_ + count);
     Item* const place = end();
     for (Int i = 0; i < count; ++i) {
       new (place + i) Item(more[i]);
       if constexpr (!std::is_trivially_copyable_v<Item>) ++length_;  // the next copy may throw
     }
     if constexpr (std::is_trivially_copyable_v<Item>) length_ += count;
+  }
+
+  void reserve(Int count) {
+    if (static_cast<std::size_t>(count) > static_cast<std::size_t>(capacity_)) reallocate(count);
   }
 
   void pop_back() { truncate(length_ - 1); }
@@ -601,7 +346,7 @@ class List {
   /// Adds items of the default value until there are `count`.
   void extend_to(Int count) {
     if (count <= length_) return;
-    make_room(count);
+    reserve(count);
     Item* const place = items_;
     for (Int i = length_; i < count; ++i) new (place + i) Item();
     length_ = count;
@@ -641,6 +386,7 @@ class List {
   /// The items at `indices`, in that order.
   List picked(const List<Int>& indices) const {
     List chosen;
+    chosen.reserve(indices.length());
     for (const Int index : indices) chosen.push_back((*this)[index]);
     return chosen;
   }
@@ -661,69 +407,29 @@ class List {
   }
 
  private:
-  Int checked(Int index) const {
-    if (static_cast<std::size_t>(index) >= size()) detail::fail_out_of_range(index, length_);
-    return index;
-  }
-
-  Int checked_end(Int index) const { return index == length_ ? index : checked(index); }
-
   Int first_difference(const List& other) const {
     Int index = 0;
     while (index < length_ && index < other.length_ && items_[index] == other[index]) ++index;
     return index;
   }
 
-  bool is_allocated() { return items_ != room_.address(); }
-
-  void make_room(Int count) {
-    if (static_cast<std::size_t>(count) > static_cast<std::size_t>(capacity_)) reallocate(count);
-  }
-
   [[gnu::noinline]] void reallocate(Int count) {
-    constexpr Int item_size = sizeof(Item);  // NOLINT(bugprone-sizeof-expression)
-    if (count < 0 || count > PTRDIFF_MAX / 2 / item_size) throw std::bad_alloc();
-    const Int length = length_, capacity = count > 2 * capacity_ ? count : 2 * capacity_;
-    Item* const items = static_cast<Item*>(::operator new(static_cast<std::size_t>(capacity * item_size)));
+    Item* const items = static_cast<Item*>(allocate(count, sizeof(Item)));  // NOLINT(bugprone-sizeof-expression)
     move_items_to(items);
-    release();
+    if (items_ != room_.address()) ::operator delete(items_);
     items_ = items;
-    length_ = length;
-    capacity_ = capacity;
   }
 
+  /// Leaves nothing to destroy behind.
   void move_items_to(Item* place) {
     Item* const from = items_;
-    for (Int i = 0, count = length_; i < count; ++i) new (place + i) Item(static_cast<Item&&>(from[i]));
-  }
-
-  /// For a list that is empty and has no allocation. Leaves the other so.
-  void take(List& other) {
-    length_ = other.length_;
-    if (other.is_allocated()) {
-      items_ = other.items_;
-      capacity_ = other.capacity_;
-      other.forget();
-    } else if constexpr (detail::kept_inline<Item> > 0) {
-      other.move_items_to(items_);
-      other.clear();
+    for (Int i = 0, count = length_; i < count; ++i) {
+      new (place + i) Item(static_cast<Item&&>(from[i]));
+      from[i].~Item();
     }
   }
 
-  void release() {
-    clear();
-    if (is_allocated()) ::operator delete(items_);
-    forget();
-  }
-
-  void forget() {
-    items_ = room_.address();
-    length_ = 0;
-    capacity_ = detail::kept_inline<Item>;
-  }
-
   Item* items_ = nullptr;
-  Int length_ = 0, capacity_ = 0;
   [[no_unique_address]] detail::InlineRoom<Item, detail::kept_inline<Item>> room_;
 };
 
@@ -898,6 +604,7 @@ namespace lowering::limits {
 inline constexpr std::int64_t rank = 32;
 inline constexpr std::int64_t nodes = 4'000'000;
 inline constexpr std::int64_t nesting = 256;              ///< of subgraphs and size expressions
+inline constexpr std::int64_t json_nesting = 4096;        ///< of objects and lists
 inline constexpr std::int64_t json_bytes = 512LL << 20;   ///< of one document in an archive
 inline constexpr std::int64_t pickle_bytes = 64LL << 20;  ///< not counting the tensors' data
 inline constexpr std::int64_t inflated_bytes = 1LL
@@ -1029,6 +736,439 @@ inline Ints other_axes(const Ints& axes, Int rank) {
 }
 
 }  // namespace lowering
+
+namespace lowering::detail {
+
+using Hash = std::uint64_t;
+
+inline Hash mixed(Hash hash, Int number) {
+  return std::rotl((hash ^ static_cast<Hash>(number)) * 0x9e3779b97f4a7c15, 29);
+}
+
+inline Hash hash_of(Int number) { return mixed(0, number); }
+inline Hash hash_of(const void* address) { return hash_of(reinterpret_cast<Int>(address)); }
+inline Hash hash_of(std::string_view name) { return std::hash<std::string_view>{}(name); }
+inline Hash hash_of(const Ints& numbers) {
+  Hash hash = numbers.size();
+  for (const Int number : numbers) hash = mixed(hash, number);
+  return hash;
+}
+
+/// Finds positions in some list by the hashes of its items. It uses open addressing, and is at most half full.
+class HashIndex {
+ public:
+  static constexpr Int absent = -1;
+
+  /// A position that was added with this hash, and of which `is_wanted` holds.
+  template <class Condition>
+  Int find(Hash hash, Condition is_wanted) const {
+    if (count_ == 0) return absent;
+    const std::uint32_t tag = tag_of(hash);
+    for (Int place = wrapped(tag); buckets_[place].position != absent; place = wrapped(place + 1)) {
+      if (buckets_[place].tag == tag && is_wanted(buckets_[place].position)) return buckets_[place].position;
+    }
+    return absent;
+  }
+
+  void add(Hash hash, Int position) {
+    if (position > INT32_MAX) throw std::bad_alloc();
+    reserve(++count_);
+    put({tag_of(hash), static_cast<std::int32_t>(position)});
+  }
+
+  void reserve(Int count) {
+    if (2 * count <= buckets_.length()) return;
+    const auto length = static_cast<Int>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Int>(2 * count, 16))));
+    for (const Bucket& bucket : std::exchange(buckets_, List<Bucket>::filled(length, {}))) {
+      if (bucket.position != absent) put(bucket);
+    }
+  }
+
+ private:
+  struct Bucket {
+    std::uint32_t tag = 0;
+    std::int32_t position = absent;
+  };
+
+  std::uint32_t tag_of(Hash hash) const {
+    return static_cast<std::uint32_t>((mixed(seed_, static_cast<Int>(hash)) * 0x9e3779b97f4a7c15) >> 32U);
+  }
+  Int wrapped(Int place) const { return place & (buckets_.length() - 1); }
+
+  void put(Bucket bucket) {
+    Int place = wrapped(bucket.tag);
+    while (buckets_[place].position != absent) place = wrapped(place + 1);
+    buckets_[place] = bucket;
+  }
+
+  List<Bucket> buckets_;
+  Int count_ = 0;
+  Hash seed_ = hash_of(this);  // differs between runs, so that a file cannot aim its numbers at one bucket
+};
+
+/// Without an Item, it is a set. As with a List, a new entry may move the others.
+template <class Key, class Item = bool>
+class Dictionary {
+ public:
+  struct Entry {
+    Key key;
+    Item item;
+  };
+
+  /// What it takes to look for a key.
+  using KeyView = std::conditional_t<std::is_convertible_v<Key, std::string_view>, std::string_view, const Key&>;
+
+  Int length() const { return entries_.length(); }
+  bool empty() const { return entries_.empty(); }
+  const Entry* begin() const { return entries_.begin(); }
+  const Entry* end() const { return entries_.end(); }
+
+  bool contains(KeyView key) const { return find(key) != nullptr; }
+
+  /// Null if it is not there.
+  const Item* find(KeyView key) const {
+    const Int position = position_of(key, hash_of(key));
+    return position != HashIndex::absent ? &entries_[position].item : nullptr;
+  }
+
+  /// Adds the default item if the key is new.
+  Item& operator[](KeyView key) {
+    const Hash hash = hash_of(key);
+    const Int position = position_of(key, hash);
+    return position != HashIndex::absent ? entries_[position].item : append(key, hash, Item());
+  }
+
+  /// False if the key was there, and then it keeps its item.
+  bool insert(KeyView key, Item item = {}) {
+    const Hash hash = hash_of(key);
+    if (position_of(key, hash) != HashIndex::absent) return false;
+    append(key, hash, std::move(item));
+    return true;
+  }
+
+  void reserve(Int count) {
+    entries_.reserve(count);
+    index_.reserve(count);
+  }
+
+ private:
+  Int position_of(KeyView key, Hash hash) const {
+    return index_.find(hash, [&](Int position) { return entries_[position].key == key; });
+  }
+
+  Item& append(KeyView key, Hash hash, Item&& item) {
+    entries_.push_back({Key(key), std::move(item)});
+    index_.add(hash, entries_.length() - 1);
+    return entries_.back().item;
+  }
+
+  List<Entry> entries_;
+  HashIndex index_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/ir/node.hpp
+// A node is an op with its arguments and the types of its results. Only its graph changes it.
+
+#include <any>
+#include <memory>
+#include <string>
+
+
+// ---- include/lowering/ir/op.hpp
+// What an op is, and its description at run time.
+//
+// An op is a tag struct with:
+//   using Args = ...;                                     a plain struct of operands and arguments
+//   static Type infer(const Args&);                       or Types; throws on arguments that make no sense
+//   static Tensor evaluate(const Args&, const Evaluation&);   or Tensors; optional, but needed to fold and to verify
+//   static void normalize(Args&);                         optional: resolves negative axes and defaults, once
+//   static constexpr Layout layout;                       optional: how it follows a permutation of its operands
+//   static constexpr bool moves_data = true;              optional: results are elements of the operands, unchanged
+
+#include <any>
+
+
+// ---- include/lowering/ir/callback.hpp
+// A reference to something callable, for a parameter that is used only during the call.
+//
+// C++26 has it as std::function_ref. A std::function would allocate, and compiles a dozen functions for each lambda.
+
+#include <type_traits>
+
+namespace lowering::detail {
+
+template <class Signature>
+class Callback;
+
+template <class Result, class... Parameters>
+class Callback<Result(Parameters...)> {
+ public:
+  Callback() = default;
+
+  /// `function` must outlive this.
+  template <class Function>
+    requires(!std::is_same_v<Function, Callback>)
+  Callback(const Function& function) : function_(&function), call_(&call<Function>) {}
+
+  explicit operator bool() const { return call_ != nullptr; }
+  Result operator()(Parameters... parameters) const { return call_(function_, parameters...); }
+
+ private:
+  template <class Function>
+  static Result call(const void* function, Parameters... parameters) {
+    return (*static_cast<const Function*>(function))(parameters...);
+  }
+
+  const void* function_ = nullptr;
+  Result (*call_)(const void*, Parameters...) = nullptr;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/ir/fields.hpp
+// The fields of an Args struct, seen without its type.
+//
+// Each struct costs one small function. Printing, comparing, finding operands and importing are written once, on these.
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+
+
+// ---- include/lowering/ir/reflect.hpp
+// Reflection on plain aggregates: their fields, and the names of types.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace lowering::detail {
+
+struct Anything {
+  template <class Field>
+  operator Field() const;
+};
+
+template <class Struct, class... Fields>
+consteval std::size_t field_count() {
+  if constexpr (requires { Struct{Fields{}..., Anything{}}; }) {
+    return field_count<Struct, Fields..., Anything>();
+  } else {
+    return sizeof...(Fields);
+  }
+}
+
+/// Calls `take` with pointers to the fields, in order of declaration.
+template <class Struct, class Take>
+constexpr auto with_fields(Struct& object, Take take) {
+  constexpr std::size_t count = field_count<std::remove_const_t<Struct>>();
+  static_assert(count <= 16, "lowering reflects structs of at most 16 fields");
+  if constexpr (count == 0) {
+    return take();
+  } else if constexpr (count == 1) {
+    auto& [a] = object;
+    return take(&a);
+  } else if constexpr (count == 2) {
+    auto& [a, b] = object;
+    return take(&a, &b);
+  } else if constexpr (count == 3) {
+    auto& [a, b, c] = object;
+    return take(&a, &b, &c);
+  } else if constexpr (count == 4) {
+    auto& [a, b, c, d] = object;
+    return take(&a, &b, &c, &d);
+  } else if constexpr (count == 5) {
+    auto& [a, b, c, d, e] = object;
+    return take(&a, &b, &c, &d, &e);
+  } else if constexpr (count == 6) {
+    auto& [a, b, c, d, e, f] = object;
+    return take(&a, &b, &c, &d, &e, &f);
+  } else if constexpr (count == 7) {
+    auto& [a, b, c, d, e, f, g] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g);
+  } else if constexpr (count == 8) {
+    auto& [a, b, c, d, e, f, g, h] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h);
+  } else if constexpr (count == 9) {
+    auto& [a, b, c, d, e, f, g, h, i] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i);
+  } else if constexpr (count == 10) {
+    auto& [a, b, c, d, e, f, g, h, i, j] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j);
+  } else if constexpr (count == 11) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k);
+  } else if constexpr (count == 12) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l);
+  } else if constexpr (count == 13) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m);
+  } else if constexpr (count == 14) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n);
+  } else if constexpr (count == 15) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o);
+  } else if constexpr (count == 16) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p);
+  }
+}
+
+// These walk raw pointers, since the members of string_view are many times slower to evaluate at compile time.
+
+constexpr bool is_in_a_name(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+/// The last name before `end`.
+constexpr std::string_view last_name(const char* end) {
+  while (!is_in_a_name(end[-1])) --end;
+  const char* start = end;
+  while (is_in_a_name(start[-1])) --start;
+  return {start, static_cast<std::size_t>(end - start)};
+}
+
+/// Ends in "= NAME]", where the name has its namespaces and template arguments.
+template <class Named>
+consteval const char* signature_with() {
+  return __PRETTY_FUNCTION__;
+}
+
+consteval const char* qualified_name(const char* signature) {
+  while (*signature != '=') ++signature;
+  return signature + 2;
+}
+
+consteval std::string_view short_name(const char* name) {
+  while (*name != '<' && *name != '\0') ++name;
+  return last_name(name);
+}
+
+template <class Named>
+inline constexpr std::string_view type_name = short_name(qualified_name(signature_with<Named>()));
+
+/// `Wanted`, in a way that the compiler cannot know before it knows `Parameter`.
+template <class Wanted, class Parameter>
+using Dependent = std::conditional_t<std::is_void_v<Parameter>, Wanted, Wanted>;
+
+using TypeId = std::uint64_t;
+
+consteval TypeId fnv1a(const char* name) {
+  TypeId hash = 0xcbf29ce484222325;
+  for (; name[1] != '\0'; ++name) hash = (hash ^ static_cast<unsigned char>(*name)) * 0x100000001b3;
+  return hash;
+}
+
+/// The same at compile time and at run time, and in every shared library.
+template <class Named>
+inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()));
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/ir/value.hpp
+// A value is one result of one node. It is a handle: cheap to copy, and valid while its graph lives.
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+
+// ---- include/lowering/ir/lazy_tensor.hpp
+// A constant as a view of some storage, with steps pending. Permuting, slicing, scaling or casting one moves no data:
+// its bytes are produced once, by a BlockReader, on the way to the output.
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+
+// ---- include/lowering/ir/block_reader.hpp
+// Produces the bytes of a strided view, with its pending scales and casts, a block at a time.
+
+#include <array>
+#include <memory>
+#include <utility>
+
+
+// ---- include/lowering/ir/block_conversion.hpp
+// Scales a block of elements, and converts it to and from float32.
+
+
+// ---- include/lowering/ir/fastest_kernels.hpp
+// The float kernels for AVX2 and F16C, and the choice at run time between those and the portable ones.
+//
+// They call the compilers' builtins, since <immintrin.h> would cost every host a second to compile.
+
+
+// ---- include/lowering/ir/float_kernels.hpp
+// The loops that convert and quantize a block of floats, for any CPU.
+//
+// They use the vector extension that g++ and clang share, which becomes SSE or NEON without a build flag.
+
+
+// ---- include/lowering/ir/storage.hpp
+// Bytes that can be read at any offset, and their meaning as tensor elements.
+
+#include <bit>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <utility>
+
+
+// ---- include/lowering/ir/tensor.hpp
+// A dense tensor in memory, as the interpreter sees it.
+//
+// Every element takes 64 bits, a double or an integer, and is rounded or wrapped to the dtype when it is set. So one
+// evaluator serves all dtypes, and computes more precisely than any runtime that it is compared with.
+
+#include <bit>
+#include <cstring>
+#include <string>
+#include <utility>
+
+
+// ---- include/lowering/ir/scalar.hpp
+// A Python number as an argument: a bool, an integer (perhaps a symbolic size) or a float.
+
+#include <concepts>
+#include <string>
+#include <utility>
+
+
+// ---- include/lowering/ir/size.hpp
+// A size is a number, or an expression over the symbols of a program with dynamic shapes.
+//
+// Expressions are polynomials in canonical order, so equal ones compare equal. What is not polynomial (a floor
+// division, a minimum, a maximum) is an atom, like a symbol. Known gap: no identity that relates two atoms is used.
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+
+// ---- include/lowering/ir/dtype.hpp
+// Element types, PyTorch's promotion between them, and the 16-bit float encodings.
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+
 
 namespace lowering {
 
@@ -1165,7 +1305,9 @@ class Size {
   friend Size operator+(const Size& a, const Size& b) {
     return a.is_fixed() && b.is_fixed() ? Size(detail::checked_add(a.offset_, b.offset_)) : add(a, b);
   }
-  [[gnu::noinline]] friend Size operator-(const Size& a, const Size& b) { return a + b * -1; }
+  [[gnu::noinline]] friend Size operator-(const Size& a, const Size& b) {
+    return b.is_fixed() ? a + detail::checked_mul(b.offset_, -1) : add(a, multiply(b, -1));
+  }
   friend Size operator*(const Size& a, const Size& b) {
     return a.is_fixed() && b.is_fixed() ? Size(detail::checked_mul(a.offset_, b.offset_)) : multiply(a, b);
   }
@@ -1228,22 +1370,27 @@ inline Int evaluate(const Atom& atom, const Bindings& bindings) {
 }  // namespace detail
 
 inline Size::Size(Int offset, List<detail::Term> terms) : offset_(offset) {
-  std::map<std::string, detail::Term> merged;
+  List<detail::Term> merged;  // sorted by key
   for (detail::Term& term : terms) {
     require(term.factors.length() <= limits::size_terms, {"a size has more than ", limits::size_terms, " factors"});
     std::sort(term.factors.begin(), term.factors.end(), [](const auto& a, const auto& b) { return a->key < b->key; });
+    require(merged.length() <= 2 * limits::size_terms, {"a size has more than ", limits::size_terms, " terms"});
+    if (term.coefficient == 0) continue;
     term.key.clear();
     for (const auto& factor : term.factors) term.key += (term.key.empty() ? "" : "*") + factor->key;
+    Int place = 0;
+    while (place < merged.length() && merged[place].key < term.key) ++place;
     if (term.factors.empty()) {
       offset_ = detail::checked_add(offset_, term.coefficient);
-    } else if (const auto [entry, fresh] = merged.emplace(term.key, term); !fresh) {
-      entry->second.coefficient = detail::checked_add(entry->second.coefficient, term.coefficient);
+    } else if (place < merged.length() && merged[place].key == term.key) {
+      merged[place].coefficient = detail::checked_add(merged[place].coefficient, term.coefficient);
+    } else {
+      merged.push_back(std::move(term));
+      for (Int i = merged.length() - 1; i > place; --i) std::swap(merged[i], merged[i - 1]);
     }
   }
-  terms.clear();
-  for (auto& [key, term] : merged) {
-    if (term.coefficient != 0) terms.push_back(std::move(term));
-  }
+  terms = std::move(merged);
+  terms.erase_if([](const detail::Term& term) { return term.coefficient == 0; });
   require(terms.length() <= limits::size_terms, {"a size has more than ", limits::size_terms, " terms"});
   if (!terms.empty()) terms_ = std::make_shared<const List<detail::Term>>(std::move(terms));
 }
@@ -2594,7 +2741,7 @@ class Value {
   Int rank() const { return shape().length(); }
 
   /// The size of an axis, which may be negative.
-  Size size(Int axis) const { return rank() == 0 ? 1 : shape()[wrap_axis(axis, rank())]; }
+  [[gnu::noinline]] Size size(Int axis) const { return rank() == 0 ? 1 : shape()[wrap_axis(axis, rank())]; }
 
   /// How many operands and graph outputs read it.
   Int use_count() const;
@@ -2626,6 +2773,10 @@ class Operand {
     requires std::is_arithmetic_v<Number>
   Operand(Number number) : number_(number) {}
 
+  Operand(const Operand&) = default;
+  Operand& operator=(const Operand&) = default;
+  [[gnu::noinline]] ~Operand() = default;
+
   bool is_tensor() const { return static_cast<bool>(value_); }
   Value tensor() const { return value_; }
   const Scalar& number() const { return number_; }
@@ -2645,12 +2796,38 @@ struct NoEffect {
   bool operator==(const NoEffect&) const = default;
 };
 
+namespace detail {
+
+/// A pointer to one of these types. A std::variant of so many would take as long to compile as all the ops.
+template <class... Pointees>
+struct PointerToOneOf {
+  void* address;
+  int kind;  // from 1
+
+  template <class Pointee>
+  static consteval int kind_of() {
+    static_assert((std::is_same_v<Pointee, Pointees> || ...), "an Args struct cannot have a field of this type");
+    constexpr std::array is_it{std::is_same_v<Pointee, Pointees>...};
+    std::size_t index = 0;
+    while (index < is_it.size() && !is_it[index]) ++index;
+    return static_cast<int>(index) + 1;
+  }
+
+  /// Calls `visitor` with the pointer, as what it is.
+  template <class Visitor>
+  void visit(const Visitor& visitor) const {
+    ((kind == kind_of<Pointees>() ? visitor(static_cast<Pointees*>(address)) : void()), ...);
+  }
+};
+
+}  // namespace detail
+
 /// The types that a field of an Args struct may have.
 using FieldPointer =
-    std::variant<Value*, OptionalValue*, Values*, List<OptionalValue>*, Operand*, std::optional<Operand>*, bool*, Int*,
-                 std::optional<Int>*, double*, std::optional<double>*, Ints*, std::optional<Ints>*, Reals*, Size*,
-                 std::optional<Size>*, Shape*, Scalar*, std::optional<Scalar>*, DType*, std::optional<DType>*,
-                 std::string*, Range*, Types*, SharedQuantization*, LazyTensor*, Subgraph*, NoEffect*>;
+    detail::PointerToOneOf<Value, OptionalValue, Values, List<OptionalValue>, Operand, std::optional<Operand>, bool,
+                           Int, std::optional<Int>, double, std::optional<double>, Ints, std::optional<Ints>, Reals,
+                           Size, std::optional<Size>, Shape, Scalar, std::optional<Scalar>, DType, std::optional<DType>,
+                           std::string, Range, Types, SharedQuantization, LazyTensor, Subgraph, NoEffect>;
 
 struct Field {
   std::string_view name;
@@ -2659,8 +2836,7 @@ struct Field {
   /// The field, if it has this type.
   template <class Wanted>
   Wanted* as() const {
-    const auto* found = std::get_if<Wanted*>(&pointer);
-    return found != nullptr ? *found : nullptr;
+    return pointer.kind == FieldPointer::kind_of<Wanted>() ? static_cast<Wanted*>(pointer.address) : nullptr;
   }
 };
 
@@ -2671,10 +2847,56 @@ using Fields = List<Field>;
 
 namespace detail {
 
-inline Fields named_fields(const std::string_view* names, std::initializer_list<FieldPointer> pointers) {
-  Fields fields;
+struct PointTo {
+  template <class... Each>
+  constexpr std::array<FieldPointer, sizeof...(Each)> operator()(Each*... fields) const {
+    return {FieldPointer{fields, FieldPointer::kind_of<Each>()}...};
+  }
+};
 
-  for (const FieldPointer& pointer : pointers) fields.push_back({*names++, pointer});
+/// Never constructed: only the addresses of its fields are taken.
+template <class Args>
+union Specimen {
+  constexpr Specimen() : nothing() {}
+  constexpr ~Specimen() {}  // NOLINT(modernize-use-equals-default): the default would be deleted
+  char nothing;
+  Args object;
+};
+
+// Either way, no code runs for it at the start or the end of a program.
+#ifdef __clang__
+template <class Args>
+[[clang::no_destroy]] inline const Specimen<Args> specimen{};
+#else
+template <class Args>
+inline constexpr Specimen<Args> specimen{};
+#endif
+
+/// The compiler spells each pointer as "{&specimen.object.NAME, KIND}", give or take some brackets.
+template <auto pointers>
+consteval const char* signature_with_pointers() {
+  return __PRETTY_FUNCTION__;
+}
+
+template <std::size_t count>
+consteval std::array<std::string_view, count> names_in(const char* signature) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  std::array<std::string_view, count> names;
+  for (std::string_view& name : names) {
+    while (!is_digit(signature[0]) || signature[1] != '}') ++signature;
+    name = last_name(last_name(++signature).data());
+  }
+  return names;
+}
+
+template <class Args>
+inline constexpr auto field_names = names_in<field_count<Args>()>(
+    signature_with_pointers<with_fields(const_cast<Args&>(specimen<Args>.object), PointTo{})>());
+
+[[gnu::noinline]] inline Fields named_fields(const std::string_view* names, const FieldPointer* pointers,
+                                             std::size_t count) {
+  Fields fields;
+  for (std::size_t i = 0; i < count; ++i) fields.push_back({names[i], pointers[i]});
   return fields;
 }
 
@@ -2710,9 +2932,8 @@ inline void require_operands(const Fields& fields) {
 
 template <class Args>
 Fields fields_of(Args& args) {
-  return boost::hana::unpack(detail::field_pointers(args), [](auto*... pointers) {
-    return detail::named_fields(detail::field_names<Args>.data(), {pointers...});
-  });
+  const auto pointers = detail::with_fields(args, detail::PointTo{});
+  return detail::named_fields(detail::field_names<Args>.data(), pointers.data(), pointers.size());
 }
 
 }  // namespace lowering
@@ -2731,11 +2952,12 @@ enum class Layout : std::uint8_t {
 /// What an evaluator sees: its operands' tensors, and the sizes of this run.
 class Evaluation {
  public:
-  using Lookup = std::function<const Tensor&(Value)>;
-  using Call = std::function<Tensors(const Graph&, const Tensors&)>;
+  using Lookup = detail::Callback<const Tensor&(Value)>;
+  using Call = detail::Callback<Tensors(const Graph&, const Tensors&)>;
 
+  /// It refers to all four, which must outlive it.
   Evaluation(const Types& results, const Bindings& bindings, Lookup lookup, Call call)
-      : results_(&results), bindings_(&bindings), lookup_(std::move(lookup)), call_(std::move(call)) {}
+      : results_(&results), bindings_(&bindings), lookup_(lookup), call_(call) {}
 
   const Tensor& operator[](Value operand) const { return lookup_(operand); }
 
@@ -2997,8 +3219,9 @@ class Graph {
     }
     for (Type& type : node.types_) {
       if (quantization && is_float(type.dtype)) type.quantization = quantization;
+      if (type.quantization) ever_had_quantized_types_ = true;
     }
-    sketches_.push_back({op.id, producers_.length(), node.operand_count()});
+    sketches_.push_back({kind_of(op), producers_.length(), node.operand_count()});
     producers_.extend_to(producers_.length() + node.operand_count());
     for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
     node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
@@ -3053,25 +3276,32 @@ class Graph {
   }
   const List<State>& states() const { return states_; }
 
+  /// If not, what looks for them need not touch the nodes.
+  bool ever_had_quantized_types() const { return ever_had_quantized_types_; }
+
   /// Above the id of every node so far.
   Int id_limit() const { return sketches_.length(); }
   const Node& node(Int id) const { return at(id); }
 
-  /// The living nodes whose op's id is wanted, oldest first.
-  template <class Condition>
-  Nodes nodes_where_op(Condition is_wanted) const {
-    Nodes found;
-    for (Int id = 0; id < id_limit(); ++id) {
-      if (sketches_[id].op != erased && is_wanted(sketches_[id].op)) found.push_back(&at(id));
-    }
-    return found;
+  /// The living nodes, oldest first.
+  Nodes nodes() const { return nodes_of_kinds(List<char>::filled(kinds_.length(), 1)); }
+
+  /// Those of one op.
+  template <class Op>
+  Nodes nodes_of() const {
+    return nodes_of_any({detail::type_id<Op>});
   }
 
-  Nodes nodes_of(detail::TypeId op) const {
-    return nodes_where_op([op](detail::TypeId id) { return id == op; });
-  }
-  Nodes nodes() const {
-    return nodes_where_op([](detail::TypeId /*id*/) { return true; });
+  /// Those of these ops. If the graph never had one, that costs nothing.
+  Nodes nodes_of_any(const List<detail::TypeId>& ops) const {
+    List<char> is_wanted;
+    for (const detail::TypeId op : ops) {
+      const Int* kind = kinds_.find(static_cast<Int>(op));
+      if (kind == nullptr) continue;
+      is_wanted.extend_to(kinds_.length());
+      is_wanted[*kind] = 1;
+    }
+    return is_wanted.empty() ? Nodes{} : nodes_of_kinds(is_wanted);
   }
 
   /// The inputs, then what the outputs need, each node after its operands.
@@ -3109,7 +3339,7 @@ class Graph {
       pending.pop_back();
       if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
       node.alive_ = false;
-      sketches_[node.id()].op = erased;
+      sketches_[node.id()].kind = erased;
       for (const Value* slot : node.slots_) {
         const Int left = --edit(slot->node()).use_counts_[slot->index()];
         if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
@@ -3154,10 +3384,26 @@ class Graph {
 
   /// What walks over the whole graph need of a node. Unlike the nodes, these fit in cache.
   struct Sketch {
-    detail::TypeId op;
+    Int kind;
     Int first_producer, operand_count;
   };
-  static constexpr detail::TypeId erased = 0;
+  static constexpr Int erased = -1;
+
+  Int kind_of(const OpInfo& op) {
+    const auto key = static_cast<Int>(op.id);
+    if (const Int* kind = kinds_.find(key)) return *kind;
+    kinds_.insert(key, kinds_.length());
+    return kinds_.length() - 1;
+  }
+
+  Nodes nodes_of_kinds(const List<char>& is_wanted) const {
+    Nodes found;
+    for (Int id = 0; id < id_limit(); ++id) {
+      const Int kind = sketches_[id].kind;
+      if (kind != erased && is_wanted[kind] != 0) found.push_back(&at(id));
+    }
+    return found;
+  }
 
   Node& at(Int id) const { return chunks_[id / chunk_length]->data()[id % chunk_length]; }
   Node& edit(const Node& node) { return at(node.id()); }
@@ -3208,9 +3454,11 @@ class Graph {
   }
 
   List<std::unique_ptr<Chunk>> chunks_;
-  List<Sketch> sketches_;  // by id
-  Ints producers_;         // the id behind each operand of each node
+  detail::Dictionary<Int, Int> kinds_;  // a small number for the id of each op that it has had
+  List<Sketch> sketches_;               // by id
+  Ints producers_;                      // the id behind each operand of each node
   Int value_count_ = 0, computed_bytes_ = 0;
+  bool ever_had_quantized_types_ = false;
   Nodes owners_;
   Values inputs_;
   List<Output> outputs_;
@@ -3299,7 +3547,7 @@ inline Graph clone(const Graph& graph);
 namespace detail {
 
 /// The arguments of `node`, with each subgraph replaced by what `change` makes of it.
-inline std::any with_subgraphs(const Node& node, const std::function<Graph(const Graph&)>& change) {
+inline std::any with_subgraphs(const Node& node, Callback<Graph(const Graph&)> change) {
   std::any args = node.erased_args();
   if (node.subgraphs().empty()) return args;
   for (const Field& field : node.op().fields(args)) {
@@ -3313,37 +3561,39 @@ inline Values copy_node(Graph& target, const Node& node, const Values& operands)
   return target.add_like(node, operands, with_subgraphs(node, &clone), quantization).results();
 }
 
-/// Builds a graph after the pattern of another. Each hook gives what stands for a part; unset, it copies that part.
-struct GraphCopier {
-  std::function<Value(Graph& copy, Int index)> input;  ///< it has to add one input
-  std::function<Values(Graph& copy, const Node& node, const Values& operands)> node = &copy_node;
-  std::function<Value(Graph& copy, Int index, Value value)> output;
-
-  Graph operator()(const Graph& source) const {
-    Graph copy;
-    ValueMap<Value> values;
-    for (Int i = 0; i < source.inputs().length(); ++i) {
-      const Value old = source.inputs()[i];
-      values[old] = input ? input(copy, i) : copy.add_input(source.input_name(i), old.type());
-    }
-    for (const Node* old : source.order()) {
-      if (!old->is<Input>()) values.set(*old, node(copy, *old, values.of(old->operands())));
-    }
-    const List<Output> outputs = source.outputs();
-    for (Int i = 0; i < outputs.length(); ++i) {
-      const Value value = values[outputs[i].value];
-      copy.add_output(output ? output(copy, i, value) : value, outputs[i].name);
-    }
-    for (const State& state : source.states())
-      copy.add_state({state.input, state.output, state.initial.cast(copy.inputs()[state.input].dtype())});
-    copy.erase_unused();
-    return copy;
-  }
+/// Each gives what stands for a part of a graph in its copy. One that is not set copies that part.
+struct CopyHooks {
+  Callback<Value(Graph& copy, Int index)> input = {};  ///< it has to add one input
+  Callback<Values(Graph& copy, const Node& node, const Values& operands)> node = {};
+  Callback<Value(Graph& copy, Int index, Value value)> output = {};
 };
+
+inline Graph copy_graph(const Graph& source, const CopyHooks& hooks) {
+  Graph copy;
+  ValueMap<Value> values;
+  for (Int i = 0; i < source.inputs().length(); ++i) {
+    const Value old = source.inputs()[i];
+    values[old] = hooks.input ? hooks.input(copy, i) : copy.add_input(source.input_name(i), old.type());
+  }
+  for (const Node* old : source.order()) {
+    if (old->is<Input>()) continue;
+    const Values operands = values.of(old->operands());
+    values.set(*old, hooks.node ? hooks.node(copy, *old, operands) : copy_node(copy, *old, operands));
+  }
+  const List<Output> outputs = source.outputs();
+  for (Int i = 0; i < outputs.length(); ++i) {
+    const Value value = values[outputs[i].value];
+    copy.add_output(hooks.output ? hooks.output(copy, i, value) : value, outputs[i].name);
+  }
+  for (const State& state : source.states())
+    copy.add_state({state.input, state.output, state.initial.cast(copy.inputs()[state.input].dtype())});
+  copy.erase_unused();
+  return copy;
+}
 
 }  // namespace detail
 
-inline Graph clone(const Graph& graph) { return detail::GraphCopier()(graph); }
+inline Graph clone(const Graph& graph) { return detail::copy_graph(graph, {}); }
 
 }  // namespace lowering
 
@@ -3364,7 +3614,7 @@ concept IsForm = requires { typename Item::form_of; };
 template <class Op>
 class Match {
  public:
-  explicit Match(const Node& node) : node_(&node), args_(std::any_cast<typename Op::Args>(&node.erased_args())) {}
+  explicit Match(const Node& node) : node_(&node), args_(node.args_if<typename Op::Args>()) {}
 
   const typename Op::Args* operator->() const { return args_; }
   const typename Op::Args& operator*() const { return *args_; }
@@ -3397,16 +3647,34 @@ bool is(const Node& node) {
   }
 }
 
+/// A match or none. It is used as a std::optional is, which takes ten times as long to compile for each op.
+template <class Item>
+class MaybeMatch {
+ public:
+  MaybeMatch(const Node& node, bool found) : match_(node), found_(found) {}
+
+  explicit operator bool() const { return found_; }
+  const Match<Item>* operator->() const { return &**this; }
+  const Match<Item>& operator*() const {
+    if (!found_) fail({"a rule reads a match that it did not find"});
+    return match_;
+  }
+
+ private:
+  Match<Item> match_;
+  bool found_;
+};
+
 /// The node that made `value`, if it is of this op or form.
 template <class Item>
-std::optional<Match<Item>> made_by(Value value) {
-  return is<Item>(value.node()) ? std::optional(Match<Item>(value.node())) : std::nullopt;
+MaybeMatch<Item> made_by(Value value) {
+  return {value.node(), is<Item>(value.node())};
 }
 
 /// The same, if nothing else reads the value, so that a rule may absorb the node.
 template <class Item>
-std::optional<Match<Item>> made_only_for(Value value) {
-  return value.use_count() == 1 ? made_by<Item>(value) : std::nullopt;
+MaybeMatch<Item> made_only_for(Value value) {
+  return {value.node(), value.use_count() == 1 && is<Item>(value.node())};
 }
 
 inline bool is_constant(Value value) { return value.node().is<Constant>(); }
@@ -3468,6 +3736,13 @@ struct Flatten<Set<Members...>> {
 
 template <class Members>
 using Flat = typename Flatten<Members>::type;
+
+/// For a flat set.
+template <class Members, class Wanted>
+inline constexpr bool is_among = false;
+
+template <class... Members, class Wanted>
+inline constexpr bool is_among<Set<Members...>, Wanted> = (__is_same(Members, Wanted) || ...);
 
 /// An op or a form, without its type.
 struct Item {
@@ -3545,9 +3820,7 @@ inline bool matches_any(Items items, const Node& node) { return first_match(item
 inline Nodes candidates_for(const Graph& graph, Items items) {
   List<TypeId> ops;
   for (const Item& item : items) ops.push_back(item.op);
-  if (ops.empty()) return {};
-  return ops.contains(type_id<AnyOp>) ? graph.nodes()
-                                      : graph.nodes_where_op([&](TypeId op) { return ops.contains(op); });
+  return ops.contains(type_id<AnyOp>) ? graph.nodes() : graph.nodes_of_any(ops);
 }
 
 /// The living nodes that have an op or a form.
@@ -3562,13 +3835,13 @@ struct Difference;
 
 template <class... Members, class Removed>
 struct Difference<Set<Members...>, Removed> {
-  using type = Flat<Set<std::conditional_t<has(items_of<Removed>, type_id<Members>), Set<>, Members>...>>;
+  using type = Flat<Set<std::conditional_t<is_among<Flat<Removed>, Members>, Set<>, Members>...>>;
 };
 
 }  // namespace detail
 
 template <class Members, class Member>
-inline constexpr bool contains = detail::has(detail::items_of<Members>, detail::type_id<Member>);
+inline constexpr bool contains = detail::is_among<detail::Flat<Members>, Member>;
 
 template <class Members, class... Removed>
 using Without = typename detail::Difference<detail::Flat<Members>, Set<Removed...>>::type;
@@ -3604,22 +3877,29 @@ struct EmitsOf<Pass> {
   using type = typename Pass::emits;
 };
 
-/// The index of the first of `wanted` that is not allowed, or their count.
-constexpr std::size_t first_undeclared(Items allowed, Items wanted) {
-  if (has(allowed, type_id<AnyOp>)) return wanted.size();
-  std::size_t index = 0;
-  while (index < wanted.size() && (wanted[index].id == type_id<Constant> || has(allowed, wanted[index].id))) ++index;
-  return index;
-}
-
+/// For flat sets.
 template <class Allowed, class Wanted>
-consteval bool check_emits() {
-  constexpr std::size_t index = first_undeclared(items_of<typename EmitsOf<Allowed>::type>, items_of<Wanted>);
-  if constexpr (index < items_of<Wanted>.size()) {
-    [[maybe_unused]] const UndeclaredEmit<AddOp<MemberAt<index, Wanted>>, ToTheEmitsOf<Allowed>> mistake;
+inline constexpr bool allows = false;
+
+template <class Allowed, class... Wanted>
+inline constexpr bool allows<Allowed, Set<Wanted...>> =
+    is_among<Allowed, AnyOp> || ((std::is_same_v<Wanted, Constant> || is_among<Allowed, Wanted>)&&...);
+
+template <class Allowed>
+using FlatEmits = Flat<typename EmitsOf<Allowed>::type>;
+
+template <class Allowed, class First, class... Rest>
+consteval bool diagnose_emits(Set<First, Rest...>) {
+  if constexpr (allows<FlatEmits<Allowed>, Set<First>>) {
+    diagnose_emits<Allowed>(Set<Rest...>{});
+  } else {
+    [[maybe_unused]] const UndeclaredEmit<AddOp<First>, ToTheEmitsOf<Allowed>> mistake;
   }
   return true;
 }
+
+/// As a default argument, this spares each call the making and unmaking of a temporary.
+inline const SharedQuantization unquantized;
 
 class BuilderCore {
  public:
@@ -3649,9 +3929,16 @@ class BuilderCore {
   const Graph& graph() const { return *graph_; }
 
  protected:
-  const Node& add(const OpInfo& op, std::any args, const SharedQuantization& quantization = {}) const {
+  [[gnu::noinline]] const Node& add(const OpInfo& op, std::any&& args,
+                                    const SharedQuantization& quantization = unquantized) const {
     return graph_->add(op, std::move(args), source_ != nullptr ? *source_ : nullptr, quantization);
   }
+  /// Out of line, so that it is compiled once for each op, and not wherever a rule makes one.
+  template <class Op>
+  [[gnu::noinline]] Value add_node(typename Op::Args& args, const SharedQuantization& quantization) const {
+    return add(op_info<Op>, std::move(args), quantization).result();
+  }
+
   Graph& editable() const { return *graph_; }
 
  private:
@@ -3674,14 +3961,15 @@ class Builder : public detail::BuilderCore {
   /// A builder narrows to any subset of its ops, so helpers are plain functions.
   template <class Wider>
   Builder(const Builder<Wider>& wider) : BuilderCore(wider) {
-    static_assert(detail::check_emits<Wider, typename detail::EmitsOf<Allowed>::type>());
+    using Narrower = detail::FlatEmits<Allowed>;
+    if constexpr (!detail::allows<detail::FlatEmits<Wider>, Narrower>) detail::diagnose_emits<Wider>(Narrower{});
   }
 
   /// The first result of a new node.
   template <class Op>
-  Value make(typename Op::Args args, const SharedQuantization& quantization = {}) const {
-    static_assert(detail::check_emits<Allowed, Op>());
-    return add(op_info<Op>, std::move(args), quantization).result();
+  Value make(typename Op::Args args, const SharedQuantization& quantization = detail::unquantized) const {
+    if constexpr (!detail::allows<detail::FlatEmits<Allowed>, Set<Op>>) detail::diagnose_emits<Allowed>(Set<Op>{});
+    return add_node<Op>(args, quantization);
   }
 
   /// All results of a new node.
@@ -3693,7 +3981,8 @@ class Builder : public detail::BuilderCore {
   /// A node like `model`, on other operands and perhaps other arguments. Needs SameOps.
   Values rebuild(const Node& model, const Values& operands, std::any args = {},
                  const SharedQuantization& quantization = {}) const {
-    static_assert(detail::check_emits<Allowed, SameOps>());
+    if constexpr (!detail::allows<detail::FlatEmits<Allowed>, Set<SameOps>>)
+      detail::diagnose_emits<Allowed>(Set<SameOps>{});
     return editable().add_like(model, operands, std::move(args), quantization).results();
   }
 
@@ -4080,7 +4369,7 @@ struct UnaryArgs {
 
 namespace detail {
 
-inline Tensor map_reals(Tensor x, const std::function<double(double)>& function) {
+inline Tensor map_reals(Tensor x, Callback<double(double)> function) {
   for (Int i = 0; i < x.count(); ++i) x.set_real(i, function(x.real(i)));
   return x;
 }
@@ -5145,7 +5434,7 @@ struct PerChannel {
   }
 
   /// `read` gives the tensor of an operand.
-  static Quantization quantization(const Args& args, const std::function<Tensor(Value)>& read) {
+  static Quantization quantization(const Args& args, detail::Callback<Tensor(Value)> read) {
     const Reals scales = read(args.scales).reals();
     for (const double scale : scales) require_scale(scale);
     return {args.dtype, scales,
@@ -5214,7 +5503,7 @@ class Frame {
       if (node->is_leaf()) continue;
       keep(*node, evaluate(*node));
       for (const Value operand : node->operands()) {
-        if (--reads_left_[operand] == 0) tensors_.erase(key(operand));
+        if (--reads_left_[operand] == 0) tensors_[operand.id()].reset();
       }
     }
     Tensors outputs;
@@ -5262,24 +5551,21 @@ class Frame {
   void keep(const Node& node, Tensors results) {
     for (const Value result : *watcher_ ? node.results() : Values{}) (*watcher_)(result, results[result.index()]);
     snap_to_types(node, results);
-    for (const Value result : node.results()) {
-      tensors_.emplace(key(result), std::move(results[result.index()]));
-    }
+    for (const Value result : node.results())
+      tensors_[result.id()] = std::make_unique<Tensor>(std::move(results[result.index()]));
   }
 
   /// Constants are read when first needed, so that only those of one node are in memory at a time.
   const Tensor& tensor(Value value) {
-    const auto held = tensors_.find(key(value));
-    return held != tensors_.end() ? held->second
-                                  : tensors_.emplace(key(value), load_constant(value.node())).first->second;
+    std::unique_ptr<Tensor>& held = tensors_[value.id()];
+    if (!held) held = std::make_unique<Tensor>(load_constant(value.node()));
+    return *held;
   }
-
-  static std::pair<Int, Int> key(Value value) { return {value.node().id(), value.index()}; }
 
   Bindings bindings_;
   const Watcher* watcher_;
-  std::map<std::pair<Int, Int>, Tensor>
-      tensors_;  // not a ValueMap, since folding one node must not cost the whole graph
+  // Not a ValueMap, since folding one node must not cost the whole graph.
+  Dictionary<Int, std::unique_ptr<Tensor>> tensors_;
   ValueMap<Int> reads_left_;
 };
 
@@ -5404,8 +5690,6 @@ struct LoweringOptions {
 // Checks a graph against a backend, which says `using accepts = Set<ops...>` and may except some of their forms with
 // `using rejects = Set<forms...>`.
 
-#include <set>
-
 
 namespace lowering::detail {
 
@@ -5434,11 +5718,12 @@ inline std::string objection(const Node& node, Items accepts, Items rejects) {
 /// One problem for each reason and source, since the pieces of a decomposed op tend to fail together.
 inline List<Problem> problems_of(const Graph& graph, Items accepts, Items rejects) {
   List<Problem> problems;
-  std::set<std::pair<const void*, std::string>> seen;
+  Dictionary<std::string> seen;
   for (const Node* node : all_nodes(graph)) {
     const std::string reason = objection(*node, accepts, rejects);
+    if (reason.empty()) continue;
     const void* origin = node->source() ? static_cast<const void*>(node->source().get()) : node;
-    if (!reason.empty() && seen.emplace(origin, reason).second) problems.push_back(node->problem(reason));
+    if (seen.insert(text({reinterpret_cast<Int>(origin), " ", reason}))) problems.push_back(node->problem(reason));
   }
   return problems;
 }
@@ -5558,17 +5843,21 @@ constexpr std::string_view pass_name() {
   }
 }
 
+template <class Pass>
+concept IsRefusal = requires { Pass::refuses; };
+
 }  // namespace detail
 
 template <class Pass>
-inline constexpr Contract contract_of{
-    detail::pass_name<Pass>(), detail::items_of<detail::Parts<Pass>>, detail::items_of<detail::Matches<Pass>>,
-    detail::items_of<detail::Removes<Pass>>, detail::items_of<detail::Emits<Pass>>,
-    detail::items_of<detail::NeedsAbsent<Pass>>, detail::items_of<detail::NeverAdds<Pass>>,
-    detail::items_of<detail::Order<Pass>>, requires {Pass::refuses;
-}  // namespace lowering
-}
-;
+inline constexpr Contract contract_of{detail::pass_name<Pass>(),
+                                      detail::items_of<detail::Parts<Pass>>,
+                                      detail::items_of<detail::Matches<Pass>>,
+                                      detail::items_of<detail::Removes<Pass>>,
+                                      detail::items_of<detail::Emits<Pass>>,
+                                      detail::items_of<detail::NeedsAbsent<Pass>>,
+                                      detail::items_of<detail::NeverAdds<Pass>>,
+                                      detail::items_of<detail::Order<Pass>>,
+                                      detail::IsRefusal<Pass>};
 
 /// Its name, and for a group those of its members.
 inline std::string label_of(const Contract& contract) {
@@ -5875,23 +6164,44 @@ auto diagnose() {
 // A pass without its type, and how it is run.
 //
 // A pass has one of these call operators:
-//   Value operator()(Match<Op>, Builder<emits>) const     a rule, for each member of `matches`; may return Values or
-//   Rewrite Value operator()(const Node&, Builder<emits>) const   the same, for members without an overload of their
-//   own PassResult operator()(Graph&) const                   for the graph and each subgraph PassResult
-//   run_on_program(Graph&) const               once; it sees to subgraphs itself
+//   Value operator()(Match<Op>, Builder<emits>) const    a rule for a member of `matches`; or Values, or a Rewrite
+//   Value operator()(const Node&, Builder<emits>) const  the same, for members without an overload of their own
+//   PassResult operator()(Graph&) const                  for the graph and each subgraph
+//   PassResult run_on_program(Graph&) const              once; it sees to subgraphs itself
 //
 // A rule that knows nothing of scales would lose them. So it is not shown a node that computes on quantized types,
 // unless its pass has `static constexpr bool handles_quantized_types = true`.
 
-#include <functional>
 
+// ---- include/lowering/ir/erased.hpp
+// An object of any type, shared by copies, for the one function that knows the type to cast back.
+
+#include <memory>
+#include <utility>
+
+namespace lowering::detail {
+
+using Erased = std::shared_ptr<const void>;
+
+template <class Object>
+void delete_as(const void* object) {
+  delete static_cast<const Object*>(object);
+}
+
+/// Not std::make_shared, which compiles a control block for each type.
+template <class Object>
+Erased erase_type(Object object) {
+  const void* copy = new Object(std::move(object));
+  return {copy, &delete_as<Object>};
+}
+
+}  // namespace lowering::detail
 
 // ---- include/lowering/pipeline/driver.hpp
 // Applies rewrite rules to a graph until none fires.
 //
 // It visits only nodes of the ops that the rules are rooted at, and after a change only that change's neighbours.
 
-#include <map>
 #include <string>
 
 
@@ -5954,8 +6264,8 @@ inline std::string to_string(const Node& node, const std::string& indent = "") {
   for (const Value result : node.results()) results.push_back(detail::text({result, ": ", result.type()}));
   List<std::string> arguments;
   for (const Field& field : node.fields()) {
-    const std::string said =
-        std::visit([&](const auto* pointer) { return detail::FieldPrinter{indent}(pointer); }, field.pointer);
+    std::string said;
+    field.pointer.visit([&](const auto* pointer) { said = detail::FieldPrinter{indent}(pointer); });
     if (!said.empty()) arguments.push_back(detail::text({field.name, "=", said}));
   }
   return detail::text({detail::join(results), " = ", node.op().name, "(", detail::join(arguments), ")"});
@@ -5993,14 +6303,16 @@ class Rewrite {
   friend Rewrite decline(detail::Message reason);
 
  private:
+  Rewrite() = default;
+
   Values values_;
   std::string reason_;
 };
 
 /// Leaves the node as it is. If the pass promised to remove it, the user is told the reason.
 inline Rewrite decline(detail::Message reason = {}) {
-  Rewrite none{Values{}};
-  none.reason_ = detail::text(reason);
+  Rewrite none;
+  if (reason.size() > 0) none.reason_ = detail::text(reason);
   return none;
 }
 
@@ -6019,11 +6331,21 @@ struct PassResult {
 
 namespace detail {
 
+inline bool has_quantized_types(const Node& node) {
+  for (Int i = 0; i < node.operand_count(); ++i) {
+    if (node.operand(i).type().quantization && !is_constant(node.operand(i))) return true;
+  }
+  return !node.types().empty() && node.types()[0].quantization;
+}
+
 struct Rule {
+  using Apply = Rewrite (*)(const void* pass, const Node& node, Graph& graph);
+
   Item root;
   std::string_view pass_name;
-  std::shared_ptr<const void> pass;
-  Rewrite (*apply)(const void* pass, const Node& node, Graph& graph);
+  const void* pass;
+  Apply apply;
+  bool handles_quantized_types;
 };
 
 class Driver {
@@ -6064,14 +6386,26 @@ class Driver {
     if (!std::exchange(visit_of(node).queued, true)) queue_.push_back(&node);
   }
 
-  void visit(const Node& node) {
+  const List<const Rule*>& rules_for(TypeId op) {
+    if (const List<const Rule*>* known = rules_by_op_.find(static_cast<Int>(op))) return *known;
+    List<const Rule*>& found = rules_by_op_[static_cast<Int>(op)];
     for (const Rule& rule : rules_) {
-      if (!matches(rule.root, node)) continue;
+      if (rule.root.op == op || rule.root.op == type_id<AnyOp>) found.push_back(&rule);
+    }
+    return found;
+  }
+
+  void visit(const Node& node) {
+    const bool is_quantized = graph_.ever_had_quantized_types() && has_quantized_types(node);
+    for (const Rule* each : rules_for(node.op().id)) {
+      const Rule& rule = *each;
+      if ((is_quantized && !rule.handles_quantized_types) || !rule.root.matches(node)) continue;
       const Int first_new = graph_.id_limit();
       const Rewrite rewrite = attempt(rule, node);
+
       const bool fires = !rewrite.declined() && rewrite.values() != node.results();
       if (fires) commit(rule, node, rewrite.values(), first_new);
-      if (!rewrite.reason().empty()) reasons_.emplace(node.id(), rewrite.reason());
+      if (!rewrite.reason().empty()) reasons_.insert(node.id(), rewrite.reason());
       for (Int id = graph_.id_limit() - 1; id >= first_new; --id) graph_.erase_if_unused(graph_.node(id));
       if (fires) return erase(node);
     }
@@ -6079,7 +6413,7 @@ class Driver {
 
   Rewrite attempt(const Rule& rule, const Node& node) {
     try {
-      return rule.apply(rule.pass.get(), node, graph_);
+      return rule.apply(rule.pass, node, graph_);
     } catch (const Error& error) {
       return decline({error.what()});
     }
@@ -6121,9 +6455,10 @@ class Driver {
 
   Graph& graph_;
   const List<Rule>& rules_;
+  Dictionary<Int, List<const Rule*>> rules_by_op_;
   Nodes queue_;
   List<Visit> visits_;
-  std::map<Int, std::string> reasons_;
+  Dictionary<Int, std::string> reasons_;  // by node
   List<std::string_view> restless_;
   bool changed_ = false;
 };
@@ -6152,76 +6487,83 @@ namespace detail {
 
 struct Step {
   const Contract* contract;
-  List<Rule> rules = {};
-  std::function<PassResult(Graph&)> on_graph = {};
-  std::function<PassResult(Graph&)> on_program = {};
+  Erased pass = {};
+  const Rule::Apply* rules = nullptr;  // one for each of the contract's matches
+  bool handles_quantized_types = false;
+  PassResult (*on_graph)(const void* pass, Graph&) = nullptr;
+  PassResult (*on_program)(const void* pass, Graph&) = nullptr;
   List<Step> members = {};  // of a group
 };
 
 using Steps = List<Step>;
 
 inline Step grouped(const Steps& members) {
-  Step group{nullptr};
   for (const Step& member : members) {
-    require(!member.on_graph && !member.on_program,
+    require(member.on_graph == nullptr && member.on_program == nullptr,
             {member.contract->name, " has no rules, so it cannot run in a group"});
-    group.rules = std::move(group.rules) + member.rules;
   }
-  group.members = members;
-  return group;
+  return {.contract = nullptr, .members = members};
 }
 
-inline bool has_quantized_types(const Node& node) {
-  for (Int i = 0; i < node.operand_count(); ++i) {
-    if (node.operand(i).type().quantization && !is_constant(node.operand(i))) return true;
-  }
-  return !node.types().empty() && node.types()[0].quantization;
+inline void collect_rules(const Step& step, List<Rule>& rules) {
+  for (const Step& member : step.members) collect_rules(member, rules);
+  if (step.rules == nullptr) return;
+  const Rule::Apply* apply = step.rules;
+  for (const Item& root : step.contract->matches)
+    rules.push_back({root, step.contract->name, step.pass.get(), *apply++, step.handles_quantized_types});
 }
 
+template <class Pass>
+concept HandlesQuantizedTypes = Pass::handles_quantized_types;
+
+/// Whether the pass has an overload for this root, and not only one for any node.
 template <class Pass, class Root>
-Rewrite apply_rule(const void* erased, const Node& node, Graph& graph) {
-  const Pass& pass = *static_cast<const Pass*>(erased);
-  if (!requires { Pass::handles_quantized_types; } && has_quantized_types(node)) return decline();
-  const Builder<Emits<Pass>> builder(graph, node.source());
-  if constexpr (!std::is_same_v<Root, AnyOp> && item<Root>().op != type_id<AnyOp>) {
-    if constexpr (std::is_invocable_v<const Pass&, Match<Root>, decltype(builder)>) {
-      return pass(Match<Root>(node), builder);
-    } else {
-      return pass(node, builder);
-    }
-  } else {
-    return pass(node, builder);
-  }
+concept TakesMatchOf =
+    (item<Root>().op != type_id<AnyOp>)&&std::is_invocable_v<const Pass&, Match<Root>, Builder<Emits<Pass>>>;
+
+/// `Subject` is a Match, or the node itself, which lets all such roots share one function.
+template <class Pass, class Subject>
+Rewrite apply_rule(const void* pass, const Node& node, Graph& graph) {
+  return (*static_cast<const Pass*>(pass))(Subject(node), Builder<Emits<Pass>>(graph, node.source()));
+}
+
+template <class Pass>
+PassResult apply_to_graph(const void* pass, Graph& graph) {
+  return (*static_cast<const Pass*>(pass))(graph);
+}
+
+template <class Pass>
+PassResult apply_to_program(const void* pass, Graph& graph) {
+  return static_cast<const Pass*>(pass)->run_on_program(graph);
 }
 
 template <class Pass, class... Roots>
-List<Rule> rules_of(const std::shared_ptr<const void>& pass, Set<Roots...>) {
-  return {Rule{item<Roots>(), contract_of<Pass>.name, pass, &apply_rule<Pass, Roots>}...};
+constexpr std::array<Rule::Apply, sizeof...(Roots)> appliers(Set<Roots...>) {
+  return {&apply_rule<Pass, std::conditional_t<TakesMatchOf<Pass, Roots>, Match<Roots>, const Node&>>...};
 }
 
 template <class Pass>
 Step step_of(const Pass& pass) {
-  Step step{&contract_of<Pass>};
   if constexpr (requires { pass.erased(); }) {
-    step = pass.erased();
+    Step step = pass.erased();
     step.contract = &contract_of<Pass>;
+    return step;
   } else if constexpr (requires { &Pass::run_on_program; }) {
-    step.on_program = [pass](Graph& graph) { return pass.run_on_program(graph); };
+    return {.contract = &contract_of<Pass>, .pass = erase_type(pass), .on_program = &apply_to_program<Pass>};
   } else if constexpr (std::is_invocable_v<const Pass&, Graph&>) {
-    step.on_graph = pass;
-  } else if constexpr (std::is_empty_v<Pass> && std::is_default_constructible_v<Pass>) {
-    static const Pass stateless{};  // spares each pass the code of a shared_ptr of its own
-    step.rules = rules_of<Pass>({std::shared_ptr<const void>(), &stateless}, Flat<Matches<Pass>>{});
+    return {.contract = &contract_of<Pass>, .pass = erase_type(pass), .on_graph = &apply_to_graph<Pass>};
   } else {
-    step.rules = rules_of<Pass>(std::make_shared<const Pass>(pass), Flat<Matches<Pass>>{});
+    static constexpr auto apply = appliers<Pass>(Flat<Matches<Pass>>{});
+    return {&contract_of<Pass>, erase_type(pass), apply.data(), HandlesQuantizedTypes<Pass>};
   }
-  return step;
 }
 
 inline PassResult run_in_graph(const Step& step, Graph& graph) {
   PassResult result;
-  if (step.on_graph) result += step.on_graph(graph);
-  if (!step.rules.empty()) result += {Driver(graph, step.rules).run(step.contract->removes)};
+  if (step.on_graph != nullptr) result += step.on_graph(step.pass.get(), graph);
+  List<Rule> rules;
+  collect_rules(step, rules);
+  if (!rules.empty()) result += {Driver(graph, rules).run(step.contract->removes)};
   for (const Subgraph& subgraph : graph.subgraphs()) result += run_in_graph(step, *subgraph);
 
   // A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
@@ -6236,7 +6578,7 @@ inline PassResult run_steps(const Steps& steps, Graph& graph, const Observers& o
   PassResult total;
   for (const Step& step : steps) {
     for (Observer* observer : observers) observer->before(*step.contract, graph);
-    PassResult result = step.on_program ? step.on_program(graph) : PassResult{};
+    PassResult result = step.on_program != nullptr ? step.on_program(step.pass.get(), graph) : PassResult{};
     result += run_in_graph(step, graph);
     for (Observer* observer : observers) observer->after(*step.contract, graph, result);
     total += result;
@@ -6310,7 +6652,7 @@ template <class... Parts>
 using Join = typename Joined<typename AsPipeline<Parts>::type...>::type;
 
 template <class Pass>
-void append_steps(Steps& steps, const Pass& pass) {
+[[gnu::noinline, gnu::cold]] void append_steps(Steps& steps, const Pass& pass) {
   if constexpr (is_pipeline<Pass>) {
     steps.append(pass.steps());
   } else {
@@ -6504,7 +6846,6 @@ typename decltype(detail::Verdict<Source, Backend, detail::Join<Passes>>::diagno
 
 #include <atomic>
 #include <exception>
-#include <functional>
 #include <system_error>
 #include <thread>
 
@@ -6513,7 +6854,7 @@ namespace lowering::detail {
 
 /// Calls `run(task, worker)` for each task below `tasks`, on workers below `threads`, of which this thread is the
 /// first. If tasks fail, it throws what the lowest of them threw, so the error does not depend on timing.
-inline void in_parallel(Int tasks, Int threads, const std::function<void(Int task, Int worker)>& run) {
+inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int worker)> run) {
   struct Failure {
     Int task = INT64_MAX;
     std::exception_ptr thrown;
@@ -6552,7 +6893,6 @@ inline void in_parallel(Int tasks, Int threads, const std::function<void(Int tas
 // The constants of one file. Equal ones are stored once.
 
 #include <string_view>
-#include <unordered_map>
 
 
 namespace lowering {
@@ -6565,7 +6905,7 @@ class Blobs {
     const ByteSpan start = data.blocks(workspaces_[0], beginning).next();
     const std::string_view bytes(reinterpret_cast<const char*>(start.data()), start.size());
     const bool is_whole = std::ssize(start) == data.byte_size();
-    const std::size_t hash = std::hash<std::string_view>{}(is_whole ? bytes : bytes.substr(0, beginning / 2));
+    const detail::Hash hash = detail::hash_of(is_whole ? bytes : bytes.substr(0, beginning / 2));
     Ints& alike = by_beginning_[static_cast<Int>(hash) ^ data.byte_size()];
     for (const Int index : alike) {
       if (blobs_[index].byte_size() != data.byte_size()) continue;
@@ -6597,7 +6937,7 @@ class Blobs {
   }
 
   List<LazyTensor> blobs_;
-  std::unordered_map<Int, Ints> by_beginning_;  // by a hash of it and of the size
+  detail::Dictionary<Int, Ints> by_beginning_;  // by a hash of it and of the size
   std::array<detail::Workspace, 2> workspaces_;
 };
 
@@ -6965,8 +7305,8 @@ class WeightStreamer {
 
 #include <flatbuffers/flatbuffers.h>
 
-#include <boost/hana/for_each.hpp>
-#include <functional>
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/unpack.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -6989,8 +7329,12 @@ class Union {
 
  private:
   friend class Writer;
+  template <class Table>
+  static flatbuffers::uoffset_t write_as(const void* table, Writer& writer);
+
   std::uint8_t tag_ = 0;
-  std::function<flatbuffers::uoffset_t(Writer&)> write_;
+  detail::Erased table_;
+  flatbuffers::uoffset_t (*write_)(const void* table, Writer&) = nullptr;
 };
 
 /// A byte vector, aligned to 8, that is small enough to hold in memory.
@@ -7032,19 +7376,18 @@ class Writer {
 
   template <class Table>
   flatbuffers::uoffset_t write(const Table& table) {
+    namespace hana = boost::hana;
     static const Table defaults{};
-    // What a table points to must be written before the table is begun.
-    std::array<flatbuffers::uoffset_t, detail::field_count<Table>() + 1> children{};
-    std::size_t index = 0;
-    boost::hana::for_each(detail::field_pointers(table), [&](const auto* field) { children[index++] = child(*field); });
-
-    const flatbuffers::uoffset_t start = builder_.StartTable();
-    Cursor cursor{0, children.data()};
-    boost::hana::unpack(detail::field_pointers(table), [&](const auto*... fields) {
-      boost::hana::unpack(detail::field_pointers(defaults),
-                          [&](const auto*... usual) { ((add(cursor, *fields, *usual), ++cursor.child), ...); });
+    const auto fields = detail::with_fields(table, hana::make_basic_tuple);
+    const auto usual_fields = detail::with_fields(defaults, hana::make_basic_tuple);
+    return hana::unpack(fields, [&](const auto*... field) {
+      // What a table points to must be written before the table is begun.
+      const std::array<flatbuffers::uoffset_t, sizeof...(field)> children{child(*field)...};
+      const flatbuffers::uoffset_t start = builder_.StartTable();
+      [[maybe_unused]] Cursor cursor{0, children.data()};
+      hana::unpack(usual_fields, [&](const auto*... usual) { ((add(cursor, *field, *usual), ++cursor.child), ...); });
+      return builder_.EndTable(start);
     });
-    return builder_.EndTable(start);
   }
 
  private:
@@ -7065,7 +7408,9 @@ class Writer {
   // Writes what a field points to, and returns its offset; or 0 if there is nothing.
 
   flatbuffers::uoffset_t child(const std::string& words) { return words.empty() ? 0 : builder_.CreateString(words).o; }
-  flatbuffers::uoffset_t child(const Union& choice) { return choice.write_ ? choice.write_(*this) : 0; }
+  flatbuffers::uoffset_t child(const Union& choice) {
+    return choice.table_ ? choice.write_(choice.table_.get(), *this) : 0;
+  }
 
   flatbuffers::uoffset_t child(const AlignedBytes& data) {
     builder_.ForceVectorAlignment(data.bytes.size(), 1, 8);
@@ -7167,8 +7512,12 @@ class Writer {
 
 template <class Table>
 Union::Union(int tag, Table table)
-    : tag_(static_cast<std::uint8_t>(tag)),
-      write_([table = std::move(table)](Writer& writer) { return writer.write(table); }) {}
+    : tag_(static_cast<std::uint8_t>(tag)), table_(detail::erase_type(std::move(table))), write_(&write_as<Table>) {}
+
+template <class Table>
+flatbuffers::uoffset_t Union::write_as(const void* table, Writer& writer) {
+  return writer.write(*static_cast<const Table*>(table));
+}
 
 /// A number as the 32-bit field that the formats have for it.
 inline std::int32_t int32(Int number) {
@@ -9135,49 +9484,24 @@ inline bool computes_the_same(const Node& a, const Node& b) {
   if (a.op().id != b.op().id || a.types() != b.types() || a.refusal() != b.refusal()) return false;
   const Fields ours = a.fields();
   const Fields theirs = b.fields();
-  for (Int i = 0; i < ours.length(); ++i) {
-    if (!std::visit([&](const auto* field) { return FieldEquality{&theirs[i]}(field); }, ours[i].pointer)) return false;
-  }
-  return true;
+  bool is_same = true;
+  for (Int i = 0; is_same && i < ours.length(); ++i)
+    ours[i].pointer.visit([&](const auto* field) { is_same = FieldEquality{&theirs[i]}(field); });
+  return is_same;
 }
 
-inline std::uint64_t hash_of(const Node& node) {
-  std::uint64_t hash = node.op().id;
-  const auto mix = [&](Int number) {
-    hash = std::rotl((hash ^ static_cast<std::uint64_t>(number)) * 0x9e3779b97f4a7c15, 29);
-  };
-  for (const Value operand : node.operands()) mix(operand.id());
-  for (const Size& size : node.types().empty() ? Shape{} : node.types()[0].shape) mix(size.offset());
-  if (node.is<Constant>()) mix(Match<Constant>(node)->data.fingerprint(compared_by_value));
+inline Hash hash_of(const Node& node) {
+  Hash hash = node.op().id;
+  for (Int i = 0; i < node.operand_count(); ++i) hash = mixed(hash, node.operand(i).id());
+  for (const Type& type : node.types()) {
+    for (const Size& size : type.shape) hash = mixed(hash, size.offset());
+  }
+  if (node.is<Constant>()) hash = mixed(hash, Match<Constant>(node)->data.fingerprint(compared_by_value));
   if (node.is<Slice>()) {  // an unrolled loop takes thousands from one tensor
-    for (const Size& start : Match<Slice>(node)->starts) mix(start.offset());
+    for (const Size& start : Match<Slice>(node)->starts) hash = mixed(hash, start.offset());
   }
   return hash;
 }
-
-/// A hash table of nodes in one array, which keeps a large graph's in cache.
-class NodeTable {
- public:
-  explicit NodeTable(Int most) : entries_(List<Entry>::of_length(2 * most + 1)) {}
-
-  /// A node that computes the same. If there is none yet, that is `node` from now on.
-  const Node& twin_of(const Node& node) {
-    const std::uint64_t hash = hash_of(node);
-    for (auto place = static_cast<Int>(hash % entries_.size());; place = (place + 1) % entries_.length()) {
-      Entry& entry = entries_[place];
-      if (entry.node == nullptr) entry = {hash, &node};
-      if (entry.node == &node || (entry.hash == hash && computes_the_same(node, *entry.node))) return *entry.node;
-    }
-  }
-
- private:
-  struct Entry {
-    std::uint64_t hash = 0;
-    const Node* node = nullptr;
-  };
-
-  List<Entry> entries_;
-};
 
 }  // namespace detail
 
@@ -9187,12 +9511,17 @@ struct MergeCommonSubexpressions {
   PassResult operator()(Graph& graph) const {
     PassResult result;
     const Nodes order = graph.order();
-    detail::NodeTable seen(order.length());
+    detail::HashIndex seen;  // of node ids
+    seen.reserve(order.length());
     for (const Node* node : order) {
       if (node->is<Input>()) continue;
-      const Node& twin = seen.twin_of(*node);
-      if (&twin == node) continue;
-      for (const Value value : node->results()) graph.replace(value, twin.result(value.index()));
+      const detail::Hash hash = detail::hash_of(*node);
+      const Int twin = seen.find(hash, [&](Int id) { return detail::computes_the_same(*node, graph.node(id)); });
+      if (twin == detail::HashIndex::absent) {
+        seen.add(hash, node->id());
+        continue;
+      }
+      for (const Value value : node->results()) graph.replace(value, graph.node(twin).result(value.index()));
       graph.erase_if_unused(*node);
       result.changed = true;
     }
@@ -10805,11 +11134,9 @@ struct NarrowSafeSoftmax {
   Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
     const auto softmax = made_by<Softmax>(choice->other);
     const auto none = made_by<LogicalNot>(choice->condition);
-    const auto any = none ? made_by<Any>((*none)->self) : std::nullopt;
-    const auto visible = any ? made_by<LogicalNot>((*any)->self) : std::nullopt;
-    const auto hidden = visible ? made_by<Equal>((*visible)->self) : std::nullopt;
-    if (!softmax || !hidden || (*hidden)->self != (*softmax)->self || !detail::is_number((*hidden)->other, -infinity))
-      return decline();
+    if (!softmax || !none) return decline();
+    const auto any = made_by<Any>((*none)->self);
+    if (!any || !is_where_visible((*any)->self, (*softmax)->self)) return decline();
     const Value scores = (*softmax)->self;
     if (!(*any)->keepdim || Any::axes(**any) != Ints{(*softmax)->dim} || choice.result().shape() != scores.shape())
       return decline();
@@ -10824,6 +11151,14 @@ struct NarrowSafeSoftmax {
   }
 
  private:
+  /// Whether `flags` is !(scores == -inf).
+  static bool is_where_visible(Value flags, Value scores) {
+    const auto visible = made_by<LogicalNot>(flags);
+    if (!visible) return false;
+    const auto hidden = made_by<Equal>((*visible)->self);
+    return hidden && (*hidden)->self == scores && detail::is_number((*hidden)->other, -infinity);
+  }
+
   static bool is_product(Value x) {
     while (made_by<Reshape>(x)) x = x.node().operand(0);
     return x.node().is<MatMul>();
@@ -10841,8 +11176,6 @@ struct NarrowSafeSoftmax {
 
 // ---- include/passes/fuse/unary_chain.hpp
 // A piece of graph that is a function of one element: pointwise ops on one source and on numbers, read by nobody else.
-
-#include <map>
 
 
 namespace lowering::detail {
@@ -10876,14 +11209,19 @@ class UnaryChain {
   /// Its values at `points`, computed in float64.
   Reals at(const Reals& points) const {
     const Type type{DType::Float64, {points.length()}};
-    std::map<Int, Tensor> tensors{{source().node().id(), Tensor(DType::Float64, {points.length()}, points)}};
-    const auto lookup = [&](Value value) -> const Tensor& {
-      if (!tensors.contains(value.node().id()))
-        tensors[value.node().id()] = Tensor::of_scalar(constant_number(value).value_or(0), DType::Float64);
-      return tensors[value.node().id()];
-    };
-    for (const Node* node : nodes_) tensors[node->id()] = evaluate_as(*node, type, lookup);
-    return tensors[nodes_.back()->id()].reals();
+    Values known{source()};
+    Tensors tensors{Tensor(DType::Float64, {points.length()}, points)};
+    const auto lookup = [&](Value value) -> const Tensor& { return tensors[known.index_of(value)]; };
+    for (const Node* node : nodes_) {
+      for (const Value operand : node->operands()) {
+        if (known.contains(operand)) continue;
+        known.push_back(operand);
+        tensors.push_back(Tensor::of_scalar(constant_number(operand).value_or(0), DType::Float64));
+      }
+      known.push_back(node->result());
+      tensors.push_back(evaluate_as(*node, type, lookup));
+    }
+    return tensors.back().reals();
   }
 
  private:
@@ -11154,6 +11492,17 @@ struct AbsorbTransposes {
 
 namespace lowering::detail {
 
+/// What a site wants of a tensor, as hashes. A clash could cost a transpose, but never a value.
+struct Wish {
+  Hash layout = 0;
+  Hash arrangement = 0;  ///< what the layout amounts to in memory, where axes of size 1 do not count
+
+  void append(Int axis, const List<char>& is_unit) {
+    layout = mixed(layout, axis + 1);
+    if (is_unit[axis] == 0) arrangement = mixed(arrangement, axis + 1);
+  }
+};
+
 /// How a site sees a tensor: for each of the site's axes, the tensor's axes that move with it.
 class LayoutPort {
  public:
@@ -11165,7 +11514,21 @@ class LayoutPort {
   }
 
   Int tensor() const { return tensor_; }
-  Ints group(Int index) const { return {axes_.begin() + start_of(index), axes_.begin() + ends_[index]}; }
+  /// The first axis of a group whose size is not 1; failing that, its first; failing that, -1.
+  Int leader_of(Int group, const List<char>& is_unit) const {
+    for (Int i = start_of(group); i < ends_[group]; ++i) {
+      if (is_unit[axes_[i]] == 0) return axes_[i];
+    }
+    return start_of(group) < ends_[group] ? axes_[start_of(group)] : -1;
+  }
+
+  Wish wish(const Ints& order, const List<char>& is_unit) const {
+    Wish wanted;
+    for (const Int index : order) {
+      for (Int i = start_of(index); i < ends_[index]; ++i) wanted.append(axes_[i], is_unit);
+    }
+    return wanted;
+  }
 
   Ints layout(const Ints& order) const {
     Ints axes;
@@ -11207,8 +11570,8 @@ struct AxisGroups {
 
 /// `count` groups, the last `rank` of which hold one axis each.
 inline List<Ints> trailing_groups(Int rank, Int count) {
-  List<Ints> groups = List<Ints>::filled(count - rank, {});
-  for (const Int axis : iota(rank)) groups.push_back({axis});
+  auto groups = List<Ints>::of_length(count);
+  for (Int axis = 0; axis < rank; ++axis) groups[count - rank + axis].push_back(axis);
   return groups;
 }
 
@@ -11787,40 +12150,9 @@ struct WrapGroupNormInComposite {
 #include <queue>
 
 
-// ---- include/passes/layout/index_set.hpp
-// A set of small numbers, for work that touches a few items of a large graph many times over.
+// ---- include/passes/layout/demands.hpp
+// Turns what the sites around one tensor want into edges of a cut. A site that takes its offer is on the sink's side.
 
-
-namespace lowering::detail {
-
-/// Distinct numbers below a limit, in the order of their arrival. Emptying it costs only what it held.
-class IndexSet {
- public:
-  explicit IndexSet(Int limit) : places_(Ints::filled(limit, absent)) {}
-
-  bool contains(Int index) const { return places_[index] != absent; }
-  Int place_of(Int index) const { return places_[index]; }
-  const Ints& members() const { return members_; }
-
-  /// False if it was there.
-  bool insert(Int index) {
-    if (contains(index)) return false;
-    places_[index] = members_.length();
-    members_.push_back(index);
-    return true;
-  }
-
-  void clear() {
-    for (const Int index : members_) places_[index] = absent;
-    members_.clear();
-  }
-
- private:
-  static constexpr Int absent = -1;
-  Ints places_, members_;
-};
-
-}  // namespace lowering::detail
 
 // ---- include/passes/layout/min_cut.hpp
 // The minimum cut of a directed graph, by Dinic's algorithm, without recursion.
@@ -11921,6 +12253,103 @@ class MinCut {
 
 namespace lowering::detail {
 
+class Demands {
+ public:
+  /// The site at `vertex` wants one thing if it stays, and one if it moves.
+  void add(Int vertex, Hash if_it_stays, Hash if_it_moves) {
+    if (if_it_stays == if_it_moves) {
+      demand_for(if_it_stays).is_certain = true;
+    } else {
+      demand_for(if_it_stays).stayers.push_back(vertex);
+      demand_for(if_it_moves).movers.push_back(vertex);
+    }
+  }
+
+  /// Makes each thing cost `cost` if any site ends up wanting it, and then forgets them all.
+  void charge(MinCut& cut, Int cost) {
+    for (Int i = 0; i < count_; ++i) {
+      if (!demands_[i].is_certain) charge(cut, demands_[i], cost);
+    }
+    count_ = 0;
+  }
+
+ private:
+  struct Demand {
+    Hash wanted = 0;
+    bool is_certain = false;
+    Ints stayers, movers;
+  };
+
+  Demand& demand_for(Hash wanted) {
+    for (Int i = 0; i < count_; ++i) {
+      if (demands_[i].wanted == wanted) return demands_[i];
+    }
+    demands_.extend_to(++count_);
+    Demand& fresh = demands_[count_ - 1];
+    fresh.wanted = wanted;
+    fresh.is_certain = false;
+    fresh.stayers.clear();
+    fresh.movers.clear();
+    return fresh;
+  }
+
+  /// A helper vertex charges once, however many want it.
+  static void charge(MinCut& cut, const Demand& demand, Int cost) {
+    if (!demand.stayers.empty()) {
+      const Int staying = demand.stayers.size() == 1 ? demand.stayers[0] : cut.add_vertex();
+      cut.add_edge(staying, MinCut::sink, cost);
+      for (const Int vertex : demand.stayers) cut.add_edge(vertex, staying, MinCut::unbounded);
+    }
+    if (!demand.movers.empty()) {
+      const Int moving = demand.movers.size() == 1 ? demand.movers[0] : cut.add_vertex();
+      cut.add_edge(MinCut::source, moving, cost);
+      for (const Int vertex : demand.movers) cut.add_edge(moving, vertex, MinCut::unbounded);
+    }
+  }
+
+  List<Demand> demands_;  // those past `count_` are kept for their room
+  Int count_ = 0;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/passes/layout/index_set.hpp
+// A set of small numbers, for work that touches a few items of a large graph many times over.
+
+
+namespace lowering::detail {
+
+/// Distinct numbers below a limit, in the order of their arrival. Emptying it costs only what it held.
+class IndexSet {
+ public:
+  explicit IndexSet(Int limit) : places_(Ints::filled(limit, absent)) {}
+
+  bool contains(Int index) const { return places_[index] != absent; }
+  Int place_of(Int index) const { return places_[index]; }
+  const Ints& members() const { return members_; }
+
+  /// False if it was there.
+  bool insert(Int index) {
+    if (contains(index)) return false;
+    places_[index] = members_.length();
+    members_.push_back(index);
+    return true;
+  }
+
+  void clear() {
+    for (const Int index : members_) places_[index] = absent;
+    members_.clear();
+  }
+
+ private:
+  static constexpr Int absent = -1;
+  Ints places_, members_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
 class LayoutSolver {
  public:
   /// If `thrifty`, a move that adds transposes must halve their bytes. Each is an operator that delegates must
@@ -11959,13 +12388,14 @@ class LayoutSolver {
     const LayoutPort* port;
   };
 
-  /// What a layout amounts to in memory.
-  Ints in_memory(Int tensor, const Ints& layout) const {
-    Ints axes;
-    for (const Int axis : layout) {
-      if (tensors_[tensor].is_unit[axis] == 0) axes.push_back(axis);
-    }
-    return axes;
+  Wish wish_of(const LayoutPort& port, const Ints& order) const {
+    return port.wish(order, tensors_[port.tensor()].is_unit);
+  }
+
+  Wish wish_for(Int tensor, const Ints& layout) const {
+    Wish wish;
+    for (const Int axis : layout) wish.append(axis, tensors_[tensor].is_unit);
+    return wish;
   }
 
   List<Ints> layouts_of(Int tensor) const {
@@ -11977,34 +12407,26 @@ class LayoutSolver {
     return layouts;
   }
 
+  /// Each layout beyond the first costs a reshape, and each arrangement a transpose.
   Int cost_of(Int tensor) const {
-    const List<Ints> layouts = layouts_of(tensor);
-    if (layouts.size() <= 1) return 0;
-    Int copies = 0;
-    for (Int i = 0; i < layouts.length(); ++i) {
-      const auto is_alike = [&](const Ints& other) {
-        return in_memory(tensor, other) == in_memory(tensor, layouts[i]);
-      };
-      if (std::none_of(layouts.begin(), layouts.begin() + i, is_alike)) ++copies;
+    List<Hash> layouts, arrangements;
+    for (const auto& [site, port] : members_[tensor]) {
+      const Wish wish = wish_of(*port, sites_[site].order);
+      if (!layouts.contains(wish.layout)) layouts.push_back(wish.layout);
+      if (!arrangements.contains(wish.arrangement)) arrangements.push_back(wish.arrangement);
     }
-    return (copies - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
-  }
-
-  /// Distinct for the layouts of up to 12 axes. Beyond that, a clash costs only a move that is not tried.
-  static Int number_of(const Ints& layout) {
-    Int number = 0;
-    for (const Int axis : layout) number = (number * 13 + axis) % (Int{1} << 56);
-    return number;
+    if (layouts.empty()) return 0;
+    return (arrangements.length() - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
   }
 
   bool improve() {
     bool improved = false;
-    tried_ = List<Ints>::of_length(tensors_.length());
+    tried_ = List<List<Hash>>::of_length(tensors_.length());
     for (Int tensor = 0; tensor < tensors_.length(); ++tensor) {
-      const List<Ints> layouts = layouts_of(tensor);
-      if (layouts.size() <= 1) continue;
-      for (const Ints& layout : layouts) {
-        if (!tried_[tensor].contains(number_of(layout))) improved = try_move(spread(tensor, layout)) || improved;
+      if (cost_of(tensor) == 0) continue;
+      for (const Ints& layout : layouts_of(tensor)) {
+        if (tried_[tensor].contains(wish_for(tensor, layout).layout)) continue;
+        improved = try_move(spread(tensor, layout)) || improved;
       }
     }
     return improved;
@@ -12014,17 +12436,18 @@ class LayoutSolver {
   std::optional<Ints> order_for(const Member& member, const Ints& layout) const {
     const LayoutSite& site = sites_[member.site];
     const Int tensor = member.port->tensor();
-    if (member.port->layout(site.order) == layout) return site.order;
+    const Wish wanted = wish_for(tensor, layout);
+    if (wish_of(*member.port, site.order).layout == wanted.layout) return site.order;
     Ints place = site.order;
     Int latest = -1;
     for (const Int group : site.order) {  // an axis that the tensor lacks stays behind its neighbour
-      const Ints axes = member.port->group(group);
-      if (!axes.empty()) latest = layout.index_of((in_memory(tensor, axes) + axes)[0]);
+      const Int leader = member.port->leader_of(group, tensors_[tensor].is_unit);
+      if (leader >= 0) latest = layout.index_of(leader);
       place[group] = latest;
     }
     if (site.last_stays) place.back() = layout.length();
-    const Ints order = site.order.picked(ascending_order(place.picked(site.order)));
-    if (in_memory(tensor, member.port->layout(order)) != in_memory(tensor, layout)) return std::nullopt;
+    Ints order = site.order.picked(ascending_order(place.picked(site.order)));
+    if (wish_of(*member.port, order).arrangement != wanted.arrangement) return std::nullopt;
     return order;
   }
 
@@ -12042,7 +12465,7 @@ class LayoutSolver {
       const Int tensor = pending.top().second;
       pending.pop();
       const Ints its_layout = wanted[reached_.place_of(tensor)];
-      tried_[tensor].push_back(number_of(its_layout));
+      tried_[tensor].push_back(wish_for(tensor, its_layout).layout);
       for (const Member& member : members_[tensor]) {
         if (!offer(member, its_layout)) continue;
         for (const LayoutPort& port : sites_[member.site].ports) {
@@ -12065,58 +12488,17 @@ class LayoutSolver {
     return order && offered_.insert(member.site);
   }
 
-  /// Who wants one layout of one tensor.
-  struct Demand {
-    Ints layout;
-    bool is_certain = false;
-    Ints if_they_stay = {}, if_they_move = {};  // vertices
-  };
-
-  static Demand& demand_for(List<Demand>& demands, const Ints& layout) {
-    for (Demand& demand : demands) {
-      if (demand.layout == layout) return demand;
-    }
-    return demands.emplace_back(Demand{layout});
-  }
-
-  /// A site that takes its offer is on the sink's side. A helper vertex charges a layout once, however many want it.
-  static void charge(MinCut& cut, const Demand& demand, Int cost) {
-    if (demand.is_certain) return;
-    const Ints &stayers = demand.if_they_stay, &movers = demand.if_they_move;
-    if (!stayers.empty()) {
-      const Int staying = stayers.size() == 1 ? stayers[0] : cut.add_vertex();
-      cut.add_edge(staying, MinCut::sink, cost);
-      for (const Int vertex : stayers) cut.add_edge(vertex, staying, MinCut::unbounded);
-    }
-    if (!movers.empty()) {
-      const Int moving = movers.size() == 1 ? movers[0] : cut.add_vertex();
-      cut.add_edge(MinCut::source, moving, cost);
-      for (const Int vertex : movers) cut.add_edge(moving, vertex, MinCut::unbounded);
-    }
-  }
-
   Int vertex_of(Int site) const { return MinCut::first_vertex + offered_.place_of(site); }
 
-  /// Each layout costs a reshape, and each arrangement in memory a transpose.
   void charge_tensor(MinCut& cut, Int tensor) {
-    const auto note = [&](List<Demand>& demands, Int site, const Ints& now, const Ints& then) {
-      if (now == then) {
-        demand_for(demands, now).is_certain = true;
-      } else {
-        demand_for(demands, now).if_they_stay.push_back(vertex_of(site));
-        demand_for(demands, then).if_they_move.push_back(vertex_of(site));
-      }
-    };
-    layouts_.clear();
-    arrangements_.clear();
     for (const auto& [site, port] : members_[tensor]) {
-      const Ints now = port->layout(sites_[site].order);
-      const Ints then = offered_.contains(site) ? port->layout(offers_[site]) : now;
-      note(layouts_, site, now, then);
-      note(arrangements_, site, in_memory(tensor, now), in_memory(tensor, then));
+      const Wish now = wish_of(*port, sites_[site].order);
+      const Wish then = offered_.contains(site) ? wish_of(*port, offers_[site]) : now;
+      layouts_.add(vertex_of(site), now.layout, then.layout);
+      arrangements_.add(vertex_of(site), now.arrangement, then.arrangement);
     }
-    for (const Demand& demand : layouts_) charge(cut, demand, 1);
-    for (const Demand& demand : arrangements_) charge(cut, demand, tensors_[tensor].transpose_cost);
+    layouts_.charge(cut, 1);
+    arrangements_.charge(cut, tensors_[tensor].transpose_cost);
   }
 
   bool pays(const Ints& tensors, const Ints& before, const Ints& after) const {
@@ -12196,13 +12578,13 @@ class LayoutSolver {
   List<LayoutTensor> tensors_;
   List<LayoutSite> sites_;
   List<List<Member>> members_;  // by tensor
-  List<Ints> tried_;            // by tensor: the layouts that a move of this round has carried through it
+  List<List<Hash>> tried_;      // by tensor: the layouts that a move of this round has carried through it
 
   // The state of one move. It is kept, so that a small move in a large graph costs little.
-  List<Ints> offers_;                    // by site
-  IndexSet offered_, grouped_;           // sites
-  List<Demand> layouts_, arrangements_;  // of one tensor
-  IndexSet reached_;                     // tensors
+  List<Ints> offers_;               // by site
+  IndexSet offered_, grouped_;      // sites
+  Demands layouts_, arrangements_;  // of one tensor
+  IndexSet reached_;                // tensors
 };
 
 }  // namespace lowering::detail
@@ -12290,7 +12672,7 @@ struct ChooseLayouts {
   using emits = Set<SameOps, Permute, Reshape>;
 
   PassResult operator()(Graph& graph) const {
-    if (graph.nodes_of(detail::type_id<Permute>).empty()) return {};
+    if (graph.nodes_of<Permute>().empty()) return {};
     detail::LayoutProblem problem(graph);
     detail::LayoutSolver solver = problem.solver();
     solver.solve();
@@ -12426,8 +12808,9 @@ struct StackOutermost {
 
   Rewrite operator()(Match<Permute> interleave, Builder<emits> b) const {
     const auto view = made_only_for<Reshape>(interleave->self);
-    const auto whole = view ? made_only_for<Cat>((*view)->self) : std::nullopt;
-    if (!whole || interleave->dims.empty()) return decline();
+    if (!view || interleave->dims.empty()) return decline();
+    const auto whole = made_only_for<Cat>((*view)->self);
+    if (!whole) return decline();
     const Shape& shape = interleave->self.shape();
     const Int axis = interleave->dims.back();
     if (!counts_the_parts(shape, axis, **whole)) return decline();
@@ -12469,19 +12852,18 @@ struct UseChannelsLastEnds {
     check_names(graph);
     const Int states = graph.states().length();
     const List<Output> outputs = graph.outputs();
-    detail::GraphCopier copier;
-    copier.input = [&](Graph& changed, Int i) {
+    const auto permute_input = [&](Graph& changed, Int i) {
       const Type& type = graph.inputs()[i].type();
       const bool is_state = i >= graph.inputs().length() - states;
       const Ints order = is_state ? iota(type.rank()) : order_for(graph.input_name(i), type.rank());
       const Value input = changed.add_input(graph.input_name(i), {type.dtype, type.shape.picked(order)});
       return permute(Builder<emits>(changed), input, inverse(order));
     };
-    copier.output = [&](Graph& changed, Int i, Value value) {
+    const auto permute_output = [&](Graph& changed, Int i, Value value) {
       const bool is_state = i >= outputs.length() - states;
       return is_state ? value : permute(Builder<emits>(changed), value, order_for(outputs[i].name, value.rank()));
     };
-    graph = copier(graph);
+    graph = detail::copy_graph(graph, {.input = permute_input, .output = permute_output});
     return {true};
   }
 
@@ -13055,27 +13437,35 @@ struct RequireFixedSizes {
 
 namespace lowering::detail {
 
+inline bool any_result_is(const Nodes& nodes, DType dtype) {
+  for (const Node* node : nodes) {
+    for (const Type& type : node->types()) {
+      if (type.dtype == dtype) return true;
+    }
+  }
+  return false;
+}
+
 class Retyper {
  public:
   using emits = Set<SameOps, Cast, Where, Less, Add>;
-  using Choice = std::function<DType(Value)>;
+  using Choice = Callback<DType(Value)>;
 
   /// With `keep_ends`, the program's inputs and outputs keep their dtypes, and are cast inside it.
   static Graph apply(const Graph& graph, const Choice& choice, bool keep_ends) {
-    GraphCopier copier;
-    copier.input = [&](Graph& changed, Int i) {
+    const auto retype_input = [&](Graph& changed, Int i) {
       const Value input = graph.inputs()[i];
       const Type declared{keep_ends ? input.dtype() : choice(input), input.shape()};
       return cast(Builder<emits>(changed), changed.add_input(graph.input_name(i), declared), choice(input));
     };
-    copier.node = [&](Graph& changed, const Node& node, const Values& operands) {
+    const auto retype_node = [&](Graph& changed, const Node& node, const Values& operands) {
       return copy(node, operands, choice, Builder<emits>(changed, node.source()));
     };
     const Values outputs = graph.output_values();
-    copier.output = [&](Graph& changed, Int i, Value value) {
+    const auto retype_output = [&](Graph& changed, Int i, Value value) {
       return keep_ends ? cast(Builder<emits>(changed), value, outputs[i].dtype()) : value;
     };
-    return copier(graph);
+    return copy_graph(graph, {retype_input, retype_node, retype_output});
   }
 
  private:
@@ -13209,6 +13599,7 @@ struct NarrowInt64 {
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);
+    if (!detail::any_result_is(nodes, DType::Int64)) return {};
     const bool has_subgraphs = !graph.subgraphs().empty();  // their inputs would have to be tied to their callers'
     detail::Int64Families families(graph);
     bool is_lossy = has_subgraphs;
@@ -13262,11 +13653,7 @@ struct ReplaceDTypes {
     PassResult result;
     const Nodes nodes = all_nodes(graph);
     for (const auto& [from, to] : replacements) {
-      const auto has_it = [dtype = from](const Node* node) {
-        return std::any_of(node->types().begin(), node->types().end(),
-                           [&](const Type& type) { return type.dtype == dtype; });
-      };
-      if (std::any_of(nodes.begin(), nodes.end(), has_it)) result += {true, {note(from, to)}};
+      if (detail::any_result_is(nodes, from)) result += {true, {note(from, to)}};
     }
     if (result.changed)
       graph = detail::Retyper::apply(
@@ -13495,7 +13882,7 @@ inline ValueMap<SharedQuantization> wanted_quantizations(const Graph& graph,
 class TypeAssigner {
  public:
   using emits = Set<SameOps, Requantize>;
-  using FloatOps = std::map<std::string, Int>;  // op and reason, and how often
+  using FloatOps = std::map<std::string, Int, std::less<>>;  // op and reason, and how often
   using Quantizations = List<SharedQuantization>;
 
   TypeAssigner(const Graph& graph, const IntegerOptions& options, FloatOps& float_ops,
@@ -13514,22 +13901,21 @@ class TypeAssigner {
 
  private:
   Graph assigned(const Quantizations& of_inputs, bool keep_quantized_outputs = false) {
-    GraphCopier copier;
-    copier.input = [&](Graph& graph, Int i) {
+    const auto copy_input = [&](Graph& graph, Int i) {
       const Value input = old_->inputs()[i];
       return graph.add_input(old_->input_name(i),
                              {input.dtype(), input.shape(), i < of_inputs.length() ? of_inputs[i] : nullptr});
     };
-    copier.node = [&](Graph& graph, const Node& node, const Values& operands) {
+    const auto assign_node = [&](Graph& graph, const Node& node, const Values& operands) {
       return assign(node, operands, Builder<emits>(graph, node.source()));
     };
     const Int ends = old_->output_values().length() - old_->states().length();
-    copier.output = [&](Graph& graph, Int i, Value value) {
+    const auto copy_output = [&](Graph& graph, Int i, Value value) {
       if (keep_quantized_outputs && i < ends) return value;
       return converted(Builder<emits>(graph, value.node().source()), value,
                        i < of_outputs_.length() ? of_outputs_[i] : nullptr);
     };
-    return copier(*old_);
+    return copy_graph(*old_, {copy_input, assign_node, copy_output});
   }
 
   /// `x` in a quantization, or in float. Large weights are dequantized at run time, to keep the file small.
@@ -13749,7 +14135,8 @@ class Calibration {
                 [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
     ranges_ = std::move(by_worker[0]);
     for (const auto& [value, seen] : by_worker[1]) {
-      Range& range = ranges_.emplace(value, seen).first->second;
+      ranges_.insert(value, seen);
+      Range& range = ranges_[value];
       range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
     }
   }
@@ -13760,28 +14147,29 @@ class Calibration {
       return Builder<FakeQuantize>(copy, old.node().source())
           .make<FakeQuantize>({value, quantization_for(range(old), storage_)});
     };
-    GraphCopier copier;
-    copier.input = [&](Graph& copy, Int i) {
+    const auto mark_input = [&](Graph& copy, Int i) {
       return mark(copy, graph.inputs()[i], copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
     };
-    copier.node = [&](Graph& copy, const Node& node, const Values& operands) {
+    const auto mark_node = [&](Graph& copy, const Node& node, const Values& operands) {
       const std::any args = with_subgraphs(node, [&](const Graph& inner) { return marked(inner); });
       Values results = copy.add_like(node, operands, args).results();
       for (Int i = 0; i < results.length(); ++i) results[i] = mark(copy, node.result(i), results[i]);
       return results;
     };
-    return copier(graph);
+    return copy_graph(graph, {.input = mark_input, .node = mark_node});
   }
 
  private:
-  using Ranges = std::map<std::pair<const Node*, Int>, Range>;
+  using Ranges = Dictionary<const void*, Range>;
 
-  static std::pair<const Node*, Int> key(Value value) { return {&value.node(), value.index()}; }
+  /// Unlike its id, a value's type has an address that is its own among all subgraphs.
+  static const void* key(Value value) { return &value.type(); }
 
   static void observe(const Graph& graph, const Tensors& inputs, Ranges& ranges) {
     const Watcher watch = [&](Value value, const Tensor& tensor) {
       if (!is_float(value.dtype())) return;
-      Range& range = ranges.emplace(key(value), Range{0, 0}).first->second;
+      ranges.insert(key(value), {0, 0});
+      Range& range = ranges[key(value)];
       range = range_of(tensor, range);
       if (range.low > -1e30 && range.high < 1e30) return;
       fail({describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
@@ -13791,11 +14179,11 @@ class Calibration {
   }
 
   Range range(Value value) const {
-    const auto found = ranges_.find(key(value));
-    if (found == ranges_.end() && value.node().is<Input>()) return {0, 0};  // the op after it is the one to name
-    require(found != ranges_.end(),
+    const Range* found = ranges_.find(key(value));
+    if (found == nullptr && value.node().is<Input>()) return {0, 0};  // the op after it is the one to name
+    require(found != nullptr,
             {"no sample reaches the branch or loop that computes ", describe_value(value), "; add one that does"});
-    return found->second;
+    return *found;
   }
 
   static bool needs_mark(Value value) {
@@ -14134,7 +14522,7 @@ struct LowerToIntegerArithmetic {
   }
 
   static Value table(Builder<emits> b, Value x, const SharedQuantization& result,
-                     const std::function<Tensor(const Tensor&)>& function) {
+                     detail::Callback<Tensor(const Tensor&)> function) {
     const Quantization& q = *x.type().quantization;
     const bool wide = q.storage == DType::Int16;
     Ints stored = iota(wide ? 513 : 256);
@@ -14190,7 +14578,7 @@ struct QuantizeWeights {
   static List<Weight> weights_of(const Graph& graph) {
     constexpr Int worth_it = 1024;  // elements
     List<Weight> weights;
-    for (const Node* node : graph.nodes_of(detail::type_id<Constant>)) {
+    for (const Node* node : graph.nodes_of<Constant>()) {
       const LazyTensor* data = constant_data(node->result());
       if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
       if (const std::optional<Int> axis = channel_axis(node->result())) weights.push_back({node->result(), *axis});
@@ -14519,7 +14907,7 @@ Lowering stock_lowering(const LoweringOptions& options = {}) {
 }  // namespace lowering
 
 // ---- include/lowering/backends/tflite/encoders.hpp
-// Each op as a TFLite operator. A backend of this family derives from Encoders, and may add overloads of its own.
+// Each op as a TFLite operator. A backend of this family derives from Encoders<>, and may add overloads of its own.
 
 
 // ---- include/lowering/backends/tflite/writer.hpp
@@ -15072,7 +15460,7 @@ class Writer {
  private:
   /// Entry points share the variables that have the same name.
   struct Variables {
-    std::map<std::string, LazyTensor> initial;
+    lowering::detail::Dictionary<std::string, LazyTensor> initial;
     Int initializer = 0;  // its subgraph
   };
 
@@ -15168,7 +15556,8 @@ class Writer {
     Indices handles;
     for (const State& state : states) {
       const std::string& name = graph.input_name(state.input);
-      const LazyTensor& shared = variables.initial.emplace(name, state.initial).first->second;
+      variables.initial.insert(name, state.initial);
+      const LazyTensor& shared = variables.initial[name];
       const bool is_same = shared.dtype() == state.initial.dtype() && shared.shape() == state.initial.shape() &&
                            job_->blobs->add(shared) == job_->blobs->add(state.initial);
       require(is_same,
@@ -15259,11 +15648,6 @@ constexpr PlainOperator find_plain(lowering::detail::TypeId op) {
   return {};
 }
 
-inline void add_plain(const Node& node, PlainOperator plain, Writer& w) {
-  w.add(node, plain.code, w.tensors(node.operands()),
-        plain.options_tag != 0 ? wire::Union(plain.options_tag, NoOptions{}) : wire::Union());
-}
-
 inline Activation activation(Range bounds) {
   if (bounds == Range{}) return Activation::None;
   require(bounds.low == 0 && (bounds.high == 6 || bounds.high == infinity), {"only ReLU and ReLU6 can be fused"});
@@ -15274,36 +15658,17 @@ inline Padding padding(const Window& window, Value input) {
   return lowering::detail::is_unpadded(window, input) ? Padding::Valid : Padding::Same;
 }
 
-inline void add_pool(const Node& node, const NhwcPool2dArgs& pool, Code code, Writer& w) {
-  const Indices stride = wire::int32s(pool.stride), kernel = wire::int32s(pool.kernel_size);
-  w.add(node, code, {w.tensor(pool.input)},
-        Pool2dOptions{padding(pool.window(), pool.input), stride[1], stride[0], kernel[1], kernel[0],
-                      activation(pool.bounds)});
-}
-
-inline void add_reduction(const Node& node, const ReduceArgs& args, Code code, Writer& w) {
-  w.add(node, code, {w.tensor(args.self), w.integers(args.dim)}, ReducerOptions{args.keepdim});
-}
-
-inline void add_reshape(const Node& node, Writer& w) {
-  const Ints sizes = sizes_or(node.result().shape(), -1);
-  w.add(node, Code::Reshape, {w.tensor(node.operand(0)), w.integers(sizes)}, ReshapeOptions{wire::int32s(sizes)});
-}
-
-inline void add_cast(const Node& node, Writer& w) {
-  w.add(node, Code::Cast, {w.tensor(node.operand(0))},
-        CastOptions{tensor_type(node.operand(0).dtype()), tensor_type(node.result().dtype())});
-}
-
 }  // namespace detail
 
+/// It is a template so that only a program that writes this format compiles the writers of its tables.
+template <class Deferred = void>
 struct Encoders {
   using Writer = tflite::Writer;
 
   template <class Op>
     requires(detail::find_plain(lowering::detail::type_id<Op>).op != 0)
   static void encode(Match<Op> op, Writer& w) {
-    detail::add_plain(op.node(), detail::find_plain(op.node().op().id), w);
+    add_plain(op.node(), detail::find_plain(op.node().op().id), w);
   }
 
   // Elementwise
@@ -15334,7 +15699,7 @@ struct Encoders {
           LeakyReluOptions{static_cast<float>(relu->negative_slope)});
   }
 
-  static void encode(Match<Cast> conversion, Writer& w) { detail::add_cast(conversion.node(), w); }
+  static void encode(Match<Cast> conversion, Writer& w) { add_cast(conversion.node(), w); }
 
   static void encode(Match<Requantize> change, Writer& w) {
     w.add(change.node(), change->quantization ? Code::Quantize : Code::Dequantize, {w.tensor(change->self)});
@@ -15342,12 +15707,11 @@ struct Encoders {
 
   // Movement
 
-  static void encode(Match<Reshape> view, Writer& w) { detail::add_reshape(view.node(), w); }
+  static void encode(Match<Reshape> view, Writer& w) { add_reshape(view.node(), w); }
 
   static void encode(Match<Identity> copy, Writer& w) {
     const Ints sizes = sizes_or(copy->self.shape(), -1);
-    std::count(sizes.begin(), sizes.end(), -1) <= 1 ? detail::add_reshape(copy.node(), w)
-                                                    : detail::add_cast(copy.node(), w);
+    std::count(sizes.begin(), sizes.end(), -1) <= 1 ? add_reshape(copy.node(), w) : add_cast(copy.node(), w);
   }
 
   static void encode(Match<Permute> move, Writer& w) {
@@ -15419,11 +15783,11 @@ struct Encoders {
 
   // Reductions
 
-  static void encode(Match<Sum> op, Writer& w) { detail::add_reduction(op.node(), *op, Code::Sum, w); }
-  static void encode(Match<Prod> op, Writer& w) { detail::add_reduction(op.node(), *op, Code::ReduceProd, w); }
-  static void encode(Match<Amax> op, Writer& w) { detail::add_reduction(op.node(), *op, Code::ReduceMax, w); }
-  static void encode(Match<Amin> op, Writer& w) { detail::add_reduction(op.node(), *op, Code::ReduceMin, w); }
-  static void encode(Match<MeanDim> op, Writer& w) { detail::add_reduction(op.node(), *op, Code::Mean, w); }
+  static void encode(Match<Sum> op, Writer& w) { add_reduction(op.node(), *op, Code::Sum, w); }
+  static void encode(Match<Prod> op, Writer& w) { add_reduction(op.node(), *op, Code::ReduceProd, w); }
+  static void encode(Match<Amax> op, Writer& w) { add_reduction(op.node(), *op, Code::ReduceMax, w); }
+  static void encode(Match<Amin> op, Writer& w) { add_reduction(op.node(), *op, Code::ReduceMin, w); }
+  static void encode(Match<MeanDim> op, Writer& w) { add_reduction(op.node(), *op, Code::Mean, w); }
 
   static void encode(Match<ArgMax> search, Writer& w) {
     w.add(search.node(), Code::ArgMax, {w.tensor(search->self), w.integers({search->dim})},
@@ -15474,10 +15838,8 @@ struct Encoders {
           TransposeConvOptions{Padding::Valid, wire::int32(conv->stride[1]), wire::int32(conv->stride[0])});
   }
 
-  static void encode(Match<NhwcMaxPool2d> pool, Writer& w) { detail::add_pool(pool.node(), *pool, Code::MaxPool2d, w); }
-  static void encode(Match<NhwcAvgPool2d> pool, Writer& w) {
-    detail::add_pool(pool.node(), *pool, Code::AveragePool2d, w);
-  }
+  static void encode(Match<NhwcMaxPool2d> pool, Writer& w) { add_pool(pool.node(), *pool, Code::MaxPool2d, w); }
+  static void encode(Match<NhwcAvgPool2d> pool, Writer& w) { add_pool(pool.node(), *pool, Code::AveragePool2d, w); }
 
   static void encode(Match<NhwcResizeBilinear> resize, Writer& w) {
     w.add(resize.node(), Code::ResizeBilinear, {w.tensor(resize->input), w.integers(resize->output_size)},
@@ -15495,13 +15857,40 @@ struct Encoders {
     const WhileOptions parts{w.subgraph(*loop->cond_graph), w.subgraph(*loop->body_graph)};
     w.add(loop.node(), Code::While, w.tensors(loop->carried), parts);
   }
+
+ private:
+  static void add_plain(const Node& node, detail::PlainOperator plain, Writer& w) {
+    w.add(node, plain.code, w.tensors(node.operands()),
+          plain.options_tag != 0 ? wire::Union(plain.options_tag, NoOptions{}) : wire::Union());
+  }
+
+  static void add_pool(const Node& node, const NhwcPool2dArgs& pool, Code code, Writer& w) {
+    const Indices stride = wire::int32s(pool.stride), kernel = wire::int32s(pool.kernel_size);
+    w.add(node, code, {w.tensor(pool.input)},
+          Pool2dOptions{detail::padding(pool.window(), pool.input), stride[1], stride[0], kernel[1], kernel[0],
+                        detail::activation(pool.bounds)});
+  }
+
+  static void add_reduction(const Node& node, const ReduceArgs& args, Code code, Writer& w) {
+    w.add(node, code, {w.tensor(args.self), w.integers(args.dim)}, ReducerOptions{args.keepdim});
+  }
+
+  static void add_reshape(const Node& node, Writer& w) {
+    const Ints sizes = sizes_or(node.result().shape(), -1);
+    w.add(node, Code::Reshape, {w.tensor(node.operand(0)), w.integers(sizes)}, ReshapeOptions{wire::int32s(sizes)});
+  }
+
+  static void add_cast(const Node& node, Writer& w) {
+    w.add(node, Code::Cast, {w.tensor(node.operand(0))},
+          CastOptions{tensor_type(node.operand(0).dtype()), tensor_type(node.result().dtype())});
+  }
 };
 
 }  // namespace lowering::tflite
 
 namespace lowering {
 
-struct TfLite : tflite::Encoders {
+struct TfLite : tflite::Encoders<> {
   using accepts =
       Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
           LogicalNot, Where, Neg, Abs, Exp, Log, Sqrt, Rsqrt, Sin, Cos, Tanh, Sigmoid, Floor, Ceil, Round, HardSwish,
@@ -15576,8 +15965,6 @@ struct Circle : TfLite {
 
 // ---- include/lowering/backends/tosa/writer.hpp
 // Builds the tables of a TOSA model. Edges are names, and a constant is an operator.
-
-#include <set>
 
 
 // ---- include/lowering/backends/tosa/schema.hpp
@@ -15916,8 +16303,8 @@ class Writer {
   Model* model_;
   Block block_;
   ValueMap<std::string> names_;
-  std::map<Ints, std::string> constants_, numbers_, shapes_;
-  std::set<std::string> end_names_;
+  lowering::detail::Dictionary<Ints, std::string> constants_, numbers_, shapes_;
+  lowering::detail::Dictionary<std::string> end_names_;
 };
 
 }  // namespace lowering::tosa
@@ -16010,22 +16397,10 @@ inline void require_level(const Window& window) {
   }
 }
 
-inline void add_convolution(const Node& node, const NhwcConv2dArgs& conv, Code code, std::string weight, Writer& w) {
-  require_unfused(conv.bounds);
-  require_level(conv.window());
-  w.add(node, code,
-        {w.tensor(conv.input), std::move(weight), w.tensor(conv.bias.value()), zero_of(conv.input, w),
-         zero_of(conv.weight, w)},
-        ConvAttribute{wire::int32s(conv.padding), wire::int32s(conv.stride), wire::int32s(conv.dilation), false,
-                      accumulator_of(node)});
-}
-
-inline void add_along_axis(const Node& node, Code code, Int axis, Writer& w, NanMode nan_mode = {}) {
-  w.add(node, code, w.tensors(node.operands()), AxisAttribute{wire::int32(axis), nan_mode});
-}
-
 }  // namespace detail
 
+/// It is a template so that only a program that writes this format compiles the writers of its tables.
+template <class Deferred = void>
 struct Encoders {
   using Writer = tosa::Writer;
 
@@ -16095,8 +16470,8 @@ struct Encoders {
   static void encode(Match<Permute> move, Writer& w) {
     w.add(move.node(), Code::Transpose, {w.tensor(move->self)}, TransposeAttribute{wire::int32s(move->dims)});
   }
-  static void encode(Match<Cat> whole, Writer& w) { detail::add_along_axis(whole.node(), Code::Concat, whole->dim, w); }
-  static void encode(Match<Flip> flip, Writer& w) { detail::add_along_axis(flip.node(), Code::Reverse, flip->dim, w); }
+  static void encode(Match<Cat> whole, Writer& w) { add_along_axis(whole.node(), Code::Concat, whole->dim, w); }
+  static void encode(Match<Flip> flip, Writer& w) { add_along_axis(flip.node(), Code::Reverse, flip->dim, w); }
 
   static void encode(Match<Slice> cut, Writer& w) {
     w.add(cut.node(), Code::Slice, {w.tensor(cut->self), w.shape(fixed(cut->starts)), w.shape(fixed(cut->sizes))});
@@ -16116,18 +16491,16 @@ struct Encoders {
 
   // Reductions
 
-  static void encode(Match<Sum> op, Writer& w) { detail::add_along_axis(op.node(), Code::ReduceSum, op->dim[0], w); }
-  static void encode(Match<Prod> op, Writer& w) {
-    detail::add_along_axis(op.node(), Code::ReduceProduct, op->dim[0], w);
-  }
+  static void encode(Match<Sum> op, Writer& w) { add_along_axis(op.node(), Code::ReduceSum, op->dim[0], w); }
+  static void encode(Match<Prod> op, Writer& w) { add_along_axis(op.node(), Code::ReduceProduct, op->dim[0], w); }
   static void encode(Match<Amax> op, Writer& w) {
-    detail::add_along_axis(op.node(), Code::ReduceMax, op->dim[0], w, NanMode::Propagate);
+    add_along_axis(op.node(), Code::ReduceMax, op->dim[0], w, NanMode::Propagate);
   }
   static void encode(Match<Amin> op, Writer& w) {
-    detail::add_along_axis(op.node(), Code::ReduceMin, op->dim[0], w, NanMode::Propagate);
+    add_along_axis(op.node(), Code::ReduceMin, op->dim[0], w, NanMode::Propagate);
   }
   static void encode(Match<ArgMax> op, Writer& w) {
-    detail::add_along_axis(op.node(), Code::ArgMax, op->dim, w, NanMode::Propagate);
+    add_along_axis(op.node(), Code::ArgMax, op->dim, w, NanMode::Propagate);
   }
 
   // Layers
@@ -16139,15 +16512,15 @@ struct Encoders {
   }
 
   static void encode(Match<NhwcConv2d> conv, Writer& w) {
-    detail::add_convolution(conv.node(), *conv, Code::Conv2d, w.tensor(conv->weight), w);
+    add_convolution(conv.node(), *conv, Code::Conv2d, w.tensor(conv->weight), w);
   }
 
   /// TOSA calls the same bytes [H, W, C, M].
   static void encode(Match<NhwcDepthwiseConv2d> conv, Writer& w) {
     const Ints shape = fixed(conv->weight.shape());
     const Int channels = conv->input.size(3).fixed();
-    detail::add_convolution(conv.node(), *conv, Code::DepthwiseConv2d,
-                            w.viewed(conv->weight, {shape[1], shape[2], channels, shape[3] / channels}), w);
+    add_convolution(conv.node(), *conv, Code::DepthwiseConv2d,
+                    w.viewed(conv->weight, {shape[1], shape[2], channels, shape[3] / channels}), w);
   }
 
   static void encode(Match<NhwcTransposeConv2d> conv, Writer& w) {
@@ -16185,13 +16558,28 @@ struct Encoders {
     const RegionsAttribute parts{w.region(*loop->cond_graph), w.region(*loop->body_graph)};
     w.add(loop.node(), Code::WhileLoop, w.tensors(loop->carried), parts);
   }
+
+ private:
+  static void add_convolution(const Node& node, const NhwcConv2dArgs& conv, Code code, std::string weight, Writer& w) {
+    detail::require_unfused(conv.bounds);
+    detail::require_level(conv.window());
+    w.add(node, code,
+          {w.tensor(conv.input), std::move(weight), w.tensor(conv.bias.value()), detail::zero_of(conv.input, w),
+           detail::zero_of(conv.weight, w)},
+          ConvAttribute{wire::int32s(conv.padding), wire::int32s(conv.stride), wire::int32s(conv.dilation), false,
+                        detail::accumulator_of(node)});
+  }
+
+  static void add_along_axis(const Node& node, Code code, Int axis, Writer& w, NanMode nan_mode = {}) {
+    w.add(node, code, w.tensors(node.operands()), AxisAttribute{wire::int32(axis), nan_mode});
+  }
 };
 
 }  // namespace lowering::tosa
 
 namespace lowering {
 
-struct Tosa : tosa::Encoders {
+struct Tosa : tosa::Encoders<> {
   using accepts =
       Set<Add, Sub, Mul, TruncDiv, PowOfPositive, Maximum, Minimum, Equal, Greater, GreaterEqual, LogicalAnd, LogicalOr,
           LogicalNot, Where, Neg, Abs, Exp, Log, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil, Clamp,
@@ -16385,7 +16773,6 @@ List<Target> stock_targets() {
 // From archives to a file, for any target and any registry. convert.hpp adds the stock ones.
 
 #include <chrono>
-#include <deque>
 #include <map>
 
 
@@ -16399,7 +16786,6 @@ List<Target> stock_targets() {
 // Reads the directory of a zip archive, zip64 included. A stored entry is a window on the archive: nothing is copied.
 
 #include <string>
-#include <unordered_map>
 
 
 // ---- include/lowering/pt2/inflater.hpp
@@ -16423,7 +16809,7 @@ struct Deflated {
 #ifdef LOWERING_WITH_ZLIB
 
 /// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
-inline void inflate_entry(const Deflated& entry, const std::function<void(ByteSpan)>& take) {
+inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
   constexpr Int block = 1 << 18;
   z_stream stream{};
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
@@ -16455,7 +16841,7 @@ inline void inflate_entry(const Deflated& entry, const std::function<void(ByteSp
 
 #else
 
-inline void inflate_entry(const Deflated& entry, const std::function<void(ByteSpan)>& /*take*/) {
+inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> /*take*/) {
   fail({entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
 }
 
@@ -16546,9 +16932,8 @@ class Zip {
 
   /// Each entry is opened once, so that views of it share their storage.
   SharedStorage open(const std::string& name, Int most_bytes = INT64_MAX) {
-    const auto found = entries_.find(name);
-    require(found != entries_.end(), {"the archive has no entry ", name});
-    Entry& entry = found->second;
+    require(has(name), {"the archive has no entry ", name});
+    Entry& entry = entries_[name];
     require(std::max(entry.size, entry.packed_size) <= most_bytes,
             {name, " is past the limit of ", most_bytes, " bytes"});
     if (entry.opened) return entry.opened;
@@ -16613,7 +16998,7 @@ class Zip {
     std::replace(name.begin(), name.end(), '\\', '/');  // as some Windows tools write it
     read_wide_fields(ByteCursor(cursor.take(extra_length), "a zip entry"), entry);
     cursor.take(comment_length);
-    if (entries_.emplace(name, entry).second) names_.push_back(name);
+    if (entries_.insert(name, entry)) names_.push_back(std::move(name));
   }
 
   static void read_wide_fields(ByteCursor extra, Entry& entry) {
@@ -16628,7 +17013,7 @@ class Zip {
 
   SharedStorage file_;
   std::shared_ptr<Inflater> inflate_;
-  std::unordered_map<std::string, Entry> entries_;
+  Dictionary<std::string, Entry> entries_;
   List<std::string> names_;
 };
 
@@ -16719,14 +17104,11 @@ inline List<NamedTensor> read_npz(const std::filesystem::path& path) {
 // ---- include/lowering/pt2/program_importer.hpp
 // Imports a whole program: its signature says which inputs are weights, and which tensors are state.
 
-#include <set>
-
 
 // ---- include/lowering/pt2/archive.hpp
 // A .pt2 archive: finds the program and its weights, wherever the PyTorch that saved it put them.
 
 #include <deque>
-#include <unordered_map>
 
 
 // ---- include/lowering/pt2/foreign_files.hpp
@@ -16785,31 +17167,30 @@ inline void require_zip(const Storage& file) {
 // needs. It builds plain data, and never calls anything.
 
 #include <deque>
-#include <functional>
-#include <map>
 #include <string>
 
 
 namespace lowering::detail {
 
-using NamedTensors = std::map<std::string, LazyTensor, std::less<>>;
+using NamedTensors = Dictionary<std::string, LazyTensor>;
 
 class Unpickler {
  public:
-  using OpenStorage = std::function<SharedStorage(const std::string& key)>;
+  using OpenStorage = Callback<SharedStorage(const std::string& key)>;
 
-  Unpickler(ByteSpan program, OpenStorage open) : cursor_(program, "a pickle"), open_(std::move(open)) {}
+  Unpickler(ByteSpan program, OpenStorage open) : cursor_(program, "a pickle"), open_(open) {}
 
   /// The tensors of the pickled dictionary, or the one pickled tensor under an empty name.
   NamedTensors read() {
     for (char code = next_code(); code != '.'; code = next_code()) step(code);
     const Object& result = pop();
-    if (result.kind == Kind::Tensor) return {{"", *result.tensor}};
-    require(result.kind == Kind::Dictionary, {"the pickled weights are not a dictionary"});
+    require(result.kind == Kind::Tensor || result.kind == Kind::Dictionary,
+            {"the pickled weights are not a dictionary"});
     NamedTensors tensors;
+    if (result.kind == Kind::Tensor) tensors.insert("", *result.tensor);
     for (Int i = 0; i + 1 < result.items.length(); i += 2) {
       if (result.items[i + 1]->kind == Kind::Tensor)
-        tensors.emplace(result.items[i]->text, *result.items[i + 1]->tensor);
+        tensors.insert(result.items[i]->text, *result.items[i + 1]->tensor);
     }
     return tensors;
   }
@@ -16856,7 +17237,7 @@ class Unpickler {
       case 'u': return extend(pop_to_mark());
       case 'q': return remember(cursor_.number(1));
       case 'r': return remember(cursor_.number(4));
-      case '\x94': return remember(std::ssize(memo_));
+      case '\x94': return remember(memo_.length());
       case 'h': return recall(cursor_.number(1));
       case 'j': return recall(cursor_.number(4));
       case 'b': pop(); return;  // attributes, such as a state dict's _metadata
@@ -16975,7 +17356,7 @@ class Unpickler {
   std::deque<Object> objects_;
   List<Object*> stack_;
   Ints marks_;
-  std::map<Int, Object*> memo_;
+  Dictionary<Int, Object*> memo_;
 };
 
 /// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.
@@ -17096,7 +17477,39 @@ inline List<Json> Json::items() const {
   return all;
 }
 
-/// Parses without recursion, so no depth of nesting can overflow the stack.
+/// Stops the parser before it can overflow the stack. The parser without recursion is a fifth slower.
+class ShallowDocument : public rapidjson::Document {
+ public:
+  /// `text` is changed, and must outlive this.
+  rapidjson::ParseResult parse(char* text) {
+    constexpr unsigned flags =
+        rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
+    rapidjson::InsituStringStream stream(text);
+    rapidjson::ParseResult result;
+    auto read = [&](rapidjson::Document& /*this*/) {
+      result = rapidjson::Reader().Parse<flags>(stream, *this);
+      return !result.IsError();
+    };
+    Populate(read);
+    return result;
+  }
+
+  bool is_too_deep() const { return depth_ > limits::json_nesting; }
+
+  // NOLINTBEGIN(readability-identifier-naming): the parser calls these
+  bool StartObject() { return descend() && GenericDocument::StartObject(); }
+  bool StartArray() { return descend() && GenericDocument::StartArray(); }
+  bool EndObject(rapidjson::SizeType count) { return ascend() && GenericDocument::EndObject(count); }
+  bool EndArray(rapidjson::SizeType count) { return ascend() && GenericDocument::EndArray(count); }
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  bool descend() { return ++depth_ <= limits::json_nesting; }
+  bool ascend() { return --depth_ >= 0; }
+
+  lowering::Int depth_ = 0;  // the base has a function called Int
+};
+
 class JsonDocument {
  public:
   JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
@@ -17104,12 +17517,10 @@ class JsonDocument {
     std::byte* text = text_.reserve(source.size() + padding);
     source.read(0, source.size(), text);
     std::fill_n(text + source.size(), padding, std::byte{0});
-    constexpr unsigned flags =
-        rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
-    if (document_.ParseInsitu<flags>(reinterpret_cast<char*>(text)).HasParseError()) {
-      fail({name_, " is not valid JSON at byte ", document_.GetErrorOffset(), ": ",
-            rapidjson::GetParseError_En(document_.GetParseError())});
-    }
+    const rapidjson::ParseResult result = document_.parse(reinterpret_cast<char*>(text));
+    require(!document_.is_too_deep(), {name_, " is nested past the limit of ", limits::json_nesting});
+    require(!result.IsError(),
+            {name_, " is not valid JSON at byte ", result.Offset(), ": ", rapidjson::GetParseError_En(result.Code())});
   }
 
   Json root() const { return {document_, name_}; }
@@ -17117,7 +17528,7 @@ class JsonDocument {
  private:
   std::string name_;
   Scratch text_;
-  rapidjson::Document document_;
+  ShallowDocument document_;
 };
 
 }  // namespace lowering::detail
@@ -17233,17 +17644,24 @@ class Archive {
   Json program() const { return documents_.front().root(); }
 
   LazyTensor weight(std::string_view name) {
-    if (const auto found = pickled_.find(name); found != pickled_.end()) return found->second;
-    const auto found = described_.find(name);
-    require(found != described_.end(), {"the archive has no data for the weight ", name});
+    if (const LazyTensor* pickled = pickled_.find(name)) return *pickled;
+    const Described* described = described_.find(name);
+    require(described != nullptr, {"the archive has no data for the weight ", name});
     try {
-      return open_weight(found->second.first, found->second.second);
+      return open_weight(described->kind, described->entry);
     } catch (const Error& error) {
       fail({"the weight ", name, ": ", error.what()});
     }
   }
 
  private:
+  struct Described {
+    std::string_view kind;
+    Json entry;
+  };
+
+  std::string folder_of(std::string_view kind) const { return text({root_, "data/", kind, "/"}); }
+
   void locate_program() {
     List<std::string> programs;
     for (const std::string& name : zip_.names()) {
@@ -17272,23 +17690,24 @@ class Archive {
     return documents_.emplace_back(*zip_.open(name, limits::json_bytes), name).root();
   }
 
-  void index_weights(const std::string& kind, const std::string& oldest_name) {
-    const std::string folder = root_ + "data/" + kind + "/";
-    if (const std::string config = folder + model_ + "_" + kind + "_config.json"; zip_.has(config)) {
+  void index_weights(std::string_view kind, const std::string& oldest_name) {
+    const std::string stem = folder_of(kind) + model_;
+    if (const std::string config = text({stem, "_", kind, "_config.json"}); zip_.has(config)) {
       const Json entries = read_document(config)["config"];
-      for (const Json& entry : entries.members()) described_.emplace(entry.name(), std::pair(folder, entry));
+      for (const Json& entry : entries.members()) described_.insert(entry.name(), {kind, entry});
     }
-    for (const std::string& saved : {folder + model_ + ".pt", root_ + oldest_name}) {
-      if (zip_.has(saved) && zip_.open(saved)->size() > 0) pickled_.merge(read_saved_tensors(zip_, saved));
+    for (const std::string& saved : {stem + ".pt", root_ + oldest_name}) {
+      if (!zip_.has(saved) || zip_.open(saved)->size() == 0) continue;
+      for (const auto& [name, tensor] : read_saved_tensors(zip_, saved)) pickled_.insert(name, tensor);
     }
   }
 
-  LazyTensor open_weight(const std::string& folder, const Json& entry) {
-    const std::string path = folder + std::string(entry["path_name"].string());
+  LazyTensor open_weight(std::string_view kind, const Json& entry) {
+    const std::string path = folder_of(kind) + std::string(entry["path_name"].string());
     if (entry["use_pickle"].boolean()) {
       const NamedTensors saved = read_saved_tensors(zip_, path);
-      require(saved.size() == 1, {"it is not a plain tensor"});
-      return saved.begin()->second;
+      require(saved.length() == 1, {"it is not a plain tensor"});
+      return saved.begin()->item;
     }
     const Json meta = entry["tensor_meta"];
     return {zip_.open(path), dtype_of(meta), hints_of(meta["sizes"]), hints_of(meta["strides"]),
@@ -17297,8 +17716,8 @@ class Archive {
 
   Zip zip_;
   std::string root_, model_;
-  std::deque<JsonDocument> documents_;                                            // the program first
-  std::unordered_map<std::string_view, std::pair<std::string, Json>> described_;  // folder and entry
+  std::deque<JsonDocument> documents_;  // the program first
+  Dictionary<std::string_view, Described> described_;
   NamedTensors pickled_;
 };
 
@@ -17314,8 +17733,6 @@ class Archive {
 
 // ---- include/lowering/pt2/scope.hpp
 // The names of one graph of the archive, and what each stands for.
-
-#include <unordered_map>
 
 
 // ---- include/lowering/pt2/aliases.hpp
@@ -17429,7 +17846,6 @@ class Aliases {
 
 #include <cctype>
 #include <charconv>
-#include <functional>
 #include <string_view>
 
 
@@ -17437,7 +17853,7 @@ namespace lowering::detail {
 
 class SizeParser {
  public:
-  using Lookup = std::function<Size(const std::string& symbol)>;
+  using Lookup = Callback<Size(const std::string& symbol)>;
 
   static Size parse(std::string_view expression, const Lookup& lookup) {
     require(std::ssize(expression) <= limits::size_text,
@@ -17548,12 +17964,12 @@ class Symbols {
     const Json value = recorded.choice();
     if (value.name() == "as_int") return value.integer();
     const std::string_view expression = value["expr_str"].string();
-    if (const auto found = parsed_.find(expression); found != parsed_.end()) return found->second;
+    if (const Size* found = parsed_.find(expression)) return *found;
     const auto lookup = [&](const std::string& name) {
       require(known_.contains(name), {"a size (", name,
                                       ") depends on the values in a tensor, and only sizes that follow from the "
                                       "inputs' shapes can be converted; use a mask or a fixed upper bound instead"});
-      return known_.at(name);
+      return known_[name];
     };
     return parsed_[expression] = SizeParser::parse(expression, lookup);
   }
@@ -17569,7 +17985,7 @@ class Symbols {
     const Json value = recorded.choice();
     if (value.name() == "as_int") return;
     const auto lookup = [&](const std::string& name) {
-      return known_.contains(name) ? known_.at(name) : Size::symbol(name, 2);
+      return known_.contains(name) ? known_[name] : Size::symbol(name, 2);
     };
     Bindings solved;
     bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : hint_of(recorded),
@@ -17579,7 +17995,7 @@ class Symbols {
       const bool inside = range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high;
       require(inside, {place, ": the program was exported for ", name, " from ", range.low, " to ", range.high,
                        ", which excludes ", number});
-      known_.emplace(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
+      known_.insert(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
     }
   }
 
@@ -17595,8 +18011,7 @@ class Symbols {
   }
 
   Json constraints_;
-  std::map<std::string, Size> known_;
-  std::map<std::string_view, Size> parsed_;
+  Dictionary<std::string, Size> known_, parsed_;  // by name, and by expression
 };
 
 }  // namespace detail
@@ -17613,8 +18028,8 @@ class Scope {
   Scope(const Json& graph, Symbols& symbols, Aliases& aliases) : symbols_(&symbols), aliases_(&aliases) {
     for (const char* table : {"tensor_values", "sym_int_values"}) {
       const List<Json> records = graph[table].members();
-      entries_.reserve(entries_.size() + records.size());
-      for (const Json& record : records) entries_.emplace(record.name(), Entry{record});
+      entries_.reserve(entries_.length() + records.length());
+      for (const Json& record : records) entries_.insert(record.name(), {record});
     }
   }
 
@@ -17622,20 +18037,19 @@ class Scope {
 
   /// What the archive recorded of a tensor or a size.
   Json record(std::string_view name) const {
-    const auto found = entries_.find(name);
-    if (found == entries_.end() || !found->second.record)
-      fail({"the archive is malformed: nothing describes '", name, "'"});
-    return *found->second.record;
+    const Entry* found = entries_.find(name);
+    if (found == nullptr || !found->record) fail({"the archive is malformed: nothing describes '", name, "'"});
+    return *found->record;
   }
   Type recorded_type(std::string_view name) const { return symbols_->type(record(name)); }
 
   void define(std::string_view name, Slot* slot) { entries_[name].slot = slot; }
 
   Slot* slot(std::string_view name) const {
-    const auto found = entries_.find(name);
-    require(found != entries_.end() && found->second.slot != nullptr,
+    const Entry* found = entries_.find(name);
+    require(found != nullptr && found->slot != nullptr,
             {"the archive is malformed: '", name, "' is used before it is defined"});
-    return found->second.slot;
+    return found->slot;
   }
 
   Value read(Slot* slot) const {
@@ -17658,7 +18072,7 @@ class Scope {
 
   Symbols* symbols_;
   Aliases* aliases_;
-  std::unordered_map<std::string_view, Entry> entries_;
+  Dictionary<std::string_view, Entry> entries_;
 };
 
 /// The names of the tensors in an argument, which may be one, a list, or something else.
@@ -17795,7 +18209,7 @@ inline void read_arguments(const Json& node, const Fields& fields, const Scope& 
     const std::string_view name = input["name"].string();
     const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
     require(field != fields.end(), {"its argument '", name, "' is not supported"});
-    std::visit(ArgumentReader(scope, b, input["arg"], name), field->pointer);
+    field->pointer.visit(ArgumentReader(scope, b, input["arg"], name));
   }
   require_operands(fields);
 }
@@ -17805,9 +18219,7 @@ inline void read_arguments(const Json& node, const Fields& fields, const Scope& 
 // ---- include/lowering/pt2/registry.hpp
 // How each PyTorch operator is spelled in our ops.
 
-#include <functional>
 #include <string>
-#include <unordered_map>
 
 
 namespace lowering {
@@ -17821,18 +18233,19 @@ struct Placement {
 /// The builder that a spelling gets. It also knows what the archive recorded of the results.
 class Speller : public AnyBuilder {
  public:
-  using ReadArguments = std::function<void(const Fields&)>;
+  using ReadArguments = detail::Callback<void(const Fields&)>;
 
-  Speller(AnyBuilder builder, Types recorded, ReadArguments read, std::function<Placement()> placement)
-      : AnyBuilder(builder), recorded_(std::move(recorded)), read_(std::move(read)), placement_(std::move(placement)) {}
+  /// It refers to its arguments, which must outlive it.
+  Speller(AnyBuilder builder, const Types& recorded, ReadArguments read, detail::Callback<Placement()> placement)
+      : AnyBuilder(builder), recorded_(&recorded), read_(read), placement_(placement) {}
 
   /// Of the first operand.
   Placement placement() const { return placement_(); }
 
   /// For what the arguments do not settle, such as the default dtype. The importer compares all results with these.
   const Type& recorded(Int result = 0) const {
-    require(result < recorded_.length(), {"the archive records no result ", result});
-    return recorded_[result];
+    require(result < recorded_->length(), {"the archive records no result ", result});
+    return (*recorded_)[result];
   }
 
   template <class Args>
@@ -17843,9 +18256,9 @@ class Speller : public AnyBuilder {
   }
 
  private:
-  Types recorded_;
+  const Types* recorded_;
   ReadArguments read_;
-  std::function<Placement()> placement_;
+  detail::Callback<Placement()> placement_;
 };
 
 /// Whether a result shares memory with the first operand, which matters once either is written to.
@@ -17862,7 +18275,7 @@ namespace detail {
 using ErasedSpelling = void (*)();
 
 template <class Args, class Result>
-Values call_spelling(ErasedSpelling spell, const Speller& b) {
+[[gnu::cold]] Values call_spelling(ErasedSpelling spell, const Speller& b) {
   return Values{reinterpret_cast<Result (*)(const Args&, const Speller&)>(spell)(b.arguments<Args>(), b)};
 }
 
@@ -17887,6 +18300,7 @@ struct Spelling {
 
 class Registry {
  public:
+  Registry() { spellings_.reserve(1024); }  // about what the stock has
   /// `names` lists operators, such as "abs max.dim mylib::swish". A name without an overload stands for all of its
   /// overloads. In-place and `_copy` variants follow by themselves.
   template <class Args, class Result>
@@ -17901,6 +18315,12 @@ class Registry {
     add(names, +spell, aliasing);
   }
 
+  /// Operators whose results share memory with their first operand.
+  template <class Spell>
+  void add_view(std::string_view names, Spell spell) {
+    add(names, spell, Aliasing::Always);
+  }
+
   /// An operator that is one node, whose Args has the operator's argument names.
   template <class Op>
   void add(std::string_view names) {
@@ -17908,14 +18328,11 @@ class Registry {
   }
 
   /// Operators that cannot be converted, with what to tell the user.
-  void refuse(std::string_view names, const std::string& reason) {
-    for (std::string& name : split(names)) spellings_[std::move(name)] = {.refusal = reason};
-  }
+  void refuse(std::string_view names, const std::string& reason) { insert(names, {.refusal = reason}); }
 
   const detail::Spelling* find(const std::string& op, const std::string& overload) const {
-    auto found = spellings_.find(op + "." + overload);
-    if (found == spellings_.end()) found = spellings_.find(op);
-    return found != spellings_.end() ? &found->second : nullptr;
+    const detail::Spelling* exact = spellings_.find(op + "." + overload);
+    return exact != nullptr ? exact : spellings_.find(op);
   }
 
   /// Of the operators that it spells, sorted.
@@ -17930,24 +18347,23 @@ class Registry {
 
  private:
   /// A name without a namespace is ATen's.
-  static List<std::string> split(std::string_view names) {
-    List<std::string> each;
+  void insert(std::string_view names, const detail::Spelling& spelling) {
     for (std::size_t start = 0; start < names.size();) {
       const std::size_t end = std::min(names.find(' ', start), names.size());
       std::string name(names.substr(start, end - start));
       const std::size_t colons = name.find("::");
-      each.push_back(colons == std::string::npos ? "aten." + name : name.replace(colons, 2, "."));
+      spellings_[colons == std::string::npos ? name.insert(0, "aten.") : name.replace(colons, 2, ".")] = spelling;
       start = end + 1;
     }
-    return each;
   }
 
-  void insert(std::string_view names, decltype(detail::Spelling::call) call, detail::ErasedSpelling spell,
-              Aliasing aliasing) {
-    for (std::string& name : split(names)) spellings_[std::move(name)] = {call, spell, aliasing};
+  /// Out of line, or each of the several hundred calls would compile the making and unmaking of a Spelling.
+  [[gnu::noinline]] void insert(std::string_view names, decltype(detail::Spelling::call) call,
+                                detail::ErasedSpelling spell, Aliasing aliasing) {
+    insert(names, {call, spell, aliasing});
   }
 
-  std::unordered_map<std::string, detail::Spelling> spellings_;
+  detail::Dictionary<std::string, detail::Spelling> spellings_;
 };
 
 }  // namespace lowering
@@ -18267,7 +18683,7 @@ struct Imported {
 
 class ProgramImporter {
  public:
-  using Names = std::set<std::string_view>;
+  using Names = List<std::string_view>;
 
   /// `state` names the buffers that are known to be updated.
   ProgramImporter(Archive& archive, const Registry& registry, Names state)
@@ -18276,7 +18692,9 @@ class ProgramImporter {
         shared_{&registry, Symbols(archive.program()["range_constraints"])},
         aliases_(graph_),
         importer_(module_["graph"], graph_, aliases_, shared_),
-        state_(std::move(state)) {}
+        state_(std::move(state)) {
+    for (const std::string_view name : state_) is_state_.insert(name);
+  }
 
   /// Returns the buffers that turned out to be updated. If one was taken for a constant, the result must not be used.
   Names run(const List<FixedDim>& dims) {
@@ -18290,7 +18708,7 @@ class ProgramImporter {
 
     Names updated;
     for (const Port& weight : weights_) {
-      if (weight.is_updated()) updated.insert(weight.key);
+      if (weight.is_updated()) updated.push_back(weight.key);
     }
     if (updated != state_) return updated;
     try {
@@ -18370,8 +18788,8 @@ class ProgramImporter {
     const Type type{data.dtype(), to_shape(data.shape())};
     const Type recorded = scope().recorded_type(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
-    define(weight, state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
-                                               : AnyBuilder(graph_).constant(data));
+    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
+                                                  : AnyBuilder(graph_).constant(data));
   }
 
   void mark_updated(List<Port>& ports, std::string_view key, const Json& spec) {
@@ -18401,7 +18819,7 @@ class ProgramImporter {
 
   void add_output(Value value, const std::string& wanted) {
     std::string name = wanted;
-    for (Int copy = 1; !output_names_.insert(name).second; ++copy) name = text({wanted, "_", copy});
+    for (Int copy = 1; !output_names_.insert(name); ++copy) name = text({wanted, "_", copy});
     graph_.add_output(value, name);
   }
 
@@ -18419,7 +18837,7 @@ class ProgramImporter {
     Int input = inputs_.length();
     for (const Port& weight : weights_) {
       if (!weight.is_updated()) continue;
-      graph_.add_state({input, std::ssize(output_names_), archive_->weight(weight.key)});
+      graph_.add_state({input, output_names_.length(), archive_->weight(weight.key)});
       add_update(weight, graph_.inputs()[input++]);
     }
     require(!output_names_.empty(), {"the program returns no tensor"});
@@ -18432,8 +18850,9 @@ class ProgramImporter {
   Aliases aliases_;
   GraphImporter importer_;
   Names state_;
+  Dictionary<std::string_view> is_state_;
   List<Port> inputs_, weights_;
-  std::set<std::string> output_names_;
+  Dictionary<std::string> output_names_;
   Int repeated_ = 0;
 };
 
@@ -18455,15 +18874,12 @@ inline Imported import_program(const SharedStorage& file, const Registry& regist
 // ---- include/lowering/verified_lowering.hpp
 // Lowers a graph, and compares it before and after on the interpreter.
 
-#include <map>
-
 
 // ---- include/lowering/pipeline/observers.hpp
 // Observers that show what each pass did, and find the one that broke a value.
 
 #include <chrono>
 #include <ostream>
-#include <set>
 
 
 // ---- include/lowering/eval/compare.hpp
@@ -18592,7 +19008,8 @@ class Tracer : public Observer {
   }
 
   void print_missing(const List<std::string>& lines, const List<std::string>& from, char sign) const {
-    const std::set<std::string_view> present(from.begin(), from.end());
+    detail::Dictionary<std::string_view> present;
+    for (const std::string& line : from) present.insert(line);
     for (const std::string& line : lines) {
       if (!present.contains(line)) *out_ << sign << line;
     }
@@ -18653,11 +19070,14 @@ class RoundingLosses {
   }
 
   List<std::string> worst(Int count) const {
-    List<std::pair<std::string, double>> layers(by_layer_.begin(), by_layer_.end());
-    std::stable_sort(layers.begin(), layers.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+    List<Losses::Entry> left(by_layer_.begin(), by_layer_.end());
     List<std::string> lines;
-    for (const auto& [layer, loss] : layers.first(std::min(count, layers.length())))
-      lines.push_back(text({"rounding costs ", percent(loss), "% in ", layer}));
+    while (lines.length() < count && !left.empty()) {
+      const auto* most =
+          std::max_element(left.begin(), left.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
+      lines.push_back(text({"rounding costs ", percent(most->item), "% in ", most->key}));
+      left = left.dropping(most - left.begin());
+    }
     return lines;
   }
 
@@ -18667,7 +19087,8 @@ class RoundingLosses {
     return value.use_count() == 1 && !value.node().users().empty() && value.node().users()[0]->is<Clamp>();
   }
 
-  std::map<std::string, double> by_layer_;
+  using Losses = Dictionary<std::string, double>;
+  Losses by_layer_;
 };
 
 }  // namespace detail
@@ -18723,20 +19144,25 @@ struct EntryReport {
   List<TensorReport> inputs, outputs;
 };
 
+/// How many of each op, by name.
+using OpCounts = std::map<std::string, Int, std::less<>>;
+
 struct Report {
   std::string target;
   List<EntryReport> entries = {};
-  std::map<std::string, Int> operators = {};  ///< how many of each op
+  OpCounts operators = {};
   Int bytes = 0;
   double seconds = 0;
   List<std::string> notes = {};
 };
 
 /// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.
-inline std::map<std::string, Int> count_ops(const Graph& graph) {
-  std::map<std::string, Int> counts;
+inline OpCounts count_ops(const Graph& graph) {
+  OpCounts counts;
   for (const Node* node : all_nodes(graph)) {
-    if (!node->is_leaf()) ++counts[std::string(node->op().name)];
+    if (node->is_leaf()) continue;
+    const auto counted = counts.find(node->op().name);
+    ++(counted != counts.end() ? counted->second : counts[std::string(node->op().name)]);
   }
   return counts;
 }
@@ -18750,7 +19176,7 @@ inline List<Problem> all_problems(Imported& imported, const Lowering& lowering) 
     lowering(imported.graph);
   } catch (const Error& error) {
     if (problems.empty() && error.problems().empty()) return {{{"the program", {}, {}, {}}, error.what()}};
-    std::set<std::string> known;
+    Dictionary<std::string> known;
     for (const Problem& problem : problems) known.insert(to_string(problem));
     for (const Problem& problem : error.problems()) {
       if (!known.contains(to_string(problem))) problems.push_back(problem);
@@ -18812,12 +19238,12 @@ inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, c
   const Lowering lowering = target.lowering(options.lowering);
   Report report{target.name};
   PassResult lowered;
-  std::deque<Graph> graphs;
+  auto graphs = List<Graph>::of_length(archives.length());
   List<EntryPoint> entries;
   for (const std::filesystem::path& archive : archives) {
     detail::Imported imported = detail::import_file(archive, registry, options.dims);
     if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
-    Graph& graph = graphs.emplace_back(std::move(imported.graph));
+    Graph& graph = graphs[entries.length()] = std::move(imported.graph);
     run(UseChannelsLastEnds{options.channels_last}, graph);
     lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
                               : lowering(graph, options.observers);
@@ -18885,6 +19311,7 @@ inline const Target* find_target(const List<Target>& targets, const std::string&
 // A formula makes no node until it is given a builder. It then makes them left to right, and each once, so the graph
 // does not depend on the order in which a compiler evaluates operands.
 
+#include <functional>
 #include <memory>
 
 
@@ -18997,6 +19424,11 @@ class Formula {
     state_->terms = std::move(terms);
     state_->step = std::move(step);
   }
+
+  // A formula has many temporaries, so it compiles much faster with these out of line.
+  [[gnu::noinline]] Formula(const Formula&) = default;
+  Formula& operator=(const Formula&) = default;
+  [[gnu::noinline]] ~Formula() = default;
 
   Value operator()(AnyBuilder b) const { return as_tensor(b, operand(b), operand(b).dtype()); }
 
@@ -19213,7 +19645,7 @@ struct Division {
 
  private:
   static DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
-  Formula opposes_divisor(const Formula& rest) const { return where(y<0, rest> 0, rest < 0); }
+  Formula opposes_divisor(const Formula& rest) const { return where(y < 0, 0 < rest, rest < 0); }
 };
 
 template <Formula (Division::*part)() const>
@@ -19367,6 +19799,8 @@ inline Value spell_view(const ViewArgs& args, const Speller& b) {
 struct LikeArgs {
   Value self, other;
 };
+
+inline Value spell_view_as(const LikeArgs& args, const Speller& b) { return reshape(b, args.self, args.other.shape()); }
 
 struct FlattenArgs {
   Value self;
@@ -19533,73 +19967,46 @@ inline Value spell_convert(const ConvertArgs& args, const Speller& b) {
 
 template <class Deferred = void>
 void add_views(Registry& r) {
-  constexpr Aliasing view = Aliasing::Always;
-  r.add("view.default _unsafe_view", &spell_view, view);
+  r.add_view("view.default _unsafe_view", &spell_view);
   r.add("reshape", &spell_view, Aliasing::IfPossible);
-  r.add(
-      "view_as reshape_as",
-      [](const LikeArgs& args, const Speller& b) { return reshape(b, args.self, args.other.shape()); },
-      Aliasing::IfPossible);
+  r.add("view_as reshape_as", &spell_view_as, Aliasing::IfPossible);
   r.add("flatten ravel", &spell_flatten, Aliasing::IfPossible);
-  r.add("unflatten", &spell_unflatten, view);
-  r.add("squeeze", &spell_squeeze, view);
-  r.add(
-      "unsqueeze", [](const DimArgs& args, const Speller& b) { return unsqueeze(b, args.self, args.dim); }, view);
+  r.add_view("unflatten", &spell_unflatten);
+  r.add_view("squeeze", &spell_squeeze);
+  r.add_view("unsqueeze", [](const DimArgs& args, const Speller& b) { return unsqueeze(b, args.self, args.dim); });
 
-  r.add(
-      "permute", [](const PermuteArgs& args, const Speller& b) { return permute(b, args.self, args.dims); }, view);
-  r.add(
-      "transpose swapdims",
-      [](const TransposeArgs& args, const Speller& b) { return transpose(b, args.self, args.dim0, args.dim1); }, view);
-  r.add(
-      "t", [](const SelfArgs& args, const Speller& b) { return transpose(b, args.self, 0, -1); }, view);
-  r.add(
-      "mT mH adjoint",
-      [](const SelfArgs& args, const Speller& b) { return args.self.rank() < 2 ? args.self : transpose(b, args.self); },
-      view);
+  r.add_view("permute", [](const PermuteArgs& args, const Speller& b) { return permute(b, args.self, args.dims); });
+  r.add_view("transpose swapdims",
+             [](const TransposeArgs& args, const Speller& b) { return transpose(b, args.self, args.dim0, args.dim1); });
+  r.add_view("t", [](const SelfArgs& args, const Speller& b) { return transpose(b, args.self, 0, -1); });
+  r.add_view("mT mH adjoint", [](const SelfArgs& args, const Speller& b) {
+    return args.self.rank() < 2 ? args.self : transpose(b, args.self);
+  });
 
-  r.add("expand broadcast_to", &spell_expand, view);
-  r.add(
-      "expand_as", [](const LikeArgs& args, const Speller& b) { return expand(b, args.self, args.other.shape()); },
-      view);
+  r.add_view("expand broadcast_to", &spell_expand);
+  r.add_view("expand_as",
+             [](const LikeArgs& args, const Speller& b) { return expand(b, args.self, args.other.shape()); });
 
-  r.add("slice", &spell_slice, view);
-  r.add(
-      "select",
-      [](const SelectIndexArgs& args, const Speller& b) {
-        return select(b, args.self, args.dim, wrap_index(args.index, args.self.size(args.dim)));
-      },
-      view);
-  r.add(
-      "narrow",
-      [](const NarrowArgs& args, const Speller& b) {
-        return slice(b, args.self, args.dim, wrap_index(args.start, args.self.size(args.dim)), args.length);
-      },
-      view);
-  r.add(
-      "split_with_sizes unsafe_split_with_sizes split.sizes",
-      [](const SplitArgs& args, const Speller& b) {
-        return split_into(b, args.self, args.dim, args.split_sizes + args.split_size);
-      },
-      view);
-  r.add(
-      "split.Tensor unsafe_split",
-      [](const SplitEvenlyArgs& args, const Speller& b) {
-        return split_evenly(b, args.self, args.dim, args.split_size);
-      },
-      view);
-  r.add(
-      "chunk unsafe_chunk",
-      [](const ChunkArgs& args, const Speller& b) {
-        return split_evenly(b, args.self, args.dim, ceil_div(args.self.size(args.dim), args.chunks));
-      },
-      view);
-  r.add(
-      "unbind", [](const DimArgs& args, const Speller& b) { return unbind(b, args.self, args.dim); }, view);
+  r.add_view("slice", &spell_slice);
+  r.add_view("select", [](const SelectIndexArgs& args, const Speller& b) {
+    return select(b, args.self, args.dim, wrap_index(args.index, args.self.size(args.dim)));
+  });
+  r.add_view("narrow", [](const NarrowArgs& args, const Speller& b) {
+    return slice(b, args.self, args.dim, wrap_index(args.start, args.self.size(args.dim)), args.length);
+  });
+  r.add_view("split_with_sizes unsafe_split_with_sizes split.sizes", [](const SplitArgs& args, const Speller& b) {
+    return split_into(b, args.self, args.dim, args.split_sizes + args.split_size);
+  });
+  r.add_view("split.Tensor unsafe_split", [](const SplitEvenlyArgs& args, const Speller& b) {
+    return split_evenly(b, args.self, args.dim, args.split_size);
+  });
+  r.add_view("chunk unsafe_chunk", [](const ChunkArgs& args, const Speller& b) {
+    return split_evenly(b, args.self, args.dim, ceil_div(args.self.size(args.dim), args.chunks));
+  });
+  r.add_view("unbind", [](const DimArgs& args, const Speller& b) { return unbind(b, args.self, args.dim); });
 
-  r.add(
-      "alias detach lift_fresh positive real conj _conj conj_physical resolve_conj resolve_neg",
-      [](const SelfArgs& args, const Speller&) { return args.self; }, view);
+  r.add_view("alias detach lift_fresh positive real conj _conj conj_physical resolve_conj resolve_neg",
+             [](const SelfArgs& args, const Speller&) { return args.self; });
   r.add("to type_as contiguous", &spell_convert, Aliasing::IfPossible);
   r.add("clone _to_copy", &spell_convert);
 }
@@ -19883,7 +20290,8 @@ inline Value spell_column_stack(const TensorsArgs& args, const Speller& b) {
   return spell_cat({columns, 1}, b);
 }
 
-inline Values broadcast_together(AnyBuilder b, Values all) {
+inline Values spell_broadcast_tensors(const TensorsArgs& args, const Speller& b) {
+  Values all = args.tensors;
   Shape shape;
   for (const Value x : all) shape = broadcast(shape, x.shape());
   for (Value& x : all) x = expand(b, x, shape);
@@ -19900,7 +20308,7 @@ inline Values spell_meshgrid(const MeshgridArgs& args, const Speller& b) {
   const bool swaps = args.indexing == "xy" && grids.size() > 1;
   for (Int i = 0; i < grids.length(); ++i)
     grids[i] = along_axis(b, grids[i], swaps && i < 2 ? 1 - i : i, grids.length());
-  return broadcast_together(b, grids);
+  return spell_broadcast_tensors({grids}, b);
 }
 
 inline Value spell_cartesian_prod(const TensorsArgs& args, const Speller& b) {
@@ -20016,33 +20424,27 @@ void add_stacking(Registry& r) {
 
 template <class Deferred = void>
 void add_arranging_views(Registry& r) {
-  constexpr Aliasing view = Aliasing::Always;
-  r.add("atleast_1d.default", &spell_at_least<1>, view);
-  r.add("atleast_2d.default", &spell_at_least<2>, view);
-  r.add("atleast_3d.default", &spell_at_least<3>, view);
-  r.add("movedim moveaxis", &spell_movedim, view);
-  r.add("numpy_T matrix_H", &spell_reversed_axes, view);
-  r.add(
-      "swapaxes",
-      [](const SwapAxesArgs& args, const Speller& b) { return transpose(b, args.self, args.axis0, args.axis1); }, view);
+  r.add_view("atleast_1d.default", &spell_at_least<1>);
+  r.add_view("atleast_2d.default", &spell_at_least<2>);
+  r.add_view("atleast_3d.default", &spell_at_least<3>);
+  r.add_view("movedim moveaxis", &spell_movedim);
+  r.add_view("numpy_T matrix_H", &spell_reversed_axes);
+  r.add_view("swapaxes", [](const SwapAxesArgs& args, const Speller& b) {
+    return transpose(b, args.self, args.axis0, args.axis1);
+  });
 
   using Split = const TensorSplitArgs&;
-  r.add(
-      "tensor_split.sections tensor_split.indices vsplit",
-      [](Split args, const Speller& b) { return split_at(b, args, args.dim); }, view);
-  r.add(
-      "hsplit", [](Split args, const Speller& b) { return split_at(b, args, args.self.rank() == 1 ? 0 : 1); }, view);
-  r.add(
-      "dsplit", [](Split args, const Speller& b) { return split_at(b, args, 2); }, view);
+  r.add_view("tensor_split.sections tensor_split.indices vsplit",
+             [](Split args, const Speller& b) { return split_at(b, args, args.dim); });
+  r.add_view("hsplit", [](Split args, const Speller& b) { return split_at(b, args, args.self.rank() == 1 ? 0 : 1); });
+  r.add_view("dsplit", [](Split args, const Speller& b) { return split_at(b, args, 2); });
 
   constexpr Aliasing views = Aliasing::EachOperand;
   r.add("atleast_1d.Sequence", &spell_each_at_least<1>, views);
   r.add("atleast_2d.Sequence", &spell_each_at_least<2>, views);
   r.add("atleast_3d.Sequence", &spell_each_at_least<3>, views);
   r.add("meshgrid", &spell_meshgrid, views);
-  r.add(
-      "broadcast_tensors",
-      [](const TensorsArgs& args, const Speller& b) { return broadcast_together(b, args.tensors); }, views);
+  r.add("broadcast_tensors", &spell_broadcast_tensors, views);
 }
 
 }  // namespace lowering::detail::aten
@@ -20271,13 +20673,10 @@ Value spell_triangle_indices(const TriangleIndicesArgs& args, const Speller& b) 
 
 template <class Deferred = void>
 void add_diagonals(Registry& r) {
-  r.add("diagonal", &spell_diagonal, Aliasing::Always);
-  r.add(
-      "linalg_diagonal",
-      [](const LinalgDiagonalArgs& args, const Speller& b) {
-        return diagonal(b, args.A, args.offset, args.dim1, args.dim2);
-      },
-      Aliasing::Always);
+  r.add_view("diagonal", &spell_diagonal);
+  r.add_view("linalg_diagonal", [](const LinalgDiagonalArgs& args, const Speller& b) {
+    return diagonal(b, args.A, args.offset, args.dim1, args.dim2);
+  });
   r.add("diagonal_scatter", [](const DiagonalScatterArgs& args, const Speller& b) {
     return scatter_into_view(b, args.self, diagonal(b, args.self, args.offset, args.dim1, args.dim2), args.src);
   });
@@ -20846,7 +21245,7 @@ void add_activations(Registry& r) {
   r.add("_safe_softmax", &spell_safe_softmax);
   r.add("softmax _softmax special_softmax", &spell_softmax);
   r.add("log_softmax _log_softmax special_log_softmax", &spell_log_softmax);
-  r.add("dropout feature_dropout alpha_dropout feature_alpha_dropout", &spell_dropout, Aliasing::Always);
+  r.add_view("dropout feature_dropout alpha_dropout feature_alpha_dropout", &spell_dropout);
   r.add("native_dropout", [](const DropoutArgs& args, const Speller& b) {
     return Values{spell_dropout(args, b), full(b, b.recorded().shape, true, DType::Bool)};
   });
@@ -22500,7 +22899,7 @@ inline Value spell_col2im(const PatchArgs& args, const Speller& b) {
 
 template <class Deferred = void>
 void add_patches(Registry& r) {
-  r.add("unfold", &spell_unfold, Aliasing::Always);
+  r.add_view("unfold", &spell_unfold);
   r.add("im2col", &spell_im2col);
   r.add("col2im", &spell_col2im);
 }
@@ -22915,10 +23314,7 @@ struct UpsampleArgs {
   Reals scale_factors;
   std::optional<double> scales, scales_d, scales_h, scales_w;
 
-  Value operand() const {
-    require(input || self, {"its operand is missing"});
-    return input ? *input : *self;
-  }
+  Value operand() const { return first_given({input, self}); }
 
   /// The factor that the user gave for an axis of the operand.
   std::optional<double> factor(Int axis) const {
@@ -23443,9 +23839,9 @@ inline Value spell_as_strided(const AsStridedArgs& args, const Speller& b) {
   require_small_table(std::max(product(sizes), product(own_sizes)));
   for (const Int step : args.stride + own.strides + Ints{first, own.offset})
     require(step >= 0 && step < 1LL << 32, {"a stride is out of range"});
-  std::unordered_map<Int, Int> element_at;
+  Dictionary<Int, Int> element_at;
   Int element = 0;
-  for (const Int address : strided_offsets(own_sizes, own.strides, own.offset)) element_at.emplace(address, element++);
+  for (const Int address : strided_offsets(own_sizes, own.strides, own.offset)) element_at.insert(address, element++);
   Ints picks = strided_offsets(sizes, args.stride, first);
   for (Int& pick : picks) {
     require(element_at.contains(pick), {"it reads memory outside its operand"});
@@ -23463,7 +23859,7 @@ struct AsStridedScatterArgs {
 
 template <class Deferred = void>
 void add_strided(Registry& r) {
-  r.add("as_strided", &spell_as_strided, Aliasing::Always);
+  r.add_view("as_strided", &spell_as_strided);
   r.add("as_strided_scatter", [](const AsStridedScatterArgs& args, const Speller& b) {
     const Value view = spell_as_strided({args.self, args.size, args.stride, args.storage_offset}, b);
     return scatter_into_view(b, args.self, view, args.src);
@@ -23525,16 +23921,20 @@ Registry aten_registry() {
 namespace lowering {
 
 /// Throws an Error that lists every op that cannot be imported.
-inline Graph import_pt2(const SharedStorage& archive, const Registry& registry = aten_registry(),
-                        const List<FixedDim>& dims = {}) {
+inline Graph import_pt2(const SharedStorage& archive, const Registry& registry, const List<FixedDim>& dims = {}) {
   detail::Imported imported = detail::import_program(archive, registry, dims);
   detail::require_no_problems(imported.problems);
   return std::move(imported.graph);
 }
 
-inline Graph import_pt2(const std::filesystem::path& path, const Registry& registry = aten_registry(),
-                        const List<FixedDim>& dims = {}) {
+inline Graph import_pt2(const std::filesystem::path& path, const Registry& registry, const List<FixedDim>& dims = {}) {
   return import_pt2(detail::open_archive(path), registry, dims);
+}
+
+/// With the stock operators. A default argument would make every includer compile them.
+template <class Archive>
+Graph import_pt2(const Archive& archive) {
+  return import_pt2(archive, aten_registry());
 }
 
 }  // namespace lowering
@@ -23604,16 +24004,17 @@ inline std::string dot_string(std::string_view raw) {
 }
 
 /// The nodes that a channels-last op reaches through ops that follow its layout.
-inline std::set<const Node*> channels_last_region(const Nodes& nodes) {
+inline Dictionary<const void*> channels_last_region(const Nodes& nodes) {
   Nodes pending = nodes;
   pending.erase_if([](const Node* node) { return !wants_channels_last(*node); });
-  std::set<const Node*> region(pending.begin(), pending.end());
+  Dictionary<const void*> region;
+  for (const Node* node : pending) region.insert(node);
   while (!pending.empty()) {
     Nodes neighbours = pending.back()->users();
     for (const Value operand : pending.back()->operands()) neighbours.push_back(&operand.node());
     pending.pop_back();
     for (const Node* next : neighbours) {
-      if (follows_layout(*next) && region.insert(next).second) pending.push_back(next);
+      if (follows_layout(*next) && region.insert(next)) pending.push_back(next);
     }
   }
   return region;
@@ -23621,7 +24022,7 @@ inline std::set<const Node*> channels_last_region(const Nodes& nodes) {
 
 inline std::string dot_body(const Graph& graph, const std::string& prefix) {
   const Nodes nodes = graph.order();
-  const std::set<const Node*> channels_last = channels_last_region(nodes);
+  const Dictionary<const void*> channels_last = channels_last_region(nodes);
   std::string dot;
   for (const Node* node : nodes) {
     if (node->is<Constant>()) continue;

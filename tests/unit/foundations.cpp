@@ -1,5 +1,6 @@
-// Lists, threads, and the kernels that convert weights.
+// Lists, dictionaries, reflection, threads, and the kernels that convert weights.
 #include <lowering/ir/parallel.hpp>
+#include <map>
 #include <vector>
 
 #include "support.hpp"
@@ -63,6 +64,73 @@ TEST_CASE("A List refuses every index that is out of range") {
   CHECK_THROWS_AS(none.pop_back(), Error);
   CHECK_THROWS_AS(Ints::filled(-1, 0), Error);
   CHECK(two.from(2) == none);
+}
+
+TEST_CASE("A Dictionary holds what a map would, in the order of arrival") {
+  Random random(0);
+  detail::Dictionary<std::string, Int> table;
+  std::map<std::string, Int> model;
+  List<std::string> arrivals;
+  for (Int step = 0; step < 3000; ++step) {
+    const std::string key = std::to_string(random.between(0, 999));
+    const bool is_new = !model.contains(key);
+    REQUIRE(table.contains(key) != is_new);
+    if (is_new) arrivals.push_back(key);
+    if (step % 2 == 0) {
+      REQUIRE(table.insert(key, step) == model.emplace(key, step).second);
+    } else {
+      REQUIRE((table[key] += step) == (model[key] += step));
+    }
+  }
+  const auto copy = table;
+  List<std::string> keys;
+  for (const auto& [key, item] : copy) {
+    keys.push_back(key);
+    REQUIRE(*copy.find(key) == model.at(key));
+  }
+  CHECK(keys == arrivals);
+}
+
+TEST_CASE("A HashIndex tells apart items whose hashes are equal") {
+  detail::HashIndex index;
+  for (Int position = 0; position < 100; ++position) index.add(7, position);
+  for (Int wanted = 0; wanted < 100; ++wanted)
+    REQUIRE(index.find(7, [&](Int each) { return each == wanted; }) == wanted);
+  CHECK(index.find(7, [](Int /*position*/) { return false; }) == detail::HashIndex::absent);
+  CHECK(index.find(8, [](Int /*position*/) { return true; }) == detail::HashIndex::absent);
+}
+
+template <class Spacing, int variant>
+struct Numbered2 {
+  Value x1;
+  Spacing spacing_2;
+  std::optional<Int> dim0 = 5;
+};
+
+TEST_CASE("Fields have their names and types, whatever their struct is called") {
+  Numbered2<Reals, 3> args{};
+  const Fields fields = fields_of(args);
+  REQUIRE(fields.length() == 3);
+  CHECK(fields[0].name == "x1");
+  CHECK(fields[1].name == "spacing_2");
+  CHECK(fields[2].name == "dim0");
+  CHECK(fields[1].as<Reals>() == &args.spacing_2);
+  CHECK(fields[2].as<std::optional<Int>>() == &args.dim0);
+  CHECK(fields[2].as<Int>() == nullptr);
+
+  struct Local {
+    bool only = false;
+  } local;
+  CHECK(fields_of(local)[0].name == "only");
+}
+
+TEST_CASE("A match that was not found cannot be read") {
+  Graph graph;
+  const AnyBuilder b(graph);
+  const Value x = b.input("x", {2}), negated = b.make<Neg>({x});
+  CHECK((*made_by<Neg>(negated))->self == x);
+  CHECK_FALSE(made_by<Abs>(negated));  // though it has the same Args
+  CHECK_THROWS_AS(*made_by<Abs>(negated), Error);
 }
 
 TEST_CASE("Parallel tasks run once each, and the lowest failure is the one reported") {

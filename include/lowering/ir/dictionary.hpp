@@ -31,7 +31,7 @@ class HashIndex {
  public:
   static constexpr Int absent = -1;
 
-  /// The first position that was added with this hash, and of which `is_wanted` holds.
+  /// A position that was added with this hash, and of which `is_wanted` holds.
   template <class Condition>
   Int find(Hash hash, Condition is_wanted) const {
     if (count_ == 0) return absent;
@@ -62,7 +62,9 @@ class HashIndex {
     std::int32_t position = absent;
   };
 
-  static std::uint32_t tag_of(Hash hash) { return static_cast<std::uint32_t>((hash * 0x9e3779b97f4a7c15) >> 32U); }
+  std::uint32_t tag_of(Hash hash) const {
+    return static_cast<std::uint32_t>((mixed(seed_, static_cast<Int>(hash)) * 0x9e3779b97f4a7c15) >> 32U);
+  }
   Int wrapped(Int place) const { return place & (buckets_.length() - 1); }
 
   void put(Bucket bucket) {
@@ -73,6 +75,7 @@ class HashIndex {
 
   List<Bucket> buckets_;
   Int count_ = 0;
+  Hash seed_ = hash_of(this);  // differs between runs, so that a file cannot aim its numbers at one bucket
 };
 
 /// Without an Item, it is a set. As with a List, a new entry may move the others.

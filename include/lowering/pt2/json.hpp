@@ -99,7 +99,7 @@ inline List<Json> Json::items() const {
   return all;
 }
 
-/// Stops the parser before it can overflow the stack. The parser without recursion takes half as long again.
+/// Stops the parser before it can overflow the stack. The parser without recursion is a fifth slower.
 class ShallowDocument : public rapidjson::Document {
  public:
   /// `text` is changed, and must outlive this.

@@ -99,6 +99,12 @@ class Registry {
     add(names, +spell, aliasing);
   }
 
+  /// Operators whose results share memory with their first operand.
+  template <class Spell>
+  void add_view(std::string_view names, Spell spell) {
+    add(names, spell, Aliasing::Always);
+  }
+
   /// An operator that is one node, whose Args has the operator's argument names.
   template <class Op>
   void add(std::string_view names) {

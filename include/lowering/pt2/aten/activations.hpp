@@ -161,7 +161,7 @@ void add_activations(Registry& r) {
   r.add("_safe_softmax", &spell_safe_softmax);
   r.add("softmax _softmax special_softmax", &spell_softmax);
   r.add("log_softmax _log_softmax special_log_softmax", &spell_log_softmax);
-  r.add("dropout feature_dropout alpha_dropout feature_alpha_dropout", &spell_dropout, Aliasing::Always);
+  r.add_view("dropout feature_dropout alpha_dropout feature_alpha_dropout", &spell_dropout);
   r.add("native_dropout", [](const DropoutArgs& args, const Speller& b) {
     return Values{spell_dropout(args, b), full(b, b.recorded().shape, true, DType::Bool)};
   });

@@ -37,7 +37,8 @@ inline Value spell_column_stack(const TensorsArgs& args, const Speller& b) {
   return spell_cat({columns, 1}, b);
 }
 
-inline Values broadcast_together(AnyBuilder b, Values all) {
+inline Values spell_broadcast_tensors(const TensorsArgs& args, const Speller& b) {
+  Values all = args.tensors;
   Shape shape;
   for (const Value x : all) shape = broadcast(shape, x.shape());
   for (Value& x : all) x = expand(b, x, shape);
@@ -54,7 +55,7 @@ inline Values spell_meshgrid(const MeshgridArgs& args, const Speller& b) {
   const bool swaps = args.indexing == "xy" && grids.size() > 1;
   for (Int i = 0; i < grids.length(); ++i)
     grids[i] = along_axis(b, grids[i], swaps && i < 2 ? 1 - i : i, grids.length());
-  return broadcast_together(b, grids);
+  return spell_broadcast_tensors({grids}, b);
 }
 
 inline Value spell_cartesian_prod(const TensorsArgs& args, const Speller& b) {
@@ -170,33 +171,27 @@ void add_stacking(Registry& r) {
 
 template <class Deferred = void>
 void add_arranging_views(Registry& r) {
-  constexpr Aliasing view = Aliasing::Always;
-  r.add("atleast_1d.default", &spell_at_least<1>, view);
-  r.add("atleast_2d.default", &spell_at_least<2>, view);
-  r.add("atleast_3d.default", &spell_at_least<3>, view);
-  r.add("movedim moveaxis", &spell_movedim, view);
-  r.add("numpy_T matrix_H", &spell_reversed_axes, view);
-  r.add(
-      "swapaxes",
-      [](const SwapAxesArgs& args, const Speller& b) { return transpose(b, args.self, args.axis0, args.axis1); }, view);
+  r.add_view("atleast_1d.default", &spell_at_least<1>);
+  r.add_view("atleast_2d.default", &spell_at_least<2>);
+  r.add_view("atleast_3d.default", &spell_at_least<3>);
+  r.add_view("movedim moveaxis", &spell_movedim);
+  r.add_view("numpy_T matrix_H", &spell_reversed_axes);
+  r.add_view("swapaxes", [](const SwapAxesArgs& args, const Speller& b) {
+    return transpose(b, args.self, args.axis0, args.axis1);
+  });
 
   using Split = const TensorSplitArgs&;
-  r.add(
-      "tensor_split.sections tensor_split.indices vsplit",
-      [](Split args, const Speller& b) { return split_at(b, args, args.dim); }, view);
-  r.add(
-      "hsplit", [](Split args, const Speller& b) { return split_at(b, args, args.self.rank() == 1 ? 0 : 1); }, view);
-  r.add(
-      "dsplit", [](Split args, const Speller& b) { return split_at(b, args, 2); }, view);
+  r.add_view("tensor_split.sections tensor_split.indices vsplit",
+             [](Split args, const Speller& b) { return split_at(b, args, args.dim); });
+  r.add_view("hsplit", [](Split args, const Speller& b) { return split_at(b, args, args.self.rank() == 1 ? 0 : 1); });
+  r.add_view("dsplit", [](Split args, const Speller& b) { return split_at(b, args, 2); });
 
   constexpr Aliasing views = Aliasing::EachOperand;
   r.add("atleast_1d.Sequence", &spell_each_at_least<1>, views);
   r.add("atleast_2d.Sequence", &spell_each_at_least<2>, views);
   r.add("atleast_3d.Sequence", &spell_each_at_least<3>, views);
   r.add("meshgrid", &spell_meshgrid, views);
-  r.add(
-      "broadcast_tensors",
-      [](const TensorsArgs& args, const Speller& b) { return broadcast_together(b, args.tensors); }, views);
+  r.add("broadcast_tensors", &spell_broadcast_tensors, views);
 }
 
 }  // namespace lowering::detail::aten

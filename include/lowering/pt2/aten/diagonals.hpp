@@ -90,13 +90,10 @@ Value spell_triangle_indices(const TriangleIndicesArgs& args, const Speller& b) 
 
 template <class Deferred = void>
 void add_diagonals(Registry& r) {
-  r.add("diagonal", &spell_diagonal, Aliasing::Always);
-  r.add(
-      "linalg_diagonal",
-      [](const LinalgDiagonalArgs& args, const Speller& b) {
-        return diagonal(b, args.A, args.offset, args.dim1, args.dim2);
-      },
-      Aliasing::Always);
+  r.add_view("diagonal", &spell_diagonal);
+  r.add_view("linalg_diagonal", [](const LinalgDiagonalArgs& args, const Speller& b) {
+    return diagonal(b, args.A, args.offset, args.dim1, args.dim2);
+  });
   r.add("diagonal_scatter", [](const DiagonalScatterArgs& args, const Speller& b) {
     return scatter_into_view(b, args.self, diagonal(b, args.self, args.offset, args.dim1, args.dim2), args.src);
   });

@@ -65,7 +65,7 @@ struct Division {
 
  private:
   static DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
-  Formula opposes_divisor(const Formula& rest) const { return where(y<0, rest> 0, rest < 0); }
+  Formula opposes_divisor(const Formula& rest) const { return where(y < 0, 0 < rest, rest < 0); }
 };
 
 template <Formula (Division::*part)() const>

@@ -73,7 +73,7 @@ inline Value spell_col2im(const PatchArgs& args, const Speller& b) {
 
 template <class Deferred = void>
 void add_patches(Registry& r) {
-  r.add("unfold", &spell_unfold, Aliasing::Always);
+  r.add_view("unfold", &spell_unfold);
   r.add("im2col", &spell_im2col);
   r.add("col2im", &spell_col2im);
 }

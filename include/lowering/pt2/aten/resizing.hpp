@@ -13,10 +13,7 @@ struct UpsampleArgs {
   Reals scale_factors;
   std::optional<double> scales, scales_d, scales_h, scales_w;
 
-  Value operand() const {
-    require(input || self, {"its operand is missing"});
-    return input ? *input : *self;
-  }
+  Value operand() const { return first_given({input, self}); }
 
   /// The factor that the user gave for an axis of the operand.
   std::optional<double> factor(Int axis) const {

@@ -47,7 +47,7 @@ struct AsStridedScatterArgs {
 
 template <class Deferred = void>
 void add_strided(Registry& r) {
-  r.add("as_strided", &spell_as_strided, Aliasing::Always);
+  r.add_view("as_strided", &spell_as_strided);
   r.add("as_strided_scatter", [](const AsStridedScatterArgs& args, const Speller& b) {
     const Value view = spell_as_strided({args.self, args.size, args.stride, args.storage_offset}, b);
     return scatter_into_view(b, args.self, view, args.src);

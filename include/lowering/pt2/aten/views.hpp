@@ -18,6 +18,8 @@ struct LikeArgs {
   Value self, other;
 };
 
+inline Value spell_view_as(const LikeArgs& args, const Speller& b) { return reshape(b, args.self, args.other.shape()); }
+
 struct FlattenArgs {
   Value self;
   Int start_dim = 0, end_dim = -1;
@@ -183,73 +185,46 @@ inline Value spell_convert(const ConvertArgs& args, const Speller& b) {
 
 template <class Deferred = void>
 void add_views(Registry& r) {
-  constexpr Aliasing view = Aliasing::Always;
-  r.add("view.default _unsafe_view", &spell_view, view);
+  r.add_view("view.default _unsafe_view", &spell_view);
   r.add("reshape", &spell_view, Aliasing::IfPossible);
-  r.add(
-      "view_as reshape_as",
-      [](const LikeArgs& args, const Speller& b) { return reshape(b, args.self, args.other.shape()); },
-      Aliasing::IfPossible);
+  r.add("view_as reshape_as", &spell_view_as, Aliasing::IfPossible);
   r.add("flatten ravel", &spell_flatten, Aliasing::IfPossible);
-  r.add("unflatten", &spell_unflatten, view);
-  r.add("squeeze", &spell_squeeze, view);
-  r.add(
-      "unsqueeze", [](const DimArgs& args, const Speller& b) { return unsqueeze(b, args.self, args.dim); }, view);
+  r.add_view("unflatten", &spell_unflatten);
+  r.add_view("squeeze", &spell_squeeze);
+  r.add_view("unsqueeze", [](const DimArgs& args, const Speller& b) { return unsqueeze(b, args.self, args.dim); });
 
-  r.add(
-      "permute", [](const PermuteArgs& args, const Speller& b) { return permute(b, args.self, args.dims); }, view);
-  r.add(
-      "transpose swapdims",
-      [](const TransposeArgs& args, const Speller& b) { return transpose(b, args.self, args.dim0, args.dim1); }, view);
-  r.add(
-      "t", [](const SelfArgs& args, const Speller& b) { return transpose(b, args.self, 0, -1); }, view);
-  r.add(
-      "mT mH adjoint",
-      [](const SelfArgs& args, const Speller& b) { return args.self.rank() < 2 ? args.self : transpose(b, args.self); },
-      view);
+  r.add_view("permute", [](const PermuteArgs& args, const Speller& b) { return permute(b, args.self, args.dims); });
+  r.add_view("transpose swapdims",
+             [](const TransposeArgs& args, const Speller& b) { return transpose(b, args.self, args.dim0, args.dim1); });
+  r.add_view("t", [](const SelfArgs& args, const Speller& b) { return transpose(b, args.self, 0, -1); });
+  r.add_view("mT mH adjoint", [](const SelfArgs& args, const Speller& b) {
+    return args.self.rank() < 2 ? args.self : transpose(b, args.self);
+  });
 
-  r.add("expand broadcast_to", &spell_expand, view);
-  r.add(
-      "expand_as", [](const LikeArgs& args, const Speller& b) { return expand(b, args.self, args.other.shape()); },
-      view);
+  r.add_view("expand broadcast_to", &spell_expand);
+  r.add_view("expand_as",
+             [](const LikeArgs& args, const Speller& b) { return expand(b, args.self, args.other.shape()); });
 
-  r.add("slice", &spell_slice, view);
-  r.add(
-      "select",
-      [](const SelectIndexArgs& args, const Speller& b) {
-        return select(b, args.self, args.dim, wrap_index(args.index, args.self.size(args.dim)));
-      },
-      view);
-  r.add(
-      "narrow",
-      [](const NarrowArgs& args, const Speller& b) {
-        return slice(b, args.self, args.dim, wrap_index(args.start, args.self.size(args.dim)), args.length);
-      },
-      view);
-  r.add(
-      "split_with_sizes unsafe_split_with_sizes split.sizes",
-      [](const SplitArgs& args, const Speller& b) {
-        return split_into(b, args.self, args.dim, args.split_sizes + args.split_size);
-      },
-      view);
-  r.add(
-      "split.Tensor unsafe_split",
-      [](const SplitEvenlyArgs& args, const Speller& b) {
-        return split_evenly(b, args.self, args.dim, args.split_size);
-      },
-      view);
-  r.add(
-      "chunk unsafe_chunk",
-      [](const ChunkArgs& args, const Speller& b) {
-        return split_evenly(b, args.self, args.dim, ceil_div(args.self.size(args.dim), args.chunks));
-      },
-      view);
-  r.add(
-      "unbind", [](const DimArgs& args, const Speller& b) { return unbind(b, args.self, args.dim); }, view);
+  r.add_view("slice", &spell_slice);
+  r.add_view("select", [](const SelectIndexArgs& args, const Speller& b) {
+    return select(b, args.self, args.dim, wrap_index(args.index, args.self.size(args.dim)));
+  });
+  r.add_view("narrow", [](const NarrowArgs& args, const Speller& b) {
+    return slice(b, args.self, args.dim, wrap_index(args.start, args.self.size(args.dim)), args.length);
+  });
+  r.add_view("split_with_sizes unsafe_split_with_sizes split.sizes", [](const SplitArgs& args, const Speller& b) {
+    return split_into(b, args.self, args.dim, args.split_sizes + args.split_size);
+  });
+  r.add_view("split.Tensor unsafe_split", [](const SplitEvenlyArgs& args, const Speller& b) {
+    return split_evenly(b, args.self, args.dim, args.split_size);
+  });
+  r.add_view("chunk unsafe_chunk", [](const ChunkArgs& args, const Speller& b) {
+    return split_evenly(b, args.self, args.dim, ceil_div(args.self.size(args.dim), args.chunks));
+  });
+  r.add_view("unbind", [](const DimArgs& args, const Speller& b) { return unbind(b, args.self, args.dim); });
 
-  r.add(
-      "alias detach lift_fresh positive real conj _conj conj_physical resolve_conj resolve_neg",
-      [](const SelfArgs& args, const Speller&) { return args.self; }, view);
+  r.add_view("alias detach lift_fresh positive real conj _conj conj_physical resolve_conj resolve_neg",
+             [](const SelfArgs& args, const Speller&) { return args.self; });
   r.add("to type_as contiguous", &spell_convert, Aliasing::IfPossible);
   r.add("clone _to_copy", &spell_convert);
 }
