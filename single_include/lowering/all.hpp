@@ -1834,7 +1834,7 @@ class Tensor {
 
 using Tensors = List<Tensor>;
 
-inline std::string to_string(const Tensor& tensor) {
+[[gnu::cold]] inline std::string to_string(const Tensor& tensor) {
   constexpr Int shown = 8;
   List<Scalar> values;
   for (Int i = 0; i < std::min(tensor.count(), shown); ++i) values.push_back(tensor.at(i));
@@ -6224,7 +6224,7 @@ inline std::string to_string(Value value) {
   return value.node().types().size() > 1 ? node + "." + std::to_string(value.index()) : node;
 }
 
-inline std::string to_string(const Graph& graph, const std::string& indent = "");
+[[gnu::cold]] inline std::string to_string(const Graph& graph, const std::string& indent = "");
 
 namespace detail {
 
@@ -6259,7 +6259,7 @@ struct FieldPrinter {
 
 }  // namespace detail
 
-inline std::string to_string(const Node& node, const std::string& indent = "") {
+[[gnu::cold]] inline std::string to_string(const Node& node, const std::string& indent = "") {
   List<std::string> results;
   for (const Value result : node.results()) results.push_back(detail::text({result, ": ", result.type()}));
   List<std::string> arguments;

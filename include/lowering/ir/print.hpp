@@ -18,7 +18,7 @@ inline std::string to_string(Value value) {
   return value.node().types().size() > 1 ? node + "." + std::to_string(value.index()) : node;
 }
 
-inline std::string to_string(const Graph& graph, const std::string& indent = "");
+[[gnu::cold]] inline std::string to_string(const Graph& graph, const std::string& indent = "");
 
 namespace detail {
 
@@ -53,7 +53,7 @@ struct FieldPrinter {
 
 }  // namespace detail
 
-inline std::string to_string(const Node& node, const std::string& indent = "") {
+[[gnu::cold]] inline std::string to_string(const Node& node, const std::string& indent = "") {
   List<std::string> results;
   for (const Value result : node.results()) results.push_back(detail::text({result, ": ", result.type()}));
   List<std::string> arguments;

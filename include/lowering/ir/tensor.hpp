@@ -173,7 +173,7 @@ class Tensor {
 
 using Tensors = List<Tensor>;
 
-inline std::string to_string(const Tensor& tensor) {
+[[gnu::cold]] inline std::string to_string(const Tensor& tensor) {
   constexpr Int shown = 8;
   List<Scalar> values;
   for (Int i = 0; i < std::min(tensor.count(), shown); ++i) values.push_back(tensor.at(i));
