@@ -21,7 +21,7 @@ SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZERS = -DLOWERING_BUILD_FUZZERS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=Test
 FUZZ_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
-CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py
+CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py --jobs $(JOBS)
 CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers

@@ -1,8 +1,11 @@
 """Exports suites of PyTorch programs, converts them, and compares the files with PyTorch on the real runtimes."""
 
 import argparse
+import os
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import refusals
@@ -25,6 +28,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true", help="the small suites, on the three formats")
     parser.add_argument("--update-refused", action="store_true", help="accept what is refused now, and list it")
     parser.add_argument("--list", action="store_true", help="export, print the cases' folders and stop")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="how many cases to judge at once")
     parser.add_argument("--verbose", "-v", action="store_true", help="print every case")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
@@ -39,8 +43,10 @@ def check(title: str, folders: list[Path], target: str, options: argparse.Namesp
     """Judges one suite on one target, and counts what passed, failed or was skipped."""
     known = refusals.load(target)
     kinds, outcomes = Counter(), Counter()
-    for folder in folders:
-        name, verdict = f"{title}/{folder.name}", judge(folder, target)
+    with ProcessPoolExecutor(options.jobs) as pool:
+        verdicts = list(pool.map(partial(judge, target=target), folders))
+    for folder, verdict in zip(folders, verdicts, strict=True):
+        name = f"{title}/{folder.name}"
         if options.update_refused:
             known = known | {name} if verdict.kind == "refused" else known - {name}
         excused = verdict.kind == "skipped" or (verdict.kind == "refused" and name in known)
