@@ -115,14 +115,82 @@
 #include <numeric>
 
 
+// ---- include/lowering/ir/limits.hpp
+// Bounds on what an input may ask of us. Each is far above what real models need.
+
+#include <cstdint>
+
+namespace lowering::limits {
+
+inline constexpr std::int64_t rank = 32;
+inline constexpr std::int64_t nodes = 4'000'000;
+inline constexpr std::int64_t nesting = 256;              ///< of subgraphs and size expressions
+inline constexpr std::int64_t json_nesting = 4096;        ///< of objects and lists
+inline constexpr std::int64_t json_bytes = 512LL << 20;   ///< of one document in an archive
+inline constexpr std::int64_t pickle_bytes = 64LL << 20;  ///< not counting the tensors' data
+inline constexpr std::int64_t inflated_bytes = 1LL
+                                               << 30;  ///< of all compressed entries, beyond what `inflation` allows
+inline constexpr std::int64_t inflation = 8;           ///< times the size of the archive
+inline constexpr std::int64_t computed_bytes = 512LL << 20;  ///< of all the constants that folding and decomposing make
+inline constexpr std::int64_t size_text = 1 << 14;           ///< characters of one symbolic size
+inline constexpr std::int64_t tensor_elements = 1LL << 40;   ///< of any tensor
+inline constexpr std::int64_t memory_elements = 1LL << 28;   ///< of a tensor that has to be held in memory
+inline constexpr std::int64_t table_elements = 1LL << 24;    ///< of an index table or mask that a decomposition makes
+inline constexpr std::int64_t repeated_elements = 1LL
+                                                  << 28;  ///< that all weights may have beyond what the archive stores
+inline constexpr std::int64_t unrolled_steps = 4096;      ///< of a loop that a decomposition spells out
+inline constexpr std::int64_t parts = 1 << 16;            ///< that one operator splits a tensor into
+inline constexpr std::int64_t argument = 1LL << 31;  ///< the magnitude of a stride, a count or another whole argument
+inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
+
+}  // namespace lowering::limits
+
+// ---- include/lowering/ir/require.hpp
+// The checks that throw an Error, and how they word it.
+
+#include <string>
+
+
 // ---- include/lowering/ir/error.hpp
-// The library's one exception type, and the checks that throw it.
+// The library's one exception type. It includes nothing of ours, since even a List throws it.
 
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
+namespace lowering {
+
+/// Where a node came from. It survives every rewrite.
+struct Source {
+  std::string op;      ///< the PyTorch operator, such as "aten.conv2d.default"
+  std::string line;    ///< "model.py:12"
+  std::string code;    ///< the text of that line
+  std::string module;  ///< "encoder.layers.3.attention"
+};
+
+/// One thing that stands in the way of a conversion.
+struct Problem {
+  Source source;
+  std::string reason;
+};
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+
+  Error(const std::string& message, std::vector<Problem> problems)
+      : std::runtime_error(message), problems_(std::make_shared<const std::vector<Problem>>(std::move(problems))) {}
+
+  /// The offending nodes, if the error is about nodes.
+  std::vector<Problem> problems() const { return problems_ ? *problems_ : std::vector<Problem>{}; }
+
+ private:
+  std::shared_ptr<const std::vector<Problem>> problems_;  // shared, so that copying an Error cannot throw
+};
+
+}  // namespace lowering
 
 // ---- include/lowering/ir/text.hpp
 // Joins words, numbers and IR objects into messages.
@@ -150,9 +218,11 @@
 #include <initializer_list>
 #include <iterator>
 #include <new>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
+
 
 namespace lowering {
 
@@ -179,7 +249,10 @@ class InlineRoom<Item, 0> {
   Item* address() { return nullptr; }
 };
 
-[[noreturn, gnu::cold]] inline void fail_out_of_range(Int index, Int length);  // in error.hpp
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_out_of_range(Int index, Int length) {
+  throw Error("its ranks or arguments do not fit together: position " + std::to_string(index) +
+              " is asked of a list of " + std::to_string(length));
+}
 
 template <class Iterator>
 concept IsIterator = requires(Iterator position) { *++position; };
@@ -532,20 +605,6 @@ inline std::string printable(std::string_view raw) {
 
 namespace lowering {
 
-/// Where a node came from. It survives every rewrite.
-struct Source {
-  std::string op;      ///< the PyTorch operator, such as "aten.conv2d.default"
-  std::string line;    ///< "model.py:12"
-  std::string code;    ///< the text of that line
-  std::string module;  ///< "encoder.layers.3.attention"
-};
-
-/// One thing that stands in the way of a conversion.
-struct Problem {
-  Source source;
-  std::string reason;
-};
-
 inline std::string to_string(const Problem& problem) {
   const Source& source = problem.source;
   std::string said = detail::printable(source.op + ": " + problem.reason);
@@ -554,27 +613,13 @@ inline std::string to_string(const Problem& problem) {
   return said;
 }
 
-class Error : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-
-  Error(const std::string& headline, List<Problem> problems)
-      : std::runtime_error(headline + "\n  " + detail::join(problems, "\n  ")),
-        problems_(std::make_shared<const List<Problem>>(std::move(problems))) {}
-
-  /// The offending nodes, if the error is about nodes.
-  List<Problem> problems() const { return problems_ ? *problems_ : List<Problem>{}; }
-
- private:
-  std::shared_ptr<const List<Problem>> problems_;
-};
-
 namespace detail {
 
 inline void require_no_problems(const List<Problem>& problems) {
   if (problems.empty()) return;
-  throw Error(text({"cannot convert ", problems.size(), problems.size() == 1 ? " operation:" : " operations:"}),
-              problems);
+  const std::string headline =
+      text({"cannot convert ", problems.size(), problems.size() == 1 ? " operation:" : " operations:"});
+  throw Error(headline + "\n  " + join(problems, "\n  "), {problems.begin(), problems.end()});
 }
 
 }  // namespace detail
@@ -583,46 +628,12 @@ inline void require_no_problems(const List<Problem>& problems) {
   throw Error(detail::printable(detail::text(message)));
 }
 
-inline void detail::fail_out_of_range(Int index, Int length) {
-  fail({"its ranks or arguments do not fit together: position ", index, " is asked of a list of ", length});
-}
-
 /// Throws unless `holds`. Inside a rule, that declines the match with the message as its reason.
 inline void require(bool holds, detail::Message message) {
   if (!holds) fail(message);
 }
 
 }  // namespace lowering
-
-// ---- include/lowering/ir/limits.hpp
-// Bounds on what an input may ask of us. Each is far above what real models need.
-
-#include <cstdint>
-
-namespace lowering::limits {
-
-inline constexpr std::int64_t rank = 32;
-inline constexpr std::int64_t nodes = 4'000'000;
-inline constexpr std::int64_t nesting = 256;              ///< of subgraphs and size expressions
-inline constexpr std::int64_t json_nesting = 4096;        ///< of objects and lists
-inline constexpr std::int64_t json_bytes = 512LL << 20;   ///< of one document in an archive
-inline constexpr std::int64_t pickle_bytes = 64LL << 20;  ///< not counting the tensors' data
-inline constexpr std::int64_t inflated_bytes = 1LL
-                                               << 30;  ///< of all compressed entries, beyond what `inflation` allows
-inline constexpr std::int64_t inflation = 8;           ///< times the size of the archive
-inline constexpr std::int64_t computed_bytes = 512LL << 20;  ///< of all the constants that folding and decomposing make
-inline constexpr std::int64_t size_text = 1 << 14;           ///< characters of one symbolic size
-inline constexpr std::int64_t tensor_elements = 1LL << 40;   ///< of any tensor
-inline constexpr std::int64_t memory_elements = 1LL << 28;   ///< of a tensor that has to be held in memory
-inline constexpr std::int64_t table_elements = 1LL << 24;    ///< of an index table or mask that a decomposition makes
-inline constexpr std::int64_t repeated_elements = 1LL
-                                                  << 28;  ///< that all weights may have beyond what the archive stores
-inline constexpr std::int64_t unrolled_steps = 4096;      ///< of a loop that a decomposition spells out
-inline constexpr std::int64_t parts = 1 << 16;            ///< that one operator splits a tensor into
-inline constexpr std::int64_t argument = 1LL << 31;  ///< the magnitude of a stride, a count or another whole argument
-inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
-
-}  // namespace lowering::limits
 
 namespace lowering {
 

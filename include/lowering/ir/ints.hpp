@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "error.hpp"
 #include "limits.hpp"
+#include "require.hpp"
 
 namespace lowering {
 

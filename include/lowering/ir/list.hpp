@@ -12,9 +12,12 @@
 #include <initializer_list>
 #include <iterator>
 #include <new>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+#include "error.hpp"
 
 namespace lowering {
 
@@ -41,7 +44,10 @@ class InlineRoom<Item, 0> {
   Item* address() { return nullptr; }
 };
 
-[[noreturn, gnu::cold]] inline void fail_out_of_range(Int index, Int length);  // in error.hpp
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_out_of_range(Int index, Int length) {
+  throw Error("its ranks or arguments do not fit together: position " + std::to_string(index) +
+              " is asked of a list of " + std::to_string(length));
+}
 
 template <class Iterator>
 concept IsIterator = requires(Iterator position) { *++position; };

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "callback.hpp"
-#include "error.hpp"
+#include "require.hpp"
 
 namespace lowering::detail {
 
