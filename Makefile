@@ -25,7 +25,7 @@ CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py --jobs $(JOBS)
 CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-newest test-corruption fuzz bench-latency bench-compile
+.PHONY: test-newest test-corruption fuzzers fuzz bench-latency bench-compile
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -74,8 +74,10 @@ test-consumers: $(LOWERING) .venv/installed | packages-build packages-test ## in
 test-corruption: $(LOWERING) .venv/installed ## try each truncation and one-field corruption of a small archive
 	.venv/bin/pytest -q -s tests/fuzz
 
-fuzz: .venv/installed | packages-build packages-clang packages-fuzz ## run each libFuzzer target for ten minutes
+fuzzers: | packages-build packages-clang packages-fuzz
 	$(call build,build-fuzz,$(FUZZERS) -DCMAKE_CXX_FLAGS="-O1 -g1 $(SANITIZERS) $(FUZZ_COVERAGE)",lowering_fuzzers)
+
+fuzz: fuzzers .venv/installed ## run each libFuzzer target for ten minutes
 	.venv/bin/python tests/fuzz/run.py --jobs $(JOBS) $(ARGS)
 
 lint: lint-quick tidy ## check formatting, types, the direction of includes, and clang-tidy
@@ -123,7 +125,7 @@ single-header: ## generate single_include/lowering/all.hpp
 
 ci: lint-quick test-runtime test-cpp tidy test-sanitized conformance-quick test-single-header
 
-check-all: ci test-clang test-newest test-consumers test-corruption conformance ## all that CI checks, and what takes too long for it
+check-all: ci test-clang test-newest test-consumers test-corruption fuzzers conformance ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*

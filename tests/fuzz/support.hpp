@@ -1,6 +1,7 @@
 // What the libFuzzer targets share. Each lets only lowering::Error pass: any other end is a finding.
 #pragma once
 
+#include <functional>
 #include <lowering/ir/lazy_tensor.hpp>
 
 namespace lowering::fuzz {
