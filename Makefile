@@ -144,7 +144,7 @@ packages-%: FORCE
 
 build-newest/env/bin/g++:
 	micromamba create --quiet --yes --prefix $(NEWEST) --override-channels --channel conda-forge \
-	  gxx libboost-headers range-v3 flatbuffers catch2 rapidjson cli11 zlib
+	  gxx libboost-headers range-v3 flatbuffers catch2 rapidjson cli11 zlib libdeflate
 
 .venv-torch/installed: tests/conformance/requirements.txt tests/requirements.txt | packages-python
 	@scripts/make-venv.sh .venv-torch $<

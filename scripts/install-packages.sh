@@ -31,6 +31,7 @@ for group in "$@"; do
       need_header rapidjson/document.h rapidjson-dev
       need_header CLI/CLI.hpp libcli11-dev
       need_header zlib.h zlib1g-dev
+      need_header libdeflate.h libdeflate-dev
       ;;
     test)
       need_header catch2 catch2

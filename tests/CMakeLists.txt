@@ -28,7 +28,7 @@ foreach(source ${sources})
     set_target_properties(test_${name} PROPERTIES ${property} $<TARGET_PROPERTY:lowering_tests,${property}>)
   endforeach()
   target_link_libraries(test_${name} PRIVATE lowering::lowering ${catch_main} -L${PROJECT_BINARY_DIR}/tools -llowering_stock
-                                             $<TARGET_NAME_IF_EXISTS:ZLIB::ZLIB>)
+                                             $<TARGET_NAME_IF_EXISTS:ZLIB::ZLIB> $<$<BOOL:${LOWERING_LIBDEFLATE}>:${LOWERING_LIBDEFLATE}>)
 endforeach()
 
 add_test(NAME unit COMMAND lowering_tests "~[random]")

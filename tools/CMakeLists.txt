@@ -13,6 +13,17 @@ if(ZLIB_FOUND)
   target_link_libraries(lowering_stock PUBLIC ZLIB::ZLIB)
 endif()
 
+# Static if possible, so that a wheel does not depend on it. Without it, checksums take several times as long as the rest.
+find_path(LOWERING_LIBDEFLATE_DIR libdeflate.h)
+find_library(LOWERING_LIBDEFLATE NAMES libdeflate.a deflate NAMES_PER_DIR)
+if(LOWERING_LIBDEFLATE_DIR AND LOWERING_LIBDEFLATE)
+  target_compile_definitions(lowering_stock PUBLIC LOWERING_WITH_LIBDEFLATE)
+  target_include_directories(lowering_stock SYSTEM PUBLIC ${LOWERING_LIBDEFLATE_DIR})
+  target_link_libraries(lowering_stock PUBLIC ${LOWERING_LIBDEFLATE})
+else()
+  message(WARNING "libdeflate was not found, so verifying checksums will be slow. On Debian: apt install libdeflate-dev")
+endif()
+
 add_executable(lowering_command commands.cpp main.cpp)
 target_include_directories(lowering_command SYSTEM PRIVATE ${LOWERING_CLI11_DIR})
 target_link_libraries(lowering_command PRIVATE lowering_stock)

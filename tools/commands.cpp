@@ -9,6 +9,7 @@
 #include "stock.hpp"
 #include "summary.hpp"
 #include "terminal.hpp"
+#include "text_output.hpp"
 
 namespace lowering::tool {
 
@@ -138,12 +139,6 @@ void print_graph(const std::string& heading, const Graph& graph) {
   print_weights(graph);
 }
 
-void write_text(Sink& sink, const std::string& content) {
-  sink.open(std::ssize(content));
-  sink.write(0, std::as_bytes(std::span(content)));
-  sink.close();
-}
-
 }  // namespace
 
 void run_convert(const Arguments& arguments) {
@@ -155,7 +150,8 @@ void run_convert(const Arguments& arguments) {
   require_distinct(List<std::string>(arguments.models) + List<std::string>{arguments.calibrate},
                    {arguments.output, arguments.report, exynos_path});
   // These are opened first, so that a path that cannot be written fails before the model appears.
-  std::optional<FileSink> report_file, exynos_file;
+  std::optional<TextOutput> report_file;
+  std::optional<FileSink> exynos_file;
   if (!arguments.report.empty()) report_file.emplace(arguments.report);
   if (exynos) exynos_file.emplace(exynos_path);
 
@@ -174,7 +170,7 @@ void run_convert(const Arguments& arguments) {
         "phone");
   }
   if (exynos) serialize(*exynos, *exynos_file);
-  if (report_file) write_text(*report_file, JsonReport::of(report));
+  if (report_file) report_file->write(JsonReport::of(report));
   if (!arguments.quiet) print_summary(std::cout, arguments.output, report);
   if (!arguments.quiet && exynos) print_row(std::cout, "options", exynos_path);
   print_notes(report.notes);
@@ -193,9 +189,8 @@ void run_inspect(const Arguments& arguments) {
   print_graph("lowered for " + target.name, graph);
   for (const std::string& line : explain_transposes(graph)) print_row(std::cout, "transpose", line);
   if (!problems.empty()) std::cout << target.name << " cannot take:\n  " << detail::join(problems, "\n  ") << '\n';
-  if (arguments.dot.empty()) return;
-  FileSink picture(arguments.dot);
-  write_text(picture, to_dot(graph));
+  print_notes(graph.provenance().notes);
+  if (!arguments.dot.empty()) TextOutput(arguments.dot).write(to_dot(graph));
 }
 
 void run_ops(const Arguments& arguments) {

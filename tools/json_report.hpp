@@ -59,6 +59,7 @@ class JsonReport {
     member("name", entry.name);
     member("inputs", entry.inputs);
     member("outputs", entry.outputs);
+    member("guards", entry.guards);
     out_.EndObject();
   }
 

@@ -39,6 +39,7 @@ inline void print_ends(std::ostream& out, const EntryReport& entry) {
   for (const TensorReport& input : entry.inputs) print_row(out, "input", detail::text({input.name, ": ", input.type}));
   for (const TensorReport& output : entry.outputs)
     print_row(out, "output", detail::text({output.name, ": ", output.type}));
+  for (const std::string& guard : entry.guards) print_row(out, "assumes", guard);
 }
 
 inline void print_summary(std::ostream& out, const std::string& path, const Report& report) {

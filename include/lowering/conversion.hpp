@@ -29,6 +29,7 @@ struct TensorReport {
 struct EntryReport {
   std::string name;
   List<TensorReport> inputs, outputs;
+  List<std::string> guards = {};  ///< what the export assumed of dynamic sizes. The file does not check them.
 };
 
 /// How many of each op, by name.
@@ -92,7 +93,7 @@ inline Imported import_file(const Path& path, const Registry& registry, const Li
 inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state) {
   const Graph& graph = *entry.graph;
   const Int hidden = hides_state ? graph.states().length() : 0;
-  EntryReport report{entry.name, {}, {}};
+  EntryReport report{entry.name, {}, {}, graph.provenance().guards};
   for (Int i = 0; i < graph.inputs().length() - hidden; ++i)
     report.inputs.push_back({graph.input_name(i), graph.inputs()[i].type()});
   for (const Output& output : graph.outputs().first(graph.outputs().length() - hidden))
@@ -131,6 +132,7 @@ inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, c
     detail::Imported imported = detail::import_file(archive, registry, options.dims);
     if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
     Graph& graph = graphs[entries.length()] = std::move(imported.graph);
+    lowered += {false, graph.provenance().notes};
     run(UseChannelsLastEnds{options.channels_last}, graph);
     lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
                               : lowering(graph, options.observers);

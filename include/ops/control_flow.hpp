@@ -14,7 +14,7 @@ inline Types types_of(const Values& values) {
 }
 
 inline void require_same_types(const Values& given, const Values& wanted, const char* what) {
-  const auto alike = [](Value a, Value b) { return agree(a.type(), b.type()); };
+  const auto alike = [](Value a, Value b) { return equal_in_example(a.type(), b.type()); };
   require(std::equal(given.begin(), given.end(), wanted.begin(), wanted.end(), alike),
           {what, " are ", types_of(given), ", but should be ", types_of(wanted)});
 }

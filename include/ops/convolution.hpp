@@ -37,7 +37,7 @@ inline Ints to_channels_last(Int rank) { return Ints{0} + iota(2, rank) + Ints{1
 inline Tensor batched(const Tensor& x, Int rank) { return x.reshaped(Ints::filled(rank - x.rank(), 1) + x.shape()); }
 
 inline void require_groups(const Size& channels, const Size& per_group, const Size& outputs, Int groups) {
-  require(groups > 0 && agree(channels, per_group * groups) && outputs.fixed() % groups == 0,
+  require(groups > 0 && equal_in_example(channels, per_group * groups) && outputs.fixed() % groups == 0,
           {channels, " channels in ", groups, " groups do not fit a weight with ", per_group, " inputs and ", outputs,
            " outputs"});
 }

@@ -190,7 +190,7 @@ using OffsetOps = Set<Arange, SizeValue, Reshape, Cast, Add, Mul>;
 /// For each element of `index`, the offset in a flattened tensor of `shape` of the element that it names: its own
 /// position on every axis but `axis`, and its value on that one.
 inline Value element_offsets(Builder<OffsetOps> b, const Shape& shape, Int axis, Value index) {
-  require(element_count(shape).hint() <= std::numeric_limits<std::int32_t>::max(),
+  require(element_count(shape).in_example() <= std::numeric_limits<std::int32_t>::max(),
           {"offsets into ", shape, " do not fit in int32"});
   const auto times_stride = [&](Value position, Int along) {
     return mul(b, position, number(b, element_count(shape.from(along + 1)), DType::Int32));

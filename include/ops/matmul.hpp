@@ -103,8 +103,8 @@ struct MatMul {
     for (const Value x : {args.self, args.other}) detail::require_rank(x, 2, limits::rank);
     detail::require_float(args.self);
     detail::require_same_dtype(args.self, args.other);
-    const bool meet =
-        agree(args.self.size(args.transpose_self ? -2 : -1), args.other.size(args.transpose_other ? -1 : -2));
+    const bool meet = equal_in_example(args.self.size(args.transpose_self ? -2 : -1),
+                                       args.other.size(args.transpose_other ? -1 : -2));
     require(meet, {"cannot multiply ", args.self.shape(), " by ", args.other.shape()});
     const Shape batch =
         broadcast(args.self.shape().first(args.self.rank() - 2), args.other.shape().first(args.other.rank() - 2));

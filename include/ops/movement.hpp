@@ -24,7 +24,7 @@ inline void require_rank(Value x, Int lowest, Int highest) {
 }
 
 inline void require_shape(const OptionalValue& x, const Shape& shape, const char* name) {
-  if (x) require(agree(x->shape(), shape), {"its ", name, " must have shape ", shape, ", not ", x->shape()});
+  if (x) require(equal_in_example(x->shape(), shape), {"its ", name, " must have shape ", shape, ", not ", x->shape()});
 }
 
 }  // namespace detail
@@ -44,7 +44,7 @@ struct Reshape {
     }
   }
   static Type infer(const Args& args) {
-    const bool fits = agree(element_count(args.self.shape()), element_count(args.size));
+    const bool fits = equal_in_example(element_count(args.self.shape()), element_count(args.size));
     require(fits, {"cannot view ", args.self.shape(), " as ", args.size});
     return {args.self.dtype(), args.size};
   }
@@ -95,7 +95,7 @@ struct Slice {
     }
   }
   static Type infer(const Args& args) {
-    check_bounds(hints(args.self.shape()), hints(args.starts), hints(args.sizes), args.steps);
+    check_bounds(example_sizes(args.self.shape()), example_sizes(args.starts), example_sizes(args.sizes), args.steps);
     return {args.self.dtype(), args.sizes};
   }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
@@ -198,7 +198,7 @@ struct Expand {
 
   static Type infer(const Args& args) {
     const bool fits =
-        args.self.rank() == args.size.length() && agree(broadcast(args.self.shape(), args.size), args.size);
+        args.self.rank() == args.size.length() && equal_in_example(broadcast(args.self.shape(), args.size), args.size);
     require(fits, {"cannot expand ", args.self.shape(), " to ", args.size});
     return {args.self.dtype(), args.size};
   }

@@ -45,7 +45,7 @@ inline Type channel_norm_type(Value x, const OptionalValue& weight, const Option
 inline Type trailing_norm_type(Value x, const OptionalValue& weight, const OptionalValue& bias,
                                const Shape& normalized) {
   require_rank(x, normalized.length(), limits::rank);
-  require(!normalized.empty() && agree(x.shape().last(normalized.length()), normalized),
+  require(!normalized.empty() && equal_in_example(x.shape().last(normalized.length()), normalized),
           {x.shape(), " does not end in ", normalized});
   return norm_type(x, weight, bias, normalized);
 }

@@ -196,7 +196,8 @@ struct TopK {
 
   static Types infer(const Args& args) {
     detail::require_rank(args.self, 1, limits::rank);
-    require(args.k >= 0 && args.k <= args.self.size(-1).hint(), {"k=", args.k, " does not fit ", args.self.type()});
+    require(args.k >= 0 && args.k <= args.self.size(-1).in_example(),
+            {"k=", args.k, " does not fit ", args.self.type()});
     const Shape shape = args.self.shape().with(args.self.rank() - 1, args.k);
     return {{args.self.dtype(), shape}, {DType::Int32, shape}};
   }
@@ -229,7 +230,8 @@ struct CDist {
     for (const Value x : {args.x1, args.x2}) detail::require_rank(x, 2, limits::rank - 1);
     detail::require_float(args.x1);
     detail::require_same_dtype(args.x1, args.x2);
-    require(args.p >= 0 && agree(args.x1.size(-1), args.x2.size(-1)), {"p is negative, or the rows differ in length"});
+    require(args.p >= 0 && equal_in_example(args.x1.size(-1), args.x2.size(-1)),
+            {"p is negative, or the rows differ in length"});
     const Shape batch = broadcast(args.x1.shape().first(args.x1.rank() - 2), args.x2.shape().first(args.x2.rank() - 2));
     return {args.x1.dtype(), batch + Shape{args.x1.size(-2), args.x2.size(-2)}};
   }

@@ -127,7 +127,7 @@ inline Value as_tensor(Builder<Set<SizeValue, Cast>> b, const Operand& x, DType 
 
 /// Throws if an index table or a mask of this many elements would be unreasonable.
 inline void require_small_table(const Size& elements) {
-  require(elements.hint() <= limits::table_elements,
+  require(elements.in_example() <= limits::table_elements,
           {"it would need a table of ", elements, " elements, and the limit is ", limits::table_elements});
 }
 

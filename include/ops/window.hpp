@@ -21,7 +21,7 @@ struct WindowAxis {
     // In ceil mode a window may hang over the end, but must start before the trailing padding.
     Size count =
         ceil_mode ? min(ceil_div(room, stride) + 1, ceil_div(input + before, stride)) : floor_div(room, stride) + 1;
-    require(count.hint() > 0, {"a window of ", extent(), " does not fit an axis of size ", input});
+    require(count.in_example() > 0, {"a window of ", extent(), " does not fit an axis of size ", input});
     return count;
   }
 

@@ -35,6 +35,12 @@ inline Value redivide(Builder<Mul> b, Value averages, Reals used, const Reals& w
              b.constant(Tensor(averages.dtype(), {averages.size(1).fixed(), averages.size(2).fixed(), 1}, used)));
 }
 
+/// The nearest float32 of `bits` significant bits, ties to even, by Veltkamp's split. NaN where x is close to overflow.
+inline Value leading_bits(Builder<Set<Mul, Sub>> b, Value x, int bits) {
+  const Value smeared = mul(b, x, std::ldexp(1.0, 24 - bits) + 1);
+  return sub(b, smeared, sub(b, smeared, x));
+}
+
 /// What a pointwise node computes from other tensors than its operands, as a result of `type`.
 inline Tensor evaluate_as(const Node& node, const Type& type, const Evaluation::Lookup& operands) {
   return node.op().evaluate(node.erased_args(), Evaluation({type}, {}, operands, {}))[0];

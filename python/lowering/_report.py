@@ -1,7 +1,7 @@
 """What a conversion wrote: the command's --report, as objects."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -21,6 +21,7 @@ class Entry:
     name: str
     inputs: list[Tensor]
     outputs: list[Tensor]
+    guards: list[str] = field(default_factory=list)  # what the export assumed of dynamic sizes
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Report:
 def parse_report(text: str) -> Report:
     def entry(fields: dict[str, Any]) -> Entry:
         inputs, outputs = ([Tensor(**tensor) for tensor in fields[end]] for end in ("inputs", "outputs"))
-        return Entry(fields["name"], inputs, outputs)
+        return Entry(fields["name"], inputs, outputs, fields["guards"])
 
     fields = json.loads(text)
     return Report(**fields | {"entries": [entry(each) for each in fields["entries"]]})

@@ -152,7 +152,7 @@ inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
 
 
 // ---- include/lowering/ir/error.hpp
-// The library's one exception type. It includes nothing of ours, since even a List throws it.
+// The library's exceptions, which all are an Error. It includes nothing of ours, since even a List throws one.
 
 #include <memory>
 #include <stdexcept>
@@ -189,6 +189,28 @@ class Error : public std::runtime_error {
  private:
   std::shared_ptr<const std::vector<Problem>> problems_;  // shared, so that copying an Error cannot throw
 };
+
+/// Something cannot be done, for a reason that was foreseen. It is the one Error that makes a rule decline.
+class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A file cannot be read or written, or its bytes are damaged.
+class FileError : public Error {
+ public:
+  using Error::Error;
+};
+
+namespace detail {
+
+/// The refusal of what is well formed, but dynamic or too large. A rule cannot know that before it makes a node.
+class OutOfReach : public Refusal {
+ public:
+  using Refusal::Refusal;
+};
+
+}  // namespace detail
 
 }  // namespace lowering
 
@@ -622,11 +644,19 @@ inline void require_no_problems(const List<Problem>& problems) {
   throw Error(headline + "\n  " + join(problems, "\n  "), {problems.begin(), problems.end()});
 }
 
+template <class Kind>
+[[noreturn, gnu::cold, gnu::noinline]] void fail_with(Message message) {
+  throw Kind(printable(text(message)));
+}
+
+inline void require_in_reach(bool holds, Message message) {
+  if (!holds) fail_with<OutOfReach>(message);
+}
+
 }  // namespace detail
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void fail(detail::Message message) {
-  throw Error(detail::printable(detail::text(message)));
-}
+/// Throws a Refusal.
+[[noreturn]] inline void fail(detail::Message message) { detail::fail_with<Refusal>(message); }
 
 /// Throws unless `holds`. Inside a rule, that declines the match with the message as its reason.
 inline void require(bool holds, detail::Message message) {
@@ -647,13 +677,13 @@ namespace detail {
 
 inline Int checked_add(Int a, Int b) {
   Int sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) fail({"a size overflows 64 bits"});
+  if (__builtin_add_overflow(a, b, &sum)) fail_with<OutOfReach>({"a size overflows 64 bits"});
   return sum;
 }
 
 inline Int checked_mul(Int a, Int b) {
   Int product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) fail({"a size overflows 64 bits"});
+  if (__builtin_mul_overflow(a, b, &product)) fail_with<OutOfReach>({"a size overflows 64 bits"});
   return product;
 }
 
@@ -1294,18 +1324,21 @@ class Size {
  public:
   Size(Int number = 0) : offset_(number) {}
 
-  /// A dynamic size. `hint` is its value in the example that the program was exported with.
-  static Size symbol(std::string name, Int hint, Range range = {1, infinity});
+  /// A dynamic size, with its value in the example that the program was exported with.
+  static Size symbol(std::string name, Int in_example, Range range = {1, infinity});
 
   bool is_fixed() const { return terms_ == nullptr; }
 
   /// The number. Throws for a symbolic size, which makes a rule decline.
   Int fixed() const {
-    if (!is_fixed()) fail({"it needs a fixed size, but ", *this, " is dynamic; fix it with --dim INPUT:AXIS=N"});
+    detail::require_in_reach(is_fixed(),
+                             {"it needs a fixed size, but ", *this, " is dynamic; fix it with --dim INPUT:AXIS=N"});
     return offset_;
   }
 
-  Int hint() const { return is_fixed() ? offset_ : evaluate(nullptr); }
+  /// Its value in the example. That may serve a cost estimate, a limit or a check, but never a decision about values.
+  Int in_example() const { return is_fixed() ? offset_ : evaluate(nullptr); }
+  Int hint() const { return in_example(); }  ///< its older name
   Int evaluate(const Bindings& bindings) const { return is_fixed() ? offset_ : evaluate(&bindings); }
   Range range() const;
 
@@ -1355,7 +1388,7 @@ struct Atom {
   Kind kind;
   std::string key;
   Range range;
-  Int hint = 0;
+  Int in_example = 0;
   Size left = 0, right = 0;
 };
 
@@ -1383,9 +1416,11 @@ inline Int evaluate(const Atom& atom, const Bindings& bindings) {
 inline Size::Size(Int offset, List<detail::Term> terms) : offset_(offset) {
   List<detail::Term> merged;  // sorted by key
   for (detail::Term& term : terms) {
-    require(term.factors.length() <= limits::size_terms, {"a size has more than ", limits::size_terms, " factors"});
+    detail::require_in_reach(term.factors.length() <= limits::size_terms,
+                             {"a size has more than ", limits::size_terms, " factors"});
     std::sort(term.factors.begin(), term.factors.end(), [](const auto& a, const auto& b) { return a->key < b->key; });
-    require(merged.length() <= 2 * limits::size_terms, {"a size has more than ", limits::size_terms, " terms"});
+    detail::require_in_reach(merged.length() <= 2 * limits::size_terms,
+                             {"a size has more than ", limits::size_terms, " terms"});
     if (term.coefficient == 0) continue;
     term.key.clear();
     for (const auto& factor : term.factors) term.key += (term.key.empty() ? "" : "*") + factor->key;
@@ -1402,14 +1437,15 @@ inline Size::Size(Int offset, List<detail::Term> terms) : offset_(offset) {
   }
   terms = std::move(merged);
   terms.erase_if([](const detail::Term& term) { return term.coefficient == 0; });
-  require(terms.length() <= limits::size_terms, {"a size has more than ", limits::size_terms, " terms"});
+  detail::require_in_reach(terms.length() <= limits::size_terms,
+                           {"a size has more than ", limits::size_terms, " terms"});
   if (!terms.empty()) terms_ = std::make_shared<const List<detail::Term>>(std::move(terms));
 }
 
 inline Size::Size(detail::Atom atom) : Size(0, {{1, {std::make_shared<const detail::Atom>(std::move(atom))}, {}}}) {}
 
-inline Size Size::symbol(std::string name, Int hint, Range range) {
-  return Size(detail::Atom{detail::Atom::Kind::Symbol, std::move(name), range, hint});
+inline Size Size::symbol(std::string name, Int in_example, Range range) {
+  return Size(detail::Atom{detail::Atom::Kind::Symbol, std::move(name), range, in_example});
 }
 
 inline Size Size::add(const Size& a, const Size& b) {
@@ -1431,7 +1467,7 @@ inline Int Size::evaluate(const Bindings* bindings) const {
   for (const detail::Term& term : *terms_) {
     Int value = term.coefficient;
     for (const auto& atom : term.factors) {
-      value = detail::checked_mul(value, bindings != nullptr ? detail::evaluate(*atom, *bindings) : atom->hint);
+      value = detail::checked_mul(value, bindings != nullptr ? detail::evaluate(*atom, *bindings) : atom->in_example);
     }
     sum = detail::checked_add(sum, value);
   }
@@ -1483,14 +1519,15 @@ inline Size floor_div(const Size& a, const Size& b) {
     if (auto exact = a.divided_exactly(b.is_fixed() ? detail::Term{b.offset_, {}, {}} : b.terms_->front()))
       return *exact;
   }
-  const Int hint = detail::floor_quotient(a.hint(), b.hint());
-  if (b * hint == a) return hint;
+  const Int in_example = detail::floor_quotient(a.in_example(), b.in_example());
+  if (b * in_example == a) return in_example;
   Range range;
   if (b.range().low > 0) {
     range = detail::times(a.range(), {1 / b.range().high, 1 / b.range().low});
     range = {std::floor(range.low), std::ceil(range.high)};
   }
-  return Size(detail::Atom{detail::Atom::Kind::FloorDiv, detail::text({"((", a, ")//(", b, "))"}), range, hint, a, b});
+  return Size(
+      detail::Atom{detail::Atom::Kind::FloorDiv, detail::text({"((", a, ")//(", b, "))"}), range, in_example, a, b});
 }
 
 /// True only if a <= b for every value of the symbols.
@@ -1502,23 +1539,27 @@ inline Size min(const Size& a, const Size& b) {
   if (never_above(a, b)) return a;
   if (never_above(b, a)) return b;
   const Range range{std::min(a.range().low, b.range().low), std::min(a.range().high, b.range().high)};
-  const Int hint = std::min(a.hint(), b.hint());
-  return Size(detail::Atom{detail::Atom::Kind::Min, detail::text({"min(", a, ",", b, ")"}), range, hint, a, b});
+  const Int in_example = std::min(a.in_example(), b.in_example());
+  return Size(detail::Atom{detail::Atom::Kind::Min, detail::text({"min(", a, ",", b, ")"}), range, in_example, a, b});
 }
 
 inline Size max(const Size& a, const Size& b) {
   if (never_above(a, b)) return b;
   if (never_above(b, a)) return a;
   const Range range{std::max(a.range().low, b.range().low), std::max(a.range().high, b.range().high)};
-  const Int hint = std::max(a.hint(), b.hint());
-  return Size(detail::Atom{detail::Atom::Kind::Max, detail::text({"max(", a, ",", b, ")"}), range, hint, a, b});
+  const Int in_example = std::max(a.in_example(), b.in_example());
+  return Size(detail::Atom{detail::Atom::Kind::Max, detail::text({"max(", a, ",", b, ")"}), range, in_example, a, b});
 }
 
 inline Size ceil_div(const Size& a, const Size& b) { return floor_div(a + b - 1, b); }
 
-/// Whether two sizes may stand for each other. PyTorch guards what it assumed of symbols when it exported, so
-/// expressions that agree on the example agree on every input that the program accepts.
-inline bool agree(const Size& a, const Size& b) { return a.hint() == b.hint(); }
+/// True only if they are equal for every value of the symbols. It is what == on sizes and shapes means.
+inline bool provably_equal(const Size& a, const Size& b) { return a == b; }
+
+/// For checks that reject what cannot be right, such as a shape rule's. It proves nothing of other sizes, so no rewrite
+/// may depend on it.
+inline bool equal_in_example(const Size& a, const Size& b) { return a.in_example() == b.in_example(); }
+inline bool agree(const Size& a, const Size& b) { return equal_in_example(a, b); }  ///< its older name
 
 }  // namespace lowering
 
@@ -1593,11 +1634,14 @@ inline Ints fixed(const Shape& shape) {
   return sizes;
 }
 
-inline Ints hints(const Shape& shape) {
+/// See Size::in_example().
+inline Ints example_sizes(const Shape& shape) {
   Ints sizes;
-  for (const Size& size : shape) sizes.push_back(size.hint());
+  for (const Size& size : shape) sizes.push_back(size.in_example());
   return sizes;
 }
+
+inline Ints hints(const Shape& shape) { return example_sizes(shape); }  ///< its older name
 
 inline Size element_count(const Shape& shape) {
   Size count = 1;
@@ -1605,7 +1649,10 @@ inline Size element_count(const Shape& shape) {
   return count;
 }
 
-inline bool agree(const Shape& a, const Shape& b) { return a == b || hints(a) == hints(b); }
+inline bool provably_equal(const Shape& a, const Shape& b) { return a == b; }
+
+inline bool equal_in_example(const Shape& a, const Shape& b) { return a == b || example_sizes(a) == example_sizes(b); }
+inline bool agree(const Shape& a, const Shape& b) { return equal_in_example(a, b); }  ///< its older name
 
 /// `shape` with leading ones, up to `rank`.
 inline Shape with_rank(const Shape& shape, Int rank) { return Shape::filled(rank - shape.length(), 1) + shape; }
@@ -1616,7 +1663,7 @@ inline Shape broadcast(const Shape& a, const Shape& b) {
   for (Int axis = 0; axis < b.length(); ++axis) {
     Size& size = both[axis + a.length() - b.length()];
     if (size == 1) size = b[axis];
-    require(b[axis] == 1 || agree(size, b[axis]), {"shapes ", a, " and ", b, " do not broadcast"});
+    require(b[axis] == 1 || equal_in_example(size, b[axis]), {"shapes ", a, " and ", b, " do not broadcast"});
   }
   return both;
 }
@@ -1667,7 +1714,11 @@ inline constexpr Int detail::kept_inline<Type> = 1;
 
 using Types = List<Type>;
 
-inline bool agree(const Type& a, const Type& b) { return a.dtype == b.dtype && agree(a.shape, b.shape); }
+inline bool equal_in_example(const Type& a, const Type& b) {
+  return a.dtype == b.dtype && equal_in_example(a.shape, b.shape);
+}
+
+inline bool agree(const Type& a, const Type& b) { return equal_in_example(a, b); }  ///< its older name
 
 inline std::string to_string(const Type& type) {
   const std::string plain = detail::text({type.dtype, type.shape});
@@ -1884,9 +1935,13 @@ class Storage {
   }
 
   void check(Int offset, Int count) const {
-    require(offset >= 0 && count >= 0 && offset <= size() - count,
-            {"the data is cut short: ", count, " bytes are wanted at offset ", offset, " of ", size()});
+    if (offset >= 0 && count >= 0 && offset <= size() - count) return;
+    detail::fail_with<FileError>(
+        {"the data is cut short: ", count, " bytes are wanted at offset ", offset, " of ", size()});
   }
+
+  /// If it has a checksum and was read in part, this reads the rest. Throws a FileError if the bytes are damaged.
+  virtual void verify() const {}
 
  private:
   virtual void read_checked(Int offset, Int count, std::byte* into) const = 0;
@@ -1915,6 +1970,7 @@ class StoragePart final : public Storage {
     whole_->check(offset, size);
   }
   Int size() const override { return size_; }
+  void verify() const override { whole_->verify(); }
 
  private:
   void read_checked(Int offset, Int count, std::byte* into) const override {
@@ -2545,6 +2601,22 @@ inline std::optional<Ints> view_strides(const Ints& sizes, const Ints& strides, 
   return result;
 }
 
+/// One scale for two, if they run alike or one is a single number, and no product leaves the range of a float.
+inline std::optional<Walk> merged_scales(const Walk& first, const Walk& second) {
+  if (first.factors->size() < second.factors->size()) return merged_scales(second, first);
+  const bool is_number = second.factors->size() == 1;
+  const bool run_alike = first.offset == second.offset && first.strides == second.strides &&
+                         first.factors->size() == second.factors->size();
+  if (!is_number && !run_alike) return std::nullopt;
+  List<float> products = *first.factors;
+  for (Int i = 0; i < products.length(); ++i) {
+    const float factor = (*second.factors)[is_number ? 0 : i];
+    if (products[i] != 0 && factor != 0 && !std::isnormal(products[i] * factor)) return std::nullopt;
+    products[i] *= factor;
+  }
+  return Walk{first.offset, first.strides, std::make_shared<const List<float>>(std::move(products))};
+}
+
 }  // namespace detail
 
 class LazyTensor {
@@ -2579,6 +2651,9 @@ class LazyTensor {
   Int count() const { return product(shape_); }
   Int byte_size() const { return bytes_of(view_.dtype, count()); }
   bool has_storage() const { return view_.storage != nullptr; }
+
+  /// Where its elements lie.
+  const detail::View& view() const { return view_; }
 
   /// How many elements its storage has room for. A view that repeats elements may have more.
   Int stored_count() const { return view_.storage->size() / bytes_of(view_.stored); }
@@ -2644,7 +2719,12 @@ class LazyTensor {
     LazyTensor viewed = with_own_axes(shape_);
     const Reals reals = factors.reals();
     const Ints strides = detail::broadcast_strides(factors.shape(), factors.strides(), shape_.length());
-    viewed.view_.walks.push_back({0, strides, std::make_shared<const List<float>>(reals.begin(), reals.end())});
+    List<detail::Walk>& walks = viewed.view_.walks;
+    const detail::Walk scale{0, strides, std::make_shared<const List<float>>(reals.begin(), reals.end())};
+    const std::optional<detail::Walk> both =
+        walks.size() > 1 ? detail::merged_scales(walks.back(), scale) : std::nullopt;
+    if (both) walks.pop_back();
+    walks.push_back(both.value_or(scale));
     return viewed;
   }
 
@@ -3205,6 +3285,13 @@ struct State {
   LazyTensor initial;
 };
 
+/// What a program brings from its archive beside its nodes. Copies of the graph keep it.
+struct Provenance {
+  List<std::string> guards = {};     ///< what the export assumed of the sizes that are still dynamic
+  List<std::string> notes = {};      ///< what the graph leaves out of the program
+  List<SharedStorage> weights = {};  ///< to verify before a file appears, even if they were folded away
+};
+
 class Graph {
  public:
   Graph() = default;
@@ -3225,8 +3312,10 @@ class Graph {
     node.source_ = std::move(source);
     try {
       derive_from_args(node);
-    } catch (const Error& error) {
-      fail({op.name, ": ", error.what()});
+    } catch (const detail::OutOfReach& error) {
+      detail::fail_with<detail::OutOfReach>({op.name, ": ", error.what()});
+    } catch (const Error& error) {  // not a Refusal: a rule that makes a malformed node has a bug
+      detail::fail_with<Error>({op.name, ": ", error.what()});
     }
     for (Type& type : node.types_) {
       if (quantization && is_float(type.dtype)) type.quantization = quantization;
@@ -3245,7 +3334,8 @@ class Graph {
                        const SharedQuantization& quantization = {}) {
     if (!args.has_value()) args = model.erased_args();
     const List<Value*> slots = detail::operand_slots(model.op().fields(args));
-    require(slots.size() == operands.size(), {model.op().name, " takes ", slots.size(), " operands"});
+    if (slots.size() != operands.size())
+      detail::fail_with<Error>({model.op().name, " takes ", slots.size(), " operands"});
     for (Int i = 0; i < slots.length(); ++i) *slots[i] = operands[i];
     const Node& node = add(model.op(), std::move(args), model.source(), quantization);
     refuse(node, model.refusal());
@@ -3287,6 +3377,9 @@ class Graph {
   }
   const List<State>& states() const { return states_; }
 
+  const Provenance& provenance() const { return provenance_; }
+  void set_provenance(Provenance provenance) { provenance_ = std::move(provenance); }
+
   /// If not, what looks for them need not touch the nodes.
   bool ever_had_quantized_types() const { return ever_had_quantized_types_; }
 
@@ -3321,10 +3414,11 @@ class Graph {
   /// The graphs that its nodes own directly.
   List<Subgraph> subgraphs() const {
     List<Subgraph> all;
+    detail::Dictionary<const void*> seen;
     for (const Node* owner : owners_) {
       if (!owner->alive_) continue;
       for (const Subgraph& subgraph : owner->subgraphs_) {
-        if (!all.contains(subgraph)) all.push_back(subgraph);
+        if (seen.insert(subgraph.get())) all.push_back(subgraph);
       }
     }
     return all;
@@ -3455,13 +3549,15 @@ class Graph {
   }
 
   static void check(const Type& type) {
-    require(type.rank() <= limits::rank, {"rank ", type.rank(), " is past the limit of ", limits::rank});
+    detail::require_in_reach(type.rank() <= limits::rank,
+                             {"rank ", type.rank(), " is past the limit of ", limits::rank});
     Int elements = 1;
     for (const Size& size : type.shape) {
-      require(size.hint() >= 0, {"the shape ", type.shape, " has a negative size"});
-      elements = detail::checked_mul(elements, std::max<Int>(size.hint(), 1));
+      require(size.in_example() >= 0, {"the shape ", type.shape, " has a negative size"});
+      elements = detail::checked_mul(elements, std::max<Int>(size.in_example(), 1));
     }
-    require(elements <= limits::tensor_elements, {"the shape ", type.shape, " is past the limit of 2^40 elements"});
+    detail::require_in_reach(elements <= limits::tensor_elements,
+                             {"the shape ", type.shape, " is past the limit of 2^40 elements"});
   }
 
   List<std::unique_ptr<Chunk>> chunks_;
@@ -3474,6 +3570,7 @@ class Graph {
   Values inputs_;
   List<Output> outputs_;
   List<State> states_;
+  Provenance provenance_;
 };
 
 inline Nodes Graph::order() const {
@@ -3579,25 +3676,31 @@ struct CopyHooks {
   Callback<Value(Graph& copy, Int index, Value value)> output = {};
 };
 
-inline Graph copy_graph(const Graph& source, const CopyHooks& hooks) {
-  Graph copy;
+/// Adds the nodes of `source` to `target`, with `inputs` in the place of its own, and returns its outputs.
+inline Values copy_into(Graph& target, const Graph& source, const Values& inputs, const CopyHooks& hooks = {}) {
   ValueMap<Value> values;
-  for (Int i = 0; i < source.inputs().length(); ++i) {
-    const Value old = source.inputs()[i];
-    values[old] = hooks.input ? hooks.input(copy, i) : copy.add_input(source.input_name(i), old.type());
-  }
+  for (Int i = 0; i < inputs.length(); ++i) values[source.inputs()[i]] = inputs[i];
   for (const Node* old : source.order()) {
     if (old->is<Input>()) continue;
     const Values operands = values.of(old->operands());
-    values.set(*old, hooks.node ? hooks.node(copy, *old, operands) : copy_node(copy, *old, operands));
+    values.set(*old, hooks.node ? hooks.node(target, *old, operands) : copy_node(target, *old, operands));
   }
+  return values.of(source.output_values());
+}
+
+inline Graph copy_graph(const Graph& source, const CopyHooks& hooks) {
+  Graph copy;
+  Values inputs;
+  for (Int i = 0; i < source.inputs().length(); ++i)
+    inputs.push_back(hooks.input ? hooks.input(copy, i)
+                                 : copy.add_input(source.input_name(i), source.inputs()[i].type()));
+  const Values results = copy_into(copy, source, inputs, hooks);
   const List<Output> outputs = source.outputs();
-  for (Int i = 0; i < outputs.length(); ++i) {
-    const Value value = values[outputs[i].value];
-    copy.add_output(hooks.output ? hooks.output(copy, i, value) : value, outputs[i].name);
-  }
+  for (Int i = 0; i < outputs.length(); ++i)
+    copy.add_output(hooks.output ? hooks.output(copy, i, results[i]) : results[i], outputs[i].name);
   for (const State& state : source.states())
     copy.add_state({state.input, state.output, state.initial.cast(copy.inputs()[state.input].dtype())});
+  copy.set_provenance(source.provenance());
   copy.erase_unused();
   return copy;
 }
@@ -3667,7 +3770,7 @@ class MaybeMatch {
   explicit operator bool() const { return found_; }
   const Match<Item>* operator->() const { return &**this; }
   const Match<Item>& operator*() const {
-    if (!found_) fail({"a rule reads a match that it did not find"});
+    if (!found_) detail::fail_with<Error>({"a rule reads a match that it did not find"});
     return match_;
   }
 
@@ -4035,7 +4138,7 @@ inline void require_rank(Value x, Int lowest, Int highest) {
 }
 
 inline void require_shape(const OptionalValue& x, const Shape& shape, const char* name) {
-  if (x) require(agree(x->shape(), shape), {"its ", name, " must have shape ", shape, ", not ", x->shape()});
+  if (x) require(equal_in_example(x->shape(), shape), {"its ", name, " must have shape ", shape, ", not ", x->shape()});
 }
 
 }  // namespace detail
@@ -4055,7 +4158,7 @@ struct Reshape {
     }
   }
   static Type infer(const Args& args) {
-    const bool fits = agree(element_count(args.self.shape()), element_count(args.size));
+    const bool fits = equal_in_example(element_count(args.self.shape()), element_count(args.size));
     require(fits, {"cannot view ", args.self.shape(), " as ", args.size});
     return {args.self.dtype(), args.size};
   }
@@ -4106,7 +4209,7 @@ struct Slice {
     }
   }
   static Type infer(const Args& args) {
-    check_bounds(hints(args.self.shape()), hints(args.starts), hints(args.sizes), args.steps);
+    check_bounds(example_sizes(args.self.shape()), example_sizes(args.starts), example_sizes(args.sizes), args.steps);
     return {args.self.dtype(), args.sizes};
   }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
@@ -4209,7 +4312,7 @@ struct Expand {
 
   static Type infer(const Args& args) {
     const bool fits =
-        args.self.rank() == args.size.length() && agree(broadcast(args.self.shape(), args.size), args.size);
+        args.self.rank() == args.size.length() && equal_in_example(broadcast(args.self.shape(), args.size), args.size);
     require(fits, {"cannot expand ", args.self.shape(), " to ", args.size});
     return {args.self.dtype(), args.size};
   }
@@ -5087,7 +5190,7 @@ inline Value as_tensor(Builder<Set<SizeValue, Cast>> b, const Operand& x, DType 
 
 /// Throws if an index table or a mask of this many elements would be unreasonable.
 inline void require_small_table(const Size& elements) {
-  require(elements.hint() <= limits::table_elements,
+  require(elements.in_example() <= limits::table_elements,
           {"it would need a table of ", elements, " elements, and the limit is ", limits::table_elements});
 }
 
@@ -5291,7 +5394,7 @@ using OffsetOps = Set<Arange, SizeValue, Reshape, Cast, Add, Mul>;
 /// For each element of `index`, the offset in a flattened tensor of `shape` of the element that it names: its own
 /// position on every axis but `axis`, and its value on that one.
 inline Value element_offsets(Builder<OffsetOps> b, const Shape& shape, Int axis, Value index) {
-  require(element_count(shape).hint() <= std::numeric_limits<std::int32_t>::max(),
+  require(element_count(shape).in_example() <= std::numeric_limits<std::int32_t>::max(),
           {"offsets into ", shape, " do not fit in int32"});
   const auto times_stride = [&](Value position, Int along) {
     return mul(b, position, number(b, element_count(shape.from(along + 1)), DType::Int32));
@@ -5699,7 +5802,8 @@ struct LoweringOptions {
 
 // ---- include/lowering/ir/acceptance.hpp
 // Checks a graph against a backend, which says `using accepts = Set<ops...>` and may except some of their forms with
-// `using rejects = Set<forms...>`.
+// `using rejects = Set<forms...>`. Forms that it can write, but that its runtime may get wrong, go into `using avoids`:
+// the stock pipeline rewrites them, and nothing checks for them.
 
 
 namespace lowering::detail {
@@ -5765,7 +5869,8 @@ inline List<Problem> problems_of(const Graph& graph, Items accepts, Items reject
 //   using needs_absent = Set<...>;  ops and forms that must be gone beforehand
 //   using never_adds = Set<...>;    forms that its emits never have; AnyForm for all
 //   using order = after<...>;       passes that must come first, where no op expresses that
-//   using only_for = Set<...>;      a stock pipeline takes it only for targets that accept one of these ops
+//   using only_for = Set<...>;      a stock pipeline takes it only for targets that accept one of these ops,
+//                                   or avoid one of these forms
 
 
 namespace lowering {
@@ -6180,6 +6285,9 @@ auto diagnose() {
 //   PassResult operator()(Graph&) const                  for the graph and each subgraph
 //   PassResult run_on_program(Graph&) const              once; it sees to subgraphs itself
 //
+// A rule declines by returning decline(), or through require(), fail() or Size::fixed(). Any other error ends the run:
+// a malformed node or an index out of range is reported as a bug in the pass.
+//
 // A rule that knows nothing of scales would lose them. So it is not shown a node that computes on quantized types,
 // unless its pass has `static constexpr bool handles_quantized_types = true`.
 
@@ -6422,11 +6530,17 @@ class Driver {
     }
   }
 
+  /// Only a Refusal is a rule's way to decline. To swallow any other error would hide a damaged file or a bug.
   Rewrite attempt(const Rule& rule, const Node& node) {
     try {
       return rule.apply(rule.pass, node, graph_);
+    } catch (const Refusal& refusal) {
+      return decline({refusal.what()});
+    } catch (const FileError&) {
+      throw;
     } catch (const Error& error) {
-      return decline({error.what()});
+      const Problem problem = node.problem(text({"a bug in the pass ", rule.pass_name, ": ", error.what()}));
+      throw Error(to_string(problem), {problem});
     }
   }
 
@@ -6450,7 +6564,8 @@ class Driver {
     for (const Value old : node.results()) {
       if (old.use_count() == 0) continue;
       const Value replacement = values[old.index()];
-      require(replacement && agree(replacement.type(), old.type()), {rule.pass_name, " changed the type of ", node});
+      require(replacement && equal_in_example(replacement.type(), old.type()),
+              {rule.pass_name, " changed the type of ", node});
       graph_.replace(old, replacement);
     }
     changed_ = true;
@@ -6843,6 +6958,8 @@ typename decltype(detail::Verdict<Source, Backend, detail::Join<Passes>>::diagno
 //   static void encode(Match<Op>, Writer&);           for each of those ops
 //   static constexpr const char* identifier;          four letters
 //   static Root build(const Job<Writer>&);            the root table, as a wire struct
+//
+// If the format marks a file whose weights lie behind the FlatBuffer, Root has `void note_external_weights()`.
 
 
 // ---- include/lowering/serialize/weight_streamer.hpp
@@ -6929,6 +7046,15 @@ class Blobs {
 
   const List<LazyTensor>& all() const { return blobs_; }
 
+  /// Storage that the file's contents were computed from.
+  void depend_on(const List<SharedStorage>& sources) { sources_.append(sources); }
+
+  /// After the blobs were streamed, this has little left to read.
+  void verify_sources() const {
+    for (const LazyTensor& blob : blobs_) blob.view().storage->verify();
+    for (const SharedStorage& source : sources_) source->verify();
+  }
+
  private:
   /// Of two that are equally long. Their blocks need not line up.
   bool have_same_bytes(const LazyTensor& a, const LazyTensor& b) {
@@ -6948,6 +7074,7 @@ class Blobs {
   }
 
   List<LazyTensor> blobs_;
+  List<SharedStorage> sources_;
   detail::Dictionary<Int, Ints> by_beginning_;  // by a hash of it and of the size
   std::array<detail::Workspace, 2> workspaces_;
 };
@@ -6976,6 +7103,7 @@ class Blobs {
 
 #if __has_include(<unistd.h>) && !defined(LOWERING_PORTABLE)
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #define LOWERING_DETAIL_POSIX
 #else
@@ -6988,7 +7116,7 @@ namespace lowering::detail {
 using Path = std::filesystem::path;
 
 [[noreturn]] inline void fail_on_file(const char* action, const Path& path, int code = errno) {
-  fail({"cannot ", action, " ", path.string(), ": ", std::generic_category().message(code)});
+  fail_with<FileError>({"cannot ", action, " ", path.string(), ": ", std::generic_category().message(code)});
 }
 
 #ifdef LOWERING_DETAIL_POSIX
@@ -7014,6 +7142,10 @@ class File {
   bool name(const Path& path) const {
     const std::string self = "/proc/self/fd/" + std::to_string(descriptor_);
     return !unnamed_ || ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  }
+
+  bool set_permissions(const Path& /*path*/, std::filesystem::perms permissions) const {
+    return ::fchmod(descriptor_, static_cast<mode_t>(permissions)) == 0;
   }
 
   /// Allocating up front is faster than growing, and finds a full disk before any work is done.
@@ -7066,6 +7198,12 @@ class File {
   bool create(const Path& path) { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
   bool name(const Path&) const { return true; }
   bool allocate(Int) const { return true; }
+
+  bool set_permissions(const Path& path, std::filesystem::perms permissions) const {
+    std::error_code error;
+    std::filesystem::permissions(path, permissions, error);
+    return !error;
+  }
 
   bool read(Int offset, Int count, std::byte* into) const {
     const std::lock_guard lock(mutex_);
@@ -7161,17 +7299,35 @@ class TemporaryStorage final : public Storage {
   Int size_ = 0;
 };
 
-/// A file that appears at its path whole, on commit(), or not at all.
+/// Whether the path leads to a file that this process was handed open, as /dev/stdout does.
+inline bool names_a_descriptor(Path path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int link = 0; link < most_links; ++link) {
+    if (std::filesystem::equivalent(path.parent_path(), "/dev/fd", error)) return true;
+    const Path target = std::filesystem::read_symlink(path, error);
+    if (error) break;
+    path = path.parent_path() / target;
+  }
+  return false;
+}
+
+/// A file that appears at its path whole, on commit(), or not at all. It has the permissions of the one that it
+/// replaces.
 class PendingFile {
  public:
   explicit PendingFile(const Path& path) : shown_(path) {
     std::error_code error;
     const std::filesystem::file_status status = std::filesystem::status(path, error);
     require(!exists(status) || is_regular_file(status), {"cannot write ", path.string(), ": it is not a regular file"});
+    require(!exists(status) || !names_a_descriptor(path) || std::filesystem::is_empty(path, error),
+            {"cannot write ", path.string(), ": it would replace what is already in that file"});
     path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
     if (error) fail_on_file("write", shown_, error.value());
     temporary_ = temporary_path(path_.parent_path(), this);
     if (!file_.create(temporary_)) fail_on_file("write", shown_);
+    // A file system without permissions fails here, and has none to keep.
+    if (exists(status)) file_.set_permissions(temporary_, status.permissions() & std::filesystem::perms::all);
   }
 
   PendingFile(const PendingFile&) = delete;
@@ -7331,6 +7487,12 @@ class Writer;
 template <int count = 1>
 struct Unused {};
 
+/// A field behind slots that are never written.
+template <int count, class Field>
+struct After {
+  Field field = {};
+};
+
 /// Two slots: a tag, and a table of the type that the tag stands for.
 class Union {
  public:
@@ -7356,6 +7518,7 @@ struct AlignedBytes {
 // A blob is streamed behind the FlatBuffer. A table has its data field; or, past 2 GB, its offset and size.
 struct BlobData {
   std::optional<Int> blob;
+  std::optional<AlignedBytes> held = {};  ///< in place of a blob: bytes that always lie inside the FlatBuffer
 };
 struct BlobOffset {
   std::optional<Int> blob;
@@ -7428,6 +7591,13 @@ class Writer {
     return builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(data.bytes.data()), data.bytes.size()).o;
   }
 
+  flatbuffers::uoffset_t child(const BlobData& data) { return child(data.held); }
+
+  template <int count, class Field>
+  flatbuffers::uoffset_t child(const After<count, Field>& later) {
+    return child(later.field);
+  }
+
   template <class Inner>
   flatbuffers::uoffset_t child(const std::optional<Inner>& maybe) {
     return maybe ? child(*maybe) : 0;
@@ -7476,6 +7646,12 @@ class Writer {
     cursor.slot += count;
   }
 
+  template <int count, class Field>
+  void add(Cursor& cursor, const After<count, Field>& later, const After<count, Field>& usual) {
+    cursor.slot += count;
+    add(cursor, later.field, usual.field);
+  }
+
   void add(Cursor& cursor, const Union& choice, const Union& /*usual*/) {
     builder_.AddElement<std::uint8_t>(cursor.next(), choice.tag_, 0);
     builder_.AddOffset(cursor.next(), Offset(*cursor.child));
@@ -7483,6 +7659,7 @@ class Writer {
 
   void add(Cursor& cursor, const BlobData& data, const BlobData& /*usual*/) {
     const flatbuffers::voffset_t slot = cursor.next();
+    if (data.held) return builder_.AddOffset(slot, Offset(*cursor.child));
     if (!data.blob || external_) return;
     builder_.AddOffset(slot, Offset(placeholder_));
     patches_.push_back({static_cast<Int>(builder_.GetSize()), *data.blob});
@@ -7598,8 +7775,21 @@ void encode(const Node& node, typename Backend::Writer& writer) {
   while (items_of<typename Backend::accepts>[index].id != node.op().id) ++index;
   try {
     encoders[index](node, writer);
+  } catch (const FileError&) {
+    throw;
   } catch (const Error& error) {
     require_no_problems({node.problem(error.what())});
+  }
+}
+
+template <class Root>
+decltype(auto) with_external_weights(const Root& root) {
+  if constexpr (requires(Root copy) { copy.note_external_weights(); }) {
+    Root copy = root;
+    copy.note_external_weights();
+    return copy;
+  } else {
+    return root;
   }
 }
 
@@ -7628,12 +7818,14 @@ Written write_flatbuffer(const Root& root, const char* identifier, const Blobs& 
                          const WriteOptions& options = {}) {
   for (bool external = false;; external = true) {
     wire::Writer writer(blobs, external);
-    Bytes metadata = writer.finish(root, identifier);
+    Bytes metadata =
+        external ? writer.finish(detail::with_external_weights(root), identifier) : writer.finish(root, identifier);
     const Ints offsets = detail::place_blobs(metadata, writer.patches(), blobs, external);
     if (!external && offsets.back() >= options.largest_flatbuffer) continue;
     sink.open(offsets.back());
     sink.write(0, metadata);
     detail::WeightStreamer(blobs, offsets, !external, sink, options.progress).run(options.threads);
+    blobs.verify_sources();
     sink.close();
     return {offsets.back(), external};
   }
@@ -7646,6 +7838,7 @@ Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOption
     detail::require_no_problems(detail::problems_of(*entry.graph, detail::items_of<typename Backend::accepts>,
                                                     detail::items_of<detail::Rejects<Backend>>));
   Blobs blobs;
+  for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
   const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
   return write_flatbuffer(root, Backend::identifier, blobs, sink, options);
 }
@@ -7678,26 +7871,19 @@ Target make_target(std::string name, std::string extension, std::function<Loweri
 // The Circle target, for onert and for Samsung's NPU compiler.
 //
 // It keeps Circle's own norms. Where a cheap rewrite lets onert run the file it takes that, and it never writes a form
-// that onert runs wrongly: a grouped convolution, or a linear layer that keeps its axes.
+// that onert runs wrongly.
 
 
 // ---- include/lowering/backends/tflite.hpp
 // The TFLite target, for LiteRT.
 
 
-// ---- include/lowering/backends/stock.hpp
-// The one pipeline that all targets draw on. Each takes the passes that remove something it lacks.
+// ---- include/passes/quantize/kernel_limits.hpp
+// The scales at which an integer kernel overflows, aborts or loses its result. Such an op stays in float.
 
 
-// ---- include/passes/all.hpp
-// Every stock pass.
-
-
-// ---- include/passes/cleanup/fold_constants.hpp
-// Computes now what depends on no input.
-//
-// A view or a cast of a weight stays lazy, whatever its size. Anything else goes through the interpreter, as long as it
-// is of modest size and does not blow small constants up into a large one.
+// ---- include/passes/quantize/scales.hpp
+// Chooses scales: for a range of activations, and for the channels of a weight.
 
 
 // ---- include/passes/common.hpp
@@ -7727,7 +7913,7 @@ inline Types types_of(const Values& values) {
 }
 
 inline void require_same_types(const Values& given, const Values& wanted, const char* what) {
-  const auto alike = [](Value a, Value b) { return agree(a.type(), b.type()); };
+  const auto alike = [](Value a, Value b) { return equal_in_example(a.type(), b.type()); };
   require(std::equal(given.begin(), given.end(), wanted.begin(), wanted.end(), alike),
           {what, " are ", types_of(given), ", but should be ", types_of(wanted)});
 }
@@ -7941,8 +8127,8 @@ struct MatMul {
     for (const Value x : {args.self, args.other}) detail::require_rank(x, 2, limits::rank);
     detail::require_float(args.self);
     detail::require_same_dtype(args.self, args.other);
-    const bool meet =
-        agree(args.self.size(args.transpose_self ? -2 : -1), args.other.size(args.transpose_other ? -1 : -2));
+    const bool meet = equal_in_example(args.self.size(args.transpose_self ? -2 : -1),
+                                       args.other.size(args.transpose_other ? -1 : -2));
     require(meet, {"cannot multiply ", args.self.shape(), " by ", args.other.shape()});
     const Shape batch =
         broadcast(args.self.shape().first(args.self.rank() - 2), args.other.shape().first(args.other.rank() - 2));
@@ -8017,7 +8203,7 @@ struct WindowAxis {
     // In ceil mode a window may hang over the end, but must start before the trailing padding.
     Size count =
         ceil_mode ? min(ceil_div(room, stride) + 1, ceil_div(input + before, stride)) : floor_div(room, stride) + 1;
-    require(count.hint() > 0, {"a window of ", extent(), " does not fit an axis of size ", input});
+    require(count.in_example() > 0, {"a window of ", extent(), " does not fit an axis of size ", input});
     return count;
   }
 
@@ -8136,7 +8322,7 @@ inline Ints to_channels_last(Int rank) { return Ints{0} + iota(2, rank) + Ints{1
 inline Tensor batched(const Tensor& x, Int rank) { return x.reshaped(Ints::filled(rank - x.rank(), 1) + x.shape()); }
 
 inline void require_groups(const Size& channels, const Size& per_group, const Size& outputs, Int groups) {
-  require(groups > 0 && agree(channels, per_group * groups) && outputs.fixed() % groups == 0,
+  require(groups > 0 && equal_in_example(channels, per_group * groups) && outputs.fixed() % groups == 0,
           {channels, " channels in ", groups, " groups do not fit a weight with ", per_group, " inputs and ", outputs,
            " outputs"});
 }
@@ -8664,7 +8850,8 @@ struct TopK {
 
   static Types infer(const Args& args) {
     detail::require_rank(args.self, 1, limits::rank);
-    require(args.k >= 0 && args.k <= args.self.size(-1).hint(), {"k=", args.k, " does not fit ", args.self.type()});
+    require(args.k >= 0 && args.k <= args.self.size(-1).in_example(),
+            {"k=", args.k, " does not fit ", args.self.type()});
     const Shape shape = args.self.shape().with(args.self.rank() - 1, args.k);
     return {{args.self.dtype(), shape}, {DType::Int32, shape}};
   }
@@ -8697,7 +8884,8 @@ struct CDist {
     for (const Value x : {args.x1, args.x2}) detail::require_rank(x, 2, limits::rank - 1);
     detail::require_float(args.x1);
     detail::require_same_dtype(args.x1, args.x2);
-    require(args.p >= 0 && agree(args.x1.size(-1), args.x2.size(-1)), {"p is negative, or the rows differ in length"});
+    require(args.p >= 0 && equal_in_example(args.x1.size(-1), args.x2.size(-1)),
+            {"p is negative, or the rows differ in length"});
     const Shape batch = broadcast(args.x1.shape().first(args.x1.rank() - 2), args.x2.shape().first(args.x2.rank() - 2));
     return {args.x1.dtype(), batch + Shape{args.x1.size(-2), args.x2.size(-2)}};
   }
@@ -8780,7 +8968,7 @@ inline Type channel_norm_type(Value x, const OptionalValue& weight, const Option
 inline Type trailing_norm_type(Value x, const OptionalValue& weight, const OptionalValue& bias,
                                const Shape& normalized) {
   require_rank(x, normalized.length(), limits::rank);
-  require(!normalized.empty() && agree(x.shape().last(normalized.length()), normalized),
+  require(!normalized.empty() && equal_in_example(x.shape().last(normalized.length()), normalized),
           {x.shape(), " does not end in ", normalized});
   return norm_type(x, weight, bias, normalized);
 }
@@ -9324,6 +9512,12 @@ inline Value redivide(Builder<Mul> b, Value averages, Reals used, const Reals& w
              b.constant(Tensor(averages.dtype(), {averages.size(1).fixed(), averages.size(2).fixed(), 1}, used)));
 }
 
+/// The nearest float32 of `bits` significant bits, ties to even, by Veltkamp's split. NaN where x is close to overflow.
+inline Value leading_bits(Builder<Set<Mul, Sub>> b, Value x, int bits) {
+  const Value smeared = mul(b, x, std::ldexp(1.0, 24 - bits) + 1);
+  return sub(b, smeared, sub(b, smeared, x));
+}
+
 /// What a pointwise node computes from other tensors than its operands, as a result of `type`.
 inline Tensor evaluate_as(const Node& node, const Type& type, const Evaluation::Lookup& operands) {
   return node.op().evaluate(node.erased_args(), Evaluation({type}, {}, operands, {}))[0];
@@ -9363,6 +9557,180 @@ inline Value permuted_constant(const BuilderCore& b, Match<Constant> constant, c
 }
 
 }  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// int8 is asymmetric and int16 symmetric, as the formats' kernels have them. Zero is always exact.
+inline SharedQuantization quantization_for(Range range, DType storage) {
+  const double low = std::min(range.low, 0.0), high = std::max(range.high, 0.0);
+  const double exact = storage == DType::Int8 ? (high - low) / 255 : std::max(high, -low) / highest_of(storage);
+  const double scale = round_to(DType::Float32, exact > 0 ? std::max(exact, 1e-20) : 1e-6);
+  return share({storage, {scale}, {storage == DType::Int8 ? truncate(std::nearbyint(-128 - low / scale)) : 0}});
+}
+
+inline Range range_of(const Quantization& q) {
+  const auto zero = static_cast<double>(q.zero_points[0]);
+  return {(lowest_of(q.storage) - zero) * q.scales[0], (highest_of(q.storage) - zero) * q.scales[0]};
+}
+
+/// Not finite if any element is not.
+inline Range range_of(const Tensor& values, Range so_far = {0, 0}) {
+  for (Int i = 0; i < values.count(); ++i) {
+    if (std::isnan(values.real(i))) return {};
+    so_far = {std::min(so_far.low, values.real(i)), std::max(so_far.high, values.real(i))};
+  }
+  return so_far;
+}
+
+inline bool is_finite(Range range) { return std::isfinite(range.low) && std::isfinite(range.high); }
+
+/// The axis of an op's weight that its output channels run along, if it has a weight.
+inline std::optional<Int> weight_channel_axis(const Node& node) {
+  if (node.is<NhwcDepthwiseConv2d>()) return 3;
+  return is_any<Linear, NhwcConv2d, NhwcTransposeConv2d>(node) ? std::optional<Int>(0) : std::nullopt;
+}
+
+/// The largest magnitude in each channel, or infinity for a NaN. The weight is streamed, so its size does not matter.
+inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& workspace) {
+  const Int channels = weight.shape()[axis], length = weight.count() / channels;
+  Reals peaks = Reals::filled(channels, 0);
+
+  const Ints channels_first = iota(weight.shape().length()).dropping(axis).inserting(0, axis);
+  BlockReader reader = weight.permuted(channels_first).cast(DType::Float32).blocks(workspace);
+  Int done = 0;
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
+    for (Int i = 0; i < reader.count();) {
+      const Int run = std::min(reader.count() - i, length - done % length);
+      const double peak = fastest_kernels().largest_magnitude(block.data() + i * 4, run);
+      peaks[done / length] = std::isnan(peak) ? infinity : std::max(peaks[done / length], peak);
+      i += run;
+      done += run;
+    }
+  }
+  return peaks;
+}
+
+/// Symmetric, by channel, and still lazy. No scale is below its entry in `least_scales`, if there is one.
+inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, const Reals& peaks,
+                              DType storage, const Reals& least_scales = {}) {
+  Reals scales = peaks;
+  Tensor inverses(DType::Float32, Ints{scales.length()} + Ints::filled(weight.shape().length() - axis - 1, 1));
+  for (Int i = 0; i < scales.length(); ++i) {
+    require(std::isfinite(peaks[i]), {"a weight is not finite, so it cannot be quantized"});
+    scales[i] = round_to(
+        DType::Float32, std::max({scales[i] / highest_of(storage), least_scales.empty() ? 0 : least_scales[i], 1e-12}));
+    inverses.set_real(i, 1 / scales[i]);
+  }
+  return b.constant(weight.scaled(inverses).rounded(storage),
+                    share({storage, scales, Ints::filled(scales.length(), 0), axis}));
+}
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// The largest magnitude that a quantized value can have.
+inline double reach_of(Value x) {
+  const Quantization& q = *x.type().quantization;
+  if (!q.per_tensor()) return *std::max_element(q.scales.begin(), q.scales.end()) * -lowest_of(q.storage);
+  return std::max(-range_of(q).low, range_of(q).high);
+}
+
+inline double largest_scale_of(Value x) {
+  const Reals& scales = x.type().quantization->scales;
+  return *std::max_element(scales.begin(), scales.end());
+}
+
+inline bool multiplies_matrices(const Node& node) { return node.is<MatMul>() || weight_channel_axis(node); }
+
+/// By how much a kernel multiplies the integer that it has computed, to bring it to the scale of the result.
+inline double rescaling_of(const Node& node) {
+  double scale = largest_scale_of(node.operand(0));
+  if (is_any<Add, ClampedAdd, Sub>(node)) scale = std::max(scale, largest_scale_of(node.operand(1)));
+  if (node.is<Mul>() || multiplies_matrices(node)) scale *= largest_scale_of(node.operand(1));
+  return scale / scale_of(node.result());
+}
+
+/// What the result can come to before it saturates. A dynamic count is taken at its largest.
+inline double unsaturated_reach_of(const Node& node) {
+  const Value x = node.operand(0);
+  const auto most = [](const Size& count) { return std::min(count.range().high, 0x1p31); };
+  if (const auto* reduction = node.args_if<ReduceArgs>())
+    return reach_of(x) * most(element_count(x.shape().picked(reduction->dim)));
+  if (is_any<Add, ClampedAdd, Sub>(node)) return reach_of(x) + reach_of(node.operand(1));
+  if (node.is<Mul>()) return reach_of(x) * reach_of(node.operand(1));
+  if (!multiplies_matrices(node)) return reach_of(x);
+  const Value y = node.operand(1);
+  const Size terms = node.is<MatMul>() ? x.size(Match<MatMul>(node)->transpose_self ? -2 : -1)
+                                       : floor_div(element_count(y.shape()), y.size(*weight_channel_axis(node)));
+  return reach_of(x) * reach_of(y) * most(terms) +
+         (node.operand_count() > 2 ? range_of(load_constant(node.operand(2).node())).high : 0);
+}
+
+/// A table for int16 has every 128th input, and lines between them. All inputs are tried, to see how often that is
+/// worse than int8 would be.
+inline bool bends_too_fast_for_a_table(const Node& node) {
+  constexpr Int inputs = 1 << 16;
+  const Quantization& result = *node.result().type().quantization;
+  const Tensor points =
+      dequantized(Tensor::of_integers(iota(-inputs / 2, inputs / 2 + 1)), *node.operand(0).type().quantization);
+  const Tensor wanted =
+      snapped(evaluate_as(node, points.type(), [&](Value) -> const Tensor& { return points; }), result);
+  Int misses = 0;
+  for (Int i = 0; i < inputs; ++i) {
+    const Int entry = i - i % Table::spacing;
+    const double share = static_cast<double>(i - entry) / Table::spacing;
+    const double line = std::lerp(wanted.real(entry), wanted.real(entry + Table::spacing), share);
+    if (std::abs(line - wanted.real(i)) > 256 * result.scales[0]) ++misses;
+  }
+  return misses > inputs / 32;
+}
+
+/// What holds of every format's kernels. Empty if nothing speaks against running the node on integers.
+inline std::string objection_to_scales(const Node& node) {
+  for (const Value value : node.operands() + node.results()) {
+    const SharedQuantization& q = value.type().quantization;
+    if (q && q->storage == DType::Int16 && !all_are(q->zero_points, 0)) return "no int16 kernel takes a zero point";
+  }
+  if (!node.result().type().quantization || !node.operand(0).type().quantization) return {};
+  const bool is_wide = node.result().type().storage() == DType::Int16;
+  if (is_wide && is_any<Floor, Ceil, Round>(node)) return "an int16 table would smooth its steps";
+  if (is_wide && is_any<Sin, Cos>(node) && bends_too_fast_for_a_table(node))
+    return "an int16 table is too coarse for it";
+  if (!is_any<Add, ClampedAdd, Sub, Mul, Sum, MeanDim>(node) && !multiplies_matrices(node)) return {};
+  const double rescaling = rescaling_of(node);
+  const bool loses_terms = is_any<Add, ClampedAdd, Sub>(node) && rescaling > (is_wide ? 0x1p13 : 0x1p18);
+  const bool may_overflow = rescaling > 1 && unsaturated_reach_of(node) / scale_of(node.result()) >= 0x1p29;
+  return loses_terms || may_overflow ? "the scales of its inputs and its result are too far apart" : "";
+}
+
+/// The same, with what LiteRT's kernels need besides.
+inline std::string litert_objection_to_scales(const Node& node) {
+  if (std::string general = objection_to_scales(node); !general.empty()) return general;
+  if (is_any<Comparisons>(node)) {  // they compare real values, in units of 1/256 and in 32 bits
+    const double scale = std::max(scale_of(node.operand(0)), scale_of(node.operand(1)));
+    return scale < 0x1p-8 || scale > 0x1p14 ? "the kernel cannot compare values on so small or so large a scale" : "";
+  }
+  if (!is_any<HardSwish, LeakyRelu, Abs>(node) && !multiplies_matrices(node)) return {};
+  return rescaling_of(node) >= 127 ? "the scales of its input and its result are too far apart" : "";
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/backends/stock.hpp
+// The one pipeline that all targets draw on. Each takes the passes that remove something it lacks.
+
+
+// ---- include/passes/all.hpp
+// Every stock pass.
+
+
+// ---- include/passes/cleanup/fold_constants.hpp
+// Computes now what depends on no input.
+//
+// A view or a cast of a weight stays lazy, whatever its size. Anything else goes through the interpreter, as long as it
+// is of modest size and does not blow small constants up into a large one.
+
 
 namespace lowering {
 
@@ -9410,7 +9778,7 @@ struct FoldConstants {
   static Tensors evaluate_checked(const Node& node, Builder<emits> b) {
     try {
       return evaluate_constant(node);
-    } catch (const Error& error) {
+    } catch (const Refusal& error) {
       if (is_any<Gather, Scatter, FloorDiv, TruncDiv>(node)) b.refuse(node, error.what());
       throw;
     }
@@ -9423,7 +9791,7 @@ struct FoldConstants {
     if (node.is<Permute>()) return detail::permuted_constant(b, constant, Match<Permute>(node)->dims);
     if (node.is<Reshape>()) return reshaped(constant, node.result().shape(), b);
     if (node.is<Slice>()) return sliced(constant, *Match<Slice>(node), b);
-    if (constant->quantization) return {};
+    if (constant->quantization) return node.is<Flip>() ? flipped(constant, Match<Flip>(node)->dim, b) : Value();
     if (node.is<FakeQuantize>())
       return quantized_constant(b, constant->data.load(), Match<FakeQuantize>(node)->quantization);
     const Type& type = node.types()[0];
@@ -9432,6 +9800,15 @@ struct FoldConstants {
     if (node.is<Cast>() && is_float(type.dtype) && is_float(constant->data.dtype()))
       return b.constant(constant->data.cast(type.dtype));
     return {};
+  }
+
+  static Value flipped(Match<Constant> constant, Int axis, Builder<emits> b) {
+    const SharedQuantization& q = constant->quantization;
+    require(q->per_tensor() || q->axis != axis, {"it would reverse the axis that the scales run along"});
+    const Tensor stored = constant->data.load();
+    const Type type = stored.type();
+    const auto lookup = [&](Value) -> const Tensor& { return stored; };
+    return b.constant(Flip::evaluate({{}, axis}, Evaluation({type}, {}, lookup, {})), q);
   }
 
   static Value reshaped(Match<Constant> constant, const Shape& shape, Builder<emits> b) {
@@ -9621,7 +9998,7 @@ struct SimplifyArithmetic {
         picks->self.size(picks->dim).is_fixed() ? picks->self.size(picks->dim).fixed() : limits::tensor_elements;
     try {
       for (Int i = 0; i < index.count(); ++i) detail::checked_index(index, i, length);
-    } catch (const Error& error) {
+    } catch (const Refusal& error) {
       b.refuse(picks.node(), error.what());
       throw;
     }
@@ -9675,6 +10052,100 @@ struct SkipBroadcasts {
 
 }  // namespace lowering
 
+// ---- include/passes/cleanup/simplify_cats.hpp
+// Slices of a concatenation read its parts, and concatenations of concatenations become one.
+// So a tensor that a loop fills row by row is joined once.
+
+
+namespace lowering {
+
+namespace detail {
+
+/// Where each part of a concatenation starts.
+class CatParts {
+ public:
+  static constexpr Int few = 64;
+
+  explicit CatParts(const CatArgs& whole) : whole_(&whole), starts_{0} {
+    for (const Value part : whole.tensors) starts_.push_back(starts_.back() + part.size(whole.dim));
+  }
+
+  /// A slice of the concatenation, if it provably lies in one part or is a few whole ones.
+  Rewrite sliced(SliceArgs cut, Builder<Set<Slice, Cat>> b) const {
+    const Int axis = whole_->dim;
+    const Size start = cut.starts[axis], end = start + (cut.sizes[axis] - 1) * cut.steps[axis] + 1;
+    const auto has_begun = [&](const Size& part_start) { return never_above(part_start, start); };
+    const Int first = std::partition_point(starts_.begin(), starts_.end() - 1, has_begun) - starts_.begin() - 1;
+    if (first < 0 || !has_begun(starts_[first])) return decline();
+    if (never_above(end, starts_[first + 1])) {
+      cut.self = whole_->tensors[first];
+      cut.starts[axis] = start - starts_[first];
+      return b.make<Slice>(cut);
+    }
+    if (start != starts_[first] || cut.steps[axis] != 1 || cut.sizes != cut.self.shape().with(axis, cut.sizes[axis]))
+      return decline();
+    for (Int last = first + 1; last < std::min(starts_.length(), first + few); ++last) {
+      if (starts_[last] == end) return cat(b, {whole_->tensors.begin() + first, whole_->tensors.begin() + last}, axis);
+    }
+    return decline();
+  }
+
+ private:
+  const CatArgs* whole_;
+  Shape starts_;  // and then the end
+};
+
+}  // namespace detail
+
+/// What a rule could do only in quadratic time. SimplifyMovement sees to the slices of short concatenations.
+struct SimplifyCats {
+  using emits = Set<Slice, Cat>;
+  using only_for = Set<Cat>;
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result;
+    const auto replace = [&](const Node& node, const Rewrite& rewrite) {
+      if (rewrite.declined()) return;
+      graph.replace(node.result(), rewrite.values()[0]);
+      graph.erase_if_unused(node);
+      result.changed = true;
+    };
+    if (graph.nodes_of<Cat>().empty()) return result;
+    for (const Node* whole : outermost_first(graph)) {
+      if (whole->is_alive()) replace(*whole, flattened(Match<Cat>(*whole), Builder<emits>(graph, whole->source())));
+    }
+    for (const Node* whole : outermost_first(graph)) {
+      if (!whole->is_alive() || whole->operand_count() <= detail::CatParts::few) continue;
+      const detail::CatParts parts(*Match<Cat>(*whole));
+      for (const Node* user : whole->users()) {
+        if (user->is<Slice>())
+          replace(*user, parts.sliced(*Match<Slice>(*user), Builder<emits>(graph, user->source())));
+      }
+    }
+    return result;
+  }
+
+ private:
+  static Nodes outermost_first(const Graph& graph) {
+    Nodes cats = graph.order().reversed();
+    cats.erase_if([](const Node* node) { return !node->is<Cat>() || detail::has_quantized_types(*node); });
+    return cats;
+  }
+
+  static Rewrite flattened(Match<Cat> whole, Builder<emits> b) {
+    Values parts;
+    for (Values pending = whole->tensors.reversed(); !pending.empty();) {
+      const Value part = pending.back();
+      pending.pop_back();
+      const auto inner = made_only_for<Cat>(part);
+      inner && (*inner)->dim == whole->dim ? pending.append((*inner)->tensors.reversed()) : parts.push_back(part);
+    }
+    return parts == whole->tensors ? decline() : b.make<Cat>({parts, whole->dim});
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/cleanup/simplify_movement.hpp
 // Merges runs of reshapes, permutes, slices and pads, and drops those that change nothing.
 
@@ -9705,7 +10176,9 @@ struct SimplifyMovement {
 
   Rewrite operator()(Match<Slice> outer, Builder<emits> b) const {
     if (outer->sizes == outer->self.shape()) return outer->self;
-    if (const auto whole = made_by<Cat>(outer->self)) return within_one_part(*outer, **whole, b);
+    if (const auto whole = made_by<Cat>(outer->self))
+      return (*whole)->tensors.length() <= detail::CatParts::few ? detail::CatParts(**whole).sliced(*outer, b)
+                                                                 : decline();
     const auto inner = made_only_for<Slice>(outer->self);
     if (!inner) return decline();
     SliceArgs both = **inner;
@@ -9739,19 +10212,6 @@ struct SimplifyMovement {
     if (whole->tensors.size() > 1 && std::none_of(whole->tensors.begin(), whole->tensors.end(), is_empty))
       return decline();
     return cat(b, whole->tensors, whole->dim);
-  }
-
- private:
-  static Rewrite within_one_part(SliceArgs cut, const CatArgs& whole, Builder<emits> b) {
-    Size& start = cut.starts[whole.dim];
-    for (const Value part : whole.tensors) {
-      const Size end = start + (cut.sizes[whole.dim] - 1) * cut.steps[whole.dim] + 1;
-      if (!never_above(0, start)) break;
-      cut.self = part;
-      if (never_above(end, part.size(whole.dim))) return b.make<Slice>(cut);
-      start = start - part.size(whole.dim);
-    }
-    return decline();
   }
 };
 
@@ -10230,7 +10690,7 @@ struct DecomposeCDist {
     const Value rows = unsqueeze(b, distances->x1, -2);
     const Value gaps = sub(b, rows, unsqueeze(b, distances->x2, -3));
     const Size count = element_count(gaps.shape());
-    require(count.hint() <= most_differences,
+    require(count.in_example() <= most_differences,
             {"it would hold ", count, " differences at once, and the limit is ", most_differences, "; split the rows"});
 
     const auto total = [&](Value terms) { return reduce<Sum>(b, terms, {-1}, false); };
@@ -10372,6 +10832,125 @@ struct DecomposeFill {
     if (!is_fixed(type.shape) || element_count(type.shape).fixed() > FoldConstants::small)
       return full(b, type.shape, fill->value, type.dtype);
     return b.constant(LazyTensor(Tensor::of_scalar(fill->value, type.dtype)).expanded(fixed(type.shape)));
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/decompose/decompose_int64.hpp
+// The int64 ops that LiteRT and onert have no kernel for, in those that they have.
+
+
+// ---- include/passes/decompose/decompose_reductions.hpp
+// Reductions and scans, for the targets that lack them.
+
+
+namespace lowering {
+
+struct DecomposeAmin {
+  using removes = Set<Amin>;
+  using emits = Set<Amax, Neg, Sub, LogicalNot>;
+
+  Value operator()(Match<Amin> least, Builder<emits> b) const {
+    return order_reversed(b, b.make<Amax>({order_reversed(b, least->self), least->dim, least->keepdim}));
+  }
+};
+
+/// Multiplies one half by the other until one element is left.
+struct DecomposeProd {
+  using removes = Set<Prod>;
+  using emits = Set<Mul, Slice, Pad, Reshape>;
+
+  Value operator()(Match<Prod> product, Builder<emits> b) const {
+    Value x = product->self;
+    for (const Int axis : product->dim) {
+      while (x.size(axis).fixed() > 1) {
+        const Int half = (x.size(axis).fixed() + 1) / 2;
+        x = pad_axis(b, x, axis, 0, x.size(axis).fixed() % 2, 1);
+        const Value front = slice(b, x, axis, 0, half);
+        x = mul(b, front, slice(b, x, axis, half, half));
+      }
+    }
+    return reshape(b, x, product.result().shape());
+  }
+};
+
+struct IntegerProd : Form<Prod> {
+  static bool matches(Match<Prod> product) { return !is_float(product->self.dtype()); }
+};
+
+struct DecomposeIntegerProd : DecomposeProd {
+  using removes = Set<IntegerProd>;
+};
+
+/// Adds the tensor to itself shifted by 1, 2, 4, and so on. That is exact for integers, and takes log n steps.
+struct DecomposeCumSum {
+  using removes = Set<CumSum>;
+  using emits = Set<Add, Slice, Pad>;
+
+  Value operator()(Match<CumSum> scan, Builder<emits> b) const {
+    Value x = scan->self;
+    for (Int shift = 1; shift < x.size(scan->dim).fixed(); shift *= 2)
+      x = add(b, x, pad_axis(b, x, scan->dim, shift, -shift));
+    return x;
+  }
+};
+
+struct IntegerArgMax : Form<ArgMax> {
+  static bool matches(Match<ArgMax> search) { return !is_float(search->self.dtype()); }
+};
+
+struct DecomposeIntegerArgMax {
+  using removes = Set<IntegerArgMax>;
+  using emits = Set<Amax, Equal, Cast, ArgMax>;
+
+  Value operator()(Match<ArgMax> search, Builder<emits> b) const {
+    const Value is_largest = equal(b, search->self, reduce<Amax>(b, search->self, {search->dim}));
+    return b.make<ArgMax>({cast(b, is_largest, DType::Float32), search->dim});
+  }
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+struct Int64WithoutKernel : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&
+           is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);
+  }
+};
+
+struct DecomposeInt64 {
+  using matches = Set<FloorDiv, TruncDiv, Abs, ArgMax>;
+  using emits = Set<DecomposeFloorDiv::emits, DecomposeIntegerArgMax::emits, Add, Div, GreaterEqual>;
+  using only_for = Set<Int64WithoutKernel>;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    if (!Int64WithoutKernel::matches(node)) return decline();
+    if (node.is<FloorDiv>()) return DecomposeFloorDiv{}(Match<FloorDiv>(node), b);
+    if (node.is<ArgMax>()) return DecomposeIntegerArgMax{}(Match<ArgMax>(node), b);
+    const Value x = node.operand(0);
+    return node.is<Abs>() ? mul(b, x, sign_of(b, x)) : long_division(b, x, node.operand(1));
+  }
+
+ private:
+  /// 1 for zero.
+  static Value sign_of(Builder<emits> b, Value x) { return sub(b, 1, mul(b, cast(b, greater(b, 0, x), x.dtype()), 2)); }
+
+  /// Each digit is a float32 estimate that cannot be too large, and gains 20 bits. Then at most one step is missing.
+  static Value long_division(Builder<emits> b, Value x, Value y) {
+    constexpr int digits = 4;
+    const Value inverse = div(b, 1 - 0x1p-21, cast(b, y, DType::Float32));
+    Value quotient, rest = x;
+    for (int i = 0; i < digits; ++i) {
+      const Value digit = cast(b, mul(b, cast(b, rest, DType::Float32), inverse), DType::Int64);
+      quotient = quotient ? add(b, quotient, digit) : digit;
+      rest = sub(b, rest, mul(b, digit, y));
+    }
+    const Value sign = sign_of(b, x), step = mul(b, sign, sign_of(b, y));
+    const Value has_room = greater_equal(b, mul(b, sub(b, rest, mul(b, step, y)), sign), 0);
+    return add(b, quotient, mul(b, step, cast(b, has_room, DType::Int64)));
   }
 };
 
@@ -10673,96 +11252,35 @@ struct DecomposePowScalar {
   }
 };
 
-/// For targets whose pow is defined only for a positive base.
+/// For targets whose pow is defined only for finite operands and a positive base.
 struct DecomposePow {
   using removes = Set<Pow>;
   using emits = Set<PowOfPositive, Abs, Floor, Mul, Where, Equal, Greater>;
 
   Value operator()(Match<Pow> power, Builder<emits> b) const {
     const Value x = power->self, y = power->other;
-    const auto constant = [&](double number) { return b.scalar(number, x.dtype()); };
     const auto is_whole = [&](Value v) { return equal(b, b.make<Floor>({v}), v); };
-    const Value magnitude = b.make<Abs>({x});
-    const Value is_positive = greater(b, magnitude, 0);
-    const Value plain = b.make<PowOfPositive>({where(b, is_positive, magnitude, 1), y});
-
-    const Value of_zero = where(b, greater(b, y, 0), 0, constant(infinity));
-    const Value of_zero_or_nan = where(b, equal(b, x, 0), of_zero, x);
-    const Value sign = where(b, is_whole(mul(b, y, 0.5)), 1, constant(-1));
-    const Value of_negative = mul(b, plain, where(b, is_whole(y), sign, std::numeric_limits<double>::quiet_NaN()));
-    const Value signed_power = where(b, greater(b, 0, x), of_negative, plain);
-    return where(b, equal(b, y, 0), 1, where(b, is_positive, signed_power, of_zero_or_nan));
+    const Value of_magnitude = of_nonnegative(b, b.make<Abs>({x}), y);
+    const Value if_whole = where(b, is_whole(mul(b, y, 0.5)), 1, b.scalar(-1, x.dtype()));
+    const Value if_fractional =
+        where(b, equal(b, x, -infinity), 1, b.scalar(std::numeric_limits<double>::quiet_NaN(), x.dtype()));
+    const Value of_negative = mul(b, of_magnitude, where(b, is_whole(y), if_whole, if_fractional));
+    const Value signed_power = where(b, greater(b, 0, x), of_negative, of_magnitude);
+    return where(b, equal(b, y, 0), 1, signed_power);
   }
-};
 
-}  // namespace lowering
-
-// ---- include/passes/decompose/decompose_reductions.hpp
-// Reductions and scans, for the targets that lack them.
-
-
-namespace lowering {
-
-struct DecomposeAmin {
-  using removes = Set<Amin>;
-  using emits = Set<Amax, Neg, Sub, LogicalNot>;
-
-  Value operator()(Match<Amin> least, Builder<emits> b) const {
-    return order_reversed(b, b.make<Amax>({order_reversed(b, least->self), least->dim, least->keepdim}));
-  }
-};
-
-/// Multiplies one half by the other until one element is left.
-struct DecomposeProd {
-  using removes = Set<Prod>;
-  using emits = Set<Mul, Slice, Pad, Reshape>;
-
-  Value operator()(Match<Prod> product, Builder<emits> b) const {
-    Value x = product->self;
-    for (const Int axis : product->dim) {
-      while (x.size(axis).fixed() > 1) {
-        const Int half = (x.size(axis).fixed() + 1) / 2;
-        x = pad_axis(b, x, axis, 0, x.size(axis).fixed() % 2, 1);
-        const Value front = slice(b, x, axis, 0, half);
-        x = mul(b, front, slice(b, x, axis, half, half));
-      }
-    }
-    return reshape(b, x, product.result().shape());
-  }
-};
-
-struct IntegerProd : Form<Prod> {
-  static bool matches(Match<Prod> product) { return !is_float(product->self.dtype()); }
-};
-
-struct DecomposeIntegerProd : DecomposeProd {
-  using removes = Set<IntegerProd>;
-};
-
-/// Adds the tensor to itself shifted by 1, 2, 4, and so on. That is exact for integers, and takes log n steps.
-struct DecomposeCumSum {
-  using removes = Set<CumSum>;
-  using emits = Set<Add, Slice, Pad>;
-
-  Value operator()(Match<CumSum> scan, Builder<emits> b) const {
-    Value x = scan->self;
-    for (Int shift = 1; shift < x.size(scan->dim).fixed(); shift *= 2)
-      x = add(b, x, pad_axis(b, x, scan->dim, shift, -shift));
-    return x;
-  }
-};
-
-struct IntegerArgMax : Form<ArgMax> {
-  static bool matches(Match<ArgMax> search) { return !is_float(search->self.dtype()); }
-};
-
-struct DecomposeIntegerArgMax {
-  using removes = Set<IntegerArgMax>;
-  using emits = Set<Amax, Equal, Cast, ArgMax>;
-
-  Value operator()(Match<ArgMax> search, Builder<emits> b) const {
-    const Value is_largest = equal(b, search->self, reduce<Amax>(b, search->self, {search->dim}));
-    return b.make<ArgMax>({cast(b, is_largest, DType::Float32), search->dim});
+ private:
+  static Value of_nonnegative(Builder<emits> b, Value x, Value y) {
+    const Value finite = where(b, greater(b, infinity, x), x, 1), base = where(b, greater(b, x, 0), finite, 1);
+    const Value has_finite_exponent = greater(b, infinity, b.make<Abs>({y}));
+    const Value plain = b.make<PowOfPositive>({base, where(b, has_finite_exponent, y, 0)});
+    // With a base of 0 or anything infinite, only the sign of y log(x) counts.
+    const Value growth = mul(b, y, where(b, greater(b, 1, x), -1, x));
+    const Value unless_growing = where(b, greater(b, 0, growth), 0, growth);
+    const Value limit = where(b, greater(b, growth, 0), infinity, unless_growing);
+    const Value of_finite = where(b, has_finite_exponent, plain, limit);
+    const Value power = where(b, equal(b, base, x), of_finite, limit);
+    return where(b, equal(b, x, 1), 1, power);
   }
 };
 
@@ -10841,8 +11359,8 @@ struct DecomposeScatter {
   /// [target, write]: whether the write is aimed at the target.
   static Value aims(const ScatterArgs& write, const Size& elements, Builder<emits> b) {
     const Size count = elements * write.index.size(0);
-    require(count.hint() <= most_comparisons, {"this target has no scatter, and doing without takes ", count,
-                                               " comparisons; the limit is ", most_comparisons});
+    require(count.in_example() <= most_comparisons, {"this target has no scatter, and doing without takes ", count,
+                                                     " comparisons; the limit is ", most_comparisons});
     const Value targets = unsqueeze(b, arange(b, write.self.size(write.dim)), 1);
     return equal(b, targets, cast(b, write.index, DType::Int32));
   }
@@ -10950,7 +11468,7 @@ struct DecomposeTopK {
 
  private:
   static Value best_positions(Builder<emits> b, Value keys, Int k) {
-    const bool can_count = (element_count(keys.shape()) * keys.size(-1)).hint() <= limits::table_elements;
+    const bool can_count = (element_count(keys.shape()) * keys.size(-1)).in_example() <= limits::table_elements;
     if (can_count && k > 4) return by_counting(b, keys, k);
     const bool can_sort = keys.size(-1).is_fixed() && keys.size(-1).fixed() <= longest_network;
     if (k > picks_worth_a_network && can_sort) return by_network(b, keys, k);
@@ -11082,14 +11600,44 @@ struct FoldIntoWeights {
       if (!can_scale(weight, values)) return {};
       const Ints shape =
           layer.is<NhwcDepthwiseConv2d>() ? values.shape() : values.shape() + Ints::filled(weight.rank() - 1, 1);
-      weight = b.constant(constant_data(weight)->scaled(values.reshaped(shape)));
+      const LazyTensor scaled = constant_data(weight)->scaled(values.reshaped(shape));
+      if (!stays_in_range(scaled, *detail::weight_channel_axis(layer), values)) return {};
+      weight = b.constant(scaled);
     }
     if (bias || !multiplies) {
       const Tensor zeros(values.dtype(), {layer.result().size(-1).fixed()});
       const Tensor old = bias ? constant_data(*bias)->load() : zeros;
-      bias = b.constant(detail::combine(old, values, zeros, multiplies ? Mul::of : Add::of, nullptr));
+      const Tensor changed = detail::combine(old, values, zeros, multiplies ? Mul::of : Add::of, nullptr);
+      if (!detail::is_finite(detail::range_of(changed))) return {};
+      bias = b.constant(changed);
     }
     return b.rebuild(layer, bias ? Values{layer.operand(0), weight, *bias} : Values{layer.operand(0), weight}, args)[0];
+  }
+
+  /// No weight may overflow, and no channel of float16 sink below its normal numbers. Reading a large float32 weight
+  /// would double the time, so under a factor of 2^10 it is taken to be below 2^118.
+  static bool stays_in_range(const LazyTensor& scaled, Int axis, const Tensor& factors) {
+    constexpr Int cheap_to_read = 256;
+    const bool is_float16 = scaled.dtype() == DType::Float16;
+    if (scaled.count() == 0 || (!is_float16 && scaled.count() > cheap_to_read && largest_factor(scaled) <= 0x1p10))
+      return true;
+    detail::Workspace workspace;
+    const Reals peaks = detail::channel_peaks(scaled.rounded(DType::Float32), axis, workspace);
+    for (Int i = 0; i < peaks.length(); ++i) {
+      const bool shrinks = std::abs(factors.real(i % factors.count())) < 1;
+      if (peaks[i] > highest_of(scaled.dtype()) || (is_float16 && shrinks && peaks[i] > 0 && peaks[i] < 0x1p-14))
+        return false;
+    }
+    return true;
+  }
+
+  static double largest_factor(const LazyTensor& weight) {
+    double product = 1;
+    for (const detail::Walk& scale : weight.view().walks.from(1)) {
+      const auto [lowest, highest] = std::minmax_element(scale.factors->begin(), scale.factors->end());
+      product *= std::max({-*lowest, *highest, 1.0F});
+    }
+    return product;
   }
 
   /// Scaling a large weight that something else reads would store it twice.
@@ -11181,8 +11729,12 @@ struct NarrowSafeSoftmax {
 // ---- include/passes/fuse/recompose_activations.hpp
 // Finds GELU, hard-swish and softmax where a model spells them out.
 //
-// People write the first two in many orders, so they are recognised by value: a short chain of arithmetic round one
-// tanh, erf or clamp, which agrees with the function at points near zero, at its corners and far out.
+// People write the first two in many orders, so they are recognised by algebra: a short chain of arithmetic round one
+// tanh, erf or clamp is multiplied out, and must have the function's coefficients, up to how constants are rounded.
+
+
+// ---- include/passes/fuse/chain_algebra.hpp
+// Multiplies out a chain of arithmetic round one function f, to  outer(x, f(inner(x)))  with two polynomials.
 
 
 // ---- include/passes/fuse/unary_chain.hpp
@@ -11212,28 +11764,8 @@ class UnaryChain {
 
   Value source() const { return frontier_[0]; }
 
-  template <class... Ops>
-  bool has() const {
-    return std::any_of(nodes_.begin(), nodes_.end(), [](const Node* node) { return is_any<Ops...>(*node); });
-  }
-
-  /// Its values at `points`, computed in float64.
-  Reals at(const Reals& points) const {
-    const Type type{DType::Float64, {points.length()}};
-    Values known{source()};
-    Tensors tensors{Tensor(DType::Float64, {points.length()}, points)};
-    const auto lookup = [&](Value value) -> const Tensor& { return tensors[known.index_of(value)]; };
-    for (const Node* node : nodes_) {
-      for (const Value operand : node->operands()) {
-        if (known.contains(operand)) continue;
-        known.push_back(operand);
-        tensors.push_back(Tensor::of_scalar(constant_number(operand).value_or(0), DType::Float64));
-      }
-      known.push_back(node->result());
-      tensors.push_back(evaluate_as(*node, type, lookup));
-    }
-    return tensors.back().reals();
-  }
+  /// Each after its operands.
+  const Nodes& nodes() const { return nodes_; }
 
  private:
   void take(Int index) {
@@ -11258,21 +11790,152 @@ class UnaryChain {
 
 }  // namespace lowering::detail
 
+namespace lowering::detail {
+
+/// In x and f. One that is not known stands for anything else.
+class Polynomial {
+ public:
+  struct Monomial {
+    double coefficient;
+    Int power_of_x = 0, power_of_f = 0;
+  };
+
+  Polynomial() = default;
+  Polynomial(std::initializer_list<Monomial> terms) : is_known_(true) {
+    for (const Monomial& term : terms) add(term);
+  }
+
+  double coefficient(Int power_of_x, Int power_of_f = 0) const {
+    for (const Monomial& term : terms_) {
+      if (term.power_of_x == power_of_x && term.power_of_f == power_of_f) return term.coefficient;
+    }
+    return 0;
+  }
+
+  /// The same terms, each within a share of its coefficient.
+  bool is(const Polynomial& wanted, double tolerance) const {
+    const auto is_matched = [&](const Monomial& term) {
+      return std::abs(coefficient(term.power_of_x, term.power_of_f) / term.coefficient - 1) <= tolerance;
+    };
+    return is_known_ && terms_.size() == wanted.terms_.size() &&
+           std::all_of(wanted.terms_.begin(), wanted.terms_.end(), is_matched);
+  }
+
+  friend Polynomial operator+(Polynomial a, const Polynomial& b) {
+    a.is_known_ = a.is_known_ && b.is_known_;
+    for (const Monomial& term : b.terms_) a.add(term);
+    return a;
+  }
+
+  friend Polynomial operator*(const Polynomial& a, const Polynomial& b) {
+    Polynomial product;
+    product.is_known_ = a.is_known_ && b.is_known_;
+    for (const Monomial& left : a.terms_) {
+      for (const Monomial& right : b.terms_) {
+        product.add({left.coefficient * right.coefficient, left.power_of_x + right.power_of_x,
+                     left.power_of_f + right.power_of_f});
+      }
+    }
+    return product;
+  }
+
+ private:
+  /// Where terms cancel, floats do not follow algebra: (x + 1e8) - 1e8 is a way to round.
+  void add(const Monomial& added) {
+    constexpr Int highest_degree = 4;
+    if (added.power_of_x + added.power_of_f > highest_degree) is_known_ = false;
+    if (!is_known_ || added.coefficient == 0) return;
+    for (Monomial& term : terms_) {
+      if (term.power_of_x != added.power_of_x || term.power_of_f != added.power_of_f) continue;
+      is_known_ = (term.coefficient < 0) == (added.coefficient < 0);
+      term.coefficient += added.coefficient;
+      return;
+    }
+    terms_.push_back(added);
+  }
+
+  List<Monomial> terms_;
+  bool is_known_ = false;
+};
+
+struct ChainAlgebra {
+  Polynomial inner, outer;
+  const Node* function = nullptr;  ///< the one node that is not arithmetic
+
+  explicit ChainAlgebra(const UnaryChain& chain) : values_{chain.source()}, polynomials_{{{1, 1}}} {
+    for (const Node* node : chain.nodes()) {
+      outer = expanded(*node);
+      values_.push_back(node->result());
+      polynomials_.push_back(outer);
+    }
+  }
+
+ private:
+  Polynomial of(Value value) const {
+    if (values_.contains(value)) return polynomials_[values_.index_of(value)];
+    const std::optional<double> number = constant_number(value);
+    return number ? Polynomial{{*number}} : Polynomial();
+  }
+
+  Polynomial expanded(const Node& node) {
+    const Polynomial x = of(node.operand(0));
+    if (node.is<Add>()) return x + of(node.operand(1));
+    if (node.is<Sub>()) return x + of(node.operand(1)) * Polynomial{{-1}};
+    if (node.is<Mul>()) return x * of(node.operand(1));
+    if (node.is<Div>()) {
+      const double divisor = constant_number(node.operand(1)).value_or(0);
+      return divisor != 0 ? x * Polynomial{{1 / divisor}} : Polynomial();
+    }
+    if (node.is<PowScalar>()) {
+      const Scalar& exponent = Match<PowScalar>(node)->exponent;
+      if (exponent.is(2)) return x * x;
+      return exponent.is(3) ? x * x * x : Polynomial();
+    }
+    if (std::exchange(function, &node) != nullptr) return {};
+    inner = x;
+    return {{1, 0, 1}};
+  }
+
+  Values values_;
+  List<Polynomial> polynomials_;
+};
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 namespace detail {
 
-/// The source of the chain that ends in `result`, if the chain has a `Key` op and computes `function`. Otherwise null.
+inline constexpr double float_rounding = 2e-7;
+inline constexpr double six_digits = 8e-7;  // inside a GELU, that moves the result by less than float_rounding
+
+/// x (1 + f(inner)) / 2
+inline bool is_gelu_of(const ChainAlgebra& found, const Polynomial& inner) {
+  return found.inner.is(inner, six_digits) && found.outer.is({{0.5, 1}, {0.5, 1, 1}}, float_rounding);
+}
+
+inline bool is_exact_gelu(const ChainAlgebra& found) { return is_gelu_of(found, {{1 / std::numbers::sqrt2, 1}}); }
+
+inline bool is_tanh_gelu(const ChainAlgebra& found) {
+  return is_gelu_of(found, {{Gelu::tanh_gain, 1}, {Gelu::tanh_gain * Gelu::tanh_cubic, 3}});
+}
+
+/// x (f - low) / (high - low), where f clamps a line that runs from `low` at -3 to `high` at 3.
+inline bool is_hard_swish(const ChainAlgebra& found) {
+  const auto [low, high] = Match<Clamp>(*found.function)->bounds;
+  const double height = high - low;
+  return height > 0 && height < infinity && found.inner.is({{height / 6, 1}, {(low + high) / 2}}, float_rounding) &&
+         found.outer.is({{1 / height, 1, 1}, {-low / height, 1}}, float_rounding);
+}
+
+/// The source of a chain round one `Key` op that ends in `result`, and of which `is_wanted` holds. Otherwise null.
 template <class Key>
-Value source_if_computes(Value result, double (*function)(double)) {
+Value source_if(Value result, bool (*is_wanted)(const ChainAlgebra&)) {
   if (!is_float(result.dtype())) return {};
-  Reals points{-1e6, -1e3, -30, 30, 1e3, 1e6};
-  for (Int step = -32; step <= 32; ++step) points.push_back(static_cast<double>(step) / 4);
   for (UnaryChain chain(result); chain.grow(items_of<Set<Arithmetic, PowScalar, Key>>);) {
-    if (!chain.has<Key>()) continue;
-    const Reals values = chain.at(points);
-    const auto close = [&](double x, double y) { return std::abs(y - function(x)) <= 2e-7 * std::abs(x); };
-    if (std::equal(points.begin(), points.end(), values.begin(), close)) return chain.source();
+    const bool has_key =
+        std::any_of(chain.nodes().begin(), chain.nodes().end(), [](const Node* node) { return node->is<Key>(); });
+    if (has_key && chain.source().type() == result.type() && is_wanted(ChainAlgebra(chain))) return chain.source();
   }
   return {};
 }
@@ -11285,9 +11948,8 @@ struct RecomposeGelu {
   using only_for = emits;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
-    if (const Value x = detail::source_if_computes<Erf>(node.result(), &Gelu::exact)) return b.make<Gelu>({x});
-    if (const Value x = detail::source_if_computes<Tanh>(node.result(), &Gelu::through_tanh))
-      return b.make<Gelu>({x, "tanh"});
+    if (const Value x = detail::source_if<Erf>(node.result(), &detail::is_exact_gelu)) return b.make<Gelu>({x});
+    if (const Value x = detail::source_if<Tanh>(node.result(), &detail::is_tanh_gelu)) return b.make<Gelu>({x, "tanh"});
     return decline();
   }
 };
@@ -11298,7 +11960,7 @@ struct RecomposeHardSwish {
   using only_for = emits;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
-    const Value x = detail::source_if_computes<Clamp>(node.result(), &HardSwish::of);
+    const Value x = detail::source_if<Clamp>(node.result(), &detail::is_hard_swish);
     return x ? Rewrite(b.make<HardSwish>({x})) : decline();
   }
 };
@@ -11595,7 +12257,7 @@ inline std::optional<AxisGroups> reshape_groups(const Shape& from, const Shape& 
     if (i < from.length() && (from_unit || !to_unit)) left.push_back(i++);
     if (j < to.length() && (to_unit || !from_unit)) right.push_back(j++);
     while (element_count(from.picked(left)) != element_count(to.picked(right))) {
-      const bool left_is_short = product(hints(from.picked(left))) < product(hints(to.picked(right)));
+      const bool left_is_short = product(example_sizes(from.picked(left))) < product(example_sizes(to.picked(right)));
       if (left_is_short ? i == from.length() : j == to.length()) return std::nullopt;
       left_is_short ? left.push_back(i++) : right.push_back(j++);
     }
@@ -12155,6 +12817,9 @@ struct WrapGroupNormInComposite {
 // A tensor pays its bytes for each order, beyond the first, in which its sites want it. One move offers every site in
 // reach an alternative that fits some existing order, and a minimum cut decides which of them take it. With two layouts
 // in play that is exact. With more, moves repeat while they pay, so the result is never worse than the start.
+//
+// A tangle of transposes can call for as many moves as it has tensors, each through the whole graph. So once the moves
+// have crossed the graph a number of times, they stay local, which keeps the time linear.
 
 #include <algorithm>
 #include <optional>
@@ -12394,6 +13059,8 @@ class LayoutSolver {
   }
 
  private:
+  static constexpr Int most_crossings = 32, local_reach = 32;
+
   struct Member {
     Int site;
     const LayoutPort* port;
@@ -12472,7 +13139,8 @@ class LayoutSolver {
     List<Ints> wanted{layout};  // by place among the tensors reached
     reached_.insert(seed);
     std::priority_queue<std::pair<Int, Int>> pending;
-    for (pending.emplace(0, seed); !pending.empty();) {
+    const Int reach = sites_offered_ < most_crossings * sites_.length() ? sites_.length() : local_reach;
+    for (pending.emplace(0, seed); !pending.empty() && offered_.members().length() <= reach;) {
       const Int tensor = pending.top().second;
       pending.pop();
       const Ints its_layout = wanted[reached_.place_of(tensor)];
@@ -12486,6 +13154,7 @@ class LayoutSolver {
         }
       }
     }
+    sites_offered_ += offered_.members().length();
     Ints changing = offered_.members();
     changing.erase_if([&](Int site) { return offers_[site] == sites_[site].order; });
     return changing;
@@ -12586,6 +13255,7 @@ class LayoutSolver {
   }
 
   bool thrifty_;
+  Int sites_offered_ = 0;
   List<LayoutTensor> tensors_;
   List<LayoutSite> sites_;
   List<List<Member>> members_;  // by tensor
@@ -12636,7 +13306,7 @@ class LayoutProblem {
 
   void add_tensor(Value value) {
     constexpr Int overhead = 4096;  // bytes' worth of running any operator, so that of equal choices the shorter wins
-    LayoutTensor tensor{{}, bytes_of(value.dtype(), product(hints(value.shape()))) + overhead};
+    LayoutTensor tensor{{}, bytes_of(value.dtype(), product(example_sizes(value.shape()))) + overhead};
     for (const Size& size : value.shape()) tensor.is_unit.push_back(size == 1 ? 1 : 0);
     aliases_[value] = {tensors_.length(), iota(value.rank())};
     tensors_.push_back(std::move(tensor));
@@ -12899,6 +13569,254 @@ struct UseChannelsLastEnds {
 
 }  // namespace lowering
 
+// ---- include/passes/legalize/guard_special_values.hpp
+// Keeps zero and NaN away from the kernels that treat them otherwise than PyTorch, unless they provably cannot occur.
+
+
+namespace lowering {
+
+namespace detail {
+
+inline constexpr Int proof_depth = 12;
+
+inline bool are_the_same(Value a, Value b) {
+  if (a == b) return true;
+  return a.shape() == b.shape() && made_by<Reshape>(a) && made_by<Reshape>(b) &&
+         are_the_same(a.node().operand(0), b.node().operand(0));
+}
+
+/// The least that a float can be, if that is 0 or more by construction. Otherwise it is negative.
+inline double least_of(Value x, Int depth = proof_depth) {
+  const Node& node = x.node();
+  if (depth == 0 || node.is<Constant>()) return constant_number(x).value_or(-1);
+  if (is_any<Abs, Exp, Sqrt, Sigmoid, Softmax>(node) ||
+      (node.is<Mul>() && are_the_same(node.operand(0), node.operand(1))))
+    return 0;
+  if (node.is<Clamp>()) return Match<Clamp>(node)->bounds.low;
+  if (is_any<Reshape, Permute, Slice, Expand>(node)) return least_of(node.operand(0), depth - 1);
+  if (is_any<Sum, MeanDim>(node)) return std::min(least_of(node.operand(0), depth - 1), 0.0);
+  if (!is_any<Add, Mul, Div>(node)) return -1;
+  const double left = least_of(node.operand(0), depth - 1), right = least_of(node.operand(1), depth - 1);
+  if (!(left >= 0 && right >= 0)) return -1;
+  return node.is<Add>() ? left + right : 0;
+}
+
+inline bool flags_nan_in(Value flags, Value x) {
+  if (!made_by<Cast>(flags)) return false;
+  const auto test = made_by<NotEqual>(flags.node().operand(0));
+  return test && (*test)->self == x && (*test)->other == x;
+}
+
+inline bool is_never_nan(Value x) {
+  while (is_any<Reshape, Permute, Slice, Gather, Neg>(x.node())) x = x.node().operand(0);
+  if (!is_any<Cast, Requantize>(x.node())) return false;
+  const Type& from = x.node().operand(0).type();
+  return !is_float(from.dtype) || from.quantization;
+}
+
+}  // namespace detail
+
+/// LiteRT's default kernel gives NaN for 0, where PyTorch has infinity. An epsilon helps only on what is not negative.
+struct RsqrtOfPossibleZero : Form<Rsqrt> {
+  static bool matches(Match<Rsqrt> root) { return !(detail::least_of(root->self) >= 0x1p-126); }
+};
+
+struct DivideByRoot {
+  using matches = Set<RsqrtOfPossibleZero>;
+  using emits = Set<Sqrt, Div>;
+  using only_for = matches;
+
+  Value operator()(Match<Rsqrt> root, Builder<emits> b) const { return div(b, 1, b.make<Sqrt>({root->self})); }
+};
+
+/// PyTorch finds the first NaN. The kernels of LiteRT and onert pass over it.
+struct ArgMaxOfPossibleNan : Form<ArgMax> {
+  static bool matches(Match<ArgMax> search) {
+    if (!is_float(search->self.dtype()) || detail::is_never_nan(search->self)) return false;
+    const auto guarded = made_by<Where>(search->self);
+    return !guarded || !detail::flags_nan_in((*guarded)->self, (*guarded)->other);
+  }
+};
+
+/// A lane with a NaN is searched for its flags instead. To put infinity in its place would confuse the two.
+struct FindNanInArgMax {
+  using matches = Set<ArgMaxOfPossibleNan>;
+  using emits = Set<ArgMax, NotEqual, Cast, Amax, Greater, Where>;
+  using only_for = matches;
+
+  Value operator()(Match<ArgMax> search, Builder<emits> b) const {
+    const Value x = search->self, flags = cast(b, not_equal(b, x, x), x.dtype());
+    const Value has_nan = greater(b, reduce<Amax>(b, flags, {search->dim}), 0);
+    return b.make<ArgMax>({where(b, has_nan, flags, x), search->dim});
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/keep_quotients_exact.hpp
+// 82 * (1 / 41) is just below 2. That is a rounding error until a floor, a cast or a comparison makes a whole step of
+// it. So where one follows, a quotient is not left to a multiplication by the reciprocal.
+
+#include <range/v3/view/reverse.hpp>
+
+
+namespace lowering {
+
+namespace detail {
+
+/// What depends on the last bit of a value.
+struct Stakes {
+  bool step = false;    ///< a result that jumps
+  bool sign = false;    ///< a comparison with zero, which becomes a step behind a sum
+  bool output = false;  ///< it is returned as it is
+};
+
+inline Stakes stakes_of_operands(const Node& node, const Stakes& after) {
+  if (is_any<Comparisons>(node)) {
+    const auto has = [&](double number) {
+      return is_number(node.operand(0), number) || is_number(node.operand(1), number);
+    };
+    if (node.operand(0) == node.operand(1) || has(infinity) || has(-infinity)) return {};
+    return has(0) ? Stakes{.sign = true} : Stakes{.step = true};
+  }
+  if (is_any<Floor, Ceil, Round, ArgMax, TopK, ControlFlowOps>(node)) return {.step = true};
+  if (node.is<Cast>() && !is_float(node.result().dtype())) return {.step = true};
+  if (node.op().moves_data || node.is<Cast>()) return after;
+  if (is_any<Add, Sub, Sum, MeanDim, CumSum>(node)) return {.step = after.step || after.sign};
+  const bool keeps_exact =
+      is_any<Mul, Div, Neg, Abs, Sqrt, PowScalar, Maximum, Minimum, Clamp, Where, Amax, Amin>(node);
+  return keeps_exact ? Stakes{after.step, after.sign} : Stakes{};
+}
+
+using ExactSpelling = Callback<Value(Graph&, const Node&, const Stakes&)>;
+
+/// Replaces each of the `candidates` for which `spell` gives a value. What a subgraph returns may be used for anything.
+inline bool respell(Graph& graph, Items candidates, const ExactSpelling& spell,
+                    const Stakes& of_outputs = {.output = true}) {
+  bool changed = false;
+  for (const Subgraph& subgraph : graph.subgraphs())
+    changed = respell(*subgraph, candidates, spell, {.step = true}) || changed;
+  const Nodes nodes = candidates_for(graph, candidates);
+  if (nodes.empty()) return changed;
+
+  ValueMap<Stakes> stakes;
+  for (const Value output : graph.output_values()) stakes[output] = of_outputs;
+  const Nodes order = graph.order();
+  for (const Node* node : ranges::views::reverse(order)) {
+    if (node->is_leaf() || node->types().empty()) continue;
+    const Stakes added = stakes_of_operands(*node, stakes[node->result()]);
+    for (const Value operand : node->operands()) {
+      Stakes& all = stakes[operand];
+      if (is_float(operand.dtype())) all = {all.step || added.step, all.sign || added.sign, all.output || added.output};
+    }
+  }
+  for (const Node* node : nodes) {
+    const Value exact = node->is_alive() ? spell(graph, *node, stakes[node->result()]) : Value();
+    if (!exact) continue;
+    graph.replace(node->result(), exact);
+    graph.erase_if_unused(*node);
+    changed = true;
+  }
+  return changed;
+}
+
+inline bool has_exact_reciprocal(double number) {
+  int exponent = 0;
+  return std::abs(std::frexp(number, &exponent)) == 0.5 && std::abs(exponent) < 14;
+}
+
+inline constexpr int half_the_bits = 12;
+
+/// At zero, infinity and overflow a correction is NaN, and the estimate is right.
+inline Value unless_nan(Builder<Set<Where, Equal>> b, Value refined, Value estimate) {
+  return where(b, equal(b, refined, refined), refined, estimate);
+}
+
+}  // namespace detail
+
+/// mean(x)  becomes  sum(x) / N, as PyTorch has it. Runtimes multiply by 1 / N.
+struct DivideSumsForSteps {
+  using emits = Set<Sum, Div, SizeValue>;
+  using only_for = Set<Sum>;
+
+  PassResult run_on_program(Graph& program) const {
+    const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
+      const Match<MeanDim> mean(node);
+      const Size count = element_count(mean->self.shape().picked(mean->dim));
+      if (!stakes.step || is_half(mean->self.dtype())) return Value();
+      if (count.is_fixed() && detail::has_exact_reciprocal(static_cast<double>(count.fixed()))) return Value();
+      const Builder<emits> b(graph, node.source());
+      const Value total = b.make<Sum>(*mean);
+      return div(b, total, number(b, count, total.dtype()));
+    };
+    return {detail::respell(program, detail::items_of<MeanDim>, spell)};
+  }
+};
+
+/// A quotient, on a target that multiplies by the reciprocal.
+struct InexactQuotient : Form<Div> {
+  static bool matches(Match<Div> /*quotient*/) { return true; }
+};
+
+/// A root, on a target that gets it from an estimate of its reciprocal.
+struct InexactRoot : Form<Sqrt> {
+  static bool matches(Match<Sqrt> /*root*/) { return true; }
+};
+
+/// Keeps 12 bits of the estimate, whose products are then exact, and corrects it by the remainder.
+/// A quotient of float16 is always computed in float32, where the reciprocal cannot overflow.
+struct RefineQuotients {
+  using emits = Set<Reciprocal, Mul, Sub, Add, Equal, Where, Cast>;
+  using only_for = Set<InexactQuotient>;
+
+  PassResult run_on_program(Graph& program) const {
+    const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
+      return quotient(Builder<emits>(graph, node.source()), *Match<Div>(node), stakes.step || stakes.output);
+    };
+    return {detail::respell(program, detail::items_of<Div>, spell)};
+  }
+
+ private:
+  static Value quotient(Builder<emits> b, const BinaryArgs& args, bool must_be_exact) {
+    const DType dtype = args.self.dtype();
+    if (detail::has_exact_reciprocal(constant_number(args.other).value_or(0)) || !(must_be_exact || is_half(dtype)))
+      return {};
+    const Value x = cast(b, args.self, DType::Float32), y = cast(b, args.other, DType::Float32);
+    const Value inverse = b.make<Reciprocal>({y}), estimate = mul(b, x, inverse);
+    if (is_half(dtype)) return cast(b, estimate, dtype);
+    const Value head = detail::leading_bits(b, estimate, detail::half_the_bits);
+    const Value high = detail::leading_bits(b, y, detail::half_the_bits), low = sub(b, y, high);
+    const Value most_of_the_rest = sub(b, x, mul(b, head, high));
+    const Value rest = sub(b, most_of_the_rest, mul(b, head, low));
+    return cast(b, detail::unless_nan(b, add(b, head, mul(b, rest, inverse)), estimate), dtype);
+  }
+};
+
+/// The same for a root, so that of a perfect square is whole.
+struct RefineRoots {
+  using emits = Set<RefineQuotients::emits, Rsqrt>;
+  using only_for = Set<InexactRoot>;
+
+  PassResult run_on_program(Graph& program) const {
+    const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
+      if (!stakes.step) return Value();
+      const Builder<emits> b(graph, node.source());
+      return cast(b, root(b, cast(b, node.operand(0), DType::Float32)), node.result().dtype());
+    };
+    return {detail::respell(program, detail::items_of<Sqrt>, spell)};
+  }
+
+ private:
+  static Value root(Builder<emits> b, Value x) {
+    const Value estimate = b.make<Reciprocal>({b.make<Rsqrt>({x})});
+    const Value head = detail::leading_bits(b, estimate, detail::half_the_bits);
+    const Value rest = sub(b, x, mul(b, head, head));
+    return detail::unless_nan(b, add(b, head, mul(b, rest, b.make<Reciprocal>({add(b, head, estimate)}))), estimate);
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/legalize/legalize_causal_mask_value.hpp
 // In a constant attention mask of 0 and "minus infinity", the latter becomes a moderate number.
 //
@@ -13017,7 +13935,23 @@ struct HalfStatistics : Form<AnyOp> {
   using Ops =
       Set<LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax, MeanDim, Sum, Var, CumSum, CDist, AdaptiveAvgPool2d>;
   static bool matches(const Node& node) {
-    return node.operand_count() > 0 && node.operand(0).dtype() == DType::Float16 && is_any<Ops>(node);
+    if (node.operand_count() == 0 || node.operand(0).dtype() != DType::Float16) return false;
+    return is_any<Ops>(node) || (node.is<BatchNorm>() && !has_modest_terms(*Match<BatchNorm>(node)));
+  }
+
+ private:
+  /// Whether x * gain + shift is as good in float16 as the norm. Only so can it be folded into a layer.
+  static bool has_modest_terms(const BatchNormArgs& norm) {
+    const Values parameters{norm.running_mean, norm.running_var, norm.weight.value_or(norm.running_mean)};
+    if (!std::all_of(parameters.begin(), parameters.end(), &constant_data)) return false;
+    const Tensor means = constant_data(parameters[0])->load(), variances = constant_data(parameters[1])->load();
+    const Tensor weights = constant_data(parameters[2])->load();
+    for (Int i = 0; i < means.count(); ++i) {
+      const double spread = std::sqrt(variances.real(i) + norm.eps),
+                   gain = std::abs(norm.weight ? weights.real(i) : 1) / spread;
+      if (!(std::abs(means.real(i)) < 16 * spread && gain < 0x1p10 && spread < 0x1p10)) return false;
+    }
+    return true;
   }
 };
 
@@ -13137,6 +14071,24 @@ struct MakePaddingExplicit {
   }
 };
 
+/// With padding at the end alone, onert takes such a convolution for one without padding, and computes a single cell.
+struct KernelAsLargeAsImage : Form<NhwcConv2d> {
+  static bool matches(Match<NhwcConv2d> conv) {
+    const Window window = conv->window();
+    for (const Int i : {0, 1}) {
+      const Size size = conv->input.size(1 + i);
+      if (window[i].before > 0 || (size.is_fixed() && size != window[i].kernel)) return false;
+    }
+    return !detail::is_unpadded(window, conv->input);
+  }
+};
+
+struct PadImageForLargeKernel : MakePaddingExplicit {
+  using removes = Set<>;
+  using matches = Set<KernelAsLargeAsImage>;
+  using only_for = matches;
+};
+
 /// A window whose last position leaves some of the padded input unread.
 struct InexactStride : Form<AnyOp> {
   static bool matches(const Node& node) {
@@ -13181,6 +14133,72 @@ struct AddZeroBias {
     std::any args = node.erased_args();
     *detail::field_called<OptionalValue>(node.op().fields(args), "bias") = zeros;
     return b.rebuild(node, node.operands() + Values{zeros}, args);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/limit_kernels.hpp
+// A convolution whose kernel is beyond TOSA's level becomes the sum of two, each with half of the kernel.
+
+
+namespace lowering {
+
+struct LongKernel : Form<AnyOp> {
+  static constexpr Int limit = 8192;
+
+  /// The axis of the image, 1 or 2, along which the kernel or the padding is too long.
+  static std::optional<Int> long_axis(const Node& node) {
+    if (!is_any<NhwcConvolutions, NhwcTransposeConv2d>(node) || !is_fixed(node.operand(1).shape())) return std::nullopt;
+    const std::optional<Window> window = detail::window_of(node);
+    for (const Int axis : {1, 2}) {
+      const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
+      if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
+    }
+    return std::nullopt;
+  }
+
+  static bool matches(const Node& node) { return long_axis(node).has_value(); }
+};
+
+struct SplitLongKernels {
+  using matches = Set<NhwcConvolutions, NhwcTransposeConv2d>;
+  using emits = Set<SameOps, Slice, Pad, Add, Clamp>;
+  using only_for = Set<LongKernel>;
+
+  Rewrite operator()(Match<NhwcTransposeConv2d> conv, Builder<emits> b) const {
+    const std::optional<Int> axis = LongKernel::long_axis(conv.node());
+    if (!axis) return decline();
+    const Int length = conv->weight.size(*axis).fixed();
+    const auto part = [&](Int first, Int count) {
+      const NhwcTransposeConv2dArgs args{conv->input, slice(b, conv->weight, *axis, first, count), {}, conv->stride};
+      return pad_axis(b, b.rebuild(conv.node(), {args.input, args.weight}, args)[0], *axis, first,
+                      length - first - count);
+    };
+    const Value front = part(0, length / 2);
+    const Value sum = add(b, front, part(length / 2, length - length / 2));
+    return conv->bias ? add(b, sum, *conv->bias) : sum;
+  }
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    const std::optional<Int> axis = LongKernel::long_axis(node);
+    if (!axis) return decline();
+    const NhwcConv2dArgs& conv = *node.args_if<NhwcConv2dArgs>();
+    const WindowAxis w = conv.window()[*axis - 1];
+    const Value padded = pad_axis(b, conv.input, *axis, w.before, w.after);
+    const auto part = [&](Int first, Int count) {
+      NhwcConv2dArgs args = conv;
+      args.padding = args.padding.with(2 * *axis - 2, 0).with(2 * *axis - 1, 0);
+      args.bounds = {};
+      if (count == 1) args.dilation[*axis - 1] = 1;
+      if (first > 0) args.bias.reset();
+      const Value x = slice(b, padded, *axis, first * w.dilation, padded.size(*axis) - (w.kernel - count) * w.dilation);
+      const Values operands{x, slice(b, conv.weight, *axis, first, count)};
+      return b.rebuild(node, args.bias ? operands + Values{*args.bias} : operands, args)[0];
+    };
+    if (w.kernel == 1 || w.kernel * w.dilation <= LongKernel::limit) return clamp(b, part(0, w.kernel), conv.bounds);
+    const Value front = part(0, w.kernel / 2);
+    return clamp(b, add(b, front, part(w.kernel / 2, w.kernel - w.kernel / 2)), conv.bounds);
   }
 };
 
@@ -13426,7 +14444,7 @@ struct RequireFixedSizes {
       for (Int axis = 0; axis < shape.length(); ++axis) {
         require(shape[axis].is_fixed(),
                 {"this target has fixed sizes only, but axis ", axis, " of ", graph.input_name(i), " is dynamic (",
-                 shape[axis], "); fix it with --dim ", graph.input_name(i), ":", axis, "=", shape[axis].hint()});
+                 shape[axis], "); fix it with --dim ", graph.input_name(i), ":", axis, "=", shape[axis].in_example()});
       }
     }
     return {};
@@ -13438,9 +14456,115 @@ struct RequireFixedSizes {
 // ---- include/passes/legalize/narrow_int64.hpp
 // Computes in int32 what PyTorch has in int64, since delegates take no int64. Inputs and outputs keep their dtype.
 //
-// Values that ops tie together are narrowed together. That is exact if they end up only as indices, or start small and
-// cannot grow. The rest stay wide if the target can compute them so. Otherwise they are narrowed too, with a note.
+// Values that ops tie together, across subgraphs too, are narrowed together. That is exact if they provably fit, or if
+// only their low bits are ever used, as an index's are. The rest stay wide if the target can compute them so.
+// Otherwise they are narrowed too, with a note.
 
+
+// ---- include/passes/legalize/integer_ranges.hpp
+// Bounds on the integers of a program that hold for every input, by interval arithmetic.
+
+
+namespace lowering::detail {
+
+/// Unlike its id, a value's type has an address that is its own among all subgraphs.
+inline const void* address_of(Value value) { return &value.type(); }
+
+inline Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
+
+inline bool fits_in(Range range, DType dtype) {
+  return range.low >= lowest_of(dtype) && range.high <= highest_of(dtype);
+}
+
+class IntegerRanges {
+ public:
+  explicit IntegerRanges(const Graph& program) { visit(program, {}); }
+
+  Range of(Value value) const {
+    const Range* found = ranges_.find(address_of(value));
+    return found != nullptr ? *found : range_of(value.dtype());
+  }
+
+ private:
+  /// No format has a size beyond int32.
+  static Range of(const Size& size) {
+    return {size.range().low, std::min(size.range().high, highest_of(DType::Int32))};
+  }
+
+  /// What does not fit its dtype wraps round, and so may be anything.
+  void set(Value value, Range range) {
+    if (!is_integer(value.dtype())) return;
+    if (!fits_in(range, value.dtype())) range = range_of(value.dtype());
+    if (!ranges_.insert(address_of(value), range)) ranges_[address_of(value)] = hull(of(value), range);
+  }
+
+  void visit(const Graph& graph, const Values& arguments) {
+    for (Int i = 0; i < graph.inputs().length(); ++i)
+      set(graph.inputs()[i], i < arguments.length() ? of(arguments[i]) : Range{});
+    for (const Node* node : graph.order()) {
+      for (const Subgraph& subgraph : node->subgraphs())
+        visit(*subgraph, node->is<Cond>() ? node->operands().from(1) : Values{});
+      for (const Value result : node->results()) {
+        if (is_integer(result.dtype()) && !node->is<Input>()) set(result, computed(*node, result.index()));
+      }
+    }
+  }
+
+  Range computed(const Node& node, Int result) const {
+    if (node.is<Constant>()) return of_constant(Match<Constant>(node)->data);
+    if (node.is<SizeValue>()) return of(Match<SizeValue>(node)->size);
+    if (node.is<Arange>()) return {0, of(Match<Arange>(node)->end).high - 1};
+    if (node.is<ArgMax>()) return {0, of(node.operand(0).size(Match<ArgMax>(node)->dim)).high - 1};
+    if (node.is<TopK>() && result == 1) return {0, of(node.operand(0).size(-1)).high - 1};
+    if (node.is<Cond>())
+      return hull(of(node.subgraphs()[0]->output_values()[result]), of(node.subgraphs()[1]->output_values()[result]));
+    if (node.is<Pad>())
+      return hull(of(node.operand(0)), {Match<Pad>(node)->value.real(), Match<Pad>(node)->value.real()});
+    if (is_any<Cat, Where>(node) || (node.is<Scatter>() && Match<Scatter>(node)->reduce.empty()))
+      return of_any_operand(node);
+    if (node.op().moves_data || is_any<Cast, Amax, Amin, TopK>(node)) return of(node.operand(0));
+    if (node.is<Sum>()) return summed(node.operand(0), Match<Sum>(node)->dim);
+    if (node.is<CumSum>()) return summed(node.operand(0), {Match<CumSum>(node)->dim});
+    return node.op().layout == Layout::Pointwise ? of_arithmetic(node) : Range{};
+  }
+
+  static Range of_constant(const LazyTensor& data) {
+    if (bits_of(data.dtype()) < 32 || data.count() == 0) return {};  // these may be large weights
+    const Reals values = (data.is_splat() ? data.load_first(1) : data.load()).reals();
+    const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
+    return {*lowest, *highest};
+  }
+
+  Range of_any_operand(const Node& node) const {
+    Values sources = node.operands();
+    if (!node.is<Cat>()) sources = sources.dropping(node.is<Where>() ? 0 : 1);
+    Range all = of(sources[0]);
+    for (const Value source : sources) all = hull(all, of(source));
+    return all;
+  }
+
+  Range summed(Value x, const Ints& axes) const {
+    return times(of(x), {0, of(element_count(x.shape().picked(axes))).high});
+  }
+
+  Range of_arithmetic(const Node& node) const {
+    const Range x = of(node.operand(0)), y = of(node.operands().back());
+    const double size = std::max(-x.low, x.high);
+    if (node.is<Add>()) return {x.low + y.low, x.high + y.high};
+    if (node.is<Sub>()) return {x.low - y.high, x.high - y.low};
+    if (node.is<Mul>()) return times(x, y);
+    if (node.is<Neg>()) return {-x.high, -x.low};
+    if (node.is<Abs>()) return {0, size};
+    if (node.is<Maximum>()) return {std::max(x.low, y.low), std::max(x.high, y.high)};
+    if (node.is<Minimum>()) return {std::min(x.low, y.low), std::min(x.high, y.high)};
+    if (!is_any<FloorDiv, TruncDiv>(node)) return {};
+    return y.low > 0 ? Range{std::min(x.low, 0.0) / y.low - 1, std::max(x.high, 0.0) / y.low} : Range{-size, size};
+  }
+
+  Dictionary<const void*, Range> ranges_;
+};
+
+}  // namespace lowering::detail
 
 // ---- include/passes/legalize/retype.hpp
 // Rebuilds a program with some of its values in another dtype.
@@ -13543,17 +14667,17 @@ class Int64Families {
     bool may_be_large = false, is_observed = false, needs_int32 = false;
   };
 
-  explicit Int64Families(const Graph& graph) {
-    for (const Node* node : graph.order()) visit(*node);
-    for (const Value output : graph.output_values()) {
+  explicit Int64Families(const Graph& program) : ranges_(program) {
+    for (const Node* node : all_nodes(program)) visit(*node);
+    for (const Value output : program.output_values()) {
       if (output.dtype() == DType::Int64) of(output).is_observed = true;
     }
   }
 
-  const List<Family>& all() const { return families_; }
-
   Family& of(Value value) {
-    Int index = indices_[value];
+    if (indices_.insert(address_of(value), families_.length()))
+      families_.push_back({families_.length(), !fits_in(ranges_.of(value), DType::Int32)});
+    Int index = indices_[address_of(value)];
     while (families_[index].parent != index)
       index = families_[index].parent = families_[families_[index].parent].parent;
     return families_[index];
@@ -13561,43 +14685,50 @@ class Int64Families {
 
  private:
   void visit(const Node& node) {
+    if (!node.subgraphs().empty()) return visit_caller(node);
     Values members = node.operands();
     if (is_any<Gather, Scatter>(node)) members = members.dropping(1);  // an index in range is small
     members = members + node.results();
     members.erase_if([](Value value) { return value.dtype() != DType::Int64; });
     if (members.empty()) return;
-    for (const Value result : node.results()) {
-      indices_[result] = families_.length();
-      families_.push_back({families_.length()});
-    }
-    for (const Value member : members) merge(of(members[0]), of(member));
+    for (const Value member : members) tie(members[0], member);
 
     Family& family = of(members[0]);
-    const bool keeps_values =
-        node.op().moves_data || is_any<Where, Maximum, Minimum, Amax, Amin, TopK, Comparisons, Cast, SizeValue>(node);
-    family.may_be_large |= node.is<Constant>()
-                               ? has_large_values(node)
-                               : !keeps_values || (node.is<Cast>() && is_float(node.operand(0).dtype()));
     const bool takes_low_bits = node.is<Cast>() && is_integer(node.result().dtype());
     family.is_observed |= node.result().dtype() != DType::Int64 && !takes_low_bits;
     family.is_observed |= is_any<Maximum, Minimum, Amax, Amin, TopK, FloorDiv, TruncDiv, Abs>(node);
-    family.needs_int32 |= is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);
+    family.is_observed |= node.is<Scatter>() && Match<Scatter>(node)->reduce.starts_with("am");
+    family.is_observed |= node.is<Constant>() && !fits_in(ranges_.of(node.result()), DType::Int32);
+    family.needs_int32 |= Int64WithoutKernel::matches(node);
   }
 
-  static void merge(Family& kept, Family& other) {
+  void visit_caller(const Node& node) {
+    const Values arguments = node.operands().from(node.is<Cond>() ? 1 : 0);
+    for (const Subgraph& subgraph : node.subgraphs()) {
+      tie(arguments, subgraph->inputs());
+      tie(node.results(), subgraph->output_values());
+    }
+    if (node.is<WhileLoop>()) tie(arguments, node.results());
+  }
+
+  void tie(const Values& ours, const Values& theirs) {
+    for (Int i = 0; i < std::min(ours.length(), theirs.length()); ++i) tie(ours[i], theirs[i]);
+  }
+
+  void tie(Value a, Value b) {
+    if (a.dtype() != DType::Int64 || b.dtype() != DType::Int64) return;
+    const Int root = of(a).parent;  // looking up the other may move the families
+    Family& other = of(b);
+    Family& kept = families_[root];
     if (&kept == &other) return;
     kept.may_be_large |= other.may_be_large;
     kept.is_observed |= other.is_observed;
     kept.needs_int32 |= other.needs_int32;
-    other = {kept.parent};
+    other = {root};
   }
 
-  static bool has_large_values(const Node& constant) {
-    const Tensor values = Match<Constant>(constant)->data.load();
-    return values.cast(DType::Int32).cast(DType::Int64) != values;
-  }
-
-  ValueMap<Int> indices_;
+  IntegerRanges ranges_;
+  Dictionary<const void*, Int> indices_;
   List<Family> families_;
 };
 
@@ -13606,20 +14737,20 @@ class Int64Families {
 struct NarrowInt64 {
   using emits = detail::Retyper::emits;
 
-  bool keep_exact = true;  ///< whether values that may be large stay in int64
+  bool keep_exact = true;      ///< whether values that may be large stay in int64
+  bool is_decomposed = false;  ///< whether DecomposeInt64 follows, so that they can where an op has no int64 kernel
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);
     if (!detail::any_result_is(nodes, DType::Int64)) return {};
-    const bool has_subgraphs = !graph.subgraphs().empty();  // their inputs would have to be tied to their callers'
     detail::Int64Families families(graph);
-    bool is_lossy = has_subgraphs;
+    bool is_lossy = false;
     const auto choice = [&](Value value) {
       if (value.dtype() != DType::Int64 || is_at_an_end(graph, value)) return value.dtype();
-      if (has_subgraphs) return DType::Int32;
+
       const detail::Int64Families::Family& family = families.of(value);
       if (!family.may_be_large || !family.is_observed) return DType::Int32;
-      if (!family.needs_int32 && keep_exact) return DType::Int64;
+      if (keep_exact && (is_decomposed || !family.needs_int32)) return DType::Int64;
       is_lossy = true;
       return DType::Int32;
     };
@@ -13640,6 +14771,96 @@ struct NarrowInt64 {
     const Nodes users = value.node().users();
     if (value.node().is<Cast>()) return users.empty();
     return std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Cast>(); });
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/pack_operands.hpp
+// A branch or a loop with more operands or results than TOSA's level allows gets them joined, in one vector per dtype.
+
+
+namespace lowering {
+
+namespace detail {
+
+using PackingOps = Set<Reshape, Cat, Slice>;
+
+/// In the order of their first appearance.
+inline List<DType> distinct_dtypes(const Types& types) {
+  List<DType> dtypes;
+  for (const Type& type : types) {
+    if (!dtypes.contains(type.dtype)) dtypes.push_back(type.dtype);
+  }
+  return dtypes;
+}
+
+inline Values packed(Builder<PackingOps> b, const Values& values) {
+  Values vectors;
+  for (const DType dtype : distinct_dtypes(types_of(values))) {
+    Values parts;
+    for (const Value value : values) {
+      if (value.dtype() == dtype) parts.push_back(flatten(b, value));
+    }
+    vectors.push_back(cat(b, parts, 0));
+  }
+  return vectors;
+}
+
+inline Values unpacked(Builder<PackingOps> b, const Values& vectors, const Types& types) {
+  const List<DType> dtypes = distinct_dtypes(types);
+  Shape taken = Shape::filled(dtypes.length(), 0);
+  Values values;
+  for (const Type& type : types) {
+    const Int vector = dtypes.index_of(type.dtype);
+    const Size count = element_count(type.shape);
+    values.push_back(reshape(b, slice(b, vectors[vector], 0, taken[vector], count), type.shape));
+    taken[vector] = taken[vector] + count;
+  }
+  return values;
+}
+
+/// `graph` on inputs like `vectors`.
+inline Subgraph with_packed_ends(const Graph& graph, const Values& vectors, bool packs_outputs) {
+  Subgraph changed = std::make_shared<Graph>();
+  const Builder<PackingOps> b(*changed);
+  for (const Value vector : vectors) changed->add_input(text({"arg", changed->inputs().size()}), vector.type());
+  const Values outputs = copy_into(*changed, graph, unpacked(b, changed->inputs(), types_of(graph.inputs())));
+  for (const Value output : packs_outputs ? packed(b, outputs) : outputs) changed->add_output(output);
+  changed->erase_unused();
+  return changed;
+}
+
+}  // namespace detail
+
+struct LongOperandList : Form<AnyOp> {
+  static constexpr Int limit = 64;
+
+  static bool matches(const Node& node) {
+    const Int operands = node.operand_count() - (node.is<Cond>() ? 1 : 0);
+    return is_any<ControlFlowOps>(node) && std::max(operands, node.types().length()) > limit;
+  }
+};
+
+struct PackOperands {
+  using matches = ControlFlowOps;
+  using emits = Set<SameOps, detail::PackingOps>;
+  using only_for = Set<LongOperandList>;
+
+  Rewrite operator()(Match<Cond> cond, Builder<emits> b) const {
+    if (!LongOperandList::matches(cond.node())) return decline();
+    const Values vectors = detail::packed(b, cond->operands);
+    const CondArgs args{cond->pred, detail::with_packed_ends(*cond->true_graph, vectors, true),
+                        detail::with_packed_ends(*cond->false_graph, vectors, true), vectors};
+    return detail::unpacked(b, b.rebuild(cond.node(), Values{cond->pred} + vectors, args), cond.node().types());
+  }
+
+  Rewrite operator()(Match<WhileLoop> loop, Builder<emits> b) const {
+    if (!LongOperandList::matches(loop.node())) return decline();
+    const Values vectors = detail::packed(b, loop->carried);
+    const WhileLoopArgs args{detail::with_packed_ends(*loop->cond_graph, vectors, false),
+                             detail::with_packed_ends(*loop->body_graph, vectors, true), vectors};
+    return detail::unpacked(b, b.rebuild(loop.node(), vectors, args), loop.node().types());
   }
 };
 
@@ -13683,6 +14904,98 @@ struct ReplaceDTypes {
   static std::string note(DType from, DType to) {
     const std::string fact = detail::text({from, " tensors are ", to, " in this file, inputs and outputs included"});
     return from == DType::Int64 ? fact + "; their values must fit" : fact;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/round_half_casts.hpp
+// A cast to float16 or bfloat16 rounds. Where a target computes those in float32, arithmetic does the rounding.
+//
+// A program that is in half precision throughout widens a value for a few steps, and casts it back. Such a cast is left
+// alone if only half-precision arithmetic reads it, since the results of that are not rounded either.
+
+#include <range/v3/view/reverse.hpp>
+
+
+namespace lowering {
+
+struct RoundHalfCasts {
+  using emits = Set<Cast, Abs, Round, Mul, Sub, Less, Where>;
+  using only_for = Set<Where>;
+
+  List<DType> dtypes = {DType::Float16, DType::BFloat16};  ///< those that will be replaced
+
+  PassResult operator()(Graph& graph) const {
+    Nodes casts = graph.nodes_of<Cast>();
+    casts.erase_if([&](const Node* node) { return !loses_bits(*Match<Cast>(*node)); });
+    if (casts.empty()) return {};
+    ValueMap<char> stems = stems_from_half(graph), shows = shows_its_bits(graph);
+    casts.erase_if([&](const Node* node) { return stems[node->operand(0)] != 0 && shows[node->result()] == 0; });
+    for (const Node* node : casts) {
+      graph.replace(node->result(), rounded(Builder<emits>(graph, node->source()), *Match<Cast>(*node)));
+      graph.erase_if_unused(*node);
+    }
+    return {!casts.empty()};
+  }
+
+ private:
+  /// From here on, a number rounds to infinity.
+  static double overflow_of(DType dtype) { return dtype == DType::Float16 ? 65520 : 0x1.ffp127; }
+
+  bool loses_bits(const CastArgs& args) const {
+    const DType from = args.self.dtype();
+    if (!is_half(args.dtype) || !dtypes.contains(args.dtype) || from == args.dtype || bits_of(from) <= 8) return false;
+    const auto done = made_by<Where>(args.self);
+    if (!done || !made_by<Less>((*done)->condition) || !made_by<Mul>((*done)->other)) return true;
+    return !detail::is_number((*done)->condition.node().operand(1), overflow_of(args.dtype)) ||
+           !detail::is_number((*done)->other.node().operand(1), infinity);
+  }
+
+  static ValueMap<char> stems_from_half(const Graph& graph) {
+    ValueMap<char> stems;
+    for (const Node* node : graph.order()) {
+      const Values operands = node->operands();
+      const bool is_half_leaf =
+          node->is_leaf() && is_half(node->result().dtype()) && element_count(node->result().shape()) != 1;
+      const bool any =
+          is_half_leaf || std::any_of(operands.begin(), operands.end(), [&](Value x) { return stems[x] != 0; });
+      for (const Value result : node->results()) stems[result] = any && is_float(result.dtype()) ? 1 : 0;
+    }
+    return stems;
+  }
+
+  static ValueMap<char> shows_its_bits(const Graph& graph) {
+    ValueMap<char> shows;
+    for (const Value output : graph.output_values()) shows[output] = 1;
+    const Nodes order = graph.order();
+    for (const Node* node : ranges::views::reverse(order)) {
+      const bool looks = is_any<Cast, Comparisons, Floor, Ceil, Round, ArgMax, TopK, ControlFlowOps>(*node);
+      if (!looks && !(node->op().moves_data && shows[node->result()] != 0)) continue;
+      for (const Value operand : node->operands()) shows[operand] = 1;
+    }
+    return shows;
+  }
+
+  static Value rounded(Builder<emits> b, const CastArgs& args) {
+    if (const LazyTensor* data = constant_data(args.self)) return b.constant(data->cast(args.dtype));
+    const Value x = cast(b, args.self, DType::Float32), size = b.make<Abs>({x});
+    const Value nearest = args.dtype == DType::Float16 ? nearest_float16(b, x, size) : nearest_bfloat16(b, x, size);
+    const Value fits = less(b, size, overflow_of(args.dtype));
+    return cast(b, where(b, fits, nearest, mul(b, x, infinity)), args.dtype);
+  }
+
+  static Value nearest_float16(Builder<emits> b, Value x, Value size) {
+    const Value is_subnormal = less(b, size, 0x1p-14);
+    const Value subnormal = mul(b, b.make<Round>({mul(b, x, 0x1p24)}), 0x1p-24);
+    return where(b, is_subnormal, subnormal, detail::leading_bits(b, x, 11));
+  }
+
+  /// Large numbers are scaled down on the way, or splitting them would overflow.
+  static Value nearest_bfloat16(Builder<emits> b, Value x, Value size) {
+    const Value is_small = less(b, size, 1);
+    const Value large = mul(b, detail::leading_bits(b, mul(b, x, 0x1p-32), 8), 0x1p32);
+    return where(b, is_small, detail::leading_bits(b, x, 8), large);
   }
 };
 
@@ -13741,6 +15054,34 @@ struct CopyReadOutputs {
   }
 };
 
+/// A branch or a loop with an operand that something else reads too.
+struct SharedControlFlowOperand : Form<AnyOp> {
+  static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
+
+  static bool matches(const Node& node) {
+    const Values operands = node.operands();
+    return is_any<ControlFlowOps>(node) && std::any_of(operands.begin(), operands.end(), &is_shared);
+  }
+};
+
+/// onert plans memory without the reads of branches and loops, and so hands an operand's on after its other readers.
+struct CopyControlFlowOperands {
+  using matches = ControlFlowOps;
+  using emits = Set<Identity, SameOps>;
+  using never_adds = Set<AnyForm>;
+  using only_for = Set<SharedControlFlowOperand>;
+  static constexpr bool handles_quantized_types = true;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    if (!SharedControlFlowOperand::matches(node)) return decline();
+    Values operands = node.operands();
+    for (Value& x : operands) {
+      if (SharedControlFlowOperand::is_shared(x)) x = b.make<Identity>({x}, x.type().quantization);
+    }
+    return b.rebuild(node, operands);
+  }
+};
+
 }  // namespace lowering
 
 // ---- include/passes/quantize/assign_quantized_types.hpp
@@ -13757,79 +15098,6 @@ struct CopyReadOutputs {
 // Which ops a target can run on quantized tensors.
 
 
-// ---- include/passes/quantize/scales.hpp
-// Chooses scales: for a range of activations, and for the channels of a weight.
-
-
-namespace lowering::detail {
-
-/// int8 is asymmetric and int16 symmetric, as the formats' kernels have them. Zero is always exact.
-inline SharedQuantization quantization_for(Range range, DType storage) {
-  const double low = std::min(range.low, 0.0), high = std::max(range.high, 0.0);
-  const double exact = storage == DType::Int8 ? (high - low) / 255 : std::max(high, -low) / highest_of(storage);
-  const double scale = round_to(DType::Float32, exact > 0 ? std::max(exact, 1e-20) : 1e-6);
-  return share({storage, {scale}, {storage == DType::Int8 ? truncate(std::nearbyint(-128 - low / scale)) : 0}});
-}
-
-inline Range range_of(const Quantization& q) {
-  const auto zero = static_cast<double>(q.zero_points[0]);
-  return {(lowest_of(q.storage) - zero) * q.scales[0], (highest_of(q.storage) - zero) * q.scales[0]};
-}
-
-/// Not finite if any element is not.
-inline Range range_of(const Tensor& values, Range so_far = {0, 0}) {
-  for (Int i = 0; i < values.count(); ++i) {
-    if (std::isnan(values.real(i))) return {};
-    so_far = {std::min(so_far.low, values.real(i)), std::max(so_far.high, values.real(i))};
-  }
-  return so_far;
-}
-
-inline bool is_finite(Range range) { return std::isfinite(range.low) && std::isfinite(range.high); }
-
-/// The axis of an op's weight that its output channels run along, if it has a weight.
-inline std::optional<Int> weight_channel_axis(const Node& node) {
-  if (node.is<NhwcDepthwiseConv2d>()) return 3;
-  return is_any<Linear, NhwcConv2d, NhwcTransposeConv2d>(node) ? std::optional<Int>(0) : std::nullopt;
-}
-
-/// The largest magnitude in each channel. The weight is streamed, so its size does not matter.
-inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& workspace) {
-  const Int channels = weight.shape()[axis], length = weight.count() / channels;
-  Reals peaks = Reals::filled(channels, 0);
-
-  const Ints channels_first = iota(weight.shape().length()).dropping(axis).inserting(0, axis);
-  BlockReader reader = weight.permuted(channels_first).cast(DType::Float32).blocks(workspace);
-  Int done = 0;
-  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
-    for (Int i = 0; i < reader.count();) {
-      const Int run = std::min(reader.count() - i, length - done % length);
-      const double peak = fastest_kernels().largest_magnitude(block.data() + i * 4, run);
-      require(std::isfinite(peak), {"a weight is not finite, so it cannot be quantized"});
-      peaks[done / length] = std::max(peaks[done / length], peak);
-      i += run;
-      done += run;
-    }
-  }
-  return peaks;
-}
-
-/// Symmetric, by channel, and still lazy. No scale is below its entry in `least_scales`, if there is one.
-inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, const Reals& peaks,
-                              DType storage, const Reals& least_scales = {}) {
-  Reals scales = peaks;
-  Tensor inverses(DType::Float32, Ints{scales.length()} + Ints::filled(weight.shape().length() - axis - 1, 1));
-  for (Int i = 0; i < scales.length(); ++i) {
-    scales[i] = round_to(
-        DType::Float32, std::max({scales[i] / highest_of(storage), least_scales.empty() ? 0 : least_scales[i], 1e-12}));
-    inverses.set_real(i, 1 / scales[i]);
-  }
-  return b.constant(weight.scaled(inverses).rounded(storage),
-                    share({storage, scales, Ints::filled(scales.length(), 0), axis}));
-}
-
-}  // namespace lowering::detail
-
 namespace lowering {
 
 /// Ops whose result is on the same scale as their operands, since they only pick elements.
@@ -13839,11 +15107,13 @@ using ScaleKeepingOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gat
 struct IntegerKernels {
   detail::Items int8 = {}, int16 = {};
   bool fixes_output_scales = false;  ///< of sigmoid, tanh and softmax
+  /// Why the kernel cannot take the scales of a quantized node, which then stays in float. Empty if it can.
+  std::string (*objection)(const Node&) = nullptr;
 };
 
 template <class Int8Ops, class Int16Ops>
-IntegerKernels integer_kernels(bool fixes_output_scales) {
-  return {detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales};
+IntegerKernels integer_kernels(bool fixes_output_scales, std::string (*objection)(const Node&) = nullptr) {
+  return {detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales, objection};
 }
 
 namespace detail {
@@ -13932,10 +15202,17 @@ class TypeAssigner {
   /// `x` in a quantization, or in float. Large weights are dequantized at run time, to keep the file small.
   static Value converted(Builder<emits> b, Value x, const SharedQuantization& q) {
     if (!is_float(x.dtype()) || same_quantization(x.type().quantization, q)) return x;
-    const bool stays_small = !q && bits_of(x.type().storage()) <= 8 && element_count(x.shape()).hint() >= 1024;
-    if (!is_constant(x) || stays_small) return requantize(b, x, q);
+    const bool stays_small = !q && bits_of(x.type().storage()) <= 8 && element_count(x.shape()).in_example() >= 1024;
+    if (!is_constant(x) || stays_small) return requantize(b, brought_near(b, x, q), q);
     const Tensor values = load_constant(x.node());
     return q ? quantized_constant(b, values, q) : b.constant(values);
+  }
+
+  /// Kernels overflow on the way to a far finer scale. In steps, what saturates early would have in the end too.
+  static Value brought_near(Builder<emits> b, Value x, const SharedQuantization& q) {
+    while (q && x.type().quantization && scale_of(x) > q->scales[0] * 0x1p14)
+      x = requantize(b, x, share({x.type().storage(), {scale_of(x) / 64}, {0}}));
+    return x;
   }
 
   Values assign(const Node& node, Values operands, Builder<emits> b) {
@@ -13946,8 +15223,12 @@ class TypeAssigner {
     std::string refusal;
     if (!node.is<Constant>() && has_floats(operands + node.results())) {
       try {
-        return on_integers(node, operands, b);
-      } catch (const Error& reason) {
+        Values results = on_integers(node, operands, b);
+        const auto objection = node.is<Cond>() ? nullptr : options_->kernels.objection;
+        const std::string reason = objection != nullptr ? objection(results[0].node()) : "";
+        require(reason.empty(), {reason});
+        return results;
+      } catch (const Refusal& reason) {
         if (options_->require_integer) refusal = text({"it would stay in float, since ", reason.what()});
         ++(*float_ops_)[text({node.problem("").source.op, " (", node.op().name, "), since ", reason.what()})];
       }
@@ -13978,6 +15259,7 @@ class TypeAssigner {
     if (const std::optional<Int> axis = weight_channel_axis(node)) {
       operands = layer_operands(operands, *axis, b);
     } else {
+      if (wanted && is_any<Add, ClampedAdd, Sub>(node)) operands = with_saturating_constant(node, operands, *wanted, b);
       for (Value& operand : operands) operand = quantized_operand(operand, storage, b);
     }
     return b.rebuild(node, operands, {},
@@ -13992,16 +15274,42 @@ class TypeAssigner {
     const bool has_one_scale = leading && std::all_of(operands.begin(), operands.end(), is_on_leading);
     require(has_one_scale || wanted, {"its inputs have different scales, and its result has none"});
     if (node.is<Pad>() && !wanted) {
-      const Nodes users = node.users();
-      const bool is_never_seen =
-          Match<Pad>(node)->value.is(-infinity) && users.size() == 1 && users[0]->is<NhwcMaxPool2d>();
-      require(Match<Pad>(node)->value.is(0) || is_never_seen, {"its result has no scale that holds the padding"});
+      const Match<Pad> padded(node);
+      require(padded->value.is(0) || is_padding_never_seen(padded), {"its result has no scale that holds the padding"});
     }
     // A clamp or a pad brings values of its own, which the operand's scale may not hold.
     const bool brings_values = node.is<Clamp>() || (node.is<Pad>() && !Match<Pad>(node)->value.is(0));
     const SharedQuantization& q = has_one_scale && !(brings_values && wanted) ? leading : wanted;
     for (Value& operand : operands) operand = converted(b, operand, q);
     return b.rebuild(node, operands, {}, q)[0];
+  }
+
+  /// Clamps a constant term to where the sum saturates whatever the other is. A mask then leaves its neighbours a
+  /// scale.
+  static Values with_saturating_constant(const Node& node, Values terms, const Quantization& result, Builder<emits> b) {
+    const Int side = constant_data(terms[0]) != nullptr ? 0 : 1;
+    const SharedQuantization& other = terms[1 - side].type().quantization;
+    if (constant_data(terms[side]) == nullptr || !other || !other->per_tensor()) return terms;
+    const Range sum = range_of(result), x = range_of(*other);
+    Range useful{sum.low - x.high, sum.high - x.low};
+    if (node.is<Sub>())
+      useful = side == 0 ? Range{sum.low + x.low, sum.high + x.high} : Range{-useful.high, -useful.low};
+    terms[side] = b.constant(LazyTensor(clamped(constant_data(terms[side])->load(), useful)));
+    return terms;
+  }
+
+  /// Whether only a max pool reads the padding, and each of its windows has a cell that is none.
+  static bool is_padding_never_seen(Match<Pad> padded) {
+    const Nodes users = padded.node().users();
+    if (!padded->value.is(-infinity) || padded.result().use_count() != 1 || users.empty() ||
+        !users[0]->is<NhwcMaxPool2d>())
+      return false;
+    const Match<NhwcMaxPool2d> pool(*users[0]);
+    const Ints sides = padded->sides();
+    for (Int side = 0; side < 4; ++side) {
+      if (sides[2 + side] + pool->padding[side] >= pool->kernel_size[side / 2]) return false;
+    }
+    return all_are(sides.first(2) + sides.last(2), 0);
   }
 
   static Value quantized_operand(Value x, DType storage, Builder<emits> b) {
@@ -14127,6 +15435,69 @@ struct AssignQuantizedTypes {
 #include <map>
 
 
+// ---- include/passes/quantize/observation.hpp
+// What calibrating has seen of one tensor, and the range that it needs.
+//
+// A mask puts a few huge negative numbers among ordinary ones, and a scale that holds those leaves nothing of these.
+
+
+namespace lowering::detail {
+
+class Observation {
+ public:
+  void add(const Tensor& values) {
+    all_ = range_of(values, all_);
+    if (all_.low > masked_below) {
+      unmasked_ = all_;
+      return;
+    }
+    for (Int i = 0; i < values.count(); ++i) {
+      const double x = values.real(i);
+      if (x > masked_below) unmasked_ = hull(unmasked_, {x, x});
+      if (x <= masked_below) highest_masked_ = std::max(highest_masked_, x);
+    }
+  }
+
+  /// For a tensor whose elements, arranged as `logits`, only a softmax along `axis` reads.
+  void add_as_logits(const Tensor& logits, Int axis) {
+    const Lanes lanes(logits.shape(), axis);
+    for (Int lane = 0; lane < lanes.count(); ++lane) {
+      double peak = -infinity;
+      for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, logits.real(lanes.at(lane, i)));
+      lowest_weighty_ =
+          std::min(lowest_weighty_.value_or(infinity), peak - std::log(static_cast<double>(lanes.length)));
+    }
+  }
+
+  void add(const Observation& other) {
+    all_ = hull(all_, other.all_);
+    unmasked_ = hull(unmasked_, other.unmasked_);
+    highest_masked_ = std::max(highest_masked_, other.highest_masked_);
+    if (other.lowest_weighty_) lowest_weighty_ = std::min(lowest_weighty_.value_or(infinity), *other.lowest_weighty_);
+  }
+
+  const Range& all() const { return all_; }
+
+  /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
+  std::optional<Range> needed(DType storage) const {
+    Range range = all_;
+    const double negligible = lowest_weighty_.value_or(-infinity) - (storage == DType::Int8 ? 10 : 16);
+    if (negligible - range.low > range.high - negligible) range.low = negligible;
+    const double spread = unmasked_.high - unmasked_.low;
+    const bool is_drowned = range.low <= masked_below && spread > 0 && spread * 16 < -highest_masked_;
+    return is_drowned ? std::nullopt : std::optional(range);
+  }
+
+ private:
+  static constexpr double masked_below = -900;
+
+  Range all_{0, 0}, unmasked_{0, 0};
+  double highest_masked_ = -infinity;
+  std::optional<double> lowest_weighty_;
+};
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 namespace detail {
@@ -14141,22 +15512,23 @@ inline std::string describe_value(Value value) {
 class Calibration {
  public:
   Calibration(const Graph& graph, const Samples& samples, DType storage) : storage_(storage) {
-    auto by_worker = List<Ranges>::of_length(2);
+    for (const Node* node : all_nodes(graph)) {
+      if (node->is<Softmax>() && node->operand(0).use_count() == 1)
+        softmaxes_.insert(address_of(node->operand(0)), node);
+    }
+    auto by_worker = List<Observations>::of_length(2);
     in_parallel(samples.count(graph), 2,
                 [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
-    ranges_ = std::move(by_worker[0]);
-    for (const auto& [value, seen] : by_worker[1]) {
-      ranges_.insert(value, seen);
-      Range& range = ranges_[value];
-      range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
-    }
+    seen_ = std::move(by_worker[0]);
+    for (const auto& [value, seen] : by_worker[1]) seen_[value].add(seen);
   }
 
   Graph marked(const Graph& graph) const {
     const auto mark = [&](Graph& copy, Value old, Value value) {
-      if (!needs_mark(old)) return value;
+      const std::optional<Range> needed = needs_mark(old) ? range(old) : std::nullopt;
+      if (!needed) return value;
       return Builder<FakeQuantize>(copy, old.node().source())
-          .make<FakeQuantize>({value, quantization_for(range(old), storage_)});
+          .make<FakeQuantize>({value, quantization_for(*needed, storage_)});
     };
     const auto mark_input = [&](Graph& copy, Int i) {
       return mark(copy, graph.inputs()[i], copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
@@ -14171,30 +15543,31 @@ class Calibration {
   }
 
  private:
-  using Ranges = Dictionary<const void*, Range>;
+  using Observations = Dictionary<const void*, Observation>;
 
-  /// Unlike its id, a value's type has an address that is its own among all subgraphs.
-  static const void* key(Value value) { return &value.type(); }
-
-  static void observe(const Graph& graph, const Tensors& inputs, Ranges& ranges) {
+  void observe(const Graph& graph, const Tensors& inputs, Observations& seen) const {
     const Watcher watch = [&](Value value, const Tensor& tensor) {
       if (!is_float(value.dtype())) return;
-      ranges.insert(key(value), {0, 0});
-      Range& range = ranges[key(value)];
-      range = range_of(tensor, range);
-      if (range.low > -1e30 && range.high < 1e30) return;
-      fail({describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
-            range.high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
+      seen[address_of(value)].add(tensor);
+      const Node* const* softmax = softmaxes_.find(address_of(value));
+      if (softmax == nullptr) return;
+      while (is_any<Reshape, Permute>(value.node()) && value.node().operand(0).use_count() == 1)
+        value = value.node().operand(0);
+      seen[address_of(value)].add_as_logits(tensor, Match<Softmax>(**softmax)->dim);
     };
     interpret(graph, inputs, watch);
   }
 
-  Range range(Value value) const {
-    const Range* found = ranges_.find(key(value));
-    if (found == nullptr && value.node().is<Input>()) return {0, 0};  // the op after it is the one to name
-    require(found != nullptr,
+  /// Empty for a value that has to stay in float.
+  std::optional<Range> range(Value value) const {
+    const Observation* seen = seen_.find(address_of(value));
+    if (seen == nullptr && value.node().is<Input>()) return Range{0, 0};  // the op after it is the one to name
+    require(seen != nullptr,
             {"no sample reaches the branch or loop that computes ", describe_value(value), "; add one that does"});
-    return *found;
+    require(seen->all().low > -1e30 && seen->all().high < 1e30,
+            {describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
+             seen->all().high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
+    return seen->needed(storage_);
   }
 
   static bool needs_mark(Value value) {
@@ -14209,7 +15582,8 @@ class Calibration {
   }
 
   DType storage_;
-  Ranges ranges_;
+  Dictionary<const void*, const Node*> softmaxes_;  // by the operand that only they read
+  Observations seen_;
 };
 
 }  // namespace detail
@@ -14230,6 +15604,68 @@ struct Calibrate {
 
 }  // namespace lowering
 
+// ---- include/passes/quantize/compact_tables.hpp
+// A table of few distinct values, such as a mask, is stored exactly in a byte for each element.
+//
+//   table[index]  becomes  palette[codes[index]]
+
+
+namespace lowering {
+
+struct CompactTables {
+  using emits = Set<Gather, Cast>;
+  using only_for = Set<Gather, GatherRows>;
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result;
+    for (const Node* table : graph.nodes_of<Constant>()) {
+      const std::optional<Coded> coded = is_only_indexed(*table) ? code(*constant_data(table->result())) : std::nullopt;
+      if (!coded) continue;
+      for (const Node* user : table->users()) {
+        const Match<Gather> lookup(*user);
+        const Builder<emits> b(graph, user->source());
+        const Value codes = cast(b, gather(b, b.constant(coded->codes), lookup->dim, lookup->index), DType::Int32);
+        graph.replace(lookup.result(), gather(b, b.constant(coded->palette), 0, codes));
+        graph.erase_if_unused(*user);
+      }
+      result.changed = true;
+    }
+    return result;
+  }
+
+ private:
+  struct Coded {
+    LazyTensor codes, palette;
+  };
+
+  static bool is_only_indexed(const Node& table) {
+    constexpr Int worth_it = 1024;  // elements
+    const LazyTensor* data = constant_data(table.result());
+    if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it ||
+        data->count() > limits::table_elements)
+      return false;
+    const Nodes users = table.users();
+    return users.length() == table.result().use_count() &&
+           std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Gather>(); });
+  }
+
+  static std::optional<Coded> code(const LazyTensor& table) {
+    constexpr Int most_values = 128;
+    const Tensor values = table.load();
+    Tensor codes(DType::Int8, table.shape());
+    detail::Dictionary<Int, Int> code_of;  // by bits
+    Reals palette;
+    for (Int i = 0; i < values.count(); ++i) {
+      if (code_of.insert(values.cells()[i], palette.length())) palette.push_back(values.real(i));
+      if (palette.length() > most_values) return std::nullopt;
+      codes.set_integer(i, code_of[values.cells()[i]]);
+    }
+    return Coded{codes, Tensor(DType::Float32, {palette.length()}, palette)};
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/quantize/fold_quantize_ops.hpp
 // dequantize(quantize(x))  becomes  FakeQuantize(x), and a dequantized weight becomes a quantized constant.
 //
@@ -14239,6 +15675,18 @@ struct Calibrate {
 
 namespace lowering {
 
+namespace detail {
+
+/// Kernels take a zero point that their 8 bits can hold, and none with 16.
+inline bool has_usable_zero_points(const Quantization& q) {
+  const Range allowed = q.storage == DType::Int16 ? Range{0, 0} : range_of(q.storage);
+  const auto [lowest, highest] = std::minmax_element(q.zero_points.begin(), q.zero_points.end());
+  return q.zero_points.empty() ||
+         (static_cast<double>(*lowest) >= allowed.low && static_cast<double>(*highest) <= allowed.high);
+}
+
+}  // namespace detail
+
 struct FoldQuantizeOps {
   using matches = Set<DequantizePerTensor, DequantizePerChannel>;
   using emits = Set<FakeQuantize, Clamp, Cast>;
@@ -14246,13 +15694,15 @@ struct FoldQuantizeOps {
   Rewrite operator()(Match<DequantizePerChannel> dequantize, Builder<emits> b) const {
     const Values operands = dequantize.node().operands();
     if (!std::all_of(operands.begin(), operands.end(), &is_constant)) return decline();
-    return weight(*constant_data(dequantize->input), detail::constant_quantization(*dequantize),
-                  dequantize.result().dtype(), b);
+    const Quantization q = detail::constant_quantization(*dequantize);
+    if (!detail::has_usable_zero_points(q)) return decline();
+    return weight(*constant_data(dequantize->input), q, dequantize.result().dtype(), b);
   }
 
   Rewrite operator()(Match<DequantizePerTensor> dequantize, Builder<emits> b) const {
     const DType dtype = dequantize.result().dtype();
     const Quantization q = dequantize->quantization();
+    if (!detail::has_usable_zero_points(q)) return decline();
     if (const LazyTensor* data = constant_data(dequantize->input)) return weight(*data, q, dtype, b);
     const auto quantize = made_by<QuantizePerTensor>(dequantize->input);
     if (!quantize || (*quantize)->quantization() != q || bits_of(q.storage) > 16) return decline();
@@ -14280,6 +15730,23 @@ struct FoldQuantizeOps {
     const Tensor shifted = detail::combine(data.load(), Tensor::of_scalar(128, DType::Int32),
                                            Tensor(DType::Int8, data.shape()), nullptr, Sub::of_integers);
     return cast(b, b.constant(shifted, share(as_signed(q))), dtype);
+  }
+};
+
+/// Tells the user of the rounding that FoldQuantizeOps has left to float arithmetic.
+struct NoteFloatRounding {
+  using emits = Set<>;
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result;
+    for (const Node* node : graph.nodes_of<DequantizePerTensor>()) {
+      const Quantization q = Match<DequantizePerTensor>(*node)->quantization();
+      if (detail::has_usable_zero_points(q)) continue;
+      result += {false,
+                 {detail::text(
+                     {"left in float: what reads or gives ", q.storage, " with a zero point that no kernel takes"})}};
+    }
+    return result;
   }
 };
 
@@ -14430,7 +15897,7 @@ struct LowerToIntegerArithmetic {
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     try {
       return node.is<Requantize>() ? at_an_end(Match<Requantize>(node), b) : inside(node, b);
-    } catch (const Error& error) {
+    } catch (const Refusal& error) {
       b.refuse(node, error.what());
       throw;
     }
@@ -14555,6 +16022,97 @@ struct LowerToIntegerArithmetic {
 // samples.
 
 
+// ---- include/passes/quantize/embeddings.hpp
+// Tells an embedding, which bears rounding, from the other tables that programs index: masks, rotations, look-ups.
+//
+// Being indexed says nothing. Something must speak for an embedding, and neither its readers nor its values against it.
+
+
+namespace lowering::detail {
+
+/// The nodes that read a value, or what it becomes through nodes of which `passes_on` holds, each with what it reads.
+struct Reading {
+  const Node* reader;
+  Value value;
+};
+
+inline List<Reading> readings_through(Value start, bool (*passes_on)(const Node&)) {
+  constexpr Int farthest = 64;  // values
+  List<Reading> readings;
+  Values reached{start};
+  for (Int next = 0; next < reached.length(); ++next) {
+    for (const Node* user : reached[next].node().users()) {
+      readings.push_back({user, reached[next]});
+      if (passes_on(*user) && reached.length() < farthest && !reached.contains(user->result()))
+        reached.push_back(user->result());
+    }
+  }
+  return readings;
+}
+
+/// Whether the rows multiply a tensor element by element, as a rotation does, or go into something steep, as a mask
+/// does.
+inline bool readers_need_exact_rows(Value rows) {
+  const auto moves = [](const Node& node) { return node.op().moves_data; };
+  for (const auto& [reader, value] : readings_through(rows, moves)) {
+    if (!reader->is<Mul>()) continue;
+    const Value other = reader->operand(reader->operand(0) == value ? 1 : 0);
+    if (other != value && !is_constant(other) && provably_equal(other.shape(), reader->result().shape())) return true;
+  }
+  const auto moves_or_shifts = [](const Node& node) { return node.op().moves_data || is_any<Add, Sub>(node); };
+  for (const auto& [reader, value] : readings_through(rows, moves_or_shifts)) {
+    if (is_any<Softmax, Exp, Sin, Cos, Floor, Ceil, Round, Cast, Comparisons>(*reader)) return true;
+  }
+  return false;
+}
+
+inline bool rows_feed_a_layer(Value rows) {
+  const auto keeps_features = [](const Node& node) {
+    return node.op().moves_data || is_any<Arithmetic, ClampedAdd, Sum, MeanDim, RmsNorm>(node);
+  };
+  const List<Reading> readings = readings_through(rows, keeps_features);
+  return std::any_of(readings.begin(), readings.end(),
+                     [](const Reading& each) { return is_any<MatrixOps, NhwcConvolutions>(*each.reader); });
+}
+
+/// Whether each column of four rows continues a wave or a line: both have  a + c = k b  and  b + d = k c.
+inline bool follows_a_wave(const Tensor& rows) {
+  const Int width = rows.shape()[1];
+  double misfit = 0, signal = 0;
+  for (Int column = 0; column < width; ++column) {
+    const auto at = [&](Int row) { return rows.real(row * width + column); };
+    misfit += std::abs((at(0) + at(2)) * at(2) - (at(1) + at(3)) * at(1));
+    signal += at(1) * at(1) + at(2) * at(2);
+  }
+  return misfit <= 0.02 * signal;  // learned rows come to about 1
+}
+
+/// Why the values are not learned features; empty if they may be. Looking at a part is sound, since it can only
+/// decline.
+inline std::string doubt_about_values(const LazyTensor& table, double peak) {
+  constexpr double beyond_features = 1000;
+  if (!(peak < beyond_features)) return "it has values that only a mask or a look-up table has";
+  const Int rows = std::min<Int>(table.shape()[0] - 1, 4);  // the first is often padding
+  const Tensor some = table.sliced({rows > 0 ? 1 : 0, 0}, {std::max<Int>(rows, 1), table.shape()[1]}, {1, 1}).load();
+  const Reals values = some.reals();
+  if (std::all_of(values.begin(), values.end(), [](double x) { return x == std::floor(x); }))
+    return "it holds whole numbers";
+  return rows == 4 && follows_a_wave(some) ? "it is computed from positions, as a rotation table is" : "";
+}
+
+/// Why the table that `lookup` reads is not known to be an embedding; empty if it is. `peak` is its largest magnitude.
+inline std::string doubt_about_embedding(Match<Gather> lookup, double peak) {
+  const LazyTensor& table = *constant_data(lookup->self);
+  std::string doubt = doubt_about_values(lookup->dim == 0 ? table : table.permuted({1, 0}), peak);
+  if (!doubt.empty()) return doubt;
+  if (readers_need_exact_rows(lookup.result())) return "what reads it needs its exact values";
+  const SharedSource& source = lookup.node().source();
+  const bool is_declared = source && source->op.find("embedding") != std::string::npos;
+  return is_declared || rows_feed_a_layer(lookup.result()) ? "" : "nothing shows it to be an embedding";
+}
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 struct QuantizeWeights {
@@ -14569,12 +16127,18 @@ struct QuantizeWeights {
     detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
       weights[i].peaks = detail::channel_peaks(*constant_data(weights[i].value), weights[i].axis, workspaces[worker]);
     });
+    PassResult result;
     for (const Weight& weight : weights) {
       const Node& node = weight.value.node();
+      if (const std::string doubt = doubt_about(weight); !doubt.empty()) {
+        result.notes.push_back(detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt}));
+        continue;
+      }
       graph.replace(weight.value, smaller(Builder<emits>(graph, node.users()[0]->source()), weight));
       graph.erase_if_unused(node);
+      result.changed = true;
     }
-    return {!weights.empty()};
+    return result;
   }
 
  private:
@@ -14584,6 +16148,8 @@ struct QuantizeWeights {
     Value value;
     Int axis;  // of its channels
     Reals peaks = {};
+
+    double peak() const { return *std::max_element(peaks.begin(), peaks.end()); }
   };
 
   static List<Weight> weights_of(const Graph& graph) {
@@ -14604,10 +16170,25 @@ struct QuantizeWeights {
     return std::nullopt;
   }
 
+  /// Empty if it is a layer's weight, or an embedding to all that index it.
+  static std::string doubt_about(const Weight& weight) {
+    Nodes lookups = weight.value.node().users();
+    const auto is_its_layer = [&](const Node* user) {
+      return detail::weight_channel_axis(*user) && user->operand(1) == weight.value;
+    };
+    if (std::any_of(lookups.begin(), lookups.end(), is_its_layer)) return {};
+    lookups.erase_if([](const Node* user) { return !user->is<Gather>(); });
+    for (const Node* lookup : lookups) {
+      std::string doubt = detail::doubt_about_embedding(Match<Gather>(*lookup), weight.peak());
+      if (!doubt.empty()) return doubt;
+    }
+    return {};
+  }
+
   Value smaller(Builder<emits> b, const Weight& weight) const {
     const LazyTensor& data = *constant_data(weight.value);
     if (storage != DType::Float16) return detail::quantized_weight(b, data, weight.axis, weight.peaks, storage);
-    const double peak = *std::max_element(weight.peaks.begin(), weight.peaks.end());
+    const double peak = weight.peak();
     require(peak <= highest_of(storage), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
     return b.make<WidenWeights>({b.constant(data.rounded(storage))});
   }
@@ -14706,9 +16287,15 @@ struct AllBut {
   static constexpr bool keeps = !contains<Parts<Pass>, Unwanted>;
 };
 
-constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects) {
-  const auto is_accepted = [&](const Item& op) { return has(accepts, op.id); };
-  if (!only_for.empty() && std::none_of(only_for.begin(), only_for.end(), is_accepted)) return false;
+template <class Target>
+using AvoidsMember = typename Target::avoids;
+
+template <class Target>
+using Avoids = typename MemberOr<AvoidsMember, Target, Set<>>::type;
+
+constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects, Items avoids) {
+  const auto calls_for_it = [&](const Item& item) { return has(accepts, item.id) || has(avoids, item.id); };
+  if (!only_for.empty() && std::none_of(only_for.begin(), only_for.end(), calls_for_it)) return false;
   for (const Item& item : removes) {
     if (has(rejects, item.id) || (!item.is_form() && !has(accepts, item.op))) return true;
   }
@@ -14718,8 +16305,9 @@ constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rej
 template <class Target, class Unwanted>
 struct NeededBy {
   template <class Pass>
-  static constexpr bool keeps = is_needed(items_of<Removes<Pass>>, items_of<OnlyFor<Pass>>,
-                                          items_of<typename Target::accepts>, items_of<Unwanted>);
+  static constexpr bool keeps =
+      is_needed(items_of<Removes<Pass>>, items_of<OnlyFor<Pass>>, items_of<typename Target::accepts>,
+                items_of<Unwanted>, items_of<Avoids<Target>>);
 };
 
 template <class Keep, class Passes>
@@ -14797,10 +16385,13 @@ template <class Target>
 auto prepare(const LoweringOptions& options) {
   List<DTypeReplacement> floats = Target::dtypes().floats;
   if (options.activations || options.weights) floats.push_back({DType::Float16, DType::Float32});
+  RoundHalfCasts round_half_casts{{}};
+  for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
   return sequence(
-      RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, ReplaceDTypes{floats},
+      RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
+      ReplaceDTypes{floats},
       together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{}, NarrowSafeSoftmax{}),
-      DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
+      SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
       when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
       together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
 }
@@ -14821,7 +16412,8 @@ template <class Target>
 auto decompose(const LoweringOptions& options) {
   const bool calibrates = options.activations.has_value();
   return sequence(
-      WidenHalfStatistics{}, DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
+      WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}),
+      when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
       DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
       DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
       DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), decompose_rms_norm<Target>(),
@@ -14837,7 +16429,8 @@ auto optimize(const LoweringOptions& options) {
                   together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
                            AbsorbTransposes{}, StackOutermost{}),
                   MergeCommonSubexpressions{},
-                  when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}));
+                  when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}),
+                  when(options.weights.has_value(), CompactTables{}));
 }
 
 /// Gives ops the shapes, ranks and windows that the target takes. These add little but movement, so scales carry
@@ -14846,10 +16439,10 @@ template <class Target>
 auto shape_rules() {
   return sequence(simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
                   DecomposeDiv{}, DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{},
-                  LowerLinearToConvolution{}, AddZeroBias{}, LimitStrides{}, MakePaddingExplicit{}, MakeStridesExact{},
-                  RegularizeMatMul{}, RegularizeRmsNorm{}, LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{},
-                  FlattenLinear{}, KeepReducedAxes{}, LimitRank{}, LimitRankAboveSix{}, LimitPermuteRank<4>{},
-                  LimitPermuteRank<5>{}, AlignRanks{});
+                  LowerLinearToConvolution{}, SplitLongKernels{}, AddZeroBias{}, LimitStrides{}, MakePaddingExplicit{},
+                  PadImageForLargeKernel{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
+                  LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{}, FlattenLinear{}, KeepReducedAxes{},
+                  LimitRank{}, LimitRankAboveSix{}, LimitPermuteRank<4>{}, LimitPermuteRank<5>{}, AlignRanks{});
 }
 
 template <class Target>
@@ -14873,7 +16466,7 @@ auto arithmetic_rules() {
                   DecomposeLogicalNot{}, DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{},
                   DecomposeAmin{}, DecomposeProd{}, DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerArgMax{},
                   DecomposeTopK{}, LowerScatterToUpdateSlice{}, DecomposeScatter{}, ReduceOneAxisAtATime{},
-                  WidenBoolMovement{}, WidenBoolGatherRows{});
+                  WidenBoolMovement{}, WidenBoolGatherRows{}, DecomposeInt64{}, PackOperands{});
 }
 
 template <class Target>
@@ -14891,7 +16484,7 @@ using RefusesMember = typename Target::refuses;
 template <class Target>
 auto finish() {
   return sequence(WrapRmsNormInComposite{}, sizes<Target>(), MergeCommonSubexpressions{}, SeparateOutputs{},
-                  CopyReadOutputs{},
+                  CopyReadOutputs{}, CopyControlFlowOperands{},
                   Refuse<Without<ControlFlowOps, typename Target::accepts>,
                          typename MemberOr<RefusesMember, Target, Set<>>::type>{});
 }
@@ -14903,11 +16496,12 @@ template <class Target>
 auto stock_passes(const LoweringOptions& options = {}) {
   using namespace detail::stock;
   const DTypePolicy dtypes = Target::dtypes();
-  return needed_by<Target>(sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
-                                    prepare<Target>(options), decompose<Target>(options), optimize<Target>(options),
-                                    ReplaceDTypes{dtypes.integers}, NarrowInt64{dtypes.computes_in_int64},
-                                    together(shape_rules<Target>()), quantize<Target>(options),
-                                    together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
+  return needed_by<Target>(
+      sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
+               decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{dtypes.integers},
+               NarrowInt64{dtypes.computes_in_int64, contains<detail::Avoids<Target>, Int64WithoutKernel>},
+               together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
+               together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
 }
 
 template <class Target>
@@ -14925,8 +16519,8 @@ Lowering stock_lowering(const LoweringOptions& options = {}) {
 // Builds the tables of a TFLite or Circle model: tensors, operators, subgraphs, signatures and variables.
 
 
-// ---- include/lowering/backends/tflite/versions.hpp
-// The lowest version of an operator that covers the features it uses. Delegates decide by it what they take.
+// ---- include/lowering/backends/tflite/names.hpp
+// Makes the names of tensors unique in the whole file, which tools that edit models rely on.
 
 
 // ---- include/lowering/backends/tflite/schema.hpp
@@ -15099,14 +16693,28 @@ struct SignatureDef {
   uint32_t subgraph_index = 0;
 };
 
+struct Metadata {
+  std::string name;
+  uint32_t buffer = 0;
+};
+
 struct Model {
   uint32_t version = 0;
   List<OperatorCode> operator_codes;
   List<SubGraph> subgraphs;
   std::string description;
   List<Buffer> buffers;
-  wire::Unused<2> metadata;
+  wire::After<1, std::optional<List<Metadata>>> metadata;
   List<SignatureDef> signature_defs;
+
+  /// Tools look for this entry to learn that the weights lie behind the FlatBuffer.
+  void note_external_weights() {
+    constexpr std::string_view location = "outside flatbuffers";
+    const auto* first = reinterpret_cast<const std::byte*>(location.data());
+    if (!metadata.field) metadata.field.emplace();
+    metadata.field->push_back({"buffer_location", static_cast<uint32_t>(buffers.size())});
+    buffers.push_back({{{}, wire::AlignedBytes{{first, first + location.size()}}}, {}, {}});
+  }
 };
 
 // An options table carries its tag in the union.
@@ -15273,6 +16881,32 @@ struct NoOptions {};
 
 namespace lowering::tflite::detail {
 
+/// The ends of the signatures have the first choice. A later tensor of the same name gets its subgraph's in front.
+inline void make_names_unique(Model& model) {
+  lowering::detail::Dictionary<std::string_view, const Tensor*> owners;
+  const auto claim = [&](const SubGraph& subgraph, Tensor& tensor) {
+    const std::string wanted = tensor.name;
+    for (Int attempt = 0; !owners.insert(tensor.name, &tensor) && owners[tensor.name] != &tensor; ++attempt)
+      tensor.name =
+          lowering::detail::text({subgraph.name, "/", wanted, attempt > 0 ? "_" + std::to_string(attempt) : ""});
+  };
+  for (const SignatureDef& signature : model.signature_defs) {
+    SubGraph& subgraph = model.subgraphs[signature.subgraph_index];
+    for (const int32_t end : subgraph.inputs + subgraph.outputs) claim(subgraph, subgraph.tensors[end]);
+  }
+  for (SubGraph& subgraph : model.subgraphs) {
+    for (Tensor& tensor : subgraph.tensors) claim(subgraph, tensor);
+  }
+}
+
+}  // namespace lowering::tflite::detail
+
+// ---- include/lowering/backends/tflite/versions.hpp
+// The lowest version of an operator that covers the features it uses. Delegates decide by it what they take.
+
+
+namespace lowering::tflite::detail {
+
 /// The version that brought each input type, where that is not the first.
 struct TypeVersions {
   Code code;
@@ -15282,7 +16916,7 @@ struct TypeVersions {
 inline constexpr auto type_versions = std::to_array<TypeVersions>({
     {Code::Abs, 2, 3, 5},
     {Code::Add, 2, 3, 1, 4},
-    {Code::ArgMax, 2},
+    {Code::ArgMax, 2, 1, 1, 1, 3},
     {Code::AveragePool2d, 2, 3},
     {Code::BatchMatMul, 2, 3},
     {Code::BroadcastTo, 3, 3},
@@ -15290,15 +16924,15 @@ inline constexpr auto type_versions = std::to_array<TypeVersions>({
     {Code::Conv2d, 3, 4},
     {Code::DepthwiseConv2d, 3, 5},
     {Code::Dequantize, 2, 3},
-    {Code::Equal, 2},
+    {Code::Equal, 2, 5},
     {Code::Exp, 2, 2},
     {Code::FullyConnected, 4, 7},
     {Code::Gather, 2, 4, 1, 1, 3},
     {Code::Gelu, 2},
     {Code::Greater, 2},
-    {Code::GreaterEqual, 2},
+    {Code::GreaterEqual, 2, 3},
     {Code::LeakyRelu, 1, 2},
-    {Code::Less, 2},
+    {Code::Less, 2, 3},
     {Code::LessEqual, 2},
     {Code::Log, 2, 2},
     {Code::Logistic, 2, 3},
@@ -15307,7 +16941,7 @@ inline constexpr auto type_versions = std::to_array<TypeVersions>({
     {Code::Mean, 2, 3},
     {Code::Minimum, 2, 4},
     {Code::Mul, 2, 4, 1, 5},
-    {Code::NotEqual, 2},
+    {Code::NotEqual, 2, 4},
     {Code::Pad, 2, 3, 1, 1, 5},
     {Code::PadV2, 2, 3, 1, 1, 5},
     {Code::ReduceMax, 2, 3},
@@ -15344,10 +16978,21 @@ inline int32_t version_for_type(Code code, DType dtype) {
 
 using lowering::detail::scale_of;
 
+/// For either side of a cast.
+inline int32_t cast_version(DType dtype) {
+  if (dtype == DType::BFloat16) return 7;
+  if (dtype == DType::Int4) return 6;
+  if (dtype == DType::Float16 || dtype == DType::Float64) return 5;
+  return dtype == DType::Int8 ? 3 : 1;
+}
+
 inline int32_t version_for_features(Code code, const Node& node) {
   const Type& input = node.operand(0).type();
   switch (code) {
     case Code::BroadcastTo: return 2;
+    case Code::Cast: return std::max(cast_version(input.storage()), cast_version(node.result().type().storage()));
+    case Code::DynamicUpdateSlice: return node.operand(2).dtype() == DType::Int64 ? 2 : 1;
+
     case Code::Conv2d: return NhwcConv2d::groups(*Match<NhwcConv2d>(node)) > 1 ? 6 : 1;
     case Code::DepthwiseConv2d: return Match<NhwcDepthwiseConv2d>(node)->dilation != Ints{1, 1} ? 2 : 1;
     case Code::FullyConnected: return input.rank() != 2 ? 5 : 1;
@@ -15403,6 +17048,7 @@ class Writer {
     Variables variables;
     for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables);
     if (!variables.initial.empty()) Writer(job, model).write_initializer(variables);
+    detail::make_names_unique(model);
     model.buffers.emplace_back();
     for (const Int blob : iota(job.blobs->all().length())) model.buffers.push_back({{blob}, {blob}, {blob}});
     return model;
@@ -15893,7 +17539,7 @@ struct Encoders {
 
   static void add_cast(const Node& node, Writer& w) {
     w.add(node, Code::Cast, {w.tensor(node.operand(0))},
-          CastOptions{tensor_type(node.operand(0).dtype()), tensor_type(node.result().dtype())});
+          CastOptions{tensor_type(node.operand(0).type().storage()), tensor_type(node.result().type().storage())});
   }
 };
 
@@ -15919,12 +17565,14 @@ struct TfLite : tflite::Encoders<> {
       Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
           ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
 
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel>;
+
   static constexpr const char* identifier = "TFL3";
 
   static DTypePolicy dtypes() {
     return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
             {},
-            integer_kernels<int8_kernels, int16_kernels>(true)};
+            integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales)};
   }
   static tflite::Model build(const Job<Writer>& job) { return Writer::build(job, 3); }
 };
@@ -15938,6 +17586,8 @@ struct Circle : TfLite {
       Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d>, RmsNorm, NhwcInstanceNorm>;
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
                       ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
+
+  using avoids = Set<TfLite::avoids, KernelAsLargeAsImage, SharedControlFlowOperand>;
 
   static constexpr const char* identifier = "CIR0";
 
@@ -16180,7 +17830,8 @@ class Writer {
     require(!job.options->state_as_variables,
             {"TOSA's base profiles have no variables; leave the state as inputs and outputs"});
     Model model{{1, 0, 0, false}, {}};
-    Writer(job, model).write(*job.entries[0].graph, "main");
+    FileNames names;
+    Writer(job, model, names, 0).write(*job.entries[0].graph, "main");
     return model;
   }
 
@@ -16250,26 +17901,32 @@ class Writer {
 
   /// Writes a branch or a body, and returns its name.
   std::string region(const Graph& graph) {
+    constexpr Int deepest = 6;  // at level 8K
+    require(depth_ < deepest, {"TOSA has no branches or loops nested more than ", deepest, " deep"});
     std::string name = "region_" + std::to_string(model_->regions.size());
-    Writer(*job_, *model_).write(graph, name);
+    Writer(*job_, *model_, *file_names_, depth_ + 1).write(graph, name);
     return name;
   }
 
  private:
-  Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
+  /// Names are unique in the whole file. All but those of the program's ends differ by their numbers.
+  struct FileNames {
+    lowering::detail::Dictionary<std::string> of_ends;
+    Int numbered = 0;
+  };
+
+  Writer(const Job<Writer>& job, Model& model, FileNames& names, Int depth)
+      : job_(&job), model_(&model), file_names_(&names), depth_(depth) {}
 
   /// The low six bytes of each.
   static LazyTensor as_int48(const LazyTensor& data) {
     return {std::make_shared<MemoryStorage>(to_bytes(data.load())), DType::UInt8, {data.count(), 6}, {8, 1}};
   }
 
-  /// These differ by their numbers, so only the names of the ends need to be remembered.
-  std::string fresh_name() const {
-    return unlike_the_ends("t" + std::to_string(block_.tensors.size() + block_.shapes.size()));
-  }
+  std::string fresh_name() const { return unlike_the_ends("t" + std::to_string(file_names_->numbered++)); }
 
   std::string unlike_the_ends(std::string name) const {
-    while (name.empty() || end_names_.contains(name)) name += '_';
+    while (name.empty() || file_names_->of_ends.contains(name)) name += '_';
     return name;
   }
 
@@ -16291,8 +17948,9 @@ class Writer {
 
   void declare(Value value, const std::string& name) {
     if (!names_[value].empty() || is_constant(value)) return;
-    names_[value] = add_tensor(value.type().storage(), fixed(value.shape()), unlike_the_ends(name));
-    end_names_.insert(names_[value]);
+    names_[value] =
+        add_tensor(value.type().storage(), fixed(value.shape()), depth_ == 0 ? unlike_the_ends(name) : fresh_name());
+    if (depth_ == 0) file_names_->of_ends.insert(names_[value]);
   }
 
   void write(const Graph& graph, const std::string& name) {
@@ -16312,10 +17970,11 @@ class Writer {
 
   const Job<Writer>* job_;
   Model* model_;
+  FileNames* file_names_;
+  Int depth_;
   Block block_;
   ValueMap<std::string> names_;
   lowering::detail::Dictionary<Ints, std::string> constants_, numbers_, shapes_;
-  lowering::detail::Dictionary<std::string> end_names_;
 };
 
 }  // namespace lowering::tosa
@@ -16401,7 +18060,7 @@ inline void require_unfused(Range bounds) { require(bounds == Range{}, {"TOSA ha
 
 /// Level 8K.
 inline void require_level(const Window& window) {
-  constexpr Int most = 8192;
+  constexpr Int most = LongKernel::limit;
   for (const WindowAxis& axis : window) {
     require(std::max({axis.kernel * axis.dilation, axis.stride, axis.before, axis.after}) <= most,
             {"TOSA has no window, stride or padding above ", most});
@@ -16535,6 +18194,8 @@ struct Encoders {
   }
 
   static void encode(Match<NhwcTransposeConv2d> conv, Writer& w) {
+    detail::require_level(
+        {{conv->weight.size(1).fixed(), conv->stride[0]}, {conv->weight.size(2).fixed(), conv->stride[1]}});
     const Names inputs{w.tensor(conv->input), w.tensor(conv->weight), w.tensor(conv->bias.value()),
                        detail::zero_of(conv->input, w), detail::zero_of(conv->weight, w)};
     w.add(conv.node(), Code::TransposeConv2d, inputs,
@@ -16560,15 +18221,9 @@ struct Encoders {
 
   // Control flow
 
-  static void encode(Match<Cond> cond, Writer& w) {
-    const RegionsAttribute branches{w.region(*cond->true_graph), w.region(*cond->false_graph)};
-    w.add(cond.node(), Code::CondIf, w.tensors(cond.node().operands()), branches);
-  }
+  static void encode(Match<Cond> cond, Writer& w) { add_control_flow(cond.node(), Code::CondIf, w); }
 
-  static void encode(Match<WhileLoop> loop, Writer& w) {
-    const RegionsAttribute parts{w.region(*loop->cond_graph), w.region(*loop->body_graph)};
-    w.add(loop.node(), Code::WhileLoop, w.tensors(loop->carried), parts);
-  }
+  static void encode(Match<WhileLoop> loop, Writer& w) { add_control_flow(loop.node(), Code::WhileLoop, w); }
 
  private:
   static void add_convolution(const Node& node, const NhwcConv2dArgs& conv, Code code, std::string weight, Writer& w) {
@@ -16579,6 +18234,13 @@ struct Encoders {
            detail::zero_of(conv.weight, w)},
           ConvAttribute{wire::int32s(conv.padding), wire::int32s(conv.stride), wire::int32s(conv.dilation), false,
                         detail::accumulator_of(node)});
+  }
+
+  static void add_control_flow(const Node& node, Code code, Writer& w) {
+    require(!LongOperandList::matches(node),
+            {"TOSA has no branch or loop of more than ", LongOperandList::limit, " operands or results"});
+    const RegionsAttribute regions{w.region(*node.subgraphs()[0]), w.region(*node.subgraphs()[1])};
+    w.add(node, code, w.tensors(node.operands()), regions);
   }
 
   static void add_along_axis(const Node& node, Code code, Int axis, Writer& w, NanMode nan_mode = {}) {
@@ -16606,12 +18268,14 @@ struct Tosa : tosa::Encoders<> {
                       IntegerArgMax, UnequalRanks, DroppedAxes, SeveralReducedAxes, IrregularMatMul, SteppedSlice,
                       LongCat, GroupedConvolution, ConvolutionWithoutBias, InexactStride>;
 
+  using avoids = Set<InexactQuotient, InexactRoot, LongKernel, LongOperandList>;
+
   static constexpr const char* identifier = "TOSA";
 
   static DTypePolicy dtypes() {
     return {{{DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
             {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}},
-            integer_kernels<Set<integer_ops, ArgMax>, integer_ops>(false)};
+            integer_kernels<Set<integer_ops, ArgMax>, integer_ops>(false, &detail::objection_to_scales)};
   }
   static tosa::Model build(const Job<Writer>& job) { return Writer::build(job); }
 };
@@ -16644,7 +18308,7 @@ struct BeyondEthosU55 : Form<AnyOp> {
       if (is_padded_average && std::max(pool->kernel_size[0], pool->kernel_size[1]) > 8)
         return "has no padded average pool larger than 8";
     }
-    const Ints sizes = hints(node.result().shape());
+    const Ints sizes = example_sizes(node.result().shape());
     const bool is_too_long = std::any_of(sizes.begin(), sizes.end(), [](Int size) { return size > largest; });
     return is_too_long && !node.is<Reshape>() ? "has no axis longer than 65536" : "";
   }
@@ -16713,6 +18377,8 @@ struct Vendor : TfLite {
   using rejects =
       Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
           HighRankPermute<4>>;
+
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero>;  // NaN is left to the device
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
@@ -16798,6 +18464,138 @@ List<Target> stock_targets() {
 
 #include <string>
 
+
+// ---- include/lowering/pt2/checksum.hpp
+// Verifies the CRC-32 of a stored zip entry from the reads that are made of it anyway, in whatever order they come.
+//
+// With LOWERING_WITH_LIBDEFLATE, and that library linked, this costs next to nothing. Boost's CRC needs no linking.
+
+#include <map>
+#include <mutex>
+#include <string>
+
+
+#ifdef LOWERING_WITH_LIBDEFLATE
+#include <libdeflate.h>
+#else
+#include <boost/crc.hpp>
+#endif
+
+namespace lowering::detail {
+
+/// The checksum of what `crc` covers, followed by `bytes`.
+inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
+#ifdef LOWERING_WITH_LIBDEFLATE
+  return libdeflate_crc32(crc, bytes.data(), bytes.size());
+#else
+  std::uint32_t remainder = 0;  // Boost takes it with its bits in the other order
+  for (unsigned bit = 0; bit < 32; ++bit) remainder |= (~crc >> bit & 1U) << (31 - bit);
+  boost::crc_32_type sum(remainder);
+  sum.process_bytes(bytes.data(), bytes.size());
+  return sum.checksum();
+#endif
+}
+
+/// The product of two polynomials modulo that of CRC-32. The highest bit is the constant term.
+inline std::uint32_t crc_product(std::uint32_t a, std::uint32_t b) {
+  std::uint32_t product = 0;
+  for (; a != 0; a <<= 1U) {
+    product ^= (a >> 31U) * b;
+    b = (b >> 1U) ^ (b & 1U) * 0xedb88320U;
+  }
+  return product;
+}
+
+/// The checksum of two stretches, one after the other. Neither library has this.
+inline std::uint32_t joined_crc(std::uint32_t first, std::uint32_t second, Int second_length) {
+  std::uint32_t shift = 1U << 23U;  // by one byte
+  for (; first != 0 && second_length > 0; second_length /= 2) {
+    if (second_length % 2 == 1) first = crc_product(first, shift);
+    shift = crc_product(shift, shift);
+  }
+  return first ^ second;
+}
+
+/// The read that completes the entry throws if it is damaged.
+class CheckedStorage final : public Storage {
+ public:
+  CheckedStorage(SharedStorage bytes, std::string name, std::uint32_t checksum)
+      : bytes_(std::move(bytes)), name_(std::move(name)), checksum_(checksum) {}
+
+  Int size() const override { return bytes_->size(); }
+
+  void verify() const override {
+    constexpr Int block = 1 << 18;
+    bytes_->verify();
+    const std::lock_guard lock(mutex_);
+    if (runs_.empty()) return;
+    for (Int at = 0; at < size() && covered_ < size();) {
+      const auto next = runs_.lower_bound(at);
+      if (next != runs_.end() && next->first == at) {
+        at = next->second.end;
+        continue;
+      }
+      const Bytes gap = bytes_->read(at, std::min(block, (next != runs_.end() ? next->first : size()) - at));
+      absorb(at, gap);
+      at += gap.length();
+    }
+    compare_if_whole();
+  }
+
+ private:
+  /// A stretch that has been read. It is filed under its start.
+  struct Run {
+    Int end;
+    std::uint32_t crc = 0;
+  };
+
+  /// Beyond that, scattered reads are left to verify().
+  static constexpr std::size_t most_runs = 1 << 14;
+
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    bytes_->read(offset, count, into);
+    const std::lock_guard lock(mutex_);
+    absorb(offset, {into, static_cast<std::size_t>(count)});
+    compare_if_whole();
+  }
+
+  void absorb(Int offset, ByteSpan bytes) const {
+    const Int end = offset + std::ssize(bytes);
+    for (Int at = offset; at < end && covered_ < size();) {
+      const auto next = runs_.upper_bound(at);
+      Run* run = next != runs_.begin() ? &std::prev(next)->second : nullptr;
+      if (run == nullptr || run->end < at) {
+        if (at > 0 && runs_.size() >= most_runs) return;
+        run = &runs_.emplace(at, Run{at}).first->second;
+      }
+      if (run->end == at) {
+        const Int count = (next != runs_.end() ? std::min(next->first, end) : end) - at;
+        run->crc = extended_crc(run->crc, {bytes.data() + (at - offset), static_cast<std::size_t>(count)});
+        run->end += count;
+        covered_ += count;
+      }
+      at = run->end;
+    }
+  }
+
+  void compare_if_whole() const {
+    if (covered_ < size() || runs_.empty()) return;
+    std::uint32_t crc = 0;
+    for (const auto& [start, run] : runs_) crc = joined_crc(crc, run.crc, run.end - start);
+    if (crc != checksum_)
+      fail_with<FileError>({"the entry ", name_, " is damaged: its checksum is wrong; copy or save the file again"});
+    runs_.clear();
+  }
+
+  SharedStorage bytes_;
+  std::string name_;
+  std::uint32_t checksum_;
+  mutable std::mutex mutex_;
+  mutable std::map<Int, Run> runs_;  // empty until the first read, and once the checksum is found right
+  mutable Int covered_ = 0;
+};
+
+}  // namespace lowering::detail
 
 // ---- include/lowering/pt2/inflater.hpp
 // Inflates the deflated entries of one archive. That needs zlib: define LOWERING_WITH_ZLIB and link it.
@@ -16957,8 +18755,9 @@ class Zip {
     require((entry.flags & 1) == 0, {name, " is encrypted"});
     require(entry.method == stored || entry.method == deflated,
             {name, " uses compression method ", entry.method, "; only deflate is read"});
-    entry.opened = entry.method == stored ? packed : (*inflate_)({name, packed, entry.size, entry.checksum});
-    return entry.opened;
+    if (entry.method == deflated) return entry.opened = (*inflate_)({name, packed, entry.size, entry.checksum});
+    if (entry.checksum == 0) return entry.opened = packed;  // torch.save can be told to compute none
+    return entry.opened = std::make_shared<CheckedStorage>(packed, name, static_cast<std::uint32_t>(entry.checksum));
   }
 
  private:
@@ -17356,7 +19155,8 @@ class Unpickler {
             {"the pickled weights call ", name, ", but only plain tensors are read, and nothing is ever run"});
     const List<Object*> args = first_items(*call[1], 4);  // storage, offset, sizes, strides
     require(args[0]->kind == Kind::Storage, {"a pickled tensor has no storage"});
-    const List<Object*>& storage = args[0]->items;  // "storage", class, key
+    const List<Object*>& storage = args[0]->items;                       // "storage", class, key
+    if (storage[1]->text.starts_with("torch.Complex")) return push({});  // refused if the program reads it
     const LazyTensor tensor(open_(storage[2]->text), dtype_of_storage(storage[1]->text), integers(*args[2]),
                             integers(*args[3]), args[1]->number);
     push({Kind::Tensor, 0, {}, {}, std::make_shared<const LazyTensor>(tensor)});
@@ -17576,14 +19376,14 @@ inline DType dtype_of(const Json& meta) {
 }
 
 /// A size as it was in the example.
-inline Int hint_of(const Json& size) {
+inline Int example_size_of(const Json& size) {
   const Json value = size.choice();
   return value.name() == "as_int" ? value.integer() : value["hint"]["as_int"].integer();
 }
 
-inline Ints hints_of(const Json& sizes) {
+inline Ints example_sizes_of(const Json& sizes) {
   Ints numbers;
-  for (const Json& size : sizes.items()) numbers.push_back(hint_of(size));
+  for (const Json& size : sizes.items()) numbers.push_back(example_size_of(size));
   return numbers;
 }
 
@@ -17721,8 +19521,8 @@ class Archive {
       return saved.begin()->item;
     }
     const Json meta = entry["tensor_meta"];
-    return {zip_.open(path), dtype_of(meta), hints_of(meta["sizes"]), hints_of(meta["strides"]),
-            hint_of(meta["storage_offset"])};
+    return {zip_.open(path), dtype_of(meta), example_sizes_of(meta["sizes"]), example_sizes_of(meta["strides"]),
+            example_size_of(meta["storage_offset"])};
   }
 
   Zip zip_;
@@ -17747,32 +19547,62 @@ class Archive {
 
 
 // ---- include/lowering/pt2/aliases.hpp
-// Turns writes into values. Each tensor of the program is a root, or a view of another. A write to a view is carried
-// back to its root, and a view that is read after its root changed is taken afresh.
+// Turns writes into values. Each tensor of the program is a root, or a view of another. A view that is read after a
+// write is taken afresh. A write is carried back to its root only once something outside the written view is read, so a
+// chain of views with a write to each stays linear.
 
 #include <deque>
 #include <range/v3/view/reverse.hpp>
 
 
+// ---- include/lowering/pt2/write_back.hpp
+// What a tensor becomes when a view of it is written to.
+
+
 namespace lowering::detail {
+
+/// `value` as it would be stored in a tensor of `type`.
+inline Value conformed(AnyBuilder b, Value value, const Type& type) {
+  while (value.rank() > type.rank()) value = squeeze(b, value, 0);
+  return expand(b, cast(b, value, type.dtype), type.shape);
+}
+
+/// For each of `length` places, where its element lies in cat(whole, part), if `part` replaces a stepped slice.
+inline Value origins_after_overwriting(AnyBuilder b, const Size& length, const Size& start, const Size& count,
+                                       Int step) {
+  const auto as_int32 = [&](const Size& size) { return number(b, size, DType::Int32); };
+  const Value place = arange(b, length);
+  const Value distance = sub(b, place, as_int32(start));
+  const Value turn = trunc_div(b, distance, step);
+  const Value is_on_a_step = equal(b, mul(b, turn, step), distance);
+  const Value has_begun = greater_equal(b, distance, 0);
+  const Value is_inside = logical_and(b, has_begun, less(b, turn, as_int32(count)));
+  const Value is_written = logical_and(b, is_on_a_step, is_inside);
+  return where(b, is_written, add(b, turn, as_int32(length)), place);
+}
 
 /// `whole`, with the elements that `cut` selects replaced by `part`. The slice cuts at most one axis.
 inline Value overwrite(AnyBuilder b, Value whole, const SliceArgs& cut, Value part) {
   for (Int axis = 0; axis < whole.rank(); ++axis) {
     if (!cut.cuts(axis)) continue;
-    const Size start = cut.starts[axis], end = start + cut.sizes[axis];
+    const Size start = cut.starts[axis], count = cut.sizes[axis], length = whole.size(axis);
     if (cut.steps[axis] == 1) {
-      return cat(b, {slice(b, whole, axis, 0, start), part, slice(b, whole, axis, end, whole.size(axis) - end)}, axis);
+      const Size end = start + count;
+      return cat(b, {slice(b, whole, axis, 0, start), part, slice(b, whole, axis, end, length - end)}, axis);
     }
-    require_small_table(cut.sizes[axis]);
-    Ints targets = iota(cut.sizes[axis].fixed());
+    if (!is_fixed({start, count, length})) {
+      const Value both = cat(b, {whole, part}, axis);
+      return gather(b, both, axis, origins_after_overwriting(b, length, start, count, cut.steps[axis]));
+    }
+    require_small_table(count);
+    Ints targets = iota(count.fixed());
     for (Int& target : targets) target = start.fixed() + target * cut.steps[axis];
     return b.make<Scatter>({whole, axis, b.integers(targets), part});
   }
   return part;
 }
 
-/// What the first operand of `view` becomes when its result is set to `written`.
+/// What the first operand of `view` becomes when its result is set to `written`. Of repeated places, the last wins.
 inline Value write_through(AnyBuilder b, const Node& view, Value written) {
   const Value base = view.operand(0);
   if (view.is<Reshape>()) return reshape(b, written, base.shape());
@@ -17784,13 +19614,64 @@ inline Value write_through(AnyBuilder b, const Node& view, Value written) {
   return b.make<Scatter>({base, picks->dim, flatten(b, picks->index), source});
 }
 
+/// False only if no two elements of a view can lie at one address.
+inline bool may_overlap(const Shape& sizes, const Shape& strides) {
+  Size span = 1;
+  for (const Int axis : ascending_order(example_sizes(strides))) {  // any order would do for the proof
+    if (sizes[axis] == 1) continue;
+    if (!never_above(span, strides[axis])) return true;
+    span = span + (sizes[axis] - 1) * strides[axis];
+  }
+  return false;
+}
+
+/// A write to a view that may show an element of `whole` several times. `places` has each one's offset in `whole`.
+struct WriteAtPlaces {
+  Value whole, places, old, written;
+
+  /// Where places repeat, only a write whose order cannot matter is taken.
+  Value result(AnyBuilder b, bool places_may_repeat) const {
+    if (!places_may_repeat || is_one_number(written) ||
+        (is_any<Clamp, Abs>(written.node()) && written.node().operand(0) == old))
+      return scattered(b, whole, written, "");
+    const auto choice = made_by<Where>(written);
+    require(choice && (*choice)->other == old && element_count((*choice)->self.shape()) == 1,
+            {"it writes to a view whose elements overlap, so the result depends on the order of the writes; clone() it "
+             "first"});
+    const Value chosen = expand(b, cast(b, (*choice)->condition, DType::Int32), places.shape());
+    const Value hits = scattered(b, full(b, whole.shape(), 0, DType::Int32), chosen, "amax");
+    const Value is_hit = greater(b, hits, 0);
+    return where(b, is_hit, reshape(b, (*choice)->self, {}), whole);
+  }
+
+ private:
+  static bool is_one_number(Value x) {
+    return x.node().is<Fill>() || (x.node().is<Expand>() && element_count(x.node().operand(0).shape()) == 1);
+  }
+
+  Value scattered(AnyBuilder b, Value target, Value source, const std::string& reduce) const {
+    return reshape(b, b.make<Scatter>({flatten(b, target), 0, flatten(b, places), flatten(b, source), reduce}),
+                   target.shape());
+  }
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
 /// One tensor of the program.
 struct Slot {
   Value value;  ///< null if the op that made it could not be imported
   Slot* parent = nullptr;
   Slot* root = this;
-  Nodes steps = {};  ///< from the parent's value to this one
-  Int version = 0;   ///< of the root: how often it has been written to
+  Nodes steps = {};         ///< from the parent's value to this one
+  Int version = 0;          ///< how many of the root's writes the value has seen
+  bool may_repeat = false;  ///< whether a step on the way from the root can show an element twice
+
+  // Of a root only.
+  Int writes = 0;
+  Slot* last_written = this;  ///< its ancestors do not have that write yet
+  SharedSource writer = {};
 };
 
 class Aliases {
@@ -17806,40 +19687,83 @@ class Aliases {
   /// `value` was made from the current value of `parent`, by a chain of nodes.
   Slot* view(Slot* parent, Value value) {
     Slot* slot = fresh(value);
+    slot->may_repeat = parent->may_repeat;
     for (; value != parent->value; value = value.node().operand(0)) {
       require(value.node().operand_count() > 0, {"the view does not come from its operand"});
       slot->steps = slot->steps.inserting(0, &value.node());
+      slot->may_repeat = slot->may_repeat || !is_any<Reshape, Permute, Slice>(value.node());
     }
     slot->parent = parent;
     slot->root = parent->root;
-    slot->version = parent->root->version;
+    slot->version = parent->root->writes;
     return slot;
   }
 
   Value read(Slot* slot) {
-    List<Slot*> stale;
-    for (Slot* each = slot; each->version != each->root->version; each = each->parent) stale.push_back(each);
+    List<Slot*> stale = stale_chain(slot);
+    if (!stale.empty() && stale.back() == slot->root) {
+      write_back(*slot->root);
+      stale = stale_chain(slot);
+    }
     for (; !stale.empty(); stale.pop_back()) retake(*stale.back());
     return slot->value;
   }
 
-  void write(AnyBuilder b, Slot* slot, Value written) {
-    read(slot);
-    for (; slot->parent != nullptr; slot = slot->parent) {
-      for (const Node* step : ranges::views::reverse(slot->steps)) written = write_through(b, *step, written);
+  /// `overlaps` says whether two elements of the slot may share memory. It is asked only where they could.
+  void write(AnyBuilder b, Slot* slot, Value written, Callback<bool()> overlaps) {
+    Slot& root = *slot->root;
+    const Value old = read(slot);
+    if (slot->may_repeat) {
+      const Value whole = read(&root);
+      const Value offsets = reshape(b, arange(b, element_count(whole.shape())), whole.shape());
+      written = WriteAtPlaces{whole, viewed_as(*slot, offsets), old, written}.result(b, overlaps());
+      slot = &root;
     }
     slot->value = written;
-    ++slot->version;
+    slot->version = ++root.writes;
+    root.last_written = slot;
+    root.writer = written.node().source();
   }
 
  private:
+  /// The slot and its ancestors, up to the first that is current.
+  static List<Slot*> stale_chain(Slot* slot) {
+    List<Slot*> stale;
+    for (; slot != nullptr && slot->version != slot->root->writes; slot = slot->parent) stale.push_back(slot);
+    return stale;
+  }
+
+  void write_back(Slot& root) {
+    const AnyBuilder b(*graph_, root.writer);
+    for (Slot*& slot = root.last_written; slot != &root; slot = slot->parent) {
+      Value written = slot->value;
+      for (const Node* step : ranges::views::reverse(slot->steps)) written = write_through(b, *step, written);
+      slot->parent->value = written;
+      slot->parent->version = root.writes;
+    }
+  }
+
+  const Node& repeated(const Node& step, Value operand) {
+    return graph_->add_like(step, step.operands().with(0, operand));
+  }
+
   void retake(Slot& view) {
     view.value = view.parent->value;
     for (const Node*& step : view.steps) {
-      step = &graph_->add_like(*step, step->operands().with(0, view.value));
+      step = &repeated(*step, view.value);
       view.value = step->result();
     }
-    view.version = view.root->version;
+    view.version = view.root->writes;
+  }
+
+  /// What the slot would show if its root held `whole`.
+  Value viewed_as(const Slot& slot, Value whole) {
+    List<const Slot*> chain;
+    for (const Slot* each = &slot; each != nullptr; each = each->parent) chain.push_back(each);
+    for (const Slot* each : ranges::views::reverse(chain)) {
+      for (const Node* step : each->steps) whole = repeated(*step, whole).result();
+    }
+    return whole;
   }
 
   Graph* graph_;
@@ -17854,11 +19778,134 @@ class Aliases {
 
 // ---- include/lowering/pt2/size_parser.hpp
 // Reads the SymPy text of a dynamic size, such as Add(Symbol('s0', positive=True, integer=True), Integer(-2)).
+// A condition on sizes is read as a size too: 1 where it holds, and 0 elsewhere.
 
 #include <cctype>
 #include <charconv>
 #include <string_view>
 
+
+// ---- include/lowering/pt2/real_size.hpp
+// A Python float in the arithmetic of sizes, as in int(x.shape[1] * 0.3), and the whole numbers that it rounds to.
+//
+// Files compute sizes in integers. So a float is followed as the fraction that it stands for, and is rounded only where
+// that provably gives what Python's doubles do.
+
+#include <cmath>
+
+
+namespace lowering::detail {
+
+class RealSize {
+ public:
+  explicit RealSize(const Size& whole) : numerator_(whole) {
+    if (whole.is_fixed()) number_ = static_cast<double>(whole.fixed());
+  }
+
+  /// The number, as the simplest fraction that it is the nearest double to.
+  explicit RealSize(double number) : number_(number), accuracy_(Accuracy::Unknown) {
+    constexpr Int largest_denominator = 4096;
+    for (Int denominator = 1; denominator <= largest_denominator && std::abs(number) < 0x1p31; ++denominator) {
+      const auto q = static_cast<double>(denominator);
+      const double p = std::round(number * q);
+      if (p / q != number) continue;
+      numerator_ = static_cast<Int>(p);
+      denominator_ = denominator;
+      excess_ = std::fma(number, q, -p);
+      excess_per_ = p;
+      accuracy_ = excess_ == 0 ? Accuracy::Exact : Accuracy::Rounded;
+      return;
+    }
+  }
+
+  friend RealSize operator+(const RealSize& a, const RealSize& b) {
+    if (a.number_ && b.number_) return RealSize(*a.number_ + *b.number_);
+    require_known(a.is_exact() && b.is_exact());
+    return {a.numerator_ * b.denominator_ + b.numerator_ * a.denominator_, a.denominator_ * b.denominator_};
+  }
+
+  friend RealSize operator*(const RealSize& a, const RealSize& b) {
+    if (a.number_ && b.number_) return RealSize(*a.number_ * *b.number_);
+    if (b.number_) return b * a;
+    require_known(b.is_exact() && (a.is_exact() || (a.number_ > 0 && b.numerator_.range().low >= 0)));
+    RealSize product = a;
+    product.number_.reset();
+    product.numerator_ = a.numerator_ * b.numerator_;
+    product.denominator_ = a.denominator_ * b.denominator_;
+    return product;
+  }
+
+  friend RealSize operator/(const RealSize& a, const RealSize& b) {
+    if (a.number_ && b.number_) return RealSize(*a.number_ / *b.number_);
+    require_known(a.is_exact() && b.is_exact() && b.numerator_.range().low > 0);
+    RealSize quotient{a.numerator_ * b.denominator_, a.denominator_ * b.numerator_};
+    const bool only_scales = quotient.denominator_.is_fixed() &&
+                             std::has_single_bit(static_cast<std::uint64_t>(quotient.denominator_.fixed()));
+    quotient.accuracy_ = only_scales ? Accuracy::Exact : Accuracy::Rounded;
+    return quotient;
+  }
+
+  Size floor() const {
+    if (number_) return whole(std::floor(*number_));
+    require_known(accuracy_ != Accuracy::Unknown);
+    return floor_div(numerator_ - falls_short(), denominator_);
+  }
+
+  Size ceil() const {
+    if (number_) return whole(std::ceil(*number_));
+    require_known(accuracy_ != Accuracy::Unknown && excess_ <= excess_per_ * 0x1p-54);
+    return ceil_div(numerator_, denominator_);
+  }
+
+  Size trunc() const {
+    if (number_) return whole(*number_);
+    return numerator_.range().low >= 0 ? floor() : max(floor(), 0) + min(ceil(), 0);
+  }
+
+  /// Halves go to the even neighbour.
+  Size round() const {
+    require_known(number_.has_value());
+    return whole(std::nearbyint(*number_));
+  }
+
+ private:
+  enum class Accuracy : std::uint8_t { Exact, Rounded, Unknown };
+
+  RealSize(Size numerator, Size denominator) : numerator_(std::move(numerator)), denominator_(std::move(denominator)) {}
+
+  bool is_exact() const { return accuracy_ == Accuracy::Exact; }
+
+  static void require_known(bool holds) {
+    require(holds, {"a dynamic size is computed with floats whose rounding a file cannot repeat; compute it with // in "
+                    "the model, or fix it with --dim INPUT:AXIS=N"});
+  }
+
+  static Size whole(double number) {
+    require(std::abs(number) < 0x1p62, {"a size of ", number, " is out of range"});
+    return static_cast<Int>(number);
+  }
+
+  /// 1 where the double lies below the whole number that the fraction comes to, as 90 * 0.7 does, and else 0. That is
+  /// where the factor's shortfall is more than half a unit in the last place: in a stretch below each power of two.
+  Size falls_short() const {
+    Size count = 0;
+    if (excess_ >= -excess_per_ * 0x1p-54) return count;
+    const Int denominator = denominator_.fixed();
+    for (Int power = 1; power * denominator < 1 << 30; power *= 2) {
+      const Int first = static_cast<Int>(static_cast<double>(power) * 0x1p-53 * excess_per_ / -excess_) + 1;
+      if (first > 2 * power) continue;
+      count = count + max(min(min(numerator_ - first * denominator, 2 * power * denominator - numerator_) + 1, 1), 0);
+    }
+    return count;
+  }
+
+  Size numerator_, denominator_ = 1;
+  std::optional<double> number_;  // the double itself, if no dynamic size goes into it
+  Accuracy accuracy_ = Accuracy::Exact;
+  double excess_ = 0, excess_per_ = 1;  // a constant factor is too large by the ratio of these
+};
+
+}  // namespace lowering::detail
 
 namespace lowering::detail {
 
@@ -17870,12 +19917,20 @@ class SizeParser {
     require(std::ssize(expression) <= limits::size_text,
             {"a size is past the limit of ", limits::size_text, " characters"});
     SizeParser parser(expression, lookup);
-    Size size = parser.term(0);
+    Size size = parser.whole(parser.term(0));
     parser.expect(parser.rest_.empty());
     return size;
   }
 
  private:
+  /// A size, or on the way to one a float.
+  struct Number {
+    Size size;
+    std::optional<RealSize> real = {};
+
+    RealSize as_real() const { return real.value_or(RealSize(size)); }
+  };
+
   SizeParser(std::string_view expression, const Lookup& lookup)
       : whole_(expression), rest_(expression), lookup_(&lookup) {}
 
@@ -17899,49 +19954,81 @@ class SizeParser {
     return found;
   }
 
-  Size term(Int depth) {
+  Size whole(const Number& number) const {
+    expect(!number.real);
+    return number.size;
+  }
+
+  template <class Literal>
+  Literal literal(std::string_view digits) const {
+    Literal number = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    expect(error == std::errc{} && end == digits.data() + digits.size());
+    return number;
+  }
+
+  Number term(Int depth) {
     require(depth < limits::nesting, {"a size is nested past the limit of ", limits::nesting});
     const std::string_view head = word();
-    if (!skip('(')) {
-      Int number = 0;
-      const auto [end, error] = std::from_chars(head.data(), head.data() + head.size(), number);
-      expect(error == std::errc{} && end == head.data() + head.size());
-      return number;
-    }
-    if (head == "Symbol") return symbol();
-    List<Size> operands;
+    if (head == "true" || head == "false") return {head == "true" ? 1 : 0};
+    if (!skip('(')) return {literal<Int>(head)};
+    if (head == "Symbol") return {(*lookup_)(std::string(quoted_argument()))};
+    if (head == "Float") return {0, RealSize(literal<double>(quoted_argument()))};
+    List<Number> operands;
     do {
       operands.push_back(term(depth + 1));
     } while (skip(','));
     expect(skip(')'));
-    return apply(head, operands);
-  }
-
-  Size symbol() {
-    expect(skip('\''));
-    const std::string name(word());
-    const std::size_t end = rest_.find(')');
-    expect(end != std::string_view::npos);
-    rest_.remove_prefix(end + 1);
-    return (*lookup_)(name);
-  }
-
-  Size apply(std::string_view function, const List<Size>& operands) const {
-    Size result = operands[0];
-    expect((operands.size() == 1) == (function == "Integer" || function == "Identity"));
-    for (const Size& next : operands.from(1)) {
-      result = combine(function, result, next);
-      require(std::ssize(to_string(result)) <= limits::size_text,
+    Number result = operands.size() == 1 ? apply(head, operands[0]) : operands[0];
+    for (const Number& next : operands.from(1)) {
+      result = combine(head, result, next);
+      require(std::ssize(to_string(result.size)) <= limits::size_text,
               {"a size grows past the limit of ", limits::size_text, " characters"});
     }
     return result;
   }
 
+  /// The first argument. The others, such as a symbol's assumptions, are passed over.
+  std::string_view quoted_argument() {
+    expect(skip('\''));
+    const std::string_view quoted = rest_.substr(0, rest_.find('\''));
+    const std::size_t end = rest_.find(')', quoted.size());
+    expect(end != std::string_view::npos);
+    rest_.remove_prefix(end + 1);
+    return quoted;
+  }
+
+  Number apply(std::string_view function, const Number& x) const {
+    if (function == "ToFloat") return {0, x.as_real()};
+    if (function == "TruncToInt") return {x.as_real().trunc()};
+    if (function == "FloorToInt" || function == "floor") return {x.as_real().floor()};
+    if (function == "CeilToInt" || function == "ceiling") return {x.as_real().ceil()};
+    if (function == "RoundToInt") return {x.as_real().round()};
+    if (function == "Not") return {1 - whole(x)};
+    expect(function == "Integer" || function == "Identity");
+    return x;
+  }
+
+  Number combine(std::string_view function, const Number& a, const Number& b) const {
+    if (function == "IntTrueDiv" || function == "FloatTrueDiv") return {0, a.as_real() / b.as_real()};
+    if (!a.real && !b.real) return {combine(function, a.size, b.size)};
+    expect(function == "Add" || function == "Mul");
+    return {0, function == "Add" ? a.as_real() + b.as_real() : a.as_real() * b.as_real()};
+  }
+
+  static Size is_above(const Size& a, const Size& b) { return min(max(a - b, 0), 1); }
+
   Size combine(std::string_view function, const Size& a, const Size& b) const {
     if (function == "Add") return a + b;
     if (function == "Mul") return a * b;
-    if (function == "Min") return min(a, b);
-    if (function == "Max") return max(a, b);
+    if (function == "Min" || function == "And") return min(a, b);
+    if (function == "Max" || function == "Or") return max(a, b);
+    if (function == "StrictGreaterThan") return is_above(a, b);
+    if (function == "StrictLessThan") return is_above(b, a);
+    if (function == "GreaterThan") return is_above(a + 1, b);
+    if (function == "LessThan") return is_above(b + 1, a);
+    if (function == "Unequality") return is_above(a, b) + is_above(b, a);
+    if (function == "Equality") return 1 - is_above(a, b) - is_above(b, a);
     if (function == "FloorDiv" || function == "CleanDiv") return floor_div(a, b);
     if (function == "CeilDiv") return ceil_div(a, b);
     if (function == "Mod" || function == "PythonMod") return a - floor_div(a, b) * b;
@@ -17970,10 +20057,13 @@ class Symbols {
  public:
   explicit Symbols(const Json& range_constraints) : constraints_(range_constraints) {}
 
+  /// Whether the program was exported with a dynamic size, fixed since or not.
+  bool has_any() const { return !known_.empty(); }
+
   /// A size of the schema: a number or an expression.
   Size size(const Json& recorded) {
     const Json value = recorded.choice();
-    if (value.name() == "as_int") return value.integer();
+    if (value.name() == "as_int" || value.name() == "as_bool") return value.integer();
     const std::string_view expression = value["expr_str"].string();
     if (const Size* found = parsed_.find(expression)) return *found;
     const auto lookup = [&](const std::string& name) {
@@ -17985,11 +20075,13 @@ class Symbols {
     return parsed_[expression] = SizeParser::parse(expression, lookup);
   }
 
-  Type type(const Json& meta) {
+  Shape sizes(const Json& recorded) {
     Shape shape;
-    for (const Json& each : meta["sizes"].items()) shape.push_back(size(each));
-    return {dtype_of(meta), shape};
+    for (const Json& each : recorded.items()) shape.push_back(size(each));
+    return shape;
   }
+
+  Type type(const Json& meta) { return {dtype_of(meta), sizes(meta["sizes"])}; }
 
   /// Learns the symbol in one size of an input: as the number that makes the size `fixed_to`, or else as dynamic.
   void introduce(const Json& recorded, std::optional<Int> fixed_to, const std::string& place) {
@@ -17999,7 +20091,7 @@ class Symbols {
       return known_.contains(name) ? known_[name] : Size::symbol(name, 2);
     };
     Bindings solved;
-    bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : hint_of(recorded),
+    bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : example_size_of(recorded),
                 solved);
     for (const auto& [name, number] : solved) {
       const Range range = range_of(name);
@@ -18037,8 +20129,8 @@ struct Unknowable : std::exception {};
 class Scope {
  public:
   Scope(const Json& graph, Symbols& symbols, Aliases& aliases) : symbols_(&symbols), aliases_(&aliases) {
-    for (const char* table : {"tensor_values", "sym_int_values"}) {
-      const List<Json> records = graph[table].members();
+    for (const char* table : {"tensor_values", "sym_int_values", "sym_bool_values"}) {
+      const List<Json> records = graph.find(table) ? graph[table].members() : List<Json>{};
       entries_.reserve(entries_.length() + records.length());
       for (const Json& record : records) entries_.insert(record.name(), {record});
     }
@@ -18056,10 +20148,18 @@ class Scope {
 
   void define(std::string_view name, Slot* slot) { entries_[name].slot = slot; }
 
+  /// A weight that cannot be converted is an error only if something reads it.
+  void define_as_refused(std::string_view name, const std::string& reason) { refused_.insert(name, reason); }
+
+  /// Whether its slot has been asked for.
+  bool is_used(std::string_view name) const { return entries_.find(name)->is_used; }
+
   Slot* slot(std::string_view name) const {
+    if (const std::string* reason = refused_.empty() ? nullptr : refused_.find(name)) fail({*reason});
     const Entry* found = entries_.find(name);
     require(found != nullptr && found->slot != nullptr,
             {"the archive is malformed: '", name, "' is used before it is defined"});
+    found->is_used = true;
     return found->slot;
   }
 
@@ -18069,21 +20169,23 @@ class Scope {
   }
   Value read(std::string_view name) const { return read(slot(name)); }
 
-  /// A SymIntArgument.
+  /// A SymIntArgument, or a SymBoolArgument as 0 or 1.
   Size size(const Json& argument) const {
     const Json value = argument.choice();
-    return value.name() == "as_int" ? value.integer() : symbols_->size(record(value.string()));
+    return value.name() == "as_name" ? symbols_->size(record(value.string())) : value.integer();
   }
 
  private:
   struct Entry {
     std::optional<Json> record;
     Slot* slot = nullptr;
+    mutable bool is_used = false;
   };
 
   Symbols* symbols_;
   Aliases* aliases_;
   Dictionary<std::string_view, Entry> entries_;
+  Dictionary<std::string_view, std::string> refused_;
 };
 
 /// The names of the tensors in an argument, which may be one, a list, or something else.
@@ -18198,7 +20300,7 @@ class ArgumentReader {
 
   /// So that the sum or the product of two arguments cannot overflow.
   Size within(Int limit, const Size& number) const {
-    require(number.hint() >= -limit && number.hint() <= limit,
+    require(number.in_example() >= -limit && number.in_example() <= limit,
             {"its argument '", name_, "' has ", number, ", which is past the limit of ", limit});
     return number;
   }
@@ -18235,7 +20337,7 @@ inline void read_arguments(const Json& node, const Fields& fields, const Scope& 
 
 namespace lowering {
 
-/// How a tensor lay in memory when the program was exported, in elements.
+/// How a tensor lies in memory when PyTorch runs the program, in elements.
 struct Placement {
   Int offset;
   Ints strides;
@@ -18252,6 +20354,9 @@ class Speller : public AnyBuilder {
 
   /// Of the first operand.
   Placement placement() const { return placement_(); }
+
+  /// How many results the archive records. The export has guarded that number.
+  Int result_count() const { return recorded_->length(); }
 
   /// For what the arguments do not settle, such as the default dtype. The importer compares all results with these.
   const Type& recorded(Int result = 0) const {
@@ -18396,7 +20501,9 @@ struct Unsupported {
 struct ImportState {
   const Registry* registry;
   Symbols symbols;
+  const Graph* program = nullptr;
   List<Problem> problems = {};
+  Provenance provenance = {};
 };
 
 /// A node's target, resolved against the registry.
@@ -18435,6 +20542,11 @@ class GraphImporter {
 
   Scope& scope() { return scope_; }
 
+  /// run_decompositions() drops the last copy_() into a buffer, and gives the copy's readers its source, even where
+  /// that has to be broadcast to `type`.
+  void note_merged_copy(std::string_view source, const Type& type) { merged_copies_.insert(source, type); }
+  const Type* merged_copy(std::string_view source) const { return merged_copies_.find(source); }
+
   /// The inputs must have been defined.
   void import_nodes() {
     for (const Json& node : json_["nodes"].items()) {
@@ -18443,6 +20555,8 @@ class GraphImporter {
       const SharedSource source = source_of(node, name);
       const Call call{node, name, tensor_names(node["outputs"].items()), AnyBuilder(*graph_, source)};
       try {
+        if (name == "aten._assert_scalar.default" || name.starts_with("aten._assert_async"))
+          keep_assertion(call, *source);
         name.starts_with("higher_order.") ? import_higher_order(call) : import_operator(call);
       } catch (const Error& error) {
         state_->problems.push_back({*source, error.what()});
@@ -18484,6 +20598,31 @@ class GraphImporter {
     return is_builtin && outputs.size() == 1 && outputs[0].choice().name().starts_with("as_sym_");
   }
 
+  /// No format can assert. One about sizes is decided now, or becomes a guard. The user is told of any other.
+  void keep_assertion(const Call& call, const Source& source) const {
+    const List<Json> args = call.arguments();
+    const std::string said(args.size() > 1 ? args[1].choice().string() : "");
+    const std::optional<Size> holds = condition_on_sizes(args[0].choice());
+    if (holds == 1) return;
+    if (holds && graph_ == state_->program) {
+      require(holds != 0, {"the sizes of --dim break what the program asserts: ", said});
+      return state_->provenance.guards.push_back(said);
+    }
+    const std::string place = source.line.empty() ? "" : " at " + source.line;
+    state_->provenance.notes.push_back(text(
+        {"the file does not check the program's assertion (", source.op, ")", place, said.empty() ? "" : ": ", said}));
+  }
+
+  /// Empty if it is about the values in a tensor.
+  std::optional<Size> condition_on_sizes(const Json& condition) const {
+    try {
+      if (condition.name() == "as_bool") return condition.integer();
+      if (condition.name() == "as_sym_bool") return scope_.size(condition);
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it reads a number from item()
+    }
+    return std::nullopt;
+  }
+
   Types recorded_types(const Call& call) const {
     Types types;
     for (const std::string_view result : call.results) types.push_back(scope_.recorded_type(result));
@@ -18499,21 +20638,58 @@ class GraphImporter {
                 ? "this operator is not supported; exporting after run_decompositions() may help"
                 : "this custom operator is not known; decompose it, or add it to the Registry"});
     }
-    for (const std::string_view operand : tensor_names(call.arguments())) scope_.read(operand);
-    const auto read = [&](const Fields& fields) { read_arguments(call.node, fields, scope_, call.b); };
-    const auto placement = [&] {
-      const Json record = scope_.record(call.first_operand());
-      return Placement{hint_of(record["storage_offset"]), hints_of(record["strides"])};
-    };
-    const Types recorded = recorded_types(call);
-    const Values values = target.spelling->spell(Speller(call.b, recorded, read, placement));
-    if (target.writes()) return write_in_place(call, values);
-    check_results(recorded, values);
+    std::string_view merged;
+    for (const std::string_view operand : tensor_names(call.arguments())) {
+      scope_.read(operand);
+      if (merged_copies_.contains(operand)) merged = operand;
+    }
+    if (target.writes()) return write_in_place(call, spelled(call, target));
+    if (!merged.empty()) return define_results(call, spelled_on_source_or_copy(call, target, merged));
+
+    const Values values = spelled(call, target);
     for (Int i = 0; i < values.length(); ++i) {
       Aliases& aliases = scope_.aliases();
       Slot* const base = base_of(call, target.aliasing(), i);
       scope_.define(call.results[i], base != nullptr ? aliases.view(base, values[i]) : aliases.fresh(values[i]));
     }
+  }
+
+  Values spelled(const Call& call, const Target& target) const {
+    const auto read = [&](const Fields& fields) { read_arguments(call.node, fields, scope_, call.b); };
+    const auto placement = [&] {
+      const Json record = scope_.record(call.first_operand());
+      return Placement{state_->symbols.size(record["storage_offset"]).fixed(),
+                       fixed(state_->symbols.sizes(record["strides"]))};
+    };
+    const Types recorded = recorded_types(call);
+    Values values = target.spelling->spell(Speller(call.b, recorded, read, placement));
+    if (!target.writes()) check_results(recorded, values);
+    return values;
+  }
+
+  /// The recorded results tell which of the two the op read. If both fit, it must not matter.
+  Values spelled_on_source_or_copy(const Call& call, const Target& target, std::string_view operand) {
+    Slot* const source = scope_.slot(operand);
+    Slot* const copy = scope_.aliases().fresh(conformed(call.b, scope_.read(source), *merged_copies_.find(operand)));
+    List<Values> fitting;
+    for (Slot* reading : {copy, source}) {
+      scope_.define(operand, reading);
+      try {
+        fitting.push_back(spelled(call, target));
+      } catch (const Error&) {
+        if (reading == source && fitting.empty()) throw;
+      }
+    }
+    const auto only_broadcasts = [](Value result) {
+      const Node& node = result.node();
+      return node.op().moves_data || node.op().layout == Layout::Pointwise || node.is<AddTensor>();
+    };
+    const bool is_settled = fitting.size() == 1 || target.aliasing() != Aliasing::Never ||
+                            (fitting[1].size() == 1 && fitting[1][0].node().operands().contains(scope_.read(source)) &&
+                             only_broadcasts(fitting[1][0]));
+    require(is_settled, {"the archive does not say whether it reads ", operand,
+                         " or the buffer that it is copied to; save the program without run_decompositions()"});
+    return fitting.back();
   }
 
   /// The tensor that a result is a view of, or null.
@@ -18530,11 +20706,15 @@ class GraphImporter {
   void write_in_place(const Call& call, Values values) {
     Slot* const slot = scope_.slot(call.first_operand());
     const Type type = scope_.read(slot).type();
-    require(values.size() == 1 && agree(values[0].shape(), type.shape),
+    require(values.size() == 1 && equal_in_example(values[0].shape(), type.shape),
             {"its result does not fit the tensor that it writes to"});
     values[0] = cast(call.b, values[0], type.dtype);
     check_results(recorded_types(call), values);
-    scope_.aliases().write(call.b, slot, values[0]);
+    const auto overlaps = [&] {
+      const Json record = scope_.record(call.first_operand());
+      return may_overlap(state_->symbols.sizes(record["sizes"]), state_->symbols.sizes(record["strides"]));
+    };
+    scope_.aliases().write(call.b, slot, values[0], overlaps);
     scope_.define(call.results[0], slot);
   }
 
@@ -18543,22 +20723,23 @@ class GraphImporter {
     require(values.size() == recorded.size(),
             {"PyTorch has ", recorded.size(), " results, but we have ", values.size()});
     for (Int i = 0; i < values.length(); ++i) {
-      require(agree(values[i].type(), recorded[i]),
+      require(equal_in_example(values[i].type(), recorded[i]),
               {"PyTorch's result is ", recorded[i], ", but ours would be ", values[i].type()});
     }
   }
 
   /// PyTorch returns a view if the operand's strides can serve the result's shape, and it records the strides of both.
+  /// The example shows which way the export went, and its guards keep other sizes to that way.
   bool shares_memory(const Call& call) const {
     for (const Json& input : call.node["inputs"].items()) {
       if (input["name"].string() == "copy" && input["arg"].choice().integer() != 0) return false;
     }
     const Json from = scope_.record(call.first_operand());
     const Json to = scope_.record(call.results[0]);
-    const Ints sizes = hints_of(to["sizes"]);
-    const Ints strides = hints_of(to["strides"]);
-    const Ints old_sizes = hints_of(from["sizes"]);
-    const Ints old_strides = hints_of(from["strides"]);
+    const Ints sizes = example_sizes_of(to["sizes"]);
+    const Ints strides = example_sizes_of(to["strides"]);
+    const Ints old_sizes = example_sizes_of(from["sizes"]);
+    const Ints old_strides = example_sizes_of(from["strides"]);
     require(sizes.size() == strides.size() && old_sizes.size() == old_strides.size(),
             {"the archive is malformed: strides are missing"});
     if (dtype_of(from) != dtype_of(to) || product(sizes) != product(old_sizes)) return false;
@@ -18640,7 +20821,7 @@ class GraphImporter {
       if (!output->root->value) throw Unknowable();
       subgraph->add_output(aliases.read(output));
     }
-    for (const Slot* input : slots) require(input->version == 0, {"a branch or a loop writes to one of its inputs"});
+    for (const Slot* input : slots) require(input->writes == 0, {"a branch or a loop writes to one of its inputs"});
     return subgraph;
   }
 
@@ -18680,8 +20861,446 @@ class GraphImporter {
   Graph* graph_;
   ImportState* state_;
   Scope scope_;
+  Dictionary<std::string_view, Type> merged_copies_;
   Int depth_;
 };
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/guards.hpp
+// What an export assumed of the inputs' sizes. The graph is right only where that holds, so a guard is checked once its
+// sizes are fixed, and else handed on to the user.
+
+
+// ---- include/lowering/pt2/guard_expression.hpp
+// Evaluates a guard: the Python text of something that an export assumed, such as (L['x'].size()[0] % 2) == 0.
+//
+// It is read as data, by a parser for the few forms that PyTorch prints. A value may be unknown, which is NaN.
+
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+
+namespace lowering::detail {
+
+/// A size or a stride that a guard reads: L['x'][1].size()[0] has the path x, 1, and the axis 0.
+struct GuardedSize {
+  List<std::string> path;
+  std::string_view table;  ///< "sizes" or "strides"
+  Int axis;
+};
+
+class GuardExpression {
+ public:
+  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+  using Lookup = Callback<double(const GuardedSize&)>;
+
+  /// Empty if that depends on what is unknown, or the text cannot be read.
+  static std::optional<bool> holds(std::string_view guard, const Lookup& lookup) {
+    try {
+      GuardExpression parser(guard, lookup);
+      const double value = parser.conditional();
+      if (parser.rest_.empty() && !std::isnan(value)) return value != 0;
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the caller tells the user what was not checked
+    }
+    return std::nullopt;
+  }
+
+ private:
+  GuardExpression(std::string_view guard, const Lookup& lookup) : rest_(guard), lookup_(&lookup) {}
+
+  static void expect(bool holds) { require(holds, {"cannot read the guard"}); }
+  static double truth(double a, double b, bool holds) {
+    return std::isnan(a + b) ? unknown : static_cast<double>(holds);
+  }
+  static double negated(double x) { return truth(x, 0, x == 0); }
+  static double both(double a, double b) { return a == 0 || b == 0 ? 0 : truth(a, b, true); }
+
+  bool skip(std::string_view token) {
+    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    if (!rest_.starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  std::string_view take(std::size_t count) {
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  std::string_view name() {
+    std::size_t length = 0;
+    while (length < rest_.size() &&
+           (std::isalnum(static_cast<unsigned char>(rest_[length])) != 0 || rest_[length] == '_'))
+      ++length;
+    return take(length);
+  }
+
+  double conditional() {
+    expect(++depth_ < limits::nesting);
+    double value = disjunction();
+    if (skip("if ")) {
+      const double condition = disjunction();
+      expect(skip("else "));
+      const double otherwise = conditional();
+      if (condition == 0 || std::isnan(condition)) value = condition == 0 ? otherwise : unknown;
+    }
+    --depth_;
+    return value;
+  }
+
+  double disjunction() {
+    double value = conjunction();
+    while (skip("or ")) value = negated(both(negated(value), negated(conjunction())));
+    return value;
+  }
+
+  double conjunction() {
+    double value = comparison();
+    while (skip("and ")) value = both(value, comparison());
+    return value;
+  }
+
+  double comparison() {
+    if (skip("not ")) return negated(relation());
+    return relation();
+  }
+
+  double relation() {
+    const double a = sum();
+    for (const std::string_view sign : {"==", "!=", "<=", ">=", "<", ">"}) {
+      if (!skip(sign)) continue;
+      const double b = sum();
+      if (sign == "!=") return truth(a, b, a != b);
+      return truth(a, b, a == b ? sign.ends_with('=') : sign.starts_with(a < b ? '<' : '>'));
+    }
+    return a;
+  }
+
+  double sum() {
+    for (double value = product();;) {
+      if (skip("+")) {
+        value += product();
+      } else if (skip("-")) {
+        value -= product();
+      } else {
+        return value;
+      }
+    }
+  }
+
+  double product() {
+    for (double value = power();;) {
+      if (skip("*")) {
+        value *= power();
+      } else if (skip("//")) {
+        value = std::floor(value / power());
+      } else if (skip("/")) {
+        value /= power();
+      } else if (skip("%")) {
+        const double divisor = power();
+        value -= std::floor(value / divisor) * divisor;
+      } else {
+        return value;
+      }
+    }
+  }
+
+  double power() {
+    const double sign = skip("-") ? -1 : 1, base = atom();
+    if (!skip("**")) return sign * base;
+    const double exponent = atom();
+    return std::isnan(base + exponent) ? unknown : sign * std::pow(base, exponent);
+  }
+
+  double atom() {
+    if (skip("(")) return closed(conditional());
+    if (rest_.starts_with("L[")) return guarded_size();
+    double number = 0;
+    if (const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
+        error == std::errc{}) {
+      take(static_cast<std::size_t>(end - rest_.data()));
+      return number;
+    }
+    std::string_view function = name();
+    while (skip(".")) function = name();  // math.floor is floor
+    if (function == "True" || function == "False") return function == "True" ? 1 : 0;
+    expect(skip("("));
+    double value = conditional();
+    if (function != "min" && function != "max") return closed(applied(function, value));
+    while (skip(",")) {
+      const double other = conditional();
+      if (std::isnan(other) || (function == "min" ? other < value : other > value)) value = other;
+    }
+    return closed(value);
+  }
+
+  double closed(double value) {
+    expect(skip(")"));
+    return value;
+  }
+
+  static double applied(std::string_view function, double x) {
+    if (function == "trunc" || function == "int" || function == "sym_int") return std::trunc(x);
+    if (function == "floor") return std::floor(x);
+    if (function == "ceil") return std::ceil(x);
+    if (function == "round") return std::nearbyint(x);
+    if (function == "abs") return std::abs(x);
+    if (function == "sqrt" || function == "_sym_sqrt") return std::sqrt(x);
+    expect(function == "float" || function == "sym_float");
+    return x;
+  }
+
+  double guarded_size() {
+    GuardedSize size{};
+    for (take(1); size.table.empty();) {
+      if (skip(".size()[")) {
+        size.table = "sizes";
+      } else if (skip(".stride()[")) {
+        size.table = "strides";
+      } else if (skip("['")) {
+        size.path.emplace_back(take(rest_.find('\'')));
+        expect(skip("']"));
+      } else {
+        expect(skip("[") || skip("."));
+        size.path.emplace_back(name());
+        skip("]");
+      }
+    }
+    const std::string_view digits = name();
+    expect(std::from_chars(digits.data(), digits.data() + digits.size(), size.axis).ec == std::errc{} && skip("]"));
+    return (*lookup_)(size);
+  }
+
+  std::string_view rest_;
+  const Lookup* lookup_;
+  Int depth_ = 0;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+class Guards {
+ public:
+  /// `inputs` has a name for each of the program's flattened inputs, which is empty for one that is no tensor.
+  Guards(const Scope& scope, Symbols& symbols, List<std::string_view> inputs)
+      : scope_(&scope), symbols_(&symbols), inputs_(std::move(inputs)) {}
+
+  /// Throws if the fixed sizes break one. Those that cannot be decided go into `provenance`.
+  void check(const Json& program, Provenance& provenance) const {
+    if (!symbols_->has_any()) return;
+    state_ranges(provenance);
+    const std::optional<Json> recorded = program.find("guards_code");
+    if (!recorded) {
+      provenance.notes.emplace_back(
+          "the archive has no guards, which PyTorch records from 2.9 on; if the model branches on a size, the file has "
+          "the branch of the example");
+      return;
+    }
+    Dictionary<std::string_view> seen;
+    for (const Json& guard : recorded->items()) {
+      if (seen.insert(guard.string())) check_one(guard.string(), provenance);
+    }
+  }
+
+ private:
+  void check_one(std::string_view guard, Provenance& provenance) const {
+    const auto in_example = [&](const GuardedSize& wanted) {
+      return static_cast<double>(example_size_of(record_of(wanted)));
+    };
+    if (GuardExpression::holds(guard, in_example) != true) {  // so it was not understood
+      provenance.notes.push_back(text({"the export assumed that ", guard, ", which is not checked"}));
+      return;
+    }
+    const std::optional<bool> holds = holds_with_ones_as(guard, 1);
+    if (!holds) provenance.guards.emplace_back(guard);
+    require(holds != false || only_excludes_one(guard),
+            {"the program was exported on the assumption that ", guard,
+             ", which the sizes of --dim break; export it again with an example of those sizes"});
+  }
+
+  std::optional<bool> holds_with_ones_as(std::string_view guard, Int stand_in) const {
+    return GuardExpression::holds(guard, [&](const GuardedSize& wanted) {
+      const Size size = symbols_->size(record_of(wanted));
+      return size.is_fixed() ? static_cast<double>(size == 1 ? stand_in : size.fixed()) : GuardExpression::unknown;
+    });
+  }
+
+  /// PyTorch traces as if a dynamic size were at least 2, and some guards only repeat that. A note has said so.
+  bool only_excludes_one(std::string_view guard) const {
+    constexpr Int tried = 1024;
+    for (Int size = 2; size <= tried; ++size) {
+      if (holds_with_ones_as(guard, size) != true) return false;
+    }
+    return true;
+  }
+
+  void state_ranges(Provenance& provenance) const {
+    for (const std::string_view input : inputs_) {
+      const Shape shape = input.empty() ? Shape{} : scope_->recorded_type(input).shape;
+      for (Int axis = 0; axis < shape.length(); ++axis) {
+        if (shape[axis].is_fixed()) continue;
+        const std::string size = text({input, ".size()[", axis, "]"});
+        const auto [low, high] = shape[axis].range();
+        if (low > 2) provenance.guards.push_back(text({size, " >= ", truncate(low)}));
+        if (high < infinity) provenance.guards.push_back(text({size, " <= ", truncate(high)}));
+      }
+    }
+  }
+
+  Json record_of(const GuardedSize& wanted) const {
+    const List<Json> entries = scope_->record(input_at(wanted.path))[wanted.table].items();
+    require(!entries.empty(), {"a guard names no axis"});
+    return entries[wrap_axis(wanted.axis, entries.length())];
+  }
+
+  /// PyTorch names an input after its path, or without the name of **kwargs, and numbers a name that Python has taken.
+  std::string_view input_at(const List<std::string>& path) const {
+    require(!path.empty(), {"a guard names no input"});
+    for (const std::string& name : {as_name(path), as_name(path) + "_1", as_name(path.from(1))}) {
+      if (!name.empty() && inputs_.contains(name)) return inputs_[inputs_.index_of(name)];
+    }
+    const bool is_numbered = path.size() == 2 && (path[0] == "flat_args" || path[0] == "args");
+    for (Int i = 0; is_numbered && i < inputs_.length(); ++i) {
+      if (std::to_string(i) == path[1]) return inputs_[i];
+    }
+    fail({"a guard names no input"});
+  }
+
+  static std::string as_name(const List<std::string>& path) {
+    std::string name = join(path, "_");
+    for (char& letter : name) {
+      const auto code = static_cast<unsigned char>(letter);
+      letter = std::isalnum(code) != 0 ? static_cast<char>(std::tolower(code)) : '_';
+    }
+    return name;
+  }
+
+  const Scope* scope_;
+  Symbols* symbols_;
+  List<std::string_view> inputs_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/shared_buffers.hpp
+// Finds the weights that share memory with a buffer that the program writes to. They become views of one state.
+
+
+// ---- include/lowering/pt2/strided_view.hpp
+// A tensor's memory, read through other strides.
+
+
+namespace lowering::detail {
+
+/// The tensor of `sizes` that lies at `wanted`, made from `x`, which lies at `own` in the same memory.
+inline Value strided_view(AnyBuilder b, Value x, const Placement& own, const Ints& sizes, const Placement& wanted) {
+  const Ints own_sizes = fixed(x.shape());
+  require(sizes.size() == wanted.strides.size() && own_sizes.size() == own.strides.size(),
+          {"it needs a stride per axis"});
+  for (const Int step : wanted.strides + own.strides + Ints{wanted.offset, own.offset})
+    require(step >= 0 && step < 1LL << 32, {"a stride is out of range"});
+
+  const Int count = product(sizes), first = wanted.offset - own.offset;
+  if (first == 0 && count == product(own_sizes)) {
+    const std::optional<Ints> viewed = view_strides(own_sizes, own.strides, sizes);
+    if (viewed && viewed == view_strides(sizes, wanted.strides, sizes)) return reshape(b, x, to_shape(sizes));
+  }
+  const auto is_dense = [](const Ints& shape, const Ints& strides) {
+    return view_strides(shape, strides, {product(shape)}) == Ints{1};
+  };
+  if (is_dense(own_sizes, own.strides) && is_dense(sizes, wanted.strides) && first >= 0 &&
+      first + count <= product(own_sizes))
+    return reshape(b, slice(b, flatten(b, x), 0, first, count), to_shape(sizes));
+
+  require_small_table(std::max(count, product(own_sizes)));
+  Dictionary<Int, Int> element_at;
+  Int element = 0;
+  for (const Int address : strided_offsets(own_sizes, own.strides, own.offset)) element_at.insert(address, element++);
+  Ints picks = strided_offsets(sizes, wanted.strides, wanted.offset);
+  for (Int& pick : picks) {
+    require(element_at.contains(pick), {"it reads memory outside its operand"});
+    pick = element_at[pick];
+  }
+  return reshape(b, gather(b, flatten(b, x), 0, picks), to_shape(sizes));
+}
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+inline Placement placement_of(const LazyTensor& weight) {
+  return {weight.view().walks[0].offset, weight.view().walks[0].strides};
+}
+
+/// False only if no byte belongs to both.
+inline bool may_share_memory(const LazyTensor& a, const LazyTensor& b) {
+  if (a.view().storage != b.view().storage || a.count() == 0 || b.count() == 0) return false;
+  const auto start = [](const LazyTensor& x) { return bytes_of(x.dtype(), placement_of(x).offset); };
+  const auto end = [&](const LazyTensor& x) {
+    const Ints strides = placement_of(x).strides;
+    return start(x) +
+           bytes_of(x.dtype(), dot(x.shape(), strides) - dot(Ints::filled(strides.length(), 1), strides) + 1);
+  };
+  if (end(a) <= start(b) || end(b) <= start(a)) return false;
+  if (a.dtype() != b.dtype() || std::max(a.count(), b.count()) > limits::table_elements) return true;
+
+  const auto addresses = [](const LazyTensor& x) {
+    return strided_offsets(x.shape(), placement_of(x).strides, placement_of(x).offset);
+  };
+  Dictionary<Int> taken;
+  for (const Int address : addresses(a)) taken.insert(address);
+  const Ints others = addresses(b);
+  return std::any_of(others.begin(), others.end(), [&](Int address) { return taken.contains(address); });
+}
+
+struct UsedWeight {
+  std::string_view key;
+  LazyTensor data;
+  bool is_written;
+};
+
+/// The buffers that are state, and for each other weight in their memory the state that it is a view of.
+struct StatePlan {
+  List<std::string_view> state = {};
+  Dictionary<std::string_view, std::string_view> base_of = {};
+};
+
+/// Of weights that hang together by shared memory, the largest is the state. Among equals it is one that is written to.
+inline StatePlan plan_state(const List<UsedWeight>& weights) {
+  Dictionary<const void*, Ints> by_storage;
+  for (Int i = 0; i < weights.length(); ++i) by_storage[weights[i].data.view().storage.get()].push_back(i);
+  Ints base = Ints::filled(weights.length(), -1);
+  for (Int i = 0; i < weights.length(); ++i) {
+    if (!weights[i].is_written || base[i] >= 0) continue;
+    Ints group{i};
+    Int largest = i;
+    for (Int next = 0; next < group.length(); ++next) {
+      const LazyTensor& member = weights[group[next]].data;
+      if (member.count() > weights[largest].data.count()) largest = group[next];
+      for (const Int other : by_storage[member.view().storage.get()]) {
+        if (!group.contains(other) && may_share_memory(member, weights[other].data)) group.push_back(other);
+      }
+    }
+    for (const Int member : group) base[member] = largest;
+  }
+  StatePlan plan;
+  for (Int i = 0; i < weights.length(); ++i) {
+    if (base[i] == i) plan.state.push_back(weights[i].key);
+    if (base[i] >= 0 && base[i] != i) plan.base_of.insert(weights[i].key, weights[base[i]].key);
+  }
+  return plan;
+}
+
+/// `part` as a view of `base`, whose initial value is `whole`.
+inline Value view_of_state(AnyBuilder b, Value base, const LazyTensor& whole, const LazyTensor& part) {
+  require(whole.dtype() == part.dtype(), {"their dtypes differ"});
+  return strided_view(b, base, placement_of(whole), part.shape(), placement_of(part));
+}
 
 }  // namespace lowering::detail
 
@@ -18694,42 +21313,64 @@ struct Imported {
 
 class ProgramImporter {
  public:
-  using Names = List<std::string_view>;
-
-  /// `state` names the buffers that are known to be updated.
-  ProgramImporter(Archive& archive, const Registry& registry, Names state)
+  /// `plan` names the buffers that are known to be updated.
+  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan)
       : archive_(&archive),
         module_(archive.program()["graph_module"]),
-        shared_{&registry, Symbols(archive.program()["range_constraints"])},
+        shared_{&registry, Symbols(archive.program()["range_constraints"]), &graph_},
         aliases_(graph_),
         importer_(module_["graph"], graph_, aliases_, shared_),
-        state_(std::move(state)) {
-    for (const std::string_view name : state_) is_state_.insert(name);
+        plan_(std::move(plan)) {
+    for (const std::string_view name : plan_.state) is_state_.insert(name);
   }
 
-  /// Returns the buffers that turned out to be updated. If one was taken for a constant, the result must not be used.
-  Names run(const List<FixedDim>& dims) {
+  /// False if it took a buffer for a constant that turned out to be updated. The result must not be used then.
+  bool run(const List<FixedDim>& dims) {
     read_signature();
     introduce_symbols(dims);
+    Guards(scope(), shared_.symbols, arguments_).check(archive_->program(), shared_.provenance);
     for (Port& input : inputs_)
       define(input, graph_.add_input(std::string(input.name), scope().recorded_type(input.name)));
     for (Port& weight : weights_) define_weight(weight);
-    importer_.import_nodes();
-    const List<std::string_view> results = read_outputs();
-
-    Names updated;
-    for (const Port& weight : weights_) {
-      if (weight.is_updated()) updated.push_back(weight.key);
+    for (Port& weight : weights_) {
+      if (const std::string_view* base = plan_.base_of.find(weight.key))
+        define_as_view(weight, port_called(weights_, *base));
     }
-    if (updated != state_) return updated;
+    find_merged_copies();
+    importer_.import_nodes();
+
+    const List<std::string_view> results = read_outputs();
+    for (const Port& weight : weights_) {
+      if (!plan_.base_of.contains(weight.key) && weight.is_updated() != is_state_.contains(weight.key)) return false;
+    }
     try {
       add_outputs(results);
     } catch (const Unknowable&) {  // NOLINT(bugprone-empty-catch): its cause is among the problems
     }
-    return updated;
+    return true;
   }
 
-  Imported take() { return {std::move(graph_), std::move(shared_.problems)}; }
+  /// What the next import has to know.
+  StatePlan found_state() {
+    List<UsedWeight> used;
+    for (const Port& weight : weights_) {
+      if (weight.is_updated() || (weight.data.has_storage() && scope().is_used(weight.name)))
+        used.push_back({weight.key, archive_->weight(weight.key), weight.is_updated()});
+    }
+    StatePlan plan = plan_state(used);
+    for (const auto& [view, base] : plan.base_of) {
+      require(port_called(weights_, view).updated == nullptr && port_called(weights_, base).updated == nullptr,
+              {"the buffers ", view, " and ", base,
+               " share memory, and the program no longer says in which order they "
+               "are read and written; save it without run_decompositions()"});
+    }
+    return plan;
+  }
+
+  Imported take() {
+    graph_.set_provenance(std::move(shared_.provenance));
+    return {std::move(graph_), std::move(shared_.problems)};
+  }
 
  private:
   /// An input of the archive's graph.
@@ -18738,8 +21379,9 @@ class ProgramImporter {
     std::string_view key;   // in the signature: for a weight, its path in the module
     Slot* slot = nullptr;
     Slot* updated = nullptr;  // where a functional program returns its new value
+    LazyTensor data = {};     // of a weight that can be read
 
-    bool is_updated() const { return updated != nullptr || slot->version > 0; }
+    bool is_updated() const { return updated != nullptr || slot->root->writes > 0; }
     Slot* final_value() const { return updated != nullptr ? updated : slot; }
   };
 
@@ -18749,12 +21391,15 @@ class ProgramImporter {
     for (const Json& each : module_["signature"]["input_specs"].items()) {
       const Json spec = each.choice();
       if (spec.name() == "user_input") {
-        for (const std::string_view name : tensor_names(spec["arg"])) inputs_.push_back({name, name});
+        const List<std::string_view> names = tensor_names(spec["arg"]);
+        for (const std::string_view name : names) inputs_.push_back({name, name});
+        arguments_.push_back(names.empty() ? "" : names[0]);
       } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
         weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
       } else {
         require(spec.name() == "constant_input",
                 {"the program has an input of kind ", spec.name(), ", which is not supported"});
+        arguments_.push_back("");
       }
     }
   }
@@ -18778,6 +21423,11 @@ class ProgramImporter {
       const Size result = shared_.symbols.size(size);
       require(result == dim.size,
               {"axis ", dim.axis, " of ", dim.input, " cannot be ", dim.size, ": the program has it as ", result});
+      if (dim.size == 1 && size.choice().name() != "as_int") {
+        shared_.provenance.notes.push_back(
+            text({"axis ", dim.axis, " of ", dim.input,
+                  " was exported as at least 2; if the model treats a size of 1 specially, the file does not"}));
+      }
     }
     for (const Port& input : inputs_) {
       for (const Json& size : scope().record(input.name)["sizes"].items())
@@ -18791,7 +21441,20 @@ class ProgramImporter {
   }
 
   void define_weight(Port& weight) {
-    const LazyTensor data = archive_->weight(weight.key);
+    try {
+      weight.data = checked_data(weight);
+    } catch (const Refusal& refusal) {
+      define(weight, {});
+      return scope().define_as_refused(weight.name, refusal.what());
+    }
+    shared_.provenance.weights.push_back(weight.data.view().storage);
+    const Type type{weight.data.dtype(), to_shape(weight.data.shape())};
+    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
+                                                  : AnyBuilder(graph_).constant(weight.data));
+  }
+
+  LazyTensor checked_data(const Port& weight) {
+    LazyTensor data = archive_->weight(weight.key);
     repeated_ += std::min(std::max<Int>(data.count() - data.stored_count(), 0), limits::tensor_elements);
     require(repeated_ <= limits::repeated_elements,
             {"the weight ", weight.key, " repeats its elements, past the limit of ", limits::repeated_elements,
@@ -18799,28 +21462,70 @@ class ProgramImporter {
     const Type type{data.dtype(), to_shape(data.shape())};
     const Type recorded = scope().recorded_type(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
-    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
-                                                  : AnyBuilder(graph_).constant(data));
+    return data;
   }
 
-  void mark_updated(List<Port>& ports, std::string_view key, const Json& spec) {
+  void define_as_view(Port& weight, const Port& base) {
+    try {
+      weight.slot =
+          aliases_.view(base.slot, view_of_state(AnyBuilder(graph_), base.slot->value, base.data, weight.data));
+    } catch (const Refusal&) {
+      fail({"the program writes to memory that the buffers ", weight.key, " and ", base.key,
+            " share, and neither is a part of the other; register one buffer, and take its views in forward()"});
+    }
+    scope().define(weight.name, weight.slot);
+  }
+
+  static Port& port_called(List<Port>& ports, std::string_view key) {
     const auto port = std::find_if(ports.begin(), ports.end(), [&](const Port& each) { return each.key == key; });
     require(port != ports.end(), {"the archive is malformed: it updates '", key, "', which it does not have"});
-    port->updated = scope().slot(spec["arg"]["name"].string());
+    return *port;
+  }
+
+  /// The tensor whose new value an output is, or null.
+  Port* updated_by(const Json& spec) {
+    if (spec.name() == "user_input_mutation") return &port_called(inputs_, spec["user_input_name"].string());
+    if (spec.name() == "buffer_mutation") return &port_called(weights_, spec["buffer_name"].string());
+    return spec.name() == "parameter_mutation" ? &port_called(weights_, spec["parameter_name"].string()) : nullptr;
+  }
+
+  void find_merged_copies() {
+    for (const Json& each : module_["signature"]["output_specs"].items()) {
+      const Port* port = updated_by(each.choice());
+      if (port == nullptr) continue;
+      const std::string_view source = each.choice()["arg"]["name"].string();
+      if (example_sizes_of(scope().record(source)["sizes"]) != example_sizes_of(scope().record(port->name)["sizes"]))
+        importer_.note_merged_copy(source, scope().recorded_type(port->name));
+    }
+  }
+
+  /// As PyTorch does when it runs the archive, this takes the source of a dropped copy for the copy.
+  Value read_result(std::string_view name) {
+    const Type* copy = importer_.merged_copy(name);
+    if (copy == nullptr) return scope().read(name);
+    shared_.provenance.notes.push_back(text({"the output ", name, " is taken for the buffer that it is copied to, of ",
+                                             *copy, "; if it is not, save the program without run_decompositions()"}));
+    return conformed(AnyBuilder(graph_), scope().read(name), *copy);
+  }
+
+  void note_if_number(const Json& output, Int position) {
+    if (output.name() == "as_tensor" || output.name() == "as_tensors" || output.name() == "as_none") return;
+    shared_.provenance.notes.push_back(
+        text({"output ", position, " of the program is a Python ", output.name() == "as_string" ? "string" : "number",
+              ", which the file leaves out; to keep it, return it as a tensor"}));
   }
 
   /// The names of the user's outputs.
   List<std::string_view> read_outputs() {
     List<std::string_view> results;
+    Int position = 0;
     for (const Json& each : module_["signature"]["output_specs"].items()) {
       const Json spec = each.choice();
       if (spec.name() == "user_output") {
         results = std::move(results) + tensor_names(spec["arg"]);
-      } else if (spec.name() == "user_input_mutation") {
-        mark_updated(inputs_, spec["user_input_name"].string(), spec);
-      } else if (spec.name() == "buffer_mutation" || spec.name() == "parameter_mutation") {
-        mark_updated(weights_, spec[spec.name() == "buffer_mutation" ? "buffer_name" : "parameter_name"].string(),
-                     spec);
+        note_if_number(spec["arg"].choice(), position++);
+      } else if (Port* port = updated_by(spec)) {
+        port->updated = scope().slot(spec["arg"]["name"].string());
       } else {
         fail({"the program has an output of kind ", spec.name(), "; export it for inference"});
       }
@@ -18830,24 +21535,29 @@ class ProgramImporter {
 
   void add_output(Value value, const std::string& wanted) {
     std::string name = wanted;
-    for (Int copy = 1; !output_names_.insert(name); ++copy) name = text({wanted, "_", copy});
+    while (!output_names_.insert(name, 0)) name = text({wanted, "_", ++output_names_[wanted]});
     graph_.add_output(value, name);
   }
 
+  /// A functional program returns what is copied into the tensor, which copy_() then broadcasts.
   void add_update(const Port& port, Value old) {
-    const Value value = scope().read(port.final_value());
-    require(agree(value.shape(), old.shape()), {"the program changes the shape of ", port.key});
-    add_output(cast(AnyBuilder(graph_), value, old.dtype()), std::string(port.key) + "_out");
+    Value value = scope().read(port.final_value());
+    try {
+      value = conformed(AnyBuilder(graph_), value, old.type());
+    } catch (const Error&) {
+      fail({"the program changes the shape of ", port.key});
+    }
+    add_output(value, std::string(port.key) + "_out");
   }
 
   void add_outputs(const List<std::string_view>& results) {
-    for (const std::string_view name : results) add_output(scope().read(name), std::string(name));
+    for (const std::string_view name : results) add_output(read_result(name), std::string(name));
     for (Int i = 0; i < inputs_.length(); ++i) {
       if (inputs_[i].is_updated()) add_update(inputs_[i], graph_.inputs()[i]);
     }
     Int input = inputs_.length();
     for (const Port& weight : weights_) {
-      if (!weight.is_updated()) continue;
+      if (!is_state_.contains(weight.key)) continue;
       graph_.add_state({input, output_names_.length(), archive_->weight(weight.key)});
       add_update(weight, graph_.inputs()[input++]);
     }
@@ -18856,14 +21566,15 @@ class ProgramImporter {
 
   Archive* archive_;
   Json module_;
-  ImportState shared_;
   Graph graph_;
+  ImportState shared_;
   Aliases aliases_;
   GraphImporter importer_;
-  Names state_;
+  StatePlan plan_;
   Dictionary<std::string_view> is_state_;
   List<Port> inputs_, weights_;
-  Dictionary<std::string> output_names_;
+  List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
+  Dictionary<std::string, Int> output_names_;  // with how many copies each has
   Int repeated_ = 0;
 };
 
@@ -18871,10 +21582,9 @@ class ProgramImporter {
 inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims) {
   Archive archive(file);
   ProgramImporter first(archive, registry, {});
-  const ProgramImporter::Names state = first.run(dims);
-  if (state.empty()) return first.take();
-  ProgramImporter second(archive, registry, state);
-  const bool settled = second.run(dims) == state;
+  if (first.run(dims)) return first.take();
+  ProgramImporter second(archive, registry, first.found_state());
+  const bool settled = second.run(dims);
   Imported imported = second.take();
   require(settled || !imported.problems.empty(), {"cannot tell which buffers the program updates"});
   return imported;
@@ -18942,12 +21652,12 @@ class Random {
   std::uint64_t state_;
 };
 
-/// A tensor for each input. Symbolic sizes take their hints.
+/// A tensor for each input. Symbolic sizes are the example's.
 inline Tensors random_inputs(const Graph& graph, std::uint64_t seed = 0, Int highest_integer = 3) {
   Random random(seed);
   Tensors inputs;
   for (const Value input : graph.inputs())
-    inputs.push_back(random.tensor(input.dtype(), hints(input.shape()), highest_integer));
+    inputs.push_back(random.tensor(input.dtype(), example_sizes(input.shape()), highest_integer));
   return inputs;
 }
 
@@ -19153,6 +21863,7 @@ struct TensorReport {
 struct EntryReport {
   std::string name;
   List<TensorReport> inputs, outputs;
+  List<std::string> guards = {};  ///< what the export assumed of dynamic sizes. The file does not check them.
 };
 
 /// How many of each op, by name.
@@ -19216,7 +21927,7 @@ inline Imported import_file(const Path& path, const Registry& registry, const Li
 inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state) {
   const Graph& graph = *entry.graph;
   const Int hidden = hides_state ? graph.states().length() : 0;
-  EntryReport report{entry.name, {}, {}};
+  EntryReport report{entry.name, {}, {}, graph.provenance().guards};
   for (Int i = 0; i < graph.inputs().length() - hidden; ++i)
     report.inputs.push_back({graph.input_name(i), graph.inputs()[i].type()});
   for (const Output& output : graph.outputs().first(graph.outputs().length() - hidden))
@@ -19255,6 +21966,7 @@ inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, c
     detail::Imported imported = detail::import_file(archive, registry, options.dims);
     if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
     Graph& graph = graphs[entries.length()] = std::move(imported.graph);
+    lowered += {false, graph.provenance().notes};
     run(UseChannelsLastEnds{options.channels_last}, graph);
     lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
                               : lowering(graph, options.observers);
@@ -19388,7 +22100,10 @@ Value make_pair_op(AnyBuilder b, Value x, Value y) {
 }
 
 /// Resolves a negative index along an axis.
-inline Size wrap_index(const Size& index, const Size& length) { return index.hint() < 0 ? index + length : index; }
+inline Size wrap_index(const Size& index, const Size& length) {
+  const Size is_negative = min(max(index * -1, 0), 1);
+  return index + is_negative * length;
+}
 
 /// The same for a tensor of indices, which comes back as int32.
 inline Value wrap_indices(AnyBuilder b, Value index, const Size& length) {
@@ -19587,7 +22302,7 @@ Value of_reals(const PairArgs& args, const Speller& b) {
 inline constexpr Int most_working_elements = 1 << 26;
 
 inline void require_affordable(const Size& elements) {
-  require(elements.hint() <= most_working_elements,
+  require(elements.in_example() <= most_working_elements,
           {"it would work on ", elements, " elements at once, and the limit is ", most_working_elements,
            "; apply it to smaller pieces"});
 }
@@ -19883,30 +22598,30 @@ inline Value spell_range(const RangeArgs& args, AnyBuilder b) {
   constexpr Int beyond_any_axis = std::numeric_limits<std::int32_t>::max();
   const Size length = args.self.size(args.dim);
   const auto inside = [&](const Size& bound) -> Size {
-    if (bound.hint() >= beyond_any_axis) return args.self.size(args.dim);
-    if (bound.hint() <= -beyond_any_axis) return 0;
-    return bound.hint() < 0 ? max(bound + length, 0) : min(bound, length);
+    if (never_above(beyond_any_axis, bound)) return args.self.size(args.dim);
+    if (never_above(bound, -beyond_any_axis)) return 0;
+    if (never_above(bound, -1)) return max(bound + length, 0);
+    return min(max(wrap_index(bound, length), 0), length);
   };
   require(args.step > 0, {"its step must be positive"});
   const Size start = inside(args.start.value_or(0));
   const Size count = ceil_div(inside(args.end.value_or(length)) - start, args.step);
-  return slice(b, args.self, args.dim, start, count.hint() > 0 ? count : 0, args.step);
+  return slice(b, args.self, args.dim, start, max(count, 0), args.step);
 }
 
 /// If PyTorch's expression for the length shows that it guarded the bounds to lie inside the axis, they need no clamp.
 inline Value spell_slice(const RangeArgs& args, const Speller& b) {
   const Value clamped = spell_range(args, b);
-  if (is_fixed(args.self.shape()) && is_fixed(clamped.shape())) return clamped;
-  const Size length = args.self.size(args.dim);
-  const auto unclamped = [&](const Size& bound) {
-    return bound.hint() > length.hint() ? length : wrap_index(bound, length);
-  };
-  const Size start = unclamped(args.start.value_or(0));
-  if (start.hint() < 0) return clamped;
-  const Size count = ceil_div(unclamped(args.end.value_or(length)) - start, args.step);
-  const bool guarded =
-      b.recorded().rank() == clamped.rank() && b.recorded().shape[wrap_axis(args.dim, clamped.rank())] == count;
-  return guarded ? slice(b, args.self, args.dim, start, count, args.step) : clamped;
+  if ((is_fixed(args.self.shape()) && is_fixed(clamped.shape())) || b.recorded().rank() != clamped.rank())
+    return clamped;
+  const Size length = args.self.size(args.dim), count = b.recorded().shape[wrap_axis(args.dim, clamped.rank())];
+  if (count == 0 || !equal_in_example(count, clamped.size(args.dim))) return clamped;
+  const Size start = wrap_index(args.start.value_or(0), length), stop = args.end.value_or(length);
+  for (const Size& end : {wrap_index(stop, length), length, stop, stop + length}) {
+    if (provably_equal(ceil_div(end - start, args.step), count))
+      return slice(b, args.self, args.dim, start, count, args.step);
+  }
+  return clamped;
 }
 
 struct SelectIndexArgs {
@@ -19942,8 +22657,9 @@ inline Int checked_parts(Int count) {
   return count;
 }
 
-inline Values split_evenly(AnyBuilder b, Value x, Int axis, const Size& each) {
-  const Int count = x.size(axis) == 0 ? 1 : checked_parts(ceil_div(x.size(axis), each).hint());
+inline Values split_evenly(const Speller& b, Value x, Int axis, const Size& each) {
+  const Size parts = x.size(axis) == 0 ? 1 : ceil_div(x.size(axis), each);
+  const Int count = checked_parts(parts.is_fixed() ? parts.fixed() : b.result_count());
   return split_into(b, x, axis, Shape::filled(count - 1, each) + Shape{x.size(axis) - each * (count - 1)});
 }
 
@@ -20088,12 +22804,6 @@ struct CopyArgs {
   Value self, src;
   NoEffect non_blocking;
 };
-
-/// `value` as it would be stored in a tensor of `type`.
-inline Value conformed(AnyBuilder b, Value value, const Type& type) {
-  while (value.rank() > type.rank()) value = squeeze(b, value, 0);
-  return expand(b, cast(b, value, type.dtype), type.shape);
-}
 
 /// `whole` with the part that `view` shows of it replaced.
 inline Value scatter_into_view(AnyBuilder b, Value whole, Value view, Value part) {
@@ -20748,9 +23458,11 @@ template <class Op>
 Value comparison(const PairArgs& args, const Speller& b) {
   DType dtype = result_dtype({args.self, args.other});
   if (is_integer(dtype) && !args.other.is_tensor()) {
-    const auto number = static_cast<double>(args.other.number().size().hint());
-    if (number < lowest_of(dtype) || number > highest_of(dtype))
-      dtype = std::abs(number) < 0x1p31 ? DType::Int32 : DType::Int64;
+    const Size number = args.other.number().size();
+    const auto [low, high] = number.range();
+    const bool fits_int32 = !number.is_fixed() || std::abs(low) < 0x1p31;
+    if (low < lowest_of(dtype) || high > highest_of(dtype))
+      dtype = promote(dtype, fits_int32 ? DType::Int32 : DType::Int64);
   }
   return in_dtype(b, args, dtype, &make_pair_op<Op>);
 }
@@ -21360,6 +24072,13 @@ inline Value additive_mask(AnyBuilder b, Value mask, DType dtype) {
   return mask.dtype() == DType::Bool ? where(b, mask, b.scalar(0, dtype), -infinity) : cast(b, mask, dtype);
 }
 
+inline Value scaled_query(AnyBuilder b, const AttentionArgs& args) {
+  const Size width = args.query.size(-1);
+  if (args.scale) return scale(b, args.query, *args.scale);
+  if (width.is_fixed()) return scale(b, args.query, 1 / std::sqrt(static_cast<double>(width.fixed())));
+  return mul(b, args.query, b.make<Rsqrt>({number(b, width, args.query.dtype())}));
+}
+
 inline Value spell_attention(const AttentionArgs& args, const Speller& b) {
   require_eval_mode(args.dropout_p == 0);
   const auto with_all_heads = [&](Value x) {
@@ -21367,9 +24086,8 @@ inline Value spell_attention(const AttentionArgs& args, const Speller& b) {
     return repeat_axis(b, x, x.rank() - 3, floor_div(args.query.size(-3), x.size(-3)), true);
   };
   const DType dtype = args.query.dtype();
-  const double gain = args.scale ? *args.scale : 1 / std::sqrt(static_cast<double>(args.query.size(-1).fixed()));
   const Value keys = transpose(b, with_all_heads(args.key));
-  Value scores = matmul(b, scale(b, args.query, gain), keys);
+  Value scores = matmul(b, scaled_query(b, args), keys);
   if (args.is_causal) {
     const Value visible = less_equal(b, diagonal_numbers(b, scores.size(-2), scores.size(-1)), 0);
     scores = add(b, scores, additive_mask(b, visible, dtype));
@@ -21769,7 +24487,7 @@ class AdvancedIndex {
       axes.push_back(axis);
     }
     require(!axes.empty(), {"it has no index"});
-    require(element_count(x.shape().picked(axes)).hint() <= std::numeric_limits<std::int32_t>::max(),
+    require(element_count(x.shape().picked(axes)).in_example() <= std::numeric_limits<std::int32_t>::max(),
             {"its offsets do not fit in int32"});
     // Indexed axes that are neighbours stay where they are. Otherwise they go first.
     const bool adjacent = axes.back() - axes.front() < axes.length();
@@ -22218,7 +24936,7 @@ inline Formula aims(AnyBuilder b, Value index, const Size& targets) {
 
 /// For each target on the last axis, the last write aimed at it, or -1. Long lanes are sorted and searched.
 inline Formula last_writes(AnyBuilder b, Value index, const Shape& shape) {
-  if ((element_count(index.shape()) * shape.back()).hint() <= most_working_elements) {
+  if ((element_count(index.shape()) * shape.back()).in_example() <= most_working_elements) {
     const Value write = arange(b, index.size(-1));
     return reduced<Amax>(where(aims(b, index, shape.back()), write, -1), {-1});
   }
@@ -22245,6 +24963,13 @@ inline Value scatter_in_lanes(AnyBuilder b, Value x, Value index, Value source, 
   return (x + sum(where(is_aimed, offered, false), {-1}))(b);
 }
 
+/// With `value` behind it, up to `length`. A dynamic filler is longer than needed, since runtimes mishandle empty ones.
+inline Value padded_to(AnyBuilder b, Value x, Int axis, const Size& length, const Scalar& value) {
+  const Size missing = length - x.size(axis);
+  if (missing.is_fixed()) return pad_axis(b, x, axis, 0, missing.fixed(), value);
+  return slice(b, cat(b, {x, full(b, x.shape().with(axis, length), value, x.dtype())}, axis), axis, 0, length);
+}
+
 /// As the Scatter op, but `index` and `source` have an entry for each element, and may cover only a corner of self.
 inline Value scatter_elements(AnyBuilder b, const ScatterArgs& write) {
   if (element_count(write.index.shape()) == 0) return write.self;
@@ -22252,9 +24977,8 @@ inline Value scatter_elements(AnyBuilder b, const ScatterArgs& write) {
   Value index = lanes_along(b, cast(b, write.index, DType::Int32), write.dim);
   Value source = lanes_along(b, write.source, write.dim);
   for (Int axis = 0; axis + 1 < x.rank(); ++axis) {
-    const Int missing = x.size(axis).hint() - index.size(axis).hint();
-    index = pad_axis(b, index, axis, 0, missing == 0 ? 0 : (x.size(axis) - index.size(axis)).fixed(), -1);
-    source = pad_axis(b, source, axis, 0, missing);
+    index = padded_to(b, index, axis, x.size(axis), -1);
+    source = padded_to(b, source, axis, x.size(axis), 0);
   }
   const Value written = scatter_in_lanes(b, x, index, source, write.reduce);
   return reshape(b, move_axis(b, written, -1, write.dim), write.self.shape());
@@ -23514,7 +26238,7 @@ inline Value spell_grid_sample(const GridSampleArgs& args, const Speller& b) {
   const Ints border = Ints{0} + Ints::filled(axes, args.padding_mode == SampledAxis::zeros ? 1 : 0) + Ints{0};
   const Value image = pad(b, move_axis(b, args.input, 1, -1), border, border);
   const Value pixels = merge_axes(b, image, 0, axes + 1);
-  require(pixels.size(0).hint() <= std::numeric_limits<std::int32_t>::max(), {"its offsets do not fit in int32"});
+  require(pixels.size(0).in_example() <= std::numeric_limits<std::int32_t>::max(), {"its offsets do not fit in int32"});
 
   List<SampledAxis::Tap> corners{{positions(b, args.grid.shape(), 0), 1}};
   for (Int axis = 0; axis < axes; ++axis) {
@@ -23837,29 +26561,14 @@ struct AsStridedArgs {
 
 /// The result depends on how the operand lay in memory, which the archive records.
 inline Value spell_as_strided(const AsStridedArgs& args, const Speller& b) {
-  const Ints sizes = fixed(args.size);
-  const Ints own_sizes = fixed(args.self.shape());
   const Placement own = b.placement();
-  require(sizes.size() == args.stride.size() && own_sizes.size() == own.strides.size(), {"it needs a stride per axis"});
-  const Int first = args.storage_offset.value_or(own.offset);
-  if (first == own.offset && product(sizes) == product(own_sizes)) {
-    const std::optional<Ints> viewed = view_strides(own_sizes, own.strides, sizes);
-    if (viewed && viewed == view_strides(sizes, args.stride, sizes)) return reshape(b, args.self, args.size);
-  }
-
-  require_small_table(std::max(product(sizes), product(own_sizes)));
-  for (const Int step : args.stride + own.strides + Ints{first, own.offset})
-    require(step >= 0 && step < 1LL << 32, {"a stride is out of range"});
-  Dictionary<Int, Int> element_at;
-  Int element = 0;
-  for (const Int address : strided_offsets(own_sizes, own.strides, own.offset)) element_at.insert(address, element++);
-  Ints picks = strided_offsets(sizes, args.stride, first);
-  for (Int& pick : picks) {
-    require(element_at.contains(pick), {"it reads memory outside its operand"});
-    pick = element_at[pick];
-  }
-  return reshape(b, gather(b, flatten(b, args.self), 0, picks), args.size);
+  return strided_view(b, args.self, own, fixed(args.size), {args.storage_offset.value_or(own.offset), args.stride});
 }
+
+struct CopyStridedArgs {
+  Value a;
+  NoEffect stride;  // of memory
+};
 
 struct AsStridedScatterArgs {
   Value self, src;
@@ -23871,6 +26580,7 @@ struct AsStridedScatterArgs {
 template <class Deferred = void>
 void add_strided(Registry& r) {
   r.add_view("as_strided", &spell_as_strided);
+  r.add("prims::copy_strided", [](const CopyStridedArgs& args, const Speller&) { return args.a; });
   r.add("as_strided_scatter", [](const AsStridedScatterArgs& args, const Speller& b) {
     const Value view = spell_as_strided({args.self, args.size, args.stride, args.storage_offset}, b);
     return scatter_into_view(b, args.self, view, args.src);
@@ -24095,7 +26805,8 @@ inline void verify_types(const Node& node) {
   const Types inferred = node.op().infer(args);
   require(inferred.size() == node.types().size(), {"it should have ", inferred.size(), " results"});
   for (const Value result : node.results()) {
-    require(agree(result.type(), inferred[result.index()]), {"its type should be ", inferred[result.index()]});
+    require(equal_in_example(result.type(), inferred[result.index()]),
+            {"its type should be ", inferred[result.index()]});
     const SharedQuantization& q = result.type().quantization;
     if (!q) continue;
     const Size pairs = q->per_tensor() ? 1 : ceil_div(result.size(q->axis), q->block_size);

@@ -13,6 +13,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   return fuzz::attempt([&] {
     const Size parsed = detail::SizeParser::parse({reinterpret_cast<const char*>(data), size}, symbol);
     parsed.range();
-    if (parsed.evaluate(example) != parsed.hint()) std::abort();
+    if (parsed.evaluate(example) != parsed.in_example()) std::abort();
   });
 }

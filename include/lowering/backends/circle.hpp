@@ -1,7 +1,7 @@
 // The Circle target, for onert and for Samsung's NPU compiler.
 //
 // It keeps Circle's own norms. Where a cheap rewrite lets onert run the file it takes that, and it never writes a form
-// that onert runs wrongly: a grouped convolution, or a linear layer that keeps its axes.
+// that onert runs wrongly.
 #pragma once
 
 #include "tflite.hpp"
@@ -13,6 +13,8 @@ struct Circle : TfLite {
       Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d>, RmsNorm, NhwcInstanceNorm>;
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
                       ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
+
+  using avoids = Set<TfLite::avoids, KernelAsLargeAsImage, SharedControlFlowOperand>;
 
   static constexpr const char* identifier = "CIR0";
 

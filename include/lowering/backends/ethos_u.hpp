@@ -29,7 +29,7 @@ struct BeyondEthosU55 : Form<AnyOp> {
       if (is_padded_average && std::max(pool->kernel_size[0], pool->kernel_size[1]) > 8)
         return "has no padded average pool larger than 8";
     }
-    const Ints sizes = hints(node.result().shape());
+    const Ints sizes = example_sizes(node.result().shape());
     const bool is_too_long = std::any_of(sizes.begin(), sizes.end(), [](Int size) { return size > largest; });
     return is_too_long && !node.is<Reshape>() ? "has no axis longer than 65536" : "";
   }

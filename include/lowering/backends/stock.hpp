@@ -30,10 +30,13 @@ template <class Target>
 auto prepare(const LoweringOptions& options) {
   List<DTypeReplacement> floats = Target::dtypes().floats;
   if (options.activations || options.weights) floats.push_back({DType::Float16, DType::Float32});
+  RoundHalfCasts round_half_casts{{}};
+  for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
   return sequence(
-      RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, ReplaceDTypes{floats},
+      RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
+      ReplaceDTypes{floats},
       together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{}, NarrowSafeSoftmax{}),
-      DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
+      SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
       when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
       together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
 }
@@ -54,7 +57,8 @@ template <class Target>
 auto decompose(const LoweringOptions& options) {
   const bool calibrates = options.activations.has_value();
   return sequence(
-      WidenHalfStatistics{}, DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
+      WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}),
+      when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
       DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
       DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
       DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), decompose_rms_norm<Target>(),
@@ -70,7 +74,8 @@ auto optimize(const LoweringOptions& options) {
                   together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
                            AbsorbTransposes{}, StackOutermost{}),
                   MergeCommonSubexpressions{},
-                  when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}));
+                  when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}),
+                  when(options.weights.has_value(), CompactTables{}));
 }
 
 /// Gives ops the shapes, ranks and windows that the target takes. These add little but movement, so scales carry
@@ -79,10 +84,10 @@ template <class Target>
 auto shape_rules() {
   return sequence(simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
                   DecomposeDiv{}, DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{},
-                  LowerLinearToConvolution{}, AddZeroBias{}, LimitStrides{}, MakePaddingExplicit{}, MakeStridesExact{},
-                  RegularizeMatMul{}, RegularizeRmsNorm{}, LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{},
-                  FlattenLinear{}, KeepReducedAxes{}, LimitRank{}, LimitRankAboveSix{}, LimitPermuteRank<4>{},
-                  LimitPermuteRank<5>{}, AlignRanks{});
+                  LowerLinearToConvolution{}, SplitLongKernels{}, AddZeroBias{}, LimitStrides{}, MakePaddingExplicit{},
+                  PadImageForLargeKernel{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
+                  LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{}, FlattenLinear{}, KeepReducedAxes{},
+                  LimitRank{}, LimitRankAboveSix{}, LimitPermuteRank<4>{}, LimitPermuteRank<5>{}, AlignRanks{});
 }
 
 template <class Target>
@@ -106,7 +111,7 @@ auto arithmetic_rules() {
                   DecomposeLogicalNot{}, DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{},
                   DecomposeAmin{}, DecomposeProd{}, DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerArgMax{},
                   DecomposeTopK{}, LowerScatterToUpdateSlice{}, DecomposeScatter{}, ReduceOneAxisAtATime{},
-                  WidenBoolMovement{}, WidenBoolGatherRows{});
+                  WidenBoolMovement{}, WidenBoolGatherRows{}, DecomposeInt64{}, PackOperands{});
 }
 
 template <class Target>
@@ -124,7 +129,7 @@ using RefusesMember = typename Target::refuses;
 template <class Target>
 auto finish() {
   return sequence(WrapRmsNormInComposite{}, sizes<Target>(), MergeCommonSubexpressions{}, SeparateOutputs{},
-                  CopyReadOutputs{},
+                  CopyReadOutputs{}, CopyControlFlowOperands{},
                   Refuse<Without<ControlFlowOps, typename Target::accepts>,
                          typename MemberOr<RefusesMember, Target, Set<>>::type>{});
 }
@@ -136,11 +141,12 @@ template <class Target>
 auto stock_passes(const LoweringOptions& options = {}) {
   using namespace detail::stock;
   const DTypePolicy dtypes = Target::dtypes();
-  return needed_by<Target>(sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
-                                    prepare<Target>(options), decompose<Target>(options), optimize<Target>(options),
-                                    ReplaceDTypes{dtypes.integers}, NarrowInt64{dtypes.computes_in_int64},
-                                    together(shape_rules<Target>()), quantize<Target>(options),
-                                    together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
+  return needed_by<Target>(
+      sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
+               decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{dtypes.integers},
+               NarrowInt64{dtypes.computes_in_int64, contains<detail::Avoids<Target>, Int64WithoutKernel>},
+               together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
+               together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
 }
 
 template <class Target>

@@ -1,6 +1,7 @@
 // The TFLite target, for LiteRT.
 #pragma once
 
+#include "../../passes/quantize/kernel_limits.hpp"
 #include "stock.hpp"
 #include "tflite/encoders.hpp"
 
@@ -24,12 +25,14 @@ struct TfLite : tflite::Encoders<> {
       Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
           ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
 
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel>;
+
   static constexpr const char* identifier = "TFL3";
 
   static DTypePolicy dtypes() {
     return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
             {},
-            integer_kernels<int8_kernels, int16_kernels>(true)};
+            integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales)};
   }
   static tflite::Model build(const Job<Writer>& job) { return Writer::build(job, 3); }
 };

@@ -1,6 +1,7 @@
 // The TOSA 1.0 target, at level 8K.
 #pragma once
 
+#include "../../passes/quantize/kernel_limits.hpp"
 #include "stock.hpp"
 #include "tosa/encoders.hpp"
 
@@ -22,12 +23,14 @@ struct Tosa : tosa::Encoders<> {
                       IntegerArgMax, UnequalRanks, DroppedAxes, SeveralReducedAxes, IrregularMatMul, SteppedSlice,
                       LongCat, GroupedConvolution, ConvolutionWithoutBias, InexactStride>;
 
+  using avoids = Set<InexactQuotient, InexactRoot, LongKernel, LongOperandList>;
+
   static constexpr const char* identifier = "TOSA";
 
   static DTypePolicy dtypes() {
     return {{{DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
             {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}},
-            integer_kernels<Set<integer_ops, ArgMax>, integer_ops>(false)};
+            integer_kernels<Set<integer_ops, ArgMax>, integer_ops>(false, &detail::objection_to_scales)};
   }
   static tosa::Model build(const Job<Writer>& job) { return Writer::build(job); }
 };

@@ -48,12 +48,12 @@ class Random {
   std::uint64_t state_;
 };
 
-/// A tensor for each input. Symbolic sizes take their hints.
+/// A tensor for each input. Symbolic sizes are the example's.
 inline Tensors random_inputs(const Graph& graph, std::uint64_t seed = 0, Int highest_integer = 3) {
   Random random(seed);
   Tensors inputs;
   for (const Value input : graph.inputs())
-    inputs.push_back(random.tensor(input.dtype(), hints(input.shape()), highest_integer));
+    inputs.push_back(random.tensor(input.dtype(), example_sizes(input.shape()), highest_integer));
   return inputs;
 }
 

@@ -1,5 +1,6 @@
 // Checks a graph against a backend, which says `using accepts = Set<ops...>` and may except some of their forms with
-// `using rejects = Set<forms...>`.
+// `using rejects = Set<forms...>`. Forms that it can write, but that its runtime may get wrong, go into `using avoids`:
+// the stock pipeline rewrites them, and nothing checks for them.
 #pragma once
 
 #include "dictionary.hpp"

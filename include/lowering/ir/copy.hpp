@@ -33,25 +33,31 @@ struct CopyHooks {
   Callback<Value(Graph& copy, Int index, Value value)> output = {};
 };
 
-inline Graph copy_graph(const Graph& source, const CopyHooks& hooks) {
-  Graph copy;
+/// Adds the nodes of `source` to `target`, with `inputs` in the place of its own, and returns its outputs.
+inline Values copy_into(Graph& target, const Graph& source, const Values& inputs, const CopyHooks& hooks = {}) {
   ValueMap<Value> values;
-  for (Int i = 0; i < source.inputs().length(); ++i) {
-    const Value old = source.inputs()[i];
-    values[old] = hooks.input ? hooks.input(copy, i) : copy.add_input(source.input_name(i), old.type());
-  }
+  for (Int i = 0; i < inputs.length(); ++i) values[source.inputs()[i]] = inputs[i];
   for (const Node* old : source.order()) {
     if (old->is<Input>()) continue;
     const Values operands = values.of(old->operands());
-    values.set(*old, hooks.node ? hooks.node(copy, *old, operands) : copy_node(copy, *old, operands));
+    values.set(*old, hooks.node ? hooks.node(target, *old, operands) : copy_node(target, *old, operands));
   }
+  return values.of(source.output_values());
+}
+
+inline Graph copy_graph(const Graph& source, const CopyHooks& hooks) {
+  Graph copy;
+  Values inputs;
+  for (Int i = 0; i < source.inputs().length(); ++i)
+    inputs.push_back(hooks.input ? hooks.input(copy, i)
+                                 : copy.add_input(source.input_name(i), source.inputs()[i].type()));
+  const Values results = copy_into(copy, source, inputs, hooks);
   const List<Output> outputs = source.outputs();
-  for (Int i = 0; i < outputs.length(); ++i) {
-    const Value value = values[outputs[i].value];
-    copy.add_output(hooks.output ? hooks.output(copy, i, value) : value, outputs[i].name);
-  }
+  for (Int i = 0; i < outputs.length(); ++i)
+    copy.add_output(hooks.output ? hooks.output(copy, i, results[i]) : results[i], outputs[i].name);
   for (const State& state : source.states())
     copy.add_state({state.input, state.output, state.initial.cast(copy.inputs()[state.input].dtype())});
+  copy.set_provenance(source.provenance());
   copy.erase_unused();
   return copy;
 }

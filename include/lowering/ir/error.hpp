@@ -1,4 +1,4 @@
-// The library's one exception type. It includes nothing of ours, since even a List throws it.
+// The library's exceptions, which all are an Error. It includes nothing of ours, since even a List throws one.
 #pragma once
 
 #include <memory>
@@ -36,5 +36,27 @@ class Error : public std::runtime_error {
  private:
   std::shared_ptr<const std::vector<Problem>> problems_;  // shared, so that copying an Error cannot throw
 };
+
+/// Something cannot be done, for a reason that was foreseen. It is the one Error that makes a rule decline.
+class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A file cannot be read or written, or its bytes are damaged.
+class FileError : public Error {
+ public:
+  using Error::Error;
+};
+
+namespace detail {
+
+/// The refusal of what is well formed, but dynamic or too large. A rule cannot know that before it makes a node.
+class OutOfReach : public Refusal {
+ public:
+  using Refusal::Refusal;
+};
+
+}  // namespace detail
 
 }  // namespace lowering

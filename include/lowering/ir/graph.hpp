@@ -21,6 +21,13 @@ struct State {
   LazyTensor initial;
 };
 
+/// What a program brings from its archive beside its nodes. Copies of the graph keep it.
+struct Provenance {
+  List<std::string> guards = {};     ///< what the export assumed of the sizes that are still dynamic
+  List<std::string> notes = {};      ///< what the graph leaves out of the program
+  List<SharedStorage> weights = {};  ///< to verify before a file appears, even if they were folded away
+};
+
 class Graph {
  public:
   Graph() = default;
@@ -41,8 +48,10 @@ class Graph {
     node.source_ = std::move(source);
     try {
       derive_from_args(node);
-    } catch (const Error& error) {
-      fail({op.name, ": ", error.what()});
+    } catch (const detail::OutOfReach& error) {
+      detail::fail_with<detail::OutOfReach>({op.name, ": ", error.what()});
+    } catch (const Error& error) {  // not a Refusal: a rule that makes a malformed node has a bug
+      detail::fail_with<Error>({op.name, ": ", error.what()});
     }
     for (Type& type : node.types_) {
       if (quantization && is_float(type.dtype)) type.quantization = quantization;
@@ -61,7 +70,8 @@ class Graph {
                        const SharedQuantization& quantization = {}) {
     if (!args.has_value()) args = model.erased_args();
     const List<Value*> slots = detail::operand_slots(model.op().fields(args));
-    require(slots.size() == operands.size(), {model.op().name, " takes ", slots.size(), " operands"});
+    if (slots.size() != operands.size())
+      detail::fail_with<Error>({model.op().name, " takes ", slots.size(), " operands"});
     for (Int i = 0; i < slots.length(); ++i) *slots[i] = operands[i];
     const Node& node = add(model.op(), std::move(args), model.source(), quantization);
     refuse(node, model.refusal());
@@ -103,6 +113,9 @@ class Graph {
   }
   const List<State>& states() const { return states_; }
 
+  const Provenance& provenance() const { return provenance_; }
+  void set_provenance(Provenance provenance) { provenance_ = std::move(provenance); }
+
   /// If not, what looks for them need not touch the nodes.
   bool ever_had_quantized_types() const { return ever_had_quantized_types_; }
 
@@ -137,10 +150,11 @@ class Graph {
   /// The graphs that its nodes own directly.
   List<Subgraph> subgraphs() const {
     List<Subgraph> all;
+    detail::Dictionary<const void*> seen;
     for (const Node* owner : owners_) {
       if (!owner->alive_) continue;
       for (const Subgraph& subgraph : owner->subgraphs_) {
-        if (!all.contains(subgraph)) all.push_back(subgraph);
+        if (seen.insert(subgraph.get())) all.push_back(subgraph);
       }
     }
     return all;
@@ -271,13 +285,15 @@ class Graph {
   }
 
   static void check(const Type& type) {
-    require(type.rank() <= limits::rank, {"rank ", type.rank(), " is past the limit of ", limits::rank});
+    detail::require_in_reach(type.rank() <= limits::rank,
+                             {"rank ", type.rank(), " is past the limit of ", limits::rank});
     Int elements = 1;
     for (const Size& size : type.shape) {
-      require(size.hint() >= 0, {"the shape ", type.shape, " has a negative size"});
-      elements = detail::checked_mul(elements, std::max<Int>(size.hint(), 1));
+      require(size.in_example() >= 0, {"the shape ", type.shape, " has a negative size"});
+      elements = detail::checked_mul(elements, std::max<Int>(size.in_example(), 1));
     }
-    require(elements <= limits::tensor_elements, {"the shape ", type.shape, " is past the limit of 2^40 elements"});
+    detail::require_in_reach(elements <= limits::tensor_elements,
+                             {"the shape ", type.shape, " is past the limit of 2^40 elements"});
   }
 
   List<std::unique_ptr<Chunk>> chunks_;
@@ -290,6 +306,7 @@ class Graph {
   Values inputs_;
   List<Output> outputs_;
   List<State> states_;
+  Provenance provenance_;
 };
 
 inline Nodes Graph::order() const {

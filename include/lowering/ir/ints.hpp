@@ -19,13 +19,13 @@ namespace detail {
 
 inline Int checked_add(Int a, Int b) {
   Int sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) fail({"a size overflows 64 bits"});
+  if (__builtin_add_overflow(a, b, &sum)) fail_with<OutOfReach>({"a size overflows 64 bits"});
   return sum;
 }
 
 inline Int checked_mul(Int a, Int b) {
   Int product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) fail({"a size overflows 64 bits"});
+  if (__builtin_mul_overflow(a, b, &product)) fail_with<OutOfReach>({"a size overflows 64 bits"});
   return product;
 }
 

@@ -35,6 +35,22 @@ inline std::optional<Ints> view_strides(const Ints& sizes, const Ints& strides, 
   return result;
 }
 
+/// One scale for two, if they run alike or one is a single number, and no product leaves the range of a float.
+inline std::optional<Walk> merged_scales(const Walk& first, const Walk& second) {
+  if (first.factors->size() < second.factors->size()) return merged_scales(second, first);
+  const bool is_number = second.factors->size() == 1;
+  const bool run_alike = first.offset == second.offset && first.strides == second.strides &&
+                         first.factors->size() == second.factors->size();
+  if (!is_number && !run_alike) return std::nullopt;
+  List<float> products = *first.factors;
+  for (Int i = 0; i < products.length(); ++i) {
+    const float factor = (*second.factors)[is_number ? 0 : i];
+    if (products[i] != 0 && factor != 0 && !std::isnormal(products[i] * factor)) return std::nullopt;
+    products[i] *= factor;
+  }
+  return Walk{first.offset, first.strides, std::make_shared<const List<float>>(std::move(products))};
+}
+
 }  // namespace detail
 
 class LazyTensor {
@@ -69,6 +85,9 @@ class LazyTensor {
   Int count() const { return product(shape_); }
   Int byte_size() const { return bytes_of(view_.dtype, count()); }
   bool has_storage() const { return view_.storage != nullptr; }
+
+  /// Where its elements lie.
+  const detail::View& view() const { return view_; }
 
   /// How many elements its storage has room for. A view that repeats elements may have more.
   Int stored_count() const { return view_.storage->size() / bytes_of(view_.stored); }
@@ -134,7 +153,12 @@ class LazyTensor {
     LazyTensor viewed = with_own_axes(shape_);
     const Reals reals = factors.reals();
     const Ints strides = detail::broadcast_strides(factors.shape(), factors.strides(), shape_.length());
-    viewed.view_.walks.push_back({0, strides, std::make_shared<const List<float>>(reals.begin(), reals.end())});
+    List<detail::Walk>& walks = viewed.view_.walks;
+    const detail::Walk scale{0, strides, std::make_shared<const List<float>>(reals.begin(), reals.end())};
+    const std::optional<detail::Walk> both =
+        walks.size() > 1 ? detail::merged_scales(walks.back(), scale) : std::nullopt;
+    if (both) walks.pop_back();
+    walks.push_back(both.value_or(scale));
     return viewed;
   }
 

@@ -64,7 +64,7 @@ class MaybeMatch {
   explicit operator bool() const { return found_; }
   const Match<Item>* operator->() const { return &**this; }
   const Match<Item>& operator*() const {
-    if (!found_) fail({"a rule reads a match that it did not find"});
+    if (!found_) detail::fail_with<Error>({"a rule reads a match that it did not find"});
     return match_;
   }
 

@@ -10,6 +10,7 @@
 
 #if __has_include(<unistd.h>) && !defined(LOWERING_PORTABLE)
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #define LOWERING_DETAIL_POSIX
 #else
@@ -22,7 +23,7 @@ namespace lowering::detail {
 using Path = std::filesystem::path;
 
 [[noreturn]] inline void fail_on_file(const char* action, const Path& path, int code = errno) {
-  fail({"cannot ", action, " ", path.string(), ": ", std::generic_category().message(code)});
+  fail_with<FileError>({"cannot ", action, " ", path.string(), ": ", std::generic_category().message(code)});
 }
 
 #ifdef LOWERING_DETAIL_POSIX
@@ -48,6 +49,10 @@ class File {
   bool name(const Path& path) const {
     const std::string self = "/proc/self/fd/" + std::to_string(descriptor_);
     return !unnamed_ || ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  }
+
+  bool set_permissions(const Path& /*path*/, std::filesystem::perms permissions) const {
+    return ::fchmod(descriptor_, static_cast<mode_t>(permissions)) == 0;
   }
 
   /// Allocating up front is faster than growing, and finds a full disk before any work is done.
@@ -100,6 +105,12 @@ class File {
   bool create(const Path& path) { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
   bool name(const Path&) const { return true; }
   bool allocate(Int) const { return true; }
+
+  bool set_permissions(const Path& path, std::filesystem::perms permissions) const {
+    std::error_code error;
+    std::filesystem::permissions(path, permissions, error);
+    return !error;
+  }
 
   bool read(Int offset, Int count, std::byte* into) const {
     const std::lock_guard lock(mutex_);

@@ -25,11 +25,19 @@ inline void require_no_problems(const List<Problem>& problems) {
   throw Error(headline + "\n  " + join(problems, "\n  "), {problems.begin(), problems.end()});
 }
 
+template <class Kind>
+[[noreturn, gnu::cold, gnu::noinline]] void fail_with(Message message) {
+  throw Kind(printable(text(message)));
+}
+
+inline void require_in_reach(bool holds, Message message) {
+  if (!holds) fail_with<OutOfReach>(message);
+}
+
 }  // namespace detail
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void fail(detail::Message message) {
-  throw Error(detail::printable(detail::text(message)));
-}
+/// Throws a Refusal.
+[[noreturn]] inline void fail(detail::Message message) { detail::fail_with<Refusal>(message); }
 
 /// Throws unless `holds`. Inside a rule, that declines the match with the message as its reason.
 inline void require(bool holds, detail::Message message) {

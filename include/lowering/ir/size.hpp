@@ -41,18 +41,21 @@ class Size {
  public:
   Size(Int number = 0) : offset_(number) {}
 
-  /// A dynamic size. `hint` is its value in the example that the program was exported with.
-  static Size symbol(std::string name, Int hint, Range range = {1, infinity});
+  /// A dynamic size, with its value in the example that the program was exported with.
+  static Size symbol(std::string name, Int in_example, Range range = {1, infinity});
 
   bool is_fixed() const { return terms_ == nullptr; }
 
   /// The number. Throws for a symbolic size, which makes a rule decline.
   Int fixed() const {
-    if (!is_fixed()) fail({"it needs a fixed size, but ", *this, " is dynamic; fix it with --dim INPUT:AXIS=N"});
+    detail::require_in_reach(is_fixed(),
+                             {"it needs a fixed size, but ", *this, " is dynamic; fix it with --dim INPUT:AXIS=N"});
     return offset_;
   }
 
-  Int hint() const { return is_fixed() ? offset_ : evaluate(nullptr); }
+  /// Its value in the example. That may serve a cost estimate, a limit or a check, but never a decision about values.
+  Int in_example() const { return is_fixed() ? offset_ : evaluate(nullptr); }
+  Int hint() const { return in_example(); }  ///< its older name
   Int evaluate(const Bindings& bindings) const { return is_fixed() ? offset_ : evaluate(&bindings); }
   Range range() const;
 
@@ -102,7 +105,7 @@ struct Atom {
   Kind kind;
   std::string key;
   Range range;
-  Int hint = 0;
+  Int in_example = 0;
   Size left = 0, right = 0;
 };
 
@@ -130,9 +133,11 @@ inline Int evaluate(const Atom& atom, const Bindings& bindings) {
 inline Size::Size(Int offset, List<detail::Term> terms) : offset_(offset) {
   List<detail::Term> merged;  // sorted by key
   for (detail::Term& term : terms) {
-    require(term.factors.length() <= limits::size_terms, {"a size has more than ", limits::size_terms, " factors"});
+    detail::require_in_reach(term.factors.length() <= limits::size_terms,
+                             {"a size has more than ", limits::size_terms, " factors"});
     std::sort(term.factors.begin(), term.factors.end(), [](const auto& a, const auto& b) { return a->key < b->key; });
-    require(merged.length() <= 2 * limits::size_terms, {"a size has more than ", limits::size_terms, " terms"});
+    detail::require_in_reach(merged.length() <= 2 * limits::size_terms,
+                             {"a size has more than ", limits::size_terms, " terms"});
     if (term.coefficient == 0) continue;
     term.key.clear();
     for (const auto& factor : term.factors) term.key += (term.key.empty() ? "" : "*") + factor->key;
@@ -149,14 +154,15 @@ inline Size::Size(Int offset, List<detail::Term> terms) : offset_(offset) {
   }
   terms = std::move(merged);
   terms.erase_if([](const detail::Term& term) { return term.coefficient == 0; });
-  require(terms.length() <= limits::size_terms, {"a size has more than ", limits::size_terms, " terms"});
+  detail::require_in_reach(terms.length() <= limits::size_terms,
+                           {"a size has more than ", limits::size_terms, " terms"});
   if (!terms.empty()) terms_ = std::make_shared<const List<detail::Term>>(std::move(terms));
 }
 
 inline Size::Size(detail::Atom atom) : Size(0, {{1, {std::make_shared<const detail::Atom>(std::move(atom))}, {}}}) {}
 
-inline Size Size::symbol(std::string name, Int hint, Range range) {
-  return Size(detail::Atom{detail::Atom::Kind::Symbol, std::move(name), range, hint});
+inline Size Size::symbol(std::string name, Int in_example, Range range) {
+  return Size(detail::Atom{detail::Atom::Kind::Symbol, std::move(name), range, in_example});
 }
 
 inline Size Size::add(const Size& a, const Size& b) {
@@ -178,7 +184,7 @@ inline Int Size::evaluate(const Bindings* bindings) const {
   for (const detail::Term& term : *terms_) {
     Int value = term.coefficient;
     for (const auto& atom : term.factors) {
-      value = detail::checked_mul(value, bindings != nullptr ? detail::evaluate(*atom, *bindings) : atom->hint);
+      value = detail::checked_mul(value, bindings != nullptr ? detail::evaluate(*atom, *bindings) : atom->in_example);
     }
     sum = detail::checked_add(sum, value);
   }
@@ -230,14 +236,15 @@ inline Size floor_div(const Size& a, const Size& b) {
     if (auto exact = a.divided_exactly(b.is_fixed() ? detail::Term{b.offset_, {}, {}} : b.terms_->front()))
       return *exact;
   }
-  const Int hint = detail::floor_quotient(a.hint(), b.hint());
-  if (b * hint == a) return hint;
+  const Int in_example = detail::floor_quotient(a.in_example(), b.in_example());
+  if (b * in_example == a) return in_example;
   Range range;
   if (b.range().low > 0) {
     range = detail::times(a.range(), {1 / b.range().high, 1 / b.range().low});
     range = {std::floor(range.low), std::ceil(range.high)};
   }
-  return Size(detail::Atom{detail::Atom::Kind::FloorDiv, detail::text({"((", a, ")//(", b, "))"}), range, hint, a, b});
+  return Size(
+      detail::Atom{detail::Atom::Kind::FloorDiv, detail::text({"((", a, ")//(", b, "))"}), range, in_example, a, b});
 }
 
 /// True only if a <= b for every value of the symbols.
@@ -249,22 +256,26 @@ inline Size min(const Size& a, const Size& b) {
   if (never_above(a, b)) return a;
   if (never_above(b, a)) return b;
   const Range range{std::min(a.range().low, b.range().low), std::min(a.range().high, b.range().high)};
-  const Int hint = std::min(a.hint(), b.hint());
-  return Size(detail::Atom{detail::Atom::Kind::Min, detail::text({"min(", a, ",", b, ")"}), range, hint, a, b});
+  const Int in_example = std::min(a.in_example(), b.in_example());
+  return Size(detail::Atom{detail::Atom::Kind::Min, detail::text({"min(", a, ",", b, ")"}), range, in_example, a, b});
 }
 
 inline Size max(const Size& a, const Size& b) {
   if (never_above(a, b)) return b;
   if (never_above(b, a)) return a;
   const Range range{std::max(a.range().low, b.range().low), std::max(a.range().high, b.range().high)};
-  const Int hint = std::max(a.hint(), b.hint());
-  return Size(detail::Atom{detail::Atom::Kind::Max, detail::text({"max(", a, ",", b, ")"}), range, hint, a, b});
+  const Int in_example = std::max(a.in_example(), b.in_example());
+  return Size(detail::Atom{detail::Atom::Kind::Max, detail::text({"max(", a, ",", b, ")"}), range, in_example, a, b});
 }
 
 inline Size ceil_div(const Size& a, const Size& b) { return floor_div(a + b - 1, b); }
 
-/// Whether two sizes may stand for each other. PyTorch guards what it assumed of symbols when it exported, so
-/// expressions that agree on the example agree on every input that the program accepts.
-inline bool agree(const Size& a, const Size& b) { return a.hint() == b.hint(); }
+/// True only if they are equal for every value of the symbols. It is what == on sizes and shapes means.
+inline bool provably_equal(const Size& a, const Size& b) { return a == b; }
+
+/// For checks that reject what cannot be right, such as a shape rule's. It proves nothing of other sizes, so no rewrite
+/// may depend on it.
+inline bool equal_in_example(const Size& a, const Size& b) { return a.in_example() == b.in_example(); }
+inline bool agree(const Size& a, const Size& b) { return equal_in_example(a, b); }  ///< its older name
 
 }  // namespace lowering

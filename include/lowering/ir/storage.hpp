@@ -40,9 +40,13 @@ class Storage {
   }
 
   void check(Int offset, Int count) const {
-    require(offset >= 0 && count >= 0 && offset <= size() - count,
-            {"the data is cut short: ", count, " bytes are wanted at offset ", offset, " of ", size()});
+    if (offset >= 0 && count >= 0 && offset <= size() - count) return;
+    detail::fail_with<FileError>(
+        {"the data is cut short: ", count, " bytes are wanted at offset ", offset, " of ", size()});
   }
+
+  /// If it has a checksum and was read in part, this reads the rest. Throws a FileError if the bytes are damaged.
+  virtual void verify() const {}
 
  private:
   virtual void read_checked(Int offset, Int count, std::byte* into) const = 0;
@@ -71,6 +75,7 @@ class StoragePart final : public Storage {
     whole_->check(offset, size);
   }
   Int size() const override { return size_; }
+  void verify() const override { whole_->verify(); }
 
  private:
   void read_checked(Int offset, Int count, std::byte* into) const override {

@@ -24,11 +24,14 @@ inline Ints fixed(const Shape& shape) {
   return sizes;
 }
 
-inline Ints hints(const Shape& shape) {
+/// See Size::in_example().
+inline Ints example_sizes(const Shape& shape) {
   Ints sizes;
-  for (const Size& size : shape) sizes.push_back(size.hint());
+  for (const Size& size : shape) sizes.push_back(size.in_example());
   return sizes;
 }
+
+inline Ints hints(const Shape& shape) { return example_sizes(shape); }  ///< its older name
 
 inline Size element_count(const Shape& shape) {
   Size count = 1;
@@ -36,7 +39,10 @@ inline Size element_count(const Shape& shape) {
   return count;
 }
 
-inline bool agree(const Shape& a, const Shape& b) { return a == b || hints(a) == hints(b); }
+inline bool provably_equal(const Shape& a, const Shape& b) { return a == b; }
+
+inline bool equal_in_example(const Shape& a, const Shape& b) { return a == b || example_sizes(a) == example_sizes(b); }
+inline bool agree(const Shape& a, const Shape& b) { return equal_in_example(a, b); }  ///< its older name
 
 /// `shape` with leading ones, up to `rank`.
 inline Shape with_rank(const Shape& shape, Int rank) { return Shape::filled(rank - shape.length(), 1) + shape; }
@@ -47,7 +53,7 @@ inline Shape broadcast(const Shape& a, const Shape& b) {
   for (Int axis = 0; axis < b.length(); ++axis) {
     Size& size = both[axis + a.length() - b.length()];
     if (size == 1) size = b[axis];
-    require(b[axis] == 1 || agree(size, b[axis]), {"shapes ", a, " and ", b, " do not broadcast"});
+    require(b[axis] == 1 || equal_in_example(size, b[axis]), {"shapes ", a, " and ", b, " do not broadcast"});
   }
   return both;
 }
@@ -98,7 +104,11 @@ inline constexpr Int detail::kept_inline<Type> = 1;
 
 using Types = List<Type>;
 
-inline bool agree(const Type& a, const Type& b) { return a.dtype == b.dtype && agree(a.shape, b.shape); }
+inline bool equal_in_example(const Type& a, const Type& b) {
+  return a.dtype == b.dtype && equal_in_example(a.shape, b.shape);
+}
+
+inline bool agree(const Type& a, const Type& b) { return equal_in_example(a, b); }  ///< its older name
 
 inline std::string to_string(const Type& type) {
   const std::string plain = detail::text({type.dtype, type.shape});

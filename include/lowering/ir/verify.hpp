@@ -12,7 +12,8 @@ inline void verify_types(const Node& node) {
   const Types inferred = node.op().infer(args);
   require(inferred.size() == node.types().size(), {"it should have ", inferred.size(), " results"});
   for (const Value result : node.results()) {
-    require(agree(result.type(), inferred[result.index()]), {"its type should be ", inferred[result.index()]});
+    require(equal_in_example(result.type(), inferred[result.index()]),
+            {"its type should be ", inferred[result.index()]});
     const SharedQuantization& q = result.type().quantization;
     if (!q) continue;
     const Size pairs = q->per_tensor() ? 1 : ceil_div(result.size(q->axis), q->block_size);

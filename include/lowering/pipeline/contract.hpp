@@ -6,7 +6,8 @@
 //   using needs_absent = Set<...>;  ops and forms that must be gone beforehand
 //   using never_adds = Set<...>;    forms that its emits never have; AnyForm for all
 //   using order = after<...>;       passes that must come first, where no op expresses that
-//   using only_for = Set<...>;      a stock pipeline takes it only for targets that accept one of these ops
+//   using only_for = Set<...>;      a stock pipeline takes it only for targets that accept one of these ops,
+//                                   or avoid one of these forms
 #pragma once
 
 #include "../ir/acceptance.hpp"

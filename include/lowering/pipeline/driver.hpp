@@ -131,11 +131,17 @@ class Driver {
     }
   }
 
+  /// Only a Refusal is a rule's way to decline. To swallow any other error would hide a damaged file or a bug.
   Rewrite attempt(const Rule& rule, const Node& node) {
     try {
       return rule.apply(rule.pass, node, graph_);
+    } catch (const Refusal& refusal) {
+      return decline({refusal.what()});
+    } catch (const FileError&) {
+      throw;
     } catch (const Error& error) {
-      return decline({error.what()});
+      const Problem problem = node.problem(text({"a bug in the pass ", rule.pass_name, ": ", error.what()}));
+      throw Error(to_string(problem), {problem});
     }
   }
 
@@ -159,7 +165,8 @@ class Driver {
     for (const Value old : node.results()) {
       if (old.use_count() == 0) continue;
       const Value replacement = values[old.index()];
-      require(replacement && agree(replacement.type(), old.type()), {rule.pass_name, " changed the type of ", node});
+      require(replacement && equal_in_example(replacement.type(), old.type()),
+              {rule.pass_name, " changed the type of ", node});
       graph_.replace(old, replacement);
     }
     changed_ = true;

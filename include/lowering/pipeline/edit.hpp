@@ -91,9 +91,15 @@ struct AllBut {
   static constexpr bool keeps = !contains<Parts<Pass>, Unwanted>;
 };
 
-constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects) {
-  const auto is_accepted = [&](const Item& op) { return has(accepts, op.id); };
-  if (!only_for.empty() && std::none_of(only_for.begin(), only_for.end(), is_accepted)) return false;
+template <class Target>
+using AvoidsMember = typename Target::avoids;
+
+template <class Target>
+using Avoids = typename MemberOr<AvoidsMember, Target, Set<>>::type;
+
+constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects, Items avoids) {
+  const auto calls_for_it = [&](const Item& item) { return has(accepts, item.id) || has(avoids, item.id); };
+  if (!only_for.empty() && std::none_of(only_for.begin(), only_for.end(), calls_for_it)) return false;
   for (const Item& item : removes) {
     if (has(rejects, item.id) || (!item.is_form() && !has(accepts, item.op))) return true;
   }
@@ -103,8 +109,9 @@ constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rej
 template <class Target, class Unwanted>
 struct NeededBy {
   template <class Pass>
-  static constexpr bool keeps = is_needed(items_of<Removes<Pass>>, items_of<OnlyFor<Pass>>,
-                                          items_of<typename Target::accepts>, items_of<Unwanted>);
+  static constexpr bool keeps =
+      is_needed(items_of<Removes<Pass>>, items_of<OnlyFor<Pass>>, items_of<typename Target::accepts>,
+                items_of<Unwanted>, items_of<Avoids<Target>>);
 };
 
 template <class Keep, class Passes>

@@ -6,6 +6,9 @@
 //   PassResult operator()(Graph&) const                  for the graph and each subgraph
 //   PassResult run_on_program(Graph&) const              once; it sees to subgraphs itself
 //
+// A rule declines by returning decline(), or through require(), fail() or Size::fixed(). Any other error ends the run:
+// a malformed node or an index out of range is reported as a bug in the pass.
+//
 // A rule that knows nothing of scales would lose them. So it is not shown a node that computes on quantized types,
 // unless its pass has `static constexpr bool handles_quantized_types = true`.
 #pragma once

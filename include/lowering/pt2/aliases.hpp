@@ -1,49 +1,28 @@
-// Turns writes into values. Each tensor of the program is a root, or a view of another. A write to a view is carried
-// back to its root, and a view that is read after its root changed is taken afresh.
+// Turns writes into values. Each tensor of the program is a root, or a view of another. A view that is read after a
+// write is taken afresh. A write is carried back to its root only once something outside the written view is read, so a
+// chain of views with a write to each stays linear.
 #pragma once
 
 #include <deque>
 #include <range/v3/view/reverse.hpp>
 
-#include "../../ops/indexing.hpp"
+#include "write_back.hpp"
 
 namespace lowering::detail {
-
-/// `whole`, with the elements that `cut` selects replaced by `part`. The slice cuts at most one axis.
-inline Value overwrite(AnyBuilder b, Value whole, const SliceArgs& cut, Value part) {
-  for (Int axis = 0; axis < whole.rank(); ++axis) {
-    if (!cut.cuts(axis)) continue;
-    const Size start = cut.starts[axis], end = start + cut.sizes[axis];
-    if (cut.steps[axis] == 1) {
-      return cat(b, {slice(b, whole, axis, 0, start), part, slice(b, whole, axis, end, whole.size(axis) - end)}, axis);
-    }
-    require_small_table(cut.sizes[axis]);
-    Ints targets = iota(cut.sizes[axis].fixed());
-    for (Int& target : targets) target = start.fixed() + target * cut.steps[axis];
-    return b.make<Scatter>({whole, axis, b.integers(targets), part});
-  }
-  return part;
-}
-
-/// What the first operand of `view` becomes when its result is set to `written`.
-inline Value write_through(AnyBuilder b, const Node& view, Value written) {
-  const Value base = view.operand(0);
-  if (view.is<Reshape>()) return reshape(b, written, base.shape());
-  if (view.is<Permute>()) return permute(b, written, inverse(Match<Permute>(view)->dims));
-  if (view.is<Slice>()) return overwrite(b, base, *Match<Slice>(view), written);
-  require(view.is<Gather>(), {"it writes to a view whose elements overlap (", view.op().name, "); clone() it first"});
-  const Match<Gather> picks(view);
-  const Value source = merge_axes(b, written, picks->dim, picks->dim + picks->index.rank());
-  return b.make<Scatter>({base, picks->dim, flatten(b, picks->index), source});
-}
 
 /// One tensor of the program.
 struct Slot {
   Value value;  ///< null if the op that made it could not be imported
   Slot* parent = nullptr;
   Slot* root = this;
-  Nodes steps = {};  ///< from the parent's value to this one
-  Int version = 0;   ///< of the root: how often it has been written to
+  Nodes steps = {};         ///< from the parent's value to this one
+  Int version = 0;          ///< how many of the root's writes the value has seen
+  bool may_repeat = false;  ///< whether a step on the way from the root can show an element twice
+
+  // Of a root only.
+  Int writes = 0;
+  Slot* last_written = this;  ///< its ancestors do not have that write yet
+  SharedSource writer = {};
 };
 
 class Aliases {
@@ -59,40 +38,83 @@ class Aliases {
   /// `value` was made from the current value of `parent`, by a chain of nodes.
   Slot* view(Slot* parent, Value value) {
     Slot* slot = fresh(value);
+    slot->may_repeat = parent->may_repeat;
     for (; value != parent->value; value = value.node().operand(0)) {
       require(value.node().operand_count() > 0, {"the view does not come from its operand"});
       slot->steps = slot->steps.inserting(0, &value.node());
+      slot->may_repeat = slot->may_repeat || !is_any<Reshape, Permute, Slice>(value.node());
     }
     slot->parent = parent;
     slot->root = parent->root;
-    slot->version = parent->root->version;
+    slot->version = parent->root->writes;
     return slot;
   }
 
   Value read(Slot* slot) {
-    List<Slot*> stale;
-    for (Slot* each = slot; each->version != each->root->version; each = each->parent) stale.push_back(each);
+    List<Slot*> stale = stale_chain(slot);
+    if (!stale.empty() && stale.back() == slot->root) {
+      write_back(*slot->root);
+      stale = stale_chain(slot);
+    }
     for (; !stale.empty(); stale.pop_back()) retake(*stale.back());
     return slot->value;
   }
 
-  void write(AnyBuilder b, Slot* slot, Value written) {
-    read(slot);
-    for (; slot->parent != nullptr; slot = slot->parent) {
-      for (const Node* step : ranges::views::reverse(slot->steps)) written = write_through(b, *step, written);
+  /// `overlaps` says whether two elements of the slot may share memory. It is asked only where they could.
+  void write(AnyBuilder b, Slot* slot, Value written, Callback<bool()> overlaps) {
+    Slot& root = *slot->root;
+    const Value old = read(slot);
+    if (slot->may_repeat) {
+      const Value whole = read(&root);
+      const Value offsets = reshape(b, arange(b, element_count(whole.shape())), whole.shape());
+      written = WriteAtPlaces{whole, viewed_as(*slot, offsets), old, written}.result(b, overlaps());
+      slot = &root;
     }
     slot->value = written;
-    ++slot->version;
+    slot->version = ++root.writes;
+    root.last_written = slot;
+    root.writer = written.node().source();
   }
 
  private:
+  /// The slot and its ancestors, up to the first that is current.
+  static List<Slot*> stale_chain(Slot* slot) {
+    List<Slot*> stale;
+    for (; slot != nullptr && slot->version != slot->root->writes; slot = slot->parent) stale.push_back(slot);
+    return stale;
+  }
+
+  void write_back(Slot& root) {
+    const AnyBuilder b(*graph_, root.writer);
+    for (Slot*& slot = root.last_written; slot != &root; slot = slot->parent) {
+      Value written = slot->value;
+      for (const Node* step : ranges::views::reverse(slot->steps)) written = write_through(b, *step, written);
+      slot->parent->value = written;
+      slot->parent->version = root.writes;
+    }
+  }
+
+  const Node& repeated(const Node& step, Value operand) {
+    return graph_->add_like(step, step.operands().with(0, operand));
+  }
+
   void retake(Slot& view) {
     view.value = view.parent->value;
     for (const Node*& step : view.steps) {
-      step = &graph_->add_like(*step, step->operands().with(0, view.value));
+      step = &repeated(*step, view.value);
       view.value = step->result();
     }
-    view.version = view.root->version;
+    view.version = view.root->writes;
+  }
+
+  /// What the slot would show if its root held `whole`.
+  Value viewed_as(const Slot& slot, Value whole) {
+    List<const Slot*> chain;
+    for (const Slot* each = &slot; each != nullptr; each = each->parent) chain.push_back(each);
+    for (const Slot* each : ranges::views::reverse(chain)) {
+      for (const Node* step : each->steps) whole = repeated(*step, whole).result();
+    }
+    return whole;
   }
 
   Graph* graph_;

@@ -97,7 +97,7 @@ class ArgumentReader {
 
   /// So that the sum or the product of two arguments cannot overflow.
   Size within(Int limit, const Size& number) const {
-    require(number.hint() >= -limit && number.hint() <= limit,
+    require(number.in_example() >= -limit && number.in_example() <= limit,
             {"its argument '", name_, "' has ", number, ", which is past the limit of ", limit});
     return number;
   }

@@ -22,7 +22,9 @@ struct Unsupported {
 struct ImportState {
   const Registry* registry;
   Symbols symbols;
+  const Graph* program = nullptr;
   List<Problem> problems = {};
+  Provenance provenance = {};
 };
 
 /// A node's target, resolved against the registry.
@@ -61,6 +63,11 @@ class GraphImporter {
 
   Scope& scope() { return scope_; }
 
+  /// run_decompositions() drops the last copy_() into a buffer, and gives the copy's readers its source, even where
+  /// that has to be broadcast to `type`.
+  void note_merged_copy(std::string_view source, const Type& type) { merged_copies_.insert(source, type); }
+  const Type* merged_copy(std::string_view source) const { return merged_copies_.find(source); }
+
   /// The inputs must have been defined.
   void import_nodes() {
     for (const Json& node : json_["nodes"].items()) {
@@ -69,6 +76,8 @@ class GraphImporter {
       const SharedSource source = source_of(node, name);
       const Call call{node, name, tensor_names(node["outputs"].items()), AnyBuilder(*graph_, source)};
       try {
+        if (name == "aten._assert_scalar.default" || name.starts_with("aten._assert_async"))
+          keep_assertion(call, *source);
         name.starts_with("higher_order.") ? import_higher_order(call) : import_operator(call);
       } catch (const Error& error) {
         state_->problems.push_back({*source, error.what()});
@@ -110,6 +119,31 @@ class GraphImporter {
     return is_builtin && outputs.size() == 1 && outputs[0].choice().name().starts_with("as_sym_");
   }
 
+  /// No format can assert. One about sizes is decided now, or becomes a guard. The user is told of any other.
+  void keep_assertion(const Call& call, const Source& source) const {
+    const List<Json> args = call.arguments();
+    const std::string said(args.size() > 1 ? args[1].choice().string() : "");
+    const std::optional<Size> holds = condition_on_sizes(args[0].choice());
+    if (holds == 1) return;
+    if (holds && graph_ == state_->program) {
+      require(holds != 0, {"the sizes of --dim break what the program asserts: ", said});
+      return state_->provenance.guards.push_back(said);
+    }
+    const std::string place = source.line.empty() ? "" : " at " + source.line;
+    state_->provenance.notes.push_back(text(
+        {"the file does not check the program's assertion (", source.op, ")", place, said.empty() ? "" : ": ", said}));
+  }
+
+  /// Empty if it is about the values in a tensor.
+  std::optional<Size> condition_on_sizes(const Json& condition) const {
+    try {
+      if (condition.name() == "as_bool") return condition.integer();
+      if (condition.name() == "as_sym_bool") return scope_.size(condition);
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it reads a number from item()
+    }
+    return std::nullopt;
+  }
+
   Types recorded_types(const Call& call) const {
     Types types;
     for (const std::string_view result : call.results) types.push_back(scope_.recorded_type(result));
@@ -125,21 +159,58 @@ class GraphImporter {
                 ? "this operator is not supported; exporting after run_decompositions() may help"
                 : "this custom operator is not known; decompose it, or add it to the Registry"});
     }
-    for (const std::string_view operand : tensor_names(call.arguments())) scope_.read(operand);
-    const auto read = [&](const Fields& fields) { read_arguments(call.node, fields, scope_, call.b); };
-    const auto placement = [&] {
-      const Json record = scope_.record(call.first_operand());
-      return Placement{hint_of(record["storage_offset"]), hints_of(record["strides"])};
-    };
-    const Types recorded = recorded_types(call);
-    const Values values = target.spelling->spell(Speller(call.b, recorded, read, placement));
-    if (target.writes()) return write_in_place(call, values);
-    check_results(recorded, values);
+    std::string_view merged;
+    for (const std::string_view operand : tensor_names(call.arguments())) {
+      scope_.read(operand);
+      if (merged_copies_.contains(operand)) merged = operand;
+    }
+    if (target.writes()) return write_in_place(call, spelled(call, target));
+    if (!merged.empty()) return define_results(call, spelled_on_source_or_copy(call, target, merged));
+
+    const Values values = spelled(call, target);
     for (Int i = 0; i < values.length(); ++i) {
       Aliases& aliases = scope_.aliases();
       Slot* const base = base_of(call, target.aliasing(), i);
       scope_.define(call.results[i], base != nullptr ? aliases.view(base, values[i]) : aliases.fresh(values[i]));
     }
+  }
+
+  Values spelled(const Call& call, const Target& target) const {
+    const auto read = [&](const Fields& fields) { read_arguments(call.node, fields, scope_, call.b); };
+    const auto placement = [&] {
+      const Json record = scope_.record(call.first_operand());
+      return Placement{state_->symbols.size(record["storage_offset"]).fixed(),
+                       fixed(state_->symbols.sizes(record["strides"]))};
+    };
+    const Types recorded = recorded_types(call);
+    Values values = target.spelling->spell(Speller(call.b, recorded, read, placement));
+    if (!target.writes()) check_results(recorded, values);
+    return values;
+  }
+
+  /// The recorded results tell which of the two the op read. If both fit, it must not matter.
+  Values spelled_on_source_or_copy(const Call& call, const Target& target, std::string_view operand) {
+    Slot* const source = scope_.slot(operand);
+    Slot* const copy = scope_.aliases().fresh(conformed(call.b, scope_.read(source), *merged_copies_.find(operand)));
+    List<Values> fitting;
+    for (Slot* reading : {copy, source}) {
+      scope_.define(operand, reading);
+      try {
+        fitting.push_back(spelled(call, target));
+      } catch (const Error&) {
+        if (reading == source && fitting.empty()) throw;
+      }
+    }
+    const auto only_broadcasts = [](Value result) {
+      const Node& node = result.node();
+      return node.op().moves_data || node.op().layout == Layout::Pointwise || node.is<AddTensor>();
+    };
+    const bool is_settled = fitting.size() == 1 || target.aliasing() != Aliasing::Never ||
+                            (fitting[1].size() == 1 && fitting[1][0].node().operands().contains(scope_.read(source)) &&
+                             only_broadcasts(fitting[1][0]));
+    require(is_settled, {"the archive does not say whether it reads ", operand,
+                         " or the buffer that it is copied to; save the program without run_decompositions()"});
+    return fitting.back();
   }
 
   /// The tensor that a result is a view of, or null.
@@ -156,11 +227,15 @@ class GraphImporter {
   void write_in_place(const Call& call, Values values) {
     Slot* const slot = scope_.slot(call.first_operand());
     const Type type = scope_.read(slot).type();
-    require(values.size() == 1 && agree(values[0].shape(), type.shape),
+    require(values.size() == 1 && equal_in_example(values[0].shape(), type.shape),
             {"its result does not fit the tensor that it writes to"});
     values[0] = cast(call.b, values[0], type.dtype);
     check_results(recorded_types(call), values);
-    scope_.aliases().write(call.b, slot, values[0]);
+    const auto overlaps = [&] {
+      const Json record = scope_.record(call.first_operand());
+      return may_overlap(state_->symbols.sizes(record["sizes"]), state_->symbols.sizes(record["strides"]));
+    };
+    scope_.aliases().write(call.b, slot, values[0], overlaps);
     scope_.define(call.results[0], slot);
   }
 
@@ -169,22 +244,23 @@ class GraphImporter {
     require(values.size() == recorded.size(),
             {"PyTorch has ", recorded.size(), " results, but we have ", values.size()});
     for (Int i = 0; i < values.length(); ++i) {
-      require(agree(values[i].type(), recorded[i]),
+      require(equal_in_example(values[i].type(), recorded[i]),
               {"PyTorch's result is ", recorded[i], ", but ours would be ", values[i].type()});
     }
   }
 
   /// PyTorch returns a view if the operand's strides can serve the result's shape, and it records the strides of both.
+  /// The example shows which way the export went, and its guards keep other sizes to that way.
   bool shares_memory(const Call& call) const {
     for (const Json& input : call.node["inputs"].items()) {
       if (input["name"].string() == "copy" && input["arg"].choice().integer() != 0) return false;
     }
     const Json from = scope_.record(call.first_operand());
     const Json to = scope_.record(call.results[0]);
-    const Ints sizes = hints_of(to["sizes"]);
-    const Ints strides = hints_of(to["strides"]);
-    const Ints old_sizes = hints_of(from["sizes"]);
-    const Ints old_strides = hints_of(from["strides"]);
+    const Ints sizes = example_sizes_of(to["sizes"]);
+    const Ints strides = example_sizes_of(to["strides"]);
+    const Ints old_sizes = example_sizes_of(from["sizes"]);
+    const Ints old_strides = example_sizes_of(from["strides"]);
     require(sizes.size() == strides.size() && old_sizes.size() == old_strides.size(),
             {"the archive is malformed: strides are missing"});
     if (dtype_of(from) != dtype_of(to) || product(sizes) != product(old_sizes)) return false;
@@ -266,7 +342,7 @@ class GraphImporter {
       if (!output->root->value) throw Unknowable();
       subgraph->add_output(aliases.read(output));
     }
-    for (const Slot* input : slots) require(input->version == 0, {"a branch or a loop writes to one of its inputs"});
+    for (const Slot* input : slots) require(input->writes == 0, {"a branch or a loop writes to one of its inputs"});
     return subgraph;
   }
 
@@ -306,6 +382,7 @@ class GraphImporter {
   Graph* graph_;
   ImportState* state_;
   Scope scope_;
+  Dictionary<std::string_view, Type> merged_copies_;
   Int depth_;
 };
 

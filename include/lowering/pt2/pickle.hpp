@@ -185,7 +185,8 @@ class Unpickler {
             {"the pickled weights call ", name, ", but only plain tensors are read, and nothing is ever run"});
     const List<Object*> args = first_items(*call[1], 4);  // storage, offset, sizes, strides
     require(args[0]->kind == Kind::Storage, {"a pickled tensor has no storage"});
-    const List<Object*>& storage = args[0]->items;  // "storage", class, key
+    const List<Object*>& storage = args[0]->items;                       // "storage", class, key
+    if (storage[1]->text.starts_with("torch.Complex")) return push({});  // refused if the program reads it
     const LazyTensor tensor(open_(storage[2]->text), dtype_of_storage(storage[1]->text), integers(*args[2]),
                             integers(*args[3]), args[1]->number);
     push({Kind::Tensor, 0, {}, {}, std::make_shared<const LazyTensor>(tensor)});

@@ -8,7 +8,7 @@
 
 namespace lowering {
 
-/// How a tensor lay in memory when the program was exported, in elements.
+/// How a tensor lies in memory when PyTorch runs the program, in elements.
 struct Placement {
   Int offset;
   Ints strides;
@@ -25,6 +25,9 @@ class Speller : public AnyBuilder {
 
   /// Of the first operand.
   Placement placement() const { return placement_(); }
+
+  /// How many results the archive records. The export has guarded that number.
+  Int result_count() const { return recorded_->length(); }
 
   /// For what the arguments do not settle, such as the default dtype. The importer compares all results with these.
   const Type& recorded(Int result = 0) const {

@@ -36,14 +36,14 @@ inline DType dtype_of(const Json& meta) {
 }
 
 /// A size as it was in the example.
-inline Int hint_of(const Json& size) {
+inline Int example_size_of(const Json& size) {
   const Json value = size.choice();
   return value.name() == "as_int" ? value.integer() : value["hint"]["as_int"].integer();
 }
 
-inline Ints hints_of(const Json& sizes) {
+inline Ints example_sizes_of(const Json& sizes) {
   Ints numbers;
-  for (const Json& size : sizes.items()) numbers.push_back(hint_of(size));
+  for (const Json& size : sizes.items()) numbers.push_back(example_size_of(size));
   return numbers;
 }
 

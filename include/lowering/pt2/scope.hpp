@@ -12,8 +12,8 @@ struct Unknowable : std::exception {};
 class Scope {
  public:
   Scope(const Json& graph, Symbols& symbols, Aliases& aliases) : symbols_(&symbols), aliases_(&aliases) {
-    for (const char* table : {"tensor_values", "sym_int_values"}) {
-      const List<Json> records = graph[table].members();
+    for (const char* table : {"tensor_values", "sym_int_values", "sym_bool_values"}) {
+      const List<Json> records = graph.find(table) ? graph[table].members() : List<Json>{};
       entries_.reserve(entries_.length() + records.length());
       for (const Json& record : records) entries_.insert(record.name(), {record});
     }
@@ -31,10 +31,18 @@ class Scope {
 
   void define(std::string_view name, Slot* slot) { entries_[name].slot = slot; }
 
+  /// A weight that cannot be converted is an error only if something reads it.
+  void define_as_refused(std::string_view name, const std::string& reason) { refused_.insert(name, reason); }
+
+  /// Whether its slot has been asked for.
+  bool is_used(std::string_view name) const { return entries_.find(name)->is_used; }
+
   Slot* slot(std::string_view name) const {
+    if (const std::string* reason = refused_.empty() ? nullptr : refused_.find(name)) fail({*reason});
     const Entry* found = entries_.find(name);
     require(found != nullptr && found->slot != nullptr,
             {"the archive is malformed: '", name, "' is used before it is defined"});
+    found->is_used = true;
     return found->slot;
   }
 
@@ -44,21 +52,23 @@ class Scope {
   }
   Value read(std::string_view name) const { return read(slot(name)); }
 
-  /// A SymIntArgument.
+  /// A SymIntArgument, or a SymBoolArgument as 0 or 1.
   Size size(const Json& argument) const {
     const Json value = argument.choice();
-    return value.name() == "as_int" ? value.integer() : symbols_->size(record(value.string()));
+    return value.name() == "as_name" ? symbols_->size(record(value.string())) : value.integer();
   }
 
  private:
   struct Entry {
     std::optional<Json> record;
     Slot* slot = nullptr;
+    mutable bool is_used = false;
   };
 
   Symbols* symbols_;
   Aliases* aliases_;
   Dictionary<std::string_view, Entry> entries_;
+  Dictionary<std::string_view, std::string> refused_;
 };
 
 /// The names of the tensors in an argument, which may be one, a list, or something else.

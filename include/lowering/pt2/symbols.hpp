@@ -20,10 +20,13 @@ class Symbols {
  public:
   explicit Symbols(const Json& range_constraints) : constraints_(range_constraints) {}
 
+  /// Whether the program was exported with a dynamic size, fixed since or not.
+  bool has_any() const { return !known_.empty(); }
+
   /// A size of the schema: a number or an expression.
   Size size(const Json& recorded) {
     const Json value = recorded.choice();
-    if (value.name() == "as_int") return value.integer();
+    if (value.name() == "as_int" || value.name() == "as_bool") return value.integer();
     const std::string_view expression = value["expr_str"].string();
     if (const Size* found = parsed_.find(expression)) return *found;
     const auto lookup = [&](const std::string& name) {
@@ -35,11 +38,13 @@ class Symbols {
     return parsed_[expression] = SizeParser::parse(expression, lookup);
   }
 
-  Type type(const Json& meta) {
+  Shape sizes(const Json& recorded) {
     Shape shape;
-    for (const Json& each : meta["sizes"].items()) shape.push_back(size(each));
-    return {dtype_of(meta), shape};
+    for (const Json& each : recorded.items()) shape.push_back(size(each));
+    return shape;
   }
+
+  Type type(const Json& meta) { return {dtype_of(meta), sizes(meta["sizes"])}; }
 
   /// Learns the symbol in one size of an input: as the number that makes the size `fixed_to`, or else as dynamic.
   void introduce(const Json& recorded, std::optional<Int> fixed_to, const std::string& place) {
@@ -49,7 +54,7 @@ class Symbols {
       return known_.contains(name) ? known_[name] : Size::symbol(name, 2);
     };
     Bindings solved;
-    bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : hint_of(recorded),
+    bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : example_size_of(recorded),
                 solved);
     for (const auto& [name, number] : solved) {
       const Range range = range_of(name);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "../ir/dictionary.hpp"
+#include "checksum.hpp"
 #include "inflater.hpp"
 
 namespace lowering::detail {
@@ -69,8 +70,9 @@ class Zip {
     require((entry.flags & 1) == 0, {name, " is encrypted"});
     require(entry.method == stored || entry.method == deflated,
             {name, " uses compression method ", entry.method, "; only deflate is read"});
-    entry.opened = entry.method == stored ? packed : (*inflate_)({name, packed, entry.size, entry.checksum});
-    return entry.opened;
+    if (entry.method == deflated) return entry.opened = (*inflate_)({name, packed, entry.size, entry.checksum});
+    if (entry.checksum == 0) return entry.opened = packed;  // torch.save can be told to compute none
+    return entry.opened = std::make_shared<CheckedStorage>(packed, name, static_cast<std::uint32_t>(entry.checksum));
   }
 
  private:

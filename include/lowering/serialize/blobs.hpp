@@ -29,6 +29,15 @@ class Blobs {
 
   const List<LazyTensor>& all() const { return blobs_; }
 
+  /// Storage that the file's contents were computed from.
+  void depend_on(const List<SharedStorage>& sources) { sources_.append(sources); }
+
+  /// After the blobs were streamed, this has little left to read.
+  void verify_sources() const {
+    for (const LazyTensor& blob : blobs_) blob.view().storage->verify();
+    for (const SharedStorage& source : sources_) source->verify();
+  }
+
  private:
   /// Of two that are equally long. Their blocks need not line up.
   bool have_same_bytes(const LazyTensor& a, const LazyTensor& b) {
@@ -48,6 +57,7 @@ class Blobs {
   }
 
   List<LazyTensor> blobs_;
+  List<SharedStorage> sources_;
   detail::Dictionary<Int, Ints> by_beginning_;  // by a hash of it and of the size
   std::array<detail::Workspace, 2> workspaces_;
 };

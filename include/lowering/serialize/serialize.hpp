@@ -6,6 +6,8 @@
 //   static void encode(Match<Op>, Writer&);           for each of those ops
 //   static constexpr const char* identifier;          four letters
 //   static Root build(const Job<Writer>&);            the root table, as a wire struct
+//
+// If the format marks a file whose weights lie behind the FlatBuffer, Root has `void note_external_weights()`.
 #pragma once
 
 #include "../ir/acceptance.hpp"
@@ -65,8 +67,21 @@ void encode(const Node& node, typename Backend::Writer& writer) {
   while (items_of<typename Backend::accepts>[index].id != node.op().id) ++index;
   try {
     encoders[index](node, writer);
+  } catch (const FileError&) {
+    throw;
   } catch (const Error& error) {
     require_no_problems({node.problem(error.what())});
+  }
+}
+
+template <class Root>
+decltype(auto) with_external_weights(const Root& root) {
+  if constexpr (requires(Root copy) { copy.note_external_weights(); }) {
+    Root copy = root;
+    copy.note_external_weights();
+    return copy;
+  } else {
+    return root;
   }
 }
 
@@ -95,12 +110,14 @@ Written write_flatbuffer(const Root& root, const char* identifier, const Blobs& 
                          const WriteOptions& options = {}) {
   for (bool external = false;; external = true) {
     wire::Writer writer(blobs, external);
-    Bytes metadata = writer.finish(root, identifier);
+    Bytes metadata =
+        external ? writer.finish(detail::with_external_weights(root), identifier) : writer.finish(root, identifier);
     const Ints offsets = detail::place_blobs(metadata, writer.patches(), blobs, external);
     if (!external && offsets.back() >= options.largest_flatbuffer) continue;
     sink.open(offsets.back());
     sink.write(0, metadata);
     detail::WeightStreamer(blobs, offsets, !external, sink, options.progress).run(options.threads);
+    blobs.verify_sources();
     sink.close();
     return {offsets.back(), external};
   }
@@ -113,6 +130,7 @@ Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOption
     detail::require_no_problems(detail::problems_of(*entry.graph, detail::items_of<typename Backend::accepts>,
                                                     detail::items_of<detail::Rejects<Backend>>));
   Blobs blobs;
+  for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
   const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
   return write_flatbuffer(root, Backend::identifier, blobs, sink, options);
 }

@@ -25,6 +25,12 @@ class Writer;
 template <int count = 1>
 struct Unused {};
 
+/// A field behind slots that are never written.
+template <int count, class Field>
+struct After {
+  Field field = {};
+};
+
 /// Two slots: a tag, and a table of the type that the tag stands for.
 class Union {
  public:
@@ -50,6 +56,7 @@ struct AlignedBytes {
 // A blob is streamed behind the FlatBuffer. A table has its data field; or, past 2 GB, its offset and size.
 struct BlobData {
   std::optional<Int> blob;
+  std::optional<AlignedBytes> held = {};  ///< in place of a blob: bytes that always lie inside the FlatBuffer
 };
 struct BlobOffset {
   std::optional<Int> blob;
@@ -122,6 +129,13 @@ class Writer {
     return builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(data.bytes.data()), data.bytes.size()).o;
   }
 
+  flatbuffers::uoffset_t child(const BlobData& data) { return child(data.held); }
+
+  template <int count, class Field>
+  flatbuffers::uoffset_t child(const After<count, Field>& later) {
+    return child(later.field);
+  }
+
   template <class Inner>
   flatbuffers::uoffset_t child(const std::optional<Inner>& maybe) {
     return maybe ? child(*maybe) : 0;
@@ -170,6 +184,12 @@ class Writer {
     cursor.slot += count;
   }
 
+  template <int count, class Field>
+  void add(Cursor& cursor, const After<count, Field>& later, const After<count, Field>& usual) {
+    cursor.slot += count;
+    add(cursor, later.field, usual.field);
+  }
+
   void add(Cursor& cursor, const Union& choice, const Union& /*usual*/) {
     builder_.AddElement<std::uint8_t>(cursor.next(), choice.tag_, 0);
     builder_.AddOffset(cursor.next(), Offset(*cursor.child));
@@ -177,6 +197,7 @@ class Writer {
 
   void add(Cursor& cursor, const BlobData& data, const BlobData& /*usual*/) {
     const flatbuffers::voffset_t slot = cursor.next();
+    if (data.held) return builder_.AddOffset(slot, Offset(*cursor.child));
     if (!data.blob || external_) return;
     builder_.AddOffset(slot, Offset(placeholder_));
     patches_.push_back({static_cast<Int>(builder_.GetSize()), *data.blob});

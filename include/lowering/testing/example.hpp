@@ -17,7 +17,7 @@ class Example : public AnyBuilder {
 
   /// An input with seeded values: normal floats, or integers from 0 to 3.
   Value input(const Shape& shape, DType dtype = DType::Float32) {
-    return input_holding(random_.tensor(dtype, hints(shape)), shape);
+    return input_holding(random_.tensor(dtype, example_sizes(shape)), shape);
   }
 
   Value input_of(const Ints& shape, const Reals& values, DType dtype = DType::Float32) {

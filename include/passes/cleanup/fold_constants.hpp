@@ -53,7 +53,7 @@ struct FoldConstants {
   static Tensors evaluate_checked(const Node& node, Builder<emits> b) {
     try {
       return evaluate_constant(node);
-    } catch (const Error& error) {
+    } catch (const Refusal& error) {
       if (is_any<Gather, Scatter, FloorDiv, TruncDiv>(node)) b.refuse(node, error.what());
       throw;
     }
@@ -66,7 +66,7 @@ struct FoldConstants {
     if (node.is<Permute>()) return detail::permuted_constant(b, constant, Match<Permute>(node)->dims);
     if (node.is<Reshape>()) return reshaped(constant, node.result().shape(), b);
     if (node.is<Slice>()) return sliced(constant, *Match<Slice>(node), b);
-    if (constant->quantization) return {};
+    if (constant->quantization) return node.is<Flip>() ? flipped(constant, Match<Flip>(node)->dim, b) : Value();
     if (node.is<FakeQuantize>())
       return quantized_constant(b, constant->data.load(), Match<FakeQuantize>(node)->quantization);
     const Type& type = node.types()[0];
@@ -75,6 +75,15 @@ struct FoldConstants {
     if (node.is<Cast>() && is_float(type.dtype) && is_float(constant->data.dtype()))
       return b.constant(constant->data.cast(type.dtype));
     return {};
+  }
+
+  static Value flipped(Match<Constant> constant, Int axis, Builder<emits> b) {
+    const SharedQuantization& q = constant->quantization;
+    require(q->per_tensor() || q->axis != axis, {"it would reverse the axis that the scales run along"});
+    const Tensor stored = constant->data.load();
+    const Type type = stored.type();
+    const auto lookup = [&](Value) -> const Tensor& { return stored; };
+    return b.constant(Flip::evaluate({{}, axis}, Evaluation({type}, {}, lookup, {})), q);
   }
 
   static Value reshaped(Match<Constant> constant, const Shape& shape, Builder<emits> b) {

@@ -63,7 +63,7 @@ struct SimplifyArithmetic {
         picks->self.size(picks->dim).is_fixed() ? picks->self.size(picks->dim).fixed() : limits::tensor_elements;
     try {
       for (Int i = 0; i < index.count(); ++i) detail::checked_index(index, i, length);
-    } catch (const Error& error) {
+    } catch (const Refusal& error) {
       b.refuse(picks.node(), error.what());
       throw;
     }

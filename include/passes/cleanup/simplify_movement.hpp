@@ -1,7 +1,7 @@
 // Merges runs of reshapes, permutes, slices and pads, and drops those that change nothing.
 #pragma once
 
-#include "../common.hpp"
+#include "simplify_cats.hpp"
 
 namespace lowering {
 
@@ -29,7 +29,9 @@ struct SimplifyMovement {
 
   Rewrite operator()(Match<Slice> outer, Builder<emits> b) const {
     if (outer->sizes == outer->self.shape()) return outer->self;
-    if (const auto whole = made_by<Cat>(outer->self)) return within_one_part(*outer, **whole, b);
+    if (const auto whole = made_by<Cat>(outer->self))
+      return (*whole)->tensors.length() <= detail::CatParts::few ? detail::CatParts(**whole).sliced(*outer, b)
+                                                                 : decline();
     const auto inner = made_only_for<Slice>(outer->self);
     if (!inner) return decline();
     SliceArgs both = **inner;
@@ -63,19 +65,6 @@ struct SimplifyMovement {
     if (whole->tensors.size() > 1 && std::none_of(whole->tensors.begin(), whole->tensors.end(), is_empty))
       return decline();
     return cat(b, whole->tensors, whole->dim);
-  }
-
- private:
-  static Rewrite within_one_part(SliceArgs cut, const CatArgs& whole, Builder<emits> b) {
-    Size& start = cut.starts[whole.dim];
-    for (const Value part : whole.tensors) {
-      const Size end = start + (cut.sizes[whole.dim] - 1) * cut.steps[whole.dim] + 1;
-      if (!never_above(0, start)) break;
-      cut.self = part;
-      if (never_above(end, part.size(whole.dim))) return b.make<Slice>(cut);
-      start = start - part.size(whole.dim);
-    }
-    return decline();
   }
 };
 

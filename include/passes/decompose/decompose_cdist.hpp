@@ -18,7 +18,7 @@ struct DecomposeCDist {
     const Value rows = unsqueeze(b, distances->x1, -2);
     const Value gaps = sub(b, rows, unsqueeze(b, distances->x2, -3));
     const Size count = element_count(gaps.shape());
-    require(count.hint() <= most_differences,
+    require(count.in_example() <= most_differences,
             {"it would hold ", count, " differences at once, and the limit is ", most_differences, "; split the rows"});
 
     const auto total = [&](Value terms) { return reduce<Sum>(b, terms, {-1}, false); };

@@ -31,25 +31,35 @@ struct DecomposePowScalar {
   }
 };
 
-/// For targets whose pow is defined only for a positive base.
+/// For targets whose pow is defined only for finite operands and a positive base.
 struct DecomposePow {
   using removes = Set<Pow>;
   using emits = Set<PowOfPositive, Abs, Floor, Mul, Where, Equal, Greater>;
 
   Value operator()(Match<Pow> power, Builder<emits> b) const {
     const Value x = power->self, y = power->other;
-    const auto constant = [&](double number) { return b.scalar(number, x.dtype()); };
     const auto is_whole = [&](Value v) { return equal(b, b.make<Floor>({v}), v); };
-    const Value magnitude = b.make<Abs>({x});
-    const Value is_positive = greater(b, magnitude, 0);
-    const Value plain = b.make<PowOfPositive>({where(b, is_positive, magnitude, 1), y});
+    const Value of_magnitude = of_nonnegative(b, b.make<Abs>({x}), y);
+    const Value if_whole = where(b, is_whole(mul(b, y, 0.5)), 1, b.scalar(-1, x.dtype()));
+    const Value if_fractional =
+        where(b, equal(b, x, -infinity), 1, b.scalar(std::numeric_limits<double>::quiet_NaN(), x.dtype()));
+    const Value of_negative = mul(b, of_magnitude, where(b, is_whole(y), if_whole, if_fractional));
+    const Value signed_power = where(b, greater(b, 0, x), of_negative, of_magnitude);
+    return where(b, equal(b, y, 0), 1, signed_power);
+  }
 
-    const Value of_zero = where(b, greater(b, y, 0), 0, constant(infinity));
-    const Value of_zero_or_nan = where(b, equal(b, x, 0), of_zero, x);
-    const Value sign = where(b, is_whole(mul(b, y, 0.5)), 1, constant(-1));
-    const Value of_negative = mul(b, plain, where(b, is_whole(y), sign, std::numeric_limits<double>::quiet_NaN()));
-    const Value signed_power = where(b, greater(b, 0, x), of_negative, plain);
-    return where(b, equal(b, y, 0), 1, where(b, is_positive, signed_power, of_zero_or_nan));
+ private:
+  static Value of_nonnegative(Builder<emits> b, Value x, Value y) {
+    const Value finite = where(b, greater(b, infinity, x), x, 1), base = where(b, greater(b, x, 0), finite, 1);
+    const Value has_finite_exponent = greater(b, infinity, b.make<Abs>({y}));
+    const Value plain = b.make<PowOfPositive>({base, where(b, has_finite_exponent, y, 0)});
+    // With a base of 0 or anything infinite, only the sign of y log(x) counts.
+    const Value growth = mul(b, y, where(b, greater(b, 1, x), -1, x));
+    const Value unless_growing = where(b, greater(b, 0, growth), 0, growth);
+    const Value limit = where(b, greater(b, growth, 0), infinity, unless_growing);
+    const Value of_finite = where(b, has_finite_exponent, plain, limit);
+    const Value power = where(b, equal(b, base, x), of_finite, limit);
+    return where(b, equal(b, x, 1), 1, power);
   }
 };
 

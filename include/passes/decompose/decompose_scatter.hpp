@@ -50,8 +50,8 @@ struct DecomposeScatter {
   /// [target, write]: whether the write is aimed at the target.
   static Value aims(const ScatterArgs& write, const Size& elements, Builder<emits> b) {
     const Size count = elements * write.index.size(0);
-    require(count.hint() <= most_comparisons, {"this target has no scatter, and doing without takes ", count,
-                                               " comparisons; the limit is ", most_comparisons});
+    require(count.in_example() <= most_comparisons, {"this target has no scatter, and doing without takes ", count,
+                                                     " comparisons; the limit is ", most_comparisons});
     const Value targets = unsqueeze(b, arange(b, write.self.size(write.dim)), 1);
     return equal(b, targets, cast(b, write.index, DType::Int32));
   }

@@ -26,7 +26,7 @@ struct DecomposeTopK {
 
  private:
   static Value best_positions(Builder<emits> b, Value keys, Int k) {
-    const bool can_count = (element_count(keys.shape()) * keys.size(-1)).hint() <= limits::table_elements;
+    const bool can_count = (element_count(keys.shape()) * keys.size(-1)).in_example() <= limits::table_elements;
     if (can_count && k > 4) return by_counting(b, keys, k);
     const bool can_sort = keys.size(-1).is_fixed() && keys.size(-1).fixed() <= longest_network;
     if (k > picks_worth_a_network && can_sort) return by_network(b, keys, k);

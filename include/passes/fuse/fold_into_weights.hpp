@@ -4,6 +4,7 @@
 // The weights are not touched here: the factor waits in the constant until it is streamed out.
 #pragma once
 
+#include "../quantize/scales.hpp"
 #include "lookback.hpp"
 
 namespace lowering {
@@ -40,14 +41,44 @@ struct FoldIntoWeights {
       if (!can_scale(weight, values)) return {};
       const Ints shape =
           layer.is<NhwcDepthwiseConv2d>() ? values.shape() : values.shape() + Ints::filled(weight.rank() - 1, 1);
-      weight = b.constant(constant_data(weight)->scaled(values.reshaped(shape)));
+      const LazyTensor scaled = constant_data(weight)->scaled(values.reshaped(shape));
+      if (!stays_in_range(scaled, *detail::weight_channel_axis(layer), values)) return {};
+      weight = b.constant(scaled);
     }
     if (bias || !multiplies) {
       const Tensor zeros(values.dtype(), {layer.result().size(-1).fixed()});
       const Tensor old = bias ? constant_data(*bias)->load() : zeros;
-      bias = b.constant(detail::combine(old, values, zeros, multiplies ? Mul::of : Add::of, nullptr));
+      const Tensor changed = detail::combine(old, values, zeros, multiplies ? Mul::of : Add::of, nullptr);
+      if (!detail::is_finite(detail::range_of(changed))) return {};
+      bias = b.constant(changed);
     }
     return b.rebuild(layer, bias ? Values{layer.operand(0), weight, *bias} : Values{layer.operand(0), weight}, args)[0];
+  }
+
+  /// No weight may overflow, and no channel of float16 sink below its normal numbers. Reading a large float32 weight
+  /// would double the time, so under a factor of 2^10 it is taken to be below 2^118.
+  static bool stays_in_range(const LazyTensor& scaled, Int axis, const Tensor& factors) {
+    constexpr Int cheap_to_read = 256;
+    const bool is_float16 = scaled.dtype() == DType::Float16;
+    if (scaled.count() == 0 || (!is_float16 && scaled.count() > cheap_to_read && largest_factor(scaled) <= 0x1p10))
+      return true;
+    detail::Workspace workspace;
+    const Reals peaks = detail::channel_peaks(scaled.rounded(DType::Float32), axis, workspace);
+    for (Int i = 0; i < peaks.length(); ++i) {
+      const bool shrinks = std::abs(factors.real(i % factors.count())) < 1;
+      if (peaks[i] > highest_of(scaled.dtype()) || (is_float16 && shrinks && peaks[i] > 0 && peaks[i] < 0x1p-14))
+        return false;
+    }
+    return true;
+  }
+
+  static double largest_factor(const LazyTensor& weight) {
+    double product = 1;
+    for (const detail::Walk& scale : weight.view().walks.from(1)) {
+      const auto [lowest, highest] = std::minmax_element(scale.factors->begin(), scale.factors->end());
+      product *= std::max({-*lowest, *highest, 1.0F});
+    }
+    return product;
   }
 
   /// Scaling a large weight that something else reads would store it twice.

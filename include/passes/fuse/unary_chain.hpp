@@ -26,28 +26,8 @@ class UnaryChain {
 
   Value source() const { return frontier_[0]; }
 
-  template <class... Ops>
-  bool has() const {
-    return std::any_of(nodes_.begin(), nodes_.end(), [](const Node* node) { return is_any<Ops...>(*node); });
-  }
-
-  /// Its values at `points`, computed in float64.
-  Reals at(const Reals& points) const {
-    const Type type{DType::Float64, {points.length()}};
-    Values known{source()};
-    Tensors tensors{Tensor(DType::Float64, {points.length()}, points)};
-    const auto lookup = [&](Value value) -> const Tensor& { return tensors[known.index_of(value)]; };
-    for (const Node* node : nodes_) {
-      for (const Value operand : node->operands()) {
-        if (known.contains(operand)) continue;
-        known.push_back(operand);
-        tensors.push_back(Tensor::of_scalar(constant_number(operand).value_or(0), DType::Float64));
-      }
-      known.push_back(node->result());
-      tensors.push_back(evaluate_as(*node, type, lookup));
-    }
-    return tensors.back().reals();
-  }
+  /// Each after its operands.
+  const Nodes& nodes() const { return nodes_; }
 
  private:
   void take(Int index) {

@@ -29,7 +29,7 @@ inline std::optional<AxisGroups> reshape_groups(const Shape& from, const Shape& 
     if (i < from.length() && (from_unit || !to_unit)) left.push_back(i++);
     if (j < to.length() && (to_unit || !from_unit)) right.push_back(j++);
     while (element_count(from.picked(left)) != element_count(to.picked(right))) {
-      const bool left_is_short = product(hints(from.picked(left))) < product(hints(to.picked(right)));
+      const bool left_is_short = product(example_sizes(from.picked(left))) < product(example_sizes(to.picked(right)));
       if (left_is_short ? i == from.length() : j == to.length()) return std::nullopt;
       left_is_short ? left.push_back(i++) : right.push_back(j++);
     }

@@ -44,7 +44,7 @@ class LayoutProblem {
 
   void add_tensor(Value value) {
     constexpr Int overhead = 4096;  // bytes' worth of running any operator, so that of equal choices the shorter wins
-    LayoutTensor tensor{{}, bytes_of(value.dtype(), product(hints(value.shape()))) + overhead};
+    LayoutTensor tensor{{}, bytes_of(value.dtype(), product(example_sizes(value.shape()))) + overhead};
     for (const Size& size : value.shape()) tensor.is_unit.push_back(size == 1 ? 1 : 0);
     aliases_[value] = {tensors_.length(), iota(value.rank())};
     tensors_.push_back(std::move(tensor));

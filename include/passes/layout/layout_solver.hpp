@@ -3,6 +3,9 @@
 // A tensor pays its bytes for each order, beyond the first, in which its sites want it. One move offers every site in
 // reach an alternative that fits some existing order, and a minimum cut decides which of them take it. With two layouts
 // in play that is exact. With more, moves repeat while they pay, so the result is never worse than the start.
+//
+// A tangle of transposes can call for as many moves as it has tensors, each through the whole graph. So once the moves
+// have crossed the graph a number of times, they stay local, which keeps the time linear.
 #pragma once
 
 #include <algorithm>
@@ -48,6 +51,8 @@ class LayoutSolver {
   }
 
  private:
+  static constexpr Int most_crossings = 32, local_reach = 32;
+
   struct Member {
     Int site;
     const LayoutPort* port;
@@ -126,7 +131,8 @@ class LayoutSolver {
     List<Ints> wanted{layout};  // by place among the tensors reached
     reached_.insert(seed);
     std::priority_queue<std::pair<Int, Int>> pending;
-    for (pending.emplace(0, seed); !pending.empty();) {
+    const Int reach = sites_offered_ < most_crossings * sites_.length() ? sites_.length() : local_reach;
+    for (pending.emplace(0, seed); !pending.empty() && offered_.members().length() <= reach;) {
       const Int tensor = pending.top().second;
       pending.pop();
       const Ints its_layout = wanted[reached_.place_of(tensor)];
@@ -140,6 +146,7 @@ class LayoutSolver {
         }
       }
     }
+    sites_offered_ += offered_.members().length();
     Ints changing = offered_.members();
     changing.erase_if([&](Int site) { return offers_[site] == sites_[site].order; });
     return changing;
@@ -240,6 +247,7 @@ class LayoutSolver {
   }
 
   bool thrifty_;
+  Int sites_offered_ = 0;
   List<LayoutTensor> tensors_;
   List<LayoutSite> sites_;
   List<List<Member>> members_;  // by tensor

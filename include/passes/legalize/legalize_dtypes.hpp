@@ -58,7 +58,23 @@ struct HalfStatistics : Form<AnyOp> {
   using Ops =
       Set<LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax, MeanDim, Sum, Var, CumSum, CDist, AdaptiveAvgPool2d>;
   static bool matches(const Node& node) {
-    return node.operand_count() > 0 && node.operand(0).dtype() == DType::Float16 && is_any<Ops>(node);
+    if (node.operand_count() == 0 || node.operand(0).dtype() != DType::Float16) return false;
+    return is_any<Ops>(node) || (node.is<BatchNorm>() && !has_modest_terms(*Match<BatchNorm>(node)));
+  }
+
+ private:
+  /// Whether x * gain + shift is as good in float16 as the norm. Only so can it be folded into a layer.
+  static bool has_modest_terms(const BatchNormArgs& norm) {
+    const Values parameters{norm.running_mean, norm.running_var, norm.weight.value_or(norm.running_mean)};
+    if (!std::all_of(parameters.begin(), parameters.end(), &constant_data)) return false;
+    const Tensor means = constant_data(parameters[0])->load(), variances = constant_data(parameters[1])->load();
+    const Tensor weights = constant_data(parameters[2])->load();
+    for (Int i = 0; i < means.count(); ++i) {
+      const double spread = std::sqrt(variances.real(i) + norm.eps),
+                   gain = std::abs(norm.weight ? weights.real(i) : 1) / spread;
+      if (!(std::abs(means.real(i)) < 16 * spread && gain < 0x1p10 && spread < 0x1p10)) return false;
+    }
+    return true;
   }
 };
 

@@ -81,6 +81,24 @@ struct MakePaddingExplicit {
   }
 };
 
+/// With padding at the end alone, onert takes such a convolution for one without padding, and computes a single cell.
+struct KernelAsLargeAsImage : Form<NhwcConv2d> {
+  static bool matches(Match<NhwcConv2d> conv) {
+    const Window window = conv->window();
+    for (const Int i : {0, 1}) {
+      const Size size = conv->input.size(1 + i);
+      if (window[i].before > 0 || (size.is_fixed() && size != window[i].kernel)) return false;
+    }
+    return !detail::is_unpadded(window, conv->input);
+  }
+};
+
+struct PadImageForLargeKernel : MakePaddingExplicit {
+  using removes = Set<>;
+  using matches = Set<KernelAsLargeAsImage>;
+  using only_for = matches;
+};
+
 /// A window whose last position leaves some of the padded input unread.
 struct InexactStride : Form<AnyOp> {
   static bool matches(const Node& node) {

@@ -139,7 +139,7 @@ struct RequireFixedSizes {
       for (Int axis = 0; axis < shape.length(); ++axis) {
         require(shape[axis].is_fixed(),
                 {"this target has fixed sizes only, but axis ", axis, " of ", graph.input_name(i), " is dynamic (",
-                 shape[axis], "); fix it with --dim ", graph.input_name(i), ":", axis, "=", shape[axis].hint()});
+                 shape[axis], "); fix it with --dim ", graph.input_name(i), ":", axis, "=", shape[axis].in_example()});
       }
     }
     return {};

@@ -1,9 +1,12 @@
 // Computes in int32 what PyTorch has in int64, since delegates take no int64. Inputs and outputs keep their dtype.
 //
-// Values that ops tie together are narrowed together. That is exact if they end up only as indices, or start small and
-// cannot grow. The rest stay wide if the target can compute them so. Otherwise they are narrowed too, with a note.
+// Values that ops tie together, across subgraphs too, are narrowed together. That is exact if they provably fit, or if
+// only their low bits are ever used, as an index's are. The rest stay wide if the target can compute them so.
+// Otherwise they are narrowed too, with a note.
 #pragma once
 
+#include "../decompose/decompose_int64.hpp"
+#include "integer_ranges.hpp"
 #include "retype.hpp"
 
 namespace lowering {
@@ -18,17 +21,17 @@ class Int64Families {
     bool may_be_large = false, is_observed = false, needs_int32 = false;
   };
 
-  explicit Int64Families(const Graph& graph) {
-    for (const Node* node : graph.order()) visit(*node);
-    for (const Value output : graph.output_values()) {
+  explicit Int64Families(const Graph& program) : ranges_(program) {
+    for (const Node* node : all_nodes(program)) visit(*node);
+    for (const Value output : program.output_values()) {
       if (output.dtype() == DType::Int64) of(output).is_observed = true;
     }
   }
 
-  const List<Family>& all() const { return families_; }
-
   Family& of(Value value) {
-    Int index = indices_[value];
+    if (indices_.insert(address_of(value), families_.length()))
+      families_.push_back({families_.length(), !fits_in(ranges_.of(value), DType::Int32)});
+    Int index = indices_[address_of(value)];
     while (families_[index].parent != index)
       index = families_[index].parent = families_[families_[index].parent].parent;
     return families_[index];
@@ -36,43 +39,50 @@ class Int64Families {
 
  private:
   void visit(const Node& node) {
+    if (!node.subgraphs().empty()) return visit_caller(node);
     Values members = node.operands();
     if (is_any<Gather, Scatter>(node)) members = members.dropping(1);  // an index in range is small
     members = members + node.results();
     members.erase_if([](Value value) { return value.dtype() != DType::Int64; });
     if (members.empty()) return;
-    for (const Value result : node.results()) {
-      indices_[result] = families_.length();
-      families_.push_back({families_.length()});
-    }
-    for (const Value member : members) merge(of(members[0]), of(member));
+    for (const Value member : members) tie(members[0], member);
 
     Family& family = of(members[0]);
-    const bool keeps_values =
-        node.op().moves_data || is_any<Where, Maximum, Minimum, Amax, Amin, TopK, Comparisons, Cast, SizeValue>(node);
-    family.may_be_large |= node.is<Constant>()
-                               ? has_large_values(node)
-                               : !keeps_values || (node.is<Cast>() && is_float(node.operand(0).dtype()));
     const bool takes_low_bits = node.is<Cast>() && is_integer(node.result().dtype());
     family.is_observed |= node.result().dtype() != DType::Int64 && !takes_low_bits;
     family.is_observed |= is_any<Maximum, Minimum, Amax, Amin, TopK, FloorDiv, TruncDiv, Abs>(node);
-    family.needs_int32 |= is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);
+    family.is_observed |= node.is<Scatter>() && Match<Scatter>(node)->reduce.starts_with("am");
+    family.is_observed |= node.is<Constant>() && !fits_in(ranges_.of(node.result()), DType::Int32);
+    family.needs_int32 |= Int64WithoutKernel::matches(node);
   }
 
-  static void merge(Family& kept, Family& other) {
+  void visit_caller(const Node& node) {
+    const Values arguments = node.operands().from(node.is<Cond>() ? 1 : 0);
+    for (const Subgraph& subgraph : node.subgraphs()) {
+      tie(arguments, subgraph->inputs());
+      tie(node.results(), subgraph->output_values());
+    }
+    if (node.is<WhileLoop>()) tie(arguments, node.results());
+  }
+
+  void tie(const Values& ours, const Values& theirs) {
+    for (Int i = 0; i < std::min(ours.length(), theirs.length()); ++i) tie(ours[i], theirs[i]);
+  }
+
+  void tie(Value a, Value b) {
+    if (a.dtype() != DType::Int64 || b.dtype() != DType::Int64) return;
+    const Int root = of(a).parent;  // looking up the other may move the families
+    Family& other = of(b);
+    Family& kept = families_[root];
     if (&kept == &other) return;
     kept.may_be_large |= other.may_be_large;
     kept.is_observed |= other.is_observed;
     kept.needs_int32 |= other.needs_int32;
-    other = {kept.parent};
+    other = {root};
   }
 
-  static bool has_large_values(const Node& constant) {
-    const Tensor values = Match<Constant>(constant)->data.load();
-    return values.cast(DType::Int32).cast(DType::Int64) != values;
-  }
-
-  ValueMap<Int> indices_;
+  IntegerRanges ranges_;
+  Dictionary<const void*, Int> indices_;
   List<Family> families_;
 };
 
@@ -81,20 +91,20 @@ class Int64Families {
 struct NarrowInt64 {
   using emits = detail::Retyper::emits;
 
-  bool keep_exact = true;  ///< whether values that may be large stay in int64
+  bool keep_exact = true;      ///< whether values that may be large stay in int64
+  bool is_decomposed = false;  ///< whether DecomposeInt64 follows, so that they can where an op has no int64 kernel
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);
     if (!detail::any_result_is(nodes, DType::Int64)) return {};
-    const bool has_subgraphs = !graph.subgraphs().empty();  // their inputs would have to be tied to their callers'
     detail::Int64Families families(graph);
-    bool is_lossy = has_subgraphs;
+    bool is_lossy = false;
     const auto choice = [&](Value value) {
       if (value.dtype() != DType::Int64 || is_at_an_end(graph, value)) return value.dtype();
-      if (has_subgraphs) return DType::Int32;
+
       const detail::Int64Families::Family& family = families.of(value);
       if (!family.may_be_large || !family.is_observed) return DType::Int32;
-      if (!family.needs_int32 && keep_exact) return DType::Int64;
+      if (keep_exact && (is_decomposed || !family.needs_int32)) return DType::Int64;
       is_lossy = true;
       return DType::Int32;
     };

@@ -52,4 +52,32 @@ struct CopyReadOutputs {
   }
 };
 
+/// A branch or a loop with an operand that something else reads too.
+struct SharedControlFlowOperand : Form<AnyOp> {
+  static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
+
+  static bool matches(const Node& node) {
+    const Values operands = node.operands();
+    return is_any<ControlFlowOps>(node) && std::any_of(operands.begin(), operands.end(), &is_shared);
+  }
+};
+
+/// onert plans memory without the reads of branches and loops, and so hands an operand's on after its other readers.
+struct CopyControlFlowOperands {
+  using matches = ControlFlowOps;
+  using emits = Set<Identity, SameOps>;
+  using never_adds = Set<AnyForm>;
+  using only_for = Set<SharedControlFlowOperand>;
+  static constexpr bool handles_quantized_types = true;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    if (!SharedControlFlowOperand::matches(node)) return decline();
+    Values operands = node.operands();
+    for (Value& x : operands) {
+      if (SharedControlFlowOperand::is_shared(x)) x = b.make<Identity>({x}, x.type().quantization);
+    }
+    return b.rebuild(node, operands);
+  }
+};
+
 }  // namespace lowering

@@ -83,10 +83,17 @@ class TypeAssigner {
   /// `x` in a quantization, or in float. Large weights are dequantized at run time, to keep the file small.
   static Value converted(Builder<emits> b, Value x, const SharedQuantization& q) {
     if (!is_float(x.dtype()) || same_quantization(x.type().quantization, q)) return x;
-    const bool stays_small = !q && bits_of(x.type().storage()) <= 8 && element_count(x.shape()).hint() >= 1024;
-    if (!is_constant(x) || stays_small) return requantize(b, x, q);
+    const bool stays_small = !q && bits_of(x.type().storage()) <= 8 && element_count(x.shape()).in_example() >= 1024;
+    if (!is_constant(x) || stays_small) return requantize(b, brought_near(b, x, q), q);
     const Tensor values = load_constant(x.node());
     return q ? quantized_constant(b, values, q) : b.constant(values);
+  }
+
+  /// Kernels overflow on the way to a far finer scale. In steps, what saturates early would have in the end too.
+  static Value brought_near(Builder<emits> b, Value x, const SharedQuantization& q) {
+    while (q && x.type().quantization && scale_of(x) > q->scales[0] * 0x1p14)
+      x = requantize(b, x, share({x.type().storage(), {scale_of(x) / 64}, {0}}));
+    return x;
   }
 
   Values assign(const Node& node, Values operands, Builder<emits> b) {
@@ -97,8 +104,12 @@ class TypeAssigner {
     std::string refusal;
     if (!node.is<Constant>() && has_floats(operands + node.results())) {
       try {
-        return on_integers(node, operands, b);
-      } catch (const Error& reason) {
+        Values results = on_integers(node, operands, b);
+        const auto objection = node.is<Cond>() ? nullptr : options_->kernels.objection;
+        const std::string reason = objection != nullptr ? objection(results[0].node()) : "";
+        require(reason.empty(), {reason});
+        return results;
+      } catch (const Refusal& reason) {
         if (options_->require_integer) refusal = text({"it would stay in float, since ", reason.what()});
         ++(*float_ops_)[text({node.problem("").source.op, " (", node.op().name, "), since ", reason.what()})];
       }
@@ -129,6 +140,7 @@ class TypeAssigner {
     if (const std::optional<Int> axis = weight_channel_axis(node)) {
       operands = layer_operands(operands, *axis, b);
     } else {
+      if (wanted && is_any<Add, ClampedAdd, Sub>(node)) operands = with_saturating_constant(node, operands, *wanted, b);
       for (Value& operand : operands) operand = quantized_operand(operand, storage, b);
     }
     return b.rebuild(node, operands, {},
@@ -143,16 +155,42 @@ class TypeAssigner {
     const bool has_one_scale = leading && std::all_of(operands.begin(), operands.end(), is_on_leading);
     require(has_one_scale || wanted, {"its inputs have different scales, and its result has none"});
     if (node.is<Pad>() && !wanted) {
-      const Nodes users = node.users();
-      const bool is_never_seen =
-          Match<Pad>(node)->value.is(-infinity) && users.size() == 1 && users[0]->is<NhwcMaxPool2d>();
-      require(Match<Pad>(node)->value.is(0) || is_never_seen, {"its result has no scale that holds the padding"});
+      const Match<Pad> padded(node);
+      require(padded->value.is(0) || is_padding_never_seen(padded), {"its result has no scale that holds the padding"});
     }
     // A clamp or a pad brings values of its own, which the operand's scale may not hold.
     const bool brings_values = node.is<Clamp>() || (node.is<Pad>() && !Match<Pad>(node)->value.is(0));
     const SharedQuantization& q = has_one_scale && !(brings_values && wanted) ? leading : wanted;
     for (Value& operand : operands) operand = converted(b, operand, q);
     return b.rebuild(node, operands, {}, q)[0];
+  }
+
+  /// Clamps a constant term to where the sum saturates whatever the other is. A mask then leaves its neighbours a
+  /// scale.
+  static Values with_saturating_constant(const Node& node, Values terms, const Quantization& result, Builder<emits> b) {
+    const Int side = constant_data(terms[0]) != nullptr ? 0 : 1;
+    const SharedQuantization& other = terms[1 - side].type().quantization;
+    if (constant_data(terms[side]) == nullptr || !other || !other->per_tensor()) return terms;
+    const Range sum = range_of(result), x = range_of(*other);
+    Range useful{sum.low - x.high, sum.high - x.low};
+    if (node.is<Sub>())
+      useful = side == 0 ? Range{sum.low + x.low, sum.high + x.high} : Range{-useful.high, -useful.low};
+    terms[side] = b.constant(LazyTensor(clamped(constant_data(terms[side])->load(), useful)));
+    return terms;
+  }
+
+  /// Whether only a max pool reads the padding, and each of its windows has a cell that is none.
+  static bool is_padding_never_seen(Match<Pad> padded) {
+    const Nodes users = padded.node().users();
+    if (!padded->value.is(-infinity) || padded.result().use_count() != 1 || users.empty() ||
+        !users[0]->is<NhwcMaxPool2d>())
+      return false;
+    const Match<NhwcMaxPool2d> pool(*users[0]);
+    const Ints sides = padded->sides();
+    for (Int side = 0; side < 4; ++side) {
+      if (sides[2 + side] + pool->padding[side] >= pool->kernel_size[side / 2]) return false;
+    }
+    return all_are(sides.first(2) + sides.last(2), 0);
   }
 
   static Value quantized_operand(Value x, DType storage, Builder<emits> b) {

@@ -9,6 +9,7 @@
 #include "../../lowering/eval/samples.hpp"
 #include "../../lowering/ir/parallel.hpp"
 #include "integer_kernels.hpp"
+#include "observation.hpp"
 
 namespace lowering {
 
@@ -24,22 +25,23 @@ inline std::string describe_value(Value value) {
 class Calibration {
  public:
   Calibration(const Graph& graph, const Samples& samples, DType storage) : storage_(storage) {
-    auto by_worker = List<Ranges>::of_length(2);
+    for (const Node* node : all_nodes(graph)) {
+      if (node->is<Softmax>() && node->operand(0).use_count() == 1)
+        softmaxes_.insert(address_of(node->operand(0)), node);
+    }
+    auto by_worker = List<Observations>::of_length(2);
     in_parallel(samples.count(graph), 2,
                 [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
-    ranges_ = std::move(by_worker[0]);
-    for (const auto& [value, seen] : by_worker[1]) {
-      ranges_.insert(value, seen);
-      Range& range = ranges_[value];
-      range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
-    }
+    seen_ = std::move(by_worker[0]);
+    for (const auto& [value, seen] : by_worker[1]) seen_[value].add(seen);
   }
 
   Graph marked(const Graph& graph) const {
     const auto mark = [&](Graph& copy, Value old, Value value) {
-      if (!needs_mark(old)) return value;
+      const std::optional<Range> needed = needs_mark(old) ? range(old) : std::nullopt;
+      if (!needed) return value;
       return Builder<FakeQuantize>(copy, old.node().source())
-          .make<FakeQuantize>({value, quantization_for(range(old), storage_)});
+          .make<FakeQuantize>({value, quantization_for(*needed, storage_)});
     };
     const auto mark_input = [&](Graph& copy, Int i) {
       return mark(copy, graph.inputs()[i], copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
@@ -54,30 +56,31 @@ class Calibration {
   }
 
  private:
-  using Ranges = Dictionary<const void*, Range>;
+  using Observations = Dictionary<const void*, Observation>;
 
-  /// Unlike its id, a value's type has an address that is its own among all subgraphs.
-  static const void* key(Value value) { return &value.type(); }
-
-  static void observe(const Graph& graph, const Tensors& inputs, Ranges& ranges) {
+  void observe(const Graph& graph, const Tensors& inputs, Observations& seen) const {
     const Watcher watch = [&](Value value, const Tensor& tensor) {
       if (!is_float(value.dtype())) return;
-      ranges.insert(key(value), {0, 0});
-      Range& range = ranges[key(value)];
-      range = range_of(tensor, range);
-      if (range.low > -1e30 && range.high < 1e30) return;
-      fail({describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
-            range.high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
+      seen[address_of(value)].add(tensor);
+      const Node* const* softmax = softmaxes_.find(address_of(value));
+      if (softmax == nullptr) return;
+      while (is_any<Reshape, Permute>(value.node()) && value.node().operand(0).use_count() == 1)
+        value = value.node().operand(0);
+      seen[address_of(value)].add_as_logits(tensor, Match<Softmax>(**softmax)->dim);
     };
     interpret(graph, inputs, watch);
   }
 
-  Range range(Value value) const {
-    const Range* found = ranges_.find(key(value));
-    if (found == nullptr && value.node().is<Input>()) return {0, 0};  // the op after it is the one to name
-    require(found != nullptr,
+  /// Empty for a value that has to stay in float.
+  std::optional<Range> range(Value value) const {
+    const Observation* seen = seen_.find(address_of(value));
+    if (seen == nullptr && value.node().is<Input>()) return Range{0, 0};  // the op after it is the one to name
+    require(seen != nullptr,
             {"no sample reaches the branch or loop that computes ", describe_value(value), "; add one that does"});
-    return *found;
+    require(seen->all().low > -1e30 && seen->all().high < 1e30,
+            {describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
+             seen->all().high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
+    return seen->needed(storage_);
   }
 
   static bool needs_mark(Value value) {
@@ -92,7 +95,8 @@ class Calibration {
   }
 
   DType storage_;
-  Ranges ranges_;
+  Dictionary<const void*, const Node*> softmaxes_;  // by the operand that only they read
+  Observations seen_;
 };
 
 }  // namespace detail

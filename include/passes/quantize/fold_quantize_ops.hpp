@@ -8,6 +8,18 @@
 
 namespace lowering {
 
+namespace detail {
+
+/// Kernels take a zero point that their 8 bits can hold, and none with 16.
+inline bool has_usable_zero_points(const Quantization& q) {
+  const Range allowed = q.storage == DType::Int16 ? Range{0, 0} : range_of(q.storage);
+  const auto [lowest, highest] = std::minmax_element(q.zero_points.begin(), q.zero_points.end());
+  return q.zero_points.empty() ||
+         (static_cast<double>(*lowest) >= allowed.low && static_cast<double>(*highest) <= allowed.high);
+}
+
+}  // namespace detail
+
 struct FoldQuantizeOps {
   using matches = Set<DequantizePerTensor, DequantizePerChannel>;
   using emits = Set<FakeQuantize, Clamp, Cast>;
@@ -15,13 +27,15 @@ struct FoldQuantizeOps {
   Rewrite operator()(Match<DequantizePerChannel> dequantize, Builder<emits> b) const {
     const Values operands = dequantize.node().operands();
     if (!std::all_of(operands.begin(), operands.end(), &is_constant)) return decline();
-    return weight(*constant_data(dequantize->input), detail::constant_quantization(*dequantize),
-                  dequantize.result().dtype(), b);
+    const Quantization q = detail::constant_quantization(*dequantize);
+    if (!detail::has_usable_zero_points(q)) return decline();
+    return weight(*constant_data(dequantize->input), q, dequantize.result().dtype(), b);
   }
 
   Rewrite operator()(Match<DequantizePerTensor> dequantize, Builder<emits> b) const {
     const DType dtype = dequantize.result().dtype();
     const Quantization q = dequantize->quantization();
+    if (!detail::has_usable_zero_points(q)) return decline();
     if (const LazyTensor* data = constant_data(dequantize->input)) return weight(*data, q, dtype, b);
     const auto quantize = made_by<QuantizePerTensor>(dequantize->input);
     if (!quantize || (*quantize)->quantization() != q || bits_of(q.storage) > 16) return decline();
@@ -49,6 +63,23 @@ struct FoldQuantizeOps {
     const Tensor shifted = detail::combine(data.load(), Tensor::of_scalar(128, DType::Int32),
                                            Tensor(DType::Int8, data.shape()), nullptr, Sub::of_integers);
     return cast(b, b.constant(shifted, share(as_signed(q))), dtype);
+  }
+};
+
+/// Tells the user of the rounding that FoldQuantizeOps has left to float arithmetic.
+struct NoteFloatRounding {
+  using emits = Set<>;
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result;
+    for (const Node* node : graph.nodes_of<DequantizePerTensor>()) {
+      const Quantization q = Match<DequantizePerTensor>(*node)->quantization();
+      if (detail::has_usable_zero_points(q)) continue;
+      result += {false,
+                 {detail::text(
+                     {"left in float: what reads or gives ", q.storage, " with a zero point that no kernel takes"})}};
+    }
+    return result;
   }
 };
 

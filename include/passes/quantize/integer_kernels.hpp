@@ -12,11 +12,13 @@ using ScaleKeepingOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gat
 struct IntegerKernels {
   detail::Items int8 = {}, int16 = {};
   bool fixes_output_scales = false;  ///< of sigmoid, tanh and softmax
+  /// Why the kernel cannot take the scales of a quantized node, which then stays in float. Empty if it can.
+  std::string (*objection)(const Node&) = nullptr;
 };
 
 template <class Int8Ops, class Int16Ops>
-IntegerKernels integer_kernels(bool fixes_output_scales) {
-  return {detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales};
+IntegerKernels integer_kernels(bool fixes_output_scales, std::string (*objection)(const Node&) = nullptr) {
+  return {detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales, objection};
 }
 
 namespace detail {

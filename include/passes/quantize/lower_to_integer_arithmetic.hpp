@@ -25,7 +25,7 @@ struct LowerToIntegerArithmetic {
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     try {
       return node.is<Requantize>() ? at_an_end(Match<Requantize>(node), b) : inside(node, b);
-    } catch (const Error& error) {
+    } catch (const Refusal& error) {
       b.refuse(node, error.what());
       throw;
     }

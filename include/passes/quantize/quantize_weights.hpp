@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../../lowering/ir/parallel.hpp"
+#include "embeddings.hpp"
 #include "scales.hpp"
 
 namespace lowering {
@@ -19,12 +20,18 @@ struct QuantizeWeights {
     detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
       weights[i].peaks = detail::channel_peaks(*constant_data(weights[i].value), weights[i].axis, workspaces[worker]);
     });
+    PassResult result;
     for (const Weight& weight : weights) {
       const Node& node = weight.value.node();
+      if (const std::string doubt = doubt_about(weight); !doubt.empty()) {
+        result.notes.push_back(detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt}));
+        continue;
+      }
       graph.replace(weight.value, smaller(Builder<emits>(graph, node.users()[0]->source()), weight));
       graph.erase_if_unused(node);
+      result.changed = true;
     }
-    return {!weights.empty()};
+    return result;
   }
 
  private:
@@ -34,6 +41,8 @@ struct QuantizeWeights {
     Value value;
     Int axis;  // of its channels
     Reals peaks = {};
+
+    double peak() const { return *std::max_element(peaks.begin(), peaks.end()); }
   };
 
   static List<Weight> weights_of(const Graph& graph) {
@@ -54,10 +63,25 @@ struct QuantizeWeights {
     return std::nullopt;
   }
 
+  /// Empty if it is a layer's weight, or an embedding to all that index it.
+  static std::string doubt_about(const Weight& weight) {
+    Nodes lookups = weight.value.node().users();
+    const auto is_its_layer = [&](const Node* user) {
+      return detail::weight_channel_axis(*user) && user->operand(1) == weight.value;
+    };
+    if (std::any_of(lookups.begin(), lookups.end(), is_its_layer)) return {};
+    lookups.erase_if([](const Node* user) { return !user->is<Gather>(); });
+    for (const Node* lookup : lookups) {
+      std::string doubt = detail::doubt_about_embedding(Match<Gather>(*lookup), weight.peak());
+      if (!doubt.empty()) return doubt;
+    }
+    return {};
+  }
+
   Value smaller(Builder<emits> b, const Weight& weight) const {
     const LazyTensor& data = *constant_data(weight.value);
     if (storage != DType::Float16) return detail::quantized_weight(b, data, weight.axis, weight.peaks, storage);
-    const double peak = *std::max_element(weight.peaks.begin(), weight.peaks.end());
+    const double peak = weight.peak();
     require(peak <= highest_of(storage), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
     return b.make<WidenWeights>({b.constant(data.rounded(storage))});
   }

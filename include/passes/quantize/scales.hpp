@@ -35,7 +35,7 @@ inline std::optional<Int> weight_channel_axis(const Node& node) {
   return is_any<Linear, NhwcConv2d, NhwcTransposeConv2d>(node) ? std::optional<Int>(0) : std::nullopt;
 }
 
-/// The largest magnitude in each channel. The weight is streamed, so its size does not matter.
+/// The largest magnitude in each channel, or infinity for a NaN. The weight is streamed, so its size does not matter.
 inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& workspace) {
   const Int channels = weight.shape()[axis], length = weight.count() / channels;
   Reals peaks = Reals::filled(channels, 0);
@@ -47,8 +47,7 @@ inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& worksp
     for (Int i = 0; i < reader.count();) {
       const Int run = std::min(reader.count() - i, length - done % length);
       const double peak = fastest_kernels().largest_magnitude(block.data() + i * 4, run);
-      require(std::isfinite(peak), {"a weight is not finite, so it cannot be quantized"});
-      peaks[done / length] = std::max(peaks[done / length], peak);
+      peaks[done / length] = std::isnan(peak) ? infinity : std::max(peaks[done / length], peak);
       i += run;
       done += run;
     }
@@ -62,6 +61,7 @@ inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, In
   Reals scales = peaks;
   Tensor inverses(DType::Float32, Ints{scales.length()} + Ints::filled(weight.shape().length() - axis - 1, 1));
   for (Int i = 0; i < scales.length(); ++i) {
+    require(std::isfinite(peaks[i]), {"a weight is not finite, so it cannot be quantized"});
     scales[i] = round_to(
         DType::Float32, std::max({scales[i] / highest_of(storage), least_scales.empty() ? 0 : least_scales[i], 1e-12}));
     inverses.set_real(i, 1 / scales[i]);

@@ -301,7 +301,7 @@ struct Encoders {
 
   static void add_cast(const Node& node, Writer& w) {
     w.add(node, Code::Cast, {w.tensor(node.operand(0))},
-          CastOptions{tensor_type(node.operand(0).dtype()), tensor_type(node.result().dtype())});
+          CastOptions{tensor_type(node.operand(0).type().storage()), tensor_type(node.result().type().storage())});
   }
 };
 

@@ -169,14 +169,28 @@ struct SignatureDef {
   uint32_t subgraph_index = 0;
 };
 
+struct Metadata {
+  std::string name;
+  uint32_t buffer = 0;
+};
+
 struct Model {
   uint32_t version = 0;
   List<OperatorCode> operator_codes;
   List<SubGraph> subgraphs;
   std::string description;
   List<Buffer> buffers;
-  wire::Unused<2> metadata;
+  wire::After<1, std::optional<List<Metadata>>> metadata;
   List<SignatureDef> signature_defs;
+
+  /// Tools look for this entry to learn that the weights lie behind the FlatBuffer.
+  void note_external_weights() {
+    constexpr std::string_view location = "outside flatbuffers";
+    const auto* first = reinterpret_cast<const std::byte*>(location.data());
+    if (!metadata.field) metadata.field.emplace();
+    metadata.field->push_back({"buffer_location", static_cast<uint32_t>(buffers.size())});
+    buffers.push_back({{{}, wire::AlignedBytes{{first, first + location.size()}}}, {}, {}});
+  }
 };
 
 // An options table carries its tag in the union.

@@ -15,7 +15,7 @@ struct TypeVersions {
 inline constexpr auto type_versions = std::to_array<TypeVersions>({
     {Code::Abs, 2, 3, 5},
     {Code::Add, 2, 3, 1, 4},
-    {Code::ArgMax, 2},
+    {Code::ArgMax, 2, 1, 1, 1, 3},
     {Code::AveragePool2d, 2, 3},
     {Code::BatchMatMul, 2, 3},
     {Code::BroadcastTo, 3, 3},
@@ -23,15 +23,15 @@ inline constexpr auto type_versions = std::to_array<TypeVersions>({
     {Code::Conv2d, 3, 4},
     {Code::DepthwiseConv2d, 3, 5},
     {Code::Dequantize, 2, 3},
-    {Code::Equal, 2},
+    {Code::Equal, 2, 5},
     {Code::Exp, 2, 2},
     {Code::FullyConnected, 4, 7},
     {Code::Gather, 2, 4, 1, 1, 3},
     {Code::Gelu, 2},
     {Code::Greater, 2},
-    {Code::GreaterEqual, 2},
+    {Code::GreaterEqual, 2, 3},
     {Code::LeakyRelu, 1, 2},
-    {Code::Less, 2},
+    {Code::Less, 2, 3},
     {Code::LessEqual, 2},
     {Code::Log, 2, 2},
     {Code::Logistic, 2, 3},
@@ -40,7 +40,7 @@ inline constexpr auto type_versions = std::to_array<TypeVersions>({
     {Code::Mean, 2, 3},
     {Code::Minimum, 2, 4},
     {Code::Mul, 2, 4, 1, 5},
-    {Code::NotEqual, 2},
+    {Code::NotEqual, 2, 4},
     {Code::Pad, 2, 3, 1, 1, 5},
     {Code::PadV2, 2, 3, 1, 1, 5},
     {Code::ReduceMax, 2, 3},
@@ -77,10 +77,21 @@ inline int32_t version_for_type(Code code, DType dtype) {
 
 using lowering::detail::scale_of;
 
+/// For either side of a cast.
+inline int32_t cast_version(DType dtype) {
+  if (dtype == DType::BFloat16) return 7;
+  if (dtype == DType::Int4) return 6;
+  if (dtype == DType::Float16 || dtype == DType::Float64) return 5;
+  return dtype == DType::Int8 ? 3 : 1;
+}
+
 inline int32_t version_for_features(Code code, const Node& node) {
   const Type& input = node.operand(0).type();
   switch (code) {
     case Code::BroadcastTo: return 2;
+    case Code::Cast: return std::max(cast_version(input.storage()), cast_version(node.result().type().storage()));
+    case Code::DynamicUpdateSlice: return node.operand(2).dtype() == DType::Int64 ? 2 : 1;
+
     case Code::Conv2d: return NhwcConv2d::groups(*Match<NhwcConv2d>(node)) > 1 ? 6 : 1;
     case Code::DepthwiseConv2d: return Match<NhwcDepthwiseConv2d>(node)->dilation != Ints{1, 1} ? 2 : 1;
     case Code::FullyConnected: return input.rank() != 2 ? 5 : 1;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../serialize/serialize.hpp"
+#include "names.hpp"
 #include "versions.hpp"
 
 namespace lowering::tflite {
@@ -34,6 +35,7 @@ class Writer {
     Variables variables;
     for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables);
     if (!variables.initial.empty()) Writer(job, model).write_initializer(variables);
+    detail::make_names_unique(model);
     model.buffers.emplace_back();
     for (const Int blob : iota(job.blobs->all().length())) model.buffers.push_back({{blob}, {blob}, {blob}});
     return model;

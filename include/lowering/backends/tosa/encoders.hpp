@@ -2,6 +2,8 @@
 #pragma once
 
 #include "../../../ops/all.hpp"
+#include "../../../passes/legalize/limit_kernels.hpp"
+#include "../../../passes/legalize/pack_operands.hpp"
 #include "writer.hpp"
 
 namespace lowering::tosa {
@@ -85,7 +87,7 @@ inline void require_unfused(Range bounds) { require(bounds == Range{}, {"TOSA ha
 
 /// Level 8K.
 inline void require_level(const Window& window) {
-  constexpr Int most = 8192;
+  constexpr Int most = LongKernel::limit;
   for (const WindowAxis& axis : window) {
     require(std::max({axis.kernel * axis.dilation, axis.stride, axis.before, axis.after}) <= most,
             {"TOSA has no window, stride or padding above ", most});
@@ -219,6 +221,8 @@ struct Encoders {
   }
 
   static void encode(Match<NhwcTransposeConv2d> conv, Writer& w) {
+    detail::require_level(
+        {{conv->weight.size(1).fixed(), conv->stride[0]}, {conv->weight.size(2).fixed(), conv->stride[1]}});
     const Names inputs{w.tensor(conv->input), w.tensor(conv->weight), w.tensor(conv->bias.value()),
                        detail::zero_of(conv->input, w), detail::zero_of(conv->weight, w)};
     w.add(conv.node(), Code::TransposeConv2d, inputs,
@@ -244,15 +248,9 @@ struct Encoders {
 
   // Control flow
 
-  static void encode(Match<Cond> cond, Writer& w) {
-    const RegionsAttribute branches{w.region(*cond->true_graph), w.region(*cond->false_graph)};
-    w.add(cond.node(), Code::CondIf, w.tensors(cond.node().operands()), branches);
-  }
+  static void encode(Match<Cond> cond, Writer& w) { add_control_flow(cond.node(), Code::CondIf, w); }
 
-  static void encode(Match<WhileLoop> loop, Writer& w) {
-    const RegionsAttribute parts{w.region(*loop->cond_graph), w.region(*loop->body_graph)};
-    w.add(loop.node(), Code::WhileLoop, w.tensors(loop->carried), parts);
-  }
+  static void encode(Match<WhileLoop> loop, Writer& w) { add_control_flow(loop.node(), Code::WhileLoop, w); }
 
  private:
   static void add_convolution(const Node& node, const NhwcConv2dArgs& conv, Code code, std::string weight, Writer& w) {
@@ -263,6 +261,13 @@ struct Encoders {
            detail::zero_of(conv.weight, w)},
           ConvAttribute{wire::int32s(conv.padding), wire::int32s(conv.stride), wire::int32s(conv.dilation), false,
                         detail::accumulator_of(node)});
+  }
+
+  static void add_control_flow(const Node& node, Code code, Writer& w) {
+    require(!LongOperandList::matches(node),
+            {"TOSA has no branch or loop of more than ", LongOperandList::limit, " operands or results"});
+    const RegionsAttribute regions{w.region(*node.subgraphs()[0]), w.region(*node.subgraphs()[1])};
+    w.add(node, code, w.tensors(node.operands()), regions);
   }
 
   static void add_along_axis(const Node& node, Code code, Int axis, Writer& w, NanMode nan_mode = {}) {

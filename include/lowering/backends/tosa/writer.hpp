@@ -28,7 +28,8 @@ class Writer {
     require(!job.options->state_as_variables,
             {"TOSA's base profiles have no variables; leave the state as inputs and outputs"});
     Model model{{1, 0, 0, false}, {}};
-    Writer(job, model).write(*job.entries[0].graph, "main");
+    FileNames names;
+    Writer(job, model, names, 0).write(*job.entries[0].graph, "main");
     return model;
   }
 
@@ -98,26 +99,32 @@ class Writer {
 
   /// Writes a branch or a body, and returns its name.
   std::string region(const Graph& graph) {
+    constexpr Int deepest = 6;  // at level 8K
+    require(depth_ < deepest, {"TOSA has no branches or loops nested more than ", deepest, " deep"});
     std::string name = "region_" + std::to_string(model_->regions.size());
-    Writer(*job_, *model_).write(graph, name);
+    Writer(*job_, *model_, *file_names_, depth_ + 1).write(graph, name);
     return name;
   }
 
  private:
-  Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
+  /// Names are unique in the whole file. All but those of the program's ends differ by their numbers.
+  struct FileNames {
+    lowering::detail::Dictionary<std::string> of_ends;
+    Int numbered = 0;
+  };
+
+  Writer(const Job<Writer>& job, Model& model, FileNames& names, Int depth)
+      : job_(&job), model_(&model), file_names_(&names), depth_(depth) {}
 
   /// The low six bytes of each.
   static LazyTensor as_int48(const LazyTensor& data) {
     return {std::make_shared<MemoryStorage>(to_bytes(data.load())), DType::UInt8, {data.count(), 6}, {8, 1}};
   }
 
-  /// These differ by their numbers, so only the names of the ends need to be remembered.
-  std::string fresh_name() const {
-    return unlike_the_ends("t" + std::to_string(block_.tensors.size() + block_.shapes.size()));
-  }
+  std::string fresh_name() const { return unlike_the_ends("t" + std::to_string(file_names_->numbered++)); }
 
   std::string unlike_the_ends(std::string name) const {
-    while (name.empty() || end_names_.contains(name)) name += '_';
+    while (name.empty() || file_names_->of_ends.contains(name)) name += '_';
     return name;
   }
 
@@ -139,8 +146,9 @@ class Writer {
 
   void declare(Value value, const std::string& name) {
     if (!names_[value].empty() || is_constant(value)) return;
-    names_[value] = add_tensor(value.type().storage(), fixed(value.shape()), unlike_the_ends(name));
-    end_names_.insert(names_[value]);
+    names_[value] =
+        add_tensor(value.type().storage(), fixed(value.shape()), depth_ == 0 ? unlike_the_ends(name) : fresh_name());
+    if (depth_ == 0) file_names_->of_ends.insert(names_[value]);
   }
 
   void write(const Graph& graph, const std::string& name) {
@@ -160,10 +168,11 @@ class Writer {
 
   const Job<Writer>* job_;
   Model* model_;
+  FileNames* file_names_;
+  Int depth_;
   Block block_;
   ValueMap<std::string> names_;
   lowering::detail::Dictionary<Ints, std::string> constants_, numbers_, shapes_;
-  lowering::detail::Dictionary<std::string> end_names_;
 };
 
 }  // namespace lowering::tosa

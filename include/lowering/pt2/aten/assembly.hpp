@@ -1,7 +1,7 @@
 // Operators that put a tensor together from parts: concatenating, repeating and overwriting.
 #pragma once
 
-#include "../aliases.hpp"
+#include "../write_back.hpp"
 #include "views.hpp"
 
 namespace lowering::detail::aten {
@@ -68,12 +68,6 @@ struct CopyArgs {
   Value self, src;
   NoEffect non_blocking;
 };
-
-/// `value` as it would be stored in a tensor of `type`.
-inline Value conformed(AnyBuilder b, Value value, const Type& type) {
-  while (value.rank() > type.rank()) value = squeeze(b, value, 0);
-  return expand(b, cast(b, value, type.dtype), type.shape);
-}
 
 /// `whole` with the part that `view` shows of it replaced.
 inline Value scatter_into_view(AnyBuilder b, Value whole, Value view, Value part) {

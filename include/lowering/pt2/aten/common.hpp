@@ -62,7 +62,10 @@ Value make_pair_op(AnyBuilder b, Value x, Value y) {
 }
 
 /// Resolves a negative index along an axis.
-inline Size wrap_index(const Size& index, const Size& length) { return index.hint() < 0 ? index + length : index; }
+inline Size wrap_index(const Size& index, const Size& length) {
+  const Size is_negative = min(max(index * -1, 0), 1);
+  return index + is_negative * length;
+}
 
 /// The same for a tensor of indices, which comes back as int32.
 inline Value wrap_indices(AnyBuilder b, Value index, const Size& length) {

@@ -31,9 +31,11 @@ template <class Op>
 Value comparison(const PairArgs& args, const Speller& b) {
   DType dtype = result_dtype({args.self, args.other});
   if (is_integer(dtype) && !args.other.is_tensor()) {
-    const auto number = static_cast<double>(args.other.number().size().hint());
-    if (number < lowest_of(dtype) || number > highest_of(dtype))
-      dtype = std::abs(number) < 0x1p31 ? DType::Int32 : DType::Int64;
+    const Size number = args.other.number().size();
+    const auto [low, high] = number.range();
+    const bool fits_int32 = !number.is_fixed() || std::abs(low) < 0x1p31;
+    if (low < lowest_of(dtype) || high > highest_of(dtype))
+      dtype = promote(dtype, fits_int32 ? DType::Int32 : DType::Int64);
   }
   return in_dtype(b, args, dtype, &make_pair_op<Op>);
 }

@@ -179,7 +179,7 @@ Value of_reals(const PairArgs& args, const Speller& b) {
 inline constexpr Int most_working_elements = 1 << 26;
 
 inline void require_affordable(const Size& elements) {
-  require(elements.hint() <= most_working_elements,
+  require(elements.in_example() <= most_working_elements,
           {"it would work on ", elements, " elements at once, and the limit is ", most_working_elements,
            "; apply it to smaller pieces"});
 }

@@ -20,7 +20,7 @@ class AdvancedIndex {
       axes.push_back(axis);
     }
     require(!axes.empty(), {"it has no index"});
-    require(element_count(x.shape().picked(axes)).hint() <= std::numeric_limits<std::int32_t>::max(),
+    require(element_count(x.shape().picked(axes)).in_example() <= std::numeric_limits<std::int32_t>::max(),
             {"its offsets do not fit in int32"});
     // Indexed axes that are neighbours stay where they are. Otherwise they go first.
     const bool adjacent = axes.back() - axes.front() < axes.length();

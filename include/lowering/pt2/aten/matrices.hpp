@@ -100,6 +100,13 @@ inline Value additive_mask(AnyBuilder b, Value mask, DType dtype) {
   return mask.dtype() == DType::Bool ? where(b, mask, b.scalar(0, dtype), -infinity) : cast(b, mask, dtype);
 }
 
+inline Value scaled_query(AnyBuilder b, const AttentionArgs& args) {
+  const Size width = args.query.size(-1);
+  if (args.scale) return scale(b, args.query, *args.scale);
+  if (width.is_fixed()) return scale(b, args.query, 1 / std::sqrt(static_cast<double>(width.fixed())));
+  return mul(b, args.query, b.make<Rsqrt>({number(b, width, args.query.dtype())}));
+}
+
 inline Value spell_attention(const AttentionArgs& args, const Speller& b) {
   require_eval_mode(args.dropout_p == 0);
   const auto with_all_heads = [&](Value x) {
@@ -107,9 +114,8 @@ inline Value spell_attention(const AttentionArgs& args, const Speller& b) {
     return repeat_axis(b, x, x.rank() - 3, floor_div(args.query.size(-3), x.size(-3)), true);
   };
   const DType dtype = args.query.dtype();
-  const double gain = args.scale ? *args.scale : 1 / std::sqrt(static_cast<double>(args.query.size(-1).fixed()));
   const Value keys = transpose(b, with_all_heads(args.key));
-  Value scores = matmul(b, scale(b, args.query, gain), keys);
+  Value scores = matmul(b, scaled_query(b, args), keys);
   if (args.is_causal) {
     const Value visible = less_equal(b, diagonal_numbers(b, scores.size(-2), scores.size(-1)), 0);
     scores = add(b, scores, additive_mask(b, visible, dtype));

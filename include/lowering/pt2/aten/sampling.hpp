@@ -72,7 +72,7 @@ inline Value spell_grid_sample(const GridSampleArgs& args, const Speller& b) {
   const Ints border = Ints{0} + Ints::filled(axes, args.padding_mode == SampledAxis::zeros ? 1 : 0) + Ints{0};
   const Value image = pad(b, move_axis(b, args.input, 1, -1), border, border);
   const Value pixels = merge_axes(b, image, 0, axes + 1);
-  require(pixels.size(0).hint() <= std::numeric_limits<std::int32_t>::max(), {"its offsets do not fit in int32"});
+  require(pixels.size(0).in_example() <= std::numeric_limits<std::int32_t>::max(), {"its offsets do not fit in int32"});
 
   List<SampledAxis::Tap> corners{{positions(b, args.grid.shape(), 0), 1}};
   for (Int axis = 0; axis < axes; ++axis) {

@@ -15,7 +15,7 @@ inline Formula aims(AnyBuilder b, Value index, const Size& targets) {
 
 /// For each target on the last axis, the last write aimed at it, or -1. Long lanes are sorted and searched.
 inline Formula last_writes(AnyBuilder b, Value index, const Shape& shape) {
-  if ((element_count(index.shape()) * shape.back()).hint() <= most_working_elements) {
+  if ((element_count(index.shape()) * shape.back()).in_example() <= most_working_elements) {
     const Value write = arange(b, index.size(-1));
     return reduced<Amax>(where(aims(b, index, shape.back()), write, -1), {-1});
   }
@@ -42,6 +42,13 @@ inline Value scatter_in_lanes(AnyBuilder b, Value x, Value index, Value source, 
   return (x + sum(where(is_aimed, offered, false), {-1}))(b);
 }
 
+/// With `value` behind it, up to `length`. A dynamic filler is longer than needed, since runtimes mishandle empty ones.
+inline Value padded_to(AnyBuilder b, Value x, Int axis, const Size& length, const Scalar& value) {
+  const Size missing = length - x.size(axis);
+  if (missing.is_fixed()) return pad_axis(b, x, axis, 0, missing.fixed(), value);
+  return slice(b, cat(b, {x, full(b, x.shape().with(axis, length), value, x.dtype())}, axis), axis, 0, length);
+}
+
 /// As the Scatter op, but `index` and `source` have an entry for each element, and may cover only a corner of self.
 inline Value scatter_elements(AnyBuilder b, const ScatterArgs& write) {
   if (element_count(write.index.shape()) == 0) return write.self;
@@ -49,9 +56,8 @@ inline Value scatter_elements(AnyBuilder b, const ScatterArgs& write) {
   Value index = lanes_along(b, cast(b, write.index, DType::Int32), write.dim);
   Value source = lanes_along(b, write.source, write.dim);
   for (Int axis = 0; axis + 1 < x.rank(); ++axis) {
-    const Int missing = x.size(axis).hint() - index.size(axis).hint();
-    index = pad_axis(b, index, axis, 0, missing == 0 ? 0 : (x.size(axis) - index.size(axis)).fixed(), -1);
-    source = pad_axis(b, source, axis, 0, missing);
+    index = padded_to(b, index, axis, x.size(axis), -1);
+    source = padded_to(b, source, axis, x.size(axis), 0);
   }
   const Value written = scatter_in_lanes(b, x, index, source, write.reduce);
   return reshape(b, move_axis(b, written, -1, write.dim), write.self.shape());

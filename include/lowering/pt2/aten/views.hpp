@@ -90,30 +90,30 @@ inline Value spell_range(const RangeArgs& args, AnyBuilder b) {
   constexpr Int beyond_any_axis = std::numeric_limits<std::int32_t>::max();
   const Size length = args.self.size(args.dim);
   const auto inside = [&](const Size& bound) -> Size {
-    if (bound.hint() >= beyond_any_axis) return args.self.size(args.dim);
-    if (bound.hint() <= -beyond_any_axis) return 0;
-    return bound.hint() < 0 ? max(bound + length, 0) : min(bound, length);
+    if (never_above(beyond_any_axis, bound)) return args.self.size(args.dim);
+    if (never_above(bound, -beyond_any_axis)) return 0;
+    if (never_above(bound, -1)) return max(bound + length, 0);
+    return min(max(wrap_index(bound, length), 0), length);
   };
   require(args.step > 0, {"its step must be positive"});
   const Size start = inside(args.start.value_or(0));
   const Size count = ceil_div(inside(args.end.value_or(length)) - start, args.step);
-  return slice(b, args.self, args.dim, start, count.hint() > 0 ? count : 0, args.step);
+  return slice(b, args.self, args.dim, start, max(count, 0), args.step);
 }
 
 /// If PyTorch's expression for the length shows that it guarded the bounds to lie inside the axis, they need no clamp.
 inline Value spell_slice(const RangeArgs& args, const Speller& b) {
   const Value clamped = spell_range(args, b);
-  if (is_fixed(args.self.shape()) && is_fixed(clamped.shape())) return clamped;
-  const Size length = args.self.size(args.dim);
-  const auto unclamped = [&](const Size& bound) {
-    return bound.hint() > length.hint() ? length : wrap_index(bound, length);
-  };
-  const Size start = unclamped(args.start.value_or(0));
-  if (start.hint() < 0) return clamped;
-  const Size count = ceil_div(unclamped(args.end.value_or(length)) - start, args.step);
-  const bool guarded =
-      b.recorded().rank() == clamped.rank() && b.recorded().shape[wrap_axis(args.dim, clamped.rank())] == count;
-  return guarded ? slice(b, args.self, args.dim, start, count, args.step) : clamped;
+  if ((is_fixed(args.self.shape()) && is_fixed(clamped.shape())) || b.recorded().rank() != clamped.rank())
+    return clamped;
+  const Size length = args.self.size(args.dim), count = b.recorded().shape[wrap_axis(args.dim, clamped.rank())];
+  if (count == 0 || !equal_in_example(count, clamped.size(args.dim))) return clamped;
+  const Size start = wrap_index(args.start.value_or(0), length), stop = args.end.value_or(length);
+  for (const Size& end : {wrap_index(stop, length), length, stop, stop + length}) {
+    if (provably_equal(ceil_div(end - start, args.step), count))
+      return slice(b, args.self, args.dim, start, count, args.step);
+  }
+  return clamped;
 }
 
 struct SelectIndexArgs {
@@ -149,8 +149,9 @@ inline Int checked_parts(Int count) {
   return count;
 }
 
-inline Values split_evenly(AnyBuilder b, Value x, Int axis, const Size& each) {
-  const Int count = x.size(axis) == 0 ? 1 : checked_parts(ceil_div(x.size(axis), each).hint());
+inline Values split_evenly(const Speller& b, Value x, Int axis, const Size& each) {
+  const Size parts = x.size(axis) == 0 ? 1 : ceil_div(x.size(axis), each);
+  const Int count = checked_parts(parts.is_fixed() ? parts.fixed() : b.result_count());
   return split_into(b, x, axis, Shape::filled(count - 1, each) + Shape{x.size(axis) - each * (count - 1)});
 }
 

@@ -1,0 +1,27 @@
+// Makes the names of tensors unique in the whole file, which tools that edit models rely on.
+#pragma once
+
+#include "../../ir/dictionary.hpp"
+#include "schema.hpp"
+
+namespace lowering::tflite::detail {
+
+/// The ends of the signatures have the first choice. A later tensor of the same name gets its subgraph's in front.
+inline void make_names_unique(Model& model) {
+  lowering::detail::Dictionary<std::string_view, const Tensor*> owners;
+  const auto claim = [&](const SubGraph& subgraph, Tensor& tensor) {
+    const std::string wanted = tensor.name;
+    for (Int attempt = 0; !owners.insert(tensor.name, &tensor) && owners[tensor.name] != &tensor; ++attempt)
+      tensor.name =
+          lowering::detail::text({subgraph.name, "/", wanted, attempt > 0 ? "_" + std::to_string(attempt) : ""});
+  };
+  for (const SignatureDef& signature : model.signature_defs) {
+    SubGraph& subgraph = model.subgraphs[signature.subgraph_index];
+    for (const int32_t end : subgraph.inputs + subgraph.outputs) claim(subgraph, subgraph.tensors[end]);
+  }
+  for (SubGraph& subgraph : model.subgraphs) {
+    for (Tensor& tensor : subgraph.tensors) claim(subgraph, tensor);
+  }
+}
+
+}  // namespace lowering::tflite::detail

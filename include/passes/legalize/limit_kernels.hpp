@@ -1,0 +1,66 @@
+// A convolution whose kernel is beyond TOSA's level becomes the sum of two, each with half of the kernel.
+#pragma once
+
+#include "legalize_windows.hpp"
+
+namespace lowering {
+
+struct LongKernel : Form<AnyOp> {
+  static constexpr Int limit = 8192;
+
+  /// The axis of the image, 1 or 2, along which the kernel or the padding is too long.
+  static std::optional<Int> long_axis(const Node& node) {
+    if (!is_any<NhwcConvolutions, NhwcTransposeConv2d>(node) || !is_fixed(node.operand(1).shape())) return std::nullopt;
+    const std::optional<Window> window = detail::window_of(node);
+    for (const Int axis : {1, 2}) {
+      const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
+      if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
+    }
+    return std::nullopt;
+  }
+
+  static bool matches(const Node& node) { return long_axis(node).has_value(); }
+};
+
+struct SplitLongKernels {
+  using matches = Set<NhwcConvolutions, NhwcTransposeConv2d>;
+  using emits = Set<SameOps, Slice, Pad, Add, Clamp>;
+  using only_for = Set<LongKernel>;
+
+  Rewrite operator()(Match<NhwcTransposeConv2d> conv, Builder<emits> b) const {
+    const std::optional<Int> axis = LongKernel::long_axis(conv.node());
+    if (!axis) return decline();
+    const Int length = conv->weight.size(*axis).fixed();
+    const auto part = [&](Int first, Int count) {
+      const NhwcTransposeConv2dArgs args{conv->input, slice(b, conv->weight, *axis, first, count), {}, conv->stride};
+      return pad_axis(b, b.rebuild(conv.node(), {args.input, args.weight}, args)[0], *axis, first,
+                      length - first - count);
+    };
+    const Value front = part(0, length / 2);
+    const Value sum = add(b, front, part(length / 2, length - length / 2));
+    return conv->bias ? add(b, sum, *conv->bias) : sum;
+  }
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    const std::optional<Int> axis = LongKernel::long_axis(node);
+    if (!axis) return decline();
+    const NhwcConv2dArgs& conv = *node.args_if<NhwcConv2dArgs>();
+    const WindowAxis w = conv.window()[*axis - 1];
+    const Value padded = pad_axis(b, conv.input, *axis, w.before, w.after);
+    const auto part = [&](Int first, Int count) {
+      NhwcConv2dArgs args = conv;
+      args.padding = args.padding.with(2 * *axis - 2, 0).with(2 * *axis - 1, 0);
+      args.bounds = {};
+      if (count == 1) args.dilation[*axis - 1] = 1;
+      if (first > 0) args.bias.reset();
+      const Value x = slice(b, padded, *axis, first * w.dilation, padded.size(*axis) - (w.kernel - count) * w.dilation);
+      const Values operands{x, slice(b, conv.weight, *axis, first, count)};
+      return b.rebuild(node, args.bias ? operands + Values{*args.bias} : operands, args)[0];
+    };
+    if (w.kernel == 1 || w.kernel * w.dilation <= LongKernel::limit) return clamp(b, part(0, w.kernel), conv.bounds);
+    const Value front = part(0, w.kernel / 2);
+    return clamp(b, add(b, front, part(w.kernel / 2, w.kernel - w.kernel / 2)), conv.bounds);
+  }
+};
+
+}  // namespace lowering

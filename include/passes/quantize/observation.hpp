@@ -1,0 +1,64 @@
+// What calibrating has seen of one tensor, and the range that it needs.
+//
+// A mask puts a few huge negative numbers among ordinary ones, and a scale that holds those leaves nothing of these.
+#pragma once
+
+#include "../legalize/integer_ranges.hpp"
+#include "scales.hpp"
+
+namespace lowering::detail {
+
+class Observation {
+ public:
+  void add(const Tensor& values) {
+    all_ = range_of(values, all_);
+    if (all_.low > masked_below) {
+      unmasked_ = all_;
+      return;
+    }
+    for (Int i = 0; i < values.count(); ++i) {
+      const double x = values.real(i);
+      if (x > masked_below) unmasked_ = hull(unmasked_, {x, x});
+      if (x <= masked_below) highest_masked_ = std::max(highest_masked_, x);
+    }
+  }
+
+  /// For a tensor whose elements, arranged as `logits`, only a softmax along `axis` reads.
+  void add_as_logits(const Tensor& logits, Int axis) {
+    const Lanes lanes(logits.shape(), axis);
+    for (Int lane = 0; lane < lanes.count(); ++lane) {
+      double peak = -infinity;
+      for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, logits.real(lanes.at(lane, i)));
+      lowest_weighty_ =
+          std::min(lowest_weighty_.value_or(infinity), peak - std::log(static_cast<double>(lanes.length)));
+    }
+  }
+
+  void add(const Observation& other) {
+    all_ = hull(all_, other.all_);
+    unmasked_ = hull(unmasked_, other.unmasked_);
+    highest_masked_ = std::max(highest_masked_, other.highest_masked_);
+    if (other.lowest_weighty_) lowest_weighty_ = std::min(lowest_weighty_.value_or(infinity), *other.lowest_weighty_);
+  }
+
+  const Range& all() const { return all_; }
+
+  /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
+  std::optional<Range> needed(DType storage) const {
+    Range range = all_;
+    const double negligible = lowest_weighty_.value_or(-infinity) - (storage == DType::Int8 ? 10 : 16);
+    if (negligible - range.low > range.high - negligible) range.low = negligible;
+    const double spread = unmasked_.high - unmasked_.low;
+    const bool is_drowned = range.low <= masked_below && spread > 0 && spread * 16 < -highest_masked_;
+    return is_drowned ? std::nullopt : std::optional(range);
+  }
+
+ private:
+  static constexpr double masked_below = -900;
+
+  Range all_{0, 0}, unmasked_{0, 0};
+  double highest_masked_ = -infinity;
+  std::optional<double> lowest_weighty_;
+};
+
+}  // namespace lowering::detail
