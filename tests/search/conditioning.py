@@ -1,0 +1,52 @@
+"""Runs a program with the rounding errors that a right file may have, to see whether PyTorch's result can judge one."""
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+# IEEE 754 settles the results of these, so they are disturbed only where they were rounded.
+EXACT = "add sub rsub mul div sqrt sum cumsum mean mm bmm addmm".split()
+# These make no new numbers.
+PICKING = """_to_copy abs amax amin cat clamp clamp_min clone constant_pad_nd copy fill flip floor ceil round trunc full_like
+gather hardtanh index index_fill index_put index_select masked_fill max max_pool2d_with_indices maximum min minimum neg
+ones_like relu repeat roll scalar_tensor scatter sort stack topk tril triu where zero zeros_like _unsafe_view
+dequantize_per_tensor reflection_pad1d replication_pad1d""".split()
+
+
+class Disturbed(TorchDispatchMode):
+    """Adds noise, as a share of a tensor's largest finite magnitude. With `everywhere`, nothing counts as exact."""
+
+    def __init__(self, noise, seed, everywhere=False):
+        super().__init__()
+        self.noise, self.everywhere, self.generator = noise, everywhere, torch.Generator().manual_seed(seed)
+
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        result, name = op(*args, **(kwargs or {})), op.overloadpacket.__name__.rstrip("_")
+        if not op.is_view and name not in PICKING:
+            for t in tree_leaves(result):
+                if isinstance(t, torch.Tensor) and t.is_floating_point() and t.numel():
+                    self.disturb(t, name in EXACT)
+        return result
+
+    def disturb(self, t, may_be_exact):
+        wide = t.double()
+        size = wide.nan_to_num(0, 0, 0).abs().max()
+        if not may_be_exact and not self.everywhere:
+            size = size.clamp(min=0.1)  # kernels of exp, log and tanh have an absolute error too
+        share = max(self.noise, torch.finfo(t.dtype).eps)
+        noise = (torch.rand(t.shape, generator=self.generator) * 2 - 1) * share * size
+        if may_be_exact and not self.everywhere:
+            spare_bits = 4 if t.element_size() == 2 else 8
+            steps = wide.frexp().mantissa * 2.0**-spare_bits / torch.finfo(t.dtype).eps
+            noise = noise * (steps != steps.round())  # a result with so many zero bits was not rounded
+        t.copy_(wide + noise)
+
+
+def moves_little(exact, disturbed, share):
+    if exact.shape != disturbed.shape or not exact.is_floating_point():
+        return torch.equal(exact, disturbed)
+    finite = exact.isfinite()
+    if not torch.equal(exact[~finite].nan_to_num(0), disturbed[~finite].nan_to_num(0)):
+        return False
+    wanted, got = exact[finite].double(), disturbed[finite].double()
+    return not wanted.numel() or bool((wanted - got).abs().max() <= share * wanted.abs().max())
