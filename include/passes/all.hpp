@@ -4,6 +4,7 @@
 #include "cleanup/fold_constants.hpp"
 #include "cleanup/merge_common_subexpressions.hpp"
 #include "cleanup/remove_dead_code.hpp"
+#include "cleanup/remove_empty_tensors.hpp"
 #include "cleanup/simplify_arithmetic.hpp"
 #include "cleanup/simplify_cats.hpp"
 #include "cleanup/simplify_movement.hpp"

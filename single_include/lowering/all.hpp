@@ -2716,13 +2716,14 @@ class LazyTensor {
 
   /// Multiplied by `factors`, which broadcast to its shape. For floats.
   LazyTensor scaled(const Tensor& factors) const {
+    constexpr Int most_kept_apart = 4;  // merging changes the last bit, but keeps a long chain linear
     LazyTensor viewed = with_own_axes(shape_);
     const Reals reals = factors.reals();
     const Ints strides = detail::broadcast_strides(factors.shape(), factors.strides(), shape_.length());
     List<detail::Walk>& walks = viewed.view_.walks;
     const detail::Walk scale{0, strides, std::make_shared<const List<float>>(reals.begin(), reals.end())};
     const std::optional<detail::Walk> both =
-        walks.size() > 1 ? detail::merged_scales(walks.back(), scale) : std::nullopt;
+        walks.length() > most_kept_apart ? detail::merged_scales(walks.back(), scale) : std::nullopt;
     if (both) walks.pop_back();
     walks.push_back(both.value_or(scale));
     return viewed;
@@ -3791,7 +3792,8 @@ MaybeMatch<Item> made_only_for(Value value) {
   return {value.node(), value.use_count() == 1 && is<Item>(value.node())};
 }
 
-inline bool is_constant(Value value) { return value.node().is<Constant>(); }
+/// One that was refused does not count, or a rule could fold it, and the refusal away with it.
+inline bool is_constant(Value value) { return value.node().is<Constant>() && value.node().refusal().empty(); }
 
 /// The data of a constant that is not quantized, or null.
 inline const LazyTensor* constant_data(Value value) {
@@ -7778,6 +7780,7 @@ void encode(const Node& node, typename Backend::Writer& writer) {
   } catch (const FileError&) {
     throw;
   } catch (const Error& error) {
+    if (!error.problems().empty()) throw;  // from a subgraph, whose node is the one to name
     require_no_problems({node.problem(error.what())});
   }
 }
@@ -9934,6 +9937,51 @@ struct RemoveDeadCode {
 
 }  // namespace lowering
 
+// ---- include/passes/cleanup/remove_empty_tensors.hpp
+// Takes tensors without elements out of a graph. LiteRT and onert take an empty slice for a whole one, or fail on it.
+
+
+namespace lowering {
+
+/// A node that makes a tensor with no elements.
+struct EmptyResult : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return node.types().size() == 1 && node.types()[0].shape.contains(0) && !node.is_leaf();
+  }
+};
+
+/// An empty tensor is a constant. Whatever reads it then folds, or drops it.
+/// One with a dynamic size cannot be a constant, so it is refused unless its readers come to do without it.
+struct RemoveEmptyTensors {
+  using matches = Set<EmptyResult>;
+  using emits = Set<>;
+
+  Value operator()(const Node& node, Builder<emits> b) const {
+    if (node.is<Slice>() && !is_fixed(node.result().shape()))
+      b.refuse(node, "an empty slice needs fixed sizes; fix them with --dim INPUT:AXIS=N");
+    return b.constant(Tensor(node.types()[0].dtype, fixed(node.types()[0].shape)));
+  }
+};
+
+/// What is padded, summed or multiplied out of an empty tensor with a dynamic size needs only its shape.
+struct SkipEmptyOperands {
+  using matches = Set<Pad, Sum, Any, MatrixOps>;
+  using emits = Set<Expand, Reshape>;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    const Shape& operand = node.operand(0).shape();
+    if (is_fixed(operand) || !operand.contains(0) || EmptyResult::matches(node)) return decline();
+    const Type& type = node.result().type();
+    if (!node.is<Linear>())
+      return full(b, type.shape, node.is<Pad>() ? Match<Pad>(node)->value : Scalar(0), type.dtype);
+    const Match<Linear> layer(node);
+    if (layer->bounds != Range{}) return decline();
+    return layer->bias ? expand(b, *layer->bias, type.shape) : full(b, type.shape, 0, type.dtype);
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/cleanup/simplify_arithmetic.hpp
 // Identities that hold for every input, infinities and NaN included. Only the sign of a zero may change.
 
@@ -10244,23 +10292,6 @@ struct DropReducedAxes {
         detail::reduced_shape(args->self.shape(), args->dim, false) != view->size)
       return decline();
     return b.rebuild(reduction, {args->self}, ReduceArgs{args->self, args->dim, false});
-  }
-};
-
-/// A node that makes a tensor with no elements.
-struct EmptyResult : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    return node.types().size() == 1 && node.types()[0].shape.contains(0) && !node.is_leaf();
-  }
-};
-
-/// An empty tensor is a constant. Whatever reads it then folds, or drops it.
-struct RemoveEmptyTensors {
-  using matches = Set<EmptyResult>;
-  using emits = Set<>;
-
-  Value operator()(const Node& node, Builder<emits> b) const {
-    return b.constant(Tensor(node.types()[0].dtype, fixed(node.types()[0].shape)));
   }
 };
 
@@ -12819,7 +12850,7 @@ struct WrapGroupNormInComposite {
 // in play that is exact. With more, moves repeat while they pay, so the result is never worse than the start.
 //
 // A tangle of transposes can call for as many moves as it has tensors, each through the whole graph. So once the moves
-// have crossed the graph a number of times, they stay local, which keeps the time linear.
+// have used up a budget that grows with the graph, they stay local, which keeps the time linear.
 
 #include <algorithm>
 #include <optional>
@@ -13059,7 +13090,7 @@ class LayoutSolver {
   }
 
  private:
-  static constexpr Int most_crossings = 32, local_reach = 32;
+  static constexpr Int free_offers = 1 << 16, most_crossings = 8, local_reach = 32;
 
   struct Member {
     Int site;
@@ -13139,7 +13170,8 @@ class LayoutSolver {
     List<Ints> wanted{layout};  // by place among the tensors reached
     reached_.insert(seed);
     std::priority_queue<std::pair<Int, Int>> pending;
-    const Int reach = sites_offered_ < most_crossings * sites_.length() ? sites_.length() : local_reach;
+    const Int budget = free_offers + most_crossings * sites_.length();
+    const Int reach = sites_offered_ < budget ? sites_.length() : local_reach;
     for (pending.emplace(0, seed); !pending.empty() && offered_.members().length() <= reach;) {
       const Int tensor = pending.top().second;
       pending.pop();
@@ -13431,7 +13463,7 @@ struct LegalizePreDefinedLayoutOperators {
 
  private:
   static Value permuted_weight(Builder<emits> b, Value weight, const Ints& order) {
-    if (const auto constant = made_by<Constant>(weight)) return detail::permuted_constant(b, *constant, order);
+    if (is_constant(weight)) return detail::permuted_constant(b, Match<Constant>(weight.node()), order);
     const Node& node = weight.node();
     if (!is_any<DequantizePerTensor, DequantizePerChannel>(node)) return permute(b, weight, order);
     std::any args = node.erased_args();
@@ -13811,7 +13843,10 @@ struct RefineRoots {
     const Value estimate = b.make<Reciprocal>({b.make<Rsqrt>({x})});
     const Value head = detail::leading_bits(b, estimate, detail::half_the_bits);
     const Value rest = sub(b, x, mul(b, head, head));
-    return detail::unless_nan(b, add(b, head, mul(b, rest, b.make<Reciprocal>({add(b, head, estimate)}))), estimate);
+    const Value refined = add(b, head, mul(b, rest, b.make<Reciprocal>({add(b, head, estimate)})));
+    // onert's quotients stop short of infinity, so the estimate is off at both ends.
+    const Value unless_zero = where(b, equal(b, x, 0), x, detail::unless_nan(b, refined, estimate));
+    return where(b, equal(b, x, infinity), x, unless_zero);
   }
 };
 
@@ -14340,6 +14375,7 @@ class SizeCalculator {
 
  private:
   Value one(const Size& size) const {
+    if (const Value given = size.terms().size() > 1 ? from_an_input(size) : Value()) return given;
     Value sum = size.is_fixed() || size.offset() != 0 ? b_.integers({size.offset()}) : Value();
     for (const Term& term : size.terms()) {
       Value product = term.coefficient != 1 ? b_.integers({term.coefficient}) : Value();
@@ -14350,23 +14386,42 @@ class SizeCalculator {
   }
 
   Value atom(const Atom& atom) const {
-    if (atom.kind == Atom::Kind::Symbol) return symbol(atom.key);
+    if (const Value given = from_an_input(atom)) return given;
+    require(atom.kind != Atom::Kind::Symbol,
+            {"no input has the dynamic size ", atom.key, " in its shape; fix it with --dim INPUT:AXIS=N"});
     const BinaryArgs operands{one(atom.left), one(atom.right)};
     if (atom.kind == Atom::Kind::FloorDiv) return b_.make<FloorDiv>(operands);
     return atom.kind == Atom::Kind::Min ? b_.make<Minimum>(operands) : b_.make<Maximum>(operands);
   }
 
-  Value symbol(const std::string& name) const {
+  Value length_of(Value input, Int axis) const { return slice(b_, b_.make<ShapeOf>({input}), 0, axis, 1); }
+
+  /// Null unless an axis is the atom, scaled and shifted.
+  Value from_an_input(const Atom& atom) const {
     for (const Value input : b_.graph().inputs()) {
       for (Int axis = 0; axis < input.rank(); ++axis) {
         const Size& size = input.shape()[axis];
-        if (size.terms().size() != 1 || size.terms()[0].key != name) continue;
-        Value value = slice(b_, b_.make<ShapeOf>({input}), 0, axis, 1);
+        if (size.terms().size() != 1 || size.terms()[0].key != atom.key) continue;
+        Value value = length_of(input, axis);
         if (size.offset() != 0) value = add(b_, value, -size.offset());
         return size.terms()[0].coefficient == 1 ? value : floor_div(b_, value, size.terms()[0].coefficient);
       }
     }
-    fail({"no input has the dynamic size ", name, " in its shape; fix it with --dim INPUT:AXIS=N"});
+    return {};
+  }
+
+  /// Null unless the sum is an axis, scaled and shifted. A branch may be given a sum, and none of its terms.
+  Value from_an_input(const Size& sum) const {
+    for (const Value input : b_.graph().inputs()) {
+      for (Int axis = 0; axis < input.rank(); ++axis) {
+        const Size& size = input.shape()[axis];
+        if (size.is_fixed()) continue;
+        const Int factor = sum.terms()[0].coefficient / size.terms()[0].coefficient;
+        const Size rest = sum - size * factor;
+        if (rest.is_fixed()) return add(b_, mul(b_, length_of(input, axis), factor), rest.fixed());
+      }
+    }
+    return {};
   }
 
   Builder<emits> b_;
@@ -16387,13 +16442,13 @@ auto prepare(const LoweringOptions& options) {
   if (options.activations || options.weights) floats.push_back({DType::Float16, DType::Float32});
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
-  return sequence(
-      RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
-      ReplaceDTypes{floats},
-      together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{}, NarrowSafeSoftmax{}),
-      SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
-      when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
-      together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
+  return sequence(RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
+                  ReplaceDTypes{floats},
+                  together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{},
+                           NarrowSafeSoftmax{}, SkipEmptyOperands{}),
+                  SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
+                  when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
+                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
 }
 
 /// A target with the composite keeps the norm until it is wrapped, at the very end.
@@ -20151,7 +20206,11 @@ class Scope {
   /// A weight that cannot be converted is an error only if something reads it.
   void define_as_refused(std::string_view name, const std::string& reason) { refused_.insert(name, reason); }
 
-  /// Whether its slot has been asked for.
+  void note_use(std::string_view name) const {
+    if (const auto* found = entries_.find(name)) found->is_used = true;
+  }
+
+  /// Whether its slot has been asked for, or its use been noted.
   bool is_used(std::string_view name) const { return entries_.find(name)->is_used; }
 
   Slot* slot(std::string_view name) const {
@@ -21340,6 +21399,7 @@ class ProgramImporter {
     importer_.import_nodes();
 
     const List<std::string_view> results = read_outputs();
+    for (const std::string_view name : results) scope().note_use(name);
     for (const Port& weight : weights_) {
       if (!plan_.base_of.contains(weight.key) && weight.is_updated() != is_state_.contains(weight.key)) return false;
     }

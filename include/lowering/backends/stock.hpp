@@ -32,13 +32,13 @@ auto prepare(const LoweringOptions& options) {
   if (options.activations || options.weights) floats.push_back({DType::Float16, DType::Float32});
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
-  return sequence(
-      RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
-      ReplaceDTypes{floats},
-      together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{}, NarrowSafeSoftmax{}),
-      SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
-      when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
-      together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
+  return sequence(RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
+                  ReplaceDTypes{floats},
+                  together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{},
+                           NarrowSafeSoftmax{}, SkipEmptyOperands{}),
+                  SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
+                  when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
+                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
 }
 
 /// A target with the composite keeps the norm until it is wrapped, at the very end.

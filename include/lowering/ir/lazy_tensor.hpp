@@ -150,13 +150,14 @@ class LazyTensor {
 
   /// Multiplied by `factors`, which broadcast to its shape. For floats.
   LazyTensor scaled(const Tensor& factors) const {
+    constexpr Int most_kept_apart = 4;  // merging changes the last bit, but keeps a long chain linear
     LazyTensor viewed = with_own_axes(shape_);
     const Reals reals = factors.reals();
     const Ints strides = detail::broadcast_strides(factors.shape(), factors.strides(), shape_.length());
     List<detail::Walk>& walks = viewed.view_.walks;
     const detail::Walk scale{0, strides, std::make_shared<const List<float>>(reals.begin(), reals.end())};
     const std::optional<detail::Walk> both =
-        walks.size() > 1 ? detail::merged_scales(walks.back(), scale) : std::nullopt;
+        walks.length() > most_kept_apart ? detail::merged_scales(walks.back(), scale) : std::nullopt;
     if (both) walks.pop_back();
     walks.push_back(both.value_or(scale));
     return viewed;

@@ -42,6 +42,7 @@ class ProgramImporter {
     importer_.import_nodes();
 
     const List<std::string_view> results = read_outputs();
+    for (const std::string_view name : results) scope().note_use(name);
     for (const Port& weight : weights_) {
       if (!plan_.base_of.contains(weight.key) && weight.is_updated() != is_state_.contains(weight.key)) return false;
     }

@@ -34,7 +34,11 @@ class Scope {
   /// A weight that cannot be converted is an error only if something reads it.
   void define_as_refused(std::string_view name, const std::string& reason) { refused_.insert(name, reason); }
 
-  /// Whether its slot has been asked for.
+  void note_use(std::string_view name) const {
+    if (const auto* found = entries_.find(name)) found->is_used = true;
+  }
+
+  /// Whether its slot has been asked for, or its use been noted.
   bool is_used(std::string_view name) const { return entries_.find(name)->is_used; }
 
   Slot* slot(std::string_view name) const {

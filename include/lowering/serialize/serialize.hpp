@@ -70,6 +70,7 @@ void encode(const Node& node, typename Backend::Writer& writer) {
   } catch (const FileError&) {
     throw;
   } catch (const Error& error) {
+    if (!error.problems().empty()) throw;  // from a subgraph, whose node is the one to name
     require_no_problems({node.problem(error.what())});
   }
 }

@@ -15,6 +15,11 @@ class Example : public AnyBuilder {
   explicit Example(Graph graph, const Checks& checks = {})
       : Example(std::make_unique<Graph>(std::move(graph)), checks) {}
 
+  /// The same, on inputs of your choice. Their shapes give its symbols their values.
+  Example(Graph graph, Tensors inputs, const Checks& checks) : Example(std::move(graph), checks) {
+    inputs_ = std::move(inputs);
+  }
+
   /// An input with seeded values: normal floats, or integers from 0 to 3.
   Value input(const Shape& shape, DType dtype = DType::Float32) {
     return input_holding(random_.tensor(dtype, example_sizes(shape)), shape);

@@ -100,21 +100,4 @@ struct DropReducedAxes {
   }
 };
 
-/// A node that makes a tensor with no elements.
-struct EmptyResult : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    return node.types().size() == 1 && node.types()[0].shape.contains(0) && !node.is_leaf();
-  }
-};
-
-/// An empty tensor is a constant. Whatever reads it then folds, or drops it.
-struct RemoveEmptyTensors {
-  using matches = Set<EmptyResult>;
-  using emits = Set<>;
-
-  Value operator()(const Node& node, Builder<emits> b) const {
-    return b.constant(Tensor(node.types()[0].dtype, fixed(node.types()[0].shape)));
-  }
-};
-
 }  // namespace lowering

@@ -5,7 +5,7 @@
 // in play that is exact. With more, moves repeat while they pay, so the result is never worse than the start.
 //
 // A tangle of transposes can call for as many moves as it has tensors, each through the whole graph. So once the moves
-// have crossed the graph a number of times, they stay local, which keeps the time linear.
+// have used up a budget that grows with the graph, they stay local, which keeps the time linear.
 #pragma once
 
 #include <algorithm>
@@ -51,7 +51,7 @@ class LayoutSolver {
   }
 
  private:
-  static constexpr Int most_crossings = 32, local_reach = 32;
+  static constexpr Int free_offers = 1 << 16, most_crossings = 8, local_reach = 32;
 
   struct Member {
     Int site;
@@ -131,7 +131,8 @@ class LayoutSolver {
     List<Ints> wanted{layout};  // by place among the tensors reached
     reached_.insert(seed);
     std::priority_queue<std::pair<Int, Int>> pending;
-    const Int reach = sites_offered_ < most_crossings * sites_.length() ? sites_.length() : local_reach;
+    const Int budget = free_offers + most_crossings * sites_.length();
+    const Int reach = sites_offered_ < budget ? sites_.length() : local_reach;
     for (pending.emplace(0, seed); !pending.empty() && offered_.members().length() <= reach;) {
       const Int tensor = pending.top().second;
       pending.pop();

@@ -57,7 +57,7 @@ struct LegalizePreDefinedLayoutOperators {
 
  private:
   static Value permuted_weight(Builder<emits> b, Value weight, const Ints& order) {
-    if (const auto constant = made_by<Constant>(weight)) return detail::permuted_constant(b, *constant, order);
+    if (is_constant(weight)) return detail::permuted_constant(b, Match<Constant>(weight.node()), order);
     const Node& node = weight.node();
     if (!is_any<DequantizePerTensor, DequantizePerChannel>(node)) return permute(b, weight, order);
     std::any args = node.erased_args();

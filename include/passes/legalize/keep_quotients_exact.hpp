@@ -157,7 +157,10 @@ struct RefineRoots {
     const Value estimate = b.make<Reciprocal>({b.make<Rsqrt>({x})});
     const Value head = detail::leading_bits(b, estimate, detail::half_the_bits);
     const Value rest = sub(b, x, mul(b, head, head));
-    return detail::unless_nan(b, add(b, head, mul(b, rest, b.make<Reciprocal>({add(b, head, estimate)}))), estimate);
+    const Value refined = add(b, head, mul(b, rest, b.make<Reciprocal>({add(b, head, estimate)})));
+    // onert's quotients stop short of infinity, so the estimate is off at both ends.
+    const Value unless_zero = where(b, equal(b, x, 0), x, detail::unless_nan(b, refined, estimate));
+    return where(b, equal(b, x, infinity), x, unless_zero);
   }
 };
 

@@ -35,6 +35,7 @@ class SizeCalculator {
 
  private:
   Value one(const Size& size) const {
+    if (const Value given = size.terms().size() > 1 ? from_an_input(size) : Value()) return given;
     Value sum = size.is_fixed() || size.offset() != 0 ? b_.integers({size.offset()}) : Value();
     for (const Term& term : size.terms()) {
       Value product = term.coefficient != 1 ? b_.integers({term.coefficient}) : Value();
@@ -45,23 +46,42 @@ class SizeCalculator {
   }
 
   Value atom(const Atom& atom) const {
-    if (atom.kind == Atom::Kind::Symbol) return symbol(atom.key);
+    if (const Value given = from_an_input(atom)) return given;
+    require(atom.kind != Atom::Kind::Symbol,
+            {"no input has the dynamic size ", atom.key, " in its shape; fix it with --dim INPUT:AXIS=N"});
     const BinaryArgs operands{one(atom.left), one(atom.right)};
     if (atom.kind == Atom::Kind::FloorDiv) return b_.make<FloorDiv>(operands);
     return atom.kind == Atom::Kind::Min ? b_.make<Minimum>(operands) : b_.make<Maximum>(operands);
   }
 
-  Value symbol(const std::string& name) const {
+  Value length_of(Value input, Int axis) const { return slice(b_, b_.make<ShapeOf>({input}), 0, axis, 1); }
+
+  /// Null unless an axis is the atom, scaled and shifted.
+  Value from_an_input(const Atom& atom) const {
     for (const Value input : b_.graph().inputs()) {
       for (Int axis = 0; axis < input.rank(); ++axis) {
         const Size& size = input.shape()[axis];
-        if (size.terms().size() != 1 || size.terms()[0].key != name) continue;
-        Value value = slice(b_, b_.make<ShapeOf>({input}), 0, axis, 1);
+        if (size.terms().size() != 1 || size.terms()[0].key != atom.key) continue;
+        Value value = length_of(input, axis);
         if (size.offset() != 0) value = add(b_, value, -size.offset());
         return size.terms()[0].coefficient == 1 ? value : floor_div(b_, value, size.terms()[0].coefficient);
       }
     }
-    fail({"no input has the dynamic size ", name, " in its shape; fix it with --dim INPUT:AXIS=N"});
+    return {};
+  }
+
+  /// Null unless the sum is an axis, scaled and shifted. A branch may be given a sum, and none of its terms.
+  Value from_an_input(const Size& sum) const {
+    for (const Value input : b_.graph().inputs()) {
+      for (Int axis = 0; axis < input.rank(); ++axis) {
+        const Size& size = input.shape()[axis];
+        if (size.is_fixed()) continue;
+        const Int factor = sum.terms()[0].coefficient / size.terms()[0].coefficient;
+        const Size rest = sum - size * factor;
+        if (rest.is_fixed()) return add(b_, mul(b_, length_of(input, axis), factor), rest.fixed());
+      }
+    }
+    return {};
   }
 
   Builder<emits> b_;
