@@ -22,10 +22,11 @@ FUZZERS = -DLOWERING_BUILD_FUZZERS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BU
 FUZZ_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py --jobs $(JOBS)
+SEARCH = OMP_NUM_THREADS=1 .venv-torch/bin/python tests/search/run.py
 CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-newest test-corruption fuzzers fuzz bench-latency bench-compile
+.PHONY: test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-compile
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -42,7 +43,7 @@ demo: $(LOWERING) ## convert a small CNN to each format
 	$(LOWERING) convert samples/cnn.pt2 -o build/cnn.circle
 	$(LOWERING) convert samples/cnn.pt2 -o build/cnn.tosa
 
-test: test-cpp test-runtime ## run the C++ tests, then converted files on the real runtimes
+test: test-cpp test-runtime search-quick ## run the C++ tests, converted files on the real runtimes, and a short search
 
 test-cpp: | packages-build packages-test
 	$(call build,build-test,$(TESTS) -DCMAKE_CXX_FLAGS="-O0 -Werror",lowering_tests lowering_examples)
@@ -80,11 +81,22 @@ fuzzers: | packages-build packages-clang packages-fuzz
 fuzz: fuzzers .venv/installed ## run each libFuzzer target for ten minutes
 	.venv/bin/python tests/fuzz/run.py --jobs $(JOBS) $(ARGS)
 
+search: $(LOWERING) .venv-torch/installed ## look for programs that convert to a wrong file; ARGS=--help for more
+	$(SEARCH) $(ARGS)
+
+search-quick: $(LOWERING) .venv-torch/installed
+	$(SEARCH) --count 27
+
+search-long: test-cpp $(LOWERING) .venv-torch/installed
+	LOWERING_SEEDS=2000 build-test/tests/lowering_tests "[search]"
+	$(SEARCH) --count 1000
+
 lint: lint-quick tidy ## check formatting, types, the direction of includes, and clang-tidy
 
 lint-quick: .venv/installed | packages-clang
 	@clang-format-16 --dry-run --Werror $(CXX_FILES)
 	.venv/bin/python scripts/check_includes.py
+	@! grep -rnE '\b(hints?|agree)\(' include tools | grep -v 'older name' # those read like proof
 	.venv/bin/python scripts/single_header.py --check
 	.venv/bin/ruff format --check --quiet
 	.venv/bin/ruff check --quiet
@@ -115,7 +127,7 @@ conformance: $(LOWERING) .venv-torch/installed ## compare with PyTorch on every 
 
 conformance-quick: $(LOWERING) .venv-torch/installed
 	$(CONFORMANCE) --quick
-	.venv-torch/bin/pytest -q tests/conformance/test_python_objects.py
+	.venv-torch/bin/pytest -q tests/conformance
 
 samples: .venv-torch/installed ## export samples/ again
 	.venv-torch/bin/python -W ignore samples/generate.py $(ARGS)
@@ -123,9 +135,9 @@ samples: .venv-torch/installed ## export samples/ again
 single-header: ## generate single_include/lowering/all.hpp
 	$(PYTHON) scripts/single_header.py
 
-ci: lint-quick test-runtime test-cpp tidy test-sanitized conformance-quick test-single-header
+ci: lint-quick test-runtime test-cpp tidy test-sanitized conformance-quick search-quick test-single-header
 
-check-all: ci test-clang test-newest test-consumers test-corruption fuzzers conformance ## all that CI checks, and what takes too long for it
+check-all: ci test-clang test-newest test-consumers test-corruption fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*

@@ -75,7 +75,7 @@ def pickled_weights(config: dict) -> bytes:
     return b"\x80\x02ccollections\nOrderedDict\n)R(" + items + b"u."
 
 
-def one_operator(path: Path, operator: str, results: list[list[int]], **arguments) -> Path:
+def one_operator(path: Path, operator: str, results: list[list[int]], result_dtype: int = 7, **arguments) -> Path:
     """A program of one node. An argument is a float32 input, given as a tuple of sizes, or is in PyTorch's schema."""
 
     def tensor(name: str) -> dict:
@@ -86,7 +86,8 @@ def one_operator(path: Path, operator: str, results: list[list[int]], **argument
     inputs = [{"name": name, "arg": tensor(name) if name in operands else given} for name, given in arguments.items()]
     node = {"target": f"torch.ops.aten.{operator}", "inputs": inputs, "outputs": list(map(tensor, outputs))}
     tensors = {
-        name: {"dtype": 7, "sizes": [{"as_int": n} for n in sizes]} for name, sizes in (operands | outputs).items()
+        name: {"dtype": result_dtype if name in outputs else 7, "sizes": [{"as_int": n} for n in sizes]}
+        for name, sizes in (operands | outputs).items()
     }
     signature = {
         "input_specs": [{"user_input": {"arg": tensor(name)}} for name in operands],

@@ -6,7 +6,7 @@ from ai_edge_litert import schema_py_generated as tflite
 from circle_schema import circle
 from tosa import TosaGraph
 
-from harness.archives import WEIGHTS, Archive
+from harness.archives import WEIGHTS, Archive, one_operator
 from harness.samples import FORMATS, sample
 
 MODELS = {"tflite": tflite.Model, "circle": circle.Model.Model}
@@ -72,6 +72,30 @@ def test_each_program_is_a_signature_named_after_its_file(convert, target):
         graph = model.Subgraphs(signature.SubgraphIndex())
         shapes[signature.SignatureKey()] = each(graph.Tensors(graph.Inputs(0)), "Shape")
     assert shapes == {b"prefill": [1, 4, 16], b"decode": [1, 1, 16]}
+
+
+@pytest.mark.parametrize("target", MODELS)
+@pytest.mark.parametrize("programs", [["prefill", "decode"], ["cond"], ["while_loop"]], ids="+".join)
+def test_no_two_tensors_of_a_file_share_a_name(convert, target, programs):
+    model = MODELS[target].GetRootAs(convert(programs, target=target).read_bytes())
+    found = [name for graph in each(model, "Subgraphs") for name in names(each(graph, "Tensors"))]
+    assert model.SubgraphsLength() > 1 and len(set(found)) == len(found)
+
+
+def test_no_two_tensors_of_a_tosa_file_share_a_name(convert):
+    regions = each(TosaGraph.TosaGraph.GetRootAs(convert("while_loop", target="tosa").read_bytes()), "Regions")
+    found = [name for region in regions for name in names(each(region.Blocks(0), "Tensors"))]
+    assert len(set(found)) == len(found) > 0
+
+
+@pytest.mark.parametrize(("dtype", "version"), [(4, 1), (2, 3)], ids=["int32", "int8"])
+def test_a_cast_has_the_version_that_brought_its_dtype(tmp_path, convert, dtype, version):
+    path = one_operator(
+        tmp_path / "a.pt2", "_to_copy.default", [[4]], dtype, self=(4,), dtype={"as_scalar_type": dtype}
+    )
+    model = tflite.Model.GetRootAs(convert(path).read_bytes())
+    casts = [code for code in each(model, "OperatorCodes") if code.BuiltinCode() == tflite.BuiltinOperator.CAST]
+    assert max(code.Version() for code in casts) == version
 
 
 @pytest.mark.parametrize(

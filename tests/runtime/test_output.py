@@ -55,6 +55,24 @@ def test_an_earlier_output_is_replaced(earlier):
     assert_computes(earlier, "cnn")
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o755], ids=oct)
+def test_a_replaced_output_and_report_keep_their_mode(earlier, mode):
+    report = shutil.copy(earlier, earlier.with_suffix(".json"))
+    for path in (earlier, report):
+        path.chmod(mode)
+    assert lowering("convert", sample("cnn"), "-o", earlier, "--report", report).returncode == 0
+    assert [path.stat().st_mode & 0o777 for path in (earlier, report)] == [mode, mode]
+
+
+@pytest.mark.parametrize("stream", ["/dev/stdout", "/dev/fd/1"])
+def test_a_report_to_a_stream_is_added_to_the_log(out, stream):
+    (out / "log").write_bytes(EARLIER)
+    with (out / "log").open("a") as log:
+        subprocess.run([COMMAND, "convert", sample("cnn"), "-o", out / "a.tflite", "--report", stream], stdout=log)
+    logged = (out / "log").read_bytes()
+    assert logged.startswith(EARLIER) and b'"entries"' in logged
+
+
 def test_an_earlier_output_survives_a_refusal(earlier):
     assert lowering("convert", sample("unsupported"), "-o", earlier).returncode == 1
     assert_untouched(earlier)

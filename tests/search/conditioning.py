@@ -7,10 +7,10 @@ from torch.utils._pytree import tree_leaves
 # IEEE 754 settles the results of these, so they are disturbed only where they were rounded.
 EXACT = "add sub rsub mul div sqrt sum cumsum mean mm bmm addmm".split()
 # These make no new numbers.
-PICKING = """_to_copy abs amax amin cat clamp clamp_min clone constant_pad_nd copy fill flip floor ceil round trunc full_like
-gather hardtanh index index_fill index_put index_select masked_fill max max_pool2d_with_indices maximum min minimum neg
-ones_like relu repeat roll scalar_tensor scatter sort stack topk tril triu where zero zeros_like _unsafe_view
-dequantize_per_tensor reflection_pad1d replication_pad1d""".split()
+PICKING = """_to_copy abs amax amin cat clamp clamp_min clone constant_pad_nd copy fill flip floor ceil round trunc
+full_like gather hardtanh index index_fill index_put index_select masked_fill max max_pool2d_with_indices maximum min
+minimum neg ones_like relu repeat roll scalar_tensor scatter sort stack topk tril triu where zero zeros_like
+_unsafe_view dequantize_per_tensor reflection_pad1d replication_pad1d""".split()
 
 
 class Disturbed(TorchDispatchMode):

@@ -5,6 +5,7 @@ import random
 from dataclasses import dataclass, replace
 
 import torch
+
 from conditioning import Disturbed, moves_little
 from program import VARIABLE, Program
 from steps import THEMES, write

@@ -10,6 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 import torch
+
 from grow import can_judge, program_of
 from steps import THEMES
 from trial import FAULTS, shrunk, verdicts

@@ -63,6 +63,8 @@ def use_sizes(g, v):
         f"{v}.scatter_add(-1, {corner}, {w})",
         f"{v}.gather(-1, {corner})",
         f"F.pad({v}, (0, {size} // 2), value=1)",
+        f"F.pad({v}[..., :0], (1, 1), value=1)",
+        f"{v}[..., :0].sum(-1, True) + {v}",
         f"torch.cat([{v}.flatten(), {w}.flatten()])",
         f"{v}.sum(0, True).expand({size}, *{v}.shape[1:])",
     )

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from grow import can_judge
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import cases
+from grow import can_judge
 from harness.command import suffix_of
 from harness.compare import difference
 from harness.recording import Call, Recording

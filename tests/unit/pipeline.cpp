@@ -35,6 +35,20 @@ struct GiveUpOnExp {
   }
 };
 
+/// Wrong on purpose: it makes a node that is malformed.
+struct MisshapeExp {
+  using matches = Set<Exp>;
+  using emits = Set<Reshape>;
+  Value operator()(Match<Exp> power, Builder<emits> b) const { return reshape(b, power->self, {7}); }
+};
+
+/// Wrong on purpose: it reads an operand that is not there.
+struct OverreadExp {
+  using matches = Set<Exp>;
+  using emits = Set<>;
+  Value operator()(Match<Exp> power, Builder<emits> /*b*/) const { return power.node().operands()[3]; }
+};
+
 struct NarrowSine {
   using removes = Set<Sin>;
   using emits = Set<Cast>;
@@ -63,6 +77,14 @@ Graph sine_graph(const SharedSource& source = {}) {
   const AnyBuilder b(graph, source);
   b.output(b.make<Sin>({b.input("x", {4})}));
   return graph;
+}
+
+TEST_CASE("A mistake in a rule is reported as one, and not taken for the rule declining") {
+  Example g;
+  g.output(g.make<Exp>({g.input({4})}));
+  g.is_refused_by(MisshapeExp{}, "a bug in the pass");
+  g.is_refused_by(OverreadExp{}, "a bug in the pass");
+  g.is_refused_by(GiveUpOnExp{}, "it is a vector");
 }
 
 TEST_CASE("A rewrite keeps the source line, and leaves nothing dead behind") {

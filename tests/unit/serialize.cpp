@@ -81,7 +81,8 @@ TEST_CASE("Weights are stored once, in their final order and aligned, inside the
   for (const WriteOptions& options : {WriteOptions{}, WriteOptions{.largest_flatbuffer = 100}}) {
     const Bytes file = file_of(g.graph(), "tflite", options);
     const List<ByteSpan> buffers = buffers_of(file);
-    REQUIRE(buffers.size() == 1);
+    const bool lie_behind = options.largest_flatbuffer == 100;
+    REQUIRE(buffers.size() == (lie_behind ? 2 : 1));  // the second holds the metadata that says so
     CHECK((buffers[0].data() - file.data()) % 16 == 0);
     CHECK((Bytes(buffers[0].begin(), buffers[0].end()) == to_bytes(weight.permuted({1, 0}))));
   }

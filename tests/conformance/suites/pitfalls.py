@@ -1,0 +1,161 @@
+"""Programs on which a file that runs is wrong, if a rewrite assumes what it cannot prove or a kernel has a quirk."""
+
+import torch
+import torch.nn.functional as F
+from torch import inf, nan, nn
+from torch.export import Dim
+
+from cases import Net, Suite, case
+
+INT8 = ("--quantize", "int8")
+
+
+def resized(function, *later_lengths, example=6):
+    """Each input is [n, 3]. All n are equal in the example, and are `later_lengths` in later calls."""
+    count = len(later_lengths[0])
+    later = [tuple(torch.randn(n, 3) for n in lengths) for lengths in later_lengths]
+    dynamic = {i: {0: Dim.AUTO} for i in range(count)}
+    return case(function, *[(example, 3)] * count, later_inputs=later, dynamic=dynamic, skip=("tosa",))
+
+
+def exact(function, *inputs, **options):
+    return case(function, *inputs, tolerance=0, **options)
+
+
+def calibrated(function, *shapes, tolerance=0.05, gain=1.0, **parts):
+    samples = [tuple(torch.randn(shape) * gain for shape in shapes) for _ in range(4)]
+    return case(Net(function, **parts), *samples[0], calibration=samples, flags=INT8, tolerance=tolerance)
+
+
+def writes_to_the_tail(x):
+    y = x + 1
+    y[2:] *= 3
+    y[1::2, 0] = 7
+    return y
+
+
+def fills_overlapping_windows(x):
+    y = x.clone()
+    y.unfold(1, 3, 2).index_fill_(2, torch.tensor([2]), 5)
+    return y
+
+
+def fills_row_by_row(x):
+    y = torch.zeros(70, 3)
+    for row in range(70):
+        y[row] = x[row % 4] + y[row - 1] / 2
+    return y
+
+
+def broadcasts_into_state(m, x):
+    seen = m.memory + x
+    m.memory.copy_(x.mean(0))
+    return seen
+
+
+def gelu_with_a_notch(x):
+    return 0.5 * x * (1 + torch.erf(x / 2**0.5)) + (0.01 - (x - 0.437).abs()).relu() * 50
+
+
+def hard_swish_with_a_lid(x):
+    return (x * F.relu6(x + 3) / 6).clamp(max=5000)
+
+
+def scaled_half_layer():
+    layer = nn.Linear(4, 4, bias=False).half()
+    nn.init.uniform_(layer.weight, 100, 200)
+    return case(Net(lambda m, x: m.layer(x) * 2000, layer=layer), (torch.rand(2, 4) / 200).half(), tolerance=5e-3)
+
+
+def multiples():
+    divisors = torch.arange(1.0, 200).repeat(3, 1)
+    return divisors * torch.tensor([[1.0], [-2], [37]]), divisors
+
+
+def long_integers():
+    return torch.tensor([2**45 + 1, -(2**40), 7, 2**31]), torch.tensor([3, 2**33 + 5, -2, 2**31])
+
+
+def long_integers_in_a_branch(x, y):
+    return torch.cond(y[0] > 0, lambda t: t * 3, lambda t: t - 1, (x,))
+
+
+def with_nans():
+    return torch.tensor([[1, nan, inf, nan], [inf, 2, nan, 0], [3, -inf, 9, 9], [-inf, 0, 0, nan]])
+
+
+def masked_attention(m, x):
+    return (x @ x.mT).masked_fill(m.future, -1e4).softmax(-1)
+
+
+def operand_read_before_a_branch(x, y):
+    shared = x * 2
+    other = (shared + 1).sin() * y
+    return torch.cond(other.sum() > -99, lambda a, b: a + b, lambda a, b: a - b, (shared, other.cos() + y))
+
+
+def branch_on_many_operands(x):
+    rows = tuple(x + i for i in range(70))
+    return torch.cond(x.sum() > -99, lambda *t: torch.stack(t), lambda *t: -torch.stack(t), rows)
+
+
+def padded_to_the_kernel():
+    conv = nn.Conv2d(2, 3, 2)
+    return case(Net(lambda m, x: m.conv(F.pad(x, (0, 1, 0, 1))), conv=conv), (1, 2, 2, 2))
+
+
+AWKWARD_FOR_HALVES = [1 + 2**-11, 1 + 3 * 2**-11, 1 + 2**-8, -1 / 3, 2049, 3e-8, 6.1e-5, 65519]
+
+SIZES: Suite = {
+    "prefix_as_long_as_the_example": lambda: resized(lambda x: x[:6] * 2, (9,), (7,)),
+    "suffix_as_long_as_the_example": lambda: resized(lambda x: x[-6:] * 2, (9,), (11,)),
+    "cut_to_another_length": lambda: resized(lambda x, y: x[: y.shape[0]] + 1, (9, 4), (8, 7)),
+    "sum_over_another_length": lambda: resized(lambda x, y: x.sum(0) / y.shape[0], (9, 4)),
+    "sum_over_the_examples_length": lambda: resized(lambda x: x.sum(0) / 6, (9,)),
+    "last_row": lambda: resized(lambda x: x[-1] + x[5], (9,)),
+    "padding_around_nothing": lambda: resized(lambda x: F.pad(x[:, :1], (2, -1), value=3), (9,)),
+    "sums_of_nothing": lambda: resized(lambda x: (x[:, :0].sum(1) + 1, x[:, 3:] @ x[:, :0].T + 1), (9,)),
+    "write_to_a_dynamic_slice": lambda: resized(writes_to_the_tail, (9,), (12,)),
+}
+
+ALIASES: Suite = {
+    "overlapping_windows": lambda: case(fills_overlapping_windows, (2, 7)),
+    "row_by_row": lambda: case(fills_row_by_row, (4, 3)),
+    "state_is_broadcast": lambda: case(Net(broadcasts_into_state, memory=torch.ones(2, 4)), (2, 4), state=["memory"]),
+}
+
+PATTERNS: Suite = {
+    "gelu_with_a_notch": lambda: case(gelu_with_a_notch, torch.tensor([-1, 0.437, 2])),
+    "hard_swish_with_a_lid": lambda: case(hard_swish_with_a_lid, torch.tensor([-1.0, 2, 9000])),
+}
+
+NUMBERS: Suite = {
+    "round_to_float16": lambda: exact(lambda x: x.half().float(), torch.tensor(AWKWARD_FOR_HALVES)),
+    "round_to_bfloat16": lambda: exact(lambda x: x.bfloat16().float(), torch.tensor(AWKWARD_FOR_HALVES)),
+    "overflow_of_float16": lambda: exact(lambda x: x.half().float().isinf(), torch.tensor([65519.0, 65520, -7e4])),
+    "scaled_half_layer": scaled_half_layer,
+    "whole_quotients": lambda: exact(lambda x, y: ((x / y).floor(), (x / y).ceil(), x % y), *multiples()),
+    "whole_means": lambda: exact(lambda x: x.mean(1).floor(), torch.arange(1.0, 99)[:, None].repeat(1, 41)),
+    "whole_roots": lambda: exact(lambda x: (x.sqrt().floor(), x.sqrt().ceil()), torch.arange(300.0) ** 2),
+    "reciprocal_root_of_zero": lambda: case(lambda x: x.rsqrt().clamp(max=9), torch.tensor([0.0, 4])),
+    "long_division": lambda: exact(lambda x, y: (x // y, x % y, x.abs(), x.argmin()), *long_integers(), skip=("tosa",)),
+    "long_integers_in_a_branch": lambda: exact(long_integers_in_a_branch, *long_integers(), skip=("tosa",)),
+    "long_constants": lambda: exact(lambda x: (x // (2**33 + 1), x < 2**32), torch.arange(6).view(2, 3)),
+    "nan_in_argmax": lambda: exact(lambda x: (x.argmax(1), x.argmin(1), x.argmax()), with_nans()),
+}
+
+QUANTIZED: Suite = {
+    "comparison_of_small_values": lambda: calibrated(lambda _, x: (x.abs() + 1e-3 > x * 0.5) * 1.0, (64,), gain=1e-3),
+    "finite_mask": lambda: calibrated(masked_attention, (6, 2), tolerance=0.1, future=torch.ones(6, 6).triu(1) > 0),
+    "difference_of_near_equals": lambda: calibrated(lambda _, x: (x - x.clone()).relu() + x.tanh(), (32,)),
+    "hard_swish_of_negatives": lambda: calibrated(lambda _, x: F.hardswish(-x.abs() * 50 - 4) + x, (32,)),
+}
+
+RUNTIMES: Suite = {
+    "operand_read_before_a_branch": lambda: case(operand_read_before_a_branch, (4, 4), (4, 4)),
+    "branch_on_many_operands": lambda: case(branch_on_many_operands, (3,)),
+    "padded_to_the_kernel": padded_to_the_kernel,
+    "long_kernel": lambda: case(nn.Conv1d(1, 2, 8200), (1, 1, 8203), tolerance=1e-4),
+}
+
+SUITE: Suite = SIZES | ALIASES | PATTERNS | NUMBERS | QUANTIZED | RUNTIMES
