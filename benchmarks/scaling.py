@@ -91,6 +91,17 @@ def residual_blocks(program: Program, last: Table) -> Table:
     return program.call("relu.default", self=program.call("add.Tensor", self=last, other=features))
 
 
+def transposed_sums(program: Program, last: Table) -> Table:
+    dims = random.choice([[0, 1, 3, 2], [0, 1, 2, 3]])
+    turned = program.call("permute.default", self=program.call("tanh.default", self=last), dims={"as_ints": dims})
+    return program.call("add.Tensor", self=last, other=turned)
+
+
+def writes_through_views(program: Program, last: Table) -> Table:
+    view = program.call("permute.default", self=last, dims={"as_ints": [0, 1, 3, 2]})
+    return program.call("tanh_.default", self=view)
+
+
 def write_archive(grow: Callable[[Program, Table], Table], nodes: int, path: Path) -> Path:
     """As in an exported graph, each weight is a node too."""
     program, last = Program(), tensor("x")
@@ -109,7 +120,7 @@ def main() -> None:
     print_heading(["graph", "target", "10,000 nodes", "100,000 nodes", "ratio of times"], text_columns=2)
     with scratch_folder() as scratch:
         output = scratch / "output"
-        for grow in (deep_chain, wide_fan_out, residual_blocks):
+        for grow in (deep_chain, wide_fan_out, residual_blocks, transposed_sums, writes_through_views):
             archives = [write_archive(grow, nodes, scratch / f"{nodes}.pt2") for nodes in (10_000, 100_000)]
             for target in TARGETS:
                 jobs = [Job([options.command, "convert", str(path), "--target", target, "-o"]) for path in archives]

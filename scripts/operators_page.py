@@ -24,6 +24,7 @@ refused by name. Of Core ATen, the FFTs, `resize_` and the backward operators ar
   `cdist` above 2^28. Recurrent layers are unrolled, up to 4,096 steps.
 - A left shift, an integer power or an `lcm` that overflows relies on multiplication wrapping round.
 - `sort` takes infinity and the largest finite float32 as equal.
+- Among equal values, `topk` may pick other indices than PyTorch, which leaves that open.
 - Indices that are constants are checked. One that is out of range at run time is the runtime's to catch.
 
 ## Imported

@@ -9605,7 +9605,9 @@ inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& worksp
     for (Int i = 0; i < reader.count();) {
       const Int run = std::min(reader.count() - i, length - done % length);
       const double peak = fastest_kernels().largest_magnitude(block.data() + i * 4, run);
-      peaks[done / length] = std::isnan(peak) ? infinity : std::max(peaks[done / length], peak);
+      double& largest = peaks[done / length];
+      largest = std::max(largest, peak);
+      if (std::isnan(peak)) largest = infinity;
       i += run;
       done += run;
     }
@@ -13629,7 +13631,8 @@ inline double least_of(Value x, Int depth = proof_depth) {
   if (is_any<Sum, MeanDim>(node)) return std::min(least_of(node.operand(0), depth - 1), 0.0);
   if (!is_any<Add, Mul, Div>(node)) return -1;
   const double left = least_of(node.operand(0), depth - 1), right = least_of(node.operand(1), depth - 1);
-  if (!(left >= 0 && right >= 0)) return -1;
+  const bool neither_is_negative = left >= 0 && right >= 0;
+  if (!neither_is_negative) return -1;
   return node.is<Add>() ? left + right : 0;
 }
 
@@ -13984,7 +13987,8 @@ struct HalfStatistics : Form<AnyOp> {
     for (Int i = 0; i < means.count(); ++i) {
       const double spread = std::sqrt(variances.real(i) + norm.eps),
                    gain = std::abs(norm.weight ? weights.real(i) : 1) / spread;
-      if (!(std::abs(means.real(i)) < 16 * spread && gain < 0x1p10 && spread < 0x1p10)) return false;
+      const bool is_modest = std::abs(means.real(i)) < 16 * spread && gain < 0x1p10 && spread < 0x1p10;
+      if (!is_modest) return false;
     }
     return true;
   }
@@ -15026,7 +15030,8 @@ struct RoundHalfCasts {
     const Nodes order = graph.order();
     for (const Node* node : ranges::views::reverse(order)) {
       const bool looks = is_any<Cast, Comparisons, Floor, Ceil, Round, ArgMax, TopK, ControlFlowOps>(*node);
-      if (!looks && !(node->op().moves_data && shows[node->result()] != 0)) continue;
+      const bool passes_on = node->op().moves_data && shows[node->result()] != 0;
+      if (!looks && !passes_on) continue;
       for (const Value operand : node->operands()) shows[operand] = 1;
     }
     return shows;
@@ -21421,8 +21426,8 @@ class ProgramImporter {
     for (const auto& [view, base] : plan.base_of) {
       require(port_called(weights_, view).updated == nullptr && port_called(weights_, base).updated == nullptr,
               {"the buffers ", view, " and ", base,
-               " share memory, and the program no longer says in which order they "
-               "are read and written; save it without run_decompositions()"});
+               " share memory, and the program no longer says in which order they are read and written",
+               "; save it without run_decompositions()"});
     }
     return plan;
   }

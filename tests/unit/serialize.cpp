@@ -83,6 +83,8 @@ TEST_CASE("Weights are stored once, in their final order and aligned, inside the
     const List<ByteSpan> buffers = buffers_of(file);
     const bool lie_behind = options.largest_flatbuffer == 100;
     REQUIRE(buffers.size() == (lie_behind ? 2 : 1));  // the second holds the metadata that says so
+    const std::string_view content(reinterpret_cast<const char*>(file.data()), file.size());
+    CHECK((content.find("buffer_location") != std::string_view::npos) == lie_behind);
     CHECK((buffers[0].data() - file.data()) % 16 == 0);
     CHECK((Bytes(buffers[0].begin(), buffers[0].end()) == to_bytes(weight.permuted({1, 0}))));
   }

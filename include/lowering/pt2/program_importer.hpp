@@ -64,8 +64,8 @@ class ProgramImporter {
     for (const auto& [view, base] : plan.base_of) {
       require(port_called(weights_, view).updated == nullptr && port_called(weights_, base).updated == nullptr,
               {"the buffers ", view, " and ", base,
-               " share memory, and the program no longer says in which order they "
-               "are read and written; save it without run_decompositions()"});
+               " share memory, and the program no longer says in which order they are read and written",
+               "; save it without run_decompositions()"});
     }
     return plan;
   }

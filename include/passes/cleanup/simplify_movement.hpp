@@ -1,6 +1,7 @@
 // Merges runs of reshapes, permutes, slices and pads, and drops those that change nothing.
 #pragma once
 
+#include "remove_empty_tensors.hpp"
 #include "simplify_cats.hpp"
 
 namespace lowering {

@@ -27,7 +27,8 @@ inline double least_of(Value x, Int depth = proof_depth) {
   if (is_any<Sum, MeanDim>(node)) return std::min(least_of(node.operand(0), depth - 1), 0.0);
   if (!is_any<Add, Mul, Div>(node)) return -1;
   const double left = least_of(node.operand(0), depth - 1), right = least_of(node.operand(1), depth - 1);
-  if (!(left >= 0 && right >= 0)) return -1;
+  const bool neither_is_negative = left >= 0 && right >= 0;
+  if (!neither_is_negative) return -1;
   return node.is<Add>() ? left + right : 0;
 }
 

@@ -72,7 +72,8 @@ struct HalfStatistics : Form<AnyOp> {
     for (Int i = 0; i < means.count(); ++i) {
       const double spread = std::sqrt(variances.real(i) + norm.eps),
                    gain = std::abs(norm.weight ? weights.real(i) : 1) / spread;
-      if (!(std::abs(means.real(i)) < 16 * spread && gain < 0x1p10 && spread < 0x1p10)) return false;
+      const bool is_modest = std::abs(means.real(i)) < 16 * spread && gain < 0x1p10 && spread < 0x1p10;
+      if (!is_modest) return false;
     }
     return true;
   }

@@ -61,7 +61,8 @@ struct RoundHalfCasts {
     const Nodes order = graph.order();
     for (const Node* node : ranges::views::reverse(order)) {
       const bool looks = is_any<Cast, Comparisons, Floor, Ceil, Round, ArgMax, TopK, ControlFlowOps>(*node);
-      if (!looks && !(node->op().moves_data && shows[node->result()] != 0)) continue;
+      const bool passes_on = node->op().moves_data && shows[node->result()] != 0;
+      if (!looks && !passes_on) continue;
       for (const Value operand : node->operands()) shows[operand] = 1;
     }
     return shows;

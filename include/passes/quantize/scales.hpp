@@ -47,7 +47,9 @@ inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& worksp
     for (Int i = 0; i < reader.count();) {
       const Int run = std::min(reader.count() - i, length - done % length);
       const double peak = fastest_kernels().largest_magnitude(block.data() + i * 4, run);
-      peaks[done / length] = std::isnan(peak) ? infinity : std::max(peaks[done / length], peak);
+      double& largest = peaks[done / length];
+      largest = std::max(largest, peak);
+      if (std::isnan(peak)) largest = infinity;
       i += run;
       done += run;
     }
