@@ -114,8 +114,7 @@ TEST_CASE("A table is rounded only if it is known to be an embedding") {
   const auto rounds = [](const Tensor& table, Value (*read)(Example&, Value)) {
     Example g({.tolerance = 0.03, .second_run = false});
     g.output(read(g, gather(g, g.constant(table), 0, g.input({4}, DType::Int32))));
-    const testing::Outcome outcome = g.lower({target_called("tflite")}, {.weights = DType::Int8});
-    return outcome.runs()[0].result.notes.empty();
+    return g.run(QuantizeWeights{DType::Int8}).runs()[0].result.changed;
   };
   const auto projected = [](Example& g, Value rows) { return g.make<Linear>({rows, g.weight({2, 64})}); };
   CHECK(rounds(learned, projected));
