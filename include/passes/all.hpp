@@ -57,6 +57,7 @@
 #include "legalize/materialize_sizes.hpp"
 #include "legalize/narrow_int64.hpp"
 #include "legalize/pack_operands.hpp"
+#include "legalize/pad_before_slices.hpp"
 #include "legalize/replace_dtypes.hpp"
 #include "legalize/round_half_casts.hpp"
 #include "legalize/separate_outputs.hpp"

@@ -67,7 +67,7 @@ def judge(folder: Path, target: str) -> Verdict:
     if (excuse := folder / "unexportable.txt").exists():
         return Verdict("skipped", excuse.read_text().splitlines()[0])
     facts = {"flags": []} | json.loads((folder / "case.json").read_text())
-    if suffix_of(target)[1:] in facts["skip"]:
+    if {target, suffix_of(target)[1:]} & set(facts["skip"]):
         return Verdict("skipped", "the format cannot express it")
 
     recording = Recording.load(folder / "data.npz")

@@ -32,7 +32,23 @@ def span(g, v):
     a, other = g.axis(v), g.variable()
     size = f"{other}.shape[{g.axis(other)}]"
     share = g.pick(0.3, 0.5, 0.7, 0.75, 0.29)
-    bounds = ("1:", ":-1", "::2", "1::2", "1::3", "-2:", ":2", "2:", "0", "-1", "1:-1", f":{size}", f"{size} - 2 :")
+    bounds = (
+        "1:",
+        ":-1",
+        "::2",
+        "1::2",
+        "1::3",
+        "-2:",
+        ":2",
+        "2:",
+        "0",
+        "-1",
+        "1:-1",
+        ":6",
+        "6:",
+        f":{size}",
+        f"{size} - 2 :",
+    )
     computed = (f":{size} // 2", f"{size} // 2 :", f": torch.sym_int({size} * {share})", f"-{size} + 1 :: 2")
     return ", ".join([":"] * a + [g.pick(*bounds, *computed)])
 

@@ -14,7 +14,7 @@ struct Circle : TfLite {
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
                       ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
-  using avoids = Set<TfLite::avoids, KernelAsLargeAsImage, SharedControlFlowOperand>;
+  using avoids = Set<TfLite::avoids, KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
 
   static constexpr const char* identifier = "CIR0";
 

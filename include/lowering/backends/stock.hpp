@@ -128,8 +128,8 @@ using RefusesMember = typename Target::refuses;
 
 template <class Target>
 auto finish() {
-  return sequence(WrapRmsNormInComposite{}, sizes<Target>(), MergeCommonSubexpressions{}, SeparateOutputs{},
-                  CopyReadOutputs{}, CopyControlFlowOperands{},
+  return sequence(WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
+                  SeparateOutputs{}, CopyReadOutputs{}, CopyControlFlowOperands{},
                   Refuse<Without<ControlFlowOps, typename Target::accepts>,
                          typename MemberOr<RefusesMember, Target, Set<>>::type>{});
 }

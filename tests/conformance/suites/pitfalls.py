@@ -8,6 +8,8 @@ from torch.export import Dim
 from cases import Net, Suite, case
 
 INT8 = ("--quantize", "int8")
+VENDORS = ("exynos", "qualcomm")  # they have no control flow, and leave NaN to the device
+NARROW = ("tosa", *VENDORS)  # without dynamic sizes or int64
 
 
 def resized(function, *later_lengths, example=6):
@@ -15,7 +17,7 @@ def resized(function, *later_lengths, example=6):
     count = len(later_lengths[0])
     later = [tuple(torch.randn(n, 3) for n in lengths) for lengths in later_lengths]
     dynamic = {i: {0: Dim.AUTO} for i in range(count)}
-    return case(function, *[(example, 3)] * count, later_inputs=later, dynamic=dynamic, skip=("tosa",))
+    return case(function, *[(example, 3)] * count, later_inputs=later, dynamic=dynamic, skip=NARROW)
 
 
 def exact(function, *inputs, **options):
@@ -31,6 +33,12 @@ def writes_to_the_tail(x):
     y = x + 1
     y[2:] *= 3
     y[1::2, 0] = 7
+    return y
+
+
+def writes_to_the_head(x):
+    y = x + 1
+    y[:6] *= 3
     return y
 
 
@@ -115,6 +123,7 @@ SIZES: Suite = {
     "last_row": lambda: resized(lambda x: x[-1] + x[5], (9,)),
     "padding_around_nothing": lambda: resized(lambda x: F.pad(x[:, :1], (2, -1), value=3), (9,)),
     "sums_of_nothing": lambda: resized(lambda x: (x[:, :0].sum(1) + 1, x[:, 3:] @ x[:, :0].T + 1), (9,)),
+    "write_that_leaves_no_rest": lambda: resized(writes_to_the_head, (6,), (8,), example=9),
     "write_to_a_dynamic_slice": lambda: resized(writes_to_the_tail, (9,), (12,)),
 }
 
@@ -138,10 +147,10 @@ NUMBERS: Suite = {
     "whole_means": lambda: exact(lambda x: x.mean(1).floor(), torch.arange(1.0, 99)[:, None].repeat(1, 41)),
     "whole_roots": lambda: exact(lambda x: (x.sqrt().floor(), x.sqrt().ceil()), torch.arange(300.0) ** 2),
     "reciprocal_root_of_zero": lambda: case(lambda x: x.rsqrt().clamp(max=9), torch.tensor([0.0, 4])),
-    "long_division": lambda: exact(lambda x, y: (x // y, x % y, x.abs(), x.argmin()), *long_integers(), skip=("tosa",)),
-    "long_integers_in_a_branch": lambda: exact(long_integers_in_a_branch, *long_integers(), skip=("tosa",)),
+    "long_division": lambda: exact(lambda x, y: (x // y, x % y, x.abs(), x.argmin()), *long_integers(), skip=NARROW),
+    "long_integers_in_a_branch": lambda: exact(long_integers_in_a_branch, *long_integers(), skip=NARROW),
     "long_constants": lambda: exact(lambda x: (x // (2**33 + 1), x < 2**32), torch.arange(6).view(2, 3)),
-    "nan_in_argmax": lambda: exact(lambda x: (x.argmax(1), x.argmin(1), x.argmax()), with_nans()),
+    "nan_in_argmax": lambda: exact(lambda x: (x.argmax(1), x.argmin(1), x.argmax()), with_nans(), skip=VENDORS),
 }
 
 QUANTIZED: Suite = {
@@ -152,8 +161,8 @@ QUANTIZED: Suite = {
 }
 
 RUNTIMES: Suite = {
-    "operand_read_before_a_branch": lambda: case(operand_read_before_a_branch, (4, 4), (4, 4)),
-    "branch_on_many_operands": lambda: case(branch_on_many_operands, (3,)),
+    "operand_read_before_a_branch": lambda: case(operand_read_before_a_branch, (4, 4), (4, 4), skip=VENDORS),
+    "branch_on_many_operands": lambda: case(branch_on_many_operands, (3,), skip=VENDORS),
     "padded_to_the_kernel": padded_to_the_kernel,
     "long_kernel": lambda: case(nn.Conv1d(1, 2, 8200), (1, 1, 8203), tolerance=1e-4),
 }
