@@ -18,7 +18,8 @@ class Disturbed(TorchDispatchMode):
 
     def __init__(self, noise, seed, everywhere=False):
         super().__init__()
-        self.noise, self.everywhere, self.generator = noise, everywhere, torch.Generator().manual_seed(seed)
+        self.noise, self.everywhere, self.generator = noise, everywhere, torch.Generator().manual_seed(seed // 2)
+        self.sign = -1 if seed % 2 else 1  # so that a pair of seeds moves each value both ways
 
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
         result, name = op(*args, **(kwargs or {})), op.overloadpacket.__name__.rstrip("_")
@@ -34,11 +35,13 @@ class Disturbed(TorchDispatchMode):
         if not may_be_exact and not self.everywhere:
             size = size.clamp(min=0.1)  # kernels of exp, log and tanh have an absolute error too
         share = max(self.noise, torch.finfo(t.dtype).eps)
-        noise = (torch.rand(t.shape, generator=self.generator) * 2 - 1) * share * size
+        noise = (torch.rand(t.shape, generator=self.generator) * 2 - 1) * share * size * self.sign
         if may_be_exact and not self.everywhere:
             spare_bits = 4 if t.element_size() == 2 else 8
             steps = wide.frexp().mantissa * 2.0**-spare_bits / torch.finfo(t.dtype).eps
             noise = noise * (steps != steps.round())  # a result with so many zero bits was not rounded
+        if t.dtype == torch.float16 and size < torch.finfo(t.dtype).tiny:  # a file in float32 does not underflow
+            noise = noise + self.sign * 2.0**-24
         t.copy_(wide + noise)
 
 

@@ -64,6 +64,16 @@ TEST_CASE("scales carry across data movement to an integer kernel") {
   g.lower({target_called("tosa")}).computes_in<Permute>(DType::Int8);
 }
 
+TEST_CASE("calibrating tells of a variance that its scale rounds away") {
+  for (const double smallest : {1e-3, 50.0}) {
+    Example g({.values = false, .second_run = false});
+    const Tensor variances(DType::Float32, {2}, {smallest, 100});
+    g.output(g.make<Rsqrt>({input_like(g, variances)}));
+    const testing::Outcome outcome = g.run(Calibrate{calibrating({variances}).samples});
+    CHECK(outcome.runs()[0].result.notes.length() == (smallest < 1 ? 1 : 0));
+  }
+}
+
 TEST_CASE("an op without an integer kernel stays in float, and says why") {
   Example g(within_steps);
   g.output(rounded_to(g, g.make<Sin>({rounded_to(g, g.input({16}), 0.03)}), 0.01));

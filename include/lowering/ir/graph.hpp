@@ -99,6 +99,21 @@ class Graph {
     link({nullptr, index}, value);
   }
 
+  /// All at once, which stays linear where many outputs are one value.
+  void set_outputs(const Values& values) {
+    require(values.size() == outputs_.size(), {"the graph has ", outputs_.size(), " outputs"});
+    for (const Value value : values) require(owns(value), {"an output must be a value of its own graph"});
+    List<char> is_unlinked;  // by node
+    for (const Value old : output_values()) {
+      Node& producer = edit(old.node());
+      --producer.use_counts_[old.index()];
+      while (is_unlinked.length() <= producer.id()) is_unlinked.push_back(0);
+      if (std::exchange(is_unlinked[producer.id()], 1) == 0)
+        producer.uses_.erase_if([](const Node::Use& use) { return use.user == nullptr; });
+    }
+    for (Int i = 0; i < values.length(); ++i) link({nullptr, i}, values[i]);
+  }
+
   void add_state(State state) { states_.push_back(std::move(state)); }
 
   const Values& inputs() const { return inputs_; }

@@ -12,13 +12,13 @@ struct SeparateOutputs {
   PassResult operator()(Graph& graph) const {
     PassResult result;
     ValueMap<char> taken;
-    const Values outputs = graph.output_values();
-    for (Int i = 0; i < outputs.length(); ++i) {
-      const Value value = outputs[i];
+    Values outputs = graph.output_values();
+    for (Value& value : outputs) {
       if (std::exchange(taken[value], 1) == 0 && !value.node().is_leaf()) continue;
-      graph.set_output(i, Builder<emits>(graph).make<Identity>({value}, value.type().quantization));
+      value = Builder<emits>(graph).make<Identity>({value}, value.type().quantization);
       result.changed = true;
     }
+    if (result.changed) graph.set_outputs(outputs);
     return result;
   }
 };

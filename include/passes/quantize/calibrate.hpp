@@ -34,6 +34,9 @@ class Calibration {
                 [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
     seen_ = std::move(by_worker[0]);
     for (const auto& [value, seen] : by_worker[1]) seen_[value].add(seen);
+    for (const Node* node : all_nodes(graph)) {
+      if (node->is<Exp>()) spare_if_a_log_reads(node->result());
+    }
   }
 
   Graph marked(const Graph& graph) const {
@@ -55,6 +58,21 @@ class Calibration {
     return copy_graph(graph, {.input = mark_input, .node = mark_node});
   }
 
+  /// A norm divides by the root of its variance, so rows whose variance is less than a step come out far off.
+  List<std::string> notes_on_small_variances(const Graph& graph) const {
+    for (const Node* node : all_nodes(graph)) {
+      const Observation* roots = node->is<Rsqrt>() ? seen_.find(address_of(node->result())) : nullptr;
+      const Observation* variances = roots != nullptr ? seen_.find(address_of(node->operand(0))) : nullptr;
+      if (variances == nullptr) continue;
+      const double smallest = 1 / (roots->all().high * roots->all().high);
+      if (smallest >= variances->all().high / (2 * highest_of(storage_))) continue;
+      return {
+          text({"on some samples, ", describe_value(node->result()), " comes from a variance of less than one step of ",
+                storage_, ", so it may be far off there; --verify measures that"})};
+    }
+    return {};
+  }
+
  private:
   using Observations = Dictionary<const void*, Observation>;
 
@@ -71,8 +89,31 @@ class Calibration {
     interpret(graph, inputs, watch);
   }
 
+  /// Whether 1 would be less than four of its steps.
+  bool dwarfs_one(Value value) const {
+    const Observation* seen = seen_.find(address_of(value));
+    return seen != nullptr && seen->all().high > highest_of(storage_) / 2;
+  }
+
+  /// A scale for large powers rounds the small ones away, and a logarithm, as in softplus, needs them all alike.
+  void spare_if_a_log_reads(Value power) {
+    if (!dwarfs_one(power) || spared_.contains(address_of(power))) return;
+    Values large{power};
+    Dictionary<const void*> reached;
+    bool has_log = false;
+    for (Int next = 0; next < large.length(); ++next) {
+      for (const Node* user : large[next].node().users()) {
+        has_log = has_log || user->is<Log>();
+        const bool carries = is_any<Arithmetic, ClampedAdd, Abs, Where, Sum, Reshape, Permute>(*user);
+        if (carries && dwarfs_one(user->result()) && reached.insert(user)) large.push_back(user->result());
+      }
+    }
+    for (const Value value : has_log ? large : Values{}) spared_.insert(address_of(value));
+  }
+
   /// Empty for a value that has to stay in float.
   std::optional<Range> range(Value value) const {
+    if (spared_.contains(address_of(value))) return std::nullopt;
     const Observation* seen = seen_.find(address_of(value));
     if (seen == nullptr && value.node().is<Input>()) return Range{0, 0};  // the op after it is the one to name
     require(seen != nullptr,
@@ -97,6 +138,7 @@ class Calibration {
   DType storage_;
   Dictionary<const void*, const Node*> softmaxes_;  // by the operand that only they read
   Observations seen_;
+  Dictionary<const void*> spared_;
 };
 
 }  // namespace detail
@@ -110,8 +152,10 @@ struct Calibrate {
   DType storage = DType::Int8;  ///< of activations: Int8 or Int16
 
   PassResult run_on_program(Graph& graph) const {
-    graph = detail::Calibration(graph, samples, storage).marked(graph);
-    return {true};
+    const detail::Calibration calibration(graph, samples, storage);
+    PassResult result{true, calibration.notes_on_small_variances(graph)};
+    graph = calibration.marked(graph);
+    return result;
   }
 };
 

@@ -155,6 +155,7 @@ NUMBERS: Suite = {
 
 QUANTIZED: Suite = {
     "comparison_of_small_values": lambda: calibrated(lambda _, x: (x.abs() + 1e-3 > x * 0.5) * 1.0, (64,), gain=1e-3),
+    "softplus_of_large_values": lambda: calibrated(lambda _, x: F.softplus(x), (64,), gain=4),
     "finite_mask": lambda: calibrated(masked_attention, (6, 2), tolerance=0.1, future=torch.ones(6, 6).triu(1) > 0),
     "difference_of_near_equals": lambda: calibrated(lambda _, x: (x - x.clone()).relu() + x.tanh(), (32,)),
     "hard_swish_of_negatives": lambda: calibrated(lambda _, x: F.hardswish(-x.abs() * 50 - 4) + x, (32,)),
