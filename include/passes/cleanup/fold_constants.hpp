@@ -66,7 +66,7 @@ struct FoldConstants {
     if (node.is<Permute>()) return detail::permuted_constant(b, constant, Match<Permute>(node)->dims);
     if (node.is<Reshape>()) return reshaped(constant, node.result().shape(), b);
     if (node.is<Slice>()) return sliced(constant, *Match<Slice>(node), b);
-    if (constant->quantization) return node.is<Flip>() ? flipped(constant, Match<Flip>(node)->dim, b) : Value();
+    if (constant->quantization) return node.is<Flip>() ? flipped(constant, Match<Flip>(node), b) : Value();
     if (node.is<FakeQuantize>())
       return quantized_constant(b, constant->data.load(), Match<FakeQuantize>(node)->quantization);
     const Type& type = node.types()[0];
@@ -77,13 +77,12 @@ struct FoldConstants {
     return {};
   }
 
-  static Value flipped(Match<Constant> constant, Int axis, Builder<emits> b) {
+  static Value flipped(Match<Constant> constant, Match<Flip> flip, Builder<emits> b) {
     const SharedQuantization& q = constant->quantization;
-    require(q->per_tensor() || q->axis != axis, {"it would reverse the axis that the scales run along"});
+    require(q->per_tensor() || q->axis != flip->dim, {"it would reverse the axis that the scales run along"});
     const Tensor stored = constant->data.load();
-    const Type type = stored.type();
     const auto lookup = [&](Value) -> const Tensor& { return stored; };
-    return b.constant(Flip::evaluate({{}, axis}, Evaluation({type}, {}, lookup, {})), q);
+    return b.constant(detail::evaluate_as(flip.node(), stored.type(), lookup), q);
   }
 
   static Value reshaped(Match<Constant> constant, const Shape& shape, Builder<emits> b) {
