@@ -3086,6 +3086,9 @@ struct OpInfo {
 
 namespace detail {
 
+/// One of 64 bits, for quick filters on sets of ops.
+constexpr std::uint64_t bit_of(TypeId id) { return std::uint64_t{1} << (id >> 58U); }
+
 inline Types as_list(Type&& type) {
   Types types;
   types.push_back(std::move(type));
@@ -3412,6 +3415,9 @@ class Graph {
     return nodes_of_any({detail::type_id<Op>});
   }
 
+  /// False only if it never had the op.
+  bool may_have(detail::TypeId op) const { return (op_bits_ & detail::bit_of(op)) != 0; }
+
   /// Those of these ops. If the graph never had one, that costs nothing.
   Nodes nodes_of_any(const List<detail::TypeId>& ops) const {
     List<char> is_wanted;
@@ -3430,12 +3436,8 @@ class Graph {
   /// The graphs that its nodes own directly.
   List<Subgraph> subgraphs() const {
     List<Subgraph> all;
-    detail::Dictionary<const void*> seen;
-    for (const Node* owner : owners_) {
-      if (!owner->alive_) continue;
-      for (const Subgraph& subgraph : owner->subgraphs_) {
-        if (seen.insert(subgraph.get())) all.push_back(subgraph);
-      }
+    for (const Owned& each : owned_) {
+      if (each.living_owners > 0) all.push_back(each.graph);
     }
     return all;
   }
@@ -3461,6 +3463,7 @@ class Graph {
       if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
       node.alive_ = false;
       sketches_[node.id()].kind = erased;
+      for (const Subgraph& subgraph : node.subgraphs_) --living_owners_of(subgraph);
       for (const Value* slot : node.slots_) {
         const Int left = --edit(slot->node()).use_counts_[slot->index()];
         if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
@@ -3510,7 +3513,18 @@ class Graph {
   };
   static constexpr Int erased = -1;
 
+  struct Owned {
+    Subgraph graph;
+    Int living_owners;
+  };
+
+  Int& living_owners_of(const Subgraph& subgraph) {
+    if (places_in_owned_.insert(subgraph.get(), owned_.length())) owned_.push_back({subgraph, 0});
+    return owned_[places_in_owned_[subgraph.get()]].living_owners;
+  }
+
   Int kind_of(const OpInfo& op) {
+    op_bits_ |= detail::bit_of(op.id);
     const auto key = static_cast<Int>(op.id);
     if (const Int* kind = kinds_.find(key)) return *kind;
     kinds_.insert(key, kinds_.length());
@@ -3561,7 +3575,7 @@ class Graph {
     for (const Type& type : node.types_) check(type);
     node.slots_ = detail::operand_slots(fields);  // normalizing may have moved them
     node.use_counts_ = Ints::filled(node.types_.length(), 0);
-    if (!node.subgraphs_.empty()) owners_.push_back(&node);
+    for (const Subgraph& subgraph : node.subgraphs_) ++living_owners_of(subgraph);
   }
 
   static void check(const Type& type) {
@@ -3576,13 +3590,15 @@ class Graph {
                              {"the shape ", type.shape, " is past the limit of 2^40 elements"});
   }
 
+  std::uint64_t op_bits_ = 0;  // a quick filter on kinds_
   List<std::unique_ptr<Chunk>> chunks_;
   detail::Dictionary<Int, Int> kinds_;  // a small number for the id of each op that it has had
   List<Sketch> sketches_;               // by id
   Ints producers_;                      // the id behind each operand of each node
   Int value_count_ = 0, computed_bytes_ = 0;
   bool ever_had_quantized_types_ = false;
-  Nodes owners_;
+  List<Owned> owned_;
+  detail::Dictionary<const void*, Int> places_in_owned_;
   Values inputs_;
   List<Output> outputs_;
   List<State> states_;
@@ -3950,8 +3966,11 @@ inline bool matches_any(Items items, const Node& node) { return first_match(item
 /// The living nodes of the ops that `items` are about, whether or not they have the forms. Oldest first.
 inline Nodes candidates_for(const Graph& graph, Items items) {
   List<TypeId> ops;
-  for (const Item& item : items) ops.push_back(item.op);
-  return ops.contains(type_id<AnyOp>) ? graph.nodes() : graph.nodes_of_any(ops);
+  for (const Item& item : items) {
+    if (item.op == type_id<AnyOp>) return graph.nodes();
+    if (graph.may_have(item.op)) ops.push_back(item.op);
+  }
+  return graph.nodes_of_any(ops);
 }
 
 /// The living nodes that have an op or a form.
@@ -5933,8 +5952,6 @@ template <class Pass> using Parts = typename MemberOr<PartsMember, Pass, Set<Pas
 
 // clang-format on
 
-constexpr std::uint64_t bit_of(TypeId id) { return std::uint64_t{1} << (id >> 58U); }
-
 constexpr std::uint64_t bits_of(Items items) {
   std::uint64_t bits = 0;
   for (const Item& each : items) bits |= bit_of(each.id) | bit_of(each.op);
@@ -6489,10 +6506,8 @@ class Driver {
   Driver(Graph& graph, const List<Rule>& rules) : graph_(graph), rules_(rules) {}
 
   /// True if a rule fired. What is left of `must_go` is marked as refused, with the reason that its rule gave.
-  bool run(Items must_go) {
-    List<Item> roots;
-    for (const Rule& rule : rules_) roots.push_back(rule.root);
-    for (const Node* node : candidates_for(graph_, roots)) enqueue(*node);
+  bool run(const Nodes& candidates, Items must_go) {
+    for (const Node* node : candidates) enqueue(*node);
     for (Int next = 0; next < queue_.length();) {  // it grows meanwhile
       const Node& node = *queue_[next++];
       visit_of(node).queued = false;
@@ -6701,28 +6716,46 @@ Step step_of(const Pass& pass) {
   }
 }
 
-inline PassResult run_in_graph(const Step& step, Graph& graph) {
-  PassResult result;
-  if (step.on_graph != nullptr) result += step.on_graph(step.pass.get(), graph);
-  List<Rule> rules;
-  collect_rules(step, rules);
-  if (!rules.empty()) result += {Driver(graph, rules).run(step.contract->removes)};
-  for (const Subgraph& subgraph : graph.subgraphs()) result += run_in_graph(step, *subgraph);
-
-  // A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
-  for (const Node* node : candidates_for(graph, step.contract->removes)) {
-    if (const Item* left = first_match(step.contract->removes, *node))
-      graph.refuse(*node, text({step.contract->name, " should have removed this ", left->name}));
+/// Runs a step on a graph and on each of its subgraphs, of which there may be thousands.
+class StepRunner {
+ public:
+  explicit StepRunner(const Step& step) : step_(step) {
+    collect_rules(step, rules_);
+    for (const Rule& rule : rules_) roots_.push_back(rule.root);
   }
-  return result;
-}
+
+  PassResult run(Graph& graph) const {
+    PassResult result;
+    if (step_.on_graph == nullptr && rules_.empty() && step_.contract->removes.empty()) return result;
+    if (step_.on_graph != nullptr) result += step_.on_graph(step_.pass.get(), graph);
+    if (const Nodes candidates = candidates_for(graph, roots_); !candidates.empty())
+      result += {Driver(graph, rules_).run(candidates, step_.contract->removes)};
+    for (const Subgraph& subgraph : graph.subgraphs()) result += run(*subgraph);
+    refuse_leftovers(graph);
+    return result;
+  }
+
+ private:
+  /// A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
+  void refuse_leftovers(Graph& graph) const {
+    const Contract& contract = *step_.contract;
+    for (const Node* node : candidates_for(graph, contract.removes)) {
+      if (const Item* left = first_match(contract.removes, *node))
+        graph.refuse(*node, text({contract.name, " should have removed this ", left->name}));
+    }
+  }
+
+  const Step& step_;
+  List<Rule> rules_;
+  List<Item> roots_;
+};
 
 inline PassResult run_steps(const Steps& steps, Graph& graph, const Observers& observers) {
   PassResult total;
   for (const Step& step : steps) {
     for (Observer* observer : observers) observer->before(*step.contract, graph);
     PassResult result = step.on_program != nullptr ? step.on_program(step.pass.get(), graph) : PassResult{};
-    result += run_in_graph(step, graph);
+    result += StepRunner(step).run(graph);
     for (Observer* observer : observers) observer->after(*step.contract, graph, result);
     total += result;
   }
@@ -9727,9 +9760,9 @@ inline std::string objection_to_scales(const Node& node) {
 /// The same, with what LiteRT's kernels need besides.
 inline std::string litert_objection_to_scales(const Node& node) {
   if (std::string general = objection_to_scales(node); !general.empty()) return general;
-  if (is_any<Comparisons>(node)) {  // they compare real values, in units of 1/256 and in 32 bits
+  if (is_any<Comparisons>(node)) {  // they compare real values, in units of 1/256, and can only shift right
     const double scale = std::max(scale_of(node.operand(0)), scale_of(node.operand(1)));
-    return scale < 0x1p-8 || scale > 0x1p14 ? "the kernel cannot compare values on so small or so large a scale" : "";
+    return scale < 0x1p-8 || scale >= 1 ? "the kernel cannot compare values on so small or so large a scale" : "";
   }
   if (!is_any<HardSwish, LeakyRelu, Abs>(node) && !multiplies_matrices(node)) return {};
   return rescaling_of(node) >= 127 ? "the scales of its input and its result are too far apart" : "";
@@ -15556,6 +15589,10 @@ struct AssignQuantizedTypes {
 #include <map>
 
 
+// ---- include/passes/quantize/unscalable_values.hpp
+// Finds the values whose small elements matter as much as their large ones, so that no one scale serves them.
+
+
 // ---- include/passes/quantize/observation.hpp
 // What calibrating has seen of one tensor, and the range that it needs.
 //
@@ -15590,7 +15627,12 @@ class Observation {
     }
   }
 
+  void add_as_divisor(const Tensor& values) {
+    for (Int i = 0; i < values.count(); ++i) least_magnitude_ = std::min(least_magnitude_, std::abs(values.real(i)));
+  }
+
   void add(const Observation& other) {
+    least_magnitude_ = std::min(least_magnitude_, other.least_magnitude_);
     all_ = hull(all_, other.all_);
     unmasked_ = hull(unmasked_, other.unmasked_);
     highest_masked_ = std::max(highest_masked_, other.highest_masked_);
@@ -15598,6 +15640,7 @@ class Observation {
   }
 
   const Range& all() const { return all_; }
+  double least_magnitude() const { return least_magnitude_; }  ///< of a divisor
 
   /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
   std::optional<Range> needed(DType storage) const {
@@ -15613,9 +15656,75 @@ class Observation {
   static constexpr double masked_below = -900;
 
   Range all_{0, 0}, unmasked_{0, 0};
-  double highest_masked_ = -infinity;
+  double highest_masked_ = -infinity, least_magnitude_ = infinity;
   std::optional<double> lowest_weighty_;
 };
+
+using Observations = Dictionary<const void*, Observation>;  ///< by the address of a value
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// Whether 1 would be less than four steps of a scale that reaches `high`.
+inline bool dwarfs_one(double high, DType storage) { return high > highest_of(storage) / 2; }
+
+/// A large power and what it becomes, if a logarithm reads that, as in softplus.
+inline Values large_powers_under_a_log(Value power, const Observations& seen, DType storage) {
+  const auto is_large = [&](Value value) {
+    const Observation* observation = seen.find(address_of(value));
+    return observation != nullptr && dwarfs_one(observation->all().high, storage);
+  };
+  if (!is_large(power)) return {};
+  Values large{power};
+  Dictionary<const void*> reached;
+  bool has_log = false;
+  for (Int next = 0; next < large.length(); ++next) {
+    for (const Node* user : large[next].node().users()) {
+      has_log = has_log || user->is<Log>();
+      const bool carries = is_any<Arithmetic, ClampedAdd, Abs, Where, Sum, Reshape, Permute>(*user);
+      if (carries && is_large(user->result()) && reached.insert(user)) large.push_back(user->result());
+    }
+  }
+  return has_log ? large : Values{};
+}
+
+inline OptionalValue divisor_of(const Node& node) {
+  if (is_any<Rsqrt, Reciprocal>(node)) return node.operand(0);
+  return node.is<Div>() ? OptionalValue(node.operand(1)) : std::nullopt;
+}
+
+/// The values from a norm's divisor back to the square that it comes from. Empty for any other divisor.
+inline Values back_to_square(Value divisor) {
+  constexpr Int longest = 16;
+  for (Values chain{divisor}; chain.length() < longest;) {
+    const Node& node = chain.back().node();
+    if (node.is<Mul>() && node.operand(0) == node.operand(1)) return chain;
+    if (is_any<Sum, MeanDim, Sqrt, Clamp, Reshape, Permute, Expand>(node)) {
+      chain.push_back(node.operand(0));
+      continue;
+    }
+    if (!is_any<Add, ClampedAdd, Mul, Div, Maximum>(node)) break;
+    if (is_constant(node.operand(0)) == is_constant(node.operand(1))) break;
+    chain.push_back(node.operand(is_constant(node.operand(0)) ? 1 : 0));
+  }
+  return {};
+}
+
+/// The values by which a norm divides, if on some samples its variance is less than four steps of its largest.
+inline Values variances_too_far_apart(const Node& division, const Observations& seen, DType storage) {
+  const OptionalValue divisor = divisor_of(division);
+  const Observation* observation = divisor ? seen.find(address_of(*divisor)) : nullptr;
+  if (observation == nullptr) return {};
+  Values chain = back_to_square(*divisor);
+  double spread = observation->all().high / observation->least_magnitude();
+  for (const Value value : chain) {
+    if (value.node().is<Sqrt>()) spread *= spread;
+  }
+  if (chain.empty() || !dwarfs_one(spread, storage)) return {};
+  if (!division.is<Div>()) chain.push_back(division.result());
+  return chain;
+}
 
 }  // namespace lowering::detail
 
@@ -15636,15 +15745,28 @@ class Calibration {
     for (const Node* node : all_nodes(graph)) {
       if (node->is<Softmax>() && node->operand(0).use_count() == 1)
         softmaxes_.insert(address_of(node->operand(0)), node);
+      if (const OptionalValue divisor = divisor_of(*node)) divisors_.insert(address_of(*divisor));
     }
     auto by_worker = List<Observations>::of_length(2);
     in_parallel(samples.count(graph), 2,
                 [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
     seen_ = std::move(by_worker[0]);
     for (const auto& [value, seen] : by_worker[1]) seen_[value].add(seen);
+  }
+
+  /// Keeps the marks off values that no one scale serves. Returns a note if a norm has such values.
+  List<std::string> spare_unscalable_values(const Graph& graph, bool norms_too) {
+    const Node* first_norm = nullptr;
     for (const Node* node : all_nodes(graph)) {
-      if (node->is<Exp>()) spare_if_a_log_reads(node->result());
+      if (node->is<Exp>() && !spared_.contains(address_of(node->result())))
+        spare(large_powers_under_a_log(node->result(), seen_, storage_));
+      const Values variances = variances_too_far_apart(*node, seen_, storage_);
+      if (first_norm == nullptr && !variances.empty()) first_norm = node;
+      if (norms_too) spare(variances);
     }
+    if (first_norm == nullptr) return {};
+    return {text({describe_value(first_norm->result()), " comes from variances that are too far apart for ", storage_,
+                  norms_too ? ", so such norms stay in float" : ", so it may be far off; --verify measures that"})};
   }
 
   Graph marked(const Graph& graph) const {
@@ -15666,28 +15788,12 @@ class Calibration {
     return copy_graph(graph, {.input = mark_input, .node = mark_node});
   }
 
-  /// A norm divides by the root of its variance, so rows whose variance is less than a step come out far off.
-  List<std::string> notes_on_small_variances(const Graph& graph) const {
-    for (const Node* node : all_nodes(graph)) {
-      const Observation* roots = node->is<Rsqrt>() ? seen_.find(address_of(node->result())) : nullptr;
-      const Observation* variances = roots != nullptr ? seen_.find(address_of(node->operand(0))) : nullptr;
-      if (variances == nullptr) continue;
-      const double smallest = 1 / (roots->all().high * roots->all().high);
-      if (smallest >= variances->all().high / (2 * highest_of(storage_))) continue;
-      return {
-          text({"on some samples, ", describe_value(node->result()), " comes from a variance of less than one step of ",
-                storage_, ", so it may be far off there; --verify measures that"})};
-    }
-    return {};
-  }
-
  private:
-  using Observations = Dictionary<const void*, Observation>;
-
   void observe(const Graph& graph, const Tensors& inputs, Observations& seen) const {
     const Watcher watch = [&](Value value, const Tensor& tensor) {
       if (!is_float(value.dtype())) return;
       seen[address_of(value)].add(tensor);
+      if (divisors_.contains(address_of(value))) seen[address_of(value)].add_as_divisor(tensor);
       const Node* const* softmax = softmaxes_.find(address_of(value));
       if (softmax == nullptr) return;
       while (is_any<Reshape, Permute>(value.node()) && value.node().operand(0).use_count() == 1)
@@ -15697,26 +15803,8 @@ class Calibration {
     interpret(graph, inputs, watch);
   }
 
-  /// Whether 1 would be less than four of its steps.
-  bool dwarfs_one(Value value) const {
-    const Observation* seen = seen_.find(address_of(value));
-    return seen != nullptr && seen->all().high > highest_of(storage_) / 2;
-  }
-
-  /// A scale for large powers rounds the small ones away, and a logarithm, as in softplus, needs them all alike.
-  void spare_if_a_log_reads(Value power) {
-    if (!dwarfs_one(power) || spared_.contains(address_of(power))) return;
-    Values large{power};
-    Dictionary<const void*> reached;
-    bool has_log = false;
-    for (Int next = 0; next < large.length(); ++next) {
-      for (const Node* user : large[next].node().users()) {
-        has_log = has_log || user->is<Log>();
-        const bool carries = is_any<Arithmetic, ClampedAdd, Abs, Where, Sum, Reshape, Permute>(*user);
-        if (carries && dwarfs_one(user->result()) && reached.insert(user)) large.push_back(user->result());
-      }
-    }
-    for (const Value value : has_log ? large : Values{}) spared_.insert(address_of(value));
+  void spare(const Values& values) {
+    for (const Value value : values) spared_.insert(address_of(value));
   }
 
   /// Empty for a value that has to stay in float.
@@ -15739,14 +15827,18 @@ class Calibration {
         node.is<Pad>() && !Match<Pad>(node)->value.is(0) && !Match<Pad>(node)->value.is(-infinity);
     if (node.op().moves_data && !node.is<Cat>() && !pads_with_more && !is_constant(node.operand(0))) return false;
     if (is_any<NhwcMaxPool2d, Amax>(node)) return false;
-    // What a ReLU cuts off needs no range.
-    return value.use_count() != 1 || node.users().empty() || !is_any<Clamp, FakeQuantize>(*node.users()[0]);
+    return value.use_count() != 1 || node.users().empty() || !makes_range_needless(*node.users()[0]);
+  }
+
+  /// What a ReLU or any other bound cuts off needs no range.
+  static bool makes_range_needless(const Node& reader) {
+    return is_any<Clamp, FakeQuantize>(reader) || (is_any<Maximum, Minimum>(reader) && is_constant(reader.operand(1)));
   }
 
   DType storage_;
   Dictionary<const void*, const Node*> softmaxes_;  // by the operand that only they read
   Observations seen_;
-  Dictionary<const void*> spared_;
+  Dictionary<const void*> divisors_, spared_;
 };
 
 }  // namespace detail
@@ -15757,11 +15849,12 @@ struct Calibrate {
                            Conv3d, AddTensor, PowScalar>;
 
   Samples samples;
-  DType storage = DType::Int8;  ///< of activations: Int8 or Int16
+  DType storage = DType::Int8;   ///< of activations: Int8 or Int16
+  bool require_integer = false;  ///< whether a norm is marked even where it would be more exact in float
 
   PassResult run_on_program(Graph& graph) const {
-    const detail::Calibration calibration(graph, samples, storage);
-    PassResult result{true, calibration.notes_on_small_variances(graph)};
+    detail::Calibration calibration(graph, samples, storage);
+    PassResult result{true, calibration.spare_unscalable_values(graph, !require_integer)};
     graph = calibration.marked(graph);
     return result;
   }
@@ -16616,9 +16709,10 @@ auto quantize(const LoweringOptions& options) {
   const IntegerOptions integers{policy.kernels, options.activations.has_value(),
                                 options.require_integer || policy.integers_only,
                                 options.integer_ends || policy.integers_only};
-  return sequence(
-      when(options.activations.has_value(), Calibrate{options.samples, options.activations.value_or(DType::Int8)}),
-      AssignQuantizedTypes{integers}, LowerToIntegerArithmetic{}, SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
+  return sequence(when(options.activations.has_value(),
+                       Calibrate{options.samples, options.activations.value_or(DType::Int8), integers.require_integer}),
+                  AssignQuantizedTypes{integers}, LowerToIntegerArithmetic{}, SplitPerChannelDequantize{},
+                  QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.
@@ -17766,12 +17860,18 @@ struct Circle : TfLite {
 
   static void encode(Match<RmsNorm> norm, Writer& w) {
     w.add(norm.node(), tflite::Code::RmsNorm, w.tensors(norm.node().operands()),
-          tflite::RmsNormOptions{static_cast<float>(norm->epsilon())});
+          tflite::RmsNormOptions{nonzero(norm->epsilon())});
   }
 
   static void encode(Match<NhwcInstanceNorm> norm, Writer& w) {
     w.add(norm.node(), tflite::Code::InstanceNorm, w.tensors(norm.node().operands()),
-          tflite::InstanceNormOptions{static_cast<float>(norm->eps)});
+          tflite::InstanceNormOptions{nonzero(norm->eps)});
+  }
+
+ private:
+  /// onert reads an epsilon of zero as none given, and takes 1e-6 or 1e-5.
+  static float nonzero(double epsilon) {
+    return static_cast<float>(epsilon) == 0 ? std::numeric_limits<float>::min() : static_cast<float>(epsilon);
   }
 };
 

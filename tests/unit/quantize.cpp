@@ -64,14 +64,16 @@ TEST_CASE("scales carry across data movement to an integer kernel") {
   g.lower({target_called("tosa")}).computes_in<Permute>(DType::Int8);
 }
 
-TEST_CASE("calibrating tells of a variance that its scale rounds away") {
-  for (const double smallest : {1e-3, 50.0}) {
-    Example g({.values = false, .second_run = false});
-    const Tensor variances(DType::Float32, {2}, {smallest, 100});
-    g.output(g.make<Rsqrt>({input_like(g, variances)}));
-    const testing::Outcome outcome = g.run(Calibrate{calibrating({variances}).samples});
-    CHECK(outcome.runs()[0].result.notes.length() == (smallest < 1 ? 1 : 0));
-  }
+TEST_CASE("a norm whose variances are too far apart for one scale stays in float, unless integers are required") {
+  const auto [smallest, require_integer, marks] =
+      GENERATE(table<double, bool, Int>({{7, false, 4}, {0.1, false, 1}, {0.1, true, 4}}));
+  Example g({.values = false, .second_run = false});
+  const Tensor rows(DType::Float32, {2, 1}, {smallest, 10});
+  const Value x = input_like(g, rows);
+  g.output(g.make<Rsqrt>({reduce<MeanDim>(g, mul(g, x, x), {1})}));
+  const testing::Outcome outcome = g.run(Calibrate{calibrating({rows}).samples, DType::Int8, require_integer});
+  outcome.has<FakeQuantize>(marks);
+  CHECK(outcome.runs()[0].result.notes.length() == (smallest < 1 ? 1 : 0));
 }
 
 TEST_CASE("an op without an integer kernel stays in float, and says why") {

@@ -28,12 +28,18 @@ struct Circle : TfLite {
 
   static void encode(Match<RmsNorm> norm, Writer& w) {
     w.add(norm.node(), tflite::Code::RmsNorm, w.tensors(norm.node().operands()),
-          tflite::RmsNormOptions{static_cast<float>(norm->epsilon())});
+          tflite::RmsNormOptions{nonzero(norm->epsilon())});
   }
 
   static void encode(Match<NhwcInstanceNorm> norm, Writer& w) {
     w.add(norm.node(), tflite::Code::InstanceNorm, w.tensors(norm.node().operands()),
-          tflite::InstanceNormOptions{static_cast<float>(norm->eps)});
+          tflite::InstanceNormOptions{nonzero(norm->eps)});
+  }
+
+ private:
+  /// onert reads an epsilon of zero as none given, and takes 1e-6 or 1e-5.
+  static float nonzero(double epsilon) {
+    return static_cast<float>(epsilon) == 0 ? std::numeric_limits<float>::min() : static_cast<float>(epsilon);
   }
 };
 

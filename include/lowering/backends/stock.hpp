@@ -96,9 +96,10 @@ auto quantize(const LoweringOptions& options) {
   const IntegerOptions integers{policy.kernels, options.activations.has_value(),
                                 options.require_integer || policy.integers_only,
                                 options.integer_ends || policy.integers_only};
-  return sequence(
-      when(options.activations.has_value(), Calibrate{options.samples, options.activations.value_or(DType::Int8)}),
-      AssignQuantizedTypes{integers}, LowerToIntegerArithmetic{}, SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
+  return sequence(when(options.activations.has_value(),
+                       Calibrate{options.samples, options.activations.value_or(DType::Int8), integers.require_integer}),
+                  AssignQuantizedTypes{integers}, LowerToIntegerArithmetic{}, SplitPerChannelDequantize{},
+                  QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.

@@ -147,6 +147,9 @@ class Graph {
     return nodes_of_any({detail::type_id<Op>});
   }
 
+  /// False only if it never had the op.
+  bool may_have(detail::TypeId op) const { return (op_bits_ & detail::bit_of(op)) != 0; }
+
   /// Those of these ops. If the graph never had one, that costs nothing.
   Nodes nodes_of_any(const List<detail::TypeId>& ops) const {
     List<char> is_wanted;
@@ -165,12 +168,8 @@ class Graph {
   /// The graphs that its nodes own directly.
   List<Subgraph> subgraphs() const {
     List<Subgraph> all;
-    detail::Dictionary<const void*> seen;
-    for (const Node* owner : owners_) {
-      if (!owner->alive_) continue;
-      for (const Subgraph& subgraph : owner->subgraphs_) {
-        if (seen.insert(subgraph.get())) all.push_back(subgraph);
-      }
+    for (const Owned& each : owned_) {
+      if (each.living_owners > 0) all.push_back(each.graph);
     }
     return all;
   }
@@ -196,6 +195,7 @@ class Graph {
       if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
       node.alive_ = false;
       sketches_[node.id()].kind = erased;
+      for (const Subgraph& subgraph : node.subgraphs_) --living_owners_of(subgraph);
       for (const Value* slot : node.slots_) {
         const Int left = --edit(slot->node()).use_counts_[slot->index()];
         if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
@@ -245,7 +245,18 @@ class Graph {
   };
   static constexpr Int erased = -1;
 
+  struct Owned {
+    Subgraph graph;
+    Int living_owners;
+  };
+
+  Int& living_owners_of(const Subgraph& subgraph) {
+    if (places_in_owned_.insert(subgraph.get(), owned_.length())) owned_.push_back({subgraph, 0});
+    return owned_[places_in_owned_[subgraph.get()]].living_owners;
+  }
+
   Int kind_of(const OpInfo& op) {
+    op_bits_ |= detail::bit_of(op.id);
     const auto key = static_cast<Int>(op.id);
     if (const Int* kind = kinds_.find(key)) return *kind;
     kinds_.insert(key, kinds_.length());
@@ -296,7 +307,7 @@ class Graph {
     for (const Type& type : node.types_) check(type);
     node.slots_ = detail::operand_slots(fields);  // normalizing may have moved them
     node.use_counts_ = Ints::filled(node.types_.length(), 0);
-    if (!node.subgraphs_.empty()) owners_.push_back(&node);
+    for (const Subgraph& subgraph : node.subgraphs_) ++living_owners_of(subgraph);
   }
 
   static void check(const Type& type) {
@@ -311,13 +322,15 @@ class Graph {
                              {"the shape ", type.shape, " is past the limit of 2^40 elements"});
   }
 
+  std::uint64_t op_bits_ = 0;  // a quick filter on kinds_
   List<std::unique_ptr<Chunk>> chunks_;
   detail::Dictionary<Int, Int> kinds_;  // a small number for the id of each op that it has had
   List<Sketch> sketches_;               // by id
   Ints producers_;                      // the id behind each operand of each node
   Int value_count_ = 0, computed_bytes_ = 0;
   bool ever_had_quantized_types_ = false;
-  Nodes owners_;
+  List<Owned> owned_;
+  detail::Dictionary<const void*, Int> places_in_owned_;
   Values inputs_;
   List<Output> outputs_;
   List<State> states_;

@@ -70,6 +70,9 @@ struct OpInfo {
 
 namespace detail {
 
+/// One of 64 bits, for quick filters on sets of ops.
+constexpr std::uint64_t bit_of(TypeId id) { return std::uint64_t{1} << (id >> 58U); }
+
 inline Types as_list(Type&& type) {
   Types types;
   types.push_back(std::move(type));

@@ -115,8 +115,11 @@ inline bool matches_any(Items items, const Node& node) { return first_match(item
 /// The living nodes of the ops that `items` are about, whether or not they have the forms. Oldest first.
 inline Nodes candidates_for(const Graph& graph, Items items) {
   List<TypeId> ops;
-  for (const Item& item : items) ops.push_back(item.op);
-  return ops.contains(type_id<AnyOp>) ? graph.nodes() : graph.nodes_of_any(ops);
+  for (const Item& item : items) {
+    if (item.op == type_id<AnyOp>) return graph.nodes();
+    if (graph.may_have(item.op)) ops.push_back(item.op);
+  }
+  return graph.nodes_of_any(ops);
 }
 
 /// The living nodes that have an op or a form.

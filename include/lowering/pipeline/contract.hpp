@@ -56,8 +56,6 @@ template <class Pass> using Parts = typename MemberOr<PartsMember, Pass, Set<Pas
 
 // clang-format on
 
-constexpr std::uint64_t bit_of(TypeId id) { return std::uint64_t{1} << (id >> 58U); }
-
 constexpr std::uint64_t bits_of(Items items) {
   std::uint64_t bits = 0;
   for (const Item& each : items) bits |= bit_of(each.id) | bit_of(each.op);

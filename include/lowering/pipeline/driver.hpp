@@ -73,10 +73,8 @@ class Driver {
   Driver(Graph& graph, const List<Rule>& rules) : graph_(graph), rules_(rules) {}
 
   /// True if a rule fired. What is left of `must_go` is marked as refused, with the reason that its rule gave.
-  bool run(Items must_go) {
-    List<Item> roots;
-    for (const Rule& rule : rules_) roots.push_back(rule.root);
-    for (const Node* node : candidates_for(graph_, roots)) enqueue(*node);
+  bool run(const Nodes& candidates, Items must_go) {
+    for (const Node* node : candidates) enqueue(*node);
     for (Int next = 0; next < queue_.length();) {  // it grows meanwhile
       const Node& node = *queue_[next++];
       visit_of(node).queued = false;

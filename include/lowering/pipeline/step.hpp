@@ -107,28 +107,46 @@ Step step_of(const Pass& pass) {
   }
 }
 
-inline PassResult run_in_graph(const Step& step, Graph& graph) {
-  PassResult result;
-  if (step.on_graph != nullptr) result += step.on_graph(step.pass.get(), graph);
-  List<Rule> rules;
-  collect_rules(step, rules);
-  if (!rules.empty()) result += {Driver(graph, rules).run(step.contract->removes)};
-  for (const Subgraph& subgraph : graph.subgraphs()) result += run_in_graph(step, *subgraph);
-
-  // A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
-  for (const Node* node : candidates_for(graph, step.contract->removes)) {
-    if (const Item* left = first_match(step.contract->removes, *node))
-      graph.refuse(*node, text({step.contract->name, " should have removed this ", left->name}));
+/// Runs a step on a graph and on each of its subgraphs, of which there may be thousands.
+class StepRunner {
+ public:
+  explicit StepRunner(const Step& step) : step_(step) {
+    collect_rules(step, rules_);
+    for (const Rule& rule : rules_) roots_.push_back(rule.root);
   }
-  return result;
-}
+
+  PassResult run(Graph& graph) const {
+    PassResult result;
+    if (step_.on_graph == nullptr && rules_.empty() && step_.contract->removes.empty()) return result;
+    if (step_.on_graph != nullptr) result += step_.on_graph(step_.pass.get(), graph);
+    if (const Nodes candidates = candidates_for(graph, roots_); !candidates.empty())
+      result += {Driver(graph, rules_).run(candidates, step_.contract->removes)};
+    for (const Subgraph& subgraph : graph.subgraphs()) result += run(*subgraph);
+    refuse_leftovers(graph);
+    return result;
+  }
+
+ private:
+  /// A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
+  void refuse_leftovers(Graph& graph) const {
+    const Contract& contract = *step_.contract;
+    for (const Node* node : candidates_for(graph, contract.removes)) {
+      if (const Item* left = first_match(contract.removes, *node))
+        graph.refuse(*node, text({contract.name, " should have removed this ", left->name}));
+    }
+  }
+
+  const Step& step_;
+  List<Rule> rules_;
+  List<Item> roots_;
+};
 
 inline PassResult run_steps(const Steps& steps, Graph& graph, const Observers& observers) {
   PassResult total;
   for (const Step& step : steps) {
     for (Observer* observer : observers) observer->before(*step.contract, graph);
     PassResult result = step.on_program != nullptr ? step.on_program(step.pass.get(), graph) : PassResult{};
-    result += run_in_graph(step, graph);
+    result += StepRunner(step).run(graph);
     for (Observer* observer : observers) observer->after(*step.contract, graph, result);
     total += result;
   }

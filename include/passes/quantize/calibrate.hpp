@@ -9,7 +9,7 @@
 #include "../../lowering/eval/samples.hpp"
 #include "../../lowering/ir/parallel.hpp"
 #include "integer_kernels.hpp"
-#include "observation.hpp"
+#include "unscalable_values.hpp"
 
 namespace lowering {
 
@@ -28,15 +28,28 @@ class Calibration {
     for (const Node* node : all_nodes(graph)) {
       if (node->is<Softmax>() && node->operand(0).use_count() == 1)
         softmaxes_.insert(address_of(node->operand(0)), node);
+      if (const OptionalValue divisor = divisor_of(*node)) divisors_.insert(address_of(*divisor));
     }
     auto by_worker = List<Observations>::of_length(2);
     in_parallel(samples.count(graph), 2,
                 [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
     seen_ = std::move(by_worker[0]);
     for (const auto& [value, seen] : by_worker[1]) seen_[value].add(seen);
+  }
+
+  /// Keeps the marks off values that no one scale serves. Returns a note if a norm has such values.
+  List<std::string> spare_unscalable_values(const Graph& graph, bool norms_too) {
+    const Node* first_norm = nullptr;
     for (const Node* node : all_nodes(graph)) {
-      if (node->is<Exp>()) spare_if_a_log_reads(node->result());
+      if (node->is<Exp>() && !spared_.contains(address_of(node->result())))
+        spare(large_powers_under_a_log(node->result(), seen_, storage_));
+      const Values variances = variances_too_far_apart(*node, seen_, storage_);
+      if (first_norm == nullptr && !variances.empty()) first_norm = node;
+      if (norms_too) spare(variances);
     }
+    if (first_norm == nullptr) return {};
+    return {text({describe_value(first_norm->result()), " comes from variances that are too far apart for ", storage_,
+                  norms_too ? ", so such norms stay in float" : ", so it may be far off; --verify measures that"})};
   }
 
   Graph marked(const Graph& graph) const {
@@ -58,28 +71,12 @@ class Calibration {
     return copy_graph(graph, {.input = mark_input, .node = mark_node});
   }
 
-  /// A norm divides by the root of its variance, so rows whose variance is less than a step come out far off.
-  List<std::string> notes_on_small_variances(const Graph& graph) const {
-    for (const Node* node : all_nodes(graph)) {
-      const Observation* roots = node->is<Rsqrt>() ? seen_.find(address_of(node->result())) : nullptr;
-      const Observation* variances = roots != nullptr ? seen_.find(address_of(node->operand(0))) : nullptr;
-      if (variances == nullptr) continue;
-      const double smallest = 1 / (roots->all().high * roots->all().high);
-      if (smallest >= variances->all().high / (2 * highest_of(storage_))) continue;
-      return {
-          text({"on some samples, ", describe_value(node->result()), " comes from a variance of less than one step of ",
-                storage_, ", so it may be far off there; --verify measures that"})};
-    }
-    return {};
-  }
-
  private:
-  using Observations = Dictionary<const void*, Observation>;
-
   void observe(const Graph& graph, const Tensors& inputs, Observations& seen) const {
     const Watcher watch = [&](Value value, const Tensor& tensor) {
       if (!is_float(value.dtype())) return;
       seen[address_of(value)].add(tensor);
+      if (divisors_.contains(address_of(value))) seen[address_of(value)].add_as_divisor(tensor);
       const Node* const* softmax = softmaxes_.find(address_of(value));
       if (softmax == nullptr) return;
       while (is_any<Reshape, Permute>(value.node()) && value.node().operand(0).use_count() == 1)
@@ -89,26 +86,8 @@ class Calibration {
     interpret(graph, inputs, watch);
   }
 
-  /// Whether 1 would be less than four of its steps.
-  bool dwarfs_one(Value value) const {
-    const Observation* seen = seen_.find(address_of(value));
-    return seen != nullptr && seen->all().high > highest_of(storage_) / 2;
-  }
-
-  /// A scale for large powers rounds the small ones away, and a logarithm, as in softplus, needs them all alike.
-  void spare_if_a_log_reads(Value power) {
-    if (!dwarfs_one(power) || spared_.contains(address_of(power))) return;
-    Values large{power};
-    Dictionary<const void*> reached;
-    bool has_log = false;
-    for (Int next = 0; next < large.length(); ++next) {
-      for (const Node* user : large[next].node().users()) {
-        has_log = has_log || user->is<Log>();
-        const bool carries = is_any<Arithmetic, ClampedAdd, Abs, Where, Sum, Reshape, Permute>(*user);
-        if (carries && dwarfs_one(user->result()) && reached.insert(user)) large.push_back(user->result());
-      }
-    }
-    for (const Value value : has_log ? large : Values{}) spared_.insert(address_of(value));
+  void spare(const Values& values) {
+    for (const Value value : values) spared_.insert(address_of(value));
   }
 
   /// Empty for a value that has to stay in float.
@@ -131,14 +110,18 @@ class Calibration {
         node.is<Pad>() && !Match<Pad>(node)->value.is(0) && !Match<Pad>(node)->value.is(-infinity);
     if (node.op().moves_data && !node.is<Cat>() && !pads_with_more && !is_constant(node.operand(0))) return false;
     if (is_any<NhwcMaxPool2d, Amax>(node)) return false;
-    // What a ReLU cuts off needs no range.
-    return value.use_count() != 1 || node.users().empty() || !is_any<Clamp, FakeQuantize>(*node.users()[0]);
+    return value.use_count() != 1 || node.users().empty() || !makes_range_needless(*node.users()[0]);
+  }
+
+  /// What a ReLU or any other bound cuts off needs no range.
+  static bool makes_range_needless(const Node& reader) {
+    return is_any<Clamp, FakeQuantize>(reader) || (is_any<Maximum, Minimum>(reader) && is_constant(reader.operand(1)));
   }
 
   DType storage_;
   Dictionary<const void*, const Node*> softmaxes_;  // by the operand that only they read
   Observations seen_;
-  Dictionary<const void*> spared_;
+  Dictionary<const void*> divisors_, spared_;
 };
 
 }  // namespace detail
@@ -149,11 +132,12 @@ struct Calibrate {
                            Conv3d, AddTensor, PowScalar>;
 
   Samples samples;
-  DType storage = DType::Int8;  ///< of activations: Int8 or Int16
+  DType storage = DType::Int8;   ///< of activations: Int8 or Int16
+  bool require_integer = false;  ///< whether a norm is marked even where it would be more exact in float
 
   PassResult run_on_program(Graph& graph) const {
-    const detail::Calibration calibration(graph, samples, storage);
-    PassResult result{true, calibration.notes_on_small_variances(graph)};
+    detail::Calibration calibration(graph, samples, storage);
+    PassResult result{true, calibration.spare_unscalable_values(graph, !require_integer)};
     graph = calibration.marked(graph);
     return result;
   }

@@ -84,9 +84,9 @@ inline std::string objection_to_scales(const Node& node) {
 /// The same, with what LiteRT's kernels need besides.
 inline std::string litert_objection_to_scales(const Node& node) {
   if (std::string general = objection_to_scales(node); !general.empty()) return general;
-  if (is_any<Comparisons>(node)) {  // they compare real values, in units of 1/256 and in 32 bits
+  if (is_any<Comparisons>(node)) {  // they compare real values, in units of 1/256, and can only shift right
     const double scale = std::max(scale_of(node.operand(0)), scale_of(node.operand(1)));
-    return scale < 0x1p-8 || scale > 0x1p14 ? "the kernel cannot compare values on so small or so large a scale" : "";
+    return scale < 0x1p-8 || scale >= 1 ? "the kernel cannot compare values on so small or so large a scale" : "";
   }
   if (!is_any<HardSwish, LeakyRelu, Abs>(node) && !multiplies_matrices(node)) return {};
   return rescaling_of(node) >= 127 ? "the scales of its input and its result are too far apart" : "";

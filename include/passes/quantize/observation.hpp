@@ -34,7 +34,12 @@ class Observation {
     }
   }
 
+  void add_as_divisor(const Tensor& values) {
+    for (Int i = 0; i < values.count(); ++i) least_magnitude_ = std::min(least_magnitude_, std::abs(values.real(i)));
+  }
+
   void add(const Observation& other) {
+    least_magnitude_ = std::min(least_magnitude_, other.least_magnitude_);
     all_ = hull(all_, other.all_);
     unmasked_ = hull(unmasked_, other.unmasked_);
     highest_masked_ = std::max(highest_masked_, other.highest_masked_);
@@ -42,6 +47,7 @@ class Observation {
   }
 
   const Range& all() const { return all_; }
+  double least_magnitude() const { return least_magnitude_; }  ///< of a divisor
 
   /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
   std::optional<Range> needed(DType storage) const {
@@ -57,8 +63,10 @@ class Observation {
   static constexpr double masked_below = -900;
 
   Range all_{0, 0}, unmasked_{0, 0};
-  double highest_masked_ = -infinity;
+  double highest_masked_ = -infinity, least_magnitude_ = infinity;
   std::optional<double> lowest_weighty_;
 };
+
+using Observations = Dictionary<const void*, Observation>;  ///< by the address of a value
 
 }  // namespace lowering::detail

@@ -107,12 +107,18 @@ def branch_on_many_operands(x):
     return torch.cond(x.sum() > -99, lambda *t: torch.stack(t), lambda *t: -torch.stack(t), rows)
 
 
+def norms_without_epsilon(x):
+    return F.rms_norm(x, (8,), eps=0), F.instance_norm(x, eps=1e-50)
+
+
 def padded_to_the_kernel():
     conv = nn.Conv2d(2, 3, 2)
     return case(Net(lambda m, x: m.conv(F.pad(x, (0, 1, 0, 1))), conv=conv), (1, 2, 2, 2))
 
 
 AWKWARD_FOR_HALVES = [1 + 2**-11, 1 + 3 * 2**-11, 1 + 2**-8, -1 / 3, 2049, 3e-8, 6.1e-5, 65519]
+
+ZERO_ROW = torch.tensor([[1.0], [0], [1]])
 
 SIZES: Suite = {
     "prefix_as_long_as_the_example": lambda: resized(lambda x: x[:6] * 2, (9,), (7,)),
@@ -155,7 +161,11 @@ NUMBERS: Suite = {
 
 QUANTIZED: Suite = {
     "comparison_of_small_values": lambda: calibrated(lambda _, x: (x.abs() + 1e-3 > x * 0.5) * 1.0, (64,), gain=1e-3),
+    "comparison_of_large_values": lambda: calibrated(lambda _, x: (x.abs() + 900 > 20) * 1.0, (64,), gain=900),
     "softplus_of_large_values": lambda: calibrated(lambda _, x: F.softplus(x), (64,), gain=4),
+    "norm_of_a_zero_row": lambda: calibrated(lambda m, x: F.rms_norm(x * m.rows, (32,)), (3, 32), rows=ZERO_ROW),
+    "length_of_a_zero_row": lambda: calibrated(lambda m, x: F.normalize(x * m.rows), (3, 32), rows=ZERO_ROW),
+    "clamp_of_large_values": lambda: calibrated(lambda _, x: x.clamp(-1, 1), (64,), gain=90),
     "finite_mask": lambda: calibrated(masked_attention, (6, 2), tolerance=0.1, future=torch.ones(6, 6).triu(1) > 0),
     "difference_of_near_equals": lambda: calibrated(lambda _, x: (x - x.clone()).relu() + x.tanh(), (32,)),
     "hard_swish_of_negatives": lambda: calibrated(lambda _, x: F.hardswish(-x.abs() * 50 - 4) + x, (32,)),
@@ -165,6 +175,7 @@ RUNTIMES: Suite = {
     "operand_read_before_a_branch": lambda: case(operand_read_before_a_branch, (4, 4), (4, 4), skip=VENDORS),
     "branch_on_many_operands": lambda: case(branch_on_many_operands, (3,), skip=VENDORS),
     "padded_to_the_kernel": padded_to_the_kernel,
+    "norms_without_epsilon": lambda: case(norms_without_epsilon, torch.randn(1, 2, 3, 8) / 1000),
     "long_kernel": lambda: case(nn.Conv1d(1, 2, 8200), (1, 1, 8203), tolerance=1e-4),
 }
 
