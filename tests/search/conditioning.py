@@ -11,6 +11,7 @@ PICKING = """_to_copy abs amax amin cat clamp clamp_min clone constant_pad_nd co
 full_like gather hardtanh index index_fill index_put index_select masked_fill max max_pool2d_with_indices maximum min
 minimum neg ones_like relu repeat roll scalar_tensor scatter sort stack topk tril triu where zero zeros_like
 _unsafe_view dequantize_per_tensor reflection_pad1d replication_pad1d""".split()
+COMPARING = "eq ne lt le gt ge".split()
 
 
 class Disturbed(TorchDispatchMode):
@@ -27,7 +28,14 @@ class Disturbed(TorchDispatchMode):
             for t in tree_leaves(result):
                 if isinstance(t, torch.Tensor) and t.is_floating_point() and t.numel():
                     self.disturb(t, name in EXACT)
+        if self.everywhere and name in COMPARING and args[0].is_floating_point():
+            result ^= self.are_within_a_step(*args)
         return result
+
+    def are_within_a_step(self, left, right):
+        """Rounding may decide such a comparison either way, though a few draws of noise do not show it."""
+        step = 2 * self.noise * max(left.abs().max(), torch.as_tensor(right).abs().max())
+        return (left != right) & ((left - right).abs() < step)
 
     def disturb(self, t, may_be_exact):
         wide = t.double()

@@ -60,7 +60,7 @@ def can_judge(program):
         if not all(y.isfinite().all() for y in exact):
             return False
         noise, everywhere = noise_of(program)
-        for seed in range(4):
+        for seed in range(12 if everywhere else 4):
             disturbed = [y for call in run(program, Disturbed(noise, seed, everywhere)) for y in call]
             if not all(moves_little(a, b, program.tolerance / 4) for a, b in zip(exact, disturbed, strict=True)):
                 return False
