@@ -97,6 +97,7 @@ lint-quick: .venv/installed | packages-clang
 	@clang-format-16 --dry-run --Werror $(CXX_FILES)
 	.venv/bin/python scripts/check_includes.py
 	@! grep -rnE '\b(hints?|agree)\(' include tools | grep -v 'older name' # those read like proof
+	@! grep -rn 'detail::' tools examples # what they need, a host needs too
 	.venv/bin/python scripts/single_header.py --check
 	.venv/bin/ruff format --check --quiet
 	.venv/bin/ruff check --quiet

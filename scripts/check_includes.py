@@ -7,49 +7,68 @@ from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
 
-# What each layer may see, besides itself. The headers directly in lowering/ join the layers, and see them all.
-MAY_SEE = {
-    "ir": set(),
-    "ops": {"ir"},
-    "eval": {"ir", "ops"},
-    "pipeline": {"ir", "ops", "eval"},
-    "passes": {"ir", "ops", "eval", "pipeline"},
-    "pt2": {"ir", "ops"},
-    "serialize": {"ir"},
-    "backends": {"ir", "ops", "eval", "pipeline", "passes", "serialize"},
-    "testing": {"ir", "ops", "eval", "pipeline", "passes", "serialize", "backends"},
+# A weight has a dtype and a shape, and a graph holds weights. So these headers of ir/ lie below weights/.
+TYPES = {f"lowering/ir/{name}.hpp" for name in ("dtype", "size", "scalar", "type", "tensor")}
+PASS_FOLDERS = [f"passes/{name}" for name in ("cleanup", "decompose", "fuse", "layout", "legalize", "quantize")]
+
+# Each layer may see itself, the layers listed for it, and whatever those may see.
+RESTS_ON = {
+    "support": [],
+    "types": ["support"],
+    "weights": ["types"],
+    "ir": ["weights"],
+    "ops": ["ir"],
+    "eval": ["ops"],
+    "pipeline": ["eval"],
+    "passes/shared": ["pipeline"],
+    **{folder: ["passes/shared"] for folder in PASS_FOLDERS},
+    "passes": PASS_FOLDERS,
+    "pt2/archive": ["ir"],
+    "pt2/registry": ["ir"],
+    "pt2/import": ["pt2/archive", "pt2/registry", "ops"],
+    "pt2/aten": ["pt2/import"],
+    "pt2": ["pt2/aten"],
+    "serialize": ["ir"],
+    "backends": ["passes", "serialize"],
+    "convert": ["backends", "pt2"],
+    "testing": ["backends"],
+    "lowering": ["convert", "testing"],
 }
-JOINING = "the top"
+EXCEPTIONS = {"passes/common.hpp": "passes/shared", "lowering/pt2/registry.hpp": "pt2/registry"}
 
 
 def layer(header: Path) -> str:
-    parts = header.relative_to(INCLUDE).parts
-    if parts[0] != "lowering":
-        return parts[0]
-    return parts[1] if len(parts) > 2 else JOINING
+    name = header.relative_to(INCLUDE).as_posix()
+    if name in TYPES:
+        return "types"
+    folders = name.removeprefix("lowering/").split("/")[:-1]
+    nested = "/".join(folders[:2] if folders[:1] in (["passes"], ["pt2"]) else folders[:1])
+    return EXCEPTIONS.get(name, nested or "lowering")
 
 
-def reached(header: Path) -> Iterator[Path]:
-    """What a header includes. A joining header has no layer of its own, so it counts as what it includes."""
-    for name in re.findall(r'^#include "(.+)"', header.read_text(), re.MULTILINE):
-        included = (header.parent / name).resolve()
-        if included.is_file() and layer(included) == JOINING:
-            yield from reached(included)
-        else:
-            yield included
+def visible_from(own: str) -> set[str]:
+    return {own}.union(*map(visible_from, RESTS_ON[own]))
+
+
+def is_forwarder(header: Path) -> bool:
+    """A header that hosts know leaves two lines behind when it moves."""
+    return len(header.read_text().splitlines()) == 2
 
 
 def problems(header: Path) -> Iterator[str]:
-    for name in re.findall(r"^#include <((?:lowering|ops|passes)/.+)>", header.read_text(), re.MULTILINE):
+    text, own = header.read_text(), layer(header)
+    for name in re.findall(r"^#include <((?:lowering|ops|passes)/.+)>", text, re.MULTILINE):
         yield f"<{name}> must be included by its relative path, or a host's header could shadow it"
-    own = layer(header)
-    if own != JOINING and own not in MAY_SEE:
-        yield f"{own} is a new layer; say in {Path(__file__).name} what it may see"
+    if own not in RESTS_ON:
+        yield f"{own} is a new layer; say in {Path(__file__).name} what it rests on"
         return
-    for included in sorted(set(reached(header))):
+    for name in re.findall(r'^#include "(.+)"', text, re.MULTILINE):
+        included = (header.parent / name).resolve()
         if not included.is_file():
             yield f"{included.name} is not where its relative path says"
-        elif own != JOINING and layer(included) not in {own, *MAY_SEE[own]}:
+        elif is_forwarder(included):
+            yield f"{name} has moved; include it where it is now"
+        elif layer(included) not in visible_from(own) and not is_forwarder(header):
             yield f"{own} must not see {included.relative_to(INCLUDE)}"
 
 

@@ -2,14 +2,14 @@
 
 #include <iostream>
 #include <lowering/backends/exynos_options.hpp>
-#include <lowering/conversion.hpp>
-#include <lowering/inspect.hpp>
+#include <lowering/convert/conversion.hpp>
+#include <lowering/convert/inspect.hpp>
+#include <lowering/convert/text_output.hpp>
 
 #include "json_report.hpp"
 #include "stock.hpp"
 #include "summary.hpp"
 #include "terminal.hpp"
-#include "text_output.hpp"
 
 namespace lowering::tool {
 
@@ -33,7 +33,7 @@ Target chosen_target(const Arguments& arguments) {
   if (const Target* found = find_target(all, arguments.target, arguments.output)) return *found;
   List<std::string> names;
   for (const Target& target : all) names.push_back(target.name);
-  const std::string choices = "the targets are " + detail::join(names);
+  const std::string choices = "the targets are " + messages::join(names);
   if (arguments.target.empty())
     throw UsageError("the output's extension names no format, so give --target; " + choices);
 
@@ -42,7 +42,7 @@ Target chosen_target(const Arguments& arguments) {
       names.begin(), names.end(), [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
   const std::string guess = distance(nearest) <= 3 ? "; did you mean '" + nearest + "'? All" : ";";
   throw UsageError(
-      detail::text({"there is no target '", detail::printable(arguments.target), "'", guess, " ", choices}));
+      messages::text({"there is no target '", messages::printable(arguments.target), "'", guess, " ", choices}));
 }
 
 std::optional<Int> whole_number(std::string_view digits) {
@@ -58,7 +58,7 @@ FixedDim parse_dim(const std::string& given) {
     const std::optional<Int> size = whole_number(given.substr(equals + 1));
     if (axis && size && *size > 0) return {given.substr(0, colon), *axis, *size};
   }
-  throw UsageError("--dim takes INPUT:AXIS=N with N above 0, such as x:0=4, not '" + detail::printable(given) + "'");
+  throw UsageError("--dim takes INPUT:AXIS=N with N above 0, such as x:0=4, not '" + messages::printable(given) + "'");
 }
 
 void set_quantization(const Arguments& arguments, LoweringOptions& options) {
@@ -118,7 +118,7 @@ ConvertOptions options_of(const Arguments& arguments) {
 }
 
 void print_notes(const List<std::string>& notes) {
-  for (const std::string& note : notes) std::cerr << "note: " << detail::printable(note) << '\n';
+  for (const std::string& note : notes) std::cerr << "note: " << messages::printable(note) << '\n';
 }
 
 void print_weights(const Graph& graph) {
@@ -129,12 +129,12 @@ void print_weights(const Graph& graph) {
   std::map<DType, Int> bytes;
   for (const LazyTensor& blob : distinct.all()) bytes[blob.dtype()] += blob.byte_size();
   for (const auto& [dtype, total] : bytes)
-    print_row(std::cout, "weights", detail::text({size_text(total), " of ", dtype}));
+    print_row(std::cout, "weights", messages::text({size_text(total), " of ", dtype}));
 }
 
 void print_graph(const std::string& heading, const Graph& graph) {
-  std::cout << detail::printable(heading) << '\n';
-  print_ends(std::cout, detail::describe_entry({"", &graph}, false));
+  std::cout << messages::printable(heading) << '\n';
+  print_ends(std::cout, describe_entry({"", &graph}));
   print_row(std::cout, "operators", counts_text(count_ops(graph)));
   print_weights(graph);
 }
@@ -180,32 +180,28 @@ void run_inspect(const Arguments& arguments) {
   const Target target = chosen_target(arguments);
   const ConvertOptions options = options_of(arguments);
   require_distinct(arguments.models, {arguments.dot});
-  detail::Imported imported = detail::import_file(arguments.models[0], registry(), options.dims);
-  Graph& graph = imported.graph;
-  print_graph(arguments.models[0], graph);
-
-  if (imported.problems.empty()) run(UseChannelsLastEnds{options.channels_last}, graph);
-  const List<Problem> problems = detail::all_problems(imported, target.lowering(options.lowering));
+  const auto [imported, graph, problems] = inspect(arguments.models[0], target, registry(), options);
+  print_graph(arguments.models[0], imported);
   print_graph("lowered for " + target.name, graph);
   for (const std::string& line : explain_transposes(graph)) print_row(std::cout, "transpose", line);
-  if (!problems.empty()) std::cout << target.name << " cannot take:\n  " << detail::join(problems, "\n  ") << '\n';
+  if (!problems.empty()) std::cout << target.name << " cannot take:\n  " << messages::join(problems, "\n  ") << '\n';
   print_notes(graph.provenance().notes);
   if (!arguments.dot.empty()) TextOutput(arguments.dot).write(to_dot(graph));
 }
 
 void run_ops(const Arguments& arguments) {
   if (arguments.target.empty()) {
-    std::cout << detail::join(registry().names(), "\n") << '\n';
+    std::cout << messages::join(registry().names(), "\n") << '\n';
     return;
   }
   const Lowering lowering = chosen_target(arguments).lowering({});
-  for (const detail::Item& op : lowering.accepts()) std::cout << "writes   " << op.name << '\n';
+  for (const auto& op : lowering.accepts()) std::cout << "writes   " << op.name << '\n';
   std::set<std::string> removed;
   for (const Contract* contract : lowering.contracts()) {
-    for (const detail::Item& item : contract->removes)
-      removed.insert(detail::text({contract->refuses ? "refuses  " : "lowers   ", item.name}));
+    for (const auto& item : contract->removes)
+      removed.insert(messages::text({contract->refuses ? "refuses  " : "lowers   ", item.name}));
   }
-  std::cout << detail::join(removed, "\n") << '\n';
+  std::cout << messages::join(removed, "\n") << '\n';
 }
 
 void run_passes(const Arguments& arguments) {

@@ -4,7 +4,7 @@
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
-#include <lowering/conversion.hpp>
+#include <lowering/convert/conversion.hpp>
 
 namespace lowering::tool {
 
@@ -18,7 +18,7 @@ class JsonReport {
 
  private:
   /// Names come from the archive, and need not even be UTF-8.
-  void string(const std::string& raw) { out_.String(detail::printable(raw).c_str()); }
+  void string(const std::string& raw) { out_.String(messages::printable(raw).c_str()); }
 
   void member(const char* key, const std::string& value) {
     out_.Key(key);

@@ -1,8 +1,8 @@
 // The two parts of the library that are slow to compile. Each has a file of its own, so that they build side by side.
 #pragma once
 
+#include <lowering/backends/target.hpp>
 #include <lowering/pt2/registry.hpp>
-#include <lowering/target.hpp>
 
 namespace lowering::tool {
 

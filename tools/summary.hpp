@@ -2,7 +2,7 @@
 #pragma once
 
 #include <iomanip>
-#include <lowering/conversion.hpp>
+#include <lowering/convert/conversion.hpp>
 #include <ostream>
 #include <sstream>
 
@@ -25,25 +25,26 @@ inline std::string counts_text(const OpCounts& counts) {
   List<std::string> each;
   Int total = 0;
   for (const auto& [op, count] : sorted) {
-    each.push_back(detail::text({count, " ", op}));
+    each.push_back(messages::text({count, " ", op}));
     total += count;
   }
-  return each.empty() ? "0" : detail::text({total, " (", detail::join(each), ")"});
+  return each.empty() ? "0" : messages::text({total, " (", messages::join(each), ")"});
 }
 
 inline void print_row(std::ostream& out, const std::string& label, const std::string& value) {
-  out << "  " << std::left << std::setw(11) << label << detail::printable(value) << '\n';
+  out << "  " << std::left << std::setw(11) << label << messages::printable(value) << '\n';
 }
 
 inline void print_ends(std::ostream& out, const EntryReport& entry) {
-  for (const TensorReport& input : entry.inputs) print_row(out, "input", detail::text({input.name, ": ", input.type}));
+  for (const TensorReport& input : entry.inputs)
+    print_row(out, "input", messages::text({input.name, ": ", input.type}));
   for (const TensorReport& output : entry.outputs)
-    print_row(out, "output", detail::text({output.name, ": ", output.type}));
+    print_row(out, "output", messages::text({output.name, ": ", output.type}));
   for (const std::string& guard : entry.guards) print_row(out, "assumes", guard);
 }
 
 inline void print_summary(std::ostream& out, const std::string& path, const Report& report) {
-  out << "wrote " << detail::printable(path) << " for " << report.target << ": " << size_text(report.bytes) << " in "
+  out << "wrote " << messages::printable(path) << " for " << report.target << ": " << size_text(report.bytes) << " in "
       << std::fixed << std::setprecision(1) << report.seconds * 1000 << " ms\n";
   for (const EntryReport& entry : report.entries) {
     if (report.entries.size() > 1) print_row(out, "signature", entry.name);

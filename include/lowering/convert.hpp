@@ -1,20 +1,2 @@
-// An archive to a file in one call:  lowering::convert("model.pt2", "model.tflite");
 #pragma once
-
-#include "backends/targets.hpp"
-#include "conversion.hpp"
-#include "pt2/import.hpp"
-
-namespace lowering {
-
-/// With the stock targets and operators. Without a target's name, the output's extension decides.
-template <class Deferred = void>
-Report convert(const std::filesystem::path& archive, const std::filesystem::path& output,
-               const std::string& target = {}, const ConvertOptions& options = {}) {
-  const List<Target> targets = stock_targets<Deferred>();
-  const Target* found = find_target(targets, target, output);
-  require(found != nullptr, {"no target goes by '", target.empty() ? output.extension().string() : target, "'"});
-  return convert({archive}, output, *found, aten_registry(), options);
-}
-
-}  // namespace lowering
+#include "convert/convert.hpp"  // it has moved there

@@ -2,21 +2,22 @@
 #pragma once
 
 #include "../lowering/pipeline/pipeline.hpp"
-#include "../ops/all.hpp"
+#include "../ops/forms.hpp"
 
 namespace lowering::detail {
+
+/// How many elements a pass may always make a constant of.
+inline constexpr Int small_constant = 1 << 18;
+
+/// Unlike its id, a value's type has an address that is its own among all subgraphs.
+inline const void* address_of(Value value) { return &value.type(); }
+
+inline Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 
 inline bool is_number(Value value, double number) { return constant_number(value) == number; }
 
 /// Both ways to read a commutative op.
 inline std::array<BinaryArgs, 2> either_order(Value self, Value other) { return {{{self, other}, {other, self}}}; }
-
-/// The axes whose size is not 1.
-inline Ints real_axes(const Shape& shape) {
-  Ints axes = iota(shape.length());
-  axes.erase_if([&](Int axis) { return shape[axis] == 1; });
-  return axes;
-}
 
 /// Where an axis is after a reshape, if it is neither split nor merged.
 inline std::optional<Int> axis_after_reshape(const Shape& from, Int axis, const Shape& to) {

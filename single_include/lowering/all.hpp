@@ -6,7 +6,7 @@
 // The whole library, but for the kit for testing passes, which is <lowering/testing.hpp>.
 
 
-// ---- include/lowering/convert.hpp
+// ---- include/lowering/convert/convert.hpp
 // An archive to a file in one call:  lowering::convert("model.pt2", "model.tflite");
 
 
@@ -14,21 +14,19 @@
 // The stock targets.
 
 
-// ---- include/lowering/target.hpp
-// A target as a run-time value: a checked pipeline and a serializer.
-
-#include <functional>
-#include <string>
-
-
-// ---- include/lowering/options.hpp
-// What a user can ask of the stock pipeline.
-
-#include <optional>
+// ---- include/lowering/backends/circle.hpp
+// The Circle target, for onert and for Samsung's NPU compiler.
+//
+// It keeps Circle's own norms. Where a cheap rewrite lets onert run the file it takes that, and it never writes a form
+// that onert runs wrongly.
 
 
-// ---- include/lowering/eval/samples.hpp
-// Example inputs of a program, for calibrating.
+// ---- include/lowering/backends/tflite.hpp
+// The TFLite target, for LiteRT.
+
+
+// ---- include/passes/quantize/kernel_limits.hpp
+// The scales at which an integer kernel overflows, aborts or loses its result. Such an op stays in float.
 
 
 // ---- include/lowering/eval/interpreter.hpp
@@ -98,7 +96,7 @@
 #include <utility>
 
 
-// ---- include/lowering/ir/dictionary.hpp
+// ---- include/lowering/support/dictionary.hpp
 // A hash table whose entries lie in one array, in the order of their arrival.
 //
 // The standard maps allocate for each entry, which shows in a graph of 100,000 names, and each type of them takes
@@ -108,14 +106,14 @@
 #include <string_view>
 
 
-// ---- include/lowering/ir/ints.hpp
+// ---- include/lowering/support/ints.hpp
 // Lists of integers: fixed shapes, strides, axes and permutations.
 
 #include <algorithm>
 #include <numeric>
 
 
-// ---- include/lowering/ir/limits.hpp
+// ---- include/lowering/support/limits.hpp
 // Bounds on what an input may ask of us. Each is far above what real models need.
 
 #include <cstdint>
@@ -145,13 +143,13 @@ inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
 
 }  // namespace lowering::limits
 
-// ---- include/lowering/ir/require.hpp
+// ---- include/lowering/support/require.hpp
 // The checks that throw an Error, and how they word it.
 
 #include <string>
 
 
-// ---- include/lowering/ir/error.hpp
+// ---- include/lowering/support/error.hpp
 // The library's exceptions, which all are an Error. It includes nothing of ours, since even a List throws one.
 
 #include <memory>
@@ -214,7 +212,7 @@ class OutOfReach : public Refusal {
 
 }  // namespace lowering
 
-// ---- include/lowering/ir/text.hpp
+// ---- include/lowering/support/text.hpp
 // Joins words, numbers and IR objects into messages.
 
 #include <array>
@@ -226,7 +224,7 @@ class OutOfReach : public Refusal {
 #include <string_view>
 
 
-// ---- include/lowering/ir/list.hpp
+// ---- include/lowering/support/list.hpp
 // The one sequence container: signed indices, since axes and sizes are signed throughout PyTorch, and copies with an
 // item changed, since that is how shape rules read best.
 //
@@ -625,6 +623,15 @@ inline std::string printable(std::string_view raw) {
 
 }  // namespace lowering::detail
 
+/// For hosts that word messages as the library does. They have a namespace of their own, since their names are common.
+namespace lowering::messages {
+
+using detail::join;
+using detail::printable;
+using detail::text;
+
+}  // namespace lowering::messages
+
 namespace lowering {
 
 inline std::string to_string(const Problem& problem) {
@@ -931,7 +938,7 @@ class Dictionary {
 #include <any>
 
 
-// ---- include/lowering/ir/callback.hpp
+// ---- include/lowering/support/callback.hpp
 // A reference to something callable, for a parameter that is used only during the call.
 //
 // C++26 has it as std::function_ref. A std::function would allocate, and compiles a dozen functions for each lambda.
@@ -979,7 +986,7 @@ class Callback<Result(Parameters...)> {
 #include <string>
 
 
-// ---- include/lowering/ir/reflect.hpp
+// ---- include/lowering/support/reflect.hpp
 // Reflection on plain aggregates: their fields, and the names of types.
 
 #include <cstddef>
@@ -1121,7 +1128,7 @@ inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()))
 #include <utility>
 
 
-// ---- include/lowering/ir/lazy_tensor.hpp
+// ---- include/lowering/weights/lazy_tensor.hpp
 // A constant as a view of some storage, with steps pending. Permuting, slicing, scaling or casting one moves no data:
 // its bytes are produced once, by a BlockReader, on the way to the output.
 
@@ -1130,7 +1137,7 @@ inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()))
 #include <utility>
 
 
-// ---- include/lowering/ir/block_reader.hpp
+// ---- include/lowering/weights/block_reader.hpp
 // Produces the bytes of a strided view, with its pending scales and casts, a block at a time.
 
 #include <array>
@@ -1138,31 +1145,24 @@ inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()))
 #include <utility>
 
 
-// ---- include/lowering/ir/block_conversion.hpp
+// ---- include/lowering/weights/block_conversion.hpp
 // Scales a block of elements, and converts it to and from float32.
 
 
-// ---- include/lowering/ir/fastest_kernels.hpp
+// ---- include/lowering/weights/fastest_kernels.hpp
 // The float kernels for AVX2 and F16C, and the choice at run time between those and the portable ones.
 //
 // They call the compilers' builtins, since <immintrin.h> would cost every host a second to compile.
 
 
-// ---- include/lowering/ir/float_kernels.hpp
+// ---- include/lowering/weights/float_kernels.hpp
 // The loops that convert and quantize a block of floats, for any CPU.
 //
 // They use the vector extension that g++ and clang share, which becomes SSE or NEON without a build flag.
 
 
-// ---- include/lowering/ir/storage.hpp
-// Bytes that can be read at any offset, and their meaning as tensor elements.
-
-#include <bit>
-#include <cstddef>
-#include <cstring>
-#include <memory>
-#include <span>
-#include <utility>
+// ---- include/lowering/weights/elements.hpp
+// The elements of a tensor as a file holds them.
 
 
 // ---- include/lowering/ir/tensor.hpp
@@ -1905,12 +1905,49 @@ using Tensors = List<Tensor>;
 
 }  // namespace lowering
 
+// ---- include/lowering/weights/storage.hpp
+// Bytes that can be read at any offset.
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+
+// ---- include/lowering/support/bytes.hpp
+// Bytes, and the numbers in them.
+
+#include <bit>
+#include <cstddef>
+#include <cstring>
+#include <span>
+
+
 namespace lowering {
 
 static_assert(std::endian::native == std::endian::little, "every format that lowering handles is little-endian");
 
 using Bytes = List<std::byte>;
 using ByteSpan = std::span<const std::byte>;
+
+namespace detail {
+
+template <class Number>
+Number load(const std::byte* bytes, Int index = 0) {
+  Number number;
+  std::memcpy(&number, bytes + index * Int{sizeof number}, sizeof number);
+  return number;
+}
+
+template <class Number>
+void store(std::byte* bytes, Int index, Number number) {
+  std::memcpy(bytes + index * Int{sizeof number}, &number, sizeof number);
+}
+
+}  // namespace detail
+
+}  // namespace lowering
+
+namespace lowering {
 
 /// A file, a part of one, or memory. Reading is safe from several threads.
 class Storage {
@@ -1981,17 +2018,13 @@ class StoragePart final : public Storage {
   Int offset_, size_;
 };
 
-template <class Number>
-Number load(const std::byte* bytes, Int index = 0) {
-  Number number;
-  std::memcpy(&number, bytes + index * Int{sizeof number}, sizeof number);
-  return number;
-}
+}  // namespace detail
 
-template <class Number>
-void store(std::byte* bytes, Int index, Number number) {
-  std::memcpy(bytes + index * Int{sizeof number}, &number, sizeof number);
-}
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
 
 inline Int load_integer(const std::byte* bytes, Int i, DType dtype) {
   switch (dtype) {
@@ -2296,7 +2329,7 @@ inline void narrow_from_float32(const std::byte* from, DType dtype, Int count, s
 
 }  // namespace lowering::detail
 
-// ---- include/lowering/ir/block_copy.hpp
+// ---- include/lowering/weights/block_copy.hpp
 // Copies a strided view of a block into dense order, with a tiled transpose where one is needed.
 
 
@@ -5734,106 +5767,160 @@ inline Tensors evaluate_constant(const Node& node) {
 
 }  // namespace lowering
 
-namespace lowering {
+// ---- include/passes/shared/scales.hpp
+// Chooses scales: for a range of activations, and for the channels of a weight.
 
-/// One array for each input, with the samples along a new first axis. They are matched by name if all inputs are named,
-/// and otherwise in order. A buffer that the program updates may be left out, and then has its initial value.
-class Samples {
- public:
-  Samples() = default;
-  explicit Samples(List<NamedTensor> arrays) : arrays_(std::move(arrays)) {}
 
-  bool empty() const { return arrays_.empty(); }
+// ---- include/passes/common.hpp
+// What every pass needs, and small questions that several of them ask of a graph.
 
-  /// Throws, naming the tensor, unless the arrays fit the graph.
-  Int count(const Graph& graph) const {
-    require(!empty(), {"there are no samples to calibrate with"});
-    require(arrays_.size() <= graph.inputs().size(), {"there are ", arrays_.size(), " arrays of samples (", names(),
-                                                      "), but only ", graph.inputs().size(), " inputs"});
-    const Ints& first = arrays_[0].data.shape();
-    const Int count = first.empty() ? 0 : first[0];
-    for (Int i = 0; i < graph.inputs().length(); ++i) {
-      const NamedTensor* array = array_for(graph, i);
-      if (array == nullptr) continue;
-      const Shape wanted = Shape{std::max<Int>(count, 1)} + graph.inputs()[i].shape();
-      const Ints& shape = array->data.shape();
-      const auto fits = [](Int size, const Size& each) { return !each.is_fixed() || each == size; };
-      require(std::equal(shape.begin(), shape.end(), wanted.begin(), wanted.end(), fits),
-              {"the samples of ", graph.input_name(i), " have the shape ", shape, ", but should have ", wanted,
-               ": a new first axis counts the samples"});
-      require(is_float(graph.inputs()[i].dtype()) || !is_float(array->data.dtype()),
-              {"the samples of ", graph.input_name(i), " are floats, but it is ", graph.inputs()[i].dtype()});
-    }
-    return count;
-  }
 
-  Tensors inputs(const Graph& graph, Int sample) const {
-    Tensors tensors;
-    for (Int i = 0; i < graph.inputs().length(); ++i) {
-      const NamedTensor* array = array_for(graph, i);
-      tensors.push_back(array != nullptr ? one_of(array->data, sample)
-                                         : graph.states()[i - user_inputs(graph)].initial.load());
-      const Reals values = tensors.back().reals();
-      require(std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); }),
-              {"sample ", sample, " of ", graph.input_name(i), " is not finite"});
-    }
-    return tensors;
-  }
+// ---- include/lowering/pipeline/pipeline.hpp
+// Sequences of passes. The type lists the passes, for the order check; the storage is erased, to compile quickly.
 
- private:
-  static Int user_inputs(const Graph& graph) { return graph.inputs().length() - graph.states().length(); }
 
-  static Tensor one_of(const LazyTensor& all, Int sample) {
-    const Int rank = all.shape().length();
-    return all.sliced(Ints::filled(rank, 0).with(0, sample), all.shape().with(0, 1), Ints::filled(rank, 1))
-        .load()
-        .reshaped(all.shape().from(1));
-  }
+// ---- include/lowering/pipeline/step.hpp
+// A pass without its type, and how it is run.
+//
+// A pass has one of these call operators:
+//   Value operator()(Match<Op>, Builder<emits>) const    a rule for a member of `matches`; or Values, or a Rewrite
+//   Value operator()(const Node&, Builder<emits>) const  the same, for members without an overload of their own
+//   PassResult operator()(Graph&) const                  for the graph and each subgraph
+//   PassResult run_on_program(Graph&) const              once; it sees to subgraphs itself
+//
+// A rule declines by returning decline(), or through require(), fail() or Size::fixed(). Any other error ends the run:
+// a malformed node or an index out of range is reported as a bug in the pass.
+//
+// A rule that knows nothing of scales would lose them. So it is not shown a node that computes on quantized types,
+// unless its pass has `static constexpr bool handles_quantized_types = true`.
 
-  std::string names() const {
-    List<std::string> all;
-    for (const NamedTensor& array : arrays_) all.push_back(array.name);
-    return detail::join(all);
-  }
 
-  const NamedTensor* called(const std::string& name) const {
-    const auto found =
-        std::find_if(arrays_.begin(), arrays_.end(), [&](const NamedTensor& array) { return array.name == name; });
-    return found != arrays_.end() ? &*found : nullptr;
-  }
+// ---- include/lowering/support/erased.hpp
+// An object of any type, shared by copies, for the one function that knows the type to cast back.
 
-  const NamedTensor* array_for(const Graph& graph, Int input) const {
-    bool by_name = false;
-    for (Int i = 0; i < graph.inputs().length(); ++i) by_name = by_name || called(graph.input_name(i)) != nullptr;
-    const NamedTensor* in_order = input < arrays_.length() ? &arrays_[input] : nullptr;
-    const NamedTensor* array = by_name ? called(graph.input_name(input)) : in_order;
-    require(array != nullptr || input >= user_inputs(graph),
-            {"there are no samples of the input ", graph.input_name(input), "; the arrays are ", names()});
-    return array;
-  }
+#include <memory>
+#include <utility>
 
-  List<NamedTensor> arrays_;
-};
+namespace lowering::detail {
 
-}  // namespace lowering
+using Erased = std::shared_ptr<const void>;
+
+template <class Object>
+void delete_as(const void* object) {
+  delete static_cast<const Object*>(object);
+}
+
+/// Not std::make_shared, which compiles a control block for each type.
+template <class Object>
+Erased erase_type(Object object) {
+  const void* copy = new Object(std::move(object));
+  return {copy, &delete_as<Object>};
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pipeline/driver.hpp
+// Applies rewrite rules to a graph until none fires.
+//
+// It visits only nodes of the ops that the rules are rooted at, and after a change only that change's neighbours.
+
+#include <string>
+
+
+// ---- include/lowering/ir/print.hpp
+// The text form of a graph:
+//
+//   graph(%x: float32[1, 4]) {
+//     %1: float32[1, 4] = Clamp(self=%x, bounds=0..inf)
+//     return output_0=%1
+//   }
+
+#include <string>
+
 
 namespace lowering {
 
-struct LoweringOptions {
-  std::optional<double> mask_value = {};  ///< see LegalizeCausalMaskValue
+inline std::string to_string(Value value) {
+  if (const auto input = made_by<Input>(value)) return "%" + detail::printable((*input)->name);
+  const std::string node = "%" + std::to_string(value.node().id());
+  return value.node().types().size() > 1 ? node + "." + std::to_string(value.index()) : node;
+}
 
-  std::optional<DType> activations = {};  ///< Int8 or Int16: quantize everything, with ranges from `samples`
-  Samples samples = {};
-  std::optional<DType> weights = {};  ///< Int8, Int4 or Float16: store the weights so, and compute in float
-  bool require_integer = false;       ///< an op left in float is an error
-  bool integer_ends = false;          ///< quantized inputs and outputs are not converted from and to float
+[[gnu::cold]] inline std::string to_string(const Graph& graph, const std::string& indent = "");
+
+namespace detail {
+
+/// Spells one field; empty if it is not set.
+struct FieldPrinter {
+  std::string indent;
+
+  std::string operator()(const bool* flag) const { return *flag ? "true" : "false"; }
+  std::string operator()(const std::string* words) const { return '"' + printable(*words) + '"'; }
+  std::string operator()(const Range* range) const {
+    return *range == Range{} ? "" : text({range->low, "..", range->high});
+  }
+  std::string operator()(const SharedQuantization* q) const { return *q ? text({"{", **q, "}"}) : ""; }
+  std::string operator()(const Subgraph* subgraph) const { return to_string(**subgraph, indent); }
+  std::string operator()(const NoEffect*) const { return ""; }
+  std::string operator()(const Operand*) const { return ""; }
+  std::string operator()(const LazyTensor* data) const { return data->count() <= 8 ? spell(data->load()) : "..."; }
+  std::string operator()(const List<OptionalValue>* operands) const {
+    List<std::string> each;
+    for (const OptionalValue& operand : *operands) each.push_back(operand ? spell(*operand) : "none");
+    return spell(each);
+  }
+  template <class Inner>
+  std::string operator()(const std::optional<Inner>* field) const {
+    return *field ? (*this)(&**field) : "";
+  }
+  template <class Plain>
+  std::string operator()(const Plain* field) const {
+    return spell(*field);
+  }
 };
+
+}  // namespace detail
+
+[[gnu::cold]] inline std::string to_string(const Node& node, const std::string& indent = "") {
+  List<std::string> results;
+  for (const Value result : node.results()) results.push_back(detail::text({result, ": ", result.type()}));
+  List<std::string> arguments;
+  for (const Field& field : node.fields()) {
+    std::string said;
+    field.pointer.visit([&](const auto* pointer) { said = detail::FieldPrinter{indent}(pointer); });
+    if (!said.empty()) arguments.push_back(detail::text({field.name, "=", said}));
+  }
+  return detail::text({detail::join(results), " = ", node.op().name, "(", detail::join(arguments), ")"});
+}
+
+inline std::string to_string(const Graph& graph, const std::string& indent) {
+  List<std::string> inputs;
+  for (const Value input : graph.inputs()) inputs.push_back(detail::text({input, ": ", input.type()}));
+  List<std::string> outputs;
+  for (const Output& output : graph.outputs())
+    outputs.push_back(detail::text({detail::printable(output.name), "=", output.value}));
+
+  const std::string inner = indent + "  ";
+  std::string said = "graph(" + detail::join(inputs) + ") {\n";
+  for (const Node* node : graph.order()) {
+    if (!node->is<Input>()) said += inner + to_string(*node, inner) + "\n";
+  }
+  return said + inner + "return " + detail::join(outputs) + "\n" + indent + "}";
+}
 
 }  // namespace lowering
 
-// ---- include/lowering/pipeline/lower.hpp
-// lower<Source, Backend>(pipeline): a pipeline that is proved, at compile time, to leave only what a backend accepts.
-
+// ---- include/lowering/pipeline/contract.hpp
+// What a pass promises. A pass is a functor with any of these members:
+//
+//   using removes = Set<...>;       ops and forms that are gone afterwards
+//   using emits = Set<...>;         ops that it may make; SameOps if it rebuilds nodes that are there
+//   using matches = Set<...>;       what its rules are rooted at, if that is not `removes`
+//   using needs_absent = Set<...>;  ops and forms that must be gone beforehand
+//   using never_adds = Set<...>;    forms that its emits never have; AnyForm for all
+//   using order = after<...>;       passes that must come first, where no op expresses that
+//   using only_for = Set<...>;      a stock pipeline takes it only for targets that accept one of these ops,
+//                                   or avoid one of these forms
 
 
 // ---- include/lowering/ir/acceptance.hpp
@@ -5880,34 +5967,6 @@ inline List<Problem> problems_of(const Graph& graph, Items accepts, Items reject
 }
 
 }  // namespace lowering::detail
-
-// ---- include/lowering/pipeline/diagnosis.hpp
-// The words of a compile-time diagnosis. None is defined. A call that returns one fails, and the compiler prints it:
-//
-//   WrongOrder<Move<DecomposeMaxPool1d>, Before<DecomposeMaxPool2d>, ItEmits<DilatedMaxPool2d>>
-
-
-// ---- include/lowering/pipeline/order_check.hpp
-// Follows contracts along a pipeline at compile time, and finds the first mistake.
-//
-// To learn whether an op or a form may be present at some point, walk back from there: the nearest pass that mentions
-// it decides, and failing that, the source does. The same walk says whom to blame.
-
-#include <vector>
-
-
-// ---- include/lowering/pipeline/contract.hpp
-// What a pass promises. A pass is a functor with any of these members:
-//
-//   using removes = Set<...>;       ops and forms that are gone afterwards
-//   using emits = Set<...>;         ops that it may make; SameOps if it rebuilds nodes that are there
-//   using matches = Set<...>;       what its rules are rooted at, if that is not `removes`
-//   using needs_absent = Set<...>;  ops and forms that must be gone beforehand
-//   using never_adds = Set<...>;    forms that its emits never have; AnyForm for all
-//   using order = after<...>;       passes that must come first, where no op expresses that
-//   using only_for = Set<...>;      a stock pipeline takes it only for targets that accept one of these ops,
-//                                   or avoid one of these forms
-
 
 namespace lowering {
 
@@ -6032,411 +6091,6 @@ inline std::string to_string(const Contract& contract) {
   line("needs absent", contract.needs_absent);
   line("after", contract.after);
   return said;
-}
-
-}  // namespace lowering
-
-namespace lowering::detail {
-
-using Contracts = std::span<const Contract* const>;
-
-template <class... Passes>
-inline constexpr std::array<const Contract*, sizeof...(Passes)> contracts_of{&contract_of<Passes>...};
-
-enum class Fault : std::uint8_t {
-  None,
-  EmitsTooLate,
-  RemovesTooLate,
-  MustComeAfter,
-  Cycle,
-  EmittedAndLeft,
-  SourceLeft,
-  HiddenByRefuse
-};
-
-/// Which list of whose contract has the item at fault.
-enum class Listed : std::uint8_t { Source, Rejects, Emits, Removes, NeedsAbsent };
-
-struct Finding {
-  Fault fault = Fault::None;
-  std::size_t pass = 0, other = 0;  // the pass to move or blame, and the one that it clashes with
-  Listed listed = Listed::Source;
-  std::size_t owner = 0, position = 0;
-};
-
-/// The position in `second.removes` of the first thing that `first` brings, or the end of that list.
-constexpr std::size_t first_fed(const Contract& first, const Contract& second) {
-  std::size_t position = 0;
-  while (position < second.removes.size() && !first.brings(second.removes[position])) ++position;
-  return position;
-}
-
-constexpr bool feeds(const Contract& first, const Contract& second) {
-  if ((first.mentions & second.mentions) == 0 && (second.mentions & bit_of(type_id<AnyOp>)) == 0) return false;
-  return first_fed(first, second) < second.removes.size();
-}
-
-constexpr bool names_part_of(Items passes, const Contract& contract) {
-  for (const Item& pass : passes) {
-    if (has(contract.parts, pass.id)) return true;
-  }
-  return false;
-}
-
-class OrderCheck {
- public:
-  constexpr OrderCheck(Items source, Contracts passes)
-      : source_(source), passes_(passes.data()), count_(passes.size()) {
-    for (const Contract* pass : passes) {
-      bool may_fire = pass->matches.empty();
-      for (const Item& item : pass->matches) {
-        may_fire =
-            may_fire || item.op == type_id<AnyOp> || origin({item.op, item.op, {}, nullptr}, active_.size()) != absent;
-      }
-      active_.push_back(may_fire ? 1 : 0);
-    }
-  }
-
-  constexpr Finding first_mistake(Items accepts, Items rejects) const {
-    for (std::size_t pass = 0; pass < count_; ++pass) {
-      if (const Finding found = check_pass(pass); found.fault != Fault::None) return found;
-    }
-    if (const Finding found = check_gone(rejects, {}, count_, Listed::Rejects, 0); found.fault != Fault::None)
-      return found;
-    if (const Finding found = check_gone(source_, accepts, count_, Listed::Source, 0); found.fault != Fault::None)
-      return found;
-    for (std::size_t pass = 0; pass < count_; ++pass) {
-      const Finding found = check_gone(passes_[pass]->emits, accepts, count_, Listed::Emits, pass);
-      if (found.fault != Fault::None) return found;
-    }
-    return {};
-  }
-
- private:
-  static constexpr std::size_t absent = SIZE_MAX, from_source = SIZE_MAX - 1;
-
-  /// The pass that last brought `item` in before pass `end`; or absent, or from_source.
-  constexpr std::size_t origin(const Item& item, std::size_t end) const {
-    const std::uint64_t bits = item.op == type_id<AnyOp> ? ~std::uint64_t{0} : bit_of(item.op);
-    while (end-- > 0) {
-      if ((passes_[end]->mentions & bits) == 0) continue;
-      if (passes_[end]->takes_away(item)) return absent;
-      if (active_[end] != 0 && passes_[end]->brings(item)) return end;
-    }
-    return item.op == type_id<AnyOp> || has(source_, item.op) ? from_source : absent;
-  }
-
-  /// The last pass in [first, end) that removes `item`, or absent.
-  constexpr std::size_t remover(const Item& item, std::size_t first, std::size_t end) const {
-    while (end-- > first) {
-      if (has(passes_[end]->removes, item.id)) return end;
-    }
-    return absent;
-  }
-
-  constexpr Finding check_pass(std::size_t pass) const {
-    const Contract& contract = *passes_[pass];
-    for (std::size_t later = pass + 1; later < count_ && !contract.after.empty(); ++later) {
-      if (names_part_of(contract.after, *passes_[later]) && !follows_one_of(pass, *passes_[later]))
-        return {Fault::MustComeAfter, later, pass};
-    }
-    for (std::size_t i = 0; contract.refuses && i < contract.removes.size(); ++i) {
-      for (std::size_t other = 0; other < count_; ++other) {
-        if (passes_[other]->refuses || !has(passes_[other]->removes, contract.removes[i].id)) continue;
-        return {Fault::HiddenByRefuse, pass, other, Listed::Removes, pass, i};
-      }
-    }
-    return check_gone(contract.needs_absent, {}, pass, Listed::NeedsAbsent, pass);
-  }
-
-  /// A pass that runs twice satisfies `after` with its first run.
-  constexpr bool follows_one_of(std::size_t pass, const Contract& wanted) const {
-    for (std::size_t earlier = 0; earlier < pass; ++earlier) {
-      if (names_part_of(wanted.parts, *passes_[earlier])) return true;
-    }
-    return false;
-  }
-
-  /// Checks that each of `items`, unless it is excused, is gone before pass `end`.
-  constexpr Finding check_gone(Items items, Items excused, std::size_t end, Listed listed, std::size_t owner) const {
-    for (std::size_t position = 0; position < items.size(); ++position) {
-      const Item& item = items[position];
-      if (item.id == type_id<SameOps> || item.id == type_id<Constant> || has(excused, item.id)) continue;
-      const std::size_t from = origin(item, end);
-      if (from == absent) continue;
-      Finding found = blame(item, from, end);
-      found.listed = listed;
-      found.owner = owner;
-      found.position = position;
-      return found;
-    }
-    return {};
-  }
-
-  constexpr Finding blame(const Item& item, std::size_t from, std::size_t end) const {
-    if (const std::size_t early = from == from_source ? absent : remover(item, 0, from); early != absent) {
-      return {feeds(*passes_[early], *passes_[from]) ? Fault::Cycle : Fault::EmitsTooLate, from, early};
-    }
-    if (const std::size_t late = remover(item, end + 1, count_); late != absent)
-      return {Fault::RemovesTooLate, late, end};
-    return from == from_source ? Finding{Fault::SourceLeft} : Finding{Fault::EmittedAndLeft, from};
-  }
-
-  Items source_;
-  const Contract* const* passes_;
-  std::size_t count_;
-  std::vector<char> active_;  // whether an op that the pass matches may be present when it runs
-};
-
-template <std::size_t count>
-struct Sorting {
-  std::array<std::size_t, count> order{};
-  bool has_cycle = false;
-  std::size_t pass = 0, other = 0;  // neighbours on the cycle: `pass` must precede `other`
-};
-
-constexpr bool must_precede(const Contract& first, const Contract& second) {
-  for (const Item& item : second.needs_absent) {
-    if (has(first.removes, item.id)) return true;
-  }
-  return feeds(first, second) || (!second.after.empty() && names_part_of(second.after, first));
-}
-
-/// A topological order that keeps passes where they are as far as it can: each goes after what must precede it.
-template <std::size_t count>
-class Sorter {
- public:
-  constexpr explicit Sorter(Contracts passes) : passes_(passes.data()) {
-    for (std::size_t pass = 0; pass < count; ++pass) place(pass);
-  }
-
-  constexpr Sorting<count> result() const { return sorting_; }
-
- private:
-  enum class Mark : std::uint8_t { New, Open, Placed };
-
-  constexpr void place(std::size_t pass) {
-    if (marks_[pass] != Mark::New) return;
-    marks_[pass] = Mark::Open;
-    for (std::size_t other = 0; other < count; ++other) {
-      if (other == pass || marks_[other] == Mark::Placed || !must_precede(*passes_[other], *passes_[pass])) continue;
-      if (marks_[other] == Mark::Open && !sorting_.has_cycle) sorting_ = {sorting_.order, true, other, pass};
-      place(other);
-    }
-    marks_[pass] = Mark::Placed;
-    sorting_.order[placed_++] = pass;
-  }
-
-  const Contract* const* passes_;
-  std::array<Mark, count> marks_{};
-  Sorting<count> sorting_;
-  std::size_t placed_ = 0;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering {
-
-// clang-format off
-template <class...> struct WrongOrder;
-template <class> struct Move;
-template <class> struct Before;
-template <class> struct ItEmits;
-template <class> struct ItRemoves;
-struct TheSecondSaysAfterTheFirst;
-
-template <class...> struct MissingPass;
-template <class> struct AddAPassThatRemoves;
-template <class> struct After;
-struct ItIsInTheSource;
-
-template <class...> struct Cycle;
-template <class...> struct Between;
-template <class> struct OneEmits;
-struct RunThemTogetherOrDeclareNeverAdds;
-
-template <class...> struct RefuseHidesAPass;
-template <class> struct StopRefusing;
-template <class> struct ItIsRemovedBy;
-
-template <class...> struct NoSuchPass;
-template <class> struct ThePipelineLacks;
-// clang-format on
-
-namespace detail {
-
-template <Finding found, class Source, class Rejected, class... Passes>
-auto item_at_fault() {
-  if constexpr (found.listed == Listed::Source) {
-    return std::type_identity<MemberAt<found.position, Source>>{};
-  } else if constexpr (found.listed == Listed::Rejects) {
-    return std::type_identity<MemberAt<found.position, Rejected>>{};
-  } else {
-    using Owner = Nth<found.owner, Passes...>;
-    using Lists = Nth<static_cast<std::size_t>(found.listed) - 2, Emits<Owner>, Removes<Owner>, NeedsAbsent<Owner>>;
-    return std::type_identity<MemberAt<found.position, Lists>>{};
-  }
-}
-
-template <Finding found, class Source, class Rejected, class... Passes>
-auto diagnose() {
-  using Pass = Nth<found.pass, Passes..., void>;
-  using Other = Nth<found.other, Passes..., void>;
-  if constexpr (found.fault == Fault::MustComeAfter) {
-    return std::type_identity<WrongOrder<Move<Pass>, Before<Other>, TheSecondSaysAfterTheFirst>>{};
-  } else {
-    using What = typename decltype(item_at_fault<found, Source, Rejected, Passes...>())::type;
-    if constexpr (found.fault == Fault::EmitsTooLate) {
-      return std::type_identity<WrongOrder<Move<Pass>, Before<Other>, ItEmits<What>>>{};
-    } else if constexpr (found.fault == Fault::RemovesTooLate) {
-      return std::type_identity<WrongOrder<Move<Pass>, Before<Other>, ItRemoves<What>>>{};
-    } else if constexpr (found.fault == Fault::Cycle) {
-      return std::type_identity<Cycle<Between<Pass, Other>, OneEmits<What>, RunThemTogetherOrDeclareNeverAdds>>{};
-    } else if constexpr (found.fault == Fault::EmittedAndLeft) {
-      return std::type_identity<MissingPass<AddAPassThatRemoves<What>, After<Pass>>>{};
-    } else if constexpr (found.fault == Fault::SourceLeft) {
-      return std::type_identity<MissingPass<AddAPassThatRemoves<What>, ItIsInTheSource>>{};
-    } else {
-      return std::type_identity<RefuseHidesAPass<StopRefusing<What>, ItIsRemovedBy<Other>>>{};
-    }
-  }
-}
-
-}  // namespace detail
-
-}  // namespace lowering
-
-// ---- include/lowering/pipeline/pipeline.hpp
-// Sequences of passes. The type lists the passes, for the order check; the storage is erased, to compile quickly.
-
-
-// ---- include/lowering/pipeline/step.hpp
-// A pass without its type, and how it is run.
-//
-// A pass has one of these call operators:
-//   Value operator()(Match<Op>, Builder<emits>) const    a rule for a member of `matches`; or Values, or a Rewrite
-//   Value operator()(const Node&, Builder<emits>) const  the same, for members without an overload of their own
-//   PassResult operator()(Graph&) const                  for the graph and each subgraph
-//   PassResult run_on_program(Graph&) const              once; it sees to subgraphs itself
-//
-// A rule declines by returning decline(), or through require(), fail() or Size::fixed(). Any other error ends the run:
-// a malformed node or an index out of range is reported as a bug in the pass.
-//
-// A rule that knows nothing of scales would lose them. So it is not shown a node that computes on quantized types,
-// unless its pass has `static constexpr bool handles_quantized_types = true`.
-
-
-// ---- include/lowering/ir/erased.hpp
-// An object of any type, shared by copies, for the one function that knows the type to cast back.
-
-#include <memory>
-#include <utility>
-
-namespace lowering::detail {
-
-using Erased = std::shared_ptr<const void>;
-
-template <class Object>
-void delete_as(const void* object) {
-  delete static_cast<const Object*>(object);
-}
-
-/// Not std::make_shared, which compiles a control block for each type.
-template <class Object>
-Erased erase_type(Object object) {
-  const void* copy = new Object(std::move(object));
-  return {copy, &delete_as<Object>};
-}
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pipeline/driver.hpp
-// Applies rewrite rules to a graph until none fires.
-//
-// It visits only nodes of the ops that the rules are rooted at, and after a change only that change's neighbours.
-
-#include <string>
-
-
-// ---- include/lowering/ir/print.hpp
-// The text form of a graph:
-//
-//   graph(%x: float32[1, 4]) {
-//     %1: float32[1, 4] = Clamp(self=%x, bounds=0..inf)
-//     return output_0=%1
-//   }
-
-#include <string>
-
-
-namespace lowering {
-
-inline std::string to_string(Value value) {
-  if (const auto input = made_by<Input>(value)) return "%" + detail::printable((*input)->name);
-  const std::string node = "%" + std::to_string(value.node().id());
-  return value.node().types().size() > 1 ? node + "." + std::to_string(value.index()) : node;
-}
-
-[[gnu::cold]] inline std::string to_string(const Graph& graph, const std::string& indent = "");
-
-namespace detail {
-
-/// Spells one field; empty if it is not set.
-struct FieldPrinter {
-  std::string indent;
-
-  std::string operator()(const bool* flag) const { return *flag ? "true" : "false"; }
-  std::string operator()(const std::string* words) const { return '"' + printable(*words) + '"'; }
-  std::string operator()(const Range* range) const {
-    return *range == Range{} ? "" : text({range->low, "..", range->high});
-  }
-  std::string operator()(const SharedQuantization* q) const { return *q ? text({"{", **q, "}"}) : ""; }
-  std::string operator()(const Subgraph* subgraph) const { return to_string(**subgraph, indent); }
-  std::string operator()(const NoEffect*) const { return ""; }
-  std::string operator()(const Operand*) const { return ""; }
-  std::string operator()(const LazyTensor* data) const { return data->count() <= 8 ? spell(data->load()) : "..."; }
-  std::string operator()(const List<OptionalValue>* operands) const {
-    List<std::string> each;
-    for (const OptionalValue& operand : *operands) each.push_back(operand ? spell(*operand) : "none");
-    return spell(each);
-  }
-  template <class Inner>
-  std::string operator()(const std::optional<Inner>* field) const {
-    return *field ? (*this)(&**field) : "";
-  }
-  template <class Plain>
-  std::string operator()(const Plain* field) const {
-    return spell(*field);
-  }
-};
-
-}  // namespace detail
-
-[[gnu::cold]] inline std::string to_string(const Node& node, const std::string& indent = "") {
-  List<std::string> results;
-  for (const Value result : node.results()) results.push_back(detail::text({result, ": ", result.type()}));
-  List<std::string> arguments;
-  for (const Field& field : node.fields()) {
-    std::string said;
-    field.pointer.visit([&](const auto* pointer) { said = detail::FieldPrinter{indent}(pointer); });
-    if (!said.empty()) arguments.push_back(detail::text({field.name, "=", said}));
-  }
-  return detail::text({detail::join(results), " = ", node.op().name, "(", detail::join(arguments), ")"});
-}
-
-inline std::string to_string(const Graph& graph, const std::string& indent) {
-  List<std::string> inputs;
-  for (const Value input : graph.inputs()) inputs.push_back(detail::text({input, ": ", input.type()}));
-  List<std::string> outputs;
-  for (const Output& output : graph.outputs())
-    outputs.push_back(detail::text({detail::printable(output.name), "=", output.value}));
-
-  const std::string inner = indent + "  ";
-  std::string said = "graph(" + detail::join(inputs) + ") {\n";
-  for (const Node* node : graph.order()) {
-    if (!node->is<Input>()) said += inner + to_string(*node, inner) + "\n";
-  }
-  return said + inner + "return " + detail::join(outputs) + "\n" + indent + "}";
 }
 
 }  // namespace lowering
@@ -6941,1004 +6595,8 @@ struct Refuse {
 
 }  // namespace lowering
 
-namespace lowering {
-
-namespace detail {
-
-template <class Source, class Backend, class Passes>
-struct Verdict;
-
-template <class Source, class Backend, class... Passes>
-struct Verdict<Source, Backend, Pipeline<Passes...>> {
-  static constexpr Finding found = OrderCheck(items_of<Source>, contracts_of<Passes...>)
-                                       .first_mistake(items_of<typename Backend::accepts>, items_of<Rejects<Backend>>);
-  static constexpr bool is_sound = found.fault == Fault::None;
-  static auto diagnosis() { return diagnose<found, Source, Rejects<Backend>, Passes...>(); }
-};
-
-}  // namespace detail
-
-/// A checked pipeline. Its type says nothing of the passes, so it can be stored and handed on cheaply.
-class Lowering {
- public:
-  Lowering(detail::Steps steps, detail::Items accepts, detail::Items rejects)
-      : steps_(std::move(steps)), accepts_(accepts), rejects_(rejects) {}
-
-  /// Lowers the graph in place. Throws an Error that lists every node that could not be lowered.
-  PassResult operator()(Graph& graph, const Observers& observers = {}) const {
-    PassResult result = detail::run_steps(steps_, graph, observers);
-    detail::require_no_problems(detail::problems_of(graph, accepts_, rejects_));
-    return result;
-  }
-
-  detail::Items accepts() const { return accepts_; }
-  const detail::Steps& steps() const { return steps_; }
-
-  List<const Contract*> contracts() const {
-    List<const Contract*> all;
-    for (const detail::Step& step : steps_) all.push_back(step.contract);
-    return all;
-  }
-
- private:
-  detail::Steps steps_;
-  detail::Items accepts_, rejects_;
-};
-
-template <class Source, class Backend, IsPass Passes>
-  requires detail::Verdict<Source, Backend, detail::Join<Passes>>::is_sound
-Lowering lower(const Passes& passes) {
-  return {sequence(passes).steps(), detail::items_of<typename Backend::accepts>,
-          detail::items_of<detail::Rejects<Backend>>};
-}
-
-/// The diagnosis is the return type: that keeps the error to one short line, whatever the pipeline's length.
-template <class Source, class Backend, IsPass Passes>
-  requires(!detail::Verdict<Source, Backend, detail::Join<Passes>>::is_sound)
-typename decltype(detail::Verdict<Source, Backend, detail::Join<Passes>>::diagnosis())::type lower(const Passes&);
-
-}  // namespace lowering
-
-// ---- include/lowering/serialize/serialize.hpp
-// serialize<Backend>(graph, sink): the one template that writes every format.
-//
-// A backend has:
-//   using accepts = Set<...>;                         the ops that it can write
-//   using Writer = ...;                               what its encoders write to
-//   static void encode(Match<Op>, Writer&);           for each of those ops
-//   static constexpr const char* identifier;          four letters
-//   static Root build(const Job<Writer>&);            the root table, as a wire struct
-//
-// If the format marks a file whose weights lie behind the FlatBuffer, Root has `void note_external_weights()`.
-
-
-// ---- include/lowering/serialize/weight_streamer.hpp
-// Streams blobs to their places in the output, in memory that does not grow with the model.
-
-#include <functional>
-#include <mutex>
-
-
-// ---- include/lowering/ir/parallel.hpp
-// Shares numbered tasks among a few threads.
-
-#include <atomic>
-#include <exception>
-#include <system_error>
-#include <thread>
-
-
-namespace lowering::detail {
-
-/// Calls `run(task, worker)` for each task below `tasks`, on workers below `threads`, of which this thread is the
-/// first. If tasks fail, it throws what the lowest of them threw, so the error does not depend on timing.
-inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int worker)> run) {
-  struct Failure {
-    Int task = INT64_MAX;
-    std::exception_ptr thrown;
-  };
-  List<Failure> failures = List<Failure>::filled(threads > 1 ? threads : 1, {});
-  std::atomic<Int> next = 0;
-  const auto work = [&](Int worker) {
-    for (Int task = next++; task < tasks; task = next++) {
-      try {
-        run(task, worker);
-      } catch (...) {
-        failures[worker] = {task, std::current_exception()};
-        next = tasks;
-      }
-    }
-  };
-
-  auto helpers = List<std::thread>::of_length(failures.length());
-  try {
-    for (Int worker = 1; worker < threads && worker < tasks; ++worker) helpers[worker] = std::thread(work, worker);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the threads that did start do it all
-  }
-  work(0);
-
-  Failure first;
-  for (Int worker = 0; worker < helpers.length(); ++worker) {
-    if (helpers[worker].joinable()) helpers[worker].join();
-    if (failures[worker].task < first.task) first = failures[worker];
-  }
-  if (first.thrown) std::rethrow_exception(first.thrown);
-}
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/serialize/blobs.hpp
-// The constants of one file. Equal ones are stored once.
-
-#include <string_view>
-
-
-namespace lowering {
-
-class Blobs {
- public:
-  /// The index of the blob that has these bytes. Two constants are read in full only if their beginnings are equal.
-  Int add(const LazyTensor& data) {
-    constexpr Int beginning = 32;  // elements
-    const ByteSpan start = data.blocks(workspaces_[0], beginning).next();
-    const std::string_view bytes(reinterpret_cast<const char*>(start.data()), start.size());
-    const bool is_whole = std::ssize(start) == data.byte_size();
-    const detail::Hash hash = detail::hash_of(is_whole ? bytes : bytes.substr(0, beginning / 2));
-    Ints& alike = by_beginning_[static_cast<Int>(hash) ^ data.byte_size()];
-    for (const Int index : alike) {
-      if (blobs_[index].byte_size() != data.byte_size()) continue;
-      if (blobs_[index].same_view(data) || have_same_bytes(blobs_[index], data)) return index;
-    }
-    alike.push_back(blobs_.length());
-    blobs_.push_back(data);
-    return alike.back();
-  }
-
-  const List<LazyTensor>& all() const { return blobs_; }
-
-  /// Storage that the file's contents were computed from.
-  void depend_on(const List<SharedStorage>& sources) { sources_.append(sources); }
-
-  /// After the blobs were streamed, this has little left to read.
-  void verify_sources() const {
-    for (const LazyTensor& blob : blobs_) blob.view().storage->verify();
-    for (const SharedStorage& source : sources_) source->verify();
-  }
-
- private:
-  /// Of two that are equally long. Their blocks need not line up.
-  bool have_same_bytes(const LazyTensor& a, const LazyTensor& b) {
-    detail::BlockReader left = a.blocks(workspaces_[0]);
-    detail::BlockReader right = b.blocks(workspaces_[1]);
-    ByteSpan ours, theirs;
-    for (Int compared = 0; compared < a.byte_size();) {
-      if (ours.empty()) ours = left.next();
-      if (theirs.empty()) theirs = right.next();
-      const std::size_t length = std::min(ours.size(), theirs.size());
-      if (std::memcmp(ours.data(), theirs.data(), length) != 0) return false;
-      ours = ours.subspan(length);
-      theirs = theirs.subspan(length);
-      compared += static_cast<Int>(length);
-    }
-    return true;
-  }
-
-  List<LazyTensor> blobs_;
-  List<SharedStorage> sources_;
-  detail::Dictionary<Int, Ints> by_beginning_;  // by a hash of it and of the size
-  std::array<detail::Workspace, 2> workspaces_;
-};
-
-}  // namespace lowering
-
-// ---- include/lowering/serialize/sink.hpp
-// Where a serialized model goes.
-
-
-// ---- include/lowering/ir/files.hpp
-// Files as the library uses them: one to read, one for scratch, and one that appears whole or not at all.
-
-#include <chrono>
-#include <functional>
-
-
-// ---- include/lowering/ir/os.hpp
-// Every call to the operating system. POSIX has a fast path; elsewhere, or with LOWERING_PORTABLE, streams do the job.
-
-#include <cerrno>
-#include <filesystem>
-#include <string>
-#include <system_error>
-
-
-#if __has_include(<unistd.h>) && !defined(LOWERING_PORTABLE)
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#define LOWERING_DETAIL_POSIX
-#else
-#include <fstream>
-#include <mutex>
-#endif
-
-namespace lowering::detail {
-
-using Path = std::filesystem::path;
-
-[[noreturn]] inline void fail_on_file(const char* action, const Path& path, int code = errno) {
-  fail_with<FileError>({"cannot ", action, " ", path.string(), ": ", std::generic_category().message(code)});
-}
-
-#ifdef LOWERING_DETAIL_POSIX
-
-class File {
- public:
-  File() = default;
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() { close(); }
-
-  bool open(const Path& path) { return opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); }
-
-  /// Where the system can, the file has no name until name() is called, so not even a kill leaves it behind.
-  bool create(const Path& path) {
-#ifdef O_TMPFILE
-    unnamed_ = ::access("/proc/self/fd", X_OK) == 0 &&
-               opened(::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
-#endif
-    return unnamed_ || opened(::open(path.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
-  }
-
-  bool name(const Path& path) const {
-    const std::string self = "/proc/self/fd/" + std::to_string(descriptor_);
-    return !unnamed_ || ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
-  }
-
-  bool set_permissions(const Path& /*path*/, std::filesystem::perms permissions) const {
-    return ::fchmod(descriptor_, static_cast<mode_t>(permissions)) == 0;
-  }
-
-  /// Allocating up front is faster than growing, and finds a full disk before any work is done.
-  bool allocate([[maybe_unused]] Int size) const {
-#ifdef __linux__
-    return ::fallocate(descriptor_, 0, 0, size) == 0 || (errno != ENOSPC && errno != EDQUOT && errno != EFBIG);
-#else
-    return true;
-#endif
-  }
-
-  bool read(Int offset, Int count, std::byte* into) const {
-    return transfer(count,
-                    [&](Int done, std::size_t rest) { return ::pread(descriptor_, into + done, rest, offset + done); });
-  }
-
-  bool write(Int offset, Int count, const std::byte* from) const {
-    return transfer(
-        count, [&](Int done, std::size_t rest) { return ::pwrite(descriptor_, from + done, rest, offset + done); });
-  }
-
-  bool close() { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
-
- private:
-  bool opened(int descriptor) {
-    descriptor_ = descriptor;
-    return descriptor >= 0;
-  }
-
-  template <class Call>
-  static bool transfer(Int count, Call call) {
-    for (Int done = 0; done < count;) {
-      const Int moved = call(done, static_cast<std::size_t>(count - done));
-      if (moved == 0) errno = EIO;
-      if (moved <= 0 && errno != EINTR) return false;
-      done += std::max<Int>(moved, 0);
-    }
-    return true;
-  }
-
-  int descriptor_ = -1;
-  bool unnamed_ = false;
-};
-
-#else
-
-class File {
- public:
-  bool open(const Path& path) { return open(path, std::ios::in); }
-  bool create(const Path& path) { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
-  bool name(const Path&) const { return true; }
-  bool allocate(Int) const { return true; }
-
-  bool set_permissions(const Path& path, std::filesystem::perms permissions) const {
-    std::error_code error;
-    std::filesystem::permissions(path, permissions, error);
-    return !error;
-  }
-
-  bool read(Int offset, Int count, std::byte* into) const {
-    const std::lock_guard lock(mutex_);
-    return stream_.seekg(offset).read(reinterpret_cast<char*>(into), count).good();
-  }
-
-  bool write(Int offset, Int count, const std::byte* from) const {
-    const std::lock_guard lock(mutex_);
-    return stream_.seekp(offset).write(reinterpret_cast<const char*>(from), count).good();
-  }
-
-  bool close() {
-    if (stream_.is_open()) stream_.close();
-    return stream_.good();
-  }
-
- private:
-  bool open(const Path& path, std::ios::openmode mode) {
-    stream_.open(path, mode | std::ios::binary);
-    return stream_.is_open();
-  }
-
-  mutable std::fstream stream_;
-  mutable std::mutex mutex_;
-};
-
-#endif
-
-}  // namespace lowering::detail
-
-#undef LOWERING_DETAIL_POSIX
-
-namespace lowering::detail {
-
-class FileStorage final : public Storage {
- public:
-  explicit FileStorage(Path path) : path_(std::move(path)) {
-    std::error_code error;
-    size_ = static_cast<Int>(std::filesystem::file_size(path_, error));
-    if (error) fail_on_file("read", path_, error.value());
-    if (!file_.open(path_)) fail_on_file("read", path_);
-  }
-
-  Int size() const override { return size_; }
-
- private:
-  void read_checked(Int offset, Int count, std::byte* into) const override {
-    if (!file_.read(offset, count, into)) fail_on_file("read", path_);
-  }
-
-  Path path_;
-  File file_;
-  Int size_ = 0;
-};
-
-/// No two threads or processes have the same object at the same address at the same time.
-inline Path temporary_path(const Path& folder, const void* owner) {
-  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-  return folder / text({".lowering-", now, "-", std::hash<const void*>{}(owner) % 1'000'003, ".part"});
-}
-
-/// Bytes that are too many to hold in memory. They lie in the system's temporary folder until this is destroyed.
-class TemporaryStorage final : public Storage {
- public:
-  TemporaryStorage() {
-    std::error_code error;
-    folder_ = std::filesystem::temp_directory_path(error);
-    if (error) fail_on_file("find", "the temporary folder", error.value());
-    path_ = temporary_path(folder_, this);
-    if (!file_.create(path_)) fail_on_file("write a temporary file in", folder_);
-  }
-
-  ~TemporaryStorage() override {
-    file_.close();
-    std::error_code ignored;
-    std::filesystem::remove(path_, ignored);
-  }
-
-  Int size() const override { return size_; }
-
-  void append(ByteSpan bytes) {
-    if (!file_.write(size_, std::ssize(bytes), bytes.data())) fail_on_file("write a temporary file in", folder_);
-    size_ += std::ssize(bytes);
-  }
-
- private:
-  void read_checked(Int offset, Int count, std::byte* into) const override {
-    if (!file_.read(offset, count, into)) fail_on_file("read a temporary file in", folder_);
-  }
-
-  Path folder_, path_;
-  File file_;
-  Int size_ = 0;
-};
-
-/// Whether the path leads to a file that this process was handed open, as /dev/stdout does.
-inline bool names_a_descriptor(Path path) {
-  constexpr int most_links = 40;
-  std::error_code error;
-  for (int link = 0; link < most_links; ++link) {
-    if (std::filesystem::equivalent(path.parent_path(), "/dev/fd", error)) return true;
-    const Path target = std::filesystem::read_symlink(path, error);
-    if (error) break;
-    path = path.parent_path() / target;
-  }
-  return false;
-}
-
-/// A file that appears at its path whole, on commit(), or not at all. It has the permissions of the one that it
-/// replaces.
-class PendingFile {
- public:
-  explicit PendingFile(const Path& path) : shown_(path) {
-    std::error_code error;
-    const std::filesystem::file_status status = std::filesystem::status(path, error);
-    require(!exists(status) || is_regular_file(status), {"cannot write ", path.string(), ": it is not a regular file"});
-    require(!exists(status) || !names_a_descriptor(path) || std::filesystem::is_empty(path, error),
-            {"cannot write ", path.string(), ": it would replace what is already in that file"});
-    path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-    if (error) fail_on_file("write", shown_, error.value());
-    temporary_ = temporary_path(path_.parent_path(), this);
-    if (!file_.create(temporary_)) fail_on_file("write", shown_);
-    // A file system without permissions fails here, and has none to keep.
-    if (exists(status)) file_.set_permissions(temporary_, status.permissions() & std::filesystem::perms::all);
-  }
-
-  PendingFile(const PendingFile&) = delete;
-  PendingFile& operator=(const PendingFile&) = delete;
-
-  ~PendingFile() {
-    file_.close();
-    std::error_code ignored;
-    std::filesystem::remove(temporary_, ignored);
-  }
-
-  void allocate(Int size) {
-    if (!file_.allocate(size)) fail_on_file("write", shown_);
-  }
-
-  void write(Int offset, ByteSpan bytes) {
-    if (!file_.write(offset, std::ssize(bytes), bytes.data())) fail_on_file("write", shown_);
-  }
-
-  void commit() {
-    if (!file_.name(temporary_) || !file_.close()) fail_on_file("write", shown_);
-    std::error_code error;
-    std::filesystem::rename(temporary_, path_, error);
-    if (error) fail_on_file("write", shown_, error.value());
-  }
-
- private:
-  Path shown_, path_, temporary_;
-  File file_;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering {
-
-class Sink {
- public:
-  Sink() = default;
-  Sink(const Sink&) = delete;
-  Sink& operator=(const Sink&) = delete;
-  virtual ~Sink() = default;
-
-  /// Called once, first, with the size of the whole. What is never written must read as zeros.
-  virtual void open(Int size) = 0;
-
-  /// Called for stretches that do not overlap, in any order, and from several threads at once.
-  virtual void write(Int offset, ByteSpan bytes) = 0;
-
-  /// Called last, and only if all went well.
-  virtual void close() {}
-};
-
-class MemorySink final : public Sink {
- public:
-  void open(Int size) override { bytes_ = Bytes::of_length(size); }
-  void write(Int offset, ByteSpan bytes) override { std::copy(bytes.begin(), bytes.end(), bytes_.begin() + offset); }
-
-  const Bytes& bytes() const { return bytes_; }
-
- private:
-  Bytes bytes_;
-};
-
-/// The file appears whole or not at all, and an earlier one survives a failure.
-class FileSink final : public Sink {
- public:
-  explicit FileSink(const std::filesystem::path& path) : file_(path) {}
-
-  void open(Int size) override { file_.allocate(size); }
-  void write(Int offset, ByteSpan bytes) override { file_.write(offset, bytes); }
-  void close() override { file_.commit(); }
-
- private:
-  detail::PendingFile file_;
-};
-
-}  // namespace lowering
-
-namespace lowering {
-
-/// Told how many bytes of the weights are written, and how many there are. Called by one thread at a time.
-using Progress = std::function<void(Int done, Int total)>;
-
-namespace detail {
-
-class WeightStreamer {
- public:
-  /// With `length_prefix`, a blob's length goes into the four bytes before it, which makes it a FlatBuffer vector.
-  WeightStreamer(const Blobs& blobs, Ints offsets, bool length_prefix, Sink& sink, Progress progress)
-      : blobs_(&blobs.all()),
-        offsets_(std::move(offsets)),
-        length_prefix_(length_prefix),
-        sink_(&sink),
-        progress_(std::move(progress)) {
-    for (const LazyTensor& blob : *blobs_) total_ += blob.byte_size();
-  }
-
-  /// A second thread reads and transforms while the first waits for its write.
-  void run(Int threads) {
-    constexpr Int worth_a_thread = 4 << 20;
-    if (threads < 1 || total_ < worth_a_thread) threads = 1;
-    auto workspaces = List<Workspace>::of_length(threads);
-    in_parallel(blobs_->length(), threads, [&](Int index, Int worker) { stream(index, workspaces[worker]); });
-  }
-
- private:
-  void stream(Int index, Workspace& workspace) {
-    const LazyTensor& blob = (*blobs_)[index];
-    Int offset = offsets_[index];
-    const auto length = static_cast<std::uint32_t>(blob.byte_size());
-    if (length_prefix_) sink_->write(offset - 4, std::as_bytes(std::span(&length, 1)));
-    BlockReader reader = blob.blocks(workspace);
-    for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
-      sink_->write(offset, block);
-      offset += std::ssize(block);
-      if (!progress_) continue;
-      const std::lock_guard lock(mutex_);
-      progress_(done_ += std::ssize(block), total_);
-    }
-  }
-
-  const List<LazyTensor>* blobs_;
-  Ints offsets_;
-  bool length_prefix_;
-  Sink* sink_;
-  Progress progress_;
-
-  std::mutex mutex_;
-  Int done_ = 0, total_ = 0;
-};
-
-}  // namespace detail
-
-}  // namespace lowering
-
-// ---- include/lowering/serialize/wire.hpp
-// Writes plain structs as FlatBuffer tables. There is no generated code.
-//
-// The fields of a struct stand in slot order. A number that equals its member initializer is left out, so that
-// initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a
-// List, std::vector or std::optional of those, or one of the types below.
-
-#include <flatbuffers/flatbuffers.h>
-
-#include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/unpack.hpp>
-#include <optional>
-#include <string>
-#include <vector>
-
-
-namespace lowering::wire {
-
-class Writer;
-
-/// Slots that are never written.
-template <int count = 1>
-struct Unused {};
-
-/// A field behind slots that are never written.
-template <int count, class Field>
-struct After {
-  Field field = {};
-};
-
-/// Two slots: a tag, and a table of the type that the tag stands for.
-class Union {
- public:
-  Union() = default;
-  template <class Table>
-  Union(int tag, Table table);
-
- private:
-  friend class Writer;
-  template <class Table>
-  static flatbuffers::uoffset_t write_as(const void* table, Writer& writer);
-
-  std::uint8_t tag_ = 0;
-  detail::Erased table_;
-  flatbuffers::uoffset_t (*write_)(const void* table, Writer&) = nullptr;
-};
-
-/// A byte vector, aligned to 8, that is small enough to hold in memory.
-struct AlignedBytes {
-  Bytes bytes;
-};
-
-// A blob is streamed behind the FlatBuffer. A table has its data field; or, past 2 GB, its offset and size.
-struct BlobData {
-  std::optional<Int> blob;
-  std::optional<AlignedBytes> held = {};  ///< in place of a blob: bytes that always lie inside the FlatBuffer
-};
-struct BlobOffset {
-  std::optional<Int> blob;
-};
-struct BlobSize {
-  std::optional<Int> blob;
-};
-
-/// Builds the metadata, with blob fields that point nowhere yet.
-class Writer {
- public:
-  /// A field that has to be set once it is known where its blob lies.
-  struct Patch {
-    Int from_end;
-    Int blob;
-  };
-
-  Writer(const Blobs& blobs, bool external) : blobs_(&blobs), external_(external) {}
-
-  template <class Root>
-  Bytes finish(const Root& root, const char* identifier) {
-    placeholder_ = builder_.CreateVector(std::vector<std::uint8_t>{}).o;
-    builder_.Finish(Offset(write(root)), identifier);
-    const auto* first = reinterpret_cast<const std::byte*>(builder_.GetBufferPointer());
-    return {first, first + builder_.GetSize()};
-  }
-
-  const List<Patch>& patches() const { return patches_; }
-
-  template <class Table>
-  flatbuffers::uoffset_t write(const Table& table) {
-    namespace hana = boost::hana;
-    static const Table defaults{};
-    const auto fields = detail::with_fields(table, hana::make_basic_tuple);
-    const auto usual_fields = detail::with_fields(defaults, hana::make_basic_tuple);
-    return hana::unpack(fields, [&](const auto*... field) {
-      // What a table points to must be written before the table is begun.
-      const std::array<flatbuffers::uoffset_t, sizeof...(field)> children{child(*field)...};
-      const flatbuffers::uoffset_t start = builder_.StartTable();
-      [[maybe_unused]] Cursor cursor{0, children.data()};
-      hana::unpack(usual_fields, [&](const auto*... usual) { ((add(cursor, *field, *usual), ++cursor.child), ...); });
-      return builder_.EndTable(start);
-    });
-  }
-
- private:
-  using Offset = flatbuffers::Offset<void>;
-
-  template <class Field>
-  static constexpr bool is_number = std::is_arithmetic_v<Field> || std::is_enum_v<Field>;
-
-  struct Cursor {
-    int slot;
-    const flatbuffers::uoffset_t* child;
-
-    flatbuffers::voffset_t next() {
-      return flatbuffers::FieldIndexToOffset(static_cast<flatbuffers::voffset_t>(slot++));
-    }
-  };
-
-  // Writes what a field points to, and returns its offset; or 0 if there is nothing.
-
-  flatbuffers::uoffset_t child(const std::string& words) { return words.empty() ? 0 : builder_.CreateString(words).o; }
-  flatbuffers::uoffset_t child(const Union& choice) {
-    return choice.table_ ? choice.write_(choice.table_.get(), *this) : 0;
-  }
-
-  flatbuffers::uoffset_t child(const AlignedBytes& data) {
-    builder_.ForceVectorAlignment(data.bytes.size(), 1, 8);
-    return builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(data.bytes.data()), data.bytes.size()).o;
-  }
-
-  flatbuffers::uoffset_t child(const BlobData& data) { return child(data.held); }
-
-  template <int count, class Field>
-  flatbuffers::uoffset_t child(const After<count, Field>& later) {
-    return child(later.field);
-  }
-
-  template <class Inner>
-  flatbuffers::uoffset_t child(const std::optional<Inner>& maybe) {
-    return maybe ? child(*maybe) : 0;
-  }
-
-  template <class Item>
-  flatbuffers::uoffset_t child(const std::vector<Item>& items) {
-    return child(List<Item>(items));
-  }
-
-  template <class Item>
-  flatbuffers::uoffset_t child(const List<Item>& items) {
-    if constexpr (is_number<Item>) {
-      return builder_.CreateVector(items.data(), items.size()).o;
-    } else {
-      List<Offset> offsets;
-      for (const Item& item : items) {
-        if constexpr (std::is_same_v<Item, std::string>) {
-          offsets.push_back(builder_.CreateString(item).o);
-        } else {
-          offsets.push_back(child(item));
-        }
-      }
-      return builder_.CreateVector(offsets.data(), offsets.size()).o;
-    }
-  }
-
-  template <int count>
-  flatbuffers::uoffset_t child(const Unused<count>& /*slots*/) {
-    return 0;
-  }
-
-  template <class Field>
-  flatbuffers::uoffset_t child(const Field& field) {
-    if constexpr (is_number<Field> || requires { field.blob; }) {
-      return 0;
-    } else {
-      return write(field);
-    }
-  }
-
-  // Adds a field to the open table.
-
-  template <int count>
-  void add(Cursor& cursor, const Unused<count>& /*slots*/, const Unused<count>& /*usual*/) {
-    cursor.slot += count;
-  }
-
-  template <int count, class Field>
-  void add(Cursor& cursor, const After<count, Field>& later, const After<count, Field>& usual) {
-    cursor.slot += count;
-    add(cursor, later.field, usual.field);
-  }
-
-  void add(Cursor& cursor, const Union& choice, const Union& /*usual*/) {
-    builder_.AddElement<std::uint8_t>(cursor.next(), choice.tag_, 0);
-    builder_.AddOffset(cursor.next(), Offset(*cursor.child));
-  }
-
-  void add(Cursor& cursor, const BlobData& data, const BlobData& /*usual*/) {
-    const flatbuffers::voffset_t slot = cursor.next();
-    if (data.held) return builder_.AddOffset(slot, Offset(*cursor.child));
-    if (!data.blob || external_) return;
-    builder_.AddOffset(slot, Offset(placeholder_));
-    patches_.push_back({static_cast<Int>(builder_.GetSize()), *data.blob});
-  }
-
-  void add(Cursor& cursor, const BlobOffset& offset, const BlobOffset& /*usual*/) {
-    const flatbuffers::voffset_t slot = cursor.next();
-    if (!offset.blob || !external_) return;
-    builder_.AddElement<std::uint64_t>(slot, 1, 0);
-    patches_.push_back({static_cast<Int>(builder_.GetSize()), *offset.blob});
-  }
-
-  void add(Cursor& cursor, const BlobSize& size, const BlobSize& /*usual*/) {
-    const Int bytes = size.blob && external_ ? blobs_->all()[*size.blob].byte_size() : 0;
-    builder_.AddElement<std::uint64_t>(cursor.next(), static_cast<std::uint64_t>(bytes), 0);
-  }
-
-  template <class Field>
-  void add(Cursor& cursor, const Field& field, const Field& usual) {
-    if constexpr (std::is_enum_v<Field>) {
-      using Number = std::underlying_type_t<Field>;
-      add(cursor, static_cast<Number>(field), static_cast<Number>(usual));
-    } else if constexpr (std::is_same_v<Field, bool>) {
-      add(cursor, std::uint8_t{field}, std::uint8_t{usual});
-    } else if constexpr (is_number<Field>) {
-      builder_.AddElement<Field>(cursor.next(), field, usual);
-    } else {
-      builder_.AddOffset(cursor.next(), Offset(*cursor.child));
-    }
-  }
-
-  flatbuffers::FlatBufferBuilder builder_;
-  const Blobs* blobs_;
-  bool external_;
-  flatbuffers::uoffset_t placeholder_ = 0;
-  List<Patch> patches_;
-};
-
-template <class Table>
-Union::Union(int tag, Table table)
-    : tag_(static_cast<std::uint8_t>(tag)), table_(detail::erase_type(std::move(table))), write_(&write_as<Table>) {}
-
-template <class Table>
-flatbuffers::uoffset_t Union::write_as(const void* table, Writer& writer) {
-  return writer.write(*static_cast<const Table*>(table));
-}
-
-/// A number as the 32-bit field that the formats have for it.
-inline std::int32_t int32(Int number) {
-  require(number == static_cast<std::int32_t>(number),
-          {"the number ", number, " does not fit in the 32 bits that the format has for it"});
-  return static_cast<std::int32_t>(number);
-}
-
-inline List<std::int32_t> int32s(const Ints& numbers) {
-  List<std::int32_t> narrow;
-  for (const Int number : numbers) narrow.push_back(int32(number));
-  return narrow;
-}
-
-}  // namespace lowering::wire
-
-namespace lowering {
-
-template <class...>
-struct MissingEncoder;
-template <class>
-struct AddAnEncodeOverloadFor;
-template <class>
-struct OrRemoveItFromTheAcceptsOf;
-
-struct WriteOptions {
-  bool state_as_variables = false;      ///< keep updated buffers inside the model, where the format can
-  Int largest_flatbuffer = 0x7fffffff;  ///< past this size, weights lie behind the FlatBuffer instead of in it
-  Int threads = 2;
-  Progress progress = {};
-};
-
-struct Written {
-  Int bytes = 0;
-  bool weights_are_external = false;
-};
-
-/// What a backend builds its tables from.
-template <class Writer>
-struct Job {
-  List<EntryPoint> entries;
-  const WriteOptions* options;
-  Blobs* blobs;
-  void (*encode)(const Node&, Writer&);  ///< calls the encoder of any node but an input or a constant
-};
-
-namespace detail {
-
-template <class Backend, class Op>
-void encode_as(const Node& node, typename Backend::Writer& writer) {
-  if constexpr (requires { Backend::encode(Match<Op>(node), writer); }) {
-    Backend::encode(Match<Op>(node), writer);
-  } else {
-    [[maybe_unused]] const MissingEncoder<AddAnEncodeOverloadFor<Op>, OrRemoveItFromTheAcceptsOf<Backend>> mistake;
-  }
-}
-
-template <class Backend, class... Ops>
-constexpr auto encoders_of(Set<Ops...>) {
-  return std::array{&encode_as<Backend, Ops>...};
-}
-
-template <class Backend>
-void encode(const Node& node, typename Backend::Writer& writer) {
-  static constexpr auto encoders = encoders_of<Backend>(Flat<typename Backend::accepts>{});
-  std::size_t index = 0;
-  while (items_of<typename Backend::accepts>[index].id != node.op().id) ++index;
-  try {
-    encoders[index](node, writer);
-  } catch (const FileError&) {
-    throw;
-  } catch (const Error& error) {
-    if (!error.problems().empty()) throw;  // from a subgraph, whose node is the one to name
-    require_no_problems({node.problem(error.what())});
-  }
-}
-
-template <class Root>
-decltype(auto) with_external_weights(const Root& root) {
-  if constexpr (requires(Root copy) { copy.note_external_weights(); }) {
-    Root copy = root;
-    copy.note_external_weights();
-    return copy;
-  } else {
-    return root;
-  }
-}
-
-/// Lays the blobs out behind `metadata`, points its fields at them, and returns their offsets and then the file's size.
-inline Ints place_blobs(Bytes& metadata, const List<wire::Writer::Patch>& patches, const Blobs& blobs, bool external) {
-  constexpr Int alignment = 16, length_field = 4;
-  Ints offsets;
-  Int end = metadata.length();
-  for (const LazyTensor& blob : blobs.all()) {
-    offsets.push_back(ceil_quotient(end + length_field, alignment) * alignment);
-    end = offsets.back() + blob.byte_size();
-  }
-  for (const auto& [from_end, blob] : patches) {
-    const Int field = metadata.length() - from_end;
-    external ? store(metadata.data() + field, 0, offsets[blob])
-             : store(metadata.data() + field, 0, static_cast<std::uint32_t>(offsets[blob] - length_field - field));
-  }
-  return offsets + Ints{end};
-}
-
-}  // namespace detail
-
-/// Writes a wire struct as a FlatBuffer, and the blobs that it refers to.
-template <class Root>
-Written write_flatbuffer(const Root& root, const char* identifier, const Blobs& blobs, Sink& sink,
-                         const WriteOptions& options = {}) {
-  for (bool external = false;; external = true) {
-    wire::Writer writer(blobs, external);
-    Bytes metadata =
-        external ? writer.finish(detail::with_external_weights(root), identifier) : writer.finish(root, identifier);
-    const Ints offsets = detail::place_blobs(metadata, writer.patches(), blobs, external);
-    if (!external && offsets.back() >= options.largest_flatbuffer) continue;
-    sink.open(offsets.back());
-    sink.write(0, metadata);
-    detail::WeightStreamer(blobs, offsets, !external, sink, options.progress).run(options.threads);
-    blobs.verify_sources();
-    sink.close();
-    return {offsets.back(), external};
-  }
-}
-
-/// The graphs must have been lowered for the backend. Anything else is refused, never lowered here.
-template <class Backend>
-Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options = {}) {
-  for (const EntryPoint& entry : entries)
-    detail::require_no_problems(detail::problems_of(*entry.graph, detail::items_of<typename Backend::accepts>,
-                                                    detail::items_of<detail::Rejects<Backend>>));
-  Blobs blobs;
-  for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
-  const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
-  return write_flatbuffer(root, Backend::identifier, blobs, sink, options);
-}
-
-template <class Backend>
-Written serialize(const Graph& graph, Sink& sink, const WriteOptions& options = {}) {
-  return serialize<Backend>({{"serving_default", &graph}}, sink, options);
-}
-
-}  // namespace lowering
-
-namespace lowering {
-
-struct Target {
-  std::string name;
-  std::string extension;  ///< of its files, with the dot
-  std::function<Lowering(const LoweringOptions&)> lowering;
-  Written (*write)(const List<EntryPoint>&, Sink&, const WriteOptions&);
-  std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
-};
-
-template <class Backend>
-Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
-  return {std::move(name), std::move(extension), std::move(lowering), &serialize<Backend>};
-}
-
-}  // namespace lowering
-
-// ---- include/lowering/backends/circle.hpp
-// The Circle target, for onert and for Samsung's NPU compiler.
-//
-// It keeps Circle's own norms. Where a cheap rewrite lets onert run the file it takes that, and it never writes a form
-// that onert runs wrongly.
-
-
-// ---- include/lowering/backends/tflite.hpp
-// The TFLite target, for LiteRT.
-
-
-// ---- include/passes/quantize/kernel_limits.hpp
-// The scales at which an integer kernel overflows, aborts or loses its result. Such an op stays in float.
-
-
-// ---- include/passes/quantize/scales.hpp
-// Chooses scales: for a range of activations, and for the channels of a weight.
-
-
-// ---- include/passes/common.hpp
-// What every pass needs, and small questions that several of them ask of a graph.
+// ---- include/ops/forms.hpp
+// Every op, and every form.
 
 
 // ---- include/ops/all.hpp
@@ -9532,12 +8190,154 @@ using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, Re
 
 }  // namespace lowering
 
-namespace lowering::detail {
+// ---- include/ops/binary_forms.hpp
+// Forms of the functions of two or three elements.
 
-inline bool is_number(Value value, double number) { return constant_number(value) == number; }
 
-/// Both ways to read a commutative op.
-inline std::array<BinaryArgs, 2> either_order(Value self, Value other) { return {{{self, other}, {other, self}}}; }
+namespace lowering {
+
+struct IntegerWhere : Form<Where> {
+  static bool matches(Match<Where> choice) {
+    return choice->self.dtype() == DType::Int32 || choice->self.dtype() == DType::Int64;
+  }
+};
+
+struct Pow2 : Form<PowScalar> {
+  static bool matches(Match<PowScalar> power) { return power->exponent.is(2); }
+};
+
+/// A quotient, on a target that multiplies by the reciprocal.
+struct InexactQuotient : Form<Div> {
+  static bool matches(Match<Div> /*quotient*/) { return true; }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/control_flow_forms.hpp
+// Forms of branches and loops, and of what a graph returns.
+
+
+namespace lowering {
+
+struct LongOperandList : Form<AnyOp> {
+  static constexpr Int limit = 64;
+
+  static bool matches(const Node& node) {
+    const Int operands = node.operand_count() - (node.is<Cond>() ? 1 : 0);
+    return is_any<ControlFlowOps>(node) && std::max(operands, node.types().length()) > limit;
+  }
+};
+
+/// A branch or a loop with an operand that something else reads too.
+struct SharedControlFlowOperand : Form<AnyOp> {
+  static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
+
+  static bool matches(const Node& node) {
+    const Values operands = node.operands();
+    return is_any<ControlFlowOps>(node) && std::any_of(operands.begin(), operands.end(), &is_shared);
+  }
+};
+
+/// A result that is an output of the graph, and is also read inside it.
+struct ReadOutput : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    Int uses = 0;
+    for (Int i = 0; i < node.types().length(); ++i) uses += node.result(i).use_count();
+    if (uses < 2) return false;
+    const Int readers = node.users().length();
+    return readers > 0 && readers < uses;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/dtype_forms.hpp
+// Forms that ops of several families have in some dtype.
+
+
+namespace lowering {
+
+/// Arithmetic on bools, or on integers of less than 32 bits.
+struct NarrowArithmetic : Form<AnyOp> {
+  using Ops =
+      Set<Add, Sub, Mul, FloorDiv, TruncDiv, Maximum, Minimum, Neg, Abs, Comparisons, Reductions, ArgMax, CumSum, TopK>;
+  static bool matches(const Node& node) {
+    return node.operand_count() > 0 && node.operand(0).dtype() < DType::Int32 && is_any<Ops>(node);
+  }
+};
+
+struct BoolMovement : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return node.op().moves_data && node.result().dtype() == DType::Bool && !is_any<Reshape, Identity>(node);
+  }
+};
+
+struct BoolGatherRows : Form<GatherRows> {
+  static bool matches(Match<GatherRows> picks) { return picks->self.dtype() == DType::Bool; }
+};
+
+struct Int64WithoutKernel : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&
+           is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/integer_forms.hpp
+// Forms of the conversions between floats and integers.
+
+
+namespace lowering {
+
+/// onert dequantizes with the first scale alone.
+struct PerChannelDequantize : Form<Requantize> {
+  static bool matches(Match<Requantize> change) {
+    return change->self.type().quantization && !change->self.type().quantization->per_tensor();
+  }
+};
+
+/// onert quantizes a float as if to uint8, whatever the type, and so loses all that lies below a stored 0.
+struct FloatToInt8 : Form<Requantize> {
+  static bool matches(Match<Requantize> change) {
+    return !change->self.type().quantization && change->quantization && change->quantization->storage == DType::Int8;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/matmul_forms.hpp
+// Forms of the matrix products.
+
+
+namespace lowering {
+
+struct TransposingMatMul : Form<MatMul> {
+  static bool matches(Match<MatMul> product) { return product->transpose_self || product->transpose_other; }
+};
+
+/// Anything but [N, H, C] times [N, C, W].
+struct IrregularMatMul : Form<MatMul> {
+  static bool matches(Match<MatMul> product) {
+    return TransposingMatMul::matches(product) || product->self.rank() != 3 || product->other.rank() != 3 ||
+           product->self.size(0) != product->other.size(0);
+  }
+};
+
+struct BatchedLinear : Form<Linear> {
+  static bool matches(Match<Linear> layer) { return layer->input.rank() != 2; }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/movement_forms.hpp
+// Forms of the ops that move data.
+
+
+namespace lowering {
+
+namespace detail {
 
 /// The axes whose size is not 1.
 inline Ints real_axes(const Shape& shape) {
@@ -9545,6 +8345,470 @@ inline Ints real_axes(const Shape& shape) {
   axes.erase_if([&](Int axis) { return shape[axis] == 1; });
   return axes;
 }
+
+/// The same permutation on as few axes as possible.
+struct MergedPermutation {
+  Shape shape;
+  Ints dims;
+
+  MergedPermutation(const Shape& full, const Ints& order) {
+    const Ints real = real_axes(full);
+    List<Ints> blocks;  // in the result's order; each holds positions among the real axes
+    for (const Int axis : order) {
+      if (!real.contains(axis)) continue;
+      if (blocks.empty() || blocks.back().back() + 1 != real.index_of(axis)) blocks.emplace_back();
+      blocks.back().push_back(real.index_of(axis));
+    }
+    List<Ints> sorted = blocks;
+    std::sort(sorted.begin(), sorted.end());
+    for (const Ints& block : sorted) shape.push_back(element_count(full.picked(real.picked(block))));
+    for (const Ints& block : blocks) dims.push_back(sorted.index_of(block));
+  }
+};
+
+/// A slice bound as a runtime takes it from a constant: from the front, or if negative from the back.
+inline std::optional<Int> constant_bound(const Size& bound, const Size& length) {
+  if (bound.is_fixed()) return bound.fixed();
+  const Size from_back = bound - length;
+  if (!from_back.is_fixed()) return std::nullopt;
+  return from_back.fixed() < 0 ? from_back.fixed() : std::numeric_limits<std::int32_t>::max();
+}
+
+inline Size slice_end(const SliceArgs& cut, Int axis) {
+  if (ceil_div(cut.self.size(axis) - cut.starts[axis], cut.steps[axis]) == cut.sizes[axis]) return cut.self.size(axis);
+  return cut.starts[axis] + (cut.sizes[axis] - 1) * cut.steps[axis] + 1;
+}
+
+}  // namespace detail
+
+/// A node that makes a tensor with no elements.
+struct EmptyResult : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return node.types().size() == 1 && node.types()[0].shape.contains(0) && !node.is_leaf();
+  }
+};
+
+/// A permute that moves only axes of size 1.
+struct FreePermute : Form<Permute> {
+  static bool matches(Match<Permute> permutation) {
+    const Ints moved = permutation->dims.picked(detail::real_axes(permutation.result().shape()));
+    return std::is_sorted(moved.begin(), moved.end());
+  }
+};
+
+/// Above `limit`, or above 4 where merging helps.
+template <Int limit>
+struct HighRankPermute : Form<Permute> {
+  static bool matches(Match<Permute> permutation) {
+    const Int rank = permutation->self.rank();
+    return rank > limit ||
+           (rank > 4 && detail::MergedPermutation(permutation->self.shape(), permutation->dims).dims.length() < rank);
+  }
+};
+
+struct SteppedSlice : Form<Slice> {
+  static bool matches(Match<Slice> cut) { return !detail::all_are(cut->steps, 1); }
+};
+
+struct LongCat : Form<Cat> {
+  static constexpr Int limit = 64;
+  static bool matches(Match<Cat> whole) { return whole->tensors.length() > limit; }
+};
+
+struct ReshapeWithSeveralUnknowns : Form<Reshape> {
+  static bool matches(Match<Reshape> view) {
+    return std::count_if(view->size.begin(), view->size.end(), [](const Size& size) { return !size.is_fixed(); }) > 1;
+  }
+};
+
+struct ExpandToUnknown : Form<Expand> {
+  static bool matches(Match<Expand> expanded) { return !is_fixed(expanded->size); }
+};
+
+struct SliceAtUnknown : Form<Slice> {
+  static bool matches(Match<Slice> cut) {
+    for (Int axis = 0; axis < cut->self.rank(); ++axis) {
+      const Size length = cut->self.size(axis);
+      if (!detail::constant_bound(cut->starts[axis], length) ||
+          !detail::constant_bound(detail::slice_end(*cut, axis), length))
+        return true;
+    }
+    return false;
+  }
+};
+
+struct SliceThatMayStartAtEnd : Form<Slice> {
+  /// 1 for each axis on which some value of the symbols may leave it nothing.
+  static Ints risky_axes(const SliceArgs& cut) {
+    const auto padded = made_by<Pad>(cut.self);
+    Ints risky;
+    for (Int axis = 0; axis < cut.self.rank(); ++axis) {
+      const bool starts_inside = cut.starts[axis] == 0 || never_above(1, cut.sizes[axis]) ||
+                                 never_above(cut.starts[axis] + 1, cut.self.size(axis));
+      const bool spares_padding = padded && never_above(cut.starts[axis] + cut.sizes[axis] + 1, cut.self.size(axis));
+      risky.push_back(starts_inside || spares_padding ? 0 : 1);
+    }
+    return risky;
+  }
+
+  static bool matches(Match<Slice> cut) { return !is_fixed(cut->sizes) && risky_axes(*cut).contains(1); }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/normalization_forms.hpp
+// Forms of the norms.
+
+
+namespace lowering {
+
+/// The kernels of RMS norm take a weight, rank 3 or 4, and the last axis alone.
+struct IrregularRmsNorm : Form<RmsNorm> {
+  static bool matches(Match<RmsNorm> norm) {
+    return !norm->weight || norm->normalized_shape.size() != 1 || norm->input.rank() < 3 || norm->input.rank() > 4;
+  }
+};
+
+/// An op on float16 whose sums, squares or epsilon do not fit in it. PyTorch computes these in float32 too.
+struct HalfStatistics : Form<AnyOp> {
+  using Ops =
+      Set<LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax, MeanDim, Sum, Var, CumSum, CDist, AdaptiveAvgPool2d>;
+  static bool matches(const Node& node) {
+    if (node.operand_count() == 0 || node.operand(0).dtype() != DType::Float16) return false;
+    return is_any<Ops>(node) || (node.is<BatchNorm>() && !has_modest_terms(*Match<BatchNorm>(node)));
+  }
+
+ private:
+  /// Whether x * gain + shift is as good in float16 as the norm. Only so can it be folded into a layer.
+  static bool has_modest_terms(const BatchNormArgs& norm) {
+    const Values parameters{norm.running_mean, norm.running_var, norm.weight.value_or(norm.running_mean)};
+    if (!std::all_of(parameters.begin(), parameters.end(), &constant_data)) return false;
+    const Tensor means = constant_data(parameters[0])->load(), variances = constant_data(parameters[1])->load();
+    const Tensor weights = constant_data(parameters[2])->load();
+    for (Int i = 0; i < means.count(); ++i) {
+      const double spread = std::sqrt(variances.real(i) + norm.eps),
+                   gain = std::abs(norm.weight ? weights.real(i) : 1) / spread;
+      const bool is_modest = std::abs(means.real(i)) < 16 * spread && gain < 0x1p10 && spread < 0x1p10;
+      if (!is_modest) return false;
+    }
+    return true;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/rank_forms.hpp
+// Forms that ops of several families have at some rank.
+
+
+namespace lowering {
+
+namespace detail {
+
+inline Int highest_rank(const Node& node) {
+  Int rank = 0;
+  for (Int i = 0; i < node.operand_count(); ++i) rank = std::max(rank, node.operand(i).rank());
+  for (const Type& type : node.types()) rank = std::max(rank, type.rank());
+  return rank;
+}
+
+}  // namespace detail
+
+template <Int highest>
+struct RankAbove : Form<AnyOp> {
+  static constexpr Int limit = highest;
+
+  static bool matches(const Node& node) {
+    return detail::highest_rank(node) > limit && !is_any<Reshape, Permute, Identity>(node) &&
+           (node.op().layout != Layout::Fixed || is_any<MatMul, Gather, TopK>(node));
+  }
+};
+
+using HighRank = RankAbove<4>;
+
+struct UnequalRanks : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (node.op().layout != Layout::Pointwise) return false;
+    const Values operands = node.operands();
+    return std::any_of(operands.begin(), operands.end(), [&](Value x) { return x.rank() != node.result().rank(); });
+  }
+};
+
+/// A batch of one in front of a matrix.
+struct UnitBatch : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (detail::highest_rank(node) != 3 || node.types().size() != 1 || node.result().rank() != 3 ||
+        node.result().size(0) != 1)
+      return false;
+    if (node.op().layout == Layout::Pointwise) return true;
+    const auto* reduction = node.args_if<ReduceArgs>();
+    return reduction != nullptr && reduction->dim == Ints{2};
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/reduction_forms.hpp
+// Forms of the ops that work along axes.
+
+
+namespace lowering {
+
+namespace detail {
+
+inline bool flags_nan_in(Value flags, Value x) {
+  if (!made_by<Cast>(flags)) return false;
+  const auto test = made_by<NotEqual>(flags.node().operand(0));
+  return test && (*test)->self == x && (*test)->other == x;
+}
+
+inline bool is_never_nan(Value x) {
+  while (is_any<Reshape, Permute, Slice, Gather, Neg>(x.node())) x = x.node().operand(0);
+  if (!is_any<Cast, Requantize>(x.node())) return false;
+  const Type& from = x.node().operand(0).type();
+  return !is_float(from.dtype) || from.quantization;
+}
+
+}  // namespace detail
+
+/// A reduction that drops the axes it reduces.
+struct DroppedAxes : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    const auto* args = node.args_if<ReduceArgs>();
+    return args != nullptr && !args->keepdim;
+  }
+};
+
+struct SeveralReducedAxes : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    const auto* args = node.args_if<ReduceArgs>();
+    return args != nullptr && args->dim.size() != 1;
+  }
+};
+
+struct IntegerProd : Form<Prod> {
+  static bool matches(Match<Prod> product) { return !is_float(product->self.dtype()); }
+};
+
+struct IntegerArgMax : Form<ArgMax> {
+  static bool matches(Match<ArgMax> search) { return !is_float(search->self.dtype()); }
+};
+
+/// PyTorch finds the first NaN. The kernels of LiteRT and onert pass over it.
+struct ArgMaxOfPossibleNan : Form<ArgMax> {
+  static bool matches(Match<ArgMax> search) {
+    if (!is_float(search->self.dtype()) || detail::is_never_nan(search->self)) return false;
+    const auto guarded = made_by<Where>(search->self);
+    return !guarded || !detail::flags_nan_in((*guarded)->self, (*guarded)->other);
+  }
+};
+
+struct InnerSoftmax : Form<Softmax> {
+  static bool matches(Match<Softmax> softmax) { return softmax->dim != softmax->self.rank() - 1; }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/unary_forms.hpp
+// Forms of the functions of one element.
+
+
+namespace lowering {
+
+namespace detail {
+
+inline bool is_relu(Range bounds) { return bounds.low == 0 && (bounds.high == infinity || bounds.high == 6); }
+
+inline constexpr Int proof_depth = 12;
+
+inline bool are_the_same(Value a, Value b) {
+  if (a == b) return true;
+  return a.shape() == b.shape() && made_by<Reshape>(a) && made_by<Reshape>(b) &&
+         are_the_same(a.node().operand(0), b.node().operand(0));
+}
+
+/// The least that a float can be, if that is 0 or more by construction. Otherwise it is negative.
+inline double least_of(Value x, Int depth = proof_depth) {
+  const Node& node = x.node();
+  if (depth == 0 || node.is<Constant>()) return constant_number(x).value_or(-1);
+  if (is_any<Abs, Exp, Sqrt, Sigmoid, Softmax>(node) ||
+      (node.is<Mul>() && are_the_same(node.operand(0), node.operand(1))))
+    return 0;
+  if (node.is<Clamp>()) return Match<Clamp>(node)->bounds.low;
+  if (is_any<Reshape, Permute, Slice, Expand>(node)) return least_of(node.operand(0), depth - 1);
+  if (is_any<Sum, MeanDim>(node)) return std::min(least_of(node.operand(0), depth - 1), 0.0);
+  if (!is_any<Add, Mul, Div>(node)) return -1;
+  const double left = least_of(node.operand(0), depth - 1), right = least_of(node.operand(1), depth - 1);
+  const bool neither_is_negative = left >= 0 && right >= 0;
+  if (!neither_is_negative) return -1;
+  return node.is<Add>() ? left + right : 0;
+}
+
+}  // namespace detail
+
+struct FloatHardSwish : Form<HardSwish> {
+  static bool matches(Match<HardSwish> function) { return !function->self.type().quantization; }
+};
+
+/// A clamp that is neither ReLU nor ReLU6.
+struct GeneralClamp : Form<Clamp> {
+  static bool matches(Match<Clamp> clamped) { return !detail::is_relu(clamped->bounds); }
+};
+
+/// An rsqrt with no epsilon to keep its operand from 0, where LiteRT's default kernel gives NaN instead of infinity.
+struct UnguardedRsqrt : Form<Rsqrt> {
+  static bool matches(Match<Rsqrt> root) {
+    if (root->self.type().quantization) return false;
+    Value radicand = root->self;
+    while (made_by<Reshape>(radicand)) radicand = radicand.node().operand(0);
+    const auto sum = made_by<Add>(radicand);
+    return !sum || !(constant_number((*sum)->other) > 0 || constant_number((*sum)->self) > 0);
+  }
+};
+
+/// LiteRT's default kernel gives NaN for 0, where PyTorch has infinity. An epsilon helps only on what is not negative.
+struct RsqrtOfPossibleZero : Form<Rsqrt> {
+  static bool matches(Match<Rsqrt> root) { return !(detail::least_of(root->self) >= 0x1p-126); }
+};
+
+/// A root, on a target that gets it from an estimate of its reciprocal.
+struct InexactRoot : Form<Sqrt> {
+  static bool matches(Match<Sqrt> /*root*/) { return true; }
+};
+
+/// A cast from a float to an integer or a bool, or from a bool to a float.
+struct IndirectCast : Form<Cast> {
+  static bool matches(Match<Cast> conversion) {
+    const DType from = conversion->self.dtype(), to = conversion->dtype;
+    return is_float(from) ? !is_float(to) : from == DType::Bool && is_float(to);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/window_forms.hpp
+// Forms of the convolutions and pools.
+
+
+namespace lowering {
+
+namespace detail {
+
+inline std::optional<Window> window_of(const Node& node) {
+  if (const auto* conv = node.args_if<NhwcConv2dArgs>()) return conv->window();
+  if (const auto* pool = node.args_if<NhwcPool2dArgs>()) return pool->window();
+  return std::nullopt;
+}
+
+/// Whether VALID padding gives the same windows.
+inline bool is_unpadded(const Window& window, Value input) {
+  for (const Int i : {0, 1}) {
+    const Size size = input.size(1 + i);
+    if (window[i].before > 0 || (window[i].after > 0 && (!size.is_fixed() || window[i].overhang(size) > 0)))
+      return false;
+  }
+  return true;
+}
+
+/// Whether SAME padding does. It makes ceil(size / stride) windows, and puts the odd cell at the end.
+inline bool is_same_padded(const Window& window, Value input) {
+  for (const Int i : {0, 1}) {
+    const WindowAxis& w = window[i];
+    const Size size = input.size(1 + i);
+    if (w.output(size) != ceil_div(size, w.stride)) return false;
+    const Size total = max((w.output(size) - 1) * w.stride + w.extent() - size, 0);
+    if (floor_div(total, 2) != w.before) return false;
+  }
+  return true;
+}
+
+}  // namespace detail
+
+struct GroupedConvolution : Form<NhwcConv2d> {
+  static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
+};
+
+struct ConvolutionWithoutBias : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return node.operand_count() == 2 && is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
+  }
+};
+
+/// Padding that is neither SAME nor VALID.
+struct IrregularPadding : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    const std::optional<Window> window = detail::window_of(node);
+    return window && !detail::is_unpadded(*window, node.operand(0)) &&
+           !detail::is_same_padded(*window, node.operand(0));
+  }
+};
+
+/// With padding at the end alone, onert takes such a convolution for one without padding, and computes a single cell.
+struct KernelAsLargeAsImage : Form<NhwcConv2d> {
+  static bool matches(Match<NhwcConv2d> conv) {
+    const Window window = conv->window();
+    for (const Int i : {0, 1}) {
+      const Size size = conv->input.size(1 + i);
+      if (window[i].before > 0 || (size.is_fixed() && size != window[i].kernel)) return false;
+    }
+    return !detail::is_unpadded(window, conv->input);
+  }
+};
+
+/// A window whose last position leaves some of the padded input unread.
+struct InexactStride : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    const std::optional<Window> window = detail::window_of(node);
+    if (!window || !is_fixed(node.operand(0).shape())) return false;
+    const auto is_exact = [&](Int i) {
+      return (*window)[i].overhang(node.operand(0).size(1 + i)) == (*window)[i].after;
+    };
+    return !is_exact(0) || !is_exact(1);
+  }
+};
+
+struct LongStride : Form<AnyOp> {
+  static constexpr Int limit = 3;
+
+  static bool matches(const Node& node) {
+    const std::optional<Window> window = detail::window_of(node);
+    return window && std::max((*window)[0].stride, (*window)[1].stride) > limit;
+  }
+};
+
+struct LongKernel : Form<AnyOp> {
+  static constexpr Int limit = 8192;
+
+  /// The axis of the image, 1 or 2, along which the kernel or the padding is too long.
+  static std::optional<Int> long_axis(const Node& node) {
+    if (!is_any<NhwcConvolutions, NhwcTransposeConv2d>(node) || !is_fixed(node.operand(1).shape())) return std::nullopt;
+    const std::optional<Window> window = detail::window_of(node);
+    for (const Int axis : {1, 2}) {
+      const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
+      if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
+    }
+    return std::nullopt;
+  }
+
+  static bool matches(const Node& node) { return long_axis(node).has_value(); }
+};
+
+}  // namespace lowering
+
+namespace lowering::detail {
+
+/// How many elements a pass may always make a constant of.
+inline constexpr Int small_constant = 1 << 18;
+
+/// Unlike its id, a value's type has an address that is its own among all subgraphs.
+inline const void* address_of(Value value) { return &value.type(); }
+
+inline Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
+
+inline bool is_number(Value value, double number) { return constant_number(value) == number; }
+
+/// Both ways to read a commutative op.
+inline std::array<BinaryArgs, 2> either_order(Value self, Value other) { return {{{self, other}, {other, self}}}; }
 
 /// Where an axis is after a reshape, if it is neither split nor merged.
 inline std::optional<Int> axis_after_reshape(const Shape& from, Int axis, const Shape& to) {
@@ -9791,7 +9055,7 @@ struct FoldConstants {
   using matches = Set<AnyOp>;
   using emits = Set<>;
 
-  static constexpr Int small = 1 << 18;  ///< elements that a fold may always create
+  static constexpr Int small = detail::small_constant;  ///< elements that a fold may always create
   static constexpr Int large = 1 << 20;  ///< elements that a fold may read; the runtime computes what needs more
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
@@ -9991,13 +9255,6 @@ struct RemoveDeadCode {
 
 
 namespace lowering {
-
-/// A node that makes a tensor with no elements.
-struct EmptyResult : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    return node.types().size() == 1 && node.types()[0].shape.contains(0) && !node.is_leaf();
-  }
-};
 
 /// An empty tensor is a constant. Whatever reads it then folds, or drops it.
 /// One with a dynamic size cannot be a constant, so it is refused unless its readers come to do without it.
@@ -10312,14 +9569,6 @@ struct SimplifyMovement {
   }
 };
 
-/// A permute that moves only axes of size 1.
-struct FreePermute : Form<Permute> {
-  static bool matches(Match<Permute> permutation) {
-    const Ints moved = permutation->dims.picked(detail::real_axes(permutation.result().shape()));
-    return std::is_sorted(moved.begin(), moved.end());
-  }
-};
-
 struct LowerFreePermuteToReshape {
   using matches = Set<FreePermute>;
   using emits = Set<Reshape>;
@@ -10349,87 +9598,6 @@ struct DropReducedAxes {
 // ---- include/passes/decompose/decompose_activations.hpp
 // Activation functions, for the targets that have no operator for them.
 
-
-// ---- include/passes/fuse/fuse_activations.hpp
-// ReLU and ReLU6 become part of the convolution, linear layer, pool or addition before them.
-
-
-// ---- include/passes/fuse/lookback.hpp
-// Finds the node whose result reaches a value through nothing but reshapes and permutes that nobody else reads.
-
-
-namespace lowering::detail {
-
-class Lookback {
- public:
-  /// `axis`, if given, is followed back too.
-  explicit Lookback(Value value, std::optional<Int> axis = {}) : source_(value), axis_(axis) {
-    constexpr Int farthest = 8;
-    while (source_.use_count() == 1 && is_any<Reshape, Permute>(source_.node()) && moves_.length() < farthest) {
-      const Value from = source_.node().operand(0);
-      if (const auto permutation = made_by<Permute>(source_); axis_ && permutation) {
-        axis_ = (*permutation)->dims[*axis_];
-      } else if (axis_) {
-        axis_ = axis_after_reshape(source_.shape(), *axis_, from.shape());
-        lost_axis_ = lost_axis_ || !axis_;
-      }
-      moves_ = moves_.inserting(0, &source_.node());
-      source_ = from;
-    }
-  }
-
-  const Node& producer() const { return source_.node(); }
-
-  /// Whether a rule may change the producer: nothing else reads it, and the axis is its last.
-  bool is_exclusive() const {
-    return source_.use_count() == 1 && !lost_axis_ && (!axis_ || *axis_ == source_.rank() - 1);
-  }
-
-  /// Takes `replacement` through the same moves.
-  Value replay(Builder<SameOps> b, Value replacement) const {
-    for (const Node* move : moves_) replacement = b.rebuild(*move, {replacement})[0];
-    return replacement;
-  }
-
- private:
-  Value source_;
-  std::optional<Int> axis_;
-  bool lost_axis_ = false;
-  Nodes moves_;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering {
-
-namespace detail {
-
-inline bool is_relu(Range bounds) { return bounds.low == 0 && (bounds.high == infinity || bounds.high == 6); }
-
-}  // namespace detail
-
-struct FuseActivations {
-  using matches = Set<Clamp>;
-  using emits = Set<ClampedAdd, SameOps>;
-  using only_for = Set<ClampedAdd>;
-
-  Rewrite operator()(Match<Clamp> activation, Builder<emits> b) const {
-    const detail::Lookback back(activation->self);
-    const Node& producer = back.producer();
-    if (!detail::is_relu(activation->bounds) || !back.is_exclusive()) return decline();
-    if (producer.is<Add>())
-      return back.replay(b, b.make<ClampedAdd>({producer.operand(0), producer.operand(1), activation->bounds}));
-    if (!is_any<Linear, NhwcConvolutions, NhwcPools>(producer)) return decline();
-
-    std::any args = producer.erased_args();
-    Range& bounds = *detail::field_called<Range>(producer.op().fields(args), "bounds");
-    if (bounds != Range{}) return decline();
-    bounds = activation->bounds;
-    return back.replay(b, b.rebuild(producer, producer.operands(), args)[0]);
-  }
-};
-
-}  // namespace lowering
 
 namespace lowering {
 
@@ -10470,10 +9638,6 @@ struct DecomposeHardSwish {
   }
 };
 
-struct FloatHardSwish : Form<HardSwish> {
-  static bool matches(Match<HardSwish> function) { return !function->self.type().quantization; }
-};
-
 /// For a target that keeps the operator only where its pieces would have no scales.
 struct DecomposeFloatHardSwish : DecomposeHardSwish {
   using removes = Set<FloatHardSwish>;
@@ -10487,11 +9651,6 @@ struct DecomposeLeakyRelu {
     const Value leaked = mul(b, function->self, function->negative_slope);
     return where(b, greater(b, function->self, 0), function->self, leaked);
   }
-};
-
-/// A clamp that is neither ReLU nor ReLU6.
-struct GeneralClamp : Form<Clamp> {
-  static bool matches(Match<Clamp> clamped) { return !detail::is_relu(clamped->bounds); }
 };
 
 struct DecomposeClamp {
@@ -10634,17 +9793,6 @@ struct DecomposeSqrt {
   }
 };
 
-/// An rsqrt with no epsilon to keep its operand from 0, where LiteRT's default kernel gives NaN instead of infinity.
-struct UnguardedRsqrt : Form<Rsqrt> {
-  static bool matches(Match<Rsqrt> root) {
-    if (root->self.type().quantization) return false;
-    Value radicand = root->self;
-    while (made_by<Reshape>(radicand)) radicand = radicand.node().operand(0);
-    const auto sum = made_by<Add>(radicand);
-    return !sum || !(constant_number((*sum)->other) > 0 || constant_number((*sum)->self) > 0);
-  }
-};
-
 struct DecomposeUnguardedRsqrt {
   using removes = Set<UnguardedRsqrt>;
   using emits = Set<Sqrt, Div>;
@@ -10719,12 +9867,6 @@ struct DecomposeLogicalNot {
 
   Value operator()(Match<LogicalNot> negation, Builder<emits> b) const {
     return where(b, negation->self, b.scalar(false, DType::Bool), true);
-  }
-};
-
-struct IntegerWhere : Form<Where> {
-  static bool matches(Match<Where> choice) {
-    return choice->self.dtype() == DType::Int32 || choice->self.dtype() == DType::Int64;
   }
 };
 
@@ -10822,10 +9964,6 @@ struct DecomposeConv3d {
   }
 };
 
-struct GroupedConvolution : Form<NhwcConv2d> {
-  static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
-};
-
 /// One convolution for each group, side by side.
 struct DecomposeGroupedConvolution {
   using removes = Set<GroupedConvolution>;
@@ -10909,7 +10047,7 @@ struct DecomposeFill {
 
   Value operator()(Match<Fill> fill, Builder<emits> b) const {
     const Type& type = fill.result().type();
-    if (!is_fixed(type.shape) || element_count(type.shape).fixed() > FoldConstants::small)
+    if (!is_fixed(type.shape) || element_count(type.shape).fixed() > detail::small_constant)
       return full(b, type.shape, fill->value, type.dtype);
     return b.constant(LazyTensor(Tensor::of_scalar(fill->value, type.dtype)).expanded(fixed(type.shape)));
   }
@@ -10955,10 +10093,6 @@ struct DecomposeProd {
   }
 };
 
-struct IntegerProd : Form<Prod> {
-  static bool matches(Match<Prod> product) { return !is_float(product->self.dtype()); }
-};
-
 struct DecomposeIntegerProd : DecomposeProd {
   using removes = Set<IntegerProd>;
 };
@@ -10976,10 +10110,6 @@ struct DecomposeCumSum {
   }
 };
 
-struct IntegerArgMax : Form<ArgMax> {
-  static bool matches(Match<ArgMax> search) { return !is_float(search->self.dtype()); }
-};
-
 struct DecomposeIntegerArgMax {
   using removes = Set<IntegerArgMax>;
   using emits = Set<Amax, Equal, Cast, ArgMax>;
@@ -10993,13 +10123,6 @@ struct DecomposeIntegerArgMax {
 }  // namespace lowering
 
 namespace lowering {
-
-struct Int64WithoutKernel : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&
-           is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);
-  }
-};
 
 struct DecomposeInt64 {
   using matches = Set<FloorDiv, TruncDiv, Abs, ArgMax>;
@@ -11098,9 +10221,11 @@ struct DecomposeMaxPool2d {
 // A max pool with indices becomes a plain one, and, if anything reads the indices, a search of each window.
 
 
-namespace lowering {
+// ---- include/passes/shared/pool_indices.hpp
+// Where a max pool found each of its results.
 
-namespace detail {
+
+namespace lowering::detail {
 
 using PoolIndexOps = Set<Reshape, Gather, ArgMax, Add, Cast>;
 
@@ -11127,7 +10252,9 @@ inline Value max_pool_indices(Builder<PoolIndexOps> b, const Node& pool, Int axe
   return cast(b, reshape(b, positions, pool.result().shape()), DType::Int64);
 }
 
-}  // namespace detail
+}  // namespace lowering::detail
+
+namespace lowering {
 
 struct DecomposeMaxPoolIndices {
   using removes = Set<MaxPool2dWithIndices>;
@@ -11191,9 +10318,11 @@ struct DecomposeMeanDim {
 // Norms become means and arithmetic.
 
 
-namespace lowering {
+// ---- include/passes/shared/norm_formulas.hpp
+// What norms compute, in means and arithmetic.
 
-namespace detail {
+
+namespace lowering::detail {
 
 using NormOps = Set<MeanDim, Add, Sub, Mul, Rsqrt, Reshape, Cast>;
 
@@ -11215,7 +10344,9 @@ inline Value scale_and_shift(Builder<NormOps> b, Value x, const OptionalValue& w
   return bias ? add(b, scaled, fitted(*bias)) : scaled;
 }
 
-}  // namespace detail
+}  // namespace lowering::detail
+
+namespace lowering {
 
 /// One multiplication and one addition, by constants that fold, and then go into the layer before.
 struct DecomposeBatchNorm {
@@ -11287,10 +10418,6 @@ struct DecomposeInstanceNorm {
 
 
 namespace lowering {
-
-struct Pow2 : Form<PowScalar> {
-  static bool matches(Match<PowScalar> power) { return power->exponent.is(2); }
-};
 
 struct LowerPow2ToMul {
   using removes = Set<Pow2>;
@@ -11493,10 +10620,6 @@ struct DecomposeSoftmax {
   }
 };
 
-struct InnerSoftmax : Form<Softmax> {
-  static bool matches(Match<Softmax> softmax) { return softmax->dim != softmax->self.rank() - 1; }
-};
-
 /// For targets whose softmax runs along the last axis only. Spelling it out is cheaper than two transposes.
 struct DecomposeInnerSoftmax : DecomposeSoftmax {
   using removes = Set<InnerSoftmax>;
@@ -11646,6 +10769,52 @@ struct DecomposeVar {
 // The weights are not touched here: the factor waits in the constant until it is streamed out.
 
 
+// ---- include/passes/fuse/lookback.hpp
+// Finds the node whose result reaches a value through nothing but reshapes and permutes that nobody else reads.
+
+
+namespace lowering::detail {
+
+class Lookback {
+ public:
+  /// `axis`, if given, is followed back too.
+  explicit Lookback(Value value, std::optional<Int> axis = {}) : source_(value), axis_(axis) {
+    constexpr Int farthest = 8;
+    while (source_.use_count() == 1 && is_any<Reshape, Permute>(source_.node()) && moves_.length() < farthest) {
+      const Value from = source_.node().operand(0);
+      if (const auto permutation = made_by<Permute>(source_); axis_ && permutation) {
+        axis_ = (*permutation)->dims[*axis_];
+      } else if (axis_) {
+        axis_ = axis_after_reshape(source_.shape(), *axis_, from.shape());
+        lost_axis_ = lost_axis_ || !axis_;
+      }
+      moves_ = moves_.inserting(0, &source_.node());
+      source_ = from;
+    }
+  }
+
+  const Node& producer() const { return source_.node(); }
+
+  /// Whether a rule may change the producer: nothing else reads it, and the axis is its last.
+  bool is_exclusive() const {
+    return source_.use_count() == 1 && !lost_axis_ && (!axis_ || *axis_ == source_.rank() - 1);
+  }
+
+  /// Takes `replacement` through the same moves.
+  Value replay(Builder<SameOps> b, Value replacement) const {
+    for (const Node* move : moves_) replacement = b.rebuild(*move, {replacement})[0];
+    return replacement;
+  }
+
+ private:
+  Value source_;
+  std::optional<Int> axis_;
+  bool lost_axis_ = false;
+  Nodes moves_;
+};
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 struct FoldIntoWeights {
@@ -11753,6 +10922,35 @@ struct FoldPadIntoConvolution {
     const Ints more{pad.before[1], pad.after[1], pad.before[2], pad.after[2]};
     for (Int side = 0; side < 4; ++side) args.padding[side] += more[side];
     return b.rebuild(convolution, convolution.operands().with(0, pad.self), args);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/fuse/fuse_activations.hpp
+// ReLU and ReLU6 become part of the convolution, linear layer, pool or addition before them.
+
+
+namespace lowering {
+
+struct FuseActivations {
+  using matches = Set<Clamp>;
+  using emits = Set<ClampedAdd, SameOps>;
+  using only_for = Set<ClampedAdd>;
+
+  Rewrite operator()(Match<Clamp> activation, Builder<emits> b) const {
+    const detail::Lookback back(activation->self);
+    const Node& producer = back.producer();
+    if (!detail::is_relu(activation->bounds) || !back.is_exclusive()) return decline();
+    if (producer.is<Add>())
+      return back.replay(b, b.make<ClampedAdd>({producer.operand(0), producer.operand(1), activation->bounds}));
+    if (!is_any<Linear, NhwcConvolutions, NhwcPools>(producer)) return decline();
+
+    std::any args = producer.erased_args();
+    Range& bounds = *detail::field_called<Range>(producer.op().fields(args), "bounds");
+    if (bounds != Range{}) return decline();
+    bounds = activation->bounds;
+    return back.replay(b, b.rebuild(producer, producer.operands(), args)[0]);
   }
 };
 
@@ -12190,10 +11388,6 @@ struct SimplifyProducts {
   }
 };
 
-struct TransposingMatMul : Form<MatMul> {
-  static bool matches(Match<MatMul> product) { return product->transpose_self || product->transpose_other; }
-};
-
 /// A product reads an operand transposed at no cost, in formats that have the flags.
 struct AbsorbTransposes {
   using matches = Set<MatMul>;
@@ -12224,15 +11418,66 @@ struct AbsorbTransposes {
 // Norms become the composites that vendors' compilers know.
 
 
-// ---- include/passes/legalize/legalize_shapes.hpp
-// For formats that are strict about shapes: equal ranks, one axis at a time, batches of exactly one axis, no steps.
+namespace lowering {
 
+namespace detail {
 
-// ---- include/passes/legalize/limit_rank.hpp
-// Keeps every op at rank 4 or less, where GPU and NPU delegates take it and every CPU kernel is right.
+/// A graph with an input for each of `operands`.
+inline Subgraph body_for(const Values& operands) {
+  Subgraph body = std::make_shared<Graph>();
+  for (const Value operand : operands)
+    body->add_input("arg" + std::to_string(body->inputs().size()), {operand.dtype(), operand.shape()});
+  return body;
+}
+
+}  // namespace detail
+
+struct WrapRmsNormInComposite {
+  using removes = Set<RmsNorm>;
+  using emits = Set<RmsNormComposite, detail::NormOps>;
+  using needs_absent = Set<IrregularRmsNorm>;
+  using never_adds = Set<AnyForm>;
+  using only_for = Set<RmsNormComposite>;
+
+  Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
+    const Values operands = norm.node().operands();
+    const Subgraph body = detail::body_for(operands);
+    const Builder<emits> inner(*body, norm.node().source());
+    const Value normal = detail::divided_by_rms(inner, body->inputs()[0], {-1}, norm->epsilon());
+    body->add_output(mul(inner, normal, body->inputs()[1]));
+    return b.make<RmsNormComposite>({operands, body, norm->epsilon()});
+  }
+};
+
+/// Not for a single group, which Qualcomm's plugin takes for a layer norm over the last axis.
+struct WrapGroupNormInComposite {
+  using matches = Set<GroupNorm>;
+  using emits = Set<GroupNormComposite, Permute, detail::NormOps>;
+  using only_for = Set<GroupNormComposite>;
+
+  Rewrite operator()(Match<GroupNorm> norm, Builder<emits> b) const {
+    const Value x = norm->input;
+    if (x.rank() != 4 || norm->num_groups == 1) return decline();
+    const Values operands{to_nhwc(b, x), detail::channel_parameter(b, norm->weight, 1, x),
+                          detail::channel_parameter(b, norm->bias, 0, x)};
+    const Subgraph body = detail::body_for(operands);
+    const Builder<emits> inner(*body, norm.node().source());
+    const Values& inputs = body->inputs();
+    const Value groups = reshape(inner, inputs[0], {x.size(0), x.size(2) * x.size(3), norm->num_groups, -1});
+    const Value normal = reshape(inner, detail::standardize(inner, groups, {1, 3}, norm->eps), inputs[0].shape());
+    body->add_output(detail::scale_and_shift(inner, normal, inputs[1], inputs[2]));
+    return from_nhwc(b, b.make<GroupNormComposite>({operands, body, norm->eps, norm->num_groups}), x);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/layout/choose_layouts.hpp
+// Chooses the axis order of every op for the whole graph at once, so that few bytes are transposed.
 //
-// Neighbouring axes that an op treats alike are merged. Where that is not enough, the op is done in several steps.
-// Only reshapes keep a higher rank, and those between two ops merge away.
+// A permute is not an op here, but another name for its operand. Constants cost nothing in any order. Ops that are
+// given a new order are rebuilt between permutes, which the clean-ups that follow merge away.
+// Known gap: a matrix product counts as fixed, though AbsorbTransposes may later take an operand's transpose for free.
 
 
 // ---- include/passes/layout/axis_groups.hpp
@@ -12428,468 +11673,6 @@ inline Value reordered(Builder<Set<SameOps, Permute, Reshape>> b, const Node& no
 }
 
 }  // namespace lowering::detail
-
-namespace lowering {
-
-namespace detail {
-
-/// Runs of neighbouring axes.
-class AxisRuns {
- public:
-  /// Axes of one kind join a run, except for negative kinds. Axes of size 1 in `shape` join whatever run is open.
-  AxisRuns(const Shape& shape, const Ints& kinds) {
-    for (Int axis = 0; axis < shape.length(); ++axis) {
-      if (shape[axis] == 1 && kinds[axis] >= 0) continue;
-      if (firsts_.empty() || kinds[axis] < 0 || kinds[axis] != kinds[firsts_.back()]) firsts_.push_back(axis);
-    }
-    if (firsts_.empty()) firsts_.push_back(0);
-  }
-
-  Int count() const { return firsts_.length(); }
-
-  /// The first axis of each run.
-  const Ints& firsts() const { return firsts_; }
-
-  Shape merged(const Shape& shape) const {
-    Shape sizes;
-    for (Int run = 0; run < count(); ++run) {
-      sizes.push_back(
-          element_count(shape.first(run + 1 < count() ? firsts_[run + 1] : shape.length()).from(firsts_[run])));
-    }
-    return sizes;
-  }
-
- private:
-  Ints firsts_;
-};
-
-inline Int highest_rank(const Node& node) {
-  Int rank = 0;
-  for (Int i = 0; i < node.operand_count(); ++i) rank = std::max(rank, node.operand(i).rank());
-  for (const Type& type : node.types()) rank = std::max(rank, type.rank());
-  return rank;
-}
-
-/// For each axis of `shape`, a bit for each of `shapes` that is broadcast along it.
-inline Ints broadcast_kinds(const Shape& shape, const List<Shape>& shapes) {
-  Ints kinds = Ints::filled(shape.length(), 0);
-  for (const Shape& each : shapes) {
-    const Shape aligned = with_rank(each, shape.length());
-    for (Int axis = 0; axis < shape.length(); ++axis) kinds[axis] = kinds[axis] * 2 + (aligned[axis] == 1 ? 1 : 0);
-  }
-  return kinds;
-}
-
-using RankOps = Set<SameOps, Reshape, Expand>;
-
-inline Value pointwise_at_rank(Builder<RankOps> b, const Node& node, Int limit) {
-  const Shape& shape = node.result().shape();
-  Values operands = node.operands();
-  List<Shape> shapes;
-  for (const Value operand : operands) shapes.push_back(operand.shape());
-  const AxisRuns runs(shape, broadcast_kinds(shape, shapes));
-  for (Value& operand : operands) {
-    if (element_count(operand.shape()) == 1 && element_count(shape) != 1) {
-      operand = reshape(b, operand, {});
-    } else {
-      operand = runs.count() <= limit ? reshape(b, operand, runs.merged(with_rank(operand.shape(), shape.length())))
-                                      : flatten(b, expand(b, operand, shape));
-    }
-  }
-  return b.rebuild(node, operands)[0];
-}
-
-/// [before, axis, after]
-inline Value around_axis(Builder<Reshape> b, Value x, Int axis) {
-  return merge_axes(b, merge_axes(b, x, axis + 1, x.rank()), 0, axis);
-}
-
-/// A product whose batch axes are merged into at most `limit`, and exactly 1 if that is the limit.
-inline Value product_with_batch_rank(Builder<RankOps> b, const Node& node, Int limit) {
-  const auto batch_of = [](Value x) { return x.shape().first(x.rank() - 2); };
-  const Shape batch = batch_of(node.result());
-  const Ints kinds = broadcast_kinds(batch, {batch_of(node.operand(0)), batch_of(node.operand(1))});
-  Values operands = node.operands();
-  for (Value& x : operands) {
-    const Shape matrix = x.shape().last(2);
-    if (limit > 1 && AxisRuns(batch, kinds).count() <= limit) {
-      x = reshape(b, x, AxisRuns(batch, kinds).merged(with_rank(batch_of(x), batch.length())) + matrix);
-    } else {
-      x = reshape(b, expand(b, x, batch + matrix), Shape{element_count(batch)} + matrix);
-    }
-  }
-  return reshape(b, b.rebuild(node, operands)[0], node.result().shape());
-}
-
-}  // namespace detail
-
-template <Int highest>
-struct RankAbove : Form<AnyOp> {
-  static constexpr Int limit = highest;
-
-  static bool matches(const Node& node) {
-    return detail::highest_rank(node) > limit && !is_any<Reshape, Permute, Identity>(node) &&
-           (node.op().layout != Layout::Fixed || is_any<MatMul, Gather, TopK>(node));
-  }
-};
-
-using HighRank = RankAbove<4>;
-
-struct LimitRank {
-  using removes = Set<HighRank>;
-  using emits = Set<detail::RankOps, Gather>;
-
-  Values operator()(const Node& node, Builder<emits> b) const {
-    Values results = at_low_rank(node, b);
-    for (Int i = 0; i < results.length(); ++i) results[i] = reshape(b, results[i], node.result(i).shape());
-    return results;
-  }
-
- private:
-  static Values at_low_rank(const Node& node, Builder<emits> b) {
-    const Value x = node.operand(0);
-    if (node.is<MatMul>()) return {detail::product_with_batch_rank(b, node, 2)};
-    if (node.is<Gather>())
-      return {gather(b, detail::around_axis(b, x, Match<Gather>(node)->dim), 1, flatten(b, node.operand(1)))};
-    switch (node.op().layout) {
-      case Layout::Pointwise: return {detail::pointwise_at_rank(b, node, HighRank::limit)};
-      case Layout::PerAxis: return {per_axis(node, b)};
-      case Layout::HasAxes:
-      case Layout::Reduces:
-        return {detail::field_called<Int>(node.fields(), "dim") != nullptr ? along_one_axis(node, b)
-                                                                           : reduction(node, b)};
-      default: return b.rebuild(node, node.operands().with(0, merge_axes(b, x, 0, x.rank() - 1)));
-    }
-  }
-
-  static Value along_one_axis(const Node& node, Builder<emits> b) {
-    std::any args = node.erased_args();
-    const Int axis = std::exchange(*detail::field_called<Int>(node.op().fields(args), "dim"), 1);
-    Values operands = node.operands();
-    for (Value& x : operands) x = axis == x.rank() - 1 ? merge_axes(b, x, 0, axis) : detail::around_axis(b, x, axis);
-    return b.rebuild(node, operands, args)[0];
-  }
-
-  static Value reduction(const Node& node, Builder<emits> b) {
-    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
-    Ints kinds = Ints::filled(args.self.rank(), 0);
-    for (const Int axis : args.dim) kinds[axis] = 1;
-    const detail::AxisRuns runs(args.self.shape(), kinds);
-    Value x = reshape(b, args.self, runs.merged(args.self.shape()));
-    Ints axes = iota(runs.count());
-    axes.erase_if([&](Int run) { return kinds[runs.firsts()[run]] == 0; });
-    if (axes.empty()) return x;
-    if (x.rank() <= HighRank::limit) return b.rebuild(node, {x}, ReduceArgs{x, axes, true})[0];
-    for (const Int axis : axes) {
-      const Value lanes = detail::around_axis(b, x, axis);
-      x = reshape(b, b.rebuild(node, {lanes}, ReduceArgs{lanes, {1}, true})[0], x.shape().with(axis, 1));
-    }
-    return x;
-  }
-
-  /// A slice, pad or expand: as many of the axes that it changes as fit, at a time.
-  static Value per_axis(const Node& node, Builder<emits> b) {
-    Value x = node.operand(0);
-    const Shape& wanted = node.result().shape();
-    while (x.shape() != wanted) {
-      Ints kinds = Ints::filled(x.rank(), 0);
-      Shape next = x.shape();
-      for (Int axis = 0; axis < x.rank(); ++axis) {
-        if (next[axis] == wanted[axis] || detail::AxisRuns(x.shape(), kinds.with(axis, -1)).count() > HighRank::limit)
-          continue;
-        kinds[axis] = -1;
-        next[axis] = wanted[axis];
-      }
-      const detail::AxisRuns runs(x.shape(), kinds);
-      const Value merged = reshape(b, x, runs.merged(x.shape()));
-      x = reshape(b, b.rebuild(node, {merged}, on_runs(node, runs, kinds, runs.merged(next)))[0], next);
-    }
-    return x;
-  }
-
-  /// The node's arguments for the runs of negative kind, and arguments that change nothing for the others.
-  static std::any on_runs(const Node& node, const detail::AxisRuns& runs, const Ints& kinds, const Shape& sizes) {
-    const auto chosen = [&]<class Item>(const List<Item>& given, Int neutral) {
-      List<Item> items;
-      for (const Int axis : runs.firsts()) items.push_back(kinds[axis] < 0 ? given[axis] : Item(neutral));
-      return items;
-    };
-    if (node.is<Expand>()) return ExpandArgs{{}, sizes};
-    if (node.is<Slice>())
-      return SliceArgs{{}, chosen(Match<Slice>(node)->starts, 0), sizes, chosen(Match<Slice>(node)->steps, 1)};
-    require(node.is<Pad>(), {"its rank cannot be lowered"});
-    const Match<Pad> padded(node);
-    return PadArgs{{}, chosen(padded->before, 0), chosen(padded->after, 0), padded->value};
-  }
-};
-
-/// For formats that have ranks up to 6.
-struct LimitRankAboveSix : LimitRank {
-  using removes = Set<RankAbove<6>>;
-};
-
-/// A batch of one in front of a matrix.
-struct UnitBatch : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    if (detail::highest_rank(node) != 3 || node.types().size() != 1 || node.result().rank() != 3 ||
-        node.result().size(0) != 1)
-      return false;
-    if (node.op().layout == Layout::Pointwise) return true;
-    const auto* reduction = node.args_if<ReduceArgs>();
-    return reduction != nullptr && reduction->dim == Ints{2};
-  }
-};
-
-struct BatchedLinear : Form<Linear> {
-  static bool matches(Match<Linear> layer) { return layer->input.rank() != 2; }
-};
-
-/// For runtimes whose linear layer takes a matrix only. The ops between two such layers drop a batch of one as well,
-/// so that a transformer's residual stream needs no reshapes.
-struct FlattenLinear {
-  using removes = Set<BatchedLinear>;
-  using matches = Set<BatchedLinear, UnitBatch>;
-  using emits = Set<SameOps, Reshape>;
-
-  Rewrite operator()(const Node& node, Builder<emits> b) const {
-    Values operands = node.operands();
-    std::any args = node.erased_args();
-    if (node.is<Linear>()) {
-      operands[0] = merge_axes(b, operands[0], 0, operands[0].rank() - 1);
-    } else {
-      const auto was_matrix = [](Value x) {
-        return made_by<Reshape>(x) && x.node().operand(0).shape() == x.shape().from(1);
-      };
-      if (std::none_of(operands.begin(), operands.end(), [&](Value x) { return x.rank() == 3 && was_matrix(x); }))
-        return decline();
-      for (Value& x : operands) x = x.rank() == 3 ? squeeze(b, x, 0) : x;
-      if (auto* reduction = std::any_cast<ReduceArgs>(&args)) reduction->dim = {1};
-    }
-    return reshape(b, b.rebuild(node, operands, args)[0], node.result().shape());
-  }
-};
-
-}  // namespace lowering
-
-namespace lowering {
-
-struct UnequalRanks : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    if (node.op().layout != Layout::Pointwise) return false;
-    const Values operands = node.operands();
-    return std::any_of(operands.begin(), operands.end(), [&](Value x) { return x.rank() != node.result().rank(); });
-  }
-};
-
-struct AlignRanks {
-  using removes = Set<UnequalRanks>;
-  using emits = Set<SameOps, Reshape>;
-
-  Values operator()(const Node& node, Builder<emits> b) const {
-    Values operands = node.operands();
-    for (Value& x : operands) x = raise_rank(b, x, node.result().rank());
-    return b.rebuild(node, operands);
-  }
-};
-
-/// A reduction that drops the axes it reduces.
-struct DroppedAxes : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    const auto* args = node.args_if<ReduceArgs>();
-    return args != nullptr && !args->keepdim;
-  }
-};
-
-struct KeepReducedAxes {
-  using removes = Set<DroppedAxes>;
-  using emits = Set<SameOps, Reshape>;
-
-  Value operator()(const Node& node, Builder<emits> b) const {
-    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
-    return reshape(b, b.rebuild(node, {args.self}, ReduceArgs{args.self, args.dim, true})[0], node.result().shape());
-  }
-};
-
-struct SeveralReducedAxes : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    const auto* args = node.args_if<ReduceArgs>();
-    return args != nullptr && args->dim.size() != 1;
-  }
-};
-
-struct ReduceOneAxisAtATime {
-  using removes = Set<SeveralReducedAxes>;
-  using emits = Set<SameOps, Reshape>;
-
-  Value operator()(const Node& node, Builder<emits> b) const {
-    Value x = node.operand(0);
-    for (const Int axis : detail::named_axes(node.fields())) x = b.rebuild(node, {x}, ReduceArgs{x, {axis}, true})[0];
-    return reshape(b, x, node.result().shape());
-  }
-};
-
-/// Anything but [N, H, C] times [N, C, W].
-struct IrregularMatMul : Form<MatMul> {
-  static bool matches(Match<MatMul> product) {
-    return TransposingMatMul::matches(product) || product->self.rank() != 3 || product->other.rank() != 3 ||
-           product->self.size(0) != product->other.size(0);
-  }
-};
-
-struct RegularizeMatMul {
-  using removes = Set<IrregularMatMul>;
-  using emits = Set<MatMul, Permute, detail::RankOps>;
-
-  Value operator()(Match<MatMul> product, Builder<emits> b) const {
-    if (!TransposingMatMul::matches(product)) return detail::product_with_batch_rank(b, product.node(), 1);
-    const auto plain = [&](Value x, bool transposed) { return transposed ? transpose(b, x) : x; };
-    return b.make<MatMul>(
-        {plain(product->self, product->transpose_self), plain(product->other, product->transpose_other)});
-  }
-};
-
-struct LowerGatherToRows {
-  using removes = Set<Gather>;
-  using emits = Set<GatherRows, Reshape, Expand, Cast>;
-
-  Value operator()(Match<Gather> picks, Builder<emits> b) const {
-    const Value rows = detail::around_axis(b, picks->self, picks->dim);
-    const Value index = flatten(b, cast(b, picks->index, DType::Int32));
-    return reshape(b, b.make<GatherRows>({rows, expand(b, index, {rows.size(0), index.size(0)})}),
-                   picks.result().shape());
-  }
-};
-
-struct SteppedSlice : Form<Slice> {
-  static bool matches(Match<Slice> cut) { return !detail::all_are(cut->steps, 1); }
-};
-
-/// Views the axis as [count, step], and takes the first of each step.
-struct DecomposeSteppedSlice {
-  using removes = Set<SteppedSlice>;
-  using emits = Set<Slice, Pad, Reshape>;
-
-  Value operator()(Match<Slice> cut, Builder<emits> b) const {
-    Value x = cut->self;
-    for (Int axis = 0; axis < x.rank(); ++axis) {
-      const Size count = cut->sizes[axis], step = cut->steps[axis], length = count * step;
-      // Starting a little early spares a pad where the last step would run past the end.
-      const Size start = max(min(cut->starts[axis], x.size(axis) - length), 0);
-      const Size missing = max(start + length - x.size(axis), 0);
-      x = slice(b, pad_axis(b, x, axis, 0, missing.fixed()), axis, start, length);
-      if (step != 1)
-        x = select(b, reshape(b, x, x.shape().with(axis, step).inserting(axis, count)), axis + 1,
-                   cut->starts[axis] - start);
-    }
-    return x;
-  }
-};
-
-struct LongCat : Form<Cat> {
-  static constexpr Int limit = 64;
-  static bool matches(Match<Cat> whole) { return whole->tensors.length() > limit; }
-};
-
-struct SplitLongCat {
-  using removes = Set<LongCat>;
-  using emits = Set<Cat>;
-
-  Value operator()(Match<Cat> whole, Builder<emits> b) const {
-    Values parts;
-    for (auto first = whole->tensors.begin(); first != whole->tensors.end();) {
-      const auto end = first + std::min(LongCat::limit, Int{whole->tensors.end() - first});
-      parts.push_back(cat(b, {std::exchange(first, end), end}, whole->dim));
-    }
-    return cat(b, parts, whole->dim);
-  }
-};
-
-/// The kernels of RMS norm take a weight, rank 3 or 4, and the last axis alone.
-struct IrregularRmsNorm : Form<RmsNorm> {
-  static bool matches(Match<RmsNorm> norm) {
-    return !norm->weight || norm->normalized_shape.size() != 1 || norm->input.rank() < 3 || norm->input.rank() > 4;
-  }
-};
-
-struct RegularizeRmsNorm {
-  using removes = Set<IrregularRmsNorm>;
-  using emits = Set<RmsNorm, Reshape>;
-  using only_for = Set<RmsNorm, RmsNormComposite>;
-
-  Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
-    const Value x = norm->input;
-    const Size length = element_count(norm->normalized_shape);
-    const Value weight = norm->weight ? flatten(b, *norm->weight)
-                                      : b.constant(Tensor::of_scalar(1, x.dtype()).expanded({length.fixed()}));
-    Value rows = raise_rank(b, merge_axes(b, x, x.rank() - norm->normalized_shape.length(), x.rank()), 3);
-    if (rows.rank() > 4) rows = merge_axes(b, rows, 0, rows.rank() - 2);
-    return reshape(b, b.make<RmsNorm>({rows, {length}, weight, norm->eps}), x.shape());
-  }
-};
-
-}  // namespace lowering
-
-namespace lowering {
-
-namespace detail {
-
-/// A graph with an input for each of `operands`.
-inline Subgraph body_for(const Values& operands) {
-  Subgraph body = std::make_shared<Graph>();
-  for (const Value operand : operands)
-    body->add_input("arg" + std::to_string(body->inputs().size()), {operand.dtype(), operand.shape()});
-  return body;
-}
-
-}  // namespace detail
-
-struct WrapRmsNormInComposite {
-  using removes = Set<RmsNorm>;
-  using emits = Set<RmsNormComposite, detail::NormOps>;
-  using needs_absent = Set<IrregularRmsNorm>;
-  using never_adds = Set<AnyForm>;
-  using only_for = Set<RmsNormComposite>;
-
-  Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
-    const Values operands = norm.node().operands();
-    const Subgraph body = detail::body_for(operands);
-    const Builder<emits> inner(*body, norm.node().source());
-    const Value normal = detail::divided_by_rms(inner, body->inputs()[0], {-1}, norm->epsilon());
-    body->add_output(mul(inner, normal, body->inputs()[1]));
-    return b.make<RmsNormComposite>({operands, body, norm->epsilon()});
-  }
-};
-
-/// Not for a single group, which Qualcomm's plugin takes for a layer norm over the last axis.
-struct WrapGroupNormInComposite {
-  using matches = Set<GroupNorm>;
-  using emits = Set<GroupNormComposite, Permute, detail::NormOps>;
-  using only_for = Set<GroupNormComposite>;
-
-  Rewrite operator()(Match<GroupNorm> norm, Builder<emits> b) const {
-    const Value x = norm->input;
-    if (x.rank() != 4 || norm->num_groups == 1) return decline();
-    const Values operands{to_nhwc(b, x), detail::channel_parameter(b, norm->weight, 1, x),
-                          detail::channel_parameter(b, norm->bias, 0, x)};
-    const Subgraph body = detail::body_for(operands);
-    const Builder<emits> inner(*body, norm.node().source());
-    const Values& inputs = body->inputs();
-    const Value groups = reshape(inner, inputs[0], {x.size(0), x.size(2) * x.size(3), norm->num_groups, -1});
-    const Value normal = reshape(inner, detail::standardize(inner, groups, {1, 3}, norm->eps), inputs[0].shape());
-    body->add_output(detail::scale_and_shift(inner, normal, inputs[1], inputs[2]));
-    return from_nhwc(b, b.make<GroupNormComposite>({operands, body, norm->eps, norm->num_groups}), x);
-  }
-};
-
-}  // namespace lowering
-
-// ---- include/passes/layout/choose_layouts.hpp
-// Chooses the axis order of every op for the whole graph at once, so that few bytes are transposed.
-//
-// A permute is not an op here, but another name for its operand. Constants cost nothing in any order. Ops that are
-// given a new order are rebuilt between permutes, which the clean-ups that follow merge away.
-// Known gap: a matrix product counts as fixed, though AbsorbTransposes may later take an operand's transpose for free.
-
 
 // ---- include/passes/layout/layout_solver.hpp
 // Chooses an axis order for each site (an op) so that few bytes are transposed between them.
@@ -13656,68 +12439,12 @@ struct UseChannelsLastEnds {
 
 namespace lowering {
 
-namespace detail {
-
-inline constexpr Int proof_depth = 12;
-
-inline bool are_the_same(Value a, Value b) {
-  if (a == b) return true;
-  return a.shape() == b.shape() && made_by<Reshape>(a) && made_by<Reshape>(b) &&
-         are_the_same(a.node().operand(0), b.node().operand(0));
-}
-
-/// The least that a float can be, if that is 0 or more by construction. Otherwise it is negative.
-inline double least_of(Value x, Int depth = proof_depth) {
-  const Node& node = x.node();
-  if (depth == 0 || node.is<Constant>()) return constant_number(x).value_or(-1);
-  if (is_any<Abs, Exp, Sqrt, Sigmoid, Softmax>(node) ||
-      (node.is<Mul>() && are_the_same(node.operand(0), node.operand(1))))
-    return 0;
-  if (node.is<Clamp>()) return Match<Clamp>(node)->bounds.low;
-  if (is_any<Reshape, Permute, Slice, Expand>(node)) return least_of(node.operand(0), depth - 1);
-  if (is_any<Sum, MeanDim>(node)) return std::min(least_of(node.operand(0), depth - 1), 0.0);
-  if (!is_any<Add, Mul, Div>(node)) return -1;
-  const double left = least_of(node.operand(0), depth - 1), right = least_of(node.operand(1), depth - 1);
-  const bool neither_is_negative = left >= 0 && right >= 0;
-  if (!neither_is_negative) return -1;
-  return node.is<Add>() ? left + right : 0;
-}
-
-inline bool flags_nan_in(Value flags, Value x) {
-  if (!made_by<Cast>(flags)) return false;
-  const auto test = made_by<NotEqual>(flags.node().operand(0));
-  return test && (*test)->self == x && (*test)->other == x;
-}
-
-inline bool is_never_nan(Value x) {
-  while (is_any<Reshape, Permute, Slice, Gather, Neg>(x.node())) x = x.node().operand(0);
-  if (!is_any<Cast, Requantize>(x.node())) return false;
-  const Type& from = x.node().operand(0).type();
-  return !is_float(from.dtype) || from.quantization;
-}
-
-}  // namespace detail
-
-/// LiteRT's default kernel gives NaN for 0, where PyTorch has infinity. An epsilon helps only on what is not negative.
-struct RsqrtOfPossibleZero : Form<Rsqrt> {
-  static bool matches(Match<Rsqrt> root) { return !(detail::least_of(root->self) >= 0x1p-126); }
-};
-
 struct DivideByRoot {
   using matches = Set<RsqrtOfPossibleZero>;
   using emits = Set<Sqrt, Div>;
   using only_for = matches;
 
   Value operator()(Match<Rsqrt> root, Builder<emits> b) const { return div(b, 1, b.make<Sqrt>({root->self})); }
-};
-
-/// PyTorch finds the first NaN. The kernels of LiteRT and onert pass over it.
-struct ArgMaxOfPossibleNan : Form<ArgMax> {
-  static bool matches(Match<ArgMax> search) {
-    if (!is_float(search->self.dtype()) || detail::is_never_nan(search->self)) return false;
-    const auto guarded = made_by<Where>(search->self);
-    return !guarded || !detail::flags_nan_in((*guarded)->self, (*guarded)->other);
-  }
 };
 
 /// A lane with a NaN is searched for its flags instead. To put infinity in its place would confuse the two.
@@ -13833,16 +12560,6 @@ struct DivideSumsForSteps {
     };
     return {detail::respell(program, detail::items_of<MeanDim>, spell)};
   }
-};
-
-/// A quotient, on a target that multiplies by the reciprocal.
-struct InexactQuotient : Form<Div> {
-  static bool matches(Match<Div> /*quotient*/) { return true; }
-};
-
-/// A root, on a target that gets it from an estimate of its reciprocal.
-struct InexactRoot : Form<Sqrt> {
-  static bool matches(Match<Sqrt> /*root*/) { return true; }
 };
 
 /// Keeps 12 bits of the estimate, whose products are then exact, and corrects it by the remainder.
@@ -13990,56 +12707,11 @@ struct WidenToInt32 {
 
 }  // namespace detail
 
-/// Arithmetic on bools, or on integers of less than 32 bits.
-struct NarrowArithmetic : Form<AnyOp> {
-  using Ops =
-      Set<Add, Sub, Mul, FloorDiv, TruncDiv, Maximum, Minimum, Neg, Abs, Comparisons, Reductions, ArgMax, CumSum, TopK>;
-  static bool matches(const Node& node) {
-    return node.operand_count() > 0 && node.operand(0).dtype() < DType::Int32 && is_any<Ops>(node);
-  }
-};
-
 struct WidenNarrowArithmetic : detail::WidenToInt32<NarrowArithmetic> {};
-
-struct BoolMovement : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    return node.op().moves_data && node.result().dtype() == DType::Bool && !is_any<Reshape, Identity>(node);
-  }
-};
 
 struct WidenBoolMovement : detail::WidenToInt32<BoolMovement> {};
 
-struct BoolGatherRows : Form<GatherRows> {
-  static bool matches(Match<GatherRows> picks) { return picks->self.dtype() == DType::Bool; }
-};
-
 struct WidenBoolGatherRows : detail::WidenToInt32<BoolGatherRows> {};
-
-/// An op on float16 whose sums, squares or epsilon do not fit in it. PyTorch computes these in float32 too.
-struct HalfStatistics : Form<AnyOp> {
-  using Ops =
-      Set<LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax, MeanDim, Sum, Var, CumSum, CDist, AdaptiveAvgPool2d>;
-  static bool matches(const Node& node) {
-    if (node.operand_count() == 0 || node.operand(0).dtype() != DType::Float16) return false;
-    return is_any<Ops>(node) || (node.is<BatchNorm>() && !has_modest_terms(*Match<BatchNorm>(node)));
-  }
-
- private:
-  /// Whether x * gain + shift is as good in float16 as the norm. Only so can it be folded into a layer.
-  static bool has_modest_terms(const BatchNormArgs& norm) {
-    const Values parameters{norm.running_mean, norm.running_var, norm.weight.value_or(norm.running_mean)};
-    if (!std::all_of(parameters.begin(), parameters.end(), &constant_data)) return false;
-    const Tensor means = constant_data(parameters[0])->load(), variances = constant_data(parameters[1])->load();
-    const Tensor weights = constant_data(parameters[2])->load();
-    for (Int i = 0; i < means.count(); ++i) {
-      const double spread = std::sqrt(variances.real(i) + norm.eps),
-                   gain = std::abs(norm.weight ? weights.real(i) : 1) / spread;
-      const bool is_modest = std::abs(means.real(i)) < 16 * spread && gain < 0x1p10 && spread < 0x1p10;
-      if (!is_modest) return false;
-    }
-    return true;
-  }
-};
 
 struct WidenHalfStatistics {
   using matches = Set<HalfStatistics>;
@@ -14047,14 +12719,6 @@ struct WidenHalfStatistics {
 
   Values operator()(const Node& node, Builder<emits> b) const {
     return detail::computed_in(b, node, DType::Float16, DType::Float32);
-  }
-};
-
-/// A cast from a float to an integer or a bool, or from a bool to a float.
-struct IndirectCast : Form<Cast> {
-  static bool matches(Match<Cast> conversion) {
-    const DType from = conversion->self.dtype(), to = conversion->dtype;
-    return is_float(from) ? !is_float(to) : from == DType::Bool && is_float(to);
   }
 };
 
@@ -14075,6 +12739,335 @@ struct DecomposeCast {
 
 }  // namespace lowering
 
+// ---- include/passes/legalize/legalize_shapes.hpp
+// For formats that are strict about shapes: equal ranks, one axis at a time, batches of exactly one axis, no steps.
+
+
+// ---- include/passes/legalize/limit_rank.hpp
+// Keeps every op at rank 4 or less, where GPU and NPU delegates take it and every CPU kernel is right.
+//
+// Neighbouring axes that an op treats alike are merged. Where that is not enough, the op is done in several steps.
+// Only reshapes keep a higher rank, and those between two ops merge away.
+
+
+namespace lowering {
+
+namespace detail {
+
+/// Runs of neighbouring axes.
+class AxisRuns {
+ public:
+  /// Axes of one kind join a run, except for negative kinds. Axes of size 1 in `shape` join whatever run is open.
+  AxisRuns(const Shape& shape, const Ints& kinds) {
+    for (Int axis = 0; axis < shape.length(); ++axis) {
+      if (shape[axis] == 1 && kinds[axis] >= 0) continue;
+      if (firsts_.empty() || kinds[axis] < 0 || kinds[axis] != kinds[firsts_.back()]) firsts_.push_back(axis);
+    }
+    if (firsts_.empty()) firsts_.push_back(0);
+  }
+
+  Int count() const { return firsts_.length(); }
+
+  /// The first axis of each run.
+  const Ints& firsts() const { return firsts_; }
+
+  Shape merged(const Shape& shape) const {
+    Shape sizes;
+    for (Int run = 0; run < count(); ++run) {
+      sizes.push_back(
+          element_count(shape.first(run + 1 < count() ? firsts_[run + 1] : shape.length()).from(firsts_[run])));
+    }
+    return sizes;
+  }
+
+ private:
+  Ints firsts_;
+};
+
+/// For each axis of `shape`, a bit for each of `shapes` that is broadcast along it.
+inline Ints broadcast_kinds(const Shape& shape, const List<Shape>& shapes) {
+  Ints kinds = Ints::filled(shape.length(), 0);
+  for (const Shape& each : shapes) {
+    const Shape aligned = with_rank(each, shape.length());
+    for (Int axis = 0; axis < shape.length(); ++axis) kinds[axis] = kinds[axis] * 2 + (aligned[axis] == 1 ? 1 : 0);
+  }
+  return kinds;
+}
+
+using RankOps = Set<SameOps, Reshape, Expand>;
+
+inline Value pointwise_at_rank(Builder<RankOps> b, const Node& node, Int limit) {
+  const Shape& shape = node.result().shape();
+  Values operands = node.operands();
+  List<Shape> shapes;
+  for (const Value operand : operands) shapes.push_back(operand.shape());
+  const AxisRuns runs(shape, broadcast_kinds(shape, shapes));
+  for (Value& operand : operands) {
+    if (element_count(operand.shape()) == 1 && element_count(shape) != 1) {
+      operand = reshape(b, operand, {});
+    } else {
+      operand = runs.count() <= limit ? reshape(b, operand, runs.merged(with_rank(operand.shape(), shape.length())))
+                                      : flatten(b, expand(b, operand, shape));
+    }
+  }
+  return b.rebuild(node, operands)[0];
+}
+
+/// [before, axis, after]
+inline Value around_axis(Builder<Reshape> b, Value x, Int axis) {
+  return merge_axes(b, merge_axes(b, x, axis + 1, x.rank()), 0, axis);
+}
+
+/// A product whose batch axes are merged into at most `limit`, and exactly 1 if that is the limit.
+inline Value product_with_batch_rank(Builder<RankOps> b, const Node& node, Int limit) {
+  const auto batch_of = [](Value x) { return x.shape().first(x.rank() - 2); };
+  const Shape batch = batch_of(node.result());
+  const Ints kinds = broadcast_kinds(batch, {batch_of(node.operand(0)), batch_of(node.operand(1))});
+  Values operands = node.operands();
+  for (Value& x : operands) {
+    const Shape matrix = x.shape().last(2);
+    if (limit > 1 && AxisRuns(batch, kinds).count() <= limit) {
+      x = reshape(b, x, AxisRuns(batch, kinds).merged(with_rank(batch_of(x), batch.length())) + matrix);
+    } else {
+      x = reshape(b, expand(b, x, batch + matrix), Shape{element_count(batch)} + matrix);
+    }
+  }
+  return reshape(b, b.rebuild(node, operands)[0], node.result().shape());
+}
+
+}  // namespace detail
+
+struct LimitRank {
+  using removes = Set<HighRank>;
+  using emits = Set<detail::RankOps, Gather>;
+
+  Values operator()(const Node& node, Builder<emits> b) const {
+    Values results = at_low_rank(node, b);
+    for (Int i = 0; i < results.length(); ++i) results[i] = reshape(b, results[i], node.result(i).shape());
+    return results;
+  }
+
+ private:
+  static Values at_low_rank(const Node& node, Builder<emits> b) {
+    const Value x = node.operand(0);
+    if (node.is<MatMul>()) return {detail::product_with_batch_rank(b, node, 2)};
+    if (node.is<Gather>())
+      return {gather(b, detail::around_axis(b, x, Match<Gather>(node)->dim), 1, flatten(b, node.operand(1)))};
+    switch (node.op().layout) {
+      case Layout::Pointwise: return {detail::pointwise_at_rank(b, node, HighRank::limit)};
+      case Layout::PerAxis: return {per_axis(node, b)};
+      case Layout::HasAxes:
+      case Layout::Reduces:
+        return {detail::field_called<Int>(node.fields(), "dim") != nullptr ? along_one_axis(node, b)
+                                                                           : reduction(node, b)};
+      default: return b.rebuild(node, node.operands().with(0, merge_axes(b, x, 0, x.rank() - 1)));
+    }
+  }
+
+  static Value along_one_axis(const Node& node, Builder<emits> b) {
+    std::any args = node.erased_args();
+    const Int axis = std::exchange(*detail::field_called<Int>(node.op().fields(args), "dim"), 1);
+    Values operands = node.operands();
+    for (Value& x : operands) x = axis == x.rank() - 1 ? merge_axes(b, x, 0, axis) : detail::around_axis(b, x, axis);
+    return b.rebuild(node, operands, args)[0];
+  }
+
+  static Value reduction(const Node& node, Builder<emits> b) {
+    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
+    Ints kinds = Ints::filled(args.self.rank(), 0);
+    for (const Int axis : args.dim) kinds[axis] = 1;
+    const detail::AxisRuns runs(args.self.shape(), kinds);
+    Value x = reshape(b, args.self, runs.merged(args.self.shape()));
+    Ints axes = iota(runs.count());
+    axes.erase_if([&](Int run) { return kinds[runs.firsts()[run]] == 0; });
+    if (axes.empty()) return x;
+    if (x.rank() <= HighRank::limit) return b.rebuild(node, {x}, ReduceArgs{x, axes, true})[0];
+    for (const Int axis : axes) {
+      const Value lanes = detail::around_axis(b, x, axis);
+      x = reshape(b, b.rebuild(node, {lanes}, ReduceArgs{lanes, {1}, true})[0], x.shape().with(axis, 1));
+    }
+    return x;
+  }
+
+  /// A slice, pad or expand: as many of the axes that it changes as fit, at a time.
+  static Value per_axis(const Node& node, Builder<emits> b) {
+    Value x = node.operand(0);
+    const Shape& wanted = node.result().shape();
+    while (x.shape() != wanted) {
+      Ints kinds = Ints::filled(x.rank(), 0);
+      Shape next = x.shape();
+      for (Int axis = 0; axis < x.rank(); ++axis) {
+        if (next[axis] == wanted[axis] || detail::AxisRuns(x.shape(), kinds.with(axis, -1)).count() > HighRank::limit)
+          continue;
+        kinds[axis] = -1;
+        next[axis] = wanted[axis];
+      }
+      const detail::AxisRuns runs(x.shape(), kinds);
+      const Value merged = reshape(b, x, runs.merged(x.shape()));
+      x = reshape(b, b.rebuild(node, {merged}, on_runs(node, runs, kinds, runs.merged(next)))[0], next);
+    }
+    return x;
+  }
+
+  /// The node's arguments for the runs of negative kind, and arguments that change nothing for the others.
+  static std::any on_runs(const Node& node, const detail::AxisRuns& runs, const Ints& kinds, const Shape& sizes) {
+    const auto chosen = [&]<class Item>(const List<Item>& given, Int neutral) {
+      List<Item> items;
+      for (const Int axis : runs.firsts()) items.push_back(kinds[axis] < 0 ? given[axis] : Item(neutral));
+      return items;
+    };
+    if (node.is<Expand>()) return ExpandArgs{{}, sizes};
+    if (node.is<Slice>())
+      return SliceArgs{{}, chosen(Match<Slice>(node)->starts, 0), sizes, chosen(Match<Slice>(node)->steps, 1)};
+    require(node.is<Pad>(), {"its rank cannot be lowered"});
+    const Match<Pad> padded(node);
+    return PadArgs{{}, chosen(padded->before, 0), chosen(padded->after, 0), padded->value};
+  }
+};
+
+/// For formats that have ranks up to 6.
+struct LimitRankAboveSix : LimitRank {
+  using removes = Set<RankAbove<6>>;
+};
+
+/// For runtimes whose linear layer takes a matrix only. The ops between two such layers drop a batch of one as well,
+/// so that a transformer's residual stream needs no reshapes.
+struct FlattenLinear {
+  using removes = Set<BatchedLinear>;
+  using matches = Set<BatchedLinear, UnitBatch>;
+  using emits = Set<SameOps, Reshape>;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    Values operands = node.operands();
+    std::any args = node.erased_args();
+    if (node.is<Linear>()) {
+      operands[0] = merge_axes(b, operands[0], 0, operands[0].rank() - 1);
+    } else {
+      const auto was_matrix = [](Value x) {
+        return made_by<Reshape>(x) && x.node().operand(0).shape() == x.shape().from(1);
+      };
+      if (std::none_of(operands.begin(), operands.end(), [&](Value x) { return x.rank() == 3 && was_matrix(x); }))
+        return decline();
+      for (Value& x : operands) x = x.rank() == 3 ? squeeze(b, x, 0) : x;
+      if (auto* reduction = std::any_cast<ReduceArgs>(&args)) reduction->dim = {1};
+    }
+    return reshape(b, b.rebuild(node, operands, args)[0], node.result().shape());
+  }
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+struct AlignRanks {
+  using removes = Set<UnequalRanks>;
+  using emits = Set<SameOps, Reshape>;
+
+  Values operator()(const Node& node, Builder<emits> b) const {
+    Values operands = node.operands();
+    for (Value& x : operands) x = raise_rank(b, x, node.result().rank());
+    return b.rebuild(node, operands);
+  }
+};
+
+struct KeepReducedAxes {
+  using removes = Set<DroppedAxes>;
+  using emits = Set<SameOps, Reshape>;
+
+  Value operator()(const Node& node, Builder<emits> b) const {
+    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
+    return reshape(b, b.rebuild(node, {args.self}, ReduceArgs{args.self, args.dim, true})[0], node.result().shape());
+  }
+};
+
+struct ReduceOneAxisAtATime {
+  using removes = Set<SeveralReducedAxes>;
+  using emits = Set<SameOps, Reshape>;
+
+  Value operator()(const Node& node, Builder<emits> b) const {
+    Value x = node.operand(0);
+    for (const Int axis : node.args_if<ReduceArgs>()->dim) x = b.rebuild(node, {x}, ReduceArgs{x, {axis}, true})[0];
+    return reshape(b, x, node.result().shape());
+  }
+};
+
+struct RegularizeMatMul {
+  using removes = Set<IrregularMatMul>;
+  using emits = Set<MatMul, Permute, detail::RankOps>;
+
+  Value operator()(Match<MatMul> product, Builder<emits> b) const {
+    if (!TransposingMatMul::matches(product)) return detail::product_with_batch_rank(b, product.node(), 1);
+    const auto plain = [&](Value x, bool transposed) { return transposed ? transpose(b, x) : x; };
+    return b.make<MatMul>(
+        {plain(product->self, product->transpose_self), plain(product->other, product->transpose_other)});
+  }
+};
+
+struct LowerGatherToRows {
+  using removes = Set<Gather>;
+  using emits = Set<GatherRows, Reshape, Expand, Cast>;
+
+  Value operator()(Match<Gather> picks, Builder<emits> b) const {
+    const Value rows = detail::around_axis(b, picks->self, picks->dim);
+    const Value index = flatten(b, cast(b, picks->index, DType::Int32));
+    return reshape(b, b.make<GatherRows>({rows, expand(b, index, {rows.size(0), index.size(0)})}),
+                   picks.result().shape());
+  }
+};
+
+/// Views the axis as [count, step], and takes the first of each step.
+struct DecomposeSteppedSlice {
+  using removes = Set<SteppedSlice>;
+  using emits = Set<Slice, Pad, Reshape>;
+
+  Value operator()(Match<Slice> cut, Builder<emits> b) const {
+    Value x = cut->self;
+    for (Int axis = 0; axis < x.rank(); ++axis) {
+      const Size count = cut->sizes[axis], step = cut->steps[axis], length = count * step;
+      // Starting a little early spares a pad where the last step would run past the end.
+      const Size start = max(min(cut->starts[axis], x.size(axis) - length), 0);
+      const Size missing = max(start + length - x.size(axis), 0);
+      x = slice(b, pad_axis(b, x, axis, 0, missing.fixed()), axis, start, length);
+      if (step != 1)
+        x = select(b, reshape(b, x, x.shape().with(axis, step).inserting(axis, count)), axis + 1,
+                   cut->starts[axis] - start);
+    }
+    return x;
+  }
+};
+
+struct SplitLongCat {
+  using removes = Set<LongCat>;
+  using emits = Set<Cat>;
+
+  Value operator()(Match<Cat> whole, Builder<emits> b) const {
+    Values parts;
+    for (auto first = whole->tensors.begin(); first != whole->tensors.end();) {
+      const auto end = first + std::min(LongCat::limit, Int{whole->tensors.end() - first});
+      parts.push_back(cat(b, {std::exchange(first, end), end}, whole->dim));
+    }
+    return cat(b, parts, whole->dim);
+  }
+};
+
+struct RegularizeRmsNorm {
+  using removes = Set<IrregularRmsNorm>;
+  using emits = Set<RmsNorm, Reshape>;
+  using only_for = Set<RmsNorm, RmsNormComposite>;
+
+  Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
+    const Value x = norm->input;
+    const Size length = element_count(norm->normalized_shape);
+    const Value weight = norm->weight ? flatten(b, *norm->weight)
+                                      : b.constant(Tensor::of_scalar(1, x.dtype()).expanded({length.fixed()}));
+    Value rows = raise_rank(b, merge_axes(b, x, x.rank() - norm->normalized_shape.length(), x.rank()), 3);
+    if (rows.rank() > 4) rows = merge_axes(b, rows, 0, rows.rank() - 2);
+    return reshape(b, b.make<RmsNorm>({rows, {length}, weight, norm->eps}), x.shape());
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/legalize/legalize_windows.hpp
 // Fits the padding and operands of convolutions and pools to what each format can say.
 
@@ -14083,12 +13076,6 @@ namespace lowering {
 
 namespace detail {
 
-inline std::optional<Window> window_of(const Node& node) {
-  if (const auto* conv = node.args_if<NhwcConv2dArgs>()) return conv->window();
-  if (const auto* pool = node.args_if<NhwcPool2dArgs>()) return pool->window();
-  return std::nullopt;
-}
-
 /// The same node on another input, with other padding.
 inline Value with_padding(Builder<SameOps> b, const Node& node, Value input, const Ints& padding) {
   std::any args = node.erased_args();
@@ -14096,38 +13083,7 @@ inline Value with_padding(Builder<SameOps> b, const Node& node, Value input, con
   return b.rebuild(node, node.operands().with(0, input), args)[0];
 }
 
-/// Whether VALID padding gives the same windows.
-inline bool is_unpadded(const Window& window, Value input) {
-  for (const Int i : {0, 1}) {
-    const Size size = input.size(1 + i);
-    if (window[i].before > 0 || (window[i].after > 0 && (!size.is_fixed() || window[i].overhang(size) > 0)))
-      return false;
-  }
-  return true;
-}
-
-/// Whether SAME padding does. It makes ceil(size / stride) windows, and puts the odd cell at the end.
-inline bool is_same_padded(const Window& window, Value input) {
-  for (const Int i : {0, 1}) {
-    const WindowAxis& w = window[i];
-    const Size size = input.size(1 + i);
-    if (w.output(size) != ceil_div(size, w.stride)) return false;
-    const Size total = max((w.output(size) - 1) * w.stride + w.extent() - size, 0);
-    if (floor_div(total, 2) != w.before) return false;
-  }
-  return true;
-}
-
 }  // namespace detail
-
-/// Padding that is neither SAME nor VALID.
-struct IrregularPadding : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    const std::optional<Window> window = detail::window_of(node);
-    return window && !detail::is_unpadded(*window, node.operand(0)) &&
-           !detail::is_same_padded(*window, node.operand(0));
-  }
-};
 
 struct MakePaddingExplicit {
   using removes = Set<IrregularPadding>;
@@ -14157,34 +13113,10 @@ struct MakePaddingExplicit {
   }
 };
 
-/// With padding at the end alone, onert takes such a convolution for one without padding, and computes a single cell.
-struct KernelAsLargeAsImage : Form<NhwcConv2d> {
-  static bool matches(Match<NhwcConv2d> conv) {
-    const Window window = conv->window();
-    for (const Int i : {0, 1}) {
-      const Size size = conv->input.size(1 + i);
-      if (window[i].before > 0 || (size.is_fixed() && size != window[i].kernel)) return false;
-    }
-    return !detail::is_unpadded(window, conv->input);
-  }
-};
-
 struct PadImageForLargeKernel : MakePaddingExplicit {
   using removes = Set<>;
   using matches = Set<KernelAsLargeAsImage>;
   using only_for = matches;
-};
-
-/// A window whose last position leaves some of the padded input unread.
-struct InexactStride : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    const std::optional<Window> window = detail::window_of(node);
-    if (!window || !is_fixed(node.operand(0).shape())) return false;
-    const auto is_exact = [&](Int i) {
-      return (*window)[i].overhang(node.operand(0).size(1 + i)) == (*window)[i].after;
-    };
-    return !is_exact(0) || !is_exact(1);
-  }
 };
 
 /// Drops the padding that no window reads, and then the input that none reads.
@@ -14201,12 +13133,6 @@ struct MakeStridesExact {
       x = slice(b, x, 1 + i, 0, x.size(1 + i) + std::min<Int>(overhang, 0));
     }
     return detail::with_padding(b, node, x, detail::four_sides(window));
-  }
-};
-
-struct ConvolutionWithoutBias : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    return node.operand_count() == 2 && is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
   }
 };
 
@@ -14229,23 +13155,6 @@ struct AddZeroBias {
 
 
 namespace lowering {
-
-struct LongKernel : Form<AnyOp> {
-  static constexpr Int limit = 8192;
-
-  /// The axis of the image, 1 or 2, along which the kernel or the padding is too long.
-  static std::optional<Int> long_axis(const Node& node) {
-    if (!is_any<NhwcConvolutions, NhwcTransposeConv2d>(node) || !is_fixed(node.operand(1).shape())) return std::nullopt;
-    const std::optional<Window> window = detail::window_of(node);
-    for (const Int axis : {1, 2}) {
-      const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
-      if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
-    }
-    return std::nullopt;
-  }
-
-  static bool matches(const Node& node) { return long_axis(node).has_value(); }
-};
 
 struct SplitLongKernels {
   using matches = Set<NhwcConvolutions, NhwcTransposeConv2d>;
@@ -14296,40 +13205,6 @@ struct SplitLongKernels {
 
 namespace lowering {
 
-namespace detail {
-
-/// The same permutation on as few axes as possible.
-struct MergedPermutation {
-  Shape shape;
-  Ints dims;
-
-  MergedPermutation(const Shape& full, const Ints& order) {
-    const Ints real = real_axes(full);
-    List<Ints> blocks;  // in the result's order; each holds positions among the real axes
-    for (const Int axis : order) {
-      if (!real.contains(axis)) continue;
-      if (blocks.empty() || blocks.back().back() + 1 != real.index_of(axis)) blocks.emplace_back();
-      blocks.back().push_back(real.index_of(axis));
-    }
-    List<Ints> sorted = blocks;
-    std::sort(sorted.begin(), sorted.end());
-    for (const Ints& block : sorted) shape.push_back(element_count(full.picked(real.picked(block))));
-    for (const Ints& block : blocks) dims.push_back(sorted.index_of(block));
-  }
-};
-
-}  // namespace detail
-
-/// Above `limit`, or above 4 where merging helps.
-template <Int limit>
-struct HighRankPermute : Form<Permute> {
-  static bool matches(Match<Permute> permutation) {
-    const Int rank = permutation->self.rank();
-    return rank > limit ||
-           (rank > 4 && detail::MergedPermutation(permutation->self.shape(), permutation->dims).dims.length() < rank);
-  }
-};
-
 template <Int limit>
 struct LimitPermuteRank {
   using removes = Set<HighRankPermute<limit>>;
@@ -14360,15 +13235,6 @@ struct LimitPermuteRank {
 
 namespace lowering {
 
-struct LongStride : Form<AnyOp> {
-  static constexpr Int limit = 3;
-
-  static bool matches(const Node& node) {
-    const std::optional<Window> window = detail::window_of(node);
-    return window && std::max((*window)[0].stride, (*window)[1].stride) > limit;
-  }
-};
-
 struct LimitStrides {
   using removes = Set<LongStride>;
   using emits = Set<SameOps, Slice>;
@@ -14397,19 +13263,6 @@ struct LimitStrides {
 namespace lowering {
 
 namespace detail {
-
-/// A slice bound as a runtime takes it from a constant: from the front, or if negative from the back.
-inline std::optional<Int> constant_bound(const Size& bound, const Size& length) {
-  if (bound.is_fixed()) return bound.fixed();
-  const Size from_back = bound - length;
-  if (!from_back.is_fixed()) return std::nullopt;
-  return from_back.fixed() < 0 ? from_back.fixed() : std::numeric_limits<std::int32_t>::max();
-}
-
-inline Size slice_end(const SliceArgs& cut, Int axis) {
-  if (ceil_div(cut.self.size(axis) - cut.starts[axis], cut.steps[axis]) == cut.sizes[axis]) return cut.self.size(axis);
-  return cut.starts[axis] + (cut.sizes[axis] - 1) * cut.steps[axis] + 1;
-}
 
 /// Sizes as int32 vectors.
 class SizeCalculator {
@@ -14479,28 +13332,6 @@ class SizeCalculator {
 };
 
 }  // namespace detail
-
-struct ReshapeWithSeveralUnknowns : Form<Reshape> {
-  static bool matches(Match<Reshape> view) {
-    return std::count_if(view->size.begin(), view->size.end(), [](const Size& size) { return !size.is_fixed(); }) > 1;
-  }
-};
-
-struct ExpandToUnknown : Form<Expand> {
-  static bool matches(Match<Expand> expanded) { return !is_fixed(expanded->size); }
-};
-
-struct SliceAtUnknown : Form<Slice> {
-  static bool matches(Match<Slice> cut) {
-    for (Int axis = 0; axis < cut->self.rank(); ++axis) {
-      const Size length = cut->self.size(axis);
-      if (!detail::constant_bound(cut->starts[axis], length) ||
-          !detail::constant_bound(detail::slice_end(*cut, axis), length))
-        return true;
-    }
-    return false;
-  }
-};
 
 struct MaterializeSizes {
   using removes = Set<SizeValue, Arange, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
@@ -14572,11 +13403,6 @@ struct RequireFixedSizes {
 
 
 namespace lowering::detail {
-
-/// Unlike its id, a value's type has an address that is its own among all subgraphs.
-inline const void* address_of(Value value) { return &value.type(); }
-
-inline Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 
 inline bool fits_in(Range range, DType dtype) {
   return range.low >= lowest_of(dtype) && range.high <= highest_of(dtype);
@@ -14939,15 +13765,6 @@ inline Subgraph with_packed_ends(const Graph& graph, const Values& vectors, bool
 
 }  // namespace detail
 
-struct LongOperandList : Form<AnyOp> {
-  static constexpr Int limit = 64;
-
-  static bool matches(const Node& node) {
-    const Int operands = node.operand_count() - (node.is<Cond>() ? 1 : 0);
-    return is_any<ControlFlowOps>(node) && std::max(operands, node.types().length()) > limit;
-  }
-};
-
 struct PackOperands {
   using matches = ControlFlowOps;
   using emits = Set<SameOps, detail::PackingOps>;
@@ -14978,23 +13795,6 @@ struct PackOperands {
 
 
 namespace lowering {
-
-struct SliceThatMayStartAtEnd : Form<Slice> {
-  /// 1 for each axis on which some value of the symbols may leave it nothing.
-  static Ints risky_axes(const SliceArgs& cut) {
-    const auto padded = made_by<Pad>(cut.self);
-    Ints risky;
-    for (Int axis = 0; axis < cut.self.rank(); ++axis) {
-      const bool starts_inside = cut.starts[axis] == 0 || never_above(1, cut.sizes[axis]) ||
-                                 never_above(cut.starts[axis] + 1, cut.self.size(axis));
-      const bool spares_padding = padded && never_above(cut.starts[axis] + cut.sizes[axis] + 1, cut.self.size(axis));
-      risky.push_back(starts_inside || spares_padding ? 0 : 1);
-    }
-    return risky;
-  }
-
-  static bool matches(Match<Slice> cut) { return !is_fixed(cut->sizes) && risky_axes(*cut).contains(1); }
-};
 
 /// It makes one sweep, since its result cannot always be proved to be safe.
 struct PadBeforeSlices {
@@ -15179,17 +13979,6 @@ struct SeparateOutputs {
   }
 };
 
-/// A result that is an output of the graph, and is also read inside it.
-struct ReadOutput : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    Int uses = 0;
-    for (Int i = 0; i < node.types().length(); ++i) uses += node.result(i).use_count();
-    if (uses < 2) return false;
-    const Int readers = node.users().length();
-    return readers > 0 && readers < uses;
-  }
-};
-
 /// onert hands the memory of such an output on after its last reader, and so returns other values.
 struct CopyReadOutputs {
   using removes = Set<ReadOutput>;
@@ -15205,16 +13994,6 @@ struct CopyReadOutputs {
       result.changed = true;
     }
     return result;
-  }
-};
-
-/// A branch or a loop with an operand that something else reads too.
-struct SharedControlFlowOperand : Form<AnyOp> {
-  static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
-
-  static bool matches(const Node& node) {
-    const Values operands = node.operands();
-    return is_any<ControlFlowOps>(node) && std::any_of(operands.begin(), operands.end(), &is_shared);
   }
 };
 
@@ -15588,6 +14367,141 @@ struct AssignQuantizedTypes {
 
 #include <map>
 
+
+// ---- include/lowering/eval/samples.hpp
+// Example inputs of a program, for calibrating.
+
+
+namespace lowering {
+
+/// One array for each input, with the samples along a new first axis. They are matched by name if all inputs are named,
+/// and otherwise in order. A buffer that the program updates may be left out, and then has its initial value.
+class Samples {
+ public:
+  Samples() = default;
+  explicit Samples(List<NamedTensor> arrays) : arrays_(std::move(arrays)) {}
+
+  bool empty() const { return arrays_.empty(); }
+
+  /// Throws, naming the tensor, unless the arrays fit the graph.
+  Int count(const Graph& graph) const {
+    require(!empty(), {"there are no samples to calibrate with"});
+    require(arrays_.size() <= graph.inputs().size(), {"there are ", arrays_.size(), " arrays of samples (", names(),
+                                                      "), but only ", graph.inputs().size(), " inputs"});
+    const Ints& first = arrays_[0].data.shape();
+    const Int count = first.empty() ? 0 : first[0];
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      const NamedTensor* array = array_for(graph, i);
+      if (array == nullptr) continue;
+      const Shape wanted = Shape{std::max<Int>(count, 1)} + graph.inputs()[i].shape();
+      const Ints& shape = array->data.shape();
+      const auto fits = [](Int size, const Size& each) { return !each.is_fixed() || each == size; };
+      require(std::equal(shape.begin(), shape.end(), wanted.begin(), wanted.end(), fits),
+              {"the samples of ", graph.input_name(i), " have the shape ", shape, ", but should have ", wanted,
+               ": a new first axis counts the samples"});
+      require(is_float(graph.inputs()[i].dtype()) || !is_float(array->data.dtype()),
+              {"the samples of ", graph.input_name(i), " are floats, but it is ", graph.inputs()[i].dtype()});
+    }
+    return count;
+  }
+
+  Tensors inputs(const Graph& graph, Int sample) const {
+    Tensors tensors;
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      const NamedTensor* array = array_for(graph, i);
+      tensors.push_back(array != nullptr ? one_of(array->data, sample)
+                                         : graph.states()[i - user_inputs(graph)].initial.load());
+      const Reals values = tensors.back().reals();
+      require(std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); }),
+              {"sample ", sample, " of ", graph.input_name(i), " is not finite"});
+    }
+    return tensors;
+  }
+
+ private:
+  static Int user_inputs(const Graph& graph) { return graph.inputs().length() - graph.states().length(); }
+
+  static Tensor one_of(const LazyTensor& all, Int sample) {
+    const Int rank = all.shape().length();
+    return all.sliced(Ints::filled(rank, 0).with(0, sample), all.shape().with(0, 1), Ints::filled(rank, 1))
+        .load()
+        .reshaped(all.shape().from(1));
+  }
+
+  std::string names() const {
+    List<std::string> all;
+    for (const NamedTensor& array : arrays_) all.push_back(array.name);
+    return detail::join(all);
+  }
+
+  const NamedTensor* called(const std::string& name) const {
+    const auto found =
+        std::find_if(arrays_.begin(), arrays_.end(), [&](const NamedTensor& array) { return array.name == name; });
+    return found != arrays_.end() ? &*found : nullptr;
+  }
+
+  const NamedTensor* array_for(const Graph& graph, Int input) const {
+    bool by_name = false;
+    for (Int i = 0; i < graph.inputs().length(); ++i) by_name = by_name || called(graph.input_name(i)) != nullptr;
+    const NamedTensor* in_order = input < arrays_.length() ? &arrays_[input] : nullptr;
+    const NamedTensor* array = by_name ? called(graph.input_name(input)) : in_order;
+    require(array != nullptr || input >= user_inputs(graph),
+            {"there are no samples of the input ", graph.input_name(input), "; the arrays are ", names()});
+    return array;
+  }
+
+  List<NamedTensor> arrays_;
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/support/parallel.hpp
+// Shares numbered tasks among a few threads.
+
+#include <atomic>
+#include <exception>
+#include <system_error>
+#include <thread>
+
+
+namespace lowering::detail {
+
+/// Calls `run(task, worker)` for each task below `tasks`, on workers below `threads`, of which this thread is the
+/// first. If tasks fail, it throws what the lowest of them threw, so the error does not depend on timing.
+inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int worker)> run) {
+  struct Failure {
+    Int task = INT64_MAX;
+    std::exception_ptr thrown;
+  };
+  List<Failure> failures = List<Failure>::filled(threads > 1 ? threads : 1, {});
+  std::atomic<Int> next = 0;
+  const auto work = [&](Int worker) {
+    for (Int task = next++; task < tasks; task = next++) {
+      try {
+        run(task, worker);
+      } catch (...) {
+        failures[worker] = {task, std::current_exception()};
+        next = tasks;
+      }
+    }
+  };
+
+  auto helpers = List<std::thread>::of_length(failures.length());
+  try {
+    for (Int worker = 1; worker < threads && worker < tasks; ++worker) helpers[worker] = std::thread(work, worker);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the threads that did start do it all
+  }
+  work(0);
+
+  Failure first;
+  for (Int worker = 0; worker < helpers.length(); ++worker) {
+    if (helpers[worker].joinable()) helpers[worker].join();
+    if (failures[worker].task < first.task) first = failures[worker];
+  }
+  if (first.thrown) std::rethrow_exception(first.thrown);
+}
+
+}  // namespace lowering::detail
 
 // ---- include/passes/quantize/unscalable_values.hpp
 // Finds the values whose small elements matter as much as their large ones, so that no one scale serves them.
@@ -16048,13 +14962,6 @@ struct DecomposeQuantizeOps {
 
 namespace lowering {
 
-/// onert dequantizes with the first scale alone.
-struct PerChannelDequantize : Form<Requantize> {
-  static bool matches(Match<Requantize> change) {
-    return change->self.type().quantization && !change->self.type().quantization->per_tensor();
-  }
-};
-
 struct SplitPerChannelDequantize {
   using removes = Set<PerChannelDequantize>;
   using emits = Set<Requantize, ScalingOps>;
@@ -16064,13 +14971,6 @@ struct SplitPerChannelDequantize {
     const Match<Constant> weight(change->self.node());
     const Value unscaled = b.constant(weight->data, share({weight->quantization->storage, {1}, {0}}));
     return apply_scales(b, requantize(b, unscaled, nullptr), *weight->quantization);
-  }
-};
-
-/// onert quantizes a float as if to uint8, whatever the type, and so loses all that lies below a stored 0.
-struct FloatToInt8 : Form<Requantize> {
-  static bool matches(Match<Requantize> change) {
-    return !change->self.type().quantization && change->quantization && change->quantization->storage == DType::Int8;
   }
 };
 
@@ -16458,6 +15358,291 @@ struct QuantizeWeights {
 // Pipelines made from pipelines: sorted, with passes put in or taken out, or cut down to what a target needs.
 
 
+// ---- include/lowering/pipeline/diagnosis.hpp
+// The words of a compile-time diagnosis. None is defined. A call that returns one fails, and the compiler prints it:
+//
+//   WrongOrder<Move<DecomposeMaxPool1d>, Before<DecomposeMaxPool2d>, ItEmits<DilatedMaxPool2d>>
+
+
+// ---- include/lowering/pipeline/order_check.hpp
+// Follows contracts along a pipeline at compile time, and finds the first mistake.
+//
+// To learn whether an op or a form may be present at some point, walk back from there: the nearest pass that mentions
+// it decides, and failing that, the source does. The same walk says whom to blame.
+
+#include <vector>
+
+
+namespace lowering::detail {
+
+using Contracts = std::span<const Contract* const>;
+
+template <class... Passes>
+inline constexpr std::array<const Contract*, sizeof...(Passes)> contracts_of{&contract_of<Passes>...};
+
+enum class Fault : std::uint8_t {
+  None,
+  EmitsTooLate,
+  RemovesTooLate,
+  MustComeAfter,
+  Cycle,
+  EmittedAndLeft,
+  SourceLeft,
+  HiddenByRefuse
+};
+
+/// Which list of whose contract has the item at fault.
+enum class Listed : std::uint8_t { Source, Rejects, Emits, Removes, NeedsAbsent };
+
+struct Finding {
+  Fault fault = Fault::None;
+  std::size_t pass = 0, other = 0;  // the pass to move or blame, and the one that it clashes with
+  Listed listed = Listed::Source;
+  std::size_t owner = 0, position = 0;
+};
+
+/// The position in `second.removes` of the first thing that `first` brings, or the end of that list.
+constexpr std::size_t first_fed(const Contract& first, const Contract& second) {
+  std::size_t position = 0;
+  while (position < second.removes.size() && !first.brings(second.removes[position])) ++position;
+  return position;
+}
+
+constexpr bool feeds(const Contract& first, const Contract& second) {
+  if ((first.mentions & second.mentions) == 0 && (second.mentions & bit_of(type_id<AnyOp>)) == 0) return false;
+  return first_fed(first, second) < second.removes.size();
+}
+
+constexpr bool names_part_of(Items passes, const Contract& contract) {
+  for (const Item& pass : passes) {
+    if (has(contract.parts, pass.id)) return true;
+  }
+  return false;
+}
+
+class OrderCheck {
+ public:
+  constexpr OrderCheck(Items source, Contracts passes)
+      : source_(source), passes_(passes.data()), count_(passes.size()) {
+    for (const Contract* pass : passes) {
+      bool may_fire = pass->matches.empty();
+      for (const Item& item : pass->matches) {
+        may_fire =
+            may_fire || item.op == type_id<AnyOp> || origin({item.op, item.op, {}, nullptr}, active_.size()) != absent;
+      }
+      active_.push_back(may_fire ? 1 : 0);
+    }
+  }
+
+  constexpr Finding first_mistake(Items accepts, Items rejects) const {
+    for (std::size_t pass = 0; pass < count_; ++pass) {
+      if (const Finding found = check_pass(pass); found.fault != Fault::None) return found;
+    }
+    if (const Finding found = check_gone(rejects, {}, count_, Listed::Rejects, 0); found.fault != Fault::None)
+      return found;
+    if (const Finding found = check_gone(source_, accepts, count_, Listed::Source, 0); found.fault != Fault::None)
+      return found;
+    for (std::size_t pass = 0; pass < count_; ++pass) {
+      const Finding found = check_gone(passes_[pass]->emits, accepts, count_, Listed::Emits, pass);
+      if (found.fault != Fault::None) return found;
+    }
+    return {};
+  }
+
+ private:
+  static constexpr std::size_t absent = SIZE_MAX, from_source = SIZE_MAX - 1;
+
+  /// The pass that last brought `item` in before pass `end`; or absent, or from_source.
+  constexpr std::size_t origin(const Item& item, std::size_t end) const {
+    const std::uint64_t bits = item.op == type_id<AnyOp> ? ~std::uint64_t{0} : bit_of(item.op);
+    while (end-- > 0) {
+      if ((passes_[end]->mentions & bits) == 0) continue;
+      if (passes_[end]->takes_away(item)) return absent;
+      if (active_[end] != 0 && passes_[end]->brings(item)) return end;
+    }
+    return item.op == type_id<AnyOp> || has(source_, item.op) ? from_source : absent;
+  }
+
+  /// The last pass in [first, end) that removes `item`, or absent.
+  constexpr std::size_t remover(const Item& item, std::size_t first, std::size_t end) const {
+    while (end-- > first) {
+      if (has(passes_[end]->removes, item.id)) return end;
+    }
+    return absent;
+  }
+
+  constexpr Finding check_pass(std::size_t pass) const {
+    const Contract& contract = *passes_[pass];
+    for (std::size_t later = pass + 1; later < count_ && !contract.after.empty(); ++later) {
+      if (names_part_of(contract.after, *passes_[later]) && !follows_one_of(pass, *passes_[later]))
+        return {Fault::MustComeAfter, later, pass};
+    }
+    for (std::size_t i = 0; contract.refuses && i < contract.removes.size(); ++i) {
+      for (std::size_t other = 0; other < count_; ++other) {
+        if (passes_[other]->refuses || !has(passes_[other]->removes, contract.removes[i].id)) continue;
+        return {Fault::HiddenByRefuse, pass, other, Listed::Removes, pass, i};
+      }
+    }
+    return check_gone(contract.needs_absent, {}, pass, Listed::NeedsAbsent, pass);
+  }
+
+  /// A pass that runs twice satisfies `after` with its first run.
+  constexpr bool follows_one_of(std::size_t pass, const Contract& wanted) const {
+    for (std::size_t earlier = 0; earlier < pass; ++earlier) {
+      if (names_part_of(wanted.parts, *passes_[earlier])) return true;
+    }
+    return false;
+  }
+
+  /// Checks that each of `items`, unless it is excused, is gone before pass `end`.
+  constexpr Finding check_gone(Items items, Items excused, std::size_t end, Listed listed, std::size_t owner) const {
+    for (std::size_t position = 0; position < items.size(); ++position) {
+      const Item& item = items[position];
+      if (item.id == type_id<SameOps> || item.id == type_id<Constant> || has(excused, item.id)) continue;
+      const std::size_t from = origin(item, end);
+      if (from == absent) continue;
+      Finding found = blame(item, from, end);
+      found.listed = listed;
+      found.owner = owner;
+      found.position = position;
+      return found;
+    }
+    return {};
+  }
+
+  constexpr Finding blame(const Item& item, std::size_t from, std::size_t end) const {
+    if (const std::size_t early = from == from_source ? absent : remover(item, 0, from); early != absent) {
+      return {feeds(*passes_[early], *passes_[from]) ? Fault::Cycle : Fault::EmitsTooLate, from, early};
+    }
+    if (const std::size_t late = remover(item, end + 1, count_); late != absent)
+      return {Fault::RemovesTooLate, late, end};
+    return from == from_source ? Finding{Fault::SourceLeft} : Finding{Fault::EmittedAndLeft, from};
+  }
+
+  Items source_;
+  const Contract* const* passes_;
+  std::size_t count_;
+  std::vector<char> active_;  // whether an op that the pass matches may be present when it runs
+};
+
+template <std::size_t count>
+struct Sorting {
+  std::array<std::size_t, count> order{};
+  bool has_cycle = false;
+  std::size_t pass = 0, other = 0;  // neighbours on the cycle: `pass` must precede `other`
+};
+
+constexpr bool must_precede(const Contract& first, const Contract& second) {
+  for (const Item& item : second.needs_absent) {
+    if (has(first.removes, item.id)) return true;
+  }
+  return feeds(first, second) || (!second.after.empty() && names_part_of(second.after, first));
+}
+
+/// A topological order that keeps passes where they are as far as it can: each goes after what must precede it.
+template <std::size_t count>
+class Sorter {
+ public:
+  constexpr explicit Sorter(Contracts passes) : passes_(passes.data()) {
+    for (std::size_t pass = 0; pass < count; ++pass) place(pass);
+  }
+
+  constexpr Sorting<count> result() const { return sorting_; }
+
+ private:
+  enum class Mark : std::uint8_t { New, Open, Placed };
+
+  constexpr void place(std::size_t pass) {
+    if (marks_[pass] != Mark::New) return;
+    marks_[pass] = Mark::Open;
+    for (std::size_t other = 0; other < count; ++other) {
+      if (other == pass || marks_[other] == Mark::Placed || !must_precede(*passes_[other], *passes_[pass])) continue;
+      if (marks_[other] == Mark::Open && !sorting_.has_cycle) sorting_ = {sorting_.order, true, other, pass};
+      place(other);
+    }
+    marks_[pass] = Mark::Placed;
+    sorting_.order[placed_++] = pass;
+  }
+
+  const Contract* const* passes_;
+  std::array<Mark, count> marks_{};
+  Sorting<count> sorting_;
+  std::size_t placed_ = 0;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+// clang-format off
+template <class...> struct WrongOrder;
+template <class> struct Move;
+template <class> struct Before;
+template <class> struct ItEmits;
+template <class> struct ItRemoves;
+struct TheSecondSaysAfterTheFirst;
+
+template <class...> struct MissingPass;
+template <class> struct AddAPassThatRemoves;
+template <class> struct After;
+struct ItIsInTheSource;
+
+template <class...> struct Cycle;
+template <class...> struct Between;
+template <class> struct OneEmits;
+struct RunThemTogetherOrDeclareNeverAdds;
+
+template <class...> struct RefuseHidesAPass;
+template <class> struct StopRefusing;
+template <class> struct ItIsRemovedBy;
+
+template <class...> struct NoSuchPass;
+template <class> struct ThePipelineLacks;
+// clang-format on
+
+namespace detail {
+
+template <Finding found, class Source, class Rejected, class... Passes>
+auto item_at_fault() {
+  if constexpr (found.listed == Listed::Source) {
+    return std::type_identity<MemberAt<found.position, Source>>{};
+  } else if constexpr (found.listed == Listed::Rejects) {
+    return std::type_identity<MemberAt<found.position, Rejected>>{};
+  } else {
+    using Owner = Nth<found.owner, Passes...>;
+    using Lists = Nth<static_cast<std::size_t>(found.listed) - 2, Emits<Owner>, Removes<Owner>, NeedsAbsent<Owner>>;
+    return std::type_identity<MemberAt<found.position, Lists>>{};
+  }
+}
+
+template <Finding found, class Source, class Rejected, class... Passes>
+auto diagnose() {
+  using Pass = Nth<found.pass, Passes..., void>;
+  using Other = Nth<found.other, Passes..., void>;
+  if constexpr (found.fault == Fault::MustComeAfter) {
+    return std::type_identity<WrongOrder<Move<Pass>, Before<Other>, TheSecondSaysAfterTheFirst>>{};
+  } else {
+    using What = typename decltype(item_at_fault<found, Source, Rejected, Passes...>())::type;
+    if constexpr (found.fault == Fault::EmitsTooLate) {
+      return std::type_identity<WrongOrder<Move<Pass>, Before<Other>, ItEmits<What>>>{};
+    } else if constexpr (found.fault == Fault::RemovesTooLate) {
+      return std::type_identity<WrongOrder<Move<Pass>, Before<Other>, ItRemoves<What>>>{};
+    } else if constexpr (found.fault == Fault::Cycle) {
+      return std::type_identity<Cycle<Between<Pass, Other>, OneEmits<What>, RunThemTogetherOrDeclareNeverAdds>>{};
+    } else if constexpr (found.fault == Fault::EmittedAndLeft) {
+      return std::type_identity<MissingPass<AddAPassThatRemoves<What>, After<Pass>>>{};
+    } else if constexpr (found.fault == Fault::SourceLeft) {
+      return std::type_identity<MissingPass<AddAPassThatRemoves<What>, ItIsInTheSource>>{};
+    } else {
+      return std::type_identity<RefuseHidesAPass<StopRefusing<What>, ItIsRemovedBy<Other>>>{};
+    }
+  }
+}
+
+}  // namespace detail
+
+}  // namespace lowering
+
 namespace lowering {
 
 namespace detail {
@@ -16619,6 +15804,89 @@ auto needed_by(const Pipeline<Passes...>& passes) {
 
 }  // namespace lowering
 
+// ---- include/lowering/pipeline/lower.hpp
+// lower<Source, Backend>(pipeline): a pipeline that is proved, at compile time, to leave only what a backend accepts.
+
+
+
+namespace lowering {
+
+namespace detail {
+
+template <class Source, class Backend, class Passes>
+struct Verdict;
+
+template <class Source, class Backend, class... Passes>
+struct Verdict<Source, Backend, Pipeline<Passes...>> {
+  static constexpr Finding found = OrderCheck(items_of<Source>, contracts_of<Passes...>)
+                                       .first_mistake(items_of<typename Backend::accepts>, items_of<Rejects<Backend>>);
+  static constexpr bool is_sound = found.fault == Fault::None;
+  static auto diagnosis() { return diagnose<found, Source, Rejects<Backend>, Passes...>(); }
+};
+
+}  // namespace detail
+
+/// A checked pipeline. Its type says nothing of the passes, so it can be stored and handed on cheaply.
+class Lowering {
+ public:
+  Lowering(detail::Steps steps, detail::Items accepts, detail::Items rejects)
+      : steps_(std::move(steps)), accepts_(accepts), rejects_(rejects) {}
+
+  /// Lowers the graph in place. Throws an Error that lists every node that could not be lowered.
+  PassResult operator()(Graph& graph, const Observers& observers = {}) const {
+    PassResult result = detail::run_steps(steps_, graph, observers);
+    detail::require_no_problems(detail::problems_of(graph, accepts_, rejects_));
+    return result;
+  }
+
+  detail::Items accepts() const { return accepts_; }
+  const detail::Steps& steps() const { return steps_; }
+
+  List<const Contract*> contracts() const {
+    List<const Contract*> all;
+    for (const detail::Step& step : steps_) all.push_back(step.contract);
+    return all;
+  }
+
+ private:
+  detail::Steps steps_;
+  detail::Items accepts_, rejects_;
+};
+
+template <class Source, class Backend, IsPass Passes>
+  requires detail::Verdict<Source, Backend, detail::Join<Passes>>::is_sound
+Lowering lower(const Passes& passes) {
+  return {sequence(passes).steps(), detail::items_of<typename Backend::accepts>,
+          detail::items_of<detail::Rejects<Backend>>};
+}
+
+/// The diagnosis is the return type: that keeps the error to one short line, whatever the pipeline's length.
+template <class Source, class Backend, IsPass Passes>
+  requires(!detail::Verdict<Source, Backend, detail::Join<Passes>>::is_sound)
+typename decltype(detail::Verdict<Source, Backend, detail::Join<Passes>>::diagnosis())::type lower(const Passes&);
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/options.hpp
+// What a user can ask of the stock pipeline.
+
+#include <optional>
+
+
+namespace lowering {
+
+struct LoweringOptions {
+  std::optional<double> mask_value = {};  ///< see LegalizeCausalMaskValue
+
+  std::optional<DType> activations = {};  ///< Int8 or Int16: quantize everything, with ranges from `samples`
+  Samples samples = {};
+  std::optional<DType> weights = {};  ///< Int8, Int4 or Float16: store the weights so, and compute in float
+  bool require_integer = false;       ///< an op left in float is an error
+  bool integer_ends = false;          ///< quantized inputs and outputs are not converted from and to float
+};
+
+}  // namespace lowering
+
 namespace lowering {
 
 /// What a target does about the dtypes that it lacks.
@@ -16777,6 +16045,807 @@ Lowering stock_lowering(const LoweringOptions& options = {}) {
 // ---- include/lowering/backends/tflite/writer.hpp
 // Builds the tables of a TFLite or Circle model: tensors, operators, subgraphs, signatures and variables.
 
+
+// ---- include/lowering/serialize/serialize.hpp
+// serialize<Backend>(graph, sink): the one template that writes every format.
+//
+// A backend has:
+//   using accepts = Set<...>;                         the ops that it can write
+//   using Writer = ...;                               what its encoders write to
+//   static void encode(Match<Op>, Writer&);           for each of those ops
+//   static constexpr const char* identifier;          four letters
+//   static Root build(const Job<Writer>&);            the root table, as a wire struct
+//
+// If the format marks a file whose weights lie behind the FlatBuffer, Root has `void note_external_weights()`.
+
+
+// ---- include/lowering/serialize/weight_streamer.hpp
+// Streams blobs to their places in the output, in memory that does not grow with the model.
+
+#include <functional>
+#include <mutex>
+
+
+// ---- include/lowering/serialize/blobs.hpp
+// The constants of one file. Equal ones are stored once.
+
+#include <string_view>
+
+
+namespace lowering {
+
+class Blobs {
+ public:
+  /// The index of the blob that has these bytes. Two constants are read in full only if their beginnings are equal.
+  Int add(const LazyTensor& data) {
+    constexpr Int beginning = 32;  // elements
+    const ByteSpan start = data.blocks(workspaces_[0], beginning).next();
+    const std::string_view bytes(reinterpret_cast<const char*>(start.data()), start.size());
+    const bool is_whole = std::ssize(start) == data.byte_size();
+    const detail::Hash hash = detail::hash_of(is_whole ? bytes : bytes.substr(0, beginning / 2));
+    Ints& alike = by_beginning_[static_cast<Int>(hash) ^ data.byte_size()];
+    for (const Int index : alike) {
+      if (blobs_[index].byte_size() != data.byte_size()) continue;
+      if (blobs_[index].same_view(data) || have_same_bytes(blobs_[index], data)) return index;
+    }
+    alike.push_back(blobs_.length());
+    blobs_.push_back(data);
+    return alike.back();
+  }
+
+  const List<LazyTensor>& all() const { return blobs_; }
+
+  /// Storage that the file's contents were computed from.
+  void depend_on(const List<SharedStorage>& sources) { sources_.append(sources); }
+
+  /// After the blobs were streamed, this has little left to read.
+  void verify_sources() const {
+    for (const LazyTensor& blob : blobs_) blob.view().storage->verify();
+    for (const SharedStorage& source : sources_) source->verify();
+  }
+
+ private:
+  /// Of two that are equally long. Their blocks need not line up.
+  bool have_same_bytes(const LazyTensor& a, const LazyTensor& b) {
+    detail::BlockReader left = a.blocks(workspaces_[0]);
+    detail::BlockReader right = b.blocks(workspaces_[1]);
+    ByteSpan ours, theirs;
+    for (Int compared = 0; compared < a.byte_size();) {
+      if (ours.empty()) ours = left.next();
+      if (theirs.empty()) theirs = right.next();
+      const std::size_t length = std::min(ours.size(), theirs.size());
+      if (std::memcmp(ours.data(), theirs.data(), length) != 0) return false;
+      ours = ours.subspan(length);
+      theirs = theirs.subspan(length);
+      compared += static_cast<Int>(length);
+    }
+    return true;
+  }
+
+  List<LazyTensor> blobs_;
+  List<SharedStorage> sources_;
+  detail::Dictionary<Int, Ints> by_beginning_;  // by a hash of it and of the size
+  std::array<detail::Workspace, 2> workspaces_;
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/serialize/sink.hpp
+// Where a serialized model goes.
+
+#include <algorithm>
+
+
+// ---- include/lowering/support/files.hpp
+// A file that appears whole or not at all.
+
+#include <chrono>
+#include <functional>
+
+
+// ---- include/lowering/support/os.hpp
+// Every call to the operating system. POSIX has a fast path; elsewhere, or with LOWERING_PORTABLE, streams do the job.
+
+#include <cerrno>
+#include <filesystem>
+#include <string>
+#include <system_error>
+
+
+#if __has_include(<unistd.h>) && !defined(LOWERING_PORTABLE)
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define LOWERING_DETAIL_POSIX
+#else
+#include <fstream>
+#include <mutex>
+#endif
+
+namespace lowering::detail {
+
+using Path = std::filesystem::path;
+
+[[noreturn]] inline void fail_on_file(const char* action, const Path& path, int code = errno) {
+  fail_with<FileError>({"cannot ", action, " ", path.string(), ": ", std::generic_category().message(code)});
+}
+
+#ifdef LOWERING_DETAIL_POSIX
+
+class File {
+ public:
+  File() = default;
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() { close(); }
+
+  bool open(const Path& path) { return opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); }
+
+  /// Where the system can, the file has no name until name() is called, so not even a kill leaves it behind.
+  bool create(const Path& path) {
+#ifdef O_TMPFILE
+    unnamed_ = ::access("/proc/self/fd", X_OK) == 0 &&
+               opened(::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
+#endif
+    return unnamed_ || opened(::open(path.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
+  }
+
+  bool name(const Path& path) const {
+    const std::string self = "/proc/self/fd/" + std::to_string(descriptor_);
+    return !unnamed_ || ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  }
+
+  bool set_permissions(const Path& /*path*/, std::filesystem::perms permissions) const {
+    return ::fchmod(descriptor_, static_cast<mode_t>(permissions)) == 0;
+  }
+
+  /// Allocating up front is faster than growing, and finds a full disk before any work is done.
+  bool allocate([[maybe_unused]] Int size) const {
+#ifdef __linux__
+    return ::fallocate(descriptor_, 0, 0, size) == 0 || (errno != ENOSPC && errno != EDQUOT && errno != EFBIG);
+#else
+    return true;
+#endif
+  }
+
+  bool read(Int offset, Int count, std::byte* into) const {
+    return transfer(count,
+                    [&](Int done, std::size_t rest) { return ::pread(descriptor_, into + done, rest, offset + done); });
+  }
+
+  bool write(Int offset, Int count, const std::byte* from) const {
+    return transfer(
+        count, [&](Int done, std::size_t rest) { return ::pwrite(descriptor_, from + done, rest, offset + done); });
+  }
+
+  bool close() { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
+
+ private:
+  bool opened(int descriptor) {
+    descriptor_ = descriptor;
+    return descriptor >= 0;
+  }
+
+  template <class Call>
+  static bool transfer(Int count, Call call) {
+    for (Int done = 0; done < count;) {
+      const Int moved = call(done, static_cast<std::size_t>(count - done));
+      if (moved == 0) errno = EIO;
+      if (moved <= 0 && errno != EINTR) return false;
+      done += std::max<Int>(moved, 0);
+    }
+    return true;
+  }
+
+  int descriptor_ = -1;
+  bool unnamed_ = false;
+};
+
+#else
+
+class File {
+ public:
+  bool open(const Path& path) { return open(path, std::ios::in); }
+  bool create(const Path& path) { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
+  bool name(const Path&) const { return true; }
+  bool allocate(Int) const { return true; }
+
+  bool set_permissions(const Path& path, std::filesystem::perms permissions) const {
+    std::error_code error;
+    std::filesystem::permissions(path, permissions, error);
+    return !error;
+  }
+
+  bool read(Int offset, Int count, std::byte* into) const {
+    const std::lock_guard lock(mutex_);
+    return stream_.seekg(offset).read(reinterpret_cast<char*>(into), count).good();
+  }
+
+  bool write(Int offset, Int count, const std::byte* from) const {
+    const std::lock_guard lock(mutex_);
+    return stream_.seekp(offset).write(reinterpret_cast<const char*>(from), count).good();
+  }
+
+  bool close() {
+    if (stream_.is_open()) stream_.close();
+    return stream_.good();
+  }
+
+ private:
+  bool open(const Path& path, std::ios::openmode mode) {
+    stream_.open(path, mode | std::ios::binary);
+    return stream_.is_open();
+  }
+
+  mutable std::fstream stream_;
+  mutable std::mutex mutex_;
+};
+
+#endif
+
+}  // namespace lowering::detail
+
+#undef LOWERING_DETAIL_POSIX
+
+namespace lowering::detail {
+
+/// No two threads or processes have the same object at the same address at the same time.
+inline Path temporary_path(const Path& folder, const void* owner) {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+  return folder / text({".lowering-", now, "-", std::hash<const void*>{}(owner) % 1'000'003, ".part"});
+}
+
+/// Whether the path leads to a file that this process was handed open, as /dev/stdout does.
+inline bool names_a_descriptor(Path path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int link = 0; link < most_links; ++link) {
+    if (std::filesystem::equivalent(path.parent_path(), "/dev/fd", error)) return true;
+    const Path target = std::filesystem::read_symlink(path, error);
+    if (error) break;
+    path = path.parent_path() / target;
+  }
+  return false;
+}
+
+/// A file that appears at its path whole, on commit(), or not at all. It has the permissions of the one that it
+/// replaces.
+class PendingFile {
+ public:
+  explicit PendingFile(const Path& path) : shown_(path) {
+    std::error_code error;
+    const std::filesystem::file_status status = std::filesystem::status(path, error);
+    require(!exists(status) || is_regular_file(status), {"cannot write ", path.string(), ": it is not a regular file"});
+    require(!exists(status) || !names_a_descriptor(path) || std::filesystem::is_empty(path, error),
+            {"cannot write ", path.string(), ": it would replace what is already in that file"});
+    path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+    if (error) fail_on_file("write", shown_, error.value());
+    temporary_ = temporary_path(path_.parent_path(), this);
+    if (!file_.create(temporary_)) fail_on_file("write", shown_);
+    // A file system without permissions fails here, and has none to keep.
+    if (exists(status)) file_.set_permissions(temporary_, status.permissions() & std::filesystem::perms::all);
+  }
+
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+
+  ~PendingFile() {
+    file_.close();
+    std::error_code ignored;
+    std::filesystem::remove(temporary_, ignored);
+  }
+
+  void allocate(Int size) {
+    if (!file_.allocate(size)) fail_on_file("write", shown_);
+  }
+
+  void write(Int offset, ByteSpan bytes) {
+    if (!file_.write(offset, std::ssize(bytes), bytes.data())) fail_on_file("write", shown_);
+  }
+
+  void commit() {
+    if (!file_.name(temporary_) || !file_.close()) fail_on_file("write", shown_);
+    std::error_code error;
+    std::filesystem::rename(temporary_, path_, error);
+    if (error) fail_on_file("write", shown_, error.value());
+  }
+
+ private:
+  Path shown_, path_, temporary_;
+  File file_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+class Sink {
+ public:
+  Sink() = default;
+  Sink(const Sink&) = delete;
+  Sink& operator=(const Sink&) = delete;
+  virtual ~Sink() = default;
+
+  /// Called once, first, with the size of the whole. What is never written must read as zeros.
+  virtual void open(Int size) = 0;
+
+  /// Called for stretches that do not overlap, in any order, and from several threads at once.
+  virtual void write(Int offset, ByteSpan bytes) = 0;
+
+  /// Called last, and only if all went well.
+  virtual void close() {}
+};
+
+class MemorySink final : public Sink {
+ public:
+  void open(Int size) override { bytes_ = Bytes::of_length(size); }
+  void write(Int offset, ByteSpan bytes) override { std::copy(bytes.begin(), bytes.end(), bytes_.begin() + offset); }
+
+  const Bytes& bytes() const { return bytes_; }
+
+ private:
+  Bytes bytes_;
+};
+
+/// The file appears whole or not at all, and an earlier one survives a failure.
+class FileSink final : public Sink {
+ public:
+  explicit FileSink(const std::filesystem::path& path) : file_(path) {}
+
+  void open(Int size) override { file_.allocate(size); }
+  void write(Int offset, ByteSpan bytes) override { file_.write(offset, bytes); }
+  void close() override { file_.commit(); }
+
+ private:
+  detail::PendingFile file_;
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+/// Told how many bytes of the weights are written, and how many there are. Called by one thread at a time.
+using Progress = std::function<void(Int done, Int total)>;
+
+namespace detail {
+
+class WeightStreamer {
+ public:
+  /// With `length_prefix`, a blob's length goes into the four bytes before it, which makes it a FlatBuffer vector.
+  WeightStreamer(const Blobs& blobs, Ints offsets, bool length_prefix, Sink& sink, Progress progress)
+      : blobs_(&blobs.all()),
+        offsets_(std::move(offsets)),
+        length_prefix_(length_prefix),
+        sink_(&sink),
+        progress_(std::move(progress)) {
+    for (const LazyTensor& blob : *blobs_) total_ += blob.byte_size();
+  }
+
+  /// A second thread reads and transforms while the first waits for its write.
+  void run(Int threads) {
+    constexpr Int worth_a_thread = 4 << 20;
+    if (threads < 1 || total_ < worth_a_thread) threads = 1;
+    auto workspaces = List<Workspace>::of_length(threads);
+    in_parallel(blobs_->length(), threads, [&](Int index, Int worker) { stream(index, workspaces[worker]); });
+  }
+
+ private:
+  void stream(Int index, Workspace& workspace) {
+    const LazyTensor& blob = (*blobs_)[index];
+    Int offset = offsets_[index];
+    const auto length = static_cast<std::uint32_t>(blob.byte_size());
+    if (length_prefix_) sink_->write(offset - 4, std::as_bytes(std::span(&length, 1)));
+    BlockReader reader = blob.blocks(workspace);
+    for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
+      sink_->write(offset, block);
+      offset += std::ssize(block);
+      if (!progress_) continue;
+      const std::lock_guard lock(mutex_);
+      progress_(done_ += std::ssize(block), total_);
+    }
+  }
+
+  const List<LazyTensor>* blobs_;
+  Ints offsets_;
+  bool length_prefix_;
+  Sink* sink_;
+  Progress progress_;
+
+  std::mutex mutex_;
+  Int done_ = 0, total_ = 0;
+};
+
+}  // namespace detail
+
+}  // namespace lowering
+
+// ---- include/lowering/serialize/wire.hpp
+// Writes plain structs as FlatBuffer tables. There is no generated code.
+//
+// The fields of a struct stand in slot order. A number that equals its member initializer is left out, so that
+// initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a
+// List, std::vector or std::optional of those, or one of the types below.
+
+#include <flatbuffers/flatbuffers.h>
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/unpack.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+
+namespace lowering::wire {
+
+class Writer;
+
+/// Slots that are never written.
+template <int count = 1>
+struct Unused {};
+
+/// A field behind slots that are never written.
+template <int count, class Field>
+struct After {
+  Field field = {};
+};
+
+/// Two slots: a tag, and a table of the type that the tag stands for.
+class Union {
+ public:
+  Union() = default;
+  template <class Table>
+  Union(int tag, Table table);
+
+ private:
+  friend class Writer;
+  template <class Table>
+  static flatbuffers::uoffset_t write_as(const void* table, Writer& writer);
+
+  std::uint8_t tag_ = 0;
+  detail::Erased table_;
+  flatbuffers::uoffset_t (*write_)(const void* table, Writer&) = nullptr;
+};
+
+/// A byte vector, aligned to 8, that is small enough to hold in memory.
+struct AlignedBytes {
+  Bytes bytes;
+};
+
+// A blob is streamed behind the FlatBuffer. A table has its data field; or, past 2 GB, its offset and size.
+struct BlobData {
+  std::optional<Int> blob;
+  std::optional<AlignedBytes> held = {};  ///< in place of a blob: bytes that always lie inside the FlatBuffer
+};
+struct BlobOffset {
+  std::optional<Int> blob;
+};
+struct BlobSize {
+  std::optional<Int> blob;
+};
+
+/// Builds the metadata, with blob fields that point nowhere yet.
+class Writer {
+ public:
+  /// A field that has to be set once it is known where its blob lies.
+  struct Patch {
+    Int from_end;
+    Int blob;
+  };
+
+  Writer(const Blobs& blobs, bool external) : blobs_(&blobs), external_(external) {}
+
+  template <class Root>
+  Bytes finish(const Root& root, const char* identifier) {
+    placeholder_ = builder_.CreateVector(std::vector<std::uint8_t>{}).o;
+    builder_.Finish(Offset(write(root)), identifier);
+    const auto* first = reinterpret_cast<const std::byte*>(builder_.GetBufferPointer());
+    return {first, first + builder_.GetSize()};
+  }
+
+  const List<Patch>& patches() const { return patches_; }
+
+  template <class Table>
+  flatbuffers::uoffset_t write(const Table& table) {
+    namespace hana = boost::hana;
+    static const Table defaults{};
+    const auto fields = detail::with_fields(table, hana::make_basic_tuple);
+    const auto usual_fields = detail::with_fields(defaults, hana::make_basic_tuple);
+    return hana::unpack(fields, [&](const auto*... field) {
+      // What a table points to must be written before the table is begun.
+      const std::array<flatbuffers::uoffset_t, sizeof...(field)> children{child(*field)...};
+      const flatbuffers::uoffset_t start = builder_.StartTable();
+      [[maybe_unused]] Cursor cursor{0, children.data()};
+      hana::unpack(usual_fields, [&](const auto*... usual) { ((add(cursor, *field, *usual), ++cursor.child), ...); });
+      return builder_.EndTable(start);
+    });
+  }
+
+ private:
+  using Offset = flatbuffers::Offset<void>;
+
+  template <class Field>
+  static constexpr bool is_number = std::is_arithmetic_v<Field> || std::is_enum_v<Field>;
+
+  struct Cursor {
+    int slot;
+    const flatbuffers::uoffset_t* child;
+
+    flatbuffers::voffset_t next() {
+      return flatbuffers::FieldIndexToOffset(static_cast<flatbuffers::voffset_t>(slot++));
+    }
+  };
+
+  // Writes what a field points to, and returns its offset; or 0 if there is nothing.
+
+  flatbuffers::uoffset_t child(const std::string& words) { return words.empty() ? 0 : builder_.CreateString(words).o; }
+  flatbuffers::uoffset_t child(const Union& choice) {
+    return choice.table_ ? choice.write_(choice.table_.get(), *this) : 0;
+  }
+
+  flatbuffers::uoffset_t child(const AlignedBytes& data) {
+    builder_.ForceVectorAlignment(data.bytes.size(), 1, 8);
+    return builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(data.bytes.data()), data.bytes.size()).o;
+  }
+
+  flatbuffers::uoffset_t child(const BlobData& data) { return child(data.held); }
+
+  template <int count, class Field>
+  flatbuffers::uoffset_t child(const After<count, Field>& later) {
+    return child(later.field);
+  }
+
+  template <class Inner>
+  flatbuffers::uoffset_t child(const std::optional<Inner>& maybe) {
+    return maybe ? child(*maybe) : 0;
+  }
+
+  template <class Item>
+  flatbuffers::uoffset_t child(const std::vector<Item>& items) {
+    return child(List<Item>(items));
+  }
+
+  template <class Item>
+  flatbuffers::uoffset_t child(const List<Item>& items) {
+    if constexpr (is_number<Item>) {
+      return builder_.CreateVector(items.data(), items.size()).o;
+    } else {
+      List<Offset> offsets;
+      for (const Item& item : items) {
+        if constexpr (std::is_same_v<Item, std::string>) {
+          offsets.push_back(builder_.CreateString(item).o);
+        } else {
+          offsets.push_back(child(item));
+        }
+      }
+      return builder_.CreateVector(offsets.data(), offsets.size()).o;
+    }
+  }
+
+  template <int count>
+  flatbuffers::uoffset_t child(const Unused<count>& /*slots*/) {
+    return 0;
+  }
+
+  template <class Field>
+  flatbuffers::uoffset_t child(const Field& field) {
+    if constexpr (is_number<Field> || requires { field.blob; }) {
+      return 0;
+    } else {
+      return write(field);
+    }
+  }
+
+  // Adds a field to the open table.
+
+  template <int count>
+  void add(Cursor& cursor, const Unused<count>& /*slots*/, const Unused<count>& /*usual*/) {
+    cursor.slot += count;
+  }
+
+  template <int count, class Field>
+  void add(Cursor& cursor, const After<count, Field>& later, const After<count, Field>& usual) {
+    cursor.slot += count;
+    add(cursor, later.field, usual.field);
+  }
+
+  void add(Cursor& cursor, const Union& choice, const Union& /*usual*/) {
+    builder_.AddElement<std::uint8_t>(cursor.next(), choice.tag_, 0);
+    builder_.AddOffset(cursor.next(), Offset(*cursor.child));
+  }
+
+  void add(Cursor& cursor, const BlobData& data, const BlobData& /*usual*/) {
+    const flatbuffers::voffset_t slot = cursor.next();
+    if (data.held) return builder_.AddOffset(slot, Offset(*cursor.child));
+    if (!data.blob || external_) return;
+    builder_.AddOffset(slot, Offset(placeholder_));
+    patches_.push_back({static_cast<Int>(builder_.GetSize()), *data.blob});
+  }
+
+  void add(Cursor& cursor, const BlobOffset& offset, const BlobOffset& /*usual*/) {
+    const flatbuffers::voffset_t slot = cursor.next();
+    if (!offset.blob || !external_) return;
+    builder_.AddElement<std::uint64_t>(slot, 1, 0);
+    patches_.push_back({static_cast<Int>(builder_.GetSize()), *offset.blob});
+  }
+
+  void add(Cursor& cursor, const BlobSize& size, const BlobSize& /*usual*/) {
+    const Int bytes = size.blob && external_ ? blobs_->all()[*size.blob].byte_size() : 0;
+    builder_.AddElement<std::uint64_t>(cursor.next(), static_cast<std::uint64_t>(bytes), 0);
+  }
+
+  template <class Field>
+  void add(Cursor& cursor, const Field& field, const Field& usual) {
+    if constexpr (std::is_enum_v<Field>) {
+      using Number = std::underlying_type_t<Field>;
+      add(cursor, static_cast<Number>(field), static_cast<Number>(usual));
+    } else if constexpr (std::is_same_v<Field, bool>) {
+      add(cursor, std::uint8_t{field}, std::uint8_t{usual});
+    } else if constexpr (is_number<Field>) {
+      builder_.AddElement<Field>(cursor.next(), field, usual);
+    } else {
+      builder_.AddOffset(cursor.next(), Offset(*cursor.child));
+    }
+  }
+
+  flatbuffers::FlatBufferBuilder builder_;
+  const Blobs* blobs_;
+  bool external_;
+  flatbuffers::uoffset_t placeholder_ = 0;
+  List<Patch> patches_;
+};
+
+template <class Table>
+Union::Union(int tag, Table table)
+    : tag_(static_cast<std::uint8_t>(tag)), table_(detail::erase_type(std::move(table))), write_(&write_as<Table>) {}
+
+template <class Table>
+flatbuffers::uoffset_t Union::write_as(const void* table, Writer& writer) {
+  return writer.write(*static_cast<const Table*>(table));
+}
+
+/// A number as the 32-bit field that the formats have for it.
+inline std::int32_t int32(Int number) {
+  require(number == static_cast<std::int32_t>(number),
+          {"the number ", number, " does not fit in the 32 bits that the format has for it"});
+  return static_cast<std::int32_t>(number);
+}
+
+inline List<std::int32_t> int32s(const Ints& numbers) {
+  List<std::int32_t> narrow;
+  for (const Int number : numbers) narrow.push_back(int32(number));
+  return narrow;
+}
+
+}  // namespace lowering::wire
+
+namespace lowering {
+
+template <class...>
+struct MissingEncoder;
+template <class>
+struct AddAnEncodeOverloadFor;
+template <class>
+struct OrRemoveItFromTheAcceptsOf;
+
+struct WriteOptions {
+  bool state_as_variables = false;      ///< keep updated buffers inside the model, where the format can
+  Int largest_flatbuffer = 0x7fffffff;  ///< past this size, weights lie behind the FlatBuffer instead of in it
+  Int threads = 2;
+  Progress progress = {};
+};
+
+struct Written {
+  Int bytes = 0;
+  bool weights_are_external = false;
+};
+
+/// What a backend builds its tables from.
+template <class Writer>
+struct Job {
+  List<EntryPoint> entries;
+  const WriteOptions* options;
+  Blobs* blobs;
+  void (*encode)(const Node&, Writer&);  ///< calls the encoder of any node but an input or a constant
+};
+
+namespace detail {
+
+template <class Backend, class Op>
+void encode_as(const Node& node, typename Backend::Writer& writer) {
+  if constexpr (requires { Backend::encode(Match<Op>(node), writer); }) {
+    Backend::encode(Match<Op>(node), writer);
+  } else {
+    [[maybe_unused]] const MissingEncoder<AddAnEncodeOverloadFor<Op>, OrRemoveItFromTheAcceptsOf<Backend>> mistake;
+  }
+}
+
+template <class Backend, class... Ops>
+constexpr auto encoders_of(Set<Ops...>) {
+  return std::array{&encode_as<Backend, Ops>...};
+}
+
+template <class Backend>
+void encode(const Node& node, typename Backend::Writer& writer) {
+  static constexpr auto encoders = encoders_of<Backend>(Flat<typename Backend::accepts>{});
+  std::size_t index = 0;
+  while (items_of<typename Backend::accepts>[index].id != node.op().id) ++index;
+  try {
+    encoders[index](node, writer);
+  } catch (const FileError&) {
+    throw;
+  } catch (const Error& error) {
+    if (!error.problems().empty()) throw;  // from a subgraph, whose node is the one to name
+    require_no_problems({node.problem(error.what())});
+  }
+}
+
+template <class Root>
+decltype(auto) with_external_weights(const Root& root) {
+  if constexpr (requires(Root copy) { copy.note_external_weights(); }) {
+    Root copy = root;
+    copy.note_external_weights();
+    return copy;
+  } else {
+    return root;
+  }
+}
+
+/// Lays the blobs out behind `metadata`, points its fields at them, and returns their offsets and then the file's size.
+inline Ints place_blobs(Bytes& metadata, const List<wire::Writer::Patch>& patches, const Blobs& blobs, bool external) {
+  constexpr Int alignment = 16, length_field = 4;
+  Ints offsets;
+  Int end = metadata.length();
+  for (const LazyTensor& blob : blobs.all()) {
+    offsets.push_back(ceil_quotient(end + length_field, alignment) * alignment);
+    end = offsets.back() + blob.byte_size();
+  }
+  for (const auto& [from_end, blob] : patches) {
+    const Int field = metadata.length() - from_end;
+    external ? store(metadata.data() + field, 0, offsets[blob])
+             : store(metadata.data() + field, 0, static_cast<std::uint32_t>(offsets[blob] - length_field - field));
+  }
+  return offsets + Ints{end};
+}
+
+}  // namespace detail
+
+/// Writes a wire struct as a FlatBuffer, and the blobs that it refers to.
+template <class Root>
+Written write_flatbuffer(const Root& root, const char* identifier, const Blobs& blobs, Sink& sink,
+                         const WriteOptions& options = {}) {
+  for (bool external = false;; external = true) {
+    wire::Writer writer(blobs, external);
+    Bytes metadata =
+        external ? writer.finish(detail::with_external_weights(root), identifier) : writer.finish(root, identifier);
+    const Ints offsets = detail::place_blobs(metadata, writer.patches(), blobs, external);
+    if (!external && offsets.back() >= options.largest_flatbuffer) continue;
+    sink.open(offsets.back());
+    sink.write(0, metadata);
+    detail::WeightStreamer(blobs, offsets, !external, sink, options.progress).run(options.threads);
+    blobs.verify_sources();
+    sink.close();
+    return {offsets.back(), external};
+  }
+}
+
+/// The graphs must have been lowered for the backend. Anything else is refused, never lowered here.
+template <class Backend>
+Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options = {}) {
+  for (const EntryPoint& entry : entries)
+    detail::require_no_problems(detail::problems_of(*entry.graph, detail::items_of<typename Backend::accepts>,
+                                                    detail::items_of<detail::Rejects<Backend>>));
+  Blobs blobs;
+  for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
+  const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
+  return write_flatbuffer(root, Backend::identifier, blobs, sink, options);
+}
+
+template <class Backend>
+Written serialize(const Graph& graph, Sink& sink, const WriteOptions& options = {}) {
+  return serialize<Backend>({{"serving_default", &graph}}, sink, options);
+}
+
+}  // namespace lowering
 
 // ---- include/lowering/backends/tflite/names.hpp
 // Makes the names of tensors unique in the whole file, which tools that edit models rely on.
@@ -18626,6 +18695,30 @@ inline Written serialize(const ExynosOptions& options, Sink& sink) {
 
 }  // namespace lowering
 
+// ---- include/lowering/backends/target.hpp
+// A target as a run-time value: a checked pipeline and a serializer.
+
+#include <functional>
+#include <string>
+
+
+namespace lowering {
+
+struct Target {
+  std::string name;
+  std::string extension;  ///< of its files, with the dot
+  std::function<Lowering(const LoweringOptions&)> lowering;
+  Written (*write)(const List<EntryPoint>&, Sink&, const WriteOptions&);
+  std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
+};
+
+template <class Backend>
+Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
+  return {std::move(name), std::move(extension), std::move(lowering), &serialize<Backend>};
+}
+
+}  // namespace lowering
+
 // ---- include/lowering/backends/vendors.hpp
 // The Exynos and Qualcomm targets: TFLite files with only the operators that each vendor's LiteRT plugin has a builder
 // for, as of google-ai-edge/LiteRT at f6745779.
@@ -18711,1892 +18804,40 @@ List<Target> stock_targets() {
 
 }  // namespace lowering
 
-// ---- include/lowering/conversion.hpp
-// From archives to a file, for any target and any registry. convert.hpp adds the stock ones.
-
-#include <chrono>
-#include <map>
+// ---- include/lowering/pt2/import.hpp
+// Reads a .pt2 archive into a Graph. Weights stay in the file until they are written out.
 
 
-// ---- include/lowering/pt2/npz.hpp
-// Reads the arrays that numpy.savez and numpy.savez_compressed write.
-
-#include <charconv>
+// ---- include/lowering/pt2/aten/all.hpp
+// The operators that lowering imports. To add one, give it a spelling in its family's header.
 
 
-// ---- include/lowering/pt2/zip.hpp
-// Reads the directory of a zip archive, zip64 included. A stored entry is a window on the archive: nothing is copied.
-
-#include <string>
-
-
-// ---- include/lowering/pt2/checksum.hpp
-// Verifies the CRC-32 of a stored zip entry from the reads that are made of it anyway, in whatever order they come.
+// ---- include/lowering/pt2/aten/bits.hpp
+// Bitwise operators and shifts, in integer arithmetic.
 //
-// With LOWERING_WITH_LIBDEFLATE, and that library linked, this costs next to nothing. Boost's CRC needs no linking.
-
-#include <map>
-#include <mutex>
-#include <string>
+// No constant passes 2^30 and no sum overflows, so an int64 spelling still holds once it is narrowed to int32.
 
 
-#ifdef LOWERING_WITH_LIBDEFLATE
-#include <libdeflate.h>
-#else
-#include <boost/crc.hpp>
-#endif
+// ---- include/lowering/pt2/aten/division.hpp
+// Division with rounding, and remainders. A quotient that is off by one ulp must not make these off by a whole step.
 
-namespace lowering::detail {
 
-/// The checksum of what `crc` covers, followed by `bytes`.
-inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
-#ifdef LOWERING_WITH_LIBDEFLATE
-  return libdeflate_crc32(crc, bytes.data(), bytes.size());
-#else
-  std::uint32_t remainder = 0;  // Boost takes it with its bits in the other order
-  for (unsigned bit = 0; bit < 32; ++bit) remainder |= (~crc >> bit & 1U) << (31 - bit);
-  boost::crc_32_type sum(remainder);
-  sum.process_bytes(bytes.data(), bytes.size());
-  return sum.checksum();
-#endif
-}
-
-/// The product of two polynomials modulo that of CRC-32. The highest bit is the constant term.
-inline std::uint32_t crc_product(std::uint32_t a, std::uint32_t b) {
-  std::uint32_t product = 0;
-  for (; a != 0; a <<= 1U) {
-    product ^= (a >> 31U) * b;
-    b = (b >> 1U) ^ (b & 1U) * 0xedb88320U;
-  }
-  return product;
-}
-
-/// The checksum of two stretches, one after the other. Neither library has this.
-inline std::uint32_t joined_crc(std::uint32_t first, std::uint32_t second, Int second_length) {
-  std::uint32_t shift = 1U << 23U;  // by one byte
-  for (; first != 0 && second_length > 0; second_length /= 2) {
-    if (second_length % 2 == 1) first = crc_product(first, shift);
-    shift = crc_product(shift, shift);
-  }
-  return first ^ second;
-}
-
-/// The read that completes the entry throws if it is damaged.
-class CheckedStorage final : public Storage {
- public:
-  CheckedStorage(SharedStorage bytes, std::string name, std::uint32_t checksum)
-      : bytes_(std::move(bytes)), name_(std::move(name)), checksum_(checksum) {}
-
-  Int size() const override { return bytes_->size(); }
-
-  void verify() const override {
-    constexpr Int block = 1 << 18;
-    bytes_->verify();
-    const std::lock_guard lock(mutex_);
-    if (runs_.empty()) return;
-    for (Int at = 0; at < size() && covered_ < size();) {
-      const auto next = runs_.lower_bound(at);
-      if (next != runs_.end() && next->first == at) {
-        at = next->second.end;
-        continue;
-      }
-      const Bytes gap = bytes_->read(at, std::min(block, (next != runs_.end() ? next->first : size()) - at));
-      absorb(at, gap);
-      at += gap.length();
-    }
-    compare_if_whole();
-  }
-
- private:
-  /// A stretch that has been read. It is filed under its start.
-  struct Run {
-    Int end;
-    std::uint32_t crc = 0;
-  };
-
-  /// Beyond that, scattered reads are left to verify().
-  static constexpr std::size_t most_runs = 1 << 14;
-
-  void read_checked(Int offset, Int count, std::byte* into) const override {
-    bytes_->read(offset, count, into);
-    const std::lock_guard lock(mutex_);
-    absorb(offset, {into, static_cast<std::size_t>(count)});
-    compare_if_whole();
-  }
-
-  void absorb(Int offset, ByteSpan bytes) const {
-    const Int end = offset + std::ssize(bytes);
-    for (Int at = offset; at < end && covered_ < size();) {
-      const auto next = runs_.upper_bound(at);
-      Run* run = next != runs_.begin() ? &std::prev(next)->second : nullptr;
-      if (run == nullptr || run->end < at) {
-        if (at > 0 && runs_.size() >= most_runs) return;
-        run = &runs_.emplace(at, Run{at}).first->second;
-      }
-      if (run->end == at) {
-        const Int count = (next != runs_.end() ? std::min(next->first, end) : end) - at;
-        run->crc = extended_crc(run->crc, {bytes.data() + (at - offset), static_cast<std::size_t>(count)});
-        run->end += count;
-        covered_ += count;
-      }
-      at = run->end;
-    }
-  }
-
-  void compare_if_whole() const {
-    if (covered_ < size() || runs_.empty()) return;
-    std::uint32_t crc = 0;
-    for (const auto& [start, run] : runs_) crc = joined_crc(crc, run.crc, run.end - start);
-    if (crc != checksum_)
-      fail_with<FileError>({"the entry ", name_, " is damaged: its checksum is wrong; copy or save the file again"});
-    runs_.clear();
-  }
-
-  SharedStorage bytes_;
-  std::string name_;
-  std::uint32_t checksum_;
-  mutable std::mutex mutex_;
-  mutable std::map<Int, Run> runs_;  // empty until the first read, and once the checksum is found right
-  mutable Int covered_ = 0;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/inflater.hpp
-// Inflates the deflated entries of one archive. That needs zlib: define LOWERING_WITH_ZLIB and link it.
+// ---- include/lowering/pt2/aten/formula.hpp
+// Elementwise arithmetic in the usual notation, with PyTorch's broadcasting and promotion.
 //
-// The first few megabytes stay in memory and the rest goes to a temporary file, so memory does not grow with the model.
-
-
-#ifdef LOWERING_WITH_ZLIB
-#include <zlib.h>
-#endif
-
-namespace lowering::detail {
-
-struct Deflated {
-  std::string name;
-  SharedStorage packed;
-  Int size, checksum;
-};
-
-#ifdef LOWERING_WITH_ZLIB
-
-/// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
-inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
-  constexpr Int block = 1 << 18;
-  z_stream stream{};
-  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, int (*)(z_streamp)> ends_the_stream(&stream, &inflateEnd);
-  Bytes input;
-  Bytes output = Bytes::of_length(std::min(block, entry.size + 1));
-  uLong checksum = 0;
-  Int read = 0, written = 0;
-  for (int status = Z_OK; status != Z_STREAM_END;) {
-    if (stream.avail_in == 0) {
-      input = entry.packed->read(read, std::min(block, entry.packed->size() - read));
-      read += input.length();
-      stream.next_in = reinterpret_cast<Bytef*>(input.data());
-      stream.avail_in = static_cast<uInt>(input.size());
-    }
-    stream.next_out = reinterpret_cast<Bytef*>(output.data());
-    stream.avail_out = static_cast<uInt>(output.size());
-    status = inflate(&stream, Z_NO_FLUSH);
-    const ByteSpan made(output.data(), output.size() - stream.avail_out);
-    written += std::ssize(made);
-    require((status == Z_OK || status == Z_STREAM_END) && written <= entry.size,
-            {"the compressed entry ", entry.name, " is damaged"});
-    checksum = crc32(checksum, reinterpret_cast<const Bytef*>(made.data()), static_cast<uInt>(made.size()));
-    take(made);
-  }
-  require(written == entry.size && static_cast<Int>(checksum) == entry.checksum,
-          {"the compressed entry ", entry.name, " is damaged"});
-}
-
-#else
-
-inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> /*take*/) {
-  fail({entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
-}
-
-#endif
-
-class Inflater {
- public:
-  explicit Inflater(Int archive_size) : limit_(limits::inflated_bytes + limits::inflation * archive_size) {}
-
-  SharedStorage operator()(const Deflated& entry) {
-    require(
-        entry.size >= 0 && entry.size <= limit_ - total_,
-        {entry.name, " claims to inflate to ", entry.size, " bytes, past the limit of ", limit_, " for this archive"});
-    total_ += entry.size;
-    return held_ + entry.size <= most_held ? into_memory(entry) : into_file(entry);
-  }
-
- private:
-  static constexpr Int most_held = 16 << 20;
-
-  SharedStorage into_memory(const Deflated& entry) {
-    held_ += entry.size;
-    Bytes bytes;
-    inflate_entry(entry, [&](ByteSpan part) { bytes.append(part.data(), std::ssize(part)); });
-    return std::make_shared<MemoryStorage>(std::move(bytes));
-  }
-
-  SharedStorage into_file(const Deflated& entry) {
-    if (!file_) file_ = std::make_shared<TemporaryStorage>();
-    const Int start = file_->size();
-    inflate_entry(entry, [&](ByteSpan part) { file_->append(part); });
-    return std::make_shared<StoragePart>(file_, start, entry.size);
-  }
-
-  Int limit_;
-  Int total_ = 0, held_ = 0;
-  std::shared_ptr<TemporaryStorage> file_;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-/// Reads little-endian fields off the front of some bytes.
-class ByteCursor {
- public:
-  ByteCursor(ByteSpan bytes, const char* what) : rest_(bytes), what_(what) {}
-
-  bool at_end() const { return rest_.empty(); }
-  Int left() const { return std::ssize(rest_); }
-
-  ByteSpan take(Int count) {
-    require(count >= 0 && count <= left(), {what_, " is cut short"});
-    const ByteSpan taken = rest_.first(static_cast<std::size_t>(count));
-    rest_ = rest_.subspan(taken.size());
-    return taken;
-  }
-
-  Int number(Int bytes) {
-    Int value = 0;
-    std::memcpy(&value, take(bytes).data(), static_cast<std::size_t>(bytes));
-    return value;
-  }
-
-  std::string string(Int length) {
-    return {reinterpret_cast<const char*>(take(length).data()), static_cast<std::size_t>(length)};
-  }
-
- private:
-  ByteSpan rest_;
-  const char* what_;
-};
-
-class Zip {
- public:
-  /// A zip inside another shares that one's limits.
-  explicit Zip(SharedStorage file, const Zip* outer = nullptr)
-      : file_(std::move(file)),
-        inflate_(outer != nullptr ? outer->inflate_ : std::make_shared<Inflater>(file_->size())) {
-    const Bytes directory = read_directory();
-    for (ByteCursor cursor(directory, "the zip directory"); !cursor.at_end();) read_entry(cursor);
-  }
-
-  bool has(const std::string& name) const { return entries_.contains(name); }
-
-  /// In the order of the archive.
-  const List<std::string>& names() const { return names_; }
-
-  /// Each entry is opened once, so that views of it share their storage.
-  SharedStorage open(const std::string& name, Int most_bytes = INT64_MAX) {
-    require(has(name), {"the archive has no entry ", name});
-    Entry& entry = entries_[name];
-    require(std::max(entry.size, entry.packed_size) <= most_bytes,
-            {name, " is past the limit of ", most_bytes, " bytes"});
-    if (entry.opened) return entry.opened;
-
-    const Bytes header = file_->read(entry.header_offset, 30);
-    require(load<std::uint32_t>(header.data()) == 0x04034b50, {"the header of ", name, " is damaged"});
-    const Int start =
-        entry.header_offset + 30 + load<std::uint16_t>(header.data(), 13) + load<std::uint16_t>(header.data(), 14);
-    const SharedStorage packed = std::make_shared<StoragePart>(file_, start, entry.packed_size);
-    require((entry.flags & 1) == 0, {name, " is encrypted"});
-    require(entry.method == stored || entry.method == deflated,
-            {name, " uses compression method ", entry.method, "; only deflate is read"});
-    if (entry.method == deflated) return entry.opened = (*inflate_)({name, packed, entry.size, entry.checksum});
-    if (entry.checksum == 0) return entry.opened = packed;  // torch.save can be told to compute none
-    return entry.opened = std::make_shared<CheckedStorage>(packed, name, static_cast<std::uint32_t>(entry.checksum));
-  }
-
- private:
-  static constexpr Int stored = 0, deflated = 8;
-  static constexpr Int in_zip64_field = 0xffffffff;
-
-  struct Entry {
-    Int flags, method, checksum, packed_size, size, header_offset;
-    SharedStorage opened;
-  };
-
-  Bytes read_directory() const {
-    constexpr Int record = 22, locator = 20, longest_comment = 0xffff;
-    const Int length = std::min(file_->size(), locator + record + longest_comment);
-    const Bytes tail = file_->read(file_->size() - length, length);
-    Int end = length - record;
-    while (end >= 0 && load<std::uint32_t>(tail.data() + end) != 0x06054b50) --end;
-    require(end >= 0, {"the archive has no end: it is truncated, perhaps by a download that did not finish"});
-
-    Int size = load<std::uint32_t>(tail.data() + end + 12);
-    Int offset = load<std::uint32_t>(tail.data() + end + 16);
-    if (end >= locator && load<std::uint32_t>(tail.data() + end - locator) == 0x07064b50) {
-      const Bytes end64 = file_->read(load<Int>(tail.data() + end - 12), 56);
-      require(load<std::uint32_t>(end64.data()) == 0x06064b50, {"the zip64 directory is damaged"});
-      size = load<Int>(end64.data(), 5);
-      offset = load<Int>(end64.data(), 6);
-    }
-    require(size <= limits::json_bytes, {"the zip directory is past the limit of ", limits::json_bytes, " bytes"});
-    return file_->read(offset, size);
-  }
-
-  void read_entry(ByteCursor& cursor) {
-    require(cursor.number(4) == 0x02014b50, {"the zip directory is damaged"});
-    Entry entry{};
-    cursor.take(4);  // versions
-    entry.flags = cursor.number(2);
-    entry.method = cursor.number(2);
-    cursor.take(4);  // time
-    entry.checksum = cursor.number(4);
-    entry.packed_size = cursor.number(4);
-    entry.size = cursor.number(4);
-    const Int name_length = cursor.number(2);
-    const Int extra_length = cursor.number(2);
-    const Int comment_length = cursor.number(2);
-    cursor.take(8);  // disk and attributes
-    entry.header_offset = cursor.number(4);
-    std::string name = cursor.string(name_length);
-    std::replace(name.begin(), name.end(), '\\', '/');  // as some Windows tools write it
-    read_wide_fields(ByteCursor(cursor.take(extra_length), "a zip entry"), entry);
-    cursor.take(comment_length);
-    if (entries_.insert(name, entry)) names_.push_back(std::move(name));
-  }
-
-  static void read_wide_fields(ByteCursor extra, Entry& entry) {
-    while (extra.left() >= 4) {
-      const Int tag = extra.number(2);
-      ByteCursor fields(extra.take(extra.number(2)), "a zip64 entry");
-      for (Int* field : {&entry.size, &entry.packed_size, &entry.header_offset}) {
-        if (tag == 1 && *field == in_zip64_field) *field = fields.number(8);
-      }
-    }
-  }
-
-  SharedStorage file_;
-  std::shared_ptr<Inflater> inflate_;
-  Dictionary<std::string, Entry> entries_;
-  List<std::string> names_;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering {
-
-namespace detail {
-
-/// What stands after a key in the Python dictionary that heads a .npy file, from `open` up to `close`.
-inline std::string_view npy_field(std::string_view header, std::string_view key, char open, char close) {
-  const std::size_t at = header.find(key);
-  const std::size_t start = at == std::string_view::npos ? at : header.find(open, at + key.size());
-  const std::size_t end = start == std::string_view::npos ? start : header.find(close, start + 1);
-  require(end != std::string_view::npos, {"its header has no ", key});
-  return header.substr(start + 1, end - start - 1);
-}
-
-inline DType npy_dtype(std::string_view description) {
-  constexpr std::array<std::pair<std::string_view, DType>, 9> known{{{"|b1", DType::Bool},
-                                                                     {"|u1", DType::UInt8},
-                                                                     {"|i1", DType::Int8},
-                                                                     {"<i2", DType::Int16},
-                                                                     {"<i4", DType::Int32},
-                                                                     {"<i8", DType::Int64},
-                                                                     {"<f2", DType::Float16},
-                                                                     {"<f4", DType::Float32},
-                                                                     {"<f8", DType::Float64}}};
-  for (const auto& [name, dtype] : known) {
-    if (name == description) return dtype;
-  }
-  fail({"its dtype '", description, "' is not a plain little-endian number; convert it with astype('float32')"});
-}
-
-inline Ints npy_shape(std::string_view rest) {
-  Ints shape;
-  for (std::size_t digit = rest.find_first_not_of(", "); digit != std::string_view::npos;
-       digit = rest.find_first_not_of(", ")) {
-    const auto [end, error] = std::from_chars(rest.data() + digit, rest.data() + rest.size(), shape.emplace_back());
-    require(error == std::errc{} && shape.length() <= limits::rank, {"its shape is malformed"});
-    rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
-  }
-  return shape;
-}
-
-inline LazyTensor read_npy(const SharedStorage& file) {
-  const Bytes start = file->read(0, std::min<Int>(file->size(), 1 << 16));
-  ByteCursor cursor(start, "its header");
-  require(cursor.string(6) == "\x93NUMPY", {"it is not a NumPy array"});
-  const Int length_bytes = (cursor.number(2) & 0xff) == 1 ? 2 : 4;
-  const std::string header = cursor.string(cursor.number(length_bytes));
-  const Int offset = start.length() - cursor.left();
-  const SharedStorage data = std::make_shared<StoragePart>(file, offset, file->size() - offset);
-
-  const DType dtype = npy_dtype(npy_field(header, "'descr'", '\'', '\''));
-  const Ints shape = npy_shape(npy_field(header, "'shape'", '(', ')'));
-  if (npy_field(header, "'fortran_order'", ':', ',').find("True") == std::string_view::npos)
-    return {data, dtype, shape, contiguous_strides(shape)};
-  return {data, dtype, shape, contiguous_strides(shape.reversed()).reversed()};
-}
-
-}  // namespace detail
-
-/// In the order in which they were saved. They are read when they are used.
-inline List<NamedTensor> read_npz(const SharedStorage& file) {
-  require(file->size() >= 2 && file->read(0, 2) == Bytes{std::byte{'P'}, std::byte{'K'}},
-          {"the samples are not an .npz file; write them with numpy.savez"});
-  detail::Zip zip(file);
-  List<NamedTensor> arrays;
-  for (const std::string& name : zip.names()) {
-    require(name.ends_with(".npy"),
-            {"the samples hold ", name, ", which is not an array; write them with numpy.savez"});
-    try {
-      arrays.push_back({name.substr(0, name.size() - 4), detail::read_npy(zip.open(name))});
-    } catch (const Error& error) {
-      fail({"the samples in ", name, ": ", error.what()});
-    }
-  }
-  return arrays;
-}
-
-inline List<NamedTensor> read_npz(const std::filesystem::path& path) {
-  return read_npz(std::make_shared<detail::FileStorage>(path));
-}
-
-}  // namespace lowering
-
-// ---- include/lowering/pt2/program_importer.hpp
-// Imports a whole program: its signature says which inputs are weights, and which tensors are state.
-
-
-// ---- include/lowering/pt2/archive.hpp
-// A .pt2 archive: finds the program and its weights, wherever the PyTorch that saved it put them.
-
-#include <deque>
-
-
-// ---- include/lowering/pt2/foreign_files.hpp
-// Recognises the files that people mistake for a .pt2, to tell them what they have and what to do.
-
-#include <string>
-
-
-namespace lowering::detail {
-
-[[noreturn]] inline void fail_as_foreign(const std::string& what) {
-  throw Error("this is " + what +
-              ", not a .pt2 archive. To make one from a torch.nn.Module:\n"
-              "    program = torch.export.export(model.eval(), example_inputs)\n"
-              "    torch.export.save(program, \"model.pt2\")");
-}
-
-/// Throws unless the file starts as a zip does.
-inline void require_zip(const Storage& file) {
-  const Bytes bytes = file.read(0, std::min<Int>(file.size(), 64));
-  const std::string start = ByteCursor(bytes, "the file").string(bytes.length());
-  const auto has_at = [&](std::size_t offset, std::string_view mark) {
-    return start.size() >= offset && start.substr(offset).starts_with(mark);
-  };
-  if (has_at(0, "PK")) return;
-  if (start.empty()) fail_as_foreign("an empty file");
-  if (has_at(0, "version https://git-lfs")) fail_as_foreign("a Git LFS pointer (`git lfs pull` fetches the real file)");
-  if (has_at(8, "{\"")) fail_as_foreign("a safetensors file, which holds weights but no program");
-  if (has_at(4, "ET")) fail_as_foreign("an ExecuTorch .pte file");
-  if (has_at(4, "TFL3") || has_at(4, "CIR0") || has_at(4, "TOSA")) fail_as_foreign("a model that is already converted");
-  if (has_at(0, "GGUF")) fail_as_foreign("a GGUF file");
-  if (has_at(0, "\x80")) fail_as_foreign("a pickle or an old torch.save checkpoint");
-  if (has_at(0, "\x08") && (has_at(2, "\x12") || has_at(2, ":"))) fail_as_foreign("an ONNX model");
-  if (has_at(0, "<")) fail_as_foreign("a web page, perhaps from a failed download");
-  fail_as_foreign("a file of an unknown kind");
-}
-
-/// For a zip that holds no exported program.
-[[noreturn]] inline void fail_as_foreign(const Zip& zip) {
-  const auto has = [&](std::string_view part) {
-    return std::any_of(zip.names().begin(), zip.names().end(),
-                       [&](const std::string& name) { return name.find(part) != std::string::npos; });
-  };
-  if (has("/constants.pkl")) fail_as_foreign("a TorchScript archive");
-  if (has("/data.pkl")) fail_as_foreign("a torch.save checkpoint, which holds weights but no program");
-  if (has("/aotinductor/")) fail_as_foreign("an AOTInductor package, which holds compiled code");
-  fail_as_foreign("a zip file with no exported program in it");
-}
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/pickle.hpp
-// Reads the tensors out of a torch.save file, as PyTorch 2.6 to 2.8 put them in an archive.
+//     const Formula gap = abs(x - y);
+//     const Value loss = where(gap < 1, gap * gap / 2, gap - 0.5)(b);
 //
-// A pickle is a program for a stack machine. This one knows the few instructions and names that a dictionary of tensors
-// needs. It builds plain data, and never calls anything.
+// A formula makes no node until it is given a builder. It then makes them left to right, and each once, so the graph
+// does not depend on the order in which a compiler evaluates operands.
 
-#include <deque>
-#include <string>
+#include <functional>
+#include <memory>
 
 
-namespace lowering::detail {
+// ---- include/lowering/pt2/aten/common.hpp
+// What the spellings of ATen operators share: argument structs, and PyTorch's type promotion.
 
-using NamedTensors = Dictionary<std::string, LazyTensor>;
-
-class Unpickler {
- public:
-  using OpenStorage = Callback<SharedStorage(const std::string& key)>;
-
-  Unpickler(ByteSpan program, OpenStorage open) : cursor_(program, "a pickle"), open_(open) {}
-
-  /// The tensors of the pickled dictionary, or the one pickled tensor under an empty name.
-  NamedTensors read() {
-    for (char code = next_code(); code != '.'; code = next_code()) step(code);
-    const Object& result = pop();
-    require(result.kind == Kind::Tensor || result.kind == Kind::Dictionary,
-            {"the pickled weights are not a dictionary"});
-    NamedTensors tensors;
-    if (result.kind == Kind::Tensor) tensors.insert("", *result.tensor);
-    for (Int i = 0; i + 1 < result.items.length(); i += 2) {
-      if (result.items[i + 1]->kind == Kind::Tensor)
-        tensors.insert(result.items[i]->text, *result.items[i + 1]->tensor);
-    }
-    return tensors;
-  }
-
- private:
-  enum class Kind : std::uint8_t { Other, Integer, Text, Name, Sequence, Dictionary, Storage, Tensor };
-
-  struct Object {
-    Kind kind = Kind::Other;
-    Int number = 0;
-    std::string text = {};
-    List<Object*> items = {};  // for a dictionary: key, value, key, value, ...
-    std::shared_ptr<const LazyTensor> tensor = {};
-  };
-
-  char next_code() { return static_cast<char>(cursor_.number(1)); }
-
-  void step(char code) {
-    switch (code) {
-      case '\x80': cursor_.take(1); return;  // protocol
-      case '\x95': cursor_.take(8); return;  // frame
-      case '(': return marks_.push_back(stack_.length());
-      case 'N':
-      case '\x88':
-      case '\x89': return push({});
-      case 'G': cursor_.take(8); return push({});
-      case 'K': return push({Kind::Integer, cursor_.number(1)});
-      case 'M': return push({Kind::Integer, cursor_.number(2)});
-      case 'J': return push({Kind::Integer, wrap_to(DType::Int32, cursor_.number(4))});
-      case '\x8a': return push({Kind::Integer, long_integer()});
-      case 'X': return push({Kind::Text, 0, cursor_.string(cursor_.number(4))});
-      case '\x8c': return push({Kind::Text, 0, cursor_.string(cursor_.number(1))});
-      case 'c': return push({Kind::Name, 0, dotted_name()});
-      case '}': return push({Kind::Dictionary});
-      case ']':
-      case ')': return push({Kind::Sequence});
-      case '\x85':
-      case '\x86':
-      case '\x87': return push({Kind::Sequence, 0, {}, pop_many(code - '\x84')});
-      case 't': return push({Kind::Sequence, 0, {}, pop_to_mark()});
-      case 'a': return extend(pop_many(1));
-      case 's': return extend(pop_many(2));
-      case 'e':
-      case 'u': return extend(pop_to_mark());
-      case 'q': return remember(cursor_.number(1));
-      case 'r': return remember(cursor_.number(4));
-      case '\x94': return remember(memo_.length());
-      case 'h': return recall(cursor_.number(1));
-      case 'j': return recall(cursor_.number(4));
-      case 'b': pop(); return;  // attributes, such as a state dict's _metadata
-      case 'Q': return push({Kind::Storage, 0, {}, first_items(pop(), 3)});
-      case 'R': return build(pop_many(2));
-      default:
-        fail({"the pickled weights use instruction ", Int{static_cast<unsigned char>(code)},
-              ", which plain tensors do not need"});
-    }
-  }
-
-  Int long_integer() {
-    const Int length = cursor_.number(1);
-    require(length <= 8, {"a pickled integer is too large"});
-    const Int spare = 64 - 8 * length;
-    return length == 0 ? 0 : (cursor_.number(length) << spare) >> spare;
-  }
-
-  std::string dotted_name() {
-    std::string name;
-    for (int line = 0; line < 2; ++line) {
-      for (char letter = next_code(); letter != '\n'; letter = next_code()) name += letter;
-      if (line == 0) name += '.';
-    }
-    return name;
-  }
-
-  void push(Object object) {
-    require(std::ssize(objects_) < limits::nodes, {"a pickle is past the limit of ", limits::nodes, " objects"});
-    stack_.push_back(&objects_.emplace_back(std::move(object)));
-  }
-
-  List<Object*> pop_many(Int count) {
-    require(count >= 0 && count <= stack_.length(), {"the pickled weights are damaged"});
-    List<Object*> popped = stack_.last(count);
-    stack_.truncate(stack_.length() - count);
-    return popped;
-  }
-
-  Object& pop() { return *pop_many(1)[0]; }
-
-  Object& top() {
-    stack_.push_back(&pop());
-    return *stack_.back();
-  }
-
-  List<Object*> pop_to_mark() {
-    require(!marks_.empty(), {"the pickled weights are damaged"});
-    const Int mark = marks_.back();
-    marks_.pop_back();
-    return pop_many(stack_.length() - mark);
-  }
-
-  void extend(const List<Object*>& items) {
-    Object& container = top();
-    require(container.kind == Kind::Sequence || container.kind == Kind::Dictionary,
-            {"the pickled weights are damaged"});
-    container.items.append(items);
-  }
-
-  void remember(Int slot) { memo_[slot] = &top(); }
-
-  void recall(Int slot) {
-    require(memo_.contains(slot), {"the pickled weights are damaged"});
-    stack_.push_back(memo_[slot]);
-  }
-
-  static List<Object*> first_items(const Object& sequence, Int count) {
-    require(sequence.kind == Kind::Sequence && sequence.items.length() >= count, {"a pickled tensor is malformed"});
-    return sequence.items.first(count);
-  }
-
-  static Ints integers(const Object& sequence) {
-    Ints numbers;
-    for (const Object* item : first_items(sequence, std::min(sequence.items.length(), limits::rank)))
-      numbers.push_back(item->number);
-    return numbers;
-  }
-
-  static DType dtype_of_storage(const std::string& name) {
-    constexpr std::array<std::pair<std::string_view, DType>, 10> classes{{{"Bool", DType::Bool},
-                                                                          {"Byte", DType::UInt8},
-                                                                          {"Char", DType::Int8},
-                                                                          {"Short", DType::Int16},
-                                                                          {"Int", DType::Int32},
-                                                                          {"Long", DType::Int64},
-                                                                          {"Half", DType::Float16},
-                                                                          {"BFloat16", DType::BFloat16},
-                                                                          {"Float", DType::Float32},
-                                                                          {"Double", DType::Float64}}};
-    for (const auto& [prefix, dtype] : classes) {
-      if (name == text({"torch.", prefix, "Storage"})) return dtype;
-    }
-    fail({"weights stored as ", name, " are not supported"});
-  }
-
-  /// Where Python would call a name with arguments.
-  void build(const List<Object*>& call) {
-    const std::string& name = call[0]->text;
-    if (name == "collections.OrderedDict") return push({Kind::Dictionary});
-    if (name == "torch._utils._rebuild_parameter" || name == "torch._utils._rebuild_parameter_with_state") {
-      return stack_.push_back(first_items(*call[1], 1)[0]);
-    }
-    require(name == "torch._utils._rebuild_tensor_v2",
-            {"the pickled weights call ", name, ", but only plain tensors are read, and nothing is ever run"});
-    const List<Object*> args = first_items(*call[1], 4);  // storage, offset, sizes, strides
-    require(args[0]->kind == Kind::Storage, {"a pickled tensor has no storage"});
-    const List<Object*>& storage = args[0]->items;                       // "storage", class, key
-    if (storage[1]->text.starts_with("torch.Complex")) return push({});  // refused if the program reads it
-    const LazyTensor tensor(open_(storage[2]->text), dtype_of_storage(storage[1]->text), integers(*args[2]),
-                            integers(*args[3]), args[1]->number);
-    push({Kind::Tensor, 0, {}, {}, std::make_shared<const LazyTensor>(tensor)});
-  }
-
-  ByteCursor cursor_;
-  OpenStorage open_;
-  std::deque<Object> objects_;
-  List<Object*> stack_;
-  Ints marks_;
-  Dictionary<Int, Object*> memo_;
-};
-
-/// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.
-inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
-  Zip zip(archive.open(entry), &archive);
-  const auto pickle = std::find_if(zip.names().begin(), zip.names().end(),
-                                   [](const std::string& name) { return name.ends_with("/data.pkl"); });
-  require(pickle != zip.names().end(), {"the saved weights have no data.pkl"});
-  const std::string folder = pickle->substr(0, pickle->rfind('/')) + "/data/";
-  const SharedStorage program = zip.open(*pickle, limits::pickle_bytes);
-  return Unpickler(program->read(0, program->size()), [&](const std::string& key) { return zip.open(folder + key); })
-      .read();
-}
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/schema.hpp
-// The small records of PyTorch's export schema: dtypes, tensor descriptions and where a node came from.
-
-
-// ---- include/lowering/pt2/json.hpp
-// JSON whose every access is checked, since nothing in a file is trusted.
-
-#include <rapidjson/document.h>
-#include <rapidjson/error/en.h>
-
-#include <optional>
-#include <string>
-#include <string_view>
-
-
-namespace lowering::detail {
-
-class Json;
-
-template <>
-inline constexpr Int kept_inline<Json> = 6;
-
-class Json {
- public:
-  Json(const rapidjson::Value& value, std::string_view name) : value_(&value), name_(name) {}
-
-  /// The key that it was found under.
-  std::string_view name() const { return name_; }
-
-  /// Empty if the member is absent or null.
-  std::optional<Json> find(std::string_view key) const {
-    expect(value_->IsObject(), "an object");
-    for (const auto& member : value_->GetObject()) {
-      if (view(member.name) == key && !member.value.IsNull()) return Json(member.value, view(member.name));
-    }
-    return std::nullopt;
-  }
-
-  Json operator[](std::string_view key) const {
-    const std::optional<Json> found = find(key);
-    require(found.has_value(), {"the archive is malformed: '", name_, "' has no '", key, "'"});
-    return *found;
-  }
-
-  List<Json> members() const;
-
-  /// The schema writes a union as an object with one member, whose name is the kind.
-  Json choice() const {
-    expect(value_->IsObject() && value_->MemberCount() == 1, "an object with one member");
-    return {value_->MemberBegin()->value, view(value_->MemberBegin()->name)};
-  }
-
-  bool is_list() const { return value_->IsArray(); }
-  List<Json> items() const;
-
-  std::string_view string() const {
-    expect(value_->IsString(), "a string");
-    return view(*value_);
-  }
-
-  bool boolean() const {
-    expect(value_->IsBool(), "true or false");
-    return value_->GetBool();
-  }
-
-  bool is_integer() const { return value_->IsInt64(); }
-  Int integer() const {
-    if (value_->IsBool()) return value_->GetBool() ? 1 : 0;
-    expect(is_integer(), "an integer");
-    return value_->GetInt64();
-  }
-
-  double real() const {
-    if (value_->IsNumber()) return value_->GetDouble();
-    if (string() == "NaN") return std::numeric_limits<double>::quiet_NaN();
-    expect(string() == "Infinity" || string() == "-Infinity", "a number");
-    return string() == "Infinity" ? infinity : -infinity;
-  }
-
- private:
-  static std::string_view view(const rapidjson::Value& text) { return {text.GetString(), text.GetStringLength()}; }
-
-  void expect(bool holds, const char* kind) const {
-    if (!holds) fail({"the archive is malformed: '", name_, "' should be ", kind});
-  }
-
-  const rapidjson::Value* value_;
-  std::string_view name_;
-};
-
-inline List<Json> Json::members() const {
-  expect(value_->IsObject(), "an object");
-  List<Json> all;
-  for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
-  return all;
-}
-
-inline List<Json> Json::items() const {
-  expect(is_list(), "a list");
-  List<Json> all;
-  for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
-  return all;
-}
-
-/// Stops the parser before it can overflow the stack. The parser without recursion is a fifth slower.
-class ShallowDocument : public rapidjson::Document {
- public:
-  /// `text` is changed, and must outlive this.
-  rapidjson::ParseResult parse(char* text) {
-    constexpr unsigned flags =
-        rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
-    rapidjson::InsituStringStream stream(text);
-    rapidjson::ParseResult result;
-    auto read = [&](rapidjson::Document& /*this*/) {
-      result = rapidjson::Reader().Parse<flags>(stream, *this);
-      return !result.IsError();
-    };
-    Populate(read);
-    return result;
-  }
-
-  bool is_too_deep() const { return depth_ > limits::json_nesting; }
-
-  // NOLINTBEGIN(readability-identifier-naming): the parser calls these
-  bool StartObject() { return descend() && GenericDocument::StartObject(); }
-  bool StartArray() { return descend() && GenericDocument::StartArray(); }
-  bool EndObject(rapidjson::SizeType count) { return ascend() && GenericDocument::EndObject(count); }
-  bool EndArray(rapidjson::SizeType count) { return ascend() && GenericDocument::EndArray(count); }
-  // NOLINTEND(readability-identifier-naming)
-
- private:
-  bool descend() { return ++depth_ <= limits::json_nesting; }
-  bool ascend() { return --depth_ >= 0; }
-
-  lowering::Int depth_ = 0;  // the base has a function called Int
-};
-
-class JsonDocument {
- public:
-  JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
-    constexpr Int padding = 32;  // with RAPIDJSON_SSE2, the parser reads whole vectors
-    std::byte* text = text_.reserve(source.size() + padding);
-    source.read(0, source.size(), text);
-    std::fill_n(text + source.size(), padding, std::byte{0});
-    const rapidjson::ParseResult result = document_.parse(reinterpret_cast<char*>(text));
-    require(!document_.is_too_deep(), {name_, " is nested past the limit of ", limits::json_nesting});
-    require(!result.IsError(),
-            {name_, " is not valid JSON at byte ", result.Offset(), ": ", rapidjson::GetParseError_En(result.Code())});
-  }
-
-  Json root() const { return {document_, name_}; }
-
- private:
-  std::string name_;
-  Scratch text_;
-  ShallowDocument document_;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-inline DType dtype_from_schema(Int code) {
-  switch (code) {
-    case 1: return DType::UInt8;
-    case 2: return DType::Int8;
-    case 3: return DType::Int16;
-    case 4: return DType::Int32;
-    case 5: return DType::Int64;
-    case 6: return DType::Float16;
-    case 7: return DType::Float32;
-    case 8: return DType::Float64;
-    case 12: return DType::Bool;
-    case 13: return DType::BFloat16;
-    case 9:
-    case 10:
-    case 11: fail({"complex tensors are not supported; compute with the real and imaginary parts instead"});
-    default:
-      fail({"PyTorch's dtype number ", code,
-            " (a float8 or wide unsigned type) is not supported; cast to a common dtype"});
-  }
-}
-
-inline DType dtype_of(const Json& meta) {
-  constexpr Int strided = 7;
-  const std::optional<Json> layout = meta.find("layout");
-  require(!layout || layout->integer() == strided,
-          {"sparse tensors are not supported; call to_dense() before exporting"});
-  return dtype_from_schema(meta["dtype"].integer());
-}
-
-/// A size as it was in the example.
-inline Int example_size_of(const Json& size) {
-  const Json value = size.choice();
-  return value.name() == "as_int" ? value.integer() : value["hint"]["as_int"].integer();
-}
-
-inline Ints example_sizes_of(const Json& sizes) {
-  Ints numbers;
-  for (const Json& size : sizes.items()) numbers.push_back(example_size_of(size));
-  return numbers;
-}
-
-/// Takes off the front of `rest` what comes before `separator`.
-inline std::string_view split_off(std::string_view& rest, std::string_view separator) {
-  const std::string_view front = rest.substr(0, rest.find(separator));
-  rest.remove_prefix(std::min(rest.size(), front.size() + separator.size()));
-  return front;
-}
-
-/// The innermost frame of a Python trace that is not PyTorch's own; failing that, the innermost.
-inline void read_trace(std::string_view trace, Source& source) {
-  std::string_view best;
-  for (std::size_t at = trace.rfind("File \""); at != std::string_view::npos; at = trace.rfind("File \"")) {
-    const std::string_view frame = trace.substr(at + 6);
-    const std::string_view file = frame.substr(0, frame.find('"'));
-    const bool is_torch = file.find("packages/torch/") != std::string_view::npos || file.starts_with("torch/");
-    if (best.empty() || !is_torch) best = frame;
-    if (!is_torch) break;
-    trace = trace.substr(0, at);
-  }
-  if (best.empty()) return;
-  source.line = split_off(best, "\", line ");
-  std::string_view heading = split_off(best, "\n");
-  source.line += ":" + std::string(split_off(heading, ","));
-  best.remove_prefix(std::min(best.size(), best.find_first_not_of(' ')));
-  source.code = split_off(best, "\n");
-}
-
-inline SharedSource source_of(const Json& node, std::string_view op) {
-  Source source{std::string(op), {}, {}, {}};
-  const std::optional<Json> metadata = node.find("metadata");
-  if (const auto trace = metadata ? metadata->find("stack_trace") : std::nullopt) read_trace(trace->string(), source);
-  if (const auto stack = metadata ? metadata->find("nn_module_stack") : std::nullopt) {
-    std::string_view innermost = stack->string().substr(stack->string().rfind(';') + 1);  // "key,path,class"
-    split_off(innermost, ",");
-    source.module = split_off(innermost, ",");
-  }
-  return std::make_shared<const Source>(std::move(source));
-}
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-inline SharedStorage open_archive(const Path& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) fail_as_foreign("a folder");
-  return std::make_shared<FileStorage>(path);
-}
-
-class Archive {
- public:
-  static constexpr Int schema_major = 8;
-
-  explicit Archive(const SharedStorage& file) : zip_((require_zip(*file), file)) {
-    locate_program();
-    const Json version = program()["schema_version"];
-    require(version["major"].integer() == schema_major,
-            {"the archive has schema version ", version["major"].integer(), ".", version["minor"].integer(),
-             ", and this build reads version ", schema_major,
-             " (PyTorch 2.6 and later); save it with such a PyTorch, or update lowering"});
-    if (zip_.has(root_ + "byteorder"))
-      require(zip_.open(root_ + "byteorder")->size() != 3, {"the archive is big-endian"});
-    index_weights("weights", "serialized_state_dict.pt");
-    index_weights("constants", "serialized_constants.pt");
-  }
-
-  Json program() const { return documents_.front().root(); }
-
-  LazyTensor weight(std::string_view name) {
-    if (const LazyTensor* pickled = pickled_.find(name)) return *pickled;
-    const Described* described = described_.find(name);
-    require(described != nullptr, {"the archive has no data for the weight ", name});
-    try {
-      return open_weight(described->kind, described->entry);
-    } catch (const Error& error) {
-      fail({"the weight ", name, ": ", error.what()});
-    }
-  }
-
- private:
-  struct Described {
-    std::string_view kind;
-    Json entry;
-  };
-
-  std::string folder_of(std::string_view kind) const { return text({root_, "data/", kind, "/"}); }
-
-  void locate_program() {
-    List<std::string> programs;
-    for (const std::string& name : zip_.names()) {
-      const std::size_t slash = name.rfind('/') + 1;
-      const std::string folder = name.substr(0, slash), file = name.substr(slash);
-      if (file == "serialized_exported_program.json") {
-        root_ = folder;
-      } else if ((folder == "models/" || folder.ends_with("/models/")) && file.ends_with(".json") &&
-                 !file.starts_with("._")) {
-        const std::string root = folder.substr(0, folder.size() - 7);
-        if (!zip_.has(root + "archive_format")) continue;
-        root_ = root;
-        model_ = file.substr(0, file.size() - 5);
-      } else {
-        continue;
-      }
-      programs.push_back(name);
-    }
-    if (programs.empty()) fail_as_foreign(zip_);
-    require(programs.size() == 1,
-            {"the archive holds several programs (", join(programs), "); save each with torch.export.save"});
-    read_document(programs[0]);
-  }
-
-  Json read_document(const std::string& name) {
-    return documents_.emplace_back(*zip_.open(name, limits::json_bytes), name).root();
-  }
-
-  void index_weights(std::string_view kind, const std::string& oldest_name) {
-    const std::string stem = folder_of(kind) + model_;
-    if (const std::string config = text({stem, "_", kind, "_config.json"}); zip_.has(config)) {
-      const Json entries = read_document(config)["config"];
-      for (const Json& entry : entries.members()) described_.insert(entry.name(), {kind, entry});
-    }
-    for (const std::string& saved : {stem + ".pt", root_ + oldest_name}) {
-      if (!zip_.has(saved) || zip_.open(saved)->size() == 0) continue;
-      for (const auto& [name, tensor] : read_saved_tensors(zip_, saved)) pickled_.insert(name, tensor);
-    }
-  }
-
-  LazyTensor open_weight(std::string_view kind, const Json& entry) {
-    const std::string path = folder_of(kind) + std::string(entry["path_name"].string());
-    if (entry["use_pickle"].boolean()) {
-      const NamedTensors saved = read_saved_tensors(zip_, path);
-      require(saved.length() == 1, {"it is not a plain tensor"});
-      return saved.begin()->item;
-    }
-    const Json meta = entry["tensor_meta"];
-    return {zip_.open(path), dtype_of(meta), example_sizes_of(meta["sizes"]), example_sizes_of(meta["strides"]),
-            example_size_of(meta["storage_offset"])};
-  }
-
-  Zip zip_;
-  std::string root_, model_;
-  std::deque<JsonDocument> documents_;  // the program first
-  Dictionary<std::string_view, Described> described_;
-  NamedTensors pickled_;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/graph_importer.hpp
-// Imports the nodes of one graph of an archive. It goes on past an op that it cannot take, to report them all.
-
-
-// ---- include/lowering/pt2/arguments.hpp
-// Decodes a node's arguments into the fields of an Args struct.
-
-
-// ---- include/lowering/pt2/scope.hpp
-// The names of one graph of the archive, and what each stands for.
-
-
-// ---- include/lowering/pt2/aliases.hpp
-// Turns writes into values. Each tensor of the program is a root, or a view of another. A view that is read after a
-// write is taken afresh. A write is carried back to its root only once something outside the written view is read, so a
-// chain of views with a write to each stays linear.
-
-#include <deque>
-#include <range/v3/view/reverse.hpp>
-
-
-// ---- include/lowering/pt2/write_back.hpp
-// What a tensor becomes when a view of it is written to.
-
-
-namespace lowering::detail {
-
-/// `value` as it would be stored in a tensor of `type`.
-inline Value conformed(AnyBuilder b, Value value, const Type& type) {
-  while (value.rank() > type.rank()) value = squeeze(b, value, 0);
-  return expand(b, cast(b, value, type.dtype), type.shape);
-}
-
-/// For each of `length` places, where its element lies in cat(whole, part), if `part` replaces a stepped slice.
-inline Value origins_after_overwriting(AnyBuilder b, const Size& length, const Size& start, const Size& count,
-                                       Int step) {
-  const auto as_int32 = [&](const Size& size) { return number(b, size, DType::Int32); };
-  const Value place = arange(b, length);
-  const Value distance = sub(b, place, as_int32(start));
-  const Value turn = trunc_div(b, distance, step);
-  const Value is_on_a_step = equal(b, mul(b, turn, step), distance);
-  const Value has_begun = greater_equal(b, distance, 0);
-  const Value is_inside = logical_and(b, has_begun, less(b, turn, as_int32(count)));
-  const Value is_written = logical_and(b, is_on_a_step, is_inside);
-  return where(b, is_written, add(b, turn, as_int32(length)), place);
-}
-
-/// `whole`, with the elements that `cut` selects replaced by `part`. The slice cuts at most one axis.
-inline Value overwrite(AnyBuilder b, Value whole, const SliceArgs& cut, Value part) {
-  for (Int axis = 0; axis < whole.rank(); ++axis) {
-    if (!cut.cuts(axis)) continue;
-    const Size start = cut.starts[axis], count = cut.sizes[axis], length = whole.size(axis);
-    if (cut.steps[axis] == 1) {
-      const Size end = start + count;
-      return cat(b, {slice(b, whole, axis, 0, start), part, slice(b, whole, axis, end, length - end)}, axis);
-    }
-    if (!is_fixed({start, count, length})) {
-      const Value both = cat(b, {whole, part}, axis);
-      return gather(b, both, axis, origins_after_overwriting(b, length, start, count, cut.steps[axis]));
-    }
-    require_small_table(count);
-    Ints targets = iota(count.fixed());
-    for (Int& target : targets) target = start.fixed() + target * cut.steps[axis];
-    return b.make<Scatter>({whole, axis, b.integers(targets), part});
-  }
-  return part;
-}
-
-/// What the first operand of `view` becomes when its result is set to `written`. Of repeated places, the last wins.
-inline Value write_through(AnyBuilder b, const Node& view, Value written) {
-  const Value base = view.operand(0);
-  if (view.is<Reshape>()) return reshape(b, written, base.shape());
-  if (view.is<Permute>()) return permute(b, written, inverse(Match<Permute>(view)->dims));
-  if (view.is<Slice>()) return overwrite(b, base, *Match<Slice>(view), written);
-  require(view.is<Gather>(), {"it writes to a view whose elements overlap (", view.op().name, "); clone() it first"});
-  const Match<Gather> picks(view);
-  const Value source = merge_axes(b, written, picks->dim, picks->dim + picks->index.rank());
-  return b.make<Scatter>({base, picks->dim, flatten(b, picks->index), source});
-}
-
-/// False only if no two elements of a view can lie at one address.
-inline bool may_overlap(const Shape& sizes, const Shape& strides) {
-  Size span = 1;
-  for (const Int axis : ascending_order(example_sizes(strides))) {  // any order would do for the proof
-    if (sizes[axis] == 1) continue;
-    if (!never_above(span, strides[axis])) return true;
-    span = span + (sizes[axis] - 1) * strides[axis];
-  }
-  return false;
-}
-
-/// A write to a view that may show an element of `whole` several times. `places` has each one's offset in `whole`.
-struct WriteAtPlaces {
-  Value whole, places, old, written;
-
-  /// Where places repeat, only a write whose order cannot matter is taken.
-  Value result(AnyBuilder b, bool places_may_repeat) const {
-    if (!places_may_repeat || is_one_number(written) ||
-        (is_any<Clamp, Abs>(written.node()) && written.node().operand(0) == old))
-      return scattered(b, whole, written, "");
-    const auto choice = made_by<Where>(written);
-    require(choice && (*choice)->other == old && element_count((*choice)->self.shape()) == 1,
-            {"it writes to a view whose elements overlap, so the result depends on the order of the writes; clone() it "
-             "first"});
-    const Value chosen = expand(b, cast(b, (*choice)->condition, DType::Int32), places.shape());
-    const Value hits = scattered(b, full(b, whole.shape(), 0, DType::Int32), chosen, "amax");
-    const Value is_hit = greater(b, hits, 0);
-    return where(b, is_hit, reshape(b, (*choice)->self, {}), whole);
-  }
-
- private:
-  static bool is_one_number(Value x) {
-    return x.node().is<Fill>() || (x.node().is<Expand>() && element_count(x.node().operand(0).shape()) == 1);
-  }
-
-  Value scattered(AnyBuilder b, Value target, Value source, const std::string& reduce) const {
-    return reshape(b, b.make<Scatter>({flatten(b, target), 0, flatten(b, places), flatten(b, source), reduce}),
-                   target.shape());
-  }
-};
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-/// One tensor of the program.
-struct Slot {
-  Value value;  ///< null if the op that made it could not be imported
-  Slot* parent = nullptr;
-  Slot* root = this;
-  Nodes steps = {};         ///< from the parent's value to this one
-  Int version = 0;          ///< how many of the root's writes the value has seen
-  bool may_repeat = false;  ///< whether a step on the way from the root can show an element twice
-
-  // Of a root only.
-  Int writes = 0;
-  Slot* last_written = this;  ///< its ancestors do not have that write yet
-  SharedSource writer = {};
-};
-
-class Aliases {
- public:
-  explicit Aliases(Graph& graph) : graph_(&graph) {}
-
-  Slot* fresh(Value value) {
-    Slot& slot = slots_.emplace_back();
-    slot.value = value;
-    return &slot;
-  }
-
-  /// `value` was made from the current value of `parent`, by a chain of nodes.
-  Slot* view(Slot* parent, Value value) {
-    Slot* slot = fresh(value);
-    slot->may_repeat = parent->may_repeat;
-    for (; value != parent->value; value = value.node().operand(0)) {
-      require(value.node().operand_count() > 0, {"the view does not come from its operand"});
-      slot->steps = slot->steps.inserting(0, &value.node());
-      slot->may_repeat = slot->may_repeat || !is_any<Reshape, Permute, Slice>(value.node());
-    }
-    slot->parent = parent;
-    slot->root = parent->root;
-    slot->version = parent->root->writes;
-    return slot;
-  }
-
-  Value read(Slot* slot) {
-    List<Slot*> stale = stale_chain(slot);
-    if (!stale.empty() && stale.back() == slot->root) {
-      write_back(*slot->root);
-      stale = stale_chain(slot);
-    }
-    for (; !stale.empty(); stale.pop_back()) retake(*stale.back());
-    return slot->value;
-  }
-
-  /// `overlaps` says whether two elements of the slot may share memory. It is asked only where they could.
-  void write(AnyBuilder b, Slot* slot, Value written, Callback<bool()> overlaps) {
-    Slot& root = *slot->root;
-    const Value old = read(slot);
-    if (slot->may_repeat) {
-      const Value whole = read(&root);
-      const Value offsets = reshape(b, arange(b, element_count(whole.shape())), whole.shape());
-      written = WriteAtPlaces{whole, viewed_as(*slot, offsets), old, written}.result(b, overlaps());
-      slot = &root;
-    }
-    slot->value = written;
-    slot->version = ++root.writes;
-    root.last_written = slot;
-    root.writer = written.node().source();
-  }
-
- private:
-  /// The slot and its ancestors, up to the first that is current.
-  static List<Slot*> stale_chain(Slot* slot) {
-    List<Slot*> stale;
-    for (; slot != nullptr && slot->version != slot->root->writes; slot = slot->parent) stale.push_back(slot);
-    return stale;
-  }
-
-  void write_back(Slot& root) {
-    const AnyBuilder b(*graph_, root.writer);
-    for (Slot*& slot = root.last_written; slot != &root; slot = slot->parent) {
-      Value written = slot->value;
-      for (const Node* step : ranges::views::reverse(slot->steps)) written = write_through(b, *step, written);
-      slot->parent->value = written;
-      slot->parent->version = root.writes;
-    }
-  }
-
-  const Node& repeated(const Node& step, Value operand) {
-    return graph_->add_like(step, step.operands().with(0, operand));
-  }
-
-  void retake(Slot& view) {
-    view.value = view.parent->value;
-    for (const Node*& step : view.steps) {
-      step = &repeated(*step, view.value);
-      view.value = step->result();
-    }
-    view.version = view.root->writes;
-  }
-
-  /// What the slot would show if its root held `whole`.
-  Value viewed_as(const Slot& slot, Value whole) {
-    List<const Slot*> chain;
-    for (const Slot* each = &slot; each != nullptr; each = each->parent) chain.push_back(each);
-    for (const Slot* each : ranges::views::reverse(chain)) {
-      for (const Node* step : each->steps) whole = repeated(*step, whole).result();
-    }
-    return whole;
-  }
-
-  Graph* graph_;
-  std::deque<Slot> slots_;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/symbols.hpp
-// The dynamic sizes of a program. Its inputs introduce them, and the user may fix them.
-
-
-// ---- include/lowering/pt2/size_parser.hpp
-// Reads the SymPy text of a dynamic size, such as Add(Symbol('s0', positive=True, integer=True), Integer(-2)).
-// A condition on sizes is read as a size too: 1 where it holds, and 0 elsewhere.
-
-#include <cctype>
-#include <charconv>
-#include <string_view>
-
-
-// ---- include/lowering/pt2/real_size.hpp
-// A Python float in the arithmetic of sizes, as in int(x.shape[1] * 0.3), and the whole numbers that it rounds to.
-//
-// Files compute sizes in integers. So a float is followed as the fraction that it stands for, and is rounded only where
-// that provably gives what Python's doubles do.
-
-#include <cmath>
-
-
-namespace lowering::detail {
-
-class RealSize {
- public:
-  explicit RealSize(const Size& whole) : numerator_(whole) {
-    if (whole.is_fixed()) number_ = static_cast<double>(whole.fixed());
-  }
-
-  /// The number, as the simplest fraction that it is the nearest double to.
-  explicit RealSize(double number) : number_(number), accuracy_(Accuracy::Unknown) {
-    constexpr Int largest_denominator = 4096;
-    for (Int denominator = 1; denominator <= largest_denominator && std::abs(number) < 0x1p31; ++denominator) {
-      const auto q = static_cast<double>(denominator);
-      const double p = std::round(number * q);
-      if (p / q != number) continue;
-      numerator_ = static_cast<Int>(p);
-      denominator_ = denominator;
-      excess_ = std::fma(number, q, -p);
-      excess_per_ = p;
-      accuracy_ = excess_ == 0 ? Accuracy::Exact : Accuracy::Rounded;
-      return;
-    }
-  }
-
-  friend RealSize operator+(const RealSize& a, const RealSize& b) {
-    if (a.number_ && b.number_) return RealSize(*a.number_ + *b.number_);
-    require_known(a.is_exact() && b.is_exact());
-    return {a.numerator_ * b.denominator_ + b.numerator_ * a.denominator_, a.denominator_ * b.denominator_};
-  }
-
-  friend RealSize operator*(const RealSize& a, const RealSize& b) {
-    if (a.number_ && b.number_) return RealSize(*a.number_ * *b.number_);
-    if (b.number_) return b * a;
-    require_known(b.is_exact() && (a.is_exact() || (a.number_ > 0 && b.numerator_.range().low >= 0)));
-    RealSize product = a;
-    product.number_.reset();
-    product.numerator_ = a.numerator_ * b.numerator_;
-    product.denominator_ = a.denominator_ * b.denominator_;
-    return product;
-  }
-
-  friend RealSize operator/(const RealSize& a, const RealSize& b) {
-    if (a.number_ && b.number_) return RealSize(*a.number_ / *b.number_);
-    require_known(a.is_exact() && b.is_exact() && b.numerator_.range().low > 0);
-    RealSize quotient{a.numerator_ * b.denominator_, a.denominator_ * b.numerator_};
-    const bool only_scales = quotient.denominator_.is_fixed() &&
-                             std::has_single_bit(static_cast<std::uint64_t>(quotient.denominator_.fixed()));
-    quotient.accuracy_ = only_scales ? Accuracy::Exact : Accuracy::Rounded;
-    return quotient;
-  }
-
-  Size floor() const {
-    if (number_) return whole(std::floor(*number_));
-    require_known(accuracy_ != Accuracy::Unknown);
-    return floor_div(numerator_ - falls_short(), denominator_);
-  }
-
-  Size ceil() const {
-    if (number_) return whole(std::ceil(*number_));
-    require_known(accuracy_ != Accuracy::Unknown && excess_ <= excess_per_ * 0x1p-54);
-    return ceil_div(numerator_, denominator_);
-  }
-
-  Size trunc() const {
-    if (number_) return whole(*number_);
-    return numerator_.range().low >= 0 ? floor() : max(floor(), 0) + min(ceil(), 0);
-  }
-
-  /// Halves go to the even neighbour.
-  Size round() const {
-    require_known(number_.has_value());
-    return whole(std::nearbyint(*number_));
-  }
-
- private:
-  enum class Accuracy : std::uint8_t { Exact, Rounded, Unknown };
-
-  RealSize(Size numerator, Size denominator) : numerator_(std::move(numerator)), denominator_(std::move(denominator)) {}
-
-  bool is_exact() const { return accuracy_ == Accuracy::Exact; }
-
-  static void require_known(bool holds) {
-    require(holds, {"a dynamic size is computed with floats whose rounding a file cannot repeat; compute it with // in "
-                    "the model, or fix it with --dim INPUT:AXIS=N"});
-  }
-
-  static Size whole(double number) {
-    require(std::abs(number) < 0x1p62, {"a size of ", number, " is out of range"});
-    return static_cast<Int>(number);
-  }
-
-  /// 1 where the double lies below the whole number that the fraction comes to, as 90 * 0.7 does, and else 0. That is
-  /// where the factor's shortfall is more than half a unit in the last place: in a stretch below each power of two.
-  Size falls_short() const {
-    Size count = 0;
-    if (excess_ >= -excess_per_ * 0x1p-54) return count;
-    const Int denominator = denominator_.fixed();
-    for (Int power = 1; power * denominator < 1 << 30; power *= 2) {
-      const Int first = static_cast<Int>(static_cast<double>(power) * 0x1p-53 * excess_per_ / -excess_) + 1;
-      if (first > 2 * power) continue;
-      count = count + max(min(min(numerator_ - first * denominator, 2 * power * denominator - numerator_) + 1, 1), 0);
-    }
-    return count;
-  }
-
-  Size numerator_, denominator_ = 1;
-  std::optional<double> number_;  // the double itself, if no dynamic size goes into it
-  Accuracy accuracy_ = Accuracy::Exact;
-  double excess_ = 0, excess_per_ = 1;  // a constant factor is too large by the ratio of these
-};
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-class SizeParser {
- public:
-  using Lookup = Callback<Size(const std::string& symbol)>;
-
-  static Size parse(std::string_view expression, const Lookup& lookup) {
-    require(std::ssize(expression) <= limits::size_text,
-            {"a size is past the limit of ", limits::size_text, " characters"});
-    SizeParser parser(expression, lookup);
-    Size size = parser.whole(parser.term(0));
-    parser.expect(parser.rest_.empty());
-    return size;
-  }
-
- private:
-  /// A size, or on the way to one a float.
-  struct Number {
-    Size size;
-    std::optional<RealSize> real = {};
-
-    RealSize as_real() const { return real.value_or(RealSize(size)); }
-  };
-
-  SizeParser(std::string_view expression, const Lookup& lookup)
-      : whole_(expression), rest_(expression), lookup_(&lookup) {}
-
-  void expect(bool holds) const { require(holds, {"cannot read the size ", whole_}); }
-
-  bool skip(char wanted) {
-    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
-    if (!rest_.starts_with(wanted)) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-
-  std::string_view word() {
-    skip('\0');
-    std::size_t length = 0;
-    while (length < rest_.size() && (std::isalnum(static_cast<unsigned char>(rest_[length])) != 0 ||
-                                     rest_[length] == '-' || rest_[length] == '_'))
-      ++length;
-    const std::string_view found = rest_.substr(0, length);
-    rest_.remove_prefix(length);
-    return found;
-  }
-
-  Size whole(const Number& number) const {
-    expect(!number.real);
-    return number.size;
-  }
-
-  template <class Literal>
-  Literal literal(std::string_view digits) const {
-    Literal number = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    expect(error == std::errc{} && end == digits.data() + digits.size());
-    return number;
-  }
-
-  Number term(Int depth) {
-    require(depth < limits::nesting, {"a size is nested past the limit of ", limits::nesting});
-    const std::string_view head = word();
-    if (head == "true" || head == "false") return {head == "true" ? 1 : 0};
-    if (!skip('(')) return {literal<Int>(head)};
-    if (head == "Symbol") return {(*lookup_)(std::string(quoted_argument()))};
-    if (head == "Float") return {0, RealSize(literal<double>(quoted_argument()))};
-    List<Number> operands;
-    do {
-      operands.push_back(term(depth + 1));
-    } while (skip(','));
-    expect(skip(')'));
-    Number result = operands.size() == 1 ? apply(head, operands[0]) : operands[0];
-    for (const Number& next : operands.from(1)) {
-      result = combine(head, result, next);
-      require(std::ssize(to_string(result.size)) <= limits::size_text,
-              {"a size grows past the limit of ", limits::size_text, " characters"});
-    }
-    return result;
-  }
-
-  /// The first argument. The others, such as a symbol's assumptions, are passed over.
-  std::string_view quoted_argument() {
-    expect(skip('\''));
-    const std::string_view quoted = rest_.substr(0, rest_.find('\''));
-    const std::size_t end = rest_.find(')', quoted.size());
-    expect(end != std::string_view::npos);
-    rest_.remove_prefix(end + 1);
-    return quoted;
-  }
-
-  Number apply(std::string_view function, const Number& x) const {
-    if (function == "ToFloat") return {0, x.as_real()};
-    if (function == "TruncToInt") return {x.as_real().trunc()};
-    if (function == "FloorToInt" || function == "floor") return {x.as_real().floor()};
-    if (function == "CeilToInt" || function == "ceiling") return {x.as_real().ceil()};
-    if (function == "RoundToInt") return {x.as_real().round()};
-    if (function == "Not") return {1 - whole(x)};
-    expect(function == "Integer" || function == "Identity");
-    return x;
-  }
-
-  Number combine(std::string_view function, const Number& a, const Number& b) const {
-    if (function == "IntTrueDiv" || function == "FloatTrueDiv") return {0, a.as_real() / b.as_real()};
-    if (!a.real && !b.real) return {combine(function, a.size, b.size)};
-    expect(function == "Add" || function == "Mul");
-    return {0, function == "Add" ? a.as_real() + b.as_real() : a.as_real() * b.as_real()};
-  }
-
-  static Size is_above(const Size& a, const Size& b) { return min(max(a - b, 0), 1); }
-
-  Size combine(std::string_view function, const Size& a, const Size& b) const {
-    if (function == "Add") return a + b;
-    if (function == "Mul") return a * b;
-    if (function == "Min" || function == "And") return min(a, b);
-    if (function == "Max" || function == "Or") return max(a, b);
-    if (function == "StrictGreaterThan") return is_above(a, b);
-    if (function == "StrictLessThan") return is_above(b, a);
-    if (function == "GreaterThan") return is_above(a + 1, b);
-    if (function == "LessThan") return is_above(b + 1, a);
-    if (function == "Unequality") return is_above(a, b) + is_above(b, a);
-    if (function == "Equality") return 1 - is_above(a, b) - is_above(b, a);
-    if (function == "FloorDiv" || function == "CleanDiv") return floor_div(a, b);
-    if (function == "CeilDiv") return ceil_div(a, b);
-    if (function == "Mod" || function == "PythonMod") return a - floor_div(a, b) * b;
-    expect((function == "Pow" || function == "PowByNatural") && b.is_fixed() && b.fixed() >= 0 && b.fixed() < 64);
-    return element_count(Shape::filled(b.fixed(), a));
-  }
-
-  std::string_view whole_, rest_;
-  const Lookup* lookup_;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering {
-
-/// Fixes a dynamic size at import.
-struct FixedDim {
-  std::string input;  ///< its name, or its position among the inputs
-  Int axis;
-  Int size;
-};
-
-namespace detail {
-
-class Symbols {
- public:
-  explicit Symbols(const Json& range_constraints) : constraints_(range_constraints) {}
-
-  /// Whether the program was exported with a dynamic size, fixed since or not.
-  bool has_any() const { return !known_.empty(); }
-
-  /// A size of the schema: a number or an expression.
-  Size size(const Json& recorded) {
-    const Json value = recorded.choice();
-    if (value.name() == "as_int" || value.name() == "as_bool") return value.integer();
-    const std::string_view expression = value["expr_str"].string();
-    if (const Size* found = parsed_.find(expression)) return *found;
-    const auto lookup = [&](const std::string& name) {
-      require(known_.contains(name), {"a size (", name,
-                                      ") depends on the values in a tensor, and only sizes that follow from the "
-                                      "inputs' shapes can be converted; use a mask or a fixed upper bound instead"});
-      return known_[name];
-    };
-    return parsed_[expression] = SizeParser::parse(expression, lookup);
-  }
-
-  Shape sizes(const Json& recorded) {
-    Shape shape;
-    for (const Json& each : recorded.items()) shape.push_back(size(each));
-    return shape;
-  }
-
-  Type type(const Json& meta) { return {dtype_of(meta), sizes(meta["sizes"])}; }
-
-  /// Learns the symbol in one size of an input: as the number that makes the size `fixed_to`, or else as dynamic.
-  void introduce(const Json& recorded, std::optional<Int> fixed_to, const std::string& place) {
-    const Json value = recorded.choice();
-    if (value.name() == "as_int") return;
-    const auto lookup = [&](const std::string& name) {
-      return known_.contains(name) ? known_[name] : Size::symbol(name, 2);
-    };
-    Bindings solved;
-    bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : example_size_of(recorded),
-                solved);
-    for (const auto& [name, number] : solved) {
-      const Range range = range_of(name);
-      const bool inside = range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high;
-      require(inside, {place, ": the program was exported for ", name, " from ", range.low, " to ", range.high,
-                       ", which excludes ", number});
-      known_.insert(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
-    }
-  }
-
- private:
-  /// PyTorch records a lower bound of 2 for any dynamic size, though 1 works as well.
-  Range range_of(const std::string& name) const {
-    Range range{1, infinity};
-    const std::optional<Json> bounds = constraints_.find(name);
-    if (const auto low = bounds ? bounds->find("min_val") : std::nullopt; low && low->real() > 2)
-      range.low = low->real();
-    if (const auto high = bounds ? bounds->find("max_val") : std::nullopt) range.high = high->real();
-    return range;
-  }
-
-  Json constraints_;
-  Dictionary<std::string, Size> known_, parsed_;  // by name, and by expression
-};
-
-}  // namespace detail
-
-}  // namespace lowering
-
-namespace lowering::detail {
-
-/// An operand comes from an op that has already been reported, and nothing is known about it.
-struct Unknowable : std::exception {};
-
-class Scope {
- public:
-  Scope(const Json& graph, Symbols& symbols, Aliases& aliases) : symbols_(&symbols), aliases_(&aliases) {
-    for (const char* table : {"tensor_values", "sym_int_values", "sym_bool_values"}) {
-      const List<Json> records = graph.find(table) ? graph[table].members() : List<Json>{};
-      entries_.reserve(entries_.length() + records.length());
-      for (const Json& record : records) entries_.insert(record.name(), {record});
-    }
-  }
-
-  Aliases& aliases() const { return *aliases_; }
-
-  /// What the archive recorded of a tensor or a size.
-  Json record(std::string_view name) const {
-    const Entry* found = entries_.find(name);
-    if (found == nullptr || !found->record) fail({"the archive is malformed: nothing describes '", name, "'"});
-    return *found->record;
-  }
-  Type recorded_type(std::string_view name) const { return symbols_->type(record(name)); }
-
-  void define(std::string_view name, Slot* slot) { entries_[name].slot = slot; }
-
-  /// A weight that cannot be converted is an error only if something reads it.
-  void define_as_refused(std::string_view name, const std::string& reason) { refused_.insert(name, reason); }
-
-  void note_use(std::string_view name) const {
-    if (const auto* found = entries_.find(name)) found->is_used = true;
-  }
-
-  /// Whether its slot has been asked for, or its use been noted.
-  bool is_used(std::string_view name) const { return entries_.find(name)->is_used; }
-
-  Slot* slot(std::string_view name) const {
-    if (const std::string* reason = refused_.empty() ? nullptr : refused_.find(name)) fail({*reason});
-    const Entry* found = entries_.find(name);
-    require(found != nullptr && found->slot != nullptr,
-            {"the archive is malformed: '", name, "' is used before it is defined"});
-    found->is_used = true;
-    return found->slot;
-  }
-
-  Value read(Slot* slot) const {
-    if (!slot->root->value) throw Unknowable();
-    return aliases_->read(slot);
-  }
-  Value read(std::string_view name) const { return read(slot(name)); }
-
-  /// A SymIntArgument, or a SymBoolArgument as 0 or 1.
-  Size size(const Json& argument) const {
-    const Json value = argument.choice();
-    return value.name() == "as_name" ? symbols_->size(record(value.string())) : value.integer();
-  }
-
- private:
-  struct Entry {
-    std::optional<Json> record;
-    Slot* slot = nullptr;
-    mutable bool is_used = false;
-  };
-
-  Symbols* symbols_;
-  Aliases* aliases_;
-  Dictionary<std::string_view, Entry> entries_;
-  Dictionary<std::string_view, std::string> refused_;
-};
-
-/// The names of the tensors in an argument, which may be one, a list, or something else.
-inline List<std::string_view> tensor_names(const Json& argument) {
-  const Json value = argument.choice();
-  if (value.name() == "as_tensor") return {value["name"].string()};
-  List<std::string_view> names;
-  if (value.name() != "as_tensors") return names;
-  for (const Json& each : value.items()) names.push_back(each["name"].string());
-  return names;
-}
-
-inline List<std::string_view> tensor_names(const List<Json>& arguments) {
-  List<std::string_view> names;
-  for (const Json& argument : arguments) names.append(tensor_names(argument));
-  return names;
-}
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-/// Sets a field of any type from one argument.
-class ArgumentReader {
- public:
-  ArgumentReader(const Scope& scope, AnyBuilder b, const Json& argument, std::string_view name)
-      : scope_(&scope), b_(b), value_(argument.choice()), name_(name) {
-    if (is("as_optional_tensor")) value_ = value_.choice();
-  }
-
-  void operator()(NoEffect* /*field*/) const {}
-  void operator()(Value* field) const {
-    *field = is("as_tensor") ? tensor(value_) : number(b_, scalar(), scalar().dtype());
-  }
-  void operator()(Operand* field) const { *field = is("as_tensor") ? Operand(tensor(value_)) : Operand(scalar()); }
-  void operator()(Scalar* field) const { *field = scalar(); }
-  void operator()(bool* field) const { *field = scalar().real() != 0; }
-  void operator()(double* field) const { *field = scalar().real(); }
-  /// No axis is longer than the bound, so a slice's "to the end" means the same under it.
-  void operator()(Size* field) const {
-    *field = whole_number();
-    if (field->is_fixed()) *field = std::clamp(field->fixed(), -limits::tensor_elements, limits::tensor_elements);
-  }
-  void operator()(Int* field) const { *field = within(limits::argument, whole_number()).fixed(); }
-
-  void operator()(DType* field) const {
-    expect(is("as_scalar_type"));
-    *field = dtype_from_schema(value_.integer());
-  }
-
-  void operator()(std::string* field) const {
-    expect(is("as_string") || is("as_none"));
-    if (is("as_string")) *field = value_.string();
-  }
-
-  void operator()(Shape* field) const {
-    if (is("as_none")) return;
-    *field = value_.is_list() ? Shape{} : Shape{whole_number()};
-    for (const Json& each : value_.is_list() ? value_.items() : List<Json>{})
-      field->push_back(is("as_sym_ints") ? scope_->size(each) : each.integer());
-    for (const Size& size : *field) within(limits::tensor_elements, size);
-  }
-
-  void operator()(Ints* field) const {
-    Shape sizes = to_shape(*field);
-    (*this)(&sizes);
-    for (const Size& size : sizes) within(limits::argument, size);
-    *field = fixed(sizes);
-  }
-
-  void operator()(Reals* field) const {
-    if (is("as_none")) return;
-    field->clear();
-    for (const Json& each : value_.items()) field->push_back(each.real());
-  }
-
-  void operator()(List<OptionalValue>* field) const {
-    for (const Json& each : value_.items()) {
-      const bool is_none = is("as_optional_tensors") && each.choice().name() == "as_none";
-      field->push_back(is_none ? OptionalValue() : tensor(is("as_tensors") ? each : each.choice()));
-    }
-  }
-
-  void operator()(Values* field) const {
-    for (const Json& each : value_.items()) field->push_back(tensor(each));
-  }
-
-  template <class Inner>
-  void operator()(std::optional<Inner>* field) const {
-    is("as_none") ? field->reset() : (*this)(&field->emplace());
-  }
-
-  /// The other types of field exist only inside the library.
-  void operator()(const void* /*field*/) const { expect(false); }
-
- private:
-  bool is(std::string_view kind) const { return value_.name() == kind; }
-  void expect(bool holds) const { require(holds, {"its argument '", name_, "' cannot be given ", value_.name()}); }
-  Value tensor(const Json& reference) const { return scope_->read(reference["name"].string()); }
-
-  Scalar scalar() const {
-    if (is("as_int")) return value_.integer();
-    if (is("as_float")) return value_.real();
-    if (is("as_bool")) return value_.boolean();
-    if (is("as_sym_int")) return scope_->size(value_);
-    require(!is("as_sym_float") && !is("as_sym_bool"),
-            {"its argument '", name_,
-             "' is a Python number computed at run time; keep it a tensor instead of calling item()"});
-    expect(false);
-    return {};
-  }
-
-  /// So that the sum or the product of two arguments cannot overflow.
-  Size within(Int limit, const Size& number) const {
-    require(number.in_example() >= -limit && number.in_example() <= limit,
-            {"its argument '", name_, "' has ", number, ", which is past the limit of ", limit});
-    return number;
-  }
-
-  Size whole_number() const {
-    expect(!is("as_float"));
-    return scalar().size();
-  }
-
-  const Scope* scope_;
-  AnyBuilder b_;
-  Json value_;
-  std::string_view name_;
-};
-
-/// An argument that has no field is an error: to ignore it could change the result.
-inline void read_arguments(const Json& node, const Fields& fields, const Scope& scope, AnyBuilder b) {
-  for (const Json& input : node["inputs"].items()) {
-    const std::string_view name = input["name"].string();
-    const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
-    require(field != fields.end(), {"its argument '", name, "' is not supported"});
-    field->pointer.visit(ArgumentReader(scope, b, input["arg"], name));
-  }
-  require_operands(fields);
-}
-
-}  // namespace lowering::detail
 
 // ---- include/lowering/pt2/registry.hpp
 // How each PyTorch operator is spelled in our ops.
@@ -20752,1565 +18993,6 @@ class Registry {
 };
 
 }  // namespace lowering
-
-namespace lowering::detail {
-
-struct UnsupportedArgs {
-  Values operands;
-  Types results;
-};
-
-/// Stands in for an op that could not be imported.
-struct Unsupported {
-  using Args = UnsupportedArgs;
-  static Types infer(const Args& args) { return args.results; }
-};
-
-/// What all graphs of one program share.
-struct ImportState {
-  const Registry* registry;
-  Symbols symbols;
-  const Graph* program = nullptr;
-  List<Problem> problems = {};
-  Provenance provenance = {};
-};
-
-/// A node's target, resolved against the registry.
-struct Target {
-  const Spelling* spelling = nullptr;
-  bool in_place = false, copies = false;
-
-  Target(std::string_view name, const Registry& registry) {
-    std::string op(name.substr(0, name.rfind('.')));
-    const std::string overload(name.substr(name.rfind('.') + 1));
-    if (op.starts_with("aten.__i") && op.ends_with("__")) op = "aten.__" + op.substr(8) + "_";  // __iand__ is __and___
-    in_place = op.ends_with('_') && (!op.ends_with("__") || op.ends_with("___"));
-    spelling = registry.find(op, overload);
-    if (spelling == nullptr && in_place) {
-      op.pop_back();
-      spelling = registry.find(op, overload);
-    }
-    if (spelling == nullptr && op.ends_with("_copy")) {
-      spelling = registry.find(op.substr(0, op.size() - 5), overload);
-      copies = true;
-    }
-  }
-
-  Aliasing aliasing() const { return spelling == nullptr || copies ? Aliasing::Never : spelling->aliasing; }
-
-  /// The in-place variant of a view op, such as transpose_, changes no element.
-  bool writes() const { return in_place && aliasing() == Aliasing::Never; }
-};
-
-class GraphImporter {
- public:
-  GraphImporter(const Json& json, Graph& graph, Aliases& aliases, ImportState& state, Int depth = 0)
-      : json_(json), graph_(&graph), state_(&state), scope_(json, state.symbols, aliases), depth_(depth) {
-    require(depth < limits::nesting, {"subgraphs are nested past the limit of ", limits::nesting});
-  }
-
-  Scope& scope() { return scope_; }
-
-  /// run_decompositions() drops the last copy_() into a buffer, and gives the copy's readers its source, even where
-  /// that has to be broadcast to `type`.
-  void note_merged_copy(std::string_view source, const Type& type) { merged_copies_.insert(source, type); }
-  const Type* merged_copy(std::string_view source) const { return merged_copies_.find(source); }
-
-  /// The inputs must have been defined.
-  void import_nodes() {
-    for (const Json& node : json_["nodes"].items()) {
-      std::string_view name = node["target"].string();
-      if (name.starts_with("torch.ops.")) name.remove_prefix(10);
-      const SharedSource source = source_of(node, name);
-      const Call call{node, name, tensor_names(node["outputs"].items()), AnyBuilder(*graph_, source)};
-      try {
-        if (name == "aten._assert_scalar.default" || name.starts_with("aten._assert_async"))
-          keep_assertion(call, *source);
-        name.starts_with("higher_order.") ? import_higher_order(call) : import_operator(call);
-      } catch (const Error& error) {
-        state_->problems.push_back({*source, error.what()});
-        stand_in(call, error.what());
-      } catch (const Unknowable&) {
-        for (const std::string_view result : call.results) scope_.define(result, scope_.aliases().fresh({}));
-      }
-    }
-  }
-
- private:
-  struct Call {
-    Json node;
-    std::string_view name;
-    List<std::string_view> results;
-    AnyBuilder b;
-
-    List<Json> arguments() const {
-      List<Json> all;
-      for (const Json& input : node["inputs"].items()) all.push_back(input["arg"]);
-      return all;
-    }
-
-    std::string_view first_operand() const {
-      const List<std::string_view> operands = tensor_names(arguments());
-      require(!operands.empty(), {"it has no operand"});
-      return operands[0];
-    }
-  };
-
-  /// Assertions change no value, and sizes are read from the archive's expressions when something uses them.
-  static bool is_bookkeeping(const Call& call) {
-    if (!call.results.empty()) return false;
-    if (call.name.starts_with("aten._assert") || call.name.starts_with("aten.sym_") ||
-        call.name.starts_with("profiler."))
-      return true;
-    const List<Json> outputs = call.node["outputs"].items();
-    const bool is_builtin = call.name.starts_with("aten.") || tensor_names(call.arguments()).empty();
-    return is_builtin && outputs.size() == 1 && outputs[0].choice().name().starts_with("as_sym_");
-  }
-
-  /// No format can assert. One about sizes is decided now, or becomes a guard. The user is told of any other.
-  void keep_assertion(const Call& call, const Source& source) const {
-    const List<Json> args = call.arguments();
-    const std::string said(args.size() > 1 ? args[1].choice().string() : "");
-    const std::optional<Size> holds = condition_on_sizes(args[0].choice());
-    if (holds == 1) return;
-    if (holds && graph_ == state_->program) {
-      require(holds != 0, {"the sizes of --dim break what the program asserts: ", said});
-      return state_->provenance.guards.push_back(said);
-    }
-    const std::string place = source.line.empty() ? "" : " at " + source.line;
-    state_->provenance.notes.push_back(text(
-        {"the file does not check the program's assertion (", source.op, ")", place, said.empty() ? "" : ": ", said}));
-  }
-
-  /// Empty if it is about the values in a tensor.
-  std::optional<Size> condition_on_sizes(const Json& condition) const {
-    try {
-      if (condition.name() == "as_bool") return condition.integer();
-      if (condition.name() == "as_sym_bool") return scope_.size(condition);
-    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it reads a number from item()
-    }
-    return std::nullopt;
-  }
-
-  Types recorded_types(const Call& call) const {
-    Types types;
-    for (const std::string_view result : call.results) types.push_back(scope_.recorded_type(result));
-    return types;
-  }
-
-  void import_operator(const Call& call) {
-    if (is_bookkeeping(call)) return;
-    const Target target(call.name, *state_->registry);
-    if (target.spelling == nullptr) {
-      recorded_types(call);  // a size that depends on data is the better explanation
-      fail({call.name.starts_with("aten.")
-                ? "this operator is not supported; exporting after run_decompositions() may help"
-                : "this custom operator is not known; decompose it, or add it to the Registry"});
-    }
-    std::string_view merged;
-    for (const std::string_view operand : tensor_names(call.arguments())) {
-      scope_.read(operand);
-      if (merged_copies_.contains(operand)) merged = operand;
-    }
-    if (target.writes()) return write_in_place(call, spelled(call, target));
-    if (!merged.empty()) return define_results(call, spelled_on_source_or_copy(call, target, merged));
-
-    const Values values = spelled(call, target);
-    for (Int i = 0; i < values.length(); ++i) {
-      Aliases& aliases = scope_.aliases();
-      Slot* const base = base_of(call, target.aliasing(), i);
-      scope_.define(call.results[i], base != nullptr ? aliases.view(base, values[i]) : aliases.fresh(values[i]));
-    }
-  }
-
-  Values spelled(const Call& call, const Target& target) const {
-    const auto read = [&](const Fields& fields) { read_arguments(call.node, fields, scope_, call.b); };
-    const auto placement = [&] {
-      const Json record = scope_.record(call.first_operand());
-      return Placement{state_->symbols.size(record["storage_offset"]).fixed(),
-                       fixed(state_->symbols.sizes(record["strides"]))};
-    };
-    const Types recorded = recorded_types(call);
-    Values values = target.spelling->spell(Speller(call.b, recorded, read, placement));
-    if (!target.writes()) check_results(recorded, values);
-    return values;
-  }
-
-  /// The recorded results tell which of the two the op read. If both fit, it must not matter.
-  Values spelled_on_source_or_copy(const Call& call, const Target& target, std::string_view operand) {
-    Slot* const source = scope_.slot(operand);
-    Slot* const copy = scope_.aliases().fresh(conformed(call.b, scope_.read(source), *merged_copies_.find(operand)));
-    List<Values> fitting;
-    for (Slot* reading : {copy, source}) {
-      scope_.define(operand, reading);
-      try {
-        fitting.push_back(spelled(call, target));
-      } catch (const Error&) {
-        if (reading == source && fitting.empty()) throw;
-      }
-    }
-    const auto only_broadcasts = [](Value result) {
-      const Node& node = result.node();
-      return node.op().moves_data || node.op().layout == Layout::Pointwise || node.is<AddTensor>();
-    };
-    const bool is_settled = fitting.size() == 1 || target.aliasing() != Aliasing::Never ||
-                            (fitting[1].size() == 1 && fitting[1][0].node().operands().contains(scope_.read(source)) &&
-                             only_broadcasts(fitting[1][0]));
-    require(is_settled, {"the archive does not say whether it reads ", operand,
-                         " or the buffer that it is copied to; save the program without run_decompositions()"});
-    return fitting.back();
-  }
-
-  /// The tensor that a result is a view of, or null.
-  Slot* base_of(const Call& call, Aliasing aliasing, Int result) const {
-    if (aliasing == Aliasing::EachOperand) {
-      const List<std::string_view> operands = tensor_names(call.arguments());
-      require(result < operands.length(), {"it has more results than operands"});
-      return scope_.slot(operands[result]);
-    }
-    const bool is_view = aliasing == Aliasing::Always || (aliasing == Aliasing::IfPossible && shares_memory(call));
-    return is_view ? scope_.slot(call.first_operand()) : nullptr;
-  }
-
-  void write_in_place(const Call& call, Values values) {
-    Slot* const slot = scope_.slot(call.first_operand());
-    const Type type = scope_.read(slot).type();
-    require(values.size() == 1 && equal_in_example(values[0].shape(), type.shape),
-            {"its result does not fit the tensor that it writes to"});
-    values[0] = cast(call.b, values[0], type.dtype);
-    check_results(recorded_types(call), values);
-    const auto overlaps = [&] {
-      const Json record = scope_.record(call.first_operand());
-      return may_overlap(state_->symbols.sizes(record["sizes"]), state_->symbols.sizes(record["strides"]));
-    };
-    scope_.aliases().write(call.b, slot, values[0], overlaps);
-    scope_.define(call.results[0], slot);
-  }
-
-  /// A rule of ours that disagrees with PyTorch is caught here.
-  static void check_results(const Types& recorded, const Values& values) {
-    require(values.size() == recorded.size(),
-            {"PyTorch has ", recorded.size(), " results, but we have ", values.size()});
-    for (Int i = 0; i < values.length(); ++i) {
-      require(equal_in_example(values[i].type(), recorded[i]),
-              {"PyTorch's result is ", recorded[i], ", but ours would be ", values[i].type()});
-    }
-  }
-
-  /// PyTorch returns a view if the operand's strides can serve the result's shape, and it records the strides of both.
-  /// The example shows which way the export went, and its guards keep other sizes to that way.
-  bool shares_memory(const Call& call) const {
-    for (const Json& input : call.node["inputs"].items()) {
-      if (input["name"].string() == "copy" && input["arg"].choice().integer() != 0) return false;
-    }
-    const Json from = scope_.record(call.first_operand());
-    const Json to = scope_.record(call.results[0]);
-    const Ints sizes = example_sizes_of(to["sizes"]);
-    const Ints strides = example_sizes_of(to["strides"]);
-    const Ints old_sizes = example_sizes_of(from["sizes"]);
-    const Ints old_strides = example_sizes_of(from["strides"]);
-    require(sizes.size() == strides.size() && old_sizes.size() == old_strides.size(),
-            {"the archive is malformed: strides are missing"});
-    if (dtype_of(from) != dtype_of(to) || product(sizes) != product(old_sizes)) return false;
-    return view_strides(old_sizes, old_strides, sizes) == view_strides(sizes, strides, sizes);
-  }
-
-  /// Lets the import go on, and the passes run, so that later problems are found too.
-  void stand_in(const Call& call, const std::string& reason) {
-    Values results = Values::filled(call.results.length(), {});
-    try {
-      Values operands;
-      for (const std::string_view operand : tensor_names(call.arguments())) operands.push_back(scope_.read(operand));
-      const Node& node = call.b.make<Unsupported>({operands, recorded_types(call)}).node();
-      graph_->refuse(node, reason);
-      results = node.results();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the results stay unknowable
-    }
-    for (Int i = 0; i < results.length(); ++i) scope_.define(call.results[i], scope_.aliases().fresh(results[i]));
-  }
-
-  void import_higher_order(const Call& call) {
-    const List<Json> args = call.arguments();
-    const auto takes = [&](std::string_view name, Int count) { return call.name == name && args.length() >= count; };
-    if (takes("higher_order.wrap_with_set_grad_enabled", 2)) return import_inline(call, args[1], args.from(2));
-    if (takes("higher_order.wrap_with_autocast", 5)) {
-      const bool casts = args[2].choice().boolean() && args[0].choice().string() == "cpu";
-      require(!casts, {"autocast is on; export without it, and cast the model instead"});
-      return import_inline(call, args[4], args.from(5));
-    }
-    if (takes("higher_order.cond", 4)) return import_cond(call, args);
-    if (takes("higher_order.while_loop", 4)) return import_loop(call, args);
-    fail({"this kind of subgraph is not supported; only torch.cond and while_loop are"});
-  }
-
-  static Json subgraph_of(const Json& argument) { return argument["as_graph"]["graph"]; }
-
-  /// Imports the nodes of a subgraph with `slots` as its tensor inputs, and returns its outputs.
-  List<Slot*> import_body(const Json& json, Graph& graph, Aliases& aliases, const List<Slot*>& slots) const {
-    GraphImporter inner(json, graph, aliases, *state_, depth_ + 1);
-    const List<std::string_view> inputs = tensor_names(json["inputs"].items());
-    require(inputs.size() == slots.size(),
-            {"a subgraph takes ", inputs.size(), " tensors, but is given ", slots.size()});
-    for (Int i = 0; i < inputs.length(); ++i) inner.scope_.define(inputs[i], slots[i]);
-    inner.import_nodes();
-    List<Slot*> outputs;
-    for (const std::string_view name : tensor_names(json["outputs"].items()))
-      outputs.push_back(inner.scope_.slot(name));
-    return outputs;
-  }
-
-  void import_inline(const Call& call, const Json& body, const List<Json>& operands) {
-    List<Slot*> slots;
-    for (const std::string_view name : tensor_names(operands)) slots.push_back(scope_.slot(name));
-    const List<Slot*> outputs = import_body(subgraph_of(body), *graph_, scope_.aliases(), slots);
-    require(outputs.size() == call.results.size(),
-            {"a region has ", outputs.size(), " results, not ", call.results.size()});
-    for (Int i = 0; i < outputs.length(); ++i) scope_.define(call.results[i], outputs[i]);
-  }
-
-  Values read_all(const Json& argument) const {
-    Values values;
-    for (const std::string_view name : tensor_names(argument)) values.push_back(scope_.read(name));
-    require(argument.choice().items().size() == values.size(), {"it is given Python numbers; pass tensors instead"});
-    return values;
-  }
-
-  /// A captured constant is copied into the subgraph, so that passes there see a weight. The rest become inputs.
-  Subgraph import_subgraph(const Json& argument, const Values& carried, const Values& captured) const {
-    Subgraph subgraph = std::make_shared<Graph>();
-    Aliases aliases(*subgraph);
-    List<Slot*> slots;
-    for (const Value outer : carried + captured) {
-      const bool copied = slots.size() >= carried.size() && is_constant(outer);
-      const std::string name = "arg" + std::to_string(slots.size());
-      slots.push_back(aliases.fresh(copied ? subgraph->add_like(outer.node(), {}).result()
-                                           : subgraph->add_input(name, outer.type())));
-    }
-    for (Slot* output : import_body(subgraph_of(argument), *subgraph, aliases, slots)) {
-      if (!output->root->value) throw Unknowable();
-      subgraph->add_output(aliases.read(output));
-    }
-    for (const Slot* input : slots) require(input->writes == 0, {"a branch or a loop writes to one of its inputs"});
-    return subgraph;
-  }
-
-  static Values without_constants(Values values) {
-    values.erase_if(&is_constant);
-    return values;
-  }
-
-  void define_results(const Call& call, const Values& values) {
-    check_results(recorded_types(call), values);
-    for (Int i = 0; i < values.length(); ++i) scope_.define(call.results[i], scope_.aliases().fresh(values[i]));
-  }
-
-  void import_cond(const Call& call, const List<Json>& args) {
-    const Json predicate = args[0].choice();
-    if (predicate.name() == "as_bool") return import_inline(call, args[predicate.boolean() ? 1 : 2], {args[3]});
-    require(predicate.name() == "as_tensor",
-            {"its condition is about sizes; make it a tensor, or export with fixed sizes"});
-    const Value pred = reshape(call.b, cast(call.b, scope_.read(predicate["name"].string()), DType::Bool), {});
-    const Values operands = read_all(args[3]);
-    const Subgraph if_true = import_subgraph(args[1], {}, operands);
-    const Subgraph if_false = import_subgraph(args[2], {}, operands);
-    define_results(call, call.b.make_all<Cond>({pred, if_true, if_false, without_constants(operands)}));
-  }
-
-  void import_loop(const Call& call, const List<Json>& args) {
-    const Values carried = read_all(args[2]);
-    const Values captured = read_all(args[3]);
-    const Subgraph test = import_subgraph(args[0], carried, captured);
-    const Subgraph body = import_subgraph(args[1], carried, captured);
-    for (const Value unchanged : body->inputs().from(carried.length())) body->add_output(unchanged);
-    define_results(
-        call, call.b.make_all<WhileLoop>({test, body, carried + without_constants(captured)}).first(carried.length()));
-  }
-
-  Json json_;
-  Graph* graph_;
-  ImportState* state_;
-  Scope scope_;
-  Dictionary<std::string_view, Type> merged_copies_;
-  Int depth_;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/guards.hpp
-// What an export assumed of the inputs' sizes. The graph is right only where that holds, so a guard is checked once its
-// sizes are fixed, and else handed on to the user.
-
-
-// ---- include/lowering/pt2/guard_expression.hpp
-// Evaluates a guard: the Python text of something that an export assumed, such as (L['x'].size()[0] % 2) == 0.
-//
-// It is read as data, by a parser for the few forms that PyTorch prints. A value may be unknown, which is NaN.
-
-#include <cctype>
-#include <charconv>
-#include <cmath>
-#include <string>
-
-
-namespace lowering::detail {
-
-/// A size or a stride that a guard reads: L['x'][1].size()[0] has the path x, 1, and the axis 0.
-struct GuardedSize {
-  List<std::string> path;
-  std::string_view table;  ///< "sizes" or "strides"
-  Int axis;
-};
-
-class GuardExpression {
- public:
-  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-  using Lookup = Callback<double(const GuardedSize&)>;
-
-  /// Empty if that depends on what is unknown, or the text cannot be read.
-  static std::optional<bool> holds(std::string_view guard, const Lookup& lookup) {
-    try {
-      GuardExpression parser(guard, lookup);
-      const double value = parser.conditional();
-      if (parser.rest_.empty() && !std::isnan(value)) return value != 0;
-    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the caller tells the user what was not checked
-    }
-    return std::nullopt;
-  }
-
- private:
-  GuardExpression(std::string_view guard, const Lookup& lookup) : rest_(guard), lookup_(&lookup) {}
-
-  static void expect(bool holds) { require(holds, {"cannot read the guard"}); }
-  static double truth(double a, double b, bool holds) {
-    return std::isnan(a + b) ? unknown : static_cast<double>(holds);
-  }
-  static double negated(double x) { return truth(x, 0, x == 0); }
-  static double both(double a, double b) { return a == 0 || b == 0 ? 0 : truth(a, b, true); }
-
-  bool skip(std::string_view token) {
-    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
-  }
-
-  std::string_view take(std::size_t count) {
-    const std::string_view taken = rest_.substr(0, count);
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-
-  std::string_view name() {
-    std::size_t length = 0;
-    while (length < rest_.size() &&
-           (std::isalnum(static_cast<unsigned char>(rest_[length])) != 0 || rest_[length] == '_'))
-      ++length;
-    return take(length);
-  }
-
-  double conditional() {
-    expect(++depth_ < limits::nesting);
-    double value = disjunction();
-    if (skip("if ")) {
-      const double condition = disjunction();
-      expect(skip("else "));
-      const double otherwise = conditional();
-      if (condition == 0 || std::isnan(condition)) value = condition == 0 ? otherwise : unknown;
-    }
-    --depth_;
-    return value;
-  }
-
-  double disjunction() {
-    double value = conjunction();
-    while (skip("or ")) value = negated(both(negated(value), negated(conjunction())));
-    return value;
-  }
-
-  double conjunction() {
-    double value = comparison();
-    while (skip("and ")) value = both(value, comparison());
-    return value;
-  }
-
-  double comparison() {
-    if (skip("not ")) return negated(relation());
-    return relation();
-  }
-
-  double relation() {
-    const double a = sum();
-    for (const std::string_view sign : {"==", "!=", "<=", ">=", "<", ">"}) {
-      if (!skip(sign)) continue;
-      const double b = sum();
-      if (sign == "!=") return truth(a, b, a != b);
-      return truth(a, b, a == b ? sign.ends_with('=') : sign.starts_with(a < b ? '<' : '>'));
-    }
-    return a;
-  }
-
-  double sum() {
-    for (double value = product();;) {
-      if (skip("+")) {
-        value += product();
-      } else if (skip("-")) {
-        value -= product();
-      } else {
-        return value;
-      }
-    }
-  }
-
-  double product() {
-    for (double value = power();;) {
-      if (skip("*")) {
-        value *= power();
-      } else if (skip("//")) {
-        value = std::floor(value / power());
-      } else if (skip("/")) {
-        value /= power();
-      } else if (skip("%")) {
-        const double divisor = power();
-        value -= std::floor(value / divisor) * divisor;
-      } else {
-        return value;
-      }
-    }
-  }
-
-  double power() {
-    const double sign = skip("-") ? -1 : 1, base = atom();
-    if (!skip("**")) return sign * base;
-    const double exponent = atom();
-    return std::isnan(base + exponent) ? unknown : sign * std::pow(base, exponent);
-  }
-
-  double atom() {
-    if (skip("(")) return closed(conditional());
-    if (rest_.starts_with("L[")) return guarded_size();
-    double number = 0;
-    if (const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
-        error == std::errc{}) {
-      take(static_cast<std::size_t>(end - rest_.data()));
-      return number;
-    }
-    std::string_view function = name();
-    while (skip(".")) function = name();  // math.floor is floor
-    if (function == "True" || function == "False") return function == "True" ? 1 : 0;
-    expect(skip("("));
-    double value = conditional();
-    if (function != "min" && function != "max") return closed(applied(function, value));
-    while (skip(",")) {
-      const double other = conditional();
-      if (std::isnan(other) || (function == "min" ? other < value : other > value)) value = other;
-    }
-    return closed(value);
-  }
-
-  double closed(double value) {
-    expect(skip(")"));
-    return value;
-  }
-
-  static double applied(std::string_view function, double x) {
-    if (function == "trunc" || function == "int" || function == "sym_int") return std::trunc(x);
-    if (function == "floor") return std::floor(x);
-    if (function == "ceil") return std::ceil(x);
-    if (function == "round") return std::nearbyint(x);
-    if (function == "abs") return std::abs(x);
-    if (function == "sqrt" || function == "_sym_sqrt") return std::sqrt(x);
-    expect(function == "float" || function == "sym_float");
-    return x;
-  }
-
-  double guarded_size() {
-    GuardedSize size{};
-    for (take(1); size.table.empty();) {
-      if (skip(".size()[")) {
-        size.table = "sizes";
-      } else if (skip(".stride()[")) {
-        size.table = "strides";
-      } else if (skip("['")) {
-        size.path.emplace_back(take(rest_.find('\'')));
-        expect(skip("']"));
-      } else {
-        expect(skip("[") || skip("."));
-        size.path.emplace_back(name());
-        skip("]");
-      }
-    }
-    const std::string_view digits = name();
-    expect(std::from_chars(digits.data(), digits.data() + digits.size(), size.axis).ec == std::errc{} && skip("]"));
-    return (*lookup_)(size);
-  }
-
-  std::string_view rest_;
-  const Lookup* lookup_;
-  Int depth_ = 0;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-class Guards {
- public:
-  /// `inputs` has a name for each of the program's flattened inputs, which is empty for one that is no tensor.
-  Guards(const Scope& scope, Symbols& symbols, List<std::string_view> inputs)
-      : scope_(&scope), symbols_(&symbols), inputs_(std::move(inputs)) {}
-
-  /// Throws if the fixed sizes break one. Those that cannot be decided go into `provenance`.
-  void check(const Json& program, Provenance& provenance) const {
-    if (!symbols_->has_any()) return;
-    state_ranges(provenance);
-    const std::optional<Json> recorded = program.find("guards_code");
-    if (!recorded) {
-      provenance.notes.emplace_back(
-          "the archive has no guards, which PyTorch records from 2.9 on; if the model branches on a size, the file has "
-          "the branch of the example");
-      return;
-    }
-    Dictionary<std::string_view> seen;
-    for (const Json& guard : recorded->items()) {
-      if (seen.insert(guard.string())) check_one(guard.string(), provenance);
-    }
-  }
-
- private:
-  void check_one(std::string_view guard, Provenance& provenance) const {
-    const auto in_example = [&](const GuardedSize& wanted) {
-      return static_cast<double>(example_size_of(record_of(wanted)));
-    };
-    if (GuardExpression::holds(guard, in_example) != true) {  // so it was not understood
-      provenance.notes.push_back(text({"the export assumed that ", guard, ", which is not checked"}));
-      return;
-    }
-    const std::optional<bool> holds = holds_with_ones_as(guard, 1);
-    if (!holds) provenance.guards.emplace_back(guard);
-    require(holds != false || only_excludes_one(guard),
-            {"the program was exported on the assumption that ", guard,
-             ", which the sizes of --dim break; export it again with an example of those sizes"});
-  }
-
-  std::optional<bool> holds_with_ones_as(std::string_view guard, Int stand_in) const {
-    return GuardExpression::holds(guard, [&](const GuardedSize& wanted) {
-      const Size size = symbols_->size(record_of(wanted));
-      return size.is_fixed() ? static_cast<double>(size == 1 ? stand_in : size.fixed()) : GuardExpression::unknown;
-    });
-  }
-
-  /// PyTorch traces as if a dynamic size were at least 2, and some guards only repeat that. A note has said so.
-  bool only_excludes_one(std::string_view guard) const {
-    constexpr Int tried = 1024;
-    for (Int size = 2; size <= tried; ++size) {
-      if (holds_with_ones_as(guard, size) != true) return false;
-    }
-    return true;
-  }
-
-  void state_ranges(Provenance& provenance) const {
-    for (const std::string_view input : inputs_) {
-      const Shape shape = input.empty() ? Shape{} : scope_->recorded_type(input).shape;
-      for (Int axis = 0; axis < shape.length(); ++axis) {
-        if (shape[axis].is_fixed()) continue;
-        const std::string size = text({input, ".size()[", axis, "]"});
-        const auto [low, high] = shape[axis].range();
-        if (low > 2) provenance.guards.push_back(text({size, " >= ", truncate(low)}));
-        if (high < infinity) provenance.guards.push_back(text({size, " <= ", truncate(high)}));
-      }
-    }
-  }
-
-  Json record_of(const GuardedSize& wanted) const {
-    const List<Json> entries = scope_->record(input_at(wanted.path))[wanted.table].items();
-    require(!entries.empty(), {"a guard names no axis"});
-    return entries[wrap_axis(wanted.axis, entries.length())];
-  }
-
-  /// PyTorch names an input after its path, or without the name of **kwargs, and numbers a name that Python has taken.
-  std::string_view input_at(const List<std::string>& path) const {
-    require(!path.empty(), {"a guard names no input"});
-    for (const std::string& name : {as_name(path), as_name(path) + "_1", as_name(path.from(1))}) {
-      if (!name.empty() && inputs_.contains(name)) return inputs_[inputs_.index_of(name)];
-    }
-    const bool is_numbered = path.size() == 2 && (path[0] == "flat_args" || path[0] == "args");
-    for (Int i = 0; is_numbered && i < inputs_.length(); ++i) {
-      if (std::to_string(i) == path[1]) return inputs_[i];
-    }
-    fail({"a guard names no input"});
-  }
-
-  static std::string as_name(const List<std::string>& path) {
-    std::string name = join(path, "_");
-    for (char& letter : name) {
-      const auto code = static_cast<unsigned char>(letter);
-      letter = std::isalnum(code) != 0 ? static_cast<char>(std::tolower(code)) : '_';
-    }
-    return name;
-  }
-
-  const Scope* scope_;
-  Symbols* symbols_;
-  List<std::string_view> inputs_;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/shared_buffers.hpp
-// Finds the weights that share memory with a buffer that the program writes to. They become views of one state.
-
-
-// ---- include/lowering/pt2/strided_view.hpp
-// A tensor's memory, read through other strides.
-
-
-namespace lowering::detail {
-
-/// The tensor of `sizes` that lies at `wanted`, made from `x`, which lies at `own` in the same memory.
-inline Value strided_view(AnyBuilder b, Value x, const Placement& own, const Ints& sizes, const Placement& wanted) {
-  const Ints own_sizes = fixed(x.shape());
-  require(sizes.size() == wanted.strides.size() && own_sizes.size() == own.strides.size(),
-          {"it needs a stride per axis"});
-  for (const Int step : wanted.strides + own.strides + Ints{wanted.offset, own.offset})
-    require(step >= 0 && step < 1LL << 32, {"a stride is out of range"});
-
-  const Int count = product(sizes), first = wanted.offset - own.offset;
-  if (first == 0 && count == product(own_sizes)) {
-    const std::optional<Ints> viewed = view_strides(own_sizes, own.strides, sizes);
-    if (viewed && viewed == view_strides(sizes, wanted.strides, sizes)) return reshape(b, x, to_shape(sizes));
-  }
-  const auto is_dense = [](const Ints& shape, const Ints& strides) {
-    return view_strides(shape, strides, {product(shape)}) == Ints{1};
-  };
-  if (is_dense(own_sizes, own.strides) && is_dense(sizes, wanted.strides) && first >= 0 &&
-      first + count <= product(own_sizes))
-    return reshape(b, slice(b, flatten(b, x), 0, first, count), to_shape(sizes));
-
-  require_small_table(std::max(count, product(own_sizes)));
-  Dictionary<Int, Int> element_at;
-  Int element = 0;
-  for (const Int address : strided_offsets(own_sizes, own.strides, own.offset)) element_at.insert(address, element++);
-  Ints picks = strided_offsets(sizes, wanted.strides, wanted.offset);
-  for (Int& pick : picks) {
-    require(element_at.contains(pick), {"it reads memory outside its operand"});
-    pick = element_at[pick];
-  }
-  return reshape(b, gather(b, flatten(b, x), 0, picks), to_shape(sizes));
-}
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-inline Placement placement_of(const LazyTensor& weight) {
-  return {weight.view().walks[0].offset, weight.view().walks[0].strides};
-}
-
-/// False only if no byte belongs to both.
-inline bool may_share_memory(const LazyTensor& a, const LazyTensor& b) {
-  if (a.view().storage != b.view().storage || a.count() == 0 || b.count() == 0) return false;
-  const auto start = [](const LazyTensor& x) { return bytes_of(x.dtype(), placement_of(x).offset); };
-  const auto end = [&](const LazyTensor& x) {
-    const Ints strides = placement_of(x).strides;
-    return start(x) +
-           bytes_of(x.dtype(), dot(x.shape(), strides) - dot(Ints::filled(strides.length(), 1), strides) + 1);
-  };
-  if (end(a) <= start(b) || end(b) <= start(a)) return false;
-  if (a.dtype() != b.dtype() || std::max(a.count(), b.count()) > limits::table_elements) return true;
-
-  const auto addresses = [](const LazyTensor& x) {
-    return strided_offsets(x.shape(), placement_of(x).strides, placement_of(x).offset);
-  };
-  Dictionary<Int> taken;
-  for (const Int address : addresses(a)) taken.insert(address);
-  const Ints others = addresses(b);
-  return std::any_of(others.begin(), others.end(), [&](Int address) { return taken.contains(address); });
-}
-
-struct UsedWeight {
-  std::string_view key;
-  LazyTensor data;
-  bool is_written;
-};
-
-/// The buffers that are state, and for each other weight in their memory the state that it is a view of.
-struct StatePlan {
-  List<std::string_view> state = {};
-  Dictionary<std::string_view, std::string_view> base_of = {};
-};
-
-/// Of weights that hang together by shared memory, the largest is the state. Among equals it is one that is written to.
-inline StatePlan plan_state(const List<UsedWeight>& weights) {
-  Dictionary<const void*, Ints> by_storage;
-  for (Int i = 0; i < weights.length(); ++i) by_storage[weights[i].data.view().storage.get()].push_back(i);
-  Ints base = Ints::filled(weights.length(), -1);
-  for (Int i = 0; i < weights.length(); ++i) {
-    if (!weights[i].is_written || base[i] >= 0) continue;
-    Ints group{i};
-    Int largest = i;
-    for (Int next = 0; next < group.length(); ++next) {
-      const LazyTensor& member = weights[group[next]].data;
-      if (member.count() > weights[largest].data.count()) largest = group[next];
-      for (const Int other : by_storage[member.view().storage.get()]) {
-        if (!group.contains(other) && may_share_memory(member, weights[other].data)) group.push_back(other);
-      }
-    }
-    for (const Int member : group) base[member] = largest;
-  }
-  StatePlan plan;
-  for (Int i = 0; i < weights.length(); ++i) {
-    if (base[i] == i) plan.state.push_back(weights[i].key);
-    if (base[i] >= 0 && base[i] != i) plan.base_of.insert(weights[i].key, weights[base[i]].key);
-  }
-  return plan;
-}
-
-/// `part` as a view of `base`, whose initial value is `whole`.
-inline Value view_of_state(AnyBuilder b, Value base, const LazyTensor& whole, const LazyTensor& part) {
-  require(whole.dtype() == part.dtype(), {"their dtypes differ"});
-  return strided_view(b, base, placement_of(whole), part.shape(), placement_of(part));
-}
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-struct Imported {
-  Graph graph;
-  List<Problem> problems;
-};
-
-class ProgramImporter {
- public:
-  /// `plan` names the buffers that are known to be updated.
-  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan)
-      : archive_(&archive),
-        module_(archive.program()["graph_module"]),
-        shared_{&registry, Symbols(archive.program()["range_constraints"]), &graph_},
-        aliases_(graph_),
-        importer_(module_["graph"], graph_, aliases_, shared_),
-        plan_(std::move(plan)) {
-    for (const std::string_view name : plan_.state) is_state_.insert(name);
-  }
-
-  /// False if it took a buffer for a constant that turned out to be updated. The result must not be used then.
-  bool run(const List<FixedDim>& dims) {
-    read_signature();
-    introduce_symbols(dims);
-    Guards(scope(), shared_.symbols, arguments_).check(archive_->program(), shared_.provenance);
-    for (Port& input : inputs_)
-      define(input, graph_.add_input(std::string(input.name), scope().recorded_type(input.name)));
-    for (Port& weight : weights_) define_weight(weight);
-    for (Port& weight : weights_) {
-      if (const std::string_view* base = plan_.base_of.find(weight.key))
-        define_as_view(weight, port_called(weights_, *base));
-    }
-    find_merged_copies();
-    importer_.import_nodes();
-
-    const List<std::string_view> results = read_outputs();
-    for (const std::string_view name : results) scope().note_use(name);
-    for (const Port& weight : weights_) {
-      if (!plan_.base_of.contains(weight.key) && weight.is_updated() != is_state_.contains(weight.key)) return false;
-    }
-    try {
-      add_outputs(results);
-    } catch (const Unknowable&) {  // NOLINT(bugprone-empty-catch): its cause is among the problems
-    }
-    return true;
-  }
-
-  /// What the next import has to know.
-  StatePlan found_state() {
-    List<UsedWeight> used;
-    for (const Port& weight : weights_) {
-      if (weight.is_updated() || (weight.data.has_storage() && scope().is_used(weight.name)))
-        used.push_back({weight.key, archive_->weight(weight.key), weight.is_updated()});
-    }
-    StatePlan plan = plan_state(used);
-    for (const auto& [view, base] : plan.base_of) {
-      require(port_called(weights_, view).updated == nullptr && port_called(weights_, base).updated == nullptr,
-              {"the buffers ", view, " and ", base,
-               " share memory, and the program no longer says in which order they are read and written",
-               "; save it without run_decompositions()"});
-    }
-    return plan;
-  }
-
-  Imported take() {
-    graph_.set_provenance(std::move(shared_.provenance));
-    return {std::move(graph_), std::move(shared_.problems)};
-  }
-
- private:
-  /// An input of the archive's graph.
-  struct Port {
-    std::string_view name;  // in the graph
-    std::string_view key;   // in the signature: for a weight, its path in the module
-    Slot* slot = nullptr;
-    Slot* updated = nullptr;  // where a functional program returns its new value
-    LazyTensor data = {};     // of a weight that can be read
-
-    bool is_updated() const { return updated != nullptr || slot->root->writes > 0; }
-    Slot* final_value() const { return updated != nullptr ? updated : slot; }
-  };
-
-  Scope& scope() { return importer_.scope(); }
-
-  void read_signature() {
-    for (const Json& each : module_["signature"]["input_specs"].items()) {
-      const Json spec = each.choice();
-      if (spec.name() == "user_input") {
-        const List<std::string_view> names = tensor_names(spec["arg"]);
-        for (const std::string_view name : names) inputs_.push_back({name, name});
-        arguments_.push_back(names.empty() ? "" : names[0]);
-      } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
-        weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
-      } else {
-        require(spec.name() == "constant_input",
-                {"the program has an input of kind ", spec.name(), ", which is not supported"});
-        arguments_.push_back("");
-      }
-    }
-  }
-
-  const Port& input_called(const std::string& name) const {
-    List<std::string_view> names;
-    for (const Port& input : inputs_) {
-      if (input.name == name || std::to_string(names.size()) == name) return input;
-      names.push_back(input.name);
-    }
-    fail({"the program has no input '", name, "'; its inputs are ", join(names)});
-  }
-
-  void introduce_symbols(const List<FixedDim>& dims) {
-    for (const FixedDim& dim : dims) {
-      const List<Json> sizes = scope().record(input_called(dim.input).name)["sizes"].items();
-      require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
-              {"the input ", dim.input, " has no axis ", dim.axis});
-      const Json& size = sizes[wrap_axis(dim.axis, sizes.length())];
-      shared_.symbols.introduce(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
-      const Size result = shared_.symbols.size(size);
-      require(result == dim.size,
-              {"axis ", dim.axis, " of ", dim.input, " cannot be ", dim.size, ": the program has it as ", result});
-      if (dim.size == 1 && size.choice().name() != "as_int") {
-        shared_.provenance.notes.push_back(
-            text({"axis ", dim.axis, " of ", dim.input,
-                  " was exported as at least 2; if the model treats a size of 1 specially, the file does not"}));
-      }
-    }
-    for (const Port& input : inputs_) {
-      for (const Json& size : scope().record(input.name)["sizes"].items())
-        shared_.symbols.introduce(size, std::nullopt, std::string(input.name));
-    }
-  }
-
-  void define(Port& port, Value value) {
-    port.slot = aliases_.fresh(value);
-    scope().define(port.name, port.slot);
-  }
-
-  void define_weight(Port& weight) {
-    try {
-      weight.data = checked_data(weight);
-    } catch (const Refusal& refusal) {
-      define(weight, {});
-      return scope().define_as_refused(weight.name, refusal.what());
-    }
-    shared_.provenance.weights.push_back(weight.data.view().storage);
-    const Type type{weight.data.dtype(), to_shape(weight.data.shape())};
-    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
-                                                  : AnyBuilder(graph_).constant(weight.data));
-  }
-
-  LazyTensor checked_data(const Port& weight) {
-    LazyTensor data = archive_->weight(weight.key);
-    repeated_ += std::min(std::max<Int>(data.count() - data.stored_count(), 0), limits::tensor_elements);
-    require(repeated_ <= limits::repeated_elements,
-            {"the weight ", weight.key, " repeats its elements, past the limit of ", limits::repeated_elements,
-             "; expand it in forward()"});
-    const Type type{data.dtype(), to_shape(data.shape())};
-    const Type recorded = scope().recorded_type(weight.name);
-    require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
-    return data;
-  }
-
-  void define_as_view(Port& weight, const Port& base) {
-    try {
-      weight.slot =
-          aliases_.view(base.slot, view_of_state(AnyBuilder(graph_), base.slot->value, base.data, weight.data));
-    } catch (const Refusal&) {
-      fail({"the program writes to memory that the buffers ", weight.key, " and ", base.key,
-            " share, and neither is a part of the other; register one buffer, and take its views in forward()"});
-    }
-    scope().define(weight.name, weight.slot);
-  }
-
-  static Port& port_called(List<Port>& ports, std::string_view key) {
-    const auto port = std::find_if(ports.begin(), ports.end(), [&](const Port& each) { return each.key == key; });
-    require(port != ports.end(), {"the archive is malformed: it updates '", key, "', which it does not have"});
-    return *port;
-  }
-
-  /// The tensor whose new value an output is, or null.
-  Port* updated_by(const Json& spec) {
-    if (spec.name() == "user_input_mutation") return &port_called(inputs_, spec["user_input_name"].string());
-    if (spec.name() == "buffer_mutation") return &port_called(weights_, spec["buffer_name"].string());
-    return spec.name() == "parameter_mutation" ? &port_called(weights_, spec["parameter_name"].string()) : nullptr;
-  }
-
-  void find_merged_copies() {
-    for (const Json& each : module_["signature"]["output_specs"].items()) {
-      const Port* port = updated_by(each.choice());
-      if (port == nullptr) continue;
-      const std::string_view source = each.choice()["arg"]["name"].string();
-      if (example_sizes_of(scope().record(source)["sizes"]) != example_sizes_of(scope().record(port->name)["sizes"]))
-        importer_.note_merged_copy(source, scope().recorded_type(port->name));
-    }
-  }
-
-  /// As PyTorch does when it runs the archive, this takes the source of a dropped copy for the copy.
-  Value read_result(std::string_view name) {
-    const Type* copy = importer_.merged_copy(name);
-    if (copy == nullptr) return scope().read(name);
-    shared_.provenance.notes.push_back(text({"the output ", name, " is taken for the buffer that it is copied to, of ",
-                                             *copy, "; if it is not, save the program without run_decompositions()"}));
-    return conformed(AnyBuilder(graph_), scope().read(name), *copy);
-  }
-
-  void note_if_number(const Json& output, Int position) {
-    if (output.name() == "as_tensor" || output.name() == "as_tensors" || output.name() == "as_none") return;
-    shared_.provenance.notes.push_back(
-        text({"output ", position, " of the program is a Python ", output.name() == "as_string" ? "string" : "number",
-              ", which the file leaves out; to keep it, return it as a tensor"}));
-  }
-
-  /// The names of the user's outputs.
-  List<std::string_view> read_outputs() {
-    List<std::string_view> results;
-    Int position = 0;
-    for (const Json& each : module_["signature"]["output_specs"].items()) {
-      const Json spec = each.choice();
-      if (spec.name() == "user_output") {
-        results = std::move(results) + tensor_names(spec["arg"]);
-        note_if_number(spec["arg"].choice(), position++);
-      } else if (Port* port = updated_by(spec)) {
-        port->updated = scope().slot(spec["arg"]["name"].string());
-      } else {
-        fail({"the program has an output of kind ", spec.name(), "; export it for inference"});
-      }
-    }
-    return results;
-  }
-
-  void add_output(Value value, const std::string& wanted) {
-    std::string name = wanted;
-    while (!output_names_.insert(name, 0)) name = text({wanted, "_", ++output_names_[wanted]});
-    graph_.add_output(value, name);
-  }
-
-  /// A functional program returns what is copied into the tensor, which copy_() then broadcasts.
-  void add_update(const Port& port, Value old) {
-    Value value = scope().read(port.final_value());
-    try {
-      value = conformed(AnyBuilder(graph_), value, old.type());
-    } catch (const Error&) {
-      fail({"the program changes the shape of ", port.key});
-    }
-    add_output(value, std::string(port.key) + "_out");
-  }
-
-  void add_outputs(const List<std::string_view>& results) {
-    for (const std::string_view name : results) add_output(read_result(name), std::string(name));
-    for (Int i = 0; i < inputs_.length(); ++i) {
-      if (inputs_[i].is_updated()) add_update(inputs_[i], graph_.inputs()[i]);
-    }
-    Int input = inputs_.length();
-    for (const Port& weight : weights_) {
-      if (!is_state_.contains(weight.key)) continue;
-      graph_.add_state({input, output_names_.length(), archive_->weight(weight.key)});
-      add_update(weight, graph_.inputs()[input++]);
-    }
-    require(!output_names_.empty(), {"the program returns no tensor"});
-  }
-
-  Archive* archive_;
-  Json module_;
-  Graph graph_;
-  ImportState shared_;
-  Aliases aliases_;
-  GraphImporter importer_;
-  StatePlan plan_;
-  Dictionary<std::string_view> is_state_;
-  List<Port> inputs_, weights_;
-  List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
-  Dictionary<std::string, Int> output_names_;  // with how many copies each has
-  Int repeated_ = 0;
-};
-
-/// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
-inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims) {
-  Archive archive(file);
-  ProgramImporter first(archive, registry, {});
-  if (first.run(dims)) return first.take();
-  ProgramImporter second(archive, registry, first.found_state());
-  const bool settled = second.run(dims);
-  Imported imported = second.take();
-  require(settled || !imported.problems.empty(), {"cannot tell which buffers the program updates"});
-  return imported;
-}
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/verified_lowering.hpp
-// Lowers a graph, and compares it before and after on the interpreter.
-
-
-// ---- include/lowering/pipeline/observers.hpp
-// Observers that show what each pass did, and find the one that broke a value.
-
-#include <chrono>
-#include <ostream>
-
-
-// ---- include/lowering/eval/compare.hpp
-// Seeded inputs for a graph, and the test of whether two results are the same.
-
-#include <optional>
-#include <string>
-
-
-namespace lowering {
-
-/// SplitMix64. The standard distributions differ between libraries, and a seed must mean the same everywhere.
-class Random {
- public:
-  explicit Random(std::uint64_t seed) : state_(seed) {}
-
-  /// In [low, high].
-  Int between(Int low, Int high) { return low + static_cast<Int>(next() % static_cast<std::uint64_t>(high - low + 1)); }
-  double uniform() { return static_cast<double>(next() >> 11U) * 0x1p-53; }
-  double normal() {
-    const double radius = std::sqrt(-2 * std::log(1 - uniform()));
-    return radius * std::cos(2 * std::numbers::pi * uniform());
-  }
-
-  Ints permutation(Int count) {
-    Ints order = iota(count);
-    for (Int i = count - 1; i > 0; --i) std::swap(order[i], order[between(0, i)]);
-    return order;
-  }
-
-  /// Floats are normal. Integers lie in [0, highest].
-  Tensor tensor(DType dtype, const Ints& shape, Int highest = 3) {
-    Tensor values(dtype, shape);
-    for (Int i = 0; i < values.count(); ++i) {
-      is_float(dtype) ? values.set_real(i, normal())
-                      : values.set_integer(i, between(0, dtype == DType::Bool ? 1 : highest));
-    }
-    return values;
-  }
-
- private:
-  std::uint64_t next() {
-    std::uint64_t mixed = state_ += 0x9e3779b97f4a7c15;
-    mixed = (mixed ^ (mixed >> 30U)) * 0xbf58476d1ce4e5b9;
-    mixed = (mixed ^ (mixed >> 27U)) * 0x94d049bb133111eb;
-    return mixed ^ (mixed >> 31U);
-  }
-
-  std::uint64_t state_;
-};
-
-/// A tensor for each input. Symbolic sizes are the example's.
-inline Tensors random_inputs(const Graph& graph, std::uint64_t seed = 0, Int highest_integer = 3) {
-  Random random(seed);
-  Tensors inputs;
-  for (const Value input : graph.inputs())
-    inputs.push_back(random.tensor(input.dtype(), example_sizes(input.shape()), highest_integer));
-  return inputs;
-}
-
-/// The largest error, as a share of the largest finite magnitude expected. Where NaN is expected, anything goes.
-inline double relative_error(const Tensor& got, const Tensor& wanted) {
-  double error = 0;
-  double magnitude = 1e-3;  // so that noise around an all-zero result is not a failure
-  for (Int i = 0; i < wanted.count(); ++i) {
-    const double expected = wanted.real(i);
-    if (std::isfinite(expected)) magnitude = std::max(magnitude, std::abs(expected));
-    if (std::isnan(expected) || got.real(i) == expected) continue;
-    if (std::isnan(got.real(i))) return infinity;
-    error = std::max(error, std::abs(got.real(i) - expected));
-  }
-  return error / magnitude;
-}
-
-/// What differs, if anything. Integers and bools must be equal, but may have been narrowed.
-inline std::optional<std::string> difference(const Tensors& got, const Tensors& wanted, double tolerance) {
-  if (got.size() != wanted.size())
-    return detail::text({"there are ", got.size(), " outputs instead of ", wanted.size()});
-  for (Int i = 0; i < got.length(); ++i) {
-    if (got[i].shape() != wanted[i].shape() || is_float(got[i].dtype()) != is_float(wanted[i].dtype())) {
-      return detail::text({"output ", i, " is ", got[i].type(), " instead of ", wanted[i].type()});
-    }
-    const double rounding = wanted[i].dtype() == DType::BFloat16 ? 3e-2 : 5e-3;
-    const double allowed = is_half(wanted[i].dtype()) ? std::max(tolerance, rounding) : tolerance;
-    const double error = relative_error(got[i], wanted[i]);
-    if (is_float(wanted[i].dtype()) ? error > allowed : got[i].cast(DType::Int64) != wanted[i].cast(DType::Int64)) {
-      return detail::text({"output ", i, " is off by ", error, " of its range: ", got[i], " instead of ", wanted[i]});
-    }
-  }
-  return std::nullopt;
-}
-
-}  // namespace lowering
-
-namespace lowering {
-
-/// Prints each pass's time, and the lines that it removed from the graph's text and added to it.
-class Tracer : public Observer {
- public:
-  explicit Tracer(std::ostream& out) : out_(&out) {}
-
-  void before(const Contract& /*pass*/, const Graph& graph) override {
-    if (lines_.empty()) lines_ = lines_of(graph);
-    start_ = Clock::now();
-  }
-
-  void after(const Contract& pass, const Graph& graph, const PassResult& result) override {
-    const auto microseconds = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start_).count();
-    *out_ << "== " << label_of(pass) << ": " << static_cast<double>(microseconds) / 1000 << " ms"
-          << (result.changed ? "\n" : ", no change\n");
-    if (!result.changed) return;
-    const List<std::string> old = std::exchange(lines_, lines_of(graph));
-    print_missing(old, lines_, '-');
-    print_missing(lines_, old, '+');
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  static List<std::string> lines_of(const Graph& graph) {
-    const std::string whole = to_string(graph) + "\n";
-    List<std::string> lines;
-    for (std::size_t start = 0; start < whole.size(); start += lines.back().size())
-      lines.push_back(whole.substr(start, whole.find('\n', start) + 1 - start));
-    return lines;
-  }
-
-  void print_missing(const List<std::string>& lines, const List<std::string>& from, char sign) const {
-    detail::Dictionary<std::string_view> present;
-    for (const std::string& line : from) present.insert(line);
-    for (const std::string& line : lines) {
-      if (!present.contains(line)) *out_ << sign << line;
-    }
-  }
-
-  std::ostream* out_;
-  List<std::string> lines_;
-  Clock::time_point start_;
-};
-
-/// Interprets the graph after each pass that changed it, and throws at the first that gives other values.
-class ValueCheck : public Observer {
- public:
-  ValueCheck(Tensors inputs, Tensors wanted, double tolerance)
-      : inputs_(std::move(inputs)), wanted_(std::move(wanted)), tolerance_(tolerance) {}
-
-  void after(const Contract& pass, const Graph& graph, const PassResult& result) override {
-    if (!result.changed) return;
-    const std::optional<std::string> wrong = difference(interpret(graph, inputs_), wanted_, tolerance_);
-    if (wrong) fail({"the values change in ", label_of(pass), ": ", *wrong});
-  }
-
- private:
-  Tensors inputs_, wanted_;
-  double tolerance_;
-};
-
-}  // namespace lowering
-
-namespace lowering {
-
-namespace detail {
-
-inline bool loses_precision(const Graph& graph) {
-  const Nodes nodes = all_nodes(graph);
-  return std::any_of(nodes.begin(), nodes.end(),
-                     [](const Node* node) { return node->result().type().quantization || node->is<WidenWeights>(); });
-}
-
-inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
-
-/// What rounding to its type costs each layer's results: the root mean square of the error, over that of the values.
-class RoundingLosses {
- public:
-  void operator()(Value value, const Tensor& exact) {
-    if (!value.type().quantization || !value.node().source() || value.node().op().moves_data || feeds_only_clamp(value))
-      return;
-    const Tensor rounded = snapped(exact, *value.type().quantization);
-    double noise = 0, signal = 0;
-    for (Int i = 0; i < exact.count(); ++i) {
-      if (!std::isfinite(exact.real(i))) continue;
-      noise += std::pow(rounded.real(i) - exact.real(i), 2);
-      signal += std::pow(exact.real(i), 2);
-    }
-    const Source source = value.node().problem("").source;
-    double& loss = by_layer_[source.module.empty() ? source.op : source.op + " in " + source.module];
-    if (signal > 0) loss = std::max(loss, std::sqrt(noise / signal));
-  }
-
-  List<std::string> worst(Int count) const {
-    List<Losses::Entry> left(by_layer_.begin(), by_layer_.end());
-    List<std::string> lines;
-    while (lines.length() < count && !left.empty()) {
-      const auto* most =
-          std::max_element(left.begin(), left.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
-      lines.push_back(text({"rounding costs ", percent(most->item), "% in ", most->key}));
-      left = left.dropping(most - left.begin());
-    }
-    return lines;
-  }
-
- private:
-  /// Such a value saturates on purpose.
-  static bool feeds_only_clamp(Value value) {
-    return value.use_count() == 1 && !value.node().users().empty() && value.node().users()[0]->is<Clamp>();
-  }
-
-  using Losses = Dictionary<std::string, double>;
-  Losses by_layer_;
-};
-
-}  // namespace detail
-
-/// Throws, naming the first pass at fault, if the values change. A quantized graph is meant to differ, so for one the
-/// notes give its error and the layers that lose most. The inputs are the first of `samples`, or else random.
-inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const Samples& samples = {},
-                                   const Observers& observers = {}) {
-  constexpr double tolerance = 1e-3;
-  Graph imported = clone(graph);
-  PassResult result = lowering(graph, observers);
-  // 0 and 1 are valid as indices and as masks.
-  const Tensors inputs = samples.empty() ? random_inputs(imported, 0, 1) : samples.inputs(imported, 0);
-  const Tensors wanted = interpret(imported, inputs);
-  detail::RoundingLosses losses;
-  const Tensors got = interpret(graph, inputs, std::ref(losses));
-  const bool is_lossy = detail::loses_precision(graph);
-  if (const std::optional<std::string> wrong = difference(got, wanted, tolerance); wrong && !is_lossy) {
-    ValueCheck check(inputs, wanted, tolerance);  // interpreting is slow, so each pass is checked only now
-    lowering(imported, {&check});
-    fail({"the lowered graph gives other values: ", *wrong});
-  }
-  double error = 0;
-  for (Int i = 0; i < got.length(); ++i) error = std::max(error, relative_error(got[i], wanted[i]));
-  const std::string verdict =
-      is_lossy
-          ? detail::text(
-                {"against the imported graph, the largest error is ", detail::percent(error), "% of an output's range"})
-          : detail::text({"verified: the largest error is ", std::ceil(error * 1e9) / 1e9, " of an output's range"});
-  return result += {false, List<std::string>{verdict} + losses.worst(5)};
-}
-
-}  // namespace lowering
-
-namespace lowering {
-
-struct ConvertOptions {
-  LoweringOptions lowering = {};
-  WriteOptions write = {};
-  List<FixedDim> dims = {};              ///< with several programs, an input may be named PROGRAM/INPUT
-  List<std::string> channels_last = {};  ///< see UseChannelsLastEnds
-  bool verify = false;                   ///< compare the lowered graph with the imported one, on the interpreter
-  Observers observers = {};
-};
-
-struct TensorReport {
-  std::string name;
-  Type type;
-};
-
-struct EntryReport {
-  std::string name;
-  List<TensorReport> inputs, outputs;
-  List<std::string> guards = {};  ///< what the export assumed of dynamic sizes. The file does not check them.
-};
-
-/// How many of each op, by name.
-using OpCounts = std::map<std::string, Int, std::less<>>;
-
-struct Report {
-  std::string target;
-  List<EntryReport> entries = {};
-  OpCounts operators = {};
-  Int bytes = 0;
-  double seconds = 0;
-  List<std::string> notes = {};
-};
-
-/// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.
-inline OpCounts count_ops(const Graph& graph) {
-  OpCounts counts;
-  for (const Node* node : all_nodes(graph)) {
-    if (node->is_leaf()) continue;
-    const auto counted = counts.find(node->op().name);
-    ++(counted != counts.end() ? counted->second : counts[std::string(node->op().name)]);
-  }
-  return counts;
-}
-
-namespace detail {
-
-/// The problems of an import, with those that lowering its remains brings to light.
-inline List<Problem> all_problems(Imported& imported, const Lowering& lowering) {
-  List<Problem> problems = imported.problems;
-  try {
-    lowering(imported.graph);
-  } catch (const Error& error) {
-    if (problems.empty() && error.problems().empty()) return {{{"the program", {}, {}, {}}, error.what()}};
-    Dictionary<std::string> known;
-    for (const Problem& problem : problems) known.insert(to_string(problem));
-    for (const Problem& problem : error.problems()) {
-      if (!known.contains(to_string(problem))) problems.push_back(problem);
-    }
-  }
-  return problems;
-}
-
-inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) {
-  for (FixedDim& dim : dims) {
-    if (dim.input.starts_with(program + "/")) dim.input.erase(0, program.size() + 1);
-  }
-  dims.erase_if([](const FixedDim& dim) { return dim.input.find('/') != std::string::npos; });
-  return dims;
-}
-
-inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims) {
-  const SharedStorage file = open_archive(path);
-  try {
-    return import_program(file, registry, dims_for(path.stem().string(), dims));
-  } catch (const Error& error) {
-    throw Error(printable(path.string()) + ": " + error.what());
-  }
-}
-
-inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state) {
-  const Graph& graph = *entry.graph;
-  const Int hidden = hides_state ? graph.states().length() : 0;
-  EntryReport report{entry.name, {}, {}, graph.provenance().guards};
-  for (Int i = 0; i < graph.inputs().length() - hidden; ++i)
-    report.inputs.push_back({graph.input_name(i), graph.inputs()[i].type()});
-  for (const Output& output : graph.outputs().first(graph.outputs().length() - hidden))
-    report.outputs.push_back({output.name, output.value.type()});
-  return report;
-}
-
-inline void check_program_names(const List<Path>& archives, const List<FixedDim>& dims) {
-  require(!archives.empty(), {"there is no program to convert"});
-  List<std::string> names;
-  for (const Path& archive : archives) {
-    require(!names.contains(archive.stem().string()),
-            {"two programs are called ", archive.stem().string(), "; rename one, since the name is its signature's"});
-    names.push_back(archive.stem().string());
-  }
-  for (const FixedDim& dim : dims) {
-    const std::size_t slash = dim.input.find('/');
-    require(slash == std::string::npos || names.contains(dim.input.substr(0, slash)),
-            {"no program is called ", dim.input.substr(0, slash)});
-  }
-}
-
-}  // namespace detail
-
-/// Imports, lowers and writes. Several archives become the signatures of one file, named after their files.
-inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, const Target& target,
-                      const Registry& registry, const ConvertOptions& options = {}) {
-  const auto start = std::chrono::steady_clock::now();
-  detail::check_program_names(archives, options.dims);
-  const Lowering lowering = target.lowering(options.lowering);
-  Report report{target.name};
-  PassResult lowered;
-  auto graphs = List<Graph>::of_length(archives.length());
-  List<EntryPoint> entries;
-  for (const std::filesystem::path& archive : archives) {
-    detail::Imported imported = detail::import_file(archive, registry, options.dims);
-    if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
-    Graph& graph = graphs[entries.length()] = std::move(imported.graph);
-    lowered += {false, graph.provenance().notes};
-    run(UseChannelsLastEnds{options.channels_last}, graph);
-    lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
-                              : lowering(graph, options.observers);
-
-    entries.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), &graph});
-    report.entries.push_back(detail::describe_entry(entries.back(), options.write.state_as_variables));
-    for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
-  }
-  const Written written = target.write(entries, sink, options.write);
-  report.bytes = written.bytes;
-  report.notes = lowered.notes;
-  if (written.weights_are_external && !target.past_2gb.empty()) report.notes.push_back(target.past_2gb);
-  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return report;
-}
-
-inline Report convert(const List<std::filesystem::path>& archives, const std::filesystem::path& output,
-                      const Target& target, const Registry& registry, const ConvertOptions& options = {}) {
-  for (const std::filesystem::path& archive : archives) {
-    std::error_code ignored;
-    require(!std::filesystem::equivalent(archive, output, ignored),
-            {"the output ", output.string(), " is the input; choose another name"});
-  }
-  FileSink sink(output);
-  return convert(archives, sink, target, registry, options);
-}
-
-/// The target called `name`, or if that is empty the one that the extension of `output` stands for. Null if none is.
-inline const Target* find_target(const List<Target>& targets, const std::string& name,
-                                 const std::filesystem::path& output) {
-  std::string extension = output.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  for (const Target& target : targets) {
-    if (name.empty() ? target.extension == extension : target.name == name) return &target;
-  }
-  return nullptr;
-}
-
-}  // namespace lowering
-
-// ---- include/lowering/pt2/import.hpp
-// Reads a .pt2 archive into a Graph. Weights stay in the file until they are written out.
-
-
-// ---- include/lowering/pt2/aten/all.hpp
-// The operators that lowering imports. To add one, give it a spelling in its family's header.
-
-
-// ---- include/lowering/pt2/aten/bits.hpp
-// Bitwise operators and shifts, in integer arithmetic.
-//
-// No constant passes 2^30 and no sum overflows, so an int64 spelling still holds once it is narrowed to int32.
-
-
-// ---- include/lowering/pt2/aten/division.hpp
-// Division with rounding, and remainders. A quotient that is off by one ulp must not make these off by a whole step.
-
-
-// ---- include/lowering/pt2/aten/formula.hpp
-// Elementwise arithmetic in the usual notation, with PyTorch's broadcasting and promotion.
-//
-//     const Formula gap = abs(x - y);
-//     const Value loss = where(gap < 1, gap * gap / 2, gap - 0.5)(b);
-//
-// A formula makes no node until it is given a builder. It then makes them left to right, and each once, so the graph
-// does not depend on the order in which a compiler evaluates operands.
-
-#include <functional>
-#include <memory>
-
-
-// ---- include/lowering/pt2/aten/common.hpp
-// What the spellings of ATen operators share: argument structs, and PyTorch's type promotion.
-
 
 namespace lowering::detail::aten {
 
@@ -22777,6 +19459,108 @@ void add_bits(Registry& r) {
 // Operators that put a tensor together from parts: concatenating, repeating and overwriting.
 
 
+// ---- include/lowering/pt2/import/write_back.hpp
+// What a tensor becomes when a view of it is written to.
+
+
+namespace lowering::detail {
+
+/// `value` as it would be stored in a tensor of `type`.
+inline Value conformed(AnyBuilder b, Value value, const Type& type) {
+  while (value.rank() > type.rank()) value = squeeze(b, value, 0);
+  return expand(b, cast(b, value, type.dtype), type.shape);
+}
+
+/// For each of `length` places, where its element lies in cat(whole, part), if `part` replaces a stepped slice.
+inline Value origins_after_overwriting(AnyBuilder b, const Size& length, const Size& start, const Size& count,
+                                       Int step) {
+  const auto as_int32 = [&](const Size& size) { return number(b, size, DType::Int32); };
+  const Value place = arange(b, length);
+  const Value distance = sub(b, place, as_int32(start));
+  const Value turn = trunc_div(b, distance, step);
+  const Value is_on_a_step = equal(b, mul(b, turn, step), distance);
+  const Value has_begun = greater_equal(b, distance, 0);
+  const Value is_inside = logical_and(b, has_begun, less(b, turn, as_int32(count)));
+  const Value is_written = logical_and(b, is_on_a_step, is_inside);
+  return where(b, is_written, add(b, turn, as_int32(length)), place);
+}
+
+/// `whole`, with the elements that `cut` selects replaced by `part`. The slice cuts at most one axis.
+inline Value overwrite(AnyBuilder b, Value whole, const SliceArgs& cut, Value part) {
+  for (Int axis = 0; axis < whole.rank(); ++axis) {
+    if (!cut.cuts(axis)) continue;
+    const Size start = cut.starts[axis], count = cut.sizes[axis], length = whole.size(axis);
+    if (cut.steps[axis] == 1) {
+      const Size end = start + count;
+      return cat(b, {slice(b, whole, axis, 0, start), part, slice(b, whole, axis, end, length - end)}, axis);
+    }
+    if (!is_fixed({start, count, length})) {
+      const Value both = cat(b, {whole, part}, axis);
+      return gather(b, both, axis, origins_after_overwriting(b, length, start, count, cut.steps[axis]));
+    }
+    require_small_table(count);
+    Ints targets = iota(count.fixed());
+    for (Int& target : targets) target = start.fixed() + target * cut.steps[axis];
+    return b.make<Scatter>({whole, axis, b.integers(targets), part});
+  }
+  return part;
+}
+
+/// What the first operand of `view` becomes when its result is set to `written`. Of repeated places, the last wins.
+inline Value write_through(AnyBuilder b, const Node& view, Value written) {
+  const Value base = view.operand(0);
+  if (view.is<Reshape>()) return reshape(b, written, base.shape());
+  if (view.is<Permute>()) return permute(b, written, inverse(Match<Permute>(view)->dims));
+  if (view.is<Slice>()) return overwrite(b, base, *Match<Slice>(view), written);
+  require(view.is<Gather>(), {"it writes to a view whose elements overlap (", view.op().name, "); clone() it first"});
+  const Match<Gather> picks(view);
+  const Value source = merge_axes(b, written, picks->dim, picks->dim + picks->index.rank());
+  return b.make<Scatter>({base, picks->dim, flatten(b, picks->index), source});
+}
+
+/// False only if no two elements of a view can lie at one address.
+inline bool may_overlap(const Shape& sizes, const Shape& strides) {
+  Size span = 1;
+  for (const Int axis : ascending_order(example_sizes(strides))) {  // any order would do for the proof
+    if (sizes[axis] == 1) continue;
+    if (!never_above(span, strides[axis])) return true;
+    span = span + (sizes[axis] - 1) * strides[axis];
+  }
+  return false;
+}
+
+/// A write to a view that may show an element of `whole` several times. `places` has each one's offset in `whole`.
+struct WriteAtPlaces {
+  Value whole, places, old, written;
+
+  /// Where places repeat, only a write whose order cannot matter is taken.
+  Value result(AnyBuilder b, bool places_may_repeat) const {
+    if (!places_may_repeat || is_one_number(written) ||
+        (is_any<Clamp, Abs>(written.node()) && written.node().operand(0) == old))
+      return scattered(b, whole, written, "");
+    const auto choice = made_by<Where>(written);
+    require(choice && (*choice)->other == old && element_count((*choice)->self.shape()) == 1,
+            {"it writes to a view whose elements overlap, so the result depends on the order of the writes; clone() it "
+             "first"});
+    const Value chosen = expand(b, cast(b, (*choice)->condition, DType::Int32), places.shape());
+    const Value hits = scattered(b, full(b, whole.shape(), 0, DType::Int32), chosen, "amax");
+    const Value is_hit = greater(b, hits, 0);
+    return where(b, is_hit, reshape(b, (*choice)->self, {}), whole);
+  }
+
+ private:
+  static bool is_one_number(Value x) {
+    return x.node().is<Fill>() || (x.node().is<Expand>() && element_count(x.node().operand(0).shape()) == 1);
+  }
+
+  Value scattered(AnyBuilder b, Value target, Value source, const std::string& reduce) const {
+    return reshape(b, b.make<Scatter>({flatten(b, target), 0, flatten(b, places), flatten(b, source), reduce}),
+                   target.shape());
+  }
+};
+
+}  // namespace lowering::detail
+
 // ---- include/lowering/pt2/aten/views.hpp
 // Operators that return a view of their operand, or a copy that only differs in memory.
 
@@ -23238,6 +20022,249 @@ void add_convolutions(Registry& r) {
 // ---- include/lowering/pt2/aten/einsum.hpp
 // einsum, and the products that are cases of it. Each pair of operands becomes one batched matrix product.
 
+
+// ---- include/lowering/pt2/archive/schema.hpp
+// The small records of PyTorch's export schema: dtypes, tensor descriptions and where a node came from.
+
+
+// ---- include/lowering/pt2/archive/json.hpp
+// JSON whose every access is checked, since nothing in a file is trusted.
+
+#include <rapidjson/document.h>
+#include <rapidjson/error/en.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+
+namespace lowering::detail {
+
+class Json;
+
+template <>
+inline constexpr Int kept_inline<Json> = 6;
+
+class Json {
+ public:
+  Json(const rapidjson::Value& value, std::string_view name) : value_(&value), name_(name) {}
+
+  /// The key that it was found under.
+  std::string_view name() const { return name_; }
+
+  /// Empty if the member is absent or null.
+  std::optional<Json> find(std::string_view key) const {
+    expect(value_->IsObject(), "an object");
+    for (const auto& member : value_->GetObject()) {
+      if (view(member.name) == key && !member.value.IsNull()) return Json(member.value, view(member.name));
+    }
+    return std::nullopt;
+  }
+
+  Json operator[](std::string_view key) const {
+    const std::optional<Json> found = find(key);
+    require(found.has_value(), {"the archive is malformed: '", name_, "' has no '", key, "'"});
+    return *found;
+  }
+
+  List<Json> members() const;
+
+  /// The schema writes a union as an object with one member, whose name is the kind.
+  Json choice() const {
+    expect(value_->IsObject() && value_->MemberCount() == 1, "an object with one member");
+    return {value_->MemberBegin()->value, view(value_->MemberBegin()->name)};
+  }
+
+  bool is_list() const { return value_->IsArray(); }
+  List<Json> items() const;
+
+  std::string_view string() const {
+    expect(value_->IsString(), "a string");
+    return view(*value_);
+  }
+
+  bool boolean() const {
+    expect(value_->IsBool(), "true or false");
+    return value_->GetBool();
+  }
+
+  bool is_integer() const { return value_->IsInt64(); }
+  Int integer() const {
+    if (value_->IsBool()) return value_->GetBool() ? 1 : 0;
+    expect(is_integer(), "an integer");
+    return value_->GetInt64();
+  }
+
+  double real() const {
+    if (value_->IsNumber()) return value_->GetDouble();
+    if (string() == "NaN") return std::numeric_limits<double>::quiet_NaN();
+    expect(string() == "Infinity" || string() == "-Infinity", "a number");
+    return string() == "Infinity" ? infinity : -infinity;
+  }
+
+ private:
+  static std::string_view view(const rapidjson::Value& text) { return {text.GetString(), text.GetStringLength()}; }
+
+  void expect(bool holds, const char* kind) const {
+    if (!holds) fail({"the archive is malformed: '", name_, "' should be ", kind});
+  }
+
+  const rapidjson::Value* value_;
+  std::string_view name_;
+};
+
+inline List<Json> Json::members() const {
+  expect(value_->IsObject(), "an object");
+  List<Json> all;
+  for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
+  return all;
+}
+
+inline List<Json> Json::items() const {
+  expect(is_list(), "a list");
+  List<Json> all;
+  for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
+  return all;
+}
+
+/// Stops the parser before it can overflow the stack. The parser without recursion is a fifth slower.
+class ShallowDocument : public rapidjson::Document {
+ public:
+  /// `text` is changed, and must outlive this.
+  rapidjson::ParseResult parse(char* text) {
+    constexpr unsigned flags =
+        rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
+    rapidjson::InsituStringStream stream(text);
+    rapidjson::ParseResult result;
+    auto read = [&](rapidjson::Document& /*this*/) {
+      result = rapidjson::Reader().Parse<flags>(stream, *this);
+      return !result.IsError();
+    };
+    Populate(read);
+    return result;
+  }
+
+  bool is_too_deep() const { return depth_ > limits::json_nesting; }
+
+  // NOLINTBEGIN(readability-identifier-naming): the parser calls these
+  bool StartObject() { return descend() && GenericDocument::StartObject(); }
+  bool StartArray() { return descend() && GenericDocument::StartArray(); }
+  bool EndObject(rapidjson::SizeType count) { return ascend() && GenericDocument::EndObject(count); }
+  bool EndArray(rapidjson::SizeType count) { return ascend() && GenericDocument::EndArray(count); }
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  bool descend() { return ++depth_ <= limits::json_nesting; }
+  bool ascend() { return --depth_ >= 0; }
+
+  lowering::Int depth_ = 0;  // the base has a function called Int
+};
+
+class JsonDocument {
+ public:
+  JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
+    constexpr Int padding = 32;  // with RAPIDJSON_SSE2, the parser reads whole vectors
+    std::byte* text = text_.reserve(source.size() + padding);
+    source.read(0, source.size(), text);
+    std::fill_n(text + source.size(), padding, std::byte{0});
+    const rapidjson::ParseResult result = document_.parse(reinterpret_cast<char*>(text));
+    require(!document_.is_too_deep(), {name_, " is nested past the limit of ", limits::json_nesting});
+    require(!result.IsError(),
+            {name_, " is not valid JSON at byte ", result.Offset(), ": ", rapidjson::GetParseError_En(result.Code())});
+  }
+
+  Json root() const { return {document_, name_}; }
+
+ private:
+  std::string name_;
+  Scratch text_;
+  ShallowDocument document_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+inline DType dtype_from_schema(Int code) {
+  switch (code) {
+    case 1: return DType::UInt8;
+    case 2: return DType::Int8;
+    case 3: return DType::Int16;
+    case 4: return DType::Int32;
+    case 5: return DType::Int64;
+    case 6: return DType::Float16;
+    case 7: return DType::Float32;
+    case 8: return DType::Float64;
+    case 12: return DType::Bool;
+    case 13: return DType::BFloat16;
+    case 9:
+    case 10:
+    case 11: fail({"complex tensors are not supported; compute with the real and imaginary parts instead"});
+    default:
+      fail({"PyTorch's dtype number ", code,
+            " (a float8 or wide unsigned type) is not supported; cast to a common dtype"});
+  }
+}
+
+inline DType dtype_of(const Json& meta) {
+  constexpr Int strided = 7;
+  const std::optional<Json> layout = meta.find("layout");
+  require(!layout || layout->integer() == strided,
+          {"sparse tensors are not supported; call to_dense() before exporting"});
+  return dtype_from_schema(meta["dtype"].integer());
+}
+
+/// A size as it was in the example.
+inline Int example_size_of(const Json& size) {
+  const Json value = size.choice();
+  return value.name() == "as_int" ? value.integer() : value["hint"]["as_int"].integer();
+}
+
+inline Ints example_sizes_of(const Json& sizes) {
+  Ints numbers;
+  for (const Json& size : sizes.items()) numbers.push_back(example_size_of(size));
+  return numbers;
+}
+
+/// Takes off the front of `rest` what comes before `separator`.
+inline std::string_view split_off(std::string_view& rest, std::string_view separator) {
+  const std::string_view front = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(rest.size(), front.size() + separator.size()));
+  return front;
+}
+
+/// The innermost frame of a Python trace that is not PyTorch's own; failing that, the innermost.
+inline void read_trace(std::string_view trace, Source& source) {
+  std::string_view best;
+  for (std::size_t at = trace.rfind("File \""); at != std::string_view::npos; at = trace.rfind("File \"")) {
+    const std::string_view frame = trace.substr(at + 6);
+    const std::string_view file = frame.substr(0, frame.find('"'));
+    const bool is_torch = file.find("packages/torch/") != std::string_view::npos || file.starts_with("torch/");
+    if (best.empty() || !is_torch) best = frame;
+    if (!is_torch) break;
+    trace = trace.substr(0, at);
+  }
+  if (best.empty()) return;
+  source.line = split_off(best, "\", line ");
+  std::string_view heading = split_off(best, "\n");
+  source.line += ":" + std::string(split_off(heading, ","));
+  best.remove_prefix(std::min(best.size(), best.find_first_not_of(' ')));
+  source.code = split_off(best, "\n");
+}
+
+inline SharedSource source_of(const Json& node, std::string_view op) {
+  Source source{std::string(op), {}, {}, {}};
+  const std::optional<Json> metadata = node.find("metadata");
+  if (const auto trace = metadata ? metadata->find("stack_trace") : std::nullopt) read_trace(trace->string(), source);
+  if (const auto stack = metadata ? metadata->find("nn_module_stack") : std::nullopt) {
+    std::string_view innermost = stack->string().substr(stack->string().rfind(';') + 1);  // "key,path,class"
+    split_off(innermost, ",");
+    source.module = split_off(innermost, ",");
+  }
+  return std::make_shared<const Source>(std::move(source));
+}
+
+}  // namespace lowering::detail
 
 // ---- include/lowering/pt2/aten/diagonals.hpp
 // Reading diagonals, and building matrices from them.
@@ -26820,6 +23847,46 @@ void add_scans(Registry& r) {
 // as_strided, which reads a tensor's memory through other strides.
 
 
+// ---- include/lowering/pt2/import/strided_view.hpp
+// A tensor's memory, read through other strides.
+
+
+namespace lowering::detail {
+
+/// The tensor of `sizes` that lies at `wanted`, made from `x`, which lies at `own` in the same memory.
+inline Value strided_view(AnyBuilder b, Value x, const Placement& own, const Ints& sizes, const Placement& wanted) {
+  const Ints own_sizes = fixed(x.shape());
+  require(sizes.size() == wanted.strides.size() && own_sizes.size() == own.strides.size(),
+          {"it needs a stride per axis"});
+  for (const Int step : wanted.strides + own.strides + Ints{wanted.offset, own.offset})
+    require(step >= 0 && step < 1LL << 32, {"a stride is out of range"});
+
+  const Int count = product(sizes), first = wanted.offset - own.offset;
+  if (first == 0 && count == product(own_sizes)) {
+    const std::optional<Ints> viewed = view_strides(own_sizes, own.strides, sizes);
+    if (viewed && viewed == view_strides(sizes, wanted.strides, sizes)) return reshape(b, x, to_shape(sizes));
+  }
+  const auto is_dense = [](const Ints& shape, const Ints& strides) {
+    return view_strides(shape, strides, {product(shape)}) == Ints{1};
+  };
+  if (is_dense(own_sizes, own.strides) && is_dense(sizes, wanted.strides) && first >= 0 &&
+      first + count <= product(own_sizes))
+    return reshape(b, slice(b, flatten(b, x), 0, first, count), to_shape(sizes));
+
+  require_small_table(std::max(count, product(own_sizes)));
+  Dictionary<Int, Int> element_at;
+  Int element = 0;
+  for (const Int address : strided_offsets(own_sizes, own.strides, own.offset)) element_at.insert(address, element++);
+  Ints picks = strided_offsets(sizes, wanted.strides, wanted.offset);
+  for (Int& pick : picks) {
+    require(element_at.contains(pick), {"it reads memory outside its operand"});
+    pick = element_at[pick];
+  }
+  return reshape(b, gather(b, flatten(b, x), 0, picks), to_shape(sizes));
+}
+
+}  // namespace lowering::detail
+
 namespace lowering::detail::aten {
 
 struct AsStridedArgs {
@@ -26909,6 +23976,2585 @@ Registry aten_registry() {
 
 }  // namespace lowering
 
+// ---- include/lowering/pt2/import/program_importer.hpp
+// Imports a whole program: its signature says which inputs are weights, and which tensors are state.
+
+
+// ---- include/lowering/pt2/archive/archive.hpp
+// A .pt2 archive: finds the program and its weights, wherever the PyTorch that saved it put them.
+
+#include <deque>
+
+
+// ---- include/lowering/weights/file_storage.hpp
+// Storage in a file: one to read, or one for scratch.
+
+
+namespace lowering::detail {
+
+class FileStorage final : public Storage {
+ public:
+  explicit FileStorage(Path path) : path_(std::move(path)) {
+    std::error_code error;
+    size_ = static_cast<Int>(std::filesystem::file_size(path_, error));
+    if (error) fail_on_file("read", path_, error.value());
+    if (!file_.open(path_)) fail_on_file("read", path_);
+  }
+
+  Int size() const override { return size_; }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    if (!file_.read(offset, count, into)) fail_on_file("read", path_);
+  }
+
+  Path path_;
+  File file_;
+  Int size_ = 0;
+};
+
+/// Bytes that are too many to hold in memory. They lie in the system's temporary folder until this is destroyed.
+class TemporaryStorage final : public Storage {
+ public:
+  TemporaryStorage() {
+    std::error_code error;
+    folder_ = std::filesystem::temp_directory_path(error);
+    if (error) fail_on_file("find", "the temporary folder", error.value());
+    path_ = temporary_path(folder_, this);
+    if (!file_.create(path_)) fail_on_file("write a temporary file in", folder_);
+  }
+
+  ~TemporaryStorage() override {
+    file_.close();
+    std::error_code ignored;
+    std::filesystem::remove(path_, ignored);
+  }
+
+  Int size() const override { return size_; }
+
+  void append(ByteSpan bytes) {
+    if (!file_.write(size_, std::ssize(bytes), bytes.data())) fail_on_file("write a temporary file in", folder_);
+    size_ += std::ssize(bytes);
+  }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    if (!file_.read(offset, count, into)) fail_on_file("read a temporary file in", folder_);
+  }
+
+  Path folder_, path_;
+  File file_;
+  Int size_ = 0;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/archive/foreign_files.hpp
+// Recognises the files that people mistake for a .pt2, to tell them what they have and what to do.
+
+#include <string>
+
+
+// ---- include/lowering/pt2/archive/zip.hpp
+// Reads the directory of a zip archive, zip64 included. A stored entry is a window on the archive: nothing is copied.
+
+#include <string>
+
+
+// ---- include/lowering/pt2/archive/checksum.hpp
+// Verifies the CRC-32 of a stored zip entry from the reads that are made of it anyway, in whatever order they come.
+//
+// With LOWERING_WITH_LIBDEFLATE, and that library linked, this costs next to nothing. Boost's CRC needs no linking.
+
+#include <map>
+#include <mutex>
+#include <string>
+
+
+#ifdef LOWERING_WITH_LIBDEFLATE
+#include <libdeflate.h>
+#else
+#include <boost/crc.hpp>
+#endif
+
+namespace lowering::detail {
+
+/// The checksum of what `crc` covers, followed by `bytes`.
+inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
+#ifdef LOWERING_WITH_LIBDEFLATE
+  return libdeflate_crc32(crc, bytes.data(), bytes.size());
+#else
+  std::uint32_t remainder = 0;  // Boost takes it with its bits in the other order
+  for (unsigned bit = 0; bit < 32; ++bit) remainder |= (~crc >> bit & 1U) << (31 - bit);
+  boost::crc_32_type sum(remainder);
+  sum.process_bytes(bytes.data(), bytes.size());
+  return sum.checksum();
+#endif
+}
+
+/// The product of two polynomials modulo that of CRC-32. The highest bit is the constant term.
+inline std::uint32_t crc_product(std::uint32_t a, std::uint32_t b) {
+  std::uint32_t product = 0;
+  for (; a != 0; a <<= 1U) {
+    product ^= (a >> 31U) * b;
+    b = (b >> 1U) ^ (b & 1U) * 0xedb88320U;
+  }
+  return product;
+}
+
+/// The checksum of two stretches, one after the other. Neither library has this.
+inline std::uint32_t joined_crc(std::uint32_t first, std::uint32_t second, Int second_length) {
+  std::uint32_t shift = 1U << 23U;  // by one byte
+  for (; first != 0 && second_length > 0; second_length /= 2) {
+    if (second_length % 2 == 1) first = crc_product(first, shift);
+    shift = crc_product(shift, shift);
+  }
+  return first ^ second;
+}
+
+/// The read that completes the entry throws if it is damaged.
+class CheckedStorage final : public Storage {
+ public:
+  CheckedStorage(SharedStorage bytes, std::string name, std::uint32_t checksum)
+      : bytes_(std::move(bytes)), name_(std::move(name)), checksum_(checksum) {}
+
+  Int size() const override { return bytes_->size(); }
+
+  void verify() const override {
+    constexpr Int block = 1 << 18;
+    bytes_->verify();
+    const std::lock_guard lock(mutex_);
+    if (runs_.empty()) return;
+    for (Int at = 0; at < size() && covered_ < size();) {
+      const auto next = runs_.lower_bound(at);
+      if (next != runs_.end() && next->first == at) {
+        at = next->second.end;
+        continue;
+      }
+      const Bytes gap = bytes_->read(at, std::min(block, (next != runs_.end() ? next->first : size()) - at));
+      absorb(at, gap);
+      at += gap.length();
+    }
+    compare_if_whole();
+  }
+
+ private:
+  /// A stretch that has been read. It is filed under its start.
+  struct Run {
+    Int end;
+    std::uint32_t crc = 0;
+  };
+
+  /// Beyond that, scattered reads are left to verify().
+  static constexpr std::size_t most_runs = 1 << 14;
+
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    bytes_->read(offset, count, into);
+    const std::lock_guard lock(mutex_);
+    absorb(offset, {into, static_cast<std::size_t>(count)});
+    compare_if_whole();
+  }
+
+  void absorb(Int offset, ByteSpan bytes) const {
+    const Int end = offset + std::ssize(bytes);
+    for (Int at = offset; at < end && covered_ < size();) {
+      const auto next = runs_.upper_bound(at);
+      Run* run = next != runs_.begin() ? &std::prev(next)->second : nullptr;
+      if (run == nullptr || run->end < at) {
+        if (at > 0 && runs_.size() >= most_runs) return;
+        run = &runs_.emplace(at, Run{at}).first->second;
+      }
+      if (run->end == at) {
+        const Int count = (next != runs_.end() ? std::min(next->first, end) : end) - at;
+        run->crc = extended_crc(run->crc, {bytes.data() + (at - offset), static_cast<std::size_t>(count)});
+        run->end += count;
+        covered_ += count;
+      }
+      at = run->end;
+    }
+  }
+
+  void compare_if_whole() const {
+    if (covered_ < size() || runs_.empty()) return;
+    std::uint32_t crc = 0;
+    for (const auto& [start, run] : runs_) crc = joined_crc(crc, run.crc, run.end - start);
+    if (crc != checksum_)
+      fail_with<FileError>({"the entry ", name_, " is damaged: its checksum is wrong; copy or save the file again"});
+    runs_.clear();
+  }
+
+  SharedStorage bytes_;
+  std::string name_;
+  std::uint32_t checksum_;
+  mutable std::mutex mutex_;
+  mutable std::map<Int, Run> runs_;  // empty until the first read, and once the checksum is found right
+  mutable Int covered_ = 0;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/archive/inflater.hpp
+// Inflates the deflated entries of one archive. That needs zlib: define LOWERING_WITH_ZLIB and link it.
+//
+// The first few megabytes stay in memory and the rest goes to a temporary file, so memory does not grow with the model.
+
+
+#ifdef LOWERING_WITH_ZLIB
+#include <zlib.h>
+#endif
+
+namespace lowering::detail {
+
+struct Deflated {
+  std::string name;
+  SharedStorage packed;
+  Int size, checksum;
+};
+
+#ifdef LOWERING_WITH_ZLIB
+
+/// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
+inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
+  constexpr Int block = 1 << 18;
+  z_stream stream{};
+  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_streamp)> ends_the_stream(&stream, &inflateEnd);
+  Bytes input;
+  Bytes output = Bytes::of_length(std::min(block, entry.size + 1));
+  uLong checksum = 0;
+  Int read = 0, written = 0;
+  for (int status = Z_OK; status != Z_STREAM_END;) {
+    if (stream.avail_in == 0) {
+      input = entry.packed->read(read, std::min(block, entry.packed->size() - read));
+      read += input.length();
+      stream.next_in = reinterpret_cast<Bytef*>(input.data());
+      stream.avail_in = static_cast<uInt>(input.size());
+    }
+    stream.next_out = reinterpret_cast<Bytef*>(output.data());
+    stream.avail_out = static_cast<uInt>(output.size());
+    status = inflate(&stream, Z_NO_FLUSH);
+    const ByteSpan made(output.data(), output.size() - stream.avail_out);
+    written += std::ssize(made);
+    require((status == Z_OK || status == Z_STREAM_END) && written <= entry.size,
+            {"the compressed entry ", entry.name, " is damaged"});
+    checksum = crc32(checksum, reinterpret_cast<const Bytef*>(made.data()), static_cast<uInt>(made.size()));
+    take(made);
+  }
+  require(written == entry.size && static_cast<Int>(checksum) == entry.checksum,
+          {"the compressed entry ", entry.name, " is damaged"});
+}
+
+#else
+
+inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> /*take*/) {
+  fail({entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
+}
+
+#endif
+
+class Inflater {
+ public:
+  explicit Inflater(Int archive_size) : limit_(limits::inflated_bytes + limits::inflation * archive_size) {}
+
+  SharedStorage operator()(const Deflated& entry) {
+    require(
+        entry.size >= 0 && entry.size <= limit_ - total_,
+        {entry.name, " claims to inflate to ", entry.size, " bytes, past the limit of ", limit_, " for this archive"});
+    total_ += entry.size;
+    return held_ + entry.size <= most_held ? into_memory(entry) : into_file(entry);
+  }
+
+ private:
+  static constexpr Int most_held = 16 << 20;
+
+  SharedStorage into_memory(const Deflated& entry) {
+    held_ += entry.size;
+    Bytes bytes;
+    inflate_entry(entry, [&](ByteSpan part) { bytes.append(part.data(), std::ssize(part)); });
+    return std::make_shared<MemoryStorage>(std::move(bytes));
+  }
+
+  SharedStorage into_file(const Deflated& entry) {
+    if (!file_) file_ = std::make_shared<TemporaryStorage>();
+    const Int start = file_->size();
+    inflate_entry(entry, [&](ByteSpan part) { file_->append(part); });
+    return std::make_shared<StoragePart>(file_, start, entry.size);
+  }
+
+  Int limit_;
+  Int total_ = 0, held_ = 0;
+  std::shared_ptr<TemporaryStorage> file_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// Reads little-endian fields off the front of some bytes.
+class ByteCursor {
+ public:
+  ByteCursor(ByteSpan bytes, const char* what) : rest_(bytes), what_(what) {}
+
+  bool at_end() const { return rest_.empty(); }
+  Int left() const { return std::ssize(rest_); }
+
+  ByteSpan take(Int count) {
+    require(count >= 0 && count <= left(), {what_, " is cut short"});
+    const ByteSpan taken = rest_.first(static_cast<std::size_t>(count));
+    rest_ = rest_.subspan(taken.size());
+    return taken;
+  }
+
+  Int number(Int bytes) {
+    Int value = 0;
+    std::memcpy(&value, take(bytes).data(), static_cast<std::size_t>(bytes));
+    return value;
+  }
+
+  std::string string(Int length) {
+    return {reinterpret_cast<const char*>(take(length).data()), static_cast<std::size_t>(length)};
+  }
+
+ private:
+  ByteSpan rest_;
+  const char* what_;
+};
+
+class Zip {
+ public:
+  /// A zip inside another shares that one's limits.
+  explicit Zip(SharedStorage file, const Zip* outer = nullptr)
+      : file_(std::move(file)),
+        inflate_(outer != nullptr ? outer->inflate_ : std::make_shared<Inflater>(file_->size())) {
+    const Bytes directory = read_directory();
+    for (ByteCursor cursor(directory, "the zip directory"); !cursor.at_end();) read_entry(cursor);
+  }
+
+  bool has(const std::string& name) const { return entries_.contains(name); }
+
+  /// In the order of the archive.
+  const List<std::string>& names() const { return names_; }
+
+  /// Each entry is opened once, so that views of it share their storage.
+  SharedStorage open(const std::string& name, Int most_bytes = INT64_MAX) {
+    require(has(name), {"the archive has no entry ", name});
+    Entry& entry = entries_[name];
+    require(std::max(entry.size, entry.packed_size) <= most_bytes,
+            {name, " is past the limit of ", most_bytes, " bytes"});
+    if (entry.opened) return entry.opened;
+
+    const Bytes header = file_->read(entry.header_offset, 30);
+    require(load<std::uint32_t>(header.data()) == 0x04034b50, {"the header of ", name, " is damaged"});
+    const Int start =
+        entry.header_offset + 30 + load<std::uint16_t>(header.data(), 13) + load<std::uint16_t>(header.data(), 14);
+    const SharedStorage packed = std::make_shared<StoragePart>(file_, start, entry.packed_size);
+    require((entry.flags & 1) == 0, {name, " is encrypted"});
+    require(entry.method == stored || entry.method == deflated,
+            {name, " uses compression method ", entry.method, "; only deflate is read"});
+    if (entry.method == deflated) return entry.opened = (*inflate_)({name, packed, entry.size, entry.checksum});
+    if (entry.checksum == 0) return entry.opened = packed;  // torch.save can be told to compute none
+    return entry.opened = std::make_shared<CheckedStorage>(packed, name, static_cast<std::uint32_t>(entry.checksum));
+  }
+
+ private:
+  static constexpr Int stored = 0, deflated = 8;
+  static constexpr Int in_zip64_field = 0xffffffff;
+
+  struct Entry {
+    Int flags, method, checksum, packed_size, size, header_offset;
+    SharedStorage opened;
+  };
+
+  Bytes read_directory() const {
+    constexpr Int record = 22, locator = 20, longest_comment = 0xffff;
+    const Int length = std::min(file_->size(), locator + record + longest_comment);
+    const Bytes tail = file_->read(file_->size() - length, length);
+    Int end = length - record;
+    while (end >= 0 && load<std::uint32_t>(tail.data() + end) != 0x06054b50) --end;
+    require(end >= 0, {"the archive has no end: it is truncated, perhaps by a download that did not finish"});
+
+    Int size = load<std::uint32_t>(tail.data() + end + 12);
+    Int offset = load<std::uint32_t>(tail.data() + end + 16);
+    if (end >= locator && load<std::uint32_t>(tail.data() + end - locator) == 0x07064b50) {
+      const Bytes end64 = file_->read(load<Int>(tail.data() + end - 12), 56);
+      require(load<std::uint32_t>(end64.data()) == 0x06064b50, {"the zip64 directory is damaged"});
+      size = load<Int>(end64.data(), 5);
+      offset = load<Int>(end64.data(), 6);
+    }
+    require(size <= limits::json_bytes, {"the zip directory is past the limit of ", limits::json_bytes, " bytes"});
+    return file_->read(offset, size);
+  }
+
+  void read_entry(ByteCursor& cursor) {
+    require(cursor.number(4) == 0x02014b50, {"the zip directory is damaged"});
+    Entry entry{};
+    cursor.take(4);  // versions
+    entry.flags = cursor.number(2);
+    entry.method = cursor.number(2);
+    cursor.take(4);  // time
+    entry.checksum = cursor.number(4);
+    entry.packed_size = cursor.number(4);
+    entry.size = cursor.number(4);
+    const Int name_length = cursor.number(2);
+    const Int extra_length = cursor.number(2);
+    const Int comment_length = cursor.number(2);
+    cursor.take(8);  // disk and attributes
+    entry.header_offset = cursor.number(4);
+    std::string name = cursor.string(name_length);
+    std::replace(name.begin(), name.end(), '\\', '/');  // as some Windows tools write it
+    read_wide_fields(ByteCursor(cursor.take(extra_length), "a zip entry"), entry);
+    cursor.take(comment_length);
+    if (entries_.insert(name, entry)) names_.push_back(std::move(name));
+  }
+
+  static void read_wide_fields(ByteCursor extra, Entry& entry) {
+    while (extra.left() >= 4) {
+      const Int tag = extra.number(2);
+      ByteCursor fields(extra.take(extra.number(2)), "a zip64 entry");
+      for (Int* field : {&entry.size, &entry.packed_size, &entry.header_offset}) {
+        if (tag == 1 && *field == in_zip64_field) *field = fields.number(8);
+      }
+    }
+  }
+
+  SharedStorage file_;
+  std::shared_ptr<Inflater> inflate_;
+  Dictionary<std::string, Entry> entries_;
+  List<std::string> names_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+[[noreturn]] inline void fail_as_foreign(const std::string& what) {
+  throw Error("this is " + what +
+              ", not a .pt2 archive. To make one from a torch.nn.Module:\n"
+              "    program = torch.export.export(model.eval(), example_inputs)\n"
+              "    torch.export.save(program, \"model.pt2\")");
+}
+
+/// Throws unless the file starts as a zip does.
+inline void require_zip(const Storage& file) {
+  const Bytes bytes = file.read(0, std::min<Int>(file.size(), 64));
+  const std::string start = ByteCursor(bytes, "the file").string(bytes.length());
+  const auto has_at = [&](std::size_t offset, std::string_view mark) {
+    return start.size() >= offset && start.substr(offset).starts_with(mark);
+  };
+  if (has_at(0, "PK")) return;
+  if (start.empty()) fail_as_foreign("an empty file");
+  if (has_at(0, "version https://git-lfs")) fail_as_foreign("a Git LFS pointer (`git lfs pull` fetches the real file)");
+  if (has_at(8, "{\"")) fail_as_foreign("a safetensors file, which holds weights but no program");
+  if (has_at(4, "ET")) fail_as_foreign("an ExecuTorch .pte file");
+  if (has_at(4, "TFL3") || has_at(4, "CIR0") || has_at(4, "TOSA")) fail_as_foreign("a model that is already converted");
+  if (has_at(0, "GGUF")) fail_as_foreign("a GGUF file");
+  if (has_at(0, "\x80")) fail_as_foreign("a pickle or an old torch.save checkpoint");
+  if (has_at(0, "\x08") && (has_at(2, "\x12") || has_at(2, ":"))) fail_as_foreign("an ONNX model");
+  if (has_at(0, "<")) fail_as_foreign("a web page, perhaps from a failed download");
+  fail_as_foreign("a file of an unknown kind");
+}
+
+/// For a zip that holds no exported program.
+[[noreturn]] inline void fail_as_foreign(const Zip& zip) {
+  const auto has = [&](std::string_view part) {
+    return std::any_of(zip.names().begin(), zip.names().end(),
+                       [&](const std::string& name) { return name.find(part) != std::string::npos; });
+  };
+  if (has("/constants.pkl")) fail_as_foreign("a TorchScript archive");
+  if (has("/data.pkl")) fail_as_foreign("a torch.save checkpoint, which holds weights but no program");
+  if (has("/aotinductor/")) fail_as_foreign("an AOTInductor package, which holds compiled code");
+  fail_as_foreign("a zip file with no exported program in it");
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/archive/pickle.hpp
+// Reads the tensors out of a torch.save file, as PyTorch 2.6 to 2.8 put them in an archive.
+//
+// A pickle is a program for a stack machine. This one knows the few instructions and names that a dictionary of tensors
+// needs. It builds plain data, and never calls anything.
+
+#include <deque>
+#include <string>
+
+
+namespace lowering::detail {
+
+using NamedTensors = Dictionary<std::string, LazyTensor>;
+
+class Unpickler {
+ public:
+  using OpenStorage = Callback<SharedStorage(const std::string& key)>;
+
+  Unpickler(ByteSpan program, OpenStorage open) : cursor_(program, "a pickle"), open_(open) {}
+
+  /// The tensors of the pickled dictionary, or the one pickled tensor under an empty name.
+  NamedTensors read() {
+    for (char code = next_code(); code != '.'; code = next_code()) step(code);
+    const Object& result = pop();
+    require(result.kind == Kind::Tensor || result.kind == Kind::Dictionary,
+            {"the pickled weights are not a dictionary"});
+    NamedTensors tensors;
+    if (result.kind == Kind::Tensor) tensors.insert("", *result.tensor);
+    for (Int i = 0; i + 1 < result.items.length(); i += 2) {
+      if (result.items[i + 1]->kind == Kind::Tensor)
+        tensors.insert(result.items[i]->text, *result.items[i + 1]->tensor);
+    }
+    return tensors;
+  }
+
+ private:
+  enum class Kind : std::uint8_t { Other, Integer, Text, Name, Sequence, Dictionary, Storage, Tensor };
+
+  struct Object {
+    Kind kind = Kind::Other;
+    Int number = 0;
+    std::string text = {};
+    List<Object*> items = {};  // for a dictionary: key, value, key, value, ...
+    std::shared_ptr<const LazyTensor> tensor = {};
+  };
+
+  char next_code() { return static_cast<char>(cursor_.number(1)); }
+
+  void step(char code) {
+    switch (code) {
+      case '\x80': cursor_.take(1); return;  // protocol
+      case '\x95': cursor_.take(8); return;  // frame
+      case '(': return marks_.push_back(stack_.length());
+      case 'N':
+      case '\x88':
+      case '\x89': return push({});
+      case 'G': cursor_.take(8); return push({});
+      case 'K': return push({Kind::Integer, cursor_.number(1)});
+      case 'M': return push({Kind::Integer, cursor_.number(2)});
+      case 'J': return push({Kind::Integer, wrap_to(DType::Int32, cursor_.number(4))});
+      case '\x8a': return push({Kind::Integer, long_integer()});
+      case 'X': return push({Kind::Text, 0, cursor_.string(cursor_.number(4))});
+      case '\x8c': return push({Kind::Text, 0, cursor_.string(cursor_.number(1))});
+      case 'c': return push({Kind::Name, 0, dotted_name()});
+      case '}': return push({Kind::Dictionary});
+      case ']':
+      case ')': return push({Kind::Sequence});
+      case '\x85':
+      case '\x86':
+      case '\x87': return push({Kind::Sequence, 0, {}, pop_many(code - '\x84')});
+      case 't': return push({Kind::Sequence, 0, {}, pop_to_mark()});
+      case 'a': return extend(pop_many(1));
+      case 's': return extend(pop_many(2));
+      case 'e':
+      case 'u': return extend(pop_to_mark());
+      case 'q': return remember(cursor_.number(1));
+      case 'r': return remember(cursor_.number(4));
+      case '\x94': return remember(memo_.length());
+      case 'h': return recall(cursor_.number(1));
+      case 'j': return recall(cursor_.number(4));
+      case 'b': pop(); return;  // attributes, such as a state dict's _metadata
+      case 'Q': return push({Kind::Storage, 0, {}, first_items(pop(), 3)});
+      case 'R': return build(pop_many(2));
+      default:
+        fail({"the pickled weights use instruction ", Int{static_cast<unsigned char>(code)},
+              ", which plain tensors do not need"});
+    }
+  }
+
+  Int long_integer() {
+    const Int length = cursor_.number(1);
+    require(length <= 8, {"a pickled integer is too large"});
+    const Int spare = 64 - 8 * length;
+    return length == 0 ? 0 : (cursor_.number(length) << spare) >> spare;
+  }
+
+  std::string dotted_name() {
+    std::string name;
+    for (int line = 0; line < 2; ++line) {
+      for (char letter = next_code(); letter != '\n'; letter = next_code()) name += letter;
+      if (line == 0) name += '.';
+    }
+    return name;
+  }
+
+  void push(Object object) {
+    require(std::ssize(objects_) < limits::nodes, {"a pickle is past the limit of ", limits::nodes, " objects"});
+    stack_.push_back(&objects_.emplace_back(std::move(object)));
+  }
+
+  List<Object*> pop_many(Int count) {
+    require(count >= 0 && count <= stack_.length(), {"the pickled weights are damaged"});
+    List<Object*> popped = stack_.last(count);
+    stack_.truncate(stack_.length() - count);
+    return popped;
+  }
+
+  Object& pop() { return *pop_many(1)[0]; }
+
+  Object& top() {
+    stack_.push_back(&pop());
+    return *stack_.back();
+  }
+
+  List<Object*> pop_to_mark() {
+    require(!marks_.empty(), {"the pickled weights are damaged"});
+    const Int mark = marks_.back();
+    marks_.pop_back();
+    return pop_many(stack_.length() - mark);
+  }
+
+  void extend(const List<Object*>& items) {
+    Object& container = top();
+    require(container.kind == Kind::Sequence || container.kind == Kind::Dictionary,
+            {"the pickled weights are damaged"});
+    container.items.append(items);
+  }
+
+  void remember(Int slot) { memo_[slot] = &top(); }
+
+  void recall(Int slot) {
+    require(memo_.contains(slot), {"the pickled weights are damaged"});
+    stack_.push_back(memo_[slot]);
+  }
+
+  static List<Object*> first_items(const Object& sequence, Int count) {
+    require(sequence.kind == Kind::Sequence && sequence.items.length() >= count, {"a pickled tensor is malformed"});
+    return sequence.items.first(count);
+  }
+
+  static Ints integers(const Object& sequence) {
+    Ints numbers;
+    for (const Object* item : first_items(sequence, std::min(sequence.items.length(), limits::rank)))
+      numbers.push_back(item->number);
+    return numbers;
+  }
+
+  static DType dtype_of_storage(const std::string& name) {
+    constexpr std::array<std::pair<std::string_view, DType>, 10> classes{{{"Bool", DType::Bool},
+                                                                          {"Byte", DType::UInt8},
+                                                                          {"Char", DType::Int8},
+                                                                          {"Short", DType::Int16},
+                                                                          {"Int", DType::Int32},
+                                                                          {"Long", DType::Int64},
+                                                                          {"Half", DType::Float16},
+                                                                          {"BFloat16", DType::BFloat16},
+                                                                          {"Float", DType::Float32},
+                                                                          {"Double", DType::Float64}}};
+    for (const auto& [prefix, dtype] : classes) {
+      if (name == text({"torch.", prefix, "Storage"})) return dtype;
+    }
+    fail({"weights stored as ", name, " are not supported"});
+  }
+
+  /// Where Python would call a name with arguments.
+  void build(const List<Object*>& call) {
+    const std::string& name = call[0]->text;
+    if (name == "collections.OrderedDict") return push({Kind::Dictionary});
+    if (name == "torch._utils._rebuild_parameter" || name == "torch._utils._rebuild_parameter_with_state") {
+      return stack_.push_back(first_items(*call[1], 1)[0]);
+    }
+    require(name == "torch._utils._rebuild_tensor_v2",
+            {"the pickled weights call ", name, ", but only plain tensors are read, and nothing is ever run"});
+    const List<Object*> args = first_items(*call[1], 4);  // storage, offset, sizes, strides
+    require(args[0]->kind == Kind::Storage, {"a pickled tensor has no storage"});
+    const List<Object*>& storage = args[0]->items;                       // "storage", class, key
+    if (storage[1]->text.starts_with("torch.Complex")) return push({});  // refused if the program reads it
+    const LazyTensor tensor(open_(storage[2]->text), dtype_of_storage(storage[1]->text), integers(*args[2]),
+                            integers(*args[3]), args[1]->number);
+    push({Kind::Tensor, 0, {}, {}, std::make_shared<const LazyTensor>(tensor)});
+  }
+
+  ByteCursor cursor_;
+  OpenStorage open_;
+  std::deque<Object> objects_;
+  List<Object*> stack_;
+  Ints marks_;
+  Dictionary<Int, Object*> memo_;
+};
+
+/// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.
+inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
+  Zip zip(archive.open(entry), &archive);
+  const auto pickle = std::find_if(zip.names().begin(), zip.names().end(),
+                                   [](const std::string& name) { return name.ends_with("/data.pkl"); });
+  require(pickle != zip.names().end(), {"the saved weights have no data.pkl"});
+  const std::string folder = pickle->substr(0, pickle->rfind('/')) + "/data/";
+  const SharedStorage program = zip.open(*pickle, limits::pickle_bytes);
+  return Unpickler(program->read(0, program->size()), [&](const std::string& key) { return zip.open(folder + key); })
+      .read();
+}
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+inline SharedStorage open_archive(const Path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) fail_as_foreign("a folder");
+  return std::make_shared<FileStorage>(path);
+}
+
+class Archive {
+ public:
+  static constexpr Int schema_major = 8;
+
+  explicit Archive(const SharedStorage& file) : zip_((require_zip(*file), file)) {
+    locate_program();
+    const Json version = program()["schema_version"];
+    require(version["major"].integer() == schema_major,
+            {"the archive has schema version ", version["major"].integer(), ".", version["minor"].integer(),
+             ", and this build reads version ", schema_major,
+             " (PyTorch 2.6 and later); save it with such a PyTorch, or update lowering"});
+    if (zip_.has(root_ + "byteorder"))
+      require(zip_.open(root_ + "byteorder")->size() != 3, {"the archive is big-endian"});
+    index_weights("weights", "serialized_state_dict.pt");
+    index_weights("constants", "serialized_constants.pt");
+  }
+
+  Json program() const { return documents_.front().root(); }
+
+  LazyTensor weight(std::string_view name) {
+    if (const LazyTensor* pickled = pickled_.find(name)) return *pickled;
+    const Described* described = described_.find(name);
+    require(described != nullptr, {"the archive has no data for the weight ", name});
+    try {
+      return open_weight(described->kind, described->entry);
+    } catch (const Error& error) {
+      fail({"the weight ", name, ": ", error.what()});
+    }
+  }
+
+ private:
+  struct Described {
+    std::string_view kind;
+    Json entry;
+  };
+
+  std::string folder_of(std::string_view kind) const { return text({root_, "data/", kind, "/"}); }
+
+  void locate_program() {
+    List<std::string> programs;
+    for (const std::string& name : zip_.names()) {
+      const std::size_t slash = name.rfind('/') + 1;
+      const std::string folder = name.substr(0, slash), file = name.substr(slash);
+      if (file == "serialized_exported_program.json") {
+        root_ = folder;
+      } else if ((folder == "models/" || folder.ends_with("/models/")) && file.ends_with(".json") &&
+                 !file.starts_with("._")) {
+        const std::string root = folder.substr(0, folder.size() - 7);
+        if (!zip_.has(root + "archive_format")) continue;
+        root_ = root;
+        model_ = file.substr(0, file.size() - 5);
+      } else {
+        continue;
+      }
+      programs.push_back(name);
+    }
+    if (programs.empty()) fail_as_foreign(zip_);
+    require(programs.size() == 1,
+            {"the archive holds several programs (", join(programs), "); save each with torch.export.save"});
+    read_document(programs[0]);
+  }
+
+  Json read_document(const std::string& name) {
+    return documents_.emplace_back(*zip_.open(name, limits::json_bytes), name).root();
+  }
+
+  void index_weights(std::string_view kind, const std::string& oldest_name) {
+    const std::string stem = folder_of(kind) + model_;
+    if (const std::string config = text({stem, "_", kind, "_config.json"}); zip_.has(config)) {
+      const Json entries = read_document(config)["config"];
+      for (const Json& entry : entries.members()) described_.insert(entry.name(), {kind, entry});
+    }
+    for (const std::string& saved : {stem + ".pt", root_ + oldest_name}) {
+      if (!zip_.has(saved) || zip_.open(saved)->size() == 0) continue;
+      for (const auto& [name, tensor] : read_saved_tensors(zip_, saved)) pickled_.insert(name, tensor);
+    }
+  }
+
+  LazyTensor open_weight(std::string_view kind, const Json& entry) {
+    const std::string path = folder_of(kind) + std::string(entry["path_name"].string());
+    if (entry["use_pickle"].boolean()) {
+      const NamedTensors saved = read_saved_tensors(zip_, path);
+      require(saved.length() == 1, {"it is not a plain tensor"});
+      return saved.begin()->item;
+    }
+    const Json meta = entry["tensor_meta"];
+    return {zip_.open(path), dtype_of(meta), example_sizes_of(meta["sizes"]), example_sizes_of(meta["strides"]),
+            example_size_of(meta["storage_offset"])};
+  }
+
+  Zip zip_;
+  std::string root_, model_;
+  std::deque<JsonDocument> documents_;  // the program first
+  Dictionary<std::string_view, Described> described_;
+  NamedTensors pickled_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/graph_importer.hpp
+// Imports the nodes of one graph of an archive. It goes on past an op that it cannot take, to report them all.
+
+
+// ---- include/lowering/pt2/import/arguments.hpp
+// Decodes a node's arguments into the fields of an Args struct.
+
+
+// ---- include/lowering/pt2/import/scope.hpp
+// The names of one graph of the archive, and what each stands for.
+
+
+// ---- include/lowering/pt2/import/aliases.hpp
+// Turns writes into values. Each tensor of the program is a root, or a view of another. A view that is read after a
+// write is taken afresh. A write is carried back to its root only once something outside the written view is read, so a
+// chain of views with a write to each stays linear.
+
+#include <deque>
+#include <range/v3/view/reverse.hpp>
+
+
+namespace lowering::detail {
+
+/// One tensor of the program.
+struct Slot {
+  Value value;  ///< null if the op that made it could not be imported
+  Slot* parent = nullptr;
+  Slot* root = this;
+  Nodes steps = {};         ///< from the parent's value to this one
+  Int version = 0;          ///< how many of the root's writes the value has seen
+  bool may_repeat = false;  ///< whether a step on the way from the root can show an element twice
+
+  // Of a root only.
+  Int writes = 0;
+  Slot* last_written = this;  ///< its ancestors do not have that write yet
+  SharedSource writer = {};
+};
+
+class Aliases {
+ public:
+  explicit Aliases(Graph& graph) : graph_(&graph) {}
+
+  Slot* fresh(Value value) {
+    Slot& slot = slots_.emplace_back();
+    slot.value = value;
+    return &slot;
+  }
+
+  /// `value` was made from the current value of `parent`, by a chain of nodes.
+  Slot* view(Slot* parent, Value value) {
+    Slot* slot = fresh(value);
+    slot->may_repeat = parent->may_repeat;
+    for (; value != parent->value; value = value.node().operand(0)) {
+      require(value.node().operand_count() > 0, {"the view does not come from its operand"});
+      slot->steps = slot->steps.inserting(0, &value.node());
+      slot->may_repeat = slot->may_repeat || !is_any<Reshape, Permute, Slice>(value.node());
+    }
+    slot->parent = parent;
+    slot->root = parent->root;
+    slot->version = parent->root->writes;
+    return slot;
+  }
+
+  Value read(Slot* slot) {
+    List<Slot*> stale = stale_chain(slot);
+    if (!stale.empty() && stale.back() == slot->root) {
+      write_back(*slot->root);
+      stale = stale_chain(slot);
+    }
+    for (; !stale.empty(); stale.pop_back()) retake(*stale.back());
+    return slot->value;
+  }
+
+  /// `overlaps` says whether two elements of the slot may share memory. It is asked only where they could.
+  void write(AnyBuilder b, Slot* slot, Value written, Callback<bool()> overlaps) {
+    Slot& root = *slot->root;
+    const Value old = read(slot);
+    if (slot->may_repeat) {
+      const Value whole = read(&root);
+      const Value offsets = reshape(b, arange(b, element_count(whole.shape())), whole.shape());
+      written = WriteAtPlaces{whole, viewed_as(*slot, offsets), old, written}.result(b, overlaps());
+      slot = &root;
+    }
+    slot->value = written;
+    slot->version = ++root.writes;
+    root.last_written = slot;
+    root.writer = written.node().source();
+  }
+
+ private:
+  /// The slot and its ancestors, up to the first that is current.
+  static List<Slot*> stale_chain(Slot* slot) {
+    List<Slot*> stale;
+    for (; slot != nullptr && slot->version != slot->root->writes; slot = slot->parent) stale.push_back(slot);
+    return stale;
+  }
+
+  void write_back(Slot& root) {
+    const AnyBuilder b(*graph_, root.writer);
+    for (Slot*& slot = root.last_written; slot != &root; slot = slot->parent) {
+      Value written = slot->value;
+      for (const Node* step : ranges::views::reverse(slot->steps)) written = write_through(b, *step, written);
+      slot->parent->value = written;
+      slot->parent->version = root.writes;
+    }
+  }
+
+  const Node& repeated(const Node& step, Value operand) {
+    return graph_->add_like(step, step.operands().with(0, operand));
+  }
+
+  void retake(Slot& view) {
+    view.value = view.parent->value;
+    for (const Node*& step : view.steps) {
+      step = &repeated(*step, view.value);
+      view.value = step->result();
+    }
+    view.version = view.root->writes;
+  }
+
+  /// What the slot would show if its root held `whole`.
+  Value viewed_as(const Slot& slot, Value whole) {
+    List<const Slot*> chain;
+    for (const Slot* each = &slot; each != nullptr; each = each->parent) chain.push_back(each);
+    for (const Slot* each : ranges::views::reverse(chain)) {
+      for (const Node* step : each->steps) whole = repeated(*step, whole).result();
+    }
+    return whole;
+  }
+
+  Graph* graph_;
+  std::deque<Slot> slots_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/symbols.hpp
+// The dynamic sizes of a program. Its inputs introduce them, and the user may fix them.
+
+
+// ---- include/lowering/pt2/import/size_parser.hpp
+// Reads the SymPy text of a dynamic size, such as Add(Symbol('s0', positive=True, integer=True), Integer(-2)).
+// A condition on sizes is read as a size too: 1 where it holds, and 0 elsewhere.
+
+#include <cctype>
+#include <charconv>
+#include <string_view>
+
+
+// ---- include/lowering/pt2/import/real_size.hpp
+// A Python float in the arithmetic of sizes, as in int(x.shape[1] * 0.3), and the whole numbers that it rounds to.
+//
+// Files compute sizes in integers. So a float is followed as the fraction that it stands for, and is rounded only where
+// that provably gives what Python's doubles do.
+
+#include <cmath>
+
+
+namespace lowering::detail {
+
+class RealSize {
+ public:
+  explicit RealSize(const Size& whole) : numerator_(whole) {
+    if (whole.is_fixed()) number_ = static_cast<double>(whole.fixed());
+  }
+
+  /// The number, as the simplest fraction that it is the nearest double to.
+  explicit RealSize(double number) : number_(number), accuracy_(Accuracy::Unknown) {
+    constexpr Int largest_denominator = 4096;
+    for (Int denominator = 1; denominator <= largest_denominator && std::abs(number) < 0x1p31; ++denominator) {
+      const auto q = static_cast<double>(denominator);
+      const double p = std::round(number * q);
+      if (p / q != number) continue;
+      numerator_ = static_cast<Int>(p);
+      denominator_ = denominator;
+      excess_ = std::fma(number, q, -p);
+      excess_per_ = p;
+      accuracy_ = excess_ == 0 ? Accuracy::Exact : Accuracy::Rounded;
+      return;
+    }
+  }
+
+  friend RealSize operator+(const RealSize& a, const RealSize& b) {
+    if (a.number_ && b.number_) return RealSize(*a.number_ + *b.number_);
+    require_known(a.is_exact() && b.is_exact());
+    return {a.numerator_ * b.denominator_ + b.numerator_ * a.denominator_, a.denominator_ * b.denominator_};
+  }
+
+  friend RealSize operator*(const RealSize& a, const RealSize& b) {
+    if (a.number_ && b.number_) return RealSize(*a.number_ * *b.number_);
+    if (b.number_) return b * a;
+    require_known(b.is_exact() && (a.is_exact() || (a.number_ > 0 && b.numerator_.range().low >= 0)));
+    RealSize product = a;
+    product.number_.reset();
+    product.numerator_ = a.numerator_ * b.numerator_;
+    product.denominator_ = a.denominator_ * b.denominator_;
+    return product;
+  }
+
+  friend RealSize operator/(const RealSize& a, const RealSize& b) {
+    if (a.number_ && b.number_) return RealSize(*a.number_ / *b.number_);
+    require_known(a.is_exact() && b.is_exact() && b.numerator_.range().low > 0);
+    RealSize quotient{a.numerator_ * b.denominator_, a.denominator_ * b.numerator_};
+    const bool only_scales = quotient.denominator_.is_fixed() &&
+                             std::has_single_bit(static_cast<std::uint64_t>(quotient.denominator_.fixed()));
+    quotient.accuracy_ = only_scales ? Accuracy::Exact : Accuracy::Rounded;
+    return quotient;
+  }
+
+  Size floor() const {
+    if (number_) return whole(std::floor(*number_));
+    require_known(accuracy_ != Accuracy::Unknown);
+    return floor_div(numerator_ - falls_short(), denominator_);
+  }
+
+  Size ceil() const {
+    if (number_) return whole(std::ceil(*number_));
+    require_known(accuracy_ != Accuracy::Unknown && excess_ <= excess_per_ * 0x1p-54);
+    return ceil_div(numerator_, denominator_);
+  }
+
+  Size trunc() const {
+    if (number_) return whole(*number_);
+    return numerator_.range().low >= 0 ? floor() : max(floor(), 0) + min(ceil(), 0);
+  }
+
+  /// Halves go to the even neighbour.
+  Size round() const {
+    require_known(number_.has_value());
+    return whole(std::nearbyint(*number_));
+  }
+
+ private:
+  enum class Accuracy : std::uint8_t { Exact, Rounded, Unknown };
+
+  RealSize(Size numerator, Size denominator) : numerator_(std::move(numerator)), denominator_(std::move(denominator)) {}
+
+  bool is_exact() const { return accuracy_ == Accuracy::Exact; }
+
+  static void require_known(bool holds) {
+    require(holds, {"a dynamic size is computed with floats whose rounding a file cannot repeat; compute it with // in "
+                    "the model, or fix it with --dim INPUT:AXIS=N"});
+  }
+
+  static Size whole(double number) {
+    require(std::abs(number) < 0x1p62, {"a size of ", number, " is out of range"});
+    return static_cast<Int>(number);
+  }
+
+  /// 1 where the double lies below the whole number that the fraction comes to, as 90 * 0.7 does, and else 0. That is
+  /// where the factor's shortfall is more than half a unit in the last place: in a stretch below each power of two.
+  Size falls_short() const {
+    Size count = 0;
+    if (excess_ >= -excess_per_ * 0x1p-54) return count;
+    const Int denominator = denominator_.fixed();
+    for (Int power = 1; power * denominator < 1 << 30; power *= 2) {
+      const Int first = static_cast<Int>(static_cast<double>(power) * 0x1p-53 * excess_per_ / -excess_) + 1;
+      if (first > 2 * power) continue;
+      count = count + max(min(min(numerator_ - first * denominator, 2 * power * denominator - numerator_) + 1, 1), 0);
+    }
+    return count;
+  }
+
+  Size numerator_, denominator_ = 1;
+  std::optional<double> number_;  // the double itself, if no dynamic size goes into it
+  Accuracy accuracy_ = Accuracy::Exact;
+  double excess_ = 0, excess_per_ = 1;  // a constant factor is too large by the ratio of these
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+class SizeParser {
+ public:
+  using Lookup = Callback<Size(const std::string& symbol)>;
+
+  static Size parse(std::string_view expression, const Lookup& lookup) {
+    require(std::ssize(expression) <= limits::size_text,
+            {"a size is past the limit of ", limits::size_text, " characters"});
+    SizeParser parser(expression, lookup);
+    Size size = parser.whole(parser.term(0));
+    parser.expect(parser.rest_.empty());
+    return size;
+  }
+
+ private:
+  /// A size, or on the way to one a float.
+  struct Number {
+    Size size;
+    std::optional<RealSize> real = {};
+
+    RealSize as_real() const { return real.value_or(RealSize(size)); }
+  };
+
+  SizeParser(std::string_view expression, const Lookup& lookup)
+      : whole_(expression), rest_(expression), lookup_(&lookup) {}
+
+  void expect(bool holds) const { require(holds, {"cannot read the size ", whole_}); }
+
+  bool skip(char wanted) {
+    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    if (!rest_.starts_with(wanted)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  std::string_view word() {
+    skip('\0');
+    std::size_t length = 0;
+    while (length < rest_.size() && (std::isalnum(static_cast<unsigned char>(rest_[length])) != 0 ||
+                                     rest_[length] == '-' || rest_[length] == '_'))
+      ++length;
+    const std::string_view found = rest_.substr(0, length);
+    rest_.remove_prefix(length);
+    return found;
+  }
+
+  Size whole(const Number& number) const {
+    expect(!number.real);
+    return number.size;
+  }
+
+  template <class Literal>
+  Literal literal(std::string_view digits) const {
+    Literal number = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    expect(error == std::errc{} && end == digits.data() + digits.size());
+    return number;
+  }
+
+  Number term(Int depth) {
+    require(depth < limits::nesting, {"a size is nested past the limit of ", limits::nesting});
+    const std::string_view head = word();
+    if (head == "true" || head == "false") return {head == "true" ? 1 : 0};
+    if (!skip('(')) return {literal<Int>(head)};
+    if (head == "Symbol") return {(*lookup_)(std::string(quoted_argument()))};
+    if (head == "Float") return {0, RealSize(literal<double>(quoted_argument()))};
+    List<Number> operands;
+    do {
+      operands.push_back(term(depth + 1));
+    } while (skip(','));
+    expect(skip(')'));
+    Number result = operands.size() == 1 ? apply(head, operands[0]) : operands[0];
+    for (const Number& next : operands.from(1)) {
+      result = combine(head, result, next);
+      require(std::ssize(to_string(result.size)) <= limits::size_text,
+              {"a size grows past the limit of ", limits::size_text, " characters"});
+    }
+    return result;
+  }
+
+  /// The first argument. The others, such as a symbol's assumptions, are passed over.
+  std::string_view quoted_argument() {
+    expect(skip('\''));
+    const std::string_view quoted = rest_.substr(0, rest_.find('\''));
+    const std::size_t end = rest_.find(')', quoted.size());
+    expect(end != std::string_view::npos);
+    rest_.remove_prefix(end + 1);
+    return quoted;
+  }
+
+  Number apply(std::string_view function, const Number& x) const {
+    if (function == "ToFloat") return {0, x.as_real()};
+    if (function == "TruncToInt") return {x.as_real().trunc()};
+    if (function == "FloorToInt" || function == "floor") return {x.as_real().floor()};
+    if (function == "CeilToInt" || function == "ceiling") return {x.as_real().ceil()};
+    if (function == "RoundToInt") return {x.as_real().round()};
+    if (function == "Not") return {1 - whole(x)};
+    expect(function == "Integer" || function == "Identity");
+    return x;
+  }
+
+  Number combine(std::string_view function, const Number& a, const Number& b) const {
+    if (function == "IntTrueDiv" || function == "FloatTrueDiv") return {0, a.as_real() / b.as_real()};
+    if (!a.real && !b.real) return {combine(function, a.size, b.size)};
+    expect(function == "Add" || function == "Mul");
+    return {0, function == "Add" ? a.as_real() + b.as_real() : a.as_real() * b.as_real()};
+  }
+
+  static Size is_above(const Size& a, const Size& b) { return min(max(a - b, 0), 1); }
+
+  Size combine(std::string_view function, const Size& a, const Size& b) const {
+    if (function == "Add") return a + b;
+    if (function == "Mul") return a * b;
+    if (function == "Min" || function == "And") return min(a, b);
+    if (function == "Max" || function == "Or") return max(a, b);
+    if (function == "StrictGreaterThan") return is_above(a, b);
+    if (function == "StrictLessThan") return is_above(b, a);
+    if (function == "GreaterThan") return is_above(a + 1, b);
+    if (function == "LessThan") return is_above(b + 1, a);
+    if (function == "Unequality") return is_above(a, b) + is_above(b, a);
+    if (function == "Equality") return 1 - is_above(a, b) - is_above(b, a);
+    if (function == "FloorDiv" || function == "CleanDiv") return floor_div(a, b);
+    if (function == "CeilDiv") return ceil_div(a, b);
+    if (function == "Mod" || function == "PythonMod") return a - floor_div(a, b) * b;
+    expect((function == "Pow" || function == "PowByNatural") && b.is_fixed() && b.fixed() >= 0 && b.fixed() < 64);
+    return element_count(Shape::filled(b.fixed(), a));
+  }
+
+  std::string_view whole_, rest_;
+  const Lookup* lookup_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+/// Fixes a dynamic size at import.
+struct FixedDim {
+  std::string input;  ///< its name, or its position among the inputs
+  Int axis;
+  Int size;
+};
+
+namespace detail {
+
+class Symbols {
+ public:
+  explicit Symbols(const Json& range_constraints) : constraints_(range_constraints) {}
+
+  /// Whether the program was exported with a dynamic size, fixed since or not.
+  bool has_any() const { return !known_.empty(); }
+
+  /// A size of the schema: a number or an expression.
+  Size size(const Json& recorded) {
+    const Json value = recorded.choice();
+    if (value.name() == "as_int" || value.name() == "as_bool") return value.integer();
+    const std::string_view expression = value["expr_str"].string();
+    if (const Size* found = parsed_.find(expression)) return *found;
+    const auto lookup = [&](const std::string& name) {
+      require(known_.contains(name), {"a size (", name,
+                                      ") depends on the values in a tensor, and only sizes that follow from the "
+                                      "inputs' shapes can be converted; use a mask or a fixed upper bound instead"});
+      return known_[name];
+    };
+    return parsed_[expression] = SizeParser::parse(expression, lookup);
+  }
+
+  Shape sizes(const Json& recorded) {
+    Shape shape;
+    for (const Json& each : recorded.items()) shape.push_back(size(each));
+    return shape;
+  }
+
+  Type type(const Json& meta) { return {dtype_of(meta), sizes(meta["sizes"])}; }
+
+  /// Learns the symbol in one size of an input: as the number that makes the size `fixed_to`, or else as dynamic.
+  void introduce(const Json& recorded, std::optional<Int> fixed_to, const std::string& place) {
+    const Json value = recorded.choice();
+    if (value.name() == "as_int") return;
+    const auto lookup = [&](const std::string& name) {
+      return known_.contains(name) ? known_[name] : Size::symbol(name, 2);
+    };
+    Bindings solved;
+    bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : example_size_of(recorded),
+                solved);
+    for (const auto& [name, number] : solved) {
+      const Range range = range_of(name);
+      const bool inside = range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high;
+      require(inside, {place, ": the program was exported for ", name, " from ", range.low, " to ", range.high,
+                       ", which excludes ", number});
+      known_.insert(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
+    }
+  }
+
+ private:
+  /// PyTorch records a lower bound of 2 for any dynamic size, though 1 works as well.
+  Range range_of(const std::string& name) const {
+    Range range{1, infinity};
+    const std::optional<Json> bounds = constraints_.find(name);
+    if (const auto low = bounds ? bounds->find("min_val") : std::nullopt; low && low->real() > 2)
+      range.low = low->real();
+    if (const auto high = bounds ? bounds->find("max_val") : std::nullopt) range.high = high->real();
+    return range;
+  }
+
+  Json constraints_;
+  Dictionary<std::string, Size> known_, parsed_;  // by name, and by expression
+};
+
+}  // namespace detail
+
+}  // namespace lowering
+
+namespace lowering::detail {
+
+/// An operand comes from an op that has already been reported, and nothing is known about it.
+struct Unknowable : std::exception {};
+
+class Scope {
+ public:
+  Scope(const Json& graph, Symbols& symbols, Aliases& aliases) : symbols_(&symbols), aliases_(&aliases) {
+    for (const char* table : {"tensor_values", "sym_int_values", "sym_bool_values"}) {
+      const List<Json> records = graph.find(table) ? graph[table].members() : List<Json>{};
+      entries_.reserve(entries_.length() + records.length());
+      for (const Json& record : records) entries_.insert(record.name(), {record});
+    }
+  }
+
+  Aliases& aliases() const { return *aliases_; }
+
+  /// What the archive recorded of a tensor or a size.
+  Json record(std::string_view name) const {
+    const Entry* found = entries_.find(name);
+    if (found == nullptr || !found->record) fail({"the archive is malformed: nothing describes '", name, "'"});
+    return *found->record;
+  }
+  Type recorded_type(std::string_view name) const { return symbols_->type(record(name)); }
+
+  void define(std::string_view name, Slot* slot) { entries_[name].slot = slot; }
+
+  /// A weight that cannot be converted is an error only if something reads it.
+  void define_as_refused(std::string_view name, const std::string& reason) { refused_.insert(name, reason); }
+
+  void note_use(std::string_view name) const {
+    if (const auto* found = entries_.find(name)) found->is_used = true;
+  }
+
+  /// Whether its slot has been asked for, or its use been noted.
+  bool is_used(std::string_view name) const { return entries_.find(name)->is_used; }
+
+  Slot* slot(std::string_view name) const {
+    if (const std::string* reason = refused_.empty() ? nullptr : refused_.find(name)) fail({*reason});
+    const Entry* found = entries_.find(name);
+    require(found != nullptr && found->slot != nullptr,
+            {"the archive is malformed: '", name, "' is used before it is defined"});
+    found->is_used = true;
+    return found->slot;
+  }
+
+  Value read(Slot* slot) const {
+    if (!slot->root->value) throw Unknowable();
+    return aliases_->read(slot);
+  }
+  Value read(std::string_view name) const { return read(slot(name)); }
+
+  /// A SymIntArgument, or a SymBoolArgument as 0 or 1.
+  Size size(const Json& argument) const {
+    const Json value = argument.choice();
+    return value.name() == "as_name" ? symbols_->size(record(value.string())) : value.integer();
+  }
+
+ private:
+  struct Entry {
+    std::optional<Json> record;
+    Slot* slot = nullptr;
+    mutable bool is_used = false;
+  };
+
+  Symbols* symbols_;
+  Aliases* aliases_;
+  Dictionary<std::string_view, Entry> entries_;
+  Dictionary<std::string_view, std::string> refused_;
+};
+
+/// The names of the tensors in an argument, which may be one, a list, or something else.
+inline List<std::string_view> tensor_names(const Json& argument) {
+  const Json value = argument.choice();
+  if (value.name() == "as_tensor") return {value["name"].string()};
+  List<std::string_view> names;
+  if (value.name() != "as_tensors") return names;
+  for (const Json& each : value.items()) names.push_back(each["name"].string());
+  return names;
+}
+
+inline List<std::string_view> tensor_names(const List<Json>& arguments) {
+  List<std::string_view> names;
+  for (const Json& argument : arguments) names.append(tensor_names(argument));
+  return names;
+}
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// Sets a field of any type from one argument.
+class ArgumentReader {
+ public:
+  ArgumentReader(const Scope& scope, AnyBuilder b, const Json& argument, std::string_view name)
+      : scope_(&scope), b_(b), value_(argument.choice()), name_(name) {
+    if (is("as_optional_tensor")) value_ = value_.choice();
+  }
+
+  void operator()(NoEffect* /*field*/) const {}
+  void operator()(Value* field) const {
+    *field = is("as_tensor") ? tensor(value_) : number(b_, scalar(), scalar().dtype());
+  }
+  void operator()(Operand* field) const { *field = is("as_tensor") ? Operand(tensor(value_)) : Operand(scalar()); }
+  void operator()(Scalar* field) const { *field = scalar(); }
+  void operator()(bool* field) const { *field = scalar().real() != 0; }
+  void operator()(double* field) const { *field = scalar().real(); }
+  /// No axis is longer than the bound, so a slice's "to the end" means the same under it.
+  void operator()(Size* field) const {
+    *field = whole_number();
+    if (field->is_fixed()) *field = std::clamp(field->fixed(), -limits::tensor_elements, limits::tensor_elements);
+  }
+  void operator()(Int* field) const { *field = within(limits::argument, whole_number()).fixed(); }
+
+  void operator()(DType* field) const {
+    expect(is("as_scalar_type"));
+    *field = dtype_from_schema(value_.integer());
+  }
+
+  void operator()(std::string* field) const {
+    expect(is("as_string") || is("as_none"));
+    if (is("as_string")) *field = value_.string();
+  }
+
+  void operator()(Shape* field) const {
+    if (is("as_none")) return;
+    *field = value_.is_list() ? Shape{} : Shape{whole_number()};
+    for (const Json& each : value_.is_list() ? value_.items() : List<Json>{})
+      field->push_back(is("as_sym_ints") ? scope_->size(each) : each.integer());
+    for (const Size& size : *field) within(limits::tensor_elements, size);
+  }
+
+  void operator()(Ints* field) const {
+    Shape sizes = to_shape(*field);
+    (*this)(&sizes);
+    for (const Size& size : sizes) within(limits::argument, size);
+    *field = fixed(sizes);
+  }
+
+  void operator()(Reals* field) const {
+    if (is("as_none")) return;
+    field->clear();
+    for (const Json& each : value_.items()) field->push_back(each.real());
+  }
+
+  void operator()(List<OptionalValue>* field) const {
+    for (const Json& each : value_.items()) {
+      const bool is_none = is("as_optional_tensors") && each.choice().name() == "as_none";
+      field->push_back(is_none ? OptionalValue() : tensor(is("as_tensors") ? each : each.choice()));
+    }
+  }
+
+  void operator()(Values* field) const {
+    for (const Json& each : value_.items()) field->push_back(tensor(each));
+  }
+
+  template <class Inner>
+  void operator()(std::optional<Inner>* field) const {
+    is("as_none") ? field->reset() : (*this)(&field->emplace());
+  }
+
+  /// The other types of field exist only inside the library.
+  void operator()(const void* /*field*/) const { expect(false); }
+
+ private:
+  bool is(std::string_view kind) const { return value_.name() == kind; }
+  void expect(bool holds) const { require(holds, {"its argument '", name_, "' cannot be given ", value_.name()}); }
+  Value tensor(const Json& reference) const { return scope_->read(reference["name"].string()); }
+
+  Scalar scalar() const {
+    if (is("as_int")) return value_.integer();
+    if (is("as_float")) return value_.real();
+    if (is("as_bool")) return value_.boolean();
+    if (is("as_sym_int")) return scope_->size(value_);
+    require(!is("as_sym_float") && !is("as_sym_bool"),
+            {"its argument '", name_,
+             "' is a Python number computed at run time; keep it a tensor instead of calling item()"});
+    expect(false);
+    return {};
+  }
+
+  /// So that the sum or the product of two arguments cannot overflow.
+  Size within(Int limit, const Size& number) const {
+    require(number.in_example() >= -limit && number.in_example() <= limit,
+            {"its argument '", name_, "' has ", number, ", which is past the limit of ", limit});
+    return number;
+  }
+
+  Size whole_number() const {
+    expect(!is("as_float"));
+    return scalar().size();
+  }
+
+  const Scope* scope_;
+  AnyBuilder b_;
+  Json value_;
+  std::string_view name_;
+};
+
+/// An argument that has no field is an error: to ignore it could change the result.
+inline void read_arguments(const Json& node, const Fields& fields, const Scope& scope, AnyBuilder b) {
+  for (const Json& input : node["inputs"].items()) {
+    const std::string_view name = input["name"].string();
+    const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
+    require(field != fields.end(), {"its argument '", name, "' is not supported"});
+    field->pointer.visit(ArgumentReader(scope, b, input["arg"], name));
+  }
+  require_operands(fields);
+}
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+struct UnsupportedArgs {
+  Values operands;
+  Types results;
+};
+
+/// Stands in for an op that could not be imported.
+struct Unsupported {
+  using Args = UnsupportedArgs;
+  static Types infer(const Args& args) { return args.results; }
+};
+
+/// What all graphs of one program share.
+struct ImportState {
+  const Registry* registry;
+  Symbols symbols;
+  const Graph* program = nullptr;
+  List<Problem> problems = {};
+  Provenance provenance = {};
+};
+
+/// A node's target, resolved against the registry.
+struct Target {
+  const Spelling* spelling = nullptr;
+  bool in_place = false, copies = false;
+
+  Target(std::string_view name, const Registry& registry) {
+    std::string op(name.substr(0, name.rfind('.')));
+    const std::string overload(name.substr(name.rfind('.') + 1));
+    if (op.starts_with("aten.__i") && op.ends_with("__")) op = "aten.__" + op.substr(8) + "_";  // __iand__ is __and___
+    in_place = op.ends_with('_') && (!op.ends_with("__") || op.ends_with("___"));
+    spelling = registry.find(op, overload);
+    if (spelling == nullptr && in_place) {
+      op.pop_back();
+      spelling = registry.find(op, overload);
+    }
+    if (spelling == nullptr && op.ends_with("_copy")) {
+      spelling = registry.find(op.substr(0, op.size() - 5), overload);
+      copies = true;
+    }
+  }
+
+  Aliasing aliasing() const { return spelling == nullptr || copies ? Aliasing::Never : spelling->aliasing; }
+
+  /// The in-place variant of a view op, such as transpose_, changes no element.
+  bool writes() const { return in_place && aliasing() == Aliasing::Never; }
+};
+
+class GraphImporter {
+ public:
+  GraphImporter(const Json& json, Graph& graph, Aliases& aliases, ImportState& state, Int depth = 0)
+      : json_(json), graph_(&graph), state_(&state), scope_(json, state.symbols, aliases), depth_(depth) {
+    require(depth < limits::nesting, {"subgraphs are nested past the limit of ", limits::nesting});
+  }
+
+  Scope& scope() { return scope_; }
+
+  /// run_decompositions() drops the last copy_() into a buffer, and gives the copy's readers its source, even where
+  /// that has to be broadcast to `type`.
+  void note_merged_copy(std::string_view source, const Type& type) { merged_copies_.insert(source, type); }
+  const Type* merged_copy(std::string_view source) const { return merged_copies_.find(source); }
+
+  /// The inputs must have been defined.
+  void import_nodes() {
+    for (const Json& node : json_["nodes"].items()) {
+      std::string_view name = node["target"].string();
+      if (name.starts_with("torch.ops.")) name.remove_prefix(10);
+      const SharedSource source = source_of(node, name);
+      const Call call{node, name, tensor_names(node["outputs"].items()), AnyBuilder(*graph_, source)};
+      try {
+        if (name == "aten._assert_scalar.default" || name.starts_with("aten._assert_async"))
+          keep_assertion(call, *source);
+        name.starts_with("higher_order.") ? import_higher_order(call) : import_operator(call);
+      } catch (const Error& error) {
+        state_->problems.push_back({*source, error.what()});
+        stand_in(call, error.what());
+      } catch (const Unknowable&) {
+        for (const std::string_view result : call.results) scope_.define(result, scope_.aliases().fresh({}));
+      }
+    }
+  }
+
+ private:
+  struct Call {
+    Json node;
+    std::string_view name;
+    List<std::string_view> results;
+    AnyBuilder b;
+
+    List<Json> arguments() const {
+      List<Json> all;
+      for (const Json& input : node["inputs"].items()) all.push_back(input["arg"]);
+      return all;
+    }
+
+    std::string_view first_operand() const {
+      const List<std::string_view> operands = tensor_names(arguments());
+      require(!operands.empty(), {"it has no operand"});
+      return operands[0];
+    }
+  };
+
+  /// Assertions change no value, and sizes are read from the archive's expressions when something uses them.
+  static bool is_bookkeeping(const Call& call) {
+    if (!call.results.empty()) return false;
+    if (call.name.starts_with("aten._assert") || call.name.starts_with("aten.sym_") ||
+        call.name.starts_with("profiler."))
+      return true;
+    const List<Json> outputs = call.node["outputs"].items();
+    const bool is_builtin = call.name.starts_with("aten.") || tensor_names(call.arguments()).empty();
+    return is_builtin && outputs.size() == 1 && outputs[0].choice().name().starts_with("as_sym_");
+  }
+
+  /// No format can assert. One about sizes is decided now, or becomes a guard. The user is told of any other.
+  void keep_assertion(const Call& call, const Source& source) const {
+    const List<Json> args = call.arguments();
+    const std::string said(args.size() > 1 ? args[1].choice().string() : "");
+    const std::optional<Size> holds = condition_on_sizes(args[0].choice());
+    if (holds == 1) return;
+    if (holds && graph_ == state_->program) {
+      require(holds != 0, {"the sizes of --dim break what the program asserts: ", said});
+      return state_->provenance.guards.push_back(said);
+    }
+    const std::string place = source.line.empty() ? "" : " at " + source.line;
+    state_->provenance.notes.push_back(text(
+        {"the file does not check the program's assertion (", source.op, ")", place, said.empty() ? "" : ": ", said}));
+  }
+
+  /// Empty if it is about the values in a tensor.
+  std::optional<Size> condition_on_sizes(const Json& condition) const {
+    try {
+      if (condition.name() == "as_bool") return condition.integer();
+      if (condition.name() == "as_sym_bool") return scope_.size(condition);
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it reads a number from item()
+    }
+    return std::nullopt;
+  }
+
+  Types recorded_types(const Call& call) const {
+    Types types;
+    for (const std::string_view result : call.results) types.push_back(scope_.recorded_type(result));
+    return types;
+  }
+
+  void import_operator(const Call& call) {
+    if (is_bookkeeping(call)) return;
+    const Target target(call.name, *state_->registry);
+    if (target.spelling == nullptr) {
+      recorded_types(call);  // a size that depends on data is the better explanation
+      fail({call.name.starts_with("aten.")
+                ? "this operator is not supported; exporting after run_decompositions() may help"
+                : "this custom operator is not known; decompose it, or add it to the Registry"});
+    }
+    std::string_view merged;
+    for (const std::string_view operand : tensor_names(call.arguments())) {
+      scope_.read(operand);
+      if (merged_copies_.contains(operand)) merged = operand;
+    }
+    if (target.writes()) return write_in_place(call, spelled(call, target));
+    if (!merged.empty()) return define_results(call, spelled_on_source_or_copy(call, target, merged));
+
+    const Values values = spelled(call, target);
+    for (Int i = 0; i < values.length(); ++i) {
+      Aliases& aliases = scope_.aliases();
+      Slot* const base = base_of(call, target.aliasing(), i);
+      scope_.define(call.results[i], base != nullptr ? aliases.view(base, values[i]) : aliases.fresh(values[i]));
+    }
+  }
+
+  Values spelled(const Call& call, const Target& target) const {
+    const auto read = [&](const Fields& fields) { read_arguments(call.node, fields, scope_, call.b); };
+    const auto placement = [&] {
+      const Json record = scope_.record(call.first_operand());
+      return Placement{state_->symbols.size(record["storage_offset"]).fixed(),
+                       fixed(state_->symbols.sizes(record["strides"]))};
+    };
+    const Types recorded = recorded_types(call);
+    Values values = target.spelling->spell(Speller(call.b, recorded, read, placement));
+    if (!target.writes()) check_results(recorded, values);
+    return values;
+  }
+
+  /// The recorded results tell which of the two the op read. If both fit, it must not matter.
+  Values spelled_on_source_or_copy(const Call& call, const Target& target, std::string_view operand) {
+    Slot* const source = scope_.slot(operand);
+    Slot* const copy = scope_.aliases().fresh(conformed(call.b, scope_.read(source), *merged_copies_.find(operand)));
+    List<Values> fitting;
+    for (Slot* reading : {copy, source}) {
+      scope_.define(operand, reading);
+      try {
+        fitting.push_back(spelled(call, target));
+      } catch (const Error&) {
+        if (reading == source && fitting.empty()) throw;
+      }
+    }
+    const auto only_broadcasts = [](Value result) {
+      const Node& node = result.node();
+      return node.op().moves_data || node.op().layout == Layout::Pointwise || node.is<AddTensor>();
+    };
+    const bool is_settled = fitting.size() == 1 || target.aliasing() != Aliasing::Never ||
+                            (fitting[1].size() == 1 && fitting[1][0].node().operands().contains(scope_.read(source)) &&
+                             only_broadcasts(fitting[1][0]));
+    require(is_settled, {"the archive does not say whether it reads ", operand,
+                         " or the buffer that it is copied to; save the program without run_decompositions()"});
+    return fitting.back();
+  }
+
+  /// The tensor that a result is a view of, or null.
+  Slot* base_of(const Call& call, Aliasing aliasing, Int result) const {
+    if (aliasing == Aliasing::EachOperand) {
+      const List<std::string_view> operands = tensor_names(call.arguments());
+      require(result < operands.length(), {"it has more results than operands"});
+      return scope_.slot(operands[result]);
+    }
+    const bool is_view = aliasing == Aliasing::Always || (aliasing == Aliasing::IfPossible && shares_memory(call));
+    return is_view ? scope_.slot(call.first_operand()) : nullptr;
+  }
+
+  void write_in_place(const Call& call, Values values) {
+    Slot* const slot = scope_.slot(call.first_operand());
+    const Type type = scope_.read(slot).type();
+    require(values.size() == 1 && equal_in_example(values[0].shape(), type.shape),
+            {"its result does not fit the tensor that it writes to"});
+    values[0] = cast(call.b, values[0], type.dtype);
+    check_results(recorded_types(call), values);
+    const auto overlaps = [&] {
+      const Json record = scope_.record(call.first_operand());
+      return may_overlap(state_->symbols.sizes(record["sizes"]), state_->symbols.sizes(record["strides"]));
+    };
+    scope_.aliases().write(call.b, slot, values[0], overlaps);
+    scope_.define(call.results[0], slot);
+  }
+
+  /// A rule of ours that disagrees with PyTorch is caught here.
+  static void check_results(const Types& recorded, const Values& values) {
+    require(values.size() == recorded.size(),
+            {"PyTorch has ", recorded.size(), " results, but we have ", values.size()});
+    for (Int i = 0; i < values.length(); ++i) {
+      require(equal_in_example(values[i].type(), recorded[i]),
+              {"PyTorch's result is ", recorded[i], ", but ours would be ", values[i].type()});
+    }
+  }
+
+  /// PyTorch returns a view if the operand's strides can serve the result's shape, and it records the strides of both.
+  /// The example shows which way the export went, and its guards keep other sizes to that way.
+  bool shares_memory(const Call& call) const {
+    for (const Json& input : call.node["inputs"].items()) {
+      if (input["name"].string() == "copy" && input["arg"].choice().integer() != 0) return false;
+    }
+    const Json from = scope_.record(call.first_operand());
+    const Json to = scope_.record(call.results[0]);
+    const Ints sizes = example_sizes_of(to["sizes"]);
+    const Ints strides = example_sizes_of(to["strides"]);
+    const Ints old_sizes = example_sizes_of(from["sizes"]);
+    const Ints old_strides = example_sizes_of(from["strides"]);
+    require(sizes.size() == strides.size() && old_sizes.size() == old_strides.size(),
+            {"the archive is malformed: strides are missing"});
+    if (dtype_of(from) != dtype_of(to) || product(sizes) != product(old_sizes)) return false;
+    return view_strides(old_sizes, old_strides, sizes) == view_strides(sizes, strides, sizes);
+  }
+
+  /// Lets the import go on, and the passes run, so that later problems are found too.
+  void stand_in(const Call& call, const std::string& reason) {
+    Values results = Values::filled(call.results.length(), {});
+    try {
+      Values operands;
+      for (const std::string_view operand : tensor_names(call.arguments())) operands.push_back(scope_.read(operand));
+      const Node& node = call.b.make<Unsupported>({operands, recorded_types(call)}).node();
+      graph_->refuse(node, reason);
+      results = node.results();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the results stay unknowable
+    }
+    for (Int i = 0; i < results.length(); ++i) scope_.define(call.results[i], scope_.aliases().fresh(results[i]));
+  }
+
+  void import_higher_order(const Call& call) {
+    const List<Json> args = call.arguments();
+    const auto takes = [&](std::string_view name, Int count) { return call.name == name && args.length() >= count; };
+    if (takes("higher_order.wrap_with_set_grad_enabled", 2)) return import_inline(call, args[1], args.from(2));
+    if (takes("higher_order.wrap_with_autocast", 5)) {
+      const bool casts = args[2].choice().boolean() && args[0].choice().string() == "cpu";
+      require(!casts, {"autocast is on; export without it, and cast the model instead"});
+      return import_inline(call, args[4], args.from(5));
+    }
+    if (takes("higher_order.cond", 4)) return import_cond(call, args);
+    if (takes("higher_order.while_loop", 4)) return import_loop(call, args);
+    fail({"this kind of subgraph is not supported; only torch.cond and while_loop are"});
+  }
+
+  static Json subgraph_of(const Json& argument) { return argument["as_graph"]["graph"]; }
+
+  /// Imports the nodes of a subgraph with `slots` as its tensor inputs, and returns its outputs.
+  List<Slot*> import_body(const Json& json, Graph& graph, Aliases& aliases, const List<Slot*>& slots) const {
+    GraphImporter inner(json, graph, aliases, *state_, depth_ + 1);
+    const List<std::string_view> inputs = tensor_names(json["inputs"].items());
+    require(inputs.size() == slots.size(),
+            {"a subgraph takes ", inputs.size(), " tensors, but is given ", slots.size()});
+    for (Int i = 0; i < inputs.length(); ++i) inner.scope_.define(inputs[i], slots[i]);
+    inner.import_nodes();
+    List<Slot*> outputs;
+    for (const std::string_view name : tensor_names(json["outputs"].items()))
+      outputs.push_back(inner.scope_.slot(name));
+    return outputs;
+  }
+
+  void import_inline(const Call& call, const Json& body, const List<Json>& operands) {
+    List<Slot*> slots;
+    for (const std::string_view name : tensor_names(operands)) slots.push_back(scope_.slot(name));
+    const List<Slot*> outputs = import_body(subgraph_of(body), *graph_, scope_.aliases(), slots);
+    require(outputs.size() == call.results.size(),
+            {"a region has ", outputs.size(), " results, not ", call.results.size()});
+    for (Int i = 0; i < outputs.length(); ++i) scope_.define(call.results[i], outputs[i]);
+  }
+
+  Values read_all(const Json& argument) const {
+    Values values;
+    for (const std::string_view name : tensor_names(argument)) values.push_back(scope_.read(name));
+    require(argument.choice().items().size() == values.size(), {"it is given Python numbers; pass tensors instead"});
+    return values;
+  }
+
+  /// A captured constant is copied into the subgraph, so that passes there see a weight. The rest become inputs.
+  Subgraph import_subgraph(const Json& argument, const Values& carried, const Values& captured) const {
+    Subgraph subgraph = std::make_shared<Graph>();
+    Aliases aliases(*subgraph);
+    List<Slot*> slots;
+    for (const Value outer : carried + captured) {
+      const bool copied = slots.size() >= carried.size() && is_constant(outer);
+      const std::string name = "arg" + std::to_string(slots.size());
+      slots.push_back(aliases.fresh(copied ? subgraph->add_like(outer.node(), {}).result()
+                                           : subgraph->add_input(name, outer.type())));
+    }
+    for (Slot* output : import_body(subgraph_of(argument), *subgraph, aliases, slots)) {
+      if (!output->root->value) throw Unknowable();
+      subgraph->add_output(aliases.read(output));
+    }
+    for (const Slot* input : slots) require(input->writes == 0, {"a branch or a loop writes to one of its inputs"});
+    return subgraph;
+  }
+
+  static Values without_constants(Values values) {
+    values.erase_if(&is_constant);
+    return values;
+  }
+
+  void define_results(const Call& call, const Values& values) {
+    check_results(recorded_types(call), values);
+    for (Int i = 0; i < values.length(); ++i) scope_.define(call.results[i], scope_.aliases().fresh(values[i]));
+  }
+
+  void import_cond(const Call& call, const List<Json>& args) {
+    const Json predicate = args[0].choice();
+    if (predicate.name() == "as_bool") return import_inline(call, args[predicate.boolean() ? 1 : 2], {args[3]});
+    require(predicate.name() == "as_tensor",
+            {"its condition is about sizes; make it a tensor, or export with fixed sizes"});
+    const Value pred = reshape(call.b, cast(call.b, scope_.read(predicate["name"].string()), DType::Bool), {});
+    const Values operands = read_all(args[3]);
+    const Subgraph if_true = import_subgraph(args[1], {}, operands);
+    const Subgraph if_false = import_subgraph(args[2], {}, operands);
+    define_results(call, call.b.make_all<Cond>({pred, if_true, if_false, without_constants(operands)}));
+  }
+
+  void import_loop(const Call& call, const List<Json>& args) {
+    const Values carried = read_all(args[2]);
+    const Values captured = read_all(args[3]);
+    const Subgraph test = import_subgraph(args[0], carried, captured);
+    const Subgraph body = import_subgraph(args[1], carried, captured);
+    for (const Value unchanged : body->inputs().from(carried.length())) body->add_output(unchanged);
+    define_results(
+        call, call.b.make_all<WhileLoop>({test, body, carried + without_constants(captured)}).first(carried.length()));
+  }
+
+  Json json_;
+  Graph* graph_;
+  ImportState* state_;
+  Scope scope_;
+  Dictionary<std::string_view, Type> merged_copies_;
+  Int depth_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/guards.hpp
+// What an export assumed of the inputs' sizes. The graph is right only where that holds, so a guard is checked once its
+// sizes are fixed, and else handed on to the user.
+
+
+// ---- include/lowering/pt2/import/guard_expression.hpp
+// Evaluates a guard: the Python text of something that an export assumed, such as (L['x'].size()[0] % 2) == 0.
+//
+// It is read as data, by a parser for the few forms that PyTorch prints. A value may be unknown, which is NaN.
+
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+
+namespace lowering::detail {
+
+/// A size or a stride that a guard reads: L['x'][1].size()[0] has the path x, 1, and the axis 0.
+struct GuardedSize {
+  List<std::string> path;
+  std::string_view table;  ///< "sizes" or "strides"
+  Int axis;
+};
+
+class GuardExpression {
+ public:
+  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+  using Lookup = Callback<double(const GuardedSize&)>;
+
+  /// Empty if that depends on what is unknown, or the text cannot be read.
+  static std::optional<bool> holds(std::string_view guard, const Lookup& lookup) {
+    try {
+      GuardExpression parser(guard, lookup);
+      const double value = parser.conditional();
+      if (parser.rest_.empty() && !std::isnan(value)) return value != 0;
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the caller tells the user what was not checked
+    }
+    return std::nullopt;
+  }
+
+ private:
+  GuardExpression(std::string_view guard, const Lookup& lookup) : rest_(guard), lookup_(&lookup) {}
+
+  static void expect(bool holds) { require(holds, {"cannot read the guard"}); }
+  static double truth(double a, double b, bool holds) {
+    return std::isnan(a + b) ? unknown : static_cast<double>(holds);
+  }
+  static double negated(double x) { return truth(x, 0, x == 0); }
+  static double both(double a, double b) { return a == 0 || b == 0 ? 0 : truth(a, b, true); }
+
+  bool skip(std::string_view token) {
+    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    if (!rest_.starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  std::string_view take(std::size_t count) {
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  std::string_view name() {
+    std::size_t length = 0;
+    while (length < rest_.size() &&
+           (std::isalnum(static_cast<unsigned char>(rest_[length])) != 0 || rest_[length] == '_'))
+      ++length;
+    return take(length);
+  }
+
+  double conditional() {
+    expect(++depth_ < limits::nesting);
+    double value = disjunction();
+    if (skip("if ")) {
+      const double condition = disjunction();
+      expect(skip("else "));
+      const double otherwise = conditional();
+      if (condition == 0 || std::isnan(condition)) value = condition == 0 ? otherwise : unknown;
+    }
+    --depth_;
+    return value;
+  }
+
+  double disjunction() {
+    double value = conjunction();
+    while (skip("or ")) value = negated(both(negated(value), negated(conjunction())));
+    return value;
+  }
+
+  double conjunction() {
+    double value = comparison();
+    while (skip("and ")) value = both(value, comparison());
+    return value;
+  }
+
+  double comparison() {
+    if (skip("not ")) return negated(relation());
+    return relation();
+  }
+
+  double relation() {
+    const double a = sum();
+    for (const std::string_view sign : {"==", "!=", "<=", ">=", "<", ">"}) {
+      if (!skip(sign)) continue;
+      const double b = sum();
+      if (sign == "!=") return truth(a, b, a != b);
+      return truth(a, b, a == b ? sign.ends_with('=') : sign.starts_with(a < b ? '<' : '>'));
+    }
+    return a;
+  }
+
+  double sum() {
+    for (double value = product();;) {
+      if (skip("+")) {
+        value += product();
+      } else if (skip("-")) {
+        value -= product();
+      } else {
+        return value;
+      }
+    }
+  }
+
+  double product() {
+    for (double value = power();;) {
+      if (skip("*")) {
+        value *= power();
+      } else if (skip("//")) {
+        value = std::floor(value / power());
+      } else if (skip("/")) {
+        value /= power();
+      } else if (skip("%")) {
+        const double divisor = power();
+        value -= std::floor(value / divisor) * divisor;
+      } else {
+        return value;
+      }
+    }
+  }
+
+  double power() {
+    const double sign = skip("-") ? -1 : 1, base = atom();
+    if (!skip("**")) return sign * base;
+    const double exponent = atom();
+    return std::isnan(base + exponent) ? unknown : sign * std::pow(base, exponent);
+  }
+
+  double atom() {
+    if (skip("(")) return closed(conditional());
+    if (rest_.starts_with("L[")) return guarded_size();
+    double number = 0;
+    if (const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
+        error == std::errc{}) {
+      take(static_cast<std::size_t>(end - rest_.data()));
+      return number;
+    }
+    std::string_view function = name();
+    while (skip(".")) function = name();  // math.floor is floor
+    if (function == "True" || function == "False") return function == "True" ? 1 : 0;
+    expect(skip("("));
+    double value = conditional();
+    if (function != "min" && function != "max") return closed(applied(function, value));
+    while (skip(",")) {
+      const double other = conditional();
+      if (std::isnan(other) || (function == "min" ? other < value : other > value)) value = other;
+    }
+    return closed(value);
+  }
+
+  double closed(double value) {
+    expect(skip(")"));
+    return value;
+  }
+
+  static double applied(std::string_view function, double x) {
+    if (function == "trunc" || function == "int" || function == "sym_int") return std::trunc(x);
+    if (function == "floor") return std::floor(x);
+    if (function == "ceil") return std::ceil(x);
+    if (function == "round") return std::nearbyint(x);
+    if (function == "abs") return std::abs(x);
+    if (function == "sqrt" || function == "_sym_sqrt") return std::sqrt(x);
+    expect(function == "float" || function == "sym_float");
+    return x;
+  }
+
+  double guarded_size() {
+    GuardedSize size{};
+    for (take(1); size.table.empty();) {
+      if (skip(".size()[")) {
+        size.table = "sizes";
+      } else if (skip(".stride()[")) {
+        size.table = "strides";
+      } else if (skip("['")) {
+        size.path.emplace_back(take(rest_.find('\'')));
+        expect(skip("']"));
+      } else {
+        expect(skip("[") || skip("."));
+        size.path.emplace_back(name());
+        skip("]");
+      }
+    }
+    const std::string_view digits = name();
+    expect(std::from_chars(digits.data(), digits.data() + digits.size(), size.axis).ec == std::errc{} && skip("]"));
+    return (*lookup_)(size);
+  }
+
+  std::string_view rest_;
+  const Lookup* lookup_;
+  Int depth_ = 0;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+class Guards {
+ public:
+  /// `inputs` has a name for each of the program's flattened inputs, which is empty for one that is no tensor.
+  Guards(const Scope& scope, Symbols& symbols, List<std::string_view> inputs)
+      : scope_(&scope), symbols_(&symbols), inputs_(std::move(inputs)) {}
+
+  /// Throws if the fixed sizes break one. Those that cannot be decided go into `provenance`.
+  void check(const Json& program, Provenance& provenance) const {
+    if (!symbols_->has_any()) return;
+    state_ranges(provenance);
+    const std::optional<Json> recorded = program.find("guards_code");
+    if (!recorded) {
+      provenance.notes.emplace_back(
+          "the archive has no guards, which PyTorch records from 2.9 on; if the model branches on a size, the file has "
+          "the branch of the example");
+      return;
+    }
+    Dictionary<std::string_view> seen;
+    for (const Json& guard : recorded->items()) {
+      if (seen.insert(guard.string())) check_one(guard.string(), provenance);
+    }
+  }
+
+ private:
+  void check_one(std::string_view guard, Provenance& provenance) const {
+    const auto in_example = [&](const GuardedSize& wanted) {
+      return static_cast<double>(example_size_of(record_of(wanted)));
+    };
+    if (GuardExpression::holds(guard, in_example) != true) {  // so it was not understood
+      provenance.notes.push_back(text({"the export assumed that ", guard, ", which is not checked"}));
+      return;
+    }
+    const std::optional<bool> holds = holds_with_ones_as(guard, 1);
+    if (!holds) provenance.guards.emplace_back(guard);
+    require(holds != false || only_excludes_one(guard),
+            {"the program was exported on the assumption that ", guard,
+             ", which the sizes of --dim break; export it again with an example of those sizes"});
+  }
+
+  std::optional<bool> holds_with_ones_as(std::string_view guard, Int stand_in) const {
+    return GuardExpression::holds(guard, [&](const GuardedSize& wanted) {
+      const Size size = symbols_->size(record_of(wanted));
+      return size.is_fixed() ? static_cast<double>(size == 1 ? stand_in : size.fixed()) : GuardExpression::unknown;
+    });
+  }
+
+  /// PyTorch traces as if a dynamic size were at least 2, and some guards only repeat that. A note has said so.
+  bool only_excludes_one(std::string_view guard) const {
+    constexpr Int tried = 1024;
+    for (Int size = 2; size <= tried; ++size) {
+      if (holds_with_ones_as(guard, size) != true) return false;
+    }
+    return true;
+  }
+
+  void state_ranges(Provenance& provenance) const {
+    for (const std::string_view input : inputs_) {
+      const Shape shape = input.empty() ? Shape{} : scope_->recorded_type(input).shape;
+      for (Int axis = 0; axis < shape.length(); ++axis) {
+        if (shape[axis].is_fixed()) continue;
+        const std::string size = text({input, ".size()[", axis, "]"});
+        const auto [low, high] = shape[axis].range();
+        if (low > 2) provenance.guards.push_back(text({size, " >= ", truncate(low)}));
+        if (high < infinity) provenance.guards.push_back(text({size, " <= ", truncate(high)}));
+      }
+    }
+  }
+
+  Json record_of(const GuardedSize& wanted) const {
+    const List<Json> entries = scope_->record(input_at(wanted.path))[wanted.table].items();
+    require(!entries.empty(), {"a guard names no axis"});
+    return entries[wrap_axis(wanted.axis, entries.length())];
+  }
+
+  /// PyTorch names an input after its path, or without the name of **kwargs, and numbers a name that Python has taken.
+  std::string_view input_at(const List<std::string>& path) const {
+    require(!path.empty(), {"a guard names no input"});
+    for (const std::string& name : {as_name(path), as_name(path) + "_1", as_name(path.from(1))}) {
+      if (!name.empty() && inputs_.contains(name)) return inputs_[inputs_.index_of(name)];
+    }
+    const bool is_numbered = path.size() == 2 && (path[0] == "flat_args" || path[0] == "args");
+    for (Int i = 0; is_numbered && i < inputs_.length(); ++i) {
+      if (std::to_string(i) == path[1]) return inputs_[i];
+    }
+    fail({"a guard names no input"});
+  }
+
+  static std::string as_name(const List<std::string>& path) {
+    std::string name = join(path, "_");
+    for (char& letter : name) {
+      const auto code = static_cast<unsigned char>(letter);
+      letter = std::isalnum(code) != 0 ? static_cast<char>(std::tolower(code)) : '_';
+    }
+    return name;
+  }
+
+  const Scope* scope_;
+  Symbols* symbols_;
+  List<std::string_view> inputs_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/shared_buffers.hpp
+// Finds the weights that share memory with a buffer that the program writes to. They become views of one state.
+
+
+namespace lowering::detail {
+
+inline Placement placement_of(const LazyTensor& weight) {
+  return {weight.view().walks[0].offset, weight.view().walks[0].strides};
+}
+
+/// False only if no byte belongs to both.
+inline bool may_share_memory(const LazyTensor& a, const LazyTensor& b) {
+  if (a.view().storage != b.view().storage || a.count() == 0 || b.count() == 0) return false;
+  const auto start = [](const LazyTensor& x) { return bytes_of(x.dtype(), placement_of(x).offset); };
+  const auto end = [&](const LazyTensor& x) {
+    const Ints strides = placement_of(x).strides;
+    return start(x) +
+           bytes_of(x.dtype(), dot(x.shape(), strides) - dot(Ints::filled(strides.length(), 1), strides) + 1);
+  };
+  if (end(a) <= start(b) || end(b) <= start(a)) return false;
+  if (a.dtype() != b.dtype() || std::max(a.count(), b.count()) > limits::table_elements) return true;
+
+  const auto addresses = [](const LazyTensor& x) {
+    return strided_offsets(x.shape(), placement_of(x).strides, placement_of(x).offset);
+  };
+  Dictionary<Int> taken;
+  for (const Int address : addresses(a)) taken.insert(address);
+  const Ints others = addresses(b);
+  return std::any_of(others.begin(), others.end(), [&](Int address) { return taken.contains(address); });
+}
+
+struct UsedWeight {
+  std::string_view key;
+  LazyTensor data;
+  bool is_written;
+};
+
+/// The buffers that are state, and for each other weight in their memory the state that it is a view of.
+struct StatePlan {
+  List<std::string_view> state = {};
+  Dictionary<std::string_view, std::string_view> base_of = {};
+};
+
+/// Of weights that hang together by shared memory, the largest is the state. Among equals it is one that is written to.
+inline StatePlan plan_state(const List<UsedWeight>& weights) {
+  Dictionary<const void*, Ints> by_storage;
+  for (Int i = 0; i < weights.length(); ++i) by_storage[weights[i].data.view().storage.get()].push_back(i);
+  Ints base = Ints::filled(weights.length(), -1);
+  for (Int i = 0; i < weights.length(); ++i) {
+    if (!weights[i].is_written || base[i] >= 0) continue;
+    Ints group{i};
+    Int largest = i;
+    for (Int next = 0; next < group.length(); ++next) {
+      const LazyTensor& member = weights[group[next]].data;
+      if (member.count() > weights[largest].data.count()) largest = group[next];
+      for (const Int other : by_storage[member.view().storage.get()]) {
+        if (!group.contains(other) && may_share_memory(member, weights[other].data)) group.push_back(other);
+      }
+    }
+    for (const Int member : group) base[member] = largest;
+  }
+  StatePlan plan;
+  for (Int i = 0; i < weights.length(); ++i) {
+    if (base[i] == i) plan.state.push_back(weights[i].key);
+    if (base[i] >= 0 && base[i] != i) plan.base_of.insert(weights[i].key, weights[base[i]].key);
+  }
+  return plan;
+}
+
+/// `part` as a view of `base`, whose initial value is `whole`.
+inline Value view_of_state(AnyBuilder b, Value base, const LazyTensor& whole, const LazyTensor& part) {
+  require(whole.dtype() == part.dtype(), {"their dtypes differ"});
+  return strided_view(b, base, placement_of(whole), part.shape(), placement_of(part));
+}
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+struct Imported {
+  Graph graph;
+  List<Problem> problems;
+};
+
+class ProgramImporter {
+ public:
+  /// `plan` names the buffers that are known to be updated.
+  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan)
+      : archive_(&archive),
+        module_(archive.program()["graph_module"]),
+        shared_{&registry, Symbols(archive.program()["range_constraints"]), &graph_},
+        aliases_(graph_),
+        importer_(module_["graph"], graph_, aliases_, shared_),
+        plan_(std::move(plan)) {
+    for (const std::string_view name : plan_.state) is_state_.insert(name);
+  }
+
+  /// False if it took a buffer for a constant that turned out to be updated. The result must not be used then.
+  bool run(const List<FixedDim>& dims) {
+    read_signature();
+    introduce_symbols(dims);
+    Guards(scope(), shared_.symbols, arguments_).check(archive_->program(), shared_.provenance);
+    for (Port& input : inputs_)
+      define(input, graph_.add_input(std::string(input.name), scope().recorded_type(input.name)));
+    for (Port& weight : weights_) define_weight(weight);
+    for (Port& weight : weights_) {
+      if (const std::string_view* base = plan_.base_of.find(weight.key))
+        define_as_view(weight, port_called(weights_, *base));
+    }
+    find_merged_copies();
+    importer_.import_nodes();
+
+    const List<std::string_view> results = read_outputs();
+    for (const std::string_view name : results) scope().note_use(name);
+    for (const Port& weight : weights_) {
+      if (!plan_.base_of.contains(weight.key) && weight.is_updated() != is_state_.contains(weight.key)) return false;
+    }
+    try {
+      add_outputs(results);
+    } catch (const Unknowable&) {  // NOLINT(bugprone-empty-catch): its cause is among the problems
+    }
+    return true;
+  }
+
+  /// What the next import has to know.
+  StatePlan found_state() {
+    List<UsedWeight> used;
+    for (const Port& weight : weights_) {
+      if (weight.is_updated() || (weight.data.has_storage() && scope().is_used(weight.name)))
+        used.push_back({weight.key, archive_->weight(weight.key), weight.is_updated()});
+    }
+    StatePlan plan = plan_state(used);
+    for (const auto& [view, base] : plan.base_of) {
+      require(port_called(weights_, view).updated == nullptr && port_called(weights_, base).updated == nullptr,
+              {"the buffers ", view, " and ", base,
+               " share memory, and the program no longer says in which order they are read and written",
+               "; save it without run_decompositions()"});
+    }
+    return plan;
+  }
+
+  Imported take() {
+    graph_.set_provenance(std::move(shared_.provenance));
+    return {std::move(graph_), std::move(shared_.problems)};
+  }
+
+ private:
+  /// An input of the archive's graph.
+  struct Port {
+    std::string_view name;  // in the graph
+    std::string_view key;   // in the signature: for a weight, its path in the module
+    Slot* slot = nullptr;
+    Slot* updated = nullptr;  // where a functional program returns its new value
+    LazyTensor data = {};     // of a weight that can be read
+
+    bool is_updated() const { return updated != nullptr || slot->root->writes > 0; }
+    Slot* final_value() const { return updated != nullptr ? updated : slot; }
+  };
+
+  Scope& scope() { return importer_.scope(); }
+
+  void read_signature() {
+    for (const Json& each : module_["signature"]["input_specs"].items()) {
+      const Json spec = each.choice();
+      if (spec.name() == "user_input") {
+        const List<std::string_view> names = tensor_names(spec["arg"]);
+        for (const std::string_view name : names) inputs_.push_back({name, name});
+        arguments_.push_back(names.empty() ? "" : names[0]);
+      } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
+        weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
+      } else {
+        require(spec.name() == "constant_input",
+                {"the program has an input of kind ", spec.name(), ", which is not supported"});
+        arguments_.push_back("");
+      }
+    }
+  }
+
+  const Port& input_called(const std::string& name) const {
+    List<std::string_view> names;
+    for (const Port& input : inputs_) {
+      if (input.name == name || std::to_string(names.size()) == name) return input;
+      names.push_back(input.name);
+    }
+    fail({"the program has no input '", name, "'; its inputs are ", join(names)});
+  }
+
+  void introduce_symbols(const List<FixedDim>& dims) {
+    for (const FixedDim& dim : dims) {
+      const List<Json> sizes = scope().record(input_called(dim.input).name)["sizes"].items();
+      require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
+              {"the input ", dim.input, " has no axis ", dim.axis});
+      const Json& size = sizes[wrap_axis(dim.axis, sizes.length())];
+      shared_.symbols.introduce(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
+      const Size result = shared_.symbols.size(size);
+      require(result == dim.size,
+              {"axis ", dim.axis, " of ", dim.input, " cannot be ", dim.size, ": the program has it as ", result});
+      if (dim.size == 1 && size.choice().name() != "as_int") {
+        shared_.provenance.notes.push_back(
+            text({"axis ", dim.axis, " of ", dim.input,
+                  " was exported as at least 2; if the model treats a size of 1 specially, the file does not"}));
+      }
+    }
+    for (const Port& input : inputs_) {
+      for (const Json& size : scope().record(input.name)["sizes"].items())
+        shared_.symbols.introduce(size, std::nullopt, std::string(input.name));
+    }
+  }
+
+  void define(Port& port, Value value) {
+    port.slot = aliases_.fresh(value);
+    scope().define(port.name, port.slot);
+  }
+
+  void define_weight(Port& weight) {
+    try {
+      weight.data = checked_data(weight);
+    } catch (const Refusal& refusal) {
+      define(weight, {});
+      return scope().define_as_refused(weight.name, refusal.what());
+    }
+    shared_.provenance.weights.push_back(weight.data.view().storage);
+    const Type type{weight.data.dtype(), to_shape(weight.data.shape())};
+    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
+                                                  : AnyBuilder(graph_).constant(weight.data));
+  }
+
+  LazyTensor checked_data(const Port& weight) {
+    LazyTensor data = archive_->weight(weight.key);
+    repeated_ += std::min(std::max<Int>(data.count() - data.stored_count(), 0), limits::tensor_elements);
+    require(repeated_ <= limits::repeated_elements,
+            {"the weight ", weight.key, " repeats its elements, past the limit of ", limits::repeated_elements,
+             "; expand it in forward()"});
+    const Type type{data.dtype(), to_shape(data.shape())};
+    const Type recorded = scope().recorded_type(weight.name);
+    require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
+    return data;
+  }
+
+  void define_as_view(Port& weight, const Port& base) {
+    try {
+      weight.slot =
+          aliases_.view(base.slot, view_of_state(AnyBuilder(graph_), base.slot->value, base.data, weight.data));
+    } catch (const Refusal&) {
+      fail({"the program writes to memory that the buffers ", weight.key, " and ", base.key,
+            " share, and neither is a part of the other; register one buffer, and take its views in forward()"});
+    }
+    scope().define(weight.name, weight.slot);
+  }
+
+  static Port& port_called(List<Port>& ports, std::string_view key) {
+    const auto port = std::find_if(ports.begin(), ports.end(), [&](const Port& each) { return each.key == key; });
+    require(port != ports.end(), {"the archive is malformed: it updates '", key, "', which it does not have"});
+    return *port;
+  }
+
+  /// The tensor whose new value an output is, or null.
+  Port* updated_by(const Json& spec) {
+    if (spec.name() == "user_input_mutation") return &port_called(inputs_, spec["user_input_name"].string());
+    if (spec.name() == "buffer_mutation") return &port_called(weights_, spec["buffer_name"].string());
+    return spec.name() == "parameter_mutation" ? &port_called(weights_, spec["parameter_name"].string()) : nullptr;
+  }
+
+  void find_merged_copies() {
+    for (const Json& each : module_["signature"]["output_specs"].items()) {
+      const Port* port = updated_by(each.choice());
+      if (port == nullptr) continue;
+      const std::string_view source = each.choice()["arg"]["name"].string();
+      if (example_sizes_of(scope().record(source)["sizes"]) != example_sizes_of(scope().record(port->name)["sizes"]))
+        importer_.note_merged_copy(source, scope().recorded_type(port->name));
+    }
+  }
+
+  /// As PyTorch does when it runs the archive, this takes the source of a dropped copy for the copy.
+  Value read_result(std::string_view name) {
+    const Type* copy = importer_.merged_copy(name);
+    if (copy == nullptr) return scope().read(name);
+    shared_.provenance.notes.push_back(text({"the output ", name, " is taken for the buffer that it is copied to, of ",
+                                             *copy, "; if it is not, save the program without run_decompositions()"}));
+    return conformed(AnyBuilder(graph_), scope().read(name), *copy);
+  }
+
+  void note_if_number(const Json& output, Int position) {
+    if (output.name() == "as_tensor" || output.name() == "as_tensors" || output.name() == "as_none") return;
+    shared_.provenance.notes.push_back(
+        text({"output ", position, " of the program is a Python ", output.name() == "as_string" ? "string" : "number",
+              ", which the file leaves out; to keep it, return it as a tensor"}));
+  }
+
+  /// The names of the user's outputs.
+  List<std::string_view> read_outputs() {
+    List<std::string_view> results;
+    Int position = 0;
+    for (const Json& each : module_["signature"]["output_specs"].items()) {
+      const Json spec = each.choice();
+      if (spec.name() == "user_output") {
+        results = std::move(results) + tensor_names(spec["arg"]);
+        note_if_number(spec["arg"].choice(), position++);
+      } else if (Port* port = updated_by(spec)) {
+        port->updated = scope().slot(spec["arg"]["name"].string());
+      } else {
+        fail({"the program has an output of kind ", spec.name(), "; export it for inference"});
+      }
+    }
+    return results;
+  }
+
+  void add_output(Value value, const std::string& wanted) {
+    std::string name = wanted;
+    while (!output_names_.insert(name, 0)) name = text({wanted, "_", ++output_names_[wanted]});
+    graph_.add_output(value, name);
+  }
+
+  /// A functional program returns what is copied into the tensor, which copy_() then broadcasts.
+  void add_update(const Port& port, Value old) {
+    Value value = scope().read(port.final_value());
+    try {
+      value = conformed(AnyBuilder(graph_), value, old.type());
+    } catch (const Error&) {
+      fail({"the program changes the shape of ", port.key});
+    }
+    add_output(value, std::string(port.key) + "_out");
+  }
+
+  void add_outputs(const List<std::string_view>& results) {
+    for (const std::string_view name : results) add_output(read_result(name), std::string(name));
+    for (Int i = 0; i < inputs_.length(); ++i) {
+      if (inputs_[i].is_updated()) add_update(inputs_[i], graph_.inputs()[i]);
+    }
+    Int input = inputs_.length();
+    for (const Port& weight : weights_) {
+      if (!is_state_.contains(weight.key)) continue;
+      graph_.add_state({input, output_names_.length(), archive_->weight(weight.key)});
+      add_update(weight, graph_.inputs()[input++]);
+    }
+    require(!output_names_.empty(), {"the program returns no tensor"});
+  }
+
+  Archive* archive_;
+  Json module_;
+  Graph graph_;
+  ImportState shared_;
+  Aliases aliases_;
+  GraphImporter importer_;
+  StatePlan plan_;
+  Dictionary<std::string_view> is_state_;
+  List<Port> inputs_, weights_;
+  List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
+  Dictionary<std::string, Int> output_names_;  // with how many copies each has
+  Int repeated_ = 0;
+};
+
+/// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
+inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims) {
+  Archive archive(file);
+  ProgramImporter first(archive, registry, {});
+  if (first.run(dims)) return first.take();
+  ProgramImporter second(archive, registry, first.found_state());
+  const bool settled = second.run(dims);
+  Imported imported = second.take();
+  require(settled || !imported.problems.empty(), {"cannot tell which buffers the program updates"});
+  return imported;
+}
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 /// Throws an Error that lists every op that cannot be imported.
@@ -26930,6 +26576,549 @@ Graph import_pt2(const Archive& archive) {
 
 }  // namespace lowering
 
+// ---- include/lowering/convert/conversion.hpp
+// From archives to a file, for any target and any registry. convert.hpp adds the stock ones.
+
+#include <chrono>
+
+
+// ---- include/lowering/pt2/archive/npz.hpp
+// Reads the arrays that numpy.savez and numpy.savez_compressed write.
+
+#include <charconv>
+
+
+namespace lowering {
+
+namespace detail {
+
+/// What stands after a key in the Python dictionary that heads a .npy file, from `open` up to `close`.
+inline std::string_view npy_field(std::string_view header, std::string_view key, char open, char close) {
+  const std::size_t at = header.find(key);
+  const std::size_t start = at == std::string_view::npos ? at : header.find(open, at + key.size());
+  const std::size_t end = start == std::string_view::npos ? start : header.find(close, start + 1);
+  require(end != std::string_view::npos, {"its header has no ", key});
+  return header.substr(start + 1, end - start - 1);
+}
+
+inline DType npy_dtype(std::string_view description) {
+  constexpr std::array<std::pair<std::string_view, DType>, 9> known{{{"|b1", DType::Bool},
+                                                                     {"|u1", DType::UInt8},
+                                                                     {"|i1", DType::Int8},
+                                                                     {"<i2", DType::Int16},
+                                                                     {"<i4", DType::Int32},
+                                                                     {"<i8", DType::Int64},
+                                                                     {"<f2", DType::Float16},
+                                                                     {"<f4", DType::Float32},
+                                                                     {"<f8", DType::Float64}}};
+  for (const auto& [name, dtype] : known) {
+    if (name == description) return dtype;
+  }
+  fail({"its dtype '", description, "' is not a plain little-endian number; convert it with astype('float32')"});
+}
+
+inline Ints npy_shape(std::string_view rest) {
+  Ints shape;
+  for (std::size_t digit = rest.find_first_not_of(", "); digit != std::string_view::npos;
+       digit = rest.find_first_not_of(", ")) {
+    const auto [end, error] = std::from_chars(rest.data() + digit, rest.data() + rest.size(), shape.emplace_back());
+    require(error == std::errc{} && shape.length() <= limits::rank, {"its shape is malformed"});
+    rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
+  }
+  return shape;
+}
+
+inline LazyTensor read_npy(const SharedStorage& file) {
+  const Bytes start = file->read(0, std::min<Int>(file->size(), 1 << 16));
+  ByteCursor cursor(start, "its header");
+  require(cursor.string(6) == "\x93NUMPY", {"it is not a NumPy array"});
+  const Int length_bytes = (cursor.number(2) & 0xff) == 1 ? 2 : 4;
+  const std::string header = cursor.string(cursor.number(length_bytes));
+  const Int offset = start.length() - cursor.left();
+  const SharedStorage data = std::make_shared<StoragePart>(file, offset, file->size() - offset);
+
+  const DType dtype = npy_dtype(npy_field(header, "'descr'", '\'', '\''));
+  const Ints shape = npy_shape(npy_field(header, "'shape'", '(', ')'));
+  if (npy_field(header, "'fortran_order'", ':', ',').find("True") == std::string_view::npos)
+    return {data, dtype, shape, contiguous_strides(shape)};
+  return {data, dtype, shape, contiguous_strides(shape.reversed()).reversed()};
+}
+
+}  // namespace detail
+
+/// In the order in which they were saved. They are read when they are used.
+inline List<NamedTensor> read_npz(const SharedStorage& file) {
+  require(file->size() >= 2 && file->read(0, 2) == Bytes{std::byte{'P'}, std::byte{'K'}},
+          {"the samples are not an .npz file; write them with numpy.savez"});
+  detail::Zip zip(file);
+  List<NamedTensor> arrays;
+  for (const std::string& name : zip.names()) {
+    require(name.ends_with(".npy"),
+            {"the samples hold ", name, ", which is not an array; write them with numpy.savez"});
+    try {
+      arrays.push_back({name.substr(0, name.size() - 4), detail::read_npy(zip.open(name))});
+    } catch (const Error& error) {
+      fail({"the samples in ", name, ": ", error.what()});
+    }
+  }
+  return arrays;
+}
+
+inline List<NamedTensor> read_npz(const std::filesystem::path& path) {
+  return read_npz(std::make_shared<detail::FileStorage>(path));
+}
+
+}  // namespace lowering
+
+// ---- include/lowering/convert/options.hpp
+// What a user can ask of a conversion.
+
+
+namespace lowering {
+
+struct ConvertOptions {
+  LoweringOptions lowering = {};
+  WriteOptions write = {};
+  List<FixedDim> dims = {};              ///< with several programs, an input may be named PROGRAM/INPUT
+  List<std::string> channels_last = {};  ///< see UseChannelsLastEnds
+  bool verify = false;                   ///< compare the lowered graph with the imported one, on the interpreter
+  Observers observers = {};
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/convert/report.hpp
+// What a conversion says of the file that it wrote.
+
+#include <map>
+
+
+namespace lowering {
+
+struct TensorReport {
+  std::string name;
+  Type type;
+};
+
+struct EntryReport {
+  std::string name;
+  List<TensorReport> inputs, outputs;
+  List<std::string> guards = {};  ///< what the export assumed of dynamic sizes. The file does not check them.
+};
+
+/// How many of each op, by name.
+using OpCounts = std::map<std::string, Int, std::less<>>;
+
+struct Report {
+  std::string target;
+  List<EntryReport> entries = {};
+  OpCounts operators = {};
+  Int bytes = 0;
+  double seconds = 0;
+  List<std::string> notes = {};
+};
+
+/// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.
+inline OpCounts count_ops(const Graph& graph) {
+  OpCounts counts;
+  for (const Node* node : all_nodes(graph)) {
+    if (node->is_leaf()) continue;
+    const auto counted = counts.find(node->op().name);
+    ++(counted != counts.end() ? counted->second : counts[std::string(node->op().name)]);
+  }
+  return counts;
+}
+
+/// With `hides_state`, updated buffers are not among its ends.
+inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state = false) {
+  const Graph& graph = *entry.graph;
+  const Int hidden = hides_state ? graph.states().length() : 0;
+  EntryReport report{entry.name, {}, {}, graph.provenance().guards};
+  for (Int i = 0; i < graph.inputs().length() - hidden; ++i)
+    report.inputs.push_back({graph.input_name(i), graph.inputs()[i].type()});
+  for (const Output& output : graph.outputs().first(graph.outputs().length() - hidden))
+    report.outputs.push_back({output.name, output.value.type()});
+  return report;
+}
+
+}  // namespace lowering
+
+// ---- include/lowering/convert/verify.hpp
+// Lowers a graph, and compares it before and after on the interpreter.
+
+
+// ---- include/lowering/pipeline/observers.hpp
+// Observers that show what each pass did, and find the one that broke a value.
+
+#include <chrono>
+#include <ostream>
+
+
+// ---- include/lowering/eval/compare.hpp
+// Seeded inputs for a graph, and the test of whether two results are the same.
+
+#include <optional>
+#include <string>
+
+
+namespace lowering {
+
+/// SplitMix64. The standard distributions differ between libraries, and a seed must mean the same everywhere.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : state_(seed) {}
+
+  /// In [low, high].
+  Int between(Int low, Int high) { return low + static_cast<Int>(next() % static_cast<std::uint64_t>(high - low + 1)); }
+  double uniform() { return static_cast<double>(next() >> 11U) * 0x1p-53; }
+  double normal() {
+    const double radius = std::sqrt(-2 * std::log(1 - uniform()));
+    return radius * std::cos(2 * std::numbers::pi * uniform());
+  }
+
+  Ints permutation(Int count) {
+    Ints order = iota(count);
+    for (Int i = count - 1; i > 0; --i) std::swap(order[i], order[between(0, i)]);
+    return order;
+  }
+
+  /// Floats are normal. Integers lie in [0, highest].
+  Tensor tensor(DType dtype, const Ints& shape, Int highest = 3) {
+    Tensor values(dtype, shape);
+    for (Int i = 0; i < values.count(); ++i) {
+      is_float(dtype) ? values.set_real(i, normal())
+                      : values.set_integer(i, between(0, dtype == DType::Bool ? 1 : highest));
+    }
+    return values;
+  }
+
+ private:
+  std::uint64_t next() {
+    std::uint64_t mixed = state_ += 0x9e3779b97f4a7c15;
+    mixed = (mixed ^ (mixed >> 30U)) * 0xbf58476d1ce4e5b9;
+    mixed = (mixed ^ (mixed >> 27U)) * 0x94d049bb133111eb;
+    return mixed ^ (mixed >> 31U);
+  }
+
+  std::uint64_t state_;
+};
+
+/// A tensor for each input. Symbolic sizes are the example's.
+inline Tensors random_inputs(const Graph& graph, std::uint64_t seed = 0, Int highest_integer = 3) {
+  Random random(seed);
+  Tensors inputs;
+  for (const Value input : graph.inputs())
+    inputs.push_back(random.tensor(input.dtype(), example_sizes(input.shape()), highest_integer));
+  return inputs;
+}
+
+/// The largest error, as a share of the largest finite magnitude expected. Where NaN is expected, anything goes.
+inline double relative_error(const Tensor& got, const Tensor& wanted) {
+  double error = 0;
+  double magnitude = 1e-3;  // so that noise around an all-zero result is not a failure
+  for (Int i = 0; i < wanted.count(); ++i) {
+    const double expected = wanted.real(i);
+    if (std::isfinite(expected)) magnitude = std::max(magnitude, std::abs(expected));
+    if (std::isnan(expected) || got.real(i) == expected) continue;
+    if (std::isnan(got.real(i))) return infinity;
+    error = std::max(error, std::abs(got.real(i) - expected));
+  }
+  return error / magnitude;
+}
+
+/// What differs, if anything. Integers and bools must be equal, but may have been narrowed.
+inline std::optional<std::string> difference(const Tensors& got, const Tensors& wanted, double tolerance) {
+  if (got.size() != wanted.size())
+    return detail::text({"there are ", got.size(), " outputs instead of ", wanted.size()});
+  for (Int i = 0; i < got.length(); ++i) {
+    if (got[i].shape() != wanted[i].shape() || is_float(got[i].dtype()) != is_float(wanted[i].dtype())) {
+      return detail::text({"output ", i, " is ", got[i].type(), " instead of ", wanted[i].type()});
+    }
+    const double rounding = wanted[i].dtype() == DType::BFloat16 ? 3e-2 : 5e-3;
+    const double allowed = is_half(wanted[i].dtype()) ? std::max(tolerance, rounding) : tolerance;
+    const double error = relative_error(got[i], wanted[i]);
+    if (is_float(wanted[i].dtype()) ? error > allowed : got[i].cast(DType::Int64) != wanted[i].cast(DType::Int64)) {
+      return detail::text({"output ", i, " is off by ", error, " of its range: ", got[i], " instead of ", wanted[i]});
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace lowering
+
+namespace lowering {
+
+/// Prints each pass's time, and the lines that it removed from the graph's text and added to it.
+class Tracer : public Observer {
+ public:
+  explicit Tracer(std::ostream& out) : out_(&out) {}
+
+  void before(const Contract& /*pass*/, const Graph& graph) override {
+    if (lines_.empty()) lines_ = lines_of(graph);
+    start_ = Clock::now();
+  }
+
+  void after(const Contract& pass, const Graph& graph, const PassResult& result) override {
+    const auto microseconds = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start_).count();
+    *out_ << "== " << label_of(pass) << ": " << static_cast<double>(microseconds) / 1000 << " ms"
+          << (result.changed ? "\n" : ", no change\n");
+    if (!result.changed) return;
+    const List<std::string> old = std::exchange(lines_, lines_of(graph));
+    print_missing(old, lines_, '-');
+    print_missing(lines_, old, '+');
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  static List<std::string> lines_of(const Graph& graph) {
+    const std::string whole = to_string(graph) + "\n";
+    List<std::string> lines;
+    for (std::size_t start = 0; start < whole.size(); start += lines.back().size())
+      lines.push_back(whole.substr(start, whole.find('\n', start) + 1 - start));
+    return lines;
+  }
+
+  void print_missing(const List<std::string>& lines, const List<std::string>& from, char sign) const {
+    detail::Dictionary<std::string_view> present;
+    for (const std::string& line : from) present.insert(line);
+    for (const std::string& line : lines) {
+      if (!present.contains(line)) *out_ << sign << line;
+    }
+  }
+
+  std::ostream* out_;
+  List<std::string> lines_;
+  Clock::time_point start_;
+};
+
+/// Interprets the graph after each pass that changed it, and throws at the first that gives other values.
+class ValueCheck : public Observer {
+ public:
+  ValueCheck(Tensors inputs, Tensors wanted, double tolerance)
+      : inputs_(std::move(inputs)), wanted_(std::move(wanted)), tolerance_(tolerance) {}
+
+  void after(const Contract& pass, const Graph& graph, const PassResult& result) override {
+    if (!result.changed) return;
+    const std::optional<std::string> wrong = difference(interpret(graph, inputs_), wanted_, tolerance_);
+    if (wrong) fail({"the values change in ", label_of(pass), ": ", *wrong});
+  }
+
+ private:
+  Tensors inputs_, wanted_;
+  double tolerance_;
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
+
+inline bool loses_precision(const Graph& graph) {
+  const Nodes nodes = all_nodes(graph);
+  return std::any_of(nodes.begin(), nodes.end(),
+                     [](const Node* node) { return node->result().type().quantization || node->is<WidenWeights>(); });
+}
+
+inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
+
+/// What rounding to its type costs each layer's results: the root mean square of the error, over that of the values.
+class RoundingLosses {
+ public:
+  void operator()(Value value, const Tensor& exact) {
+    if (!value.type().quantization || !value.node().source() || value.node().op().moves_data || feeds_only_clamp(value))
+      return;
+    const Tensor rounded = snapped(exact, *value.type().quantization);
+    double noise = 0, signal = 0;
+    for (Int i = 0; i < exact.count(); ++i) {
+      if (!std::isfinite(exact.real(i))) continue;
+      noise += std::pow(rounded.real(i) - exact.real(i), 2);
+      signal += std::pow(exact.real(i), 2);
+    }
+    const Source source = value.node().problem("").source;
+    double& loss = by_layer_[source.module.empty() ? source.op : source.op + " in " + source.module];
+    if (signal > 0) loss = std::max(loss, std::sqrt(noise / signal));
+  }
+
+  List<std::string> worst(Int count) const {
+    List<Losses::Entry> left(by_layer_.begin(), by_layer_.end());
+    List<std::string> lines;
+    while (lines.length() < count && !left.empty()) {
+      const auto* most =
+          std::max_element(left.begin(), left.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
+      lines.push_back(text({"rounding costs ", percent(most->item), "% in ", most->key}));
+      left = left.dropping(most - left.begin());
+    }
+    return lines;
+  }
+
+ private:
+  /// Such a value saturates on purpose.
+  static bool feeds_only_clamp(Value value) {
+    return value.use_count() == 1 && !value.node().users().empty() && value.node().users()[0]->is<Clamp>();
+  }
+
+  using Losses = Dictionary<std::string, double>;
+  Losses by_layer_;
+};
+
+}  // namespace detail
+
+/// Throws, naming the first pass at fault, if the values change. A quantized graph is meant to differ, so for one the
+/// notes give its error and the layers that lose most. The inputs are the first of `samples`, or else random.
+inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const Samples& samples = {},
+                                   const Observers& observers = {}) {
+  constexpr double tolerance = 1e-3;
+  Graph imported = clone(graph);
+  PassResult result = lowering(graph, observers);
+  // 0 and 1 are valid as indices and as masks.
+  const Tensors inputs = samples.empty() ? random_inputs(imported, 0, 1) : samples.inputs(imported, 0);
+  const Tensors wanted = interpret(imported, inputs);
+  detail::RoundingLosses losses;
+  const Tensors got = interpret(graph, inputs, std::ref(losses));
+  const bool is_lossy = detail::loses_precision(graph);
+  if (const std::optional<std::string> wrong = difference(got, wanted, tolerance); wrong && !is_lossy) {
+    ValueCheck check(inputs, wanted, tolerance);  // interpreting is slow, so each pass is checked only now
+    lowering(imported, {&check});
+    fail({"the lowered graph gives other values: ", *wrong});
+  }
+  double error = 0;
+  for (Int i = 0; i < got.length(); ++i) error = std::max(error, relative_error(got[i], wanted[i]));
+  const std::string verdict =
+      is_lossy
+          ? detail::text(
+                {"against the imported graph, the largest error is ", detail::percent(error), "% of an output's range"})
+          : detail::text({"verified: the largest error is ", std::ceil(error * 1e9) / 1e9, " of an output's range"});
+  return result += {false, List<std::string>{verdict} + losses.worst(5)};
+}
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
+
+/// The problems of an import, with those that lowering its remains brings to light.
+inline List<Problem> all_problems(Imported& imported, const Lowering& lowering) {
+  List<Problem> problems = imported.problems;
+  try {
+    lowering(imported.graph);
+  } catch (const Error& error) {
+    if (problems.empty() && error.problems().empty()) return {{{"the program", {}, {}, {}}, error.what()}};
+    Dictionary<std::string> known;
+    for (const Problem& problem : problems) known.insert(to_string(problem));
+    for (const Problem& problem : error.problems()) {
+      if (!known.contains(to_string(problem))) problems.push_back(problem);
+    }
+  }
+  return problems;
+}
+
+inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) {
+  for (FixedDim& dim : dims) {
+    if (dim.input.starts_with(program + "/")) dim.input.erase(0, program.size() + 1);
+  }
+  dims.erase_if([](const FixedDim& dim) { return dim.input.find('/') != std::string::npos; });
+  return dims;
+}
+
+inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims) {
+  const SharedStorage file = open_archive(path);
+  try {
+    return import_program(file, registry, dims_for(path.stem().string(), dims));
+  } catch (const Error& error) {
+    throw Error(printable(path.string()) + ": " + error.what());
+  }
+}
+
+inline void check_program_names(const List<Path>& archives, const List<FixedDim>& dims) {
+  require(!archives.empty(), {"there is no program to convert"});
+  List<std::string> names;
+  for (const Path& archive : archives) {
+    require(!names.contains(archive.stem().string()),
+            {"two programs are called ", archive.stem().string(), "; rename one, since the name is its signature's"});
+    names.push_back(archive.stem().string());
+  }
+  for (const FixedDim& dim : dims) {
+    const std::size_t slash = dim.input.find('/');
+    require(slash == std::string::npos || names.contains(dim.input.substr(0, slash)),
+            {"no program is called ", dim.input.substr(0, slash)});
+  }
+}
+
+}  // namespace detail
+
+/// Imports, lowers and writes. Several archives become the signatures of one file, named after their files.
+inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, const Target& target,
+                      const Registry& registry, const ConvertOptions& options = {}) {
+  const auto start = std::chrono::steady_clock::now();
+  detail::check_program_names(archives, options.dims);
+  const Lowering lowering = target.lowering(options.lowering);
+  Report report{target.name};
+  PassResult lowered;
+  auto graphs = List<Graph>::of_length(archives.length());
+  List<EntryPoint> entries;
+  for (const std::filesystem::path& archive : archives) {
+    detail::Imported imported = detail::import_file(archive, registry, options.dims);
+    if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
+    Graph& graph = graphs[entries.length()] = std::move(imported.graph);
+    lowered += {false, graph.provenance().notes};
+    run(UseChannelsLastEnds{options.channels_last}, graph);
+    lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
+                              : lowering(graph, options.observers);
+
+    entries.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), &graph});
+    report.entries.push_back(describe_entry(entries.back(), options.write.state_as_variables));
+    for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
+  }
+  const Written written = target.write(entries, sink, options.write);
+  report.bytes = written.bytes;
+  report.notes = lowered.notes;
+  if (written.weights_are_external && !target.past_2gb.empty()) report.notes.push_back(target.past_2gb);
+  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return report;
+}
+
+inline Report convert(const List<std::filesystem::path>& archives, const std::filesystem::path& output,
+                      const Target& target, const Registry& registry, const ConvertOptions& options = {}) {
+  for (const std::filesystem::path& archive : archives) {
+    std::error_code ignored;
+    require(!std::filesystem::equivalent(archive, output, ignored),
+            {"the output ", output.string(), " is the input; choose another name"});
+  }
+  FileSink sink(output);
+  return convert(archives, sink, target, registry, options);
+}
+
+/// A program before and after lowering, as far as either went.
+struct Inspection {
+  Graph imported, lowered;
+  List<Problem> problems;  ///< what stands in the way of converting it
+};
+
+inline Inspection inspect(const std::filesystem::path& archive, const Target& target, const Registry& registry,
+                          const ConvertOptions& options = {}) {
+  detail::Imported program = detail::import_file(archive, registry, options.dims);
+  Graph imported = clone(program.graph);
+  if (program.problems.empty()) run(UseChannelsLastEnds{options.channels_last}, program.graph);
+  List<Problem> problems = detail::all_problems(program, target.lowering(options.lowering));
+  return {std::move(imported), std::move(program.graph), std::move(problems)};
+}
+
+/// The target called `name`, or if that is empty the one that the extension of `output` stands for. Null if none is.
+inline const Target* find_target(const List<Target>& targets, const std::string& name,
+                                 const std::filesystem::path& output) {
+  std::string extension = output.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const Target& target : targets) {
+    if (name.empty() ? target.extension == extension : target.name == name) return &target;
+  }
+  return nullptr;
+}
+
+}  // namespace lowering
+
 namespace lowering {
 
 /// With the stock targets and operators. Without a target's name, the output's extension decides.
@@ -26944,7 +27133,7 @@ Report convert(const std::filesystem::path& archive, const std::filesystem::path
 
 }  // namespace lowering
 
-// ---- include/lowering/inspect.hpp
+// ---- include/lowering/convert/inspect.hpp
 // Explains a graph: why each transpose is there, and a Graphviz picture coloured by layout.
 
 #include <string>

@@ -2,7 +2,7 @@
 //
 // An input is the JSON {"program": ..., "weights": ..., "constants": ..., "options": [target, scheme, flags]}, which
 // this packs into an archive, with made-up data for the weights.
-#include <lowering/conversion.hpp>
+#include <lowering/convert/conversion.hpp>
 #include <stock.hpp>
 
 #include "mutator.hpp"

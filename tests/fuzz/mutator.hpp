@@ -2,7 +2,7 @@
 #pragma once
 
 #include <lowering/eval/compare.hpp>
-#include <lowering/pt2/json.hpp>
+#include <lowering/pt2/archive/json.hpp>
 #include <string>
 
 namespace lowering::fuzz {

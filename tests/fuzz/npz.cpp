@@ -1,4 +1,4 @@
-#include <lowering/pt2/npz.hpp>
+#include <lowering/pt2/archive/npz.hpp>
 
 #include "support.hpp"
 

@@ -1,4 +1,4 @@
-#include <lowering/pt2/pickle.hpp>
+#include <lowering/pt2/archive/pickle.hpp>
 
 #include "support.hpp"
 

@@ -1,5 +1,5 @@
 // The reader of symbolic sizes. What it makes must also evaluate to its own hint.
-#include <lowering/pt2/size_parser.hpp>
+#include <lowering/pt2/import/size_parser.hpp>
 
 #include "support.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <lowering/ir/lazy_tensor.hpp>
+#include <lowering/weights/lazy_tensor.hpp>
 
 namespace lowering::fuzz {
 

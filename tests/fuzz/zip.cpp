@@ -1,5 +1,5 @@
 // The zip reader, and how an archive finds its documents and weights in one.
-#include <lowering/pt2/archive.hpp>
+#include <lowering/pt2/archive/archive.hpp>
 
 #include "support.hpp"
 

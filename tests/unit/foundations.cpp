@@ -1,5 +1,5 @@
 // Lists, dictionaries, reflection, threads, and the kernels that convert weights.
-#include <lowering/ir/parallel.hpp>
+#include <lowering/support/parallel.hpp>
 #include <map>
 #include <vector>
 

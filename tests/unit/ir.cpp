@@ -1,5 +1,5 @@
 // Sizes, lazy constants, the builder, the printer and the verifier.
-#include <lowering/pt2/size_parser.hpp>
+#include <lowering/pt2/import/size_parser.hpp>
 
 #include "support.hpp"
 

@@ -1,6 +1,6 @@
 // Rewrites on the inputs where a likely assumption fails.
-#include <lowering/pt2/checksum.hpp>
-#include <lowering/pt2/guard_expression.hpp>
+#include <lowering/pt2/archive/checksum.hpp>
+#include <lowering/pt2/import/guard_expression.hpp>
 #include <passes/cleanup/fold_constants.hpp>
 #include <passes/cleanup/simplify_cats.hpp>
 #include <passes/fuse/fold_into_weights.hpp>

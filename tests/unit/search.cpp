@@ -1,5 +1,5 @@
 // Compares each pass of each pipeline with the interpreter, on graphs that tempt it to assume too much.
-#include <passes/quantize/scales.hpp>
+#include <passes/shared/scales.hpp>
 
 #include "risky_graph.hpp"
 

@@ -1,5 +1,5 @@
 // Blobs and the serializer. Files are read back through the flatbuffers API, by slot numbers from TFLite's schema.
-#include <lowering/conversion.hpp>
+#include <lowering/convert/conversion.hpp>
 #include <random>
 
 #include "support.hpp"

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "../../passes/all.hpp"
-#include "../options.hpp"
 #include "../pipeline/edit.hpp"
 #include "../pipeline/lower.hpp"
+#include "options.hpp"
 
 namespace lowering {
 

@@ -1,10 +1,10 @@
 // The stock targets.
 #pragma once
 
-#include "../target.hpp"
 #include "circle.hpp"
 #include "ethos_u.hpp"
 #include "exynos_options.hpp"
+#include "target.hpp"
 #include "vendors.hpp"
 
 namespace lowering {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "../../ops/quantization.hpp"
-#include "../ir/dictionary.hpp"
+#include "../support/dictionary.hpp"
 
 namespace lowering {
 

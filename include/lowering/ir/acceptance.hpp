@@ -3,7 +3,7 @@
 // the stock pipeline rewrites them, and nothing checks for them.
 #pragma once
 
-#include "dictionary.hpp"
+#include "../support/dictionary.hpp"
 #include "set.hpp"
 
 namespace lowering::detail {

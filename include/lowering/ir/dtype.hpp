@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "ints.hpp"
+#include "../support/ints.hpp"
 
 namespace lowering {
 

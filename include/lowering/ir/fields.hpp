@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "reflect.hpp"
+#include "../support/reflect.hpp"
 #include "value.hpp"
 
 namespace lowering {

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "dictionary.hpp"
+#include "../support/dictionary.hpp"
 #include "node.hpp"
 
 namespace lowering {

@@ -11,7 +11,7 @@
 
 #include <any>
 
-#include "callback.hpp"
+#include "../support/callback.hpp"
 #include "fields.hpp"
 
 namespace lowering {

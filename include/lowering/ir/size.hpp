@@ -11,8 +11,8 @@
 #include <string>
 #include <utility>
 
+#include "../support/limits.hpp"
 #include "dtype.hpp"
-#include "limits.hpp"
 
 namespace lowering {
 

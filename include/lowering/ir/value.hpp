@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "lazy_tensor.hpp"
+#include "../weights/lazy_tensor.hpp"
 
 namespace lowering {
 

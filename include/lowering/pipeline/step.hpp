@@ -13,7 +13,7 @@
 // unless its pass has `static constexpr bool handles_quantized_types = true`.
 #pragma once
 
-#include "../ir/erased.hpp"
+#include "../support/erased.hpp"
 #include "driver.hpp"
 
 namespace lowering {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "aten/all.hpp"
-#include "program_importer.hpp"
+#include "import/program_importer.hpp"
 
 namespace lowering {
 

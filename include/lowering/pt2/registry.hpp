@@ -4,7 +4,7 @@
 #include <string>
 
 #include "../ir/builder.hpp"
-#include "../ir/dictionary.hpp"
+#include "../support/dictionary.hpp"
 
 namespace lowering {
 

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "../ir/dictionary.hpp"
-#include "../ir/lazy_tensor.hpp"
+#include "../support/dictionary.hpp"
+#include "../weights/lazy_tensor.hpp"
 
 namespace lowering {
 

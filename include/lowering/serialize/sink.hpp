@@ -1,7 +1,9 @@
 // Where a serialized model goes.
 #pragma once
 
-#include "../ir/files.hpp"
+#include <algorithm>
+
+#include "../support/files.hpp"
 
 namespace lowering {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "../ir/parallel.hpp"
+#include "../support/parallel.hpp"
 #include "blobs.hpp"
 #include "sink.hpp"
 

@@ -13,8 +13,8 @@
 #include <string>
 #include <vector>
 
-#include "../ir/erased.hpp"
-#include "../ir/reflect.hpp"
+#include "../support/erased.hpp"
+#include "../support/reflect.hpp"
 #include "blobs.hpp"
 
 namespace lowering::wire {

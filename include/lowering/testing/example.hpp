@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../../ops/all.hpp"
-#include "../target.hpp"
+#include "../backends/target.hpp"
 #include "outcome.hpp"
 
 namespace lowering::testing {

@@ -13,7 +13,7 @@ struct FoldConstants {
   using matches = Set<AnyOp>;
   using emits = Set<>;
 
-  static constexpr Int small = 1 << 18;  ///< elements that a fold may always create
+  static constexpr Int small = detail::small_constant;  ///< elements that a fold may always create
   static constexpr Int large = 1 << 20;  ///< elements that a fold may read; the runtime computes what needs more
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {

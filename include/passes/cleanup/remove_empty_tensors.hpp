@@ -5,13 +5,6 @@
 
 namespace lowering {
 
-/// A node that makes a tensor with no elements.
-struct EmptyResult : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    return node.types().size() == 1 && node.types()[0].shape.contains(0) && !node.is_leaf();
-  }
-};
-
 /// An empty tensor is a constant. Whatever reads it then folds, or drops it.
 /// One with a dynamic size cannot be a constant, so it is refused unless its readers come to do without it.
 struct RemoveEmptyTensors {

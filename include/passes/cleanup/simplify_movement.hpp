@@ -69,14 +69,6 @@ struct SimplifyMovement {
   }
 };
 
-/// A permute that moves only axes of size 1.
-struct FreePermute : Form<Permute> {
-  static bool matches(Match<Permute> permutation) {
-    const Ints moved = permutation->dims.picked(detail::real_axes(permutation.result().shape()));
-    return std::is_sorted(moved.begin(), moved.end());
-  }
-};
-
 struct LowerFreePermuteToReshape {
   using matches = Set<FreePermute>;
   using emits = Set<Reshape>;

@@ -1,7 +1,7 @@
 // Activation functions, for the targets that have no operator for them.
 #pragma once
 
-#include "../fuse/fuse_activations.hpp"
+#include "../common.hpp"
 
 namespace lowering {
 
@@ -42,10 +42,6 @@ struct DecomposeHardSwish {
   }
 };
 
-struct FloatHardSwish : Form<HardSwish> {
-  static bool matches(Match<HardSwish> function) { return !function->self.type().quantization; }
-};
-
 /// For a target that keeps the operator only where its pieces would have no scales.
 struct DecomposeFloatHardSwish : DecomposeHardSwish {
   using removes = Set<FloatHardSwish>;
@@ -59,11 +55,6 @@ struct DecomposeLeakyRelu {
     const Value leaked = mul(b, function->self, function->negative_slope);
     return where(b, greater(b, function->self, 0), function->self, leaked);
   }
-};
-
-/// A clamp that is neither ReLU nor ReLU6.
-struct GeneralClamp : Form<Clamp> {
-  static bool matches(Match<Clamp> clamped) { return !detail::is_relu(clamped->bounds); }
 };
 
 struct DecomposeClamp {

@@ -38,17 +38,6 @@ struct DecomposeSqrt {
   }
 };
 
-/// An rsqrt with no epsilon to keep its operand from 0, where LiteRT's default kernel gives NaN instead of infinity.
-struct UnguardedRsqrt : Form<Rsqrt> {
-  static bool matches(Match<Rsqrt> root) {
-    if (root->self.type().quantization) return false;
-    Value radicand = root->self;
-    while (made_by<Reshape>(radicand)) radicand = radicand.node().operand(0);
-    const auto sum = made_by<Add>(radicand);
-    return !sum || !(constant_number((*sum)->other) > 0 || constant_number((*sum)->self) > 0);
-  }
-};
-
 struct DecomposeUnguardedRsqrt {
   using removes = Set<UnguardedRsqrt>;
   using emits = Set<Sqrt, Div>;
@@ -123,12 +112,6 @@ struct DecomposeLogicalNot {
 
   Value operator()(Match<LogicalNot> negation, Builder<emits> b) const {
     return where(b, negation->self, b.scalar(false, DType::Bool), true);
-  }
-};
-
-struct IntegerWhere : Form<Where> {
-  static bool matches(Match<Where> choice) {
-    return choice->self.dtype() == DType::Int32 || choice->self.dtype() == DType::Int64;
   }
 };
 

@@ -35,10 +35,6 @@ struct DecomposeConv3d {
   }
 };
 
-struct GroupedConvolution : Form<NhwcConv2d> {
-  static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
-};
-
 /// One convolution for each group, side by side.
 struct DecomposeGroupedConvolution {
   using removes = Set<GroupedConvolution>;

@@ -1,7 +1,7 @@
 // fill(x, value)  becomes a constant of x's dtype. A large or dynamic one stays a single number, expanded at run time.
 #pragma once
 
-#include "../cleanup/fold_constants.hpp"
+#include "../common.hpp"
 
 namespace lowering {
 
@@ -11,7 +11,7 @@ struct DecomposeFill {
 
   Value operator()(Match<Fill> fill, Builder<emits> b) const {
     const Type& type = fill.result().type();
-    if (!is_fixed(type.shape) || element_count(type.shape).fixed() > FoldConstants::small)
+    if (!is_fixed(type.shape) || element_count(type.shape).fixed() > detail::small_constant)
       return full(b, type.shape, fill->value, type.dtype);
     return b.constant(LazyTensor(Tensor::of_scalar(fill->value, type.dtype)).expanded(fixed(type.shape)));
   }

@@ -6,13 +6,6 @@
 
 namespace lowering {
 
-struct Int64WithoutKernel : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&
-           is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);
-  }
-};
-
 struct DecomposeInt64 {
   using matches = Set<FloorDiv, TruncDiv, Abs, ArgMax>;
   using emits = Set<DecomposeFloorDiv::emits, DecomposeIntegerArgMax::emits, Add, Div, GreaterEqual>;

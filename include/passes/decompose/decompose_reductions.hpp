@@ -33,10 +33,6 @@ struct DecomposeProd {
   }
 };
 
-struct IntegerProd : Form<Prod> {
-  static bool matches(Match<Prod> product) { return !is_float(product->self.dtype()); }
-};
-
 struct DecomposeIntegerProd : DecomposeProd {
   using removes = Set<IntegerProd>;
 };
@@ -52,10 +48,6 @@ struct DecomposeCumSum {
       x = add(b, x, pad_axis(b, x, scan->dim, shift, -shift));
     return x;
   }
-};
-
-struct IntegerArgMax : Form<ArgMax> {
-  static bool matches(Match<ArgMax> search) { return !is_float(search->self.dtype()); }
 };
 
 struct DecomposeIntegerArgMax {

@@ -15,10 +15,6 @@ struct DecomposeSoftmax {
   }
 };
 
-struct InnerSoftmax : Form<Softmax> {
-  static bool matches(Match<Softmax> softmax) { return softmax->dim != softmax->self.rank() - 1; }
-};
-
 /// For targets whose softmax runs along the last axis only. Spelling it out is cheaper than two transposes.
 struct DecomposeInnerSoftmax : DecomposeSoftmax {
   using removes = Set<InnerSoftmax>;

@@ -5,10 +5,6 @@
 
 namespace lowering {
 
-struct Pow2 : Form<PowScalar> {
-  static bool matches(Match<PowScalar> power) { return power->exponent.is(2); }
-};
-
 struct LowerPow2ToMul {
   using removes = Set<Pow2>;
   using emits = Set<Mul, Cast>;

@@ -4,7 +4,7 @@
 // The weights are not touched here: the factor waits in the constant until it is streamed out.
 #pragma once
 
-#include "../quantize/scales.hpp"
+#include "../shared/scales.hpp"
 #include "lookback.hpp"
 
 namespace lowering {

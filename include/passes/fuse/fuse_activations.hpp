@@ -5,12 +5,6 @@
 
 namespace lowering {
 
-namespace detail {
-
-inline bool is_relu(Range bounds) { return bounds.low == 0 && (bounds.high == infinity || bounds.high == 6); }
-
-}  // namespace detail
-
 struct FuseActivations {
   using matches = Set<Clamp>;
   using emits = Set<ClampedAdd, SameOps>;

@@ -48,10 +48,6 @@ struct SimplifyProducts {
   }
 };
 
-struct TransposingMatMul : Form<MatMul> {
-  static bool matches(Match<MatMul> product) { return product->transpose_self || product->transpose_other; }
-};
-
 /// A product reads an operand transposed at no cost, in formats that have the flags.
 struct AbsorbTransposes {
   using matches = Set<MatMul>;

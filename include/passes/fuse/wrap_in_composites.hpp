@@ -1,8 +1,7 @@
 // Norms become the composites that vendors' compilers know.
 #pragma once
 
-#include "../decompose/decompose_norms.hpp"
-#include "../legalize/legalize_shapes.hpp"
+#include "../shared/norm_formulas.hpp"
 
 namespace lowering {
 

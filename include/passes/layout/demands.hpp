@@ -1,7 +1,7 @@
 // Turns what the sites around one tensor want into edges of a cut. A site that takes its offer is on the sink's side.
 #pragma once
 
-#include "../../lowering/ir/dictionary.hpp"
+#include "../../lowering/support/dictionary.hpp"
 #include "min_cut.hpp"
 
 namespace lowering::detail {

@@ -1,7 +1,7 @@
 // The layout problem as data: tensors, and the sites (ops) that read or write them in some order of their axes.
 #pragma once
 
-#include "../../lowering/ir/dictionary.hpp"
+#include "../../lowering/support/dictionary.hpp"
 
 namespace lowering::detail {
 

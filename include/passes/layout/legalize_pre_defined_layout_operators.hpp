@@ -3,7 +3,7 @@
 // Weights are permuted where they lie, also behind a dequantize. ChooseLayouts then removes most of the transposes.
 #pragma once
 
-#include "../decompose/decompose_max_pool_indices.hpp"
+#include "../shared/pool_indices.hpp"
 
 namespace lowering {
 

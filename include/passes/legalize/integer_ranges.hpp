@@ -5,11 +5,6 @@
 
 namespace lowering::detail {
 
-/// Unlike its id, a value's type has an address that is its own among all subgraphs.
-inline const void* address_of(Value value) { return &value.type(); }
-
-inline Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
-
 inline bool fits_in(Range range, DType dtype) {
   return range.low >= lowest_of(dtype) && range.high <= highest_of(dtype);
 }

@@ -99,16 +99,6 @@ struct DivideSumsForSteps {
   }
 };
 
-/// A quotient, on a target that multiplies by the reciprocal.
-struct InexactQuotient : Form<Div> {
-  static bool matches(Match<Div> /*quotient*/) { return true; }
-};
-
-/// A root, on a target that gets it from an estimate of its reciprocal.
-struct InexactRoot : Form<Sqrt> {
-  static bool matches(Match<Sqrt> /*root*/) { return true; }
-};
-
 /// Keeps 12 bits of the estimate, whose products are then exact, and corrects it by the remainder.
 /// A quotient of float16 is always computed in float32, where the reciprocal cannot overflow.
 struct RefineQuotients {

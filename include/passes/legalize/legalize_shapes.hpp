@@ -1,18 +1,9 @@
 // For formats that are strict about shapes: equal ranks, one axis at a time, batches of exactly one axis, no steps.
 #pragma once
 
-#include "../fuse/simplify_products.hpp"
 #include "limit_rank.hpp"
 
 namespace lowering {
-
-struct UnequalRanks : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    if (node.op().layout != Layout::Pointwise) return false;
-    const Values operands = node.operands();
-    return std::any_of(operands.begin(), operands.end(), [&](Value x) { return x.rank() != node.result().rank(); });
-  }
-};
 
 struct AlignRanks {
   using removes = Set<UnequalRanks>;
@@ -22,14 +13,6 @@ struct AlignRanks {
     Values operands = node.operands();
     for (Value& x : operands) x = raise_rank(b, x, node.result().rank());
     return b.rebuild(node, operands);
-  }
-};
-
-/// A reduction that drops the axes it reduces.
-struct DroppedAxes : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    const auto* args = node.args_if<ReduceArgs>();
-    return args != nullptr && !args->keepdim;
   }
 };
 
@@ -43,29 +26,14 @@ struct KeepReducedAxes {
   }
 };
 
-struct SeveralReducedAxes : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    const auto* args = node.args_if<ReduceArgs>();
-    return args != nullptr && args->dim.size() != 1;
-  }
-};
-
 struct ReduceOneAxisAtATime {
   using removes = Set<SeveralReducedAxes>;
   using emits = Set<SameOps, Reshape>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
     Value x = node.operand(0);
-    for (const Int axis : detail::named_axes(node.fields())) x = b.rebuild(node, {x}, ReduceArgs{x, {axis}, true})[0];
+    for (const Int axis : node.args_if<ReduceArgs>()->dim) x = b.rebuild(node, {x}, ReduceArgs{x, {axis}, true})[0];
     return reshape(b, x, node.result().shape());
-  }
-};
-
-/// Anything but [N, H, C] times [N, C, W].
-struct IrregularMatMul : Form<MatMul> {
-  static bool matches(Match<MatMul> product) {
-    return TransposingMatMul::matches(product) || product->self.rank() != 3 || product->other.rank() != 3 ||
-           product->self.size(0) != product->other.size(0);
   }
 };
 
@@ -93,10 +61,6 @@ struct LowerGatherToRows {
   }
 };
 
-struct SteppedSlice : Form<Slice> {
-  static bool matches(Match<Slice> cut) { return !detail::all_are(cut->steps, 1); }
-};
-
 /// Views the axis as [count, step], and takes the first of each step.
 struct DecomposeSteppedSlice {
   using removes = Set<SteppedSlice>;
@@ -118,11 +82,6 @@ struct DecomposeSteppedSlice {
   }
 };
 
-struct LongCat : Form<Cat> {
-  static constexpr Int limit = 64;
-  static bool matches(Match<Cat> whole) { return whole->tensors.length() > limit; }
-};
-
 struct SplitLongCat {
   using removes = Set<LongCat>;
   using emits = Set<Cat>;
@@ -134,13 +93,6 @@ struct SplitLongCat {
       parts.push_back(cat(b, {std::exchange(first, end), end}, whole->dim));
     }
     return cat(b, parts, whole->dim);
-  }
-};
-
-/// The kernels of RMS norm take a weight, rank 3 or 4, and the last axis alone.
-struct IrregularRmsNorm : Form<RmsNorm> {
-  static bool matches(Match<RmsNorm> norm) {
-    return !norm->weight || norm->normalized_shape.size() != 1 || norm->input.rank() < 3 || norm->input.rank() > 4;
   }
 };
 

@@ -5,23 +5,6 @@
 
 namespace lowering {
 
-struct LongKernel : Form<AnyOp> {
-  static constexpr Int limit = 8192;
-
-  /// The axis of the image, 1 or 2, along which the kernel or the padding is too long.
-  static std::optional<Int> long_axis(const Node& node) {
-    if (!is_any<NhwcConvolutions, NhwcTransposeConv2d>(node) || !is_fixed(node.operand(1).shape())) return std::nullopt;
-    const std::optional<Window> window = detail::window_of(node);
-    for (const Int axis : {1, 2}) {
-      const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
-      if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
-    }
-    return std::nullopt;
-  }
-
-  static bool matches(const Node& node) { return long_axis(node).has_value(); }
-};
-
 struct SplitLongKernels {
   using matches = Set<NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Slice, Pad, Add, Clamp>;

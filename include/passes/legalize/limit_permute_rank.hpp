@@ -5,40 +5,6 @@
 
 namespace lowering {
 
-namespace detail {
-
-/// The same permutation on as few axes as possible.
-struct MergedPermutation {
-  Shape shape;
-  Ints dims;
-
-  MergedPermutation(const Shape& full, const Ints& order) {
-    const Ints real = real_axes(full);
-    List<Ints> blocks;  // in the result's order; each holds positions among the real axes
-    for (const Int axis : order) {
-      if (!real.contains(axis)) continue;
-      if (blocks.empty() || blocks.back().back() + 1 != real.index_of(axis)) blocks.emplace_back();
-      blocks.back().push_back(real.index_of(axis));
-    }
-    List<Ints> sorted = blocks;
-    std::sort(sorted.begin(), sorted.end());
-    for (const Ints& block : sorted) shape.push_back(element_count(full.picked(real.picked(block))));
-    for (const Ints& block : blocks) dims.push_back(sorted.index_of(block));
-  }
-};
-
-}  // namespace detail
-
-/// Above `limit`, or above 4 where merging helps.
-template <Int limit>
-struct HighRankPermute : Form<Permute> {
-  static bool matches(Match<Permute> permutation) {
-    const Int rank = permutation->self.rank();
-    return rank > limit ||
-           (rank > 4 && detail::MergedPermutation(permutation->self.shape(), permutation->dims).dims.length() < rank);
-  }
-};
-
 template <Int limit>
 struct LimitPermuteRank {
   using removes = Set<HighRankPermute<limit>>;

@@ -4,7 +4,7 @@
 // Only reshapes keep a higher rank, and those between two ops merge away.
 #pragma once
 
-#include "../layout/axis_groups.hpp"
+#include "../common.hpp"
 
 namespace lowering {
 
@@ -39,13 +39,6 @@ class AxisRuns {
  private:
   Ints firsts_;
 };
-
-inline Int highest_rank(const Node& node) {
-  Int rank = 0;
-  for (Int i = 0; i < node.operand_count(); ++i) rank = std::max(rank, node.operand(i).rank());
-  for (const Type& type : node.types()) rank = std::max(rank, type.rank());
-  return rank;
-}
 
 /// For each axis of `shape`, a bit for each of `shapes` that is broadcast along it.
 inline Ints broadcast_kinds(const Shape& shape, const List<Shape>& shapes) {
@@ -99,18 +92,6 @@ inline Value product_with_batch_rank(Builder<RankOps> b, const Node& node, Int l
 }
 
 }  // namespace detail
-
-template <Int highest>
-struct RankAbove : Form<AnyOp> {
-  static constexpr Int limit = highest;
-
-  static bool matches(const Node& node) {
-    return detail::highest_rank(node) > limit && !is_any<Reshape, Permute, Identity>(node) &&
-           (node.op().layout != Layout::Fixed || is_any<MatMul, Gather, TopK>(node));
-  }
-};
-
-using HighRank = RankAbove<4>;
 
 struct LimitRank {
   using removes = Set<HighRank>;
@@ -203,22 +184,6 @@ struct LimitRank {
 /// For formats that have ranks up to 6.
 struct LimitRankAboveSix : LimitRank {
   using removes = Set<RankAbove<6>>;
-};
-
-/// A batch of one in front of a matrix.
-struct UnitBatch : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    if (detail::highest_rank(node) != 3 || node.types().size() != 1 || node.result().rank() != 3 ||
-        node.result().size(0) != 1)
-      return false;
-    if (node.op().layout == Layout::Pointwise) return true;
-    const auto* reduction = node.args_if<ReduceArgs>();
-    return reduction != nullptr && reduction->dim == Ints{2};
-  }
-};
-
-struct BatchedLinear : Form<Linear> {
-  static bool matches(Match<Linear> layer) { return layer->input.rank() != 2; }
 };
 
 /// For runtimes whose linear layer takes a matrix only. The ops between two such layers drop a batch of one as well,

@@ -5,15 +5,6 @@
 
 namespace lowering {
 
-struct LongStride : Form<AnyOp> {
-  static constexpr Int limit = 3;
-
-  static bool matches(const Node& node) {
-    const std::optional<Window> window = detail::window_of(node);
-    return window && std::max((*window)[0].stride, (*window)[1].stride) > limit;
-  }
-};
-
 struct LimitStrides {
   using removes = Set<LongStride>;
   using emits = Set<SameOps, Slice>;

@@ -7,19 +7,6 @@ namespace lowering {
 
 namespace detail {
 
-/// A slice bound as a runtime takes it from a constant: from the front, or if negative from the back.
-inline std::optional<Int> constant_bound(const Size& bound, const Size& length) {
-  if (bound.is_fixed()) return bound.fixed();
-  const Size from_back = bound - length;
-  if (!from_back.is_fixed()) return std::nullopt;
-  return from_back.fixed() < 0 ? from_back.fixed() : std::numeric_limits<std::int32_t>::max();
-}
-
-inline Size slice_end(const SliceArgs& cut, Int axis) {
-  if (ceil_div(cut.self.size(axis) - cut.starts[axis], cut.steps[axis]) == cut.sizes[axis]) return cut.self.size(axis);
-  return cut.starts[axis] + (cut.sizes[axis] - 1) * cut.steps[axis] + 1;
-}
-
 /// Sizes as int32 vectors.
 class SizeCalculator {
  public:
@@ -88,28 +75,6 @@ class SizeCalculator {
 };
 
 }  // namespace detail
-
-struct ReshapeWithSeveralUnknowns : Form<Reshape> {
-  static bool matches(Match<Reshape> view) {
-    return std::count_if(view->size.begin(), view->size.end(), [](const Size& size) { return !size.is_fixed(); }) > 1;
-  }
-};
-
-struct ExpandToUnknown : Form<Expand> {
-  static bool matches(Match<Expand> expanded) { return !is_fixed(expanded->size); }
-};
-
-struct SliceAtUnknown : Form<Slice> {
-  static bool matches(Match<Slice> cut) {
-    for (Int axis = 0; axis < cut->self.rank(); ++axis) {
-      const Size length = cut->self.size(axis);
-      if (!detail::constant_bound(cut->starts[axis], length) ||
-          !detail::constant_bound(detail::slice_end(*cut, axis), length))
-        return true;
-    }
-    return false;
-  }
-};
 
 struct MaterializeSizes {
   using removes = Set<SizeValue, Arange, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;

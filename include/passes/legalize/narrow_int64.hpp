@@ -5,7 +5,6 @@
 // Otherwise they are narrowed too, with a note.
 #pragma once
 
-#include "../decompose/decompose_int64.hpp"
 #include "integer_ranges.hpp"
 #include "retype.hpp"
 

@@ -57,15 +57,6 @@ inline Subgraph with_packed_ends(const Graph& graph, const Values& vectors, bool
 
 }  // namespace detail
 
-struct LongOperandList : Form<AnyOp> {
-  static constexpr Int limit = 64;
-
-  static bool matches(const Node& node) {
-    const Int operands = node.operand_count() - (node.is<Cond>() ? 1 : 0);
-    return is_any<ControlFlowOps>(node) && std::max(operands, node.types().length()) > limit;
-  }
-};
-
 struct PackOperands {
   using matches = ControlFlowOps;
   using emits = Set<SameOps, detail::PackingOps>;

@@ -6,23 +6,6 @@
 
 namespace lowering {
 
-struct SliceThatMayStartAtEnd : Form<Slice> {
-  /// 1 for each axis on which some value of the symbols may leave it nothing.
-  static Ints risky_axes(const SliceArgs& cut) {
-    const auto padded = made_by<Pad>(cut.self);
-    Ints risky;
-    for (Int axis = 0; axis < cut.self.rank(); ++axis) {
-      const bool starts_inside = cut.starts[axis] == 0 || never_above(1, cut.sizes[axis]) ||
-                                 never_above(cut.starts[axis] + 1, cut.self.size(axis));
-      const bool spares_padding = padded && never_above(cut.starts[axis] + cut.sizes[axis] + 1, cut.self.size(axis));
-      risky.push_back(starts_inside || spares_padding ? 0 : 1);
-    }
-    return risky;
-  }
-
-  static bool matches(Match<Slice> cut) { return !is_fixed(cut->sizes) && risky_axes(*cut).contains(1); }
-};
-
 /// It makes one sweep, since its result cannot always be proved to be safe.
 struct PadBeforeSlices {
   using emits = Set<Pad, SameOps>;

@@ -23,17 +23,6 @@ struct SeparateOutputs {
   }
 };
 
-/// A result that is an output of the graph, and is also read inside it.
-struct ReadOutput : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    Int uses = 0;
-    for (Int i = 0; i < node.types().length(); ++i) uses += node.result(i).use_count();
-    if (uses < 2) return false;
-    const Int readers = node.users().length();
-    return readers > 0 && readers < uses;
-  }
-};
-
 /// onert hands the memory of such an output on after its last reader, and so returns other values.
 struct CopyReadOutputs {
   using removes = Set<ReadOutput>;
@@ -49,16 +38,6 @@ struct CopyReadOutputs {
       result.changed = true;
     }
     return result;
-  }
-};
-
-/// A branch or a loop with an operand that something else reads too.
-struct SharedControlFlowOperand : Form<AnyOp> {
-  static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
-
-  static bool matches(const Node& node) {
-    const Values operands = node.operands();
-    return is_any<ControlFlowOps>(node) && std::any_of(operands.begin(), operands.end(), &is_shared);
   }
 };
 

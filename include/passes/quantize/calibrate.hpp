@@ -7,7 +7,7 @@
 #include <map>
 
 #include "../../lowering/eval/samples.hpp"
-#include "../../lowering/ir/parallel.hpp"
+#include "../../lowering/support/parallel.hpp"
 #include "integer_kernels.hpp"
 #include "unscalable_values.hpp"
 

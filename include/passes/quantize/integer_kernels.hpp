@@ -1,7 +1,7 @@
 // Which ops a target can run on quantized tensors.
 #pragma once
 
-#include "scales.hpp"
+#include "../shared/scales.hpp"
 
 namespace lowering {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../../lowering/eval/interpreter.hpp"
-#include "scales.hpp"
+#include "../shared/scales.hpp"
 
 namespace lowering::detail {
 

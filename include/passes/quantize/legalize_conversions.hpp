@@ -5,13 +5,6 @@
 
 namespace lowering {
 
-/// onert dequantizes with the first scale alone.
-struct PerChannelDequantize : Form<Requantize> {
-  static bool matches(Match<Requantize> change) {
-    return change->self.type().quantization && !change->self.type().quantization->per_tensor();
-  }
-};
-
 struct SplitPerChannelDequantize {
   using removes = Set<PerChannelDequantize>;
   using emits = Set<Requantize, ScalingOps>;
@@ -21,13 +14,6 @@ struct SplitPerChannelDequantize {
     const Match<Constant> weight(change->self.node());
     const Value unscaled = b.constant(weight->data, share({weight->quantization->storage, {1}, {0}}));
     return apply_scales(b, requantize(b, unscaled, nullptr), *weight->quantization);
-  }
-};
-
-/// onert quantizes a float as if to uint8, whatever the type, and so loses all that lies below a stored 0.
-struct FloatToInt8 : Form<Requantize> {
-  static bool matches(Match<Requantize> change) {
-    return !change->self.type().quantization && change->quantization && change->quantization->storage == DType::Int8;
   }
 };
 

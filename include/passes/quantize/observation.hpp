@@ -3,8 +3,7 @@
 // A mask puts a few huge negative numbers among ordinary ones, and a scale that holds those leaves nothing of these.
 #pragma once
 
-#include "../legalize/integer_ranges.hpp"
-#include "scales.hpp"
+#include "../shared/scales.hpp"
 
 namespace lowering::detail {
 

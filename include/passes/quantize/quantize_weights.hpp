@@ -2,9 +2,9 @@
 // samples.
 #pragma once
 
-#include "../../lowering/ir/parallel.hpp"
+#include "../../lowering/support/parallel.hpp"
+#include "../shared/scales.hpp"
 #include "embeddings.hpp"
-#include "scales.hpp"
 
 namespace lowering {
 

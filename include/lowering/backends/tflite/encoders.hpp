@@ -1,8 +1,7 @@
 // Each op as a TFLite operator. A backend of this family derives from Encoders<>, and may add overloads of its own.
 #pragma once
 
-#include "../../../passes/legalize/legalize_windows.hpp"
-#include "../../../passes/legalize/materialize_sizes.hpp"
+#include "../../../ops/forms.hpp"
 #include "writer.hpp"
 
 namespace lowering::tflite {

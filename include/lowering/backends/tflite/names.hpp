@@ -1,7 +1,7 @@
 // Makes the names of tensors unique in the whole file, which tools that edit models rely on.
 #pragma once
 
-#include "../../ir/dictionary.hpp"
+#include "../../support/dictionary.hpp"
 #include "schema.hpp"
 
 namespace lowering::tflite::detail {

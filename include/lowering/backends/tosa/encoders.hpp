@@ -1,9 +1,7 @@
 // Each op as a TOSA operator.
 #pragma once
 
-#include "../../../ops/all.hpp"
-#include "../../../passes/legalize/limit_kernels.hpp"
-#include "../../../passes/legalize/pack_operands.hpp"
+#include "../../../ops/forms.hpp"
 #include "writer.hpp"
 
 namespace lowering::tosa {

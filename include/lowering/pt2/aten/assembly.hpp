@@ -1,7 +1,7 @@
 // Operators that put a tensor together from parts: concatenating, repeating and overwriting.
 #pragma once
 
-#include "../write_back.hpp"
+#include "../import/write_back.hpp"
 #include "views.hpp"
 
 namespace lowering::detail::aten {

@@ -1,7 +1,7 @@
 // einsum, and the products that are cases of it. Each pair of operands becomes one batched matrix product.
 #pragma once
 
-#include "../schema.hpp"
+#include "../archive/schema.hpp"
 #include "diagonals.hpp"
 #include "matrices.hpp"
 

@@ -1,7 +1,7 @@
 // as_strided, which reads a tensor's memory through other strides.
 #pragma once
 
-#include "../strided_view.hpp"
+#include "../import/strided_view.hpp"
 #include "assembly.hpp"
 
 namespace lowering::detail::aten {

@@ -1,0 +1,26 @@
+// A target as a run-time value: a checked pipeline and a serializer.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "../pipeline/lower.hpp"
+#include "../serialize/serialize.hpp"
+#include "options.hpp"
+
+namespace lowering {
+
+struct Target {
+  std::string name;
+  std::string extension;  ///< of its files, with the dot
+  std::function<Lowering(const LoweringOptions&)> lowering;
+  Written (*write)(const List<EntryPoint>&, Sink&, const WriteOptions&);
+  std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
+};
+
+template <class Backend>
+Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
+  return {std::move(name), std::move(extension), std::move(lowering), &serialize<Backend>};
+}
+
+}  // namespace lowering

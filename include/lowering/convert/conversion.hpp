@@ -1,0 +1,135 @@
+// From archives to a file, for any target and any registry. convert.hpp adds the stock ones.
+#pragma once
+
+#include <chrono>
+
+#include "../../passes/layout/use_channels_last_ends.hpp"
+#include "../pt2/archive/npz.hpp"
+#include "../pt2/import/program_importer.hpp"
+#include "options.hpp"
+#include "report.hpp"
+#include "verify.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+/// The problems of an import, with those that lowering its remains brings to light.
+inline List<Problem> all_problems(Imported& imported, const Lowering& lowering) {
+  List<Problem> problems = imported.problems;
+  try {
+    lowering(imported.graph);
+  } catch (const Error& error) {
+    if (problems.empty() && error.problems().empty()) return {{{"the program", {}, {}, {}}, error.what()}};
+    Dictionary<std::string> known;
+    for (const Problem& problem : problems) known.insert(to_string(problem));
+    for (const Problem& problem : error.problems()) {
+      if (!known.contains(to_string(problem))) problems.push_back(problem);
+    }
+  }
+  return problems;
+}
+
+inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) {
+  for (FixedDim& dim : dims) {
+    if (dim.input.starts_with(program + "/")) dim.input.erase(0, program.size() + 1);
+  }
+  dims.erase_if([](const FixedDim& dim) { return dim.input.find('/') != std::string::npos; });
+  return dims;
+}
+
+inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims) {
+  const SharedStorage file = open_archive(path);
+  try {
+    return import_program(file, registry, dims_for(path.stem().string(), dims));
+  } catch (const Error& error) {
+    throw Error(printable(path.string()) + ": " + error.what());
+  }
+}
+
+inline void check_program_names(const List<Path>& archives, const List<FixedDim>& dims) {
+  require(!archives.empty(), {"there is no program to convert"});
+  List<std::string> names;
+  for (const Path& archive : archives) {
+    require(!names.contains(archive.stem().string()),
+            {"two programs are called ", archive.stem().string(), "; rename one, since the name is its signature's"});
+    names.push_back(archive.stem().string());
+  }
+  for (const FixedDim& dim : dims) {
+    const std::size_t slash = dim.input.find('/');
+    require(slash == std::string::npos || names.contains(dim.input.substr(0, slash)),
+            {"no program is called ", dim.input.substr(0, slash)});
+  }
+}
+
+}  // namespace detail
+
+/// Imports, lowers and writes. Several archives become the signatures of one file, named after their files.
+inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, const Target& target,
+                      const Registry& registry, const ConvertOptions& options = {}) {
+  const auto start = std::chrono::steady_clock::now();
+  detail::check_program_names(archives, options.dims);
+  const Lowering lowering = target.lowering(options.lowering);
+  Report report{target.name};
+  PassResult lowered;
+  auto graphs = List<Graph>::of_length(archives.length());
+  List<EntryPoint> entries;
+  for (const std::filesystem::path& archive : archives) {
+    detail::Imported imported = detail::import_file(archive, registry, options.dims);
+    if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
+    Graph& graph = graphs[entries.length()] = std::move(imported.graph);
+    lowered += {false, graph.provenance().notes};
+    run(UseChannelsLastEnds{options.channels_last}, graph);
+    lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
+                              : lowering(graph, options.observers);
+
+    entries.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), &graph});
+    report.entries.push_back(describe_entry(entries.back(), options.write.state_as_variables));
+    for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
+  }
+  const Written written = target.write(entries, sink, options.write);
+  report.bytes = written.bytes;
+  report.notes = lowered.notes;
+  if (written.weights_are_external && !target.past_2gb.empty()) report.notes.push_back(target.past_2gb);
+  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return report;
+}
+
+inline Report convert(const List<std::filesystem::path>& archives, const std::filesystem::path& output,
+                      const Target& target, const Registry& registry, const ConvertOptions& options = {}) {
+  for (const std::filesystem::path& archive : archives) {
+    std::error_code ignored;
+    require(!std::filesystem::equivalent(archive, output, ignored),
+            {"the output ", output.string(), " is the input; choose another name"});
+  }
+  FileSink sink(output);
+  return convert(archives, sink, target, registry, options);
+}
+
+/// A program before and after lowering, as far as either went.
+struct Inspection {
+  Graph imported, lowered;
+  List<Problem> problems;  ///< what stands in the way of converting it
+};
+
+inline Inspection inspect(const std::filesystem::path& archive, const Target& target, const Registry& registry,
+                          const ConvertOptions& options = {}) {
+  detail::Imported program = detail::import_file(archive, registry, options.dims);
+  Graph imported = clone(program.graph);
+  if (program.problems.empty()) run(UseChannelsLastEnds{options.channels_last}, program.graph);
+  List<Problem> problems = detail::all_problems(program, target.lowering(options.lowering));
+  return {std::move(imported), std::move(program.graph), std::move(problems)};
+}
+
+/// The target called `name`, or if that is empty the one that the extension of `output` stands for. Null if none is.
+inline const Target* find_target(const List<Target>& targets, const std::string& name,
+                                 const std::filesystem::path& output) {
+  std::string extension = output.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const Target& target : targets) {
+    if (name.empty() ? target.extension == extension : target.name == name) return &target;
+  }
+  return nullptr;
+}
+
+}  // namespace lowering

@@ -1,0 +1,20 @@
+// An archive to a file in one call:  lowering::convert("model.pt2", "model.tflite");
+#pragma once
+
+#include "../backends/targets.hpp"
+#include "../pt2/import.hpp"
+#include "conversion.hpp"
+
+namespace lowering {
+
+/// With the stock targets and operators. Without a target's name, the output's extension decides.
+template <class Deferred = void>
+Report convert(const std::filesystem::path& archive, const std::filesystem::path& output,
+               const std::string& target = {}, const ConvertOptions& options = {}) {
+  const List<Target> targets = stock_targets<Deferred>();
+  const Target* found = find_target(targets, target, output);
+  require(found != nullptr, {"no target goes by '", target.empty() ? output.extension().string() : target, "'"});
+  return convert({archive}, output, *found, aten_registry(), options);
+}
+
+}  // namespace lowering

@@ -1,0 +1,18 @@
+// What a user can ask of a conversion.
+#pragma once
+
+#include "../backends/target.hpp"
+#include "../pt2/import/symbols.hpp"
+
+namespace lowering {
+
+struct ConvertOptions {
+  LoweringOptions lowering = {};
+  WriteOptions write = {};
+  List<FixedDim> dims = {};              ///< with several programs, an input may be named PROGRAM/INPUT
+  List<std::string> channels_last = {};  ///< see UseChannelsLastEnds
+  bool verify = false;                   ///< compare the lowered graph with the imported one, on the interpreter
+  Observers observers = {};
+};
+
+}  // namespace lowering

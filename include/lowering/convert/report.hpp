@@ -1,0 +1,56 @@
+// What a conversion says of the file that it wrote.
+#pragma once
+
+#include <map>
+
+#include "../ir/graph.hpp"
+
+namespace lowering {
+
+struct TensorReport {
+  std::string name;
+  Type type;
+};
+
+struct EntryReport {
+  std::string name;
+  List<TensorReport> inputs, outputs;
+  List<std::string> guards = {};  ///< what the export assumed of dynamic sizes. The file does not check them.
+};
+
+/// How many of each op, by name.
+using OpCounts = std::map<std::string, Int, std::less<>>;
+
+struct Report {
+  std::string target;
+  List<EntryReport> entries = {};
+  OpCounts operators = {};
+  Int bytes = 0;
+  double seconds = 0;
+  List<std::string> notes = {};
+};
+
+/// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.
+inline OpCounts count_ops(const Graph& graph) {
+  OpCounts counts;
+  for (const Node* node : all_nodes(graph)) {
+    if (node->is_leaf()) continue;
+    const auto counted = counts.find(node->op().name);
+    ++(counted != counts.end() ? counted->second : counts[std::string(node->op().name)]);
+  }
+  return counts;
+}
+
+/// With `hides_state`, updated buffers are not among its ends.
+inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state = false) {
+  const Graph& graph = *entry.graph;
+  const Int hidden = hides_state ? graph.states().length() : 0;
+  EntryReport report{entry.name, {}, {}, graph.provenance().guards};
+  for (Int i = 0; i < graph.inputs().length() - hidden; ++i)
+    report.inputs.push_back({graph.input_name(i), graph.inputs()[i].type()});
+  for (const Output& output : graph.outputs().first(graph.outputs().length() - hidden))
+    report.outputs.push_back({output.name, output.value.type()});
+  return report;
+}
+
+}  // namespace lowering

@@ -1,0 +1,116 @@
+// A .pt2 archive: finds the program and its weights, wherever the PyTorch that saved it put them.
+#pragma once
+
+#include <deque>
+
+#include "../../weights/file_storage.hpp"
+#include "foreign_files.hpp"
+#include "pickle.hpp"
+#include "schema.hpp"
+
+namespace lowering::detail {
+
+inline SharedStorage open_archive(const Path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) fail_as_foreign("a folder");
+  return std::make_shared<FileStorage>(path);
+}
+
+class Archive {
+ public:
+  static constexpr Int schema_major = 8;
+
+  explicit Archive(const SharedStorage& file) : zip_((require_zip(*file), file)) {
+    locate_program();
+    const Json version = program()["schema_version"];
+    require(version["major"].integer() == schema_major,
+            {"the archive has schema version ", version["major"].integer(), ".", version["minor"].integer(),
+             ", and this build reads version ", schema_major,
+             " (PyTorch 2.6 and later); save it with such a PyTorch, or update lowering"});
+    if (zip_.has(root_ + "byteorder"))
+      require(zip_.open(root_ + "byteorder")->size() != 3, {"the archive is big-endian"});
+    index_weights("weights", "serialized_state_dict.pt");
+    index_weights("constants", "serialized_constants.pt");
+  }
+
+  Json program() const { return documents_.front().root(); }
+
+  LazyTensor weight(std::string_view name) {
+    if (const LazyTensor* pickled = pickled_.find(name)) return *pickled;
+    const Described* described = described_.find(name);
+    require(described != nullptr, {"the archive has no data for the weight ", name});
+    try {
+      return open_weight(described->kind, described->entry);
+    } catch (const Error& error) {
+      fail({"the weight ", name, ": ", error.what()});
+    }
+  }
+
+ private:
+  struct Described {
+    std::string_view kind;
+    Json entry;
+  };
+
+  std::string folder_of(std::string_view kind) const { return text({root_, "data/", kind, "/"}); }
+
+  void locate_program() {
+    List<std::string> programs;
+    for (const std::string& name : zip_.names()) {
+      const std::size_t slash = name.rfind('/') + 1;
+      const std::string folder = name.substr(0, slash), file = name.substr(slash);
+      if (file == "serialized_exported_program.json") {
+        root_ = folder;
+      } else if ((folder == "models/" || folder.ends_with("/models/")) && file.ends_with(".json") &&
+                 !file.starts_with("._")) {
+        const std::string root = folder.substr(0, folder.size() - 7);
+        if (!zip_.has(root + "archive_format")) continue;
+        root_ = root;
+        model_ = file.substr(0, file.size() - 5);
+      } else {
+        continue;
+      }
+      programs.push_back(name);
+    }
+    if (programs.empty()) fail_as_foreign(zip_);
+    require(programs.size() == 1,
+            {"the archive holds several programs (", join(programs), "); save each with torch.export.save"});
+    read_document(programs[0]);
+  }
+
+  Json read_document(const std::string& name) {
+    return documents_.emplace_back(*zip_.open(name, limits::json_bytes), name).root();
+  }
+
+  void index_weights(std::string_view kind, const std::string& oldest_name) {
+    const std::string stem = folder_of(kind) + model_;
+    if (const std::string config = text({stem, "_", kind, "_config.json"}); zip_.has(config)) {
+      const Json entries = read_document(config)["config"];
+      for (const Json& entry : entries.members()) described_.insert(entry.name(), {kind, entry});
+    }
+    for (const std::string& saved : {stem + ".pt", root_ + oldest_name}) {
+      if (!zip_.has(saved) || zip_.open(saved)->size() == 0) continue;
+      for (const auto& [name, tensor] : read_saved_tensors(zip_, saved)) pickled_.insert(name, tensor);
+    }
+  }
+
+  LazyTensor open_weight(std::string_view kind, const Json& entry) {
+    const std::string path = folder_of(kind) + std::string(entry["path_name"].string());
+    if (entry["use_pickle"].boolean()) {
+      const NamedTensors saved = read_saved_tensors(zip_, path);
+      require(saved.length() == 1, {"it is not a plain tensor"});
+      return saved.begin()->item;
+    }
+    const Json meta = entry["tensor_meta"];
+    return {zip_.open(path), dtype_of(meta), example_sizes_of(meta["sizes"]), example_sizes_of(meta["strides"]),
+            example_size_of(meta["storage_offset"])};
+  }
+
+  Zip zip_;
+  std::string root_, model_;
+  std::deque<JsonDocument> documents_;  // the program first
+  Dictionary<std::string_view, Described> described_;
+  NamedTensors pickled_;
+};
+
+}  // namespace lowering::detail

@@ -1,0 +1,132 @@
+// Verifies the CRC-32 of a stored zip entry from the reads that are made of it anyway, in whatever order they come.
+//
+// With LOWERING_WITH_LIBDEFLATE, and that library linked, this costs next to nothing. Boost's CRC needs no linking.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "../../weights/storage.hpp"
+
+#ifdef LOWERING_WITH_LIBDEFLATE
+#include <libdeflate.h>
+#else
+#include <boost/crc.hpp>
+#endif
+
+namespace lowering::detail {
+
+/// The checksum of what `crc` covers, followed by `bytes`.
+inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
+#ifdef LOWERING_WITH_LIBDEFLATE
+  return libdeflate_crc32(crc, bytes.data(), bytes.size());
+#else
+  std::uint32_t remainder = 0;  // Boost takes it with its bits in the other order
+  for (unsigned bit = 0; bit < 32; ++bit) remainder |= (~crc >> bit & 1U) << (31 - bit);
+  boost::crc_32_type sum(remainder);
+  sum.process_bytes(bytes.data(), bytes.size());
+  return sum.checksum();
+#endif
+}
+
+/// The product of two polynomials modulo that of CRC-32. The highest bit is the constant term.
+inline std::uint32_t crc_product(std::uint32_t a, std::uint32_t b) {
+  std::uint32_t product = 0;
+  for (; a != 0; a <<= 1U) {
+    product ^= (a >> 31U) * b;
+    b = (b >> 1U) ^ (b & 1U) * 0xedb88320U;
+  }
+  return product;
+}
+
+/// The checksum of two stretches, one after the other. Neither library has this.
+inline std::uint32_t joined_crc(std::uint32_t first, std::uint32_t second, Int second_length) {
+  std::uint32_t shift = 1U << 23U;  // by one byte
+  for (; first != 0 && second_length > 0; second_length /= 2) {
+    if (second_length % 2 == 1) first = crc_product(first, shift);
+    shift = crc_product(shift, shift);
+  }
+  return first ^ second;
+}
+
+/// The read that completes the entry throws if it is damaged.
+class CheckedStorage final : public Storage {
+ public:
+  CheckedStorage(SharedStorage bytes, std::string name, std::uint32_t checksum)
+      : bytes_(std::move(bytes)), name_(std::move(name)), checksum_(checksum) {}
+
+  Int size() const override { return bytes_->size(); }
+
+  void verify() const override {
+    constexpr Int block = 1 << 18;
+    bytes_->verify();
+    const std::lock_guard lock(mutex_);
+    if (runs_.empty()) return;
+    for (Int at = 0; at < size() && covered_ < size();) {
+      const auto next = runs_.lower_bound(at);
+      if (next != runs_.end() && next->first == at) {
+        at = next->second.end;
+        continue;
+      }
+      const Bytes gap = bytes_->read(at, std::min(block, (next != runs_.end() ? next->first : size()) - at));
+      absorb(at, gap);
+      at += gap.length();
+    }
+    compare_if_whole();
+  }
+
+ private:
+  /// A stretch that has been read. It is filed under its start.
+  struct Run {
+    Int end;
+    std::uint32_t crc = 0;
+  };
+
+  /// Beyond that, scattered reads are left to verify().
+  static constexpr std::size_t most_runs = 1 << 14;
+
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    bytes_->read(offset, count, into);
+    const std::lock_guard lock(mutex_);
+    absorb(offset, {into, static_cast<std::size_t>(count)});
+    compare_if_whole();
+  }
+
+  void absorb(Int offset, ByteSpan bytes) const {
+    const Int end = offset + std::ssize(bytes);
+    for (Int at = offset; at < end && covered_ < size();) {
+      const auto next = runs_.upper_bound(at);
+      Run* run = next != runs_.begin() ? &std::prev(next)->second : nullptr;
+      if (run == nullptr || run->end < at) {
+        if (at > 0 && runs_.size() >= most_runs) return;
+        run = &runs_.emplace(at, Run{at}).first->second;
+      }
+      if (run->end == at) {
+        const Int count = (next != runs_.end() ? std::min(next->first, end) : end) - at;
+        run->crc = extended_crc(run->crc, {bytes.data() + (at - offset), static_cast<std::size_t>(count)});
+        run->end += count;
+        covered_ += count;
+      }
+      at = run->end;
+    }
+  }
+
+  void compare_if_whole() const {
+    if (covered_ < size() || runs_.empty()) return;
+    std::uint32_t crc = 0;
+    for (const auto& [start, run] : runs_) crc = joined_crc(crc, run.crc, run.end - start);
+    if (crc != checksum_)
+      fail_with<FileError>({"the entry ", name_, " is damaged: its checksum is wrong; copy or save the file again"});
+    runs_.clear();
+  }
+
+  SharedStorage bytes_;
+  std::string name_;
+  std::uint32_t checksum_;
+  mutable std::mutex mutex_;
+  mutable std::map<Int, Run> runs_;  // empty until the first read, and once the checksum is found right
+  mutable Int covered_ = 0;
+};
+
+}  // namespace lowering::detail

@@ -1,0 +1,296 @@
+// Imports a whole program: its signature says which inputs are weights, and which tensors are state.
+#pragma once
+
+#include "../archive/archive.hpp"
+#include "graph_importer.hpp"
+#include "guards.hpp"
+#include "shared_buffers.hpp"
+
+namespace lowering::detail {
+
+struct Imported {
+  Graph graph;
+  List<Problem> problems;
+};
+
+class ProgramImporter {
+ public:
+  /// `plan` names the buffers that are known to be updated.
+  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan)
+      : archive_(&archive),
+        module_(archive.program()["graph_module"]),
+        shared_{&registry, Symbols(archive.program()["range_constraints"]), &graph_},
+        aliases_(graph_),
+        importer_(module_["graph"], graph_, aliases_, shared_),
+        plan_(std::move(plan)) {
+    for (const std::string_view name : plan_.state) is_state_.insert(name);
+  }
+
+  /// False if it took a buffer for a constant that turned out to be updated. The result must not be used then.
+  bool run(const List<FixedDim>& dims) {
+    read_signature();
+    introduce_symbols(dims);
+    Guards(scope(), shared_.symbols, arguments_).check(archive_->program(), shared_.provenance);
+    for (Port& input : inputs_)
+      define(input, graph_.add_input(std::string(input.name), scope().recorded_type(input.name)));
+    for (Port& weight : weights_) define_weight(weight);
+    for (Port& weight : weights_) {
+      if (const std::string_view* base = plan_.base_of.find(weight.key))
+        define_as_view(weight, port_called(weights_, *base));
+    }
+    find_merged_copies();
+    importer_.import_nodes();
+
+    const List<std::string_view> results = read_outputs();
+    for (const std::string_view name : results) scope().note_use(name);
+    for (const Port& weight : weights_) {
+      if (!plan_.base_of.contains(weight.key) && weight.is_updated() != is_state_.contains(weight.key)) return false;
+    }
+    try {
+      add_outputs(results);
+    } catch (const Unknowable&) {  // NOLINT(bugprone-empty-catch): its cause is among the problems
+    }
+    return true;
+  }
+
+  /// What the next import has to know.
+  StatePlan found_state() {
+    List<UsedWeight> used;
+    for (const Port& weight : weights_) {
+      if (weight.is_updated() || (weight.data.has_storage() && scope().is_used(weight.name)))
+        used.push_back({weight.key, archive_->weight(weight.key), weight.is_updated()});
+    }
+    StatePlan plan = plan_state(used);
+    for (const auto& [view, base] : plan.base_of) {
+      require(port_called(weights_, view).updated == nullptr && port_called(weights_, base).updated == nullptr,
+              {"the buffers ", view, " and ", base,
+               " share memory, and the program no longer says in which order they are read and written",
+               "; save it without run_decompositions()"});
+    }
+    return plan;
+  }
+
+  Imported take() {
+    graph_.set_provenance(std::move(shared_.provenance));
+    return {std::move(graph_), std::move(shared_.problems)};
+  }
+
+ private:
+  /// An input of the archive's graph.
+  struct Port {
+    std::string_view name;  // in the graph
+    std::string_view key;   // in the signature: for a weight, its path in the module
+    Slot* slot = nullptr;
+    Slot* updated = nullptr;  // where a functional program returns its new value
+    LazyTensor data = {};     // of a weight that can be read
+
+    bool is_updated() const { return updated != nullptr || slot->root->writes > 0; }
+    Slot* final_value() const { return updated != nullptr ? updated : slot; }
+  };
+
+  Scope& scope() { return importer_.scope(); }
+
+  void read_signature() {
+    for (const Json& each : module_["signature"]["input_specs"].items()) {
+      const Json spec = each.choice();
+      if (spec.name() == "user_input") {
+        const List<std::string_view> names = tensor_names(spec["arg"]);
+        for (const std::string_view name : names) inputs_.push_back({name, name});
+        arguments_.push_back(names.empty() ? "" : names[0]);
+      } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
+        weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
+      } else {
+        require(spec.name() == "constant_input",
+                {"the program has an input of kind ", spec.name(), ", which is not supported"});
+        arguments_.push_back("");
+      }
+    }
+  }
+
+  const Port& input_called(const std::string& name) const {
+    List<std::string_view> names;
+    for (const Port& input : inputs_) {
+      if (input.name == name || std::to_string(names.size()) == name) return input;
+      names.push_back(input.name);
+    }
+    fail({"the program has no input '", name, "'; its inputs are ", join(names)});
+  }
+
+  void introduce_symbols(const List<FixedDim>& dims) {
+    for (const FixedDim& dim : dims) {
+      const List<Json> sizes = scope().record(input_called(dim.input).name)["sizes"].items();
+      require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
+              {"the input ", dim.input, " has no axis ", dim.axis});
+      const Json& size = sizes[wrap_axis(dim.axis, sizes.length())];
+      shared_.symbols.introduce(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
+      const Size result = shared_.symbols.size(size);
+      require(result == dim.size,
+              {"axis ", dim.axis, " of ", dim.input, " cannot be ", dim.size, ": the program has it as ", result});
+      if (dim.size == 1 && size.choice().name() != "as_int") {
+        shared_.provenance.notes.push_back(
+            text({"axis ", dim.axis, " of ", dim.input,
+                  " was exported as at least 2; if the model treats a size of 1 specially, the file does not"}));
+      }
+    }
+    for (const Port& input : inputs_) {
+      for (const Json& size : scope().record(input.name)["sizes"].items())
+        shared_.symbols.introduce(size, std::nullopt, std::string(input.name));
+    }
+  }
+
+  void define(Port& port, Value value) {
+    port.slot = aliases_.fresh(value);
+    scope().define(port.name, port.slot);
+  }
+
+  void define_weight(Port& weight) {
+    try {
+      weight.data = checked_data(weight);
+    } catch (const Refusal& refusal) {
+      define(weight, {});
+      return scope().define_as_refused(weight.name, refusal.what());
+    }
+    shared_.provenance.weights.push_back(weight.data.view().storage);
+    const Type type{weight.data.dtype(), to_shape(weight.data.shape())};
+    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
+                                                  : AnyBuilder(graph_).constant(weight.data));
+  }
+
+  LazyTensor checked_data(const Port& weight) {
+    LazyTensor data = archive_->weight(weight.key);
+    repeated_ += std::min(std::max<Int>(data.count() - data.stored_count(), 0), limits::tensor_elements);
+    require(repeated_ <= limits::repeated_elements,
+            {"the weight ", weight.key, " repeats its elements, past the limit of ", limits::repeated_elements,
+             "; expand it in forward()"});
+    const Type type{data.dtype(), to_shape(data.shape())};
+    const Type recorded = scope().recorded_type(weight.name);
+    require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
+    return data;
+  }
+
+  void define_as_view(Port& weight, const Port& base) {
+    try {
+      weight.slot =
+          aliases_.view(base.slot, view_of_state(AnyBuilder(graph_), base.slot->value, base.data, weight.data));
+    } catch (const Refusal&) {
+      fail({"the program writes to memory that the buffers ", weight.key, " and ", base.key,
+            " share, and neither is a part of the other; register one buffer, and take its views in forward()"});
+    }
+    scope().define(weight.name, weight.slot);
+  }
+
+  static Port& port_called(List<Port>& ports, std::string_view key) {
+    const auto port = std::find_if(ports.begin(), ports.end(), [&](const Port& each) { return each.key == key; });
+    require(port != ports.end(), {"the archive is malformed: it updates '", key, "', which it does not have"});
+    return *port;
+  }
+
+  /// The tensor whose new value an output is, or null.
+  Port* updated_by(const Json& spec) {
+    if (spec.name() == "user_input_mutation") return &port_called(inputs_, spec["user_input_name"].string());
+    if (spec.name() == "buffer_mutation") return &port_called(weights_, spec["buffer_name"].string());
+    return spec.name() == "parameter_mutation" ? &port_called(weights_, spec["parameter_name"].string()) : nullptr;
+  }
+
+  void find_merged_copies() {
+    for (const Json& each : module_["signature"]["output_specs"].items()) {
+      const Port* port = updated_by(each.choice());
+      if (port == nullptr) continue;
+      const std::string_view source = each.choice()["arg"]["name"].string();
+      if (example_sizes_of(scope().record(source)["sizes"]) != example_sizes_of(scope().record(port->name)["sizes"]))
+        importer_.note_merged_copy(source, scope().recorded_type(port->name));
+    }
+  }
+
+  /// As PyTorch does when it runs the archive, this takes the source of a dropped copy for the copy.
+  Value read_result(std::string_view name) {
+    const Type* copy = importer_.merged_copy(name);
+    if (copy == nullptr) return scope().read(name);
+    shared_.provenance.notes.push_back(text({"the output ", name, " is taken for the buffer that it is copied to, of ",
+                                             *copy, "; if it is not, save the program without run_decompositions()"}));
+    return conformed(AnyBuilder(graph_), scope().read(name), *copy);
+  }
+
+  void note_if_number(const Json& output, Int position) {
+    if (output.name() == "as_tensor" || output.name() == "as_tensors" || output.name() == "as_none") return;
+    shared_.provenance.notes.push_back(
+        text({"output ", position, " of the program is a Python ", output.name() == "as_string" ? "string" : "number",
+              ", which the file leaves out; to keep it, return it as a tensor"}));
+  }
+
+  /// The names of the user's outputs.
+  List<std::string_view> read_outputs() {
+    List<std::string_view> results;
+    Int position = 0;
+    for (const Json& each : module_["signature"]["output_specs"].items()) {
+      const Json spec = each.choice();
+      if (spec.name() == "user_output") {
+        results = std::move(results) + tensor_names(spec["arg"]);
+        note_if_number(spec["arg"].choice(), position++);
+      } else if (Port* port = updated_by(spec)) {
+        port->updated = scope().slot(spec["arg"]["name"].string());
+      } else {
+        fail({"the program has an output of kind ", spec.name(), "; export it for inference"});
+      }
+    }
+    return results;
+  }
+
+  void add_output(Value value, const std::string& wanted) {
+    std::string name = wanted;
+    while (!output_names_.insert(name, 0)) name = text({wanted, "_", ++output_names_[wanted]});
+    graph_.add_output(value, name);
+  }
+
+  /// A functional program returns what is copied into the tensor, which copy_() then broadcasts.
+  void add_update(const Port& port, Value old) {
+    Value value = scope().read(port.final_value());
+    try {
+      value = conformed(AnyBuilder(graph_), value, old.type());
+    } catch (const Error&) {
+      fail({"the program changes the shape of ", port.key});
+    }
+    add_output(value, std::string(port.key) + "_out");
+  }
+
+  void add_outputs(const List<std::string_view>& results) {
+    for (const std::string_view name : results) add_output(read_result(name), std::string(name));
+    for (Int i = 0; i < inputs_.length(); ++i) {
+      if (inputs_[i].is_updated()) add_update(inputs_[i], graph_.inputs()[i]);
+    }
+    Int input = inputs_.length();
+    for (const Port& weight : weights_) {
+      if (!is_state_.contains(weight.key)) continue;
+      graph_.add_state({input, output_names_.length(), archive_->weight(weight.key)});
+      add_update(weight, graph_.inputs()[input++]);
+    }
+    require(!output_names_.empty(), {"the program returns no tensor"});
+  }
+
+  Archive* archive_;
+  Json module_;
+  Graph graph_;
+  ImportState shared_;
+  Aliases aliases_;
+  GraphImporter importer_;
+  StatePlan plan_;
+  Dictionary<std::string_view> is_state_;
+  List<Port> inputs_, weights_;
+  List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
+  Dictionary<std::string, Int> output_names_;  // with how many copies each has
+  Int repeated_ = 0;
+};
+
+/// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
+inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims) {
+  Archive archive(file);
+  ProgramImporter first(archive, registry, {});
+  if (first.run(dims)) return first.take();
+  ProgramImporter second(archive, registry, first.found_state());
+  const bool settled = second.run(dims);
+  Imported imported = second.take();
+  require(settled || !imported.problems.empty(), {"cannot tell which buffers the program updates"});
+  return imported;
+}
+
+}  // namespace lowering::detail

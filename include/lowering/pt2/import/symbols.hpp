@@ -1,0 +1,85 @@
+// The dynamic sizes of a program. Its inputs introduce them, and the user may fix them.
+#pragma once
+
+#include "../../support/dictionary.hpp"
+#include "../archive/schema.hpp"
+#include "size_parser.hpp"
+
+namespace lowering {
+
+/// Fixes a dynamic size at import.
+struct FixedDim {
+  std::string input;  ///< its name, or its position among the inputs
+  Int axis;
+  Int size;
+};
+
+namespace detail {
+
+class Symbols {
+ public:
+  explicit Symbols(const Json& range_constraints) : constraints_(range_constraints) {}
+
+  /// Whether the program was exported with a dynamic size, fixed since or not.
+  bool has_any() const { return !known_.empty(); }
+
+  /// A size of the schema: a number or an expression.
+  Size size(const Json& recorded) {
+    const Json value = recorded.choice();
+    if (value.name() == "as_int" || value.name() == "as_bool") return value.integer();
+    const std::string_view expression = value["expr_str"].string();
+    if (const Size* found = parsed_.find(expression)) return *found;
+    const auto lookup = [&](const std::string& name) {
+      require(known_.contains(name), {"a size (", name,
+                                      ") depends on the values in a tensor, and only sizes that follow from the "
+                                      "inputs' shapes can be converted; use a mask or a fixed upper bound instead"});
+      return known_[name];
+    };
+    return parsed_[expression] = SizeParser::parse(expression, lookup);
+  }
+
+  Shape sizes(const Json& recorded) {
+    Shape shape;
+    for (const Json& each : recorded.items()) shape.push_back(size(each));
+    return shape;
+  }
+
+  Type type(const Json& meta) { return {dtype_of(meta), sizes(meta["sizes"])}; }
+
+  /// Learns the symbol in one size of an input: as the number that makes the size `fixed_to`, or else as dynamic.
+  void introduce(const Json& recorded, std::optional<Int> fixed_to, const std::string& place) {
+    const Json value = recorded.choice();
+    if (value.name() == "as_int") return;
+    const auto lookup = [&](const std::string& name) {
+      return known_.contains(name) ? known_[name] : Size::symbol(name, 2);
+    };
+    Bindings solved;
+    bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : example_size_of(recorded),
+                solved);
+    for (const auto& [name, number] : solved) {
+      const Range range = range_of(name);
+      const bool inside = range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high;
+      require(inside, {place, ": the program was exported for ", name, " from ", range.low, " to ", range.high,
+                       ", which excludes ", number});
+      known_.insert(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
+    }
+  }
+
+ private:
+  /// PyTorch records a lower bound of 2 for any dynamic size, though 1 works as well.
+  Range range_of(const std::string& name) const {
+    Range range{1, infinity};
+    const std::optional<Json> bounds = constraints_.find(name);
+    if (const auto low = bounds ? bounds->find("min_val") : std::nullopt; low && low->real() > 2)
+      range.low = low->real();
+    if (const auto high = bounds ? bounds->find("max_val") : std::nullopt) range.high = high->real();
+    return range;
+  }
+
+  Json constraints_;
+  Dictionary<std::string, Size> known_, parsed_;  // by name, and by expression
+};
+
+}  // namespace detail
+
+}  // namespace lowering

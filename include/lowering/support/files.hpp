@@ -1,0 +1,77 @@
+// A file that appears whole or not at all.
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "os.hpp"
+
+namespace lowering::detail {
+
+/// No two threads or processes have the same object at the same address at the same time.
+inline Path temporary_path(const Path& folder, const void* owner) {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+  return folder / text({".lowering-", now, "-", std::hash<const void*>{}(owner) % 1'000'003, ".part"});
+}
+
+/// Whether the path leads to a file that this process was handed open, as /dev/stdout does.
+inline bool names_a_descriptor(Path path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int link = 0; link < most_links; ++link) {
+    if (std::filesystem::equivalent(path.parent_path(), "/dev/fd", error)) return true;
+    const Path target = std::filesystem::read_symlink(path, error);
+    if (error) break;
+    path = path.parent_path() / target;
+  }
+  return false;
+}
+
+/// A file that appears at its path whole, on commit(), or not at all. It has the permissions of the one that it
+/// replaces.
+class PendingFile {
+ public:
+  explicit PendingFile(const Path& path) : shown_(path) {
+    std::error_code error;
+    const std::filesystem::file_status status = std::filesystem::status(path, error);
+    require(!exists(status) || is_regular_file(status), {"cannot write ", path.string(), ": it is not a regular file"});
+    require(!exists(status) || !names_a_descriptor(path) || std::filesystem::is_empty(path, error),
+            {"cannot write ", path.string(), ": it would replace what is already in that file"});
+    path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+    if (error) fail_on_file("write", shown_, error.value());
+    temporary_ = temporary_path(path_.parent_path(), this);
+    if (!file_.create(temporary_)) fail_on_file("write", shown_);
+    // A file system without permissions fails here, and has none to keep.
+    if (exists(status)) file_.set_permissions(temporary_, status.permissions() & std::filesystem::perms::all);
+  }
+
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+
+  ~PendingFile() {
+    file_.close();
+    std::error_code ignored;
+    std::filesystem::remove(temporary_, ignored);
+  }
+
+  void allocate(Int size) {
+    if (!file_.allocate(size)) fail_on_file("write", shown_);
+  }
+
+  void write(Int offset, ByteSpan bytes) {
+    if (!file_.write(offset, std::ssize(bytes), bytes.data())) fail_on_file("write", shown_);
+  }
+
+  void commit() {
+    if (!file_.name(temporary_) || !file_.close()) fail_on_file("write", shown_);
+    std::error_code error;
+    std::filesystem::rename(temporary_, path_, error);
+    if (error) fail_on_file("write", shown_, error.value());
+  }
+
+ private:
+  Path shown_, path_, temporary_;
+  File file_;
+};
+
+}  // namespace lowering::detail

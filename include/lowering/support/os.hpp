@@ -1,0 +1,145 @@
+// Every call to the operating system. POSIX has a fast path; elsewhere, or with LOWERING_PORTABLE, streams do the job.
+#pragma once
+
+#include <cerrno>
+#include <filesystem>
+#include <string>
+#include <system_error>
+
+#include "bytes.hpp"
+#include "require.hpp"
+
+#if __has_include(<unistd.h>) && !defined(LOWERING_PORTABLE)
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define LOWERING_DETAIL_POSIX
+#else
+#include <fstream>
+#include <mutex>
+#endif
+
+namespace lowering::detail {
+
+using Path = std::filesystem::path;
+
+[[noreturn]] inline void fail_on_file(const char* action, const Path& path, int code = errno) {
+  fail_with<FileError>({"cannot ", action, " ", path.string(), ": ", std::generic_category().message(code)});
+}
+
+#ifdef LOWERING_DETAIL_POSIX
+
+class File {
+ public:
+  File() = default;
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() { close(); }
+
+  bool open(const Path& path) { return opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); }
+
+  /// Where the system can, the file has no name until name() is called, so not even a kill leaves it behind.
+  bool create(const Path& path) {
+#ifdef O_TMPFILE
+    unnamed_ = ::access("/proc/self/fd", X_OK) == 0 &&
+               opened(::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
+#endif
+    return unnamed_ || opened(::open(path.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
+  }
+
+  bool name(const Path& path) const {
+    const std::string self = "/proc/self/fd/" + std::to_string(descriptor_);
+    return !unnamed_ || ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  }
+
+  bool set_permissions(const Path& /*path*/, std::filesystem::perms permissions) const {
+    return ::fchmod(descriptor_, static_cast<mode_t>(permissions)) == 0;
+  }
+
+  /// Allocating up front is faster than growing, and finds a full disk before any work is done.
+  bool allocate([[maybe_unused]] Int size) const {
+#ifdef __linux__
+    return ::fallocate(descriptor_, 0, 0, size) == 0 || (errno != ENOSPC && errno != EDQUOT && errno != EFBIG);
+#else
+    return true;
+#endif
+  }
+
+  bool read(Int offset, Int count, std::byte* into) const {
+    return transfer(count,
+                    [&](Int done, std::size_t rest) { return ::pread(descriptor_, into + done, rest, offset + done); });
+  }
+
+  bool write(Int offset, Int count, const std::byte* from) const {
+    return transfer(
+        count, [&](Int done, std::size_t rest) { return ::pwrite(descriptor_, from + done, rest, offset + done); });
+  }
+
+  bool close() { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
+
+ private:
+  bool opened(int descriptor) {
+    descriptor_ = descriptor;
+    return descriptor >= 0;
+  }
+
+  template <class Call>
+  static bool transfer(Int count, Call call) {
+    for (Int done = 0; done < count;) {
+      const Int moved = call(done, static_cast<std::size_t>(count - done));
+      if (moved == 0) errno = EIO;
+      if (moved <= 0 && errno != EINTR) return false;
+      done += std::max<Int>(moved, 0);
+    }
+    return true;
+  }
+
+  int descriptor_ = -1;
+  bool unnamed_ = false;
+};
+
+#else
+
+class File {
+ public:
+  bool open(const Path& path) { return open(path, std::ios::in); }
+  bool create(const Path& path) { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
+  bool name(const Path&) const { return true; }
+  bool allocate(Int) const { return true; }
+
+  bool set_permissions(const Path& path, std::filesystem::perms permissions) const {
+    std::error_code error;
+    std::filesystem::permissions(path, permissions, error);
+    return !error;
+  }
+
+  bool read(Int offset, Int count, std::byte* into) const {
+    const std::lock_guard lock(mutex_);
+    return stream_.seekg(offset).read(reinterpret_cast<char*>(into), count).good();
+  }
+
+  bool write(Int offset, Int count, const std::byte* from) const {
+    const std::lock_guard lock(mutex_);
+    return stream_.seekp(offset).write(reinterpret_cast<const char*>(from), count).good();
+  }
+
+  bool close() {
+    if (stream_.is_open()) stream_.close();
+    return stream_.good();
+  }
+
+ private:
+  bool open(const Path& path, std::ios::openmode mode) {
+    stream_.open(path, mode | std::ios::binary);
+    return stream_.is_open();
+  }
+
+  mutable std::fstream stream_;
+  mutable std::mutex mutex_;
+};
+
+#endif
+
+}  // namespace lowering::detail
+
+#undef LOWERING_DETAIL_POSIX

@@ -1,0 +1,38 @@
+// Forms of branches and loops, and of what a graph returns.
+#pragma once
+
+#include "control_flow.hpp"
+
+namespace lowering {
+
+struct LongOperandList : Form<AnyOp> {
+  static constexpr Int limit = 64;
+
+  static bool matches(const Node& node) {
+    const Int operands = node.operand_count() - (node.is<Cond>() ? 1 : 0);
+    return is_any<ControlFlowOps>(node) && std::max(operands, node.types().length()) > limit;
+  }
+};
+
+/// A branch or a loop with an operand that something else reads too.
+struct SharedControlFlowOperand : Form<AnyOp> {
+  static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
+
+  static bool matches(const Node& node) {
+    const Values operands = node.operands();
+    return is_any<ControlFlowOps>(node) && std::any_of(operands.begin(), operands.end(), &is_shared);
+  }
+};
+
+/// A result that is an output of the graph, and is also read inside it.
+struct ReadOutput : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    Int uses = 0;
+    for (Int i = 0; i < node.types().length(); ++i) uses += node.result(i).use_count();
+    if (uses < 2) return false;
+    const Int readers = node.users().length();
+    return readers > 0 && readers < uses;
+  }
+};
+
+}  // namespace lowering

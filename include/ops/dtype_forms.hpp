@@ -1,0 +1,34 @@
+// Forms that ops of several families have in some dtype.
+#pragma once
+
+#include "all.hpp"
+
+namespace lowering {
+
+/// Arithmetic on bools, or on integers of less than 32 bits.
+struct NarrowArithmetic : Form<AnyOp> {
+  using Ops =
+      Set<Add, Sub, Mul, FloorDiv, TruncDiv, Maximum, Minimum, Neg, Abs, Comparisons, Reductions, ArgMax, CumSum, TopK>;
+  static bool matches(const Node& node) {
+    return node.operand_count() > 0 && node.operand(0).dtype() < DType::Int32 && is_any<Ops>(node);
+  }
+};
+
+struct BoolMovement : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return node.op().moves_data && node.result().dtype() == DType::Bool && !is_any<Reshape, Identity>(node);
+  }
+};
+
+struct BoolGatherRows : Form<GatherRows> {
+  static bool matches(Match<GatherRows> picks) { return picks->self.dtype() == DType::Bool; }
+};
+
+struct Int64WithoutKernel : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&
+           is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);
+  }
+};
+
+}  // namespace lowering
