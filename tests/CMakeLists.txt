@@ -1,8 +1,7 @@
 find_package(Catch2 REQUIRED)
 find_package(ZLIB)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(consume|fuzz|mistakes)/")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/*.cpp)
 add_executable(lowering_tests ${sources})
 target_link_libraries(lowering_tests PRIVATE lowering_stock)
 target_precompile_headers(lowering_tests PRIVATE unit/support.hpp)
@@ -18,7 +17,7 @@ else() # most builds of Catch2 v2 come without a main()
 endif()
 target_link_libraries(lowering_tests PRIVATE ${catch_main})
 
-# The edit loop: test_NAME is unit/NAME.cpp alone. It links the stock pipelines as they were last built, by a flag that
+# The edit loop: test_NAME is one NAME.cpp alone. It links the stock pipelines as they were last built, by a flag that
 # the build tool does not follow, so an edit to a pass rebuilds one file.
 foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)

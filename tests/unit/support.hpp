@@ -10,6 +10,8 @@ namespace lowering {
 
 using testing::Example;
 
+inline constexpr testing::Checks exactly{.tolerance = 0};
+
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 /// The stock targets that take float programs.

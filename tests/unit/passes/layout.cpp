@@ -5,7 +5,7 @@
 #include <passes/layout/stack_outermost.hpp>
 #include <passes/layout/use_channels_last_ends.hpp>
 
-#include "support.hpp"
+#include "../support.hpp"
 
 namespace lowering {
 namespace {

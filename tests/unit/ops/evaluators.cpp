@@ -1,5 +1,5 @@
 // Evaluators against values worked out from the ops' definitions. Every test of a pass rests on them.
-#include "support.hpp"
+#include "../support.hpp"
 
 namespace lowering {
 namespace {

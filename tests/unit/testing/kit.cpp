@@ -2,7 +2,7 @@
 #include <passes/decompose/decompose_mean_dim.hpp>
 #include <passes/decompose/lower_pow2_to_mul.hpp>
 
-#include "support.hpp"
+#include "../support.hpp"
 
 namespace lowering {
 namespace {

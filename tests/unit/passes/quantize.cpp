@@ -1,10 +1,11 @@
 #include <passes/quantize/assign_quantized_types.hpp>
 #include <passes/quantize/calibrate.hpp>
+#include <passes/quantize/compact_tables.hpp>
 #include <passes/quantize/fold_quantize_ops.hpp>
 #include <passes/quantize/lower_to_integer_arithmetic.hpp>
 #include <passes/quantize/quantize_weights.hpp>
 
-#include "support.hpp"
+#include "../support.hpp"
 
 namespace lowering {
 namespace {
@@ -65,15 +66,16 @@ TEST_CASE("scales carry across data movement to an integer kernel") {
 }
 
 TEST_CASE("a norm whose variances are too far apart for one scale stays in float, unless integers are required") {
-  const auto [smallest, require_integer, marks] =
-      GENERATE(table<double, bool, Int>({{7, false, 4}, {0.1, false, 1}, {0.1, true, 4}}));
-  Example g({.values = false, .second_run = false});
-  const Tensor rows(DType::Float32, {2, 1}, {smallest, 10});
-  const Value x = input_like(g, rows);
-  g.output(g.make<Rsqrt>({reduce<MeanDim>(g, mul(g, x, x), {1})}));
-  const testing::Outcome outcome = g.run(Calibrate{calibrating({rows}).samples, DType::Int8, require_integer});
-  outcome.has<FakeQuantize>(marks);
-  CHECK(outcome.runs()[0].result.notes.length() == (smallest < 1 ? 1 : 0));
+  const auto calibrated = [](double smallest, bool require_integer) {
+    Example g({.values = false, .second_run = false});
+    const Tensor rows(DType::Float32, {2, 1}, {smallest, 10});
+    const Value x = input_like(g, rows);
+    g.output(g.make<Rsqrt>({reduce<MeanDim>(g, mul(g, x, x), {1})}));
+    return g.run(Calibrate{calibrating({rows}).samples, DType::Int8, require_integer});
+  };
+  CHECK(calibrated(7, false).has<FakeQuantize>(4).runs()[0].result.notes.empty());
+  calibrated(0.1, false).has<FakeQuantize>(1).notes("stay in float");
+  calibrated(0.1, true).has<FakeQuantize>(4).notes("may be far off");
 }
 
 TEST_CASE("an op without an integer kernel stays in float, and says why") {
@@ -174,6 +176,27 @@ TEST_CASE("the vendors' targets wrap norms in composites") {
   g.outputs({g.make<RmsNorm>({x, {3, 5}}), g.make<GroupNorm>({x, 2, g.weight({4})}), g.make<GroupNorm>({x, 1})});
   g.lower({target_called("qualcomm")}).has<RmsNormComposite>(1).has<GroupNormComposite>(1);
   g.lower({target_called("exynos")}).has<RmsNormComposite>(1).lacks<GroupNormComposite>();
+}
+
+TEST_CASE("A table is rounded only if it is known to be an embedding") {
+  const Tensor learned = Random(0).tensor(DType::Float32, {64, 64});
+  const auto rounds = [](const Tensor& table, Value (*read)(Example&, Value)) {
+    Example g({.tolerance = 0.03, .second_run = false});
+    g.output(read(g, gather(g, g.constant(table), 0, g.input({4}, DType::Int32))));
+    return g.run(QuantizeWeights{DType::Int8}).runs()[0].result.changed;
+  };
+  const auto projected = [](Example& g, Value rows) { return g.make<Linear>({rows, g.weight({2, 64})}); };
+  CHECK(rounds(learned, projected));
+  CHECK_FALSE(rounds(learned, [](Example& g, Value rows) { return g.make<Softmax>({rows, 1}); }));
+  CHECK_FALSE(rounds(learned, [](Example& g, Value rows) { return mul(g, rows, g.input({4, 64})); }));
+}
+
+TEST_CASE("CompactTables keeps every value of a mask") {
+  Example g(exactly);
+  Reals mask;
+  for (Int i = 0; i < Int{40} * 40; ++i) mask.push_back(i % 40 > i / 40 ? -infinity : 0.1);
+  g.output(gather(g, g.constant_of({40, 40}, mask), 0, g.input({3}, DType::Int32)));
+  g.run(CompactTables{}).changes();
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <passes/decompose/decompose_max_pool2d.hpp>
 #include <sstream>
 
-#include "support.hpp"
+#include "../support.hpp"
 
 namespace lowering {
 namespace {

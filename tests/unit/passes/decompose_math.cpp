@@ -15,7 +15,7 @@
 #include <passes/decompose/decompose_var.hpp>
 #include <passes/decompose/lower_pow2_to_mul.hpp>
 
-#include "support.hpp"
+#include "../support.hpp"
 
 namespace lowering {
 namespace {

@@ -9,7 +9,7 @@
 #include <passes/decompose/decompose_resize.hpp>
 #include <passes/decompose/decompose_softmax.hpp>
 
-#include "support.hpp"
+#include "../support.hpp"
 
 namespace lowering {
 namespace {

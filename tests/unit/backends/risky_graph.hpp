@@ -3,7 +3,7 @@
 // Their two symbolic sizes are equal in the example, and differ in the inputs that they are run on.
 #pragma once
 
-#include "support.hpp"
+#include "../support.hpp"
 
 namespace lowering {
 

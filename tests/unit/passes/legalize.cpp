@@ -1,4 +1,7 @@
 // The passes that fit dtypes, shapes, windows and sizes to a format.
+#include <passes/cleanup/fold_constants.hpp>
+#include <passes/legalize/guard_special_values.hpp>
+#include <passes/legalize/keep_quotients_exact.hpp>
 #include <passes/legalize/legalize_causal_mask_value.hpp>
 #include <passes/legalize/legalize_dtypes.hpp>
 #include <passes/legalize/legalize_shapes.hpp>
@@ -9,9 +12,10 @@
 #include <passes/legalize/materialize_sizes.hpp>
 #include <passes/legalize/narrow_int64.hpp>
 #include <passes/legalize/replace_dtypes.hpp>
+#include <passes/legalize/round_half_casts.hpp>
 #include <passes/legalize/separate_outputs.hpp>
 
-#include "support.hpp"
+#include "../support.hpp"
 
 namespace lowering {
 namespace {
@@ -285,6 +289,70 @@ TEST_CASE("LimitRankAboveSix spares rank 6") {
   g.run(LimitRankAboveSix{}).changes_nothing();
   g.output(g.make<Sum>({stack(g, {x, x}, 0), {1, 3}}));
   g.run(LimitRankAboveSix{}).changes();
+}
+
+TEST_CASE("RoundHalfCasts rounds to even, through subnormals and up to infinity") {
+  Example g(exactly);
+  const Value x = g.input_of({6}, {2049, 2051, 0x1.8p-24, 65519, -65520, 257});
+  for (const DType dtype : {DType::Float16, DType::BFloat16}) g.output(cast(g, cast(g, x, dtype), DType::Float32));
+  g.run(RoundHalfCasts{}).changes();
+  const Tensors got = g.evaluate(g.lower({target_called("tflite")}).graph());
+  CHECK(got[0].reals() == Reals{2048, 2052, 0x1p-23, 65504, -infinity, 257});
+  CHECK(got[1].reals() == Reals{2048, 2048, 0x1.8p-24, 65536, -65536, 256});
+}
+
+TEST_CASE("A quotient is refined where its last bit counts, and nowhere else") {
+  Example g(exactly);
+  const Value x = g.input_of({4}, {82, 55, -183, 0}), y = g.input_of({4}, {41, 55, 61, 3});
+  g.outputs({g.make<Floor>({div(g, x, y)}), g.make<Tanh>({div(g, y, add(g, x, 1))})});
+  const testing::Outcome outcome = g.run(RefineQuotients{}).has<Div>(1);
+  CHECK(g.evaluate(outcome.graph())[0].reals() == Reals{2, 1, -3, 0});
+}
+
+TEST_CASE("A refined root is whole for a square, and right at zero and infinity") {
+  Example g(exactly);
+  g.output(g.make<Ceil>({g.make<Sqrt>({g.input_of({5}, {0, 49, 1681, 1682, infinity})})}));
+  CHECK(g.evaluate(g.run(RefineRoots{}).lacks<Sqrt>().graph())[0].reals() == Reals{0, 7, 41, 42, infinity});
+}
+
+TEST_CASE("FindNanInArgMax finds the first NaN, also behind infinity") {
+  Example g;
+  const Value x = g.input_of({2, 3}, {infinity, not_a_number, not_a_number, 1, 5, 5});
+  g.output(g.make<ArgMax>({x, 1}));
+  CHECK(g.evaluate(g.run(FindNanInArgMax{}).changes().graph())[0].reals() == Reals{1, 1});
+  g.lower({target_called("exynos"), target_called("qualcomm")}).lacks<NotEqual>();
+}
+
+TEST_CASE("int64 stays wide where it may be large, and is narrowed where it cannot be") {
+  Example g;
+  const Value large = g.input_of({2}, {0x1p45 + 1, -7}, DType::Int64);
+  g.outputs({floor_div(g, large, 1000), add(g, cast(g, g.input({2}, DType::Int8), DType::Int64), 5)});
+  const testing::Outcome outcome = g.lower({target_called("tflite")});
+  CHECK(g.evaluate(outcome.graph())[0].reals() == Reals{35184372088, -1});
+  CHECK(outcome.runs()[0].result.notes.empty());
+}
+
+TEST_CASE("A constant that does not fit stays refused, whatever could be folded into it") {
+  Example g;
+  g.output(trunc_div(g, g.input({2, 2}, DType::Int64), reshape(g, g.scalar((Int{1} << 33) + 1, DType::Int64), {1, 1})));
+  g.is_refused_by(NarrowInt64{.keep_exact = false} | FoldConstants{}, "does not fit in int32");
+}
+
+TEST_CASE("A branch computes a size from its operand's, though no symbol is among those") {
+  const Size n = Size::symbol("n", 4), m = Size::symbol("m", 4);
+  for (const Size& length : {n + m, min(n, m)}) {
+    const Subgraph branch = std::make_shared<Graph>();
+    const AnyBuilder inner(*branch);
+    inner.input("x", {length});
+    inner.output(number(inner, length * 3 + 1, DType::Float32));
+    Graph graph;
+    const AnyBuilder b(graph);
+    const Values inputs{b.input("x", {n}), b.input("y", {m})};
+    const Value operand = slice(b, cat(b, inputs, 0), 0, 0, length), test = greater(b, select(b, operand, 0, 0), 0);
+    b.output(b.make<Cond>({test, branch, std::make_shared<Graph>(clone(*branch)), {operand}}));
+    const Example g(std::move(graph), {Tensor(DType::Float32, {5}), Tensor(DType::Float32, {2})}, {});
+    CHECK(g.evaluate(g.lower({target_called("tflite")}).graph())[0].real(0) == (length == n + m ? 22 : 7));
+  }
 }
 
 }  // namespace

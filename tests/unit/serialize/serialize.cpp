@@ -2,7 +2,7 @@
 #include <lowering/convert/conversion.hpp>
 #include <random>
 
-#include "support.hpp"
+#include "../support.hpp"
 
 namespace lowering {
 namespace {
