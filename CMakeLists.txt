@@ -44,6 +44,6 @@ endif()
 
 if(LOWERING_BUILD_TESTS)
   enable_testing()
-  add_subdirectory(tests)
   add_subdirectory(examples)
+  add_subdirectory(tests)
 endif()

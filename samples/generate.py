@@ -43,6 +43,11 @@ def cached_attention(steps: list[list[int]]) -> Case:
     return Case(module.eval(), first, later, state=["keys", "values"])
 
 
+def mobilenet() -> Case:
+    first, *others = [(torch.randn(1, 3, 24, 24),) for _ in range(6)]
+    return case(programs.MobileNet(), *first, calibration=[first, *others])
+
+
 def cond() -> Case:
     x = torch.randn(3, 4)
     return case(programs.Cond(), x + 2, later_inputs=[(x - 2,)])
@@ -57,6 +62,7 @@ SAMPLES: dict[str, Callable[[], Case]] = {
     "cnn": cnn,
     "cnn_core": cnn,  # after run_decompositions()
     "quantized_cnn": lambda: quantized(cnn().module, IMAGE),
+    "mobilenet": mobilenet,
     "transformer": lambda: case(programs.Transformer(), torch.randint(64, (1, 6))),
     "custom_op": lambda: case(programs.CustomOp(), (2, 4)),
     "feature_map": lambda: case(programs.FeatureMap(), (1, 3, 8, 8), (2,)),
@@ -82,6 +88,9 @@ def scrub(program: ExportedProgram) -> None:
 def write(name: str) -> None:
     made = cases.seeded(name, SAMPLES[name])
     np.savez(HERE / f"{name}.npz", **cases.record(made))
+    if made.calibration:
+        columns = zip(*map(cases.arrays, made.calibration), strict=True)
+        np.savez(HERE / f"{name}_samples.npz", *map(np.stack, columns))
     program = cases.export(made, core=name.endswith("_core"))
     scrub(program)
     archive = HERE / f"{name}.pt2"

@@ -151,3 +151,31 @@ class Unsupported(nn.Module):
         waves = torch.special.bessel_j0(x)
         exponential = torch.linalg.matrix_exp(waves.relu())
         return exponential + torch.rand_like(x)
+
+
+def conv_norm(inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> nn.Module:
+    conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+    nn.init.kaiming_normal_(conv.weight)
+    return nn.Sequential(conv, nn.BatchNorm2d(outputs))
+
+
+class MobileNet(nn.Module):
+    """Two inverted residual blocks, one with squeeze and excitation. It returns logits and probabilities."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = conv_norm(3, 8, 3, stride=3)
+        self.block = nn.Sequential(
+            conv_norm(8, 24), nn.ReLU6(), conv_norm(24, 24, 3, groups=24), nn.ReLU6(), conv_norm(24, 8)
+        )
+        self.reduction = nn.Sequential(conv_norm(8, 24), nn.Hardswish(), conv_norm(24, 24, 5, 2, groups=24), nn.ReLU())
+        self.gate = nn.Sequential(
+            nn.AdaptiveAvgPool2d(1), nn.Conv2d(24, 8, 1), nn.ReLU(), nn.Conv2d(8, 24, 1), nn.Sigmoid()
+        )
+        self.head = nn.Sequential(nn.Linear(24, 16), nn.ReLU(), nn.Linear(16, 10, bias=False))
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        x = F.hardswish(self.stem(image))
+        x = self.reduction(x + self.block(x))
+        logits = self.head(F.max_pool2d(x * self.gate(x), 2).mean((2, 3)))
+        return logits, logits.softmax(-1)

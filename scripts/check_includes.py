@@ -28,11 +28,12 @@ RESTS_ON = {
     "pt2/import": ["pt2/archive", "pt2/registry", "ops"],
     "pt2/aten": ["pt2/import"],
     "pt2": ["pt2/aten"],
+    "plan": ["pipeline"],
     "serialize": ["ir"],
     "backends": ["passes", "serialize"],
     "convert": ["backends", "pt2"],
     "testing": ["backends"],
-    "lowering": ["convert", "testing"],
+    "lowering": ["convert", "plan", "testing"],
 }
 EXCEPTIONS = {"passes/common.hpp": "passes/shared", "lowering/pt2/registry.hpp": "pt2/registry"}
 

@@ -36,3 +36,10 @@ check_linker_flag(CXX "-static-libstdc++;-static-libgcc" LOWERING_HAS_STATIC_RUN
 if(LOWERING_HAS_STATIC_RUNTIME)
   target_link_options(lowering_command PRIVATE -static-libstdc++ -static-libgcc)
 endif()
+
+# It belongs to the tests, but is built as the command is, since it runs a million passes.
+if(EXISTS ${PROJECT_SOURCE_DIR}/tests/edits)
+  add_executable(lowering_edits EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/edits/main.cpp)
+  target_link_libraries(lowering_edits PRIVATE lowering_stock)
+  target_compile_definitions(lowering_edits PRIVATE LOWERING_SAMPLES="${PROJECT_SOURCE_DIR}/samples")
+endif()

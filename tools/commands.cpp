@@ -4,7 +4,10 @@
 #include <lowering/backends/exynos_options.hpp>
 #include <lowering/convert/conversion.hpp>
 #include <lowering/convert/inspect.hpp>
+#include <lowering/convert/read_graph.hpp>
 #include <lowering/convert/text_output.hpp>
+#include <lowering/pipeline/by_name.hpp>
+#include <range/v3/algorithm/min_element.hpp>
 
 #include "json_report.hpp"
 #include "stock.hpp"
@@ -38,8 +41,8 @@ Target chosen_target(const Arguments& arguments) {
     throw UsageError("the output's extension names no format, so give --target; " + choices);
 
   const auto distance = [&](const std::string& name) { return edit_distance(arguments.target, name); };
-  const std::string nearest = *std::min_element(
-      names.begin(), names.end(), [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
+  const std::string nearest =
+      *ranges::min_element(names, [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
   const std::string guess = distance(nearest) <= 3 ? "; did you mean '" + nearest + "'? All" : ";";
   throw UsageError(
       messages::text({"there is no target '", messages::printable(arguments.target), "'", guess, " ", choices}));
@@ -187,6 +190,28 @@ void run_inspect(const Arguments& arguments) {
   if (!problems.empty()) std::cout << target.name << " cannot take:\n  " << messages::join(problems, "\n  ") << '\n';
   print_notes(graph.provenance().notes);
   if (!arguments.dot.empty()) TextOutput(arguments.dot).write(to_dot(graph));
+}
+
+void run_opt(const Arguments& arguments) {
+  const ConvertOptions options = options_of(arguments);
+  List<Lowering> lowerings;
+  for (const Target& target : targets().inserting(0, chosen_target(arguments)))
+    lowerings.push_back(target.lowering(options.lowering));
+  const PassCatalogue catalogue(lowerings);
+  List<std::string> passes = arguments.passes;
+  passes.erase_if([](const std::string& name) { return name.empty(); });
+  for (const std::string& name : passes) {
+    const std::string objection = catalogue.objection_to(name);
+    if (!objection.empty()) throw UsageError(objection + "; `lowering passes --target NAME` lists those of a target");
+  }
+  require_distinct(List<std::string>(arguments.models) + List<std::string>{arguments.calibrate}, {arguments.output});
+  Graph graph = read_graph(arguments.models[0], registry(), options.dims);
+  Tracer tracer(std::cerr);
+  const PassResult result = catalogue.run(passes, graph, arguments.trace ? Observers{&tracer} : Observers{});
+  const std::string text = to_text(graph, arguments.elide);
+  for (const SharedStorage& weight : graph.provenance().weights) weight->verify();
+  arguments.output.empty() ? TextOutput().write(text) : TextOutput(arguments.output).write(text);
+  print_notes(result.notes);
 }
 
 void run_ops(const Arguments& arguments) {

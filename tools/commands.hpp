@@ -14,15 +14,16 @@ struct UsageError : std::runtime_error {
 };
 
 struct Arguments {
-  std::vector<std::string> models, dims, channels_last;
+  std::vector<std::string> models, dims, channels_last, passes;
   std::string output, target, state = "explicit", dot;
   std::string quantize, calibrate, io = "float", report, chipset, performance_mode;
   std::optional<double> mask_value;
-  bool require_integer = false, trace = false, verify = false, quiet = false;
+  bool require_integer = false, trace = false, verify = false, quiet = false, elide = false;
 };
 
 void run_convert(const Arguments& arguments);
 void run_inspect(const Arguments& arguments);
+void run_opt(const Arguments& arguments);
 void run_passes(const Arguments& arguments);
 void run_ops(const Arguments& arguments);
 

@@ -30,7 +30,8 @@ constexpr const char* examples = R"(Examples:
   lowering convert model.pt2 -o model.tosa --dim x:0=1
   lowering convert prefill.pt2 decode.pt2 -o model.tflite --state variables
   lowering convert model.pt2 -o model.tosa --target ethos-u85 --quantize int8 --calibrate samples.npz
-  lowering inspect model.pt2 --target circle --dot model.dot)";
+  lowering inspect model.pt2 --target circle --dot model.dot
+  lowering opt model.pt2 --passes DecomposeAddTensor,FoldConstants+SimplifyMovement --elide)";
 
 void add_target_option(CLI::App& command, Arguments& arguments, const std::string& otherwise) {
   command
@@ -100,6 +101,26 @@ CLI::App* add_inspect(CLI::App& app, Arguments& arguments) {
   return command;
 }
 
+CLI::App* add_opt(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = app.add_subcommand("opt", "Run some stock passes on a graph, and print it as text");
+  command->add_option("file", arguments.models, "A .pt2 archive, or a graph as text")
+      ->required()
+      ->expected(1)
+      ->type_name("FILE");
+  command->add_option("-p,--passes", arguments.passes, "In order; those joined by + run together")
+      ->type_name("A,B+C")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command->add_option("-o,--output", arguments.output, "Write the text there")->type_name("OUT");
+  command->add_flag("--elide", arguments.elide, "Leave out the elements of large constants; that cannot be read back");
+  command->add_flag("--trace", arguments.trace, "Print what each pass changed, and its time");
+  add_target_option(*command, arguments, "tflite; it sets up the passes that have options");
+  add_graph_options(*command, arguments);
+  command->remove_option(command->get_option("--channels-last"));
+  add_quantization_options(*command, arguments);
+  return command;
+}
+
 int run(int argc, char** argv) {
   Arguments arguments;
   CLI::App app("Converts PyTorch programs (.pt2) to TFLite, Circle and TOSA.", "lowering");
@@ -108,6 +129,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
   const CLI::App* convert = add_convert(app, arguments);
   const CLI::App* inspect = add_inspect(app, arguments);
+  const CLI::App* opt = add_opt(app, arguments);
   CLI::App* passes = app.add_subcommand("passes", "List a target's passes and their contracts");
   add_target_option(*passes, arguments, "tflite");
   CLI::App* ops = app.add_subcommand(
@@ -125,6 +147,7 @@ int run(int argc, char** argv) {
   if (!convert->parsed() && arguments.target.empty()) arguments.target = "tflite";
   if (convert->parsed()) lowering::tool::run_convert(arguments);
   if (inspect->parsed()) lowering::tool::run_inspect(arguments);
+  if (opt->parsed()) lowering::tool::run_opt(arguments);
   if (passes->parsed()) lowering::tool::run_passes(arguments);
   return 0;
 }

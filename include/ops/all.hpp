@@ -1,4 +1,4 @@
-// Every op, and the set of those that an imported program may hold.
+// Every op, and the sets of them all and of those that an imported program may hold.
 #pragma once
 
 #include "composite.hpp"
@@ -14,5 +14,10 @@ namespace lowering {
 
 using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, ReductionOps, MatrixOps, ConvolutionOps,
                       PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps>;
+
+/// Those, and the ones that only passes make.
+using AllOps = Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger,
+                   Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table,
+                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region>;
 
 }  // namespace lowering

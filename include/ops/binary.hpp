@@ -68,6 +68,7 @@ struct Comparison : Binary<Comparison<Relation>> {
 }  // namespace detail
 
 struct Add : detail::Binary<Add> {
+  static constexpr bool commutes = true;
   static double of(double x, double y) { return x + y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) + detail::modular(y)); }
 };
@@ -78,6 +79,7 @@ struct Sub : detail::Binary<Sub> {
 };
 
 struct Mul : detail::Binary<Mul> {
+  static constexpr bool commutes = true;
   static double of(double x, double y) { return x * y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) * detail::modular(y)); }
 };
@@ -102,25 +104,33 @@ struct Pow : detail::Binary<Pow, detail::Takes::Floats> {
 struct PowOfPositive : Pow {};
 
 struct Maximum : detail::Binary<Maximum> {
+  static constexpr bool commutes = true;
   static double of(double x, double y) { return std::isnan(y) ? y : std::max(x, y); }
   static Int of_integers(Int x, Int y) { return std::max(x, y); }
 };
 
 struct Minimum : detail::Binary<Minimum> {
+  static constexpr bool commutes = true;
   static double of(double x, double y) { return std::isnan(y) ? y : std::min(x, y); }
   static Int of_integers(Int x, Int y) { return std::min(x, y); }
 };
 
 struct LogicalAnd : detail::Binary<LogicalAnd, detail::Takes::Bools> {
+  static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x & y; }
 };
 
 struct LogicalOr : detail::Binary<LogicalOr, detail::Takes::Bools> {
+  static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x | y; }
 };
 
-struct Equal : detail::Comparison<std::equal_to<>> {};
-struct NotEqual : detail::Comparison<std::not_equal_to<>> {};
+struct Equal : detail::Comparison<std::equal_to<>> {
+  static constexpr bool commutes = true;
+};
+struct NotEqual : detail::Comparison<std::not_equal_to<>> {
+  static constexpr bool commutes = true;
+};
 struct Less : detail::Comparison<std::less<>> {};
 struct LessEqual : detail::Comparison<std::less_equal<>> {};
 struct Greater : detail::Comparison<std::greater<>> {};

@@ -1,4 +1,4 @@
-// Named operations that a vendor's compiler knows, each with a subgraph that spells it out for everyone else.
+// Ops that stand for a subgraph: the named ones that a vendor's compiler knows, and the regions of a partition.
 #pragma once
 
 #include "control_flow.hpp"
@@ -14,8 +14,9 @@ struct CompositeArgs {
 
 namespace detail {
 
-struct Composite {
-  using Args = CompositeArgs;
+template <class ArgsWithBody>
+struct Call {
+  using Args = ArgsWithBody;
 
   static Types infer(const Args& args) {
     require_same_types(args.body->inputs(), args.operands, "its body's inputs");
@@ -29,9 +30,17 @@ struct Composite {
 }  // namespace detail
 
 /// Over the last axis.
-struct RmsNormComposite : detail::Composite {};
+struct RmsNormComposite : detail::Call<CompositeArgs> {};
 
 /// With channels last.
-struct GroupNormComposite : detail::Composite {};
+struct GroupNormComposite : detail::Call<CompositeArgs> {};
+
+struct RegionArgs {
+  Values operands;
+  Subgraph body;
+};
+
+/// A part of a program that one device runs whole. partition() makes them.
+struct Region : detail::Call<RegionArgs> {};
 
 }  // namespace lowering

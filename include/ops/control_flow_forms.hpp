@@ -1,6 +1,8 @@
 // Forms of branches and loops, and of what a graph returns.
 #pragma once
 
+#include <range/v3/algorithm/any_of.hpp>
+
 #include "control_flow.hpp"
 
 namespace lowering {
@@ -20,7 +22,7 @@ struct SharedControlFlowOperand : Form<AnyOp> {
 
   static bool matches(const Node& node) {
     const Values operands = node.operands();
-    return is_any<ControlFlowOps>(node) && std::any_of(operands.begin(), operands.end(), &is_shared);
+    return is_any<ControlFlowOps>(node) && ranges::any_of(operands, &is_shared);
   }
 };
 

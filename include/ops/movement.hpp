@@ -124,6 +124,7 @@ struct CatArgs {
 struct Cat {
   using Args = CatArgs;
   static constexpr Layout layout = Layout::HasAxes;
+  static constexpr auto axis_field = &Args::dim;
   static constexpr bool moves_data = true;
 
   static void normalize(Args& args) {
@@ -216,6 +217,7 @@ namespace detail {
 struct AlongAxis {
   using Args = AxisArgs;
   static constexpr Layout layout = Layout::HasAxes;
+  static constexpr auto axis_field = &Args::dim;
 
   static void normalize(Args& args) {
     require_rank(args.self, 1, limits::rank);

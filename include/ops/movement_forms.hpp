@@ -1,6 +1,9 @@
 // Forms of the ops that move data.
 #pragma once
 
+#include <range/v3/algorithm/count_if.hpp>
+#include <range/v3/algorithm/is_sorted.hpp>
+
 #include "movement.hpp"
 
 namespace lowering {
@@ -60,7 +63,7 @@ struct EmptyResult : Form<AnyOp> {
 struct FreePermute : Form<Permute> {
   static bool matches(Match<Permute> permutation) {
     const Ints moved = permutation->dims.picked(detail::real_axes(permutation.result().shape()));
-    return std::is_sorted(moved.begin(), moved.end());
+    return ranges::is_sorted(moved);
   }
 };
 
@@ -78,14 +81,17 @@ struct SteppedSlice : Form<Slice> {
   static bool matches(Match<Slice> cut) { return !detail::all_are(cut->steps, 1); }
 };
 
-struct LongCat : Form<Cat> {
-  static constexpr Int limit = 64;
+template <Int most>
+struct CatAbove : Form<Cat> {
+  static constexpr Int limit = most;
   static bool matches(Match<Cat> whole) { return whole->tensors.length() > limit; }
 };
 
+using LongCat = CatAbove<64>;
+
 struct ReshapeWithSeveralUnknowns : Form<Reshape> {
   static bool matches(Match<Reshape> view) {
-    return std::count_if(view->size.begin(), view->size.end(), [](const Size& size) { return !size.is_fixed(); }) > 1;
+    return ranges::count_if(view->size, [](const Size& size) { return !size.is_fixed(); }) > 1;
   }
 };
 

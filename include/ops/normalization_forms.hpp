@@ -1,6 +1,8 @@
 // Forms of the norms.
 #pragma once
 
+#include <range/v3/algorithm/all_of.hpp>
+
 #include "all.hpp"
 
 namespace lowering {
@@ -25,9 +27,9 @@ struct HalfStatistics : Form<AnyOp> {
   /// Whether x * gain + shift is as good in float16 as the norm. Only so can it be folded into a layer.
   static bool has_modest_terms(const BatchNormArgs& norm) {
     const Values parameters{norm.running_mean, norm.running_var, norm.weight.value_or(norm.running_mean)};
-    if (!std::all_of(parameters.begin(), parameters.end(), &constant_data)) return false;
-    const Tensor means = constant_data(parameters[0])->load(), variances = constant_data(parameters[1])->load();
-    const Tensor weights = constant_data(parameters[2])->load();
+    if (!ranges::all_of(parameters, &unquantized_data)) return false;
+    const Tensor means = unquantized_data(parameters[0])->load(), variances = unquantized_data(parameters[1])->load();
+    const Tensor weights = unquantized_data(parameters[2])->load();
     for (Int i = 0; i < means.count(); ++i) {
       const double spread = std::sqrt(variances.real(i) + norm.eps),
                    gain = std::abs(norm.weight ? weights.real(i) : 1) / spread;

@@ -1,6 +1,8 @@
 // Forms that ops of several families have at some rank.
 #pragma once
 
+#include <range/v3/algorithm/any_of.hpp>
+
 #include "all.hpp"
 
 namespace lowering {
@@ -32,7 +34,7 @@ struct UnequalRanks : Form<AnyOp> {
   static bool matches(const Node& node) {
     if (node.op().layout != Layout::Pointwise) return false;
     const Values operands = node.operands();
-    return std::any_of(operands.begin(), operands.end(), [&](Value x) { return x.rank() != node.result().rank(); });
+    return ranges::any_of(operands, [&](Value x) { return x.rank() != node.result().rank(); });
   }
 };
 

@@ -62,6 +62,7 @@ inline Tensor as_result(const Tensor& values, const Evaluation& e) {
 struct Reduction {
   using Args = ReduceArgs;
   static constexpr Layout layout = Layout::Reduces;
+  static constexpr auto axis_field = &Args::dim;
 
   static void normalize(Args& args) { args.dim = reduced_axes(args.dim, args.self.rank()); }
   static Type infer(const Args& args) {

@@ -35,6 +35,18 @@ inline bool is_same_padded(const Window& window, Value input) {
   return true;
 }
 
+/// The axis of the image, 1 or 2, along which the kernel or the padding is longer than `limit`.
+inline std::optional<Int> long_kernel_axis(const Node& node, Int limit) {
+  const bool convolves = is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
+  if (convolves ? !is_fixed(node.operand(1).shape()) : !is_any<NhwcPools>(node)) return std::nullopt;
+  const std::optional<Window> window = window_of(node);
+  for (const Int axis : {1, 2}) {
+    const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
+    if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
+  }
+  return std::nullopt;
+}
+
 }  // namespace detail
 
 struct GroupedConvolution : Form<NhwcConv2d> {
@@ -80,8 +92,9 @@ struct InexactStride : Form<AnyOp> {
   }
 };
 
-struct LongStride : Form<AnyOp> {
-  static constexpr Int limit = 3;
+template <Int longest>
+struct StrideAbove : Form<AnyOp> {
+  static constexpr Int limit = longest;
 
   static bool matches(const Node& node) {
     const std::optional<Window> window = detail::window_of(node);
@@ -89,21 +102,6 @@ struct LongStride : Form<AnyOp> {
   }
 };
 
-struct LongKernel : Form<AnyOp> {
-  static constexpr Int limit = 8192;
-
-  /// The axis of the image, 1 or 2, along which the kernel or the padding is too long.
-  static std::optional<Int> long_axis(const Node& node) {
-    if (!is_any<NhwcConvolutions, NhwcTransposeConv2d>(node) || !is_fixed(node.operand(1).shape())) return std::nullopt;
-    const std::optional<Window> window = detail::window_of(node);
-    for (const Int axis : {1, 2}) {
-      const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
-      if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
-    }
-    return std::nullopt;
-  }
-
-  static bool matches(const Node& node) { return long_axis(node).has_value(); }
-};
+using LongStride = StrideAbove<3>;
 
 }  // namespace lowering

@@ -1,8 +1,10 @@
 // What every pass needs, and small questions that several of them ask of a graph.
 #pragma once
 
+#include "../lowering/ir/typed_args.hpp"
 #include "../lowering/pipeline/pipeline.hpp"
 #include "../ops/forms.hpp"
+#include "shared/properties.hpp"
 
 namespace lowering::detail {
 
@@ -13,6 +15,9 @@ inline constexpr Int small_constant = 1 << 18;
 inline const void* address_of(Value value) { return &value.type(); }
 
 inline Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
+
+/// The ops whose `bounds` are an activation that was fused into them.
+using ClampingLayers = Set<Linear, NhwcConvolutions, NhwcPools>;
 
 inline bool is_number(Value value, double number) { return constant_number(value) == number; }
 
@@ -47,15 +52,6 @@ inline Tensor evaluate_as(const Node& node, const Type& type, const Evaluation::
   return node.op().evaluate(node.erased_args(), Evaluation({type}, {}, operands, {}))[0];
 }
 
-/// The field called `name` of an Args struct, or null.
-template <class Wanted>
-Wanted* field_called(const Fields& fields, std::string_view name) {
-  for (const Field& field : fields) {
-    if (field.name == name) return field.as<Wanted>();
-  }
-  return nullptr;
-}
-
 /// A norm's weight or bias for the channels of `x`; or, if it has none, a constant that does the same.
 inline Value channel_parameter(Builder<Cast> b, const OptionalValue& given, double otherwise, Value x) {
   return given ? cast(b, *given, x.dtype())
@@ -64,8 +60,8 @@ inline Value channel_parameter(Builder<Cast> b, const OptionalValue& given, doub
 
 inline Quantization constant_quantization(const DequantizePerChannelArgs& args) {
   return PerChannel::quantization(args, [](Value x) {
-    require(constant_data(x) != nullptr, {"its scales are computed at run time"});
-    return constant_data(x)->load();
+    require(unquantized_data(x) != nullptr, {"its scales are computed at run time"});
+    return unquantized_data(x)->load();
   });
 }
 

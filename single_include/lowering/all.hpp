@@ -28,6 +28,8 @@
 // ---- include/passes/quantize/kernel_limits.hpp
 // The scales at which an integer kernel overflows, aborts or loses its result. Such an op stays in float.
 
+#include <range/v3/algorithm/max_element.hpp>
+
 
 // ---- include/lowering/eval/interpreter.hpp
 // The reference interpreter. It runs any graph whose ops have evaluators, before or after lowering.
@@ -82,6 +84,7 @@
 // A node seen as one op, with typed access to its arguments; and forms, which are ops under a condition.
 
 #include <optional>
+#include <range/v3/algorithm/any_of.hpp>
 
 
 // ---- include/lowering/ir/copy.hpp
@@ -90,6 +93,8 @@
 
 // ---- include/lowering/ir/graph.hpp
 // A pure dataflow graph. It keeps no order of its own: order() derives one from the outputs.
+//
+// Any number of threads may read one graph, as long as none changes it.
 
 #include <array>
 #include <string>
@@ -111,6 +116,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <range/v3/algorithm/adjacent_find.hpp>
+#include <range/v3/algorithm/count.hpp>
 
 
 // ---- include/lowering/support/limits.hpp
@@ -722,9 +729,7 @@ inline Int dot(const Ints& index, const Ints& strides) {
   return std::inner_product(index.begin(), index.end(), strides.begin(), Int{0});
 }
 
-inline bool all_are(const Ints& items, Int wanted) {
-  return std::count(items.begin(), items.end(), wanted) == items.length();
-}
+inline bool all_are(const Ints& items, Int wanted) { return ranges::count(items, wanted) == items.length(); }
 
 }  // namespace detail
 
@@ -772,7 +777,7 @@ inline Int wrap_axis(Int axis, Int rank) {
 inline Ints wrap_axes(Ints axes, Int rank) {
   for (Int& axis : axes) axis = wrap_axis(axis, rank);
   std::sort(axes.begin(), axes.end());
-  require(std::adjacent_find(axes.begin(), axes.end()) == axes.end(), {"an axis is repeated in ", axes});
+  require(ranges::adjacent_find(axes) == axes.end(), {"an axis is repeated in ", axes});
   return rank == 0 ? Ints{} : axes;
 }
 
@@ -933,6 +938,8 @@ class Dictionary {
 //   static Tensor evaluate(const Args&, const Evaluation&);   or Tensors; optional, but needed to fold and to verify
 //   static void normalize(Args&);                         optional: resolves negative axes and defaults, once
 //   static constexpr Layout layout;                       optional: how it follows a permutation of its operands
+//   static constexpr auto axis_field = &Args::axis;       for HasAxes and Reduces: an Int or Ints; by default `dim`
+//   static constexpr bool commutes = true;                optional: its two operands may change places
 //   static constexpr bool moves_data = true;              optional: results are elements of the operands, unchanged
 
 #include <any>
@@ -981,6 +988,7 @@ class Callback<Result(Parameters...)> {
 // Each struct costs one small function. Printing, comparing, finding operands and importing are written once, on these.
 
 #include <array>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -1118,6 +1126,20 @@ consteval TypeId fnv1a(const char* name) {
 template <class Named>
 inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()));
 
+/// Whether it lies in an unnamed namespace or a function, so that another translation unit may have its name too.
+consteval bool is_local_name(const char* name) {
+  while (*name != '\0' && *name != '(' && *name != '{') ++name;
+  return *name != '\0';
+}
+
+template <class Named>
+inline char anchor = 0;
+
+/// Tells local types of one name apart. Null for the others, whose addresses may differ between shared libraries.
+template <class Named>
+inline constexpr const void* local_id =
+    is_local_name(qualified_name(signature_with<Named>())) ? &anchor<Named> : nullptr;
+
 }  // namespace lowering::detail
 
 // ---- include/lowering/ir/value.hpp
@@ -1142,6 +1164,8 @@ inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()))
 
 #include <array>
 #include <memory>
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/max_element.hpp>
 #include <utility>
 
 
@@ -1195,6 +1219,7 @@ inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()))
 #include <map>
 #include <memory>
 #include <optional>
+#include <range/v3/algorithm/find_if.hpp>
 #include <string>
 #include <utility>
 
@@ -1226,22 +1251,20 @@ struct DTypeFacts {
   double lowest, highest;
 };
 
-inline const DTypeFacts& facts(DType dtype) {
-  static constexpr std::array<DTypeFacts, 11> table{{
-      {"bool", 8, 0, 1},
-      {"int4", 4, -8, 7},
-      {"uint8", 8, 0, 255},
-      {"int8", 8, -128, 127},
-      {"int16", 16, -32768, 32767},
-      {"int32", 32, -2147483648.0, 2147483647},
-      {"int64", 64, -0x1p63, 0x1.fffffffffffffp62},
-      {"float16", 16, -65504, 65504},
-      {"bfloat16", 16, -0x1.fep127, 0x1.fep127},
-      {"float32", 32, -0x1.fffffep127, 0x1.fffffep127},
-      {"float64", 64, std::numeric_limits<double>::lowest(), std::numeric_limits<double>::max()},
-  }};
-  return table[static_cast<std::size_t>(dtype)];
-}
+inline constexpr std::array<DTypeFacts, 11> dtype_facts{{
+    {"bool", 8, 0, 1},
+    {"int4", 4, -8, 7},
+    {"uint8", 8, 0, 255},
+    {"int8", 8, -128, 127},
+    {"int16", 16, -32768, 32767},
+    {"int32", 32, -2147483648.0, 2147483647},
+    {"int64", 64, -0x1p63, 0x1.fffffffffffffp62},
+    {"float16", 16, -65504, 65504},
+    {"bfloat16", 16, -0x1.fep127, 0x1.fep127},
+    {"float32", 32, -0x1.fffffep127, 0x1.fffffep127},
+    {"float64", 64, std::numeric_limits<double>::lowest(), std::numeric_limits<double>::max()},
+}};
+constexpr const DTypeFacts& facts(DType dtype) { return dtype_facts[static_cast<std::size_t>(dtype)]; }
 
 inline float from_float16(std::uint16_t half) {
   const std::uint32_t sign = (half & 0x8000U) << 16U;
@@ -1492,7 +1515,7 @@ inline std::optional<Size> Size::divided_exactly(const detail::Term& divisor) co
     term.coefficient = coefficient;
     for (const auto& atom : divisor.factors) {
       const auto same = [&](const auto& factor) { return factor->key == atom->key; };
-      const auto found = std::find_if(term.factors.begin(), term.factors.end(), same);
+      const auto found = ranges::find_if(term.factors, same);
       if (found == term.factors.end()) return std::nullopt;
       term.factors = term.factors.dropping(found - term.factors.begin());
     }
@@ -1613,6 +1636,7 @@ inline std::string to_string(const Scalar& scalar) {
 // The type of a value: a dtype, a shape and perhaps quantization.
 
 #include <memory>
+#include <range/v3/algorithm/all_of.hpp>
 #include <string>
 #include <utility>
 
@@ -1624,7 +1648,7 @@ using Shape = List<Size>;
 inline Shape to_shape(const Ints& sizes) { return {sizes.begin(), sizes.end()}; }
 
 inline bool is_fixed(const Shape& shape) {
-  return std::all_of(shape.begin(), shape.end(), [](const Size& size) { return size.is_fixed(); });
+  return ranges::all_of(shape, [](const Size& size) { return size.is_fixed(); });
 }
 
 /// Throws if a size is symbolic, which makes a rule decline.
@@ -2179,6 +2203,11 @@ inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8
 
 namespace lowering::detail {
 
+/// No inline definition depends on LOWERING_PORTABLE; see os.hpp.
+inline const FloatKernels* offered_kernels = &portable::kernels;
+
+inline const FloatKernels& fastest_kernels() { return *offered_kernels; }
+
 #if defined(__x86_64__) && !defined(LOWERING_PORTABLE)
 
 namespace avx2 {
@@ -2246,16 +2275,16 @@ template <class Lanes>
 
 inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16};
 
-}  // namespace avx2
-
 /// Every CPU with AVX2 has F16C, which older compilers cannot ask about.
-inline const FloatKernels& fastest_kernels() {
-  return __builtin_cpu_supports("avx2") ? avx2::kernels : portable::kernels;
+inline bool offer() noexcept {
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2")) offered_kernels = &kernels;
+  return true;
 }
 
-#else
+inline const bool is_offered = offer();
 
-inline const FloatKernels& fastest_kernels() { return portable::kernels; }
+}  // namespace avx2
 
 #endif
 
@@ -2501,7 +2530,7 @@ class BlockReader {
       const Int size = view_.sizes[axis];
       if (size == 1) continue;
       const auto even = [&](const Walk& walk) { return walk.strides[kept.back()] == walk.strides[axis] * size; };
-      if (!kept.empty() && std::all_of(view_.walks.begin(), view_.walks.end(), even)) {
+      if (!kept.empty() && ranges::all_of(view_.walks, even)) {
         sizes.back() *= size;
         kept.back() = axis;
       } else {
@@ -2516,7 +2545,7 @@ class BlockReader {
 
   bool is_transposed() const {
     const Ints& strides = view_.walks[0].strides;
-    return strides[1] < *std::max_element(strides.begin(), strides.end());
+    return strides[1] < *ranges::max_element(strides);
   }
 
   /// The block's elements in order, in a buffer that may be changed.
@@ -2921,38 +2950,83 @@ struct NoEffect {
   bool operator==(const NoEffect&) const = default;
 };
 
+/// A field of any enum, seen as its number.
+class EnumField {
+ public:
+  EnumField(void* address, int bytes, bool is_signed) : address_(address), bytes_(bytes), is_signed_(is_signed) {}
+
+  Int number() const {
+    Int stored = 0;
+    std::memcpy(&stored, address_, static_cast<std::size_t>(bytes_));
+    const int spare = 64 - 8 * bytes_;
+    return is_signed_ ? (stored << spare) >> spare : stored;
+  }
+
+  void set(Int wanted) {
+    std::memcpy(address_, &wanted, static_cast<std::size_t>(bytes_));
+    require(number() == wanted, {wanted, " does not fit in its enum"});
+  }
+
+ private:
+  void* address_;
+  int bytes_;
+  bool is_signed_;
+};
+
+inline std::string to_string(const EnumField& field) { return std::to_string(field.number()); }
+
+template <class...>
+struct UnsupportedField;
+template <class>
+struct ChangeTheFieldOfType;
+template <class>
+struct InTheStruct;
+struct ToAnEnumOrATypeThatFieldPointerLists;
+
 namespace detail {
 
-/// A pointer to one of these types. A std::variant of so many would take as long to compile as all the ops.
+/// A pointer to one of these types, or to an enum. A std::variant of so many would take as long to compile as all the
+/// ops.
 template <class... Pointees>
 struct PointerToOneOf {
   void* address;
-  int kind;  // from 1
+  int kind;  // from 1; that of an enum has its size and its sign for its last digits
 
+  static constexpr int first_enum = 100;
+
+  /// 0 for a type that it cannot point to.
   template <class Pointee>
   static consteval int kind_of() {
-    static_assert((std::is_same_v<Pointee, Pointees> || ...), "an Args struct cannot have a field of this type");
     constexpr std::array is_it{std::is_same_v<Pointee, Pointees>...};
-    std::size_t index = 0;
-    while (index < is_it.size() && !is_it[index]) ++index;
-    return static_cast<int>(index) + 1;
+    for (std::size_t index = 0; index < is_it.size(); ++index) {
+      if (is_it[index]) return static_cast<int>(index) + 1;
+    }
+    if constexpr (std::is_enum_v<Pointee>)
+      return first_enum + 10 * int{sizeof(Pointee)} + (std::is_signed_v<std::underlying_type_t<Pointee>> ? 1 : 0);
+    return 0;
   }
+
+  EnumField as_enum() const { return {address, (kind - first_enum) / 10, kind % 10 == 1}; }
 
   /// Calls `visitor` with the pointer, as what it is.
   template <class Visitor>
   void visit(const Visitor& visitor) const {
+    if (kind >= first_enum) {
+      EnumField choice = as_enum();
+      visitor(&choice);
+    }
     ((kind == kind_of<Pointees>() ? visitor(static_cast<Pointees*>(address)) : void()), ...);
   }
 };
 
 }  // namespace detail
 
-/// The types that a field of an Args struct may have.
+/// The types that a field of an Args struct may have, besides enums.
 using FieldPointer =
     detail::PointerToOneOf<Value, OptionalValue, Values, List<OptionalValue>, Operand, std::optional<Operand>, bool,
                            Int, std::optional<Int>, double, std::optional<double>, Ints, std::optional<Ints>, Reals,
                            Size, std::optional<Size>, Shape, Scalar, std::optional<Scalar>, DType, std::optional<DType>,
-                           std::string, Range, Types, SharedQuantization, LazyTensor, Subgraph, NoEffect>;
+                           std::string, Range, Types, SharedQuantization, LazyTensor, Subgraph, NoEffect, int>;
 
 struct Field {
   std::string_view name;
@@ -2961,6 +3035,7 @@ struct Field {
   /// The field, if it has this type.
   template <class Wanted>
   Wanted* as() const {
+    static_assert(FieldPointer::kind_of<Wanted>() > 0, "an Args struct cannot have a field of this type");
     return pointer.kind == FieldPointer::kind_of<Wanted>() ? static_cast<Wanted*>(pointer.address) : nullptr;
   }
 };
@@ -2972,10 +3047,23 @@ using Fields = List<Field>;
 
 namespace detail {
 
+template <class First, class... Rest>
+constexpr auto first_unsupported() {
+  if constexpr (FieldPointer::kind_of<First>() == 0) {
+    return std::type_identity<First>{};
+  } else {
+    return first_unsupported<Rest...>();
+  }
+}
+
 struct PointTo {
   template <class... Each>
-  constexpr std::array<FieldPointer, sizeof...(Each)> operator()(Each*... fields) const {
-    return {FieldPointer{fields, FieldPointer::kind_of<Each>()}...};
+  constexpr auto operator()([[maybe_unused]] Each*... fields) const {
+    if constexpr (((FieldPointer::kind_of<Each>() > 0) && ...)) {
+      return std::array<FieldPointer, sizeof...(Each)>{FieldPointer{fields, FieldPointer::kind_of<Each>()}...};
+    } else {
+      return first_unsupported<Each...>();
+    }
   }
 };
 
@@ -3014,9 +3102,9 @@ consteval std::array<std::string_view, count> names_in(const char* signature) {
   return names;
 }
 
-template <class Args>
+template <class Args, class Point = PointTo>
 inline constexpr auto field_names = names_in<field_count<Args>()>(
-    signature_with_pointers<with_fields(const_cast<Args&>(specimen<Args>.object), PointTo{})>());
+    signature_with_pointers<with_fields(const_cast<Args&>(specimen<Args>.object), Point{})>());
 
 [[gnu::noinline]] inline Fields named_fields(const std::string_view* names, const FieldPointer* pointers,
                                              std::size_t count) {
@@ -3058,7 +3146,12 @@ inline void require_operands(const Fields& fields) {
 template <class Args>
 Fields fields_of(Args& args) {
   const auto pointers = detail::with_fields(args, detail::PointTo{});
-  return detail::named_fields(detail::field_names<Args>.data(), pointers.data(), pointers.size());
+  if constexpr (requires { pointers.size(); }) {
+    return detail::named_fields(detail::field_names<Args>.data(), pointers.data(), pointers.size());
+  } else {
+    using Type = typename decltype(pointers)::type;
+    return UnsupportedField<ChangeTheFieldOfType<Type>, InTheStruct<Args>, ToAnEnumOrATypeThatFieldPointerLists>{};
+  }
 }
 
 }  // namespace lowering
@@ -3068,8 +3161,8 @@ namespace lowering {
 enum class Layout : std::uint8_t {
   Fixed,      ///< operands and results keep their axis order
   Pointwise,  ///< any order, broadcasting included
-  HasAxes,    ///< any order; its field `dim` names axes, which follow
-  Reduces,    ///< the same, and those axes vanish unless its field `keepdim` is set
+  HasAxes,    ///< any order; its `axis_field` names axes, which follow
+  Reduces,    ///< the same, and those axes vanish unless the result keeps its rank
   PerAxis,    ///< any order; each of its lists has an entry per axis, as a pad or a slice does
   LastAxis,   ///< any order that keeps the first operand's last axis last; other operands are fixed
 };
@@ -3115,7 +3208,17 @@ struct OpInfo {
   Fields (*fields)(std::any&);
   Types (*infer)(std::any&);
   Tensors (*evaluate)(const std::any&, const Evaluation&);  ///< null if the op has no evaluator
+  FieldPointer (*axis_field)(std::any&) = nullptr;          ///< null unless its layout has axes
+  bool commutes = false;
+  const void *local_id = nullptr, *local_args_id = nullptr;
+
+  bool operator==(const OpInfo& other) const { return id == other.id && local_id == other.local_id; }
 };
+
+template <class...>
+struct UndeclaredAxis;
+template <class>
+struct AddAnAxisFieldTo;
 
 namespace detail {
 
@@ -3152,6 +3255,25 @@ Tensors erased_evaluate(const std::any& args, const Evaluation& evaluation) {
   return as_list(Op::evaluate(*std::any_cast<typename Op::Args>(&args), evaluation));
 }
 
+template <class Args, auto member>
+FieldPointer erased_axis_field(std::any& args) {
+  return PointTo{}(&(std::any_cast<Args>(&args)->*member))[0];
+}
+
+template <class Op, class Args = typename Op::Args>
+constexpr decltype(OpInfo::axis_field) axis_field_of() {
+  if constexpr (requires { Op::axis_field; }) {
+    return &erased_axis_field<Args, Op::axis_field>;
+  } else if constexpr (requires { &Args::dim; }) {
+    return &erased_axis_field<Args, &Args::dim>;
+  } else {
+    [[maybe_unused]] const UndeclaredAxis<AddAnAxisFieldTo<Op>> mistake;
+  }
+}
+
+template <class Op>
+concept HasAxes = Op::layout == Layout::HasAxes || Op::layout == Layout::Reduces;
+
 template <class Op>
 constexpr OpInfo describe() {
   OpInfo info{type_id<Op>, type_id<typename Op::Args>,        type_name<Op>,     Layout::Fixed,
@@ -3159,6 +3281,10 @@ constexpr OpInfo describe() {
   if constexpr (requires { Op::layout; }) info.layout = Op::layout;
   if constexpr (requires { Op::moves_data; }) info.moves_data = Op::moves_data;
   if constexpr (requires { &Op::evaluate; }) info.evaluate = &erased_evaluate<Op>;
+  if constexpr (HasAxes<Op>) info.axis_field = axis_field_of<Op>();
+  if constexpr (requires { bool{Op::commutes}; }) info.commutes = Op::commutes;
+  info.local_id = local_id<Op>;
+  info.local_args_id = local_id<typename Op::Args>;
   return info;
 }
 
@@ -3219,7 +3345,7 @@ class Node {
   const OpInfo& op() const { return *op_; }
   template <class Op>
   bool is() const {
-    return op_->id == detail::type_id<Op>;
+    return op_->id == detail::type_id<Op> && (!detail::local_id<Op> || op_->local_id == detail::local_id<Op>);
   }
 
   /// Inputs and constants.
@@ -3235,7 +3361,16 @@ class Node {
   template <class Args>
   const Args* args_if() const {
     // A failing any_cast compares the names of types, which takes many times longer.
-    return op_->args_id == detail::type_id<Args> ? std::any_cast<Args>(&args_) : nullptr;
+    const bool has_them = op_->args_id == detail::type_id<Args> && op_->local_args_id == detail::local_id<Args>;
+    return has_them ? std::any_cast<Args>(&args_) : nullptr;
+  }
+
+  /// The same, where they must be there.
+  template <class Args>
+  const Args& args() const {
+    const Args* found = args_if<Args>();
+    if (found == nullptr) detail::fail_with<Error>({op_->name, " has no ", detail::type_name<Args>});
+    return *found;
   }
 
   /// For reading only.
@@ -3262,13 +3397,15 @@ class Node {
 
   /// The nodes that read any of its results, once for each use.
   List<const Node*> users() const {
-    uses_.erase_if([](const Use& use) { return use.user != nullptr && !use.user->alive_; });
     List<const Node*> nodes;
     for (const Use& use : uses_) {
-      if (use.user != nullptr) nodes.push_back(use.user);
+      if (use.user != nullptr && use.user->alive_) nodes.push_back(use.user);
     }
     return nodes;
   }
+
+  /// For users_of(). Some may be by outputs, or by nodes that were erased.
+  const List<detail::Use>& raw_uses() const { return uses_; }
 
   bool is_used() const { return !detail::all_are(use_counts_, 0); }
 
@@ -3287,15 +3424,22 @@ class Node {
 
   using Use = detail::Use;
 
+  void note_dead_use() {
+    if (2 * Int{++dead_uses_} <= uses_.length()) return;
+    uses_.erase_if([](const Use& use) { return use.user != nullptr && !use.user->alive_; });
+    dead_uses_ = 0;
+  }
+
   // What passes ask of every node comes first, so that it shares a cache line or two.
   const OpInfo* op_ = nullptr;
   Int id_ = 0, first_value_id_ = 0;
   bool alive_ = true;
-  mutable std::any args_;
+  std::int32_t dead_uses_ = 0;
+  mutable std::any args_;  // only so that fields() can point into it
   List<Value*> slots_;
   Ints use_counts_;
   Types types_;
-  mutable List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
+  List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
   List<Subgraph> subgraphs_;
   SharedSource source_;
   std::string refusal_;
@@ -3418,9 +3562,7 @@ class Graph {
   void add_state(State state) { states_.push_back(std::move(state)); }
 
   const Values& inputs() const { return inputs_; }
-  const std::string& input_name(Int index) const {
-    return std::any_cast<const InputArgs&>(inputs_[index].node().erased_args()).name;
-  }
+  const std::string& input_name(Int index) const { return inputs_[index].node().args<InputArgs>().name; }
   List<Output> outputs() const { return outputs_; }
   Values output_values() const {
     Values values;
@@ -3445,7 +3587,9 @@ class Graph {
   /// Those of one op.
   template <class Op>
   Nodes nodes_of() const {
-    return nodes_of_any({detail::type_id<Op>});
+    Nodes found = nodes_of_any({detail::type_id<Op>});
+    if constexpr (detail::local_id<Op> != nullptr) found.erase_if([](const Node* node) { return !node->is<Op>(); });
+    return found;
   }
 
   /// False only if it never had the op.
@@ -3498,6 +3642,7 @@ class Graph {
       sketches_[node.id()].kind = erased;
       for (const Subgraph& subgraph : node.subgraphs_) --living_owners_of(subgraph);
       for (const Value* slot : node.slots_) {
+        edit(slot->node()).note_dead_use();
         const Int left = --edit(slot->node()).use_counts_[slot->index()];
         if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
       }
@@ -3730,7 +3875,9 @@ inline std::any with_subgraphs(const Node& node, Callback<Graph(const Graph&)> c
 }
 
 inline Values copy_node(Graph& target, const Node& node, const Values& operands) {
-  const SharedQuantization quantization = node.types().empty() ? nullptr : node.types()[0].quantization;
+  // The results of a branch or a loop take their quantizations, which may differ, from its subgraphs.
+  const SharedQuantization quantization =
+      node.types().empty() || !node.subgraphs().empty() ? nullptr : node.types()[0].quantization;
   return target.add_like(node, operands, with_subgraphs(node, &clone), quantization).results();
 }
 
@@ -3782,6 +3929,7 @@ namespace lowering {
 struct AnyOp {};
 
 /// Derive from this, and add `static bool matches(Match<Op>)`, or `matches(const Node&)` for AnyOp.
+/// With `static constexpr bool is_kept_by_rebuilds = true`, a node that is rebuilt has the form only if its model had.
 template <class Op>
 struct Form {
   using form_of = Op;
@@ -3790,9 +3938,23 @@ struct Form {
 template <class Item>
 concept IsForm = requires { typename Item::form_of; };
 
+namespace detail {
+
+/// Converts to the Match of any op or form but `Roots`, to find a rule that no root leads to.
+template <class... Roots>
+struct OtherThan {};
+
+template <class Item, class Root>
+concept Serves = std::is_same_v<Item, Root> || std::is_same_v<Item, typename Root::form_of>;
+
+}  // namespace detail
+
 template <class Op>
 class Match {
  public:
+  template <class... Roots>
+    requires(!detail::Serves<Op, Roots> && ...)
+  Match(detail::OtherThan<Roots...>);
   explicit Match(const Node& node) : node_(&node), args_(node.args_if<typename Op::Args>()) {}
 
   const typename Op::Args* operator->() const { return args_; }
@@ -3809,6 +3971,10 @@ class Match {
 template <IsForm Item>
 class Match<Item> : public Match<typename Item::form_of> {
  public:
+  template <class... Roots>
+    requires(!detail::Serves<Item, Roots> && ...)
+  Match(detail::OtherThan<Roots...>);
+
   explicit Match(const Node& node) : Match<typename Item::form_of>(node) {}
 };
 
@@ -3860,8 +4026,21 @@ MaybeMatch<Item> made_only_for(Value value) {
 inline bool is_constant(Value value) { return value.node().is<Constant>() && value.node().refusal().empty(); }
 
 /// The data of a constant that is not quantized, or null.
-inline const LazyTensor* constant_data(Value value) {
+inline const LazyTensor* unquantized_data(Value value) {
   return is_constant(value) && !value.type().quantization ? &Match<Constant>(value.node())->data : nullptr;
+}
+
+/// The data of a constant as a file stores it, or null. For a quantized one that is its integers.
+///
+/// It is null too while an op still mixes a quantized constant with floats. A rule on that op knows nothing of scales,
+/// and would take the integers for the values.
+inline const LazyTensor* constant_data(Value value) {
+  if (!is_constant(value)) return nullptr;
+  for (const Node* reader : value.type().quantization ? value.node().users() : Nodes{}) {
+    const auto is_plain_float = [](Value x) { return is_float(x.dtype()) && !x.type().quantization; };
+    if (ranges::any_of(reader->operands(), is_plain_float)) return nullptr;
+  }
+  return &Match<Constant>(value.node())->data;
 }
 
 namespace detail {
@@ -3879,7 +4058,7 @@ inline std::optional<double> common_number(const Tensor& values) {
 /// The number, if `value` is a constant that has it in every element.
 inline std::optional<double> constant_number(Value value) {
   constexpr Int glance = 16, worth_reading = 1 << 16;
-  const LazyTensor* data = constant_data(value);
+  const LazyTensor* data = unquantized_data(value);
   if (data == nullptr || data->count() == 0 || (!data->is_splat() && data->count() > worth_reading))
     return std::nullopt;
   const Tensor beginning = data->load_first(glance);
@@ -3896,7 +4075,7 @@ namespace lowering {
 template <class... Members>
 struct Set {};
 
-/// In a pass's `emits`: it rebuilds nodes that are already there, and so brings in no op and no form.
+/// In a pass's `emits`: it rebuilds nodes that are already there. That brings in no op, but may give one a form.
 struct SameOps {};
 
 namespace detail {
@@ -3930,6 +4109,7 @@ struct Item {
   TypeId op;  // itself, for an op
   std::string_view name;
   bool (*matches)(const Node&);
+  bool is_kept_by_rebuilds = false;
 
   constexpr bool is_form() const { return id != op; }
 };
@@ -3939,11 +4119,15 @@ using Items = std::span<const Item>;
 template <class Member>
 constexpr Item item() {
   if constexpr (IsForm<Member>) {
-    return {type_id<Member>, type_id<typename Member::form_of>, type_name<Member>, &is<Member>};
-  } else {
-    return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
+    return {type_id<Member>, type_id<typename Member::form_of>, type_name<Member>, &is<Member>,
+            requires {requires Member::is_kept_by_rebuilds;
   }
+};
+}  // namespace detail
+else {
+  return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
 }
+}  // namespace lowering
 
 template <class... Members>
 constexpr std::array<Item, sizeof...(Members)> item_array(Set<Members...>) {
@@ -3995,6 +4179,13 @@ inline const Item* first_match(Items items, const Node& node) {
 }
 
 inline bool matches_any(Items items, const Node& node) { return first_match(items, node) != nullptr; }
+
+/// The position of the node's op among `ops`, or their number.
+inline std::size_t position_of_op(Items ops, const Node& node) {
+  std::size_t position = 0;
+  while (position < ops.size() && (ops[position].id != node.op().id || !ops[position].matches(node))) ++position;
+  return position;
+}
 
 /// The living nodes of the ops that `items` are about, whether or not they have the forms. Oldest first.
 inline Nodes candidates_for(const Graph& graph, Items items) {
@@ -4307,6 +4498,7 @@ struct CatArgs {
 struct Cat {
   using Args = CatArgs;
   static constexpr Layout layout = Layout::HasAxes;
+  static constexpr auto axis_field = &Args::dim;
   static constexpr bool moves_data = true;
 
   static void normalize(Args& args) {
@@ -4399,6 +4591,7 @@ namespace detail {
 struct AlongAxis {
   using Args = AxisArgs;
   static constexpr Layout layout = Layout::HasAxes;
+  static constexpr auto axis_field = &Args::dim;
 
   static void normalize(Args& args) {
     require_rank(args.self, 1, limits::rank);
@@ -4847,6 +5040,7 @@ struct Comparison : Binary<Comparison<Relation>> {
 }  // namespace detail
 
 struct Add : detail::Binary<Add> {
+  static constexpr bool commutes = true;
   static double of(double x, double y) { return x + y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) + detail::modular(y)); }
 };
@@ -4857,6 +5051,7 @@ struct Sub : detail::Binary<Sub> {
 };
 
 struct Mul : detail::Binary<Mul> {
+  static constexpr bool commutes = true;
   static double of(double x, double y) { return x * y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) * detail::modular(y)); }
 };
@@ -4881,25 +5076,33 @@ struct Pow : detail::Binary<Pow, detail::Takes::Floats> {
 struct PowOfPositive : Pow {};
 
 struct Maximum : detail::Binary<Maximum> {
+  static constexpr bool commutes = true;
   static double of(double x, double y) { return std::isnan(y) ? y : std::max(x, y); }
   static Int of_integers(Int x, Int y) { return std::max(x, y); }
 };
 
 struct Minimum : detail::Binary<Minimum> {
+  static constexpr bool commutes = true;
   static double of(double x, double y) { return std::isnan(y) ? y : std::min(x, y); }
   static Int of_integers(Int x, Int y) { return std::min(x, y); }
 };
 
 struct LogicalAnd : detail::Binary<LogicalAnd, detail::Takes::Bools> {
+  static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x & y; }
 };
 
 struct LogicalOr : detail::Binary<LogicalOr, detail::Takes::Bools> {
+  static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x | y; }
 };
 
-struct Equal : detail::Comparison<std::equal_to<>> {};
-struct NotEqual : detail::Comparison<std::not_equal_to<>> {};
+struct Equal : detail::Comparison<std::equal_to<>> {
+  static constexpr bool commutes = true;
+};
+struct NotEqual : detail::Comparison<std::not_equal_to<>> {
+  static constexpr bool commutes = true;
+};
 struct Less : detail::Comparison<std::less<>> {};
 struct LessEqual : detail::Comparison<std::less_equal<>> {};
 struct Greater : detail::Comparison<std::greater<>> {};
@@ -5775,6 +5978,64 @@ inline Tensors evaluate_constant(const Node& node) {
 // What every pass needs, and small questions that several of them ask of a graph.
 
 
+// ---- include/lowering/ir/typed_args.hpp
+// The arguments of a node that is one of several ops, each with its own type. A field that one lacks does not compile.
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/for_each.hpp>
+
+
+namespace lowering {
+
+namespace detail {
+
+template <class... Ops>
+constexpr auto tuple_of(Set<Ops...> /*ops*/) {
+  return boost::hana::make_basic_tuple(std::type_identity<Ops>{}...);
+}
+
+}  // namespace detail
+
+/// Calls `visit(args)` if the node is of one of `Ops`, which may be Sets.
+template <class... Ops, class Visitor>
+void visit_args(const Node& node, const Visitor& visit) {
+  boost::hana::for_each(detail::tuple_of(detail::Flat<Set<Ops...>>{}), [&]<class Op>(std::type_identity<Op> /*op*/) {
+    if (node.is<Op>()) visit(*Match<Op>(node));
+  });
+}
+
+/// A copy of its arguments after `edit(args)`, for Builder::rebuild. Those of any other op stay as they are.
+template <class... Ops, class Edit>
+std::any edited_args(const Node& node, const Edit& edit) {
+  std::any copy = node.erased_args();
+  visit_args<Ops...>(node, [&]<class Args>(const Args& /*original*/) { edit(*std::any_cast<Args>(&copy)); });
+  return copy;
+}
+
+/// The axes that an op declares as its `axis_field`. Empty if it has none.
+inline Ints declared_axes(const Node& node) {
+  if (node.op().axis_field == nullptr) return {};
+  std::any args = node.erased_args();
+  const Field field{{}, node.op().axis_field(args)};
+  if (const int* small = field.as<int>()) return {*small};
+  if (const Int* single = field.as<Int>()) return {*single};
+  require(field.as<Ints>() != nullptr, {"the axis field of ", node.op().name, " must be an int, an Int or Ints"});
+  return *field.as<Ints>();
+}
+
+/// Its arguments with those axes replaced.
+inline std::any args_with_axes(const Node& node, const Ints& axes) {
+  std::any args = node.erased_args();
+  if (node.op().axis_field == nullptr) return args;
+  const Field field{{}, node.op().axis_field(args)};
+  if (int* small = field.as<int>()) *small = static_cast<int>(axes[0]);
+  if (Int* single = field.as<Int>()) *single = axes[0];
+  if (Ints* several = field.as<Ints>()) *several = axes;
+  return args;
+}
+
+}  // namespace lowering
+
 // ---- include/lowering/pipeline/pipeline.hpp
 // Sequences of passes. The type lists the passes, for the order check; the storage is erased, to compile quickly.
 
@@ -5828,7 +6089,7 @@ Erased erase_type(Object object) {
 
 
 // ---- include/lowering/ir/print.hpp
-// The text form of a graph:
+// A graph in brief, for messages and traces. text_writer.hpp has the whole of one.
 //
 //   graph(%x: float32[1, 4]) {
 //     %1: float32[1, 4] = Clamp(self=%x, bounds=0..inf)
@@ -5917,16 +6178,26 @@ inline std::string to_string(const Graph& graph, const std::string& indent) {
 //   using emits = Set<...>;         ops that it may make; SameOps if it rebuilds nodes that are there
 //   using matches = Set<...>;       what its rules are rooted at, if that is not `removes`
 //   using needs_absent = Set<...>;  ops and forms that must be gone beforehand
-//   using never_adds = Set<...>;    forms that its emits never have; AnyForm for all
+//   using never_adds = Set<...>;    forms that what it makes or rebuilds never has; AnyForm for all
 //   using order = after<...>;       passes that must come first, where no op expresses that
 //   using only_for = Set<...>;      a stock pipeline takes it only for targets that accept one of these ops,
 //                                   or avoid one of these forms
+//
+// And these, which list properties (property.hpp). A target may have the first two as well.
+//
+//   using needs = Set<...>;         without them the file may be wrong or invalid: an error
+//   using prefers = Set<...>;       without them the file is worse: a warning
+//   using establishes = Set<...>;   they hold afterwards
+//   using clears = Set<...>;        they may no longer hold afterwards
 
 
 // ---- include/lowering/ir/acceptance.hpp
 // Checks a graph against a backend, which says `using accepts = Set<ops...>` and may except some of their forms with
 // `using rejects = Set<forms...>`. Forms that it can write, but that its runtime may get wrong, go into `using avoids`:
 // the stock pipeline rewrites them, and nothing checks for them.
+//
+// It may also have `static constexpr TargetLimits limits` (ops/target_limits.hpp), and, for what no list or number
+// says, `static std::string why_not(const Node&)`, which is empty for a node that it takes.
 
 
 namespace lowering::detail {
@@ -5943,22 +6214,56 @@ struct RejectsOf<Backend> {
 };
 
 template <class Backend>
-using Rejects = typename RejectsOf<Backend>::type;
+concept HasLimits = requires { typename decltype(Backend::limits)::template Forms<Backend>; };
 
-/// Why a backend cannot take the node; empty if it can.
-inline std::string objection(const Node& node, Items accepts, Items rejects) {
-  if (!node.refusal().empty() || node.is_leaf()) return node.refusal();
-  if (!has(accepts, node.op().id)) return text({"this target has no ", node.op().name});
-  const Item* form = first_match(rejects, node);
-  return form != nullptr ? text({"this target has no ", form->name}) : "";
+template <class Backend>
+struct WithLimits : RejectsOf<Backend> {};
+
+template <HasLimits Backend>
+struct WithLimits<Backend> {
+  using type = Set<typename RejectsOf<Backend>::type, typename decltype(Backend::limits)::template Forms<Backend>>;
+};
+
+template <class Backend>
+using Rejects = typename WithLimits<Backend>::type;
+
+template <class Backend>
+std::string own_objection([[maybe_unused]] const Node& node) {
+  if constexpr (HasLimits<Backend>) {
+    if (std::string beyond = Backend::limits.why_not(node); !beyond.empty()) return beyond;
+  }
+  if constexpr (requires { std::string(Backend::why_not(node)); }) return Backend::why_not(node);
+  return {};
 }
 
+/// What a backend takes, without its type.
+struct Acceptance {
+  Items accepts, rejects;
+  std::string (*why_not)(const Node&) = nullptr;
+
+  /// Why it cannot take the node; empty if it can.
+  std::string objection(const Node& node) const {
+    if (!node.refusal().empty() || node.is_leaf()) return node.refusal();
+    if (position_of_op(accepts, node) == accepts.size()) return text({"this target has no ", node.op().name});
+    if (node.op().moves_data && node.operand_count() > 0 && node.operand(0).type().quantization &&
+        !node.result().type().quantization)
+      return text({"a pass has lost the scale of this ", node.op().name});
+    if (std::string reason = why_not != nullptr ? why_not(node) : ""; !reason.empty()) return reason;
+    const Item* form = first_match(rejects, node);
+    return form != nullptr ? text({"this target has no ", form->name}) : "";
+  }
+};
+
+template <class Backend>
+inline constexpr Acceptance acceptance_of{items_of<typename Backend::accepts>, items_of<Rejects<Backend>>,
+                                          &own_objection<Backend>};
+
 /// One problem for each reason and source, since the pieces of a decomposed op tend to fail together.
-inline List<Problem> problems_of(const Graph& graph, Items accepts, Items rejects) {
+inline List<Problem> problems_of(const Graph& graph, const Acceptance& backend) {
   List<Problem> problems;
   Dictionary<std::string> seen;
   for (const Node* node : all_nodes(graph)) {
-    const std::string reason = objection(*node, accepts, rejects);
+    const std::string reason = backend.objection(*node);
     if (reason.empty()) continue;
     const void* origin = node->source() ? static_cast<const void*>(node->source().get()) : node;
     if (seen.insert(text({reinterpret_cast<Int>(origin), " ", reason}))) problems.push_back(node->problem(reason));
@@ -5968,13 +6273,131 @@ inline List<Problem> problems_of(const Graph& graph, Items accepts, Items reject
 
 }  // namespace lowering::detail
 
+// ---- include/lowering/pipeline/property.hpp
+// A property is something true of a whole graph that no op or form says, such as "scales are folded".
+//
+// It is a struct, which may be empty or have any of:
+//   static bool holds(const Graph&);            then a pass that claims to establish it is checked at run time
+//   using established_by = Pass;                the pass that a diagnosis suggests
+//   using family = Property;                    a pass that establishes that one establishes this too
+//   static constexpr bool is_presumed = true;   it counts as true in a pipeline that has no pass for it
+//   static constexpr bool on_request = true;    a pass that when() has switched off still establishes it
+
+
+namespace lowering {
+
+namespace detail {
+
+struct PropertyInfo {
+  TypeId id, family;
+  std::string_view name, established_by = {};
+  bool is_presumed = false;
+  bool (*holds)(const Graph&) = nullptr;
+  TypeId removed = 0;           ///< the op or form whose removal establishes it
+  std::string_view about = {};  ///< what tells it from the others of its template
+};
+
+using Properties = std::span<const PropertyInfo>;
+
+template <class Property>
+constexpr PropertyInfo property_info() {
+  PropertyInfo info{type_id<Property>, type_id<Property>, type_name<Property>};
+  if constexpr (requires { typename Property::family; }) info.family = type_id<typename Property::family>;
+  if constexpr (requires { typename Property::established_by; })
+    info.established_by = type_name<typename Property::established_by>;
+  if constexpr (requires { Property::is_presumed; }) info.is_presumed = Property::is_presumed;
+  if constexpr (requires { typename Property::removed; }) {
+    info.removed = type_id<typename Property::removed>;
+    info.about = type_name<typename Property::removed>;
+  }
+  if constexpr (requires { Property::about; }) info.about = Property::about;
+  if constexpr (requires { &Property::holds; }) info.holds = &Property::holds;
+  return info;
+}
+
+template <class... Members>
+constexpr std::array<PropertyInfo, sizeof...(Members)> property_array(Set<Members...> /*members*/) {
+  return {property_info<Members>()...};
+}
+
+template <class Members>
+inline constexpr auto properties_of = property_array(Flat<Members>{});
+
+/// Whether it is among them, or its family is.
+constexpr bool covers(Properties properties, const PropertyInfo& wanted) {
+  const PropertyInfo* const end = properties.data() + properties.size();
+  for (const PropertyInfo* each = properties.data(); each != end; ++each) {
+    if (each->id == wanted.id || each->id == wanted.family) return true;
+  }
+  return false;
+}
+
+template <class Property>
+concept IsOnRequest = Property::on_request;
+
+template <class Property>
+concept IsSafeguard = Property::is_safeguard;
+
+template <class Members>
+struct PropertiesByKind;
+
+template <class... Members>
+struct PropertiesByKind<Set<Members...>> {
+  using on_request = Set<std::conditional_t<IsOnRequest<Members>, Members, Set<>>...>;
+  using safeguards = Set<std::conditional_t<IsSafeguard<Members>, Members, Set<>>...>;
+  using others = Set<std::conditional_t<IsSafeguard<Members>, Set<>, Members>...>;
+};
+
+}  // namespace detail
+
+/// A base for the stock's properties. Without it a file may be wrong or invalid.
+template <class Pass>
+struct Safeguard {
+  using established_by = Pass;
+  static constexpr bool is_presumed = true, is_safeguard = true;
+};
+
+/// Without it a file is right, but larger or slower, or a program is refused.
+template <class Pass>
+struct Improvement {
+  using established_by = Pass;
+  static constexpr bool is_presumed = true, is_safeguard = false;
+};
+
+struct OnRequest {
+  static constexpr bool on_request = true;
+};
+
+/// A pass that removes the op or form has run, if the pipeline has one.
+template <class Item>
+struct Removed {
+  using removed = Item;
+  static constexpr bool is_presumed = true;
+};
+
+namespace detail {
+
+template <class... Items>
+Set<Removed<Items>...> each_removed(Set<Items...>);
+
+}  // namespace detail
+
+/// The same for several, which may be Sets.
+template <class... Items>
+using Gone = decltype(detail::each_removed(detail::Flat<Set<Items...>>{}));
+
+}  // namespace lowering
+
 namespace lowering {
 
 template <class... Passes>
 using after = Set<Passes...>;
 
-/// In `never_adds`: the pass brings back no form at all.
+/// In `never_adds`: the pass brings back no form at all. A Lowering checks that as it runs.
 struct AnyForm {};
+
+/// In Refuse, or a target's `refuses`: all that the target lacks and no pass removes.
+struct TheRest {};
 
 namespace detail {
 
@@ -5997,6 +6420,10 @@ template <class Pass> using NeedsAbsentMember = typename Pass::needs_absent;
 template <class Pass> using NeverAddsMember = typename Pass::never_adds;
 template <class Pass> using OrderMember = typename Pass::order;
 template <class Pass> using OnlyForMember = typename Pass::only_for;
+template <class Pass> using NeedsMember = typename Pass::needs;
+template <class Pass> using PrefersMember = typename Pass::prefers;
+template <class Pass> using EstablishesMember = typename Pass::establishes;
+template <class Pass> using ClearsMember = typename Pass::clears;
 template <class Pass> using PartsMember = typename Pass::parts;
 
 template <class Pass> using Removes = typename MemberOr<RemovesMember, Pass, Set<>>::type;
@@ -6006,6 +6433,10 @@ template <class Pass> using NeedsAbsent = typename MemberOr<NeedsAbsentMember, P
 template <class Pass> using NeverAdds = typename MemberOr<NeverAddsMember, Pass, Set<>>::type;
 template <class Pass> using Order = typename MemberOr<OrderMember, Pass, Set<>>::type;
 template <class Pass> using OnlyFor = typename MemberOr<OnlyForMember, Pass, Set<>>::type;
+template <class Pass> using Needs = typename MemberOr<NeedsMember, Pass, Set<>>::type;
+template <class Pass> using Prefers = typename MemberOr<PrefersMember, Pass, Set<>>::type;
+template <class Pass> using Establishes = typename MemberOr<EstablishesMember, Pass, Set<>>::type;
+template <class Pass> using Clears = typename MemberOr<ClearsMember, Pass, Set<>>::type;
 /// The passes that a pass stands for: itself, unless it wraps others.
 template <class Pass> using Parts = typename MemberOr<PartsMember, Pass, Set<Pass>>::type;
 
@@ -6025,8 +6456,13 @@ struct Contract {
   detail::Items parts, matches, removes, emits, needs_absent, never_adds, after;
   bool refuses = false;
 
+  detail::Properties needs = {}, prefers = {}, establishes = {}, clears = {};
+  /// Its needs and preferences are of the pipeline's end, wherever it stands, and none of them is presumed.
+  bool is_promise = false;
+
   /// A quick filter on the ops in `removes` and `emits`. Compilers limit the steps of a constant expression.
   std::uint64_t mentions = detail::bits_of(removes) | detail::bits_of(emits);
+  bool rebuilds = detail::has(emits, detail::type_id<SameOps>);
 
   constexpr bool takes_away(const detail::Item& item) const {
     return detail::has(removes, item.id) || detail::has(removes, item.op);
@@ -6034,11 +6470,25 @@ struct Contract {
 
   /// Emitting an op brings back all of its forms, and emitting anything brings back the forms of AnyOp.
   constexpr bool brings(const detail::Item& item) const {
-    using detail::has, detail::type_id;
-    const bool makes_nodes = emits.size() > (has(emits, type_id<SameOps>) ? 1U : 0U);
-    if (!(item.op == type_id<AnyOp> ? makes_nodes : has(emits, item.op))) return false;
-    return !takes_away(item) && !has(never_adds, item.id) && !(item.is_form() && has(never_adds, type_id<AnyForm>));
+    const bool makes_nodes = emits.size() > (rebuilds ? 1U : 0U);
+    return (item.op == detail::type_id<AnyOp> ? makes_nodes : detail::has(emits, item.op)) && !rules_out(item);
   }
+
+  constexpr bool gives(const detail::PropertyInfo& property) const {
+    if (property.removed == 0) return detail::covers(establishes, property);
+    return !refuses && (mentions & detail::bit_of(property.removed)) != 0 && detail::has(removes, property.removed);
+  }
+
+  /// Other operands or arguments may give a node any form of its op.
+  constexpr bool may_rebuild_as(const detail::Item& item) const {
+    return rebuilds && item.is_form() && !item.is_kept_by_rebuilds && !rules_out(item);
+  }
+
+  constexpr bool never_adds_form(const detail::Item& item) const {
+    return detail::has(never_adds, item.id) || (item.is_form() && detail::has(never_adds, detail::type_id<AnyForm>));
+  }
+
+  constexpr bool rules_out(const detail::Item& item) const { return takes_away(item) || never_adds_form(item); }
 };
 
 namespace detail {
@@ -6052,8 +6502,17 @@ constexpr std::string_view pass_name() {
   }
 }
 
+inline std::string name_of(const Item& item) { return std::string(item.name); }
+
+inline std::string name_of(const PropertyInfo& property) {
+  return property.about.empty() ? std::string(property.name) : text({property.name, "<", property.about, ">"});
+}
+
 template <class Pass>
 concept IsRefusal = requires { Pass::refuses; };
+
+template <class Pass>
+concept IsPromise = Pass::is_promise;
 
 }  // namespace detail
 
@@ -6066,7 +6525,12 @@ inline constexpr Contract contract_of{detail::pass_name<Pass>(),
                                       detail::items_of<detail::NeedsAbsent<Pass>>,
                                       detail::items_of<detail::NeverAdds<Pass>>,
                                       detail::items_of<detail::Order<Pass>>,
-                                      detail::IsRefusal<Pass>};
+                                      detail::IsRefusal<Pass>,
+                                      detail::properties_of<detail::Needs<Pass>>,
+                                      detail::properties_of<detail::Prefers<Pass>>,
+                                      detail::properties_of<detail::Establishes<Pass>>,
+                                      detail::properties_of<detail::Clears<Pass>>,
+                                      detail::IsPromise<Pass>};
 
 /// Its name, and for a group those of its members.
 inline std::string label_of(const Contract& contract) {
@@ -6078,10 +6542,10 @@ inline std::string label_of(const Contract& contract) {
 
 inline std::string to_string(const Contract& contract) {
   std::string said = label_of(contract);
-  const auto line = [&](const char* label, detail::Items items) {
-    List<std::string_view> names;
-    for (const detail::Item& item : items) {
-      if (!names.contains(item.name)) names.push_back(item.name);
+  const auto line = [&](const char* label, const auto& items) {
+    List<std::string> names;
+    for (const auto& item : items) {
+      if (!names.contains(detail::name_of(item))) names.push_back(detail::name_of(item));
     }
     if (!names.empty()) said += detail::text({"\n    ", label, " ", detail::join(names)});
   };
@@ -6090,6 +6554,10 @@ inline std::string to_string(const Contract& contract) {
   line("emits", contract.emits);
   line("needs absent", contract.needs_absent);
   line("after", contract.after);
+  line("needs", contract.needs);
+  line("prefers", contract.prefers);
+  line("establishes", contract.establishes);
+  line("clears", contract.clears);
   return said;
 }
 
@@ -6279,6 +6747,84 @@ class Driver {
 
 }  // namespace lowering
 
+// ---- include/lowering/pipeline/idle_passes.hpp
+// Finds, at compile time, a pass or a rule that could never be called.
+
+
+namespace lowering {
+
+// clang-format off
+template <class...> struct PassNeverRuns;
+template <class> struct MakeTheCallOperatorConstIn;
+template <class> struct MakeRunOnProgramConstIn;
+template <class> struct AddTheRootOfEachRuleToTheMatchesOf;
+// clang-format on
+
+namespace detail {
+
+struct NoOwnRule {};
+
+struct AnyCall {
+  NoOwnRule operator()() const;
+};
+
+template <class Pass>
+struct WithAnyCall : Pass, AnyCall {};
+
+/// The name is ambiguous in a class with both bases exactly if the pass has it too.
+template <class Pass>
+concept HasCallOperator = !std::is_final_v<Pass> && !requires { &WithAnyCall<Pass>::operator(); };
+
+struct Unwanted {
+  template <class... Roots>
+  Unwanted(OtherThan<Roots...>);
+};
+
+template <class Pass>
+struct WithLastResort : Pass {
+  using Pass::operator();
+  NoOwnRule operator()(Unwanted, ...) const;  // NOLINT(cert-dcl50-cpp): the worst match for a builder
+};
+
+/// Braces keep a generic rule from being tried. If the last resort is not chosen, a rule is, or two are ambiguous.
+template <class Pass, class... Roots>
+consteval bool has_rule_beside(Set<Roots...> /*roots*/) {
+  using Probe = const WithLastResort<Pass>&;
+  return !requires(Probe pass, OtherThan<Roots...> other, Builder<Emits<Pass>> b) {
+    { pass({other}, b) } -> std::same_as<NoOwnRule>;
+  };
+}
+
+template <class Advice>
+[[deprecated("a rule of this pass is never called")]] constexpr void rule_never_runs() {}
+
+/// Whether the pass, as `Self`, has an overload for this root.
+template <class Self, class Root, class Emitted>
+concept TakesMatch = (item<Root>().op != type_id<AnyOp>)&&std::is_invocable_v<Self, Match<Root>, Builder<Emitted>>;
+
+template <class Pass, class Root, class Emitted = Emits<Pass>>
+concept NeedsToChange =
+    !TakesMatch<const Pass&, Root, Emitted> &&
+    (TakesMatch<Pass&, Root, Emitted> || (!std::is_invocable_v<const Pass&, const Node&, Builder<Emitted>> &&
+                                          std::is_invocable_v<Pass&, const Node&, Builder<Emitted>>));
+
+/// For a pass that is not called on a graph. A rule beside others is only a warning, since it may be inherited.
+template <class Pass, class... Roots>
+consteval bool can_run_rules(Set<Roots...> roots) {
+  if constexpr (std::is_invocable_v<Pass&, Graph&> || (NeedsToChange<Pass, Roots> || ...)) {
+    [[maybe_unused]] const PassNeverRuns<MakeTheCallOperatorConstIn<Pass>> mistake;
+  } else if constexpr (HasCallOperator<Pass> && sizeof...(Roots) == 0) {
+    [[maybe_unused]] const PassNeverRuns<AddTheRootOfEachRuleToTheMatchesOf<Pass>> mistake;
+  } else if constexpr (HasCallOperator<Pass>) {
+    if constexpr (has_rule_beside<Pass>(decltype(roots){})) rule_never_runs<AddTheRootOfEachRuleToTheMatchesOf<Pass>>();
+  }
+  return true;
+}
+
+}  // namespace detail
+
+}  // namespace lowering
+
 namespace lowering {
 
 /// Hooks around each pass.
@@ -6328,11 +6874,6 @@ inline void collect_rules(const Step& step, List<Rule>& rules) {
 template <class Pass>
 concept HandlesQuantizedTypes = Pass::handles_quantized_types;
 
-/// Whether the pass has an overload for this root, and not only one for any node.
-template <class Pass, class Root>
-concept TakesMatchOf =
-    (item<Root>().op != type_id<AnyOp>)&&std::is_invocable_v<const Pass&, Match<Root>, Builder<Emits<Pass>>>;
-
 /// `Subject` is a Match, or the node itself, which lets all such roots share one function.
 template <class Pass, class Subject>
 Rewrite apply_rule(const void* pass, const Node& node, Graph& graph) {
@@ -6346,12 +6887,17 @@ PassResult apply_to_graph(const void* pass, Graph& graph) {
 
 template <class Pass>
 PassResult apply_to_program(const void* pass, Graph& graph) {
-  return static_cast<const Pass*>(pass)->run_on_program(graph);
+  if constexpr (requires(const Pass& fixed) { fixed.run_on_program(graph); }) {
+    return static_cast<const Pass*>(pass)->run_on_program(graph);
+  } else {
+    return PassNeverRuns<MakeRunOnProgramConstIn<Pass>>{};
+  }
 }
 
 template <class Pass, class... Roots>
 constexpr std::array<Rule::Apply, sizeof...(Roots)> appliers(Set<Roots...>) {
-  return {&apply_rule<Pass, std::conditional_t<TakesMatchOf<Pass, Roots>, Match<Roots>, const Node&>>...};
+  return {
+      &apply_rule<Pass, std::conditional_t<TakesMatch<const Pass&, Roots, Emits<Pass>>, Match<Roots>, const Node&>>...};
 }
 
 template <class Pass>
@@ -6365,6 +6911,7 @@ Step step_of(const Pass& pass) {
   } else if constexpr (std::is_invocable_v<const Pass&, Graph&>) {
     return {.contract = &contract_of<Pass>, .pass = erase_type(pass), .on_graph = &apply_to_graph<Pass>};
   } else {
+    static_assert(can_run_rules<Pass>(Flat<Matches<Pass>>{}));
     static constexpr auto apply = appliers<Pass>(Flat<Matches<Pass>>{});
     return {&contract_of<Pass>, erase_type(pass), apply.data(), HandlesQuantizedTypes<Pass>};
   }
@@ -6450,7 +6997,7 @@ inline constexpr bool is_pipeline<Pipeline<Passes...>> = true;
 
 template <class T>
 concept IsPass = detail::is_pipeline<T> || requires { typename T::removes; } || requires { typename T::emits; } ||
-                 requires { typename T::matches; };
+                 requires { typename T::matches; } || requires { typename T::establishes; };
 
 namespace detail {
 
@@ -6522,6 +7069,10 @@ class Group {
   using emits = Set<detail::Emits<Passes>...>;
   using needs_absent = Set<detail::NeedsAbsent<Passes>...>;
   using order = Set<detail::Order<Passes>...>;
+  using needs = Set<detail::Needs<Passes>...>;
+  using prefers = Set<detail::Prefers<Passes>...>;
+  using establishes = Set<detail::Establishes<Passes>...>;
+  using clears = Set<detail::Clears<Passes>...>;
 
   explicit Group(const Pipeline<Passes...>& members) : members_(members.steps()) {}
 
@@ -6536,7 +7087,7 @@ auto together(const Parts&... parts) {
   return Group(sequence(parts...));
 }
 
-/// A pass that an option can switch off. It contributes what it emits, and never what it removes.
+/// A pass that an option can switch off. It contributes what it emits and clears, and never what it removes.
 template <class Pass>
 class Optional {
  public:
@@ -6548,6 +7099,10 @@ class Optional {
   using never_adds = detail::NeverAdds<Pass>;
   using order = detail::Order<Pass>;
   using only_for = detail::OnlyFor<Pass>;
+  using needs = detail::Needs<Pass>;
+  using prefers = detail::Prefers<Pass>;
+  using establishes = typename detail::PropertiesByKind<detail::Flat<detail::Establishes<Pass>>>::on_request;
+  using clears = detail::Clears<Pass>;
 
   Optional(bool enabled, Pass pass) : enabled_(enabled), pass_(std::move(pass)) {}
 
@@ -6600,11 +7155,11 @@ struct Refuse {
 
 
 // ---- include/ops/all.hpp
-// Every op, and the set of those that an imported program may hold.
+// Every op, and the sets of them all and of those that an imported program may hold.
 
 
 // ---- include/ops/composite.hpp
-// Named operations that a vendor's compiler knows, each with a subgraph that spells it out for everyone else.
+// Ops that stand for a subgraph: the named ones that a vendor's compiler knows, and the regions of a partition.
 
 
 // ---- include/ops/control_flow.hpp
@@ -6706,8 +7261,9 @@ struct CompositeArgs {
 
 namespace detail {
 
-struct Composite {
-  using Args = CompositeArgs;
+template <class ArgsWithBody>
+struct Call {
+  using Args = ArgsWithBody;
 
   static Types infer(const Args& args) {
     require_same_types(args.body->inputs(), args.operands, "its body's inputs");
@@ -6721,10 +7277,18 @@ struct Composite {
 }  // namespace detail
 
 /// Over the last axis.
-struct RmsNormComposite : detail::Composite {};
+struct RmsNormComposite : detail::Call<CompositeArgs> {};
 
 /// With channels last.
-struct GroupNormComposite : detail::Composite {};
+struct GroupNormComposite : detail::Call<CompositeArgs> {};
+
+struct RegionArgs {
+  Values operands;
+  Subgraph body;
+};
+
+/// A part of a program that one device runs whole. partition() makes them.
+struct Region : detail::Call<RegionArgs> {};
 
 }  // namespace lowering
 
@@ -7425,6 +7989,7 @@ inline Tensor as_result(const Tensor& values, const Evaluation& e) {
 struct Reduction {
   using Args = ReduceArgs;
   static constexpr Layout layout = Layout::Reduces;
+  static constexpr auto axis_field = &Args::dim;
 
   static void normalize(Args& args) { args.dim = reduced_axes(args.dim, args.self.rank()); }
   static Type infer(const Args& args) {
@@ -8188,6 +8753,11 @@ namespace lowering {
 using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, ReductionOps, MatrixOps, ConvolutionOps,
                       PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps>;
 
+/// Those, and the ones that only passes make.
+using AllOps = Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger,
+                   Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table,
+                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region>;
+
 }  // namespace lowering
 
 // ---- include/ops/binary_forms.hpp
@@ -8216,6 +8786,8 @@ struct InexactQuotient : Form<Div> {
 // ---- include/ops/control_flow_forms.hpp
 // Forms of branches and loops, and of what a graph returns.
 
+#include <range/v3/algorithm/any_of.hpp>
+
 
 namespace lowering {
 
@@ -8234,7 +8806,7 @@ struct SharedControlFlowOperand : Form<AnyOp> {
 
   static bool matches(const Node& node) {
     const Values operands = node.operands();
-    return is_any<ControlFlowOps>(node) && std::any_of(operands.begin(), operands.end(), &is_shared);
+    return is_any<ControlFlowOps>(node) && ranges::any_of(operands, &is_shared);
   }
 };
 
@@ -8293,6 +8865,7 @@ namespace lowering {
 
 /// onert dequantizes with the first scale alone.
 struct PerChannelDequantize : Form<Requantize> {
+  static constexpr bool is_kept_by_rebuilds = true;
   static bool matches(Match<Requantize> change) {
     return change->self.type().quantization && !change->self.type().quantization->per_tensor();
   }
@@ -8300,6 +8873,7 @@ struct PerChannelDequantize : Form<Requantize> {
 
 /// onert quantizes a float as if to uint8, whatever the type, and so loses all that lies below a stored 0.
 struct FloatToInt8 : Form<Requantize> {
+  static constexpr bool is_kept_by_rebuilds = true;
   static bool matches(Match<Requantize> change) {
     return !change->self.type().quantization && change->quantization && change->quantization->storage == DType::Int8;
   }
@@ -8333,6 +8907,9 @@ struct BatchedLinear : Form<Linear> {
 
 // ---- include/ops/movement_forms.hpp
 // Forms of the ops that move data.
+
+#include <range/v3/algorithm/count_if.hpp>
+#include <range/v3/algorithm/is_sorted.hpp>
 
 
 namespace lowering {
@@ -8392,7 +8969,7 @@ struct EmptyResult : Form<AnyOp> {
 struct FreePermute : Form<Permute> {
   static bool matches(Match<Permute> permutation) {
     const Ints moved = permutation->dims.picked(detail::real_axes(permutation.result().shape()));
-    return std::is_sorted(moved.begin(), moved.end());
+    return ranges::is_sorted(moved);
   }
 };
 
@@ -8410,14 +8987,17 @@ struct SteppedSlice : Form<Slice> {
   static bool matches(Match<Slice> cut) { return !detail::all_are(cut->steps, 1); }
 };
 
-struct LongCat : Form<Cat> {
-  static constexpr Int limit = 64;
+template <Int most>
+struct CatAbove : Form<Cat> {
+  static constexpr Int limit = most;
   static bool matches(Match<Cat> whole) { return whole->tensors.length() > limit; }
 };
 
+using LongCat = CatAbove<64>;
+
 struct ReshapeWithSeveralUnknowns : Form<Reshape> {
   static bool matches(Match<Reshape> view) {
-    return std::count_if(view->size.begin(), view->size.end(), [](const Size& size) { return !size.is_fixed(); }) > 1;
+    return ranges::count_if(view->size, [](const Size& size) { return !size.is_fixed(); }) > 1;
   }
 };
 
@@ -8459,6 +9039,8 @@ struct SliceThatMayStartAtEnd : Form<Slice> {
 // ---- include/ops/normalization_forms.hpp
 // Forms of the norms.
 
+#include <range/v3/algorithm/all_of.hpp>
+
 
 namespace lowering {
 
@@ -8482,9 +9064,9 @@ struct HalfStatistics : Form<AnyOp> {
   /// Whether x * gain + shift is as good in float16 as the norm. Only so can it be folded into a layer.
   static bool has_modest_terms(const BatchNormArgs& norm) {
     const Values parameters{norm.running_mean, norm.running_var, norm.weight.value_or(norm.running_mean)};
-    if (!std::all_of(parameters.begin(), parameters.end(), &constant_data)) return false;
-    const Tensor means = constant_data(parameters[0])->load(), variances = constant_data(parameters[1])->load();
-    const Tensor weights = constant_data(parameters[2])->load();
+    if (!ranges::all_of(parameters, &unquantized_data)) return false;
+    const Tensor means = unquantized_data(parameters[0])->load(), variances = unquantized_data(parameters[1])->load();
+    const Tensor weights = unquantized_data(parameters[2])->load();
     for (Int i = 0; i < means.count(); ++i) {
       const double spread = std::sqrt(variances.real(i) + norm.eps),
                    gain = std::abs(norm.weight ? weights.real(i) : 1) / spread;
@@ -8499,6 +9081,8 @@ struct HalfStatistics : Form<AnyOp> {
 
 // ---- include/ops/rank_forms.hpp
 // Forms that ops of several families have at some rank.
+
+#include <range/v3/algorithm/any_of.hpp>
 
 
 namespace lowering {
@@ -8530,7 +9114,7 @@ struct UnequalRanks : Form<AnyOp> {
   static bool matches(const Node& node) {
     if (node.op().layout != Layout::Pointwise) return false;
     const Values operands = node.operands();
-    return std::any_of(operands.begin(), operands.end(), [&](Value x) { return x.rank() != node.result().rank(); });
+    return ranges::any_of(operands, [&](Value x) { return x.rank() != node.result().rank(); });
   }
 };
 
@@ -8722,6 +9306,18 @@ inline bool is_same_padded(const Window& window, Value input) {
   return true;
 }
 
+/// The axis of the image, 1 or 2, along which the kernel or the padding is longer than `limit`.
+inline std::optional<Int> long_kernel_axis(const Node& node, Int limit) {
+  const bool convolves = is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
+  if (convolves ? !is_fixed(node.operand(1).shape()) : !is_any<NhwcPools>(node)) return std::nullopt;
+  const std::optional<Window> window = window_of(node);
+  for (const Int axis : {1, 2}) {
+    const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
+    if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
+  }
+  return std::nullopt;
+}
+
 }  // namespace detail
 
 struct GroupedConvolution : Form<NhwcConv2d> {
@@ -8767,8 +9363,9 @@ struct InexactStride : Form<AnyOp> {
   }
 };
 
-struct LongStride : Form<AnyOp> {
-  static constexpr Int limit = 3;
+template <Int longest>
+struct StrideAbove : Form<AnyOp> {
+  static constexpr Int limit = longest;
 
   static bool matches(const Node& node) {
     const std::optional<Window> window = detail::window_of(node);
@@ -8776,22 +9373,128 @@ struct LongStride : Form<AnyOp> {
   }
 };
 
-struct LongKernel : Form<AnyOp> {
-  static constexpr Int limit = 8192;
+using LongStride = StrideAbove<3>;
 
-  /// The axis of the image, 1 or 2, along which the kernel or the padding is too long.
-  static std::optional<Int> long_axis(const Node& node) {
-    if (!is_any<NhwcConvolutions, NhwcTransposeConv2d>(node) || !is_fixed(node.operand(1).shape())) return std::nullopt;
-    const std::optional<Window> window = detail::window_of(node);
-    for (const Int axis : {1, 2}) {
-      const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
-      if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
-    }
-    return std::nullopt;
+}  // namespace lowering
+
+// ---- include/passes/shared/properties.hpp
+// What the stock passes establish. Each pass says which of these it needs, prefers and clears.
+
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/none_of.hpp>
+
+
+namespace lowering {
+
+// Cleaning up. Each of these runs several times, since other passes leave new work for it.
+
+struct NoDeadCode : Improvement<struct RemoveDeadCode> {};
+struct ConstantsFolded : Improvement<struct FoldConstants> {};
+struct NoEmptyTensors : Improvement<struct RemoveEmptyTensors> {};
+struct MovementSimplified : Improvement<struct SimplifyMovement> {};
+struct ArithmeticSimplified : Improvement<struct SimplifyArithmetic> {};
+struct NoDuplicates : Improvement<struct MergeCommonSubexpressions> {};
+struct NoFreePermutes : Improvement<struct LowerFreePermuteToReshape> {};
+
+// Preparing
+
+struct FixedSizesRequired : Improvement<struct RequireFixedSizes>, OnRequest {};
+struct HalfCastsRounded : Safeguard<struct RoundHalfCasts>, OnRequest {};
+struct DTypesReplaced : Improvement<struct ReplaceDTypes> {};
+struct QuantizePairsFolded : Improvement<struct FoldQuantizeOps> {};
+struct FloatRoundingNoted : Improvement<struct NoteFloatRounding> {};
+struct BroadcastsSkipped : Improvement<struct SkipBroadcasts> {};
+struct ProductsSimplified : Improvement<struct SimplifyProducts> {};
+struct SafeSoftmaxesNarrowed : Improvement<struct NarrowSafeSoftmax> {};
+struct EmptyOperandsSkipped : Improvement<struct SkipEmptyOperands> {};
+struct CatsSimplified : Improvement<struct SimplifyCats> {};
+struct MasksFinite : Improvement<struct LegalizeCausalMaskValue>, OnRequest {};
+struct RmsNormsRecomposed : Improvement<struct RecomposeRmsNorm> {};
+struct GelusRecomposed : Improvement<struct RecomposeGelu> {};
+struct HardSwishesRecomposed : Improvement<struct RecomposeHardSwish> {};
+struct SoftmaxesRecomposed : Improvement<struct RecomposeSoftmax> {};
+
+// Decomposing
+
+struct WideStatistics : Safeguard<struct WidenHalfStatistics> {
+  static bool holds(const Graph& graph) {
+    return ranges::none_of(all_nodes(graph), [](const Node* node) {
+      return HalfStatistics::matches(*node) && !detail::has_quantized_types(*node);
+    });
   }
-
-  static bool matches(const Node& node) { return long_axis(node).has_value(); }
 };
+struct MeansExact : Safeguard<struct DivideSumsForSteps>, OnRequest {};
+struct RootsExact : Safeguard<struct RefineRoots>, OnRequest {};
+struct QuotientsExact : Safeguard<struct RefineQuotients>, OnRequest {};
+struct GroupNormsWrapped : Improvement<struct WrapGroupNormInComposite>, OnRequest {};
+struct InstanceNormsDecomposed : Improvement<struct DecomposeInstanceNorm>, OnRequest {};
+struct RmsNormsDecomposed : Improvement<struct DecomposeRmsNorm>, OnRequest {};
+struct SoftmaxesTransposed : Improvement<struct TransposeQuantizedSoftmax> {};
+
+// Optimizing
+
+struct ScalesFolded : Improvement<struct FoldIntoWeights> {};
+struct ActivationsFused : Improvement<struct FuseActivations> {};
+struct LayoutsChosen : Improvement<struct ChooseLayouts> {};
+struct ReducedAxesDropped : Improvement<struct DropReducedAxes> {};
+struct PadsFolded : Improvement<struct FoldPadIntoConvolution> {};
+struct TransposesAbsorbed : Improvement<struct AbsorbTransposes> {};
+struct ShufflesStacked : Improvement<struct StackOutermost> {};
+struct WeightsQuantized : Improvement<struct QuantizeWeights>, OnRequest {};
+struct TablesCompacted : Improvement<struct CompactTables>, OnRequest {};
+struct Int64Narrowed : Improvement<struct NarrowInt64> {};
+
+// Shaping and quantizing
+
+struct RanksLimited : Improvement<struct LimitRank> {};
+struct KernelsSplit : Improvement<struct SplitLongKernels> {};
+struct LargeKernelsPadded : Safeguard<struct PadImageForLargeKernel> {};
+struct Calibrated : Improvement<struct Calibrate>, OnRequest {};
+struct IntegerArithmetic : Safeguard<struct LowerToIntegerArithmetic> {};
+struct FunctionsTabulated : Improvement<struct LowerToTables> {};
+
+// Legalizing
+
+struct RootsOfZeroGuarded : Safeguard<struct DivideByRoot> {};
+struct NanFoundInArgMax : Safeguard<struct FindNanInArgMax> {};
+struct UpdatesInPlace : Improvement<struct LowerScatterToUpdateSlice> {};
+struct Int64HasKernels : Safeguard<struct DecomposeInt64> {};
+struct OperandsPacked : Improvement<struct PackOperands> {};
+struct SlicesStartInside : Safeguard<struct PadBeforeSlices> {};
+struct OutputsSeparate : Safeguard<struct SeparateOutputs> {
+  static bool holds(const Graph& graph) {
+    ValueMap<char> taken;
+    return ranges::none_of(graph.output_values(),
+                           [&](Value x) { return std::exchange(taken[x], 1) != 0 || x.node().is_leaf(); });
+  }
+};
+struct ControlFlowOperandsCopied : Safeguard<struct CopyControlFlowOperands> {};
+
+/// For a target's `needs`. ReplaceDTypes is told its dtypes at run time, so that is when this is checked.
+template <DType dtype>
+struct NoDType : Safeguard<ReplaceDTypes> {
+  using family = DTypesReplaced;
+  static constexpr std::string_view about = detail::facts(dtype).name;
+
+  static bool holds(const Graph& graph) {
+    const auto has_it = [](const Type& type) { return type.dtype == dtype; };
+    return ranges::none_of(all_nodes(graph), [&](const Node* node) { return ranges::any_of(node->types(), has_it); });
+  }
+};
+
+using Simplified = Set<ConstantsFolded, MovementSimplified, ArithmeticSimplified>;
+
+/// Copies that were made on purpose, and that cleaning up would take for waste.
+using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied>;
+
+/// These look at the quotients that the model wrote. Those inside a layer that is taken apart need not be exact.
+using Refined = Set<MeansExact, RootsExact, QuotientsExact>;
+
+/// Layers are recognised, with channels last, before they are given the shapes of a target.
+using Optimized = Set<LayoutsChosen, PadsFolded, ReducedAxesDropped, ShufflesStacked, EmptyOperandsSkipped>;
+
+/// An op that is taken apart later may still become one integer kernel.
+using TypesAssigned = Gone<FakeQuantize>;
 
 }  // namespace lowering
 
@@ -8804,6 +9507,9 @@ inline constexpr Int small_constant = 1 << 18;
 inline const void* address_of(Value value) { return &value.type(); }
 
 inline Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
+
+/// The ops whose `bounds` are an activation that was fused into them.
+using ClampingLayers = Set<Linear, NhwcConvolutions, NhwcPools>;
 
 inline bool is_number(Value value, double number) { return constant_number(value) == number; }
 
@@ -8838,15 +9544,6 @@ inline Tensor evaluate_as(const Node& node, const Type& type, const Evaluation::
   return node.op().evaluate(node.erased_args(), Evaluation({type}, {}, operands, {}))[0];
 }
 
-/// The field called `name` of an Args struct, or null.
-template <class Wanted>
-Wanted* field_called(const Fields& fields, std::string_view name) {
-  for (const Field& field : fields) {
-    if (field.name == name) return field.as<Wanted>();
-  }
-  return nullptr;
-}
-
 /// A norm's weight or bias for the channels of `x`; or, if it has none, a constant that does the same.
 inline Value channel_parameter(Builder<Cast> b, const OptionalValue& given, double otherwise, Value x) {
   return given ? cast(b, *given, x.dtype())
@@ -8855,8 +9552,8 @@ inline Value channel_parameter(Builder<Cast> b, const OptionalValue& given, doub
 
 inline Quantization constant_quantization(const DequantizePerChannelArgs& args) {
   return PerChannel::quantization(args, [](Value x) {
-    require(constant_data(x) != nullptr, {"its scales are computed at run time"});
-    return constant_data(x)->load();
+    require(unquantized_data(x) != nullptr, {"its scales are computed at run time"});
+    return unquantized_data(x)->load();
   });
 }
 
@@ -8949,13 +9646,13 @@ namespace lowering::detail {
 /// The largest magnitude that a quantized value can have.
 inline double reach_of(Value x) {
   const Quantization& q = *x.type().quantization;
-  if (!q.per_tensor()) return *std::max_element(q.scales.begin(), q.scales.end()) * -lowest_of(q.storage);
+  if (!q.per_tensor()) return *ranges::max_element(q.scales) * -lowest_of(q.storage);
   return std::max(-range_of(q).low, range_of(q).high);
 }
 
 inline double largest_scale_of(Value x) {
   const Reals& scales = x.type().quantization->scales;
-  return *std::max_element(scales.begin(), scales.end());
+  return *ranges::max_element(scales);
 }
 
 inline bool multiplies_matrices(const Node& node) { return node.is<MatMul>() || weight_channel_axis(node); }
@@ -8984,8 +9681,8 @@ inline double unsaturated_reach_of(const Node& node) {
          (node.operand_count() > 2 ? range_of(load_constant(node.operand(2).node())).high : 0);
 }
 
-/// A table for int16 has every 128th input, and lines between them. All inputs are tried, to see how often that is
-/// worse than int8 would be.
+/// A table for int16 has every 128th input, and lines between them. All inputs are tried, to see whether that is
+/// often worse than int8 would be, or anywhere far worse.
 inline bool bends_too_fast_for_a_table(const Node& node) {
   constexpr Int inputs = 1 << 16;
   const Quantization& result = *node.result().type().quantization;
@@ -8998,7 +9695,9 @@ inline bool bends_too_fast_for_a_table(const Node& node) {
     const Int entry = i - i % Table::spacing;
     const double share = static_cast<double>(i - entry) / Table::spacing;
     const double line = std::lerp(wanted.real(entry), wanted.real(entry + Table::spacing), share);
-    if (std::abs(line - wanted.real(i)) > 256 * result.scales[0]) ++misses;
+    const double steps_off = std::abs(line - wanted.real(i)) / result.scales[0];
+    if (steps_off > 1024) return true;
+    if (steps_off > 256) ++misses;
   }
   return misses > inputs / 32;
 }
@@ -9012,7 +9711,7 @@ inline std::string objection_to_scales(const Node& node) {
   if (!node.result().type().quantization || !node.operand(0).type().quantization) return {};
   const bool is_wide = node.result().type().storage() == DType::Int16;
   if (is_wide && is_any<Floor, Ceil, Round>(node)) return "an int16 table would smooth its steps";
-  if (is_wide && is_any<Sin, Cos>(node) && bends_too_fast_for_a_table(node))
+  if (is_wide && is_any<Sin, Cos, Tanh, Sigmoid, Erf, Exp, Gelu, HardSwish>(node) && bends_too_fast_for_a_table(node))
     return "an int16 table is too coarse for it";
   if (!is_any<Add, ClampedAdd, Sub, Mul, Sum, MeanDim>(node) && !multiplies_matrices(node)) return {};
   const double rescaling = rescaling_of(node);
@@ -9028,6 +9727,11 @@ inline std::string litert_objection_to_scales(const Node& node) {
     const double scale = std::max(scale_of(node.operand(0)), scale_of(node.operand(1)));
     return scale < 0x1p-8 || scale >= 1 ? "the kernel cannot compare values on so small or so large a scale" : "";
   }
+  // These wrap in 16 bits before they saturate.
+  if (is_any<Add, ClampedAdd, Sub, MeanDim>(node) && node.result().type().storage() == DType::Int8) {
+    const double reach = node.is<MeanDim>() ? reach_of(node.operand(0)) : unsaturated_reach_of(node);
+    if (reach / scale_of(node.result()) >= 0x7f00) return "the scales of its inputs and its result are too far apart";
+  }
   if (!is_any<HardSwish, LeakyRelu, Abs>(node) && !multiplies_matrices(node)) return {};
   return rescaling_of(node) >= 127 ? "the scales of its input and its result are too far apart" : "";
 }
@@ -9037,6 +9741,132 @@ inline std::string litert_objection_to_scales(const Node& node) {
 // ---- include/lowering/backends/stock.hpp
 // The one pipeline that all targets draw on. Each takes the passes that remove something it lacks.
 
+
+// ---- include/ops/requantization.hpp
+// How an integer device gets from its accumulators to the scale of a result. A target has
+// `static constexpr Requantization requantization{.multiplier_bits = 15}`, and its encoders call it.
+
+
+namespace lowering {
+
+/// multiplier / 2^shift
+struct FixedPoint {
+  Int multiplier, shift;
+};
+
+struct Requantization {
+  /// Whether each op gives a wide integer and a Requantize follows it, as in TOSA. Otherwise each op rescales by
+  /// itself.
+  bool is_separate = false;
+  bool by_channel = true;  ///< whether each output channel of a weight may have a scale of its own
+  int multiplier_bits = 31;
+  int least_shift = 0, largest_shift = 62;
+
+  /// As exact as the bits allow. Throws a Refusal for a factor that is too large.
+  FixedPoint of(double factor) const {
+    int exponent = 0;
+    std::frexp(factor, &exponent);
+    const int shift = std::min(multiplier_bits - exponent, largest_shift);
+    require(shift >= least_shift,
+            {"the scales of its input and its result are too far apart: by a factor of ", factor});
+    return {std::min<Int>(std::llround(std::ldexp(factor, shift)), (Int{1} << multiplier_bits) - 1), shift};
+  }
+};
+
+/// What brings a quantized node's integers, less their zero points, to the scale of its result.
+///
+/// A layer has a factor for each scale of its weight, and a product has one. Any other op has one for each operand.
+inline Reals rescaling_factors(const Node& node) {
+  const auto scales_of = [&](Value value) {
+    require(value.type().quantization != nullptr, {node.op().name, " has a tensor that is not quantized"});
+    return value.type().quantization->scales;
+  };
+  Reals factors;
+  if (is_any<Mul, MatrixOps, NhwcConvolutions, NhwcTransposeConv2d>(node)) {
+    for (const double scale : scales_of(node.operand(1))) factors.push_back(scale * scales_of(node.operand(0))[0]);
+  } else {
+    for (const Value operand : node.operands()) factors.push_back(scales_of(operand)[0]);
+  }
+  for (double& factor : factors) factor /= scales_of(node.result())[0];
+  return factors;
+}
+
+}  // namespace lowering
+
+// ---- include/ops/target_limits.hpp
+// What a device takes, as numbers. A target has `static constexpr TargetLimits limits{.stride = 2}`.
+//
+// The stock pipeline rewrites what is beyond the ranks, the stride and the parts of a Cat, and splits the kernels of
+// convolutions. A node that is still beyond any limit is refused, or stays outside a partition.
+
+#include <range/v3/algorithm/any_of.hpp>
+
+
+namespace lowering {
+
+class DTypeSet {
+ public:
+  /// All of them.
+  constexpr DTypeSet() = default;
+  constexpr DTypeSet(std::initializer_list<DType> dtypes) : bits_(0) {
+    for (const DType dtype : dtypes) bits_ |= bit(dtype);
+  }
+
+  constexpr bool contains(DType dtype) const { return (bits_ & bit(dtype)) != 0; }
+
+ private:
+  static constexpr unsigned bit(DType dtype) { return 1U << static_cast<unsigned>(dtype); }
+
+  unsigned bits_ = ~0U;
+};
+
+struct TargetLimits {
+  static constexpr Int none = std::numeric_limits<Int>::max();
+
+  DTypeSet dtypes = {};  ///< in which the tensors are stored, constants aside
+  Int rank = none;       ///< at least 4
+  Int permute_rank = rank;
+  Int stride = none;
+  Int kernel = none;  ///< its length times its dilation, and its padding
+  Int cat_parts = none;
+  Int axis = none;  ///< the length of any axis, those of constants aside
+
+  template <Int limit, template <Int> class Beyond>
+  using Unless = std::conditional_t<limit == none, Set<>, Beyond<limit>>;
+
+  /// What a stock pass removes.
+  template <class Target>
+  using Forms = Set<Unless<Target::limits.rank, RankAbove>, Unless<Target::limits.permute_rank, HighRankPermute>,
+                    Unless<Target::limits.stride, StrideAbove>, Unless<Target::limits.cat_parts, CatAbove>>;
+
+  /// Empty for a node within the limits.
+  std::string why_not(const Node& node) const {
+    for (const Value value : node.operands() + node.results()) {
+      if (std::string reason = is_constant(value) ? "" : why_not(value.type()); !reason.empty()) return reason;
+    }
+    const Int highest = node.is<Permute>() ? permute_rank : rank;
+    if (detail::highest_rank(node) > highest) return beyond("rank", highest);
+    if (node.is<Cat>() && node.operand_count() > cat_parts) return beyond("number of parts in a Cat", cat_parts);
+    if (detail::long_kernel_axis(node, kernel)) return beyond("kernel or padding", kernel);
+    Ints strides;
+    visit_args<NhwcConvolutions, NhwcPools, NhwcTransposeConv2d>(node,
+                                                                 [&](const auto& args) { strides = args.stride; });
+    return !strides.empty() && std::max(strides[0], strides[1]) > stride ? beyond("stride", stride) : "";
+  }
+
+ private:
+  static std::string beyond(const char* what, Int limit) {
+    return detail::text({"this target has no ", what, " above ", limit});
+  }
+
+  std::string why_not(const Type& type) const {
+    if (!dtypes.contains(type.storage())) return detail::text({"this target has no ", type.storage(), " tensors"});
+    const auto is_too_long = [&](const Size& size) { return size.range().high > static_cast<double>(axis); };
+    return axis != none && ranges::any_of(type.shape, is_too_long) ? beyond("length of an axis", axis) : "";
+  }
+};
+
+}  // namespace lowering
 
 // ---- include/passes/all.hpp
 // Every stock pass.
@@ -9048,12 +9878,16 @@ inline std::string litert_objection_to_scales(const Node& node) {
 // A view or a cast of a weight stays lazy, whatever its size. Anything else goes through the interpreter, as long as it
 // is of modest size and does not blow small constants up into a large one.
 
+#include <range/v3/algorithm/all_of.hpp>
+
 
 namespace lowering {
 
 struct FoldConstants {
   using matches = Set<AnyOp>;
   using emits = Set<>;
+  using establishes = Set<ConstantsFolded>;
+  using clears = Set<NoDuplicates, CopiesMade>;
 
   static constexpr Int small = detail::small_constant;  ///< elements that a fold may always create
   static constexpr Int large = 1 << 20;  ///< elements that a fold may read; the runtime computes what needs more
@@ -9087,8 +9921,7 @@ struct FoldConstants {
     if (node.is_leaf() || node.op().evaluate == nullptr || !node.subgraphs().empty() || !node.refusal().empty())
       return false;
     if (node.is<SizeValue>() && !Match<SizeValue>(node)->size.is_fixed()) return false;
-    return std::all_of(node.types().begin(), node.types().end(),
-                       [](const Type& type) { return is_fixed(type.shape) && !type.quantization; });
+    return ranges::all_of(node.types(), [](const Type& type) { return is_fixed(type.shape) && !type.quantization; });
   }
 
   /// What fails now, such as an index out of range, would fail or go wrong at run time.
@@ -9176,6 +10009,7 @@ struct FieldEquality {
   bool operator()(const SharedQuantization* quantization) const {
     return same_quantization(*quantization, *other->as<SharedQuantization>());
   }
+  bool operator()(const EnumField* choice) const { return choice->number() == other->pointer.as_enum().number(); }
   bool operator()(const Operand* /*never in a node*/) const { return false; }
   bool operator()(const std::optional<Operand>* /*never in a node*/) const { return false; }
   template <class Plain>
@@ -9185,7 +10019,7 @@ struct FieldEquality {
 };
 
 inline bool computes_the_same(const Node& a, const Node& b) {
-  if (a.op().id != b.op().id || a.types() != b.types() || a.refusal() != b.refusal()) return false;
+  if (a.op() != b.op() || a.types() != b.types() || a.refusal() != b.refusal()) return false;
   const Fields ours = a.fields();
   const Fields theirs = b.fields();
   bool is_same = true;
@@ -9211,6 +10045,8 @@ inline Hash hash_of(const Node& node) {
 
 struct MergeCommonSubexpressions {
   using emits = Set<>;
+  using establishes = Set<NoDuplicates>;
+  using clears = CopiesMade;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
@@ -9244,6 +10080,7 @@ namespace lowering {
 
 struct RemoveDeadCode {
   using emits = Set<>;
+  using establishes = Set<NoDeadCode>;
 
   PassResult operator()(Graph& graph) const { return {graph.erase_unused()}; }
 };
@@ -9261,6 +10098,7 @@ namespace lowering {
 struct RemoveEmptyTensors {
   using matches = Set<EmptyResult>;
   using emits = Set<>;
+  using establishes = Set<NoEmptyTensors>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
     if (node.is<Slice>() && !is_fixed(node.result().shape()))
@@ -9273,6 +10111,7 @@ struct RemoveEmptyTensors {
 struct SkipEmptyOperands {
   using matches = Set<Pad, Sum, Any, MatrixOps>;
   using emits = Set<Expand, Reshape>;
+  using establishes = Set<EmptyOperandsSkipped>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     const Shape& operand = node.operand(0).shape();
@@ -9297,6 +10136,8 @@ namespace lowering {
 struct SimplifyArithmetic {
   using matches = Set<Add, Sub, Mul, Div, LogicalAnd, LogicalOr, LogicalNot, Where, Cast, Clamp, Reductions, Gather>;
   using emits = Set<Cast, Clamp, Reshape, Expand, Slice>;
+  using establishes = Set<ArithmeticSimplified>;
+  using clears = CopiesMade;
 
   Rewrite operator()(Match<Add> sum, Builder<emits> /*b*/) const { return without_neutral(sum.node(), 0, true); }
   Rewrite operator()(Match<Sub> difference, Builder<emits> /*b*/) const {
@@ -9345,7 +10186,7 @@ struct SimplifyArithmetic {
 
   /// Constant indices that run on are a slice.
   Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
-    const LazyTensor* data = constant_data(picks->index);
+    const LazyTensor* data = unquantized_data(picks->index);
     if (data == nullptr || data->count() == 0 || data->count() > limits::table_elements) return decline();
     const Tensor index = data->load();
     const Int length =
@@ -9362,7 +10203,7 @@ struct SimplifyArithmetic {
 
   /// A reduction over axes of size 1.
   Rewrite operator()(const Node& reduction, Builder<emits> b) const {
-    const auto& args = std::any_cast<const ReduceArgs&>(reduction.erased_args());
+    const auto& args = reduction.args<ReduceArgs>();
     if (element_count(args.self.shape().picked(args.dim)) != 1) return decline();
     return reshape(b, args.self, reduction.result().shape());
   }
@@ -9381,6 +10222,8 @@ struct SimplifyArithmetic {
 struct SkipBroadcasts {
   using matches = Set<Arithmetic, Comparisons, Maximum, Minimum, LogicalAnd, LogicalOr, Where, Pow>;
   using emits = Set<SameOps>;
+  using prefers = Gone<AddTensor, Fill>;
+  using establishes = Set<BroadcastsSkipped>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     Values operands = node.operands();
@@ -9397,7 +10240,7 @@ struct SkipBroadcasts {
  private:
   static Value unexpanded(Value x, Builder<emits> b) {
     if (const auto expanded = made_by<Expand>(x)) return (*expanded)->self;
-    const LazyTensor* data = constant_data(x);
+    const LazyTensor* data = unquantized_data(x);
     if (data == nullptr || data->count() == 1 || !data->is_splat()) return x;
     const Ints ones = Ints::filled(x.rank(), 1);
     return b.constant(data->sliced(Ints::filled(x.rank(), 0), ones, ones));
@@ -9455,6 +10298,8 @@ class CatParts {
 struct SimplifyCats {
   using emits = Set<Slice, Cat>;
   using only_for = Set<Cat>;
+  using prefers = Simplified;
+  using establishes = Set<CatsSimplified>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
@@ -9503,12 +10348,16 @@ struct SimplifyCats {
 // ---- include/passes/cleanup/simplify_movement.hpp
 // Merges runs of reshapes, permutes, slices and pads, and drops those that change nothing.
 
+#include <range/v3/algorithm/none_of.hpp>
+
 
 namespace lowering {
 
 struct SimplifyMovement {
   using matches = Set<Reshape, Permute, Slice, Pad, Expand, Cat>;
   using emits = Set<Reshape, Permute, Slice, Pad, Expand, Cat, SameOps>;
+  using establishes = Set<MovementSimplified>;
+  using clears = CopiesMade;
 
   Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
     if (const auto inner = made_by<Reshape>(view->self)) return reshape(b, (*inner)->self, view->size);
@@ -9563,8 +10412,7 @@ struct SimplifyMovement {
 
   Rewrite operator()(Match<Cat> whole, Builder<emits> b) const {
     const auto is_empty = [&](Value part) { return part.size(whole->dim) == 0; };
-    if (whole->tensors.size() > 1 && std::none_of(whole->tensors.begin(), whole->tensors.end(), is_empty))
-      return decline();
+    if (whole->tensors.size() > 1 && ranges::none_of(whole->tensors, is_empty)) return decline();
     return cat(b, whole->tensors, whole->dim);
   }
 };
@@ -9572,6 +10420,8 @@ struct SimplifyMovement {
 struct LowerFreePermuteToReshape {
   using matches = Set<FreePermute>;
   using emits = Set<Reshape>;
+  using prefers = Set<LayoutsChosen>;
+  using establishes = Set<NoFreePermutes>;
 
   Value operator()(Match<Permute> permutation, Builder<emits> b) const {
     return reshape(b, permutation->self, permutation.result().shape());
@@ -9582,6 +10432,8 @@ struct LowerFreePermuteToReshape {
 struct DropReducedAxes {
   using matches = Set<Reshape>;
   using emits = Set<SameOps>;
+  using prefers = Set<LayoutsChosen>;
+  using establishes = Set<ReducedAxesDropped>;
 
   Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
     const Node& reduction = view->self.node();
@@ -9604,6 +10456,7 @@ namespace lowering {
 struct DecomposeGelu {
   using removes = Set<Gelu>;
   using emits = Set<Erf, Tanh, Add, Mul>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Gelu> gelu, Builder<emits> b) const {
     const Value x = gelu->self;
@@ -9620,6 +10473,7 @@ struct DecomposeGelu {
 struct DecomposeErf {
   using removes = Set<Erf>;
   using emits = Set<Clamp, Tanh, Add, Mul>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Erf> function, Builder<emits> b) const {
     const Value x = clamp(b, function->self, {-4, 4});
@@ -9632,6 +10486,7 @@ struct DecomposeErf {
 struct DecomposeHardSwish {
   using removes = Set<HardSwish>;
   using emits = Set<Clamp, Add, Mul>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<HardSwish> function, Builder<emits> b) const {
     return mul(b, function->self, mul(b, clamp(b, add(b, function->self, 3), {0, 6}), 1.0 / 6));
@@ -9646,6 +10501,7 @@ struct DecomposeFloatHardSwish : DecomposeHardSwish {
 struct DecomposeLeakyRelu {
   using removes = Set<LeakyRelu>;
   using emits = Set<Greater, Mul, Where>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<LeakyRelu> function, Builder<emits> b) const {
     const Value leaked = mul(b, function->self, function->negative_slope);
@@ -9675,6 +10531,7 @@ namespace lowering {
 struct DecomposeAdaptiveAvgPool {
   using removes = Set<AdaptiveAvgPool2d>;
   using emits = Set<MeanDim, AvgPool2d, Sum, Where, ResampleOps>;
+  using needs = Set<WideStatistics>;
 
   Value operator()(Match<AdaptiveAvgPool2d> pool, Builder<emits> b) const {
     Value x = pool->self;
@@ -9763,6 +10620,7 @@ namespace lowering {
 struct DecomposeNeg {
   using removes = Set<Neg>;
   using emits = Set<Mul>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Neg> negation, Builder<emits> b) const { return mul(b, negation->self, -1); }
 };
@@ -9770,6 +10628,7 @@ struct DecomposeNeg {
 struct DecomposeReciprocal {
   using removes = Set<Reciprocal>;
   using emits = Set<Div>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Reciprocal> inverse, Builder<emits> b) const { return div(b, 1, inverse->self); }
 };
@@ -9787,6 +10646,7 @@ struct DecomposeDiv {
 struct DecomposeSqrt {
   using removes = Set<Sqrt>;
   using emits = Set<Rsqrt, Reciprocal>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Sqrt> root, Builder<emits> b) const {
     return b.make<Reciprocal>({b.make<Rsqrt>({root->self})});
@@ -9796,6 +10656,7 @@ struct DecomposeSqrt {
 struct DecomposeUnguardedRsqrt {
   using removes = Set<UnguardedRsqrt>;
   using emits = Set<Sqrt, Div>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Rsqrt> root, Builder<emits> b) const { return div(b, 1, b.make<Sqrt>({root->self})); }
 };
@@ -9803,6 +10664,7 @@ struct DecomposeUnguardedRsqrt {
 struct DecomposeCeil {
   using removes = Set<Ceil>;
   using emits = Set<Floor, Neg>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Ceil> rounded, Builder<emits> b) const {
     return b.make<Neg>({b.make<Floor>({b.make<Neg>({rounded->self})})});
@@ -9812,6 +10674,7 @@ struct DecomposeCeil {
 struct DecomposeRound {
   using removes = Set<Round>;
   using emits = Set<Floor, Add, Sub, Mul, Where, Equal, Greater>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Round> rounded, Builder<emits> b) const {
     const Value down = b.make<Floor>({rounded->self});
@@ -9905,6 +10768,8 @@ namespace lowering {
 struct DecomposeCDist {
   using removes = Set<CDist>;
   using emits = Set<Reshape, Sub, Mul, Abs, Sqrt, PowScalar, Sum, Amax, NotEqual, Cast>;
+  using needs = Set<WideStatistics>;
+  using prefers = Refined;
 
   static constexpr Int most_differences = 1 << 28;
 
@@ -9988,6 +10853,7 @@ struct DecomposeGroupedConvolution {
 struct DecomposeTransposeConvolution {
   using removes = Set<NhwcTransposeConv2d>;
   using emits = Set<NhwcConv2d, Flip, Pad, Slice, Reshape>;
+  using clears = Set<ConstantsFolded>;
 
   Value operator()(Match<NhwcTransposeConv2d> conv, Builder<emits> b) const {
     const Value x = spread(b, spread(b, conv->input, 1, conv->stride[0]), 2, conv->stride[1]);
@@ -10001,6 +10867,8 @@ struct DecomposeTransposeConvolution {
 struct LowerLinearToConvolution {
   using removes = Set<Linear>;
   using emits = Set<NhwcConv2d, Reshape>;
+  using prefers = Set<WeightsQuantized>;
+  using clears = Set<ConstantsFolded>;
 
   Value operator()(Match<Linear> layer, Builder<emits> b) const {
     const Value x = raise_rank(b, layer->input, 4);
@@ -10023,6 +10891,7 @@ namespace lowering {
 struct DecomposeExpM1 {
   using removes = Set<Expm1>;
   using emits = Set<Exp, Abs, Add, Sub, Mul, Less, Where>;
+  using prefers = Refined;
 
   Value operator()(Match<Expm1> function, Builder<emits> b) const {
     constexpr double near_zero = 0.25;  // the first term left out is 5e-8 of the result there
@@ -10068,6 +10937,7 @@ namespace lowering {
 struct DecomposeAmin {
   using removes = Set<Amin>;
   using emits = Set<Amax, Neg, Sub, LogicalNot>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Amin> least, Builder<emits> b) const {
     return order_reversed(b, b.make<Amax>({order_reversed(b, least->self), least->dim, least->keepdim}));
@@ -10101,6 +10971,7 @@ struct DecomposeIntegerProd : DecomposeProd {
 struct DecomposeCumSum {
   using removes = Set<CumSum>;
   using emits = Set<Add, Slice, Pad>;
+  using needs = Set<WideStatistics>;
 
   Value operator()(Match<CumSum> scan, Builder<emits> b) const {
     Value x = scan->self;
@@ -10128,6 +10999,7 @@ struct DecomposeInt64 {
   using matches = Set<FloorDiv, TruncDiv, Abs, ArgMax>;
   using emits = Set<DecomposeFloorDiv::emits, DecomposeIntegerArgMax::emits, Add, Div, GreaterEqual>;
   using only_for = Set<Int64WithoutKernel>;
+  using establishes = Set<Int64HasKernels>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     if (!Int64WithoutKernel::matches(node)) return decline();
@@ -10232,7 +11104,7 @@ using PoolIndexOps = Set<Reshape, Gather, ArgMax, Add, Cast>;
 /// Gathers the cells of each window, finds the first largest, and looks its position up. Null if nothing reads them.
 inline Value max_pool_indices(Builder<PoolIndexOps> b, const Node& pool, Int axes) {
   if (pool.result(1).use_count() == 0) return {};
-  const auto& args = std::any_cast<const MaxPoolArgs&>(pool.erased_args());
+  const auto& args = pool.args<MaxPoolArgs>();
   require_small_table(element_count(pool.result().shape().last(axes)) * product(args.kernel_size));
   Taps taps(fixed(args.self.shape().last(axes)), args.window(axes));
   Ints firsts;
@@ -10259,6 +11131,7 @@ namespace lowering {
 struct DecomposeMaxPoolIndices {
   using removes = Set<MaxPool2dWithIndices>;
   using emits = Set<MaxPool2d, detail::PoolIndexOps>;
+  using clears = Set<NoDType<DType::Int64>>;
 
   Values operator()(Match<MaxPool2dWithIndices> pool, Builder<emits> b) const {
     return {b.make<MaxPool2d>(*pool), detail::max_pool_indices(b, pool.node(), 2)};
@@ -10272,6 +11145,7 @@ namespace lowering {
 struct DecomposeMaxPool3d {
   using removes = Set<MaxPool3d, MaxPool3dWithIndices>;
   using emits = Set<MaxPool2d, detail::PoolIndexOps>;
+  using clears = Set<NoDType<DType::Int64>>;
 
   Value operator()(Match<MaxPool3d> pool, Builder<emits> b) const { return maxima(*pool, pool.result().shape(), b); }
 
@@ -10303,6 +11177,8 @@ namespace lowering {
 struct DecomposeMeanDim {
   using removes = Set<MeanDim>;
   using emits = Set<Sum, Mul, Div, SizeValue>;
+  using needs = Set<WideStatistics>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<MeanDim> mean, Builder<emits> b) const {
     const Size count = element_count(mean->self.shape().picked(mean->dim));
@@ -10352,6 +11228,8 @@ namespace lowering {
 struct DecomposeBatchNorm {
   using removes = Set<BatchNorm>;
   using emits = detail::NormOps;
+  using needs = Set<WideStatistics>;
+  using clears = Set<ConstantsFolded>;
 
   Value operator()(Match<BatchNorm> norm, Builder<emits> b) const {
     const auto wide = [&](Value parameter) { return cast(b, parameter, promote(norm->input.dtype(), DType::Float32)); };
@@ -10366,6 +11244,8 @@ struct DecomposeBatchNorm {
 struct DecomposeLayerNorm {
   using removes = Set<LayerNorm>;
   using emits = detail::NormOps;
+  using needs = Set<WideStatistics>;
+  using prefers = Refined;
 
   Value operator()(Match<LayerNorm> norm, Builder<emits> b) const {
     const Value normal = detail::standardize(b, norm->input, iota(-norm->normalized_shape.length(), 0), norm->eps);
@@ -10376,6 +11256,8 @@ struct DecomposeLayerNorm {
 struct DecomposeRmsNorm {
   using removes = Set<RmsNorm>;
   using emits = detail::NormOps;
+  using needs = Set<WideStatistics>;
+  using establishes = Set<RmsNormsDecomposed>;
 
   Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
     const Value normal =
@@ -10388,6 +11270,8 @@ struct DecomposeRmsNorm {
 struct DecomposeGroupNorm {
   using removes = Set<GroupNorm>;
   using emits = detail::NormOps;
+  using needs = Set<WideStatistics>;
+  using prefers = Refined;
 
   Value operator()(Match<GroupNorm> norm, Builder<emits> b) const {
     const Shape& shape = norm->input.shape();
@@ -10401,6 +11285,8 @@ struct DecomposeGroupNorm {
 struct DecomposeInstanceNorm {
   using removes = Set<NhwcInstanceNorm>;
   using emits = detail::NormOps;
+  using prefers = Gone<InstanceNorm>;
+  using establishes = Set<InstanceNormsDecomposed>;
 
   Value operator()(Match<NhwcInstanceNorm> norm, Builder<emits> b) const {
     return detail::scale_and_shift(b, detail::standardize(b, norm->input, {1, 2}, norm->eps), norm->weight, norm->bias);
@@ -10463,6 +11349,7 @@ struct DecomposePowScalar {
 struct DecomposePow {
   using removes = Set<Pow>;
   using emits = Set<PowOfPositive, Abs, Floor, Mul, Where, Equal, Greater>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Pow> power, Builder<emits> b) const {
     const Value x = power->self, y = power->other;
@@ -10526,6 +11413,7 @@ struct LowerScatterToUpdateSlice {
   using matches = Set<Scatter>;
   using emits = Set<UpdateSlice, Cast, Pad, Slice>;
   using only_for = Set<UpdateSlice>;
+  using establishes = Set<UpdatesInPlace>;
 
   Rewrite operator()(Match<Scatter> write, Builder<emits> b) const {
     const Int rank = write->self.rank();
@@ -10536,8 +11424,8 @@ struct LowerScatterToUpdateSlice {
 
  private:
   static bool is_run(Value index) {
-    if (constant_data(index) == nullptr || index.size(0) == 0) return index.size(0) == 1;
-    const Ints targets = detail::integers_of(constant_data(index)->load());
+    if (unquantized_data(index) == nullptr || index.size(0) == 0) return index.size(0) == 1;
+    const Ints targets = detail::integers_of(unquantized_data(index)->load());
     return targets == iota(targets[0], targets[0] + targets.length());
   }
 };
@@ -10546,6 +11434,7 @@ struct LowerScatterToUpdateSlice {
 struct DecomposeScatter {
   using removes = Set<Scatter>;
   using emits = Set<OffsetOps, Gather, Cat, Where, Equal, Sum, Prod, Amax, Amin, Maximum, Minimum>;
+  using prefers = Set<TypesAssigned, UpdatesInPlace>;
 
   static constexpr Int most_comparisons = 1 << 26;
 
@@ -10554,7 +11443,7 @@ struct DecomposeScatter {
     if (write->reduce.empty()) {
       const Value both = cat(b, {write->self, write->source}, write->dim);
       return gather(b, both, write->dim,
-                    constant_data(write->index) != nullptr ? known_origins(*write, b) : origins(*write, b));
+                    unquantized_data(write->index) != nullptr ? known_origins(*write, b) : origins(*write, b));
     }
     if (write->reduce == "sum") return add(b, write->self, arrivals<Sum>(*write, b));
     if (write->reduce == "prod") return mul(b, write->self, arrivals<Prod>(*write, b));
@@ -10584,7 +11473,7 @@ struct DecomposeScatter {
   static Value known_origins(const ScatterArgs& write, Builder<emits> b) {
     const Int length = write.self.size(write.dim).fixed();
     require_small_table(length);
-    const Tensor index = constant_data(write.index)->load();
+    const Tensor index = unquantized_data(write.index)->load();
     Ints origins = iota(length);
     for (Int i = 0; i < index.count(); ++i) origins[detail::checked_index(index, i, length)] = length + i;
     return b.integers(origins);
@@ -10607,12 +11496,16 @@ struct DecomposeScatter {
 // ---- include/passes/decompose/decompose_softmax.hpp
 // softmax(x)  becomes  e / sum(e), with e = exp(x - max(x)).
 
+#include <range/v3/algorithm/any_of.hpp>
+
 
 namespace lowering {
 
 struct DecomposeSoftmax {
   using removes = Set<Softmax>;
   using emits = Set<Amax, Sub, Exp, Sum, Div>;
+  using needs = Set<WideStatistics>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Softmax> softmax, Builder<emits> b) const {
     const Value powers = b.make<Exp>({sub(b, softmax->self, reduce<Amax>(b, softmax->self, {softmax->dim}))});
@@ -10623,6 +11516,7 @@ struct DecomposeSoftmax {
 /// For targets whose softmax runs along the last axis only. Spelling it out is cheaper than two transposes.
 struct DecomposeInnerSoftmax : DecomposeSoftmax {
   using removes = Set<InnerSoftmax>;
+  using prefers = Set<SoftmaxesTransposed>;
 };
 
 /// On integers there is no division to spell it out with, so there the transposes have to be paid.
@@ -10630,13 +11524,13 @@ struct TransposeQuantizedSoftmax {
   using matches = Set<InnerSoftmax>;
   using emits = Set<Softmax, Permute>;
   using only_for = Set<Softmax>;
+  using establishes = Set<SoftmaxesTransposed>;
 
   bool will_be_calibrated = false;
 
   Rewrite operator()(Match<Softmax> softmax, Builder<emits> b) const {
     const Nodes users = softmax.node().users();
-    const bool is_marked =
-        std::any_of(users.begin(), users.end(), [](const Node* user) { return user->is<FakeQuantize>(); });
+    const bool is_marked = ranges::any_of(users, [](const Node* user) { return user->is<FakeQuantize>(); });
     if (!will_be_calibrated && !is_marked) return decline();
     return move_axis(b, b.make<Softmax>({move_axis(b, softmax->self, softmax->dim, -1), -1}), -1, softmax->dim);
   }
@@ -10743,6 +11637,8 @@ namespace lowering {
 struct DecomposeVar {
   using removes = Set<Var>;
   using emits = Set<MeanDim, Sub, Mul, Div, Maximum, SizeValue>;
+  using needs = Set<WideStatistics>;
+  using prefers = Refined;
 
   Value operator()(Match<Var> variance, Builder<emits> b) const {
     const Value x = variance->self;
@@ -10767,6 +11663,8 @@ struct DecomposeVar {
 //
 // That is how a batch norm disappears. It applies to linear layers too, and only if nothing else reads the result.
 // The weights are not touched here: the factor waits in the constant until it is streamed out.
+
+#include <range/v3/algorithm/all_of.hpp>
 
 
 // ---- include/passes/fuse/lookback.hpp
@@ -10820,15 +11718,18 @@ namespace lowering {
 struct FoldIntoWeights {
   using matches = Set<Mul, Add>;
   using emits = Set<SameOps>;
+  using prefers = Set<Gone<BatchNorm, Conv2d>, Simplified, NoDuplicates, ProductsSimplified, GelusRecomposed,
+                      HardSwishesRecomposed>;
+  using establishes = Set<ScalesFolded>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     for (const auto& [x, constant] : detail::either_order(node.operand(0), node.operand(1))) {
       const Ints varying = detail::real_axes(constant.shape());
-      if (constant_data(constant) == nullptr || varying.size() > 1 || x.shape() != node.result().shape()) continue;
+      if (unquantized_data(constant) == nullptr || varying.size() > 1 || x.shape() != node.result().shape()) continue;
       const detail::Lookback back(
           x, varying.empty() ? std::nullopt : std::optional(varying[0] + x.rank() - constant.rank()));
-      if (!back.is_exclusive() || !is_any<Linear, NhwcConvolutions, NhwcTransposeConv2d>(back.producer())) continue;
-      const Tensor values = constant_data(constant)->load();
+      if (!back.is_exclusive() || !is_any<Layers>(back.producer())) continue;
+      const Tensor values = unquantized_data(constant)->load();
       if (const Value folded = fold(back.producer(), values.reshaped({values.count()}), node.is<Mul>(), b))
         return back.replay(b, folded);
     }
@@ -10836,30 +11737,32 @@ struct FoldIntoWeights {
   }
 
  private:
+  using Layers = Set<Linear, NhwcConvolutions, NhwcTransposeConv2d>;
+
   /// Null if the layer cannot take it.
   static Value fold(const Node& layer, const Tensor& values, bool multiplies, Builder<emits> b) {
-    std::any args = layer.erased_args();
-    const Fields fields = layer.op().fields(args);
-    const Range* bounds = detail::field_called<Range>(fields, "bounds");
-    Value& weight = *detail::field_called<Value>(fields, "weight");
-    OptionalValue& bias = *detail::field_called<OptionalValue>(fields, "bias");
-    if ((bounds != nullptr && *bounds != Range{}) || (bias && constant_data(*bias) == nullptr)) return {};
+    Range bounds;
+    visit_args<Linear, NhwcConvolutions>(layer, [&](const auto& args) { bounds = args.bounds; });
+    Value weight = layer.operand(1);
+    OptionalValue bias = layer.operand_count() > 2 ? OptionalValue(layer.operand(2)) : std::nullopt;
+    if (bounds != Range{} || (bias && unquantized_data(*bias) == nullptr)) return {};
 
     if (multiplies) {
       if (!can_scale(weight, values)) return {};
       const Ints shape =
           layer.is<NhwcDepthwiseConv2d>() ? values.shape() : values.shape() + Ints::filled(weight.rank() - 1, 1);
-      const LazyTensor scaled = constant_data(weight)->scaled(values.reshaped(shape));
+      const LazyTensor scaled = unquantized_data(weight)->scaled(values.reshaped(shape));
       if (!stays_in_range(scaled, *detail::weight_channel_axis(layer), values)) return {};
       weight = b.constant(scaled);
     }
     if (bias || !multiplies) {
       const Tensor zeros(values.dtype(), {layer.result().size(-1).fixed()});
-      const Tensor old = bias ? constant_data(*bias)->load() : zeros;
+      const Tensor old = bias ? unquantized_data(*bias)->load() : zeros;
       const Tensor changed = detail::combine(old, values, zeros, multiplies ? Mul::of : Add::of, nullptr);
       if (!detail::is_finite(detail::range_of(changed))) return {};
       bias = b.constant(changed);
     }
+    const std::any args = edited_args<Layers>(layer, [&](auto& each) { each.bias = bias; });
     return b.rebuild(layer, bias ? Values{layer.operand(0), weight, *bias} : Values{layer.operand(0), weight}, args)[0];
   }
 
@@ -10893,11 +11796,10 @@ struct FoldIntoWeights {
   static bool can_scale(Value weight, const Tensor& factors) {
     constexpr Int cheap_to_repeat = 1 << 14;
     const Reals reals = factors.reals();
-    if (constant_data(weight) == nullptr ||
-        !std::all_of(reals.begin(), reals.end(), [](double x) { return std::isfinite(x); }))
+    if (unquantized_data(weight) == nullptr || !ranges::all_of(reals, [](double x) { return std::isfinite(x); }))
       return false;
     return weight.dtype() != DType::Float64 &&
-           (weight.use_count() == 1 || constant_data(weight)->count() <= cheap_to_repeat);
+           (weight.use_count() == 1 || unquantized_data(weight)->count() <= cheap_to_repeat);
   }
 };
 
@@ -10912,9 +11814,11 @@ namespace lowering {
 struct FoldPadIntoConvolution {
   using matches = NhwcConvolutions;
   using emits = Set<SameOps>;
+  using prefers = Set<LayoutsChosen, MovementSimplified>;
+  using establishes = Set<PadsFolded>;
 
   Rewrite operator()(const Node& convolution, Builder<emits> b) const {
-    auto args = std::any_cast<NhwcConv2dArgs>(convolution.erased_args());
+    NhwcConv2dArgs args = convolution.args<NhwcConv2dArgs>();
     const auto padded = made_by<Pad>(args.input);
     if (!padded || !(*padded)->value.is(0)) return decline();
     const PadArgs& pad = **padded;
@@ -10933,25 +11837,52 @@ struct FoldPadIntoConvolution {
 
 namespace lowering {
 
-struct FuseActivations {
+namespace detail {
+
+/// Null unless the activation follows one of `layers` that has none yet.
+inline Value fused_into_layer(Match<Clamp> activation, Items layers, Builder<SameOps> b) {
+  const Lookback back(activation->self);
+  const Node& layer = back.producer();
+  if (!is_relu(activation->bounds) || !back.is_exclusive() || !matches_any(layers, layer)) return {};
+  bool was_free = false;
+  const std::any args = edited_args<ClampingLayers>(
+      layer, [&](auto& each) { was_free = std::exchange(each.bounds, activation->bounds) == Range{}; });
+  return was_free ? back.replay(b, b.rebuild(layer, layer.operands(), args)[0]) : Value();
+}
+
+inline Value fused_into_sum(Match<Clamp> activation, Builder<Set<ClampedAdd, SameOps>> b) {
+  const Lookback back(activation->self);
+  const Node& sum = back.producer();
+  if (!is_relu(activation->bounds) || !back.is_exclusive() || !sum.is<Add>()) return {};
+  return back.replay(b, b.make<ClampedAdd>({sum.operand(0), sum.operand(1), activation->bounds}));
+}
+
+}  // namespace detail
+
+/// For a target that clamps after some of Linear, the convolutions, the pools and Add. It says so in `clamps_after`.
+template <class Ops>
+struct FuseActivationsInto {
+  static_assert(std::is_same_v<Without<Ops, detail::ClampingLayers, Add>, Set<>>,
+                "only a linear layer, a convolution, a pool or an Add can clamp its result");
+
+  static constexpr std::string_view name = "FuseActivations";
+  using parts = Set<FuseActivations>;
   using matches = Set<Clamp>;
-  using emits = Set<ClampedAdd, SameOps>;
-  using only_for = Set<ClampedAdd>;
+  using emits = Set<std::conditional_t<contains<Ops, Add>, ClampedAdd, Set<>>, SameOps>;
+  using prefers = Set<ScalesFolded>;
+  using establishes = Set<ActivationsFused>;
 
   Rewrite operator()(Match<Clamp> activation, Builder<emits> b) const {
-    const detail::Lookback back(activation->self);
-    const Node& producer = back.producer();
-    if (!detail::is_relu(activation->bounds) || !back.is_exclusive()) return decline();
-    if (producer.is<Add>())
-      return back.replay(b, b.make<ClampedAdd>({producer.operand(0), producer.operand(1), activation->bounds}));
-    if (!is_any<Linear, NhwcConvolutions, NhwcPools>(producer)) return decline();
-
-    std::any args = producer.erased_args();
-    Range& bounds = *detail::field_called<Range>(producer.op().fields(args), "bounds");
-    if (bounds != Range{}) return decline();
-    bounds = activation->bounds;
-    return back.replay(b, b.rebuild(producer, producer.operands(), args)[0]);
+    if constexpr (contains<Ops, Add>) {
+      if (const Value sum = detail::fused_into_sum(activation, b)) return sum;
+    }
+    const Value layer = detail::fused_into_layer(activation, detail::items_of<Ops>, b);
+    return layer ? Rewrite(layer) : decline();
   }
+};
+
+struct FuseActivations : FuseActivationsInto<Set<detail::ClampingLayers, Add>> {
+  using only_for = Set<ClampedAdd>;
 };
 
 }  // namespace lowering
@@ -10966,6 +11897,8 @@ namespace lowering {
 struct NarrowSafeSoftmax {
   using matches = Set<Where>;
   using emits = Set<Any, NotEqual, Where, Reshape, Add, Mul, Softmax>;
+  using prefers = Gone<AddTensor>;
+  using establishes = Set<SafeSoftmaxesNarrowed>;
 
   /// where(!any(!(scores == -inf)), 0, softmax(scores))
   Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
@@ -11013,7 +11946,255 @@ struct NarrowSafeSoftmax {
 
 // ---- include/passes/fuse/chain_algebra.hpp
 // Multiplies out a chain of arithmetic round one function f, to  outer(x, f(inner(x)))  with two polynomials.
+//
+// A pattern is multiplied out in the same way, so it matches however a model has ordered and bracketed its terms.
 
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/none_of.hpp>
+
+
+// ---- include/ops/patterns.hpp
+// The operators and functions that patterns are written in. op<Op>(operands...) matches any other op.
+
+
+// ---- include/lowering/ir/pattern.hpp
+// Patterns that nest like the expression that they match. ops/patterns.hpp has their operators and functions.
+//
+//   static const pattern::Capture x;
+//   if (const auto found = match(value, x * sigmoid(x))) return b.make<Silu>({found[x]});
+//
+// The operands of an op that commutes are tried in both orders, and each choice is taken back if what follows fails.
+// Making a pattern allocates, so a rule that runs often keeps it in a static.
+
+#include <functional>
+#include <memory>
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/none_of.hpp>
+
+
+namespace lowering::pattern {
+
+class Pattern;
+
+/// What a match captured. It is false if there was none.
+class Found {
+ public:
+  explicit operator bool() const { return is_complete_; }
+
+  /// Null for a capture on an alternative that was not taken.
+  Value operator[](const Pattern& capture) const;
+
+  /// The node that made a captured value.
+  template <class Op>
+  Match<Op> as(const Pattern& capture) const {
+    return *made_by<Op>((*this)[capture]);
+  }
+
+ private:
+  friend class Pattern;
+
+  List<const void*> captures_;
+  Values values_;
+  bool is_complete_ = false;
+};
+
+class Pattern {
+ public:
+  using Condition = detail::Callback<bool(const Found&)>;
+  /// From a value to the one to go on with, or to null for no match.
+  using Step = std::function<Value(Value)>;
+
+  enum class Kind : std::uint8_t { Anything, Capture, Number, Op, Either, Both };
+
+  /// A constant with this number, as its dtype rounds it, in every element. It must not broadcast the other operands.
+  Pattern(double number) : part_(new Part{.kind = Kind::Number, .number = number}) {}
+  Pattern(Kind kind, List<Pattern> inner) : part_(new Part{kind, std::move(inner)}) {}
+  Pattern(const detail::Item& op, List<Pattern> operands) : part_(new Part{Kind::Op, std::move(operands), op}) {}
+
+  /// The same, only on values of which `holds` is true.
+  Pattern where(std::function<bool(Value)> holds) const {
+    Pattern narrowed = *this;
+    narrowed.conditions_.push_back(std::move(holds));
+    return narrowed;
+  }
+
+  /// Matches a value if this matches what `step` makes of it.
+  Pattern through(Step step) const {
+    Pattern outer(Kind::Both, {*this});
+    outer.step_ = std::move(step);
+    return outer;
+  }
+
+  Found match(Value value, Condition accepts) const {
+    Found found;
+    found.is_complete_ = match(value, found, [&] { return !accepts || accepts(found); });
+    return found;
+  }
+
+  Kind kind() const { return part_->kind; }
+  double number() const { return part_->number; }
+  const detail::Item& op() const { return part_->op; }
+  const List<Pattern>& inner() const { return part_->inner; }
+
+  /// Whether the value passes, whatever lies behind its operands.
+  bool admits(Value value) const {
+    if (kind() == Kind::Op && (value.index() != 0 || !detail::matches(op(), value.node()))) return false;
+    if (kind() == Kind::Number && constant_number(value) != rounded_number(value.dtype())) return false;
+    return ranges::all_of(conditions_, [&](const auto& holds) { return holds(value); });
+  }
+
+ private:
+  friend class Found;
+  using Then = detail::Callback<bool()>;
+
+  struct Part {
+    Kind kind;
+    List<Pattern> inner = {};
+    detail::Item op = {};
+    double number = 0;
+  };
+
+  double rounded_number(DType dtype) const { return is_float(dtype) ? detail::round_to(dtype, number()) : number(); }
+
+  /// True if it matches in some way after which `then` succeeds. Otherwise `found` is as it was.
+  bool match(Value value, Found& found, Then then) const {
+    if (!admits(value)) return false;
+    if (step_) value = step_(value);
+    if (!value) return false;
+    switch (kind()) {
+      case Kind::Capture: return capture(value, found, then);
+      case Kind::Op: return match_operands(value.node(), found, then);
+      case Kind::Both: return match_each(Values::filled(inner().length(), value), 0, found, then);
+      case Kind::Either:
+        return ranges::any_of(inner(), [&](const Pattern& way) { return way.match(value, found, then); });
+      default: return then();
+    }
+  }
+
+  bool capture(Value value, Found& found, Then then) const {
+    if (const Value earlier = found[*this]) return earlier == value && then();
+    found.captures_.push_back(part_.get());
+    found.values_.push_back(value);
+    if (then()) return true;
+    found.captures_.pop_back();
+    found.values_.pop_back();
+    return false;
+  }
+
+  bool match_operands(const Node& node, Found& found, Then then) const {
+    if (inner().empty()) return then();
+    if (node.operand_count() != inner().length()) return false;
+    const auto match_in_order = [&](const Values& operands) {
+      return numbers_keep_shape(node, operands) && match_each(operands, 0, found, then);
+    };
+    return match_in_order(node.operands()) || (node.op().commutes && match_in_order(node.operands().reversed()));
+  }
+
+  bool numbers_keep_shape(const Node& node, const Values& operands) const {
+    const auto is_number = [](const Pattern& operand) { return operand.kind() == Kind::Number; };
+    if (node.op().layout != Layout::Pointwise || ranges::none_of(inner(), is_number)) return true;
+    Shape shape;
+    for (Int i = 0; i < operands.length(); ++i) {
+      if (!is_number(inner()[i])) shape = broadcast(shape, operands[i].shape());
+    }
+    return shape == node.result().shape();
+  }
+
+  bool match_each(const Values& values, Int next, Found& found, Then then) const {
+    if (next == values.length()) return then();
+    return inner()[next].match(values[next], found, [&] { return match_each(values, next + 1, found, then); });
+  }
+
+  std::shared_ptr<const Part> part_;  // its address is what makes two captures the same
+  List<std::function<bool(Value)>> conditions_;
+  Step step_;
+};
+
+inline Value Found::operator[](const Pattern& capture) const {
+  const Int index = captures_.index_of(capture.part_.get());
+  return index < values_.length() ? values_[index] : Value();
+}
+
+/// Any value. Where it stands twice, it must be the same one.
+struct Capture : Pattern {
+  Capture() : Pattern(Kind::Capture, {}) {}
+};
+
+inline Pattern anything() { return {Pattern::Kind::Anything, {}}; }
+
+/// A constant with one number in every element.
+inline Pattern any_number() {
+  return anything().where([](Value value) { return constant_number(value).has_value(); });
+}
+
+/// The first result of an op or a form. Without patterns for its operands, they may be any.
+template <class Item, class... Operands>
+Pattern op(const Operands&... operands) {
+  return {detail::item<Item>(), {Pattern(operands)...}};
+}
+
+/// The first of these with which the whole match succeeds.
+template <class... Ways>
+Pattern either(const Ways&... ways) {
+  return {Pattern::Kind::Either, {Pattern(ways)...}};
+}
+
+/// Captures the value that `inner` matches.
+inline Pattern named(const Capture& name, const Pattern& inner) { return {Pattern::Kind::Both, {name, inner}}; }
+
+/// Only if nothing else reads the value, so that a rule may absorb its node.
+inline Pattern unshared(const Pattern& inner) {
+  return inner.where([](Value value) { return value.use_count() == 1; });
+}
+
+/// The first match that `accepts`, if it is given, is true of.
+inline Found match(Value value, const Pattern& pattern, Pattern::Condition accepts = {}) {
+  return pattern.match(value, accepts);
+}
+
+}  // namespace lowering::pattern
+
+namespace lowering::pattern {
+
+inline Pattern add(const Pattern& x, const Pattern& y) { return op<Add>(x, y); }
+inline Pattern sub(const Pattern& x, const Pattern& y) { return op<Sub>(x, y); }
+inline Pattern mul(const Pattern& x, const Pattern& y) { return op<Mul>(x, y); }
+inline Pattern div(const Pattern& x, const Pattern& y) { return op<Div>(x, y); }
+inline Pattern maximum(const Pattern& x, const Pattern& y) { return op<Maximum>(x, y); }
+inline Pattern minimum(const Pattern& x, const Pattern& y) { return op<Minimum>(x, y); }
+
+inline Pattern operator+(const Pattern& x, const Pattern& y) { return add(x, y); }
+inline Pattern operator-(const Pattern& x, const Pattern& y) { return sub(x, y); }
+inline Pattern operator*(const Pattern& x, const Pattern& y) { return mul(x, y); }
+inline Pattern operator/(const Pattern& x, const Pattern& y) { return div(x, y); }
+
+inline Pattern neg(const Pattern& x) { return op<Neg>(x); }
+inline Pattern exp(const Pattern& x) { return op<Exp>(x); }
+inline Pattern log(const Pattern& x) { return op<Log>(x); }
+inline Pattern sqrt(const Pattern& x) { return op<Sqrt>(x); }
+inline Pattern rsqrt(const Pattern& x) { return op<Rsqrt>(x); }
+inline Pattern reciprocal(const Pattern& x) { return op<Reciprocal>(x); }
+inline Pattern tanh(const Pattern& x) { return op<Tanh>(x); }
+inline Pattern sigmoid(const Pattern& x) { return op<Sigmoid>(x); }
+inline Pattern erf(const Pattern& x) { return op<Erf>(x); }
+
+inline Pattern pow(const Pattern& x, double exponent) {
+  return op<PowScalar>(x).where([=](Value power) { return Match<PowScalar>(power.node())->exponent.is(exponent); });
+}
+
+inline Pattern clamp(const Pattern& x, Range bounds) {
+  return op<Clamp>(x).where([=](Value clamped) { return Match<Clamp>(clamped.node())->bounds == bounds; });
+}
+
+/// x + y, also as it is imported, before DecomposeAddTensor.
+inline Pattern imported_add(const Pattern& x, const Pattern& y) {
+  const auto is_unscaled = [](Value sum) { return Match<AddTensor>(sum.node())->alpha.is(1); };
+  return either(x + y, op<AddTensor>(x, y).where(is_unscaled), op<AddTensor>(y, x).where(is_unscaled));
+}
+
+}  // namespace lowering::pattern
 
 // ---- include/passes/fuse/unary_chain.hpp
 // A piece of graph that is a function of one element: pointwise ops on one source and on numbers, read by nobody else.
@@ -11095,8 +12276,7 @@ class Polynomial {
     const auto is_matched = [&](const Monomial& term) {
       return std::abs(coefficient(term.power_of_x, term.power_of_f) / term.coefficient - 1) <= tolerance;
     };
-    return is_known_ && terms_.size() == wanted.terms_.size() &&
-           std::all_of(wanted.terms_.begin(), wanted.terms_.end(), is_matched);
+    return is_known_ && terms_.size() == wanted.terms_.size() && ranges::all_of(wanted.terms_, is_matched);
   }
 
   friend Polynomial operator+(Polynomial a, const Polynomial& b) {
@@ -11178,56 +12358,75 @@ struct ChainAlgebra {
   List<Polynomial> polynomials_;
 };
 
+/// The same for a pattern in one capture.
+struct FormulaAlgebra {
+  Polynomial inner, outer;
+  pattern::Pattern function = pattern::anything();
+
+  explicit FormulaAlgebra(const pattern::Pattern& formula) { outer = expanded(formula); }
+
+ private:
+  Polynomial expanded(const pattern::Pattern& part) {
+    if (part.kind() == pattern::Pattern::Kind::Capture) return {{1, 1}};
+    if (part.kind() == pattern::Pattern::Kind::Number) return {{part.number()}};
+    const Polynomial x = expanded(part.inner()[0]);
+    const TypeId op = part.op().id;
+    if (op == type_id<Add>) return x + expanded(part.inner()[1]);
+    if (op == type_id<Sub>) return x + expanded(part.inner()[1]) * Polynomial{{-1}};
+    if (op == type_id<Mul>) return x * expanded(part.inner()[1]);
+    if (op == type_id<Div>) return x * Polynomial{{1 / part.inner()[1].number()}};
+    function = part;
+    inner = x;
+    return {{1, 0, 1}};
+  }
+};
+
+inline constexpr double float_rounding = 2e-7;
+
+/// A chain from `x` that multiplies out as one of the formulas does. Constants may be off by how float32 rounds them,
+/// and inside the function by `inner_tolerance`.
+inline pattern::Pattern multiplied_out(const pattern::Capture& x, const List<pattern::Pattern>& formulas,
+                                       double inner_tolerance = float_rounding) {
+  const List<FormulaAlgebra> ways(formulas.begin(), formulas.end());
+  List<Item> functions;
+  for (const FormulaAlgebra& way : ways) functions.push_back(way.function.op());
+  constexpr Items arithmetic = items_of<Set<Arithmetic, PowScalar>>;
+  const List<Item> allowed = List<Item>(arithmetic.begin(), arithmetic.end()) + functions;
+
+  return x.through([=](Value result) {
+    for (UnaryChain chain(result); is_float(result.dtype()) && chain.grow(allowed);) {
+      const auto is_function = [&](const Node* node) { return matches_any(functions, *node); };
+      if (ranges::none_of(chain.nodes(), is_function) || chain.source().type() != result.type()) continue;
+      const ChainAlgebra found(chain);
+      const auto fits = [&](const FormulaAlgebra& way) {
+        return found.outer.is(way.outer, float_rounding) && found.inner.is(way.inner, inner_tolerance) &&
+               way.function.admits(found.function->result());
+      };
+      if (ranges::any_of(ways, fits)) return chain.source();
+    }
+    return Value();
+  });
+}
+
 }  // namespace lowering::detail
 
 namespace lowering {
-
-namespace detail {
-
-inline constexpr double float_rounding = 2e-7;
-inline constexpr double six_digits = 8e-7;  // inside a GELU, that moves the result by less than float_rounding
-
-/// x (1 + f(inner)) / 2
-inline bool is_gelu_of(const ChainAlgebra& found, const Polynomial& inner) {
-  return found.inner.is(inner, six_digits) && found.outer.is({{0.5, 1}, {0.5, 1, 1}}, float_rounding);
-}
-
-inline bool is_exact_gelu(const ChainAlgebra& found) { return is_gelu_of(found, {{1 / std::numbers::sqrt2, 1}}); }
-
-inline bool is_tanh_gelu(const ChainAlgebra& found) {
-  return is_gelu_of(found, {{Gelu::tanh_gain, 1}, {Gelu::tanh_gain * Gelu::tanh_cubic, 3}});
-}
-
-/// x (f - low) / (high - low), where f clamps a line that runs from `low` at -3 to `high` at 3.
-inline bool is_hard_swish(const ChainAlgebra& found) {
-  const auto [low, high] = Match<Clamp>(*found.function)->bounds;
-  const double height = high - low;
-  return height > 0 && height < infinity && found.inner.is({{height / 6, 1}, {(low + high) / 2}}, float_rounding) &&
-         found.outer.is({{1 / height, 1, 1}, {-low / height, 1}}, float_rounding);
-}
-
-/// The source of a chain round one `Key` op that ends in `result`, and of which `is_wanted` holds. Otherwise null.
-template <class Key>
-Value source_if(Value result, bool (*is_wanted)(const ChainAlgebra&)) {
-  if (!is_float(result.dtype())) return {};
-  for (UnaryChain chain(result); chain.grow(items_of<Set<Arithmetic, PowScalar, Key>>);) {
-    const bool has_key =
-        std::any_of(chain.nodes().begin(), chain.nodes().end(), [](const Node* node) { return node->is<Key>(); });
-    if (has_key && chain.source().type() == result.type() && is_wanted(ChainAlgebra(chain))) return chain.source();
-  }
-  return {};
-}
-
-}  // namespace detail
 
 struct RecomposeGelu {
   using matches = Set<Mul, Div>;
   using emits = Set<Gelu>;
   using only_for = emits;
+  using prefers = Gone<AddTensor>;
+  using establishes = Set<GelusRecomposed>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
-    if (const Value x = detail::source_if<Erf>(node.result(), &detail::is_exact_gelu)) return b.make<Gelu>({x});
-    if (const Value x = detail::source_if<Tanh>(node.result(), &detail::is_tanh_gelu)) return b.make<Gelu>({x, "tanh"});
+    constexpr double six_digits = 8e-7;  // inside a GELU, that moves the result by less than float32 rounds it
+    static const pattern::Capture x;
+    static const auto cubic = Gelu::tanh_gain * (x + Gelu::tanh_cubic * x * x * x);
+    static const auto exact = detail::multiplied_out(x, {x * (1 + erf(x / std::numbers::sqrt2)) / 2}, six_digits);
+    static const auto rough = detail::multiplied_out(x, {x * (1 + tanh(cubic)) / 2}, six_digits);
+    if (const auto found = match(node.result(), exact)) return b.make<Gelu>({found[x]});
+    if (const auto found = match(node.result(), rough)) return b.make<Gelu>({found[x], "tanh"});
     return decline();
   }
 };
@@ -11236,10 +12435,15 @@ struct RecomposeHardSwish {
   using matches = Set<Mul, Div>;
   using emits = Set<HardSwish>;
   using only_for = emits;
+  using prefers = Gone<AddTensor>;
+  using establishes = Set<HardSwishesRecomposed>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
-    const Value x = detail::source_if<Clamp>(node.result(), &detail::is_hard_swish);
-    return x ? Rewrite(b.make<HardSwish>({x})) : decline();
+    static const pattern::Capture x;
+    static const auto hard_swish = detail::multiplied_out(
+        x, {x * clamp(x + 3, {0, 6}) / 6, x * clamp(x / 6 + 0.5, {0, 1}), x * (clamp(x, {-3, 3}) + 3) / 6});
+    const auto found = match(node.result(), hard_swish);
+    return found ? Rewrite(b.make<HardSwish>({found[x]})) : decline();
   }
 };
 
@@ -11248,19 +12452,19 @@ struct RecomposeSoftmax {
   using matches = Set<Div>;
   using emits = Set<Softmax>;
   using only_for = emits;
+  using prefers = Set<NoDuplicates>;
+  using establishes = Set<SoftmaxesRecomposed>;
 
   Rewrite operator()(Match<Div> quotient, Builder<emits> b) const {
-    const auto powers = made_by<Exp>(quotient->self);
-    const auto total = made_by<Sum>(quotient->other);
-    if (!powers || !total || (*total)->self != quotient->self || !(*total)->keepdim || (*total)->dim.size() != 1)
-      return decline();
-    Value x = (*powers)->self;
-    if (const auto shifted = made_by<Sub>(x)) {
-      const auto peak = made_by<Amax>((*shifted)->other);
-      if (peak && (*peak)->self == (*shifted)->self && (*peak)->keepdim && (*peak)->dim == (*total)->dim)
-        x = (*shifted)->self;
-    }
-    return b.make<Softmax>({x, (*total)->dim[0]});
+    static const pattern::Capture x, peak, powers, total;
+    static const auto shifted = either(x - named(peak, pattern::op<Amax>(x)), x);
+    static const auto softmax = named(powers, exp(shifted)) / named(total, pattern::op<Sum>(powers));
+    const auto found = match(quotient.result(), softmax, [](const pattern::Found& parts) {
+      const ReduceArgs& sum = *parts.as<Sum>(total);
+      const ReduceArgs& maximum = parts[peak] ? *parts.as<Amax>(peak) : sum;
+      return sum.dim.size() == 1 && sum.keepdim && maximum.dim == sum.dim && maximum.keepdim;
+    });
+    return found ? Rewrite(b.make<Softmax>({found[x], found.as<Sum>(total)->dim[0]})) : decline();
   }
 };
 
@@ -11279,61 +12483,39 @@ struct RecomposeRmsNorm {
   using matches = Set<Mul, Div>;
   using emits = Set<RmsNorm, Reshape>;
   using only_for = Set<RmsNorm, RmsNormComposite>;
+  using prefers = Set<NoDuplicates>;
+  using establishes = Set<RmsNormsRecomposed>;
 
-  Rewrite operator()(Match<Div> quotient, Builder<emits> b) const {
-    return recompose(quotient->self, under_root(quotient->other), b);
-  }
+  Rewrite operator()(Match<Div> quotient, Builder<emits> b) const { return recompose(quotient.result(), b); }
 
   Rewrite operator()(Match<Mul> product, Builder<emits> b) const {
-    for (const auto& [x, factor] : detail::either_order(product->self, product->other)) {
-      if (x.shape() != product.result().shape()) continue;
-      if (const auto norm = made_only_for<RmsNorm>(x); norm && is_gamma(**norm, factor)) {
-        return b.make<RmsNorm>(
-            {(*norm)->input, (*norm)->normalized_shape, reshape(b, factor, (*norm)->normalized_shape), (*norm)->eps});
-      }
-      if (Rewrite norm = recompose(x, under_inverse_root(factor), b); !norm.declined()) return norm;
-    }
-    return decline();
+    static const pattern::Capture plain, gamma;
+    static const auto scaled = named(plain, unshared(pattern::op<RmsNorm>(pattern::anything()))) * gamma;
+    const auto found = match(product.result(), scaled, [&](const pattern::Found& parts) {
+      const Int rank = product.result().rank();
+      return parts[plain].rank() == rank &&
+             with_rank(parts[gamma].shape(), rank) == with_rank(parts.as<RmsNorm>(plain)->normalized_shape, rank);
+    });
+    if (!found) return recompose(product.result(), b);
+    const RmsNormArgs& norm = *found.as<RmsNorm>(plain);
+    return b.make<RmsNorm>(
+        {norm.input, norm.normalized_shape, reshape(b, found[gamma], norm.normalized_shape), norm.eps});
   }
 
  private:
-  static bool is_gamma(const RmsNormArgs& norm, Value factor) {
-    const Int rank = norm.input.rank();
-    return !norm.weight && with_rank(factor.shape(), rank) == with_rank(norm.normalized_shape, rank);
-  }
-
-  // Each of these returns the y of its pattern, or null.
-
-  static Value base_of(Value power, double exponent) {
-    const auto raised = made_by<PowScalar>(power);
-    return raised && (*raised)->exponent.is(exponent) ? (*raised)->self : Value();
-  }
-
-  static Value under_root(Value root) { return made_by<Sqrt>(root) ? root.node().operand(0) : base_of(root, 0.5); }
-
-  static Value under_inverse_root(Value factor) {
-    if (made_by<Rsqrt>(factor)) return factor.node().operand(0);
-    return made_by<Reciprocal>(factor) ? under_root(factor.node().operand(0)) : base_of(factor, -0.5);
-  }
-
-  static Value under_square(Value square) {
-    const auto product = made_by<Mul>(square);
-    return product && (*product)->self == (*product)->other ? (*product)->self : base_of(square, 2);
-  }
-
-  static Rewrite recompose(Value x, Value radicand, Builder<emits> b) {
-    if (!radicand || !is_float(x.dtype())) return decline();
-    const auto scaled_sum = made_by<AddTensor>(radicand);
-    if (!made_by<Add>(radicand) && !(scaled_sum && (*scaled_sum)->alpha.is(1))) return decline();
-    for (const auto& [term, epsilon] : detail::either_order(radicand.node().operand(0), radicand.node().operand(1))) {
-      const auto mean = made_by<MeanDim>(term);
-      const std::optional<double> eps = constant_number(epsilon);
-      if (!mean || !eps || term.type() != radicand.type() || under_square((*mean)->self) != x) continue;
-      const Int count = (*mean)->dim.length();
-      if (count == 0 || !(*mean)->keepdim || (*mean)->dim != iota(x.rank() - count, x.rank())) continue;
-      if (is_fixed(x.shape().last(count))) return b.make<RmsNorm>({x, x.shape().last(count), {}, *eps});
-    }
-    return decline();
+  static Rewrite recompose(Value result, Builder<emits> b) {
+    static const pattern::Capture x, mean, eps;
+    static const auto squares = named(mean, pattern::op<MeanDim>(either(x * x, pow(x, 2))));
+    static const auto y = imported_add(squares, named(eps, pattern::any_number()));
+    static const auto root = either(sqrt(y), pow(y, 0.5));
+    static const auto norm = either(x / root, x * either(rsqrt(y), reciprocal(root), pow(y, -0.5)));
+    const auto found = match(result, norm);
+    if (!found || !is_float(result.dtype()) || result.type() != found[x].type()) return decline();
+    const ReduceArgs& axes = *found.as<MeanDim>(mean);
+    const Shape last = result.shape().last(axes.dim.length());
+    if (last.empty() || !axes.keepdim || axes.dim != iota(result.rank() - last.length(), result.rank()))
+      return decline();
+    return is_fixed(last) ? Rewrite(b.make<RmsNorm>({found[x], last, {}, constant_number(found[eps])})) : decline();
   }
 };
 
@@ -11349,6 +12531,8 @@ namespace lowering {
 struct SimplifyProducts {
   using matches = Set<MatMul, Linear>;
   using emits = Set<Linear, Reshape, Permute, SameOps>;
+  using prefers = Set<DTypesReplaced, ConstantsFolded>;
+  using establishes = Set<ProductsSimplified>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
     const Shape& shape = product.result().shape();
@@ -11393,6 +12577,7 @@ struct AbsorbTransposes {
   using matches = Set<MatMul>;
   using emits = Set<MatMul>;
   using only_for = Set<Linear>;
+  using establishes = Set<TransposesAbsorbed>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
     MatMulArgs args = *product;
@@ -11454,6 +12639,7 @@ struct WrapGroupNormInComposite {
   using matches = Set<GroupNorm>;
   using emits = Set<GroupNormComposite, Permute, detail::NormOps>;
   using only_for = Set<GroupNormComposite>;
+  using establishes = Set<GroupNormsWrapped>;
 
   Rewrite operator()(Match<GroupNorm> norm, Builder<emits> b) const {
     const Value x = norm->input;
@@ -11478,6 +12664,8 @@ struct WrapGroupNormInComposite {
 // A permute is not an op here, but another name for its operand. Constants cost nothing in any order. Ops that are
 // given a new order are rebuilt between permutes, which the clean-ups that follow merge away.
 // Known gap: a matrix product counts as fixed, though AbsorbTransposes may later take an operand's transpose for free.
+
+#include <range/v3/algorithm/is_sorted.hpp>
 
 
 // ---- include/passes/layout/axis_groups.hpp
@@ -11592,18 +12780,12 @@ inline std::optional<AxisGroups> reshape_groups(const Shape& from, const Shape& 
   return AxisGroups{{before}, after};
 }
 
-/// The field `dim`, whether it is one axis or several.
-inline Ints named_axes(const Fields& fields) {
-  const Int* single = field_called<Int>(fields, "dim");
-  return single != nullptr ? Ints{*single} : *field_called<Ints>(fields, "dim");
-}
-
 inline List<Ints> reduced_groups(const Node& node) {
   const Int rank = node.operand(0).rank();
   if (node.result().rank() == rank) return trailing_groups(rank, rank);
   List<Ints> groups = List<Ints>::filled(rank, {});
   Int next = 0;
-  for (const Int axis : other_axes(named_axes(node.fields()), rank)) groups[axis] = {next++};
+  for (const Int axis : other_axes(declared_axes(node), rank)) groups[axis] = {next++};
   return groups;
 }
 
@@ -11637,12 +12819,11 @@ inline std::optional<AxisGroups> axis_groups(const Node& node) {
 
 inline std::any reordered_args(const Node& node, const Ints& order, const Ints& result_layout) {
   if (node.is<Reshape>()) return ReshapeArgs{{}, node.result().shape().picked(result_layout)};
-  std::any args = node.erased_args();
-  const Fields fields = node.op().fields(args);
-  if (Int* axis = field_called<Int>(fields, "dim")) *axis = order.index_of(*axis);
-  if (Ints* axes = field_called<Ints>(fields, "dim")) *axes = inverse(order).picked(*axes);
+  if (node.is<Gather>())
+    return edited_args<Gather>(node, [&](GatherArgs& picks) { picks.dim = order.index_of(picks.dim); });
+  std::any args = args_with_axes(node, inverse(order).picked(declared_axes(node)));
   if (node.op().layout != Layout::PerAxis) return args;
-  for (const Field& field : fields) {
+  for (const Field& field : node.op().fields(args)) {
     if (Ints* list = field.as<Ints>()) *list = list->picked(order);
     if (Shape* list = field.as<Shape>()) *list = list->picked(order);
   }
@@ -12143,7 +13324,7 @@ class LayoutProblem {
   explicit LayoutProblem(const Graph& graph) {
     for (const Node* node : graph.order()) {
       if (node->is<Constant>()) continue;
-      node->is<Permute>() ? add_alias(Match<Permute>(*node)) : add_node(*node);
+      node->is<Permute>() && !has_quantized_types(*node) ? add_alias(Match<Permute>(*node)) : add_node(*node);
     }
     for (const Value output : graph.output_values()) add_fixed(output);
   }
@@ -12192,7 +13373,7 @@ class LayoutProblem {
   void add_node(const Node& node) {
     for (const Value result : node.results()) add_tensor(result);
     const std::optional<AxisGroups> groups = axis_groups(node);
-    if (!groups) {
+    if (!groups || has_quantized_types(node)) {  // rebuilding would lose its scales
       for (const Value value : node.operands() + node.results()) add_fixed(value);
       return;
     }
@@ -12215,6 +13396,10 @@ class LayoutProblem {
 
 struct ChooseLayouts {
   using emits = Set<SameOps, Permute, Reshape>;
+  using prefers = Set<Gone<Conv2d, LayerNorm, GroupNorm, NhwcInstanceNorm, NhwcResizeBilinear, Var, Expm1>,
+                      InstanceNormsDecomposed, ScalesFolded>;
+  using establishes = Set<LayoutsChosen>;
+  using clears = Set<ConstantsFolded, MovementSimplified, NoDuplicates>;
 
   PassResult operator()(Graph& graph) const {
     if (graph.nodes_of<Permute>().empty()) return {};
@@ -12225,7 +13410,7 @@ struct ChooseLayouts {
     PassResult result;
     for (const auto& [node, site] : problem.flexible()) {
       const Ints& order = solver.order_of(site);
-      if (std::is_sorted(order.begin(), order.end())) continue;
+      if (ranges::is_sorted(order)) continue;
       const detail::AxisGroups groups = detail::axis_groups(*node).value();
       graph.replace(node->result(), detail::reordered(Builder<emits>(graph, node->source()), *node, groups, order));
       graph.erase_if_unused(*node);
@@ -12250,6 +13435,8 @@ struct LegalizePreDefinedLayoutOperators {
   using emits =
       Set<NhwcConvolutions, NhwcPools, NhwcInstanceNorm, Permute, Pad, Slice, Mul, detail::PoolIndexOps, SameOps>;
   using needs_absent = Set<DilatedMaxPool2d>;
+  using needs = Set<WideStatistics>;
+  using clears = Set<ArithmeticSimplified, NoDuplicates>;
 
   Value operator()(Match<Conv2d> conv, Builder<emits> b) const {
     return convolve(b, {conv->input, conv->weight, conv->bias}, Conv2d::window(*conv), conv->groups, conv.result());
@@ -12298,9 +13485,8 @@ struct LegalizePreDefinedLayoutOperators {
     if (is_constant(weight)) return detail::permuted_constant(b, Match<Constant>(weight.node()), order);
     const Node& node = weight.node();
     if (!is_any<DequantizePerTensor, DequantizePerChannel>(node)) return permute(b, weight, order);
-    std::any args = node.erased_args();
-    if (auto* per_channel = std::any_cast<DequantizePerChannelArgs>(&args))
-      per_channel->axis = order.index_of(per_channel->axis);
+    const std::any args =
+        edited_args<DequantizePerChannel>(node, [&](auto& each) { each.axis = order.index_of(each.axis); });
     return b.rebuild(node, node.operands().with(0, permuted_weight(b, node.operand(0), order)), args)[0];
   }
 
@@ -12350,6 +13536,8 @@ struct StackOutermost {
   using matches = Set<Permute>;
   using emits = Set<Cat, Reshape, Permute>;
   using only_for = Set<Linear>;  // the TFLite family; Ethos-U limits the length of an axis
+  using prefers = Set<LayoutsChosen, MovementSimplified>;
+  using establishes = Set<ShufflesStacked>;
 
   Rewrite operator()(Match<Permute> interleave, Builder<emits> b) const {
     const auto view = made_only_for<Reshape>(interleave->self);
@@ -12443,6 +13631,8 @@ struct DivideByRoot {
   using matches = Set<RsqrtOfPossibleZero>;
   using emits = Set<Sqrt, Div>;
   using only_for = matches;
+  using prefers = TypesAssigned;
+  using establishes = Set<RootsOfZeroGuarded>;
 
   Value operator()(Match<Rsqrt> root, Builder<emits> b) const { return div(b, 1, b.make<Sqrt>({root->self})); }
 };
@@ -12452,6 +13642,8 @@ struct FindNanInArgMax {
   using matches = Set<ArgMaxOfPossibleNan>;
   using emits = Set<ArgMax, NotEqual, Cast, Amax, Greater, Where>;
   using only_for = matches;
+  using prefers = TypesAssigned;
+  using establishes = Set<NanFoundInArgMax>;
 
   Value operator()(Match<ArgMax> search, Builder<emits> b) const {
     const Value x = search->self, flags = cast(b, not_equal(b, x, x), x.dtype());
@@ -12547,6 +13739,7 @@ inline Value unless_nan(Builder<Set<Where, Equal>> b, Value refined, Value estim
 struct DivideSumsForSteps {
   using emits = Set<Sum, Div, SizeValue>;
   using only_for = Set<Sum>;
+  using establishes = Set<MeansExact>;
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
@@ -12567,6 +13760,8 @@ struct DivideSumsForSteps {
 struct RefineQuotients {
   using emits = Set<Reciprocal, Mul, Sub, Add, Equal, Where, Cast>;
   using only_for = Set<InexactQuotient>;
+  using needs = Set<MeansExact>;
+  using establishes = Set<QuotientsExact>;
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
@@ -12595,6 +13790,7 @@ struct RefineQuotients {
 struct RefineRoots {
   using emits = Set<RefineQuotients::emits, Rsqrt>;
   using only_for = Set<InexactRoot>;
+  using establishes = Set<RootsExact>;
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
@@ -12631,6 +13827,7 @@ namespace lowering {
 struct LegalizeCausalMaskValue {
   using matches = Set<Add, AddTensor, Where>;
   using emits = Set<SameOps>;
+  using establishes = Set<MasksFinite>;
 
   double value = -120;
 
@@ -12640,8 +13837,8 @@ struct LegalizeCausalMaskValue {
       return decline();
     Values operands = node.operands();
     for (Value& operand : operands) {
-      if (constant_data(operand) == nullptr || !is_float(operand.dtype()) || !feeds_only_softmax(node, 0)) continue;
-      if (const std::optional<Tensor> mask = moderated(constant_data(operand)->load())) operand = b.constant(*mask);
+      if (unquantized_data(operand) == nullptr || !is_float(operand.dtype()) || !feeds_only_softmax(node, 0)) continue;
+      if (const std::optional<Tensor> mask = moderated(unquantized_data(operand)->load())) operand = b.constant(*mask);
     }
     return operands == node.operands() ? decline() : b.rebuild(node, operands);
   }
@@ -12716,6 +13913,8 @@ struct WidenBoolGatherRows : detail::WidenToInt32<BoolGatherRows> {};
 struct WidenHalfStatistics {
   using matches = Set<HalfStatistics>;
   using emits = Set<SameOps, Cast>;
+  using prefers = Set<DTypesReplaced, RmsNormsRecomposed, SoftmaxesRecomposed>;
+  using establishes = Set<WideStatistics>;
 
   Values operator()(const Node& node, Builder<emits> b) const {
     return detail::computed_in(b, node, DType::Float16, DType::Float32);
@@ -12748,6 +13947,8 @@ struct DecomposeCast {
 //
 // Neighbouring axes that an op treats alike are merged. Where that is not enough, the op is done in several steps.
 // Only reshapes keep a higher rank, and those between two ops merge away.
+
+#include <range/v3/algorithm/none_of.hpp>
 
 
 namespace lowering {
@@ -12840,6 +14041,8 @@ inline Value product_with_batch_rank(Builder<RankOps> b, const Node& node, Int l
 struct LimitRank {
   using removes = Set<HighRank>;
   using emits = Set<detail::RankOps, Gather>;
+  using prefers = Optimized;
+  using establishes = Set<RanksLimited>;
 
   Values operator()(const Node& node, Builder<emits> b) const {
     Values results = at_low_rank(node, b);
@@ -12858,22 +14061,22 @@ struct LimitRank {
       case Layout::PerAxis: return {per_axis(node, b)};
       case Layout::HasAxes:
       case Layout::Reduces:
-        return {detail::field_called<Int>(node.fields(), "dim") != nullptr ? along_one_axis(node, b)
-                                                                           : reduction(node, b)};
+        return {node.args_if<ReduceArgs>() != nullptr ? reduction(node, b) : along_one_axis(node, b)};
       default: return b.rebuild(node, node.operands().with(0, merge_axes(b, x, 0, x.rank() - 1)));
     }
   }
 
   static Value along_one_axis(const Node& node, Builder<emits> b) {
-    std::any args = node.erased_args();
-    const Int axis = std::exchange(*detail::field_called<Int>(node.op().fields(args), "dim"), 1);
+    const Ints axes = declared_axes(node);
+    require(axes.length() == 1, {"its rank cannot be lowered"});
+    const Int axis = axes[0];
     Values operands = node.operands();
     for (Value& x : operands) x = axis == x.rank() - 1 ? merge_axes(b, x, 0, axis) : detail::around_axis(b, x, axis);
-    return b.rebuild(node, operands, args)[0];
+    return b.rebuild(node, operands, args_with_axes(node, {1}))[0];
   }
 
   static Value reduction(const Node& node, Builder<emits> b) {
-    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
+    const auto& args = node.args<ReduceArgs>();
     Ints kinds = Ints::filled(args.self.rank(), 0);
     for (const Int axis : args.dim) kinds[axis] = 1;
     const detail::AxisRuns runs(args.self.shape(), kinds);
@@ -12925,6 +14128,12 @@ struct LimitRank {
   }
 };
 
+/// Ops up to that rank stay as they are.
+template <Int highest>
+struct LimitRankAbove : LimitRank {
+  using removes = Set<RankAbove<highest>>;
+};
+
 /// For formats that have ranks up to 6.
 struct LimitRankAboveSix : LimitRank {
   using removes = Set<RankAbove<6>>;
@@ -12946,10 +14155,9 @@ struct FlattenLinear {
       const auto was_matrix = [](Value x) {
         return made_by<Reshape>(x) && x.node().operand(0).shape() == x.shape().from(1);
       };
-      if (std::none_of(operands.begin(), operands.end(), [&](Value x) { return x.rank() == 3 && was_matrix(x); }))
-        return decline();
+      if (ranges::none_of(operands, [&](Value x) { return x.rank() == 3 && was_matrix(x); })) return decline();
       for (Value& x : operands) x = x.rank() == 3 ? squeeze(b, x, 0) : x;
-      if (auto* reduction = std::any_cast<ReduceArgs>(&args)) reduction->dim = {1};
+      args = args_with_axes(node, {1});
     }
     return reshape(b, b.rebuild(node, operands, args)[0], node.result().shape());
   }
@@ -12975,7 +14183,7 @@ struct KeepReducedAxes {
   using emits = Set<SameOps, Reshape>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
-    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
+    const auto& args = node.args<ReduceArgs>();
     return reshape(b, b.rebuild(node, {args.self}, ReduceArgs{args.self, args.dim, true})[0], node.result().shape());
   }
 };
@@ -13006,6 +14214,7 @@ struct RegularizeMatMul {
 struct LowerGatherToRows {
   using removes = Set<Gather>;
   using emits = Set<GatherRows, Reshape, Expand, Cast>;
+  using prefers = Set<WeightsQuantized, TablesCompacted>;
 
   Value operator()(Match<Gather> picks, Builder<emits> b) const {
     const Value rows = detail::around_axis(b, picks->self, picks->dim);
@@ -13036,19 +14245,23 @@ struct DecomposeSteppedSlice {
   }
 };
 
-struct SplitLongCat {
-  using removes = Set<LongCat>;
+template <Int most>
+struct SplitCatAbove {
+  static constexpr std::string_view name = "SplitLongCat";
+  using removes = Set<CatAbove<most>>;
   using emits = Set<Cat>;
 
   Value operator()(Match<Cat> whole, Builder<emits> b) const {
     Values parts;
     for (auto first = whole->tensors.begin(); first != whole->tensors.end();) {
-      const auto end = first + std::min(LongCat::limit, Int{whole->tensors.end() - first});
+      const auto end = first + std::min(most, Int{whole->tensors.end() - first});
       parts.push_back(cat(b, {std::exchange(first, end), end}, whole->dim));
     }
     return cat(b, parts, whole->dim);
   }
 };
+
+using SplitLongCat = SplitCatAbove<LongCat::limit>;
 
 struct RegularizeRmsNorm {
   using removes = Set<IrregularRmsNorm>;
@@ -13078,8 +14291,7 @@ namespace detail {
 
 /// The same node on another input, with other padding.
 inline Value with_padding(Builder<SameOps> b, const Node& node, Value input, const Ints& padding) {
-  std::any args = node.erased_args();
-  *field_called<Ints>(node.op().fields(args), "padding") = padding;
+  const std::any args = edited_args<NhwcConvolutions, NhwcPools>(node, [&](auto& each) { each.padding = padding; });
   return b.rebuild(node, node.operands().with(0, input), args)[0];
 }
 
@@ -13088,6 +14300,7 @@ inline Value with_padding(Builder<SameOps> b, const Node& node, Value input, con
 struct MakePaddingExplicit {
   using removes = Set<IrregularPadding>;
   using emits = Set<Pad, Slice, Mul, Clamp, NhwcAvgPool2d, SameOps>;
+  using prefers = Set<PadsFolded>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
     const Value x = node.operand(0);
@@ -13108,8 +14321,9 @@ struct MakePaddingExplicit {
  private:
   /// After a ReLU, zeros pad a max pool as well as minus infinity does, and delegates take only zeros.
   static bool is_never_negative(Value x) {
-    const Range* bounds = detail::field_called<Range>(x.node().fields(), "bounds");
-    return bounds != nullptr && bounds->low >= 0;
+    Range bounds;
+    visit_args<detail::ClampingLayers, ClampedAdd, Clamp>(x.node(), [&](const auto& args) { bounds = args.bounds; });
+    return bounds.low >= 0;
   }
 };
 
@@ -13117,6 +14331,7 @@ struct PadImageForLargeKernel : MakePaddingExplicit {
   using removes = Set<>;
   using matches = Set<KernelAsLargeAsImage>;
   using only_for = matches;
+  using establishes = Set<LargeKernelsPadded>;
 };
 
 /// Drops the padding that no window reads, and then the input that none reads.
@@ -13142,8 +14357,8 @@ struct AddZeroBias {
 
   Values operator()(const Node& node, Builder<emits> b) const {
     const Value zeros = b.constant(Tensor(node.result().dtype(), {node.result().size(3).fixed()}));
-    std::any args = node.erased_args();
-    *detail::field_called<OptionalValue>(node.op().fields(args), "bias") = zeros;
+    const std::any args =
+        edited_args<NhwcConvolutions, NhwcTransposeConv2d>(node, [&](auto& each) { each.bias = zeros; });
     return b.rebuild(node, node.operands() + Values{zeros}, args);
   }
 };
@@ -13151,7 +14366,7 @@ struct AddZeroBias {
 }  // namespace lowering
 
 // ---- include/passes/legalize/limit_kernels.hpp
-// A convolution whose kernel is beyond TOSA's level becomes the sum of two, each with half of the kernel.
+// A convolution whose kernel is beyond a limit becomes the sum of two, each with half of the kernel.
 
 
 namespace lowering {
@@ -13159,10 +14374,11 @@ namespace lowering {
 struct SplitLongKernels {
   using matches = Set<NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Slice, Pad, Add, Clamp>;
-  using only_for = Set<LongKernel>;
+  using establishes = Set<KernelsSplit>;
+  Int limit;
 
   Rewrite operator()(Match<NhwcTransposeConv2d> conv, Builder<emits> b) const {
-    const std::optional<Int> axis = LongKernel::long_axis(conv.node());
+    const std::optional<Int> axis = detail::long_kernel_axis(conv.node(), limit);
     if (!axis) return decline();
     const Int length = conv->weight.size(*axis).fixed();
     const auto part = [&](Int first, Int count) {
@@ -13176,7 +14392,7 @@ struct SplitLongKernels {
   }
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
-    const std::optional<Int> axis = LongKernel::long_axis(node);
+    const std::optional<Int> axis = detail::long_kernel_axis(node, limit);
     if (!axis) return decline();
     const NhwcConv2dArgs& conv = *node.args_if<NhwcConv2dArgs>();
     const WindowAxis w = conv.window()[*axis - 1];
@@ -13191,7 +14407,7 @@ struct SplitLongKernels {
       const Values operands{x, slice(b, conv.weight, *axis, first, count)};
       return b.rebuild(node, args.bias ? operands + Values{*args.bias} : operands, args)[0];
     };
-    if (w.kernel == 1 || w.kernel * w.dilation <= LongKernel::limit) return clamp(b, part(0, w.kernel), conv.bounds);
+    if (w.kernel == 1 || w.kernel * w.dilation <= limit) return clamp(b, part(0, w.kernel), conv.bounds);
     const Value front = part(0, w.kernel / 2);
     return clamp(b, add(b, front, part(w.kernel / 2, w.kernel - w.kernel / 2)), conv.bounds);
   }
@@ -13230,29 +14446,38 @@ struct LimitPermuteRank {
 }  // namespace lowering
 
 // ---- include/passes/legalize/limit_strides.hpp
-// A convolution or a pool with a stride above 3 takes a shorter one, and a slice drops the windows in between.
+// A convolution or a pool with a stride above a limit takes a shorter one, and a slice drops the windows in between.
 
 
 namespace lowering {
 
-struct LimitStrides {
-  using removes = Set<LongStride>;
+namespace detail {
+
+inline Value with_strides_up_to(Int longest, const Node& node, Builder<Set<SameOps, Slice>> b) {
+  const Window window = window_of(node).value();
+  Ints strides;
+  for (const WindowAxis& axis : window) {
+    strides.push_back(std::min(axis.stride, longest));
+    while (axis.stride % strides.back() != 0) --strides.back();
+  }
+  const std::any args = edited_args<NhwcConvolutions, NhwcPools>(node, [&](auto& each) { each.stride = strides; });
+  Value y = b.rebuild(node, node.operands(), args)[0];
+  for (const Int i : {0, 1}) y = slice(b, y, 1 + i, 0, node.result().size(1 + i), window[i].stride / strides[i]);
+  return y;
+}
+
+}  // namespace detail
+
+template <Int longest>
+struct LimitStridesTo {
+  static constexpr std::string_view name = "LimitStrides";
+  using removes = Set<StrideAbove<longest>>;
   using emits = Set<SameOps, Slice>;
 
-  Value operator()(const Node& node, Builder<emits> b) const {
-    std::any args = node.erased_args();
-    Ints& strides = *detail::field_called<Ints>(node.op().fields(args), "stride");
-    Ints steps{1, 1};
-    for (const Int i : {0, 1}) {
-      Int shorter = std::min(strides[i], LongStride::limit);
-      while (strides[i] % shorter != 0) --shorter;
-      steps[i] = std::exchange(strides[i], shorter) / shorter;
-    }
-    Value y = b.rebuild(node, node.operands(), args)[0];
-    for (const Int i : {0, 1}) y = slice(b, y, 1 + i, 0, node.result().size(1 + i), steps[i]);
-    return y;
-  }
+  Value operator()(const Node& node, Builder<emits> b) const { return detail::with_strides_up_to(longest, node, b); }
 };
+
+using LimitStrides = LimitStridesTo<LongStride::limit>;
 
 }  // namespace lowering
 
@@ -13337,6 +14562,7 @@ struct MaterializeSizes {
   using removes = Set<SizeValue, Arange, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
   using emits = Set<DynamicOps, Reshape, Cast, detail::SizeCalculator::emits>;
   using never_adds = Set<AnyForm>;
+  using clears = Set<NoDuplicates>;
   static constexpr bool handles_quantized_types = true;
 
   Value operator()(Match<SizeValue> value, Builder<emits> b) const {
@@ -13374,6 +14600,7 @@ struct MaterializeSizes {
 /// For targets that have fixed shapes only. Saying so once is clearer than refusing every node.
 struct RequireFixedSizes {
   using emits = Set<>;
+  using establishes = Set<FixedSizesRequired>;
 
   PassResult run_on_program(Graph& graph) const {
     for (Int i = 0; i < graph.inputs().length(); ++i) {
@@ -13396,6 +14623,10 @@ struct RequireFixedSizes {
 // Values that ops tie together, across subgraphs too, are narrowed together. That is exact if they provably fit, or if
 // only their low bits are ever used, as an index's are. The rest stay wide if the target can compute them so.
 // Otherwise they are narrowed too, with a note.
+
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/none_of.hpp>
 
 
 // ---- include/passes/legalize/integer_ranges.hpp
@@ -13540,12 +14771,10 @@ class Retyper {
     if (node.is<Constant>()) return {copy_constant(Match<Constant>(node), choice(node.result()), b)};
     if (node.is<Cast>() && node.result().dtype() != DType::UInt8) return {cast(b, operands[0], choice(node.result()))};
 
-    std::any args = with_subgraphs(node, [&](const Graph& subgraph) { return apply(subgraph, choice, false); });
-    const Fields fields = node.op().fields(args);
-    const DType dtype = node.types().empty() ? DType::Bool : choice(node.result());
-    if (is_any<Cast, SizeValue>(node)) *field_called<DType>(fields, "dtype") = dtype;
-    if (auto* wanted = field_called<std::optional<DType>>(fields, "out_dtype"); wanted != nullptr && *wanted)
-      *wanted = dtype;
+    const std::any args =
+        node.subgraphs().empty()
+            ? with_dtype(node, choice)
+            : with_subgraphs(node, [&](const Graph& subgraph) { return apply(subgraph, choice, false); });
     Values results = b.rebuild(node, operands, args);
     if (node.is<Pad>())
       refuse_unless_fits(Tensor::of_scalar(Match<Pad>(node)->value, node.result().dtype()), results[0], b);
@@ -13557,6 +14786,15 @@ class Retyper {
         results[i] = wrapped_to_byte(b, results[i]);
     }
     return results;
+  }
+
+  /// The arguments of an op that names the dtype of its result, with the chosen one.
+  static std::any with_dtype(const Node& node, const Choice& choice) {
+    if (is_any<Cast, SizeValue>(node))
+      return edited_args<Cast, SizeValue>(node, [&](auto& args) { args.dtype = choice(node.result()); });
+    return edited_args<DequantizePerTensor, DequantizePerChannel>(node, [&](auto& args) {
+      if (args.out_dtype) args.out_dtype = choice(node.result());
+    });
   }
 
   static Value copy_constant(Match<Constant> constant, DType dtype, Builder<emits> b) {
@@ -13668,6 +14906,7 @@ class Int64Families {
 
 struct NarrowInt64 {
   using emits = detail::Retyper::emits;
+  using establishes = Set<Int64Narrowed>;
 
   bool keep_exact = true;      ///< whether values that may be large stay in int64
   bool is_decomposed = false;  ///< whether DecomposeInt64 follows, so that they can where an op has no int64 kernel
@@ -13688,9 +14927,9 @@ struct NarrowInt64 {
     };
     const auto narrows = [&](const Node* node) {
       const Values results = node->results();
-      return std::any_of(results.begin(), results.end(), [&](Value value) { return choice(value) != value.dtype(); });
+      return ranges::any_of(results, [&](Value value) { return choice(value) != value.dtype(); });
     };
-    if (std::none_of(nodes.begin(), nodes.end(), narrows)) return {};
+    if (ranges::none_of(nodes, narrows)) return {};
     graph = detail::Retyper::apply(graph, choice, true);
     if (!is_lossy) return {true};
     return {true, {"int64 is computed in int32 inside this file; its values must fit"}};
@@ -13702,7 +14941,7 @@ struct NarrowInt64 {
     if (!program.owns(value) || !is_any<Input, Cast>(value.node())) return false;
     const Nodes users = value.node().users();
     if (value.node().is<Cast>()) return users.empty();
-    return std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Cast>(); });
+    return ranges::all_of(users, [](const Node* user) { return user->is<Cast>(); });
   }
 };
 
@@ -13769,6 +15008,7 @@ struct PackOperands {
   using matches = ControlFlowOps;
   using emits = Set<SameOps, detail::PackingOps>;
   using only_for = Set<LongOperandList>;
+  using establishes = Set<OperandsPacked>;
 
   Rewrite operator()(Match<Cond> cond, Builder<emits> b) const {
     if (!LongOperandList::matches(cond.node())) return decline();
@@ -13801,6 +15041,7 @@ struct PadBeforeSlices {
   using emits = Set<Pad, SameOps>;
   using never_adds = Set<AnyForm>;
   using only_for = Set<SliceThatMayStartAtEnd>;
+  using establishes = Set<SlicesStartInside>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
@@ -13809,7 +15050,8 @@ struct PadBeforeSlices {
       if (!SliceThatMayStartAtEnd::matches(cut)) continue;
       const Builder<emits> b(graph, node->source());
       const PadArgs args{cut->self, Ints::filled(cut->self.rank(), 0), SliceThatMayStartAtEnd::risky_axes(*cut), 0};
-      graph.replace(cut.result(), b.rebuild(*node, {b.make<Pad>(args, cut->self.type().quantization)})[0]);
+      const SharedQuantization& q = cut->self.type().quantization;
+      graph.replace(cut.result(), b.rebuild(*node, {b.make<Pad>(args, q)}, {}, q)[0]);
       graph.erase_if_unused(*node);
       result.changed = true;
     }
@@ -13831,6 +15073,8 @@ struct DTypeReplacement {
 
 struct ReplaceDTypes {
   using emits = detail::Retyper::emits;
+  using needs = Set<HalfCastsRounded>;
+  using establishes = Set<DTypesReplaced>;
 
   List<DTypeReplacement> replacements;
 
@@ -13868,6 +15112,7 @@ struct ReplaceDTypes {
 // A program that is in half precision throughout widens a value for a few steps, and casts it back. Such a cast is left
 // alone if only half-precision arithmetic reads it, since the results of that are not rounded either.
 
+#include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/view/reverse.hpp>
 
 
@@ -13876,6 +15121,7 @@ namespace lowering {
 struct RoundHalfCasts {
   using emits = Set<Cast, Abs, Round, Mul, Sub, Less, Where>;
   using only_for = Set<Where>;
+  using establishes = Set<HalfCastsRounded>;
 
   List<DType> dtypes = {DType::Float16, DType::BFloat16};  ///< those that will be replaced
 
@@ -13911,8 +15157,7 @@ struct RoundHalfCasts {
       const Values operands = node->operands();
       const bool is_half_leaf =
           node->is_leaf() && is_half(node->result().dtype()) && element_count(node->result().shape()) != 1;
-      const bool any =
-          is_half_leaf || std::any_of(operands.begin(), operands.end(), [&](Value x) { return stems[x] != 0; });
+      const bool any = is_half_leaf || ranges::any_of(operands, [&](Value x) { return stems[x] != 0; });
       for (const Value result : node->results()) stems[result] = any && is_float(result.dtype()) ? 1 : 0;
     }
     return stems;
@@ -13932,7 +15177,7 @@ struct RoundHalfCasts {
   }
 
   static Value rounded(Builder<emits> b, const CastArgs& args) {
-    if (const LazyTensor* data = constant_data(args.self)) return b.constant(data->cast(args.dtype));
+    if (const LazyTensor* data = unquantized_data(args.self)) return b.constant(data->cast(args.dtype));
     const Value x = cast(b, args.self, DType::Float32), size = b.make<Abs>({x});
     const Value nearest = args.dtype == DType::Float16 ? nearest_float16(b, x, size) : nearest_bfloat16(b, x, size);
     const Value fits = less(b, size, overflow_of(args.dtype));
@@ -13964,6 +15209,7 @@ namespace lowering {
 struct SeparateOutputs {
   using emits = Set<Identity>;
   using never_adds = Set<AnyForm>;
+  using establishes = Set<OutputsSeparate>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
@@ -13984,6 +15230,7 @@ struct CopyReadOutputs {
   using removes = Set<ReadOutput>;
   using emits = Set<Identity>;
   using never_adds = Set<AnyForm>;
+  using prefers = Set<OutputsSeparate>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
@@ -14003,6 +15250,7 @@ struct CopyControlFlowOperands {
   using emits = Set<Identity, SameOps>;
   using never_adds = Set<AnyForm>;
   using only_for = Set<SharedControlFlowOperand>;
+  using establishes = Set<ControlFlowOperandsCopied>;
   static constexpr bool handles_quantized_types = true;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
@@ -14024,6 +15272,10 @@ struct CopyControlFlowOperands {
 // kernel. Marks count across ops that only pick elements. Any other op stays in float, and the user is told why.
 
 #include <map>
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/max_element.hpp>
+#include <range/v3/algorithm/none_of.hpp>
 #include <range/v3/view/reverse.hpp>
 
 
@@ -14042,6 +15294,7 @@ struct IntegerKernels {
   bool fixes_output_scales = false;  ///< of sigmoid, tanh and softmax
   /// Why the kernel cannot take the scales of a quantized node, which then stays in float. Empty if it can.
   std::string (*objection)(const Node&) = nullptr;
+  bool scales_by_channel = true;  ///< of weights
 };
 
 template <class Int8Ops, class Int16Ops>
@@ -14151,7 +15404,7 @@ class TypeAssigner {
   Values assign(const Node& node, Values operands, Builder<emits> b) {
     if (node.is<FakeQuantize>()) return {converted(b, operands[0], Match<FakeQuantize>(node)->quantization)};
     const auto has_floats = [](const Values& values) {
-      return std::any_of(values.begin(), values.end(), [](Value x) { return is_float(x.dtype()); });
+      return ranges::any_of(values, [](Value x) { return is_float(x.dtype()); });
     };
     std::string refusal;
     if (!node.is<Constant>() && has_floats(operands + node.results())) {
@@ -14204,7 +15457,7 @@ class TypeAssigner {
     const auto is_on_leading = [&](Value x) {
       return !is_float(x.dtype()) || same_quantization(x.type().quantization, leading);
     };
-    const bool has_one_scale = leading && std::all_of(operands.begin(), operands.end(), is_on_leading);
+    const bool has_one_scale = leading && ranges::all_of(operands, is_on_leading);
     require(has_one_scale || wanted, {"its inputs have different scales, and its result has none"});
     if (node.is<Pad>() && !wanted) {
       const Match<Pad> padded(node);
@@ -14220,14 +15473,14 @@ class TypeAssigner {
   /// Clamps a constant term to where the sum saturates whatever the other is. A mask then leaves its neighbours a
   /// scale.
   static Values with_saturating_constant(const Node& node, Values terms, const Quantization& result, Builder<emits> b) {
-    const Int side = constant_data(terms[0]) != nullptr ? 0 : 1;
+    const Int side = unquantized_data(terms[0]) != nullptr ? 0 : 1;
     const SharedQuantization& other = terms[1 - side].type().quantization;
-    if (constant_data(terms[side]) == nullptr || !other || !other->per_tensor()) return terms;
+    if (unquantized_data(terms[side]) == nullptr || !other || !other->per_tensor()) return terms;
     const Range sum = range_of(result), x = range_of(*other);
     Range useful{sum.low - x.high, sum.high - x.low};
     if (node.is<Sub>())
       useful = side == 0 ? Range{sum.low + x.low, sum.high + x.high} : Range{-useful.high, -useful.low};
-    terms[side] = b.constant(LazyTensor(clamped(constant_data(terms[side])->load(), useful)));
+    terms[side] = b.constant(LazyTensor(clamped(unquantized_data(terms[side])->load(), useful)));
     return terms;
   }
 
@@ -14269,14 +15522,19 @@ class TypeAssigner {
     Reals least_scales = bias.reals();
     for (double& each : least_scales) each = std::abs(each) / room / input.scales[0];
 
-    if (const LazyTensor* data = constant_data(operands[1]); data != nullptr && options_->quantizes_weights) {
+    if (const LazyTensor* data = unquantized_data(operands[1]); data != nullptr && options_->quantizes_weights) {
       Workspace workspace;
-      operands[1] = quantized_weight(b, *data, axis, channel_peaks(*data, axis, workspace), DType::Int8, least_scales);
+      const Reals peaks = channel_peaks(*data, axis, workspace);
+      const auto shared = [&](const Reals& each) {
+        return options_->kernels.scales_by_channel ? each : Reals{*ranges::max_element(each)};
+      };
+      operands[1] = quantized_weight(b, *data, axis, shared(peaks), DType::Int8, shared(least_scales));
     }
     require(operands[1].type().quantization != nullptr, {"its weight is not quantized"});
     Quantization q = *operands[1].type().quantization;
     require(q.storage == DType::Int8 && all_are(q.zero_points, 0) && (q.per_tensor() || q.axis == axis),
             {"its weight is not symmetric int8, by tensor or by output channel"});
+    require(q.per_tensor() || options_->kernels.scales_by_channel, {"the target has one scale for a whole weight"});
     for (Int i = 0; i < bias.count(); ++i)
       require(q.scales[q.per_tensor() ? 0 : i] * 1.5 >= least_scales[i],
               {"its bias overflows at the scale of its weight"});
@@ -14331,21 +15589,22 @@ class TypeAssigner {
 struct AssignQuantizedTypes {
   using removes = Set<FakeQuantize>;
   using emits = detail::TypeAssigner::emits;
+  using prefers = Set<WeightsQuantized, Calibrated>;
 
   IntegerOptions options;
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);
-    const bool has_marks =
-        std::any_of(nodes.begin(), nodes.end(), [](const Node* node) { return node->is<FakeQuantize>(); });
-    const bool has_floats =
-        std::any_of(nodes.begin(), nodes.end(), [](const Node* node) { return is_float(node->result().dtype()); });
+    const bool has_marks = ranges::any_of(nodes, [](const Node* node) { return node->is<FakeQuantize>(); });
+    const bool has_floats = ranges::any_of(nodes, [](const Node* node) { return is_float(node->result().dtype()); });
     require(has_marks || !has_floats || !(options.require_integer || options.integer_ends),
             {"integers are asked for, but the program's activations are not quantized; add --quantize int8 --calibrate "
              "SAMPLES.npz"});
-    if (!has_marks &&
-        std::none_of(nodes.begin(), nodes.end(), [](const Node* node) { return node->result().type().quantization; }))
-      return {};
+    const auto is_quantized = [](const Node* node) { return node->result().type().quantization != nullptr; };
+    if (!has_marks && ranges::none_of(nodes, is_quantized)) {
+      if (!options.quantizes_weights || !has_floats) return {};
+      return {false, {"nothing was quantized, since no tensor has a scale; Calibrate gives them scales from samples"}};
+    }
 
     detail::TypeAssigner::FloatOps float_ops;
     graph = detail::TypeAssigner(graph, options, float_ops).program();
@@ -14370,6 +15629,9 @@ struct AssignQuantizedTypes {
 
 // ---- include/lowering/eval/samples.hpp
 // Example inputs of a program, for calibrating.
+
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/find_if.hpp>
 
 
 namespace lowering {
@@ -14412,7 +15674,7 @@ class Samples {
       tensors.push_back(array != nullptr ? one_of(array->data, sample)
                                          : graph.states()[i - user_inputs(graph)].initial.load());
       const Reals values = tensors.back().reals();
-      require(std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); }),
+      require(ranges::all_of(values, [](double x) { return std::isfinite(x); }),
               {"sample ", sample, " of ", graph.input_name(i), " is not finite"});
     }
     return tensors;
@@ -14435,8 +15697,7 @@ class Samples {
   }
 
   const NamedTensor* called(const std::string& name) const {
-    const auto found =
-        std::find_if(arrays_.begin(), arrays_.end(), [&](const NamedTensor& array) { return array.name == name; });
+    const auto found = ranges::find_if(arrays_, [&](const NamedTensor& array) { return array.name == name; });
     return found != arrays_.end() ? &*found : nullptr;
   }
 
@@ -14520,13 +15781,12 @@ class Observation {
   void add(const Tensor& values) {
     all_ = range_of(values, all_);
     if (all_.low > masked_below) {
-      unmasked_ = all_;
+      bands_[0] = all_;
       return;
     }
     for (Int i = 0; i < values.count(); ++i) {
       const double x = values.real(i);
-      if (x > masked_below) unmasked_ = hull(unmasked_, {x, x});
-      if (x <= masked_below) highest_masked_ = std::max(highest_masked_, x);
+      widen_band(x <= masked_below && x > -infinity ? std::ilogb(x) : 0, {x, x});
     }
   }
 
@@ -14541,36 +15801,56 @@ class Observation {
     }
   }
 
-  void add_as_divisor(const Tensor& values) {
+  void add_magnitudes(const Tensor& values) {
     for (Int i = 0; i < values.count(); ++i) least_magnitude_ = std::min(least_magnitude_, std::abs(values.real(i)));
   }
 
   void add(const Observation& other) {
     least_magnitude_ = std::min(least_magnitude_, other.least_magnitude_);
     all_ = hull(all_, other.all_);
-    unmasked_ = hull(unmasked_, other.unmasked_);
-    highest_masked_ = std::max(highest_masked_, other.highest_masked_);
+    for (Int band = 0; band < other.bands_.length(); ++band) {
+      if (other.bands_[band]) widen_band(band, *other.bands_[band]);
+    }
     if (other.lowest_weighty_) lowest_weighty_ = std::min(lowest_weighty_.value_or(infinity), *other.lowest_weighty_);
   }
 
   const Range& all() const { return all_; }
-  double least_magnitude() const { return least_magnitude_; }  ///< of a divisor
+  double least_magnitude() const { return least_magnitude_; }  ///< if magnitudes were added
 
   /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
   std::optional<Range> needed(DType storage) const {
     Range range = all_;
-    const double negligible = lowest_weighty_.value_or(-infinity) - (storage == DType::Int8 ? 10 : 16);
-    if (negligible - range.low > range.high - negligible) range.low = negligible;
-    const double spread = unmasked_.high - unmasked_.low;
-    const bool is_drowned = range.low <= masked_below && spread > 0 && spread * 16 < -highest_masked_;
-    return is_drowned ? std::nullopt : std::optional(range);
+    const bool is_narrow = storage == DType::Int8;
+    const double negligible = lowest_weighty_.value_or(-infinity) - (is_narrow ? 10 : 16);
+    const double span = range.high - negligible, step = span / (is_narrow ? 255 : 65535);
+    if (negligible - range.low > span) range.low = negligible - 4 * step;  // rounding may lower a peak by some steps
+    return is_drowned(range.low) ? std::nullopt : std::optional(range);
   }
 
  private:
   static constexpr double masked_below = -900;
 
-  Range all_{0, 0}, unmasked_{0, 0};
-  double highest_masked_ = -infinity, least_magnitude_ = infinity;
+  void widen_band(Int band, Range more) {
+    bands_.extend_to(band + 1);
+    bands_[band] = hull(bands_[band].value_or(more), more);
+  }
+
+  /// Whether, above `low`, a wide gap parts huge negative numbers from all the others.
+  bool is_drowned(double low) const {
+    Range others = *bands_[0];
+    for (const std::optional<Range>& band : bands_.from(1)) {
+      if (!band || low > masked_below) continue;
+      const double spread = others.high - others.low;
+      if (spread > 0 && spread * 16 < -std::max(band->high, low)) return true;
+      others = hull(others, *band);
+    }
+    return false;
+  }
+
+  Range all_{0, 0};
+  List<std::optional<Range>> bands_{
+      Range{0, 0}};  // the ordinary numbers, then the huge negative ones by their exponent
+  double least_magnitude_ = infinity;
   std::optional<double> lowest_weighty_;
 };
 
@@ -14636,8 +15916,24 @@ inline Values variances_too_far_apart(const Node& division, const Observations& 
     if (value.node().is<Sqrt>()) spread *= spread;
   }
   if (chain.empty() || !dwarfs_one(spread, storage)) return {};
+  // A small deviation from the mean is lost if the mean is rounded.
+  const Value deviation = chain.back().node().operand(0);
+  if (made_by<Sub>(deviation) && made_by<MeanDim>(deviation.node().operand(1)))
+    chain.append({deviation, deviation.node().operand(1)});
   if (!division.is<Div>()) chain.push_back(division.result());
   return chain;
+}
+
+inline bool is_steep_at_zero(const Node& node) { return is_any<Log, Sqrt, Rsqrt, Reciprocal>(node); }
+
+/// The operand and the result of a function that is steep at zero, if on some samples the operand lies within the first
+/// four entries of its int16 table. The lines between those are far from the function.
+inline Values beyond_an_int16_table(const Node& node, const Observations& seen) {
+  const Observation* observation = is_steep_at_zero(node) ? seen.find(address_of(node.operand(0))) : nullptr;
+  if (observation == nullptr) return {};
+  const double reach = std::max(observation->all().high, -observation->all().low);
+  const double entry = reach * Table::spacing / highest_of(DType::Int16);
+  return observation->least_magnitude() < 4 * entry ? Values{node.operand(0), node.result()} : Values{};
 }
 
 }  // namespace lowering::detail
@@ -14659,7 +15955,8 @@ class Calibration {
     for (const Node* node : all_nodes(graph)) {
       if (node->is<Softmax>() && node->operand(0).use_count() == 1)
         softmaxes_.insert(address_of(node->operand(0)), node);
-      if (const OptionalValue divisor = divisor_of(*node)) divisors_.insert(address_of(*divisor));
+      if (const OptionalValue divisor = divisor_of(*node)) near_zero_matters_.insert(address_of(*divisor));
+      if (is_steep_at_zero(*node)) near_zero_matters_.insert(address_of(node->operand(0)));
     }
     auto by_worker = List<Observations>::of_length(2);
     in_parallel(samples.count(graph), 2,
@@ -14668,19 +15965,20 @@ class Calibration {
     for (const auto& [value, seen] : by_worker[1]) seen_[value].add(seen);
   }
 
-  /// Keeps the marks off values that no one scale serves. Returns a note if a norm has such values.
-  List<std::string> spare_unscalable_values(const Graph& graph, bool norms_too) {
-    const Node* first_norm = nullptr;
+  /// Keeps the marks off values that no one scale serves. With `only_warns`, norms and tables keep theirs.
+  List<std::string> spare_unscalable_values(const Graph& graph, bool only_warns) {
+    const Node* first = nullptr;
     for (const Node* node : all_nodes(graph)) {
       if (node->is<Exp>() && !spared_.contains(address_of(node->result())))
         spare(large_powers_under_a_log(node->result(), seen_, storage_));
-      const Values variances = variances_too_far_apart(*node, seen_, storage_);
-      if (first_norm == nullptr && !variances.empty()) first_norm = node;
-      if (norms_too) spare(variances);
+      Values unscalable = variances_too_far_apart(*node, seen_, storage_);
+      if (storage_ == DType::Int16) unscalable.append(beyond_an_int16_table(*node, seen_));
+      if (first == nullptr && !unscalable.empty()) first = node;
+      if (!only_warns) spare(unscalable);
     }
-    if (first_norm == nullptr) return {};
-    return {text({describe_value(first_norm->result()), " comes from variances that are too far apart for ", storage_,
-                  norms_too ? ", so such norms stay in float" : ", so it may be far off; --verify measures that"})};
+    if (first == nullptr) return {};
+    return {text({describe_value(first->result()), " comes from values that lie too far apart for ", storage_,
+                  only_warns ? ", so it may be far off; --verify measures that" : ", so such ops stay in float"})};
   }
 
   Graph marked(const Graph& graph) const {
@@ -14707,7 +16005,7 @@ class Calibration {
     const Watcher watch = [&](Value value, const Tensor& tensor) {
       if (!is_float(value.dtype())) return;
       seen[address_of(value)].add(tensor);
-      if (divisors_.contains(address_of(value))) seen[address_of(value)].add_as_divisor(tensor);
+      if (near_zero_matters_.contains(address_of(value))) seen[address_of(value)].add_magnitudes(tensor);
       const Node* const* softmax = softmaxes_.find(address_of(value));
       if (softmax == nullptr) return;
       while (is_any<Reshape, Permute>(value.node()) && value.node().operand(0).use_count() == 1)
@@ -14752,7 +16050,7 @@ class Calibration {
   DType storage_;
   Dictionary<const void*, const Node*> softmaxes_;  // by the operand that only they read
   Observations seen_;
-  Dictionary<const void*> divisors_, spared_;
+  Dictionary<const void*> near_zero_matters_, spared_;
 };
 
 }  // namespace detail
@@ -14761,14 +16059,17 @@ struct Calibrate {
   using emits = Set<FakeQuantize, SameOps>;
   using needs_absent = Set<BatchNorm, LayerNorm, GroupNorm, InstanceNorm, Var, CDist, PoolingOps, Conv2d, Conv2dPadding,
                            Conv3d, AddTensor, PowScalar>;
+  using prefers =
+      Set<Gone<Linear, NhwcTransposeConv2d>, RmsNormsDecomposed, ActivationsFused, RanksLimited, ConstantsFolded>;
+  using establishes = Set<Calibrated>;
 
   Samples samples;
   DType storage = DType::Int8;   ///< of activations: Int8 or Int16
-  bool require_integer = false;  ///< whether a norm is marked even where it would be more exact in float
+  bool require_integer = false;  ///< whether a value is marked even where it would be more exact in float
 
   PassResult run_on_program(Graph& graph) const {
     detail::Calibration calibration(graph, samples, storage);
-    PassResult result{true, calibration.spare_unscalable_values(graph, !require_integer)};
+    PassResult result{true, calibration.spare_unscalable_values(graph, require_integer)};
     graph = calibration.marked(graph);
     return result;
   }
@@ -14781,17 +16082,21 @@ struct Calibrate {
 //
 //   table[index]  becomes  palette[codes[index]]
 
+#include <range/v3/algorithm/all_of.hpp>
+
 
 namespace lowering {
 
 struct CompactTables {
   using emits = Set<Gather, Cast>;
   using only_for = Set<Gather, GatherRows>;
+  using establishes = Set<TablesCompacted>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
     for (const Node* table : graph.nodes_of<Constant>()) {
-      const std::optional<Coded> coded = is_only_indexed(*table) ? code(*constant_data(table->result())) : std::nullopt;
+      const std::optional<Coded> coded =
+          is_only_indexed(*table) ? code(*unquantized_data(table->result())) : std::nullopt;
       if (!coded) continue;
       for (const Node* user : table->users()) {
         const Match<Gather> lookup(*user);
@@ -14812,13 +16117,13 @@ struct CompactTables {
 
   static bool is_only_indexed(const Node& table) {
     constexpr Int worth_it = 1024;  // elements
-    const LazyTensor* data = constant_data(table.result());
+    const LazyTensor* data = unquantized_data(table.result());
     if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it ||
         data->count() > limits::table_elements)
       return false;
     const Nodes users = table.users();
     return users.length() == table.result().use_count() &&
-           std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Gather>(); });
+           ranges::all_of(users, [](const Node* user) { return user->is<Gather>(); });
   }
 
   static std::optional<Coded> code(const LazyTensor& table) {
@@ -14844,6 +16149,8 @@ struct CompactTables {
 // uint8 becomes int8 with another zero point, since that is what runtimes have kernels for. A quantize or dequantize
 // that stands alone, or runs per channel on an activation, is spelled out in float arithmetic.
 
+#include <range/v3/algorithm/all_of.hpp>
+
 
 namespace lowering {
 
@@ -14862,20 +16169,21 @@ inline bool has_usable_zero_points(const Quantization& q) {
 struct FoldQuantizeOps {
   using matches = Set<DequantizePerTensor, DequantizePerChannel>;
   using emits = Set<FakeQuantize, Clamp, Cast>;
+  using establishes = Set<QuantizePairsFolded>;
 
   Rewrite operator()(Match<DequantizePerChannel> dequantize, Builder<emits> b) const {
     const Values operands = dequantize.node().operands();
-    if (!std::all_of(operands.begin(), operands.end(), &is_constant)) return decline();
+    if (!ranges::all_of(operands, &is_constant)) return decline();
     const Quantization q = detail::constant_quantization(*dequantize);
     if (!detail::has_usable_zero_points(q)) return decline();
-    return weight(*constant_data(dequantize->input), q, dequantize.result().dtype(), b);
+    return weight(*unquantized_data(dequantize->input), q, dequantize.result().dtype(), b);
   }
 
   Rewrite operator()(Match<DequantizePerTensor> dequantize, Builder<emits> b) const {
     const DType dtype = dequantize.result().dtype();
     const Quantization q = dequantize->quantization();
     if (!detail::has_usable_zero_points(q)) return decline();
-    if (const LazyTensor* data = constant_data(dequantize->input)) return weight(*data, q, dtype, b);
+    if (const LazyTensor* data = unquantized_data(dequantize->input)) return weight(*data, q, dtype, b);
     const auto quantize = made_by<QuantizePerTensor>(dequantize->input);
     if (!quantize || (*quantize)->quantization() != q || bits_of(q.storage) > 16) return decline();
 
@@ -14908,6 +16216,8 @@ struct FoldQuantizeOps {
 /// Tells the user of the rounding that FoldQuantizeOps has left to float arithmetic.
 struct NoteFloatRounding {
   using emits = Set<>;
+  using prefers = Set<QuantizePairsFolded>;
+  using establishes = Set<FloatRoundingNoted>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
@@ -15038,17 +16348,67 @@ inline Value unpacked_int4(Builder<UnpackOps> b, const LazyTensor& weight) {
 // Every value keeps a quantized type, so the interpreter still computes real numbers.
 
 
+// ---- include/passes/quantize/lower_to_tables.hpp
+// A quantized function of one element becomes a table, filled by its evaluator.
+
+
 namespace lowering {
+
+namespace detail {
+
+inline Value tabulated(Builder<Table> b, Value x, const SharedQuantization& result,
+                       Callback<Tensor(const Tensor&)> function) {
+  const Quantization& q = *x.type().quantization;
+  const bool wide = q.storage == DType::Int16;
+  Ints stored = iota(wide ? 513 : 256);
+  for (Int& each : stored) each = each * (wide ? Table::spacing : 1) + truncate(lowest_of(q.storage));
+  const Tensor values = function(dequantized(Tensor::of_integers(stored), q, DType::Float64));
+  Tensor entries = quantized(values, *result, range_of(result->storage));
+  for (Int i = entries.count() - 2; i >= 0; --i) {  // the slope between neighbours must fit in int16
+    entries.set_integer(i,
+                        std::clamp(entries.integer(i), entries.integer(i + 1) - 32767, entries.integer(i + 1) + 32767));
+  }
+  return b.make<Table>({x, entries, result});
+}
+
+inline Value tabulated(Builder<Table> b, const Node& function) {
+  return tabulated(b, function.operand(0), function.result().type().quantization, [&](const Tensor& points) {
+    return evaluate_as(function, points.type(), [&](Value) -> const Tensor& { return points; });
+  });
+}
+
+}  // namespace detail
 
 using TableOps = Set<Neg, Abs, Exp, Log, Sqrt, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil, Round,
                      HardSwish, Gelu, LeakyRelu>;
 
+/// For a target whose ops rescale by themselves, and that has a Table.
+struct LowerToTables {
+  using matches = TableOps;
+  using emits = Set<Table, Requantize>;
+  using only_for = Set<Table>;
+  using needs = TypesAssigned;
+  using establishes = Set<FunctionsTabulated>;
+  static constexpr bool handles_quantized_types = true;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    const SharedQuantization& result = node.result().type().quantization;
+    if (!result || !node.operand(0).type().quantization) return decline();
+    return requantize(b, detail::tabulated(b, node), result);
+  }
+};
+
+}  // namespace lowering
+
+namespace lowering {
 struct LowerToIntegerArithmetic {
   using matches = Set<Requantize, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim, Softmax, MatMul,
                       NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Requantize, Reinterpret, Table, FixedPointDiv, RoundToInteger, Cast, ScalingOps, Sum, Amax,
                     Greater, GreaterEqual, detail::UnpackOps>;
   using only_for = Set<Table>;
+  using needs = TypesAssigned;
+  using establishes = Set<IntegerArithmetic>;
   static constexpr bool handles_quantized_types = true;
 
   /// A node that cannot be lowered is refused with the reason, since no later pass could do better.
@@ -15108,9 +16468,7 @@ struct LowerToIntegerArithmetic {
   /// The node's result, before it is brought to its own scale.
   static Value widely(const Node& node, Builder<emits> b) {
     const Value x = node.operand(0);
-    if (is_any<TableOps>(node))
-      return table(b, x, node.result().type().quantization,
-                   [&](const Tensor& points) { return at_points(node, points); });
+    if (is_any<TableOps>(node)) return detail::tabulated(b, node);
     if (node.is<Softmax>()) return softmax(b, x, Match<Softmax>(node)->dim);
     if (is_any<Sum, MeanDim>(node)) return reduction(node, b);
     if (node.is<Mul>()) {
@@ -15130,7 +16488,7 @@ struct LowerToIntegerArithmetic {
 
   /// The last sum of a mean has the same integers on a scale that is N times smaller.
   static Value reduction(const Node& node, Builder<emits> b) {
-    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
+    const auto& args = node.args<ReduceArgs>();
     const auto count = static_cast<double>(element_count(args.self.shape().picked(args.dim)).fixed());
     require(count * 2 * highest_of(args.self.type().storage()) < 0x1p31,
             {"a sum of ", count, " elements may overflow int32"});
@@ -15148,28 +16506,10 @@ struct LowerToIntegerArithmetic {
     const Value shifted =
         requantize(b, b.make<Sub>({wide, peak}, wide.type().quantization), grid(reach / 0x1p15, DType::Int16));
     const auto exponential = [](const Tensor& points) { return detail::map_reals(points, &Exp::of); };
-    const Value powers = requantize(b, table(b, shifted, grid(1 / one, DType::Int16), exponential), grid(1 / one));
+    const Value powers =
+        requantize(b, detail::tabulated(b, shifted, grid(1 / one, DType::Int16), exponential), grid(1 / one));
     const Value total = b.make<Sum>({powers, {axis}, true}, powers.type().quantization);
     return b.make<FixedPointDiv>({requantize(b, powers, grid(0x1p-15 / one)), total}, grid(0x1p-15));
-  }
-
-  static Tensor at_points(const Node& node, const Tensor& points) {
-    return detail::evaluate_as(node, points.type(), [&](Value) -> const Tensor& { return points; });
-  }
-
-  static Value table(Builder<emits> b, Value x, const SharedQuantization& result,
-                     detail::Callback<Tensor(const Tensor&)> function) {
-    const Quantization& q = *x.type().quantization;
-    const bool wide = q.storage == DType::Int16;
-    Ints stored = iota(wide ? 513 : 256);
-    for (Int& each : stored) each = each * (wide ? Table::spacing : 1) + detail::truncate(lowest_of(q.storage));
-    const Tensor values = function(detail::dequantized(Tensor::of_integers(stored), q, DType::Float64));
-    Tensor entries = detail::quantized(values, *result, detail::range_of(result->storage));
-    for (Int i = entries.count() - 2; i >= 0; --i) {  // the slope between neighbours must fit in int16
-      entries.set_integer(
-          i, std::clamp(entries.integer(i), entries.integer(i + 1) - 32767, entries.integer(i + 1) + 32767));
-    }
-    return b.make<Table>({x, entries, result});
   }
 };
 
@@ -15179,11 +16519,17 @@ struct LowerToIntegerArithmetic {
 // Stores the weights of layers, and embedding tables, in fewer bits. The arithmetic stays in float, so it needs no
 // samples.
 
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/max_element.hpp>
+
 
 // ---- include/passes/quantize/embeddings.hpp
 // Tells an embedding, which bears rounding, from the other tables that programs index: masks, rotations, look-ups.
 //
 // Being indexed says nothing. Something must speak for an embedding, and neither its readers nor its values against it.
+
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/any_of.hpp>
 
 
 namespace lowering::detail {
@@ -15229,8 +16575,8 @@ inline bool rows_feed_a_layer(Value rows) {
     return node.op().moves_data || is_any<Arithmetic, ClampedAdd, Sum, MeanDim, RmsNorm>(node);
   };
   const List<Reading> readings = readings_through(rows, keeps_features);
-  return std::any_of(readings.begin(), readings.end(),
-                     [](const Reading& each) { return is_any<MatrixOps, NhwcConvolutions>(*each.reader); });
+  return ranges::any_of(readings,
+                        [](const Reading& each) { return is_any<MatrixOps, NhwcConvolutions>(*each.reader); });
 }
 
 /// Whether each column of four rows continues a wave or a line: both have  a + c = k b  and  b + d = k c.
@@ -15253,14 +16599,13 @@ inline std::string doubt_about_values(const LazyTensor& table, double peak) {
   const Int rows = std::min<Int>(table.shape()[0] - 1, 4);  // the first is often padding
   const Tensor some = table.sliced({rows > 0 ? 1 : 0, 0}, {std::max<Int>(rows, 1), table.shape()[1]}, {1, 1}).load();
   const Reals values = some.reals();
-  if (std::all_of(values.begin(), values.end(), [](double x) { return x == std::floor(x); }))
-    return "it holds whole numbers";
+  if (ranges::all_of(values, [](double x) { return x == std::floor(x); })) return "it holds whole numbers";
   return rows == 4 && follows_a_wave(some) ? "it is computed from positions, as a rotation table is" : "";
 }
 
 /// Why the table that `lookup` reads is not known to be an embedding; empty if it is. `peak` is its largest magnitude.
 inline std::string doubt_about_embedding(Match<Gather> lookup, double peak) {
-  const LazyTensor& table = *constant_data(lookup->self);
+  const LazyTensor& table = *unquantized_data(lookup->self);
   std::string doubt = doubt_about_values(lookup->dim == 0 ? table : table.permuted({1, 0}), peak);
   if (!doubt.empty()) return doubt;
   if (readers_need_exact_rows(lookup.result())) return "what reads it needs its exact values";
@@ -15275,6 +16620,8 @@ namespace lowering {
 
 struct QuantizeWeights {
   using emits = Set<WidenWeights>;
+  using prefers = Set<Gone<Conv2d>, ScalesFolded, ConstantsFolded, NoDuplicates>;
+  using establishes = Set<WeightsQuantized>;
 
   DType storage = DType::Int8;  ///< Int8 or Int4, by channel; or Float16
 
@@ -15283,7 +16630,8 @@ struct QuantizeWeights {
     auto workspaces = List<detail::Workspace>::of_length(threads);
     // The scales go into the file's metadata, and so must be known before any weight is written.
     detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
-      weights[i].peaks = detail::channel_peaks(*constant_data(weights[i].value), weights[i].axis, workspaces[worker]);
+      weights[i].peaks =
+          detail::channel_peaks(*unquantized_data(weights[i].value), weights[i].axis, workspaces[worker]);
     });
     PassResult result;
     for (const Weight& weight : weights) {
@@ -15307,14 +16655,14 @@ struct QuantizeWeights {
     Int axis;  // of its channels
     Reals peaks = {};
 
-    double peak() const { return *std::max_element(peaks.begin(), peaks.end()); }
+    double peak() const { return *ranges::max_element(peaks); }
   };
 
   static List<Weight> weights_of(const Graph& graph) {
     constexpr Int worth_it = 1024;  // elements
     List<Weight> weights;
     for (const Node* node : graph.nodes_of<Constant>()) {
-      const LazyTensor* data = constant_data(node->result());
+      const LazyTensor* data = unquantized_data(node->result());
       if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
       if (const std::optional<Int> axis = channel_axis(node->result())) weights.push_back({node->result(), *axis});
     }
@@ -15334,7 +16682,7 @@ struct QuantizeWeights {
     const auto is_its_layer = [&](const Node* user) {
       return detail::weight_channel_axis(*user) && user->operand(1) == weight.value;
     };
-    if (std::any_of(lookups.begin(), lookups.end(), is_its_layer)) return {};
+    if (ranges::any_of(lookups, is_its_layer)) return {};
     lookups.erase_if([](const Node* user) { return !user->is<Gather>(); });
     for (const Node* lookup : lookups) {
       std::string doubt = detail::doubt_about_embedding(Match<Gather>(*lookup), weight.peak());
@@ -15344,7 +16692,7 @@ struct QuantizeWeights {
   }
 
   Value smaller(Builder<emits> b, const Weight& weight) const {
-    const LazyTensor& data = *constant_data(weight.value);
+    const LazyTensor& data = *unquantized_data(weight.value);
     if (storage != DType::Float16) return detail::quantized_weight(b, data, weight.axis, weight.peaks, storage);
     const double peak = weight.peak();
     require(peak <= highest_of(storage), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
@@ -15357,11 +16705,19 @@ struct QuantizeWeights {
 // ---- include/lowering/pipeline/edit.hpp
 // Pipelines made from pipelines: sorted, with passes put in or taken out, or cut down to what a target needs.
 
+#include <range/v3/algorithm/none_of.hpp>
+
 
 // ---- include/lowering/pipeline/diagnosis.hpp
 // The words of a compile-time diagnosis. None is defined. A call that returns one fails, and the compiler prints it:
 //
 //   WrongOrder<Move<DecomposeMaxPool1d>, Before<DecomposeMaxPool2d>, ItEmits<DilatedMaxPool2d>>
+
+
+// ---- include/lowering/pipeline/property_check.hpp
+// Follows properties along a pipeline at compile time.
+//
+// Walking back from a pass, the nearest one that establishes or clears a property decides whether it holds.
 
 
 // ---- include/lowering/pipeline/order_check.hpp
@@ -15388,17 +16744,31 @@ enum class Fault : std::uint8_t {
   Cycle,
   EmittedAndLeft,
   SourceLeft,
-  HiddenByRefuse
+  HiddenByRefuse,
+  RebuildsTooLate,
+  EstablishesTooLate,
+  NeedsTooEarly,
+  ClearsTooLate,
+  NeverEstablished
 };
 
 /// Which list of whose contract has the item at fault.
-enum class Listed : std::uint8_t { Source, Rejects, Emits, Removes, NeedsAbsent };
+enum class Listed : std::uint8_t { Source, Rejects, Emits, Removes, NeedsAbsent, Needs, Prefers };
 
 struct Finding {
   Fault fault = Fault::None;
   std::size_t pass = 0, other = 0;  // the pass to move or blame, and the one that it clashes with
   Listed listed = Listed::Source;
   std::size_t owner = 0, position = 0;
+
+  constexpr explicit operator bool() const { return fault != Fault::None; }
+  constexpr bool is_leftover() const { return fault == Fault::EmittedAndLeft || fault == Fault::SourceLeft; }
+};
+
+/// Positions in the target's rejects, the source and the emits of each pass, taken as one list.
+struct Leftovers {
+  std::array<std::size_t, 160> positions{};
+  std::size_t count = 0;
 };
 
 /// The position in `second.removes` of the first thing that `first` brings, or the end of that list.
@@ -15431,22 +16801,50 @@ class OrderCheck {
             may_fire || item.op == type_id<AnyOp> || origin({item.op, item.op, {}, nullptr}, active_.size()) != absent;
       }
       active_.push_back(may_fire ? 1 : 0);
+      refuses_the_rest_ = refuses_the_rest_ || (pass->refuses && has(pass->removes, type_id<TheRest>));
     }
   }
 
+  constexpr const std::vector<char>& active() const { return active_; }
+
   constexpr Finding first_mistake(Items accepts, Items rejects) const {
     for (std::size_t pass = 0; pass < count_; ++pass) {
-      if (const Finding found = check_pass(pass); found.fault != Fault::None) return found;
+      if (const Finding found = check_pass(pass)) return found;
     }
-    if (const Finding found = check_gone(rejects, {}, count_, Listed::Rejects, 0); found.fault != Fault::None)
-      return found;
-    if (const Finding found = check_gone(source_, accepts, count_, Listed::Source, 0); found.fault != Fault::None)
-      return found;
+    if (const Finding found = check_gone(rejects, {}, count_, Listed::Rejects, 0)) return found;
+    if (const Finding found = check_gone(source_, accepts, count_, Listed::Source, 0)) return found;
     for (std::size_t pass = 0; pass < count_; ++pass) {
-      const Finding found = check_gone(passes_[pass]->emits, accepts, count_, Listed::Emits, pass);
-      if (found.fault != Fault::None) return found;
+      if (const Finding found = check_gone(passes_[pass]->emits, accepts, count_, Listed::Emits, pass)) return found;
     }
     return {};
+  }
+
+  /// A form that a pass may bring back by rebuilding nodes. If it does, the node is refused at run time.
+  constexpr Finding first_doubt(Items rejects) const {
+    for (std::size_t pass = 0; pass < count_; ++pass) {
+      if (const Finding found = check_rebuilds(passes_[pass]->needs_absent, pass, Listed::NeedsAbsent)) return found;
+    }
+    return check_rebuilds(rejects, count_, Listed::Rejects);
+  }
+
+  /// All that the target lacks at the end, each once.
+  constexpr Leftovers leftovers(Items accepts, Items rejects) const {
+    Leftovers left;
+    std::vector<Item> seen(accepts.begin(), accepts.end());
+    std::size_t position = 0;
+    const auto look_through = [&](Items items) {
+      for (const Item& item : items) {
+        if (!has(seen, item.id)) {
+          seen.push_back(item);
+          if (is_present(item, count_) && left.count < left.positions.size()) left.positions[left.count++] = position;
+        }
+        ++position;
+      }
+    };
+    look_through(rejects);
+    look_through(source_);
+    for (std::size_t pass = 0; pass < count_; ++pass) look_through(passes_[pass]->emits);
+    return left;
   }
 
  private:
@@ -15461,6 +16859,23 @@ class OrderCheck {
       if (active_[end] != 0 && passes_[end]->brings(item)) return end;
     }
     return item.op == type_id<AnyOp> || has(source_, item.op) ? from_source : absent;
+  }
+
+  constexpr bool is_present(const Item& item, std::size_t end) const {
+    return item.id != type_id<SameOps> && item.id != type_id<Constant> && origin(item, end) != absent;
+  }
+
+  constexpr Finding check_rebuilds(Items forms, std::size_t end, Listed listed) const {
+    for (std::size_t position = 0; position < forms.size(); ++position) {
+      const Item& form = forms[position];
+      const std::size_t removal = form.is_form() ? remover(form, 0, end) : absent;
+      for (std::size_t pass = end; removal != absent && --pass > removal && !passes_[pass]->takes_away(form);) {
+        if (active_[pass] != 0 && passes_[pass]->may_rebuild_as(form) &&
+            is_present({form.op, form.op, {}, nullptr}, pass))
+          return {Fault::RebuildsTooLate, pass, removal, listed, end, position};
+      }
+    }
+    return {};
   }
 
   /// The last pass in [first, end) that removes `item`, or absent.
@@ -15502,6 +16917,7 @@ class OrderCheck {
       const std::size_t from = origin(item, end);
       if (from == absent) continue;
       Finding found = blame(item, from, end);
+      if (found.is_leftover() && refuses_the_rest_ && end == count_) continue;
       found.listed = listed;
       found.owner = owner;
       found.position = position;
@@ -15523,7 +16939,233 @@ class OrderCheck {
   const Contract* const* passes_;
   std::size_t count_;
   std::vector<char> active_;  // whether an op that the pass matches may be present when it runs
+  bool refuses_the_rest_ = false;
 };
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+class PropertyCheck {
+ public:
+  /// `target` has what must hold at the end. `active` says which passes may fire.
+  constexpr PropertyCheck(Contracts passes, const Contract& target, const std::vector<char>& active)
+      : count_(passes.size()) {
+    for (std::size_t pass = 0; pass < count_; ++pass) places_.push_back({passes[pass], active[pass] != 0});
+    places_.push_back({&target, false});
+  }
+
+  /// Among the needs, or among the preferences.
+  constexpr Finding first_mistake(Listed listed) const {
+    const Finding found = first_unmet(listed);
+    if (found.fault != Fault::EstablishesTooLate) return found;
+    // Either pass may be the one that was misplaced. Name the move that leaves nothing to report.
+    if (with_move(found.pass, found.other).is_clean() || !with_move(found.other, found.pass).is_clean()) return found;
+    return {Fault::NeedsTooEarly, found.other, found.pass, listed, found.owner, found.position};
+  }
+
+ private:
+  struct Place {
+    const Contract* contract;
+    bool is_active;
+  };
+
+  static constexpr std::size_t none = SIZE_MAX;
+
+  constexpr bool is_clean() const { return !first_unmet(Listed::Needs) && !first_unmet(Listed::Prefers); }
+
+  constexpr PropertyCheck with_move(std::size_t from, std::size_t to) const {
+    PropertyCheck moved = *this;
+    for (; from < to; ++from) std::swap(moved.places_[from], moved.places_[from + 1]);
+    for (; from > to; --from) std::swap(moved.places_[from], moved.places_[from - 1]);
+    return moved;
+  }
+
+  /// Of the first pass that lacks anything, the property that comes latest, since one move then mends them all.
+  constexpr Finding first_unmet(Listed listed) const {
+    for (std::size_t pass = 0; pass <= count_; ++pass) {
+      const Contract& contract = *places_[pass].contract;
+      const Properties wanted = listed == Listed::Needs ? contract.needs : contract.prefers;
+      Finding latest;
+      for (std::size_t position = 0; position < wanted.size(); ++position) {
+        if (contract.gives(wanted[position])) continue;  // by another member of its group
+        const Finding found = check(wanted[position], contract.is_promise ? count_ : pass);
+        if (found && (!latest || found.pass > latest.pass))
+          latest = {found.fault, found.pass, found.other, listed, pass, position};
+      }
+      if (latest) return latest;
+    }
+    return {};
+  }
+
+  constexpr Finding check(const PropertyInfo& property, std::size_t end) const {
+    const Place* const places = places_.data();
+    std::size_t clearer = none;
+    for (std::size_t pass = end; pass-- > 0;) {
+      const Contract& contract = *places[pass].contract;
+      if (contract.gives(property)) return clearer == none ? Finding{} : Finding{Fault::ClearsTooLate, clearer, pass};
+      if (clearer == none && places[pass].is_active && covers(contract.clears, property)) clearer = pass;
+    }
+    for (std::size_t pass = end + 1; pass < count_; ++pass) {
+      if (places[pass].contract->gives(property)) return {Fault::EstablishesTooLate, pass, end};
+    }
+    return property.is_presumed && !is_promised(property) ? Finding{} : Finding{Fault::NeverEstablished, 0, end};
+  }
+
+  constexpr bool is_promised(const PropertyInfo& property) const {
+    for (const Place& place : places_) {
+      const Contract& contract = *place.contract;
+      if (contract.is_promise && (covers(contract.needs, property) || covers(contract.prefers, property))) return true;
+    }
+    return false;
+  }
+
+  std::size_t count_;
+  std::vector<Place> places_;  // the passes, and then the target
+};
+
+/// What may make a file wrong or invalid.
+constexpr Finding first_error(Items source, Contracts passes, Items accepts, Items rejects, const Contract& target) {
+  const OrderCheck order(source, passes);
+  if (const Finding found = order.first_mistake(accepts, rejects)) return found;
+  return PropertyCheck(passes, target, order.active()).first_mistake(Listed::Needs);
+}
+
+/// What may make a file worse, or have a program refused.
+constexpr Finding first_warning(Items source, Contracts passes, Items rejects, const Contract& target) {
+  const OrderCheck order(source, passes);
+  if (const Finding found = PropertyCheck(passes, target, order.active()).first_mistake(Listed::Prefers)) return found;
+  return order.first_doubt(rejects);
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+// clang-format off
+template <class...> struct WrongOrder;
+template <class> struct Move;
+template <class> struct Before;
+template <class> struct ItEmits;
+template <class> struct ItRemoves;
+struct TheSecondSaysAfterTheFirst;
+template <class> struct ItEstablishes;
+template <class> struct ItClears;
+template <class> struct ItWants;
+template <class> struct ItMayRebuildANodeAs;
+struct OrDeclareNeverAdds;
+template <class> struct TheGroupOf;
+
+template <class...> struct MissingPass;
+template <class> struct AddAPassThatRemoves;
+template <class> struct After;
+struct ItIsInTheSource;
+template <class> struct AddAPassThatEstablishes;
+template <class> struct SuchAs;
+template <class...> struct MissingPasses;
+template <class...> struct AcceptRefuseOrRemove;
+
+template <class...> struct Cycle;
+template <class...> struct Between;
+template <class> struct OneEmits;
+struct RunThemTogetherOrDeclareNeverAdds;
+
+template <class...> struct RefuseHidesAPass;
+template <class> struct StopRefusing;
+template <class> struct ItIsRemovedBy;
+
+template <class...> struct NoSuchPass;
+template <class> struct ThePipelineLacks;
+template <class> struct NoGroupHolds;
+// clang-format on
+
+namespace detail {
+
+template <class Pass, class What>
+inline constexpr bool speaks_of = contains<Set<Emits<Pass>, Removes<Pass>, NeedsAbsent<Pass>, Needs<Pass>,
+                                               Prefers<Pass>, Establishes<Pass>, Clears<Pass>, Gone<Removes<Pass>>>,
+                                           What>;
+
+/// A pass as a diagnosis names it. A group may have seventy members, so it goes by the first that is concerned.
+template <class Pass, class What>
+struct ShownPass {
+  using type = Pass;
+};
+
+template <class Pass, class What>
+struct ShownPass<Optional<Pass>, What> : ShownPass<Pass, What> {};
+
+template <class... Members, class What>
+  requires(sizeof...(Members) > 0)
+struct ShownPass<Group<Members...>, What> {
+  using Concerned = Set<std::conditional_t<speaks_of<Members, What>, Members, Set<>>..., Members...>;
+  using type = TheGroupOf<MemberAt<0, Concerned>>;
+};
+
+template <class Pass, class What>
+using Shown = typename ShownPass<Pass, What>::type;
+
+/// The target stands behind the passes.
+template <Finding found, class Source, class Rejected, class... Places>
+auto item_at_fault() {
+  if constexpr (found.fault == Fault::MustComeAfter) {
+    return std::type_identity<void>{};
+  } else {
+    using Owner = Nth<found.owner, Places...>;
+    using Lists = Nth<static_cast<std::size_t>(found.listed), Source, Rejected, Emits<Owner>, Removes<Owner>,
+                      NeedsAbsent<Owner>, Needs<Owner>, Prefers<Owner>>;
+    return std::type_identity<MemberAt<found.position, Lists>>{};
+  }
+}
+
+template <class Property>
+auto missing_property() {
+  if constexpr (requires { typename Property::established_by; }) {
+    return std::type_identity<
+        MissingPass<AddAPassThatEstablishes<Property>, SuchAs<typename Property::established_by>>>{};
+  } else {
+    return std::type_identity<MissingPass<AddAPassThatEstablishes<Property>>>{};
+  }
+}
+
+template <Finding found, class Source, class Rejected, class... Places>
+auto diagnose() {
+  using What = typename decltype(item_at_fault<found, Source, Rejected, Places...>())::type;
+  using Pass = Shown<Nth<found.pass, Places...>, What>;
+  using Other = Shown<Nth<found.other, Places...>, What>;
+  if constexpr (found.fault == Fault::NeverEstablished) {
+    return missing_property<What>();
+  } else {
+    // In the order of Fault.
+    using ByFault =
+        Nth<static_cast<std::size_t>(found.fault), void, WrongOrder<Move<Pass>, Before<Other>, ItEmits<What>>,
+            WrongOrder<Move<Pass>, Before<Other>, ItRemoves<What>>,
+            WrongOrder<Move<Pass>, Before<Other>, TheSecondSaysAfterTheFirst>,
+            Cycle<Between<Pass, Other>, OneEmits<What>, RunThemTogetherOrDeclareNeverAdds>,
+            MissingPass<AddAPassThatRemoves<What>, After<Pass>>,
+            MissingPass<AddAPassThatRemoves<What>, ItIsInTheSource>,
+            RefuseHidesAPass<StopRefusing<What>, ItIsRemovedBy<Other>>,
+            WrongOrder<Move<Pass>, Before<Other>, ItMayRebuildANodeAs<What>, OrDeclareNeverAdds>,
+            WrongOrder<Move<Pass>, Before<Other>, ItEstablishes<What>>,
+            WrongOrder<Move<Pass>, After<Other>, ItWants<What>>, WrongOrder<Move<Pass>, Before<Other>, ItClears<What>>>;
+    return std::type_identity<ByFault>{};
+  }
+}
+
+template <Leftovers left, class All, std::size_t... i>
+auto diagnose_leftovers(std::index_sequence<i...> /*each*/) {
+  return std::type_identity<MissingPasses<AcceptRefuseOrRemove<MemberAt<left.positions[i], All>...>>>{};
+}
+
+}  // namespace detail
+
+}  // namespace lowering
+
+// ---- include/lowering/pipeline/sorter.hpp
+// Sorts passes by their contracts, at compile time.
+
+
+namespace lowering::detail {
 
 template <std::size_t count>
 struct Sorting {
@@ -15531,13 +17173,6 @@ struct Sorting {
   bool has_cycle = false;
   std::size_t pass = 0, other = 0;  // neighbours on the cycle: `pass` must precede `other`
 };
-
-constexpr bool must_precede(const Contract& first, const Contract& second) {
-  for (const Item& item : second.needs_absent) {
-    if (has(first.removes, item.id)) return true;
-  }
-  return feeds(first, second) || (!second.after.empty() && names_part_of(second.after, first));
-}
 
 /// A topological order that keeps passes where they are as far as it can: each goes after what must precede it.
 template <std::size_t count>
@@ -15552,11 +17187,58 @@ class Sorter {
  private:
   enum class Mark : std::uint8_t { New, Open, Placed };
 
+  /// A pass that stands later need not move if another run already does what it is wanted for, or mends what it does.
+  constexpr bool must_precede(std::size_t first, std::size_t second) const {
+    const Contract &early = *passes_[first], &late = *passes_[second];
+    if (late.is_promise || early.is_promise) return false;
+    if (!late.after.empty() && names_part_of(late.after, early) &&
+        (first < second || !any_in(0, second, [&](const Contract& each) { return names_part_of(early.parts, each); })))
+      return true;
+    for (const Item& item : late.needs_absent) {
+      const auto removes_it = [&](const Contract& each) { return has(each.removes, item.id); };
+      if (removes_it(early) && (first < second || !any_in(0, second, removes_it))) return true;
+    }
+    return feeds_for_good(first, second) || serves(first, second, late.needs) || serves(first, second, late.prefers) ||
+           undoes(first, second);
+  }
+
+  constexpr bool feeds_for_good(std::size_t first, std::size_t second) const {
+    if (!feeds(*passes_[first], *passes_[second])) return false;
+    if (first < second) return true;
+    for (const Item& item : passes_[second]->removes) {
+      const auto removes_it = [&](const Contract& each) { return each.takes_away(item); };
+      if (passes_[first]->brings(item) && !any_in(second + 1, count, removes_it)) return true;
+    }
+    return false;
+  }
+
+  constexpr bool serves(std::size_t first, std::size_t second, Properties wanted) const {
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      const auto establishes_it = [&](const Contract& each) { return each.gives(wanted[i]); };
+      if (establishes_it(*passes_[first]) && (first < second || !any_in(0, first, establishes_it))) return true;
+    }
+    return false;
+  }
+
+  constexpr bool undoes(std::size_t first, std::size_t second) const {
+    for (const PropertyInfo& property : passes_[first]->clears) {
+      const auto establishes_it = [&](const Contract& each) { return each.gives(property); };
+      if (establishes_it(*passes_[second]) && !any_in(second + 1, count, establishes_it)) return true;
+    }
+    return false;
+  }
+
+  template <class Condition>
+  constexpr bool any_in(std::size_t first, std::size_t end, const Condition& holds) const {
+    while (first < end && !holds(*passes_[first])) ++first;
+    return first < end;
+  }
+
   constexpr void place(std::size_t pass) {
     if (marks_[pass] != Mark::New) return;
     marks_[pass] = Mark::Open;
     for (std::size_t other = 0; other < count; ++other) {
-      if (other == pass || marks_[other] == Mark::Placed || !must_precede(*passes_[other], *passes_[pass])) continue;
+      if (other == pass || marks_[other] == Mark::Placed || !must_precede(other, pass)) continue;
       if (marks_[other] == Mark::Open && !sorting_.has_cycle) sorting_ = {sorting_.order, true, other, pass};
       place(other);
     }
@@ -15571,77 +17253,6 @@ class Sorter {
 };
 
 }  // namespace lowering::detail
-
-namespace lowering {
-
-// clang-format off
-template <class...> struct WrongOrder;
-template <class> struct Move;
-template <class> struct Before;
-template <class> struct ItEmits;
-template <class> struct ItRemoves;
-struct TheSecondSaysAfterTheFirst;
-
-template <class...> struct MissingPass;
-template <class> struct AddAPassThatRemoves;
-template <class> struct After;
-struct ItIsInTheSource;
-
-template <class...> struct Cycle;
-template <class...> struct Between;
-template <class> struct OneEmits;
-struct RunThemTogetherOrDeclareNeverAdds;
-
-template <class...> struct RefuseHidesAPass;
-template <class> struct StopRefusing;
-template <class> struct ItIsRemovedBy;
-
-template <class...> struct NoSuchPass;
-template <class> struct ThePipelineLacks;
-// clang-format on
-
-namespace detail {
-
-template <Finding found, class Source, class Rejected, class... Passes>
-auto item_at_fault() {
-  if constexpr (found.listed == Listed::Source) {
-    return std::type_identity<MemberAt<found.position, Source>>{};
-  } else if constexpr (found.listed == Listed::Rejects) {
-    return std::type_identity<MemberAt<found.position, Rejected>>{};
-  } else {
-    using Owner = Nth<found.owner, Passes...>;
-    using Lists = Nth<static_cast<std::size_t>(found.listed) - 2, Emits<Owner>, Removes<Owner>, NeedsAbsent<Owner>>;
-    return std::type_identity<MemberAt<found.position, Lists>>{};
-  }
-}
-
-template <Finding found, class Source, class Rejected, class... Passes>
-auto diagnose() {
-  using Pass = Nth<found.pass, Passes..., void>;
-  using Other = Nth<found.other, Passes..., void>;
-  if constexpr (found.fault == Fault::MustComeAfter) {
-    return std::type_identity<WrongOrder<Move<Pass>, Before<Other>, TheSecondSaysAfterTheFirst>>{};
-  } else {
-    using What = typename decltype(item_at_fault<found, Source, Rejected, Passes...>())::type;
-    if constexpr (found.fault == Fault::EmitsTooLate) {
-      return std::type_identity<WrongOrder<Move<Pass>, Before<Other>, ItEmits<What>>>{};
-    } else if constexpr (found.fault == Fault::RemovesTooLate) {
-      return std::type_identity<WrongOrder<Move<Pass>, Before<Other>, ItRemoves<What>>>{};
-    } else if constexpr (found.fault == Fault::Cycle) {
-      return std::type_identity<Cycle<Between<Pass, Other>, OneEmits<What>, RunThemTogetherOrDeclareNeverAdds>>{};
-    } else if constexpr (found.fault == Fault::EmittedAndLeft) {
-      return std::type_identity<MissingPass<AddAPassThatRemoves<What>, After<Pass>>>{};
-    } else if constexpr (found.fault == Fault::SourceLeft) {
-      return std::type_identity<MissingPass<AddAPassThatRemoves<What>, ItIsInTheSource>>{};
-    } else {
-      return std::type_identity<RefuseHidesAPass<StopRefusing<What>, ItIsRemovedBy<Other>>>{};
-    }
-  }
-}
-
-}  // namespace detail
-
-}  // namespace lowering
 
 namespace lowering {
 
@@ -15738,7 +17349,7 @@ using Avoids = typename MemberOr<AvoidsMember, Target, Set<>>::type;
 
 constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects, Items avoids) {
   const auto calls_for_it = [&](const Item& item) { return has(accepts, item.id) || has(avoids, item.id); };
-  if (!only_for.empty() && std::none_of(only_for.begin(), only_for.end(), calls_for_it)) return false;
+  if (!only_for.empty() && ranges::none_of(only_for, calls_for_it)) return false;
   for (const Item& item : removes) {
     if (has(rejects, item.id) || (!item.is_form() && !has(accepts, item.op))) return true;
   }
@@ -15787,12 +17398,56 @@ auto insert_after(const Pipeline<Passes...>& passes, const Added& added) {
                                                                              std::index_sequence_for<Passes...>{});
 }
 
+namespace detail {
+
+template <class Anchor, class Pass, class Added>
+Pipeline<Pass> with_member(std::type_identity<Pass> /*pass*/, const Step& step, const Added& /*added*/) {
+  return Pipeline<Pass>({step});
+}
+
+template <class Anchor, class... Members, class Added>
+  requires contains<Set<Parts<Members>...>, Anchor>
+auto with_member(std::type_identity<Group<Members...>> /*group*/, const Step& step, const Added& added) {
+  return together(insert_before<Anchor>(Pipeline<Members...>(step.members), added));
+}
+
+template <class Anchor, class Added, class... Passes, std::size_t... i>
+auto with_members(const Pipeline<Passes...>& passes, const Added& added, std::index_sequence<i...> /*positions*/) {
+  return sequence(with_member<Anchor>(std::type_identity<Passes>{}, passes.steps()[Int{i}], added)...);
+}
+
+}  // namespace detail
+
+/// Puts the rules of `added` into every group that holds `Anchor`, where they are tried just before its own.
+template <class Anchor, class... Passes, IsPass Added>
+auto insert_into(const Pipeline<Passes...>& passes, const Added& added) {
+  auto edited = detail::with_members<Anchor>(passes, added, std::index_sequence_for<Passes...>{});
+  if constexpr (std::is_same_v<decltype(edited), Pipeline<Passes...>>) {
+    [[maybe_unused]] const NoSuchPass<NoGroupHolds<Anchor>> mistake;
+  }
+  return edited;
+}
+
 /// Takes out every run of `Unwanted`.
 template <class Unwanted, class... Passes>
 auto without(const Pipeline<Passes...>& passes) {
   static_assert(detail::check_present<Unwanted, Passes...>());
   return detail::filtered<detail::AllBut<Unwanted>>(passes);
 }
+
+/// Does nothing, but has lower() check that the pipeline still ends with all that `Passes` establish.
+template <class Passes>
+struct Promises;
+
+template <class... Passes>
+struct Promises<Pipeline<Passes...>> {
+  using emits = Set<>;
+  using needs = typename detail::PropertiesByKind<detail::Flat<Set<detail::Establishes<Passes>...>>>::safeguards;
+  using prefers = typename detail::PropertiesByKind<detail::Flat<Set<detail::Establishes<Passes>...>>>::others;
+  static constexpr bool is_promise = true;
+
+  PassResult run_on_program(Graph& /*graph*/) const { return {}; }
+};
 
 /// Keeps the passes that remove something that `Target` lacks or another pass needs absent, and those that only improve
 /// a graph.
@@ -15809,20 +17464,120 @@ auto needed_by(const Pipeline<Passes...>& passes) {
 
 
 
+// ---- include/lowering/pipeline/promise_check.hpp
+// Checks, while a checked pipeline runs, the promises that the check at compile time relied on.
+
+
+namespace lowering::detail {
+
+inline std::string lack_of(const PropertyInfo& property) {
+  return text({name_of(property), ", which does not hold", property.established_by.empty() ? "" : "; add ",
+               property.established_by});
+}
+
+class PromiseCheck : public Observer {
+ public:
+  PromiseCheck(const Steps& steps, Items rejects) : steps_(&steps), rejects_(rejects) {}
+
+  /// What the pipeline presumed, but the graph did not bear out.
+  const List<std::string>& notes() const { return notes_; }
+
+  void before(const Contract& pass, const Graph& graph) override {
+    for (const PropertyInfo& property : pass.is_promise ? Properties{} : pass.needs) {
+      if (property.holds == nullptr || settled_.contains(property.id) || pass.gives(property)) continue;
+      if (!property.holds(graph))
+        notes_.push_back(text({"the file may be wrong: ", pass.name, " needs ", lack_of(property), " before it"}));
+      settled_.push_back(property.id);
+    }
+  }
+
+  void after(const Contract& pass, const Graph& graph, const PassResult& result) override {
+    for (const PropertyInfo& property : pass.clears) settled_.erase_if([&](TypeId id) { return id == property.id; });
+    for (const PropertyInfo& property : pass.establishes) {
+      if (property.holds != nullptr && !property.holds(graph))
+        blame(pass, text({"it did not establish ", property.name}));
+      if (!settled_.contains(property.id)) settled_.push_back(property.id);
+    }
+    if (result.changed && !pass.never_adds.empty()) check_never_adds(pass, graph);
+    ++position_;
+  }
+
+ private:
+  [[noreturn]] static void blame(const Contract& pass, const std::string& fault) {
+    fail_with<Error>({"a bug in the pass ", label_of(pass), ": ", fault});
+  }
+
+  void check_never_adds(const Contract& pass, const Graph& graph) const {
+    List<Item> forms = relied_on_as_gone();
+    forms.erase_if([&](const Item& form) { return !pass.never_adds_form(form); });
+    for (const Node* node : forms.empty() ? Nodes{} : all_nodes(graph)) {
+      const Item* form = node->refusal().empty() && !node->is_leaf() ? first_match(forms, *node) : nullptr;
+      if (form != nullptr) blame(pass, text({"it made a ", form->name, ", which it says it never adds"}));
+    }
+  }
+
+  /// What an earlier pass removed, and must still be absent for a later one or for the target.
+  List<Item> relied_on_as_gone() const {
+    const auto is_removed = [&](const Item& item, Int first, Int end) {
+      while (first < end && !(*steps_)[first].contract->takes_away(item)) ++first;
+      return first < end;
+    };
+    List<Item> items;
+    for (Int later = position_ + 1; later <= steps_->length(); ++later) {
+      for (const Item& item : later < steps_->length() ? (*steps_)[later].contract->needs_absent : rejects_) {
+        if (is_removed(item, 0, position_) && !is_removed(item, position_ + 1, later)) items.push_back(item);
+      }
+    }
+    return items;
+  }
+
+  const Steps* steps_;
+  Items rejects_;
+  Int position_ = 0;
+  List<TypeId> settled_;  // the properties that were established or looked into
+  List<std::string> notes_;
+};
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 namespace detail {
+
+/// A target in the place of a pass behind the last.
+template <class Backend>
+struct Requirements {
+  using needs = Needs<Backend>;
+  using prefers = Prefers<Backend>;
+};
 
 template <class Source, class Backend, class Passes>
 struct Verdict;
 
 template <class Source, class Backend, class... Passes>
 struct Verdict<Source, Backend, Pipeline<Passes...>> {
-  static constexpr Finding found = OrderCheck(items_of<Source>, contracts_of<Passes...>)
-                                       .first_mistake(items_of<typename Backend::accepts>, items_of<Rejects<Backend>>);
-  static constexpr bool is_sound = found.fault == Fault::None;
-  static auto diagnosis() { return diagnose<found, Source, Rejects<Backend>, Passes...>(); }
+  static constexpr Items source = items_of<Source>, accepts = items_of<typename Backend::accepts>,
+                         rejects = items_of<Rejects<Backend>>;
+  static constexpr Contracts passes = contracts_of<Passes...>;
+  static constexpr Finding error = first_error(source, passes, accepts, rejects, contract_of<Requirements<Backend>>);
+  static constexpr Finding warning =
+      error ? Finding{} : first_warning(source, passes, rejects, contract_of<Requirements<Backend>>);
+  static constexpr bool is_sound = !error, is_advisable = !warning;
+
+  static auto diagnosis() {
+    constexpr Leftovers left =
+        error.is_leftover() ? OrderCheck(source, passes).leftovers(accepts, rejects) : Leftovers{};
+    if constexpr (left.count > 1) {
+      return diagnose_leftovers<left, Flat<Set<Rejects<Backend>, Source, Emits<Passes>...>>>(
+          std::make_index_sequence<left.count>{});
+    } else {
+      return diagnose<(error ? error : warning), Source, Rejects<Backend>, Passes..., Requirements<Backend>>();
+    }
+  }
 };
+
+template <class Source, class Backend, class Passes>
+using Diagnosis = typename decltype(Verdict<Source, Backend, Join<Passes>>::diagnosis())::type;
 
 }  // namespace detail
 
@@ -15830,16 +17585,27 @@ struct Verdict<Source, Backend, Pipeline<Passes...>> {
 class Lowering {
  public:
   Lowering(detail::Steps steps, detail::Items accepts, detail::Items rejects)
-      : steps_(std::move(steps)), accepts_(accepts), rejects_(rejects) {}
+      : Lowering(std::move(steps), {accepts, rejects}, {}) {}
+  Lowering(detail::Steps steps, const detail::Acceptance& backend, detail::Properties needs)
+      : steps_(std::move(steps)), backend_(backend), needs_(needs) {}
 
   /// Lowers the graph in place. Throws an Error that lists every node that could not be lowered.
   PassResult operator()(Graph& graph, const Observers& observers = {}) const {
-    PassResult result = detail::run_steps(steps_, graph, observers);
-    detail::require_no_problems(detail::problems_of(graph, accepts_, rejects_));
+    PassResult result = as_far_as_possible(graph, observers);
+    detail::require_no_problems(detail::problems_of(graph, backend_));
+    for (const detail::PropertyInfo& property : needs_)
+      require(property.holds == nullptr || property.holds(graph), {"this target needs ", detail::lack_of(property)});
     return result;
   }
 
-  detail::Items accepts() const { return accepts_; }
+  /// The same, but what the target cannot take is left in the graph, for partition().
+  PassResult as_far_as_possible(Graph& graph, const Observers& observers = {}) const {
+    detail::PromiseCheck promises(steps_, backend_.rejects);
+    PassResult result = detail::run_steps(steps_, graph, observers + Observers{&promises});
+    return result += {false, promises.notes()};
+  }
+
+  detail::Items accepts() const { return backend_.accepts; }
   const detail::Steps& steps() const { return steps_; }
 
   List<const Contract*> contracts() const {
@@ -15850,20 +17616,69 @@ class Lowering {
 
  private:
   detail::Steps steps_;
-  detail::Items accepts_, rejects_;
+  detail::Acceptance backend_;
+  detail::Properties needs_;
 };
 
-template <class Source, class Backend, IsPass Passes>
-  requires detail::Verdict<Source, Backend, detail::Join<Passes>>::is_sound
+namespace detail {
+
+template <class Backend>
+Lowering lowering_for(Steps steps) {
+  return {std::move(steps), acceptance_of<Backend>, properties_of<Needs<Backend>>};
+}
+
+}  // namespace detail
+
+template <class Source, class Backend, IsPass Passes,
+          class Verdict = detail::Verdict<Source, Backend, detail::Join<Passes>>>
+  requires(Verdict::is_sound && Verdict::is_advisable)
 Lowering lower(const Passes& passes) {
-  return {sequence(passes).steps(), detail::items_of<typename Backend::accepts>,
-          detail::items_of<detail::Rejects<Backend>>};
+  return detail::lowering_for<Backend>(sequence(passes).steps());
 }
 
 /// The diagnosis is the return type: that keeps the error to one short line, whatever the pipeline's length.
-template <class Source, class Backend, IsPass Passes>
-  requires(!detail::Verdict<Source, Backend, detail::Join<Passes>>::is_sound)
-typename decltype(detail::Verdict<Source, Backend, detail::Join<Passes>>::diagnosis())::type lower(const Passes&);
+template <class Source, class Backend, IsPass Passes,
+          class Verdict = detail::Verdict<Source, Backend, detail::Join<Passes>>>
+  requires(!Verdict::is_sound)
+detail::Diagnosis<Source, Backend, Passes> lower(const Passes&);
+
+// A warning comes from a default argument, to be as short. It must point into the host's code, or a compiler that takes
+// these for system headers drops it. g++ does that for a constructor; clang prints the diagnosis only for a function.
+#ifdef __clang__
+
+template <class Diagnosis>
+[[deprecated("this pipeline gives a worse file")]] constexpr int worse_file() {
+  return 0;
+}
+
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wgcc-compat"
+template <class Source, class Backend, IsPass Passes,
+          class Verdict = detail::Verdict<Source, Backend, detail::Join<Passes>>>
+  requires(Verdict::is_sound && !Verdict::is_advisable)
+Lowering lower(const Passes& passes, int /*advice*/ = worse_file<detail::Diagnosis<Source, Backend, Passes>>())
+    __attribute__((diagnose_if(true,
+                               "this pipeline gives a worse file; if nothing above says why, add -Wsystem-headers",
+                               "warning"))) {
+  return detail::lowering_for<Backend>(sequence(passes).steps());
+}
+#pragma clang diagnostic pop
+
+#else
+
+template <class Diagnosis>
+struct WorseFile {
+  [[deprecated("this pipeline gives a worse file")]] WorseFile(int /*nothing*/) {}
+};
+
+template <class Source, class Backend, IsPass Passes,
+          class Verdict = detail::Verdict<Source, Backend, detail::Join<Passes>>>
+  requires(Verdict::is_sound && !Verdict::is_advisable)
+Lowering lower(const Passes& passes, WorseFile<detail::Diagnosis<Source, Backend, Passes>> /*advice*/ = 0) {
+  return detail::lowering_for<Backend>(sequence(passes).steps());
+}
+
+#endif
 
 }  // namespace lowering
 
@@ -15901,6 +17716,51 @@ struct DTypePolicy {
 /// The stages of the stock pipeline. They are templates so that a program that does not use them does not compile them.
 namespace detail::stock {
 
+// What a target says, or what holds for one that does not.
+
+template <class Target>
+DTypePolicy dtypes() {
+  if constexpr (requires { Target::dtypes(); }) return Target::dtypes();
+  return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}}};
+}
+
+template <class Target>
+constexpr TargetLimits limits_of() {
+  if constexpr (HasLimits<Target>) return Target::limits;
+  return {};
+}
+
+template <class Target>
+constexpr Requantization requantization_of() {
+  if constexpr (requires { Requantization{Target::requantization}; }) return Target::requantization;
+  return {.is_separate = true};
+}
+
+template <class Target>
+using RefusesMember = typename Target::refuses;
+
+template <class Target>
+using Refuses = typename MemberOr<RefusesMember, Target, Set<>>::type;
+
+template <bool is_wanted, class... Passes>
+auto only_if([[maybe_unused]] const Passes&... passes) {
+  if constexpr (is_wanted) {
+    return sequence(passes...);
+  } else {
+    return sequence();
+  }
+}
+
+/// The pass for a limit, unless the target has none, or that of a pass which is there anyway.
+template <template <Int> class Pass, Int limit, Int... served>
+auto for_limit() {
+  if constexpr (limit == TargetLimits::none || ((limit == served) || ...)) {
+    return sequence();
+  } else {
+    return sequence(Pass<limit>{});
+  }
+}
+
 template <class Target>
 auto simplify() {
   return sequence(FoldConstants{}, RemoveEmptyTensors{}, SimplifyMovement{}, SimplifyArithmetic{});
@@ -15909,7 +17769,7 @@ auto simplify() {
 /// From PyTorch's spelling to a plain one, in which patterns can be found.
 template <class Target>
 auto prepare(const LoweringOptions& options) {
-  List<DTypeReplacement> floats = Target::dtypes().floats;
+  List<DTypeReplacement> floats = dtypes<Target>().floats;
   if (options.activations || options.weights) floats.push_back({DType::Float16, DType::Float32});
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
@@ -15922,36 +17782,41 @@ auto prepare(const LoweringOptions& options) {
                   together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
 }
 
-/// A target with the composite keeps the norm until it is wrapped, at the very end.
-template <class Target>
-auto decompose_rms_norm() {
-  if constexpr (contains<typename Target::accepts, RmsNormComposite>) {
-    return sequence();
-  } else {
-    return sequence(DecomposeRmsNorm{});
-  }
-}
-
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
 /// No format has a norm on integers, so calibrating takes apart those that the target has, too.
 template <class Target>
 auto decompose(const LoweringOptions& options) {
+  constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
   return sequence(
       WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}),
       when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
       DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
       DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
-      DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), decompose_rms_norm<Target>(),
+      DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
       when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
       LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
 }
 
 template <class Target>
+auto fuse_activations() {
+  if constexpr (requires { typename Target::clamps_after; }) {
+    return FuseActivationsInto<typename Target::clamps_after>{};
+  } else {
+    return FuseActivations{};
+  }
+}
+
+/// Each of a quotient and a reciprocal is spelled by the other, so a target that lacks both can only refuse them.
+template <class Target>
+inline constexpr bool divides = contains<typename Target::accepts, Div> ||
+                                contains<typename Target::accepts, Reciprocal> || !contains<Refuses<Target>, TheRest>;
+
+template <class Target>
 auto optimize(const LoweringOptions& options) {
   return sequence(together(simplify<Target>()), MergeCommonSubexpressions{},
                   together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}),
-                  FuseActivations{}, ChooseLayouts{},
+                  fuse_activations<Target>(), ChooseLayouts{},
                   together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
                            AbsorbTransposes{}, StackOutermost{}),
                   MergeCommonSubexpressions{},
@@ -15963,24 +17828,34 @@ auto optimize(const LoweringOptions& options) {
 /// across.
 template <class Target>
 auto shape_rules() {
-  return sequence(simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
-                  DecomposeDiv{}, DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{},
-                  LowerLinearToConvolution{}, SplitLongKernels{}, AddZeroBias{}, LimitStrides{}, MakePaddingExplicit{},
-                  PadImageForLargeKernel{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
-                  LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{}, FlattenLinear{}, KeepReducedAxes{},
-                  LimitRank{}, LimitRankAboveSix{}, LimitPermuteRank<4>{}, LimitPermuteRank<5>{}, AlignRanks{});
+  constexpr TargetLimits limits = limits_of<Target>();
+  static_assert(limits.rank >= 4 && limits.permute_rank >= 4, "no pass lowers a rank below 4; say so in why_not");
+  static_assert(limits.stride >= 1 && limits.kernel >= 1 && limits.cat_parts >= 2, "a limit is too low for any op");
+  return sequence(
+      simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
+      only_if<divides<Target>>(DecomposeDiv{}), DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{},
+      LowerLinearToConvolution{}, only_if<limits.kernel != TargetLimits::none>(SplitLongKernels{limits.kernel}),
+      AddZeroBias{}, LimitStrides{}, for_limit<LimitStridesTo, limits.stride, LongStride::limit>(),
+      MakePaddingExplicit{}, PadImageForLargeKernel{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
+      LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{},
+      for_limit<SplitCatAbove, limits.cat_parts, LongCat::limit>(), FlattenLinear{}, KeepReducedAxes{}, LimitRank{},
+      LimitRankAboveSix{}, for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{}, LimitPermuteRank<5>{},
+      for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
 }
 
 template <class Target>
 auto quantize(const LoweringOptions& options) {
-  const DTypePolicy policy = Target::dtypes();
+  constexpr Requantization requantization = requantization_of<Target>();
+  DTypePolicy policy = dtypes<Target>();
+  policy.kernels.scales_by_channel = policy.kernels.scales_by_channel && requantization.by_channel;
   const IntegerOptions integers{policy.kernels, options.activations.has_value(),
                                 options.require_integer || policy.integers_only,
                                 options.integer_ends || policy.integers_only};
   return sequence(when(options.activations.has_value(),
                        Calibrate{options.samples, options.activations.value_or(DType::Int8), integers.require_integer}),
-                  AssignQuantizedTypes{integers}, LowerToIntegerArithmetic{}, SplitPerChannelDequantize{},
-                  QuantizeThroughUInt8{});
+                  AssignQuantizedTypes{integers},
+                  std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
+                  SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.
@@ -15988,12 +17863,13 @@ template <class Target>
 auto arithmetic_rules() {
   return sequence(WidenNarrowArithmetic{}, DecomposeMeanDim{}, DecomposeSoftmax{}, DecomposeHardSwish{},
                   DecomposeFloatHardSwish{}, DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposePow{},
-                  DecomposeNeg{}, DecomposeReciprocal{}, DecomposeSqrt{}, DecomposeUnguardedRsqrt{}, DecomposeCeil{},
-                  DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{}, DecomposeLessEqual{}, DecomposeNotEqual{},
-                  DecomposeLogicalNot{}, DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{},
-                  DecomposeAmin{}, DecomposeProd{}, DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerArgMax{},
-                  DecomposeTopK{}, LowerScatterToUpdateSlice{}, DecomposeScatter{}, ReduceOneAxisAtATime{},
-                  WidenBoolMovement{}, WidenBoolGatherRows{}, DecomposeInt64{}, PackOperands{});
+                  DecomposeNeg{}, only_if<divides<Target>>(DecomposeReciprocal{}), DecomposeSqrt{},
+                  DecomposeUnguardedRsqrt{}, DecomposeCeil{}, DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{},
+                  DecomposeLessEqual{}, DecomposeNotEqual{}, DecomposeLogicalNot{}, DecomposeLogicalOr{},
+                  DecomposeIntegerWhere{}, DecomposeCast{}, DecomposeAmin{}, DecomposeProd{}, DecomposeIntegerProd{},
+                  DecomposeCumSum{}, DecomposeIntegerArgMax{}, DecomposeTopK{}, LowerScatterToUpdateSlice{},
+                  DecomposeScatter{}, ReduceOneAxisAtATime{}, WidenBoolMovement{}, WidenBoolGatherRows{},
+                  DecomposeInt64{}, PackOperands{});
 }
 
 template <class Target>
@@ -16006,29 +17882,33 @@ auto sizes() {
 }
 
 template <class Target>
-using RefusesMember = typename Target::refuses;
-
-template <class Target>
 auto finish() {
   return sequence(WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
                   SeparateOutputs{}, CopyReadOutputs{}, CopyControlFlowOperands{},
-                  Refuse<Without<ControlFlowOps, typename Target::accepts>,
-                         typename MemberOr<RefusesMember, Target, Set<>>::type>{});
+                  Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
+}
+
+template <class Target>
+auto passes(const LoweringOptions& options) {
+  const DTypePolicy policy = dtypes<Target>();
+  return needed_by<Target>(
+      sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
+               decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{policy.integers},
+               NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
+               together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
+               together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
 }
 
 }  // namespace detail::stock
 
+/// It ends a stock pipeline, so that a pass which is taken out is missed.
+template <class Target>
+struct StockPromises : Promises<decltype(detail::stock::passes<Target>({}))> {};
+
 /// The passes that take an imported program to what `Target` accepts. Edit them, or hand them to lower().
 template <class Target>
 auto stock_passes(const LoweringOptions& options = {}) {
-  using namespace detail::stock;
-  const DTypePolicy dtypes = Target::dtypes();
-  return needed_by<Target>(
-      sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
-               decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{dtypes.integers},
-               NarrowInt64{dtypes.computes_in_int64, contains<detail::Avoids<Target>, Int64WithoutKernel>},
-               together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
-               together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
+  return sequence(detail::stock::passes<Target>(options), StockPromises<Target>{});
 }
 
 template <class Target>
@@ -16040,6 +17920,8 @@ Lowering stock_lowering(const LoweringOptions& options = {}) {
 
 // ---- include/lowering/backends/tflite/encoders.hpp
 // Each op as a TFLite operator. A backend of this family derives from Encoders<>, and may add overloads of its own.
+
+#include <range/v3/algorithm/count.hpp>
 
 
 // ---- include/lowering/backends/tflite/writer.hpp
@@ -16145,9 +18027,13 @@ class Blobs {
 
 // ---- include/lowering/support/os.hpp
 // Every call to the operating system. POSIX has a fast path; elsewhere, or with LOWERING_PORTABLE, streams do the job.
+//
+// Translation units may disagree on a macro, so no inline definition depends on one. Each unit offers what it was built
+// with when the program starts, and the best offer serves all of them.
 
 #include <cerrno>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <system_error>
 
@@ -16170,19 +18056,42 @@ using Path = std::filesystem::path;
   fail_with<FileError>({"cannot ", action, " ", path.string(), ": ", std::generic_category().message(code)});
 }
 
-#ifdef LOWERING_DETAIL_POSIX
-
+/// A call that fails returns false, and leaves the cause in errno.
 class File {
  public:
   File() = default;
   File(const File&) = delete;
   File& operator=(const File&) = delete;
-  ~File() { close(); }
+  virtual ~File() = default;
 
-  bool open(const Path& path) { return opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); }
+  virtual bool open(const Path& path) = 0;
+  virtual bool create(const Path& path) = 0;
+  virtual bool name(const Path& path) const = 0;
+  virtual bool set_permissions(const Path& path, std::filesystem::perms permissions) const = 0;
+  virtual bool allocate(Int size) const = 0;
+  virtual bool read(Int offset, Int count, std::byte* into) const = 0;
+  virtual bool write(Int offset, Int count, const std::byte* from) const = 0;
+  virtual bool close() = 0;
+};
+
+inline std::unique_ptr<File> (*new_file)() = nullptr;
+
+template <class Kind>
+bool offer_files(bool is_fastest) noexcept {
+  if (is_fastest || new_file == nullptr) new_file = [] { return std::unique_ptr<File>(new Kind); };
+  return true;
+}
+
+#ifdef LOWERING_DETAIL_POSIX
+
+class PosixFile final : public File {
+ public:
+  ~PosixFile() override { PosixFile::close(); }
+
+  bool open(const Path& path) override { return opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); }
 
   /// Where the system can, the file has no name until name() is called, so not even a kill leaves it behind.
-  bool create(const Path& path) {
+  bool create(const Path& path) override {
 #ifdef O_TMPFILE
     unnamed_ = ::access("/proc/self/fd", X_OK) == 0 &&
                opened(::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
@@ -16190,17 +18099,17 @@ class File {
     return unnamed_ || opened(::open(path.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
   }
 
-  bool name(const Path& path) const {
+  bool name(const Path& path) const override {
     const std::string self = "/proc/self/fd/" + std::to_string(descriptor_);
     return !unnamed_ || ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
   }
 
-  bool set_permissions(const Path& /*path*/, std::filesystem::perms permissions) const {
+  bool set_permissions(const Path& /*path*/, std::filesystem::perms permissions) const override {
     return ::fchmod(descriptor_, static_cast<mode_t>(permissions)) == 0;
   }
 
   /// Allocating up front is faster than growing, and finds a full disk before any work is done.
-  bool allocate([[maybe_unused]] Int size) const {
+  bool allocate([[maybe_unused]] Int size) const override {
 #ifdef __linux__
     return ::fallocate(descriptor_, 0, 0, size) == 0 || (errno != ENOSPC && errno != EDQUOT && errno != EFBIG);
 #else
@@ -16208,17 +18117,17 @@ class File {
 #endif
   }
 
-  bool read(Int offset, Int count, std::byte* into) const {
+  bool read(Int offset, Int count, std::byte* into) const override {
     return transfer(count,
                     [&](Int done, std::size_t rest) { return ::pread(descriptor_, into + done, rest, offset + done); });
   }
 
-  bool write(Int offset, Int count, const std::byte* from) const {
+  bool write(Int offset, Int count, const std::byte* from) const override {
     return transfer(
         count, [&](Int done, std::size_t rest) { return ::pwrite(descriptor_, from + done, rest, offset + done); });
   }
 
-  bool close() { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
+  bool close() override { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
 
  private:
   bool opened(int descriptor) {
@@ -16241,32 +18150,34 @@ class File {
   bool unnamed_ = false;
 };
 
+inline const bool offers_posix_files = offer_files<PosixFile>(true);
+
 #else
 
-class File {
+class StreamFile final : public File {
  public:
-  bool open(const Path& path) { return open(path, std::ios::in); }
-  bool create(const Path& path) { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
-  bool name(const Path&) const { return true; }
-  bool allocate(Int) const { return true; }
+  bool open(const Path& path) override { return open(path, std::ios::in); }
+  bool create(const Path& path) override { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
+  bool name(const Path&) const override { return true; }
+  bool allocate(Int) const override { return true; }
 
-  bool set_permissions(const Path& path, std::filesystem::perms permissions) const {
+  bool set_permissions(const Path& path, std::filesystem::perms permissions) const override {
     std::error_code error;
     std::filesystem::permissions(path, permissions, error);
     return !error;
   }
 
-  bool read(Int offset, Int count, std::byte* into) const {
+  bool read(Int offset, Int count, std::byte* into) const override {
     const std::lock_guard lock(mutex_);
     return stream_.seekg(offset).read(reinterpret_cast<char*>(into), count).good();
   }
 
-  bool write(Int offset, Int count, const std::byte* from) const {
+  bool write(Int offset, Int count, const std::byte* from) const override {
     const std::lock_guard lock(mutex_);
     return stream_.seekp(offset).write(reinterpret_cast<const char*>(from), count).good();
   }
 
-  bool close() {
+  bool close() override {
     if (stream_.is_open()) stream_.close();
     return stream_.good();
   }
@@ -16280,6 +18191,8 @@ class File {
   mutable std::fstream stream_;
   mutable std::mutex mutex_;
 };
+
+inline const bool offers_stream_files = offer_files<StreamFile>(false);
 
 #endif
 
@@ -16321,30 +18234,30 @@ class PendingFile {
     path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
     if (error) fail_on_file("write", shown_, error.value());
     temporary_ = temporary_path(path_.parent_path(), this);
-    if (!file_.create(temporary_)) fail_on_file("write", shown_);
+    if (!file_->create(temporary_)) fail_on_file("write", shown_);
     // A file system without permissions fails here, and has none to keep.
-    if (exists(status)) file_.set_permissions(temporary_, status.permissions() & std::filesystem::perms::all);
+    if (exists(status)) file_->set_permissions(temporary_, status.permissions() & std::filesystem::perms::all);
   }
 
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
 
   ~PendingFile() {
-    file_.close();
+    file_->close();
     std::error_code ignored;
     std::filesystem::remove(temporary_, ignored);
   }
 
   void allocate(Int size) {
-    if (!file_.allocate(size)) fail_on_file("write", shown_);
+    if (!file_->allocate(size)) fail_on_file("write", shown_);
   }
 
   void write(Int offset, ByteSpan bytes) {
-    if (!file_.write(offset, std::ssize(bytes), bytes.data())) fail_on_file("write", shown_);
+    if (!file_->write(offset, std::ssize(bytes), bytes.data())) fail_on_file("write", shown_);
   }
 
   void commit() {
-    if (!file_.name(temporary_) || !file_.close()) fail_on_file("write", shown_);
+    if (!file_->name(temporary_) || !file_->close()) fail_on_file("write", shown_);
     std::error_code error;
     std::filesystem::rename(temporary_, path_, error);
     if (error) fail_on_file("write", shown_, error.value());
@@ -16352,7 +18265,7 @@ class PendingFile {
 
  private:
   Path shown_, path_, temporary_;
-  File file_;
+  std::unique_ptr<File> file_ = new_file();
 };
 
 }  // namespace lowering::detail
@@ -16463,13 +18376,21 @@ class WeightStreamer {
 // Writes plain structs as FlatBuffer tables. There is no generated code.
 //
 // The fields of a struct stand in slot order. A number that equals its member initializer is left out, so that
-// initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a
-// List, std::vector or std::optional of those, or one of the types below.
+// initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a List
+// or std::vector of those, or one of the types below. Only a std::optional without a value is absent.
+//
+// A struct with `static constexpr bool is_struct = true` is a `struct` of the schema, and is stored in place. It holds
+// numbers, such structs, and std::arrays of those; alignas is its force_align. Sort a vector with a key yourself.
+//
+// testing/wire_check.hpp compares such structs with a schema.
 
 #include <flatbuffers/flatbuffers.h>
 
+#include <array>
 #include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/for_each.hpp>
 #include <boost/hana/unpack.hpp>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16489,7 +18410,7 @@ struct After {
   Field field = {};
 };
 
-/// Two slots: a tag, and a table of the type that the tag stands for.
+/// Two slots: a tag, and a table, a struct or a string of the type that the tag stands for.
 class Union {
  public:
   Union() = default;
@@ -16504,6 +18425,12 @@ class Union {
   std::uint8_t tag_ = 0;
   detail::Erased table_;
   flatbuffers::uoffset_t (*write_)(const void* table, Writer&) = nullptr;
+};
+
+/// A vector of numbers with a force_align.
+template <std::size_t alignment, class Number>
+struct Aligned {
+  List<Number> numbers;
 };
 
 /// A byte vector, aligned to 8, that is small enough to hold in memory.
@@ -16521,6 +18448,36 @@ struct BlobOffset {
 };
 struct BlobSize {
   std::optional<Int> blob;
+};
+
+template <class Field>
+concept IsNumber = std::is_arithmetic_v<Field> || std::is_enum_v<Field>;
+
+template <class Field>
+concept IsStruct = Field::is_struct;
+
+/// The bytes of a struct, with zeros for its padding.
+template <IsStruct Struct>
+class alignas(Struct) Packed {
+ public:
+  explicit Packed(const Struct& whole) { copy(whole, reinterpret_cast<const std::byte*>(&whole)); }
+
+ private:
+  template <class Part>
+  void copy(const Part& part, const std::byte* start) {
+    if constexpr (IsNumber<Part>) {
+      std::memcpy(bytes_.data() + (reinterpret_cast<const std::byte*>(&part) - start), &part, sizeof part);
+    } else if constexpr (IsStruct<Part>) {
+      boost::hana::for_each(detail::with_fields(part, boost::hana::make_basic_tuple),
+                            [&](const auto* field) { copy(*field, start); });
+    } else {
+      static_assert(
+          requires { std::tuple_size<Part>::value; }, "a struct holds only numbers, structs and std::arrays");
+      for (const auto& item : part) copy(item, start);
+    }
+  }
+
+  std::array<std::byte, sizeof(Struct)> bytes_{};
 };
 
 /// Builds the metadata, with blob fields that point nowhere yet.
@@ -16552,7 +18509,7 @@ class Writer {
     const auto usual_fields = detail::with_fields(defaults, hana::make_basic_tuple);
     return hana::unpack(fields, [&](const auto*... field) {
       // What a table points to must be written before the table is begun.
-      const std::array<flatbuffers::uoffset_t, sizeof...(field)> children{child(*field)...};
+      const std::array<Child, sizeof...(field)> children{Child{child(*field)}...};
       const flatbuffers::uoffset_t start = builder_.StartTable();
       [[maybe_unused]] Cursor cursor{0, children.data()};
       hana::unpack(usual_fields, [&](const auto*... usual) { ((add(cursor, *field, *usual), ++cursor.child), ...); });
@@ -16561,14 +18518,17 @@ class Writer {
   }
 
  private:
+  friend class Union;
   using Offset = flatbuffers::Offset<void>;
 
-  template <class Field>
-  static constexpr bool is_number = std::is_arithmetic_v<Field> || std::is_enum_v<Field>;
+  /// What a field points to. Only a vector of unions points to two things.
+  struct Child {
+    flatbuffers::uoffset_t offset = 0, tags = 0;
+  };
 
   struct Cursor {
     int slot;
-    const flatbuffers::uoffset_t* child;
+    const Child* child;
 
     flatbuffers::voffset_t next() {
       return flatbuffers::FieldIndexToOffset(static_cast<flatbuffers::voffset_t>(slot++));
@@ -16577,7 +18537,7 @@ class Writer {
 
   // Writes what a field points to, and returns its offset; or 0 if there is nothing.
 
-  flatbuffers::uoffset_t child(const std::string& words) { return words.empty() ? 0 : builder_.CreateString(words).o; }
+  flatbuffers::uoffset_t child(const std::string& words) { return builder_.CreateString(words).o; }
   flatbuffers::uoffset_t child(const Union& choice) {
     return choice.table_ ? choice.write_(choice.table_.get(), *this) : 0;
   }
@@ -16587,36 +18547,52 @@ class Writer {
     return builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(data.bytes.data()), data.bytes.size()).o;
   }
 
-  flatbuffers::uoffset_t child(const BlobData& data) { return child(data.held); }
+  template <std::size_t alignment, class Number>
+  flatbuffers::uoffset_t child(const Aligned<alignment, Number>& data) {
+    builder_.ForceVectorAlignment(data.numbers.size(), sizeof(Number), alignment);
+    return child(data.numbers);
+  }
+
+  Child child(const List<Union>& choices) {
+    List<std::uint8_t> tags;
+    List<Offset> offsets;
+    for (const Union& choice : choices) {
+      require(choice.table_ != nullptr, {"a vector of unions cannot have an empty one"});
+      tags.push_back(choice.tag_);
+      offsets.push_back(child(choice));
+    }
+    return {builder_.CreateVector(offsets.data(), offsets.size()).o, child(tags)};
+  }
+
+  flatbuffers::uoffset_t child(const BlobData& data) { return data.held ? child(*data.held) : 0; }
+  static flatbuffers::uoffset_t child(const BlobOffset& /*offset*/) { return 0; }
+  static flatbuffers::uoffset_t child(const BlobSize& /*size*/) { return 0; }
 
   template <int count, class Field>
-  flatbuffers::uoffset_t child(const After<count, Field>& later) {
-    return child(later.field);
+  Child child(const After<count, Field>& later) {
+    return Child{child(later.field)};
   }
 
   template <class Inner>
-  flatbuffers::uoffset_t child(const std::optional<Inner>& maybe) {
-    return maybe ? child(*maybe) : 0;
+  Child child(const std::optional<Inner>& maybe) {
+    return maybe ? Child{child(*maybe)} : Child{};
   }
 
   template <class Item>
-  flatbuffers::uoffset_t child(const std::vector<Item>& items) {
-    return child(List<Item>(items));
+  Child child(const std::vector<Item>& items) {
+    return Child{child(List<Item>(items))};
   }
 
   template <class Item>
   flatbuffers::uoffset_t child(const List<Item>& items) {
-    if constexpr (is_number<Item>) {
+    if constexpr (IsNumber<Item>) {
       return builder_.CreateVector(items.data(), items.size()).o;
+    } else if constexpr (IsStruct<Item>) {
+      const std::vector<Packed<Item>> packed(items.begin(), items.end());
+      return builder_.CreateVectorOfStructs(packed.data(), packed.size()).o;
     } else {
       List<Offset> offsets;
-      for (const Item& item : items) {
-        if constexpr (std::is_same_v<Item, std::string>) {
-          offsets.push_back(builder_.CreateString(item).o);
-        } else {
-          offsets.push_back(child(item));
-        }
-      }
+      for (const Item& item : items) offsets.push_back(out_of_line(item));
       return builder_.CreateVector(offsets.data(), offsets.size()).o;
     }
   }
@@ -16628,10 +18604,24 @@ class Writer {
 
   template <class Field>
   flatbuffers::uoffset_t child(const Field& field) {
-    if constexpr (is_number<Field> || requires { field.blob; }) {
+    if constexpr (IsNumber<Field> || IsStruct<Field>) {
       return 0;
     } else {
-      return write(field);
+      return out_of_line(field);
+    }
+  }
+
+  template <class Object>
+  flatbuffers::uoffset_t out_of_line(const Object& object) {
+    if constexpr (IsStruct<Object>) {
+      return builder_.CreateStruct(Packed<Object>(object)).o;
+    } else if constexpr (std::is_same_v<Object, std::string>) {
+      return child(object);
+    } else {
+      static_assert(
+          std::is_aggregate_v<Object> && !requires { object.size(); },
+          "a FlatBuffer has no place for this type; wire.hpp lists what a field may be");
+      return write(object);
     }
   }
 
@@ -16650,12 +18640,12 @@ class Writer {
 
   void add(Cursor& cursor, const Union& choice, const Union& /*usual*/) {
     builder_.AddElement<std::uint8_t>(cursor.next(), choice.tag_, 0);
-    builder_.AddOffset(cursor.next(), Offset(*cursor.child));
+    builder_.AddOffset(cursor.next(), Offset(cursor.child->offset));
   }
 
   void add(Cursor& cursor, const BlobData& data, const BlobData& /*usual*/) {
     const flatbuffers::voffset_t slot = cursor.next();
-    if (data.held) return builder_.AddOffset(slot, Offset(*cursor.child));
+    if (data.held) return builder_.AddOffset(slot, Offset(cursor.child->offset));
     if (!data.blob || external_) return;
     builder_.AddOffset(slot, Offset(placeholder_));
     patches_.push_back({static_cast<Int>(builder_.GetSize()), *data.blob});
@@ -16674,16 +18664,39 @@ class Writer {
   }
 
   template <class Field>
+  void add(Cursor& cursor, const std::optional<Field>& maybe, const std::optional<Field>& /*usual*/) {
+    if (maybe) return add_present(cursor, *maybe);
+    cursor.slot += takes_two_slots<Field> ? 2 : 1;
+  }
+
+  template <class Field>
   void add(Cursor& cursor, const Field& field, const Field& usual) {
+    if constexpr (IsNumber<Field>) {
+      // By its bits, since -0.0 is no default of 0.
+      if (std::memcmp(&field, &usual, sizeof field) == 0) return add(cursor, Unused<1>{}, Unused<1>{});
+    }
+    add_present(cursor, field);
+  }
+
+  template <class Field>
+  static constexpr bool takes_two_slots = std::is_same_v<Field, Union> || std::is_convertible_v<Field, List<Union>>;
+
+  template <class Field>
+  void add_present(Cursor& cursor, const Field& field) {
     if constexpr (std::is_enum_v<Field>) {
-      using Number = std::underlying_type_t<Field>;
-      add(cursor, static_cast<Number>(field), static_cast<Number>(usual));
+      add_present(cursor, static_cast<std::underlying_type_t<Field>>(field));
     } else if constexpr (std::is_same_v<Field, bool>) {
-      add(cursor, std::uint8_t{field}, std::uint8_t{usual});
-    } else if constexpr (is_number<Field>) {
-      builder_.AddElement<Field>(cursor.next(), field, usual);
+      add_present(cursor, std::uint8_t{field});
+    } else if constexpr (IsNumber<Field>) {
+      builder_.AddElement<Field>(cursor.next(), field);
+    } else if constexpr (IsStruct<Field>) {
+      const Packed<Field> packed(field);
+      builder_.AddStruct(cursor.next(), &packed);
+    } else if constexpr (std::is_same_v<Field, Union> || std::is_same_v<Field, BlobData>) {
+      add(cursor, field, field);
     } else {
-      builder_.AddOffset(cursor.next(), Offset(*cursor.child));
+      if (takes_two_slots<Field>) builder_.AddOffset(cursor.next(), Offset(cursor.child->tags));
+      builder_.AddOffset(cursor.next(), Offset(cursor.child->offset));
     }
   }
 
@@ -16700,7 +18713,7 @@ Union::Union(int tag, Table table)
 
 template <class Table>
 flatbuffers::uoffset_t Union::write_as(const void* table, Writer& writer) {
-  return writer.write(*static_cast<const Table*>(table));
+  return writer.out_of_line(*static_cast<const Table*>(table));
 }
 
 /// A number as the 32-bit field that the formats have for it.
@@ -16767,8 +18780,7 @@ constexpr auto encoders_of(Set<Ops...>) {
 template <class Backend>
 void encode(const Node& node, typename Backend::Writer& writer) {
   static constexpr auto encoders = encoders_of<Backend>(Flat<typename Backend::accepts>{});
-  std::size_t index = 0;
-  while (items_of<typename Backend::accepts>[index].id != node.op().id) ++index;
+  const std::size_t index = position_of_op(items_of<typename Backend::accepts>, node);
   try {
     encoders[index](node, writer);
   } catch (const FileError&) {
@@ -16832,8 +18844,7 @@ Written write_flatbuffer(const Root& root, const char* identifier, const Blobs& 
 template <class Backend>
 Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options = {}) {
   for (const EntryPoint& entry : entries)
-    detail::require_no_problems(detail::problems_of(*entry.graph, detail::items_of<typename Backend::accepts>,
-                                                    detail::items_of<detail::Rejects<Backend>>));
+    detail::require_no_problems(detail::problems_of(*entry.graph, detail::acceptance_of<Backend>));
   Blobs blobs;
   for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
   const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
@@ -16997,7 +19008,7 @@ struct SubGraph {
 
 struct OperatorCode {
   std::int8_t deprecated_builtin_code = 0;
-  std::string custom_code = {};
+  std::optional<std::string> custom_code = {};
   int32_t version = 1;
   Code builtin_code = {};
   bool operator==(const OperatorCode&) const = default;
@@ -17177,7 +19188,8 @@ struct CallOnceOptions {
 
 struct VarHandleOptions {
   static constexpr int tag = 111;
-  std::string container, shared_name;
+  std::optional<std::string> container;
+  std::string shared_name;
 };
 
 struct GeluOptions {
@@ -17231,6 +19243,8 @@ inline void make_names_unique(Model& model) {
 
 // ---- include/lowering/backends/tflite/versions.hpp
 // The lowest version of an operator that covers the features it uses. Delegates decide by it what they take.
+
+#include <range/v3/algorithm/find_if.hpp>
 
 
 namespace lowering::tflite::detail {
@@ -17291,8 +19305,7 @@ inline constexpr auto type_versions = std::to_array<TypeVersions>({
 });
 
 inline int32_t version_for_type(Code code, DType dtype) {
-  const auto* found = std::find_if(type_versions.begin(), type_versions.end(),
-                                   [&](const TypeVersions& each) { return each.code == code; });
+  const auto* found = ranges::find_if(type_versions, [&](const TypeVersions& each) { return each.code == code; });
   if (found == type_versions.end()) return 1;
   switch (dtype) {
     case DType::Int8: return found->int8;
@@ -17696,7 +19709,7 @@ struct Encoders {
 
   static void encode(Match<Identity> copy, Writer& w) {
     const Ints sizes = sizes_or(copy->self.shape(), -1);
-    std::count(sizes.begin(), sizes.end(), -1) <= 1 ? add_reshape(copy.node(), w) : add_cast(copy.node(), w);
+    ranges::count(sizes, -1) <= 1 ? add_reshape(copy.node(), w) : add_cast(copy.node(), w);
   }
 
   static void encode(Match<Permute> move, Writer& w) {
@@ -17948,6 +19961,8 @@ struct Circle : TfLite {
 
 // ---- include/lowering/backends/ethos_u.hpp
 // The Ethos-U targets: integer TOSA, with integer inputs and outputs, within each NPU's limits.
+
+#include <range/v3/algorithm/any_of.hpp>
 
 
 // ---- include/lowering/backends/tosa.hpp
@@ -18381,20 +20396,15 @@ inline ElementType accumulator_of(const Node& node) {
   return node.result().type().storage() == DType::Int64 ? ElementType::Int48 : ElementType::Int32;
 }
 
-/// A factor as a multiplier of `bits` bits and a right shift.
-inline std::pair<Int, Int> fixed_point(double factor, int bits) {
-  int exponent = 0;
-  std::frexp(factor, &exponent);
-  const int shift = std::min(bits - exponent, 62);
-  require(shift >= 2, {"the scales of its input and its result are too far apart: by a factor of ", factor});
-  return {std::min<Int>(std::llround(std::ldexp(factor, shift)), (Int{1} << bits) - 1), shift};
+inline FixedPoint fixed_point(double factor, int bits) {
+  return Requantization{.multiplier_bits = bits, .least_shift = 2}.of(factor);
 }
 
 inline void require_unfused(Range bounds) { require(bounds == Range{}, {"TOSA has no fused activations"}); }
 
-/// Level 8K.
+inline constexpr Int level = 8192;
 inline void require_level(const Window& window) {
-  constexpr Int most = LongKernel::limit;
+  constexpr Int most = level;
   for (const WindowAxis& axis : window) {
     require(std::max({axis.kernel * axis.dilation, axis.stride, axis.before, axis.after}) <= most,
             {"TOSA has no window, stride or padding above ", most});
@@ -18602,7 +20612,10 @@ struct Tosa : tosa::Encoders<> {
                       IntegerArgMax, UnequalRanks, DroppedAxes, SeveralReducedAxes, IrregularMatMul, SteppedSlice,
                       LongCat, GroupedConvolution, ConvolutionWithoutBias, InexactStride>;
 
-  using avoids = Set<InexactQuotient, InexactRoot, LongKernel, LongOperandList>;
+  using avoids = Set<InexactQuotient, InexactRoot, LongOperandList>;
+  using needs = Set<NoDType<DType::Int64>, NoDType<DType::Float64>>;
+
+  static constexpr TargetLimits limits{.rank = 6, .permute_rank = 5, .kernel = tosa::detail::level, .cat_parts = 64};
 
   static constexpr const char* identifier = "TOSA";
 
@@ -18643,7 +20656,7 @@ struct BeyondEthosU55 : Form<AnyOp> {
         return "has no padded average pool larger than 8";
     }
     const Ints sizes = example_sizes(node.result().shape());
-    const bool is_too_long = std::any_of(sizes.begin(), sizes.end(), [](Int size) { return size > largest; });
+    const bool is_too_long = ranges::any_of(sizes, [](Int size) { return size > largest; });
     return is_too_long && !node.is<Reshape>() ? "has no axis longer than 65536" : "";
   }
 };
@@ -20021,6 +22034,8 @@ void add_convolutions(Registry& r) {
 
 // ---- include/lowering/pt2/aten/einsum.hpp
 // einsum, and the products that are cases of it. Each pair of operands becomes one batched matrix product.
+
+#include <range/v3/algorithm/count.hpp>
 
 
 // ---- include/lowering/pt2/archive/schema.hpp
@@ -21523,7 +23538,7 @@ inline Value spell_einsum(const EinsumArgs& args, const Speller& b) {
   Ints output = labels_of(result, b.recorded().rank());
   if (equation.find("->") == std::string::npos) {  // the ellipsis, and then the letters that occur once, in order
     for (Int label = -limits::rank; label <= 'z'; ++label) {
-      const auto uses = std::count(all.begin(), all.end(), label);
+      const auto uses = ranges::count(all, label);
       if (uses == 1 || (uses > 1 && label < 0)) output.push_back(label);
     }
   }
@@ -21766,6 +23781,8 @@ void add_distances(Registry& r) {
 // ---- include/lowering/pt2/aten/indexing.hpp
 // Indexing by tensors, for reading and for writing.
 
+#include <range/v3/algorithm/count.hpp>
+
 
 namespace lowering::detail::aten {
 
@@ -21842,8 +23859,7 @@ inline Value put_under_mask(AnyBuilder b, const IndexPutArgs& args, Value mask) 
 
 inline Value spell_index_put(const IndexPutArgs& args, const Speller& b) {
   const OptionalValue mask = args.indices.empty() ? OptionalValue() : args.indices.back();
-  const bool only_index =
-      std::count(args.indices.begin(), args.indices.end(), std::nullopt) + 1 == args.indices.length();
+  const bool only_index = ranges::count(args.indices, OptionalValue()) + 1 == args.indices.length();
   if (mask && only_index && mask->dtype() == DType::Bool) return put_under_mask(b, args, *mask);
   return AdvancedIndex(b, args.self, args.indices).write(b, args.values, args.accumulate ? "sum" : "");
 }
@@ -23979,6 +25995,8 @@ Registry aten_registry() {
 // ---- include/lowering/pt2/import/program_importer.hpp
 // Imports a whole program: its signature says which inputs are weights, and which tensors are state.
 
+#include <range/v3/algorithm/find_if.hpp>
+
 
 // ---- include/lowering/pt2/archive/archive.hpp
 // A .pt2 archive: finds the program and its weights, wherever the PyTorch that saved it put them.
@@ -23998,18 +26016,18 @@ class FileStorage final : public Storage {
     std::error_code error;
     size_ = static_cast<Int>(std::filesystem::file_size(path_, error));
     if (error) fail_on_file("read", path_, error.value());
-    if (!file_.open(path_)) fail_on_file("read", path_);
+    if (!file_->open(path_)) fail_on_file("read", path_);
   }
 
   Int size() const override { return size_; }
 
  private:
   void read_checked(Int offset, Int count, std::byte* into) const override {
-    if (!file_.read(offset, count, into)) fail_on_file("read", path_);
+    if (!file_->read(offset, count, into)) fail_on_file("read", path_);
   }
 
   Path path_;
-  File file_;
+  std::unique_ptr<File> file_ = new_file();
   Int size_ = 0;
 };
 
@@ -24021,11 +26039,11 @@ class TemporaryStorage final : public Storage {
     folder_ = std::filesystem::temp_directory_path(error);
     if (error) fail_on_file("find", "the temporary folder", error.value());
     path_ = temporary_path(folder_, this);
-    if (!file_.create(path_)) fail_on_file("write a temporary file in", folder_);
+    if (!file_->create(path_)) fail_on_file("write a temporary file in", folder_);
   }
 
   ~TemporaryStorage() override {
-    file_.close();
+    file_->close();
     std::error_code ignored;
     std::filesystem::remove(path_, ignored);
   }
@@ -24033,17 +26051,17 @@ class TemporaryStorage final : public Storage {
   Int size() const override { return size_; }
 
   void append(ByteSpan bytes) {
-    if (!file_.write(size_, std::ssize(bytes), bytes.data())) fail_on_file("write a temporary file in", folder_);
+    if (!file_->write(size_, std::ssize(bytes), bytes.data())) fail_on_file("write a temporary file in", folder_);
     size_ += std::ssize(bytes);
   }
 
  private:
   void read_checked(Int offset, Int count, std::byte* into) const override {
-    if (!file_.read(offset, count, into)) fail_on_file("read a temporary file in", folder_);
+    if (!file_->read(offset, count, into)) fail_on_file("read a temporary file in", folder_);
   }
 
   Path folder_, path_;
-  File file_;
+  std::unique_ptr<File> file_ = new_file();
   Int size_ = 0;
 };
 
@@ -24052,6 +26070,7 @@ class TemporaryStorage final : public Storage {
 // ---- include/lowering/pt2/archive/foreign_files.hpp
 // Recognises the files that people mistake for a .pt2, to tell them what they have and what to do.
 
+#include <range/v3/algorithm/any_of.hpp>
 #include <string>
 
 
@@ -24066,6 +26085,7 @@ class TemporaryStorage final : public Storage {
 //
 // With LOWERING_WITH_LIBDEFLATE, and that library linked, this costs next to nothing. Boost's CRC needs no linking.
 
+#include <boost/crc.hpp>
 #include <map>
 #include <mutex>
 #include <string>
@@ -24073,23 +26093,25 @@ class TemporaryStorage final : public Storage {
 
 #ifdef LOWERING_WITH_LIBDEFLATE
 #include <libdeflate.h>
-#else
-#include <boost/crc.hpp>
 #endif
 
 namespace lowering::detail {
 
+/// No inline definition depends on the macro; see os.hpp.
+inline std::uint32_t (*offered_crc)(std::uint32_t crc, const void* bytes, std::size_t count) = nullptr;
+
+#ifdef LOWERING_WITH_LIBDEFLATE
+inline const bool offers_libdeflate = (offered_crc = &libdeflate_crc32) != nullptr;
+#endif
+
 /// The checksum of what `crc` covers, followed by `bytes`.
 inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
-#ifdef LOWERING_WITH_LIBDEFLATE
-  return libdeflate_crc32(crc, bytes.data(), bytes.size());
-#else
+  if (offered_crc != nullptr) return offered_crc(crc, bytes.data(), bytes.size());
   std::uint32_t remainder = 0;  // Boost takes it with its bits in the other order
   for (unsigned bit = 0; bit < 32; ++bit) remainder |= (~crc >> bit & 1U) << (31 - bit);
   boost::crc_32_type sum(remainder);
   sum.process_bytes(bytes.data(), bytes.size());
   return sum.checksum();
-#endif
 }
 
 /// The product of two polynomials modulo that of CRC-32. The highest bit is the constant term.
@@ -24211,10 +26233,12 @@ struct Deflated {
   Int size, checksum;
 };
 
+/// No inline definition depends on the macro; see os.hpp.
+inline void (*offered_inflate)(const Deflated&, Callback<void(ByteSpan)>) = nullptr;
+
 #ifdef LOWERING_WITH_ZLIB
 
-/// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
-inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
+inline void inflate_with_zlib(const Deflated& entry, Callback<void(ByteSpan)> take) {
   constexpr Int block = 1 << 18;
   z_stream stream{};
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
@@ -24244,13 +26268,16 @@ inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) 
           {"the compressed entry ", entry.name, " is damaged"});
 }
 
-#else
-
-inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> /*take*/) {
-  fail({entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
-}
+inline const bool offers_zlib = (offered_inflate = &inflate_with_zlib) != nullptr;
 
 #endif
+
+/// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
+inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
+  require(offered_inflate != nullptr,
+          {entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
+  offered_inflate(entry, take);
+}
 
 class Inflater {
  public:
@@ -24457,8 +26484,7 @@ inline void require_zip(const Storage& file) {
 /// For a zip that holds no exported program.
 [[noreturn]] inline void fail_as_foreign(const Zip& zip) {
   const auto has = [&](std::string_view part) {
-    return std::any_of(zip.names().begin(), zip.names().end(),
-                       [&](const std::string& name) { return name.find(part) != std::string::npos; });
+    return ranges::any_of(zip.names(), [&](const std::string& name) { return name.find(part) != std::string::npos; });
   };
   if (has("/constants.pkl")) fail_as_foreign("a TorchScript archive");
   if (has("/data.pkl")) fail_as_foreign("a torch.save checkpoint, which holds weights but no program");
@@ -24475,6 +26501,7 @@ inline void require_zip(const Storage& file) {
 // needs. It builds plain data, and never calls anything.
 
 #include <deque>
+#include <range/v3/algorithm/find_if.hpp>
 #include <string>
 
 
@@ -24671,8 +26698,7 @@ class Unpickler {
 /// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.
 inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
   Zip zip(archive.open(entry), &archive);
-  const auto pickle = std::find_if(zip.names().begin(), zip.names().end(),
-                                   [](const std::string& name) { return name.ends_with("/data.pkl"); });
+  const auto pickle = ranges::find_if(zip.names(), [](const std::string& name) { return name.ends_with("/data.pkl"); });
   require(pickle != zip.names().end(), {"the saved weights have no data.pkl"});
   const std::string folder = pickle->substr(0, pickle->rfind('/')) + "/data/";
   const SharedStorage program = zip.open(*pickle, limits::pickle_bytes);
@@ -24795,6 +26821,8 @@ class Archive {
 
 // ---- include/lowering/pt2/import/arguments.hpp
 // Decodes a node's arguments into the fields of an Args struct.
+
+#include <range/v3/algorithm/find_if.hpp>
 
 
 // ---- include/lowering/pt2/import/scope.hpp
@@ -25388,6 +27416,11 @@ class ArgumentReader {
   }
   void operator()(Int* field) const { *field = within(limits::argument, whole_number()).fixed(); }
 
+  void operator()(int* field) const {
+    *field = static_cast<int>(within(std::numeric_limits<int>::max(), whole_number()).fixed());
+  }
+  void operator()(EnumField* field) const { field->set(whole_number().fixed()); }
+
   void operator()(DType* field) const {
     expect(is("as_scalar_type"));
     *field = dtype_from_schema(value_.integer());
@@ -25477,7 +27510,7 @@ class ArgumentReader {
 inline void read_arguments(const Json& node, const Fields& fields, const Scope& scope, AnyBuilder b) {
   for (const Json& input : node["inputs"].items()) {
     const std::string_view name = input["name"].string();
-    const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
+    const auto field = ranges::find_if(fields, [&](const Field& each) { return each.name == name; });
     require(field != fields.end(), {"its argument '", name, "' is not supported"});
     field->pointer.visit(ArgumentReader(scope, b, input["arg"], name));
   }
@@ -26192,6 +28225,8 @@ class Guards {
 // ---- include/lowering/pt2/import/shared_buffers.hpp
 // Finds the weights that share memory with a buffer that the program writes to. They become views of one state.
 
+#include <range/v3/algorithm/any_of.hpp>
+
 
 namespace lowering::detail {
 
@@ -26217,7 +28252,7 @@ inline bool may_share_memory(const LazyTensor& a, const LazyTensor& b) {
   Dictionary<Int> taken;
   for (const Int address : addresses(a)) taken.insert(address);
   const Ints others = addresses(b);
-  return std::any_of(others.begin(), others.end(), [&](Int address) { return taken.contains(address); });
+  return ranges::any_of(others, [&](Int address) { return taken.contains(address); });
 }
 
 struct UsedWeight {
@@ -26440,7 +28475,7 @@ class ProgramImporter {
   }
 
   static Port& port_called(List<Port>& ports, std::string_view key) {
-    const auto port = std::find_if(ports.begin(), ports.end(), [&](const Port& each) { return each.key == key; });
+    const auto port = ranges::find_if(ports, [&](const Port& each) { return each.key == key; });
     require(port != ports.end(), {"the archive is malformed: it updates '", key, "', which it does not have"});
     return *port;
   }
@@ -26746,6 +28781,9 @@ inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state = fa
 // ---- include/lowering/convert/verify.hpp
 // Lowers a graph, and compares it before and after on the interpreter.
 
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/max_element.hpp>
+
 
 // ---- include/lowering/pipeline/observers.hpp
 // Observers that show what each pass did, and find the one that broke a value.
@@ -26917,8 +28955,8 @@ namespace detail {
 
 inline bool loses_precision(const Graph& graph) {
   const Nodes nodes = all_nodes(graph);
-  return std::any_of(nodes.begin(), nodes.end(),
-                     [](const Node* node) { return node->result().type().quantization || node->is<WidenWeights>(); });
+  return ranges::any_of(
+      nodes, [](const Node* node) { return node->result().type().quantization || node->is<WidenWeights>(); });
 }
 
 inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
@@ -26945,8 +28983,7 @@ class RoundingLosses {
     List<Losses::Entry> left(by_layer_.begin(), by_layer_.end());
     List<std::string> lines;
     while (lines.length() < count && !left.empty()) {
-      const auto* most =
-          std::max_element(left.begin(), left.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
+      const auto* most = ranges::max_element(left, [](const auto& a, const auto& b) { return a.item < b.item; });
       lines.push_back(text({"rounding costs ", percent(most->item), "% in ", most->key}));
       left = left.dropping(most - left.begin());
     }
@@ -27251,6 +29288,520 @@ inline std::string to_dot(const Graph& graph) {
 
 }  // namespace lowering
 
+// ---- include/lowering/convert/read_graph.hpp
+// A graph from a file that is either an archive or a text.
+
+
+// ---- include/lowering/ir/parse.hpp
+// Reads a graph from its text, as to_text() writes it or as a person does. docs/graph-text.md has the format.
+
+#include <range/v3/algorithm/find_if.hpp>
+#include <range/v3/algorithm/none_of.hpp>
+
+
+// ---- include/lowering/ir/literal_reader.hpp
+// Reads what a graph's text has besides its nodes: sizes, types, scales and tensors.
+
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/none_of.hpp>
+
+
+// ---- include/lowering/support/scanner.hpp
+// Reads words, numbers and strings off a text, skipping spaces and # comments, and says where a mistake is.
+
+#include <charconv>
+#include <range/v3/algorithm/count.hpp>
+#include <range/v3/algorithm/find_if.hpp>
+
+
+namespace lowering::detail {
+
+class Scanner {
+ public:
+  explicit Scanner(std::string_view whole) : whole_(whole), rest_(whole) {
+    if (rest_.starts_with("\xef\xbb\xbf")) rest_.remove_prefix(3);  // Windows editors begin a file so
+  }
+
+  /// Of what was read last.
+  Int line() const { return 1 + ranges::count(whole_.substr(0, last_), '\n'); }
+
+  bool at_end() { return upcoming().empty(); }
+  bool sees(std::string_view sign) { return upcoming().starts_with(sign); }
+
+  /// Takes a sign or a whole word, if it is next.
+  bool takes(std::string_view token) {
+    if (is_in_a_name(token[0]) ? next_word() != token : !sees(token)) return false;
+    take(token.size());
+    return true;
+  }
+
+  void expect(std::string_view token) {
+    if (!takes(token)) fail_expecting(text({"'", token, "'"}));
+  }
+
+  [[noreturn]] void fail_expecting(const std::string& wanted) {
+    constexpr std::size_t shown = 24;
+    const std::string_view found = upcoming().substr(0, std::min(shown, upcoming().find_first_of("\r\n")));
+    take(0);
+    fail({"expected ", wanted, ", but ", found.empty() ? "the text ends" : text({"found '", found, "'"})});
+  }
+
+  /// Letters, digits and underscores, and `others`.
+  std::string_view next_word(std::string_view others = {}) {
+    const auto ends_it = [&](char letter) {
+      return !is_in_a_name(letter) && others.find(letter) == std::string_view::npos;
+    };
+    const std::string_view rest = upcoming();
+    return {rest.begin(), ranges::find_if(rest, ends_it)};
+  }
+
+  std::string_view word(const std::string& what, std::string_view others = {}) {
+    if (next_word(others).empty()) fail_expecting(what);
+    return take(next_word(others).size());
+  }
+
+  /// How many characters the next number of this type has; 0 if none is next.
+  template <class Number>
+  std::size_t length_of() {
+    Number ignored{};
+    return read_number(ignored);
+  }
+
+  template <class Number>
+  Number number() {
+    Number value{};
+    const std::size_t length = read_number(value);
+    if (length == 0) fail_expecting(std::is_integral_v<Number> ? "a whole number in range" : "a number in range");
+    take(length);
+    return value;
+  }
+
+  /// In double quotes, with \", \\ and \xHH.
+  std::string string() {
+    expect("\"");
+    std::string raw;
+    while (!rest_.starts_with('"')) {
+      require(!rest_.empty() && rest_[0] != '\n', {"a string is not closed"});
+      raw += rest_[0] == '\\' ? escaped() : take(1)[0];
+    }
+    take(1);
+    return raw;
+  }
+
+ private:
+  std::string_view upcoming() {
+    while (true) {
+      rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+      if (!rest_.starts_with('#')) return rest_;
+      rest_.remove_prefix(std::min(rest_.find_first_of("\r\n"), rest_.size()));
+    }
+  }
+
+  std::string_view take(std::size_t count) {
+    last_ = whole_.size() - rest_.size();
+    return std::exchange(rest_, rest_.substr(count)).substr(0, count);
+  }
+
+  template <class Number>
+  std::size_t read_number(Number& value) {
+    std::string_view token = next_word(".+-");
+    token = token.substr(0, token.find(".."));
+    const auto [end, error] = std::from_chars(token.data(), token.data() + token.size(), value);
+    const auto length = static_cast<std::size_t>(end - token.data());
+    const bool is_cut_short = length < token.size() && token[length] != '+' && token[length] != '-';
+    return error != std::errc{} || is_cut_short ? 0 : length;
+  }
+
+  char escaped() {
+    if (rest_.starts_with("\\\\") || rest_.starts_with("\\\"")) return take(2)[1];
+    unsigned char byte = 0;
+    const bool is_hex = rest_.size() >= 4 && rest_[1] == 'x' &&
+                        std::from_chars(rest_.data() + 2, rest_.data() + 4, byte, 16).ptr == rest_.data() + 4;
+    require(is_hex, {"a backslash in a string goes before a quote, a backslash, or x and two hex digits"});
+    take(4);
+    return static_cast<char>(byte);
+  }
+
+  std::string_view whole_, rest_;
+  std::size_t last_ = 0;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// Gives the values of a constant that the text leaves out.
+using ElidedValues = Callback<Tensor(DType, const Ints& shape)>;
+
+template <class Deferred>
+class LiteralReader : public Scanner {
+ public:
+  LiteralReader(std::string_view whole, ElidedValues elided) : Scanner(whole), elided_(elided) {}
+
+  /// NAME = EXAMPLE in LOW..HIGH
+  void declare_symbol() {
+    const std::string name(word("the name of a size"));
+    expect("=");
+    const Int in_example = number<Int>();
+    Range range{1, infinity};
+    if (takes("in")) read(range);
+    const auto example = static_cast<double>(in_example);
+    require(range.low <= example && example <= range.high, {"the example of ", name, " is outside its range"});
+    require(symbols_.insert(name, Size::symbol(name, in_example, range)), {"the size ", name, " is declared twice"});
+  }
+
+  /// Items between commas, up to and including `end`.
+  void list_until(std::string_view end, Callback<void()> read_item) {
+    while (!takes(end)) {
+      read_item();
+      if (!takes(",") && !sees(end)) fail_expecting(text({"',' or '", end, "'"}));
+    }
+  }
+
+  void read(Int& field) { field = number<Int>(); }
+  void read(int& field) { field = number<int>(); }
+  void read(double& field) { field = number<double>(); }
+  void read(EnumField& field) { field.set(number<Int>()); }
+  void read(std::string& field) { field = string(); }
+  void read(Size& field) { field = sum(0); }
+
+  void read(bool& field) {
+    field = takes("true");
+    if (!field && !takes("false")) fail_expecting("true or false");
+  }
+
+  void read(Range& field) {
+    read(field.low);
+    expect("..");
+    read(field.high);
+  }
+
+  void read(Scalar& field) {
+    if (next_word() == "true" || next_word() == "false") {
+      field = word("") == "true";
+    } else {
+      field = length_of<double>() > length_of<Int>() ? Scalar(number<double>()) : Scalar(sum(0));
+    }
+  }
+
+  void read(DType& field) {
+    for (int code = 0; code <= static_cast<int>(DType::Float64); ++code) {
+      field = static_cast<DType>(code);
+      if (takes(to_string(field))) return;
+    }
+    fail_expecting("a dtype, such as float32");
+  }
+
+  void read(Type& field) {
+    read(field.dtype);
+    read(field.shape);
+    if (sees("{")) read(field.quantization);
+  }
+
+  void read(SharedQuantization& field) {
+    Quantization q;
+    expect("{");
+    read(q.storage);
+    require(next_word() != "with", {"the scales were left out; print the graph whole"});
+    if (takes("scale")) {
+      read(q.scales.emplace_back());
+      expect("zero");
+      read(q.zero_points.emplace_back());
+    } else {
+      expect("scales");
+      read(q.scales);
+      expect("zeros");
+      read(q.zero_points);
+      expect("axis");
+      read(q.axis);
+      if (takes("block")) read(q.block_size);
+    }
+    expect("}");
+    const auto is_usable = [](double scale) { return scale > 0 && scale < infinity; };
+    require(is_integer(q.storage) && !q.scales.empty() && q.scales.size() == q.zero_points.size() &&
+                ranges::all_of(q.scales, is_usable) && q.block_size > 0,
+            {"a quantization needs an integer dtype, and a zero for each scale above 0"});
+    field = share(q);
+  }
+
+  void read(LazyTensor& field) {
+    require(!sees("..."), {left_out});
+    DType dtype{};
+    Ints shape;
+    read(dtype);
+    read(shape);
+    require(shape.length() <= limits::rank && ranges::none_of(shape, [](Int size) { return size < 0; }),
+            {shape, " is no shape"});
+    expect("{");
+    field = elements(dtype, shape);
+  }
+
+  template <class Item>
+  void read(List<Item>& field) {
+    field.clear();
+    expect("[");
+    list_until("]", [&] { read(field.emplace_back()); });
+  }
+
+  template <class Inner>
+  void read(std::optional<Inner>& field) {
+    takes("none") ? field.reset() : read(field.emplace());
+  }
+
+  void read(Operand& /*never in a node*/) { fail({"this argument cannot be given"}); }
+  void read(NoEffect& /*never printed*/) { fail({"this argument has no effect; leave it out"}); }
+
+ private:
+  static constexpr const char* left_out = "the elements of this constant were left out; print the graph whole";
+
+  LazyTensor elements(DType dtype, const Ints& shape) {
+    if (takes("...")) {
+      require(static_cast<bool>(elided_), {left_out});
+      expect("}");
+      return elided_(dtype, shape);
+    }
+    const bool is_splat = takes("all");
+    List<Scalar> numbers;
+    list_until("}", [&] { numbers.push_back(element(dtype)); });
+    const Int count = is_splat ? 1 : product(shape);
+    require(numbers.length() == count, {"the constant has ", numbers.size(), " elements, but needs ", count});
+    Tensor values(dtype, is_splat ? Ints{} : shape);
+    for (Int i = 0; i < count; ++i) values.set(i, numbers[i]);
+    return is_splat ? LazyTensor(values).expanded(shape) : values;
+  }
+
+  Scalar element(DType dtype) {
+    if (is_float(dtype)) return dtype == DType::Float64 ? number<double>() : double{number<float>()};
+    const Int whole = number<Int>();
+    require(wrap_to(dtype, whole) == whole, {whole, " does not fit in ", dtype});
+    return whole;
+  }
+
+  Size sum(Int depth) {
+    Size total = term(depth);
+    while (takes("+") || sees("-")) total = total + term(depth);
+    return total;
+  }
+
+  Size term(Int depth) {
+    Size value = factor(depth);
+    while (sees("*") || sees("//")) {
+      if (takes("*")) value = value * factor(depth);
+      if (takes("//")) value = floor_div(value, factor(depth));
+    }
+    return value;
+  }
+
+  Size factor(Int depth) {
+    require(depth < limits::nesting, {"a size is nested past the limit of ", limits::nesting});
+    if (length_of<Int>() > 0) return number<Int>();
+    if (takes("-")) return factor(depth + 1) * -1;
+    if (takes("(")) return closed(sum(depth + 1));
+    if (length_of<double>() > 0) fail_expecting("a whole number in range");
+    const std::string name(word("a size"));
+    if ((name == "min" || name == "max") && takes("(")) {
+      const Size first = sum(depth + 1);
+      expect(",");
+      return name == "min" ? min(first, closed(sum(depth + 1))) : max(first, closed(sum(depth + 1)));
+    }
+    require(symbols_.contains(name),
+            {"the size ", name, " is not declared; put 'symbol ", name, " = 4' before the graph"});
+    return symbols_[name];
+  }
+
+  Size closed(Size inside) {
+    expect(")");
+    return inside;
+  }
+
+  ElidedValues elided_;
+  Dictionary<std::string, Size> symbols_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/ir/text_writer.hpp
+// The whole of a graph as text, which parse_graph() reads back. docs/graph-text.md has the format.
+//
+// to_string() prints the same, but leaves out what a reader can do without: large constants, scales and symbols.
+
+#include <charconv>
+#include <map>
+#include <range/v3/algorithm/all_of.hpp>
+
+
+namespace lowering {
+
+namespace detail {
+
+inline constexpr Int text_version = 1;
+
+inline bool is_identifier(std::string_view name) {
+  return !name.empty() && (name[0] < '0' || name[0] > '9') && ranges::all_of(name, &is_in_a_name);
+}
+
+inline std::string quoted_text(std::string_view raw) {
+  std::string escaped;
+  for (const char letter : raw)
+    escaped += letter == '"' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
+  return '"' + printable(escaped) + '"';
+}
+
+template <class Deferred>
+class TextWriter {
+ public:
+  explicit TextWriter(bool elides) : elides_(elides) {}
+
+  std::string program(const Graph& graph) {
+    std::string rest = block(graph) + "\n";
+    for (const State& state : graph.states())
+      rest += text({"state ", state.input, " -> ", state.output, " = ", of(state.initial), "\n"});
+    for (const std::string& guard : graph.provenance().guards) rest += "assumes " + quoted_text(guard) + "\n";
+    for (const std::string& note : graph.provenance().notes) rest += "note " + quoted_text(note) + "\n";
+    std::string said = text({"lowering ", text_version, "\n"});
+    for (const auto& [name, declaration] : symbols_) said += text({"symbol ", name, " = ", declaration, "\n"});
+    return said + rest;
+  }
+
+ private:
+  /// Nodes are numbered afresh, so that equal graphs have equal texts.
+  std::string block(const Graph& graph) {
+    ValueMap<std::string> outer_names = std::exchange(names_, {});
+    const std::string outer_indent = std::exchange(indent_, indent_ + "  ");
+    Int number = 0;
+    std::string said = "graph(" + inputs(graph, number) + ") {\n";
+    for (const Node* node : graph.order()) {
+      if (!node->is<Input>()) said += indent_ + line(*node, number++) + "\n";
+    }
+    List<std::string> outputs;
+    for (const auto& [name, value] : graph.outputs())
+      outputs.push_back((is_identifier(name) ? name : quoted_text(name)) + "=" + of(value));
+    said += indent_ + "return " + join(outputs) + "\n" + outer_indent + "}";
+    names_ = std::move(outer_names);
+    indent_ = outer_indent;
+    return said;
+  }
+
+  std::string inputs(const Graph& graph, Int& number) {
+    List<std::string> each;
+    Dictionary<std::string> taken;
+    for (const Value input : graph.inputs()) {
+      const std::string& name = Match<Input>(input.node())->name;
+      const bool goes_by_name = is_identifier(name) && taken.insert(name);
+      names_[input] = "%" + (goes_by_name ? name : std::to_string(number));
+      each.push_back(names_[input] + (goes_by_name ? "" : " " + quoted_text(name)) + ": " + of(input.type()));
+      ++number;
+    }
+    return join(each);
+  }
+
+  std::string line(const Node& node, Int number) {
+    List<std::string> results, arguments;
+    for (const Value result : node.results()) {
+      names_[result] = node.types().size() > 1 ? text({"%", number, ".", result.index()}) : text({"%", number});
+      results.push_back(names_[result] + ": " + of(result.type()));
+    }
+    for (const Field& field : node.fields()) {
+      std::string said;
+      field.pointer.visit([&](const auto* pointer) { said = this->of(*pointer); });
+      if (!said.empty()) arguments.push_back(text({field.name, "=", said}));
+    }
+    const std::string refusal = node.refusal().empty() ? "" : " refused " + quoted_text(node.refusal());
+    return text({join(results), " = ", node.op().name, "(", join(arguments), ")", refusal});
+  }
+
+  // Each of these spells a field. It is empty if the field is not set.
+
+  std::string of(Value value) { return names_[value]; }
+  std::string of(const Subgraph& subgraph) { return block(*subgraph); }
+  std::string of(const std::string& words) { return quoted_text(words); }
+  std::string of(const Type& type) { return text({type.dtype, of(type.shape), of(type.quantization)}); }
+
+  std::string of(const Size& size) {
+    declare_symbols(size);
+    return to_string(size);
+  }
+
+  std::string of(const Scalar& scalar) {
+    if (scalar.dtype() == DType::Bool) return of(scalar.integer() != 0);
+    if (!is_float(scalar.dtype())) return of(scalar.size());
+    const std::string digits = spell(scalar.real());
+    return digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits;
+  }
+
+  std::string of(const SharedQuantization& q) {
+    if (!q) return "";
+    if (q->per_tensor() && q->axis == 0 && q->block_size == 1) return text({"{", *q, "}"});
+    const std::string block = q->block_size == 1 ? "" : text({" block ", q->block_size});
+    return text({"{", q->storage, " scales ", q->scales, " zeros ", q->zero_points, " axis ", q->axis, block, "}"});
+  }
+
+  std::string of(const LazyTensor& data) {
+    constexpr Int most_when_eliding = 8;
+    std::string said = text({data.dtype(), data.shape(), "{"});
+    if (data.count() > 1 && data.is_splat()) return said + "all " + element(data.load_first(1), 0) + "}";
+    if (elides_ && data.count() > most_when_eliding) return said + "...}";
+    const Tensor values = data.load();
+    for (Int i = 0; i < values.count(); ++i) said.append(i == 0 ? "" : ", ").append(element(values, i));
+    return said + "}";
+  }
+
+  template <class Item>
+  std::string of(const List<Item>& items) {
+    List<std::string> each;
+    for (const Item& item : items) {
+      const std::string said = of(item);
+      each.push_back(said.empty() ? "none" : said);
+    }
+    return spell(each);
+  }
+
+  template <class Inner>
+  std::string of(const std::optional<Inner>& field) {
+    return field ? of(*field) : "";
+  }
+
+  template <class Plain>
+  std::string of(const Plain& field) {
+    return FieldPrinter{}(&field);
+  }
+
+  /// The fewest digits that read back as the same element.
+  static std::string element(const Tensor& values, Int i) {
+    if (!is_float(values.dtype())) return spell(values.integer(i));
+    if (values.dtype() == DType::Float64) return spell(values.real(i));
+    std::array<char, 32> digits{};
+    return {digits.data(), std::to_chars(digits.begin(), digits.end(), static_cast<float>(values.real(i))).ptr};
+  }
+
+  void declare_symbols(const Size& size) {
+    for (const Term& term : size.terms()) {
+      for (const auto& atom : term.factors) {
+        declare_symbols(atom->left);
+        declare_symbols(atom->right);
+        if (atom->kind != Atom::Kind::Symbol) continue;
+        require(is_identifier(atom->key), {"the size '", atom->key, "' needs a plain name to be written as text"});
+        symbols_[atom->key] = text({atom->in_example, " in ", atom->range.low, "..", atom->range.high});
+      }
+    }
+  }
+
+  bool elides_;
+  std::string indent_;
+  ValueMap<std::string> names_;
+  std::map<std::string, std::string> symbols_;
+};
+
+}  // namespace detail
+
+/// Source lines are the one thing that it leaves out. With `elides`, so are the elements of large constants.
+template <class Deferred = void>
+std::string to_text(const Graph& graph, bool elides = false) {
+  return detail::TextWriter<Deferred>(elides).program(graph);
+}
+
+}  // namespace lowering
+
 // ---- include/lowering/ir/verify.hpp
 // Checks that a graph is well formed: no cycle, no dead operand, true use counts, and types that follow from the ops.
 
@@ -27299,6 +29850,965 @@ inline void verify(const Graph& graph) {
   }
   for (const Subgraph& subgraph : graph.subgraphs()) verify(*subgraph);
 }
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
+
+struct ReadableOp {
+  const OpInfo* info;
+  std::any (*default_args)();
+};
+
+template <class Args>
+std::any default_args() {
+  return Args{};
+}
+
+template <class... Ops>
+List<ReadableOp> readable_ops(Set<Ops...> /*ops*/) {
+  return {{&op_info<Ops>, &default_args<typename Ops::Args>}...};
+}
+
+template <class Deferred>
+class GraphReader {
+ public:
+  GraphReader(std::string_view whole, List<ReadableOp> ops, ElidedValues elided)
+      : in_(whole, elided), ops_(std::move(ops)) {}
+
+  Graph program() {
+    try {
+      const Int version = in_.takes("lowering") ? in_.template number<Int>() : 1;
+      require(version >= 1 && version <= text_version,
+              {"this is version ", version, " of the format, and this release reads up to ", text_version});
+      while (in_.takes("symbol")) in_.declare_symbol();
+      Graph graph = block();
+      read_appendix(graph);
+      verify(graph);
+      return graph;
+    } catch (const Error& error) {
+      fail({"line ", in_.line(), ": ", error.what()});
+    }
+  }
+
+ private:
+  Graph block() {
+    require(++depth_ <= limits::nesting, {"graphs are nested past the limit of ", limits::nesting});
+    Dictionary<std::string, Value> outer_values = std::exchange(values_, {});
+    Graph graph;
+    in_.expect("graph");
+    in_.expect("(");
+    in_.list_until(")", [&] { read_input(graph); });
+    in_.expect("{");
+    while (!in_.takes("return")) read_node(graph);
+    in_.list_until("}", [&] { read_output(graph); });
+    values_ = std::move(outer_values);
+    --depth_;
+    return graph;
+  }
+
+  void read_appendix(Graph& graph) {
+    Provenance provenance;
+    while (!in_.at_end()) {
+      if (in_.takes("assumes")) {
+        in_.read(provenance.guards.emplace_back());
+      } else if (in_.takes("note")) {
+        in_.read(provenance.notes.emplace_back());
+      } else {
+        if (!in_.takes("state")) in_.fail_expecting("'state', 'assumes', 'note' or the end");
+        read_state(graph);
+      }
+    }
+    graph.set_provenance(provenance);
+    // What reads a graph counts on its states being its last inputs and outputs, in order.
+    Int from_end = graph.states().length();
+    for (const State& state : graph.states()) {
+      require(state.input + from_end == graph.inputs().length() && state.output + from_end == graph.outputs().length(),
+              {"states must be the last inputs and outputs, in their order"});
+      const Type& type = graph.inputs()[state.input].type();
+      require(type == Type{state.initial.dtype(), to_shape(state.initial.shape())}, {"a state should start as ", type});
+      --from_end;
+    }
+  }
+
+  void read_state(Graph& graph) {
+    State state{};
+    in_.read(state.input);
+    in_.expect("->");
+    in_.read(state.output);
+    in_.expect("=");
+    in_.read(state.initial);
+    require(std::max(state.input, state.output) <= limits::nodes, {"the graph has no such input or output"});
+    graph.add_state(state);
+  }
+
+  void read_input(Graph& graph) {
+    const std::string label = value_name();
+    const std::string name = in_.sees("\"") ? in_.string() : label;
+    Type type;
+    in_.expect(":");
+    in_.read(type);
+    define(label, graph.add_input(name, type));
+  }
+
+  void read_output(Graph& graph) {
+    std::string name;
+    if (!in_.sees("%")) {
+      name = in_.sees("\"") ? in_.string() : std::string(in_.word("an output, such as %1", "."));
+      in_.expect("=");
+    }
+    Value value;
+    read(value);
+    graph.add_output(value, name);
+  }
+
+  void read_node(Graph& graph) {
+    if (!in_.sees("%")) in_.fail_expecting("a node, such as %1 = Neg(self=%x), or 'return'");
+    List<std::string> names;
+    List<std::optional<Type>> stated;
+    in_.list_until("=", [&] {
+      names.push_back(value_name());
+      stated.emplace_back();
+      if (in_.takes(":")) in_.read(stated.back().emplace());
+    });
+    const ReadableOp& op = op_called(in_.word("an op"));
+    std::any args = read_args(op);
+    const auto is_subgraph = [](const Field& field) { return field.as<Subgraph>() != nullptr; };
+    const bool is_told_its_scale = stated[0] && ranges::none_of(op.info->fields(args), is_subgraph);
+    const Node& node = graph.add(*op.info, std::move(args), {}, is_told_its_scale ? stated[0]->quantization : nullptr);
+
+    require(node.types().size() == names.size(), {op.info->name, " has ", node.types().size(), " results here"});
+    for (const Value result : node.results()) {
+      const Type& wanted = stated[result.index()] ? *stated[result.index()] : result.type();
+      require(
+          equal_in_example(wanted, result.type()) && same_quantization(wanted.quantization, result.type().quantization),
+          {op.info->name, " gives ", result.type(), ", not ", wanted});
+      define(names[result.index()], result);
+    }
+    if (const auto constant = made_by<Constant>(node.result()))
+      require((*constant)->data.dtype() == node.result().type().storage(),
+              {"its data should be ", node.result().type().storage()});
+    if (in_.takes("refused")) graph.refuse(node, in_.string());
+  }
+
+  const ReadableOp& op_called(std::string_view name) const {
+    const auto found = ranges::find_if(ops_, [&](const ReadableOp& op) { return op.info->name == name; });
+    require(found != ops_.end(), {"there is no op called ", name});
+    return *found;
+  }
+
+  std::any read_args(const ReadableOp& op) {
+    std::any args = op.default_args();
+    const Fields fields = op.info->fields(args);
+    List<std::string_view> names, given;
+    for (const Field& field : fields) {
+      names.push_back(field.name);
+      field.pointer.visit([](auto* pointer) { unset(*pointer); });
+    }
+    in_.expect("(");
+    in_.list_until(")", [&] {
+      const std::string_view name = in_.word("the name of an argument");
+      require(names.contains(name), {op.info->name, " has no argument '", name, "'; it has ", join(names)});
+      require(!given.contains(name), {"the argument '", name, "' is given twice"});
+      given.push_back(name);
+      in_.expect("=");
+      fields[names.index_of(name)].pointer.visit([&](auto* pointer) { this->read(*pointer); });
+    });
+    return args;
+  }
+
+  /// A field that may be unset is not printed then, whatever its default.
+  template <class Kind>
+  static void unset(Kind& field) {
+    if constexpr (requires { field.reset(); } || std::is_same_v<Kind, Range>) field = {};
+  }
+
+  template <class Kind>
+  void read(Kind& field) {
+    in_.read(field);
+  }
+
+  void read(Subgraph& field) { field = std::make_shared<Graph>(block()); }
+  void read(OptionalValue& field) { in_.takes("none") ? field.reset() : read(field.emplace()); }
+  void read(Values& field) { read_operands(field); }
+  void read(List<OptionalValue>& field) { read_operands(field); }
+
+  void read(Value& field) {
+    const std::string name = value_name();
+    require(values_.contains(name), {"%", name, " is not defined before it is used"});
+    field = values_[name];
+  }
+
+  template <class Item>
+  void read_operands(List<Item>& field) {
+    in_.expect("[");
+    in_.list_until("]", [&] { read(field.emplace_back()); });
+  }
+
+  std::string value_name() {
+    in_.expect("%");
+    return std::string(in_.word("the name of a value", "."));
+  }
+
+  void define(const std::string& name, Value value) {
+    require(values_.insert(name, value), {"%", name, " is defined twice"});
+  }
+
+  LiteralReader<Deferred> in_;
+  List<ReadableOp> ops_;
+  Dictionary<std::string, Value> values_;
+  Int depth_ = 0;
+};
+
+}  // namespace detail
+
+/// `Ops` are those that the text may name, such as AllOps. Throws an Error that gives the line of the first mistake.
+/// `elided` may give values to the constants that were printed without them.
+template <class Ops>
+Graph parse_graph(std::string_view text, detail::ElidedValues elided = {}) {
+  return detail::GraphReader<detail::Dependent<void, Ops>>(
+             text, detail::readable_ops(detail::Flat<Set<Ops, Constant>>{}), elided)
+      .program();
+}
+
+}  // namespace lowering
+
+namespace lowering {
+
+/// A file whose name ends in .pt2 is imported. Any other is parsed, with `Ops` for the ops that it may name.
+template <class Ops = AllOps>
+Graph read_graph(const std::filesystem::path& path, const Registry& registry, const List<FixedDim>& dims = {}) {
+  if (path.extension() == ".pt2") {
+    detail::Imported imported = detail::import_file(path, registry, dims);
+    detail::require_no_problems(imported.problems);
+
+    return std::move(imported.graph);
+  }
+  require(dims.empty(), {"sizes can be fixed only in an archive; edit the text instead"});
+  const detail::FileStorage file(path);
+  const Bytes bytes = file.read(0, file.size());
+  try {
+    return parse_graph<Ops>({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  } catch (const Error& error) {
+    fail({path.string(), ": ", error.what()});
+  }
+}
+
+}  // namespace lowering
+
+// ---- include/lowering/ir/views.hpp
+// A graph as range-v3 views, for hosts to compose. They copy nothing, so the graph must not change while one is read.
+//
+// They are templates, since each view takes a moment to compile.
+
+#include <range/v3/view/filter.hpp>
+#include <range/v3/view/indices.hpp>
+#include <range/v3/view/transform.hpp>
+
+
+namespace lowering {
+
+/// A Match for each living node of an op or a form, oldest first.
+template <class Item>
+auto matches_in(const Graph& graph) {
+  const auto is_wanted = [&graph](Int id) { return graph.node(id).is_alive() && is<Item>(graph.node(id)); };
+  const auto as_match = [&graph](Int id) { return Match<Item>(graph.node(id)); };
+  return ranges::views::indices(graph.id_limit()) | ranges::views::filter(is_wanted) |
+         ranges::views::transform(as_match);
+}
+
+template <std::same_as<Node> Reader>
+auto operands_of(const Reader& node) {
+  return ranges::views::indices(node.operand_count()) |
+         ranges::views::transform([&node](Int i) { return node.operand(i); });
+}
+
+/// The nodes that read this result, once for each use.
+template <std::same_as<Value> Read>
+auto users_of(Read value) {
+  const auto reads_it = [value](const detail::Use& use) {
+    return use.user != nullptr && use.user->is_alive() && use.user->operand(use.position) == value;
+  };
+  const auto user = [](const detail::Use& use) -> const Node& { return *use.user; };
+  return value.node().raw_uses() | ranges::views::filter(reads_it) | ranges::views::transform(user);
+}
+
+}  // namespace lowering
+
+// ---- include/lowering/pipeline/by_name.hpp
+// Pipelines that are chosen at run time, by the names of their passes. Nothing checks their order.
+
+
+namespace lowering {
+
+namespace detail {
+
+/// The contract that Group gives its members, made at run time.
+class GroupContract {
+ public:
+  explicit GroupContract(const Steps& members)
+      : contract_{"Group",
+                  all(members, &Contract::parts),
+                  all(members, &Contract::matches),
+                  all(members, &Contract::removes),
+                  all(members, &Contract::emits),
+                  all(members, &Contract::needs_absent),
+                  {},
+                  all(members, &Contract::after),
+                  false,
+                  all(members, &Contract::needs),
+                  all(members, &Contract::prefers),
+                  all(members, &Contract::establishes),
+                  all(members, &Contract::clears)} {}
+
+  const Contract& contract() const { return contract_; }
+
+ private:
+  template <class Entry>
+  std::span<const Entry> all(const Steps& members, std::span<const Entry> Contract::*list) {
+    const auto joined = std::make_shared<List<Entry>>();
+    for (const Step& member : members)
+      joined->append((member.contract->*list).data(), std::ssize(member.contract->*list));
+    lists_.push_back(joined);
+    return *joined;
+  }
+
+  List<Erased> lists_;
+  Contract contract_;
+};
+
+inline Step group_of(const Steps& members) {
+  const auto owner = std::make_shared<const GroupContract>(members);
+  Step group = grouped(members);
+  group.contract = &owner->contract();
+  group.pass = owner;
+  return group;
+}
+
+}  // namespace detail
+
+/// The passes of some lowerings, also those inside groups. Of several with one name, the first that is switched on
+/// counts.
+class PassCatalogue {
+ public:
+  explicit PassCatalogue(const List<Lowering>& lowerings) {
+    for (const Lowering& lowering : lowerings) {
+      for (const detail::Step& step : lowering.steps()) add(step);
+    }
+  }
+
+  /// Runs them in order. Names joined by + run together, to a fixed point.
+  PassResult run(const List<std::string>& names, Graph& graph, const Observers& observers = {}) const {
+    detail::Steps steps;
+    for (const std::string& name : names) steps.push_back(step_called(name));
+    return detail::run_steps(steps, graph, observers);
+  }
+
+  /// Why that is nothing to run; empty if it is.
+  std::string objection_to(const std::string& name) const {
+    try {
+      step_called(name);
+      return {};
+    } catch (const Refusal& refusal) {
+      return refusal.what();
+    }
+  }
+
+ private:
+  void add(const detail::Step& step) {
+    for (const detail::Step& member : step.members) add(member);
+    if (!step.members.empty() || step.contract->is_promise) return;
+    if (!steps_.insert(step.contract->name, step) && !steps_[step.contract->name].pass)
+      steps_[step.contract->name] = step;
+  }
+
+  detail::Step step_called(std::string_view names) const {
+    detail::Steps members;
+    for (std::size_t start = 0; start <= names.size();) {
+      const std::string_view name = names.substr(start, names.find('+', start) - start);
+      const detail::Step* step = steps_.find(name);
+      require(step != nullptr, {"there is no pass called '", name, "'"});
+      require(step->pass != nullptr, {name, " is switched off by the options"});
+      members.push_back(*step);
+      start += name.size() + 1;
+    }
+    return members.size() == 1 ? members[0] : detail::group_of(members);
+  }
+
+  detail::Dictionary<std::string_view, detail::Step> steps_;
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/plan/memory_plan.hpp
+// Gives each value of a graph a place in one arena. Constants have none, and a subgraph is planned by itself.
+//
+// Blocks of memory are placed one by one at the lowest offset that is free throughout their life, the largest first or
+// the earliest first, whichever needs less.
+
+
+// ---- include/lowering/plan/schedule.hpp
+// Looks for an order of nodes with a low peak of memory.
+//
+// Finding the best is NP-hard. This is a beam search over the sets of nodes that have run, which is exact for a graph
+// with few such sets. The beam narrows as the graph grows, and above 5,792 nodes there is no search.
+
+
+// ---- include/lowering/plan/buffers.hpp
+// The memory that a graph's values need, and how much of it is in use as its nodes run in some order.
+
+#include <range/v3/algorithm/count.hpp>
+
+
+namespace lowering {
+
+/// A function of each element alone, or an update of a slice.
+inline bool may_work_in_place(const Node& node) {
+  return node.op().layout == Layout::Pointwise || is_any<Table, Requantize, UpdateSlice>(node);
+}
+
+/// A reshape, the same bits under another type, or a slice whose elements lie in one piece.
+inline bool may_be_a_view(const Node& node) { return is_any<Reshape, Reinterpret, Slice>(node); }
+
+struct MemoryOptions {
+  Int alignment = 16;
+  bool keeps_inputs = false;  ///< otherwise their memory is used again after their last reader, as a state's always is
+  bool reorders = true;       ///< otherwise the order is Graph::order()
+  /// Narrow these to what the device's kernels do.
+  bool (*is_view)(const Node&) = &may_be_a_view;
+  bool (*works_in_place)(const Node&) = &may_work_in_place;
+};
+
+namespace detail {
+
+/// A dynamic size counts as its upper bound.
+inline Int stored_bytes(const Type& type) {
+  const Size count = element_count(type.shape);
+  require(count.range().high <= static_cast<double>(limits::tensor_elements),
+          {"memory cannot be planned for ", type, ", whose size has no bound"});
+  return bytes_of(type.storage(), truncate(count.range().high));
+}
+
+/// Where a view starts in its operand, in bytes. Empty if its elements do not lie in one piece.
+inline std::optional<Int> start_of_view(const Node& node) {
+  const Type& from = node.operand(0).type();
+  if (bits_of(from.storage()) != bits_of(node.result().type().storage())) return std::nullopt;
+  if (!node.is<Slice>()) return 0;
+  const Match<Slice> cut(node);
+  if (!is_fixed(from.shape + cut->starts + cut->sizes) || bits_of(from.storage()) < 8) return std::nullopt;
+  const Ints strides = contiguous_strides(fixed(from.shape)), dense = contiguous_strides(fixed(cut->sizes));
+  for (const Int axis : iota(from.rank())) {
+    if (cut->sizes[axis] != 1 && strides[axis] * cut->steps[axis] != dense[axis]) return std::nullopt;
+  }
+  return bytes_of(from.storage(), dot(fixed(cut->starts), strides));
+}
+
+/// A buffer holds one value and its views. Nodes go by their position in steps().
+template <class Deferred>
+class Buffers {
+ public:
+  struct Home {
+    Int buffer = -1;  // none, for a constant
+    Int offset = 0;
+  };
+
+  struct Step {
+    const Node* node;
+    Ints reads = {}, makes = {};  ///< buffers; one that is read twice is listed twice
+    Ints may_overwrite = {};      ///< with its one result, if it is their last reader
+  };
+
+  Buffers(const Graph& graph, const MemoryOptions& options) : options_(options) {
+    require(options.alignment > 0, {"the alignment must be above 0"});
+    for (const Value input : graph.inputs()) add_buffer(input);
+    for (const Node* node : graph.order()) {
+      if (!node->is_leaf()) add_step(*node);
+    }
+    const Values kept =
+        graph.inputs().first(options.keeps_inputs ? graph.inputs().length() - graph.states().length() : 0);
+    for (const Value value : graph.output_values() + kept) {
+      if (home_of(value).buffer >= 0) ++reads_[home_of(value).buffer];  // a read that never comes
+    }
+    inputs_ = graph.inputs().length();
+  }
+
+  const List<Step>& steps() const { return steps_; }
+  const Ints& bytes() const { return bytes_; }
+  const Ints& reads() const { return reads_; }
+  Int inputs() const { return inputs_; }  ///< they have the first buffers
+  Home home_of(Value value) const { return homes_.contains(value.id()) ? *homes_.find(value.id()) : Home{}; }
+
+ private:
+  Int add_buffer(Value value) {
+    homes_[value.id()] = {bytes_.length(), 0};
+    bytes_.push_back(ceil_quotient(stored_bytes(value.type()), options_.alignment) * options_.alignment);
+    reads_.push_back(0);
+    return bytes_.length() - 1;
+  }
+
+  void add_step(const Node& node) {
+    Step& step = steps_.emplace_back(Step{&node});
+    for (const Value operand : node.operands()) {
+      if (home_of(operand).buffer >= 0) step.reads.push_back(home_of(operand).buffer);
+    }
+    for (const Int buffer : step.reads) ++reads_[buffer];
+    const bool views = !step.reads.empty() && may_be_a_view(node) && options_.is_view(node);
+    if (const std::optional<Int> start = views ? start_of_view(node) : std::nullopt;
+        start && *start % options_.alignment == 0) {
+      const Home from = home_of(node.operand(0));
+      homes_[node.result().id()] = {from.buffer, from.offset + *start};
+      return;
+    }
+    for (const Value result : node.results()) step.makes.push_back(add_buffer(result));
+    for (const Int buffer : step.makes.size() == 1 && options_.works_in_place(node) ? step.reads : Ints{}) {
+      if (bytes_[buffer] == bytes_[step.makes[0]] && reads_only_in_step(node, buffer))
+        step.may_overwrite.push_back(buffer);
+    }
+  }
+
+  /// Whether it reads each element of the buffer only to write the result's in the same place.
+  bool reads_only_in_step(const Node& node, Int buffer) const {
+    const Type& result = node.result().type();
+    for (Int i = 0; i < node.operand_count(); ++i) {
+      const Home home = home_of(node.operand(i));
+      const Type& type = node.operand(i).type();
+      const bool is_aligned =
+          home.offset == 0 && type.shape == result.shape && bits_of(type.storage()) == bits_of(result.storage());
+      if (home.buffer == buffer && (!is_aligned || (i > 0 && node.is<UpdateSlice>()))) return false;
+    }
+    return true;
+  }
+
+  MemoryOptions options_;
+  List<Step> steps_;
+  Ints bytes_, reads_;
+  Int inputs_ = 0;
+  Dictionary<Int, Home> homes_;
+};
+
+/// The memory in use after some steps.
+template <class Deferred>
+class Usage {
+ public:
+  using Step = typename Buffers<Deferred>::Step;
+
+  struct Effect {
+    Int during, after;     ///< bytes in use
+    Int overwritten = -1;  ///< the buffer that the result takes over, if any
+  };
+
+  explicit Usage(const Buffers<Deferred>& buffers) : bytes_(&buffers.bytes()), reads_left_(buffers.reads()) {
+    for (Int input = 0; input < buffers.inputs(); ++input) {
+      peak_ += (*bytes_)[input];
+      if (reads_left_[input] > 0) in_use_ += (*bytes_)[input];
+    }
+  }
+
+  Int peak() const { return peak_; }
+  bool is_needed(Int buffer) const { return reads_left_[buffer] > 0; }
+
+  Effect effect_of(const Step& step) const {
+    Effect effect{in_use_, in_use_};
+    for (Int i = 0; i < step.reads.length(); ++i) {
+      const Int buffer = step.reads[i];
+      if (reads_left_[buffer] > step.reads.length() || step.reads.index_of(buffer) < i) continue;
+      if (ranges::count(step.reads, buffer) < reads_left_[buffer]) continue;
+      effect.after -= (*bytes_)[buffer];
+      if (effect.overwritten < 0 && step.may_overwrite.contains(buffer)) effect.overwritten = buffer;
+    }
+    for (const Int buffer : step.makes) {
+      if (effect.overwritten < 0) effect.during += (*bytes_)[buffer];
+      if (is_needed(buffer)) effect.after += (*bytes_)[buffer];
+    }
+    return effect;
+  }
+
+  Effect run(const Step& step) {
+    const Effect effect = effect_of(step);
+    for (const Int buffer : step.reads) --reads_left_[buffer];
+    peak_ = std::max(peak_, effect.during);
+    in_use_ = effect.after;
+    return effect;
+  }
+
+ private:
+  const Ints* bytes_;
+  Ints reads_left_;
+  Int in_use_ = 0, peak_ = 0;
+};
+
+}  // namespace detail
+
+}  // namespace lowering
+
+namespace lowering::detail {
+
+template <class Deferred>
+class Scheduler {
+ public:
+  explicit Scheduler(const Buffers<Deferred>& buffers)
+      : buffers_(buffers), readers_(List<Ints>::of_length(buffers.steps().length())) {}
+
+  /// Positions in Buffers::steps().
+  Ints best_order() {
+    constexpr Int widest = 256, budget = 1 << 25;
+    const Int count = buffers_.steps().length(), width = std::min(widest, budget / std::max<Int>(count * count, 1));
+    if (width == 0) return iota(count);
+    List<Prefix> beam{start()};
+    for (Int done = 0; done < count; ++done) beam = advanced(beam, width);
+    return beam[0].order;
+  }
+
+ private:
+  struct Prefix {
+    Usage<Deferred> usage;
+    Ints missing_operands = {}, ready = {}, order = {};
+    Hash done = 0;  // of the set of its steps
+  };
+
+  struct Choice {
+    Int peak, after, prefix, step;
+    auto operator<=>(const Choice&) const = default;
+  };
+
+  Prefix start() {
+    Prefix prefix{Usage<Deferred>(buffers_), Ints::of_length(readers_.length())};
+    Dictionary<const void*, Int> positions;
+    for (Int step = 0; step < readers_.length(); ++step) {
+      const Node& node = *buffers_.steps()[step].node;
+      positions.insert(&node, step);
+      for (const Value operand : node.operands()) {
+        if (operand.node().is_leaf()) continue;
+        readers_[positions[&operand.node()]].push_back(step);
+        ++prefix.missing_operands[step];
+      }
+      if (prefix.missing_operands[step] == 0) prefix.ready.push_back(step);
+    }
+    return prefix;
+  }
+
+  List<Prefix> advanced(const List<Prefix>& beam, Int width) const {
+    List<Choice> choices;
+    for (Int i = 0; i < beam.length(); ++i) {
+      for (const Int step : beam[i].ready) {
+        const auto effect = beam[i].usage.effect_of(buffers_.steps()[step]);
+        choices.push_back({std::max(beam[i].usage.peak(), effect.during), effect.after, i, step});
+      }
+    }
+    std::sort(choices.begin(), choices.end());
+    List<Prefix> next;
+    Dictionary<Int> seen;
+    for (const Choice& choice : choices) {
+      const Hash done = beam[choice.prefix].done ^ mixed(mixed(1, choice.step), choice.step);
+      if (seen.insert(static_cast<Int>(done))) next.push_back(extended(beam[choice.prefix], choice.step, done));
+      if (next.length() == width) break;
+    }
+    return next;
+  }
+
+  Prefix extended(Prefix prefix, Int step, Hash done) const {
+    prefix.usage.run(buffers_.steps()[step]);
+    prefix.order.push_back(step);
+    prefix.done = done;
+    prefix.ready = prefix.ready.dropping(prefix.ready.index_of(step));
+    for (const Int reader : readers_[step]) {
+      if (--prefix.missing_operands[reader] == 0) prefix.ready.push_back(reader);
+    }
+    return prefix;
+  }
+
+  const Buffers<Deferred>& buffers_;
+  List<Ints> readers_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+struct MemoryPlan {
+  Nodes order;                       ///< in which the nodes must run; inputs and constants are left out
+  Int bytes = 0;                     ///< of the arena
+  Int lower_bound = 0;               ///< the most that is in use at once in this order, which no offsets can beat
+  Int lower_bound_of_any_order = 0;  ///< what the inputs need, or the one node that needs most
+  detail::Dictionary<Int, Int> offsets = {};
+
+  /// Empty for a constant. A view, or a result in place, lies inside its operand.
+  std::optional<Int> offset_of(Value value) const {
+    const Int* offset = offsets.find(value.id());
+    return offset != nullptr ? std::optional(*offset) : std::nullopt;
+  }
+};
+
+inline std::string to_string(const MemoryPlan& plan) {
+  return detail::text({plan.bytes, " bytes; the lower bound is ", plan.lower_bound, " for this order, and ",
+                       plan.lower_bound_of_any_order, " for any"});
+}
+
+namespace detail {
+
+template <class Deferred>
+class ArenaPlanner {
+ public:
+  ArenaPlanner(const Graph& graph, const MemoryOptions& options)
+      : graph_(graph), buffers_(graph, options), reorders_(options.reorders) {}
+
+  MemoryPlan best() const {
+    MemoryPlan given = plan_for(iota(buffers_.steps().length()));
+    if (!reorders_ || given.bytes == given.lower_bound_of_any_order) return given;
+    MemoryPlan searched = plan_for(Scheduler<Deferred>(buffers_).best_order());
+    return searched.bytes < given.bytes ? searched : given;
+  }
+
+ private:
+  /// A buffer and those that overwrite it. Time 0 is before the first step.
+  struct Block {
+    Int bytes, first, last, offset = 0;
+  };
+
+  MemoryPlan plan_for(const Ints& order) const {
+    MemoryPlan plan;
+    List<Block> blocks;
+    Ints block_of = Ints::of_length(buffers_.bytes().length());
+    const auto open = [&](Int buffer, Int time) {
+      block_of[buffer] = blocks.length();
+      blocks.push_back({buffers_.bytes()[buffer], time, time});
+    };
+    for (Int input = 0; input < buffers_.inputs(); ++input) open(input, 0);
+    Usage<Deferred> usage(buffers_);
+    plan.lower_bound_of_any_order = usage.peak();
+    for (const Int position : order) {
+      const auto& step = buffers_.steps()[position];
+      const Int overwritten = usage.run(step).overwritten;
+      plan.order.push_back(step.node);
+      plan.lower_bound_of_any_order = std::max(plan.lower_bound_of_any_order, least_for(step));
+      for (const Int buffer : step.reads) blocks[block_of[buffer]].last = plan.order.length();
+      for (const Int buffer : overwritten < 0 ? step.makes : Ints{}) open(buffer, plan.order.length());
+      if (overwritten >= 0) block_of[step.makes[0]] = block_of[overwritten];
+    }
+    for (Int buffer = 0; buffer < block_of.length(); ++buffer) {
+      if (usage.is_needed(buffer)) blocks[block_of[buffer]].last = order.length();
+    }
+    plan.lower_bound = usage.peak();
+    plan.bytes = place(blocks, order.length());
+
+    Values values = graph_.inputs();
+    for (const Node* node : plan.order) values.append(node->results());
+    for (const Value value : values) {
+      const auto home = buffers_.home_of(value);
+      plan.offsets.insert(value.id(), blocks[block_of[home.buffer]].offset + home.offset);
+    }
+    return plan;
+  }
+
+  Int least_for(const typename Buffers<Deferred>::Step& step) const {
+    Int bytes = 0;
+    Dictionary<Int> counted;
+    for (const Int buffer : step.may_overwrite.empty() ? step.reads + step.makes : step.reads)
+      bytes += counted.insert(buffer) ? buffers_.bytes()[buffer] : 0;
+    return bytes;
+  }
+
+  /// Sets the offsets, and returns the size of the arena.
+  static Int place(List<Block>& blocks, Int end) {
+    const Ints earliest_first = iota(blocks.length());
+    Ints largest_first = earliest_first;
+    std::stable_sort(largest_first.begin(), largest_first.end(),
+                     [&](Int a, Int b) { return blocks[a].bytes > blocks[b].bytes; });
+    const Int by_time = place(blocks, end, earliest_first), by_size = place(blocks, end, largest_first);
+    return by_size <= by_time ? by_size : place(blocks, end, earliest_first);
+  }
+
+  static Int place(List<Block>& blocks, Int end, const Ints& turns) {
+    constexpr Int period = 32;  // steps; a block is compared only with those of its own periods
+    auto placed = List<List<const Block*>>::of_length(end / period + 1);
+    Int arena = 0;
+    for (const Int turn : turns) {
+      Block& block = blocks[turn];
+      List<const Block*> rivals;
+      for (Int i = block.first / period; i <= block.last / period; ++i) {
+        rivals.append(placed[i]);
+        placed[i].push_back(&block);
+      }
+      rivals.erase_if([&](const Block* other) { return other->last < block.first || block.last < other->first; });
+      std::sort(rivals.begin(), rivals.end(), [](const Block* a, const Block* b) { return a->offset < b->offset; });
+      block.offset = 0;
+      for (const Block* other : rivals) {
+        if (block.offset + block.bytes > other->offset)
+          block.offset = std::max(block.offset, other->offset + other->bytes);
+      }
+      arena = std::max(arena, block.offset + block.bytes);
+    }
+    return arena;
+  }
+
+  const Graph& graph_;
+  Buffers<Deferred> buffers_;
+  bool reorders_;
+};
+
+}  // namespace detail
+
+/// The plan refers to the graph's nodes, so the graph must not change while it is in use.
+template <class Deferred = void>
+MemoryPlan plan_memory(const Graph& graph, const MemoryOptions& options = {}) {
+  return detail::ArenaPlanner<Deferred>(graph, options).best();
+}
+
+}  // namespace lowering
+
+// ---- include/lowering/plan/partition.hpp
+// Cuts a graph into the regions that a device takes whole, and what stays outside them.
+//
+// A node's stage is how often the longest way to it has left the device. The nodes of one stage that the device takes
+// form a region. No way leads out of a region and back into it, and a way through the outside leads from each region to
+// the next, so no two could be one.
+
+
+namespace lowering {
+
+struct Partitioning {
+  List<Subgraph> regions;  ///< the bodies of the Region nodes, in an order in which they can run
+  List<Problem> outside;   ///< why each other node stayed
+};
+
+namespace detail {
+
+template <class Deferred>
+class Partitioner {
+ public:
+  Partitioner(const Graph& graph, const Acceptance& device, Partitioning& report)
+      : graph_(graph), device_(device), report_(report) {
+    for (const Node* node : graph.order()) {
+      if (!node->is_leaf()) assign_stage(*node);
+    }
+  }
+
+  Graph partitioned() {
+    Graph whole;
+    for (Int i = 0; i < graph_.inputs().length(); ++i)
+      copies_[graph_.inputs()[i]] = whole.add_input(graph_.input_name(i), graph_.inputs()[i].type());
+    for (const Stage& stage : stages_) {
+      for (const Node* node : stage.outside) copy_outside(*node, whole);
+      if (!stage.inside.empty()) add_region(stage.inside, whole);
+    }
+    for (const auto& [name, value] : graph_.outputs()) whole.add_output(copy_of(value, whole, copies_), name);
+    for (const State& state : graph_.states()) whole.add_state(state);
+    whole.set_provenance(graph_.provenance());
+    return whole;
+  }
+
+ private:
+  /// What stays outside runs first.
+  struct Stage {
+    Nodes outside, inside;
+  };
+
+  struct Place {
+    Int stage = 0;
+    bool is_inside = false;
+  };
+
+  void assign_stage(const Node& node) {
+    const std::string reason = objection_to(node);
+    Place place{0, reason.empty()};
+    for (const Value operand : node.operands()) {
+      const Place& from = places_[operand];
+      place.stage = std::max(place.stage, from.stage + (from.is_inside && !place.is_inside ? 1 : 0));
+    }
+    for (const Value result : node.results()) places_[result] = place;
+    stages_.extend_to(place.stage + 1);
+    (place.is_inside ? stages_[place.stage].inside : stages_[place.stage].outside).push_back(&node);
+    if (!place.is_inside) report_.outside.push_back(node.problem(reason));
+  }
+
+  std::string objection_to(const Node& node) const {
+    if (std::string reason = device_.objection(node); !reason.empty()) return reason;
+    for (const Value operand : node.operands()) {
+      if (operand.node().is<Constant>() && !is_constant(operand)) return operand.node().refusal();
+    }
+    for (const Subgraph& subgraph : node.subgraphs()) {
+      const List<Problem> problems = problems_of(*subgraph, device_);
+      if (!problems.empty()) return "in its subgraph, " + problems[0].reason;
+    }
+    return {};
+  }
+
+  /// Each graph that reads a constant gets a view of its own.
+  static Value copy_of(Value value, Graph& into, ValueMap<Value>& copies) {
+    if (!copies[value]) copies[value] = copy_node(into, value.node(), {})[0];
+    return copies[value];
+  }
+
+  void copy_outside(const Node& node, Graph& whole) {
+    Values operands;
+    for (const Value operand : node.operands()) operands.push_back(copy_of(operand, whole, copies_));
+    if (node.subgraphs().empty() || node.is<Region>()) return copies_.set(node, copy_node(whole, node, operands));
+    const auto cut = [&](const Graph& inner) { return Partitioner(inner, device_, report_).partitioned(); };
+    copies_.set(node, whole.add_like(node, operands, with_subgraphs(node, cut)).results());
+  }
+
+  void add_region(const Nodes& nodes, Graph& whole) {
+    RegionArgs region{{}, std::make_shared<Graph>()};
+    Graph& body = *region.body;
+    body.set_provenance({.weights = graph_.provenance().weights});
+    ValueMap<Value> inner;
+    ValueMap<Int> reads_inside;
+    for (const Node* node : nodes) {
+      Values operands;
+      for (const Value operand : node->operands()) {
+        if (!inner[operand] && !operand.node().is<Constant>()) {
+          inner[operand] = body.add_input(text({"input_", region.operands.size()}), operand.type());
+          region.operands.push_back(copies_[operand]);
+        }
+        operands.push_back(copy_of(operand, body, inner));
+        ++reads_inside[operand];
+      }
+      inner.set(*node, copy_node(body, *node, operands));
+    }
+    Values leaving;
+    for (const Node* node : nodes) leaving.append(node->results());
+    leaving.erase_if([&](Value value) { return reads_inside[value] == value.use_count(); });
+    for (const Value value : leaving) body.add_output(inner[value]);
+
+    const Node& call = whole.add(op_info<Region>, region);
+    for (Int i = 0; i < leaving.length(); ++i) copies_[leaving[i]] = call.result(i);
+    report_.regions.push_back(region.body);
+  }
+
+  const Graph& graph_;
+  const Acceptance& device_;
+  Partitioning& report_;
+  ValueMap<Place> places_;
+  List<Stage> stages_;
+  ValueMap<Value> copies_;
+};
+
+}  // namespace detail
+
+/// Puts what `Target` takes into Region nodes, also inside the branches and loops that stay outside.
+template <class Target>
+Partitioning partition(Graph& graph) {
+  Partitioning report;
+  graph.erase_unused();
+  graph =
+      detail::Partitioner<detail::Dependent<void, Target>>(graph, detail::acceptance_of<Target>, report).partitioned();
+  return report;
+}
+
+/// The same as a pass. Its notes say why nodes stayed outside.
+template <class Target>
+struct Partition {
+  using emits = Set<Region, SameOps>;
+
+  PassResult run_on_program(Graph& graph) const {
+    PassResult result{true};
+    for (const Problem& problem : partition<Target>(graph).outside)
+      result += {false, {detail::text({"left outside: ", problem.source.op, ", since ", problem.reason})}};
+    return result;
+  }
+};
 
 }  // namespace lowering
 

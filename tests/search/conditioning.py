@@ -53,6 +53,16 @@ class Disturbed(TorchDispatchMode):
         t.copy_(wide + noise)
 
 
+class Rounded(Disturbed):
+    """Rounds to twice the step instead. Unlike noise, that makes neighbours equal, which a norm of them cannot bear."""
+
+    def disturb(self, t, may_be_exact):
+        step = 4 * self.noise * t.double().nan_to_num(0, 0, 0).abs().max()
+        offset = torch.rand((), generator=self.generator)
+        if step > 0:
+            t.copy_(((t.double() / step + offset).round() - offset) * step)
+
+
 def moves_little(exact, disturbed, share):
     if exact.shape != disturbed.shape or not exact.is_floating_point():
         return torch.equal(exact, disturbed)

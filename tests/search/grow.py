@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from conditioning import Disturbed, moves_little
+from conditioning import Disturbed, Rounded, moves_little
 from program import VARIABLE, Program
 from steps import THEMES, write
 
@@ -60,9 +60,11 @@ def can_judge(program):
         if not all(y.isfinite().all() for y in exact):
             return False
         noise, everywhere = noise_of(program)
-        for seed in range(12 if everywhere else 4):
-            disturbed = [y for call in run(program, Disturbed(noise, seed, everywhere)) for y in call]
-            if not all(moves_little(a, b, program.tolerance / 4) for a, b in zip(exact, disturbed, strict=True)):
+        trials = [(Disturbed(noise, seed, everywhere), 1 / 4) for seed in range(8 if everywhere else 4)]
+        trials += [(Rounded(noise, 2 * seed, everywhere), 1 / 2) for seed in range(6 if everywhere else 0)]
+        for mode, share in trials:
+            disturbed = [y for call in run(program, mode) for y in call]
+            if not all(moves_little(a, b, program.tolerance * share) for a, b in zip(exact, disturbed, strict=True)):
                 return False
     except FAILURES:
         return False

@@ -1,6 +1,8 @@
 // The Ethos-U targets: integer TOSA, with integer inputs and outputs, within each NPU's limits.
 #pragma once
 
+#include <range/v3/algorithm/any_of.hpp>
+
 #include "tosa.hpp"
 
 namespace lowering {
@@ -30,7 +32,7 @@ struct BeyondEthosU55 : Form<AnyOp> {
         return "has no padded average pool larger than 8";
     }
     const Ints sizes = example_sizes(node.result().shape());
-    const bool is_too_long = std::any_of(sizes.begin(), sizes.end(), [](Int size) { return size > largest; });
+    const bool is_too_long = ranges::any_of(sizes, [](Int size) { return size > largest; });
     return is_too_long && !node.is<Reshape>() ? "has no axis longer than 65536" : "";
   }
 };

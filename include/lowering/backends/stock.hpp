@@ -1,6 +1,8 @@
 // The one pipeline that all targets draw on. Each takes the passes that remove something it lacks.
 #pragma once
 
+#include "../../ops/requantization.hpp"
+#include "../../ops/target_limits.hpp"
 #include "../../passes/all.hpp"
 #include "../pipeline/edit.hpp"
 #include "../pipeline/lower.hpp"
@@ -20,6 +22,51 @@ struct DTypePolicy {
 /// The stages of the stock pipeline. They are templates so that a program that does not use them does not compile them.
 namespace detail::stock {
 
+// What a target says, or what holds for one that does not.
+
+template <class Target>
+DTypePolicy dtypes() {
+  if constexpr (requires { Target::dtypes(); }) return Target::dtypes();
+  return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}}};
+}
+
+template <class Target>
+constexpr TargetLimits limits_of() {
+  if constexpr (HasLimits<Target>) return Target::limits;
+  return {};
+}
+
+template <class Target>
+constexpr Requantization requantization_of() {
+  if constexpr (requires { Requantization{Target::requantization}; }) return Target::requantization;
+  return {.is_separate = true};
+}
+
+template <class Target>
+using RefusesMember = typename Target::refuses;
+
+template <class Target>
+using Refuses = typename MemberOr<RefusesMember, Target, Set<>>::type;
+
+template <bool is_wanted, class... Passes>
+auto only_if([[maybe_unused]] const Passes&... passes) {
+  if constexpr (is_wanted) {
+    return sequence(passes...);
+  } else {
+    return sequence();
+  }
+}
+
+/// The pass for a limit, unless the target has none, or that of a pass which is there anyway.
+template <template <Int> class Pass, Int limit, Int... served>
+auto for_limit() {
+  if constexpr (limit == TargetLimits::none || ((limit == served) || ...)) {
+    return sequence();
+  } else {
+    return sequence(Pass<limit>{});
+  }
+}
+
 template <class Target>
 auto simplify() {
   return sequence(FoldConstants{}, RemoveEmptyTensors{}, SimplifyMovement{}, SimplifyArithmetic{});
@@ -28,7 +75,7 @@ auto simplify() {
 /// From PyTorch's spelling to a plain one, in which patterns can be found.
 template <class Target>
 auto prepare(const LoweringOptions& options) {
-  List<DTypeReplacement> floats = Target::dtypes().floats;
+  List<DTypeReplacement> floats = dtypes<Target>().floats;
   if (options.activations || options.weights) floats.push_back({DType::Float16, DType::Float32});
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
@@ -41,36 +88,41 @@ auto prepare(const LoweringOptions& options) {
                   together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
 }
 
-/// A target with the composite keeps the norm until it is wrapped, at the very end.
-template <class Target>
-auto decompose_rms_norm() {
-  if constexpr (contains<typename Target::accepts, RmsNormComposite>) {
-    return sequence();
-  } else {
-    return sequence(DecomposeRmsNorm{});
-  }
-}
-
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
 /// No format has a norm on integers, so calibrating takes apart those that the target has, too.
 template <class Target>
 auto decompose(const LoweringOptions& options) {
+  constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
   return sequence(
       WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}),
       when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
       DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
       DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
-      DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), decompose_rms_norm<Target>(),
+      DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
       when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
       LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
 }
 
 template <class Target>
+auto fuse_activations() {
+  if constexpr (requires { typename Target::clamps_after; }) {
+    return FuseActivationsInto<typename Target::clamps_after>{};
+  } else {
+    return FuseActivations{};
+  }
+}
+
+/// Each of a quotient and a reciprocal is spelled by the other, so a target that lacks both can only refuse them.
+template <class Target>
+inline constexpr bool divides = contains<typename Target::accepts, Div> ||
+                                contains<typename Target::accepts, Reciprocal> || !contains<Refuses<Target>, TheRest>;
+
+template <class Target>
 auto optimize(const LoweringOptions& options) {
   return sequence(together(simplify<Target>()), MergeCommonSubexpressions{},
                   together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}),
-                  FuseActivations{}, ChooseLayouts{},
+                  fuse_activations<Target>(), ChooseLayouts{},
                   together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
                            AbsorbTransposes{}, StackOutermost{}),
                   MergeCommonSubexpressions{},
@@ -82,24 +134,34 @@ auto optimize(const LoweringOptions& options) {
 /// across.
 template <class Target>
 auto shape_rules() {
-  return sequence(simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
-                  DecomposeDiv{}, DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{},
-                  LowerLinearToConvolution{}, SplitLongKernels{}, AddZeroBias{}, LimitStrides{}, MakePaddingExplicit{},
-                  PadImageForLargeKernel{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
-                  LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{}, FlattenLinear{}, KeepReducedAxes{},
-                  LimitRank{}, LimitRankAboveSix{}, LimitPermuteRank<4>{}, LimitPermuteRank<5>{}, AlignRanks{});
+  constexpr TargetLimits limits = limits_of<Target>();
+  static_assert(limits.rank >= 4 && limits.permute_rank >= 4, "no pass lowers a rank below 4; say so in why_not");
+  static_assert(limits.stride >= 1 && limits.kernel >= 1 && limits.cat_parts >= 2, "a limit is too low for any op");
+  return sequence(
+      simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
+      only_if<divides<Target>>(DecomposeDiv{}), DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{},
+      LowerLinearToConvolution{}, only_if<limits.kernel != TargetLimits::none>(SplitLongKernels{limits.kernel}),
+      AddZeroBias{}, LimitStrides{}, for_limit<LimitStridesTo, limits.stride, LongStride::limit>(),
+      MakePaddingExplicit{}, PadImageForLargeKernel{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
+      LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{},
+      for_limit<SplitCatAbove, limits.cat_parts, LongCat::limit>(), FlattenLinear{}, KeepReducedAxes{}, LimitRank{},
+      LimitRankAboveSix{}, for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{}, LimitPermuteRank<5>{},
+      for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
 }
 
 template <class Target>
 auto quantize(const LoweringOptions& options) {
-  const DTypePolicy policy = Target::dtypes();
+  constexpr Requantization requantization = requantization_of<Target>();
+  DTypePolicy policy = dtypes<Target>();
+  policy.kernels.scales_by_channel = policy.kernels.scales_by_channel && requantization.by_channel;
   const IntegerOptions integers{policy.kernels, options.activations.has_value(),
                                 options.require_integer || policy.integers_only,
                                 options.integer_ends || policy.integers_only};
   return sequence(when(options.activations.has_value(),
                        Calibrate{options.samples, options.activations.value_or(DType::Int8), integers.require_integer}),
-                  AssignQuantizedTypes{integers}, LowerToIntegerArithmetic{}, SplitPerChannelDequantize{},
-                  QuantizeThroughUInt8{});
+                  AssignQuantizedTypes{integers},
+                  std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
+                  SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.
@@ -107,12 +169,13 @@ template <class Target>
 auto arithmetic_rules() {
   return sequence(WidenNarrowArithmetic{}, DecomposeMeanDim{}, DecomposeSoftmax{}, DecomposeHardSwish{},
                   DecomposeFloatHardSwish{}, DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposePow{},
-                  DecomposeNeg{}, DecomposeReciprocal{}, DecomposeSqrt{}, DecomposeUnguardedRsqrt{}, DecomposeCeil{},
-                  DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{}, DecomposeLessEqual{}, DecomposeNotEqual{},
-                  DecomposeLogicalNot{}, DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{},
-                  DecomposeAmin{}, DecomposeProd{}, DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerArgMax{},
-                  DecomposeTopK{}, LowerScatterToUpdateSlice{}, DecomposeScatter{}, ReduceOneAxisAtATime{},
-                  WidenBoolMovement{}, WidenBoolGatherRows{}, DecomposeInt64{}, PackOperands{});
+                  DecomposeNeg{}, only_if<divides<Target>>(DecomposeReciprocal{}), DecomposeSqrt{},
+                  DecomposeUnguardedRsqrt{}, DecomposeCeil{}, DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{},
+                  DecomposeLessEqual{}, DecomposeNotEqual{}, DecomposeLogicalNot{}, DecomposeLogicalOr{},
+                  DecomposeIntegerWhere{}, DecomposeCast{}, DecomposeAmin{}, DecomposeProd{}, DecomposeIntegerProd{},
+                  DecomposeCumSum{}, DecomposeIntegerArgMax{}, DecomposeTopK{}, LowerScatterToUpdateSlice{},
+                  DecomposeScatter{}, ReduceOneAxisAtATime{}, WidenBoolMovement{}, WidenBoolGatherRows{},
+                  DecomposeInt64{}, PackOperands{});
 }
 
 template <class Target>
@@ -125,29 +188,33 @@ auto sizes() {
 }
 
 template <class Target>
-using RefusesMember = typename Target::refuses;
-
-template <class Target>
 auto finish() {
   return sequence(WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
                   SeparateOutputs{}, CopyReadOutputs{}, CopyControlFlowOperands{},
-                  Refuse<Without<ControlFlowOps, typename Target::accepts>,
-                         typename MemberOr<RefusesMember, Target, Set<>>::type>{});
+                  Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
+}
+
+template <class Target>
+auto passes(const LoweringOptions& options) {
+  const DTypePolicy policy = dtypes<Target>();
+  return needed_by<Target>(
+      sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
+               decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{policy.integers},
+               NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
+               together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
+               together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
 }
 
 }  // namespace detail::stock
 
+/// It ends a stock pipeline, so that a pass which is taken out is missed.
+template <class Target>
+struct StockPromises : Promises<decltype(detail::stock::passes<Target>({}))> {};
+
 /// The passes that take an imported program to what `Target` accepts. Edit them, or hand them to lower().
 template <class Target>
 auto stock_passes(const LoweringOptions& options = {}) {
-  using namespace detail::stock;
-  const DTypePolicy dtypes = Target::dtypes();
-  return needed_by<Target>(
-      sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
-               decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{dtypes.integers},
-               NarrowInt64{dtypes.computes_in_int64, contains<detail::Avoids<Target>, Int64WithoutKernel>},
-               together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
-               together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
+  return sequence(detail::stock::passes<Target>(options), StockPromises<Target>{});
 }
 
 template <class Target>

@@ -23,7 +23,10 @@ struct Tosa : tosa::Encoders<> {
                       IntegerArgMax, UnequalRanks, DroppedAxes, SeveralReducedAxes, IrregularMatMul, SteppedSlice,
                       LongCat, GroupedConvolution, ConvolutionWithoutBias, InexactStride>;
 
-  using avoids = Set<InexactQuotient, InexactRoot, LongKernel, LongOperandList>;
+  using avoids = Set<InexactQuotient, InexactRoot, LongOperandList>;
+  using needs = Set<NoDType<DType::Int64>, NoDType<DType::Float64>>;
+
+  static constexpr TargetLimits limits{.rank = 6, .permute_rank = 5, .kernel = tosa::detail::level, .cat_parts = 64};
 
   static constexpr const char* identifier = "TOSA";
 

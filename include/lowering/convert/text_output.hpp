@@ -12,6 +12,9 @@ namespace lowering {
 
 class TextOutput {
  public:
+  /// The standard output.
+  TextOutput() : path_("the standard output"), stream_(&std::cout) {}
+
   /// Fails at once if the path cannot be written.
   explicit TextOutput(const std::string& path) : path_(path) {
     std::error_code ignored;

@@ -1,6 +1,9 @@
 // Lowers a graph, and compares it before and after on the interpreter.
 #pragma once
 
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/max_element.hpp>
+
 #include "../../ops/integer.hpp"
 #include "../eval/samples.hpp"
 #include "../pipeline/lower.hpp"
@@ -12,8 +15,8 @@ namespace detail {
 
 inline bool loses_precision(const Graph& graph) {
   const Nodes nodes = all_nodes(graph);
-  return std::any_of(nodes.begin(), nodes.end(),
-                     [](const Node* node) { return node->result().type().quantization || node->is<WidenWeights>(); });
+  return ranges::any_of(
+      nodes, [](const Node* node) { return node->result().type().quantization || node->is<WidenWeights>(); });
 }
 
 inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
@@ -40,8 +43,7 @@ class RoundingLosses {
     List<Losses::Entry> left(by_layer_.begin(), by_layer_.end());
     List<std::string> lines;
     while (lines.length() < count && !left.empty()) {
-      const auto* most =
-          std::max_element(left.begin(), left.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
+      const auto* most = ranges::max_element(left, [](const auto& a, const auto& b) { return a.item < b.item; });
       lines.push_back(text({"rounding costs ", percent(most->item), "% in ", most->key}));
       left = left.dropping(most - left.begin());
     }

@@ -1,6 +1,9 @@
 // Example inputs of a program, for calibrating.
 #pragma once
 
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/find_if.hpp>
+
 #include "interpreter.hpp"
 
 namespace lowering {
@@ -43,7 +46,7 @@ class Samples {
       tensors.push_back(array != nullptr ? one_of(array->data, sample)
                                          : graph.states()[i - user_inputs(graph)].initial.load());
       const Reals values = tensors.back().reals();
-      require(std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); }),
+      require(ranges::all_of(values, [](double x) { return std::isfinite(x); }),
               {"sample ", sample, " of ", graph.input_name(i), " is not finite"});
     }
     return tensors;
@@ -66,8 +69,7 @@ class Samples {
   }
 
   const NamedTensor* called(const std::string& name) const {
-    const auto found =
-        std::find_if(arrays_.begin(), arrays_.end(), [&](const NamedTensor& array) { return array.name == name; });
+    const auto found = ranges::find_if(arrays_, [&](const NamedTensor& array) { return array.name == name; });
     return found != arrays_.end() ? &*found : nullptr;
   }
 

@@ -22,7 +22,9 @@ inline std::any with_subgraphs(const Node& node, Callback<Graph(const Graph&)> c
 }
 
 inline Values copy_node(Graph& target, const Node& node, const Values& operands) {
-  const SharedQuantization quantization = node.types().empty() ? nullptr : node.types()[0].quantization;
+  // The results of a branch or a loop take their quantizations, which may differ, from its subgraphs.
+  const SharedQuantization quantization =
+      node.types().empty() || !node.subgraphs().empty() ? nullptr : node.types()[0].quantization;
   return target.add_like(node, operands, with_subgraphs(node, &clone), quantization).results();
 }
 

@@ -26,22 +26,20 @@ struct DTypeFacts {
   double lowest, highest;
 };
 
-inline const DTypeFacts& facts(DType dtype) {
-  static constexpr std::array<DTypeFacts, 11> table{{
-      {"bool", 8, 0, 1},
-      {"int4", 4, -8, 7},
-      {"uint8", 8, 0, 255},
-      {"int8", 8, -128, 127},
-      {"int16", 16, -32768, 32767},
-      {"int32", 32, -2147483648.0, 2147483647},
-      {"int64", 64, -0x1p63, 0x1.fffffffffffffp62},
-      {"float16", 16, -65504, 65504},
-      {"bfloat16", 16, -0x1.fep127, 0x1.fep127},
-      {"float32", 32, -0x1.fffffep127, 0x1.fffffep127},
-      {"float64", 64, std::numeric_limits<double>::lowest(), std::numeric_limits<double>::max()},
-  }};
-  return table[static_cast<std::size_t>(dtype)];
-}
+inline constexpr std::array<DTypeFacts, 11> dtype_facts{{
+    {"bool", 8, 0, 1},
+    {"int4", 4, -8, 7},
+    {"uint8", 8, 0, 255},
+    {"int8", 8, -128, 127},
+    {"int16", 16, -32768, 32767},
+    {"int32", 32, -2147483648.0, 2147483647},
+    {"int64", 64, -0x1p63, 0x1.fffffffffffffp62},
+    {"float16", 16, -65504, 65504},
+    {"bfloat16", 16, -0x1.fep127, 0x1.fep127},
+    {"float32", 32, -0x1.fffffep127, 0x1.fffffep127},
+    {"float64", 64, std::numeric_limits<double>::lowest(), std::numeric_limits<double>::max()},
+}};
+constexpr const DTypeFacts& facts(DType dtype) { return dtype_facts[static_cast<std::size_t>(dtype)]; }
 
 inline float from_float16(std::uint16_t half) {
   const std::uint32_t sign = (half & 0x8000U) << 16U;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,38 +19,83 @@ struct NoEffect {
   bool operator==(const NoEffect&) const = default;
 };
 
+/// A field of any enum, seen as its number.
+class EnumField {
+ public:
+  EnumField(void* address, int bytes, bool is_signed) : address_(address), bytes_(bytes), is_signed_(is_signed) {}
+
+  Int number() const {
+    Int stored = 0;
+    std::memcpy(&stored, address_, static_cast<std::size_t>(bytes_));
+    const int spare = 64 - 8 * bytes_;
+    return is_signed_ ? (stored << spare) >> spare : stored;
+  }
+
+  void set(Int wanted) {
+    std::memcpy(address_, &wanted, static_cast<std::size_t>(bytes_));
+    require(number() == wanted, {wanted, " does not fit in its enum"});
+  }
+
+ private:
+  void* address_;
+  int bytes_;
+  bool is_signed_;
+};
+
+inline std::string to_string(const EnumField& field) { return std::to_string(field.number()); }
+
+template <class...>
+struct UnsupportedField;
+template <class>
+struct ChangeTheFieldOfType;
+template <class>
+struct InTheStruct;
+struct ToAnEnumOrATypeThatFieldPointerLists;
+
 namespace detail {
 
-/// A pointer to one of these types. A std::variant of so many would take as long to compile as all the ops.
+/// A pointer to one of these types, or to an enum. A std::variant of so many would take as long to compile as all the
+/// ops.
 template <class... Pointees>
 struct PointerToOneOf {
   void* address;
-  int kind;  // from 1
+  int kind;  // from 1; that of an enum has its size and its sign for its last digits
 
+  static constexpr int first_enum = 100;
+
+  /// 0 for a type that it cannot point to.
   template <class Pointee>
   static consteval int kind_of() {
-    static_assert((std::is_same_v<Pointee, Pointees> || ...), "an Args struct cannot have a field of this type");
     constexpr std::array is_it{std::is_same_v<Pointee, Pointees>...};
-    std::size_t index = 0;
-    while (index < is_it.size() && !is_it[index]) ++index;
-    return static_cast<int>(index) + 1;
+    for (std::size_t index = 0; index < is_it.size(); ++index) {
+      if (is_it[index]) return static_cast<int>(index) + 1;
+    }
+    if constexpr (std::is_enum_v<Pointee>)
+      return first_enum + 10 * int{sizeof(Pointee)} + (std::is_signed_v<std::underlying_type_t<Pointee>> ? 1 : 0);
+    return 0;
   }
+
+  EnumField as_enum() const { return {address, (kind - first_enum) / 10, kind % 10 == 1}; }
 
   /// Calls `visitor` with the pointer, as what it is.
   template <class Visitor>
   void visit(const Visitor& visitor) const {
+    if (kind >= first_enum) {
+      EnumField choice = as_enum();
+      visitor(&choice);
+    }
     ((kind == kind_of<Pointees>() ? visitor(static_cast<Pointees*>(address)) : void()), ...);
   }
 };
 
 }  // namespace detail
 
-/// The types that a field of an Args struct may have.
+/// The types that a field of an Args struct may have, besides enums.
 using FieldPointer =
     detail::PointerToOneOf<Value, OptionalValue, Values, List<OptionalValue>, Operand, std::optional<Operand>, bool,
                            Int, std::optional<Int>, double, std::optional<double>, Ints, std::optional<Ints>, Reals,
                            Size, std::optional<Size>, Shape, Scalar, std::optional<Scalar>, DType, std::optional<DType>,
-                           std::string, Range, Types, SharedQuantization, LazyTensor, Subgraph, NoEffect>;
+                           std::string, Range, Types, SharedQuantization, LazyTensor, Subgraph, NoEffect, int>;
 
 struct Field {
   std::string_view name;
@@ -58,6 +104,7 @@ struct Field {
   /// The field, if it has this type.
   template <class Wanted>
   Wanted* as() const {
+    static_assert(FieldPointer::kind_of<Wanted>() > 0, "an Args struct cannot have a field of this type");
     return pointer.kind == FieldPointer::kind_of<Wanted>() ? static_cast<Wanted*>(pointer.address) : nullptr;
   }
 };
@@ -69,10 +116,23 @@ using Fields = List<Field>;
 
 namespace detail {
 
+template <class First, class... Rest>
+constexpr auto first_unsupported() {
+  if constexpr (FieldPointer::kind_of<First>() == 0) {
+    return std::type_identity<First>{};
+  } else {
+    return first_unsupported<Rest...>();
+  }
+}
+
 struct PointTo {
   template <class... Each>
-  constexpr std::array<FieldPointer, sizeof...(Each)> operator()(Each*... fields) const {
-    return {FieldPointer{fields, FieldPointer::kind_of<Each>()}...};
+  constexpr auto operator()([[maybe_unused]] Each*... fields) const {
+    if constexpr (((FieldPointer::kind_of<Each>() > 0) && ...)) {
+      return std::array<FieldPointer, sizeof...(Each)>{FieldPointer{fields, FieldPointer::kind_of<Each>()}...};
+    } else {
+      return first_unsupported<Each...>();
+    }
   }
 };
 
@@ -111,9 +171,9 @@ consteval std::array<std::string_view, count> names_in(const char* signature) {
   return names;
 }
 
-template <class Args>
+template <class Args, class Point = PointTo>
 inline constexpr auto field_names = names_in<field_count<Args>()>(
-    signature_with_pointers<with_fields(const_cast<Args&>(specimen<Args>.object), PointTo{})>());
+    signature_with_pointers<with_fields(const_cast<Args&>(specimen<Args>.object), Point{})>());
 
 [[gnu::noinline]] inline Fields named_fields(const std::string_view* names, const FieldPointer* pointers,
                                              std::size_t count) {
@@ -155,7 +215,12 @@ inline void require_operands(const Fields& fields) {
 template <class Args>
 Fields fields_of(Args& args) {
   const auto pointers = detail::with_fields(args, detail::PointTo{});
-  return detail::named_fields(detail::field_names<Args>.data(), pointers.data(), pointers.size());
+  if constexpr (requires { pointers.size(); }) {
+    return detail::named_fields(detail::field_names<Args>.data(), pointers.data(), pointers.size());
+  } else {
+    using Type = typename decltype(pointers)::type;
+    return UnsupportedField<ChangeTheFieldOfType<Type>, InTheStruct<Args>, ToAnEnumOrATypeThatFieldPointerLists>{};
+  }
 }
 
 }  // namespace lowering

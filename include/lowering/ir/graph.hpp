@@ -1,4 +1,6 @@
 // A pure dataflow graph. It keeps no order of its own: order() derives one from the outputs.
+//
+// Any number of threads may read one graph, as long as none changes it.
 #pragma once
 
 #include <array>
@@ -117,9 +119,7 @@ class Graph {
   void add_state(State state) { states_.push_back(std::move(state)); }
 
   const Values& inputs() const { return inputs_; }
-  const std::string& input_name(Int index) const {
-    return std::any_cast<const InputArgs&>(inputs_[index].node().erased_args()).name;
-  }
+  const std::string& input_name(Int index) const { return inputs_[index].node().args<InputArgs>().name; }
   List<Output> outputs() const { return outputs_; }
   Values output_values() const {
     Values values;
@@ -144,7 +144,9 @@ class Graph {
   /// Those of one op.
   template <class Op>
   Nodes nodes_of() const {
-    return nodes_of_any({detail::type_id<Op>});
+    Nodes found = nodes_of_any({detail::type_id<Op>});
+    if constexpr (detail::local_id<Op> != nullptr) found.erase_if([](const Node* node) { return !node->is<Op>(); });
+    return found;
   }
 
   /// False only if it never had the op.
@@ -197,6 +199,7 @@ class Graph {
       sketches_[node.id()].kind = erased;
       for (const Subgraph& subgraph : node.subgraphs_) --living_owners_of(subgraph);
       for (const Value* slot : node.slots_) {
+        edit(slot->node()).note_dead_use();
         const Int left = --edit(slot->node()).use_counts_[slot->index()];
         if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
       }

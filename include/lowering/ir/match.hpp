@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <range/v3/algorithm/any_of.hpp>
 
 #include "copy.hpp"
 
@@ -11,6 +12,7 @@ namespace lowering {
 struct AnyOp {};
 
 /// Derive from this, and add `static bool matches(Match<Op>)`, or `matches(const Node&)` for AnyOp.
+/// With `static constexpr bool is_kept_by_rebuilds = true`, a node that is rebuilt has the form only if its model had.
 template <class Op>
 struct Form {
   using form_of = Op;
@@ -19,9 +21,23 @@ struct Form {
 template <class Item>
 concept IsForm = requires { typename Item::form_of; };
 
+namespace detail {
+
+/// Converts to the Match of any op or form but `Roots`, to find a rule that no root leads to.
+template <class... Roots>
+struct OtherThan {};
+
+template <class Item, class Root>
+concept Serves = std::is_same_v<Item, Root> || std::is_same_v<Item, typename Root::form_of>;
+
+}  // namespace detail
+
 template <class Op>
 class Match {
  public:
+  template <class... Roots>
+    requires(!detail::Serves<Op, Roots> && ...)
+  Match(detail::OtherThan<Roots...>);
   explicit Match(const Node& node) : node_(&node), args_(node.args_if<typename Op::Args>()) {}
 
   const typename Op::Args* operator->() const { return args_; }
@@ -38,6 +54,10 @@ class Match {
 template <IsForm Item>
 class Match<Item> : public Match<typename Item::form_of> {
  public:
+  template <class... Roots>
+    requires(!detail::Serves<Item, Roots> && ...)
+  Match(detail::OtherThan<Roots...>);
+
   explicit Match(const Node& node) : Match<typename Item::form_of>(node) {}
 };
 
@@ -89,8 +109,21 @@ MaybeMatch<Item> made_only_for(Value value) {
 inline bool is_constant(Value value) { return value.node().is<Constant>() && value.node().refusal().empty(); }
 
 /// The data of a constant that is not quantized, or null.
-inline const LazyTensor* constant_data(Value value) {
+inline const LazyTensor* unquantized_data(Value value) {
   return is_constant(value) && !value.type().quantization ? &Match<Constant>(value.node())->data : nullptr;
+}
+
+/// The data of a constant as a file stores it, or null. For a quantized one that is its integers.
+///
+/// It is null too while an op still mixes a quantized constant with floats. A rule on that op knows nothing of scales,
+/// and would take the integers for the values.
+inline const LazyTensor* constant_data(Value value) {
+  if (!is_constant(value)) return nullptr;
+  for (const Node* reader : value.type().quantization ? value.node().users() : Nodes{}) {
+    const auto is_plain_float = [](Value x) { return is_float(x.dtype()) && !x.type().quantization; };
+    if (ranges::any_of(reader->operands(), is_plain_float)) return nullptr;
+  }
+  return &Match<Constant>(value.node())->data;
 }
 
 namespace detail {
@@ -108,7 +141,7 @@ inline std::optional<double> common_number(const Tensor& values) {
 /// The number, if `value` is a constant that has it in every element.
 inline std::optional<double> constant_number(Value value) {
   constexpr Int glance = 16, worth_reading = 1 << 16;
-  const LazyTensor* data = constant_data(value);
+  const LazyTensor* data = unquantized_data(value);
   if (data == nullptr || data->count() == 0 || (!data->is_splat() && data->count() > worth_reading))
     return std::nullopt;
   const Tensor beginning = data->load_first(glance);

@@ -32,7 +32,7 @@ class Node {
   const OpInfo& op() const { return *op_; }
   template <class Op>
   bool is() const {
-    return op_->id == detail::type_id<Op>;
+    return op_->id == detail::type_id<Op> && (!detail::local_id<Op> || op_->local_id == detail::local_id<Op>);
   }
 
   /// Inputs and constants.
@@ -48,7 +48,16 @@ class Node {
   template <class Args>
   const Args* args_if() const {
     // A failing any_cast compares the names of types, which takes many times longer.
-    return op_->args_id == detail::type_id<Args> ? std::any_cast<Args>(&args_) : nullptr;
+    const bool has_them = op_->args_id == detail::type_id<Args> && op_->local_args_id == detail::local_id<Args>;
+    return has_them ? std::any_cast<Args>(&args_) : nullptr;
+  }
+
+  /// The same, where they must be there.
+  template <class Args>
+  const Args& args() const {
+    const Args* found = args_if<Args>();
+    if (found == nullptr) detail::fail_with<Error>({op_->name, " has no ", detail::type_name<Args>});
+    return *found;
   }
 
   /// For reading only.
@@ -75,13 +84,15 @@ class Node {
 
   /// The nodes that read any of its results, once for each use.
   List<const Node*> users() const {
-    uses_.erase_if([](const Use& use) { return use.user != nullptr && !use.user->alive_; });
     List<const Node*> nodes;
     for (const Use& use : uses_) {
-      if (use.user != nullptr) nodes.push_back(use.user);
+      if (use.user != nullptr && use.user->alive_) nodes.push_back(use.user);
     }
     return nodes;
   }
+
+  /// For users_of(). Some may be by outputs, or by nodes that were erased.
+  const List<detail::Use>& raw_uses() const { return uses_; }
 
   bool is_used() const { return !detail::all_are(use_counts_, 0); }
 
@@ -100,15 +111,22 @@ class Node {
 
   using Use = detail::Use;
 
+  void note_dead_use() {
+    if (2 * Int{++dead_uses_} <= uses_.length()) return;
+    uses_.erase_if([](const Use& use) { return use.user != nullptr && !use.user->alive_; });
+    dead_uses_ = 0;
+  }
+
   // What passes ask of every node comes first, so that it shares a cache line or two.
   const OpInfo* op_ = nullptr;
   Int id_ = 0, first_value_id_ = 0;
   bool alive_ = true;
-  mutable std::any args_;
+  std::int32_t dead_uses_ = 0;
+  mutable std::any args_;  // only so that fields() can point into it
   List<Value*> slots_;
   Ints use_counts_;
   Types types_;
-  mutable List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
+  List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
   List<Subgraph> subgraphs_;
   SharedSource source_;
   std::string refusal_;

@@ -6,6 +6,8 @@
 //   static Tensor evaluate(const Args&, const Evaluation&);   or Tensors; optional, but needed to fold and to verify
 //   static void normalize(Args&);                         optional: resolves negative axes and defaults, once
 //   static constexpr Layout layout;                       optional: how it follows a permutation of its operands
+//   static constexpr auto axis_field = &Args::axis;       for HasAxes and Reduces: an Int or Ints; by default `dim`
+//   static constexpr bool commutes = true;                optional: its two operands may change places
 //   static constexpr bool moves_data = true;              optional: results are elements of the operands, unchanged
 #pragma once
 
@@ -19,8 +21,8 @@ namespace lowering {
 enum class Layout : std::uint8_t {
   Fixed,      ///< operands and results keep their axis order
   Pointwise,  ///< any order, broadcasting included
-  HasAxes,    ///< any order; its field `dim` names axes, which follow
-  Reduces,    ///< the same, and those axes vanish unless its field `keepdim` is set
+  HasAxes,    ///< any order; its `axis_field` names axes, which follow
+  Reduces,    ///< the same, and those axes vanish unless the result keeps its rank
   PerAxis,    ///< any order; each of its lists has an entry per axis, as a pad or a slice does
   LastAxis,   ///< any order that keeps the first operand's last axis last; other operands are fixed
 };
@@ -66,7 +68,17 @@ struct OpInfo {
   Fields (*fields)(std::any&);
   Types (*infer)(std::any&);
   Tensors (*evaluate)(const std::any&, const Evaluation&);  ///< null if the op has no evaluator
+  FieldPointer (*axis_field)(std::any&) = nullptr;          ///< null unless its layout has axes
+  bool commutes = false;
+  const void *local_id = nullptr, *local_args_id = nullptr;
+
+  bool operator==(const OpInfo& other) const { return id == other.id && local_id == other.local_id; }
 };
+
+template <class...>
+struct UndeclaredAxis;
+template <class>
+struct AddAnAxisFieldTo;
 
 namespace detail {
 
@@ -103,6 +115,25 @@ Tensors erased_evaluate(const std::any& args, const Evaluation& evaluation) {
   return as_list(Op::evaluate(*std::any_cast<typename Op::Args>(&args), evaluation));
 }
 
+template <class Args, auto member>
+FieldPointer erased_axis_field(std::any& args) {
+  return PointTo{}(&(std::any_cast<Args>(&args)->*member))[0];
+}
+
+template <class Op, class Args = typename Op::Args>
+constexpr decltype(OpInfo::axis_field) axis_field_of() {
+  if constexpr (requires { Op::axis_field; }) {
+    return &erased_axis_field<Args, Op::axis_field>;
+  } else if constexpr (requires { &Args::dim; }) {
+    return &erased_axis_field<Args, &Args::dim>;
+  } else {
+    [[maybe_unused]] const UndeclaredAxis<AddAnAxisFieldTo<Op>> mistake;
+  }
+}
+
+template <class Op>
+concept HasAxes = Op::layout == Layout::HasAxes || Op::layout == Layout::Reduces;
+
 template <class Op>
 constexpr OpInfo describe() {
   OpInfo info{type_id<Op>, type_id<typename Op::Args>,        type_name<Op>,     Layout::Fixed,
@@ -110,6 +141,10 @@ constexpr OpInfo describe() {
   if constexpr (requires { Op::layout; }) info.layout = Op::layout;
   if constexpr (requires { Op::moves_data; }) info.moves_data = Op::moves_data;
   if constexpr (requires { &Op::evaluate; }) info.evaluate = &erased_evaluate<Op>;
+  if constexpr (HasAxes<Op>) info.axis_field = axis_field_of<Op>();
+  if constexpr (requires { bool{Op::commutes}; }) info.commutes = Op::commutes;
+  info.local_id = local_id<Op>;
+  info.local_args_id = local_id<typename Op::Args>;
   return info;
 }
 

@@ -1,4 +1,4 @@
-// The text form of a graph:
+// A graph in brief, for messages and traces. text_writer.hpp has the whole of one.
 //
 //   graph(%x: float32[1, 4]) {
 //     %1: float32[1, 4] = Clamp(self=%x, bounds=0..inf)

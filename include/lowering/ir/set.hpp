@@ -12,7 +12,7 @@ namespace lowering {
 template <class... Members>
 struct Set {};
 
-/// In a pass's `emits`: it rebuilds nodes that are already there, and so brings in no op and no form.
+/// In a pass's `emits`: it rebuilds nodes that are already there. That brings in no op, but may give one a form.
 struct SameOps {};
 
 namespace detail {
@@ -46,6 +46,7 @@ struct Item {
   TypeId op;  // itself, for an op
   std::string_view name;
   bool (*matches)(const Node&);
+  bool is_kept_by_rebuilds = false;
 
   constexpr bool is_form() const { return id != op; }
 };
@@ -55,11 +56,15 @@ using Items = std::span<const Item>;
 template <class Member>
 constexpr Item item() {
   if constexpr (IsForm<Member>) {
-    return {type_id<Member>, type_id<typename Member::form_of>, type_name<Member>, &is<Member>};
-  } else {
-    return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
+    return {type_id<Member>, type_id<typename Member::form_of>, type_name<Member>, &is<Member>,
+            requires {requires Member::is_kept_by_rebuilds;
   }
+};
+}  // namespace detail
+else {
+  return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
 }
+}  // namespace lowering
 
 template <class... Members>
 constexpr std::array<Item, sizeof...(Members)> item_array(Set<Members...>) {
@@ -111,6 +116,13 @@ inline const Item* first_match(Items items, const Node& node) {
 }
 
 inline bool matches_any(Items items, const Node& node) { return first_match(items, node) != nullptr; }
+
+/// The position of the node's op among `ops`, or their number.
+inline std::size_t position_of_op(Items ops, const Node& node) {
+  std::size_t position = 0;
+  while (position < ops.size() && (ops[position].id != node.op().id || !ops[position].matches(node))) ++position;
+  return position;
+}
 
 /// The living nodes of the ops that `items` are about, whether or not they have the forms. Oldest first.
 inline Nodes candidates_for(const Graph& graph, Items items) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <range/v3/algorithm/all_of.hpp>
 #include <string>
 #include <utility>
 
@@ -14,7 +15,7 @@ using Shape = List<Size>;
 inline Shape to_shape(const Ints& sizes) { return {sizes.begin(), sizes.end()}; }
 
 inline bool is_fixed(const Shape& shape) {
-  return std::all_of(shape.begin(), shape.end(), [](const Size& size) { return size.is_fixed(); });
+  return ranges::all_of(shape, [](const Size& size) { return size.is_fixed(); });
 }
 
 /// Throws if a size is symbolic, which makes a rule decline.

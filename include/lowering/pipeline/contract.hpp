@@ -4,22 +4,33 @@
 //   using emits = Set<...>;         ops that it may make; SameOps if it rebuilds nodes that are there
 //   using matches = Set<...>;       what its rules are rooted at, if that is not `removes`
 //   using needs_absent = Set<...>;  ops and forms that must be gone beforehand
-//   using never_adds = Set<...>;    forms that its emits never have; AnyForm for all
+//   using never_adds = Set<...>;    forms that what it makes or rebuilds never has; AnyForm for all
 //   using order = after<...>;       passes that must come first, where no op expresses that
 //   using only_for = Set<...>;      a stock pipeline takes it only for targets that accept one of these ops,
 //                                   or avoid one of these forms
+//
+// And these, which list properties (property.hpp). A target may have the first two as well.
+//
+//   using needs = Set<...>;         without them the file may be wrong or invalid: an error
+//   using prefers = Set<...>;       without them the file is worse: a warning
+//   using establishes = Set<...>;   they hold afterwards
+//   using clears = Set<...>;        they may no longer hold afterwards
 #pragma once
 
 #include "../ir/acceptance.hpp"
 #include "../ir/builder.hpp"
+#include "property.hpp"
 
 namespace lowering {
 
 template <class... Passes>
 using after = Set<Passes...>;
 
-/// In `never_adds`: the pass brings back no form at all.
+/// In `never_adds`: the pass brings back no form at all. A Lowering checks that as it runs.
 struct AnyForm {};
+
+/// In Refuse, or a target's `refuses`: all that the target lacks and no pass removes.
+struct TheRest {};
 
 namespace detail {
 
@@ -42,6 +53,10 @@ template <class Pass> using NeedsAbsentMember = typename Pass::needs_absent;
 template <class Pass> using NeverAddsMember = typename Pass::never_adds;
 template <class Pass> using OrderMember = typename Pass::order;
 template <class Pass> using OnlyForMember = typename Pass::only_for;
+template <class Pass> using NeedsMember = typename Pass::needs;
+template <class Pass> using PrefersMember = typename Pass::prefers;
+template <class Pass> using EstablishesMember = typename Pass::establishes;
+template <class Pass> using ClearsMember = typename Pass::clears;
 template <class Pass> using PartsMember = typename Pass::parts;
 
 template <class Pass> using Removes = typename MemberOr<RemovesMember, Pass, Set<>>::type;
@@ -51,6 +66,10 @@ template <class Pass> using NeedsAbsent = typename MemberOr<NeedsAbsentMember, P
 template <class Pass> using NeverAdds = typename MemberOr<NeverAddsMember, Pass, Set<>>::type;
 template <class Pass> using Order = typename MemberOr<OrderMember, Pass, Set<>>::type;
 template <class Pass> using OnlyFor = typename MemberOr<OnlyForMember, Pass, Set<>>::type;
+template <class Pass> using Needs = typename MemberOr<NeedsMember, Pass, Set<>>::type;
+template <class Pass> using Prefers = typename MemberOr<PrefersMember, Pass, Set<>>::type;
+template <class Pass> using Establishes = typename MemberOr<EstablishesMember, Pass, Set<>>::type;
+template <class Pass> using Clears = typename MemberOr<ClearsMember, Pass, Set<>>::type;
 /// The passes that a pass stands for: itself, unless it wraps others.
 template <class Pass> using Parts = typename MemberOr<PartsMember, Pass, Set<Pass>>::type;
 
@@ -70,8 +89,13 @@ struct Contract {
   detail::Items parts, matches, removes, emits, needs_absent, never_adds, after;
   bool refuses = false;
 
+  detail::Properties needs = {}, prefers = {}, establishes = {}, clears = {};
+  /// Its needs and preferences are of the pipeline's end, wherever it stands, and none of them is presumed.
+  bool is_promise = false;
+
   /// A quick filter on the ops in `removes` and `emits`. Compilers limit the steps of a constant expression.
   std::uint64_t mentions = detail::bits_of(removes) | detail::bits_of(emits);
+  bool rebuilds = detail::has(emits, detail::type_id<SameOps>);
 
   constexpr bool takes_away(const detail::Item& item) const {
     return detail::has(removes, item.id) || detail::has(removes, item.op);
@@ -79,11 +103,25 @@ struct Contract {
 
   /// Emitting an op brings back all of its forms, and emitting anything brings back the forms of AnyOp.
   constexpr bool brings(const detail::Item& item) const {
-    using detail::has, detail::type_id;
-    const bool makes_nodes = emits.size() > (has(emits, type_id<SameOps>) ? 1U : 0U);
-    if (!(item.op == type_id<AnyOp> ? makes_nodes : has(emits, item.op))) return false;
-    return !takes_away(item) && !has(never_adds, item.id) && !(item.is_form() && has(never_adds, type_id<AnyForm>));
+    const bool makes_nodes = emits.size() > (rebuilds ? 1U : 0U);
+    return (item.op == detail::type_id<AnyOp> ? makes_nodes : detail::has(emits, item.op)) && !rules_out(item);
   }
+
+  constexpr bool gives(const detail::PropertyInfo& property) const {
+    if (property.removed == 0) return detail::covers(establishes, property);
+    return !refuses && (mentions & detail::bit_of(property.removed)) != 0 && detail::has(removes, property.removed);
+  }
+
+  /// Other operands or arguments may give a node any form of its op.
+  constexpr bool may_rebuild_as(const detail::Item& item) const {
+    return rebuilds && item.is_form() && !item.is_kept_by_rebuilds && !rules_out(item);
+  }
+
+  constexpr bool never_adds_form(const detail::Item& item) const {
+    return detail::has(never_adds, item.id) || (item.is_form() && detail::has(never_adds, detail::type_id<AnyForm>));
+  }
+
+  constexpr bool rules_out(const detail::Item& item) const { return takes_away(item) || never_adds_form(item); }
 };
 
 namespace detail {
@@ -97,8 +135,17 @@ constexpr std::string_view pass_name() {
   }
 }
 
+inline std::string name_of(const Item& item) { return std::string(item.name); }
+
+inline std::string name_of(const PropertyInfo& property) {
+  return property.about.empty() ? std::string(property.name) : text({property.name, "<", property.about, ">"});
+}
+
 template <class Pass>
 concept IsRefusal = requires { Pass::refuses; };
+
+template <class Pass>
+concept IsPromise = Pass::is_promise;
 
 }  // namespace detail
 
@@ -111,7 +158,12 @@ inline constexpr Contract contract_of{detail::pass_name<Pass>(),
                                       detail::items_of<detail::NeedsAbsent<Pass>>,
                                       detail::items_of<detail::NeverAdds<Pass>>,
                                       detail::items_of<detail::Order<Pass>>,
-                                      detail::IsRefusal<Pass>};
+                                      detail::IsRefusal<Pass>,
+                                      detail::properties_of<detail::Needs<Pass>>,
+                                      detail::properties_of<detail::Prefers<Pass>>,
+                                      detail::properties_of<detail::Establishes<Pass>>,
+                                      detail::properties_of<detail::Clears<Pass>>,
+                                      detail::IsPromise<Pass>};
 
 /// Its name, and for a group those of its members.
 inline std::string label_of(const Contract& contract) {
@@ -123,10 +175,10 @@ inline std::string label_of(const Contract& contract) {
 
 inline std::string to_string(const Contract& contract) {
   std::string said = label_of(contract);
-  const auto line = [&](const char* label, detail::Items items) {
-    List<std::string_view> names;
-    for (const detail::Item& item : items) {
-      if (!names.contains(item.name)) names.push_back(item.name);
+  const auto line = [&](const char* label, const auto& items) {
+    List<std::string> names;
+    for (const auto& item : items) {
+      if (!names.contains(detail::name_of(item))) names.push_back(detail::name_of(item));
     }
     if (!names.empty()) said += detail::text({"\n    ", label, " ", detail::join(names)});
   };
@@ -135,6 +187,10 @@ inline std::string to_string(const Contract& contract) {
   line("emits", contract.emits);
   line("needs absent", contract.needs_absent);
   line("after", contract.after);
+  line("needs", contract.needs);
+  line("prefers", contract.prefers);
+  line("establishes", contract.establishes);
+  line("clears", contract.clears);
   return said;
 }
 

@@ -1,8 +1,11 @@
 // Pipelines made from pipelines: sorted, with passes put in or taken out, or cut down to what a target needs.
 #pragma once
 
+#include <range/v3/algorithm/none_of.hpp>
+
 #include "diagnosis.hpp"
 #include "pipeline.hpp"
+#include "sorter.hpp"
 
 namespace lowering {
 
@@ -99,7 +102,7 @@ using Avoids = typename MemberOr<AvoidsMember, Target, Set<>>::type;
 
 constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects, Items avoids) {
   const auto calls_for_it = [&](const Item& item) { return has(accepts, item.id) || has(avoids, item.id); };
-  if (!only_for.empty() && std::none_of(only_for.begin(), only_for.end(), calls_for_it)) return false;
+  if (!only_for.empty() && ranges::none_of(only_for, calls_for_it)) return false;
   for (const Item& item : removes) {
     if (has(rejects, item.id) || (!item.is_form() && !has(accepts, item.op))) return true;
   }
@@ -148,12 +151,56 @@ auto insert_after(const Pipeline<Passes...>& passes, const Added& added) {
                                                                              std::index_sequence_for<Passes...>{});
 }
 
+namespace detail {
+
+template <class Anchor, class Pass, class Added>
+Pipeline<Pass> with_member(std::type_identity<Pass> /*pass*/, const Step& step, const Added& /*added*/) {
+  return Pipeline<Pass>({step});
+}
+
+template <class Anchor, class... Members, class Added>
+  requires contains<Set<Parts<Members>...>, Anchor>
+auto with_member(std::type_identity<Group<Members...>> /*group*/, const Step& step, const Added& added) {
+  return together(insert_before<Anchor>(Pipeline<Members...>(step.members), added));
+}
+
+template <class Anchor, class Added, class... Passes, std::size_t... i>
+auto with_members(const Pipeline<Passes...>& passes, const Added& added, std::index_sequence<i...> /*positions*/) {
+  return sequence(with_member<Anchor>(std::type_identity<Passes>{}, passes.steps()[Int{i}], added)...);
+}
+
+}  // namespace detail
+
+/// Puts the rules of `added` into every group that holds `Anchor`, where they are tried just before its own.
+template <class Anchor, class... Passes, IsPass Added>
+auto insert_into(const Pipeline<Passes...>& passes, const Added& added) {
+  auto edited = detail::with_members<Anchor>(passes, added, std::index_sequence_for<Passes...>{});
+  if constexpr (std::is_same_v<decltype(edited), Pipeline<Passes...>>) {
+    [[maybe_unused]] const NoSuchPass<NoGroupHolds<Anchor>> mistake;
+  }
+  return edited;
+}
+
 /// Takes out every run of `Unwanted`.
 template <class Unwanted, class... Passes>
 auto without(const Pipeline<Passes...>& passes) {
   static_assert(detail::check_present<Unwanted, Passes...>());
   return detail::filtered<detail::AllBut<Unwanted>>(passes);
 }
+
+/// Does nothing, but has lower() check that the pipeline still ends with all that `Passes` establish.
+template <class Passes>
+struct Promises;
+
+template <class... Passes>
+struct Promises<Pipeline<Passes...>> {
+  using emits = Set<>;
+  using needs = typename detail::PropertiesByKind<detail::Flat<Set<detail::Establishes<Passes>...>>>::safeguards;
+  using prefers = typename detail::PropertiesByKind<detail::Flat<Set<detail::Establishes<Passes>...>>>::others;
+  static constexpr bool is_promise = true;
+
+  PassResult run_on_program(Graph& /*graph*/) const { return {}; }
+};
 
 /// Keeps the passes that remove something that `Target` lacks or another pass needs absent, and those that only improve
 /// a graph.

@@ -23,17 +23,31 @@ enum class Fault : std::uint8_t {
   Cycle,
   EmittedAndLeft,
   SourceLeft,
-  HiddenByRefuse
+  HiddenByRefuse,
+  RebuildsTooLate,
+  EstablishesTooLate,
+  NeedsTooEarly,
+  ClearsTooLate,
+  NeverEstablished
 };
 
 /// Which list of whose contract has the item at fault.
-enum class Listed : std::uint8_t { Source, Rejects, Emits, Removes, NeedsAbsent };
+enum class Listed : std::uint8_t { Source, Rejects, Emits, Removes, NeedsAbsent, Needs, Prefers };
 
 struct Finding {
   Fault fault = Fault::None;
   std::size_t pass = 0, other = 0;  // the pass to move or blame, and the one that it clashes with
   Listed listed = Listed::Source;
   std::size_t owner = 0, position = 0;
+
+  constexpr explicit operator bool() const { return fault != Fault::None; }
+  constexpr bool is_leftover() const { return fault == Fault::EmittedAndLeft || fault == Fault::SourceLeft; }
+};
+
+/// Positions in the target's rejects, the source and the emits of each pass, taken as one list.
+struct Leftovers {
+  std::array<std::size_t, 160> positions{};
+  std::size_t count = 0;
 };
 
 /// The position in `second.removes` of the first thing that `first` brings, or the end of that list.
@@ -66,22 +80,50 @@ class OrderCheck {
             may_fire || item.op == type_id<AnyOp> || origin({item.op, item.op, {}, nullptr}, active_.size()) != absent;
       }
       active_.push_back(may_fire ? 1 : 0);
+      refuses_the_rest_ = refuses_the_rest_ || (pass->refuses && has(pass->removes, type_id<TheRest>));
     }
   }
 
+  constexpr const std::vector<char>& active() const { return active_; }
+
   constexpr Finding first_mistake(Items accepts, Items rejects) const {
     for (std::size_t pass = 0; pass < count_; ++pass) {
-      if (const Finding found = check_pass(pass); found.fault != Fault::None) return found;
+      if (const Finding found = check_pass(pass)) return found;
     }
-    if (const Finding found = check_gone(rejects, {}, count_, Listed::Rejects, 0); found.fault != Fault::None)
-      return found;
-    if (const Finding found = check_gone(source_, accepts, count_, Listed::Source, 0); found.fault != Fault::None)
-      return found;
+    if (const Finding found = check_gone(rejects, {}, count_, Listed::Rejects, 0)) return found;
+    if (const Finding found = check_gone(source_, accepts, count_, Listed::Source, 0)) return found;
     for (std::size_t pass = 0; pass < count_; ++pass) {
-      const Finding found = check_gone(passes_[pass]->emits, accepts, count_, Listed::Emits, pass);
-      if (found.fault != Fault::None) return found;
+      if (const Finding found = check_gone(passes_[pass]->emits, accepts, count_, Listed::Emits, pass)) return found;
     }
     return {};
+  }
+
+  /// A form that a pass may bring back by rebuilding nodes. If it does, the node is refused at run time.
+  constexpr Finding first_doubt(Items rejects) const {
+    for (std::size_t pass = 0; pass < count_; ++pass) {
+      if (const Finding found = check_rebuilds(passes_[pass]->needs_absent, pass, Listed::NeedsAbsent)) return found;
+    }
+    return check_rebuilds(rejects, count_, Listed::Rejects);
+  }
+
+  /// All that the target lacks at the end, each once.
+  constexpr Leftovers leftovers(Items accepts, Items rejects) const {
+    Leftovers left;
+    std::vector<Item> seen(accepts.begin(), accepts.end());
+    std::size_t position = 0;
+    const auto look_through = [&](Items items) {
+      for (const Item& item : items) {
+        if (!has(seen, item.id)) {
+          seen.push_back(item);
+          if (is_present(item, count_) && left.count < left.positions.size()) left.positions[left.count++] = position;
+        }
+        ++position;
+      }
+    };
+    look_through(rejects);
+    look_through(source_);
+    for (std::size_t pass = 0; pass < count_; ++pass) look_through(passes_[pass]->emits);
+    return left;
   }
 
  private:
@@ -96,6 +138,23 @@ class OrderCheck {
       if (active_[end] != 0 && passes_[end]->brings(item)) return end;
     }
     return item.op == type_id<AnyOp> || has(source_, item.op) ? from_source : absent;
+  }
+
+  constexpr bool is_present(const Item& item, std::size_t end) const {
+    return item.id != type_id<SameOps> && item.id != type_id<Constant> && origin(item, end) != absent;
+  }
+
+  constexpr Finding check_rebuilds(Items forms, std::size_t end, Listed listed) const {
+    for (std::size_t position = 0; position < forms.size(); ++position) {
+      const Item& form = forms[position];
+      const std::size_t removal = form.is_form() ? remover(form, 0, end) : absent;
+      for (std::size_t pass = end; removal != absent && --pass > removal && !passes_[pass]->takes_away(form);) {
+        if (active_[pass] != 0 && passes_[pass]->may_rebuild_as(form) &&
+            is_present({form.op, form.op, {}, nullptr}, pass))
+          return {Fault::RebuildsTooLate, pass, removal, listed, end, position};
+      }
+    }
+    return {};
   }
 
   /// The last pass in [first, end) that removes `item`, or absent.
@@ -137,6 +196,7 @@ class OrderCheck {
       const std::size_t from = origin(item, end);
       if (from == absent) continue;
       Finding found = blame(item, from, end);
+      if (found.is_leftover() && refuses_the_rest_ && end == count_) continue;
       found.listed = listed;
       found.owner = owner;
       found.position = position;
@@ -158,51 +218,7 @@ class OrderCheck {
   const Contract* const* passes_;
   std::size_t count_;
   std::vector<char> active_;  // whether an op that the pass matches may be present when it runs
-};
-
-template <std::size_t count>
-struct Sorting {
-  std::array<std::size_t, count> order{};
-  bool has_cycle = false;
-  std::size_t pass = 0, other = 0;  // neighbours on the cycle: `pass` must precede `other`
-};
-
-constexpr bool must_precede(const Contract& first, const Contract& second) {
-  for (const Item& item : second.needs_absent) {
-    if (has(first.removes, item.id)) return true;
-  }
-  return feeds(first, second) || (!second.after.empty() && names_part_of(second.after, first));
-}
-
-/// A topological order that keeps passes where they are as far as it can: each goes after what must precede it.
-template <std::size_t count>
-class Sorter {
- public:
-  constexpr explicit Sorter(Contracts passes) : passes_(passes.data()) {
-    for (std::size_t pass = 0; pass < count; ++pass) place(pass);
-  }
-
-  constexpr Sorting<count> result() const { return sorting_; }
-
- private:
-  enum class Mark : std::uint8_t { New, Open, Placed };
-
-  constexpr void place(std::size_t pass) {
-    if (marks_[pass] != Mark::New) return;
-    marks_[pass] = Mark::Open;
-    for (std::size_t other = 0; other < count; ++other) {
-      if (other == pass || marks_[other] == Mark::Placed || !must_precede(*passes_[other], *passes_[pass])) continue;
-      if (marks_[other] == Mark::Open && !sorting_.has_cycle) sorting_ = {sorting_.order, true, other, pass};
-      place(other);
-    }
-    marks_[pass] = Mark::Placed;
-    sorting_.order[placed_++] = pass;
-  }
-
-  const Contract* const* passes_;
-  std::array<Mark, count> marks_{};
-  Sorting<count> sorting_;
-  std::size_t placed_ = 0;
+  bool refuses_the_rest_ = false;
 };
 
 }  // namespace lowering::detail

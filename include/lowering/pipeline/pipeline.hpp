@@ -33,7 +33,7 @@ inline constexpr bool is_pipeline<Pipeline<Passes...>> = true;
 
 template <class T>
 concept IsPass = detail::is_pipeline<T> || requires { typename T::removes; } || requires { typename T::emits; } ||
-                 requires { typename T::matches; };
+                 requires { typename T::matches; } || requires { typename T::establishes; };
 
 namespace detail {
 
@@ -105,6 +105,10 @@ class Group {
   using emits = Set<detail::Emits<Passes>...>;
   using needs_absent = Set<detail::NeedsAbsent<Passes>...>;
   using order = Set<detail::Order<Passes>...>;
+  using needs = Set<detail::Needs<Passes>...>;
+  using prefers = Set<detail::Prefers<Passes>...>;
+  using establishes = Set<detail::Establishes<Passes>...>;
+  using clears = Set<detail::Clears<Passes>...>;
 
   explicit Group(const Pipeline<Passes...>& members) : members_(members.steps()) {}
 
@@ -119,7 +123,7 @@ auto together(const Parts&... parts) {
   return Group(sequence(parts...));
 }
 
-/// A pass that an option can switch off. It contributes what it emits, and never what it removes.
+/// A pass that an option can switch off. It contributes what it emits and clears, and never what it removes.
 template <class Pass>
 class Optional {
  public:
@@ -131,6 +135,10 @@ class Optional {
   using never_adds = detail::NeverAdds<Pass>;
   using order = detail::Order<Pass>;
   using only_for = detail::OnlyFor<Pass>;
+  using needs = detail::Needs<Pass>;
+  using prefers = detail::Prefers<Pass>;
+  using establishes = typename detail::PropertiesByKind<detail::Flat<detail::Establishes<Pass>>>::on_request;
+  using clears = detail::Clears<Pass>;
 
   Optional(bool enabled, Pass pass) : enabled_(enabled), pass_(std::move(pass)) {}
 

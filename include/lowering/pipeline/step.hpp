@@ -15,6 +15,7 @@
 
 #include "../support/erased.hpp"
 #include "driver.hpp"
+#include "idle_passes.hpp"
 
 namespace lowering {
 
@@ -65,11 +66,6 @@ inline void collect_rules(const Step& step, List<Rule>& rules) {
 template <class Pass>
 concept HandlesQuantizedTypes = Pass::handles_quantized_types;
 
-/// Whether the pass has an overload for this root, and not only one for any node.
-template <class Pass, class Root>
-concept TakesMatchOf =
-    (item<Root>().op != type_id<AnyOp>)&&std::is_invocable_v<const Pass&, Match<Root>, Builder<Emits<Pass>>>;
-
 /// `Subject` is a Match, or the node itself, which lets all such roots share one function.
 template <class Pass, class Subject>
 Rewrite apply_rule(const void* pass, const Node& node, Graph& graph) {
@@ -83,12 +79,17 @@ PassResult apply_to_graph(const void* pass, Graph& graph) {
 
 template <class Pass>
 PassResult apply_to_program(const void* pass, Graph& graph) {
-  return static_cast<const Pass*>(pass)->run_on_program(graph);
+  if constexpr (requires(const Pass& fixed) { fixed.run_on_program(graph); }) {
+    return static_cast<const Pass*>(pass)->run_on_program(graph);
+  } else {
+    return PassNeverRuns<MakeRunOnProgramConstIn<Pass>>{};
+  }
 }
 
 template <class Pass, class... Roots>
 constexpr std::array<Rule::Apply, sizeof...(Roots)> appliers(Set<Roots...>) {
-  return {&apply_rule<Pass, std::conditional_t<TakesMatchOf<Pass, Roots>, Match<Roots>, const Node&>>...};
+  return {
+      &apply_rule<Pass, std::conditional_t<TakesMatch<const Pass&, Roots, Emits<Pass>>, Match<Roots>, const Node&>>...};
 }
 
 template <class Pass>
@@ -102,6 +103,7 @@ Step step_of(const Pass& pass) {
   } else if constexpr (std::is_invocable_v<const Pass&, Graph&>) {
     return {.contract = &contract_of<Pass>, .pass = erase_type(pass), .on_graph = &apply_to_graph<Pass>};
   } else {
+    static_assert(can_run_rules<Pass>(Flat<Matches<Pass>>{}));
     static constexpr auto apply = appliers<Pass>(Flat<Matches<Pass>>{});
     return {&contract_of<Pass>, erase_type(pass), apply.data(), HandlesQuantizedTypes<Pass>};
   }

@@ -63,8 +63,7 @@ constexpr auto encoders_of(Set<Ops...>) {
 template <class Backend>
 void encode(const Node& node, typename Backend::Writer& writer) {
   static constexpr auto encoders = encoders_of<Backend>(Flat<typename Backend::accepts>{});
-  std::size_t index = 0;
-  while (items_of<typename Backend::accepts>[index].id != node.op().id) ++index;
+  const std::size_t index = position_of_op(items_of<typename Backend::accepts>, node);
   try {
     encoders[index](node, writer);
   } catch (const FileError&) {
@@ -128,8 +127,7 @@ Written write_flatbuffer(const Root& root, const char* identifier, const Blobs& 
 template <class Backend>
 Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options = {}) {
   for (const EntryPoint& entry : entries)
-    detail::require_no_problems(detail::problems_of(*entry.graph, detail::items_of<typename Backend::accepts>,
-                                                    detail::items_of<detail::Rejects<Backend>>));
+    detail::require_no_problems(detail::problems_of(*entry.graph, detail::acceptance_of<Backend>));
   Blobs blobs;
   for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
   const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});

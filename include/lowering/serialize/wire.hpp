@@ -1,14 +1,22 @@
 // Writes plain structs as FlatBuffer tables. There is no generated code.
 //
 // The fields of a struct stand in slot order. A number that equals its member initializer is left out, so that
-// initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a
-// List, std::vector or std::optional of those, or one of the types below.
+// initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a List
+// or std::vector of those, or one of the types below. Only a std::optional without a value is absent.
+//
+// A struct with `static constexpr bool is_struct = true` is a `struct` of the schema, and is stored in place. It holds
+// numbers, such structs, and std::arrays of those; alignas is its force_align. Sort a vector with a key yourself.
+//
+// testing/wire_check.hpp compares such structs with a schema.
 #pragma once
 
 #include <flatbuffers/flatbuffers.h>
 
+#include <array>
 #include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/for_each.hpp>
 #include <boost/hana/unpack.hpp>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,7 +39,7 @@ struct After {
   Field field = {};
 };
 
-/// Two slots: a tag, and a table of the type that the tag stands for.
+/// Two slots: a tag, and a table, a struct or a string of the type that the tag stands for.
 class Union {
  public:
   Union() = default;
@@ -46,6 +54,12 @@ class Union {
   std::uint8_t tag_ = 0;
   detail::Erased table_;
   flatbuffers::uoffset_t (*write_)(const void* table, Writer&) = nullptr;
+};
+
+/// A vector of numbers with a force_align.
+template <std::size_t alignment, class Number>
+struct Aligned {
+  List<Number> numbers;
 };
 
 /// A byte vector, aligned to 8, that is small enough to hold in memory.
@@ -63,6 +77,36 @@ struct BlobOffset {
 };
 struct BlobSize {
   std::optional<Int> blob;
+};
+
+template <class Field>
+concept IsNumber = std::is_arithmetic_v<Field> || std::is_enum_v<Field>;
+
+template <class Field>
+concept IsStruct = Field::is_struct;
+
+/// The bytes of a struct, with zeros for its padding.
+template <IsStruct Struct>
+class alignas(Struct) Packed {
+ public:
+  explicit Packed(const Struct& whole) { copy(whole, reinterpret_cast<const std::byte*>(&whole)); }
+
+ private:
+  template <class Part>
+  void copy(const Part& part, const std::byte* start) {
+    if constexpr (IsNumber<Part>) {
+      std::memcpy(bytes_.data() + (reinterpret_cast<const std::byte*>(&part) - start), &part, sizeof part);
+    } else if constexpr (IsStruct<Part>) {
+      boost::hana::for_each(detail::with_fields(part, boost::hana::make_basic_tuple),
+                            [&](const auto* field) { copy(*field, start); });
+    } else {
+      static_assert(
+          requires { std::tuple_size<Part>::value; }, "a struct holds only numbers, structs and std::arrays");
+      for (const auto& item : part) copy(item, start);
+    }
+  }
+
+  std::array<std::byte, sizeof(Struct)> bytes_{};
 };
 
 /// Builds the metadata, with blob fields that point nowhere yet.
@@ -94,7 +138,7 @@ class Writer {
     const auto usual_fields = detail::with_fields(defaults, hana::make_basic_tuple);
     return hana::unpack(fields, [&](const auto*... field) {
       // What a table points to must be written before the table is begun.
-      const std::array<flatbuffers::uoffset_t, sizeof...(field)> children{child(*field)...};
+      const std::array<Child, sizeof...(field)> children{Child{child(*field)}...};
       const flatbuffers::uoffset_t start = builder_.StartTable();
       [[maybe_unused]] Cursor cursor{0, children.data()};
       hana::unpack(usual_fields, [&](const auto*... usual) { ((add(cursor, *field, *usual), ++cursor.child), ...); });
@@ -103,14 +147,17 @@ class Writer {
   }
 
  private:
+  friend class Union;
   using Offset = flatbuffers::Offset<void>;
 
-  template <class Field>
-  static constexpr bool is_number = std::is_arithmetic_v<Field> || std::is_enum_v<Field>;
+  /// What a field points to. Only a vector of unions points to two things.
+  struct Child {
+    flatbuffers::uoffset_t offset = 0, tags = 0;
+  };
 
   struct Cursor {
     int slot;
-    const flatbuffers::uoffset_t* child;
+    const Child* child;
 
     flatbuffers::voffset_t next() {
       return flatbuffers::FieldIndexToOffset(static_cast<flatbuffers::voffset_t>(slot++));
@@ -119,7 +166,7 @@ class Writer {
 
   // Writes what a field points to, and returns its offset; or 0 if there is nothing.
 
-  flatbuffers::uoffset_t child(const std::string& words) { return words.empty() ? 0 : builder_.CreateString(words).o; }
+  flatbuffers::uoffset_t child(const std::string& words) { return builder_.CreateString(words).o; }
   flatbuffers::uoffset_t child(const Union& choice) {
     return choice.table_ ? choice.write_(choice.table_.get(), *this) : 0;
   }
@@ -129,36 +176,52 @@ class Writer {
     return builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(data.bytes.data()), data.bytes.size()).o;
   }
 
-  flatbuffers::uoffset_t child(const BlobData& data) { return child(data.held); }
+  template <std::size_t alignment, class Number>
+  flatbuffers::uoffset_t child(const Aligned<alignment, Number>& data) {
+    builder_.ForceVectorAlignment(data.numbers.size(), sizeof(Number), alignment);
+    return child(data.numbers);
+  }
+
+  Child child(const List<Union>& choices) {
+    List<std::uint8_t> tags;
+    List<Offset> offsets;
+    for (const Union& choice : choices) {
+      require(choice.table_ != nullptr, {"a vector of unions cannot have an empty one"});
+      tags.push_back(choice.tag_);
+      offsets.push_back(child(choice));
+    }
+    return {builder_.CreateVector(offsets.data(), offsets.size()).o, child(tags)};
+  }
+
+  flatbuffers::uoffset_t child(const BlobData& data) { return data.held ? child(*data.held) : 0; }
+  static flatbuffers::uoffset_t child(const BlobOffset& /*offset*/) { return 0; }
+  static flatbuffers::uoffset_t child(const BlobSize& /*size*/) { return 0; }
 
   template <int count, class Field>
-  flatbuffers::uoffset_t child(const After<count, Field>& later) {
-    return child(later.field);
+  Child child(const After<count, Field>& later) {
+    return Child{child(later.field)};
   }
 
   template <class Inner>
-  flatbuffers::uoffset_t child(const std::optional<Inner>& maybe) {
-    return maybe ? child(*maybe) : 0;
+  Child child(const std::optional<Inner>& maybe) {
+    return maybe ? Child{child(*maybe)} : Child{};
   }
 
   template <class Item>
-  flatbuffers::uoffset_t child(const std::vector<Item>& items) {
-    return child(List<Item>(items));
+  Child child(const std::vector<Item>& items) {
+    return Child{child(List<Item>(items))};
   }
 
   template <class Item>
   flatbuffers::uoffset_t child(const List<Item>& items) {
-    if constexpr (is_number<Item>) {
+    if constexpr (IsNumber<Item>) {
       return builder_.CreateVector(items.data(), items.size()).o;
+    } else if constexpr (IsStruct<Item>) {
+      const std::vector<Packed<Item>> packed(items.begin(), items.end());
+      return builder_.CreateVectorOfStructs(packed.data(), packed.size()).o;
     } else {
       List<Offset> offsets;
-      for (const Item& item : items) {
-        if constexpr (std::is_same_v<Item, std::string>) {
-          offsets.push_back(builder_.CreateString(item).o);
-        } else {
-          offsets.push_back(child(item));
-        }
-      }
+      for (const Item& item : items) offsets.push_back(out_of_line(item));
       return builder_.CreateVector(offsets.data(), offsets.size()).o;
     }
   }
@@ -170,10 +233,24 @@ class Writer {
 
   template <class Field>
   flatbuffers::uoffset_t child(const Field& field) {
-    if constexpr (is_number<Field> || requires { field.blob; }) {
+    if constexpr (IsNumber<Field> || IsStruct<Field>) {
       return 0;
     } else {
-      return write(field);
+      return out_of_line(field);
+    }
+  }
+
+  template <class Object>
+  flatbuffers::uoffset_t out_of_line(const Object& object) {
+    if constexpr (IsStruct<Object>) {
+      return builder_.CreateStruct(Packed<Object>(object)).o;
+    } else if constexpr (std::is_same_v<Object, std::string>) {
+      return child(object);
+    } else {
+      static_assert(
+          std::is_aggregate_v<Object> && !requires { object.size(); },
+          "a FlatBuffer has no place for this type; wire.hpp lists what a field may be");
+      return write(object);
     }
   }
 
@@ -192,12 +269,12 @@ class Writer {
 
   void add(Cursor& cursor, const Union& choice, const Union& /*usual*/) {
     builder_.AddElement<std::uint8_t>(cursor.next(), choice.tag_, 0);
-    builder_.AddOffset(cursor.next(), Offset(*cursor.child));
+    builder_.AddOffset(cursor.next(), Offset(cursor.child->offset));
   }
 
   void add(Cursor& cursor, const BlobData& data, const BlobData& /*usual*/) {
     const flatbuffers::voffset_t slot = cursor.next();
-    if (data.held) return builder_.AddOffset(slot, Offset(*cursor.child));
+    if (data.held) return builder_.AddOffset(slot, Offset(cursor.child->offset));
     if (!data.blob || external_) return;
     builder_.AddOffset(slot, Offset(placeholder_));
     patches_.push_back({static_cast<Int>(builder_.GetSize()), *data.blob});
@@ -216,16 +293,39 @@ class Writer {
   }
 
   template <class Field>
+  void add(Cursor& cursor, const std::optional<Field>& maybe, const std::optional<Field>& /*usual*/) {
+    if (maybe) return add_present(cursor, *maybe);
+    cursor.slot += takes_two_slots<Field> ? 2 : 1;
+  }
+
+  template <class Field>
   void add(Cursor& cursor, const Field& field, const Field& usual) {
+    if constexpr (IsNumber<Field>) {
+      // By its bits, since -0.0 is no default of 0.
+      if (std::memcmp(&field, &usual, sizeof field) == 0) return add(cursor, Unused<1>{}, Unused<1>{});
+    }
+    add_present(cursor, field);
+  }
+
+  template <class Field>
+  static constexpr bool takes_two_slots = std::is_same_v<Field, Union> || std::is_convertible_v<Field, List<Union>>;
+
+  template <class Field>
+  void add_present(Cursor& cursor, const Field& field) {
     if constexpr (std::is_enum_v<Field>) {
-      using Number = std::underlying_type_t<Field>;
-      add(cursor, static_cast<Number>(field), static_cast<Number>(usual));
+      add_present(cursor, static_cast<std::underlying_type_t<Field>>(field));
     } else if constexpr (std::is_same_v<Field, bool>) {
-      add(cursor, std::uint8_t{field}, std::uint8_t{usual});
-    } else if constexpr (is_number<Field>) {
-      builder_.AddElement<Field>(cursor.next(), field, usual);
+      add_present(cursor, std::uint8_t{field});
+    } else if constexpr (IsNumber<Field>) {
+      builder_.AddElement<Field>(cursor.next(), field);
+    } else if constexpr (IsStruct<Field>) {
+      const Packed<Field> packed(field);
+      builder_.AddStruct(cursor.next(), &packed);
+    } else if constexpr (std::is_same_v<Field, Union> || std::is_same_v<Field, BlobData>) {
+      add(cursor, field, field);
     } else {
-      builder_.AddOffset(cursor.next(), Offset(*cursor.child));
+      if (takes_two_slots<Field>) builder_.AddOffset(cursor.next(), Offset(cursor.child->tags));
+      builder_.AddOffset(cursor.next(), Offset(cursor.child->offset));
     }
   }
 
@@ -242,7 +342,7 @@ Union::Union(int tag, Table table)
 
 template <class Table>
 flatbuffers::uoffset_t Union::write_as(const void* table, Writer& writer) {
-  return writer.write(*static_cast<const Table*>(table));
+  return writer.out_of_line(*static_cast<const Table*>(table));
 }
 
 /// A number as the 32-bit field that the formats have for it.

@@ -40,30 +40,30 @@ class PendingFile {
     path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
     if (error) fail_on_file("write", shown_, error.value());
     temporary_ = temporary_path(path_.parent_path(), this);
-    if (!file_.create(temporary_)) fail_on_file("write", shown_);
+    if (!file_->create(temporary_)) fail_on_file("write", shown_);
     // A file system without permissions fails here, and has none to keep.
-    if (exists(status)) file_.set_permissions(temporary_, status.permissions() & std::filesystem::perms::all);
+    if (exists(status)) file_->set_permissions(temporary_, status.permissions() & std::filesystem::perms::all);
   }
 
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
 
   ~PendingFile() {
-    file_.close();
+    file_->close();
     std::error_code ignored;
     std::filesystem::remove(temporary_, ignored);
   }
 
   void allocate(Int size) {
-    if (!file_.allocate(size)) fail_on_file("write", shown_);
+    if (!file_->allocate(size)) fail_on_file("write", shown_);
   }
 
   void write(Int offset, ByteSpan bytes) {
-    if (!file_.write(offset, std::ssize(bytes), bytes.data())) fail_on_file("write", shown_);
+    if (!file_->write(offset, std::ssize(bytes), bytes.data())) fail_on_file("write", shown_);
   }
 
   void commit() {
-    if (!file_.name(temporary_) || !file_.close()) fail_on_file("write", shown_);
+    if (!file_->name(temporary_) || !file_->close()) fail_on_file("write", shown_);
     std::error_code error;
     std::filesystem::rename(temporary_, path_, error);
     if (error) fail_on_file("write", shown_, error.value());
@@ -71,7 +71,7 @@ class PendingFile {
 
  private:
   Path shown_, path_, temporary_;
-  File file_;
+  std::unique_ptr<File> file_ = new_file();
 };
 
 }  // namespace lowering::detail

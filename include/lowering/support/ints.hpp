@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <range/v3/algorithm/adjacent_find.hpp>
+#include <range/v3/algorithm/count.hpp>
 
 #include "limits.hpp"
 #include "require.hpp"
@@ -57,9 +59,7 @@ inline Int dot(const Ints& index, const Ints& strides) {
   return std::inner_product(index.begin(), index.end(), strides.begin(), Int{0});
 }
 
-inline bool all_are(const Ints& items, Int wanted) {
-  return std::count(items.begin(), items.end(), wanted) == items.length();
-}
+inline bool all_are(const Ints& items, Int wanted) { return ranges::count(items, wanted) == items.length(); }
 
 }  // namespace detail
 
@@ -107,7 +107,7 @@ inline Int wrap_axis(Int axis, Int rank) {
 inline Ints wrap_axes(Ints axes, Int rank) {
   for (Int& axis : axes) axis = wrap_axis(axis, rank);
   std::sort(axes.begin(), axes.end());
-  require(std::adjacent_find(axes.begin(), axes.end()) == axes.end(), {"an axis is repeated in ", axes});
+  require(ranges::adjacent_find(axes) == axes.end(), {"an axis is repeated in ", axes});
   return rank == 0 ? Ints{} : axes;
 }
 

@@ -1,8 +1,12 @@
 // Every call to the operating system. POSIX has a fast path; elsewhere, or with LOWERING_PORTABLE, streams do the job.
+//
+// Translation units may disagree on a macro, so no inline definition depends on one. Each unit offers what it was built
+// with when the program starts, and the best offer serves all of them.
 #pragma once
 
 #include <cerrno>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <system_error>
 
@@ -27,19 +31,42 @@ using Path = std::filesystem::path;
   fail_with<FileError>({"cannot ", action, " ", path.string(), ": ", std::generic_category().message(code)});
 }
 
-#ifdef LOWERING_DETAIL_POSIX
-
+/// A call that fails returns false, and leaves the cause in errno.
 class File {
  public:
   File() = default;
   File(const File&) = delete;
   File& operator=(const File&) = delete;
-  ~File() { close(); }
+  virtual ~File() = default;
 
-  bool open(const Path& path) { return opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); }
+  virtual bool open(const Path& path) = 0;
+  virtual bool create(const Path& path) = 0;
+  virtual bool name(const Path& path) const = 0;
+  virtual bool set_permissions(const Path& path, std::filesystem::perms permissions) const = 0;
+  virtual bool allocate(Int size) const = 0;
+  virtual bool read(Int offset, Int count, std::byte* into) const = 0;
+  virtual bool write(Int offset, Int count, const std::byte* from) const = 0;
+  virtual bool close() = 0;
+};
+
+inline std::unique_ptr<File> (*new_file)() = nullptr;
+
+template <class Kind>
+bool offer_files(bool is_fastest) noexcept {
+  if (is_fastest || new_file == nullptr) new_file = [] { return std::unique_ptr<File>(new Kind); };
+  return true;
+}
+
+#ifdef LOWERING_DETAIL_POSIX
+
+class PosixFile final : public File {
+ public:
+  ~PosixFile() override { PosixFile::close(); }
+
+  bool open(const Path& path) override { return opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); }
 
   /// Where the system can, the file has no name until name() is called, so not even a kill leaves it behind.
-  bool create(const Path& path) {
+  bool create(const Path& path) override {
 #ifdef O_TMPFILE
     unnamed_ = ::access("/proc/self/fd", X_OK) == 0 &&
                opened(::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
@@ -47,17 +74,17 @@ class File {
     return unnamed_ || opened(::open(path.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
   }
 
-  bool name(const Path& path) const {
+  bool name(const Path& path) const override {
     const std::string self = "/proc/self/fd/" + std::to_string(descriptor_);
     return !unnamed_ || ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
   }
 
-  bool set_permissions(const Path& /*path*/, std::filesystem::perms permissions) const {
+  bool set_permissions(const Path& /*path*/, std::filesystem::perms permissions) const override {
     return ::fchmod(descriptor_, static_cast<mode_t>(permissions)) == 0;
   }
 
   /// Allocating up front is faster than growing, and finds a full disk before any work is done.
-  bool allocate([[maybe_unused]] Int size) const {
+  bool allocate([[maybe_unused]] Int size) const override {
 #ifdef __linux__
     return ::fallocate(descriptor_, 0, 0, size) == 0 || (errno != ENOSPC && errno != EDQUOT && errno != EFBIG);
 #else
@@ -65,17 +92,17 @@ class File {
 #endif
   }
 
-  bool read(Int offset, Int count, std::byte* into) const {
+  bool read(Int offset, Int count, std::byte* into) const override {
     return transfer(count,
                     [&](Int done, std::size_t rest) { return ::pread(descriptor_, into + done, rest, offset + done); });
   }
 
-  bool write(Int offset, Int count, const std::byte* from) const {
+  bool write(Int offset, Int count, const std::byte* from) const override {
     return transfer(
         count, [&](Int done, std::size_t rest) { return ::pwrite(descriptor_, from + done, rest, offset + done); });
   }
 
-  bool close() { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
+  bool close() override { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
 
  private:
   bool opened(int descriptor) {
@@ -98,32 +125,34 @@ class File {
   bool unnamed_ = false;
 };
 
+inline const bool offers_posix_files = offer_files<PosixFile>(true);
+
 #else
 
-class File {
+class StreamFile final : public File {
  public:
-  bool open(const Path& path) { return open(path, std::ios::in); }
-  bool create(const Path& path) { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
-  bool name(const Path&) const { return true; }
-  bool allocate(Int) const { return true; }
+  bool open(const Path& path) override { return open(path, std::ios::in); }
+  bool create(const Path& path) override { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
+  bool name(const Path&) const override { return true; }
+  bool allocate(Int) const override { return true; }
 
-  bool set_permissions(const Path& path, std::filesystem::perms permissions) const {
+  bool set_permissions(const Path& path, std::filesystem::perms permissions) const override {
     std::error_code error;
     std::filesystem::permissions(path, permissions, error);
     return !error;
   }
 
-  bool read(Int offset, Int count, std::byte* into) const {
+  bool read(Int offset, Int count, std::byte* into) const override {
     const std::lock_guard lock(mutex_);
     return stream_.seekg(offset).read(reinterpret_cast<char*>(into), count).good();
   }
 
-  bool write(Int offset, Int count, const std::byte* from) const {
+  bool write(Int offset, Int count, const std::byte* from) const override {
     const std::lock_guard lock(mutex_);
     return stream_.seekp(offset).write(reinterpret_cast<const char*>(from), count).good();
   }
 
-  bool close() {
+  bool close() override {
     if (stream_.is_open()) stream_.close();
     return stream_.good();
   }
@@ -137,6 +166,8 @@ class File {
   mutable std::fstream stream_;
   mutable std::mutex mutex_;
 };
+
+inline const bool offers_stream_files = offer_files<StreamFile>(false);
 
 #endif
 

@@ -130,4 +130,18 @@ consteval TypeId fnv1a(const char* name) {
 template <class Named>
 inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()));
 
+/// Whether it lies in an unnamed namespace or a function, so that another translation unit may have its name too.
+consteval bool is_local_name(const char* name) {
+  while (*name != '\0' && *name != '(' && *name != '{') ++name;
+  return *name != '\0';
+}
+
+template <class Named>
+inline char anchor = 0;
+
+/// Tells local types of one name apart. Null for the others, whose addresses may differ between shared libraries.
+template <class Named>
+inline constexpr const void* local_id =
+    is_local_name(qualified_name(signature_with<Named>())) ? &anchor<Named> : nullptr;
+
 }  // namespace lowering::detail

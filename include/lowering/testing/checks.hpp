@@ -1,6 +1,7 @@
 // What the kit checks of every pass without being asked.
 #pragma once
 
+#include <range/v3/algorithm/count_if.hpp>
 #include <set>
 #include <source_location>
 #include <stdexcept>
@@ -32,7 +33,7 @@ struct Checks {
 /// How many nodes of a graph and its subgraphs have an op or a form.
 inline Int count(const Graph& graph, const detail::Item& item) {
   const Nodes nodes = all_nodes(graph);
-  return std::count_if(nodes.begin(), nodes.end(), [&](const Node* node) { return item.matches(*node); });
+  return ranges::count_if(nodes, [&](const Node* node) { return item.matches(*node); });
 }
 
 template <class Item>

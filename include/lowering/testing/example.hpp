@@ -3,6 +3,7 @@
 
 #include "../../ops/all.hpp"
 #include "../backends/target.hpp"
+#include "../ir/parse.hpp"
 #include "outcome.hpp"
 
 namespace lowering::testing {
@@ -18,6 +19,12 @@ class Example : public AnyBuilder {
   /// The same, on inputs of your choice. Their shapes give its symbols their values.
   Example(Graph graph, Tensors inputs, const Checks& checks) : Example(std::move(graph), checks) {
     inputs_ = std::move(inputs);
+  }
+
+  /// A graph as text, which may name a host's own ops too. A constant written as float32[8, 4]{...} gets seeded values.
+  template <class... OwnOps>
+  static Example of_text(std::string_view text, const Checks& checks = {}) {
+    return Example(parse_with_seeded_weights<OwnOps...>(text), checks);
   }
 
   /// An input with seeded values: normal floats, or integers from 0 to 3.

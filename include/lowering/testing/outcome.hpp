@@ -1,9 +1,20 @@
 // The graphs that a pass or some targets' pipelines left, and assertions that must hold of each.
 #pragma once
 
+#include <range/v3/algorithm/find_if.hpp>
+
+#include "../../ops/all.hpp"
+#include "../ir/parse.hpp"
 #include "checks.hpp"
 
 namespace lowering::testing {
+
+template <class... OwnOps>
+Graph parse_with_seeded_weights(std::string_view text) {
+  Random random(1);
+  return parse_graph<Set<AllOps, OwnOps...>>(
+      text, [&](DType dtype, const Ints& shape) { return random.tensor(dtype, shape); });
+}
 
 class Outcome {
  public:
@@ -81,6 +92,14 @@ class Outcome {
     return has_at_least<Item>(1, caller);
   }
 
+  /// It is this graph, however the text names its nodes. Constants of more than eight elements count by their types.
+  template <class... OwnOps>
+  const Outcome& is_graph(std::string_view text, const Caller& caller = Caller::current()) const {
+    const std::string wanted = to_text(parse_with_seeded_weights<OwnOps...>(text), true);
+    for (const Run& run : runs_) expect(to_text(*run.graph, true) == wanted, run, {"it should be\n", wanted}, caller);
+    return *this;
+  }
+
   /// One of the notes to the user has these words.
   const Outcome& notes(std::string_view words, const Caller& caller = Caller::current()) const {
     for (const Run& run : runs_) {
@@ -100,7 +119,7 @@ class Outcome {
   Match<Item> only(const Caller& caller = Caller::current()) const {
     has<Item>(1, caller);
     const Nodes nodes = all_nodes(graph());
-    return Match<Item>(**std::find_if(nodes.begin(), nodes.end(), [](const Node* node) { return is<Item>(*node); }));
+    return Match<Item>(**ranges::find_if(nodes, [](const Node* node) { return is<Item>(*node); }));
   }
 
  private:

@@ -1,6 +1,8 @@
 // Puts random graphs through a test, and cuts the first that fails down to the few nodes that matter.
 #pragma once
 
+#include <range/v3/algorithm/find_if.hpp>
+
 #include "example.hpp"
 #include "random_graph.hpp"
 
@@ -54,7 +56,7 @@ namespace testing {
 inline Graph shrink(Graph graph, const std::function<bool(const Graph&)>& fails) {
   while (true) {
     List<Graph> smaller = detail::smaller_graphs(graph);
-    const auto found = std::find_if(smaller.begin(), smaller.end(), fails);
+    const auto found = ranges::find_if(smaller, fails);
     if (found == smaller.end()) return graph;
     graph = std::move(*found);
   }

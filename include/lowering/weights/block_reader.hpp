@@ -3,6 +3,8 @@
 
 #include <array>
 #include <memory>
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/max_element.hpp>
 #include <utility>
 
 #include "block_conversion.hpp"
@@ -93,7 +95,7 @@ class BlockReader {
       const Int size = view_.sizes[axis];
       if (size == 1) continue;
       const auto even = [&](const Walk& walk) { return walk.strides[kept.back()] == walk.strides[axis] * size; };
-      if (!kept.empty() && std::all_of(view_.walks.begin(), view_.walks.end(), even)) {
+      if (!kept.empty() && ranges::all_of(view_.walks, even)) {
         sizes.back() *= size;
         kept.back() = axis;
       } else {
@@ -108,7 +110,7 @@ class BlockReader {
 
   bool is_transposed() const {
     const Ints& strides = view_.walks[0].strides;
-    return strides[1] < *std::max_element(strides.begin(), strides.end());
+    return strides[1] < *ranges::max_element(strides);
   }
 
   /// The block's elements in order, in a buffer that may be changed.

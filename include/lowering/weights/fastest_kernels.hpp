@@ -7,6 +7,11 @@
 
 namespace lowering::detail {
 
+/// No inline definition depends on LOWERING_PORTABLE; see os.hpp.
+inline const FloatKernels* offered_kernels = &portable::kernels;
+
+inline const FloatKernels& fastest_kernels() { return *offered_kernels; }
+
 #if defined(__x86_64__) && !defined(LOWERING_PORTABLE)
 
 namespace avx2 {
@@ -74,16 +79,16 @@ template <class Lanes>
 
 inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16};
 
-}  // namespace avx2
-
 /// Every CPU with AVX2 has F16C, which older compilers cannot ask about.
-inline const FloatKernels& fastest_kernels() {
-  return __builtin_cpu_supports("avx2") ? avx2::kernels : portable::kernels;
+inline bool offer() noexcept {
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2")) offered_kernels = &kernels;
+  return true;
 }
 
-#else
+inline const bool is_offered = offer();
 
-inline const FloatKernels& fastest_kernels() { return portable::kernels; }
+}  // namespace avx2
 
 #endif
 

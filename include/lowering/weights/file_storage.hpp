@@ -12,18 +12,18 @@ class FileStorage final : public Storage {
     std::error_code error;
     size_ = static_cast<Int>(std::filesystem::file_size(path_, error));
     if (error) fail_on_file("read", path_, error.value());
-    if (!file_.open(path_)) fail_on_file("read", path_);
+    if (!file_->open(path_)) fail_on_file("read", path_);
   }
 
   Int size() const override { return size_; }
 
  private:
   void read_checked(Int offset, Int count, std::byte* into) const override {
-    if (!file_.read(offset, count, into)) fail_on_file("read", path_);
+    if (!file_->read(offset, count, into)) fail_on_file("read", path_);
   }
 
   Path path_;
-  File file_;
+  std::unique_ptr<File> file_ = new_file();
   Int size_ = 0;
 };
 
@@ -35,11 +35,11 @@ class TemporaryStorage final : public Storage {
     folder_ = std::filesystem::temp_directory_path(error);
     if (error) fail_on_file("find", "the temporary folder", error.value());
     path_ = temporary_path(folder_, this);
-    if (!file_.create(path_)) fail_on_file("write a temporary file in", folder_);
+    if (!file_->create(path_)) fail_on_file("write a temporary file in", folder_);
   }
 
   ~TemporaryStorage() override {
-    file_.close();
+    file_->close();
     std::error_code ignored;
     std::filesystem::remove(path_, ignored);
   }
@@ -47,17 +47,17 @@ class TemporaryStorage final : public Storage {
   Int size() const override { return size_; }
 
   void append(ByteSpan bytes) {
-    if (!file_.write(size_, std::ssize(bytes), bytes.data())) fail_on_file("write a temporary file in", folder_);
+    if (!file_->write(size_, std::ssize(bytes), bytes.data())) fail_on_file("write a temporary file in", folder_);
     size_ += std::ssize(bytes);
   }
 
  private:
   void read_checked(Int offset, Int count, std::byte* into) const override {
-    if (!file_.read(offset, count, into)) fail_on_file("read a temporary file in", folder_);
+    if (!file_->read(offset, count, into)) fail_on_file("read a temporary file in", folder_);
   }
 
   Path folder_, path_;
-  File file_;
+  std::unique_ptr<File> file_ = new_file();
   Int size_ = 0;
 };
 

@@ -4,6 +4,8 @@
 // is of modest size and does not blow small constants up into a large one.
 #pragma once
 
+#include <range/v3/algorithm/all_of.hpp>
+
 #include "../../lowering/eval/interpreter.hpp"
 #include "../common.hpp"
 
@@ -12,6 +14,8 @@ namespace lowering {
 struct FoldConstants {
   using matches = Set<AnyOp>;
   using emits = Set<>;
+  using establishes = Set<ConstantsFolded>;
+  using clears = Set<NoDuplicates, CopiesMade>;
 
   static constexpr Int small = detail::small_constant;  ///< elements that a fold may always create
   static constexpr Int large = 1 << 20;  ///< elements that a fold may read; the runtime computes what needs more
@@ -45,8 +49,7 @@ struct FoldConstants {
     if (node.is_leaf() || node.op().evaluate == nullptr || !node.subgraphs().empty() || !node.refusal().empty())
       return false;
     if (node.is<SizeValue>() && !Match<SizeValue>(node)->size.is_fixed()) return false;
-    return std::all_of(node.types().begin(), node.types().end(),
-                       [](const Type& type) { return is_fixed(type.shape) && !type.quantization; });
+    return ranges::all_of(node.types(), [](const Type& type) { return is_fixed(type.shape) && !type.quantization; });
   }
 
   /// What fails now, such as an index out of range, would fail or go wrong at run time.

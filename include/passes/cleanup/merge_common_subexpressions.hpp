@@ -21,6 +21,7 @@ struct FieldEquality {
   bool operator()(const SharedQuantization* quantization) const {
     return same_quantization(*quantization, *other->as<SharedQuantization>());
   }
+  bool operator()(const EnumField* choice) const { return choice->number() == other->pointer.as_enum().number(); }
   bool operator()(const Operand* /*never in a node*/) const { return false; }
   bool operator()(const std::optional<Operand>* /*never in a node*/) const { return false; }
   template <class Plain>
@@ -30,7 +31,7 @@ struct FieldEquality {
 };
 
 inline bool computes_the_same(const Node& a, const Node& b) {
-  if (a.op().id != b.op().id || a.types() != b.types() || a.refusal() != b.refusal()) return false;
+  if (a.op() != b.op() || a.types() != b.types() || a.refusal() != b.refusal()) return false;
   const Fields ours = a.fields();
   const Fields theirs = b.fields();
   bool is_same = true;
@@ -56,6 +57,8 @@ inline Hash hash_of(const Node& node) {
 
 struct MergeCommonSubexpressions {
   using emits = Set<>;
+  using establishes = Set<NoDuplicates>;
+  using clears = CopiesMade;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;

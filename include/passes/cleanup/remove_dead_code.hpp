@@ -8,6 +8,7 @@ namespace lowering {
 
 struct RemoveDeadCode {
   using emits = Set<>;
+  using establishes = Set<NoDeadCode>;
 
   PassResult operator()(Graph& graph) const { return {graph.erase_unused()}; }
 };

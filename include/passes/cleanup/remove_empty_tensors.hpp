@@ -10,6 +10,7 @@ namespace lowering {
 struct RemoveEmptyTensors {
   using matches = Set<EmptyResult>;
   using emits = Set<>;
+  using establishes = Set<NoEmptyTensors>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
     if (node.is<Slice>() && !is_fixed(node.result().shape()))
@@ -22,6 +23,7 @@ struct RemoveEmptyTensors {
 struct SkipEmptyOperands {
   using matches = Set<Pad, Sum, Any, MatrixOps>;
   using emits = Set<Expand, Reshape>;
+  using establishes = Set<EmptyOperandsSkipped>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     const Shape& operand = node.operand(0).shape();

@@ -8,6 +8,8 @@ namespace lowering {
 struct SimplifyArithmetic {
   using matches = Set<Add, Sub, Mul, Div, LogicalAnd, LogicalOr, LogicalNot, Where, Cast, Clamp, Reductions, Gather>;
   using emits = Set<Cast, Clamp, Reshape, Expand, Slice>;
+  using establishes = Set<ArithmeticSimplified>;
+  using clears = CopiesMade;
 
   Rewrite operator()(Match<Add> sum, Builder<emits> /*b*/) const { return without_neutral(sum.node(), 0, true); }
   Rewrite operator()(Match<Sub> difference, Builder<emits> /*b*/) const {
@@ -56,7 +58,7 @@ struct SimplifyArithmetic {
 
   /// Constant indices that run on are a slice.
   Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
-    const LazyTensor* data = constant_data(picks->index);
+    const LazyTensor* data = unquantized_data(picks->index);
     if (data == nullptr || data->count() == 0 || data->count() > limits::table_elements) return decline();
     const Tensor index = data->load();
     const Int length =
@@ -73,7 +75,7 @@ struct SimplifyArithmetic {
 
   /// A reduction over axes of size 1.
   Rewrite operator()(const Node& reduction, Builder<emits> b) const {
-    const auto& args = std::any_cast<const ReduceArgs&>(reduction.erased_args());
+    const auto& args = reduction.args<ReduceArgs>();
     if (element_count(args.self.shape().picked(args.dim)) != 1) return decline();
     return reshape(b, args.self, reduction.result().shape());
   }
@@ -92,6 +94,8 @@ struct SimplifyArithmetic {
 struct SkipBroadcasts {
   using matches = Set<Arithmetic, Comparisons, Maximum, Minimum, LogicalAnd, LogicalOr, Where, Pow>;
   using emits = Set<SameOps>;
+  using prefers = Gone<AddTensor, Fill>;
+  using establishes = Set<BroadcastsSkipped>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     Values operands = node.operands();
@@ -108,7 +112,7 @@ struct SkipBroadcasts {
  private:
   static Value unexpanded(Value x, Builder<emits> b) {
     if (const auto expanded = made_by<Expand>(x)) return (*expanded)->self;
-    const LazyTensor* data = constant_data(x);
+    const LazyTensor* data = unquantized_data(x);
     if (data == nullptr || data->count() == 1 || !data->is_splat()) return x;
     const Ints ones = Ints::filled(x.rank(), 1);
     return b.constant(data->sliced(Ints::filled(x.rank(), 0), ones, ones));

@@ -48,6 +48,8 @@ class CatParts {
 struct SimplifyCats {
   using emits = Set<Slice, Cat>;
   using only_for = Set<Cat>;
+  using prefers = Simplified;
+  using establishes = Set<CatsSimplified>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;

@@ -1,6 +1,8 @@
 // Merges runs of reshapes, permutes, slices and pads, and drops those that change nothing.
 #pragma once
 
+#include <range/v3/algorithm/none_of.hpp>
+
 #include "remove_empty_tensors.hpp"
 #include "simplify_cats.hpp"
 
@@ -9,6 +11,8 @@ namespace lowering {
 struct SimplifyMovement {
   using matches = Set<Reshape, Permute, Slice, Pad, Expand, Cat>;
   using emits = Set<Reshape, Permute, Slice, Pad, Expand, Cat, SameOps>;
+  using establishes = Set<MovementSimplified>;
+  using clears = CopiesMade;
 
   Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
     if (const auto inner = made_by<Reshape>(view->self)) return reshape(b, (*inner)->self, view->size);
@@ -63,8 +67,7 @@ struct SimplifyMovement {
 
   Rewrite operator()(Match<Cat> whole, Builder<emits> b) const {
     const auto is_empty = [&](Value part) { return part.size(whole->dim) == 0; };
-    if (whole->tensors.size() > 1 && std::none_of(whole->tensors.begin(), whole->tensors.end(), is_empty))
-      return decline();
+    if (whole->tensors.size() > 1 && ranges::none_of(whole->tensors, is_empty)) return decline();
     return cat(b, whole->tensors, whole->dim);
   }
 };
@@ -72,6 +75,8 @@ struct SimplifyMovement {
 struct LowerFreePermuteToReshape {
   using matches = Set<FreePermute>;
   using emits = Set<Reshape>;
+  using prefers = Set<LayoutsChosen>;
+  using establishes = Set<NoFreePermutes>;
 
   Value operator()(Match<Permute> permutation, Builder<emits> b) const {
     return reshape(b, permutation->self, permutation.result().shape());
@@ -82,6 +87,8 @@ struct LowerFreePermuteToReshape {
 struct DropReducedAxes {
   using matches = Set<Reshape>;
   using emits = Set<SameOps>;
+  using prefers = Set<LayoutsChosen>;
+  using establishes = Set<ReducedAxesDropped>;
 
   Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
     const Node& reduction = view->self.node();

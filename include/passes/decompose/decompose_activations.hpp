@@ -8,6 +8,7 @@ namespace lowering {
 struct DecomposeGelu {
   using removes = Set<Gelu>;
   using emits = Set<Erf, Tanh, Add, Mul>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Gelu> gelu, Builder<emits> b) const {
     const Value x = gelu->self;
@@ -24,6 +25,7 @@ struct DecomposeGelu {
 struct DecomposeErf {
   using removes = Set<Erf>;
   using emits = Set<Clamp, Tanh, Add, Mul>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Erf> function, Builder<emits> b) const {
     const Value x = clamp(b, function->self, {-4, 4});
@@ -36,6 +38,7 @@ struct DecomposeErf {
 struct DecomposeHardSwish {
   using removes = Set<HardSwish>;
   using emits = Set<Clamp, Add, Mul>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<HardSwish> function, Builder<emits> b) const {
     return mul(b, function->self, mul(b, clamp(b, add(b, function->self, 3), {0, 6}), 1.0 / 6));
@@ -50,6 +53,7 @@ struct DecomposeFloatHardSwish : DecomposeHardSwish {
 struct DecomposeLeakyRelu {
   using removes = Set<LeakyRelu>;
   using emits = Set<Greater, Mul, Where>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<LeakyRelu> function, Builder<emits> b) const {
     const Value leaked = mul(b, function->self, function->negative_slope);

@@ -8,6 +8,7 @@ namespace lowering {
 struct DecomposeAdaptiveAvgPool {
   using removes = Set<AdaptiveAvgPool2d>;
   using emits = Set<MeanDim, AvgPool2d, Sum, Where, ResampleOps>;
+  using needs = Set<WideStatistics>;
 
   Value operator()(Match<AdaptiveAvgPool2d> pool, Builder<emits> b) const {
     Value x = pool->self;

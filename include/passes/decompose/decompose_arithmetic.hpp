@@ -8,6 +8,7 @@ namespace lowering {
 struct DecomposeNeg {
   using removes = Set<Neg>;
   using emits = Set<Mul>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Neg> negation, Builder<emits> b) const { return mul(b, negation->self, -1); }
 };
@@ -15,6 +16,7 @@ struct DecomposeNeg {
 struct DecomposeReciprocal {
   using removes = Set<Reciprocal>;
   using emits = Set<Div>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Reciprocal> inverse, Builder<emits> b) const { return div(b, 1, inverse->self); }
 };
@@ -32,6 +34,7 @@ struct DecomposeDiv {
 struct DecomposeSqrt {
   using removes = Set<Sqrt>;
   using emits = Set<Rsqrt, Reciprocal>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Sqrt> root, Builder<emits> b) const {
     return b.make<Reciprocal>({b.make<Rsqrt>({root->self})});
@@ -41,6 +44,7 @@ struct DecomposeSqrt {
 struct DecomposeUnguardedRsqrt {
   using removes = Set<UnguardedRsqrt>;
   using emits = Set<Sqrt, Div>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Rsqrt> root, Builder<emits> b) const { return div(b, 1, b.make<Sqrt>({root->self})); }
 };
@@ -48,6 +52,7 @@ struct DecomposeUnguardedRsqrt {
 struct DecomposeCeil {
   using removes = Set<Ceil>;
   using emits = Set<Floor, Neg>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Ceil> rounded, Builder<emits> b) const {
     return b.make<Neg>({b.make<Floor>({b.make<Neg>({rounded->self})})});
@@ -57,6 +62,7 @@ struct DecomposeCeil {
 struct DecomposeRound {
   using removes = Set<Round>;
   using emits = Set<Floor, Add, Sub, Mul, Where, Equal, Greater>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Round> rounded, Builder<emits> b) const {
     const Value down = b.make<Floor>({rounded->self});

@@ -11,6 +11,8 @@ namespace lowering {
 struct DecomposeCDist {
   using removes = Set<CDist>;
   using emits = Set<Reshape, Sub, Mul, Abs, Sqrt, PowScalar, Sum, Amax, NotEqual, Cast>;
+  using needs = Set<WideStatistics>;
+  using prefers = Refined;
 
   static constexpr Int most_differences = 1 << 28;
 

@@ -59,6 +59,7 @@ struct DecomposeGroupedConvolution {
 struct DecomposeTransposeConvolution {
   using removes = Set<NhwcTransposeConv2d>;
   using emits = Set<NhwcConv2d, Flip, Pad, Slice, Reshape>;
+  using clears = Set<ConstantsFolded>;
 
   Value operator()(Match<NhwcTransposeConv2d> conv, Builder<emits> b) const {
     const Value x = spread(b, spread(b, conv->input, 1, conv->stride[0]), 2, conv->stride[1]);
@@ -72,6 +73,8 @@ struct DecomposeTransposeConvolution {
 struct LowerLinearToConvolution {
   using removes = Set<Linear>;
   using emits = Set<NhwcConv2d, Reshape>;
+  using prefers = Set<WeightsQuantized>;
+  using clears = Set<ConstantsFolded>;
 
   Value operator()(Match<Linear> layer, Builder<emits> b) const {
     const Value x = raise_rank(b, layer->input, 4);

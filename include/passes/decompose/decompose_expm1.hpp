@@ -8,6 +8,7 @@ namespace lowering {
 struct DecomposeExpM1 {
   using removes = Set<Expm1>;
   using emits = Set<Exp, Abs, Add, Sub, Mul, Less, Where>;
+  using prefers = Refined;
 
   Value operator()(Match<Expm1> function, Builder<emits> b) const {
     constexpr double near_zero = 0.25;  // the first term left out is 5e-8 of the result there

@@ -10,6 +10,7 @@ struct DecomposeInt64 {
   using matches = Set<FloorDiv, TruncDiv, Abs, ArgMax>;
   using emits = Set<DecomposeFloorDiv::emits, DecomposeIntegerArgMax::emits, Add, Div, GreaterEqual>;
   using only_for = Set<Int64WithoutKernel>;
+  using establishes = Set<Int64HasKernels>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     if (!Int64WithoutKernel::matches(node)) return decline();

@@ -8,6 +8,7 @@ namespace lowering {
 struct DecomposeMaxPool3d {
   using removes = Set<MaxPool3d, MaxPool3dWithIndices>;
   using emits = Set<MaxPool2d, detail::PoolIndexOps>;
+  using clears = Set<NoDType<DType::Int64>>;
 
   Value operator()(Match<MaxPool3d> pool, Builder<emits> b) const { return maxima(*pool, pool.result().shape(), b); }
 

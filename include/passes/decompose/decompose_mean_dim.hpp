@@ -8,6 +8,8 @@ namespace lowering {
 struct DecomposeMeanDim {
   using removes = Set<MeanDim>;
   using emits = Set<Sum, Mul, Div, SizeValue>;
+  using needs = Set<WideStatistics>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<MeanDim> mean, Builder<emits> b) const {
     const Size count = element_count(mean->self.shape().picked(mean->dim));

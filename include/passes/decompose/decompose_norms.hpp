@@ -9,6 +9,8 @@ namespace lowering {
 struct DecomposeBatchNorm {
   using removes = Set<BatchNorm>;
   using emits = detail::NormOps;
+  using needs = Set<WideStatistics>;
+  using clears = Set<ConstantsFolded>;
 
   Value operator()(Match<BatchNorm> norm, Builder<emits> b) const {
     const auto wide = [&](Value parameter) { return cast(b, parameter, promote(norm->input.dtype(), DType::Float32)); };
@@ -23,6 +25,8 @@ struct DecomposeBatchNorm {
 struct DecomposeLayerNorm {
   using removes = Set<LayerNorm>;
   using emits = detail::NormOps;
+  using needs = Set<WideStatistics>;
+  using prefers = Refined;
 
   Value operator()(Match<LayerNorm> norm, Builder<emits> b) const {
     const Value normal = detail::standardize(b, norm->input, iota(-norm->normalized_shape.length(), 0), norm->eps);
@@ -33,6 +37,8 @@ struct DecomposeLayerNorm {
 struct DecomposeRmsNorm {
   using removes = Set<RmsNorm>;
   using emits = detail::NormOps;
+  using needs = Set<WideStatistics>;
+  using establishes = Set<RmsNormsDecomposed>;
 
   Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
     const Value normal =
@@ -45,6 +51,8 @@ struct DecomposeRmsNorm {
 struct DecomposeGroupNorm {
   using removes = Set<GroupNorm>;
   using emits = detail::NormOps;
+  using needs = Set<WideStatistics>;
+  using prefers = Refined;
 
   Value operator()(Match<GroupNorm> norm, Builder<emits> b) const {
     const Shape& shape = norm->input.shape();
@@ -58,6 +66,8 @@ struct DecomposeGroupNorm {
 struct DecomposeInstanceNorm {
   using removes = Set<NhwcInstanceNorm>;
   using emits = detail::NormOps;
+  using prefers = Gone<InstanceNorm>;
+  using establishes = Set<InstanceNormsDecomposed>;
 
   Value operator()(Match<NhwcInstanceNorm> norm, Builder<emits> b) const {
     return detail::scale_and_shift(b, detail::standardize(b, norm->input, {1, 2}, norm->eps), norm->weight, norm->bias);

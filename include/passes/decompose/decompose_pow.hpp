@@ -35,6 +35,7 @@ struct DecomposePowScalar {
 struct DecomposePow {
   using removes = Set<Pow>;
   using emits = Set<PowOfPositive, Abs, Floor, Mul, Where, Equal, Greater>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Pow> power, Builder<emits> b) const {
     const Value x = power->self, y = power->other;

@@ -8,6 +8,7 @@ namespace lowering {
 struct DecomposeAmin {
   using removes = Set<Amin>;
   using emits = Set<Amax, Neg, Sub, LogicalNot>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Amin> least, Builder<emits> b) const {
     return order_reversed(b, b.make<Amax>({order_reversed(b, least->self), least->dim, least->keepdim}));
@@ -41,6 +42,7 @@ struct DecomposeIntegerProd : DecomposeProd {
 struct DecomposeCumSum {
   using removes = Set<CumSum>;
   using emits = Set<Add, Slice, Pad>;
+  using needs = Set<WideStatistics>;
 
   Value operator()(Match<CumSum> scan, Builder<emits> b) const {
     Value x = scan->self;

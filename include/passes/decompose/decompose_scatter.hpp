@@ -10,6 +10,7 @@ struct LowerScatterToUpdateSlice {
   using matches = Set<Scatter>;
   using emits = Set<UpdateSlice, Cast, Pad, Slice>;
   using only_for = Set<UpdateSlice>;
+  using establishes = Set<UpdatesInPlace>;
 
   Rewrite operator()(Match<Scatter> write, Builder<emits> b) const {
     const Int rank = write->self.rank();
@@ -20,8 +21,8 @@ struct LowerScatterToUpdateSlice {
 
  private:
   static bool is_run(Value index) {
-    if (constant_data(index) == nullptr || index.size(0) == 0) return index.size(0) == 1;
-    const Ints targets = detail::integers_of(constant_data(index)->load());
+    if (unquantized_data(index) == nullptr || index.size(0) == 0) return index.size(0) == 1;
+    const Ints targets = detail::integers_of(unquantized_data(index)->load());
     return targets == iota(targets[0], targets[0] + targets.length());
   }
 };
@@ -30,6 +31,7 @@ struct LowerScatterToUpdateSlice {
 struct DecomposeScatter {
   using removes = Set<Scatter>;
   using emits = Set<OffsetOps, Gather, Cat, Where, Equal, Sum, Prod, Amax, Amin, Maximum, Minimum>;
+  using prefers = Set<TypesAssigned, UpdatesInPlace>;
 
   static constexpr Int most_comparisons = 1 << 26;
 
@@ -38,7 +40,7 @@ struct DecomposeScatter {
     if (write->reduce.empty()) {
       const Value both = cat(b, {write->self, write->source}, write->dim);
       return gather(b, both, write->dim,
-                    constant_data(write->index) != nullptr ? known_origins(*write, b) : origins(*write, b));
+                    unquantized_data(write->index) != nullptr ? known_origins(*write, b) : origins(*write, b));
     }
     if (write->reduce == "sum") return add(b, write->self, arrivals<Sum>(*write, b));
     if (write->reduce == "prod") return mul(b, write->self, arrivals<Prod>(*write, b));
@@ -68,7 +70,7 @@ struct DecomposeScatter {
   static Value known_origins(const ScatterArgs& write, Builder<emits> b) {
     const Int length = write.self.size(write.dim).fixed();
     require_small_table(length);
-    const Tensor index = constant_data(write.index)->load();
+    const Tensor index = unquantized_data(write.index)->load();
     Ints origins = iota(length);
     for (Int i = 0; i < index.count(); ++i) origins[detail::checked_index(index, i, length)] = length + i;
     return b.integers(origins);

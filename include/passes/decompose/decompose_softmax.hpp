@@ -1,6 +1,8 @@
 // softmax(x)  becomes  e / sum(e), with e = exp(x - max(x)).
 #pragma once
 
+#include <range/v3/algorithm/any_of.hpp>
+
 #include "../common.hpp"
 
 namespace lowering {
@@ -8,6 +10,8 @@ namespace lowering {
 struct DecomposeSoftmax {
   using removes = Set<Softmax>;
   using emits = Set<Amax, Sub, Exp, Sum, Div>;
+  using needs = Set<WideStatistics>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<Softmax> softmax, Builder<emits> b) const {
     const Value powers = b.make<Exp>({sub(b, softmax->self, reduce<Amax>(b, softmax->self, {softmax->dim}))});
@@ -18,6 +22,7 @@ struct DecomposeSoftmax {
 /// For targets whose softmax runs along the last axis only. Spelling it out is cheaper than two transposes.
 struct DecomposeInnerSoftmax : DecomposeSoftmax {
   using removes = Set<InnerSoftmax>;
+  using prefers = Set<SoftmaxesTransposed>;
 };
 
 /// On integers there is no division to spell it out with, so there the transposes have to be paid.
@@ -25,13 +30,13 @@ struct TransposeQuantizedSoftmax {
   using matches = Set<InnerSoftmax>;
   using emits = Set<Softmax, Permute>;
   using only_for = Set<Softmax>;
+  using establishes = Set<SoftmaxesTransposed>;
 
   bool will_be_calibrated = false;
 
   Rewrite operator()(Match<Softmax> softmax, Builder<emits> b) const {
     const Nodes users = softmax.node().users();
-    const bool is_marked =
-        std::any_of(users.begin(), users.end(), [](const Node* user) { return user->is<FakeQuantize>(); });
+    const bool is_marked = ranges::any_of(users, [](const Node* user) { return user->is<FakeQuantize>(); });
     if (!will_be_calibrated && !is_marked) return decline();
     return move_axis(b, b.make<Softmax>({move_axis(b, softmax->self, softmax->dim, -1), -1}), -1, softmax->dim);
   }

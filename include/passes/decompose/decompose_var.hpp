@@ -8,6 +8,8 @@ namespace lowering {
 struct DecomposeVar {
   using removes = Set<Var>;
   using emits = Set<MeanDim, Sub, Mul, Div, Maximum, SizeValue>;
+  using needs = Set<WideStatistics>;
+  using prefers = Refined;
 
   Value operator()(Match<Var> variance, Builder<emits> b) const {
     const Value x = variance->self;

@@ -1,6 +1,13 @@
 // Multiplies out a chain of arithmetic round one function f, to  outer(x, f(inner(x)))  with two polynomials.
+//
+// A pattern is multiplied out in the same way, so it matches however a model has ordered and bracketed its terms.
 #pragma once
 
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/none_of.hpp>
+
+#include "../../ops/patterns.hpp"
 #include "unary_chain.hpp"
 
 namespace lowering::detail {
@@ -30,8 +37,7 @@ class Polynomial {
     const auto is_matched = [&](const Monomial& term) {
       return std::abs(coefficient(term.power_of_x, term.power_of_f) / term.coefficient - 1) <= tolerance;
     };
-    return is_known_ && terms_.size() == wanted.terms_.size() &&
-           std::all_of(wanted.terms_.begin(), wanted.terms_.end(), is_matched);
+    return is_known_ && terms_.size() == wanted.terms_.size() && ranges::all_of(wanted.terms_, is_matched);
   }
 
   friend Polynomial operator+(Polynomial a, const Polynomial& b) {
@@ -112,5 +118,55 @@ struct ChainAlgebra {
   Values values_;
   List<Polynomial> polynomials_;
 };
+
+/// The same for a pattern in one capture.
+struct FormulaAlgebra {
+  Polynomial inner, outer;
+  pattern::Pattern function = pattern::anything();
+
+  explicit FormulaAlgebra(const pattern::Pattern& formula) { outer = expanded(formula); }
+
+ private:
+  Polynomial expanded(const pattern::Pattern& part) {
+    if (part.kind() == pattern::Pattern::Kind::Capture) return {{1, 1}};
+    if (part.kind() == pattern::Pattern::Kind::Number) return {{part.number()}};
+    const Polynomial x = expanded(part.inner()[0]);
+    const TypeId op = part.op().id;
+    if (op == type_id<Add>) return x + expanded(part.inner()[1]);
+    if (op == type_id<Sub>) return x + expanded(part.inner()[1]) * Polynomial{{-1}};
+    if (op == type_id<Mul>) return x * expanded(part.inner()[1]);
+    if (op == type_id<Div>) return x * Polynomial{{1 / part.inner()[1].number()}};
+    function = part;
+    inner = x;
+    return {{1, 0, 1}};
+  }
+};
+
+inline constexpr double float_rounding = 2e-7;
+
+/// A chain from `x` that multiplies out as one of the formulas does. Constants may be off by how float32 rounds them,
+/// and inside the function by `inner_tolerance`.
+inline pattern::Pattern multiplied_out(const pattern::Capture& x, const List<pattern::Pattern>& formulas,
+                                       double inner_tolerance = float_rounding) {
+  const List<FormulaAlgebra> ways(formulas.begin(), formulas.end());
+  List<Item> functions;
+  for (const FormulaAlgebra& way : ways) functions.push_back(way.function.op());
+  constexpr Items arithmetic = items_of<Set<Arithmetic, PowScalar>>;
+  const List<Item> allowed = List<Item>(arithmetic.begin(), arithmetic.end()) + functions;
+
+  return x.through([=](Value result) {
+    for (UnaryChain chain(result); is_float(result.dtype()) && chain.grow(allowed);) {
+      const auto is_function = [&](const Node* node) { return matches_any(functions, *node); };
+      if (ranges::none_of(chain.nodes(), is_function) || chain.source().type() != result.type()) continue;
+      const ChainAlgebra found(chain);
+      const auto fits = [&](const FormulaAlgebra& way) {
+        return found.outer.is(way.outer, float_rounding) && found.inner.is(way.inner, inner_tolerance) &&
+               way.function.admits(found.function->result());
+      };
+      if (ranges::any_of(ways, fits)) return chain.source();
+    }
+    return Value();
+  });
+}
 
 }  // namespace lowering::detail

@@ -4,6 +4,8 @@
 // The weights are not touched here: the factor waits in the constant until it is streamed out.
 #pragma once
 
+#include <range/v3/algorithm/all_of.hpp>
+
 #include "../shared/scales.hpp"
 #include "lookback.hpp"
 
@@ -12,15 +14,18 @@ namespace lowering {
 struct FoldIntoWeights {
   using matches = Set<Mul, Add>;
   using emits = Set<SameOps>;
+  using prefers = Set<Gone<BatchNorm, Conv2d>, Simplified, NoDuplicates, ProductsSimplified, GelusRecomposed,
+                      HardSwishesRecomposed>;
+  using establishes = Set<ScalesFolded>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     for (const auto& [x, constant] : detail::either_order(node.operand(0), node.operand(1))) {
       const Ints varying = detail::real_axes(constant.shape());
-      if (constant_data(constant) == nullptr || varying.size() > 1 || x.shape() != node.result().shape()) continue;
+      if (unquantized_data(constant) == nullptr || varying.size() > 1 || x.shape() != node.result().shape()) continue;
       const detail::Lookback back(
           x, varying.empty() ? std::nullopt : std::optional(varying[0] + x.rank() - constant.rank()));
-      if (!back.is_exclusive() || !is_any<Linear, NhwcConvolutions, NhwcTransposeConv2d>(back.producer())) continue;
-      const Tensor values = constant_data(constant)->load();
+      if (!back.is_exclusive() || !is_any<Layers>(back.producer())) continue;
+      const Tensor values = unquantized_data(constant)->load();
       if (const Value folded = fold(back.producer(), values.reshaped({values.count()}), node.is<Mul>(), b))
         return back.replay(b, folded);
     }
@@ -28,30 +33,32 @@ struct FoldIntoWeights {
   }
 
  private:
+  using Layers = Set<Linear, NhwcConvolutions, NhwcTransposeConv2d>;
+
   /// Null if the layer cannot take it.
   static Value fold(const Node& layer, const Tensor& values, bool multiplies, Builder<emits> b) {
-    std::any args = layer.erased_args();
-    const Fields fields = layer.op().fields(args);
-    const Range* bounds = detail::field_called<Range>(fields, "bounds");
-    Value& weight = *detail::field_called<Value>(fields, "weight");
-    OptionalValue& bias = *detail::field_called<OptionalValue>(fields, "bias");
-    if ((bounds != nullptr && *bounds != Range{}) || (bias && constant_data(*bias) == nullptr)) return {};
+    Range bounds;
+    visit_args<Linear, NhwcConvolutions>(layer, [&](const auto& args) { bounds = args.bounds; });
+    Value weight = layer.operand(1);
+    OptionalValue bias = layer.operand_count() > 2 ? OptionalValue(layer.operand(2)) : std::nullopt;
+    if (bounds != Range{} || (bias && unquantized_data(*bias) == nullptr)) return {};
 
     if (multiplies) {
       if (!can_scale(weight, values)) return {};
       const Ints shape =
           layer.is<NhwcDepthwiseConv2d>() ? values.shape() : values.shape() + Ints::filled(weight.rank() - 1, 1);
-      const LazyTensor scaled = constant_data(weight)->scaled(values.reshaped(shape));
+      const LazyTensor scaled = unquantized_data(weight)->scaled(values.reshaped(shape));
       if (!stays_in_range(scaled, *detail::weight_channel_axis(layer), values)) return {};
       weight = b.constant(scaled);
     }
     if (bias || !multiplies) {
       const Tensor zeros(values.dtype(), {layer.result().size(-1).fixed()});
-      const Tensor old = bias ? constant_data(*bias)->load() : zeros;
+      const Tensor old = bias ? unquantized_data(*bias)->load() : zeros;
       const Tensor changed = detail::combine(old, values, zeros, multiplies ? Mul::of : Add::of, nullptr);
       if (!detail::is_finite(detail::range_of(changed))) return {};
       bias = b.constant(changed);
     }
+    const std::any args = edited_args<Layers>(layer, [&](auto& each) { each.bias = bias; });
     return b.rebuild(layer, bias ? Values{layer.operand(0), weight, *bias} : Values{layer.operand(0), weight}, args)[0];
   }
 
@@ -85,11 +92,10 @@ struct FoldIntoWeights {
   static bool can_scale(Value weight, const Tensor& factors) {
     constexpr Int cheap_to_repeat = 1 << 14;
     const Reals reals = factors.reals();
-    if (constant_data(weight) == nullptr ||
-        !std::all_of(reals.begin(), reals.end(), [](double x) { return std::isfinite(x); }))
+    if (unquantized_data(weight) == nullptr || !ranges::all_of(reals, [](double x) { return std::isfinite(x); }))
       return false;
     return weight.dtype() != DType::Float64 &&
-           (weight.use_count() == 1 || constant_data(weight)->count() <= cheap_to_repeat);
+           (weight.use_count() == 1 || unquantized_data(weight)->count() <= cheap_to_repeat);
   }
 };
 

@@ -8,9 +8,11 @@ namespace lowering {
 struct FoldPadIntoConvolution {
   using matches = NhwcConvolutions;
   using emits = Set<SameOps>;
+  using prefers = Set<LayoutsChosen, MovementSimplified>;
+  using establishes = Set<PadsFolded>;
 
   Rewrite operator()(const Node& convolution, Builder<emits> b) const {
-    auto args = std::any_cast<NhwcConv2dArgs>(convolution.erased_args());
+    NhwcConv2dArgs args = convolution.args<NhwcConv2dArgs>();
     const auto padded = made_by<Pad>(args.input);
     if (!padded || !(*padded)->value.is(0)) return decline();
     const PadArgs& pad = **padded;

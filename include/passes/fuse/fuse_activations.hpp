@@ -5,25 +5,52 @@
 
 namespace lowering {
 
-struct FuseActivations {
+namespace detail {
+
+/// Null unless the activation follows one of `layers` that has none yet.
+inline Value fused_into_layer(Match<Clamp> activation, Items layers, Builder<SameOps> b) {
+  const Lookback back(activation->self);
+  const Node& layer = back.producer();
+  if (!is_relu(activation->bounds) || !back.is_exclusive() || !matches_any(layers, layer)) return {};
+  bool was_free = false;
+  const std::any args = edited_args<ClampingLayers>(
+      layer, [&](auto& each) { was_free = std::exchange(each.bounds, activation->bounds) == Range{}; });
+  return was_free ? back.replay(b, b.rebuild(layer, layer.operands(), args)[0]) : Value();
+}
+
+inline Value fused_into_sum(Match<Clamp> activation, Builder<Set<ClampedAdd, SameOps>> b) {
+  const Lookback back(activation->self);
+  const Node& sum = back.producer();
+  if (!is_relu(activation->bounds) || !back.is_exclusive() || !sum.is<Add>()) return {};
+  return back.replay(b, b.make<ClampedAdd>({sum.operand(0), sum.operand(1), activation->bounds}));
+}
+
+}  // namespace detail
+
+/// For a target that clamps after some of Linear, the convolutions, the pools and Add. It says so in `clamps_after`.
+template <class Ops>
+struct FuseActivationsInto {
+  static_assert(std::is_same_v<Without<Ops, detail::ClampingLayers, Add>, Set<>>,
+                "only a linear layer, a convolution, a pool or an Add can clamp its result");
+
+  static constexpr std::string_view name = "FuseActivations";
+  using parts = Set<FuseActivations>;
   using matches = Set<Clamp>;
-  using emits = Set<ClampedAdd, SameOps>;
-  using only_for = Set<ClampedAdd>;
+  using emits = Set<std::conditional_t<contains<Ops, Add>, ClampedAdd, Set<>>, SameOps>;
+  using prefers = Set<ScalesFolded>;
+  using establishes = Set<ActivationsFused>;
 
   Rewrite operator()(Match<Clamp> activation, Builder<emits> b) const {
-    const detail::Lookback back(activation->self);
-    const Node& producer = back.producer();
-    if (!detail::is_relu(activation->bounds) || !back.is_exclusive()) return decline();
-    if (producer.is<Add>())
-      return back.replay(b, b.make<ClampedAdd>({producer.operand(0), producer.operand(1), activation->bounds}));
-    if (!is_any<Linear, NhwcConvolutions, NhwcPools>(producer)) return decline();
-
-    std::any args = producer.erased_args();
-    Range& bounds = *detail::field_called<Range>(producer.op().fields(args), "bounds");
-    if (bounds != Range{}) return decline();
-    bounds = activation->bounds;
-    return back.replay(b, b.rebuild(producer, producer.operands(), args)[0]);
+    if constexpr (contains<Ops, Add>) {
+      if (const Value sum = detail::fused_into_sum(activation, b)) return sum;
+    }
+    const Value layer = detail::fused_into_layer(activation, detail::items_of<Ops>, b);
+    return layer ? Rewrite(layer) : decline();
   }
+};
+
+struct FuseActivations : FuseActivationsInto<Set<detail::ClampingLayers, Add>> {
+  using only_for = Set<ClampedAdd>;
 };
 
 }  // namespace lowering

@@ -9,6 +9,8 @@ namespace lowering {
 struct NarrowSafeSoftmax {
   using matches = Set<Where>;
   using emits = Set<Any, NotEqual, Where, Reshape, Add, Mul, Softmax>;
+  using prefers = Gone<AddTensor>;
+  using establishes = Set<SafeSoftmaxesNarrowed>;
 
   /// where(!any(!(scores == -inf)), 0, softmax(scores))
   Rewrite operator()(Match<Where> choice, Builder<emits> b) const {

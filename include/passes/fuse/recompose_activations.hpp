@@ -8,52 +8,21 @@
 
 namespace lowering {
 
-namespace detail {
-
-inline constexpr double float_rounding = 2e-7;
-inline constexpr double six_digits = 8e-7;  // inside a GELU, that moves the result by less than float_rounding
-
-/// x (1 + f(inner)) / 2
-inline bool is_gelu_of(const ChainAlgebra& found, const Polynomial& inner) {
-  return found.inner.is(inner, six_digits) && found.outer.is({{0.5, 1}, {0.5, 1, 1}}, float_rounding);
-}
-
-inline bool is_exact_gelu(const ChainAlgebra& found) { return is_gelu_of(found, {{1 / std::numbers::sqrt2, 1}}); }
-
-inline bool is_tanh_gelu(const ChainAlgebra& found) {
-  return is_gelu_of(found, {{Gelu::tanh_gain, 1}, {Gelu::tanh_gain * Gelu::tanh_cubic, 3}});
-}
-
-/// x (f - low) / (high - low), where f clamps a line that runs from `low` at -3 to `high` at 3.
-inline bool is_hard_swish(const ChainAlgebra& found) {
-  const auto [low, high] = Match<Clamp>(*found.function)->bounds;
-  const double height = high - low;
-  return height > 0 && height < infinity && found.inner.is({{height / 6, 1}, {(low + high) / 2}}, float_rounding) &&
-         found.outer.is({{1 / height, 1, 1}, {-low / height, 1}}, float_rounding);
-}
-
-/// The source of a chain round one `Key` op that ends in `result`, and of which `is_wanted` holds. Otherwise null.
-template <class Key>
-Value source_if(Value result, bool (*is_wanted)(const ChainAlgebra&)) {
-  if (!is_float(result.dtype())) return {};
-  for (UnaryChain chain(result); chain.grow(items_of<Set<Arithmetic, PowScalar, Key>>);) {
-    const bool has_key =
-        std::any_of(chain.nodes().begin(), chain.nodes().end(), [](const Node* node) { return node->is<Key>(); });
-    if (has_key && chain.source().type() == result.type() && is_wanted(ChainAlgebra(chain))) return chain.source();
-  }
-  return {};
-}
-
-}  // namespace detail
-
 struct RecomposeGelu {
   using matches = Set<Mul, Div>;
   using emits = Set<Gelu>;
   using only_for = emits;
+  using prefers = Gone<AddTensor>;
+  using establishes = Set<GelusRecomposed>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
-    if (const Value x = detail::source_if<Erf>(node.result(), &detail::is_exact_gelu)) return b.make<Gelu>({x});
-    if (const Value x = detail::source_if<Tanh>(node.result(), &detail::is_tanh_gelu)) return b.make<Gelu>({x, "tanh"});
+    constexpr double six_digits = 8e-7;  // inside a GELU, that moves the result by less than float32 rounds it
+    static const pattern::Capture x;
+    static const auto cubic = Gelu::tanh_gain * (x + Gelu::tanh_cubic * x * x * x);
+    static const auto exact = detail::multiplied_out(x, {x * (1 + erf(x / std::numbers::sqrt2)) / 2}, six_digits);
+    static const auto rough = detail::multiplied_out(x, {x * (1 + tanh(cubic)) / 2}, six_digits);
+    if (const auto found = match(node.result(), exact)) return b.make<Gelu>({found[x]});
+    if (const auto found = match(node.result(), rough)) return b.make<Gelu>({found[x], "tanh"});
     return decline();
   }
 };
@@ -62,10 +31,15 @@ struct RecomposeHardSwish {
   using matches = Set<Mul, Div>;
   using emits = Set<HardSwish>;
   using only_for = emits;
+  using prefers = Gone<AddTensor>;
+  using establishes = Set<HardSwishesRecomposed>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
-    const Value x = detail::source_if<Clamp>(node.result(), &detail::is_hard_swish);
-    return x ? Rewrite(b.make<HardSwish>({x})) : decline();
+    static const pattern::Capture x;
+    static const auto hard_swish = detail::multiplied_out(
+        x, {x * clamp(x + 3, {0, 6}) / 6, x * clamp(x / 6 + 0.5, {0, 1}), x * (clamp(x, {-3, 3}) + 3) / 6});
+    const auto found = match(node.result(), hard_swish);
+    return found ? Rewrite(b.make<HardSwish>({found[x]})) : decline();
   }
 };
 
@@ -74,19 +48,19 @@ struct RecomposeSoftmax {
   using matches = Set<Div>;
   using emits = Set<Softmax>;
   using only_for = emits;
+  using prefers = Set<NoDuplicates>;
+  using establishes = Set<SoftmaxesRecomposed>;
 
   Rewrite operator()(Match<Div> quotient, Builder<emits> b) const {
-    const auto powers = made_by<Exp>(quotient->self);
-    const auto total = made_by<Sum>(quotient->other);
-    if (!powers || !total || (*total)->self != quotient->self || !(*total)->keepdim || (*total)->dim.size() != 1)
-      return decline();
-    Value x = (*powers)->self;
-    if (const auto shifted = made_by<Sub>(x)) {
-      const auto peak = made_by<Amax>((*shifted)->other);
-      if (peak && (*peak)->self == (*shifted)->self && (*peak)->keepdim && (*peak)->dim == (*total)->dim)
-        x = (*shifted)->self;
-    }
-    return b.make<Softmax>({x, (*total)->dim[0]});
+    static const pattern::Capture x, peak, powers, total;
+    static const auto shifted = either(x - named(peak, pattern::op<Amax>(x)), x);
+    static const auto softmax = named(powers, exp(shifted)) / named(total, pattern::op<Sum>(powers));
+    const auto found = match(quotient.result(), softmax, [](const pattern::Found& parts) {
+      const ReduceArgs& sum = *parts.as<Sum>(total);
+      const ReduceArgs& maximum = parts[peak] ? *parts.as<Amax>(peak) : sum;
+      return sum.dim.size() == 1 && sum.keepdim && maximum.dim == sum.dim && maximum.keepdim;
+    });
+    return found ? Rewrite(b.make<Softmax>({found[x], found.as<Sum>(total)->dim[0]})) : decline();
   }
 };
 

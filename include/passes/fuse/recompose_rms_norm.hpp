@@ -4,6 +4,7 @@
 // and eps must be a constant. x / sqrt(...) and (...) ** -0.5 count too.
 #pragma once
 
+#include "../../ops/patterns.hpp"
 #include "../common.hpp"
 
 namespace lowering {
@@ -12,61 +13,39 @@ struct RecomposeRmsNorm {
   using matches = Set<Mul, Div>;
   using emits = Set<RmsNorm, Reshape>;
   using only_for = Set<RmsNorm, RmsNormComposite>;
+  using prefers = Set<NoDuplicates>;
+  using establishes = Set<RmsNormsRecomposed>;
 
-  Rewrite operator()(Match<Div> quotient, Builder<emits> b) const {
-    return recompose(quotient->self, under_root(quotient->other), b);
-  }
+  Rewrite operator()(Match<Div> quotient, Builder<emits> b) const { return recompose(quotient.result(), b); }
 
   Rewrite operator()(Match<Mul> product, Builder<emits> b) const {
-    for (const auto& [x, factor] : detail::either_order(product->self, product->other)) {
-      if (x.shape() != product.result().shape()) continue;
-      if (const auto norm = made_only_for<RmsNorm>(x); norm && is_gamma(**norm, factor)) {
-        return b.make<RmsNorm>(
-            {(*norm)->input, (*norm)->normalized_shape, reshape(b, factor, (*norm)->normalized_shape), (*norm)->eps});
-      }
-      if (Rewrite norm = recompose(x, under_inverse_root(factor), b); !norm.declined()) return norm;
-    }
-    return decline();
+    static const pattern::Capture plain, gamma;
+    static const auto scaled = named(plain, unshared(pattern::op<RmsNorm>(pattern::anything()))) * gamma;
+    const auto found = match(product.result(), scaled, [&](const pattern::Found& parts) {
+      const Int rank = product.result().rank();
+      return parts[plain].rank() == rank &&
+             with_rank(parts[gamma].shape(), rank) == with_rank(parts.as<RmsNorm>(plain)->normalized_shape, rank);
+    });
+    if (!found) return recompose(product.result(), b);
+    const RmsNormArgs& norm = *found.as<RmsNorm>(plain);
+    return b.make<RmsNorm>(
+        {norm.input, norm.normalized_shape, reshape(b, found[gamma], norm.normalized_shape), norm.eps});
   }
 
  private:
-  static bool is_gamma(const RmsNormArgs& norm, Value factor) {
-    const Int rank = norm.input.rank();
-    return !norm.weight && with_rank(factor.shape(), rank) == with_rank(norm.normalized_shape, rank);
-  }
-
-  // Each of these returns the y of its pattern, or null.
-
-  static Value base_of(Value power, double exponent) {
-    const auto raised = made_by<PowScalar>(power);
-    return raised && (*raised)->exponent.is(exponent) ? (*raised)->self : Value();
-  }
-
-  static Value under_root(Value root) { return made_by<Sqrt>(root) ? root.node().operand(0) : base_of(root, 0.5); }
-
-  static Value under_inverse_root(Value factor) {
-    if (made_by<Rsqrt>(factor)) return factor.node().operand(0);
-    return made_by<Reciprocal>(factor) ? under_root(factor.node().operand(0)) : base_of(factor, -0.5);
-  }
-
-  static Value under_square(Value square) {
-    const auto product = made_by<Mul>(square);
-    return product && (*product)->self == (*product)->other ? (*product)->self : base_of(square, 2);
-  }
-
-  static Rewrite recompose(Value x, Value radicand, Builder<emits> b) {
-    if (!radicand || !is_float(x.dtype())) return decline();
-    const auto scaled_sum = made_by<AddTensor>(radicand);
-    if (!made_by<Add>(radicand) && !(scaled_sum && (*scaled_sum)->alpha.is(1))) return decline();
-    for (const auto& [term, epsilon] : detail::either_order(radicand.node().operand(0), radicand.node().operand(1))) {
-      const auto mean = made_by<MeanDim>(term);
-      const std::optional<double> eps = constant_number(epsilon);
-      if (!mean || !eps || term.type() != radicand.type() || under_square((*mean)->self) != x) continue;
-      const Int count = (*mean)->dim.length();
-      if (count == 0 || !(*mean)->keepdim || (*mean)->dim != iota(x.rank() - count, x.rank())) continue;
-      if (is_fixed(x.shape().last(count))) return b.make<RmsNorm>({x, x.shape().last(count), {}, *eps});
-    }
-    return decline();
+  static Rewrite recompose(Value result, Builder<emits> b) {
+    static const pattern::Capture x, mean, eps;
+    static const auto squares = named(mean, pattern::op<MeanDim>(either(x * x, pow(x, 2))));
+    static const auto y = imported_add(squares, named(eps, pattern::any_number()));
+    static const auto root = either(sqrt(y), pow(y, 0.5));
+    static const auto norm = either(x / root, x * either(rsqrt(y), reciprocal(root), pow(y, -0.5)));
+    const auto found = match(result, norm);
+    if (!found || !is_float(result.dtype()) || result.type() != found[x].type()) return decline();
+    const ReduceArgs& axes = *found.as<MeanDim>(mean);
+    const Shape last = result.shape().last(axes.dim.length());
+    if (last.empty() || !axes.keepdim || axes.dim != iota(result.rank() - last.length(), result.rank()))
+      return decline();
+    return is_fixed(last) ? Rewrite(b.make<RmsNorm>({found[x], last, {}, constant_number(found[eps])})) : decline();
   }
 };
 

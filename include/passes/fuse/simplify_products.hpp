@@ -9,6 +9,8 @@ namespace lowering {
 struct SimplifyProducts {
   using matches = Set<MatMul, Linear>;
   using emits = Set<Linear, Reshape, Permute, SameOps>;
+  using prefers = Set<DTypesReplaced, ConstantsFolded>;
+  using establishes = Set<ProductsSimplified>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
     const Shape& shape = product.result().shape();
@@ -53,6 +55,7 @@ struct AbsorbTransposes {
   using matches = Set<MatMul>;
   using emits = Set<MatMul>;
   using only_for = Set<Linear>;
+  using establishes = Set<TransposesAbsorbed>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
     MatMulArgs args = *product;

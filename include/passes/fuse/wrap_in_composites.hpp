@@ -39,6 +39,7 @@ struct WrapGroupNormInComposite {
   using matches = Set<GroupNorm>;
   using emits = Set<GroupNormComposite, Permute, detail::NormOps>;
   using only_for = Set<GroupNormComposite>;
+  using establishes = Set<GroupNormsWrapped>;
 
   Rewrite operator()(Match<GroupNorm> norm, Builder<emits> b) const {
     const Value x = norm->input;

@@ -39,18 +39,12 @@ inline std::optional<AxisGroups> reshape_groups(const Shape& from, const Shape& 
   return AxisGroups{{before}, after};
 }
 
-/// The field `dim`, whether it is one axis or several.
-inline Ints named_axes(const Fields& fields) {
-  const Int* single = field_called<Int>(fields, "dim");
-  return single != nullptr ? Ints{*single} : *field_called<Ints>(fields, "dim");
-}
-
 inline List<Ints> reduced_groups(const Node& node) {
   const Int rank = node.operand(0).rank();
   if (node.result().rank() == rank) return trailing_groups(rank, rank);
   List<Ints> groups = List<Ints>::filled(rank, {});
   Int next = 0;
-  for (const Int axis : other_axes(named_axes(node.fields()), rank)) groups[axis] = {next++};
+  for (const Int axis : other_axes(declared_axes(node), rank)) groups[axis] = {next++};
   return groups;
 }
 
@@ -84,12 +78,11 @@ inline std::optional<AxisGroups> axis_groups(const Node& node) {
 
 inline std::any reordered_args(const Node& node, const Ints& order, const Ints& result_layout) {
   if (node.is<Reshape>()) return ReshapeArgs{{}, node.result().shape().picked(result_layout)};
-  std::any args = node.erased_args();
-  const Fields fields = node.op().fields(args);
-  if (Int* axis = field_called<Int>(fields, "dim")) *axis = order.index_of(*axis);
-  if (Ints* axes = field_called<Ints>(fields, "dim")) *axes = inverse(order).picked(*axes);
+  if (node.is<Gather>())
+    return edited_args<Gather>(node, [&](GatherArgs& picks) { picks.dim = order.index_of(picks.dim); });
+  std::any args = args_with_axes(node, inverse(order).picked(declared_axes(node)));
   if (node.op().layout != Layout::PerAxis) return args;
-  for (const Field& field : fields) {
+  for (const Field& field : node.op().fields(args)) {
     if (Ints* list = field.as<Ints>()) *list = list->picked(order);
     if (Shape* list = field.as<Shape>()) *list = list->picked(order);
   }

@@ -5,6 +5,8 @@
 // Known gap: a matrix product counts as fixed, though AbsorbTransposes may later take an operand's transpose for free.
 #pragma once
 
+#include <range/v3/algorithm/is_sorted.hpp>
+
 #include "axis_groups.hpp"
 #include "layout_solver.hpp"
 
@@ -17,7 +19,7 @@ class LayoutProblem {
   explicit LayoutProblem(const Graph& graph) {
     for (const Node* node : graph.order()) {
       if (node->is<Constant>()) continue;
-      node->is<Permute>() ? add_alias(Match<Permute>(*node)) : add_node(*node);
+      node->is<Permute>() && !has_quantized_types(*node) ? add_alias(Match<Permute>(*node)) : add_node(*node);
     }
     for (const Value output : graph.output_values()) add_fixed(output);
   }
@@ -66,7 +68,7 @@ class LayoutProblem {
   void add_node(const Node& node) {
     for (const Value result : node.results()) add_tensor(result);
     const std::optional<AxisGroups> groups = axis_groups(node);
-    if (!groups) {
+    if (!groups || has_quantized_types(node)) {  // rebuilding would lose its scales
       for (const Value value : node.operands() + node.results()) add_fixed(value);
       return;
     }
@@ -89,6 +91,10 @@ class LayoutProblem {
 
 struct ChooseLayouts {
   using emits = Set<SameOps, Permute, Reshape>;
+  using prefers = Set<Gone<Conv2d, LayerNorm, GroupNorm, NhwcInstanceNorm, NhwcResizeBilinear, Var, Expm1>,
+                      InstanceNormsDecomposed, ScalesFolded>;
+  using establishes = Set<LayoutsChosen>;
+  using clears = Set<ConstantsFolded, MovementSimplified, NoDuplicates>;
 
   PassResult operator()(Graph& graph) const {
     if (graph.nodes_of<Permute>().empty()) return {};
@@ -99,7 +105,7 @@ struct ChooseLayouts {
     PassResult result;
     for (const auto& [node, site] : problem.flexible()) {
       const Ints& order = solver.order_of(site);
-      if (std::is_sorted(order.begin(), order.end())) continue;
+      if (ranges::is_sorted(order)) continue;
       const detail::AxisGroups groups = detail::axis_groups(*node).value();
       graph.replace(node->result(), detail::reordered(Builder<emits>(graph, node->source()), *node, groups, order));
       graph.erase_if_unused(*node);

@@ -12,6 +12,8 @@ struct LegalizePreDefinedLayoutOperators {
   using emits =
       Set<NhwcConvolutions, NhwcPools, NhwcInstanceNorm, Permute, Pad, Slice, Mul, detail::PoolIndexOps, SameOps>;
   using needs_absent = Set<DilatedMaxPool2d>;
+  using needs = Set<WideStatistics>;
+  using clears = Set<ArithmeticSimplified, NoDuplicates>;
 
   Value operator()(Match<Conv2d> conv, Builder<emits> b) const {
     return convolve(b, {conv->input, conv->weight, conv->bias}, Conv2d::window(*conv), conv->groups, conv.result());
@@ -60,9 +62,8 @@ struct LegalizePreDefinedLayoutOperators {
     if (is_constant(weight)) return detail::permuted_constant(b, Match<Constant>(weight.node()), order);
     const Node& node = weight.node();
     if (!is_any<DequantizePerTensor, DequantizePerChannel>(node)) return permute(b, weight, order);
-    std::any args = node.erased_args();
-    if (auto* per_channel = std::any_cast<DequantizePerChannelArgs>(&args))
-      per_channel->axis = order.index_of(per_channel->axis);
+    const std::any args =
+        edited_args<DequantizePerChannel>(node, [&](auto& each) { each.axis = order.index_of(each.axis); });
     return b.rebuild(node, node.operands().with(0, permuted_weight(b, node.operand(0), order)), args)[0];
   }
 

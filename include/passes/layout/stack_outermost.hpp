@@ -14,6 +14,8 @@ struct StackOutermost {
   using matches = Set<Permute>;
   using emits = Set<Cat, Reshape, Permute>;
   using only_for = Set<Linear>;  // the TFLite family; Ethos-U limits the length of an axis
+  using prefers = Set<LayoutsChosen, MovementSimplified>;
+  using establishes = Set<ShufflesStacked>;
 
   Rewrite operator()(Match<Permute> interleave, Builder<emits> b) const {
     const auto view = made_only_for<Reshape>(interleave->self);

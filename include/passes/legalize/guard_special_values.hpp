@@ -9,6 +9,8 @@ struct DivideByRoot {
   using matches = Set<RsqrtOfPossibleZero>;
   using emits = Set<Sqrt, Div>;
   using only_for = matches;
+  using prefers = TypesAssigned;
+  using establishes = Set<RootsOfZeroGuarded>;
 
   Value operator()(Match<Rsqrt> root, Builder<emits> b) const { return div(b, 1, b.make<Sqrt>({root->self})); }
 };
@@ -18,6 +20,8 @@ struct FindNanInArgMax {
   using matches = Set<ArgMaxOfPossibleNan>;
   using emits = Set<ArgMax, NotEqual, Cast, Amax, Greater, Where>;
   using only_for = matches;
+  using prefers = TypesAssigned;
+  using establishes = Set<NanFoundInArgMax>;
 
   Value operator()(Match<ArgMax> search, Builder<emits> b) const {
     const Value x = search->self, flags = cast(b, not_equal(b, x, x), x.dtype());

@@ -84,6 +84,7 @@ inline Value unless_nan(Builder<Set<Where, Equal>> b, Value refined, Value estim
 struct DivideSumsForSteps {
   using emits = Set<Sum, Div, SizeValue>;
   using only_for = Set<Sum>;
+  using establishes = Set<MeansExact>;
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
@@ -104,6 +105,8 @@ struct DivideSumsForSteps {
 struct RefineQuotients {
   using emits = Set<Reciprocal, Mul, Sub, Add, Equal, Where, Cast>;
   using only_for = Set<InexactQuotient>;
+  using needs = Set<MeansExact>;
+  using establishes = Set<QuotientsExact>;
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
@@ -132,6 +135,7 @@ struct RefineQuotients {
 struct RefineRoots {
   using emits = Set<RefineQuotients::emits, Rsqrt>;
   using only_for = Set<InexactRoot>;
+  using establishes = Set<RootsExact>;
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {

@@ -11,6 +11,7 @@ namespace lowering {
 struct LegalizeCausalMaskValue {
   using matches = Set<Add, AddTensor, Where>;
   using emits = Set<SameOps>;
+  using establishes = Set<MasksFinite>;
 
   double value = -120;
 
@@ -20,8 +21,8 @@ struct LegalizeCausalMaskValue {
       return decline();
     Values operands = node.operands();
     for (Value& operand : operands) {
-      if (constant_data(operand) == nullptr || !is_float(operand.dtype()) || !feeds_only_softmax(node, 0)) continue;
-      if (const std::optional<Tensor> mask = moderated(constant_data(operand)->load())) operand = b.constant(*mask);
+      if (unquantized_data(operand) == nullptr || !is_float(operand.dtype()) || !feeds_only_softmax(node, 0)) continue;
+      if (const std::optional<Tensor> mask = moderated(unquantized_data(operand)->load())) operand = b.constant(*mask);
     }
     return operands == node.operands() ? decline() : b.rebuild(node, operands);
   }

@@ -37,6 +37,8 @@ struct WidenBoolGatherRows : detail::WidenToInt32<BoolGatherRows> {};
 struct WidenHalfStatistics {
   using matches = Set<HalfStatistics>;
   using emits = Set<SameOps, Cast>;
+  using prefers = Set<DTypesReplaced, RmsNormsRecomposed, SoftmaxesRecomposed>;
+  using establishes = Set<WideStatistics>;
 
   Values operator()(const Node& node, Builder<emits> b) const {
     return detail::computed_in(b, node, DType::Float16, DType::Float32);

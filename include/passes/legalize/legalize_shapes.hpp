@@ -21,7 +21,7 @@ struct KeepReducedAxes {
   using emits = Set<SameOps, Reshape>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
-    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
+    const auto& args = node.args<ReduceArgs>();
     return reshape(b, b.rebuild(node, {args.self}, ReduceArgs{args.self, args.dim, true})[0], node.result().shape());
   }
 };
@@ -52,6 +52,7 @@ struct RegularizeMatMul {
 struct LowerGatherToRows {
   using removes = Set<Gather>;
   using emits = Set<GatherRows, Reshape, Expand, Cast>;
+  using prefers = Set<WeightsQuantized, TablesCompacted>;
 
   Value operator()(Match<Gather> picks, Builder<emits> b) const {
     const Value rows = detail::around_axis(b, picks->self, picks->dim);
@@ -82,19 +83,23 @@ struct DecomposeSteppedSlice {
   }
 };
 
-struct SplitLongCat {
-  using removes = Set<LongCat>;
+template <Int most>
+struct SplitCatAbove {
+  static constexpr std::string_view name = "SplitLongCat";
+  using removes = Set<CatAbove<most>>;
   using emits = Set<Cat>;
 
   Value operator()(Match<Cat> whole, Builder<emits> b) const {
     Values parts;
     for (auto first = whole->tensors.begin(); first != whole->tensors.end();) {
-      const auto end = first + std::min(LongCat::limit, Int{whole->tensors.end() - first});
+      const auto end = first + std::min(most, Int{whole->tensors.end() - first});
       parts.push_back(cat(b, {std::exchange(first, end), end}, whole->dim));
     }
     return cat(b, parts, whole->dim);
   }
 };
+
+using SplitLongCat = SplitCatAbove<LongCat::limit>;
 
 struct RegularizeRmsNorm {
   using removes = Set<IrregularRmsNorm>;

@@ -9,8 +9,7 @@ namespace detail {
 
 /// The same node on another input, with other padding.
 inline Value with_padding(Builder<SameOps> b, const Node& node, Value input, const Ints& padding) {
-  std::any args = node.erased_args();
-  *field_called<Ints>(node.op().fields(args), "padding") = padding;
+  const std::any args = edited_args<NhwcConvolutions, NhwcPools>(node, [&](auto& each) { each.padding = padding; });
   return b.rebuild(node, node.operands().with(0, input), args)[0];
 }
 
@@ -19,6 +18,7 @@ inline Value with_padding(Builder<SameOps> b, const Node& node, Value input, con
 struct MakePaddingExplicit {
   using removes = Set<IrregularPadding>;
   using emits = Set<Pad, Slice, Mul, Clamp, NhwcAvgPool2d, SameOps>;
+  using prefers = Set<PadsFolded>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
     const Value x = node.operand(0);
@@ -39,8 +39,9 @@ struct MakePaddingExplicit {
  private:
   /// After a ReLU, zeros pad a max pool as well as minus infinity does, and delegates take only zeros.
   static bool is_never_negative(Value x) {
-    const Range* bounds = detail::field_called<Range>(x.node().fields(), "bounds");
-    return bounds != nullptr && bounds->low >= 0;
+    Range bounds;
+    visit_args<detail::ClampingLayers, ClampedAdd, Clamp>(x.node(), [&](const auto& args) { bounds = args.bounds; });
+    return bounds.low >= 0;
   }
 };
 
@@ -48,6 +49,7 @@ struct PadImageForLargeKernel : MakePaddingExplicit {
   using removes = Set<>;
   using matches = Set<KernelAsLargeAsImage>;
   using only_for = matches;
+  using establishes = Set<LargeKernelsPadded>;
 };
 
 /// Drops the padding that no window reads, and then the input that none reads.
@@ -73,8 +75,8 @@ struct AddZeroBias {
 
   Values operator()(const Node& node, Builder<emits> b) const {
     const Value zeros = b.constant(Tensor(node.result().dtype(), {node.result().size(3).fixed()}));
-    std::any args = node.erased_args();
-    *detail::field_called<OptionalValue>(node.op().fields(args), "bias") = zeros;
+    const std::any args =
+        edited_args<NhwcConvolutions, NhwcTransposeConv2d>(node, [&](auto& each) { each.bias = zeros; });
     return b.rebuild(node, node.operands() + Values{zeros}, args);
   }
 };

@@ -1,4 +1,4 @@
-// A convolution whose kernel is beyond TOSA's level becomes the sum of two, each with half of the kernel.
+// A convolution whose kernel is beyond a limit becomes the sum of two, each with half of the kernel.
 #pragma once
 
 #include "legalize_windows.hpp"
@@ -8,10 +8,11 @@ namespace lowering {
 struct SplitLongKernels {
   using matches = Set<NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Slice, Pad, Add, Clamp>;
-  using only_for = Set<LongKernel>;
+  using establishes = Set<KernelsSplit>;
+  Int limit;
 
   Rewrite operator()(Match<NhwcTransposeConv2d> conv, Builder<emits> b) const {
-    const std::optional<Int> axis = LongKernel::long_axis(conv.node());
+    const std::optional<Int> axis = detail::long_kernel_axis(conv.node(), limit);
     if (!axis) return decline();
     const Int length = conv->weight.size(*axis).fixed();
     const auto part = [&](Int first, Int count) {
@@ -25,7 +26,7 @@ struct SplitLongKernels {
   }
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
-    const std::optional<Int> axis = LongKernel::long_axis(node);
+    const std::optional<Int> axis = detail::long_kernel_axis(node, limit);
     if (!axis) return decline();
     const NhwcConv2dArgs& conv = *node.args_if<NhwcConv2dArgs>();
     const WindowAxis w = conv.window()[*axis - 1];
@@ -40,7 +41,7 @@ struct SplitLongKernels {
       const Values operands{x, slice(b, conv.weight, *axis, first, count)};
       return b.rebuild(node, args.bias ? operands + Values{*args.bias} : operands, args)[0];
     };
-    if (w.kernel == 1 || w.kernel * w.dilation <= LongKernel::limit) return clamp(b, part(0, w.kernel), conv.bounds);
+    if (w.kernel == 1 || w.kernel * w.dilation <= limit) return clamp(b, part(0, w.kernel), conv.bounds);
     const Value front = part(0, w.kernel / 2);
     return clamp(b, add(b, front, part(w.kernel / 2, w.kernel - w.kernel / 2)), conv.bounds);
   }

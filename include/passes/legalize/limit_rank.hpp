@@ -4,6 +4,8 @@
 // Only reshapes keep a higher rank, and those between two ops merge away.
 #pragma once
 
+#include <range/v3/algorithm/none_of.hpp>
+
 #include "../common.hpp"
 
 namespace lowering {
@@ -96,6 +98,8 @@ inline Value product_with_batch_rank(Builder<RankOps> b, const Node& node, Int l
 struct LimitRank {
   using removes = Set<HighRank>;
   using emits = Set<detail::RankOps, Gather>;
+  using prefers = Optimized;
+  using establishes = Set<RanksLimited>;
 
   Values operator()(const Node& node, Builder<emits> b) const {
     Values results = at_low_rank(node, b);
@@ -114,22 +118,22 @@ struct LimitRank {
       case Layout::PerAxis: return {per_axis(node, b)};
       case Layout::HasAxes:
       case Layout::Reduces:
-        return {detail::field_called<Int>(node.fields(), "dim") != nullptr ? along_one_axis(node, b)
-                                                                           : reduction(node, b)};
+        return {node.args_if<ReduceArgs>() != nullptr ? reduction(node, b) : along_one_axis(node, b)};
       default: return b.rebuild(node, node.operands().with(0, merge_axes(b, x, 0, x.rank() - 1)));
     }
   }
 
   static Value along_one_axis(const Node& node, Builder<emits> b) {
-    std::any args = node.erased_args();
-    const Int axis = std::exchange(*detail::field_called<Int>(node.op().fields(args), "dim"), 1);
+    const Ints axes = declared_axes(node);
+    require(axes.length() == 1, {"its rank cannot be lowered"});
+    const Int axis = axes[0];
     Values operands = node.operands();
     for (Value& x : operands) x = axis == x.rank() - 1 ? merge_axes(b, x, 0, axis) : detail::around_axis(b, x, axis);
-    return b.rebuild(node, operands, args)[0];
+    return b.rebuild(node, operands, args_with_axes(node, {1}))[0];
   }
 
   static Value reduction(const Node& node, Builder<emits> b) {
-    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
+    const auto& args = node.args<ReduceArgs>();
     Ints kinds = Ints::filled(args.self.rank(), 0);
     for (const Int axis : args.dim) kinds[axis] = 1;
     const detail::AxisRuns runs(args.self.shape(), kinds);
@@ -181,6 +185,12 @@ struct LimitRank {
   }
 };
 
+/// Ops up to that rank stay as they are.
+template <Int highest>
+struct LimitRankAbove : LimitRank {
+  using removes = Set<RankAbove<highest>>;
+};
+
 /// For formats that have ranks up to 6.
 struct LimitRankAboveSix : LimitRank {
   using removes = Set<RankAbove<6>>;
@@ -202,10 +212,9 @@ struct FlattenLinear {
       const auto was_matrix = [](Value x) {
         return made_by<Reshape>(x) && x.node().operand(0).shape() == x.shape().from(1);
       };
-      if (std::none_of(operands.begin(), operands.end(), [&](Value x) { return x.rank() == 3 && was_matrix(x); }))
-        return decline();
+      if (ranges::none_of(operands, [&](Value x) { return x.rank() == 3 && was_matrix(x); })) return decline();
       for (Value& x : operands) x = x.rank() == 3 ? squeeze(b, x, 0) : x;
-      if (auto* reduction = std::any_cast<ReduceArgs>(&args)) reduction->dim = {1};
+      args = args_with_axes(node, {1});
     }
     return reshape(b, b.rebuild(node, operands, args)[0], node.result().shape());
   }

@@ -1,27 +1,36 @@
-// A convolution or a pool with a stride above 3 takes a shorter one, and a slice drops the windows in between.
+// A convolution or a pool with a stride above a limit takes a shorter one, and a slice drops the windows in between.
 #pragma once
 
 #include "legalize_windows.hpp"
 
 namespace lowering {
 
-struct LimitStrides {
-  using removes = Set<LongStride>;
+namespace detail {
+
+inline Value with_strides_up_to(Int longest, const Node& node, Builder<Set<SameOps, Slice>> b) {
+  const Window window = window_of(node).value();
+  Ints strides;
+  for (const WindowAxis& axis : window) {
+    strides.push_back(std::min(axis.stride, longest));
+    while (axis.stride % strides.back() != 0) --strides.back();
+  }
+  const std::any args = edited_args<NhwcConvolutions, NhwcPools>(node, [&](auto& each) { each.stride = strides; });
+  Value y = b.rebuild(node, node.operands(), args)[0];
+  for (const Int i : {0, 1}) y = slice(b, y, 1 + i, 0, node.result().size(1 + i), window[i].stride / strides[i]);
+  return y;
+}
+
+}  // namespace detail
+
+template <Int longest>
+struct LimitStridesTo {
+  static constexpr std::string_view name = "LimitStrides";
+  using removes = Set<StrideAbove<longest>>;
   using emits = Set<SameOps, Slice>;
 
-  Value operator()(const Node& node, Builder<emits> b) const {
-    std::any args = node.erased_args();
-    Ints& strides = *detail::field_called<Ints>(node.op().fields(args), "stride");
-    Ints steps{1, 1};
-    for (const Int i : {0, 1}) {
-      Int shorter = std::min(strides[i], LongStride::limit);
-      while (strides[i] % shorter != 0) --shorter;
-      steps[i] = std::exchange(strides[i], shorter) / shorter;
-    }
-    Value y = b.rebuild(node, node.operands(), args)[0];
-    for (const Int i : {0, 1}) y = slice(b, y, 1 + i, 0, node.result().size(1 + i), steps[i]);
-    return y;
-  }
+  Value operator()(const Node& node, Builder<emits> b) const { return detail::with_strides_up_to(longest, node, b); }
 };
+
+using LimitStrides = LimitStridesTo<LongStride::limit>;
 
 }  // namespace lowering

@@ -80,6 +80,7 @@ struct MaterializeSizes {
   using removes = Set<SizeValue, Arange, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
   using emits = Set<DynamicOps, Reshape, Cast, detail::SizeCalculator::emits>;
   using never_adds = Set<AnyForm>;
+  using clears = Set<NoDuplicates>;
   static constexpr bool handles_quantized_types = true;
 
   Value operator()(Match<SizeValue> value, Builder<emits> b) const {
@@ -117,6 +118,7 @@ struct MaterializeSizes {
 /// For targets that have fixed shapes only. Saying so once is clearer than refusing every node.
 struct RequireFixedSizes {
   using emits = Set<>;
+  using establishes = Set<FixedSizesRequired>;
 
   PassResult run_on_program(Graph& graph) const {
     for (Int i = 0; i < graph.inputs().length(); ++i) {

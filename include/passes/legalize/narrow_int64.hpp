@@ -5,6 +5,10 @@
 // Otherwise they are narrowed too, with a note.
 #pragma once
 
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/none_of.hpp>
+
 #include "integer_ranges.hpp"
 #include "retype.hpp"
 
@@ -89,6 +93,7 @@ class Int64Families {
 
 struct NarrowInt64 {
   using emits = detail::Retyper::emits;
+  using establishes = Set<Int64Narrowed>;
 
   bool keep_exact = true;      ///< whether values that may be large stay in int64
   bool is_decomposed = false;  ///< whether DecomposeInt64 follows, so that they can where an op has no int64 kernel
@@ -109,9 +114,9 @@ struct NarrowInt64 {
     };
     const auto narrows = [&](const Node* node) {
       const Values results = node->results();
-      return std::any_of(results.begin(), results.end(), [&](Value value) { return choice(value) != value.dtype(); });
+      return ranges::any_of(results, [&](Value value) { return choice(value) != value.dtype(); });
     };
-    if (std::none_of(nodes.begin(), nodes.end(), narrows)) return {};
+    if (ranges::none_of(nodes, narrows)) return {};
     graph = detail::Retyper::apply(graph, choice, true);
     if (!is_lossy) return {true};
     return {true, {"int64 is computed in int32 inside this file; its values must fit"}};
@@ -123,7 +128,7 @@ struct NarrowInt64 {
     if (!program.owns(value) || !is_any<Input, Cast>(value.node())) return false;
     const Nodes users = value.node().users();
     if (value.node().is<Cast>()) return users.empty();
-    return std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Cast>(); });
+    return ranges::all_of(users, [](const Node* user) { return user->is<Cast>(); });
   }
 };
 

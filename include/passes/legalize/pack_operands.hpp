@@ -61,6 +61,7 @@ struct PackOperands {
   using matches = ControlFlowOps;
   using emits = Set<SameOps, detail::PackingOps>;
   using only_for = Set<LongOperandList>;
+  using establishes = Set<OperandsPacked>;
 
   Rewrite operator()(Match<Cond> cond, Builder<emits> b) const {
     if (!LongOperandList::matches(cond.node())) return decline();

@@ -11,6 +11,7 @@ struct PadBeforeSlices {
   using emits = Set<Pad, SameOps>;
   using never_adds = Set<AnyForm>;
   using only_for = Set<SliceThatMayStartAtEnd>;
+  using establishes = Set<SlicesStartInside>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
@@ -19,7 +20,8 @@ struct PadBeforeSlices {
       if (!SliceThatMayStartAtEnd::matches(cut)) continue;
       const Builder<emits> b(graph, node->source());
       const PadArgs args{cut->self, Ints::filled(cut->self.rank(), 0), SliceThatMayStartAtEnd::risky_axes(*cut), 0};
-      graph.replace(cut.result(), b.rebuild(*node, {b.make<Pad>(args, cut->self.type().quantization)})[0]);
+      const SharedQuantization& q = cut->self.type().quantization;
+      graph.replace(cut.result(), b.rebuild(*node, {b.make<Pad>(args, q)}, {}, q)[0]);
       graph.erase_if_unused(*node);
       result.changed = true;
     }

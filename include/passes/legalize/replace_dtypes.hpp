@@ -11,6 +11,8 @@ struct DTypeReplacement {
 
 struct ReplaceDTypes {
   using emits = detail::Retyper::emits;
+  using needs = Set<HalfCastsRounded>;
+  using establishes = Set<DTypesReplaced>;
 
   List<DTypeReplacement> replacements;
 

@@ -41,12 +41,10 @@ class Retyper {
     if (node.is<Constant>()) return {copy_constant(Match<Constant>(node), choice(node.result()), b)};
     if (node.is<Cast>() && node.result().dtype() != DType::UInt8) return {cast(b, operands[0], choice(node.result()))};
 
-    std::any args = with_subgraphs(node, [&](const Graph& subgraph) { return apply(subgraph, choice, false); });
-    const Fields fields = node.op().fields(args);
-    const DType dtype = node.types().empty() ? DType::Bool : choice(node.result());
-    if (is_any<Cast, SizeValue>(node)) *field_called<DType>(fields, "dtype") = dtype;
-    if (auto* wanted = field_called<std::optional<DType>>(fields, "out_dtype"); wanted != nullptr && *wanted)
-      *wanted = dtype;
+    const std::any args =
+        node.subgraphs().empty()
+            ? with_dtype(node, choice)
+            : with_subgraphs(node, [&](const Graph& subgraph) { return apply(subgraph, choice, false); });
     Values results = b.rebuild(node, operands, args);
     if (node.is<Pad>())
       refuse_unless_fits(Tensor::of_scalar(Match<Pad>(node)->value, node.result().dtype()), results[0], b);
@@ -58,6 +56,15 @@ class Retyper {
         results[i] = wrapped_to_byte(b, results[i]);
     }
     return results;
+  }
+
+  /// The arguments of an op that names the dtype of its result, with the chosen one.
+  static std::any with_dtype(const Node& node, const Choice& choice) {
+    if (is_any<Cast, SizeValue>(node))
+      return edited_args<Cast, SizeValue>(node, [&](auto& args) { args.dtype = choice(node.result()); });
+    return edited_args<DequantizePerTensor, DequantizePerChannel>(node, [&](auto& args) {
+      if (args.out_dtype) args.out_dtype = choice(node.result());
+    });
   }
 
   static Value copy_constant(Match<Constant> constant, DType dtype, Builder<emits> b) {

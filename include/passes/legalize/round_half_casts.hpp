@@ -4,6 +4,7 @@
 // alone if only half-precision arithmetic reads it, since the results of that are not rounded either.
 #pragma once
 
+#include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/view/reverse.hpp>
 
 #include "../common.hpp"
@@ -13,6 +14,7 @@ namespace lowering {
 struct RoundHalfCasts {
   using emits = Set<Cast, Abs, Round, Mul, Sub, Less, Where>;
   using only_for = Set<Where>;
+  using establishes = Set<HalfCastsRounded>;
 
   List<DType> dtypes = {DType::Float16, DType::BFloat16};  ///< those that will be replaced
 
@@ -48,8 +50,7 @@ struct RoundHalfCasts {
       const Values operands = node->operands();
       const bool is_half_leaf =
           node->is_leaf() && is_half(node->result().dtype()) && element_count(node->result().shape()) != 1;
-      const bool any =
-          is_half_leaf || std::any_of(operands.begin(), operands.end(), [&](Value x) { return stems[x] != 0; });
+      const bool any = is_half_leaf || ranges::any_of(operands, [&](Value x) { return stems[x] != 0; });
       for (const Value result : node->results()) stems[result] = any && is_float(result.dtype()) ? 1 : 0;
     }
     return stems;
@@ -69,7 +70,7 @@ struct RoundHalfCasts {
   }
 
   static Value rounded(Builder<emits> b, const CastArgs& args) {
-    if (const LazyTensor* data = constant_data(args.self)) return b.constant(data->cast(args.dtype));
+    if (const LazyTensor* data = unquantized_data(args.self)) return b.constant(data->cast(args.dtype));
     const Value x = cast(b, args.self, DType::Float32), size = b.make<Abs>({x});
     const Value nearest = args.dtype == DType::Float16 ? nearest_float16(b, x, size) : nearest_bfloat16(b, x, size);
     const Value fits = less(b, size, overflow_of(args.dtype));

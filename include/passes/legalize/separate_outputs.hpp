@@ -8,6 +8,7 @@ namespace lowering {
 struct SeparateOutputs {
   using emits = Set<Identity>;
   using never_adds = Set<AnyForm>;
+  using establishes = Set<OutputsSeparate>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
@@ -28,6 +29,7 @@ struct CopyReadOutputs {
   using removes = Set<ReadOutput>;
   using emits = Set<Identity>;
   using never_adds = Set<AnyForm>;
+  using prefers = Set<OutputsSeparate>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
@@ -47,6 +49,7 @@ struct CopyControlFlowOperands {
   using emits = Set<Identity, SameOps>;
   using never_adds = Set<AnyForm>;
   using only_for = Set<SharedControlFlowOperand>;
+  using establishes = Set<ControlFlowOperandsCopied>;
   static constexpr bool handles_quantized_types = true;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {

@@ -5,6 +5,10 @@
 #pragma once
 
 #include <map>
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/max_element.hpp>
+#include <range/v3/algorithm/none_of.hpp>
 #include <range/v3/view/reverse.hpp>
 
 #include "../../lowering/eval/interpreter.hpp"
@@ -99,7 +103,7 @@ class TypeAssigner {
   Values assign(const Node& node, Values operands, Builder<emits> b) {
     if (node.is<FakeQuantize>()) return {converted(b, operands[0], Match<FakeQuantize>(node)->quantization)};
     const auto has_floats = [](const Values& values) {
-      return std::any_of(values.begin(), values.end(), [](Value x) { return is_float(x.dtype()); });
+      return ranges::any_of(values, [](Value x) { return is_float(x.dtype()); });
     };
     std::string refusal;
     if (!node.is<Constant>() && has_floats(operands + node.results())) {
@@ -152,7 +156,7 @@ class TypeAssigner {
     const auto is_on_leading = [&](Value x) {
       return !is_float(x.dtype()) || same_quantization(x.type().quantization, leading);
     };
-    const bool has_one_scale = leading && std::all_of(operands.begin(), operands.end(), is_on_leading);
+    const bool has_one_scale = leading && ranges::all_of(operands, is_on_leading);
     require(has_one_scale || wanted, {"its inputs have different scales, and its result has none"});
     if (node.is<Pad>() && !wanted) {
       const Match<Pad> padded(node);
@@ -168,14 +172,14 @@ class TypeAssigner {
   /// Clamps a constant term to where the sum saturates whatever the other is. A mask then leaves its neighbours a
   /// scale.
   static Values with_saturating_constant(const Node& node, Values terms, const Quantization& result, Builder<emits> b) {
-    const Int side = constant_data(terms[0]) != nullptr ? 0 : 1;
+    const Int side = unquantized_data(terms[0]) != nullptr ? 0 : 1;
     const SharedQuantization& other = terms[1 - side].type().quantization;
-    if (constant_data(terms[side]) == nullptr || !other || !other->per_tensor()) return terms;
+    if (unquantized_data(terms[side]) == nullptr || !other || !other->per_tensor()) return terms;
     const Range sum = range_of(result), x = range_of(*other);
     Range useful{sum.low - x.high, sum.high - x.low};
     if (node.is<Sub>())
       useful = side == 0 ? Range{sum.low + x.low, sum.high + x.high} : Range{-useful.high, -useful.low};
-    terms[side] = b.constant(LazyTensor(clamped(constant_data(terms[side])->load(), useful)));
+    terms[side] = b.constant(LazyTensor(clamped(unquantized_data(terms[side])->load(), useful)));
     return terms;
   }
 
@@ -217,14 +221,19 @@ class TypeAssigner {
     Reals least_scales = bias.reals();
     for (double& each : least_scales) each = std::abs(each) / room / input.scales[0];
 
-    if (const LazyTensor* data = constant_data(operands[1]); data != nullptr && options_->quantizes_weights) {
+    if (const LazyTensor* data = unquantized_data(operands[1]); data != nullptr && options_->quantizes_weights) {
       Workspace workspace;
-      operands[1] = quantized_weight(b, *data, axis, channel_peaks(*data, axis, workspace), DType::Int8, least_scales);
+      const Reals peaks = channel_peaks(*data, axis, workspace);
+      const auto shared = [&](const Reals& each) {
+        return options_->kernels.scales_by_channel ? each : Reals{*ranges::max_element(each)};
+      };
+      operands[1] = quantized_weight(b, *data, axis, shared(peaks), DType::Int8, shared(least_scales));
     }
     require(operands[1].type().quantization != nullptr, {"its weight is not quantized"});
     Quantization q = *operands[1].type().quantization;
     require(q.storage == DType::Int8 && all_are(q.zero_points, 0) && (q.per_tensor() || q.axis == axis),
             {"its weight is not symmetric int8, by tensor or by output channel"});
+    require(q.per_tensor() || options_->kernels.scales_by_channel, {"the target has one scale for a whole weight"});
     for (Int i = 0; i < bias.count(); ++i)
       require(q.scales[q.per_tensor() ? 0 : i] * 1.5 >= least_scales[i],
               {"its bias overflows at the scale of its weight"});
@@ -279,21 +288,22 @@ class TypeAssigner {
 struct AssignQuantizedTypes {
   using removes = Set<FakeQuantize>;
   using emits = detail::TypeAssigner::emits;
+  using prefers = Set<WeightsQuantized, Calibrated>;
 
   IntegerOptions options;
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);
-    const bool has_marks =
-        std::any_of(nodes.begin(), nodes.end(), [](const Node* node) { return node->is<FakeQuantize>(); });
-    const bool has_floats =
-        std::any_of(nodes.begin(), nodes.end(), [](const Node* node) { return is_float(node->result().dtype()); });
+    const bool has_marks = ranges::any_of(nodes, [](const Node* node) { return node->is<FakeQuantize>(); });
+    const bool has_floats = ranges::any_of(nodes, [](const Node* node) { return is_float(node->result().dtype()); });
     require(has_marks || !has_floats || !(options.require_integer || options.integer_ends),
             {"integers are asked for, but the program's activations are not quantized; add --quantize int8 --calibrate "
              "SAMPLES.npz"});
-    if (!has_marks &&
-        std::none_of(nodes.begin(), nodes.end(), [](const Node* node) { return node->result().type().quantization; }))
-      return {};
+    const auto is_quantized = [](const Node* node) { return node->result().type().quantization != nullptr; };
+    if (!has_marks && ranges::none_of(nodes, is_quantized)) {
+      if (!options.quantizes_weights || !has_floats) return {};
+      return {false, {"nothing was quantized, since no tensor has a scale; Calibrate gives them scales from samples"}};
+    }
 
     detail::TypeAssigner::FloatOps float_ops;
     graph = detail::TypeAssigner(graph, options, float_ops).program();

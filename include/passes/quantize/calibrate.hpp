@@ -28,7 +28,8 @@ class Calibration {
     for (const Node* node : all_nodes(graph)) {
       if (node->is<Softmax>() && node->operand(0).use_count() == 1)
         softmaxes_.insert(address_of(node->operand(0)), node);
-      if (const OptionalValue divisor = divisor_of(*node)) divisors_.insert(address_of(*divisor));
+      if (const OptionalValue divisor = divisor_of(*node)) near_zero_matters_.insert(address_of(*divisor));
+      if (is_steep_at_zero(*node)) near_zero_matters_.insert(address_of(node->operand(0)));
     }
     auto by_worker = List<Observations>::of_length(2);
     in_parallel(samples.count(graph), 2,
@@ -37,19 +38,20 @@ class Calibration {
     for (const auto& [value, seen] : by_worker[1]) seen_[value].add(seen);
   }
 
-  /// Keeps the marks off values that no one scale serves. Returns a note if a norm has such values.
-  List<std::string> spare_unscalable_values(const Graph& graph, bool norms_too) {
-    const Node* first_norm = nullptr;
+  /// Keeps the marks off values that no one scale serves. With `only_warns`, norms and tables keep theirs.
+  List<std::string> spare_unscalable_values(const Graph& graph, bool only_warns) {
+    const Node* first = nullptr;
     for (const Node* node : all_nodes(graph)) {
       if (node->is<Exp>() && !spared_.contains(address_of(node->result())))
         spare(large_powers_under_a_log(node->result(), seen_, storage_));
-      const Values variances = variances_too_far_apart(*node, seen_, storage_);
-      if (first_norm == nullptr && !variances.empty()) first_norm = node;
-      if (norms_too) spare(variances);
+      Values unscalable = variances_too_far_apart(*node, seen_, storage_);
+      if (storage_ == DType::Int16) unscalable.append(beyond_an_int16_table(*node, seen_));
+      if (first == nullptr && !unscalable.empty()) first = node;
+      if (!only_warns) spare(unscalable);
     }
-    if (first_norm == nullptr) return {};
-    return {text({describe_value(first_norm->result()), " comes from variances that are too far apart for ", storage_,
-                  norms_too ? ", so such norms stay in float" : ", so it may be far off; --verify measures that"})};
+    if (first == nullptr) return {};
+    return {text({describe_value(first->result()), " comes from values that lie too far apart for ", storage_,
+                  only_warns ? ", so it may be far off; --verify measures that" : ", so such ops stay in float"})};
   }
 
   Graph marked(const Graph& graph) const {
@@ -76,7 +78,7 @@ class Calibration {
     const Watcher watch = [&](Value value, const Tensor& tensor) {
       if (!is_float(value.dtype())) return;
       seen[address_of(value)].add(tensor);
-      if (divisors_.contains(address_of(value))) seen[address_of(value)].add_as_divisor(tensor);
+      if (near_zero_matters_.contains(address_of(value))) seen[address_of(value)].add_magnitudes(tensor);
       const Node* const* softmax = softmaxes_.find(address_of(value));
       if (softmax == nullptr) return;
       while (is_any<Reshape, Permute>(value.node()) && value.node().operand(0).use_count() == 1)
@@ -121,7 +123,7 @@ class Calibration {
   DType storage_;
   Dictionary<const void*, const Node*> softmaxes_;  // by the operand that only they read
   Observations seen_;
-  Dictionary<const void*> divisors_, spared_;
+  Dictionary<const void*> near_zero_matters_, spared_;
 };
 
 }  // namespace detail
@@ -130,14 +132,17 @@ struct Calibrate {
   using emits = Set<FakeQuantize, SameOps>;
   using needs_absent = Set<BatchNorm, LayerNorm, GroupNorm, InstanceNorm, Var, CDist, PoolingOps, Conv2d, Conv2dPadding,
                            Conv3d, AddTensor, PowScalar>;
+  using prefers =
+      Set<Gone<Linear, NhwcTransposeConv2d>, RmsNormsDecomposed, ActivationsFused, RanksLimited, ConstantsFolded>;
+  using establishes = Set<Calibrated>;
 
   Samples samples;
   DType storage = DType::Int8;   ///< of activations: Int8 or Int16
-  bool require_integer = false;  ///< whether a norm is marked even where it would be more exact in float
+  bool require_integer = false;  ///< whether a value is marked even where it would be more exact in float
 
   PassResult run_on_program(Graph& graph) const {
     detail::Calibration calibration(graph, samples, storage);
-    PassResult result{true, calibration.spare_unscalable_values(graph, !require_integer)};
+    PassResult result{true, calibration.spare_unscalable_values(graph, require_integer)};
     graph = calibration.marked(graph);
     return result;
   }

@@ -3,6 +3,8 @@
 //   table[index]  becomes  palette[codes[index]]
 #pragma once
 
+#include <range/v3/algorithm/all_of.hpp>
+
 #include "../common.hpp"
 
 namespace lowering {
@@ -10,11 +12,13 @@ namespace lowering {
 struct CompactTables {
   using emits = Set<Gather, Cast>;
   using only_for = Set<Gather, GatherRows>;
+  using establishes = Set<TablesCompacted>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
     for (const Node* table : graph.nodes_of<Constant>()) {
-      const std::optional<Coded> coded = is_only_indexed(*table) ? code(*constant_data(table->result())) : std::nullopt;
+      const std::optional<Coded> coded =
+          is_only_indexed(*table) ? code(*unquantized_data(table->result())) : std::nullopt;
       if (!coded) continue;
       for (const Node* user : table->users()) {
         const Match<Gather> lookup(*user);
@@ -35,13 +39,13 @@ struct CompactTables {
 
   static bool is_only_indexed(const Node& table) {
     constexpr Int worth_it = 1024;  // elements
-    const LazyTensor* data = constant_data(table.result());
+    const LazyTensor* data = unquantized_data(table.result());
     if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it ||
         data->count() > limits::table_elements)
       return false;
     const Nodes users = table.users();
     return users.length() == table.result().use_count() &&
-           std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Gather>(); });
+           ranges::all_of(users, [](const Node* user) { return user->is<Gather>(); });
   }
 
   static std::optional<Coded> code(const LazyTensor& table) {

@@ -3,6 +3,9 @@
 // Being indexed says nothing. Something must speak for an embedding, and neither its readers nor its values against it.
 #pragma once
 
+#include <range/v3/algorithm/all_of.hpp>
+#include <range/v3/algorithm/any_of.hpp>
+
 #include "../common.hpp"
 
 namespace lowering::detail {
@@ -48,8 +51,8 @@ inline bool rows_feed_a_layer(Value rows) {
     return node.op().moves_data || is_any<Arithmetic, ClampedAdd, Sum, MeanDim, RmsNorm>(node);
   };
   const List<Reading> readings = readings_through(rows, keeps_features);
-  return std::any_of(readings.begin(), readings.end(),
-                     [](const Reading& each) { return is_any<MatrixOps, NhwcConvolutions>(*each.reader); });
+  return ranges::any_of(readings,
+                        [](const Reading& each) { return is_any<MatrixOps, NhwcConvolutions>(*each.reader); });
 }
 
 /// Whether each column of four rows continues a wave or a line: both have  a + c = k b  and  b + d = k c.
@@ -72,14 +75,13 @@ inline std::string doubt_about_values(const LazyTensor& table, double peak) {
   const Int rows = std::min<Int>(table.shape()[0] - 1, 4);  // the first is often padding
   const Tensor some = table.sliced({rows > 0 ? 1 : 0, 0}, {std::max<Int>(rows, 1), table.shape()[1]}, {1, 1}).load();
   const Reals values = some.reals();
-  if (std::all_of(values.begin(), values.end(), [](double x) { return x == std::floor(x); }))
-    return "it holds whole numbers";
+  if (ranges::all_of(values, [](double x) { return x == std::floor(x); })) return "it holds whole numbers";
   return rows == 4 && follows_a_wave(some) ? "it is computed from positions, as a rotation table is" : "";
 }
 
 /// Why the table that `lookup` reads is not known to be an embedding; empty if it is. `peak` is its largest magnitude.
 inline std::string doubt_about_embedding(Match<Gather> lookup, double peak) {
-  const LazyTensor& table = *constant_data(lookup->self);
+  const LazyTensor& table = *unquantized_data(lookup->self);
   std::string doubt = doubt_about_values(lookup->dim == 0 ? table : table.permuted({1, 0}), peak);
   if (!doubt.empty()) return doubt;
   if (readers_need_exact_rows(lookup.result())) return "what reads it needs its exact values";

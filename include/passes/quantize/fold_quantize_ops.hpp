@@ -4,6 +4,8 @@
 // that stands alone, or runs per channel on an activation, is spelled out in float arithmetic.
 #pragma once
 
+#include <range/v3/algorithm/all_of.hpp>
+
 #include "../common.hpp"
 
 namespace lowering {
@@ -23,20 +25,21 @@ inline bool has_usable_zero_points(const Quantization& q) {
 struct FoldQuantizeOps {
   using matches = Set<DequantizePerTensor, DequantizePerChannel>;
   using emits = Set<FakeQuantize, Clamp, Cast>;
+  using establishes = Set<QuantizePairsFolded>;
 
   Rewrite operator()(Match<DequantizePerChannel> dequantize, Builder<emits> b) const {
     const Values operands = dequantize.node().operands();
-    if (!std::all_of(operands.begin(), operands.end(), &is_constant)) return decline();
+    if (!ranges::all_of(operands, &is_constant)) return decline();
     const Quantization q = detail::constant_quantization(*dequantize);
     if (!detail::has_usable_zero_points(q)) return decline();
-    return weight(*constant_data(dequantize->input), q, dequantize.result().dtype(), b);
+    return weight(*unquantized_data(dequantize->input), q, dequantize.result().dtype(), b);
   }
 
   Rewrite operator()(Match<DequantizePerTensor> dequantize, Builder<emits> b) const {
     const DType dtype = dequantize.result().dtype();
     const Quantization q = dequantize->quantization();
     if (!detail::has_usable_zero_points(q)) return decline();
-    if (const LazyTensor* data = constant_data(dequantize->input)) return weight(*data, q, dtype, b);
+    if (const LazyTensor* data = unquantized_data(dequantize->input)) return weight(*data, q, dtype, b);
     const auto quantize = made_by<QuantizePerTensor>(dequantize->input);
     if (!quantize || (*quantize)->quantization() != q || bits_of(q.storage) > 16) return decline();
 
@@ -69,6 +72,8 @@ struct FoldQuantizeOps {
 /// Tells the user of the rounding that FoldQuantizeOps has left to float arithmetic.
 struct NoteFloatRounding {
   using emits = Set<>;
+  using prefers = Set<QuantizePairsFolded>;
+  using establishes = Set<FloatRoundingNoted>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;

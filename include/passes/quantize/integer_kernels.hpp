@@ -14,6 +14,7 @@ struct IntegerKernels {
   bool fixes_output_scales = false;  ///< of sigmoid, tanh and softmax
   /// Why the kernel cannot take the scales of a quantized node, which then stays in float. Empty if it can.
   std::string (*objection)(const Node&) = nullptr;
+  bool scales_by_channel = true;  ///< of weights
 };
 
 template <class Int8Ops, class Int16Ops>

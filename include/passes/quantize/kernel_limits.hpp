@@ -1,6 +1,8 @@
 // The scales at which an integer kernel overflows, aborts or loses its result. Such an op stays in float.
 #pragma once
 
+#include <range/v3/algorithm/max_element.hpp>
+
 #include "../../lowering/eval/interpreter.hpp"
 #include "../shared/scales.hpp"
 
@@ -9,13 +11,13 @@ namespace lowering::detail {
 /// The largest magnitude that a quantized value can have.
 inline double reach_of(Value x) {
   const Quantization& q = *x.type().quantization;
-  if (!q.per_tensor()) return *std::max_element(q.scales.begin(), q.scales.end()) * -lowest_of(q.storage);
+  if (!q.per_tensor()) return *ranges::max_element(q.scales) * -lowest_of(q.storage);
   return std::max(-range_of(q).low, range_of(q).high);
 }
 
 inline double largest_scale_of(Value x) {
   const Reals& scales = x.type().quantization->scales;
-  return *std::max_element(scales.begin(), scales.end());
+  return *ranges::max_element(scales);
 }
 
 inline bool multiplies_matrices(const Node& node) { return node.is<MatMul>() || weight_channel_axis(node); }
@@ -44,8 +46,8 @@ inline double unsaturated_reach_of(const Node& node) {
          (node.operand_count() > 2 ? range_of(load_constant(node.operand(2).node())).high : 0);
 }
 
-/// A table for int16 has every 128th input, and lines between them. All inputs are tried, to see how often that is
-/// worse than int8 would be.
+/// A table for int16 has every 128th input, and lines between them. All inputs are tried, to see whether that is
+/// often worse than int8 would be, or anywhere far worse.
 inline bool bends_too_fast_for_a_table(const Node& node) {
   constexpr Int inputs = 1 << 16;
   const Quantization& result = *node.result().type().quantization;
@@ -58,7 +60,9 @@ inline bool bends_too_fast_for_a_table(const Node& node) {
     const Int entry = i - i % Table::spacing;
     const double share = static_cast<double>(i - entry) / Table::spacing;
     const double line = std::lerp(wanted.real(entry), wanted.real(entry + Table::spacing), share);
-    if (std::abs(line - wanted.real(i)) > 256 * result.scales[0]) ++misses;
+    const double steps_off = std::abs(line - wanted.real(i)) / result.scales[0];
+    if (steps_off > 1024) return true;
+    if (steps_off > 256) ++misses;
   }
   return misses > inputs / 32;
 }
@@ -72,7 +76,7 @@ inline std::string objection_to_scales(const Node& node) {
   if (!node.result().type().quantization || !node.operand(0).type().quantization) return {};
   const bool is_wide = node.result().type().storage() == DType::Int16;
   if (is_wide && is_any<Floor, Ceil, Round>(node)) return "an int16 table would smooth its steps";
-  if (is_wide && is_any<Sin, Cos>(node) && bends_too_fast_for_a_table(node))
+  if (is_wide && is_any<Sin, Cos, Tanh, Sigmoid, Erf, Exp, Gelu, HardSwish>(node) && bends_too_fast_for_a_table(node))
     return "an int16 table is too coarse for it";
   if (!is_any<Add, ClampedAdd, Sub, Mul, Sum, MeanDim>(node) && !multiplies_matrices(node)) return {};
   const double rescaling = rescaling_of(node);
@@ -87,6 +91,11 @@ inline std::string litert_objection_to_scales(const Node& node) {
   if (is_any<Comparisons>(node)) {  // they compare real values, in units of 1/256, and can only shift right
     const double scale = std::max(scale_of(node.operand(0)), scale_of(node.operand(1)));
     return scale < 0x1p-8 || scale >= 1 ? "the kernel cannot compare values on so small or so large a scale" : "";
+  }
+  // These wrap in 16 bits before they saturate.
+  if (is_any<Add, ClampedAdd, Sub, MeanDim>(node) && node.result().type().storage() == DType::Int8) {
+    const double reach = node.is<MeanDim>() ? reach_of(node.operand(0)) : unsaturated_reach_of(node);
+    if (reach / scale_of(node.result()) >= 0x7f00) return "the scales of its inputs and its result are too far apart";
   }
   if (!is_any<HardSwish, LeakyRelu, Abs>(node) && !multiplies_matrices(node)) return {};
   return rescaling_of(node) >= 127 ? "the scales of its input and its result are too far apart" : "";

@@ -5,20 +5,18 @@
 #pragma once
 
 #include "../../lowering/eval/interpreter.hpp"
-#include "integer_kernels.hpp"
 #include "legalize_conversions.hpp"
+#include "lower_to_tables.hpp"
 
 namespace lowering {
-
-using TableOps = Set<Neg, Abs, Exp, Log, Sqrt, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil, Round,
-                     HardSwish, Gelu, LeakyRelu>;
-
 struct LowerToIntegerArithmetic {
   using matches = Set<Requantize, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim, Softmax, MatMul,
                       NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Requantize, Reinterpret, Table, FixedPointDiv, RoundToInteger, Cast, ScalingOps, Sum, Amax,
                     Greater, GreaterEqual, detail::UnpackOps>;
   using only_for = Set<Table>;
+  using needs = TypesAssigned;
+  using establishes = Set<IntegerArithmetic>;
   static constexpr bool handles_quantized_types = true;
 
   /// A node that cannot be lowered is refused with the reason, since no later pass could do better.
@@ -78,9 +76,7 @@ struct LowerToIntegerArithmetic {
   /// The node's result, before it is brought to its own scale.
   static Value widely(const Node& node, Builder<emits> b) {
     const Value x = node.operand(0);
-    if (is_any<TableOps>(node))
-      return table(b, x, node.result().type().quantization,
-                   [&](const Tensor& points) { return at_points(node, points); });
+    if (is_any<TableOps>(node)) return detail::tabulated(b, node);
     if (node.is<Softmax>()) return softmax(b, x, Match<Softmax>(node)->dim);
     if (is_any<Sum, MeanDim>(node)) return reduction(node, b);
     if (node.is<Mul>()) {
@@ -100,7 +96,7 @@ struct LowerToIntegerArithmetic {
 
   /// The last sum of a mean has the same integers on a scale that is N times smaller.
   static Value reduction(const Node& node, Builder<emits> b) {
-    const auto& args = std::any_cast<const ReduceArgs&>(node.erased_args());
+    const auto& args = node.args<ReduceArgs>();
     const auto count = static_cast<double>(element_count(args.self.shape().picked(args.dim)).fixed());
     require(count * 2 * highest_of(args.self.type().storage()) < 0x1p31,
             {"a sum of ", count, " elements may overflow int32"});
@@ -118,28 +114,10 @@ struct LowerToIntegerArithmetic {
     const Value shifted =
         requantize(b, b.make<Sub>({wide, peak}, wide.type().quantization), grid(reach / 0x1p15, DType::Int16));
     const auto exponential = [](const Tensor& points) { return detail::map_reals(points, &Exp::of); };
-    const Value powers = requantize(b, table(b, shifted, grid(1 / one, DType::Int16), exponential), grid(1 / one));
+    const Value powers =
+        requantize(b, detail::tabulated(b, shifted, grid(1 / one, DType::Int16), exponential), grid(1 / one));
     const Value total = b.make<Sum>({powers, {axis}, true}, powers.type().quantization);
     return b.make<FixedPointDiv>({requantize(b, powers, grid(0x1p-15 / one)), total}, grid(0x1p-15));
-  }
-
-  static Tensor at_points(const Node& node, const Tensor& points) {
-    return detail::evaluate_as(node, points.type(), [&](Value) -> const Tensor& { return points; });
-  }
-
-  static Value table(Builder<emits> b, Value x, const SharedQuantization& result,
-                     detail::Callback<Tensor(const Tensor&)> function) {
-    const Quantization& q = *x.type().quantization;
-    const bool wide = q.storage == DType::Int16;
-    Ints stored = iota(wide ? 513 : 256);
-    for (Int& each : stored) each = each * (wide ? Table::spacing : 1) + detail::truncate(lowest_of(q.storage));
-    const Tensor values = function(detail::dequantized(Tensor::of_integers(stored), q, DType::Float64));
-    Tensor entries = detail::quantized(values, *result, detail::range_of(result->storage));
-    for (Int i = entries.count() - 2; i >= 0; --i) {  // the slope between neighbours must fit in int16
-      entries.set_integer(
-          i, std::clamp(entries.integer(i), entries.integer(i + 1) - 32767, entries.integer(i + 1) + 32767));
-    }
-    return b.make<Table>({x, entries, result});
   }
 };
 

@@ -12,13 +12,12 @@ class Observation {
   void add(const Tensor& values) {
     all_ = range_of(values, all_);
     if (all_.low > masked_below) {
-      unmasked_ = all_;
+      bands_[0] = all_;
       return;
     }
     for (Int i = 0; i < values.count(); ++i) {
       const double x = values.real(i);
-      if (x > masked_below) unmasked_ = hull(unmasked_, {x, x});
-      if (x <= masked_below) highest_masked_ = std::max(highest_masked_, x);
+      widen_band(x <= masked_below && x > -infinity ? std::ilogb(x) : 0, {x, x});
     }
   }
 
@@ -33,36 +32,56 @@ class Observation {
     }
   }
 
-  void add_as_divisor(const Tensor& values) {
+  void add_magnitudes(const Tensor& values) {
     for (Int i = 0; i < values.count(); ++i) least_magnitude_ = std::min(least_magnitude_, std::abs(values.real(i)));
   }
 
   void add(const Observation& other) {
     least_magnitude_ = std::min(least_magnitude_, other.least_magnitude_);
     all_ = hull(all_, other.all_);
-    unmasked_ = hull(unmasked_, other.unmasked_);
-    highest_masked_ = std::max(highest_masked_, other.highest_masked_);
+    for (Int band = 0; band < other.bands_.length(); ++band) {
+      if (other.bands_[band]) widen_band(band, *other.bands_[band]);
+    }
     if (other.lowest_weighty_) lowest_weighty_ = std::min(lowest_weighty_.value_or(infinity), *other.lowest_weighty_);
   }
 
   const Range& all() const { return all_; }
-  double least_magnitude() const { return least_magnitude_; }  ///< of a divisor
+  double least_magnitude() const { return least_magnitude_; }  ///< if magnitudes were added
 
   /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
   std::optional<Range> needed(DType storage) const {
     Range range = all_;
-    const double negligible = lowest_weighty_.value_or(-infinity) - (storage == DType::Int8 ? 10 : 16);
-    if (negligible - range.low > range.high - negligible) range.low = negligible;
-    const double spread = unmasked_.high - unmasked_.low;
-    const bool is_drowned = range.low <= masked_below && spread > 0 && spread * 16 < -highest_masked_;
-    return is_drowned ? std::nullopt : std::optional(range);
+    const bool is_narrow = storage == DType::Int8;
+    const double negligible = lowest_weighty_.value_or(-infinity) - (is_narrow ? 10 : 16);
+    const double span = range.high - negligible, step = span / (is_narrow ? 255 : 65535);
+    if (negligible - range.low > span) range.low = negligible - 4 * step;  // rounding may lower a peak by some steps
+    return is_drowned(range.low) ? std::nullopt : std::optional(range);
   }
 
  private:
   static constexpr double masked_below = -900;
 
-  Range all_{0, 0}, unmasked_{0, 0};
-  double highest_masked_ = -infinity, least_magnitude_ = infinity;
+  void widen_band(Int band, Range more) {
+    bands_.extend_to(band + 1);
+    bands_[band] = hull(bands_[band].value_or(more), more);
+  }
+
+  /// Whether, above `low`, a wide gap parts huge negative numbers from all the others.
+  bool is_drowned(double low) const {
+    Range others = *bands_[0];
+    for (const std::optional<Range>& band : bands_.from(1)) {
+      if (!band || low > masked_below) continue;
+      const double spread = others.high - others.low;
+      if (spread > 0 && spread * 16 < -std::max(band->high, low)) return true;
+      others = hull(others, *band);
+    }
+    return false;
+  }
+
+  Range all_{0, 0};
+  List<std::optional<Range>> bands_{
+      Range{0, 0}};  // the ordinary numbers, then the huge negative ones by their exponent
+  double least_magnitude_ = infinity;
   std::optional<double> lowest_weighty_;
 };
 

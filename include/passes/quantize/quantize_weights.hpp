@@ -2,6 +2,9 @@
 // samples.
 #pragma once
 
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/max_element.hpp>
+
 #include "../../lowering/support/parallel.hpp"
 #include "../shared/scales.hpp"
 #include "embeddings.hpp"
@@ -10,6 +13,8 @@ namespace lowering {
 
 struct QuantizeWeights {
   using emits = Set<WidenWeights>;
+  using prefers = Set<Gone<Conv2d>, ScalesFolded, ConstantsFolded, NoDuplicates>;
+  using establishes = Set<WeightsQuantized>;
 
   DType storage = DType::Int8;  ///< Int8 or Int4, by channel; or Float16
 
@@ -18,7 +23,8 @@ struct QuantizeWeights {
     auto workspaces = List<detail::Workspace>::of_length(threads);
     // The scales go into the file's metadata, and so must be known before any weight is written.
     detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
-      weights[i].peaks = detail::channel_peaks(*constant_data(weights[i].value), weights[i].axis, workspaces[worker]);
+      weights[i].peaks =
+          detail::channel_peaks(*unquantized_data(weights[i].value), weights[i].axis, workspaces[worker]);
     });
     PassResult result;
     for (const Weight& weight : weights) {
@@ -42,14 +48,14 @@ struct QuantizeWeights {
     Int axis;  // of its channels
     Reals peaks = {};
 
-    double peak() const { return *std::max_element(peaks.begin(), peaks.end()); }
+    double peak() const { return *ranges::max_element(peaks); }
   };
 
   static List<Weight> weights_of(const Graph& graph) {
     constexpr Int worth_it = 1024;  // elements
     List<Weight> weights;
     for (const Node* node : graph.nodes_of<Constant>()) {
-      const LazyTensor* data = constant_data(node->result());
+      const LazyTensor* data = unquantized_data(node->result());
       if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
       if (const std::optional<Int> axis = channel_axis(node->result())) weights.push_back({node->result(), *axis});
     }
@@ -69,7 +75,7 @@ struct QuantizeWeights {
     const auto is_its_layer = [&](const Node* user) {
       return detail::weight_channel_axis(*user) && user->operand(1) == weight.value;
     };
-    if (std::any_of(lookups.begin(), lookups.end(), is_its_layer)) return {};
+    if (ranges::any_of(lookups, is_its_layer)) return {};
     lookups.erase_if([](const Node* user) { return !user->is<Gather>(); });
     for (const Node* lookup : lookups) {
       std::string doubt = detail::doubt_about_embedding(Match<Gather>(*lookup), weight.peak());
@@ -79,7 +85,7 @@ struct QuantizeWeights {
   }
 
   Value smaller(Builder<emits> b, const Weight& weight) const {
-    const LazyTensor& data = *constant_data(weight.value);
+    const LazyTensor& data = *unquantized_data(weight.value);
     if (storage != DType::Float16) return detail::quantized_weight(b, data, weight.axis, weight.peaks, storage);
     const double peak = weight.peak();
     require(peak <= highest_of(storage), {"a weight of ", peak, " does not fit in float16; use weights-int8"});

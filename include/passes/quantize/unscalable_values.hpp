@@ -61,8 +61,24 @@ inline Values variances_too_far_apart(const Node& division, const Observations& 
     if (value.node().is<Sqrt>()) spread *= spread;
   }
   if (chain.empty() || !dwarfs_one(spread, storage)) return {};
+  // A small deviation from the mean is lost if the mean is rounded.
+  const Value deviation = chain.back().node().operand(0);
+  if (made_by<Sub>(deviation) && made_by<MeanDim>(deviation.node().operand(1)))
+    chain.append({deviation, deviation.node().operand(1)});
   if (!division.is<Div>()) chain.push_back(division.result());
   return chain;
+}
+
+inline bool is_steep_at_zero(const Node& node) { return is_any<Log, Sqrt, Rsqrt, Reciprocal>(node); }
+
+/// The operand and the result of a function that is steep at zero, if on some samples the operand lies within the first
+/// four entries of its int16 table. The lines between those are far from the function.
+inline Values beyond_an_int16_table(const Node& node, const Observations& seen) {
+  const Observation* observation = is_steep_at_zero(node) ? seen.find(address_of(node.operand(0))) : nullptr;
+  if (observation == nullptr) return {};
+  const double reach = std::max(observation->all().high, -observation->all().low);
+  const double entry = reach * Table::spacing / highest_of(DType::Int16);
+  return observation->least_magnitude() < 4 * entry ? Values{node.operand(0), node.result()} : Values{};
 }
 
 }  // namespace lowering::detail

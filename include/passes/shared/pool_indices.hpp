@@ -10,7 +10,7 @@ using PoolIndexOps = Set<Reshape, Gather, ArgMax, Add, Cast>;
 /// Gathers the cells of each window, finds the first largest, and looks its position up. Null if nothing reads them.
 inline Value max_pool_indices(Builder<PoolIndexOps> b, const Node& pool, Int axes) {
   if (pool.result(1).use_count() == 0) return {};
-  const auto& args = std::any_cast<const MaxPoolArgs&>(pool.erased_args());
+  const auto& args = pool.args<MaxPoolArgs>();
   require_small_table(element_count(pool.result().shape().last(axes)) * product(args.kernel_size));
   Taps taps(fixed(args.self.shape().last(axes)), args.window(axes));
   Ints firsts;

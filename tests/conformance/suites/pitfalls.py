@@ -1,5 +1,7 @@
 """Programs on which a file that runs is wrong, if a rewrite assumes what it cannot prove or a kernel has a quirk."""
 
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from torch import inf, nan, nn
@@ -165,6 +167,10 @@ QUANTIZED: Suite = {
     "softplus_of_large_values": lambda: calibrated(lambda _, x: F.softplus(x), (64,), gain=4),
     "norm_of_a_zero_row": lambda: calibrated(lambda m, x: F.rms_norm(x * m.rows, (32,)), (3, 32), rows=ZERO_ROW),
     "length_of_a_zero_row": lambda: calibrated(lambda m, x: F.normalize(x * m.rows), (3, 32), rows=ZERO_ROW),
+    "int16_norm_of_a_faint_row": lambda: replace(
+        calibrated(lambda m, x: F.rms_norm(x * m.rows, (32,)), (3, 32), rows=ZERO_ROW + 0.03),
+        flags=("--quantize", "int16"),
+    ),
     "clamp_of_large_values": lambda: calibrated(lambda _, x: x.clamp(-1, 1), (64,), gain=90),
     "finite_mask": lambda: calibrated(masked_attention, (6, 2), tolerance=0.1, future=torch.ones(6, 6).triu(1) > 0),
     "difference_of_near_equals": lambda: calibrated(lambda _, x: (x - x.clone()).relu() + x.tanh(), (32,)),

@@ -11,6 +11,7 @@
 #include <passes/legalize/limit_strides.hpp>
 #include <passes/legalize/materialize_sizes.hpp>
 #include <passes/legalize/narrow_int64.hpp>
+#include <passes/legalize/pad_before_slices.hpp>
 #include <passes/legalize/replace_dtypes.hpp>
 #include <passes/legalize/round_half_casts.hpp>
 #include <passes/legalize/separate_outputs.hpp>
@@ -353,6 +354,18 @@ TEST_CASE("A branch computes a size from its operand's, though no symbol is amon
     const Example g(std::move(graph), {Tensor(DType::Float32, {5}), Tensor(DType::Float32, {2})}, {});
     CHECK(g.evaluate(g.lower({target_called("tflite")}).graph())[0].real(0) == (length == n + m ? 22 : 7));
   }
+}
+
+TEST_CASE("PadBeforeSlices keeps the scale of a quantized slice, and a target refuses one that has lost it") {
+  const std::string head = "symbol n = 4 in 2..9 graph(%x: float32[n]{int8 scale 0.5 zero 1}) { %y";
+  const std::string tail = " = Slice(self=%x, starts=[2], sizes=[n-2], steps=[1]) return %y }";
+  Example::of_text(head + ": float32[n-2]{int8 scale 0.5 zero 1}" + tail)
+      .run(PadBeforeSlices{})
+      .changes()
+      .computes_in<Slice>(DType::Int8);
+  const Graph scaleless = parse_graph<AllOps>(head + tail);
+  MemorySink sink;
+  CHECK_THROWS_WITH(target_called("tflite").write({{"main", &scaleless}}, sink, {}), says("lost the scale"));
 }
 
 }  // namespace

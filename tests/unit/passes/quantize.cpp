@@ -199,5 +199,35 @@ TEST_CASE("CompactTables keeps every value of a mask") {
   g.run(CompactTables{}).changes();
 }
 
+TEST_CASE("A sum that would wrap in LiteRT's 16 bits stays in float") {
+  for (const double scale : {0.01, 1.0}) {
+    Example g(within_steps);
+    const Value x = rounded_to(g, g.input_of({2}, {-3000, 2000}), 30);
+    g.output(rounded_to(g, add(g, x, x), scale));
+    g.lower({target_called("tflite")}).computes_in<Add>(scale < 1 ? DType::Float32 : DType::Int8);
+  }
+}
+
+TEST_CASE("A mask is told from ordinary numbers by the gap between them, however large those are") {
+  const auto has_a_scale = [](const Reals& values) {
+    detail::Observation seen;
+    seen.add(Tensor(DType::Float32, {values.length()}, values));
+    return seen.needed(DType::Int8).has_value();
+  };
+  CHECK(has_a_scale({3000, -950, -3000}));
+  CHECK(has_a_scale({0, -1e6}));
+  CHECK_FALSE(has_a_scale({3000, -950, -3000, -1e6}));
+  CHECK_FALSE(has_a_scale({2, -1, -1e4}));
+}
+
+TEST_CASE("An int16 function whose bend falls between the entries of its table stays in float") {
+  for (const double scale : {1e-4, 0.1}) {
+    Example g(within_steps);
+    const Value x = rounded_to(g, g.input_of({2}, {0.7, -1.5}), scale, 0, DType::Int16);
+    g.output(rounded_to(g, g.make<Tanh>({x}), 0x1p-15, 0, DType::Int16));
+    g.lower({target_called("tosa")}).has<Table>(scale < 0.01 ? 1 : 0);
+  }
+}
+
 }  // namespace
 }  // namespace lowering

@@ -1,6 +1,8 @@
 // Each op as a TFLite operator. A backend of this family derives from Encoders<>, and may add overloads of its own.
 #pragma once
 
+#include <range/v3/algorithm/count.hpp>
+
 #include "../../../ops/forms.hpp"
 #include "writer.hpp"
 
@@ -129,7 +131,7 @@ struct Encoders {
 
   static void encode(Match<Identity> copy, Writer& w) {
     const Ints sizes = sizes_or(copy->self.shape(), -1);
-    std::count(sizes.begin(), sizes.end(), -1) <= 1 ? add_reshape(copy.node(), w) : add_cast(copy.node(), w);
+    ranges::count(sizes, -1) <= 1 ? add_reshape(copy.node(), w) : add_cast(copy.node(), w);
   }
 
   static void encode(Match<Permute> move, Writer& w) {

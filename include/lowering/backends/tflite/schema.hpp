@@ -145,7 +145,7 @@ struct SubGraph {
 
 struct OperatorCode {
   std::int8_t deprecated_builtin_code = 0;
-  std::string custom_code = {};
+  std::optional<std::string> custom_code = {};
   int32_t version = 1;
   Code builtin_code = {};
   bool operator==(const OperatorCode&) const = default;
@@ -325,7 +325,8 @@ struct CallOnceOptions {
 
 struct VarHandleOptions {
   static constexpr int tag = 111;
-  std::string container, shared_name;
+  std::optional<std::string> container;
+  std::string shared_name;
 };
 
 struct GeluOptions {

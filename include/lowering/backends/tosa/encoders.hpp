@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../../ops/forms.hpp"
+#include "../../../ops/requantization.hpp"
 #include "writer.hpp"
 
 namespace lowering::tosa {
@@ -72,20 +73,15 @@ inline ElementType accumulator_of(const Node& node) {
   return node.result().type().storage() == DType::Int64 ? ElementType::Int48 : ElementType::Int32;
 }
 
-/// A factor as a multiplier of `bits` bits and a right shift.
-inline std::pair<Int, Int> fixed_point(double factor, int bits) {
-  int exponent = 0;
-  std::frexp(factor, &exponent);
-  const int shift = std::min(bits - exponent, 62);
-  require(shift >= 2, {"the scales of its input and its result are too far apart: by a factor of ", factor});
-  return {std::min<Int>(std::llround(std::ldexp(factor, shift)), (Int{1} << bits) - 1), shift};
+inline FixedPoint fixed_point(double factor, int bits) {
+  return Requantization{.multiplier_bits = bits, .least_shift = 2}.of(factor);
 }
 
 inline void require_unfused(Range bounds) { require(bounds == Range{}, {"TOSA has no fused activations"}); }
 
-/// Level 8K.
+inline constexpr Int level = 8192;
 inline void require_level(const Window& window) {
-  constexpr Int most = LongKernel::limit;
+  constexpr Int most = level;
   for (const WindowAxis& axis : window) {
     require(std::max({axis.kernel * axis.dilation, axis.stride, axis.before, axis.after}) <= most,
             {"TOSA has no window, stride or padding above ", most});

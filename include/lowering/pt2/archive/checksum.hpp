@@ -3,6 +3,7 @@
 // With LOWERING_WITH_LIBDEFLATE, and that library linked, this costs next to nothing. Boost's CRC needs no linking.
 #pragma once
 
+#include <boost/crc.hpp>
 #include <map>
 #include <mutex>
 #include <string>
@@ -11,23 +12,25 @@
 
 #ifdef LOWERING_WITH_LIBDEFLATE
 #include <libdeflate.h>
-#else
-#include <boost/crc.hpp>
 #endif
 
 namespace lowering::detail {
 
+/// No inline definition depends on the macro; see os.hpp.
+inline std::uint32_t (*offered_crc)(std::uint32_t crc, const void* bytes, std::size_t count) = nullptr;
+
+#ifdef LOWERING_WITH_LIBDEFLATE
+inline const bool offers_libdeflate = (offered_crc = &libdeflate_crc32) != nullptr;
+#endif
+
 /// The checksum of what `crc` covers, followed by `bytes`.
 inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
-#ifdef LOWERING_WITH_LIBDEFLATE
-  return libdeflate_crc32(crc, bytes.data(), bytes.size());
-#else
+  if (offered_crc != nullptr) return offered_crc(crc, bytes.data(), bytes.size());
   std::uint32_t remainder = 0;  // Boost takes it with its bits in the other order
   for (unsigned bit = 0; bit < 32; ++bit) remainder |= (~crc >> bit & 1U) << (31 - bit);
   boost::crc_32_type sum(remainder);
   sum.process_bytes(bytes.data(), bytes.size());
   return sum.checksum();
-#endif
 }
 
 /// The product of two polynomials modulo that of CRC-32. The highest bit is the constant term.

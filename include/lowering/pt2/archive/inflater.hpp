@@ -19,10 +19,12 @@ struct Deflated {
   Int size, checksum;
 };
 
+/// No inline definition depends on the macro; see os.hpp.
+inline void (*offered_inflate)(const Deflated&, Callback<void(ByteSpan)>) = nullptr;
+
 #ifdef LOWERING_WITH_ZLIB
 
-/// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
-inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
+inline void inflate_with_zlib(const Deflated& entry, Callback<void(ByteSpan)> take) {
   constexpr Int block = 1 << 18;
   z_stream stream{};
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
@@ -52,13 +54,16 @@ inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) 
           {"the compressed entry ", entry.name, " is damaged"});
 }
 
-#else
-
-inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> /*take*/) {
-  fail({entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
-}
+inline const bool offers_zlib = (offered_inflate = &inflate_with_zlib) != nullptr;
 
 #endif
+
+/// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
+inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
+  require(offered_inflate != nullptr,
+          {entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
+  offered_inflate(entry, take);
+}
 
 class Inflater {
  public:

@@ -1,6 +1,8 @@
 // Decodes a node's arguments into the fields of an Args struct.
 #pragma once
 
+#include <range/v3/algorithm/find_if.hpp>
+
 #include "scope.hpp"
 
 namespace lowering::detail {
@@ -27,6 +29,11 @@ class ArgumentReader {
     if (field->is_fixed()) *field = std::clamp(field->fixed(), -limits::tensor_elements, limits::tensor_elements);
   }
   void operator()(Int* field) const { *field = within(limits::argument, whole_number()).fixed(); }
+
+  void operator()(int* field) const {
+    *field = static_cast<int>(within(std::numeric_limits<int>::max(), whole_number()).fixed());
+  }
+  void operator()(EnumField* field) const { field->set(whole_number().fixed()); }
 
   void operator()(DType* field) const {
     expect(is("as_scalar_type"));
@@ -117,7 +124,7 @@ class ArgumentReader {
 inline void read_arguments(const Json& node, const Fields& fields, const Scope& scope, AnyBuilder b) {
   for (const Json& input : node["inputs"].items()) {
     const std::string_view name = input["name"].string();
-    const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
+    const auto field = ranges::find_if(fields, [&](const Field& each) { return each.name == name; });
     require(field != fields.end(), {"its argument '", name, "' is not supported"});
     field->pointer.visit(ArgumentReader(scope, b, input["arg"], name));
   }

@@ -1,6 +1,8 @@
 // Finds the weights that share memory with a buffer that the program writes to. They become views of one state.
 #pragma once
 
+#include <range/v3/algorithm/any_of.hpp>
+
 #include "strided_view.hpp"
 
 namespace lowering::detail {
@@ -27,7 +29,7 @@ inline bool may_share_memory(const LazyTensor& a, const LazyTensor& b) {
   Dictionary<Int> taken;
   for (const Int address : addresses(a)) taken.insert(address);
   const Ints others = addresses(b);
-  return std::any_of(others.begin(), others.end(), [&](Int address) { return taken.contains(address); });
+  return ranges::any_of(others, [&](Int address) { return taken.contains(address); });
 }
 
 struct UsedWeight {

@@ -1,0 +1,122 @@
+// What the stock passes establish. Each pass says which of these it needs, prefers and clears.
+#pragma once
+
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/none_of.hpp>
+
+#include "../../lowering/pipeline/driver.hpp"
+#include "../../ops/forms.hpp"
+
+namespace lowering {
+
+// Cleaning up. Each of these runs several times, since other passes leave new work for it.
+
+struct NoDeadCode : Improvement<struct RemoveDeadCode> {};
+struct ConstantsFolded : Improvement<struct FoldConstants> {};
+struct NoEmptyTensors : Improvement<struct RemoveEmptyTensors> {};
+struct MovementSimplified : Improvement<struct SimplifyMovement> {};
+struct ArithmeticSimplified : Improvement<struct SimplifyArithmetic> {};
+struct NoDuplicates : Improvement<struct MergeCommonSubexpressions> {};
+struct NoFreePermutes : Improvement<struct LowerFreePermuteToReshape> {};
+
+// Preparing
+
+struct FixedSizesRequired : Improvement<struct RequireFixedSizes>, OnRequest {};
+struct HalfCastsRounded : Safeguard<struct RoundHalfCasts>, OnRequest {};
+struct DTypesReplaced : Improvement<struct ReplaceDTypes> {};
+struct QuantizePairsFolded : Improvement<struct FoldQuantizeOps> {};
+struct FloatRoundingNoted : Improvement<struct NoteFloatRounding> {};
+struct BroadcastsSkipped : Improvement<struct SkipBroadcasts> {};
+struct ProductsSimplified : Improvement<struct SimplifyProducts> {};
+struct SafeSoftmaxesNarrowed : Improvement<struct NarrowSafeSoftmax> {};
+struct EmptyOperandsSkipped : Improvement<struct SkipEmptyOperands> {};
+struct CatsSimplified : Improvement<struct SimplifyCats> {};
+struct MasksFinite : Improvement<struct LegalizeCausalMaskValue>, OnRequest {};
+struct RmsNormsRecomposed : Improvement<struct RecomposeRmsNorm> {};
+struct GelusRecomposed : Improvement<struct RecomposeGelu> {};
+struct HardSwishesRecomposed : Improvement<struct RecomposeHardSwish> {};
+struct SoftmaxesRecomposed : Improvement<struct RecomposeSoftmax> {};
+
+// Decomposing
+
+struct WideStatistics : Safeguard<struct WidenHalfStatistics> {
+  static bool holds(const Graph& graph) {
+    return ranges::none_of(all_nodes(graph), [](const Node* node) {
+      return HalfStatistics::matches(*node) && !detail::has_quantized_types(*node);
+    });
+  }
+};
+struct MeansExact : Safeguard<struct DivideSumsForSteps>, OnRequest {};
+struct RootsExact : Safeguard<struct RefineRoots>, OnRequest {};
+struct QuotientsExact : Safeguard<struct RefineQuotients>, OnRequest {};
+struct GroupNormsWrapped : Improvement<struct WrapGroupNormInComposite>, OnRequest {};
+struct InstanceNormsDecomposed : Improvement<struct DecomposeInstanceNorm>, OnRequest {};
+struct RmsNormsDecomposed : Improvement<struct DecomposeRmsNorm>, OnRequest {};
+struct SoftmaxesTransposed : Improvement<struct TransposeQuantizedSoftmax> {};
+
+// Optimizing
+
+struct ScalesFolded : Improvement<struct FoldIntoWeights> {};
+struct ActivationsFused : Improvement<struct FuseActivations> {};
+struct LayoutsChosen : Improvement<struct ChooseLayouts> {};
+struct ReducedAxesDropped : Improvement<struct DropReducedAxes> {};
+struct PadsFolded : Improvement<struct FoldPadIntoConvolution> {};
+struct TransposesAbsorbed : Improvement<struct AbsorbTransposes> {};
+struct ShufflesStacked : Improvement<struct StackOutermost> {};
+struct WeightsQuantized : Improvement<struct QuantizeWeights>, OnRequest {};
+struct TablesCompacted : Improvement<struct CompactTables>, OnRequest {};
+struct Int64Narrowed : Improvement<struct NarrowInt64> {};
+
+// Shaping and quantizing
+
+struct RanksLimited : Improvement<struct LimitRank> {};
+struct KernelsSplit : Improvement<struct SplitLongKernels> {};
+struct LargeKernelsPadded : Safeguard<struct PadImageForLargeKernel> {};
+struct Calibrated : Improvement<struct Calibrate>, OnRequest {};
+struct IntegerArithmetic : Safeguard<struct LowerToIntegerArithmetic> {};
+struct FunctionsTabulated : Improvement<struct LowerToTables> {};
+
+// Legalizing
+
+struct RootsOfZeroGuarded : Safeguard<struct DivideByRoot> {};
+struct NanFoundInArgMax : Safeguard<struct FindNanInArgMax> {};
+struct UpdatesInPlace : Improvement<struct LowerScatterToUpdateSlice> {};
+struct Int64HasKernels : Safeguard<struct DecomposeInt64> {};
+struct OperandsPacked : Improvement<struct PackOperands> {};
+struct SlicesStartInside : Safeguard<struct PadBeforeSlices> {};
+struct OutputsSeparate : Safeguard<struct SeparateOutputs> {
+  static bool holds(const Graph& graph) {
+    ValueMap<char> taken;
+    return ranges::none_of(graph.output_values(),
+                           [&](Value x) { return std::exchange(taken[x], 1) != 0 || x.node().is_leaf(); });
+  }
+};
+struct ControlFlowOperandsCopied : Safeguard<struct CopyControlFlowOperands> {};
+
+/// For a target's `needs`. ReplaceDTypes is told its dtypes at run time, so that is when this is checked.
+template <DType dtype>
+struct NoDType : Safeguard<ReplaceDTypes> {
+  using family = DTypesReplaced;
+  static constexpr std::string_view about = detail::facts(dtype).name;
+
+  static bool holds(const Graph& graph) {
+    const auto has_it = [](const Type& type) { return type.dtype == dtype; };
+    return ranges::none_of(all_nodes(graph), [&](const Node* node) { return ranges::any_of(node->types(), has_it); });
+  }
+};
+
+using Simplified = Set<ConstantsFolded, MovementSimplified, ArithmeticSimplified>;
+
+/// Copies that were made on purpose, and that cleaning up would take for waste.
+using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied>;
+
+/// These look at the quotients that the model wrote. Those inside a layer that is taken apart need not be exact.
+using Refined = Set<MeansExact, RootsExact, QuotientsExact>;
+
+/// Layers are recognised, with channels last, before they are given the shapes of a target.
+using Optimized = Set<LayoutsChosen, PadsFolded, ReducedAxesDropped, ShufflesStacked, EmptyOperandsSkipped>;
+
+/// An op that is taken apart later may still become one integer kernel.
+using TypesAssigned = Gone<FakeQuantize>;
+
+}  // namespace lowering
