@@ -1,7 +1,7 @@
 // Forms of the ops that move data.
 #pragma once
 
-#include <range/v3/algorithm/count_if.hpp>
+#include <algorithm>
 #include <range/v3/algorithm/is_sorted.hpp>
 
 #include "movement.hpp"
@@ -91,7 +91,7 @@ using LongCat = CatAbove<64>;
 
 struct ReshapeWithSeveralUnknowns : Form<Reshape> {
   static bool matches(Match<Reshape> view) {
-    return ranges::count_if(view->size, [](const Size& size) { return !size.is_fixed(); }) > 1;
+    return std::count_if(view->size.begin(), view->size.end(), [](const Size& size) { return !size.is_fixed(); }) > 1;
   }
 };
 

@@ -4,7 +4,7 @@
 // convolutions. A node that is still beyond any limit is refused, or stays outside a partition.
 #pragma once
 
-#include <range/v3/algorithm/any_of.hpp>
+#include <algorithm>
 
 #include "../lowering/ir/typed_args.hpp"
 #include "forms.hpp"
@@ -69,7 +69,9 @@ struct TargetLimits {
   std::string why_not(const Type& type) const {
     if (!dtypes.contains(type.storage())) return detail::text({"this target has no ", type.storage(), " tensors"});
     const auto is_too_long = [&](const Size& size) { return size.range().high > static_cast<double>(axis); };
-    return axis != none && ranges::any_of(type.shape, is_too_long) ? beyond("length of an axis", axis) : "";
+    return axis != none && std::any_of(type.shape.begin(), type.shape.end(), is_too_long)
+               ? beyond("length of an axis", axis)
+               : "";
   }
 };
 

@@ -3,7 +3,8 @@
 #pragma once
 
 // ---- include/lowering/all.hpp
-// The whole library, but for the kit for testing passes, which is <lowering/testing.hpp>.
+// The whole library, but for two parts that are slow to compile: <lowering/testing.hpp>, the kit for testing passes,
+// and <lowering/ir/views.hpp>, a graph as range-v3 views.
 
 
 // ---- include/lowering/convert/convert.hpp
@@ -1162,9 +1163,9 @@ inline constexpr const void* local_id =
 // ---- include/lowering/weights/block_reader.hpp
 // Produces the bytes of a strided view, with its pending scales and casts, a block at a time.
 
+#include <algorithm>
 #include <array>
 #include <memory>
-#include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/max_element.hpp>
 #include <utility>
 
@@ -1219,7 +1220,6 @@ inline constexpr const void* local_id =
 #include <map>
 #include <memory>
 #include <optional>
-#include <range/v3/algorithm/find_if.hpp>
 #include <string>
 #include <utility>
 
@@ -1515,7 +1515,7 @@ inline std::optional<Size> Size::divided_exactly(const detail::Term& divisor) co
     term.coefficient = coefficient;
     for (const auto& atom : divisor.factors) {
       const auto same = [&](const auto& factor) { return factor->key == atom->key; };
-      const auto found = ranges::find_if(term.factors, same);
+      const auto found = std::find_if(term.factors.begin(), term.factors.end(), same);
       if (found == term.factors.end()) return std::nullopt;
       term.factors = term.factors.dropping(found - term.factors.begin());
     }
@@ -1635,8 +1635,8 @@ inline std::string to_string(const Scalar& scalar) {
 // ---- include/lowering/ir/type.hpp
 // The type of a value: a dtype, a shape and perhaps quantization.
 
+#include <algorithm>
 #include <memory>
-#include <range/v3/algorithm/all_of.hpp>
 #include <string>
 #include <utility>
 
@@ -1648,7 +1648,7 @@ using Shape = List<Size>;
 inline Shape to_shape(const Ints& sizes) { return {sizes.begin(), sizes.end()}; }
 
 inline bool is_fixed(const Shape& shape) {
-  return ranges::all_of(shape, [](const Size& size) { return size.is_fixed(); });
+  return std::all_of(shape.begin(), shape.end(), [](const Size& size) { return size.is_fixed(); });
 }
 
 /// Throws if a size is symbolic, which makes a rule decline.
@@ -2530,7 +2530,7 @@ class BlockReader {
       const Int size = view_.sizes[axis];
       if (size == 1) continue;
       const auto even = [&](const Walk& walk) { return walk.strides[kept.back()] == walk.strides[axis] * size; };
-      if (!kept.empty() && ranges::all_of(view_.walks, even)) {
+      if (!kept.empty() && std::all_of(view_.walks.begin(), view_.walks.end(), even)) {
         sizes.back() *= size;
         kept.back() = axis;
       } else {
@@ -4116,18 +4116,18 @@ struct Item {
 
 using Items = std::span<const Item>;
 
+template <class Form>
+concept IsKeptByRebuilds = Form::is_kept_by_rebuilds;
+
 template <class Member>
 constexpr Item item() {
   if constexpr (IsForm<Member>) {
     return {type_id<Member>, type_id<typename Member::form_of>, type_name<Member>, &is<Member>,
-            requires {requires Member::is_kept_by_rebuilds;
+            IsKeptByRebuilds<Member>};
+  } else {
+    return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
   }
-};
-}  // namespace detail
-else {
-  return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
 }
-}  // namespace lowering
 
 template <class... Members>
 constexpr std::array<Item, sizeof...(Members)> item_array(Set<Members...>) {
@@ -8908,7 +8908,7 @@ struct BatchedLinear : Form<Linear> {
 // ---- include/ops/movement_forms.hpp
 // Forms of the ops that move data.
 
-#include <range/v3/algorithm/count_if.hpp>
+#include <algorithm>
 #include <range/v3/algorithm/is_sorted.hpp>
 
 
@@ -8997,7 +8997,7 @@ using LongCat = CatAbove<64>;
 
 struct ReshapeWithSeveralUnknowns : Form<Reshape> {
   static bool matches(Match<Reshape> view) {
-    return ranges::count_if(view->size, [](const Size& size) { return !size.is_fixed(); }) > 1;
+    return std::count_if(view->size.begin(), view->size.end(), [](const Size& size) { return !size.is_fixed(); }) > 1;
   }
 };
 
@@ -9380,7 +9380,7 @@ using LongStride = StrideAbove<3>;
 // ---- include/passes/shared/properties.hpp
 // What the stock passes establish. Each pass says which of these it needs, prefers and clears.
 
-#include <range/v3/algorithm/any_of.hpp>
+#include <algorithm>
 #include <range/v3/algorithm/none_of.hpp>
 
 
@@ -9478,7 +9478,9 @@ struct NoDType : Safeguard<ReplaceDTypes> {
 
   static bool holds(const Graph& graph) {
     const auto has_it = [](const Type& type) { return type.dtype == dtype; };
-    return ranges::none_of(all_nodes(graph), [&](const Node* node) { return ranges::any_of(node->types(), has_it); });
+    return ranges::none_of(all_nodes(graph), [&](const Node* node) {
+      return std::any_of(node->types().begin(), node->types().end(), has_it);
+    });
   }
 };
 
@@ -9799,7 +9801,7 @@ inline Reals rescaling_factors(const Node& node) {
 // The stock pipeline rewrites what is beyond the ranks, the stride and the parts of a Cat, and splits the kernels of
 // convolutions. A node that is still beyond any limit is refused, or stays outside a partition.
 
-#include <range/v3/algorithm/any_of.hpp>
+#include <algorithm>
 
 
 namespace lowering {
@@ -9862,7 +9864,9 @@ struct TargetLimits {
   std::string why_not(const Type& type) const {
     if (!dtypes.contains(type.storage())) return detail::text({"this target has no ", type.storage(), " tensors"});
     const auto is_too_long = [&](const Size& size) { return size.range().high > static_cast<double>(axis); };
-    return axis != none && ranges::any_of(type.shape, is_too_long) ? beyond("length of an axis", axis) : "";
+    return axis != none && std::any_of(type.shape.begin(), type.shape.end(), is_too_long)
+               ? beyond("length of an axis", axis)
+               : "";
   }
 };
 
@@ -9878,7 +9882,7 @@ struct TargetLimits {
 // A view or a cast of a weight stays lazy, whatever its size. Anything else goes through the interpreter, as long as it
 // is of modest size and does not blow small constants up into a large one.
 
-#include <range/v3/algorithm/all_of.hpp>
+#include <algorithm>
 
 
 namespace lowering {
@@ -9921,7 +9925,8 @@ struct FoldConstants {
     if (node.is_leaf() || node.op().evaluate == nullptr || !node.subgraphs().empty() || !node.refusal().empty())
       return false;
     if (node.is<SizeValue>() && !Match<SizeValue>(node)->size.is_fixed()) return false;
-    return ranges::all_of(node.types(), [](const Type& type) { return is_fixed(type.shape) && !type.quantization; });
+    return std::all_of(node.types().begin(), node.types().end(),
+                       [](const Type& type) { return is_fixed(type.shape) && !type.quantization; });
   }
 
   /// What fails now, such as an index out of range, would fail or go wrong at run time.
@@ -11949,8 +11954,7 @@ struct NarrowSafeSoftmax {
 //
 // A pattern is multiplied out in the same way, so it matches however a model has ordered and bracketed its terms.
 
-#include <range/v3/algorithm/all_of.hpp>
-#include <range/v3/algorithm/any_of.hpp>
+#include <algorithm>
 #include <range/v3/algorithm/none_of.hpp>
 
 
@@ -11967,11 +11971,9 @@ struct NarrowSafeSoftmax {
 // The operands of an op that commutes are tried in both orders, and each choice is taken back if what follows fails.
 // Making a pattern allocates, so a rule that runs often keeps it in a static.
 
+#include <algorithm>
 #include <functional>
 #include <memory>
-#include <range/v3/algorithm/all_of.hpp>
-#include <range/v3/algorithm/any_of.hpp>
-#include <range/v3/algorithm/none_of.hpp>
 
 
 namespace lowering::pattern {
@@ -12042,7 +12044,7 @@ class Pattern {
   bool admits(Value value) const {
     if (kind() == Kind::Op && (value.index() != 0 || !detail::matches(op(), value.node()))) return false;
     if (kind() == Kind::Number && constant_number(value) != rounded_number(value.dtype())) return false;
-    return ranges::all_of(conditions_, [&](const auto& holds) { return holds(value); });
+    return std::all_of(conditions_.begin(), conditions_.end(), [&](const auto& holds) { return holds(value); });
   }
 
  private:
@@ -12068,7 +12070,8 @@ class Pattern {
       case Kind::Op: return match_operands(value.node(), found, then);
       case Kind::Both: return match_each(Values::filled(inner().length(), value), 0, found, then);
       case Kind::Either:
-        return ranges::any_of(inner(), [&](const Pattern& way) { return way.match(value, found, then); });
+        return std::any_of(inner().begin(), inner().end(),
+                           [&](const Pattern& way) { return way.match(value, found, then); });
       default: return then();
     }
   }
@@ -12094,7 +12097,7 @@ class Pattern {
 
   bool numbers_keep_shape(const Node& node, const Values& operands) const {
     const auto is_number = [](const Pattern& operand) { return operand.kind() == Kind::Number; };
-    if (node.op().layout != Layout::Pointwise || ranges::none_of(inner(), is_number)) return true;
+    if (node.op().layout != Layout::Pointwise || std::none_of(inner().begin(), inner().end(), is_number)) return true;
     Shape shape;
     for (Int i = 0; i < operands.length(); ++i) {
       if (!is_number(inner()[i])) shape = broadcast(shape, operands[i].shape());
@@ -12276,7 +12279,8 @@ class Polynomial {
     const auto is_matched = [&](const Monomial& term) {
       return std::abs(coefficient(term.power_of_x, term.power_of_f) / term.coefficient - 1) <= tolerance;
     };
-    return is_known_ && terms_.size() == wanted.terms_.size() && ranges::all_of(wanted.terms_, is_matched);
+    return is_known_ && terms_.size() == wanted.terms_.size() &&
+           std::all_of(wanted.terms_.begin(), wanted.terms_.end(), is_matched);
   }
 
   friend Polynomial operator+(Polynomial a, const Polynomial& b) {
@@ -12402,7 +12406,7 @@ inline pattern::Pattern multiplied_out(const pattern::Capture& x, const List<pat
         return found.outer.is(way.outer, float_rounding) && found.inner.is(way.inner, inner_tolerance) &&
                way.function.admits(found.function->result());
       };
-      if (ranges::any_of(ways, fits)) return chain.source();
+      if (std::any_of(ways.begin(), ways.end(), fits)) return chain.source();
     }
     return Value();
   });
@@ -13658,8 +13662,6 @@ struct FindNanInArgMax {
 // 82 * (1 / 41) is just below 2. That is a rounding error until a floor, a cast or a comparison makes a whole step of
 // it. So where one follows, a quotient is not left to a multiplication by the reciprocal.
 
-#include <range/v3/view/reverse.hpp>
-
 
 namespace lowering {
 
@@ -13702,8 +13704,7 @@ inline bool respell(Graph& graph, Items candidates, const ExactSpelling& spell,
 
   ValueMap<Stakes> stakes;
   for (const Value output : graph.output_values()) stakes[output] = of_outputs;
-  const Nodes order = graph.order();
-  for (const Node* node : ranges::views::reverse(order)) {
+  for (const Node* node : graph.order().reversed()) {
     if (node->is_leaf() || node->types().empty()) continue;
     const Stakes added = stakes_of_operands(*node, stakes[node->result()]);
     for (const Value operand : node->operands()) {
@@ -15113,7 +15114,6 @@ struct ReplaceDTypes {
 // alone if only half-precision arithmetic reads it, since the results of that are not rounded either.
 
 #include <range/v3/algorithm/any_of.hpp>
-#include <range/v3/view/reverse.hpp>
 
 
 namespace lowering {
@@ -15166,8 +15166,7 @@ struct RoundHalfCasts {
   static ValueMap<char> shows_its_bits(const Graph& graph) {
     ValueMap<char> shows;
     for (const Value output : graph.output_values()) shows[output] = 1;
-    const Nodes order = graph.order();
-    for (const Node* node : ranges::views::reverse(order)) {
+    for (const Node* node : graph.order().reversed()) {
       const bool looks = is_any<Cast, Comparisons, Floor, Ceil, Round, ArgMax, TopK, ControlFlowOps>(*node);
       const bool passes_on = node->op().moves_data && shows[node->result()] != 0;
       if (!looks && !passes_on) continue;
@@ -15276,7 +15275,6 @@ struct CopyControlFlowOperands {
 #include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/algorithm/max_element.hpp>
 #include <range/v3/algorithm/none_of.hpp>
-#include <range/v3/view/reverse.hpp>
 
 
 // ---- include/passes/quantize/integer_kernels.hpp
@@ -15336,8 +15334,7 @@ inline ValueMap<SharedQuantization> wanted_quantizations(const Graph& graph,
   };
   const Values outputs = graph.output_values();
   for (Int i = 0; i < outputs.length(); ++i) ask(outputs[i], i < of_outputs.length() ? of_outputs[i] : nullptr);
-  const Nodes order = graph.order();
-  for (const Node* each : ranges::views::reverse(order)) {
+  for (const Node* each : graph.order().reversed()) {
     const Node& node = *each;
     SharedQuantization asked = is_any<ScaleKeepingOps>(node) ? wanted[node.result()] : nullptr;
     if (node.is<FakeQuantize>()) asked = Match<FakeQuantize>(node)->quantization;
@@ -15630,8 +15627,8 @@ struct AssignQuantizedTypes {
 // ---- include/lowering/eval/samples.hpp
 // Example inputs of a program, for calibrating.
 
+#include <algorithm>
 #include <range/v3/algorithm/all_of.hpp>
-#include <range/v3/algorithm/find_if.hpp>
 
 
 namespace lowering {
@@ -15697,7 +15694,8 @@ class Samples {
   }
 
   const NamedTensor* called(const std::string& name) const {
-    const auto found = ranges::find_if(arrays_, [&](const NamedTensor& array) { return array.name == name; });
+    const auto found =
+        std::find_if(arrays_.begin(), arrays_.end(), [&](const NamedTensor& array) { return array.name == name; });
     return found != arrays_.end() ? &*found : nullptr;
   }
 
@@ -16519,8 +16517,7 @@ struct LowerToIntegerArithmetic {
 // Stores the weights of layers, and embedding tables, in fewer bits. The arithmetic stays in float, so it needs no
 // samples.
 
-#include <range/v3/algorithm/any_of.hpp>
-#include <range/v3/algorithm/max_element.hpp>
+#include <algorithm>
 
 
 // ---- include/passes/quantize/embeddings.hpp
@@ -16528,8 +16525,8 @@ struct LowerToIntegerArithmetic {
 //
 // Being indexed says nothing. Something must speak for an embedding, and neither its readers nor its values against it.
 
+#include <algorithm>
 #include <range/v3/algorithm/all_of.hpp>
-#include <range/v3/algorithm/any_of.hpp>
 
 
 namespace lowering::detail {
@@ -16575,8 +16572,8 @@ inline bool rows_feed_a_layer(Value rows) {
     return node.op().moves_data || is_any<Arithmetic, ClampedAdd, Sum, MeanDim, RmsNorm>(node);
   };
   const List<Reading> readings = readings_through(rows, keeps_features);
-  return ranges::any_of(readings,
-                        [](const Reading& each) { return is_any<MatrixOps, NhwcConvolutions>(*each.reader); });
+  return std::any_of(readings.begin(), readings.end(),
+                     [](const Reading& each) { return is_any<MatrixOps, NhwcConvolutions>(*each.reader); });
 }
 
 /// Whether each column of four rows continues a wave or a line: both have  a + c = k b  and  b + d = k c.
@@ -16655,7 +16652,7 @@ struct QuantizeWeights {
     Int axis;  // of its channels
     Reals peaks = {};
 
-    double peak() const { return *ranges::max_element(peaks); }
+    double peak() const { return *std::max_element(peaks.begin(), peaks.end()); }
   };
 
   static List<Weight> weights_of(const Graph& graph) {
@@ -16682,7 +16679,7 @@ struct QuantizeWeights {
     const auto is_its_layer = [&](const Node* user) {
       return detail::weight_channel_axis(*user) && user->operand(1) == weight.value;
     };
-    if (ranges::any_of(lookups, is_its_layer)) return {};
+    if (std::any_of(lookups.begin(), lookups.end(), is_its_layer)) return {};
     lookups.erase_if([](const Node* user) { return !user->is<Gather>(); });
     for (const Node* lookup : lookups) {
       std::string doubt = detail::doubt_about_embedding(Match<Gather>(*lookup), weight.peak());
@@ -16705,7 +16702,7 @@ struct QuantizeWeights {
 // ---- include/lowering/pipeline/edit.hpp
 // Pipelines made from pipelines: sorted, with passes put in or taken out, or cut down to what a target needs.
 
-#include <range/v3/algorithm/none_of.hpp>
+#include <algorithm>
 
 
 // ---- include/lowering/pipeline/diagnosis.hpp
@@ -17349,7 +17346,7 @@ using Avoids = typename MemberOr<AvoidsMember, Target, Set<>>::type;
 
 constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects, Items avoids) {
   const auto calls_for_it = [&](const Item& item) { return has(accepts, item.id) || has(avoids, item.id); };
-  if (!only_for.empty() && ranges::none_of(only_for, calls_for_it)) return false;
+  if (!only_for.empty() && std::none_of(only_for.begin(), only_for.end(), calls_for_it)) return false;
   for (const Item& item : removes) {
     if (has(rejects, item.id) || (!item.is_form() && !has(accepts, item.op))) return true;
   }
@@ -19244,7 +19241,7 @@ inline void make_names_unique(Model& model) {
 // ---- include/lowering/backends/tflite/versions.hpp
 // The lowest version of an operator that covers the features it uses. Delegates decide by it what they take.
 
-#include <range/v3/algorithm/find_if.hpp>
+#include <algorithm>
 
 
 namespace lowering::tflite::detail {
@@ -19305,7 +19302,8 @@ inline constexpr auto type_versions = std::to_array<TypeVersions>({
 });
 
 inline int32_t version_for_type(Code code, DType dtype) {
-  const auto* found = ranges::find_if(type_versions, [&](const TypeVersions& each) { return each.code == code; });
+  const auto* found = std::find_if(type_versions.begin(), type_versions.end(),
+                                   [&](const TypeVersions& each) { return each.code == code; });
   if (found == type_versions.end()) return 1;
   switch (dtype) {
     case DType::Int8: return found->int8;
@@ -22035,7 +22033,7 @@ void add_convolutions(Registry& r) {
 // ---- include/lowering/pt2/aten/einsum.hpp
 // einsum, and the products that are cases of it. Each pair of operands becomes one batched matrix product.
 
-#include <range/v3/algorithm/count.hpp>
+#include <algorithm>
 
 
 // ---- include/lowering/pt2/archive/schema.hpp
@@ -23538,7 +23536,7 @@ inline Value spell_einsum(const EinsumArgs& args, const Speller& b) {
   Ints output = labels_of(result, b.recorded().rank());
   if (equation.find("->") == std::string::npos) {  // the ellipsis, and then the letters that occur once, in order
     for (Int label = -limits::rank; label <= 'z'; ++label) {
-      const auto uses = ranges::count(all, label);
+      const auto uses = std::count(all.begin(), all.end(), label);
       if (uses == 1 || (uses > 1 && label < 0)) output.push_back(label);
     }
   }
@@ -23781,7 +23779,7 @@ void add_distances(Registry& r) {
 // ---- include/lowering/pt2/aten/indexing.hpp
 // Indexing by tensors, for reading and for writing.
 
-#include <range/v3/algorithm/count.hpp>
+#include <algorithm>
 
 
 namespace lowering::detail::aten {
@@ -23859,7 +23857,8 @@ inline Value put_under_mask(AnyBuilder b, const IndexPutArgs& args, Value mask) 
 
 inline Value spell_index_put(const IndexPutArgs& args, const Speller& b) {
   const OptionalValue mask = args.indices.empty() ? OptionalValue() : args.indices.back();
-  const bool only_index = ranges::count(args.indices, OptionalValue()) + 1 == args.indices.length();
+  const bool only_index =
+      std::count(args.indices.begin(), args.indices.end(), OptionalValue()) + 1 == args.indices.length();
   if (mask && only_index && mask->dtype() == DType::Bool) return put_under_mask(b, args, *mask);
   return AdvancedIndex(b, args.self, args.indices).write(b, args.values, args.accumulate ? "sum" : "");
 }
@@ -25995,7 +25994,7 @@ Registry aten_registry() {
 // ---- include/lowering/pt2/import/program_importer.hpp
 // Imports a whole program: its signature says which inputs are weights, and which tensors are state.
 
-#include <range/v3/algorithm/find_if.hpp>
+#include <algorithm>
 
 
 // ---- include/lowering/pt2/archive/archive.hpp
@@ -26070,7 +26069,7 @@ class TemporaryStorage final : public Storage {
 // ---- include/lowering/pt2/archive/foreign_files.hpp
 // Recognises the files that people mistake for a .pt2, to tell them what they have and what to do.
 
-#include <range/v3/algorithm/any_of.hpp>
+#include <algorithm>
 #include <string>
 
 
@@ -26484,7 +26483,8 @@ inline void require_zip(const Storage& file) {
 /// For a zip that holds no exported program.
 [[noreturn]] inline void fail_as_foreign(const Zip& zip) {
   const auto has = [&](std::string_view part) {
-    return ranges::any_of(zip.names(), [&](const std::string& name) { return name.find(part) != std::string::npos; });
+    return std::any_of(zip.names().begin(), zip.names().end(),
+                       [&](const std::string& name) { return name.find(part) != std::string::npos; });
   };
   if (has("/constants.pkl")) fail_as_foreign("a TorchScript archive");
   if (has("/data.pkl")) fail_as_foreign("a torch.save checkpoint, which holds weights but no program");
@@ -26500,8 +26500,8 @@ inline void require_zip(const Storage& file) {
 // A pickle is a program for a stack machine. This one knows the few instructions and names that a dictionary of tensors
 // needs. It builds plain data, and never calls anything.
 
+#include <algorithm>
 #include <deque>
-#include <range/v3/algorithm/find_if.hpp>
 #include <string>
 
 
@@ -26698,7 +26698,8 @@ class Unpickler {
 /// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.
 inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
   Zip zip(archive.open(entry), &archive);
-  const auto pickle = ranges::find_if(zip.names(), [](const std::string& name) { return name.ends_with("/data.pkl"); });
+  const auto pickle = std::find_if(zip.names().begin(), zip.names().end(),
+                                   [](const std::string& name) { return name.ends_with("/data.pkl"); });
   require(pickle != zip.names().end(), {"the saved weights have no data.pkl"});
   const std::string folder = pickle->substr(0, pickle->rfind('/')) + "/data/";
   const SharedStorage program = zip.open(*pickle, limits::pickle_bytes);
@@ -26822,7 +26823,7 @@ class Archive {
 // ---- include/lowering/pt2/import/arguments.hpp
 // Decodes a node's arguments into the fields of an Args struct.
 
-#include <range/v3/algorithm/find_if.hpp>
+#include <algorithm>
 
 
 // ---- include/lowering/pt2/import/scope.hpp
@@ -26835,7 +26836,6 @@ class Archive {
 // chain of views with a write to each stays linear.
 
 #include <deque>
-#include <range/v3/view/reverse.hpp>
 
 
 namespace lowering::detail {
@@ -26918,7 +26918,7 @@ class Aliases {
     const AnyBuilder b(*graph_, root.writer);
     for (Slot*& slot = root.last_written; slot != &root; slot = slot->parent) {
       Value written = slot->value;
-      for (const Node* step : ranges::views::reverse(slot->steps)) written = write_through(b, *step, written);
+      for (const Node* step : slot->steps.reversed()) written = write_through(b, *step, written);
       slot->parent->value = written;
       slot->parent->version = root.writes;
     }
@@ -26941,7 +26941,7 @@ class Aliases {
   Value viewed_as(const Slot& slot, Value whole) {
     List<const Slot*> chain;
     for (const Slot* each = &slot; each != nullptr; each = each->parent) chain.push_back(each);
-    for (const Slot* each : ranges::views::reverse(chain)) {
+    for (const Slot* each : chain.reversed()) {
       for (const Node* step : each->steps) whole = repeated(*step, whole).result();
     }
     return whole;
@@ -27510,7 +27510,7 @@ class ArgumentReader {
 inline void read_arguments(const Json& node, const Fields& fields, const Scope& scope, AnyBuilder b) {
   for (const Json& input : node["inputs"].items()) {
     const std::string_view name = input["name"].string();
-    const auto field = ranges::find_if(fields, [&](const Field& each) { return each.name == name; });
+    const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
     require(field != fields.end(), {"its argument '", name, "' is not supported"});
     field->pointer.visit(ArgumentReader(scope, b, input["arg"], name));
   }
@@ -28475,7 +28475,7 @@ class ProgramImporter {
   }
 
   static Port& port_called(List<Port>& ports, std::string_view key) {
-    const auto port = ranges::find_if(ports, [&](const Port& each) { return each.key == key; });
+    const auto port = std::find_if(ports.begin(), ports.end(), [&](const Port& each) { return each.key == key; });
     require(port != ports.end(), {"the archive is malformed: it updates '", key, "', which it does not have"});
     return *port;
   }
@@ -28781,8 +28781,8 @@ inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state = fa
 // ---- include/lowering/convert/verify.hpp
 // Lowers a graph, and compares it before and after on the interpreter.
 
+#include <algorithm>
 #include <range/v3/algorithm/any_of.hpp>
-#include <range/v3/algorithm/max_element.hpp>
 
 
 // ---- include/lowering/pipeline/observers.hpp
@@ -28983,7 +28983,8 @@ class RoundingLosses {
     List<Losses::Entry> left(by_layer_.begin(), by_layer_.end());
     List<std::string> lines;
     while (lines.length() < count && !left.empty()) {
-      const auto* most = ranges::max_element(left, [](const auto& a, const auto& b) { return a.item < b.item; });
+      const auto* most =
+          std::max_element(left.begin(), left.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
       lines.push_back(text({"rounding costs ", percent(most->item), "% in ", most->key}));
       left = left.dropping(most - left.begin());
     }
@@ -29309,9 +29310,8 @@ inline std::string to_dot(const Graph& graph) {
 // ---- include/lowering/support/scanner.hpp
 // Reads words, numbers and strings off a text, skipping spaces and # comments, and says where a mistake is.
 
+#include <algorithm>
 #include <charconv>
-#include <range/v3/algorithm/count.hpp>
-#include <range/v3/algorithm/find_if.hpp>
 
 
 namespace lowering::detail {
@@ -29323,7 +29323,7 @@ class Scanner {
   }
 
   /// Of what was read last.
-  Int line() const { return 1 + ranges::count(whole_.substr(0, last_), '\n'); }
+  Int line() const { return 1 + std::count(whole_.begin(), whole_.begin() + last_, '\n'); }
 
   bool at_end() { return upcoming().empty(); }
   bool sees(std::string_view sign) { return upcoming().starts_with(sign); }
@@ -29352,7 +29352,7 @@ class Scanner {
       return !is_in_a_name(letter) && others.find(letter) == std::string_view::npos;
     };
     const std::string_view rest = upcoming();
-    return {rest.begin(), ranges::find_if(rest, ends_it)};
+    return {rest.begin(), std::find_if(rest.begin(), rest.end(), ends_it)};
   }
 
   std::string_view word(const std::string& what, std::string_view others = {}) {
@@ -29625,9 +29625,9 @@ class LiteralReader : public Scanner {
 //
 // to_string() prints the same, but leaves out what a reader can do without: large constants, scales and symbols.
 
+#include <algorithm>
 #include <charconv>
 #include <map>
-#include <range/v3/algorithm/all_of.hpp>
 
 
 namespace lowering {
@@ -29637,7 +29637,7 @@ namespace detail {
 inline constexpr Int text_version = 1;
 
 inline bool is_identifier(std::string_view name) {
-  return !name.empty() && (name[0] < '0' || name[0] > '9') && ranges::all_of(name, &is_in_a_name);
+  return !name.empty() && (name[0] < '0' || name[0] > '9') && std::all_of(name.begin(), name.end(), &is_in_a_name);
 }
 
 inline std::string quoted_text(std::string_view raw) {
@@ -30098,45 +30098,6 @@ Graph read_graph(const std::filesystem::path& path, const Registry& registry, co
 
 }  // namespace lowering
 
-// ---- include/lowering/ir/views.hpp
-// A graph as range-v3 views, for hosts to compose. They copy nothing, so the graph must not change while one is read.
-//
-// They are templates, since each view takes a moment to compile.
-
-#include <range/v3/view/filter.hpp>
-#include <range/v3/view/indices.hpp>
-#include <range/v3/view/transform.hpp>
-
-
-namespace lowering {
-
-/// A Match for each living node of an op or a form, oldest first.
-template <class Item>
-auto matches_in(const Graph& graph) {
-  const auto is_wanted = [&graph](Int id) { return graph.node(id).is_alive() && is<Item>(graph.node(id)); };
-  const auto as_match = [&graph](Int id) { return Match<Item>(graph.node(id)); };
-  return ranges::views::indices(graph.id_limit()) | ranges::views::filter(is_wanted) |
-         ranges::views::transform(as_match);
-}
-
-template <std::same_as<Node> Reader>
-auto operands_of(const Reader& node) {
-  return ranges::views::indices(node.operand_count()) |
-         ranges::views::transform([&node](Int i) { return node.operand(i); });
-}
-
-/// The nodes that read this result, once for each use.
-template <std::same_as<Value> Read>
-auto users_of(Read value) {
-  const auto reads_it = [value](const detail::Use& use) {
-    return use.user != nullptr && use.user->is_alive() && use.user->operand(use.position) == value;
-  };
-  const auto user = [](const detail::Use& use) -> const Node& { return *use.user; };
-  return value.node().raw_uses() | ranges::views::filter(reads_it) | ranges::views::transform(user);
-}
-
-}  // namespace lowering
-
 // ---- include/lowering/pipeline/by_name.hpp
 // Pipelines that are chosen at run time, by the names of their passes. Nothing checks their order.
 
@@ -30146,6 +30107,7 @@ namespace lowering {
 namespace detail {
 
 /// The contract that Group gives its members, made at run time.
+template <class Deferred>
 class GroupContract {
  public:
   explicit GroupContract(const Steps& members)
@@ -30179,8 +30141,9 @@ class GroupContract {
   Contract contract_;
 };
 
-inline Step group_of(const Steps& members) {
-  const auto owner = std::make_shared<const GroupContract>(members);
+template <class Deferred>
+Step group_of(const Steps& members) {
+  const auto owner = std::make_shared<const GroupContract<Deferred>>(members);
   Step group = grouped(members);
   group.contract = &owner->contract();
   group.pass = owner;
@@ -30191,6 +30154,7 @@ inline Step group_of(const Steps& members) {
 
 /// The passes of some lowerings, also those inside groups. Of several with one name, the first that is switched on
 /// counts.
+template <class Deferred = void>
 class PassCatalogue {
  public:
   explicit PassCatalogue(const List<Lowering>& lowerings) {
@@ -30234,7 +30198,7 @@ class PassCatalogue {
       members.push_back(*step);
       start += name.size() + 1;
     }
-    return members.size() == 1 ? members[0] : detail::group_of(members);
+    return members.size() == 1 ? members[0] : detail::group_of<Deferred>(members);
   }
 
   detail::Dictionary<std::string_view, detail::Step> steps_;

@@ -1,8 +1,8 @@
 // Lowers a graph, and compares it before and after on the interpreter.
 #pragma once
 
+#include <algorithm>
 #include <range/v3/algorithm/any_of.hpp>
-#include <range/v3/algorithm/max_element.hpp>
 
 #include "../../ops/integer.hpp"
 #include "../eval/samples.hpp"
@@ -43,7 +43,8 @@ class RoundingLosses {
     List<Losses::Entry> left(by_layer_.begin(), by_layer_.end());
     List<std::string> lines;
     while (lines.length() < count && !left.empty()) {
-      const auto* most = ranges::max_element(left, [](const auto& a, const auto& b) { return a.item < b.item; });
+      const auto* most =
+          std::max_element(left.begin(), left.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
       lines.push_back(text({"rounding costs ", percent(most->item), "% in ", most->key}));
       left = left.dropping(most - left.begin());
     }

@@ -1,8 +1,8 @@
 // Example inputs of a program, for calibrating.
 #pragma once
 
+#include <algorithm>
 #include <range/v3/algorithm/all_of.hpp>
-#include <range/v3/algorithm/find_if.hpp>
 
 #include "interpreter.hpp"
 
@@ -69,7 +69,8 @@ class Samples {
   }
 
   const NamedTensor* called(const std::string& name) const {
-    const auto found = ranges::find_if(arrays_, [&](const NamedTensor& array) { return array.name == name; });
+    const auto found =
+        std::find_if(arrays_.begin(), arrays_.end(), [&](const NamedTensor& array) { return array.name == name; });
     return found != arrays_.end() ? &*found : nullptr;
   }
 

@@ -7,11 +7,9 @@
 // Making a pattern allocates, so a rule that runs often keeps it in a static.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
-#include <range/v3/algorithm/all_of.hpp>
-#include <range/v3/algorithm/any_of.hpp>
-#include <range/v3/algorithm/none_of.hpp>
 
 #include "set.hpp"
 
@@ -83,7 +81,7 @@ class Pattern {
   bool admits(Value value) const {
     if (kind() == Kind::Op && (value.index() != 0 || !detail::matches(op(), value.node()))) return false;
     if (kind() == Kind::Number && constant_number(value) != rounded_number(value.dtype())) return false;
-    return ranges::all_of(conditions_, [&](const auto& holds) { return holds(value); });
+    return std::all_of(conditions_.begin(), conditions_.end(), [&](const auto& holds) { return holds(value); });
   }
 
  private:
@@ -109,7 +107,8 @@ class Pattern {
       case Kind::Op: return match_operands(value.node(), found, then);
       case Kind::Both: return match_each(Values::filled(inner().length(), value), 0, found, then);
       case Kind::Either:
-        return ranges::any_of(inner(), [&](const Pattern& way) { return way.match(value, found, then); });
+        return std::any_of(inner().begin(), inner().end(),
+                           [&](const Pattern& way) { return way.match(value, found, then); });
       default: return then();
     }
   }
@@ -135,7 +134,7 @@ class Pattern {
 
   bool numbers_keep_shape(const Node& node, const Values& operands) const {
     const auto is_number = [](const Pattern& operand) { return operand.kind() == Kind::Number; };
-    if (node.op().layout != Layout::Pointwise || ranges::none_of(inner(), is_number)) return true;
+    if (node.op().layout != Layout::Pointwise || std::none_of(inner().begin(), inner().end(), is_number)) return true;
     Shape shape;
     for (Int i = 0; i < operands.length(); ++i) {
       if (!is_number(inner()[i])) shape = broadcast(shape, operands[i].shape());

@@ -53,18 +53,18 @@ struct Item {
 
 using Items = std::span<const Item>;
 
+template <class Form>
+concept IsKeptByRebuilds = Form::is_kept_by_rebuilds;
+
 template <class Member>
 constexpr Item item() {
   if constexpr (IsForm<Member>) {
     return {type_id<Member>, type_id<typename Member::form_of>, type_name<Member>, &is<Member>,
-            requires {requires Member::is_kept_by_rebuilds;
+            IsKeptByRebuilds<Member>};
+  } else {
+    return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
   }
-};
-}  // namespace detail
-else {
-  return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
 }
-}  // namespace lowering
 
 template <class... Members>
 constexpr std::array<Item, sizeof...(Members)> item_array(Set<Members...>) {

@@ -8,7 +8,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <range/v3/algorithm/find_if.hpp>
 #include <string>
 #include <utility>
 
@@ -210,7 +209,7 @@ inline std::optional<Size> Size::divided_exactly(const detail::Term& divisor) co
     term.coefficient = coefficient;
     for (const auto& atom : divisor.factors) {
       const auto same = [&](const auto& factor) { return factor->key == atom->key; };
-      const auto found = ranges::find_if(term.factors, same);
+      const auto found = std::find_if(term.factors.begin(), term.factors.end(), same);
       if (found == term.factors.end()) return std::nullopt;
       term.factors = term.factors.dropping(found - term.factors.begin());
     }

@@ -3,9 +3,9 @@
 // to_string() prints the same, but leaves out what a reader can do without: large constants, scales and symbols.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <map>
-#include <range/v3/algorithm/all_of.hpp>
 
 #include "print.hpp"
 
@@ -16,7 +16,7 @@ namespace detail {
 inline constexpr Int text_version = 1;
 
 inline bool is_identifier(std::string_view name) {
-  return !name.empty() && (name[0] < '0' || name[0] > '9') && ranges::all_of(name, &is_in_a_name);
+  return !name.empty() && (name[0] < '0' || name[0] > '9') && std::all_of(name.begin(), name.end(), &is_in_a_name);
 }
 
 inline std::string quoted_text(std::string_view raw) {

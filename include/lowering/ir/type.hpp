@@ -1,8 +1,8 @@
 // The type of a value: a dtype, a shape and perhaps quantization.
 #pragma once
 
+#include <algorithm>
 #include <memory>
-#include <range/v3/algorithm/all_of.hpp>
 #include <string>
 #include <utility>
 
@@ -15,7 +15,7 @@ using Shape = List<Size>;
 inline Shape to_shape(const Ints& sizes) { return {sizes.begin(), sizes.end()}; }
 
 inline bool is_fixed(const Shape& shape) {
-  return ranges::all_of(shape, [](const Size& size) { return size.is_fixed(); });
+  return std::all_of(shape.begin(), shape.end(), [](const Size& size) { return size.is_fixed(); });
 }
 
 /// Throws if a size is symbolic, which makes a rule decline.

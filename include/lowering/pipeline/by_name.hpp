@@ -8,6 +8,7 @@ namespace lowering {
 namespace detail {
 
 /// The contract that Group gives its members, made at run time.
+template <class Deferred>
 class GroupContract {
  public:
   explicit GroupContract(const Steps& members)
@@ -41,8 +42,9 @@ class GroupContract {
   Contract contract_;
 };
 
-inline Step group_of(const Steps& members) {
-  const auto owner = std::make_shared<const GroupContract>(members);
+template <class Deferred>
+Step group_of(const Steps& members) {
+  const auto owner = std::make_shared<const GroupContract<Deferred>>(members);
   Step group = grouped(members);
   group.contract = &owner->contract();
   group.pass = owner;
@@ -53,6 +55,7 @@ inline Step group_of(const Steps& members) {
 
 /// The passes of some lowerings, also those inside groups. Of several with one name, the first that is switched on
 /// counts.
+template <class Deferred = void>
 class PassCatalogue {
  public:
   explicit PassCatalogue(const List<Lowering>& lowerings) {
@@ -96,7 +99,7 @@ class PassCatalogue {
       members.push_back(*step);
       start += name.size() + 1;
     }
-    return members.size() == 1 ? members[0] : detail::group_of(members);
+    return members.size() == 1 ? members[0] : detail::group_of<Deferred>(members);
   }
 
   detail::Dictionary<std::string_view, detail::Step> steps_;

@@ -1,7 +1,7 @@
 // Pipelines made from pipelines: sorted, with passes put in or taken out, or cut down to what a target needs.
 #pragma once
 
-#include <range/v3/algorithm/none_of.hpp>
+#include <algorithm>
 
 #include "diagnosis.hpp"
 #include "pipeline.hpp"
@@ -102,7 +102,7 @@ using Avoids = typename MemberOr<AvoidsMember, Target, Set<>>::type;
 
 constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects, Items avoids) {
   const auto calls_for_it = [&](const Item& item) { return has(accepts, item.id) || has(avoids, item.id); };
-  if (!only_for.empty() && ranges::none_of(only_for, calls_for_it)) return false;
+  if (!only_for.empty() && std::none_of(only_for.begin(), only_for.end(), calls_for_it)) return false;
   for (const Item& item : removes) {
     if (has(rejects, item.id) || (!item.is_form() && !has(accepts, item.op))) return true;
   }

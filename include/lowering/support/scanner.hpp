@@ -1,9 +1,8 @@
 // Reads words, numbers and strings off a text, skipping spaces and # comments, and says where a mistake is.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
-#include <range/v3/algorithm/count.hpp>
-#include <range/v3/algorithm/find_if.hpp>
 
 #include "reflect.hpp"
 #include "require.hpp"
@@ -17,7 +16,7 @@ class Scanner {
   }
 
   /// Of what was read last.
-  Int line() const { return 1 + ranges::count(whole_.substr(0, last_), '\n'); }
+  Int line() const { return 1 + std::count(whole_.begin(), whole_.begin() + last_, '\n'); }
 
   bool at_end() { return upcoming().empty(); }
   bool sees(std::string_view sign) { return upcoming().starts_with(sign); }
@@ -46,7 +45,7 @@ class Scanner {
       return !is_in_a_name(letter) && others.find(letter) == std::string_view::npos;
     };
     const std::string_view rest = upcoming();
-    return {rest.begin(), ranges::find_if(rest, ends_it)};
+    return {rest.begin(), std::find_if(rest.begin(), rest.end(), ends_it)};
   }
 
   std::string_view word(const std::string& what, std::string_view others = {}) {

@@ -1,9 +1,9 @@
 // Produces the bytes of a strided view, with its pending scales and casts, a block at a time.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
-#include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/max_element.hpp>
 #include <utility>
 
@@ -95,7 +95,7 @@ class BlockReader {
       const Int size = view_.sizes[axis];
       if (size == 1) continue;
       const auto even = [&](const Walk& walk) { return walk.strides[kept.back()] == walk.strides[axis] * size; };
-      if (!kept.empty() && ranges::all_of(view_.walks, even)) {
+      if (!kept.empty() && std::all_of(view_.walks.begin(), view_.walks.end(), even)) {
         sizes.back() *= size;
         kept.back() = axis;
       } else {

@@ -4,7 +4,7 @@
 // is of modest size and does not blow small constants up into a large one.
 #pragma once
 
-#include <range/v3/algorithm/all_of.hpp>
+#include <algorithm>
 
 #include "../../lowering/eval/interpreter.hpp"
 #include "../common.hpp"
@@ -49,7 +49,8 @@ struct FoldConstants {
     if (node.is_leaf() || node.op().evaluate == nullptr || !node.subgraphs().empty() || !node.refusal().empty())
       return false;
     if (node.is<SizeValue>() && !Match<SizeValue>(node)->size.is_fixed()) return false;
-    return ranges::all_of(node.types(), [](const Type& type) { return is_fixed(type.shape) && !type.quantization; });
+    return std::all_of(node.types().begin(), node.types().end(),
+                       [](const Type& type) { return is_fixed(type.shape) && !type.quantization; });
   }
 
   /// What fails now, such as an index out of range, would fail or go wrong at run time.

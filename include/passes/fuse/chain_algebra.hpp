@@ -3,8 +3,7 @@
 // A pattern is multiplied out in the same way, so it matches however a model has ordered and bracketed its terms.
 #pragma once
 
-#include <range/v3/algorithm/all_of.hpp>
-#include <range/v3/algorithm/any_of.hpp>
+#include <algorithm>
 #include <range/v3/algorithm/none_of.hpp>
 
 #include "../../ops/patterns.hpp"
@@ -37,7 +36,8 @@ class Polynomial {
     const auto is_matched = [&](const Monomial& term) {
       return std::abs(coefficient(term.power_of_x, term.power_of_f) / term.coefficient - 1) <= tolerance;
     };
-    return is_known_ && terms_.size() == wanted.terms_.size() && ranges::all_of(wanted.terms_, is_matched);
+    return is_known_ && terms_.size() == wanted.terms_.size() &&
+           std::all_of(wanted.terms_.begin(), wanted.terms_.end(), is_matched);
   }
 
   friend Polynomial operator+(Polynomial a, const Polynomial& b) {
@@ -163,7 +163,7 @@ inline pattern::Pattern multiplied_out(const pattern::Capture& x, const List<pat
         return found.outer.is(way.outer, float_rounding) && found.inner.is(way.inner, inner_tolerance) &&
                way.function.admits(found.function->result());
       };
-      if (ranges::any_of(ways, fits)) return chain.source();
+      if (std::any_of(ways.begin(), ways.end(), fits)) return chain.source();
     }
     return Value();
   });

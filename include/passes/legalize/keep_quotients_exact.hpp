@@ -2,8 +2,6 @@
 // it. So where one follows, a quotient is not left to a multiplication by the reciprocal.
 #pragma once
 
-#include <range/v3/view/reverse.hpp>
-
 #include "../common.hpp"
 
 namespace lowering {
@@ -47,8 +45,7 @@ inline bool respell(Graph& graph, Items candidates, const ExactSpelling& spell,
 
   ValueMap<Stakes> stakes;
   for (const Value output : graph.output_values()) stakes[output] = of_outputs;
-  const Nodes order = graph.order();
-  for (const Node* node : ranges::views::reverse(order)) {
+  for (const Node* node : graph.order().reversed()) {
     if (node->is_leaf() || node->types().empty()) continue;
     const Stakes added = stakes_of_operands(*node, stakes[node->result()]);
     for (const Value operand : node->operands()) {

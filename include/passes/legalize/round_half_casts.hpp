@@ -5,7 +5,6 @@
 #pragma once
 
 #include <range/v3/algorithm/any_of.hpp>
-#include <range/v3/view/reverse.hpp>
 
 #include "../common.hpp"
 
@@ -59,8 +58,7 @@ struct RoundHalfCasts {
   static ValueMap<char> shows_its_bits(const Graph& graph) {
     ValueMap<char> shows;
     for (const Value output : graph.output_values()) shows[output] = 1;
-    const Nodes order = graph.order();
-    for (const Node* node : ranges::views::reverse(order)) {
+    for (const Node* node : graph.order().reversed()) {
       const bool looks = is_any<Cast, Comparisons, Floor, Ceil, Round, ArgMax, TopK, ControlFlowOps>(*node);
       const bool passes_on = node->op().moves_data && shows[node->result()] != 0;
       if (!looks && !passes_on) continue;

@@ -9,7 +9,6 @@
 #include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/algorithm/max_element.hpp>
 #include <range/v3/algorithm/none_of.hpp>
-#include <range/v3/view/reverse.hpp>
 
 #include "../../lowering/eval/interpreter.hpp"
 #include "integer_kernels.hpp"
@@ -35,8 +34,7 @@ inline ValueMap<SharedQuantization> wanted_quantizations(const Graph& graph,
   };
   const Values outputs = graph.output_values();
   for (Int i = 0; i < outputs.length(); ++i) ask(outputs[i], i < of_outputs.length() ? of_outputs[i] : nullptr);
-  const Nodes order = graph.order();
-  for (const Node* each : ranges::views::reverse(order)) {
+  for (const Node* each : graph.order().reversed()) {
     const Node& node = *each;
     SharedQuantization asked = is_any<ScaleKeepingOps>(node) ? wanted[node.result()] : nullptr;
     if (node.is<FakeQuantize>()) asked = Match<FakeQuantize>(node)->quantization;

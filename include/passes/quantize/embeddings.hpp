@@ -3,8 +3,8 @@
 // Being indexed says nothing. Something must speak for an embedding, and neither its readers nor its values against it.
 #pragma once
 
+#include <algorithm>
 #include <range/v3/algorithm/all_of.hpp>
-#include <range/v3/algorithm/any_of.hpp>
 
 #include "../common.hpp"
 
@@ -51,8 +51,8 @@ inline bool rows_feed_a_layer(Value rows) {
     return node.op().moves_data || is_any<Arithmetic, ClampedAdd, Sum, MeanDim, RmsNorm>(node);
   };
   const List<Reading> readings = readings_through(rows, keeps_features);
-  return ranges::any_of(readings,
-                        [](const Reading& each) { return is_any<MatrixOps, NhwcConvolutions>(*each.reader); });
+  return std::any_of(readings.begin(), readings.end(),
+                     [](const Reading& each) { return is_any<MatrixOps, NhwcConvolutions>(*each.reader); });
 }
 
 /// Whether each column of four rows continues a wave or a line: both have  a + c = k b  and  b + d = k c.

@@ -2,8 +2,7 @@
 // samples.
 #pragma once
 
-#include <range/v3/algorithm/any_of.hpp>
-#include <range/v3/algorithm/max_element.hpp>
+#include <algorithm>
 
 #include "../../lowering/support/parallel.hpp"
 #include "../shared/scales.hpp"
@@ -48,7 +47,7 @@ struct QuantizeWeights {
     Int axis;  // of its channels
     Reals peaks = {};
 
-    double peak() const { return *ranges::max_element(peaks); }
+    double peak() const { return *std::max_element(peaks.begin(), peaks.end()); }
   };
 
   static List<Weight> weights_of(const Graph& graph) {
@@ -75,7 +74,7 @@ struct QuantizeWeights {
     const auto is_its_layer = [&](const Node* user) {
       return detail::weight_channel_axis(*user) && user->operand(1) == weight.value;
     };
-    if (ranges::any_of(lookups, is_its_layer)) return {};
+    if (std::any_of(lookups.begin(), lookups.end(), is_its_layer)) return {};
     lookups.erase_if([](const Node* user) { return !user->is<Gather>(); });
     for (const Node* lookup : lookups) {
       std::string doubt = detail::doubt_about_embedding(Match<Gather>(*lookup), weight.peak());

@@ -1,7 +1,7 @@
 // What the stock passes establish. Each pass says which of these it needs, prefers and clears.
 #pragma once
 
-#include <range/v3/algorithm/any_of.hpp>
+#include <algorithm>
 #include <range/v3/algorithm/none_of.hpp>
 
 #include "../../lowering/pipeline/driver.hpp"
@@ -101,7 +101,9 @@ struct NoDType : Safeguard<ReplaceDTypes> {
 
   static bool holds(const Graph& graph) {
     const auto has_it = [](const Type& type) { return type.dtype == dtype; };
-    return ranges::none_of(all_nodes(graph), [&](const Node* node) { return ranges::any_of(node->types(), has_it); });
+    return ranges::none_of(all_nodes(graph), [&](const Node* node) {
+      return std::any_of(node->types().begin(), node->types().end(), has_it);
+    });
   }
 };
 

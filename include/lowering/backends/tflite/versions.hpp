@@ -1,7 +1,7 @@
 // The lowest version of an operator that covers the features it uses. Delegates decide by it what they take.
 #pragma once
 
-#include <range/v3/algorithm/find_if.hpp>
+#include <algorithm>
 
 #include "../../../ops/all.hpp"
 #include "schema.hpp"
@@ -64,7 +64,8 @@ inline constexpr auto type_versions = std::to_array<TypeVersions>({
 });
 
 inline int32_t version_for_type(Code code, DType dtype) {
-  const auto* found = ranges::find_if(type_versions, [&](const TypeVersions& each) { return each.code == code; });
+  const auto* found = std::find_if(type_versions.begin(), type_versions.end(),
+                                   [&](const TypeVersions& each) { return each.code == code; });
   if (found == type_versions.end()) return 1;
   switch (dtype) {
     case DType::Int8: return found->int8;

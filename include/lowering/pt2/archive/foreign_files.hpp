@@ -1,7 +1,7 @@
 // Recognises the files that people mistake for a .pt2, to tell them what they have and what to do.
 #pragma once
 
-#include <range/v3/algorithm/any_of.hpp>
+#include <algorithm>
 #include <string>
 
 #include "zip.hpp"
@@ -38,7 +38,8 @@ inline void require_zip(const Storage& file) {
 /// For a zip that holds no exported program.
 [[noreturn]] inline void fail_as_foreign(const Zip& zip) {
   const auto has = [&](std::string_view part) {
-    return ranges::any_of(zip.names(), [&](const std::string& name) { return name.find(part) != std::string::npos; });
+    return std::any_of(zip.names().begin(), zip.names().end(),
+                       [&](const std::string& name) { return name.find(part) != std::string::npos; });
   };
   if (has("/constants.pkl")) fail_as_foreign("a TorchScript archive");
   if (has("/data.pkl")) fail_as_foreign("a torch.save checkpoint, which holds weights but no program");

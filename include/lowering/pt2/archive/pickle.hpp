@@ -4,8 +4,8 @@
 // needs. It builds plain data, and never calls anything.
 #pragma once
 
+#include <algorithm>
 #include <deque>
-#include <range/v3/algorithm/find_if.hpp>
 #include <string>
 
 #include "../../weights/lazy_tensor.hpp"
@@ -204,7 +204,8 @@ class Unpickler {
 /// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.
 inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
   Zip zip(archive.open(entry), &archive);
-  const auto pickle = ranges::find_if(zip.names(), [](const std::string& name) { return name.ends_with("/data.pkl"); });
+  const auto pickle = std::find_if(zip.names().begin(), zip.names().end(),
+                                   [](const std::string& name) { return name.ends_with("/data.pkl"); });
   require(pickle != zip.names().end(), {"the saved weights have no data.pkl"});
   const std::string folder = pickle->substr(0, pickle->rfind('/')) + "/data/";
   const SharedStorage program = zip.open(*pickle, limits::pickle_bytes);

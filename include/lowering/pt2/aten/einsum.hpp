@@ -1,7 +1,7 @@
 // einsum, and the products that are cases of it. Each pair of operands becomes one batched matrix product.
 #pragma once
 
-#include <range/v3/algorithm/count.hpp>
+#include <algorithm>
 
 #include "../archive/schema.hpp"
 #include "diagonals.hpp"
@@ -107,7 +107,7 @@ inline Value spell_einsum(const EinsumArgs& args, const Speller& b) {
   Ints output = labels_of(result, b.recorded().rank());
   if (equation.find("->") == std::string::npos) {  // the ellipsis, and then the letters that occur once, in order
     for (Int label = -limits::rank; label <= 'z'; ++label) {
-      const auto uses = ranges::count(all, label);
+      const auto uses = std::count(all.begin(), all.end(), label);
       if (uses == 1 || (uses > 1 && label < 0)) output.push_back(label);
     }
   }

@@ -1,7 +1,7 @@
 // Indexing by tensors, for reading and for writing.
 #pragma once
 
-#include <range/v3/algorithm/count.hpp>
+#include <algorithm>
 
 #include "assembly.hpp"
 
@@ -80,7 +80,8 @@ inline Value put_under_mask(AnyBuilder b, const IndexPutArgs& args, Value mask) 
 
 inline Value spell_index_put(const IndexPutArgs& args, const Speller& b) {
   const OptionalValue mask = args.indices.empty() ? OptionalValue() : args.indices.back();
-  const bool only_index = ranges::count(args.indices, OptionalValue()) + 1 == args.indices.length();
+  const bool only_index =
+      std::count(args.indices.begin(), args.indices.end(), OptionalValue()) + 1 == args.indices.length();
   if (mask && only_index && mask->dtype() == DType::Bool) return put_under_mask(b, args, *mask);
   return AdvancedIndex(b, args.self, args.indices).write(b, args.values, args.accumulate ? "sum" : "");
 }

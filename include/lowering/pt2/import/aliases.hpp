@@ -4,7 +4,6 @@
 #pragma once
 
 #include <deque>
-#include <range/v3/view/reverse.hpp>
 
 #include "write_back.hpp"
 
@@ -88,7 +87,7 @@ class Aliases {
     const AnyBuilder b(*graph_, root.writer);
     for (Slot*& slot = root.last_written; slot != &root; slot = slot->parent) {
       Value written = slot->value;
-      for (const Node* step : ranges::views::reverse(slot->steps)) written = write_through(b, *step, written);
+      for (const Node* step : slot->steps.reversed()) written = write_through(b, *step, written);
       slot->parent->value = written;
       slot->parent->version = root.writes;
     }
@@ -111,7 +110,7 @@ class Aliases {
   Value viewed_as(const Slot& slot, Value whole) {
     List<const Slot*> chain;
     for (const Slot* each = &slot; each != nullptr; each = each->parent) chain.push_back(each);
-    for (const Slot* each : ranges::views::reverse(chain)) {
+    for (const Slot* each : chain.reversed()) {
       for (const Node* step : each->steps) whole = repeated(*step, whole).result();
     }
     return whole;

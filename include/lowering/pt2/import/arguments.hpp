@@ -1,7 +1,7 @@
 // Decodes a node's arguments into the fields of an Args struct.
 #pragma once
 
-#include <range/v3/algorithm/find_if.hpp>
+#include <algorithm>
 
 #include "scope.hpp"
 
@@ -124,7 +124,7 @@ class ArgumentReader {
 inline void read_arguments(const Json& node, const Fields& fields, const Scope& scope, AnyBuilder b) {
   for (const Json& input : node["inputs"].items()) {
     const std::string_view name = input["name"].string();
-    const auto field = ranges::find_if(fields, [&](const Field& each) { return each.name == name; });
+    const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
     require(field != fields.end(), {"its argument '", name, "' is not supported"});
     field->pointer.visit(ArgumentReader(scope, b, input["arg"], name));
   }

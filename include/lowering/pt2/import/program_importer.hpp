@@ -1,7 +1,7 @@
 // Imports a whole program: its signature says which inputs are weights, and which tensors are state.
 #pragma once
 
-#include <range/v3/algorithm/find_if.hpp>
+#include <algorithm>
 
 #include "../archive/archive.hpp"
 #include "graph_importer.hpp"
@@ -182,7 +182,7 @@ class ProgramImporter {
   }
 
   static Port& port_called(List<Port>& ports, std::string_view key) {
-    const auto port = ranges::find_if(ports, [&](const Port& each) { return each.key == key; });
+    const auto port = std::find_if(ports.begin(), ports.end(), [&](const Port& each) { return each.key == key; });
     require(port != ports.end(), {"the archive is malformed: it updates '", key, "', which it does not have"});
     return *port;
   }
