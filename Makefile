@@ -26,7 +26,7 @@ SEARCH = OMP_NUM_THREADS=1 .venv-torch/bin/python tests/search/run.py
 CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-compile
+.PHONY: test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-compile
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -55,6 +55,14 @@ test-runtime: $(LOWERING) .venv/installed | packages-test
 test-sanitized: | packages-build packages-test ## run the unit tests under ASan and UBSan
 	$(call build,build-sanitized,$(TESTS) -DCMAKE_CXX_FLAGS="-O0 $(SANITIZERS)",lowering_tests)
 	$(CTEST) build-sanitized -L unit
+
+test-threads: test-cpp ## read one graph from two threads, under ThreadSanitizer
+	$(call build,build-test,,two_threads)
+	setarch -R build-test/tests/hosts/two_threads # it cannot run where addresses are very random
+
+test-edits: build/lowering ## move and delete each stock pass, and see that the static check reports what matters
+	$(call build,build,,lowering_edits)
+	printf '%s\n' tflite circle tosa | xargs -n 1 -P $(JOBS) build/tools/lowering_edits
 
 test-clang: .venv/installed | packages-build packages-test packages-clang ## build and test everything with clang
 	$(call build,build-clang,$(WHOLE) -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_CXX_FLAGS="-O0 -Werror",$(WHOLE_TARGETS))
@@ -138,7 +146,7 @@ single-header: ## generate single_include/lowering/all.hpp
 
 ci: lint-quick test-runtime test-cpp tidy test-sanitized conformance-quick search-quick test-single-header
 
-check-all: ci test-clang test-newest test-consumers test-corruption fuzzers conformance search-long ## all that CI checks, and what takes too long for it
+check-all: ci test-threads test-edits test-clang test-newest test-consumers test-corruption fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*

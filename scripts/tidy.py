@@ -13,17 +13,19 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDERS = ["include", "tests/unit", "tests/fuzz", "tools", "examples", "tests/mistakes", "tests/consume/host"]
-ENTRY_POINTS = ["main", "LLVMFuzzerTestOneInput"]
+TESTS = ["unit", "fuzz", "edits", "examples", "hosts", "mistakes", "consume/host"]
+FOLDERS = ["include", "tools", "examples", *(f"tests/{name}" for name in TESTS)]
+REPEATED_NAMES = ["main", "LLVMFuzzerTestOneInput", "Namesake"]
+SCHEMAS = [ROOT / "examples/npu_backend.fbs", ROOT / "tests/unit/serialize/wire.fbs"]
 FLAGS = ["-std=c++20", "-DLOWERING_WITH_ZLIB", '-DLOWERING_SAMPLES="samples"', f"-I{ROOT}/include", f"-I{ROOT}/tools"]
 
 
 def unity_source(folder: Path) -> str:
     lines = []
     for number, source in enumerate(sorted(folder.rglob("*.hpp")) + sorted(folder.rglob("*.cpp"))):
-        lines += [f"#define {entry} {entry}_{number}" for entry in ENTRY_POINTS]
+        lines += [f"#define {name} {name}_{number}" for name in REPEATED_NAMES]
         lines += [f'#include "{source}"  // NOLINT']
-        lines += [f"#undef {entry}" for entry in ENTRY_POINTS]
+        lines += [f"#undef {name}" for name in REPEATED_NAMES]
     return "\n".join(lines) + "\n"
 
 
@@ -31,7 +33,7 @@ def tidy(scratch: Path, name: str) -> bool:
     folder, unit = ROOT / name, scratch / f"{name.replace('/', '_')}.cpp"
     unit.write_text(unity_source(folder))
     options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter=^{re.escape(str(folder))}/"]
-    command = ["clang-tidy-16", *options, str(unit), "--", f"-I{folder}", *FLAGS]
+    command = ["clang-tidy-16", *options, str(unit), "--", f"-I{folder}", f"-isystem{scratch}", *FLAGS]
     done = subprocess.run(command, capture_output=True, text=True)
     print(f"clang-tidy {name}: ok" if done.returncode == 0 else done.stdout + done.stderr, flush=True)
     return done.returncode == 0
@@ -43,6 +45,7 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
+        subprocess.run(["flatc", "--cpp", "-o", scratch, *SCHEMAS], check=True)
         passed = list(pool.map(partial(tidy, Path(scratch)), options.folders))
     return 0 if all(passed) else 1
 

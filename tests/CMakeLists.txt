@@ -1,9 +1,22 @@
 find_package(Catch2 REQUIRED)
 find_package(ZLIB)
+find_program(LOWERING_FLATC flatc REQUIRED)
+find_library(LOWERING_FLATBUFFERS flatbuffers REQUIRED)
+
+# Usage: lowering_add_schema(NAME.fbs) makes a library NAME_schema, with the reader that flatc generates.
+function(lowering_add_schema schema)
+  cmake_path(GET schema STEM name)
+  add_custom_command(OUTPUT ${name}_generated.h COMMAND ${LOWERING_FLATC} --cpp ${schema} DEPENDS ${schema})
+  add_library(${name}_schema INTERFACE ${name}_generated.h)
+  target_include_directories(${name}_schema SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name}_schema INTERFACE ${LOWERING_FLATBUFFERS})
+endfunction()
+
+lowering_add_schema(${CMAKE_CURRENT_SOURCE_DIR}/unit/serialize/wire.fbs)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/*.cpp)
 add_executable(lowering_tests ${sources})
-target_link_libraries(lowering_tests PRIVATE lowering_stock)
+target_link_libraries(lowering_tests PRIVATE lowering_stock wire_schema)
 target_precompile_headers(lowering_tests PRIVATE unit/support.hpp)
 target_compile_definitions(lowering_tests PRIVATE LOWERING_SAMPLES="${PROJECT_SOURCE_DIR}/samples")
 
@@ -26,7 +39,7 @@ foreach(source ${sources})
   foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
     set_target_properties(test_${name} PROPERTIES ${property} $<TARGET_PROPERTY:lowering_tests,${property}>)
   endforeach()
-  target_link_libraries(test_${name} PRIVATE lowering::lowering ${catch_main} -L${PROJECT_BINARY_DIR}/tools -llowering_stock
+  target_link_libraries(test_${name} PRIVATE lowering::lowering wire_schema ${catch_main} -L${PROJECT_BINARY_DIR}/tools -llowering_stock
                                              $<TARGET_NAME_IF_EXISTS:ZLIB::ZLIB> $<$<BOOL:${LOWERING_LIBDEFLATE}>:${LOWERING_LIBDEFLATE}>)
 endforeach()
 
@@ -34,5 +47,6 @@ add_test(NAME unit COMMAND lowering_tests "~[random]")
 add_test(NAME random_graphs COMMAND lowering_tests "[random]")
 set_tests_properties(unit random_graphs PROPERTIES LABELS unit)
 
+add_subdirectory(hosts)
 add_subdirectory(mistakes)
 add_subdirectory(examples)

@@ -1134,12 +1134,18 @@ consteval bool is_local_name(const char* name) {
 }
 
 template <class Named>
+inline constexpr bool is_local = is_local_name(qualified_name(signature_with<Named>()));
+
+template <class Named>
 inline char anchor = 0;
 
 /// Tells local types of one name apart. Null for the others, whose addresses may differ between shared libraries.
 template <class Named>
-inline constexpr const void* local_id =
-    is_local_name(qualified_name(signature_with<Named>())) ? &anchor<Named> : nullptr;
+inline constexpr const void* local_id = is_local<Named> ? &anchor<Named> : nullptr;
+
+template <class Named>
+inline constexpr bool is_of_a_host =
+    is_local<Named> || __builtin_strncmp(qualified_name(signature_with<Named>()), "lowering::", 10) != 0;
 
 }  // namespace lowering::detail
 
@@ -3345,7 +3351,7 @@ class Node {
   const OpInfo& op() const { return *op_; }
   template <class Op>
   bool is() const {
-    return op_->id == detail::type_id<Op> && (!detail::local_id<Op> || op_->local_id == detail::local_id<Op>);
+    return op_->id == detail::type_id<Op> && (!detail::is_local<Op> || op_->local_id == detail::local_id<Op>);
   }
 
   /// Inputs and constants.
@@ -3588,7 +3594,7 @@ class Graph {
   template <class Op>
   Nodes nodes_of() const {
     Nodes found = nodes_of_any({detail::type_id<Op>});
-    if constexpr (detail::local_id<Op> != nullptr) found.erase_if([](const Node* node) { return !node->is<Op>(); });
+    if constexpr (detail::is_local<Op>) found.erase_if([](const Node* node) { return !node->is<Op>(); });
     return found;
   }
 
@@ -4109,6 +4115,7 @@ struct Item {
   TypeId op;  // itself, for an op
   std::string_view name;
   bool (*matches)(const Node&);
+  bool is_of_a_host = false;  // for a form, its op
   bool is_kept_by_rebuilds = false;
 
   constexpr bool is_form() const { return id != op; }
@@ -4122,10 +4129,10 @@ concept IsKeptByRebuilds = Form::is_kept_by_rebuilds;
 template <class Member>
 constexpr Item item() {
   if constexpr (IsForm<Member>) {
-    return {type_id<Member>, type_id<typename Member::form_of>, type_name<Member>, &is<Member>,
-            IsKeptByRebuilds<Member>};
+    return {type_id<Member>, type_id<typename Member::form_of>,      type_name<Member>,
+            &is<Member>,     is_of_a_host<typename Member::form_of>, IsKeptByRebuilds<Member>};
   } else {
-    return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
+    return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>, is_of_a_host<Member>};
   }
 }
 
@@ -6479,9 +6486,18 @@ struct Contract {
     return !refuses && (mentions & detail::bit_of(property.removed)) != 0 && detail::has(removes, property.removed);
   }
 
-  /// Other operands or arguments may give a node any form of its op.
+  /// Other operands or arguments may give a node any form of its op. A stock pass does not know a host's op and keeps
+  /// its arguments, so the forms of that are left to the check at run time.
   constexpr bool may_rebuild_as(const detail::Item& item) const {
-    return rebuilds && item.is_form() && !item.is_kept_by_rebuilds && !rules_out(item);
+    if (!rebuilds || !item.is_form() || item.is_kept_by_rebuilds || rules_out(item)) return false;
+    return !item.is_of_a_host || !is_stock();
+  }
+
+  constexpr bool is_stock() const {
+    for (const detail::Item& part : parts) {
+      if (part.is_of_a_host) return false;
+    }
+    return true;
   }
 
   constexpr bool never_adds_form(const detail::Item& item) const {
@@ -16956,8 +16972,8 @@ class PropertyCheck {
   constexpr Finding first_mistake(Listed listed) const {
     const Finding found = first_unmet(listed);
     if (found.fault != Fault::EstablishesTooLate) return found;
-    // Either pass may be the one that was misplaced. Name the move that leaves nothing to report.
-    if (with_move(found.pass, found.other).is_clean() || !with_move(found.other, found.pass).is_clean()) return found;
+    // Either pass may be the one that was misplaced. It is the later one if moving that leaves nothing to report.
+    if (with_move(found.pass, found.other).is_clean()) return found;
     return {Fault::NeedsTooEarly, found.other, found.pass, listed, found.owner, found.position};
   }
 
@@ -17564,7 +17580,9 @@ struct Verdict<Source, Backend, Pipeline<Passes...>> {
   static auto diagnosis() {
     constexpr Leftovers left =
         error.is_leftover() ? OrderCheck(source, passes).leftovers(accepts, rejects) : Leftovers{};
-    if constexpr (left.count > 1) {
+    if constexpr (is_sound && is_advisable) {
+      return std::type_identity<void>{};
+    } else if constexpr (left.count > 1) {
       return diagnose_leftovers<left, Flat<Set<Rejects<Backend>, Source, Emits<Passes>...>>>(
           std::make_index_sequence<left.count>{});
     } else {
@@ -17633,11 +17651,12 @@ Lowering lower(const Passes& passes) {
   return detail::lowering_for<Backend>(sequence(passes).steps());
 }
 
-/// The diagnosis is the return type: that keeps the error to one short line, whatever the pipeline's length.
+/// The diagnosis is the return type: that keeps the error to one short line, whatever the pipeline's length. An
+/// alias would be printed with all its arguments.
 template <class Source, class Backend, IsPass Passes,
           class Verdict = detail::Verdict<Source, Backend, detail::Join<Passes>>>
   requires(!Verdict::is_sound)
-detail::Diagnosis<Source, Backend, Passes> lower(const Passes&);
+typename decltype(Verdict::diagnosis())::type lower(const Passes&);
 
 // A warning comes from a default argument, to be as short. It must point into the host's code, or a compiler that takes
 // these for system headers drops it. g++ does that for a constructor; clang prints the diagnosis only for a function.
@@ -17653,8 +17672,10 @@ template <class Diagnosis>
 template <class Source, class Backend, IsPass Passes,
           class Verdict = detail::Verdict<Source, Backend, detail::Join<Passes>>>
   requires(Verdict::is_sound && !Verdict::is_advisable)
-Lowering lower(const Passes& passes, int /*advice*/ = worse_file<detail::Diagnosis<Source, Backend, Passes>>())
-    __attribute__((diagnose_if(true,
+Lowering lower(const Passes& passes,
+               [[maybe_unused]] int advice = worse_file<detail::Diagnosis<Source, Backend, Passes>>())
+    __attribute__((diagnose_if(advice == 0,  // reading an argument makes it come second
+
                                "this pipeline gives a worse file; if nothing above says why, add -Wsystem-headers",
                                "warning"))) {
   return detail::lowering_for<Backend>(sequence(passes).steps());
@@ -29975,6 +29996,9 @@ class GraphReader {
     });
     const ReadableOp& op = op_called(in_.word("an op"));
     std::any args = read_args(op);
+    if (auto* constant = std::any_cast<ConstantArgs>(&args);
+        constant != nullptr && stated[0] && !constant->quantization)
+      constant->quantization = stated[0]->quantization;
     const auto is_subgraph = [](const Field& field) { return field.as<Subgraph>() != nullptr; };
     const bool is_told_its_scale = stated[0] && ranges::none_of(op.info->fields(args), is_subgraph);
     const Node& node = graph.add(*op.info, std::move(args), {}, is_told_its_scale ? stated[0]->quantization : nullptr);

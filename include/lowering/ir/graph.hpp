@@ -145,7 +145,7 @@ class Graph {
   template <class Op>
   Nodes nodes_of() const {
     Nodes found = nodes_of_any({detail::type_id<Op>});
-    if constexpr (detail::local_id<Op> != nullptr) found.erase_if([](const Node* node) { return !node->is<Op>(); });
+    if constexpr (detail::is_local<Op>) found.erase_if([](const Node* node) { return !node->is<Op>(); });
     return found;
   }
 

@@ -32,7 +32,7 @@ class Node {
   const OpInfo& op() const { return *op_; }
   template <class Op>
   bool is() const {
-    return op_->id == detail::type_id<Op> && (!detail::local_id<Op> || op_->local_id == detail::local_id<Op>);
+    return op_->id == detail::type_id<Op> && (!detail::is_local<Op> || op_->local_id == detail::local_id<Op>);
   }
 
   /// Inputs and constants.

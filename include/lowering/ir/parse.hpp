@@ -131,6 +131,9 @@ class GraphReader {
     });
     const ReadableOp& op = op_called(in_.word("an op"));
     std::any args = read_args(op);
+    if (auto* constant = std::any_cast<ConstantArgs>(&args);
+        constant != nullptr && stated[0] && !constant->quantization)
+      constant->quantization = stated[0]->quantization;
     const auto is_subgraph = [](const Field& field) { return field.as<Subgraph>() != nullptr; };
     const bool is_told_its_scale = stated[0] && ranges::none_of(op.info->fields(args), is_subgraph);
     const Node& node = graph.add(*op.info, std::move(args), {}, is_told_its_scale ? stated[0]->quantization : nullptr);

@@ -46,6 +46,7 @@ struct Item {
   TypeId op;  // itself, for an op
   std::string_view name;
   bool (*matches)(const Node&);
+  bool is_of_a_host = false;  // for a form, its op
   bool is_kept_by_rebuilds = false;
 
   constexpr bool is_form() const { return id != op; }
@@ -59,10 +60,10 @@ concept IsKeptByRebuilds = Form::is_kept_by_rebuilds;
 template <class Member>
 constexpr Item item() {
   if constexpr (IsForm<Member>) {
-    return {type_id<Member>, type_id<typename Member::form_of>, type_name<Member>, &is<Member>,
-            IsKeptByRebuilds<Member>};
+    return {type_id<Member>, type_id<typename Member::form_of>,      type_name<Member>,
+            &is<Member>,     is_of_a_host<typename Member::form_of>, IsKeptByRebuilds<Member>};
   } else {
-    return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>};
+    return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>, is_of_a_host<Member>};
   }
 }
 

@@ -112,9 +112,18 @@ struct Contract {
     return !refuses && (mentions & detail::bit_of(property.removed)) != 0 && detail::has(removes, property.removed);
   }
 
-  /// Other operands or arguments may give a node any form of its op.
+  /// Other operands or arguments may give a node any form of its op. A stock pass does not know a host's op and keeps
+  /// its arguments, so the forms of that are left to the check at run time.
   constexpr bool may_rebuild_as(const detail::Item& item) const {
-    return rebuilds && item.is_form() && !item.is_kept_by_rebuilds && !rules_out(item);
+    if (!rebuilds || !item.is_form() || item.is_kept_by_rebuilds || rules_out(item)) return false;
+    return !item.is_of_a_host || !is_stock();
+  }
+
+  constexpr bool is_stock() const {
+    for (const detail::Item& part : parts) {
+      if (part.is_of_a_host) return false;
+    }
+    return true;
   }
 
   constexpr bool never_adds_form(const detail::Item& item) const {

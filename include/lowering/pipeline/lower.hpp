@@ -34,7 +34,9 @@ struct Verdict<Source, Backend, Pipeline<Passes...>> {
   static auto diagnosis() {
     constexpr Leftovers left =
         error.is_leftover() ? OrderCheck(source, passes).leftovers(accepts, rejects) : Leftovers{};
-    if constexpr (left.count > 1) {
+    if constexpr (is_sound && is_advisable) {
+      return std::type_identity<void>{};
+    } else if constexpr (left.count > 1) {
       return diagnose_leftovers<left, Flat<Set<Rejects<Backend>, Source, Emits<Passes>...>>>(
           std::make_index_sequence<left.count>{});
     } else {
@@ -103,11 +105,12 @@ Lowering lower(const Passes& passes) {
   return detail::lowering_for<Backend>(sequence(passes).steps());
 }
 
-/// The diagnosis is the return type: that keeps the error to one short line, whatever the pipeline's length.
+/// The diagnosis is the return type: that keeps the error to one short line, whatever the pipeline's length. An
+/// alias would be printed with all its arguments.
 template <class Source, class Backend, IsPass Passes,
           class Verdict = detail::Verdict<Source, Backend, detail::Join<Passes>>>
   requires(!Verdict::is_sound)
-detail::Diagnosis<Source, Backend, Passes> lower(const Passes&);
+typename decltype(Verdict::diagnosis())::type lower(const Passes&);
 
 // A warning comes from a default argument, to be as short. It must point into the host's code, or a compiler that takes
 // these for system headers drops it. g++ does that for a constructor; clang prints the diagnosis only for a function.
@@ -123,8 +126,10 @@ template <class Diagnosis>
 template <class Source, class Backend, IsPass Passes,
           class Verdict = detail::Verdict<Source, Backend, detail::Join<Passes>>>
   requires(Verdict::is_sound && !Verdict::is_advisable)
-Lowering lower(const Passes& passes, int /*advice*/ = worse_file<detail::Diagnosis<Source, Backend, Passes>>())
-    __attribute__((diagnose_if(true,
+Lowering lower(const Passes& passes,
+               [[maybe_unused]] int advice = worse_file<detail::Diagnosis<Source, Backend, Passes>>())
+    __attribute__((diagnose_if(advice == 0,  // reading an argument makes it come second
+
                                "this pipeline gives a worse file; if nothing above says why, add -Wsystem-headers",
                                "warning"))) {
   return detail::lowering_for<Backend>(sequence(passes).steps());

@@ -20,8 +20,8 @@ class PropertyCheck {
   constexpr Finding first_mistake(Listed listed) const {
     const Finding found = first_unmet(listed);
     if (found.fault != Fault::EstablishesTooLate) return found;
-    // Either pass may be the one that was misplaced. Name the move that leaves nothing to report.
-    if (with_move(found.pass, found.other).is_clean() || !with_move(found.other, found.pass).is_clean()) return found;
+    // Either pass may be the one that was misplaced. It is the later one if moving that leaves nothing to report.
+    if (with_move(found.pass, found.other).is_clean()) return found;
     return {Fault::NeedsTooEarly, found.other, found.pass, listed, found.owner, found.position};
   }
 

@@ -137,11 +137,17 @@ consteval bool is_local_name(const char* name) {
 }
 
 template <class Named>
+inline constexpr bool is_local = is_local_name(qualified_name(signature_with<Named>()));
+
+template <class Named>
 inline char anchor = 0;
 
 /// Tells local types of one name apart. Null for the others, whose addresses may differ between shared libraries.
 template <class Named>
-inline constexpr const void* local_id =
-    is_local_name(qualified_name(signature_with<Named>())) ? &anchor<Named> : nullptr;
+inline constexpr const void* local_id = is_local<Named> ? &anchor<Named> : nullptr;
+
+template <class Named>
+inline constexpr bool is_of_a_host =
+    is_local<Named> || __builtin_strncmp(qualified_name(signature_with<Named>()), "lowering::", 10) != 0;
 
 }  // namespace lowering::detail

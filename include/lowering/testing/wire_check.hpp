@@ -24,6 +24,7 @@ class Schema {
     std::string source;
     require(flatbuffers::LoadFile(path.string().c_str(), false, &source), {"cannot read ", path.string()});
     parser_.opts.binary_schema_builtins = true;
+    parser_.opts.lang_to_generate = flatbuffers::IDLOptions::kCpp;  // or it refuses arrays and vectors of unions
     require(parser_.Parse(source.c_str(), nullptr, path.string().c_str()), {parser_.error_});
     parser_.Serialize();
   }

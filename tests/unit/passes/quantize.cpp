@@ -56,6 +56,26 @@ TEST_CASE("a scale that is zero or not finite is refused when the node is made")
   CHECK_THROWS_AS(rounded_to(g, x, infinity), Error);
 }
 
+TEST_CASE("LowerToTables looks a quantized function up") {
+  const Example g = Example::of_text(R"(graph(%x: float32[64]{int8 scale 0.03 zero -5}) {
+    %y: float32[64]{int8 scale 0.008 zero 2} = Tanh(self=%x)
+    return %y
+  })",
+                                     exactly);
+  g.run(LowerToTables{}).lacks<Tanh, Requantize>().has<Table>(1);
+}
+
+TEST_CASE("masked logits saturate far enough below the lowest peak, even where a step is wide") {
+  const Tensor logits(DType::Float32, {2, 2}, {5000, -1e9, 0, -1e9});
+  detail::Observation seen;
+  seen.add(logits);
+  seen.add_as_logits(logits, 1);
+  const Range range = seen.needed(DType::Int8).value();
+  const double step = (range.high - range.low) / 255;
+  CHECK(step < 25);
+  CHECK(range.low < -10 - 2 * step);
+}
+
 TEST_CASE("scales carry across data movement to an integer kernel") {
   Example g(within_steps);
   const Value x = rounded_to(g, g.input({2, 3, 4}), 0.03);

@@ -147,6 +147,15 @@ TEST_CASE("Edits reach into groups") {
   Example(sine_graph()).run(without<SwapCosine>(passes)).has<Cos>(1);
 }
 
+TEST_CASE("insert_into puts a pass into a group, whose rules then feed it") {
+  Example g;
+  g.output(g.make<MaxPool1d>({g.input({2, 3, 9}), {3}, {2}, {1}, {2}}));
+  const auto group = sequence(together(ShiftSine{}, DecomposeMaxPool1d{}));
+  const auto larger = insert_into<DecomposeMaxPool1d>(group, DecomposeMaxPool2d{});
+  CHECK(labels_of(larger) == "Group(ShiftSine, DecomposeMaxPool2d, DecomposeMaxPool1d)");
+  g.run(larger).lacks<MaxPool1d, DilatedMaxPool2d>();
+}
+
 TEST_CASE("when() switches a pass off, and needed_by() drops one that a target does not need") {
   const Example g(sine_graph());
   g.run(when(true, ShiftSine{})).lacks<Sin>();

@@ -1,0 +1,95 @@
+// The stock pipeline, for a target that is only a table.
+#include <lowering/backends/stock.hpp>
+#include <lowering/pipeline/by_name.hpp>
+
+#include "../support.hpp"
+
+namespace lowering {
+namespace {
+
+struct TableTarget {
+  using accepts = Set<NhwcConv2d, NhwcMaxPool2d, Add, Clamp, Cat, Pad, Slice, Reshape, Permute>;
+  using refuses = Set<TheRest>;
+  using clamps_after = Set<NhwcConv2d>;
+  static constexpr TargetLimits limits{.rank = 4, .stride = 2, .kernel = 5, .cat_parts = 3, .axis = 64};
+
+  static std::string why_not(const Node& node) {
+    return node.is<Pad>() && node.result().rank() == 1 ? "it pads a vector" : "";
+  }
+};
+
+Graph lowered_for_table(const Example& g) {
+  Graph graph = clone(g.graph());
+  stock_lowering<TableTarget>()(graph);
+  CHECK(difference(g.evaluate(graph), g.evaluate(), 1e-5).value_or("").empty());
+  return graph;
+}
+
+TEST_CASE("The stock passes bring ranks, strides, kernels and joins within a target's limits") {
+  const Graph graph = lowered_for_table(Example::of_text(R"(graph(%x: float32[1, 2, 13, 13], %v: float32[32]) {
+    %small = Constant(data=float32[3, 2, 3, 3]{...})
+    %large = Constant(data=float32[3, 2, 7, 7]{...})
+    %strided = Conv2d(input=%x, weight=%small, stride=[3, 3])
+    %wide = Conv2d(input=%x, weight=%large)
+    %joined = Cat(tensors=[%x, %x, %x, %x, %x], dim=1)
+    %deep = Reshape(self=%v, size=[2, 2, 2, 2, 2])
+    %bias = Constant(data=float32[2]{1, 2})
+    %sum = Add(self=%deep, other=%bias)
+    %flat = Reshape(self=%sum, size=[32])
+    return %strided, %wide, %joined, %flat
+  })"));
+  for (const Node* node : graph.nodes_of<Cat>()) CHECK(node->operand_count() <= 3);
+  for (const Node* node : graph.nodes_of<NhwcConv2d>()) {
+    CHECK(Match<NhwcConv2d>(*node)->stride[0] <= 2);
+    CHECK(Match<NhwcConv2d>(*node)->window()[0].kernel <= 5);
+  }
+  for (const Node* node : graph.order()) CHECK(node->result().rank() <= 4);
+}
+
+TEST_CASE("What no pass can bring within a target's table is refused, all at once") {
+  const Example g = Example::of_text(R"(graph(%x: float32[4], %long: float32[65]) {
+    %a = Sin(self=%x)
+    %b = Add(self=%long, other=%long)
+    %c = Pad(self=%x, before=[1], after=[1])
+    return %a, %b, %c
+  })");
+  CHECK_THROWS_WITH(lowered_for_table(g), says("no Sin") && says("axis above 64") && says("it pads a vector"));
+}
+
+TEST_CASE("An activation is fused only into the ops that the target clamps after") {
+  const Graph graph = lowered_for_table(Example::of_text(R"(graph(%x: float32[1, 2, 4, 4]) {
+    %w = Constant(data=float32[2, 2, 1, 1]{...})
+    %conv = Conv2d(input=%x, weight=%w)
+    %a = Clamp(self=%conv, bounds=0..inf)
+    %sum = Add(self=%a, other=%x)
+    %b = Clamp(self=%sum, bounds=0..6)
+    return %b
+  })"));
+  CHECK(Match<NhwcConv2d>(*graph.nodes_of<NhwcConv2d>()[0])->bounds == Range{0, infinity});
+  CHECK(graph.nodes_of<Clamp>().size() == 1);
+}
+
+TEST_CASE("Sorting a stock pipeline keeps it sound, and taking out Calibrate does not go unnoticed") {
+  using Sorted = detail::Verdict<SourceOps, TableTarget, decltype(ordered(stock_passes<TableTarget>()))>;
+  CHECK((Sorted::is_sound && Sorted::is_advisable));
+  using Uncalibrated = decltype(without<Calibrate>(stock_passes<TableTarget>()));
+  CHECK_FALSE(detail::Verdict<SourceOps, TableTarget, Uncalibrated>::is_advisable);
+}
+
+TEST_CASE("Stock passes run by their names, alone or together") {
+  const PassCatalogue catalogue(
+      List<Lowering>{target_called("tflite").lowering({}), target_called("tosa").lowering({})});
+  const Example g = Example::of_text("graph(%x: float32[2]) { %y = Gelu(self=%x) return %y }");
+  Graph graph = clone(g.graph());
+  catalogue.run({"DecomposeErf", "DecomposeGelu"}, graph);
+  CHECK(graph.nodes_of<Erf>().size() == 1);
+  graph = clone(g.graph());
+  catalogue.run({"DecomposeErf+DecomposeGelu"}, graph);
+  CHECK(graph.nodes_of<Erf>().empty());
+  CHECK(difference(g.evaluate(graph), g.evaluate(), 1e-5).value_or("").empty());
+  CHECK_THAT(catalogue.objection_to("DecomposeErf+Nothing"), says("no pass called 'Nothing'"));
+  CHECK_THAT(catalogue.objection_to("Calibrate"), says("switched off"));
+}
+
+}  // namespace
+}  // namespace lowering

@@ -1,0 +1,135 @@
+// Wire structs: what is written, as the code that flatc generates reads it, and their check against a schema.
+#include <wire_generated.h>
+
+#include <lowering/testing/wire_check.hpp>
+
+#include "../support.hpp"
+
+namespace lowering {
+namespace {
+
+struct PointStruct {
+  static constexpr bool is_struct = true;
+  std::int8_t x;
+  double y;
+};
+
+struct alignas(16) LineStruct {
+  static constexpr bool is_struct = true;
+  std::array<PointStruct, 2> ends;
+  sample::Hue hue;
+};
+
+struct LeafTable {
+  std::string name;
+  float weight = 0.1F;
+};
+
+struct TreeTable {
+  wire::Unused<> old = {};
+  std::optional<std::int32_t> count = {};
+  std::int32_t height = 7;
+  std::optional<LineStruct> line = {};
+  List<PointStruct> points = {};
+  List<LeafTable> leaves = {};
+  std::vector<std::string> words = {};
+  List<bool> flags = {};
+  wire::Union part = {};
+  List<wire::Union> parts = {};
+  wire::Aligned<32, std::int16_t> samples = {};
+};
+
+const testing::Schema& tree_schema() {
+  static const testing::Schema schema(std::filesystem::path(LOWERING_SAMPLES) / "../tests/unit/serialize/wire.fbs");
+  return schema;
+}
+
+Bytes file_of(const TreeTable& tree) { return wire::Writer(Blobs(), false).finish(tree, nullptr); }
+
+const sample::Tree& tree_in(const Bytes& file) {
+  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(file.data()), file.size());
+  REQUIRE(sample::VerifyTreeBuffer(verifier));
+  return *sample::GetTree(file.data());
+}
+
+TEST_CASE("Each kind of field is written as FlatBuffers reads it") {
+  const Bytes file = file_of({.count = 0,
+                              .height = 0,
+                              .line = LineStruct{{{{1, 2.5}, {3, 4.5}}}, sample::Hue_Blue},
+                              .points = {{5, 6}, {7, 8}},
+                              .leaves = {{""}, {"oak", 2}},
+                              .words = {"a", ""},
+                              .flags = {true, false},
+                              .part = {sample::Part_Point, PointStruct{9, 10}},
+                              .parts = {{sample::Part_Leaf, LeafTable{"ash"}}, {sample::Part_Point, PointStruct{1, 2}}},
+                              .samples = {{11, 12}}});
+  const sample::Tree& tree = tree_in(file);
+  CHECK(tree.count().value_or(-1) == 0);
+  CHECK(tree.height() == 0);
+  CHECK(tree.line()->ends()->Get(1)->y() == 4.5);
+  CHECK(tree.line()->hue() == sample::Hue_Blue);
+  CHECK(tree.points()->Get(1)->x() == 7);
+  CHECK(tree.leaves()->Get(0)->name()->str().empty());
+  CHECK(tree.leaves()->Get(1)->weight() == 2);
+  CHECK(tree.words()->Get(0)->str() == "a");
+  CHECK(tree.flags()->Get(0) == 1);
+  CHECK(tree.part_as_Point()->y() == 10);
+  CHECK(tree.parts_type()->Get(1) == sample::Part_Point);
+  CHECK(tree.parts()->GetAs<sample::Leaf>(0)->name()->str() == "ash");
+  CHECK(tree.samples()->Get(1) == 12);
+  CHECK((reinterpret_cast<const std::byte*>(tree.samples()->data()) - file.data()) % 32 == 0);
+}
+
+TEST_CASE("Only an optional without a value is absent") {
+  const Bytes file = file_of({});
+  const sample::Tree& tree = tree_in(file);
+  CHECK_FALSE(tree.count().has_value());
+  CHECK(tree.line() == nullptr);
+  CHECK(tree.leaves()->size() == 0);
+  CHECK(tree.height() == 7);
+  tree_schema().verify(file);
+  CHECK_THROWS_WITH(tree_schema().verify(file.first(file.length() / 2)), says("does not follow its schema"));
+}
+
+template <class Name, class Weight, int usual = 1>
+struct OtherLeaf {
+  Name name;
+  Weight weight = Weight(usual) / 10;
+};
+
+struct PointTable {
+  std::int8_t x;
+  double y;
+};
+
+struct SwappedLeaf {
+  float weight;
+  std::string name;
+};
+
+struct LongLeaf {
+  wire::Unused<2> known;
+  float more;
+};
+
+struct ShortTree {
+  wire::Unused<> old;
+  std::int32_t count = 0;
+};
+
+TEST_CASE("The kit finds where wire structs disagree with their schema") {
+  const testing::Schema& schema = tree_schema();
+  schema.check<TreeTable>();
+  schema.check<OtherLeaf<std::string, float>>("Leaf");
+  CHECK_THROWS_WITH(schema.check<PointTable>("Point"), says("add `static constexpr bool is_struct = true`"));
+  CHECK_THROWS_WITH((schema.check<OtherLeaf<std::string, float, 2>>("Leaf")), says("'weight' has the default 0.1"));
+  CHECK_THROWS_WITH((schema.check<OtherLeaf<std::string, double>>("Leaf")), says("is Float, but 'weight' is Double"));
+  CHECK_THROWS_WITH((schema.check<OtherLeaf<std::optional<std::string>, float>>("Leaf")), says("must not be optional"));
+  CHECK_THROWS_WITH(schema.check<SwappedLeaf>("Leaf"), says("put the fields in the schema's order"));
+  CHECK_THROWS_WITH(schema.check<LongLeaf>("Leaf"), says("no slot for 'more'"));
+  CHECK_THROWS_WITH(schema.check<ShortTree>(), says("make it a std::optional") && says("'leaves' is required"));
+  CHECK_THROWS_WITH(schema.check<LeafTable>("Root"), says("the schema has no Root"));
+}
+
+}  // namespace
+}  // namespace lowering
