@@ -26,8 +26,8 @@ def test_links_lead_to_files():
 
 
 def test_the_manual_names_only_options_that_exist():
-    known = "".join(lowering(command, "--help").stdout for command in ("convert", "inspect"))
-    manual = "".join((ROOT / "docs" / f"{name}.md").read_text() for name in ("converting", "quantizing", "targets"))
+    known = "".join(lowering(command, "--help").stdout for command in ("convert", "inspect", "opt"))
+    manual = "".join((ROOT / "docs" / f"{name}.md").read_text() for name in ("converting", "quantizing", "targets", "graph-text"))
     named = set(re.findall(r"--[a-z][a-z-]+", manual))
     assert named
     assert named <= set(re.findall(r"--[a-z][a-z-]+", known))
@@ -42,6 +42,12 @@ def test_a_command_of_the_manual_runs(tmp_path, line):
     done = lowering(*arguments, cwd=tmp_path)
     assert done.returncode == 0 and done.stdout, done.stderr
     assert "-o" not in arguments or (tmp_path / arguments[arguments.index("-o") + 1]).exists()
+
+
+def test_the_graph_of_the_manual_parses(tmp_path):
+    (tmp_path / "shown.graph").write_text(*blocks("graph"))
+    done = lowering("opt", tmp_path / "shown.graph")
+    assert "float32[2] = Sum(" in done.stdout, done.stderr
 
 
 def test_no_shell_block_has_a_command_that_no_test_runs():
