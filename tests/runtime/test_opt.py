@@ -30,7 +30,7 @@ def test_passes_run_in_the_order_given(graph):
 
 @pytest.mark.parametrize("name", ["cnn", "transformer", "decode"])
 def test_an_archive_and_its_text_give_the_same_graph(tmp_path, name):
-    text, passes = tmp_path / "model.graph", "DecomposeAddTensor,FoldConstants+SimplifyMovement"
+    text, passes = tmp_path / "model.graph", "DecomposeAddTensor,FoldConstants+SimplifyMovement,DecomposeSoftmax"
     opt(sample(name), "-o", text)
     assert opt(text) == text.read_text()
     assert opt(text, "-p", passes) == opt(sample(name), "-p", passes) != text.read_text()
