@@ -65,14 +65,16 @@ FixedDim parse_dim(const std::string& given) {
 }
 
 void set_quantization(const Arguments& arguments, LoweringOptions& options) {
-  const std::map<std::string, DType> schemes{{"int8", DType::Int8},
-                                             {"int16", DType::Int16},
-                                             {"weights-int8", DType::Int8},
-                                             {"weights-int4", DType::Int4},
-                                             {"weights-float16", DType::Float16}};
-  if (!arguments.quantize.empty())
-    (arguments.quantize.starts_with("weights") ? options.weights : options.activations) =
-        schemes.at(arguments.quantize);
+  const std::string& scheme = arguments.quantize;
+  const std::map<std::string, DType> dtypes{
+      {"int4", DType::Int4}, {"int8", DType::Int8}, {"int16", DType::Int16}, {"float16", DType::Float16}};
+  if (scheme.starts_with("weights-")) options.weights = dtypes.at(scheme.substr(scheme.find('-') + 1));
+  if (scheme.starts_with("dynamic-")) options.dynamic = dtypes.at(scheme.substr(scheme.find('-') + 1));
+  if (scheme.starts_with("int")) options.activations = dtypes.at(scheme);
+  options.block = arguments.block_size.value_or(options.block);
+  if (arguments.block_size && options.dynamic != DType::Int4)
+    throw UsageError("--block-size goes with --quantize dynamic-int4");
+  if (options.block <= 0 || options.block % 32 != 0) throw UsageError("--block-size takes a multiple of 32");
   if (options.activations && arguments.calibrate.empty())
     throw UsageError("--quantize " + arguments.quantize + " needs samples: add --calibrate SAMPLES.npz");
   if (!options.activations && !arguments.calibrate.empty())

@@ -18,6 +18,7 @@ struct Arguments {
   std::string output, target, state = "explicit", dot;
   std::string quantize, calibrate, io = "float", report, chipset, performance_mode;
   std::optional<double> mask_value;
+  std::optional<int> block_size;
   bool require_integer = false, trace = false, verify = false, quiet = false, elide = false;
 };
 

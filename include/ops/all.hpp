@@ -9,6 +9,7 @@
 #include "pooling.hpp"
 #include "quantization.hpp"
 #include "resize.hpp"
+#include "scaled_integers.hpp"
 
 namespace lowering {
 
@@ -18,6 +19,6 @@ using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, Re
 /// Those, and the ones that only passes make.
 using AllOps = Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger,
                    Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table,
-                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region>;
+                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers, IntegerWeightOps>;
 
 }  // namespace lowering

@@ -10,7 +10,7 @@ namespace lowering {
 
 struct Circle : TfLite {
   using accepts =
-      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d>, RmsNorm, NhwcInstanceNorm>;
+      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps>, RmsNorm, NhwcInstanceNorm>;
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
                       ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 

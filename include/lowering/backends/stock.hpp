@@ -76,14 +76,14 @@ auto simplify() {
 template <class Target>
 auto prepare(const LoweringOptions& options) {
   List<DTypeReplacement> floats = dtypes<Target>().floats;
-  if (options.activations || options.weights) floats.push_back({DType::Float16, DType::Float32});
+  if (options.activations || options.weights || options.dynamic) floats.push_back({DType::Float16, DType::Float32});
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
   return sequence(RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
-                  ReplaceDTypes{floats},
+                  ReplaceDTypes{floats}, when(!options.activations, KeepIntegerWeights{}),
                   together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{},
-                           NarrowSafeSoftmax{}, SkipEmptyOperands{}),
-                  SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
+                           FoldGroupedHeads{}, NarrowSafeSoftmax{}, SkipEmptyOperands{}),
+                  SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{}, FuseDynamicRounding{},
                   when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
                   together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
 }
@@ -124,7 +124,7 @@ auto optimize(const LoweringOptions& options) {
                   together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}),
                   fuse_activations<Target>(), ChooseLayouts{},
                   together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
-                           AbsorbTransposes{}, StackOutermost{}),
+                           AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}), StackOutermost{}),
                   MergeCommonSubexpressions{},
                   when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}),
                   when(options.weights.has_value(), CompactTables{}));
@@ -157,9 +157,13 @@ auto quantize(const LoweringOptions& options) {
   const IntegerOptions integers{policy.kernels, options.activations.has_value(),
                                 options.require_integer || policy.integers_only,
                                 options.integer_ends || policy.integers_only};
-  return sequence(when(options.activations.has_value(),
+  const bool is_dynamic = options.dynamic.has_value();
+  require(!is_dynamic || !(options.activations || options.weights), {"dynamic quantization goes with no other scheme"});
+  return sequence(when(is_dynamic, QuantizeDynamically{options.dynamic.value_or(DType::Int8), options.block}),
+                  LookUpScaledRows{}, DecomposeScaledIntegers{}, when(options.activations.has_value(),
                        Calibrate{options.samples, options.activations.value_or(DType::Int8), integers.require_integer}),
                   AssignQuantizedTypes{integers},
+                  when(is_dynamic || options.weights || options.activations, NoteRoundingLoss{}),
                   std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
                   SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
 }
@@ -198,7 +202,9 @@ template <class Target>
 auto passes(const LoweringOptions& options) {
   const DTypePolicy policy = dtypes<Target>();
   return needed_by<Target>(
-      sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
+      sequence(only_if<!contains<typename Target::accepts, DynamicLinear>>(
+                   when(options.dynamic.has_value(), RefuseDynamicQuantization{policy.integers_only})),
+               when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
                decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{policy.integers},
                NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
                together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},

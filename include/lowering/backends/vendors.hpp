@@ -11,7 +11,7 @@ namespace lowering {
 namespace detail {
 
 struct Vendor : TfLite {
-  using common = Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, Prod>, RmsNormComposite>;
+  using common = Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, Prod, IntegerWeightOps>, RmsNormComposite>;
   using rejects =
       Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
           HighRankPermute<4>>;

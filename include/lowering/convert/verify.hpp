@@ -5,6 +5,7 @@
 #include <range/v3/algorithm/any_of.hpp>
 
 #include "../../ops/integer.hpp"
+#include "../../ops/scaled_integers.hpp"
 #include "../eval/samples.hpp"
 #include "../pipeline/lower.hpp"
 #include "../pipeline/observers.hpp"
@@ -16,7 +17,7 @@ namespace detail {
 inline bool loses_precision(const Graph& graph) {
   const Nodes nodes = all_nodes(graph);
   return ranges::any_of(
-      nodes, [](const Node* node) { return node->result().type().quantization || node->is<WidenWeights>(); });
+      nodes, [](const Node* node) { return node->result().type().quantization || is_any<WidenWeights, IntegerWeightOps>(*node); });
 }
 
 inline double percent(double share) { return std::ceil(share * 1e4) / 100; }

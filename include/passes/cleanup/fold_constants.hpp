@@ -32,7 +32,7 @@ struct FoldConstants {
     const bool must_fold = is_any<QuantizePerTensor, QuantizePerChannel>(node);
     if (!must_fold && (read > large || element_count(node.types()[0].shape).fixed() > std::max(small, read)))
       return decline();
-    if (is_any<DequantizePerTensor, DequantizePerChannel, WidenWeights>(node)) return decline();
+    if (is_any<DequantizePerTensor, DequantizePerChannel, WidenWeights, ScaledIntegers>(node)) return decline();
 
     Values constants;
     // A quantized weight is smaller than what the archive holds, so it does not count against the limit.

@@ -13,17 +13,54 @@ struct LowerScatterToUpdateSlice {
   using establishes = Set<UpdatesInPlace>;
 
   Rewrite operator()(Match<Scatter> write, Builder<emits> b) const {
-    const Int rank = write->self.rank();
-    if (!write->reduce.empty() || rank > 4 || !is_run(write->index) || !is_float(write->self.dtype())) return decline();
-    const Value start = cast(b, slice(b, write->index, 0, 0, 1), DType::Int32);
-    return b.make<UpdateSlice>({write->self, write->source, pad_axis(b, start, 0, write->dim, rank - write->dim - 1)});
+    if (!write->reduce.empty() || write->self.rank() > 4 || !is_float(write->self.dtype())) return decline();
+    if (is_run(write->index)) return update(*write, write->self, write->source, 0, b);
+    if (!is_a_few_writes_to_a_cache(*write)) return decline();
+    Value cache = write->self;
+    for (const Int i : iota(write->index.size(0).fixed()))
+      cache = update(*write, cache, slice(b, write->source, write->dim, i, 1), i, b);
+    return cache;
   }
 
  private:
+  /// Writes `part` from where index `i` points.
+  static Value update(const ScatterArgs& write, Value whole, Value part, Int i, Builder<emits> b) {
+    const Value start = cast(b, slice(b, write.index, 0, i, 1), DType::Int32);
+    return b.make<UpdateSlice>({whole, part, pad_axis(b, start, 0, write.dim, whole.rank() - write.dim - 1)});
+  }
+
+  /// Whether there is an index, and each after the first is one more than the one before.
   static bool is_run(Value index) {
-    if (unquantized_data(index) == nullptr || index.size(0) == 0) return index.size(0) == 1;
-    const Ints targets = detail::integers_of(unquantized_data(index)->load());
-    return targets == iota(targets[0], targets[0] + targets.length());
+    constexpr Int farthest = 8;  // nodes
+    const Size length = index.size(0);
+    if (length == 1 || max(length, 1) != length) return length == 1;
+    for (Int steps = 0; index && steps < farthest; ++steps, index = unshifted(index)) {
+      if (is_any<Arange, DynamicArange>(index.node())) return true;
+      if (unquantized_data(index) == nullptr) continue;
+      const Ints targets = detail::integers_of(unquantized_data(index)->load());
+      return targets == iota(targets[0], targets[0] + targets.length());
+    }
+    return false;
+  }
+
+  /// The indices before one number was added to them all, or before they changed their width; or null.
+  static Value unshifted(Value index) {
+    if (!is_any<Cast, Add>(index.node())) return {};
+    const Values operands = index.node().operands();
+    if (!is_integer(operands[0].dtype()) || bits_of(operands[0].dtype()) < 32) return {};
+    if (operands.size() == 1) return operands[0];
+    for (const auto& [run, shift] : detail::either_order(operands[0], operands[1])) {
+      if (element_count(shift.shape()) == 1) return run;
+    }
+    return {};
+  }
+
+  /// Positions that come from outside may be any, so each gets an update of its own.
+  static bool is_a_few_writes_to_a_cache(const ScatterArgs& write) {
+    constexpr Int most = 16, least_room = 4;
+    const Size count = write.index.size(0);
+    return made_by<Input>(write.self) && !is_constant(write.index) && count.is_fixed() && count.fixed() > 0 &&
+           count.fixed() <= most && write.self.size(write.dim).in_example() >= least_room * count.fixed();
   }
 };
 

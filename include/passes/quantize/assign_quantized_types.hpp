@@ -305,6 +305,8 @@ struct AssignQuantizedTypes {
 
     detail::TypeAssigner::FloatOps float_ops;
     graph = detail::TypeAssigner(graph, options, float_ops).program();
+    const auto is_dynamic = [](const Node* node) { return is_any<DynamicLinear, DynamicConv2d>(*node); };
+    if (!has_marks && ranges::any_of(all_nodes(graph), is_dynamic)) return {true};
     if (!has_marks) return {true, {"only the weights are quantized; all arithmetic is in float"}};
     PassResult result{true};
     for (const auto& [what, count] : float_ops)

@@ -1,6 +1,7 @@
 // Chooses scales: for a range of activations, and for the channels of a weight.
 #pragma once
 
+#include "../../lowering/weights/int4_blocks.hpp"
 #include "../common.hpp"
 
 namespace lowering::detail {
@@ -58,8 +59,8 @@ inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& worksp
 }
 
 /// Symmetric, by channel, and still lazy. No scale is below its entry in `least_scales`, if there is one.
-inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, const Reals& peaks,
-                              DType storage, const Reals& least_scales = {}) {
+inline RoundedWeight rounded_by_channel(const LazyTensor& weight, Int axis, const Reals& peaks, DType storage,
+                                        const Reals& least_scales = {}) {
   Reals scales = peaks;
   Tensor inverses(DType::Float32, Ints{scales.length()} + Ints::filled(weight.shape().length() - axis - 1, 1));
   for (Int i = 0; i < scales.length(); ++i) {
@@ -68,8 +69,14 @@ inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, In
         DType::Float32, std::max({scales[i] / highest_of(storage), least_scales.empty() ? 0 : least_scales[i], 1e-12}));
     inverses.set_real(i, 1 / scales[i]);
   }
-  return b.constant(weight.scaled(inverses).rounded(storage),
-                    share({storage, scales, Ints::filled(scales.length(), 0), axis}));
+  return {weight.scaled(inverses).rounded(storage), Tensor(DType::Float32, {scales.length()}, scales)};
+}
+
+/// The same, as a quantized constant.
+inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, const Reals& peaks,
+                              DType storage, const Reals& least_scales = {}) {
+  const auto [integers, scales] = rounded_by_channel(weight, axis, peaks, storage, least_scales);
+  return b.constant(integers, share({storage, scales.load().reals(), Ints::filled(scales.count(), 0), axis}));
 }
 
 }  // namespace lowering::detail

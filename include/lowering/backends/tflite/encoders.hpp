@@ -78,6 +78,11 @@ inline Padding padding(const Window& window, Value input) {
   return lowering::detail::is_unpadded(window, input) ? Padding::Valid : Padding::Same;
 }
 
+inline Conv2dOptions convolution_options(const NhwcConv2dArgs& conv) {
+  const Indices stride = wire::int32s(conv.stride), dilation = wire::int32s(conv.dilation);
+  return {padding(conv.window(), conv.input), stride[1], stride[0], activation(conv.bounds), dilation[1], dilation[0]};
+}
+
 }  // namespace detail
 
 /// It is a template so that only a program that writes this format compiles the writers of its tables.
@@ -236,11 +241,26 @@ struct Encoders {
           FullyConnectedOptions{detail::activation(layer->bounds), {}, layer->input.rank() != 2});
   }
 
+  static void encode(Match<DynamicLinear> layer, Writer& w) {
+    w.add(layer.node(), Code::FullyConnected,
+          {w.tensor(layer->input), w.scaled_integers(layer->weight, layer->scales), w.tensor(layer->bias)},
+          FullyConnectedOptions{detail::activation(layer->bounds), {}, layer->input.rank() != 2, true});
+  }
+
+  static void encode(Match<LookUpRows> rows, Writer& w) {
+    w.add(rows.node(), Code::EmbeddingLookup, {w.tensor(rows->index), w.scaled_integers(rows->table, rows->scales)});
+  }
+
   static void encode(Match<NhwcConv2d> conv, Writer& w) {
-    const Indices stride = wire::int32s(conv->stride), dilation = wire::int32s(conv->dilation);
-    w.add(conv.node(), Code::Conv2d, w.tensors(conv.node().operands()),
-          Conv2dOptions{detail::padding(conv->window(), conv->input), stride[1], stride[0],
-                        detail::activation(conv->bounds), dilation[1], dilation[0]});
+    w.add(conv.node(), Code::Conv2d, w.tensors(conv.node().operands()), detail::convolution_options(*conv));
+  }
+
+  static void encode(Match<DynamicConv2d> conv, Writer& w) {
+    const NhwcConv2dArgs plain{conv->input,   conv->weight,   conv->bias,  conv->stride,
+                               conv->padding, conv->dilation, conv->bounds};
+    w.add(conv.node(), Code::Conv2d,
+          {w.tensor(conv->input), w.scaled_integers(conv->weight, conv->scales), w.tensor(conv->bias)},
+          detail::convolution_options(plain));
   }
 
   static void encode(Match<NhwcDepthwiseConv2d> conv, Writer& w) {

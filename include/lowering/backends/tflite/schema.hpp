@@ -17,6 +17,7 @@ enum class Code : int32_t {
   Conv2d = 3,
   DepthwiseConv2d = 4,
   Dequantize = 6,
+  EmbeddingLookup = 7,
   Floor = 8,
   FullyConnected = 9,
   Logistic = 14,
@@ -108,11 +109,18 @@ enum class TensorType : std::int8_t {
 enum class Padding : std::int8_t { Same, Valid };
 enum class Activation : std::int8_t { None = 0, Relu = 1, Relu6 = 3 };
 
+struct BlockwiseQuantization {
+  static constexpr int tag = 2;
+  int32_t scales = 0;  // a tensor
+  int32_t zero_points = 0;
+  int32_t block_size = 0;
+};
+
 struct QuantizationParameters {
   wire::Unused<2> min_and_max = {};
   List<float> scale = {};
   List<Int> zero_point = {};
-  wire::Unused<2> details = {};
+  wire::Union details = {};
   int32_t quantized_dimension = 0;
 };
 
@@ -223,6 +231,7 @@ struct FullyConnectedOptions {
   Activation activation = {};
   wire::Unused<> weights_format = {};
   bool keep_num_dims = false;
+  bool asymmetric_quantize_inputs = false;
 };
 
 struct SoftmaxOptions {

@@ -94,9 +94,14 @@ inline int32_t version_for_features(Code code, const Node& node) {
     case Code::Cast: return std::max(cast_version(input.storage()), cast_version(node.result().type().storage()));
     case Code::DynamicUpdateSlice: return node.operand(2).dtype() == DType::Int64 ? 2 : 1;
 
-    case Code::Conv2d: return NhwcConv2d::groups(*Match<NhwcConv2d>(node)) > 1 ? 6 : 1;
+    case Code::Conv2d:
+      if (node.is<DynamicConv2d>()) return 5;
+      return NhwcConv2d::groups(*Match<NhwcConv2d>(node)) > 1 ? 6 : 1;
+    case Code::EmbeddingLookup: return 4;  // scales by row or by block
     case Code::DepthwiseConv2d: return Match<NhwcDepthwiseConv2d>(node)->dilation != Ints{1, 1} ? 2 : 1;
-    case Code::FullyConnected: return input.rank() != 2 ? 5 : 1;
+    case Code::FullyConnected:
+      if (node.is<DynamicLinear>()) return 12;
+      return input.rank() != 2 ? 5 : 1;
     case Code::ResizeBilinear: return Match<NhwcResizeBilinear>(node)->align_corners ? 1 : 3;
     case Code::Transpose: return input.rank() > 4 ? 4 : 1;
     case Code::TransposeConv: return 3;  // it has a bias

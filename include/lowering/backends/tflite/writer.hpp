@@ -70,6 +70,17 @@ class Writer {
 
   int32_t integer(Int value) { return constant(lowering::Tensor::of_scalar(wire::int32(value), DType::Int32)); }
 
+  /// A weight with a scale for each row, or with float16 scales for the blocks of each row.
+  int32_t scaled_integers(Value integers, Value scales) {
+    require(is_constant(integers) && is_constant(scales), {"its weight and its scales must be constants"});
+    WeightTensor& known = weights_[integers];
+    if (known.scales == scales) return known.index;
+    const QuantizationParameters quantization = quantization_of(integers, scales);
+    known = {scales, add_tensor(integers.type(), &Match<Constant>(integers.node())->data, name_of(integers))};
+    subgraph_.tensors[known.index].quantization = quantization;
+    return known.index;
+  }
+
   /// Adds an operator that gives the results of `node`.
   Operator& add(const Node& node, Code code, Indices inputs, wire::Union options = {}) {
     return add_operator({{}, {}, detail::version_of(code, node), code}, std::move(inputs), tensors(node.results()),
@@ -95,7 +106,7 @@ class Writer {
     model_->subgraphs.emplace_back();
     Writer inner(*job_, *model_);
     inner.subgraph_.inputs = inner.tensors(graph.inputs());
-    inner.write_nodes(graph);
+    inner.write_nodes(graph, {}, {});
     inner.subgraph_.outputs = inner.tensors(graph.output_values());
     inner.finish(index, "subgraph_" + std::to_string(index));
     return static_cast<int32_t>(index);
@@ -106,6 +117,11 @@ class Writer {
   struct Variables {
     lowering::detail::Dictionary<std::string, LazyTensor> initial;
     Int initializer = 0;  // its subgraph
+  };
+
+  struct WeightTensor {
+    Value scales;
+    int32_t index = 0;
   };
 
   Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
@@ -136,6 +152,21 @@ class Writer {
     return index;
   }
 
+  QuantizationParameters quantization_of(Value integers, Value scales) {
+    const LazyTensor& data = Match<Constant>(scales.node())->data;
+    const Int rows = integers.size(0).fixed();
+    if (data.count() == rows) {
+      const Reals each = data.load().reals();
+      return {.scale = {each.begin(), each.end()}, .zero_point = Ints::filled(rows, 0)};
+    }
+    require(integers.dtype() == DType::Int4 && data.dtype() == DType::Float16,
+            {"a weight in blocks must be int4, with float16 scales"});
+    const LazyTensor matrix = data.reshaped({rows, data.count() / rows});
+    const int32_t index = add_tensor({DType::Float16, to_shape(matrix.shape())}, &matrix, name_of(scales));
+    const BlockwiseQuantization blocks{index, -1, wire::int32(lowering::detail::run_length(integers, scales))};
+    return {.details = {BlockwiseQuantization::tag, blocks}};
+  }
+
   Operator& add_operator(OperatorCode code, Indices inputs, Indices outputs, wire::Union options = {}) {
     code.deprecated_builtin_code = static_cast<std::int8_t>(std::min(static_cast<int32_t>(code.builtin_code), 127));
     List<OperatorCode>& codes = model_->operator_codes;
@@ -144,10 +175,40 @@ class Writer {
     return subgraph_.operators.emplace_back(Operator{index, std::move(inputs), std::move(outputs), std::move(options)});
   }
 
-  void write_nodes(const Graph& graph) {
-    for (const Node* node : graph.order()) {
-      if (!node->is_leaf()) job_->encode(*node, *this);
+  /// Whether nothing reads `before` but a chain of updates that ends in `after`.
+  static bool is_only_updated(Value before, Value after) {
+    while (after != before && made_by<UpdateSlice>(after) && after.node().operand(0).use_count() == 1)
+      after = after.node().operand(0);
+    return after == before && before.use_count() == 1 && !before.node().users().empty();
+  }
+
+  /// A cache is read just before its update, and assigned just after. All caches then take turns in one stretch of the
+  /// arena, which stays in the processor's cache.
+  void write_nodes(const Graph& graph, const List<State>& states, const Indices& handles) {
+    const Values outputs = graph.output_values();
+    const auto read = [&](int32_t variable, Value x) {
+      add_operator({.builtin_code = Code::ReadVariable}, {variable}, {tensor(x)});
+    };
+    ValueMap<std::optional<int32_t>> to_read, to_assign;
+    Ints whole;  // the states that are read first and assigned last
+    for (Int i = 0; i < states.length(); ++i) {
+      const Value before = graph.inputs()[states[i].input], after = outputs[states[i].output];
+      if (is_only_updated(before, after)) {
+        to_read[before] = to_assign[after] = handles[i];
+      } else {
+        read(handles[i], before);
+        whole.push_back(i);
+      }
     }
+    for (const Node* node : graph.order()) {
+      if (node->is_leaf()) continue;
+      const bool updates = node->is<UpdateSlice>();
+      if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));
+      job_->encode(*node, *this);
+      if (const auto variable = updates ? to_assign[node->result()] : std::nullopt)
+        assign(*variable, tensor(node->result()));
+    }
+    for (const Int i : whole) assign(handles[i], tensor(outputs[states[i].output]));
   }
 
   void finish(Int index, std::string name) {
@@ -165,9 +226,7 @@ class Writer {
       signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
     }
 
-    const Indices handles = read_variables(graph, states, variables);
-    write_nodes(graph);
-    for (Int i = 0; i < handles.length(); ++i) assign(handles[i], tensor(outputs[states[i].output].value));
+    write_nodes(graph, states, declare_variables(graph, states, variables));
 
     for (const Output& output : outputs.first(outputs.length() - states.length())) {
       subgraph_.outputs.push_back(tensor(output.value));
@@ -189,7 +248,8 @@ class Writer {
     add_operator({.builtin_code = Code::AssignVariable}, {variable, value}, {});
   }
 
-  Indices read_variables(const Graph& graph, const List<State>& states, Variables& variables) {
+  /// Returns their handles.
+  Indices declare_variables(const Graph& graph, const List<State>& states, Variables& variables) {
     if (states.empty()) return {};
     if (variables.initial.empty()) {
       variables.initializer = model_->subgraphs.length();
@@ -209,7 +269,6 @@ class Writer {
       require(!graph.inputs()[state.input].type().quantization,
               {"the buffer ", name, " is quantized, and cannot be a variable"});
       handles.push_back(handle(name));
-      add_operator({.builtin_code = Code::ReadVariable}, {handles.back()}, {tensor(graph.inputs()[state.input])});
     }
     return handles;
   }
@@ -226,6 +285,7 @@ class Writer {
   Model* model_;
   SubGraph subgraph_;
   ValueMap<std::optional<int32_t>> tensors_;
+  ValueMap<WeightTensor> weights_;
 };
 
 }  // namespace lowering::tflite

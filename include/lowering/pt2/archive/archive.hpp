@@ -46,6 +46,14 @@ class Archive {
     }
   }
 
+  /// The tensors inside a weight that is a tensor subclass, each as .ATTRIBUTE. Empty for any other weight.
+  NamedTensors inner_tensors(std::string_view name) {
+    const Described* described = described_.find(name);
+    if (described == nullptr || !described->entry["use_pickle"].boolean()) return {};
+    NamedTensors saved = read_saved_tensors(zip_, path_of(described->kind, described->entry));
+    return is_subclass(saved) ? saved : NamedTensors();
+  }
+
  private:
   struct Described {
     std::string_view kind;
@@ -53,6 +61,12 @@ class Archive {
   };
 
   std::string folder_of(std::string_view kind) const { return text({root_, "data/", kind, "/"}); }
+
+  std::string path_of(std::string_view kind, const Json& entry) const {
+    return folder_of(kind) + std::string(entry["path_name"].string());
+  }
+
+  static bool is_subclass(const NamedTensors& saved) { return !saved.empty() && saved.begin()->key.starts_with('.'); }
 
   void locate_program() {
     List<std::string> programs;
@@ -95,10 +109,10 @@ class Archive {
   }
 
   LazyTensor open_weight(std::string_view kind, const Json& entry) {
-    const std::string path = folder_of(kind) + std::string(entry["path_name"].string());
+    const std::string path = path_of(kind, entry);
     if (entry["use_pickle"].boolean()) {
       const NamedTensors saved = read_saved_tensors(zip_, path);
-      require(saved.length() == 1, {"it is not a plain tensor"});
+      require(saved.length() == 1 && !is_subclass(saved), {"it is not a plain tensor"});
       return saved.begin()->item;
     }
     const Json meta = entry["tensor_meta"];

@@ -1,7 +1,8 @@
 // Reads the tensors out of a torch.save file, as PyTorch 2.6 to 2.8 put them in an archive.
 //
 // A pickle is a program for a stack machine. This one knows the few instructions and names that a dictionary of tensors
-// needs. It builds plain data, and never calls anything.
+// needs. It builds plain data, and never calls anything. Of a tensor subclass, as torchao has them, it takes the tensors
+// inside; what the class does with them is in the program's graph.
 #pragma once
 
 #include <algorithm>
@@ -21,23 +22,22 @@ class Unpickler {
 
   Unpickler(ByteSpan program, OpenStorage open) : cursor_(program, "a pickle"), open_(open) {}
 
-  /// The tensors of the pickled dictionary, or the one pickled tensor under an empty name.
+  /// The tensors of the pickled dictionary, or the one pickled tensor under an empty name. Those inside a subclass are
+  /// called NAME.ATTRIBUTE.
   NamedTensors read() {
     for (char code = next_code(); code != '.'; code = next_code()) step(code);
     const Object& result = pop();
-    require(result.kind == Kind::Tensor || result.kind == Kind::Dictionary,
+    require(result.kind == Kind::Tensor || result.kind == Kind::Subclass || result.kind == Kind::Dictionary,
             {"the pickled weights are not a dictionary"});
     NamedTensors tensors;
-    if (result.kind == Kind::Tensor) tensors.insert("", *result.tensor);
-    for (Int i = 0; i + 1 < result.items.length(); i += 2) {
-      if (result.items[i + 1]->kind == Kind::Tensor)
-        tensors.insert(result.items[i]->text, *result.items[i + 1]->tensor);
-    }
+    collect(result, "", tensors);
+    for (Int i = 0; result.kind == Kind::Dictionary && i + 1 < result.items.length(); i += 2)
+      collect(*result.items[i + 1], result.items[i]->text, tensors);
     return tensors;
   }
 
  private:
-  enum class Kind : std::uint8_t { Other, Integer, Text, Name, Sequence, Dictionary, Storage, Tensor };
+  enum class Kind : std::uint8_t { Other, Integer, Text, Name, Sequence, Dictionary, Storage, Tensor, Subclass };
 
   struct Object {
     Kind kind = Kind::Other;
@@ -46,6 +46,16 @@ class Unpickler {
     List<Object*> items = {};  // for a dictionary: key, value, key, value, ...
     std::shared_ptr<const LazyTensor> tensor = {};
   };
+
+  /// The limits keep a pickle whose objects share their parts from taking long.
+  static void collect(const Object& object, const std::string& name, NamedTensors& tensors, Int depth = 0) {
+    constexpr Int deepest = 3, most_attributes = 16;
+    if (object.kind == Kind::Tensor) tensors.insert(name, *object.tensor);
+    if (object.kind != Kind::Subclass) return;
+    require(depth < deepest && object.items.length() <= 2 * most_attributes, {"a tensor subclass has too many parts"});
+    for (Int i = 0; i + 1 < object.items.length(); i += 2)
+      collect(*object.items[i + 1], name + "." + object.items[i]->text, tensors, depth + 1);
+  }
 
   char next_code() { return static_cast<char>(cursor_.number(1)); }
 
@@ -83,6 +93,7 @@ class Unpickler {
       case 'j': return recall(cursor_.number(4));
       case 'b': pop(); return;  // attributes, such as a state dict's _metadata
       case 'Q': return push({Kind::Storage, 0, {}, first_items(pop(), 3)});
+      case '\x81':  // a new object
       case 'R': return build(pop_many(2));
       default:
         fail({"the pickled weights use instruction ", Int{static_cast<unsigned char>(code)},
@@ -182,6 +193,10 @@ class Unpickler {
     if (name == "torch._utils._rebuild_parameter" || name == "torch._utils._rebuild_parameter_with_state") {
       return stack_.push_back(first_items(*call[1], 1)[0]);
     }
+    if (name == "torch._tensor._rebuild_from_type_v2") return build_subclass(first_items(*call[1], 4));
+    const bool is_setting = name.starts_with("torchao.") || name == "torch.device" || name == "torch.Size" ||
+                            name == "torch.serialization._get_layout";
+    if (is_setting) return push({});
     require(name == "torch._utils._rebuild_tensor_v2",
             {"the pickled weights call ", name, ", but only plain tensors are read, and nothing is ever run"});
     const List<Object*> args = first_items(*call[1], 4);  // storage, offset, sizes, strides
@@ -191,6 +206,13 @@ class Unpickler {
     const LazyTensor tensor(open_(storage[2]->text), dtype_of_storage(storage[1]->text), integers(*args[2]),
                             integers(*args[3]), args[1]->number);
     push({Kind::Tensor, 0, {}, {}, std::make_shared<const LazyTensor>(tensor)});
+  }
+
+  /// From a function, a class, the function's arguments, and the attributes.
+  void build_subclass(const List<Object*>& args) {
+    require(args[0]->text == "torch._utils._rebuild_wrapper_subclass" && args[3]->kind == Kind::Dictionary,
+            {"the pickled weights have a ", args[1]->text, ", which is neither a plain tensor nor a wrapper of some"});
+    push({Kind::Subclass, 0, {}, args[3]->items});
   }
 
   ByteCursor cursor_;

@@ -1,10 +1,12 @@
 // The operators that lowering imports. To add one, give it a spelling in its family's header.
 #pragma once
 
+#include "affine_quantization.hpp"
 #include "bits.hpp"
 #include "convolutions.hpp"
 #include "einsum.hpp"
 #include "embeddings.hpp"
+#include "experts.hpp"
 #include "losses.hpp"
 #include "norms.hpp"
 #include "padding.hpp"
@@ -48,6 +50,7 @@ Registry aten_registry() {
   add_scans(registry);
   add_distances(registry);
   add_matrices(registry);
+  add_experts(registry);
   add_einsum(registry);
   add_recurrent(registry);
   add_convolutions(registry);
@@ -57,6 +60,7 @@ Registry aten_registry() {
   add_sampling(registry);
   add_norms(registry);
   add_losses(registry);
+  add_affine_quantization(registry);
   add_refusals(registry);
   registry.add<QuantizePerTensor>("quantized_decomposed::quantize_per_tensor");
   registry.add<DequantizePerTensor>("quantized_decomposed::dequantize_per_tensor");

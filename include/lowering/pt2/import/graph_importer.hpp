@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../../ops/control_flow.hpp"
+#include "../archive/pickle.hpp"
 #include "../registry.hpp"
 #include "arguments.hpp"
 
@@ -67,6 +68,9 @@ class GraphImporter {
   /// that has to be broadcast to `type`.
   void note_merged_copy(std::string_view source, const Type& type) { merged_copies_.insert(source, type); }
   const Type* merged_copy(std::string_view source) const { return merged_copies_.find(source); }
+
+  /// Of a weight that is a tensor subclass.
+  void define_inner_tensors(std::string_view name, const NamedTensors& parts) { subclasses_.insert(name, parts); }
 
   /// The inputs must have been defined.
   void import_nodes() {
@@ -152,6 +156,7 @@ class GraphImporter {
 
   void import_operator(const Call& call) {
     if (is_bookkeeping(call)) return;
+    if (call.name == "export.access_subclass_inner_tensor.default") return import_inner_tensor(call);
     const Target target(call.name, *state_->registry);
     if (target.spelling == nullptr) {
       recorded_types(call);  // a size that depends on data is the better explanation
@@ -173,6 +178,26 @@ class GraphImporter {
       Slot* const base = base_of(call, target.aliasing(), i);
       scope_.define(call.results[i], base != nullptr ? aliases.view(base, values[i]) : aliases.fresh(values[i]));
     }
+  }
+
+  void import_inner_tensor(const Call& call) {
+    const List<Json> args = call.arguments();
+    const NamedTensors* parts = subclasses_.find(call.first_operand());
+    if (parts == nullptr) scope_.read(call.first_operand());  // it may know a better reason
+    require(parts != nullptr && args.size() == 2 && call.results.size() == 1, {"only a weight can be a tensor subclass"});
+    const std::string attribute = text({".", args[1].choice().string()});
+    if (const LazyTensor* data = parts->find(attribute)) {
+      state_->provenance.weights.push_back(data->view().storage);
+      define_results(call, {call.b.constant(*data)});
+      return inner_tensors_.push_back(scope_.slot(call.results[0]));
+    }
+    NamedTensors nested;
+    for (const auto& [name, data] : *parts) {
+      if (name.starts_with(attribute + ".")) nested.insert(name.substr(attribute.size()), data);
+    }
+    require(!nested.empty(), {"the weight has no tensor ", attribute});
+    subclasses_.insert(call.results[0], nested);
+    scope_.define_as_refused(call.results[0], "it reads a tensor subclass as a whole");
   }
 
   Values spelled(const Call& call, const Target& target) const {
@@ -226,6 +251,7 @@ class GraphImporter {
 
   void write_in_place(const Call& call, Values values) {
     Slot* const slot = scope_.slot(call.first_operand());
+    require(!inner_tensors_.contains(slot->root), {"it writes to a tensor inside a tensor subclass"});
     const Type type = scope_.read(slot).type();
     require(values.size() == 1 && equal_in_example(values[0].shape(), type.shape),
             {"its result does not fit the tensor that it writes to"});
@@ -383,6 +409,8 @@ class GraphImporter {
   ImportState* state_;
   Scope scope_;
   Dictionary<std::string_view, Type> merged_copies_;
+  Dictionary<std::string_view, NamedTensors> subclasses_;
+  List<Slot*> inner_tensors_;
   Int depth_;
 };
 

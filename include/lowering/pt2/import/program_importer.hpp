@@ -150,6 +150,7 @@ class ProgramImporter {
       weight.data = checked_data(weight);
     } catch (const Refusal& refusal) {
       define(weight, {});
+      define_inner_tensors(weight);
       return scope().define_as_refused(weight.name, refusal.what());
     }
     shared_.provenance.weights.push_back(weight.data.view().storage);
@@ -158,12 +159,25 @@ class ProgramImporter {
                                                   : AnyBuilder(graph_).constant(weight.data));
   }
 
-  LazyTensor checked_data(const Port& weight) {
-    LazyTensor data = archive_->weight(weight.key);
+  void define_inner_tensors(const Port& weight) {
+    try {
+      const NamedTensors parts = archive_->inner_tensors(weight.key);
+      for (const auto& [attribute, data] : parts) count_repeated(weight, data);
+      importer_.define_inner_tensors(weight.name, parts);
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): whatever reads the weight is told why it cannot
+    }
+  }
+
+  void count_repeated(const Port& weight, const LazyTensor& data) {
     repeated_ += std::min(std::max<Int>(data.count() - data.stored_count(), 0), limits::tensor_elements);
     require(repeated_ <= limits::repeated_elements,
             {"the weight ", weight.key, " repeats its elements, past the limit of ", limits::repeated_elements,
              "; expand it in forward()"});
+  }
+
+  LazyTensor checked_data(const Port& weight) {
+    LazyTensor data = archive_->weight(weight.key);
+    count_repeated(weight, data);
     const Type type{data.dtype(), to_shape(data.shape())};
     const Type recorded = scope().recorded_type(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});

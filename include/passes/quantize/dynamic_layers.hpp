@@ -1,0 +1,63 @@
+// Which layers over ScaledIntegers have an integer kernel, as LiteRT and XNNPACK have them.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering::detail {
+
+/// The format holds the scales of blocks in float16. Null if one is outside its normal range.
+inline Value block_scales(const BuilderCore& b, Value scales) {
+  if (scales.dtype() == DType::Float16) return scales;
+  const LazyTensor& data = *unquantized_data(scales);
+  Workspace workspace;
+  BlockReader reader = data.cast(DType::Float32).blocks(workspace);
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
+    for (Int i = 0; i < reader.count(); ++i) {
+      const auto scale = load<float>(block.data(), i);
+      if (!(scale >= 0x1p-24F && scale <= 0x1p15F)) return {};
+    }
+  }
+  return b.constant(data.rounded(DType::Float16));
+}
+
+/// Kernels take scales by channel only if they are above zero.
+inline bool are_positive(Value scales) {
+  const Reals all = unquantized_data(scales)->load().reals();
+  return std::all_of(all.begin(), all.end(), [](double scale) { return scale > 0 && std::isfinite(scale); });
+}
+
+/// Null unless it is constant, and has no zero points.
+inline const ScaledIntegersArgs* symmetric_weight(Value x) {
+  if (!x.node().is<ScaledIntegers>()) return nullptr;
+  const auto& weight = x.node().args<ScaledIntegersArgs>();
+  return !weight.zero_points && is_constant(weight.integers) && is_constant(weight.scales) ? &weight : nullptr;
+}
+
+inline bool is_by_channel(const ScaledIntegersArgs& weight) {
+  return weight.scales.size(0) == weight.integers.size(0) && are_positive(weight.scales);
+}
+
+/// What the layer gives for `input`, rounded as it runs. Null if there is no such kernel.
+inline Value dynamic_linear(Builder<DynamicLinear> b, Match<Linear> layer, Value input) {
+  const ScaledIntegersArgs* weight = symmetric_weight(layer->weight);
+  if (weight == nullptr) return {};
+  Value scales = weight->scales;
+  if (!is_by_channel(*weight)) {
+    const Int block = run_length(weight->integers, scales), width = weight->integers.size(1).fixed();
+    const bool has_kernel =
+        weight->integers.dtype() == DType::Int4 && block % 32 == 0 && block < width && width % block == 0;
+    scales = has_kernel ? block_scales(b, scales) : Value();
+  }
+  return scales ? b.make<DynamicLinear>({input, weight->integers, scales, layer->bias, layer->bounds}) : Value();
+}
+
+inline Value dynamic_convolution(Builder<DynamicConv2d> b, Match<NhwcConv2d> conv) {
+  const ScaledIntegersArgs* weight = symmetric_weight(conv->weight);
+  if (weight == nullptr || weight->integers.dtype() != DType::Int8 || !is_by_channel(*weight) ||
+      NhwcConv2d::groups(*conv) > 1)
+    return {};
+  return b.make<DynamicConv2d>({conv->input, weight->integers, weight->scales, conv->bias, conv->stride, conv->padding,
+                                conv->dilation, conv->bounds});
+}
+
+}  // namespace lowering::detail

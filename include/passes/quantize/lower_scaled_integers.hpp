@@ -1,0 +1,71 @@
+// What becomes of ScaledIntegers that no layer multiplies as integers. Either way, the file keeps the integers.
+#pragma once
+
+#include <range/v3/algorithm/all_of.hpp>
+
+#include "dynamic_layers.hpp"
+
+namespace lowering {
+
+/// A gather widens only the rows that it picks. That is exact.
+struct LookUpScaledRows {
+  using matches = Set<Gather>;
+  using emits = Set<LookUpRows, Reshape, Cast, Add, Mul>;
+  using only_for = Set<LookUpRows>;
+  using prefers = Set<DynamicallyQuantized>;
+  using establishes = Set<ScaledRowsLookedUp>;
+
+  Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
+    const ScaledIntegersArgs* table = detail::symmetric_weight(picks->self);
+    if (table == nullptr || picks->dim != 0) return decline();
+    const Value integers = table->integers, scales = table->scales;
+    const Int runs = scales.size(0).fixed(), length = detail::run_length(integers, scales);
+    const bool is_int4 = integers.dtype() == DType::Int4;
+    Int rows = integers.size(0).fixed();
+    if (runs % rows != 0 || (is_int4 && length % 2 != 0)) return decline();
+
+    Value index = flatten(b, cast(b, picks->index, DType::Int32));
+    if (runs == rows || !is_int4 || scales.dtype() != DType::Float16) {  // each run is looked up as a row
+      if (!detail::are_positive(scales)) return decline();
+      index = runs_of_rows(index, runs / rows, b);
+      rows = runs;
+    }
+    const Ints shape{rows, runs / rows * length};
+    const Value matrix =
+        fixed(integers.shape()) == shape ? integers : b.constant(unquantized_data(integers)->reshaped(shape));
+    return reshape(b, b.make<LookUpRows>({matrix, scales, index}), picks.result().shape());
+  }
+
+ private:
+  static Value runs_of_rows(Value rows, Int each, Builder<emits> b) {
+    if (each == 1) return rows;
+    return flatten(b, add(b, mul(b, unsqueeze(b, rows, 1), each), b.integers(iota(each))));
+  }
+};
+
+/// The runtime widens the whole weight, and computes in float.
+struct DecomposeScaledIntegers {
+  using removes = Set<ScaledIntegers>;
+  using emits = Set<Reshape, Sub, Mul>;
+  using prefers = Set<DynamicallyQuantized, ScaledRowsLookedUp>;
+
+  Rewrite operator()(Match<ScaledIntegers> weight, Builder<emits> b) const {
+    if (!ranges::all_of(weight.node().operands(), &is_constant)) return decline({"its operands are not constants"});
+    const LazyTensor &integers = *unquantized_data(weight->integers), &scales = *unquantized_data(weight->scales);
+    if (!weight->zero_points && detail::is_by_channel(*weight))
+      return b.constant(integers, share({integers.dtype(), scales.load().reals(), Ints::filled(scales.count(), 0), 0}));
+
+    // A format's own scales come with a zero point each, and are held in memory. Those of blocks are too many.
+    const Ints column{scales.count(), 1};
+    Value steps = as_reals(integers.reshaped({scales.count(), integers.count() / scales.count()}), b);
+    if (weight->zero_points) steps = sub(b, steps, as_reals(unquantized_data(*weight->zero_points)->reshaped(column), b));
+    return reshape(b, mul(b, steps, b.constant(scales.reshaped(column).cast(DType::Float32))), weight.result().shape());
+  }
+
+ private:
+  static Value as_reals(const LazyTensor& integers, Builder<emits> b) {
+    return b.constant(integers, share({integers.dtype(), {1}, {0}}));
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,161 @@
+// Gives layers and embeddings integer weights, which the runtime multiplies with inputs that it rounds as it goes. So
+// no samples are needed, and unlike with QuantizeWeights, no float copy of a weight is ever made.
+#pragma once
+
+#include "../../lowering/support/parallel.hpp"
+#include "dynamic_layers.hpp"
+#include "rounding_loss.hpp"
+#include "sensitive_weights.hpp"
+
+namespace lowering {
+
+struct QuantizeDynamically {
+  using emits = Set<ScaledIntegers, DynamicLinear, DynamicConv2d>;
+  using only_for = Set<DynamicLinear>;
+  using needs_absent = Set<IrregularPadding, ConvolutionWithoutBias>;
+  using prefers = Set<Gone<Conv2d>, ScalesFolded, ActivationsFused, ConstantsFolded, Optimized>;
+  using establishes = Set<DynamicallyQuantized>;
+
+  DType storage = DType::Int8;  ///< Int8, by channel; or Int4, in blocks, with the weights that suffer most in int8
+  Int block = 32;               ///< a multiple of 32
+
+  PassResult operator()(Graph& graph) const {
+    require(storage == DType::Int8 || storage == DType::Int4, {"dynamic quantization is to int8 or int4"});
+    require(block > 0 && block % 32 == 0, {"the size of a block is a multiple of 32, not ", block});
+    List<Weight> weights = weights_of(graph);
+    if (storage == DType::Int4) choose_int4(weights);
+    find_peaks(weights);
+    PassResult result;
+    for (const Weight& weight : weights) result += round(weight, graph);
+    for (const Node* weight : graph.nodes_of<ScaledIntegers>()) result.changed |= make_layers_dynamic(*weight, graph);
+    return result;
+  }
+
+ private:
+  struct Weight {
+    Value value;
+    LazyTensor rows;  // [channels, the rest]
+    Nodes layers, lookups;
+    bool is_int4 = false;
+    Reals peaks = {};
+  };
+
+  /// A depthwise kernel is a sliver of a network, and the part that bears rounding worst.
+  static bool is_layer_of(const Node& user, Value weight) {
+    return is_any<Linear, NhwcConv2d, NhwcTransposeConv2d>(user) && user.operand(1) == weight;
+  }
+
+  /// Rows of an embedding, or the matrices of the experts that were chosen.
+  static bool is_lookup_in(const Node& user, Value table) {
+    if (!user.is<Gather>() || Match<Gather>(user)->dim != 0) return false;
+    const Nodes readers = user.users();
+    const auto multiplies = [](const Node* reader) { return reader->is<MatMul>(); };
+    return table.rank() == 2 || (table.rank() == 3 && !readers.empty() && ranges::all_of(readers, multiplies));
+  }
+
+  static List<Weight> weights_of(const Graph& graph) {
+    constexpr Int worth_it = 1024;  // elements
+    List<Weight> weights;
+    for (const Node* node : graph.nodes_of<Constant>()) {
+      const Value value = node->result();
+      const LazyTensor* data = unquantized_data(value);
+      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
+      Weight weight{value, *data, node->users(), node->users()};
+      weight.layers.erase_if([&](const Node* user) { return !is_layer_of(*user, value); });
+      weight.lookups.erase_if([&](const Node* user) { return !is_lookup_in(*user, value); });
+      if (weight.layers.empty() && weight.lookups.empty()) continue;
+      if (value.rank() == 3) weight.rows = data->reshaped({product(data->shape().first(2)), data->shape()[2]});
+      weights.push_back(weight);
+    }
+    return weights;
+  }
+
+  static bool is_embedding(const Weight& weight) { return weight.value.rank() == 2 && !weight.lookups.empty(); }
+
+  /// The sensitive stay in int8, unless that leaves next to nothing for int4.
+  void choose_int4(List<Weight>& weights) const {
+    const bool has_embedding = ranges::any_of(weights, &is_embedding);
+    const auto is_delicate = [&](const Node* layer) {
+      return detail::reads_a_gated_product(*layer) || detail::gives_attention_values(*layer) ||
+             (has_embedding && detail::gives_an_output(*layer));
+    };
+    List<Weight*> sensitive;
+    Int all = 0, spared = 0;
+    for (Weight& weight : weights) {
+      const Ints& shape = weight.rows.shape();
+      weight.is_int4 = shape.size() == 2 && shape[1] % block == 0 &&
+                       detail::loss_in_int4_blocks(weight.rows, block) <= detail::bearable_loss;
+      all += weight.rows.count();
+      if (!is_embedding(weight) && !ranges::any_of(weight.layers, is_delicate)) continue;
+      sensitive.push_back(&weight);
+      spared += weight.rows.count();
+    }
+    for (Weight* weight : sensitive) weight->is_int4 = weight->is_int4 && 4 * spared > 3 * all;
+  }
+
+  /// Scales by channel go into the file's metadata, and so must be known before any weight is written.
+  static void find_peaks(List<Weight>& weights) {
+    constexpr Int threads = 2;
+    auto workspaces = List<detail::Workspace>::of_length(threads);
+    detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
+      Weight& weight = weights[i];
+      if (!weight.is_int4 || is_embedding(weight))
+        weight.peaks = detail::channel_peaks(weight.rows, 0, workspaces[worker]);
+    });
+  }
+
+  /// Empty if it is a layer's weight, or an embedding to all that index it.
+  static std::string doubt_about(const Weight& weight) {
+    if (!weight.layers.empty() || !is_embedding(weight)) return {};
+    const double peak = *std::max_element(weight.peaks.begin(), weight.peaks.end());
+    for (const Node* lookup : weight.lookups) {
+      std::string doubt = detail::doubt_about_embedding(Match<Gather>(*lookup), peak);
+      if (!doubt.empty()) return doubt;
+    }
+    return {};
+  }
+
+  PassResult round(const Weight& weight, Graph& graph) const {
+    if (const std::string doubt = doubt_about(weight); !doubt.empty())
+      return {false, {detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt})}};
+    const auto [integers, scales] = weight.is_int4
+                                        ? detail::in_int4_blocks(weight.rows, block)
+                                        : detail::rounded_by_channel(weight.rows, 0, weight.peaks, DType::Int8);
+    const Builder<emits> b(graph, (weight.layers + weight.lookups)[0]->source());
+    const Value stored = b.constant(integers.reshaped(fixed(weight.value.shape())));
+    graph.replace(weight.value, b.make<ScaledIntegers>({stored, b.constant(scales)}));
+    graph.erase_if_unused(weight.value.node());
+    return {true};
+  }
+
+  static bool make_layers_dynamic(const Node& weight, Graph& graph) {
+    bool changed = false;
+    for (const Node* user : weight.users()) {
+      if (!user->is_alive() || !is_layer_of(*user, weight.result())) continue;
+      const Builder<emits> b(graph, user->source());
+      Value dynamic;
+      if (user->is<Linear>()) dynamic = detail::dynamic_linear(b, Match<Linear>(*user), user->operand(0));
+      if (user->is<NhwcConv2d>()) dynamic = detail::dynamic_convolution(b, Match<NhwcConv2d>(*user));
+      if (!dynamic) continue;
+      graph.replace(user->result(), dynamic);
+      graph.erase_if_unused(*user);
+      changed = true;
+    }
+    return changed;
+  }
+};
+
+/// Stands where QuantizeDynamically would, for a target without its kernels.
+struct RefuseDynamicQuantization {
+  using emits = Set<>;
+  using establishes = Set<DynamicQuantizationRefused>;
+
+  bool integers_only = false;
+
+  PassResult run_on_program(Graph& /*graph*/) const {
+    fail({"this target has no kernels that quantize as they run; it has int8 and int16, with --calibrate",
+          integers_only ? "" : ", and weights-int8, weights-int4 and weights-float16"});
+  }
+};
+
+}  // namespace lowering
