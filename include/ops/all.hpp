@@ -1,6 +1,7 @@
 // Every op, and the sets of them all and of those that an imported program may hold.
 #pragma once
 
+#include "attention.hpp"
 #include "composite.hpp"
 #include "control_flow.hpp"
 #include "convolution.hpp"
@@ -19,6 +20,6 @@ using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, Re
 /// Those, and the ones that only passes make.
 using AllOps = Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger,
                    Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table,
-                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers, IntegerWeightOps>;
+                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers, IntegerWeightOps, Attention, RotaryEmbedding>;
 
 }  // namespace lowering

@@ -178,11 +178,10 @@ struct NhwcInstanceNorm {
   }
 };
 
-struct Softmax : detail::AlongAxis {
-  static Type infer(const Args& args) { return detail::float_like(args.self); }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    Tensor x = e[args.self];
-    const detail::Lanes lanes(x.shape(), args.dim);
+namespace detail {
+
+inline Tensor softmax_along(Tensor x, Int axis) {
+    const Lanes lanes(x.shape(), axis);
     for (Int lane = 0; lane < lanes.count(); ++lane) {
       double peak = -infinity;
       for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, x.real(lanes.at(lane, i)));
@@ -192,7 +191,13 @@ struct Softmax : detail::AlongAxis {
         x.set_real(lanes.at(lane, i), std::exp(x.real(lanes.at(lane, i)) - peak) / total);
     }
     return x;
-  }
+}
+
+}  // namespace detail
+
+struct Softmax : detail::AlongAxis {
+  static Type infer(const Args& args) { return detail::float_like(args.self); }
+  static Tensor evaluate(const Args& args, const Evaluation& e) { return detail::softmax_along(e[args.self], args.dim); }
 };
 
 using NormalizationOps = Set<BatchNorm, LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax>;

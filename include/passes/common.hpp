@@ -24,6 +24,13 @@ inline bool is_number(Value value, double number) { return constant_number(value
 /// Both ways to read a commutative op.
 inline std::array<BinaryArgs, 2> either_order(Value self, Value other) { return {{{self, other}, {other, self}}}; }
 
+/// The operand of a permutation that swaps the last two axes and no others, or null.
+inline Value before_transpose(Value x) {
+  const auto swap = made_by<Permute>(x);
+  if (!swap || x.rank() < 2) return {};
+  return (*swap)->dims == iota(x.rank() - 2) + Ints{x.rank() - 1, x.rank() - 2} ? (*swap)->self : Value();
+}
+
 /// Where an axis is after a reshape, if it is neither split nor merged.
 inline std::optional<Int> axis_after_reshape(const Shape& from, Int axis, const Shape& to) {
   for (Int candidate = 0; candidate < to.length(); ++candidate) {

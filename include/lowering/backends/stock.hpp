@@ -85,7 +85,8 @@ auto prepare(const LoweringOptions& options) {
                            FoldGroupedHeads{}, NarrowSafeSoftmax{}, SkipEmptyOperands{}),
                   SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{}, FuseDynamicRounding{},
                   when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
-                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
+                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}),
+ RecomposeAttention{}, RecomposeRotaryEmbedding{});
 }
 
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
@@ -95,7 +96,7 @@ auto decompose(const LoweringOptions& options) {
   constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
   return sequence(
-      WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}),
+      DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}),
       when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
       DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
       DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},

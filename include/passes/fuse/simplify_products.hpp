@@ -66,10 +66,9 @@ struct AbsorbTransposes {
 
  private:
   static bool absorb(Value& operand, bool& transposed) {
-    const auto permutation = made_by<Permute>(operand);
-    const Int rank = operand.rank();
-    if (!permutation || (*permutation)->dims != iota(rank - 2) + Ints{rank - 1, rank - 2}) return false;
-    operand = (*permutation)->self;
+    const Value untransposed = detail::before_transpose(operand);
+    if (!untransposed) return false;
+    operand = untransposed;
     transposed = !transposed;
     return true;
   }

@@ -8,13 +8,6 @@ namespace lowering {
 
 namespace detail {
 
-/// The operand of a permutation that swaps the last two axes and no others, or null.
-inline Value before_transpose(Value x) {
-  const auto swap = made_by<Permute>(x);
-  if (!swap || x.rank() < 2) return {};
-  return (*swap)->dims == iota(x.rank() - 2) + Ints{x.rank() - 1, x.rank() - 2} ? (*swap)->self : Value();
-}
-
 inline Int elements_in_example(Value x) { return element_count(x.shape()).in_example(); }
 
 }  // namespace detail

@@ -39,6 +39,8 @@ struct RmsNormsRecomposed : Improvement<struct RecomposeRmsNorm> {};
 struct GelusRecomposed : Improvement<struct RecomposeGelu> {};
 struct HardSwishesRecomposed : Improvement<struct RecomposeHardSwish> {};
 struct SoftmaxesRecomposed : Improvement<struct RecomposeSoftmax> {};
+struct AttentionRecomposed : Improvement<struct RecomposeAttention> {};
+struct RotaryEmbeddingsRecomposed : Improvement<struct RecomposeRotaryEmbedding> {};
 
 // Decomposing
 
