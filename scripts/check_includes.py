@@ -32,6 +32,7 @@ RESTS_ON = {
     "serialize": ["ir"],
     "backends": ["passes", "serialize"],
     "convert": ["backends", "pt2"],
+    "bundle": ["convert"],
     "testing": ["backends"],
     "lowering": ["convert", "plan", "testing"],
 }

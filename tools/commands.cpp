@@ -2,6 +2,7 @@
 
 #include <iostream>
 #include <lowering/backends/exynos_options.hpp>
+#include <lowering/bundle/convert.hpp>
 #include <lowering/convert/conversion.hpp>
 #include <lowering/convert/inspect.hpp>
 #include <lowering/convert/read_graph.hpp>
@@ -31,8 +32,11 @@ Int edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+bool writes_bundle(const Arguments& arguments) { return has_extension(arguments.output, ".litertlm"); }
+
 Target chosen_target(const Arguments& arguments) {
   const List<Target> all = targets();
+  if (arguments.target.empty() && writes_bundle(arguments)) return *find_target(all, "tflite", {});
   if (const Target* found = find_target(all, arguments.target, arguments.output)) return *found;
   List<std::string> names;
   for (const Target& target : all) names.push_back(target.name);
@@ -122,6 +126,18 @@ ConvertOptions options_of(const Arguments& arguments) {
   return options;
 }
 
+Report write_output(const Arguments& arguments, const Target& target, const ConvertOptions& options) {
+  const List<std::filesystem::path> archives(arguments.models.begin(), arguments.models.end());
+  if (!writes_bundle(arguments)) {
+    if (!arguments.tokenizer.empty()) throw UsageError("--tokenizer goes with an output that ends in .litertlm");
+    return convert(archives, arguments.output, target, registry(), options);
+  }
+  if (arguments.tokenizer.empty()) throw UsageError("a .litertlm bundle needs a tokenizer: add --tokenizer PATH");
+  if (options.write.state_as_variables) throw UsageError("LiteRT-LM owns the caches, so leave out --state variables");
+  FileSink file(arguments.output);
+  return litertlm::convert(archives, litertlm::read_tokenizer(arguments.tokenizer), file, target, registry(), options);
+}
+
 void print_notes(const List<std::string>& notes) {
   for (const std::string& note : notes) std::cerr << "note: " << messages::printable(note) << '\n';
 }
@@ -152,7 +168,7 @@ void run_convert(const Arguments& arguments) {
   ConvertOptions options = options_of(arguments);
   const std::string exynos_path =
       exynos ? std::filesystem::path(arguments.output).replace_extension(".eeto").string() : "";
-  require_distinct(List<std::string>(arguments.models) + List<std::string>{arguments.calibrate},
+  require_distinct(List<std::string>(arguments.models) + List<std::string>{arguments.calibrate, arguments.tokenizer},
                    {arguments.output, arguments.report, exynos_path});
   // These are opened first, so that a path that cannot be written fails before the model appears.
   std::optional<TextOutput> report_file;
@@ -167,7 +183,7 @@ void run_convert(const Arguments& arguments) {
     ProgressLine line;
     if (stderr_is_terminal() && !arguments.quiet)
       options.write.progress = [&](Int done, Int total) { line.update(done, total); };
-    report = convert({arguments.models.begin(), arguments.models.end()}, arguments.output, target, registry(), options);
+    report = write_output(arguments, target, options);
   }
   if (exynos && exynos->performance_mode == ExynosOptions::PerformanceMode::High) {
     report.notes.emplace_back(

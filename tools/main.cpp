@@ -29,6 +29,7 @@ constexpr const char* examples = R"(Examples:
   lowering convert model.pt2 -o model.tflite
   lowering convert model.pt2 -o model.tosa --dim x:0=1
   lowering convert prefill.pt2 decode.pt2 -o model.tflite --state variables
+  lowering convert prefill.pt2 decode.pt2 -o model.litertlm --tokenizer FOLDER --quantize dynamic-int4
   lowering convert model.pt2 -o model.tosa --target ethos-u85 --quantize int8 --calibrate samples.npz
   lowering inspect model.pt2 --target circle --dot model.dot
   lowering opt model.pt2 --passes DecomposeAddTensor,FoldConstants+SimplifyMovement --elide)";
@@ -79,6 +80,8 @@ CLI::App* add_convert(CLI::App& app, Arguments& arguments) {
                    "Updated buffers are extra inputs and outputs, or variables inside the model")
       ->check(CLI::IsMember({"explicit", "variables"}));
   add_quantization_options(*command, arguments);
+  command->add_option("--tokenizer", arguments.tokenizer, "For a .litertlm bundle: the tokenizer's file or folder")
+      ->type_name("PATH");
   command->add_option("--chipset", arguments.chipset, "Also write Exynos compile options, as an .eeto file beside OUT")
       ->transform(CLI::IsMember({"E9955", "E9965"}, CLI::ignore_case));
   command->add_option("--performance-mode", arguments.performance_mode, "For the .eeto file; high is experimental")

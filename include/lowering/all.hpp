@@ -1,5 +1,5 @@
-// The whole library, but for two parts that are slow to compile: <lowering/testing.hpp>, the kit for testing passes,
-// and <lowering/ir/views.hpp>, a graph as range-v3 views.
+// The whole library, but for three parts that few hosts need: <lowering/testing.hpp>, the kit for testing passes,
+// <lowering/ir/views.hpp>, a graph as range-v3 views, and <lowering/bundle/convert.hpp>, bundles for LiteRT-LM.
 #pragma once
 
 #include "convert/convert.hpp"

@@ -8,6 +8,7 @@
 #include "../pt2/import/program_importer.hpp"
 #include "options.hpp"
 #include "report.hpp"
+#include "shared_state.hpp"
 #include "verify.hpp"
 
 namespace lowering {
@@ -62,28 +63,50 @@ inline void check_program_names(const List<Path>& archives, const List<FixedDim>
   }
 }
 
+inline void require_other_output(const List<Path>& archives, const Path& output) {
+  for (const Path& archive : archives) {
+    std::error_code ignored;
+    require(!std::filesystem::equivalent(archive, output, ignored),
+            {"the output ", output.string(), " is the input; choose another name"});
+  }
+}
+
+inline double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 }  // namespace detail
 
-/// Imports, lowers and writes. Several archives become the signatures of one file, named after their files.
-inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, const Target& target,
-                      const Registry& registry, const ConvertOptions& options = {}) {
-  const auto start = std::chrono::steady_clock::now();
+/// The first half of convert(). If a program cannot be imported, the error also lists what `target` would refuse.
+inline List<NamedGraph> import_programs(const List<std::filesystem::path>& archives, const Target& target,
+                                        const Registry& registry, const ConvertOptions& options = {}) {
   detail::check_program_names(archives, options.dims);
-  const Lowering lowering = target.lowering(options.lowering);
-  Report report{target.name};
-  PassResult lowered;
-  auto graphs = List<Graph>::of_length(archives.length());
-  List<EntryPoint> entries;
+  List<NamedGraph> programs;
   for (const std::filesystem::path& archive : archives) {
     detail::Imported imported = detail::import_file(archive, registry, options.dims);
-    if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
-    Graph& graph = graphs[entries.length()] = std::move(imported.graph);
+    if (!imported.problems.empty())
+      detail::require_no_problems(detail::all_problems(imported, target.lowering(options.lowering)));
+    programs.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), std::move(imported.graph)});
+  }
+  return programs;
+}
+
+/// The second half of convert().
+inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Target& target,
+                              const ConvertOptions& options = {}) {
+  const auto start = std::chrono::steady_clock::now();
+  const Lowering lowering = target.lowering(options.lowering);
+  if (options.write.state_as_variables) share_state(programs);
+  Report report{target.name};
+  PassResult lowered;
+  List<EntryPoint> entries;
+  for (auto& [name, graph] : programs) {
     lowered += {false, graph.provenance().notes};
     run(UseChannelsLastEnds{options.channels_last}, graph);
     lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
                               : lowering(graph, options.observers);
 
-    entries.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), &graph});
+    entries.push_back({name, &graph});
     report.entries.push_back(describe_entry(entries.back(), options.write.state_as_variables));
     for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
   }
@@ -91,17 +114,22 @@ inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, c
   report.bytes = written.bytes;
   report.notes = lowered.notes;
   if (written.weights_are_external && !target.past_2gb.empty()) report.notes.push_back(target.past_2gb);
-  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  report.seconds = detail::seconds_since(start);
+  return report;
+}
+
+/// Imports, lowers and writes. Several archives become the signatures of one file, named after their files.
+inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, const Target& target,
+                      const Registry& registry, const ConvertOptions& options = {}) {
+  const auto start = std::chrono::steady_clock::now();
+  Report report = lower_and_write(import_programs(archives, target, registry, options), sink, target, options);
+  report.seconds = detail::seconds_since(start);
   return report;
 }
 
 inline Report convert(const List<std::filesystem::path>& archives, const std::filesystem::path& output,
                       const Target& target, const Registry& registry, const ConvertOptions& options = {}) {
-  for (const std::filesystem::path& archive : archives) {
-    std::error_code ignored;
-    require(!std::filesystem::equivalent(archive, output, ignored),
-            {"the output ", output.string(), " is the input; choose another name"});
-  }
+  detail::require_other_output(archives, output);
   FileSink sink(output);
   return convert(archives, sink, target, registry, options);
 }
@@ -121,13 +149,18 @@ inline Inspection inspect(const std::filesystem::path& archive, const Target& ta
   return {std::move(imported), std::move(program.graph), std::move(problems)};
 }
 
+/// In any case of its letters. `wanted` is in lower case, with the dot.
+inline bool has_extension(const std::filesystem::path& path, const std::string& wanted) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension == wanted;
+}
+
 /// The target called `name`, or if that is empty the one that the extension of `output` stands for. Null if none is.
 inline const Target* find_target(const List<Target>& targets, const std::string& name,
                                  const std::filesystem::path& output) {
-  std::string extension = output.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   for (const Target& target : targets) {
-    if (name.empty() ? target.extension == extension : target.name == name) return &target;
+    if (name.empty() ? has_extension(output, target.extension) : target.name == name) return &target;
   }
   return nullptr;
 }

@@ -21,6 +21,7 @@ struct Output {
 struct State {
   Int input, output;
   LazyTensor initial;
+  std::string buffer = {};  ///< its name in the module, where the export has given it another
 };
 
 /// What a program brings from its archive beside its nodes. Copies of the graph keep it.

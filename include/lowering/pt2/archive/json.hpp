@@ -47,6 +47,11 @@ class Json {
     return {value_->MemberBegin()->value, view(value_->MemberBegin()->name)};
   }
 
+  bool is_object() const { return value_->IsObject(); }
+  bool is_string() const { return value_->IsString(); }
+  bool is_number() const { return value_->IsNumber(); }
+  bool is_true() const { return value_->IsTrue(); }
+
   bool is_list() const { return value_->IsArray(); }
   List<Json> items() const;
 

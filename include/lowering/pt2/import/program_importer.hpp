@@ -85,6 +85,7 @@ class ProgramImporter {
     Slot* slot = nullptr;
     Slot* updated = nullptr;  // where a functional program returns its new value
     LazyTensor data = {};     // of a weight that can be read
+    bool is_buffer = false;
 
     bool is_updated() const { return updated != nullptr || slot->root->writes > 0; }
     Slot* final_value() const { return updated != nullptr ? updated : slot; }
@@ -101,6 +102,7 @@ class ProgramImporter {
         arguments_.push_back(names.empty() ? "" : names[0]);
       } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
         weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
+        weights_.back().is_buffer = spec.name() == "buffer";
       } else {
         require(spec.name() == "constant_input",
                 {"the program has an input of kind ", spec.name(), ", which is not supported"});
@@ -269,6 +271,17 @@ class ProgramImporter {
     add_output(value, std::string(port.key) + "_out");
   }
 
+  /// A non-strict export lifts a buffer that is reached through a plain attribute, and numbers it as it pleases.
+  std::string buffer_behind(const Port& state) const {
+    if (state.is_buffer) return {};
+    for (const Port& weight : weights_) {
+      const bool is_idle_buffer = weight.is_buffer && weight.data.has_storage() && !is_state_.contains(weight.key);
+      if (is_idle_buffer && weight.data.shape() == state.data.shape() && weight.data.same_view(state.data))
+        return std::string(weight.key);
+    }
+    return {};
+  }
+
   void add_outputs(const List<std::string_view>& results) {
     for (const std::string_view name : results) add_output(read_result(name), std::string(name));
     for (Int i = 0; i < inputs_.length(); ++i) {
@@ -277,7 +290,7 @@ class ProgramImporter {
     Int input = inputs_.length();
     for (const Port& weight : weights_) {
       if (!is_state_.contains(weight.key)) continue;
-      graph_.add_state({input, output_names_.length(), archive_->weight(weight.key)});
+      graph_.add_state({input, output_names_.length(), archive_->weight(weight.key), buffer_behind(weight)});
       add_update(weight, graph_.inputs()[input++]);
     }
     require(!output_names_.empty(), {"the program returns no tensor"});

@@ -1,0 +1,63 @@
+// From the programs of a language model and its tokenizer to the bundle that LiteRT-LM runs.
+#pragma once
+
+#include "../convert/conversion.hpp"
+#include "ends.hpp"
+#include "tokenizer.hpp"
+
+namespace lowering::litertlm {
+
+struct Signatures {
+  List<NamedGraph> programs = {};
+  Int max_tokens = 0;  ///< so that the longest prefill, with its padding, always fits in the cache
+};
+
+/// The program of one token becomes `decode`, and each other `prefill_T`. If there is no other, it serves as both.
+inline Signatures as_signatures(List<NamedGraph> programs) {
+  share_state(programs);
+  Ints counts;
+  for (const NamedGraph& program : programs) {
+    const Int count = UseLiteRtLmEnds::token_count(program.graph);
+    require(!counts.contains(count), {"two of the programs take ", count, " tokens; leave one out"});
+    counts.push_back(count);
+  }
+  require(counts.contains(1), {"a bundle needs a program that takes one token, to decode with"});
+  Graph& decode = programs[std::find(counts.begin(), counts.end(), 1) - counts.begin()].graph;
+  const Int length = UseLiteRtLmEnds::cache_length(decode), longest = *std::max_element(counts.begin(), counts.end());
+  require(longest < length, {"a prefill of ", longest, " tokens leaves no room in a cache of ", length});
+  List<std::string> caches;
+  for (const State& state : decode.states()) caches.push_back(decode.input_name(state.input));
+
+  Signatures signatures{{}, length - longest + 1};
+  for (Int i = 0; i < programs.length(); ++i) {
+    if (counts[i] == 1 && programs.size() > 1) continue;
+    require(UseLiteRtLmEnds::cache_length(programs[i].graph) == length, {"the programs' caches differ in length"});
+    signatures.programs.push_back({"prefill_" + std::to_string(counts[i]), clone(programs[i].graph)});
+    run(UseLiteRtLmEnds{false, caches}, signatures.programs.back().graph);
+  }
+  run(UseLiteRtLmEnds{true, caches}, decode);
+  signatures.programs.push_back({"decode", std::move(decode)});
+  return signatures;
+}
+
+/// `target` writes TFLite. The runtime owns the caches, so they are ends whatever `options` say of variables.
+inline Report convert(const List<std::filesystem::path>& archives, Tokenizer tokenizer, Sink& sink,
+                      const Target& target, const Registry& registry, ConvertOptions options = {}) {
+  const auto start = std::chrono::steady_clock::now();
+  require(target.extension == ".tflite", {"a bundle holds a TFLite model, which ", target.name, " does not write"});
+  require(!options.lowering.activations && options.channels_last.empty(),
+          {"a bundle takes neither --calibrate nor --channels-last; use --quantize dynamic-int8 or dynamic-int4"});
+  options.write.state_as_variables = false;
+  Signatures signatures = as_signatures(import_programs(archives, target, registry, options));
+  tokenizer.metadata.max_tokens = signatures.max_tokens;
+  BundleSink bundle(sink, {to_section(tokenizer.metadata), tokenizer.section});
+  Report report = lower_and_write(std::move(signatures.programs), bundle, target, options);
+  report.bytes += bundle.model_start();
+  report.notes.append(tokenizer.notes);
+  report.notes.push_back(lowering::detail::text(
+      {"a chat can have ", signatures.max_tokens, " tokens; do not ask LiteRT-LM for more with max_num_tokens"}));
+  report.seconds = lowering::detail::seconds_since(start);
+  return report;
+}
+
+}  // namespace lowering::litertlm

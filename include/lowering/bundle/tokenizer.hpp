@@ -1,0 +1,161 @@
+// Reads a tokenizer, its special tokens and its chat template from a folder as transformers saves it.
+#pragma once
+
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
+#include <charconv>
+
+#include "metadata.hpp"
+#include "settings.hpp"
+#include "zipped.hpp"
+
+namespace lowering::litertlm {
+
+struct Tokenizer {
+  Section section;
+  Metadata metadata;
+  List<std::string> notes = {};
+};
+
+namespace detail {
+
+inline Bytes bytes_in(const std::filesystem::path& path) {
+  const lowering::detail::FileStorage file(path);
+  return file.read(0, file.size());
+}
+
+/// Jinja reads a JSON string as it is meant.
+inline std::string quoted(const std::string& words) {
+  rapidjson::StringBuffer buffer;
+  rapidjson::Writer(buffer).String(words.data(), static_cast<rapidjson::SizeType>(words.size()));
+  return {buffer.GetString(), buffer.GetSize()};
+}
+
+class TokenizerFolder {
+ public:
+  explicit TokenizerFolder(const std::filesystem::path& file)
+      : file_(file),
+        folder_(file.parent_path()),
+        is_json_(file.extension() == ".json"),
+        tokenizer_(is_json_ ? file : std::filesystem::path()),
+        config_(folder_ / "tokenizer_config.json"),
+        generation_(folder_ / "generation_config.json"),
+        model_(folder_ / "config.json") {
+    require(is_json_ ? tokenizer_["model"].has_value() : file.extension() == ".model",
+            {file.string(), " is no tokenizer; give a tokenizer.json, a SentencePiece .model, or the folder of either"});
+  }
+
+  Tokenizer read() const {
+    const Bytes bytes = bytes_in(file_);
+    Tokenizer tokenizer{is_json_ ? Section{SectionType::ZippedTokenizerJson, zipped(bytes)} : Section{SectionType::SentencePiece, bytes}, {}};
+    const std::string chat = chat_template();
+    tokenizer.metadata = {start_token(chat), stop_tokens(), with_special_tokens(chat), sampling()};
+    if (chat.empty()) tokenizer.notes.emplace_back("the tokenizer has no chat template, so the model only continues text");
+    if (generation_.number("repetition_penalty", 1) != 1)
+      tokenizer.notes.emplace_back("the model asks for a repetition penalty, for which a bundle has no place");
+    return tokenizer;
+  }
+
+ private:
+  std::optional<Int> id_of(const std::string& token) const {
+    for (const Json& added : items(tokenizer_["added_tokens"])) {
+      const std::optional<Json> id = member(added, "id");
+      if (id && tokenizer_.text(added) == token) return tokenizer_.id(*id);
+    }
+    if (const auto id = member(member(tokenizer_["model"], "vocab"), token)) return tokenizer_.id(*id);
+    const std::optional<Json> by_id = config_["added_tokens_decoder"];
+    for (const Json& added : by_id && by_id->is_object() ? by_id->members() : List<Json>{}) {
+      std::int32_t id = 0;
+      const std::string_view key = added.name();
+      if (std::from_chars(key.data(), key.data() + key.size(), id).ec == std::errc{} && config_.text(added) == token)
+        return id;
+    }
+    return std::nullopt;
+  }
+
+  /// What the tokenizer names so, then what generation or else the model does. `role` is "bos_token" or "eos_token".
+  Ints ids_for(const std::string& role) const {
+    Ints ids;
+    if (const std::optional<Json> token = config_[role]) {
+      if (const std::optional<Int> id = id_of(config_.text(*token))) ids.push_back(*id);
+    }
+    const Settings& settings = generation_[role + "_id"] ? generation_ : model_;
+    for (const Json& id : items(settings[role + "_id"])) {
+      if (!ids.contains(settings.id(id))) ids.push_back(settings.id(id));
+    }
+    return ids;
+  }
+
+  Ints stop_tokens() const {
+    Ints ids = ids_for("eos_token");
+    require(!ids.empty(), {"nothing beside ", file_.string(), " says which token ends an answer; ",
+                           "add a generation_config.json with an eos_token_id"});
+    return ids;
+  }
+
+  /// The token that a post-processor of tokenizer.json puts first, if one does.
+  std::optional<Int> first_added(const std::optional<Json>& processor) const {
+    for (const Json& inner : items(member(processor, "processors"))) {
+      if (const std::optional<Int> id = first_added(inner)) return id;
+    }
+    const List<Json> pieces = items(member(processor, "single"));
+    const std::optional<Json> token = pieces.empty() ? std::nullopt : member(member(pieces[0], "SpecialToken"), "id");
+    return token ? id_of(tokenizer_.text(*token)) : std::nullopt;
+  }
+
+  std::optional<Int> start_token(const std::string& chat) const {
+    if (const std::optional<Int> id = first_added(tokenizer_["post_processor"])) return id;
+    if (!config_.is_set("add_bos_token") && chat.find("bos_token") == std::string::npos) return std::nullopt;
+    const Ints ids = ids_for("bos_token");
+    return ids.empty() ? std::nullopt : std::optional(ids[0]);
+  }
+
+  std::string chat_template() const {
+    std::error_code ignored;
+    if (std::filesystem::exists(folder_ / "chat_template.jinja", ignored)) {
+      const Bytes bytes = bytes_in(folder_ / "chat_template.jinja");
+      return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+    }
+    for (const Json& each : items(config_["chat_template"])) {
+      const std::optional<Json> name = member(each, "name");
+      if (!name || config_.text(*name) == "default") return config_.text(member(each, "template").value_or(each));
+    }
+    return {};
+  }
+
+  /// transformers hands a template these by name, and LiteRT-LM does not.
+  std::string with_special_tokens(std::string chat) const {
+    for (const std::string role : {"eos_token", "pad_token", "unk_token", "sep_token"}) {
+      if (config_[role] && chat.find(role) != std::string::npos)
+        chat.insert(0, "{% set " + role + " = " + quoted(config_.text(*config_[role])) + " %}");
+    }
+    return chat;
+  }
+
+  Sampling sampling() const {
+    if (!generation_.is_set("do_sample")) return {};
+    constexpr double usual_top_k = 50;  // in transformers
+    const auto top_k = static_cast<Int>(generation_.number("top_k", usual_top_k));
+    return {top_k > 0 ? top_k : static_cast<Int>(model_.number("vocab_size", usual_top_k)), generation_.number("top_p", 1), generation_.number("temperature", 1)};
+  }
+
+  std::filesystem::path file_, folder_;
+  bool is_json_;
+  Settings tokenizer_, config_, generation_, model_;
+};
+
+}  // namespace detail
+
+/// `path` is a tokenizer.json, a SentencePiece .model, or a folder with one. The rest is read from beside it.
+inline Tokenizer read_tokenizer(const std::filesystem::path& path) {
+  std::error_code ignored;
+  require(std::filesystem::exists(path, ignored), {"the tokenizer ", path.string(), " does not exist"});
+  if (!std::filesystem::is_directory(path, ignored)) return detail::TokenizerFolder(path).read();
+  for (const char* name : {"tokenizer.json", "tokenizer.model"}) {
+    if (std::filesystem::exists(path / name, ignored)) return detail::TokenizerFolder(path / name).read();
+  }
+  fail({"the folder ", path.string(), " has neither a tokenizer.json nor a tokenizer.model"});
+}
+
+}  // namespace lowering::litertlm

@@ -1,0 +1,38 @@
+// Compresses a section of a bundle. That needs zlib: define LOWERING_WITH_ZLIB and link it.
+#pragma once
+
+#include "../support/bytes.hpp"
+#include "../support/require.hpp"
+
+#ifdef LOWERING_WITH_ZLIB
+#include <zlib.h>
+#endif
+
+namespace lowering::litertlm::detail {
+
+/// No inline definition depends on the macro; see os.hpp.
+inline Bytes (*offered_compress)(const Bytes&) = nullptr;
+
+#ifdef LOWERING_WITH_ZLIB
+
+inline Bytes compress_with_zlib(const Bytes& plain) {
+  uLongf size = compressBound(plain.size());
+  Bytes packed = Bytes::of_length(static_cast<Int>(size));
+  if (compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(plain.data()), plain.size()) != Z_OK)
+    throw std::bad_alloc();
+  return packed.first(static_cast<Int>(size));
+}
+
+inline const bool offers_zlib = (offered_compress = &compress_with_zlib) != nullptr;
+
+#endif
+
+/// The plain size in 64 bits, then a zlib stream.
+inline Bytes zipped(const Bytes& plain) {
+  require(offered_compress != nullptr, {"a bundle holds tokenizer.json compressed, and this build has no zlib"});
+  Bytes size = Bytes::of_length(sizeof(Int));
+  lowering::detail::store(size.data(), 0, plain.length());
+  return size + offered_compress(plain);
+}
+
+}  // namespace lowering::litertlm::detail

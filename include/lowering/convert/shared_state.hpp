@@ -1,0 +1,85 @@
+// Prepares the programs of one file to share their state, which then is no longer among their ends.
+#pragma once
+
+#include "../ir/builder.hpp"
+#include "../ir/copy.hpp"
+
+namespace lowering {
+
+/// A program, and the name of its signature.
+struct NamedGraph {
+  std::string name;
+  Graph graph;
+};
+
+namespace detail {
+
+using StateNames = Dictionary<std::string>;
+
+inline std::string shared_name(const Graph& graph, const State& state) {
+  return state.buffer.empty() ? graph.input_name(state.input) : state.buffer;
+}
+
+/// Adds the state on which the user's outputs depend, or the state in `read`.
+inline void add_read_state(const Graph& graph, StateNames& read) {
+  const Values outputs = graph.output_values();
+  ValueMap<char> is_needed;
+  for (const Value output : outputs.first(outputs.length() - graph.states().length())) is_needed[output] = 1;
+  for (const State& state : graph.states()) {
+    // A program that only writes state needs an output to be a graph at all.
+    if (read.contains(shared_name(graph, state)) || outputs.size() == graph.states().size())
+      is_needed[outputs[state.output]] = 1;
+  }
+  for (Nodes nodes = graph.order(); !nodes.empty(); nodes.pop_back()) {
+    if (!is_needed.of(nodes.back()->results()).contains(1)) continue;
+    for (const Value operand : nodes.back()->operands()) is_needed[operand] = 1;
+  }
+  for (const State& state : graph.states()) {
+    if (is_needed[graph.inputs()[state.input]] != 0 || outputs.size() == graph.states().size())
+      read.insert(shared_name(graph, state));
+  }
+}
+
+inline Graph with_shared_state(const Graph& graph, const StateNames& kept) {
+  const Int user_inputs = graph.inputs().length() - graph.states().length();
+  Graph copy;
+  Values inputs;
+  for (Int i = 0; i < user_inputs; ++i) inputs.push_back(copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
+  for (const State& state : graph.states()) {
+    const std::string name = shared_name(graph, state);
+    inputs.push_back(kept.contains(name) ? copy.add_input(name, graph.inputs()[state.input].type())
+                                         : AnyBuilder(copy).constant(state.initial));
+  }
+  const Values results = copy_into(copy, graph, inputs);
+  const List<Output> outputs = graph.outputs();
+  const Int user_outputs = outputs.length() - graph.states().length();
+  for (Int i = 0; i < user_outputs; ++i) copy.add_output(results[i], outputs[i].name);
+  for (const State& state : graph.states()) {
+    if (!kept.contains(shared_name(graph, state))) continue;
+    copy.add_output(results[state.output], shared_name(graph, state) + "_out");
+    copy.add_state({user_inputs + copy.states().length(), user_outputs + copy.states().length(), state.initial});
+  }
+  copy.set_provenance(graph.provenance());
+  copy.erase_unused();
+  return copy;
+}
+
+}  // namespace detail
+
+/// Names all state by its buffer, and drops what no output of any program can ever depend on.
+inline void share_state(List<NamedGraph>& programs) {
+  detail::StateNames read;
+  for (Int known = -1; known < read.length();) {
+    known = read.length();
+    for (const NamedGraph& program : programs) detail::add_read_state(program.graph, read);
+  }
+  for (NamedGraph& program : programs) {
+    const List<State>& states = program.graph.states();
+    const auto stays = [&](const State& state) {
+      return state.buffer.empty() && read.contains(program.graph.input_name(state.input));
+    };
+    if (!std::all_of(states.begin(), states.end(), stays)) program.graph = detail::with_shared_state(program.graph, read);
+  }
+}
+
+}  // namespace lowering
