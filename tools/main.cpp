@@ -56,9 +56,13 @@ void add_graph_options(CLI::App& command, Arguments& arguments) {
 }
 
 void add_quantization_options(CLI::App& command, Arguments& arguments) {
-  command.add_option("--quantize", arguments.quantize, "Everything, with --calibrate; the layers, as they run; or the weights alone")
-      ->check(CLI::IsMember({"int8", "int16", "dynamic-int8", "dynamic-int4", "weights-int8", "weights-int4", "weights-float16"}));
-  command.add_option("--block-size", arguments.block_size, "How many weights share a scale in dynamic-int4 (default: 32)")
+  command
+      .add_option("--quantize", arguments.quantize,
+                  "Everything, with --calibrate; the layers, as they run; or the weights alone")
+      ->check(CLI::IsMember(
+          {"int8", "int16", "dynamic-int8", "dynamic-int4", "weights-int8", "weights-int4", "weights-float16"}));
+  command
+      .add_option("--block-size", arguments.block_size, "How many weights share a scale in dynamic-int4 (default: 32)")
       ->type_name("N");
   command.add_option("--calibrate", arguments.calibrate, "One array per input, with samples along a new first axis")
       ->type_name("SAMPLES.npz");

@@ -181,23 +181,25 @@ struct NhwcInstanceNorm {
 namespace detail {
 
 inline Tensor softmax_along(Tensor x, Int axis) {
-    const Lanes lanes(x.shape(), axis);
-    for (Int lane = 0; lane < lanes.count(); ++lane) {
-      double peak = -infinity;
-      for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, x.real(lanes.at(lane, i)));
-      double total = 0;
-      for (Int i = 0; i < lanes.length; ++i) total += std::exp(x.real(lanes.at(lane, i)) - peak);
-      for (Int i = 0; i < lanes.length; ++i)
-        x.set_real(lanes.at(lane, i), std::exp(x.real(lanes.at(lane, i)) - peak) / total);
-    }
-    return x;
+  const Lanes lanes(x.shape(), axis);
+  for (Int lane = 0; lane < lanes.count(); ++lane) {
+    double peak = -infinity;
+    for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, x.real(lanes.at(lane, i)));
+    double total = 0;
+    for (Int i = 0; i < lanes.length; ++i) total += std::exp(x.real(lanes.at(lane, i)) - peak);
+    for (Int i = 0; i < lanes.length; ++i)
+      x.set_real(lanes.at(lane, i), std::exp(x.real(lanes.at(lane, i)) - peak) / total);
+  }
+  return x;
 }
 
 }  // namespace detail
 
 struct Softmax : detail::AlongAxis {
   static Type infer(const Args& args) { return detail::float_like(args.self); }
-  static Tensor evaluate(const Args& args, const Evaluation& e) { return detail::softmax_along(e[args.self], args.dim); }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return detail::softmax_along(e[args.self], args.dim);
+  }
 };
 
 using NormalizationOps = Set<BatchNorm, LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax>;

@@ -40,7 +40,8 @@ inline Tensor times_scales(const Tensor& integers, const Tensor& scales, const T
 inline Tensor rounded_by_own_range(Tensor x, Int length) {
   for (Int first = 0; first < x.count(); first += length) {
     Range range{0, 0};
-    for (Int i = first; i < first + length; ++i) range = {std::min(range.low, x.real(i)), std::max(range.high, x.real(i))};
+    for (Int i = first; i < first + length; ++i)
+      range = {std::min(range.low, x.real(i)), std::max(range.high, x.real(i))};
     const double step = (range.high - range.low) / 255;
     for (Int i = first; i < first + length && step > 0; ++i) x.set_real(i, std::nearbyint(x.real(i) / step) * step);
   }

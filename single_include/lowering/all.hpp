@@ -3,8 +3,8 @@
 #pragma once
 
 // ---- include/lowering/all.hpp
-// The whole library, but for two parts that are slow to compile: <lowering/testing.hpp>, the kit for testing passes,
-// and <lowering/ir/views.hpp>, a graph as range-v3 views.
+// The whole library, but for three parts that few hosts need: <lowering/testing.hpp>, the kit for testing passes,
+// <lowering/ir/views.hpp>, a graph as range-v3 views, and <lowering/bundle/convert.hpp>, bundles for LiteRT-LM.
 
 
 // ---- include/lowering/convert/convert.hpp
@@ -3477,6 +3477,7 @@ struct Provenance {
   List<std::string> guards = {};     ///< what the export assumed of the sizes that are still dynamic
   List<std::string> notes = {};      ///< what the graph leaves out of the program
   List<SharedStorage> weights = {};  ///< to verify before a file appears, even if they were folded away
+  List<std::string> buffers = {};    ///< for each state, its name in the module; the export may have given it another
 };
 
 class Graph {
@@ -5981,6 +5982,125 @@ inline Tensors evaluate_constant(const Node& node) {
 // Chooses scales: for a range of activations, and for the channels of a weight.
 
 
+// ---- include/lowering/weights/int4_blocks.hpp
+// A matrix as int4 in blocks, each with a searched scale.
+//
+// Neither the integers nor the scales are kept. Whoever reads them has them computed from the floats, so memory does
+// not grow with the model.
+
+
+namespace lowering::detail {
+
+inline float sum_of(Float4 lanes) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
+
+inline Float4 nearest_int4(Float4 steps) {
+  const Float4 highest = Float4{} + 7, lowest = Float4{} - 8;
+  steps = steps < highest ? steps : highest;
+  return ((steps > lowest ? steps : lowest) + rounder) - rounder;
+}
+
+/// The scale at which a block's extremes just fit. `length` is a multiple of 4, as everywhere here.
+inline float widest_int4_scale(const std::byte* block, Int length) {
+  Float4 widest{}, poison{};
+  for (Int i = 0; i < length; i += 4) {
+    const Float4 x = load4(block, i);
+    const Float4 needed = x > 0 ? x * (1.F / 7) : x * (-1.F / 8);
+    widest = needed > widest ? needed : widest;
+    poison += x * 0;  // NaN unless x is finite
+  }
+  return std::max({widest[0], widest[1], widest[2], widest[3]}) + sum_of(poison);
+}
+
+/// Tries a few grids, most of which clip the extremes a little, and fits a scale to each by least squares. The result
+/// is exact in float16, as the file has it, and in bfloat16, as XNNPACK does.
+inline float searched_int4_scale(const std::byte* block, Int length) {
+  constexpr float least = 0x1p-14F, most = 0x1p15F;
+  const float widest = widest_int4_scale(block, length);
+  if (!(widest <= most)) fail({"a weight is not finite, or too large for a float16 scale, so it cannot be int4"});
+  if (widest <= least) return least;
+  float best = widest, most_explained = 0;
+  for (const float stretch : {0.92F, 0.96F, 1.F, 1.04F, 1.08F, 1.12F, 1.16F, 1.22F}) {
+    const float inverse = stretch / widest;
+    Float4 products{}, squares{};
+    for (Int i = 0; i < length; i += 4) {
+      const Float4 x = load4(block, i), integers = nearest_int4(x * inverse);
+      products += x * integers;
+      squares += integers * integers;
+    }
+    const float scale = sum_of(products) / sum_of(squares), explained = scale * sum_of(products);
+    best = explained > most_explained ? scale : best;
+    most_explained = std::max(explained, most_explained);
+  }
+  return std::max(from_bfloat16(to_bfloat16(best)), least);
+}
+
+/// One half of a rounded matrix: the integers, a byte each, or the float16 scales.
+class Int4Blocks final : public Storage {
+ public:
+  enum class Part : std::uint8_t { Integers, Scales };
+
+  Int4Blocks(const LazyTensor& matrix, Int block, Part part)
+      : matrix_(matrix.cast(DType::Float32).permuted({0, 1})),  // with axes of its own, so that slices are cheap
+        block_(block),
+        block_bytes_(part == Part::Integers ? block : 2),
+        part_(part) {}
+
+  Int size() const override { return matrix_.count() / block_ * block_bytes_; }
+  void verify() const override { matrix_.view().storage->verify(); }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    const Int width = matrix_.shape()[1], row_bytes = width / block_ * block_bytes_;
+    const Int rows_at_once = std::max<Int>(BlockReader::usual_block / width, 1);
+    const Int end = ceil_quotient(offset + count, row_bytes);
+    Workspace workspace;
+    Scratch floats, rounded;
+    for (Int row = offset / row_bytes; row < end; row += rows_at_once) {
+      const Int rows = std::min(rows_at_once, end - row), start = row * row_bytes;
+      std::byte* const source = floats.reserve(rows * width * 4);
+      std::byte* const bytes = rounded.reserve(rows * row_bytes);
+      read_rows(row, rows, workspace, source);
+      for (Int i = 0; i < rows * width / block_; ++i) round_block(source + i * block_ * 4, bytes + i * block_bytes_);
+      const Int from = std::max(start, offset), to = std::min(start + rows * row_bytes, offset + count);
+      std::copy_n(bytes + (from - start), to - from, into + (from - offset));
+    }
+  }
+
+  void read_rows(Int first, Int rows, Workspace& workspace, std::byte* into) const {
+    BlockReader reader = matrix_.sliced({first, 0}, {rows, matrix_.shape()[1]}, {1, 1}).blocks(workspace);
+    for (ByteSpan part = reader.next(); !part.empty(); part = reader.next())
+      into = std::copy(part.begin(), part.end(), into);
+  }
+
+  void round_block(const std::byte* floats, std::byte* into) const {
+    using Char4 = std::int8_t __attribute__((vector_size(4)));
+    const float scale = searched_int4_scale(floats, block_);
+    if (part_ == Part::Scales) return store(into, 0, to_float16(scale));
+    for (Int i = 0; i < block_; i += 4) {
+      const Int4 integers = __builtin_convertvector(nearest_int4(load4(floats, i) / scale), Int4);
+      store(into + i, 0, __builtin_convertvector(integers, Char4));
+    }
+  }
+
+  LazyTensor matrix_;
+  Int block_, block_bytes_;
+  Part part_;
+};
+
+struct RoundedWeight {
+  LazyTensor integers;
+  LazyTensor scales;  ///< a vector
+};
+
+/// `block` divides the length of the rows.
+inline RoundedWeight in_int4_blocks(const LazyTensor& matrix, Int block) {
+  const auto part = [&](Int4Blocks::Part which) { return std::make_shared<Int4Blocks>(matrix, block, which); };
+  const LazyTensor bytes(part(Int4Blocks::Part::Integers), DType::Int8, matrix.shape(), {matrix.shape()[1], 1});
+  return {bytes.rounded(DType::Int4), {part(Int4Blocks::Part::Scales), DType::Float16, {matrix.count() / block}, {1}}};
+}
+
+}  // namespace lowering::detail
+
 // ---- include/passes/common.hpp
 // What every pass needs, and small questions that several of them ask of a graph.
 
@@ -7174,142 +7294,8 @@ struct Refuse {
 // Every op, and the sets of them all and of those that an imported program may hold.
 
 
-// ---- include/ops/composite.hpp
-// Ops that stand for a subgraph: the named ones that a vendor's compiler knows, and the regions of a partition.
-
-
-// ---- include/ops/control_flow.hpp
-// Branches and loops. A subgraph sees only its inputs; constants are copied into it, as views of the same storage.
-
-
-namespace lowering {
-
-namespace detail {
-
-inline Types types_of(const Values& values) {
-  Types types;
-  for (const Value value : values) types.push_back(value.type());
-  return types;
-}
-
-inline void require_same_types(const Values& given, const Values& wanted, const char* what) {
-  const auto alike = [](Value a, Value b) { return equal_in_example(a.type(), b.type()); };
-  require(std::equal(given.begin(), given.end(), wanted.begin(), wanted.end(), alike),
-          {what, " are ", types_of(given), ", but should be ", types_of(wanted)});
-}
-
-inline void require_condition(Value condition) {
-  require(condition.dtype() == DType::Bool && element_count(condition.shape()) == 1,
-          {"a condition must be one bool, not ", condition.type()});
-}
-
-inline Tensors tensors_of(const Values& values, const Evaluation& e) {
-  Tensors tensors;
-  for (const Value value : values) tensors.push_back(e[value]);
-  return tensors;
-}
-
-}  // namespace detail
-
-struct CondArgs {
-  Value pred;
-  Subgraph true_graph, false_graph;
-  Values operands;
-};
-
-struct Cond {
-  using Args = CondArgs;
-
-  static Types infer(const Args& args) {
-    detail::require_condition(args.pred);
-    for (const Subgraph& branch : {args.true_graph, args.false_graph})
-      detail::require_same_types(branch->inputs(), args.operands, "a branch's inputs");
-    detail::require_same_types(args.false_graph->output_values(), args.true_graph->output_values(),
-                               "the second branch's outputs");
-    return detail::types_of(args.true_graph->output_values());
-  }
-  static Tensors evaluate(const Args& args, const Evaluation& e) {
-    return e.call(e[args.pred].integer(0) != 0 ? args.true_graph : args.false_graph,
-                  detail::tensors_of(args.operands, e));
-  }
-};
-
-/// Both subgraphs take all carried values, and the body returns them all.
-struct WhileLoopArgs {
-  Subgraph cond_graph, body_graph;
-  Values carried;
-};
-
-struct WhileLoop {
-  using Args = WhileLoopArgs;
-
-  static Types infer(const Args& args) {
-    for (const Subgraph& part : {args.cond_graph, args.body_graph})
-      detail::require_same_types(part->inputs(), args.carried, "a loop's inputs");
-    detail::require_same_types(args.body_graph->output_values(), args.carried, "the body's outputs");
-    require(args.cond_graph->outputs().size() == 1, {"a loop's condition must have one output"});
-    detail::require_condition(args.cond_graph->output_values()[0]);
-    return detail::types_of(args.carried);
-  }
-  static Tensors evaluate(const Args& args, const Evaluation& e) {
-    constexpr Int most_rounds = 1'000'000;
-    Tensors carried = detail::tensors_of(args.carried, e);
-    for (Int round = 0; e.call(args.cond_graph, carried)[0].integer(0) != 0; ++round) {
-      require(round < most_rounds, {"a loop is still running after ", most_rounds, " rounds"});
-      carried = e.call(args.body_graph, carried);
-    }
-    return carried;
-  }
-};
-
-using ControlFlowOps = Set<Cond, WhileLoop>;
-
-}  // namespace lowering
-
-namespace lowering {
-
-struct CompositeArgs {
-  Values operands;  ///< x, gamma, and for a group norm beta
-  Subgraph body;
-  double epsilon;
-  Int num_groups = 0;
-};
-
-namespace detail {
-
-template <class ArgsWithBody>
-struct Call {
-  using Args = ArgsWithBody;
-
-  static Types infer(const Args& args) {
-    require_same_types(args.body->inputs(), args.operands, "its body's inputs");
-    return types_of(args.body->output_values());
-  }
-  static Tensors evaluate(const Args& args, const Evaluation& e) {
-    return e.call(args.body, tensors_of(args.operands, e));
-  }
-};
-
-}  // namespace detail
-
-/// Over the last axis.
-struct RmsNormComposite : detail::Call<CompositeArgs> {};
-
-/// With channels last.
-struct GroupNormComposite : detail::Call<CompositeArgs> {};
-
-struct RegionArgs {
-  Values operands;
-  Subgraph body;
-};
-
-/// A part of a program that one device runs whole. partition() makes them.
-struct Region : detail::Call<RegionArgs> {};
-
-}  // namespace lowering
-
-// ---- include/ops/convolution.hpp
-// Convolutions: PyTorch's, with channels first, and the channels-last ones that runtimes have.
+// ---- include/ops/attention.hpp
+// The two big ops of a transformer that are not layers. Its third, the write to a cache, is UpdateSlice.
 
 
 // ---- include/ops/matmul.hpp
@@ -7469,6 +7455,719 @@ struct Linear {
 using MatrixOps = Set<MatMul, Linear>;
 
 }  // namespace lowering
+
+// ---- include/ops/normalization.hpp
+// Norms, and softmax.
+
+
+// ---- include/ops/reduction.hpp
+// Ops that combine the elements along some axes.
+
+
+namespace lowering {
+
+struct ReduceArgs {
+  Value self;
+  Ints dim = {};  ///< none means all
+  bool keepdim = false;
+};
+
+namespace detail {
+
+inline Ints reduced_axes(const Ints& dim, Int rank) { return dim.empty() ? iota(rank) : wrap_axes(dim, rank); }
+
+inline Shape reduced_shape(Shape shape, const Ints& axes, bool keepdim) {
+  if (!keepdim) return shape.picked(other_axes(axes, shape.length()));
+  for (const Int axis : axes) shape[axis] = 1;
+  return shape;
+}
+
+/// `x` as a matrix with one row for each element of the reduction over `axes`.
+inline Tensor rows_over(const Tensor& x, const Ints& axes) {
+  const Ints kept = other_axes(axes, x.rank());
+  return x.permuted(kept + axes).reshaped({product(x.shape().picked(kept)), product(x.shape().picked(axes))});
+}
+
+inline DType widest(DType dtype) { return is_float(dtype) ? DType::Float64 : DType::Int64; }
+
+/// Folds each row into a wide accumulator that starts at `start`.
+inline Tensor fold_rows(const Tensor& rows, double start, void (*step)(Tensor&, Int, const Tensor&, Int)) {
+  const Int length = rows.shape()[1];
+  Tensor totals = Tensor::of_scalar(start, widest(rows.dtype())).expanded({rows.shape()[0]});
+  for (Int row = 0; row < totals.count(); ++row) {
+    for (Int i = row * length; i < (row + 1) * length; ++i) step(totals, row, rows, i);
+  }
+  return totals;
+}
+
+inline Tensor row_means(const Tensor& rows) {
+  const auto length = static_cast<double>(rows.shape()[1]);
+  return map_reals(fold_rows(rows, 0, &accumulate<Add>), [=](double sum) { return sum / length; });
+}
+
+/// Each row's sum of squared distances from `centres`.
+inline Tensor row_spreads(const Tensor& rows, const Tensor& centres) {
+  Tensor sums(DType::Float64, centres.shape());
+  for (Int i = 0; i < rows.count(); ++i) {
+    const Int row = i / rows.shape()[1];
+    const double distance = rows.real(i) - centres.real(row);
+    sums.set_real(row, sums.real(row) + distance * distance);
+  }
+  return sums;
+}
+
+inline Tensor as_result(const Tensor& values, const Evaluation& e) {
+  return values.cast(e.result().dtype()).reshaped(e.result_shape());
+}
+
+struct Reduction {
+  using Args = ReduceArgs;
+  static constexpr Layout layout = Layout::Reduces;
+  static constexpr auto axis_field = &Args::dim;
+
+  static void normalize(Args& args) { args.dim = reduced_axes(args.dim, args.self.rank()); }
+  static Type infer(const Args& args) {
+    return {args.self.dtype(), reduced_shape(args.self.shape(), args.dim, args.keepdim)};
+  }
+};
+
+/// `Op` gives `identity`, the result over no elements.
+template <class Op, class Step>
+struct Fold : Reduction {
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return as_result(fold_rows(rows_over(e[args.self], args.dim), Op::identity, &accumulate<Step>), e);
+  }
+};
+
+/// Whether element `a` sorts after element `b`. NaN is the largest.
+inline bool ranks_above(const Tensor& x, Int a, Int b) {
+  if (!is_float(x.dtype())) return x.integer(a) > x.integer(b);
+  return x.real(a) > x.real(b) || (std::isnan(x.real(a)) && !std::isnan(x.real(b)));
+}
+
+}  // namespace detail
+
+struct Sum : detail::Fold<Sum, Add> {
+  static constexpr double identity = 0;
+};
+
+struct Prod : detail::Fold<Prod, Mul> {
+  static constexpr double identity = 1;
+};
+
+struct Amax : detail::Fold<Amax, Maximum> {
+  static constexpr double identity = -infinity;
+};
+
+struct Amin : detail::Fold<Amin, Minimum> {
+  static constexpr double identity = infinity;
+};
+
+struct MeanDim : detail::Reduction {
+  static Type infer(const Args& args) {
+    detail::require_float(args.self);
+    return Reduction::infer(args);
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return detail::as_result(detail::row_means(detail::rows_over(e[args.self], args.dim)), e);
+  }
+};
+
+struct AnyArgs {
+  Value self;
+  std::optional<Ints> dim = {};  ///< unset means all, and an empty list means none
+  bool keepdim = false;
+};
+
+/// Whether any element is not zero.
+struct Any {
+  using Args = AnyArgs;
+
+  static Ints axes(const Args& args) { return wrap_axes(args.dim.value_or(iota(args.self.rank())), args.self.rank()); }
+  static Type infer(const Args& args) {
+    const DType dtype = args.self.dtype() == DType::UInt8 ? DType::UInt8 : DType::Bool;  // as PyTorch has it
+    return {dtype, detail::reduced_shape(args.self.shape(), axes(args), args.keepdim)};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor rows = detail::rows_over(e[args.self].cast(DType::Bool), axes(args));
+    return detail::as_result(detail::fold_rows(rows, 0, &detail::accumulate<Maximum>), e);
+  }
+};
+
+struct VarArgs {
+  Value self;
+  Ints dim = {};
+  double correction = 1;
+  bool keepdim = false;
+};
+
+struct Var {
+  using Args = VarArgs;
+
+  static void normalize(Args& args) { args.dim = detail::reduced_axes(args.dim, args.self.rank()); }
+  static Type infer(const Args& args) { return MeanDim::infer({args.self, args.dim, args.keepdim}); }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor rows = detail::rows_over(e[args.self], args.dim);
+    const double freedom = std::max(static_cast<double>(rows.shape()[1]) - args.correction, 0.0);
+    const Tensor spreads = detail::row_spreads(rows, detail::row_means(rows));
+    return detail::as_result(detail::map_reals(spreads, [=](double sum) { return sum / freedom; }), e);
+  }
+};
+
+/// The first position of the largest element, in int32. The axis is dropped.
+struct ArgMax : detail::AlongAxis {
+  static constexpr Layout layout = Layout::Reduces;
+
+  static Type infer(const Args& args) {
+    require(args.self.size(args.dim) != 0, {"its axis is empty"});
+    return {DType::Int32, args.self.shape().dropping(args.dim)};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& x = e[args.self];
+    const detail::Lanes lanes(x.shape(), args.dim);
+    Tensor best = e.result();
+    for (Int lane = 0; lane < lanes.count(); ++lane) {
+      for (Int i = 1; i < lanes.length; ++i) {
+        if (detail::ranks_above(x, lanes.at(lane, i), lanes.at(lane, best.integer(lane)))) best.set_integer(lane, i);
+      }
+    }
+    return best;
+  }
+};
+
+struct CumSum : detail::AlongAxis {
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    Tensor sums = e[args.self].cast(detail::widest(args.self.dtype()));
+    const detail::Lanes lanes(sums.shape(), args.dim);
+    for (Int lane = 0; lane < lanes.count(); ++lane) {
+      for (Int i = 1; i < lanes.length; ++i)
+        detail::accumulate<Add>(sums, lanes.at(lane, i), sums, lanes.at(lane, i - 1));
+    }
+    return sums.cast(args.self.dtype());
+  }
+};
+
+struct TopKArgs {
+  Value self;
+  Int k;
+};
+
+/// The k largest along the last axis, largest first, and their positions in int32. Of equals, the earlier comes first.
+struct TopK {
+  using Args = TopKArgs;
+
+  static Types infer(const Args& args) {
+    detail::require_rank(args.self, 1, limits::rank);
+    require(args.k >= 0 && args.k <= args.self.size(-1).in_example(),
+            {"k=", args.k, " does not fit ", args.self.type()});
+    const Shape shape = args.self.shape().with(args.self.rank() - 1, args.k);
+    return {{args.self.dtype(), shape}, {DType::Int32, shape}};
+  }
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& x = e[args.self];
+    const Int length = x.shape().back();
+    Tensors results{e.result(0), e.result(1)};
+    for (Int row = 0; row * length < x.count(); ++row) {
+      Ints order = iota(row * length, (row + 1) * length);
+      std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return detail::ranks_above(x, a, b); });
+      for (Int i = 0; i < args.k; ++i) {
+        results[0].copy(row * args.k + i, x, order[i]);
+        results[1].set_integer(row * args.k + i, order[i] - row * length);
+      }
+    }
+    return results;
+  }
+};
+
+struct CDistArgs {
+  Value x1, x2;
+  double p = 2;
+};
+
+/// The p-norm distance from each row of x1 to each row of x2.
+struct CDist {
+  using Args = CDistArgs;
+
+  static Type infer(const Args& args) {
+    for (const Value x : {args.x1, args.x2}) detail::require_rank(x, 2, limits::rank - 1);
+    detail::require_float(args.x1);
+    detail::require_same_dtype(args.x1, args.x2);
+    require(args.p >= 0 && equal_in_example(args.x1.size(-1), args.x2.size(-1)),
+            {"p is negative, or the rows differ in length"});
+    const Shape batch = broadcast(args.x1.shape().first(args.x1.rank() - 2), args.x2.shape().first(args.x2.rank() - 2));
+    return {args.x1.dtype(), batch + Shape{args.x1.size(-2), args.x2.size(-2)}};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    Tensor result = e.result();
+    const Int length = e[args.x1].shape().back();
+    const auto pairs = [&](const Tensor& x, Int new_axis) {
+      return x.reshaped(x.shape().inserting(x.rank() + new_axis, 1)).expanded(result.shape() + Ints{length});
+    };
+    const Tensor left = pairs(e[args.x1], -1);
+    const Tensor right = pairs(e[args.x2], -2);
+    const bool has_root = args.p != 0 && args.p != infinity;
+    for (Int pair = 0; pair < result.count(); ++pair) {
+      double total = 0;
+      for (Int i = pair * length; i < (pair + 1) * length; ++i) {
+        const double gap = std::abs(left.real(i) - right.real(i));
+        if (args.p == infinity) {
+          total = Maximum::of(total, gap);
+        } else if (gap != 0) {
+          total += std::pow(gap, args.p);
+        }
+      }
+      result.set_real(pair, has_root ? std::pow(total, 1 / args.p) : total);
+    }
+    return result;
+  }
+};
+
+/// The reductions that take ReduceArgs.
+using Reductions = Set<Sum, Prod, Amax, Amin, MeanDim>;
+using ReductionOps = Set<Reductions, Any, Var, ArgMax, CumSum, TopK, CDist>;
+
+/// Unlike the op, this reduces nothing if `axes` is empty.
+template <class Op>
+Value reduce(std::type_identity_t<Builder<Op>> b, Value x, const Ints& axes, bool keepdim = true) {
+  return axes.empty() ? x : b.template make<Op>({x, axes, keepdim});
+}
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
+
+/// Gives each run of `length` elements a mean square of 1, about its mean if `centred`. The result is float64.
+inline Tensor standardized(const Tensor& x, Int length, double eps, bool centred) {
+  Tensor result = x.cast(DType::Float64);
+  if (x.count() == 0) return result;
+  const Tensor rows = x.reshaped({x.count() / length, length});
+  const Tensor means = centred ? row_means(rows) : Tensor(DType::Float64, {rows.shape()[0]});
+  const Tensor spreads = row_spreads(rows, means);
+  for (Int i = 0; i < x.count(); ++i) {
+    const double variance = spreads.real(i / length) / static_cast<double>(length);
+    result.set_real(i, (x.real(i) - means.real(i / length)) / std::sqrt(variance + eps));
+  }
+  return result;
+}
+
+/// x * weight + bias as the result, where each of their elements serves `repeat` neighbours.
+inline Tensor affine(Tensor x, const OptionalValue& weight, const OptionalValue& bias, Int repeat,
+                     const Evaluation& e) {
+  const Reals gains = weight ? e[*weight].reals() : Reals{1};
+  const Reals offsets = bias ? e[*bias].reals() : Reals{0};
+  for (Int i = 0; i < x.count(); ++i)
+    x.set_real(i, x.real(i) * gains[i / repeat % gains.length()] + offsets[i / repeat % offsets.length()]);
+  return as_result(x, e);
+}
+
+inline Type norm_type(Value x, const OptionalValue& weight, const OptionalValue& bias, const Shape& parameters) {
+  require_shape(weight, parameters, "weight");
+  require_shape(bias, parameters, "bias");
+  return float_like(x);
+}
+
+inline Type channel_norm_type(Value x, const OptionalValue& weight, const OptionalValue& bias) {
+  require_rank(x, 2, limits::rank);
+  return norm_type(x, weight, bias, {x.size(1)});
+}
+
+inline Type trailing_norm_type(Value x, const OptionalValue& weight, const OptionalValue& bias,
+                               const Shape& normalized) {
+  require_rank(x, normalized.length(), limits::rank);
+  require(!normalized.empty() && equal_in_example(x.shape().last(normalized.length()), normalized),
+          {x.shape(), " does not end in ", normalized});
+  return norm_type(x, weight, bias, normalized);
+}
+
+}  // namespace detail
+
+struct BatchNormArgs {
+  Value input;
+  OptionalValue weight, bias;
+  Value running_mean, running_var;
+  double eps = 1e-5;
+};
+
+/// With running statistics, as in eval mode.
+struct BatchNorm {
+  using Args = BatchNormArgs;
+
+  static Type infer(const Args& args) {
+    detail::channel_norm_type(args.input, args.running_mean, args.running_var);
+    return detail::channel_norm_type(args.input, args.weight, args.bias);
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    Tensor x = e[args.input].cast(DType::Float64);
+    const Reals means = e[args.running_mean].reals();
+    const Reals variances = e[args.running_var].reals();
+    const Int plane = product(x.shape().from(2));
+    for (Int i = 0; i < x.count(); ++i) {
+      const Int channel = i / plane % means.length();
+      x.set_real(i, (x.real(i) - means[channel]) / std::sqrt(variances[channel] + args.eps));
+    }
+    return detail::affine(x, args.weight, args.bias, plane, e);
+  }
+};
+
+struct LayerNormArgs {
+  Value input;
+  Shape normalized_shape;
+  OptionalValue weight = {}, bias = {};
+  double eps = 1e-5;
+};
+
+struct LayerNorm {
+  using Args = LayerNormArgs;
+
+  static Type infer(const Args& args) {
+    return detail::trailing_norm_type(args.input, args.weight, args.bias, args.normalized_shape);
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Int length = product(e.sizes(args.normalized_shape));
+    return detail::affine(detail::standardized(e[args.input], length, args.eps, true), args.weight, args.bias, 1, e);
+  }
+};
+
+struct RmsNormArgs {
+  Value input;
+  Shape normalized_shape;
+  OptionalValue weight = {};
+  std::optional<double> eps = {};  ///< if unset, the machine epsilon of the dtype that PyTorch computes in
+
+  double epsilon() const { return eps.value_or(input.dtype() == DType::Float64 ? 0x1p-52 : 0x1p-23); }
+};
+
+struct RmsNorm {
+  using Args = RmsNormArgs;
+
+  static void normalize(Args& args) { args.eps = args.epsilon(); }
+  static Type infer(const Args& args) {
+    return detail::trailing_norm_type(args.input, args.weight, {}, args.normalized_shape);
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Int length = product(e.sizes(args.normalized_shape));
+    return detail::affine(detail::standardized(e[args.input], length, args.epsilon(), false), args.weight, {}, 1, e);
+  }
+};
+
+struct GroupNormArgs {
+  Value input;
+  Int num_groups;
+  OptionalValue weight = {}, bias = {};
+  double eps = 1e-5;
+};
+
+struct GroupNorm {
+  using Args = GroupNormArgs;
+
+  static Type infer(const Args& args) {
+    const bool divides = args.num_groups > 0 && args.input.size(1).fixed() % args.num_groups == 0;
+    require(divides, {args.input.size(1), " channels do not make ", args.num_groups, " groups"});
+    return detail::channel_norm_type(args.input, args.weight, args.bias);
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& x = e[args.input];
+    const Tensor normal = detail::standardized(x, product(x.shape().from(1)) / args.num_groups, args.eps, true);
+    return detail::affine(normal, args.weight, args.bias, product(x.shape().from(2)), e);
+  }
+};
+
+struct InstanceNormArgs {
+  Value input;
+  OptionalValue weight = {}, bias = {};
+  double eps = 1e-5;
+};
+
+/// With the input's own statistics. One with running statistics is a BatchNorm.
+struct InstanceNorm {
+  using Args = InstanceNormArgs;
+
+  static Type infer(const Args& args) { return detail::channel_norm_type(args.input, args.weight, args.bias); }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return GroupNorm::evaluate({args.input, e[args.input].shape()[1], args.weight, args.bias, args.eps}, e);
+  }
+};
+
+struct NhwcInstanceNormArgs {
+  Value input, weight, bias;
+  double eps = 1e-5;
+};
+
+struct NhwcInstanceNorm {
+  using Args = NhwcInstanceNormArgs;
+
+  static Type infer(const Args& args) {
+    detail::require_rank(args.input, 4, 4);
+    return detail::norm_type(args.input, args.weight, args.bias, {args.input.size(3)});
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor x = e[args.input].permuted({0, 3, 1, 2});
+    const Tensor normal = detail::standardized(x, product(x.shape().from(2)), args.eps, true);
+    return detail::affine(normal.permuted({0, 2, 3, 1}), args.weight, args.bias, 1, e);
+  }
+};
+
+namespace detail {
+
+inline Tensor softmax_along(Tensor x, Int axis) {
+  const Lanes lanes(x.shape(), axis);
+  for (Int lane = 0; lane < lanes.count(); ++lane) {
+    double peak = -infinity;
+    for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, x.real(lanes.at(lane, i)));
+    double total = 0;
+    for (Int i = 0; i < lanes.length; ++i) total += std::exp(x.real(lanes.at(lane, i)) - peak);
+    for (Int i = 0; i < lanes.length; ++i)
+      x.set_real(lanes.at(lane, i), std::exp(x.real(lanes.at(lane, i)) - peak) / total);
+  }
+  return x;
+}
+
+}  // namespace detail
+
+struct Softmax : detail::AlongAxis {
+  static Type infer(const Args& args) { return detail::float_like(args.self); }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return detail::softmax_along(e[args.self], args.dim);
+  }
+};
+
+using NormalizationOps = Set<BatchNorm, LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax>;
+
+}  // namespace lowering
+
+namespace lowering {
+
+struct AttentionArgs {
+  Value query;              ///< [batch, heads, tokens, size]
+  Value key, value;         ///< [batch, cache heads, positions, size]; neighbouring heads share a cache head
+  OptionalValue mask = {};  ///< added to the scores; it broadcasts to [batch, heads, tokens, positions]
+  double scale = 1;
+};
+
+/// softmax(query * scale @ keyᵀ + mask) @ value. As in that formula, a row that is masked throughout gives NaN.
+struct Attention {
+  using Args = AttentionArgs;
+
+  static Shape scores_shape(const Args& args) { return args.query.shape().with(3, args.key.size(2)); }
+
+  static Type infer(const Args& args) {
+    detail::require_float(args.query);
+    for (const Value x : {args.query, args.key, args.value}) {
+      detail::require_rank(x, 4, 4);
+      detail::require_same_dtype(args.query, x);
+    }
+    const Size heads = args.query.size(1), shared = args.key.size(1);
+    require(heads.is_fixed() && shared.is_fixed() && shared.fixed() > 0 && heads.fixed() % shared.fixed() == 0,
+            {heads, " heads cannot share ", shared, " cache heads"});
+    detail::require_shape(args.key, {args.query.size(0), shared, args.key.size(2), args.query.size(3)}, "key");
+    detail::require_shape(args.value, args.key.shape().with(3, args.value.size(3)), "value");
+    if (args.mask) {
+      detail::require_same_dtype(args.query, *args.mask);
+      require(broadcast(args.mask->shape(), scores_shape(args)) == scores_shape(args),
+              {"a mask of ", args.mask->shape(), " does not fit scores of ", scores_shape(args)});
+    }
+    return {args.query.dtype(), args.query.shape().with(3, args.value.size(3))};
+  }
+
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor &query = e[args.query], &key = e[args.key];
+    const Tensor values = e[args.value].permuted({0, 1, 3, 2});
+    const Int positions = key.shape()[2], size = key.shape()[3], width = values.shape()[2];
+    const Int rows = query.shape()[1] / key.shape()[1] * query.shape()[2], caches = product(key.shape().first(2));
+
+    Tensor scores(DType::Float64, query.shape().with(3, positions));
+    for (Int i = 0; i < caches; ++i) {
+      detail::multiply_rows({query, i * rows * size, rows, size}, {key, i * positions * size, positions, size}, scores,
+                            i * rows * positions, positions);
+    }
+    const Tensor mask = (args.mask ? e[*args.mask] : Tensor::of_scalar(0, scores.dtype())).expanded(scores.shape());
+    for (Int i = 0; i < scores.count(); ++i) scores.set_real(i, scores.real(i) * args.scale + mask.real(i));
+
+    const Tensor weights = detail::softmax_along(std::move(scores), 3);
+    Tensor result = e.result();
+    for (Int i = 0; i < caches; ++i) {
+      detail::multiply_rows({weights, i * rows * positions, rows, positions},
+                            {values, i * width * positions, width, positions}, result, i * rows * width, width);
+    }
+    return result;
+  }
+};
+
+struct RotaryEmbeddingArgs {
+  Value self;
+  Value cos, sin;  ///< they broadcast to `self`
+};
+
+/// self * cos + cat(-second half, first half) * sin,  along the last axis.
+struct RotaryEmbedding {
+  using Args = RotaryEmbeddingArgs;
+
+  static Type infer(const Args& args) {
+    detail::require_rank(args.self, 1, limits::rank);
+    const Size size = args.self.size(-1);
+    require(size.is_fixed() && size.fixed() % 2 == 0, {"its last axis must have a fixed and even size, not ", size});
+    for (const Value table : {args.cos, args.sin}) {
+      detail::require_same_dtype(args.self, table);
+      require(broadcast(table.shape(), args.self.shape()) == args.self.shape(),
+              {"a table of ", table.shape(), " does not fit ", args.self.shape()});
+    }
+    return detail::float_like(args.self);
+  }
+
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& x = e[args.self];
+    const Tensor cos = e[args.cos].expanded(x.shape()), sin = e[args.sin].expanded(x.shape());
+    const Int half = x.shape().back() / 2;
+    Tensor result = e.result();
+    for (Int i = 0; i < x.count(); ++i) {
+      const double turned = i % (2 * half) < half ? -x.real(i + half) : x.real(i - half);
+      result.set_real(i, x.real(i) * cos.real(i) + turned * sin.real(i));
+    }
+    return result;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/composite.hpp
+// Ops that stand for a subgraph: the named ones that a vendor's compiler knows, and the regions of a partition.
+
+
+// ---- include/ops/control_flow.hpp
+// Branches and loops. A subgraph sees only its inputs; constants are copied into it, as views of the same storage.
+
+
+namespace lowering {
+
+namespace detail {
+
+inline Types types_of(const Values& values) {
+  Types types;
+  for (const Value value : values) types.push_back(value.type());
+  return types;
+}
+
+inline void require_same_types(const Values& given, const Values& wanted, const char* what) {
+  const auto alike = [](Value a, Value b) { return equal_in_example(a.type(), b.type()); };
+  require(std::equal(given.begin(), given.end(), wanted.begin(), wanted.end(), alike),
+          {what, " are ", types_of(given), ", but should be ", types_of(wanted)});
+}
+
+inline void require_condition(Value condition) {
+  require(condition.dtype() == DType::Bool && element_count(condition.shape()) == 1,
+          {"a condition must be one bool, not ", condition.type()});
+}
+
+inline Tensors tensors_of(const Values& values, const Evaluation& e) {
+  Tensors tensors;
+  for (const Value value : values) tensors.push_back(e[value]);
+  return tensors;
+}
+
+}  // namespace detail
+
+struct CondArgs {
+  Value pred;
+  Subgraph true_graph, false_graph;
+  Values operands;
+};
+
+struct Cond {
+  using Args = CondArgs;
+
+  static Types infer(const Args& args) {
+    detail::require_condition(args.pred);
+    for (const Subgraph& branch : {args.true_graph, args.false_graph})
+      detail::require_same_types(branch->inputs(), args.operands, "a branch's inputs");
+    detail::require_same_types(args.false_graph->output_values(), args.true_graph->output_values(),
+                               "the second branch's outputs");
+    return detail::types_of(args.true_graph->output_values());
+  }
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    return e.call(e[args.pred].integer(0) != 0 ? args.true_graph : args.false_graph,
+                  detail::tensors_of(args.operands, e));
+  }
+};
+
+/// Both subgraphs take all carried values, and the body returns them all.
+struct WhileLoopArgs {
+  Subgraph cond_graph, body_graph;
+  Values carried;
+};
+
+struct WhileLoop {
+  using Args = WhileLoopArgs;
+
+  static Types infer(const Args& args) {
+    for (const Subgraph& part : {args.cond_graph, args.body_graph})
+      detail::require_same_types(part->inputs(), args.carried, "a loop's inputs");
+    detail::require_same_types(args.body_graph->output_values(), args.carried, "the body's outputs");
+    require(args.cond_graph->outputs().size() == 1, {"a loop's condition must have one output"});
+    detail::require_condition(args.cond_graph->output_values()[0]);
+    return detail::types_of(args.carried);
+  }
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    constexpr Int most_rounds = 1'000'000;
+    Tensors carried = detail::tensors_of(args.carried, e);
+    for (Int round = 0; e.call(args.cond_graph, carried)[0].integer(0) != 0; ++round) {
+      require(round < most_rounds, {"a loop is still running after ", most_rounds, " rounds"});
+      carried = e.call(args.body_graph, carried);
+    }
+    return carried;
+  }
+};
+
+using ControlFlowOps = Set<Cond, WhileLoop>;
+
+}  // namespace lowering
+
+namespace lowering {
+
+struct CompositeArgs {
+  Values operands;  ///< x, gamma, and for a group norm beta
+  Subgraph body;
+  double epsilon;
+  Int num_groups = 0;
+};
+
+namespace detail {
+
+template <class ArgsWithBody>
+struct Call {
+  using Args = ArgsWithBody;
+
+  static Types infer(const Args& args) {
+    require_same_types(args.body->inputs(), args.operands, "its body's inputs");
+    return types_of(args.body->output_values());
+  }
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    return e.call(args.body, tensors_of(args.operands, e));
+  }
+};
+
+}  // namespace detail
+
+/// Over the last axis.
+struct RmsNormComposite : detail::Call<CompositeArgs> {};
+
+/// With channels last.
+struct GroupNormComposite : detail::Call<CompositeArgs> {};
+
+struct RegionArgs {
+  Values operands;
+  Subgraph body;
+};
+
+/// A part of a program that one device runs whole. partition() makes them.
+struct Region : detail::Call<RegionArgs> {};
+
+}  // namespace lowering
+
+// ---- include/ops/convolution.hpp
+// Convolutions: PyTorch's, with channels first, and the channels-last ones that runtimes have.
+
 
 // ---- include/ops/window.hpp
 // The geometry of a sliding window, which convolutions and pools share.
@@ -7938,480 +8637,6 @@ inline Value add_zero_points(Builder<ScalingOps> b, Value steps, const Quantizat
 
 }  // namespace lowering
 
-// ---- include/ops/normalization.hpp
-// Norms, and softmax.
-
-
-// ---- include/ops/reduction.hpp
-// Ops that combine the elements along some axes.
-
-
-namespace lowering {
-
-struct ReduceArgs {
-  Value self;
-  Ints dim = {};  ///< none means all
-  bool keepdim = false;
-};
-
-namespace detail {
-
-inline Ints reduced_axes(const Ints& dim, Int rank) { return dim.empty() ? iota(rank) : wrap_axes(dim, rank); }
-
-inline Shape reduced_shape(Shape shape, const Ints& axes, bool keepdim) {
-  if (!keepdim) return shape.picked(other_axes(axes, shape.length()));
-  for (const Int axis : axes) shape[axis] = 1;
-  return shape;
-}
-
-/// `x` as a matrix with one row for each element of the reduction over `axes`.
-inline Tensor rows_over(const Tensor& x, const Ints& axes) {
-  const Ints kept = other_axes(axes, x.rank());
-  return x.permuted(kept + axes).reshaped({product(x.shape().picked(kept)), product(x.shape().picked(axes))});
-}
-
-inline DType widest(DType dtype) { return is_float(dtype) ? DType::Float64 : DType::Int64; }
-
-/// Folds each row into a wide accumulator that starts at `start`.
-inline Tensor fold_rows(const Tensor& rows, double start, void (*step)(Tensor&, Int, const Tensor&, Int)) {
-  const Int length = rows.shape()[1];
-  Tensor totals = Tensor::of_scalar(start, widest(rows.dtype())).expanded({rows.shape()[0]});
-  for (Int row = 0; row < totals.count(); ++row) {
-    for (Int i = row * length; i < (row + 1) * length; ++i) step(totals, row, rows, i);
-  }
-  return totals;
-}
-
-inline Tensor row_means(const Tensor& rows) {
-  const auto length = static_cast<double>(rows.shape()[1]);
-  return map_reals(fold_rows(rows, 0, &accumulate<Add>), [=](double sum) { return sum / length; });
-}
-
-/// Each row's sum of squared distances from `centres`.
-inline Tensor row_spreads(const Tensor& rows, const Tensor& centres) {
-  Tensor sums(DType::Float64, centres.shape());
-  for (Int i = 0; i < rows.count(); ++i) {
-    const Int row = i / rows.shape()[1];
-    const double distance = rows.real(i) - centres.real(row);
-    sums.set_real(row, sums.real(row) + distance * distance);
-  }
-  return sums;
-}
-
-inline Tensor as_result(const Tensor& values, const Evaluation& e) {
-  return values.cast(e.result().dtype()).reshaped(e.result_shape());
-}
-
-struct Reduction {
-  using Args = ReduceArgs;
-  static constexpr Layout layout = Layout::Reduces;
-  static constexpr auto axis_field = &Args::dim;
-
-  static void normalize(Args& args) { args.dim = reduced_axes(args.dim, args.self.rank()); }
-  static Type infer(const Args& args) {
-    return {args.self.dtype(), reduced_shape(args.self.shape(), args.dim, args.keepdim)};
-  }
-};
-
-/// `Op` gives `identity`, the result over no elements.
-template <class Op, class Step>
-struct Fold : Reduction {
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    return as_result(fold_rows(rows_over(e[args.self], args.dim), Op::identity, &accumulate<Step>), e);
-  }
-};
-
-/// Whether element `a` sorts after element `b`. NaN is the largest.
-inline bool ranks_above(const Tensor& x, Int a, Int b) {
-  if (!is_float(x.dtype())) return x.integer(a) > x.integer(b);
-  return x.real(a) > x.real(b) || (std::isnan(x.real(a)) && !std::isnan(x.real(b)));
-}
-
-}  // namespace detail
-
-struct Sum : detail::Fold<Sum, Add> {
-  static constexpr double identity = 0;
-};
-
-struct Prod : detail::Fold<Prod, Mul> {
-  static constexpr double identity = 1;
-};
-
-struct Amax : detail::Fold<Amax, Maximum> {
-  static constexpr double identity = -infinity;
-};
-
-struct Amin : detail::Fold<Amin, Minimum> {
-  static constexpr double identity = infinity;
-};
-
-struct MeanDim : detail::Reduction {
-  static Type infer(const Args& args) {
-    detail::require_float(args.self);
-    return Reduction::infer(args);
-  }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    return detail::as_result(detail::row_means(detail::rows_over(e[args.self], args.dim)), e);
-  }
-};
-
-struct AnyArgs {
-  Value self;
-  std::optional<Ints> dim = {};  ///< unset means all, and an empty list means none
-  bool keepdim = false;
-};
-
-/// Whether any element is not zero.
-struct Any {
-  using Args = AnyArgs;
-
-  static Ints axes(const Args& args) { return wrap_axes(args.dim.value_or(iota(args.self.rank())), args.self.rank()); }
-  static Type infer(const Args& args) {
-    const DType dtype = args.self.dtype() == DType::UInt8 ? DType::UInt8 : DType::Bool;  // as PyTorch has it
-    return {dtype, detail::reduced_shape(args.self.shape(), axes(args), args.keepdim)};
-  }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Tensor rows = detail::rows_over(e[args.self].cast(DType::Bool), axes(args));
-    return detail::as_result(detail::fold_rows(rows, 0, &detail::accumulate<Maximum>), e);
-  }
-};
-
-struct VarArgs {
-  Value self;
-  Ints dim = {};
-  double correction = 1;
-  bool keepdim = false;
-};
-
-struct Var {
-  using Args = VarArgs;
-
-  static void normalize(Args& args) { args.dim = detail::reduced_axes(args.dim, args.self.rank()); }
-  static Type infer(const Args& args) { return MeanDim::infer({args.self, args.dim, args.keepdim}); }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Tensor rows = detail::rows_over(e[args.self], args.dim);
-    const double freedom = std::max(static_cast<double>(rows.shape()[1]) - args.correction, 0.0);
-    const Tensor spreads = detail::row_spreads(rows, detail::row_means(rows));
-    return detail::as_result(detail::map_reals(spreads, [=](double sum) { return sum / freedom; }), e);
-  }
-};
-
-/// The first position of the largest element, in int32. The axis is dropped.
-struct ArgMax : detail::AlongAxis {
-  static constexpr Layout layout = Layout::Reduces;
-
-  static Type infer(const Args& args) {
-    require(args.self.size(args.dim) != 0, {"its axis is empty"});
-    return {DType::Int32, args.self.shape().dropping(args.dim)};
-  }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Tensor& x = e[args.self];
-    const detail::Lanes lanes(x.shape(), args.dim);
-    Tensor best = e.result();
-    for (Int lane = 0; lane < lanes.count(); ++lane) {
-      for (Int i = 1; i < lanes.length; ++i) {
-        if (detail::ranks_above(x, lanes.at(lane, i), lanes.at(lane, best.integer(lane)))) best.set_integer(lane, i);
-      }
-    }
-    return best;
-  }
-};
-
-struct CumSum : detail::AlongAxis {
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    Tensor sums = e[args.self].cast(detail::widest(args.self.dtype()));
-    const detail::Lanes lanes(sums.shape(), args.dim);
-    for (Int lane = 0; lane < lanes.count(); ++lane) {
-      for (Int i = 1; i < lanes.length; ++i)
-        detail::accumulate<Add>(sums, lanes.at(lane, i), sums, lanes.at(lane, i - 1));
-    }
-    return sums.cast(args.self.dtype());
-  }
-};
-
-struct TopKArgs {
-  Value self;
-  Int k;
-};
-
-/// The k largest along the last axis, largest first, and their positions in int32. Of equals, the earlier comes first.
-struct TopK {
-  using Args = TopKArgs;
-
-  static Types infer(const Args& args) {
-    detail::require_rank(args.self, 1, limits::rank);
-    require(args.k >= 0 && args.k <= args.self.size(-1).in_example(),
-            {"k=", args.k, " does not fit ", args.self.type()});
-    const Shape shape = args.self.shape().with(args.self.rank() - 1, args.k);
-    return {{args.self.dtype(), shape}, {DType::Int32, shape}};
-  }
-  static Tensors evaluate(const Args& args, const Evaluation& e) {
-    const Tensor& x = e[args.self];
-    const Int length = x.shape().back();
-    Tensors results{e.result(0), e.result(1)};
-    for (Int row = 0; row * length < x.count(); ++row) {
-      Ints order = iota(row * length, (row + 1) * length);
-      std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return detail::ranks_above(x, a, b); });
-      for (Int i = 0; i < args.k; ++i) {
-        results[0].copy(row * args.k + i, x, order[i]);
-        results[1].set_integer(row * args.k + i, order[i] - row * length);
-      }
-    }
-    return results;
-  }
-};
-
-struct CDistArgs {
-  Value x1, x2;
-  double p = 2;
-};
-
-/// The p-norm distance from each row of x1 to each row of x2.
-struct CDist {
-  using Args = CDistArgs;
-
-  static Type infer(const Args& args) {
-    for (const Value x : {args.x1, args.x2}) detail::require_rank(x, 2, limits::rank - 1);
-    detail::require_float(args.x1);
-    detail::require_same_dtype(args.x1, args.x2);
-    require(args.p >= 0 && equal_in_example(args.x1.size(-1), args.x2.size(-1)),
-            {"p is negative, or the rows differ in length"});
-    const Shape batch = broadcast(args.x1.shape().first(args.x1.rank() - 2), args.x2.shape().first(args.x2.rank() - 2));
-    return {args.x1.dtype(), batch + Shape{args.x1.size(-2), args.x2.size(-2)}};
-  }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    Tensor result = e.result();
-    const Int length = e[args.x1].shape().back();
-    const auto pairs = [&](const Tensor& x, Int new_axis) {
-      return x.reshaped(x.shape().inserting(x.rank() + new_axis, 1)).expanded(result.shape() + Ints{length});
-    };
-    const Tensor left = pairs(e[args.x1], -1);
-    const Tensor right = pairs(e[args.x2], -2);
-    const bool has_root = args.p != 0 && args.p != infinity;
-    for (Int pair = 0; pair < result.count(); ++pair) {
-      double total = 0;
-      for (Int i = pair * length; i < (pair + 1) * length; ++i) {
-        const double gap = std::abs(left.real(i) - right.real(i));
-        if (args.p == infinity) {
-          total = Maximum::of(total, gap);
-        } else if (gap != 0) {
-          total += std::pow(gap, args.p);
-        }
-      }
-      result.set_real(pair, has_root ? std::pow(total, 1 / args.p) : total);
-    }
-    return result;
-  }
-};
-
-/// The reductions that take ReduceArgs.
-using Reductions = Set<Sum, Prod, Amax, Amin, MeanDim>;
-using ReductionOps = Set<Reductions, Any, Var, ArgMax, CumSum, TopK, CDist>;
-
-/// Unlike the op, this reduces nothing if `axes` is empty.
-template <class Op>
-Value reduce(std::type_identity_t<Builder<Op>> b, Value x, const Ints& axes, bool keepdim = true) {
-  return axes.empty() ? x : b.template make<Op>({x, axes, keepdim});
-}
-
-}  // namespace lowering
-
-namespace lowering {
-
-namespace detail {
-
-/// Gives each run of `length` elements a mean square of 1, about its mean if `centred`. The result is float64.
-inline Tensor standardized(const Tensor& x, Int length, double eps, bool centred) {
-  Tensor result = x.cast(DType::Float64);
-  if (x.count() == 0) return result;
-  const Tensor rows = x.reshaped({x.count() / length, length});
-  const Tensor means = centred ? row_means(rows) : Tensor(DType::Float64, {rows.shape()[0]});
-  const Tensor spreads = row_spreads(rows, means);
-  for (Int i = 0; i < x.count(); ++i) {
-    const double variance = spreads.real(i / length) / static_cast<double>(length);
-    result.set_real(i, (x.real(i) - means.real(i / length)) / std::sqrt(variance + eps));
-  }
-  return result;
-}
-
-/// x * weight + bias as the result, where each of their elements serves `repeat` neighbours.
-inline Tensor affine(Tensor x, const OptionalValue& weight, const OptionalValue& bias, Int repeat,
-                     const Evaluation& e) {
-  const Reals gains = weight ? e[*weight].reals() : Reals{1};
-  const Reals offsets = bias ? e[*bias].reals() : Reals{0};
-  for (Int i = 0; i < x.count(); ++i)
-    x.set_real(i, x.real(i) * gains[i / repeat % gains.length()] + offsets[i / repeat % offsets.length()]);
-  return as_result(x, e);
-}
-
-inline Type norm_type(Value x, const OptionalValue& weight, const OptionalValue& bias, const Shape& parameters) {
-  require_shape(weight, parameters, "weight");
-  require_shape(bias, parameters, "bias");
-  return float_like(x);
-}
-
-inline Type channel_norm_type(Value x, const OptionalValue& weight, const OptionalValue& bias) {
-  require_rank(x, 2, limits::rank);
-  return norm_type(x, weight, bias, {x.size(1)});
-}
-
-inline Type trailing_norm_type(Value x, const OptionalValue& weight, const OptionalValue& bias,
-                               const Shape& normalized) {
-  require_rank(x, normalized.length(), limits::rank);
-  require(!normalized.empty() && equal_in_example(x.shape().last(normalized.length()), normalized),
-          {x.shape(), " does not end in ", normalized});
-  return norm_type(x, weight, bias, normalized);
-}
-
-}  // namespace detail
-
-struct BatchNormArgs {
-  Value input;
-  OptionalValue weight, bias;
-  Value running_mean, running_var;
-  double eps = 1e-5;
-};
-
-/// With running statistics, as in eval mode.
-struct BatchNorm {
-  using Args = BatchNormArgs;
-
-  static Type infer(const Args& args) {
-    detail::channel_norm_type(args.input, args.running_mean, args.running_var);
-    return detail::channel_norm_type(args.input, args.weight, args.bias);
-  }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    Tensor x = e[args.input].cast(DType::Float64);
-    const Reals means = e[args.running_mean].reals();
-    const Reals variances = e[args.running_var].reals();
-    const Int plane = product(x.shape().from(2));
-    for (Int i = 0; i < x.count(); ++i) {
-      const Int channel = i / plane % means.length();
-      x.set_real(i, (x.real(i) - means[channel]) / std::sqrt(variances[channel] + args.eps));
-    }
-    return detail::affine(x, args.weight, args.bias, plane, e);
-  }
-};
-
-struct LayerNormArgs {
-  Value input;
-  Shape normalized_shape;
-  OptionalValue weight = {}, bias = {};
-  double eps = 1e-5;
-};
-
-struct LayerNorm {
-  using Args = LayerNormArgs;
-
-  static Type infer(const Args& args) {
-    return detail::trailing_norm_type(args.input, args.weight, args.bias, args.normalized_shape);
-  }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Int length = product(e.sizes(args.normalized_shape));
-    return detail::affine(detail::standardized(e[args.input], length, args.eps, true), args.weight, args.bias, 1, e);
-  }
-};
-
-struct RmsNormArgs {
-  Value input;
-  Shape normalized_shape;
-  OptionalValue weight = {};
-  std::optional<double> eps = {};  ///< if unset, the machine epsilon of the dtype that PyTorch computes in
-
-  double epsilon() const { return eps.value_or(input.dtype() == DType::Float64 ? 0x1p-52 : 0x1p-23); }
-};
-
-struct RmsNorm {
-  using Args = RmsNormArgs;
-
-  static void normalize(Args& args) { args.eps = args.epsilon(); }
-  static Type infer(const Args& args) {
-    return detail::trailing_norm_type(args.input, args.weight, {}, args.normalized_shape);
-  }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Int length = product(e.sizes(args.normalized_shape));
-    return detail::affine(detail::standardized(e[args.input], length, args.epsilon(), false), args.weight, {}, 1, e);
-  }
-};
-
-struct GroupNormArgs {
-  Value input;
-  Int num_groups;
-  OptionalValue weight = {}, bias = {};
-  double eps = 1e-5;
-};
-
-struct GroupNorm {
-  using Args = GroupNormArgs;
-
-  static Type infer(const Args& args) {
-    const bool divides = args.num_groups > 0 && args.input.size(1).fixed() % args.num_groups == 0;
-    require(divides, {args.input.size(1), " channels do not make ", args.num_groups, " groups"});
-    return detail::channel_norm_type(args.input, args.weight, args.bias);
-  }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Tensor& x = e[args.input];
-    const Tensor normal = detail::standardized(x, product(x.shape().from(1)) / args.num_groups, args.eps, true);
-    return detail::affine(normal, args.weight, args.bias, product(x.shape().from(2)), e);
-  }
-};
-
-struct InstanceNormArgs {
-  Value input;
-  OptionalValue weight = {}, bias = {};
-  double eps = 1e-5;
-};
-
-/// With the input's own statistics. One with running statistics is a BatchNorm.
-struct InstanceNorm {
-  using Args = InstanceNormArgs;
-
-  static Type infer(const Args& args) { return detail::channel_norm_type(args.input, args.weight, args.bias); }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    return GroupNorm::evaluate({args.input, e[args.input].shape()[1], args.weight, args.bias, args.eps}, e);
-  }
-};
-
-struct NhwcInstanceNormArgs {
-  Value input, weight, bias;
-  double eps = 1e-5;
-};
-
-struct NhwcInstanceNorm {
-  using Args = NhwcInstanceNormArgs;
-
-  static Type infer(const Args& args) {
-    detail::require_rank(args.input, 4, 4);
-    return detail::norm_type(args.input, args.weight, args.bias, {args.input.size(3)});
-  }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Tensor x = e[args.input].permuted({0, 3, 1, 2});
-    const Tensor normal = detail::standardized(x, product(x.shape().from(2)), args.eps, true);
-    return detail::affine(normal.permuted({0, 2, 3, 1}), args.weight, args.bias, 1, e);
-  }
-};
-
-struct Softmax : detail::AlongAxis {
-  static Type infer(const Args& args) { return detail::float_like(args.self); }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    Tensor x = e[args.self];
-    const detail::Lanes lanes(x.shape(), args.dim);
-    for (Int lane = 0; lane < lanes.count(); ++lane) {
-      double peak = -infinity;
-      for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, x.real(lanes.at(lane, i)));
-      double total = 0;
-      for (Int i = 0; i < lanes.length; ++i) total += std::exp(x.real(lanes.at(lane, i)) - peak);
-      for (Int i = 0; i < lanes.length; ++i)
-        x.set_real(lanes.at(lane, i), std::exp(x.real(lanes.at(lane, i)) - peak) / total);
-    }
-    return x;
-  }
-};
-
-using NormalizationOps = Set<BatchNorm, LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax>;
-
-}  // namespace lowering
-
 // ---- include/ops/pooling.hpp
 // Pools: PyTorch's, with channels first, and the channels-last ones that runtimes have.
 
@@ -8764,15 +8989,187 @@ inline Value resample(Builder<ResampleOps> b, Value x, Int axis, const Resamplin
 
 }  // namespace lowering
 
+// ---- include/ops/scaled_integers.hpp
+// Weights that are integers and scales, and the layers that read them as they are.
+//
+// In all of them, the integers fall into runs of equal length, and each run has one scale. A run is a row of a matrix,
+// or a block of one.
+
+
+namespace lowering {
+
+namespace detail {
+
+inline void require_scaled_integers(Value integers, Value scales) {
+  require(integers.dtype() == DType::Int8 || integers.dtype() == DType::Int4,
+          {"the integers of a weight are int8 or int4, not ", integers.dtype()});
+  require_float(scales);
+  require_rank(scales, 1, 1);
+  require(is_fixed(integers.shape()) && is_fixed(scales.shape()) && integers.rank() > 0, {"a weight has fixed sizes"});
+  const Int count = element_count(integers.shape()).fixed(), runs = scales.size(0).fixed();
+  require(runs > 0 && count > 0 && count % runs == 0, {runs, " scales do not fit integers of ", integers.shape()});
+}
+
+/// How many integers share a scale.
+inline Int run_length(Value integers, Value scales) {
+  return element_count(integers.shape()).fixed() / scales.size(0).fixed();
+}
+
+inline Tensor times_scales(const Tensor& integers, const Tensor& scales, const Tensor* zero_points = nullptr) {
+  Tensor reals(DType::Float32, integers.shape());
+  const Int length = integers.count() / scales.count();
+  for (Int i = 0; i < reals.count(); ++i) {
+    const double zero = zero_points != nullptr ? zero_points->real(i / length) : 0;
+    reals.set_real(i, (integers.real(i) - zero) * scales.real(i / length));
+  }
+  return reals;
+}
+
+/// Each run of `length` elements, rounded to 256 steps between its own extremes.
+inline Tensor rounded_by_own_range(Tensor x, Int length) {
+  for (Int first = 0; first < x.count(); first += length) {
+    Range range{0, 0};
+    for (Int i = first; i < first + length; ++i)
+      range = {std::min(range.low, x.real(i)), std::max(range.high, x.real(i))};
+    const double step = (range.high - range.low) / 255;
+    for (Int i = first; i < first + length && step > 0; ++i) x.set_real(i, std::nearbyint(x.real(i) / step) * step);
+  }
+  return x;
+}
+
+inline void require_dynamic_layer(Value input, Value weight, Value scales, const OptionalValue& bias) {
+  require(input.dtype() == DType::Float32, {"its input must be float32, not ", input.dtype()});
+  require_scaled_integers(weight, scales);
+  require(scales.size(0).fixed() % weight.size(0).fixed() == 0, {"each output needs scales of its own"});
+  if (bias) require_same_dtype(input, *bias);
+  require_shape(bias, {weight.size(0)}, "bias");
+}
+
+}  // namespace detail
+
+struct ScaledIntegersArgs {
+  Value integers, scales;
+  OptionalValue zero_points = {};  ///< int8, one for each scale
+};
+
+/// A weight's real numbers, in float32. It is never folded, so the file keeps the integers.
+struct ScaledIntegers {
+  using Args = ScaledIntegersArgs;
+
+  static Type infer(const Args& args) {
+    detail::require_scaled_integers(args.integers, args.scales);
+    detail::require_shape(args.zero_points, args.scales.shape(), "zero_points");
+    return {DType::Float32, args.integers.shape()};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return detail::times_scales(e[args.integers], e[args.scales], args.zero_points ? &e[*args.zero_points] : nullptr);
+  }
+};
+
+struct DynamicLinearArgs {
+  Value input;
+  Value weight;  ///< integers, [outputs, inputs]
+  Value scales;
+  OptionalValue bias = {};
+  Range bounds = {};  ///< a fused activation
+};
+
+/// A linear layer that rounds each row of its input to int8 as it runs, and multiplies integers.
+struct DynamicLinear {
+  using Args = DynamicLinearArgs;
+  static constexpr Layout layout = Layout::LastAxis;
+
+  static Type infer(const Args& args) {
+    detail::require_rank(args.input, 1, limits::rank);
+    detail::require_dynamic_layer(args.input, args.weight, args.scales, args.bias);
+    detail::require_shape(args.weight, {args.weight.size(0), args.input.size(-1)}, "weight");
+    return {DType::Float32, args.input.shape().with(args.input.rank() - 1, args.weight.size(0))};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor weight = detail::times_scales(e[args.weight], e[args.scales]);
+    const Int n = weight.shape()[0], k = weight.shape()[1];
+    const Tensor x = detail::rounded_by_own_range(e[args.input], k);
+    Tensor result = e.result();
+    detail::multiply_rows({x, 0, x.count() / k, k}, {weight, 0, n, k}, result, 0, n);
+    return detail::finish(std::move(result), args.bias, args.bounds, e);
+  }
+};
+
+struct DynamicConv2dArgs {
+  Value input;
+  Value weight;  ///< int8, OHWI
+  Value scales;  ///< one for each output channel
+  OptionalValue bias = {};
+  Ints stride = {1, 1};
+  Ints padding = {0, 0, 0, 0};  ///< top, bottom, left, right
+  Ints dilation = {1, 1};
+  Range bounds = {};  ///< a fused activation
+
+  Window window() const { return NhwcConv2dArgs{input, weight, bias, stride, padding, dilation}.window(); }
+};
+
+/// A convolution with channels last and one group, which rounds each image to int8 as it runs.
+struct DynamicConv2d {
+  using Args = DynamicConv2dArgs;
+
+  static Type infer(const Args& args) {
+    for (const Value x : {args.input, args.weight}) detail::require_rank(x, 4, 4);
+    detail::require_dynamic_layer(args.input, args.weight, args.scales, args.bias);
+    detail::require_shape(args.weight, args.weight.shape().with(3, args.input.size(3)), "weight");
+    detail::require_shape(args.scales, {args.weight.size(0)}, "scales");
+    return {DType::Float32, detail::slid(args.input.shape(), 1, args.window()).with(3, args.weight.size(0))};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor x = detail::rounded_by_own_range(e[args.input], product(e[args.input].shape().from(1)));
+    const Tensor weight = detail::times_scales(e[args.weight], e[args.scales]);
+    return detail::finish(detail::convolve(x, weight, args.window(), 1), args.bias, args.bounds, e);
+  }
+};
+
+struct LookUpRowsArgs {
+  Value table;  ///< integers, [rows, columns]
+  Value scales;
+  Value index;  ///< int32, of rank 1
+};
+
+/// Rows of a table of integers, as real numbers. The other rows are not read.
+struct LookUpRows {
+  using Args = LookUpRowsArgs;
+
+  static Type infer(const Args& args) {
+    detail::require_scaled_integers(args.table, args.scales);
+    detail::require_rank(args.table, 2, 2);
+    require(args.scales.size(0).fixed() % args.table.size(0).fixed() == 0, {"each row needs scales of its own"});
+    require(args.index.dtype() == DType::Int32 && args.index.rank() == 1, {"its index is a vector of int32"});
+    return {DType::Float32, {args.index.size(0), args.table.size(1)}};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor &table = e[args.table], &scales = e[args.scales];
+    const Int width = table.shape()[1], length = detail::run_length(args.table, args.scales);
+    Tensor result = e.result();
+    for (Int i = 0; i < result.count(); ++i) {
+      const Int cell = detail::checked_index(e[args.index], i / width, table.shape()[0]) * width + i % width;
+      result.set_real(i, table.real(cell) * scales.real(cell / length));
+    }
+    return result;
+  }
+};
+
+/// What a runtime needs for dynamic quantization.
+using IntegerWeightOps = Set<DynamicLinear, DynamicConv2d, LookUpRows>;
+
+}  // namespace lowering
+
 namespace lowering {
 
 using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, ReductionOps, MatrixOps, ConvolutionOps,
                       PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps>;
 
 /// Those, and the ones that only passes make.
-using AllOps = Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger,
-                   Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table,
-                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region>;
+using AllOps =
+    Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger, Identity,
+        GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table, FixedPointDiv, WidenWeights,
+        RmsNormComposite, GroupNormComposite, Region, ScaledIntegers, IntegerWeightOps, Attention, RotaryEmbedding>;
 
 }  // namespace lowering
 
@@ -9417,10 +9814,13 @@ struct NoFreePermutes : Improvement<struct LowerFreePermuteToReshape> {};
 struct FixedSizesRequired : Improvement<struct RequireFixedSizes>, OnRequest {};
 struct HalfCastsRounded : Safeguard<struct RoundHalfCasts>, OnRequest {};
 struct DTypesReplaced : Improvement<struct ReplaceDTypes> {};
+struct IntegerWeightsKept : Improvement<struct KeepIntegerWeights>, OnRequest {};
+struct DynamicRoundingFused : Improvement<struct FuseDynamicRounding> {};
 struct QuantizePairsFolded : Improvement<struct FoldQuantizeOps> {};
 struct FloatRoundingNoted : Improvement<struct NoteFloatRounding> {};
 struct BroadcastsSkipped : Improvement<struct SkipBroadcasts> {};
 struct ProductsSimplified : Improvement<struct SimplifyProducts> {};
+struct GroupedHeadsFolded : Improvement<struct FoldGroupedHeads> {};
 struct SafeSoftmaxesNarrowed : Improvement<struct NarrowSafeSoftmax> {};
 struct EmptyOperandsSkipped : Improvement<struct SkipEmptyOperands> {};
 struct CatsSimplified : Improvement<struct SimplifyCats> {};
@@ -9429,6 +9829,8 @@ struct RmsNormsRecomposed : Improvement<struct RecomposeRmsNorm> {};
 struct GelusRecomposed : Improvement<struct RecomposeGelu> {};
 struct HardSwishesRecomposed : Improvement<struct RecomposeHardSwish> {};
 struct SoftmaxesRecomposed : Improvement<struct RecomposeSoftmax> {};
+struct AttentionRecomposed : Improvement<struct RecomposeAttention> {};
+struct RotaryEmbeddingsRecomposed : Improvement<struct RecomposeRotaryEmbedding> {};
 
 // Decomposing
 
@@ -9455,6 +9857,7 @@ struct LayoutsChosen : Improvement<struct ChooseLayouts> {};
 struct ReducedAxesDropped : Improvement<struct DropReducedAxes> {};
 struct PadsFolded : Improvement<struct FoldPadIntoConvolution> {};
 struct TransposesAbsorbed : Improvement<struct AbsorbTransposes> {};
+struct SmallerOperandsTransposed : Improvement<struct TransposeSmallerOperand> {};
 struct ShufflesStacked : Improvement<struct StackOutermost> {};
 struct WeightsQuantized : Improvement<struct QuantizeWeights>, OnRequest {};
 struct TablesCompacted : Improvement<struct CompactTables>, OnRequest {};
@@ -9465,6 +9868,10 @@ struct Int64Narrowed : Improvement<struct NarrowInt64> {};
 struct RanksLimited : Improvement<struct LimitRank> {};
 struct KernelsSplit : Improvement<struct SplitLongKernels> {};
 struct LargeKernelsPadded : Safeguard<struct PadImageForLargeKernel> {};
+struct DynamicallyQuantized : Improvement<struct QuantizeDynamically>, OnRequest {};
+struct DynamicQuantizationRefused : Improvement<struct RefuseDynamicQuantization>, OnRequest {};
+struct ScaledRowsLookedUp : Improvement<struct LookUpScaledRows> {};
+struct RoundingLossNoted : Improvement<struct NoteRoundingLoss>, OnRequest {};
 struct Calibrated : Improvement<struct Calibrate>, OnRequest {};
 struct IntegerArithmetic : Safeguard<struct LowerToIntegerArithmetic> {};
 struct FunctionsTabulated : Improvement<struct LowerToTables> {};
@@ -9533,6 +9940,13 @@ inline bool is_number(Value value, double number) { return constant_number(value
 
 /// Both ways to read a commutative op.
 inline std::array<BinaryArgs, 2> either_order(Value self, Value other) { return {{{self, other}, {other, self}}}; }
+
+/// The operand of a permutation that swaps the last two axes and no others, or null.
+inline Value before_transpose(Value x) {
+  const auto swap = made_by<Permute>(x);
+  if (!swap || x.rank() < 2) return {};
+  return (*swap)->dims == iota(x.rank() - 2) + Ints{x.rank() - 1, x.rank() - 2} ? (*swap)->self : Value();
+}
 
 /// Where an axis is after a reshape, if it is neither split nor merged.
 inline std::optional<Int> axis_after_reshape(const Shape& from, Int axis, const Shape& to) {
@@ -9643,8 +10057,8 @@ inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& worksp
 }
 
 /// Symmetric, by channel, and still lazy. No scale is below its entry in `least_scales`, if there is one.
-inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, const Reals& peaks,
-                              DType storage, const Reals& least_scales = {}) {
+inline RoundedWeight rounded_by_channel(const LazyTensor& weight, Int axis, const Reals& peaks, DType storage,
+                                        const Reals& least_scales = {}) {
   Reals scales = peaks;
   Tensor inverses(DType::Float32, Ints{scales.length()} + Ints::filled(weight.shape().length() - axis - 1, 1));
   for (Int i = 0; i < scales.length(); ++i) {
@@ -9653,8 +10067,14 @@ inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, In
         DType::Float32, std::max({scales[i] / highest_of(storage), least_scales.empty() ? 0 : least_scales[i], 1e-12}));
     inverses.set_real(i, 1 / scales[i]);
   }
-  return b.constant(weight.scaled(inverses).rounded(storage),
-                    share({storage, scales, Ints::filled(scales.length(), 0), axis}));
+  return {weight.scaled(inverses).rounded(storage), Tensor(DType::Float32, {scales.length()}, scales)};
+}
+
+/// The same, as a quantized constant.
+inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, const Reals& peaks,
+                              DType storage, const Reals& least_scales = {}) {
+  const auto [integers, scales] = rounded_by_channel(weight, axis, peaks, storage, least_scales);
+  return b.constant(integers, share({storage, scales.load().reals(), Ints::filled(scales.count(), 0), axis}));
 }
 
 }  // namespace lowering::detail
@@ -9924,7 +10344,7 @@ struct FoldConstants {
     const bool must_fold = is_any<QuantizePerTensor, QuantizePerChannel>(node);
     if (!must_fold && (read > large || element_count(node.types()[0].shape).fixed() > std::max(small, read)))
       return decline();
-    if (is_any<DequantizePerTensor, DequantizePerChannel, WidenWeights>(node)) return decline();
+    if (is_any<DequantizePerTensor, DequantizePerChannel, WidenWeights, ScaledIntegers>(node)) return decline();
 
     Values constants;
     // A quantized weight is smaller than what the archive holds, so it does not count against the limit.
@@ -10777,6 +11197,44 @@ struct DecomposeLogicalOr {
 
 }  // namespace lowering
 
+// ---- include/passes/decompose/decompose_attention.hpp
+// Attention and rotary embedding, in the forms that are fastest where a target has neither.
+
+
+namespace lowering {
+
+/// Heads that share a cache head are more rows of one product, so the cache is never repeated.
+struct DecomposeAttention {
+  using removes = Set<Attention>;
+  using emits = Set<MatMul, Softmax, Reshape, Permute, Add, Mul>;
+
+  Value operator()(Match<Attention> attention, Builder<emits> b) const {
+    const Value query = attention->query, key = attention->key;
+    const Size rows = query.size(2) * (query.size(1).fixed() / key.size(1).fixed());
+    const auto folded = [&](Value x) { return reshape(b, x, {key.size(0), key.size(1), rows, x.size(3)}); };
+    Value scores = b.make<MatMul>({folded(scale(b, query, attention->scale)), transpose(b, key)});
+    if (attention->mask) scores = add(b, reshape(b, scores, Attention::scores_shape(*attention)), *attention->mask);
+    const Value weights = folded(b.make<Softmax>({scores, -1}));
+    return reshape(b, b.make<MatMul>({weights, attention->value}), attention.result().shape());
+  }
+};
+
+/// The sign goes into the table of sines, which all heads and layers share.
+struct DecomposeRotaryEmbedding {
+  using removes = Set<RotaryEmbedding>;
+  using emits = Set<Slice, Cat, Add, Mul>;
+
+  Value operator()(Match<RotaryEmbedding> rotation, Builder<emits> b) const {
+    const Value x = rotation->self;
+    const Int last = x.rank() - 1, half = x.size(last).fixed() / 2;
+    const Value signs = b.constant(Tensor(x.dtype(), {2 * half}, Reals::filled(half, -1) + Reals::filled(half, 1)));
+    const Value swapped = cat(b, {slice(b, x, last, half, half), slice(b, x, last, 0, half)}, last);
+    return add(b, mul(b, x, rotation->cos), mul(b, swapped, mul(b, rotation->sin, signs)));
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/decompose/decompose_cdist.hpp
 // cdist(x, y, p)  becomes the p-norm of the differences of all pairs of rows.
 //
@@ -11437,17 +11895,54 @@ struct LowerScatterToUpdateSlice {
   using establishes = Set<UpdatesInPlace>;
 
   Rewrite operator()(Match<Scatter> write, Builder<emits> b) const {
-    const Int rank = write->self.rank();
-    if (!write->reduce.empty() || rank > 4 || !is_run(write->index) || !is_float(write->self.dtype())) return decline();
-    const Value start = cast(b, slice(b, write->index, 0, 0, 1), DType::Int32);
-    return b.make<UpdateSlice>({write->self, write->source, pad_axis(b, start, 0, write->dim, rank - write->dim - 1)});
+    if (!write->reduce.empty() || write->self.rank() > 4 || !is_float(write->self.dtype())) return decline();
+    if (is_run(write->index)) return update(*write, write->self, write->source, 0, b);
+    if (!is_a_few_writes_to_a_cache(*write)) return decline();
+    Value cache = write->self;
+    for (const Int i : iota(write->index.size(0).fixed()))
+      cache = update(*write, cache, slice(b, write->source, write->dim, i, 1), i, b);
+    return cache;
   }
 
  private:
+  /// Writes `part` from where index `i` points.
+  static Value update(const ScatterArgs& write, Value whole, Value part, Int i, Builder<emits> b) {
+    const Value start = cast(b, slice(b, write.index, 0, i, 1), DType::Int32);
+    return b.make<UpdateSlice>({whole, part, pad_axis(b, start, 0, write.dim, whole.rank() - write.dim - 1)});
+  }
+
+  /// Whether there is an index, and each after the first is one more than the one before.
   static bool is_run(Value index) {
-    if (unquantized_data(index) == nullptr || index.size(0) == 0) return index.size(0) == 1;
-    const Ints targets = detail::integers_of(unquantized_data(index)->load());
-    return targets == iota(targets[0], targets[0] + targets.length());
+    constexpr Int farthest = 8;  // nodes
+    const Size length = index.size(0);
+    if (length == 1 || max(length, 1) != length) return length == 1;
+    for (Int steps = 0; index && steps < farthest; ++steps, index = unshifted(index)) {
+      if (is_any<Arange, DynamicArange>(index.node())) return true;
+      if (unquantized_data(index) == nullptr) continue;
+      const Ints targets = detail::integers_of(unquantized_data(index)->load());
+      return targets == iota(targets[0], targets[0] + targets.length());
+    }
+    return false;
+  }
+
+  /// The indices before one number was added to them all, or before they changed their width; or null.
+  static Value unshifted(Value index) {
+    if (!is_any<Cast, Add>(index.node())) return {};
+    const Values operands = index.node().operands();
+    if (!is_integer(operands[0].dtype()) || bits_of(operands[0].dtype()) < 32) return {};
+    if (operands.size() == 1) return operands[0];
+    for (const auto& [run, shift] : detail::either_order(operands[0], operands[1])) {
+      if (element_count(shift.shape()) == 1) return run;
+    }
+    return {};
+  }
+
+  /// Positions that come from outside may be any, so each gets an update of its own.
+  static bool is_a_few_writes_to_a_cache(const ScatterArgs& write) {
+    constexpr Int most = 16, least_room = 4;
+    const Size count = write.index.size(0);
+    return made_by<Input>(write.self) && !is_constant(write.index) && count.is_fixed() && count.fixed() > 0 &&
+           count.fixed() <= most && write.self.size(write.dim).in_example() >= least_room * count.fixed();
   }
 };
 
@@ -12490,6 +12985,116 @@ struct RecomposeSoftmax {
 
 }  // namespace lowering
 
+// ---- include/passes/fuse/recompose_attention.hpp
+// Finds attention and rotary embedding in their spelled-out forms: as imported, in Core ATen, and written by hand.
+
+
+namespace lowering {
+
+/// Grouped heads have been folded by now, so the rows of a product may be those of several heads.
+struct RecomposeAttention {
+  using matches = Set<MatMul>;
+  using emits = Set<Attention, Reshape, Permute, Mul>;
+  using only_for = Set<Attention>;
+  using prefers = Set<GroupedHeadsFolded, SafeSoftmaxesNarrowed, SoftmaxesRecomposed, BroadcastsSkipped>;
+  using establishes = Set<AttentionRecomposed>;
+
+  Rewrite operator()(Match<MatMul> second, Builder<emits> b) const {
+    static const pattern::Capture first, factor, divisor, mask, weights, gate;
+    static const auto product = rows(named(first, pattern::op<MatMul>()));
+    static const auto scaled = either(product, rows(product * named(factor, pattern::any_number())),
+                                      rows(product / named(divisor, pattern::any_number())));
+    static const auto softmax = named(weights, unshared(pattern::op<Softmax>(either(scaled, unshared(scaled + mask)))));
+    const auto found = match(second->self, rows(either(softmax, softmax * gate)), [&](const pattern::Found& parts) {
+      const Shape& scores = parts[weights].shape();
+      return parts.as<Softmax>(weights)->dim == scores.length() - 1 && has_rows_of(parts[first], scores) &&
+             has_rows_of(second->self, scores) &&
+             (!parts[gate] || element_count(with_rank(parts[gate].shape(), scores.length()).last(1)) == 1);
+    });
+    if (!found) return decline();
+    const double scale = found[factor]    ? *constant_number(found[factor])
+                         : found[divisor] ? 1 / *constant_number(found[divisor])
+                                          : 1;
+    if (!std::isnormal(static_cast<float>(scale))) return decline();
+    const Value result = attend(*found.as<MatMul>(first), *second, found[weights].shape(), found[mask], scale, b);
+    if (!result) return decline();
+    return reshape(b, found[gate] ? mul(b, result, found[gate]) : result, second.result().shape());
+  }
+
+ private:
+  /// Through reshapes that keep the rows, and only if nothing else reads what it matches.
+  static pattern::Pattern rows(const pattern::Pattern& inner) {
+    return unshared(inner).through([](Value x) {
+      while (made_only_for<Reshape>(x) && has_rows_of(x.node().operand(0), x.shape())) x = x.node().operand(0);
+      return x;
+    });
+  }
+
+  static bool has_rows_of(Value x, const Shape& shape) {
+    return x.rank() > 0 && !shape.empty() && x.size(-1) == shape.back() &&
+           element_count(x.shape()) == element_count(shape);
+  }
+
+  /// Whether each matrix on the right meets one on the left, or is the only one.
+  static bool pairs_matrices(const MatMulArgs& product) {
+    const Shape left = product.self.shape().first(product.self.rank() - 2);
+    const Shape right = product.other.shape().first(product.other.rank() - 2);
+    return !product.transpose_self && !product.transpose_other && (left == right || element_count(right) == 1);
+  }
+
+  /// In the shape of the scores, but for its last axis. Null if the heads do not pair up.
+  static Value attend(const MatMulArgs& first, const MatMulArgs& second, const Shape& scores, Value mask, double scale,
+                      Builder<emits> b) {
+    if (scores.size() < 2 || scores.size() > 4 || !pairs_matrices(first) || !pairs_matrices(second)) return {};
+    const Shape all = with_rank(scores, 4);
+    const Size caches = element_count(first.other.shape().first(first.other.rank() - 2));
+    if (all[0].in_example() == 0 || caches != element_count(second.other.shape().first(second.other.rank() - 2)))
+      return {};
+    const Size shared = floor_div(caches, all[0]);
+    if (!shared.is_fixed() || !all[1].is_fixed() || shared == 0 || shared * all[0] != caches ||
+        all[1].fixed() % shared.fixed() != 0)
+      return {};
+
+    const Shape key{all[0], shared, all[3], first.self.size(-1)};
+    const Value untransposed = detail::before_transpose(first.other);
+    const Value result = b.make<Attention>({reshape(b, first.self, all.with(3, key[3])),
+                                            reshape(b, untransposed ? untransposed : transpose(b, first.other), key),
+                                            reshape(b, second.other, key.with(3, second.other.size(-1))),
+                                            mask ? OptionalValue(mask) : std::nullopt, scale});
+    return reshape(b, result, scores.with(scores.length() - 1, result.size(-1)));
+  }
+};
+
+struct RecomposeRotaryEmbedding {
+  using matches = Set<Add>;
+  using emits = Set<RotaryEmbedding>;
+  using prefers = Set<Gone<AddTensor>, NoDuplicates>;
+  using establishes = Set<RotaryEmbeddingsRecomposed>;
+
+  Rewrite operator()(Match<Add> sum, Builder<emits> b) const {
+    static const pattern::Capture x, cos, sin, front, back, halves;
+    static const auto turned =
+        named(halves, unshared(pattern::op<Cat>(unshared(neg(named(back, pattern::op<Slice>(x)))),
+                                                named(front, pattern::op<Slice>(x)))));
+    static const auto rotated = unshared(turned * sin) + unshared(x * cos);
+    const auto found = match(sum.result(), rotated);
+    if (!found || !is_float(found[x].dtype()) || found[x].type() != sum.result().type()) return decline();
+    const bool are_halves = found.as<Cat>(halves)->dim == found[x].rank() - 1 && is_half(*found.as<Slice>(front), 0) &&
+                            is_half(*found.as<Slice>(back), 1);
+    return are_halves ? Rewrite(b.make<RotaryEmbedding>({found[x], found[cos], found[sin]})) : decline();
+  }
+
+ private:
+  static bool is_half(const SliceArgs& part, Int which) {
+    const Int last = part.self.rank() - 1;
+    const Size half = part.sizes[last];
+    return half.is_fixed() && part.self.shape() == part.sizes.with(last, half * 2) &&
+           part.starts == Shape::filled(last, 0) + Shape{half * which} && part.steps == Ints::filled(last + 1, 1);
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/fuse/recompose_rms_norm.hpp
 // x * rsqrt(mean(x ** 2) + eps) * gamma  becomes  RmsNorm(x, gamma, eps).
 //
@@ -12608,12 +13213,94 @@ struct AbsorbTransposes {
 
  private:
   static bool absorb(Value& operand, bool& transposed) {
-    const auto permutation = made_by<Permute>(operand);
-    const Int rank = operand.rank();
-    if (!permutation || (*permutation)->dims != iota(rank - 2) + Ints{rank - 1, rank - 2}) return false;
-    operand = (*permutation)->self;
+    const Value untransposed = detail::before_transpose(operand);
+    if (!untransposed) return false;
+    operand = untransposed;
     transposed = !transposed;
     return true;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/fuse/spare_caches.hpp
+// Products with a KV cache, which is far larger than the query. Each rule moves work from the cache to the query, so
+// that the cache is read once, as it lies.
+
+
+namespace lowering {
+
+namespace detail {
+
+inline Int elements_in_example(Value x) { return element_count(x.shape()).in_example(); }
+
+}  // namespace detail
+
+/// Query heads that share a key or value head become more rows of one product:
+///
+///   [heads * group, tokens, size] @ repeat(y)  becomes  [heads, group * tokens, size] @ y
+struct FoldGroupedHeads {
+  using matches = Set<MatMul>;
+  using emits = Set<MatMul, Reshape, Permute, Mul>;
+  using prefers = Set<DTypesReplaced>;
+  using establishes = Set<GroupedHeadsFolded>;
+
+  Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
+    if (product->transpose_self || product->transpose_other) return decline();
+    if (const Value moved = with_scale_on_the_left(*product, b)) return moved;
+    const Value untransposed = detail::before_transpose(product->other);
+    const Value repeated = untransposed ? untransposed : product->other;
+    const ExpandArgs* copies = repetition_of(repeated);
+    if (copies == nullptr || batch_of(product->self) != batch_of(repeated)) return decline();
+
+    const Shape& spread = copies->size;
+    const Shape heads = spread.first(spread.length() - 3);
+    const Size rows = spread[spread.length() - 3] * product->self.size(-2);
+    const Value left = reshape(b, product->self, heads + Shape{rows, product->self.size(-1)});
+    const Value right = reshape(b, copies->self, heads + spread.last(2));
+    return reshape(b, b.make<MatMul>({left, untransposed ? transpose(b, right) : right}), product.result().shape());
+  }
+
+ private:
+  static Shape batch_of(Value x) { return x.shape().first(x.rank() - 2); }
+
+  /// The Expand that repeats each matrix of `x` in turn, if that is how it was made.
+  static const ExpandArgs* repetition_of(Value x) {
+    const Value spread = made_by<Reshape>(x) ? x.node().operand(0) : x;
+    const auto copies = made_by<Expand>(spread);
+    if (!copies || spread.rank() < 3 || spread.shape().last(2) != x.shape().last(2)) return nullptr;
+    const bool only_repeats = (*copies)->self.shape() == spread.shape().with(spread.rank() - 3, 1);
+    return only_repeats && spread.size(-3) != 1 ? &spread.node().args<ExpandArgs>() : nullptr;
+  }
+
+  /// Core ATen scales the keys too. Null unless the factor cannot overflow, and there is less to scale on the left.
+  static Value with_scale_on_the_left(const MatMulArgs& product, Builder<emits> b) {
+    const auto scaled = made_only_for<Mul>(product.other);
+    if (!scaled || product.self.dtype() != DType::Float32) return {};
+    const Value keys = (*scaled)->self;
+    const double factor = constant_number((*scaled)->other).value_or(0);
+    if (!(factor >= 0x1p-8 && factor <= 1) || keys.shape() != product.other.shape()) return {};
+    const Value untransposed = detail::before_transpose(keys);
+    const bool is_repeated = repetition_of(untransposed ? untransposed : keys) != nullptr;
+    if (!is_repeated && detail::elements_in_example(product.self) >= detail::elements_in_example(keys)) return {};
+    return b.make<MatMul>({mul(b, product.self, factor), keys});
+  }
+};
+
+/// For formats whose product takes no transposed operand:  q @ kᵀ  becomes  (k @ qᵀ)ᵀ,  where that moves far less.
+struct TransposeSmallerOperand {
+  using matches = Set<MatMul>;
+  using emits = Set<MatMul, Permute>;
+  using prefers = Set<GroupedHeadsFolded>;
+  using establishes = Set<SmallerOperandsTransposed>;
+
+  Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
+    const Value keys = detail::before_transpose(product->other);
+    if (!keys || product->other.use_count() > 1 || product->transpose_self || product->transpose_other)
+      return decline();
+    const Int moved = detail::elements_in_example(product->self) + detail::elements_in_example(product.result());
+    if (2 * moved >= detail::elements_in_example(keys)) return decline();
+    return transpose(b, b.make<MatMul>({keys, transpose(b, product->self)}));
   }
 };
 
@@ -15621,6 +16308,8 @@ struct AssignQuantizedTypes {
 
     detail::TypeAssigner::FloatOps float_ops;
     graph = detail::TypeAssigner(graph, options, float_ops).program();
+    const auto is_dynamic = [](const Node* node) { return is_any<DynamicLinear, DynamicConv2d>(*node); };
+    if (!has_marks && ranges::any_of(all_nodes(graph), is_dynamic)) return {true};
     if (!has_marks) return {true, {"only the weights are quantized; all arithmetic is in float"}};
     PassResult result{true};
     for (const auto& [what, count] : float_ops)
@@ -16280,6 +16969,384 @@ struct DecomposeQuantizeOps {
 
 }  // namespace lowering
 
+// ---- include/passes/quantize/fuse_dynamic_rounding.hpp
+// A program that rounds a layer's input to 256 steps between that input's own extremes asks for dynamic quantization.
+// The rounding and the layer become one DynamicLinear, whose kernel chooses the steps in its own way, row by row.
+
+
+// ---- include/passes/quantize/dynamic_layers.hpp
+// Which layers over ScaledIntegers have an integer kernel, as LiteRT and XNNPACK have them.
+
+
+namespace lowering::detail {
+
+/// The format holds the scales of blocks in float16. Null if one is outside its normal range.
+inline Value block_scales(const BuilderCore& b, Value scales) {
+  if (scales.dtype() == DType::Float16) return scales;
+  const LazyTensor& data = *unquantized_data(scales);
+  Workspace workspace;
+  BlockReader reader = data.cast(DType::Float32).blocks(workspace);
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
+    for (Int i = 0; i < reader.count(); ++i) {
+      const auto scale = load<float>(block.data(), i);
+      if (!(scale >= 0x1p-24F && scale <= 0x1p15F)) return {};
+    }
+  }
+  return b.constant(data.rounded(DType::Float16));
+}
+
+/// Kernels take scales by channel only if they are above zero.
+inline bool are_positive(Value scales) {
+  const Reals all = unquantized_data(scales)->load().reals();
+  return std::all_of(all.begin(), all.end(), [](double scale) { return scale > 0 && std::isfinite(scale); });
+}
+
+/// Null unless it is constant, and has no zero points.
+inline const ScaledIntegersArgs* symmetric_weight(Value x) {
+  if (!x.node().is<ScaledIntegers>()) return nullptr;
+  const auto& weight = x.node().args<ScaledIntegersArgs>();
+  return !weight.zero_points && is_constant(weight.integers) && is_constant(weight.scales) ? &weight : nullptr;
+}
+
+inline bool is_by_channel(const ScaledIntegersArgs& weight) {
+  return weight.scales.size(0) == weight.integers.size(0) && are_positive(weight.scales);
+}
+
+/// What the layer gives for `input`, rounded as it runs. Null if there is no such kernel.
+inline Value dynamic_linear(Builder<DynamicLinear> b, Match<Linear> layer, Value input) {
+  const ScaledIntegersArgs* weight = symmetric_weight(layer->weight);
+  if (weight == nullptr) return {};
+  Value scales = weight->scales;
+  if (!is_by_channel(*weight)) {
+    const Int block = run_length(weight->integers, scales), width = weight->integers.size(1).fixed();
+    const bool has_kernel =
+        weight->integers.dtype() == DType::Int4 && block % 32 == 0 && block < width && width % block == 0;
+    scales = has_kernel ? block_scales(b, scales) : Value();
+  }
+  return scales ? b.make<DynamicLinear>({input, weight->integers, scales, layer->bias, layer->bounds}) : Value();
+}
+
+inline Value dynamic_convolution(Builder<DynamicConv2d> b, Match<NhwcConv2d> conv) {
+  const ScaledIntegersArgs* weight = symmetric_weight(conv->weight);
+  if (weight == nullptr || weight->integers.dtype() != DType::Int8 || !is_by_channel(*weight) ||
+      NhwcConv2d::groups(*conv) > 1)
+    return {};
+  return b.make<DynamicConv2d>({conv->input, weight->integers, weight->scales, conv->bias, conv->stride, conv->padding,
+                                conv->dilation, conv->bounds});
+}
+
+}  // namespace lowering::detail
+
+// ---- include/passes/quantize/keep_integer_weights.hpp
+// (integers - zero points) * scales, all of them constants, becomes ScaledIntegers.
+//
+// That is how torchao's weights arrive. Folded like other constants, they would become float32.
+
+#include <algorithm>
+
+
+namespace lowering {
+
+namespace detail {
+
+/// What a constant has become through views and casts that change no value, still in its stored dtype.
+inline std::optional<LazyTensor> viewed_constant(Value x, Int farthest = 8) {
+  if (const LazyTensor* data = unquantized_data(x)) return *data;
+  const Node& node = x.node();
+  if (farthest == 0 || !is_any<Reshape, Permute, Slice, Cast>(node) || !is_fixed(x.shape())) return std::nullopt;
+  const std::optional<LazyTensor> data = viewed_constant(node.operand(0), farthest - 1);
+  if (!data) return std::nullopt;
+  if (node.is<Reshape>()) return data->reshaped(fixed(x.shape()));
+  if (node.is<Permute>()) return data->permuted(Match<Permute>(node)->dims);
+  if (node.is<Cast>()) return promote(data->dtype(), x.dtype()) == x.dtype() ? data : std::nullopt;
+  const Match<Slice> cut(node);
+  return is_fixed(cut->starts) ? std::optional(data->sliced(fixed(cut->starts), fixed(cut->sizes), cut->steps))
+                               : std::nullopt;
+}
+
+/// Whether all of an int8 tensor lies between two numbers. It is streamed, so its size does not matter.
+inline bool bytes_lie_within(const LazyTensor& bytes, int low, int high) {
+  Workspace workspace;
+  BlockReader reader = bytes.blocks(workspace);
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
+    std::int8_t least = 0, greatest = 0;
+    for (const std::byte each : block) {
+      least = std::min(least, static_cast<std::int8_t>(each));
+      greatest = std::max(greatest, static_cast<std::int8_t>(each));
+    }
+    if (least < low || greatest > high) return false;
+  }
+  return true;
+}
+
+/// Whether each element of `parameter` applies to one run of neighbouring elements of `x`.
+inline bool applies_to_runs(Value parameter, Value x) {
+  if (parameter.rank() > x.rank()) return false;
+  const Shape shape = with_rank(parameter.shape(), x.rank());
+  Int leading = 0;
+  while (leading < x.rank() && shape[leading] == x.size(leading)) ++leading;
+  return element_count(shape.from(leading)) == 1;
+}
+
+}  // namespace detail
+
+struct KeepIntegerWeights {
+  using matches = Set<Mul, Reshape, MatMul, Linear>;
+  using emits = Set<ScaledIntegers, Linear, Reshape>;
+  using prefers = Set<DTypesReplaced>;
+  using establishes = Set<IntegerWeightsKept>;
+
+  Rewrite operator()(Match<Mul> product, Builder<emits> b) const {
+    if (product.result().dtype() != DType::Float32) return decline();
+    for (const auto& [steps, scales] : detail::either_order(product->self, product->other)) {
+      if (const Value weight = scaled(steps, scales, b)) return weight;
+    }
+    return decline();
+  }
+
+  Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
+    const auto weight = made_by<ScaledIntegers>(view->self);
+    if (!weight || !is_constant((*weight)->integers) || !is_fixed(view->size) || view->size.empty()) return decline();
+    const Value integers = b.constant(unquantized_data((*weight)->integers)->reshaped(fixed(view->size)));
+    return b.make<ScaledIntegers>({integers, (*weight)->scales, (*weight)->zero_points});
+  }
+
+  Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
+    if (product->other.rank() != 2 || product->transpose_self || product->transpose_other) return decline();
+    const auto swap = made_by<Permute>(product->other);
+    const bool is_transposed_weight = swap && (*swap)->dims == Ints{1, 0} && made_by<ScaledIntegers>((*swap)->self);
+    const Value weight = is_transposed_weight ? (*swap)->self : unscaled(product->other, {1, 0}, b);
+    return weight ? Rewrite(b.make<Linear>({product->self, weight})) : decline();
+  }
+
+  Rewrite operator()(Match<Linear> layer, Builder<emits> b) const {
+    const Value weight = unscaled(layer->weight, {0, 1}, b);
+    return weight ? Rewrite(b.make<Linear>({layer->input, weight, layer->bias, layer->bounds})) : decline();
+  }
+
+ private:
+  static std::optional<LazyTensor> integers_in(Value x) {
+    constexpr Int worth_it = 256;  // elements
+    if (x.dtype() != DType::Float32 || x.rank() < 2) return std::nullopt;
+    std::optional<LazyTensor> data = detail::viewed_constant(x);
+    if (!data || data->dtype() != DType::Int8 || data->count() < worth_it) return std::nullopt;
+    return data;
+  }
+
+  /// PyTorch has no int4 tensor, so only the values tell.
+  static Value packed(const LazyTensor& integers, Builder<emits> b) {
+    const bool fits = integers.view().stored == DType::Int8 && integers.shape().back() % 2 == 0 &&
+                      detail::bytes_lie_within(integers, -8, 7);
+    return b.constant(fits ? integers.rounded(DType::Int4) : integers);
+  }
+
+  /// Integers that a product reads as they are, with the scales applied to its result. Or null.
+  static Value unscaled(Value x, const Ints& order, Builder<emits> b) {
+    const std::optional<LazyTensor> integers = integers_in(x);
+    if (!integers) return {};
+    const LazyTensor rows = integers->permuted(order);
+    const LazyTensor one = Tensor::of_scalar(1, DType::Float32);
+    return b.make<ScaledIntegers>({packed(rows, b), b.constant(one.expanded({rows.shape()[0]}))});
+  }
+
+  /// As a vector with at least one element for each row of `x`.
+  static std::optional<LazyTensor> parameter_of(Value parameter, Value x) {
+    const std::optional<LazyTensor> data = detail::viewed_constant(parameter);
+    if (!data || !detail::applies_to_runs(parameter, x)) return std::nullopt;
+    const LazyTensor vector = data->reshaped({data->count()});
+    return data->count() == 1 ? vector.expanded({x.size(0).fixed()}) : vector;
+  }
+
+  static std::optional<LazyTensor> as_bytes(const LazyTensor& numbers) {
+    if (numbers.dtype() == DType::Int8) return numbers;
+    const Tensor wide = numbers.load(), narrow = wide.cast(DType::Int8);
+    return narrow.reals() == wide.reals() ? std::optional<LazyTensor>(narrow) : std::nullopt;
+  }
+
+  /// Null unless `steps` are integers, less their zero points.
+  static Value scaled(Value steps, Value factors, Builder<emits> b) {
+    const bool is_shifted = steps.node().is<Sub>();
+    const Value stored = is_shifted ? steps.node().operand(0) : steps;
+    const std::optional<LazyTensor> integers = integers_in(stored);
+    const std::optional<LazyTensor> scales = integers ? parameter_of(factors, stored) : std::nullopt;
+    if (!scales || !is_float(scales->dtype()) || steps.shape() != stored.shape()) return {};
+
+    OptionalValue zero_points;
+    if (is_shifted) {
+      std::optional<LazyTensor> zeros = parameter_of(steps.node().operand(1), stored);
+      if (zeros) zeros = as_bytes(*zeros);
+      if (!zeros) return {};
+      if (!detail::bytes_lie_within(*zeros, 0, 0)) zero_points = b.constant(*zeros);
+      if (zero_points && zeros->count() != scales->count()) return {};
+    }
+    return b.make<ScaledIntegers>({packed(*integers, b), b.constant(scales->cast(DType::Float32)), zero_points});
+  }
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
+
+/// Proves that a value is  (clamp(round(x / scale) + zero) - zero) * scale,  with a scale and a zero point from x.
+class OwnRangeRounding {
+ public:
+  /// The x, or null. Each scale must serve whole rows of `width` elements.
+  static Value source_of(Value rounded, const Size& width) {
+    OwnRangeRounding proof;
+    if (!proof.read_rounding(rounded) || !proof.scale_spans_extremes()) return {};
+    const Size rows = floor_div(element_count(proof.x_.shape()), width), scales = element_count(proof.scale_.shape());
+    return scales == 1 || scales == rows ? proof.x_ : Value();
+  }
+
+ private:
+  /// Before reshapes, and casts that change no value.
+  static Value bare(Value x) {
+    while (x.node().is<Reshape>() || (x.node().is<Cast>() && is_exact_cast(x))) x = x.node().operand(0);
+    return x;
+  }
+
+  static bool is_exact_cast(Value x) {
+    if (x.dtype() == DType::Float32) return true;
+    const Value source = bare(x.node().operand(0));
+    if (!is_integer(x.dtype()) || !source.node().is<Clamp>())
+      return source.node().is<Round>() && bits_of(x.dtype()) >= 32;
+    const Range bounds = Match<Clamp>(source.node())->bounds;  // of whole numbers, as the callers go on to prove
+    return bounds.low >= lowest_of(x.dtype()) && bounds.high <= highest_of(x.dtype());
+  }
+
+  /// The operands of the op that made `x`; none if it is another op.
+  template <class Op>
+  static Values operands(Value x) {
+    x = bare(x);
+    return x.node().is<Op>() ? x.node().operands() : Values{};
+  }
+
+  /// The first operand, if the second is `parameter`, by runs. Or null.
+  template <class Op>
+  static Value applied_to(Value x, Value parameter) {
+    const Values pair = operands<Op>(x);
+    if (pair.empty() || !applies_to_runs(pair[1], pair[0])) return {};
+    const bool is_same_number =
+        constant_number(parameter) && constant_number(bare(pair[1])) == constant_number(parameter);
+    return bare(pair[1]) == parameter || is_same_number ? pair[0] : Value();
+  }
+
+  bool read_rounding(Value rounded) {
+    const Values product = operands<Mul>(rounded);
+    if (product.empty() || !applies_to_runs(product[1], product[0])) return false;
+    scale_ = bare(product[1]);
+    Value integers = product[0];
+    if (const Values gap = operands<Sub>(integers); !gap.empty()) {
+      zero_ = bare(gap[1]);
+      integers = applied_to<Sub>(integers, zero_);
+    }
+    if (!integers || operands<Clamp>(integers).empty()) return false;
+    limits_ = Match<Clamp>(bare(integers).node())->bounds;
+    const Value shifted = operands<Clamp>(integers)[0];
+    const Value nearest = zero_ ? applied_to<Add>(shifted, zero_) : shifted;
+    if (!nearest || operands<Round>(nearest).empty()) return false;
+    return read_steps(operands<Round>(nearest)[0]) && (span() == 254 || span() == 255) &&
+           limits_.low == std::floor(limits_.low);
+  }
+
+  bool read_steps(Value steps) {
+    const Values product = operands<Mul>(steps);
+    if (product.empty() || !applies_to_runs(product[1], product[0])) return false;
+    const Values inverse = operands<Reciprocal>(product[1]);
+    x_ = bare(product[0]);
+    return !inverse.empty() && bare(inverse[0]) == scale_ && x_.dtype() == DType::Float32;
+  }
+
+  double span() const { return limits_.high - limits_.low; }
+
+  /// What is divided by `divisor` and kept from zero to give the scale, or null.
+  Value scale_times(double divisor) const {
+    constexpr double negligible = 0x1p-10;
+    if (!scale_.node().is<Clamp>()) return {};
+    const Match<Clamp> floored(scale_.node());
+    if (floored->bounds.low > negligible || floored->bounds.high != infinity) return {};
+    const Values quotient = operands<Div>(floored->self);
+    return !quotient.empty() && is_number(quotient[1], divisor) ? quotient[0] : Value();
+  }
+
+  /// Whether it is the extreme of each run of x, or zero if that lies further out.
+  template <class Reduction, class WithZero>
+  bool is_extreme(Value x) const {
+    const Values pair = operands<WithZero>(x);
+    if (pair.empty() || !is_number(pair[1], 0) || operands<Reduction>(pair[0]).empty()) return false;
+    const Value extreme = bare(pair[0]);
+    const ReduceArgs& args = *Match<Reduction>(extreme.node());
+    const Ints& axes = args.dim;
+    const Shape later = reduced_shape(args.self.shape(), axes, true).from(axes.empty() ? 0 : axes[0]);
+    return bare(args.self) == x_ && element_count(later) == 1 &&
+           element_count(extreme.shape()) == element_count(scale_.shape());
+  }
+
+  bool scale_spans_extremes() const {
+    if (const Value range = scale_times(span()); range && zero_) {
+      const Values ends = operands<Sub>(range);
+      return !ends.empty() && is_extreme<Amax, Maximum>(ends[0]) && is_extreme<Amin, Minimum>(ends[1]) &&
+             puts_first(bare(ends[1]));
+    }
+    const Value magnitude = scale_times(span() / 2);
+    const Values sides = magnitude ? operands<Maximum>(magnitude) : Values{};
+    const std::optional<double> zero = zero_ ? constant_number(zero_) : 0;
+    return zero == std::ceil((limits_.low + limits_.high) / 2) && !sides.empty() && !operands<Neg>(sides[0]).empty() &&
+           is_extreme<Amin, Minimum>(operands<Neg>(sides[0])[0]) && is_extreme<Amax, Maximum>(sides[1]);
+  }
+
+  /// Whether the zero point gives `low` the lowest integer.
+  bool puts_first(Value low) const {
+    if (!zero_.node().is<Clamp>() || Match<Clamp>(zero_.node())->bounds != limits_) return false;
+    const Values gap = operands<Sub>(zero_.node().operand(0));
+    if (gap.empty() || !is_number(gap[0], limits_.low) || operands<Round>(gap[1]).empty()) return false;
+    const Values steps = operands<Div>(operands<Round>(gap[1])[0]);
+    return !steps.empty() && bare(steps[0]) == low && bare(steps[1]) == scale_ && steps[0].shape() == steps[1].shape();
+  }
+
+  Value x_, scale_, zero_;
+  Range limits_;
+};
+
+}  // namespace detail
+
+struct FuseDynamicRounding {
+  using emits = Set<DynamicLinear, Reshape>;
+  using only_for = Set<DynamicLinear>;
+  using prefers = Set<IntegerWeightsKept, ConstantsFolded, NoDuplicates>;
+  using establishes = Set<DynamicRoundingFused>;
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result;
+    for (const Node* layer : graph.nodes_of<Linear>()) {
+      const Value rounded = layer->operand(0);
+      if (!made_by<ScaledIntegers>(layer->operand(1))) continue;
+      const Value x = detail::OwnRangeRounding::source_of(rounded, rounded.size(-1));
+      if (!x) continue;
+      const Builder<emits> b(graph, layer->source());
+      const Shape rows{element_count(rounded.shape().first(rounded.rank() - 1)), rounded.size(-1)};
+      const Value input = reshape(b, x, rounded.rank() <= 4 ? rounded.shape() : rows);
+      result += replace(*layer, detail::dynamic_linear(b, Match<Linear>(*layer), input), graph);
+      graph.erase_if_unused(input.node());
+    }
+    return result;
+  }
+
+ private:
+  static PassResult replace(const Node& layer, Value dynamic, Graph& graph) {
+    if (!dynamic) return {};
+    const bool has_halves = Match<DynamicLinear>(dynamic.node())->scales.dtype() == DType::Float16;
+    graph.replace(layer.result(), reshape(Builder<emits>(graph, layer.source()), dynamic, layer.result().shape()));
+    graph.erase_if_unused(layer);
+    if (!has_halves) return {true};
+    return {true, {"the scales of int4 blocks are rounded to float16, which is how the format holds them"}};
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/quantize/legalize_conversions.hpp
 // Rewrites the conversions between floats and integers that a runtime lacks, or gets wrong.
 
@@ -16352,6 +17419,78 @@ inline Value unpacked_int4(Builder<UnpackOps> b, const LazyTensor& weight) {
 }
 
 }  // namespace detail
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/lower_scaled_integers.hpp
+// What becomes of ScaledIntegers that no layer multiplies as integers. Either way, the file keeps the integers.
+
+#include <range/v3/algorithm/all_of.hpp>
+
+
+namespace lowering {
+
+/// A gather widens only the rows that it picks. That is exact.
+struct LookUpScaledRows {
+  using matches = Set<Gather>;
+  using emits = Set<LookUpRows, Reshape, Cast, Add, Mul>;
+  using only_for = Set<LookUpRows>;
+  using prefers = Set<DynamicallyQuantized>;
+  using establishes = Set<ScaledRowsLookedUp>;
+
+  Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
+    const ScaledIntegersArgs* table = detail::symmetric_weight(picks->self);
+    if (table == nullptr || picks->dim != 0) return decline();
+    const Value integers = table->integers, scales = table->scales;
+    const Int runs = scales.size(0).fixed(), length = detail::run_length(integers, scales);
+    const bool is_int4 = integers.dtype() == DType::Int4;
+    Int rows = integers.size(0).fixed();
+    if (runs % rows != 0 || (is_int4 && length % 2 != 0)) return decline();
+
+    Value index = flatten(b, cast(b, picks->index, DType::Int32));
+    if (runs == rows || !is_int4 || scales.dtype() != DType::Float16) {  // each run is looked up as a row
+      if (!detail::are_positive(scales)) return decline();
+      index = runs_of_rows(index, runs / rows, b);
+      rows = runs;
+    }
+    const Ints shape{rows, runs / rows * length};
+    const Value matrix =
+        fixed(integers.shape()) == shape ? integers : b.constant(unquantized_data(integers)->reshaped(shape));
+    return reshape(b, b.make<LookUpRows>({matrix, scales, index}), picks.result().shape());
+  }
+
+ private:
+  static Value runs_of_rows(Value rows, Int each, Builder<emits> b) {
+    if (each == 1) return rows;
+    return flatten(b, add(b, mul(b, unsqueeze(b, rows, 1), each), b.integers(iota(each))));
+  }
+};
+
+/// The runtime widens the whole weight, and computes in float.
+struct DecomposeScaledIntegers {
+  using removes = Set<ScaledIntegers>;
+  using emits = Set<Reshape, Sub, Mul>;
+  using prefers = Set<DynamicallyQuantized, ScaledRowsLookedUp>;
+
+  Rewrite operator()(Match<ScaledIntegers> weight, Builder<emits> b) const {
+    if (!ranges::all_of(weight.node().operands(), &is_constant)) return decline({"its operands are not constants"});
+    const LazyTensor &integers = *unquantized_data(weight->integers), &scales = *unquantized_data(weight->scales);
+    if (!weight->zero_points && detail::is_by_channel(*weight))
+      return b.constant(integers, share({integers.dtype(), scales.load().reals(), Ints::filled(scales.count(), 0), 0}));
+
+    // A format's own scales come with a zero point each, and are held in memory. Those of blocks are too many.
+    const Ints column{scales.count(), 1};
+    Value steps = as_reals(integers.reshaped({scales.count(), integers.count() / scales.count()}), b);
+    if (weight->zero_points)
+      steps = sub(b, steps, as_reals(unquantized_data(*weight->zero_points)->reshaped(column), b));
+    return reshape(b, mul(b, steps, b.constant(scales.reshaped(column).cast(DType::Float32))), weight.result().shape());
+  }
+
+ private:
+  static Value as_reals(const LazyTensor& integers, Builder<emits> b) {
+    return b.constant(integers, share({integers.dtype(), {1}, {0}}));
+  }
+};
 
 }  // namespace lowering
 
@@ -16529,11 +17668,94 @@ struct LowerToIntegerArithmetic {
 
 }  // namespace lowering
 
-// ---- include/passes/quantize/quantize_weights.hpp
-// Stores the weights of layers, and embedding tables, in fewer bits. The arithmetic stays in float, so it needs no
-// samples.
+// ---- include/passes/quantize/quantize_dynamically.hpp
+// Gives layers and embeddings integer weights, which the runtime multiplies with inputs that it rounds as it goes. So
+// no samples are needed, and unlike with QuantizeWeights, no float copy of a weight is ever made.
 
-#include <algorithm>
+
+// ---- include/passes/quantize/rounding_loss.hpp
+// What rounding costs a weight, measured on some of its rows: the sum of the errors, over that of the magnitudes.
+//
+// Squares would hide the case that matters, where one outlier is kept and leaves all its neighbours at zero.
+
+
+namespace lowering {
+
+namespace detail {
+
+/// int4 in blocks of 32 costs normally distributed weights 9%, and language models fall apart from about 15% on.
+inline constexpr double bearable_loss = 0.12;
+
+/// Evenly spread over the first axis.
+inline LazyTensor some_rows(const LazyTensor& weight) {
+  constexpr Int enough = 4096;  // elements
+  const Ints& shape = weight.shape();
+  const Int rows = std::clamp<Int>(enough / (weight.count() / shape[0]), std::min<Int>(shape[0], 4), shape[0]);
+  const Ints ones = Ints::filled(shape.length(), 1);
+  return weight.sliced(Ints::filled(shape.length(), 0), shape.with(0, rows), ones.with(0, shape[0] / rows));
+}
+
+inline double rounding_loss(const Tensor& exact, const Tensor& rounded) {
+  double error = 0, magnitude = 0;
+  for (Int i = 0; i < exact.count(); ++i) {
+    error += std::abs(rounded.real(i) - exact.real(i));
+    magnitude += std::abs(exact.real(i));
+  }
+  return magnitude > 0 ? error / magnitude : 0;
+}
+
+inline double loss_in_int4_blocks(const LazyTensor& matrix, Int block) {
+  const LazyTensor rows = some_rows(matrix);
+  const auto [integers, scales] = in_int4_blocks(rows, block);
+  return rounding_loss(rows.load(), times_scales(integers.load(), scales.load()));
+}
+
+}  // namespace detail
+
+/// Warns of the weights that a pass before it has rounded too coarsely.
+struct NoteRoundingLoss {
+  using emits = Set<>;
+  using prefers = Set<WeightsQuantized, DynamicallyQuantized, TypesAssigned>;
+  using establishes = Set<RoundingLossNoted>;
+
+  PassResult operator()(Graph& graph) const {
+    Int count = 0;
+    double worst = 0;
+    const Node* sufferer = nullptr;
+    for (const Node* node : graph.nodes_of<Constant>()) {
+      const double loss = loss_of(Match<Constant>(*node)->data);
+      if (!(loss > detail::bearable_loss)) continue;
+      ++count;
+      if (loss > worst) sufferer = node;
+      worst = std::max(worst, loss);
+    }
+    if (sufferer == nullptr) return {};
+    const bool is_int4 = Match<Constant>(*sufferer)->data.dtype() == DType::Int4;
+    const std::string module = sufferer->source() ? sufferer->source()->module : "";
+    return {false,
+            {detail::text({"warning: rounding changes ", count, " of the weights by more than ",
+                           std::lround(detail::bearable_loss * 100), "%, and one of ", sufferer->result().shape(),
+                           module.empty() ? "" : " in ", module, " by ", std::lround(worst * 100),
+                           "%; check the model's results", is_int4 ? ", or use dynamic-int4 or weights-int8" : ""})}};
+  }
+
+ private:
+  /// Such a constant still views its floats, and rounds them on the way out.
+  static double loss_of(const LazyTensor& data) {
+    constexpr Int most = 1 << 16;  // elements
+    const bool is_rounded = is_float(data.view().stored) && bits_of(data.dtype()) < bits_of(data.view().stored);
+    if (!is_rounded || data.count() < 1024 || data.view().sizes != data.shape()) return 0;
+    const LazyTensor rows = detail::some_rows(data);
+    return detail::rounding_loss(rows.rounded(DType::Float32).load_first(most), rows.load_first(most));
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/sensitive_weights.hpp
+// Which weights of a transformer suffer most in int4, told by what they compute and not by their names.
+
+#include <range/v3/algorithm/any_of.hpp>
 
 
 // ---- include/passes/quantize/embeddings.hpp
@@ -16628,6 +17850,206 @@ inline std::string doubt_about_embedding(Match<Gather> lookup, double peak) {
 }
 
 }  // namespace lowering::detail
+
+namespace lowering::detail {
+
+inline Value before_movement(Value x) {
+  while (is_any<Reshape, Permute>(x.node())) x = x.node().operand(0);
+  return x;
+}
+
+/// The product of two activations, as in a gated feed-forward block, has outliers that multiply a weight's error.
+inline bool reads_a_gated_product(const Node& layer) {
+  const auto product = made_by<Mul>(before_movement(layer.operand(0)));
+  return product && !is_constant((*product)->self) && !is_constant((*product)->other) &&
+         (*product)->self.shape() == (*product)->other.shape();
+}
+
+/// Values reach attention's second product as they are. Queries and keys are rotated, and softened by the softmax.
+inline bool gives_attention_values(const Node& layer) {
+  const auto carries = [](const Node& node) {
+    return is_any<Reshape, Permute, Expand, Cat, Scatter, UpdateSlice>(node);
+  };
+  return ranges::any_of(readings_through(layer.result(), carries), [](const Reading& each) {
+    if (each.reader->is<Scatter>() && each.reader->users().empty()) return true;  // for another program to read
+    if (!each.reader->is<MatMul>() || each.reader->operand(1) != each.value) return false;
+    return before_movement(each.reader->operand(0)).node().is<Softmax>();
+  });
+}
+
+/// Whether its result leaves the program, at most capped or scaled on the way. No later layer evens its errors out.
+inline bool gives_an_output(const Node& layer) {
+  Value x = layer.result();
+  while (x.use_count() == 1 && !x.node().users().empty()) {
+    const Node& user = *x.node().users()[0];
+    const bool is_scaling = is_any<Mul, Div>(user) && is_constant(user.operand(1));
+    if (!is_scaling && !is_any<Reshape, Slice, Tanh, Cast, Softmax>(user)) return false;
+    x = user.result();
+  }
+  return x.node().users().empty();
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+struct QuantizeDynamically {
+  using emits = Set<ScaledIntegers, DynamicLinear, DynamicConv2d>;
+  using only_for = Set<DynamicLinear>;
+  using needs_absent = Set<IrregularPadding, ConvolutionWithoutBias>;
+  using prefers = Set<Gone<Conv2d>, ScalesFolded, ActivationsFused, ConstantsFolded, Optimized>;
+  using establishes = Set<DynamicallyQuantized>;
+
+  DType storage = DType::Int8;  ///< Int8, by channel; or Int4, in blocks, with the weights that suffer most in int8
+  Int block = 32;               ///< a multiple of 32
+
+  PassResult operator()(Graph& graph) const {
+    require(storage == DType::Int8 || storage == DType::Int4, {"dynamic quantization is to int8 or int4"});
+    require(block > 0 && block % 32 == 0, {"the size of a block is a multiple of 32, not ", block});
+    List<Weight> weights = weights_of(graph);
+    if (storage == DType::Int4) choose_int4(weights);
+    find_peaks(weights);
+    PassResult result;
+    for (const Weight& weight : weights) result += round(weight, graph);
+    for (const Node* weight : graph.nodes_of<ScaledIntegers>()) result.changed |= make_layers_dynamic(*weight, graph);
+    return result;
+  }
+
+ private:
+  struct Weight {
+    Value value;
+    LazyTensor rows;  // [channels, the rest]
+    Nodes layers, lookups;
+    bool is_int4 = false;
+    Reals peaks = {};
+  };
+
+  /// A depthwise kernel is a sliver of a network, and the part that bears rounding worst.
+  static bool is_layer_of(const Node& user, Value weight) {
+    return is_any<Linear, NhwcConv2d, NhwcTransposeConv2d>(user) && user.operand(1) == weight;
+  }
+
+  /// Rows of an embedding, or the matrices of the experts that were chosen.
+  static bool is_lookup_in(const Node& user, Value table) {
+    if (!user.is<Gather>() || Match<Gather>(user)->dim != 0) return false;
+    const Nodes readers = user.users();
+    const auto multiplies = [](const Node* reader) { return reader->is<MatMul>(); };
+    return table.rank() == 2 || (table.rank() == 3 && !readers.empty() && ranges::all_of(readers, multiplies));
+  }
+
+  static List<Weight> weights_of(const Graph& graph) {
+    constexpr Int worth_it = 1024;  // elements
+    List<Weight> weights;
+    for (const Node* node : graph.nodes_of<Constant>()) {
+      const Value value = node->result();
+      const LazyTensor* data = unquantized_data(value);
+      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
+      Weight weight{value, *data, node->users(), node->users()};
+      weight.layers.erase_if([&](const Node* user) { return !is_layer_of(*user, value); });
+      weight.lookups.erase_if([&](const Node* user) { return !is_lookup_in(*user, value); });
+      if (weight.layers.empty() && weight.lookups.empty()) continue;
+      if (value.rank() == 3) weight.rows = data->reshaped({product(data->shape().first(2)), data->shape()[2]});
+      weights.push_back(weight);
+    }
+    return weights;
+  }
+
+  static bool is_embedding(const Weight& weight) { return weight.value.rank() == 2 && !weight.lookups.empty(); }
+
+  /// The sensitive stay in int8, unless that leaves next to nothing for int4.
+  void choose_int4(List<Weight>& weights) const {
+    const bool has_embedding = ranges::any_of(weights, &is_embedding);
+    const auto is_delicate = [&](const Node* layer) {
+      return detail::reads_a_gated_product(*layer) || detail::gives_attention_values(*layer) ||
+             (has_embedding && detail::gives_an_output(*layer));
+    };
+    List<Weight*> sensitive;
+    Int all = 0, spared = 0;
+    for (Weight& weight : weights) {
+      const Ints& shape = weight.rows.shape();
+      weight.is_int4 = shape.size() == 2 && shape[1] % block == 0 &&
+                       detail::loss_in_int4_blocks(weight.rows, block) <= detail::bearable_loss;
+      all += weight.rows.count();
+      if (!is_embedding(weight) && !ranges::any_of(weight.layers, is_delicate)) continue;
+      sensitive.push_back(&weight);
+      spared += weight.rows.count();
+    }
+    for (Weight* weight : sensitive) weight->is_int4 = weight->is_int4 && 4 * spared > 3 * all;
+  }
+
+  /// Scales by channel go into the file's metadata, and so must be known before any weight is written.
+  static void find_peaks(List<Weight>& weights) {
+    constexpr Int threads = 2;
+    auto workspaces = List<detail::Workspace>::of_length(threads);
+    detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
+      Weight& weight = weights[i];
+      if (!weight.is_int4 || is_embedding(weight))
+        weight.peaks = detail::channel_peaks(weight.rows, 0, workspaces[worker]);
+    });
+  }
+
+  /// Empty if it is a layer's weight, or an embedding to all that index it.
+  static std::string doubt_about(const Weight& weight) {
+    if (!weight.layers.empty() || !is_embedding(weight)) return {};
+    const double peak = *std::max_element(weight.peaks.begin(), weight.peaks.end());
+    for (const Node* lookup : weight.lookups) {
+      std::string doubt = detail::doubt_about_embedding(Match<Gather>(*lookup), peak);
+      if (!doubt.empty()) return doubt;
+    }
+    return {};
+  }
+
+  PassResult round(const Weight& weight, Graph& graph) const {
+    if (const std::string doubt = doubt_about(weight); !doubt.empty())
+      return {false, {detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt})}};
+    const auto [integers, scales] = weight.is_int4
+                                        ? detail::in_int4_blocks(weight.rows, block)
+                                        : detail::rounded_by_channel(weight.rows, 0, weight.peaks, DType::Int8);
+    const Builder<emits> b(graph, (weight.layers + weight.lookups)[0]->source());
+    const Value stored = b.constant(integers.reshaped(fixed(weight.value.shape())));
+    graph.replace(weight.value, b.make<ScaledIntegers>({stored, b.constant(scales)}));
+    graph.erase_if_unused(weight.value.node());
+    return {true};
+  }
+
+  static bool make_layers_dynamic(const Node& weight, Graph& graph) {
+    bool changed = false;
+    for (const Node* user : weight.users()) {
+      if (!user->is_alive() || !is_layer_of(*user, weight.result())) continue;
+      const Builder<emits> b(graph, user->source());
+      Value dynamic;
+      if (user->is<Linear>()) dynamic = detail::dynamic_linear(b, Match<Linear>(*user), user->operand(0));
+      if (user->is<NhwcConv2d>()) dynamic = detail::dynamic_convolution(b, Match<NhwcConv2d>(*user));
+      if (!dynamic) continue;
+      graph.replace(user->result(), dynamic);
+      graph.erase_if_unused(*user);
+      changed = true;
+    }
+    return changed;
+  }
+};
+
+/// Stands where QuantizeDynamically would, for a target without its kernels.
+struct RefuseDynamicQuantization {
+  using emits = Set<>;
+  using establishes = Set<DynamicQuantizationRefused>;
+
+  bool integers_only = false;
+
+  PassResult run_on_program(Graph& /*graph*/) const {
+    fail({"this target has no kernels that quantize as they run; it has int8 and int16, with --calibrate",
+          integers_only ? "" : ", and weights-int8, weights-int4 and weights-float16"});
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/quantize_weights.hpp
+// Stores the weights of layers, and embedding tables, in fewer bits. The arithmetic stays in float, so it needs no
+// samples.
+
+#include <algorithm>
+
 
 namespace lowering {
 
@@ -17716,6 +19138,9 @@ struct LoweringOptions {
   std::optional<DType> weights = {};  ///< Int8, Int4 or Float16: store the weights so, and compute in float
   bool require_integer = false;       ///< an op left in float is an error
   bool integer_ends = false;          ///< quantized inputs and outputs are not converted from and to float
+
+  std::optional<DType> dynamic = {};  ///< Int8 or Int4: integer weights, and inputs that the runtime rounds as it goes
+  Int block = 32;                     ///< how many of those int4 weights share a scale
 };
 
 }  // namespace lowering
@@ -17788,16 +19213,18 @@ auto simplify() {
 template <class Target>
 auto prepare(const LoweringOptions& options) {
   List<DTypeReplacement> floats = dtypes<Target>().floats;
-  if (options.activations || options.weights) floats.push_back({DType::Float16, DType::Float32});
+  if (options.activations || options.weights || options.dynamic) floats.push_back({DType::Float16, DType::Float32});
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
   return sequence(RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
-                  ReplaceDTypes{floats},
+                  ReplaceDTypes{floats}, when(!options.activations, KeepIntegerWeights{}),
                   together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{},
-                           NarrowSafeSoftmax{}, SkipEmptyOperands{}),
+                           FoldGroupedHeads{}, NarrowSafeSoftmax{}, SkipEmptyOperands{}),
                   SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
+                  FuseDynamicRounding{},
                   when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
-                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}));
+                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}),
+                  RecomposeAttention{}, RecomposeRotaryEmbedding{});
 }
 
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
@@ -17807,11 +19234,12 @@ auto decompose(const LoweringOptions& options) {
   constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
   return sequence(
-      WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}),
-      when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
-      DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
-      DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
-      DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
+      DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}),
+      when(!calibrates, RefineRoots{}), when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{},
+      DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{}, DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{},
+      DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{}, DecomposeBatchNorm{}, DecomposeLayerNorm{},
+      when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{}, DecomposeInstanceNorm{},
+      when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
       when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
       LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
 }
@@ -17832,14 +19260,16 @@ inline constexpr bool divides = contains<typename Target::accepts, Div> ||
 
 template <class Target>
 auto optimize(const LoweringOptions& options) {
-  return sequence(together(simplify<Target>()), MergeCommonSubexpressions{},
-                  together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}),
-                  fuse_activations<Target>(), ChooseLayouts{},
-                  together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
-                           AbsorbTransposes{}, StackOutermost{}),
-                  MergeCommonSubexpressions{},
-                  when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}),
-                  when(options.weights.has_value(), CompactTables{}));
+  return sequence(
+      together(simplify<Target>()), MergeCommonSubexpressions{},
+      together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), fuse_activations<Target>(),
+      ChooseLayouts{},
+      together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
+               AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
+               StackOutermost{}),
+      MergeCommonSubexpressions{},
+      when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}),
+      when(options.weights.has_value(), CompactTables{}));
 }
 
 /// Gives ops the shapes, ranks and windows that the target takes. These add little but movement, so scales carry
@@ -17869,9 +19299,14 @@ auto quantize(const LoweringOptions& options) {
   const IntegerOptions integers{policy.kernels, options.activations.has_value(),
                                 options.require_integer || policy.integers_only,
                                 options.integer_ends || policy.integers_only};
-  return sequence(when(options.activations.has_value(),
+  const bool is_dynamic = options.dynamic.has_value();
+  require(!is_dynamic || !(options.activations || options.weights), {"dynamic quantization goes with no other scheme"});
+  return sequence(when(is_dynamic, QuantizeDynamically{options.dynamic.value_or(DType::Int8), options.block}),
+                  LookUpScaledRows{}, DecomposeScaledIntegers{},
+                  when(options.activations.has_value(),
                        Calibrate{options.samples, options.activations.value_or(DType::Int8), integers.require_integer}),
                   AssignQuantizedTypes{integers},
+                  when(is_dynamic || options.weights || options.activations, NoteRoundingLoss{}),
                   std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
                   SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
 }
@@ -17910,7 +19345,9 @@ template <class Target>
 auto passes(const LoweringOptions& options) {
   const DTypePolicy policy = dtypes<Target>();
   return needed_by<Target>(
-      sequence(when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
+      sequence(only_if<!contains<typename Target::accepts, DynamicLinear>>(
+                   when(options.dynamic.has_value(), RefuseDynamicQuantization{policy.integers_only})),
+               when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
                decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{policy.integers},
                NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
                together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
@@ -18898,6 +20335,7 @@ enum class Code : int32_t {
   Conv2d = 3,
   DepthwiseConv2d = 4,
   Dequantize = 6,
+  EmbeddingLookup = 7,
   Floor = 8,
   FullyConnected = 9,
   Logistic = 14,
@@ -18989,11 +20427,18 @@ enum class TensorType : std::int8_t {
 enum class Padding : std::int8_t { Same, Valid };
 enum class Activation : std::int8_t { None = 0, Relu = 1, Relu6 = 3 };
 
+struct BlockwiseQuantization {
+  static constexpr int tag = 2;
+  int32_t scales = 0;  // a tensor
+  int32_t zero_points = 0;
+  int32_t block_size = 0;
+};
+
 struct QuantizationParameters {
   wire::Unused<2> min_and_max = {};
   List<float> scale = {};
   List<Int> zero_point = {};
-  wire::Unused<2> details = {};
+  wire::Union details = {};
   int32_t quantized_dimension = 0;
 };
 
@@ -19104,6 +20549,7 @@ struct FullyConnectedOptions {
   Activation activation = {};
   wire::Unused<> weights_format = {};
   bool keep_num_dims = false;
+  bool asymmetric_quantize_inputs = false;
 };
 
 struct SoftmaxOptions {
@@ -19353,9 +20799,14 @@ inline int32_t version_for_features(Code code, const Node& node) {
     case Code::Cast: return std::max(cast_version(input.storage()), cast_version(node.result().type().storage()));
     case Code::DynamicUpdateSlice: return node.operand(2).dtype() == DType::Int64 ? 2 : 1;
 
-    case Code::Conv2d: return NhwcConv2d::groups(*Match<NhwcConv2d>(node)) > 1 ? 6 : 1;
+    case Code::Conv2d:
+      if (node.is<DynamicConv2d>()) return 5;
+      return NhwcConv2d::groups(*Match<NhwcConv2d>(node)) > 1 ? 6 : 1;
+    case Code::EmbeddingLookup: return 4;  // scales by row or by block
     case Code::DepthwiseConv2d: return Match<NhwcDepthwiseConv2d>(node)->dilation != Ints{1, 1} ? 2 : 1;
-    case Code::FullyConnected: return input.rank() != 2 ? 5 : 1;
+    case Code::FullyConnected:
+      if (node.is<DynamicLinear>()) return 12;
+      return input.rank() != 2 ? 5 : 1;
     case Code::ResizeBilinear: return Match<NhwcResizeBilinear>(node)->align_corners ? 1 : 3;
     case Code::Transpose: return input.rank() > 4 ? 4 : 1;
     case Code::TransposeConv: return 3;  // it has a bias
@@ -19443,6 +20894,17 @@ class Writer {
 
   int32_t integer(Int value) { return constant(lowering::Tensor::of_scalar(wire::int32(value), DType::Int32)); }
 
+  /// A weight with a scale for each row, or with float16 scales for the blocks of each row.
+  int32_t scaled_integers(Value integers, Value scales) {
+    require(is_constant(integers) && is_constant(scales), {"its weight and its scales must be constants"});
+    WeightTensor& known = weights_[integers];
+    if (known.scales == scales) return known.index;
+    const QuantizationParameters quantization = quantization_of(integers, scales);
+    known = {scales, add_tensor(integers.type(), &Match<Constant>(integers.node())->data, name_of(integers))};
+    subgraph_.tensors[known.index].quantization = quantization;
+    return known.index;
+  }
+
   /// Adds an operator that gives the results of `node`.
   Operator& add(const Node& node, Code code, Indices inputs, wire::Union options = {}) {
     return add_operator({{}, {}, detail::version_of(code, node), code}, std::move(inputs), tensors(node.results()),
@@ -19468,7 +20930,7 @@ class Writer {
     model_->subgraphs.emplace_back();
     Writer inner(*job_, *model_);
     inner.subgraph_.inputs = inner.tensors(graph.inputs());
-    inner.write_nodes(graph);
+    inner.write_nodes(graph, {}, {});
     inner.subgraph_.outputs = inner.tensors(graph.output_values());
     inner.finish(index, "subgraph_" + std::to_string(index));
     return static_cast<int32_t>(index);
@@ -19479,6 +20941,11 @@ class Writer {
   struct Variables {
     lowering::detail::Dictionary<std::string, LazyTensor> initial;
     Int initializer = 0;  // its subgraph
+  };
+
+  struct WeightTensor {
+    Value scales;
+    int32_t index = 0;
   };
 
   Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
@@ -19509,6 +20976,21 @@ class Writer {
     return index;
   }
 
+  QuantizationParameters quantization_of(Value integers, Value scales) {
+    const LazyTensor& data = Match<Constant>(scales.node())->data;
+    const Int rows = integers.size(0).fixed();
+    if (data.count() == rows) {
+      const Reals each = data.load().reals();
+      return {.scale = {each.begin(), each.end()}, .zero_point = Ints::filled(rows, 0)};
+    }
+    require(integers.dtype() == DType::Int4 && data.dtype() == DType::Float16,
+            {"a weight in blocks must be int4, with float16 scales"});
+    const LazyTensor matrix = data.reshaped({rows, data.count() / rows});
+    const int32_t index = add_tensor({DType::Float16, to_shape(matrix.shape())}, &matrix, name_of(scales));
+    const BlockwiseQuantization blocks{index, -1, wire::int32(lowering::detail::run_length(integers, scales))};
+    return {.details = {BlockwiseQuantization::tag, blocks}};
+  }
+
   Operator& add_operator(OperatorCode code, Indices inputs, Indices outputs, wire::Union options = {}) {
     code.deprecated_builtin_code = static_cast<std::int8_t>(std::min(static_cast<int32_t>(code.builtin_code), 127));
     List<OperatorCode>& codes = model_->operator_codes;
@@ -19517,10 +20999,40 @@ class Writer {
     return subgraph_.operators.emplace_back(Operator{index, std::move(inputs), std::move(outputs), std::move(options)});
   }
 
-  void write_nodes(const Graph& graph) {
-    for (const Node* node : graph.order()) {
-      if (!node->is_leaf()) job_->encode(*node, *this);
+  /// Whether nothing reads `before` but a chain of updates that ends in `after`.
+  static bool is_only_updated(Value before, Value after) {
+    while (after != before && made_by<UpdateSlice>(after) && after.node().operand(0).use_count() == 1)
+      after = after.node().operand(0);
+    return after == before && before.use_count() == 1 && !before.node().users().empty();
+  }
+
+  /// A cache is read just before its update, and assigned just after. All caches then take turns in one stretch of the
+  /// arena, which stays in the processor's cache.
+  void write_nodes(const Graph& graph, const List<State>& states, const Indices& handles) {
+    const Values outputs = graph.output_values();
+    const auto read = [&](int32_t variable, Value x) {
+      add_operator({.builtin_code = Code::ReadVariable}, {variable}, {tensor(x)});
+    };
+    ValueMap<std::optional<int32_t>> to_read, to_assign;
+    Ints whole;  // the states that are read first and assigned last
+    for (Int i = 0; i < states.length(); ++i) {
+      const Value before = graph.inputs()[states[i].input], after = outputs[states[i].output];
+      if (is_only_updated(before, after)) {
+        to_read[before] = to_assign[after] = handles[i];
+      } else {
+        read(handles[i], before);
+        whole.push_back(i);
+      }
     }
+    for (const Node* node : graph.order()) {
+      if (node->is_leaf()) continue;
+      const bool updates = node->is<UpdateSlice>();
+      if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));
+      job_->encode(*node, *this);
+      if (const auto variable = updates ? to_assign[node->result()] : std::nullopt)
+        assign(*variable, tensor(node->result()));
+    }
+    for (const Int i : whole) assign(handles[i], tensor(outputs[states[i].output]));
   }
 
   void finish(Int index, std::string name) {
@@ -19538,9 +21050,7 @@ class Writer {
       signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
     }
 
-    const Indices handles = read_variables(graph, states, variables);
-    write_nodes(graph);
-    for (Int i = 0; i < handles.length(); ++i) assign(handles[i], tensor(outputs[states[i].output].value));
+    write_nodes(graph, states, declare_variables(graph, states, variables));
 
     for (const Output& output : outputs.first(outputs.length() - states.length())) {
       subgraph_.outputs.push_back(tensor(output.value));
@@ -19562,7 +21072,8 @@ class Writer {
     add_operator({.builtin_code = Code::AssignVariable}, {variable, value}, {});
   }
 
-  Indices read_variables(const Graph& graph, const List<State>& states, Variables& variables) {
+  /// Returns their handles.
+  Indices declare_variables(const Graph& graph, const List<State>& states, Variables& variables) {
     if (states.empty()) return {};
     if (variables.initial.empty()) {
       variables.initializer = model_->subgraphs.length();
@@ -19582,7 +21093,6 @@ class Writer {
       require(!graph.inputs()[state.input].type().quantization,
               {"the buffer ", name, " is quantized, and cannot be a variable"});
       handles.push_back(handle(name));
-      add_operator({.builtin_code = Code::ReadVariable}, {handles.back()}, {tensor(graph.inputs()[state.input])});
     }
     return handles;
   }
@@ -19599,6 +21109,7 @@ class Writer {
   Model* model_;
   SubGraph subgraph_;
   ValueMap<std::optional<int32_t>> tensors_;
+  ValueMap<WeightTensor> weights_;
 };
 
 }  // namespace lowering::tflite
@@ -19673,6 +21184,11 @@ inline Activation activation(Range bounds) {
 
 inline Padding padding(const Window& window, Value input) {
   return lowering::detail::is_unpadded(window, input) ? Padding::Valid : Padding::Same;
+}
+
+inline Conv2dOptions convolution_options(const NhwcConv2dArgs& conv) {
+  const Indices stride = wire::int32s(conv.stride), dilation = wire::int32s(conv.dilation);
+  return {padding(conv.window(), conv.input), stride[1], stride[0], activation(conv.bounds), dilation[1], dilation[0]};
 }
 
 }  // namespace detail
@@ -19833,11 +21349,26 @@ struct Encoders {
           FullyConnectedOptions{detail::activation(layer->bounds), {}, layer->input.rank() != 2});
   }
 
+  static void encode(Match<DynamicLinear> layer, Writer& w) {
+    w.add(layer.node(), Code::FullyConnected,
+          {w.tensor(layer->input), w.scaled_integers(layer->weight, layer->scales), w.tensor(layer->bias)},
+          FullyConnectedOptions{detail::activation(layer->bounds), {}, layer->input.rank() != 2, true});
+  }
+
+  static void encode(Match<LookUpRows> rows, Writer& w) {
+    w.add(rows.node(), Code::EmbeddingLookup, {w.tensor(rows->index), w.scaled_integers(rows->table, rows->scales)});
+  }
+
   static void encode(Match<NhwcConv2d> conv, Writer& w) {
-    const Indices stride = wire::int32s(conv->stride), dilation = wire::int32s(conv->dilation);
-    w.add(conv.node(), Code::Conv2d, w.tensors(conv.node().operands()),
-          Conv2dOptions{detail::padding(conv->window(), conv->input), stride[1], stride[0],
-                        detail::activation(conv->bounds), dilation[1], dilation[0]});
+    w.add(conv.node(), Code::Conv2d, w.tensors(conv.node().operands()), detail::convolution_options(*conv));
+  }
+
+  static void encode(Match<DynamicConv2d> conv, Writer& w) {
+    const NhwcConv2dArgs plain{conv->input,   conv->weight,   conv->bias,  conv->stride,
+                               conv->padding, conv->dilation, conv->bounds};
+    w.add(conv.node(), Code::Conv2d,
+          {w.tensor(conv->input), w.scaled_integers(conv->weight, conv->scales), w.tensor(conv->bias)},
+          detail::convolution_options(plain));
   }
 
   static void encode(Match<NhwcDepthwiseConv2d> conv, Writer& w) {
@@ -19913,7 +21444,7 @@ struct TfLite : tflite::Encoders<> {
           LogicalNot, Where, Neg, Abs, Exp, Log, Sqrt, Rsqrt, Sin, Cos, Tanh, Sigmoid, Floor, Ceil, Round, HardSwish,
           Gelu, LeakyRelu, Clamp, Cast, Identity, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, UpdateSlice,
           DynamicOps, Reductions, ArgMax, CumSum, TopK, Softmax, MatMul, Linear, NhwcConvolutions, NhwcTransposeConv2d,
-          NhwcPools, NhwcResizeBilinear, ControlFlowOps, Requantize, WidenWeights>;
+          NhwcPools, NhwcResizeBilinear, ControlFlowOps, Requantize, WidenWeights, IntegerWeightOps>;
 
   using int16_kernels =
       Set<Add, ClampedAdd, Sub, Mul, Maximum, Minimum, Where, Abs, Exp, Log, Rsqrt, Tanh, Sigmoid, Gelu, LeakyRelu,
@@ -19942,8 +21473,8 @@ struct TfLite : tflite::Encoders<> {
 namespace lowering {
 
 struct Circle : TfLite {
-  using accepts =
-      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d>, RmsNorm, NhwcInstanceNorm>;
+  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps>, RmsNorm,
+                      NhwcInstanceNorm>;
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
                       ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
@@ -20763,7 +22294,7 @@ namespace lowering {
 namespace detail {
 
 struct Vendor : TfLite {
-  using common = Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, Prod>, RmsNormComposite>;
+  using common = Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, Prod, IntegerWeightOps>, RmsNormComposite>;
   using rejects =
       Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
           HighRankPermute<4>>;
@@ -20844,14 +22375,22 @@ List<Target> stock_targets() {
 // The operators that lowering imports. To add one, give it a spelling in its family's header.
 
 
-// ---- include/lowering/pt2/aten/bits.hpp
-// Bitwise operators and shifts, in integer arithmetic.
+// ---- include/lowering/pt2/aten/affine_quantization.hpp
+// Quantization whose scales are tensors: torchao's operators, and those of PT2E's dynamic graphs.
 //
-// No constant passes 2^30 and no sum overflows, so an int64 spelling still holds once it is narrowed to int32.
+// They are spelled in plain arithmetic, as run_decompositions() does it, so that one pass recognises both.
 
 
-// ---- include/lowering/pt2/aten/division.hpp
-// Division with rounding, and remainders. A quotient that is off by one ulp must not make these off by a whole step.
+// ---- include/lowering/pt2/aten/matrices.hpp
+// Matrix products, and attention.
+
+
+// ---- include/lowering/pt2/aten/activations.hpp
+// Activation functions, softmax and dropout.
+
+
+// ---- include/lowering/pt2/aten/elementwise.hpp
+// Arithmetic, comparisons and logic.
 
 
 // ---- include/lowering/pt2/aten/formula.hpp
@@ -21292,1474 +22831,6 @@ inline void require_affordable(const Size& elements) {
 }
 
 }  // namespace lowering::detail::aten
-
-namespace lowering::detail::aten {
-
-inline bool is_power_of_two(const Operand& x) {
-  int exponent = 0;
-  return !x.is_tensor() && x.number().is_fixed() && std::frexp(x.number().real(), &exponent) == 0.5;
-}
-
-/// Long division in digits of 12 bits, by the two halves of the divisor, so that no product is rounded. The remainder
-/// is exact while the quotient is below 2^36. Beyond that, it is the remainder of a number within an ulp of x.
-inline Formula exact_fmod(const Formula& x, const Formula& y) {
-  const Formula divisor = abs(y);
-  const Formula small = divisor * 0x1p-13, smeared = small * 4097;  // Veltkamp's split, scaled not to overflow
-  const Formula high = (smeared - (smeared - small)) * 0x1p13, low = divisor - high;
-  Formula rest = abs(x);
-  for (const double unit : {0x1p24, 0x1p12, 1.0}) {
-    const Formula digit = floor(rest / divisor * (1 / unit) + 0.5) * unit;
-    rest = rest - digit * high - digit * low;
-  }
-  const Formula of_sizes = where(divisor > 0, where(rest < 0, rest + divisor, rest), not_a_number);
-  return where(abs(x) < divisor, x, negated_if(x < 0, of_sizes));
-}
-
-/// The operands of a division, in the dtype that it is computed in.
-struct Division {
-  DType dtype;
-  Formula x, y;
-  bool only_scales;
-
-  explicit Division(const PairArgs& args)
-      : dtype(widened(result_dtype({args.self, args.other}))),
-        x(cast(args.self, dtype)),
-        y(cast(args.other, dtype)),
-        only_scales(is_power_of_two(args.other)) {}
-
-  /// Has the sign of x.
-  Formula fmod() const {
-    if (!is_float(dtype)) return x - quotient(x, y) * y;
-    return only_scales ? x - trunc(x / y) * y : exact_fmod(x, y);
-  }
-
-  /// Has the sign of y.
-  Formula remainder() const {
-    if (is_float(dtype) && only_scales) return x - floor(x / y) * y;
-    const Formula rest = fmod();
-    return rest + where(opposes_divisor(rest), y, 0);
-  }
-
-  Formula truncated() const {
-    if (!is_float(dtype)) return quotient(x, y);
-    const Formula ratio = x / y;
-    return only_scales ? trunc(ratio) : where(equal(fmod(), 0), round(ratio), trunc(ratio));
-  }
-
-  Formula floored() const {
-    if (!is_float(dtype)) return applied<FloorDiv>(x, y);
-    if (only_scales) return floor(x / y);
-    const Formula rest = fmod();
-    return where(equal(y, 0), x / y, round((x - rest) / y) - opposes_divisor(rest));
-  }
-
- private:
-  static DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
-  Formula opposes_divisor(const Formula& rest) const { return where(y < 0, 0 < rest, rest < 0); }
-};
-
-template <Formula (Division::*part)() const>
-Value divided(const PairArgs& args, const Speller& b) {
-  return as_recorded(b, (Division(args).*part)());
-}
-
-struct DivArgs {
-  Operand self, other;
-  std::string rounding_mode;
-};
-
-inline Value spell_div(const DivArgs& args, const Speller& b) {
-  const PairArgs pair{args.self, args.other};
-  if (args.rounding_mode == "trunc") return divided<&Division::truncated>(pair, b);
-  if (args.rounding_mode == "floor") return divided<&Division::floored>(pair, b);
-  require(args.rounding_mode.empty(), {"rounding_mode='", args.rounding_mode, "' is unknown"});
-  return in_dtype(b, pair, floating(result_dtype({args.self, args.other})), &make_pair_op<Div>);
-}
-
-/// Euclid's algorithm, for as many steps as neighbouring Fibonacci numbers take: 1.44 a bit.
-inline Formula gcd(const PairArgs& args, DType dtype) {
-  Formula x = abs(cast(args.self, dtype)), y = abs(cast(args.other, dtype));
-  for (Int step = 0; step < bits_of(dtype) * 3 / 2; ++step) {
-    const Formula divisor = maximum(y, 1);
-    const Formula rest = x - quotient(x, divisor) * divisor;
-    x = where(y > 0, y, x);
-    y = rest;
-  }
-  return x;
-}
-
-inline Value spell_lcm(const PairArgs& args, const Speller& b) {
-  const Formula common = maximum(gcd(args, b.recorded().dtype), 1);
-  return as_recorded(b, abs(quotient(args.self, common) * args.other));
-}
-
-template <class Deferred = void>
-void add_division(Registry& r) {
-  r.add("div divide true_divide", &spell_div);
-  r.add("floor_divide", &divided<&Division::floored>);
-  r.add("fmod", &divided<&Division::fmod>);
-  r.add("remainder", &divided<&Division::remainder>);
-  r.add("gcd", [](const PairArgs& args, const Speller& b) { return gcd(args, b.recorded().dtype)(b); });
-  r.add("lcm", &spell_lcm);
-}
-
-}  // namespace lowering::detail::aten
-
-namespace lowering::detail::aten {
-
-/// Numbers whose product is 2^exponent, for exponents from 0 to `most`.
-inline Values factors_of_power(AnyBuilder b, Value exponent, Int most, DType dtype) {
-  constexpr Int widest = 30;
-  Ints powers = iota(widest + 1);
-  for (Int& power : powers) power = Int{1} << power;
-  const Value table = b.integers(powers, dtype);
-  Values factors;
-  for (Int done = 0; done < most; done += widest)
-    factors.push_back(gather(b, table, 0, minimum(maximum(exponent - done, 0), widest)(b)));
-  return factors;
-}
-
-/// -1 - x flips every bit of x.
-inline Formula flipped_if(const Formula& condition, const Formula& x) { return where(condition, -1 - x, x); }
-
-/// Applies a logical op to each pair of bits, which it lays out along a new last axis.
-template <class Op>
-Value bit_by_bit(const PairArgs& args, const Speller& b) {
-  const DType dtype = b.recorded().dtype, working = promote(dtype, DType::Int32);
-  if (dtype == DType::Bool) return in_dtype(b, args, dtype, &make_pair_op<Op>);
-  const Int places = dtype == DType::UInt8 ? 8 : bits_of(dtype) - 1;
-  require_affordable(element_count(b.recorded().shape) * places);
-  const Values factors = factors_of_power(b, arange(b, places), places - 1, working);
-  const auto widened = [&](const Operand& x) { return unsqueeze(b, cast(b, as_tensor(b, x, dtype), working), -1); };
-  const auto bits = [&](Value x) {
-    Formula shifted = flipped_if(x < 0, x);
-    for (const Value factor : factors) shifted = quotient(shifted, factor);
-    return not_equal(shifted > quotient(shifted, 2) * 2, x < 0);
-  };
-  const Value x = widened(args.self), y = widened(args.other);
-  const Formula is_negative = applied<Op>(x < 0, y < 0);
-  Formula terms = cast(not_equal(applied<Op>(bits(x), bits(y)), is_negative), working);
-  for (const Value factor : factors) terms = terms * factor;
-  return shaped_as_recorded(b, flipped_if(is_negative, sum(terms, {-1}, true)));
-}
-
-/// A mask of low bits, as in unpacking weights, is a remainder.
-inline Value spell_bitwise_and(const PairArgs& args, const Speller& b) {
-  const DType dtype = b.recorded().dtype;
-  if (dtype != DType::Bool && !args.other.is_tensor() && args.other.number().is_fixed()) {
-    const double modulus = args.other.number().real() + 1;
-    if (is_power_of_two(modulus) && modulus <= std::min(highest_of(dtype), 0x1p30))
-      return divided<&Division::remainder>({args.self, truncate(modulus)}, b);
-  }
-  return bit_by_bit<LogicalAnd>(args, b);
-}
-
-/// A count that is negative, or past the width, shifts every bit out.
-template <bool left>
-Value spell_shift(const PairArgs& args, const Speller& b) {
-  const DType dtype = b.recorded().dtype, working = promote(dtype, DType::Int32);
-  const bool is_known = !args.other.is_tensor() && args.other.number().is_fixed();
-  const Int width = bits_of(dtype), most = is_known ? std::min(args.other.number().integer(), width) : width - 1;
-  const Formula x = cast(cast(args.self, dtype), working), places = cast(args.other, working);
-  const Formula fits = places >= 0 && places < width;
-  Formula shifted = x;
-  for (const Value factor : factors_of_power(b, cast(where(fits, places, 0), DType::Int32)(b), most, working))
-    shifted = left ? shifted * factor : applied<FloorDiv>(shifted, factor);  // a product wraps round on every target
-  return as_recorded(b, where(fits, shifted, left ? x * 0 : -cast(x < 0, working)));
-}
-
-template <class Deferred = void>
-void add_bits(Registry& r) {
-  r.add("bitwise_and __and__", &spell_bitwise_and);
-  r.add("bitwise_or __or__", &bit_by_bit<LogicalOr>);
-  r.add("bitwise_xor __xor__", &bit_by_bit<NotEqual>);
-  r.add("bitwise_not", [](const SelfArgs& args, const Speller& b) {
-    if (args.self.dtype() == DType::Bool) return logical_not(b, args.self);
-    return sub(b, args.self.dtype() == DType::UInt8 ? 255 : -1, args.self);
-  });
-  r.add("bitwise_left_shift __lshift__", &spell_shift<true>);
-  r.add("bitwise_right_shift __rshift__", &spell_shift<false>);
-}
-
-}  // namespace lowering::detail::aten
-
-// ---- include/lowering/pt2/aten/convolutions.hpp
-// Convolutions in one to three dimensions, plain and transposed.
-
-
-// ---- include/lowering/pt2/aten/assembly.hpp
-// Operators that put a tensor together from parts: concatenating, repeating and overwriting.
-
-
-// ---- include/lowering/pt2/import/write_back.hpp
-// What a tensor becomes when a view of it is written to.
-
-
-namespace lowering::detail {
-
-/// `value` as it would be stored in a tensor of `type`.
-inline Value conformed(AnyBuilder b, Value value, const Type& type) {
-  while (value.rank() > type.rank()) value = squeeze(b, value, 0);
-  return expand(b, cast(b, value, type.dtype), type.shape);
-}
-
-/// For each of `length` places, where its element lies in cat(whole, part), if `part` replaces a stepped slice.
-inline Value origins_after_overwriting(AnyBuilder b, const Size& length, const Size& start, const Size& count,
-                                       Int step) {
-  const auto as_int32 = [&](const Size& size) { return number(b, size, DType::Int32); };
-  const Value place = arange(b, length);
-  const Value distance = sub(b, place, as_int32(start));
-  const Value turn = trunc_div(b, distance, step);
-  const Value is_on_a_step = equal(b, mul(b, turn, step), distance);
-  const Value has_begun = greater_equal(b, distance, 0);
-  const Value is_inside = logical_and(b, has_begun, less(b, turn, as_int32(count)));
-  const Value is_written = logical_and(b, is_on_a_step, is_inside);
-  return where(b, is_written, add(b, turn, as_int32(length)), place);
-}
-
-/// `whole`, with the elements that `cut` selects replaced by `part`. The slice cuts at most one axis.
-inline Value overwrite(AnyBuilder b, Value whole, const SliceArgs& cut, Value part) {
-  for (Int axis = 0; axis < whole.rank(); ++axis) {
-    if (!cut.cuts(axis)) continue;
-    const Size start = cut.starts[axis], count = cut.sizes[axis], length = whole.size(axis);
-    if (cut.steps[axis] == 1) {
-      const Size end = start + count;
-      return cat(b, {slice(b, whole, axis, 0, start), part, slice(b, whole, axis, end, length - end)}, axis);
-    }
-    if (!is_fixed({start, count, length})) {
-      const Value both = cat(b, {whole, part}, axis);
-      return gather(b, both, axis, origins_after_overwriting(b, length, start, count, cut.steps[axis]));
-    }
-    require_small_table(count);
-    Ints targets = iota(count.fixed());
-    for (Int& target : targets) target = start.fixed() + target * cut.steps[axis];
-    return b.make<Scatter>({whole, axis, b.integers(targets), part});
-  }
-  return part;
-}
-
-/// What the first operand of `view` becomes when its result is set to `written`. Of repeated places, the last wins.
-inline Value write_through(AnyBuilder b, const Node& view, Value written) {
-  const Value base = view.operand(0);
-  if (view.is<Reshape>()) return reshape(b, written, base.shape());
-  if (view.is<Permute>()) return permute(b, written, inverse(Match<Permute>(view)->dims));
-  if (view.is<Slice>()) return overwrite(b, base, *Match<Slice>(view), written);
-  require(view.is<Gather>(), {"it writes to a view whose elements overlap (", view.op().name, "); clone() it first"});
-  const Match<Gather> picks(view);
-  const Value source = merge_axes(b, written, picks->dim, picks->dim + picks->index.rank());
-  return b.make<Scatter>({base, picks->dim, flatten(b, picks->index), source});
-}
-
-/// False only if no two elements of a view can lie at one address.
-inline bool may_overlap(const Shape& sizes, const Shape& strides) {
-  Size span = 1;
-  for (const Int axis : ascending_order(example_sizes(strides))) {  // any order would do for the proof
-    if (sizes[axis] == 1) continue;
-    if (!never_above(span, strides[axis])) return true;
-    span = span + (sizes[axis] - 1) * strides[axis];
-  }
-  return false;
-}
-
-/// A write to a view that may show an element of `whole` several times. `places` has each one's offset in `whole`.
-struct WriteAtPlaces {
-  Value whole, places, old, written;
-
-  /// Where places repeat, only a write whose order cannot matter is taken.
-  Value result(AnyBuilder b, bool places_may_repeat) const {
-    if (!places_may_repeat || is_one_number(written) ||
-        (is_any<Clamp, Abs>(written.node()) && written.node().operand(0) == old))
-      return scattered(b, whole, written, "");
-    const auto choice = made_by<Where>(written);
-    require(choice && (*choice)->other == old && element_count((*choice)->self.shape()) == 1,
-            {"it writes to a view whose elements overlap, so the result depends on the order of the writes; clone() it "
-             "first"});
-    const Value chosen = expand(b, cast(b, (*choice)->condition, DType::Int32), places.shape());
-    const Value hits = scattered(b, full(b, whole.shape(), 0, DType::Int32), chosen, "amax");
-    const Value is_hit = greater(b, hits, 0);
-    return where(b, is_hit, reshape(b, (*choice)->self, {}), whole);
-  }
-
- private:
-  static bool is_one_number(Value x) {
-    return x.node().is<Fill>() || (x.node().is<Expand>() && element_count(x.node().operand(0).shape()) == 1);
-  }
-
-  Value scattered(AnyBuilder b, Value target, Value source, const std::string& reduce) const {
-    return reshape(b, b.make<Scatter>({flatten(b, target), 0, flatten(b, places), flatten(b, source), reduce}),
-                   target.shape());
-  }
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/aten/views.hpp
-// Operators that return a view of their operand, or a copy that only differs in memory.
-
-
-namespace lowering::detail::aten {
-
-struct ViewArgs {
-  Value self;
-  Shape size, shape;  // the overloads differ in the name
-};
-
-inline Value spell_view(const ViewArgs& args, const Speller& b) {
-  return reshape(b, args.self, args.size + args.shape);
-}
-
-struct LikeArgs {
-  Value self, other;
-};
-
-inline Value spell_view_as(const LikeArgs& args, const Speller& b) { return reshape(b, args.self, args.other.shape()); }
-
-struct FlattenArgs {
-  Value self;
-  Int start_dim = 0, end_dim = -1;
-};
-
-inline Value spell_flatten(const FlattenArgs& args, const Speller& b) {
-  const Value x = with_an_axis(b, args.self);
-  const Int first = wrap_axis(args.start_dim, x.rank()), last = wrap_axis(args.end_dim, x.rank());
-  require(first <= last, {"start_dim comes after end_dim"});
-  return merge_axes(b, x, first, last + 1);
-}
-
-struct UnflattenArgs {
-  Value self;
-  Int dim;
-  Shape sizes;
-};
-
-inline Value spell_unflatten(const UnflattenArgs& args, const Speller& b) {
-  const Value x = with_an_axis(b, args.self);
-  const Int axis = wrap_axis(args.dim, x.rank());
-  return reshape(b, x, x.shape().first(axis) + args.sizes + x.shape().from(axis + 1));
-}
-
-struct SqueezeArgs {
-  Value self;
-  std::optional<Ints> dim;
-};
-
-inline Value spell_squeeze(const SqueezeArgs& args, const Speller& b) {
-  const Int rank = args.self.rank();
-  Ints axes = wrap_axes(args.dim.value_or(iota(rank)), rank);
-  // With --dim a size can be 1 that PyTorch took to be more, and so kept.
-  if (b.recorded().rank() == rank) return args.self;
-  axes.erase_if([&](Int axis) { return args.self.size(axis) != 1; });
-  return reshape(b, args.self, args.self.shape().picked(other_axes(axes, rank)));
-}
-
-struct TransposeArgs {
-  Value self;
-  Int dim0, dim1;
-};
-
-struct ExpandToArgs {
-  Value self;
-  Shape size;
-  NoEffect implicit;
-};
-
-inline Value spell_expand(const ExpandToArgs& args, const Speller& b) {
-  Shape shape = args.size;
-  const Value x = raise_rank(b, args.self, shape.length());
-  for (Int axis = 0; axis < shape.length(); ++axis) {
-    if (shape[axis] == -1) shape[axis] = x.size(axis);
-  }
-  return expand(b, x, shape);
-}
-
-struct RangeArgs {
-  Value self;
-  Int dim = 0;
-  std::optional<Size> start, end;
-  Int step = 1;
-};
-
-/// Python's slice, whose bounds are clamped to the axis.
-inline Value spell_range(const RangeArgs& args, AnyBuilder b) {
-  constexpr Int beyond_any_axis = std::numeric_limits<std::int32_t>::max();
-  const Size length = args.self.size(args.dim);
-  const auto inside = [&](const Size& bound) -> Size {
-    if (never_above(beyond_any_axis, bound)) return args.self.size(args.dim);
-    if (never_above(bound, -beyond_any_axis)) return 0;
-    if (never_above(bound, -1)) return max(bound + length, 0);
-    return min(max(wrap_index(bound, length), 0), length);
-  };
-  require(args.step > 0, {"its step must be positive"});
-  const Size start = inside(args.start.value_or(0));
-  const Size count = ceil_div(inside(args.end.value_or(length)) - start, args.step);
-  return slice(b, args.self, args.dim, start, max(count, 0), args.step);
-}
-
-/// If PyTorch's expression for the length shows that it guarded the bounds to lie inside the axis, they need no clamp.
-inline Value spell_slice(const RangeArgs& args, const Speller& b) {
-  const Value clamped = spell_range(args, b);
-  if ((is_fixed(args.self.shape()) && is_fixed(clamped.shape())) || b.recorded().rank() != clamped.rank())
-    return clamped;
-  const Size length = args.self.size(args.dim), count = b.recorded().shape[wrap_axis(args.dim, clamped.rank())];
-  if (count == 0 || !equal_in_example(count, clamped.size(args.dim))) return clamped;
-  const Size start = wrap_index(args.start.value_or(0), length), stop = args.end.value_or(length);
-  for (const Size& end : {wrap_index(stop, length), length, stop, stop + length}) {
-    if (provably_equal(ceil_div(end - start, args.step), count))
-      return slice(b, args.self, args.dim, start, count, args.step);
-  }
-  return clamped;
-}
-
-struct SelectIndexArgs {
-  Value self;
-  Int dim;
-  Size index;
-};
-
-struct NarrowArgs {
-  Value self;
-  Int dim;
-  Size start, length;
-};
-
-struct SplitArgs {
-  Value self;
-  Shape split_sizes, split_size;
-  Int dim = 0;
-};
-
-inline Values split_into(AnyBuilder b, Value x, Int axis, const Shape& sizes) {
-  Values parts;
-  Size start = 0;
-  for (const Size& size : sizes) {
-    parts.push_back(slice(b, x, axis, start, size));
-    start = start + size;
-  }
-  return parts;
-}
-
-inline Int checked_parts(Int count) {
-  require(count >= 0 && count <= limits::parts, {"it would make ", count, " parts, and the limit is ", limits::parts});
-  return count;
-}
-
-inline Values split_evenly(const Speller& b, Value x, Int axis, const Size& each) {
-  const Size parts = x.size(axis) == 0 ? 1 : ceil_div(x.size(axis), each);
-  const Int count = checked_parts(parts.is_fixed() ? parts.fixed() : b.result_count());
-  return split_into(b, x, axis, Shape::filled(count - 1, each) + Shape{x.size(axis) - each * (count - 1)});
-}
-
-struct SplitEvenlyArgs {
-  Value self;
-  Size split_size;
-  Int dim = 0;
-};
-
-struct ChunkArgs {
-  Value self;
-  Int chunks;
-  Int dim = 0;
-};
-
-inline Values unbind(AnyBuilder b, Value x, Int axis) {
-  Values parts;
-  for (const Int i : iota(checked_parts(x.size(axis).fixed()))) parts.push_back(select(b, x, axis, i));
-  return parts;
-}
-
-struct ConvertArgs {
-  Value self;
-  std::optional<DType> dtype;
-  OptionalValue other;
-  NoEffect layout, device, pin_memory, non_blocking, copy, memory_format;
-};
-
-inline Value spell_convert(const ConvertArgs& args, const Speller& b) {
-  return as_dtype(b, args.self, args.other ? args.other->dtype() : args.dtype);
-}
-
-template <class Deferred = void>
-void add_views(Registry& r) {
-  r.add_view("view.default _unsafe_view", &spell_view);
-  r.add("reshape", &spell_view, Aliasing::IfPossible);
-  r.add("view_as reshape_as", &spell_view_as, Aliasing::IfPossible);
-  r.add("flatten ravel", &spell_flatten, Aliasing::IfPossible);
-  r.add_view("unflatten", &spell_unflatten);
-  r.add_view("squeeze", &spell_squeeze);
-  r.add_view("unsqueeze", [](const DimArgs& args, const Speller& b) { return unsqueeze(b, args.self, args.dim); });
-
-  r.add_view("permute", [](const PermuteArgs& args, const Speller& b) { return permute(b, args.self, args.dims); });
-  r.add_view("transpose swapdims",
-             [](const TransposeArgs& args, const Speller& b) { return transpose(b, args.self, args.dim0, args.dim1); });
-  r.add_view("t", [](const SelfArgs& args, const Speller& b) { return transpose(b, args.self, 0, -1); });
-  r.add_view("mT mH adjoint", [](const SelfArgs& args, const Speller& b) {
-    return args.self.rank() < 2 ? args.self : transpose(b, args.self);
-  });
-
-  r.add_view("expand broadcast_to", &spell_expand);
-  r.add_view("expand_as",
-             [](const LikeArgs& args, const Speller& b) { return expand(b, args.self, args.other.shape()); });
-
-  r.add_view("slice", &spell_slice);
-  r.add_view("select", [](const SelectIndexArgs& args, const Speller& b) {
-    return select(b, args.self, args.dim, wrap_index(args.index, args.self.size(args.dim)));
-  });
-  r.add_view("narrow", [](const NarrowArgs& args, const Speller& b) {
-    return slice(b, args.self, args.dim, wrap_index(args.start, args.self.size(args.dim)), args.length);
-  });
-  r.add_view("split_with_sizes unsafe_split_with_sizes split.sizes", [](const SplitArgs& args, const Speller& b) {
-    return split_into(b, args.self, args.dim, args.split_sizes + args.split_size);
-  });
-  r.add_view("split.Tensor unsafe_split", [](const SplitEvenlyArgs& args, const Speller& b) {
-    return split_evenly(b, args.self, args.dim, args.split_size);
-  });
-  r.add_view("chunk unsafe_chunk", [](const ChunkArgs& args, const Speller& b) {
-    return split_evenly(b, args.self, args.dim, ceil_div(args.self.size(args.dim), args.chunks));
-  });
-  r.add_view("unbind", [](const DimArgs& args, const Speller& b) { return unbind(b, args.self, args.dim); });
-
-  r.add_view("alias detach lift_fresh positive real conj _conj conj_physical resolve_conj resolve_neg",
-             [](const SelfArgs& args, const Speller&) { return args.self; });
-  r.add("to type_as contiguous", &spell_convert, Aliasing::IfPossible);
-  r.add("clone _to_copy", &spell_convert);
-}
-
-}  // namespace lowering::detail::aten
-
-namespace lowering::detail::aten {
-
-inline Values in_common_dtype(AnyBuilder b, Values parts) {
-  DType dtype = DType::Bool;
-  for (const Value part : parts) dtype = promote(dtype, part.dtype());
-  for (Value& part : parts) part = cast(b, part, dtype);
-  return parts;
-}
-
-inline Value spell_cat(const CatArgs& args, const Speller& b) {
-  Values parts = in_common_dtype(b, args.tensors);
-  parts.erase_if([](Value part) { return part.shape() == Shape{0}; });  // PyTorch lets these have any rank
-  return parts.empty() ? full(b, {0}, 0, b.recorded().dtype) : cat(b, parts, args.dim);
-}
-
-struct RepeatArgs {
-  Value self;
-  Shape repeats;
-};
-
-/// Repeats the whole axis, or with `each` every element of it in turn.
-inline Value repeat_axis(AnyBuilder b, Value x, Int axis, const Size& times, bool each = false) {
-  if (times == 1) return x;
-  if (x.size(axis) == 1) return expand(b, x, x.shape().with(axis, times));
-  const Int added = each ? axis + 1 : axis;
-  return merge_axes(b, expand(b, unsqueeze(b, x, added), x.shape().inserting(added, times)), axis, axis + 2);
-}
-
-inline Value spell_repeat(const RepeatArgs& args, const Speller& b) {
-  Value x = raise_rank(b, args.self, args.repeats.length());
-  const Shape times = with_rank(args.repeats, x.rank());
-  for (Int axis = 0; axis < x.rank(); ++axis) x = repeat_axis(b, x, axis, times[axis]);
-  return x;
-}
-
-struct RollArgs {
-  Value self;
-  Ints shifts, dims;
-};
-
-inline Value spell_roll(const RollArgs& args, const Speller& b) {
-  Value x = args.dims.empty() ? flatten(b, args.self) : args.self;
-  const Ints axes = args.dims.empty() ? Ints{0} : args.dims;
-  require(axes.size() == args.shifts.size(), {"it needs one shift per axis"});
-  for (Int i = 0; i < axes.length(); ++i) {
-    const Size length = x.size(axes[i]);
-    if (length == 0 || x.rank() == 0) continue;
-    const Size wrapped = args.shifts[i] - floor_div(Size(args.shifts[i]), length) * length;
-    const Values parts = split_into(b, x, axes[i], {length - wrapped, wrapped});
-    x = cat(b, {parts[1], parts[0]}, axes[i]);
-  }
-  return reshape(b, x, args.self.shape());
-}
-
-inline Value spell_flip(const PermuteArgs& args, const Speller& b) {
-  Value x = args.self;
-  for (const Int axis : wrap_axes(args.dims, x.rank())) x = b.make<Flip>({x, axis});
-  return x;
-}
-
-struct CopyArgs {
-  Value self, src;
-  NoEffect non_blocking;
-};
-
-/// `whole` with the part that `view` shows of it replaced.
-inline Value scatter_into_view(AnyBuilder b, Value whole, Value view, Value part) {
-  part = conformed(b, part, view.type());
-  for (; view != whole; view = view.node().operand(0)) part = write_through(b, view.node(), part);
-  return part;
-}
-
-struct SliceScatterArgs {
-  Value self, src;
-  Int dim = 0;
-  std::optional<Size> start, end;
-  Int step = 1;
-};
-
-struct SelectScatterArgs {
-  Value self, src;
-  Int dim;
-  Size index;
-};
-
-struct PixelShuffleArgs {
-  Value self;
-  Int upscale_factor;
-};
-
-inline Value spell_pixel_shuffle(const PixelShuffleArgs& args, const Speller& b) {
-  require_rank(args.self, 3, limits::rank);
-  const Shape batch = args.self.shape().first(args.self.rank() - 3);
-  const Size r = args.upscale_factor, channels = floor_div(args.self.size(-3), r * r);
-  const Size height = args.self.size(-2), width = args.self.size(-1);
-  const Value blocks = reshape(b, args.self, {element_count(batch), channels, r, r, height, width});
-  return reshape(b, permute(b, blocks, {0, 1, 4, 2, 5, 3}), batch + Shape{channels, height * r, width * r});
-}
-
-template <class Deferred = void>
-void add_assembly(Registry& r) {
-  r.add("cat concat concatenate", &spell_cat);
-  r.add("stack",
-        [](const CatArgs& args, const Speller& b) { return stack(b, in_common_dtype(b, args.tensors), args.dim); });
-  r.add("repeat", &spell_repeat);
-  r.add("roll", &spell_roll);
-  r.add("flip", &spell_flip);
-  r.add("pixel_shuffle", &spell_pixel_shuffle);
-  r.add("copy", [](const CopyArgs& args, const Speller& b) { return conformed(b, args.src, args.self.type()); });
-  r.add("slice_scatter", [](const SliceScatterArgs& args, const Speller& b) {
-    return scatter_into_view(b, args.self, spell_range({args.self, args.dim, args.start, args.end, args.step}, b),
-                             args.src);
-  });
-  r.add("select_scatter", [](const SelectScatterArgs& args, const Speller& b) {
-    return scatter_into_view(
-        b, args.self, select(b, args.self, args.dim, wrap_index(args.index, args.self.size(args.dim))), args.src);
-  });
-}
-
-}  // namespace lowering::detail::aten
-
-namespace lowering::detail::aten {
-
-struct ConvolutionArgs {
-  Value input, weight;
-  OptionalValue bias = {};
-  Ints stride = {1}, padding = {0}, dilation = {1};
-  bool transposed = false;
-  Ints output_padding = {0};
-  Int groups = 1;
-  NoEffect benchmark = {}, deterministic = {}, cudnn_enabled = {}, allow_tf32 = {};
-
-  Int axes() const { return weight.rank() - 2; }
-};
-
-inline Value convolution(AnyBuilder b, const ConvolutionArgs& args);
-
-/// As a 2-D convolution over an image of one row.
-inline Value convolution_1d(AnyBuilder b, ConvolutionArgs args) {
-  args.input = unsqueeze(b, args.input, -2);
-  args.weight = unsqueeze(b, args.weight, -2);
-  for (Ints* ones : {&args.stride, &args.dilation}) *ones = Ints{1} + per_axis(*ones, 1, "stride or dilation");
-  for (Ints* zeros : {&args.padding, &args.output_padding}) *zeros = Ints{0} + per_axis(*zeros, 1, "padding");
-  return squeeze(b, convolution(b, args), -2);
-}
-
-/// A plain convolution with the kernel mirrored, over the input with zeros between its cells.
-inline Value transposed_by_spreading(AnyBuilder b, const ConvolutionArgs& args, const Window& window) {
-  const Int first = args.input.rank() - args.axes();
-  const Shape kernel = args.weight.shape().from(2);
-  const Size inputs = floor_div(args.weight.size(0), args.groups), outputs = args.weight.size(1);
-  Value weight = transpose(b, reshape(b, args.weight, Shape{args.groups, inputs, outputs} + kernel), 1, 2);
-  weight = merge_axes(b, weight, 0, 2);
-  Value x = args.input;
-  for (Int i = 0; i < args.axes(); ++i) {
-    const Int margin = window[i].extent() - 1 - window[i].before;
-    weight = b.make<Flip>({weight, 2 + i});
-    x = pad_axis(b, spread(b, x, first + i, window[i].stride), first + i, margin,
-                 margin + per_axis(args.output_padding, args.axes(), "output_padding")[i]);
-  }
-  return convolution(
-      b, {.input = x, .weight = weight, .bias = args.bias, .dilation = args.dilation, .groups = args.groups});
-}
-
-inline Value transposed_convolution(AnyBuilder b, const ConvolutionArgs& args) {
-  const Window window = symmetric_window(args.axes(), kernel_of(args.weight), args.stride, args.padding, args.dilation);
-  if (args.axes() != 2 || args.groups != 1 || !all_are(args.dilation, 1) || !is_fixed(args.input.shape()))
-    return transposed_by_spreading(b, args, window);
-
-  const Ints extra = per_axis(args.output_padding, 2, "output_padding");
-  const Ints after{0, extra[0] - window[0].after, extra[1] - window[1].after, 0};
-  const bool grows = after[1] > 0 || after[2] > 0;  // the cells that no kernel reaches still get the bias
-  const Value x = to_nhwc(b, args.input);
-  Value y = b.make<NhwcTransposeConv2d>({x,
-                                         permute(b, args.weight, {1, 2, 3, 0}),
-                                         grows ? OptionalValue() : args.bias,
-                                         {window[0].stride, window[1].stride}});
-  y = pad(b, y, {0, -window[0].before, -window[1].before, 0}, after);
-  if (grows && args.bias) y = add(b, y, *args.bias);
-  y = permute(b, y, {0, 3, 1, 2});
-  return args.input.rank() == 3 ? squeeze(b, y, 0) : y;
-}
-
-inline Value convolution(AnyBuilder b, const ConvolutionArgs& args) {
-  require_rank(args.weight, 3, 5);
-  require_rank(args.input, args.axes() + 1, args.axes() + 2);
-  if (args.axes() == 1) return convolution_1d(b, args);
-  if (args.transposed) return transposed_convolution(b, args);
-  const Conv2DArgs plain{args.input, args.weight, args.bias, args.stride, args.padding, args.dilation, args.groups};
-  return args.axes() == 2 ? b.make<Conv2d>(plain) : b.make<Conv3d>(plain);
-}
-
-inline Value spell_named_padding(const Conv2DPaddingArgs& args, const Speller& b) {
-  require_rank(args.weight, 3, 5);
-  const Window window = named_padding_window(kernel_of(args.weight), args.stride, args.padding, args.dilation);
-  Value x = args.input;
-  Ints margins;
-  for (Int i = 0; i < window.length(); ++i) {
-    x = pad_axis(b, x, i - window.length(), 0, window[i].after - window[i].before);
-    margins.push_back(window[i].before);
-  }
-  return convolution(b, {.input = x,
-                         .weight = args.weight,
-                         .bias = args.bias,
-                         .stride = args.stride,
-                         .padding = margins,
-                         .dilation = args.dilation,
-                         .groups = args.groups});
-}
-
-template <class Deferred = void>
-void add_convolutions(Registry& r) {
-  r.add("conv1d conv2d conv3d convolution _convolution",
-        [](const ConvolutionArgs& args, const Speller& b) { return convolution(b, args); });
-  r.add<Conv2dPadding>("conv2d.padding");
-  r.add("conv1d.padding conv3d.padding", &spell_named_padding);
-  r.add("conv_transpose1d conv_transpose2d conv_transpose3d", [](const ConvolutionArgs& given, const Speller& b) {
-    ConvolutionArgs args = given;
-    args.transposed = true;
-    return convolution(b, args);
-  });
-}
-
-}  // namespace lowering::detail::aten
-
-// ---- include/lowering/pt2/aten/einsum.hpp
-// einsum, and the products that are cases of it. Each pair of operands becomes one batched matrix product.
-
-#include <algorithm>
-
-
-// ---- include/lowering/pt2/archive/schema.hpp
-// The small records of PyTorch's export schema: dtypes, tensor descriptions and where a node came from.
-
-
-// ---- include/lowering/pt2/archive/json.hpp
-// JSON whose every access is checked, since nothing in a file is trusted.
-
-#include <rapidjson/document.h>
-#include <rapidjson/error/en.h>
-
-#include <optional>
-#include <string>
-#include <string_view>
-
-
-namespace lowering::detail {
-
-class Json;
-
-template <>
-inline constexpr Int kept_inline<Json> = 6;
-
-class Json {
- public:
-  Json(const rapidjson::Value& value, std::string_view name) : value_(&value), name_(name) {}
-
-  /// The key that it was found under.
-  std::string_view name() const { return name_; }
-
-  /// Empty if the member is absent or null.
-  std::optional<Json> find(std::string_view key) const {
-    expect(value_->IsObject(), "an object");
-    for (const auto& member : value_->GetObject()) {
-      if (view(member.name) == key && !member.value.IsNull()) return Json(member.value, view(member.name));
-    }
-    return std::nullopt;
-  }
-
-  Json operator[](std::string_view key) const {
-    const std::optional<Json> found = find(key);
-    require(found.has_value(), {"the archive is malformed: '", name_, "' has no '", key, "'"});
-    return *found;
-  }
-
-  List<Json> members() const;
-
-  /// The schema writes a union as an object with one member, whose name is the kind.
-  Json choice() const {
-    expect(value_->IsObject() && value_->MemberCount() == 1, "an object with one member");
-    return {value_->MemberBegin()->value, view(value_->MemberBegin()->name)};
-  }
-
-  bool is_list() const { return value_->IsArray(); }
-  List<Json> items() const;
-
-  std::string_view string() const {
-    expect(value_->IsString(), "a string");
-    return view(*value_);
-  }
-
-  bool boolean() const {
-    expect(value_->IsBool(), "true or false");
-    return value_->GetBool();
-  }
-
-  bool is_integer() const { return value_->IsInt64(); }
-  Int integer() const {
-    if (value_->IsBool()) return value_->GetBool() ? 1 : 0;
-    expect(is_integer(), "an integer");
-    return value_->GetInt64();
-  }
-
-  double real() const {
-    if (value_->IsNumber()) return value_->GetDouble();
-    if (string() == "NaN") return std::numeric_limits<double>::quiet_NaN();
-    expect(string() == "Infinity" || string() == "-Infinity", "a number");
-    return string() == "Infinity" ? infinity : -infinity;
-  }
-
- private:
-  static std::string_view view(const rapidjson::Value& text) { return {text.GetString(), text.GetStringLength()}; }
-
-  void expect(bool holds, const char* kind) const {
-    if (!holds) fail({"the archive is malformed: '", name_, "' should be ", kind});
-  }
-
-  const rapidjson::Value* value_;
-  std::string_view name_;
-};
-
-inline List<Json> Json::members() const {
-  expect(value_->IsObject(), "an object");
-  List<Json> all;
-  for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
-  return all;
-}
-
-inline List<Json> Json::items() const {
-  expect(is_list(), "a list");
-  List<Json> all;
-  for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
-  return all;
-}
-
-/// Stops the parser before it can overflow the stack. The parser without recursion is a fifth slower.
-class ShallowDocument : public rapidjson::Document {
- public:
-  /// `text` is changed, and must outlive this.
-  rapidjson::ParseResult parse(char* text) {
-    constexpr unsigned flags =
-        rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
-    rapidjson::InsituStringStream stream(text);
-    rapidjson::ParseResult result;
-    auto read = [&](rapidjson::Document& /*this*/) {
-      result = rapidjson::Reader().Parse<flags>(stream, *this);
-      return !result.IsError();
-    };
-    Populate(read);
-    return result;
-  }
-
-  bool is_too_deep() const { return depth_ > limits::json_nesting; }
-
-  // NOLINTBEGIN(readability-identifier-naming): the parser calls these
-  bool StartObject() { return descend() && GenericDocument::StartObject(); }
-  bool StartArray() { return descend() && GenericDocument::StartArray(); }
-  bool EndObject(rapidjson::SizeType count) { return ascend() && GenericDocument::EndObject(count); }
-  bool EndArray(rapidjson::SizeType count) { return ascend() && GenericDocument::EndArray(count); }
-  // NOLINTEND(readability-identifier-naming)
-
- private:
-  bool descend() { return ++depth_ <= limits::json_nesting; }
-  bool ascend() { return --depth_ >= 0; }
-
-  lowering::Int depth_ = 0;  // the base has a function called Int
-};
-
-class JsonDocument {
- public:
-  JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
-    constexpr Int padding = 32;  // with RAPIDJSON_SSE2, the parser reads whole vectors
-    std::byte* text = text_.reserve(source.size() + padding);
-    source.read(0, source.size(), text);
-    std::fill_n(text + source.size(), padding, std::byte{0});
-    const rapidjson::ParseResult result = document_.parse(reinterpret_cast<char*>(text));
-    require(!document_.is_too_deep(), {name_, " is nested past the limit of ", limits::json_nesting});
-    require(!result.IsError(),
-            {name_, " is not valid JSON at byte ", result.Offset(), ": ", rapidjson::GetParseError_En(result.Code())});
-  }
-
-  Json root() const { return {document_, name_}; }
-
- private:
-  std::string name_;
-  Scratch text_;
-  ShallowDocument document_;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-inline DType dtype_from_schema(Int code) {
-  switch (code) {
-    case 1: return DType::UInt8;
-    case 2: return DType::Int8;
-    case 3: return DType::Int16;
-    case 4: return DType::Int32;
-    case 5: return DType::Int64;
-    case 6: return DType::Float16;
-    case 7: return DType::Float32;
-    case 8: return DType::Float64;
-    case 12: return DType::Bool;
-    case 13: return DType::BFloat16;
-    case 9:
-    case 10:
-    case 11: fail({"complex tensors are not supported; compute with the real and imaginary parts instead"});
-    default:
-      fail({"PyTorch's dtype number ", code,
-            " (a float8 or wide unsigned type) is not supported; cast to a common dtype"});
-  }
-}
-
-inline DType dtype_of(const Json& meta) {
-  constexpr Int strided = 7;
-  const std::optional<Json> layout = meta.find("layout");
-  require(!layout || layout->integer() == strided,
-          {"sparse tensors are not supported; call to_dense() before exporting"});
-  return dtype_from_schema(meta["dtype"].integer());
-}
-
-/// A size as it was in the example.
-inline Int example_size_of(const Json& size) {
-  const Json value = size.choice();
-  return value.name() == "as_int" ? value.integer() : value["hint"]["as_int"].integer();
-}
-
-inline Ints example_sizes_of(const Json& sizes) {
-  Ints numbers;
-  for (const Json& size : sizes.items()) numbers.push_back(example_size_of(size));
-  return numbers;
-}
-
-/// Takes off the front of `rest` what comes before `separator`.
-inline std::string_view split_off(std::string_view& rest, std::string_view separator) {
-  const std::string_view front = rest.substr(0, rest.find(separator));
-  rest.remove_prefix(std::min(rest.size(), front.size() + separator.size()));
-  return front;
-}
-
-/// The innermost frame of a Python trace that is not PyTorch's own; failing that, the innermost.
-inline void read_trace(std::string_view trace, Source& source) {
-  std::string_view best;
-  for (std::size_t at = trace.rfind("File \""); at != std::string_view::npos; at = trace.rfind("File \"")) {
-    const std::string_view frame = trace.substr(at + 6);
-    const std::string_view file = frame.substr(0, frame.find('"'));
-    const bool is_torch = file.find("packages/torch/") != std::string_view::npos || file.starts_with("torch/");
-    if (best.empty() || !is_torch) best = frame;
-    if (!is_torch) break;
-    trace = trace.substr(0, at);
-  }
-  if (best.empty()) return;
-  source.line = split_off(best, "\", line ");
-  std::string_view heading = split_off(best, "\n");
-  source.line += ":" + std::string(split_off(heading, ","));
-  best.remove_prefix(std::min(best.size(), best.find_first_not_of(' ')));
-  source.code = split_off(best, "\n");
-}
-
-inline SharedSource source_of(const Json& node, std::string_view op) {
-  Source source{std::string(op), {}, {}, {}};
-  const std::optional<Json> metadata = node.find("metadata");
-  if (const auto trace = metadata ? metadata->find("stack_trace") : std::nullopt) read_trace(trace->string(), source);
-  if (const auto stack = metadata ? metadata->find("nn_module_stack") : std::nullopt) {
-    std::string_view innermost = stack->string().substr(stack->string().rfind(';') + 1);  // "key,path,class"
-    split_off(innermost, ",");
-    source.module = split_off(innermost, ",");
-  }
-  return std::make_shared<const Source>(std::move(source));
-}
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/aten/diagonals.hpp
-// Reading diagonals, and building matrices from them.
-
-
-// ---- include/lowering/pt2/aten/arranging.hpp
-// NumPy's ways to stack, split, turn and broadcast tensors, and the shuffles of channels.
-
-
-namespace lowering::detail::aten {
-
-struct TensorsArgs {
-  Values tensors;
-};
-
-/// As atleast_1d, 2d and 3d. The third axis goes last.
-inline Value with_axes(AnyBuilder b, Value x, Int rank) {
-  if (rank == 3 && x.rank() < 3) return unsqueeze(b, raise_rank(b, x, 2), 2);
-  return raise_rank(b, x, rank);
-}
-
-template <Int rank>
-Value spell_at_least(const SelfArgs& args, const Speller& b) {
-  return with_axes(b, args.self, rank);
-}
-
-template <Int rank>
-Values spell_each_at_least(const TensorsArgs& args, const Speller& b) {
-  Values all = args.tensors;
-  for (Value& x : all) x = with_axes(b, x, rank);
-  return all;
-}
-
-inline Value spell_hstack(const TensorsArgs& args, const Speller& b) {
-  return spell_cat({spell_each_at_least<1>(args, b), b.recorded().rank() == 1 ? 0 : 1}, b);
-}
-
-inline Value spell_column_stack(const TensorsArgs& args, const Speller& b) {
-  Values columns = args.tensors;
-  for (Value& x : columns) x = x.rank() < 2 ? reshape(b, x, {x.size(0), 1}) : x;
-  return spell_cat({columns, 1}, b);
-}
-
-inline Values spell_broadcast_tensors(const TensorsArgs& args, const Speller& b) {
-  Values all = args.tensors;
-  Shape shape;
-  for (const Value x : all) shape = broadcast(shape, x.shape());
-  for (Value& x : all) x = expand(b, x, shape);
-  return all;
-}
-
-struct MeshgridArgs {
-  Values tensors;
-  std::string indexing = "ij";
-};
-
-inline Values spell_meshgrid(const MeshgridArgs& args, const Speller& b) {
-  Values grids = args.tensors;
-  const bool swaps = args.indexing == "xy" && grids.size() > 1;
-  for (Int i = 0; i < grids.length(); ++i)
-    grids[i] = along_axis(b, grids[i], swaps && i < 2 ? 1 - i : i, grids.length());
-  return spell_broadcast_tensors({grids}, b);
-}
-
-inline Value spell_cartesian_prod(const TensorsArgs& args, const Speller& b) {
-  return reshape(b, stack(b, spell_meshgrid({args.tensors}, b), -1), b.recorded().shape);
-}
-
-struct TensorSplitArgs {
-  Value self;
-  std::optional<Int> sections;
-  Shape indices;
-  Int dim = 0;
-};
-
-inline Values split_at(AnyBuilder b, const TensorSplitArgs& args, Int axis) {
-  const Size length = args.self.size(axis);
-  Shape cuts = args.indices;
-  if (args.sections) {
-    require(*args.sections > 0 && *args.sections <= limits::nodes, {"it cannot make ", *args.sections, " parts"});
-    const Size each = floor_div(length, *args.sections), longer = length - each * *args.sections;
-    for (Int i = 1; i < *args.sections; ++i) cuts.push_back(each * i + min(longer, i));
-  }
-  cuts = Shape{0} + cuts + Shape{length};
-  Values parts;
-  for (Int i = 1; i < cuts.length(); ++i) parts.push_back(spell_range({args.self, axis, cuts[i - 1], cuts[i]}, b));
-  return parts;
-}
-
-struct MoveAxesArgs {
-  Value self;
-  Ints source, destination;
-};
-
-inline Value spell_movedim(const MoveAxesArgs& args, const Speller& b) {
-  const Int rank = args.self.rank();
-  require(args.source.size() == args.destination.size(), {"it needs a destination for each source"});
-  if (rank == 0) return args.self;
-  const Ints from = args.source + other_axes(wrap_axes(args.source, rank), rank);
-  const Ints to = args.destination + other_axes(wrap_axes(args.destination, rank), rank);
-  Ints order = iota(rank);
-  for (Int i = 0; i < rank; ++i) order[wrap_axis(to[i], rank)] = wrap_axis(from[i], rank);
-  return permute(b, args.self, order);
-}
-
-struct SwapAxesArgs {
-  Value self;
-  Int axis0, axis1;
-};
-
-inline Value spell_reversed_axes(const SelfArgs& args, const Speller& b) {
-  const Ints axes = iota(args.self.rank());
-  return permute(b, args.self, axes.reversed());
-}
-
-struct Rot90Args {
-  Value self;
-  Int k = 1;
-  Ints dims = {0, 1};
-};
-
-inline Value spell_rot90(const Rot90Args& args, const Speller& b) {
-  require(args.dims.size() == 2, {"it takes two axes"});
-  const Int turns = (args.k % 4 + 4) % 4;
-  if (turns % 2 == 0) return spell_flip({args.self, turns == 2 ? args.dims : Ints{}}, b);
-  return transpose(b, b.make<Flip>({args.self, args.dims[turns == 1 ? 1 : 0]}), args.dims[0], args.dims[1]);
-}
-
-struct TileArgs {
-  Value self;
-  Shape dims;
-};
-
-struct PixelUnshuffleArgs {
-  Value self;
-  Int downscale_factor;
-};
-
-inline Value spell_pixel_unshuffle(const PixelUnshuffleArgs& args, const Speller& b) {
-  require_rank(args.self, 3, limits::rank);
-  const Size planes = element_count(args.self.shape().first(args.self.rank() - 2)), r = args.downscale_factor;
-  const Value blocks =
-      reshape(b, args.self, {planes, floor_div(args.self.size(-2), r), r, floor_div(args.self.size(-1), r), r});
-  return reshape(b, permute(b, blocks, {0, 2, 4, 1, 3}), b.recorded().shape);
-}
-
-struct ChannelShuffleArgs {
-  Value self;
-  Int groups;
-};
-
-inline Value spell_channel_shuffle(const ChannelShuffleArgs& args, const Speller& b) {
-  const Value grouped = spell_unflatten({args.self, 1, {args.groups, floor_div(args.self.size(1), args.groups)}}, b);
-  return reshape(b, transpose(b, grouped, 1, 2), args.self.shape());
-}
-
-template <class Deferred = void>
-void add_stacking(Registry& r) {
-  r.add("hstack", &spell_hstack);
-  r.add("vstack row_stack", [](const TensorsArgs& args, const Speller& b) {
-    return spell_cat({spell_each_at_least<2>(args, b), 0}, b);
-  });
-  r.add("dstack", [](const TensorsArgs& args, const Speller& b) {
-    return spell_cat({spell_each_at_least<3>(args, b), 2}, b);
-  });
-  r.add("column_stack", &spell_column_stack);
-  r.add("cartesian_prod", &spell_cartesian_prod);
-  r.add("tile", [](const TileArgs& args, const Speller& b) { return spell_repeat({args.self, args.dims}, b); });
-  r.add("rot90", &spell_rot90);
-  r.add("fliplr", [](const SelfArgs& args, const Speller& b) { return b.make<Flip>({args.self, 1}); });
-  r.add("flipud", [](const SelfArgs& args, const Speller& b) { return b.make<Flip>({args.self, 0}); });
-  r.add("pixel_unshuffle", &spell_pixel_unshuffle);
-  r.add("channel_shuffle native_channel_shuffle", &spell_channel_shuffle);
-}
-
-template <class Deferred = void>
-void add_arranging_views(Registry& r) {
-  r.add_view("atleast_1d.default", &spell_at_least<1>);
-  r.add_view("atleast_2d.default", &spell_at_least<2>);
-  r.add_view("atleast_3d.default", &spell_at_least<3>);
-  r.add_view("movedim moveaxis", &spell_movedim);
-  r.add_view("numpy_T matrix_H", &spell_reversed_axes);
-  r.add_view("swapaxes", [](const SwapAxesArgs& args, const Speller& b) {
-    return transpose(b, args.self, args.axis0, args.axis1);
-  });
-
-  using Split = const TensorSplitArgs&;
-  r.add_view("tensor_split.sections tensor_split.indices vsplit",
-             [](Split args, const Speller& b) { return split_at(b, args, args.dim); });
-  r.add_view("hsplit", [](Split args, const Speller& b) { return split_at(b, args, args.self.rank() == 1 ? 0 : 1); });
-  r.add_view("dsplit", [](Split args, const Speller& b) { return split_at(b, args, 2); });
-
-  constexpr Aliasing views = Aliasing::EachOperand;
-  r.add("atleast_1d.Sequence", &spell_each_at_least<1>, views);
-  r.add("atleast_2d.Sequence", &spell_each_at_least<2>, views);
-  r.add("atleast_3d.Sequence", &spell_each_at_least<3>, views);
-  r.add("meshgrid", &spell_meshgrid, views);
-  r.add("broadcast_tensors", &spell_broadcast_tensors, views);
-}
-
-}  // namespace lowering::detail::aten
-
-// ---- include/lowering/pt2/aten/factories.hpp
-// Operators that make a tensor from nothing. The archive settles the dtype, since PyTorch's default is a global.
-
-
-namespace lowering::detail::aten {
-
-struct FactoryArgs {
-  OptionalValue self;
-  std::optional<Ints> stride;  // of memory, so without effect
-  Shape size;
-  Scalar fill_value = 0, s = 0;
-  NoEffect dtype, layout, device, pin_memory, memory_format, physical_layout;
-};
-
-inline Value filled_with(const Speller& b, const Scalar& value) {
-  return expand(b, number(b, value, b.recorded().dtype), b.recorded().shape);
-}
-
-struct FillWithArgs {
-  Value self;
-  Operand value;
-};
-
-inline Value spell_fill(const FillWithArgs& args, const Speller& b) {
-  if (!args.value.is_tensor() && args.value.number().is_fixed()) return b.make<Fill>({args.self, args.value.number()});
-  return conformed(b, as_tensor(b, args.value, args.self.dtype()), args.self.type());
-}
-
-struct ArangeBetweenArgs {
-  Scalar start = 0, end, step = 1;
-  NoEffect dtype, layout, device, pin_memory;
-};
-
-inline Value spell_arange(const ArangeBetweenArgs& args, const Speller& b) {
-  const Type& type = b.recorded();
-  require(type.rank() == 1, {"its result must be a vector"});
-  if (!is_fixed(type.shape) || !args.start.is_fixed() || !args.step.is_fixed()) {
-    const Value steps = mul(b, cast(b, arange(b, type.shape[0]), type.dtype), number(b, args.step, type.dtype));
-    return add(b, steps, number(b, args.start, type.dtype));
-  }
-  require_small_table(type.shape[0]);
-  Tensor values(type.dtype, fixed(type.shape));
-  for (Int i = 0; i < values.count(); ++i) {
-    is_float(type.dtype) ? values.set_real(i, args.start.real() + args.step.real() * static_cast<double>(i))
-                         : values.set_integer(i, (args.start.size() + args.step.size() * i).fixed());
-  }
-  return b.constant(values);
-}
-
-struct SpacedArgs {
-  double start, end;
-  Int steps;
-  double base = 10;
-  NoEffect dtype, layout, device, pin_memory;
-};
-
-/// Each half is measured from its own end, so that both ends are exact.
-template <bool logarithmic>
-Value spell_spaced(const SpacedArgs& args, const Speller& b) {
-  require_small_table(args.steps);
-  Tensor values(b.recorded().dtype, {args.steps});
-  const bool is_whole = !logarithmic && !is_float(values.dtype());
-  const double start = is_whole ? std::trunc(args.start) : args.start, end = is_whole ? std::trunc(args.end) : args.end;
-  const double step = (end - start) / static_cast<double>(std::max<Int>(args.steps - 1, 1));
-  for (Int i = 0; i < args.steps; ++i) {
-    const double place = i == 0 || i < args.steps / 2 ? start + step * static_cast<double>(i)
-                                                      : end - step * static_cast<double>(args.steps - 1 - i);
-    values.set(i, logarithmic ? std::pow(args.base, place) : place);
-  }
-  return b.constant(values);
-}
-
-struct WindowFunctionArgs {
-  Int window_length;
-  bool periodic = true;
-  double alpha = 0.54, beta = 0.46;  // of the Hamming window
-  NoEffect dtype, layout, device, pin_memory;
-};
-
-/// The sum over k of weights[k] cos(k t), as t goes once round.
-inline Value cosine_window(const Speller& b, const WindowFunctionArgs& args, const Reals& weights) {
-  require_small_table(args.window_length);
-  if (args.window_length == 1) return filled_with(b, 1);
-  Tensor values(b.recorded().dtype, {args.window_length});
-  const double step = 2 * std::numbers::pi / static_cast<double>(args.window_length - (args.periodic ? 0 : 1));
-  for (Int i = 0; i < values.count(); ++i) {
-    double total = 0;
-    for (Int k = 0; k < weights.length(); ++k) total += weights[k] * std::cos(step * static_cast<double>(k * i));
-    values.set_real(i, total);
-  }
-  return b.constant(values);
-}
-
-struct TriangleArgs {
-  Value self;
-  Size diagonal = 0;
-};
-
-/// For each element of a matrix, its column less its row.
-inline Value diagonal_numbers(AnyBuilder b, const Size& rows, const Size& columns) {
-  const Value column = arange(b, columns);
-  return sub(b, column, positions(b, {rows, columns}, 0));
-}
-
-template <class Keeps>
-Value spell_triangle(const TriangleArgs& args, const Speller& b) {
-  const Value numbers = diagonal_numbers(b, args.self.size(-2), args.self.size(-1));
-  return where(b, b.make<Keeps>({numbers, number(b, args.diagonal, DType::Int32)}), args.self, 0);
-}
-
-template <class Deferred = void>
-void add_factories(Registry& r) {
-  // An uninitialised tensor may hold anything, so zeros will do.
-  r.add(
-      "zeros zeros_like new_zeros empty empty_like new_empty empty_strided new_empty_strided empty_permuted "
-      "full full_like new_full",
-      [](const FactoryArgs& args, const Speller& b) { return filled_with(b, args.fill_value); });
-  r.add("ones ones_like new_ones", [](const FactoryArgs&, const Speller& b) { return filled_with(b, 1); });
-  r.add("scalar_tensor", [](const FactoryArgs& args, const Speller& b) { return filled_with(b, args.s); });
-  r.add("fill", &spell_fill);
-  r.add("zero", [](const SelfArgs& args, const Speller& b) { return b.make<Fill>({args.self, 0}); });
-  r.add("arange", &spell_arange);
-  r.add("linspace.default", &spell_spaced<false>);
-  r.add("logspace.default", &spell_spaced<true>);
-  r.add("hann_window", [](const WindowFunctionArgs& args, const Speller& b) {
-    return cosine_window(b, args, {0.5, -0.5});
-  });
-  r.add("hamming_window", [](const WindowFunctionArgs& args, const Speller& b) {
-    return cosine_window(b, args, {args.alpha, -args.beta});
-  });
-  r.add("blackman_window", [](const WindowFunctionArgs& args, const Speller& b) {
-    return cosine_window(b, args, {0.42, -0.5, 0.08});
-  });
-  r.add("triu", &spell_triangle<GreaterEqual>);
-  r.add("tril", &spell_triangle<LessEqual>);
-}
-
-}  // namespace lowering::detail::aten
-
-namespace lowering::detail::aten {
-
-/// A stepped slice of the flattened matrices, so that it can be written through. It becomes the last axis.
-inline Value diagonal(AnyBuilder b, Value x, Int offset, Int row_axis, Int column_axis) {
-  const Ints pair{wrap_axis(row_axis, x.rank()), wrap_axis(column_axis, x.rank())};
-  const Int rows = x.size(row_axis).fixed(), columns = x.size(column_axis).fixed();
-  offset = std::clamp(offset, -rows, columns);
-  const Int length = offset >= 0 ? std::min(rows, columns - offset) : std::min(rows + offset, columns);
-  const Int first = offset >= 0 ? offset : -offset * columns;
-  const Value cells = merge_axes(b, permute(b, x, other_axes(pair, x.rank()) + pair), x.rank() - 2, x.rank());
-  return slice(b, cells, -1, length > 0 ? first : 0, length, columns + 1);
-}
-
-struct DiagonalArgs {
-  Value self;
-  Int offset = 0, dim1 = 0, dim2 = 1;
-};
-
-inline Value spell_diagonal(const DiagonalArgs& args, const Speller& b) {
-  return diagonal(b, args.self, args.offset, args.dim1, args.dim2);
-}
-
-struct LinalgDiagonalArgs {
-  Value A;  // NOLINT(readability-identifier-naming)
-  Int offset = 0, dim1 = -2, dim2 = -1;
-};
-
-struct DiagonalScatterArgs {
-  Value self, src;
-  Int offset = 0, dim1 = 0, dim2 = 1;
-};
-
-struct DiagEmbedArgs {
-  Value self;
-  Int offset = 0, dim1 = -2, dim2 = -1;
-};
-
-inline Value spell_diag_embed(const DiagEmbedArgs& args, const Speller& b) {
-  const Value by_column = pad_axis(b, args.self, -1, std::max<Int>(args.offset, 0), -std::min<Int>(args.offset, 0));
-  const Value numbers = diagonal_numbers(b, by_column.size(-1), by_column.size(-1));
-  const Value matrices = where(equal(numbers, args.offset), unsqueeze(b, by_column, -2), false)(b);
-  return spell_movedim({matrices, {-2, -1}, {args.dim1, args.dim2}}, b);
-}
-
-inline Value spell_diag(const TriangleArgs& args, const Speller& b) {
-  const Int offset = args.diagonal.fixed();
-  return args.self.rank() == 1 ? spell_diag_embed({args.self, offset}, b) : diagonal(b, args.self, offset, 0, 1);
-}
-
-inline Value spell_block_diag(const TensorsArgs& args, const Speller& b) {
-  Values rows = in_common_dtype(b, spell_each_at_least<2>(args, b));
-  Int before = 0;
-  for (Value& block : rows) {
-    const Int width = block.size(1).fixed();
-    block = pad_axis(b, block, 1, before, b.recorded().shape.back().fixed() - before - width);
-    before += width;
-  }
-  return cat(b, rows, 0);
-}
-
-struct EyeArgs {
-  Size n;
-  std::optional<Size> m;
-  NoEffect dtype, layout, device, pin_memory;
-};
-
-struct TriangleIndicesArgs {
-  Int row, col, offset = 0;
-  NoEffect dtype, layout, device, pin_memory;
-};
-
-template <class Keeps>
-Value spell_triangle_indices(const TriangleIndicesArgs& args, const Speller& b) {
-  require_small_table(Size(args.row) * args.col);
-  Ints rows, columns;
-  for (Int cell = 0; cell < args.row * args.col; ++cell) {
-    if (!Keeps{}(cell % args.col - cell / args.col, args.offset)) continue;
-    rows.push_back(cell / args.col);
-    columns.push_back(cell % args.col);
-  }
-  return reshape(b, b.integers(rows + columns, b.recorded().dtype), {2, rows.length()});
-}
-
-template <class Deferred = void>
-void add_diagonals(Registry& r) {
-  r.add_view("diagonal", &spell_diagonal);
-  r.add_view("linalg_diagonal", [](const LinalgDiagonalArgs& args, const Speller& b) {
-    return diagonal(b, args.A, args.offset, args.dim1, args.dim2);
-  });
-  r.add("diagonal_scatter", [](const DiagonalScatterArgs& args, const Speller& b) {
-    return scatter_into_view(b, args.self, diagonal(b, args.self, args.offset, args.dim1, args.dim2), args.src);
-  });
-  r.add("trace",
-        [](const SelfArgs& args, const Speller& b) { return sum(as_recorded(b, diagonal(b, args.self, 0, 0, 1)))(b); });
-  r.add("diag_embed", &spell_diag_embed);
-  r.add("diag", &spell_diag);
-  r.add("diagflat", [](const DiagEmbedArgs& args, const Speller& b) {
-    return spell_diag_embed({flatten(b, args.self), args.offset}, b);
-  });
-  r.add("block_diag", &spell_block_diag);
-  r.add("eye", [](const EyeArgs& args, const Speller& b) {
-    return as_recorded(b, equal(diagonal_numbers(b, args.n, args.m.value_or(args.n)), 0));
-  });
-  r.add("tril_indices", &spell_triangle_indices<std::less_equal<>>);
-  r.add("triu_indices", &spell_triangle_indices<std::greater_equal<>>);
-}
-
-}  // namespace lowering::detail::aten
-
-// ---- include/lowering/pt2/aten/matrices.hpp
-// Matrix products, and attention.
-
-
-// ---- include/lowering/pt2/aten/activations.hpp
-// Activation functions, softmax and dropout.
-
-
-// ---- include/lowering/pt2/aten/elementwise.hpp
-// Arithmetic, comparisons and logic.
-
 
 namespace lowering::detail::aten {
 
@@ -23307,6 +23378,605 @@ void add_activations(Registry& r) {
 
 }  // namespace lowering::detail::aten
 
+// ---- include/lowering/pt2/aten/factories.hpp
+// Operators that make a tensor from nothing. The archive settles the dtype, since PyTorch's default is a global.
+
+
+// ---- include/lowering/pt2/aten/assembly.hpp
+// Operators that put a tensor together from parts: concatenating, repeating and overwriting.
+
+
+// ---- include/lowering/pt2/import/write_back.hpp
+// What a tensor becomes when a view of it is written to.
+
+
+namespace lowering::detail {
+
+/// `value` as it would be stored in a tensor of `type`.
+inline Value conformed(AnyBuilder b, Value value, const Type& type) {
+  while (value.rank() > type.rank()) value = squeeze(b, value, 0);
+  return expand(b, cast(b, value, type.dtype), type.shape);
+}
+
+/// For each of `length` places, where its element lies in cat(whole, part), if `part` replaces a stepped slice.
+inline Value origins_after_overwriting(AnyBuilder b, const Size& length, const Size& start, const Size& count,
+                                       Int step) {
+  const auto as_int32 = [&](const Size& size) { return number(b, size, DType::Int32); };
+  const Value place = arange(b, length);
+  const Value distance = sub(b, place, as_int32(start));
+  const Value turn = trunc_div(b, distance, step);
+  const Value is_on_a_step = equal(b, mul(b, turn, step), distance);
+  const Value has_begun = greater_equal(b, distance, 0);
+  const Value is_inside = logical_and(b, has_begun, less(b, turn, as_int32(count)));
+  const Value is_written = logical_and(b, is_on_a_step, is_inside);
+  return where(b, is_written, add(b, turn, as_int32(length)), place);
+}
+
+/// `whole`, with the elements that `cut` selects replaced by `part`. The slice cuts at most one axis.
+inline Value overwrite(AnyBuilder b, Value whole, const SliceArgs& cut, Value part) {
+  for (Int axis = 0; axis < whole.rank(); ++axis) {
+    if (!cut.cuts(axis)) continue;
+    const Size start = cut.starts[axis], count = cut.sizes[axis], length = whole.size(axis);
+    if (cut.steps[axis] == 1) {
+      const Size end = start + count;
+      return cat(b, {slice(b, whole, axis, 0, start), part, slice(b, whole, axis, end, length - end)}, axis);
+    }
+    if (!is_fixed({start, count, length})) {
+      const Value both = cat(b, {whole, part}, axis);
+      return gather(b, both, axis, origins_after_overwriting(b, length, start, count, cut.steps[axis]));
+    }
+    require_small_table(count);
+    Ints targets = iota(count.fixed());
+    for (Int& target : targets) target = start.fixed() + target * cut.steps[axis];
+    return b.make<Scatter>({whole, axis, b.integers(targets), part});
+  }
+  return part;
+}
+
+/// What the first operand of `view` becomes when its result is set to `written`. Of repeated places, the last wins.
+inline Value write_through(AnyBuilder b, const Node& view, Value written) {
+  const Value base = view.operand(0);
+  if (view.is<Reshape>()) return reshape(b, written, base.shape());
+  if (view.is<Permute>()) return permute(b, written, inverse(Match<Permute>(view)->dims));
+  if (view.is<Slice>()) return overwrite(b, base, *Match<Slice>(view), written);
+  require(view.is<Gather>(), {"it writes to a view whose elements overlap (", view.op().name, "); clone() it first"});
+  const Match<Gather> picks(view);
+  const Value source = merge_axes(b, written, picks->dim, picks->dim + picks->index.rank());
+  return b.make<Scatter>({base, picks->dim, flatten(b, picks->index), source});
+}
+
+/// False only if no two elements of a view can lie at one address.
+inline bool may_overlap(const Shape& sizes, const Shape& strides) {
+  Size span = 1;
+  for (const Int axis : ascending_order(example_sizes(strides))) {  // any order would do for the proof
+    if (sizes[axis] == 1) continue;
+    if (!never_above(span, strides[axis])) return true;
+    span = span + (sizes[axis] - 1) * strides[axis];
+  }
+  return false;
+}
+
+/// A write to a view that may show an element of `whole` several times. `places` has each one's offset in `whole`.
+struct WriteAtPlaces {
+  Value whole, places, old, written;
+
+  /// Where places repeat, only a write whose order cannot matter is taken.
+  Value result(AnyBuilder b, bool places_may_repeat) const {
+    if (!places_may_repeat || is_one_number(written) ||
+        (is_any<Clamp, Abs>(written.node()) && written.node().operand(0) == old))
+      return scattered(b, whole, written, "");
+    const auto choice = made_by<Where>(written);
+    require(choice && (*choice)->other == old && element_count((*choice)->self.shape()) == 1,
+            {"it writes to a view whose elements overlap, so the result depends on the order of the writes; clone() it "
+             "first"});
+    const Value chosen = expand(b, cast(b, (*choice)->condition, DType::Int32), places.shape());
+    const Value hits = scattered(b, full(b, whole.shape(), 0, DType::Int32), chosen, "amax");
+    const Value is_hit = greater(b, hits, 0);
+    return where(b, is_hit, reshape(b, (*choice)->self, {}), whole);
+  }
+
+ private:
+  static bool is_one_number(Value x) {
+    return x.node().is<Fill>() || (x.node().is<Expand>() && element_count(x.node().operand(0).shape()) == 1);
+  }
+
+  Value scattered(AnyBuilder b, Value target, Value source, const std::string& reduce) const {
+    return reshape(b, b.make<Scatter>({flatten(b, target), 0, flatten(b, places), flatten(b, source), reduce}),
+                   target.shape());
+  }
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/aten/views.hpp
+// Operators that return a view of their operand, or a copy that only differs in memory.
+
+
+namespace lowering::detail::aten {
+
+struct ViewArgs {
+  Value self;
+  Shape size, shape;  // the overloads differ in the name
+};
+
+inline Value spell_view(const ViewArgs& args, const Speller& b) {
+  return reshape(b, args.self, args.size + args.shape);
+}
+
+struct LikeArgs {
+  Value self, other;
+};
+
+inline Value spell_view_as(const LikeArgs& args, const Speller& b) { return reshape(b, args.self, args.other.shape()); }
+
+struct FlattenArgs {
+  Value self;
+  Int start_dim = 0, end_dim = -1;
+};
+
+inline Value spell_flatten(const FlattenArgs& args, const Speller& b) {
+  const Value x = with_an_axis(b, args.self);
+  const Int first = wrap_axis(args.start_dim, x.rank()), last = wrap_axis(args.end_dim, x.rank());
+  require(first <= last, {"start_dim comes after end_dim"});
+  return merge_axes(b, x, first, last + 1);
+}
+
+struct UnflattenArgs {
+  Value self;
+  Int dim;
+  Shape sizes;
+};
+
+inline Value spell_unflatten(const UnflattenArgs& args, const Speller& b) {
+  const Value x = with_an_axis(b, args.self);
+  const Int axis = wrap_axis(args.dim, x.rank());
+  return reshape(b, x, x.shape().first(axis) + args.sizes + x.shape().from(axis + 1));
+}
+
+struct SqueezeArgs {
+  Value self;
+  std::optional<Ints> dim;
+};
+
+inline Value spell_squeeze(const SqueezeArgs& args, const Speller& b) {
+  const Int rank = args.self.rank();
+  Ints axes = wrap_axes(args.dim.value_or(iota(rank)), rank);
+  // With --dim a size can be 1 that PyTorch took to be more, and so kept.
+  if (b.recorded().rank() == rank) return args.self;
+  axes.erase_if([&](Int axis) { return args.self.size(axis) != 1; });
+  return reshape(b, args.self, args.self.shape().picked(other_axes(axes, rank)));
+}
+
+struct TransposeArgs {
+  Value self;
+  Int dim0, dim1;
+};
+
+struct ExpandToArgs {
+  Value self;
+  Shape size;
+  NoEffect implicit;
+};
+
+inline Value spell_expand(const ExpandToArgs& args, const Speller& b) {
+  Shape shape = args.size;
+  const Value x = raise_rank(b, args.self, shape.length());
+  for (Int axis = 0; axis < shape.length(); ++axis) {
+    if (shape[axis] == -1) shape[axis] = x.size(axis);
+  }
+  return expand(b, x, shape);
+}
+
+struct RangeArgs {
+  Value self;
+  Int dim = 0;
+  std::optional<Size> start, end;
+  Int step = 1;
+};
+
+/// Python's slice, whose bounds are clamped to the axis.
+inline Value spell_range(const RangeArgs& args, AnyBuilder b) {
+  constexpr Int beyond_any_axis = std::numeric_limits<std::int32_t>::max();
+  const Size length = args.self.size(args.dim);
+  const auto inside = [&](const Size& bound) -> Size {
+    if (never_above(beyond_any_axis, bound)) return args.self.size(args.dim);
+    if (never_above(bound, -beyond_any_axis)) return 0;
+    if (never_above(bound, -1)) return max(bound + length, 0);
+    return min(max(wrap_index(bound, length), 0), length);
+  };
+  require(args.step > 0, {"its step must be positive"});
+  const Size start = inside(args.start.value_or(0));
+  const Size count = ceil_div(inside(args.end.value_or(length)) - start, args.step);
+  return slice(b, args.self, args.dim, start, max(count, 0), args.step);
+}
+
+/// If PyTorch's expression for the length shows that it guarded the bounds to lie inside the axis, they need no clamp.
+inline Value spell_slice(const RangeArgs& args, const Speller& b) {
+  const Value clamped = spell_range(args, b);
+  if ((is_fixed(args.self.shape()) && is_fixed(clamped.shape())) || b.recorded().rank() != clamped.rank())
+    return clamped;
+  const Size length = args.self.size(args.dim), count = b.recorded().shape[wrap_axis(args.dim, clamped.rank())];
+  if (count == 0 || !equal_in_example(count, clamped.size(args.dim))) return clamped;
+  const Size start = wrap_index(args.start.value_or(0), length), stop = args.end.value_or(length);
+  for (const Size& end : {wrap_index(stop, length), length, stop, stop + length}) {
+    if (provably_equal(ceil_div(end - start, args.step), count))
+      return slice(b, args.self, args.dim, start, count, args.step);
+  }
+  return clamped;
+}
+
+struct SelectIndexArgs {
+  Value self;
+  Int dim;
+  Size index;
+};
+
+struct NarrowArgs {
+  Value self;
+  Int dim;
+  Size start, length;
+};
+
+struct SplitArgs {
+  Value self;
+  Shape split_sizes, split_size;
+  Int dim = 0;
+};
+
+inline Values split_into(AnyBuilder b, Value x, Int axis, const Shape& sizes) {
+  Values parts;
+  Size start = 0;
+  for (const Size& size : sizes) {
+    parts.push_back(slice(b, x, axis, start, size));
+    start = start + size;
+  }
+  return parts;
+}
+
+inline Int checked_parts(Int count) {
+  require(count >= 0 && count <= limits::parts, {"it would make ", count, " parts, and the limit is ", limits::parts});
+  return count;
+}
+
+inline Values split_evenly(const Speller& b, Value x, Int axis, const Size& each) {
+  const Size parts = x.size(axis) == 0 ? 1 : ceil_div(x.size(axis), each);
+  const Int count = checked_parts(parts.is_fixed() ? parts.fixed() : b.result_count());
+  return split_into(b, x, axis, Shape::filled(count - 1, each) + Shape{x.size(axis) - each * (count - 1)});
+}
+
+struct SplitEvenlyArgs {
+  Value self;
+  Size split_size;
+  Int dim = 0;
+};
+
+struct ChunkArgs {
+  Value self;
+  Int chunks;
+  Int dim = 0;
+};
+
+inline Values unbind(AnyBuilder b, Value x, Int axis) {
+  Values parts;
+  for (const Int i : iota(checked_parts(x.size(axis).fixed()))) parts.push_back(select(b, x, axis, i));
+  return parts;
+}
+
+struct ConvertArgs {
+  Value self;
+  std::optional<DType> dtype;
+  OptionalValue other;
+  NoEffect layout, device, pin_memory, non_blocking, copy, memory_format;
+};
+
+inline Value spell_convert(const ConvertArgs& args, const Speller& b) {
+  return as_dtype(b, args.self, args.other ? args.other->dtype() : args.dtype);
+}
+
+template <class Deferred = void>
+void add_views(Registry& r) {
+  r.add_view("view.default _unsafe_view", &spell_view);
+  r.add("reshape", &spell_view, Aliasing::IfPossible);
+  r.add("view_as reshape_as", &spell_view_as, Aliasing::IfPossible);
+  r.add("flatten ravel", &spell_flatten, Aliasing::IfPossible);
+  r.add_view("unflatten", &spell_unflatten);
+  r.add_view("squeeze", &spell_squeeze);
+  r.add_view("unsqueeze", [](const DimArgs& args, const Speller& b) { return unsqueeze(b, args.self, args.dim); });
+
+  r.add_view("permute", [](const PermuteArgs& args, const Speller& b) { return permute(b, args.self, args.dims); });
+  r.add_view("transpose swapdims",
+             [](const TransposeArgs& args, const Speller& b) { return transpose(b, args.self, args.dim0, args.dim1); });
+  r.add_view("t", [](const SelfArgs& args, const Speller& b) { return transpose(b, args.self, 0, -1); });
+  r.add_view("mT mH adjoint", [](const SelfArgs& args, const Speller& b) {
+    return args.self.rank() < 2 ? args.self : transpose(b, args.self);
+  });
+
+  r.add_view("expand broadcast_to", &spell_expand);
+  r.add_view("expand_as",
+             [](const LikeArgs& args, const Speller& b) { return expand(b, args.self, args.other.shape()); });
+
+  r.add_view("slice", &spell_slice);
+  r.add_view("select", [](const SelectIndexArgs& args, const Speller& b) {
+    return select(b, args.self, args.dim, wrap_index(args.index, args.self.size(args.dim)));
+  });
+  r.add_view("narrow", [](const NarrowArgs& args, const Speller& b) {
+    return slice(b, args.self, args.dim, wrap_index(args.start, args.self.size(args.dim)), args.length);
+  });
+  r.add_view("split_with_sizes unsafe_split_with_sizes split.sizes", [](const SplitArgs& args, const Speller& b) {
+    return split_into(b, args.self, args.dim, args.split_sizes + args.split_size);
+  });
+  r.add_view("split.Tensor unsafe_split", [](const SplitEvenlyArgs& args, const Speller& b) {
+    return split_evenly(b, args.self, args.dim, args.split_size);
+  });
+  r.add_view("chunk unsafe_chunk", [](const ChunkArgs& args, const Speller& b) {
+    return split_evenly(b, args.self, args.dim, ceil_div(args.self.size(args.dim), args.chunks));
+  });
+  r.add_view("unbind", [](const DimArgs& args, const Speller& b) { return unbind(b, args.self, args.dim); });
+
+  r.add_view("alias detach lift_fresh positive real conj _conj conj_physical resolve_conj resolve_neg",
+             [](const SelfArgs& args, const Speller&) { return args.self; });
+  r.add("to type_as contiguous", &spell_convert, Aliasing::IfPossible);
+  r.add("clone _to_copy", &spell_convert);
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+inline Values in_common_dtype(AnyBuilder b, Values parts) {
+  DType dtype = DType::Bool;
+  for (const Value part : parts) dtype = promote(dtype, part.dtype());
+  for (Value& part : parts) part = cast(b, part, dtype);
+  return parts;
+}
+
+inline Value spell_cat(const CatArgs& args, const Speller& b) {
+  Values parts = in_common_dtype(b, args.tensors);
+  parts.erase_if([](Value part) { return part.shape() == Shape{0}; });  // PyTorch lets these have any rank
+  return parts.empty() ? full(b, {0}, 0, b.recorded().dtype) : cat(b, parts, args.dim);
+}
+
+struct RepeatArgs {
+  Value self;
+  Shape repeats;
+};
+
+/// Repeats the whole axis, or with `each` every element of it in turn.
+inline Value repeat_axis(AnyBuilder b, Value x, Int axis, const Size& times, bool each = false) {
+  if (times == 1) return x;
+  if (x.size(axis) == 1) return expand(b, x, x.shape().with(axis, times));
+  const Int added = each ? axis + 1 : axis;
+  return merge_axes(b, expand(b, unsqueeze(b, x, added), x.shape().inserting(added, times)), axis, axis + 2);
+}
+
+inline Value spell_repeat(const RepeatArgs& args, const Speller& b) {
+  Value x = raise_rank(b, args.self, args.repeats.length());
+  const Shape times = with_rank(args.repeats, x.rank());
+  for (Int axis = 0; axis < x.rank(); ++axis) x = repeat_axis(b, x, axis, times[axis]);
+  return x;
+}
+
+struct RollArgs {
+  Value self;
+  Ints shifts, dims;
+};
+
+inline Value spell_roll(const RollArgs& args, const Speller& b) {
+  Value x = args.dims.empty() ? flatten(b, args.self) : args.self;
+  const Ints axes = args.dims.empty() ? Ints{0} : args.dims;
+  require(axes.size() == args.shifts.size(), {"it needs one shift per axis"});
+  for (Int i = 0; i < axes.length(); ++i) {
+    const Size length = x.size(axes[i]);
+    if (length == 0 || x.rank() == 0) continue;
+    const Size wrapped = args.shifts[i] - floor_div(Size(args.shifts[i]), length) * length;
+    const Values parts = split_into(b, x, axes[i], {length - wrapped, wrapped});
+    x = cat(b, {parts[1], parts[0]}, axes[i]);
+  }
+  return reshape(b, x, args.self.shape());
+}
+
+inline Value spell_flip(const PermuteArgs& args, const Speller& b) {
+  Value x = args.self;
+  for (const Int axis : wrap_axes(args.dims, x.rank())) x = b.make<Flip>({x, axis});
+  return x;
+}
+
+struct CopyArgs {
+  Value self, src;
+  NoEffect non_blocking;
+};
+
+/// `whole` with the part that `view` shows of it replaced.
+inline Value scatter_into_view(AnyBuilder b, Value whole, Value view, Value part) {
+  part = conformed(b, part, view.type());
+  for (; view != whole; view = view.node().operand(0)) part = write_through(b, view.node(), part);
+  return part;
+}
+
+struct SliceScatterArgs {
+  Value self, src;
+  Int dim = 0;
+  std::optional<Size> start, end;
+  Int step = 1;
+};
+
+struct SelectScatterArgs {
+  Value self, src;
+  Int dim;
+  Size index;
+};
+
+struct PixelShuffleArgs {
+  Value self;
+  Int upscale_factor;
+};
+
+inline Value spell_pixel_shuffle(const PixelShuffleArgs& args, const Speller& b) {
+  require_rank(args.self, 3, limits::rank);
+  const Shape batch = args.self.shape().first(args.self.rank() - 3);
+  const Size r = args.upscale_factor, channels = floor_div(args.self.size(-3), r * r);
+  const Size height = args.self.size(-2), width = args.self.size(-1);
+  const Value blocks = reshape(b, args.self, {element_count(batch), channels, r, r, height, width});
+  return reshape(b, permute(b, blocks, {0, 1, 4, 2, 5, 3}), batch + Shape{channels, height * r, width * r});
+}
+
+template <class Deferred = void>
+void add_assembly(Registry& r) {
+  r.add("cat concat concatenate", &spell_cat);
+  r.add("stack",
+        [](const CatArgs& args, const Speller& b) { return stack(b, in_common_dtype(b, args.tensors), args.dim); });
+  r.add("repeat", &spell_repeat);
+  r.add("roll", &spell_roll);
+  r.add("flip", &spell_flip);
+  r.add("pixel_shuffle", &spell_pixel_shuffle);
+  r.add("copy", [](const CopyArgs& args, const Speller& b) { return conformed(b, args.src, args.self.type()); });
+  r.add("slice_scatter", [](const SliceScatterArgs& args, const Speller& b) {
+    return scatter_into_view(b, args.self, spell_range({args.self, args.dim, args.start, args.end, args.step}, b),
+                             args.src);
+  });
+  r.add("select_scatter", [](const SelectScatterArgs& args, const Speller& b) {
+    return scatter_into_view(
+        b, args.self, select(b, args.self, args.dim, wrap_index(args.index, args.self.size(args.dim))), args.src);
+  });
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+struct FactoryArgs {
+  OptionalValue self;
+  std::optional<Ints> stride;  // of memory, so without effect
+  Shape size;
+  Scalar fill_value = 0, s = 0;
+  NoEffect dtype, layout, device, pin_memory, memory_format, physical_layout;
+};
+
+inline Value filled_with(const Speller& b, const Scalar& value) {
+  return expand(b, number(b, value, b.recorded().dtype), b.recorded().shape);
+}
+
+struct FillWithArgs {
+  Value self;
+  Operand value;
+};
+
+inline Value spell_fill(const FillWithArgs& args, const Speller& b) {
+  if (!args.value.is_tensor() && args.value.number().is_fixed()) return b.make<Fill>({args.self, args.value.number()});
+  return conformed(b, as_tensor(b, args.value, args.self.dtype()), args.self.type());
+}
+
+struct ArangeBetweenArgs {
+  Scalar start = 0, end, step = 1;
+  NoEffect dtype, layout, device, pin_memory;
+};
+
+inline Value spell_arange(const ArangeBetweenArgs& args, const Speller& b) {
+  const Type& type = b.recorded();
+  require(type.rank() == 1, {"its result must be a vector"});
+  if (!is_fixed(type.shape) || !args.start.is_fixed() || !args.step.is_fixed()) {
+    const Value steps = mul(b, cast(b, arange(b, type.shape[0]), type.dtype), number(b, args.step, type.dtype));
+    return add(b, steps, number(b, args.start, type.dtype));
+  }
+  require_small_table(type.shape[0]);
+  Tensor values(type.dtype, fixed(type.shape));
+  for (Int i = 0; i < values.count(); ++i) {
+    is_float(type.dtype) ? values.set_real(i, args.start.real() + args.step.real() * static_cast<double>(i))
+                         : values.set_integer(i, (args.start.size() + args.step.size() * i).fixed());
+  }
+  return b.constant(values);
+}
+
+struct SpacedArgs {
+  double start, end;
+  Int steps;
+  double base = 10;
+  NoEffect dtype, layout, device, pin_memory;
+};
+
+/// Each half is measured from its own end, so that both ends are exact.
+template <bool logarithmic>
+Value spell_spaced(const SpacedArgs& args, const Speller& b) {
+  require_small_table(args.steps);
+  Tensor values(b.recorded().dtype, {args.steps});
+  const bool is_whole = !logarithmic && !is_float(values.dtype());
+  const double start = is_whole ? std::trunc(args.start) : args.start, end = is_whole ? std::trunc(args.end) : args.end;
+  const double step = (end - start) / static_cast<double>(std::max<Int>(args.steps - 1, 1));
+  for (Int i = 0; i < args.steps; ++i) {
+    const double place = i == 0 || i < args.steps / 2 ? start + step * static_cast<double>(i)
+                                                      : end - step * static_cast<double>(args.steps - 1 - i);
+    values.set(i, logarithmic ? std::pow(args.base, place) : place);
+  }
+  return b.constant(values);
+}
+
+struct WindowFunctionArgs {
+  Int window_length;
+  bool periodic = true;
+  double alpha = 0.54, beta = 0.46;  // of the Hamming window
+  NoEffect dtype, layout, device, pin_memory;
+};
+
+/// The sum over k of weights[k] cos(k t), as t goes once round.
+inline Value cosine_window(const Speller& b, const WindowFunctionArgs& args, const Reals& weights) {
+  require_small_table(args.window_length);
+  if (args.window_length == 1) return filled_with(b, 1);
+  Tensor values(b.recorded().dtype, {args.window_length});
+  const double step = 2 * std::numbers::pi / static_cast<double>(args.window_length - (args.periodic ? 0 : 1));
+  for (Int i = 0; i < values.count(); ++i) {
+    double total = 0;
+    for (Int k = 0; k < weights.length(); ++k) total += weights[k] * std::cos(step * static_cast<double>(k * i));
+    values.set_real(i, total);
+  }
+  return b.constant(values);
+}
+
+struct TriangleArgs {
+  Value self;
+  Size diagonal = 0;
+};
+
+/// For each element of a matrix, its column less its row.
+inline Value diagonal_numbers(AnyBuilder b, const Size& rows, const Size& columns) {
+  const Value column = arange(b, columns);
+  return sub(b, column, positions(b, {rows, columns}, 0));
+}
+
+template <class Keeps>
+Value spell_triangle(const TriangleArgs& args, const Speller& b) {
+  const Value numbers = diagonal_numbers(b, args.self.size(-2), args.self.size(-1));
+  return where(b, b.make<Keeps>({numbers, number(b, args.diagonal, DType::Int32)}), args.self, 0);
+}
+
+template <class Deferred = void>
+void add_factories(Registry& r) {
+  // An uninitialised tensor may hold anything, so zeros will do.
+  r.add(
+      "zeros zeros_like new_zeros empty empty_like new_empty empty_strided new_empty_strided empty_permuted "
+      "full full_like new_full",
+      [](const FactoryArgs& args, const Speller& b) { return filled_with(b, args.fill_value); });
+  r.add("ones ones_like new_ones", [](const FactoryArgs&, const Speller& b) { return filled_with(b, 1); });
+  r.add("scalar_tensor", [](const FactoryArgs& args, const Speller& b) { return filled_with(b, args.s); });
+  r.add("fill", &spell_fill);
+  r.add("zero", [](const SelfArgs& args, const Speller& b) { return b.make<Fill>({args.self, 0}); });
+  r.add("arange", &spell_arange);
+  r.add("linspace.default", &spell_spaced<false>);
+  r.add("logspace.default", &spell_spaced<true>);
+  r.add("hann_window", [](const WindowFunctionArgs& args, const Speller& b) {
+    return cosine_window(b, args, {0.5, -0.5});
+  });
+  r.add("hamming_window", [](const WindowFunctionArgs& args, const Speller& b) {
+    return cosine_window(b, args, {args.alpha, -args.beta});
+  });
+  r.add("blackman_window", [](const WindowFunctionArgs& args, const Speller& b) {
+    return cosine_window(b, args, {0.42, -0.5, 0.08});
+  });
+  r.add("triu", &spell_triangle<GreaterEqual>);
+  r.add("tril", &spell_triangle<LessEqual>);
+}
+
+}  // namespace lowering::detail::aten
+
 namespace lowering::detail::aten {
 
 /// torch.matmul: a vector counts as a row on the left and as a column on the right.
@@ -23453,6 +24123,1112 @@ void add_matrices(Registry& r) {
   r.add("linear",
         [](const AffineArgs& args, const Speller& b) { return linear(b, args.input, args.weight, args.bias); });
   r.add("scaled_dot_product_attention", &spell_attention);
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+/// A view of a tensor in which the elements that share a scale lie along some axes.
+struct Blocks {
+  Shape shape = {};
+  Ints within = {};
+
+  static Blocks of(Value x, const Shape& block_size) {
+    require(block_size.length() == x.rank(), {"blocks of ", block_size, " do not fit ", x.shape()});
+    Blocks blocks;
+    for (Int axis = 0; axis < x.rank(); ++axis) {
+      const Size length = x.size(axis), block = block_size[axis];
+      if (block != length && block != 1) {
+        require(block.in_example() > 0 && floor_div(length, block) * block == length,
+                {"blocks of ", block_size, " do not fit ", x.shape()});
+        blocks.shape.push_back(floor_div(length, block));
+      }
+      if (block != 1) blocks.within.push_back(blocks.shape.length());
+      blocks.shape.push_back(block != 1 ? block : length);
+    }
+    return blocks;
+  }
+
+  static Blocks whole(Value x) { return of(x, x.shape()); }
+
+  /// Runs along the last axis.
+  static Blocks runs(Value x, const Size& length) {
+    require_rank(x, 1, limits::rank);
+    return of(x, Shape::filled(x.rank() - 1, 1) + Shape{min(length, x.size(-1))});
+  }
+
+  Value each(AnyBuilder b, Value parameter) const { return reshape(b, parameter, reduced_shape(shape, within, true)); }
+};
+
+struct AffineQuantizationArgs {
+  OptionalValue input, w_int8;
+  Shape block_size;
+  OptionalValue scale, scales, zero_point, zero_points;
+  std::optional<Int> quant_min, quant_max;
+  Int group_size = 128;
+  std::optional<DType> dtype, input_dtype;  // of the integers, as the operands and the recorded result have it
+  std::optional<DType> output_dtype, out_dtype;
+
+  Value tensor() const { return first_given({input, w_int8}); }
+  Value factors() const { return first_given({scale, scales}); }
+  OptionalValue zeros() const { return zero_point ? zero_point : zero_points; }
+};
+
+inline Range integer_limits(const std::optional<Int>& quant_min, const std::optional<Int>& quant_max, DType dtype) {
+  require(is_integer(dtype) && bits_of(dtype) <= 32, {"it cannot quantize to ", dtype});
+  return quantization_limits(quant_min.value_or(truncate(lowest_of(dtype))),
+                             quant_max.value_or(truncate(highest_of(dtype))), dtype);
+}
+
+/// The operators differ in whether the zero point is added before rounding, which decides ties.
+enum class Shift : std::uint8_t { AfterRounding, BeforeRounding };
+
+inline Value quantize_blocks(const AffineQuantizationArgs& args, const Blocks& blocks, DType working, Shift shift,
+                             const Speller& b) {
+  const auto parameter = [&](Value x) { return blocks.each(b, cast(b, x, working)); };
+  const auto shifted = [&](Value x) { return args.zeros() ? add(b, x, parameter(*args.zeros())) : x; };
+  const Value x = reshape(b, cast(b, args.tensor(), working), blocks.shape);
+  const Value steps = mul(b, x, b.make<Reciprocal>({parameter(args.factors())}));
+  const Value nearest =
+      shift == Shift::AfterRounding ? shifted(b.make<Round>({steps})) : b.make<Round>({shifted(steps)});
+  const DType dtype = b.recorded().dtype;
+  const Value integers = clamp(b, nearest, integer_limits(args.quant_min, args.quant_max, dtype));
+  return cast(b, reshape(b, integers, args.tensor().shape()), dtype);
+}
+
+inline Value dequantize_blocks(const AffineQuantizationArgs& args, const Blocks& blocks, const Speller& b) {
+  require(is_integer(args.tensor().dtype()), {"it cannot dequantize ", args.tensor().dtype()});
+  const auto parameter = [&](Value x) { return blocks.each(b, cast(b, x, DType::Float32)); };
+  Value steps = cast(b, reshape(b, args.tensor(), blocks.shape), DType::Float32);
+  if (args.zeros()) steps = sub(b, steps, parameter(*args.zeros()));
+  return cast(b, reshape(b, mul(b, steps, parameter(args.factors())), args.tensor().shape()), b.recorded().dtype);
+}
+
+/// The least and the greatest of each block, with zero among them.
+struct Extremes {
+  Value low, high;
+
+  Extremes(AnyBuilder b, Value x, const Blocks& blocks) {
+    const Value viewed = reshape(b, x, blocks.shape);
+    const bool are_single = blocks.within.empty();
+    const Value zero = b.scalar(0, x.dtype());
+    low = minimum(b, are_single ? viewed : reduce<Amin>(b, viewed, blocks.within, true), zero);
+    high = maximum(b, are_single ? viewed : reduce<Amax>(b, viewed, blocks.within, true), zero);
+  }
+
+  Value magnitude(AnyBuilder b) const { return maximum(b, b.make<Neg>({low}), high); }
+};
+
+/// A scale and a zero point, as the archive records them.
+inline Values as_parameters(const Speller& b, Value scale, Value zero_point) {
+  const Value zeros = expand(b, zero_point, scale.shape());
+  return {cast(b, reshape(b, scale, b.recorded(0).shape), b.recorded(0).dtype),
+          cast(b, reshape(b, zeros, b.recorded(1).shape), b.recorded(1).dtype)};
+}
+
+inline Values asymmetric_parameters(const Speller& b, const Extremes& x, Range limits, double eps) {
+  const Value scale = clamp(b, div(b, sub(b, x.high, x.low), limits.high - limits.low), {eps, infinity});
+  const Value zero_point = sub(b, b.scalar(limits.low, scale.dtype()), b.make<Round>({div(b, x.low, scale)}));
+  return as_parameters(b, scale, clamp(b, zero_point, limits));
+}
+
+inline Values symmetric_parameters(const Speller& b, Value scale, double zero_point, double eps) {
+  return as_parameters(b, clamp(b, scale, {eps, infinity}), b.scalar(zero_point, scale.dtype()));
+}
+
+struct ChooseAffineArgs {
+  Value input;
+  std::string mapping_type;
+  Shape block_size;
+  DType target_dtype;
+  std::optional<Int> quant_min, quant_max;
+  std::optional<double> eps;
+  NoEffect scale_dtype, zero_point_dtype, keepdim;  // the recorded results tell
+};
+
+inline Values spell_choose_affine(const ChooseAffineArgs& args, const Speller& b) {
+  const Range limits = integer_limits(args.quant_min, args.quant_max, args.target_dtype);
+  const Extremes x(b, args.input, Blocks::of(args.input, args.block_size));
+  const double eps = args.eps.value_or(args.input.dtype() == DType::Float16 ? 0x1p-14 : 0x1p-126);
+  if (args.mapping_type == "ASYMMETRIC") return asymmetric_parameters(b, x, limits, eps);
+  const double middle = std::trunc((limits.high + limits.low + 1) / 2);
+  if (args.mapping_type == "SYMMETRIC")
+    return symmetric_parameters(b, div(b, x.magnitude(b), (limits.high - limits.low) / 2), middle, eps);
+  require(args.mapping_type == "SYMMETRIC_NO_CLIPPING_ERR", {"mapping_type='", args.mapping_type, "' is unknown"});
+  const Value below = div(b, x.low, limits.low), above = div(b, x.high, limits.high);
+  return symmetric_parameters(b, where(b, less(b, above, below), below, above), middle, eps);
+}
+
+struct ChooseByTensorArgs {
+  Value input;
+  Int quant_min, quant_max;
+  double eps;
+  DType dtype;
+
+  Range limits() const { return integer_limits(quant_min, quant_max, dtype); }
+  Extremes extremes(AnyBuilder b) const { return {b, cast(b, input, DType::Float32), Blocks::whole(input)}; }
+};
+
+struct ChooseByTokenArgs {
+  Value input;
+  DType dtype;
+
+  Extremes extremes(AnyBuilder b) const {
+    require(dtype == DType::Int8, {"it cannot choose scales for ", dtype});
+    return {b, cast(b, input, DType::Float32), Blocks::runs(input, input.size(-1))};
+  }
+};
+
+/// Its zero point is not rounded the way that the others' are: it is measured from the end that is nearer to zero.
+inline Values spell_choose_by_token_asymmetric(const ChooseByTokenArgs& args, const Speller& b) {
+  const Extremes x = args.extremes(b);
+  const Value scale = clamp(b, div(b, sub(b, x.high, x.low), 255), {0x1p-23, infinity});
+  const Value low = div(b, x.low, scale), high = div(b, x.high, scale);
+  const Value from_low = less(b, b.scalar(1, scale.dtype()), add(b, low, high));
+  const Value zero_point =
+      where(b, from_low, sub(b, b.scalar(-128, scale.dtype()), low), sub(b, b.scalar(127, scale.dtype()), high));
+  return as_parameters(b, scale, b.make<Round>({clamp(b, zero_point, {-128, 127})}));
+}
+
+/// No runtime multiplies integer matrices. A float32 holds the sum of 1024 products of int8 exactly.
+inline Value spell_int_mm(const ProductArgs& args, const Speller& b) {
+  const Value right = first_given({args.mat2});
+  require(bits_of(args.self.dtype()) == 8 && right.dtype() == DType::Int8, {"it multiplies bytes by int8"});
+  const Int exact_terms = args.self.dtype() == DType::Int8 ? 1024 : 512;
+  const Int terms = args.self.size(-1).fixed();
+  require(terms > 0 && terms <= exact_terms * exact_terms, {"it cannot add up ", terms, " products"});
+  Value sum;
+  for (Int first = 0; first < terms; first += exact_terms) {
+    const auto part = [&](Value x, Int axis) {
+      return cast(b, slice(b, x, axis, first, std::min(exact_terms, terms - first)), DType::Float32);
+    };
+    const Value product = cast(b, b.make<MatMul>({part(args.self, 1), part(right, 0)}), DType::Int32);
+    sum = sum ? add(b, sum, product) : product;
+  }
+  return sum;
+}
+
+template <class Deferred = void>
+void add_affine_quantization(Registry& r) {
+  using Args = AffineQuantizationArgs;
+  r.add("_int_mm", &spell_int_mm);
+  r.add("torchao::choose_qparams_affine", &spell_choose_affine);
+  r.add("torchao::quantize_affine", [](const Args& args, const Speller& b) {
+    const DType working = promote(args.tensor().dtype(), args.factors().dtype());
+    return quantize_blocks(args, Blocks::of(args.tensor(), args.block_size), working, Shift::AfterRounding, b);
+  });
+  r.add("torchao::dequantize_affine", [](const Args& args, const Speller& b) {
+    return dequantize_blocks(args, Blocks::of(args.tensor(), args.block_size), b);
+  });
+
+  r.add("quantized_decomposed::choose_qparams.tensor", [](const ChooseByTensorArgs& args, const Speller& b) {
+    return asymmetric_parameters(b, args.extremes(b), args.limits(), args.eps);
+  });
+  r.add("quantized_decomposed::choose_qparams_symmetric.tensor", [](const ChooseByTensorArgs& args, const Speller& b) {
+    const Value scale = div(b, args.extremes(b).magnitude(b), (args.limits().high - args.limits().low) / 2);
+    return symmetric_parameters(b, scale, args.dtype == DType::UInt8 ? 128 : 0, args.eps);
+  });
+  r.add("quantized_decomposed::quantize_per_tensor.tensor", [](const Args& args, const Speller& b) {
+    return quantize_blocks(args, Blocks::whole(args.tensor()), DType::Float32, Shift::AfterRounding, b);
+  });
+  r.add("quantized_decomposed::dequantize_per_tensor.tensor",
+        [](const Args& args, const Speller& b) { return dequantize_blocks(args, Blocks::whole(args.tensor()), b); });
+
+  r.add("quantized_decomposed::choose_qparams_per_token", [](const ChooseByTokenArgs& args, const Speller& b) {
+    const Value scale = div(b, clamp(b, args.extremes(b).magnitude(b), {1e-5, infinity}), 127);
+    return as_parameters(b, scale, b.scalar(0, scale.dtype()));
+  });
+  r.add(
+      "quantized_decomposed::choose_qparams_per_token_asymmetric "
+      "quantized_decomposed::_choose_qparams_per_token_asymmetric_impl",
+      &spell_choose_by_token_asymmetric);
+  r.add("quantized_decomposed::quantize_per_token", [](const Args& args, const Speller& b) {
+    const Blocks rows = Blocks::runs(args.tensor(), args.tensor().size(-1));
+    return quantize_blocks(args, rows, DType::Float32, Shift::BeforeRounding, b);
+  });
+  r.add("quantized_decomposed::dequantize_per_token", [](const Args& args, const Speller& b) {
+    return dequantize_blocks(args, Blocks::runs(args.tensor(), args.tensor().size(-1)), b);
+  });
+  r.add("quantized_decomposed::quantize_per_channel_group", [](const Args& args, const Speller& b) {
+    return quantize_blocks(args, Blocks::runs(args.tensor(), args.group_size), DType::Float32, Shift::BeforeRounding,
+                           b);
+  });
+  r.add("quantized_decomposed::dequantize_per_channel_group", [](const Args& args, const Speller& b) {
+    return dequantize_blocks(args, Blocks::runs(args.tensor(), args.group_size), b);
+  });
+}
+
+}  // namespace lowering::detail::aten
+
+// ---- include/lowering/pt2/aten/bits.hpp
+// Bitwise operators and shifts, in integer arithmetic.
+//
+// No constant passes 2^30 and no sum overflows, so an int64 spelling still holds once it is narrowed to int32.
+
+
+// ---- include/lowering/pt2/aten/division.hpp
+// Division with rounding, and remainders. A quotient that is off by one ulp must not make these off by a whole step.
+
+
+namespace lowering::detail::aten {
+
+inline bool is_power_of_two(const Operand& x) {
+  int exponent = 0;
+  return !x.is_tensor() && x.number().is_fixed() && std::frexp(x.number().real(), &exponent) == 0.5;
+}
+
+/// Long division in digits of 12 bits, by the two halves of the divisor, so that no product is rounded. The remainder
+/// is exact while the quotient is below 2^36. Beyond that, it is the remainder of a number within an ulp of x.
+inline Formula exact_fmod(const Formula& x, const Formula& y) {
+  const Formula divisor = abs(y);
+  const Formula small = divisor * 0x1p-13, smeared = small * 4097;  // Veltkamp's split, scaled not to overflow
+  const Formula high = (smeared - (smeared - small)) * 0x1p13, low = divisor - high;
+  Formula rest = abs(x);
+  for (const double unit : {0x1p24, 0x1p12, 1.0}) {
+    const Formula digit = floor(rest / divisor * (1 / unit) + 0.5) * unit;
+    rest = rest - digit * high - digit * low;
+  }
+  const Formula of_sizes = where(divisor > 0, where(rest < 0, rest + divisor, rest), not_a_number);
+  return where(abs(x) < divisor, x, negated_if(x < 0, of_sizes));
+}
+
+/// The operands of a division, in the dtype that it is computed in.
+struct Division {
+  DType dtype;
+  Formula x, y;
+  bool only_scales;
+
+  explicit Division(const PairArgs& args)
+      : dtype(widened(result_dtype({args.self, args.other}))),
+        x(cast(args.self, dtype)),
+        y(cast(args.other, dtype)),
+        only_scales(is_power_of_two(args.other)) {}
+
+  /// Has the sign of x.
+  Formula fmod() const {
+    if (!is_float(dtype)) return x - quotient(x, y) * y;
+    return only_scales ? x - trunc(x / y) * y : exact_fmod(x, y);
+  }
+
+  /// Has the sign of y.
+  Formula remainder() const {
+    if (is_float(dtype) && only_scales) return x - floor(x / y) * y;
+    const Formula rest = fmod();
+    return rest + where(opposes_divisor(rest), y, 0);
+  }
+
+  Formula truncated() const {
+    if (!is_float(dtype)) return quotient(x, y);
+    const Formula ratio = x / y;
+    return only_scales ? trunc(ratio) : where(equal(fmod(), 0), round(ratio), trunc(ratio));
+  }
+
+  Formula floored() const {
+    if (!is_float(dtype)) return applied<FloorDiv>(x, y);
+    if (only_scales) return floor(x / y);
+    const Formula rest = fmod();
+    return where(equal(y, 0), x / y, round((x - rest) / y) - opposes_divisor(rest));
+  }
+
+ private:
+  static DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
+  Formula opposes_divisor(const Formula& rest) const { return where(y < 0, 0 < rest, rest < 0); }
+};
+
+template <Formula (Division::*part)() const>
+Value divided(const PairArgs& args, const Speller& b) {
+  return as_recorded(b, (Division(args).*part)());
+}
+
+struct DivArgs {
+  Operand self, other;
+  std::string rounding_mode;
+};
+
+inline Value spell_div(const DivArgs& args, const Speller& b) {
+  const PairArgs pair{args.self, args.other};
+  if (args.rounding_mode == "trunc") return divided<&Division::truncated>(pair, b);
+  if (args.rounding_mode == "floor") return divided<&Division::floored>(pair, b);
+  require(args.rounding_mode.empty(), {"rounding_mode='", args.rounding_mode, "' is unknown"});
+  return in_dtype(b, pair, floating(result_dtype({args.self, args.other})), &make_pair_op<Div>);
+}
+
+/// Euclid's algorithm, for as many steps as neighbouring Fibonacci numbers take: 1.44 a bit.
+inline Formula gcd(const PairArgs& args, DType dtype) {
+  Formula x = abs(cast(args.self, dtype)), y = abs(cast(args.other, dtype));
+  for (Int step = 0; step < bits_of(dtype) * 3 / 2; ++step) {
+    const Formula divisor = maximum(y, 1);
+    const Formula rest = x - quotient(x, divisor) * divisor;
+    x = where(y > 0, y, x);
+    y = rest;
+  }
+  return x;
+}
+
+inline Value spell_lcm(const PairArgs& args, const Speller& b) {
+  const Formula common = maximum(gcd(args, b.recorded().dtype), 1);
+  return as_recorded(b, abs(quotient(args.self, common) * args.other));
+}
+
+template <class Deferred = void>
+void add_division(Registry& r) {
+  r.add("div divide true_divide", &spell_div);
+  r.add("floor_divide", &divided<&Division::floored>);
+  r.add("fmod", &divided<&Division::fmod>);
+  r.add("remainder", &divided<&Division::remainder>);
+  r.add("gcd", [](const PairArgs& args, const Speller& b) { return gcd(args, b.recorded().dtype)(b); });
+  r.add("lcm", &spell_lcm);
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+/// Numbers whose product is 2^exponent, for exponents from 0 to `most`.
+inline Values factors_of_power(AnyBuilder b, Value exponent, Int most, DType dtype) {
+  constexpr Int widest = 30;
+  Ints powers = iota(widest + 1);
+  for (Int& power : powers) power = Int{1} << power;
+  const Value table = b.integers(powers, dtype);
+  Values factors;
+  for (Int done = 0; done < most; done += widest)
+    factors.push_back(gather(b, table, 0, minimum(maximum(exponent - done, 0), widest)(b)));
+  return factors;
+}
+
+/// -1 - x flips every bit of x.
+inline Formula flipped_if(const Formula& condition, const Formula& x) { return where(condition, -1 - x, x); }
+
+/// Applies a logical op to each pair of bits, which it lays out along a new last axis.
+template <class Op>
+Value bit_by_bit(const PairArgs& args, const Speller& b) {
+  const DType dtype = b.recorded().dtype, working = promote(dtype, DType::Int32);
+  if (dtype == DType::Bool) return in_dtype(b, args, dtype, &make_pair_op<Op>);
+  const Int places = dtype == DType::UInt8 ? 8 : bits_of(dtype) - 1;
+  require_affordable(element_count(b.recorded().shape) * places);
+  const Values factors = factors_of_power(b, arange(b, places), places - 1, working);
+  const auto widened = [&](const Operand& x) { return unsqueeze(b, cast(b, as_tensor(b, x, dtype), working), -1); };
+  const auto bits = [&](Value x) {
+    Formula shifted = flipped_if(x < 0, x);
+    for (const Value factor : factors) shifted = quotient(shifted, factor);
+    return not_equal(shifted > quotient(shifted, 2) * 2, x < 0);
+  };
+  const Value x = widened(args.self), y = widened(args.other);
+  const Formula is_negative = applied<Op>(x < 0, y < 0);
+  Formula terms = cast(not_equal(applied<Op>(bits(x), bits(y)), is_negative), working);
+  for (const Value factor : factors) terms = terms * factor;
+  return shaped_as_recorded(b, flipped_if(is_negative, sum(terms, {-1}, true)));
+}
+
+/// A mask of low bits, as in unpacking weights, is a remainder.
+inline Value spell_bitwise_and(const PairArgs& args, const Speller& b) {
+  const DType dtype = b.recorded().dtype;
+  if (dtype != DType::Bool && !args.other.is_tensor() && args.other.number().is_fixed()) {
+    const double modulus = args.other.number().real() + 1;
+    if (is_power_of_two(modulus) && modulus <= std::min(highest_of(dtype), 0x1p30))
+      return divided<&Division::remainder>({args.self, truncate(modulus)}, b);
+  }
+  return bit_by_bit<LogicalAnd>(args, b);
+}
+
+/// A count that is negative, or past the width, shifts every bit out.
+template <bool left>
+Value spell_shift(const PairArgs& args, const Speller& b) {
+  const DType dtype = b.recorded().dtype, working = promote(dtype, DType::Int32);
+  const bool is_known = !args.other.is_tensor() && args.other.number().is_fixed();
+  const Int width = bits_of(dtype), most = is_known ? std::min(args.other.number().integer(), width) : width - 1;
+  const Formula x = cast(cast(args.self, dtype), working), places = cast(args.other, working);
+  const Formula fits = places >= 0 && places < width;
+  Formula shifted = x;
+  for (const Value factor : factors_of_power(b, cast(where(fits, places, 0), DType::Int32)(b), most, working))
+    shifted = left ? shifted * factor : applied<FloorDiv>(shifted, factor);  // a product wraps round on every target
+  return as_recorded(b, where(fits, shifted, left ? x * 0 : -cast(x < 0, working)));
+}
+
+template <class Deferred = void>
+void add_bits(Registry& r) {
+  r.add("bitwise_and __and__", &spell_bitwise_and);
+  r.add("bitwise_or __or__", &bit_by_bit<LogicalOr>);
+  r.add("bitwise_xor __xor__", &bit_by_bit<NotEqual>);
+  r.add("bitwise_not", [](const SelfArgs& args, const Speller& b) {
+    if (args.self.dtype() == DType::Bool) return logical_not(b, args.self);
+    return sub(b, args.self.dtype() == DType::UInt8 ? 255 : -1, args.self);
+  });
+  r.add("bitwise_left_shift __lshift__", &spell_shift<true>);
+  r.add("bitwise_right_shift __rshift__", &spell_shift<false>);
+}
+
+}  // namespace lowering::detail::aten
+
+// ---- include/lowering/pt2/aten/convolutions.hpp
+// Convolutions in one to three dimensions, plain and transposed.
+
+
+namespace lowering::detail::aten {
+
+struct ConvolutionArgs {
+  Value input, weight;
+  OptionalValue bias = {};
+  Ints stride = {1}, padding = {0}, dilation = {1};
+  bool transposed = false;
+  Ints output_padding = {0};
+  Int groups = 1;
+  NoEffect benchmark = {}, deterministic = {}, cudnn_enabled = {}, allow_tf32 = {};
+
+  Int axes() const { return weight.rank() - 2; }
+};
+
+inline Value convolution(AnyBuilder b, const ConvolutionArgs& args);
+
+/// As a 2-D convolution over an image of one row.
+inline Value convolution_1d(AnyBuilder b, ConvolutionArgs args) {
+  args.input = unsqueeze(b, args.input, -2);
+  args.weight = unsqueeze(b, args.weight, -2);
+  for (Ints* ones : {&args.stride, &args.dilation}) *ones = Ints{1} + per_axis(*ones, 1, "stride or dilation");
+  for (Ints* zeros : {&args.padding, &args.output_padding}) *zeros = Ints{0} + per_axis(*zeros, 1, "padding");
+  return squeeze(b, convolution(b, args), -2);
+}
+
+/// A plain convolution with the kernel mirrored, over the input with zeros between its cells.
+inline Value transposed_by_spreading(AnyBuilder b, const ConvolutionArgs& args, const Window& window) {
+  const Int first = args.input.rank() - args.axes();
+  const Shape kernel = args.weight.shape().from(2);
+  const Size inputs = floor_div(args.weight.size(0), args.groups), outputs = args.weight.size(1);
+  Value weight = transpose(b, reshape(b, args.weight, Shape{args.groups, inputs, outputs} + kernel), 1, 2);
+  weight = merge_axes(b, weight, 0, 2);
+  Value x = args.input;
+  for (Int i = 0; i < args.axes(); ++i) {
+    const Int margin = window[i].extent() - 1 - window[i].before;
+    weight = b.make<Flip>({weight, 2 + i});
+    x = pad_axis(b, spread(b, x, first + i, window[i].stride), first + i, margin,
+                 margin + per_axis(args.output_padding, args.axes(), "output_padding")[i]);
+  }
+  return convolution(
+      b, {.input = x, .weight = weight, .bias = args.bias, .dilation = args.dilation, .groups = args.groups});
+}
+
+inline Value transposed_convolution(AnyBuilder b, const ConvolutionArgs& args) {
+  const Window window = symmetric_window(args.axes(), kernel_of(args.weight), args.stride, args.padding, args.dilation);
+  if (args.axes() != 2 || args.groups != 1 || !all_are(args.dilation, 1) || !is_fixed(args.input.shape()))
+    return transposed_by_spreading(b, args, window);
+
+  const Ints extra = per_axis(args.output_padding, 2, "output_padding");
+  const Ints after{0, extra[0] - window[0].after, extra[1] - window[1].after, 0};
+  const bool grows = after[1] > 0 || after[2] > 0;  // the cells that no kernel reaches still get the bias
+  const Value x = to_nhwc(b, args.input);
+  Value y = b.make<NhwcTransposeConv2d>({x,
+                                         permute(b, args.weight, {1, 2, 3, 0}),
+                                         grows ? OptionalValue() : args.bias,
+                                         {window[0].stride, window[1].stride}});
+  y = pad(b, y, {0, -window[0].before, -window[1].before, 0}, after);
+  if (grows && args.bias) y = add(b, y, *args.bias);
+  y = permute(b, y, {0, 3, 1, 2});
+  return args.input.rank() == 3 ? squeeze(b, y, 0) : y;
+}
+
+inline Value convolution(AnyBuilder b, const ConvolutionArgs& args) {
+  require_rank(args.weight, 3, 5);
+  require_rank(args.input, args.axes() + 1, args.axes() + 2);
+  if (args.axes() == 1) return convolution_1d(b, args);
+  if (args.transposed) return transposed_convolution(b, args);
+  const Conv2DArgs plain{args.input, args.weight, args.bias, args.stride, args.padding, args.dilation, args.groups};
+  return args.axes() == 2 ? b.make<Conv2d>(plain) : b.make<Conv3d>(plain);
+}
+
+inline Value spell_named_padding(const Conv2DPaddingArgs& args, const Speller& b) {
+  require_rank(args.weight, 3, 5);
+  const Window window = named_padding_window(kernel_of(args.weight), args.stride, args.padding, args.dilation);
+  Value x = args.input;
+  Ints margins;
+  for (Int i = 0; i < window.length(); ++i) {
+    x = pad_axis(b, x, i - window.length(), 0, window[i].after - window[i].before);
+    margins.push_back(window[i].before);
+  }
+  return convolution(b, {.input = x,
+                         .weight = args.weight,
+                         .bias = args.bias,
+                         .stride = args.stride,
+                         .padding = margins,
+                         .dilation = args.dilation,
+                         .groups = args.groups});
+}
+
+template <class Deferred = void>
+void add_convolutions(Registry& r) {
+  r.add("conv1d conv2d conv3d convolution _convolution",
+        [](const ConvolutionArgs& args, const Speller& b) { return convolution(b, args); });
+  r.add<Conv2dPadding>("conv2d.padding");
+  r.add("conv1d.padding conv3d.padding", &spell_named_padding);
+  r.add("conv_transpose1d conv_transpose2d conv_transpose3d", [](const ConvolutionArgs& given, const Speller& b) {
+    ConvolutionArgs args = given;
+    args.transposed = true;
+    return convolution(b, args);
+  });
+}
+
+}  // namespace lowering::detail::aten
+
+// ---- include/lowering/pt2/aten/einsum.hpp
+// einsum, and the products that are cases of it. Each pair of operands becomes one batched matrix product.
+
+#include <algorithm>
+
+
+// ---- include/lowering/pt2/archive/schema.hpp
+// The small records of PyTorch's export schema: dtypes, tensor descriptions and where a node came from.
+
+
+// ---- include/lowering/pt2/archive/json.hpp
+// JSON whose every access is checked, since nothing in a file is trusted.
+
+#include <rapidjson/document.h>
+#include <rapidjson/error/en.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+
+namespace lowering::detail {
+
+class Json;
+
+template <>
+inline constexpr Int kept_inline<Json> = 6;
+
+class Json {
+ public:
+  Json(const rapidjson::Value& value, std::string_view name) : value_(&value), name_(name) {}
+
+  /// The key that it was found under.
+  std::string_view name() const { return name_; }
+
+  /// Empty if the member is absent or null.
+  std::optional<Json> find(std::string_view key) const {
+    expect(value_->IsObject(), "an object");
+    for (const auto& member : value_->GetObject()) {
+      if (view(member.name) == key && !member.value.IsNull()) return Json(member.value, view(member.name));
+    }
+    return std::nullopt;
+  }
+
+  Json operator[](std::string_view key) const {
+    const std::optional<Json> found = find(key);
+    require(found.has_value(), {"the archive is malformed: '", name_, "' has no '", key, "'"});
+    return *found;
+  }
+
+  List<Json> members() const;
+
+  /// The schema writes a union as an object with one member, whose name is the kind.
+  Json choice() const {
+    expect(value_->IsObject() && value_->MemberCount() == 1, "an object with one member");
+    return {value_->MemberBegin()->value, view(value_->MemberBegin()->name)};
+  }
+
+  bool is_object() const { return value_->IsObject(); }
+  bool is_string() const { return value_->IsString(); }
+  bool is_number() const { return value_->IsNumber(); }
+  bool is_true() const { return value_->IsTrue(); }
+
+  bool is_list() const { return value_->IsArray(); }
+  List<Json> items() const;
+
+  std::string_view string() const {
+    expect(value_->IsString(), "a string");
+    return view(*value_);
+  }
+
+  bool boolean() const {
+    expect(value_->IsBool(), "true or false");
+    return value_->GetBool();
+  }
+
+  bool is_integer() const { return value_->IsInt64(); }
+  Int integer() const {
+    if (value_->IsBool()) return value_->GetBool() ? 1 : 0;
+    expect(is_integer(), "an integer");
+    return value_->GetInt64();
+  }
+
+  double real() const {
+    if (value_->IsNumber()) return value_->GetDouble();
+    if (string() == "NaN") return std::numeric_limits<double>::quiet_NaN();
+    expect(string() == "Infinity" || string() == "-Infinity", "a number");
+    return string() == "Infinity" ? infinity : -infinity;
+  }
+
+ private:
+  static std::string_view view(const rapidjson::Value& text) { return {text.GetString(), text.GetStringLength()}; }
+
+  void expect(bool holds, const char* kind) const {
+    if (!holds) fail({"the archive is malformed: '", name_, "' should be ", kind});
+  }
+
+  const rapidjson::Value* value_;
+  std::string_view name_;
+};
+
+inline List<Json> Json::members() const {
+  expect(value_->IsObject(), "an object");
+  List<Json> all;
+  for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
+  return all;
+}
+
+inline List<Json> Json::items() const {
+  expect(is_list(), "a list");
+  List<Json> all;
+  for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
+  return all;
+}
+
+/// Stops the parser before it can overflow the stack. The parser without recursion is a fifth slower.
+class ShallowDocument : public rapidjson::Document {
+ public:
+  /// `text` is changed, and must outlive this.
+  rapidjson::ParseResult parse(char* text) {
+    constexpr unsigned flags =
+        rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
+    rapidjson::InsituStringStream stream(text);
+    rapidjson::ParseResult result;
+    auto read = [&](rapidjson::Document& /*this*/) {
+      result = rapidjson::Reader().Parse<flags>(stream, *this);
+      return !result.IsError();
+    };
+    Populate(read);
+    return result;
+  }
+
+  bool is_too_deep() const { return depth_ > limits::json_nesting; }
+
+  // NOLINTBEGIN(readability-identifier-naming): the parser calls these
+  bool StartObject() { return descend() && GenericDocument::StartObject(); }
+  bool StartArray() { return descend() && GenericDocument::StartArray(); }
+  bool EndObject(rapidjson::SizeType count) { return ascend() && GenericDocument::EndObject(count); }
+  bool EndArray(rapidjson::SizeType count) { return ascend() && GenericDocument::EndArray(count); }
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  bool descend() { return ++depth_ <= limits::json_nesting; }
+  bool ascend() { return --depth_ >= 0; }
+
+  lowering::Int depth_ = 0;  // the base has a function called Int
+};
+
+class JsonDocument {
+ public:
+  JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
+    constexpr Int padding = 32;  // with RAPIDJSON_SSE2, the parser reads whole vectors
+    std::byte* text = text_.reserve(source.size() + padding);
+    source.read(0, source.size(), text);
+    std::fill_n(text + source.size(), padding, std::byte{0});
+    const rapidjson::ParseResult result = document_.parse(reinterpret_cast<char*>(text));
+    require(!document_.is_too_deep(), {name_, " is nested past the limit of ", limits::json_nesting});
+    require(!result.IsError(),
+            {name_, " is not valid JSON at byte ", result.Offset(), ": ", rapidjson::GetParseError_En(result.Code())});
+  }
+
+  Json root() const { return {document_, name_}; }
+
+ private:
+  std::string name_;
+  Scratch text_;
+  ShallowDocument document_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+inline DType dtype_from_schema(Int code) {
+  switch (code) {
+    case 1: return DType::UInt8;
+    case 2: return DType::Int8;
+    case 3: return DType::Int16;
+    case 4: return DType::Int32;
+    case 5: return DType::Int64;
+    case 6: return DType::Float16;
+    case 7: return DType::Float32;
+    case 8: return DType::Float64;
+    case 12: return DType::Bool;
+    case 13: return DType::BFloat16;
+    case 9:
+    case 10:
+    case 11: fail({"complex tensors are not supported; compute with the real and imaginary parts instead"});
+    default:
+      fail({"PyTorch's dtype number ", code,
+            " (a float8 or wide unsigned type) is not supported; cast to a common dtype"});
+  }
+}
+
+inline DType dtype_of(const Json& meta) {
+  constexpr Int strided = 7;
+  const std::optional<Json> layout = meta.find("layout");
+  require(!layout || layout->integer() == strided,
+          {"sparse tensors are not supported; call to_dense() before exporting"});
+  return dtype_from_schema(meta["dtype"].integer());
+}
+
+/// A size as it was in the example.
+inline Int example_size_of(const Json& size) {
+  const Json value = size.choice();
+  return value.name() == "as_int" ? value.integer() : value["hint"]["as_int"].integer();
+}
+
+inline Ints example_sizes_of(const Json& sizes) {
+  Ints numbers;
+  for (const Json& size : sizes.items()) numbers.push_back(example_size_of(size));
+  return numbers;
+}
+
+/// Takes off the front of `rest` what comes before `separator`.
+inline std::string_view split_off(std::string_view& rest, std::string_view separator) {
+  const std::string_view front = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(rest.size(), front.size() + separator.size()));
+  return front;
+}
+
+/// The innermost frame of a Python trace that is not PyTorch's own; failing that, the innermost.
+inline void read_trace(std::string_view trace, Source& source) {
+  std::string_view best;
+  for (std::size_t at = trace.rfind("File \""); at != std::string_view::npos; at = trace.rfind("File \"")) {
+    const std::string_view frame = trace.substr(at + 6);
+    const std::string_view file = frame.substr(0, frame.find('"'));
+    const bool is_torch = file.find("packages/torch/") != std::string_view::npos || file.starts_with("torch/");
+    if (best.empty() || !is_torch) best = frame;
+    if (!is_torch) break;
+    trace = trace.substr(0, at);
+  }
+  if (best.empty()) return;
+  source.line = split_off(best, "\", line ");
+  std::string_view heading = split_off(best, "\n");
+  source.line += ":" + std::string(split_off(heading, ","));
+  best.remove_prefix(std::min(best.size(), best.find_first_not_of(' ')));
+  source.code = split_off(best, "\n");
+}
+
+inline SharedSource source_of(const Json& node, std::string_view op) {
+  Source source{std::string(op), {}, {}, {}};
+  const std::optional<Json> metadata = node.find("metadata");
+  if (const auto trace = metadata ? metadata->find("stack_trace") : std::nullopt) read_trace(trace->string(), source);
+  if (const auto stack = metadata ? metadata->find("nn_module_stack") : std::nullopt) {
+    std::string_view innermost = stack->string().substr(stack->string().rfind(';') + 1);  // "key,path,class"
+    split_off(innermost, ",");
+    source.module = split_off(innermost, ",");
+  }
+  return std::make_shared<const Source>(std::move(source));
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/aten/diagonals.hpp
+// Reading diagonals, and building matrices from them.
+
+
+// ---- include/lowering/pt2/aten/arranging.hpp
+// NumPy's ways to stack, split, turn and broadcast tensors, and the shuffles of channels.
+
+
+namespace lowering::detail::aten {
+
+struct TensorsArgs {
+  Values tensors;
+};
+
+/// As atleast_1d, 2d and 3d. The third axis goes last.
+inline Value with_axes(AnyBuilder b, Value x, Int rank) {
+  if (rank == 3 && x.rank() < 3) return unsqueeze(b, raise_rank(b, x, 2), 2);
+  return raise_rank(b, x, rank);
+}
+
+template <Int rank>
+Value spell_at_least(const SelfArgs& args, const Speller& b) {
+  return with_axes(b, args.self, rank);
+}
+
+template <Int rank>
+Values spell_each_at_least(const TensorsArgs& args, const Speller& b) {
+  Values all = args.tensors;
+  for (Value& x : all) x = with_axes(b, x, rank);
+  return all;
+}
+
+inline Value spell_hstack(const TensorsArgs& args, const Speller& b) {
+  return spell_cat({spell_each_at_least<1>(args, b), b.recorded().rank() == 1 ? 0 : 1}, b);
+}
+
+inline Value spell_column_stack(const TensorsArgs& args, const Speller& b) {
+  Values columns = args.tensors;
+  for (Value& x : columns) x = x.rank() < 2 ? reshape(b, x, {x.size(0), 1}) : x;
+  return spell_cat({columns, 1}, b);
+}
+
+inline Values spell_broadcast_tensors(const TensorsArgs& args, const Speller& b) {
+  Values all = args.tensors;
+  Shape shape;
+  for (const Value x : all) shape = broadcast(shape, x.shape());
+  for (Value& x : all) x = expand(b, x, shape);
+  return all;
+}
+
+struct MeshgridArgs {
+  Values tensors;
+  std::string indexing = "ij";
+};
+
+inline Values spell_meshgrid(const MeshgridArgs& args, const Speller& b) {
+  Values grids = args.tensors;
+  const bool swaps = args.indexing == "xy" && grids.size() > 1;
+  for (Int i = 0; i < grids.length(); ++i)
+    grids[i] = along_axis(b, grids[i], swaps && i < 2 ? 1 - i : i, grids.length());
+  return spell_broadcast_tensors({grids}, b);
+}
+
+inline Value spell_cartesian_prod(const TensorsArgs& args, const Speller& b) {
+  return reshape(b, stack(b, spell_meshgrid({args.tensors}, b), -1), b.recorded().shape);
+}
+
+struct TensorSplitArgs {
+  Value self;
+  std::optional<Int> sections;
+  Shape indices;
+  Int dim = 0;
+};
+
+inline Values split_at(AnyBuilder b, const TensorSplitArgs& args, Int axis) {
+  const Size length = args.self.size(axis);
+  Shape cuts = args.indices;
+  if (args.sections) {
+    require(*args.sections > 0 && *args.sections <= limits::nodes, {"it cannot make ", *args.sections, " parts"});
+    const Size each = floor_div(length, *args.sections), longer = length - each * *args.sections;
+    for (Int i = 1; i < *args.sections; ++i) cuts.push_back(each * i + min(longer, i));
+  }
+  cuts = Shape{0} + cuts + Shape{length};
+  Values parts;
+  for (Int i = 1; i < cuts.length(); ++i) parts.push_back(spell_range({args.self, axis, cuts[i - 1], cuts[i]}, b));
+  return parts;
+}
+
+struct MoveAxesArgs {
+  Value self;
+  Ints source, destination;
+};
+
+inline Value spell_movedim(const MoveAxesArgs& args, const Speller& b) {
+  const Int rank = args.self.rank();
+  require(args.source.size() == args.destination.size(), {"it needs a destination for each source"});
+  if (rank == 0) return args.self;
+  const Ints from = args.source + other_axes(wrap_axes(args.source, rank), rank);
+  const Ints to = args.destination + other_axes(wrap_axes(args.destination, rank), rank);
+  Ints order = iota(rank);
+  for (Int i = 0; i < rank; ++i) order[wrap_axis(to[i], rank)] = wrap_axis(from[i], rank);
+  return permute(b, args.self, order);
+}
+
+struct SwapAxesArgs {
+  Value self;
+  Int axis0, axis1;
+};
+
+inline Value spell_reversed_axes(const SelfArgs& args, const Speller& b) {
+  const Ints axes = iota(args.self.rank());
+  return permute(b, args.self, axes.reversed());
+}
+
+struct Rot90Args {
+  Value self;
+  Int k = 1;
+  Ints dims = {0, 1};
+};
+
+inline Value spell_rot90(const Rot90Args& args, const Speller& b) {
+  require(args.dims.size() == 2, {"it takes two axes"});
+  const Int turns = (args.k % 4 + 4) % 4;
+  if (turns % 2 == 0) return spell_flip({args.self, turns == 2 ? args.dims : Ints{}}, b);
+  return transpose(b, b.make<Flip>({args.self, args.dims[turns == 1 ? 1 : 0]}), args.dims[0], args.dims[1]);
+}
+
+struct TileArgs {
+  Value self;
+  Shape dims;
+};
+
+struct PixelUnshuffleArgs {
+  Value self;
+  Int downscale_factor;
+};
+
+inline Value spell_pixel_unshuffle(const PixelUnshuffleArgs& args, const Speller& b) {
+  require_rank(args.self, 3, limits::rank);
+  const Size planes = element_count(args.self.shape().first(args.self.rank() - 2)), r = args.downscale_factor;
+  const Value blocks =
+      reshape(b, args.self, {planes, floor_div(args.self.size(-2), r), r, floor_div(args.self.size(-1), r), r});
+  return reshape(b, permute(b, blocks, {0, 2, 4, 1, 3}), b.recorded().shape);
+}
+
+struct ChannelShuffleArgs {
+  Value self;
+  Int groups;
+};
+
+inline Value spell_channel_shuffle(const ChannelShuffleArgs& args, const Speller& b) {
+  const Value grouped = spell_unflatten({args.self, 1, {args.groups, floor_div(args.self.size(1), args.groups)}}, b);
+  return reshape(b, transpose(b, grouped, 1, 2), args.self.shape());
+}
+
+template <class Deferred = void>
+void add_stacking(Registry& r) {
+  r.add("hstack", &spell_hstack);
+  r.add("vstack row_stack", [](const TensorsArgs& args, const Speller& b) {
+    return spell_cat({spell_each_at_least<2>(args, b), 0}, b);
+  });
+  r.add("dstack", [](const TensorsArgs& args, const Speller& b) {
+    return spell_cat({spell_each_at_least<3>(args, b), 2}, b);
+  });
+  r.add("column_stack", &spell_column_stack);
+  r.add("cartesian_prod", &spell_cartesian_prod);
+  r.add("tile", [](const TileArgs& args, const Speller& b) { return spell_repeat({args.self, args.dims}, b); });
+  r.add("rot90", &spell_rot90);
+  r.add("fliplr", [](const SelfArgs& args, const Speller& b) { return b.make<Flip>({args.self, 1}); });
+  r.add("flipud", [](const SelfArgs& args, const Speller& b) { return b.make<Flip>({args.self, 0}); });
+  r.add("pixel_unshuffle", &spell_pixel_unshuffle);
+  r.add("channel_shuffle native_channel_shuffle", &spell_channel_shuffle);
+}
+
+template <class Deferred = void>
+void add_arranging_views(Registry& r) {
+  r.add_view("atleast_1d.default", &spell_at_least<1>);
+  r.add_view("atleast_2d.default", &spell_at_least<2>);
+  r.add_view("atleast_3d.default", &spell_at_least<3>);
+  r.add_view("movedim moveaxis", &spell_movedim);
+  r.add_view("numpy_T matrix_H", &spell_reversed_axes);
+  r.add_view("swapaxes", [](const SwapAxesArgs& args, const Speller& b) {
+    return transpose(b, args.self, args.axis0, args.axis1);
+  });
+
+  using Split = const TensorSplitArgs&;
+  r.add_view("tensor_split.sections tensor_split.indices vsplit",
+             [](Split args, const Speller& b) { return split_at(b, args, args.dim); });
+  r.add_view("hsplit", [](Split args, const Speller& b) { return split_at(b, args, args.self.rank() == 1 ? 0 : 1); });
+  r.add_view("dsplit", [](Split args, const Speller& b) { return split_at(b, args, 2); });
+
+  constexpr Aliasing views = Aliasing::EachOperand;
+  r.add("atleast_1d.Sequence", &spell_each_at_least<1>, views);
+  r.add("atleast_2d.Sequence", &spell_each_at_least<2>, views);
+  r.add("atleast_3d.Sequence", &spell_each_at_least<3>, views);
+  r.add("meshgrid", &spell_meshgrid, views);
+  r.add("broadcast_tensors", &spell_broadcast_tensors, views);
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+/// A stepped slice of the flattened matrices, so that it can be written through. It becomes the last axis.
+inline Value diagonal(AnyBuilder b, Value x, Int offset, Int row_axis, Int column_axis) {
+  const Ints pair{wrap_axis(row_axis, x.rank()), wrap_axis(column_axis, x.rank())};
+  const Int rows = x.size(row_axis).fixed(), columns = x.size(column_axis).fixed();
+  offset = std::clamp(offset, -rows, columns);
+  const Int length = offset >= 0 ? std::min(rows, columns - offset) : std::min(rows + offset, columns);
+  const Int first = offset >= 0 ? offset : -offset * columns;
+  const Value cells = merge_axes(b, permute(b, x, other_axes(pair, x.rank()) + pair), x.rank() - 2, x.rank());
+  return slice(b, cells, -1, length > 0 ? first : 0, length, columns + 1);
+}
+
+struct DiagonalArgs {
+  Value self;
+  Int offset = 0, dim1 = 0, dim2 = 1;
+};
+
+inline Value spell_diagonal(const DiagonalArgs& args, const Speller& b) {
+  return diagonal(b, args.self, args.offset, args.dim1, args.dim2);
+}
+
+struct LinalgDiagonalArgs {
+  Value A;  // NOLINT(readability-identifier-naming)
+  Int offset = 0, dim1 = -2, dim2 = -1;
+};
+
+struct DiagonalScatterArgs {
+  Value self, src;
+  Int offset = 0, dim1 = 0, dim2 = 1;
+};
+
+struct DiagEmbedArgs {
+  Value self;
+  Int offset = 0, dim1 = -2, dim2 = -1;
+};
+
+inline Value spell_diag_embed(const DiagEmbedArgs& args, const Speller& b) {
+  const Value by_column = pad_axis(b, args.self, -1, std::max<Int>(args.offset, 0), -std::min<Int>(args.offset, 0));
+  const Value numbers = diagonal_numbers(b, by_column.size(-1), by_column.size(-1));
+  const Value matrices = where(equal(numbers, args.offset), unsqueeze(b, by_column, -2), false)(b);
+  return spell_movedim({matrices, {-2, -1}, {args.dim1, args.dim2}}, b);
+}
+
+inline Value spell_diag(const TriangleArgs& args, const Speller& b) {
+  const Int offset = args.diagonal.fixed();
+  return args.self.rank() == 1 ? spell_diag_embed({args.self, offset}, b) : diagonal(b, args.self, offset, 0, 1);
+}
+
+inline Value spell_block_diag(const TensorsArgs& args, const Speller& b) {
+  Values rows = in_common_dtype(b, spell_each_at_least<2>(args, b));
+  Int before = 0;
+  for (Value& block : rows) {
+    const Int width = block.size(1).fixed();
+    block = pad_axis(b, block, 1, before, b.recorded().shape.back().fixed() - before - width);
+    before += width;
+  }
+  return cat(b, rows, 0);
+}
+
+struct EyeArgs {
+  Size n;
+  std::optional<Size> m;
+  NoEffect dtype, layout, device, pin_memory;
+};
+
+struct TriangleIndicesArgs {
+  Int row, col, offset = 0;
+  NoEffect dtype, layout, device, pin_memory;
+};
+
+template <class Keeps>
+Value spell_triangle_indices(const TriangleIndicesArgs& args, const Speller& b) {
+  require_small_table(Size(args.row) * args.col);
+  Ints rows, columns;
+  for (Int cell = 0; cell < args.row * args.col; ++cell) {
+    if (!Keeps{}(cell % args.col - cell / args.col, args.offset)) continue;
+    rows.push_back(cell / args.col);
+    columns.push_back(cell % args.col);
+  }
+  return reshape(b, b.integers(rows + columns, b.recorded().dtype), {2, rows.length()});
+}
+
+template <class Deferred = void>
+void add_diagonals(Registry& r) {
+  r.add_view("diagonal", &spell_diagonal);
+  r.add_view("linalg_diagonal", [](const LinalgDiagonalArgs& args, const Speller& b) {
+    return diagonal(b, args.A, args.offset, args.dim1, args.dim2);
+  });
+  r.add("diagonal_scatter", [](const DiagonalScatterArgs& args, const Speller& b) {
+    return scatter_into_view(b, args.self, diagonal(b, args.self, args.offset, args.dim1, args.dim2), args.src);
+  });
+  r.add("trace",
+        [](const SelfArgs& args, const Speller& b) { return sum(as_recorded(b, diagonal(b, args.self, 0, 0, 1)))(b); });
+  r.add("diag_embed", &spell_diag_embed);
+  r.add("diag", &spell_diag);
+  r.add("diagflat", [](const DiagEmbedArgs& args, const Speller& b) {
+    return spell_diag_embed({flatten(b, args.self), args.offset}, b);
+  });
+  r.add("block_diag", &spell_block_diag);
+  r.add("eye", [](const EyeArgs& args, const Speller& b) {
+    return as_recorded(b, equal(diagonal_numbers(b, args.n, args.m.value_or(args.n)), 0));
+  });
+  r.add("tril_indices", &spell_triangle_indices<std::less_equal<>>);
+  r.add("triu_indices", &spell_triangle_indices<std::greater_equal<>>);
 }
 
 }  // namespace lowering::detail::aten
@@ -24510,6 +26286,53 @@ void add_embeddings(Registry& r) {
   r.add("_embedding_bag _embedding_bag_forward_only", &spell_embedding_bag<false>);
   r.add("embedding_renorm", &spell_embedding_renorm);
   r.add("one_hot", &spell_one_hot);
+}
+
+}  // namespace lowering::detail::aten
+
+// ---- include/lowering/pt2/aten/experts.hpp
+// The product of a mixture of experts: rows that are sorted by expert, each times its expert's matrix.
+
+
+namespace lowering::detail::aten {
+
+struct GroupedProductArgs {
+  OptionalValue input, self;   ///< [rows, inputs]
+  OptionalValue weight, mat2;  ///< [experts, inputs, outputs]
+  OptionalValue offs, bias;    ///< `offs` has where each expert's rows end
+  NoEffect out_dtype;          // the recorded dtype tells
+};
+
+/// A few rows fetch their experts' matrices, and the other experts are not read.
+inline Value by_chosen_experts(AnyBuilder b, Value rows, Value matrices, Value expert) {
+  return squeeze(b, b.make<MatMul>({gather(b, matrices, 0, expert), unsqueeze(b, rows, 2)}), 2);
+}
+
+/// Many rows would fetch each matrix several times. They go through all experts in one layer, and pick their results.
+inline Value by_all_experts(AnyBuilder b, Value rows, Value matrices, Value expert) {
+  const Size experts = matrices.size(0);
+  const Value all = b.make<Linear>({rows, merge_axes(b, matrices, 0, 2)});
+  const Value picks = add(b, mul(b, arange(b, rows.size(0)), number(b, experts, DType::Int32)), expert);
+  return gather(b, reshape(b, all, {rows.size(0) * experts, matrices.size(1)}), 0, picks);
+}
+
+inline Value spell_grouped_product(const GroupedProductArgs& args, const Speller& b) {
+  const Value rows = first_given({args.input, args.self}), weight = first_given({args.weight, args.mat2});
+  if (!args.offs && !args.bias) return cast(b, matmul(b, rows, weight), b.recorded().dtype);
+  require(args.offs && !args.bias && rows.rank() == 2 && weight.rank() == 3,
+          {"it is supported for a matrix of rows, a stack of experts, and no bias"});
+  const Int experts = weight.size(0).fixed();
+  require_shape(args.offs, {experts}, "offs");
+  const Value bin = bins_ending_at(b, *args.offs, rows.size(0));
+  const Value expert = minimum(b, bin, b.scalar(experts - 1, bin.dtype()));
+  const bool are_few = rows.size(0).is_fixed() && rows.size(0).fixed() <= experts;
+  const Value product = (are_few ? by_chosen_experts : by_all_experts)(b, rows, transpose(b, weight), expert);
+  return cast(b, where(b, unsqueeze(b, less(b, bin, experts), 1), product, 0), b.recorded().dtype);
+}
+
+template <class Deferred = void>
+void add_experts(Registry& r) {
+  r.add("_grouped_mm transformers::grouped_mm_fallback", &spell_grouped_product);
 }
 
 }  // namespace lowering::detail::aten
@@ -25993,6 +27816,7 @@ Registry aten_registry() {
   add_scans(registry);
   add_distances(registry);
   add_matrices(registry);
+  add_experts(registry);
   add_einsum(registry);
   add_recurrent(registry);
   add_convolutions(registry);
@@ -26002,6 +27826,7 @@ Registry aten_registry() {
   add_sampling(registry);
   add_norms(registry);
   add_losses(registry);
+  add_affine_quantization(registry);
   add_refusals(registry);
   registry.add<QuantizePerTensor>("quantized_decomposed::quantize_per_tensor");
   registry.add<DequantizePerTensor>("quantized_decomposed::dequantize_per_tensor");
@@ -26519,7 +28344,8 @@ inline void require_zip(const Storage& file) {
 // Reads the tensors out of a torch.save file, as PyTorch 2.6 to 2.8 put them in an archive.
 //
 // A pickle is a program for a stack machine. This one knows the few instructions and names that a dictionary of tensors
-// needs. It builds plain data, and never calls anything.
+// needs. It builds plain data, and never calls anything. Of a tensor subclass, as torchao has them, it takes the
+// tensors inside; what the class does with them is in the program's graph.
 
 #include <algorithm>
 #include <deque>
@@ -26536,23 +28362,22 @@ class Unpickler {
 
   Unpickler(ByteSpan program, OpenStorage open) : cursor_(program, "a pickle"), open_(open) {}
 
-  /// The tensors of the pickled dictionary, or the one pickled tensor under an empty name.
+  /// The tensors of the pickled dictionary, or the one pickled tensor under an empty name. Those inside a subclass are
+  /// called NAME.ATTRIBUTE.
   NamedTensors read() {
     for (char code = next_code(); code != '.'; code = next_code()) step(code);
     const Object& result = pop();
-    require(result.kind == Kind::Tensor || result.kind == Kind::Dictionary,
+    require(result.kind == Kind::Tensor || result.kind == Kind::Subclass || result.kind == Kind::Dictionary,
             {"the pickled weights are not a dictionary"});
     NamedTensors tensors;
-    if (result.kind == Kind::Tensor) tensors.insert("", *result.tensor);
-    for (Int i = 0; i + 1 < result.items.length(); i += 2) {
-      if (result.items[i + 1]->kind == Kind::Tensor)
-        tensors.insert(result.items[i]->text, *result.items[i + 1]->tensor);
-    }
+    collect(result, "", tensors);
+    for (Int i = 0; result.kind == Kind::Dictionary && i + 1 < result.items.length(); i += 2)
+      collect(*result.items[i + 1], result.items[i]->text, tensors);
     return tensors;
   }
 
  private:
-  enum class Kind : std::uint8_t { Other, Integer, Text, Name, Sequence, Dictionary, Storage, Tensor };
+  enum class Kind : std::uint8_t { Other, Integer, Text, Name, Sequence, Dictionary, Storage, Tensor, Subclass };
 
   struct Object {
     Kind kind = Kind::Other;
@@ -26561,6 +28386,16 @@ class Unpickler {
     List<Object*> items = {};  // for a dictionary: key, value, key, value, ...
     std::shared_ptr<const LazyTensor> tensor = {};
   };
+
+  /// The limits keep a pickle whose objects share their parts from taking long.
+  static void collect(const Object& object, const std::string& name, NamedTensors& tensors, Int depth = 0) {
+    constexpr Int deepest = 3, most_attributes = 16;
+    if (object.kind == Kind::Tensor) tensors.insert(name, *object.tensor);
+    if (object.kind != Kind::Subclass) return;
+    require(depth < deepest && object.items.length() <= 2 * most_attributes, {"a tensor subclass has too many parts"});
+    for (Int i = 0; i + 1 < object.items.length(); i += 2)
+      collect(*object.items[i + 1], name + "." + object.items[i]->text, tensors, depth + 1);
+  }
 
   char next_code() { return static_cast<char>(cursor_.number(1)); }
 
@@ -26598,6 +28433,7 @@ class Unpickler {
       case 'j': return recall(cursor_.number(4));
       case 'b': pop(); return;  // attributes, such as a state dict's _metadata
       case 'Q': return push({Kind::Storage, 0, {}, first_items(pop(), 3)});
+      case '\x81':  // a new object
       case 'R': return build(pop_many(2));
       default:
         fail({"the pickled weights use instruction ", Int{static_cast<unsigned char>(code)},
@@ -26697,6 +28533,10 @@ class Unpickler {
     if (name == "torch._utils._rebuild_parameter" || name == "torch._utils._rebuild_parameter_with_state") {
       return stack_.push_back(first_items(*call[1], 1)[0]);
     }
+    if (name == "torch._tensor._rebuild_from_type_v2") return build_subclass(first_items(*call[1], 4));
+    const bool is_setting = name.starts_with("torchao.") || name == "torch.device" || name == "torch.Size" ||
+                            name == "torch.serialization._get_layout";
+    if (is_setting) return push({});
     require(name == "torch._utils._rebuild_tensor_v2",
             {"the pickled weights call ", name, ", but only plain tensors are read, and nothing is ever run"});
     const List<Object*> args = first_items(*call[1], 4);  // storage, offset, sizes, strides
@@ -26706,6 +28546,13 @@ class Unpickler {
     const LazyTensor tensor(open_(storage[2]->text), dtype_of_storage(storage[1]->text), integers(*args[2]),
                             integers(*args[3]), args[1]->number);
     push({Kind::Tensor, 0, {}, {}, std::make_shared<const LazyTensor>(tensor)});
+  }
+
+  /// From a function, a class, the function's arguments, and the attributes.
+  void build_subclass(const List<Object*>& args) {
+    require(args[0]->text == "torch._utils._rebuild_wrapper_subclass" && args[3]->kind == Kind::Dictionary,
+            {"the pickled weights have a ", args[1]->text, ", which is neither a plain tensor nor a wrapper of some"});
+    push({Kind::Subclass, 0, {}, args[3]->items});
   }
 
   ByteCursor cursor_;
@@ -26768,6 +28615,14 @@ class Archive {
     }
   }
 
+  /// The tensors inside a weight that is a tensor subclass, each as .ATTRIBUTE. Empty for any other weight.
+  NamedTensors inner_tensors(std::string_view name) {
+    const Described* described = described_.find(name);
+    if (described == nullptr || !described->entry["use_pickle"].boolean()) return {};
+    NamedTensors saved = read_saved_tensors(zip_, path_of(described->kind, described->entry));
+    return is_subclass(saved) ? saved : NamedTensors();
+  }
+
  private:
   struct Described {
     std::string_view kind;
@@ -26775,6 +28630,12 @@ class Archive {
   };
 
   std::string folder_of(std::string_view kind) const { return text({root_, "data/", kind, "/"}); }
+
+  std::string path_of(std::string_view kind, const Json& entry) const {
+    return folder_of(kind) + std::string(entry["path_name"].string());
+  }
+
+  static bool is_subclass(const NamedTensors& saved) { return !saved.empty() && saved.begin()->key.starts_with('.'); }
 
   void locate_program() {
     List<std::string> programs;
@@ -26817,10 +28678,10 @@ class Archive {
   }
 
   LazyTensor open_weight(std::string_view kind, const Json& entry) {
-    const std::string path = folder_of(kind) + std::string(entry["path_name"].string());
+    const std::string path = path_of(kind, entry);
     if (entry["use_pickle"].boolean()) {
       const NamedTensors saved = read_saved_tensors(zip_, path);
-      require(saved.length() == 1, {"it is not a plain tensor"});
+      require(saved.length() == 1 && !is_subclass(saved), {"it is not a plain tensor"});
       return saved.begin()->item;
     }
     const Json meta = entry["tensor_meta"];
@@ -27603,6 +29464,9 @@ class GraphImporter {
   void note_merged_copy(std::string_view source, const Type& type) { merged_copies_.insert(source, type); }
   const Type* merged_copy(std::string_view source) const { return merged_copies_.find(source); }
 
+  /// Of a weight that is a tensor subclass.
+  void define_inner_tensors(std::string_view name, const NamedTensors& parts) { subclasses_.insert(name, parts); }
+
   /// The inputs must have been defined.
   void import_nodes() {
     for (const Json& node : json_["nodes"].items()) {
@@ -27687,6 +29551,7 @@ class GraphImporter {
 
   void import_operator(const Call& call) {
     if (is_bookkeeping(call)) return;
+    if (call.name == "export.access_subclass_inner_tensor.default") return import_inner_tensor(call);
     const Target target(call.name, *state_->registry);
     if (target.spelling == nullptr) {
       recorded_types(call);  // a size that depends on data is the better explanation
@@ -27708,6 +29573,27 @@ class GraphImporter {
       Slot* const base = base_of(call, target.aliasing(), i);
       scope_.define(call.results[i], base != nullptr ? aliases.view(base, values[i]) : aliases.fresh(values[i]));
     }
+  }
+
+  void import_inner_tensor(const Call& call) {
+    const List<Json> args = call.arguments();
+    const NamedTensors* parts = subclasses_.find(call.first_operand());
+    if (parts == nullptr) scope_.read(call.first_operand());  // it may know a better reason
+    require(parts != nullptr && args.size() == 2 && call.results.size() == 1,
+            {"only a weight can be a tensor subclass"});
+    const std::string attribute = text({".", args[1].choice().string()});
+    if (const LazyTensor* data = parts->find(attribute)) {
+      state_->provenance.weights.push_back(data->view().storage);
+      define_results(call, {call.b.constant(*data)});
+      return inner_tensors_.push_back(scope_.slot(call.results[0]));
+    }
+    NamedTensors nested;
+    for (const auto& [name, data] : *parts) {
+      if (name.starts_with(attribute + ".")) nested.insert(name.substr(attribute.size()), data);
+    }
+    require(!nested.empty(), {"the weight has no tensor ", attribute});
+    subclasses_.insert(call.results[0], nested);
+    scope_.define_as_refused(call.results[0], "it reads a tensor subclass as a whole");
   }
 
   Values spelled(const Call& call, const Target& target) const {
@@ -27761,6 +29647,7 @@ class GraphImporter {
 
   void write_in_place(const Call& call, Values values) {
     Slot* const slot = scope_.slot(call.first_operand());
+    require(!inner_tensors_.contains(slot->root), {"it writes to a tensor inside a tensor subclass"});
     const Type type = scope_.read(slot).type();
     require(values.size() == 1 && equal_in_example(values[0].shape(), type.shape),
             {"its result does not fit the tensor that it writes to"});
@@ -27918,6 +29805,8 @@ class GraphImporter {
   ImportState* state_;
   Scope scope_;
   Dictionary<std::string_view, Type> merged_copies_;
+  Dictionary<std::string_view, NamedTensors> subclasses_;
+  List<Slot*> inner_tensors_;
   Int depth_;
 };
 
@@ -28399,6 +30288,7 @@ class ProgramImporter {
     Slot* slot = nullptr;
     Slot* updated = nullptr;  // where a functional program returns its new value
     LazyTensor data = {};     // of a weight that can be read
+    bool is_buffer = false;
 
     bool is_updated() const { return updated != nullptr || slot->root->writes > 0; }
     Slot* final_value() const { return updated != nullptr ? updated : slot; }
@@ -28415,6 +30305,7 @@ class ProgramImporter {
         arguments_.push_back(names.empty() ? "" : names[0]);
       } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
         weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
+        weights_.back().is_buffer = spec.name() == "buffer";
       } else {
         require(spec.name() == "constant_input",
                 {"the program has an input of kind ", spec.name(), ", which is not supported"});
@@ -28464,6 +30355,7 @@ class ProgramImporter {
       weight.data = checked_data(weight);
     } catch (const Refusal& refusal) {
       define(weight, {});
+      define_inner_tensors(weight);
       return scope().define_as_refused(weight.name, refusal.what());
     }
     shared_.provenance.weights.push_back(weight.data.view().storage);
@@ -28472,12 +30364,25 @@ class ProgramImporter {
                                                   : AnyBuilder(graph_).constant(weight.data));
   }
 
-  LazyTensor checked_data(const Port& weight) {
-    LazyTensor data = archive_->weight(weight.key);
+  void define_inner_tensors(const Port& weight) {
+    try {
+      const NamedTensors parts = archive_->inner_tensors(weight.key);
+      for (const auto& [attribute, data] : parts) count_repeated(weight, data);
+      importer_.define_inner_tensors(weight.name, parts);
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): whatever reads the weight is told why it cannot
+    }
+  }
+
+  void count_repeated(const Port& weight, const LazyTensor& data) {
     repeated_ += std::min(std::max<Int>(data.count() - data.stored_count(), 0), limits::tensor_elements);
     require(repeated_ <= limits::repeated_elements,
             {"the weight ", weight.key, " repeats its elements, past the limit of ", limits::repeated_elements,
              "; expand it in forward()"});
+  }
+
+  LazyTensor checked_data(const Port& weight) {
+    LazyTensor data = archive_->weight(weight.key);
+    count_repeated(weight, data);
     const Type type{data.dtype(), to_shape(data.shape())};
     const Type recorded = scope().recorded_type(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
@@ -28569,6 +30474,17 @@ class ProgramImporter {
     add_output(value, std::string(port.key) + "_out");
   }
 
+  /// A non-strict export lifts a buffer that is reached through a plain attribute, and numbers it as it pleases.
+  std::string_view buffer_behind(const Port& state) const {
+    if (state.is_buffer) return state.key;
+    for (const Port& weight : weights_) {
+      const bool is_idle_buffer = weight.is_buffer && weight.data.has_storage() && !is_state_.contains(weight.key);
+      if (is_idle_buffer && weight.data.shape() == state.data.shape() && weight.data.same_view(state.data))
+        return weight.key;
+    }
+    return state.key;
+  }
+
   void add_outputs(const List<std::string_view>& results) {
     for (const std::string_view name : results) add_output(read_result(name), std::string(name));
     for (Int i = 0; i < inputs_.length(); ++i) {
@@ -28578,6 +30494,7 @@ class ProgramImporter {
     for (const Port& weight : weights_) {
       if (!is_state_.contains(weight.key)) continue;
       graph_.add_state({input, output_names_.length(), archive_->weight(weight.key)});
+      shared_.provenance.buffers.emplace_back(buffer_behind(weight));
       add_update(weight, graph_.inputs()[input++]);
     }
     require(!output_names_.empty(), {"the program returns no tensor"});
@@ -28799,6 +30716,96 @@ inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state = fa
 
 }  // namespace lowering
 
+// ---- include/lowering/convert/shared_state.hpp
+// Prepares the programs of one file to share their state, which then is no longer among their ends.
+
+
+namespace lowering {
+
+/// A program, and the name of its signature.
+struct NamedGraph {
+  std::string name;
+  Graph graph;
+};
+
+namespace detail {
+
+using StateNames = Dictionary<std::string>;
+
+inline std::string shared_name(const Graph& graph, const State& state) {
+  const List<std::string>& buffers = graph.provenance().buffers;
+  return buffers.size() == graph.states().size() ? buffers[state.input - graph.states()[0].input]
+                                                 : graph.input_name(state.input);
+}
+
+/// Adds the state on which the user's outputs depend, or the state in `read`.
+inline void add_read_state(const Graph& graph, StateNames& read) {
+  const Values outputs = graph.output_values();
+  ValueMap<char> is_needed;
+  for (const Value output : outputs.first(outputs.length() - graph.states().length())) is_needed[output] = 1;
+  for (const State& state : graph.states()) {
+    // A program that only writes state needs an output to be a graph at all.
+    if (read.contains(shared_name(graph, state)) || outputs.size() == graph.states().size())
+      is_needed[outputs[state.output]] = 1;
+  }
+  for (Nodes nodes = graph.order(); !nodes.empty(); nodes.pop_back()) {
+    if (!is_needed.of(nodes.back()->results()).contains(1)) continue;
+    for (const Value operand : nodes.back()->operands()) is_needed[operand] = 1;
+  }
+  for (const State& state : graph.states()) {
+    if (is_needed[graph.inputs()[state.input]] != 0 || outputs.size() == graph.states().size())
+      read.insert(shared_name(graph, state));
+  }
+}
+
+inline Graph with_shared_state(const Graph& graph, const StateNames& kept) {
+  const Int user_inputs = graph.inputs().length() - graph.states().length();
+  Graph copy;
+  Values inputs;
+  for (Int i = 0; i < user_inputs; ++i) inputs.push_back(copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
+  for (const State& state : graph.states()) {
+    const std::string name = shared_name(graph, state);
+    inputs.push_back(kept.contains(name) ? copy.add_input(name, graph.inputs()[state.input].type())
+                                         : AnyBuilder(copy).constant(state.initial));
+  }
+  const Values results = copy_into(copy, graph, inputs);
+  const List<Output> outputs = graph.outputs();
+  const Int user_outputs = outputs.length() - graph.states().length();
+  for (Int i = 0; i < user_outputs; ++i) copy.add_output(results[i], outputs[i].name);
+  for (const State& state : graph.states()) {
+    if (!kept.contains(shared_name(graph, state))) continue;
+    copy.add_output(results[state.output], shared_name(graph, state) + "_out");
+    copy.add_state({user_inputs + copy.states().length(), user_outputs + copy.states().length(), state.initial});
+  }
+  Provenance provenance = graph.provenance();
+  provenance.buffers = {};
+  copy.set_provenance(std::move(provenance));
+  copy.erase_unused();
+  return copy;
+}
+
+}  // namespace detail
+
+/// Names all state by its buffer, and drops what no output of any program can ever depend on.
+inline void share_state(List<NamedGraph>& programs) {
+  detail::StateNames read;
+  for (Int known = -1; known < read.length();) {
+    known = read.length();
+    for (const NamedGraph& program : programs) detail::add_read_state(program.graph, read);
+  }
+  for (NamedGraph& program : programs) {
+    const List<State>& states = program.graph.states();
+    const auto stays = [&](const State& state) {
+      const std::string& name = program.graph.input_name(state.input);
+      return read.contains(name) && name == detail::shared_name(program.graph, state);
+    };
+    if (!std::all_of(states.begin(), states.end(), stays))
+      program.graph = detail::with_shared_state(program.graph, read);
+  }
+}
+
+}  // namespace lowering
+
 // ---- include/lowering/convert/verify.hpp
 // Lowers a graph, and compares it before and after on the interpreter.
 
@@ -28976,8 +30983,9 @@ namespace detail {
 
 inline bool loses_precision(const Graph& graph) {
   const Nodes nodes = all_nodes(graph);
-  return ranges::any_of(
-      nodes, [](const Node* node) { return node->result().type().quantization || node->is<WidenWeights>(); });
+  return ranges::any_of(nodes, [](const Node* node) {
+    return node->result().type().quantization || is_any<WidenWeights, IntegerWeightOps>(*node);
+  });
 }
 
 inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
@@ -29106,28 +31114,50 @@ inline void check_program_names(const List<Path>& archives, const List<FixedDim>
   }
 }
 
+inline void require_other_output(const List<Path>& archives, const Path& output) {
+  for (const Path& archive : archives) {
+    std::error_code ignored;
+    require(!std::filesystem::equivalent(archive, output, ignored),
+            {"the output ", output.string(), " is the input; choose another name"});
+  }
+}
+
+inline double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 }  // namespace detail
 
-/// Imports, lowers and writes. Several archives become the signatures of one file, named after their files.
-inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, const Target& target,
-                      const Registry& registry, const ConvertOptions& options = {}) {
-  const auto start = std::chrono::steady_clock::now();
+/// The first half of convert(). If a program cannot be imported, the error also lists what `target` would refuse.
+inline List<NamedGraph> import_programs(const List<std::filesystem::path>& archives, const Target& target,
+                                        const Registry& registry, const ConvertOptions& options = {}) {
   detail::check_program_names(archives, options.dims);
-  const Lowering lowering = target.lowering(options.lowering);
-  Report report{target.name};
-  PassResult lowered;
-  auto graphs = List<Graph>::of_length(archives.length());
-  List<EntryPoint> entries;
+  List<NamedGraph> programs;
   for (const std::filesystem::path& archive : archives) {
     detail::Imported imported = detail::import_file(archive, registry, options.dims);
-    if (!imported.problems.empty()) detail::require_no_problems(detail::all_problems(imported, lowering));
-    Graph& graph = graphs[entries.length()] = std::move(imported.graph);
+    if (!imported.problems.empty())
+      detail::require_no_problems(detail::all_problems(imported, target.lowering(options.lowering)));
+    programs.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), std::move(imported.graph)});
+  }
+  return programs;
+}
+
+/// The second half of convert().
+inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Target& target,
+                              const ConvertOptions& options = {}) {
+  const auto start = std::chrono::steady_clock::now();
+  const Lowering lowering = target.lowering(options.lowering);
+  if (options.write.state_as_variables) share_state(programs);
+  Report report{target.name};
+  PassResult lowered;
+  List<EntryPoint> entries;
+  for (auto& [name, graph] : programs) {
     lowered += {false, graph.provenance().notes};
     run(UseChannelsLastEnds{options.channels_last}, graph);
     lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
                               : lowering(graph, options.observers);
 
-    entries.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), &graph});
+    entries.push_back({name, &graph});
     report.entries.push_back(describe_entry(entries.back(), options.write.state_as_variables));
     for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
   }
@@ -29135,17 +31165,22 @@ inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, c
   report.bytes = written.bytes;
   report.notes = lowered.notes;
   if (written.weights_are_external && !target.past_2gb.empty()) report.notes.push_back(target.past_2gb);
-  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  report.seconds = detail::seconds_since(start);
+  return report;
+}
+
+/// Imports, lowers and writes. Several archives become the signatures of one file, named after their files.
+inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, const Target& target,
+                      const Registry& registry, const ConvertOptions& options = {}) {
+  const auto start = std::chrono::steady_clock::now();
+  Report report = lower_and_write(import_programs(archives, target, registry, options), sink, target, options);
+  report.seconds = detail::seconds_since(start);
   return report;
 }
 
 inline Report convert(const List<std::filesystem::path>& archives, const std::filesystem::path& output,
                       const Target& target, const Registry& registry, const ConvertOptions& options = {}) {
-  for (const std::filesystem::path& archive : archives) {
-    std::error_code ignored;
-    require(!std::filesystem::equivalent(archive, output, ignored),
-            {"the output ", output.string(), " is the input; choose another name"});
-  }
+  detail::require_other_output(archives, output);
   FileSink sink(output);
   return convert(archives, sink, target, registry, options);
 }
@@ -29165,13 +31200,18 @@ inline Inspection inspect(const std::filesystem::path& archive, const Target& ta
   return {std::move(imported), std::move(program.graph), std::move(problems)};
 }
 
+/// In any case of its letters. `wanted` is in lower case, with the dot.
+inline bool has_extension(const std::filesystem::path& path, const std::string& wanted) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension == wanted;
+}
+
 /// The target called `name`, or if that is empty the one that the extension of `output` stands for. Null if none is.
 inline const Target* find_target(const List<Target>& targets, const std::string& name,
                                  const std::filesystem::path& output) {
-  std::string extension = output.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   for (const Target& target : targets) {
-    if (name.empty() ? target.extension == extension : target.name == name) return &target;
+    if (name.empty() ? has_extension(output, target.extension) : target.name == name) return &target;
   }
   return nullptr;
 }

@@ -9,8 +9,8 @@
 namespace lowering {
 
 struct Circle : TfLite {
-  using accepts =
-      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps>, RmsNorm, NhwcInstanceNorm>;
+  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps>, RmsNorm,
+                      NhwcInstanceNorm>;
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
                       ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 

@@ -83,10 +83,11 @@ auto prepare(const LoweringOptions& options) {
                   ReplaceDTypes{floats}, when(!options.activations, KeepIntegerWeights{}),
                   together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{},
                            FoldGroupedHeads{}, NarrowSafeSoftmax{}, SkipEmptyOperands{}),
-                  SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{}, FuseDynamicRounding{},
+                  SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
+                  FuseDynamicRounding{},
                   when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
                   together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}),
- RecomposeAttention{}, RecomposeRotaryEmbedding{});
+                  RecomposeAttention{}, RecomposeRotaryEmbedding{});
 }
 
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
@@ -96,11 +97,12 @@ auto decompose(const LoweringOptions& options) {
   constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
   return sequence(
-      DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}),
-      when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{},
-      DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{},
-      DecomposeBatchNorm{}, DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
-      DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
+      DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}),
+      when(!calibrates, RefineRoots{}), when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{},
+      DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{}, DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{},
+      DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{}, DecomposeBatchNorm{}, DecomposeLayerNorm{},
+      when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{}, DecomposeInstanceNorm{},
+      when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
       when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
       LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
 }
@@ -121,14 +123,16 @@ inline constexpr bool divides = contains<typename Target::accepts, Div> ||
 
 template <class Target>
 auto optimize(const LoweringOptions& options) {
-  return sequence(together(simplify<Target>()), MergeCommonSubexpressions{},
-                  together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}),
-                  fuse_activations<Target>(), ChooseLayouts{},
-                  together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
-                           AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}), StackOutermost{}),
-                  MergeCommonSubexpressions{},
-                  when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}),
-                  when(options.weights.has_value(), CompactTables{}));
+  return sequence(
+      together(simplify<Target>()), MergeCommonSubexpressions{},
+      together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), fuse_activations<Target>(),
+      ChooseLayouts{},
+      together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
+               AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
+               StackOutermost{}),
+      MergeCommonSubexpressions{},
+      when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}),
+      when(options.weights.has_value(), CompactTables{}));
 }
 
 /// Gives ops the shapes, ranks and windows that the target takes. These add little but movement, so scales carry
@@ -161,7 +165,8 @@ auto quantize(const LoweringOptions& options) {
   const bool is_dynamic = options.dynamic.has_value();
   require(!is_dynamic || !(options.activations || options.weights), {"dynamic quantization goes with no other scheme"});
   return sequence(when(is_dynamic, QuantizeDynamically{options.dynamic.value_or(DType::Int8), options.block}),
-                  LookUpScaledRows{}, DecomposeScaledIntegers{}, when(options.activations.has_value(),
+                  LookUpScaledRows{}, DecomposeScaledIntegers{},
+                  when(options.activations.has_value(),
                        Calibrate{options.samples, options.activations.value_or(DType::Int8), integers.require_integer}),
                   AssignQuantizedTypes{integers},
                   when(is_dynamic || options.weights || options.activations, NoteRoundingLoss{}),

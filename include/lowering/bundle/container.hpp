@@ -60,7 +60,7 @@ class BundleSink final : public Sink {
     Int start = page;
     for (const Section& section : sections_) {
       objects.push_back(object(section.type, start, section.bytes.length()));
-      start += ceil_quotient(section.bytes.length(), page) * page;
+      start += lowering::detail::ceil_quotient(section.bytes.length(), page) * page;
     }
     objects.push_back(object(SectionType::Model, start, size));
     objects.back().items = {detail::entry("model_type", "tf_lite_prefill_decode")};

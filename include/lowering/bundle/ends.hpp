@@ -17,8 +17,9 @@ struct UseLiteRtLmEnds {
     const Values inputs = graph.inputs().first(graph.inputs().length() - graph.states().length());
     const bool has_both = inputs.size() == 2 && is_index(inputs[0], 2) && is_index(inputs[1], 1) &&
                           inputs[0].size(0) == 1 && inputs[0].size(1) == inputs[1].size(0);
-    require(has_both, {"a program for LiteRT-LM takes integer tokens of [1, T] and their positions of [T], and nothing ",
-                       "else; `python -m lowering.llm` exports such programs"});
+    require(has_both,
+            {"a program for LiteRT-LM takes integer tokens of [1, T] and their positions of [T], and nothing ",
+             "else; `python -m lowering.llm` exports such programs"});
     require(inputs[1].size(0).is_fixed(), {"the number of tokens is dynamic; fix it with --dim"});
     return inputs[1].size(0).fixed();
   }

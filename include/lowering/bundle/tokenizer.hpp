@@ -42,16 +42,20 @@ class TokenizerFolder {
         config_(folder_ / "tokenizer_config.json"),
         generation_(folder_ / "generation_config.json"),
         model_(folder_ / "config.json") {
-    require(is_json_ ? tokenizer_["model"].has_value() : file.extension() == ".model",
-            {file.string(), " is no tokenizer; give a tokenizer.json, a SentencePiece .model, or the folder of either"});
+    require(
+        is_json_ ? tokenizer_["model"].has_value() : file.extension() == ".model",
+        {file.string(), " is no tokenizer; give a tokenizer.json, a SentencePiece .model, or the folder of either"});
   }
 
   Tokenizer read() const {
     const Bytes bytes = bytes_in(file_);
-    Tokenizer tokenizer{is_json_ ? Section{SectionType::ZippedTokenizerJson, zipped(bytes)} : Section{SectionType::SentencePiece, bytes}, {}};
+    Tokenizer tokenizer{is_json_ ? Section{SectionType::ZippedTokenizerJson, zipped(bytes)}
+                                 : Section{SectionType::SentencePiece, bytes},
+                        {}};
     const std::string chat = chat_template();
     tokenizer.metadata = {start_token(chat), stop_tokens(), with_special_tokens(chat), sampling()};
-    if (chat.empty()) tokenizer.notes.emplace_back("the tokenizer has no chat template, so the model only continues text");
+    if (chat.empty())
+      tokenizer.notes.emplace_back("the tokenizer has no chat template, so the model only continues text");
     if (generation_.number("repetition_penalty", 1) != 1)
       tokenizer.notes.emplace_back("the model asks for a repetition penalty, for which a bundle has no place");
     return tokenizer;
@@ -137,7 +141,8 @@ class TokenizerFolder {
     if (!generation_.is_set("do_sample")) return {};
     constexpr double usual_top_k = 50;  // in transformers
     const auto top_k = static_cast<Int>(generation_.number("top_k", usual_top_k));
-    return {top_k > 0 ? top_k : static_cast<Int>(model_.number("vocab_size", usual_top_k)), generation_.number("top_p", 1), generation_.number("temperature", 1)};
+    return {top_k > 0 ? top_k : static_cast<Int>(model_.number("vocab_size", usual_top_k)),
+            generation_.number("top_p", 1), generation_.number("temperature", 1)};
   }
 
   std::filesystem::path file_, folder_;

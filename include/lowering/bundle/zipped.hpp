@@ -18,7 +18,8 @@ inline Bytes (*offered_compress)(const Bytes&) = nullptr;
 inline Bytes compress_with_zlib(const Bytes& plain) {
   uLongf size = compressBound(plain.size());
   Bytes packed = Bytes::of_length(static_cast<Int>(size));
-  if (compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(plain.data()), plain.size()) != Z_OK)
+  if (compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(plain.data()),
+               plain.size()) != Z_OK)
     throw std::bad_alloc();
   return packed.first(static_cast<Int>(size));
 }

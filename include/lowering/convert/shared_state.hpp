@@ -17,7 +17,9 @@ namespace detail {
 using StateNames = Dictionary<std::string>;
 
 inline std::string shared_name(const Graph& graph, const State& state) {
-  return state.buffer.empty() ? graph.input_name(state.input) : state.buffer;
+  const List<std::string>& buffers = graph.provenance().buffers;
+  return buffers.size() == graph.states().size() ? buffers[state.input - graph.states()[0].input]
+                                                 : graph.input_name(state.input);
 }
 
 /// Adds the state on which the user's outputs depend, or the state in `read`.
@@ -59,7 +61,9 @@ inline Graph with_shared_state(const Graph& graph, const StateNames& kept) {
     copy.add_output(results[state.output], shared_name(graph, state) + "_out");
     copy.add_state({user_inputs + copy.states().length(), user_outputs + copy.states().length(), state.initial});
   }
-  copy.set_provenance(graph.provenance());
+  Provenance provenance = graph.provenance();
+  provenance.buffers = {};
+  copy.set_provenance(std::move(provenance));
   copy.erase_unused();
   return copy;
 }
@@ -76,9 +80,11 @@ inline void share_state(List<NamedGraph>& programs) {
   for (NamedGraph& program : programs) {
     const List<State>& states = program.graph.states();
     const auto stays = [&](const State& state) {
-      return state.buffer.empty() && read.contains(program.graph.input_name(state.input));
+      const std::string& name = program.graph.input_name(state.input);
+      return read.contains(name) && name == detail::shared_name(program.graph, state);
     };
-    if (!std::all_of(states.begin(), states.end(), stays)) program.graph = detail::with_shared_state(program.graph, read);
+    if (!std::all_of(states.begin(), states.end(), stays))
+      program.graph = detail::with_shared_state(program.graph, read);
   }
 }
 

@@ -16,8 +16,9 @@ namespace detail {
 
 inline bool loses_precision(const Graph& graph) {
   const Nodes nodes = all_nodes(graph);
-  return ranges::any_of(
-      nodes, [](const Node* node) { return node->result().type().quantization || is_any<WidenWeights, IntegerWeightOps>(*node); });
+  return ranges::any_of(nodes, [](const Node* node) {
+    return node->result().type().quantization || is_any<WidenWeights, IntegerWeightOps>(*node);
+  });
 }
 
 inline double percent(double share) { return std::ceil(share * 1e4) / 100; }

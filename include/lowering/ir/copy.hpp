@@ -58,7 +58,7 @@ inline Graph copy_graph(const Graph& source, const CopyHooks& hooks) {
   for (Int i = 0; i < outputs.length(); ++i)
     copy.add_output(hooks.output ? hooks.output(copy, i, results[i]) : results[i], outputs[i].name);
   for (const State& state : source.states())
-    copy.add_state({state.input, state.output, state.initial.cast(copy.inputs()[state.input].dtype()), state.buffer});
+    copy.add_state({state.input, state.output, state.initial.cast(copy.inputs()[state.input].dtype())});
   copy.set_provenance(source.provenance());
   copy.erase_unused();
   return copy;

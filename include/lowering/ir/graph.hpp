@@ -21,7 +21,6 @@ struct Output {
 struct State {
   Int input, output;
   LazyTensor initial;
-  std::string buffer = {};  ///< its name in the module, where the export has given it another
 };
 
 /// What a program brings from its archive beside its nodes. Copies of the graph keep it.
@@ -29,6 +28,7 @@ struct Provenance {
   List<std::string> guards = {};     ///< what the export assumed of the sizes that are still dynamic
   List<std::string> notes = {};      ///< what the graph leaves out of the program
   List<SharedStorage> weights = {};  ///< to verify before a file appears, even if they were folded away
+  List<std::string> buffers = {};    ///< for each state, its name in the module; the export may have given it another
 };
 
 class Graph {

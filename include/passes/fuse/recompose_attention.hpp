@@ -23,12 +23,14 @@ struct RecomposeAttention {
     static const auto softmax = named(weights, unshared(pattern::op<Softmax>(either(scaled, unshared(scaled + mask)))));
     const auto found = match(second->self, rows(either(softmax, softmax * gate)), [&](const pattern::Found& parts) {
       const Shape& scores = parts[weights].shape();
-      return parts.as<Softmax>(weights)->dim == scores.length() - 1 &&
-             has_rows_of(parts[first], scores) && has_rows_of(second->self, scores) &&
+      return parts.as<Softmax>(weights)->dim == scores.length() - 1 && has_rows_of(parts[first], scores) &&
+             has_rows_of(second->self, scores) &&
              (!parts[gate] || element_count(with_rank(parts[gate].shape(), scores.length()).last(1)) == 1);
     });
     if (!found) return decline();
-    const double scale = found[factor] ? *constant_number(found[factor]) : found[divisor] ? 1 / *constant_number(found[divisor]) : 1;
+    const double scale = found[factor]    ? *constant_number(found[factor])
+                         : found[divisor] ? 1 / *constant_number(found[divisor])
+                                          : 1;
     if (!std::isnormal(static_cast<float>(scale))) return decline();
     const Value result = attend(*found.as<MatMul>(first), *second, found[weights].shape(), found[mask], scale, b);
     if (!result) return decline();
@@ -45,7 +47,8 @@ struct RecomposeAttention {
   }
 
   static bool has_rows_of(Value x, const Shape& shape) {
-    return x.rank() > 0 && !shape.empty() && x.size(-1) == shape.back() && element_count(x.shape()) == element_count(shape);
+    return x.rank() > 0 && !shape.empty() && x.size(-1) == shape.back() &&
+           element_count(x.shape()) == element_count(shape);
   }
 
   /// Whether each matrix on the right meets one on the left, or is the only one.
@@ -61,9 +64,11 @@ struct RecomposeAttention {
     if (scores.size() < 2 || scores.size() > 4 || !pairs_matrices(first) || !pairs_matrices(second)) return {};
     const Shape all = with_rank(scores, 4);
     const Size caches = element_count(first.other.shape().first(first.other.rank() - 2));
-    if (all[0].in_example() == 0 || caches != element_count(second.other.shape().first(second.other.rank() - 2))) return {};
+    if (all[0].in_example() == 0 || caches != element_count(second.other.shape().first(second.other.rank() - 2)))
+      return {};
     const Size shared = floor_div(caches, all[0]);
-    if (!shared.is_fixed() || !all[1].is_fixed() || shared == 0 || shared * all[0] != caches || all[1].fixed() % shared.fixed() != 0)
+    if (!shared.is_fixed() || !all[1].is_fixed() || shared == 0 || shared * all[0] != caches ||
+        all[1].fixed() % shared.fixed() != 0)
       return {};
 
     const Shape key{all[0], shared, all[3], first.self.size(-1)};
@@ -84,13 +89,14 @@ struct RecomposeRotaryEmbedding {
 
   Rewrite operator()(Match<Add> sum, Builder<emits> b) const {
     static const pattern::Capture x, cos, sin, front, back, halves;
-    static const auto turned = named(halves, unshared(pattern::op<Cat>(unshared(neg(named(back, pattern::op<Slice>(x)))),
-                                                                       named(front, pattern::op<Slice>(x)))));
+    static const auto turned =
+        named(halves, unshared(pattern::op<Cat>(unshared(neg(named(back, pattern::op<Slice>(x)))),
+                                                named(front, pattern::op<Slice>(x)))));
     static const auto rotated = unshared(turned * sin) + unshared(x * cos);
     const auto found = match(sum.result(), rotated);
     if (!found || !is_float(found[x].dtype()) || found[x].type() != sum.result().type()) return decline();
-    const bool are_halves = found.as<Cat>(halves)->dim == found[x].rank() - 1 &&
-                            is_half(*found.as<Slice>(front), 0) && is_half(*found.as<Slice>(back), 1);
+    const bool are_halves = found.as<Cat>(halves)->dim == found[x].rank() - 1 && is_half(*found.as<Slice>(front), 0) &&
+                            is_half(*found.as<Slice>(back), 1);
     return are_halves ? Rewrite(b.make<RotaryEmbedding>({found[x], found[cos], found[sin]})) : decline();
   }
 

@@ -30,7 +30,8 @@ class OwnRangeRounding {
   static bool is_exact_cast(Value x) {
     if (x.dtype() == DType::Float32) return true;
     const Value source = bare(x.node().operand(0));
-    if (!is_integer(x.dtype()) || !source.node().is<Clamp>()) return source.node().is<Round>() && bits_of(x.dtype()) >= 32;
+    if (!is_integer(x.dtype()) || !source.node().is<Clamp>())
+      return source.node().is<Round>() && bits_of(x.dtype()) >= 32;
     const Range bounds = Match<Clamp>(source.node())->bounds;  // of whole numbers, as the callers go on to prove
     return bounds.low >= lowest_of(x.dtype()) && bounds.high <= highest_of(x.dtype());
   }
@@ -47,7 +48,8 @@ class OwnRangeRounding {
   static Value applied_to(Value x, Value parameter) {
     const Values pair = operands<Op>(x);
     if (pair.empty() || !applies_to_runs(pair[1], pair[0])) return {};
-    const bool is_same_number = constant_number(parameter) && constant_number(bare(pair[1])) == constant_number(parameter);
+    const bool is_same_number =
+        constant_number(parameter) && constant_number(bare(pair[1])) == constant_number(parameter);
     return bare(pair[1]) == parameter || is_same_number ? pair[0] : Value();
   }
 

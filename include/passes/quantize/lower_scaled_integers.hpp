@@ -58,7 +58,8 @@ struct DecomposeScaledIntegers {
     // A format's own scales come with a zero point each, and are held in memory. Those of blocks are too many.
     const Ints column{scales.count(), 1};
     Value steps = as_reals(integers.reshaped({scales.count(), integers.count() / scales.count()}), b);
-    if (weight->zero_points) steps = sub(b, steps, as_reals(unquantized_data(*weight->zero_points)->reshaped(column), b));
+    if (weight->zero_points)
+      steps = sub(b, steps, as_reals(unquantized_data(*weight->zero_points)->reshaped(column), b));
     return reshape(b, mul(b, steps, b.constant(scales.reshaped(column).cast(DType::Float32))), weight.result().shape());
   }
 

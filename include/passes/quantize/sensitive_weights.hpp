@@ -25,6 +25,7 @@ inline bool gives_attention_values(const Node& layer) {
     return is_any<Reshape, Permute, Expand, Cat, Scatter, UpdateSlice>(node);
   };
   return ranges::any_of(readings_through(layer.result(), carries), [](const Reading& each) {
+    if (each.reader->is<Scatter>() && each.reader->users().empty()) return true;  // for another program to read
     if (!each.reader->is<MatMul>() || each.reader->operand(1) != each.value) return false;
     return before_movement(each.reader->operand(0)).node().is<Softmax>();
   });

@@ -1,8 +1,8 @@
 // Reads the tensors out of a torch.save file, as PyTorch 2.6 to 2.8 put them in an archive.
 //
 // A pickle is a program for a stack machine. This one knows the few instructions and names that a dictionary of tensors
-// needs. It builds plain data, and never calls anything. Of a tensor subclass, as torchao has them, it takes the tensors
-// inside; what the class does with them is in the program's graph.
+// needs. It builds plain data, and never calls anything. Of a tensor subclass, as torchao has them, it takes the
+// tensors inside; what the class does with them is in the program's graph.
 #pragma once
 
 #include <algorithm>

@@ -217,7 +217,10 @@ void add_affine_quantization(Registry& r) {
     const Value scale = div(b, clamp(b, args.extremes(b).magnitude(b), {1e-5, infinity}), 127);
     return as_parameters(b, scale, b.scalar(0, scale.dtype()));
   });
-  r.add("quantized_decomposed::choose_qparams_per_token_asymmetric quantized_decomposed::_choose_qparams_per_token_asymmetric_impl", &spell_choose_by_token_asymmetric);
+  r.add(
+      "quantized_decomposed::choose_qparams_per_token_asymmetric "
+      "quantized_decomposed::_choose_qparams_per_token_asymmetric_impl",
+      &spell_choose_by_token_asymmetric);
   r.add("quantized_decomposed::quantize_per_token", [](const Args& args, const Speller& b) {
     const Blocks rows = Blocks::runs(args.tensor(), args.tensor().size(-1));
     return quantize_blocks(args, rows, DType::Float32, Shift::BeforeRounding, b);
@@ -226,7 +229,8 @@ void add_affine_quantization(Registry& r) {
     return dequantize_blocks(args, Blocks::runs(args.tensor(), args.tensor().size(-1)), b);
   });
   r.add("quantized_decomposed::quantize_per_channel_group", [](const Args& args, const Speller& b) {
-    return quantize_blocks(args, Blocks::runs(args.tensor(), args.group_size), DType::Float32, Shift::BeforeRounding, b);
+    return quantize_blocks(args, Blocks::runs(args.tensor(), args.group_size), DType::Float32, Shift::BeforeRounding,
+                           b);
   });
   r.add("quantized_decomposed::dequantize_per_channel_group", [](const Args& args, const Speller& b) {
     return dequantize_blocks(args, Blocks::runs(args.tensor(), args.group_size), b);

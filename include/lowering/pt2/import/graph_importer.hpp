@@ -184,7 +184,8 @@ class GraphImporter {
     const List<Json> args = call.arguments();
     const NamedTensors* parts = subclasses_.find(call.first_operand());
     if (parts == nullptr) scope_.read(call.first_operand());  // it may know a better reason
-    require(parts != nullptr && args.size() == 2 && call.results.size() == 1, {"only a weight can be a tensor subclass"});
+    require(parts != nullptr && args.size() == 2 && call.results.size() == 1,
+            {"only a weight can be a tensor subclass"});
     const std::string attribute = text({".", args[1].choice().string()});
     if (const LazyTensor* data = parts->find(attribute)) {
       state_->provenance.weights.push_back(data->view().storage);

@@ -272,14 +272,14 @@ class ProgramImporter {
   }
 
   /// A non-strict export lifts a buffer that is reached through a plain attribute, and numbers it as it pleases.
-  std::string buffer_behind(const Port& state) const {
-    if (state.is_buffer) return {};
+  std::string_view buffer_behind(const Port& state) const {
+    if (state.is_buffer) return state.key;
     for (const Port& weight : weights_) {
       const bool is_idle_buffer = weight.is_buffer && weight.data.has_storage() && !is_state_.contains(weight.key);
       if (is_idle_buffer && weight.data.shape() == state.data.shape() && weight.data.same_view(state.data))
-        return std::string(weight.key);
+        return weight.key;
     }
-    return {};
+    return state.key;
   }
 
   void add_outputs(const List<std::string_view>& results) {
@@ -290,7 +290,8 @@ class ProgramImporter {
     Int input = inputs_.length();
     for (const Port& weight : weights_) {
       if (!is_state_.contains(weight.key)) continue;
-      graph_.add_state({input, output_names_.length(), archive_->weight(weight.key), buffer_behind(weight)});
+      graph_.add_state({input, output_names_.length(), archive_->weight(weight.key)});
+      shared_.provenance.buffers.emplace_back(buffer_behind(weight));
       add_update(weight, graph_.inputs()[input++]);
     }
     require(!output_names_.empty(), {"the program returns no tensor"});
