@@ -31,7 +31,7 @@ Report report_on(detail::Contracts passes) {
                                                                                              : Report::Nothing;
 }
 
-/// Adds a program once for each of the words float, weights, calibrated and masked in `ways`.
+/// Adds a program once for each of the words float, weights, dynamic, calibrated and masked in `ways`.
 void add_program(List<Program>& corpus, const std::string& name, Graph graph, const std::string& ways) {
   const Tensors inputs = random_inputs(graph, 1, 1);
   const Program plain{name, std::make_shared<const Graph>(std::move(graph)), inputs};
@@ -40,6 +40,7 @@ void add_program(List<Program>& corpus, const std::string& name, Graph graph, co
   const std::map<std::string, LoweringOptions> options{
       {"float", {}},
       {"weights", {.weights = DType::Int8}},
+      {"dynamic", {.dynamic = DType::Int8}},
       {"masked", {.mask_value = -120}},
       {"calibrated", {.activations = DType::Int8, .samples = Samples(arrays)}}};
   std::istringstream words(ways);

@@ -1,11 +1,9 @@
 // Reads a tokenizer, its special tokens and its chat template from a folder as transformers saves it.
 #pragma once
 
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
-
 #include <charconv>
 
+#include "chat_template.hpp"
 #include "metadata.hpp"
 #include "settings.hpp"
 #include "zipped.hpp"
@@ -23,13 +21,6 @@ namespace detail {
 inline Bytes bytes_in(const std::filesystem::path& path) {
   const lowering::detail::FileStorage file(path);
   return file.read(0, file.size());
-}
-
-/// Jinja reads a JSON string as it is meant.
-inline std::string quoted(const std::string& words) {
-  rapidjson::StringBuffer buffer;
-  rapidjson::Writer(buffer).String(words.data(), static_cast<rapidjson::SizeType>(words.size()));
-  return {buffer.GetString(), buffer.GetSize()};
 }
 
 class TokenizerFolder {
@@ -53,7 +44,7 @@ class TokenizerFolder {
                                  : Section{SectionType::SentencePiece, bytes},
                         {}};
     const std::string chat = chat_template();
-    tokenizer.metadata = {start_token(chat), stop_tokens(), with_special_tokens(chat), sampling()};
+    tokenizer.metadata = {start_token(chat), stop_tokens(), adapted(chat), sampling()};
     if (chat.empty())
       tokenizer.notes.emplace_back("the tokenizer has no chat template, so the model only continues text");
     if (generation_.number("repetition_penalty", 1) != 1)
@@ -108,7 +99,13 @@ class TokenizerFolder {
     return token ? id_of(tokenizer_.text(*token)) : std::nullopt;
   }
 
+  bool template_writes_start_token(const std::string& chat) const {
+    if (!is_json_ || !config_["bos_token"]) return false;  // SentencePiece would take it for plain text
+    return may_repeat_start_token(chat) || chat.find(config_.text(*config_["bos_token"])) != std::string::npos;
+  }
+
   std::optional<Int> start_token(const std::string& chat) const {
+    if (template_writes_start_token(chat)) return std::nullopt;
     if (const std::optional<Int> id = first_added(tokenizer_["post_processor"])) return id;
     if (!config_.is_set("add_bos_token") && chat.find("bos_token") == std::string::npos) return std::nullopt;
     const Ints ids = ids_for("bos_token");
@@ -128,13 +125,13 @@ class TokenizerFolder {
     return {};
   }
 
-  /// transformers hands a template these by name, and LiteRT-LM does not.
-  std::string with_special_tokens(std::string chat) const {
-    for (const std::string role : {"eos_token", "pad_token", "unk_token", "sep_token"}) {
-      if (config_[role] && chat.find(role) != std::string::npos)
-        chat.insert(0, "{% set " + role + " = " + quoted(config_.text(*config_[role])) + " %}");
+  std::string adapted(const std::string& chat) const {
+    List<NamedToken> tokens;
+    for (const std::string name : {"bos_token", "eos_token", "pad_token", "unk_token", "sep_token"}) {
+      if (config_[name] && (name != "bos_token" || template_writes_start_token(chat)))
+        tokens.push_back({name, config_.text(*config_[name])});
     }
-    return chat;
+    return chat.empty() ? chat : for_runtime(chat, tokens);
   }
 
   Sampling sampling() const {
