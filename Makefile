@@ -26,7 +26,7 @@ SEARCH = OMP_NUM_THREADS=1 .venv-torch/bin/python tests/search/run.py
 CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-compile
+.PHONY: test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-compile
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -79,6 +79,9 @@ test-single-header: .venv/installed | packages-build
 
 test-consumers: $(LOWERING) .venv/installed | packages-build packages-test ## install and use the project in every way
 	.venv/bin/pytest -q tests/consume
+
+test-language: $(LOWERING) .venv-torch/installed ## chat with a pretrained model's bundle on LiteRT-LM
+	.venv-torch/bin/pytest -q tests/language
 
 test-corruption: $(LOWERING) .venv/installed ## try each truncation and one-field corruption of a small archive
 	.venv/bin/pytest -q -s tests/fuzz
@@ -146,7 +149,7 @@ single-header: ## generate single_include/lowering/all.hpp
 
 ci: lint-quick test-runtime test-cpp tidy test-sanitized conformance-quick search-quick test-single-header
 
-check-all: ci test-threads test-edits test-clang test-newest test-consumers test-corruption fuzzers conformance search-long ## all that CI checks, and what takes too long for it
+check-all: ci test-threads test-edits test-clang test-newest test-consumers test-corruption test-language fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*

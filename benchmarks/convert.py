@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import language
 import subjects
 from plot import plot_times
 from timing import ROOT, TARGETS, Job, print_heading, print_row, run_once, scratch_folder, take_turns
@@ -63,6 +64,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=7, help="how many to take the best of (default: 7)")
     parser.add_argument("--peers", nargs="*", choices=subjects.PEERS, help="also these (default: all; 6 GB each)")
     parser.add_argument("--peers-on", action="append", metavar="NAME", help="run the peers on these networks only")
+    parser.add_argument("--language", action="store_true", help="instead, run a language model beside the peers' files")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="also draw the times")
     options = parser.parse_args()
     options.target = options.target or TARGETS
@@ -72,6 +74,8 @@ def parse() -> argparse.Namespace:
 
 def main() -> None:
     options = parse()
+    if options.language:
+        return language.measure(options.command, options.runs)
     archives = subjects.archives(options)
     print(f"Best of {options.runs} runs. Each target has its time, the ratio to cp, and peak resident memory.\n")
     print_heading(["network", "archive", "cp", *options.target])
