@@ -43,6 +43,11 @@ def cached_attention(steps: list[list[int]]) -> Case:
     return Case(module.eval(), first, later, state=["keys", "values"])
 
 
+def language_model() -> Case:
+    first, *later = [(torch.randint(12, (1, 1)), torch.tensor([position])) for position in range(3)]
+    return Case(programs.LanguageModel().eval(), first, later, state=["attention.keys", "attention.values"])
+
+
 def mobilenet() -> Case:
     first, *others = [(torch.randn(1, 3, 24, 24),) for _ in range(6)]
     return case(programs.MobileNet(), *first, calibration=[first, *others])
@@ -70,6 +75,7 @@ SAMPLES: dict[str, Callable[[], Case]] = {
     "streaming": streaming,
     "prefill": lambda: cached_attention([[0, 1, 2, 3]]),
     "decode": lambda: cached_attention([[position] for position in range(6)]),
+    "language_model": language_model,
     "cond": cond,
     "while_loop": while_loop,
     "unsupported": lambda: case(programs.Unsupported(), (3, 3)),

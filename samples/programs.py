@@ -125,6 +125,17 @@ class CachedAttention(nn.Module):
         return F.scaled_dot_product_attention(q, self.keys, self.values, visible).transpose(1, 2).flatten(2)
 
 
+class LanguageModel(nn.Module):
+    """From tokens and their positions to logits."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table, self.attention = nn.Embedding(12, 16), CachedAttention()
+
+    def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        return F.linear(self.attention(self.table(tokens), positions), self.table.weight)
+
+
 class Cond(nn.Module):
     def __init__(self) -> None:
         super().__init__()

@@ -131,3 +131,15 @@ def test_a_branch_that_no_sample_reaches_is_an_error(refusal, samples_of):
 
 def test_ethos_u_refuses_a_float_program(refusal):
     assert "--quantize" in refusal("cnn", target="ethos-u55")
+
+
+@pytest.mark.parametrize(("scheme", "tolerance"), [("dynamic-int8", 0.05), ("dynamic-int4", 0.3)])
+def test_dynamic_quantization_needs_no_samples(convert, scheme, tolerance):
+    path = convert("transformer", "--quantize", scheme)
+    assert_computes(path, "transformer", tolerance)
+    assert path.stat().st_size < 0.7 * convert("transformer").stat().st_size
+
+
+def test_a_target_without_dynamic_kernels_names_what_it_has(refusal):
+    assert "weights-int8" in refusal("transformer", "--quantize", "dynamic-int8", target="tosa")
+    assert "a multiple of 32" in refusal("transformer", "--quantize", "dynamic-int4", "--block-size", "48", status=2)

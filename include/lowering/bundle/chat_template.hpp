@@ -33,6 +33,12 @@ inline constexpr const char* contents_as_text = R"({% set plain = namespace(mess
 {% set messages = plain.messages %}
 )";
 
+/// The runtime takes the history to end with the stop token that it generated, and feeds what a new message adds. So a
+/// line end behind that token has to count as part of the new message.
+inline constexpr const char* without_space_after_answer = R"({% endset %}
+{% set is_answered = not add_generation_prompt and messages and messages[-1].role == 'assistant' %}
+{{ (('.' ~ whole_chat) | trim)[1:] if is_answered else whole_chat }})";
+
 /// Python's Jinja has one kind of line end, and drops the last. The runtime's keeps what it is given.
 inline std::string with_plain_line_ends(std::string chat) {
   for (std::size_t at = 0; (at = chat.find('\r', at)) != std::string::npos;)
@@ -46,7 +52,7 @@ inline std::string for_runtime(const std::string& chat, const List<NamedToken>& 
   for (const auto& [name, text] : tokens) {
     if (chat.find(name) != std::string::npos) adapted += "{% set " + name + " = " + quoted(text) + " %}\n";
   }
-  return adapted + with_plain_line_ends(chat);
+  return adapted + "{% set whole_chat %}\n" + with_plain_line_ends(chat) + "{{ '' }}" + without_space_after_answer;
 }
 
 /// Whether the start token may stand anywhere but once at the start, where the runtime can put it.

@@ -23,7 +23,7 @@ Value grouped_attention(Example& g, Int tokens, Int softmax_axis = -1) {
 }
 
 Value rotated(Example& g, Value x, Int cut) {
-  const Value turned = cat(g, {neg(g, slice(g, x, 2, cut, 8 - cut)), slice(g, x, 2, 0, cut)}, 2);
+  const Value turned = cat(g, {g.make<Neg>({slice(g, x, 2, cut, 8 - cut)}), slice(g, x, 2, 0, cut)}, 2);
   return add(g, mul(g, x, g.input({3, 8})), mul(g, turned, g.input({3, 8})));
 }
 

@@ -79,7 +79,7 @@ TEST_CASE("searched scales cost less than those of the extremes, and any part ca
   const Tensor weights = Random(3).tensor(DType::Float32, {16, 128});
   const auto [integers, scales] = detail::in_int4_blocks(weights, 32);
   const Tensor rounded = detail::times_scales(integers.load(), scales.load());
-  const Bytes bytes = detail::to_bytes(weights);
+  const Bytes bytes = detail::to_bytes(weights, DType::Float32);
   double searched = 0, widest = 0;
   for (const Int i : iota(weights.count())) {
     const double step = detail::widest_int4_scale(bytes.data() + i / 32 * 128, 32), x = weights.real(i);
@@ -111,6 +111,7 @@ TEST_CASE("weights that arrive as integers stay integers, exactly, on every targ
 
   Graph graph = clone(g.graph());
   target_called("tflite").lowering({})(graph);
+  INFO(to_string(graph));
   for (const Node* node : graph.nodes_of<Constant>()) {
     const LazyTensor& data = Match<Constant>(*node)->data;
     if (data.count() == 512) CHECK(data.dtype() == (largest == 7 ? DType::Int4 : DType::Int8));
@@ -121,7 +122,8 @@ TEST_CASE("integer weights may be transposed, or have more axes than the target"
   Example g;
   const Value weight = dequantized(g, 32, 7, 0);
   g.output(add(g, g.input({64, 8}), transpose(g, weight)));
-  g.output(mul(g, g.input({2, 2, 2, 2, 2, 2, 8}), reshape(g, weight, {2, 2, 2, 2, 2, 2, 8})));
+  const Shape deep{2, 2, 2, 2, 2, 2, 8};
+  g.output(flatten(g, mul(g, reshape(g, g.input({512}), deep), reshape(g, weight, deep))));
   g.lower(float_targets());
 }
 
