@@ -77,12 +77,16 @@ def their_bundle(scheme: str, recipe: str) -> Path:
     folder = FOLDER / f"litert-torch-{scheme}"
     if not (folder / "model.litertlm").exists():
         export = [environment("peer-litert-torch"), "-m", "litert_torch.generative.export_hf", MODEL, str(folder)]
-        run_once([*export, f"--cache_length={CACHE}", f"--prefill_lengths=[{PREFILL}]", f"--quantization_recipe={recipe}"])
+        run_once(
+            [*export, f"--cache_length={CACHE}", f"--prefill_lengths=[{PREFILL}]", f"--quantization_recipe={recipe}"]
+        )
     return folder / "model.litertlm"
 
 
 def subjects_of(command: str, tokens: np.ndarray) -> list[Subject]:
-    bundles = {f"lowering, {scheme}": our_bundle(command, scheme) for scheme in ("float", "dynamic-int8", "dynamic-int4")}
+    bundles = {
+        f"lowering, {scheme}": our_bundle(command, scheme) for scheme in ("float", "dynamic-int8", "dynamic-int4")
+    }
     for scheme, recipe in {"float": "", "int8": "dynamic_wi8_afp32", "int4": "dynamic_wi4b32_afp32"}.items():
         bundles[f"litert-torch, {scheme}"] = their_bundle(scheme, recipe)
     found = [
@@ -99,7 +103,14 @@ def subjects_of(command: str, tokens: np.ndarray) -> list[Subject]:
 
 def measure(command: str, runs: int) -> None:
     if not (FOLDER / "reference.npz").exists():
-        export = [environment("torch"), ROOT / "benchmarks" / "language_export.py", MODEL, FOLDER, str(CACHE), str(PREFILL)]
+        export = [
+            environment("torch"),
+            ROOT / "benchmarks" / "language_export.py",
+            MODEL,
+            FOLDER,
+            str(CACHE),
+            str(PREFILL),
+        ]
         subprocess.run(export, check=True)
     reference = np.load(FOLDER / "reference.npz")
     subjects = subjects_of(command, reference["tokens"])
@@ -110,4 +121,6 @@ def measure(command: str, runs: int) -> None:
     for subject, results in zip(subjects, zip(*rounds, strict=True), strict=True):
         prefill, decode, megabytes = map(statistics.median, zip(*results, strict=True))
         size, loss = subject.path.stat().st_size / 1e6, divergence(reference["logits"], subject.logits())
-        print_row([subject.name, f"{size:.0f} MB", f"{prefill:.0f}", f"{decode:.1f}", f"{megabytes:.0f} MB", f"{loss:.2g}"])
+        print_row(
+            [subject.name, f"{size:.0f} MB", f"{prefill:.0f}", f"{decode:.1f}", f"{megabytes:.0f} MB", f"{loss:.2g}"]
+        )

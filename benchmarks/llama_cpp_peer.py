@@ -43,7 +43,9 @@ def write_gguf(folder: Path, path: Path) -> None:
     add_tokenizer(writer, folder)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, weight in np.load(folder / "weights.npz").items():
-        if name.endswith(("q_proj.weight", "k_proj.weight")):  # it rotates neighbours, where transformers rotates halves
+        if name.endswith(
+            ("q_proj.weight", "k_proj.weight")
+        ):  # it rotates neighbours, where transformers rotates halves
             halves = weight.reshape(-1, 2, config["head_dim"] // 2, weight.shape[1])
             weight = halves.swapaxes(1, 2).reshape(weight.shape)
         writer.add_tensor(f"{names.get_name(name.removesuffix('.weight'))}.weight", weight)
@@ -64,7 +66,9 @@ def quantized(folder: Path, scheme: str) -> Path:
 def time_file(path: Path, prompt: int, answer: int) -> tuple[float, float, float]:
     """Tokens a second in prefill and in decode, and peak megabytes. The answer follows the prompt in the cache."""
     bench = [program("llama-bench"), "-m", str(path), "-t", "1", "-r", "1", "-o", "json"]
-    usages = [run_once([*bench, *map(str, work)]) for work in (("-p", prompt, "-n", 0), ("-p", 0, "-n", answer, "-d", prompt))]
+    usages = [
+        run_once([*bench, *map(str, work)]) for work in (("-p", prompt, "-n", 0), ("-p", 0, "-n", answer, "-d", prompt))
+    ]
     prefill, decode = (json.loads(usage.stdout)[0]["avg_ts"] for usage in usages)
     return prefill, decode, max(usage.megabytes for usage in usages)
 

@@ -125,17 +125,6 @@ class CachedAttention(nn.Module):
         return F.scaled_dot_product_attention(q, self.keys, self.values, visible).transpose(1, 2).flatten(2)
 
 
-class LanguageModel(nn.Module):
-    """From tokens and their positions to logits."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.table, self.attention = nn.Embedding(12, 16), CachedAttention()
-
-    def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
-        return F.linear(self.attention(self.table(tokens), positions), self.table.weight)
-
-
 class Cond(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -190,3 +179,14 @@ class MobileNet(nn.Module):
         x = self.reduction(x + self.block(x))
         logits = self.head(F.max_pool2d(x * self.gate(x), 2).mean((2, 3)))
         return logits, logits.softmax(-1)
+
+
+class LanguageModel(nn.Module):
+    """From tokens and their positions to logits."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table, self.attention = nn.Embedding(12, 16), CachedAttention()
+
+    def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        return F.linear(self.attention(self.table(tokens), positions), self.table.weight)

@@ -132,7 +132,7 @@ CLI::App* add_opt(CLI::App& app, Arguments& arguments) {
 
 int run(int argc, char** argv) {
   Arguments arguments;
-  CLI::App app("Converts PyTorch programs (.pt2) to TFLite, Circle and TOSA.", "lowering");
+  CLI::App app("Converts PyTorch programs (.pt2) to TFLite, Circle, TOSA and LiteRT-LM bundles.", "lowering");
   app.set_version_flag("--version", "lowering " + std::string(lowering::version));
   app.footer(examples);
   app.require_subcommand(1);

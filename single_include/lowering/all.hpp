@@ -16088,7 +16088,7 @@ class TypeAssigner {
   /// `x` in a quantization, or in float. Large weights are dequantized at run time, to keep the file small.
   static Value converted(Builder<emits> b, Value x, const SharedQuantization& q) {
     if (!is_float(x.dtype()) || same_quantization(x.type().quantization, q)) return x;
-    const bool stays_small = !q && bits_of(x.type().storage()) <= 8 && element_count(x.shape()).in_example() >= 1024;
+    const bool stays_small = !q && bits_of(x.type().storage()) <= 8 && element_count(x.shape()).in_example() >= 256;
     if (!is_constant(x) || stays_small) return requantize(b, brought_near(b, x, q), q);
     const Tensor values = load_constant(x.node());
     return q ? quantized_constant(b, values, q) : b.constant(values);

@@ -54,7 +54,8 @@ class Trial {
   Effect compared(const Result& result) const {
     if (result.bytes == 0) return stock_.bytes == 0 ? Effect::None : Effect::Differs;
     // Quantizing elsewhere rounds otherwise, so only a far larger error counts as wrong.
-    const bool is_rounded = program_.options.activations || program_.options.weights || program_.options.dynamic || error_of(stock_) > 1e-2;
+    const bool is_rounded =
+        program_.options.activations || program_.options.weights || program_.options.dynamic || error_of(stock_) > 1e-2;
     if (error_of(result) > std::max(is_rounded ? 0.25 : 1e-2, 4 * error_of(stock_))) return Effect::Wrong;
     const bool is_same = result.bytes == stock_.bytes && result.operators == stock_.operators &&
                          !difference(result.values, stock_.values, 1e-5);

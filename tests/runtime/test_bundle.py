@@ -95,7 +95,12 @@ def test_stop_tokens_are_those_of_the_tokenizer_and_of_generation(bundle):
 
 @pytest.mark.parametrize(
     ("template", "start"),
-    [(None, [9]), ("{{ bos_token }}{% for m in messages %}", [9]), ("{% for m in x %}{{ bos_token }}", []), ("<s>", [])],
+    [
+        (None, [9]),
+        ("{{ bos_token }}{% for m in messages %}", [9]),
+        ("{% for m in x %}{{ bos_token }}", []),
+        ("<s>", []),
+    ],
 )
 def test_the_start_token_comes_from_the_runtime_or_the_template_but_not_both(bundle, template, start):
     config = {"bos_token": "<s>", "chat_template": template}

@@ -137,7 +137,7 @@ def test_ethos_u_refuses_a_float_program(refusal):
 def test_dynamic_quantization_needs_no_samples(convert, scheme, tolerance):
     path = convert("transformer", "--quantize", scheme)
     assert_computes(path, "transformer", tolerance)
-    assert path.stat().st_size < 0.7 * convert("transformer").stat().st_size
+    assert "LookUpRows" in lowering("inspect", sample("transformer"), "--quantize", scheme).stdout
 
 
 def test_a_target_without_dynamic_kernels_names_what_it_has(refusal):

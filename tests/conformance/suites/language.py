@@ -78,7 +78,9 @@ SUITE: Suite = {
     "int4_groups": lambda: by_torchao(ao.IntxWeightOnlyConfig(torch.int4, PerGroup(32))),
     "int4_groups_with_zeros": lambda: by_torchao(ao.IntxWeightOnlyConfig(torch.int4, PerGroup(16), ASYMMETRIC)),
     "int8_weight_only": lambda: by_torchao(ao.Int8WeightOnlyConfig()),
-    "int8_inputs_int4_groups": lambda: by_torchao(ao.Int8DynamicActivationIntxWeightConfig(torch.int4, PerGroup(32)), 0.03),
+    "int8_inputs_int4_groups": lambda: by_torchao(
+        ao.Int8DynamicActivationIntxWeightConfig(torch.int4, PerGroup(32)), 0.03
+    ),
     "int8_inputs_int8_weights": lambda: by_torchao(ao.Int8DynamicActivationInt8WeightConfig(), 0.03),
     "int4_table": lambda: table_by_torchao(torch.int4, PerGroup(32)),
     "int8_table": lambda: table_by_torchao(torch.int8, PerAxis(0)),

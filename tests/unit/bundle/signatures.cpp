@@ -7,7 +7,9 @@ namespace {
 
 void add_state(Graph& graph, Value after, double initial) {
   const Int index = graph.states().length();
-  graph.add_state({2 + index, 1 + index, Tensor(after.dtype(), fixed(after.shape()), Reals::filled(element_count(after.shape()).fixed(), initial))});
+  graph.add_state(
+      {2 + index, 1 + index,
+       Tensor(after.dtype(), fixed(after.shape()), Reals::filled(element_count(after.shape()).fixed(), initial))});
   graph.add_output(after);
 }
 
@@ -17,7 +19,8 @@ NamedGraph program(Int tokens, double in_cache = 0, bool reads_counter = false) 
   const AnyBuilder b(graph);
   const Value ids = b.input("ids", {1, tokens}, DType::Int64), positions = b.input("positions", {tokens}, DType::Int64);
   const Value cache = b.input("cache", {1, 1, 8, 1}), counter = b.input("counter", {1});
-  const Value written = b.make<Scatter>({cache, 2, positions, reshape(b, cast(b, ids, DType::Float32), {1, 1, tokens, 1})});
+  const Value written =
+      b.make<Scatter>({cache, 2, positions, reshape(b, cast(b, ids, DType::Float32), {1, 1, tokens, 1})});
   const Value sum = b.make<Expand>({reshape(b, b.make<Sum>({written, {2}}), {1, 1, 1}), {1, tokens, 1}});
   b.output(reads_counter ? add(b, sum, counter) : sum);
   add_state(graph, written, in_cache);
@@ -68,11 +71,14 @@ TEST_CASE("a prefill puts its padding behind the prompt, and gives only the cach
 
   const Graph& decode = signatures.programs[1].graph;
   CHECK(decode.outputs()[0].name == "logits");
-  CHECK(interpret(decode, {Tensor(DType::Int32, {1, 1}, {7}), Tensor(DType::Int32, {1}, {3}), caches[0]})[0].real(0) == 22);
+  CHECK(interpret(decode, {Tensor(DType::Int32, {1, 1}, {7}), Tensor(DType::Int32, {1}, {3}), caches[0]})[0].real(0) ==
+        22);
 }
 
 TEST_CASE("programs that LiteRT-LM would run wrongly are refused") {
-  const auto says = [](const std::string& refusal, const char* words) { return refusal.find(words) != std::string::npos; };
+  const auto says = [](const std::string& refusal, const char* words) {
+    return refusal.find(words) != std::string::npos;
+  };
   CHECK(says(refusal_of(program(3), program(2)), "takes one token"));
   CHECK(says(refusal_of(program(1), program(1)), "two of the programs"));
   CHECK(says(refusal_of(program(8), program(1)), "no room"));

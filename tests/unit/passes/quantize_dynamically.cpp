@@ -43,7 +43,10 @@ TEST_CASE("integer weights go straight into layers of any rank, and into convolu
   Example g(within_int8);
   for (const Shape& shape : List<Shape>{{64}, {3, 64}, {2, 1, 2, 1, 2, 64}}) g.output(linear(g, g.input(shape), 32));
   g.output(g.make<Conv2d>({g.input({1, 16, 6, 6}), g.weight({8, 16, 3, 3}), g.weight({8}), {2, 1}, {1, 1}}));
-  g.lower({target_called("tflite")}, {.dynamic = DType::Int8}).has<DynamicLinear>(3).has<DynamicConv2d>(1).lacks<Linear>();
+  g.lower({target_called("tflite")}, {.dynamic = DType::Int8})
+      .has<DynamicLinear>(3)
+      .has<DynamicConv2d>(1)
+      .lacks<Linear>();
 }
 
 TEST_CASE("a tied table is one constant, for its lookup and its layer") {
@@ -111,7 +114,6 @@ TEST_CASE("weights that arrive as integers stay integers, exactly, on every targ
 
   Graph graph = clone(g.graph());
   target_called("tflite").lowering({})(graph);
-  INFO(to_string(graph));
   for (const Node* node : graph.nodes_of<Constant>()) {
     const LazyTensor& data = Match<Constant>(*node)->data;
     if (data.count() == 512) CHECK(data.dtype() == (largest == 7 ? DType::Int4 : DType::Int8));
