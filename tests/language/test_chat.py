@@ -91,7 +91,7 @@ TEMPLATES = {
     "start_token_each_turn": "{% for m in messages %}{{ bos_token + m['content'].strip() }}{% endfor %}",
     "macro": "{% macro say(m) %}[{{ m.content }}]{% endmacro %}{% for m in messages %}{{ say(m) }}\n{% endfor %}",
     "no_start_token": "{% for m in messages %}{{ m.content | trim }}{% endfor %}",
-    "line_ends": "\r\n{% for m in messages %}\r\n  {% if m.content %}\r\n{{ m.content }}\r\n{% endif %}{% endfor %}!\r\n",
+    "line_ends": "\r\n{% for m in messages %}\r\n  {% if m %}\r\n{{ m.content }}\r\n{% endif %}{% endfor %}!\r\n",
 }
 
 
