@@ -103,15 +103,8 @@ def subjects_of(command: str, tokens: np.ndarray) -> list[Subject]:
 
 def measure(command: str, runs: int) -> None:
     if not (FOLDER / "reference.npz").exists():
-        export = [
-            environment("torch"),
-            ROOT / "benchmarks" / "language_export.py",
-            MODEL,
-            FOLDER,
-            str(CACHE),
-            str(PREFILL),
-        ]
-        subprocess.run(export, check=True)
+        export = [environment("torch"), f"{ROOT}/benchmarks/language_export.py", MODEL, str(FOLDER)]
+        subprocess.run([*export, str(CACHE), str(PREFILL)], check=True)
     reference = np.load(FOLDER / "reference.npz")
     subjects = subjects_of(command, reference["tokens"])
     rounds = [[subject.run() for subject in subjects] for _ in range(runs)]  # in turns

@@ -134,8 +134,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         help=f"tokens at once; may be repeated (default: {PREFILL[0]})",
     )
     options = vars(parser.parse_args(arguments))
+    options["prefill"] = options["prefill"] or PREFILL
     try:
-        report = convert_model(**options | {"prefill": options["prefill"] or PREFILL})
+        report = convert_model(**options)
     except ConversionError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
