@@ -9916,7 +9916,8 @@ using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied>;
 using Refined = Set<MeansExact, RootsExact, QuotientsExact>;
 
 /// Layers are recognised, with channels last, before they are given the shapes of a target.
-using Optimized = Set<LayoutsChosen, PadsFolded, ReducedAxesDropped, ShufflesStacked, EmptyOperandsSkipped>;
+using Optimized = Set<LayoutsChosen, PadsFolded, ReducedAxesDropped, ShufflesStacked, EmptyOperandsSkipped,
+                      SmallerOperandsTransposed>;
 
 /// An op that is taken apart later may still become one integer kernel.
 using TypesAssigned = Gone<FakeQuantize>;
@@ -10326,6 +10327,7 @@ namespace lowering {
 struct FoldConstants {
   using matches = Set<AnyOp>;
   using emits = Set<>;
+  using prefers = Set<IntegerWeightsKept>;
   using establishes = Set<ConstantsFolded>;
   using clears = Set<NoDuplicates, CopiesMade>;
 
@@ -13202,6 +13204,7 @@ struct AbsorbTransposes {
   using matches = Set<MatMul>;
   using emits = Set<MatMul>;
   using only_for = Set<Linear>;
+  using prefers = Set<GroupedHeadsFolded>;
   using establishes = Set<TransposesAbsorbed>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
@@ -13292,6 +13295,7 @@ struct TransposeSmallerOperand {
   using matches = Set<MatMul>;
   using emits = Set<MatMul, Permute>;
   using prefers = Set<GroupedHeadsFolded>;
+  using clears = Set<NoFreePermutes>;
   using establishes = Set<SmallerOperandsTransposed>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
@@ -14104,7 +14108,7 @@ class LayoutProblem {
 struct ChooseLayouts {
   using emits = Set<SameOps, Permute, Reshape>;
   using prefers = Set<Gone<Conv2d, LayerNorm, GroupNorm, NhwcInstanceNorm, NhwcResizeBilinear, Var, Expm1>,
-                      InstanceNormsDecomposed, ScalesFolded>;
+                      InstanceNormsDecomposed, ScalesFolded, GroupedHeadsFolded>;
   using establishes = Set<LayoutsChosen>;
   using clears = Set<ConstantsFolded, MovementSimplified, NoDuplicates>;
 
@@ -16289,7 +16293,7 @@ class TypeAssigner {
 struct AssignQuantizedTypes {
   using removes = Set<FakeQuantize>;
   using emits = detail::TypeAssigner::emits;
-  using prefers = Set<WeightsQuantized, Calibrated>;
+  using prefers = Set<WeightsQuantized, Calibrated, Gone<ScaledIntegers>>;
 
   IntegerOptions options;
 
@@ -17027,6 +17031,7 @@ inline Value dynamic_linear(Builder<DynamicLinear> b, Match<Linear> layer, Value
 }
 
 inline Value dynamic_convolution(Builder<DynamicConv2d> b, Match<NhwcConv2d> conv) {
+  if (IrregularPadding::matches(conv.node()) || !conv->bias) return {};
   const ScaledIntegersArgs* weight = symmetric_weight(conv->weight);
   if (weight == nullptr || weight->integers.dtype() != DType::Int8 || !is_by_channel(*weight) ||
       NhwcConv2d::groups(*conv) > 1)
@@ -17470,7 +17475,7 @@ struct LookUpScaledRows {
 struct DecomposeScaledIntegers {
   using removes = Set<ScaledIntegers>;
   using emits = Set<Reshape, Sub, Mul>;
-  using prefers = Set<DynamicallyQuantized, ScaledRowsLookedUp>;
+  using prefers = Set<DynamicallyQuantized, ScaledRowsLookedUp, Optimized, RanksLimited, Gone<Linear>>;
 
   Rewrite operator()(Match<ScaledIntegers> weight, Builder<emits> b) const {
     if (!ranges::all_of(weight.node().operands(), &is_constant)) return decline({"its operands are not constants"});
@@ -17896,8 +17901,8 @@ namespace lowering {
 struct QuantizeDynamically {
   using emits = Set<ScaledIntegers, DynamicLinear, DynamicConv2d>;
   using only_for = Set<DynamicLinear>;
-  using needs_absent = Set<IrregularPadding, ConvolutionWithoutBias>;
-  using prefers = Set<Gone<Conv2d>, ScalesFolded, ActivationsFused, ConstantsFolded, Optimized>;
+  using prefers = Set<Gone<Conv2d, IrregularPadding, ConvolutionWithoutBias>, ScalesFolded, ActivationsFused,
+                      ConstantsFolded, Optimized>;
   using establishes = Set<DynamicallyQuantized>;
 
   DType storage = DType::Int8;  ///< Int8, by channel; or Int4, in blocks, with the weights that suffer most in int8

@@ -14,6 +14,7 @@ namespace lowering {
 struct FoldConstants {
   using matches = Set<AnyOp>;
   using emits = Set<>;
+  using prefers = Set<IntegerWeightsKept>;
   using establishes = Set<ConstantsFolded>;
   using clears = Set<NoDuplicates, CopiesMade>;
 

@@ -55,6 +55,7 @@ struct AbsorbTransposes {
   using matches = Set<MatMul>;
   using emits = Set<MatMul>;
   using only_for = Set<Linear>;
+  using prefers = Set<GroupedHeadsFolded>;
   using establishes = Set<TransposesAbsorbed>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {

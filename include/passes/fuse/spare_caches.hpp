@@ -68,6 +68,7 @@ struct TransposeSmallerOperand {
   using matches = Set<MatMul>;
   using emits = Set<MatMul, Permute>;
   using prefers = Set<GroupedHeadsFolded>;
+  using clears = Set<NoFreePermutes>;
   using establishes = Set<SmallerOperandsTransposed>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {

@@ -286,7 +286,7 @@ class TypeAssigner {
 struct AssignQuantizedTypes {
   using removes = Set<FakeQuantize>;
   using emits = detail::TypeAssigner::emits;
-  using prefers = Set<WeightsQuantized, Calibrated>;
+  using prefers = Set<WeightsQuantized, Calibrated, Gone<ScaledIntegers>>;
 
   IntegerOptions options;
 

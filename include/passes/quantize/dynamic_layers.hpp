@@ -52,6 +52,7 @@ inline Value dynamic_linear(Builder<DynamicLinear> b, Match<Linear> layer, Value
 }
 
 inline Value dynamic_convolution(Builder<DynamicConv2d> b, Match<NhwcConv2d> conv) {
+  if (IrregularPadding::matches(conv.node()) || !conv->bias) return {};
   const ScaledIntegersArgs* weight = symmetric_weight(conv->weight);
   if (weight == nullptr || weight->integers.dtype() != DType::Int8 || !is_by_channel(*weight) ||
       NhwcConv2d::groups(*conv) > 1)

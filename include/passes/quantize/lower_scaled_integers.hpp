@@ -47,7 +47,7 @@ struct LookUpScaledRows {
 struct DecomposeScaledIntegers {
   using removes = Set<ScaledIntegers>;
   using emits = Set<Reshape, Sub, Mul>;
-  using prefers = Set<DynamicallyQuantized, ScaledRowsLookedUp>;
+  using prefers = Set<DynamicallyQuantized, ScaledRowsLookedUp, Optimized, RanksLimited, Gone<Linear>>;
 
   Rewrite operator()(Match<ScaledIntegers> weight, Builder<emits> b) const {
     if (!ranges::all_of(weight.node().operands(), &is_constant)) return decline({"its operands are not constants"});

@@ -12,8 +12,8 @@ namespace lowering {
 struct QuantizeDynamically {
   using emits = Set<ScaledIntegers, DynamicLinear, DynamicConv2d>;
   using only_for = Set<DynamicLinear>;
-  using needs_absent = Set<IrregularPadding, ConvolutionWithoutBias>;
-  using prefers = Set<Gone<Conv2d>, ScalesFolded, ActivationsFused, ConstantsFolded, Optimized>;
+  using prefers = Set<Gone<Conv2d, IrregularPadding, ConvolutionWithoutBias>, ScalesFolded, ActivationsFused,
+                      ConstantsFolded, Optimized>;
   using establishes = Set<DynamicallyQuantized>;
 
   DType storage = DType::Int8;  ///< Int8, by channel; or Int4, in blocks, with the weights that suffer most in int8

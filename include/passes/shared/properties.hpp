@@ -126,7 +126,8 @@ using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied>;
 using Refined = Set<MeansExact, RootsExact, QuotientsExact>;
 
 /// Layers are recognised, with channels last, before they are given the shapes of a target.
-using Optimized = Set<LayoutsChosen, PadsFolded, ReducedAxesDropped, ShufflesStacked, EmptyOperandsSkipped>;
+using Optimized = Set<LayoutsChosen, PadsFolded, ReducedAxesDropped, ShufflesStacked, EmptyOperandsSkipped,
+                      SmallerOperandsTransposed>;
 
 /// An op that is taken apart later may still become one integer kernel.
 using TypesAssigned = Gone<FakeQuantize>;
