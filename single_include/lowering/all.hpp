@@ -17016,8 +17016,22 @@ inline bool is_by_channel(const ScaledIntegersArgs& weight) {
   return weight.scales.size(0) == weight.integers.size(0) && are_positive(weight.scales);
 }
 
+/// Whether it is a weight as PT2E quantizes it: int8 with no zero points, and a scale for the whole or for each row.
+inline bool is_symmetric_constant(Value x) {
+  const SharedQuantization& q = x.type().quantization;
+  return q && is_constant(x) && q->storage == DType::Int8 && all_are(q->zero_points, 0) &&
+         (q->per_tensor() || (q->axis == 0 && q->block_size == 1));
+}
+
 /// What the layer gives for `input`, rounded as it runs. Null if there is no such kernel.
 inline Value dynamic_linear(Builder<DynamicLinear> b, Match<Linear> layer, Value input) {
+  if (is_symmetric_constant(layer->weight)) {
+    const LazyTensor& integers = Match<Constant>(layer->weight.node())->data;
+    const Reals& given = layer->weight.type().quantization->scales;
+    const Int rows = integers.shape()[0];
+    const Tensor scales(DType::Float32, {rows}, given.length() == rows ? given : Reals::filled(rows, given[0]));
+    return b.make<DynamicLinear>({input, b.constant(integers), b.constant(scales), layer->bias, layer->bounds});
+  }
   const ScaledIntegersArgs* weight = symmetric_weight(layer->weight);
   if (weight == nullptr) return {};
   Value scales = weight->scales;
@@ -17320,14 +17334,14 @@ class OwnRangeRounding {
 struct FuseDynamicRounding {
   using emits = Set<DynamicLinear, Reshape>;
   using only_for = Set<DynamicLinear>;
-  using prefers = Set<IntegerWeightsKept, ConstantsFolded, NoDuplicates>;
+  using prefers = Set<IntegerWeightsKept, QuantizePairsFolded, ConstantsFolded, NoDuplicates>;
   using establishes = Set<DynamicRoundingFused>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
     for (const Node* layer : graph.nodes_of<Linear>()) {
       const Value rounded = layer->operand(0);
-      if (!made_by<ScaledIntegers>(layer->operand(1))) continue;
+      if (!made_by<ScaledIntegers>(layer->operand(1)) && !detail::is_symmetric_constant(layer->operand(1))) continue;
       const Value x = detail::OwnRangeRounding::source_of(rounded, rounded.size(-1));
       if (!x) continue;
       const Builder<emits> b(graph, layer->source());

@@ -135,14 +135,14 @@ class OwnRangeRounding {
 struct FuseDynamicRounding {
   using emits = Set<DynamicLinear, Reshape>;
   using only_for = Set<DynamicLinear>;
-  using prefers = Set<IntegerWeightsKept, ConstantsFolded, NoDuplicates>;
+  using prefers = Set<IntegerWeightsKept, QuantizePairsFolded, ConstantsFolded, NoDuplicates>;
   using establishes = Set<DynamicRoundingFused>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
     for (const Node* layer : graph.nodes_of<Linear>()) {
       const Value rounded = layer->operand(0);
-      if (!made_by<ScaledIntegers>(layer->operand(1))) continue;
+      if (!made_by<ScaledIntegers>(layer->operand(1)) && !detail::is_symmetric_constant(layer->operand(1))) continue;
       const Value x = detail::OwnRangeRounding::source_of(rounded, rounded.size(-1));
       if (!x) continue;
       const Builder<emits> b(graph, layer->source());

@@ -1,3 +1,4 @@
+#include <passes/quantize/fuse_dynamic_rounding.hpp>
 #include <passes/quantize/keep_integer_weights.hpp>
 #include <passes/quantize/lower_scaled_integers.hpp>
 #include <passes/quantize/quantize_dynamically.hpp>
@@ -118,6 +119,26 @@ TEST_CASE("weights that arrive as integers stay integers, exactly, on every targ
     const LazyTensor& data = Match<Constant>(*node)->data;
     if (data.count() == 512) CHECK(data.dtype() == (largest == 7 ? DType::Int4 : DType::Int8));
   }
+}
+
+/// A layer whose input is rounded to int8, at a scale of its own range over `steps`.
+Example after_own_rounding(double steps, Int weight_zero_point) {
+  Example g(within_int8);
+  const Value x = g.input({3, 64}), zero = g.scalar(0, DType::Float32);
+  const Value low = minimum(g, reduce<Amin>(g, x, {1}, true), zero),
+              high = maximum(g, reduce<Amax>(g, x, {1}, true), zero);
+  const Value scale = clamp(g, div(g, maximum(g, g.make<Neg>({low}), high), steps), {1e-7, infinity});
+  const Value integers = clamp(g, g.make<Round>({mul(g, x, g.make<Reciprocal>({scale}))}), {-128, 127});
+  const Value weight =
+      g.constant(Random(2).tensor(DType::Int8, {8, 64}), share({DType::Int8, {0.5}, {weight_zero_point}}));
+  g.output(g.make<Linear>({mul(g, integers, scale), weight}));
+  return g;
+}
+
+TEST_CASE("rounding by the input's own range joins the layer, unless it is coarser or the weight has a zero point") {
+  after_own_rounding(127.5, 0).run(FuseDynamicRounding{}).has<DynamicLinear>(1).lacks<Round>();
+  after_own_rounding(7.5, 0).run(FuseDynamicRounding{}).changes_nothing();
+  after_own_rounding(127.5, 2).run(FuseDynamicRounding{}).changes_nothing();
 }
 
 TEST_CASE("integer weights may be transposed, or have more axes than the target") {
