@@ -13282,7 +13282,8 @@ struct FoldGroupedHeads {
     if (!scaled || product.self.dtype() != DType::Float32) return {};
     const Value keys = (*scaled)->self;
     const double factor = constant_number((*scaled)->other).value_or(0);
-    if (!(factor >= 0x1p-8 && factor <= 1) || keys.shape() != product.other.shape()) return {};
+    const bool is_mild = factor >= 0x1p-8 && factor <= 1;
+    if (!is_mild || keys.shape() != product.other.shape()) return {};
     const Value untransposed = detail::before_transpose(keys);
     const bool is_repeated = repetition_of(untransposed ? untransposed : keys) != nullptr;
     if (!is_repeated && detail::elements_in_example(product.self) >= detail::elements_in_example(keys)) return {};
@@ -16984,7 +16985,7 @@ struct DecomposeQuantizeOps {
 
 namespace lowering::detail {
 
-/// The format holds the scales of blocks in float16. Null if one is outside its normal range.
+/// The format holds the scales of blocks in float16. Null if one is outside its range.
 inline Value block_scales(const BuilderCore& b, Value scales) {
   if (scales.dtype() == DType::Float16) return scales;
   const LazyTensor& data = *unquantized_data(scales);
@@ -16993,7 +16994,7 @@ inline Value block_scales(const BuilderCore& b, Value scales) {
   for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
     for (Int i = 0; i < reader.count(); ++i) {
       const auto scale = load<float>(block.data(), i);
-      if (!(scale >= 0x1p-24F && scale <= 0x1p15F)) return {};
+      if (std::isnan(scale) || scale < 0x1p-24F || scale > 0x1p15F) return {};
     }
   }
   return b.constant(data.rounded(DType::Float16));
@@ -18667,8 +18668,8 @@ class Sorter {
   }
 
   constexpr bool serves(std::size_t first, std::size_t second, Properties wanted) const {
-    for (std::size_t i = 0; i < wanted.size(); ++i) {
-      const auto establishes_it = [&](const Contract& each) { return each.gives(wanted[i]); };
+    for (const PropertyInfo& property : wanted) {
+      const auto establishes_it = [&](const Contract& each) { return each.gives(property); };
       if (establishes_it(*passes_[first]) && (first < second || !any_in(0, first, establishes_it))) return true;
     }
     return false;
@@ -19551,8 +19552,13 @@ class File {
 inline std::unique_ptr<File> (*new_file)() = nullptr;
 
 template <class Kind>
+std::unique_ptr<File> new_file_of() {
+  return std::unique_ptr<File>(new Kind);
+}
+
+template <class Kind>
 bool offer_files(bool is_fastest) noexcept {
-  if (is_fastest || new_file == nullptr) new_file = [] { return std::unique_ptr<File>(new Kind); };
+  if (is_fastest || new_file == nullptr) new_file = &new_file_of<Kind>;
   return true;
 }
 
@@ -20147,7 +20153,8 @@ class Writer {
   void add(Cursor& cursor, const Field& field, const Field& usual) {
     if constexpr (IsNumber<Field>) {
       // By its bits, since -0.0 is no default of 0.
-      if (std::memcmp(&field, &usual, sizeof field) == 0) return add(cursor, Unused<1>{}, Unused<1>{});
+      using Bits = std::array<std::byte, sizeof field>;
+      if (std::bit_cast<Bits>(field) == std::bit_cast<Bits>(usual)) return add(cursor, Unused<1>{}, Unused<1>{});
     }
     add_present(cursor, field);
   }
@@ -24157,7 +24164,8 @@ struct Blocks {
     require(block_size.length() == x.rank(), {"blocks of ", block_size, " do not fit ", x.shape()});
     Blocks blocks;
     for (Int axis = 0; axis < x.rank(); ++axis) {
-      const Size length = x.size(axis), block = block_size[axis];
+      const Size length = x.size(axis);
+      const Size& block = block_size[axis];
       if (block != length && block != 1) {
         require(block.in_example() > 0 && floor_div(length, block) * block == length,
                 {"blocks of ", block_size, " do not fit ", x.shape()});

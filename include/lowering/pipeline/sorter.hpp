@@ -51,8 +51,8 @@ class Sorter {
   }
 
   constexpr bool serves(std::size_t first, std::size_t second, Properties wanted) const {
-    for (std::size_t i = 0; i < wanted.size(); ++i) {
-      const auto establishes_it = [&](const Contract& each) { return each.gives(wanted[i]); };
+    for (const PropertyInfo& property : wanted) {
+      const auto establishes_it = [&](const Contract& each) { return each.gives(property); };
       if (establishes_it(*passes_[first]) && (first < second || !any_in(0, first, establishes_it))) return true;
     }
     return false;

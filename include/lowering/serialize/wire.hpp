@@ -302,7 +302,8 @@ class Writer {
   void add(Cursor& cursor, const Field& field, const Field& usual) {
     if constexpr (IsNumber<Field>) {
       // By its bits, since -0.0 is no default of 0.
-      if (std::memcmp(&field, &usual, sizeof field) == 0) return add(cursor, Unused<1>{}, Unused<1>{});
+      using Bits = std::array<std::byte, sizeof field>;
+      if (std::bit_cast<Bits>(field) == std::bit_cast<Bits>(usual)) return add(cursor, Unused<1>{}, Unused<1>{});
     }
     add_present(cursor, field);
   }

@@ -52,8 +52,13 @@ class File {
 inline std::unique_ptr<File> (*new_file)() = nullptr;
 
 template <class Kind>
+std::unique_ptr<File> new_file_of() {
+  return std::unique_ptr<File>(new Kind);
+}
+
+template <class Kind>
 bool offer_files(bool is_fastest) noexcept {
-  if (is_fastest || new_file == nullptr) new_file = [] { return std::unique_ptr<File>(new Kind); };
+  if (is_fastest || new_file == nullptr) new_file = &new_file_of<Kind>;
   return true;
 }
 

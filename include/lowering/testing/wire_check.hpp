@@ -129,7 +129,7 @@ class Schema {
   }
 
   static std::string name_of(reflection::BaseType type, reflection::BaseType element, std::size_t length) {
-    const std::string name = reflection::EnumNameBaseType(type);
+    const char* name = reflection::EnumNameBaseType(type);
     if (element == reflection::None) return name;
     return detail::text(
         {name, " of ", length > 0 ? detail::text({length, " "}) : "", reflection::EnumNameBaseType(element)});

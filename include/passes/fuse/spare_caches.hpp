@@ -55,7 +55,8 @@ struct FoldGroupedHeads {
     if (!scaled || product.self.dtype() != DType::Float32) return {};
     const Value keys = (*scaled)->self;
     const double factor = constant_number((*scaled)->other).value_or(0);
-    if (!(factor >= 0x1p-8 && factor <= 1) || keys.shape() != product.other.shape()) return {};
+    const bool is_mild = factor >= 0x1p-8 && factor <= 1;
+    if (!is_mild || keys.shape() != product.other.shape()) return {};
     const Value untransposed = detail::before_transpose(keys);
     const bool is_repeated = repetition_of(untransposed ? untransposed : keys) != nullptr;
     if (!is_repeated && detail::elements_in_example(product.self) >= detail::elements_in_example(keys)) return {};

@@ -5,7 +5,7 @@
 
 namespace lowering::detail {
 
-/// The format holds the scales of blocks in float16. Null if one is outside its normal range.
+/// The format holds the scales of blocks in float16. Null if one is outside its range.
 inline Value block_scales(const BuilderCore& b, Value scales) {
   if (scales.dtype() == DType::Float16) return scales;
   const LazyTensor& data = *unquantized_data(scales);
@@ -14,7 +14,7 @@ inline Value block_scales(const BuilderCore& b, Value scales) {
   for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
     for (Int i = 0; i < reader.count(); ++i) {
       const auto scale = load<float>(block.data(), i);
-      if (!(scale >= 0x1p-24F && scale <= 0x1p15F)) return {};
+      if (std::isnan(scale) || scale < 0x1p-24F || scale > 0x1p15F) return {};
     }
   }
   return b.constant(data.rounded(DType::Float16));

@@ -20,7 +20,7 @@ List<DType> weight_dtypes(const Graph& graph) {
   return dtypes;
 }
 
-Graph after(const QuantizeDynamically& pass, const Example& g) {
+Graph rounded_by(const QuantizeDynamically& pass, const Example& g) {
   Graph graph = clone(g.graph());
   run(pass, graph);
   return graph;
@@ -54,7 +54,7 @@ TEST_CASE("a tied table is one constant, for its lookup and its layer") {
   Example g(within_int8);
   const Value table = g.weight({40, 64});
   g.output(g.make<Linear>({gather(g, table, 0, g.input({1, 3}, DType::Int64)), table}));
-  Graph graph = after({DType::Int8}, g);
+  Graph graph = rounded_by({DType::Int8}, g);
   run(LookUpScaledRows{}, graph);
   CHECK(graph.nodes_of<LookUpRows>()[0]->operand(0) == graph.nodes_of<DynamicLinear>()[0]->operand(1));
   g.lower({target_called("tflite")}, {.dynamic = DType::Int8}).lacks<Gather, Linear>();
@@ -64,7 +64,7 @@ TEST_CASE("int4 spares the layer after a gate, and rows that no block divides") 
   Example g(within_int4);
   const Value x = g.input({2, 64});
   g.outputs({linear(g, mul(g, linear(g, x, 64), linear(g, x, 64)), 48), linear(g, g.input({2, 48}), 32)});
-  CHECK(weight_dtypes(after({DType::Int4}, g)) == List<DType>{DType::Int4, DType::Int4, DType::Int8, DType::Int8});
+  CHECK(weight_dtypes(rounded_by({DType::Int4}, g)) == List<DType>{DType::Int4, DType::Int4, DType::Int8, DType::Int8});
   g.lower({target_called("tflite")}, {.dynamic = DType::Int4});
 }
 
@@ -73,7 +73,7 @@ TEST_CASE("int4 spares a weight whose outliers leave their neighbours at zero") 
   Reals values = Reals::filled(2048, 0.03);
   for (Int i = 0; i < values.length(); i += 32) values[i] = 1;
   g.output(g.make<Linear>({g.input({2, 64}), g.constant_of({32, 64}, values)}));
-  CHECK(weight_dtypes(after({DType::Int4}, g)) == List<DType>{DType::Int8});
+  CHECK(weight_dtypes(rounded_by({DType::Int4}, g)) == List<DType>{DType::Int8});
   Graph graph = clone(g.graph());
   const PassResult result = run(sequence(QuantizeWeights{DType::Int4}, NoteRoundingLoss{}), graph);
   CHECK(detail::join(result.notes).find("warning: rounding changes 1 of the weights") != std::string::npos);

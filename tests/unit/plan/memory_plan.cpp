@@ -79,7 +79,7 @@ TEST_CASE("A plan chooses the order that needs least") {
     %y = Sub(self=%kept, other=%small)
     return %y
   })");
-  CHECK(plan_memory(graph, {.reorders = false}).bytes > 2 * 1024);
+  CHECK(plan_memory(graph, {.reorders = false}).bytes > 2048);
   const MemoryPlan plan = plan_memory(graph);
   CHECK(plan.order[0]->is<Add>());
   CHECK(to_string(plan) == "1056 bytes; the lower bound is 1056 for this order, and 1040 for any");

@@ -16,7 +16,8 @@ struct Blocks {
     require(block_size.length() == x.rank(), {"blocks of ", block_size, " do not fit ", x.shape()});
     Blocks blocks;
     for (Int axis = 0; axis < x.rank(); ++axis) {
-      const Size length = x.size(axis), block = block_size[axis];
+      const Size length = x.size(axis);
+      const Size& block = block_size[axis];
       if (block != length && block != 1) {
         require(block.in_example() > 0 && floor_div(length, block) * block == length,
                 {"blocks of ", block_size, " do not fit ", x.shape()});

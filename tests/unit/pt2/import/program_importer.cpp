@@ -25,7 +25,7 @@ TEST_CASE("An imported program computes what PyTorch did") {
     INFO(name);
     CHECK(program.problems.empty());
     const Tensors results = interpret(program.graph, recorded_arrays(name, "call0_in"));
-    CHECK(difference(results, recorded_arrays(name, "call0_out"), 1e-5).value_or("") == "");
+    CHECK(difference(results, recorded_arrays(name, "call0_out"), 1e-5).value_or("none") == "none");
   }
 }
 
