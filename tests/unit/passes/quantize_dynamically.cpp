@@ -11,6 +11,9 @@ namespace {
 
 constexpr testing::Checks within_int8{.tolerance = 0.03}, within_int4{.tolerance = 0.2};
 
+/// AssignQuantizedTypes is not meant to run on its own result.
+constexpr testing::Checks types_assigned_once{.second_run = false};
+
 /// Those of the integer weights that its dynamic layers read, in order.
 List<DType> weight_dtypes(const Graph& graph) {
   List<DType> dtypes;
@@ -107,7 +110,7 @@ TEST_CASE("a weight that is not finite, a bad block and a target without the ker
 TEST_CASE("weights that arrive as integers stay integers, exactly, on every target") {
   const Int block = GENERATE(16, 64);
   const double largest = GENERATE(7, 127), zero_point = GENERATE(0, 3);
-  Example g;
+  Example g(types_assigned_once);
   const Value weight = dequantized(g, block, largest, zero_point);
   g.outputs({g.make<Linear>({g.input({2, 64}), weight}), gather(g, weight, 0, g.input({3}, DType::Int64))});
   g.run(KeepIntegerWeights{}).has<ScaledIntegers>(1).lacks<Mul, Sub>();
@@ -142,7 +145,7 @@ TEST_CASE("rounding by the input's own range joins the layer, unless it is coars
 }
 
 TEST_CASE("integer weights may be transposed, or have more axes than the target") {
-  Example g;
+  Example g(types_assigned_once);
   const Value weight = dequantized(g, 32, 7, 0);
   g.output(add(g, g.input({64, 8}), transpose(g, weight)));
   const Shape deep{2, 2, 2, 2, 2, 2, 8};
