@@ -1000,6 +1000,7 @@ class Callback<Result(Parameters...)> {
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -1008,7 +1009,9 @@ namespace lowering::detail {
 
 struct Anything {
   template <class Field>
-  operator Field() const;
+  operator Field() const {  // never called, but clang wants a body where the field's type is local to a file
+    std::abort();
+  }
 };
 
 template <class Struct, class... Fields>
@@ -13336,13 +13339,15 @@ struct WrapRmsNormInComposite {
   using never_adds = Set<AnyForm>;
   using only_for = Set<RmsNormComposite>;
 
-  Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
+  Rewrite operator()(Match<RmsNorm> norm, Builder<emits> b) const {
+    if (norm->epsilon() < 0) return decline({"its eps is negative"});
+    const double epsilon = std::max(norm->epsilon(), 0x1p-126);  // LiteRT's RSQRT does not take zero
     const Values operands = norm.node().operands();
     const Subgraph body = detail::body_for(operands);
     const Builder<emits> inner(*body, norm.node().source());
-    const Value normal = detail::divided_by_rms(inner, body->inputs()[0], {-1}, norm->epsilon());
+    const Value normal = detail::divided_by_rms(inner, body->inputs()[0], {-1}, epsilon);
     body->add_output(mul(inner, normal, body->inputs()[1]));
-    return b.make<RmsNormComposite>({operands, body, norm->epsilon()});
+    return b.make<RmsNormComposite>({operands, body, epsilon});
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -11,7 +12,9 @@ namespace lowering::detail {
 
 struct Anything {
   template <class Field>
-  operator Field() const;
+  operator Field() const {  // never called, but clang wants a body where the field's type is local to a file
+    std::abort();
+  }
 };
 
 template <class Struct, class... Fields>
