@@ -147,9 +147,9 @@ samples: .venv-torch/installed ## export samples/ again
 single-header: ## generate single_include/lowering/all.hpp
 	$(PYTHON) scripts/single_header.py
 
-ci: lint-quick test-runtime test-cpp tidy test-sanitized conformance-quick search-quick test-single-header
+ci: lint-quick test-runtime test-cpp tidy conformance-quick search-quick test-single-header
 
-check-all: ci test-threads test-edits test-clang test-newest test-consumers test-corruption test-language fuzzers conformance search-long ## all that CI checks, and what takes too long for it
+check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*

@@ -17,7 +17,8 @@ lowering_add_schema(${CMAKE_CURRENT_SOURCE_DIR}/unit/serialize/wire.fbs)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/*.cpp)
 add_executable(lowering_tests ${sources})
 target_link_libraries(lowering_tests PRIVATE lowering_stock wire_schema)
-target_precompile_headers(lowering_tests PRIVATE unit/support.hpp)
+# Most of the time goes into the library's templates, once per translation unit.
+set_target_properties(lowering_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 target_compile_definitions(lowering_tests PRIVATE LOWERING_SAMPLES="${PROJECT_SOURCE_DIR}/samples")
 
 if(TARGET Catch2::Catch2WithMain)
