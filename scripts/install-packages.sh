@@ -32,6 +32,7 @@ for group in "$@"; do
       need_header CLI/CLI.hpp libcli11-dev
       need_header zlib.h zlib1g-dev
       need_header libdeflate.h libdeflate-dev
+      need_header eigen3/Eigen/Core libeigen3-dev
       ;;
     test)
       need_header catch2 catch2

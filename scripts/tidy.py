@@ -18,6 +18,7 @@ FOLDERS = ["include", "tools", "examples", *(f"tests/{name}" for name in TESTS)]
 REPEATED_NAMES = ["main", "LLVMFuzzerTestOneInput", "Namesake"]
 SCHEMAS = [ROOT / "examples/npu_backend.fbs", ROOT / "tests/unit/serialize/wire.fbs"]
 FLAGS = ["-std=c++20", "-DLOWERING_WITH_ZLIB", '-DLOWERING_SAMPLES="samples"', f"-I{ROOT}/include", f"-I{ROOT}/tools"]
+FLAGS += ["-isystem/usr/include/eigen3", "-DLOWERING_KERNELS=baseline_kernels"]
 
 
 def unity_source(folder: Path) -> str:

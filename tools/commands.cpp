@@ -11,6 +11,7 @@
 #include <range/v3/algorithm/min_element.hpp>
 
 #include "json_report.hpp"
+#include "sample_speed.hpp"
 #include "stock.hpp"
 #include "summary.hpp"
 #include "terminal.hpp"
@@ -68,6 +69,37 @@ FixedDim parse_dim(const std::string& given) {
   throw UsageError("--dim takes INPUT:AXIS=N with N above 0, such as x:0=4, not '" + messages::printable(given) + "'");
 }
 
+LayerScheme parse_layer(const std::string& given) {
+  const std::size_t equals = given.rfind('=');
+  const std::optional<Scheme> scheme =
+      equals != std::string::npos ? scheme_named(given.substr(equals + 1)) : std::nullopt;
+  if (scheme && equals > 0) return {given.substr(0, equals), *scheme};
+  throw UsageError("--layer takes MODULE=SCHEME, with float or a scheme of --quantize, such as head=float, not '" +
+                   messages::printable(given) + "'");
+}
+
+void set_samples(const Arguments& arguments, LoweringOptions& options, ProgressLine* line) {
+  if (arguments.threads && (*arguments.threads < 1 || *arguments.threads > 1024))
+    throw UsageError("--threads takes a number from 1 to 1024");
+  if (arguments.min_sqnr && !std::isfinite(*arguments.min_sqnr))
+    throw UsageError("--min-sqnr takes decibels, such as 20");
+  options.min_sqnr = arguments.min_sqnr;
+  if (arguments.calibrate.empty()) {
+    if (options.activations)
+      throw UsageError("--quantize " + arguments.quantize + " needs samples: add --calibrate SAMPLES.npz");
+    if (options.min_sqnr) throw UsageError("--min-sqnr needs samples: add --calibrate SAMPLES.npz");
+    return;
+  }
+  const auto rounds = [](const LayerScheme& layer) { return layer.scheme != Scheme::Float; };
+  if (arguments.quantize.empty() && std::none_of(options.layers.begin(), options.layers.end(), rounds))
+    throw UsageError("--calibrate goes with --quantize, such as --quantize int8");
+  SampleRunning running{arguments.threads.value_or(0)};
+  if (line != nullptr) running.progress = std::bind_front(&ProgressLine::update, line);
+  options.samples = Samples(read_npz(arguments.calibrate), running);
+  use_fastest_math_kernels();
+  keep_freed_memory();
+}
+
 void set_quantization(const Arguments& arguments, LoweringOptions& options) {
   const std::string& scheme = arguments.quantize;
   const std::map<std::string, DType> dtypes{
@@ -76,14 +108,12 @@ void set_quantization(const Arguments& arguments, LoweringOptions& options) {
   if (scheme.starts_with("dynamic-")) options.dynamic = dtypes.at(scheme.substr(scheme.find('-') + 1));
   if (scheme.starts_with("int")) options.activations = dtypes.at(scheme);
   options.block = arguments.block_size.value_or(options.block);
-  if (arguments.block_size && options.dynamic != DType::Int4)
+  for (const std::string& layer : arguments.layers) options.layers.push_back(parse_layer(layer));
+  const auto has_blocks = [](const LayerScheme& layer) { return layer.scheme == Scheme::DynamicInt4; };
+  if (arguments.block_size && options.dynamic != DType::Int4 &&
+      std::none_of(options.layers.begin(), options.layers.end(), has_blocks))
     throw UsageError("--block-size goes with --quantize dynamic-int4");
   if (options.block <= 0 || options.block % 32 != 0) throw UsageError("--block-size takes a multiple of 32");
-  if (options.activations && arguments.calibrate.empty())
-    throw UsageError("--quantize " + arguments.quantize + " needs samples: add --calibrate SAMPLES.npz");
-  if (!options.activations && !arguments.calibrate.empty())
-    throw UsageError("--calibrate goes with --quantize int8 or --quantize int16");
-  if (options.activations) options.samples = Samples(read_npz(arguments.calibrate));
   options.require_integer = arguments.require_integer;
   options.integer_ends = arguments.io == "integer";
 }
@@ -112,7 +142,8 @@ void require_distinct(const List<std::string>& inputs, const List<std::string>& 
   }
 }
 
-ConvertOptions options_of(const Arguments& arguments) {
+/// Progress is shown on `line`, if there is one.
+ConvertOptions options_of(const Arguments& arguments, ProgressLine* line = nullptr) {
   if (arguments.mask_value && (!std::isfinite(*arguments.mask_value) || *arguments.mask_value >= 0)) {
     throw UsageError("--mask-value takes a finite negative number, such as -120");
   }
@@ -123,6 +154,8 @@ ConvertOptions options_of(const Arguments& arguments) {
   options.channels_last = arguments.channels_last;
   options.verify = arguments.verify;
   set_quantization(arguments, options.lowering);
+  set_samples(arguments, options.lowering, line);
+  if (line != nullptr) options.write.progress = std::bind_front(&ProgressLine::update, line, "writing weights");
   return options;
 }
 
@@ -165,7 +198,8 @@ void print_graph(const std::string& heading, const Graph& graph) {
 void run_convert(const Arguments& arguments) {
   const Target target = chosen_target(arguments);
   const std::optional<ExynosOptions> exynos = exynos_options(arguments, target);
-  ConvertOptions options = options_of(arguments);
+  ProgressLine line;
+  ConvertOptions options = options_of(arguments, stderr_is_terminal() && !arguments.quiet ? &line : nullptr);
   const std::string exynos_path =
       exynos ? std::filesystem::path(arguments.output).replace_extension(".eeto").string() : "";
   require_distinct(List<std::string>(arguments.models) + List<std::string>{arguments.calibrate, arguments.tokenizer},
@@ -178,13 +212,8 @@ void run_convert(const Arguments& arguments) {
 
   Tracer tracer(std::cerr);
   if (arguments.trace) options.observers.push_back(&tracer);
-  Report report;
-  {
-    ProgressLine line;
-    if (stderr_is_terminal() && !arguments.quiet)
-      options.write.progress = [&](Int done, Int total) { line.update(done, total); };
-    report = write_output(arguments, target, options);
-  }
+  Report report = write_output(arguments, target, options);
+  line.clear();
   if (exynos && exynos->performance_mode == ExynosOptions::PerformanceMode::High) {
     report.notes.emplace_back(
         "the high performance mode is experimental; check the model on Samsung's device farm before you use it on a "

@@ -14,11 +14,11 @@ struct UsageError : std::runtime_error {
 };
 
 struct Arguments {
-  std::vector<std::string> models, dims, channels_last, passes;
+  std::vector<std::string> models, dims, channels_last, passes, layers;
   std::string output, target, state = "explicit", dot, tokenizer;
   std::string quantize, calibrate, io = "float", report, chipset, performance_mode;
-  std::optional<double> mask_value;
-  std::optional<int> block_size;
+  std::optional<double> mask_value, min_sqnr;
+  std::optional<int> block_size, threads;
   bool require_integer = false, trace = false, verify = false, quiet = false, elide = false;
 };
 

@@ -60,6 +60,10 @@ class JsonReport {
     member("inputs", entry.inputs);
     member("outputs", entry.outputs);
     member("guards", entry.guards);
+    out_.Key("sqnr_db");
+    entry.sqnr_db ? out_.Double(*entry.sqnr_db) : out_.Null();
+    out_.Key("measured_samples");
+    out_.Int64(entry.measured_samples);
     out_.EndObject();
   }
 

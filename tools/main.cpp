@@ -66,6 +66,16 @@ void add_quantization_options(CLI::App& command, Arguments& arguments) {
       ->type_name("N");
   command.add_option("--calibrate", arguments.calibrate, "One array per input, with samples along a new first axis")
       ->type_name("SAMPLES.npz");
+  command
+      .add_option("--min-sqnr", arguments.min_sqnr, "Widen layers until the output has this signal to noise, or fail")
+      ->type_name("DB");
+  command
+      .add_option("--layer", arguments.layers,
+                  "Keep modules in float or in another scheme, as in 'blocks.*.attn=float'")
+      ->type_name("MODULE=SCHEME")
+      ->allow_extra_args(false);
+  command.add_option("--threads", arguments.threads, "How many run the samples (default: one for each core)")
+      ->type_name("N");
   command.add_flag("--require-integer", arguments.require_integer, "Fail if any op stays in float");
   command.add_option("--io", arguments.io, "Whether a quantized model converts from and to float at its ends")
       ->check(CLI::IsMember({"float", "integer"}));

@@ -49,6 +49,11 @@ inline void print_summary(std::ostream& out, const std::string& path, const Repo
   for (const EntryReport& entry : report.entries) {
     if (report.entries.size() > 1) print_row(out, "signature", entry.name);
     print_ends(out, entry);
+    if (entry.sqnr_db) {
+      print_row(out, "accuracy",
+                messages::text({*entry.sqnr_db, " dB of signal to noise at the output, on ", entry.measured_samples,
+                                " of the samples"}));
+    }
   }
   print_row(out, "operators", counts_text(report.operators));
 }

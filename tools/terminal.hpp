@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <string>
+#include <string_view>
 
 #if __has_include(<unistd.h>)
 #include <unistd.h>
@@ -33,15 +34,18 @@ class ProgressLine {
   ProgressLine() = default;
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() {
+  ~ProgressLine() { clear(); }
+
+  void clear() {
     if (shown_ >= 0) std::cerr << "\r\033[K";
+    shown_ = -1;
   }
 
-  void update(std::int64_t done, std::int64_t total) {
+  void update(std::string_view stage, std::int64_t done, std::int64_t total) {
     const std::int64_t percent = done * 100 / total;
     if (percent == shown_ || std::chrono::steady_clock::now() - start_ < std::chrono::milliseconds(300)) return;
     shown_ = percent;
-    std::cerr << "\rwriting weights: " << percent << '%' << std::flush;
+    std::cerr << "\r" << stage << ": " << percent << "%\033[K" << std::flush;
   }
 
  private:

@@ -13,17 +13,18 @@ struct RequantizeArgs {
   SharedQuantization quantization;
 };
 
-/// A float that is rounded to what `quantization` can hold.
+/// A float that is rounded to what `quantization` can hold. With none, it says that its readers are to compute in
+/// float.
 struct FakeQuantize {
   using Args = RequantizeArgs;
   static constexpr Layout layout = Layout::Pointwise;
 
   static Type infer(const Args& args) {
-    require(args.quantization && args.quantization->per_tensor(), {"it takes one scale for the whole tensor"});
+    require(!args.quantization || args.quantization->per_tensor(), {"it takes one scale for the whole tensor"});
     return detail::float_like(args.self);
   }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
-    return detail::snapped(e[args.self], *args.quantization);
+    return args.quantization ? detail::snapped(e[args.self], *args.quantization) : e[args.self];
   }
 };
 

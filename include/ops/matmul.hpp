@@ -53,8 +53,9 @@ inline std::array<Float4, 8> dot_2x4(const FloatRows& a, Int m, const FloatRows&
   return sums;
 }
 
-/// Sets out[first + m * stride + n] to row m of `a` times row n of `b`.
-inline void multiply_rows(const FloatRows& a, const FloatRows& b, Tensor& out, Int first, Int stride) {
+/// Calls `take(m, n, product)` with row m of `a` times row n of `b`.
+template <class Take>
+void for_each_product(const FloatRows& a, const FloatRows& b, Take take) {
   constexpr Int cached = 32;  // rows of b
   for (Int block = 0; block < b.rows(); block += cached) {
     for (Int m = 0; m < a.rows(); m += 2) {
@@ -62,13 +63,17 @@ inline void multiply_rows(const FloatRows& a, const FloatRows& b, Tensor& out, I
         Int i = 0;
         for (const Float4 sum : dot_2x4(a, m, b, n)) {
           const Int row = m + i / 4, column = n + i % 4;
-          if (row < a.rows() && column < b.rows())
-            out.set_real(first + row * stride + column, sum[0] + sum[1] + sum[2] + sum[3]);
+          if (row < a.rows() && column < b.rows()) take(row, column, sum[0] + sum[1] + sum[2] + sum[3]);
           ++i;
         }
       }
     }
   }
+}
+
+/// Sets out[first + m * stride + n] to row m of `a` times row n of `b`.
+inline void multiply_rows(const FloatRows& a, const FloatRows& b, Tensor& out, Int first, Int stride) {
+  for_each_product(a, b, [&](Int m, Int n, float product) { out.set_real(first + m * stride + n, product); });
 }
 
 /// Adds a bias along the last axis, then clamps.

@@ -9,8 +9,16 @@ namespace detail {
 
 /// Writes `part` into `whole`, starting at `starts`.
 inline void paste(Tensor& whole, const Tensor& part, const Ints& starts) {
-  const Ints offsets = strided_offsets(part.shape(), whole.strides(), dot(starts, whole.strides()));
-  for (Int i = 0; i < part.count(); ++i) whole.copy(offsets[i], part, i);
+  if (part.count() == 0) return;
+  const Int length = part.rank() > 0 ? part.shape().back() : 1;
+  const Int* row = part.cells();
+  for (const Int offset : strided_offsets(part.shape().first(std::max<Int>(part.rank() - 1, 0)), whole.strides(),
+                                          dot(starts, whole.strides()))) {
+    require(offset >= 0 && offset + length <= whole.count(),
+            {"a part of ", part.shape(), " does not fit ", whole.shape()});
+    std::copy_n(row, length, whole.cells() + offset);
+    row += length;
+  }
 }
 
 inline void require_same_dtype(Value a, Value b) {

@@ -51,8 +51,20 @@ inline Tensor dequantized(const Tensor& stored, const Quantization& q, DType dty
 }
 
 /// The nearest real numbers that `q` can hold.
-inline Tensor snapped(const Tensor& x, const Quantization& q) {
-  return dequantized(quantized(x, q, range_of(q.storage)), q, x.dtype());
+inline Tensor snapped(Tensor x, const Quantization& q) {
+  if (!q.per_tensor() || bits_of(q.storage) > 16 || x.dtype() != DType::Float32)
+    return dequantized(quantized(x, q, range_of(q.storage)), q, x.dtype());
+  // The same for activations, in one quick loop.
+  constexpr double shifter = 0x1.8p52;  // a sum with it has no fraction
+  const double scale = q.scales[0], zero = static_cast<double>(q.zero_points[0]);
+  const double low = lowest_of(q.storage) - zero, high = highest_of(q.storage) - zero;
+  const auto inverse = static_cast<float>(1 / scale);
+  for (Int *cell = x.cells(), *end = cell + x.count(); cell != end; ++cell) {
+    const double steps = static_cast<float>(std::bit_cast<double>(*cell)) * inverse;
+    const double nearest = std::isnan(steps) ? -zero : std::min(std::max(steps, low), high) + shifter - shifter;
+    *cell = std::bit_cast<Int>(static_cast<double>(static_cast<float>(nearest * scale)));
+  }
+  return x;
 }
 
 inline void require_scale(double scale) {

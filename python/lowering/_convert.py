@@ -37,11 +37,15 @@ def convert(
     performance_mode: str | None = None,
     verify: bool = False,
     trace: bool = False,
+    min_sqnr: float | None = None,
+    layer: Mapping[str, str] | None = None,
+    threads: int | None = None,
 ) -> Report:
     """Writes `output`, or raises ConversionError and leaves it as it was.
 
     `source` is the path of a .pt2, a list of paths (one signature each), an ExportedProgram, or a module with
-    `example_inputs`. The keywords are the options of `lowering convert`: dim={"x:0": 4} is `--dim x:0=4`.
+    `example_inputs`. The keywords are the options of `lowering convert`: dim={"x:0": 4} is `--dim x:0=4`, and
+    layer={"head": "float"} is `--layer head=float`.
     """
     options = {
         "target": target,
@@ -52,6 +56,9 @@ def convert(
         "quantize": quantize,
         "block-size": block_size,
         "calibrate": calibrate and os.fspath(calibrate),
+        "min-sqnr": min_sqnr,
+        "layer": [f"{module}={scheme}" for module, scheme in (layer or {}).items()],
+        "threads": threads,
         "require-integer": require_integer,
         "io": io,
         "tokenizer": tokenizer and os.fspath(tokenizer),

@@ -22,6 +22,8 @@ class Entry:
     inputs: list[Tensor]
     outputs: list[Tensor]
     guards: list[str] = field(default_factory=list)  # what the export assumed of dynamic sizes
+    sqnr_db: float | None = None  # the output's signal to noise, if there were samples to measure it on
+    measured_samples: int = 0
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Report:
 def parse_report(text: str) -> Report:
     def entry(fields: dict[str, Any]) -> Entry:
         inputs, outputs = ([Tensor(**tensor) for tensor in fields[end]] for end in ("inputs", "outputs"))
-        return Entry(fields["name"], inputs, outputs, fields["guards"])
+        return Entry(fields["name"], inputs, outputs, fields["guards"], fields["sqnr_db"], fields["measured_samples"])
 
     fields = json.loads(text)
     return Report(**fields | {"entries": [entry(each) for each in fields["entries"]]})

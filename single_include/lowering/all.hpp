@@ -4394,8 +4394,16 @@ namespace detail {
 
 /// Writes `part` into `whole`, starting at `starts`.
 inline void paste(Tensor& whole, const Tensor& part, const Ints& starts) {
-  const Ints offsets = strided_offsets(part.shape(), whole.strides(), dot(starts, whole.strides()));
-  for (Int i = 0; i < part.count(); ++i) whole.copy(offsets[i], part, i);
+  if (part.count() == 0) return;
+  const Int length = part.rank() > 0 ? part.shape().back() : 1;
+  const Int* row = part.cells();
+  for (const Int offset : strided_offsets(part.shape().first(std::max<Int>(part.rank() - 1, 0)), whole.strides(),
+                                          dot(starts, whole.strides()))) {
+    require(offset >= 0 && offset + length <= whole.count(),
+            {"a part of ", part.shape(), " does not fit ", whole.shape()});
+    std::copy_n(row, length, whole.cells() + offset);
+    row += length;
+  }
 }
 
 inline void require_same_dtype(Value a, Value b) {
@@ -5745,8 +5753,20 @@ inline Tensor dequantized(const Tensor& stored, const Quantization& q, DType dty
 }
 
 /// The nearest real numbers that `q` can hold.
-inline Tensor snapped(const Tensor& x, const Quantization& q) {
-  return dequantized(quantized(x, q, range_of(q.storage)), q, x.dtype());
+inline Tensor snapped(Tensor x, const Quantization& q) {
+  if (!q.per_tensor() || bits_of(q.storage) > 16 || x.dtype() != DType::Float32)
+    return dequantized(quantized(x, q, range_of(q.storage)), q, x.dtype());
+  // The same for activations, in one quick loop.
+  constexpr double shifter = 0x1.8p52;  // a sum with it has no fraction
+  const double scale = q.scales[0], zero = static_cast<double>(q.zero_points[0]);
+  const double low = lowest_of(q.storage) - zero, high = highest_of(q.storage) - zero;
+  const auto inverse = static_cast<float>(1 / scale);
+  for (Int *cell = x.cells(), *end = cell + x.count(); cell != end; ++cell) {
+    const double steps = static_cast<float>(std::bit_cast<double>(*cell)) * inverse;
+    const double nearest = std::isnan(steps) ? -zero : std::min(std::max(steps, low), high) + shifter - shifter;
+    *cell = std::bit_cast<Int>(static_cast<double>(static_cast<float>(nearest * scale)));
+  }
+  return x;
 }
 
 inline void require_scale(double scale) {
@@ -5868,6 +5888,9 @@ namespace lowering {
 /// Sees each result as it is computed, in subgraphs too, and before it is rounded to a quantized type.
 using Watcher = std::function<void(Value, const Tensor&)>;
 
+/// Sees each node before it is computed, and can read its operands.
+using OperandWatcher = std::function<void(const Node&, const Evaluation&)>;
+
 namespace detail {
 
 inline Tensor load_constant(const Node& node) {
@@ -5880,14 +5903,28 @@ inline void snap_to_types(const Node& node, Tensors& results) {
   for (const Value result : node.results()) {
     const SharedQuantization& q = result.type().quantization;
     Tensor& tensor = results[result.index()];
-    if (q) tensor = snapped(tensor, *q);
+    if (q) tensor = snapped(std::move(tensor), *q);
   }
 }
+
+/// What a frame need not do itself.
+class Shortcuts {
+ public:
+  virtual ~Shortcuts() = default;
+
+  /// Whether nothing but result() needs the node.
+  virtual bool skips(const Node& node) const = 0;
+  /// Null unless it is in memory.
+  virtual const Tensor* constant(const Node& node) const = 0;
+  /// Empty if the op's own evaluator is to give it.
+  virtual std::optional<Tensor> result(const Node& node, const Evaluation& e) const = 0;
+};
 
 /// Runs one graph once.
 class Frame {
  public:
-  Frame(Bindings bindings, const Watcher& watcher) : bindings_(std::move(bindings)), watcher_(&watcher) {}
+  Frame(Bindings bindings, const Watcher& watcher, const Shortcuts* shortcuts = nullptr, OperandWatcher before = {})
+      : bindings_(std::move(bindings)), watcher_(&watcher), shortcuts_(shortcuts), before_(std::move(before)) {}
 
   Tensors run(const Graph& graph, const Tensors& inputs) {
     take_inputs(graph, inputs);
@@ -5897,7 +5934,7 @@ class Frame {
       for (const Value operand : node->operands()) ++reads_left_[operand];
     }
     for (const Node* node : order) {
-      if (node->is_leaf()) continue;
+      if (node->is_leaf() || (shortcuts_ != nullptr && shortcuts_->skips(*node))) continue;
       keep(*node, evaluate(*node));
       for (const Value operand : node->operands()) {
         if (--reads_left_[operand] == 0) tensors_[operand.id()].reset();
@@ -5913,9 +5950,16 @@ class Frame {
     require(node.op().evaluate != nullptr, {node.op().name, " has no evaluator, so the graph cannot be interpreted"});
     const auto lookup = [this](Value operand) -> const Tensor& { return tensor(operand); };
     const auto call = [this](const Graph& subgraph, const Tensors& inputs) {
-      return Frame(bindings_, *watcher_).run(subgraph, inputs);
+      return Frame(bindings_, *watcher_, shortcuts_, before_).run(subgraph, inputs);
     };
-    Tensors results = node.op().evaluate(node.erased_args(), Evaluation(node.types(), bindings_, lookup, call));
+    const Evaluation evaluation(node.types(), bindings_, lookup, call);
+    if (before_) before_(node, evaluation);
+    Tensors results;
+    if (std::optional<Tensor> quick = shortcuts_ != nullptr ? shortcuts_->result(node, evaluation) : std::nullopt) {
+      results.push_back(std::move(*quick));
+    } else {
+      results = node.op().evaluate(node.erased_args(), evaluation);
+    }
     require(results.size() == node.types().size(), {node.op().name, " computed ", results.size(), " results"});
     for (const Value result : node.results()) require_fit(results[result.index()], result.type(), node.op().name);
     return results;
@@ -5932,9 +5976,9 @@ class Frame {
     }
     for (Int i = 0; i < inputs.length(); ++i) {
       const Value input = graph.inputs()[i];
-      Tensors given{inputs[i].cast(input.dtype())};
+      Tensors given;
+      given.push_back(inputs[i].dtype() == input.dtype() ? inputs[i] : inputs[i].cast(input.dtype()));
       require_fit(given[0], input.type(), graph.input_name(i));
-
       keep(input.node(), std::move(given));
     }
   }
@@ -5954,6 +5998,7 @@ class Frame {
 
   /// Constants are read when first needed, so that only those of one node are in memory at a time.
   const Tensor& tensor(Value value) {
+    if (const Tensor* loaded = shortcuts_ != nullptr ? shortcuts_->constant(value.node()) : nullptr) return *loaded;
     std::unique_ptr<Tensor>& held = tensors_[value.id()];
     if (!held) held = std::make_unique<Tensor>(load_constant(value.node()));
     return *held;
@@ -5961,6 +6006,8 @@ class Frame {
 
   Bindings bindings_;
   const Watcher* watcher_;
+  const Shortcuts* shortcuts_;
+  OperandWatcher before_;
   // Not a ValueMap, since folding one node must not cost the whole graph.
   Dictionary<Int, std::unique_ptr<Tensor>> tensors_;
   ValueMap<Int> reads_left_;
@@ -7355,8 +7402,9 @@ inline std::array<Float4, 8> dot_2x4(const FloatRows& a, Int m, const FloatRows&
   return sums;
 }
 
-/// Sets out[first + m * stride + n] to row m of `a` times row n of `b`.
-inline void multiply_rows(const FloatRows& a, const FloatRows& b, Tensor& out, Int first, Int stride) {
+/// Calls `take(m, n, product)` with row m of `a` times row n of `b`.
+template <class Take>
+void for_each_product(const FloatRows& a, const FloatRows& b, Take take) {
   constexpr Int cached = 32;  // rows of b
   for (Int block = 0; block < b.rows(); block += cached) {
     for (Int m = 0; m < a.rows(); m += 2) {
@@ -7364,13 +7412,17 @@ inline void multiply_rows(const FloatRows& a, const FloatRows& b, Tensor& out, I
         Int i = 0;
         for (const Float4 sum : dot_2x4(a, m, b, n)) {
           const Int row = m + i / 4, column = n + i % 4;
-          if (row < a.rows() && column < b.rows())
-            out.set_real(first + row * stride + column, sum[0] + sum[1] + sum[2] + sum[3]);
+          if (row < a.rows() && column < b.rows()) take(row, column, sum[0] + sum[1] + sum[2] + sum[3]);
           ++i;
         }
       }
     }
   }
+}
+
+/// Sets out[first + m * stride + n] to row m of `a` times row n of `b`.
+inline void multiply_rows(const FloatRows& a, const FloatRows& b, Tensor& out, Int first, Int stride) {
+  for_each_product(a, b, [&](Int m, Int n, float product) { out.set_real(first + m * stride + n, product); });
 }
 
 /// Adds a bias along the last axis, then clamps.
@@ -8513,17 +8565,18 @@ struct RequantizeArgs {
   SharedQuantization quantization;
 };
 
-/// A float that is rounded to what `quantization` can hold.
+/// A float that is rounded to what `quantization` can hold. With none, it says that its readers are to compute in
+/// float.
 struct FakeQuantize {
   using Args = RequantizeArgs;
   static constexpr Layout layout = Layout::Pointwise;
 
   static Type infer(const Args& args) {
-    require(args.quantization && args.quantization->per_tensor(), {"it takes one scale for the whole tensor"});
+    require(!args.quantization || args.quantization->per_tensor(), {"it takes one scale for the whole tensor"});
     return detail::float_like(args.self);
   }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
-    return detail::snapped(e[args.self], *args.quantization);
+    return args.quantization ? detail::snapped(e[args.self], *args.quantization) : e[args.self];
   }
 };
 
@@ -9875,6 +9928,13 @@ struct DynamicallyQuantized : Improvement<struct QuantizeDynamically>, OnRequest
 struct DynamicQuantizationRefused : Improvement<struct RefuseDynamicQuantization>, OnRequest {};
 struct ScaledRowsLookedUp : Improvement<struct LookUpScaledRows> {};
 struct RoundingLossNoted : Improvement<struct NoteRoundingLoss>, OnRequest {};
+struct DivisorsInverted : Improvement<struct MultiplyByReciprocals>, OnRequest {};
+struct MasksModerate : Improvement<struct ModerateMasks>, OnRequest {};
+struct ChannelsEqualized : Improvement<struct EqualizeChannels>, OnRequest {};
+struct NormsPrescaled : Improvement<struct PrescaleNorms>, OnRequest {};
+struct WeightsFitted : Improvement<struct RoundWeights>, OnRequest {};
+struct CalibratedToAccuracy : Improvement<struct CalibrateToAccuracy>, OnRequest {};
+struct FloatLayersDynamic : Improvement<struct MakeLayersDynamic>, OnRequest {};
 struct Calibrated : Improvement<struct Calibrate>, OnRequest {};
 struct IntegerArithmetic : Safeguard<struct LowerToIntegerArithmetic> {};
 struct FunctionsTabulated : Improvement<struct LowerToTables> {};
@@ -10038,6 +10098,8 @@ inline std::optional<Int> weight_channel_axis(const Node& node) {
   return is_any<Linear, NhwcConv2d, NhwcTransposeConv2d>(node) ? std::optional<Int>(0) : std::nullopt;
 }
 
+inline bool multiplies_matrices(const Node& node) { return node.is<MatMul>() || weight_channel_axis(node); }
+
 /// The largest magnitude in each channel, or infinity for a NaN. The weight is streamed, so its size does not matter.
 inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& workspace) {
   const Int channels = weight.shape()[axis], length = weight.count() / channels;
@@ -10074,11 +10136,21 @@ inline RoundedWeight rounded_by_channel(const LazyTensor& weight, Int axis, cons
   return {weight.scaled(inverses).rounded(storage), Tensor(DType::Float32, {scales.length()}, scales)};
 }
 
-/// The same, as a quantized constant.
-inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, const Reals& peaks,
-                              DType storage, const Reals& least_scales = {}) {
-  const auto [integers, scales] = rounded_by_channel(weight, axis, peaks, storage, least_scales);
-  return b.constant(integers, share({storage, scales.load().reals(), Ints::filled(scales.count(), 0), axis}));
+/// As a quantized constant, with its scales along `axis`.
+inline Value quantized_weight(const BuilderCore& b, const RoundedWeight& weight, Int axis) {
+  const Reals scales = weight.scales.load().reals();
+  return b.constant(weight.integers, share({weight.integers.dtype(), scales, Ints::filled(scales.length(), 0), axis}));
+}
+
+/// In int8, for a layer that runs on integers. Without `by_channel`, all channels share a scale.
+inline RoundedWeight rounded_for_kernel(const LazyTensor& weight, Int axis, const Reals& least_scales,
+                                        bool by_channel) {
+  Workspace workspace;
+  const auto shared = [&](const Reals& each) {
+    return by_channel ? each : Reals{*std::max_element(each.begin(), each.end())};
+  };
+  return rounded_by_channel(weight, axis, shared(channel_peaks(weight, axis, workspace)), DType::Int8,
+                            shared(least_scales));
 }
 
 }  // namespace lowering::detail
@@ -10097,8 +10169,6 @@ inline double largest_scale_of(Value x) {
   return *ranges::max_element(scales);
 }
 
-inline bool multiplies_matrices(const Node& node) { return node.is<MatMul>() || weight_channel_axis(node); }
-
 /// By how much a kernel multiplies the integer that it has computed, to bring it to the scale of the result.
 inline double rescaling_of(const Node& node) {
   double scale = largest_scale_of(node.operand(0));
@@ -10111,6 +10181,7 @@ inline double rescaling_of(const Node& node) {
 inline double unsaturated_reach_of(const Node& node) {
   const Value x = node.operand(0);
   const auto most = [](const Size& count) { return std::min(count.range().high, 0x1p31); };
+  if (node.is<MeanDim>() && x.type().storage() == DType::Int16) return 2 * reach_of(x);  // it divides as it rescales
   if (const auto* reduction = node.args_if<ReduceArgs>())
     return reach_of(x) * most(element_count(x.shape().picked(reduction->dim)));
   if (is_any<Add, ClampedAdd, Sub>(node)) return reach_of(x) + reach_of(node.operand(1));
@@ -10388,7 +10459,7 @@ struct FoldConstants {
     if (node.is<Reshape>()) return reshaped(constant, node.result().shape(), b);
     if (node.is<Slice>()) return sliced(constant, *Match<Slice>(node), b);
     if (constant->quantization) return node.is<Flip>() ? flipped(constant, Match<Flip>(node), b) : Value();
-    if (node.is<FakeQuantize>())
+    if (node.is<FakeQuantize>() && Match<FakeQuantize>(node)->quantization)
       return quantized_constant(b, constant->data.load(), Match<FakeQuantize>(node)->quantization);
     const Type& type = node.types()[0];
     if (node.is<Expand>() && element_count(type.shape).fixed() <= small)
@@ -14536,6 +14607,30 @@ struct RefineRoots {
 // changes where a whole row is masked, or scores reach that size, so the pass runs only when asked for.
 
 
+// ---- include/passes/shared/masks.hpp
+// Tells an attention mask by where it goes.
+
+
+namespace lowering::detail {
+
+/// Directly, or through moves, casts and further masks. Core ATen's softmax also looks for rows that are all -inf.
+inline bool feeds_only_softmax(const Node& node, Int depth = 0) {
+  constexpr Int farthest = 8;
+  const Nodes users = node.users();
+  if (depth == farthest || users.length() != node.result().use_count()) return false;
+  bool reaches = false;
+  for (const Node* user : users) {
+    if (user->is<Equal>() && is_number(user->operand(1), -infinity)) continue;
+    const bool passes_on =
+        is_any<Reshape, Permute, Expand, Slice, Cast, Add, AddTensor, Where>(*user) && is_float(user->result().dtype());
+    if (!user->is<Softmax>() && !(passes_on && feeds_only_softmax(*user, depth + 1))) return false;
+    reaches = true;
+  }
+  return reaches;
+}
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 struct LegalizeCausalMaskValue {
@@ -14551,7 +14646,8 @@ struct LegalizeCausalMaskValue {
       return decline();
     Values operands = node.operands();
     for (Value& operand : operands) {
-      if (unquantized_data(operand) == nullptr || !is_float(operand.dtype()) || !feeds_only_softmax(node, 0)) continue;
+      if (unquantized_data(operand) == nullptr || !is_float(operand.dtype()) || !detail::feeds_only_softmax(node))
+        continue;
       if (const std::optional<Tensor> mask = moderated(unquantized_data(operand)->load())) operand = b.constant(*mask);
     }
     return operands == node.operands() ? decline() : b.rebuild(node, operands);
@@ -14568,22 +14664,6 @@ struct LegalizeCausalMaskValue {
       masks_any = true;
     }
     return masks_any ? std::optional(mask) : std::nullopt;
-  }
-
-  /// Directly, or through moves, casts and further masks. Core ATen's softmax also looks for rows that are all -inf.
-  static bool feeds_only_softmax(const Node& node, Int depth) {
-    constexpr Int farthest = 8;
-    const Nodes users = node.users();
-    if (depth == farthest || users.length() != node.result().use_count()) return false;
-    bool reaches = false;
-    for (const Node* user : users) {
-      if (user->is<Equal>() && detail::is_number(user->operand(1), -infinity)) continue;
-      const bool passes_on = is_any<Reshape, Permute, Expand, Slice, Cast, Add, AddTensor, Where>(*user) &&
-                             is_float(user->result().dtype());
-      if (!user->is<Softmax>() && !(passes_on && feeds_only_softmax(*user, depth + 1))) return false;
-      reaches = true;
-    }
-    return reaches;
   }
 };
 
@@ -15986,7 +16066,6 @@ struct CopyControlFlowOperands {
 #include <map>
 #include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/any_of.hpp>
-#include <range/v3/algorithm/max_element.hpp>
 #include <range/v3/algorithm/none_of.hpp>
 
 
@@ -16006,6 +16085,12 @@ struct IntegerKernels {
   /// Why the kernel cannot take the scales of a quantized node, which then stays in float. Empty if it can.
   std::string (*objection)(const Node&) = nullptr;
   bool scales_by_channel = true;  ///< of weights
+  detail::Items except = {};      ///< ops that are listed, but that the target takes apart
+
+  /// For Int8 or Int16.
+  bool has(DType storage, const Node& node) const {
+    return detail::matches_any(storage == DType::Int8 ? int8 : int16, node) && !detail::matches_any(except, node);
+  }
 };
 
 template <class Int8Ops, class Int16Ops>
@@ -16106,8 +16191,11 @@ class TypeAssigner {
 
   /// Kernels overflow on the way to a far finer scale. In steps, what saturates early would have in the end too.
   static Value brought_near(Builder<emits> b, Value x, const SharedQuantization& q) {
-    while (q && x.type().quantization && scale_of(x) > q->scales[0] * 0x1p14)
-      x = requantize(b, x, share({x.type().storage(), {scale_of(x) / 64}, {0}}));
+    while (q && x.type().quantization && scale_of(x) > q->scales[0] * 0x1p14) {
+      const DType storage =
+          x.type().storage() == DType::Int32 ? DType::Int16 : x.type().storage();  // kernels only narrow int32
+      x = requantize(b, x, share({storage, {scale_of(x) / 64}, {0}}));
+    }
     return x;
   }
 
@@ -16117,7 +16205,7 @@ class TypeAssigner {
       return ranges::any_of(values, [](Value x) { return is_float(x.dtype()); });
     };
     std::string refusal;
-    if (!node.is<Constant>() && has_floats(operands + node.results())) {
+    if (!node.is<Constant>() && has_floats(operands + node.results()) && !is_float_by_choice(node)) {
       try {
         Values results = on_integers(node, operands, b);
         const auto objection = node.is<Cond>() ? nullptr : options_->kernels.objection;
@@ -16136,10 +16224,27 @@ class TypeAssigner {
     return results;
   }
 
+  /// Whether it reads a mark that asks for float, or only passes on what such a node gives, or widens a weight.
+  static bool is_float_by_choice(const Node& node) {
+    if (is_any<WidenWeights, IntegerWeightOps>(node)) return true;
+    const Node* leader = &node;
+    while (is_any<ScaleKeepingOps>(*leader) && is_float(leader->operand(0).dtype()) && !asks_for_float(*leader))
+      leader = &leader->operand(0).node();
+    return asks_for_float(*leader) || (leader != &node && is_any<IntegerWeightOps>(*leader));
+  }
+
+  static bool asks_for_float(const Node& reader) {
+    const auto is_float_mark = [](Value x) {
+      return x.node().is<FakeQuantize>() && !Match<FakeQuantize>(x.node())->quantization;
+    };
+    return !reader.is<FakeQuantize>() && ranges::any_of(reader.operands(), is_float_mark);
+  }
+
   /// Throws the reason if the node cannot run on integers.
   Values on_integers(const Node& node, Values operands, Builder<emits> b) {
     if (node.is<Cond>()) return branches_on_integers(node, operands, b);
     const SharedQuantization wanted = wanted_[node.result()];
+    if (node.is<Cast>() && !is_float(operands[0].dtype()) && wanted) return integers_as_quantized(node, operands[0], b);
     SharedQuantization leading;  // of the first quantized operand
     for (const Value operand : operands) {
       const SharedQuantization& q = operand.type().quantization;
@@ -16148,9 +16253,10 @@ class TypeAssigner {
     const bool keeps_scale = is_any<ScaleKeepingOps>(node);
     require(leading || (keeps_scale && wanted), {"its input is not quantized"});
     const DType storage = (leading ? leading : wanted)->storage;
-    require(matches_any(storage == DType::Int8 ? options_->kernels.int8 : options_->kernels.int16, node),
-            {"the target has no ", storage, " kernel for it"});
+    require(options_->kernels.has(storage, node), {"the target has no ", storage, " kernel for it"});
 
+    require(!node.is<Cast>(), {"its result is not quantized"});
+    if (node.is<TopK>()) return b.rebuild(node, operands, {}, leading);
     if (keeps_scale) return {keeping_scale(node, operands, leading, wanted, b)};
     if (const std::optional<Int> axis = weight_channel_axis(node)) {
       operands = layer_operands(operands, *axis, b);
@@ -16160,6 +16266,13 @@ class TypeAssigner {
     }
     return b.rebuild(node, operands, {},
                      is_float(node.result().dtype()) ? result_quantization(node, operands, wanted) : nullptr);
+  }
+
+  /// Integers are quantized numbers already, with a scale of one.
+  Values integers_as_quantized(const Node& cast, Value x, Builder<emits> b) const {
+    require(options_->kernels.has(DType::Int8, cast) && x.dtype() != DType::Int64,
+            {"the target has no integer kernel that takes ", x.dtype()});
+    return b.rebuild(cast, {x}, {}, share({x.dtype() == DType::Bool ? DType::Int8 : x.dtype(), {1}, {0}}));
   }
 
   static Value keeping_scale(const Node& node, Values operands, const SharedQuantization& leading,
@@ -16233,12 +16346,8 @@ class TypeAssigner {
     for (double& each : least_scales) each = std::abs(each) / room / input.scales[0];
 
     if (const LazyTensor* data = unquantized_data(operands[1]); data != nullptr && options_->quantizes_weights) {
-      Workspace workspace;
-      const Reals peaks = channel_peaks(*data, axis, workspace);
-      const auto shared = [&](const Reals& each) {
-        return options_->kernels.scales_by_channel ? each : Reals{*ranges::max_element(each)};
-      };
-      operands[1] = quantized_weight(b, *data, axis, shared(peaks), DType::Int8, shared(least_scales));
+      const RoundedWeight rounded = rounded_for_kernel(*data, axis, least_scales, options_->kernels.scales_by_channel);
+      operands[1] = quantized_weight(b, rounded, axis);
     }
     require(operands[1].type().quantization != nullptr, {"its weight is not quantized"});
     Quantization q = *operands[1].type().quantization;
@@ -16333,101 +16442,143 @@ struct AssignQuantizedTypes {
 // ---- include/passes/quantize/calibrate.hpp
 // Runs the graph on samples, and marks each float tensor with the quantization that its range needs.
 //
-// It must come after the decompositions, so that each piece of a norm gets a scale of its own. Ops that only move data
-// get no mark, and share their neighbour's.
-
-#include <map>
+// It must come after the decompositions, so that each piece of a norm gets a scale of its own.
 
 
-// ---- include/lowering/eval/samples.hpp
-// Example inputs of a program, for calibrating.
+// ---- include/passes/quantize/marking.hpp
+// Copies a graph with a FakeQuantize on each float tensor, and another wherever its reader has another precision.
+//
+// Ops that only move data get no mark, and share their neighbour's.
 
-#include <algorithm>
-#include <range/v3/algorithm/all_of.hpp>
+
+// ---- include/passes/quantize/precisions.hpp
+// Which nodes of a calibrated graph compute in int8, in int16 and in float.
+//
+// Matrix products take nearly all the time, and bear int8. The stretches of other ops between them are cheap, and in a
+// transformer do not bear it: a few huge elements of the residual stream leave a norm no steps for the others.
+
+#include <range/v3/algorithm/any_of.hpp>
+
+
+// ---- include/passes/quantize/layer_schemes.hpp
+// The user's choice of a scheme for some modules.
 
 
 namespace lowering {
 
-/// One array for each input, with the samples along a new first axis. They are matched by name if all inputs are named,
-/// and otherwise in order. A buffer that the program updates may be left out, and then has its initial value.
-class Samples {
- public:
-  Samples() = default;
-  explicit Samples(List<NamedTensor> arrays) : arrays_(std::move(arrays)) {}
-
-  bool empty() const { return arrays_.empty(); }
-
-  /// Throws, naming the tensor, unless the arrays fit the graph.
-  Int count(const Graph& graph) const {
-    require(!empty(), {"there are no samples to calibrate with"});
-    require(arrays_.size() <= graph.inputs().size(), {"there are ", arrays_.size(), " arrays of samples (", names(),
-                                                      "), but only ", graph.inputs().size(), " inputs"});
-    const Ints& first = arrays_[0].data.shape();
-    const Int count = first.empty() ? 0 : first[0];
-    for (Int i = 0; i < graph.inputs().length(); ++i) {
-      const NamedTensor* array = array_for(graph, i);
-      if (array == nullptr) continue;
-      const Shape wanted = Shape{std::max<Int>(count, 1)} + graph.inputs()[i].shape();
-      const Ints& shape = array->data.shape();
-      const auto fits = [](Int size, const Size& each) { return !each.is_fixed() || each == size; };
-      require(std::equal(shape.begin(), shape.end(), wanted.begin(), wanted.end(), fits),
-              {"the samples of ", graph.input_name(i), " have the shape ", shape, ", but should have ", wanted,
-               ": a new first axis counts the samples"});
-      require(is_float(graph.inputs()[i].dtype()) || !is_float(array->data.dtype()),
-              {"the samples of ", graph.input_name(i), " are floats, but it is ", graph.inputs()[i].dtype()});
-    }
-    return count;
-  }
-
-  Tensors inputs(const Graph& graph, Int sample) const {
-    Tensors tensors;
-    for (Int i = 0; i < graph.inputs().length(); ++i) {
-      const NamedTensor* array = array_for(graph, i);
-      tensors.push_back(array != nullptr ? one_of(array->data, sample)
-                                         : graph.states()[i - user_inputs(graph)].initial.load());
-      const Reals values = tensors.back().reals();
-      require(ranges::all_of(values, [](double x) { return std::isfinite(x); }),
-              {"sample ", sample, " of ", graph.input_name(i), " is not finite"});
-    }
-    return tensors;
-  }
-
- private:
-  static Int user_inputs(const Graph& graph) { return graph.inputs().length() - graph.states().length(); }
-
-  static Tensor one_of(const LazyTensor& all, Int sample) {
-    const Int rank = all.shape().length();
-    return all.sliced(Ints::filled(rank, 0).with(0, sample), all.shape().with(0, 1), Ints::filled(rank, 1))
-        .load()
-        .reshaped(all.shape().from(1));
-  }
-
-  std::string names() const {
-    List<std::string> all;
-    for (const NamedTensor& array : arrays_) all.push_back(array.name);
-    return detail::join(all);
-  }
-
-  const NamedTensor* called(const std::string& name) const {
-    const auto found =
-        std::find_if(arrays_.begin(), arrays_.end(), [&](const NamedTensor& array) { return array.name == name; });
-    return found != arrays_.end() ? &*found : nullptr;
-  }
-
-  const NamedTensor* array_for(const Graph& graph, Int input) const {
-    bool by_name = false;
-    for (Int i = 0; i < graph.inputs().length(); ++i) by_name = by_name || called(graph.input_name(i)) != nullptr;
-    const NamedTensor* in_order = input < arrays_.length() ? &arrays_[input] : nullptr;
-    const NamedTensor* array = by_name ? called(graph.input_name(input)) : in_order;
-    require(array != nullptr || input >= user_inputs(graph),
-            {"there are no samples of the input ", graph.input_name(input), "; the arrays are ", names()});
-    return array;
-  }
-
-  List<NamedTensor> arrays_;
+enum class Scheme : std::uint8_t {
+  Float,
+  Int8,
+  Int16,
+  DynamicInt8,
+  DynamicInt4,
+  WeightsInt8,
+  WeightsInt4,
+  WeightsFloat16
 };
 
+struct LayerScheme {
+  std::string pattern;  ///< a module as PyTorch names it, with all inside it. `*` is any text, and `?` any letter.
+  Scheme scheme = Scheme::Float;
+};
+
+/// The last that matches counts.
+using LayerSchemes = List<LayerScheme>;
+
+namespace detail {
+
+/// Whether `pattern` matches `module`, or a part of it that ends before a dot.
+inline bool names_module(std::string_view pattern, std::string_view module) {
+  const Int length = std::ssize(module);
+  auto matched = List<char>::of_length(length + 1);  // by the length of a prefix
+  matched[0] = 1;
+  for (const char wanted : pattern) {
+    auto longer = List<char>::of_length(length + 1);
+    for (Int end = 0; end <= length; ++end) {
+      const bool fits = end > 0 && (wanted == '?' || wanted == module[static_cast<std::size_t>(end - 1)]);
+      const bool holds =
+          wanted == '*' ? matched[end] != 0 || (end > 0 && longer[end - 1] != 0) : fits && matched[end - 1] != 0;
+      longer[end] = holds ? 1 : 0;
+    }
+    matched = longer;
+  }
+  for (Int end = 0; end < length; ++end) {
+    if (matched[end] != 0 && module[static_cast<std::size_t>(end)] == '.') return true;
+  }
+  return matched[length] != 0;
+}
+
+inline std::string_view module_of(const Node& node) {
+  return node.source() ? std::string_view(node.source()->module) : std::string_view();
+}
+
+inline std::optional<Scheme> scheme_of(const Node& node, const LayerSchemes& layers) {
+  for (Int i = layers.length() - 1; i >= 0; --i) {
+    if (names_module(layers[i].pattern, module_of(node))) return layers[i].scheme;
+  }
+  return std::nullopt;
+}
+
+enum class SchemeKind : std::uint8_t { Float, Calibrated, Dynamic, Weights };
+
+struct SchemeFacts {
+  std::string_view name;
+  SchemeKind kind;
+  DType storage;
+};
+
+inline constexpr std::array<SchemeFacts, 8> scheme_facts{{{"float", SchemeKind::Float, DType::Float32},
+                                                          {"int8", SchemeKind::Calibrated, DType::Int8},
+                                                          {"int16", SchemeKind::Calibrated, DType::Int16},
+                                                          {"dynamic-int8", SchemeKind::Dynamic, DType::Int8},
+                                                          {"dynamic-int4", SchemeKind::Dynamic, DType::Int4},
+                                                          {"weights-int8", SchemeKind::Weights, DType::Int8},
+                                                          {"weights-int4", SchemeKind::Weights, DType::Int4},
+                                                          {"weights-float16", SchemeKind::Weights, DType::Float16}}};
+
+inline const SchemeFacts& facts(Scheme scheme) { return scheme_facts.at(static_cast<std::size_t>(scheme)); }
+
+inline bool has_kind(const LayerSchemes& layers, SchemeKind kind) {
+  return std::any_of(layers.begin(), layers.end(),
+                     [&](const LayerScheme& each) { return facts(each.scheme).kind == kind; });
+}
+
+/// What a pass of this kind rounds a node to: `usual`, unless a pattern matches. Float32 if it leaves it alone.
+inline DType storage_for(const Node& node, const LayerSchemes& layers, SchemeKind kind, DType usual) {
+  const std::optional<Scheme> scheme = scheme_of(node, layers);
+  if (!scheme) return usual;
+  return facts(*scheme).kind == kind ? facts(*scheme).storage : DType::Float32;
+}
+
+/// For a weight that several nodes read, the widest that any of them asks for.
+inline DType storage_for(const Nodes& readers, const LayerSchemes& layers, SchemeKind kind, DType usual) {
+  DType widest = storage_for(*readers[0], layers, kind, usual);
+  for (const Node* reader : readers) {
+    const DType storage = storage_for(*reader, layers, kind, usual);
+    if (bits_of(storage) > bits_of(widest)) widest = storage;
+  }
+  return widest;
+}
+
+}  // namespace detail
+
+/// As the command spells it: "float", "int8", "dynamic-int4" and so on. Empty for any other text.
+inline std::optional<Scheme> scheme_named(std::string_view name) {
+  for (std::size_t i = 0; i < detail::scheme_facts.size(); ++i) {
+    if (detail::scheme_facts.at(i).name == name) return static_cast<Scheme>(i);
+  }
+  return std::nullopt;
+}
+
 }  // namespace lowering
+
+// ---- include/passes/quantize/ranges.hpp
+// Runs a graph on samples, and says what range each of its float tensors needs.
+
+
+// ---- include/lowering/eval/sample_runs.hpp
+// Runs a graph on each sample, on every core, with results that do not depend on how many there are.
+
 
 // ---- include/lowering/support/parallel.hpp
 // Shares numbered tasks among a few threads.
@@ -16477,6 +16628,842 @@ inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int work
 
 }  // namespace lowering::detail
 
+// ---- include/lowering/eval/samples.hpp
+// Example inputs of a program, for calibrating.
+
+#include <algorithm>
+#include <range/v3/algorithm/all_of.hpp>
+
+
+namespace lowering {
+
+/// How samples are run. No result depends on it.
+struct SampleRunning {
+  Int threads = 0;  ///< 0 is one for each core
+  std::function<void(std::string_view stage, Int done, Int total)> progress = {};
+};
+
+/// One array for each input, with the samples along a new first axis. They are matched by name if all inputs are named,
+/// and otherwise in order. A buffer that the program updates may be left out, and then has its initial value.
+class Samples {
+ public:
+  Samples() = default;
+  explicit Samples(List<NamedTensor> arrays, SampleRunning running = {})
+      : arrays_(std::move(arrays)), running_(std::move(running)) {}
+
+  bool empty() const { return arrays_.empty(); }
+  const SampleRunning& running() const { return running_; }
+
+  /// Those that weights are fitted to: all but the held-out ones.
+  Samples fitted() const { return is_split() ? part(0, length() - length() / 4) : *this; }
+
+  /// Those that accuracy is measured on: the last quarter, or all if there are too few to spare any.
+  Samples held_out() const { return is_split() ? part(length() - length() / 4, length() / 4) : *this; }
+
+  /// The first and the second. Both are the whole, if there is but one.
+  std::array<Samples, 2> halves() const {
+    if (length() < 2) return {*this, *this};
+    return {part(0, length() / 2), part(length() / 2, length() - length() / 2)};
+  }
+
+  /// The same, but showing no progress.
+  Samples silent() const {
+    Samples copy = *this;
+    copy.running_.progress = {};
+    return copy;
+  }
+
+  /// At most `count` of them, evenly spread.
+  Samples some(Int count) const { return length() > count ? part(0, count, length() / count) : *this; }
+
+  /// Throws, naming the tensor, unless the arrays fit the graph.
+  Int count(const Graph& graph) const {
+    require(!empty(), {"there are no samples to calibrate with"});
+    require(arrays_.size() <= graph.inputs().size(), {"there are ", arrays_.size(), " arrays of samples (", names(),
+                                                      "), but only ", graph.inputs().size(), " inputs"});
+    const Ints& first = arrays_[0].data.shape();
+    const Int count = first.empty() ? 0 : first[0];
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      const NamedTensor* array = array_for(graph, i);
+      if (array == nullptr) continue;
+      const Shape wanted = Shape{std::max<Int>(count, 1)} + graph.inputs()[i].shape();
+      const Ints& shape = array->data.shape();
+      const auto fits = [](Int size, const Size& each) { return !each.is_fixed() || each == size; };
+      require(std::equal(shape.begin(), shape.end(), wanted.begin(), wanted.end(), fits),
+              {"the samples of ", graph.input_name(i), " have the shape ", shape, ", but should have ", wanted,
+               ": a new first axis counts the samples"});
+      require(is_float(graph.inputs()[i].dtype()) || !is_float(array->data.dtype()),
+              {"the samples of ", graph.input_name(i), " are floats, but it is ", graph.inputs()[i].dtype()});
+    }
+    return count;
+  }
+
+  Tensors inputs(const Graph& graph, Int sample) const {
+    Tensors tensors;
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      const NamedTensor* array = array_for(graph, i);
+      tensors.push_back(array != nullptr ? one_of(array->data, sample)
+                                         : graph.states()[i - user_inputs(graph)].initial.load());
+      require(is_finite(tensors.back()),
+              {"sample ", first_ + sample * step_, " of ", graph.input_name(i), " is not finite"});
+    }
+    return tensors;
+  }
+
+ private:
+  /// 0 unless all arrays agree, which count() then reports.
+  Int length() const {
+    if (empty() || arrays_[0].data.shape().empty()) return 0;
+    const Int first = arrays_[0].data.shape()[0];
+    const auto has_it = [&](const NamedTensor& each) {
+      return !each.data.shape().empty() && each.data.shape()[0] == first;
+    };
+    return ranges::all_of(arrays_, has_it) ? first : 0;
+  }
+
+  bool is_split() const { return length() >= 8; }
+
+  Samples part(Int first, Int count, Int step = 1) const {
+    Samples taken = *this;
+    taken.first_ += first * step_;
+    taken.step_ *= step;
+    for (NamedTensor& array : taken.arrays_) {
+      const Ints& shape = array.data.shape();
+      const Ints zeros = Ints::filled(shape.length(), 0), ones = Ints::filled(shape.length(), 1);
+      array.data = array.data.sliced(zeros.with(0, first), shape.with(0, count), ones.with(0, step));
+    }
+    return taken;
+  }
+
+  static Int user_inputs(const Graph& graph) { return graph.inputs().length() - graph.states().length(); }
+
+  static bool is_finite(const Tensor& x) {
+    for (Int i = 0; i < x.count(); ++i) {
+      if (!std::isfinite(x.real(i))) return false;
+    }
+    return true;
+  }
+
+  static Tensor one_of(const LazyTensor& all, Int sample) {
+    const Int rank = all.shape().length();
+    return all.sliced(Ints::filled(rank, 0).with(0, sample), all.shape().with(0, 1), Ints::filled(rank, 1))
+        .load()
+        .reshaped(all.shape().from(1));
+  }
+
+  std::string names() const {
+    List<std::string> all;
+    for (const NamedTensor& array : arrays_) all.push_back(array.name);
+    return detail::join(all);
+  }
+
+  const NamedTensor* called(const std::string& name) const {
+    const auto found =
+        std::find_if(arrays_.begin(), arrays_.end(), [&](const NamedTensor& array) { return array.name == name; });
+    return found != arrays_.end() ? &*found : nullptr;
+  }
+
+  const NamedTensor* array_for(const Graph& graph, Int input) const {
+    bool by_name = false;
+    for (Int i = 0; i < graph.inputs().length(); ++i) by_name = by_name || called(graph.input_name(i)) != nullptr;
+    const NamedTensor* in_order = input < arrays_.length() ? &arrays_[input] : nullptr;
+    const NamedTensor* array = by_name ? called(graph.input_name(input)) : in_order;
+    require(array != nullptr || input >= user_inputs(graph),
+            {"there are no samples of the input ", graph.input_name(input), "; the arrays are ", names()});
+    return array;
+  }
+
+  List<NamedTensor> arrays_;
+  SampleRunning running_;
+  Int first_ = 0, step_ = 1;  // where these lie among the user's
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/eval/tuned_interpreter.hpp
+// Runs one graph many times, at about the speed of a runtime. Weights are read once and held in float32, and the ops
+// that take the time have evaluators of their own. All others run as in the reference interpreter.
+
+
+// ---- include/lowering/eval/tuned_elements.hpp
+// Arithmetic, activations and means in float32, for the tuned interpreter.
+
+
+// ---- include/lowering/eval/float_matrix.hpp
+// Matrices of float32, and the choice of the kernels that multiply them.
+
+
+// ---- include/lowering/eval/math_kernels.hpp
+// The few routines that take nearly all the time of running samples, so that a tuned library can supply them.
+//
+// It includes nothing of ours, since a file that supplies them may be compiled for a CPU that the rest is not.
+
+#include <cstdint>
+
+namespace lowering {
+
+/// Rows of floats, `stride` apart.
+template <class Float>
+struct MatrixView {
+  Float* data;
+  std::int64_t rows, columns, stride;
+};
+
+struct MathKernels {
+  /// Adds to sums[i, j] the product of row i of `left` and row j of `right`.
+  void (*add_products)(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums);
+  void (*exp)(float* values, std::int64_t count);  ///< in place
+  void (*erf)(float* values, std::int64_t count);  ///< in place
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
+
+using Floats = List<float>;
+
+inline FloatRows padded_rows(MatrixView<const float> matrix) {
+  FloatRows rows(matrix.rows, matrix.columns);
+  for (Int r = 0; r < matrix.rows; ++r) std::copy_n(matrix.data + r * matrix.stride, matrix.columns, rows.row(r));
+  return rows;
+}
+
+inline void add_products_portably(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums) {
+  for_each_product(padded_rows(left), padded_rows(right),
+                   [&](Int row, Int column, float product) { sums.data[row * sums.stride + column] += product; });
+}
+
+inline void exp_portably(float* values, Int count) {
+  for (Int i = 0; i < count; ++i) values[i] = std::exp(values[i]);
+}
+
+inline void erf_portably(float* values, Int count) {
+  for (Int i = 0; i < count; ++i) values[i] = std::erf(values[i]);
+}
+
+inline MathKernels math_kernels{&add_products_portably, &exp_portably, &erf_portably};
+
+/// The elements of a float tensor, for loops that must not ask for the dtype each time.
+inline double real_at(const Int* cells, Int i) { return std::bit_cast<double>(cells[i]); }
+inline Int float32_cell(float value) { return std::bit_cast<Int>(static_cast<double>(value)); }
+
+inline Floats floats_of(const Tensor& x) {
+  Floats floats = Floats::of_length(x.count());
+  float* const to = floats.data();
+  const Int* const cells = x.cells();
+  for (Int i = 0, count = x.count(); i < count; ++i) to[i] = static_cast<float>(real_at(cells, i));
+  return floats;
+}
+
+inline Floats floats_of(const LazyTensor& data) {
+  Floats floats = Floats::of_length(data.count());
+  Workspace workspace;
+  BlockReader reader = data.cast(DType::Float32).blocks(workspace);
+  float* place = floats.data();
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
+    std::memcpy(place, block.data(), block.size());
+    place += reader.count();
+  }
+  return floats;
+}
+
+class FloatMatrix {
+ public:
+  FloatMatrix() = default;
+
+  /// Zeros.
+  FloatMatrix(Int rows, Int columns) : rows_(rows), columns_(columns) {
+    const Int count = checked_mul(rows, columns);
+    require(count <= limits::memory_elements,
+            {"a matrix of ", rows, " by ", columns, " is too large to hold in memory"});
+    values_.extend_to(count);
+  }
+
+  FloatMatrix(Floats values, Int rows)
+      : rows_(rows), columns_(rows > 0 ? values.length() / rows : 0), values_(std::move(values)) {}
+
+  Int rows() const { return rows_; }
+  Int columns() const { return columns_; }
+  const Floats& values() const { return values_; }
+  float* row(Int index) { return values_.data() + index * columns_; }
+  const float* row(Int index) const { return values_.data() + index * columns_; }
+
+  MatrixView<const float> part(Int row, Int column, Int rows, Int columns) const {
+    return {this->row(row) + column, rows, columns, columns_};
+  }
+  MatrixView<float> place(Int row, Int column, Int rows, Int columns) {
+    return {this->row(row) + column, rows, columns, columns_};
+  }
+  MatrixView<const float> whole() const { return part(0, 0, rows_, columns_); }
+  MatrixView<float> whole_place() { return place(0, 0, rows_, columns_); }
+
+  FloatMatrix transposed() const {
+    constexpr Int tile = 16;
+    FloatMatrix swapped(columns_, rows_);
+    for (Int first = 0; first < rows_; first += tile) {
+      const Int last = std::min(first + tile, rows_);
+      for (Int column = 0; column < columns_; ++column) {
+        for (Int r = first; r < last; ++r) swapped.row(column)[r] = row(r)[column];
+      }
+    }
+    return swapped;
+  }
+
+ private:
+  Int rows_ = 0, columns_ = 0;
+  Floats values_;
+};
+
+}  // namespace detail
+
+/// For all that runs samples from now on. Call it before anything does. Kernels differ in their last bits, and so may
+/// the files that are calibrated with them.
+inline void use_math_kernels(const MathKernels& kernels) { detail::math_kernels = kernels; }
+
+}  // namespace lowering
+
+namespace lowering::detail {
+
+/// Broadcasts without a copy.
+template <class Function>
+Tensor combined(const Tensor& self, const Tensor& other, Tensor result, Function function) {
+  const Int rank = std::max<Int>(result.rank(), 1);
+  Ints sizes = result.rank() == 0 ? Ints{1} : result.shape();
+  Ints left = broadcast_strides(self.shape(), self.strides(), rank);
+  Ints right = broadcast_strides(other.shape(), other.strides(), rank);
+  const auto continues = [&](const Ints& strides) {
+    return strides[sizes.length() - 2] == strides[sizes.length() - 1] * sizes.back();
+  };
+  while (sizes.length() > 1 && continues(left) && continues(right)) {  // so that rows are as long as can be
+    const Int outer = sizes.length() - 2;
+    sizes = sizes.with(outer + 1, sizes[outer] * sizes.back()).dropping(outer);
+    left = left.dropping(outer);
+    right = right.dropping(outer);
+  }
+  const Int length = sizes.back(), left_step = left.back(), right_step = right.back();
+  sizes.pop_back();
+  const Ints left_rows = strided_offsets(sizes, left), right_rows = strided_offsets(sizes, right);
+  Int* place = result.cells();
+  for (Int row = 0; row < left_rows.length(); ++row) {
+    const Int *x = self.cells() + left_rows[row], *y = other.cells() + right_rows[row];
+    for (Int i = 0; i < length; ++i)
+      *place++ = float32_cell(static_cast<float>(function(real_at(x, i * left_step), real_at(y, i * right_step))));
+  }
+  return result;
+}
+
+/// Each x becomes after(x, kernel(before(x))).
+template <class Before, class After>
+Tensor mapped_through(void (*kernel)(float*, Int), Tensor x, Before before, After after) {
+  constexpr Int strip = 1024;
+  std::array<float, strip> room{};
+  float* const inner = room.data();
+  for (Int first = 0; first < x.count(); first += strip) {
+    const Int count = std::min(strip, x.count() - first);
+    Int* const cells = x.cells() + first;
+    for (Int i = 0; i < count; ++i) inner[i] = before(static_cast<float>(real_at(cells, i)));
+    kernel(inner, count);
+    for (Int i = 0; i < count; ++i) cells[i] = float32_cell(after(static_cast<float>(real_at(cells, i)), inner[i]));
+  }
+  return x;
+}
+
+inline Tensor exact_gelu_of(const Tensor& x) {
+  return mapped_through(
+      math_kernels.erf, x, [](float each) { return each * (std::numbers::sqrt2_v<float> / 2); },
+      [](float each, float erf) { return each * (1 + erf) / 2; });
+}
+
+inline Tensor sigmoid_of(const Tensor& x) {
+  return mapped_through(
+      math_kernels.exp, x, [](float each) { return -each; },
+      [](float /*each*/, float power) { return 1 / (1 + power); });
+}
+
+inline Tensor softmax_of_rows(const Tensor& x) {
+  const Int length = x.shape().back();
+  FloatMatrix powers(floats_of(x), x.count() / length);
+  Tensor result(DType::Float32, x.shape());
+  for (Int r = 0; r < powers.rows(); ++r) {
+    float* const row = powers.row(r);
+    const float peak = *std::max_element(row, row + length);
+    // Far below, powers are subnormal, and slow.
+    for (Int i = 0; i < length; ++i) row[i] = std::max(row[i] - peak, -60.0F);
+    math_kernels.exp(row, length);
+    double sum = 0;
+    for (Int i = 0; i < length; ++i) {
+      if (row[i] < 1e-26F) row[i] = 0;
+      sum += row[i];
+    }
+    const auto inverse = static_cast<float>(1 / sum);
+    for (Int i = 0; i < length; ++i) result.cells()[r * length + i] = float32_cell(row[i] * inverse);
+  }
+  return result;
+}
+
+/// Over `axes`, which are adjacent and in order.
+inline Tensor mean_over(const Tensor& x, const Ints& axes, Tensor result) {
+  const Int length = product(x.shape().picked(axes)), inner = product(x.shape().from(axes.back() + 1));
+  const Int* const cells = x.cells();
+  for (Int i = 0; i < result.count(); ++i) {
+    const Int first = i / inner * length * inner + i % inner;
+    double sum = 0;
+    for (Int j = 0; j < length; ++j) sum += real_at(cells, first + j * inner);
+    result.set_real(i, sum / static_cast<double>(length));
+  }
+  return result;
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/eval/tuned_layers.hpp
+// Convolutions, pools and matrix products in float32, for the tuned interpreter.
+
+
+namespace lowering::detail {
+
+/// The windows over a batch of images with channels last, numbered through the batch.
+class ImageWindows {
+ public:
+  ImageWindows(const Tensor& images, const Window& window)
+      : images_(floats_of(images)),
+        shape_(images.shape()),
+        down_(window[0]),
+        across_(window[1]),
+        height_(down_.output(shape_[1]).fixed()),
+        width_(across_.output(shape_[2]).fixed()) {}
+
+  Int count() const { return shape_[0] * height_ * width_; }
+  Int taps() const { return down_.kernel * across_.kernel; }
+  Int channels() const { return shape_[3]; }
+  Ints result_shape(Int channels) const { return {shape_[0], height_, width_, channels}; }
+
+  /// Calls `take(tap, pixel)` for each tap of a window that is not on padding.
+  template <class Take>
+  void for_each_tap(Int window, Take take) const {
+    const Int rows = shape_[1], columns = shape_[2], depth = shape_[3];
+    const float* const image = image_of(window);
+    const Int top = top_of(window), left = left_of(window);
+    for (Int i = 0; i < down_.kernel; ++i) {
+      const Int y = top + i * down_.dilation;
+      for (Int j = 0; j < across_.kernel && y >= 0 && y < rows; ++j) {
+        const Int x = left + j * across_.dilation;
+        if (x >= 0 && x < columns) take(i * across_.kernel + j, image + (y * columns + x) * depth);
+      }
+    }
+  }
+
+  /// Writes `count` channels from `first` on for each tap, in the order of an OHWI weight.
+  void copy_patch(Int window, Int first, Int count, float* to) const {
+    const Int rows = shape_[1], columns = shape_[2], top = top_of(window), left = left_of(window);
+    const bool is_inside = top >= 0 && left >= 0 && top + down_.extent() <= rows && left + across_.extent() <= columns;
+    if (!is_inside) std::fill_n(to, taps() * count, 0.0F);
+    if (!is_inside || count != channels() || across_.dilation != 1)
+      return for_each_tap(window,
+                          [&](Int tap, const float* pixel) { std::copy_n(pixel + first, count, to + tap * count); });
+    const Int run = across_.kernel * count;
+    for (Int i = 0; i < down_.kernel; ++i)
+      std::copy_n(image_of(window) + ((top + i * down_.dilation) * columns + left) * count, run, to + i * run);
+  }
+
+ private:
+  // In 32 bits, since dividing takes much of the time, and tensors in memory have fewer elements.
+  static Int quotient(Int a, Int b) { return static_cast<std::uint32_t>(a) / static_cast<std::uint32_t>(b); }
+  static Int remainder(Int a, Int b) { return a - quotient(a, b) * b; }
+
+  const float* image_of(Int window) const {
+    return images_.data() + quotient(window, height_ * width_) * shape_[1] * shape_[2] * shape_[3];
+  }
+  Int top_of(Int window) const { return remainder(quotient(window, width_), height_) * down_.stride - down_.before; }
+  Int left_of(Int window) const { return remainder(window, width_) * across_.stride - across_.before; }
+
+  Floats images_;
+  Ints shape_;
+  WindowAxis down_, across_;
+  Int height_, width_;
+};
+
+/// A row of `sums` for each window. `filters` has a row for each output channel.
+inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters) {
+  const Int inputs = filters.columns() / windows.taps(), groups = windows.channels() / inputs;
+  const Int outputs = filters.rows() / groups;
+  const Int strip = std::min<Int>(windows.count(), 400);  // so that the patches stay in cache
+  FloatMatrix sums(windows.count(), filters.rows()), patches(strip, filters.columns());
+  for (Int first = 0; first < windows.count(); first += strip) {
+    const Int count = std::min(strip, windows.count() - first);
+    for (Int group = 0; group < groups; ++group) {
+      for (Int i = 0; i < count; ++i) windows.copy_patch(first + i, group * inputs, inputs, patches.row(i));
+      math_kernels.add_products(patches.part(0, 0, count, patches.columns()),
+                                filters.part(group * outputs, 0, outputs, filters.columns()),
+                                sums.place(first, group * outputs, count, outputs));
+    }
+  }
+  return sums;
+}
+
+/// to[i] += a[i] * b[i]
+inline void add_elementwise_products(const float* a, const float* b, float* to, Int count) {
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) {
+    Float4 x, y, sum;
+    std::memcpy(&x, a + i, sizeof x);
+    std::memcpy(&y, b + i, sizeof y);
+    std::memcpy(&sum, to + i, sizeof sum);
+    sum += x * y;
+    std::memcpy(to + i, &sum, sizeof sum);
+  }
+  for (; i < count; ++i) to[i] += a[i] * b[i];
+}
+
+/// `filters` has a row for each tap, and a column for each channel.
+inline FloatMatrix convolved_by_channel(const ImageWindows& windows, const FloatMatrix& filters) {
+  FloatMatrix sums(windows.count(), windows.channels());
+  for (Int i = 0; i < windows.count(); ++i) {
+    windows.for_each_tap(i, [&](Int tap, const float* pixel) {
+      add_elementwise_products(pixel, filters.row(tap), sums.row(i), sums.columns());
+    });
+  }
+  return sums;
+}
+
+inline FloatMatrix window_peaks(const ImageWindows& windows) {
+  const Int channels = windows.channels();
+  FloatMatrix peaks(Floats::filled(windows.count() * channels, -HUGE_VALF), windows.count());
+  for (Int i = 0; i < windows.count(); ++i) {
+    float* const row = peaks.row(i);
+    windows.for_each_tap(i, [&](Int /*tap*/, const float* pixel) {
+      for (Int c = 0; c < channels; ++c) row[c] = std::isnan(pixel[c]) ? pixel[c] : std::max(row[c], pixel[c]);
+    });
+  }
+  return peaks;
+}
+
+inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right) {
+  FloatMatrix sums(left.rows(), right.rows());
+  math_kernels.add_products(left.whole(), right.whole(), sums.whole_place());
+  return sums;
+}
+
+/// Adds a bias, if there is one, to each row, and clamps.
+inline Tensor finished(const FloatMatrix& sums, const Ints& shape, const Tensor* bias = nullptr, Range bounds = {}) {
+  const Floats offsets = bias != nullptr ? floats_of(*bias) : Floats::of_length(sums.columns());
+  const auto low = static_cast<float>(bounds.low), high = static_cast<float>(bounds.high);
+  Tensor result(DType::Float32, shape);
+  Int* place = result.cells();
+  for (Int r = 0; r < sums.rows(); ++r) {
+    const float* sum = sums.row(r);
+    for (const float offset : offsets) *place++ = float32_cell(std::min(std::max(*sum++ + offset, low), high));
+  }
+  return result;
+}
+
+inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e) {
+  const Ints shape = e.result_shape(), batch = shape.first(shape.length() - 2);
+  const Int count = product(batch), m = shape[batch.length()], n = shape.back();
+  const auto as_rows = [&](const Tensor& x, bool swap, Int rows) {
+    const Ints& sizes = x.shape();
+    Ints strides = broadcast_strides(sizes, x.strides(), shape.length());
+    if (!swap && x.count() == count * product(sizes.last(2))) return FloatMatrix(floats_of(x), count * rows);
+    if (swap) std::swap(strides[batch.length()], strides.back());
+    const Ints matrix = swap ? sizes.last(2).reversed() : sizes.last(2);
+    return FloatMatrix(floats_of(x.strided(batch + matrix, strides)), count * rows);
+  };
+  const FloatMatrix left = as_rows(e[args.self], args.transpose_self, m);
+  const FloatMatrix right = as_rows(e[args.other], !args.transpose_other, n);
+  FloatMatrix sums(count * m, n);
+  for (Int i = 0; i < count; ++i) {
+    math_kernels.add_products(left.part(i * m, 0, m, left.columns()), right.part(i * n, 0, n, right.columns()),
+                              sums.place(i * m, 0, m, n));
+  }
+  return finished(sums, shape);
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+namespace detail {
+
+/// The real numbers of a constant, in float32.
+inline Floats constant_floats(const Node& node) {
+  const Match<Constant> constant(node);
+  const SharedQuantization& q = constant->quantization;
+  if (!q) return floats_of(constant->data);
+  if (!all_are(q->zero_points, 0) || q->block_size != 1) return floats_of(load_constant(node));
+  const Ints& shape = constant->data.shape();
+  const Int run = q->per_tensor() ? product(shape) : product(shape.from(q->axis + 1));
+  Floats floats = floats_of(constant->data);
+  for (Int first = 0; first < floats.length(); first += run) {
+    const auto scale = static_cast<float>(q->scales[first / run % q->scales.length()]);
+    for (float* each = &floats[first]; each != &floats[first] + run; ++each) *each *= scale;
+  }
+  return floats;
+}
+
+/// Whether it is a constant, or what becomes of a weight that is stored in fewer bits.
+inline bool is_stored_weight(Value x) {
+  if (!is_any<Requantize, WidenWeights, ScaledIntegers>(x.node())) return is_constant(x);
+  const Values operands = x.node().operands();
+  return !x.type().quantization && std::all_of(operands.begin(), operands.end(), &is_constant);
+}
+
+inline bool is_dynamic_layer(const Node& node) { return is_any<DynamicLinear, DynamicConv2d>(node); }
+
+/// Whether its second operand is a weight that can be taken as a matrix.
+inline bool has_tuned_weight(const Node& node) {
+  if (!is_any<Linear, Conv2d, NhwcConvolutions>(node) && !is_dynamic_layer(node)) return false;
+  if (node.result().dtype() != DType::Float32 || !is_stored_weight(node.operand(1))) return false;
+  if (element_count(node.operand(1).shape()) == 0) return false;
+  if (node.is<NhwcDepthwiseConv2d>()) return node.operand(0).size(3) == node.operand(1).size(3);
+  if (node.is<Conv2d>()) return node.operand(0).rank() == 4;
+  return !is_dynamic_layer(node) || is_constant(node.operand(2));
+}
+
+/// A row for each output channel, with channels last; but for a depthwise convolution, one for each tap.
+inline FloatMatrix weight_matrix(const Node& layer) {
+  const Value weight = layer.operand(1);
+  const Ints shape = fixed(weight.shape());
+  const auto real_numbers = [&] {
+    if (is_dynamic_layer(layer))
+      return times_scales(load_constant(weight.node()), load_constant(layer.operand(2).node()));
+    return is_constant(weight) ? load_constant(weight.node()) : evaluate_constant(weight.node())[0];
+  };
+  if (layer.is<Conv2d>()) return {floats_of(real_numbers().permuted({0, 2, 3, 1})), shape[0]};
+  const Int rows = layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0];
+  const bool is_plain = is_constant(weight) && !is_dynamic_layer(layer);
+  return {is_plain ? constant_floats(weight.node()) : floats_of(real_numbers()), rows};
+}
+
+inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e) {
+  const auto finish_as = [&](const FloatMatrix& sums, const auto& args) {
+    return finished(sums, e.result_shape(), args.bias ? &e[*args.bias] : nullptr, args.bounds);
+  };
+  const auto as_rows = [&](const Tensor& x) { return FloatMatrix(floats_of(x), x.count() / weight.columns()); };
+  const Tensor& x = e[node.operand(0)];
+  if (node.is<Linear>()) return finish_as(products_of(as_rows(x), weight), node.args<LinearArgs>());
+  if (node.is<DynamicLinear>()) {
+    const Tensor rounded = rounded_by_own_range(x, weight.columns());
+    return finish_as(products_of(as_rows(rounded), weight), node.args<DynamicLinearArgs>());
+  }
+  if (node.is<DynamicConv2d>()) {
+    const auto& args = node.args<DynamicConv2dArgs>();
+    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight), args);
+  }
+  if (node.is<Conv2d>()) {
+    const auto& args = node.args<Conv2DArgs>();
+    const ImageWindows windows(x.permuted({0, 2, 3, 1}), Conv2d::window(args));
+    return finished(convolved(windows, weight), windows.result_shape(weight.rows()),
+                    args.bias ? &e[*args.bias] : nullptr)
+        .permuted({0, 3, 1, 2});
+  }
+  const auto& args = node.args<NhwcConv2dArgs>();
+  const ImageWindows windows(x, args.window());
+  return finish_as(node.is<NhwcConv2d>() ? convolved(windows, weight) : convolved_by_channel(windows, weight), args);
+}
+
+/// Empty unless it looks up whole rows of a constant table, of which only those are then read.
+inline std::optional<Tensor> looked_up_rows(const Node& node, const Evaluation& e) {
+  if (!is_any<Gather, GatherRows>(node) || !is_constant(node.operand(0))) return std::nullopt;
+  const Match<Constant> table(node.operand(0).node());
+  const Ints& shape = table->data.shape();
+  const Int axis = node.is<Gather>() ? Match<Gather>(node)->dim : 1;
+  const SharedQuantization& q = table->quantization;
+  const Tensor& index = e[node.operand(1)];
+  const bool is_worth_it = index.count() * 16 < shape[axis];
+  if (product(shape.first(axis)) != 1 || (q && !q->per_tensor()) || !is_worth_it) return std::nullopt;
+  const Ints zeros = Ints::filled(shape.length(), 0), ones = Ints::filled(shape.length(), 1);
+  Tensor result = e.result();
+  for (Int i = 0; i < index.count(); ++i) {
+    Tensor row =
+        table->data.sliced(zeros.with(axis, checked_index(index, i, shape[axis])), shape.with(axis, 1), ones).load();
+    if (q) row = dequantized(row, *q);
+    std::copy_n(row.cells(), row.count(), result.cells() + i * row.count());
+  }
+  return result;
+}
+
+/// Empty for an op that has no tuned evaluator.
+inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& e) {
+  if (std::optional<Tensor> rows = looked_up_rows(node, e)) return rows;
+  const auto both = [&](auto function) {
+    return combined(e[node.operand(0)], e[node.operand(1)], e.result(), function);
+  };
+  if (node.is<Add>()) return both(std::plus<>{});
+  if (node.is<Sub>()) return both(std::minus<>{});
+  if (node.is<Mul>()) return both(std::multiplies<>{});
+  if (node.is<Div>()) return both(std::divides<>{});
+  if (node.is<ClampedAdd>()) {
+    const Range bounds = Match<ClampedAdd>(node)->bounds;
+    return both([=](double x, double y) { return std::min(std::max(x + y, bounds.low), bounds.high); });
+  }
+  if (node.is<MatMul>()) return batched_products(*Match<MatMul>(node), e);
+  if (node.is<Sigmoid>()) return sigmoid_of(e[node.operand(0)]);
+  if (node.is<Gelu>() && Match<Gelu>(node)->approximate == "none") return exact_gelu_of(e[node.operand(0)]);
+  if (node.is<Softmax>() && Match<Softmax>(node)->dim == node.result().rank() - 1)
+    return softmax_of_rows(e[node.operand(0)]);
+  if (node.is<MeanDim>()) {
+    const Ints& axes = Match<MeanDim>(node)->dim;
+    if (axes.empty() || axes != iota(axes[0], axes[0] + axes.length())) return std::nullopt;
+    return mean_over(e[node.operand(0)], axes, e.result());
+  }
+  if (node.is<NhwcMaxPool2d>()) {
+    const Match<NhwcMaxPool2d> pool(node);
+    return finished(window_peaks({e[pool->input], pool->window()}), e.result_shape(), nullptr, pool->bounds);
+  }
+  return std::nullopt;
+}
+
+}  // namespace detail
+
+/// Gives what interpret() does, but for the last bits. The graph must outlive it, unchanged. Threads may share one.
+class TunedInterpreter final : detail::Shortcuts {
+ public:
+  explicit TunedInterpreter(const Graph& graph) : graph_(&graph) {
+    constexpr Int small = 1 << 16;  // elements
+    const Nodes nodes = all_nodes(graph);
+    for (const Node* node : nodes) {
+      if (detail::has_tuned_weight(*node)) weights_.insert(node, detail::weight_matrix(*node));
+    }
+    for (const Node* node : nodes) {
+      if (!detail::is_stored_weight(node->result())) continue;
+      if (is_only_a_tuned_weight(node->result())) {
+        unread_.insert(node);
+      } else if (node->is<Constant>() && element_count(node->result().shape()).fixed() <= small) {
+        constants_.insert(node, detail::load_constant(*node));
+      }
+    }
+  }
+
+  const Graph& graph() const { return *graph_; }
+
+  /// The watcher is not shown the real numbers of a weight that is stored in fewer bits.
+  Tensors operator()(const Tensors& inputs, const Watcher& watcher = {}, const OperandWatcher& before = {}) const {
+    return detail::Frame({}, watcher, this, before).run(*graph_, inputs);
+  }
+
+ private:
+  bool is_only_a_tuned_weight(Value x) const {
+    const Nodes users = x.node().users();
+    const auto holds_it = [&](const Node* user) { return weights_.contains(user) && user->operand(1) == x; };
+    return users.length() == x.use_count() && std::all_of(users.begin(), users.end(), holds_it);
+  }
+
+  bool skips(const Node& node) const override { return unread_.contains(&node); }
+
+  const Tensor* constant(const Node& node) const override { return constants_.find(&node); }
+
+  std::optional<Tensor> result(const Node& node, const Evaluation& e) const override {
+    if (const detail::FloatMatrix* weight = weights_.find(&node)) return detail::evaluate_layer(node, *weight, e);
+    if (node.types().size() != 1 || node.result().dtype() != DType::Float32) return std::nullopt;
+    for (const Value value : node.operands() + node.results()) {
+      if (product(e.sizes(value.shape())) == 0) return std::nullopt;
+    }
+    return detail::evaluate_tuned(node, e);
+  }
+
+  const Graph* graph_;
+  detail::Dictionary<const void*, detail::FloatMatrix> weights_;  // by layer
+  detail::Dictionary<const void*, Tensor> constants_;
+  detail::Dictionary<const void*> unread_;
+};
+
+}  // namespace lowering
+
+namespace lowering::detail {
+
+inline Int threads_for(const Samples& samples) {
+  const Int wanted = samples.running().threads;
+  return wanted > 0 ? wanted : std::max<Int>(std::thread::hardware_concurrency(), 1);
+}
+
+inline void show_progress(const Samples& samples, std::string_view stage, Int done, Int total) {
+  if (samples.running().progress) samples.running().progress(stage, done, total);
+}
+
+/// `look(sample, inputs)` gives what was seen of one sample, and may run on any thread. `gather(seen)` then takes
+/// those in order, on this one. So only one for each thread is ever in memory.
+template <class Look, class Gather>
+void for_each_sample(const Graph& graph, const Samples& samples, std::string_view stage, Look look, Gather gather) {
+  using Seen = decltype(look(Int{}, Tensors{}));
+  const Int count = samples.count(graph), threads = threads_for(samples);
+  for (Int first = 0; first < count; first += threads) {
+    auto wave = List<Seen>::of_length(std::min(threads, count - first));
+    in_parallel(wave.length(), threads,
+                [&](Int i, Int /*worker*/) { wave[i] = look(first + i, samples.inputs(graph, first + i)); });
+    for (Seen& seen : wave) gather(seen);
+    show_progress(samples, stage, first + wave.length(), count);
+  }
+}
+
+/// What `watch(seen, value, tensor)` and `before(seen, node, evaluation)` make of all samples, by the address of a
+/// value. `Seen` has `add(const Seen&)`.
+template <class Seen, class ByValue = Dictionary<const void*, Seen>>
+ByValue watch_samples(const TunedInterpreter& run, const Samples& samples, std::string_view stage,
+                      std::type_identity_t<Callback<void(ByValue&, Value, const Tensor&)>> watch,
+                      std::type_identity_t<Callback<void(ByValue&, const Node&, const Evaluation&)>> before = {}) {
+  ByValue all;
+  const auto look = [&](Int /*sample*/, const Tensors& inputs) {
+    ByValue seen;
+    const auto see_operands = [&](const Node& node, const Evaluation& e) {
+      if (before) before(seen, node, e);
+    };
+    run(
+        inputs, [&](Value value, const Tensor& tensor) { watch(seen, value, tensor); }, see_operands);
+    return seen;
+  };
+  for_each_sample(run.graph(), samples, stage, look, [&](const ByValue& seen) {
+    for (const auto& [value, more] : seen) all[value].add(more);
+  });
+  return all;
+}
+
+}  // namespace lowering::detail
+
+// ---- include/passes/quantize/readings.hpp
+// Who reads a value, beyond the nodes that only pass it on.
+
+
+namespace lowering::detail {
+
+/// The nodes that read a value, or what it becomes through nodes of which `passes_on` holds, each with what it reads.
+struct Reading {
+  const Node* reader;
+  Value value;
+};
+
+inline List<Reading> readings_through(Value start, bool (*passes_on)(const Node&)) {
+  constexpr Int farthest = 64;  // values
+  List<Reading> readings;
+  Values reached{start};
+  for (Int next = 0; next < reached.length(); ++next) {
+    for (const Node* user : reached[next].node().users()) {
+      readings.push_back({user, reached[next]});
+      if (passes_on(*user) && reached.length() < farthest && !reached.contains(user->result()))
+        reached.push_back(user->result());
+    }
+  }
+  return readings;
+}
+
+inline bool is_an_output(Value x) {
+  Int reads = 0;
+  Dictionary<const void*> counted;
+  for (const Node* user : x.node().users()) {
+    const Values operands = counted.insert(user) ? user->operands() : Values{};
+    reads += std::count(operands.begin(), operands.end(), x);
+  }
+  return reads < x.use_count();
+}
+
+inline Value before_movement(Value x) {
+  while (is_any<Reshape, Permute>(x.node())) x = x.node().operand(0);
+  return x;
+}
+
+}  // namespace lowering::detail
+
 // ---- include/passes/quantize/unscalable_values.hpp
 // Finds the values whose small elements matter as much as their large ones, so that no one scale serves them.
 
@@ -16487,12 +17474,109 @@ inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int work
 // A mask puts a few huge negative numbers among ordinary ones, and a scale that holds those leaves nothing of these.
 
 
+// ---- include/passes/quantize/histogram.hpp
+// How the elements of a tensor are spread, and what a range would cost them.
+
+
+namespace lowering::detail {
+
+/// Sixteen bins to an octave, on each side of zero. So it needs no range beforehand, and counts add up exactly.
+class Histogram {
+ public:
+  /// Returns the range of the elements and zero, which is not finite if any of them is not.
+  Range add(const Tensor& values) {
+    counts_.extend_to(bins);
+    Int* const counts = counts_.data();
+    std::uint64_t most_negative = 0;  // as bits, which are ordered as the magnitudes are
+    Int most_positive = 0;
+    for (const Int *cell = values.cells(), *end = cell + values.count(); cell != end; ++cell) {
+      const auto bits = static_cast<std::uint64_t>(*cell);
+      most_negative = std::max(most_negative, bits);
+      most_positive = std::max(most_positive, *cell);
+      const Int bin = std::clamp<Int>(static_cast<Int>(bits >> 48 & 0x7fff) - first_bin, 0, per_side - 1);
+      ++counts[bin + static_cast<Int>(bits >> 63) * per_side];
+    }
+    const Range range{std::min(std::bit_cast<double>(most_negative), 0.0), std::bit_cast<double>(most_positive)};
+    return std::isnan(range.low) || std::isnan(range.high) ? Range{} : range;
+  }
+
+  void add(const Histogram& other) {
+    counts_.extend_to(other.counts_.length());
+    for (Int i = 0; i < other.counts_.length(); ++i) counts_[i] += other.counts_[i];
+  }
+
+  /// The part of `whole` in which 256 steps, with all else saturated, have the least squared error.
+  Range least_error_range(Range whole) const {
+    const double reach = std::max(whole.high, -whole.low);
+    if (reach < 0x1p-12 || reach > 0x1p22) return whole;  // the bins do not resolve it
+    const List<Bin> all = filled_bins(whole);
+    Range best = whole;
+    double least = squared_error(all, best);
+    for (double Range::*end : {&Range::high, &Range::low, &Range::high}) {
+      Range tried = best;
+      for (tried.*end = whole.*end; std::abs(tried.*end) * 8 > std::abs(whole.*end); tried.*end *= 0.96) {
+        const double error = squared_error(all, tried);
+        if (error >= least) continue;
+        least = error;
+        best = tried;
+      }
+    }
+    return best;
+  }
+
+  /// What 256 steps cost the elements in `range`: the sum of the errors, over that of the magnitudes. Squares would
+  /// hide the case that matters, where a few outliers leave all others a step or two.
+  double int8_loss(Range range) const {
+    const double step = (range.high - range.low) / 255;
+    double error = 0, magnitude = 0;
+    for (const Bin& bin : filled_bins({-infinity, infinity})) {
+      if (bin.middle < range.low * 1.1 || bin.middle > range.high * 1.1) continue;
+      error += bin.count * std::min(std::abs(bin.middle), step / 4);
+      magnitude += bin.count * std::abs(bin.middle);
+    }
+    return magnitude > 0 ? error / magnitude : 0;
+  }
+
+ private:
+  static constexpr Int first_bin = Int{1023 - 24} * 16, per_side = Int{48} * 16, bins = 2 * per_side;
+
+  struct Bin {
+    double middle, count;
+  };
+
+  /// Without the bins that hold zero, which is always exact.
+  List<Bin> filled_bins(Range whole) const {
+    List<Bin> filled;
+    for (Int i = 0; i < counts_.length(); ++i) {
+      if (counts_[i] == 0 || i % per_side == 0) continue;
+      const double magnitude = std::bit_cast<double>((i % per_side + first_bin) << 48 | Int{1} << 47);
+      const double middle = std::clamp(i < per_side ? magnitude : -magnitude, whole.low, whole.high);
+      filled.push_back({middle, static_cast<double>(counts_[i])});
+    }
+    return filled;
+  }
+
+  static double squared_error(const List<Bin>& all, Range range) {
+    const double step = (range.high - range.low) / 255, noise = step * step / 12;
+    double error = 0;
+    for (const Bin& bin : all) {
+      const double lost = bin.middle - std::clamp(bin.middle, range.low, range.high);
+      error += bin.count * (lost * lost + std::min(bin.middle * bin.middle, noise));
+    }
+    return error;
+  }
+
+  Ints counts_;
+};
+
+}  // namespace lowering::detail
+
 namespace lowering::detail {
 
 class Observation {
  public:
   void add(const Tensor& values) {
-    all_ = range_of(values, all_);
+    all_ = hull(all_, histogram_.add(values));
     if (all_.low > masked_below) {
       bands_[0] = all_;
       return;
@@ -16508,7 +17592,8 @@ class Observation {
     const Lanes lanes(logits.shape(), axis);
     for (Int lane = 0; lane < lanes.count(); ++lane) {
       double peak = -infinity;
-      for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, logits.real(lanes.at(lane, i)));
+      const Int* const first = logits.cells() + lanes.at(lane, 0);
+      for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, std::bit_cast<double>(first[i * lanes.inner]));
       lowest_weighty_ =
           std::min(lowest_weighty_.value_or(infinity), peak - std::log(static_cast<double>(lanes.length)));
     }
@@ -16521,6 +17606,7 @@ class Observation {
   void add(const Observation& other) {
     least_magnitude_ = std::min(least_magnitude_, other.least_magnitude_);
     all_ = hull(all_, other.all_);
+    histogram_.add(other.histogram_);
     for (Int band = 0; band < other.bands_.length(); ++band) {
       if (other.bands_[band]) widen_band(band, *other.bands_[band]);
     }
@@ -16528,6 +17614,7 @@ class Observation {
   }
 
   const Range& all() const { return all_; }
+  const Histogram& histogram() const { return histogram_; }
   double least_magnitude() const { return least_magnitude_; }  ///< if magnitudes were added
 
   /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
@@ -16561,6 +17648,7 @@ class Observation {
   }
 
   Range all_{0, 0};
+  Histogram histogram_;
   List<std::optional<Range>> bands_{
       Range{0, 0}};  // the ordinary numbers, then the huge negative ones by their exponent
   double least_magnitude_ = infinity;
@@ -16612,7 +17700,7 @@ inline Values back_to_square(Value divisor) {
       continue;
     }
     if (!is_any<Add, ClampedAdd, Mul, Div, Maximum>(node)) break;
-    if (is_constant(node.operand(0)) == is_constant(node.operand(1))) break;
+    if (is_constant(node.operand(0)) == is_constant(node.operand(1)) && !node.is<Add>()) break;
     chain.push_back(node.operand(is_constant(node.operand(0)) ? 1 : 0));
   }
   return {};
@@ -16651,9 +17739,7 @@ inline Values beyond_an_int16_table(const Node& node, const Observations& seen) 
 
 }  // namespace lowering::detail
 
-namespace lowering {
-
-namespace detail {
+namespace lowering::detail {
 
 inline std::string describe_value(Value value) {
   if (const auto input = made_by<Input>(value)) return "the input " + (*input)->name;
@@ -16662,111 +17748,368 @@ inline std::string describe_value(Value value) {
                source.line.empty() ? "" : " (" + source.line + ")"});
 }
 
-class Calibration {
+inline bool looks_up_a_constant(const Node& node) {
+  return is_any<Gather, GatherRows>(node) && is_stored_weight(node.operand(0));
+}
+
+/// The graph must outlive it, unchanged.
+class Ranges {
  public:
-  Calibration(const Graph& graph, const Samples& samples, DType storage) : storage_(storage) {
+  Ranges(const Graph& graph, const Samples& samples) {
     for (const Node* node : all_nodes(graph)) {
       if (node->is<Softmax>() && node->operand(0).use_count() == 1)
         softmaxes_.insert(address_of(node->operand(0)), node);
       if (const OptionalValue divisor = divisor_of(*node)) near_zero_matters_.insert(address_of(*divisor));
       if (is_steep_at_zero(*node)) near_zero_matters_.insert(address_of(node->operand(0)));
     }
-    auto by_worker = List<Observations>::of_length(2);
-    in_parallel(samples.count(graph), 2,
-                [&](Int sample, Int worker) { observe(graph, samples.inputs(graph, sample), by_worker[worker]); });
-    seen_ = std::move(by_worker[0]);
-    for (const auto& [value, seen] : by_worker[1]) seen_[value].add(seen);
+    const auto watch_terms = [](Observations& seen, const Node& node, const Evaluation& e) {
+      observe_terms(seen, node, e);
+    };
+    const auto watch = [this](Observations& seen, Value value, const Tensor& tensor) { observe(seen, value, tensor); };
+    seen_ = watch_samples<Observation>(TunedInterpreter(graph), samples, "finding ranges", watch, watch_terms);
   }
 
-  /// Keeps the marks off values that no one scale serves. With `only_warns`, norms and tables keep theirs.
-  List<std::string> spare_unscalable_values(const Graph& graph, bool only_warns) {
-    const Node* first = nullptr;
-    for (const Node* node : all_nodes(graph)) {
-      if (node->is<Exp>() && !spared_.contains(address_of(node->result())))
-        spare(large_powers_under_a_log(node->result(), seen_, storage_));
-      Values unscalable = variances_too_far_apart(*node, seen_, storage_);
-      if (storage_ == DType::Int16) unscalable.append(beyond_an_int16_table(*node, seen_));
-      if (first == nullptr && !unscalable.empty()) first = node;
-      if (!only_warns) spare(unscalable);
-    }
-    if (first == nullptr) return {};
-    return {text({describe_value(first->result()), " comes from values that lie too far apart for ", storage_,
-                  only_warns ? ", so it may be far off; --verify measures that" : ", so such ops stay in float"})};
+  const Observations& seen() const { return seen_; }
+
+  /// Empty if no one scale serves.
+  std::optional<Range> needed(Value value, DType storage) const {
+    value = observed_for(value);
+    Dictionary<const void*, std::optional<Range>>& known = storage == DType::Int8 ? int8_ranges_ : int16_ranges_;
+    if (!known.contains(address_of(value))) known.insert(address_of(value), chosen(value, storage));
+    return *known.find(address_of(value));
   }
 
-  Graph marked(const Graph& graph) const {
-    const auto mark = [&](Graph& copy, Value old, Value value) {
-      const std::optional<Range> needed = needs_mark(old) ? range(old) : std::nullopt;
-      if (!needed) return value;
-      return Builder<FakeQuantize>(copy, old.node().source())
-          .make<FakeQuantize>({value, quantization_for(*needed, storage_)});
-    };
-    const auto mark_input = [&](Graph& copy, Int i) {
-      return mark(copy, graph.inputs()[i], copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
-    };
-    const auto mark_node = [&](Graph& copy, const Node& node, const Values& operands) {
-      const std::any args = with_subgraphs(node, [&](const Graph& inner) { return marked(inner); });
-      Values results = copy.add_like(node, operands, args).results();
-      for (Int i = 0; i < results.length(); ++i) results[i] = mark(copy, node.result(i), results[i]);
-      return results;
-    };
-    return copy_graph(graph, {.input = mark_input, .node = mark_node});
+  /// 0 if that cannot be told.
+  double int8_loss(Value value) const {
+    const Observation* seen = seen_.find(address_of(observed_for(value)));
+    const std::optional<Range> range =
+        seen != nullptr && is_usable(seen->all()) ? needed(value, DType::Int8) : std::nullopt;
+    return range ? seen->histogram().int8_loss(*range) : 0;
   }
 
  private:
-  void observe(const Graph& graph, const Tensors& inputs, Observations& seen) const {
-    const Watcher watch = [&](Value value, const Tensor& tensor) {
-      if (!is_float(value.dtype())) return;
-      seen[address_of(value)].add(tensor);
-      if (near_zero_matters_.contains(address_of(value))) seen[address_of(value)].add_magnitudes(tensor);
-      const Node* const* softmax = softmaxes_.find(address_of(value));
-      if (softmax == nullptr) return;
-      while (is_any<Reshape, Permute>(value.node()) && value.node().operand(0).use_count() == 1)
-        value = value.node().operand(0);
-      seen[address_of(value)].add_as_logits(tensor, Match<Softmax>(**softmax)->dim);
+  static bool is_usable(Range range) { return range.low > -1e30 && range.high < 1e30; }
+
+  /// What only has other places for the same numbers is not looked at again.
+  Value observed_for(Value value) const {
+    while (is_any<Reshape, Permute>(value.node()) && !near_zero_matters_.contains(address_of(value)) &&
+           !is_stored_weight(value.node().operand(0)))
+      value = value.node().operand(0);
+    return value;
+  }
+
+  void observe(Observations& seen, Value value, const Tensor& tensor) const {
+    if (!is_float(value.dtype())) return;
+    if (observed_for(value) == value && !is_term_under_a_relu(value)) seen[address_of(value)].add(tensor);
+    if (near_zero_matters_.contains(address_of(value))) seen[address_of(value)].add_magnitudes(tensor);
+    const Node* const* softmax = softmaxes_.find(address_of(value));
+    if (softmax == nullptr) return;
+    while (is_any<Reshape, Permute>(value.node()) && value.node().operand(0).use_count() == 1)
+      value = value.node().operand(0);
+    seen[address_of(value)].add_as_logits(tensor, Match<Softmax>(**softmax)->dim);
+  }
+
+  /// Whether all that reads it is a sum of two like tensors, of which only the positive part is kept.
+  static bool is_term_under_a_relu(Value x) {
+    if (x.use_count() != 1 || x.node().users().empty() || !multiplies_matrices(x.node())) return false;
+    const Node& sum = *x.node().users()[0];
+    if (!is_any<Add, ClampedAdd>(sum) || sum.operand(0).shape() != sum.operand(1).shape()) return false;
+    if (sum.is<ClampedAdd>()) return Match<ClampedAdd>(sum)->bounds.low >= 0;
+    const Nodes readers = sum.users();
+    return sum.result().use_count() == 1 && !readers.empty() && readers[0]->is<Clamp>() &&
+           Match<Clamp>(*readers[0])->bounds.low >= 0;
+  }
+
+  /// Such a term need not go lower than it takes to cancel the other.
+  static void observe_terms(Observations& seen, const Node& sum, const Evaluation& e) {
+    for (Int side = 0; side < 2 && is_any<Add, ClampedAdd>(sum); ++side) {
+      const Value term = sum.operand(side);
+      if (!is_term_under_a_relu(term)) continue;
+      const auto as_needed = [](double x, double other) { return std::max(x, -std::max(other, 0.0)); };
+      seen[address_of(term)].add(combined(e[term], e[sum.operand(1 - side)], e.result(), as_needed));
+    }
+  }
+
+  std::optional<Range> chosen(Value value, DType storage) const {
+    const Observation* seen = seen_.find(address_of(value));
+    if (seen == nullptr && value.node().is<Input>()) return Range{0, 0};  // the op after it is the one to name
+    require(seen != nullptr,
+            {"no sample reaches the branch or loop that computes ", describe_value(value), "; add one that does"});
+    require(is_usable(seen->all()),
+            {describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
+             seen->all().high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
+    std::optional<Range> range = seen->needed(storage);
+    if (!range) return range;
+    if (storage == DType::Int8 && bears_clipping(value)) range = seen->histogram().least_error_range(*range);
+    constexpr double headroom = 1.5;  // int16 has steps to spare, and loses most where a new input saturates
+    if (storage == DType::Int16) range = Range{range->low * headroom, range->high * headroom};
+    const Range useful = useful_range(value, storage);
+    return Range{std::max(range->low, useful.low), std::min(range->high, useful.high)};
+  }
+
+  /// The extremes are noise to a sum of many, but are what an output, a softmax or a comparison is about. And the
+  /// samples show little of a table.
+  static bool bears_clipping(Value value) {
+    const auto passes_on = [](const Node& node) { return node.op().moves_data || node.is<NhwcMaxPool2d>(); };
+    for (const Reading& each : readings_through(value, passes_on)) {
+      if (passes_on(*each.reader) && is_an_output(each.reader->result())) return false;
+      const bool sums =
+          multiplies_matrices(*each.reader) || is_any<Add, ClampedAdd, MeanDim, NhwcAvgPool2d>(*each.reader);
+      if (!sums && !passes_on(*each.reader)) return false;
+    }
+    return !is_an_output(value) && !is_any<Input, Softmax>(value.node()) && !looks_up_a_constant(value.node());
+  }
+
+  /// Beyond it, its only reader gives the same, to well within a step.
+  static Range useful_range(Value value, DType storage) {
+    if (value.use_count() != 1 || is_an_output(value)) return {};
+    const Node& reader = *value.node().users()[0];
+    const double flat = storage == DType::Int8 ? 4 : 6;
+    if (reader.is<Reshape>()) return useful_range(reader.result(), storage);
+    if (is_any<Gelu, HardSwish>(reader)) return {-flat, infinity};
+    return {};
+  }
+
+  Dictionary<const void*, const Node*> softmaxes_;  // by the operand that only they read
+  Dictionary<const void*> near_zero_matters_;
+  Observations seen_;
+  mutable Dictionary<const void*, std::optional<Range>> int8_ranges_, int16_ranges_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// Whether its result is on the scale of its first operand.
+inline bool shares_a_scale(const Node& node) {
+  if (node.is<Pad>() && !Match<Pad>(node)->value.is(0) && !Match<Pad>(node)->value.is(-infinity)) return false;
+  if (is_any<NhwcMaxPool2d, Amax>(node)) return true;
+  return node.op().moves_data && !node.is<Cat>() && !is_stored_weight(node.operand(0));
+}
+
+/// What a ReLU or any other bound cuts off needs no range.
+inline bool cuts_off(const Node& node) {
+  return node.is<Clamp>() || (is_any<Maximum, Minimum>(node) && is_constant(node.operand(1)));
+}
+
+inline bool follows_its_operand(const Node& node) {
+  return !node.is_leaf() && node.operand_count() > 0 && is_float(node.operand(0).dtype()) &&
+         (shares_a_scale(node) || cuts_off(node));
+}
+
+inline bool is_layer(const Node& node) {
+  return multiplies_matrices(node) || is_dynamic_layer(node) ||
+         (looks_up_a_constant(node) && is_float(node.result().dtype()));
+}
+
+/// The groups of nodes that hand each other floats with no layer between them.
+inline List<Nodes> stretches_of(const Graph& graph) {
+  const auto belongs = [](const Node& node) {
+    return !node.is_leaf() && !is_layer(node) && !is_stored_weight(node.result()) && node.subgraphs().empty() &&
+           is_float(node.result().dtype());
+  };
+  List<Nodes> stretches;
+  Dictionary<const void*> taken;
+  for (const Node* first : all_nodes(graph)) {
+    if (!belongs(*first) || !taken.insert(first)) continue;
+    Nodes stretch{first};
+    for (Int next = 0; next < stretch.length(); ++next) {
+      Nodes neighbours = stretch[next]->users();
+      for (const Value operand : stretch[next]->operands()) neighbours.push_back(&operand.node());
+      for (const Node* node : neighbours) {
+        if (belongs(*node) && taken.insert(node)) stretch.push_back(node);
+      }
+    }
+    stretches.push_back(stretch);
+  }
+  return stretches;
+}
+
+inline bool divides_by_a_norm(const Node* node) {
+  const OptionalValue divisor = divisor_of(*node);
+  return divisor && !back_to_square(*divisor).empty();
+}
+
+inline bool scales_channels(const Node* node) {
+  return node->is<Mul>() && is_constant(node->operand(1)) && element_count(node->operand(1).shape()) != 1;
+}
+
+/// Whether int8 costs too much between two of its nodes. Norms and factors by channel make small values large.
+inline bool is_starved(const Nodes& stretch, const Ranges& ranges) {
+  const bool magnifies = ranges::any_of(stretch, &divides_by_a_norm) || ranges::any_of(stretch, &scales_channels);
+  const double bearable = magnifies ? 0.04 : 0.12;
+  for (const Node* node : stretch) {
+    if (follows_its_operand(*node)) continue;
+    for (Value operand : node->operands()) {
+      while (follows_its_operand(operand.node()) && !cuts_off(operand.node())) operand = operand.node().operand(0);
+      const bool is_inner = is_float(operand.dtype()) && !operand.node().is_leaf() && !is_layer(operand.node());
+      if (is_inner && ranges.int8_loss(operand) > bearable) return true;
+    }
+  }
+  return false;
+}
+
+class Precisions {
+ public:
+  /// Each node has `usual`, but for those of which the user has decided.
+  Precisions(const Graph& graph, DType usual, const LayerSchemes& layers) : usual_(usual) {
+    for (const Node* node : layers.empty() ? Nodes{} : all_nodes(graph)) {
+      if (scheme_of(*node, layers)) decided_.insert(node, storage_for(*node, layers, SchemeKind::Calibrated, usual));
+    }
+  }
+
+  DType usual() const { return usual_; }
+  bool is_decided(const Node& node) const { return decided_.contains(&node); }
+
+  /// Int8, Int16 or Float32.
+  DType of(const Node& node) const {
+    const Node* leader = &node;
+    while (follows_its_operand(*leader)) leader = &leader->operand(0).node();
+    if (leader->is<Input>()) return of_input(leader->result());
+    if (!leader->is<FakeQuantize>()) return of_leader(*leader);
+    const SharedQuantization& given = Match<FakeQuantize>(*leader)->quantization;
+    return given ? given->storage : DType::Float32;
+  }
+
+  /// Never narrows a node, nor changes one that the user has decided.
+  void widen(const Node& node, DType wider) {
+    if (bits_of(wider) > bits_of(of_leader(node))) widened_[&node] = wider;
+  }
+
+  /// To int16 only if there is a kernel for each node that has one for int8.
+  void widen(const Nodes& stretch, DType wider, const IntegerKernels& kernels) {
+    const auto lacks_kernel = [&](const Node* node) {
+      return !node->is<Cast>() && kernels.has(DType::Int8, *node) && !kernels.has(DType::Int16, *node);
     };
-    interpret(graph, inputs, watch);
+    if (wider == DType::Int16 && (kernels.int16.empty() || std::any_of(stretch.begin(), stretch.end(), lacks_kernel)))
+      return;
+    for (const Node* node : stretch) widen(*node, wider);
+  }
+
+ private:
+  DType of_leader(const Node& node) const {
+    if (const DType* decided = decided_.find(&node)) return *decided;
+    const DType* widened = widened_.find(&node);
+    return widened != nullptr ? *widened : usual_;
+  }
+
+  DType of_input(Value input) const {
+    std::optional<DType> widest;
+    for (const Reading& each : readings_through(input, &follows_its_operand)) {
+      if (follows_its_operand(*each.reader)) continue;
+      if (!widest || bits_of(of_leader(*each.reader)) > bits_of(*widest)) widest = of_leader(*each.reader);
+    }
+    return widest.value_or(usual_);
+  }
+
+  DType usual_;
+  Dictionary<const void*, DType> decided_, widened_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+class Marking {
+ public:
+  /// With `require_integer`, norms and tables are marked even where no one scale serves them.
+  Marking(const Graph& graph, const Ranges& ranges, const Precisions& precisions, bool require_integer)
+      : graph_(&graph), ranges_(&ranges), precisions_(&precisions) {
+    for (const Node* node : all_nodes(graph)) spare_unscalable_values(*node, require_integer);
+  }
+
+  const List<std::string>& notes() const { return notes_; }
+
+  /// With `usual_ends`, inputs and outputs have the usual precision. `operands_of` may give a node other weights.
+  Graph marked(bool usual_ends, Callback<Values(Graph& copy, const Node&, Values)> operands_of = {}) const {
+    return marked(*graph_, usual_ends, operands_of);
+  }
+
+ private:
+  void spare_unscalable_values(const Node& node, bool only_warns) {
+    if (!node.is<Exp>() && !divisor_of(node) && !is_steep_at_zero(node)) return;
+    const DType storage = precisions_->of(node);
+    if (storage == DType::Float32) return;
+    if (node.is<Exp>() && !spared_.contains(address_of(node.result())))
+      spare(large_powers_under_a_log(node.result(), ranges_->seen(), storage));
+    Values unscalable = variances_too_far_apart(node, ranges_->seen(), storage);
+    if (storage == DType::Int16) unscalable.append(beyond_an_int16_table(node, ranges_->seen()));
+    if (!only_warns) spare(unscalable);
+    if (unscalable.empty() || !notes_.empty()) return;
+    notes_.push_back(
+        text({describe_value(node.result()), " comes from values that lie too far apart for ", storage,
+              only_warns ? ", so it may be far off; --verify measures that" : ", so such ops stay in float"}));
   }
 
   void spare(const Values& values) {
     for (const Value value : values) spared_.insert(address_of(value));
   }
 
-  /// Empty for a value that has to stay in float.
-  std::optional<Range> range(Value value) const {
-    if (spared_.contains(address_of(value))) return std::nullopt;
-    const Observation* seen = seen_.find(address_of(value));
-    if (seen == nullptr && value.node().is<Input>()) return Range{0, 0};  // the op after it is the one to name
-    require(seen != nullptr,
-            {"no sample reaches the branch or loop that computes ", describe_value(value), "; add one that does"});
-    require(seen->all().low > -1e30 && seen->all().high < 1e30,
-            {describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
-             seen->all().high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
-    return seen->needed(storage_);
-  }
-
   static bool needs_mark(Value value) {
     const Node& node = value.node();
-    if (value.dtype() != DType::Float32 || is_any<Constant, FakeQuantize, Sigmoid, Tanh, Softmax>(node)) return false;
-    const bool pads_with_more =
-        node.is<Pad>() && !Match<Pad>(node)->value.is(0) && !Match<Pad>(node)->value.is(-infinity);
-    if (node.op().moves_data && !node.is<Cat>() && !pads_with_more && !is_constant(node.operand(0))) return false;
-    if (is_any<NhwcMaxPool2d, Amax>(node)) return false;
-    return value.use_count() != 1 || node.users().empty() || !makes_range_needless(*node.users()[0]);
+    if (value.dtype() != DType::Float32 || is_any<FakeQuantize, Sigmoid, Tanh, Softmax>(node)) return false;
+    if (is_stored_weight(value) || (!node.is_leaf() && shares_a_scale(node))) return false;
+    if (value.use_count() != 1 || node.users().empty()) return true;
+    return !cuts_off(*node.users()[0]) && !node.users()[0]->is<FakeQuantize>();
   }
 
-  /// What a ReLU or any other bound cuts off needs no range.
-  static bool makes_range_needless(const Node& reader) {
-    return is_any<Clamp, FakeQuantize>(reader) || (is_any<Maximum, Minimum>(reader) && is_constant(reader.operand(1)));
+  /// `value` stands for `old` in `copy`.
+  Value rounded(Graph& copy, Value old, Value value, DType storage) const {
+    const Builder<FakeQuantize> b(copy, old.node().source());
+    if (storage == DType::Float32) return b.make<FakeQuantize>({value, nullptr});
+    const std::optional<Range> range = spared_.contains(address_of(old)) ? std::nullopt : ranges_->needed(old, storage);
+    return range ? b.make<FakeQuantize>({value, quantization_for(*range, storage)}) : value;
   }
 
-  DType storage_;
-  Dictionary<const void*, const Node*> softmaxes_;  // by the operand that only they read
-  Observations seen_;
-  Dictionary<const void*> near_zero_matters_, spared_;
+  Graph marked(const Graph& graph, bool usual_ends, Callback<Values(Graph&, const Node&, Values)> operands_of) const {
+    const Int state = graph.states().length();
+    const auto precision_of = [&](Value old) {
+      const Node* leader = &old.node();
+      while (usual_ends && follows_its_operand(*leader)) leader = &leader->operand(0).node();
+      return usual_ends && leader->is<Input>() ? precisions_->usual() : precisions_->of(old.node());
+    };
+    const auto mark = [&](Graph& copy, Value old, Value value) {
+      const bool is_marked = needs_mark(old) && precision_of(old) != DType::Float32;
+      return is_marked ? rounded(copy, old, value, precision_of(old)) : value;
+    };
+    ValueMap<std::array<Value, 3>> conversions;  // to int8, int16 and float
+    const auto converted = [&](Graph& copy, Value old, Value value, DType wanted) {
+      if (old.dtype() != DType::Float32 || is_stored_weight(old)) return value;
+      if (wanted != DType::Float32 && wanted == precision_of(old)) return value;
+      Value& known = conversions[old].at(static_cast<std::size_t>(bits_of(wanted) / 16));
+      if (!known) known = rounded(copy, old, value, wanted);
+      return known;
+    };
+    const auto mark_input = [&](Graph& copy, Int i) {
+      return mark(copy, graph.inputs()[i], copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
+    };
+    const auto mark_node = [&](Graph& copy, const Node& node, Values operands) {
+      for (Int i = 0; i < operands.length() && !follows_its_operand(node) && !node.is<FakeQuantize>(); ++i)
+        operands[i] = converted(copy, node.operand(i), operands[i], precisions_->of(node));
+      if (operands_of) operands = operands_of(copy, node, operands);
+      const std::any args = with_subgraphs(node, [&](const Graph& inner) { return marked(inner, false, operands_of); });
+      Values results = copy.add_like(node, operands, args).results();
+      for (Int i = 0; i < results.length(); ++i) results[i] = mark(copy, node.result(i), results[i]);
+      return results;
+    };
+    const Values outputs = graph.output_values();
+    const auto mark_output = [&](Graph& copy, Int i, Value value) {
+      return usual_ends && i < outputs.length() - state ? converted(copy, outputs[i], value, precisions_->usual())
+                                                        : value;
+    };
+    return copy_graph(graph, {mark_input, mark_node, mark_output});
+  }
+
+  const Graph* graph_;
+  const Ranges* ranges_;
+  const Precisions* precisions_;
+  Dictionary<const void*> spared_;
+  List<std::string> notes_;
 };
 
-}  // namespace detail
+}  // namespace lowering::detail
+
+namespace lowering {
 
 struct Calibrate {
   using emits = Set<FakeQuantize, SameOps>;
@@ -16779,14 +18122,965 @@ struct Calibrate {
   Samples samples;
   DType storage = DType::Int8;   ///< of activations: Int8 or Int16
   bool require_integer = false;  ///< whether a value is marked even where it would be more exact in float
+  LayerSchemes layers = {};      ///< those of another kind of scheme compute in float
+  IntegerKernels kernels = {};   ///< the ops between layers move to these int16 kernels, where int8 costs too much
+  bool integer_ends = false;     ///< whether inputs and outputs have `storage` even beside wider ops
 
   PassResult run_on_program(Graph& graph) const {
-    detail::Calibration calibration(graph, samples, storage);
-    PassResult result{true, calibration.spare_unscalable_values(graph, require_integer)};
-    graph = calibration.marked(graph);
-    return result;
+    const detail::Ranges ranges(graph, samples);
+    detail::Precisions precisions(graph, storage, layers);
+    for (const Nodes& stretch : storage == DType::Int8 ? detail::stretches_of(graph) : List<Nodes>{}) {
+      if (detail::is_starved(stretch, ranges)) precisions.widen(stretch, DType::Int16, kernels);
+    }
+    const detail::Marking marking(graph, ranges, precisions, require_integer);
+    graph = marking.marked(integer_ends);
+    return {true, marking.notes()};
   }
 };
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/calibrate_to_accuracy.hpp
+// RoundWeights and Calibrate in one, with the layers that cost most in wider types, until the output has a given signal
+// to noise on the held-out samples. A layer in DynamicInt8 is left for MakeLayersDynamic.
+
+
+// ---- include/passes/quantize/make_layers_dynamic.hpp
+// A layer with an int8 weight, whose input is marked to be float, rounds that input as it runs.
+
+
+// ---- include/passes/quantize/dynamic_layers.hpp
+// Which layers over ScaledIntegers have an integer kernel, as LiteRT and XNNPACK have them.
+
+
+namespace lowering::detail {
+
+/// The format holds the scales of blocks in float16. Null if one is outside its range.
+inline Value block_scales(const BuilderCore& b, Value scales) {
+  if (scales.dtype() == DType::Float16) return scales;
+  const LazyTensor& data = *unquantized_data(scales);
+  Workspace workspace;
+  BlockReader reader = data.cast(DType::Float32).blocks(workspace);
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
+    for (Int i = 0; i < reader.count(); ++i) {
+      const auto scale = load<float>(block.data(), i);
+      if (std::isnan(scale) || scale < 0x1p-24F || scale > 0x1p15F) return {};
+    }
+  }
+  return b.constant(data.rounded(DType::Float16));
+}
+
+/// Kernels take scales by channel only if they are above zero.
+inline bool are_positive(Value scales) {
+  const Reals all = unquantized_data(scales)->load().reals();
+  return std::all_of(all.begin(), all.end(), [](double scale) { return scale > 0 && std::isfinite(scale); });
+}
+
+/// Null unless it is constant, and has no zero points.
+inline const ScaledIntegersArgs* symmetric_weight(Value x) {
+  if (!x.node().is<ScaledIntegers>()) return nullptr;
+  const auto& weight = x.node().args<ScaledIntegersArgs>();
+  return !weight.zero_points && is_constant(weight.integers) && is_constant(weight.scales) ? &weight : nullptr;
+}
+
+inline bool is_by_channel(const ScaledIntegersArgs& weight) {
+  return weight.scales.size(0) == weight.integers.size(0) && are_positive(weight.scales);
+}
+
+/// Whether it is a weight as PT2E quantizes it: int8 with no zero points, and a scale for the whole or for each row.
+inline bool is_symmetric_constant(Value x) {
+  const SharedQuantization& q = x.type().quantization;
+  return q && is_constant(x) && q->storage == DType::Int8 && all_are(q->zero_points, 0) &&
+         (q->per_tensor() || (q->axis == 0 && q->block_size == 1));
+}
+
+/// Such a weight's integers, and a scale for each row.
+inline ScaledIntegersArgs taken_apart(const BuilderCore& b, Value weight) {
+  const LazyTensor& integers = Match<Constant>(weight.node())->data;
+  const Reals& given = weight.type().quantization->scales;
+  const Int rows = integers.shape()[0];
+  const Tensor scales(DType::Float32, {rows}, given.length() == rows ? given : Reals::filled(rows, given[0]));
+  return {b.constant(integers), b.constant(scales)};
+}
+
+/// What the layer gives for `input`, rounded as it runs. Null if there is no such kernel.
+inline Value dynamic_linear(Builder<DynamicLinear> b, Match<Linear> layer, Value input) {
+  if (is_symmetric_constant(layer->weight)) {
+    const ScaledIntegersArgs weight = taken_apart(b, layer->weight);
+    return b.make<DynamicLinear>({input, weight.integers, weight.scales, layer->bias, layer->bounds});
+  }
+  const ScaledIntegersArgs* weight = symmetric_weight(layer->weight);
+  if (weight == nullptr) return {};
+  Value scales = weight->scales;
+  if (!is_by_channel(*weight)) {
+    const Int block = run_length(weight->integers, scales), width = weight->integers.size(1).fixed();
+    const bool has_kernel =
+        weight->integers.dtype() == DType::Int4 && block % 32 == 0 && block < width && width % block == 0;
+    scales = has_kernel ? block_scales(b, scales) : Value();
+  }
+  return scales ? b.make<DynamicLinear>({input, weight->integers, scales, layer->bias, layer->bounds}) : Value();
+}
+
+inline Value dynamic_convolution(Builder<DynamicConv2d> b, Match<NhwcConv2d> conv) {
+  if (IrregularPadding::matches(conv.node()) || !conv->bias || NhwcConv2d::groups(*conv) > 1) return {};
+  const auto with = [&](const ScaledIntegersArgs& weight) {
+    return b.make<DynamicConv2d>({conv->input, weight.integers, weight.scales, conv->bias, conv->stride, conv->padding,
+                                  conv->dilation, conv->bounds});
+  };
+  if (is_symmetric_constant(conv->weight)) return with(taken_apart(b, conv->weight));
+  const ScaledIntegersArgs* weight = symmetric_weight(conv->weight);
+  return weight != nullptr && weight->integers.dtype() == DType::Int8 && is_by_channel(*weight) ? with(*weight)
+                                                                                                : Value();
+}
+
+/// False if there is no kernel for it.
+inline bool make_dynamic(const Node& layer, Graph& graph) {
+  const Builder<Set<DynamicLinear, DynamicConv2d>> b(graph, layer.source());
+  Value dynamic;
+  if (layer.is<Linear>()) dynamic = dynamic_linear(b, Match<Linear>(layer), layer.operand(0));
+  if (layer.is<NhwcConv2d>()) dynamic = dynamic_convolution(b, Match<NhwcConv2d>(layer));
+  if (!dynamic) return false;
+  graph.replace(layer.result(), dynamic);
+  graph.erase_if_unused(layer);
+  return true;
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+struct MakeLayersDynamic {
+  using emits = Set<DynamicLinear, DynamicConv2d>;
+  using only_for = Set<DynamicLinear>;
+  using prefers = Set<CalibratedToAccuracy>;
+  using establishes = Set<FloatLayersDynamic>;
+
+  LayerSchemes layers = {};  ///< those that a pattern matches are left alone
+
+  PassResult operator()(Graph& graph) const {
+    bool changed = false;
+    for (const Node* layer : graph.nodes_of<Linear>() + graph.nodes_of<NhwcConv2d>()) {
+      const auto mark = made_by<FakeQuantize>(layer->operand(0));
+      if (mark && !(*mark)->quantization && !detail::scheme_of(*layer, layers))
+        changed |= detail::make_dynamic(*layer, graph);
+    }
+    return {changed};
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/round_weights.hpp
+// Gives the layers that will run on integers int8 weights, fitted to the samples: rounded with error feedback, and with
+// biases that make up for what is left. Without this pass, AssignQuantizedTypes rounds each element to the nearest.
+
+
+// ---- include/passes/quantize/fitted_weights.hpp
+// Chooses a weight's integers, and corrects its layer's bias, so that the layer's results on the samples change least.
+
+
+// ---- include/passes/quantize/error_feedback.hpp
+// Rounds the columns of a weight one after another, and lets those that are left make up for the errors so far, as far
+// as their inputs go together. This is GPTQ (Frantar et al., 2022), in the form that needs no inverse.
+//
+// With errors e in a row and the inputs' covariance L Lᵀ, the noise of that row's output is |e L|². Element k of e L
+// has only the errors from column k on. So going from the last column to the first, each can bring its own to zero.
+
+
+// ---- include/passes/quantize/layer_inputs.hpp
+// What the samples show of the rows that a layer multiplies with its weight: their mean, and how their columns go
+// together.
+
+
+namespace lowering::detail {
+
+/// Sums over the rows. Products are kept only within blocks of columns, so that time and memory stay linear.
+class RowSums {
+ public:
+  RowSums() = default;
+
+  RowSums(Int columns, bool with_products) : sums_(Reals::filled(columns, 0)), squares_(sums_) {
+    constexpr Int widest = 576;
+    const Int blocks = with_products ? (columns + widest - 1) / widest : 0;
+    for (Int i = 0; i < blocks; ++i) {
+      const Int width = columns * (i + 1) / blocks - columns * i / blocks;
+      products_.emplace_back(width, width);
+    }
+  }
+
+  void add(const FloatMatrix& rows) {
+    const FloatMatrix columns = rows.transposed();
+    for (Int c = 0; c < columns.rows(); ++c) {
+      float sum = 0, squares = 0, peak = 0;
+      for (const float *x = columns.row(c), *end = x + rows.rows(); x != end; ++x) {
+        sum += *x;
+        squares += *x * *x;
+        peak = std::max(peak, std::abs(*x));
+      }
+      sums_[c] += sum;
+      squares_[c] += squares;
+      reach_ = std::max<double>(reach_, peak);
+      if (!std::isfinite(squares)) reach_ = infinity;
+    }
+    Int first = 0;
+    for (FloatMatrix& block : products_) {
+      add_lower_half(columns, first, block);
+      first += block.rows();
+    }
+    count_ += static_cast<double>(rows.rows());
+  }
+
+  double count() const { return count_; }
+  double reach() const { return reach_; }  ///< the largest magnitude, or infinity if the sums are of no use
+  double mean(Int column) const { return sums_[column] / count_; }
+  double mean_square(Int column) const { return squares_[column] / count_; }
+  Int columns() const { return sums_.length(); }
+  const List<FloatMatrix>& products() const { return products_; }  ///< on and below the diagonal
+
+ private:
+  static void add_lower_half(const FloatMatrix& columns, Int first, FloatMatrix& block) {
+    constexpr Int band = 144;
+    for (Int top = 0; top < block.rows(); top += band) {
+      const Int height = std::min(band, block.rows() - top), width = top + height;
+      math_kernels.add_products(columns.part(first + top, 0, height, columns.columns()),
+                                columns.part(first, 0, width, columns.columns()), block.place(top, 0, height, width));
+    }
+  }
+
+  Reals sums_, squares_;
+  List<FloatMatrix> products_;
+  double count_ = 0, reach_ = 0;
+};
+
+/// Whether each output reads all input channels.
+inline bool is_dense_layer(const Node& layer) {
+  return layer.is<Linear>() || (layer.is<NhwcConv2d>() && NhwcConv2d::groups(*Match<NhwcConv2d>(layer)) == 1);
+}
+
+/// For Linear and the channels-last convolutions. The row of a convolution has all channels of each tap.
+class LayerInputs {
+ public:
+  LayerInputs(const Graph& graph, const Samples& samples, const Nodes& layers) {
+    for (const Node* layer : layers) {
+      if (places_.insert(key_of(*layer), readers_.length())) readers_.push_back(layer);
+    }
+    sums_.extend_to(readers_.length());
+    const TunedInterpreter run(graph);
+    const auto look = [&](Int sample, const Tensors& inputs) {
+      auto rows = List<FloatMatrix>::of_length(readers_.length());
+      run(inputs, {}, [&](const Node& node, const Evaluation& e) {
+        const Int* place = places_.find(key_of(node));
+        if (place != nullptr && readers_[*place] == &node)
+          rows[*place] = some_rows_of(node, e[node.operand(0)], sample);
+      });
+      return rows;
+    };
+    for_each_sample(graph, samples, "fitting weights", look, [&](const List<FloatMatrix>& rows) {
+      in_parallel(rows.length(), threads_for(samples), [&](Int i, Int /*worker*/) {
+        if (rows[i].rows() == 0) return;
+        if (sums_[i].count() == 0) sums_[i] = RowSums(rows[i].columns(), is_dense_layer(*readers_[i]));
+        sums_[i].add(rows[i]);
+      });
+    });
+  }
+
+  /// Null if the samples show nothing of use.
+  const RowSums* of(const Node& layer) const {
+    const RowSums& sums = sums_[*places_.find(key_of(layer))];
+    return sums.count() > 0 && std::isfinite(sums.reach()) ? &sums : nullptr;
+  }
+
+ private:
+  /// Linear layers of one input share their sums.
+  static const void* key_of(const Node& layer) { return layer.is<Linear>() ? address_of(layer.operand(0)) : &layer; }
+
+  /// Spread by the golden ratio, so that they follow no row or column of an image, and differ between samples.
+  static Ints chosen_rows(Int count, Int sample) {
+    constexpr Int enough = 256;
+    if (count <= enough) return iota(count);
+    Ints chosen;
+    for (Int i = sample * enough; chosen.length() < enough; ++i)
+      chosen.push_back(truncate(std::fmod(static_cast<double>(i) * std::numbers::phi, 1) * static_cast<double>(count)));
+    return chosen;
+  }
+
+  static FloatMatrix some_rows_of(const Node& layer, const Tensor& input, Int sample) {
+    if (input.count() == 0) return {};
+    const Int channels = input.shape().back();
+    if (layer.is<Linear>()) {
+      const Ints chosen = chosen_rows(input.count() / channels, sample);
+      FloatMatrix rows(chosen.length(), channels);
+      for (Int r = 0; r < rows.rows(); ++r) {
+        const Int* const cells = input.cells() + chosen[r] * channels;
+        for (Int c = 0; c < channels; ++c) rows.row(r)[c] = static_cast<float>(real_at(cells, c));
+      }
+      return rows;
+    }
+    const ImageWindows windows(input, layer.args<NhwcConv2dArgs>().window());
+    const Ints chosen = chosen_rows(windows.count(), sample);
+    FloatMatrix rows(chosen.length(), windows.taps() * channels);
+    for (Int r = 0; r < rows.rows(); ++r) windows.copy_patch(chosen[r], 0, channels, rows.row(r));
+    return rows;
+  }
+
+  Nodes readers_;
+  Dictionary<const void*, Int> places_;  // in readers_ and sums_
+  List<RowSums> sums_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+inline constexpr Int feedback_panel = 32;  // columns. What lies outside a panel is summed by a matrix product.
+
+/// Turns the lower half of a symmetric matrix into L. False if it is not positive definite.
+inline bool factorize(FloatMatrix& matrix) {
+  const Int size = matrix.rows();
+  for (Int first = 0; first < size; first += feedback_panel) {
+    const Int width = std::min(feedback_panel, size - first);
+    FloatMatrix done(size - first, width);
+    math_kernels.add_products(matrix.part(first, 0, size - first, first), matrix.part(first, 0, width, first),
+                              done.whole_place());
+    for (Int i = first; i < size; ++i) {
+      float* const row = matrix.row(i);
+      for (Int k = first; k < std::min(first + width, i + 1); ++k) {
+        const float* const pivot = matrix.row(k);
+        float rest = row[k] - done.row(i - first)[k - first];
+        for (Int j = first; j < k; ++j) rest -= row[j] * pivot[j];
+        if (k == i && !(rest > 0)) return false;
+        row[k] = k == i ? std::sqrt(rest) : rest / pivot[k];
+      }
+    }
+  }
+  return true;
+}
+
+struct Feedback {
+  Ints order;          ///< of the weight's columns. Those with the largest inputs are last, and so are rounded first.
+  FloatMatrix shares;  ///< [k, j]: how much of the error at place j is added to place k before it
+};
+
+/// For the columns from `first` on that `products` is about. With `centred`, a bias makes up for the mean.
+inline Feedback feedback_for(const RowSums& sums, const FloatMatrix& products, Int first, bool centred) {
+  const Int size = products.rows();
+  Reals means = Reals::filled(size, 0), variances;
+  for (Int i = 0; i < size && centred; ++i) means[i] = sums.mean(first + i);
+  const auto covariance = [&](Int i, Int j) {
+    return products.row(std::max(i, j))[std::min(i, j)] / sums.count() - means[i] * means[j];
+  };
+  for (Int i = 0; i < size; ++i) variances.push_back(std::max(covariance(i, i), 0.0));
+  Ints order = iota(size);
+  std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return variances[a] < variances[b]; });
+
+  // Few rows show likenesses that are only chance, and say nothing of inputs that happened to be quiet.
+  const double trust = sums.count() / (sums.count() + static_cast<double>(size) / 4);
+  const double floor = 0.01 * variances[order[size / 2]] + 1e-4 * variances[order.back()];
+  FloatMatrix lower(size, size);
+  for (Int i = 0; i < size; ++i) {
+    for (Int j = 0; j < i; ++j) lower.row(i)[j] = static_cast<float>(trust * covariance(order[i], order[j]));
+    lower.row(i)[i] = static_cast<float>(variances[order[i]] + floor);
+  }
+  Feedback feedback{order, factorize(lower) ? lower.transposed() : FloatMatrix(size, size)};
+  for (Int k = 0; k < size; ++k) {
+    float* const row = feedback.shares.row(k);
+    for (Int j = k + 1; j < size && row[k] > 0; ++j) row[j] /= row[k];
+  }
+  for (Int& column : feedback.order) column += first;
+  return feedback;
+}
+
+/// The values that the elements of a weight can take. Runs of equal length each have a scale.
+struct Grid {
+  Floats scales;
+  Range limits;  ///< of the integers
+};
+
+/// Sets the columns of `integers` that the feedback is about.
+inline void round_with_feedback(const FloatMatrix& weight, const Grid& grid, const Feedback& feedback,
+                                Tensor& integers) {
+  const Int size = feedback.order.length(), run = weight.values().length() / grid.scales.length();
+  const auto low = static_cast<float>(grid.limits.low), high = static_cast<float>(grid.limits.high);
+  FloatMatrix errors(weight.rows(), size);
+  for (Int end = size; end > 0; end -= feedback_panel) {
+    const Int first = std::max<Int>(end - feedback_panel, 0), width = end - first;
+    FloatMatrix owed(weight.rows(), width);
+    math_kernels.add_products(errors.part(0, end, weight.rows(), size - end),
+                              feedback.shares.part(first, end, width, size - end), owed.whole_place());
+    for (Int r = 0; r < weight.rows(); ++r) {
+      float* const error = errors.row(r);
+      for (Int k = end - 1; k >= first; --k) {
+        const Int place = r * weight.columns() + feedback.order[k];
+        const float exact = weight.values()[place], scale = grid.scales[place / run];
+        const float* const shares = feedback.shares.row(k);
+        float wanted = exact + owed.row(r)[k - first];
+        for (Int j = end - 1; j > k; --j) wanted += error[j] * shares[j];
+        const float steps = scale != 0 ? std::rint(std::clamp(wanted / scale, low, high)) : 0;
+        integers.cells()[place] = static_cast<Int>(steps);
+        error[k] = exact - steps * scale;
+      }
+    }
+  }
+}
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// A float weight, and what it is to become.
+struct WeightRounding {
+  Value weight;
+  RoundedWeight rounded;
+};
+
+inline void replace_weight(Graph& graph, Value old, Value replacement) {
+  graph.replace(old, replacement);
+  graph.erase_if_unused(old.node());
+}
+
+/// Null unless one Linear or convolution is all that reads it.
+inline const Node* only_layer_of(Value weight) {
+  if (weight.use_count() != 1 || weight.node().users().empty()) return nullptr;
+  const Node* layer = weight.node().users()[0];
+  const bool takes_it = is_any<Linear, NhwcConvolutions>(*layer) && layer->operand(1) == weight;
+  return takes_it && weight.dtype() == DType::Float32 && element_count(weight.shape()) != 0 ? layer : nullptr;
+}
+
+inline bool has_own_bias(const Node& layer) {
+  return layer.operand_count() > 2 && unquantized_data(layer.operand(2)) != nullptr &&
+         layer.operand(2).use_count() == 1;
+}
+
+/// How much of the measured means is more than chance, from 0 to 1.
+inline double trust_in_means(const RowSums& sums) {
+  double squares = 0, variances = 0;
+  for (Int i = 0; i < sums.columns(); ++i) {
+    squares += std::pow(sums.mean(i), 2);
+    variances += sums.mean_square(i) - std::pow(sums.mean(i), 2);
+  }
+  return squares > 0 && sums.count() > 1 ? std::clamp(1 - variances / (sums.count() - 1) / squares, 0.0, 1.0) : 0;
+}
+
+/// The bias, with what rounding the weight takes from the mean of each output.
+inline Tensor corrected_bias(const Node& layer, const RoundedWeight& rounded, const RowSums& sums) {
+  const auto by_output = [&](const LazyTensor& weight) {
+    return floats_of(layer.is<NhwcDepthwiseConv2d>() ? weight.permuted({3, 1, 2, 0}) : weight);
+  };
+  Tensor bias = unquantized_data(layer.operand(2))->load();
+  const Floats exact = by_output(*unquantized_data(layer.operand(1))), integers = by_output(rounded.integers);
+  const Floats scales = floats_of(rounded.scales);
+  const Int length = exact.length() / bias.count(), run = exact.length() / scales.length();
+  const Int groups = sums.columns() / length, channels = layer.operand(0).size(-1).fixed(), inputs = channels / groups;
+  const double trust = trust_in_means(sums);
+  Reals means;  // by group, then as in a row of the weight
+  for (Int i = 0; i < sums.columns(); ++i)
+    means.push_back(sums.mean(i % length / inputs * channels + i / length * inputs + i % inputs));
+  for (Int output = 0; output < bias.count(); ++output) {
+    const double* const mean = &means[output / (bias.count() / groups) * length];
+    double lost = 0;
+    for (Int i = 0, place = output * length; i < length; ++i, ++place)
+      lost += (exact[place] - integers[place] * scales[place / run]) * mean[i];
+    bias.set_real(output, bias.real(output) + trust * lost);
+  }
+  return bias;
+}
+
+inline LazyTensor integers_by_feedback(const Node& layer, const RoundedWeight& nearest, const RowSums& sums) {
+  const LazyTensor& data = *unquantized_data(layer.operand(1));
+  const DType storage = nearest.integers.dtype();
+  const bool is_in_blocks = nearest.scales.count() > data.shape()[0];
+  const Grid grid{floats_of(nearest.scales),
+                  {is_in_blocks ? lowest_of(storage) : -highest_of(storage), highest_of(storage)}};
+  const FloatMatrix weight(floats_of(data), data.shape()[0]);
+  Tensor integers(DType::Int8, data.shape());
+  Int first = 0;
+  for (const FloatMatrix& products : sums.products()) {
+    round_with_feedback(weight, grid, feedback_for(sums, products, first, has_own_bias(layer)), integers);
+    first += products.rows();
+  }
+  return storage == DType::Int8 ? LazyTensor(integers) : LazyTensor(integers).rounded(storage);
+}
+
+inline Nodes layers_to_fit(const Values& weights) {
+  Nodes layers;
+  for (const Value weight : weights) {
+    if (const Node* layer = only_layer_of(weight)) layers.push_back(layer);
+  }
+  return layers;
+}
+
+/// Improves the integers of `roundings`, which are the nearest ones, and replaces biases in the graph.
+inline void fit_weights(Graph& graph, List<WeightRounding>& roundings, const LayerInputs& inputs, Int threads) {
+  auto biases = List<std::optional<Tensor>>::of_length(roundings.length());
+  in_parallel(roundings.length(), threads, [&](Int i, Int /*worker*/) {
+    auto& [weight, rounded] = roundings[i];
+    const Node* layer = only_layer_of(weight);
+    const RowSums* sums = layer != nullptr ? inputs.of(*layer) : nullptr;
+    if (sums == nullptr) return;
+    if (is_dense_layer(*layer)) rounded.integers = integers_by_feedback(*layer, rounded, *sums);
+    if (has_own_bias(*layer)) biases[i] = corrected_bias(*layer, rounded, *sums);
+  });
+  for (Int i = 0; i < roundings.length(); ++i) {
+    const std::optional<Tensor>& corrected = biases[i];
+    if (!corrected) continue;
+    const Value bias = only_layer_of(roundings[i].weight)->operand(2);
+    replace_weight(graph, bias, Builder<Set<>>(graph, bias.node().source()).constant(*corrected));
+  }
+}
+
+/// The same, for a pass that has chosen its scales without the samples. With no samples, it does nothing.
+inline void fit_weights(Graph& graph, List<WeightRounding>& roundings, const Samples& samples) {
+  Values weights;
+  for (const WeightRounding& each : roundings) weights.push_back(each.weight);
+  const Nodes layers = samples.empty() ? Nodes{} : layers_to_fit(weights);
+  if (!layers.empty())
+    fit_weights(graph, roundings, LayerInputs(graph, samples.fitted(), layers), threads_for(samples));
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+struct RoundWeights {
+  using emits = Set<>;
+  using prefers = Set<Gone<Conv2d, Linear, ConvolutionWithoutBias>, ScalesFolded, ConstantsFolded, ChannelsEqualized>;
+  using establishes = Set<WeightsFitted>;
+
+  Samples samples;
+  LayerSchemes layers = {};  ///< those of another scheme than Int8 and Int16 are left alone
+  bool by_channel = true;    ///< or with one scale for a whole weight
+
+  PassResult run_on_program(Graph& graph) const {
+    Nodes chosen = detail::layers_to_fit(float_constants(graph));
+    chosen.erase_if([&](const Node* layer) {
+      const bool has_constant_bias = layer->operand_count() < 3 || unquantized_data(layer->operand(2)) != nullptr;
+      return !has_constant_bias ||
+             detail::storage_for(*layer, layers, detail::SchemeKind::Calibrated, DType::Int8) == DType::Float32;
+    });
+    if (chosen.empty()) return {};
+    const detail::LayerInputs inputs(graph, samples.fitted(), chosen);
+    chosen.erase_if([&](const Node* layer) { return inputs.of(*layer) == nullptr || inputs.of(*layer)->reach() == 0; });
+
+    List<detail::WeightRounding> roundings;
+    for (const Node* layer : chosen)
+      roundings.push_back({layer->operand(1), nearest(*layer, inputs.of(*layer)->reach())});
+    detail::fit_weights(graph, roundings, inputs, detail::threads_for(samples));
+    for (Int i = 0; i < chosen.length(); ++i) {
+      const Builder<emits> b(graph, chosen[i]->source());
+      const auto& [weight, rounded] = roundings[i];
+      detail::replace_weight(graph, weight, detail::quantized_weight(b, rounded, channel_axis(*chosen[i])));
+    }
+    return {!chosen.empty()};
+  }
+
+ private:
+  static Int channel_axis(const Node& layer) { return detail::weight_channel_axis(layer).value_or(0); }
+
+  static Values float_constants(const Graph& graph) {
+    Values found;
+    for (const Node* node : graph.nodes_of<Constant>()) {
+      if (unquantized_data(node->result()) != nullptr) found.push_back(node->result());
+    }
+    return found;
+  }
+
+  /// The bias must fit the accumulator at any scale that the input, which comes to `reach`, may get.
+  detail::RoundedWeight nearest(const Node& layer, double reach) const {
+    const LazyTensor& weight = *unquantized_data(layer.operand(1));
+    Reals least_scales = layer.operand_count() > 2 ? unquantized_data(layer.operand(2))->load().reals()
+                                                   : Reals::filled(weight.shape()[channel_axis(layer)], 0);
+    for (double& each : least_scales) each = std::abs(each) / reach / 0x1p18;
+    return detail::rounded_for_kernel(weight, channel_axis(layer), least_scales, by_channel);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/widening_search.hpp
+// Finds few layers to move to wider types, so that a graph reaches a given accuracy.
+
+#include <numeric>
+
+
+// ---- include/lowering/eval/accuracy.hpp
+// How near a quantized graph comes to the one that it was made from.
+
+
+namespace lowering {
+
+/// The ratio of signal to noise at the float outputs of graphs, against one graph, on samples.
+///
+/// The signal is an output's variation about its mean, since an offset that all its elements share says nothing. That
+/// of an output of one element is its size.
+class AccuracyMeter {
+ public:
+  static constexpr double exact = 200;  ///< dB, for no noise at all
+
+  /// The reference must outlive it, unchanged. Its results are kept, as far as they fit in some tens of megabytes.
+  AccuracyMeter(const Graph& reference, Samples samples)
+      : reference_(&reference), run_reference_(reference), samples_(std::move(samples)) {}
+
+  /// In dB, of the output where it is lowest. Empty if no output is float.
+  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring") {
+    const TunedInterpreter run(graph);
+    const auto look = [&](Int sample, const Tensors& inputs) {
+      Compared compared{sample < kept_.length() ? kept_[sample] : run_reference_(inputs), {}, sample};
+      const Tensors got = run(inputs);
+      for (Int i = 0; i < user_outputs(); ++i) compared.sums.push_back(sums_of(got[i], compared.wanted[i]));
+      return compared;
+    };
+    auto totals = List<Sums>::of_length(user_outputs());
+    detail::for_each_sample(*reference_, samples_, stage, look, [&](Compared& compared) {
+      for (Int i = 0; i < totals.length(); ++i) {
+        totals[i].signal += compared.sums[i].signal;
+        totals[i].noise += compared.sums[i].noise;
+      }
+      if (compared.sample == kept_.length()) keep(std::move(compared.wanted));
+    });
+    std::optional<double> lowest;
+    for (Int i = 0; i < totals.length(); ++i) {
+      if (is_float(reference_->output_values()[i].dtype()))
+        lowest = std::min(lowest.value_or(exact), decibels(totals[i]));
+    }
+    return lowest;
+  }
+
+ private:
+  struct Sums {
+    double signal = 0, noise = 0;
+  };
+
+  struct Compared {
+    Tensors wanted;
+    List<Sums> sums;
+    Int sample = 0;
+  };
+
+  Int user_outputs() const { return reference_->outputs().length() - reference_->states().length(); }
+
+  /// Elements that are not finite in the reference do not count.
+  static Sums sums_of(const Tensor& got, const Tensor& wanted) {
+    require(got.count() == wanted.count(), {"an output has the shape ", got.shape(), ", not ", wanted.shape()});
+    double mean = 0, count = 0;
+    for (Int i = 0; i < wanted.count(); ++i) {
+      if (std::isfinite(wanted.real(i))) mean += (wanted.real(i) - mean) / ++count;
+    }
+    Sums sums;
+    double size = 0;
+    for (Int i = 0; i < wanted.count(); ++i) {
+      if (!std::isfinite(wanted.real(i))) continue;
+      sums.signal += std::pow(wanted.real(i) - mean, 2);
+      sums.noise += std::pow(got.real(i) - wanted.real(i), 2);
+      size += std::pow(wanted.real(i), 2);
+    }
+    if (sums.signal == 0) sums.signal = size;
+    return sums;
+  }
+
+  static double decibels(const Sums& sums) {
+    if (sums.noise == 0) return exact;
+    const double ratio = 10 * std::log10(sums.signal / sums.noise);
+    return std::isnan(ratio) ? -exact : std::clamp(ratio, -exact, exact);
+  }
+
+  void keep(Tensors outputs) {
+    constexpr Int room = 1 << 23;  // elements
+    for (const Tensor& output : outputs) kept_elements_ += output.count();
+    kept_elements_ = std::min(kept_elements_, room);
+    if (kept_elements_ < room) kept_.push_back(std::move(outputs));
+  }
+
+  const Graph* reference_;
+  TunedInterpreter run_reference_;
+  Samples samples_;
+  List<Tensors> kept_;
+  Int kept_elements_ = 0;
+};
+
+}  // namespace lowering
+
+namespace lowering::detail {
+
+/// To a tenth, and never more than it is.
+inline double tenths(double number) { return std::floor(number * 10) / 10; }
+
+/// About the multiplications of a layer.
+inline double work_of(const Node& node) {
+  const auto count = [](Value x) { return static_cast<double>(element_count(x.shape()).in_example()); };
+  if (node.is<MatMul>())
+    return count(node.result()) *
+           static_cast<double>(node.operand(0).size(Match<MatMul>(node)->transpose_self ? -2 : -1).in_example());
+  if (!weight_channel_axis(node)) return count(node.result());
+  return count(node.result()) * count(node.operand(1)) / static_cast<double>(node.result().size(-1).in_example());
+}
+
+/// Each unit stands on a rung of a ladder of schemes. All climb one rung, unless fewer are enough: then those climb
+/// that have most noise for their work. A unit's noise is measured with all others on the rung above.
+class WideningSearch {
+ public:
+  using Trial = Callback<Graph(const Ints& rungs)>;  ///< by unit
+  static constexpr double margin = 0.2;              ///< dB, for the rounding that later passes add
+
+  /// Neighbours are joined into one unit, if there are too many to measure each. Those with a node in `raised` start on
+  /// the second rung.
+  WideningSearch(const List<Nodes>& parts, List<Scheme> ladder, const Nodes& raised = {}) : ladder_(std::move(ladder)) {
+    constexpr Int most = 100;
+    const Int joined = (parts.length() + most - 1) / most;
+    for (Int i = 0; i < parts.length(); ++i) {
+      units_.extend_to(i / joined + 1);
+      units_.back().append(parts[i]);
+    }
+    const auto is_raised = [&](const Node* node) { return raised.contains(node); };
+    for (const Nodes& unit : units_) lowest_.push_back(ranges::any_of(unit, is_raised) ? 1 : 0);
+  }
+
+  const List<Nodes>& units() const { return units_; }
+  Scheme scheme(Int rung) const { return ladder_[rung]; }
+
+  /// Throws if not even the top rung is enough.
+  Ints rungs_for(double min_sqnr, const Graph& reference, const Samples& samples, Trial trial) const {
+    AccuracyMeter meter(reference, samples.held_out());
+    double reached = 0;
+    const auto is_enough = [&](const Ints& rungs) {
+      reached = meter.sqnr_db(trial(rungs), "trying wider layers").value_or(AccuracyMeter::exact);
+      return reached >= std::min(min_sqnr + margin, AccuracyMeter::exact);
+    };
+    for (Int rung = 0; rung < ladder_.length(); ++rung) {
+      if (!is_enough(all_on(rung))) continue;
+      return rung == 0 ? lowest_ : fewest_on(rung, noisiest_first(rung, samples, trial), is_enough);
+    }
+    fail({"a signal to noise of ", min_sqnr, " dB is out of reach: with every layer that may move in ",
+          facts(ladder_.back()).name, ", the output has ", tenths(reached), " dB"});
+  }
+
+  /// What has moved.
+  List<std::string> notes(const Ints& rungs, double min_sqnr) const {
+    constexpr Int shown = 6;
+    List<std::string> all;
+    for (Int rung = 1; rung < ladder_.length(); ++rung) {
+      Int count = 0, layers = 0;
+      List<std::string> modules;
+      for (Int i = 0; i < units_.length(); ++i) {
+        layers += units_[i].length();
+        for (const Node* node : rungs[i] == rung ? units_[i] : Nodes{}) {
+          ++count;
+          const std::string module(module_of(*node));
+          if (!module.empty() && !modules.contains(module)) modules.push_back(module);
+        }
+      }
+      if (count == 0) continue;
+      all.push_back(
+          text({"to reach ", min_sqnr, " dB, ", count, " of ", layers, " layers are in ", facts(ladder_[rung]).name,
+                modules.empty() ? "" : ": ", join(modules.first(std::min(shown, modules.length()))),
+                modules.length() > shown ? " and others" : ""}));
+    }
+    return all;
+  }
+
+ private:
+  Ints all_on(Int rung) const {
+    Ints rungs = lowest_;
+    for (Int& each : rungs) each = std::max(each, rung);
+    return rungs;
+  }
+
+  /// Of the units that can stand below `rung`.
+  Ints noisiest_first(Int rung, const Samples& samples, Trial trial) const {
+    const Ints all_above = all_on(rung);
+    const Graph background = trial(all_above);
+    const Samples few = samples.fitted().some(units_.length() > 32 ? 2 : 4);
+    AccuracyMeter meter(background, few.silent());
+    Reals works;
+    for (const Nodes& unit : units_) {
+      works.push_back(0);
+      for (const Node* node : unit) works.back() += work_of(*node);
+    }
+    const double mean_work = std::accumulate(works.begin(), works.end(), 1.0) / static_cast<double>(works.length());
+    Ints order = iota(units_.length());
+    order.erase_if([&](Int unit) { return lowest_[unit] >= rung; });
+    Reals scores = Reals::filled(units_.length(), 0);
+    for (const Int i : order) {
+      const double sqnr = meter.sqnr_db(trial(all_above.with(i, rung - 1))).value_or(AccuracyMeter::exact);
+      scores[i] = std::pow(10, -sqnr / 10) / (works[i] + mean_work / 4);
+      show_progress(samples, "measuring layers", i + 1, units_.length());
+    }
+    std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return scores[a] > scores[b]; });
+    return order;
+  }
+
+  /// All are known to be enough, and none to be too few.
+  Ints fewest_on(Int rung, const Ints& order, Callback<bool(const Ints&)> is_enough) const {
+    const auto with_first = [&](Int count) {
+      Ints rungs = all_on(rung - 1);
+      for (const Int unit : order.first(count)) rungs[unit] = rung;
+      return rungs;
+    };
+    Int too_few = 0, enough = order.length();
+    while (enough - too_few > 1) {
+      const Int middle = (too_few + enough) / 2;
+      (is_enough(with_first(middle)) ? enough : too_few) = middle;
+    }
+    return with_first(enough);
+  }
+
+  List<Scheme> ladder_;
+  List<Nodes> units_;
+  Ints lowest_;  // rungs
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+struct CalibrateToAccuracy {
+  using emits = Calibrate::emits;
+  using needs_absent = Calibrate::needs_absent;
+  using prefers = Set<Calibrate::prefers, RoundWeights::prefers>;
+  using establishes = Set<CalibratedToAccuracy>;
+
+  Samples samples;
+  double min_sqnr = 0;  ///< dB
+  /// Int8 or Int16, then the wider ones that layers may move to: Int16, DynamicInt8 and Float, in that order.
+  List<Scheme> ladder = {Scheme::Int8, Scheme::Int16};
+  IntegerOptions integers = {};
+  LayerSchemes layers = {};  ///< those that a pattern matches do not move
+
+  PassResult run_on_program(Graph& graph) const;
+};
+
+namespace detail {
+
+/// Marks one graph in many ways, with weights that are fitted and ranges that are found only once.
+class MixedMarking {
+ public:
+  MixedMarking(const Graph& graph, const CalibrateToAccuracy& options)
+      : options_(&options),
+        rounded_(clone(graph)),
+        floats_(round_weights()),
+        ranges_(rounded_, options.samples),
+        usual_(rounded_, facts(options.ladder[0]).storage, options.layers),
+        stretches_(stretches_of(rounded_)),
+        starved_(starved_stretches()),
+        search_(movable_parts(), options.ladder, layers_among_floats()) {
+    for (const Nodes& stretch : starved_) usual_.widen(stretch, precision_on(1), options.integers.kernels);
+  }
+
+  const WideningSearch& search() const { return search_; }
+
+  Graph marked(const Ints& rungs, List<std::string>* notes = nullptr) const {
+    Precisions precisions = usual_;
+    Dictionary<const void*> in_float;
+    for (Int i = 0; i < rungs.length(); ++i) {
+      const Scheme scheme = search_.scheme(rungs[i]);
+      for (const Node* node : search_.units()[i]) {
+        if (scheme == Scheme::DynamicInt8 && looks_up_a_constant(*node)) continue;  // its table stays int8
+        precisions.widen(*node, precision_on(rungs[i]));
+        if (scheme == Scheme::Float || (scheme == Scheme::DynamicInt8 && !is_dense_layer(*node))) in_float.insert(node);
+      }
+    }
+    for (const Nodes& stretch : stretches_) {
+      for (const Node* layer : layers_beside(stretch))
+        precisions.widen(stretch, precisions.of(*layer), options_->integers.kernels);
+    }
+    const auto with_weights = [&](Graph& copy, const Node& node, Values operands) {
+      const List<LazyTensor>* floats = in_float.contains(&node) ? floats_.find(&node) : nullptr;
+      for (Int i = 0; floats != nullptr && i < floats->length(); ++i)
+        operands[i + 1] = Builder<Set<>>(copy, node.source()).constant((*floats)[i]);
+      return operands;
+    };
+    const Marking marking(rounded_, ranges_, precisions, options_->integers.require_integer);
+    if (notes != nullptr) notes->append(marking.notes());
+    return marking.marked(options_->integers.integer_ends, with_weights);
+  }
+
+ private:
+  using FloatWeights = Dictionary<const void*, List<LazyTensor>>;  // and biases, by layer
+
+  FloatWeights round_weights() {
+    FloatWeights floats;
+    for (const Node* node : rounded_.order()) {
+      if (!is_any<Linear, NhwcConvolutions>(*node)) continue;
+      for (const Value operand : node->operands().from(1)) {
+        if (unquantized_data(operand) == nullptr) break;
+        floats[node].push_back(*unquantized_data(operand));
+      }
+    }
+    RoundWeights{options_->samples, options_->layers, options_->integers.kernels.scales_by_channel}.run_on_program(
+        rounded_);
+    return floats;
+  }
+
+  DType precision_on(Int rung) const {
+    const SchemeFacts& scheme = facts(options_->ladder[rung]);
+    return scheme.kind == SchemeKind::Calibrated ? scheme.storage : DType::Float32;
+  }
+
+  static Nodes layers_beside(const Nodes& stretch) {
+    Nodes beside;
+    for (const Node* node : stretch) {
+      beside.append(node->users());
+      for (const Value operand : node->operands()) beside.push_back(&operand.node());
+    }
+    beside.erase_if([](const Node* node) { return !is_layer(*node); });
+    return beside;
+  }
+
+  List<Nodes> starved_stretches() const {
+    if (usual_.usual() != DType::Int8 || options_->ladder.length() == 1) return {};
+    List<Nodes> starved = stretches_;
+    starved.erase_if([&](const Nodes& stretch) { return !is_starved(stretch, ranges_); });
+    return starved;
+  }
+
+  /// Where norms are in float anyway, a fixed scale makes the layers around them, and attention, no faster.
+  Nodes layers_among_floats() const {
+    if (starved_.empty() || options_->ladder[1] != Scheme::DynamicInt8) return {};
+    Nodes layers;
+    for (const Nodes& stretch : starved_) {
+      if (ranges::any_of(stretch, &divides_by_a_norm)) layers.append(layers_beside(stretch));
+    }
+    return layers.empty() ? layers : layers + rounded_.nodes_of<MatMul>();
+  }
+
+  /// The layers. A stretch follows those beside it, and moves by itself only if none of them can.
+  List<Nodes> movable_parts() const {
+    const auto can_move = [&](const Node* node) { return is_layer(*node) && !usual_.is_decided(*node); };
+    List<Nodes> parts;
+    for (const Node* node : all_nodes(rounded_)) {
+      if (can_move(node)) parts.push_back({node});
+    }
+    for (const Nodes& stretch : stretches_) {
+      if (ranges::none_of(layers_beside(stretch), can_move)) parts.push_back(stretch);
+    }
+    return parts;
+  }
+
+  const CalibrateToAccuracy* options_;
+  Graph rounded_;
+  FloatWeights floats_;
+  Ranges ranges_;
+  Precisions usual_;
+  List<Nodes> stretches_, starved_;
+  WideningSearch search_;
+};
+
+}  // namespace detail
+
+inline PassResult CalibrateToAccuracy::run_on_program(Graph& graph) const {
+  require(!ladder.empty() && detail::facts(ladder[0]).kind == detail::SchemeKind::Calibrated,
+          {"the ladder of schemes starts with Int8 or Int16"});
+  const detail::MixedMarking mixed(graph, *this);
+  const auto trial = [&](const Ints& rungs) {
+    Graph tried = mixed.marked(rungs);
+    if (ladder.contains(Scheme::DynamicInt8)) run(MakeLayersDynamic{layers}, tried);
+    AssignQuantizedTypes{{integers.kernels, true}}.run_on_program(tried);
+    return tried;
+  };
+  const Ints rungs = mixed.search().rungs_for(min_sqnr, graph, samples, trial);
+  PassResult result{true, mixed.search().notes(rungs, min_sqnr)};
+  graph = mixed.marked(rungs, &result.notes);
+  return result;
+}
 
 }  // namespace lowering
 
@@ -16851,6 +19145,476 @@ struct CompactTables {
       codes.set_integer(i, code_of[values.cells()[i]]);
     }
     return Coded{codes, Tensor(DType::Float32, {palette.length()}, palette)};
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/equalize_channels.hpp
+// layer(x)  becomes  (layer with its weight's columns times s)(x / s), where s is large for the outlying channels of x.
+//
+// The division is folded into the layer or the norm that gives x, if nothing else reads x. Where a few channels dwarf
+// all others, it is worth a Mul of its own in a network with norms; and so is the reverse, after a layer, whose result
+// can then be int8.
+
+
+// ---- include/passes/quantize/channel_edges.hpp
+// Finds where a factor on each channel can be put on a tensor, and be taken off again by those who read it.
+
+
+namespace lowering::detail {
+
+inline bool commutes_with_a_factor(Range bounds) { return bounds == Range{} || bounds == Range{0, infinity}; }
+
+/// Whether a positive factor on each channel of its operand comes out on the same channel of its result.
+inline bool keeps_channels(const Node& node) {
+  if (const auto* pool = node.args_if<NhwcPool2dArgs>()) return commutes_with_a_factor(pool->bounds);
+  if (node.is<Clamp>()) return commutes_with_a_factor(Match<Clamp>(node)->bounds);
+  if (!is_any<Reshape, Pad, MeanDim>(node) || node.operand(0).rank() == 0 || node.result().rank() == 0) return false;
+  if (node.is<Pad>()) return Match<Pad>(node)->value.is(0) && all_are(Match<Pad>(node)->sides().last(2), 0);
+  if (node.is<MeanDim>()) return !Match<MeanDim>(node)->dim.contains(node.operand(0).rank() - 1);
+  return node.operand(0).size(-1) == node.result().size(-1);
+}
+
+inline bool has_float_weights(const Node& node) {
+  if (!is_any<Linear, NhwcConvolutions>(node) || element_count(node.operand(1).shape()) == 0) return false;
+  const Values weights = node.operands().from(1);
+  const auto is_own = [](Value x) { return unquantized_data(x) != nullptr && x.dtype() == DType::Float32; };
+  return weights[0].use_count() == 1 && std::all_of(weights.begin(), weights.end(), is_own);
+}
+
+/// Whether the last axis of its weight runs along the channels of its input.
+inline bool can_absorb_input_factors(const Node& node) {
+  return has_float_weights(node) && node.operand(1).size(-1) == node.operand(0).size(-1);
+}
+
+inline Range bounds_of(const Node& layer) {
+  return layer.is<Linear>() ? layer.args<LinearArgs>().bounds : layer.args<NhwcConv2dArgs>().bounds;
+}
+
+/// Which operand of an Add or a Mul is a small constant.
+inline std::optional<Int> constant_side(const Node& node) {
+  for (const Int side : {1, 0}) {
+    const LazyTensor* data = unquantized_data(node.operand(side));
+    if (data != nullptr && data->count() <= small_constant) return side;
+  }
+  return std::nullopt;
+}
+
+/// The nodes whose constants take a factor on each channel of `x`. Empty if there are none.
+inline Nodes absorbers_before(Value x) {
+  const Node& node = x.node();
+  if (has_float_weights(node)) return commutes_with_a_factor(bounds_of(node)) ? Nodes{&node} : Nodes{};
+  const std::optional<Int> side = is_any<Add, Mul>(node) ? constant_side(node) : std::nullopt;
+  if (!side) return {};
+  if (node.is<Mul>()) return {&node};
+  const Value term = node.operand(1 - *side);
+  const Nodes earlier =
+      term.use_count() == 1 && term.shape() == x.shape() && term.node().is<Mul>() ? absorbers_before(term) : Nodes{};
+  return earlier.empty() ? earlier : earlier + Nodes{&node};
+}
+
+/// A residual connection: the same factors on both terms come out on the result.
+inline bool joins_like_tensors(const Node& node) {
+  if (!is_any<Add, ClampedAdd>(node) || is_constant(node.operand(0)) || is_constant(node.operand(1))) return false;
+  if (node.is<ClampedAdd>() && !commutes_with_a_factor(Match<ClampedAdd>(node)->bounds)) return false;
+  return node.operand(0).shape() == node.operand(1).shape();
+}
+
+/// Values that take the same factors, and the layers that read them.
+struct ChannelEdge {
+  Values values;  ///< those that tell what the factors should be
+  Nodes layers = {};
+  Nodes absorbers = {};  ///< whose constants can put the factors on. Empty if that needs an op of its own.
+};
+
+/// All that `x` is tied to by residual connections, and by ops that keep channels.
+inline Values tied_to(Value x) {
+  const auto ties = [](const Node& node) { return keeps_channels(node) || joins_like_tensors(node); };
+  Values tied{x};
+  Dictionary<const void*> reached;
+  reached.insert(address_of(x));
+  for (Int next = 0; next < tied.length(); ++next) {
+    Values neighbours = ties(tied[next].node()) ? tied[next].node().operands() : Values{};
+    for (const Node* user : tied[next].node().users()) {
+      if (ties(*user)) neighbours.push_back(user->result());
+    }
+    for (const Value value : neighbours) {
+      if (reached.insert(address_of(value))) tied.push_back(value);
+    }
+  }
+  return tied;
+}
+
+/// Empty unless the constants of all that give and read these values can take the factors.
+inline std::optional<ChannelEdge> free_edge(const Values& tied) {
+  ChannelEdge edge;
+  for (const Value x : tied) {
+    if (is_an_output(x)) return std::nullopt;
+    if (!keeps_channels(x.node()) && !joins_like_tensors(x.node())) {
+      const Nodes absorbers = absorbers_before(x);
+      if (absorbers.empty()) return std::nullopt;
+      edge.absorbers.append(absorbers);
+    }
+    for (const Node* user : x.node().users()) {
+      if (keeps_channels(*user) || joins_like_tensors(*user)) continue;
+      if (!can_absorb_input_factors(*user)) return std::nullopt;
+      edge.layers.push_back(user);
+      Value rounded = x;
+      while (shares_a_scale(rounded.node()) && keeps_channels(rounded.node())) rounded = rounded.node().operand(0);
+      if (!edge.values.contains(rounded)) edge.values.push_back(rounded);
+    }
+  }
+  return edge.layers.empty() ? std::nullopt : std::optional(edge);
+}
+
+/// The layers that read `x` with its channels as they are.
+inline Nodes layers_reading(Value x) {
+  Nodes layers;
+  for (const Reading& each : readings_through(x, &keeps_channels)) {
+    if (can_absorb_input_factors(*each.reader)) layers.push_back(each.reader);
+  }
+  return layers;
+}
+
+/// Whether it is a layer's result that only goes on to ops which can be wider.
+inline bool can_be_spread(Value x) {
+  if (!has_float_weights(x.node()) || !commutes_with_a_factor(bounds_of(x.node()))) return false;
+  const List<Reading> readings = readings_through(x, [](const Node& node) { return node.op().moves_data; });
+  const auto multiplies = [](const Reading& each) { return multiplies_matrices(*each.reader); };
+  return !readings.empty() && std::none_of(readings.begin(), readings.end(), multiplies);
+}
+
+/// With `may_add_ops`, also the inputs of layers that a Mul would have to shrink, and their results that one would have
+/// to restore. The latter have no `layers`.
+inline List<ChannelEdge> channel_edges(const Graph& graph, bool may_add_ops) {
+  List<ChannelEdge> edges;
+  ValueMap<char> is_tried, is_free;
+  for (const Node* node : graph.order()) {
+    const Value x = node->result();
+    if (node->is_leaf() || x.dtype() != DType::Float32 || x.rank() == 0 || keeps_channels(*node)) continue;
+    if (!x.size(-1).is_fixed() || x.size(-1).fixed() < 4) continue;
+    if (is_tried[x] == 0) {
+      const Values tied = tied_to(x);
+      const std::optional<ChannelEdge> edge = free_edge(tied);
+      if (edge) edges.push_back(*edge);
+      for (const Value value : tied) {
+        is_tried[value] = 1;
+        is_free[value] = edge ? 1 : 0;
+      }
+    }
+    if (is_free[x] != 0 || !may_add_ops) continue;
+    if (can_be_spread(x)) edges.push_back({{x}});
+    if (!multiplies_matrices(*node) && !layers_reading(x).empty()) edges.push_back({{x}, layers_reading(x)});
+  }
+  return edges;
+}
+
+}  // namespace lowering::detail
+
+// ---- include/passes/quantize/channel_factors.hpp
+// How far to shrink the channels of a tensor that stand out, if those who read it make up for that.
+//
+// A tensor has one step for all channels, so its largest channel sets the noise of all. Shrinking that one makes the
+// step finer, but the weights that make up for it larger, and their own step coarser.
+
+
+namespace lowering::detail {
+
+/// What the samples show of each channel, which is along the last axis.
+struct ChannelSums {
+  struct Channel {
+    double low = 0, high = 0, magnitudes = 0, squares = 0;
+  };
+
+  List<Channel> channels;
+  double count = 0;
+
+  void add(const Tensor& x) {
+    channels.extend_to(x.shape().back());
+    for (const Int *cell = x.cells(), *end = cell + x.count(); cell != end; ++count) {
+      for (Channel& channel : channels) {
+        const auto value = std::bit_cast<double>(*cell++);
+        channel = {std::min(channel.low, value), std::max(channel.high, value), channel.magnitudes + std::abs(value),
+                   channel.squares + value * value};
+      }
+    }
+  }
+
+  void add(const ChannelSums& other) {
+    channels.extend_to(other.channels.length());
+    for (Int c = 0; c < other.channels.length(); ++c) {
+      const Channel &a = channels[c], &b = other.channels[c];
+      channels[c] = {std::min(a.low, b.low), std::max(a.high, b.high), a.magnitudes + b.magnitudes,
+                     a.squares + b.squares};
+    }
+    count += other.count;
+  }
+
+  /// With a strength of 1, no channel would stay larger than the median. Those below it are left as they are.
+  Reals factors(double strength) const {
+    Reals reaches;
+    for (const Channel& channel : channels) reaches.push_back(std::max(channel.high, -channel.low));
+    Reals sorted = reaches;
+    std::sort(sorted.begin(), sorted.end());
+    const double ordinary = std::max(sorted[sorted.length() / 2], sorted.back() / 1024);
+    for (double& each : reaches)
+      each = each > ordinary ? round_to(DType::Float32, std::pow(each / ordinary, strength)) : 1;
+    return reaches;
+  }
+
+  /// The span of all channels, each divided by its factor.
+  double span(const Reals& factors) const {
+    Range all{0, 0};
+    for (Int c = 0; c < channels.length(); ++c)
+      all = hull(all, {channels[c].low / factors[c], channels[c].high / factors[c]});
+    return all.high - all.low;
+  }
+
+  /// About what Histogram::int8_loss() would say.
+  double int8_loss() const {
+    double magnitudes = 0;
+    for (const Channel& channel : channels) magnitudes += channel.magnitudes;
+    const double mean = magnitudes / count / static_cast<double>(channels.length());
+    return span(Reals::filled(channels.length(), 1)) / 255 / 4 / mean;
+  }
+};
+
+/// Some rows of a dense layer's weight, and how many each stands for.
+struct WeightRows {
+  FloatMatrix rows;
+  double share = 1;
+};
+
+struct ChannelFactors {
+  Reals factors;
+  double gain = 1;  ///< the noise without them, over the noise with them
+  double loss = 0;  ///< what int8 costs the tensor without them
+};
+
+class ChannelNoise {
+ public:
+  /// `importance` is how much of each channel's noise the readers pass on. `weights` are rounded to int8.
+  ChannelNoise(const std::array<ChannelSums, 2>& halves, Reals importance, List<WeightRows> weights, DType storage)
+      : halves_(&halves),
+        sums_(halves[0]),
+        importance_(std::move(importance)),
+        weights_(std::move(weights)),
+        steps_(2 * highest_of(storage)) {
+    sums_.add(halves[1]);
+  }
+
+  ChannelFactors best() const {
+    ChannelFactors best{Reals::filled(sums_.channels.length(), 1), 1, sums_.int8_loss()};
+    const double plain = noise(best.factors);
+    for (const double strength : {0.25, 0.5, 0.75}) {
+      if (overflow(strength) > 1.25 * overflow(0)) break;
+      const Reals factors = sums_.factors(strength);
+      const double gain = plain / noise(factors);
+      if (std::isfinite(gain) && gain > best.gain) best = {factors, gain, best.loss};
+    }
+    return best;
+  }
+
+ private:
+  /// How far one half of the samples goes beyond the range that the other would get. Channels that are quiet only by
+  /// chance, as those after a ReLU are, saturate on new inputs once the large ones no longer leave them room.
+  double overflow(double strength) const {
+    double most = 1;
+    for (const std::size_t half : {0U, 1U}) {
+      const ChannelSums& known = halves_->at(half);
+      const Reals factors = known.factors(strength);
+      most = std::max(most, halves_->at(1 - half).span(factors) / known.span(factors));
+    }
+    return most;
+  }
+
+  double noise(const Reals& factors) const {
+    constexpr double left_by_feedback = 0.25;
+    double passed_on = 0, energy = 0;
+    for (Int c = 0; c < factors.length(); ++c) {
+      passed_on += importance_[c] * factors[c] * factors[c];
+      energy += sums_.channels[c].squares / sums_.count / (factors[c] * factors[c]);
+    }
+    double total = std::pow(sums_.span(factors) / steps_, 2) * passed_on;
+    for (const WeightRows& weight : weights_) total += left_by_feedback * energy * squared_steps(weight, factors);
+    return total;
+  }
+
+  /// Summed over the rows, and over the taps of each.
+  static double squared_steps(const WeightRows& weight, const Reals& factors) {
+    const Int taps = weight.rows.columns() / factors.length();
+    double sum = 0;
+    for (Int r = 0; r < weight.rows.rows(); ++r) {
+      const float* element = weight.rows.row(r);
+      double peak = 0;
+      for (Int tap = 0; tap < taps; ++tap) {
+        for (const double factor : factors) peak = std::max(peak, std::abs(*element++) * factor);
+      }
+      sum += std::pow(peak / 127, 2);
+    }
+    return sum * weight.share * static_cast<double>(taps);
+  }
+
+  const std::array<ChannelSums, 2>* halves_;
+  ChannelSums sums_;
+  Reals importance_;
+  List<WeightRows> weights_;
+  double steps_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+namespace detail {
+
+class Equalizer {
+ public:
+  using emits = Set<SameOps, Mul>;
+
+  Equalizer(const Graph& graph, DType storage, bool may_add_ops, const LayerSchemes& layers)
+      : graph_(&graph),
+        storage_(storage),
+        edges_(channel_edges(
+            graph, may_add_ops && storage == DType::Int8 && ranges::any_of(graph.order(), &divides_by_a_norm))) {
+    const auto is_unusual = [&](const Node* node) {
+      return storage_for(*node, layers, SchemeKind::Calibrated, storage) != storage;
+    };
+    edges_.erase_if([&](const ChannelEdge& edge) {
+      return edge.layers.empty() ? is_unusual(&edge.values[0].node()) : ranges::any_of(edge.layers, is_unusual);
+    });
+  }
+
+  /// False if there is nothing to gain.
+  bool plan(const Samples& samples) {
+    if (edges_.empty()) return false;
+    Dictionary<const void*, const void*> edge_of;  // by value
+    for (const ChannelEdge& edge : edges_) {
+      for (const Value value : edge.values) edge_of.insert(address_of(value), &edge);
+    }
+    const auto watch = [&](Dictionary<const void*, ChannelSums>& seen, Value value, const Tensor& tensor) {
+      if (const void* const* edge = edge_of.find(address_of(value))) seen[*edge].add(tensor);
+    };
+    const TunedInterpreter run(*graph_);
+    const auto first = watch_samples<ChannelSums>(run, samples.halves()[0].some(8), "comparing channels", watch);
+    const auto second = watch_samples<ChannelSums>(run, samples.halves()[1].some(8), "comparing channels again", watch);
+    for (const ChannelEdge& edge : edges_) {
+      const ChannelSums *some = first.find(&edge), *more = second.find(&edge);
+      if (some != nullptr && more != nullptr && some->count > 0 && more->count > 0) plan(edge, {*some, *more});
+    }
+    return !edits_.empty();
+  }
+
+  Graph equalized() const {
+    ValueMap<Value> shrunk;  // by the operand that several layers read
+    const auto edit = [&](Graph& copy, const Node& node, Values operands) {
+      const Edit* found = edits_.find(&node);
+      if (found == nullptr) return copy_node(copy, node, operands);
+      const Builder<emits> b(copy, node.source());
+      if (!found->before.empty()) {
+        Value& known = shrunk[node.operand(0)];
+        if (!known) known = times(b, operands[0], found->before);
+        operands[0] = known;
+      }
+      const Value result = b.rebuild(node, with_scaled_constants(b, node, operands, *found))[0];
+      return Values{found->after.empty() ? result : times(b, result, found->after)};
+    };
+    return copy_graph(*graph_, {.node = edit});
+  }
+
+ private:
+  /// Factors by channel, where they are not empty.
+  struct Edit {
+    Reals before, on_input, on_result, after;  // the outer two are ops of their own
+  };
+
+  ChannelFactors best_factors(const ChannelEdge& edge, const std::array<ChannelSums, 2>& halves) const {
+    const Int channels = halves[0].channels.length();
+    Reals importance = Reals::filled(channels, edge.layers.empty() ? 1 : 0);
+    List<WeightRows> weights;
+    for (const Node* layer : edge.layers) {
+      const LazyTensor& data = *unquantized_data(layer->operand(1));
+      const Ints& shape = data.shape();
+      const Int rows = std::min<Int>(shape[0], 64);
+      const Ints zeros = Ints::filled(shape.length(), 0), ones = Ints::filled(shape.length(), 1);
+      const WeightRows some{{floats_of(data.sliced(zeros, shape.with(0, rows), ones.with(0, shape[0] / rows))), rows},
+                            static_cast<double>(shape[0]) / static_cast<double>(rows)};
+      const Floats& elements = some.rows.values();
+      for (Int i = 0; i < elements.length(); ++i) importance[i % channels] += some.share * elements[i] * elements[i];
+      if (is_dense_layer(*layer)) weights.push_back(some);
+    }
+    return ChannelNoise(halves, importance, weights, storage_).best();
+  }
+
+  void plan(const ChannelEdge& edge, const std::array<ChannelSums, 2>& halves) {
+    const auto [factors, gain, loss] = best_factors(edge, halves);
+    const bool is_free = !edge.absorbers.empty();
+    if (is_free ? gain < 1.25 : gain < 2 || loss < 0.06) return;
+    Reals inverses = factors;
+    for (double& each : inverses) each = 1 / each;
+    for (const Node* layer : edge.layers) {
+      edits_[layer].on_input = factors;
+      if (!is_free) edits_[layer].before = inverses;
+    }
+    for (const Node* node : edge.absorbers) edits_[node].on_result = inverses;
+    if (!edge.layers.empty()) return;
+    edits_[&edge.values[0].node()].on_result = inverses;
+    edits_[&edge.values[0].node()].after = factors;
+  }
+
+  static Tensor along(const Reals& factors, Int axis, Int rank) {
+    return {DType::Float32, Ints::filled(rank, 1).with(axis, factors.length()), factors};
+  }
+
+  static Value times(Builder<emits> b, Value x, const Reals& factors) {
+    return b.make<Mul>({x, b.constant(along(factors, x.rank() - 1, x.rank()))});
+  }
+
+  static Values with_scaled_constants(Builder<emits> b, const Node& node, Values operands, const Edit& edit) {
+    const auto scale = [&](Int operand, const Reals& factors, Int axis) {
+      if (factors.empty() || operand >= operands.length()) return;
+      const Value x = operands[operand];
+      operands[operand] = b.constant(unquantized_data(x)->scaled(along(factors, axis, x.rank())));
+    };
+    if (const std::optional<Int> axis = weight_channel_axis(node)) {
+      scale(1, edit.on_input, operands[1].rank() - 1);
+      scale(1, edit.on_result, *axis);
+      scale(2, edit.on_result, 0);
+      return operands;
+    }
+    Value& constant = operands[constant_side(node).value_or(1)];
+    const Int rank = std::max<Int>(constant.rank(), 1);
+    const Tensor values = unquantized_data(constant)->load(), factors = along(edit.on_result, rank - 1, rank);
+    const Ints shape = fixed(broadcast(constant.shape(), to_shape(factors.shape())));
+    constant = b.constant(combine(values, factors, Tensor(DType::Float32, shape), Mul::of, nullptr));
+    return operands;
+  }
+
+  const Graph* graph_;
+  DType storage_;
+  List<ChannelEdge> edges_;
+  Dictionary<const void*, Edit> edits_;  // by node
+};
+
+}  // namespace detail
+
+struct EqualizeChannels {
+  using emits = detail::Equalizer::emits;
+  using prefers =
+      Set<Gone<Conv2d, Linear, LayerNorm>, RmsNormsDecomposed, ScalesFolded, ActivationsFused, ConstantsFolded>;
+  using establishes = Set<ChannelsEqualized>;
+
+  Samples samples;
+  DType storage = DType::Int8;  ///< of activations: Int8 or Int16
+  bool may_add_ops = false;     ///< only of use if ops between layers can be wider than int8
+  LayerSchemes layers = {};     ///< those of another scheme than `storage` are left alone
+
+  PassResult run_on_program(Graph& graph) const {
+    detail::Equalizer equalizer(graph, storage, may_add_ops, layers);
+    if (!equalizer.plan(samples)) return {};
+    graph = equalizer.equalized();
+    return {true};
   }
 };
 
@@ -16983,84 +19747,6 @@ struct DecomposeQuantizeOps {
 // A program that rounds a layer's input to 256 steps between that input's own extremes asks for dynamic quantization.
 // The rounding and the layer become one DynamicLinear, whose kernel chooses the steps in its own way, row by row.
 
-
-// ---- include/passes/quantize/dynamic_layers.hpp
-// Which layers over ScaledIntegers have an integer kernel, as LiteRT and XNNPACK have them.
-
-
-namespace lowering::detail {
-
-/// The format holds the scales of blocks in float16. Null if one is outside its range.
-inline Value block_scales(const BuilderCore& b, Value scales) {
-  if (scales.dtype() == DType::Float16) return scales;
-  const LazyTensor& data = *unquantized_data(scales);
-  Workspace workspace;
-  BlockReader reader = data.cast(DType::Float32).blocks(workspace);
-  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
-    for (Int i = 0; i < reader.count(); ++i) {
-      const auto scale = load<float>(block.data(), i);
-      if (std::isnan(scale) || scale < 0x1p-24F || scale > 0x1p15F) return {};
-    }
-  }
-  return b.constant(data.rounded(DType::Float16));
-}
-
-/// Kernels take scales by channel only if they are above zero.
-inline bool are_positive(Value scales) {
-  const Reals all = unquantized_data(scales)->load().reals();
-  return std::all_of(all.begin(), all.end(), [](double scale) { return scale > 0 && std::isfinite(scale); });
-}
-
-/// Null unless it is constant, and has no zero points.
-inline const ScaledIntegersArgs* symmetric_weight(Value x) {
-  if (!x.node().is<ScaledIntegers>()) return nullptr;
-  const auto& weight = x.node().args<ScaledIntegersArgs>();
-  return !weight.zero_points && is_constant(weight.integers) && is_constant(weight.scales) ? &weight : nullptr;
-}
-
-inline bool is_by_channel(const ScaledIntegersArgs& weight) {
-  return weight.scales.size(0) == weight.integers.size(0) && are_positive(weight.scales);
-}
-
-/// Whether it is a weight as PT2E quantizes it: int8 with no zero points, and a scale for the whole or for each row.
-inline bool is_symmetric_constant(Value x) {
-  const SharedQuantization& q = x.type().quantization;
-  return q && is_constant(x) && q->storage == DType::Int8 && all_are(q->zero_points, 0) &&
-         (q->per_tensor() || (q->axis == 0 && q->block_size == 1));
-}
-
-/// What the layer gives for `input`, rounded as it runs. Null if there is no such kernel.
-inline Value dynamic_linear(Builder<DynamicLinear> b, Match<Linear> layer, Value input) {
-  if (is_symmetric_constant(layer->weight)) {
-    const LazyTensor& integers = Match<Constant>(layer->weight.node())->data;
-    const Reals& given = layer->weight.type().quantization->scales;
-    const Int rows = integers.shape()[0];
-    const Tensor scales(DType::Float32, {rows}, given.length() == rows ? given : Reals::filled(rows, given[0]));
-    return b.make<DynamicLinear>({input, b.constant(integers), b.constant(scales), layer->bias, layer->bounds});
-  }
-  const ScaledIntegersArgs* weight = symmetric_weight(layer->weight);
-  if (weight == nullptr) return {};
-  Value scales = weight->scales;
-  if (!is_by_channel(*weight)) {
-    const Int block = run_length(weight->integers, scales), width = weight->integers.size(1).fixed();
-    const bool has_kernel =
-        weight->integers.dtype() == DType::Int4 && block % 32 == 0 && block < width && width % block == 0;
-    scales = has_kernel ? block_scales(b, scales) : Value();
-  }
-  return scales ? b.make<DynamicLinear>({input, weight->integers, scales, layer->bias, layer->bounds}) : Value();
-}
-
-inline Value dynamic_convolution(Builder<DynamicConv2d> b, Match<NhwcConv2d> conv) {
-  if (IrregularPadding::matches(conv.node()) || !conv->bias) return {};
-  const ScaledIntegersArgs* weight = symmetric_weight(conv->weight);
-  if (weight == nullptr || weight->integers.dtype() != DType::Int8 || !is_by_channel(*weight) ||
-      NhwcConv2d::groups(*conv) > 1)
-    return {};
-  return b.make<DynamicConv2d>({conv->input, weight->integers, weight->scales, conv->bias, conv->stride, conv->padding,
-                                conv->dilation, conv->bounds});
-}
-
-}  // namespace lowering::detail
 
 // ---- include/passes/quantize/keep_integer_weights.hpp
 // (integers - zero points) * scales, all of them constants, becomes ScaledIntegers.
@@ -17580,8 +20266,8 @@ struct LowerToTables {
 
 namespace lowering {
 struct LowerToIntegerArithmetic {
-  using matches = Set<Requantize, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim, Softmax, MatMul,
-                      NhwcConvolutions, NhwcTransposeConv2d>;
+  using matches = Set<Requantize, Cast, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim, Softmax,
+                      MatMul, NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Requantize, Reinterpret, Table, FixedPointDiv, RoundToInteger, Cast, ScalingOps, Sum, Amax,
                     Greater, GreaterEqual, detail::UnpackOps>;
   using only_for = Set<Table>;
@@ -17612,7 +20298,14 @@ struct LowerToIntegerArithmetic {
          change->quantization});
   }
 
+  static Rewrite from_integers(Match<Cast> conversion, Builder<emits> b) {
+    const SharedQuantization& q = conversion.result().type().quantization;
+    if (!q) return decline();
+    return b.make<Reinterpret>({cast(b, conversion->self, q->storage), q});
+  }
+
   static Rewrite inside(const Node& node, Builder<emits> b) {
+    if (node.is<Cast>()) return from_integers(Match<Cast>(node), b);
     const SharedQuantization& input = node.operand(0).type().quantization;
     const SharedQuantization& result = node.result().type().quantization;
     if (!input || bits_of(input->storage) > 16 || (result && bits_of(result->storage) > 16)) return decline();
@@ -17688,6 +20381,216 @@ struct LowerToIntegerArithmetic {
         requantize(b, detail::tabulated(b, shifted, grid(1 / one, DType::Int16), exponential), grid(1 / one));
     const Value total = b.make<Sum>({powers, {axis}, true}, powers.type().quantization);
     return b.make<FixedPointDiv>({requantize(b, powers, grid(0x1p-15 / one)), total}, grid(0x1p-15));
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/moderate_masks.hpp
+// The huge negative numbers of an attention mask become just large enough for the scores that the samples show.
+//
+// No scale holds both -3e38 and a score. A row that is masked whole would get another result, so the change is kept
+// only if the outputs stay the same on all samples.
+
+
+namespace lowering {
+
+struct ModerateMasks {
+  using emits = Set<SameOps>;
+  using prefers = Set<Gone<Attention, AddTensor>, ConstantsFolded, SoftmaxesRecomposed>;
+  using establishes = Set<MasksModerate>;
+
+  Samples samples;
+
+  PassResult run_on_program(Graph& graph) const {
+    const Nodes nodes = all_nodes(graph);
+    const auto has_mask = [](const Node* node) {
+      const Values operands = node->operands();
+      return std::any_of(operands.begin(), operands.end(), [&](Value x) { return is_mask(x, *node); });
+    };
+    if (std::none_of(nodes.begin(), nodes.end(), has_mask)) return {};
+    const Range scores = unmasked_scores(graph);
+    const double value = -std::ceil(2 * (scores.high - scores.low) + 32);
+    if (value <= huge / 2) return {};
+    Graph changed = with_masks_of(graph, value);
+    constexpr double unchanged = 70;  // dB
+    if (AccuracyMeter(graph, samples).sqnr_db(changed, "checking masks").value_or(unchanged) < unchanged) return {};
+    graph = std::move(changed);
+    return {true,
+            {detail::text({"attention masks are ", value, " in the file, which hides the scores of all samples"})}};
+  }
+
+ private:
+  static constexpr double huge = -1e4;
+
+  static bool is_mask(Value x, const Node& reader) {
+    const LazyTensor* data = unquantized_data(x);
+    if (data == nullptr || !is_float(x.dtype()) || !is_any<Add, Mul, Where>(reader) ||
+        !detail::feeds_only_softmax(reader))
+      return false;
+    const Reals values = data->load().reals();
+    return std::any_of(values.begin(), values.end(), [](double each) { return each <= huge; });
+  }
+
+  /// Of a few samples, since all are checked afterwards.
+  Range unmasked_scores(const Graph& graph) const {
+    detail::Dictionary<const void*> logits;
+    for (const Node* node : all_nodes(graph)) {
+      if (node->is<Softmax>()) logits.insert(detail::address_of(node->operand(0)));
+    }
+    const TunedInterpreter run(graph);
+    const auto look = [&](Int /*sample*/, const Tensors& inputs) {
+      Range seen{0, 0};
+      run(inputs, [&](Value value, const Tensor& tensor) {
+        for (const double x : logits.contains(detail::address_of(value)) ? tensor.reals() : Reals{}) {
+          if (x > huge / 2) seen = detail::hull(seen, {x, x});
+        }
+      });
+      return seen;
+    };
+    Range all{0, 0};
+    detail::for_each_sample(graph, samples.some(8), "finding scores", look,
+                            [&](Range seen) { all = detail::hull(all, seen); });
+    return all;
+  }
+
+  static Graph with_masks_of(const Graph& graph, double value) {
+    const auto moderate = [&](Graph& copy, const Node& node, Values operands) {
+      const Builder<emits> b(copy, node.source());
+      for (Int i = 0; i < operands.length(); ++i) {
+        if (!is_mask(node.operand(i), node)) continue;
+        const Tensor mask = unquantized_data(node.operand(i))->load();
+        operands[i] = b.constant(detail::map_reals(mask, [&](double x) { return x <= huge ? value : x; }));
+      }
+      return b.rebuild(node, operands,
+                       detail::with_subgraphs(node, [&](const Graph& inner) { return with_masks_of(inner, value); }));
+    };
+    return detail::copy_graph(graph, {.node = moderate});
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/multiply_by_reciprocals.hpp
+// x / c  becomes  x * (1 / c), since runtimes multiply integers but do not divide them. It is for a graph that will be
+// calibrated, whose scales hide the last bit by which the two differ.
+
+
+namespace lowering {
+
+struct MultiplyByReciprocals {
+  using matches = Set<Div>;
+  using emits = Set<Mul>;
+  using prefers = Set<ConstantsFolded>;
+  using establishes = Set<DivisorsInverted>;
+
+  Rewrite operator()(Match<Div> quotient, Builder<emits> b) const {
+    const LazyTensor* divisor = unquantized_data(quotient->other);
+    if (divisor == nullptr || divisor->dtype() != DType::Float32) return decline();
+    const Tensor inverses = detail::map_reals(divisor->load(), [](double x) { return 1 / x; });
+    for (const double inverse : inverses.reals()) {
+      if (!std::isnormal(static_cast<float>(inverse))) return decline();
+    }
+    return b.make<Mul>({quotient->self, b.constant(inverses)});
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/prescale_norms.hpp
+// x rsqrt(mean(x²) + eps)  becomes  (f x) rsqrt(mean((f x)²) + eps f²), where f = rsqrt(mean |x|) rsqrt(max |x|).
+//
+// In a trained transformer a few tokens are a hundred times as large as the others. Their squares leave those of the
+// others no step, even in int16. f is near the root, with outliers or without, and needs no square. Any positive f
+// gives the same, so its own rounding does no harm.
+
+
+namespace lowering {
+
+struct PrescaleNorms {
+  using emits = Set<Abs, MeanDim, Amax, Add, Mul, Rsqrt>;
+  using prefers = Set<Gone<LayerNorm, GroupNorm>, RmsNormsDecomposed, InstanceNormsDecomposed, ConstantsFolded>;
+  using establishes = Set<NormsPrescaled>;
+
+  Samples samples;  ///< only norms whose rows lie far apart on these are changed
+
+  PassResult run_on_program(Graph& graph) const {
+    List<Norm> norms;
+    detail::Dictionary<const void*> watched;
+    for (const Node* root : graph.nodes_of<Rsqrt>()) {
+      const std::optional<Norm> norm = norm_at(*root);
+      if (!norm) continue;
+      norms.push_back(*norm);
+      for (const Value value : {norm->x, root->operand(0)}) watched.insert(detail::address_of(value));
+    }
+    if (norms.empty()) return {};
+    const auto watch = [&](detail::Observations& seen, Value value, const Tensor& tensor) {
+      if (!watched.contains(detail::address_of(value))) return;
+      seen[detail::address_of(value)].add(tensor);
+      seen[detail::address_of(value)].add_magnitudes(tensor);
+    };
+    const detail::Observations seen =
+        detail::watch_samples<detail::Observation>(TunedInterpreter(graph), samples.some(8), "comparing rows", watch);
+    List<std::pair<Value, Value>> replacements;
+    for (const Norm& norm : norms) {
+      const detail::Observation* x = seen.find(detail::address_of(norm.x));
+      const detail::Observation* variance = seen.find(detail::address_of(norm.root->operand(0)));
+      if (x == nullptr || variance == nullptr || !lie_far_apart(*x, *variance)) continue;
+      const Value normed = prescaled({graph, norm.root->source()}, norm, std::sqrt(variance->all().high), peak_of(*x));
+      replacements.push_back({norm.root->users()[0]->result(), normed});
+    }
+    for (const auto& [old, replacement] : replacements) graph.replace(old, replacement);
+    graph.erase_unused();
+    return {!replacements.empty()};
+  }
+
+ private:
+  struct Norm {
+    const Node* root;
+    Value x;
+    Ints axes;
+    double eps;
+  };
+
+  static std::optional<Norm> norm_at(const Node& root) {
+    Value variance = root.operand(0);
+    double eps = 0;
+    if (const auto sum = made_by<Add>(variance)) {
+      eps = constant_number((*sum)->other).value_or(-1);
+      variance = (*sum)->self;
+    }
+    const auto mean = made_by<MeanDim>(variance);
+    if (!mean || !(*mean)->keepdim || !(eps >= 0) || variance.dtype() != DType::Float32) return std::nullopt;
+    const auto square = made_by<Mul>((*mean)->self);
+    if (!square || (*square)->self != (*square)->other || variance.rank() != root.result().rank()) return std::nullopt;
+    if (root.result().use_count() != 1 || root.users().empty()) return std::nullopt;
+    const Node& product = *root.users()[0];
+    if (!product.is<Mul>() || !product.operands().contains((*square)->self)) return std::nullopt;
+    return Norm{&root, (*square)->self, (*mean)->dim, eps};
+  }
+
+  static double peak_of(const detail::Observation& x) { return std::max(x.all().high, -x.all().low); }
+
+  static bool lie_far_apart(const detail::Observation& x, const detail::Observation& variance) {
+    const double least = variance.least_magnitude(), peak = peak_of(x);
+    return std::isfinite(variance.all().high) && (variance.all().high > 16 * least || peak * peak > 4096 * least);
+  }
+
+  /// The offsets keep the first two roots from where their tables are steep.
+  static Value prescaled(Builder<emits> b, const Norm& norm, double largest_rms, double peak) {
+    const auto mean = [&](Value x) { return b.make<MeanDim>({x, norm.axes, true}); };
+    const auto squared = [&](Value x) { return b.make<Mul>({x, x}); };
+    const auto number = [&](double value) {
+      return b.constant(Tensor(DType::Float32, Ints::filled(norm.x.rank(), 1), {value}));
+    };
+    const auto root = [&](Value size, double most) { return b.make<Rsqrt>({b.make<Add>({size, number(most / 32)})}); };
+    const Value sizes = b.make<Abs>({norm.x});
+    const Value factor =
+        b.make<Mul>({root(mean(sizes), largest_rms), root(b.make<Amax>({sizes, norm.axes, true}), peak)});
+    const Value even = b.make<Mul>({norm.x, factor});
+    Value variance = mean(squared(even));
+    if (norm.eps > 0) variance = b.make<Add>({variance, b.make<Mul>({squared(factor), number(norm.eps)})});
+    return b.make<Mul>({even, b.make<Rsqrt>({variance})});
   }
 };
 
@@ -17794,26 +20697,6 @@ struct NoteRoundingLoss {
 
 namespace lowering::detail {
 
-/// The nodes that read a value, or what it becomes through nodes of which `passes_on` holds, each with what it reads.
-struct Reading {
-  const Node* reader;
-  Value value;
-};
-
-inline List<Reading> readings_through(Value start, bool (*passes_on)(const Node&)) {
-  constexpr Int farthest = 64;  // values
-  List<Reading> readings;
-  Values reached{start};
-  for (Int next = 0; next < reached.length(); ++next) {
-    for (const Node* user : reached[next].node().users()) {
-      readings.push_back({user, reached[next]});
-      if (passes_on(*user) && reached.length() < farthest && !reached.contains(user->result()))
-        reached.push_back(user->result());
-    }
-  }
-  return readings;
-}
-
 /// Whether the rows multiply a tensor element by element, as a rotation does, or go into something steep, as a mask
 /// does.
 inline bool readers_need_exact_rows(Value rows) {
@@ -17878,11 +20761,6 @@ inline std::string doubt_about_embedding(Match<Gather> lookup, double peak) {
 
 namespace lowering::detail {
 
-inline Value before_movement(Value x) {
-  while (is_any<Reshape, Permute>(x.node())) x = x.node().operand(0);
-  return x;
-}
-
 /// The product of two activations, as in a gated feed-forward block, has outliers that multiply a weight's error.
 inline bool reads_a_gated_product(const Node& layer) {
   const auto product = made_by<Mul>(before_movement(layer.operand(0)));
@@ -17916,6 +20794,60 @@ inline bool gives_an_output(const Node& layer) {
 
 }  // namespace lowering::detail
 
+// ---- include/passes/quantize/weights_to_accuracy.hpp
+// For the passes that round only weights: moves the modules that cost most to wider schemes of the same kind.
+
+
+namespace lowering::detail {
+
+/// The layers with a stored weight, by module, but for those that the user has decided.
+inline List<Nodes> layers_by_module(const Graph& graph, const LayerSchemes& decided) {
+  List<Nodes> modules;
+  Dictionary<std::string, Int> places;
+  for (const Node* node : all_nodes(graph)) {
+    if (!is_layer(*node) || node->is<MatMul>() || scheme_of(*node, decided)) continue;
+    const std::string module(module_of(*node));
+    if (places.insert(module, modules.length())) modules.emplace_back();
+    modules[places[module]].push_back(node);
+  }
+  return modules;
+}
+
+/// `round(graph, samples, layers)` runs the pass. `ladder` starts with its own scheme.
+inline PassResult round_to_accuracy(Graph& graph, const Samples& samples, double min_sqnr, const List<Scheme>& ladder,
+                                    const LayerSchemes& decided,
+                                    Callback<PassResult(Graph&, const Samples&, const LayerSchemes&)> round) {
+  Graph plain = clone(graph);
+  PassResult result = round(plain, samples, decided);
+  const double reached = AccuracyMeter(graph, samples.held_out()).sqnr_db(plain).value_or(AccuracyMeter::exact);
+  if (reached >= min_sqnr + WideningSearch::margin) {
+    graph = std::move(plain);
+    return result;
+  }
+  const WideningSearch search(layers_by_module(graph, decided), ladder);
+  const auto schemes_for = [&](const Ints& rungs) {
+    LayerSchemes layers;
+    for (Int i = 0; i < rungs.length(); ++i) {
+      for (const Node* layer : search.units()[i]) layers.push_back({std::string(module_of(*layer)), ladder[rungs[i]]});
+    }
+    // A module's pattern matches those inside it too, so theirs must come later.
+    std::stable_sort(layers.begin(), layers.end(),
+                     [](const auto& a, const auto& b) { return a.pattern.size() < b.pattern.size(); });
+    return layers + decided;
+  };
+  // Fitting the weights for each trial would take too long. Without it they are worse, so the choice errs to be safe.
+  const auto trial = [&](const Ints& rungs) {
+    Graph tried = clone(graph);
+    round(tried, {}, schemes_for(rungs));
+    return tried;
+  };
+  const Ints rungs = search.rungs_for(min_sqnr, graph, samples, trial);
+  result = {true, search.notes(rungs, min_sqnr)};
+  return result += round(graph, samples, schemes_for(rungs));
+}
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 struct QuantizeDynamically {
@@ -17927,15 +20859,43 @@ struct QuantizeDynamically {
 
   DType storage = DType::Int8;  ///< Int8, by channel; or Int4, in blocks, with the weights that suffer most in int8
   Int block = 32;               ///< a multiple of 32
+  Samples samples = {};         ///< if there are any, the integers are fitted to them
+  LayerSchemes layers = {};     ///< those of another kind of scheme are left alone
+  std::optional<double> min_sqnr = {};  ///< dB on the samples, for which modules move to more bits
+
+  PassResult run_on_program(Graph& graph) const {
+    if (min_sqnr) {
+      const List<Scheme> ladder{Scheme::DynamicInt4, Scheme::DynamicInt8, Scheme::Float};
+      const auto round = [this](Graph& each, const Samples& some, const LayerSchemes& chosen) {
+        return QuantizeDynamically{storage, block, some, chosen}.run_on_program(each);
+      };
+      return detail::round_to_accuracy(graph, samples, *min_sqnr, ladder.from(storage == DType::Int4 ? 0 : 1), layers,
+                                       round);
+    }
+    PassResult result = (*this)(graph);
+    const QuantizeDynamically without_samples{storage, block, {}, layers};
+    for (const Subgraph& inner : graph.subgraphs()) result += without_samples.run_on_program(*inner);
+    return result;
+  }
 
   PassResult operator()(Graph& graph) const {
     require(storage == DType::Int8 || storage == DType::Int4, {"dynamic quantization is to int8 or int4"});
     require(block > 0 && block % 32 == 0, {"the size of a block is a multiple of 32, not ", block});
     List<Weight> weights = weights_of(graph);
-    if (storage == DType::Int4) choose_int4(weights);
+    choose_int4(weights);
     find_peaks(weights);
     PassResult result;
-    for (const Weight& weight : weights) result += round(weight, graph);
+    List<detail::WeightRounding> roundings;
+    for (const Weight& weight : weights) {
+      const std::string doubt = doubt_about(weight);
+      if (doubt.empty())
+        roundings.push_back({weight.value, nearest(weight)});
+      else
+        result.notes.push_back(detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt}));
+    }
+    detail::fit_weights(graph, roundings, samples);
+    for (const detail::WeightRounding& rounding : roundings) store(rounding, graph);
+    result.changed = !roundings.empty();
     for (const Node* weight : graph.nodes_of<ScaledIntegers>()) result.changed |= make_layers_dynamic(*weight, graph);
     return result;
   }
@@ -17962,7 +20922,7 @@ struct QuantizeDynamically {
     return table.rank() == 2 || (table.rank() == 3 && !readers.empty() && ranges::all_of(readers, multiplies));
   }
 
-  static List<Weight> weights_of(const Graph& graph) {
+  List<Weight> weights_of(const Graph& graph) const {
     constexpr Int worth_it = 1024;  // elements
     List<Weight> weights;
     for (const Node* node : graph.nodes_of<Constant>()) {
@@ -17973,6 +20933,9 @@ struct QuantizeDynamically {
       weight.layers.erase_if([&](const Node* user) { return !is_layer_of(*user, value); });
       weight.lookups.erase_if([&](const Node* user) { return !is_lookup_in(*user, value); });
       if (weight.layers.empty() && weight.lookups.empty()) continue;
+      const DType chosen = storage_for(weight.layers + weight.lookups);
+      if (chosen == DType::Float32) continue;
+      weight.is_int4 = chosen == DType::Int4;
       if (value.rank() == 3) weight.rows = data->reshaped({product(data->shape().first(2)), data->shape()[2]});
       weights.push_back(weight);
     }
@@ -17981,8 +20944,9 @@ struct QuantizeDynamically {
 
   static bool is_embedding(const Weight& weight) { return weight.value.rank() == 2 && !weight.lookups.empty(); }
 
-  /// The sensitive stay in int8, unless that leaves next to nothing for int4.
+  /// The sensitive stay in int8, unless that leaves next to nothing for int4, or the user has named them.
   void choose_int4(List<Weight>& weights) const {
+    if (ranges::none_of(weights, [](const Weight& weight) { return weight.is_int4; })) return;
     const bool has_embedding = ranges::any_of(weights, &is_embedding);
     const auto is_delicate = [&](const Node* layer) {
       return detail::reads_a_gated_product(*layer) || detail::gives_attention_values(*layer) ||
@@ -17992,9 +20956,10 @@ struct QuantizeDynamically {
     Int all = 0, spared = 0;
     for (Weight& weight : weights) {
       const Ints& shape = weight.rows.shape();
-      weight.is_int4 = shape.size() == 2 && shape[1] % block == 0 &&
+      weight.is_int4 = weight.is_int4 && shape.size() == 2 && shape[1] % block == 0 &&
                        detail::loss_in_int4_blocks(weight.rows, block) <= detail::bearable_loss;
       all += weight.rows.count();
+      if (detail::scheme_of(*(weight.layers + weight.lookups)[0], layers)) continue;
       if (!is_embedding(weight) && !ranges::any_of(weight.layers, is_delicate)) continue;
       sensitive.push_back(&weight);
       spared += weight.rows.count();
@@ -18024,31 +20989,27 @@ struct QuantizeDynamically {
     return {};
   }
 
-  PassResult round(const Weight& weight, Graph& graph) const {
-    if (const std::string doubt = doubt_about(weight); !doubt.empty())
-      return {false, {detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt})}};
-    const auto [integers, scales] = weight.is_int4
-                                        ? detail::in_int4_blocks(weight.rows, block)
-                                        : detail::rounded_by_channel(weight.rows, 0, weight.peaks, DType::Int8);
-    const Builder<emits> b(graph, (weight.layers + weight.lookups)[0]->source());
-    const Value stored = b.constant(integers.reshaped(fixed(weight.value.shape())));
-    graph.replace(weight.value, b.make<ScaledIntegers>({stored, b.constant(scales)}));
-    graph.erase_if_unused(weight.value.node());
-    return {true};
+  detail::RoundedWeight nearest(const Weight& weight) const {
+    return weight.is_int4 ? detail::in_int4_blocks(weight.rows, block)
+                          : detail::rounded_by_channel(weight.rows, 0, weight.peaks, DType::Int8);
   }
 
-  static bool make_layers_dynamic(const Node& weight, Graph& graph) {
+  static void store(const detail::WeightRounding& rounding, Graph& graph) {
+    const auto& [weight, rounded] = rounding;
+    const Builder<emits> b(graph, weight.node().users()[0]->source());
+    const Value integers = b.constant(rounded.integers.reshaped(fixed(weight.shape())));
+    detail::replace_weight(graph, weight, b.make<ScaledIntegers>({integers, b.constant(rounded.scales)}));
+  }
+
+  DType storage_for(const Nodes& readers) const {
+    return detail::storage_for(readers, layers, detail::SchemeKind::Dynamic, storage);
+  }
+
+  bool make_layers_dynamic(const Node& weight, Graph& graph) const {
     bool changed = false;
     for (const Node* user : weight.users()) {
-      if (!user->is_alive() || !is_layer_of(*user, weight.result())) continue;
-      const Builder<emits> b(graph, user->source());
-      Value dynamic;
-      if (user->is<Linear>()) dynamic = detail::dynamic_linear(b, Match<Linear>(*user), user->operand(0));
-      if (user->is<NhwcConv2d>()) dynamic = detail::dynamic_convolution(b, Match<NhwcConv2d>(*user));
-      if (!dynamic) continue;
-      graph.replace(user->result(), dynamic);
-      graph.erase_if_unused(*user);
-      changed = true;
+      if (user->is_alive() && is_layer_of(*user, weight.result()) && storage_for({user}) != DType::Float32)
+        changed |= detail::make_dynamic(*user, graph);
     }
     return changed;
   }
@@ -18071,7 +21032,7 @@ struct RefuseDynamicQuantization {
 
 // ---- include/passes/quantize/quantize_weights.hpp
 // Stores the weights of layers, and embedding tables, in fewer bits. The arithmetic stays in float, so it needs no
-// samples.
+// samples. With some, the integers are fitted to them.
 
 #include <algorithm>
 
@@ -18084,6 +21045,23 @@ struct QuantizeWeights {
   using establishes = Set<WeightsQuantized>;
 
   DType storage = DType::Int8;  ///< Int8 or Int4, by channel; or Float16
+  Samples samples = {};
+  LayerSchemes layers = {};             ///< those of another kind of scheme are left alone
+  std::optional<double> min_sqnr = {};  ///< dB on the samples, for which modules move to more bits
+
+  PassResult run_on_program(Graph& graph) const {
+    if (min_sqnr) {
+      const List<Scheme> ladder{Scheme::WeightsInt4, Scheme::WeightsInt8, Scheme::WeightsFloat16, Scheme::Float};
+      const auto round = [this](Graph& each, const Samples& some, const LayerSchemes& chosen) {
+        return QuantizeWeights{storage, some, chosen}.run_on_program(each);
+      };
+      return detail::round_to_accuracy(graph, samples, *min_sqnr, ladder.from(bits_of(storage) / 8), layers, round);
+    }
+    PassResult result = (*this)(graph);
+    for (const Subgraph& inner : graph.subgraphs())
+      result += QuantizeWeights{storage, {}, layers}.run_on_program(*inner);
+    return result;
+  }
 
   PassResult operator()(Graph& graph) const {
     List<Weight> weights = weights_of(graph);
@@ -18094,15 +21072,26 @@ struct QuantizeWeights {
           detail::channel_peaks(*unquantized_data(weights[i].value), weights[i].axis, workspaces[worker]);
     });
     PassResult result;
+    List<detail::WeightRounding> roundings;
+    Ints axes;
     for (const Weight& weight : weights) {
-      const Node& node = weight.value.node();
+      const LazyTensor& data = *unquantized_data(weight.value);
       if (const std::string doubt = doubt_about(weight); !doubt.empty()) {
         result.notes.push_back(detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt}));
         continue;
       }
-      graph.replace(weight.value, smaller(Builder<emits>(graph, node.users()[0]->source()), weight));
-      graph.erase_if_unused(node);
       result.changed = true;
+      if (weight.storage == DType::Float16) {
+        detail::replace_weight(graph, weight.value, in_float16(builder_for(graph, weight.value), weight));
+        continue;
+      }
+      roundings.push_back({weight.value, detail::rounded_by_channel(data, weight.axis, weight.peaks, weight.storage)});
+      axes.push_back(weight.axis);
+    }
+    detail::fit_weights(graph, roundings, samples);
+    for (Int i = 0; i < roundings.length(); ++i) {
+      const auto& [weight, rounded] = roundings[i];
+      detail::replace_weight(graph, weight, detail::quantized_weight(builder_for(graph, weight), rounded, axes[i]));
     }
     return result;
   }
@@ -18113,21 +21102,26 @@ struct QuantizeWeights {
   struct Weight {
     Value value;
     Int axis;  // of its channels
+    DType storage;
     Reals peaks = {};
 
     double peak() const { return *std::max_element(peaks.begin(), peaks.end()); }
   };
 
-  static List<Weight> weights_of(const Graph& graph) {
+  List<Weight> weights_of(const Graph& graph) const {
     constexpr Int worth_it = 1024;  // elements
     List<Weight> weights;
     for (const Node* node : graph.nodes_of<Constant>()) {
       const LazyTensor* data = unquantized_data(node->result());
       if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
-      if (const std::optional<Int> axis = channel_axis(node->result())) weights.push_back({node->result(), *axis});
+      const std::optional<Int> axis = channel_axis(node->result());
+      if (!axis) continue;
+      const DType chosen = detail::storage_for(node->users(), layers, detail::SchemeKind::Weights, storage);
+      if (chosen != DType::Float32) weights.push_back({node->result(), *axis, chosen});
     }
     return weights;
   }
+
   static std::optional<Int> channel_axis(Value weight) {
     for (const Node* user : weight.node().users()) {
       if (user->is<Gather>() && weight.rank() == 2) return Match<Gather>(*user)->dim;
@@ -18151,12 +21145,12 @@ struct QuantizeWeights {
     return {};
   }
 
-  Value smaller(Builder<emits> b, const Weight& weight) const {
-    const LazyTensor& data = *unquantized_data(weight.value);
-    if (storage != DType::Float16) return detail::quantized_weight(b, data, weight.axis, weight.peaks, storage);
+  static Builder<emits> builder_for(Graph& graph, Value weight) { return {graph, weight.node().users()[0]->source()}; }
+
+  static Value in_float16(Builder<emits> b, const Weight& weight) {
     const double peak = weight.peak();
-    require(peak <= highest_of(storage), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
-    return b.make<WidenWeights>({b.constant(data.rounded(storage))});
+    require(peak <= highest_of(DType::Float16), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
+    return b.make<WidenWeights>({b.constant(unquantized_data(weight.value)->rounded(DType::Float16))});
   }
 };
 
@@ -19147,6 +22141,10 @@ Lowering lower(const Passes& passes, WorseFile<detail::Diagnosis<Source, Backend
 
 }  // namespace lowering
 
+// ---- include/lowering/backends/stock_quantization.hpp
+// The stock pipeline's passes for quantizing, as the options ask for them.
+
+
 // ---- include/lowering/backends/options.hpp
 // What a user can ask of the stock pipeline.
 
@@ -19159,16 +22157,93 @@ struct LoweringOptions {
   std::optional<double> mask_value = {};  ///< see LegalizeCausalMaskValue
 
   std::optional<DType> activations = {};  ///< Int8 or Int16: quantize everything, with ranges from `samples`
-  Samples samples = {};
+  Samples samples = {};  ///< with any scheme, weights are fitted to them, and the result is measured on them
   std::optional<DType> weights = {};  ///< Int8, Int4 or Float16: store the weights so, and compute in float
   bool require_integer = false;       ///< an op left in float is an error
   bool integer_ends = false;          ///< quantized inputs and outputs are not converted from and to float
 
   std::optional<DType> dynamic = {};  ///< Int8 or Int4: integer weights, and inputs that the runtime rounds as it goes
   Int block = 32;                     ///< how many of those int4 weights share a scale
+
+  LayerSchemes layers = {};             ///< modules in another scheme. Int8 and Int16 need `activations`.
+  std::optional<double> min_sqnr = {};  ///< dB at the output: layers move to wider types, or the conversion fails
 };
 
+namespace detail {
+
+inline bool asks_for_rounding(const LoweringOptions& options) {
+  return options.activations || options.weights || options.dynamic || has_kind(options.layers, SchemeKind::Weights) ||
+         has_kind(options.layers, SchemeKind::Dynamic);
+}
+
+}  // namespace detail
+
 }  // namespace lowering
+
+namespace lowering::detail::stock {
+
+/// What the options come to for the passes of one kind of scheme.
+struct SchemeChoice {
+  bool is_used;
+  DType storage;
+  LayerSchemes layers;
+  std::optional<double> min_sqnr = {};
+};
+
+/// A kind that only some modules are in leaves all others alone.
+inline SchemeChoice choice_of(const std::optional<DType>& usual, SchemeKind kind, const LoweringOptions& options) {
+  if (usual) return {true, *usual, options.layers, options.activations ? std::nullopt : options.min_sqnr};
+  return {has_kind(options.layers, kind), DType::Int8, options.layers.inserting(0, {"*", Scheme::Float})};
+}
+
+inline SchemeChoice weights_choice(const LoweringOptions& options) {
+  return choice_of(options.weights, SchemeKind::Weights, options);
+}
+
+inline SchemeChoice dynamic_choice(const LoweringOptions& options) {
+  return choice_of(options.dynamic, SchemeKind::Dynamic, options);
+}
+
+inline void check_schemes(const LoweringOptions& options) {
+  require(!options.dynamic || !(options.activations || options.weights),
+          {"dynamic quantization goes with no other scheme"});
+  require(
+      options.activations || !has_kind(options.layers, SchemeKind::Calibrated),
+      {"a layer in int8 or int16 needs --quantize int8 or int16; to quantize no other, put --layer '*=float' first"});
+  require(!options.min_sqnr || !options.samples.empty(), {"--min-sqnr needs samples: add --calibrate SAMPLES.npz"});
+}
+
+/// A target with dynamic kernels is a CPU, on which int16 is far slower than float.
+inline List<Scheme> ladder_for(DType storage, const IntegerOptions& integers, bool has_dynamic_kernels) {
+  List<Scheme> ladder{storage == DType::Int8 ? Scheme::Int8 : Scheme::Int16};
+  const bool is_cpu = has_dynamic_kernels && !integers.require_integer;
+  if (storage == DType::Int8 && is_cpu) ladder.push_back(Scheme::DynamicInt8);
+  if (storage == DType::Int8 && !is_cpu && !integers.kernels.int16.empty()) ladder.push_back(Scheme::Int16);
+  if (!integers.require_integer) ladder.push_back(Scheme::Float);
+  return ladder;
+}
+
+/// From a float graph to one whose tensors are marked with their scales. It is a template so that a program that does
+/// not use it does not compile it.
+template <bool has_dynamic_kernels>
+auto calibrate(const LoweringOptions& options, const IntegerOptions& integers) {
+  const bool calibrates = options.activations.has_value(), searches = calibrates && options.min_sqnr.has_value();
+  const DType storage = options.activations.value_or(DType::Int8);
+  const Samples& samples = options.samples;
+  const List<Scheme> ladder = ladder_for(storage, integers, has_dynamic_kernels);
+  const bool has_int16_norms = !integers.kernels.int16.empty() && (!searches || ladder.contains(Scheme::Int16));
+  return sequence(
+      when(calibrates, MultiplyByReciprocals{}), when(calibrates, ModerateMasks{samples}),
+      when(calibrates && has_int16_norms, PrescaleNorms{samples}),
+      when(calibrates, EqualizeChannels{samples, storage, !integers.kernels.int16.empty(), options.layers}),
+      when(searches, CalibrateToAccuracy{samples, options.min_sqnr.value_or(0), ladder, integers, options.layers}),
+      when(searches && ladder.contains(Scheme::DynamicInt8), MakeLayersDynamic{options.layers}),
+      when(calibrates && !searches, RoundWeights{samples, options.layers, integers.kernels.scales_by_channel}),
+      when(calibrates && !searches, Calibrate{samples, storage, integers.require_integer, options.layers,
+                                              integers.kernels, integers.integer_ends}));
+}
+
+}  // namespace lowering::detail::stock
 
 namespace lowering {
 
@@ -19238,7 +22313,7 @@ auto simplify() {
 template <class Target>
 auto prepare(const LoweringOptions& options) {
   List<DTypeReplacement> floats = dtypes<Target>().floats;
-  if (options.activations || options.weights || options.dynamic) floats.push_back({DType::Float16, DType::Float32});
+  if (asks_for_rounding(options)) floats.push_back({DType::Float16, DType::Float32});
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
   return sequence(RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
@@ -19285,6 +22360,7 @@ inline constexpr bool divides = contains<typename Target::accepts, Div> ||
 
 template <class Target>
 auto optimize(const LoweringOptions& options) {
+  const SchemeChoice weights = weights_choice(options);
   return sequence(
       together(simplify<Target>()), MergeCommonSubexpressions{},
       together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), fuse_activations<Target>(),
@@ -19293,8 +22369,8 @@ auto optimize(const LoweringOptions& options) {
                AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
                StackOutermost{}),
       MergeCommonSubexpressions{},
-      when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}),
-      when(options.weights.has_value(), CompactTables{}));
+      when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers, weights.min_sqnr}),
+      when(weights.is_used, CompactTables{}));
 }
 
 /// Gives ops the shapes, ranks and windows that the target takes. These add little but movement, so scales carry
@@ -19321,17 +22397,17 @@ auto quantize(const LoweringOptions& options) {
   constexpr Requantization requantization = requantization_of<Target>();
   DTypePolicy policy = dtypes<Target>();
   policy.kernels.scales_by_channel = policy.kernels.scales_by_channel && requantization.by_channel;
+  if (!contains<typename Target::accepts, TopK>) policy.kernels.except = items_of<Set<TopK>>;
   const IntegerOptions integers{policy.kernels, options.activations.has_value(),
                                 options.require_integer || policy.integers_only,
                                 options.integer_ends || policy.integers_only};
-  const bool is_dynamic = options.dynamic.has_value();
-  require(!is_dynamic || !(options.activations || options.weights), {"dynamic quantization goes with no other scheme"});
-  return sequence(when(is_dynamic, QuantizeDynamically{options.dynamic.value_or(DType::Int8), options.block}),
+  check_schemes(options);
+  const SchemeChoice dynamic = dynamic_choice(options);
+  return sequence(when(dynamic.is_used, QuantizeDynamically{dynamic.storage, options.block, options.samples,
+                                                            dynamic.layers, dynamic.min_sqnr}),
                   LookUpScaledRows{}, DecomposeScaledIntegers{},
-                  when(options.activations.has_value(),
-                       Calibrate{options.samples, options.activations.value_or(DType::Int8), integers.require_integer}),
-                  AssignQuantizedTypes{integers},
-                  when(is_dynamic || options.weights || options.activations, NoteRoundingLoss{}),
+                  calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers),
+                  AssignQuantizedTypes{integers}, when(asks_for_rounding(options), NoteRoundingLoss{}),
                   std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
                   SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
 }
@@ -19371,7 +22447,7 @@ auto passes(const LoweringOptions& options) {
   const DTypePolicy policy = dtypes<Target>();
   return needed_by<Target>(
       sequence(only_if<!contains<typename Target::accepts, DynamicLinear>>(
-                   when(options.dynamic.has_value(), RefuseDynamicQuantization{policy.integers_only})),
+                   when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
                when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
                decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{policy.integers},
                NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
@@ -21481,7 +24557,7 @@ struct TfLite : tflite::Encoders<> {
       Set<Add, ClampedAdd, Sub, Mul, Maximum, Minimum, Where, Abs, Exp, Log, Rsqrt, Tanh, Sigmoid, Gelu, LeakyRelu,
           Clamp, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, Sum, Amax, MeanDim, Softmax, MatMul, Linear,
           NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, NhwcResizeBilinear>;
-  using int8_kernels = Set<int16_kernels, HardSwish, ArgMax, Equal, NotEqual, Less, Greater, GreaterEqual>;
+  using int8_kernels = Set<int16_kernels, Cast, HardSwish, ArgMax, TopK, Equal, NotEqual, Less, Greater, GreaterEqual>;
 
   using rejects =
       Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
@@ -22203,7 +25279,7 @@ struct Tosa : tosa::Encoders<> {
   static DTypePolicy dtypes() {
     return {{{DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
             {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}},
-            integer_kernels<Set<integer_ops, ArgMax>, integer_ops>(false, &detail::objection_to_scales)};
+            integer_kernels<Set<integer_ops, Cast, ArgMax>, integer_ops>(false, &detail::objection_to_scales)};
   }
   static tosa::Model build(const Job<Writer>& job) { return Writer::build(job); }
 };
@@ -26369,6 +29445,138 @@ void add_experts(Registry& r) {
 
 }  // namespace lowering::detail::aten
 
+// ---- include/lowering/pt2/aten/fake_quantization.hpp
+// The rounding that quantization-aware training leaves in a program. With constant scales it is a quantize and a
+// dequantize, as PT2E has them, and so gives integer kernels.
+
+
+namespace lowering::detail::aten {
+
+struct FakeQuantizeArgs {
+  Value self, scale, zero_point;
+  std::optional<Int> axis;  // if it is by channel
+  Int quant_min, quant_max;
+  OptionalValue fake_quant_enabled;
+  double grad_factor = 1;  // only training reads it
+};
+
+struct FakeQuantizeByNumbersArgs {
+  Value self;
+  double scale;
+  Int zero_point, quant_min, quant_max;
+};
+
+inline DType narrowest_holding(Int low, Int high) {
+  for (const DType dtype : {DType::Int8, DType::UInt8, DType::Int16}) {
+    if (lowest_of(dtype) <= static_cast<double>(low) && static_cast<double>(high) <= highest_of(dtype)) return dtype;
+  }
+  return DType::Int32;
+}
+
+inline Value fake_quantized(const FakeQuantizeByNumbersArgs& args, const Speller& b) {
+  const auto& [self, scale, zero_point, low, high] = args;
+  const DType dtype = narrowest_holding(low, high);
+  const double single = round_to(DType::Float32, scale);
+  const Value integers =
+      b.make<QuantizePerTensor>({cast(b, self, DType::Float32), single, zero_point, low, high, dtype});
+  return cast(b, b.make<DequantizePerTensor>({integers, single, zero_point, low, high, dtype}), self.dtype());
+}
+
+/// Empty unless they are constant whole numbers.
+inline std::optional<Ints> constant_zero_points(Value zero_point) {
+  if (unquantized_data(zero_point) == nullptr) return std::nullopt;
+  const Tensor given = unquantized_data(zero_point)->load();
+  for (const double each : given.reals()) {
+    if (each != std::floor(each)) return std::nullopt;
+  }
+  return integers_of(given.cast(DType::Int64));
+}
+
+/// The integers before they are clamped, in float32. A fractional zero point is added before rounding.
+inline Value unclamped_integers(const FakeQuantizeArgs& args, Value scale, Value zero_point, const Speller& b) {
+  const Value steps = mul(b, cast(b, args.self, DType::Float32), b.make<Reciprocal>({scale}));
+  if (is_float(args.zero_point.dtype())) return b.make<Round>({add(b, steps, zero_point)});
+  return add(b, b.make<Round>({steps}), zero_point);
+}
+
+inline Value parameter_for(const FakeQuantizeArgs& args, Value x, const Speller& b) {
+  const Value single = cast(b, x, DType::Float32);
+  return args.axis ? along_axis(b, single, wrap_axis(*args.axis, args.self.rank()), args.self.rank())
+                   : reshape(b, single, {});
+}
+
+inline Value fake_quantized(const FakeQuantizeArgs& args, const Speller& b) {
+  const Int low = args.quant_min, high = args.quant_max;
+  const std::optional<Ints> zeros = constant_zero_points(args.zero_point);
+  if (!args.axis && zeros && zeros->length() == 1 && constant_number(args.scale))
+    return fake_quantized({args.self, constant_number(args.scale).value_or(0), (*zeros)[0], low, high}, b);
+  if (args.axis && zeros && is_constant(args.scale)) {
+    const DType dtype = narrowest_holding(low, high);
+    const Value points = b.integers(*zeros, DType::Int64);
+    const Value integers = b.make<QuantizePerChannel>(
+        {cast(b, args.self, DType::Float32), args.scale, points, *args.axis, low, high, dtype});
+    return cast(b, b.make<DequantizePerChannel>({integers, args.scale, points, *args.axis, low, high, dtype}),
+                args.self.dtype());
+  }
+  const Value scale = parameter_for(args, args.scale, b), zero_point = parameter_for(args, args.zero_point, b);
+  const Value integers =
+      clamp(b, unclamped_integers(args, scale, zero_point, b), {static_cast<double>(low), static_cast<double>(high)});
+  return cast(b, mul(b, sub(b, integers, zero_point), scale), args.self.dtype());
+}
+
+/// Which elements were not clamped.
+inline Value within_limits(const FakeQuantizeArgs& args, const Speller& b) {
+  const Value integers =
+      unclamped_integers(args, parameter_for(args, args.scale, b), parameter_for(args, args.zero_point, b), b);
+  const Range limits{static_cast<double>(args.quant_min), static_cast<double>(args.quant_max)};
+  return b.make<Equal>({clamp(b, integers, limits), integers});
+}
+
+/// A learnt zero point is a float, which is rounded and clamped before it is used.
+inline Value spell_learnable(const FakeQuantizeArgs& given, const Speller& b) {
+  FakeQuantizeArgs args = given;
+  const Range limits{static_cast<double>(args.quant_min), static_cast<double>(args.quant_max)};
+  const auto usable = [&](double x) { return std::clamp(std::nearbyint(x), limits.low, limits.high); };
+  if (const LazyTensor* data = unquantized_data(args.zero_point))
+    args.zero_point = b.constant(map_reals(data->load(), usable).cast(DType::Int32));
+  else
+    args.zero_point = cast(b, clamp(b, b.make<Round>({args.zero_point}), limits), DType::Int32);
+  return fake_quantized(args, b);
+}
+
+inline void add_fake_quantization(Registry& r) {
+  using Args = FakeQuantizeArgs;
+  r.add("aten::fake_quantize_per_tensor_affine",
+        [](const FakeQuantizeByNumbersArgs& args, const Speller& b) { return fake_quantized(args, b); });
+  r.add("aten::fake_quantize_per_tensor_affine.tensor_qparams aten::fake_quantize_per_channel_affine",
+        [](const Args& args, const Speller& b) { return fake_quantized(args, b); });
+  r.add("aten::_fake_quantize_learnable_per_tensor_affine aten::_fake_quantize_learnable_per_channel_affine",
+        &spell_learnable);
+  r.add("aten::fake_quantize_per_tensor_affine_cachemask", [](const FakeQuantizeByNumbersArgs& args, const Speller& b) {
+    const Args as_tensors{args.self,
+                          b.scalar(args.scale, DType::Float32),
+                          b.scalar(args.zero_point, DType::Int32),
+                          {},
+                          args.quant_min,
+                          args.quant_max,
+                          {}};
+    return Values{fake_quantized(args, b), within_limits(as_tensors, b)};
+  });
+  r.add(
+      "aten::fake_quantize_per_channel_affine_cachemask "
+      "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams",
+      [](const Args& args, const Speller& b) {
+        const Value within = within_limits(args, b);
+        if (!args.fake_quant_enabled) return Values{fake_quantized(args, b), within};
+        // PyTorch makes this one from a constant of ones, which is not folded yet.
+        const Value flag = reshape(b, *args.fake_quant_enabled, {});
+        const Value is_off = b.make<Equal>({flag, b.scalar(0, flag.dtype())});
+        return Values{b.make<Where>({is_off, args.self, fake_quantized(args, b)}), b.make<LogicalOr>({is_off, within})};
+      });
+}
+
+}  // namespace lowering::detail::aten
+
 // ---- include/lowering/pt2/aten/losses.hpp
 // Loss functions.
 
@@ -27859,6 +31067,7 @@ Registry aten_registry() {
   add_norms(registry);
   add_losses(registry);
   add_affine_quantization(registry);
+  add_fake_quantization(registry);
   add_refusals(registry);
   registry.add<QuantizePerTensor>("quantized_decomposed::quantize_per_tensor");
   registry.add<DequantizePerTensor>("quantized_decomposed::dequantize_per_tensor");
@@ -30675,6 +33884,131 @@ inline List<NamedTensor> read_npz(const std::filesystem::path& path) {
 
 }  // namespace lowering
 
+// ---- include/lowering/convert/measure.hpp
+// Says what quantizing has cost a program.
+
+
+// ---- include/lowering/convert/rounding_losses.hpp
+// Which layers of a quantized graph lose most to rounding.
+
+#include <algorithm>
+
+
+namespace lowering::detail {
+
+inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
+
+/// A loss is the sum of the errors, over that of the magnitudes. Squares would hide the case that matters, where a few
+/// outliers are kept and leave all other elements at zero.
+class RoundingLosses {
+ public:
+  /// As a Watcher. What saturates does not count, since masks and ReLUs do so on purpose.
+  void operator()(Value value, const Tensor& exact) {
+    const SharedQuantization& q = value.type().quantization;
+    if (!q || !value.node().source() || value.node().op().moves_data) return;
+    const Tensor rounded = snapped(exact, *q);
+    const double step = *std::max_element(q->scales.begin(), q->scales.end());
+    double errors = 0, magnitudes = 0;
+    for (Int i = 0; i < exact.count(); ++i) {
+      const double error = std::abs(rounded.real(i) - exact.real(i));
+      if (!(error <= step)) continue;
+      errors += error;
+      magnitudes += std::abs(exact.real(i));
+    }
+    if (magnitudes > 0) note(value.node(), errors / magnitudes);
+  }
+
+  /// The floats are gone by now, but an element is off by about a quarter of a step.
+  void add_weights(const Graph& graph) {
+    for (const Node* node : all_nodes(graph)) {
+      if (!is_any<Linear, NhwcConvolutions>(*node) && !is_dynamic_layer(*node)) continue;
+      Value weight = node->operand(1);
+      while (!weight.node().is_leaf() && weight.node().operand_count() > 0) weight = weight.node().operand(0);
+      if (!is_constant(weight) || !is_integer(weight.type().storage())) continue;
+      double steps = 0;
+      const Reals integers = Match<Constant>(weight.node())->data.load_first(1 << 16).reals();
+      for (const double each : integers) steps += std::abs(each);
+      if (steps > 0) note(*node, std::min(static_cast<double>(integers.length()) / 4 / steps, 1.0));
+    }
+  }
+
+  /// Each as "3.5% in conv2d in stem".
+  List<std::string> worst(Int count) const {
+    List<Losses::Entry> sorted(by_layer_.begin(), by_layer_.end());
+    std::stable_sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.item > b.item; });
+    List<std::string> lines;
+    for (const auto& [layer, loss] : sorted.first(std::min(count, sorted.length())))
+      lines.push_back(text({percent(loss), "% in ", layer}));
+    return lines;
+  }
+
+ private:
+  void note(const Node& node, double loss) {
+    const Source source = node.problem("").source;
+    double& worst = by_layer_[source.module.empty() ? source.op : source.op + " in " + source.module];
+    worst = std::max(worst, loss);
+  }
+
+  using Losses = Dictionary<std::string, double>;
+  Losses by_layer_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+struct Measurement {
+  std::optional<double> sqnr_db = {};  ///< see AccuracyMeter
+  Int samples = 0;
+  List<std::string> notes = {};
+};
+
+namespace detail {
+
+inline std::string worst_layers(const Graph& lowered, const Tensors& inputs) {
+  RoundingLosses losses;
+  const TunedInterpreter run(lowered);
+  run(inputs, std::ref(losses));
+  losses.add_weights(lowered);
+  const List<std::string> worst = losses.worst(3);
+  return worst.empty() ? "" : "; rounding costs most " + join(worst);
+}
+
+inline std::string ways_to_more_accuracy(const LoweringOptions& options) {
+  const bool is_int4 = options.dynamic == DType::Int4 || options.weights == DType::Int4;
+  const char* wider = options.activations == DType::Int8 ? "--quantize int16 or dynamic-int8, "
+                      : is_int4                          ? "an int8 scheme, "
+                                                         : "";
+  return text({"Try ", options.activations && !options.min_sqnr ? "--min-sqnr 20, " : "", wider,
+               "--layer MODULE=float, or more samples"});
+}
+
+}  // namespace detail
+
+/// Compares two graphs on the held-out samples. Throws if that falls short of `options.min_sqnr`.
+inline Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
+  constexpr double poor = 15;  // dB: the noise is a sixth of the signal
+  const Samples samples = options.samples.held_out();
+  for (const Node* node : all_nodes(imported) + all_nodes(lowered)) {
+    if (node->is_leaf() || node->op().evaluate != nullptr) continue;
+    require(!options.min_sqnr, {"accuracy cannot be measured, since ", node->op().name, " has no evaluator"});
+    return {{}, 0, {detail::text({"accuracy is not measured, since ", node->op().name, " has no evaluator"})}};
+  }
+  const std::optional<double> sqnr = AccuracyMeter(imported, samples).sqnr_db(lowered);
+  require(sqnr || !options.min_sqnr, {"--min-sqnr needs a float output to measure"});
+  if (!sqnr) return {{}, 0, {"accuracy is not measured, since no output is float"}};
+  Measurement measured{detail::tenths(*sqnr), samples.count(imported)};
+  if (*sqnr >= options.min_sqnr.value_or(poor)) return measured;
+  const std::string verdict = detail::text({"the output's signal to noise is only ", detail::tenths(*sqnr), " dB",
+                                            detail::worst_layers(lowered, samples.inputs(imported, 0)), ". ",
+                                            detail::ways_to_more_accuracy(options)});
+  if (options.min_sqnr) fail({"--min-sqnr asks for ", *options.min_sqnr, " dB, but ", verdict});
+  measured.notes.push_back("warning: " + verdict);
+  return measured;
+}
+
+}  // namespace lowering
+
 // ---- include/lowering/convert/options.hpp
 // What a user can ask of a conversion.
 
@@ -30708,7 +34042,9 @@ struct TensorReport {
 struct EntryReport {
   std::string name;
   List<TensorReport> inputs, outputs;
-  List<std::string> guards = {};  ///< what the export assumed of dynamic sizes. The file does not check them.
+  List<std::string> guards = {};       ///< what the export assumed of dynamic sizes. The file does not check them.
+  std::optional<double> sqnr_db = {};  ///< the output's signal to noise, if there were samples to measure it on
+  Int measured_samples = 0;
 };
 
 /// How many of each op, by name.
@@ -31020,48 +34356,6 @@ inline bool loses_precision(const Graph& graph) {
   });
 }
 
-inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
-
-/// What rounding to its type costs each layer's results: the root mean square of the error, over that of the values.
-class RoundingLosses {
- public:
-  void operator()(Value value, const Tensor& exact) {
-    if (!value.type().quantization || !value.node().source() || value.node().op().moves_data || feeds_only_clamp(value))
-      return;
-    const Tensor rounded = snapped(exact, *value.type().quantization);
-    double noise = 0, signal = 0;
-    for (Int i = 0; i < exact.count(); ++i) {
-      if (!std::isfinite(exact.real(i))) continue;
-      noise += std::pow(rounded.real(i) - exact.real(i), 2);
-      signal += std::pow(exact.real(i), 2);
-    }
-    const Source source = value.node().problem("").source;
-    double& loss = by_layer_[source.module.empty() ? source.op : source.op + " in " + source.module];
-    if (signal > 0) loss = std::max(loss, std::sqrt(noise / signal));
-  }
-
-  List<std::string> worst(Int count) const {
-    List<Losses::Entry> left(by_layer_.begin(), by_layer_.end());
-    List<std::string> lines;
-    while (lines.length() < count && !left.empty()) {
-      const auto* most =
-          std::max_element(left.begin(), left.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
-      lines.push_back(text({"rounding costs ", percent(most->item), "% in ", most->key}));
-      left = left.dropping(most - left.begin());
-    }
-    return lines;
-  }
-
- private:
-  /// Such a value saturates on purpose.
-  static bool feeds_only_clamp(Value value) {
-    return value.use_count() == 1 && !value.node().users().empty() && value.node().users()[0]->is<Clamp>();
-  }
-
-  using Losses = Dictionary<std::string, double>;
-  Losses by_layer_;
-};
-
 }  // namespace detail
 
 /// Throws, naming the first pass at fault, if the values change. A quantized graph is meant to differ, so for one the
@@ -31089,7 +34383,9 @@ inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const
           ? detail::text(
                 {"against the imported graph, the largest error is ", detail::percent(error), "% of an output's range"})
           : detail::text({"verified: the largest error is ", std::ceil(error * 1e9) / 1e9, " of an output's range"});
-  return result += {false, List<std::string>{verdict} + losses.worst(5)};
+  result.notes.push_back(verdict);
+  for (const std::string& loss : losses.worst(5)) result.notes.push_back("rounding costs " + loss);
+  return result;
 }
 
 }  // namespace lowering
@@ -31154,6 +34450,25 @@ inline void require_other_output(const List<Path>& archives, const Path& output)
   }
 }
 
+/// So that a misspelt name is not a silent no.
+inline void require_modules(const List<NamedGraph>& programs, const LayerSchemes& layers) {
+  if (layers.empty()) return;
+  Dictionary<std::string> modules;
+  for (const NamedGraph& program : programs) {
+    for (const Node* node : all_nodes(program.graph)) modules.insert(std::string(module_of(*node)));
+  }
+  List<std::string> some;
+  for (const auto& module : modules) {
+    if (!module.key.empty() && some.length() < 5) some.push_back(module.key);
+  }
+  for (const LayerScheme& layer : layers) {
+    const auto is_named = [&](const auto& module) { return names_module(layer.pattern, module.key); };
+    require(std::any_of(modules.begin(), modules.end(), is_named),
+            {"no module matches '", layer.pattern, "'; ",
+             some.empty() ? "the program names none" : "the first are " + join(some)});
+  }
+}
+
 inline double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -31179,6 +34494,7 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
                               const ConvertOptions& options = {}) {
   const auto start = std::chrono::steady_clock::now();
   const Lowering lowering = target.lowering(options.lowering);
+  detail::require_modules(programs, options.lowering.layers);
   if (options.write.state_as_variables) share_state(programs);
   Report report{target.name};
   PassResult lowered;
@@ -31186,11 +34502,17 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
   for (auto& [name, graph] : programs) {
     lowered += {false, graph.provenance().notes};
     run(UseChannelsLastEnds{options.channels_last}, graph);
+    const bool measures = !options.lowering.samples.empty() && detail::asks_for_rounding(options.lowering);
+    const Graph imported = measures ? clone(graph) : Graph();
     lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
                               : lowering(graph, options.observers);
 
     entries.push_back({name, &graph});
     report.entries.push_back(describe_entry(entries.back(), options.write.state_as_variables));
+    const Measurement measured = measures ? measure(imported, graph, options.lowering) : Measurement{};
+    report.entries.back().sqnr_db = measured.sqnr_db;
+    report.entries.back().measured_samples = measured.samples;
+    lowered += {false, measured.notes};
     for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
   }
   const Written written = target.write(entries, sink, options.write);

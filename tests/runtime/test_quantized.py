@@ -64,16 +64,73 @@ def test_bad_samples_are_refused(refusal, samples_of, change, words):
     assert words in refusal("cnn", "--quantize", "int8", "--calibrate", samples_of("cnn", change=change))
 
 
-def test_samples_go_with_activations_only(refusal, samples_of):
+def test_samples_go_with_a_scheme(refusal, samples_of):
     assert "--calibrate" in refusal("cnn", "--quantize", "int8", status=2)
-    assert "--calibrate" in refusal("cnn", "--quantize", "weights-int8", "--calibrate", samples_of("cnn"), status=2)
+    assert "--calibrate" in refusal("cnn", "--calibrate", samples_of("cnn"), status=2)
+    assert "--calibrate" in refusal("cnn", "--quantize", "weights-int8", "--min-sqnr", "20", status=2)
     assert "numpy.savez" in refusal("cnn", "--quantize", "int8", "--calibrate", sample("cnn"))
 
 
-def test_an_infinite_mask_suggests_the_option(refusal, convert, samples_of):
+def test_an_infinite_mask_needs_no_option(convert, samples_of):
     flags = ["--quantize", "int16", "--calibrate", samples_of("transformer")]
-    assert "--mask-value" in refusal("transformer", *flags)
+    assert_computes(convert("transformer", *flags), "transformer", tolerance=0.05)
     assert_computes(convert("transformer", *flags, "--mask-value=-30"), "transformer", tolerance=0.05)
+
+
+def sqnr_on_the_runtime(path, name):
+    """Of the worst output."""
+    signal = noise = 0
+    for call in recording(name).calls:
+        pairs = list(zip(run_file(path, *call.inputs), call.outputs, strict=True))
+        signal += np.array([((wanted - wanted.mean()) ** 2).sum() for _, wanted in pairs])
+        noise += np.array([((got - wanted) ** 2).sum() for got, wanted in pairs])
+    return 10 * np.log10(min(signal / noise))
+
+
+@pytest.mark.parametrize("target", ["tflite", "tosa"])
+@pytest.mark.parametrize(
+    ("name", "scheme"), [("mobilenet", "int8"), ("mobilenet", "int16"), ("transformer", "weights-int4")]
+)
+def test_the_reported_accuracy_is_that_of_the_runtime(convert, samples_of, tmp_path, target, name, scheme):
+    report = tmp_path / "report.json"
+    path = convert(name, "--quantize", scheme, "--calibrate", samples_of(name), "--report", report, target=target)
+    entry = json.loads(report.read_text())["entries"][0]
+    assert entry["measured_samples"] == len(recording(name).calls)
+    assert entry["sqnr_db"] == pytest.approx(sqnr_on_the_runtime(path, name), abs=3)
+
+
+def test_a_poor_accuracy_is_a_warning_that_names_layers_and_options(out, tmp_path):
+    inputs = recording("cnn").calls[0].inputs[0]
+    np.savez(tmp_path / "samples.npz", np.stack([inputs * 3000, *[inputs] * 7]))
+    flags = ["--quantize", "int8", "--calibrate", tmp_path / "samples.npz"]
+    done = lowering("convert", sample("cnn"), "-o", out / "model.tflite", *flags)
+    assert "dB of signal to noise" in done.stdout
+    assert all(words in done.stderr for words in ("warning: the output's", "% in aten.", "--min-sqnr", "--layer"))
+
+
+@pytest.mark.parametrize("wanted", [38, 70])
+def test_a_promised_accuracy_holds_on_the_runtime(convert, samples_of, wanted):
+    path = convert(
+        "transformer", "--quantize", "int8", "--calibrate", samples_of("transformer"), "--min-sqnr", str(wanted)
+    )
+    assert sqnr_on_the_runtime(path, "transformer") > wanted - 1.5
+
+
+def test_a_promise_that_cannot_be_kept_writes_nothing(refusal, samples_of):
+    flags = ["--quantize", "int8", "--calibrate", samples_of("cnn"), "--min-sqnr", "90"]
+    assert "out of reach" in refusal("cnn", *flags, "--require-integer")
+
+
+def test_layers_are_named_as_in_pytorch(convert, refusal, samples_of):
+    flags = ["--quantize", "int8", "--calibrate", samples_of("cnn")]
+    assert_computes(convert("cnn", *flags, "--layer", "*=float"), "cnn")
+    assert "no module matches 'nobody'" in refusal("cnn", *flags, "--layer", "nobody=float")
+    assert "MODULE=SCHEME" in refusal("cnn", *flags, "--layer", "*=int3", status=2)
+
+
+def test_threads_do_not_change_the_file(convert):
+    flags = ["--quantize", "int8", "--calibrate", sample("mobilenet").with_name("mobilenet_samples.npz")]
+    assert len({convert("mobilenet", *flags, "--threads", count).read_bytes() for count in "123"}) == 1
 
 
 def test_verify_reports_the_error_and_the_worst_layers(out, samples_of):

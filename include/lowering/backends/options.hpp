@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "../../passes/quantize/layer_schemes.hpp"
 #include "../eval/samples.hpp"
 
 namespace lowering {
@@ -11,13 +12,25 @@ struct LoweringOptions {
   std::optional<double> mask_value = {};  ///< see LegalizeCausalMaskValue
 
   std::optional<DType> activations = {};  ///< Int8 or Int16: quantize everything, with ranges from `samples`
-  Samples samples = {};
+  Samples samples = {};  ///< with any scheme, weights are fitted to them, and the result is measured on them
   std::optional<DType> weights = {};  ///< Int8, Int4 or Float16: store the weights so, and compute in float
   bool require_integer = false;       ///< an op left in float is an error
   bool integer_ends = false;          ///< quantized inputs and outputs are not converted from and to float
 
   std::optional<DType> dynamic = {};  ///< Int8 or Int4: integer weights, and inputs that the runtime rounds as it goes
   Int block = 32;                     ///< how many of those int4 weights share a scale
+
+  LayerSchemes layers = {};             ///< modules in another scheme. Int8 and Int16 need `activations`.
+  std::optional<double> min_sqnr = {};  ///< dB at the output: layers move to wider types, or the conversion fails
 };
+
+namespace detail {
+
+inline bool asks_for_rounding(const LoweringOptions& options) {
+  return options.activations || options.weights || options.dynamic || has_kind(options.layers, SchemeKind::Weights) ||
+         has_kind(options.layers, SchemeKind::Dynamic);
+}
+
+}  // namespace detail
 
 }  // namespace lowering

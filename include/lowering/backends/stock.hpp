@@ -6,7 +6,7 @@
 #include "../../passes/all.hpp"
 #include "../pipeline/edit.hpp"
 #include "../pipeline/lower.hpp"
-#include "options.hpp"
+#include "stock_quantization.hpp"
 
 namespace lowering {
 
@@ -76,7 +76,7 @@ auto simplify() {
 template <class Target>
 auto prepare(const LoweringOptions& options) {
   List<DTypeReplacement> floats = dtypes<Target>().floats;
-  if (options.activations || options.weights || options.dynamic) floats.push_back({DType::Float16, DType::Float32});
+  if (asks_for_rounding(options)) floats.push_back({DType::Float16, DType::Float32});
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
   return sequence(RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
@@ -123,6 +123,7 @@ inline constexpr bool divides = contains<typename Target::accepts, Div> ||
 
 template <class Target>
 auto optimize(const LoweringOptions& options) {
+  const SchemeChoice weights = weights_choice(options);
   return sequence(
       together(simplify<Target>()), MergeCommonSubexpressions{},
       together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), fuse_activations<Target>(),
@@ -131,8 +132,8 @@ auto optimize(const LoweringOptions& options) {
                AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
                StackOutermost{}),
       MergeCommonSubexpressions{},
-      when(options.weights.has_value(), QuantizeWeights{options.weights.value_or(DType::Int8)}),
-      when(options.weights.has_value(), CompactTables{}));
+      when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers, weights.min_sqnr}),
+      when(weights.is_used, CompactTables{}));
 }
 
 /// Gives ops the shapes, ranks and windows that the target takes. These add little but movement, so scales carry
@@ -159,17 +160,17 @@ auto quantize(const LoweringOptions& options) {
   constexpr Requantization requantization = requantization_of<Target>();
   DTypePolicy policy = dtypes<Target>();
   policy.kernels.scales_by_channel = policy.kernels.scales_by_channel && requantization.by_channel;
+  if (!contains<typename Target::accepts, TopK>) policy.kernels.except = items_of<Set<TopK>>;
   const IntegerOptions integers{policy.kernels, options.activations.has_value(),
                                 options.require_integer || policy.integers_only,
                                 options.integer_ends || policy.integers_only};
-  const bool is_dynamic = options.dynamic.has_value();
-  require(!is_dynamic || !(options.activations || options.weights), {"dynamic quantization goes with no other scheme"});
-  return sequence(when(is_dynamic, QuantizeDynamically{options.dynamic.value_or(DType::Int8), options.block}),
+  check_schemes(options);
+  const SchemeChoice dynamic = dynamic_choice(options);
+  return sequence(when(dynamic.is_used, QuantizeDynamically{dynamic.storage, options.block, options.samples,
+                                                            dynamic.layers, dynamic.min_sqnr}),
                   LookUpScaledRows{}, DecomposeScaledIntegers{},
-                  when(options.activations.has_value(),
-                       Calibrate{options.samples, options.activations.value_or(DType::Int8), integers.require_integer}),
-                  AssignQuantizedTypes{integers},
-                  when(is_dynamic || options.weights || options.activations, NoteRoundingLoss{}),
+                  calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers),
+                  AssignQuantizedTypes{integers}, when(asks_for_rounding(options), NoteRoundingLoss{}),
                   std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
                   SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
 }
@@ -209,7 +210,7 @@ auto passes(const LoweringOptions& options) {
   const DTypePolicy policy = dtypes<Target>();
   return needed_by<Target>(
       sequence(only_if<!contains<typename Target::accepts, DynamicLinear>>(
-                   when(options.dynamic.has_value(), RefuseDynamicQuantization{policy.integers_only})),
+                   when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
                when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
                decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{policy.integers},
                NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},

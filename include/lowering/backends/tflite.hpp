@@ -19,7 +19,7 @@ struct TfLite : tflite::Encoders<> {
       Set<Add, ClampedAdd, Sub, Mul, Maximum, Minimum, Where, Abs, Exp, Log, Rsqrt, Tanh, Sigmoid, Gelu, LeakyRelu,
           Clamp, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, Sum, Amax, MeanDim, Softmax, MatMul, Linear,
           NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, NhwcResizeBilinear>;
-  using int8_kernels = Set<int16_kernels, HardSwish, ArgMax, Equal, NotEqual, Less, Greater, GreaterEqual>;
+  using int8_kernels = Set<int16_kernels, Cast, HardSwish, ArgMax, TopK, Equal, NotEqual, Less, Greater, GreaterEqual>;
 
   using rejects =
       Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,

@@ -33,7 +33,7 @@ struct Tosa : tosa::Encoders<> {
   static DTypePolicy dtypes() {
     return {{{DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
             {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}},
-            integer_kernels<Set<integer_ops, ArgMax>, integer_ops>(false, &detail::objection_to_scales)};
+            integer_kernels<Set<integer_ops, Cast, ArgMax>, integer_ops>(false, &detail::objection_to_scales)};
   }
   static tosa::Model build(const Job<Writer>& job) { return Writer::build(job); }
 };

@@ -6,6 +6,7 @@
 #include "../../passes/layout/use_channels_last_ends.hpp"
 #include "../pt2/archive/npz.hpp"
 #include "../pt2/import/program_importer.hpp"
+#include "measure.hpp"
 #include "options.hpp"
 #include "report.hpp"
 #include "shared_state.hpp"
@@ -71,6 +72,25 @@ inline void require_other_output(const List<Path>& archives, const Path& output)
   }
 }
 
+/// So that a misspelt name is not a silent no.
+inline void require_modules(const List<NamedGraph>& programs, const LayerSchemes& layers) {
+  if (layers.empty()) return;
+  Dictionary<std::string> modules;
+  for (const NamedGraph& program : programs) {
+    for (const Node* node : all_nodes(program.graph)) modules.insert(std::string(module_of(*node)));
+  }
+  List<std::string> some;
+  for (const auto& module : modules) {
+    if (!module.key.empty() && some.length() < 5) some.push_back(module.key);
+  }
+  for (const LayerScheme& layer : layers) {
+    const auto is_named = [&](const auto& module) { return names_module(layer.pattern, module.key); };
+    require(std::any_of(modules.begin(), modules.end(), is_named),
+            {"no module matches '", layer.pattern, "'; ",
+             some.empty() ? "the program names none" : "the first are " + join(some)});
+  }
+}
+
 inline double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -96,6 +116,7 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
                               const ConvertOptions& options = {}) {
   const auto start = std::chrono::steady_clock::now();
   const Lowering lowering = target.lowering(options.lowering);
+  detail::require_modules(programs, options.lowering.layers);
   if (options.write.state_as_variables) share_state(programs);
   Report report{target.name};
   PassResult lowered;
@@ -103,11 +124,17 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
   for (auto& [name, graph] : programs) {
     lowered += {false, graph.provenance().notes};
     run(UseChannelsLastEnds{options.channels_last}, graph);
+    const bool measures = !options.lowering.samples.empty() && detail::asks_for_rounding(options.lowering);
+    const Graph imported = measures ? clone(graph) : Graph();
     lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
                               : lowering(graph, options.observers);
 
     entries.push_back({name, &graph});
     report.entries.push_back(describe_entry(entries.back(), options.write.state_as_variables));
+    const Measurement measured = measures ? measure(imported, graph, options.lowering) : Measurement{};
+    report.entries.back().sqnr_db = measured.sqnr_db;
+    report.entries.back().measured_samples = measured.samples;
+    lowered += {false, measured.notes};
     for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
   }
   const Written written = target.write(entries, sink, options.write);

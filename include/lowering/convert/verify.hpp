@@ -9,6 +9,7 @@
 #include "../eval/samples.hpp"
 #include "../pipeline/lower.hpp"
 #include "../pipeline/observers.hpp"
+#include "rounding_losses.hpp"
 
 namespace lowering {
 
@@ -20,48 +21,6 @@ inline bool loses_precision(const Graph& graph) {
     return node->result().type().quantization || is_any<WidenWeights, IntegerWeightOps>(*node);
   });
 }
-
-inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
-
-/// What rounding to its type costs each layer's results: the root mean square of the error, over that of the values.
-class RoundingLosses {
- public:
-  void operator()(Value value, const Tensor& exact) {
-    if (!value.type().quantization || !value.node().source() || value.node().op().moves_data || feeds_only_clamp(value))
-      return;
-    const Tensor rounded = snapped(exact, *value.type().quantization);
-    double noise = 0, signal = 0;
-    for (Int i = 0; i < exact.count(); ++i) {
-      if (!std::isfinite(exact.real(i))) continue;
-      noise += std::pow(rounded.real(i) - exact.real(i), 2);
-      signal += std::pow(exact.real(i), 2);
-    }
-    const Source source = value.node().problem("").source;
-    double& loss = by_layer_[source.module.empty() ? source.op : source.op + " in " + source.module];
-    if (signal > 0) loss = std::max(loss, std::sqrt(noise / signal));
-  }
-
-  List<std::string> worst(Int count) const {
-    List<Losses::Entry> left(by_layer_.begin(), by_layer_.end());
-    List<std::string> lines;
-    while (lines.length() < count && !left.empty()) {
-      const auto* most =
-          std::max_element(left.begin(), left.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
-      lines.push_back(text({"rounding costs ", percent(most->item), "% in ", most->key}));
-      left = left.dropping(most - left.begin());
-    }
-    return lines;
-  }
-
- private:
-  /// Such a value saturates on purpose.
-  static bool feeds_only_clamp(Value value) {
-    return value.use_count() == 1 && !value.node().users().empty() && value.node().users()[0]->is<Clamp>();
-  }
-
-  using Losses = Dictionary<std::string, double>;
-  Losses by_layer_;
-};
 
 }  // namespace detail
 
@@ -90,7 +49,9 @@ inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const
           ? detail::text(
                 {"against the imported graph, the largest error is ", detail::percent(error), "% of an output's range"})
           : detail::text({"verified: the largest error is ", std::ceil(error * 1e9) / 1e9, " of an output's range"});
-  return result += {false, List<std::string>{verdict} + losses.worst(5)};
+  result.notes.push_back(verdict);
+  for (const std::string& loss : losses.worst(5)) result.notes.push_back("rounding costs " + loss);
+  return result;
 }
 
 }  // namespace lowering

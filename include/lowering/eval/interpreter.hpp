@@ -11,6 +11,9 @@ namespace lowering {
 /// Sees each result as it is computed, in subgraphs too, and before it is rounded to a quantized type.
 using Watcher = std::function<void(Value, const Tensor&)>;
 
+/// Sees each node before it is computed, and can read its operands.
+using OperandWatcher = std::function<void(const Node&, const Evaluation&)>;
+
 namespace detail {
 
 inline Tensor load_constant(const Node& node) {
@@ -23,14 +26,28 @@ inline void snap_to_types(const Node& node, Tensors& results) {
   for (const Value result : node.results()) {
     const SharedQuantization& q = result.type().quantization;
     Tensor& tensor = results[result.index()];
-    if (q) tensor = snapped(tensor, *q);
+    if (q) tensor = snapped(std::move(tensor), *q);
   }
 }
+
+/// What a frame need not do itself.
+class Shortcuts {
+ public:
+  virtual ~Shortcuts() = default;
+
+  /// Whether nothing but result() needs the node.
+  virtual bool skips(const Node& node) const = 0;
+  /// Null unless it is in memory.
+  virtual const Tensor* constant(const Node& node) const = 0;
+  /// Empty if the op's own evaluator is to give it.
+  virtual std::optional<Tensor> result(const Node& node, const Evaluation& e) const = 0;
+};
 
 /// Runs one graph once.
 class Frame {
  public:
-  Frame(Bindings bindings, const Watcher& watcher) : bindings_(std::move(bindings)), watcher_(&watcher) {}
+  Frame(Bindings bindings, const Watcher& watcher, const Shortcuts* shortcuts = nullptr, OperandWatcher before = {})
+      : bindings_(std::move(bindings)), watcher_(&watcher), shortcuts_(shortcuts), before_(std::move(before)) {}
 
   Tensors run(const Graph& graph, const Tensors& inputs) {
     take_inputs(graph, inputs);
@@ -40,7 +57,7 @@ class Frame {
       for (const Value operand : node->operands()) ++reads_left_[operand];
     }
     for (const Node* node : order) {
-      if (node->is_leaf()) continue;
+      if (node->is_leaf() || (shortcuts_ != nullptr && shortcuts_->skips(*node))) continue;
       keep(*node, evaluate(*node));
       for (const Value operand : node->operands()) {
         if (--reads_left_[operand] == 0) tensors_[operand.id()].reset();
@@ -56,9 +73,16 @@ class Frame {
     require(node.op().evaluate != nullptr, {node.op().name, " has no evaluator, so the graph cannot be interpreted"});
     const auto lookup = [this](Value operand) -> const Tensor& { return tensor(operand); };
     const auto call = [this](const Graph& subgraph, const Tensors& inputs) {
-      return Frame(bindings_, *watcher_).run(subgraph, inputs);
+      return Frame(bindings_, *watcher_, shortcuts_, before_).run(subgraph, inputs);
     };
-    Tensors results = node.op().evaluate(node.erased_args(), Evaluation(node.types(), bindings_, lookup, call));
+    const Evaluation evaluation(node.types(), bindings_, lookup, call);
+    if (before_) before_(node, evaluation);
+    Tensors results;
+    if (std::optional<Tensor> quick = shortcuts_ != nullptr ? shortcuts_->result(node, evaluation) : std::nullopt) {
+      results.push_back(std::move(*quick));
+    } else {
+      results = node.op().evaluate(node.erased_args(), evaluation);
+    }
     require(results.size() == node.types().size(), {node.op().name, " computed ", results.size(), " results"});
     for (const Value result : node.results()) require_fit(results[result.index()], result.type(), node.op().name);
     return results;
@@ -75,9 +99,9 @@ class Frame {
     }
     for (Int i = 0; i < inputs.length(); ++i) {
       const Value input = graph.inputs()[i];
-      Tensors given{inputs[i].cast(input.dtype())};
+      Tensors given;
+      given.push_back(inputs[i].dtype() == input.dtype() ? inputs[i] : inputs[i].cast(input.dtype()));
       require_fit(given[0], input.type(), graph.input_name(i));
-
       keep(input.node(), std::move(given));
     }
   }
@@ -97,6 +121,7 @@ class Frame {
 
   /// Constants are read when first needed, so that only those of one node are in memory at a time.
   const Tensor& tensor(Value value) {
+    if (const Tensor* loaded = shortcuts_ != nullptr ? shortcuts_->constant(value.node()) : nullptr) return *loaded;
     std::unique_ptr<Tensor>& held = tensors_[value.id()];
     if (!held) held = std::make_unique<Tensor>(load_constant(value.node()));
     return *held;
@@ -104,6 +129,8 @@ class Frame {
 
   Bindings bindings_;
   const Watcher* watcher_;
+  const Shortcuts* shortcuts_;
+  OperandWatcher before_;
   // Not a ValueMap, since folding one node must not cost the whole graph.
   Dictionary<Int, std::unique_ptr<Tensor>> tensors_;
   ValueMap<Int> reads_left_;

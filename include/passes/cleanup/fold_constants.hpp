@@ -72,7 +72,7 @@ struct FoldConstants {
     if (node.is<Reshape>()) return reshaped(constant, node.result().shape(), b);
     if (node.is<Slice>()) return sliced(constant, *Match<Slice>(node), b);
     if (constant->quantization) return node.is<Flip>() ? flipped(constant, Match<Flip>(node), b) : Value();
-    if (node.is<FakeQuantize>())
+    if (node.is<FakeQuantize>() && Match<FakeQuantize>(node)->quantization)
       return quantized_constant(b, constant->data.load(), Match<FakeQuantize>(node)->quantization);
     const Type& type = node.types()[0];
     if (node.is<Expand>() && element_count(type.shape).fixed() <= small)

@@ -4,7 +4,7 @@
 // changes where a whole row is masked, or scores reach that size, so the pass runs only when asked for.
 #pragma once
 
-#include "../common.hpp"
+#include "../shared/masks.hpp"
 
 namespace lowering {
 
@@ -21,7 +21,8 @@ struct LegalizeCausalMaskValue {
       return decline();
     Values operands = node.operands();
     for (Value& operand : operands) {
-      if (unquantized_data(operand) == nullptr || !is_float(operand.dtype()) || !feeds_only_softmax(node, 0)) continue;
+      if (unquantized_data(operand) == nullptr || !is_float(operand.dtype()) || !detail::feeds_only_softmax(node))
+        continue;
       if (const std::optional<Tensor> mask = moderated(unquantized_data(operand)->load())) operand = b.constant(*mask);
     }
     return operands == node.operands() ? decline() : b.rebuild(node, operands);
@@ -38,22 +39,6 @@ struct LegalizeCausalMaskValue {
       masks_any = true;
     }
     return masks_any ? std::optional(mask) : std::nullopt;
-  }
-
-  /// Directly, or through moves, casts and further masks. Core ATen's softmax also looks for rows that are all -inf.
-  static bool feeds_only_softmax(const Node& node, Int depth) {
-    constexpr Int farthest = 8;
-    const Nodes users = node.users();
-    if (depth == farthest || users.length() != node.result().use_count()) return false;
-    bool reaches = false;
-    for (const Node* user : users) {
-      if (user->is<Equal>() && detail::is_number(user->operand(1), -infinity)) continue;
-      const bool passes_on = is_any<Reshape, Permute, Expand, Slice, Cast, Add, AddTensor, Where>(*user) &&
-                             is_float(user->result().dtype());
-      if (!user->is<Softmax>() && !(passes_on && feeds_only_softmax(*user, depth + 1))) return false;
-      reaches = true;
-    }
-    return reaches;
   }
 };
 

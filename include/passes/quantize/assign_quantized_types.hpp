@@ -7,7 +7,6 @@
 #include <map>
 #include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/any_of.hpp>
-#include <range/v3/algorithm/max_element.hpp>
 #include <range/v3/algorithm/none_of.hpp>
 
 #include "../../lowering/eval/interpreter.hpp"
@@ -93,8 +92,11 @@ class TypeAssigner {
 
   /// Kernels overflow on the way to a far finer scale. In steps, what saturates early would have in the end too.
   static Value brought_near(Builder<emits> b, Value x, const SharedQuantization& q) {
-    while (q && x.type().quantization && scale_of(x) > q->scales[0] * 0x1p14)
-      x = requantize(b, x, share({x.type().storage(), {scale_of(x) / 64}, {0}}));
+    while (q && x.type().quantization && scale_of(x) > q->scales[0] * 0x1p14) {
+      const DType storage =
+          x.type().storage() == DType::Int32 ? DType::Int16 : x.type().storage();  // kernels only narrow int32
+      x = requantize(b, x, share({storage, {scale_of(x) / 64}, {0}}));
+    }
     return x;
   }
 
@@ -104,7 +106,7 @@ class TypeAssigner {
       return ranges::any_of(values, [](Value x) { return is_float(x.dtype()); });
     };
     std::string refusal;
-    if (!node.is<Constant>() && has_floats(operands + node.results())) {
+    if (!node.is<Constant>() && has_floats(operands + node.results()) && !is_float_by_choice(node)) {
       try {
         Values results = on_integers(node, operands, b);
         const auto objection = node.is<Cond>() ? nullptr : options_->kernels.objection;
@@ -123,10 +125,27 @@ class TypeAssigner {
     return results;
   }
 
+  /// Whether it reads a mark that asks for float, or only passes on what such a node gives, or widens a weight.
+  static bool is_float_by_choice(const Node& node) {
+    if (is_any<WidenWeights, IntegerWeightOps>(node)) return true;
+    const Node* leader = &node;
+    while (is_any<ScaleKeepingOps>(*leader) && is_float(leader->operand(0).dtype()) && !asks_for_float(*leader))
+      leader = &leader->operand(0).node();
+    return asks_for_float(*leader) || (leader != &node && is_any<IntegerWeightOps>(*leader));
+  }
+
+  static bool asks_for_float(const Node& reader) {
+    const auto is_float_mark = [](Value x) {
+      return x.node().is<FakeQuantize>() && !Match<FakeQuantize>(x.node())->quantization;
+    };
+    return !reader.is<FakeQuantize>() && ranges::any_of(reader.operands(), is_float_mark);
+  }
+
   /// Throws the reason if the node cannot run on integers.
   Values on_integers(const Node& node, Values operands, Builder<emits> b) {
     if (node.is<Cond>()) return branches_on_integers(node, operands, b);
     const SharedQuantization wanted = wanted_[node.result()];
+    if (node.is<Cast>() && !is_float(operands[0].dtype()) && wanted) return integers_as_quantized(node, operands[0], b);
     SharedQuantization leading;  // of the first quantized operand
     for (const Value operand : operands) {
       const SharedQuantization& q = operand.type().quantization;
@@ -135,9 +154,10 @@ class TypeAssigner {
     const bool keeps_scale = is_any<ScaleKeepingOps>(node);
     require(leading || (keeps_scale && wanted), {"its input is not quantized"});
     const DType storage = (leading ? leading : wanted)->storage;
-    require(matches_any(storage == DType::Int8 ? options_->kernels.int8 : options_->kernels.int16, node),
-            {"the target has no ", storage, " kernel for it"});
+    require(options_->kernels.has(storage, node), {"the target has no ", storage, " kernel for it"});
 
+    require(!node.is<Cast>(), {"its result is not quantized"});
+    if (node.is<TopK>()) return b.rebuild(node, operands, {}, leading);
     if (keeps_scale) return {keeping_scale(node, operands, leading, wanted, b)};
     if (const std::optional<Int> axis = weight_channel_axis(node)) {
       operands = layer_operands(operands, *axis, b);
@@ -147,6 +167,13 @@ class TypeAssigner {
     }
     return b.rebuild(node, operands, {},
                      is_float(node.result().dtype()) ? result_quantization(node, operands, wanted) : nullptr);
+  }
+
+  /// Integers are quantized numbers already, with a scale of one.
+  Values integers_as_quantized(const Node& cast, Value x, Builder<emits> b) const {
+    require(options_->kernels.has(DType::Int8, cast) && x.dtype() != DType::Int64,
+            {"the target has no integer kernel that takes ", x.dtype()});
+    return b.rebuild(cast, {x}, {}, share({x.dtype() == DType::Bool ? DType::Int8 : x.dtype(), {1}, {0}}));
   }
 
   static Value keeping_scale(const Node& node, Values operands, const SharedQuantization& leading,
@@ -220,12 +247,8 @@ class TypeAssigner {
     for (double& each : least_scales) each = std::abs(each) / room / input.scales[0];
 
     if (const LazyTensor* data = unquantized_data(operands[1]); data != nullptr && options_->quantizes_weights) {
-      Workspace workspace;
-      const Reals peaks = channel_peaks(*data, axis, workspace);
-      const auto shared = [&](const Reals& each) {
-        return options_->kernels.scales_by_channel ? each : Reals{*ranges::max_element(each)};
-      };
-      operands[1] = quantized_weight(b, *data, axis, shared(peaks), DType::Int8, shared(least_scales));
+      const RoundedWeight rounded = rounded_for_kernel(*data, axis, least_scales, options_->kernels.scales_by_channel);
+      operands[1] = quantized_weight(b, rounded, axis);
     }
     require(operands[1].type().quantization != nullptr, {"its weight is not quantized"});
     Quantization q = *operands[1].type().quantization;

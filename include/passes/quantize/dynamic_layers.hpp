@@ -44,14 +44,20 @@ inline bool is_symmetric_constant(Value x) {
          (q->per_tensor() || (q->axis == 0 && q->block_size == 1));
 }
 
+/// Such a weight's integers, and a scale for each row.
+inline ScaledIntegersArgs taken_apart(const BuilderCore& b, Value weight) {
+  const LazyTensor& integers = Match<Constant>(weight.node())->data;
+  const Reals& given = weight.type().quantization->scales;
+  const Int rows = integers.shape()[0];
+  const Tensor scales(DType::Float32, {rows}, given.length() == rows ? given : Reals::filled(rows, given[0]));
+  return {b.constant(integers), b.constant(scales)};
+}
+
 /// What the layer gives for `input`, rounded as it runs. Null if there is no such kernel.
 inline Value dynamic_linear(Builder<DynamicLinear> b, Match<Linear> layer, Value input) {
   if (is_symmetric_constant(layer->weight)) {
-    const LazyTensor& integers = Match<Constant>(layer->weight.node())->data;
-    const Reals& given = layer->weight.type().quantization->scales;
-    const Int rows = integers.shape()[0];
-    const Tensor scales(DType::Float32, {rows}, given.length() == rows ? given : Reals::filled(rows, given[0]));
-    return b.make<DynamicLinear>({input, b.constant(integers), b.constant(scales), layer->bias, layer->bounds});
+    const ScaledIntegersArgs weight = taken_apart(b, layer->weight);
+    return b.make<DynamicLinear>({input, weight.integers, weight.scales, layer->bias, layer->bounds});
   }
   const ScaledIntegersArgs* weight = symmetric_weight(layer->weight);
   if (weight == nullptr) return {};
@@ -66,13 +72,27 @@ inline Value dynamic_linear(Builder<DynamicLinear> b, Match<Linear> layer, Value
 }
 
 inline Value dynamic_convolution(Builder<DynamicConv2d> b, Match<NhwcConv2d> conv) {
-  if (IrregularPadding::matches(conv.node()) || !conv->bias) return {};
+  if (IrregularPadding::matches(conv.node()) || !conv->bias || NhwcConv2d::groups(*conv) > 1) return {};
+  const auto with = [&](const ScaledIntegersArgs& weight) {
+    return b.make<DynamicConv2d>({conv->input, weight.integers, weight.scales, conv->bias, conv->stride, conv->padding,
+                                  conv->dilation, conv->bounds});
+  };
+  if (is_symmetric_constant(conv->weight)) return with(taken_apart(b, conv->weight));
   const ScaledIntegersArgs* weight = symmetric_weight(conv->weight);
-  if (weight == nullptr || weight->integers.dtype() != DType::Int8 || !is_by_channel(*weight) ||
-      NhwcConv2d::groups(*conv) > 1)
-    return {};
-  return b.make<DynamicConv2d>({conv->input, weight->integers, weight->scales, conv->bias, conv->stride, conv->padding,
-                                conv->dilation, conv->bounds});
+  return weight != nullptr && weight->integers.dtype() == DType::Int8 && is_by_channel(*weight) ? with(*weight)
+                                                                                                : Value();
+}
+
+/// False if there is no kernel for it.
+inline bool make_dynamic(const Node& layer, Graph& graph) {
+  const Builder<Set<DynamicLinear, DynamicConv2d>> b(graph, layer.source());
+  Value dynamic;
+  if (layer.is<Linear>()) dynamic = dynamic_linear(b, Match<Linear>(layer), layer.operand(0));
+  if (layer.is<NhwcConv2d>()) dynamic = dynamic_convolution(b, Match<NhwcConv2d>(layer));
+  if (!dynamic) return false;
+  graph.replace(layer.result(), dynamic);
+  graph.erase_if_unused(layer);
+  return true;
 }
 
 }  // namespace lowering::detail

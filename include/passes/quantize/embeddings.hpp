@@ -6,29 +6,9 @@
 #include <algorithm>
 #include <range/v3/algorithm/all_of.hpp>
 
-#include "../common.hpp"
+#include "readings.hpp"
 
 namespace lowering::detail {
-
-/// The nodes that read a value, or what it becomes through nodes of which `passes_on` holds, each with what it reads.
-struct Reading {
-  const Node* reader;
-  Value value;
-};
-
-inline List<Reading> readings_through(Value start, bool (*passes_on)(const Node&)) {
-  constexpr Int farthest = 64;  // values
-  List<Reading> readings;
-  Values reached{start};
-  for (Int next = 0; next < reached.length(); ++next) {
-    for (const Node* user : reached[next].node().users()) {
-      readings.push_back({user, reached[next]});
-      if (passes_on(*user) && reached.length() < farthest && !reached.contains(user->result()))
-        reached.push_back(user->result());
-    }
-  }
-  return readings;
-}
 
 /// Whether the rows multiply a tensor element by element, as a rotation does, or go into something steep, as a mask
 /// does.

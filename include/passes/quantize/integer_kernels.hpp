@@ -15,6 +15,12 @@ struct IntegerKernels {
   /// Why the kernel cannot take the scales of a quantized node, which then stays in float. Empty if it can.
   std::string (*objection)(const Node&) = nullptr;
   bool scales_by_channel = true;  ///< of weights
+  detail::Items except = {};      ///< ops that are listed, but that the target takes apart
+
+  /// For Int8 or Int16.
+  bool has(DType storage, const Node& node) const {
+    return detail::matches_any(storage == DType::Int8 ? int8 : int16, node) && !detail::matches_any(except, node);
+  }
 };
 
 template <class Int8Ops, class Int16Ops>

@@ -20,8 +20,6 @@ inline double largest_scale_of(Value x) {
   return *ranges::max_element(scales);
 }
 
-inline bool multiplies_matrices(const Node& node) { return node.is<MatMul>() || weight_channel_axis(node); }
-
 /// By how much a kernel multiplies the integer that it has computed, to bring it to the scale of the result.
 inline double rescaling_of(const Node& node) {
   double scale = largest_scale_of(node.operand(0));
@@ -34,6 +32,7 @@ inline double rescaling_of(const Node& node) {
 inline double unsaturated_reach_of(const Node& node) {
   const Value x = node.operand(0);
   const auto most = [](const Size& count) { return std::min(count.range().high, 0x1p31); };
+  if (node.is<MeanDim>() && x.type().storage() == DType::Int16) return 2 * reach_of(x);  // it divides as it rescales
   if (const auto* reduction = node.args_if<ReduceArgs>())
     return reach_of(x) * most(element_count(x.shape().picked(reduction->dim)));
   if (is_any<Add, ClampedAdd, Sub>(node)) return reach_of(x) + reach_of(node.operand(1));

@@ -10,8 +10,8 @@
 
 namespace lowering {
 struct LowerToIntegerArithmetic {
-  using matches = Set<Requantize, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim, Softmax, MatMul,
-                      NhwcConvolutions, NhwcTransposeConv2d>;
+  using matches = Set<Requantize, Cast, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim, Softmax,
+                      MatMul, NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Requantize, Reinterpret, Table, FixedPointDiv, RoundToInteger, Cast, ScalingOps, Sum, Amax,
                     Greater, GreaterEqual, detail::UnpackOps>;
   using only_for = Set<Table>;
@@ -42,7 +42,14 @@ struct LowerToIntegerArithmetic {
          change->quantization});
   }
 
+  static Rewrite from_integers(Match<Cast> conversion, Builder<emits> b) {
+    const SharedQuantization& q = conversion.result().type().quantization;
+    if (!q) return decline();
+    return b.make<Reinterpret>({cast(b, conversion->self, q->storage), q});
+  }
+
   static Rewrite inside(const Node& node, Builder<emits> b) {
+    if (node.is<Cast>()) return from_integers(Match<Cast>(node), b);
     const SharedQuantization& input = node.operand(0).type().quantization;
     const SharedQuantization& result = node.result().type().quantization;
     if (!input || bits_of(input->storage) > 16 || (result && bits_of(result->storage) > 16)) return decline();

@@ -3,14 +3,14 @@
 // A mask puts a few huge negative numbers among ordinary ones, and a scale that holds those leaves nothing of these.
 #pragma once
 
-#include "../shared/scales.hpp"
+#include "histogram.hpp"
 
 namespace lowering::detail {
 
 class Observation {
  public:
   void add(const Tensor& values) {
-    all_ = range_of(values, all_);
+    all_ = hull(all_, histogram_.add(values));
     if (all_.low > masked_below) {
       bands_[0] = all_;
       return;
@@ -26,7 +26,8 @@ class Observation {
     const Lanes lanes(logits.shape(), axis);
     for (Int lane = 0; lane < lanes.count(); ++lane) {
       double peak = -infinity;
-      for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, logits.real(lanes.at(lane, i)));
+      const Int* const first = logits.cells() + lanes.at(lane, 0);
+      for (Int i = 0; i < lanes.length; ++i) peak = std::max(peak, std::bit_cast<double>(first[i * lanes.inner]));
       lowest_weighty_ =
           std::min(lowest_weighty_.value_or(infinity), peak - std::log(static_cast<double>(lanes.length)));
     }
@@ -39,6 +40,7 @@ class Observation {
   void add(const Observation& other) {
     least_magnitude_ = std::min(least_magnitude_, other.least_magnitude_);
     all_ = hull(all_, other.all_);
+    histogram_.add(other.histogram_);
     for (Int band = 0; band < other.bands_.length(); ++band) {
       if (other.bands_[band]) widen_band(band, *other.bands_[band]);
     }
@@ -46,6 +48,7 @@ class Observation {
   }
 
   const Range& all() const { return all_; }
+  const Histogram& histogram() const { return histogram_; }
   double least_magnitude() const { return least_magnitude_; }  ///< if magnitudes were added
 
   /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
@@ -79,6 +82,7 @@ class Observation {
   }
 
   Range all_{0, 0};
+  Histogram histogram_;
   List<std::optional<Range>> bands_{
       Range{0, 0}};  // the ordinary numbers, then the huge negative ones by their exponent
   double least_magnitude_ = infinity;

@@ -2,10 +2,11 @@
 // no samples are needed, and unlike with QuantizeWeights, no float copy of a weight is ever made.
 #pragma once
 
-#include "../../lowering/support/parallel.hpp"
 #include "dynamic_layers.hpp"
+#include "fitted_weights.hpp"
 #include "rounding_loss.hpp"
 #include "sensitive_weights.hpp"
+#include "weights_to_accuracy.hpp"
 
 namespace lowering {
 
@@ -18,15 +19,43 @@ struct QuantizeDynamically {
 
   DType storage = DType::Int8;  ///< Int8, by channel; or Int4, in blocks, with the weights that suffer most in int8
   Int block = 32;               ///< a multiple of 32
+  Samples samples = {};         ///< if there are any, the integers are fitted to them
+  LayerSchemes layers = {};     ///< those of another kind of scheme are left alone
+  std::optional<double> min_sqnr = {};  ///< dB on the samples, for which modules move to more bits
+
+  PassResult run_on_program(Graph& graph) const {
+    if (min_sqnr) {
+      const List<Scheme> ladder{Scheme::DynamicInt4, Scheme::DynamicInt8, Scheme::Float};
+      const auto round = [this](Graph& each, const Samples& some, const LayerSchemes& chosen) {
+        return QuantizeDynamically{storage, block, some, chosen}.run_on_program(each);
+      };
+      return detail::round_to_accuracy(graph, samples, *min_sqnr, ladder.from(storage == DType::Int4 ? 0 : 1), layers,
+                                       round);
+    }
+    PassResult result = (*this)(graph);
+    const QuantizeDynamically without_samples{storage, block, {}, layers};
+    for (const Subgraph& inner : graph.subgraphs()) result += without_samples.run_on_program(*inner);
+    return result;
+  }
 
   PassResult operator()(Graph& graph) const {
     require(storage == DType::Int8 || storage == DType::Int4, {"dynamic quantization is to int8 or int4"});
     require(block > 0 && block % 32 == 0, {"the size of a block is a multiple of 32, not ", block});
     List<Weight> weights = weights_of(graph);
-    if (storage == DType::Int4) choose_int4(weights);
+    choose_int4(weights);
     find_peaks(weights);
     PassResult result;
-    for (const Weight& weight : weights) result += round(weight, graph);
+    List<detail::WeightRounding> roundings;
+    for (const Weight& weight : weights) {
+      const std::string doubt = doubt_about(weight);
+      if (doubt.empty())
+        roundings.push_back({weight.value, nearest(weight)});
+      else
+        result.notes.push_back(detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt}));
+    }
+    detail::fit_weights(graph, roundings, samples);
+    for (const detail::WeightRounding& rounding : roundings) store(rounding, graph);
+    result.changed = !roundings.empty();
     for (const Node* weight : graph.nodes_of<ScaledIntegers>()) result.changed |= make_layers_dynamic(*weight, graph);
     return result;
   }
@@ -53,7 +82,7 @@ struct QuantizeDynamically {
     return table.rank() == 2 || (table.rank() == 3 && !readers.empty() && ranges::all_of(readers, multiplies));
   }
 
-  static List<Weight> weights_of(const Graph& graph) {
+  List<Weight> weights_of(const Graph& graph) const {
     constexpr Int worth_it = 1024;  // elements
     List<Weight> weights;
     for (const Node* node : graph.nodes_of<Constant>()) {
@@ -64,6 +93,9 @@ struct QuantizeDynamically {
       weight.layers.erase_if([&](const Node* user) { return !is_layer_of(*user, value); });
       weight.lookups.erase_if([&](const Node* user) { return !is_lookup_in(*user, value); });
       if (weight.layers.empty() && weight.lookups.empty()) continue;
+      const DType chosen = storage_for(weight.layers + weight.lookups);
+      if (chosen == DType::Float32) continue;
+      weight.is_int4 = chosen == DType::Int4;
       if (value.rank() == 3) weight.rows = data->reshaped({product(data->shape().first(2)), data->shape()[2]});
       weights.push_back(weight);
     }
@@ -72,8 +104,9 @@ struct QuantizeDynamically {
 
   static bool is_embedding(const Weight& weight) { return weight.value.rank() == 2 && !weight.lookups.empty(); }
 
-  /// The sensitive stay in int8, unless that leaves next to nothing for int4.
+  /// The sensitive stay in int8, unless that leaves next to nothing for int4, or the user has named them.
   void choose_int4(List<Weight>& weights) const {
+    if (ranges::none_of(weights, [](const Weight& weight) { return weight.is_int4; })) return;
     const bool has_embedding = ranges::any_of(weights, &is_embedding);
     const auto is_delicate = [&](const Node* layer) {
       return detail::reads_a_gated_product(*layer) || detail::gives_attention_values(*layer) ||
@@ -83,9 +116,10 @@ struct QuantizeDynamically {
     Int all = 0, spared = 0;
     for (Weight& weight : weights) {
       const Ints& shape = weight.rows.shape();
-      weight.is_int4 = shape.size() == 2 && shape[1] % block == 0 &&
+      weight.is_int4 = weight.is_int4 && shape.size() == 2 && shape[1] % block == 0 &&
                        detail::loss_in_int4_blocks(weight.rows, block) <= detail::bearable_loss;
       all += weight.rows.count();
+      if (detail::scheme_of(*(weight.layers + weight.lookups)[0], layers)) continue;
       if (!is_embedding(weight) && !ranges::any_of(weight.layers, is_delicate)) continue;
       sensitive.push_back(&weight);
       spared += weight.rows.count();
@@ -115,31 +149,27 @@ struct QuantizeDynamically {
     return {};
   }
 
-  PassResult round(const Weight& weight, Graph& graph) const {
-    if (const std::string doubt = doubt_about(weight); !doubt.empty())
-      return {false, {detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt})}};
-    const auto [integers, scales] = weight.is_int4
-                                        ? detail::in_int4_blocks(weight.rows, block)
-                                        : detail::rounded_by_channel(weight.rows, 0, weight.peaks, DType::Int8);
-    const Builder<emits> b(graph, (weight.layers + weight.lookups)[0]->source());
-    const Value stored = b.constant(integers.reshaped(fixed(weight.value.shape())));
-    graph.replace(weight.value, b.make<ScaledIntegers>({stored, b.constant(scales)}));
-    graph.erase_if_unused(weight.value.node());
-    return {true};
+  detail::RoundedWeight nearest(const Weight& weight) const {
+    return weight.is_int4 ? detail::in_int4_blocks(weight.rows, block)
+                          : detail::rounded_by_channel(weight.rows, 0, weight.peaks, DType::Int8);
   }
 
-  static bool make_layers_dynamic(const Node& weight, Graph& graph) {
+  static void store(const detail::WeightRounding& rounding, Graph& graph) {
+    const auto& [weight, rounded] = rounding;
+    const Builder<emits> b(graph, weight.node().users()[0]->source());
+    const Value integers = b.constant(rounded.integers.reshaped(fixed(weight.shape())));
+    detail::replace_weight(graph, weight, b.make<ScaledIntegers>({integers, b.constant(rounded.scales)}));
+  }
+
+  DType storage_for(const Nodes& readers) const {
+    return detail::storage_for(readers, layers, detail::SchemeKind::Dynamic, storage);
+  }
+
+  bool make_layers_dynamic(const Node& weight, Graph& graph) const {
     bool changed = false;
     for (const Node* user : weight.users()) {
-      if (!user->is_alive() || !is_layer_of(*user, weight.result())) continue;
-      const Builder<emits> b(graph, user->source());
-      Value dynamic;
-      if (user->is<Linear>()) dynamic = detail::dynamic_linear(b, Match<Linear>(*user), user->operand(0));
-      if (user->is<NhwcConv2d>()) dynamic = detail::dynamic_convolution(b, Match<NhwcConv2d>(*user));
-      if (!dynamic) continue;
-      graph.replace(user->result(), dynamic);
-      graph.erase_if_unused(*user);
-      changed = true;
+      if (user->is_alive() && is_layer_of(*user, weight.result()) && storage_for({user}) != DType::Float32)
+        changed |= detail::make_dynamic(*user, graph);
     }
     return changed;
   }

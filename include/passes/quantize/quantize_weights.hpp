@@ -1,12 +1,12 @@
 // Stores the weights of layers, and embedding tables, in fewer bits. The arithmetic stays in float, so it needs no
-// samples.
+// samples. With some, the integers are fitted to them.
 #pragma once
 
 #include <algorithm>
 
-#include "../../lowering/support/parallel.hpp"
-#include "../shared/scales.hpp"
 #include "embeddings.hpp"
+#include "fitted_weights.hpp"
+#include "weights_to_accuracy.hpp"
 
 namespace lowering {
 
@@ -16,6 +16,23 @@ struct QuantizeWeights {
   using establishes = Set<WeightsQuantized>;
 
   DType storage = DType::Int8;  ///< Int8 or Int4, by channel; or Float16
+  Samples samples = {};
+  LayerSchemes layers = {};             ///< those of another kind of scheme are left alone
+  std::optional<double> min_sqnr = {};  ///< dB on the samples, for which modules move to more bits
+
+  PassResult run_on_program(Graph& graph) const {
+    if (min_sqnr) {
+      const List<Scheme> ladder{Scheme::WeightsInt4, Scheme::WeightsInt8, Scheme::WeightsFloat16, Scheme::Float};
+      const auto round = [this](Graph& each, const Samples& some, const LayerSchemes& chosen) {
+        return QuantizeWeights{storage, some, chosen}.run_on_program(each);
+      };
+      return detail::round_to_accuracy(graph, samples, *min_sqnr, ladder.from(bits_of(storage) / 8), layers, round);
+    }
+    PassResult result = (*this)(graph);
+    for (const Subgraph& inner : graph.subgraphs())
+      result += QuantizeWeights{storage, {}, layers}.run_on_program(*inner);
+    return result;
+  }
 
   PassResult operator()(Graph& graph) const {
     List<Weight> weights = weights_of(graph);
@@ -26,15 +43,26 @@ struct QuantizeWeights {
           detail::channel_peaks(*unquantized_data(weights[i].value), weights[i].axis, workspaces[worker]);
     });
     PassResult result;
+    List<detail::WeightRounding> roundings;
+    Ints axes;
     for (const Weight& weight : weights) {
-      const Node& node = weight.value.node();
+      const LazyTensor& data = *unquantized_data(weight.value);
       if (const std::string doubt = doubt_about(weight); !doubt.empty()) {
         result.notes.push_back(detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt}));
         continue;
       }
-      graph.replace(weight.value, smaller(Builder<emits>(graph, node.users()[0]->source()), weight));
-      graph.erase_if_unused(node);
       result.changed = true;
+      if (weight.storage == DType::Float16) {
+        detail::replace_weight(graph, weight.value, in_float16(builder_for(graph, weight.value), weight));
+        continue;
+      }
+      roundings.push_back({weight.value, detail::rounded_by_channel(data, weight.axis, weight.peaks, weight.storage)});
+      axes.push_back(weight.axis);
+    }
+    detail::fit_weights(graph, roundings, samples);
+    for (Int i = 0; i < roundings.length(); ++i) {
+      const auto& [weight, rounded] = roundings[i];
+      detail::replace_weight(graph, weight, detail::quantized_weight(builder_for(graph, weight), rounded, axes[i]));
     }
     return result;
   }
@@ -45,21 +73,26 @@ struct QuantizeWeights {
   struct Weight {
     Value value;
     Int axis;  // of its channels
+    DType storage;
     Reals peaks = {};
 
     double peak() const { return *std::max_element(peaks.begin(), peaks.end()); }
   };
 
-  static List<Weight> weights_of(const Graph& graph) {
+  List<Weight> weights_of(const Graph& graph) const {
     constexpr Int worth_it = 1024;  // elements
     List<Weight> weights;
     for (const Node* node : graph.nodes_of<Constant>()) {
       const LazyTensor* data = unquantized_data(node->result());
       if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
-      if (const std::optional<Int> axis = channel_axis(node->result())) weights.push_back({node->result(), *axis});
+      const std::optional<Int> axis = channel_axis(node->result());
+      if (!axis) continue;
+      const DType chosen = detail::storage_for(node->users(), layers, detail::SchemeKind::Weights, storage);
+      if (chosen != DType::Float32) weights.push_back({node->result(), *axis, chosen});
     }
     return weights;
   }
+
   static std::optional<Int> channel_axis(Value weight) {
     for (const Node* user : weight.node().users()) {
       if (user->is<Gather>() && weight.rank() == 2) return Match<Gather>(*user)->dim;
@@ -83,12 +116,12 @@ struct QuantizeWeights {
     return {};
   }
 
-  Value smaller(Builder<emits> b, const Weight& weight) const {
-    const LazyTensor& data = *unquantized_data(weight.value);
-    if (storage != DType::Float16) return detail::quantized_weight(b, data, weight.axis, weight.peaks, storage);
+  static Builder<emits> builder_for(Graph& graph, Value weight) { return {graph, weight.node().users()[0]->source()}; }
+
+  static Value in_float16(Builder<emits> b, const Weight& weight) {
     const double peak = weight.peak();
-    require(peak <= highest_of(storage), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
-    return b.make<WidenWeights>({b.constant(data.rounded(storage))});
+    require(peak <= highest_of(DType::Float16), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
+    return b.make<WidenWeights>({b.constant(unquantized_data(weight.value)->rounded(DType::Float16))});
   }
 };
 

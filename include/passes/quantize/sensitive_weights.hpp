@@ -7,11 +7,6 @@
 
 namespace lowering::detail {
 
-inline Value before_movement(Value x) {
-  while (is_any<Reshape, Permute>(x.node())) x = x.node().operand(0);
-  return x;
-}
-
 /// The product of two activations, as in a gated feed-forward block, has outliers that multiply a weight's error.
 inline bool reads_a_gated_product(const Node& layer) {
   const auto product = made_by<Mul>(before_movement(layer.operand(0)));

@@ -44,7 +44,7 @@ inline Values back_to_square(Value divisor) {
       continue;
     }
     if (!is_any<Add, ClampedAdd, Mul, Div, Maximum>(node)) break;
-    if (is_constant(node.operand(0)) == is_constant(node.operand(1))) break;
+    if (is_constant(node.operand(0)) == is_constant(node.operand(1)) && !node.is<Add>()) break;
     chain.push_back(node.operand(is_constant(node.operand(0)) ? 1 : 0));
   }
   return {};

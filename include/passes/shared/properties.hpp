@@ -82,6 +82,13 @@ struct DynamicallyQuantized : Improvement<struct QuantizeDynamically>, OnRequest
 struct DynamicQuantizationRefused : Improvement<struct RefuseDynamicQuantization>, OnRequest {};
 struct ScaledRowsLookedUp : Improvement<struct LookUpScaledRows> {};
 struct RoundingLossNoted : Improvement<struct NoteRoundingLoss>, OnRequest {};
+struct DivisorsInverted : Improvement<struct MultiplyByReciprocals>, OnRequest {};
+struct MasksModerate : Improvement<struct ModerateMasks>, OnRequest {};
+struct ChannelsEqualized : Improvement<struct EqualizeChannels>, OnRequest {};
+struct NormsPrescaled : Improvement<struct PrescaleNorms>, OnRequest {};
+struct WeightsFitted : Improvement<struct RoundWeights>, OnRequest {};
+struct CalibratedToAccuracy : Improvement<struct CalibrateToAccuracy>, OnRequest {};
+struct FloatLayersDynamic : Improvement<struct MakeLayersDynamic>, OnRequest {};
 struct Calibrated : Improvement<struct Calibrate>, OnRequest {};
 struct IntegerArithmetic : Safeguard<struct LowerToIntegerArithmetic> {};
 struct FunctionsTabulated : Improvement<struct LowerToTables> {};

@@ -36,6 +36,8 @@ inline std::optional<Int> weight_channel_axis(const Node& node) {
   return is_any<Linear, NhwcConv2d, NhwcTransposeConv2d>(node) ? std::optional<Int>(0) : std::nullopt;
 }
 
+inline bool multiplies_matrices(const Node& node) { return node.is<MatMul>() || weight_channel_axis(node); }
+
 /// The largest magnitude in each channel, or infinity for a NaN. The weight is streamed, so its size does not matter.
 inline Reals channel_peaks(const LazyTensor& weight, Int axis, Workspace& workspace) {
   const Int channels = weight.shape()[axis], length = weight.count() / channels;
@@ -72,11 +74,21 @@ inline RoundedWeight rounded_by_channel(const LazyTensor& weight, Int axis, cons
   return {weight.scaled(inverses).rounded(storage), Tensor(DType::Float32, {scales.length()}, scales)};
 }
 
-/// The same, as a quantized constant.
-inline Value quantized_weight(const BuilderCore& b, const LazyTensor& weight, Int axis, const Reals& peaks,
-                              DType storage, const Reals& least_scales = {}) {
-  const auto [integers, scales] = rounded_by_channel(weight, axis, peaks, storage, least_scales);
-  return b.constant(integers, share({storage, scales.load().reals(), Ints::filled(scales.count(), 0), axis}));
+/// As a quantized constant, with its scales along `axis`.
+inline Value quantized_weight(const BuilderCore& b, const RoundedWeight& weight, Int axis) {
+  const Reals scales = weight.scales.load().reals();
+  return b.constant(weight.integers, share({weight.integers.dtype(), scales, Ints::filled(scales.length(), 0), axis}));
+}
+
+/// In int8, for a layer that runs on integers. Without `by_channel`, all channels share a scale.
+inline RoundedWeight rounded_for_kernel(const LazyTensor& weight, Int axis, const Reals& least_scales,
+                                        bool by_channel) {
+  Workspace workspace;
+  const auto shared = [&](const Reals& each) {
+    return by_channel ? each : Reals{*std::max_element(each.begin(), each.end())};
+  };
+  return rounded_by_channel(weight, axis, shared(channel_peaks(weight, axis, workspace)), DType::Int8,
+                            shared(least_scales));
 }
 
 }  // namespace lowering::detail

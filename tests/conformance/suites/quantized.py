@@ -94,7 +94,46 @@ def mobilenet_v2():
 
 IMAGE = (1, 4, 9, 10)
 
+
+def trained_with_rounding(learnable=False):
+    """As quantization-aware training leaves a layer, with scales in buffers."""
+
+    def by_tensor(x, scale, zero):
+        if learnable:
+            return torch._fake_quantize_learnable_per_tensor_affine(x, scale, zero, 0, 255)
+        return torch.fake_quantize_per_tensor_affine(x, scale, zero, 0, 255)
+
+    def forward(m, x):
+        weight = torch.fake_quantize_per_channel_affine(m.weight, m.steps, m.zeros, 0, -128, 127)
+        y = nn.functional.conv2d(by_tensor(x, m.step, m.zero), weight, m.bias).relu()
+        return torch.fake_quantize_per_tensor_affine(y, 0.1, -128, -128, 127)
+
+    weight = torch.randn(6, 4, 3, 3)
+    net = Net(
+        forward,
+        weight=weight,
+        bias=torch.randn(6),
+        steps=weight.abs().amax((1, 2, 3)) / 127,
+        zeros=torch.zeros(6, dtype=torch.int32),
+        step=torch.tensor([0.03]),
+        zero=torch.tensor([131.2]) if learnable else torch.tensor([131], dtype=torch.int32),
+    )
+    return Case(net, (torch.randn(IMAGE),), tolerance=0.02, integer=True)
+
+
+def rounding_by_inputs():
+    def forward(x, scales, zeros):
+        return torch.fake_quantize_per_channel_affine(x, scales, zeros, 1, -8, 7)
+
+    return Case(
+        function(forward), (torch.randn(5, 3), torch.rand(3) + 0.1, torch.tensor([0, -3, 2], dtype=torch.int32))
+    )
+
+
 SUITE: Suite = {
+    "fake_quantize": trained_with_rounding,
+    "fake_quantize_learnable": lambda: trained_with_rounding(learnable=True),
+    "fake_quantize_by_inputs": rounding_by_inputs,
     "conv2d_per_channel": lambda: quantized(nn.Conv2d(4, 6, 3, padding=1), IMAGE),
     "conv2d_per_tensor": lambda: quantized(nn.Conv2d(4, 6, 3, 2, 1), IMAGE, quantizer=xnnpack(False)),
     "conv2d_depthwise": lambda: quantized(nn.Conv2d(4, 8, 3, groups=4), IMAGE),

@@ -7,6 +7,7 @@
 #include "einsum.hpp"
 #include "embeddings.hpp"
 #include "experts.hpp"
+#include "fake_quantization.hpp"
 #include "losses.hpp"
 #include "norms.hpp"
 #include "padding.hpp"
@@ -61,6 +62,7 @@ Registry aten_registry() {
   add_norms(registry);
   add_losses(registry);
   add_affine_quantization(registry);
+  add_fake_quantization(registry);
   add_refusals(registry);
   registry.add<QuantizePerTensor>("quantized_decomposed::quantize_per_tensor");
   registry.add<DequantizePerTensor>("quantized_decomposed::dequantize_per_tensor");

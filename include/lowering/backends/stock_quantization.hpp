@@ -1,0 +1,71 @@
+// The stock pipeline's passes for quantizing, as the options ask for them.
+#pragma once
+
+#include "../../passes/all.hpp"
+#include "../pipeline/edit.hpp"
+#include "options.hpp"
+
+namespace lowering::detail::stock {
+
+/// What the options come to for the passes of one kind of scheme.
+struct SchemeChoice {
+  bool is_used;
+  DType storage;
+  LayerSchemes layers;
+  std::optional<double> min_sqnr = {};
+};
+
+/// A kind that only some modules are in leaves all others alone.
+inline SchemeChoice choice_of(const std::optional<DType>& usual, SchemeKind kind, const LoweringOptions& options) {
+  if (usual) return {true, *usual, options.layers, options.activations ? std::nullopt : options.min_sqnr};
+  return {has_kind(options.layers, kind), DType::Int8, options.layers.inserting(0, {"*", Scheme::Float})};
+}
+
+inline SchemeChoice weights_choice(const LoweringOptions& options) {
+  return choice_of(options.weights, SchemeKind::Weights, options);
+}
+
+inline SchemeChoice dynamic_choice(const LoweringOptions& options) {
+  return choice_of(options.dynamic, SchemeKind::Dynamic, options);
+}
+
+inline void check_schemes(const LoweringOptions& options) {
+  require(!options.dynamic || !(options.activations || options.weights),
+          {"dynamic quantization goes with no other scheme"});
+  require(
+      options.activations || !has_kind(options.layers, SchemeKind::Calibrated),
+      {"a layer in int8 or int16 needs --quantize int8 or int16; to quantize no other, put --layer '*=float' first"});
+  require(!options.min_sqnr || !options.samples.empty(), {"--min-sqnr needs samples: add --calibrate SAMPLES.npz"});
+}
+
+/// A target with dynamic kernels is a CPU, on which int16 is far slower than float.
+inline List<Scheme> ladder_for(DType storage, const IntegerOptions& integers, bool has_dynamic_kernels) {
+  List<Scheme> ladder{storage == DType::Int8 ? Scheme::Int8 : Scheme::Int16};
+  const bool is_cpu = has_dynamic_kernels && !integers.require_integer;
+  if (storage == DType::Int8 && is_cpu) ladder.push_back(Scheme::DynamicInt8);
+  if (storage == DType::Int8 && !is_cpu && !integers.kernels.int16.empty()) ladder.push_back(Scheme::Int16);
+  if (!integers.require_integer) ladder.push_back(Scheme::Float);
+  return ladder;
+}
+
+/// From a float graph to one whose tensors are marked with their scales. It is a template so that a program that does
+/// not use it does not compile it.
+template <bool has_dynamic_kernels>
+auto calibrate(const LoweringOptions& options, const IntegerOptions& integers) {
+  const bool calibrates = options.activations.has_value(), searches = calibrates && options.min_sqnr.has_value();
+  const DType storage = options.activations.value_or(DType::Int8);
+  const Samples& samples = options.samples;
+  const List<Scheme> ladder = ladder_for(storage, integers, has_dynamic_kernels);
+  const bool has_int16_norms = !integers.kernels.int16.empty() && (!searches || ladder.contains(Scheme::Int16));
+  return sequence(
+      when(calibrates, MultiplyByReciprocals{}), when(calibrates, ModerateMasks{samples}),
+      when(calibrates && has_int16_norms, PrescaleNorms{samples}),
+      when(calibrates, EqualizeChannels{samples, storage, !integers.kernels.int16.empty(), options.layers}),
+      when(searches, CalibrateToAccuracy{samples, options.min_sqnr.value_or(0), ladder, integers, options.layers}),
+      when(searches && ladder.contains(Scheme::DynamicInt8), MakeLayersDynamic{options.layers}),
+      when(calibrates && !searches, RoundWeights{samples, options.layers, integers.kernels.scales_by_channel}),
+      when(calibrates && !searches, Calibrate{samples, storage, integers.require_integer, options.layers,
+                                              integers.kernels, integers.integer_ends}));
+}
+
+}  // namespace lowering::detail::stock

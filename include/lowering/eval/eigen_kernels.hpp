@@ -1,0 +1,34 @@
+// MathKernels from Eigen 3.4 or later. It is not part of all.hpp. To calibrate several times as fast:
+//
+//   lowering::use_math_kernels(lowering::eigen_kernels());
+#pragma once
+
+#include <Eigen/Core>
+#include <unsupported/Eigen/SpecialFunctions>
+
+#include "math_kernels.hpp"
+
+namespace lowering {
+
+/// For the CPU that the calling file is compiled for. So each file has its own.
+static inline MathKernels eigen_kernels() {
+  using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using Stride = Eigen::OuterStride<>;
+  const auto add_products = [](MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums) {
+    const Eigen::Map<const Matrix, 0, Stride> a(left.data, left.rows, left.columns, Stride(left.stride));
+    const Eigen::Map<const Matrix, 0, Stride> b(right.data, right.rows, right.columns, Stride(right.stride));
+    Eigen::Map<Matrix, 0, Stride>(sums.data, sums.rows, sums.columns, Stride(sums.stride)).noalias() +=
+        a * b.transpose();
+  };
+  const auto exp = [](float* values, std::int64_t count) {
+    Eigen::Map<Eigen::ArrayXf> array(values, count);
+    array = array.exp();
+  };
+  const auto erf = [](float* values, std::int64_t count) {
+    Eigen::Map<Eigen::ArrayXf> array(values, count);
+    array = array.erf();
+  };
+  return {add_products, exp, erf};
+}
+
+}  // namespace lowering

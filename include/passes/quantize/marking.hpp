@@ -1,0 +1,107 @@
+// Copies a graph with a FakeQuantize on each float tensor, and another wherever its reader has another precision.
+//
+// Ops that only move data get no mark, and share their neighbour's.
+#pragma once
+
+#include "precisions.hpp"
+
+namespace lowering::detail {
+
+class Marking {
+ public:
+  /// With `require_integer`, norms and tables are marked even where no one scale serves them.
+  Marking(const Graph& graph, const Ranges& ranges, const Precisions& precisions, bool require_integer)
+      : graph_(&graph), ranges_(&ranges), precisions_(&precisions) {
+    for (const Node* node : all_nodes(graph)) spare_unscalable_values(*node, require_integer);
+  }
+
+  const List<std::string>& notes() const { return notes_; }
+
+  /// With `usual_ends`, inputs and outputs have the usual precision. `operands_of` may give a node other weights.
+  Graph marked(bool usual_ends, Callback<Values(Graph& copy, const Node&, Values)> operands_of = {}) const {
+    return marked(*graph_, usual_ends, operands_of);
+  }
+
+ private:
+  void spare_unscalable_values(const Node& node, bool only_warns) {
+    if (!node.is<Exp>() && !divisor_of(node) && !is_steep_at_zero(node)) return;
+    const DType storage = precisions_->of(node);
+    if (storage == DType::Float32) return;
+    if (node.is<Exp>() && !spared_.contains(address_of(node.result())))
+      spare(large_powers_under_a_log(node.result(), ranges_->seen(), storage));
+    Values unscalable = variances_too_far_apart(node, ranges_->seen(), storage);
+    if (storage == DType::Int16) unscalable.append(beyond_an_int16_table(node, ranges_->seen()));
+    if (!only_warns) spare(unscalable);
+    if (unscalable.empty() || !notes_.empty()) return;
+    notes_.push_back(
+        text({describe_value(node.result()), " comes from values that lie too far apart for ", storage,
+              only_warns ? ", so it may be far off; --verify measures that" : ", so such ops stay in float"}));
+  }
+
+  void spare(const Values& values) {
+    for (const Value value : values) spared_.insert(address_of(value));
+  }
+
+  static bool needs_mark(Value value) {
+    const Node& node = value.node();
+    if (value.dtype() != DType::Float32 || is_any<FakeQuantize, Sigmoid, Tanh, Softmax>(node)) return false;
+    if (is_stored_weight(value) || (!node.is_leaf() && shares_a_scale(node))) return false;
+    if (value.use_count() != 1 || node.users().empty()) return true;
+    return !cuts_off(*node.users()[0]) && !node.users()[0]->is<FakeQuantize>();
+  }
+
+  /// `value` stands for `old` in `copy`.
+  Value rounded(Graph& copy, Value old, Value value, DType storage) const {
+    const Builder<FakeQuantize> b(copy, old.node().source());
+    if (storage == DType::Float32) return b.make<FakeQuantize>({value, nullptr});
+    const std::optional<Range> range = spared_.contains(address_of(old)) ? std::nullopt : ranges_->needed(old, storage);
+    return range ? b.make<FakeQuantize>({value, quantization_for(*range, storage)}) : value;
+  }
+
+  Graph marked(const Graph& graph, bool usual_ends, Callback<Values(Graph&, const Node&, Values)> operands_of) const {
+    const Int state = graph.states().length();
+    const auto precision_of = [&](Value old) {
+      const Node* leader = &old.node();
+      while (usual_ends && follows_its_operand(*leader)) leader = &leader->operand(0).node();
+      return usual_ends && leader->is<Input>() ? precisions_->usual() : precisions_->of(old.node());
+    };
+    const auto mark = [&](Graph& copy, Value old, Value value) {
+      const bool is_marked = needs_mark(old) && precision_of(old) != DType::Float32;
+      return is_marked ? rounded(copy, old, value, precision_of(old)) : value;
+    };
+    ValueMap<std::array<Value, 3>> conversions;  // to int8, int16 and float
+    const auto converted = [&](Graph& copy, Value old, Value value, DType wanted) {
+      if (old.dtype() != DType::Float32 || is_stored_weight(old)) return value;
+      if (wanted != DType::Float32 && wanted == precision_of(old)) return value;
+      Value& known = conversions[old].at(static_cast<std::size_t>(bits_of(wanted) / 16));
+      if (!known) known = rounded(copy, old, value, wanted);
+      return known;
+    };
+    const auto mark_input = [&](Graph& copy, Int i) {
+      return mark(copy, graph.inputs()[i], copy.add_input(graph.input_name(i), graph.inputs()[i].type()));
+    };
+    const auto mark_node = [&](Graph& copy, const Node& node, Values operands) {
+      for (Int i = 0; i < operands.length() && !follows_its_operand(node) && !node.is<FakeQuantize>(); ++i)
+        operands[i] = converted(copy, node.operand(i), operands[i], precisions_->of(node));
+      if (operands_of) operands = operands_of(copy, node, operands);
+      const std::any args = with_subgraphs(node, [&](const Graph& inner) { return marked(inner, false, operands_of); });
+      Values results = copy.add_like(node, operands, args).results();
+      for (Int i = 0; i < results.length(); ++i) results[i] = mark(copy, node.result(i), results[i]);
+      return results;
+    };
+    const Values outputs = graph.output_values();
+    const auto mark_output = [&](Graph& copy, Int i, Value value) {
+      return usual_ends && i < outputs.length() - state ? converted(copy, outputs[i], value, precisions_->usual())
+                                                        : value;
+    };
+    return copy_graph(graph, {mark_input, mark_node, mark_output});
+  }
+
+  const Graph* graph_;
+  const Ranges* ranges_;
+  const Precisions* precisions_;
+  Dictionary<const void*> spared_;
+  List<std::string> notes_;
+};
+
+}  // namespace lowering::detail

@@ -1,0 +1,139 @@
+// Finds few layers to move to wider types, so that a graph reaches a given accuracy.
+#pragma once
+
+#include <numeric>
+
+#include "../../lowering/eval/accuracy.hpp"
+#include "layer_schemes.hpp"
+#include "precisions.hpp"
+
+namespace lowering::detail {
+
+/// To a tenth, and never more than it is.
+inline double tenths(double number) { return std::floor(number * 10) / 10; }
+
+/// About the multiplications of a layer.
+inline double work_of(const Node& node) {
+  const auto count = [](Value x) { return static_cast<double>(element_count(x.shape()).in_example()); };
+  if (node.is<MatMul>())
+    return count(node.result()) *
+           static_cast<double>(node.operand(0).size(Match<MatMul>(node)->transpose_self ? -2 : -1).in_example());
+  if (!weight_channel_axis(node)) return count(node.result());
+  return count(node.result()) * count(node.operand(1)) / static_cast<double>(node.result().size(-1).in_example());
+}
+
+/// Each unit stands on a rung of a ladder of schemes. All climb one rung, unless fewer are enough: then those climb
+/// that have most noise for their work. A unit's noise is measured with all others on the rung above.
+class WideningSearch {
+ public:
+  using Trial = Callback<Graph(const Ints& rungs)>;  ///< by unit
+  static constexpr double margin = 0.2;              ///< dB, for the rounding that later passes add
+
+  /// Neighbours are joined into one unit, if there are too many to measure each. Those with a node in `raised` start on
+  /// the second rung.
+  WideningSearch(const List<Nodes>& parts, List<Scheme> ladder, const Nodes& raised = {}) : ladder_(std::move(ladder)) {
+    constexpr Int most = 100;
+    const Int joined = (parts.length() + most - 1) / most;
+    for (Int i = 0; i < parts.length(); ++i) {
+      units_.extend_to(i / joined + 1);
+      units_.back().append(parts[i]);
+    }
+    const auto is_raised = [&](const Node* node) { return raised.contains(node); };
+    for (const Nodes& unit : units_) lowest_.push_back(ranges::any_of(unit, is_raised) ? 1 : 0);
+  }
+
+  const List<Nodes>& units() const { return units_; }
+  Scheme scheme(Int rung) const { return ladder_[rung]; }
+
+  /// Throws if not even the top rung is enough.
+  Ints rungs_for(double min_sqnr, const Graph& reference, const Samples& samples, Trial trial) const {
+    AccuracyMeter meter(reference, samples.held_out());
+    double reached = 0;
+    const auto is_enough = [&](const Ints& rungs) {
+      reached = meter.sqnr_db(trial(rungs), "trying wider layers").value_or(AccuracyMeter::exact);
+      return reached >= std::min(min_sqnr + margin, AccuracyMeter::exact);
+    };
+    for (Int rung = 0; rung < ladder_.length(); ++rung) {
+      if (!is_enough(all_on(rung))) continue;
+      return rung == 0 ? lowest_ : fewest_on(rung, noisiest_first(rung, samples, trial), is_enough);
+    }
+    fail({"a signal to noise of ", min_sqnr, " dB is out of reach: with every layer that may move in ",
+          facts(ladder_.back()).name, ", the output has ", tenths(reached), " dB"});
+  }
+
+  /// What has moved.
+  List<std::string> notes(const Ints& rungs, double min_sqnr) const {
+    constexpr Int shown = 6;
+    List<std::string> all;
+    for (Int rung = 1; rung < ladder_.length(); ++rung) {
+      Int count = 0, layers = 0;
+      List<std::string> modules;
+      for (Int i = 0; i < units_.length(); ++i) {
+        layers += units_[i].length();
+        for (const Node* node : rungs[i] == rung ? units_[i] : Nodes{}) {
+          ++count;
+          const std::string module(module_of(*node));
+          if (!module.empty() && !modules.contains(module)) modules.push_back(module);
+        }
+      }
+      if (count == 0) continue;
+      all.push_back(
+          text({"to reach ", min_sqnr, " dB, ", count, " of ", layers, " layers are in ", facts(ladder_[rung]).name,
+                modules.empty() ? "" : ": ", join(modules.first(std::min(shown, modules.length()))),
+                modules.length() > shown ? " and others" : ""}));
+    }
+    return all;
+  }
+
+ private:
+  Ints all_on(Int rung) const {
+    Ints rungs = lowest_;
+    for (Int& each : rungs) each = std::max(each, rung);
+    return rungs;
+  }
+
+  /// Of the units that can stand below `rung`.
+  Ints noisiest_first(Int rung, const Samples& samples, Trial trial) const {
+    const Ints all_above = all_on(rung);
+    const Graph background = trial(all_above);
+    const Samples few = samples.fitted().some(units_.length() > 32 ? 2 : 4);
+    AccuracyMeter meter(background, few.silent());
+    Reals works;
+    for (const Nodes& unit : units_) {
+      works.push_back(0);
+      for (const Node* node : unit) works.back() += work_of(*node);
+    }
+    const double mean_work = std::accumulate(works.begin(), works.end(), 1.0) / static_cast<double>(works.length());
+    Ints order = iota(units_.length());
+    order.erase_if([&](Int unit) { return lowest_[unit] >= rung; });
+    Reals scores = Reals::filled(units_.length(), 0);
+    for (const Int i : order) {
+      const double sqnr = meter.sqnr_db(trial(all_above.with(i, rung - 1))).value_or(AccuracyMeter::exact);
+      scores[i] = std::pow(10, -sqnr / 10) / (works[i] + mean_work / 4);
+      show_progress(samples, "measuring layers", i + 1, units_.length());
+    }
+    std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return scores[a] > scores[b]; });
+    return order;
+  }
+
+  /// All are known to be enough, and none to be too few.
+  Ints fewest_on(Int rung, const Ints& order, Callback<bool(const Ints&)> is_enough) const {
+    const auto with_first = [&](Int count) {
+      Ints rungs = all_on(rung - 1);
+      for (const Int unit : order.first(count)) rungs[unit] = rung;
+      return rungs;
+    };
+    Int too_few = 0, enough = order.length();
+    while (enough - too_few > 1) {
+      const Int middle = (too_few + enough) / 2;
+      (is_enough(with_first(middle)) ? enough : too_few) = middle;
+    }
+    return with_first(enough);
+  }
+
+  List<Scheme> ladder_;
+  List<Nodes> units_;
+  Ints lowest_;  // rungs
+};
+
+}  // namespace lowering::detail
