@@ -26,7 +26,7 @@ SEARCH = OMP_NUM_THREADS=1 .venv-torch/bin/python tests/search/run.py
 CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-compile
+.PHONY: test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -128,6 +128,9 @@ bench: $(LOWERING) .venv-bench/installed | packages-bench ## time conversions be
 bench-latency: $(LOWERING) .venv-bench/installed ## time our files and litert-torch's on LiteRT
 	.venv-bench/bin/python benchmarks/latency.py --command $(LOWERING) $(ARGS)
 
+bench-accuracy: $(LOWERING) .venv-bench/installed .venv-torch/bench-installed ## quantize pretrained networks, beside ai-edge-quantizer
+	.venv-bench/bin/python benchmarks/accuracy.py --command $(LOWERING) $(ARGS)
+
 bench-compile: | packages-build packages-python packages-bench ## time the compiler on hosts of the library
 	$(PYTHON) benchmarks/compile_time.py $(ARGS)
 
@@ -163,12 +166,15 @@ packages-%: FORCE
 .venv-bench/installed: benchmarks/requirements.txt | packages-python
 	@scripts/make-venv.sh .venv-bench $<
 
+.venv-torch/bench-installed: benchmarks/photos.txt .venv-torch/installed
+	@scripts/make-venv.sh .venv-torch $< && touch $@
+
 .venv-peer-%/installed: benchmarks/peers/%.txt | packages-python
 	@scripts/make-venv.sh $(@D) $<
 
 build-newest/env/bin/g++:
 	micromamba create --quiet --yes --prefix $(NEWEST) --override-channels --channel conda-forge \
-	  gxx libboost-headers range-v3 flatbuffers catch2 rapidjson cli11 zlib libdeflate
+	  gxx libboost-headers range-v3 flatbuffers catch2 rapidjson cli11 zlib libdeflate eigen
 
 .venv-torch/installed: tests/conformance/requirements.txt tests/requirements.txt | packages-python
 	@scripts/make-venv.sh .venv-torch $<
