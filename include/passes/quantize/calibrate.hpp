@@ -7,12 +7,18 @@
 
 namespace lowering {
 
+namespace detail {
+
+using ReadyForRanges = Set<Gone<Linear, NhwcTransposeConv2d>, RmsNormsDecomposed, ActivationsFused, RanksLimited, ConstantsFolded,
+                           DivisorsInverted, MasksModerate, NormsPrescaled, ChannelsEqualized>;
+
+}  // namespace detail
+
 struct Calibrate {
   using emits = Set<FakeQuantize, SameOps>;
   using needs_absent = Set<BatchNorm, LayerNorm, GroupNorm, InstanceNorm, Var, CDist, PoolingOps, Conv2d, Conv2dPadding,
                            Conv3d, AddTensor, PowScalar>;
-  using prefers =
-      Set<Gone<Linear, NhwcTransposeConv2d>, RmsNormsDecomposed, ActivationsFused, RanksLimited, ConstantsFolded>;
+  using prefers = Set<detail::ReadyForRanges, WeightsFitted>;
   using establishes = Set<Calibrated>;
 
   Samples samples;

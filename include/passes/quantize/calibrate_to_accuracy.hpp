@@ -13,7 +13,7 @@ namespace lowering {
 struct CalibrateToAccuracy {
   using emits = Calibrate::emits;
   using needs_absent = Calibrate::needs_absent;
-  using prefers = Set<Calibrate::prefers, RoundWeights::prefers>;
+  using prefers = Set<detail::ReadyForRanges, RoundWeights::prefers>;
   using establishes = Set<CalibratedToAccuracy>;
 
   Samples samples;
@@ -75,6 +75,7 @@ class MixedMarking {
   using FloatWeights = Dictionary<const void*, List<LazyTensor>>;  // and biases, by layer
 
   FloatWeights round_weights() {
+    separate_biases(rounded_);
     FloatWeights floats;
     for (const Node* node : rounded_.order()) {
       if (!is_any<Linear, NhwcConvolutions>(*node)) continue;

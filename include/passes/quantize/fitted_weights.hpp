@@ -29,6 +29,18 @@ inline bool has_own_bias(const Node& layer) {
          layer.operand(2).use_count() == 1;
 }
 
+/// Equal biases, as those of zeros are, have been merged into one. Each layer needs its own to have it corrected.
+inline void separate_biases(Graph& graph) {
+  for (const Node* layer : graph.order()) {
+    if (!is_any<Linear, NhwcConvolutions>(*layer) || layer->operand_count() < 3 || has_own_bias(*layer)) continue;
+    const LazyTensor* bias = unquantized_data(layer->operand(2));
+    if (bias == nullptr) continue;
+    const Builder<SameOps> b(graph, layer->source());
+    graph.replace(layer->result(), b.rebuild(*layer, layer->operands().with(2, b.constant(*bias)))[0]);
+    graph.erase_if_unused(*layer);
+  }
+}
+
 /// How much of the measured means is more than chance, from 0 to 1.
 inline double trust_in_means(const RowSums& sums) {
   double squares = 0, variances = 0;

@@ -8,7 +8,8 @@
 namespace lowering {
 
 struct RoundWeights {
-  using emits = Set<>;
+  using emits = Set<SameOps>;
+  using never_adds = Set<AnyForm>;
   using prefers = Set<Gone<Conv2d, Linear, ConvolutionWithoutBias>, ScalesFolded, ConstantsFolded, ChannelsEqualized>;
   using establishes = Set<WeightsFitted>;
 
@@ -17,6 +18,7 @@ struct RoundWeights {
   bool by_channel = true;    ///< or with one scale for a whole weight
 
   PassResult run_on_program(Graph& graph) const {
+    detail::separate_biases(graph);
     Nodes chosen = detail::layers_to_fit(float_constants(graph));
     chosen.erase_if([&](const Node* layer) {
       const bool has_constant_bias = layer->operand_count() < 3 || unquantized_data(layer->operand(2)) != nullptr;

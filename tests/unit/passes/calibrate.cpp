@@ -96,7 +96,7 @@ TEST_CASE("a bias makes up for the mean of its weight's errors") {
   const Value x = g.input({1, 5, 5, 128}), bias = g.weight({128});
   const Value y = groups == 128 ? g.make<NhwcDepthwiseConv2d>({x, g.weight({1, 3, 3, 128}), bias})
                                 : g.make<NhwcConv2d>({x, g.weight({128, 3, 3, 128 / groups}), bias});
-  g.output(y);
+  g.outputs({y, add(g, x, bias)});  // a bias that something else reads is corrected too
   const auto offset = [](Int i, double each) { return each + static_cast<double>(i % 128 % 7 * 10); };
   const Samples unseen = drawn({1, 5, 5, 128}, offset, 2);
   CHECK(sqnr_after(g, unseen, RoundWeights{drawn({1, 5, 5, 128}, offset)}) >
