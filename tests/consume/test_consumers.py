@@ -86,7 +86,7 @@ def test_single_header():
 
 def test_each_header_compiles_alone():
     def compile_alone(header):
-        run(*CXX, "-fsyntax-only", "-include", header, "-x", "c++", os.devnull)
+        run(*CXX, "-isystem/usr/include/eigen3", "-fsyntax-only", "-include", header, "-x", "c++", os.devnull)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(compile_alone, sorted((ROOT / "include").rglob("*.hpp"))))
