@@ -17,6 +17,7 @@ TESTS = -DLOWERING_BUILD_TESTS=ON -DLOWERING_BUILD_TOOLS=OFF -DCMAKE_BUILD_TYPE=
 WHOLE = $(TESTS) -DLOWERING_BUILD_TOOLS=ON
 WHOLE_TARGETS = lowering_command lowering_tests lowering_examples
 NEWEST = $(CURDIR)/build-newest/env
+VULKAN = $(CURDIR)/build-vulkan
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZERS = -DLOWERING_BUILD_FUZZERS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=Test
 FUZZ_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth
@@ -26,7 +27,7 @@ SEARCH = OMP_NUM_THREADS=1 .venv-torch/bin/python tests/search/run.py
 CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
+.PHONY: test-devices test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -82,6 +83,10 @@ test-consumers: $(LOWERING) .venv/installed | packages-build packages-test ## in
 
 test-language: $(LOWERING) .venv-torch/installed ## chat with a pretrained model's bundle on LiteRT-LM
 	.venv-torch/bin/pytest -q tests/language
+
+test-devices: $(LOWERING) .venv-torch/installed build-vulkan/loader ## run files on LiteRT's GPU accelerator, TFLite Micro and Vela
+	VK_ICD_FILENAMES=$(VULKAN)/share/vulkan/icd.d/lvp_icd.x86_64.json LD_LIBRARY_PATH=$(VULKAN)/loader \
+	  XDG_RUNTIME_DIR=$(VULKAN) .venv-torch/bin/pytest -q tests/devices $(ARGS)
 
 test-corruption: $(LOWERING) .venv/installed ## try each truncation and one-field corruption of a small archive
 	.venv/bin/pytest -q -s tests/fuzz
@@ -152,7 +157,7 @@ single-header: ## generate single_include/lowering/all.hpp
 
 ci: lint-quick test-runtime test-cpp tidy conformance-quick search-quick test-single-header
 
-check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language fuzzers conformance search-long ## all that CI checks, and what takes too long for it
+check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-devices fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*
@@ -171,6 +176,11 @@ packages-%: FORCE
 
 .venv-peer-%/installed: benchmarks/peers/%.txt | packages-python
 	@scripts/make-venv.sh $(@D) $<
+
+# A software GPU. Only its loader goes on the library path, since its other libraries would shadow the system's.
+build-vulkan/loader:
+	micromamba create --quiet --yes --prefix $(VULKAN) --override-channels --channel conda-forge mesa-lavapipe libvulkan-loader
+	mkdir $@ && ln -s ../lib/libvulkan.so.1 $@
 
 build-newest/env/bin/g++:
 	micromamba create --quiet --yes --prefix $(NEWEST) --override-channels --channel conda-forge \

@@ -8,6 +8,7 @@
 #include <lowering/convert/read_graph.hpp>
 #include <lowering/convert/text_output.hpp>
 #include <lowering/pipeline/by_name.hpp>
+#include <lowering/serialize/c_header.hpp>
 #include <range/v3/algorithm/min_element.hpp>
 
 #include "json_report.hpp"
@@ -35,12 +36,31 @@ Int edit_distance(std::string_view a, std::string_view b) {
 
 bool writes_bundle(const Arguments& arguments) { return has_extension(arguments.output, ".litertlm"); }
 
+bool writes_header(const Arguments& arguments) { return has_extension(arguments.output, ".h"); }
+
+/// An extension that no target has is the user's own choice. So is .tflite for Circle, whose schema extends that one.
+void require_fitting_extension(const Arguments& arguments, const Target& target) {
+  const List<Target> all = targets();
+  const Target* usual = find_target(all, {}, writes_header(arguments) ? "model.tflite" : arguments.output);
+  if (usual == nullptr || usual->extension == target.extension) return;
+  if (target.extension == ".circle" && has_extension(arguments.output, ".tflite")) return;
+  List<std::string> extensions;
+  for (const Target& each : all) {
+    if (each.name == target.name) extensions.push_back(each.extension);
+  }
+  throw UsageError(messages::text({"the target ", target.name, " writes ", messages::join(extensions, " or "), ", not ",
+                                   messages::printable(arguments.output), "; change the extension or the target"}));
+}
+
 Target chosen_target(const Arguments& arguments) {
   const List<Target> all = targets();
   if (arguments.target.empty() && writes_bundle(arguments)) return *find_target(all, "tflite", {});
+  if (arguments.target.empty() && writes_header(arguments)) return *find_target(all, "tflite-micro", {});
   if (const Target* found = find_target(all, arguments.target, arguments.output)) return *found;
   List<std::string> names;
-  for (const Target& target : all) names.push_back(target.name);
+  for (const Target& target : all) {
+    if (!names.contains(target.name)) names.push_back(target.name);
+  }
   const std::string choices = "the targets are " + messages::join(names);
   if (arguments.target.empty())
     throw UsageError("the output's extension names no format, so give --target; " + choices);
@@ -163,7 +183,9 @@ Report write_output(const Arguments& arguments, const Target& target, const Conv
   const List<std::filesystem::path> archives(arguments.models.begin(), arguments.models.end());
   if (!writes_bundle(arguments)) {
     if (!arguments.tokenizer.empty()) throw UsageError("--tokenizer goes with an output that ends in .litertlm");
-    return convert(archives, arguments.output, target, registry(), options);
+    if (!writes_header(arguments)) return convert(archives, arguments.output, target, registry(), options);
+    CHeaderSink header(arguments.output);
+    return convert(archives, header, target, registry(), options);
   }
   if (arguments.tokenizer.empty()) throw UsageError("a .litertlm bundle needs a tokenizer: add --tokenizer PATH");
   if (options.write.state_as_variables) throw UsageError("LiteRT-LM owns the caches, so leave out --state variables");
@@ -197,9 +219,11 @@ void print_graph(const std::string& heading, const Graph& graph) {
 
 void run_convert(const Arguments& arguments) {
   const Target target = chosen_target(arguments);
+  require_fitting_extension(arguments, target);
   const std::optional<ExynosOptions> exynos = exynos_options(arguments, target);
   ProgressLine line;
   ConvertOptions options = options_of(arguments, stderr_is_terminal() && !arguments.quiet ? &line : nullptr);
+  if (arguments.state.empty() && !writes_bundle(arguments)) options.write.state_as_variables = target.keeps_state;
   const std::string exynos_path =
       exynos ? std::filesystem::path(arguments.output).replace_extension(".eeto").string() : "";
   require_distinct(List<std::string>(arguments.models) + List<std::string>{arguments.calibrate, arguments.tokenizer},

@@ -82,6 +82,11 @@ class JsonReport {
       out_.Int64(count);
     }
     out_.EndObject();
+    member("profiles", report.requirements.profiles);
+    member("extensions", report.requirements.extensions);
+    member("kernels", report.requirements.kernels);
+    out_.Key("arena_bytes");
+    report.requirements.arena_bytes ? out_.Int64(*report.requirements.arena_bytes) : out_.Null();
     member("entries", report.entries);
     out_.EndObject();
   }

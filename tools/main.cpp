@@ -36,8 +36,10 @@ constexpr const char* examples = R"(Examples:
 
 void add_target_option(CLI::App& command, Arguments& arguments, const std::string& otherwise) {
   command
-      .add_option("-t,--target", arguments.target,
-                  "tflite, circle, tosa, ethos-u55, ethos-u85, exynos or qualcomm (default: " + otherwise + ")")
+      .add_option(
+          "-t,--target", arguments.target,
+          "tflite, tflite-gpu, tflite-micro, circle, tosa, ethos-u55, ethos-u85, exynos or qualcomm (default: " +
+              otherwise + ")")
       ->type_name("NAME");
 }
 

@@ -43,6 +43,15 @@ inline void print_ends(std::ostream& out, const EntryReport& entry) {
   for (const std::string& guard : entry.guards) print_row(out, "assumes", guard);
 }
 
+inline void print_requirements(std::ostream& out, const Requirements& needed) {
+  if (!needed.profiles.empty()) print_row(out, "needs", messages::join(needed.profiles + needed.extensions));
+  if (!needed.kernels.empty()) print_row(out, "register", messages::join(needed.kernels));
+  if (needed.arena_bytes)
+    print_row(
+        out, "arena",
+        messages::text({*needed.arena_bytes, " bytes for tensors; the interpreter adds its records and scratch"}));
+}
+
 inline void print_summary(std::ostream& out, const std::string& path, const Report& report) {
   out << "wrote " << messages::printable(path) << " for " << report.target << ": " << size_text(report.bytes) << " in "
       << std::fixed << std::setprecision(1) << report.seconds * 1000 << " ms\n";
@@ -56,6 +65,7 @@ inline void print_summary(std::ostream& out, const std::string& path, const Repo
     }
   }
   print_row(out, "operators", counts_text(report.operators));
+  print_requirements(out, report.requirements);
 }
 
 }  // namespace lowering::tool

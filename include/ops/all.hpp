@@ -18,9 +18,9 @@ using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, Re
                       PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps>;
 
 /// Those, and the ones that only passes make.
-using AllOps =
-    Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger, Identity,
-        GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table, FixedPointDiv, WidenWeights,
-        RmsNormComposite, GroupNormComposite, Region, ScaledIntegers, IntegerWeightOps, Attention, RotaryEmbedding>;
+using AllOps = Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger,
+                   Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table,
+                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
+                   IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest>;
 
 }  // namespace lowering

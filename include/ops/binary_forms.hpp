@@ -11,6 +11,11 @@ struct IntegerWhere : Form<Where> {
   }
 };
 
+/// A power, on a target that has only exponentials and logarithms.
+struct PowerWithoutKernel : Form<PowOfPositive> {
+  static bool matches(Match<PowOfPositive> /*power*/) { return true; }
+};
+
 struct Pow2 : Form<PowScalar> {
   static bool matches(Match<PowScalar> power) { return power->exponent.is(2); }
 };

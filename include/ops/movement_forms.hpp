@@ -45,6 +45,14 @@ inline std::optional<Int> constant_bound(const Size& bound, const Size& length) 
   return from_back.fixed() < 0 ? from_back.fixed() : std::numeric_limits<std::int32_t>::max();
 }
 
+/// How often it repeats its operand along each axis.
+inline Ints multiples_of(const ExpandArgs& wide) {
+  Ints multiples;
+  for (Int axis = 0; axis < wide.self.rank(); ++axis)
+    multiples.push_back(floor_div(wide.size[axis], wide.self.size(axis)).fixed());
+  return multiples;
+}
+
 inline Size slice_end(const SliceArgs& cut, Int axis) {
   if (ceil_div(cut.self.size(axis) - cut.starts[axis], cut.steps[axis]) == cut.sizes[axis]) return cut.self.size(axis);
   return cut.starts[axis] + (cut.sizes[axis] - 1) * cut.steps[axis] + 1;

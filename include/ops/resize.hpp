@@ -103,6 +103,40 @@ struct NhwcResizeBilinear {
   }
 };
 
+struct NhwcResizeNearestArgs {
+  Value input;
+  Int factor;
+};
+
+/// Each pixel becomes a square of `factor` by `factor`.
+struct NhwcResizeNearest {
+  using Args = NhwcResizeNearestArgs;
+  static constexpr bool moves_data = true;
+
+  static Type infer(const Args& args) {
+    detail::require_rank(args.input, 4, 4);
+    require(args.factor > 0, {"its factor is ", args.factor});
+    const Shape& shape = args.input.shape();
+    return {args.input.dtype(), {shape[0], shape[1] * args.factor, shape[2] * args.factor, shape[3]}};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Ints& shape = e[args.input].shape();
+    return e[args.input]
+        .reshaped({shape[0], shape[1], 1, shape[2], 1, shape[3]})
+        .expanded({shape[0], shape[1], args.factor, shape[2], args.factor, shape[3]})
+        .reshaped(e.result_shape());
+  }
+};
+
+/// By how much both axes grow, or with aligned corners their gaps. 0 unless that is one whole number.
+inline Int whole_factor(const NhwcResizeArgs& resize) {
+  if (!is_fixed(resize.input.shape())) return 0;
+  const Int less = resize.align_corners ? 1 : 0;
+  const Int height = resize.input.size(1).fixed() - less, width = resize.input.size(2).fixed() - less;
+  const Int factor = height > 0 ? (resize.output_size[0] - less) / height : 0;
+  return resize.output_size == Ints{height * factor + less, width * factor + less} ? factor : 0;
+}
+
 using ResampleOps = Set<Gather, Reshape, Mul, Add>;
 
 inline Value resample(Builder<ResampleOps> b, Value x, Int axis, const Resampling& table) {

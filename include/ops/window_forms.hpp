@@ -13,6 +13,14 @@ inline std::optional<Window> window_of(const Node& node) {
   return std::nullopt;
 }
 
+/// Whether a ReLU, fused or not, gives it.
+inline bool is_never_negative(Value x) {
+  Range bounds;
+  visit_args<Linear, NhwcConvolutions, NhwcPools, ClampedAdd, Clamp>(x.node(),
+                                                                     [&](const auto& args) { bounds = args.bounds; });
+  return bounds.low >= 0;
+}
+
 /// Whether VALID padding gives the same windows.
 inline bool is_unpadded(const Window& window, Value input) {
   for (const Int i : {0, 1}) {

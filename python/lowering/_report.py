@@ -34,6 +34,10 @@ class Report:
     notes: list[str]
     operators: dict[str, int]
     entries: list[Entry]
+    profiles: list[str] = field(default_factory=list)  # of TOSA
+    extensions: list[str] = field(default_factory=list)
+    kernels: list[str] = field(default_factory=list)  # to register with TFLite Micro
+    arena_bytes: int | None = None  # for its tensors
 
 
 def parse_report(text: str) -> Report:

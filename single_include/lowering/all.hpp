@@ -9028,6 +9028,40 @@ struct NhwcResizeBilinear {
   }
 };
 
+struct NhwcResizeNearestArgs {
+  Value input;
+  Int factor;
+};
+
+/// Each pixel becomes a square of `factor` by `factor`.
+struct NhwcResizeNearest {
+  using Args = NhwcResizeNearestArgs;
+  static constexpr bool moves_data = true;
+
+  static Type infer(const Args& args) {
+    detail::require_rank(args.input, 4, 4);
+    require(args.factor > 0, {"its factor is ", args.factor});
+    const Shape& shape = args.input.shape();
+    return {args.input.dtype(), {shape[0], shape[1] * args.factor, shape[2] * args.factor, shape[3]}};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Ints& shape = e[args.input].shape();
+    return e[args.input]
+        .reshaped({shape[0], shape[1], 1, shape[2], 1, shape[3]})
+        .expanded({shape[0], shape[1], args.factor, shape[2], args.factor, shape[3]})
+        .reshaped(e.result_shape());
+  }
+};
+
+/// By how much both axes grow, or with aligned corners their gaps. 0 unless that is one whole number.
+inline Int whole_factor(const NhwcResizeArgs& resize) {
+  if (!is_fixed(resize.input.shape())) return 0;
+  const Int less = resize.align_corners ? 1 : 0;
+  const Int height = resize.input.size(1).fixed() - less, width = resize.input.size(2).fixed() - less;
+  const Int factor = height > 0 ? (resize.output_size[0] - less) / height : 0;
+  return resize.output_size == Ints{height * factor + less, width * factor + less} ? factor : 0;
+}
+
 using ResampleOps = Set<Gather, Reshape, Mul, Add>;
 
 inline Value resample(Builder<ResampleOps> b, Value x, Int axis, const Resampling& table) {
@@ -9222,10 +9256,10 @@ using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, Re
                       PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps>;
 
 /// Those, and the ones that only passes make.
-using AllOps =
-    Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger, Identity,
-        GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table, FixedPointDiv, WidenWeights,
-        RmsNormComposite, GroupNormComposite, Region, ScaledIntegers, IntegerWeightOps, Attention, RotaryEmbedding>;
+using AllOps = Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger,
+                   Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table,
+                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
+                   IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest>;
 
 }  // namespace lowering
 
@@ -9239,6 +9273,11 @@ struct IntegerWhere : Form<Where> {
   static bool matches(Match<Where> choice) {
     return choice->self.dtype() == DType::Int32 || choice->self.dtype() == DType::Int64;
   }
+};
+
+/// A power, on a target that has only exponentials and logarithms.
+struct PowerWithoutKernel : Form<PowOfPositive> {
+  static bool matches(Match<PowOfPositive> /*power*/) { return true; }
 };
 
 struct Pow2 : Form<PowScalar> {
@@ -9322,6 +9361,353 @@ struct Int64WithoutKernel : Form<AnyOp> {
     return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&
            is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);
   }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/gpu_forms.hpp
+// Forms that LiteRT's GPU accelerator takes and computes wrongly, or leaves to the CPU, as of LiteRT 2.4.1.
+//
+// It holds every tensor as [batch, height, width, channels], with the channels in groups of four, and its operators
+// disagree on which of those axes a tensor of lower rank has.
+
+#include <range/v3/algorithm/all_of.hpp>
+
+
+// ---- include/ops/rank_forms.hpp
+// Forms that ops of several families have at some rank.
+
+#include <range/v3/algorithm/any_of.hpp>
+
+
+namespace lowering {
+
+namespace detail {
+
+inline Int highest_rank(const Node& node) {
+  Int rank = 0;
+  for (Int i = 0; i < node.operand_count(); ++i) rank = std::max(rank, node.operand(i).rank());
+  for (const Type& type : node.types()) rank = std::max(rank, type.rank());
+  return rank;
+}
+
+}  // namespace detail
+
+template <Int highest>
+struct RankAbove : Form<AnyOp> {
+  static constexpr Int limit = highest;
+
+  static bool matches(const Node& node) {
+    return detail::highest_rank(node) > limit && !is_any<Reshape, Permute, Identity>(node) &&
+           (node.op().layout != Layout::Fixed || is_any<MatMul, Gather, TopK>(node));
+  }
+};
+
+using HighRank = RankAbove<4>;
+
+struct UnequalRanks : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (node.op().layout != Layout::Pointwise) return false;
+    const Values operands = node.operands();
+    return ranges::any_of(operands, [&](Value x) { return x.rank() != node.result().rank(); });
+  }
+};
+
+/// A batch of one in front of a matrix.
+struct UnitBatch : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (detail::highest_rank(node) != 3 || node.types().size() != 1 || node.result().rank() != 3 ||
+        node.result().size(0) != 1)
+      return false;
+    if (node.op().layout == Layout::Pointwise) return true;
+    const auto* reduction = node.args_if<ReduceArgs>();
+    return reduction != nullptr && reduction->dim == Ints{2};
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/window_forms.hpp
+// Forms of the convolutions and pools.
+
+
+namespace lowering {
+
+namespace detail {
+
+inline std::optional<Window> window_of(const Node& node) {
+  if (const auto* conv = node.args_if<NhwcConv2dArgs>()) return conv->window();
+  if (const auto* pool = node.args_if<NhwcPool2dArgs>()) return pool->window();
+  return std::nullopt;
+}
+
+/// Whether a ReLU, fused or not, gives it.
+inline bool is_never_negative(Value x) {
+  Range bounds;
+  visit_args<Linear, NhwcConvolutions, NhwcPools, ClampedAdd, Clamp>(x.node(),
+                                                                     [&](const auto& args) { bounds = args.bounds; });
+  return bounds.low >= 0;
+}
+
+/// Whether VALID padding gives the same windows.
+inline bool is_unpadded(const Window& window, Value input) {
+  for (const Int i : {0, 1}) {
+    const Size size = input.size(1 + i);
+    if (window[i].before > 0 || (window[i].after > 0 && (!size.is_fixed() || window[i].overhang(size) > 0)))
+      return false;
+  }
+  return true;
+}
+
+/// Whether SAME padding does. It makes ceil(size / stride) windows, and puts the odd cell at the end.
+inline bool is_same_padded(const Window& window, Value input) {
+  for (const Int i : {0, 1}) {
+    const WindowAxis& w = window[i];
+    const Size size = input.size(1 + i);
+    if (w.output(size) != ceil_div(size, w.stride)) return false;
+    const Size total = max((w.output(size) - 1) * w.stride + w.extent() - size, 0);
+    if (floor_div(total, 2) != w.before) return false;
+  }
+  return true;
+}
+
+/// The axis of the image, 1 or 2, along which the kernel or the padding is longer than `limit`.
+inline std::optional<Int> long_kernel_axis(const Node& node, Int limit) {
+  const bool convolves = is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
+  if (convolves ? !is_fixed(node.operand(1).shape()) : !is_any<NhwcPools>(node)) return std::nullopt;
+  const std::optional<Window> window = window_of(node);
+  for (const Int axis : {1, 2}) {
+    const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
+    if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
+  }
+  return std::nullopt;
+}
+
+}  // namespace detail
+
+struct GroupedConvolution : Form<NhwcConv2d> {
+  static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
+};
+
+struct ConvolutionWithoutBias : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return node.operand_count() == 2 && is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
+  }
+};
+
+/// Padding that is neither SAME nor VALID.
+struct IrregularPadding : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    const std::optional<Window> window = detail::window_of(node);
+    return window && !detail::is_unpadded(*window, node.operand(0)) &&
+           !detail::is_same_padded(*window, node.operand(0));
+  }
+};
+
+/// With padding at the end alone, onert takes such a convolution for one without padding, and computes a single cell.
+struct KernelAsLargeAsImage : Form<NhwcConv2d> {
+  static bool matches(Match<NhwcConv2d> conv) {
+    const Window window = conv->window();
+    for (const Int i : {0, 1}) {
+      const Size size = conv->input.size(1 + i);
+      if (window[i].before > 0 || (size.is_fixed() && size != window[i].kernel)) return false;
+    }
+    return !detail::is_unpadded(window, conv->input);
+  }
+};
+
+/// A window whose last position leaves some of the padded input unread.
+struct InexactStride : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    const std::optional<Window> window = detail::window_of(node);
+    if (!window || !is_fixed(node.operand(0).shape())) return false;
+    const auto is_exact = [&](Int i) {
+      return (*window)[i].overhang(node.operand(0).size(1 + i)) == (*window)[i].after;
+    };
+    return !is_exact(0) || !is_exact(1);
+  }
+};
+
+template <Int longest>
+struct StrideAbove : Form<AnyOp> {
+  static constexpr Int limit = longest;
+
+  static bool matches(const Node& node) {
+    const std::optional<Window> window = detail::window_of(node);
+    return window && std::max((*window)[0].stride, (*window)[1].stride) > limit;
+  }
+};
+
+using LongStride = StrideAbove<3>;
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail::gpu {
+
+inline bool is_single(Value x) { return element_count(x.shape()) == 1; }
+inline bool is_table(Value x) { return is_constant(x) && !is_single(x); }
+inline bool is_pointwise(const Node& node) { return node.op().layout == Layout::Pointwise; }
+inline bool is_binary(const Node& node) { return is_pointwise(node) && node.operand_count() == 2; }
+
+/// The accelerator takes no other.
+inline bool has_plain_shapes(const Node& node) {
+  const auto is_plain = [](Value x) { return is_fixed(x.shape()) && x.rank() <= 4 && !x.shape().contains(0); };
+  for (Int i = 0; i < node.operand_count(); ++i) {
+    if (!is_plain(node.operand(i))) return false;
+  }
+  return !node.is_leaf() && is_plain(node.result());
+}
+
+/// Whether a pointwise node reads this operand along the right axes.
+inline bool is_read_right(const Node& node, Value x) {
+  const Shape& whole = node.result().shape();
+  if (is_single(x) || (whole.length() == 4 && x.rank() == 4)) return true;
+  if (!is_constant(x)) return !node.is<Where>() || x.rank() == whole.length();
+  if (node.is<Where>() || !is_float(x.dtype())) return x.rank() == whole.length();
+  if (whole.length() < 2) return false;
+  return x.size(-1) == element_count(x.shape()) || whole.length() == 4 || (whole.length() == 3 && whole[0] == 1);
+}
+
+inline bool needs_rank_four(const Node& node) {
+  if (is_pointwise(node)) return !ranges::all_of(node.operands(), [&](Value x) { return is_read_right(node, x); });
+  const Int rank = node.operand(0).rank();
+  if (node.is<Pad>()) return rank == 3;
+  if (node.is<CumSum>()) return rank < 4 && Match<CumSum>(node)->dim == 0;
+  return rank == 1 && is_any<Linear, DynamicLinear, TopK, ArgMax>(node);
+}
+
+/// The operand of a binary node that is computed at run time, and is smaller than a constant beside it.
+inline std::optional<Int> operand_below_a_table(const Node& node) {
+  for (Int side = 0; side < 2 && is_binary(node); ++side) {
+    const Value x = node.operand(side);
+    const bool is_smaller = element_count(x.shape()) != element_count(node.result().shape());
+    if (is_smaller && !is_constant(x) && is_table(node.operand(1 - side))) return side;
+  }
+  return std::nullopt;
+}
+
+/// A single number passes through a float, and a base is taken for the exponent.
+inline std::optional<Int> misread_number(const Node& node) {
+  for (Int side = 0; side < 2 && is_binary(node); ++side) {
+    const Value x = node.operand(side);
+    if (!is_constant(x) || !is_single(x)) continue;
+    const double number = x.dtype() == DType::Int32 ? constant_number(x).value_or(0) : 0;
+    if (round_to(DType::Float32, number) != number || (side == 0 && is_any<Pow, PowOfPositive>(node))) return side;
+  }
+  return std::nullopt;
+}
+
+/// It merges a pad into the window or the sum that reads it, whatever the pad's value, and a pool then skips those
+/// cells.
+inline bool would_lose_padding(const Node& reader, Value x) {
+  const auto padded = made_by<Pad>(x);
+  if (!padded || x.rank() != 4) return false;
+  const Ints sides = (*padded)->sides();
+  const bool is_zero = (*padded)->value.is(0);
+  if (is_any<Add, ClampedAdd>(reader)) return !is_zero && all_are(sides.first(7), 0);
+  if (!all_are(sides.first(2) + sides.last(2), 0)) return false;
+  if (reader.is<NhwcMaxPool2d>())
+    return !(*padded)->value.is(-infinity) && !(is_zero && is_never_negative((*padded)->self));
+  return reader.is<NhwcAvgPool2d>() || (!is_zero && is_any<NhwcConvolutions, DynamicConv2d>(reader));
+}
+
+inline bool loses_padding(const Node& node) {
+  return would_lose_padding(node, node.operand(0)) || (is_binary(node) && would_lose_padding(node, node.operand(1)));
+}
+
+/// Its shaders that pad with an integer or with infinity do not compile, and then write nothing. A max pool takes in
+/// its pad, which so needs none.
+inline bool has_unreadable_filler(const Node& node) {
+  if (!node.is<Pad>() || node.result().type().quantization) return false;
+  if (!is_float(node.result().dtype())) return true;
+  if (std::isfinite(Match<Pad>(node)->value.real())) return false;
+  const Ints sides = Match<Pad>(node)->sides();
+  const Nodes users = node.users();
+  const bool is_pooled = node.result().use_count() == 1 && !users.empty() && users[0]->is<NhwcMaxPool2d>();
+  return !is_pooled || !Match<Pad>(node)->value.is(-infinity) || !all_are(sides.first(2) + sides.last(2), 0);
+}
+
+/// These count the cells that fill the last group of channels.
+inline bool reads_filler_channels(const Node& node) {
+  const Value x = node.operand(0);
+  const bool has_last_axis = is_any<Flip, ArgMax>(node) && x.rank() > 1 && node.args<AxisArgs>().dim == x.rank() - 1;
+  const bool is_along_channels = has_last_axis || node.is<TopK>();
+  return is_along_channels && x.size(-1).fixed() % 4 != 0;
+}
+
+inline bool selects_between_equals(const Node& node) { return node.is<Where>() && node.operand(1) == node.operand(2); }
+
+/// A choice that is neither as large as the result nor a constant of rank 0.
+inline std::optional<Int> irregular_choice(const Node& node) {
+  for (Int i = 1; i < 3 && node.is<Where>(); ++i) {
+    const Value x = node.operand(i);
+    if (x.shape() != node.result().shape() && !(is_constant(x) && x.rank() == 0)) return i;
+  }
+  return std::nullopt;
+}
+
+inline bool reads_one_tensor_twice(const Node& node) {
+  return is_binary(node) && node.operand(0) == node.operand(1) && !is_any<Add, ClampedAdd, Mul>(node);
+}
+
+inline bool repeats_bools(const Node& node) { return node.is<Expand>() && node.result().dtype() == DType::Bool; }
+
+inline bool has_three_computed_operands(const Node& node) {
+  return node.is<Linear>() && node.operand_count() == 3 && !is_constant(node.operand(1)) &&
+         !is_constant(node.operand(2));
+}
+
+inline bool is_refused_below_rank_four(const Node& node) {
+  const auto is_a_computed_number = [](Value x) { return x.rank() == 0 && !is_constant(x); };
+  if (is_binary(node)) return ranges::any_of(node.operands(), is_a_computed_number);
+  const Int rank = node.operand(0).rank();
+  return is_any<Pad, Expand>(node) ? rank < 4 : rank == 1 && is_any<Gather, Where>(node) && highest_rank(node) == 1;
+}
+
+}  // namespace detail::gpu
+
+/// The accelerator gives other values, or crashes.
+struct GpuFault : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    namespace gpu = detail::gpu;
+    if (node.operand_count() == 0 || !gpu::has_plain_shapes(node)) return false;
+    return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
+           gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
+           (gpu::misread_number(node) && !gpu::is_single(node.result()));
+  }
+};
+
+/// The accelerator leaves it to the CPU.
+struct GpuFallback : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    namespace gpu = detail::gpu;
+    if (node.operand_count() == 0 || !gpu::has_plain_shapes(node)) return false;
+    return gpu::is_refused_below_rank_four(node) || gpu::irregular_choice(node) || gpu::repeats_bools(node) ||
+           gpu::has_three_computed_operands(node) || gpu::reads_one_tensor_twice(node) ||
+           (node.is<Gather>() && node.operand(1).rank() != 1);
+  }
+};
+
+/// A table or a weight that is larger than the buffers which every GPU has.
+struct WeightBeyondABuffer : Form<AnyOp> {
+  static constexpr Int limit = 1 << 27;
+
+  static bool matches(const Node& node) {
+    if (!node.is<Linear>() && (!node.is<Gather>() || Match<Gather>(node)->dim != 0)) return false;
+    const LazyTensor* data = unquantized_data(node.operand(node.is<Linear>() ? 1 : 0));
+    return data != nullptr && data->byte_size() > limit && data->shape()[0] > 1;
+  }
+};
+
+struct IntegerCumSum : Form<CumSum> {
+  static bool matches(Match<CumSum> scan) { return !is_float(scan->self.dtype()); }
+};
+
+/// A mean of squares or an attention mask, on a device that computes in float16.
+struct BeyondHalfPrecision : Form<AnyOp> {
+  static bool matches(const Node& node) { return is_any<MeanDim, Softmax>(node); }
 };
 
 }  // namespace lowering
@@ -9418,6 +9804,14 @@ inline std::optional<Int> constant_bound(const Size& bound, const Size& length) 
   const Size from_back = bound - length;
   if (!from_back.is_fixed()) return std::nullopt;
   return from_back.fixed() < 0 ? from_back.fixed() : std::numeric_limits<std::int32_t>::max();
+}
+
+/// How often it repeats its operand along each axis.
+inline Ints multiples_of(const ExpandArgs& wide) {
+  Ints multiples;
+  for (Int axis = 0; axis < wide.self.rank(); ++axis)
+    multiples.push_back(floor_div(wide.size[axis], wide.self.size(axis)).fixed());
+  return multiples;
 }
 
 inline Size slice_end(const SliceArgs& cut, Int axis) {
@@ -9548,54 +9942,107 @@ struct HalfStatistics : Form<AnyOp> {
 
 }  // namespace lowering
 
-// ---- include/ops/rank_forms.hpp
-// Forms that ops of several families have at some rank.
-
-#include <range/v3/algorithm/any_of.hpp>
+// ---- include/ops/npu_forms.hpp
+// Forms that an NPU or its compiler lacks, and that a pass can give another.
 
 
 namespace lowering {
 
-namespace detail {
-
-inline Int highest_rank(const Node& node) {
-  Int rank = 0;
-  for (Int i = 0; i < node.operand_count(); ++i) rank = std::max(rank, node.operand(i).rank());
-  for (const Type& type : node.types()) rank = std::max(rank, type.rank());
-  return rank;
-}
-
-}  // namespace detail
-
-template <Int highest>
-struct RankAbove : Form<AnyOp> {
-  static constexpr Int limit = highest;
-
-  static bool matches(const Node& node) {
-    return detail::highest_rank(node) > limit && !is_any<Reshape, Permute, Identity>(node) &&
-           (node.op().layout != Layout::Fixed || is_any<MatMul, Gather, TopK>(node));
+/// Any but a growth by 2, 4 or 8 along both axes; or without aligned corners, by up to `most`. With 0, any at all.
+template <Int most>
+struct ResizeBeyond : Form<NhwcResizeBilinear> {
+  static bool matches(Match<NhwcResizeBilinear> resize) {
+    const Int factor = whole_factor(*resize);
+    return most == 0 || !Ints{2, 4, 8}.contains(factor) || (!resize->align_corners && factor > most);
   }
 };
 
-using HighRank = RankAbove<4>;
-
-struct UnequalRanks : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    if (node.op().layout != Layout::Pointwise) return false;
-    const Values operands = node.operands();
-    return ranges::any_of(operands, [&](Value x) { return x.rank() != node.result().rank(); });
+/// Its kernel is shorter than its stride.
+struct TransposeWithGaps : Form<NhwcTransposeConv2d> {
+  static bool matches(Match<NhwcTransposeConv2d> conv) {
+    return conv->weight.size(1).fixed() < conv->stride[0] || conv->weight.size(2).fixed() < conv->stride[1];
   }
 };
 
-/// A batch of one in front of a matrix.
-struct UnitBatch : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    if (detail::highest_rank(node) != 3 || node.types().size() != 1 || node.result().rank() != 3 ||
-        node.result().size(0) != 1)
+/// That, or any stride but 1, or 2 along each axis that is longer than one cell.
+struct UnusualTransposeStride : Form<NhwcTransposeConv2d> {
+  static bool matches(Match<NhwcTransposeConv2d> conv) {
+    const Ints kernel = fixed(conv->weight.shape().from(1).first(2));
+    const Ints& stride = conv->stride;
+    if (std::max(stride[0], stride[1]) > 2 || TransposeWithGaps::matches(conv)) return true;
+    const Int unstrided = stride.index_of(1);
+    return stride[0] != stride[1] && (kernel[unstrided] != 1 || conv->input.size(1 + unstrided) != 1);
+  }
+};
+
+/// Any but that of one image, along its height or width.
+struct FlipOutsideAnImage : Form<Flip> {
+  static bool matches(Match<Flip> flip) {
+    const bool is_of_an_image = flip->self.rank() == 4 && flip->self.size(0) == 1;
+    return !is_constant(flip->self) && (!is_of_an_image || flip->dim == 0 || flip->dim == 3);
+  }
+};
+
+struct FlipWithoutKernel : Form<Flip> {
+  static bool matches(Match<Flip> flip) { return !is_constant(flip->self); }
+};
+
+/// That of a batch, or along the channels of an image of several rows and columns.
+struct MeanBeyondVela : Form<MeanDim> {
+  static bool matches(Match<MeanDim> mean) {
+    if (mean->self.rank() > 4) return false;
+    const Shape image = with_rank(mean->self.shape(), 4);
+    return image[0] != 1 || (mean->dim.contains(mean->self.rank() - 1) && !image.from(1).contains(1));
+  }
+};
+
+struct InnerArgMax : Form<ArgMax> {
+  static bool matches(Match<ArgMax> search) { return search->dim != search->self.rank() - 1; }
+};
+
+struct GatherOfKnownSlices : Form<Gather> {
+  static bool matches(Match<Gather> picks) { return is_constant(picks->index) && !is_constant(picks->self); }
+};
+
+/// A strided convolution of so few channels that most of the eight lanes of Ethos-U stand idle.
+struct ShallowStridedConvolution : Form<NhwcConv2d> {
+  static bool matches(Match<NhwcConv2d> conv) {
+    const Int stride = conv->stride[1];
+    if (stride == 1 || conv->dilation[1] != 1 || !is_constant(conv->weight) || !is_fixed(conv->input.shape()))
       return false;
-    if (node.op().layout == Layout::Pointwise) return true;
-    const auto* reduction = node.args_if<ReduceArgs>();
-    return reduction != nullptr && reduction->dim == Ints{2};
+    const Ints image = fixed(conv->input.shape());
+    return conv->weight.size(2).fixed() > 1 && conv->weight.size(3) == image[3] && image[3] * stride <= 8 &&
+           image[2] % stride == 0;
+  }
+};
+
+/// Its sums could pass what Ethos-U accumulates.
+struct LongLinear : Form<Linear> {
+  static constexpr Int limit = 65536;
+
+  static bool matches(Match<Linear> layer) { return layer->weight.size(1).in_example() > limit; }
+};
+
+/// A softmax, on a device that cannot divide.
+struct SoftmaxByDivision : Form<Softmax> {
+  static bool matches(Match<Softmax> softmax) { return softmax->self.type().storage() == DType::Int8; }
+};
+
+struct InnerCumSum : Form<CumSum> {
+  static bool matches(Match<CumSum> scan) { return scan->dim != 0; }
+};
+
+/// Of plain integers or bools, or of int16 with another value than zero.
+struct IntegerPad : Form<Pad> {
+  static bool matches(Match<Pad> padded) {
+    return !is_float(padded->self.dtype()) || (padded->self.type().storage() == DType::Int16 && !padded->value.is(0));
+  }
+};
+
+/// Any but that of one whole slice along the second of four axes.
+struct GeneralUpdateSlice : Form<UpdateSlice> {
+  static bool matches(Match<UpdateSlice> write) {
+    return write->self.rank() != 4 || write->update.shape() != write->self.shape().with(1, 1);
   }
 };
 
@@ -9739,113 +10186,6 @@ struct IndirectCast : Form<Cast> {
 
 }  // namespace lowering
 
-// ---- include/ops/window_forms.hpp
-// Forms of the convolutions and pools.
-
-
-namespace lowering {
-
-namespace detail {
-
-inline std::optional<Window> window_of(const Node& node) {
-  if (const auto* conv = node.args_if<NhwcConv2dArgs>()) return conv->window();
-  if (const auto* pool = node.args_if<NhwcPool2dArgs>()) return pool->window();
-  return std::nullopt;
-}
-
-/// Whether VALID padding gives the same windows.
-inline bool is_unpadded(const Window& window, Value input) {
-  for (const Int i : {0, 1}) {
-    const Size size = input.size(1 + i);
-    if (window[i].before > 0 || (window[i].after > 0 && (!size.is_fixed() || window[i].overhang(size) > 0)))
-      return false;
-  }
-  return true;
-}
-
-/// Whether SAME padding does. It makes ceil(size / stride) windows, and puts the odd cell at the end.
-inline bool is_same_padded(const Window& window, Value input) {
-  for (const Int i : {0, 1}) {
-    const WindowAxis& w = window[i];
-    const Size size = input.size(1 + i);
-    if (w.output(size) != ceil_div(size, w.stride)) return false;
-    const Size total = max((w.output(size) - 1) * w.stride + w.extent() - size, 0);
-    if (floor_div(total, 2) != w.before) return false;
-  }
-  return true;
-}
-
-/// The axis of the image, 1 or 2, along which the kernel or the padding is longer than `limit`.
-inline std::optional<Int> long_kernel_axis(const Node& node, Int limit) {
-  const bool convolves = is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
-  if (convolves ? !is_fixed(node.operand(1).shape()) : !is_any<NhwcPools>(node)) return std::nullopt;
-  const std::optional<Window> window = window_of(node);
-  for (const Int axis : {1, 2}) {
-    const WindowAxis w = window ? (*window)[axis - 1] : WindowAxis{node.operand(1).size(axis).fixed()};
-    if (std::max({w.kernel * w.dilation, w.before, w.after}) > limit) return axis;
-  }
-  return std::nullopt;
-}
-
-}  // namespace detail
-
-struct GroupedConvolution : Form<NhwcConv2d> {
-  static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
-};
-
-struct ConvolutionWithoutBias : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    return node.operand_count() == 2 && is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
-  }
-};
-
-/// Padding that is neither SAME nor VALID.
-struct IrregularPadding : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    const std::optional<Window> window = detail::window_of(node);
-    return window && !detail::is_unpadded(*window, node.operand(0)) &&
-           !detail::is_same_padded(*window, node.operand(0));
-  }
-};
-
-/// With padding at the end alone, onert takes such a convolution for one without padding, and computes a single cell.
-struct KernelAsLargeAsImage : Form<NhwcConv2d> {
-  static bool matches(Match<NhwcConv2d> conv) {
-    const Window window = conv->window();
-    for (const Int i : {0, 1}) {
-      const Size size = conv->input.size(1 + i);
-      if (window[i].before > 0 || (size.is_fixed() && size != window[i].kernel)) return false;
-    }
-    return !detail::is_unpadded(window, conv->input);
-  }
-};
-
-/// A window whose last position leaves some of the padded input unread.
-struct InexactStride : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    const std::optional<Window> window = detail::window_of(node);
-    if (!window || !is_fixed(node.operand(0).shape())) return false;
-    const auto is_exact = [&](Int i) {
-      return (*window)[i].overhang(node.operand(0).size(1 + i)) == (*window)[i].after;
-    };
-    return !is_exact(0) || !is_exact(1);
-  }
-};
-
-template <Int longest>
-struct StrideAbove : Form<AnyOp> {
-  static constexpr Int limit = longest;
-
-  static bool matches(const Node& node) {
-    const std::optional<Window> window = detail::window_of(node);
-    return window && std::max((*window)[0].stride, (*window)[1].stride) > limit;
-  }
-};
-
-using LongStride = StrideAbove<3>;
-
-}  // namespace lowering
-
 // ---- include/passes/shared/properties.hpp
 // What the stock passes establish. Each pass says which of these it needs, prefers and clears.
 
@@ -9939,6 +10279,23 @@ struct Calibrated : Improvement<struct Calibrate>, OnRequest {};
 struct IntegerArithmetic : Safeguard<struct LowerToIntegerArithmetic> {};
 struct FunctionsTabulated : Improvement<struct LowerToTables> {};
 
+// For single devices
+
+struct ResizesRecomposed : Improvement<struct RecomposeNearestResize> {};
+struct ResizesWithinLimits : Improvement<struct DecomposeResize> {};
+struct TransposeStridesUsual : Improvement<struct DecomposeTransposeConvolution> {};
+struct FlipsOfImages : Improvement<struct FlipAsAnImage> {};
+struct FlipsGathered : Improvement<struct FlipByGather> {};
+struct MeansOfImages : Improvement<struct MeanAsAnImage> {};
+struct ArgMaxesLast : Improvement<struct MoveArgMaxLast> {};
+struct KnownGathersSliced : Improvement<struct GatherBySlices> {};
+struct StridesFolded : Improvement<struct FoldStrideIntoChannels> {};
+struct LargeWeightsSplit : Improvement<struct SplitLargeWeights> {};
+struct LongLinearsSplit : Improvement<struct SplitLongLinear> {};
+struct SoftmaxesUndivided : Improvement<struct LowerSoftmaxWithoutDivision> {};
+struct CumSumsFirst : Safeguard<struct MoveCumSumFirst> {};
+struct IntegerPadsJoined : Improvement<struct PadByCat> {};
+
 // Legalizing
 
 struct RootsOfZeroGuarded : Safeguard<struct DivideByRoot> {};
@@ -9947,6 +10304,9 @@ struct UpdatesInPlace : Improvement<struct LowerScatterToUpdateSlice> {};
 struct Int64HasKernels : Safeguard<struct DecomposeInt64> {};
 struct OperandsPacked : Improvement<struct PackOperands> {};
 struct SlicesStartInside : Safeguard<struct PadBeforeSlices> {};
+struct HalfPrecisionServes : Improvement<struct FitInHalfPrecision>, OnRequest {};
+struct GpuFaultsAvoided : Improvement<struct AvoidGpuFaults> {};
+struct GpuLimitsNoted : Improvement<struct NoteGpuFaults> {};
 struct OutputsSeparate : Safeguard<struct SeparateOutputs> {
   static bool holds(const Graph& graph) {
     ValueMap<char> taken;
@@ -9972,8 +10332,8 @@ struct NoDType : Safeguard<ReplaceDTypes> {
 
 using Simplified = Set<ConstantsFolded, MovementSimplified, ArithmeticSimplified>;
 
-/// Copies that were made on purpose, and that cleaning up would take for waste.
-using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied>;
+/// Copies and views that were made on purpose, and that cleaning up would take for waste.
+using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied, GpuFaultsAvoided>;
 
 /// These look at the quotients that the model wrote. Those inside a layer that is taken apart need not be exact.
 using Refined = Set<MeansExact, RootsExact, QuotientsExact>;
@@ -11418,6 +11778,14 @@ struct DecomposeTransposeConvolution {
   }
 };
 
+template <class Unwanted>
+struct DecomposeTransposeConvolutionWith : DecomposeTransposeConvolution {
+  using removes = Set<>;
+  using matches = Set<Unwanted>;
+  using only_for = matches;
+  using establishes = Set<TransposeStridesUsual>;
+};
+
 /// A linear layer is a 1x1 convolution, whose weight has the same layout. So the weight is copied, not transposed.
 struct LowerLinearToConvolution {
   using removes = Set<Linear>;
@@ -11534,6 +11902,10 @@ struct DecomposeCumSum {
       x = add(b, x, pad_axis(b, x, scan->dim, shift, -shift));
     return x;
   }
+};
+
+struct DecomposeIntegerCumSum : DecomposeCumSum {
+  using removes = Set<IntegerCumSum>;
 };
 
 struct DecomposeIntegerArgMax {
@@ -11933,6 +12305,17 @@ struct DecomposePow {
   }
 };
 
+/// For a target with no power at all.
+struct DecomposePowOfPositive {
+  using removes = Set<PowOfPositive>;
+  using emits = Set<Exp, Log, Mul>;
+  using only_for = Set<PowerWithoutKernel>;
+
+  Value operator()(Match<PowOfPositive> power, Builder<emits> b) const {
+    return b.make<Exp>({mul(b, power->other, b.make<Log>({power->self}))});
+  }
+};
+
 }  // namespace lowering
 
 // ---- include/passes/decompose/decompose_resize.hpp
@@ -11952,6 +12335,33 @@ struct DecomposeResize {
                    linear_resampling({x.size(axis).fixed(), resize->output_size[axis - 1], resize->align_corners}));
     }
     return x;
+  }
+};
+
+/// A growth by 2, 4 or 8 becomes a nearest resize, smoothed by a box as wide as the factor. Unless corners are aligned,
+/// a second box of two cells centres that. Any other is gathered.
+template <Int most>
+struct DecomposeResizeBeyond {
+  using matches = Set<ResizeBeyond<most>>;
+  using emits = Set<ResampleOps, NhwcResizeNearest, NhwcAvgPool2d, Slice, Cat>;
+  using only_for = matches;
+  using establishes = Set<ResizesWithinLimits>;
+
+  Value operator()(Match<NhwcResizeBilinear> resize, Builder<emits> b) const {
+    const Int factor = whole_factor(*resize), margin = factor / 2;
+    if (!Ints{2, 4, 8}.contains(factor)) return DecomposeResize{}(resize, b);
+    Value x = b.template make<NhwcResizeNearest>({resize->input, factor});
+    if (resize->align_corners) return smoothed(b, x, factor);
+    for (const Int axis : {1, 2}) {
+      const Value first = slice(b, x, axis, 0, margin), last = slice(b, x, axis, x.size(axis) - margin, margin);
+      x = cat(b, {first, x, last}, axis);
+    }
+    return smoothed(b, smoothed(b, x, factor), 2);
+  }
+
+ private:
+  static Value smoothed(Builder<NhwcAvgPool2d> b, Value x, Int width) {
+    return b.make<NhwcAvgPool2d>({x, {width, width}, {1, 1}});
   }
 };
 
@@ -12019,6 +12429,26 @@ struct LowerScatterToUpdateSlice {
     const Size count = write.index.size(0);
     return made_by<Input>(write.self) && !is_constant(write.index) && count.is_fixed() && count.fixed() > 0 &&
            count.fixed() <= most && write.self.size(write.dim).in_example() >= least_room * count.fixed();
+  }
+};
+
+/// For a device whose update is that of one whole slice, along the second of four axes.
+struct LowerScatterToRowUpdate {
+  using matches = Set<Scatter>;
+  using emits = Set<UpdateSlice, Cast, Pad, Slice, Reshape>;
+  using only_for = Set<GeneralUpdateSlice>;
+  using establishes = Set<UpdatesInPlace>;
+
+  Rewrite operator()(Match<Scatter> write, Builder<emits> b) const {
+    if (!write->reduce.empty() || write->index.size(0) != 1 || !is_float(write->self.dtype())) return decline();
+    const auto as_rows = [&](Value x) {
+      const Shape& shape = x.shape();
+      const Shape view{element_count(shape.first(write->dim)), shape[write->dim], 1,
+                       element_count(shape.from(write->dim + 1))};
+      return x.rank() == 4 && write->dim == 1 ? x : reshape(b, x, view);
+    };
+    const Value starts = pad_axis(b, cast(b, write->index, DType::Int32), 0, 1, 2);
+    return reshape(b, b.make<UpdateSlice>({as_rows(write->self), as_rows(write->source), starts}), write->self.shape());
   }
 };
 
@@ -13166,6 +13596,43 @@ struct RecomposeRotaryEmbedding {
     const Size half = part.sizes[last];
     return half.is_fixed() && part.self.shape() == part.sizes.with(last, half * 2) &&
            part.starts == Shape::filled(last, 0) + Shape{half * which} && part.steps == Ints::filled(last + 1, 1);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/fuse/recompose_resize.hpp
+// Two gathers that repeat each row and each column of an image 2, 4 or 8 times become the resize that NPUs have.
+
+
+namespace lowering {
+
+struct RecomposeNearestResize {
+  using matches = Set<Gather>;
+  using emits = Set<NhwcResizeNearest, Permute, Reshape>;
+  using only_for = Set<NhwcResizeNearest>;
+  using prefers = Set<ConstantsFolded>;
+  using establishes = Set<ResizesRecomposed>;
+
+  Rewrite operator()(Match<Gather> columns, Builder<emits> b) const {
+    const auto rows = made_only_for<Gather>(columns->self);
+    if (!rows || columns.result().rank() != 4 || !is_float(columns.result().dtype())) return decline();
+    const Int factor = repeats_of(*columns);
+    const bool is_of_an_image = std::min((*rows)->dim, columns->dim) == 2 && std::max((*rows)->dim, columns->dim) == 3;
+    if (!is_of_an_image || !Ints{2, 4, 8}.contains(factor) || repeats_of(**rows) != factor) return decline();
+    return from_nhwc(b, b.make<NhwcResizeNearest>({to_nhwc(b, (*rows)->self), factor}), columns.result());
+  }
+
+ private:
+  /// 0 unless it picks each slice equally often, in turn.
+  static Int repeats_of(const GatherArgs& picks) {
+    const LazyTensor* index = unquantized_data(picks.index);
+    const Size length = picks.self.size(picks.dim);
+    if (index == nullptr || picks.index.rank() != 1 || !length.is_fixed() || length == 0) return 0;
+    const Int repeats = index->count() / length.fixed();
+    Ints wanted;
+    for (const Int slice : iota(length.fixed())) wanted.append(Ints::filled(repeats, slice));
+    return detail::integers_of(index->load()) == wanted ? repeats : 0;
   }
 };
 
@@ -14409,6 +14876,414 @@ struct UseChannelsLastEnds {
 
 }  // namespace lowering
 
+// ---- include/passes/legalize/fit_in_half.hpp
+// Phones compute in float16, where the square of 256 is infinite, and so is float32's lowest number. Norms and
+// variances divide by their largest element before they square, and masks stay finite.
+
+
+// ---- include/passes/shared/masks.hpp
+// Tells an attention mask by where it goes.
+
+
+namespace lowering::detail {
+
+/// Directly, or through moves, casts and further masks. Core ATen's softmax also looks for rows that are all -inf.
+inline bool feeds_only_softmax(const Node& node, Int depth = 0) {
+  constexpr Int farthest = 8;
+  const Nodes users = node.users();
+  if (depth == farthest || users.length() != node.result().use_count()) return false;
+  bool reaches = false;
+  for (const Node* user : users) {
+    if (user->is<Equal>() && is_number(user->operand(1), -infinity)) continue;
+    const bool passes_on =
+        is_any<Reshape, Permute, Expand, Slice, Cast, Add, AddTensor, Where>(*user) && is_float(user->result().dtype());
+    if (!user->is<Softmax>() && !(passes_on && feeds_only_softmax(*user, depth + 1))) return false;
+    reaches = true;
+  }
+  return reaches;
+}
+
+/// At most half of the lowest float16.
+inline constexpr double huge_mask = -0x1p15;
+
+inline bool is_huge_mask(Value x, double sign) {
+  const LazyTensor* data = unquantized_data(x);
+  if (data == nullptr || !is_float(x.dtype())) return false;
+  const Reals values = data->load().reals();
+  return std::any_of(values.begin(), values.end(), [&](double each) { return sign * each <= huge_mask; });
+}
+
+/// The constants with huge negative numbers that reach `logits` through moves, sums, products and choices.
+inline Values huge_masks_before(Value logits, double sign = 1, Int depth = 0) {
+  constexpr Int farthest = 8;
+  const Node& node = logits.node();
+  if (node.is<Constant>()) return is_huge_mask(logits, sign) ? Values{logits} : Values{};
+  Values masks;
+  if (depth == farthest || !is_any<Reshape, Permute, Expand, Slice, Neg, Add, Mul, Where>(node)) return masks;
+  for (const Value operand : node.operands())
+    masks.append(huge_masks_before(operand, node.is<Neg>() ? -sign : sign, depth + 1));
+  return masks;
+}
+
+}  // namespace lowering::detail
+
+// ---- include/passes/shared/spelled_norms.hpp
+// Finds  x rsqrt(mean(x²) + eps), which is what every norm is taken apart into.
+
+
+namespace lowering::detail {
+
+struct SpelledNorm {
+  const Node* root;  ///< the Rsqrt
+  Value x;
+  Ints axes;
+  double eps;
+
+  Value result() const { return root->users()[0]->result(); }
+};
+
+/// Null unless `mean` is that of a float32 times itself.
+inline Value squared_under(Match<MeanDim> mean) {
+  const auto square = made_by<Mul>(mean->self);
+  return square && (*square)->self == (*square)->other && mean->self.dtype() == DType::Float32 ? (*square)->self
+                                                                                               : Value();
+}
+
+inline std::optional<SpelledNorm> norm_at(const Node& root) {
+  Value variance = root.operand(0);
+  double eps = 0;
+  if (const auto sum = made_by<Add>(variance)) {
+    eps = constant_number((*sum)->other).value_or(-1);
+    variance = (*sum)->self;
+  }
+  const auto mean = made_by<MeanDim>(variance);
+  const Value x = mean && (*mean)->keepdim ? squared_under(*mean) : Value();
+  if (!x || !(eps >= 0) || variance.rank() != root.result().rank()) return std::nullopt;
+  if (root.result().use_count() != 1 || root.users().empty()) return std::nullopt;
+  const Node& product = *root.users()[0];
+  if (!product.is<Mul>() || !product.operands().contains(x)) return std::nullopt;
+  return SpelledNorm{&root, x, (*mean)->dim, eps};
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+struct FitInHalfPrecision {
+  using emits = Set<Abs, Amax, Maximum, Div, Mul, Add, MeanDim, Rsqrt, Reshape, SameOps>;
+  using only_for = Set<BeyondHalfPrecision>;
+  using prefers = Set<Gone<LayerNorm, GroupNorm, Var, Attention>, RmsNormsDecomposed, ConstantsFolded>;
+  using establishes = Set<HalfPrecisionServes>;
+
+  PassResult operator()(Graph& graph) const {
+    bool changed = false;
+    const auto replace = [&](Value old, Value replacement) {
+      graph.replace(old, replacement);
+      graph.erase_if_unused(old.node());
+      changed = true;
+    };
+    for (const Node* root : graph.nodes_of<Rsqrt>()) {
+      const std::optional<detail::SpelledNorm> norm = detail::norm_at(*root);
+      if (norm && !is_evened(norm->x)) replace(norm->result(), normed({graph, root->source()}, *norm));
+    }
+    for (const Node* mean : graph.nodes_of<MeanDim>()) {
+      const Value x = detail::squared_under(Match<MeanDim>(*mean));
+      if (x && !is_evened(x)) replace(mean->result(), variance({graph, mean->source()}, x, Match<MeanDim>(*mean)));
+    }
+    for (const Node* product : graph.nodes_of<Mul>()) {
+      if (const Value finite = with_finite_mask({graph, product->source()}, *product))
+        replace(product->result(), finite);
+    }
+    for (const Node* softmax : graph.nodes_of<Softmax>()) {
+      if (detail::huge_masks_before(softmax->operand(0)).empty()) continue;
+      const Builder<emits> b(graph, softmax->source());
+      replace(softmax->result(), b.rebuild(*softmax, {maximum(b, softmax->operand(0), detail::huge_mask)})[0]);
+    }
+    return {changed};
+  }
+
+ private:
+  static Value peak_of(Builder<emits> b, Value x, const Ints& axes, double least) {
+    return maximum(b, reduce<Amax>(b, b.make<Abs>({x}), axes), least);
+  }
+
+  static bool is_evened(Value x) {
+    if (!made_by<Div>(x)) return false;
+    const auto peak = made_by<Maximum>(x.node().operand(1));
+    return peak && made_by<Amax>((*peak)->self);
+  }
+
+  static Value normed(Builder<emits> b, const detail::SpelledNorm& norm) {
+    constexpr double least_normal = 0x1p-14;
+    const Value peak = peak_of(b, norm.x, norm.axes, std::max(std::sqrt(norm.eps), least_normal));
+    const Value even = div(b, norm.x, peak), floor = div(b, std::sqrt(norm.eps), peak);
+    const Value mean = reduce<MeanDim>(b, mul(b, even, even), norm.axes);
+    return mul(b, even, b.make<Rsqrt>({add(b, mean, mul(b, floor, floor))}));
+  }
+
+  static Value variance(Builder<emits> b, Value x, Match<MeanDim> mean) {
+    const Value peak = peak_of(b, x, mean->dim, 1), even = div(b, x, peak);
+    const Value scaled = mul(b, reduce<MeanDim>(b, mul(b, even, even), mean->dim), peak);
+    return reshape(b, mul(b, scaled, peak), mean.result().shape());
+  }
+
+  /// Zero times an infinite mask would be NaN. Null unless it is such a product.
+  static Value with_finite_mask(Builder<emits> b, const Node& product) {
+    const double lowest = lowest_of(DType::Float16);
+    for (const Int side : {0, 1}) {
+      const double mask = constant_number(product.operand(side)).value_or(0);
+      if (mask < lowest && std::isfinite(mask) && detail::feeds_only_softmax(product))
+        return mul(b, product.operand(1 - side), lowest);
+    }
+    return {};
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/fit_to_gpu.hpp
+// Gives what LiteRT's GPU accelerator would leave to the CPU a form that it takes, even where a CPU is slower for that.
+
+
+// ---- include/passes/legalize/avoid_gpu_faults.hpp
+// People hand any .tflite to the GPU. What that would compute wrongly gets another form, mostly by reshapes, which
+// cost a CPU nothing. Cleaning up would undo them, so this comes last.
+
+
+// ---- include/passes/shared/scaled_moves.hpp
+// Moves for the passes that run after quantizing. Each keeps the scale of its operand, and does a constant's at once.
+
+
+namespace lowering::detail {
+
+inline Value viewed(Builder<Reshape> b, Value x, const Shape& shape) {
+  if (made_by<Reshape>(x)) x = x.node().operand(0);
+  if (x.shape() == shape) return x;
+  const SharedQuantization& q = x.type().quantization;
+  if (is_constant(x) && (!q || q->per_tensor()))
+    return b.constant(Match<Constant>(x.node())->data.reshaped(fixed(shape)), q);
+  return b.make<Reshape>({x, shape}, q);
+}
+
+inline Value viewed_at_rank(Builder<Reshape> b, Value x, Int rank) {
+  return x.rank() == rank ? x : viewed(b, x, with_rank(x.shape(), rank));
+}
+
+/// [1, all before the axis, the axis, all after it]
+inline Shape shape_around(const Shape& shape, Int axis) {
+  return {1, element_count(shape.first(axis)), shape[axis], element_count(shape.from(axis + 1))};
+}
+
+inline Value broadcast_to(Builder<Set<Expand, Reshape>> b, Value x, const Shape& shape) {
+  x = viewed_at_rank(b, x, shape.length());
+  if (x.shape() == shape) return x;
+  const SharedQuantization& q = x.type().quantization;
+  if (is_constant(x)) return b.constant(Match<Constant>(x.node())->data.expanded(fixed(shape)), q);
+  return b.make<Expand>({x, shape}, q);
+}
+
+/// The results of a node like `model`, viewed in the shapes of its own.
+inline Values redone(Builder<Set<SameOps, Reshape>> b, const Node& model, const Values& operands, std::any args = {}) {
+  Values results = b.rebuild(model, operands, std::move(args), model.result().type().quantization);
+  for (Int i = 0; i < results.length(); ++i) results[i] = viewed(b, results[i], model.result(i).shape());
+  return results;
+}
+
+/// The same pad, as concatenations with constants.
+inline Value joined_with_borders(Builder<Cat> b, Match<Pad> padded) {
+  Value x = padded->self;
+  const SharedQuantization q = x.type().quantization;
+  const Tensor number = Tensor::of_scalar(padded->value, x.dtype());
+  const LazyTensor filler(q ? quantized(number, *q, range_of(q->storage)) : number);
+  for (Int axis = 0; axis < x.rank(); ++axis) {
+    const auto border = [&](Int width) {
+      return width > 0 ? Values{b.constant(filler.expanded(fixed(x.shape().with(axis, width))), q)} : Values{};
+    };
+    Values parts = border(padded->before[axis]) + Values{x};
+    parts.append(border(padded->after[axis]));
+    if (parts.length() > 1) x = b.make<Cat>({parts, axis}, q);
+  }
+  return x;
+}
+
+/// The same op on one axis, such as a flip, along the width of an image.
+inline Value along_the_width(Builder<Set<SameOps, Reshape>> b, const Node& node) {
+  const auto& [x, axis] = node.args<AxisArgs>();
+  const Value image = viewed(b, x, shape_around(x.shape(), axis));
+  return redone(b, node, {image}, AxisArgs{image, 2})[0];
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+namespace detail::gpu {
+
+using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Cat>;
+
+inline std::any args_with_axes_in_front(const Node& node, Int added) {
+  const Ints zeros = Ints::filled(added, 0);
+  if (const auto* padding = node.args_if<PadArgs>())
+    return PadArgs{{}, zeros + padding->before, zeros + padding->after, padding->value};
+  if (node.is<Expand>()) return ExpandArgs{{}, with_rank(node.result().shape(), 4)};
+  if (node.is<Gather>()) return GatherArgs{{}, Match<Gather>(node)->dim + added, {}};
+  Ints axes = declared_axes(node);
+  for (Int& axis : axes) axis += added;
+  return args_with_axes(node, axes);
+}
+
+inline Values at_rank_four(Builder<RewriteOps> b, const Node& node) {
+  Values operands = node.operands();
+  for (Int i = 0; i < (is_pointwise(node) ? operands.length() : 1); ++i) {
+    const bool is_number = is_pointwise(node) && is_constant(operands[i]) && is_single(operands[i]);
+    operands[i] = is_number ? viewed(b, operands[i], {}) : viewed_at_rank(b, operands[i], 4);
+  }
+  return redone(b, node, operands, args_with_axes_in_front(node, 4 - node.operand(0).rank()));
+}
+
+inline Values with_whole_operand(Builder<RewriteOps> b, const Node& node, Int i) {
+  return redone(b, node, node.operands().with(i, broadcast_to(b, node.operand(i), node.result().shape())));
+}
+
+/// The same pad on a view whose axes are others, so that a reshape stands between it and its reader.
+inline Value hidden(Builder<RewriteOps> b, Match<Pad> padded) {
+  const Ints shape = fixed(padded->self.shape());
+  const bool pads_channels = padded->after[3] > 0;
+  const Shape view = pads_channels ? Shape{1, product(shape.first(3)), shape[3], 1}
+                                   : Shape{1, shape[0], shape[1], shape[2] * shape[3]};
+  const auto moved = [&](const Ints& sides) {
+    return pads_channels ? Ints{0, 0, sides[3], 0} : Ints{0, 0, sides[1], sides[2] * shape[3]};
+  };
+  const PadArgs args{{}, moved(padded->before), moved(padded->after), padded->value};
+  return redone(b, padded.node(), {viewed(b, padded->self, view)}, args)[0];
+}
+
+/// Of equals the earlier comes first, so the cells that are added never win.
+inline Values largest_of_whole_groups(Builder<RewriteOps> b, const Node& node) {
+  const Value x = viewed_at_rank(b, node.operand(0), 4);
+  const Scalar lowest = is_float(x.dtype()) ? -infinity : lowest_of(x.dtype());
+  const Ints after{0, 0, 0, 4 - x.size(3).fixed() % 4};
+  const Value padded = b.make<Pad>({x, {0, 0, 0, 0}, after, lowest}, x.type().quantization);
+  return redone(b, node, {padded}, args_with_axes(node, {3}));
+}
+
+inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
+  if (selects_between_equals(node)) return {broadcast_to(b, node.operand(1), node.result().shape())};
+  if (reads_filler_channels(node))
+    return node.is<Flip>() ? Values{along_the_width(b, node)} : largest_of_whole_groups(b, node);
+  if (has_unreadable_filler(node)) return {joined_with_borders(b, Match<Pad>(node))};
+  if (needs_rank_four(node)) return at_rank_four(b, node);
+  if (const std::optional<Int> small = operand_below_a_table(node)) return with_whole_operand(b, node, *small);
+  if (!loses_padding(node)) return with_whole_operand(b, node, misread_number(node).value_or(0));
+  Values operands = node.operands();
+  for (Value& x : operands) x = would_lose_padding(node, x) ? hidden(b, Match<Pad>(x.node())) : x;
+  return redone(b, node, operands);
+}
+
+}  // namespace detail::gpu
+
+struct AvoidGpuFaults {
+  using matches = Set<GpuFault, Reshape>;
+  using emits = detail::gpu::RewriteOps;
+  using never_adds = Set<AnyForm>;
+  using only_for = Set<GpuFault>;
+  using prefers = Set<MovementSimplified, TypesAssigned>;
+  using establishes = Set<GpuFaultsAvoided>;
+  static constexpr bool handles_quantized_types = true;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    if (!node.is<Reshape>()) return detail::gpu::without_fault(b, node);
+    const Value inner = node.operand(0);
+    if (!made_by<Reshape>(inner) || !is_fixed(node.result().shape())) return decline();
+    return detail::viewed(b, inner, node.result().shape());
+  }
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+struct FitToGpu : AvoidGpuFaults {
+  using matches = Set<GpuFault, GpuFallback, Reshape>;
+  using emits = Set<AvoidGpuFaults::emits, Maximum, LessEqual, LogicalNot, Cast, Linear, Add, Clamp>;
+  using only_for = Set<GpuFallback>;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    namespace gpu = detail::gpu;
+    if (!GpuFallback::matches(node)) return AvoidGpuFaults::operator()(node, b);
+    if (gpu::reads_one_tensor_twice(node)) return with_distinct_operands(node, b);
+    if (gpu::repeats_bools(node))
+      return cast(b, expand(b, cast(b, node.operand(0), DType::Float32), node.result().shape()), DType::Bool);
+    if (gpu::has_three_computed_operands(node)) {
+      const Match<Linear> layer(node);
+      return clamp(b, add(b, b.make<Linear>({layer->input, layer->weight}), node.operand(2)), layer->bounds);
+    }
+    if (gpu::is_refused_below_rank_four(node)) return gpu::at_rank_four(b, node);
+    if (const std::optional<Int> i = gpu::irregular_choice(node)) {
+      const Value x = node.operand(*i);
+      if (!is_constant(x) || !gpu::is_single(x)) return gpu::with_whole_operand(b, node, *i);
+      return detail::redone(b, node, node.operands().with(*i, detail::viewed(b, x, {})));
+    }
+    const Value index = detail::viewed(b, node.operand(1), {element_count(node.operand(1).shape())});
+    return detail::redone(b, node, {node.operand(0), index});
+  }
+
+ private:
+  static Rewrite with_distinct_operands(const Node& node, Builder<emits> b) {
+    const Value x = node.operand(0);
+    if (is_any<Maximum, Minimum, LogicalAnd, LogicalOr>(node)) return x;
+    if (x.type().quantization || x.dtype() < DType::Int32) return decline();
+    if (!is_float(x.dtype())) return b.rebuild(node, {x, maximum(b, x, lowest_of(x.dtype()))});
+    if (!is_any<Equal, NotEqual>(node)) return b.rebuild(node, {x, maximum(b, x, -infinity)});
+    const Value is_a_number = less_equal(b, x, infinity);
+    return node.is<Equal>() ? is_a_number : logical_not(b, is_a_number);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/fold_stride_into_channels.hpp
+// The pixels of one step along the width become the channels of one pixel, which is only another view of the image.
+// The kernel gets zeros at its sides to span whole steps. The sums are the same, over fewer and fuller taps.
+
+
+namespace lowering {
+
+struct FoldStrideIntoChannels {
+  using matches = Set<ShallowStridedConvolution>;
+  using emits = Set<SameOps, Reshape>;
+  using only_for = matches;
+  using prefers = Set<PadsFolded>;
+  using establishes = Set<StridesFolded>;
+  static constexpr bool handles_quantized_types = true;
+
+  Rewrite operator()(Match<NhwcConv2d> conv, Builder<emits> b) const {
+    const Ints image = fixed(conv->input.shape());
+    const WindowAxis w = conv->window()[1];
+    const Int before = detail::ceil_quotient(w.before, w.stride), lead = before * w.stride - w.before;
+    const Int taps = detail::ceil_quotient(lead + w.kernel, w.stride), width = image[2] / w.stride;
+    const Int after = conv.result().size(2).fixed() - 1 + taps - before - width;
+    const SharedQuantization& q = conv->weight.type().quantization;
+    if (after < 0 || (q && (!detail::all_are(q->zero_points, 0) || (!q->per_tensor() && q->axis != 0))))
+      return decline();
+
+    const Tensor kernel = Match<Constant>(conv->weight.node())->data.load();
+    const Ints& shape = kernel.shape();
+    Tensor folded(kernel.dtype(), {shape[0], shape[1], taps, w.stride * image[3]});
+    const Int row = w.kernel * image[3], folded_row = taps * w.stride * image[3];
+    for (Int i = 0; i < kernel.count(); ++i)
+      folded.set_real(i / row * folded_row + lead * image[3] + i % row, kernel.real(i));
+
+    NhwcConv2dArgs args = *conv;
+    args.stride[1] = 1;
+    args.padding = args.padding.with(2, before).with(3, after);
+    const Value view = detail::viewed(b, conv->input, {image[0], image[1], width, w.stride * image[3]});
+    return detail::redone(b, conv.node(), conv.node().operands().with(0, view).with(1, b.constant(folded, q)), args);
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/legalize/guard_special_values.hpp
 // Keeps zero and NaN away from the kernels that treat them otherwise than PyTorch, unless they provably cannot occur.
 
@@ -14607,30 +15482,6 @@ struct RefineRoots {
 // changes where a whole row is masked, or scores reach that size, so the pass runs only when asked for.
 
 
-// ---- include/passes/shared/masks.hpp
-// Tells an attention mask by where it goes.
-
-
-namespace lowering::detail {
-
-/// Directly, or through moves, casts and further masks. Core ATen's softmax also looks for rows that are all -inf.
-inline bool feeds_only_softmax(const Node& node, Int depth = 0) {
-  constexpr Int farthest = 8;
-  const Nodes users = node.users();
-  if (depth == farthest || users.length() != node.result().use_count()) return false;
-  bool reaches = false;
-  for (const Node* user : users) {
-    if (user->is<Equal>() && is_number(user->operand(1), -infinity)) continue;
-    const bool passes_on =
-        is_any<Reshape, Permute, Expand, Slice, Cast, Add, AddTensor, Where>(*user) && is_float(user->result().dtype());
-    if (!user->is<Softmax>() && !(passes_on && feeds_only_softmax(*user, depth + 1))) return false;
-    reaches = true;
-  }
-  return reaches;
-}
-
-}  // namespace lowering::detail
-
 namespace lowering {
 
 struct LegalizeCausalMaskValue {
@@ -14728,6 +15579,145 @@ struct DecomposeCast {
     const Value up = b.make<Ceil>({x});
     return cast(b, b.make<RoundToInteger>({where(b, greater(b, x, 0), down, up), DType::Int32}), conversion->dtype);
   }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/legalize_for_npus.hpp
+// Moves that give an op the one axis or shape in which an NPU has it.
+
+
+namespace lowering {
+
+struct FlipAsAnImage {
+  using matches = Set<FlipOutsideAnImage>;
+  using emits = Set<SameOps, Reshape>;
+  using only_for = matches;
+  using establishes = Set<FlipsOfImages>;
+
+  Value operator()(Match<Flip> flip, Builder<emits> b) const { return detail::along_the_width(b, flip.node()); }
+};
+
+struct FlipByGather {
+  using matches = Set<FlipWithoutKernel>;
+  using emits = Set<Gather>;
+  using only_for = matches;
+  using establishes = Set<FlipsGathered>;
+
+  Value operator()(Match<Flip> flip, Builder<emits> b) const {
+    return gather(b, flip->self, flip->dim, iota(flip->self.size(flip->dim).fixed()).reversed());
+  }
+};
+
+/// The axes become the width of one image, or take turns if that would be too wide.
+struct MeanAsAnImage {
+  using matches = Set<MeanBeyondVela>;
+  using emits = Set<MeanDim, Reshape, Permute>;
+  using only_for = matches;
+  using establishes = Set<MeansOfImages>;
+
+  Value operator()(Match<MeanDim> mean, Builder<emits> b) const {
+    constexpr Int widest = 4095;
+    const Ints& axes = mean->dim;
+    const Size count = element_count(mean->self.shape().picked(axes));
+    Value x = mean->self;
+    if (count.fixed() <= widest) {
+      Ints others = iota(x.rank());
+      others.erase_if([&](Int axis) { return axes.contains(axis); });
+      x = permute(b, x, others.first(axes[0]) + axes + others.from(axes[0]));
+      x = along(b, merge_axes(b, x, axes[0], axes[0] + axes.length()), axes[0]);
+    } else {
+      for (const Int axis : axes) x = along(b, x, axis);
+    }
+    return reshape(b, x, mean.result().shape());
+  }
+
+ private:
+  static Value along(Builder<emits> b, Value x, Int axis) {
+    const Shape image = detail::shape_around(x.shape(), axis);
+    const Value means = image[3] == 1 ? reduce<MeanDim>(b, reshape(b, x, {1, 1, image[1], image[2]}), {3})
+                                      : reduce<MeanDim>(b, reshape(b, x, image), {2});
+    return reshape(b, means, x.shape().with(axis, 1));
+  }
+};
+
+struct MoveArgMaxLast {
+  using matches = Set<InnerArgMax>;
+  using emits = Set<ArgMax, Permute>;
+  using only_for = matches;
+  using prefers = Set<LayoutsChosen>;
+  using establishes = Set<ArgMaxesLast>;
+
+  Value operator()(Match<ArgMax> search, Builder<emits> b) const {
+    return b.make<ArgMax>({move_axis(b, search->self, search->dim, -1), search->self.rank() - 1});
+  }
+};
+
+struct MoveCumSumFirst {
+  using matches = Set<InnerCumSum>;
+  using emits = Set<CumSum, Permute>;
+  using only_for = matches;
+  using prefers = Set<LayoutsChosen>;
+  using establishes = Set<CumSumsFirst>;
+
+  Value operator()(Match<CumSum> scan, Builder<emits> b) const {
+    return move_axis(b, b.make<CumSum>({move_axis(b, scan->self, scan->dim, 0), 0}), 0, scan->dim);
+  }
+};
+
+/// Each run of neighbouring indices becomes a slice.
+struct GatherBySlices {
+  using matches = Set<GatherOfKnownSlices>;
+  using emits = Set<Slice, Cat, Reshape>;
+  using only_for = matches;
+  using establishes = Set<KnownGathersSliced>;
+  static constexpr Int most_parts = 1024;
+
+  Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
+    const Tensor index = unquantized_data(picks->index)->load();
+    const Int length = picks->self.size(picks->dim).fixed();
+    Ints firsts, counts;
+    for (Int i = 0; i < index.count(); ++i) {
+      const Int place = detail::checked_index(index, i, length);
+      if (firsts.empty() || firsts.back() + counts.back() != place) {
+        firsts.push_back(place);
+        counts.push_back(0);
+      }
+      ++counts.back();
+    }
+    if (firsts.empty() || firsts.length() > most_parts) return decline();
+    Values parts;
+    for (Int i = 0; i < firsts.length(); ++i) parts.push_back(slice(b, picks->self, picks->dim, firsts[i], counts[i]));
+    return reshape(b, cat(b, parts, picks->dim), picks.result().shape());
+  }
+};
+
+/// The sum of two layers, each on half of the inputs.
+struct SplitLongLinear {
+  using matches = Set<LongLinear>;
+  using emits = Set<Linear, Slice, Add, Clamp>;
+  using only_for = matches;
+  using establishes = Set<LongLinearsSplit>;
+
+  Value operator()(Match<Linear> layer, Builder<emits> b) const {
+    const Int length = layer->weight.size(1).fixed(), half = length / 2;
+    const auto part = [&](Int first, Int count, const OptionalValue& bias) {
+      const Value input = slice(b, layer->input, layer->input.rank() - 1, first, count);
+      return b.make<Linear>({input, slice(b, layer->weight, 1, first, count), bias});
+    };
+    const Value front = part(0, half, layer->bias);
+    return clamp(b, add(b, front, part(half, length - half, {})), layer->bounds);
+  }
+};
+
+struct PadByCat {
+  using matches = Set<IntegerPad>;
+  using emits = Set<Cat>;
+  using only_for = matches;
+  using establishes = Set<IntegerPadsJoined>;
+  static constexpr bool handles_quantized_types = true;
+
+  Value operator()(Match<Pad> padded, Builder<emits> b) const { return detail::joined_with_borders(b, padded); }
 };
 
 }  // namespace lowering
@@ -15099,7 +16089,8 @@ struct MakePaddingExplicit {
   Value operator()(const Node& node, Builder<emits> b) const {
     const Value x = node.operand(0);
     const Window window = detail::window_of(node).value();
-    const Scalar filler = node.is<NhwcMaxPool2d>() && !is_never_negative(x) ? -infinity : 0.0;
+    // After a ReLU, zeros pad a max pool as well as minus infinity does, and delegates take only zeros.
+    const Scalar filler = node.is<NhwcMaxPool2d>() && !detail::is_never_negative(x) ? -infinity : 0.0;
     const Value padded =
         pad(b, x, {0, window[0].before, window[1].before, 0}, {0, window[0].after, window[1].after, 0}, filler);
     if (!node.is<NhwcAvgPool2d>()) return detail::with_padding(b, node, padded, {0, 0, 0, 0});
@@ -15110,14 +16101,6 @@ struct MakePaddingExplicit {
     return clamp(b,
                  detail::redivide(b, b.make<NhwcAvgPool2d>({padded, pool->kernel_size, pool->stride}), areas, covered),
                  pool->bounds);
-  }
-
- private:
-  /// After a ReLU, zeros pad a max pool as well as minus infinity does, and delegates take only zeros.
-  static bool is_never_negative(Value x) {
-    Range bounds;
-    visit_args<detail::ClampingLayers, ClampedAdd, Clamp>(x.node(), [&](const auto& args) { bounds = args.bounds; });
-    return bounds.low >= 0;
   }
 };
 
@@ -15563,7 +16546,8 @@ class Retyper {
  private:
   static Values copy(const Node& node, const Values& operands, const Choice& choice, Builder<emits> b) {
     if (node.is<Constant>()) return {copy_constant(Match<Constant>(node), choice(node.result()), b)};
-    if (node.is<Cast>() && node.result().dtype() != DType::UInt8) return {cast(b, operands[0], choice(node.result()))};
+    const bool may_wrap = node.result().dtype() == DType::UInt8 || node.result().dtype() == DType::Int16;
+    if (node.is<Cast>() && !may_wrap) return {cast(b, operands[0], choice(node.result()))};
 
     const std::any args =
         node.subgraphs().empty()
@@ -15578,6 +16562,8 @@ class Retyper {
       results[i] = cast(b, results[i], choice(node.result(i)));
       if (old == DType::UInt8 && results[i].dtype() != old && !node.op().moves_data)
         results[i] = wrapped_to_byte(b, results[i]);
+      if (old == DType::Int16 && results[i].dtype() != old && !node.op().moves_data)
+        results[i] = cast(b, cast(b, results[i], old), results[i].dtype());
     }
     return results;
   }
@@ -15736,6 +16722,94 @@ struct NarrowInt64 {
     const Nodes users = value.node().users();
     if (value.node().is<Cast>()) return users.empty();
     return ranges::all_of(users, [](const Node* user) { return user->is<Cast>(); });
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/note_gpu_limits.hpp
+// Tells the user what no rewrite has mended for LiteRT's GPU accelerator.
+
+#include <range/v3/algorithm/all_of.hpp>
+
+
+namespace lowering {
+
+namespace detail::gpu {
+
+/// One note for each PyTorch operator and reason, with the first source line.
+inline PassResult notes_on(const Graph& graph, std::string (*why)(const Node&), std::string_view lead) {
+  PassResult result;
+  Dictionary<std::string> said;
+  for (const Node* node : all_nodes(graph)) {
+    const std::string reason = node->is_leaf() ? "" : why(*node);
+    if (reason.empty()) continue;
+    const Source source = node->problem("").source;
+    if (said.insert(source.op + reason))
+      result.notes.push_back(text({lead, source.op, source.line.empty() ? "" : " (" + source.line + ")", reason}));
+  }
+  return result;
+}
+
+/// Its softmax keeps a running maximum, and so needs a finite number at the start of each row.
+inline bool may_start_with_minus_infinity(Match<Softmax> softmax) {
+  for (const Value mask : huge_masks_before(softmax->self)) {
+    const Tensor values = unquantized_data(mask)->load();
+    const Int row = values.rank() > 0 ? values.shape().back() : 1;
+    for (Int first = 0; first < values.count(); first += row) {
+      if (std::isinf(values.real(first))) return true;
+    }
+  }
+  return false;
+}
+
+inline bool is_positive_constant(Value x) {
+  const LazyTensor* data = unquantized_data(x);
+  return data != nullptr && ranges::all_of(data->load().reals(), [](double each) { return each > 0; });
+}
+
+inline std::string why_wrong(const Node& node) {
+  if (!is_any<Softmax, Pow, ArgMax>(node) || !has_plain_shapes(node)) return {};
+  const auto says = [](bool is_wrong, const char* fault) {
+    return is_wrong ? text({fault, "; --target tflite-gpu avoids that"}) : "";
+  };
+  if (node.is<ArgMax>())
+    return says(InnerArgMax::matches(Match<ArgMax>(node)), " may not give the first of equal elements");
+  if (node.is<Softmax>())
+    return says(may_start_with_minus_infinity(Match<Softmax>(node)),
+                " gives NaN where a row begins with a mask of -inf");
+  const double exponent = constant_number(node.operand(1)).value_or(0);
+  return says(exponent == std::floor(exponent) && !is_positive_constant(node.operand(0)),
+              " gives NaN for a negative base");
+}
+
+inline std::string why_on_the_cpu(const Node& node) {
+  if (is_any<ControlFlowOps>(node)) return ", since it has no branches or loops";
+  const Values operands = node.operands();
+  if (ranges::all_of(operands, &is_constant) && !is_any<Requantize, WidenWeights>(node))
+    return ", since it takes no operator on constants alone";
+  if (highest_rank(node) > 4) return ", since it has no tensor of a rank above 4";
+  if (node.result().shape().contains(0)) return ", since it has no empty tensors";
+  return GpuFallback::matches(node) ? ", since it does not take that form" : "";
+}
+
+}  // namespace detail::gpu
+
+struct NoteGpuFaults {
+  using emits = Set<>;
+  using only_for = Set<GpuFault>;
+  using establishes = Set<GpuLimitsNoted>;
+
+  PassResult run_on_program(Graph& graph) const {
+    return detail::gpu::notes_on(graph, &detail::gpu::why_wrong, "on LiteRT's GPU accelerator, ");
+  }
+};
+
+struct NoteGpuFallbacks : NoteGpuFaults {
+  using only_for = Set<GpuFallback>;
+
+  PassResult run_on_program(Graph& graph) const {
+    return detail::gpu::notes_on(graph, &detail::gpu::why_on_the_cpu, "the GPU leaves to the CPU ");
   }
 };
 
@@ -16057,6 +17131,50 @@ struct CopyControlFlowOperands {
 
 }  // namespace lowering
 
+// ---- include/passes/legalize/split_large_weights.hpp
+// A weight that no buffer holds is halved by rows. So a table that is tied to a layer is still stored once.
+
+
+namespace lowering {
+
+struct SplitLargeWeights {
+  using matches = Set<WeightBeyondABuffer>;
+  using emits = Set<Linear, Gather, Slice, Cat, Reshape, Minimum, Maximum, Sub, Less, Where>;
+  using only_for = matches;
+  using establishes = Set<LargeWeightsSplit>;
+
+  Value operator()(const Node& node, Builder<emits> b) const {
+    return node.is<Linear>() ? halved(Match<Linear>(node), b) : halved(Match<Gather>(node), b);
+  }
+
+ private:
+  static Value rows_of(Builder<emits> b, Value weight, Int first, Int count) {
+    const LazyTensor& data = *unquantized_data(weight);
+    const Ints zeros = Ints::filled(weight.rank(), 0), ones = Ints::filled(weight.rank(), 1);
+    return b.constant(data.sliced(zeros.with(0, first), data.shape().with(0, count), ones));
+  }
+
+  static Value halved(Match<Linear> layer, Builder<emits> b) {
+    const Int rows = layer->weight.size(0).fixed(), half = rows / 2;
+    const auto part = [&](Int first, Int count) {
+      const OptionalValue bias = layer->bias ? OptionalValue(slice(b, *layer->bias, 0, first, count)) : std::nullopt;
+      return b.make<Linear>({layer->input, rows_of(b, layer->weight, first, count), bias, layer->bounds});
+    };
+    return cat(b, {part(0, half), part(half, rows - half)}, layer->input.rank() - 1);
+  }
+
+  static Value halved(Match<Gather> picks, Builder<emits> b) {
+    const Int rows = picks->self.size(0).fixed(), half = rows / 2;
+    const Value index = picks->index;
+    const Value front = gather(b, rows_of(b, picks->self, 0, half), 0, minimum(b, index, half - 1));
+    const Value back = gather(b, rows_of(b, picks->self, half, rows - half), 0, sub(b, maximum(b, index, half), half));
+    const Shape by_row = index.shape() + Shape::filled(picks->self.rank() - 1, 1);
+    return where(b, reshape(b, less(b, index, half), by_row), front, back);
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/quantize/assign_quantized_types.hpp
 // Turns the FakeQuantize marks into quantized types, and so ops into integer kernels.
 //
@@ -16077,7 +17195,7 @@ namespace lowering {
 
 /// Ops whose result is on the same scale as their operands, since they only pick elements.
 using ScaleKeepingOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, GatherRows, NhwcMaxPool2d, Amax,
-                            Amin, Maximum, Minimum, Where, Clamp>;
+                            Amin, Maximum, Minimum, Where, Clamp, NhwcResizeNearest>;
 
 struct IntegerKernels {
   detail::Items int8 = {}, int16 = {};
@@ -18111,12 +19229,18 @@ class Marking {
 
 namespace lowering {
 
+namespace detail {
+
+using ReadyForRanges = Set<Gone<Linear, NhwcTransposeConv2d>, RmsNormsDecomposed, ActivationsFused, RanksLimited,
+                           ConstantsFolded, DivisorsInverted, MasksModerate, NormsPrescaled, ChannelsEqualized>;
+
+}  // namespace detail
+
 struct Calibrate {
   using emits = Set<FakeQuantize, SameOps>;
   using needs_absent = Set<BatchNorm, LayerNorm, GroupNorm, InstanceNorm, Var, CDist, PoolingOps, Conv2d, Conv2dPadding,
                            Conv3d, AddTensor, PowScalar>;
-  using prefers =
-      Set<Gone<Linear, NhwcTransposeConv2d>, RmsNormsDecomposed, ActivationsFused, RanksLimited, ConstantsFolded>;
+  using prefers = Set<detail::ReadyForRanges, WeightsFitted>;
   using establishes = Set<Calibrated>;
 
   Samples samples;
@@ -18551,6 +19675,18 @@ inline bool has_own_bias(const Node& layer) {
          layer.operand(2).use_count() == 1;
 }
 
+/// Equal biases, as those of zeros are, have been merged into one. Each layer needs its own to have it corrected.
+inline void separate_biases(Graph& graph) {
+  for (const Node* layer : graph.order()) {
+    if (!is_any<Linear, NhwcConvolutions>(*layer) || layer->operand_count() < 3 || has_own_bias(*layer)) continue;
+    const LazyTensor* bias = unquantized_data(layer->operand(2));
+    if (bias == nullptr) continue;
+    const Builder<SameOps> b(graph, layer->source());
+    graph.replace(layer->result(), b.rebuild(*layer, layer->operands().with(2, b.constant(*bias)))[0]);
+    graph.erase_if_unused(*layer);
+  }
+}
+
 /// How much of the measured means is more than chance, from 0 to 1.
 inline double trust_in_means(const RowSums& sums) {
   double squares = 0, variances = 0;
@@ -18642,7 +19778,8 @@ inline void fit_weights(Graph& graph, List<WeightRounding>& roundings, const Sam
 namespace lowering {
 
 struct RoundWeights {
-  using emits = Set<>;
+  using emits = Set<SameOps>;
+  using never_adds = Set<AnyForm>;
   using prefers = Set<Gone<Conv2d, Linear, ConvolutionWithoutBias>, ScalesFolded, ConstantsFolded, ChannelsEqualized>;
   using establishes = Set<WeightsFitted>;
 
@@ -18651,6 +19788,7 @@ struct RoundWeights {
   bool by_channel = true;    ///< or with one scale for a whole weight
 
   PassResult run_on_program(Graph& graph) const {
+    detail::separate_biases(graph);
     Nodes chosen = detail::layers_to_fit(float_constants(graph));
     chosen.erase_if([&](const Node* layer) {
       const bool has_constant_bias = layer->operand_count() < 3 || unquantized_data(layer->operand(2)) != nullptr;
@@ -18935,7 +20073,7 @@ namespace lowering {
 struct CalibrateToAccuracy {
   using emits = Calibrate::emits;
   using needs_absent = Calibrate::needs_absent;
-  using prefers = Set<Calibrate::prefers, RoundWeights::prefers>;
+  using prefers = Set<detail::ReadyForRanges, RoundWeights::prefers>;
   using establishes = Set<CalibratedToAccuracy>;
 
   Samples samples;
@@ -18997,6 +20135,7 @@ class MixedMarking {
   using FloatWeights = Dictionary<const void*, List<LazyTensor>>;  // and biases, by layer
 
   FloatWeights round_weights() {
+    separate_biases(rounded_);
     FloatWeights floats;
     for (const Node* node : rounded_.order()) {
       if (!is_any<Linear, NhwcConvolutions>(*node)) continue;
@@ -19601,8 +20740,8 @@ class Equalizer {
 
 struct EqualizeChannels {
   using emits = detail::Equalizer::emits;
-  using prefers =
-      Set<Gone<Conv2d, Linear, LayerNorm>, RmsNormsDecomposed, ScalesFolded, ActivationsFused, ConstantsFolded>;
+  using prefers = Set<Gone<Conv2d, Linear, LayerNorm>, RmsNormsDecomposed, ScalesFolded, ActivationsFused,
+                      ConstantsFolded, LayoutsChosen>;
   using establishes = Set<ChannelsEqualized>;
 
   Samples samples;
@@ -20205,11 +21344,12 @@ struct DecomposeScaledIntegers {
 
 }  // namespace lowering
 
-// ---- include/passes/quantize/lower_to_integer_arithmetic.hpp
-// For formats without quantized kernels, such as TOSA: each op gets operands on scales that make it plain integer
-// arithmetic, and its result is rescaled. A function of one element becomes a table, filled by its evaluator.
+// ---- include/passes/quantize/lower_softmax_without_division.hpp
+// An int8 softmax for a device with no division, and with tables of int8 alone.
 //
-// Every value keeps a quantized type, so the interpreter still computes real numbers.
+// Two tables give the high and the low bits of each power. Their mean is multiplied by factors that bring it to one, by
+// Goldschmidt's method, and the product of those factors is its reciprocal. A factor's own rounding does no harm, since
+// both are multiplied by the same.
 
 
 // ---- include/passes/quantize/lower_to_tables.hpp
@@ -20265,9 +21405,93 @@ struct LowerToTables {
 }  // namespace lowering
 
 namespace lowering {
+
+struct LowerSoftmaxWithoutDivision {
+  using matches = Set<SoftmaxByDivision>;
+  using emits = Set<Requantize, Table, Amax, Sum, Add, Sub, Mul>;
+  using only_for = matches;
+  using needs = TypesAssigned;
+  using establishes = Set<SoftmaxesUndivided>;
+  static constexpr bool handles_quantized_types = true;
+
+  Rewrite operator()(Match<Softmax> softmax, Builder<emits> b) const {
+    const auto count = static_cast<double>(softmax->self.size(softmax->dim).fixed());
+    if (count > 0x1p15) return decline();
+    const Value powers = powers_of(b, softmax->self, softmax->dim);
+    const Value total = b.make<Sum>({powers, {softmax->dim}, true}, powers.type().quantization);
+    return requantize(b, times(b, powers, reciprocal(b, total, count)), softmax.result().type().quantization);
+  }
+
+ private:
+  static constexpr double step = 0x1p-14;  // the product of two numbers up to 2 then fits int32
+
+  static SharedQuantization wide(double scale) { return share({DType::Int32, {scale}, {0}}); }
+  static SharedQuantization narrow(double scale, Int zero) { return share({DType::Int8, {scale}, {zero}}); }
+
+  static Value number(Builder<emits> b, double value, double scale, Value like) {
+    return quantized_constant(b, Tensor(DType::Float32, Ints::filled(like.rank(), 1), {value}), wide(scale));
+  }
+
+  static Value times(Builder<emits> b, Value x, Value y) {
+    return b.make<Mul>({x, y}, wide(detail::scale_of(x) * detail::scale_of(y)));
+  }
+
+  static Value looked_up(Builder<emits> b, Value x, const SharedQuantization& result, double (*function)(double)) {
+    return detail::tabulated(b, x, result, [&](const Tensor& points) { return detail::map_reals(points, function); });
+  }
+
+  static double high_bits(double x) { return std::floor(std::exp(x) * 128) / 128; }
+  static double low_bits(double x) { return std::exp(x) - high_bits(x); }
+
+  /// exp(x - max x). The differences of int8 numbers from their largest fit int8 again.
+  static Value powers_of(Builder<emits> b, Value x, Int axis) {
+    const SharedQuantization centred = wide(detail::scale_of(x));
+    const Value peak = requantize(b, b.make<Amax>({x, {axis}, true}, x.type().quantization), centred);
+    const Value shifted =
+        requantize(b, b.make<Sub>({requantize(b, x, centred), peak}, centred), narrow(detail::scale_of(x), 127));
+    const SharedQuantization fine = wide(step / 2);
+    const Value high = requantize(b, looked_up(b, shifted, narrow(0x1p-7, -128), &high_bits), fine);
+    const Value low = requantize(b, looked_up(b, shifted, narrow(step / 2, -128), &low_bits), fine);
+    return b.make<Add>({high, low}, fine);
+  }
+
+  /// A whole number that brings a mean of about `x` to between a third and one, unless it is below half a step.
+  static double rough_factor(double x) { return std::clamp(std::floor(1 / (x + 0.5 / 255)), 1.0, 255.0); }
+
+  /// Of a `total` from 1 to `count`.
+  static Value reciprocal(Builder<emits> b, Value total, double count) {
+    Value inverse = number(b, 1 / count, 1 / count, total);
+    Value mean = times(b, total, inverse);
+    for (int round = 0; round < (count <= 500 ? 1 : 2); ++round) {
+      const Value rough = looked_up(b, requantize(b, mean, narrow(1.0 / 255, -128)), narrow(1, -128), &rough_factor);
+      const Value factor = requantize(b, rough, wide(1));
+      mean = times(b, mean, factor);
+      inverse = times(b, inverse, factor);
+    }
+    constexpr int refinements = 4;  // leave (2/3)^16 of the error, which is less than half a step of the result
+    for (int round = 0; round < refinements; ++round) {
+      mean = requantize(b, mean, wide(step));
+      const Value factor = b.make<Sub>({number(b, 2, step, total), mean}, wide(step));
+      inverse = times(b, requantize(b, inverse, wide(step / 2)), factor);
+      if (round + 1 < refinements) mean = times(b, mean, factor);
+    }
+    return requantize(b, inverse, wide(step / 2));
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/lower_to_integer_arithmetic.hpp
+// For formats without quantized kernels, such as TOSA: each op gets operands on scales that make it plain integer
+// arithmetic, and its result is rescaled. A function of one element becomes a table, filled by its evaluator.
+//
+// Every value keeps a quantized type, so the interpreter still computes real numbers.
+
+
+namespace lowering {
 struct LowerToIntegerArithmetic {
-  using matches = Set<Requantize, Cast, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim, Softmax,
-                      MatMul, NhwcConvolutions, NhwcTransposeConv2d>;
+  using matches = Set<Requantize, Cast, Clamp, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim,
+                      Softmax, MatMul, NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Requantize, Reinterpret, Table, FixedPointDiv, RoundToInteger, Cast, ScalingOps, Sum, Amax,
                     Greater, GreaterEqual, detail::UnpackOps>;
   using only_for = Set<Table>;
@@ -20304,7 +21528,18 @@ struct LowerToIntegerArithmetic {
     return b.make<Reinterpret>({cast(b, conversion->self, q->storage), q});
   }
 
+  /// A scale that starts at zero is a ReLU already. A clamp after it would only keep Vela from chaining the layers.
+  static Rewrite unless_idle(Match<Clamp> clamped) {
+    const SharedQuantization& q = clamped->self.type().quantization;
+    if (!q || !same_quantization(q, clamped.result().type().quantization)) return decline();
+    const Range held = detail::range_of(*q);
+    const double slack = q->scales[0] * 0.49;
+    const bool is_idle = clamped->bounds.low <= held.low + slack && held.high - slack <= clamped->bounds.high;
+    return is_idle ? Rewrite(clamped->self) : decline();
+  }
+
   static Rewrite inside(const Node& node, Builder<emits> b) {
+    if (node.is<Clamp>()) return unless_idle(Match<Clamp>(node));
     if (node.is<Cast>()) return from_integers(Match<Cast>(node), b);
     const SharedQuantization& input = node.operand(0).type().quantization;
     const SharedQuantization& result = node.result().type().quantization;
@@ -20322,9 +21557,9 @@ struct LowerToIntegerArithmetic {
   /// In int32, without an offset.
   static Value centred(Builder<emits> b, Value x) { return on_grid(b, x, grid(detail::scale_of(x))); }
 
-  /// Both operands on one scale, as fine as int32 allows.
+  /// Both operands on one scale, as fine as int32 allows. It is TFLite's, for which Ethos-U55 has a single operator.
   static Values on_common_grid(const Node& node, Builder<emits> b) {
-    const double spare_bits = node.operand(0).type().storage() == DType::Int8 ? 0x1p20 : 0x1p14;
+    const double spare_bits = node.operand(0).type().storage() == DType::Int8 ? 0x1p19 : 0x1p14;
     const SharedQuantization q =
         grid(std::max(detail::scale_of(node.operand(0)), detail::scale_of(node.operand(1))) / spare_bits);
     return {on_grid(b, node.operand(0), q), on_grid(b, node.operand(1), q)};
@@ -20518,7 +21753,7 @@ struct PrescaleNorms {
     List<Norm> norms;
     detail::Dictionary<const void*> watched;
     for (const Node* root : graph.nodes_of<Rsqrt>()) {
-      const std::optional<Norm> norm = norm_at(*root);
+      const std::optional<Norm> norm = detail::norm_at(*root);
       if (!norm) continue;
       norms.push_back(*norm);
       for (const Value value : {norm->x, root->operand(0)}) watched.insert(detail::address_of(value));
@@ -20537,7 +21772,7 @@ struct PrescaleNorms {
       const detail::Observation* variance = seen.find(detail::address_of(norm.root->operand(0)));
       if (x == nullptr || variance == nullptr || !lie_far_apart(*x, *variance)) continue;
       const Value normed = prescaled({graph, norm.root->source()}, norm, std::sqrt(variance->all().high), peak_of(*x));
-      replacements.push_back({norm.root->users()[0]->result(), normed});
+      replacements.push_back({norm.result(), normed});
     }
     for (const auto& [old, replacement] : replacements) graph.replace(old, replacement);
     graph.erase_unused();
@@ -20545,29 +21780,7 @@ struct PrescaleNorms {
   }
 
  private:
-  struct Norm {
-    const Node* root;
-    Value x;
-    Ints axes;
-    double eps;
-  };
-
-  static std::optional<Norm> norm_at(const Node& root) {
-    Value variance = root.operand(0);
-    double eps = 0;
-    if (const auto sum = made_by<Add>(variance)) {
-      eps = constant_number((*sum)->other).value_or(-1);
-      variance = (*sum)->self;
-    }
-    const auto mean = made_by<MeanDim>(variance);
-    if (!mean || !(*mean)->keepdim || !(eps >= 0) || variance.dtype() != DType::Float32) return std::nullopt;
-    const auto square = made_by<Mul>((*mean)->self);
-    if (!square || (*square)->self != (*square)->other || variance.rank() != root.result().rank()) return std::nullopt;
-    if (root.result().use_count() != 1 || root.users().empty()) return std::nullopt;
-    const Node& product = *root.users()[0];
-    if (!product.is<Mul>() || !product.operands().contains((*square)->self)) return std::nullopt;
-    return Norm{&root, (*square)->self, (*mean)->dim, eps};
-  }
+  using Norm = detail::SpelledNorm;
 
   static double peak_of(const detail::Observation& x) { return std::max(x.all().high, -x.all().low); }
 
@@ -22334,14 +23547,15 @@ auto decompose(const LoweringOptions& options) {
   constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
   return sequence(
-      DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}),
-      when(!calibrates, RefineRoots{}), when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{},
-      DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{}, DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{},
-      DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{}, DecomposeBatchNorm{}, DecomposeLayerNorm{},
-      when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{}, DecomposeInstanceNorm{},
-      when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
+      RecomposeNearestResize{}, DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{},
+      when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}), when(!calibrates, RefineQuotients{}),
+      DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{}, DecomposeMaxPool2d{},
+      DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{}, DecomposeBatchNorm{},
+      DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
+      DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
       when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
-      LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
+      LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, DecomposeResizeBeyond<0>{}, DecomposeResizeBeyond<2>{},
+      DecomposeResizeBeyond<8>{}, TransposeQuantizedSoftmax{calibrates});
 }
 
 template <class Target>
@@ -22382,14 +23596,17 @@ auto shape_rules() {
   static_assert(limits.stride >= 1 && limits.kernel >= 1 && limits.cat_parts >= 2, "a limit is too low for any op");
   return sequence(
       simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
-      only_if<divides<Target>>(DecomposeDiv{}), DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{},
-      LowerLinearToConvolution{}, only_if<limits.kernel != TargetLimits::none>(SplitLongKernels{limits.kernel}),
-      AddZeroBias{}, LimitStrides{}, for_limit<LimitStridesTo, limits.stride, LongStride::limit>(),
-      MakePaddingExplicit{}, PadImageForLargeKernel{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
-      LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{},
-      for_limit<SplitCatAbove, limits.cat_parts, LongCat::limit>(), FlattenLinear{}, KeepReducedAxes{}, LimitRank{},
-      LimitRankAboveSix{}, for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{}, LimitPermuteRank<5>{},
-      for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
+      only_if<divides<Target>>(DecomposeDiv{}), DecomposeTransposeConvolution{},
+      DecomposeTransposeConvolutionWith<UnusualTransposeStride>{},
+      DecomposeTransposeConvolutionWith<TransposeWithGaps>{}, DecomposeGroupedConvolution{}, SplitLongLinear{},
+      FoldStrideIntoChannels{}, LowerLinearToConvolution{},
+      only_if<limits.kernel != TargetLimits::none>(SplitLongKernels{limits.kernel}), AddZeroBias{}, LimitStrides{},
+      for_limit<LimitStridesTo, limits.stride, LongStride::limit>(), MakePaddingExplicit{}, PadImageForLargeKernel{},
+      MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{}, FlipAsAnImage{}, FlipByGather{}, MeanAsAnImage{},
+      MoveArgMaxLast{}, MoveCumSumFirst{}, GatherBySlices{}, LowerGatherToRows{}, DecomposeSteppedSlice{},
+      SplitLongCat{}, for_limit<SplitCatAbove, limits.cat_parts, LongCat::limit>(), FlattenLinear{}, KeepReducedAxes{},
+      LimitRank{}, LimitRankAboveSix{}, for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{},
+      LimitPermuteRank<5>{}, for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
 }
 
 template <class Target>
@@ -22403,13 +23620,14 @@ auto quantize(const LoweringOptions& options) {
                                 options.integer_ends || policy.integers_only};
   check_schemes(options);
   const SchemeChoice dynamic = dynamic_choice(options);
-  return sequence(when(dynamic.is_used, QuantizeDynamically{dynamic.storage, options.block, options.samples,
-                                                            dynamic.layers, dynamic.min_sqnr}),
-                  LookUpScaledRows{}, DecomposeScaledIntegers{},
-                  calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers),
-                  AssignQuantizedTypes{integers}, when(asks_for_rounding(options), NoteRoundingLoss{}),
-                  std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
-                  SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
+  return sequence(
+      when(dynamic.is_used,
+           QuantizeDynamically{dynamic.storage, options.block, options.samples, dynamic.layers, dynamic.min_sqnr}),
+      LookUpScaledRows{}, DecomposeScaledIntegers{},
+      calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers), AssignQuantizedTypes{integers},
+      SplitLargeWeights{}, when(asks_for_rounding(options), NoteRoundingLoss{}), LowerSoftmaxWithoutDivision{},
+      std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
+      SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.
@@ -22417,13 +23635,16 @@ template <class Target>
 auto arithmetic_rules() {
   return sequence(WidenNarrowArithmetic{}, DecomposeMeanDim{}, DecomposeSoftmax{}, DecomposeHardSwish{},
                   DecomposeFloatHardSwish{}, DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposePow{},
-                  DecomposeNeg{}, only_if<divides<Target>>(DecomposeReciprocal{}), DecomposeSqrt{},
-                  DecomposeUnguardedRsqrt{}, DecomposeCeil{}, DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{},
-                  DecomposeLessEqual{}, DecomposeNotEqual{}, DecomposeLogicalNot{}, DecomposeLogicalOr{},
-                  DecomposeIntegerWhere{}, DecomposeCast{}, DecomposeAmin{}, DecomposeProd{}, DecomposeIntegerProd{},
-                  DecomposeCumSum{}, DecomposeIntegerArgMax{}, DecomposeTopK{}, LowerScatterToUpdateSlice{},
+                  DecomposePowOfPositive{}, DecomposeNeg{}, only_if<divides<Target>>(DecomposeReciprocal{}),
+                  DecomposeSqrt{}, DecomposeUnguardedRsqrt{}, DecomposeCeil{}, DecomposeRound{}, DecomposeFloorDiv{},
+                  DecomposeLess{}, DecomposeLessEqual{}, DecomposeNotEqual{}, DecomposeLogicalNot{},
+                  DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{}, DecomposeAmin{}, DecomposeProd{},
+                  DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerCumSum{}, DecomposeIntegerArgMax{},
+                  DecomposeTopK{},
+                  std::conditional_t<contains<Avoids<Target>, GeneralUpdateSlice>, LowerScatterToRowUpdate,
+                                     LowerScatterToUpdateSlice>{},
                   DecomposeScatter{}, ReduceOneAxisAtATime{}, WidenBoolMovement{}, WidenBoolGatherRows{},
-                  DecomposeInt64{}, PackOperands{});
+                  DecomposeInt64{}, PackOperands{}, PadByCat{});
 }
 
 template <class Target>
@@ -22437,9 +23658,11 @@ auto sizes() {
 
 template <class Target>
 auto finish() {
-  return sequence(WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
-                  SeparateOutputs{}, CopyReadOutputs{}, CopyControlFlowOperands{},
-                  Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
+  return sequence(
+      WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
+      only_if<std::is_same_v<Without<Set<Pad, Expand, Cat>, typename Target::accepts>, Set<>>>(AvoidGpuFaults{}),
+      FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{}, SeparateOutputs{}, CopyReadOutputs{}, CopyControlFlowOperands{},
+      Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
 }
 
 template <class Target>
@@ -22449,7 +23672,8 @@ auto passes(const LoweringOptions& options) {
       sequence(only_if<!contains<typename Target::accepts, DynamicLinear>>(
                    when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
                when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
-               decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{policy.integers},
+               decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
+               ReplaceDTypes{policy.integers},
                NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
                together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
                together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
@@ -22495,6 +23719,7 @@ Lowering stock_lowering(const LoweringOptions& options = {}) {
 //   static Root build(const Job<Writer>&);            the root table, as a wire struct
 //
 // If the format marks a file whose weights lie behind the FlatBuffer, Root has `void note_external_weights()`.
+// A backend may also have `static Requirements requirements_of(const Root&)`.
 
 
 // ---- include/lowering/serialize/weight_streamer.hpp
@@ -23309,9 +24534,17 @@ struct WriteOptions {
   Progress progress = {};
 };
 
+/// What a file asks of the device that runs it, where its format tells.
+struct Requirements {
+  List<std::string> profiles = {}, extensions = {};  ///< of TOSA
+  List<std::string> kernels = {};                    ///< to register with the interpreter
+  std::optional<Int> arena_bytes = {};               ///< for the tensors whose places the file holds
+};
+
 struct Written {
   Int bytes = 0;
   bool weights_are_external = false;
+  Requirements requirements = {};
 };
 
 /// What a backend builds its tables from.
@@ -23410,7 +24643,9 @@ Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOption
   Blobs blobs;
   for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
   const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
-  return write_flatbuffer(root, Backend::identifier, blobs, sink, options);
+  Written written = write_flatbuffer(root, Backend::identifier, blobs, sink, options);
+  if constexpr (requires { Backend::requirements_of(root); }) written.requirements = Backend::requirements_of(root);
+  return written;
 }
 
 template <class Backend>
@@ -23477,6 +24712,7 @@ enum class Code : int32_t {
   Slice = 65,
   Sin = 66,
   TransposeConv = 67,
+  Tile = 69,
   Equal = 71,
   NotEqual = 72,
   Log = 73,
@@ -23493,6 +24729,7 @@ enum class Code : int32_t {
   ReduceMin = 89,
   FloorDiv = 90,
   Range = 96,
+  ResizeNearestNeighbor = 97,
   LeakyRelu = 98,
   Abs = 101,
   Ceil = 104,
@@ -23616,13 +24853,17 @@ struct Model {
   wire::After<1, std::optional<List<Metadata>>> metadata;
   List<SignatureDef> signature_defs;
 
+  void add_metadata(std::string name, Bytes content) {
+    if (!metadata.field) metadata.field.emplace();
+    metadata.field->push_back({std::move(name), static_cast<uint32_t>(buffers.size())});
+    buffers.push_back({{{}, wire::AlignedBytes{std::move(content)}}, {}, {}});
+  }
+
   /// Tools look for this entry to learn that the weights lie behind the FlatBuffer.
   void note_external_weights() {
     constexpr std::string_view location = "outside flatbuffers";
     const auto* first = reinterpret_cast<const std::byte*>(location.data());
-    if (!metadata.field) metadata.field.emplace();
-    metadata.field->push_back({"buffer_location", static_cast<uint32_t>(buffers.size())});
-    buffers.push_back({{{}, wire::AlignedBytes{{first, first + location.size()}}}, {}, {}});
+    add_metadata("buffer_location", {first, first + location.size()});
   }
 };
 
@@ -23678,6 +24919,11 @@ struct AddOptions {
 struct ResizeBilinearOptions {
   static constexpr int tag = 15;
   wire::Unused<2> deprecated_size = {};
+  bool align_corners = false, half_pixel_centers = false;
+};
+
+struct ResizeNearestNeighborOptions {
+  static constexpr int tag = 74;
   bool align_corners = false, half_pixel_centers = false;
 };
 
@@ -23862,6 +25108,7 @@ inline constexpr auto type_versions = std::to_array<TypeVersions>({
     {Code::Relu, 2, 3},
     {Code::Relu6, 2, 3},
     {Code::ResizeBilinear, 2, 4},
+    {Code::ResizeNearestNeighbor, 2, 4},
     {Code::ReverseV2, 3, 1, 1, 1, 2},
     {Code::Rsqrt, 2, 3},
     {Code::Slice, 2, 4},
@@ -23870,6 +25117,7 @@ inline constexpr auto type_versions = std::to_array<TypeVersions>({
     {Code::Sub, 2, 5, 1, 4},
     {Code::Sum, 2, 2},
     {Code::Tanh, 2, 3},
+    {Code::Tile, 3},
     {Code::TopKV2, 2, 3},
     {Code::Transpose, 2, 5, 1, 1, 3},
     {Code::TransposeConv, 2},
@@ -23945,6 +25193,12 @@ inline TensorType tensor_type(DType dtype) {
   return by_dtype[static_cast<std::size_t>(dtype)];
 }
 
+inline DType dtype_of(TensorType type) {
+  DType dtype = DType::Bool;
+  while (dtype != DType::Float64 && tensor_type(dtype) != type) dtype = static_cast<DType>(static_cast<int>(dtype) + 1);
+  return dtype;
+}
+
 /// With `unknown` for each dynamic size.
 inline Ints sizes_or(const Shape& shape, Int unknown) {
   Ints sizes;
@@ -23957,14 +25211,21 @@ using Indices = List<int32_t>;
 /// What an encoder writes to: one subgraph.
 class Writer {
  public:
+  /// For a job of one entry point.
+  struct Arrangement {
+    Nodes order;  ///< in which to write its nodes
+    List<std::pair<Value, int32_t>> tensors =
+        {};  ///< is filled with the index of each value that it computes or is given
+  };
+
   /// The whole model.
-  static Model build(const Job<Writer>& job, uint32_t version) {
+  static Model build(const Job<Writer>& job, uint32_t version, Arrangement* arrangement = nullptr) {
     Model model;
     model.version = version;
     model.description = "lowering";
     model.subgraphs.extend_to(job.entries.length());
     Variables variables;
-    for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables);
+    for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables, arrangement);
     if (!variables.initial.empty()) Writer(job, model).write_initializer(variables);
     detail::make_names_unique(model);
     model.buffers.emplace_back();
@@ -24037,7 +25298,7 @@ class Writer {
     model_->subgraphs.emplace_back();
     Writer inner(*job_, *model_);
     inner.subgraph_.inputs = inner.tensors(graph.inputs());
-    inner.write_nodes(graph, {}, {});
+    inner.write_nodes(graph, graph.order(), {}, {});
     inner.subgraph_.outputs = inner.tensors(graph.output_values());
     inner.finish(index, "subgraph_" + std::to_string(index));
     return static_cast<int32_t>(index);
@@ -24115,7 +25376,7 @@ class Writer {
 
   /// A cache is read just before its update, and assigned just after. All caches then take turns in one stretch of the
   /// arena, which stays in the processor's cache.
-  void write_nodes(const Graph& graph, const List<State>& states, const Indices& handles) {
+  void write_nodes(const Graph& graph, const Nodes& order, const List<State>& states, const Indices& handles) {
     const Values outputs = graph.output_values();
     const auto read = [&](int32_t variable, Value x) {
       add_operator({.builtin_code = Code::ReadVariable}, {variable}, {tensor(x)});
@@ -24131,7 +25392,7 @@ class Writer {
         whole.push_back(i);
       }
     }
-    for (const Node* node : graph.order()) {
+    for (const Node* node : order) {
       if (node->is_leaf()) continue;
       const bool updates = node->is<UpdateSlice>();
       if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));
@@ -24147,7 +25408,7 @@ class Writer {
     model_->subgraphs[index] = std::move(subgraph_);
   }
 
-  void write_entry(const EntryPoint& entry, Variables& variables) {
+  void write_entry(const EntryPoint& entry, Variables& variables, Arrangement* arrangement) {
     const Graph& graph = *entry.graph;
     const List<State> states = job_->options->state_as_variables ? graph.states() : List<State>{};
     const List<Output> outputs = graph.outputs();
@@ -24157,12 +25418,18 @@ class Writer {
       signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
     }
 
-    write_nodes(graph, states, declare_variables(graph, states, variables));
+    write_nodes(graph, arrangement != nullptr ? arrangement->order : graph.order(), states,
+                declare_variables(graph, states, variables));
 
     for (const Output& output : outputs.first(outputs.length() - states.length())) {
       subgraph_.outputs.push_back(tensor(output.value));
       subgraph_.tensors[subgraph_.outputs.back()].name = output.name;
       signature.outputs.push_back({output.name, static_cast<uint32_t>(subgraph_.outputs.back())});
+    }
+    for (const Node* node : arrangement != nullptr ? graph.order() : Nodes{}) {
+      for (const Value value : node->results()) {
+        if (const std::optional<int32_t> index = tensors_[value]) arrangement->tensors.push_back({value, *index});
+      }
     }
     finish(signature.subgraph_index, entry.name);
     model_->signature_defs.push_back(std::move(signature));
@@ -24262,6 +25529,7 @@ inline constexpr std::array plain_operators{
     plain<Neg>(Code::Neg),
     plain<NotEqual>(Code::NotEqual),
     plain<Pow>(Code::Pow),
+    plain<PowOfPositive>(Code::Pow),
     plain<Round>(Code::Round),
     plain<Rsqrt>(Code::Rsqrt),
     plain<Sigmoid>(Code::Logistic),
@@ -24501,6 +25769,12 @@ struct Encoders {
           ResizeBilinearOptions{{}, resize->align_corners, !resize->align_corners});
   }
 
+  static void encode(Match<NhwcResizeNearest> resize, Writer& w) {
+    const Ints sizes = fixed(resize.result().shape().from(1).first(2));
+    w.add(resize.node(), Code::ResizeNearestNeighbor, {w.tensor(resize->input), w.integers(sizes)},
+          ResizeNearestNeighborOptions{});
+  }
+
   // Control flow
 
   static void encode(Match<Cond> cond, Writer& w) {
@@ -24511,6 +25785,17 @@ struct Encoders {
   static void encode(Match<WhileLoop> loop, Writer& w) {
     const WhileOptions parts{w.subgraph(*loop->cond_graph), w.subgraph(*loop->body_graph)};
     w.add(loop.node(), Code::While, w.tensors(loop->carried), parts);
+  }
+
+ protected:
+  static void add_reshape(const Node& node, Writer& w) {
+    const Ints sizes = sizes_or(node.result().shape(), -1);
+    w.add(node, Code::Reshape, {w.tensor(node.operand(0)), w.integers(sizes)}, ReshapeOptions{wire::int32s(sizes)});
+  }
+
+  /// For accelerators, which have no BROADCAST_TO.
+  static void add_tile(Match<Expand> wide, Writer& w) {
+    w.add(wide.node(), Code::Tile, {w.tensor(wide->self), w.integers(lowering::detail::multiples_of(*wide))});
   }
 
  private:
@@ -24528,11 +25813,6 @@ struct Encoders {
 
   static void add_reduction(const Node& node, const ReduceArgs& args, Code code, Writer& w) {
     w.add(node, code, {w.tensor(args.self), w.integers(args.dim)}, ReducerOptions{args.keepdim});
-  }
-
-  static void add_reshape(const Node& node, Writer& w) {
-    const Ints sizes = sizes_or(node.result().shape(), -1);
-    w.add(node, Code::Reshape, {w.tensor(node.operand(0)), w.integers(sizes)}, ReshapeOptions{wire::int32s(sizes)});
   }
 
   static void add_cast(const Node& node, Writer& w) {
@@ -24563,7 +25843,7 @@ struct TfLite : tflite::Encoders<> {
       Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
           ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
 
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel>;
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault>;
 
   static constexpr const char* identifier = "TFL3";
 
@@ -24585,7 +25865,8 @@ struct Circle : TfLite {
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
                       ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
-  using avoids = Set<TfLite::avoids, KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
+  using avoids =
+      Set<Without<TfLite::avoids, GpuFault>, KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
 
   static constexpr const char* identifier = "CIR0";
 
@@ -24617,10 +25898,99 @@ struct Circle : TfLite {
 }  // namespace lowering
 
 // ---- include/lowering/backends/ethos_u.hpp
-// The Ethos-U targets: integer TOSA, with integer inputs and outputs, within each NPU's limits.
+// The Ethos-U targets: integer TOSA or TFLite for Vela, with integer inputs and outputs, within each NPU's limits.
+
+
+// ---- include/lowering/backends/ethos_u_limits.hpp
+// What Vela 5.2 cannot put on an Ethos-U, and no rewrite mends. Each reason completes a sentence about the NPU.
 
 #include <range/v3/algorithm/any_of.hpp>
 
+
+namespace lowering {
+
+namespace detail {
+
+using LackedByEthosU55 =
+    Set<ShallowStridedConvolution, LongLinear, UnusualTransposeStride, InnerArgMax, GatherOfKnownSlices>;
+
+inline constexpr Int longest_ethos_axis = 65536;
+
+inline std::string lack_of_pool(const Node& node) {
+  const auto* pool = node.args_if<NhwcPool2dArgs>();
+  if (pool == nullptr) return {};
+  if (pool->kernel_size[0] > 256 || product(pool->kernel_size) > longest_ethos_axis)
+    return "has no pool higher than 256, or of more than 65536 cells";
+  const bool is_padded_average = node.is<NhwcAvgPool2d>() && !all_are(pool->padding, 0);
+  return is_padded_average && std::max(pool->kernel_size[0], pool->kernel_size[1]) > 8
+             ? "has no padded average pool larger than 8"
+             : "";
+}
+
+inline std::string lack_of_u55(const Node& node) {
+  if (is_any<Comparisons, Where, Gather, GatherRows, LogicalAnd, LogicalOr, LogicalNot, ControlFlowOps>(node))
+    return text({"has no ", node.op().name});
+  if (node.is<FixedPointDiv>()) return "cannot divide, which a softmax in int16 needs";
+  const Value x = node.operand(0);
+  if (is_any<MatMul, Table>(node) && x.type().storage() != DType::Int8)
+    return text({"has ", node.op().name, " in int8 only"});
+  if (node.is<ArgMax>() && x.type().storage() != DType::Int8) return "has ArgMax in int8 only";
+  if (node.is<Permute>() &&
+      ranges::any_of(example_sizes(x.shape()), [](Int size) { return size > longest_ethos_axis; }))
+    return "transposes no axis longer than 65536";
+  if (node.is<ArgMax>() && (x.size(-1).in_example() > 127 || (x.rank() == 4 && x.size(0) != 1)))
+    return "has no argmax over more than 127 elements, or over a batch of images";
+  if (is_any<NhwcConvolutions>(node) && x.size(3).in_example() > longest_ethos_axis)
+    return "has no layer of more than 65536 channels";
+  if (node.is<MatMul>() && std::max(x.size(-1).in_example(), node.result().size(-1).in_example()) > longest_ethos_axis)
+    return "has no product of rows longer than 65536";
+  return lack_of_pool(node);
+}
+
+inline std::string lack_in_tflite(const Node& node, bool is_u55) {
+  const auto is_plain = [&](Value x) { return !is_float(x.dtype()) && (is_u55 || x.dtype() != DType::Bool); };
+  const bool takes_plain = is_u55 ? node.is<ArgMax>() : is_any<ArgMax, Gather>(node);
+  if (!takes_plain && (ranges::any_of(node.operands(), is_plain) || is_plain(node.result())))
+    return text({"has no ", node.op().name, " without scales"});
+  const auto is_huge = [](Value x) { return x.type().quantization && x.type().quantization->scales[0] >= 0x1p31; };
+  if (is_huge(node.operand(0)) || is_huge(node.result())) return "has no scale of 2^31 or more";
+  if (node.is<Gather>() && Match<Gather>(node)->dim != 0) return "gathers along the first axis only";
+  if (node.is<Softmax>() &&
+      product(example_sizes(with_rank(node.result().shape(), 4).from(1).first(2))) >= longest_ethos_axis)
+    return "has no softmax of 65536 rows or more";
+  if (node.is<MeanDim>()) {
+    const Match<MeanDim> mean(node);
+    if (ranges::any_of(mean->dim, [&](Int axis) { return mean->self.size(axis).in_example() >= 4096; }))
+      return "has no mean along an axis of 4096 or more";
+  }
+  return lack_of_pool(node);
+}
+
+}  // namespace detail
+
+/// In a TOSA file.
+struct BeyondEthosU55 : Form<AnyOp> {
+  static bool matches(const Node& node) { return !why(node).empty(); }
+
+  static std::string why(const Node& node) {
+    const std::string lack = node.operand_count() == 0 ? "" : detail::lack_of_u55(node);
+    return lack.empty() ? lack : "Ethos-U55 " + lack + "; Ethos-U85 may take it";
+  }
+};
+
+/// In a TFLite file, for Ethos-U55 or U85.
+template <int model>
+struct BeyondVela : Form<AnyOp> {
+  static bool matches(const Node& node) { return !why(node).empty(); }
+
+  static std::string why(const Node& node) {
+    if (model == 55 && BeyondEthosU55::matches(node)) return BeyondEthosU55::why(node);
+    const std::string lack = node.operand_count() == 0 ? "" : detail::lack_in_tflite(node, model == 55);
+    return lack.empty() ? lack : detail::text({"in a .tflite, Ethos-U", model, " ", lack, "; a .tosa may take it"});
+  }
+};
+
+}  // namespace lowering
 
 // ---- include/lowering/backends/tosa.hpp
 // The TOSA 1.0 target, at level 8K.
@@ -24699,6 +26069,7 @@ enum class Code : std::uint32_t {
   Tile = 60,
   Transpose = 61,
   Gather = 62,
+  Resize = 64,
   Cast = 65,
   Rescale = 66,
   Const = 67,
@@ -24710,6 +26081,7 @@ enum class Code : std::uint32_t {
 
 enum class ElementType : std::uint32_t { Unknown, Bool, Int4, Int8, Int16, Int32, Int48, Float32, Float16 };
 enum class NanMode : std::uint32_t { Unknown, Propagate };
+enum class ResizeMode : std::uint32_t { Unknown, Nearest, Bilinear };
 enum class RoundingMode : std::uint32_t { Unknown, Single };
 
 struct Tensor {
@@ -24797,6 +26169,10 @@ struct ClampAttribute {
 
 struct TransposeAttribute {
   Int32s perms;
+};
+
+struct ResizeAttribute {
+  ResizeMode mode = {};
 };
 
 struct RescaleAttribute {
@@ -24896,6 +26272,14 @@ class Writer {
   template <class Attribute = NoAttribute>
   void add(const Node& node, Code code, Names inputs, Attribute attribute = {}) {
     add_operator(code, std::move(inputs), tensors(node.results()), std::move(attribute));
+  }
+
+  /// Adds an operator whose result is no value of the graph, and returns that result's name.
+  template <class Attribute>
+  std::string add_step(Code code, Names inputs, const Type& result, Attribute attribute) {
+    std::string name = add_tensor(result.storage(), fixed(result.shape), fresh_name());
+    add_operator(code, std::move(inputs), {name}, std::move(attribute));
+    return name;
   }
 
   /// Lets the result of `node` be another name for its operand, unless it has one already, as an output has.
@@ -25154,10 +26538,7 @@ struct Encoders {
   }
 
   static void encode(Match<Expand> wide, Writer& w) {
-    Ints multiples;
-    for (Int axis = 0; axis < wide->self.rank(); ++axis)
-      multiples.push_back(floor_div(wide->size[axis], wide->self.size(axis)).fixed());
-    w.add(wide.node(), Code::Tile, {w.tensor(wide->self), w.shape(multiples)});
+    w.add(wide.node(), Code::Tile, {w.tensor(wide->self), w.shape(lowering::detail::multiples_of(*wide))});
   }
 
   // Reductions
@@ -25220,6 +26601,27 @@ struct Encoders {
                            detail::accumulator_of(pool.node())});
   }
 
+  static void encode(Match<NhwcResizeNearest> resize, Writer& w) {
+    w.add(resize.node(), Code::Resize, resize_inputs(resize->input, resize->factor, false, w),
+          ResizeAttribute{ResizeMode::Nearest});
+  }
+
+  /// On integers it gives a weighted sum of the stored numbers, which a shift turns into their mean.
+  static void encode(Match<NhwcResizeBilinear> resize, Writer& w) {
+    const Int factor = whole_factor(*resize);
+    const DType storage = resize->input.type().storage();
+    require(factor > 0 && !is_float(storage), {"only integers are resized, by one whole factor"});
+    const bool scale32 = storage == DType::Int8;
+    const DType wide = scale32 ? DType::Int32 : DType::Int64;
+    const std::string sums = w.add_step(Code::Resize, resize_inputs(resize->input, factor, resize->align_corners, w),
+                                        {wide, resize.result().shape()}, ResizeAttribute{ResizeMode::Bilinear});
+    const auto weight = static_cast<double>(resize->align_corners ? factor : 2 * factor);
+    const auto [multiplier, shift] = detail::fixed_point(1 / (weight * weight), scale32 ? 31 : 15);
+    const Names inputs{sums, w.number(multiplier, scale32 ? DType::Int32 : DType::Int16), w.number(shift, DType::Int8),
+                       w.number(0, wide), w.number(0, storage)};
+    w.add(resize.node(), Code::Rescale, inputs, RescaleAttribute{scale32, RoundingMode::Single, false});
+  }
+
   // Control flow
 
   static void encode(Match<Cond> cond, Writer& w) { add_control_flow(cond.node(), Code::CondIf, w); }
@@ -25227,6 +26629,14 @@ struct Encoders {
   static void encode(Match<WhileLoop> loop, Writer& w) { add_control_flow(loop.node(), Code::WhileLoop, w); }
 
  private:
+  /// The image, and the scale, offset and border that put the centres of its cells, or its corners, on those of the
+  /// result.
+  static Names resize_inputs(Value image, Int factor, bool align_corners, Writer& w) {
+    const Int parts = align_corners ? 1 : 2, margin = align_corners ? 0 : factor - 1;
+    return {w.tensor(image), w.shape({parts * factor, parts, parts * factor, parts}), w.shape({-margin, -margin}),
+            w.shape({margin, margin})};
+  }
+
   static void add_convolution(const Node& node, const NhwcConv2dArgs& conv, Code code, std::string weight, Writer& w) {
     detail::require_unfused(conv.bounds);
     detail::require_level(conv.window());
@@ -25248,6 +26658,61 @@ struct Encoders {
     w.add(node, code, w.tensors(node.operands()), AxisAttribute{wire::int32(axis), nan_mode});
   }
 };
+
+}  // namespace lowering::tosa
+
+// ---- include/lowering/backends/tosa/requirements.hpp
+// Which profiles and extensions of TOSA 1.0 a model needs.
+
+
+namespace lowering::tosa {
+
+namespace detail {
+
+struct Features {
+  bool floats = false, integers = false, int16 = false, int4 = false, control_flow = false;
+
+  void add(const Block& block) {
+    lowering::detail::Dictionary<std::string, ElementType> types;
+    for (const Tensor& tensor : block.tensors) {
+      types.insert(tensor.name, tensor.type);
+      floats = floats || is_float(tensor.type);
+      int16 = int16 || tensor.type == ElementType::Int48;
+      int4 = int4 || tensor.type == ElementType::Int4;
+    }
+    for (const Operator& op : block.operators) {
+      control_flow = control_flow || op.code == Code::CondIf || op.code == Code::WhileLoop;
+      const ElementType* first = op.inputs.empty() ? nullptr : types.find(op.inputs[op.code == Code::Select ? 1 : 0]);
+      if (first != nullptr && !is_float(*first) && !is_float(types[op.outputs[0]])) add_on_integers(op.code, *first);
+    }
+  }
+
+ private:
+  static bool is_float(ElementType type) { return type == ElementType::Float16 || type == ElementType::Float32; }
+
+  /// Both profiles have the logical operators, the simplest arithmetic on int32, and control flow.
+  void add_on_integers(Code code, ElementType type) {
+    const List<Code> shared{Code::Add,       Code::Sub,        Code::Mul,      Code::IntDiv, Code::LogicalAnd,
+                            Code::LogicalOr, Code::LogicalNot, Code::Identity, Code::CondIf, Code::WhileLoop};
+    integers = integers || !shared.contains(code);
+    const List<Code> extended{Code::Table, Code::ArgMax, Code::AvgPool2d, Code::MaxPool2d, Code::Clamp, Code::Resize};
+    int16 = int16 || (type == ElementType::Int16 && extended.contains(code));
+  }
+};
+
+}  // namespace detail
+
+inline Requirements requirements_of(const Model& model) {
+  detail::Features features;
+  for (const Region& region : model.regions) features.add(region.blocks[0]);
+  Requirements needed;
+  if (features.integers || !features.floats) needed.profiles.emplace_back("PRO-INT");
+  if (features.floats) needed.profiles.emplace_back("PRO-FP");
+  if (features.int16) needed.extensions.emplace_back("EXT-INT16");
+  if (features.int4) needed.extensions.emplace_back("EXT-INT4");
+  if (features.control_flow) needed.extensions.emplace_back("EXT-CONTROLFLOW");
+  return needed;
+}
 
 }  // namespace lowering::tosa
 
@@ -25282,46 +26747,22 @@ struct Tosa : tosa::Encoders<> {
             integer_kernels<Set<integer_ops, Cast, ArgMax>, integer_ops>(false, &detail::objection_to_scales)};
   }
   static tosa::Model build(const Job<Writer>& job) { return Writer::build(job); }
+  static Requirements requirements_of(const tosa::Model& model) { return tosa::requirements_of(model); }
 };
 
 }  // namespace lowering
 
 namespace lowering {
 
-/// Outside what Ethos-U55 can do, with no rewrite that helps.
-struct BeyondEthosU55 : Form<AnyOp> {
-  static bool matches(const Node& node) { return !why(node).empty(); }
-
-  static std::string why(const Node& node) {
-    const std::string lack = lack_of(node);
-    return lack.empty() ? lack : "Ethos-U55 " + lack + "; Ethos-U85 may take it";
-  }
-
- private:
-  static std::string lack_of(const Node& node) {
-    constexpr Int largest = 65536;
-    if (node.is_leaf()) return {};
-    if (is_any<Comparisons, Where, GatherRows, ControlFlowOps>(node)) return detail::text({"has no ", node.op().name});
-    if (node.is<FixedPointDiv>()) return "cannot divide, which a softmax needs";
-    if (is_any<MatMul, Table>(node) && node.operand(0).type().storage() != DType::Int8)
-      return detail::text({"has ", node.op().name, " in int8 only"});
-    if (const auto* pool = node.args_if<NhwcPool2dArgs>()) {
-      if (pool->kernel_size[0] > 256 || product(pool->kernel_size) > largest)
-        return "has no pool higher than 256, or of more than 65536 cells";
-      const bool is_padded_average = node.is<NhwcAvgPool2d>() && !detail::all_are(pool->padding, 0);
-      if (is_padded_average && std::max(pool->kernel_size[0], pool->kernel_size[1]) > 8)
-        return "has no padded average pool larger than 8";
-    }
-    const Ints sizes = example_sizes(node.result().shape());
-    const bool is_too_long = ranges::any_of(sizes, [](Int size) { return size > largest; });
-    return is_too_long && !node.is<Reshape>() ? "has no axis longer than 65536" : "";
-  }
-};
-
 struct EthosU85 : Tosa {
+  using accepts = Set<Tosa::accepts, NhwcResizeNearest, NhwcResizeBilinear>;
   using rejects = Set<Tosa::rejects, HighRank>;
+  using avoids = Set<Tosa::avoids, ResizeBeyond<8>, ShallowStridedConvolution, LongLinear>;
+  using integer_ops = Set<Tosa::integer_ops, NhwcResizeBilinear>;
+
   static DTypePolicy dtypes() {
     DTypePolicy policy = Tosa::dtypes();
+    policy.kernels = integer_kernels<Set<integer_ops, Cast, ArgMax>, integer_ops>(false, &detail::objection_to_scales);
     policy.integers_only = true;
     return policy;
   }
@@ -25340,6 +26781,56 @@ struct EthosU85 : Tosa {
 struct EthosU55 : EthosU85 {
   using rejects = Set<EthosU85::rejects, LongStride, BeyondEthosU55>;
   using refuses = Set<BeyondEthosU55>;
+  using avoids = Set<Tosa::avoids, detail::LackedByEthosU55, ResizeBeyond<0>, FlipOutsideAnImage, SoftmaxByDivision>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = EthosU85::dtypes();
+    policy.kernels.int16 = detail::items_of<Without<integer_ops, TableOps, Softmax, MatMul>>;
+    return policy;
+  }
+};
+
+struct EthosU85TfLite : TfLite {
+  using accepts =
+      Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, IntegerWeightOps, UpdateSlice, TopK>, NhwcResizeNearest>;
+  using rejects =
+      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
+          HighRankPermute<4>, GroupedConvolution, SteppedSlice, BeyondVela<85>>;
+  using refuses = Set<BeyondVela<85>>;
+  using avoids = Set<ResizeBeyond<8>, ShallowStridedConvolution, LongLinear, TransposeWithGaps, GatherOfKnownSlices,
+                     MeanBeyondVela>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = TfLite::dtypes();
+    policy.integers = {{DType::Int64, DType::Int32}};
+    policy.kernels =
+        integer_kernels<Set<int8_kernels, NhwcResizeNearest>, Set<Without<int16_kernels, Gelu>, NhwcResizeNearest>>(
+            true, &detail::litert_objection_to_scales);
+    policy.integers_only = true;
+    return policy;
+  }
+
+  static tflite::Model build(const Job<Writer>& job) {
+    require(!job.options->state_as_variables,
+            {"a quantized buffer cannot be a variable; leave the state as inputs and outputs"});
+    return TfLite::build(job);
+  }
+
+  using TfLite::encode;
+
+  static void encode(Match<Expand> wide, Writer& w) { add_tile(wide, w); }
+};
+
+struct EthosU55TfLite : EthosU85TfLite {
+  using rejects = Set<Without<EthosU85TfLite::rejects, BeyondVela<85>>, LongStride, BeyondVela<55>>;
+  using refuses = Set<BeyondVela<55>>;
+  using avoids = Set<detail::LackedByEthosU55, ResizeBeyond<2>, FlipWithoutKernel, MeanBeyondVela>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = EthosU85TfLite::dtypes();
+    policy.kernels.int16 = detail::items_of<Set<Without<int16_kernels, Gelu, MatMul>, NhwcResizeNearest>>;
+    return policy;
+  }
 };
 
 }  // namespace lowering
@@ -25380,12 +26871,676 @@ struct Target {
   std::function<Lowering(const LoweringOptions&)> lowering;
   Written (*write)(const List<EntryPoint>&, Sink&, const WriteOptions&);
   std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
+  bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
 };
 
 template <class Backend>
 Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
   return {std::move(name), std::move(extension), std::move(lowering), &serialize<Backend>};
 }
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/tflite_gpu.hpp
+// The target for LiteRT's GPU accelerator: a TFLite file that it takes whole, and that bears float16.
+
+
+namespace lowering {
+
+struct TfLiteGpu : TfLite {
+  using accepts = Set<Without<TfLite::accepts, DynamicOps, Pow>, PowOfPositive, NhwcResizeNearest>;
+  using rejects =
+      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
+          HighRankPermute<4>, IntegerCumSum>;
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WeightBeyondABuffer,
+                     BeyondHalfPrecision>;  // NaN is left to the device
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = TfLite::dtypes();
+    policy.integers = {{DType::Int64, DType::Int32}, {DType::Int16, DType::Int32}};
+    policy.kernels =
+        integer_kernels<Set<int8_kernels, NhwcResizeNearest>, Set<>>(true, &detail::litert_objection_to_scales);
+    return policy;
+  }
+
+  using TfLite::encode;
+
+  static void encode(Match<Expand> wide, Writer& w) { add_tile(wide, w); }
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/tflite_micro.hpp
+// The target for TFLite Micro: its kernels and dtypes as of tensorflow/tflite-micro at 90b983c2, and a memory plan.
+
+
+// ---- include/lowering/backends/tflite/micro.hpp
+// What TFLite Micro reads beside the graph, and what its user must set up for a model.
+
+
+// ---- include/lowering/plan/memory_plan.hpp
+// Gives each value of a graph a place in one arena. Constants have none, and a subgraph is planned by itself.
+//
+// Blocks of memory are placed one by one at the lowest offset that is free throughout their life, the largest first or
+// the earliest first, whichever needs less.
+
+
+// ---- include/lowering/plan/schedule.hpp
+// Looks for an order of nodes with a low peak of memory.
+//
+// Finding the best is NP-hard. This is a beam search over the sets of nodes that have run, which is exact for a graph
+// with few such sets. The beam narrows as the graph grows, and above 5,792 nodes there is no search.
+
+
+// ---- include/lowering/plan/buffers.hpp
+// The memory that a graph's values need, and how much of it is in use as its nodes run in some order.
+
+#include <range/v3/algorithm/count.hpp>
+
+
+namespace lowering {
+
+/// A function of each element alone, or an update of a slice.
+inline bool may_work_in_place(const Node& node) {
+  return node.op().layout == Layout::Pointwise || is_any<Table, Requantize, UpdateSlice>(node);
+}
+
+/// A reshape, the same bits under another type, or a slice whose elements lie in one piece.
+inline bool may_be_a_view(const Node& node) { return is_any<Reshape, Reinterpret, Slice>(node); }
+
+struct MemoryOptions {
+  Int alignment = 16;
+  bool keeps_inputs = false;  ///< otherwise their memory is used again after their last reader, as a state's always is
+  bool reorders = true;       ///< otherwise the order is Graph::order()
+  /// Narrow these to what the device's kernels do.
+  bool (*is_view)(const Node&) = &may_be_a_view;
+  bool (*works_in_place)(const Node&) = &may_work_in_place;
+  Int (*scratch_bytes)(const Node&) = nullptr;  ///< to leave free in one piece while a node runs
+};
+
+namespace detail {
+
+/// A dynamic size counts as its upper bound.
+inline Int stored_bytes(const Type& type) {
+  const Size count = element_count(type.shape);
+  require(count.range().high <= static_cast<double>(limits::tensor_elements),
+          {"memory cannot be planned for ", type, ", whose size has no bound"});
+  return bytes_of(type.storage(), truncate(count.range().high));
+}
+
+/// Where a view starts in its operand, in bytes. Empty if its elements do not lie in one piece.
+inline std::optional<Int> start_of_view(const Node& node) {
+  const Type& from = node.operand(0).type();
+  if (bits_of(from.storage()) != bits_of(node.result().type().storage())) return std::nullopt;
+  if (!node.is<Slice>()) return 0;
+  const Match<Slice> cut(node);
+  if (!is_fixed(from.shape + cut->starts + cut->sizes) || bits_of(from.storage()) < 8) return std::nullopt;
+  const Ints strides = contiguous_strides(fixed(from.shape)), dense = contiguous_strides(fixed(cut->sizes));
+  for (const Int axis : iota(from.rank())) {
+    if (cut->sizes[axis] != 1 && strides[axis] * cut->steps[axis] != dense[axis]) return std::nullopt;
+  }
+  return bytes_of(from.storage(), dot(fixed(cut->starts), strides));
+}
+
+/// A buffer holds one value and its views. Nodes go by their position in steps().
+template <class Deferred>
+class Buffers {
+ public:
+  struct Home {
+    Int buffer = -1;  // none, for a constant
+    Int offset = 0;
+  };
+
+  struct Step {
+    const Node* node;
+    Ints reads = {}, makes = {};  ///< buffers; one that is read twice is listed twice
+    Ints may_overwrite = {};      ///< with its one result, if it is their last reader
+  };
+
+  Buffers(const Graph& graph, const MemoryOptions& options) : options_(options) {
+    require(options.alignment > 0, {"the alignment must be above 0"});
+    for (const Value input : graph.inputs()) add_buffer(input);
+    for (const Node* node : graph.order()) {
+      if (!node->is_leaf()) add_step(*node);
+    }
+    const Values kept =
+        graph.inputs().first(options.keeps_inputs ? graph.inputs().length() - graph.states().length() : 0);
+    for (const Value value : graph.output_values() + kept) {
+      if (home_of(value).buffer >= 0) ++reads_[home_of(value).buffer];  // a read that never comes
+    }
+    inputs_ = graph.inputs().length();
+  }
+
+  const List<Step>& steps() const { return steps_; }
+  const Ints& bytes() const { return bytes_; }
+  const Ints& reads() const { return reads_; }
+  Int inputs() const { return inputs_; }  ///< they have the first buffers
+  Home home_of(Value value) const { return homes_.contains(value.id()) ? *homes_.find(value.id()) : Home{}; }
+
+ private:
+  Int add_buffer(Value value) {
+    homes_[value.id()] = {bytes_.length(), 0};
+    bytes_.push_back(ceil_quotient(stored_bytes(value.type()), options_.alignment) * options_.alignment);
+    reads_.push_back(0);
+    return bytes_.length() - 1;
+  }
+
+  void add_step(const Node& node) {
+    Step& step = steps_.emplace_back(Step{&node});
+    for (const Value operand : node.operands()) {
+      if (home_of(operand).buffer >= 0) step.reads.push_back(home_of(operand).buffer);
+    }
+    for (const Int buffer : step.reads) ++reads_[buffer];
+    const bool views = !step.reads.empty() && may_be_a_view(node) && options_.is_view(node);
+    if (const std::optional<Int> start = views ? start_of_view(node) : std::nullopt;
+        start && *start % options_.alignment == 0) {
+      const Home from = home_of(node.operand(0));
+      homes_[node.result().id()] = {from.buffer, from.offset + *start};
+      return;
+    }
+    for (const Value result : node.results()) step.makes.push_back(add_buffer(result));
+    for (const Int buffer : step.makes.size() == 1 && options_.works_in_place(node) ? step.reads : Ints{}) {
+      if (bytes_[buffer] == bytes_[step.makes[0]] && reads_only_in_step(node, buffer))
+        step.may_overwrite.push_back(buffer);
+    }
+  }
+
+  /// Whether it reads each element of the buffer only to write the result's in the same place.
+  bool reads_only_in_step(const Node& node, Int buffer) const {
+    const Type& result = node.result().type();
+    for (Int i = 0; i < node.operand_count(); ++i) {
+      const Home home = home_of(node.operand(i));
+      const Type& type = node.operand(i).type();
+      const bool is_aligned =
+          home.offset == 0 && type.shape == result.shape && bits_of(type.storage()) == bits_of(result.storage());
+      if (home.buffer == buffer && (!is_aligned || (i > 0 && node.is<UpdateSlice>()))) return false;
+    }
+    return true;
+  }
+
+  MemoryOptions options_;
+  List<Step> steps_;
+  Ints bytes_, reads_;
+  Int inputs_ = 0;
+  Dictionary<Int, Home> homes_;
+};
+
+/// The memory in use after some steps.
+template <class Deferred>
+class Usage {
+ public:
+  using Step = typename Buffers<Deferred>::Step;
+
+  struct Effect {
+    Int during, after;     ///< bytes in use
+    Int overwritten = -1;  ///< the buffer that the result takes over, if any
+  };
+
+  explicit Usage(const Buffers<Deferred>& buffers) : bytes_(&buffers.bytes()), reads_left_(buffers.reads()) {
+    for (Int input = 0; input < buffers.inputs(); ++input) {
+      peak_ += (*bytes_)[input];
+      if (reads_left_[input] > 0) in_use_ += (*bytes_)[input];
+    }
+  }
+
+  Int peak() const { return peak_; }
+  bool is_needed(Int buffer) const { return reads_left_[buffer] > 0; }
+
+  Effect effect_of(const Step& step) const {
+    Effect effect{in_use_, in_use_};
+    for (Int i = 0; i < step.reads.length(); ++i) {
+      const Int buffer = step.reads[i];
+      if (reads_left_[buffer] > step.reads.length() || step.reads.index_of(buffer) < i) continue;
+      if (ranges::count(step.reads, buffer) < reads_left_[buffer]) continue;
+      effect.after -= (*bytes_)[buffer];
+      if (effect.overwritten < 0 && step.may_overwrite.contains(buffer)) effect.overwritten = buffer;
+    }
+    for (const Int buffer : step.makes) {
+      if (effect.overwritten < 0) effect.during += (*bytes_)[buffer];
+      if (is_needed(buffer)) effect.after += (*bytes_)[buffer];
+    }
+    return effect;
+  }
+
+  Effect run(const Step& step) {
+    const Effect effect = effect_of(step);
+    for (const Int buffer : step.reads) --reads_left_[buffer];
+    peak_ = std::max(peak_, effect.during);
+    in_use_ = effect.after;
+    return effect;
+  }
+
+ private:
+  const Ints* bytes_;
+  Ints reads_left_;
+  Int in_use_ = 0, peak_ = 0;
+};
+
+}  // namespace detail
+
+}  // namespace lowering
+
+namespace lowering::detail {
+
+template <class Deferred>
+class Scheduler {
+ public:
+  explicit Scheduler(const Buffers<Deferred>& buffers)
+      : buffers_(buffers), readers_(List<Ints>::of_length(buffers.steps().length())) {}
+
+  /// Positions in Buffers::steps().
+  Ints best_order() {
+    constexpr Int widest = 256, budget = 1 << 25;
+    const Int count = buffers_.steps().length(), width = std::min(widest, budget / std::max<Int>(count * count, 1));
+    if (width == 0) return iota(count);
+    List<Prefix> beam{start()};
+    for (Int done = 0; done < count; ++done) beam = advanced(beam, width);
+    return beam[0].order;
+  }
+
+ private:
+  struct Prefix {
+    Usage<Deferred> usage;
+    Ints missing_operands = {}, ready = {}, order = {};
+    Hash done = 0;  // of the set of its steps
+  };
+
+  struct Choice {
+    Int peak, after, prefix, step;
+    auto operator<=>(const Choice&) const = default;
+  };
+
+  Prefix start() {
+    Prefix prefix{Usage<Deferred>(buffers_), Ints::of_length(readers_.length())};
+    Dictionary<const void*, Int> positions;
+    for (Int step = 0; step < readers_.length(); ++step) {
+      const Node& node = *buffers_.steps()[step].node;
+      positions.insert(&node, step);
+      for (const Value operand : node.operands()) {
+        if (operand.node().is_leaf()) continue;
+        readers_[positions[&operand.node()]].push_back(step);
+        ++prefix.missing_operands[step];
+      }
+      if (prefix.missing_operands[step] == 0) prefix.ready.push_back(step);
+    }
+    return prefix;
+  }
+
+  List<Prefix> advanced(const List<Prefix>& beam, Int width) const {
+    List<Choice> choices;
+    for (Int i = 0; i < beam.length(); ++i) {
+      for (const Int step : beam[i].ready) {
+        const auto effect = beam[i].usage.effect_of(buffers_.steps()[step]);
+        choices.push_back({std::max(beam[i].usage.peak(), effect.during), effect.after, i, step});
+      }
+    }
+    std::sort(choices.begin(), choices.end());
+    List<Prefix> next;
+    Dictionary<Int> seen;
+    for (const Choice& choice : choices) {
+      const Hash done = beam[choice.prefix].done ^ mixed(mixed(1, choice.step), choice.step);
+      if (seen.insert(static_cast<Int>(done))) next.push_back(extended(beam[choice.prefix], choice.step, done));
+      if (next.length() == width) break;
+    }
+    return next;
+  }
+
+  Prefix extended(Prefix prefix, Int step, Hash done) const {
+    prefix.usage.run(buffers_.steps()[step]);
+    prefix.order.push_back(step);
+    prefix.done = done;
+    prefix.ready = prefix.ready.dropping(prefix.ready.index_of(step));
+    for (const Int reader : readers_[step]) {
+      if (--prefix.missing_operands[reader] == 0) prefix.ready.push_back(reader);
+    }
+    return prefix;
+  }
+
+  const Buffers<Deferred>& buffers_;
+  List<Ints> readers_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+struct MemoryPlan {
+  Nodes order;                       ///< in which the nodes must run; inputs and constants are left out
+  Int bytes = 0;                     ///< of the arena
+  Int lower_bound = 0;               ///< the most that is in use at once in this order, which no offsets can beat
+  Int lower_bound_of_any_order = 0;  ///< what the inputs need, or the one node that needs most
+  detail::Dictionary<Int, Int> offsets = {};
+
+  /// Empty for a constant. A view, or a result in place, lies inside its operand.
+  std::optional<Int> offset_of(Value value) const {
+    const Int* offset = offsets.find(value.id());
+    return offset != nullptr ? std::optional(*offset) : std::nullopt;
+  }
+};
+
+inline std::string to_string(const MemoryPlan& plan) {
+  return detail::text({plan.bytes, " bytes; the lower bound is ", plan.lower_bound, " for this order, and ",
+                       plan.lower_bound_of_any_order, " for any"});
+}
+
+namespace detail {
+
+template <class Deferred>
+class ArenaPlanner {
+ public:
+  ArenaPlanner(const Graph& graph, const MemoryOptions& options)
+      : graph_(graph), buffers_(graph, options), options_(options) {}
+
+  MemoryPlan best() const {
+    MemoryPlan given = plan_for(iota(buffers_.steps().length()));
+    if (!options_.reorders || given.bytes == given.lower_bound_of_any_order) return given;
+    MemoryPlan searched = plan_for(Scheduler<Deferred>(buffers_).best_order());
+    return searched.bytes < given.bytes ? searched : given;
+  }
+
+ private:
+  /// A buffer and those that overwrite it. Time 0 is before the first step.
+  struct Block {
+    Int bytes, first, last, offset = 0;
+  };
+
+  MemoryPlan plan_for(const Ints& order) const {
+    MemoryPlan plan;
+    List<Block> blocks;
+    Ints block_of = Ints::of_length(buffers_.bytes().length());
+    const auto open = [&](Int buffer, Int time) {
+      block_of[buffer] = blocks.length();
+      blocks.push_back({buffers_.bytes()[buffer], time, time});
+    };
+    for (Int input = 0; input < buffers_.inputs(); ++input) open(input, 0);
+    Usage<Deferred> usage(buffers_);
+    plan.lower_bound_of_any_order = usage.peak();
+    for (const Int position : order) {
+      const auto& step = buffers_.steps()[position];
+      const Int overwritten = usage.run(step).overwritten;
+      plan.order.push_back(step.node);
+      plan.lower_bound_of_any_order = std::max(plan.lower_bound_of_any_order, least_for(step));
+      for (const Int buffer : step.reads) blocks[block_of[buffer]].last = plan.order.length();
+      for (const Int buffer : overwritten < 0 ? step.makes : Ints{}) open(buffer, plan.order.length());
+      if (overwritten >= 0) block_of[step.makes[0]] = block_of[overwritten];
+      if (const Int scratch = scratch_of(*step.node); scratch > 0)
+        blocks.push_back({scratch, plan.order.length(), plan.order.length()});
+    }
+    for (Int buffer = 0; buffer < block_of.length(); ++buffer) {
+      if (usage.is_needed(buffer)) blocks[block_of[buffer]].last = order.length();
+    }
+    plan.lower_bound = usage.peak();
+    plan.bytes = place(blocks, order.length());
+
+    Values values = graph_.inputs();
+    for (const Node* node : plan.order) values.append(node->results());
+    for (const Value value : values) {
+      const auto home = buffers_.home_of(value);
+      plan.offsets.insert(value.id(), blocks[block_of[home.buffer]].offset + home.offset);
+    }
+    return plan;
+  }
+
+  Int scratch_of(const Node& node) const {
+    const Int bytes = options_.scratch_bytes != nullptr ? options_.scratch_bytes(node) : 0;
+    return ceil_quotient(bytes, options_.alignment) * options_.alignment;
+  }
+
+  Int least_for(const typename Buffers<Deferred>::Step& step) const {
+    Int bytes = 0;
+    Dictionary<Int> counted;
+    for (const Int buffer : step.may_overwrite.empty() ? step.reads + step.makes : step.reads)
+      bytes += counted.insert(buffer) ? buffers_.bytes()[buffer] : 0;
+    return bytes;
+  }
+
+  /// Sets the offsets, and returns the size of the arena.
+  static Int place(List<Block>& blocks, Int end) {
+    const Ints earliest_first = iota(blocks.length());
+    Ints largest_first = earliest_first;
+    std::stable_sort(largest_first.begin(), largest_first.end(),
+                     [&](Int a, Int b) { return blocks[a].bytes > blocks[b].bytes; });
+    const Int by_time = place(blocks, end, earliest_first), by_size = place(blocks, end, largest_first);
+    return by_size <= by_time ? by_size : place(blocks, end, earliest_first);
+  }
+
+  static Int place(List<Block>& blocks, Int end, const Ints& turns) {
+    constexpr Int period = 32;  // steps; a block is compared only with those of its own periods
+    auto placed = List<List<const Block*>>::of_length(end / period + 1);
+    Int arena = 0;
+    for (const Int turn : turns) {
+      Block& block = blocks[turn];
+      List<const Block*> rivals;
+      for (Int i = block.first / period; i <= block.last / period; ++i) {
+        rivals.append(placed[i]);
+        placed[i].push_back(&block);
+      }
+      rivals.erase_if([&](const Block* other) { return other->last < block.first || block.last < other->first; });
+      std::sort(rivals.begin(), rivals.end(), [](const Block* a, const Block* b) { return a->offset < b->offset; });
+      block.offset = 0;
+      for (const Block* other : rivals) {
+        if (block.offset + block.bytes > other->offset)
+          block.offset = std::max(block.offset, other->offset + other->bytes);
+      }
+      arena = std::max(arena, block.offset + block.bytes);
+    }
+    return arena;
+  }
+
+  const Graph& graph_;
+  Buffers<Deferred> buffers_;
+  MemoryOptions options_;
+};
+
+}  // namespace detail
+
+/// The plan refers to the graph's nodes, so the graph must not change while it is in use.
+template <class Deferred = void>
+MemoryPlan plan_memory(const Graph& graph, const MemoryOptions& options = {}) {
+  return detail::ArenaPlanner<Deferred>(graph, options).best();
+}
+
+}  // namespace lowering
+
+namespace lowering::tflite {
+
+namespace detail {
+
+inline constexpr const char* offline_plan = "OfflineMemoryAllocation";
+inline constexpr Int plan_header = 3;  // its version, a subgraph's index that is not read, and the number of tensors
+
+/// These kernels ask for a wide sum for each element of their result, which the interpreter puts where there is room.
+inline Int accumulator_bytes(const Node& node) {
+  const Type& result = node.result().type();
+  if (!result.quantization || !is_any<NhwcTransposeConv2d, Sum, MeanDim>(node)) return 0;
+  const bool is_wider = node.is<NhwcTransposeConv2d>() && result.storage() == DType::Int16;
+  return bytes_of(is_wider ? DType::Int64 : DType::Int32, element_count(result.shape).fixed());
+}
+
+/// As in MicroMutableOpResolver's AddConv2D().
+inline std::string kernel_name(Code code) {
+  using enum Code;
+  constexpr auto names = std::to_array<std::pair<Code, const char*>>({{Abs, "Abs"},
+                                                                      {Add, "Add"},
+                                                                      {ArgMax, "ArgMax"},
+                                                                      {AssignVariable, "AssignVariable"},
+                                                                      {AveragePool2d, "AveragePool2D"},
+                                                                      {BatchMatMul, "BatchMatMul"},
+                                                                      {BroadcastTo, "BroadcastTo"},
+                                                                      {CallOnce, "CallOnce"},
+                                                                      {Cast, "Cast"},
+                                                                      {Ceil, "Ceil"},
+                                                                      {Concatenation, "Concatenation"},
+                                                                      {Conv2d, "Conv2D"},
+                                                                      {Cos, "Cos"},
+                                                                      {CumSum, "CumSum"},
+                                                                      {DepthwiseConv2d, "DepthwiseConv2D"},
+                                                                      {Dequantize, "Dequantize"},
+                                                                      {Div, "Div"},
+                                                                      {DynamicUpdateSlice, "DynamicUpdateSlice"},
+                                                                      {Equal, "Equal"},
+                                                                      {Exp, "Exp"},
+                                                                      {Floor, "Floor"},
+                                                                      {FullyConnected, "FullyConnected"},
+                                                                      {Gather, "Gather"},
+                                                                      {Greater, "Greater"},
+                                                                      {GreaterEqual, "GreaterEqual"},
+                                                                      {HardSwish, "HardSwish"},
+                                                                      {If, "If"},
+                                                                      {LeakyRelu, "LeakyRelu"},
+                                                                      {Less, "Less"},
+                                                                      {LessEqual, "LessEqual"},
+                                                                      {Log, "Log"},
+                                                                      {LogicalAnd, "LogicalAnd"},
+                                                                      {LogicalNot, "LogicalNot"},
+                                                                      {LogicalOr, "LogicalOr"},
+                                                                      {Logistic, "Logistic"},
+                                                                      {MaxPool2d, "MaxPool2D"},
+                                                                      {Maximum, "Maximum"},
+                                                                      {Mean, "Mean"},
+                                                                      {Minimum, "Minimum"},
+                                                                      {Mul, "Mul"},
+                                                                      {Neg, "Neg"},
+                                                                      {NotEqual, "NotEqual"},
+                                                                      {Pad, "Pad"},
+                                                                      {PadV2, "PadV2"},
+                                                                      {Quantize, "Quantize"},
+                                                                      {ReadVariable, "ReadVariable"},
+                                                                      {ReduceMax, "ReduceMax"},
+                                                                      {ReduceMin, "ReduceMin"},
+                                                                      {Relu, "Relu"},
+                                                                      {Relu6, "Relu6"},
+                                                                      {Reshape, "Reshape"},
+                                                                      {ResizeBilinear, "ResizeBilinear"},
+                                                                      {ResizeNearestNeighbor, "ResizeNearestNeighbor"},
+                                                                      {ReverseV2, "ReverseV2"},
+                                                                      {Round, "Round"},
+                                                                      {Rsqrt, "Rsqrt"},
+                                                                      {SelectV2, "SelectV2"},
+                                                                      {Sin, "Sin"},
+                                                                      {Slice, "Slice"},
+                                                                      {Softmax, "Softmax"},
+                                                                      {Sqrt, "Sqrt"},
+                                                                      {StridedSlice, "StridedSlice"},
+                                                                      {Sub, "Sub"},
+                                                                      {Sum, "Sum"},
+                                                                      {Tanh, "Tanh"},
+                                                                      {Transpose, "Transpose"},
+                                                                      {TransposeConv, "TransposeConv"},
+                                                                      {VarHandle, "VarHandle"},
+                                                                      {While, "While"}});
+  const auto* found = std::find_if(names.begin(), names.end(), [&](const auto& each) { return each.first == code; });
+  return found != names.end() ? found->second : "Builtin" + std::to_string(static_cast<int>(code));
+}
+
+}  // namespace detail
+
+/// A model whose metadata has the place of each tensor in the arena. The interpreter places those of branches and
+/// loops.
+template <class Deferred = void>
+Model planned_model(const Job<Writer>& job) {
+  require(job.entries.length() == 1, {"TFLite Micro runs one entry point; convert each program on its own"});
+  const Graph& graph = *job.entries[0].graph;
+  const MemoryOptions kernels{.is_view = [](const Node& node) { return node.is<Reshape>(); },
+                              .works_in_place = [](const Node& node) { return node.op().layout == Layout::Pointwise; },
+                              .scratch_bytes = &detail::accumulator_bytes};
+  const MemoryPlan plan = plan_memory<Deferred>(graph, kernels);
+  Writer::Arrangement arrangement{plan.order};
+  Model model = Writer::build(job, 3, &arrangement);
+  Int tensors = 0;
+  for (const SubGraph& subgraph : model.subgraphs) tensors += subgraph.tensors.length();
+  Ints offsets = Ints::filled(tensors, -1);
+  for (const auto& [value, tensor] : arrangement.tensors) offsets[tensor] = plan.offset_of(value).value_or(-1);
+  require(plan.bytes <= std::numeric_limits<int32_t>::max(),
+          {"the tensors need ", plan.bytes, " bytes, which is past 2 GB"});
+  model.add_metadata(detail::offline_plan,
+                     to_bytes(lowering::Tensor::of_integers(Ints{1, 0, tensors} + offsets, DType::Int32)));
+  return model;
+}
+
+/// Of a model from planned_model().
+inline Requirements micro_requirements(const Model& model) {
+  Requirements needed{.arena_bytes = 0};
+  for (const OperatorCode& code : model.operator_codes) {
+    const std::string name =
+        code.builtin_code == Code::Custom ? code.custom_code.value_or("") : detail::kernel_name(code.builtin_code);
+    if (!needed.kernels.contains(name)) needed.kernels.push_back(name);
+  }
+  std::sort(needed.kernels.begin(), needed.kernels.end());
+  const Bytes& plan = model.buffers.back().data.held.value().bytes;
+  const List<Tensor>& tensors = model.subgraphs[0].tensors;
+  for (Int i = 0; i < tensors.length(); ++i) {
+    const Int offset = lowering::detail::load<int32_t>(plan.data(), detail::plan_header + i);
+    if (offset < 0) continue;
+    const Int bytes =
+        bytes_of(dtype_of(tensors[i].type), product(Ints(tensors[i].shape.begin(), tensors[i].shape.end())));
+    needed.arena_bytes =
+        std::max(needed.arena_bytes.value_or(0), lowering::detail::ceil_quotient(offset + bytes, 16) * 16);
+  }
+  return needed;
+}
+
+}  // namespace lowering::tflite
+
+namespace lowering {
+
+/// An op in a dtype for which TFLite Micro has no kernel.
+struct BeyondTfLiteMicro : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (node.operand_count() == 0) return false;
+    const DType dtype = node.operand(0).dtype();
+    if (is_any<Permute, Gather, Reductions, CumSum, Neg, Abs, ArgMax>(node))
+      return !is_float(dtype) && dtype != DType::Int8;
+    return node.is<Requantize>() && node.operand(0).type().storage() == DType::Int4;
+  }
+
+  static std::string why(const Node& node) {
+    return detail::text({"TFLite Micro has no ", node.op().name, " of ", node.operand(0).type().storage()});
+  }
+};
+
+struct TfLiteMicro : TfLite {
+  using accepts =
+      Set<Without<TfLite::accepts, DynamicOps, IntegerWeightOps, WidenWeights, Pow, FloorDiv, Gelu, TopK, Prod>,
+          NhwcResizeNearest>;
+  using rejects =
+      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
+          HighRankPermute<4>, GroupedConvolution, IntegerWhere, IntegerArgMax, IntegerCumSum, BoolMovement,
+          PerChannelDequantize, CatAbove<10>, BeyondTfLiteMicro>;
+  using refuses = Set<WidenWeights, BeyondTfLiteMicro>;
+  using avoids = Set<InexactRoot, ArgMaxOfPossibleNan, PowerWithoutKernel>;
+
+  static constexpr TargetLimits limits{.cat_parts = 10};
+
+  using int16_kernels =
+      Set<Without<TfLite::int16_kernels, Exp, Log, Gelu, Gather, Amax, NhwcResizeBilinear>, NhwcResizeNearest>;
+  using int8_kernels = Set<Without<TfLite::int8_kernels, Exp, Log, Gelu, TopK>, NhwcResizeNearest>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = TfLite::dtypes();
+    policy.integers = {{DType::Int64, DType::Int32}};
+    policy.kernels = integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales);
+    return policy;
+  }
+
+  template <class Deferred = void>
+  static tflite::Model build(const Job<Writer>& job) {
+    return tflite::planned_model<Deferred>(job);
+  }
+
+  static Requirements requirements_of(const tflite::Model& model) { return tflite::micro_requirements(model); }
+
+  using TfLite::encode;
+
+  /// Its CAST has no uint8, which an image needs to be given a scale.
+  static void encode(Match<Cast> conversion, Writer& w) {
+    const DType from = conversion->self.type().storage(), to = conversion.result().type().storage();
+    if (from == to) return add_reshape(conversion.node(), w);
+    require(from != DType::UInt8 && to != DType::UInt8,
+            {"TFLite Micro casts no uint8, but as the input of a quantized network"});
+    TfLite::encode(conversion, w);
+  }
+};
 
 }  // namespace lowering
 
@@ -25412,6 +27567,12 @@ struct Vendor : TfLite {
     DTypePolicy policy = TfLite::dtypes();
     policy.computes_in_int64 = false;
     return policy;
+  }
+
+  static tflite::Model build(const Job<Writer>& job) {
+    require(!job.options->state_as_variables,
+            {"the vendor's plugin has no variables; leave the state as inputs and outputs"});
+    return TfLite::build(job);
   }
 
   using TfLite::encode;
@@ -25441,10 +27602,15 @@ struct Vendor : TfLite {
 
 struct Exynos : detail::Vendor {
   using accepts = Without<common, Neg, Round, LessEqual, LogicalNot, LogicalOr, TopK, UpdateSlice>;
+
+  // Its builders drop the axis of a cumulative sum, and the activation of a pool.
+  using avoids = Set<Vendor::avoids, InnerCumSum>;
+  using clamps_after = Set<Linear, NhwcConvolutions, Add>;
 };
 
 struct Qualcomm : detail::Vendor {
   using accepts = Set<common, GroupNormComposite>;
+  using avoids = Set<Vendor::avoids, GeneralUpdateSlice, IntegerPad>;
 };
 
 }  // namespace lowering
@@ -25456,20 +27622,26 @@ Target stock_target(std::string name, std::string extension) {
   return make_target<Backend>(std::move(name), std::move(extension), &stock_lowering<Backend>);
 }
 
-/// The first with an extension is the one that the extension stands for.
+/// The first with an extension is the one that the extension stands for. A name may come with several extensions.
 /// It is a template so that only a program that calls it compiles every pipeline.
 template <class Deferred = void>
 List<Target> stock_targets() {
   using detail::Dependent;
   Target circle = stock_target<Dependent<Circle, Deferred>>("circle", ".circle");
   circle.past_2gb = "the file is past 2 GB, so its weights lie behind the FlatBuffer, where onert cannot read them";
+  Target micro = stock_target<Dependent<TfLiteMicro, Deferred>>("tflite-micro", ".tflite");
+  micro.keeps_state = true;
   return {stock_target<Dependent<TfLite, Deferred>>("tflite", ".tflite"),
           circle,
           stock_target<Dependent<Tosa, Deferred>>("tosa", ".tosa"),
           stock_target<Dependent<EthosU55, Deferred>>("ethos-u55", ".tosa"),
           stock_target<Dependent<EthosU85, Deferred>>("ethos-u85", ".tosa"),
           stock_target<Dependent<Exynos, Deferred>>("exynos", ".tflite"),
-          stock_target<Dependent<Qualcomm, Deferred>>("qualcomm", ".tflite")};
+          stock_target<Dependent<Qualcomm, Deferred>>("qualcomm", ".tflite"),
+          stock_target<Dependent<TfLiteGpu, Deferred>>("tflite-gpu", ".tflite"),
+          micro,
+          stock_target<Dependent<EthosU55TfLite, Deferred>>("ethos-u55", ".tflite"),
+          stock_target<Dependent<EthosU85TfLite, Deferred>>("ethos-u85", ".tflite")};
 }
 
 }  // namespace lowering
@@ -34057,6 +36229,7 @@ struct Report {
   Int bytes = 0;
   double seconds = 0;
   List<std::string> notes = {};
+  Requirements requirements = {};
 };
 
 /// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.
@@ -34517,6 +36690,7 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
   }
   const Written written = target.write(entries, sink, options.write);
   report.bytes = written.bytes;
+  report.requirements = written.requirements;
   report.notes = lowered.notes;
   if (written.weights_are_external && !target.past_2gb.empty()) report.notes.push_back(target.past_2gb);
   report.seconds = detail::seconds_since(start);
@@ -34562,12 +36736,16 @@ inline bool has_extension(const std::filesystem::path& path, const std::string& 
 }
 
 /// The target called `name`, or if that is empty the one that the extension of `output` stands for. Null if none is.
+/// Of several with that name, the extension chooses.
 inline const Target* find_target(const List<Target>& targets, const std::string& name,
                                  const std::filesystem::path& output) {
+  const Target* named = nullptr;
   for (const Target& target : targets) {
-    if (name.empty() ? has_extension(output, target.extension) : target.name == name) return &target;
+    if (!name.empty() && target.name != name) continue;
+    if (has_extension(output, target.extension)) return &target;
+    if (named == nullptr && !name.empty()) named = &target;
   }
-  return nullptr;
+  return named;
 }
 
 }  // namespace lowering
@@ -34597,7 +36775,8 @@ namespace lowering {
 namespace detail {
 
 inline bool wants_channels_last(const Node& node) {
-  return is_any<NhwcConvolutions, NhwcPools, NhwcTransposeConv2d, NhwcInstanceNorm, NhwcResizeBilinear>(node);
+  return is_any<NhwcConvolutions, NhwcPools, NhwcTransposeConv2d, NhwcInstanceNorm, NhwcResizeBilinear,
+                NhwcResizeNearest>(node);
 }
 
 /// Ops that a layout passes through, and that therefore cause no transpose.
@@ -35624,422 +37803,6 @@ class PassCatalogue {
 
 }  // namespace lowering
 
-// ---- include/lowering/plan/memory_plan.hpp
-// Gives each value of a graph a place in one arena. Constants have none, and a subgraph is planned by itself.
-//
-// Blocks of memory are placed one by one at the lowest offset that is free throughout their life, the largest first or
-// the earliest first, whichever needs less.
-
-
-// ---- include/lowering/plan/schedule.hpp
-// Looks for an order of nodes with a low peak of memory.
-//
-// Finding the best is NP-hard. This is a beam search over the sets of nodes that have run, which is exact for a graph
-// with few such sets. The beam narrows as the graph grows, and above 5,792 nodes there is no search.
-
-
-// ---- include/lowering/plan/buffers.hpp
-// The memory that a graph's values need, and how much of it is in use as its nodes run in some order.
-
-#include <range/v3/algorithm/count.hpp>
-
-
-namespace lowering {
-
-/// A function of each element alone, or an update of a slice.
-inline bool may_work_in_place(const Node& node) {
-  return node.op().layout == Layout::Pointwise || is_any<Table, Requantize, UpdateSlice>(node);
-}
-
-/// A reshape, the same bits under another type, or a slice whose elements lie in one piece.
-inline bool may_be_a_view(const Node& node) { return is_any<Reshape, Reinterpret, Slice>(node); }
-
-struct MemoryOptions {
-  Int alignment = 16;
-  bool keeps_inputs = false;  ///< otherwise their memory is used again after their last reader, as a state's always is
-  bool reorders = true;       ///< otherwise the order is Graph::order()
-  /// Narrow these to what the device's kernels do.
-  bool (*is_view)(const Node&) = &may_be_a_view;
-  bool (*works_in_place)(const Node&) = &may_work_in_place;
-};
-
-namespace detail {
-
-/// A dynamic size counts as its upper bound.
-inline Int stored_bytes(const Type& type) {
-  const Size count = element_count(type.shape);
-  require(count.range().high <= static_cast<double>(limits::tensor_elements),
-          {"memory cannot be planned for ", type, ", whose size has no bound"});
-  return bytes_of(type.storage(), truncate(count.range().high));
-}
-
-/// Where a view starts in its operand, in bytes. Empty if its elements do not lie in one piece.
-inline std::optional<Int> start_of_view(const Node& node) {
-  const Type& from = node.operand(0).type();
-  if (bits_of(from.storage()) != bits_of(node.result().type().storage())) return std::nullopt;
-  if (!node.is<Slice>()) return 0;
-  const Match<Slice> cut(node);
-  if (!is_fixed(from.shape + cut->starts + cut->sizes) || bits_of(from.storage()) < 8) return std::nullopt;
-  const Ints strides = contiguous_strides(fixed(from.shape)), dense = contiguous_strides(fixed(cut->sizes));
-  for (const Int axis : iota(from.rank())) {
-    if (cut->sizes[axis] != 1 && strides[axis] * cut->steps[axis] != dense[axis]) return std::nullopt;
-  }
-  return bytes_of(from.storage(), dot(fixed(cut->starts), strides));
-}
-
-/// A buffer holds one value and its views. Nodes go by their position in steps().
-template <class Deferred>
-class Buffers {
- public:
-  struct Home {
-    Int buffer = -1;  // none, for a constant
-    Int offset = 0;
-  };
-
-  struct Step {
-    const Node* node;
-    Ints reads = {}, makes = {};  ///< buffers; one that is read twice is listed twice
-    Ints may_overwrite = {};      ///< with its one result, if it is their last reader
-  };
-
-  Buffers(const Graph& graph, const MemoryOptions& options) : options_(options) {
-    require(options.alignment > 0, {"the alignment must be above 0"});
-    for (const Value input : graph.inputs()) add_buffer(input);
-    for (const Node* node : graph.order()) {
-      if (!node->is_leaf()) add_step(*node);
-    }
-    const Values kept =
-        graph.inputs().first(options.keeps_inputs ? graph.inputs().length() - graph.states().length() : 0);
-    for (const Value value : graph.output_values() + kept) {
-      if (home_of(value).buffer >= 0) ++reads_[home_of(value).buffer];  // a read that never comes
-    }
-    inputs_ = graph.inputs().length();
-  }
-
-  const List<Step>& steps() const { return steps_; }
-  const Ints& bytes() const { return bytes_; }
-  const Ints& reads() const { return reads_; }
-  Int inputs() const { return inputs_; }  ///< they have the first buffers
-  Home home_of(Value value) const { return homes_.contains(value.id()) ? *homes_.find(value.id()) : Home{}; }
-
- private:
-  Int add_buffer(Value value) {
-    homes_[value.id()] = {bytes_.length(), 0};
-    bytes_.push_back(ceil_quotient(stored_bytes(value.type()), options_.alignment) * options_.alignment);
-    reads_.push_back(0);
-    return bytes_.length() - 1;
-  }
-
-  void add_step(const Node& node) {
-    Step& step = steps_.emplace_back(Step{&node});
-    for (const Value operand : node.operands()) {
-      if (home_of(operand).buffer >= 0) step.reads.push_back(home_of(operand).buffer);
-    }
-    for (const Int buffer : step.reads) ++reads_[buffer];
-    const bool views = !step.reads.empty() && may_be_a_view(node) && options_.is_view(node);
-    if (const std::optional<Int> start = views ? start_of_view(node) : std::nullopt;
-        start && *start % options_.alignment == 0) {
-      const Home from = home_of(node.operand(0));
-      homes_[node.result().id()] = {from.buffer, from.offset + *start};
-      return;
-    }
-    for (const Value result : node.results()) step.makes.push_back(add_buffer(result));
-    for (const Int buffer : step.makes.size() == 1 && options_.works_in_place(node) ? step.reads : Ints{}) {
-      if (bytes_[buffer] == bytes_[step.makes[0]] && reads_only_in_step(node, buffer))
-        step.may_overwrite.push_back(buffer);
-    }
-  }
-
-  /// Whether it reads each element of the buffer only to write the result's in the same place.
-  bool reads_only_in_step(const Node& node, Int buffer) const {
-    const Type& result = node.result().type();
-    for (Int i = 0; i < node.operand_count(); ++i) {
-      const Home home = home_of(node.operand(i));
-      const Type& type = node.operand(i).type();
-      const bool is_aligned =
-          home.offset == 0 && type.shape == result.shape && bits_of(type.storage()) == bits_of(result.storage());
-      if (home.buffer == buffer && (!is_aligned || (i > 0 && node.is<UpdateSlice>()))) return false;
-    }
-    return true;
-  }
-
-  MemoryOptions options_;
-  List<Step> steps_;
-  Ints bytes_, reads_;
-  Int inputs_ = 0;
-  Dictionary<Int, Home> homes_;
-};
-
-/// The memory in use after some steps.
-template <class Deferred>
-class Usage {
- public:
-  using Step = typename Buffers<Deferred>::Step;
-
-  struct Effect {
-    Int during, after;     ///< bytes in use
-    Int overwritten = -1;  ///< the buffer that the result takes over, if any
-  };
-
-  explicit Usage(const Buffers<Deferred>& buffers) : bytes_(&buffers.bytes()), reads_left_(buffers.reads()) {
-    for (Int input = 0; input < buffers.inputs(); ++input) {
-      peak_ += (*bytes_)[input];
-      if (reads_left_[input] > 0) in_use_ += (*bytes_)[input];
-    }
-  }
-
-  Int peak() const { return peak_; }
-  bool is_needed(Int buffer) const { return reads_left_[buffer] > 0; }
-
-  Effect effect_of(const Step& step) const {
-    Effect effect{in_use_, in_use_};
-    for (Int i = 0; i < step.reads.length(); ++i) {
-      const Int buffer = step.reads[i];
-      if (reads_left_[buffer] > step.reads.length() || step.reads.index_of(buffer) < i) continue;
-      if (ranges::count(step.reads, buffer) < reads_left_[buffer]) continue;
-      effect.after -= (*bytes_)[buffer];
-      if (effect.overwritten < 0 && step.may_overwrite.contains(buffer)) effect.overwritten = buffer;
-    }
-    for (const Int buffer : step.makes) {
-      if (effect.overwritten < 0) effect.during += (*bytes_)[buffer];
-      if (is_needed(buffer)) effect.after += (*bytes_)[buffer];
-    }
-    return effect;
-  }
-
-  Effect run(const Step& step) {
-    const Effect effect = effect_of(step);
-    for (const Int buffer : step.reads) --reads_left_[buffer];
-    peak_ = std::max(peak_, effect.during);
-    in_use_ = effect.after;
-    return effect;
-  }
-
- private:
-  const Ints* bytes_;
-  Ints reads_left_;
-  Int in_use_ = 0, peak_ = 0;
-};
-
-}  // namespace detail
-
-}  // namespace lowering
-
-namespace lowering::detail {
-
-template <class Deferred>
-class Scheduler {
- public:
-  explicit Scheduler(const Buffers<Deferred>& buffers)
-      : buffers_(buffers), readers_(List<Ints>::of_length(buffers.steps().length())) {}
-
-  /// Positions in Buffers::steps().
-  Ints best_order() {
-    constexpr Int widest = 256, budget = 1 << 25;
-    const Int count = buffers_.steps().length(), width = std::min(widest, budget / std::max<Int>(count * count, 1));
-    if (width == 0) return iota(count);
-    List<Prefix> beam{start()};
-    for (Int done = 0; done < count; ++done) beam = advanced(beam, width);
-    return beam[0].order;
-  }
-
- private:
-  struct Prefix {
-    Usage<Deferred> usage;
-    Ints missing_operands = {}, ready = {}, order = {};
-    Hash done = 0;  // of the set of its steps
-  };
-
-  struct Choice {
-    Int peak, after, prefix, step;
-    auto operator<=>(const Choice&) const = default;
-  };
-
-  Prefix start() {
-    Prefix prefix{Usage<Deferred>(buffers_), Ints::of_length(readers_.length())};
-    Dictionary<const void*, Int> positions;
-    for (Int step = 0; step < readers_.length(); ++step) {
-      const Node& node = *buffers_.steps()[step].node;
-      positions.insert(&node, step);
-      for (const Value operand : node.operands()) {
-        if (operand.node().is_leaf()) continue;
-        readers_[positions[&operand.node()]].push_back(step);
-        ++prefix.missing_operands[step];
-      }
-      if (prefix.missing_operands[step] == 0) prefix.ready.push_back(step);
-    }
-    return prefix;
-  }
-
-  List<Prefix> advanced(const List<Prefix>& beam, Int width) const {
-    List<Choice> choices;
-    for (Int i = 0; i < beam.length(); ++i) {
-      for (const Int step : beam[i].ready) {
-        const auto effect = beam[i].usage.effect_of(buffers_.steps()[step]);
-        choices.push_back({std::max(beam[i].usage.peak(), effect.during), effect.after, i, step});
-      }
-    }
-    std::sort(choices.begin(), choices.end());
-    List<Prefix> next;
-    Dictionary<Int> seen;
-    for (const Choice& choice : choices) {
-      const Hash done = beam[choice.prefix].done ^ mixed(mixed(1, choice.step), choice.step);
-      if (seen.insert(static_cast<Int>(done))) next.push_back(extended(beam[choice.prefix], choice.step, done));
-      if (next.length() == width) break;
-    }
-    return next;
-  }
-
-  Prefix extended(Prefix prefix, Int step, Hash done) const {
-    prefix.usage.run(buffers_.steps()[step]);
-    prefix.order.push_back(step);
-    prefix.done = done;
-    prefix.ready = prefix.ready.dropping(prefix.ready.index_of(step));
-    for (const Int reader : readers_[step]) {
-      if (--prefix.missing_operands[reader] == 0) prefix.ready.push_back(reader);
-    }
-    return prefix;
-  }
-
-  const Buffers<Deferred>& buffers_;
-  List<Ints> readers_;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering {
-
-struct MemoryPlan {
-  Nodes order;                       ///< in which the nodes must run; inputs and constants are left out
-  Int bytes = 0;                     ///< of the arena
-  Int lower_bound = 0;               ///< the most that is in use at once in this order, which no offsets can beat
-  Int lower_bound_of_any_order = 0;  ///< what the inputs need, or the one node that needs most
-  detail::Dictionary<Int, Int> offsets = {};
-
-  /// Empty for a constant. A view, or a result in place, lies inside its operand.
-  std::optional<Int> offset_of(Value value) const {
-    const Int* offset = offsets.find(value.id());
-    return offset != nullptr ? std::optional(*offset) : std::nullopt;
-  }
-};
-
-inline std::string to_string(const MemoryPlan& plan) {
-  return detail::text({plan.bytes, " bytes; the lower bound is ", plan.lower_bound, " for this order, and ",
-                       plan.lower_bound_of_any_order, " for any"});
-}
-
-namespace detail {
-
-template <class Deferred>
-class ArenaPlanner {
- public:
-  ArenaPlanner(const Graph& graph, const MemoryOptions& options)
-      : graph_(graph), buffers_(graph, options), reorders_(options.reorders) {}
-
-  MemoryPlan best() const {
-    MemoryPlan given = plan_for(iota(buffers_.steps().length()));
-    if (!reorders_ || given.bytes == given.lower_bound_of_any_order) return given;
-    MemoryPlan searched = plan_for(Scheduler<Deferred>(buffers_).best_order());
-    return searched.bytes < given.bytes ? searched : given;
-  }
-
- private:
-  /// A buffer and those that overwrite it. Time 0 is before the first step.
-  struct Block {
-    Int bytes, first, last, offset = 0;
-  };
-
-  MemoryPlan plan_for(const Ints& order) const {
-    MemoryPlan plan;
-    List<Block> blocks;
-    Ints block_of = Ints::of_length(buffers_.bytes().length());
-    const auto open = [&](Int buffer, Int time) {
-      block_of[buffer] = blocks.length();
-      blocks.push_back({buffers_.bytes()[buffer], time, time});
-    };
-    for (Int input = 0; input < buffers_.inputs(); ++input) open(input, 0);
-    Usage<Deferred> usage(buffers_);
-    plan.lower_bound_of_any_order = usage.peak();
-    for (const Int position : order) {
-      const auto& step = buffers_.steps()[position];
-      const Int overwritten = usage.run(step).overwritten;
-      plan.order.push_back(step.node);
-      plan.lower_bound_of_any_order = std::max(plan.lower_bound_of_any_order, least_for(step));
-      for (const Int buffer : step.reads) blocks[block_of[buffer]].last = plan.order.length();
-      for (const Int buffer : overwritten < 0 ? step.makes : Ints{}) open(buffer, plan.order.length());
-      if (overwritten >= 0) block_of[step.makes[0]] = block_of[overwritten];
-    }
-    for (Int buffer = 0; buffer < block_of.length(); ++buffer) {
-      if (usage.is_needed(buffer)) blocks[block_of[buffer]].last = order.length();
-    }
-    plan.lower_bound = usage.peak();
-    plan.bytes = place(blocks, order.length());
-
-    Values values = graph_.inputs();
-    for (const Node* node : plan.order) values.append(node->results());
-    for (const Value value : values) {
-      const auto home = buffers_.home_of(value);
-      plan.offsets.insert(value.id(), blocks[block_of[home.buffer]].offset + home.offset);
-    }
-    return plan;
-  }
-
-  Int least_for(const typename Buffers<Deferred>::Step& step) const {
-    Int bytes = 0;
-    Dictionary<Int> counted;
-    for (const Int buffer : step.may_overwrite.empty() ? step.reads + step.makes : step.reads)
-      bytes += counted.insert(buffer) ? buffers_.bytes()[buffer] : 0;
-    return bytes;
-  }
-
-  /// Sets the offsets, and returns the size of the arena.
-  static Int place(List<Block>& blocks, Int end) {
-    const Ints earliest_first = iota(blocks.length());
-    Ints largest_first = earliest_first;
-    std::stable_sort(largest_first.begin(), largest_first.end(),
-                     [&](Int a, Int b) { return blocks[a].bytes > blocks[b].bytes; });
-    const Int by_time = place(blocks, end, earliest_first), by_size = place(blocks, end, largest_first);
-    return by_size <= by_time ? by_size : place(blocks, end, earliest_first);
-  }
-
-  static Int place(List<Block>& blocks, Int end, const Ints& turns) {
-    constexpr Int period = 32;  // steps; a block is compared only with those of its own periods
-    auto placed = List<List<const Block*>>::of_length(end / period + 1);
-    Int arena = 0;
-    for (const Int turn : turns) {
-      Block& block = blocks[turn];
-      List<const Block*> rivals;
-      for (Int i = block.first / period; i <= block.last / period; ++i) {
-        rivals.append(placed[i]);
-        placed[i].push_back(&block);
-      }
-      rivals.erase_if([&](const Block* other) { return other->last < block.first || block.last < other->first; });
-      std::sort(rivals.begin(), rivals.end(), [](const Block* a, const Block* b) { return a->offset < b->offset; });
-      block.offset = 0;
-      for (const Block* other : rivals) {
-        if (block.offset + block.bytes > other->offset)
-          block.offset = std::max(block.offset, other->offset + other->bytes);
-      }
-      arena = std::max(arena, block.offset + block.bytes);
-    }
-    return arena;
-  }
-
-  const Graph& graph_;
-  Buffers<Deferred> buffers_;
-  bool reorders_;
-};
-
-}  // namespace detail
-
-/// The plan refers to the graph's nodes, so the graph must not change while it is in use.
-template <class Deferred = void>
-MemoryPlan plan_memory(const Graph& graph, const MemoryOptions& options = {}) {
-  return detail::ArenaPlanner<Deferred>(graph, options).best();
-}
-
-}  // namespace lowering
-
 // ---- include/lowering/plan/partition.hpp
 // Cuts a graph into the regions that a device takes whole, and what stays outside them.
 //
@@ -36190,6 +37953,54 @@ struct Partition {
       result += {false, {detail::text({"left outside: ", problem.source.op, ", since ", problem.reason})}};
     return result;
   }
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/serialize/c_header.hpp
+// A model as a C array, for devices with no file system.
+
+
+namespace lowering {
+
+/// Writes a header for C11 and C++ that defines NAME_data and NAME_size, where NAME is made from the file's own.
+class CHeaderSink final : public Sink {
+ public:
+  explicit CHeaderSink(const std::filesystem::path& path) : name_(identifier_from(path.stem().string())), file_(path) {}
+
+  void open(Int size) override { model_.open(size); }
+  void write(Int offset, ByteSpan bytes) override { model_.write(offset, bytes); }
+
+  void close() override {
+    const std::string source = as_source(model_.bytes());
+    file_.open(std::ssize(source));
+    file_.write(0, std::as_bytes(std::span(source)));
+    file_.close();
+  }
+
+ private:
+  static std::string identifier_from(std::string name) {
+    const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+    for (char& c : name) c = is_letter(c) || (c >= '0' && c <= '9') ? c : '_';
+    return !name.empty() && is_letter(name[0]) ? name : "model_" + name;
+  }
+
+  std::string as_source(const Bytes& bytes) const {
+    constexpr std::string_view digits = "0123456789abcdef";
+    constexpr Int per_line = 16;
+    std::string source = "#pragma once\n\n#ifndef __cplusplus\n#include <stdalign.h>\n#endif\n\n";
+    source += "alignas(16) static const unsigned char " + name_ + "_data[] = {";
+    for (Int i = 0; i < bytes.length(); ++i) {
+      const auto byte = std::to_integer<std::size_t>(bytes[i]);
+      source += i % per_line == 0 ? "\n  0x" : " 0x";
+      source += {digits[byte / 16], digits[byte % 16], ','};
+    }
+    return source + "\n};\nstatic const unsigned long " + name_ + "_size = " + std::to_string(bytes.size()) + ";\n";
+  }
+
+  std::string name_;
+  MemorySink model_;
+  FileSink file_;
 };
 
 }  // namespace lowering

@@ -14,10 +14,11 @@ inline constexpr testing::Checks exactly{.tolerance = 0};
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
-/// The stock targets that take float programs.
+/// The stock targets that take any float program.
 inline List<Target> float_targets() {
   List<Target> targets = tool::targets();
-  targets.erase_if([](const Target& target) { return target.name.starts_with("ethos"); });
+  targets.erase_if(
+      [](const Target& target) { return target.name.starts_with("ethos") || target.name == "tflite-micro"; });
   return targets;
 }
 

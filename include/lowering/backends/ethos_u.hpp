@@ -1,46 +1,21 @@
-// The Ethos-U targets: integer TOSA, with integer inputs and outputs, within each NPU's limits.
+// The Ethos-U targets: integer TOSA or TFLite for Vela, with integer inputs and outputs, within each NPU's limits.
 #pragma once
 
-#include <range/v3/algorithm/any_of.hpp>
-
+#include "ethos_u_limits.hpp"
+#include "tflite.hpp"
 #include "tosa.hpp"
 
 namespace lowering {
 
-/// Outside what Ethos-U55 can do, with no rewrite that helps.
-struct BeyondEthosU55 : Form<AnyOp> {
-  static bool matches(const Node& node) { return !why(node).empty(); }
-
-  static std::string why(const Node& node) {
-    const std::string lack = lack_of(node);
-    return lack.empty() ? lack : "Ethos-U55 " + lack + "; Ethos-U85 may take it";
-  }
-
- private:
-  static std::string lack_of(const Node& node) {
-    constexpr Int largest = 65536;
-    if (node.is_leaf()) return {};
-    if (is_any<Comparisons, Where, GatherRows, ControlFlowOps>(node)) return detail::text({"has no ", node.op().name});
-    if (node.is<FixedPointDiv>()) return "cannot divide, which a softmax needs";
-    if (is_any<MatMul, Table>(node) && node.operand(0).type().storage() != DType::Int8)
-      return detail::text({"has ", node.op().name, " in int8 only"});
-    if (const auto* pool = node.args_if<NhwcPool2dArgs>()) {
-      if (pool->kernel_size[0] > 256 || product(pool->kernel_size) > largest)
-        return "has no pool higher than 256, or of more than 65536 cells";
-      const bool is_padded_average = node.is<NhwcAvgPool2d>() && !detail::all_are(pool->padding, 0);
-      if (is_padded_average && std::max(pool->kernel_size[0], pool->kernel_size[1]) > 8)
-        return "has no padded average pool larger than 8";
-    }
-    const Ints sizes = example_sizes(node.result().shape());
-    const bool is_too_long = ranges::any_of(sizes, [](Int size) { return size > largest; });
-    return is_too_long && !node.is<Reshape>() ? "has no axis longer than 65536" : "";
-  }
-};
-
 struct EthosU85 : Tosa {
+  using accepts = Set<Tosa::accepts, NhwcResizeNearest, NhwcResizeBilinear>;
   using rejects = Set<Tosa::rejects, HighRank>;
+  using avoids = Set<Tosa::avoids, ResizeBeyond<8>, ShallowStridedConvolution, LongLinear>;
+  using integer_ops = Set<Tosa::integer_ops, NhwcResizeBilinear>;
+
   static DTypePolicy dtypes() {
     DTypePolicy policy = Tosa::dtypes();
+    policy.kernels = integer_kernels<Set<integer_ops, Cast, ArgMax>, integer_ops>(false, &detail::objection_to_scales);
     policy.integers_only = true;
     return policy;
   }
@@ -59,6 +34,56 @@ struct EthosU85 : Tosa {
 struct EthosU55 : EthosU85 {
   using rejects = Set<EthosU85::rejects, LongStride, BeyondEthosU55>;
   using refuses = Set<BeyondEthosU55>;
+  using avoids = Set<Tosa::avoids, detail::LackedByEthosU55, ResizeBeyond<0>, FlipOutsideAnImage, SoftmaxByDivision>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = EthosU85::dtypes();
+    policy.kernels.int16 = detail::items_of<Without<integer_ops, TableOps, Softmax, MatMul>>;
+    return policy;
+  }
+};
+
+struct EthosU85TfLite : TfLite {
+  using accepts =
+      Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, IntegerWeightOps, UpdateSlice, TopK>, NhwcResizeNearest>;
+  using rejects =
+      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
+          HighRankPermute<4>, GroupedConvolution, SteppedSlice, BeyondVela<85>>;
+  using refuses = Set<BeyondVela<85>>;
+  using avoids = Set<ResizeBeyond<8>, ShallowStridedConvolution, LongLinear, TransposeWithGaps, GatherOfKnownSlices,
+                     MeanBeyondVela>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = TfLite::dtypes();
+    policy.integers = {{DType::Int64, DType::Int32}};
+    policy.kernels =
+        integer_kernels<Set<int8_kernels, NhwcResizeNearest>, Set<Without<int16_kernels, Gelu>, NhwcResizeNearest>>(
+            true, &detail::litert_objection_to_scales);
+    policy.integers_only = true;
+    return policy;
+  }
+
+  static tflite::Model build(const Job<Writer>& job) {
+    require(!job.options->state_as_variables,
+            {"a quantized buffer cannot be a variable; leave the state as inputs and outputs"});
+    return TfLite::build(job);
+  }
+
+  using TfLite::encode;
+
+  static void encode(Match<Expand> wide, Writer& w) { add_tile(wide, w); }
+};
+
+struct EthosU55TfLite : EthosU85TfLite {
+  using rejects = Set<Without<EthosU85TfLite::rejects, BeyondVela<85>>, LongStride, BeyondVela<55>>;
+  using refuses = Set<BeyondVela<55>>;
+  using avoids = Set<detail::LackedByEthosU55, ResizeBeyond<2>, FlipWithoutKernel, MeanBeyondVela>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = EthosU85TfLite::dtypes();
+    policy.kernels.int16 = detail::items_of<Set<Without<int16_kernels, Gelu, MatMul>, NhwcResizeNearest>>;
+    return policy;
+  }
 };
 
 }  // namespace lowering

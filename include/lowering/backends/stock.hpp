@@ -97,14 +97,15 @@ auto decompose(const LoweringOptions& options) {
   constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
   return sequence(
-      DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{}, when(!calibrates, DivideSumsForSteps{}),
-      when(!calibrates, RefineRoots{}), when(!calibrates, RefineQuotients{}), DecomposeMaxPool1d{},
-      DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{}, DecomposeMaxPool2d{}, DecomposeAdaptiveAvgPool{},
-      DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{}, DecomposeBatchNorm{}, DecomposeLayerNorm{},
-      when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{}, DecomposeInstanceNorm{},
-      when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
+      RecomposeNearestResize{}, DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{},
+      when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}), when(!calibrates, RefineQuotients{}),
+      DecomposeMaxPool1d{}, DecomposeMaxPool3d{}, DecomposeMaxPoolIndices{}, DecomposeMaxPool2d{},
+      DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{}, DecomposeBatchNorm{},
+      DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
+      DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
       when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
-      LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, TransposeQuantizedSoftmax{calibrates});
+      LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, DecomposeResizeBeyond<0>{}, DecomposeResizeBeyond<2>{},
+      DecomposeResizeBeyond<8>{}, TransposeQuantizedSoftmax{calibrates});
 }
 
 template <class Target>
@@ -145,14 +146,17 @@ auto shape_rules() {
   static_assert(limits.stride >= 1 && limits.kernel >= 1 && limits.cat_parts >= 2, "a limit is too low for any op");
   return sequence(
       simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
-      only_if<divides<Target>>(DecomposeDiv{}), DecomposeTransposeConvolution{}, DecomposeGroupedConvolution{},
-      LowerLinearToConvolution{}, only_if<limits.kernel != TargetLimits::none>(SplitLongKernels{limits.kernel}),
-      AddZeroBias{}, LimitStrides{}, for_limit<LimitStridesTo, limits.stride, LongStride::limit>(),
-      MakePaddingExplicit{}, PadImageForLargeKernel{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
-      LowerGatherToRows{}, DecomposeSteppedSlice{}, SplitLongCat{},
-      for_limit<SplitCatAbove, limits.cat_parts, LongCat::limit>(), FlattenLinear{}, KeepReducedAxes{}, LimitRank{},
-      LimitRankAboveSix{}, for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{}, LimitPermuteRank<5>{},
-      for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
+      only_if<divides<Target>>(DecomposeDiv{}), DecomposeTransposeConvolution{},
+      DecomposeTransposeConvolutionWith<UnusualTransposeStride>{},
+      DecomposeTransposeConvolutionWith<TransposeWithGaps>{}, DecomposeGroupedConvolution{}, SplitLongLinear{},
+      FoldStrideIntoChannels{}, LowerLinearToConvolution{},
+      only_if<limits.kernel != TargetLimits::none>(SplitLongKernels{limits.kernel}), AddZeroBias{}, LimitStrides{},
+      for_limit<LimitStridesTo, limits.stride, LongStride::limit>(), MakePaddingExplicit{}, PadImageForLargeKernel{},
+      MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{}, FlipAsAnImage{}, FlipByGather{}, MeanAsAnImage{},
+      MoveArgMaxLast{}, MoveCumSumFirst{}, GatherBySlices{}, LowerGatherToRows{}, DecomposeSteppedSlice{},
+      SplitLongCat{}, for_limit<SplitCatAbove, limits.cat_parts, LongCat::limit>(), FlattenLinear{}, KeepReducedAxes{},
+      LimitRank{}, LimitRankAboveSix{}, for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{},
+      LimitPermuteRank<5>{}, for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
 }
 
 template <class Target>
@@ -166,13 +170,14 @@ auto quantize(const LoweringOptions& options) {
                                 options.integer_ends || policy.integers_only};
   check_schemes(options);
   const SchemeChoice dynamic = dynamic_choice(options);
-  return sequence(when(dynamic.is_used, QuantizeDynamically{dynamic.storage, options.block, options.samples,
-                                                            dynamic.layers, dynamic.min_sqnr}),
-                  LookUpScaledRows{}, DecomposeScaledIntegers{},
-                  calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers),
-                  AssignQuantizedTypes{integers}, when(asks_for_rounding(options), NoteRoundingLoss{}),
-                  std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
-                  SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
+  return sequence(
+      when(dynamic.is_used,
+           QuantizeDynamically{dynamic.storage, options.block, options.samples, dynamic.layers, dynamic.min_sqnr}),
+      LookUpScaledRows{}, DecomposeScaledIntegers{},
+      calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers), AssignQuantizedTypes{integers},
+      SplitLargeWeights{}, when(asks_for_rounding(options), NoteRoundingLoss{}), LowerSoftmaxWithoutDivision{},
+      std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
+      SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.
@@ -180,13 +185,16 @@ template <class Target>
 auto arithmetic_rules() {
   return sequence(WidenNarrowArithmetic{}, DecomposeMeanDim{}, DecomposeSoftmax{}, DecomposeHardSwish{},
                   DecomposeFloatHardSwish{}, DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposePow{},
-                  DecomposeNeg{}, only_if<divides<Target>>(DecomposeReciprocal{}), DecomposeSqrt{},
-                  DecomposeUnguardedRsqrt{}, DecomposeCeil{}, DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{},
-                  DecomposeLessEqual{}, DecomposeNotEqual{}, DecomposeLogicalNot{}, DecomposeLogicalOr{},
-                  DecomposeIntegerWhere{}, DecomposeCast{}, DecomposeAmin{}, DecomposeProd{}, DecomposeIntegerProd{},
-                  DecomposeCumSum{}, DecomposeIntegerArgMax{}, DecomposeTopK{}, LowerScatterToUpdateSlice{},
+                  DecomposePowOfPositive{}, DecomposeNeg{}, only_if<divides<Target>>(DecomposeReciprocal{}),
+                  DecomposeSqrt{}, DecomposeUnguardedRsqrt{}, DecomposeCeil{}, DecomposeRound{}, DecomposeFloorDiv{},
+                  DecomposeLess{}, DecomposeLessEqual{}, DecomposeNotEqual{}, DecomposeLogicalNot{},
+                  DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{}, DecomposeAmin{}, DecomposeProd{},
+                  DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerCumSum{}, DecomposeIntegerArgMax{},
+                  DecomposeTopK{},
+                  std::conditional_t<contains<Avoids<Target>, GeneralUpdateSlice>, LowerScatterToRowUpdate,
+                                     LowerScatterToUpdateSlice>{},
                   DecomposeScatter{}, ReduceOneAxisAtATime{}, WidenBoolMovement{}, WidenBoolGatherRows{},
-                  DecomposeInt64{}, PackOperands{});
+                  DecomposeInt64{}, PackOperands{}, PadByCat{});
 }
 
 template <class Target>
@@ -200,9 +208,11 @@ auto sizes() {
 
 template <class Target>
 auto finish() {
-  return sequence(WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
-                  SeparateOutputs{}, CopyReadOutputs{}, CopyControlFlowOperands{},
-                  Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
+  return sequence(
+      WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
+      only_if<std::is_same_v<Without<Set<Pad, Expand, Cat>, typename Target::accepts>, Set<>>>(AvoidGpuFaults{}),
+      FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{}, SeparateOutputs{}, CopyReadOutputs{}, CopyControlFlowOperands{},
+      Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
 }
 
 template <class Target>
@@ -212,7 +222,8 @@ auto passes(const LoweringOptions& options) {
       sequence(only_if<!contains<typename Target::accepts, DynamicLinear>>(
                    when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
                when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
-               decompose<Target>(options), optimize<Target>(options), ReplaceDTypes{policy.integers},
+               decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
+               ReplaceDTypes{policy.integers},
                NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
                together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
                together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));

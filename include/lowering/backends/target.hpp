@@ -16,6 +16,7 @@ struct Target {
   std::function<Lowering(const LoweringOptions&)> lowering;
   Written (*write)(const List<EntryPoint>&, Sink&, const WriteOptions&);
   std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
+  bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
 };
 
 template <class Backend>

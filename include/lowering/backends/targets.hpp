@@ -5,6 +5,8 @@
 #include "ethos_u.hpp"
 #include "exynos_options.hpp"
 #include "target.hpp"
+#include "tflite_gpu.hpp"
+#include "tflite_micro.hpp"
 #include "vendors.hpp"
 
 namespace lowering {
@@ -14,20 +16,26 @@ Target stock_target(std::string name, std::string extension) {
   return make_target<Backend>(std::move(name), std::move(extension), &stock_lowering<Backend>);
 }
 
-/// The first with an extension is the one that the extension stands for.
+/// The first with an extension is the one that the extension stands for. A name may come with several extensions.
 /// It is a template so that only a program that calls it compiles every pipeline.
 template <class Deferred = void>
 List<Target> stock_targets() {
   using detail::Dependent;
   Target circle = stock_target<Dependent<Circle, Deferred>>("circle", ".circle");
   circle.past_2gb = "the file is past 2 GB, so its weights lie behind the FlatBuffer, where onert cannot read them";
+  Target micro = stock_target<Dependent<TfLiteMicro, Deferred>>("tflite-micro", ".tflite");
+  micro.keeps_state = true;
   return {stock_target<Dependent<TfLite, Deferred>>("tflite", ".tflite"),
           circle,
           stock_target<Dependent<Tosa, Deferred>>("tosa", ".tosa"),
           stock_target<Dependent<EthosU55, Deferred>>("ethos-u55", ".tosa"),
           stock_target<Dependent<EthosU85, Deferred>>("ethos-u85", ".tosa"),
           stock_target<Dependent<Exynos, Deferred>>("exynos", ".tflite"),
-          stock_target<Dependent<Qualcomm, Deferred>>("qualcomm", ".tflite")};
+          stock_target<Dependent<Qualcomm, Deferred>>("qualcomm", ".tflite"),
+          stock_target<Dependent<TfLiteGpu, Deferred>>("tflite-gpu", ".tflite"),
+          micro,
+          stock_target<Dependent<EthosU55TfLite, Deferred>>("ethos-u55", ".tflite"),
+          stock_target<Dependent<EthosU85TfLite, Deferred>>("ethos-u85", ".tflite")};
 }
 
 }  // namespace lowering

@@ -4,6 +4,7 @@
 #include "../../passes/quantize/kernel_limits.hpp"
 #include "stock.hpp"
 #include "tosa/encoders.hpp"
+#include "tosa/requirements.hpp"
 
 namespace lowering {
 
@@ -36,6 +37,7 @@ struct Tosa : tosa::Encoders<> {
             integer_kernels<Set<integer_ops, Cast, ArgMax>, integer_ops>(false, &detail::objection_to_scales)};
   }
   static tosa::Model build(const Job<Writer>& job) { return Writer::build(job); }
+  static Requirements requirements_of(const tosa::Model& model) { return tosa::requirements_of(model); }
 };
 
 }  // namespace lowering

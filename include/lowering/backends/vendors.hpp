@@ -24,6 +24,12 @@ struct Vendor : TfLite {
     return policy;
   }
 
+  static tflite::Model build(const Job<Writer>& job) {
+    require(!job.options->state_as_variables,
+            {"the vendor's plugin has no variables; leave the state as inputs and outputs"});
+    return TfLite::build(job);
+  }
+
   using TfLite::encode;
 
   static void encode(Match<RmsNormComposite> norm, Writer& w) { add_composite(norm.node(), *norm, "odml.rms_norm", w); }
@@ -51,10 +57,15 @@ struct Vendor : TfLite {
 
 struct Exynos : detail::Vendor {
   using accepts = Without<common, Neg, Round, LessEqual, LogicalNot, LogicalOr, TopK, UpdateSlice>;
+
+  // Its builders drop the axis of a cumulative sum, and the activation of a pool.
+  using avoids = Set<Vendor::avoids, InnerCumSum>;
+  using clamps_after = Set<Linear, NhwcConvolutions, Add>;
 };
 
 struct Qualcomm : detail::Vendor {
   using accepts = Set<common, GroupNormComposite>;
+  using avoids = Set<Vendor::avoids, GeneralUpdateSlice, IntegerPad>;
 };
 
 }  // namespace lowering

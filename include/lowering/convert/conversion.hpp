@@ -139,6 +139,7 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
   }
   const Written written = target.write(entries, sink, options.write);
   report.bytes = written.bytes;
+  report.requirements = written.requirements;
   report.notes = lowered.notes;
   if (written.weights_are_external && !target.past_2gb.empty()) report.notes.push_back(target.past_2gb);
   report.seconds = detail::seconds_since(start);
@@ -184,12 +185,16 @@ inline bool has_extension(const std::filesystem::path& path, const std::string& 
 }
 
 /// The target called `name`, or if that is empty the one that the extension of `output` stands for. Null if none is.
+/// Of several with that name, the extension chooses.
 inline const Target* find_target(const List<Target>& targets, const std::string& name,
                                  const std::filesystem::path& output) {
+  const Target* named = nullptr;
   for (const Target& target : targets) {
-    if (name.empty() ? has_extension(output, target.extension) : target.name == name) return &target;
+    if (!name.empty() && target.name != name) continue;
+    if (has_extension(output, target.extension)) return &target;
+    if (named == nullptr && !name.empty()) named = &target;
   }
-  return nullptr;
+  return named;
 }
 
 }  // namespace lowering

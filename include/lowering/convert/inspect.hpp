@@ -10,7 +10,8 @@ namespace lowering {
 namespace detail {
 
 inline bool wants_channels_last(const Node& node) {
-  return is_any<NhwcConvolutions, NhwcPools, NhwcTransposeConv2d, NhwcInstanceNorm, NhwcResizeBilinear>(node);
+  return is_any<NhwcConvolutions, NhwcPools, NhwcTransposeConv2d, NhwcInstanceNorm, NhwcResizeBilinear,
+                NhwcResizeNearest>(node);
 }
 
 /// Ops that a layout passes through, and that therefore cause no transpose.

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "../ir/graph.hpp"
+#include "../serialize/serialize.hpp"
 
 namespace lowering {
 
@@ -30,6 +30,7 @@ struct Report {
   Int bytes = 0;
   double seconds = 0;
   List<std::string> notes = {};
+  Requirements requirements = {};
 };
 
 /// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.

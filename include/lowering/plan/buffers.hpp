@@ -22,6 +22,7 @@ struct MemoryOptions {
   /// Narrow these to what the device's kernels do.
   bool (*is_view)(const Node&) = &may_be_a_view;
   bool (*works_in_place)(const Node&) = &may_work_in_place;
+  Int (*scratch_bytes)(const Node&) = nullptr;  ///< to leave free in one piece while a node runs
 };
 
 namespace detail {

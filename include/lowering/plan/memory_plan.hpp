@@ -33,11 +33,11 @@ template <class Deferred>
 class ArenaPlanner {
  public:
   ArenaPlanner(const Graph& graph, const MemoryOptions& options)
-      : graph_(graph), buffers_(graph, options), reorders_(options.reorders) {}
+      : graph_(graph), buffers_(graph, options), options_(options) {}
 
   MemoryPlan best() const {
     MemoryPlan given = plan_for(iota(buffers_.steps().length()));
-    if (!reorders_ || given.bytes == given.lower_bound_of_any_order) return given;
+    if (!options_.reorders || given.bytes == given.lower_bound_of_any_order) return given;
     MemoryPlan searched = plan_for(Scheduler<Deferred>(buffers_).best_order());
     return searched.bytes < given.bytes ? searched : given;
   }
@@ -67,6 +67,8 @@ class ArenaPlanner {
       for (const Int buffer : step.reads) blocks[block_of[buffer]].last = plan.order.length();
       for (const Int buffer : overwritten < 0 ? step.makes : Ints{}) open(buffer, plan.order.length());
       if (overwritten >= 0) block_of[step.makes[0]] = block_of[overwritten];
+      if (const Int scratch = scratch_of(*step.node); scratch > 0)
+        blocks.push_back({scratch, plan.order.length(), plan.order.length()});
     }
     for (Int buffer = 0; buffer < block_of.length(); ++buffer) {
       if (usage.is_needed(buffer)) blocks[block_of[buffer]].last = order.length();
@@ -81,6 +83,11 @@ class ArenaPlanner {
       plan.offsets.insert(value.id(), blocks[block_of[home.buffer]].offset + home.offset);
     }
     return plan;
+  }
+
+  Int scratch_of(const Node& node) const {
+    const Int bytes = options_.scratch_bytes != nullptr ? options_.scratch_bytes(node) : 0;
+    return ceil_quotient(bytes, options_.alignment) * options_.alignment;
   }
 
   Int least_for(const typename Buffers<Deferred>::Step& step) const {
@@ -126,7 +133,7 @@ class ArenaPlanner {
 
   const Graph& graph_;
   Buffers<Deferred> buffers_;
-  bool reorders_;
+  MemoryOptions options_;
 };
 
 }  // namespace detail

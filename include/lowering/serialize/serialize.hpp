@@ -8,6 +8,7 @@
 //   static Root build(const Job<Writer>&);            the root table, as a wire struct
 //
 // If the format marks a file whose weights lie behind the FlatBuffer, Root has `void note_external_weights()`.
+// A backend may also have `static Requirements requirements_of(const Root&)`.
 #pragma once
 
 #include "../ir/acceptance.hpp"
@@ -30,9 +31,17 @@ struct WriteOptions {
   Progress progress = {};
 };
 
+/// What a file asks of the device that runs it, where its format tells.
+struct Requirements {
+  List<std::string> profiles = {}, extensions = {};  ///< of TOSA
+  List<std::string> kernels = {};                    ///< to register with the interpreter
+  std::optional<Int> arena_bytes = {};               ///< for the tensors whose places the file holds
+};
+
 struct Written {
   Int bytes = 0;
   bool weights_are_external = false;
+  Requirements requirements = {};
 };
 
 /// What a backend builds its tables from.
@@ -131,7 +140,9 @@ Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOption
   Blobs blobs;
   for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
   const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
-  return write_flatbuffer(root, Backend::identifier, blobs, sink, options);
+  Written written = write_flatbuffer(root, Backend::identifier, blobs, sink, options);
+  if constexpr (requires { Backend::requirements_of(root); }) written.requirements = Backend::requirements_of(root);
+  return written;
 }
 
 template <class Backend>

@@ -69,6 +69,14 @@ struct DecomposeTransposeConvolution {
   }
 };
 
+template <class Unwanted>
+struct DecomposeTransposeConvolutionWith : DecomposeTransposeConvolution {
+  using removes = Set<>;
+  using matches = Set<Unwanted>;
+  using only_for = matches;
+  using establishes = Set<TransposeStridesUsual>;
+};
+
 /// A linear layer is a 1x1 convolution, whose weight has the same layout. So the weight is copied, not transposed.
 struct LowerLinearToConvolution {
   using removes = Set<Linear>;

@@ -64,4 +64,15 @@ struct DecomposePow {
   }
 };
 
+/// For a target with no power at all.
+struct DecomposePowOfPositive {
+  using removes = Set<PowOfPositive>;
+  using emits = Set<Exp, Log, Mul>;
+  using only_for = Set<PowerWithoutKernel>;
+
+  Value operator()(Match<PowOfPositive> power, Builder<emits> b) const {
+    return b.make<Exp>({mul(b, power->other, b.make<Log>({power->self}))});
+  }
+};
+
 }  // namespace lowering

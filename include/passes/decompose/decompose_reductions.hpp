@@ -52,6 +52,10 @@ struct DecomposeCumSum {
   }
 };
 
+struct DecomposeIntegerCumSum : DecomposeCumSum {
+  using removes = Set<IntegerCumSum>;
+};
+
 struct DecomposeIntegerArgMax {
   using removes = Set<IntegerArgMax>;
   using emits = Set<Amax, Equal, Cast, ArgMax>;

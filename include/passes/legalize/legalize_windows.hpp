@@ -23,7 +23,8 @@ struct MakePaddingExplicit {
   Value operator()(const Node& node, Builder<emits> b) const {
     const Value x = node.operand(0);
     const Window window = detail::window_of(node).value();
-    const Scalar filler = node.is<NhwcMaxPool2d>() && !is_never_negative(x) ? -infinity : 0.0;
+    // After a ReLU, zeros pad a max pool as well as minus infinity does, and delegates take only zeros.
+    const Scalar filler = node.is<NhwcMaxPool2d>() && !detail::is_never_negative(x) ? -infinity : 0.0;
     const Value padded =
         pad(b, x, {0, window[0].before, window[1].before, 0}, {0, window[0].after, window[1].after, 0}, filler);
     if (!node.is<NhwcAvgPool2d>()) return detail::with_padding(b, node, padded, {0, 0, 0, 0});
@@ -34,14 +35,6 @@ struct MakePaddingExplicit {
     return clamp(b,
                  detail::redivide(b, b.make<NhwcAvgPool2d>({padded, pool->kernel_size, pool->stride}), areas, covered),
                  pool->bounds);
-  }
-
- private:
-  /// After a ReLU, zeros pad a max pool as well as minus infinity does, and delegates take only zeros.
-  static bool is_never_negative(Value x) {
-    Range bounds;
-    visit_args<detail::ClampingLayers, ClampedAdd, Clamp>(x.node(), [&](const auto& args) { bounds = args.bounds; });
-    return bounds.low >= 0;
   }
 };
 

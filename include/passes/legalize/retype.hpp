@@ -39,7 +39,8 @@ class Retyper {
  private:
   static Values copy(const Node& node, const Values& operands, const Choice& choice, Builder<emits> b) {
     if (node.is<Constant>()) return {copy_constant(Match<Constant>(node), choice(node.result()), b)};
-    if (node.is<Cast>() && node.result().dtype() != DType::UInt8) return {cast(b, operands[0], choice(node.result()))};
+    const bool may_wrap = node.result().dtype() == DType::UInt8 || node.result().dtype() == DType::Int16;
+    if (node.is<Cast>() && !may_wrap) return {cast(b, operands[0], choice(node.result()))};
 
     const std::any args =
         node.subgraphs().empty()
@@ -54,6 +55,8 @@ class Retyper {
       results[i] = cast(b, results[i], choice(node.result(i)));
       if (old == DType::UInt8 && results[i].dtype() != old && !node.op().moves_data)
         results[i] = wrapped_to_byte(b, results[i]);
+      if (old == DType::Int16 && results[i].dtype() != old && !node.op().moves_data)
+        results[i] = cast(b, cast(b, results[i], old), results[i].dtype());
     }
     return results;
   }

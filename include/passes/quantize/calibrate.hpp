@@ -9,8 +9,8 @@ namespace lowering {
 
 namespace detail {
 
-using ReadyForRanges = Set<Gone<Linear, NhwcTransposeConv2d>, RmsNormsDecomposed, ActivationsFused, RanksLimited, ConstantsFolded,
-                           DivisorsInverted, MasksModerate, NormsPrescaled, ChannelsEqualized>;
+using ReadyForRanges = Set<Gone<Linear, NhwcTransposeConv2d>, RmsNormsDecomposed, ActivationsFused, RanksLimited,
+                           ConstantsFolded, DivisorsInverted, MasksModerate, NormsPrescaled, ChannelsEqualized>;
 
 }  // namespace detail
 

@@ -146,8 +146,8 @@ class Equalizer {
 
 struct EqualizeChannels {
   using emits = detail::Equalizer::emits;
-  using prefers =
-      Set<Gone<Conv2d, Linear, LayerNorm>, RmsNormsDecomposed, ScalesFolded, ActivationsFused, ConstantsFolded, LayoutsChosen>;
+  using prefers = Set<Gone<Conv2d, Linear, LayerNorm>, RmsNormsDecomposed, ScalesFolded, ActivationsFused,
+                      ConstantsFolded, LayoutsChosen>;
   using establishes = Set<ChannelsEqualized>;
 
   Samples samples;

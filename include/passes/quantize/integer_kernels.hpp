@@ -7,7 +7,7 @@ namespace lowering {
 
 /// Ops whose result is on the same scale as their operands, since they only pick elements.
 using ScaleKeepingOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, GatherRows, NhwcMaxPool2d, Amax,
-                            Amin, Maximum, Minimum, Where, Clamp>;
+                            Amin, Maximum, Minimum, Where, Clamp, NhwcResizeNearest>;
 
 struct IntegerKernels {
   detail::Items int8 = {}, int16 = {};

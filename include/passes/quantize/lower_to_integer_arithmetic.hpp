@@ -10,8 +10,8 @@
 
 namespace lowering {
 struct LowerToIntegerArithmetic {
-  using matches = Set<Requantize, Cast, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim, Softmax,
-                      MatMul, NhwcConvolutions, NhwcTransposeConv2d>;
+  using matches = Set<Requantize, Cast, Clamp, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim,
+                      Softmax, MatMul, NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Requantize, Reinterpret, Table, FixedPointDiv, RoundToInteger, Cast, ScalingOps, Sum, Amax,
                     Greater, GreaterEqual, detail::UnpackOps>;
   using only_for = Set<Table>;
@@ -48,7 +48,18 @@ struct LowerToIntegerArithmetic {
     return b.make<Reinterpret>({cast(b, conversion->self, q->storage), q});
   }
 
+  /// A scale that starts at zero is a ReLU already. A clamp after it would only keep Vela from chaining the layers.
+  static Rewrite unless_idle(Match<Clamp> clamped) {
+    const SharedQuantization& q = clamped->self.type().quantization;
+    if (!q || !same_quantization(q, clamped.result().type().quantization)) return decline();
+    const Range held = detail::range_of(*q);
+    const double slack = q->scales[0] * 0.49;
+    const bool is_idle = clamped->bounds.low <= held.low + slack && held.high - slack <= clamped->bounds.high;
+    return is_idle ? Rewrite(clamped->self) : decline();
+  }
+
   static Rewrite inside(const Node& node, Builder<emits> b) {
+    if (node.is<Clamp>()) return unless_idle(Match<Clamp>(node));
     if (node.is<Cast>()) return from_integers(Match<Cast>(node), b);
     const SharedQuantization& input = node.operand(0).type().quantization;
     const SharedQuantization& result = node.result().type().quantization;
@@ -66,9 +77,9 @@ struct LowerToIntegerArithmetic {
   /// In int32, without an offset.
   static Value centred(Builder<emits> b, Value x) { return on_grid(b, x, grid(detail::scale_of(x))); }
 
-  /// Both operands on one scale, as fine as int32 allows.
+  /// Both operands on one scale, as fine as int32 allows. It is TFLite's, for which Ethos-U55 has a single operator.
   static Values on_common_grid(const Node& node, Builder<emits> b) {
-    const double spare_bits = node.operand(0).type().storage() == DType::Int8 ? 0x1p20 : 0x1p14;
+    const double spare_bits = node.operand(0).type().storage() == DType::Int8 ? 0x1p19 : 0x1p14;
     const SharedQuantization q =
         grid(std::max(detail::scale_of(node.operand(0)), detail::scale_of(node.operand(1))) / spare_bits);
     return {on_grid(b, node.operand(0), q), on_grid(b, node.operand(1), q)};

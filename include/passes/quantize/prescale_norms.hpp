@@ -6,6 +6,7 @@
 #pragma once
 
 #include "../../lowering/eval/sample_runs.hpp"
+#include "../shared/spelled_norms.hpp"
 #include "observation.hpp"
 
 namespace lowering {
@@ -21,7 +22,7 @@ struct PrescaleNorms {
     List<Norm> norms;
     detail::Dictionary<const void*> watched;
     for (const Node* root : graph.nodes_of<Rsqrt>()) {
-      const std::optional<Norm> norm = norm_at(*root);
+      const std::optional<Norm> norm = detail::norm_at(*root);
       if (!norm) continue;
       norms.push_back(*norm);
       for (const Value value : {norm->x, root->operand(0)}) watched.insert(detail::address_of(value));
@@ -40,7 +41,7 @@ struct PrescaleNorms {
       const detail::Observation* variance = seen.find(detail::address_of(norm.root->operand(0)));
       if (x == nullptr || variance == nullptr || !lie_far_apart(*x, *variance)) continue;
       const Value normed = prescaled({graph, norm.root->source()}, norm, std::sqrt(variance->all().high), peak_of(*x));
-      replacements.push_back({norm.root->users()[0]->result(), normed});
+      replacements.push_back({norm.result(), normed});
     }
     for (const auto& [old, replacement] : replacements) graph.replace(old, replacement);
     graph.erase_unused();
@@ -48,29 +49,7 @@ struct PrescaleNorms {
   }
 
  private:
-  struct Norm {
-    const Node* root;
-    Value x;
-    Ints axes;
-    double eps;
-  };
-
-  static std::optional<Norm> norm_at(const Node& root) {
-    Value variance = root.operand(0);
-    double eps = 0;
-    if (const auto sum = made_by<Add>(variance)) {
-      eps = constant_number((*sum)->other).value_or(-1);
-      variance = (*sum)->self;
-    }
-    const auto mean = made_by<MeanDim>(variance);
-    if (!mean || !(*mean)->keepdim || !(eps >= 0) || variance.dtype() != DType::Float32) return std::nullopt;
-    const auto square = made_by<Mul>((*mean)->self);
-    if (!square || (*square)->self != (*square)->other || variance.rank() != root.result().rank()) return std::nullopt;
-    if (root.result().use_count() != 1 || root.users().empty()) return std::nullopt;
-    const Node& product = *root.users()[0];
-    if (!product.is<Mul>() || !product.operands().contains((*square)->self)) return std::nullopt;
-    return Norm{&root, (*square)->self, (*mean)->dim, eps};
-  }
+  using Norm = detail::SpelledNorm;
 
   static double peak_of(const detail::Observation& x) { return std::max(x.all().high, -x.all().low); }
 

@@ -93,6 +93,23 @@ struct Calibrated : Improvement<struct Calibrate>, OnRequest {};
 struct IntegerArithmetic : Safeguard<struct LowerToIntegerArithmetic> {};
 struct FunctionsTabulated : Improvement<struct LowerToTables> {};
 
+// For single devices
+
+struct ResizesRecomposed : Improvement<struct RecomposeNearestResize> {};
+struct ResizesWithinLimits : Improvement<struct DecomposeResize> {};
+struct TransposeStridesUsual : Improvement<struct DecomposeTransposeConvolution> {};
+struct FlipsOfImages : Improvement<struct FlipAsAnImage> {};
+struct FlipsGathered : Improvement<struct FlipByGather> {};
+struct MeansOfImages : Improvement<struct MeanAsAnImage> {};
+struct ArgMaxesLast : Improvement<struct MoveArgMaxLast> {};
+struct KnownGathersSliced : Improvement<struct GatherBySlices> {};
+struct StridesFolded : Improvement<struct FoldStrideIntoChannels> {};
+struct LargeWeightsSplit : Improvement<struct SplitLargeWeights> {};
+struct LongLinearsSplit : Improvement<struct SplitLongLinear> {};
+struct SoftmaxesUndivided : Improvement<struct LowerSoftmaxWithoutDivision> {};
+struct CumSumsFirst : Safeguard<struct MoveCumSumFirst> {};
+struct IntegerPadsJoined : Improvement<struct PadByCat> {};
+
 // Legalizing
 
 struct RootsOfZeroGuarded : Safeguard<struct DivideByRoot> {};
@@ -101,6 +118,9 @@ struct UpdatesInPlace : Improvement<struct LowerScatterToUpdateSlice> {};
 struct Int64HasKernels : Safeguard<struct DecomposeInt64> {};
 struct OperandsPacked : Improvement<struct PackOperands> {};
 struct SlicesStartInside : Safeguard<struct PadBeforeSlices> {};
+struct HalfPrecisionServes : Improvement<struct FitInHalfPrecision>, OnRequest {};
+struct GpuFaultsAvoided : Improvement<struct AvoidGpuFaults> {};
+struct GpuLimitsNoted : Improvement<struct NoteGpuFaults> {};
 struct OutputsSeparate : Safeguard<struct SeparateOutputs> {
   static bool holds(const Graph& graph) {
     ValueMap<char> taken;
@@ -126,8 +146,8 @@ struct NoDType : Safeguard<ReplaceDTypes> {
 
 using Simplified = Set<ConstantsFolded, MovementSimplified, ArithmeticSimplified>;
 
-/// Copies that were made on purpose, and that cleaning up would take for waste.
-using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied>;
+/// Copies and views that were made on purpose, and that cleaning up would take for waste.
+using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied, GpuFaultsAvoided>;
 
 /// These look at the quotients that the model wrote. Those inside a layer that is taken apart need not be exact.
 using Refined = Set<MeansExact, RootsExact, QuotientsExact>;

@@ -47,6 +47,7 @@ inline constexpr std::array plain_operators{
     plain<Neg>(Code::Neg),
     plain<NotEqual>(Code::NotEqual),
     plain<Pow>(Code::Pow),
+    plain<PowOfPositive>(Code::Pow),
     plain<Round>(Code::Round),
     plain<Rsqrt>(Code::Rsqrt),
     plain<Sigmoid>(Code::Logistic),
@@ -286,6 +287,12 @@ struct Encoders {
           ResizeBilinearOptions{{}, resize->align_corners, !resize->align_corners});
   }
 
+  static void encode(Match<NhwcResizeNearest> resize, Writer& w) {
+    const Ints sizes = fixed(resize.result().shape().from(1).first(2));
+    w.add(resize.node(), Code::ResizeNearestNeighbor, {w.tensor(resize->input), w.integers(sizes)},
+          ResizeNearestNeighborOptions{});
+  }
+
   // Control flow
 
   static void encode(Match<Cond> cond, Writer& w) {
@@ -296,6 +303,17 @@ struct Encoders {
   static void encode(Match<WhileLoop> loop, Writer& w) {
     const WhileOptions parts{w.subgraph(*loop->cond_graph), w.subgraph(*loop->body_graph)};
     w.add(loop.node(), Code::While, w.tensors(loop->carried), parts);
+  }
+
+ protected:
+  static void add_reshape(const Node& node, Writer& w) {
+    const Ints sizes = sizes_or(node.result().shape(), -1);
+    w.add(node, Code::Reshape, {w.tensor(node.operand(0)), w.integers(sizes)}, ReshapeOptions{wire::int32s(sizes)});
+  }
+
+  /// For accelerators, which have no BROADCAST_TO.
+  static void add_tile(Match<Expand> wide, Writer& w) {
+    w.add(wide.node(), Code::Tile, {w.tensor(wide->self), w.integers(lowering::detail::multiples_of(*wide))});
   }
 
  private:
@@ -313,11 +331,6 @@ struct Encoders {
 
   static void add_reduction(const Node& node, const ReduceArgs& args, Code code, Writer& w) {
     w.add(node, code, {w.tensor(args.self), w.integers(args.dim)}, ReducerOptions{args.keepdim});
-  }
-
-  static void add_reshape(const Node& node, Writer& w) {
-    const Ints sizes = sizes_or(node.result().shape(), -1);
-    w.add(node, Code::Reshape, {w.tensor(node.operand(0)), w.integers(sizes)}, ReshapeOptions{wire::int32s(sizes)});
   }
 
   static void add_cast(const Node& node, Writer& w) {

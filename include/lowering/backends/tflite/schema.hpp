@@ -52,6 +52,7 @@ enum class Code : int32_t {
   Slice = 65,
   Sin = 66,
   TransposeConv = 67,
+  Tile = 69,
   Equal = 71,
   NotEqual = 72,
   Log = 73,
@@ -68,6 +69,7 @@ enum class Code : int32_t {
   ReduceMin = 89,
   FloorDiv = 90,
   Range = 96,
+  ResizeNearestNeighbor = 97,
   LeakyRelu = 98,
   Abs = 101,
   Ceil = 104,
@@ -191,13 +193,17 @@ struct Model {
   wire::After<1, std::optional<List<Metadata>>> metadata;
   List<SignatureDef> signature_defs;
 
+  void add_metadata(std::string name, Bytes content) {
+    if (!metadata.field) metadata.field.emplace();
+    metadata.field->push_back({std::move(name), static_cast<uint32_t>(buffers.size())});
+    buffers.push_back({{{}, wire::AlignedBytes{std::move(content)}}, {}, {}});
+  }
+
   /// Tools look for this entry to learn that the weights lie behind the FlatBuffer.
   void note_external_weights() {
     constexpr std::string_view location = "outside flatbuffers";
     const auto* first = reinterpret_cast<const std::byte*>(location.data());
-    if (!metadata.field) metadata.field.emplace();
-    metadata.field->push_back({"buffer_location", static_cast<uint32_t>(buffers.size())});
-    buffers.push_back({{{}, wire::AlignedBytes{{first, first + location.size()}}}, {}, {}});
+    add_metadata("buffer_location", {first, first + location.size()});
   }
 };
 
@@ -253,6 +259,11 @@ struct AddOptions {
 struct ResizeBilinearOptions {
   static constexpr int tag = 15;
   wire::Unused<2> deprecated_size = {};
+  bool align_corners = false, half_pixel_centers = false;
+};
+
+struct ResizeNearestNeighborOptions {
+  static constexpr int tag = 74;
   bool align_corners = false, half_pixel_centers = false;
 };
 

@@ -14,6 +14,12 @@ inline TensorType tensor_type(DType dtype) {
   return by_dtype[static_cast<std::size_t>(dtype)];
 }
 
+inline DType dtype_of(TensorType type) {
+  DType dtype = DType::Bool;
+  while (dtype != DType::Float64 && tensor_type(dtype) != type) dtype = static_cast<DType>(static_cast<int>(dtype) + 1);
+  return dtype;
+}
+
 /// With `unknown` for each dynamic size.
 inline Ints sizes_or(const Shape& shape, Int unknown) {
   Ints sizes;
@@ -26,14 +32,21 @@ using Indices = List<int32_t>;
 /// What an encoder writes to: one subgraph.
 class Writer {
  public:
+  /// For a job of one entry point.
+  struct Arrangement {
+    Nodes order;  ///< in which to write its nodes
+    List<std::pair<Value, int32_t>> tensors =
+        {};  ///< is filled with the index of each value that it computes or is given
+  };
+
   /// The whole model.
-  static Model build(const Job<Writer>& job, uint32_t version) {
+  static Model build(const Job<Writer>& job, uint32_t version, Arrangement* arrangement = nullptr) {
     Model model;
     model.version = version;
     model.description = "lowering";
     model.subgraphs.extend_to(job.entries.length());
     Variables variables;
-    for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables);
+    for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables, arrangement);
     if (!variables.initial.empty()) Writer(job, model).write_initializer(variables);
     detail::make_names_unique(model);
     model.buffers.emplace_back();
@@ -106,7 +119,7 @@ class Writer {
     model_->subgraphs.emplace_back();
     Writer inner(*job_, *model_);
     inner.subgraph_.inputs = inner.tensors(graph.inputs());
-    inner.write_nodes(graph, {}, {});
+    inner.write_nodes(graph, graph.order(), {}, {});
     inner.subgraph_.outputs = inner.tensors(graph.output_values());
     inner.finish(index, "subgraph_" + std::to_string(index));
     return static_cast<int32_t>(index);
@@ -184,7 +197,7 @@ class Writer {
 
   /// A cache is read just before its update, and assigned just after. All caches then take turns in one stretch of the
   /// arena, which stays in the processor's cache.
-  void write_nodes(const Graph& graph, const List<State>& states, const Indices& handles) {
+  void write_nodes(const Graph& graph, const Nodes& order, const List<State>& states, const Indices& handles) {
     const Values outputs = graph.output_values();
     const auto read = [&](int32_t variable, Value x) {
       add_operator({.builtin_code = Code::ReadVariable}, {variable}, {tensor(x)});
@@ -200,7 +213,7 @@ class Writer {
         whole.push_back(i);
       }
     }
-    for (const Node* node : graph.order()) {
+    for (const Node* node : order) {
       if (node->is_leaf()) continue;
       const bool updates = node->is<UpdateSlice>();
       if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));
@@ -216,7 +229,7 @@ class Writer {
     model_->subgraphs[index] = std::move(subgraph_);
   }
 
-  void write_entry(const EntryPoint& entry, Variables& variables) {
+  void write_entry(const EntryPoint& entry, Variables& variables, Arrangement* arrangement) {
     const Graph& graph = *entry.graph;
     const List<State> states = job_->options->state_as_variables ? graph.states() : List<State>{};
     const List<Output> outputs = graph.outputs();
@@ -226,12 +239,18 @@ class Writer {
       signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
     }
 
-    write_nodes(graph, states, declare_variables(graph, states, variables));
+    write_nodes(graph, arrangement != nullptr ? arrangement->order : graph.order(), states,
+                declare_variables(graph, states, variables));
 
     for (const Output& output : outputs.first(outputs.length() - states.length())) {
       subgraph_.outputs.push_back(tensor(output.value));
       subgraph_.tensors[subgraph_.outputs.back()].name = output.name;
       signature.outputs.push_back({output.name, static_cast<uint32_t>(subgraph_.outputs.back())});
+    }
+    for (const Node* node : arrangement != nullptr ? graph.order() : Nodes{}) {
+      for (const Value value : node->results()) {
+        if (const std::optional<int32_t> index = tensors_[value]) arrangement->tensors.push_back({value, *index});
+      }
     }
     finish(signature.subgraph_index, entry.name);
     model_->signature_defs.push_back(std::move(signature));

@@ -174,10 +174,7 @@ struct Encoders {
   }
 
   static void encode(Match<Expand> wide, Writer& w) {
-    Ints multiples;
-    for (Int axis = 0; axis < wide->self.rank(); ++axis)
-      multiples.push_back(floor_div(wide->size[axis], wide->self.size(axis)).fixed());
-    w.add(wide.node(), Code::Tile, {w.tensor(wide->self), w.shape(multiples)});
+    w.add(wide.node(), Code::Tile, {w.tensor(wide->self), w.shape(lowering::detail::multiples_of(*wide))});
   }
 
   // Reductions
@@ -240,6 +237,27 @@ struct Encoders {
                            detail::accumulator_of(pool.node())});
   }
 
+  static void encode(Match<NhwcResizeNearest> resize, Writer& w) {
+    w.add(resize.node(), Code::Resize, resize_inputs(resize->input, resize->factor, false, w),
+          ResizeAttribute{ResizeMode::Nearest});
+  }
+
+  /// On integers it gives a weighted sum of the stored numbers, which a shift turns into their mean.
+  static void encode(Match<NhwcResizeBilinear> resize, Writer& w) {
+    const Int factor = whole_factor(*resize);
+    const DType storage = resize->input.type().storage();
+    require(factor > 0 && !is_float(storage), {"only integers are resized, by one whole factor"});
+    const bool scale32 = storage == DType::Int8;
+    const DType wide = scale32 ? DType::Int32 : DType::Int64;
+    const std::string sums = w.add_step(Code::Resize, resize_inputs(resize->input, factor, resize->align_corners, w),
+                                        {wide, resize.result().shape()}, ResizeAttribute{ResizeMode::Bilinear});
+    const auto weight = static_cast<double>(resize->align_corners ? factor : 2 * factor);
+    const auto [multiplier, shift] = detail::fixed_point(1 / (weight * weight), scale32 ? 31 : 15);
+    const Names inputs{sums, w.number(multiplier, scale32 ? DType::Int32 : DType::Int16), w.number(shift, DType::Int8),
+                       w.number(0, wide), w.number(0, storage)};
+    w.add(resize.node(), Code::Rescale, inputs, RescaleAttribute{scale32, RoundingMode::Single, false});
+  }
+
   // Control flow
 
   static void encode(Match<Cond> cond, Writer& w) { add_control_flow(cond.node(), Code::CondIf, w); }
@@ -247,6 +265,14 @@ struct Encoders {
   static void encode(Match<WhileLoop> loop, Writer& w) { add_control_flow(loop.node(), Code::WhileLoop, w); }
 
  private:
+  /// The image, and the scale, offset and border that put the centres of its cells, or its corners, on those of the
+  /// result.
+  static Names resize_inputs(Value image, Int factor, bool align_corners, Writer& w) {
+    const Int parts = align_corners ? 1 : 2, margin = align_corners ? 0 : factor - 1;
+    return {w.tensor(image), w.shape({parts * factor, parts, parts * factor, parts}), w.shape({-margin, -margin}),
+            w.shape({margin, margin})};
+  }
+
   static void add_convolution(const Node& node, const NhwcConv2dArgs& conv, Code code, std::string weight, Writer& w) {
     detail::require_unfused(conv.bounds);
     detail::require_level(conv.window());

@@ -64,6 +64,7 @@ enum class Code : std::uint32_t {
   Tile = 60,
   Transpose = 61,
   Gather = 62,
+  Resize = 64,
   Cast = 65,
   Rescale = 66,
   Const = 67,
@@ -75,6 +76,7 @@ enum class Code : std::uint32_t {
 
 enum class ElementType : std::uint32_t { Unknown, Bool, Int4, Int8, Int16, Int32, Int48, Float32, Float16 };
 enum class NanMode : std::uint32_t { Unknown, Propagate };
+enum class ResizeMode : std::uint32_t { Unknown, Nearest, Bilinear };
 enum class RoundingMode : std::uint32_t { Unknown, Single };
 
 struct Tensor {
@@ -162,6 +164,10 @@ struct ClampAttribute {
 
 struct TransposeAttribute {
   Int32s perms;
+};
+
+struct ResizeAttribute {
+  ResizeMode mode = {};
 };
 
 struct RescaleAttribute {

@@ -90,6 +90,14 @@ class Writer {
     add_operator(code, std::move(inputs), tensors(node.results()), std::move(attribute));
   }
 
+  /// Adds an operator whose result is no value of the graph, and returns that result's name.
+  template <class Attribute>
+  std::string add_step(Code code, Names inputs, const Type& result, Attribute attribute) {
+    std::string name = add_tensor(result.storage(), fixed(result.shape), fresh_name());
+    add_operator(code, std::move(inputs), {name}, std::move(attribute));
+    return name;
+  }
+
   /// Lets the result of `node` be another name for its operand, unless it has one already, as an output has.
   void alias(const Node& node) {
     const std::string name = tensor(node.operand(0));

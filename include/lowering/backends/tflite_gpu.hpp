@@ -1,0 +1,29 @@
+// The target for LiteRT's GPU accelerator: a TFLite file that it takes whole, and that bears float16.
+#pragma once
+
+#include "tflite.hpp"
+
+namespace lowering {
+
+struct TfLiteGpu : TfLite {
+  using accepts = Set<Without<TfLite::accepts, DynamicOps, Pow>, PowOfPositive, NhwcResizeNearest>;
+  using rejects =
+      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
+          HighRankPermute<4>, IntegerCumSum>;
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WeightBeyondABuffer,
+                     BeyondHalfPrecision>;  // NaN is left to the device
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = TfLite::dtypes();
+    policy.integers = {{DType::Int64, DType::Int32}, {DType::Int16, DType::Int32}};
+    policy.kernels =
+        integer_kernels<Set<int8_kernels, NhwcResizeNearest>, Set<>>(true, &detail::litert_objection_to_scales);
+    return policy;
+  }
+
+  using TfLite::encode;
+
+  static void encode(Match<Expand> wide, Writer& w) { add_tile(wide, w); }
+};
+
+}  // namespace lowering

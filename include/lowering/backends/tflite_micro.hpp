@@ -1,0 +1,67 @@
+// The target for TFLite Micro: its kernels and dtypes as of tensorflow/tflite-micro at 90b983c2, and a memory plan.
+#pragma once
+
+#include "tflite.hpp"
+#include "tflite/micro.hpp"
+
+namespace lowering {
+
+/// An op in a dtype for which TFLite Micro has no kernel.
+struct BeyondTfLiteMicro : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (node.operand_count() == 0) return false;
+    const DType dtype = node.operand(0).dtype();
+    if (is_any<Permute, Gather, Reductions, CumSum, Neg, Abs, ArgMax>(node))
+      return !is_float(dtype) && dtype != DType::Int8;
+    return node.is<Requantize>() && node.operand(0).type().storage() == DType::Int4;
+  }
+
+  static std::string why(const Node& node) {
+    return detail::text({"TFLite Micro has no ", node.op().name, " of ", node.operand(0).type().storage()});
+  }
+};
+
+struct TfLiteMicro : TfLite {
+  using accepts =
+      Set<Without<TfLite::accepts, DynamicOps, IntegerWeightOps, WidenWeights, Pow, FloorDiv, Gelu, TopK, Prod>,
+          NhwcResizeNearest>;
+  using rejects =
+      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
+          HighRankPermute<4>, GroupedConvolution, IntegerWhere, IntegerArgMax, IntegerCumSum, BoolMovement,
+          PerChannelDequantize, CatAbove<10>, BeyondTfLiteMicro>;
+  using refuses = Set<WidenWeights, BeyondTfLiteMicro>;
+  using avoids = Set<InexactRoot, ArgMaxOfPossibleNan, PowerWithoutKernel>;
+
+  static constexpr TargetLimits limits{.cat_parts = 10};
+
+  using int16_kernels =
+      Set<Without<TfLite::int16_kernels, Exp, Log, Gelu, Gather, Amax, NhwcResizeBilinear>, NhwcResizeNearest>;
+  using int8_kernels = Set<Without<TfLite::int8_kernels, Exp, Log, Gelu, TopK>, NhwcResizeNearest>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = TfLite::dtypes();
+    policy.integers = {{DType::Int64, DType::Int32}};
+    policy.kernels = integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales);
+    return policy;
+  }
+
+  template <class Deferred = void>
+  static tflite::Model build(const Job<Writer>& job) {
+    return tflite::planned_model<Deferred>(job);
+  }
+
+  static Requirements requirements_of(const tflite::Model& model) { return tflite::micro_requirements(model); }
+
+  using TfLite::encode;
+
+  /// Its CAST has no uint8, which an image needs to be given a scale.
+  static void encode(Match<Cast> conversion, Writer& w) {
+    const DType from = conversion->self.type().storage(), to = conversion.result().type().storage();
+    if (from == to) return add_reshape(conversion.node(), w);
+    require(from != DType::UInt8 && to != DType::UInt8,
+            {"TFLite Micro casts no uint8, but as the input of a quantized network"});
+    TfLite::encode(conversion, w);
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,42 @@
+// The pixels of one step along the width become the channels of one pixel, which is only another view of the image.
+// The kernel gets zeros at its sides to span whole steps. The sums are the same, over fewer and fuller taps.
+#pragma once
+
+#include "../shared/scaled_moves.hpp"
+
+namespace lowering {
+
+struct FoldStrideIntoChannels {
+  using matches = Set<ShallowStridedConvolution>;
+  using emits = Set<SameOps, Reshape>;
+  using only_for = matches;
+  using prefers = Set<PadsFolded>;
+  using establishes = Set<StridesFolded>;
+  static constexpr bool handles_quantized_types = true;
+
+  Rewrite operator()(Match<NhwcConv2d> conv, Builder<emits> b) const {
+    const Ints image = fixed(conv->input.shape());
+    const WindowAxis w = conv->window()[1];
+    const Int before = detail::ceil_quotient(w.before, w.stride), lead = before * w.stride - w.before;
+    const Int taps = detail::ceil_quotient(lead + w.kernel, w.stride), width = image[2] / w.stride;
+    const Int after = conv.result().size(2).fixed() - 1 + taps - before - width;
+    const SharedQuantization& q = conv->weight.type().quantization;
+    if (after < 0 || (q && (!detail::all_are(q->zero_points, 0) || (!q->per_tensor() && q->axis != 0))))
+      return decline();
+
+    const Tensor kernel = Match<Constant>(conv->weight.node())->data.load();
+    const Ints& shape = kernel.shape();
+    Tensor folded(kernel.dtype(), {shape[0], shape[1], taps, w.stride * image[3]});
+    const Int row = w.kernel * image[3], folded_row = taps * w.stride * image[3];
+    for (Int i = 0; i < kernel.count(); ++i)
+      folded.set_real(i / row * folded_row + lead * image[3] + i % row, kernel.real(i));
+
+    NhwcConv2dArgs args = *conv;
+    args.stride[1] = 1;
+    args.padding = args.padding.with(2, before).with(3, after);
+    const Value view = detail::viewed(b, conv->input, {image[0], image[1], width, w.stride * image[3]});
+    return detail::redone(b, conv.node(), conv.node().operands().with(0, view).with(1, b.constant(folded, q)), args);
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,139 @@
+// Moves that give an op the one axis or shape in which an NPU has it.
+#pragma once
+
+#include "../shared/scaled_moves.hpp"
+
+namespace lowering {
+
+struct FlipAsAnImage {
+  using matches = Set<FlipOutsideAnImage>;
+  using emits = Set<SameOps, Reshape>;
+  using only_for = matches;
+  using establishes = Set<FlipsOfImages>;
+
+  Value operator()(Match<Flip> flip, Builder<emits> b) const { return detail::along_the_width(b, flip.node()); }
+};
+
+struct FlipByGather {
+  using matches = Set<FlipWithoutKernel>;
+  using emits = Set<Gather>;
+  using only_for = matches;
+  using establishes = Set<FlipsGathered>;
+
+  Value operator()(Match<Flip> flip, Builder<emits> b) const {
+    return gather(b, flip->self, flip->dim, iota(flip->self.size(flip->dim).fixed()).reversed());
+  }
+};
+
+/// The axes become the width of one image, or take turns if that would be too wide.
+struct MeanAsAnImage {
+  using matches = Set<MeanBeyondVela>;
+  using emits = Set<MeanDim, Reshape, Permute>;
+  using only_for = matches;
+  using establishes = Set<MeansOfImages>;
+
+  Value operator()(Match<MeanDim> mean, Builder<emits> b) const {
+    constexpr Int widest = 4095;
+    const Ints& axes = mean->dim;
+    const Size count = element_count(mean->self.shape().picked(axes));
+    Value x = mean->self;
+    if (count.fixed() <= widest) {
+      Ints others = iota(x.rank());
+      others.erase_if([&](Int axis) { return axes.contains(axis); });
+      x = permute(b, x, others.first(axes[0]) + axes + others.from(axes[0]));
+      x = along(b, merge_axes(b, x, axes[0], axes[0] + axes.length()), axes[0]);
+    } else {
+      for (const Int axis : axes) x = along(b, x, axis);
+    }
+    return reshape(b, x, mean.result().shape());
+  }
+
+ private:
+  static Value along(Builder<emits> b, Value x, Int axis) {
+    const Shape image = detail::shape_around(x.shape(), axis);
+    const Value means = image[3] == 1 ? reduce<MeanDim>(b, reshape(b, x, {1, 1, image[1], image[2]}), {3})
+                                      : reduce<MeanDim>(b, reshape(b, x, image), {2});
+    return reshape(b, means, x.shape().with(axis, 1));
+  }
+};
+
+struct MoveArgMaxLast {
+  using matches = Set<InnerArgMax>;
+  using emits = Set<ArgMax, Permute>;
+  using only_for = matches;
+  using prefers = Set<LayoutsChosen>;
+  using establishes = Set<ArgMaxesLast>;
+
+  Value operator()(Match<ArgMax> search, Builder<emits> b) const {
+    return b.make<ArgMax>({move_axis(b, search->self, search->dim, -1), search->self.rank() - 1});
+  }
+};
+
+struct MoveCumSumFirst {
+  using matches = Set<InnerCumSum>;
+  using emits = Set<CumSum, Permute>;
+  using only_for = matches;
+  using prefers = Set<LayoutsChosen>;
+  using establishes = Set<CumSumsFirst>;
+
+  Value operator()(Match<CumSum> scan, Builder<emits> b) const {
+    return move_axis(b, b.make<CumSum>({move_axis(b, scan->self, scan->dim, 0), 0}), 0, scan->dim);
+  }
+};
+
+/// Each run of neighbouring indices becomes a slice.
+struct GatherBySlices {
+  using matches = Set<GatherOfKnownSlices>;
+  using emits = Set<Slice, Cat, Reshape>;
+  using only_for = matches;
+  using establishes = Set<KnownGathersSliced>;
+  static constexpr Int most_parts = 1024;
+
+  Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
+    const Tensor index = unquantized_data(picks->index)->load();
+    const Int length = picks->self.size(picks->dim).fixed();
+    Ints firsts, counts;
+    for (Int i = 0; i < index.count(); ++i) {
+      const Int place = detail::checked_index(index, i, length);
+      if (firsts.empty() || firsts.back() + counts.back() != place) {
+        firsts.push_back(place);
+        counts.push_back(0);
+      }
+      ++counts.back();
+    }
+    if (firsts.empty() || firsts.length() > most_parts) return decline();
+    Values parts;
+    for (Int i = 0; i < firsts.length(); ++i) parts.push_back(slice(b, picks->self, picks->dim, firsts[i], counts[i]));
+    return reshape(b, cat(b, parts, picks->dim), picks.result().shape());
+  }
+};
+
+/// The sum of two layers, each on half of the inputs.
+struct SplitLongLinear {
+  using matches = Set<LongLinear>;
+  using emits = Set<Linear, Slice, Add, Clamp>;
+  using only_for = matches;
+  using establishes = Set<LongLinearsSplit>;
+
+  Value operator()(Match<Linear> layer, Builder<emits> b) const {
+    const Int length = layer->weight.size(1).fixed(), half = length / 2;
+    const auto part = [&](Int first, Int count, const OptionalValue& bias) {
+      const Value input = slice(b, layer->input, layer->input.rank() - 1, first, count);
+      return b.make<Linear>({input, slice(b, layer->weight, 1, first, count), bias});
+    };
+    const Value front = part(0, half, layer->bias);
+    return clamp(b, add(b, front, part(half, length - half, {})), layer->bounds);
+  }
+};
+
+struct PadByCat {
+  using matches = Set<IntegerPad>;
+  using emits = Set<Cat>;
+  using only_for = matches;
+  using establishes = Set<IntegerPadsJoined>;
+  static constexpr bool handles_quantized_types = true;
+
+  Value operator()(Match<Pad> padded, Builder<emits> b) const { return detail::joined_with_borders(b, padded); }
+};
+
+}  // namespace lowering

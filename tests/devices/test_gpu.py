@@ -1,0 +1,114 @@
+from functools import partial
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from harness.devices import open_gpu
+
+TOLERANCE = 2e-4  # its exponentials are coarser than a CPU's
+
+
+def beside_a_table(function, shape, table_shape):
+    return lambda: (partial(function, torch.randn(table_shape)), shape)
+
+
+def after(first, layer):
+    return nn.Sequential(first, layer), (1, 4, 6, 6)
+
+
+def masked(shape, value, gain=1):
+    def attend(x, kept):
+        return (x * gain).masked_fill(kept < 0, value).softmax(-1)
+
+    return lambda: (attend, shape, torch.linspace(-1, 0.3, shape[-1]))
+
+
+FAULTS = {
+    "vector_less_a_table": beside_a_table(torch.sub, (5,), (5,)),
+    "rows_less_a_column": beside_a_table(torch.sub, (3, 5), (3, 1)),
+    "batch_less_a_table": beside_a_table(torch.sub, (2, 3, 5), (2, 3, 5)),
+    "row_less_a_larger_table": beside_a_table(torch.sub, (1, 1, 1, 5), (2, 4, 3, 5)),
+    "integers_less_a_row": beside_a_table(lambda c, x: (x * 9).int() - (c * 9).int(), (3, 5), (5,)),
+    "choice_by_a_row": beside_a_table(lambda c, x: torch.where(c > 0, x, 2.0), (3, 5), (5,)),
+    "choice_of_equals": lambda: (lambda x: torch.where(x > 0, x, x), (3, 5)),
+    "large_integer": lambda: (lambda x: (x * 9).int() + 2**24 + 1, (3, 5)),
+    "power_of_two": lambda: (torch.exp2, (3, 5)),
+    "linear_of_a_vector": lambda: (nn.Linear(7, 5), (7,)),
+    "sum_down_the_rows": lambda: (lambda x: x.cumsum(0), (6, 7)),
+    "pad_at_rank_three": lambda: (lambda x: F.pad(x, (1, 2, 0, 1)), (3, 6, 7)),
+    "pad_of_integers": lambda: (lambda x: F.pad((x * 9).int(), (1, 0)) + 1, (1, 3, 6, 7)),
+    "pad_with_infinity": lambda: (nn.MaxPool2d(3, 1, 1, 2), (2, 4, 9, 10)),
+    "pad_before_an_average": lambda: (nn.AvgPool2d(3, 2, 1), (1, 4, 8, 8)),
+    "pad_before_a_maximum": lambda: after(nn.ZeroPad2d((1, 2, 1, 2)), nn.MaxPool2d(2)),
+    "pad_before_a_convolution": lambda: after(nn.ConstantPad2d(1, 3.0), nn.Conv2d(4, 4, 3)),
+    "pad_before_a_sum": lambda: (lambda x, y: F.pad(x, (0, 4), value=3.0) + y, (1, 3, 6, 4), (1, 3, 6, 8)),
+    "flip_of_odd_channels": lambda: (lambda x: x.flip(-1), (2, 3, 7)),
+    "top_of_odd_channels": lambda: (lambda x: tuple((x - 9).topk(3)), (6, 7)),
+    "argmax_of_odd_channels": lambda: (lambda x: (x - 9).argmax(1), (6, 7)),
+}
+NOTED_FAULTS = {
+    "negative_base": lambda: (lambda x, y: x ** y.round(), (3, 5), (3, 5)),
+    "row_that_starts_masked": masked((2, 24), -torch.inf),
+    "first_of_equals": lambda: (lambda x: (x > 0).float().argmax(0), (70, 8)),
+}
+
+
+def tied_table():
+    table = nn.Embedding(33_000, 1024)
+    head = nn.Linear(1024, 33_000)
+    head.weight = table.weight
+    return nn.Sequential(table, head), torch.tensor([[0, 16_499, 16_500, 32_999]])
+
+
+FALLBACKS = {
+    "table_beyond_a_buffer": tied_table,
+    "embedding": lambda: (nn.Embedding(9, 6), torch.randint(9, (2, 4))),
+    "broadcast": lambda: (lambda x: x.expand(3, 4, 5) + 1, (4, 1)),
+    "broadcast_of_bools": lambda: (lambda x: (x > 0).expand(3, 4), (4,)),
+    "choice_of_a_row": lambda: (lambda x, y: torch.where(x > 0, y, 2.0), (3, 5), (5,)),
+    "not_a_number": lambda: (lambda x: x.isnan() | (x > 0), (3, 5)),
+    "computed_number": lambda: (lambda x: x - x.max(), (7,)),
+    "computed_layer": lambda: (F.linear, (3, 5), (4, 5), (4,)),
+    "sums_of_integers": lambda: (lambda x: (x > 0).cumsum(1), (3, 5)),
+    "pad_of_a_vector": lambda: (lambda x: F.pad(x, (1, 2)), (5,)),
+}
+OVERFLOWS = {
+    "layer_norm": lambda: (lambda x: F.layer_norm(x * 900, (32,)), (1, 5, 32)),
+    "rms_norm": lambda: (lambda x: F.rms_norm(x * 900, (32,)), (1, 5, 32)),
+    "group_norm": lambda: (lambda x: F.group_norm(x * 900, 2), (1, 4, 5, 6)),
+    "variance": lambda: (lambda x: (x * 120).var(-1), (3, 64)),
+    "infinite_mask": masked((2, 24), -torch.inf),
+    "lowest_mask": masked((2, 24), torch.finfo(torch.float32).min),
+    "multiplied_mask": lambda: (lambda x, y: (x + (y < 0) * torch.finfo(x.dtype).min).softmax(-1), (2, 24), (24,)),
+}
+MENDED = FAULTS | NOTED_FAULTS | FALLBACKS
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_plain_file_is_right_on_the_gpu(convert, name):
+    convert(FAULTS[name], "tflite").assert_computes(partial(open_gpu, whole=False), TOLERANCE)
+
+
+@pytest.mark.parametrize("name", NOTED_FAULTS)
+def test_a_fault_that_remains_gets_a_note(convert, name):
+    assert any("tflite-gpu" in note for note in convert(NOTED_FAULTS[name], "tflite").report["notes"])
+
+
+@pytest.mark.parametrize("name", MENDED)
+def test_the_gpu_takes_its_own_target_whole(convert, name):
+    converted = convert(MENDED[name], "tflite-gpu")
+    converted.assert_computes(open_gpu, TOLERANCE)
+    assert not any("CPU" in note for note in converted.report["notes"])
+
+
+@pytest.mark.parametrize("name", OVERFLOWS)
+def test_half_precision_does_not_overflow(convert, name):
+    convert(OVERFLOWS[name], "tflite-gpu").assert_computes(partial(open_gpu, half=True), 0.01)
+
+
+def test_a_note_names_what_is_left_to_the_cpu(convert):
+    converted = convert(lambda: (nn.MaxPool3d(2), (1, 2, 4, 4, 4)), "tflite-gpu")
+    assert any("leaves to the CPU aten.max_pool3d" in note and ".py:" in note for note in converted.report["notes"])
+    converted.assert_computes(partial(open_gpu, whole=False), TOLERANCE)

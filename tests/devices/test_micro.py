@@ -1,0 +1,48 @@
+import flatbuffers
+import pytest
+import torch
+import torch.nn.functional as F
+from ai_edge_litert import schema_py_generated as schema
+from networks import NETWORKS
+
+from harness.devices import micro_arena_for_tensors, open_micro
+
+WITHOUT_KERNELS = {
+    "power": lambda: (lambda x, y: x ** y.round(), (3, 5), (3, 5)),
+    "gelu": lambda: (F.gelu, (3, 5)),
+    "floor_division": lambda: (lambda x: (x * 20).int() // 7, (3, 5)),
+    "product": lambda: (lambda x: x.prod(1), (3, 5)),
+    "many_parts": lambda: (lambda x: torch.cat([x + i for i in range(13)]), (2, 3)),
+    "grouped": lambda: (torch.nn.Conv2d(4, 6, 3, groups=2), (1, 4, 5, 5)),
+    "integer_choice": lambda: (lambda x: torch.where(x > 0, x.int(), 7), (3, 5)),
+}
+
+
+def without_its_plan(path):
+    model = schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
+    model.metadata = None
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    plain = path.with_name("unplanned.tflite")
+    plain.write_bytes(builder.Output())
+    return plain
+
+
+@pytest.mark.parametrize(
+    ("flags", "tolerance"), [((), 1e-4), (("--quantize", "int8"), 0.06), (("--quantize", "int16"), 0.03)]
+)
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_network_runs_in_no_more_memory_than_the_interpreter_would_plan(convert, name, flags, tolerance):
+    converted = convert(NETWORKS[name], "tflite-micro", *flags)
+    converted.assert_computes(open_micro, tolerance)
+    planned = micro_arena_for_tensors(converted.path)
+    assert converted.report["arena_bytes"] <= planned <= micro_arena_for_tensors(without_its_plan(converted.path))
+
+
+@pytest.mark.parametrize("name", WITHOUT_KERNELS)
+def test_an_op_without_a_kernel_is_spelled_in_others(convert, name):
+    convert(WITHOUT_KERNELS[name], "tflite-micro").assert_computes(open_micro, 1e-4)
+
+
+def test_a_dtype_without_a_kernel_is_refused(convert):
+    convert(lambda: (lambda x: x.int().T, (3, 5)), "tflite-micro", refused="TFLite Micro has no Permute of int32")
