@@ -8,6 +8,7 @@ from pathlib import Path
 
 import language
 import subjects
+import vela
 from plot import plot_times
 from timing import ROOT, TARGETS, Job, print_heading, print_row, run_once, scratch_folder, take_turns
 
@@ -65,6 +66,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--peers", nargs="*", choices=subjects.PEERS, help="also these (default: all; 6 GB each)")
     parser.add_argument("--peers-on", action="append", metavar="NAME", help="run the peers on these networks only")
     parser.add_argument("--language", action="store_true", help="instead, run a language model beside the peers' files")
+    parser.add_argument("--vela", action="store_true", help="instead, Vela's estimates beside ExecuTorch's Arm backend")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="also draw the times")
     options = parser.parse_args()
     options.target = options.target or TARGETS
@@ -76,6 +78,8 @@ def main() -> None:
     options = parse()
     if options.language:
         return language.measure(options.command, options.runs)
+    if options.vela:
+        return vela.print_estimates(options.command)
     archives = subjects.archives(options)
     print(f"Best of {options.runs} runs. Each target has its time, the ratio to cp, and peak resident memory.\n")
     print_heading(["network", "archive", "cp", *options.target])
