@@ -110,7 +110,7 @@ inline bool selects_between_equals(const Node& node) { return node.is<Where>() &
 inline std::optional<Int> irregular_choice(const Node& node) {
   for (Int i = 1; i < 3 && node.is<Where>(); ++i) {
     const Value x = node.operand(i);
-    if (x.shape() != node.result().shape() && !(is_constant(x) && x.rank() == 0)) return i;
+    if (x.shape() != node.result().shape() && (!is_constant(x) || x.rank() != 0)) return i;
   }
   return std::nullopt;
 }

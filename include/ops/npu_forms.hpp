@@ -61,14 +61,15 @@ struct GatherOfKnownSlices : Form<Gather> {
   static bool matches(Match<Gather> picks) { return is_constant(picks->index) && !is_constant(picks->self); }
 };
 
-/// A strided convolution of so few channels that most of the eight lanes of Ethos-U stand idle.
+/// A strided convolution of so few channels that most of the eight lanes of Ethos-U stand idle. A kernel of three
+/// taps would still have two if it were folded, which is slower on the U85.
 struct ShallowStridedConvolution : Form<NhwcConv2d> {
   static bool matches(Match<NhwcConv2d> conv) {
     const Int stride = conv->stride[1];
     if (stride == 1 || conv->dilation[1] != 1 || !is_constant(conv->weight) || !is_fixed(conv->input.shape()))
       return false;
     const Ints image = fixed(conv->input.shape());
-    return conv->weight.size(2).fixed() > 1 && conv->weight.size(3) == image[3] && image[3] * stride <= 8 &&
+    return conv->weight.size(2).fixed() > 3 && conv->weight.size(3) == image[3] && image[3] * stride <= 8 &&
            image[2] % stride == 0;
   }
 };

@@ -6,7 +6,7 @@ from torch import nn
 
 
 def wake_word():
-    stem = nn.Conv2d(1, 12, (6, 3), 2, (2, 1)), nn.ReLU()
+    stem = nn.Conv2d(1, 12, (6, 4), 2, (2, 1)), nn.ReLU()
     block = nn.Conv2d(12, 12, 3, 1, 1, groups=12), nn.ReLU6(), nn.Conv2d(12, 20, 1), nn.MaxPool2d(2), nn.Hardswish()
     return nn.Sequential(*stem, *block, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(20, 5), nn.Softmax(1)), (
         1,

@@ -73,7 +73,7 @@ TEST_CASE("ops move to the axes that an NPU has them on") {
 }
 
 TEST_CASE("a stride over few channels folds into them") {
-  const Int kernel = GENERATE(2, 3, 4, 7), padding = GENERATE(0, 1, 3), stride = GENERATE(2, 4);
+  const Int kernel = GENERATE(4, 5, 7), padding = GENERATE(0, 1, 3), stride = GENERATE(2, 4);
   Example g;
   g.output(g.make<NhwcConv2d>(
       {g.input({2, 5, 12, 2}), g.weight({3, 2, kernel, 2}), g.weight({3}), {2, stride}, {1, 0, padding, padding}}));
