@@ -19,8 +19,11 @@ inline bool is_pointwise(const Node& node) { return node.op().layout == Layout::
 inline bool is_binary(const Node& node) { return is_pointwise(node) && node.operand_count() == 2; }
 
 /// The accelerator takes no other.
-inline bool has_plain_shapes(const Node& node) {
-  const auto is_plain = [](Value x) { return is_fixed(x.shape()) && x.rank() <= 4 && !x.shape().contains(0); };
+inline bool has_plain_types(const Node& node) {
+  const auto is_plain = [](Value x) {
+    if (x.dtype() == DType::Int64) return false;
+    return is_fixed(x.shape()) && x.rank() <= 4 && !x.shape().contains(0);
+  };
   for (Int i = 0; i < node.operand_count(); ++i) {
     if (!is_plain(node.operand(i))) return false;
   }
@@ -139,7 +142,7 @@ inline bool is_refused_below_rank_four(const Node& node) {
 struct GpuFault : Form<AnyOp> {
   static bool matches(const Node& node) {
     namespace gpu = detail::gpu;
-    if (node.operand_count() == 0 || !gpu::has_plain_shapes(node)) return false;
+    if (node.operand_count() == 0 || !gpu::has_plain_types(node)) return false;
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
            (gpu::misread_number(node) && !gpu::is_single(node.result()));
@@ -150,7 +153,7 @@ struct GpuFault : Form<AnyOp> {
 struct GpuFallback : Form<AnyOp> {
   static bool matches(const Node& node) {
     namespace gpu = detail::gpu;
-    if (node.operand_count() == 0 || !gpu::has_plain_shapes(node)) return false;
+    if (node.operand_count() == 0 || !gpu::has_plain_types(node)) return false;
     return gpu::is_refused_below_rank_four(node) || gpu::irregular_choice(node) || gpu::repeats_bools(node) ||
            gpu::has_three_computed_operands(node) || gpu::reads_one_tensor_twice(node) ||
            (node.is<Gather>() && node.operand(1).rank() != 1);

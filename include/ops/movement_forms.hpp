@@ -85,6 +85,25 @@ struct HighRankPermute : Form<Permute> {
   }
 };
 
+/// An op that LiteRT does in place, on a view of a tensor that others read too. Where that tensor was itself made in
+/// place or as a view, LiteRT does not count those readers, and they get the overwritten values.
+struct WriteThroughSharedView : Form<AnyOp> {
+  using InPlace = Set<Add, ClampedAdd, Sub, Mul, Div, TruncDiv, Softmax, UpdateSlice>;
+  using Views = Set<Reshape, DynamicReshape>;
+
+  static bool overwrites(const Node& node, Value x) {
+    if (!is_any<Views>(x.node()) || x.use_count() != 1) return false;
+    const Value shared = x.node().operand(0);
+    if (shared.use_count() == 1 || !is_any<InPlace, Views>(shared.node())) return false;
+    return !is_fixed(node.result().shape()) || element_count(x.shape()) == element_count(node.result().shape());
+  }
+
+  static bool matches(const Node& node) {
+    if (!is_any<InPlace>(node)) return false;
+    return overwrites(node, node.operand(0)) || (node.operand_count() == 2 && overwrites(node, node.operand(1)));
+  }
+};
+
 struct SteppedSlice : Form<Slice> {
   static bool matches(Match<Slice> cut) { return !detail::all_are(cut->steps, 1); }
 };

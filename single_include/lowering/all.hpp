@@ -9552,8 +9552,11 @@ inline bool is_pointwise(const Node& node) { return node.op().layout == Layout::
 inline bool is_binary(const Node& node) { return is_pointwise(node) && node.operand_count() == 2; }
 
 /// The accelerator takes no other.
-inline bool has_plain_shapes(const Node& node) {
-  const auto is_plain = [](Value x) { return is_fixed(x.shape()) && x.rank() <= 4 && !x.shape().contains(0); };
+inline bool has_plain_types(const Node& node) {
+  const auto is_plain = [](Value x) {
+    if (x.dtype() == DType::Int64) return false;
+    return is_fixed(x.shape()) && x.rank() <= 4 && !x.shape().contains(0);
+  };
   for (Int i = 0; i < node.operand_count(); ++i) {
     if (!is_plain(node.operand(i))) return false;
   }
@@ -9672,7 +9675,7 @@ inline bool is_refused_below_rank_four(const Node& node) {
 struct GpuFault : Form<AnyOp> {
   static bool matches(const Node& node) {
     namespace gpu = detail::gpu;
-    if (node.operand_count() == 0 || !gpu::has_plain_shapes(node)) return false;
+    if (node.operand_count() == 0 || !gpu::has_plain_types(node)) return false;
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
            (gpu::misread_number(node) && !gpu::is_single(node.result()));
@@ -9683,7 +9686,7 @@ struct GpuFault : Form<AnyOp> {
 struct GpuFallback : Form<AnyOp> {
   static bool matches(const Node& node) {
     namespace gpu = detail::gpu;
-    if (node.operand_count() == 0 || !gpu::has_plain_shapes(node)) return false;
+    if (node.operand_count() == 0 || !gpu::has_plain_types(node)) return false;
     return gpu::is_refused_below_rank_four(node) || gpu::irregular_choice(node) || gpu::repeats_bools(node) ||
            gpu::has_three_computed_operands(node) || gpu::reads_one_tensor_twice(node) ||
            (node.is<Gather>() && node.operand(1).rank() != 1);
@@ -9843,6 +9846,25 @@ struct HighRankPermute : Form<Permute> {
     const Int rank = permutation->self.rank();
     return rank > limit ||
            (rank > 4 && detail::MergedPermutation(permutation->self.shape(), permutation->dims).dims.length() < rank);
+  }
+};
+
+/// An op that LiteRT does in place, on a view of a tensor that others read too. Where that tensor was itself made in
+/// place or as a view, LiteRT does not count those readers, and they get the overwritten values.
+struct WriteThroughSharedView : Form<AnyOp> {
+  using InPlace = Set<Add, ClampedAdd, Sub, Mul, Div, TruncDiv, Softmax, UpdateSlice>;
+  using Views = Set<Reshape, DynamicReshape>;
+
+  static bool overwrites(const Node& node, Value x) {
+    if (!is_any<Views>(x.node()) || x.use_count() != 1) return false;
+    const Value shared = x.node().operand(0);
+    if (shared.use_count() == 1 || !is_any<InPlace, Views>(shared.node())) return false;
+    return !is_fixed(node.result().shape()) || element_count(x.shape()) == element_count(node.result().shape());
+  }
+
+  static bool matches(const Node& node) {
+    if (!is_any<InPlace>(node)) return false;
+    return overwrites(node, node.operand(0)) || (node.operand_count() == 2 && overwrites(node, node.operand(1)));
   }
 };
 
@@ -10307,6 +10329,7 @@ struct OperandsPacked : Improvement<struct PackOperands> {};
 struct SlicesStartInside : Safeguard<struct PadBeforeSlices> {};
 struct HalfPrecisionServes : Improvement<struct FitInHalfPrecision>, OnRequest {};
 struct GpuFaultsAvoided : Improvement<struct AvoidGpuFaults> {};
+struct SharedViewsCopied : Improvement<struct CopySharedViews> {};
 struct GpuLimitsNoted : Improvement<struct NoteGpuFaults> {};
 struct OutputsSeparate : Safeguard<struct SeparateOutputs> {
   static bool holds(const Graph& graph) {
@@ -10334,7 +10357,7 @@ struct NoDType : Safeguard<ReplaceDTypes> {
 using Simplified = Set<ConstantsFolded, MovementSimplified, ArithmeticSimplified>;
 
 /// Copies and views that were made on purpose, and that cleaning up would take for waste.
-using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied, GpuFaultsAvoided>;
+using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied, GpuFaultsAvoided, SharedViewsCopied>;
 
 /// These look at the quotients that the model wrote. Those inside a layer that is taken apart need not be exact.
 using Refined = Set<MeansExact, RootsExact, QuotientsExact>;
@@ -16770,7 +16793,7 @@ inline bool is_positive_constant(Value x) {
 }
 
 inline std::string why_wrong(const Node& node) {
-  if (!is_any<Softmax, Pow, ArgMax>(node) || !has_plain_shapes(node)) return {};
+  if (!is_any<Softmax, Pow, ArgMax>(node) || !has_plain_types(node)) return {};
   const auto says = [](bool is_wrong, const char* fault) {
     return is_wrong ? text({fault, "; --target tflite-gpu avoids that"}) : "";
   };
@@ -17089,6 +17112,32 @@ struct SeparateOutputs {
     }
     if (result.changed) graph.set_outputs(outputs);
     return result;
+  }
+};
+
+/// A slice of the whole is a copy, which the op may then overwrite.
+struct CopySharedViews {
+  using matches = Set<WriteThroughSharedView>;
+  using emits = Set<Slice, Reshape, SameOps>;
+  using never_adds = Set<AnyForm>;
+  using only_for = matches;
+  using prefers = Set<MovementSimplified, GpuFaultsAvoided>;
+  using establishes = Set<SharedViewsCopied>;
+  static constexpr bool handles_quantized_types = true;
+
+  Values operator()(const Node& node, Builder<emits> b) const {
+    Values operands = node.operands();
+    for (Value& x : operands) x = WriteThroughSharedView::overwrites(node, x) ? copied(b, x) : x;
+    return b.rebuild(node, operands, {}, node.result().type().quantization);
+  }
+
+ private:
+  static Value copied(Builder<emits> b, Value x) {
+    const SharedQuantization q = x.type().quantization;
+    const Value view = x.rank() == 0 ? b.make<Reshape>({x, {1}}, q) : x;
+    const Value copy =
+        b.make<Slice>({view, Shape::filled(view.rank(), 0), view.shape(), Ints::filled(view.rank(), 1)}, q);
+    return x.rank() == 0 ? b.make<Reshape>({copy, Shape{}}, q) : copy;
   }
 };
 
@@ -23662,8 +23711,9 @@ auto finish() {
   return sequence(
       WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
       only_if<std::is_same_v<Without<Set<Pad, Expand, Cat>, typename Target::accepts>, Set<>>>(AvoidGpuFaults{}),
-      FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{}, SeparateOutputs{}, CopyReadOutputs{}, CopyControlFlowOperands{},
-      Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
+      FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{},
+      only_if<contains<typename Target::accepts, Slice>>(CopySharedViews{}), SeparateOutputs{}, CopyReadOutputs{},
+      CopyControlFlowOperands{}, Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
 }
 
 template <class Target>
@@ -25844,7 +25894,8 @@ struct TfLite : tflite::Encoders<> {
       Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
           ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
 
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault>;
+  using avoids =
+      Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault, WriteThroughSharedView>;
 
   static constexpr const char* identifier = "TFL3";
 
@@ -25866,8 +25917,8 @@ struct Circle : TfLite {
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
                       ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
-  using avoids =
-      Set<Without<TfLite::avoids, GpuFault>, KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
+  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView>, KernelAsLargeAsImage,
+                     SharedControlFlowOperand, SliceThatMayStartAtEnd>;
 
   static constexpr const char* identifier = "CIR0";
 
@@ -26893,8 +26944,9 @@ struct TfLiteGpu : TfLite {
   using rejects =
       Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
           HighRankPermute<4>, IntegerCumSum>;
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WeightBeyondABuffer,
-                     BeyondHalfPrecision>;  // NaN is left to the device
+  using avoids =
+      Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WriteThroughSharedView, WeightBeyondABuffer,
+          BeyondHalfPrecision>;  // NaN is left to the device
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
@@ -27445,7 +27497,10 @@ Model planned_model(const Job<Writer>& job) {
   const MemoryOptions kernels{.is_view = [](const Node& node) { return node.is<Reshape>(); },
                               .works_in_place = [](const Node& node) { return node.op().layout == Layout::Pointwise; },
                               .scratch_bytes = &detail::accumulator_bytes};
-  const MemoryPlan plan = plan_memory<Deferred>(graph, kernels);
+  MemoryOptions apart = kernels;  // short lives sometimes pack better than shared places
+  apart.is_view = apart.works_in_place = [](const Node& /*node*/) { return false; };
+  const MemoryPlan sharing = plan_memory<Deferred>(graph, kernels), separate = plan_memory<Deferred>(graph, apart);
+  const MemoryPlan& plan = separate.bytes < sharing.bytes ? separate : sharing;
   Writer::Arrangement arrangement{plan.order};
   Model model = Writer::build(job, 3, &arrangement);
   Int tensors = 0;
@@ -27562,7 +27617,7 @@ struct Vendor : TfLite {
       Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
           HighRankPermute<4>>;
 
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero>;  // NaN is left to the device
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, WriteThroughSharedView>;  // NaN is left to the device
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();

@@ -39,6 +39,7 @@ NETWORKS = {
     "bilinear_uneven": resize(size=(8, 7), mode="bilinear"),
     "transposed": transposed(3, 2),
     "transposed_by_three": transposed(4, 3),
+    "transposed_along_time": lambda: (nn.ConvTranspose1d(3, 3, 5, 3), (1, 3, 24)),
     "transposed_unevenly": transposed(3, (1, 2)),
     "transposed_with_gaps": transposed(1, 2),
     "flips": lambda: (lambda x: x.flip(0, 2), (3, 4, 5)),

@@ -14,8 +14,8 @@ struct Circle : TfLite {
   using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
                       ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
-  using avoids =
-      Set<Without<TfLite::avoids, GpuFault>, KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
+  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView>, KernelAsLargeAsImage,
+                     SharedControlFlowOperand, SliceThatMayStartAtEnd>;
 
   static constexpr const char* identifier = "CIR0";
 

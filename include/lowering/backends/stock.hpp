@@ -211,8 +211,9 @@ auto finish() {
   return sequence(
       WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
       only_if<std::is_same_v<Without<Set<Pad, Expand, Cat>, typename Target::accepts>, Set<>>>(AvoidGpuFaults{}),
-      FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{}, SeparateOutputs{}, CopyReadOutputs{}, CopyControlFlowOperands{},
-      Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
+      FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{},
+      only_if<contains<typename Target::accepts, Slice>>(CopySharedViews{}), SeparateOutputs{}, CopyReadOutputs{},
+      CopyControlFlowOperands{}, Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
 }
 
 template <class Target>

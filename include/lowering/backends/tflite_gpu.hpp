@@ -10,8 +10,9 @@ struct TfLiteGpu : TfLite {
   using rejects =
       Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
           HighRankPermute<4>, IntegerCumSum>;
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WeightBeyondABuffer,
-                     BeyondHalfPrecision>;  // NaN is left to the device
+  using avoids =
+      Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WriteThroughSharedView, WeightBeyondABuffer,
+          BeyondHalfPrecision>;  // NaN is left to the device
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();

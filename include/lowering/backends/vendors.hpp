@@ -16,7 +16,7 @@ struct Vendor : TfLite {
       Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
           HighRankPermute<4>>;
 
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero>;  // NaN is left to the device
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, WriteThroughSharedView>;  // NaN is left to the device
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();

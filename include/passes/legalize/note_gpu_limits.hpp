@@ -41,7 +41,7 @@ inline bool is_positive_constant(Value x) {
 }
 
 inline std::string why_wrong(const Node& node) {
-  if (!is_any<Softmax, Pow, ArgMax>(node) || !has_plain_shapes(node)) return {};
+  if (!is_any<Softmax, Pow, ArgMax>(node) || !has_plain_types(node)) return {};
   const auto says = [](bool is_wrong, const char* fault) {
     return is_wrong ? text({fault, "; --target tflite-gpu avoids that"}) : "";
   };

@@ -24,6 +24,32 @@ struct SeparateOutputs {
   }
 };
 
+/// A slice of the whole is a copy, which the op may then overwrite.
+struct CopySharedViews {
+  using matches = Set<WriteThroughSharedView>;
+  using emits = Set<Slice, Reshape, SameOps>;
+  using never_adds = Set<AnyForm>;
+  using only_for = matches;
+  using prefers = Set<MovementSimplified, GpuFaultsAvoided>;
+  using establishes = Set<SharedViewsCopied>;
+  static constexpr bool handles_quantized_types = true;
+
+  Values operator()(const Node& node, Builder<emits> b) const {
+    Values operands = node.operands();
+    for (Value& x : operands) x = WriteThroughSharedView::overwrites(node, x) ? copied(b, x) : x;
+    return b.rebuild(node, operands, {}, node.result().type().quantization);
+  }
+
+ private:
+  static Value copied(Builder<emits> b, Value x) {
+    const SharedQuantization q = x.type().quantization;
+    const Value view = x.rank() == 0 ? b.make<Reshape>({x, {1}}, q) : x;
+    const Value copy =
+        b.make<Slice>({view, Shape::filled(view.rank(), 0), view.shape(), Ints::filled(view.rank(), 1)}, q);
+    return x.rank() == 0 ? b.make<Reshape>({copy, Shape{}}, q) : copy;
+  }
+};
+
 /// onert hands the memory of such an output on after its last reader, and so returns other values.
 struct CopyReadOutputs {
   using removes = Set<ReadOutput>;

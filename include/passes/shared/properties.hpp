@@ -120,6 +120,7 @@ struct OperandsPacked : Improvement<struct PackOperands> {};
 struct SlicesStartInside : Safeguard<struct PadBeforeSlices> {};
 struct HalfPrecisionServes : Improvement<struct FitInHalfPrecision>, OnRequest {};
 struct GpuFaultsAvoided : Improvement<struct AvoidGpuFaults> {};
+struct SharedViewsCopied : Improvement<struct CopySharedViews> {};
 struct GpuLimitsNoted : Improvement<struct NoteGpuFaults> {};
 struct OutputsSeparate : Safeguard<struct SeparateOutputs> {
   static bool holds(const Graph& graph) {
@@ -147,7 +148,7 @@ struct NoDType : Safeguard<ReplaceDTypes> {
 using Simplified = Set<ConstantsFolded, MovementSimplified, ArithmeticSimplified>;
 
 /// Copies and views that were made on purpose, and that cleaning up would take for waste.
-using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied, GpuFaultsAvoided>;
+using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied, GpuFaultsAvoided, SharedViewsCopied>;
 
 /// These look at the quotients that the model wrote. Those inside a layer that is taken apart need not be exact.
 using Refined = Set<MeansExact, RootsExact, QuotientsExact>;

@@ -177,7 +177,14 @@ QUANTIZED: Suite = {
     "hard_swish_of_negatives": lambda: calibrated(lambda _, x: F.hardswish(-x.abs() * 50 - 4) + x, (32,)),
 }
 
+
+def view_of_a_sum_that_is_read_again(x):
+    total = x * 3 + 1
+    return (total.view(4, 3) * 5).view(3, 4) - total
+
+
 RUNTIMES: Suite = {
+    "write_through_a_shared_view": lambda: case(view_of_a_sum_that_is_read_again, torch.arange(12).view(3, 4).int()),
     "operand_read_before_a_branch": lambda: case(operand_read_before_a_branch, (4, 4), (4, 4), skip=VENDORS),
     "branch_on_many_operands": lambda: case(branch_on_many_operands, (3,), skip=VENDORS),
     "padded_to_the_kernel": padded_to_the_kernel,

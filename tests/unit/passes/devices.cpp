@@ -24,6 +24,13 @@ TEST_CASE("AvoidGpuFaults leaves the usual layers alone") {
   g.run(AvoidGpuFaults{}).changes_nothing();
 }
 
+TEST_CASE("a view is copied only if writing through it would reach other readers") {
+  Example g;
+  const Value sum = add(g, g.input({3, 4}), 1), input = g.input({3, 4});
+  g.outputs({mul(g, flatten(g, sum), 5), mul(g, sum, 2), mul(g, flatten(g, input), 5), mul(g, input, 2)});
+  g.run(CopySharedViews{}).has<Slice>(1).lacks<WriteThroughSharedView>();
+}
+
 TEST_CASE("FitToGpu leaves nothing to the CPU") {
   Example g;
   const Value x = g.input({3, 5}), index = g.input_of({2, 2}, {0, 2, 1, 1}, DType::Int32);

@@ -106,7 +106,10 @@ Model planned_model(const Job<Writer>& job) {
   const MemoryOptions kernels{.is_view = [](const Node& node) { return node.is<Reshape>(); },
                               .works_in_place = [](const Node& node) { return node.op().layout == Layout::Pointwise; },
                               .scratch_bytes = &detail::accumulator_bytes};
-  const MemoryPlan plan = plan_memory<Deferred>(graph, kernels);
+  MemoryOptions apart = kernels;  // short lives sometimes pack better than shared places
+  apart.is_view = apart.works_in_place = [](const Node& /*node*/) { return false; };
+  const MemoryPlan sharing = plan_memory<Deferred>(graph, kernels), separate = plan_memory<Deferred>(graph, apart);
+  const MemoryPlan& plan = separate.bytes < sharing.bytes ? separate : sharing;
   Writer::Arrangement arrangement{plan.order};
   Model model = Writer::build(job, 3, &arrangement);
   Int tensors = 0;
