@@ -5,6 +5,7 @@
 #include <lowering/bundle/convert.hpp>
 #include <lowering/convert/conversion.hpp>
 #include <lowering/convert/inspect.hpp>
+#include <lowering/convert/operator_support.hpp>
 #include <lowering/convert/read_graph.hpp>
 #include <lowering/convert/text_output.hpp>
 #include <lowering/pipeline/by_name.hpp>
@@ -122,11 +123,14 @@ void set_samples(const Arguments& arguments, LoweringOptions& options, ProgressL
 
 void set_quantization(const Arguments& arguments, LoweringOptions& options) {
   const std::string& scheme = arguments.quantize;
-  const std::map<std::string, DType> dtypes{
-      {"int4", DType::Int4}, {"int8", DType::Int8}, {"int16", DType::Int16}, {"float16", DType::Float16}};
+  const std::map<std::string, DType> dtypes{{"int4", DType::Int4},
+                                            {"uint8", DType::UInt8},
+                                            {"int8", DType::Int8},
+                                            {"int16", DType::Int16},
+                                            {"float16", DType::Float16}};
   if (scheme.starts_with("weights-")) options.weights = dtypes.at(scheme.substr(scheme.find('-') + 1));
   if (scheme.starts_with("dynamic-")) options.dynamic = dtypes.at(scheme.substr(scheme.find('-') + 1));
-  if (scheme.starts_with("int")) options.activations = dtypes.at(scheme);
+  if (dtypes.contains(scheme)) options.activations = dtypes.at(scheme);
   options.block = arguments.block_size.value_or(options.block);
   for (const std::string& layer : arguments.layers) options.layers.push_back(parse_layer(layer));
   const auto has_blocks = [](const LayerScheme& layer) { return layer.scheme == Scheme::DynamicInt4; };
@@ -290,7 +294,12 @@ void run_ops(const Arguments& arguments) {
     std::cout << messages::join(registry().names(), "\n") << '\n';
     return;
   }
-  const Lowering lowering = chosen_target(arguments).lowering({});
+  const Target target = chosen_target(arguments);
+  constexpr std::array answers{"yes      ", "in int8  ", "no       "};
+  for (const auto& [name, answer, remark] : operator_support(target))
+    std::cout << answers.at(static_cast<std::size_t>(answer)) << name << (remark.empty() ? "" : ": ") << remark << '\n';
+  std::cout << "\nOther operators are spelled in those. Of the library's own ops, the target:\n";
+  const Lowering lowering = target.lowering({});
   for (const auto& op : lowering.accepts()) std::cout << "writes   " << op.name << '\n';
   std::set<std::string> removed;
   for (const Contract* contract : lowering.contracts()) {

@@ -61,8 +61,8 @@ void add_quantization_options(CLI::App& command, Arguments& arguments) {
   command
       .add_option("--quantize", arguments.quantize,
                   "Everything, with --calibrate; the layers, as they run; or the weights alone")
-      ->check(CLI::IsMember(
-          {"int8", "int16", "dynamic-int8", "dynamic-int4", "weights-int8", "weights-int4", "weights-float16"}));
+      ->check(CLI::IsMember({"int8", "int16", "uint8", "dynamic-int8", "dynamic-int4", "weights-int8", "weights-int4",
+                             "weights-float16"}));
   command
       .add_option("--block-size", arguments.block_size, "How many weights share a scale in dynamic-int4 (default: 32)")
       ->type_name("N");
@@ -153,8 +153,8 @@ int run(int argc, char** argv) {
   const CLI::App* opt = add_opt(app, arguments);
   CLI::App* passes = app.add_subcommand("passes", "List a target's passes and their contracts");
   add_target_option(*passes, arguments, "tflite");
-  CLI::App* ops = app.add_subcommand(
-      "ops", "List the PyTorch operators that are imported, or what a target does with each of our ops");
+  CLI::App* ops =
+      app.add_subcommand("ops", "List the PyTorch operators that are imported, or which of them a target takes");
   add_target_option(*ops, arguments, "none");
   try {
     app.parse(argc, argv);

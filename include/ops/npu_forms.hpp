@@ -9,7 +9,7 @@ namespace lowering {
 template <Int most>
 struct ResizeBeyond : Form<NhwcResizeBilinear> {
   static bool matches(Match<NhwcResizeBilinear> resize) {
-    const Int factor = whole_factor(*resize);
+    const Int factor = detail::whole_factor(*resize);
     return most == 0 || !Ints{2, 4, 8}.contains(factor) || (!resize->align_corners && factor > most);
   }
 };
@@ -55,6 +55,16 @@ struct MeanBeyondVela : Form<MeanDim> {
 
 struct InnerArgMax : Form<ArgMax> {
   static bool matches(Match<ArgMax> search) { return search->dim != search->self.rank() - 1; }
+};
+
+/// Of int8, along a last axis that is longer than Ethos-U55 searches.
+struct LongArgMax : Form<ArgMax> {
+  static constexpr Int limit = 127;
+
+  static bool matches(Match<ArgMax> search) {
+    return search->self.type().storage() == DType::Int8 && !InnerArgMax::matches(search) &&
+           search->self.size(-1).in_example() > limit;
+  }
 };
 
 struct GatherOfKnownSlices : Form<Gather> {

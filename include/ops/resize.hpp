@@ -128,6 +128,8 @@ struct NhwcResizeNearest {
   }
 };
 
+namespace detail {
+
 /// By how much both axes grow, or with aligned corners their gaps. 0 unless that is one whole number.
 inline Int whole_factor(const NhwcResizeArgs& resize) {
   if (!is_fixed(resize.input.shape())) return 0;
@@ -136,6 +138,8 @@ inline Int whole_factor(const NhwcResizeArgs& resize) {
   const Int factor = height > 0 ? (resize.output_size[0] - less) / height : 0;
   return resize.output_size == Ints{height * factor + less, width * factor + less} ? factor : 0;
 }
+
+}  // namespace detail
 
 using ResampleOps = Set<Gather, Reshape, Mul, Add>;
 

@@ -90,3 +90,5 @@
 #include "quantize/quantize_dynamically.hpp"
 #include "quantize/quantize_weights.hpp"
 #include "quantize/round_weights.hpp"
+#include "quantize/split_long_arg_max.hpp"
+#include "quantize/store_unsigned.hpp"

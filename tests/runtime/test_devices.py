@@ -3,10 +3,11 @@ import subprocess
 
 import pytest
 
+from harness import census
 from harness.command import lowering
 from harness.devices import VELA_NAMES, assert_vela_takes_all, on_real_numbers, open_micro
 from harness.isolate import isolated
-from harness.runtimes import open_litert, validate_tosa
+from harness.runtimes import open_circle_on_litert, open_litert, validate_tosa
 from harness.samples import assert_computes, recording, sample
 
 PRINT_THE_ARRAY = """
@@ -94,3 +95,23 @@ def test_the_reported_profiles_are_enough_for_tosa_opt(convert, out, tmp_path, n
 @pytest.mark.parametrize("target", ["exynos", "qualcomm"])
 def test_a_vendor_has_no_variables(refusal, target):
     assert "no variables" in refusal("streaming", "--state", "variables", target=target)
+
+
+def answers_of(target):
+    listed = lowering("ops", "--target", target).stdout.split("\n\n")[0].splitlines()
+    return {line[9:].split(":")[0]: line[:9].strip() for line in listed}
+
+
+def test_ops_answers_in_the_names_of_pytorch():
+    assert set(answers_of("tflite")) <= set(lowering("ops").stdout.split())
+    assert set(answers_of("tflite").values()) == {"yes"}
+    small = answers_of("ethos-u55")
+    assert [small[name] for name in ("aten.conv2d", "aten.softmax", "aten.where")] == ["in int8", "in int8", "no"]
+
+
+def test_circle_computes_in_uint8_on_request(convert, refusal):
+    flags = "--quantize", "uint8", "--calibrate", sample("mobilenet").with_name("mobilenet_samples.npz")
+    assert "only the target circle" in refusal("mobilenet", *flags, target="tosa")
+    path = convert("mobilenet", *flags, "--require-integer", target="circle")
+    assert {operator.dtype for operator in census.operators(path)} == {"UINT8", "FLOAT32"}
+    assert isolated(lambda: recording("mobilenet").replay(open_circle_on_litert(path), 0.1)) is None

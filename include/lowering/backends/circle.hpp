@@ -17,6 +17,8 @@ struct Circle : TfLite {
   using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView>, KernelAsLargeAsImage,
                      SharedControlFlowOperand, SliceThatMayStartAtEnd>;
 
+  using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;
+
   static constexpr const char* identifier = "CIR0";
 
   static tflite::Model build(const Job<Writer>& job) {

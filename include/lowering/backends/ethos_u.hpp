@@ -34,7 +34,8 @@ struct EthosU85 : Tosa {
 struct EthosU55 : EthosU85 {
   using rejects = Set<EthosU85::rejects, LongStride, BeyondEthosU55>;
   using refuses = Set<BeyondEthosU55>;
-  using avoids = Set<Tosa::avoids, detail::LackedByEthosU55, ResizeBeyond<0>, FlipOutsideAnImage, SoftmaxByDivision>;
+  using avoids =
+      Set<Tosa::avoids, detail::LackedByEthosU55, ResizeBeyond<0>, FlipOutsideAnImage, SoftmaxByDivision, LongArgMax>;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = EthosU85::dtypes();
@@ -46,9 +47,7 @@ struct EthosU55 : EthosU85 {
 struct EthosU85TfLite : TfLite {
   using accepts =
       Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, IntegerWeightOps, UpdateSlice, TopK>, NhwcResizeNearest>;
-  using rejects =
-      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
-          HighRankPermute<4>, GroupedConvolution, SteppedSlice, BeyondVela<85>>;
+  using rejects = Set<detail::RejectedByDevices, GroupedConvolution, SteppedSlice, BeyondVela<85>>;
   using refuses = Set<BeyondVela<85>>;
   using avoids = Set<ResizeBeyond<8>, ShallowStridedConvolution, LongLinear, TransposeWithGaps, GatherOfKnownSlices,
                      MeanBeyondVela>;

@@ -36,7 +36,7 @@ inline std::string lack_of_u55(const Node& node) {
   if (node.is<Permute>() &&
       ranges::any_of(example_sizes(x.shape()), [](Int size) { return size > longest_ethos_axis; }))
     return "transposes no axis longer than 65536";
-  if (node.is<ArgMax>() && (x.size(-1).in_example() > 127 || (x.rank() == 4 && x.size(0) != 1)))
+  if (node.is<ArgMax>() && (LongArgMax::matches(Match<ArgMax>(node)) || (x.rank() == 4 && x.size(0) != 1)))
     return "has no argmax over more than 127 elements, or over a batch of images";
   if (is_any<NhwcConvolutions>(node) && x.size(3).in_example() > longest_ethos_axis)
     return "has no layer of more than 65536 channels";

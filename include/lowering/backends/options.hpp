@@ -11,7 +11,7 @@ namespace lowering {
 struct LoweringOptions {
   std::optional<double> mask_value = {};  ///< see LegalizeCausalMaskValue
 
-  std::optional<DType> activations = {};  ///< Int8 or Int16: quantize everything, with ranges from `samples`
+  std::optional<DType> activations = {};  ///< Int8, Int16 or UInt8: quantize everything, with ranges from `samples`
   Samples samples = {};  ///< with any scheme, weights are fitted to them, and the result is measured on them
   std::optional<DType> weights = {};  ///< Int8, Int4 or Float16: store the weights so, and compute in float
   bool require_integer = false;       ///< an op left in float is an error

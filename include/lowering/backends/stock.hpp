@@ -160,10 +160,25 @@ auto shape_rules() {
 }
 
 template <class Target>
+inline constexpr bool has_uint8_kernels = requires { typename Target::uint8_kernels; };
+
+/// Kernels for uint8 have one scale for a whole weight, and do not mix with those for int16.
+template <class Target>
+IntegerKernels as_unsigned(IntegerKernels kernels) {
+  require(has_uint8_kernels<Target>, {"only the target circle computes in uint8; use --quantize int8"});
+  if constexpr (has_uint8_kernels<Target>) kernels.int8 = items_of<typename Target::uint8_kernels>;
+  kernels.int16 = {};
+  kernels.scales_by_channel = false;
+  return kernels;
+}
+
+template <class Target>
 auto quantize(const LoweringOptions& options) {
   constexpr Requantization requantization = requantization_of<Target>();
   DTypePolicy policy = dtypes<Target>();
   policy.kernels.scales_by_channel = policy.kernels.scales_by_channel && requantization.by_channel;
+  const bool is_unsigned = options.activations == DType::UInt8;
+  if (is_unsigned) policy.kernels = as_unsigned<Target>(policy.kernels);
   if (!contains<typename Target::accepts, TopK>) policy.kernels.except = items_of<Set<TopK>>;
   const IntegerOptions integers{policy.kernels, options.activations.has_value(),
                                 options.require_integer || policy.integers_only,
@@ -176,8 +191,9 @@ auto quantize(const LoweringOptions& options) {
       LookUpScaledRows{}, DecomposeScaledIntegers{},
       calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers), AssignQuantizedTypes{integers},
       SplitLargeWeights{}, when(asks_for_rounding(options), NoteRoundingLoss{}), LowerSoftmaxWithoutDivision{},
-      std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
-      SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
+      SplitLongArgMax{}, std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
+      only_if<has_uint8_kernels<Target>>(when(is_unsigned, StoreUnsigned{})), SplitPerChannelDequantize{},
+      QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.

@@ -53,7 +53,7 @@ inline List<Scheme> ladder_for(DType storage, const IntegerOptions& integers, bo
 template <bool has_dynamic_kernels>
 auto calibrate(const LoweringOptions& options, const IntegerOptions& integers) {
   const bool calibrates = options.activations.has_value(), searches = calibrates && options.min_sqnr.has_value();
-  const DType storage = options.activations.value_or(DType::Int8);
+  const DType storage = options.activations == DType::Int16 ? DType::Int16 : DType::Int8;  // uint8 is shifted later
   const Samples& samples = options.samples;
   const List<Scheme> ladder = ladder_for(storage, integers, has_dynamic_kernels);
   const bool has_int16_norms = !integers.kernels.int16.empty() && (!searches || ladder.contains(Scheme::Int16));

@@ -38,4 +38,13 @@ struct TfLite : tflite::Encoders<> {
   static tflite::Model build(const Job<Writer>& job) { return Writer::build(job, 3); }
 };
 
+namespace detail {
+
+/// For the TFLite files of accelerators and microcontrollers, which have fixed sizes and transpose up to rank 4.
+using RejectedByDevices =
+    Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
+        HighRankPermute<4>>;
+
+}  // namespace detail
+
 }  // namespace lowering

@@ -7,9 +7,7 @@ namespace lowering {
 
 struct TfLiteGpu : TfLite {
   using accepts = Set<Without<TfLite::accepts, DynamicOps, Pow>, PowOfPositive, NhwcResizeNearest>;
-  using rejects =
-      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
-          HighRankPermute<4>, IntegerCumSum>;
+  using rejects = Set<detail::RejectedByDevices, IntegerCumSum>;
   using avoids =
       Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WriteThroughSharedView, WeightBeyondABuffer,
           BeyondHalfPrecision>;  // NaN is left to the device

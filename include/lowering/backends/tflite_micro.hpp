@@ -25,10 +25,8 @@ struct TfLiteMicro : TfLite {
   using accepts =
       Set<Without<TfLite::accepts, DynamicOps, IntegerWeightOps, WidenWeights, Pow, FloorDiv, Gelu, TopK, Prod>,
           NhwcResizeNearest>;
-  using rejects =
-      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
-          HighRankPermute<4>, GroupedConvolution, IntegerWhere, IntegerArgMax, IntegerCumSum, BoolMovement,
-          PerChannelDequantize, CatAbove<10>, BeyondTfLiteMicro>;
+  using rejects = Set<detail::RejectedByDevices, GroupedConvolution, IntegerWhere, IntegerArgMax, IntegerCumSum,
+                      BoolMovement, PerChannelDequantize, CatAbove<10>, BeyondTfLiteMicro>;
   using refuses = Set<WidenWeights, BeyondTfLiteMicro>;
   using avoids = Set<InexactRoot, ArgMaxOfPossibleNan, PowerWithoutKernel>;
 

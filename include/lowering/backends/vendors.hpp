@@ -12,9 +12,7 @@ namespace detail {
 
 struct Vendor : TfLite {
   using common = Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, Prod, IntegerWeightOps>, RmsNormComposite>;
-  using rejects =
-      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
-          HighRankPermute<4>>;
+  using rejects = RejectedByDevices;
 
   using avoids = Set<InexactRoot, RsqrtOfPossibleZero, WriteThroughSharedView>;  // NaN is left to the device
 

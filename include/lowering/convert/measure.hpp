@@ -26,9 +26,9 @@ inline std::string worst_layers(const Graph& lowered, const Tensors& inputs) {
 
 inline std::string ways_to_more_accuracy(const LoweringOptions& options) {
   const bool is_int4 = options.dynamic == DType::Int4 || options.weights == DType::Int4;
-  const char* wider = options.activations == DType::Int8 ? "--quantize int16 or dynamic-int8, "
-                      : is_int4                          ? "an int8 scheme, "
-                                                         : "";
+  const char* wider = options.activations && bits_of(*options.activations) == 8 ? "--quantize int16 or dynamic-int8, "
+                      : is_int4                                                 ? "an int8 scheme, "
+                                                                                : "";
   return text({"Try ", options.activations && !options.min_sqnr ? "--min-sqnr 20, " : "", wider,
                "--layer MODULE=float, or more samples"});
 }

@@ -78,6 +78,13 @@ inline std::string text(Message pieces) {
   return joined;
 }
 
+/// Takes off the front of `rest` what comes before `separator`.
+inline std::string_view split_off(std::string_view& rest, std::string_view separator) {
+  const std::string_view front = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(rest.size(), front.size() + separator.size()));
+  return front;
+}
+
 /// The length of the UTF-8 sequence that starts `rest`, or 0 if it is malformed or a control character.
 inline std::size_t printable_length(std::string_view rest) {
   const auto byte = [&](std::size_t i) { return i < rest.size() ? static_cast<unsigned char>(rest[i]) : 0U; };

@@ -29,7 +29,7 @@ struct DecomposeResizeBeyond {
   using establishes = Set<ResizesWithinLimits>;
 
   Value operator()(Match<NhwcResizeBilinear> resize, Builder<emits> b) const {
-    const Int factor = whole_factor(*resize), margin = factor / 2;
+    const Int factor = detail::whole_factor(*resize), margin = factor / 2;
     if (!Ints{2, 4, 8}.contains(factor)) return DecomposeResize{}(resize, b);
     Value x = b.template make<NhwcResizeNearest>({resize->input, factor});
     if (resize->align_corners) return smoothed(b, x, factor);

@@ -328,6 +328,7 @@ struct AssignQuantizedTypes {
 
     detail::TypeAssigner::FloatOps float_ops;
     graph = detail::TypeAssigner(graph, options, float_ops).program();
+    if (options.require_integer && !float_ops.empty()) report_refusals(graph);
     const auto is_dynamic = [](const Node* node) { return is_any<DynamicLinear, DynamicConv2d>(*node); };
     if (!has_marks && ranges::any_of(all_nodes(graph), is_dynamic)) return {true};
     if (!has_marks) return {true, {"only the weights are quantized; all arithmetic is in float"}};
@@ -335,6 +336,18 @@ struct AssignQuantizedTypes {
     for (const auto& [what, count] : float_ops)
       result.notes.push_back(detail::text({"left in float: ", count, " of ", what}));
     return result;
+  }
+
+ private:
+  /// At once, since a later pass may take a float op apart, and its refusal with it.
+  static void report_refusals(const Graph& graph) {
+    List<Problem> problems;
+    detail::Dictionary<std::string> seen;
+    for (const Node* node : all_nodes(graph)) {
+      const Problem problem = node->problem(node->refusal());
+      if (!node->refusal().empty() && seen.insert(to_string(problem))) problems.push_back(problem);
+    }
+    detail::require_no_problems(problems);
   }
 };
 

@@ -90,6 +90,7 @@ struct WeightsFitted : Improvement<struct RoundWeights>, OnRequest {};
 struct CalibratedToAccuracy : Improvement<struct CalibrateToAccuracy>, OnRequest {};
 struct FloatLayersDynamic : Improvement<struct MakeLayersDynamic>, OnRequest {};
 struct Calibrated : Improvement<struct Calibrate>, OnRequest {};
+struct BytesUnsigned : Improvement<struct StoreUnsigned>, OnRequest {};
 struct IntegerArithmetic : Safeguard<struct LowerToIntegerArithmetic> {};
 struct FunctionsTabulated : Improvement<struct LowerToTables> {};
 
@@ -102,6 +103,7 @@ struct FlipsOfImages : Improvement<struct FlipAsAnImage> {};
 struct FlipsGathered : Improvement<struct FlipByGather> {};
 struct MeansOfImages : Improvement<struct MeanAsAnImage> {};
 struct ArgMaxesLast : Improvement<struct MoveArgMaxLast> {};
+struct LongArgMaxesSplit : Improvement<struct SplitLongArgMax> {};
 struct KnownGathersSliced : Improvement<struct GatherBySlices> {};
 struct StridesFolded : Improvement<struct FoldStrideIntoChannels> {};
 struct LargeWeightsSplit : Improvement<struct SplitLargeWeights> {};

@@ -244,7 +244,7 @@ struct Encoders {
 
   /// On integers it gives a weighted sum of the stored numbers, which a shift turns into their mean.
   static void encode(Match<NhwcResizeBilinear> resize, Writer& w) {
-    const Int factor = whole_factor(*resize);
+    const Int factor = lowering::detail::whole_factor(*resize);
     const DType storage = resize->input.type().storage();
     require(factor > 0 && !is_float(storage), {"only integers are resized, by one whole factor"});
     const bool scale32 = storage == DType::Int8;

@@ -47,13 +47,6 @@ inline Ints example_sizes_of(const Json& sizes) {
   return numbers;
 }
 
-/// Takes off the front of `rest` what comes before `separator`.
-inline std::string_view split_off(std::string_view& rest, std::string_view separator) {
-  const std::string_view front = rest.substr(0, rest.find(separator));
-  rest.remove_prefix(std::min(rest.size(), front.size() + separator.size()));
-  return front;
-}
-
 /// The innermost frame of a Python trace that is not PyTorch's own; failing that, the innermost.
 inline void read_trace(std::string_view trace, Source& source) {
   std::string_view best;

@@ -29,11 +29,11 @@ struct ImportState {
 };
 
 /// A node's target, resolved against the registry.
-struct Target {
+struct Resolved {
   const Spelling* spelling = nullptr;
   bool in_place = false, copies = false;
 
-  Target(std::string_view name, const Registry& registry) {
+  Resolved(std::string_view name, const Registry& registry) {
     std::string op(name.substr(0, name.rfind('.')));
     const std::string overload(name.substr(name.rfind('.') + 1));
     if (op.starts_with("aten.__i") && op.ends_with("__")) op = "aten.__" + op.substr(8) + "_";  // __iand__ is __and___
@@ -157,7 +157,7 @@ class GraphImporter {
   void import_operator(const Call& call) {
     if (is_bookkeeping(call)) return;
     if (call.name == "export.access_subclass_inner_tensor.default") return import_inner_tensor(call);
-    const Target target(call.name, *state_->registry);
+    const Resolved target(call.name, *state_->registry);
     if (target.spelling == nullptr) {
       recorded_types(call);  // a size that depends on data is the better explanation
       fail({call.name.starts_with("aten.")
@@ -201,7 +201,7 @@ class GraphImporter {
     scope_.define_as_refused(call.results[0], "it reads a tensor subclass as a whole");
   }
 
-  Values spelled(const Call& call, const Target& target) const {
+  Values spelled(const Call& call, const Resolved& target) const {
     const auto read = [&](const Fields& fields) { read_arguments(call.node, fields, scope_, call.b); };
     const auto placement = [&] {
       const Json record = scope_.record(call.first_operand());
@@ -215,7 +215,7 @@ class GraphImporter {
   }
 
   /// The recorded results tell which of the two the op read. If both fit, it must not matter.
-  Values spelled_on_source_or_copy(const Call& call, const Target& target, std::string_view operand) {
+  Values spelled_on_source_or_copy(const Call& call, const Resolved& target, std::string_view operand) {
     Slot* const source = scope_.slot(operand);
     Slot* const copy = scope_.aliases().fresh(conformed(call.b, scope_.read(source), *merged_copies_.find(operand)));
     List<Values> fitting;
