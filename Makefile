@@ -27,7 +27,7 @@ SEARCH = OMP_NUM_THREADS=1 .venv-torch/bin/python tests/search/run.py
 CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-devices test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
+.PHONY: test-pipelines bench-pipelines test-devices test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -88,6 +88,10 @@ test-devices: $(LOWERING) .venv-torch/installed build-vulkan/loader ## run files
 	VK_ICD_FILENAMES=$(VULKAN)/share/vulkan/icd.d/lvp_icd.x86_64.json LD_LIBRARY_PATH=$(VULKAN)/loader \
 	  XDG_RUNTIME_DIR=$(VULKAN) .venv-torch/bin/pytest -q tests/devices $(ARGS)
 
+test-pipelines: $(LOWERING) .venv-torch/installed ## run the examples that convert Whisper's encoder and a detector whole
+	PYTHONPATH=python .venv-torch/bin/python examples/whisper_from_samples.py
+	PYTHONPATH=python .venv-torch/bin/python examples/detect_boxes.py
+
 test-corruption: $(LOWERING) .venv/installed ## try each truncation and one-field corruption of a small archive
 	.venv/bin/pytest -q -s tests/fuzz
 
@@ -136,6 +140,9 @@ bench-latency: $(LOWERING) .venv-bench/installed ## time our files and litert-to
 bench-accuracy: $(LOWERING) .venv-bench/installed .venv-torch/bench-installed ## quantize pretrained networks, beside ai-edge-quantizer
 	.venv-bench/bin/python benchmarks/accuracy.py --command $(LOWERING) $(ARGS)
 
+bench-pipelines: $(LOWERING) .venv-torch/installed ## time a spectrogram and recurrent layers on LiteRT
+	.venv-torch/bin/python benchmarks/pipelines.py --command $(LOWERING)
+
 bench-compile: | packages-build packages-python packages-bench ## time the compiler on hosts of the library
 	$(PYTHON) benchmarks/compile_time.py $(ARGS)
 
@@ -157,7 +164,7 @@ single-header: ## generate single_include/lowering/all.hpp
 
 ci: lint-quick test-runtime test-cpp tidy conformance-quick search-quick test-single-header
 
-check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-devices fuzzers conformance search-long ## all that CI checks, and what takes too long for it
+check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-pipelines test-devices fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*

@@ -14,14 +14,16 @@ HEADING = """\
 
 Every target takes these, with the exceptions on the [targets](targets.md) page. A name without an overload stands for
 all its overloads, and in-place and `_copy` variants follow by themselves. An argument that a spelling does not know is
-refused by name. Of Core ATen, the FFTs, `resize_` and the backward operators are missing.
+refused by name. Of Core ATen, `resize_` and the backward operators are missing.
 
 ## Limits
 
-- Random operators, sizes that depend on data, training mode and matrix factorizations are refused, with what to do.
+- Random operators, training mode and matrix factorizations are refused, with what to do.
 - Float `fmod`, `remainder` and floor division are exact for quotients below 2^36, and cost about 35 operators.
 - Bitwise operators on integers, reducing scatters, `isin` and histograms refuse above 2^26 working elements, and
-  `cdist` above 2^28. Recurrent layers are unrolled, up to 4,096 steps.
+  `cdist` above 2^28.
+- [Whole pipelines](pipelines.md) has the limits of complex numbers, selections, detection and sequences.
+- `view(dtype)` takes integers and float32, and float32 only on `tflite` and `circle`.
 - A left shift, an integer power or an `lcm` that overflows relies on multiplication wrapping round.
 - `sort` takes infinity and the largest finite float32 as equal.
 - Among equal values, `topk` may pick other indices than PyTorch, which leaves that open.

@@ -176,6 +176,7 @@ ConvertOptions options_of(const Arguments& arguments, ProgressLine* line = nullp
   options.write.state_as_variables = arguments.state == "variables";
   for (const std::string& dim : arguments.dims) options.dims.push_back(parse_dim(dim));
   options.channels_last = arguments.channels_last;
+  options.pads_to_bounds = arguments.pad_to_bounds;
   options.verify = arguments.verify;
   set_quantization(arguments, options.lowering);
   set_samples(arguments, options.lowering, line);

@@ -19,7 +19,7 @@ struct Arguments {
   std::string quantize, calibrate, io = "float", report, chipset, performance_mode;
   std::optional<double> mask_value, min_sqnr;
   std::optional<int> block_size, threads;
-  bool require_integer = false, trace = false, verify = false, quiet = false, elide = false;
+  bool require_integer = false, trace = false, verify = false, quiet = false, elide = false, pad_to_bounds = false;
 };
 
 void run_convert(const Arguments& arguments);

@@ -51,6 +51,8 @@ void add_graph_options(CLI::App& command, Arguments& arguments) {
       ->type_name("NAME,...")
       ->delimiter(',')
       ->allow_extra_args(false);
+  command.add_flag("--pad-to-bounds", arguments.pad_to_bounds,
+                   "Pad results whose size depends on the data, and return their counts beside them");
   command
       .add_option("--mask-value", arguments.mask_value,
                   "Replace minus infinity in constant attention masks, say by -120")
@@ -137,7 +139,8 @@ CLI::App* add_opt(CLI::App& app, Arguments& arguments) {
   command->add_flag("--trace", arguments.trace, "Print what each pass changed, and its time");
   add_target_option(*command, arguments, "tflite; it sets up the passes that have options");
   add_graph_options(*command, arguments);
-  command->remove_option(command->get_option("--channels-last"));
+  for (const char* of_the_ends : {"--channels-last", "--pad-to-bounds"})
+    command->remove_option(command->get_option(of_the_ends));
   add_quantization_options(*command, arguments);
   return command;
 }

@@ -5,22 +5,34 @@
 #include "composite.hpp"
 #include "control_flow.hpp"
 #include "convolution.hpp"
+#include "fourier.hpp"
 #include "integer.hpp"
 #include "normalization.hpp"
 #include "pooling.hpp"
 #include "quantization.hpp"
+#include "recurrent.hpp"
 #include "resize.hpp"
 #include "scaled_integers.hpp"
+#include "scan.hpp"
+#include "selection.hpp"
 
 namespace lowering {
 
+/// What a network is imported as. Releases add nothing to it, so a pipeline that is checked against it stays sound.
 using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, ReductionOps, MatrixOps, ConvolutionOps,
                       PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps>;
 
+/// Only a target with dynamic sizes can take these, and none can do without them.
+using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
+
+/// All that an imported program may hold. A pipeline for SourceOps refuses the others when it meets them, but for
+/// Recurrent, which is unrolled for it.
+using ImportedOps = Set<SourceOps, DataSizeOps, Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast>;
+
 /// Those, and the ones that only passes make.
-using AllOps = Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger,
-                   Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table,
-                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
+using AllOps = Set<ImportedOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
+                   RoundToInteger, Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret,
+                   Table, FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
                    IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest>;
 
 }  // namespace lowering

@@ -186,6 +186,28 @@ struct AdaptiveAvgPool2d {
   }
 };
 
+/// The windows of an adaptive pool along an axis, as [windows, cells] in int32. Short ones repeat their last cell.
+struct AdaptiveWindows {
+  using emits = Set<Arange, SizeValue, Reshape, Add, Sub, Mul, TruncDiv, Minimum, Less>;
+
+  Value cells, is_inside;
+  Value lengths;  ///< [windows, 1]
+
+  AdaptiveWindows(Builder<emits> b, const Size& size, Int count) {
+    const Size longest = floor_div(size, count) + 2;
+    require_small_table(longest * count);
+    require((size.in_example() + 1) * count <= std::numeric_limits<std::int32_t>::max(), {"it has too many windows"});
+    const Value length = number(b, size, DType::Int32);
+    const Value scaled = mul(b, unsqueeze(b, arange(b, count), 1), length);
+    const Value first = trunc_div(b, scaled, count);
+    const Value last = trunc_div(b, sub(b, add(b, scaled, length), 1), count);
+    const Value end = add(b, last, 1), reached = add(b, first, arange(b, longest));
+    cells = minimum(b, reached, last);
+    is_inside = less(b, reached, end);
+    lengths = sub(b, end, first);
+  }
+};
+
 /// Padding is never read: it neither wins a maximum nor counts in an average.
 struct NhwcPool2dArgs {
   Value input;

@@ -103,6 +103,24 @@ struct NhwcResizeBilinear {
   }
 };
 
+struct DynamicResizeArgs {
+  Value input, sizes;
+  Shape output_size;  ///< what `sizes` holds at run time
+  bool align_corners = false;
+};
+
+struct DynamicResizeBilinear {
+  using Args = DynamicResizeArgs;
+
+  static Type infer(const Args& args) {
+    const Type example = NhwcResizeBilinear::infer({args.input, example_sizes(args.output_size)});
+    return {example.dtype, example.shape.with(1, args.output_size[0]).with(2, args.output_size[1])};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return NhwcResizeBilinear::evaluate({args.input, detail::integers_of(e[args.sizes]), args.align_corners}, e);
+  }
+};
+
 struct NhwcResizeNearestArgs {
   Value input;
   Int factor;

@@ -224,6 +224,27 @@ struct RoundToInteger : Cast {
   }
 };
 
+/// The bits of a float32 as an int32, or the other way round.
+struct BitCast {
+  using Args = UnaryArgs;
+  static constexpr Layout layout = Layout::Pointwise;
+
+  static Type infer(const Args& args) {
+    const DType dtype = args.self.dtype();
+    require(dtype == DType::Float32 || dtype == DType::Int32, {"it takes float32 or int32, not ", dtype});
+    return {is_float(dtype) ? DType::Int32 : DType::Float32, args.self.shape()};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& x = e[args.self];
+    Tensor result = e.result();
+    for (Int i = 0; i < x.count(); ++i) {
+      is_float(x.dtype()) ? result.set_integer(i, std::bit_cast<std::int32_t>(static_cast<float>(x.real(i))))
+                          : result.set_real(i, std::bit_cast<float>(static_cast<std::int32_t>(x.integer(i))));
+    }
+    return result;
+  }
+};
+
 /// A copy.
 struct Identity {
   using Args = UnaryArgs;

@@ -31,7 +31,8 @@ struct WindowAxis {
   /// The same windows, with ceil mode turned into more trailing padding.
   WindowAxis without_ceil_mode(const Size& input) const {
     if (!ceil_mode || stride == 1) return {kernel, stride, dilation, before, after};
-    return {kernel, stride, dilation, before, std::max<Int>(overhang(input), 0)};
+    if (input.is_fixed()) return {kernel, stride, dilation, before, std::max<Int>(overhang(input), 0)};
+    return {kernel, stride, dilation, before, std::min(after + stride, extent()) - 1};
   }
 };
 

@@ -40,6 +40,7 @@ def convert(
     min_sqnr: float | None = None,
     layer: Mapping[str, str] | None = None,
     threads: int | None = None,
+    pad_to_bounds: bool = False,
 ) -> Report:
     """Writes `output`, or raises ConversionError and leaves it as it was.
 
@@ -51,6 +52,7 @@ def convert(
         "target": target,
         "dim": [f"{axis}={size}" for axis, size in (dim or {}).items()],
         "channels-last": channels_last,
+        "pad-to-bounds": pad_to_bounds,
         "mask-value": mask_value,
         "state": state,
         "quantize": quantize,

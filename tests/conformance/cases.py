@@ -30,6 +30,7 @@ class Case:
     skip: tuple[str, ...] = ()  # formats that cannot express the case
     flags: tuple[str, ...] = ()  # further options for the converter
     calibration: list[Inputs] = field(default_factory=list)  # samples for --calibrate
+    reads_data: bool = False  # a size or an index comes from the data, so a result may be empty
 
 
 Suite = dict[str, Callable[[], Case]]
@@ -70,6 +71,7 @@ def unsettle(module: torch.nn.Module) -> torch.nn.Module:
 
 def arrays(tree: Any) -> list[np.ndarray]:
     tensors = [leaf.detach() for leaf in tree_leaves(tree) if isinstance(leaf, torch.Tensor)]
+    tensors = [torch.view_as_real(t.resolve_conj()) if t.is_complex() else t.resolve_neg() for t in tensors]
     return [np.array((t.float() if t.dtype == torch.bfloat16 else t).numpy(), order="C") for t in tensors]
 
 
@@ -92,8 +94,8 @@ def record(made: Case) -> dict[str, np.ndarray]:
         data |= {f"call{call}_out_{i}": y for i, y in enumerate(results(reference, inputs))}
     if not all(map(torch.equal, buffers, made.module.buffers())):
         raise ValueError("it updates a buffer that is not listed as state")
-    if "call0_out_0" not in data or any(y.size == 0 or y.dtype.kind == "c" for y in data.values()):
-        raise ValueError("no output, or an empty or complex tensor")
+    if "call0_out_0" not in data or (not made.reads_data and any(y.size == 0 for y in data.values())):
+        raise ValueError("no output, or an empty tensor")
     return data
 
 
@@ -107,7 +109,7 @@ def export(made: Case, core: bool) -> torch.export.ExportedProgram:
 
 def require_faithful(program: torch.export.ExportedProgram, made: Case, data: dict[str, np.ndarray]) -> None:
     """A case that PyTorch itself exports wrongly, or without sizes, says nothing about a converter."""
-    if any(str(symbol).startswith("u") for symbol in program.range_constraints):  # unbacked
+    if not made.reads_data and any(str(symbol).startswith("u") for symbol in program.range_constraints):  # unbacked
         raise ValueError("a shape depends on the data")
     if not made.state:
         replayed = results(program.module(), [made.inputs, *made.later_inputs][-1])

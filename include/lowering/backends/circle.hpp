@@ -9,10 +9,12 @@
 namespace lowering {
 
 struct Circle : TfLite {
-  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps>, RmsNorm,
-                      NhwcInstanceNorm>;
-  using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
-                      ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
+  using accepts =
+      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft, Recurrent>,
+          RmsNorm, NhwcInstanceNorm>;
+  using rejects = Set<Without<TfLite::rejects, IrregularRealFft, IrregularRecurrent>, GroupedConvolution, BatchedLinear,
+                      DroppedAxes, BoolMovement, IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize,
+                      FloatToInt8, IntegerWhere>;
 
   using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView>, KernelAsLargeAsImage,
                      SharedControlFlowOperand, SliceThatMayStartAtEnd>;

@@ -46,7 +46,8 @@ struct EthosU55 : EthosU85 {
 
 struct EthosU85TfLite : TfLite {
   using accepts =
-      Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, IntegerWeightOps, UpdateSlice, TopK>, NhwcResizeNearest>;
+      Set<Without<TfLite::accepts, cpu_ops, DynamicOps, ControlFlowOps, IntegerWeightOps, UpdateSlice, TopK>,
+          NhwcResizeNearest>;
   using rejects = Set<detail::RejectedByDevices, GroupedConvolution, SteppedSlice, BeyondVela<85>>;
   using refuses = Set<BeyondVela<85>>;
   using avoids = Set<ResizeBeyond<8>, ShallowStridedConvolution, LongLinear, TransposeWithGaps, GatherOfKnownSlices,

@@ -72,6 +72,23 @@ auto simplify() {
   return sequence(FoldConstants{}, RemoveEmptyTensors{}, SimplifyMovement{}, SimplifyArithmetic{});
 }
 
+/// Other passes know only branches and loops among the ops with a body. A GPU would leave a loop to the CPU, and
+/// calibrating would leave it in float.
+template <class Target>
+auto sequences(const LoweringOptions& options) {
+  const bool avoids_loops = contains<Avoids<Target>, GpuFallback> || options.activations.has_value();
+  return sequence(DecomposeNonzero{}, DecomposeNms{}, DecomposeRecurrent{},
+                  when(asks_for_rounding(options), DecomposeRecurrent{}), DecomposeIrregularRecurrent{},
+                  together(LowerScanToLoop{avoids_loops}, UnrollScan{}));
+}
+
+/// They come after quantizing, so that their matrices stay in float, unless nothing may.
+template <class Target>
+auto fourier_rules(bool is_in_float) {
+  return sequence(DecomposeRealFft{is_in_float}, DecomposeIrregularRealFft{{is_in_float}}, DecomposeInverseRealFft{},
+                  DecomposeFft{});
+}
+
 /// From PyTorch's spelling to a plain one, in which patterns can be found.
 template <class Target>
 auto prepare(const LoweringOptions& options) {
@@ -79,15 +96,15 @@ auto prepare(const LoweringOptions& options) {
   if (asks_for_rounding(options)) floats.push_back({DType::Float16, DType::Float32});
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
-  return sequence(RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
-                  ReplaceDTypes{floats}, when(!options.activations, KeepIntegerWeights{}),
-                  together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{},
-                           FoldGroupedHeads{}, NarrowSafeSoftmax{}, SkipEmptyOperands{}),
-                  SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
-                  FuseDynamicRounding{},
-                  when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
-                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}),
-                  RecomposeAttention{}, RecomposeRotaryEmbedding{});
+  return sequence(
+      sequences<Target>(options), DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
+      ReplaceDTypes{floats}, when(!options.activations, KeepIntegerWeights{}),
+      together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{}, FoldGroupedHeads{},
+               NarrowSafeSoftmax{}, SkipEmptyOperands{}),
+      SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{}, FuseDynamicRounding{},
+      when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
+      together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}), RecomposeAttention{},
+      RecomposeRotaryEmbedding{});
 }
 
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
@@ -229,21 +246,24 @@ auto finish() {
       only_if<std::is_same_v<Without<Set<Pad, Expand, Cat>, typename Target::accepts>, Set<>>>(AvoidGpuFaults{}),
       FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{},
       only_if<contains<typename Target::accepts, Slice>>(CopySharedViews{}), SeparateOutputs{}, CopyReadOutputs{},
-      CopyControlFlowOperands{}, Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
+      CopyControlFlowOperands{},
+      Refuse<Without<Set<ControlFlowOps, DataSizeOps, BitCast>, typename Target::accepts>, Refuses<Target>>{});
 }
 
 template <class Target>
 auto passes(const LoweringOptions& options) {
   const DTypePolicy policy = dtypes<Target>();
-  return needed_by<Target>(
-      sequence(only_if<!contains<typename Target::accepts, DynamicLinear>>(
-                   when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
-               when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
-               decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
-               ReplaceDTypes{policy.integers},
-               NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
-               together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
-               together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
+  const bool needs_integers = options.require_integer || policy.integers_only;
+  return needed_by<Target>(sequence(
+      only_if<!contains<typename Target::accepts, DynamicLinear>>(
+          when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
+      RemoveDeadCode{}, ReadIndices{}, when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
+      prepare<Target>(options), when(needs_integers, together(fourier_rules<Target>(false))),
+      decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
+      ReplaceDTypes{policy.integers},
+      NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
+      together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{}, PadEmptyProducts{},
+      together(fourier_rules<Target>(true), arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
 }
 
 }  // namespace detail::stock
@@ -260,7 +280,7 @@ auto stock_passes(const LoweringOptions& options = {}) {
 
 template <class Target>
 Lowering stock_lowering(const LoweringOptions& options = {}) {
-  return lower<SourceOps, Target>(stock_passes<Target>(options));
+  return lower<ImportedOps, Target>(stock_passes<Target>(options));
 }
 
 }  // namespace lowering

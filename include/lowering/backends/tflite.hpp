@@ -8,12 +8,15 @@
 namespace lowering {
 
 struct TfLite : tflite::Encoders<> {
+  /// Only LiteRT's CPU has these.
+  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, Recurrent, BitCast>;
+
   using accepts =
       Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
           LogicalNot, Where, Neg, Abs, Exp, Log, Sqrt, Rsqrt, Sin, Cos, Tanh, Sigmoid, Floor, Ceil, Round, HardSwish,
           Gelu, LeakyRelu, Clamp, Cast, Identity, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, UpdateSlice,
           DynamicOps, Reductions, ArgMax, CumSum, TopK, Softmax, MatMul, Linear, NhwcConvolutions, NhwcTransposeConv2d,
-          NhwcPools, NhwcResizeBilinear, ControlFlowOps, Requantize, WidenWeights, IntegerWeightOps>;
+          NhwcPools, NhwcResizeBilinear, ControlFlowOps, Requantize, WidenWeights, IntegerWeightOps, cpu_ops>;
 
   using int16_kernels =
       Set<Add, ClampedAdd, Sub, Mul, Maximum, Minimum, Where, Abs, Exp, Log, Rsqrt, Tanh, Sigmoid, Gelu, LeakyRelu,
@@ -21,9 +24,9 @@ struct TfLite : tflite::Encoders<> {
           NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, NhwcResizeBilinear>;
   using int8_kernels = Set<int16_kernels, Cast, HardSwish, ArgMax, TopK, Equal, NotEqual, Less, Greater, GreaterEqual>;
 
-  using rejects =
-      Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
-          ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
+  using rejects = Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax,
+                      IrregularPadding, ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown,
+                      SliceAtUnknown, IrregularRealFft, IrregularRecurrent>;
 
   using avoids =
       Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault, WriteThroughSharedView>;
@@ -41,9 +44,9 @@ struct TfLite : tflite::Encoders<> {
 namespace detail {
 
 /// For the TFLite files of accelerators and microcontrollers, which have fixed sizes and transpose up to rank 4.
-using RejectedByDevices =
-    Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
-        HighRankPermute<4>>;
+using RejectedByDevices = Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown,
+                                      SliceAtUnknown, IrregularRealFft, IrregularRecurrent>,
+                              HighRankPermute<4>>;
 
 }  // namespace detail
 

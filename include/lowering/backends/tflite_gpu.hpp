@@ -6,7 +6,7 @@
 namespace lowering {
 
 struct TfLiteGpu : TfLite {
-  using accepts = Set<Without<TfLite::accepts, DynamicOps, Pow>, PowOfPositive, NhwcResizeNearest>;
+  using accepts = Set<Without<TfLite::accepts, cpu_ops, DynamicOps, Pow>, PowOfPositive, NhwcResizeNearest>;
   using rejects = Set<detail::RejectedByDevices, IntegerCumSum>;
   using avoids =
       Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WriteThroughSharedView, WeightBeyondABuffer,

@@ -22,9 +22,9 @@ struct BeyondTfLiteMicro : Form<AnyOp> {
 };
 
 struct TfLiteMicro : TfLite {
-  using accepts =
-      Set<Without<TfLite::accepts, DynamicOps, IntegerWeightOps, WidenWeights, Pow, FloorDiv, Gelu, TopK, Prod>,
-          NhwcResizeNearest>;
+  using accepts = Set<
+      Without<TfLite::accepts, cpu_ops, DynamicOps, IntegerWeightOps, WidenWeights, Pow, FloorDiv, Gelu, TopK, Prod>,
+      NhwcResizeNearest>;
   using rejects = Set<detail::RejectedByDevices, GroupedConvolution, IntegerWhere, IntegerArgMax, IntegerCumSum,
                       BoolMovement, PerChannelDequantize, CatAbove<10>, BeyondTfLiteMicro>;
   using refuses = Set<WidenWeights, BeyondTfLiteMicro>;

@@ -11,10 +11,11 @@ namespace lowering {
 namespace detail {
 
 struct Vendor : TfLite {
-  using common = Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, Prod, IntegerWeightOps>, RmsNormComposite>;
+  using common =
+      Set<Without<TfLite::accepts, cpu_ops, DynamicOps, ControlFlowOps, Prod, IntegerWeightOps>, RmsNormComposite>;
   using rejects = RejectedByDevices;
 
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, WriteThroughSharedView>;  // NaN is left to the device
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, WriteThroughSharedView>;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();

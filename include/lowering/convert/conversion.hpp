@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "../../passes/layout/use_channels_last_ends.hpp"
+#include "../../passes/legalize/pad_to_bounds.hpp"
 #include "../pt2/archive/npz.hpp"
 #include "../pt2/import/program_importer.hpp"
 #include "measure.hpp"
@@ -91,6 +92,12 @@ inline void require_modules(const List<NamedGraph>& programs, const LayerSchemes
   }
 }
 
+/// These change what the program takes and gives, so its accuracy is measured after them.
+inline void reshape_ends(Graph& graph, const ConvertOptions& options) {
+  if (options.pads_to_bounds) run(PadToBounds{}, graph);
+  run(UseChannelsLastEnds{options.channels_last}, graph);
+}
+
 inline double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -123,7 +130,7 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
   List<EntryPoint> entries;
   for (auto& [name, graph] : programs) {
     lowered += {false, graph.provenance().notes};
-    run(UseChannelsLastEnds{options.channels_last}, graph);
+    detail::reshape_ends(graph, options);
     const bool measures = !options.lowering.samples.empty() && detail::asks_for_rounding(options.lowering);
     const Graph imported = measures ? clone(graph) : Graph();
     lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
@@ -172,7 +179,7 @@ inline Inspection inspect(const std::filesystem::path& archive, const Target& ta
                           const ConvertOptions& options = {}) {
   detail::Imported program = detail::import_file(archive, registry, options.dims);
   Graph imported = clone(program.graph);
-  if (program.problems.empty()) run(UseChannelsLastEnds{options.channels_last}, program.graph);
+  if (program.problems.empty()) detail::reshape_ends(program.graph, options);
   List<Problem> problems = detail::all_problems(program, target.lowering(options.lowering));
   return {std::move(imported), std::move(program.graph), std::move(problems)};
 }

@@ -80,6 +80,7 @@ inline constexpr auto operator_examples = std::to_array<OperatorExample>({
     {"max_pool2d_with_indices", "%best, %y = MaxPool2dWithIndices(self=%x, kernel_size=[2])"},
     {"avg_pool1d avg_pool2d", "%y = AvgPool2d(self=%x, kernel_size=[2])"},
     {"upsample_bilinear2d", "%y = NhwcResizeBilinear(input=%x, output_size=[8, 16])"},
+    {"fft_rfft stft.default", "%y, %imaginary = RealFft(self=%m)"},
     {"layer_norm", "%y = LayerNorm(input=%m, normalized_shape=[8])"},
     {"rms_norm", "%y = RmsNorm(input=%m, normalized_shape=[8])"},
     {"group_norm instance_norm", "%y = GroupNorm(input=%x, num_groups=2)"},

@@ -13,6 +13,7 @@ struct ConvertOptions {
   List<std::string> channels_last = {};  ///< see UseChannelsLastEnds
   bool verify = false;                   ///< compare the lowered graph with the imported one, on the interpreter
   Observers observers = {};
+  bool pads_to_bounds = false;  ///< see PadToBounds
 };
 
 }  // namespace lowering

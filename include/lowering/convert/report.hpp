@@ -37,7 +37,7 @@ struct Report {
 inline OpCounts count_ops(const Graph& graph) {
   OpCounts counts;
   for (const Node* node : all_nodes(graph)) {
-    if (node->is_leaf()) continue;
+    if (node->is_leaf() || node->is<DefineSize>()) continue;
     const auto counted = counts.find(node->op().name);
     ++(counted != counts.end() ? counted->second : counts[std::string(node->op().name)]);
   }

@@ -115,6 +115,7 @@ class Frame {
   void keep(const Node& node, Tensors results) {
     for (const Value result : *watcher_ ? node.results() : Values{}) (*watcher_)(result, results[result.index()]);
     snap_to_types(node, results);
+    if (node.is<DefineSize>()) bindings_[to_string(Match<DefineSize>(node)->symbol)] = results[0].integer(0);
     for (const Value result : node.results())
       tensors_[result.id()] = std::make_unique<Tensor>(std::move(results[result.index()]));
   }

@@ -64,7 +64,7 @@ class Graph {
     producers_.extend_to(producers_.length() + node.operand_count());
     for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
     node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
-
+    if (node.is<DefineSize>()) size_definitions_.push_back(node.result());
     return node;
   }
 
@@ -129,6 +129,15 @@ class Graph {
   }
   const List<State>& states() const { return states_; }
 
+  /// The results of its DefineSize nodes, oldest first.
+  const Values& size_definitions() const { return size_definitions_; }
+
+  /// Once nothing mentions its symbol.
+  void erase_size_definition(Value definition) {
+    size_definitions_ = size_definitions_.dropping(size_definitions_.index_of(definition));
+    erase_if_unused(definition.node());
+  }
+
   const Provenance& provenance() const { return provenance_; }
   void set_provenance(Provenance provenance) { provenance_ = std::move(provenance); }
 
@@ -165,7 +174,7 @@ class Graph {
     return is_wanted.empty() ? Nodes{} : nodes_of_kinds(is_wanted);
   }
 
-  /// The inputs, then what the outputs need, each node after its operands.
+  /// The inputs, then what the size definitions and the outputs need, each node after its operands.
   Nodes order() const;
 
   /// The graphs that its nodes own directly.
@@ -196,6 +205,7 @@ class Graph {
       Node& node = edit(*pending.back());
       pending.pop_back();
       if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
+      if (node.is<DefineSize>() && size_definitions_.contains(node.result())) continue;
       node.alive_ = false;
       sketches_[node.id()].kind = erased;
       for (const Subgraph& subgraph : node.subgraphs_) --living_owners_of(subgraph);
@@ -335,7 +345,7 @@ class Graph {
   bool ever_had_quantized_types_ = false;
   List<Owned> owned_;
   detail::Dictionary<const void*, Int> places_in_owned_;
-  Values inputs_;
+  Values inputs_, size_definitions_;
   List<Output> outputs_;
   List<State> states_;
   Provenance provenance_;
@@ -351,7 +361,7 @@ inline Nodes Graph::order() const {
   const auto visit = [&](Int id) {
     if (std::exchange(seen[id], 1) == 0) stack.push_back({id, 0});
   };
-  for (const Value root : inputs_ + output_values()) {
+  for (const Value root : inputs_ + size_definitions_ + output_values()) {
     visit(root.node().id());
     while (!stack.empty()) {
       const Sketch& sketch = sketches_[stack.back().id];

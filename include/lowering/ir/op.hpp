@@ -169,6 +169,24 @@ struct ConstantArgs {
   SharedQuantization quantization = {};  ///< if set, `data` holds the stored integers
 };
 
+struct DefineSizeArgs {
+  Value count;  ///< an int32 of rank 0
+  Size symbol;
+};
+
+/// Gives a symbol the number that a tensor holds. Nothing reads its result: whatever mentions the symbol depends on it.
+/// So a graph keeps it as it keeps its outputs, and runs it before them.
+struct DefineSize {
+  using Args = DefineSizeArgs;
+
+  static Type infer(const Args& args) {
+    require(args.count.type() == Type{DType::Int32, {}}, {"its count must be one int32, not ", args.count.type()});
+    require(symbols_of(args.symbol) == List<std::string>{to_string(args.symbol)}, {args.symbol, " is no symbol"});
+    return args.count.type();
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.count]; }
+};
+
 /// Any pass may make one, and every backend takes it.
 struct Constant {
   using Args = ConstantArgs;

@@ -268,6 +268,18 @@ inline Size max(const Size& a, const Size& b) {
   return Size(detail::Atom{detail::Atom::Kind::Max, detail::text({"max(", a, ",", b, ")"}), range, in_example, a, b});
 }
 
+/// The name of each symbol in it, as often as it occurs.
+inline List<std::string> symbols_of(const Size& size) {
+  List<std::string> names;
+  for (const detail::Term& term : size.terms()) {
+    for (const auto& atom : term.factors) {
+      const bool is_symbol = atom->kind == detail::Atom::Kind::Symbol;
+      names.append(is_symbol ? List<std::string>{atom->key} : symbols_of(atom->left) + symbols_of(atom->right));
+    }
+  }
+  return names;
+}
+
 inline Size ceil_div(const Size& a, const Size& b) { return floor_div(a + b - 1, b); }
 
 /// True only if they are equal for every value of the symbols. It is what == on sizes and shapes means.

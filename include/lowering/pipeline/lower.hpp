@@ -4,6 +4,7 @@
 
 #include "../ir/acceptance.hpp"
 #include "diagnosis.hpp"
+#include "older_pipelines.hpp"
 #include "pipeline.hpp"
 #include "promise_check.hpp"
 
@@ -69,8 +70,9 @@ class Lowering {
 
   /// The same, but what the target cannot take is left in the graph, for partition().
   PassResult as_far_as_possible(Graph& graph, const Observers& observers = {}) const {
+    PassResult result = detail::unroll_unless_known(graph, steps_, backend_.accepts);
     detail::PromiseCheck promises(steps_, backend_.rejects);
-    PassResult result = detail::run_steps(steps_, graph, observers + Observers{&promises});
+    result += detail::run_steps(steps_, graph, observers + Observers{&promises});
     return result += {false, promises.notes()};
   }
 

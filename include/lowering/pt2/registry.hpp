@@ -3,8 +3,9 @@
 
 #include <string>
 
-#include "../ir/builder.hpp"
+#include "../../ops/unary.hpp"
 #include "../support/dictionary.hpp"
+#include "import/open_size.hpp"
 
 namespace lowering {
 
@@ -20,8 +21,13 @@ class Speller : public AnyBuilder {
   using ReadArguments = detail::Callback<void(const Fields&)>;
 
   /// It refers to its arguments, which must outlive it.
-  Speller(AnyBuilder builder, const Types& recorded, ReadArguments read, detail::Callback<Placement()> placement)
-      : AnyBuilder(builder), recorded_(&recorded), read_(read), placement_(placement) {}
+  Speller(AnyBuilder builder, const Types& recorded, ReadArguments read, detail::Callback<Placement()> placement,
+          ReadArguments read_imaginary = {})
+      : AnyBuilder(builder),
+        recorded_(&recorded),
+        read_(read),
+        read_imaginary_(read_imaginary),
+        placement_(placement) {}
 
   /// Of the first operand.
   Placement placement() const { return placement_(); }
@@ -42,9 +48,28 @@ class Speller : public AnyBuilder {
     return args;
   }
 
+  /// For a complex spelling: the arguments again, with the imaginary part of each tensor. That of a real one is zero.
+  template <class Args>
+  Args imaginary_arguments() const {
+    Args args{};
+    read_imaginary_(fields_of(args));
+    return args;
+  }
+
+  /// The size that is `count` at run time, an integer of rank 0 that is at most `bound`. `recorded` is PyTorch's name
+  /// for that size, from recorded().
+  Size size_from(Value count, const Size& recorded, const Size& bound) const {
+    if (!detail::is_open(recorded)) return recorded;
+    const double most = std::min(recorded.range().high, bound.range().high);
+    const Int in_example = std::min(bound.in_example(), detail::truncate(most));
+    Size size = Size::symbol(detail::name_of_open(recorded), in_example, {0, most});
+    make<DefineSize>({cast(*this, count, DType::Int32), size});
+    return size;
+  }
+
  private:
   const Types* recorded_;
-  ReadArguments read_;
+  ReadArguments read_, read_imaginary_;
   detail::Callback<Placement()> placement_;
 };
 
@@ -54,6 +79,7 @@ enum class Aliasing : std::uint8_t {
   Always,
   EachOperand,  ///< result i is a view of tensor operand i, as in broadcast_tensors
   IfPossible,   ///< as reshape and contiguous: the recorded strides tell
+  Unfollowed,   ///< it does, but after a write to either, the other cannot be read
 };
 
 namespace detail {
@@ -66,6 +92,13 @@ template <class Args, class Result>
   return Values{reinterpret_cast<Result (*)(const Args&, const Speller&)>(spell)(b.arguments<Args>(), b)};
 }
 
+template <class Args>
+[[gnu::cold]] Values call_complex_spelling(ErasedSpelling spell, const Speller& b) {
+  const auto real = b.arguments<Args>();
+  return reinterpret_cast<Values (*)(const Args&, const Args&, const Speller&)>(spell)(
+      real, b.imaginary_arguments<Args>(), b);
+}
+
 template <class Op>
 Values spell_as_node(const typename Op::Args& args, const Speller& b) {
   return b.make_all<Op>(args);
@@ -76,6 +109,7 @@ struct Spelling {
   ErasedSpelling erased = nullptr;
   Aliasing aliasing = Aliasing::Never;
   std::string refusal = {};
+  bool is_by_parts = false;  ///< of a complex one: whether the real spelling does, for each part in turn
 
   Values spell(const Speller& b) const {
     require(call != nullptr, {refusal});
@@ -114,12 +148,25 @@ class Registry {
     add(names, &detail::spell_as_node<Op>);
   }
 
-  /// Operators that cannot be converted, with what to tell the user.
-  void refuse(std::string_view names, const std::string& reason) { insert(names, {.refusal = reason}); }
+  /// How to spell operators where an operand or a result is complex. `spell` gets the arguments with the real parts,
+  /// and with the imaginary ones. It returns one value for each real result, and two for each complex one.
+  template <class Args>
+  void add_complex(std::string_view names, Values (*spell)(const Args& real, const Args& imaginary, const Speller&),
+                   Aliasing aliasing = Aliasing::Never) {
+    insert(complex_, names,
+           {&detail::call_complex_spelling<Args>, reinterpret_cast<detail::ErasedSpelling>(spell), aliasing});
+  }
 
-  const detail::Spelling* find(const std::string& op, const std::string& overload) const {
-    const detail::Spelling* exact = spellings_.find(op + "." + overload);
-    return exact != nullptr ? exact : spellings_.find(op);
+  /// Operators that do to each part of a complex tensor what they do to a real one, as views and sums do.
+  void add_by_parts(std::string_view names) { insert(complex_, names, {.is_by_parts = true}); }
+
+  /// Operators that cannot be converted, with what to tell the user.
+  void refuse(std::string_view names, const std::string& reason) { insert(spellings_, names, {.refusal = reason}); }
+
+  const detail::Spelling* find(const std::string& op, const std::string& overload, bool is_complex = false) const {
+    const Spellings& all = is_complex ? complex_ : spellings_;
+    const detail::Spelling* exact = all.find(op + "." + overload);
+    return exact != nullptr ? exact : all.find(op);
   }
 
   /// Of the operators that it spells, sorted.
@@ -128,18 +175,23 @@ class Registry {
     for (const auto& [name, spelling] : spellings_) {
       if (spelling.call != nullptr) all.push_back(name);
     }
+    for (const auto& [name, spelling] : complex_) {
+      if (spelling.call != nullptr && !all.contains(name)) all.push_back(name);
+    }
     std::sort(all.begin(), all.end());
     return all;
   }
 
  private:
+  using Spellings = detail::Dictionary<std::string, detail::Spelling>;
+
   /// A name without a namespace is ATen's.
-  void insert(std::string_view names, const detail::Spelling& spelling) {
+  static void insert(Spellings& all, std::string_view names, const detail::Spelling& spelling) {
     for (std::size_t start = 0; start < names.size();) {
       const std::size_t end = std::min(names.find(' ', start), names.size());
       std::string name(names.substr(start, end - start));
       const std::size_t colons = name.find("::");
-      spellings_[colons == std::string::npos ? name.insert(0, "aten.") : name.replace(colons, 2, ".")] = spelling;
+      all[colons == std::string::npos ? name.insert(0, "aten.") : name.replace(colons, 2, ".")] = spelling;
       start = end + 1;
     }
   }
@@ -147,10 +199,10 @@ class Registry {
   /// Out of line, or each of the several hundred calls would compile the making and unmaking of a Spelling.
   [[gnu::noinline]] void insert(std::string_view names, decltype(detail::Spelling::call) call,
                                 detail::ErasedSpelling spell, Aliasing aliasing) {
-    insert(names, {call, spell, aliasing});
+    insert(spellings_, names, {call, spell, aliasing});
   }
 
-  detail::Dictionary<std::string, detail::Spelling> spellings_;
+  Spellings spellings_, complex_;
 };
 
 }  // namespace lowering

@@ -22,6 +22,7 @@ inline constexpr std::int64_t table_elements = 1LL << 24;    ///< of an index ta
 inline constexpr std::int64_t repeated_elements = 1LL
                                                   << 28;  ///< that all weights may have beyond what the archive stores
 inline constexpr std::int64_t unrolled_steps = 4096;      ///< of a loop that a decomposition spells out
+inline constexpr std::int64_t steps_worth_unrolling = 4;  ///< even for a target that has loops
 inline constexpr std::int64_t parts = 1 << 16;            ///< that one operator splits a tensor into
 inline constexpr std::int64_t argument = 1LL << 31;  ///< the magnitude of a stride, a count or another whole argument
 inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size

@@ -87,7 +87,7 @@ struct LowerScatterToRowUpdate {
 /// Turns the question round: each slice of the result asks which writes are aimed at it.
 struct DecomposeScatter {
   using removes = Set<Scatter>;
-  using emits = Set<OffsetOps, Gather, Cat, Where, Equal, Sum, Prod, Amax, Amin, Maximum, Minimum>;
+  using emits = Set<OffsetOps, Gather, Cat, Pad, Slice, Where, Equal, Sum, Prod, Amax, Amin, Maximum, Minimum>;
   using prefers = Set<TypesAssigned, UpdatesInPlace>;
 
   static constexpr Int most_comparisons = 1 << 26;
@@ -133,14 +133,33 @@ struct DecomposeScatter {
     return b.integers(origins);
   }
 
+  /// [turn, target]: the writes that are aimed at each target, filled up with the number of writes.
+  static Value known_arrivals(const ScatterArgs& write, Builder<emits> b) {
+    const Int length = write.self.size(write.dim).fixed();
+    const Tensor index = unquantized_data(write.index)->load();
+    require_small_table(length);
+    Ints arrived = Ints::filled(length, 0), table;
+    for (Int i = 0; i < index.count(); ++i) {
+      const Int target = detail::checked_index(index, i, length), place = arrived[target]++ * length + target;
+      require(place < most_comparisons, {"it would need a table of more than ", most_comparisons, " elements"});
+      if (place >= table.length()) table.append(Ints::filled(length, index.count()));
+      table[place] = i;
+    }
+    return b.constant(Tensor::of_integers(table, DType::Int32).reshaped({table.length() / length, length}));
+  }
+
   /// For each slice of the result, the reduction of what is written to it.
   template <class Op>
   static Value arrivals(const ScatterArgs& write, Builder<emits> b) {
     const DType dtype = write.self.dtype();
-    const Value aimed = aims(write, element_count(write.self.shape()), b);
-    const Value mask = reshape(b, aimed, aimed.shape() + Shape::filled(write.self.rank() - write.dim - 1, 1));
     const double nothing =
         is_float(dtype) ? Op::identity : std::clamp(Op::identity, lowest_of(dtype), highest_of(dtype));
+    if (unquantized_data(write.index) != nullptr && write.self.size(write.dim).is_fixed()) {
+      const Value padded = pad_axis(b, write.source, write.dim, 0, 1, nothing);
+      return reduce<Op>(b, gather(b, padded, write.dim, known_arrivals(write, b)), {write.dim}, false);
+    }
+    const Value aimed = aims(write, element_count(write.self.shape()), b);
+    const Value mask = reshape(b, aimed, aimed.shape() + Shape::filled(write.self.rank() - write.dim - 1, 1));
     return reduce<Op>(b, where(b, mask, unsqueeze(b, write.source, write.dim), nothing), {write.dim + 1}, false);
   }
 };

@@ -41,6 +41,13 @@ struct LegalizePreDefinedLayoutOperators {
       const double factor = static_cast<double>(area) / static_cast<double>(pool->divisor_override.value_or(area));
       return from_nhwc(b, scale(b, b.make<NhwcAvgPool2d>(args), factor), pool.result());
     }
+    if (!is_fixed(pool->self.shape().last(2)) && pool->count_include_pad) {
+      require(!pool->divisor_override, {"in ceil mode, divisor_override needs fixed sizes; fix them with --dim"});
+      const Int rows = args.padding[0], columns = args.padding[2];  // only what hangs over these is not counted
+      args.input = pad(b, args.input, {0, rows, columns, 0}, {0, rows, columns, 0});
+      args.padding = {0, args.padding[1] - rows, 0, args.padding[3] - columns};
+      return from_nhwc(b, b.make<NhwcAvgPool2d>(args), pool.result());
+    }
     Value y = b.make<NhwcAvgPool2d>(args);
     if (pool->count_include_pad || pool->divisor_override) {
       const Ints image = fixed(pool->self.shape().last(2));

@@ -17,7 +17,7 @@ inline Value with_padding(Builder<SameOps> b, const Node& node, Value input, con
 
 struct MakePaddingExplicit {
   using removes = Set<IrregularPadding>;
-  using emits = Set<Pad, Slice, Mul, Clamp, NhwcAvgPool2d, SameOps>;
+  using emits = Set<Pad, Slice, Mul, Div, Expand, Reshape, Clamp, NhwcAvgPool2d, SameOps>;
   using prefers = Set<PadsFolded>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
@@ -25,11 +25,17 @@ struct MakePaddingExplicit {
     const Window window = detail::window_of(node).value();
     // After a ReLU, zeros pad a max pool as well as minus infinity does, and delegates take only zeros.
     const Scalar filler = node.is<NhwcMaxPool2d>() && !detail::is_never_negative(x) ? -infinity : 0.0;
-    const Value padded =
-        pad(b, x, {0, window[0].before, window[1].before, 0}, {0, window[0].after, window[1].after, 0}, filler);
+    const Ints before{0, window[0].before, window[1].before, 0}, after{0, window[0].after, window[1].after, 0};
+    const Value padded = pad(b, x, before, after, filler);
     if (!node.is<NhwcAvgPool2d>()) return detail::with_padding(b, node, padded, {0, 0, 0, 0});
 
     const Match<NhwcAvgPool2d> pool(node);
+    if (!is_fixed(x.shape().from(1).first(2))) {
+      const Value ones = full(b, x.shape().with(0, 1).with(3, 1), 1, x.dtype());
+      const Value sums = b.make<NhwcAvgPool2d>({padded, pool->kernel_size, pool->stride});
+      const Value shares = b.make<NhwcAvgPool2d>({pad(b, ones, before, after), pool->kernel_size, pool->stride});
+      return clamp(b, div(b, sums, shares), pool->bounds);
+    }
     const Reals covered = detail::covered_cells(fixed(x.shape().from(1).first(2)), window, false);
     const Reals areas = Reals::filled(covered.length(), static_cast<double>(product(pool->kernel_size)));
     return clamp(b,

@@ -1,7 +1,8 @@
-// Computes dynamic sizes in the graph, from the shapes of its inputs, where a constant or a -1 will not do.
+// Computes dynamic sizes in the graph, from its counts and the shapes of its inputs, where a constant or a -1 will not
+// do.
 #pragma once
 
-#include "../common.hpp"
+#include "../shared/size_arithmetic.hpp"
 
 namespace lowering {
 
@@ -10,37 +11,22 @@ namespace detail {
 /// Sizes as int32 vectors.
 class SizeCalculator {
  public:
-  using emits = Set<ShapeOf, Slice, Cat, Add, Mul, FloorDiv, Minimum, Maximum>;
+  using emits = Set<ShapeOf, Slice, Cat, SizeArithmeticOps>;
 
   explicit SizeCalculator(Builder<emits> b) : b_(b) {}
 
   Value vector(const Shape& sizes) const {
+    const auto of_atom = [&](const Atom& atom) {
+      const Value count = count_behind(b_.graph(), atom.key);
+      return count ? count : from_an_input(atom);
+    };
+    const auto of_sum = [&](const Size& sum) { return from_an_input(sum); };
     Values parts;
-    for (const Size& size : sizes) parts.push_back(one(size));
+    for (const Size& size : sizes) parts.push_back(computed_size(b_, size, {of_atom, of_sum}));
     return cat(b_, parts, 0);
   }
 
  private:
-  Value one(const Size& size) const {
-    if (const Value given = size.terms().size() > 1 ? from_an_input(size) : Value()) return given;
-    Value sum = size.is_fixed() || size.offset() != 0 ? b_.integers({size.offset()}) : Value();
-    for (const Term& term : size.terms()) {
-      Value product = term.coefficient != 1 ? b_.integers({term.coefficient}) : Value();
-      for (const auto& factor : term.factors) product = product ? mul(b_, product, atom(*factor)) : atom(*factor);
-      sum = sum ? add(b_, sum, product) : product;
-    }
-    return sum;
-  }
-
-  Value atom(const Atom& atom) const {
-    if (const Value given = from_an_input(atom)) return given;
-    require(atom.kind != Atom::Kind::Symbol,
-            {"no input has the dynamic size ", atom.key, " in its shape; fix it with --dim INPUT:AXIS=N"});
-    const BinaryArgs operands{one(atom.left), one(atom.right)};
-    if (atom.kind == Atom::Kind::FloorDiv) return b_.make<FloorDiv>(operands);
-    return atom.kind == Atom::Kind::Min ? b_.make<Minimum>(operands) : b_.make<Maximum>(operands);
-  }
-
   Value length_of(Value input, Int axis) const { return slice(b_, b_.make<ShapeOf>({input}), 0, axis, 1); }
 
   /// Null unless an axis is the atom, scaled and shifted.
@@ -118,6 +104,7 @@ struct MaterializeSizes {
 /// For targets that have fixed shapes only. Saying so once is clearer than refusing every node.
 struct RequireFixedSizes {
   using emits = Set<>;
+  using prefers = Set<IndicesRead>;
   using establishes = Set<FixedSizesRequired>;
 
   PassResult run_on_program(Graph& graph) const {
@@ -128,6 +115,12 @@ struct RequireFixedSizes {
                 {"this target has fixed sizes only, but axis ", axis, " of ", graph.input_name(i), " is dynamic (",
                  shape[axis], "); fix it with --dim ", graph.input_name(i), ":", axis, "=", shape[axis].in_example()});
       }
+    }
+    for (const Node* node : graph.size_definitions().empty() ? Nodes{} : graph.order()) {
+      if (node->is<DefineSize>() || is_fixed(node->result().shape())) continue;
+      detail::require_no_problems({node->problem(
+          "this target has fixed sizes only, but the size of the result depends on the data; --pad-to-bounds gives it "
+          "the largest that it can have, and returns its count beside it")});
     }
     return {};
   }

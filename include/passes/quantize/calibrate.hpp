@@ -3,6 +3,7 @@
 // It must come after the decompositions, so that each piece of a norm gets a scale of its own.
 #pragma once
 
+#include "delicate_nodes.hpp"
 #include "marking.hpp"
 
 namespace lowering {
@@ -34,9 +35,10 @@ struct Calibrate {
     for (const Nodes& stretch : storage == DType::Int8 ? detail::stretches_of(graph) : List<Nodes>{}) {
       if (detail::is_starved(stretch, ranges)) precisions.widen(stretch, DType::Int16, kernels);
     }
+    const List<std::string> notes = detail::keep_delicate_nodes(graph, precisions, require_integer);
     const detail::Marking marking(graph, ranges, precisions, require_integer);
     graph = marking.marked(integer_ends);
-    return {true, marking.notes()};
+    return {true, notes + marking.notes()};
   }
 };
 

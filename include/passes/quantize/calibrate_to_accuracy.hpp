@@ -4,6 +4,7 @@
 
 #include "assign_quantized_types.hpp"
 #include "calibrate.hpp"
+#include "delicate_nodes.hpp"
 #include "make_layers_dynamic.hpp"
 #include "round_weights.hpp"
 #include "widening_search.hpp"
@@ -60,6 +61,9 @@ class MixedMarking {
       for (const Node* layer : layers_beside(stretch))
         precisions.widen(stretch, precisions.of(*layer), options_->integers.kernels);
     }
+    const List<std::string> kept = keep_delicate_nodes(rounded_, precisions, options_->integers.require_integer);
+    for (const Node* layer : options_->integers.require_integer ? Nodes{} : layers_on_powers(rounded_))
+      in_float.insert(layer);
     const auto with_weights = [&](Graph& copy, const Node& node, Values operands) {
       const List<LazyTensor>* floats = in_float.contains(&node) ? floats_.find(&node) : nullptr;
       for (Int i = 0; floats != nullptr && i < floats->length(); ++i)
@@ -67,7 +71,7 @@ class MixedMarking {
       return operands;
     };
     const Marking marking(rounded_, ranges_, precisions, options_->integers.require_integer);
-    if (notes != nullptr) notes->append(marking.notes());
+    if (notes != nullptr) notes->append(kept + marking.notes());
     return marking.marked(options_->integers.integer_ends, with_weights);
   }
 

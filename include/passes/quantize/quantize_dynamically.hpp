@@ -2,6 +2,7 @@
 // no samples are needed, and unlike with QuantizeWeights, no float copy of a weight is ever made.
 #pragma once
 
+#include "delicate_nodes.hpp"
 #include "dynamic_layers.hpp"
 #include "fitted_weights.hpp"
 #include "rounding_loss.hpp"
@@ -84,13 +85,14 @@ struct QuantizeDynamically {
 
   List<Weight> weights_of(const Graph& graph) const {
     constexpr Int worth_it = 1024;  // elements
+    const Nodes on_powers = detail::layers_on_powers(graph);
     List<Weight> weights;
     for (const Node* node : graph.nodes_of<Constant>()) {
       const Value value = node->result();
       const LazyTensor* data = unquantized_data(value);
       if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
       Weight weight{value, *data, node->users(), node->users()};
-      weight.layers.erase_if([&](const Node* user) { return !is_layer_of(*user, value); });
+      weight.layers.erase_if([&](const Node* user) { return !is_layer_of(*user, value) || on_powers.contains(user); });
       weight.lookups.erase_if([&](const Node* user) { return !is_lookup_in(*user, value); });
       if (weight.layers.empty() && weight.lookups.empty()) continue;
       const DType chosen = storage_for(weight.layers + weight.lookups);

@@ -21,6 +21,9 @@ struct NoFreePermutes : Improvement<struct LowerFreePermuteToReshape> {};
 
 // Preparing
 
+struct IndicesRead : Improvement<struct ReadIndices> {};
+struct RecurrentLayersScanned : Improvement<struct DecomposeRecurrent>, OnRequest {};
+struct LoopsWritten : Improvement<struct LowerScanToLoop> {};
 struct FixedSizesRequired : Improvement<struct RequireFixedSizes>, OnRequest {};
 struct HalfCastsRounded : Safeguard<struct RoundHalfCasts>, OnRequest {};
 struct DTypesReplaced : Improvement<struct ReplaceDTypes> {};
@@ -114,6 +117,7 @@ struct IntegerPadsJoined : Improvement<struct PadByCat> {};
 
 // Legalizing
 
+struct ProductsNeverEmpty : Improvement<struct PadEmptyProducts> {};
 struct RootsOfZeroGuarded : Safeguard<struct DivideByRoot> {};
 struct NanFoundInArgMax : Safeguard<struct FindNanInArgMax> {};
 struct UpdatesInPlace : Improvement<struct LowerScatterToUpdateSlice> {};

@@ -4,7 +4,7 @@
 #include <range/v3/algorithm/count.hpp>
 
 #include "../../../ops/forms.hpp"
-#include "writer.hpp"
+#include "spelled_operators.hpp"
 
 namespace lowering::tflite {
 
@@ -24,6 +24,7 @@ constexpr PlainOperator plain(Code code, int options_tag = 0) {
 
 inline constexpr std::array plain_operators{
     plain<Abs>(Code::Abs),
+    plain<BitCast>(Code::Bitcast),
     plain<Ceil>(Code::Ceil),
     plain<Cos>(Code::Cos),
 
@@ -60,6 +61,7 @@ inline constexpr std::array plain_operators{
     plain<UpdateSlice>(Code::DynamicUpdateSlice),
     plain<DynamicReshape>(Code::Reshape),
     plain<DynamicExpand>(Code::BroadcastTo),
+    plain<DynamicTopK>(Code::TopKV2),
 };
 
 constexpr PlainOperator find_plain(lowering::detail::TypeId op) {
@@ -207,6 +209,10 @@ struct Encoders {
     w.add(range.node(), Code::Range, {w.integer(0), w.tensor(range->end), w.integer(1)});
   }
 
+  static void encode(Match<DefineSize> /*definition*/, Writer& /*w*/) {}  // what needs the count reads it
+  static void encode(Match<Nonzero> places, Writer& w) { detail::add_nonzero(places, w); }
+  static void encode(Match<Nms> nms, Writer& w) { detail::add_nms(nms, w); }
+
   // Reductions
 
   static void encode(Match<Sum> op, Writer& w) { add_reduction(op.node(), *op, Code::Sum, w); }
@@ -286,6 +292,14 @@ struct Encoders {
     w.add(resize.node(), Code::ResizeBilinear, {w.tensor(resize->input), w.integers(resize->output_size)},
           ResizeBilinearOptions{{}, resize->align_corners, !resize->align_corners});
   }
+
+  static void encode(Match<DynamicResizeBilinear> resize, Writer& w) {
+    w.add(resize.node(), Code::ResizeBilinear, w.tensors({resize->input, resize->sizes}),
+          ResizeBilinearOptions{{}, resize->align_corners, !resize->align_corners});
+  }
+
+  static void encode(Match<RealFft> transform, Writer& w) { detail::add_real_fft(transform, w); }
+  static void encode(Match<Recurrent> layer, Writer& w) { detail::SequenceLstm(layer, w).add(); }
 
   static void encode(Match<NhwcResizeNearest> resize, Writer& w) {
     const Ints sizes = fixed(resize.result().shape().from(1).first(2));

@@ -36,6 +36,7 @@ enum class Code : int32_t {
   Mean = 40,
   Sub = 41,
   Div = 42,
+  SequenceLstm = 44,
   StridedSlice = 45,
   Exp = 47,
   TopKV2 = 48,
@@ -75,21 +76,27 @@ enum class Code : int32_t {
   Ceil = 104,
   ReverseV2 = 105,
   Cos = 108,
+  Where = 109,
   Quantize = 114,
   Round = 116,
   HardSwish = 117,
   If = 118,
   While = 119,
+  NonMaxSuppression = 120,
   SelectV2 = 123,
   BatchMatMul = 126,
   CumSum = 128,
   CallOnce = 129,
   BroadcastTo = 130,
+  Rfft2d = 131,
+  Imag = 133,
+  Real = 134,
   VarHandle = 142,
   ReadVariable = 143,
   AssignVariable = 144,
   Gelu = 150,
   DynamicUpdateSlice = 151,
+  Bitcast = 159,
   Composite = 206,
 };
 
@@ -101,6 +108,7 @@ enum class TensorType : std::int8_t {
   Int64 = 4,
   Bool = 6,
   Int16 = 7,
+  Complex64 = 8,
   Int8 = 9,
   Float64 = 10,
   Resource = 13,
@@ -109,7 +117,7 @@ enum class TensorType : std::int8_t {
 };
 
 enum class Padding : std::int8_t { Same, Valid };
-enum class Activation : std::int8_t { None = 0, Relu = 1, Relu6 = 3 };
+enum class Activation : std::int8_t { None = 0, Relu = 1, Relu6 = 3, Tanh = 4 };
 
 struct BlockwiseQuantization {
   static constexpr int tag = 2;
@@ -132,7 +140,8 @@ struct Tensor {
   uint32_t buffer = 0;
   std::string name = {};
   std::optional<QuantizationParameters> quantization = {};
-  wire::Unused<2> is_variable_and_sparsity = {};
+  bool is_variable = false;
+  wire::Unused<> sparsity = {};
   std::optional<List<int32_t>> shape_signature = {};
   bool has_rank = false;
 };
@@ -312,6 +321,13 @@ struct TransposeConvOptions {
 struct ShapeOptions {
   static constexpr int tag = 55;
   TensorType out_type = {};
+};
+
+struct SequenceLstmOptions {
+  static constexpr int tag = 71;
+  Activation activation = {};
+  wire::Unused<2> clips = {};
+  bool time_major = false;
 };
 
 struct LeakyReluOptions {

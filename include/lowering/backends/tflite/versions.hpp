@@ -104,7 +104,9 @@ inline int32_t version_for_features(Code code, const Node& node) {
     case Code::FullyConnected:
       if (node.is<DynamicLinear>()) return 12;
       return input.rank() != 2 ? 5 : 1;
-    case Code::ResizeBilinear: return Match<NhwcResizeBilinear>(node)->align_corners ? 1 : 3;
+    case Code::ResizeBilinear:
+      if (node.is<DynamicResizeBilinear>()) return Match<DynamicResizeBilinear>(node)->align_corners ? 1 : 3;
+      return Match<NhwcResizeBilinear>(node)->align_corners ? 1 : 3;
     case Code::Transpose: return input.rank() > 4 ? 4 : 1;
     case Code::TransposeConv: return 3;  // it has a bias
     case Code::Quantize: return node.result().type().storage() == DType::Int16 ? 2 : 1;

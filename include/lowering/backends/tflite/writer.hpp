@@ -76,6 +76,8 @@ class Writer {
     return add_tensor({values.dtype(), to_shape(values.shape()), quantization}, &data, {});
   }
 
+  int32_t constant(const LazyTensor& data) { return add_tensor({data.dtype(), to_shape(data.shape())}, &data, {}); }
+
   int32_t integers(const Ints& values) {
     wire::int32s(values);  // throws unless they fit
     return constant(lowering::Tensor::of_integers(values, DType::Int32));
@@ -105,6 +107,20 @@ class Writer {
   Operator& add(const Node& node, Code code, Indices inputs, Options options) {
     return add(node, code, std::move(inputs), wire::Union(Options::tag, std::move(options)));
   }
+
+  /// Adds an operator on the way to the results of a node, and returns the tensor of `type` that it gives.
+  int32_t add_step(Code code, Indices inputs, const Type& type, wire::Union options = {}) {
+    const int32_t result = add_tensor(type, nullptr, {});
+    add_step(code, std::move(inputs), Indices{result}, std::move(options));
+    return result;
+  }
+
+  void add_step(Code code, Indices inputs, Indices outputs, wire::Union options = {}) {
+    add_operator({.builtin_code = code}, std::move(inputs), std::move(outputs), std::move(options));
+  }
+
+  /// For what no Type says.
+  Tensor& table_of(int32_t tensor) { return subgraph_.tensors[tensor]; }
 
   /// Adds a CUSTOM operator on the operands of `node`. Its options are often a FlexBuffer map.
   void add_custom(const Node& node, std::string name, Bytes options = {}) {

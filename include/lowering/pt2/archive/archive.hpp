@@ -116,8 +116,8 @@ class Archive {
       return saved.begin()->item;
     }
     const Json meta = entry["tensor_meta"];
-    return {zip_.open(path), dtype_of(meta), example_sizes_of(meta["sizes"]), example_sizes_of(meta["strides"]),
-            example_size_of(meta["storage_offset"])};
+    return stored_tensor(zip_.open(path), dtype_of(meta), is_complex(meta), example_sizes_of(meta["sizes"]),
+                         example_sizes_of(meta["strides"]), example_size_of(meta["storage_offset"]));
   }
 
   Zip zip_;

@@ -14,6 +14,14 @@
 
 namespace lowering::detail {
 
+/// A complex one gets a last axis of 2.
+inline LazyTensor stored_tensor(SharedStorage storage, DType dtype, bool is_complex, const Ints& sizes, Ints strides,
+                                Int offset) {
+  if (!is_complex) return {std::move(storage), dtype, sizes, strides, offset};
+  for (Int& stride : strides) stride = checked_mul(stride, 2);
+  return {std::move(storage), dtype, sizes + Ints{2}, strides + Ints{1}, checked_mul(offset, 2)};
+}
+
 using NamedTensors = Dictionary<std::string, LazyTensor>;
 
 class Unpickler {
@@ -201,10 +209,12 @@ class Unpickler {
             {"the pickled weights call ", name, ", but only plain tensors are read, and nothing is ever run"});
     const List<Object*> args = first_items(*call[1], 4);  // storage, offset, sizes, strides
     require(args[0]->kind == Kind::Storage, {"a pickled tensor has no storage"});
-    const List<Object*>& storage = args[0]->items;                       // "storage", class, key
-    if (storage[1]->text.starts_with("torch.Complex")) return push({});  // refused if the program reads it
-    const LazyTensor tensor(open_(storage[2]->text), dtype_of_storage(storage[1]->text), integers(*args[2]),
-                            integers(*args[3]), args[1]->number);
+    const List<Object*>& storage = args[0]->items;  // "storage", class, key
+    std::string kind = storage[1]->text;
+    const bool is_complex = kind.starts_with("torch.Complex");
+    if (is_complex) kind.erase(kind.find("Complex"), std::string_view("Complex").size());
+    const LazyTensor tensor = stored_tensor(open_(storage[2]->text), dtype_of_storage(kind), is_complex,
+                                            integers(*args[2]), integers(*args[3]), args[1]->number);
     push({Kind::Tensor, 0, {}, {}, std::make_shared<const LazyTensor>(tensor)});
   }
 

@@ -6,6 +6,9 @@
 
 namespace lowering::detail {
 
+inline bool is_complex_code(Int code) { return code >= 9 && code <= 11; }
+
+/// For a complex dtype, that of its parts.
 inline DType dtype_from_schema(Int code) {
   switch (code) {
     case 1: return DType::UInt8;
@@ -18,9 +21,9 @@ inline DType dtype_from_schema(Int code) {
     case 8: return DType::Float64;
     case 12: return DType::Bool;
     case 13: return DType::BFloat16;
-    case 9:
-    case 10:
-    case 11: fail({"complex tensors are not supported; compute with the real and imaginary parts instead"});
+    case 9: return DType::Float16;
+    case 10: return DType::Float32;
+    case 11: return DType::Float64;
     default:
       fail({"PyTorch's dtype number ", code,
             " (a float8 or wide unsigned type) is not supported; cast to a common dtype"});
@@ -34,6 +37,8 @@ inline DType dtype_of(const Json& meta) {
           {"sparse tensors are not supported; call to_dense() before exporting"});
   return dtype_from_schema(meta["dtype"].integer());
 }
+
+inline bool is_complex(const Json& meta) { return is_complex_code(meta["dtype"].integer()); }
 
 /// A size as it was in the example.
 inline Int example_size_of(const Json& size) {

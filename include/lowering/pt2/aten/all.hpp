@@ -2,8 +2,10 @@
 #pragma once
 
 #include "affine_quantization.hpp"
+#include "bit_casts.hpp"
 #include "bits.hpp"
 #include "convolutions.hpp"
+#include "detection.hpp"
 #include "einsum.hpp"
 #include "embeddings.hpp"
 #include "experts.hpp"
@@ -18,6 +20,8 @@
 #include "refusals.hpp"
 #include "sampling.hpp"
 #include "scans.hpp"
+#include "selecting.hpp"
+#include "spectrograms.hpp"
 #include "strided.hpp"
 
 namespace lowering {
@@ -63,6 +67,12 @@ Registry aten_registry() {
   add_losses(registry);
   add_affine_quantization(registry);
   add_fake_quantization(registry);
+  add_selecting(registry);
+  add_detection(registry);
+  add_bit_casts(registry);
+  add_complex_numbers(registry);
+  add_fourier(registry);
+  add_spectrograms(registry);
   add_refusals(registry);
   registry.add<QuantizePerTensor>("quantized_decomposed::quantize_per_tensor");
   registry.add<DequantizePerTensor>("quantized_decomposed::dequantize_per_tensor");

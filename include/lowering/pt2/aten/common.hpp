@@ -74,6 +74,14 @@ inline Value wrap_indices(AnyBuilder b, Value index, const Size& length) {
   return add(b, index, mul(b, cast(b, less(b, index, 0), DType::Int32), number(b, length, DType::Int32)));
 }
 
+/// Sizes as a vector of int32.
+inline Value size_vector(AnyBuilder b, const Shape& sizes) {
+  if (is_fixed(sizes)) return b.integers(fixed(sizes));
+  Values each;
+  for (const Size& size : sizes) each.push_back(number(b, size, DType::Int32));
+  return stack(b, each, 0);
+}
+
 /// A scalar is treated as a vector of one element by the operators that take an axis.
 inline Value with_an_axis(AnyBuilder b, Value x) { return raise_rank(b, x, 1); }
 

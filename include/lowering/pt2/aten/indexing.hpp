@@ -7,20 +7,27 @@
 
 namespace lowering::detail::aten {
 
+/// The offsets of the elements that are not zero. `recorded` is PyTorch's name for their number.
+inline Value nonzero_offsets(const Speller& b, Value x, const Size& recorded) {
+  const Value mask = flatten(b, as_bool(b, x));
+  const Value count = reduce<Sum>(b, cast(b, mask, DType::Int32), {0}, false);
+  return b.make<Nonzero>({mask, b.size_from(count, recorded, mask.size(0))});
+}
+
 /// NumPy's advanced indexing, as a gather or a scatter along one axis of a rearranged tensor.
 class AdvancedIndex {
  public:
-  AdvancedIndex(AnyBuilder b, Value x, const List<OptionalValue>& indices) {
-    require(indices.length() <= x.rank(), {"it has more indices than axes"});
+  /// With `reads`, masks are taken too, since the result then records how many they select.
+  AdvancedIndex(const Speller& b, Value x, const List<OptionalValue>& indices, bool reads = false) {
     Ints axes;
-    for (Int axis = 0; axis < indices.length(); ++axis) {
-      if (!indices[axis]) continue;
-      const bool is_mask = indices[axis]->dtype() == DType::Bool || indices[axis]->dtype() == DType::UInt8;
-      require(!is_mask, {"a mask selects a number of elements that depends on the data; use torch.where instead"});
-      const Value index = wrap_indices(b, *indices[axis], x.size(axis));
-      offsets_ = offsets_ ? add(b, mul(b, offsets_, number(b, x.size(axis), DType::Int32)), index) : index;
-      axes.push_back(axis);
+    Int next = 0, index_rank = 0;
+    for (const OptionalValue& index : indices) {
+      const Int covered = index && is_mask(*index) ? index->rank() : 1;
+      if (index) axes.append(iota(next, next + covered));
+      if (index) index_rank = std::max(index_rank, is_mask(*index) ? 1 : index->rank());
+      next += covered;
     }
+    require(next <= x.rank(), {"it has more indices than axes"});
     require(!axes.empty(), {"it has no index"});
     require(element_count(x.shape().picked(axes)).in_example() <= std::numeric_limits<std::int32_t>::max(),
             {"its offsets do not fit in int32"});
@@ -28,6 +35,20 @@ class AdvancedIndex {
     const bool adjacent = axes.back() - axes.front() < axes.length();
     order_ = adjacent ? iota(x.rank()) : axes + other_axes(axes, x.rank());
     axis_ = adjacent ? axes.front() : 0;
+    std::optional<Size> selected;
+    next = 0;
+    for (const OptionalValue& given : indices) {
+      if (!given) continue;
+      const Size length = is_mask(*given) ? element_count(given->shape()) : x.size(axes[next]);
+      next += is_mask(*given) ? given->rank() : 1;
+      require(reads || !is_mask(*given),
+              {"it writes through a mask and other indices at once; use torch.where instead"});
+      const Value index =
+          is_mask(*given) ? nonzero_offsets(b, *given, selected.value_or(b.recorded().shape[axis_ + index_rank - 1]))
+                          : wrap_indices(b, *given, length);
+      if (is_mask(*given)) selected = index.size(0);
+      offsets_ = offsets_ ? add(b, mul(b, offsets_, number(b, length, DType::Int32)), index) : index;
+    }
     arranged_ = permute(b, x, order_);
     merged_ = merge_axes(b, arranged_, axis_, axis_ + axes.length());
   }
@@ -41,6 +62,8 @@ class AdvancedIndex {
   }
 
  private:
+  static bool is_mask(Value index) { return index.dtype() == DType::Bool || index.dtype() == DType::UInt8; }
+
   Ints order_;
   Int axis_ = 0;
   Value arranged_, merged_, offsets_;
@@ -72,6 +95,7 @@ inline Value put_under_mask(AnyBuilder b, const IndexPutArgs& args, Value mask) 
   Value values = raise_rank(b, cast(b, args.values, args.self.dtype()), leading + 1 + trailing);
   while (values.rank() > leading + 1 + trailing) values = squeeze(b, values, 0);
   if (values.size(leading) == 0) return args.self;
+  if (!never_above(1, values.size(leading))) values = pad_axis(b, values, leading, 0, 1);  // so that index 0 is there
   const Shape shared = values.shape().first(leading) + Shape::filled(mask.rank(), 1) + values.shape().last(trailing);
   values = values.size(leading) == 1 ? reshape(b, values, shared) : gather(b, values, leading, turns_in_mask(b, mask));
   const Value chosen = reshape(b, mask, mask.shape() + Shape::filled(trailing, 1));
@@ -137,8 +161,9 @@ inline Value scatter_slices(const IndexCopyArgs& args, AnyBuilder b, const std::
 
 template <class Deferred = void>
 void add_indexing(Registry& r) {
-  r.add("index _unsafe_index",
-        [](const IndexArgs& args, const Speller& b) { return AdvancedIndex(b, args.self, args.indices).read(b); });
+  r.add("index _unsafe_index", [](const IndexArgs& args, const Speller& b) {
+    return AdvancedIndex(b, args.self, args.indices, true).read(b);
+  });
   r.add("index_put _unsafe_index_put", &spell_index_put);
   r.add("index_select", &spell_index_select);
   r.add("gather",

@@ -52,14 +52,7 @@ inline Value adaptive_windows(AnyBuilder b, Value x, Int axis, Int windows) {
   const Size length = x.size(axis);
   const Size even = floor_div(length, windows);
   if (even * windows == length) return reshape(b, x, x.shape().with(axis, even).inserting(axis, windows));
-  const Int cells = length.fixed(), widest = cells / windows + 2;
-  require_small_table(Size(windows) * widest);
-  Ints picks;
-  for (Int window = 0; window < windows; ++window) {
-    const Int first = window * cells / windows, end = ceil_quotient((window + 1) * cells, windows);
-    for (Int cell = first; cell < first + widest; ++cell) picks.push_back(std::min(cell, end - 1));
-  }
-  return gather(b, x, axis, reshape(b, b.integers(picks), {windows, widest}));
+  return gather(b, x, axis, AdaptiveWindows(b, length, windows).cells);
 }
 
 /// One axis at a time from the last, so that of equal cells the first in row-major order wins.

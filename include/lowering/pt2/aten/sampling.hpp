@@ -23,12 +23,12 @@ class SampledAxis {
     Formula cell, weight;
   };
 
-  SampledAxis(const GridSampleArgs& args, Int size) : args_(&args), size_(static_cast<double>(size)) {}
+  SampledAxis(const GridSampleArgs& args, Size size) : args_(&args), size_(std::move(size)) {}
 
   /// `coordinate` runs from -1 to 1 across the image.
   List<Tap> taps(const Formula& coordinate) const {
     const Formula place =
-        args_->align_corners ? (coordinate + 1) * ((size_ - 1) / 2) : ((coordinate + 1) * size_ - 1) * 0.5;
+        args_->align_corners ? (coordinate + 1) * 0.5 * (size_ - 1) : ((coordinate + 1) * size_ - 1) * 0.5;
     if (args_->interpolation_mode == nearest) return {{cell(round(folded(place))), 1}};
     if (args_->interpolation_mode == bilinear) {
       const Formula inside = folded(place), left = floor(inside), share = inside - left;
@@ -45,8 +45,9 @@ class SampledAxis {
   /// Brings a place outside the image back in, as the padding mode says.
   Formula folded(Formula place) const {
     if (args_->padding_mode == zeros) return place;
-    const double edge = args_->align_corners ? 0 : -0.5, period = 2 * (size_ - 1 - 2 * edge);
-    if (args_->padding_mode == reflection && period > 0) {
+    if (args_->padding_mode == reflection) {
+      const double edge = args_->align_corners ? 0 : -0.5;
+      const Size period = max(size_ - (args_->align_corners ? 1 : 0), 1) * 2;
       const Formula from_edge = place - edge;
       place = abs(from_edge - floor(from_edge / period + 0.5) * period) + edge;
     }
@@ -60,10 +61,12 @@ class SampledAxis {
   }
 
   /// A NaN becomes `low`, so that it cannot make an index out of range.
-  static Formula within(const Formula& x, double low, double high) { return where(x > low, minimum(x, high), low); }
+  static Formula within(const Formula& x, double low, const Size& high) {
+    return where(x > low, minimum(x, high), low);
+  }
 
   const GridSampleArgs* args_;
-  double size_;
+  Size size_;
 };
 
 inline Value spell_grid_sample(const GridSampleArgs& args, const Speller& b) {
@@ -77,7 +80,7 @@ inline Value spell_grid_sample(const GridSampleArgs& args, const Speller& b) {
   List<SampledAxis::Tap> corners{{positions(b, args.grid.shape(), 0), 1}};
   for (Int axis = 0; axis < axes; ++axis) {
     const Formula coordinate = real(slice(b, args.grid, -1, axes - 1 - axis, 1));  // the grid lists x first
-    const List<SampledAxis::Tap> taps = SampledAxis(args, args.input.size(2 + axis).fixed()).taps(coordinate);
+    const List<SampledAxis::Tap> taps = SampledAxis(args, args.input.size(2 + axis)).taps(coordinate);
     List<SampledAxis::Tap> more;
     for (const auto& corner : corners) {
       const Formula row = corner.cell * image.size(1 + axis);

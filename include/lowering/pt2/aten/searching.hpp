@@ -1,25 +1,10 @@
 // Binary search, and the operators that come down to it or to counting.
 #pragma once
 
-#include <bit>
-
 #include "formula.hpp"
 #include "indexing.hpp"
 
 namespace lowering::detail::aten {
-
-/// How many elements on the last axis of `sorted` are below each value, or with `right` not above it. In int32.
-/// `sorted` is a vector, or has the leading axes of `values`.
-inline Value search_sorted(AnyBuilder b, Value sorted, Value values, bool right) {
-  const Int length = sorted.size(-1).fixed();
-  Value below = full(b, values.shape(), 0, DType::Int32);
-  for (auto step = static_cast<Int>(std::bit_floor(static_cast<std::uint64_t>(length))); step > 0; step /= 2) {
-    const Formula further = below + step;
-    const Value probe = take_along(b, sorted, -1, (minimum(further, length) - 1)(b));
-    below = where(further > length || (right ? probe > values : probe >= values), below, further)(b);
-  }
-  return below;
-}
 
 /// For each of 0 to count - 1, the first bin whose end lies past it.
 inline Value bins_ending_at(AnyBuilder b, Value ends, const Size& count) {
@@ -67,14 +52,35 @@ struct RepeatEachArgs {
   NoEffect output_size;  // the recorded shape tells
 };
 
+inline Size repeated_length(const Speller& b, const RepeatEachArgs& args, Int axis) {
+  const Size recorded = b.recorded().shape[axis];
+  if (!is_open(recorded)) return recorded;
+  Value repeats = args.repeats.tensor();
+  if (args.self)
+    repeats = expand(b, flatten(b, repeats), {args.dim ? args.self->size(axis) : element_count(args.self->shape())});
+  return b.size_from(sum(repeats)(b), recorded, recorded);
+}
+
 inline Value spell_repeat_interleave(const RepeatEachArgs& args, const Speller& b) {
   const Int axis = wrap_axis(args.dim.value_or(0), b.recorded().rank());
-  const Size total = b.recorded().shape[axis];
+  const Size total = repeated_length(b, args, axis);
   if (!args.self) return as_recorded(b, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
   const Value x = args.dim ? *args.self : flatten(b, *args.self);
   if (!args.repeats.is_tensor() || element_count(args.repeats.tensor().shape()) == 1)
     return x.size(axis) == 0 ? x : repeat_axis(b, x, axis, floor_div(total, x.size(axis)), true);
   return gather(b, x, axis, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
+}
+
+/// From a column of offsets into a tensor of `shape` to a row of int64 indices for each.
+inline Value coordinates_of(AnyBuilder b, Value offsets, const Shape& shape) {
+  if (shape.length() == 1) return cast(b, offsets, DType::Int64);
+  Shape strides, periods;
+  for (Int axis = 0; axis < shape.length(); ++axis) {
+    strides.push_back(max(element_count(shape.from(axis + 1)), 1));
+    periods.push_back(max(shape[axis], 1));
+  }
+  const Formula steps = quotient(offsets, size_vector(b, strides)), sizes = size_vector(b, periods);
+  return cast(steps - quotient(steps, sizes) * sizes, DType::Int64)(b);
 }
 
 struct NonzeroStaticArgs {
@@ -87,10 +93,7 @@ inline Value spell_nonzero_static(const NonzeroStaticArgs& args, const Speller& 
   const Shape& shape = args.self.shape();
   if (shape.empty() || element_count(shape) == 0) return full(b, b.recorded().shape, args.fill_value, DType::Int64);
   const Value offsets = unsqueeze(b, bins_ending_at(b, running_count(b, as_bool(b, args.self)), args.size), 1);
-  const Value sizes = b.integers(fixed(shape));
-  const Formula steps = quotient(offsets, b.integers(contiguous_strides(fixed(shape))));
-  const Formula coordinates = cast(steps - quotient(steps, sizes) * sizes, DType::Int64);
-  return where(offsets < element_count(shape), coordinates, args.fill_value)(b);
+  return where(offsets < element_count(shape), coordinates_of(b, offsets, shape), args.fill_value)(b);
 }
 
 struct MaskedScatterArgs {

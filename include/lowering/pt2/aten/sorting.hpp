@@ -12,12 +12,12 @@ inline Value sort_keys(AnyBuilder b, Value x) {
 }
 
 /// The positions, in int32, of the first `count` elements of the last axis in sorted order.
-inline Value sorted_positions(AnyBuilder b, Value x, Int count, bool descending = false) {
+inline Value sorted_positions(AnyBuilder b, Value x, const Size& count, bool descending = false) {
   const Value keys = sort_keys(b, x);
-  return b.make_all<TopK>({descending ? keys : order_reversed(b, keys), count})[1];
+  return top_k(b, descending ? keys : order_reversed(b, keys), count)[1];
 }
 
-inline Value sorted_positions(AnyBuilder b, Value x) { return sorted_positions(b, x, x.size(-1).fixed()); }
+inline Value sorted_positions(AnyBuilder b, Value x) { return sorted_positions(b, x, x.size(-1)); }
 
 /// Makes `dim` the last axis. Without one, all elements form a single lane.
 inline Value lanes_along(AnyBuilder b, Value x, const std::optional<Int>& dim) {
@@ -40,12 +40,12 @@ struct SortArgs {
 
 inline Values spell_sort(const SortArgs& args, const Speller& b) {
   const Value x = lanes_along(b, args.self, args.dim);
-  return elements_and_places(b, x, sorted_positions(b, x, x.size(-1).fixed(), args.descending), args.dim);
+  return elements_and_places(b, x, sorted_positions(b, x, x.size(-1), args.descending), args.dim);
 }
 
 struct TopKAlongArgs {
   Value self;
-  Int k;
+  Size k;
   Int dim = -1;
   bool largest = true;
   NoEffect sorted = {};  // unsorted results may come in any order
@@ -54,7 +54,7 @@ struct TopKAlongArgs {
 inline Values spell_topk(const TopKAlongArgs& args, const Speller& b) {
   const Value x = lanes_along(b, args.self, args.dim);
   if (!args.largest) return elements_and_places(b, x, sorted_positions(b, x, args.k), args.dim);
-  Values best = b.make_all<TopK>({x, args.k});
+  Values best = top_k(b, x, args.k);
   best[1] = cast(b, best[1], DType::Int64);
   for (Value& each : best) each = args.self.rank() == 0 ? reshape(b, each, {}) : move_axis(b, each, -1, args.dim);
   return best;

@@ -22,6 +22,8 @@ struct Slot {
   Int writes = 0;
   Slot* last_written = this;  ///< its ancestors do not have that write yet
   SharedSource writer = {};
+  List<Slot*> twins = {};    ///< roots that share memory with it in PyTorch, but are copies here
+  bool is_outdated = false;  ///< whether a twin was written to
 };
 
 class Aliases {
@@ -49,7 +51,18 @@ class Aliases {
     return slot;
   }
 
+  static void make_twins(Slot* a, Slot* b) {
+    for (Slot* other : b->root->twins + List<Slot*>{b->root}) {
+      if (other == a->root || a->root->twins.contains(other)) continue;
+      a->root->twins.push_back(other);
+      other->twins.push_back(a->root);
+    }
+  }
+
   Value read(Slot* slot) {
+    require(!slot->root->is_outdated,
+            {"it reads a tensor that was written to through view_as_real(), conj() or view(dtype); clone() "
+             "that view, or export after run_decompositions()"});
     List<Slot*> stale = stale_chain(slot);
     if (!stale.empty() && stale.back() == slot->root) {
       write_back(*slot->root);
@@ -73,6 +86,7 @@ class Aliases {
     slot->version = ++root.writes;
     root.last_written = slot;
     root.writer = written.node().source();
+    for (Slot* twin : root.twins) twin->is_outdated = true;
   }
 
  private:

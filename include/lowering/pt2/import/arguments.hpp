@@ -17,9 +17,10 @@ class ArgumentReader {
 
   void operator()(NoEffect* /*field*/) const {}
   void operator()(Value* field) const {
-    *field = is("as_tensor") ? tensor(value_) : number(b_, scalar(), scalar().dtype());
+    const Operand given = operand();
+    *field = as_tensor(b_, given, given.dtype());
   }
-  void operator()(Operand* field) const { *field = is("as_tensor") ? Operand(tensor(value_)) : Operand(scalar()); }
+  void operator()(Operand* field) const { *field = operand(); }
   void operator()(Scalar* field) const { *field = scalar(); }
   void operator()(bool* field) const { *field = scalar().real() != 0; }
   void operator()(double* field) const { *field = scalar().real(); }
@@ -88,16 +89,40 @@ class ArgumentReader {
  private:
   bool is(std::string_view kind) const { return value_.name() == kind; }
   void expect(bool holds) const { require(holds, {"its argument '", name_, "' cannot be given ", value_.name()}); }
-  Value tensor(const Json& reference) const { return scope_->read(reference["name"].string()); }
+
+  bool is_one_of(std::initializer_list<std::string_view> names) const {
+    return std::find(names.begin(), names.end(), name_) != names.end();
+  }
+
+  bool wants_imaginary() const { return scope_->chosen() == Part::Imaginary; }
+
+  /// The imaginary part of a real tensor is zero, but indices and masks serve both parts.
+  Value tensor(const Json& reference) const {
+    const std::string_view name = reference["name"].string();
+    const Value value = scope_->read(name);
+    const bool is_zero =
+        wants_imaginary() && !is_one_of({"index", "indices", "condition", "mask"}) && !scope_->is_complex(name);
+    return is_zero ? full(b_, value.shape(), 0, value.dtype()) : value;
+  }
+
+  Operand operand() const {
+    if (is("as_tensor")) return tensor(value_);
+    const Value* computed = is("as_sym_float") ? scope_->find_float(value_.choice().string()) : nullptr;
+    if (computed == nullptr) return scalar();
+    return wants_imaginary() ? Operand(0.0) : *computed;
+  }
 
   Scalar scalar() const {
+    if (scope_->chosen() && is_one_of({"self", "other", "value", "fill_value", "s", "exponent"})) {
+      if (is("as_complex")) return value_[wants_imaginary() ? "imag" : "real"].real();
+      if (wants_imaginary()) return 0;
+    }
     if (is("as_int")) return value_.integer();
     if (is("as_float")) return value_.real();
     if (is("as_bool")) return value_.boolean();
     if (is("as_sym_int")) return scope_->size(value_);
     require(!is("as_sym_float") && !is("as_sym_bool"),
-            {"its argument '", name_,
-             "' is a Python number computed at run time; keep it a tensor instead of calling item()"});
+            {"its argument '", name_, "' is a Python number computed at run time; make it a tensor"});
     expect(false);
     return {};
   }
@@ -121,8 +146,8 @@ class ArgumentReader {
 };
 
 /// An argument that has no field is an error: to ignore it could change the result.
-inline void read_arguments(const Json& node, const Fields& fields, const Scope& scope, AnyBuilder b) {
-  for (const Json& input : node["inputs"].items()) {
+inline void read_arguments(const List<Json>& inputs, const Fields& fields, const Scope& scope, AnyBuilder b) {
+  for (const Json& input : inputs) {
     const std::string_view name = input["name"].string();
     const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
     require(field != fields.end(), {"its argument '", name, "' is not supported"});

@@ -33,8 +33,10 @@ class ProgramImporter {
     read_signature();
     introduce_symbols(dims);
     Guards(scope(), shared_.symbols, arguments_).check(archive_->program(), shared_.provenance);
-    for (Port& input : inputs_)
-      define(input, graph_.add_input(std::string(input.name), scope().recorded_type(input.name)));
+    for (Port& input : inputs_) {
+      define(input, graph_.add_input(std::string(input.name), scope().type_of_whole(input.name)));
+      note_if_complex("input", input.name);
+    }
     for (Port& weight : weights_) define_weight(weight);
     for (Port& weight : weights_) {
       if (const std::string_view* base = plan_.base_of.find(weight.key))
@@ -64,10 +66,11 @@ class ProgramImporter {
     }
     StatePlan plan = plan_state(used);
     for (const auto& [view, base] : plan.base_of) {
-      require(port_called(weights_, view).updated == nullptr && port_called(weights_, base).updated == nullptr,
-              {"the buffers ", view, " and ", base,
-               " share memory, and the program no longer says in which order they are read and written",
-               "; save it without run_decompositions()"});
+      require(
+          port_called(weights_, view).updated.real == nullptr && port_called(weights_, base).updated.real == nullptr,
+          {"the buffers ", view, " and ", base,
+           " share memory, and the program no longer says in which order they are read and written",
+           "; save it without run_decompositions()"});
     }
     return plan;
   }
@@ -83,12 +86,12 @@ class ProgramImporter {
     std::string_view name;  // in the graph
     std::string_view key;   // in the signature: for a weight, its path in the module
     Slot* slot = nullptr;
-    Slot* updated = nullptr;  // where a functional program returns its new value
-    LazyTensor data = {};     // of a weight that can be read
+    Slots updated = {};    // where a functional program returns its new value
+    LazyTensor data = {};  // of a weight that can be read
     bool is_buffer = false;
 
-    bool is_updated() const { return updated != nullptr || slot->root->writes > 0; }
-    Slot* final_value() const { return updated != nullptr ? updated : slot; }
+    bool is_updated() const { return updated.real != nullptr || slot->root->writes > 0 || slot->root->is_outdated; }
+    Slots final_value() const { return updated.real != nullptr ? updated : Slots{slot}; }
   };
 
   Scope& scope() { return importer_.scope(); }
@@ -144,7 +147,13 @@ class ProgramImporter {
 
   void define(Port& port, Value value) {
     port.slot = aliases_.fresh(value);
-    scope().define(port.name, port.slot);
+    scope().define_whole(port.name, port.slot, AnyBuilder(graph_));
+  }
+
+  void note_if_complex(std::string_view kind, std::string_view name) {
+    if (!scope().is_complex(name)) return;
+    shared_.provenance.notes.push_back(text(
+        {"the ", kind, " ", name, " is complex; the file has its real and imaginary parts along a last axis of 2"}));
   }
 
   void define_weight(Port& weight) {
@@ -181,7 +190,7 @@ class ProgramImporter {
     LazyTensor data = archive_->weight(weight.key);
     count_repeated(weight, data);
     const Type type{data.dtype(), to_shape(data.shape())};
-    const Type recorded = scope().recorded_type(weight.name);
+    const Type recorded = scope().type_of_whole(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
     return data;
   }
@@ -194,7 +203,7 @@ class ProgramImporter {
       fail({"the program writes to memory that the buffers ", weight.key, " and ", base.key,
             " share, and neither is a part of the other; register one buffer, and take its views in forward()"});
     }
-    scope().define(weight.name, weight.slot);
+    scope().define_whole(weight.name, weight.slot, AnyBuilder(graph_));
   }
 
   static Port& port_called(List<Port>& ports, std::string_view key) {
@@ -216,14 +225,15 @@ class ProgramImporter {
       if (port == nullptr) continue;
       const std::string_view source = each.choice()["arg"]["name"].string();
       if (example_sizes_of(scope().record(source)["sizes"]) != example_sizes_of(scope().record(port->name)["sizes"]))
-        importer_.note_merged_copy(source, scope().recorded_type(port->name));
+        importer_.operators().note_merged_copy(source, scope().recorded_type(port->name));
     }
   }
 
   /// As PyTorch does when it runs the archive, this takes the source of a dropped copy for the copy.
   Value read_result(std::string_view name) {
-    const Type* copy = importer_.merged_copy(name);
-    if (copy == nullptr) return scope().read(name);
+    const Type* copy = importer_.operators().merged_copy(name);
+    note_if_complex("output", name);
+    if (copy == nullptr) return scope().read_whole(scope().slots(name), AnyBuilder(graph_));
     shared_.provenance.notes.push_back(text({"the output ", name, " is taken for the buffer that it is copied to, of ",
                                              *copy, "; if it is not, save the program without run_decompositions()"}));
     return conformed(AnyBuilder(graph_), scope().read(name), *copy);
@@ -246,7 +256,7 @@ class ProgramImporter {
         results = std::move(results) + tensor_names(spec["arg"]);
         note_if_number(spec["arg"].choice(), position++);
       } else if (Port* port = updated_by(spec)) {
-        port->updated = scope().slot(spec["arg"]["name"].string());
+        port->updated = scope().slots(spec["arg"]["name"].string());
       } else {
         fail({"the program has an output of kind ", spec.name(), "; export it for inference"});
       }
@@ -262,7 +272,7 @@ class ProgramImporter {
 
   /// A functional program returns what is copied into the tensor, which copy_() then broadcasts.
   void add_update(const Port& port, Value old) {
-    Value value = scope().read(port.final_value());
+    Value value = scope().read_whole(port.final_value(), AnyBuilder(graph_));
     try {
       value = conformed(AnyBuilder(graph_), value, old.type());
     } catch (const Error&) {

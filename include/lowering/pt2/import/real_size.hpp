@@ -10,6 +10,16 @@
 
 namespace lowering::detail {
 
+/// That of the simplest fraction that the number is the nearest double to, if it is a short one.
+inline std::optional<Int> simplest_denominator(double number) {
+  constexpr Int largest = 4096;
+  for (Int denominator = 1; denominator <= largest && std::abs(number) < 0x1p31; ++denominator) {
+    const auto q = static_cast<double>(denominator);
+    if (std::round(number * q) / q == number) return denominator;
+  }
+  return std::nullopt;
+}
+
 class RealSize {
  public:
   explicit RealSize(const Size& whole) : numerator_(whole) {
@@ -18,18 +28,15 @@ class RealSize {
 
   /// The number, as the simplest fraction that it is the nearest double to.
   explicit RealSize(double number) : number_(number), accuracy_(Accuracy::Unknown) {
-    constexpr Int largest_denominator = 4096;
-    for (Int denominator = 1; denominator <= largest_denominator && std::abs(number) < 0x1p31; ++denominator) {
-      const auto q = static_cast<double>(denominator);
-      const double p = std::round(number * q);
-      if (p / q != number) continue;
-      numerator_ = static_cast<Int>(p);
-      denominator_ = denominator;
-      excess_ = std::fma(number, q, -p);
-      excess_per_ = p;
-      accuracy_ = excess_ == 0 ? Accuracy::Exact : Accuracy::Rounded;
-      return;
-    }
+    const std::optional<Int> denominator = simplest_denominator(number);
+    if (!denominator) return;
+    const auto q = static_cast<double>(*denominator);
+    const double p = std::round(number * q);
+    numerator_ = static_cast<Int>(p);
+    denominator_ = *denominator;
+    excess_ = std::fma(number, q, -p);
+    excess_per_ = p;
+    accuracy_ = excess_ == 0 ? Accuracy::Exact : Accuracy::Rounded;
   }
 
   friend RealSize operator+(const RealSize& a, const RealSize& b) {

@@ -3,6 +3,7 @@
 
 #include "../../support/dictionary.hpp"
 #include "../archive/schema.hpp"
+#include "open_size.hpp"
 #include "size_parser.hpp"
 
 namespace lowering {
@@ -30,9 +31,8 @@ class Symbols {
     const std::string_view expression = value["expr_str"].string();
     if (const Size* found = parsed_.find(expression)) return *found;
     const auto lookup = [&](const std::string& name) {
-      require(known_.contains(name), {"a size (", name,
-                                      ") depends on the values in a tensor, and only sizes that follow from the "
-                                      "inputs' shapes can be converted; use a mask or a fixed upper bound instead"});
+      require(known_.contains(name),
+              {"a size (", name, ") depends on the values in a tensor, in a way that cannot be followed"});
       return known_[name];
     };
     return parsed_[expression] = SizeParser::parse(expression, lookup);
@@ -45,6 +45,35 @@ class Symbols {
   }
 
   Type type(const Json& meta) { return {dtype_of(meta), sizes(meta["sizes"])}; }
+
+  /// The same for a result. A size that depends on the data, and is met for the first time, is an open one.
+  Type result_type(const Json& meta) {
+    Type type{dtype_of(meta)};
+    for (const Json& each : meta["sizes"].items()) {
+      const std::optional<Size> fresh = new_symbol(each);
+      type.shape.push_back(fresh ? open_size(*fresh) : size(each));
+    }
+    return type;
+  }
+
+  /// The symbol that a size or a condition is about, if none of that name is known.
+  std::optional<Size> new_symbol(const Json& recorded) const {
+    const Json value = recorded.choice();
+    if (value.name() != "as_expr" || parsed_.contains(value["expr_str"].string())) return std::nullopt;
+    std::string_view rest = value["expr_str"].string();
+    if (!rest.starts_with("Symbol('") && !rest.starts_with("Equality(Symbol('")) return std::nullopt;
+    split_off(rest, "'");
+    const std::string name(split_off(rest, "'"));
+    if (known_.contains(name)) return std::nullopt;
+    const std::optional<Json> bounds = constraints_.find(name);
+    Range range;
+    if (const auto low = bounds ? bounds->find("min_val") : std::nullopt) range.low = low->real();
+    if (const auto high = bounds ? bounds->find("max_val") : std::nullopt) range.high = high->real();
+    require(range.low <= range.high, {"the archive is malformed: ", name, " has no value"});
+    return Size::symbol(name, truncate(std::clamp(1.0, range.low, range.high)), range);
+  }
+
+  void define(const std::string& name, const Size& meaning) { known_.insert(name, meaning); }
 
   /// Learns the symbol in one size of an input: as the number that makes the size `fixed_to`, or else as dynamic.
   void introduce(const Json& recorded, std::optional<Int> fixed_to, const std::string& place) {

@@ -31,6 +31,10 @@ inline Value overwrite(AnyBuilder b, Value whole, const SliceArgs& cut, Value pa
   for (Int axis = 0; axis < whole.rank(); ++axis) {
     if (!cut.cuts(axis)) continue;
     const Size start = cut.starts[axis], count = cut.sizes[axis], length = whole.size(axis);
+    if (!start.is_fixed() && is_fixed({count, length})) {  // no size depends on where it starts
+      const Value offsets = mul(b, arange(b, count), cut.steps[axis]);
+      return b.make<Scatter>({whole, axis, add(b, offsets, number(b, start, DType::Int32)), part});
+    }
     if (cut.steps[axis] == 1) {
       const Size end = start + count;
       return cat(b, {slice(b, whole, axis, 0, start), part, slice(b, whole, axis, end, length - end)}, axis);

@@ -1,0 +1,166 @@
+// Fourier transforms as matrix products.
+//
+// A short one is a product with its whole matrix. A long one of length m n is m transforms of length n, a turn of each
+// element, and n transforms of length m. A long prime length is a convolution with a chirp, by Bluestein's method,
+// which transforms of a power of two compute.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+using FftPieces = Set<Fft, Linear, Reshape, Permute, Slice, Pad, Flip, Cat, Add, Sub, Mul, Neg, Div, TruncDiv, Cast,
+                      Sin, Cos, SizeOps>;
+
+/// A product with so many columns is about as fast as the passes over memory that factoring adds.
+inline constexpr Int longest_whole_real_fft = 1024, longest_whole_fft = 128, longest_whole_prime = 512;
+
+/// A real and an imaginary part.
+inline Values complex_constant(const BuilderCore& b, DType dtype, const Ints& shape, const Spectrum& values) {
+  Tensor real(dtype, shape), imaginary(dtype, shape);
+  for (Int i = 0; i < values.length(); ++i) {
+    real.set_real(i, values[i].real());
+    imaginary.set_real(i, values[i].imag());
+  }
+  return {b.constant(real), b.constant(imaginary)};
+}
+
+/// exp(-2 pi i j k / length) for `rows` values of j and `columns` of k.
+inline Values turns(Builder<FftPieces> b, DType dtype, const Size& rows, const Size& columns, const Size& length) {
+  require_small_table(rows * columns);
+  if (length.is_fixed()) {
+    Spectrum values;
+    for (Int i = 0; i < (rows * columns).fixed(); ++i)
+      values.push_back(turned_back(i / columns.fixed() * (i % columns.fixed()), length.fixed()));
+    return complex_constant(b, dtype, fixed({rows, columns}), values);
+  }
+  const Value whole = number(b, length, DType::Int32), row = unsqueeze(b, arange(b, rows), 1);
+  const Value products = mul(b, row, arange(b, columns));
+  const Value rest = cast(b, sub(b, products, mul(b, trunc_div(b, products, whole), whole)), dtype);
+  const Value angle = mul(b, rest, div(b, -2 * std::numbers::pi, cast(b, whole, dtype)));
+  return {b.make<Cos>({angle}), b.make<Sin>({angle})};
+}
+
+/// `times` multiplies real tensors.
+inline Values complex_product(Builder<Set<Add, Sub>> b, const Values& x, const Values& y,
+                              Callback<Value(Value, Value)> times) {
+  const Values terms{times(x[0], y[0]), times(x[1], y[1]), times(x[0], y[1]), times(x[1], y[0])};
+  return {sub(b, terms[0], terms[1]), add(b, terms[2], terms[3])};
+}
+
+inline Values turned(Builder<FftPieces> b, const Values& x, const Values& y) {
+  return complex_product(b, x, y, [&](Value left, Value right) { return mul(b, left, right); });
+}
+
+inline Values both(const Values& parts, Callback<Value(Value)> change) { return {change(parts[0]), change(parts[1])}; }
+
+}  // namespace detail
+
+struct DecomposeFft {
+  using removes = Set<Fft>;
+  using emits = detail::FftPieces;
+
+  Values operator()(Match<Fft> transform, Builder<emits> b) const {
+    const Values x{transform->real, transform->imaginary};
+    const Size size = x[0].size(-1);
+    const Int length = size.is_fixed() ? size.fixed() : 0;
+    Int factor = detail::truncate(std::sqrt(static_cast<double>(length)));
+    while (factor > 1 && length % factor != 0) --factor;
+    if (length > detail::longest_whole_fft && factor > 1) return factored(b, x, factor);
+    if (length > detail::longest_whole_prime) return by_chirps(b, x);
+    return detail::complex_product(b, x, detail::turns(b, x[0].dtype(), size, size, size),
+                                   [&](Value rows, Value matrix) {
+                                     return b.make<Linear>({rows, matrix});
+                                   });
+  }
+
+ private:
+  static Values factored(Builder<emits> b, Values x, Int m) {
+    const Shape shape = x[0].shape();
+    const Int n = shape.back().fixed() / m;
+    const auto transposed = [&](Value part) { return transpose(b, part); };
+    x = detail::both(x, [&](Value part) { return transpose(b, reshape(b, part, {-1, n, m})); });
+    x = b.make_all<Fft>({x[0], x[1]});
+    x = detail::both(detail::turned(b, x, detail::turns(b, x[0].dtype(), m, n, m * n)), transposed);
+    return detail::both(b.make_all<Fft>({x[0], x[1]}), [&](Value part) { return reshape(b, transposed(part), shape); });
+  }
+
+  static Values by_chirps(Builder<emits> b, Values x) {
+    const Int length = x[0].size(-1).fixed();
+    const auto padded = static_cast<Int>(std::bit_ceil(static_cast<std::uint64_t>(2 * length)));
+    require_small_table(padded);
+    detail::Spectrum chirp, filter = detail::Spectrum::filled(padded, 0);
+    for (Int i = 0; i < length; ++i) {
+      chirp.push_back(detail::turned_back(i * i, 2 * length));
+      filter[i] = filter[(padded - i) % padded] = std::conj(chirp[i]) / static_cast<double>(padded);
+    }
+    const Values chirps = detail::complex_constant(b, x[0].dtype(), {length}, chirp);
+    x = detail::both(detail::turned(b, x, chirps),
+                     [&](Value part) { return pad_axis(b, part, -1, 0, padded - length); });
+    x = b.make_all<Fft>({x[0], x[1]});
+    x = detail::turned(b, x, detail::complex_constant(b, x[0].dtype(), {padded}, detail::fourier_transform(filter)));
+    x = b.make_all<Fft>({x[1], x[0]}).reversed();
+    return detail::turned(b, detail::both(x, [&](Value part) { return slice(b, part, -1, 0, length); }), chirps);
+  }
+};
+
+struct DecomposeRealFft {
+  using removes = Set<RealFft>;
+  using emits = Set<detail::FftPieces, Expand>;
+
+  bool folds = true;  ///< which halves the products, but takes a flip, which an NPU may lack
+
+  Values operator()(Match<RealFft> transform, Builder<emits> b) const {
+    const Value x = transform->self;
+    const Size length = x.size(-1), half = transform.result().size(-1);
+    if (length.is_fixed() && length.fixed() > detail::longest_whole_real_fft) {
+      const Values whole = b.make_all<Fft>({x, full(b, x.shape(), 0, x.dtype())});
+      return detail::both(whole, [&](Value part) { return slice(b, part, -1, 0, half); });
+    }
+    const bool is_folded = folds && length.is_fixed() && length.fixed() > detail::longest_whole_fft;
+    const Values rows = is_folded ? even_and_odd(b, x, half.fixed()) : Values{x, x};
+    const Values matrices = detail::turns(b, x.dtype(), half, rows[0].size(-1), length);
+    return {b.make<Linear>({rows[0], matrices[0]}), b.make<Linear>({rows[1], matrices[1]})};
+  }
+
+ private:
+  /// Cosines are the same from the end as from the start, and sines opposite. So each half of the work is done once.
+  static Values even_and_odd(Builder<emits> b, Value x, Int half) {
+    const Int mirrored = x.size(-1).fixed() - half;
+    const Value front = slice(b, x, -1, 0, half);
+    const Value back = pad_axis(b, b.make<Flip>({slice(b, x, -1, half, mirrored), -1}), -1, 1, half - 1 - mirrored);
+    return {add(b, front, back), sub(b, front, back)};
+  }
+};
+
+struct DecomposeIrregularRealFft : DecomposeRealFft {
+  using removes = Set<IrregularRealFft>;
+};
+
+struct DecomposeInverseRealFft {
+  using removes = Set<InverseRealFft>;
+  using emits = Set<detail::FftPieces, Greater, Less, LogicalAnd>;
+
+  Value operator()(Match<InverseRealFft> transform, Builder<emits> b) const {
+    const Values x{transform->real, transform->imaginary};
+    const Size length = transform->length, half = x[0].size(-1);
+    if (length.is_fixed() && length.fixed() > detail::longest_whole_real_fft) {
+      const Values mirrored = detail::both(x, [&](Value part) {
+        return b.make<Flip>({slice(b, part, -1, 1, length - half), -1});
+      });
+      const Value real = cat(b, {x[0], mirrored[0]}, -1);
+      return b.make<Fft>({real, cat(b, {b.make<Neg>({x[1]}), mirrored[1]}, -1)});
+    }
+    // An element that has a mirror image counts twice.
+    const Value place = arange(b, half), is_later = greater(b, place, 0);
+    const Value is_mirrored = logical_and(b, is_later, less(b, place, number(b, length - half + 1, DType::Int32)));
+    const Value shares = add(b, cast(b, is_mirrored, x[0].dtype()), 1);
+    const Values matrices = detail::turns(b, x[0].dtype(), length, half, length);
+    const Value from_real = b.make<Linear>({x[0], mul(b, matrices[0], shares)});
+    return add(b, from_real, b.make<Linear>({x[1], mul(b, matrices[1], shares)}));
+  }
+};
+
+}  // namespace lowering

@@ -1,0 +1,41 @@
+// A recurrent layer is one product for the inputs of all steps, and a scan.
+#pragma once
+
+#include "../common.hpp"
+
+namespace lowering {
+
+struct DecomposeRecurrent {
+  using removes = Set<Recurrent>;
+  using emits = Set<CellOps, Scan>;
+  using establishes = Set<RecurrentLayersScanned>;
+
+  Values operator()(Match<Recurrent> layer, Builder<emits> b) const {
+    const Value from_input = b.make<Linear>({layer->input, layer->input_weight, layer->input_bias});
+    ScanArgs scan{std::make_shared<Graph>(), layer->state, {from_input}};
+    Graph& body = *scan.body;
+    Values state;
+    for (const Value each : layer->state) state.push_back(body.add_input("state", each.type()));
+    const Value row = body.add_input("row", {from_input.dtype(), from_input.shape().from(1)});
+    const auto inside = [&](Value weight) {
+      if (is_constant(weight)) return body.add_like(weight.node(), {}).result();
+      scan.captured.push_back(weight);
+      return body.add_input("weight", weight.type());
+    };
+    RecurrentArgs cell = *layer;
+    cell.hidden_weight = inside(cell.hidden_weight);
+    if (cell.hidden_bias) cell.hidden_bias = inside(*cell.hidden_bias);
+    if (cell.projection) cell.projection = inside(*cell.projection);
+    state = next_state(Builder<emits>(body, layer.node().source()), cell, row, state);
+    for (const Value output : state + state.first(1)) body.add_output(output);
+    const Values results = b.make_all<Scan>(scan);
+    return results.last(1) + results.first(state.length());
+  }
+};
+
+struct DecomposeIrregularRecurrent : DecomposeRecurrent {
+  using removes = Set<IrregularRecurrent>;
+  using establishes = Set<>;
+};
+
+}  // namespace lowering

@@ -1,0 +1,75 @@
+// A number from item() that changes no shape needs no symbol. As a value it is computed from the tensor that it was
+// read from, and a slice that starts there is a gather. So any target takes it.
+#pragma once
+
+#include "../shared/size_arithmetic.hpp"
+
+namespace lowering {
+
+struct ReadIndices {
+  using emits = Set<detail::SizeArithmeticOps, Cast, Slice, Gather>;
+  using establishes = Set<IndicesRead>;
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result;
+    for (const Node* node : graph.size_definitions().empty() ? Nodes{} : graph.order()) {
+      const Value replacement = without_symbols(*node, Builder<emits>(graph, node->source()));
+      if (!replacement) continue;
+      graph.replace(node->result(), replacement);
+      graph.erase_if_unused(*node);
+      result.changed = true;
+    }
+    for (const Value definition : graph.size_definitions().reversed()) {
+      if (is_mentioned(graph, to_string(Match<DefineSize>(definition.node())->symbol))) continue;
+      graph.erase_size_definition(definition);
+      result.changed = true;
+    }
+    return result;
+  }
+
+ private:
+  static Value computed(Builder<emits> b, const Size& size) {
+    const auto count = [&](const detail::Atom& atom) { return detail::count_behind(b.graph(), atom.key); };
+    return detail::computed_size(b, size, {count});
+  }
+
+  /// Null if it stays.
+  static Value without_symbols(const Node& node, Builder<emits> b) {
+    if (node.is<Slice>()) return gathered(*Match<Slice>(node), b);
+    if (!node.is<SizeValue>() || !detail::comes_from_data(b.graph(), Match<SizeValue>(node)->size)) return {};
+    return cast(b, reshape(b, computed(b, Match<SizeValue>(node)->size), {}), node.result().dtype());
+  }
+
+  static Value gathered(SliceArgs cut, Builder<emits> b) {
+    const Value whole = cut.self;
+    for (Int axis = 0; axis < whole.rank(); ++axis) {
+      if (!cut.sizes[axis].is_fixed() || !detail::comes_from_data(b.graph(), cut.starts[axis])) continue;
+      Ints offsets = iota(cut.sizes[axis].fixed());
+      for (Int& offset : offsets) offset *= cut.steps[axis];
+      const Value start = computed(b, std::exchange(cut.starts[axis], 0));
+      cut.self = gather(b, cut.self, axis, offsets == Ints{0} ? start : add(b, start, b.integers(offsets)));
+      cut.steps[axis] = 1;
+    }
+    if (cut.self == whole) return {};
+    return cut.self.shape() == cut.sizes ? cut.self : b.make<Slice>(cut);
+  }
+
+  static bool is_mentioned(const Graph& graph, const std::string& symbol) {
+    for (const Node* node : all_nodes(graph)) {
+      Shape sizes;
+      for (const Type& type : node->types()) sizes.append(type.shape);
+      for (const Field& field : node->is<DefineSize>() ? Fields{} : node->fields()) {
+        if (const Size* size = field.as<Size>()) sizes.push_back(*size);
+        if (const Shape* shape = field.as<Shape>()) sizes.append(*shape);
+        if (const Scalar* number = field.as<Scalar>(); number != nullptr && !number->is_fixed())
+          sizes.push_back(number->size());
+      }
+      for (const Size& size : sizes) {
+        if (symbols_of(size).contains(symbol)) return true;
+      }
+    }
+    return false;
+  }
+};
+
+}  // namespace lowering
