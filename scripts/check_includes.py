@@ -30,7 +30,7 @@ RESTS_ON = {
     "pt2": ["pt2/aten"],
     "plan": ["pipeline"],
     "serialize": ["ir"],
-    "backends": ["passes", "plan", "serialize"],
+    "backends": ["passes", "plan", "serialize", "pt2/archive"],
     "convert": ["backends", "pt2"],
     "bundle": ["convert"],
     "testing": ["backends"],

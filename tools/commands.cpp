@@ -80,14 +80,16 @@ std::optional<Int> whole_number(std::string_view digits) {
   return error == std::errc{} && end == digits.data() + digits.size() ? std::optional(number) : std::nullopt;
 }
 
-FixedDim parse_dim(const std::string& given) {
+FixedDim parse_dim(const std::string& given, bool is_bound) {
   const std::size_t equals = given.rfind('='), colon = given.rfind(':', equals);
   if (equals != std::string::npos && colon != std::string::npos && colon > 0) {
     const std::optional<Int> axis = whole_number(given.substr(colon + 1, equals - colon - 1));
     const std::optional<Int> size = whole_number(given.substr(equals + 1));
-    if (axis && size && *size > 0) return {given.substr(0, colon), *axis, *size};
+    if (axis && size && *size > 0) return {given.substr(0, colon), *axis, *size, is_bound};
   }
-  throw UsageError("--dim takes INPUT:AXIS=N with N above 0, such as x:0=4, not '" + messages::printable(given) + "'");
+  throw UsageError(
+      messages::text({is_bound ? "--max-dim" : "--dim", " takes INPUT:AXIS=N with N above 0, such as x:0=4, not '",
+                      messages::printable(given), "'"}));
 }
 
 LayerScheme parse_layer(const std::string& given) {
@@ -152,6 +154,15 @@ std::optional<ExynosOptions> exynos_options(const Arguments& arguments, const Ta
                                                             : ExynosOptions::PerformanceMode::Default};
 }
 
+void require_fitting_delegate_options(const Arguments& arguments, const Target& target) {
+  if (!arguments.delegate.empty() && target.name != "executorch")
+    throw UsageError("--delegate goes with the target executorch");
+  const bool runs_vela = target.extension == ".pte" && target.name != "executorch";
+  if (!runs_vela && (!arguments.vela.empty() || !arguments.vela_options.empty()))
+    throw UsageError(
+        "--vela and --vela-option go with --target ethos-u55 or ethos-u85, and an output that ends in .pte");
+}
+
 /// So that no file that is written replaces one that is read, or another that is written.
 void require_distinct(const List<std::string>& inputs, const List<std::string>& outputs) {
   std::set<std::filesystem::path> taken;
@@ -174,7 +185,11 @@ ConvertOptions options_of(const Arguments& arguments, ProgressLine* line = nullp
   ConvertOptions options;
   options.lowering.mask_value = arguments.mask_value;
   options.write.state_as_variables = arguments.state == "variables";
-  for (const std::string& dim : arguments.dims) options.dims.push_back(parse_dim(dim));
+  for (const std::string& dim : arguments.dims) options.dims.push_back(parse_dim(dim, false));
+  for (const std::string& dim : arguments.max_dims) options.dims.push_back(parse_dim(dim, true));
+  options.lowering.delegates = arguments.delegate != "none";
+  if (!arguments.vela.empty()) options.write.vela = {arguments.vela};
+  options.write.vela.append(List<std::string>(arguments.vela_options));
   options.channels_last = arguments.channels_last;
   options.pads_to_bounds = arguments.pad_to_bounds;
   options.verify = arguments.verify;
@@ -225,6 +240,7 @@ void print_graph(const std::string& heading, const Graph& graph) {
 void run_convert(const Arguments& arguments) {
   const Target target = chosen_target(arguments);
   require_fitting_extension(arguments, target);
+  require_fitting_delegate_options(arguments, target);
   const std::optional<ExynosOptions> exynos = exynos_options(arguments, target);
   ProgressLine line;
   ConvertOptions options = options_of(arguments, stderr_is_terminal() && !arguments.quiet ? &line : nullptr);
@@ -257,6 +273,7 @@ void run_convert(const Arguments& arguments) {
 
 void run_inspect(const Arguments& arguments) {
   const Target target = chosen_target(arguments);
+  require_fitting_delegate_options(arguments, target);
   const ConvertOptions options = options_of(arguments);
   require_distinct(arguments.models, {arguments.dot});
   const auto [imported, graph, problems] = inspect(arguments.models[0], target, registry(), options);

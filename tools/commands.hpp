@@ -14,8 +14,8 @@ struct UsageError : std::runtime_error {
 };
 
 struct Arguments {
-  std::vector<std::string> models, dims, channels_last, passes, layers;
-  std::string output, target, state, dot, tokenizer;
+  std::vector<std::string> models, dims, max_dims, vela_options, channels_last, passes, layers;
+  std::string output, target, state, dot, tokenizer, delegate, vela;
   std::string quantize, calibrate, io = "float", report, chipset, performance_mode;
   std::optional<double> mask_value, min_sqnr;
   std::optional<int> block_size, threads;

@@ -85,6 +85,7 @@ class JsonReport {
     member("profiles", report.requirements.profiles);
     member("extensions", report.requirements.extensions);
     member("kernels", report.requirements.kernels);
+    member("delegates", report.requirements.delegates);
     out_.Key("arena_bytes");
     report.requirements.arena_bytes ? out_.Int64(*report.requirements.arena_bytes) : out_.Null();
     member("entries", report.entries);

@@ -28,6 +28,7 @@ void keep_freed_memory() {
 constexpr const char* examples = R"(Examples:
   lowering convert model.pt2 -o model.tflite
   lowering convert model.pt2 -o model.tosa --dim x:0=1
+  lowering convert model.pt2 -o model.pte --max-dim x:1=512
   lowering convert prefill.pt2 decode.pt2 -o model.tflite --state variables
   lowering convert prefill.pt2 decode.pt2 -o model.litertlm --tokenizer FOLDER --quantize dynamic-int4
   lowering convert model.pt2 -o model.tosa --target ethos-u85 --quantize int8 --calibrate samples.npz
@@ -38,7 +39,8 @@ void add_target_option(CLI::App& command, Arguments& arguments, const std::strin
   command
       .add_option(
           "-t,--target", arguments.target,
-          "tflite, tflite-gpu, tflite-micro, circle, tosa, ethos-u55, ethos-u85, exynos or qualcomm (default: " +
+          "tflite, tflite-gpu, tflite-micro, circle, tosa, executorch, ethos-u55, ethos-u85, exynos or qualcomm "
+          "(default: " +
               otherwise + ")")
       ->type_name("NAME");
 }
@@ -47,6 +49,12 @@ void add_graph_options(CLI::App& command, Arguments& arguments) {
   command.add_option("--dim", arguments.dims, "Fix a dynamic size; may be repeated")
       ->type_name("INPUT:AXIS=N")
       ->allow_extra_args(false);
+  command.add_option("--max-dim", arguments.max_dims, "Give a dynamic size a largest value; may be repeated")
+      ->type_name("INPUT:AXIS=N")
+      ->allow_extra_args(false);
+  command
+      .add_option("--delegate", arguments.delegate, "For the target executorch; none leaves all to portable kernels")
+      ->check(CLI::IsMember({"xnnpack", "none"}));
   command.add_option("--channels-last", arguments.channels_last, "Give these inputs and outputs, or `all`, in NHWC")
       ->type_name("NAME,...")
       ->delimiter(',')
@@ -104,6 +112,13 @@ CLI::App* add_convert(CLI::App& app, Arguments& arguments) {
       ->transform(CLI::IsMember({"E9955", "E9965"}, CLI::ignore_case));
   command->add_option("--performance-mode", arguments.performance_mode, "For the .eeto file; high is experimental")
       ->check(CLI::IsMember({"default", "high"}));
+  command->add_option("--vela", arguments.vela, "For Ethos-U in a .pte: the program to run (default: vela)")
+      ->type_name("PROGRAM");
+  command
+      ->add_option("--vela-option", arguments.vela_options,
+                   "As in --vela-option=--memory-mode=Sram_Only; may be repeated")
+      ->type_name("OPTION")
+      ->allow_extra_args(false);
   command->add_option("--report", arguments.report, "Write the summary as JSON, with each end's scale and zero point")
       ->type_name("FILE");
   command->add_flag("--verify", arguments.verify, "Compare the lowered graph with the imported one, on random inputs");
@@ -147,7 +162,8 @@ CLI::App* add_opt(CLI::App& app, Arguments& arguments) {
 
 int run(int argc, char** argv) {
   Arguments arguments;
-  CLI::App app("Converts PyTorch programs (.pt2) to TFLite, Circle, TOSA and LiteRT-LM bundles.", "lowering");
+  CLI::App app("Converts PyTorch programs (.pt2) to TFLite, Circle, TOSA, ExecuTorch and LiteRT-LM bundles.",
+               "lowering");
   app.set_version_flag("--version", "lowering " + std::string(lowering::version));
   app.footer(examples);
   app.require_subcommand(1);

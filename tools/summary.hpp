@@ -45,6 +45,7 @@ inline void print_ends(std::ostream& out, const EntryReport& entry) {
 
 inline void print_requirements(std::ostream& out, const Requirements& needed) {
   if (!needed.profiles.empty()) print_row(out, "needs", messages::join(needed.profiles + needed.extensions));
+  if (!needed.delegates.empty()) print_row(out, "delegates", messages::join(needed.delegates));
   if (!needed.kernels.empty()) print_row(out, "register", messages::join(needed.kernels));
   if (needed.arena_bytes)
     print_row(

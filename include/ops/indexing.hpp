@@ -176,6 +176,17 @@ struct UpdateSlice {
   }
 };
 
+namespace detail {
+
+/// Whether nothing reads `before` but a chain of updates that ends in `after`.
+inline bool is_only_updated(Value before, Value after) {
+  while (after != before && is_any<UpdateSlice, Scatter>(after.node()) && after.node().operand(0).use_count() == 1)
+    after = after.node().operand(0);
+  return after == before && before.use_count() == 1 && !before.node().users().empty();
+}
+
+}  // namespace detail
+
 using IndexingOps = Set<Gather, Scatter>;
 
 inline Value gather(Builder<Gather> b, Value x, Int axis, Value index) { return b.make<Gather>({x, axis, index}); }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <range/v3/algorithm/is_sorted.hpp>
 
+#include "indexing.hpp"
 #include "movement.hpp"
 
 namespace lowering {
@@ -102,6 +103,10 @@ struct WriteThroughSharedView : Form<AnyOp> {
     if (!is_any<InPlace>(node)) return false;
     return overwrites(node, node.operand(0)) || (node.operand_count() == 2 && overwrites(node, node.operand(1)));
   }
+};
+
+struct ReducingScatter : Form<Scatter> {
+  static bool matches(Match<Scatter> write) { return !write->reduce.empty(); }
 };
 
 struct SteppedSlice : Form<Slice> {

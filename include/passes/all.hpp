@@ -82,6 +82,7 @@
 #include "quantize/calibrate.hpp"
 #include "quantize/calibrate_to_accuracy.hpp"
 #include "quantize/compact_tables.hpp"
+#include "quantize/compute_in_float.hpp"
 #include "quantize/equalize_channels.hpp"
 #include "quantize/fold_quantize_ops.hpp"
 #include "quantize/fuse_dynamic_rounding.hpp"

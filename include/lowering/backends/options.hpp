@@ -22,6 +22,8 @@ struct LoweringOptions {
 
   LayerSchemes layers = {};             ///< modules in another scheme. Int8 and Int16 need `activations`.
   std::optional<double> min_sqnr = {};  ///< dB at the output: layers move to wider types, or the conversion fails
+
+  bool delegates = true;  ///< for the target executorch: otherwise the file calls portable kernels alone
 };
 
 namespace detail {

@@ -216,18 +216,18 @@ auto quantize(const LoweringOptions& options) {
 /// Spells the float and plain integer ops that the target lacks in those that it has.
 template <class Target>
 auto arithmetic_rules() {
-  return sequence(WidenNarrowArithmetic{}, DecomposeMeanDim{}, DecomposeSoftmax{}, DecomposeHardSwish{},
-                  DecomposeFloatHardSwish{}, DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposePow{},
-                  DecomposePowOfPositive{}, DecomposeNeg{}, only_if<divides<Target>>(DecomposeReciprocal{}),
-                  DecomposeSqrt{}, DecomposeUnguardedRsqrt{}, DecomposeCeil{}, DecomposeRound{}, DecomposeFloorDiv{},
-                  DecomposeLess{}, DecomposeLessEqual{}, DecomposeNotEqual{}, DecomposeLogicalNot{},
-                  DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{}, DecomposeAmin{}, DecomposeProd{},
-                  DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerCumSum{}, DecomposeIntegerArgMax{},
-                  DecomposeTopK{},
-                  std::conditional_t<contains<Avoids<Target>, GeneralUpdateSlice>, LowerScatterToRowUpdate,
-                                     LowerScatterToUpdateSlice>{},
-                  DecomposeScatter{}, ReduceOneAxisAtATime{}, WidenBoolMovement{}, WidenBoolGatherRows{},
-                  DecomposeInt64{}, PackOperands{}, PadByCat{});
+  return sequence(
+      WidenNarrowArithmetic{}, DecomposeMeanDim{}, DecomposeSoftmax{}, DecomposeHardSwish{}, DecomposeFloatHardSwish{},
+      DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposePow{}, DecomposePowOfPositive{}, DecomposeNeg{},
+      only_if<divides<Target>>(DecomposeReciprocal{}), DecomposeSqrt{}, DecomposeUnguardedRsqrt{}, DecomposeCeil{},
+      DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{}, DecomposeLessEqual{}, DecomposeNotEqual{},
+      DecomposeLogicalNot{}, DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{}, DecomposeAmin{},
+      DecomposeProd{}, DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerCumSum{}, DecomposeIntegerArgMax{},
+      DecomposeTopK{},
+      std::conditional_t<contains<Avoids<Target>, GeneralUpdateSlice>, LowerScatterToRowUpdate,
+                         LowerScatterToUpdateSlice>{},
+      DecomposeScatter{}, only_if<contains<typename Target::accepts, Scatter>>(DecomposeReducingScatter{}),
+      ReduceOneAxisAtATime{}, WidenBoolMovement{}, WidenBoolGatherRows{}, DecomposeInt64{}, PackOperands{}, PadByCat{});
 }
 
 template <class Target>

@@ -17,6 +17,7 @@ struct Target {
   Written (*write)(const List<EntryPoint>&, Sink&, const WriteOptions&);
   std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
   bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
+  std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
 };
 
 template <class Backend>

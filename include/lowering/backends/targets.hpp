@@ -3,6 +3,7 @@
 
 #include "circle.hpp"
 #include "ethos_u.hpp"
+#include "executorch_ethos_u.hpp"
 #include "exynos_options.hpp"
 #include "target.hpp"
 #include "tflite_gpu.hpp"
@@ -14,6 +15,15 @@ namespace lowering {
 template <class Backend>
 Target stock_target(std::string name, std::string extension) {
   return make_target<Backend>(std::move(name), std::move(extension), &stock_lowering<Backend>);
+}
+
+/// A .pte, in which `Device` runs the regions that it takes.
+template <class Runtime, class Device>
+Target executorch_target(std::string name) {
+  Target target = make_target<Runtime>(std::move(name), ".pte", &delegating_lowering<Runtime, Device>);
+  target.keeps_state = true;
+  target.sole_entry = "forward";
+  return target;
 }
 
 /// The first with an extension is the one that the extension stands for. A name may come with several extensions.
@@ -35,7 +45,10 @@ List<Target> stock_targets() {
           stock_target<Dependent<TfLiteGpu, Deferred>>("tflite-gpu", ".tflite"),
           micro,
           stock_target<Dependent<EthosU55TfLite, Deferred>>("ethos-u55", ".tflite"),
-          stock_target<Dependent<EthosU85TfLite, Deferred>>("ethos-u85", ".tflite")};
+          stock_target<Dependent<EthosU85TfLite, Deferred>>("ethos-u85", ".tflite"),
+          executorch_target<Dependent<ExecuTorch, Deferred>, Xnnpack>("executorch"),
+          executorch_target<Dependent<ExecuTorchWith<EthosU55>, Deferred>, EthosUDelegate<EthosU55>>("ethos-u55"),
+          executorch_target<Dependent<ExecuTorchWith<EthosU85>, Deferred>, EthosUDelegate<EthosU85>>("ethos-u85")};
 }
 
 }  // namespace lowering

@@ -113,7 +113,7 @@ inline List<NamedGraph> import_programs(const List<std::filesystem::path>& archi
     detail::Imported imported = detail::import_file(archive, registry, options.dims);
     if (!imported.problems.empty())
       detail::require_no_problems(detail::all_problems(imported, target.lowering(options.lowering)));
-    programs.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), std::move(imported.graph)});
+    programs.push_back({archives.size() == 1 ? target.sole_entry : archive.stem().string(), std::move(imported.graph)});
   }
   return programs;
 }

@@ -1,6 +1,7 @@
 // The memory that a graph's values need, and how much of it is in use as its nodes run in some order.
 #pragma once
 
+#include <functional>
 #include <range/v3/algorithm/count.hpp>
 
 #include "../../ops/all.hpp"
@@ -22,7 +23,8 @@ struct MemoryOptions {
   /// Narrow these to what the device's kernels do.
   bool (*is_view)(const Node&) = &may_be_a_view;
   bool (*works_in_place)(const Node&) = &may_work_in_place;
-  Int (*scratch_bytes)(const Node&) = nullptr;  ///< to leave free in one piece while a node runs
+  std::function<Int(const Node&)> scratch_bytes = {};  ///< to leave free in one piece while a node runs
+  std::function<bool(Value)> lies_elsewhere = {};      ///< such a value gets no place, like a constant
 };
 
 namespace detail {
@@ -66,7 +68,10 @@ class Buffers {
 
   Buffers(const Graph& graph, const MemoryOptions& options) : options_(options) {
     require(options.alignment > 0, {"the alignment must be above 0"});
-    for (const Value input : graph.inputs()) add_buffer(input);
+    for (const Value input : graph.inputs()) {
+      if (needs_a_place(input)) add_buffer(input);
+    }
+    inputs_ = bytes_.length();
     for (const Node* node : graph.order()) {
       if (!node->is_leaf()) add_step(*node);
     }
@@ -75,7 +80,6 @@ class Buffers {
     for (const Value value : graph.output_values() + kept) {
       if (home_of(value).buffer >= 0) ++reads_[home_of(value).buffer];  // a read that never comes
     }
-    inputs_ = graph.inputs().length();
   }
 
   const List<Step>& steps() const { return steps_; }
@@ -85,6 +89,8 @@ class Buffers {
   Home home_of(Value value) const { return homes_.contains(value.id()) ? *homes_.find(value.id()) : Home{}; }
 
  private:
+  bool needs_a_place(Value value) const { return !options_.lies_elsewhere || !options_.lies_elsewhere(value); }
+
   Int add_buffer(Value value) {
     homes_[value.id()] = {bytes_.length(), 0};
     bytes_.push_back(ceil_quotient(stored_bytes(value.type()), options_.alignment) * options_.alignment);
@@ -105,7 +111,9 @@ class Buffers {
       homes_[node.result().id()] = {from.buffer, from.offset + *start};
       return;
     }
-    for (const Value result : node.results()) step.makes.push_back(add_buffer(result));
+    for (const Value result : node.results()) {
+      if (needs_a_place(result)) step.makes.push_back(add_buffer(result));
+    }
     for (const Int buffer : step.makes.size() == 1 && options_.works_in_place(node) ? step.reads : Ints{}) {
       if (bytes_[buffer] == bytes_[step.makes[0]] && reads_only_in_step(node, buffer))
         step.may_overwrite.push_back(buffer);

@@ -14,6 +14,13 @@ struct MemoryPlan {
   Int lower_bound = 0;               ///< the most that is in use at once in this order, which no offsets can beat
   Int lower_bound_of_any_order = 0;  ///< what the inputs need, or the one node that needs most
   detail::Dictionary<Int, Int> offsets = {};
+  detail::Dictionary<Int, Int> scratch_offsets = {};
+
+  /// Of the scratch that MemoryOptions asks for. Empty if that is none.
+  std::optional<Int> scratch_offset_of(const Node& node) const {
+    const Int* offset = scratch_offsets.find(node.id());
+    return offset != nullptr ? std::optional(*offset) : std::nullopt;
+  }
 
   /// Empty for a constant. A view, or a result in place, lies inside its operand.
   std::optional<Int> offset_of(Value value) const {
@@ -51,6 +58,7 @@ class ArenaPlanner {
   MemoryPlan plan_for(const Ints& order) const {
     MemoryPlan plan;
     List<Block> blocks;
+    Dictionary<Int, Int> scratch_blocks;  // by node
     Ints block_of = Ints::of_length(buffers_.bytes().length());
     const auto open = [&](Int buffer, Int time) {
       block_of[buffer] = blocks.length();
@@ -67,8 +75,10 @@ class ArenaPlanner {
       for (const Int buffer : step.reads) blocks[block_of[buffer]].last = plan.order.length();
       for (const Int buffer : overwritten < 0 ? step.makes : Ints{}) open(buffer, plan.order.length());
       if (overwritten >= 0) block_of[step.makes[0]] = block_of[overwritten];
-      if (const Int scratch = scratch_of(*step.node); scratch > 0)
+      if (const Int scratch = scratch_of(*step.node); scratch > 0) {
+        scratch_blocks.insert(step.node->id(), blocks.length());
         blocks.push_back({scratch, plan.order.length(), plan.order.length()});
+      }
     }
     for (Int buffer = 0; buffer < block_of.length(); ++buffer) {
       if (usage.is_needed(buffer)) blocks[block_of[buffer]].last = order.length();
@@ -80,13 +90,14 @@ class ArenaPlanner {
     for (const Node* node : plan.order) values.append(node->results());
     for (const Value value : values) {
       const auto home = buffers_.home_of(value);
-      plan.offsets.insert(value.id(), blocks[block_of[home.buffer]].offset + home.offset);
+      if (home.buffer >= 0) plan.offsets.insert(value.id(), blocks[block_of[home.buffer]].offset + home.offset);
     }
+    for (const auto& [node, block] : scratch_blocks) plan.scratch_offsets.insert(node, blocks[block].offset);
     return plan;
   }
 
   Int scratch_of(const Node& node) const {
-    const Int bytes = options_.scratch_bytes != nullptr ? options_.scratch_bytes(node) : 0;
+    const Int bytes = options_.scratch_bytes ? options_.scratch_bytes(node) : 0;
     return ceil_quotient(bytes, options_.alignment) * options_.alignment;
   }
 

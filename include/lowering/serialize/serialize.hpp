@@ -8,7 +8,8 @@
 //   static Root build(const Job<Writer>&);            the root table, as a wire struct
 //
 // If the format marks a file whose weights lie behind the FlatBuffer, Root has `void note_external_weights()`.
-// A backend may also have `static Requirements requirements_of(const Root&)`.
+// A backend may also have `static Requirements requirements_of(const Root&)`. One whose file is more than a FlatBuffer
+// with blobs in its fields has `static FileLayout lay_out(const Root&)`.
 #pragma once
 
 #include "../ir/acceptance.hpp"
@@ -29,6 +30,7 @@ struct WriteOptions {
   Int largest_flatbuffer = 0x7fffffff;  ///< past this size, weights lie behind the FlatBuffer instead of in it
   Int threads = 2;
   Progress progress = {};
+  List<std::string> vela = {"vela"};  ///< for Ethos-U in a .pte: the program to start, and options beside ours
 };
 
 /// What a file asks of the device that runs it, where its format tells.
@@ -36,12 +38,20 @@ struct Requirements {
   List<std::string> profiles = {}, extensions = {};  ///< of TOSA
   List<std::string> kernels = {};                    ///< to register with the interpreter
   std::optional<Int> arena_bytes = {};               ///< for the tensors whose places the file holds
+  List<std::string> delegates = {};                  ///< to link into ExecuTorch
 };
 
 struct Written {
   Int bytes = 0;
   bool weights_are_external = false;
   Requirements requirements = {};
+};
+
+/// A file that starts with `head`, and has the blobs behind it.
+struct FileLayout {
+  Bytes head;
+  Ints offsets;  ///< of each blob
+  Int bytes = 0;
 };
 
 /// What a backend builds its tables from.
@@ -111,6 +121,15 @@ inline Ints place_blobs(Bytes& metadata, const List<wire::Writer::Patch>& patche
   return offsets + Ints{end};
 }
 
+inline void stream_file(const FileLayout& file, bool length_prefix, const Blobs& blobs, Sink& sink,
+                        const WriteOptions& options) {
+  sink.open(file.bytes);
+  sink.write(0, file.head);
+  WeightStreamer(blobs, file.offsets, length_prefix, sink, options.progress).run(options.threads);
+  blobs.verify_sources();
+  sink.close();
+}
+
 }  // namespace detail
 
 /// Writes a wire struct as a FlatBuffer, and the blobs that it refers to.
@@ -123,13 +142,22 @@ Written write_flatbuffer(const Root& root, const char* identifier, const Blobs& 
         external ? writer.finish(detail::with_external_weights(root), identifier) : writer.finish(root, identifier);
     const Ints offsets = detail::place_blobs(metadata, writer.patches(), blobs, external);
     if (!external && offsets.back() >= options.largest_flatbuffer) continue;
-    sink.open(offsets.back());
-    sink.write(0, metadata);
-    detail::WeightStreamer(blobs, offsets, !external, sink, options.progress).run(options.threads);
-    blobs.verify_sources();
-    sink.close();
+    detail::stream_file({std::move(metadata), offsets, offsets.back()}, !external, blobs, sink, options);
     return {offsets.back(), external};
   }
+}
+
+/// A wire struct that refers to no blob, as a FlatBuffer in memory.
+template <class Root>
+Bytes flatbuffer_of(const Root& root, const char* identifier) {
+  const Blobs none;
+  return wire::Writer(none, false).finish(root, identifier);
+}
+
+/// The job of a backend that writes one region of another's file. They share the blobs.
+template <class Backend, class OuterWriter>
+Job<typename Backend::Writer> inner_job(const Graph& region, const Job<OuterWriter>& outer) {
+  return {{{"region", &region}}, outer.options, outer.blobs, &detail::encode<Backend>};
 }
 
 /// The graphs must have been lowered for the backend. Anything else is refused, never lowered here.
@@ -140,7 +168,14 @@ Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOption
   Blobs blobs;
   for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
   const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
-  Written written = write_flatbuffer(root, Backend::identifier, blobs, sink, options);
+  Written written;
+  if constexpr (requires { Backend::lay_out(root); }) {
+    const FileLayout file = Backend::lay_out(root);
+    detail::stream_file(file, false, blobs, sink, options);
+    written.bytes = file.bytes;
+  } else {
+    written = write_flatbuffer(root, Backend::identifier, blobs, sink, options);
+  }
   if constexpr (requires { Backend::requirements_of(root); }) written.requirements = Backend::requirements_of(root);
   return written;
 }

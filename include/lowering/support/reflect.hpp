@@ -30,7 +30,7 @@ consteval std::size_t field_count() {
 template <class Struct, class Take>
 constexpr auto with_fields(Struct& object, Take take) {
   constexpr std::size_t count = field_count<std::remove_const_t<Struct>>();
-  static_assert(count <= 16, "lowering reflects structs of at most 16 fields");
+  static_assert(count <= 18, "lowering reflects structs of at most 18 fields");
   if constexpr (count == 0) {
     return take();
   } else if constexpr (count == 1) {
@@ -81,6 +81,12 @@ constexpr auto with_fields(Struct& object, Take take) {
   } else if constexpr (count == 16) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = object;
     return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p);
+  } else if constexpr (count == 17) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p, &q);
+  } else if constexpr (count == 18) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p, &q, &r);
   }
 }
 

@@ -64,6 +64,9 @@ class Int4Blocks final : public Storage {
 
   Int size() const override { return matrix_.count() / block_ * block_bytes_; }
   void verify() const override { matrix_.view().storage->verify(); }
+  std::uint64_t digest() const override {
+    return Digest().add(matrix_.digest()).add_all(std::array{block_, block_bytes_}).value();
+  }
 
  private:
   void read_checked(Int offset, Int count, std::byte* into) const override {

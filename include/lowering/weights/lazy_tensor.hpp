@@ -181,6 +181,17 @@ class LazyTensor {
   /// A hash: of the values if there are at most `by_value`, and otherwise of where they lie.
   Int fingerprint(Int by_value) const;
 
+  /// A hash of what its bytes are made from, which is the same in every run.
+  std::uint64_t digest() const {
+    detail::Digest digest;
+    digest.add(view_.storage->digest()).add_all(std::array{view_.stored, view_.dtype}).add_all(view_.sizes);
+    for (const detail::Walk& walk : view_.walks) {
+      digest.add(static_cast<std::uint64_t>(walk.offset)).add_all(walk.strides);
+      if (walk.factors) digest.add_all(*walk.factors);
+    }
+    return digest.value();
+  }
+
   /// The same view of the same storage, whatever shape it goes by. Equal bytes elsewhere do not count.
   bool same_view(const LazyTensor& other) const {
     if (view_.storage != other.view_.storage || view_.stored != other.view_.stored || view_.dtype != other.view_.dtype)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "../support/bytes.hpp"
+#include "../support/digest.hpp"
 #include "../support/require.hpp"
 
 namespace lowering {
@@ -40,6 +41,14 @@ class Storage {
 
   /// If it has a checksum and was read in part, this reads the rest. Throws a FileError if the bytes are damaged.
   virtual void verify() const {}
+
+  /// Other bytes give another number. A storage that can tell without being read overrides this.
+  virtual std::uint64_t digest() const {
+    constexpr Int block = 1 << 18;
+    detail::Digest digest;
+    for (Int at = 0; at < size(); at += block) digest.add(read(at, std::min(block, size() - at)));
+    return digest.value();
+  }
 
  private:
   virtual void read_checked(Int offset, Int count, std::byte* into) const = 0;

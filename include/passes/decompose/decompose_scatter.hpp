@@ -164,4 +164,8 @@ struct DecomposeScatter {
   }
 };
 
+struct DecomposeReducingScatter : DecomposeScatter {
+  using removes = Set<ReducingScatter>;
+};
+
 }  // namespace lowering

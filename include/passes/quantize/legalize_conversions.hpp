@@ -1,6 +1,7 @@
 // Rewrites the conversions between floats and integers that a runtime lacks, or gets wrong.
 #pragma once
 
+#include "../../lowering/weights/packed_nibbles.hpp"
 #include "../common.hpp"
 
 namespace lowering {
@@ -31,27 +32,6 @@ struct QuantizeThroughUInt8 {
 };
 
 namespace detail {
-
-/// The bytes of an int4 matrix whose rows have an even length, produced when they are read.
-class PackedNibbles final : public Storage {
- public:
-  explicit PackedNibbles(LazyTensor matrix) : matrix_(std::move(matrix)) {}
-  Int size() const override { return matrix_.byte_size(); }
-
- private:
-  void read_checked(Int offset, Int count, std::byte* into) const override {
-    const Int length = matrix_.shape()[1], first = offset * 2 / length,
-              end = ceil_quotient((offset + count) * 2, length);
-    Workspace workspace;
-    BlockReader reader = matrix_.sliced({first, 0}, {end - first, length}, {1, 1}).blocks(workspace);
-    Bytes rows;
-    for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
-      rows.append(block.data(), std::ssize(block));
-    std::copy_n(rows.begin() + (offset - first * length / 2), count, into);
-  }
-
-  LazyTensor matrix_;
-};
 
 using UnpackOps = Set<Reinterpret, Cast, Floor, Add, Sub, Mul, Cat, Reshape>;
 

@@ -321,7 +321,7 @@ TEST_CASE("FindNanInArgMax finds the first NaN, also behind infinity") {
   const Value x = g.input_of({2, 3}, {infinity, not_a_number, not_a_number, 1, 5, 5});
   g.output(g.make<ArgMax>({x, 1}));
   CHECK(g.evaluate(g.run(FindNanInArgMax{}).changes().graph())[0].reals() == Reals{1, 1});
-  g.lower({target_called("exynos"), target_called("qualcomm")}).has<NotEqual>();
+  g.lower({target_called("exynos"), target_called("qualcomm")}).has<NotEqual>(1);
 }
 
 TEST_CASE("int64 stays wide where it may be large, and is narrowed where it cannot be") {

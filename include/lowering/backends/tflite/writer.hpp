@@ -1,6 +1,7 @@
 // Builds the tables of a TFLite or Circle model: tensors, operators, subgraphs, signatures and variables.
 #pragma once
 
+#include "../../../ops/indexing.hpp"
 #include "../../serialize/serialize.hpp"
 #include "names.hpp"
 #include "versions.hpp"
@@ -204,13 +205,6 @@ class Writer {
     return subgraph_.operators.emplace_back(Operator{index, std::move(inputs), std::move(outputs), std::move(options)});
   }
 
-  /// Whether nothing reads `before` but a chain of updates that ends in `after`.
-  static bool is_only_updated(Value before, Value after) {
-    while (after != before && made_by<UpdateSlice>(after) && after.node().operand(0).use_count() == 1)
-      after = after.node().operand(0);
-    return after == before && before.use_count() == 1 && !before.node().users().empty();
-  }
-
   /// A cache is read just before its update, and assigned just after. All caches then take turns in one stretch of the
   /// arena, which stays in the processor's cache.
   void write_nodes(const Graph& graph, const Nodes& order, const List<State>& states, const Indices& handles) {
@@ -222,7 +216,7 @@ class Writer {
     Ints whole;  // the states that are read first and assigned last
     for (Int i = 0; i < states.length(); ++i) {
       const Value before = graph.inputs()[states[i].input], after = outputs[states[i].output];
-      if (is_only_updated(before, after)) {
+      if (lowering::detail::is_only_updated(before, after)) {
         to_read[before] = to_assign[after] = handles[i];
       } else {
         read(handles[i], before);

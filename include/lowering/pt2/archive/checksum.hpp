@@ -60,6 +60,9 @@ class CheckedStorage final : public Storage {
       : bytes_(std::move(bytes)), name_(std::move(name)), checksum_(checksum) {}
 
   Int size() const override { return bytes_->size(); }
+  std::uint64_t digest() const override {
+    return Digest().add(checksum_).add(static_cast<std::uint64_t>(size())).value();
+  }
 
   void verify() const override {
     constexpr Int block = 1 << 18;

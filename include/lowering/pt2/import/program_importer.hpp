@@ -123,12 +123,20 @@ class ProgramImporter {
     fail({"the program has no input '", name, "'; its inputs are ", join(names)});
   }
 
+  Json size_named_by(const FixedDim& dim) {
+    const List<Json> sizes = scope().record(input_called(dim.input).name)["sizes"].items();
+    require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
+            {"the input ", dim.input, " has no axis ", dim.axis});
+    return sizes[wrap_axis(dim.axis, sizes.length())];
+  }
+
   void introduce_symbols(const List<FixedDim>& dims) {
     for (const FixedDim& dim : dims) {
-      const List<Json> sizes = scope().record(input_called(dim.input).name)["sizes"].items();
-      require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
-              {"the input ", dim.input, " has no axis ", dim.axis});
-      const Json& size = sizes[wrap_axis(dim.axis, sizes.length())];
+      const Json size = size_named_by(dim);
+      if (dim.is_bound) {
+        shared_.symbols.bound(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
+        continue;
+      }
       shared_.symbols.introduce(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
       const Size result = shared_.symbols.size(size);
       require(result == dim.size,
@@ -142,6 +150,11 @@ class ProgramImporter {
     for (const Port& input : inputs_) {
       for (const Json& size : scope().record(input.name)["sizes"].items())
         shared_.symbols.introduce(size, std::nullopt, std::string(input.name));
+    }
+    for (const FixedDim& dim : dims) {
+      const Size size = shared_.symbols.size(size_named_by(dim));
+      require(never_above(size, dim.size), {"axis ", dim.axis, " of ", dim.input, " cannot be at most ", dim.size,
+                                            ": the program has it as ", size});
     }
   }
 

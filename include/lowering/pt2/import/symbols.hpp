@@ -8,11 +8,12 @@
 
 namespace lowering {
 
-/// Fixes a dynamic size at import.
+/// Fixes a dynamic size at import, or gives it a largest value.
 struct FixedDim {
   std::string input;  ///< its name, or its position among the inputs
   Int axis;
   Int size;
+  bool is_bound = false;  ///< the size stays dynamic, and is at most that
 };
 
 namespace detail {
@@ -75,28 +76,48 @@ class Symbols {
 
   void define(const std::string& name, const Size& meaning) { known_.insert(name, meaning); }
 
+  /// Lowers the largest value of the symbol in one size of an input, before that is introduced.
+  void bound(const Json& recorded, Int largest, const std::string& place) {
+    for (const auto& [name, number] : solved_for(recorded, largest)) {
+      require_in_range(name, number, exported_range_of(name), place);
+      bounds_[name] = bounds_.contains(name) ? std::min(bounds_[name], number) : number;
+    }
+  }
+
   /// Learns the symbol in one size of an input: as the number that makes the size `fixed_to`, or else as dynamic.
   void introduce(const Json& recorded, std::optional<Int> fixed_to, const std::string& place) {
-    const Json value = recorded.choice();
-    if (value.name() == "as_int") return;
-    const auto lookup = [&](const std::string& name) {
-      return known_.contains(name) ? known_[name] : Size::symbol(name, 2);
-    };
-    Bindings solved;
-    bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : example_size_of(recorded),
-                solved);
-    for (const auto& [name, number] : solved) {
-      const Range range = range_of(name);
-      const bool inside = range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high;
-      require(inside, {place, ": the program was exported for ", name, " from ", range.low, " to ", range.high,
-                       ", which excludes ", number});
+    if (recorded.choice().name() == "as_int") return;
+    for (auto [name, number] : solved_for(recorded, fixed_to ? *fixed_to : example_size_of(recorded))) {
+      Range range = exported_range_of(name);
+      require_in_range(name, number, range, place);
+      if (const Int* largest = fixed_to ? nullptr : bounds_.find(name)) {
+        range.high = static_cast<double>(*largest);
+        number = std::min(number, *largest);
+      }
       known_.insert(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
     }
   }
 
  private:
+  /// The new symbol, if there is one, and its value when the size is `length`.
+  Bindings solved_for(const Json& recorded, Int length) {
+    const Json value = recorded.choice();
+    const auto lookup = [&](const std::string& name) {
+      return known_.contains(name) && known_[name].is_fixed() ? known_[name] : Size::symbol(name, 2);
+    };
+    Bindings solved;
+    if (value.name() != "as_int") bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), length, solved);
+    return solved;
+  }
+
+  static void require_in_range(const std::string& name, Int number, Range range, const std::string& place) {
+    require(range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high,
+            {place, ": the program was exported for ", name, " from ", range.low, " to ", range.high,
+             ", which excludes ", number});
+  }
+
   /// PyTorch records a lower bound of 2 for any dynamic size, though 1 works as well.
-  Range range_of(const std::string& name) const {
+  Range exported_range_of(const std::string& name) const {
     Range range{1, infinity};
     const std::optional<Json> bounds = constraints_.find(name);
     if (const auto low = bounds ? bounds->find("min_val") : std::nullopt; low && low->real() > 2)
@@ -107,6 +128,7 @@ class Symbols {
 
   Json constraints_;
   Dictionary<std::string, Size> known_, parsed_;  // by name, and by expression
+  Dictionary<std::string, Int> bounds_;
 };
 
 }  // namespace detail

@@ -1,0 +1,52 @@
+// Hands a device the parts of a program that are worth it. The rest stays with a runtime whose views are free.
+#pragma once
+
+#include <map>
+
+#include "../../ops/integer.hpp"
+#include "partition.hpp"
+
+namespace lowering {
+
+namespace detail {
+
+/// `Device`, but for the views of what it does not compute: it would copy them.
+template <class Device>
+struct WithoutOuterViews : Device {
+  static constexpr std::string_view free_outside = "a view costs nothing outside";
+
+  static std::string why_not(const Node& node) {
+    if (!is_any<Reshape, Reinterpret>(node)) return Device::why_not(node);
+    const Node* origin = &node;
+    while (is_any<Reshape, Reinterpret>(*origin) && acceptance_of<Device>.objection(*origin).empty())
+      origin = &origin->operand(0).node();
+    if (origin == &node) return Device::why_not(node);
+    return origin->is_leaf() || !acceptance_of<Device>.objection(*origin).empty() ? std::string(free_outside) : "";
+  }
+};
+
+}  // namespace detail
+
+/// Partition, with one note for each op and reason. `Device` has a `name` and a `why_not`.
+template <class Device>
+struct Delegate {
+  using emits = Set<Region, SameOps>;
+  using never_adds = Set<AnyForm>;
+
+  PassResult run_on_program(Graph& graph) const {
+    using Taker = detail::WithoutOuterViews<Device>;
+    constexpr std::string_view subject = "this target";
+    std::map<std::string, Int, std::less<>> counts;
+    for (Problem& problem : partition<Taker>(graph).outside) {
+      if (problem.reason == Taker::free_outside) continue;
+      if (problem.reason.starts_with(subject)) problem.reason.replace(0, subject.size(), "it");
+      ++counts[detail::text({problem.source.op, ", since ", problem.reason})];
+    }
+    PassResult result{true};
+    for (const auto& [what, count] : counts)
+      result.notes.push_back(detail::text({"outside ", Device::name, ": ", count, " of ", what}));
+    return result;
+  }
+};
+
+}  // namespace lowering
