@@ -10,10 +10,7 @@ import language
 import subjects
 import vela
 from plot import plot_times
-from timing import ROOT, TARGETS, Job, print_heading, print_row, run_once, scratch_folder, take_turns
-
-# A file system that shares blocks between files would copy nothing.
-COPY = ["cp", "--reflink=never"] if sys.platform == "linux" else ["cp"]
+from timing import COPY, ROOT, TARGETS, Job, print_heading, print_row, run_once, scratch_folder, take_turns
 
 
 @dataclass
@@ -67,6 +64,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--peers-on", action="append", metavar="NAME", help="run the peers on these networks only")
     parser.add_argument("--language", action="store_true", help="instead, run a language model beside the peers' files")
     parser.add_argument("--vela", action="store_true", help="instead, Vela's estimates beside ExecuTorch's Arm backend")
+    parser.add_argument("--executorch", action="store_true", help="instead, .pte files beside ExecuTorch's own")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="also draw the times")
     options = parser.parse_args()
     options.target = options.target or TARGETS
@@ -80,6 +78,9 @@ def main() -> None:
         return language.measure(options.command, options.runs)
     if options.vela:
         return vela.print_estimates(options.command)
+    if options.executorch:
+        others = [argument for argument in sys.argv[1:] if argument != "--executorch"]
+        sys.exit(subprocess.call([subjects.environment("torch"), ROOT / "benchmarks" / "pte.py", *others]))
     archives = subjects.archives(options)
     print(f"Best of {options.runs} runs. Each target has its time, the ratio to cp, and peak resident memory.\n")
     print_heading(["network", "archive", "cp", *options.target])

@@ -3,6 +3,8 @@
 import argparse
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from timing import ROOT
@@ -17,6 +19,25 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", action="append", metavar="NAME", help="only this network; may be repeated")
     parser.add_argument("--models", action="append", type=Path, metavar="DIR", help="take DIR/*/model.pt2 instead")
     parser.add_argument("--command", default=str(ROOT / "build" / "lowering"), help="the converter to measure")
+
+
+def add_latency_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--loads", type=int, default=6, help="how often to load each file (default: 6)")
+    parser.add_argument("--seconds", type=float, default=2, help="how long to run them after each load (default: 2)")
+
+
+def paired_times(
+    load: Callable[[Path], Callable[[], float]], ours: Path, theirs: Path, options: argparse.Namespace
+) -> list[tuple[float, float]]:
+    """Where a load puts the weights moves its time by percents, so each is loaded afresh, and first in turn."""
+    pairs: list[tuple[float, float]] = []
+    for turn in range(options.loads):
+        timers = {path: load(path) for path in ([ours, theirs] if turn % 2 == 0 else [theirs, ours])}
+        deadline = time.perf_counter() + options.seconds
+        while time.perf_counter() < deadline:
+            times = {path: timer() for path, timer in timers.items()}
+            pairs.append((times[ours], times[theirs]))
+    return pairs
 
 
 def environment(name: str) -> str:

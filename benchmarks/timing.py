@@ -1,6 +1,7 @@
 """Times whole processes, and prints Markdown tables."""
 
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,6 +11,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TARGETS = ["tflite", "circle", "tosa"]
+PEER_FILES = ROOT / "build-peers"
+
+# A file system that shares blocks between files would copy nothing.
+COPY = ["cp", "--reflink=never"] if sys.platform == "linux" else ["cp"]
 
 
 @dataclass

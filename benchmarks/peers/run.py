@@ -46,8 +46,28 @@ def import_executorch() -> Converter:
     return convert
 
 
+def import_executorch_xnnpack() -> Converter:
+    import torch
+    from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+    from executorch.exir import to_edge_transform_and_lower
+
+    def convert(archive: str, output: str) -> None:
+        lowered = to_edge_transform_and_lower(torch.export.load(archive), partitioner=[XnnpackPartitioner()])
+        Path(output).write_bytes(lowered.to_executorch().buffer)
+
+    return convert
+
+
+IMPORTS = {
+    "tico": import_tico,
+    "litert-torch": import_litert_torch,
+    "executorch": import_executorch,
+    "executorch-xnnpack": import_executorch_xnnpack,
+}
+
+
 def main(peer: str, archive: str, output: str) -> None:
-    convert = {"tico": import_tico, "litert-torch": import_litert_torch, "executorch": import_executorch}[peer]()
+    convert = IMPORTS[peer]()
     start = time.perf_counter()
     convert(archive, output)
     print(time.perf_counter() - start)

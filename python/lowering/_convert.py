@@ -41,6 +41,10 @@ def convert(
     layer: Mapping[str, str] | None = None,
     threads: int | None = None,
     pad_to_bounds: bool = False,
+    max_dim: Mapping[str, int] | None = None,
+    delegate: Literal["xnnpack", "none"] | None = None,
+    vela: FilePath | None = None,
+    vela_option: Sequence[str] | None = None,
 ) -> Report:
     """Writes `output`, or raises ConversionError and leaves it as it was.
 
@@ -51,6 +55,10 @@ def convert(
     options = {
         "target": target,
         "dim": [f"{axis}={size}" for axis, size in (dim or {}).items()],
+        "max-dim": [f"{axis}={size}" for axis, size in (max_dim or {}).items()],
+        "delegate": delegate,
+        "vela": vela and os.fspath(vela),
+        "vela-option": vela_option,
         "channels-last": channels_last,
         "pad-to-bounds": pad_to_bounds,
         "mask-value": mask_value,

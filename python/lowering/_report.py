@@ -36,8 +36,9 @@ class Report:
     entries: list[Entry]
     profiles: list[str] = field(default_factory=list)  # of TOSA
     extensions: list[str] = field(default_factory=list)
-    kernels: list[str] = field(default_factory=list)  # to register with TFLite Micro
+    kernels: list[str] = field(default_factory=list)  # to register with TFLite Micro or ExecuTorch
     arena_bytes: int | None = None  # for its tensors
+    delegates: list[str] = field(default_factory=list)  # to link into ExecuTorch
 
 
 def parse_report(text: str) -> Report:

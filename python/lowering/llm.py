@@ -34,7 +34,7 @@ def convert_model(
 ) -> Report:
     """Exports a causal model of transformers, by its name or folder, and converts it.
 
-    A .litertlm gets the tokenizer too. A .tflite or a .circle keeps the cache in variables.
+    A .litertlm gets the tokenizer too. A .tflite, a .circle or a .pte keeps the cache in variables.
     """
     check_request(Path(output), quantize, block_size, prefill)
     import torch
@@ -103,8 +103,8 @@ def checked_cache_length(model: "PreTrainedModel", wanted: int | None, prefill: 
 
 def check_request(output: Path, quantize: str | None, block_size: int | None, prefill: Sequence[int]) -> None:
     """An export takes minutes, so what can be refused is refused before it."""
-    if output.suffix.lower() not in (".litertlm", ".tflite", ".circle"):
-        raise UsageError(f"the output ends in .litertlm, .tflite or .circle, and {output.name} does not")
+    if output.suffix.lower() not in (".litertlm", ".tflite", ".circle", ".pte"):
+        raise UsageError(f"the output ends in .litertlm, .tflite, .circle or .pte, and {output.name} does not")
     if not output.parent.is_dir():
         raise UsageError(f"the folder {output.parent} does not exist")
     if quantize not in (None, *SCHEMES):
@@ -120,7 +120,7 @@ def check_request(output: Path, quantize: str | None, block_size: int | None, pr
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m lowering.llm", description=__doc__)
     parser.add_argument("name", metavar="MODEL", help="a name on the Hugging Face hub, or a folder")
-    parser.add_argument("-o", "--output", required=True, help="a .litertlm, .tflite or .circle file")
+    parser.add_argument("-o", "--output", required=True, help="a .litertlm, .tflite, .circle or .pte file")
     parser.add_argument("--quantize", choices=SCHEMES)
     parser.add_argument("--block-size", type=int, metavar="N", help="weights to a scale in dynamic-int4 (default: 32)")
     parser.add_argument(

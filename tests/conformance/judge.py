@@ -1,6 +1,7 @@
 """Converts a case, and decides whether the file computes what PyTorch did."""
 
 import json
+import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -10,10 +11,12 @@ from pathlib import Path
 from harness import census
 from harness.command import lowering, suffix_of
 from harness.isolate import Failed, isolated
+from harness.pte import open_executorch
 from harness.recording import Recording
 from harness.runtimes import OPENERS
 
 LARGEST_SHARE = {"weights-float16": 0.55, "weights-int8": 0.3, "weights-int4": 0.2}  # of the archive's size
+RUNTIMES = OPENERS | {".pte": {"ExecuTorch": open_executorch}}
 
 
 @dataclass
@@ -39,10 +42,20 @@ def convert(folder: Path, flags: list[str], target: str, output: Path) -> Verdic
     return Verdict("ok")
 
 
+def convert_with_bounds(folder: Path, flags: list[str], recording: Recording, output: Path) -> Verdict:
+    """Follows the advice for each size that has no bound. A recording passes its state in and out."""
+    verdict = convert(folder, [*flags, "--state=explicit"], "executorch", output)
+    if advice := re.search(r"--max-dim (\S+)=N", verdict.why):
+        axis = int(advice[1].split(":")[-1])
+        longest = max(x.shape[axis] for call in recording.calls for x in call.inputs if x.ndim > axis)
+        return convert_with_bounds(folder, [*flags, f"--max-dim={advice[1]}={longest}"], recording, output)
+    return verdict
+
+
 def check_values(path: Path, recording: Recording, tolerance: float) -> Verdict:
     """A later runtime stands in only where an earlier one cannot run the file, never where it is wrong."""
     failures = []
-    for runtime, opener in OPENERS[path.suffix].items():
+    for runtime, opener in RUNTIMES[path.suffix].items():
         try:
             problem = isolated(lambda opener=opener: recording.replay(opener(path), tolerance), 600)
         except Failed as failure:
@@ -55,7 +68,7 @@ def check_values(path: Path, recording: Recording, tolerance: float) -> Verdict:
 def check_form(path: Path, folder: Path, facts: dict, target: str, outputs: int) -> Verdict:
     if strangers := census.strangers(path, target):
         return Verdict("invalid", f"{target} has no {', '.join(sorted(strangers))}")
-    if facts["integer"] and not census.is_integer(census.operators(path), outputs):
+    if facts["integer"] and path.suffix != ".pte" and not census.is_integer(census.operators(path), outputs):
         return Verdict("unquantized", "float arithmetic between the ends")
     share = path.stat().st_size / (folder / "model.pt2").stat().st_size
     if any(share > LARGEST_SHARE[flag] for flag in facts["flags"] if flag in LARGEST_SHARE):
@@ -73,7 +86,10 @@ def judge(folder: Path, target: str) -> Verdict:
     recording = Recording.load(folder / "data.npz")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / f"model{suffix_of(target)}"
-        verdict = convert(folder, facts["flags"], target, path)
+        if path.suffix == ".pte":
+            verdict = convert_with_bounds(folder, facts["flags"], recording, path)
+        else:
+            verdict = convert(folder, facts["flags"], target, path)
         if verdict.kind != "ok":
             return verdict
         try:

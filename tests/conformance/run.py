@@ -12,7 +12,7 @@ import refusals
 from exported import SUITES, case_folders
 from judge import judge
 
-TARGETS = ("tflite", "circle", "tosa", "exynos", "qualcomm")
+TARGETS = ("tflite", "circle", "tosa", "executorch", "exynos", "qualcomm")
 FORMS = ("exported", "core")
 ON_REQUEST = ("large",)
 QUICK_SUITES = ("basics", "exports", "layout", "pitfalls", "programs", "selections", "sequences", "spectra", "any_size")  # small, and they download nothing
@@ -25,7 +25,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--target", action="append", choices=TARGETS, help="may be repeated (default: all)")
     parser.add_argument("--form", choices=FORMS, help="core is after run_decompositions() (default: both)")
     parser.add_argument("--only", action="append", metavar="GLOB", help="only the cases with a matching name")
-    parser.add_argument("--quick", action="store_true", help="the small suites, on the three formats")
+    parser.add_argument("--quick", action="store_true", help="the small suites, on the four formats")
     parser.add_argument("--update-refused", action="store_true", help="accept what is refused now, and list it")
     parser.add_argument("--list", action="store_true", help="export, print the cases' folders and stop")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="how many cases to judge at once")
@@ -35,7 +35,7 @@ def parse() -> argparse.Namespace:
         parser.error(f"there is no suite called {', '.join(unknown)}")
     everything = [suite for suite in SUITES if suite not in ON_REQUEST]
     options.suites = options.suites or (QUICK_SUITES if options.quick else everything)
-    options.target = options.target or (TARGETS[:3] if options.quick else TARGETS)
+    options.target = options.target or (TARGETS[:4] if options.quick else TARGETS)
     return options
 
 

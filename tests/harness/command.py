@@ -16,6 +16,8 @@ def lowering(*arguments, timeout: float = 300, **options) -> subprocess.Complete
 
 
 def suffix_of(target: str) -> str:
+    if target == "executorch":
+        return ".pte"
     if target in ("circle", "tosa"):
         return f".{target}"
     return ".tosa" if target.startswith("ethos") else ".tflite"

@@ -11,6 +11,7 @@ import transformers
 from ai_edge_litert.interpreter import Interpreter
 
 import lowering
+from harness.pte import open_methods
 from lowering import llm
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -50,6 +51,20 @@ def test_the_command_of_the_manual_makes_a_bundle_that_answers(tmp_path):
     assert llm.main([MODEL, "-o", str(tmp_path / "model.litertlm"), "--quantize", "dynamic-int4"]) == 0
     assert (tmp_path / "model.litertlm").stat().st_size < 110e6  # so prefill and decode share their weights
     assert "Paris" in answers(tmp_path / "model.litertlm")[0]
+
+
+def test_a_pte_in_int4_generates_text(tmp_path, tokenizer):
+    llm.convert_model(MODEL, tmp_path / "model.pte", quantize="dynamic-int4", cache_length=128, prefill=[16])
+    assert (tmp_path / "model.pte").stat().st_size < 90e6  # so its methods and its tied table share their weights
+    prefill, decode = open_methods(tmp_path / "model.pte", "prefill_16", "decode")
+    message = {"role": "user", "content": QUESTIONS[0]}
+    tokens = tokenizer.apply_chat_template([message], add_generation_prompt=True).input_ids
+    prompt = len(tokens)
+    prefill([np.array([tokens[:16]]), np.arange(16)])
+    for position in range(16, prompt + TOKENS):
+        (logits,) = decode([np.array([[tokens[position]]]), np.array([position])])
+        tokens += [int(logits.argmax())] if position + 1 == len(tokens) else []
+    assert "Paris" in tokenizer.decode(tokens[prompt:])
 
 
 def tiny_model(kind="llama", **options):

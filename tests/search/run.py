@@ -15,7 +15,7 @@ from grow import can_judge, program_of
 from steps import THEMES
 from trial import FAULTS, shrunk, verdicts
 
-TARGETS = ("tflite", "circle", "tosa")
+TARGETS = ("tflite", "circle", "tosa", "executorch")
 
 
 def parse():

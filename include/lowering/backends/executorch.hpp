@@ -27,10 +27,11 @@ struct ExecuTorch : executorch::Encoders<> {
                       Erf, Round, Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps,
                       Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region>;
 
-  using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, InnerSoftmax, UnguardedRsqrt, ReducingScatter,
+  using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, InnerSoftmax, ReducingScatter,
                       ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
 
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero>;
+  /// The first two are XNNPACK's. The portable kernel that truncates a quotient of int64 does so in float64.
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel>;
 
   /// Portable kernels move quantized tensors, but compute on none.
   static DTypePolicy dtypes() {

@@ -15,7 +15,7 @@ struct DecomposeNonzero {
 /// The boxes take turns. One that is still there hides the later ones that it overlaps.
 struct DecomposeNms {
   using removes = Set<Nms>;
-  using emits = Set<SearchOps, CumSum, Scan, Slice, Sum, Div, Maximum, LogicalAnd, LogicalNot>;
+  using emits = Set<SearchOps, CumSum, Scan, Slice, Sum, Div, Maximum, LogicalAnd, LogicalNot, TopK, DynamicTopK>;
 
   Values operator()(Match<Nms> nms, Builder<emits> b) const {
     const Value boxes = nms->boxes, place = arange(b, boxes.size(0));
@@ -24,7 +24,8 @@ struct DecomposeNms {
     const Value all = full(b, place.shape(), 1, boxes.dtype());
     const Value kept = b.make<Scan>({turn(all.type()), {all}, {cast(b, hides, boxes.dtype()), place}});
     const Value count = reduce<Sum>(b, cast(b, kept, DType::Int32), {0}, false);
-    const Value places = first_set(b, greater(b, kept, 0), boxes.size(0));
+    const Size n = boxes.size(0);
+    const Value places = n.is_fixed() ? first_set(b, greater(b, kept, 0), n) : top_k(b, kept, n)[1];
     return {where(b, greater(b, count, place), places, 0), count};
   }
 

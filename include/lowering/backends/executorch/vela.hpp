@@ -1,8 +1,6 @@
 // The payload of ExecuTorch's Ethos-U delegate: what Vela makes of a TOSA file, in named blocks.
 #pragma once
 
-#include <sstream>
-
 #include "../../pt2/archive/npz.hpp"
 #include "../../serialize/serialize.hpp"
 #include "../../support/process.hpp"
@@ -13,10 +11,11 @@ namespace detail {
 
 class EthosUPayload {
  public:
-  explicit EthosUPayload(List<NamedTensor> arrays) : arrays_(std::move(arrays)) {
+  explicit EthosUPayload(const std::filesystem::path& npz)
+      : zip_(std::make_shared<lowering::detail::FileStorage>(npz)) {
     add_block("vela_bin_stream", {});
-    add_block("cmd_data", to_bytes(array("cmd_data")));
-    add_block("weight_data", to_bytes(array("weight_data")));
+    add_block("cmd_data", raw("cmd_data"));
+    add_block("weight_data", raw("weight_data"));
     add_block("scratch_size", as_int32({array("scratch_shape").integer(0)}));
     add_block("inputs", ends("input"));
     add_block("outputs", ends("output"));
@@ -26,7 +25,7 @@ class EthosUPayload {
   const Bytes& bytes() const { return bytes_; }
 
   /// The runtime copies the delegate's arguments to and from these places, one for one.
-  void require_ends(const std::string& side, const Values& values) const {
+  void require_ends(const std::string& side, const Values& values) {
     const Tensor shapes = array(side + "_shape"), widths = array(side + "_elem_size");
     require(widths.count() == values.length(),
             {"Vela's output has ", widths.count(), " ", side, "s, but the region has ", values.size()});
@@ -46,14 +45,19 @@ class EthosUPayload {
     return to_bytes(Tensor::of_integers(numbers, DType::Int32));
   }
 
-  Tensor array(const std::string& name) const {
-    for (const NamedTensor& each : arrays_) {
-      if (each.name == name) return each.data.load();
-    }
-    fail({"Vela's output has no ", name});
+  SharedStorage entry(const std::string& name) {
+    require(zip_.names().contains(name + ".npy"), {"Vela's output has no ", name});
+    return zip_.open(name + ".npy");
   }
 
-  Bytes ends(const std::string& side) const {
+  Tensor array(const std::string& name) { return lowering::detail::read_npy(entry(name)).load(); }
+
+  Bytes raw(const std::string& name) {
+    const SharedStorage data = lowering::detail::split_npy(entry(name)).data;
+    return data->read(0, data->size());
+  }
+
+  Bytes ends(const std::string& side) {
     const Tensor shapes = array(side + "_shape"), widths = array(side + "_elem_size");
     const Tensor offsets = array(side + "_offset"), regions = array(side + "_region");
     const Int count = widths.count();
@@ -76,7 +80,7 @@ class EthosUPayload {
     }
   }
 
-  List<NamedTensor> arrays_;
+  lowering::detail::Zip zip_;
   Bytes bytes_;
 };
 
@@ -111,7 +115,7 @@ Bytes ethos_u_payload(const Graph& region, const List<std::string>& defaults, co
   }
   if (!succeeded || !std::filesystem::exists(raw))
     lowering::detail::fail_with<FileError>({"Vela failed:", detail::last_words(log)});
-  const detail::EthosUPayload payload(read_npz(raw));
+  detail::EthosUPayload payload(raw);
   payload.require_ends("input", region.inputs());
   payload.require_ends("output", region.output_values());
   return payload.bytes();

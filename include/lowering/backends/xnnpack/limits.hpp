@@ -104,7 +104,8 @@ inline std::string lack_of(const Node& node) {
   const Values operands = node.operands();
   if (is_any<NhwcConvolutions, NhwcTransposeConv2d>(node) && !ranges::all_of(operands.from(1), &is_constant))
     return "it packs constants only";
-  if (node.is<Rsqrt>() && RsqrtOfPossibleZero::matches(Match<Rsqrt>(node))) return "it gives NaN for 0";
+  if (node.is<Rsqrt>() && !operands[0].type().quantization && RsqrtOfPossibleZero::matches(Match<Rsqrt>(node)))
+    return "it gives NaN for 0";
   if (std::string reason = lack_of_shapes(node); !reason.empty()) return reason;
   return lack_of_scales(node);
 }

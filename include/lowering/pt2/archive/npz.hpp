@@ -47,15 +47,23 @@ inline Ints npy_shape(std::string_view rest) {
   return shape;
 }
 
-inline LazyTensor read_npy(const SharedStorage& file) {
+struct NpyFile {
+  std::string header;
+  SharedStorage data;
+};
+
+inline NpyFile split_npy(const SharedStorage& file) {
   const Bytes start = file->read(0, std::min<Int>(file->size(), 1 << 16));
   ByteCursor cursor(start, "its header");
   require(cursor.string(6) == "\x93NUMPY", {"it is not a NumPy array"});
   const Int length_bytes = (cursor.number(2) & 0xff) == 1 ? 2 : 4;
   const std::string header = cursor.string(cursor.number(length_bytes));
   const Int offset = start.length() - cursor.left();
-  const SharedStorage data = std::make_shared<StoragePart>(file, offset, file->size() - offset);
+  return {header, std::make_shared<StoragePart>(file, offset, file->size() - offset)};
+}
 
+inline LazyTensor read_npy(const SharedStorage& file) {
+  const auto [header, data] = split_npy(file);
   const DType dtype = npy_dtype(npy_field(header, "'descr'", '\'', '\''));
   const Ints shape = npy_shape(npy_field(header, "'shape'", '(', ')'));
   if (npy_field(header, "'fortran_order'", ':', ',').find("True") == std::string_view::npos)
