@@ -21,6 +21,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 target_include_directories(lowering ${search_last} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(lowering INTERFACE Threads::Threads)
+target_compile_options(lowering INTERFACE $<$<AND:$<PLATFORM_ID:Windows>,$<CXX_COMPILER_ID:GNU>>:-Wa,-mbig-obj>)
 lowering_add_dependencies(lowering)
 
 if(LOWERING_INSTALL)
@@ -35,6 +36,10 @@ if(LOWERING_BUILD_TOOLS OR LOWERING_BUILD_TESTS)
   set(CMAKE_CXX_EXTENSIONS OFF)
   add_library(lowering_warnings INTERFACE)
   target_compile_options(lowering_warnings INTERFACE -Wall -Wextra -Wpedantic -Wconversion)
+endif()
+
+add_subdirectory(src)
+if(LOWERING_BUILD_TOOLS OR LOWERING_BUILD_TESTS)
   add_subdirectory(tools)
 endif()
 

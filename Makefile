@@ -24,10 +24,10 @@ FUZZ_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indir
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py --jobs $(JOBS)
 SEARCH = OMP_NUM_THREADS=1 .venv-torch/bin/python tests/search/run.py
-CXX_FILES = $(shell find include tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
+CXX_FILES = $(shell find include src tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-pipelines bench-pipelines test-devices test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
+.PHONY: test-cross test-workflow wheel reference test-pipelines bench-pipelines test-devices test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -43,6 +43,7 @@ demo: $(LOWERING) ## convert a small CNN to each format
 	$(LOWERING) convert samples/cnn.pt2 -o build/cnn.tflite
 	$(LOWERING) convert samples/cnn.pt2 -o build/cnn.circle
 	$(LOWERING) convert samples/cnn.pt2 -o build/cnn.tosa
+	$(LOWERING) convert samples/cnn.pt2 -o build/cnn.pte
 
 test: test-cpp test-runtime search-quick ## run the C++ tests, converted files on the real runtimes, and a short search
 
@@ -92,6 +93,28 @@ test-pipelines: $(LOWERING) .venv-torch/installed ## run the examples that conve
 	PYTHONPATH=python .venv-torch/bin/python examples/whisper_from_samples.py
 	PYTHONPATH=python .venv-torch/bin/python examples/detect_boxes.py
 
+test-cross: $(LOWERING) | packages-build packages-cross ## build for Windows and aarch64, and compare their demo's files with ours
+	JOBS=$(JOBS) scripts/cross-build.sh windows
+	JOBS=$(JOBS) scripts/cross-build.sh aarch64
+	for format in tflite circle tosa pte; do set -e; \
+	  $(LOWERING) convert samples/cnn.pt2 -q -o build-aarch64/native.$$format; \
+	  WINEPREFIX=$(CURDIR)/build-windows/wine WINEDEBUG=-all \
+	    wine build-windows/lowering.exe convert samples/cnn.pt2 -o build-windows/cnn.$$format; \
+	  qemu-aarch64 -L /usr/aarch64-linux-gnu build-aarch64/lowering convert samples/cnn.pt2 -o build-aarch64/cnn.$$format; \
+	  cmp build-aarch64/native.$$format build-windows/cnn.$$format; \
+	  cmp build-aarch64/native.$$format build-aarch64/cnn.$$format; \
+	done
+
+test-workflow: build-actionlint/bin/actionlint ## check the workflow file
+	$< .github/workflows/ci.yml
+
+wheel: | packages-build packages-python ## make a manylinux wheel in build-wheel/dist
+	scripts/make-wheel.sh
+
+reference: | packages-docs ## generate build-reference/html, and check that each public name has its line
+	doxygen docs/Doxyfile
+	$(PYTHON) scripts/check_reference.py build-reference/xml
+
 test-corruption: $(LOWERING) .venv/installed ## try each truncation and one-field corruption of a small archive
 	.venv/bin/pytest -q -s tests/fuzz
 
@@ -116,7 +139,7 @@ lint: lint-quick tidy ## check formatting, types, the direction of includes, and
 lint-quick: .venv/installed | packages-clang
 	@clang-format-16 --dry-run --Werror $(CXX_FILES)
 	.venv/bin/python scripts/check_includes.py
-	@! grep -rnE '\b(hints?|agree)\(' include tools | grep -v 'older name' # those read like proof
+	@! grep -rnE '\b(hints?|agree)\(' include src tools | grep -v 'older name' # those read like proof
 	@! grep -rn 'detail::' tools examples # what they need, a host needs too
 	.venv/bin/python scripts/single_header.py --check
 	.venv/bin/ruff format --check --quiet
@@ -164,7 +187,7 @@ single-header: ## generate single_include/lowering/all.hpp
 
 ci: lint-quick test-runtime test-cpp tidy conformance-quick search-quick test-single-header
 
-check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-pipelines test-devices fuzzers conformance search-long ## all that CI checks, and what takes too long for it
+check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-pipelines test-devices test-cross test-workflow wheel reference fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*
@@ -188,6 +211,9 @@ packages-%: FORCE
 build-vulkan/loader:
 	micromamba create --quiet --yes --prefix $(VULKAN) --override-channels --channel conda-forge mesa-lavapipe libvulkan-loader
 	mkdir $@ && ln -s ../lib/libvulkan.so.1 $@
+
+build-actionlint/bin/actionlint:
+	micromamba create --quiet --yes --prefix $(CURDIR)/build-actionlint --override-channels --channel conda-forge actionlint
 
 build-newest/env/bin/g++:
 	micromamba create --quiet --yes --prefix $(NEWEST) --override-channels --channel conda-forge \

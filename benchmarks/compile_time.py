@@ -11,6 +11,7 @@ HOSTS = {
     "includes all, and has four ops and a short pipeline": [*EVERYTHING, f"{ROOT}/examples/own_backend.cpp"],
     "is the same, but includes only what it uses": [f"{ROOT}/examples/own_backend.cpp"],
     "includes all, and has the importer and a whole target": [*EVERYTHING, f"{ROOT}/examples/custom_op.cpp"],
+    "has those from lowering::compiled, and a pass of its own": [f"{ROOT}/examples/compiled_host.cpp"],
 }
 
 

@@ -35,11 +35,15 @@ def milliseconds(run: Callable[[], object]) -> float:
     return min(timeit.repeat(run, number=1, repeat=30)) * 1000
 
 
-def on_litert(command: str, program: torch.export.ExportedProgram, x: torch.Tensor, target: str = "tflite") -> tuple[float, int]:
+def on_litert(
+    command: str, program: torch.export.ExportedProgram, x: torch.Tensor, target: str = "tflite"
+) -> tuple[float, int]:
     """The time of one call, and the operators of the entry point."""
     with tempfile.TemporaryDirectory() as folder:
         torch.export.save(program, Path(folder, "model.pt2"))
-        subprocess.run([command, "convert", "model.pt2", "-o", "model.tflite", "-t", target, "-q"], cwd=folder, check=True)
+        subprocess.run(
+            [command, "convert", "model.pt2", "-o", "model.tflite", "-t", target, "-q"], cwd=folder, check=True
+        )
         interpreter = Interpreter(f"{folder}/model.tflite", num_threads=1)
         operators = len(interpreter._get_ops_details())
         interpreter.allocate_tensors()

@@ -6,6 +6,7 @@ set(headers ${CMAKE_INSTALL_INCLUDEDIR}/lowering)
 set(package ${CMAKE_INSTALL_DATADIR}/cmake/lowering)
 
 install(DIRECTORY include/ DESTINATION ${headers})
+install(DIRECTORY src DESTINATION ${package})
 install(TARGETS lowering EXPORT lowering INCLUDES DESTINATION ${headers})
 install(EXPORT lowering NAMESPACE lowering:: FILE lowering-targets.cmake DESTINATION ${package})
 

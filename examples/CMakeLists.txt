@@ -5,3 +5,7 @@ foreach(example build_by_hand custom_op npu_backend own_backend)
   target_link_libraries(${example} PRIVATE lowering::lowering lowering_warnings)
   add_dependencies(lowering_examples ${example})
 endforeach()
+
+add_executable(compiled_host compiled_host.cpp)
+target_link_libraries(compiled_host PRIVATE lowering::compiled lowering_warnings)
+add_dependencies(lowering_examples compiled_host)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install-packages.sh GROUP...   The groups are build, test, python, clang, fuzz and bench.
+# Usage: install-packages.sh GROUP...   The groups are build, test, python, clang, fuzz, bench, cross and docs.
 # Installs what is missing on Debian and Ubuntu. Elsewhere it names the packages and fails.
 set -euo pipefail
 missing=()
@@ -47,6 +47,15 @@ for group in "$@"; do
       ;;
     fuzz)
       compgen -G "$(clang-16 -print-resource-dir)/lib/*/libclang_rt.fuzzer*" >/dev/null || missing+=(libclang-rt-16-dev)
+      ;;
+    cross)
+      need_command x86_64-w64-mingw32-g++-posix g++-mingw-w64-x86-64-posix
+      command -v wine >/dev/null || missing+=(wine wine64)
+      need_command aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
+      need_command qemu-aarch64 qemu-user
+      ;;
+    docs)
+      need_command doxygen doxygen
       ;;
     bench)
       [ -x /usr/bin/time ] || missing+=(time)

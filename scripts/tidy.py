@@ -14,7 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = ["unit", "fuzz", "edits", "examples", "hosts", "mistakes", "consume/host"]
-FOLDERS = ["include", "tools", "examples", *(f"tests/{name}" for name in TESTS)]
+FOLDERS = ["include", "src", "tools", "examples", *(f"tests/{name}" for name in TESTS)]
 REPEATED_NAMES = ["main", "LLVMFuzzerTestOneInput", "Namesake"]
 SCHEMAS = [ROOT / "examples/npu_backend.fbs", ROOT / "tests/unit/serialize/wire.fbs"]
 FLAGS = ["-std=c++20", "-DLOWERING_WITH_ZLIB", '-DLOWERING_SAMPLES="samples"', f"-I{ROOT}/include", f"-I{ROOT}/tools"]

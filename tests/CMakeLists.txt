@@ -16,7 +16,7 @@ lowering_add_schema(${CMAKE_CURRENT_SOURCE_DIR}/unit/serialize/wire.fbs)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/*.cpp)
 add_executable(lowering_tests ${sources})
-target_link_libraries(lowering_tests PRIVATE lowering_stock wire_schema)
+target_link_libraries(lowering_tests PRIVATE lowering::compiled lowering_warnings wire_schema)
 # Most of the time goes into the library's templates, once per translation unit.
 set_target_properties(lowering_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 target_compile_definitions(lowering_tests PRIVATE LOWERING_SAMPLES="${PROJECT_SOURCE_DIR}/samples")
@@ -40,7 +40,7 @@ foreach(source ${sources})
   foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
     set_target_properties(test_${name} PROPERTIES ${property} $<TARGET_PROPERTY:lowering_tests,${property}>)
   endforeach()
-  target_link_libraries(test_${name} PRIVATE lowering::lowering wire_schema ${catch_main} -L${PROJECT_BINARY_DIR}/tools -llowering_stock
+  target_link_libraries(test_${name} PRIVATE lowering::lowering wire_schema ${catch_main} -L${PROJECT_BINARY_DIR}/src -llowering_compiled
                                              $<TARGET_NAME_IF_EXISTS:ZLIB::ZLIB> $<$<BOOL:${LOWERING_LIBDEFLATE}>:${LOWERING_LIBDEFLATE}>)
 endforeach()
 

@@ -1,32 +1,8 @@
 lowering_find_header(CLI11 CLI/CLI.hpp libcli11-dev)
-find_package(ZLIB)
-
-# The tests link this too, so that the stock pipelines are compiled once.
-add_library(lowering_stock STATIC targets.cpp registry.cpp)
-target_include_directories(lowering_stock PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(lowering_stock PUBLIC lowering::lowering lowering_warnings)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  target_compile_definitions(lowering_stock PUBLIC RAPIDJSON_SSE2) # most of an archive's JSON is long strings
-endif()
-if(ZLIB_FOUND)
-  target_compile_definitions(lowering_stock PUBLIC LOWERING_WITH_ZLIB)
-  target_link_libraries(lowering_stock PUBLIC ZLIB::ZLIB)
-endif()
-
-# Static if possible, so that a wheel does not depend on it. Without it, checksums take several times as long as the rest.
-find_path(LOWERING_LIBDEFLATE_DIR libdeflate.h)
-find_library(LOWERING_LIBDEFLATE NAMES libdeflate.a deflate NAMES_PER_DIR)
-if(LOWERING_LIBDEFLATE_DIR AND LOWERING_LIBDEFLATE)
-  target_compile_definitions(lowering_stock PUBLIC LOWERING_WITH_LIBDEFLATE)
-  target_include_directories(lowering_stock SYSTEM PUBLIC ${LOWERING_LIBDEFLATE_DIR})
-  target_link_libraries(lowering_stock PUBLIC ${LOWERING_LIBDEFLATE})
-else()
-  message(WARNING "libdeflate was not found, so verifying checksums will be slow. On Debian: apt install libdeflate-dev")
-endif()
 
 add_executable(lowering_command commands.cpp main.cpp)
 target_include_directories(lowering_command SYSTEM PRIVATE ${LOWERING_CLI11_DIR})
-target_link_libraries(lowering_command PRIVATE lowering_stock)
+target_link_libraries(lowering_command PRIVATE lowering::compiled lowering_warnings)
 set_target_properties(lowering_command PROPERTIES OUTPUT_NAME lowering RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS lowering_command COMPONENT command)
 
@@ -43,7 +19,7 @@ endfunction()
 find_path(LOWERING_EIGEN_DIR unsupported/Eigen/SpecialFunctions PATH_SUFFIXES eigen3)
 if(NOT LOWERING_EIGEN_DIR)
   message(WARNING "Eigen was not found, so calibrating will be slow. On Debian: apt install libeigen3-dev")
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT WIN32)
   target_compile_definitions(lowering_command PRIVATE LOWERING_KERNELS_FOR_X86)
   lowering_add_kernels(avx2 -mavx2 -mfma)
   lowering_add_kernels(avx512 -mavx512f -mavx512dq -mfma)
@@ -55,13 +31,15 @@ endif()
 # Loading libstdc++ takes a fifth of a small conversion, and a wheel should not depend on the system's.
 include(CheckLinkerFlag)
 check_linker_flag(CXX "-static-libstdc++;-static-libgcc" LOWERING_HAS_STATIC_RUNTIME)
-if(LOWERING_HAS_STATIC_RUNTIME)
+if(MINGW)
+  target_link_options(lowering_command PRIVATE -static) # its threads are a library too
+elseif(LOWERING_HAS_STATIC_RUNTIME)
   target_link_options(lowering_command PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 
 # It belongs to the tests, but is built as the command is, since it runs a million passes.
 if(EXISTS ${PROJECT_SOURCE_DIR}/tests/edits)
   add_executable(lowering_edits EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/edits/main.cpp)
-  target_link_libraries(lowering_edits PRIVATE lowering_stock)
+  target_link_libraries(lowering_edits PRIVATE lowering::compiled lowering_warnings)
   target_compile_definitions(lowering_edits PRIVATE LOWERING_SAMPLES="${PROJECT_SOURCE_DIR}/samples")
 endif()

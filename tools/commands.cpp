@@ -3,6 +3,7 @@
 #include <iostream>
 #include <lowering/backends/exynos_options.hpp>
 #include <lowering/bundle/convert.hpp>
+#include <lowering/compiled.hpp>
 #include <lowering/convert/conversion.hpp>
 #include <lowering/convert/inspect.hpp>
 #include <lowering/convert/operator_support.hpp>
@@ -14,13 +15,15 @@
 
 #include "json_report.hpp"
 #include "sample_speed.hpp"
-#include "stock.hpp"
 #include "summary.hpp"
 #include "terminal.hpp"
 
 namespace lowering::tool {
 
 namespace {
+
+using compiled::registry;
+using compiled::targets;
 
 Int edit_distance(std::string_view a, std::string_view b) {
   Ints row = iota(std::ssize(b) + 1);

@@ -5,6 +5,6 @@
 
 namespace lowering {
 
-inline constexpr std::string_view version = "0.1.0";
+inline constexpr std::string_view version = "0.1.0";  ///< of the library and the command
 
 }  // namespace lowering

@@ -67,35 +67,42 @@ struct Comparison : Binary<Comparison<Relation>> {
 
 }  // namespace detail
 
+/// Of one dtype. Integers wrap.
 struct Add : detail::Binary<Add> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return x + y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) + detail::modular(y)); }
 };
 
+/// Of one dtype. Integers wrap.
 struct Sub : detail::Binary<Sub> {
   static double of(double x, double y) { return x - y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) - detail::modular(y)); }
 };
 
+/// Of one dtype. Integers wrap.
 struct Mul : detail::Binary<Mul> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return x * y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) * detail::modular(y)); }
 };
 
+/// Of floats.
 struct Div : detail::Binary<Div, detail::Takes::Floats> {
   static double of(double x, double y) { return x / y; }
 };
 
+/// Of integers, towards minus infinity.
 struct FloorDiv : detail::Binary<FloorDiv, detail::Takes::Integers> {
   static Int of_integers(Int x, Int y) { return detail::floor_quotient(x, y); }
 };
 
+/// Of integers, towards zero.
 struct TruncDiv : detail::Binary<TruncDiv, detail::Takes::Integers> {
   static Int of_integers(Int x, Int y) { return y == 0 || y == -1 ? detail::floor_quotient(x, y) : x / y; }
 };
 
+/// Of floats, as std::pow.
 struct Pow : detail::Binary<Pow, detail::Takes::Floats> {
   static double of(double x, double y) { return std::pow(x, y); }
 };
@@ -103,43 +110,54 @@ struct Pow : detail::Binary<Pow, detail::Takes::Floats> {
 /// A power whose base is known to be above zero.
 struct PowOfPositive : Pow {};
 
+/// NaN wins.
 struct Maximum : detail::Binary<Maximum> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return std::isnan(y) ? y : std::max(x, y); }
   static Int of_integers(Int x, Int y) { return std::max(x, y); }
 };
 
+/// NaN wins.
 struct Minimum : detail::Binary<Minimum> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return std::isnan(y) ? y : std::min(x, y); }
   static Int of_integers(Int x, Int y) { return std::min(x, y); }
 };
 
+/// Of bools.
 struct LogicalAnd : detail::Binary<LogicalAnd, detail::Takes::Bools> {
   static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x & y; }
 };
 
+/// Of bools.
 struct LogicalOr : detail::Binary<LogicalOr, detail::Takes::Bools> {
   static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x | y; }
 };
 
+/// Gives bools. NaN equals nothing.
 struct Equal : detail::Comparison<std::equal_to<>> {
   static constexpr bool commutes = true;
 };
+/// Gives bools. NaN differs from itself.
 struct NotEqual : detail::Comparison<std::not_equal_to<>> {
   static constexpr bool commutes = true;
 };
+/// Gives bools.
 struct Less : detail::Comparison<std::less<>> {};
+/// Gives bools.
 struct LessEqual : detail::Comparison<std::less_equal<>> {};
+/// Gives bools.
 struct Greater : detail::Comparison<std::greater<>> {};
+/// Gives bools.
 struct GreaterEqual : detail::Comparison<std::greater_equal<>> {};
 
 struct WhereArgs {
   Value condition, self, other;
 };
 
+/// `self` where the condition holds, and `other` elsewhere.
 struct Where {
   using Args = WhereArgs;
   static constexpr Layout layout = Layout::Pointwise;
@@ -218,6 +236,7 @@ struct PowScalarArgs {
   Scalar exponent;
 };
 
+/// PyTorch's power with a number as its exponent.
 struct PowScalar {
   using Args = PowScalarArgs;
 
@@ -330,6 +349,7 @@ inline Value greater_equal(Builder<GreaterEqual> b, const Operand& x, const Oper
   return b.make<GreaterEqual>(detail::tensor_pair(b, x, y));
 }
 
+/// Makes Where, of tensors or numbers.
 inline Value where(Builder<Where> b, Value condition, const Operand& x, const Operand& y) {
   const BinaryArgs choices = detail::tensor_pair(b, x, y);
   return b.make<Where>({condition, choices.self, choices.other});

@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// A select between int32 or int64 tensors.
 struct IntegerWhere : Form<Where> {
   static bool matches(Match<Where> choice) {
     return choice->self.dtype() == DType::Int32 || choice->self.dtype() == DType::Int64;
@@ -16,6 +17,7 @@ struct PowerWithoutKernel : Form<PowOfPositive> {
   static bool matches(Match<PowOfPositive> /*power*/) { return true; }
 };
 
+/// A square.
 struct Pow2 : Form<PowScalar> {
   static bool matches(Match<PowScalar> power) { return power->exponent.is(2); }
 };

@@ -38,6 +38,7 @@ struct CondArgs {
   Values operands;
 };
 
+/// Runs one of two subgraphs on its operands.
 struct Cond {
   using Args = CondArgs;
 
@@ -61,6 +62,7 @@ struct WhileLoopArgs {
   Values carried;
 };
 
+/// Runs its body for as long as its condition holds.
 struct WhileLoop {
   using Args = WhileLoopArgs;
 

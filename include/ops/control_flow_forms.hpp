@@ -7,6 +7,7 @@
 
 namespace lowering {
 
+/// A branch or a loop with more operands or results than TOSA allows.
 struct LongOperandList : Form<AnyOp> {
   static constexpr Int limit = 64;
 

@@ -89,6 +89,7 @@ struct Conv2DArgs {
   Int groups = 1;
 };
 
+/// PyTorch's, with numbers for its padding.
 struct Conv2d : detail::Convolution<Conv2d, Conv2DArgs, 2> {
   static Window window(const Args& args) {
     return detail::symmetric_window(2, detail::kernel_of(args.weight), args.stride, args.padding, args.dilation);
@@ -104,6 +105,7 @@ struct Conv2DPaddingArgs {
   Int groups = 1;
 };
 
+/// PyTorch's, with "same" or "valid" for its padding.
 struct Conv2dPadding : detail::Convolution<Conv2dPadding, Conv2DPaddingArgs, 2> {
   static Window window(const Args& args) {
     return detail::named_padding_window(detail::kernel_of(args.weight), args.stride, args.padding, args.dilation);
@@ -112,6 +114,7 @@ struct Conv2dPadding : detail::Convolution<Conv2dPadding, Conv2DPaddingArgs, 2> 
 
 using Conv3DArgs = Conv2DArgs;
 
+/// PyTorch's, over three axes.
 struct Conv3d : detail::Convolution<Conv3d, Conv3DArgs, 3> {
   static Window window(const Args& args) {
     return detail::symmetric_window(3, detail::kernel_of(args.weight), args.stride, args.padding, args.dilation);
@@ -212,6 +215,7 @@ struct NhwcTransposeConv2d {
 using ConvolutionOps = Set<Conv2d, Conv2dPadding, Conv3d, NhwcTransposeConv2d>;
 using NhwcConvolutions = Set<NhwcConv2d, NhwcDepthwiseConv2d>;
 
+/// From PyTorch's order of axes to that of the runtimes.
 inline Value to_nhwc(Builder<Set<Permute, Reshape>> b, Value x) {
   return permute(b, raise_rank(b, x, 4), {0, 2, 3, 1});
 }

@@ -14,16 +14,19 @@ struct NarrowArithmetic : Form<AnyOp> {
   }
 };
 
+/// A move of bools that is more than a view.
 struct BoolMovement : Form<AnyOp> {
   static bool matches(const Node& node) {
     return node.op().moves_data && node.result().dtype() == DType::Bool && !is_any<Reshape, Identity>(node);
   }
 };
 
+/// A gather by rows, of bools.
 struct BoolGatherRows : Form<GatherRows> {
   static bool matches(Match<GatherRows> picks) { return picks->self.dtype() == DType::Bool; }
 };
 
+/// The ops that some runtimes have for int32, but lack or get wrong for int64.
 struct Int64WithoutKernel : Form<AnyOp> {
   static bool matches(const Node& node) {
     return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&

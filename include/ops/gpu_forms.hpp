@@ -171,6 +171,7 @@ struct WeightBeyondABuffer : Form<AnyOp> {
   }
 };
 
+/// A cumulative sum of integers.
 struct IntegerCumSum : Form<CumSum> {
   static bool matches(Match<CumSum> scan) { return !is_float(scan->self.dtype()); }
 };

@@ -189,6 +189,7 @@ inline bool is_only_updated(Value before, Value after) {
 
 using IndexingOps = Set<Gather, Scatter>;
 
+/// Makes Gather. Known indices that take all in order make no node.
 inline Value gather(Builder<Gather> b, Value x, Int axis, Value index) { return b.make<Gather>({x, axis, index}); }
 
 inline Value gather(Builder<Gather> b, Value x, Int axis, const Ints& indices) {

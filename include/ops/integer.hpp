@@ -98,6 +98,7 @@ struct WidenWeights {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.self].cast(DType::Float32); }
 };
 
+/// Makes no node if `x` has that quantization already.
 inline Value requantize(Builder<Requantize> b, Value x, const SharedQuantization& quantization) {
   return same_quantization(x.type().quantization, quantization) ? x : b.make<Requantize>({x, quantization});
 }
@@ -134,6 +135,7 @@ inline Value count_steps(Builder<ScalingOps> b, Value x, const Quantization& q) 
   return mul(b, x, detail::per_channel_constant(b, inverses, q, x));
 }
 
+/// From steps of the scale to the numbers that are stored.
 inline Value add_zero_points(Builder<ScalingOps> b, Value steps, const Quantization& q) {
   if (detail::all_are(q.zero_points, 0)) return steps;
   return add(b, steps, detail::per_channel_constant(b, {q.zero_points.begin(), q.zero_points.end()}, q, steps));

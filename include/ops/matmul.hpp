@@ -139,6 +139,7 @@ struct LinearArgs {
   Range bounds = {};  ///< a fused activation
 };
 
+/// input @ weight^T + bias, over the last axis.
 struct Linear {
   using Args = LinearArgs;
   static constexpr Layout layout = Layout::LastAxis;

@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// A product that transposes an operand itself.
 struct TransposingMatMul : Form<MatMul> {
   static bool matches(Match<MatMul> product) { return product->transpose_self || product->transpose_other; }
 };
@@ -17,6 +18,7 @@ struct IrregularMatMul : Form<MatMul> {
   }
 };
 
+/// A linear layer whose input is no matrix.
 struct BatchedLinear : Form<Linear> {
   static bool matches(Match<Linear> layer) { return layer->input.rank() != 2; }
 };

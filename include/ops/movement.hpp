@@ -42,6 +42,7 @@ struct ReshapeArgs {
   Shape size;  ///< one entry may be -1
 };
 
+/// The same elements in the same order, under other sizes.
 struct Reshape {
   using Args = ReshapeArgs;
   static constexpr bool moves_data = true;
@@ -64,6 +65,7 @@ struct PermuteArgs {
   Ints dims;
 };
 
+/// Axis i of the result is axis dims[i] of the operand.
 struct Permute {
   using Args = PermuteArgs;
   static constexpr bool moves_data = true;
@@ -89,6 +91,7 @@ struct SliceArgs {
   bool cuts(Int axis) const { return sizes[axis] != self.size(axis); }
 };
 
+/// A block of the operand, perhaps with steps.
 struct Slice {
   using Args = SliceArgs;
   static constexpr Layout layout = Layout::PerAxis;
@@ -129,6 +132,7 @@ struct CatArgs {
   Int dim = 0;
 };
 
+/// Joins tensors along one axis.
 struct Cat {
   using Args = CatArgs;
   static constexpr Layout layout = Layout::HasAxes;
@@ -173,6 +177,7 @@ struct PadArgs {
   }
 };
 
+/// Surrounds a tensor with one number.
 struct Pad {
   using Args = PadArgs;
   static constexpr Layout layout = Layout::PerAxis;
@@ -200,6 +205,7 @@ struct ExpandArgs {
   Shape size;  ///< of the same rank as `self`
 };
 
+/// Repeats the axes of size 1.
 struct Expand {
   using Args = ExpandArgs;
   static constexpr Layout layout = Layout::PerAxis;
@@ -236,6 +242,7 @@ struct AlongAxis {
 
 }  // namespace detail
 
+/// Reverses one axis.
 struct Flip : detail::AlongAxis {
   static constexpr bool moves_data = true;
 
@@ -265,14 +272,17 @@ using MovementOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Fill>;
 
 // Helpers. Each makes no node where the op would change nothing, and takes negative axes.
 
+/// To the given sizes.
 inline Value reshape(Builder<Reshape> b, Value x, const Shape& shape) {
   return x.shape() == shape ? x : b.make<Reshape>({x, shape});
 }
 
+/// Adds an axis of size 1.
 inline Value unsqueeze(Builder<Reshape> b, Value x, Int axis) {
   return reshape(b, x, x.shape().inserting(wrap_axis(axis, x.rank() + 1), 1));
 }
 
+/// Drops an axis of size 1.
 inline Value squeeze(Builder<Reshape> b, Value x, Int axis) {
   return x.rank() == 0 ? x : reshape(b, x, x.shape().dropping(wrap_axis(axis, x.rank())));
 }
@@ -288,6 +298,7 @@ inline Value merge_axes(Builder<Reshape> b, Value x, Int first, Int end) {
   return reshape(b, x, shape.first(first) + Shape{element_count(shape.first(end).from(first))} + shape.from(end));
 }
 
+/// To a vector.
 inline Value flatten(Builder<Reshape> b, Value x) { return merge_axes(b, x, 0, x.rank()); }
 
 /// Views a vector so that it broadcasts along `axis` of a tensor of `rank` axes.
@@ -295,22 +306,26 @@ inline Value along_axis(Builder<Reshape> b, Value vector, Int axis, Int rank) {
   return reshape(b, vector, Shape{element_count(vector.shape())} + Shape::filled(rank - axis - 1, 1));
 }
 
+/// Reorders all axes.
 inline Value permute(Builder<Permute> b, Value x, const Ints& dims) {
   return dims == iota(x.rank()) ? x : b.make<Permute>({x, dims});
 }
 
+/// Swaps two axes.
 inline Value transpose(Builder<Permute> b, Value x, Int first = -2, Int second = -1) {
   first = wrap_axis(first, x.rank());
   second = wrap_axis(second, x.rank());
   return first == second ? x : permute(b, x, iota(x.rank()).with(first, second).with(second, first));
 }
 
+/// Moves one axis, and keeps the order of the others.
 inline Value move_axis(Builder<Permute> b, Value x, Int from, Int to) {
   from = wrap_axis(from, x.rank());
   to = wrap_axis(to, x.rank());
   return from == to ? x : permute(b, x, iota(x.rank()).dropping(from).inserting(to, from));
 }
 
+/// `size` elements of one axis, from `start` on.
 inline Value slice(Builder<Slice> b, Value x, Int axis, const Size& start, const Size& size, Int step = 1) {
   detail::require_rank(x, 1, limits::rank);
   axis = wrap_axis(axis, x.rank());
@@ -319,10 +334,12 @@ inline Value slice(Builder<Slice> b, Value x, Int axis, const Size& start, const
                         Ints::filled(x.rank(), 1).with(axis, step)});
 }
 
+/// One index of an axis, which is dropped.
 inline Value select(Builder<Set<Slice, Reshape>> b, Value x, Int axis, const Size& index) {
   return squeeze(b, slice(b, x, axis, index, 1), axis);
 }
 
+/// Along an axis that they have.
 inline Value cat(Builder<Cat> b, const Values& parts, Int axis) {
   Values filled = parts;
   filled.erase_if([&](Value part) { return part.size(axis) == 0; });
@@ -330,6 +347,7 @@ inline Value cat(Builder<Cat> b, const Values& parts, Int axis) {
   return filled.size() == 1 ? filled[0] : b.make<Cat>({filled, axis});
 }
 
+/// Along a new axis.
 inline Value stack(Builder<Set<Cat, Reshape>> b, Values parts, Int axis) {
   for (Value& part : parts) part = unsqueeze(b, part, axis);
   return cat(b, parts, axis);
@@ -346,6 +364,7 @@ inline Value pad(Builder<Set<Pad, Slice>> b, Value x, Ints before, Ints after, c
   return detail::all_are(before + after, 0) ? x : b.make<Pad>({x, before, after, value});
 }
 
+/// A negative amount crops.
 inline Value pad_axis(Builder<Set<Pad, Slice>> b, Value x, Int axis, Int before, Int after, const Scalar& value = 0) {
   detail::require_rank(x, 1, limits::rank);
   const Ints zeros = Ints::filled(x.rank(), 0);
@@ -353,11 +372,13 @@ inline Value pad_axis(Builder<Set<Pad, Slice>> b, Value x, Int axis, Int before,
   return pad(b, x, zeros.with(axis, before), zeros.with(axis, after), value);
 }
 
+/// Broadcasts, to a higher rank too.
 inline Value expand(Builder<Set<Expand, Reshape>> b, Value x, const Shape& shape) {
   x = raise_rank(b, x, shape.length());
   return x.shape() == shape ? x : b.make<Expand>({x, shape});
 }
 
+/// A tensor of one number, which is stored once.
 inline Value full(Builder<Set<Expand, Reshape>> b, const Shape& shape, const Scalar& value, DType dtype) {
   return expand(b, b.scalar(value, dtype), shape);
 }

@@ -105,32 +105,58 @@ struct WriteThroughSharedView : Form<AnyOp> {
   }
 };
 
+/// A scatter that combines what it writes with what is there.
 struct ReducingScatter : Form<Scatter> {
   static bool matches(Match<Scatter> write) { return !write->reduce.empty(); }
 };
 
+/// A slice with a step above 1.
 struct SteppedSlice : Form<Slice> {
   static bool matches(Match<Slice> cut) { return !detail::all_are(cut->steps, 1); }
 };
 
+/// XNNPACK has no steps. For whole rows of floats, the slices without steps that stand in are as fast.
+struct SliceOfSpacedRows : Form<Slice> {
+  static bool matches(Match<Slice> cut) {
+    if (!SteppedSlice::matches(cut) || cut->steps.back() != 1 || !is_float(cut->self.dtype())) return false;
+    const Shape& shape = cut->self.shape();
+    const auto fits = [&](Int axis) { return never_above(cut->sizes[axis] * cut->steps[axis], shape[axis]); };
+    const Ints axes = iota(shape.length());
+    return is_fixed(shape + cut->starts + cut->sizes) && std::all_of(axes.begin(), axes.end(), fits);
+  }
+};
+
+/// A concatenation of more than that many parts.
 template <Int most>
 struct CatAbove : Form<Cat> {
   static constexpr Int limit = most;
   static bool matches(Match<Cat> whole) { return whole->tensors.length() > limit; }
 };
 
+/// LiteRT hands XNNPACK no more than five parts. Two rounds of copying cost less than leaving it, but not three.
+struct CatBeyondXnnpack : Form<Cat> {
+  static constexpr Int most = 5;
+  static bool matches(Match<Cat> whole) {
+    const Int parts = whole->tensors.length();
+    return parts > most && parts <= most * most && is_float(whole.result().dtype());
+  }
+};
+
 using LongCat = CatAbove<64>;
 
+/// A reshape that one -1 cannot say.
 struct ReshapeWithSeveralUnknowns : Form<Reshape> {
   static bool matches(Match<Reshape> view) {
     return std::count_if(view->size.begin(), view->size.end(), [](const Size& size) { return !size.is_fixed(); }) > 1;
   }
 };
 
+/// An expansion to a dynamic size.
 struct ExpandToUnknown : Form<Expand> {
   static bool matches(Match<Expand> expanded) { return !is_fixed(expanded->size); }
 };
 
+/// A slice with a bound that is no fixed distance from either end of its axis.
 struct SliceAtUnknown : Form<Slice> {
   static bool matches(Match<Slice> cut) {
     for (Int axis = 0; axis < cut->self.rank(); ++axis) {
@@ -143,6 +169,7 @@ struct SliceAtUnknown : Form<Slice> {
   }
 };
 
+/// A dynamic slice that some sizes leave empty, at the end of its axis.
 struct SliceThatMayStartAtEnd : Form<Slice> {
   /// 1 for each axis on which some value of the symbols may leave it nothing.
   static Ints risky_axes(const SliceArgs& cut) {

@@ -87,6 +87,7 @@ struct LayerNormArgs {
   double eps = 1e-5;
 };
 
+/// To mean 0 and variance 1 over the last axes, and then scaled and shifted.
 struct LayerNorm {
   using Args = LayerNormArgs;
 
@@ -108,6 +109,7 @@ struct RmsNormArgs {
   double epsilon() const { return eps.value_or(input.dtype() == DType::Float64 ? 0x1p-52 : 0x1p-23); }
 };
 
+/// Divided by the root of the mean square over the last axes, and then scaled.
 struct RmsNorm {
   using Args = RmsNormArgs;
 
@@ -128,6 +130,7 @@ struct GroupNormArgs {
   double eps = 1e-5;
 };
 
+/// A layer norm for each group of channels, with channels first.
 struct GroupNorm {
   using Args = GroupNormArgs;
 
@@ -164,6 +167,7 @@ struct NhwcInstanceNormArgs {
   double eps = 1e-5;
 };
 
+/// A norm over the pixels of each channel, with channels last.
 struct NhwcInstanceNorm {
   using Args = NhwcInstanceNormArgs;
 
@@ -195,6 +199,7 @@ inline Tensor softmax_along(Tensor x, Int axis) {
 
 }  // namespace detail
 
+/// Along one axis.
 struct Softmax : detail::AlongAxis {
   static Type infer(const Args& args) { return detail::float_like(args.self); }
   static Tensor evaluate(const Args& args, const Evaluation& e) {

@@ -40,6 +40,7 @@ struct FlipOutsideAnImage : Form<Flip> {
   }
 };
 
+/// Any flip that is not folded, for a device with none.
 struct FlipWithoutKernel : Form<Flip> {
   static bool matches(Match<Flip> flip) { return !is_constant(flip->self); }
 };
@@ -53,6 +54,7 @@ struct MeanBeyondVela : Form<MeanDim> {
   }
 };
 
+/// An argmax along any axis but the last.
 struct InnerArgMax : Form<ArgMax> {
   static bool matches(Match<ArgMax> search) { return search->dim != search->self.rank() - 1; }
 };
@@ -67,6 +69,7 @@ struct LongArgMax : Form<ArgMax> {
   }
 };
 
+/// A gather whose indices are constants.
 struct GatherOfKnownSlices : Form<Gather> {
   static bool matches(Match<Gather> picks) { return is_constant(picks->index) && !is_constant(picks->self); }
 };
@@ -96,6 +99,7 @@ struct SoftmaxByDivision : Form<Softmax> {
   static bool matches(Match<Softmax> softmax) { return softmax->self.type().storage() == DType::Int8; }
 };
 
+/// A cumulative sum along any axis but the first.
 struct InnerCumSum : Form<CumSum> {
   static bool matches(Match<CumSum> scan) { return scan->dim != 0; }
 };

@@ -113,12 +113,18 @@ struct MaxPool {
 
 }  // namespace detail
 
+/// PyTorch's, over one axis.
 struct MaxPool1d : detail::MaxPool<1, 1> {};
+/// PyTorch's, over two axes.
 struct MaxPool2d : detail::MaxPool<2, 1> {};
+/// PyTorch's, over three axes.
 struct MaxPool3d : detail::MaxPool<3, 1> {};
+/// Also gives where each maximum lies in the flattened image.
 struct MaxPool2dWithIndices : detail::MaxPool<2, 2> {};
+/// Also gives where each maximum lies in the flattened volume.
 struct MaxPool3dWithIndices : detail::MaxPool<3, 2> {};
 
+/// A max pool with gaps in its window.
 struct DilatedMaxPool2d : Form<MaxPool2d> {
   static bool matches(Match<MaxPool2d> pool) { return pool->dilation != Ints{1, 1}; }
 };
@@ -132,6 +138,7 @@ struct AvgPool2dArgs {
   Window window() const { return detail::symmetric_window(2, kernel_size, stride, padding, {1}, ceil_mode); }
 };
 
+/// PyTorch's, with all its ways to count the padding.
 struct AvgPool2d {
   using Args = AvgPool2dArgs;
 
@@ -156,6 +163,7 @@ struct AdaptiveAvgPool2dArgs {
   Ints output_size;
 };
 
+/// Averages down to a given size.
 struct AdaptiveAvgPool2d {
   using Args = AdaptiveAvgPool2dArgs;
 
@@ -232,6 +240,7 @@ struct NhwcPool {
 
 }  // namespace detail
 
+/// With channels last, and no dilation.
 struct NhwcMaxPool2d : detail::NhwcPool {
   static Tensor evaluate(const Args& args, const Evaluation& e) {
     const Tensors pooled = detail::max_pool(e[args.input].permuted({0, 3, 1, 2}), args.window());
@@ -239,6 +248,7 @@ struct NhwcMaxPool2d : detail::NhwcPool {
   }
 };
 
+/// With channels last. Padding does not count.
 struct NhwcAvgPool2d : detail::NhwcPool {
   static Tensor evaluate(const Args& args, const Evaluation& e) {
     const Tensor x = e[args.input].permuted({0, 3, 1, 2});

@@ -95,6 +95,7 @@ struct DequantizePerTensorArgs {
 
 using QuantizePerTensorArgs = DequantizePerTensorArgs;
 
+/// Floats to integers, with one scale.
 struct QuantizePerTensor {
   using Args = QuantizePerTensorArgs;
 
@@ -109,6 +110,7 @@ struct QuantizePerTensor {
   }
 };
 
+/// Integers to floats, with one scale.
 struct DequantizePerTensor {
   using Args = DequantizePerTensorArgs;
 
@@ -159,6 +161,7 @@ struct PerChannel {
 
 }  // namespace detail
 
+/// Floats to integers, with a scale for each index of an axis.
 struct QuantizePerChannel : detail::PerChannel {
   static Type infer(const Args& args) { return {args.dtype, detail::float_like(args.input).shape}; }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
@@ -166,6 +169,7 @@ struct QuantizePerChannel : detail::PerChannel {
   }
 };
 
+/// Integers to floats, with a scale for each index of an axis.
 struct DequantizePerChannel : detail::PerChannel {
   static Type infer(const Args& args) {
     require(args.input.dtype() == args.dtype, {"it was told ", args.dtype, ", but given ", args.input.dtype()});

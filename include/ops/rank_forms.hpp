@@ -18,6 +18,7 @@ inline Int highest_rank(const Node& node) {
 
 }  // namespace detail
 
+/// An op that can be viewed at a lower rank, and is above that one.
 template <Int highest>
 struct RankAbove : Form<AnyOp> {
   static constexpr Int limit = highest;
@@ -30,6 +31,7 @@ struct RankAbove : Form<AnyOp> {
 
 using HighRank = RankAbove<4>;
 
+/// An elementwise op that broadcasts an operand of lower rank.
 struct UnequalRanks : Form<AnyOp> {
   static bool matches(const Node& node) {
     if (node.op().layout != Layout::Pointwise) return false;

@@ -86,22 +86,27 @@ inline bool ranks_above(const Tensor& x, Int a, Int b) {
 
 }  // namespace detail
 
+/// Over some axes.
 struct Sum : detail::Fold<Sum, Add> {
   static constexpr double identity = 0;
 };
 
+/// Over some axes.
 struct Prod : detail::Fold<Prod, Mul> {
   static constexpr double identity = 1;
 };
 
+/// The largest over some axes. NaN wins.
 struct Amax : detail::Fold<Amax, Maximum> {
   static constexpr double identity = -infinity;
 };
 
+/// The smallest over some axes. NaN wins.
 struct Amin : detail::Fold<Amin, Minimum> {
   static constexpr double identity = infinity;
 };
 
+/// The mean of floats over some axes.
 struct MeanDim : detail::Reduction {
   static Type infer(const Args& args) {
     detail::require_float(args.self);
@@ -140,6 +145,7 @@ struct VarArgs {
   bool keepdim = false;
 };
 
+/// The variance over some axes, with PyTorch's correction.
 struct Var {
   using Args = VarArgs;
 
@@ -174,6 +180,7 @@ struct ArgMax : detail::AlongAxis {
   }
 };
 
+/// The running sum along one axis, each element included.
 struct CumSum : detail::AlongAxis {
   static Tensor evaluate(const Args& args, const Evaluation& e) {
     Tensor sums = e[args.self].cast(detail::widest(args.self.dtype()));

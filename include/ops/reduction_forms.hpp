@@ -30,6 +30,7 @@ struct DroppedAxes : Form<AnyOp> {
   }
 };
 
+/// A reduction over more than one axis.
 struct SeveralReducedAxes : Form<AnyOp> {
   static bool matches(const Node& node) {
     const auto* args = node.args_if<ReduceArgs>();
@@ -37,10 +38,12 @@ struct SeveralReducedAxes : Form<AnyOp> {
   }
 };
 
+/// A product of integers.
 struct IntegerProd : Form<Prod> {
   static bool matches(Match<Prod> product) { return !is_float(product->self.dtype()); }
 };
 
+/// An argmax of integers.
 struct IntegerArgMax : Form<ArgMax> {
   static bool matches(Match<ArgMax> search) { return !is_float(search->self.dtype()); }
 };
@@ -54,6 +57,7 @@ struct ArgMaxOfPossibleNan : Form<ArgMax> {
   }
 };
 
+/// A softmax along any axis but the last.
 struct InnerSoftmax : Form<Softmax> {
   static bool matches(Match<Softmax> softmax) { return softmax->dim != softmax->self.rank() - 1; }
 };

@@ -41,6 +41,7 @@ inline Resampling nearest_resampling(const AxisScale& axis, bool exact = false) 
   return {{picks}, {}};
 }
 
+/// The two neighbours of each output position, and their weights.
 inline Resampling linear_resampling(const AxisScale& axis) {
   require_small_table(axis.output);
   if (axis.input == axis.output) return {{iota(axis.output)}, {}};
@@ -83,6 +84,7 @@ struct NhwcResizeArgs {
   bool align_corners = false;
 };
 
+/// As PyTorch interpolates, with channels last.
 struct NhwcResizeBilinear {
   using Args = NhwcResizeArgs;
 
@@ -109,6 +111,7 @@ struct DynamicResizeArgs {
   bool align_corners = false;
 };
 
+/// The same, to sizes that a tensor holds.
 struct DynamicResizeBilinear {
   using Args = DynamicResizeArgs;
 
@@ -161,6 +164,7 @@ inline Int whole_factor(const NhwcResizeArgs& resize) {
 
 using ResampleOps = Set<Gather, Reshape, Mul, Add>;
 
+/// Applies a table along one axis.
 inline Value resample(Builder<ResampleOps> b, Value x, Int axis, const Resampling& table) {
   Value sum;
   for (Int tap = 0; tap < table.indices.length(); ++tap) {

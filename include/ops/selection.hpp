@@ -33,6 +33,7 @@ struct DynamicTopKArgs {
   Size k;  ///< what `count` holds at run time
 };
 
+/// TopK, with a k that a tensor holds.
 struct DynamicTopK {
   using Args = DynamicTopKArgs;
 

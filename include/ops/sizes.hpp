@@ -60,6 +60,7 @@ inline Ints integers_of(const Tensor& tensor) {
 
 }  // namespace detail
 
+/// Reshape, to sizes that a tensor holds.
 struct DynamicReshape {
   using Args = ResizedArgs;
 
@@ -69,6 +70,7 @@ struct DynamicReshape {
   }
 };
 
+/// Expand, to sizes that a tensor holds.
 struct DynamicExpand {
   using Args = ResizedArgs;
 
@@ -84,6 +86,7 @@ struct DynamicSliceArgs {
   Shape size;
 };
 
+/// Slice, between bounds that tensors hold.
 struct DynamicSlice {
   using Args = DynamicSliceArgs;
 
@@ -103,6 +106,7 @@ struct DynamicArangeArgs {
   Size size;
 };
 
+/// Arange, up to an end that a tensor holds.
 struct DynamicArange {
   using Args = DynamicArangeArgs;
 
@@ -131,6 +135,7 @@ inline void require_small_table(const Size& elements) {
           {"it would need a table of ", elements, " elements, and the limit is ", limits::table_elements});
 }
 
+/// A constant if `end` is fixed.
 inline Value arange(Builder<Arange> b, const Size& end) {
   if (!end.is_fixed()) return b.make<Arange>({end});
   require_small_table(end);

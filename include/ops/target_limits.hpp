@@ -11,6 +11,7 @@
 
 namespace lowering {
 
+/// Some dtypes, as a constant expression.
 class DTypeSet {
  public:
   /// All of them.

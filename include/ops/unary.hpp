@@ -54,64 +54,79 @@ inline std::uint64_t modular(Int number) { return static_cast<std::uint64_t>(num
 
 }  // namespace detail
 
+/// -x.
 struct Neg : detail::NumberFunction<Neg> {
   static double of(double x) { return -x; }
   static Int of_integer(Int x) { return static_cast<Int>(0 - detail::modular(x)); }
 };
 
+/// |x|.
 struct Abs : detail::NumberFunction<Abs> {
   static double of(double x) { return std::abs(x); }
   static Int of_integer(Int x) { return x < 0 ? Neg::of_integer(x) : x; }
 };
 
+/// e to the x.
 struct Exp : detail::FloatFunction<Exp> {
   static double of(double x) { return std::exp(x); }
 };
 
+/// exp(x) - 1, exact near 0.
 struct Expm1 : detail::FloatFunction<Expm1> {
   static double of(double x) { return std::expm1(x); }
 };
 
+/// The natural logarithm.
 struct Log : detail::FloatFunction<Log> {
   static double of(double x) { return std::log(x); }
 };
 
+/// The square root.
 struct Sqrt : detail::FloatFunction<Sqrt> {
   static double of(double x) { return std::sqrt(x); }
 };
 
+/// 1 / sqrt(x), which is infinite at 0.
 struct Rsqrt : detail::FloatFunction<Rsqrt> {
   static double of(double x) { return 1 / std::sqrt(x); }
 };
 
+/// 1 / x.
 struct Reciprocal : detail::FloatFunction<Reciprocal> {
   static double of(double x) { return 1 / x; }
 };
 
+/// Of radians.
 struct Sin : detail::FloatFunction<Sin> {
   static double of(double x) { return std::sin(x); }
 };
 
+/// Of radians.
 struct Cos : detail::FloatFunction<Cos> {
   static double of(double x) { return std::cos(x); }
 };
 
+/// The hyperbolic tangent.
 struct Tanh : detail::FloatFunction<Tanh> {
   static double of(double x) { return std::tanh(x); }
 };
 
+/// 1 / (1 + exp(-x)).
 struct Sigmoid : detail::FloatFunction<Sigmoid> {
   static double of(double x) { return 1 / (1 + std::exp(-x)); }
 };
 
+/// Gauss's error function.
 struct Erf : detail::FloatFunction<Erf> {
   static double of(double x) { return std::erf(x); }
 };
 
+/// Rounds down, and stays a float.
 struct Floor : detail::FloatFunction<Floor> {
   static double of(double x) { return std::floor(x); }
 };
 
+/// Rounds up, and stays a float.
 struct Ceil : detail::FloatFunction<Ceil> {
   static double of(double x) { return std::ceil(x); }
 };
@@ -121,6 +136,7 @@ struct Round : detail::FloatFunction<Round> {
   static double of(double x) { return std::nearbyint(x); }
 };
 
+/// x * clamp(x + 3, 0, 6) / 6.
 struct HardSwish : detail::FloatFunction<HardSwish> {
   static double of(double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }
 };
@@ -130,6 +146,7 @@ struct GeluArgs {
   std::string approximate = "none";  ///< or "tanh"
 };
 
+/// x times the normal distribution at x, exact or by tanh.
 struct Gelu {
   using Args = GeluArgs;
   static constexpr Layout layout = Layout::Pointwise;
@@ -154,6 +171,7 @@ struct LeakyReluArgs {
   double negative_slope = 0.01;
 };
 
+/// x, times the slope where it is negative.
 struct LeakyRelu {
   using Args = LeakyReluArgs;
   static constexpr Layout layout = Layout::Pointwise;
@@ -191,6 +209,7 @@ struct Clamp {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return detail::clamped(e[args.self], args.bounds); }
 };
 
+/// Of bools.
 struct LogicalNot : detail::NumberFunction<LogicalNot> {
   static Type infer(const Args& args) {
     require(args.self.dtype() == DType::Bool, {"it takes bools, not ", args.self.dtype()});
@@ -257,12 +276,15 @@ struct Identity {
 using UnaryOps = Set<Neg, Abs, Exp, Expm1, Log, Sqrt, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil,
                      Round, HardSwish, Gelu, LeakyRelu, Clamp, LogicalNot, Cast>;
 
+/// Makes no node if `x` has that dtype already.
 inline Value cast(Builder<Cast> b, Value x, DType dtype) { return x.dtype() == dtype ? x : b.make<Cast>({x, dtype}); }
 
+/// A bound may be infinite.
 inline Value clamp(Builder<Clamp> b, Value x, Range bounds) {
   return bounds == Range{} ? x : b.make<Clamp>({x, bounds});
 }
 
+/// Makes LogicalNot.
 inline Value logical_not(Builder<LogicalNot> b, Value x) { return b.make<LogicalNot>({x}); }
 
 }  // namespace lowering

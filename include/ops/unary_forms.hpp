@@ -36,6 +36,7 @@ inline double least_of(Value x, Int depth = proof_depth) {
 
 }  // namespace detail
 
+/// A hard-swish that is not quantized.
 struct FloatHardSwish : Form<HardSwish> {
   static bool matches(Match<HardSwish> function) { return !function->self.type().quantization; }
 };

@@ -57,10 +57,12 @@ inline std::optional<Int> long_kernel_axis(const Node& node, Int limit) {
 
 }  // namespace detail
 
+/// A convolution of several groups that is not depthwise.
 struct GroupedConvolution : Form<NhwcConv2d> {
   static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
 };
 
+/// For formats whose convolutions must have one.
 struct ConvolutionWithoutBias : Form<AnyOp> {
   static bool matches(const Node& node) {
     return node.operand_count() == 2 && is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
@@ -100,6 +102,7 @@ struct InexactStride : Form<AnyOp> {
   }
 };
 
+/// A convolution or a pool with a stride above that.
 template <Int longest>
 struct StrideAbove : Form<AnyOp> {
   static constexpr Int limit = longest;

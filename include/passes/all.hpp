@@ -49,6 +49,7 @@
 #include "fuse/spare_caches.hpp"
 #include "fuse/wrap_in_composites.hpp"
 #include "layout/choose_layouts.hpp"
+#include "layout/fold_shuffles.hpp"
 #include "layout/legalize_pre_defined_layout_operators.hpp"
 #include "layout/stack_outermost.hpp"
 #include "layout/use_channels_last_ends.hpp"

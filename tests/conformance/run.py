@@ -15,7 +15,17 @@ from judge import judge
 TARGETS = ("tflite", "circle", "tosa", "executorch", "exynos", "qualcomm")
 FORMS = ("exported", "core")
 ON_REQUEST = ("large",)
-QUICK_SUITES = ("basics", "exports", "layout", "pitfalls", "programs", "selections", "sequences", "spectra", "any_size")  # small, and they download nothing
+QUICK_SUITES = (
+    "basics",
+    "exports",
+    "layout",
+    "pitfalls",
+    "programs",
+    "selections",
+    "sequences",
+    "spectra",
+    "any_size",
+)  # small, and they download nothing
 AS_EXPORTED_ONLY = ("calibrated", "large", "quantized")
 
 

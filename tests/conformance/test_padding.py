@@ -46,5 +46,7 @@ def test_suppression_needs_no_operator_of_its_own(tmp_path, name, target):
 
 
 def test_without_the_option_a_target_of_fixed_sizes_names_it(tmp_path):
-    done = lowering("convert", case_folders("selections", False, ["nonzero"])[0] / "model.pt2", "-o", tmp_path / "x.tosa")
+    done = lowering(
+        "convert", case_folders("selections", False, ["nonzero"])[0] / "model.pt2", "-o", tmp_path / "x.tosa"
+    )
     assert done.returncode == 1 and "--pad-to-bounds" in done.stderr and "aten.nonzero" in done.stderr

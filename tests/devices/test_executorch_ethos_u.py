@@ -9,9 +9,8 @@ import torch
 import torchvision
 from executorch.backends.arm import arm_vela
 from executorch.exir._serialize._program import deserialize_pte_binary
-from torch import nn
-
 from networks import wake_word
+from torch import nn
 
 VELA = Path(sys.executable).with_name("vela")
 OPTIONS = {
@@ -77,7 +76,9 @@ def test_what_the_npu_lacks_runs_on_the_cpu(convert):
             return self.layers[1](torch.where(y > x, y, x))
 
     convert(lambda: (Choosing(), (4, 8)), "ethos-u55", "--quantize", "int8", suffix=".tosa", refused="has no Greater")
-    converted = convert(lambda: (Choosing(), (4, 8)), "ethos-u55", "--quantize", "int8", "--vela", VELA, "--verify", suffix=".pte")
+    converted = convert(
+        lambda: (Choosing(), (4, 8)), "ethos-u55", "--quantize", "int8", "--vela", VELA, "--verify", suffix=".pte"
+    )
     assert len(payloads(converted.path)) >= 2
     assert "aten::where.self_out" in converted.report["kernels"]
     assert any(note.startswith("outside the NPU") and "where" in note for note in converted.report["notes"])

@@ -7,12 +7,12 @@
 #include <iostream>
 #include <lowering/backends/circle.hpp>
 #include <lowering/backends/tosa.hpp>
+#include <lowering/compiled.hpp>
 #include <lowering/convert/read_graph.hpp>
 #include <lowering/testing/outcome.hpp>
 #include <lowering/testing/random_graph.hpp>
 #include <range/v3/algorithm/count_if.hpp>
 #include <sstream>
-#include <stock.hpp>
 
 #include "trial.hpp"
 
@@ -78,7 +78,7 @@ List<Program> whole_corpus() {
                                                           {"decode", "float"},
                                                           {"transformer", "float masked"}};
   for (const auto& [name, ways] : samples)
-    add_program(corpus, name, read_graph(LOWERING_SAMPLES "/" + name + ".pt2", tool::registry()), ways);
+    add_program(corpus, name, read_graph(LOWERING_SAMPLES "/" + name + ".pt2", compiled::registry()), ways);
   return corpus;
 }
 
@@ -143,7 +143,7 @@ bool test(const Target& target, bool lists_all) {
 }  // namespace lowering::edits
 
 int main(int argc, char** argv) try {
-  const lowering::List<lowering::Target> formats = lowering::tool::targets().first(3);
+  const lowering::List<lowering::Target> formats = lowering::compiled::targets().first(3);
   const lowering::Target* target = argc > 1 ? lowering::find_target(formats, argv[1], {}) : nullptr;
   lowering::require(target != nullptr, {"usage: lowering_edits tflite|circle|tosa [--all]"});
   return lowering::edits::test(*target, argc > 2) ? 0 : 1;

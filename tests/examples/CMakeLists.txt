@@ -6,6 +6,7 @@ function(lowering_check_example example)
 endfunction()
 
 lowering_check_example(build_by_hand)
+lowering_check_example(compiled_host)
 lowering_check_example(custom_op)
 lowering_check_example(own_backend -DFLATC=${LOWERING_FLATC})
 

@@ -2,8 +2,8 @@
 //
 // An input is the JSON {"program": ..., "weights": ..., "constants": ..., "options": [target, scheme, flags]}, which
 // this packs into an archive, with made-up data for the weights.
+#include <lowering/compiled.hpp>
 #include <lowering/convert/conversion.hpp>
-#include <stock.hpp>
 
 #include "mutator.hpp"
 #include "support.hpp"
@@ -104,7 +104,7 @@ bool record_our_shape(const Problem& problem, rapidjson::Document& input) {
 }
 
 detail::Imported import_with_repairs(rapidjson::Document& input) {
-  static const Registry registry = tool::registry();
+  static const Registry registry = compiled::registry();
   for (int repairs = 0;; ++repairs) {
     detail::Imported imported = detail::import_program(archive_of(input), registry, {});
     if (imported.problems.empty() || repairs == 2 || !record_our_shape(imported.problems[0], input)) return imported;
@@ -113,7 +113,7 @@ detail::Imported import_with_repairs(rapidjson::Document& input) {
 
 void convert(rapidjson::Document& input) {
   static std::map<Ints, Lowering> pipelines;
-  static const List<Target> targets = tool::targets();
+  static const List<Target> targets = compiled::targets();
   const List<detail::Json> options = detail::Json(input, "")["options"].items();
   require(options.size() == 3, {"the options are malformed"});
   const Target& target = choice(targets, options[0].integer());
@@ -145,7 +145,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most, unsigned seed) {
   using namespace lowering;
-  static const List<std::string> operators = tool::registry().names();
+  static const List<std::string> operators = compiled::registry().names();
   rapidjson::Document input;
   if (!fuzz::parse(data, size, input)) return size;
   fuzz::Mutator(input, operators, seed).change_one_thing();

@@ -28,7 +28,8 @@ def test_links_lead_to_files():
 def test_the_manual_names_only_options_that_exist():
     known = "".join(lowering(command, "--help").stdout for command in ("convert", "inspect", "opt"))
     manual = "".join(
-        (ROOT / "docs" / f"{name}.md").read_text() for name in ("converting", "quantizing", "targets", "graph-text", "pipelines")
+        (ROOT / "docs" / f"{name}.md").read_text()
+        for name in ("converting", "quantizing", "targets", "graph-text", "pipelines")
     )
     named = set(re.findall(r"--[a-z][a-z-]+", manual))
     assert named

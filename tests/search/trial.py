@@ -90,6 +90,14 @@ class Trial:
             flags += [f"--dim={i}:{a}={x.shape[a]}" for i, x in enumerate(calls[0]) for a in self.program.dynamic]
         path = self.folder / f"{target}{suffix_of(target)}"
         path.unlink(missing_ok=True)
+        if target == "executorch":
+            flags += ["--state=explicit"]
+            longest = {
+                (i, a): max(call[i].shape[a] for call in calls)
+                for i in range(len(calls[0]))
+                for a in self.program.dynamic
+            }
+            flags += [f"--max-dim={i}:{a}={length}" for (i, a), length in longest.items()]
         verdict = convert(self.folder, flags, target, path)
         if verdict.kind == "refused" and "a bug in the pass" in verdict.why:
             return Verdict("crash", verdict.why)

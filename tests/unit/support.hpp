@@ -1,8 +1,8 @@
 // What every test needs. It is precompiled, so it includes no pass: editing one rebuilds only the tests that use it.
 #pragma once
 
+#include <lowering/compiled.hpp>
 #include <lowering/testing.hpp>
-#include <stock.hpp>
 
 #include "catch.hpp"
 
@@ -16,14 +16,14 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 /// The stock targets that take any float program.
 inline List<Target> float_targets() {
-  List<Target> targets = tool::targets();
+  List<Target> targets = compiled::targets();
   targets.erase_if(
       [](const Target& target) { return target.name.starts_with("ethos") || target.name == "tflite-micro"; });
   return targets;
 }
 
 inline Target target_called(const std::string& name) {
-  for (const Target& target : tool::targets()) {
+  for (const Target& target : compiled::targets()) {
     if (target.name == name) return target;
   }
   fail({"there is no target ", name});

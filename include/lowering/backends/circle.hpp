@@ -16,8 +16,8 @@ struct Circle : TfLite {
                       DroppedAxes, BoolMovement, IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize,
                       FloatToInt8, IntegerWhere>;
 
-  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView>, KernelAsLargeAsImage,
-                     SharedControlFlowOperand, SliceThatMayStartAtEnd>;
+  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack>,
+                     KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
 
   using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;
 

@@ -7,6 +7,7 @@
 
 namespace lowering {
 
+/// TOSA for the U85.
 struct EthosU85 : Tosa {
   using accepts = Set<Tosa::accepts, NhwcResizeNearest, NhwcResizeBilinear>;
   using rejects = Set<Tosa::rejects, HighRank>;
@@ -31,6 +32,7 @@ struct EthosU85 : Tosa {
   }
 };
 
+/// TOSA for the U55, which lacks more.
 struct EthosU55 : EthosU85 {
   using rejects = Set<EthosU85::rejects, LongStride, BeyondEthosU55>;
   using refuses = Set<BeyondEthosU55>;
@@ -44,6 +46,7 @@ struct EthosU55 : EthosU85 {
   }
 };
 
+/// TFLite for the U85, as TFLite Micro runs it after Vela.
 struct EthosU85TfLite : TfLite {
   using accepts =
       Set<Without<TfLite::accepts, cpu_ops, DynamicOps, ControlFlowOps, IntegerWeightOps, UpdateSlice, TopK>,
@@ -74,6 +77,7 @@ struct EthosU85TfLite : TfLite {
   static void encode(Match<Expand> wide, Writer& w) { add_tile(wide, w); }
 };
 
+/// The same for the U55.
 struct EthosU55TfLite : EthosU85TfLite {
   using rejects = Set<Without<EthosU85TfLite::rejects, BeyondVela<85>>, LongStride, BeyondVela<55>>;
   using refuses = Set<BeyondVela<55>>;

@@ -30,8 +30,8 @@ struct ExecuTorch : executorch::Encoders<> {
   using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, InnerSoftmax, ReducingScatter,
                       ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
 
-  /// The first two are XNNPACK's. The portable kernel that truncates a quotient of int64 does so in float64.
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel>;
+  /// The portable kernel that truncates a quotient of int64 does so in float64. The others are for XNNPACK.
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel, SliceOfSpacedRows>;
 
   /// Portable kernels move quantized tensors, but compute on none.
   static DTypePolicy dtypes() {
@@ -67,6 +67,7 @@ auto delegating_passes(const LoweringOptions& options = {}) {
                   when(options.delegates, Delegate<Device>{}));
 }
 
+/// delegating_passes(), checked.
 template <class Runtime, class Device>
 Lowering delegating_lowering(const LoweringOptions& options = {}) {
   return lower<ImportedOps, Runtime>(delegating_passes<Runtime, Device>(options));

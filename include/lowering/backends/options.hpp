@@ -8,6 +8,7 @@
 
 namespace lowering {
 
+/// What a user can ask of the stock pipeline.
 struct LoweringOptions {
   std::optional<double> mask_value = {};  ///< see LegalizeCausalMaskValue
 

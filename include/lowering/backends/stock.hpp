@@ -145,7 +145,7 @@ auto optimize(const LoweringOptions& options) {
   return sequence(
       together(simplify<Target>()), MergeCommonSubexpressions{},
       together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), fuse_activations<Target>(),
-      ChooseLayouts{},
+      FoldShuffles{}, ChooseLayouts{},
       together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
                AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
                StackOutermost{}),
@@ -161,19 +161,20 @@ auto shape_rules() {
   constexpr TargetLimits limits = limits_of<Target>();
   static_assert(limits.rank >= 4 && limits.permute_rank >= 4, "no pass lowers a rank below 4; say so in why_not");
   static_assert(limits.stride >= 1 && limits.kernel >= 1 && limits.cat_parts >= 2, "a limit is too low for any op");
-  return sequence(
-      simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
-      only_if<divides<Target>>(DecomposeDiv{}), DecomposeTransposeConvolution{},
-      DecomposeTransposeConvolutionWith<UnusualTransposeStride>{},
-      DecomposeTransposeConvolutionWith<TransposeWithGaps>{}, DecomposeGroupedConvolution{}, SplitLongLinear{},
-      FoldStrideIntoChannels{}, LowerLinearToConvolution{},
-      only_if<limits.kernel != TargetLimits::none>(SplitLongKernels{limits.kernel}), AddZeroBias{}, LimitStrides{},
-      for_limit<LimitStridesTo, limits.stride, LongStride::limit>(), MakePaddingExplicit{}, PadImageForLargeKernel{},
-      MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{}, FlipAsAnImage{}, FlipByGather{}, MeanAsAnImage{},
-      MoveArgMaxLast{}, MoveCumSumFirst{}, GatherBySlices{}, LowerGatherToRows{}, DecomposeSteppedSlice{},
-      SplitLongCat{}, for_limit<SplitCatAbove, limits.cat_parts, LongCat::limit>(), FlattenLinear{}, KeepReducedAxes{},
-      LimitRank{}, LimitRankAboveSix{}, for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{},
-      LimitPermuteRank<5>{}, for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
+  return sequence(simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
+                  only_if<divides<Target>>(DecomposeDiv{}), DecomposeTransposeConvolution{},
+                  DecomposeTransposeConvolutionWith<UnusualTransposeStride>{},
+                  DecomposeTransposeConvolutionWith<TransposeWithGaps>{}, DecomposeGroupedConvolution{},
+                  SplitLongLinear{}, FoldStrideIntoChannels{}, LowerLinearToConvolution{},
+                  only_if<limits.kernel != TargetLimits::none>(SplitLongKernels{limits.kernel}), AddZeroBias{},
+                  LimitStrides{}, for_limit<LimitStridesTo, limits.stride, LongStride::limit>(), MakePaddingExplicit{},
+                  PadImageForLargeKernel{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
+                  FlipAsAnImage{}, FlipByGather{}, MeanAsAnImage{}, MoveArgMaxLast{}, MoveCumSumFirst{},
+                  GatherBySlices{}, LowerGatherToRows{}, DecomposeSteppedSlice{}, DecomposeSliceOfSpacedRows{},
+                  SplitLongCat{}, SplitCatIntoFives{}, for_limit<SplitCatAbove, limits.cat_parts, LongCat::limit>(),
+                  FlattenLinear{}, KeepReducedAxes{}, LimitRank{}, LimitRankAboveSix{},
+                  for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{}, LimitPermuteRank<5>{},
+                  for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
 }
 
 template <class Target>
@@ -278,6 +279,7 @@ auto stock_passes(const LoweringOptions& options = {}) {
   return sequence(detail::stock::passes<Target>(options), StockPromises<Target>{});
 }
 
+/// stock_passes(), checked against all that a program may hold.
 template <class Target>
 Lowering stock_lowering(const LoweringOptions& options = {}) {
   return lower<ImportedOps, Target>(stock_passes<Target>(options));

@@ -20,6 +20,7 @@ struct Target {
   std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
 };
 
+/// A target that writes with serialize<Backend>.
 template <class Backend>
 Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
   return {std::move(name), std::move(extension), std::move(lowering), &serialize<Backend>};

@@ -12,6 +12,7 @@
 
 namespace lowering {
 
+/// A target with the stock pipeline for its backend.
 template <class Backend>
 Target stock_target(std::string name, std::string extension) {
   return make_target<Backend>(std::move(name), std::move(extension), &stock_lowering<Backend>);

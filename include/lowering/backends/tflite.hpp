@@ -28,8 +28,8 @@ struct TfLite : tflite::Encoders<> {
                       IrregularPadding, ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown,
                       SliceAtUnknown, IrregularRealFft, IrregularRecurrent>;
 
-  using avoids =
-      Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault, WriteThroughSharedView>;
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault,
+                     WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack>;
 
   static constexpr const char* identifier = "TFL3";
 

@@ -54,6 +54,7 @@ struct Vendor : TfLite {
 
 }  // namespace detail
 
+/// For Samsung's LiteRT plugin.
 struct Exynos : detail::Vendor {
   using accepts = Without<common, Neg, Round, LessEqual, LogicalNot, LogicalOr, TopK, UpdateSlice>;
 
@@ -62,6 +63,7 @@ struct Exynos : detail::Vendor {
   using clamps_after = Set<Linear, NhwcConvolutions, Add>;
 };
 
+/// For Qualcomm's LiteRT plugin.
 struct Qualcomm : detail::Vendor {
   using accepts = Set<common, GroupNormComposite>;
   using avoids = Set<Vendor::avoids, GeneralUpdateSlice, IntegerPad>;

@@ -5,8 +5,10 @@
 
 namespace lowering::litertlm {
 
+/// What a section holds, by the container's own numbers.
 enum class SectionType : std::uint8_t { None = 0, Model = 3, SentencePiece = 4, Metadata = 5, ZippedTokenizerJson = 6 };
 
+/// One part of a bundle.
 struct Section {
   SectionType type;
   Bytes bytes;

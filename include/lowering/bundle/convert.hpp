@@ -7,6 +7,7 @@
 
 namespace lowering::litertlm {
 
+/// The programs of a language model, as LiteRT-LM calls them.
 struct Signatures {
   List<NamedGraph> programs = {};
   Int max_tokens = 0;  ///< so that the longest prefill, with its padding, always fits in the cache

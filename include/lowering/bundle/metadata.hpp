@@ -76,6 +76,7 @@ inline Message sampler(const Sampling& sampling) {
 
 }  // namespace detail
 
+/// As the protocol buffer that LiteRT-LM reads.
 inline Section to_section(const Metadata& metadata) {
   constexpr int start_token = 1, stop_tokens = 2, sampler_params = 4, max_num_tokens = 5, llm_model_type = 6,
                 jinja_prompt_template = 7, generic_model = 1;

@@ -175,6 +175,7 @@ struct Inspection {
   List<Problem> problems;  ///< what stands in the way of converting it
 };
 
+/// Imports and lowers as convert() does, but writes nothing and throws no refusal.
 inline Inspection inspect(const std::filesystem::path& archive, const Target& target, const Registry& registry,
                           const ConvertOptions& options = {}) {
   detail::Imported program = detail::import_file(archive, registry, options.dims);
@@ -202,6 +203,14 @@ inline const Target* find_target(const List<Target>& targets, const std::string&
     if (named == nullptr && !name.empty()) named = &target;
   }
   return named;
+}
+
+/// The same, but it throws if there is none.
+inline Target required_target(const List<Target>& targets, const std::string& name,
+                              const std::filesystem::path& output) {
+  const Target* found = find_target(targets, name, output);
+  require(found != nullptr, {"no target goes by '", name.empty() ? output.extension().string() : name, "'"});
+  return *found;
 }
 
 }  // namespace lowering

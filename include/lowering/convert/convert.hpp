@@ -11,10 +11,8 @@ namespace lowering {
 template <class Deferred = void>
 Report convert(const std::filesystem::path& archive, const std::filesystem::path& output,
                const std::string& target = {}, const ConvertOptions& options = {}) {
-  const List<Target> targets = stock_targets<Deferred>();
-  const Target* found = find_target(targets, target, output);
-  require(found != nullptr, {"no target goes by '", target.empty() ? output.extension().string() : target, "'"});
-  return convert({archive}, output, *found, aten_registry(), options);
+  return convert({archive}, output, required_target(stock_targets<Deferred>(), target, output), aten_registry(),
+                 options);
 }
 
 }  // namespace lowering

@@ -7,6 +7,7 @@
 
 namespace lowering {
 
+/// The signal to noise of a quantized program, and what to say about it.
 struct Measurement {
   std::optional<double> sqnr_db = {};  ///< see AccuracyMeter
   Int samples = 0;

@@ -6,6 +6,7 @@
 
 namespace lowering {
 
+/// What a user can ask of a conversion.
 struct ConvertOptions {
   LoweringOptions lowering = {};
   WriteOptions write = {};

@@ -7,11 +7,13 @@
 
 namespace lowering {
 
+/// An input or an output of the file.
 struct TensorReport {
   std::string name;
   Type type;
 };
 
+/// One signature or method of the file.
 struct EntryReport {
   std::string name;
   List<TensorReport> inputs, outputs;

@@ -97,6 +97,7 @@ using FieldPointer =
                            Size, std::optional<Size>, Shape, Scalar, std::optional<Scalar>, DType, std::optional<DType>,
                            std::string, Range, Types, SharedQuantization, LazyTensor, Subgraph, NoEffect, int>;
 
+/// One field of an Args struct: its name, and where it lies.
 struct Field {
   std::string_view name;
   FieldPointer pointer;
@@ -212,6 +213,7 @@ inline void require_operands(const Fields& fields) {
 
 }  // namespace detail
 
+/// In their order of declaration.
 template <class Args>
 Fields fields_of(Args& args) {
   const auto pointers = detail::with_fields(args, detail::PointTo{});

@@ -12,6 +12,7 @@
 
 namespace lowering {
 
+/// A value that a graph returns, under its name.
 struct Output {
   std::string name;
   Value value;

@@ -18,6 +18,7 @@
 
 namespace lowering {
 
+/// How an op follows a permutation of its operands.
 enum class Layout : std::uint8_t {
   Fixed,      ///< operands and results keep their axis order
   Pointwise,  ///< any order, broadcasting included
@@ -60,6 +61,7 @@ class Evaluation {
   Call call_;
 };
 
+/// An op without its type: its name, its fields and its rules.
 struct OpInfo {
   detail::TypeId id, args_id;
   std::string_view name;
@@ -150,6 +152,7 @@ constexpr OpInfo describe() {
 
 }  // namespace detail
 
+/// The one description of an op.
 template <class Op>
 inline constexpr OpInfo op_info = detail::describe<Op>();
 

@@ -162,6 +162,7 @@ struct Capture : Pattern {
   Capture() : Pattern(Kind::Capture, {}) {}
 };
 
+/// Matches any value.
 inline Pattern anything() { return {Pattern::Kind::Anything, {}}; }
 
 /// A constant with one number in every element.

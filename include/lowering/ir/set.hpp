@@ -152,6 +152,7 @@ struct Difference<Set<Members...>, Removed> {
 
 }  // namespace detail
 
+/// Whether the set, or one nested in it, has that member.
 template <class Members, class Member>
 inline constexpr bool contains = detail::is_among<detail::Flat<Members>, Member>;
 

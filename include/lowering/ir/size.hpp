@@ -252,6 +252,7 @@ inline bool never_above(const Size& a, const Size& b) {
   return a.is_fixed() && b.is_fixed() ? a.offset() <= b.offset() : (b - a).range().low >= 0;
 }
 
+/// One of them, if it is provably the smaller; otherwise an atom.
 inline Size min(const Size& a, const Size& b) {
   if (never_above(a, b)) return a;
   if (never_above(b, a)) return b;
@@ -260,6 +261,7 @@ inline Size min(const Size& a, const Size& b) {
   return Size(detail::Atom{detail::Atom::Kind::Min, detail::text({"min(", a, ",", b, ")"}), range, in_example, a, b});
 }
 
+/// One of them, if it is provably the larger; otherwise an atom.
 inline Size max(const Size& a, const Size& b) {
   if (never_above(a, b)) return b;
   if (never_above(b, a)) return a;
@@ -280,6 +282,7 @@ inline List<std::string> symbols_of(const Size& size) {
   return names;
 }
 
+/// Rounds up, for a positive divisor.
 inline Size ceil_div(const Size& a, const Size& b) { return floor_div(a + b - 1, b); }
 
 /// True only if they are equal for every value of the symbols. It is what == on sizes and shapes means.

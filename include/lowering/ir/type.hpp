@@ -12,8 +12,10 @@ namespace lowering {
 
 using Shape = List<Size>;
 
+/// Numbers as sizes.
 inline Shape to_shape(const Ints& sizes) { return {sizes.begin(), sizes.end()}; }
 
+/// Whether no size is symbolic.
 inline bool is_fixed(const Shape& shape) {
   return std::all_of(shape.begin(), shape.end(), [](const Size& size) { return size.is_fixed(); });
 }
@@ -34,6 +36,7 @@ inline Ints example_sizes(const Shape& shape) {
 
 inline Ints hints(const Shape& shape) { return example_sizes(shape); }  ///< its older name
 
+/// The product of its sizes.
 inline Size element_count(const Shape& shape) {
   Size count = 1;
   for (const Size& size : shape) count = count * size;
@@ -48,6 +51,7 @@ inline bool agree(const Shape& a, const Shape& b) { return equal_in_example(a, b
 /// `shape` with leading ones, up to `rank`.
 inline Shape with_rank(const Shape& shape, Int rank) { return Shape::filled(rank - shape.length(), 1) + shape; }
 
+/// By NumPy's rule. Throws if they do not fit.
 inline Shape broadcast(const Shape& a, const Shape& b) {
   if (a.length() < b.length()) return broadcast(b, a);
   Shape both = a;
@@ -73,10 +77,12 @@ struct Quantization {
 
 using SharedQuantization = std::shared_ptr<const Quantization>;
 
+/// So that types can hold it without a copy.
 inline SharedQuantization share(Quantization quantization) {
   return std::make_shared<const Quantization>(std::move(quantization));
 }
 
+/// By value. Two that are absent are the same.
 inline bool same_quantization(const SharedQuantization& a, const SharedQuantization& b) {
   return a == b || (a && b && *a == *b);
 }

@@ -36,6 +36,7 @@ inline Rewrite decline(detail::Message reason = {}) {
   return none;
 }
 
+/// Whether a pass changed the graph, and what it has to tell the user.
 struct PassResult {
   bool changed = false;
   List<std::string> notes = {};  ///< what the user should know, such as a narrowed dtype

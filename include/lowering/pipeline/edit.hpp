@@ -144,6 +144,7 @@ auto insert_before(const Pipeline<Passes...>& passes, const Added& added) {
                                                                          std::index_sequence_for<Passes...>{});
 }
 
+/// Puts `added` behind the first run of `Anchor`, or of the group that holds it.
 template <class Anchor, class... Passes, IsPass Added>
 auto insert_after(const Pipeline<Passes...>& passes, const Added& added) {
   static_assert(detail::check_present<Anchor, Passes...>());

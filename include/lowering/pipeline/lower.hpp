@@ -140,6 +140,7 @@ Lowering lower(const Passes& passes,
 
 #else
 
+/// Making one is what gives the warning.
 template <class Diagnosis>
 struct WorseFile {
   [[deprecated("this pipeline gives a worse file")]] WorseFile(int /*nothing*/) {}

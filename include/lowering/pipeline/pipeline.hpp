@@ -83,6 +83,7 @@ detail::Join<Parts...> sequence(const Parts&... parts) {
   return detail::Join<Parts...>(std::move(steps));
 }
 
+/// One, and then the other.
 template <IsPass First, IsPass Second>
 auto operator|(const First& first, const Second& second) {
   return sequence(first, second);
@@ -118,6 +119,7 @@ class Group {
   detail::Steps members_;
 };
 
+/// Rules that feed each other, run to a fixed point.
 template <IsPass... Parts>
 auto together(const Parts&... parts) {
   return Group(sequence(parts...));
@@ -149,6 +151,7 @@ class Optional {
   Pass pass_;
 };
 
+/// A pass that runs only if `enabled`. The order check allows for both.
 template <IsPass Pass>
 Optional<Pass> when(bool enabled, Pass pass) {
   return {enabled, std::move(pass)};

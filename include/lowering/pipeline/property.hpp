@@ -90,6 +90,7 @@ struct Improvement {
   static constexpr bool is_presumed = true, is_safeguard = false;
 };
 
+/// A base for the properties of passes that an option turns on.
 struct OnRequest {
   static constexpr bool on_request = true;
 };

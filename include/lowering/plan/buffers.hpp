@@ -16,6 +16,7 @@ inline bool may_work_in_place(const Node& node) {
 /// A reshape, the same bits under another type, or a slice whose elements lie in one piece.
 inline bool may_be_a_view(const Node& node) { return is_any<Reshape, Reinterpret, Slice>(node); }
 
+/// What a device's kernels allow the planner.
 struct MemoryOptions {
   Int alignment = 16;
   bool keeps_inputs = false;  ///< otherwise their memory is used again after their last reader, as a state's always is

@@ -10,6 +10,7 @@
 
 namespace lowering {
 
+/// What partition() did.
 struct Partitioning {
   List<Subgraph> regions;  ///< the bodies of the Region nodes, in an order in which they can run
   List<Problem> outside;   ///< why each other node stayed

@@ -25,6 +25,7 @@ struct AddAnEncodeOverloadFor;
 template <class>
 struct OrRemoveItFromTheAcceptsOf;
 
+/// What a user can ask of the serializer.
 struct WriteOptions {
   bool state_as_variables = false;      ///< keep updated buffers inside the model, where the format can
   Int largest_flatbuffer = 0x7fffffff;  ///< past this size, weights lie behind the FlatBuffer instead of in it
@@ -41,6 +42,7 @@ struct Requirements {
   List<std::string> delegates = {};                  ///< to link into ExecuTorch
 };
 
+/// What the serializer wrote.
 struct Written {
   Int bytes = 0;
   bool weights_are_external = false;

@@ -24,6 +24,7 @@ class Sink {
   virtual void close() {}
 };
 
+/// Keeps the file in memory.
 class MemorySink final : public Sink {
  public:
   void open(Int size) override { bytes_ = Bytes::of_length(size); }

@@ -68,13 +68,16 @@ struct AlignedBytes {
 };
 
 // A blob is streamed behind the FlatBuffer. A table has its data field; or, past 2 GB, its offset and size.
+/// A blob as a byte vector, while the file is below 2 GB.
 struct BlobData {
   std::optional<Int> blob;
   std::optional<AlignedBytes> held = {};  ///< in place of a blob: bytes that always lie inside the FlatBuffer
 };
+/// Where a blob lies, past 2 GB.
 struct BlobOffset {
   std::optional<Int> blob;
 };
+/// How long it is, past 2 GB.
 struct BlobSize {
   std::optional<Int> blob;
 };
@@ -353,6 +356,7 @@ inline std::int32_t int32(Int number) {
   return static_cast<std::int32_t>(number);
 }
 
+/// The same for several.
 inline List<std::int32_t> int32s(const Ints& numbers) {
   List<std::int32_t> narrow;
   for (const Int number : numbers) narrow.push_back(int32(number));

@@ -63,6 +63,7 @@ inline bool all_are(const Ints& items, Int wanted) { return ranges::count(items,
 
 }  // namespace detail
 
+/// Throws if it overflows.
 inline Int product(const Ints& sizes) {
   Int count = 1;
   for (const Int size : sizes) count = detail::checked_mul(count, size);
@@ -81,6 +82,7 @@ inline Ints iota(Int first, Int end) {
 
 inline Ints iota(Int end) { return iota(0, end); }
 
+/// The permutation that undoes it.
 inline Ints inverse(const Ints& permutation) {
   Ints inverted = permutation;
   for (Int i = 0; i < permutation.length(); ++i) inverted[permutation[i]] = i;

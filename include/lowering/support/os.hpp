@@ -13,7 +13,7 @@
 #include "bytes.hpp"
 #include "require.hpp"
 
-#if __has_include(<unistd.h>) && !defined(LOWERING_PORTABLE)
+#if __has_include(<unistd.h>) && !defined(_WIN32) && !defined(LOWERING_PORTABLE)
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>

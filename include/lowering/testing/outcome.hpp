@@ -9,6 +9,7 @@
 
 namespace lowering::testing {
 
+/// A graph from text, with repeatable random numbers for the constants that are elided.
 template <class... OwnOps>
 Graph parse_with_seeded_weights(std::string_view text) {
   Random random(1);

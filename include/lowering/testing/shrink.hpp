@@ -62,6 +62,7 @@ inline Graph shrink(Graph graph, const std::function<bool(const Graph&)>& fails)
   }
 }
 
+/// Which random graphs to try.
 struct Seeds {
   std::uint64_t first = 0, count = 50;
   Int size = 10;  ///< of each graph, in ops

@@ -17,6 +17,7 @@
 
 namespace lowering::testing {
 
+/// A parsed .fbs file.
 class Schema {
  public:
   /// What the file includes is looked for beside it.

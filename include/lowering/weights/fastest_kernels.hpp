@@ -12,7 +12,8 @@ inline const FloatKernels* offered_kernels = &portable::kernels;
 
 inline const FloatKernels& fastest_kernels() { return *offered_kernels; }
 
-#if defined(__x86_64__) && !defined(LOWERING_PORTABLE)
+// On Windows, g++ does not align the stack as AVX2 needs.
+#if defined(__x86_64__) && !defined(_WIN32) && !defined(LOWERING_PORTABLE)
 
 namespace avx2 {
 

@@ -225,6 +225,7 @@ class LazyTensor {
   Ints shape_;
 };
 
+/// An array of an .npz file, or any other constant with a name.
 struct NamedTensor {
   std::string name;
   LazyTensor data;

@@ -56,6 +56,7 @@ class Storage {
 
 using SharedStorage = std::shared_ptr<const Storage>;
 
+/// Owns its bytes.
 class MemoryStorage final : public Storage {
  public:
   explicit MemoryStorage(Bytes bytes) : bytes_(std::move(bytes)) {}

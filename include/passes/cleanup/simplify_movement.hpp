@@ -72,6 +72,7 @@ struct SimplifyMovement {
   }
 };
 
+/// A permute that moves only axes of size 1 is a view.
 struct LowerFreePermuteToReshape {
   using matches = Set<FreePermute>;
   using emits = Set<Reshape>;

@@ -8,6 +8,7 @@
 
 namespace lowering {
 
+/// From its exact form, or from that with tanh.
 struct RecomposeGelu {
   using matches = Set<Mul, Div>;
   using emits = Set<Gelu>;
@@ -27,6 +28,7 @@ struct RecomposeGelu {
   }
 };
 
+/// From a clamp and a product.
 struct RecomposeHardSwish {
   using matches = Set<Mul, Div>;
   using emits = Set<HardSwish>;

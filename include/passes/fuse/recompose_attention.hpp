@@ -81,6 +81,7 @@ struct RecomposeAttention {
   }
 };
 
+/// From x * cos + rotate_half(x) * sin.
 struct RecomposeRotaryEmbedding {
   using matches = Set<Add>;
   using emits = Set<RotaryEmbedding>;

@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// From a gather of rows and one of columns.
 struct RecomposeNearestResize {
   using matches = Set<Gather>;
   using emits = Set<NhwcResizeNearest, Permute, Reshape>;

@@ -7,6 +7,7 @@
 
 namespace lowering {
 
+/// Keeps the squares of norms, and masked logits, within float16.
 struct FitInHalfPrecision {
   using emits = Set<Abs, Amax, Maximum, Div, Mul, Add, MeanDim, Rsqrt, Reshape, SameOps>;
   using only_for = Set<BeyondHalfPrecision>;

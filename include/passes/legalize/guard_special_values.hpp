@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// rsqrt(x)  becomes  1 / sqrt(x).
 struct DivideByRoot {
   using matches = Set<RsqrtOfPossibleZero>;
   using emits = Set<Sqrt, Div>;

@@ -28,12 +28,16 @@ struct WidenToInt32 {
 
 }  // namespace detail
 
+/// Arithmetic on bools and short integers is done in int32.
 struct WidenNarrowArithmetic : detail::WidenToInt32<NarrowArithmetic> {};
 
+/// Bools are moved as int32.
 struct WidenBoolMovement : detail::WidenToInt32<BoolMovement> {};
 
+/// Bools are gathered as int32.
 struct WidenBoolGatherRows : detail::WidenToInt32<BoolGatherRows> {};
 
+/// Sums and norms of float16 are computed in float32.
 struct WidenHalfStatistics {
   using matches = Set<HalfStatistics>;
   using emits = Set<SameOps, Cast>;

@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// Views the axis as the width or height of an image.
 struct FlipAsAnImage {
   using matches = Set<FlipOutsideAnImage>;
   using emits = Set<SameOps, Reshape>;
@@ -14,6 +15,7 @@ struct FlipAsAnImage {
   Value operator()(Match<Flip> flip, Builder<emits> b) const { return detail::along_the_width(b, flip.node()); }
 };
 
+/// A flip is a gather of known indices.
 struct FlipByGather {
   using matches = Set<FlipWithoutKernel>;
   using emits = Set<Gather>;
@@ -57,6 +59,7 @@ struct MeanAsAnImage {
   }
 };
 
+/// Transposes the searched axis to the end.
 struct MoveArgMaxLast {
   using matches = Set<InnerArgMax>;
   using emits = Set<ArgMax, Permute>;
@@ -69,6 +72,7 @@ struct MoveArgMaxLast {
   }
 };
 
+/// Transposes the summed axis to the front.
 struct MoveCumSumFirst {
   using matches = Set<InnerCumSum>;
   using emits = Set<CumSum, Permute>;
@@ -126,6 +130,7 @@ struct SplitLongLinear {
   }
 };
 
+/// A pad is a concatenation with constants.
 struct PadByCat {
   using matches = Set<IntegerPad>;
   using emits = Set<Cat>;

@@ -83,6 +83,15 @@ struct DecomposeSteppedSlice {
   }
 };
 
+/// So that XNNPACK keeps a graph whole.
+struct DecomposeSliceOfSpacedRows : DecomposeSteppedSlice {
+  using removes = Set<>;
+  using matches = Set<SliceOfSpacedRows>;
+  using only_for = matches;
+  using establishes = Set<SpacedRowsSliced>;
+};
+
+/// Joins that many parts at a time.
 template <Int most>
 struct SplitCatAbove {
   static constexpr std::string_view name = "SplitLongCat";
@@ -97,6 +106,15 @@ struct SplitCatAbove {
     }
     return cat(b, parts, whole->dim);
   }
+};
+
+/// So that XNNPACK keeps a graph whole.
+struct SplitCatIntoFives : SplitCatAbove<CatBeyondXnnpack::most> {
+  static constexpr std::string_view name = "SplitCatIntoFives";
+  using removes = Set<>;
+  using matches = Set<CatBeyondXnnpack>;
+  using only_for = matches;
+  using establishes = Set<CatsInFives>;
 };
 
 using SplitLongCat = SplitCatAbove<LongCat::limit>;

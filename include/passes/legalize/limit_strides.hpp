@@ -22,6 +22,7 @@ inline Value with_strides_up_to(Int longest, const Node& node, Builder<Set<SameO
 
 }  // namespace detail
 
+/// The limit is the longest stride that stays.
 template <Int longest>
 struct LimitStridesTo {
   static constexpr std::string_view name = "LimitStrides";

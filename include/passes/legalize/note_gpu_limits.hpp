@@ -67,6 +67,7 @@ inline std::string why_on_the_cpu(const Node& node) {
 
 }  // namespace detail::gpu
 
+/// Of what the accelerator computes wrongly.
 struct NoteGpuFaults {
   using emits = Set<>;
   using only_for = Set<GpuFault>;
@@ -77,6 +78,7 @@ struct NoteGpuFaults {
   }
 };
 
+/// Of what it leaves to the CPU.
 struct NoteGpuFallbacks : NoteGpuFaults {
   using only_for = Set<GpuFallback>;
 

@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// One dtype, and what stands in for it.
 struct DTypeReplacement {
   DType from, to;
 };

@@ -14,6 +14,7 @@
 
 namespace lowering {
 
+/// What AssignQuantizedTypes may and must do.
 struct IntegerOptions {
   IntegerKernels kernels = {};
   bool quantizes_weights = false;  ///< whether a layer with a float weight may run on integers

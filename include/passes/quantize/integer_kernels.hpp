@@ -23,6 +23,7 @@ struct IntegerKernels {
   }
 };
 
+/// From two sets of ops.
 template <class Int8Ops, class Int16Ops>
 IntegerKernels integer_kernels(bool fixes_output_scales, std::string (*objection)(const Node&) = nullptr) {
   return {detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales, objection};

@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// How a module is quantized.
 enum class Scheme : std::uint8_t {
   Float,
   Int8,
@@ -16,6 +17,7 @@ enum class Scheme : std::uint8_t {
   WeightsFloat16
 };
 
+/// A scheme for the modules that a pattern names.
 struct LayerScheme {
   std::string pattern;  ///< a module as PyTorch names it, with all inside it. `*` is any text, and `?` any letter.
   Scheme scheme = Scheme::Float;

@@ -66,6 +66,7 @@ struct SoftmaxesTransposed : Improvement<struct TransposeQuantizedSoftmax> {};
 
 struct ScalesFolded : Improvement<struct FoldIntoWeights> {};
 struct ActivationsFused : Improvement<struct FuseActivations> {};
+struct ShufflesFolded : Improvement<struct FoldShuffles> {};
 struct LayoutsChosen : Improvement<struct ChooseLayouts> {};
 struct ReducedAxesDropped : Improvement<struct DropReducedAxes> {};
 struct PadsFolded : Improvement<struct FoldPadIntoConvolution> {};
@@ -78,6 +79,8 @@ struct Int64Narrowed : Improvement<struct NarrowInt64> {};
 
 // Shaping and quantizing
 
+struct SpacedRowsSliced : Improvement<struct DecomposeSliceOfSpacedRows> {};
+struct CatsInFives : Improvement<struct SplitCatIntoFives> {};
 struct RanksLimited : Improvement<struct LimitRank> {};
 struct KernelsSplit : Improvement<struct SplitLongKernels> {};
 struct LargeKernelsPadded : Safeguard<struct PadImageForLargeKernel> {};

@@ -23,6 +23,52 @@ TEST_CASE("LegalizePreDefinedLayoutOperators takes convolutions of any groups, b
   }
 }
 
+/// Of an image with channels last.
+Value shuffled(Example& g, Value x, Int groups) {
+  const Shape parts = x.shape().with(3, groups) + Shape{floor_div(x.size(3), groups)};
+  return reshape(g, transpose(g, reshape(g, x, parts)), x.shape());
+}
+
+TEST_CASE("FoldShuffles moves a chain of shuffles into the weights") {
+  for (const Int groups : {2, 3}) {
+    Example g;
+    Value x = cat(g, {g.input({2, 3, 4, 9}), g.input({2, 3, 4, 9})}, 3);
+    for (Int block = 0; block < 3; ++block) {
+      x = shuffled(g, x, groups);
+      const Value branch = g.make<NhwcConv2d>({slice(g, x, 3, 9, 9), g.weight({9, 1, 1, 9}), g.weight({9})});
+      x = cat(g, {slice(g, x, 3, 0, 9), branch}, 3);
+    }
+    const Value spatial = g.make<NhwcDepthwiseConv2d>({shuffled(g, x, 2), g.weight({1, 2, 2, 18}), g.weight({18})});
+    g.output(g.make<NhwcConv2d>({spatial, g.weight({5, 2, 1, 18})}));
+    const testing::Outcome outcome = g.run(FoldShuffles{}).changes();
+    if (groups == 2) outcome.lacks<Permute>().lacks<Reshape>();
+  }
+}
+
+TEST_CASE("FoldShuffles leaves a shuffle that something else reads, and a transpose of pixels") {
+  Example g;
+  const Value x = g.input({1, 4, 4, 4}), kept = shuffled(g, x, 2);
+  g.outputs({kept, g.make<NhwcConv2d>({kept, g.weight({3, 1, 1, 4})})});
+  const Value pixels = reshape(g, transpose(g, reshape(g, x, {1, 4, 2, 2, 4}), 2, 3), x.shape());
+  g.output(g.make<NhwcConv2d>({pixels, g.weight({3, 1, 1, 4})}));
+  g.output(g.make<NhwcConv2d>({shuffled(g, g.input({1, 2, 2, 6}), 2), g.weight({4, 1, 1, 3})}));
+  g.run(FoldShuffles{}).changes_nothing();
+}
+
+TEST_CASE("Every second row is a slice without steps") {
+  Example g;
+  g.output(g.make<Slice>({g.input({6, 4, 3}), {1, 0, 0}, {3, 2, 3}, {2, 2, 1}}));
+  g.run(DecomposeSliceOfSpacedRows{}).changes().lacks<Pad>();
+}
+
+TEST_CASE("Seven parts are joined five at a time") {
+  Example g;
+  Values parts;
+  for (const Int width : iota(1, 8)) parts.push_back(g.input({2, width}));
+  g.output(cat(g, parts, 1));
+  g.run(SplitCatIntoFives{}).has<Cat>(3);
+}
+
 TEST_CASE("StackOutermost joins the parts of a channel shuffle end to end") {
   for (const Int batch : {1, 3}) {
     Example g;

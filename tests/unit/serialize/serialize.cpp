@@ -29,7 +29,7 @@ TEST_CASE("Constants that differ, if only in the last element or the order, are 
 }
 
 TEST_CASE("Conversions on several threads at once share a registry and targets, and give the same bytes") {
-  const Registry registry = tool::registry();
+  const Registry registry = compiled::registry();
   const List<Target> targets = float_targets();
   const List<std::string> names{"cnn", "transformer", "custom_op"};
   const auto outcome = [&](Int task) {

@@ -5,6 +5,7 @@
 
 namespace lowering::executorch {
 
+/// The sizes that they stand for.
 inline Shape shape_of(const Counts& counts) {
   Shape shape;
   for (const Count& count : counts) shape.push_back(count.size);

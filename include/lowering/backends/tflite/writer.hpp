@@ -8,6 +8,7 @@
 
 namespace lowering::tflite {
 
+/// The schema's name for a dtype.
 inline TensorType tensor_type(DType dtype) {
   constexpr std::array by_dtype{TensorType::Bool,     TensorType::Int4,    TensorType::UInt8,  TensorType::Int8,
                                 TensorType::Int16,    TensorType::Int32,   TensorType::Int64,  TensorType::Float16,
@@ -15,6 +16,7 @@ inline TensorType tensor_type(DType dtype) {
   return by_dtype[static_cast<std::size_t>(dtype)];
 }
 
+/// The inverse of tensor_type().
 inline DType dtype_of(TensorType type) {
   DType dtype = DType::Bool;
   while (dtype != DType::Float64 && tensor_type(dtype) != type) dtype = static_cast<DType>(static_cast<int>(dtype) + 1);

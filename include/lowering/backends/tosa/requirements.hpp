@@ -41,6 +41,7 @@ struct Features {
 
 }  // namespace detail
 
+/// The profiles and extensions that its operators and dtypes call for.
 inline Requirements requirements_of(const Model& model) {
   detail::Features features;
   for (const Region& region : model.regions) features.add(region.blocks[0]);

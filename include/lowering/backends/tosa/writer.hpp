@@ -6,6 +6,7 @@
 
 namespace lowering::tosa {
 
+/// The schema's name for a dtype.
 inline ElementType element_type(DType dtype) {
   switch (dtype) {
     case DType::Bool: return ElementType::Bool;

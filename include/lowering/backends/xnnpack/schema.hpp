@@ -116,7 +116,9 @@ enum class Code : std::uint8_t {
   Cos = 47,
 };
 
-inline constexpr uint32_t transposes_second = 1, aligns_corners = 8, keeps_axes = 0x40;  // flags of nodes
+inline constexpr uint32_t transposes_second = 1;  ///< a flag of a matrix product
+inline constexpr uint32_t aligns_corners = 8;     ///< a flag of a resize
+inline constexpr uint32_t keeps_axes = 0x40;      ///< a flag of a mean
 
 struct UnaryNode {
   Id input_id = 0, output_id = 0;

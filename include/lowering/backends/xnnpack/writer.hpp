@@ -8,8 +8,10 @@
 
 namespace lowering::xnnpack {
 
+/// As the unsigned field that the schema has for it.
 inline uint32_t number(Int size) { return static_cast<uint32_t>(wire::int32(size)); }
 
+/// The same for several.
 inline Numbers numbers(const Ints& sizes) {
   Numbers narrow;
   for (const Int size : sizes) narrow.push_back(number(size));

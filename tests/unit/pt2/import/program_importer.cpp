@@ -8,7 +8,7 @@ namespace lowering {
 namespace {
 
 detail::Imported imported_sample(const std::string& name, const List<FixedDim>& dims = {}) {
-  return detail::import_program(detail::open_archive(LOWERING_SAMPLES "/" + name + ".pt2"), tool::registry(), dims);
+  return detail::import_program(detail::open_archive(LOWERING_SAMPLES "/" + name + ".pt2"), compiled::registry(), dims);
 }
 
 Tensors recorded_arrays(const std::string& name, const std::string& prefix) {

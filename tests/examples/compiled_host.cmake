@@ -1,0 +1,7 @@
+include(${CMAKE_CURRENT_LIST_DIR}/expect.cmake)
+file(REMOVE compiled_host.pte)
+execute_process(COMMAND ${PROGRAM} ${ROOT}/samples/cnn.pt2 compiled_host.pte OUTPUT_VARIABLE said COMMAND_ERROR_IS_FATAL ANY)
+file(SIZE compiled_host.pte bytes)
+expect("${said}" "^${bytes} bytes")
+file(STRINGS compiled_host.pte delegate REGEX "XnnpackBackend")
+expect("${delegate}" "XnnpackBackend")
