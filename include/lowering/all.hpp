@@ -1,5 +1,6 @@
-// The whole library, but for three parts that few hosts need: <lowering/testing.hpp>, the kit for testing passes,
-// <lowering/ir/views.hpp>, a graph as range-v3 views, and <lowering/bundle/convert.hpp>, bundles for LiteRT-LM.
+// The whole library. <lowering/compiled.hpp> is the lighter way in, for a host that links it. Left out are three parts
+// that few hosts need: <lowering/testing.hpp>, the kit for testing passes, <lowering/ir/views.hpp>, a graph as range-v3
+// views, and <lowering/bundle/convert.hpp>, bundles for LiteRT-LM.
 #pragma once
 
 #include "convert/convert.hpp"

@@ -6,6 +6,7 @@
 
 #include "indexing.hpp"
 #include "movement.hpp"
+#include "normalization.hpp"
 
 namespace lowering {
 

@@ -1,6 +1,7 @@
 // Forms of the functions of one element.
 #pragma once
 
+#include "normalization.hpp"
 #include "reduction.hpp"
 
 namespace lowering {

@@ -1,6 +1,7 @@
 // Forms of the convolutions and pools.
 #pragma once
 
+#include "../lowering/ir/typed_args.hpp"
 #include "all.hpp"
 
 namespace lowering {

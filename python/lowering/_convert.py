@@ -15,6 +15,20 @@ if TYPE_CHECKING:
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Program: TypeAlias = "FilePath | torch.export.ExportedProgram | torch.nn.Module"
+Target: TypeAlias = Literal[
+    "tflite",
+    "tflite-gpu",
+    "tflite-micro",
+    "circle",
+    "tosa",
+    "executorch",
+    "ethos-u55",
+    "ethos-u85",
+    "exynos",
+    "qualcomm",
+]
+WeightScheme: TypeAlias = Literal["dynamic-int8", "dynamic-int4", "weights-int8", "weights-int4", "weights-float16"]
+Scheme: TypeAlias = Literal["int8", "int16", "uint8"] | WeightScheme
 
 
 def convert(
@@ -22,23 +36,23 @@ def convert(
     output: FilePath,
     example_inputs: tuple[Any, ...] | None = None,
     *,
-    target: str | None = None,
+    target: Target | None = None,
     dim: Mapping[str, int] | None = None,
     channels_last: str | Sequence[str] | None = None,
     mask_value: float | None = None,
     state: Literal["explicit", "variables"] | None = None,
-    quantize: str | None = None,
+    quantize: Scheme | None = None,
     block_size: int | None = None,
     calibrate: FilePath | None = None,
     require_integer: bool = False,
-    io: str | None = None,
+    io: Literal["float", "integer"] | None = None,
     tokenizer: FilePath | None = None,
-    chipset: str | None = None,
-    performance_mode: str | None = None,
+    chipset: Literal["E9955", "E9965"] | None = None,
+    performance_mode: Literal["default", "high"] | None = None,
     verify: bool = False,
     trace: bool = False,
     min_sqnr: float | None = None,
-    layer: Mapping[str, str] | None = None,
+    layer: Mapping[str, Scheme | Literal["float"]] | None = None,
     threads: int | None = None,
     pad_to_bounds: bool = False,
     max_dim: Mapping[str, int] | None = None,

@@ -7,10 +7,10 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from ._command import ConversionError, UsageError
-from ._convert import FilePath, convert
+from ._convert import FilePath, WeightScheme, convert
 from ._report import Report
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = ["convert_model", "export_programs"]
 
-SCHEMES = ["dynamic-int8", "dynamic-int4", "weights-int8", "weights-int4", "weights-float16"]
+SCHEMES = get_args(WeightScheme)
 CACHE_LENGTH = 2048
 PREFILL = (128,)
 
@@ -27,7 +27,7 @@ def convert_model(
     name: FilePath,
     output: FilePath,
     *,
-    quantize: str | None = None,
+    quantize: WeightScheme | None = None,
     block_size: int | None = None,
     cache_length: int | None = None,
     prefill: Sequence[int] = PREFILL,

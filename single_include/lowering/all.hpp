@@ -3,8 +3,9 @@
 #pragma once
 
 // ---- include/lowering/all.hpp
-// The whole library, but for three parts that few hosts need: <lowering/testing.hpp>, the kit for testing passes,
-// <lowering/ir/views.hpp>, a graph as range-v3 views, and <lowering/bundle/convert.hpp>, bundles for LiteRT-LM.
+// The whole library. <lowering/compiled.hpp> is the lighter way in, for a host that links it. Left out are three parts
+// that few hosts need: <lowering/testing.hpp>, the kit for testing passes, <lowering/ir/views.hpp>, a graph as range-v3
+// views, and <lowering/bundle/convert.hpp>, bundles for LiteRT-LM.
 
 
 // ---- include/lowering/convert/convert.hpp
@@ -128,7 +129,9 @@
 
 namespace lowering::limits {
 
+/// Of any tensor.
 inline constexpr std::int64_t rank = 32;
+/// Of one graph.
 inline constexpr std::int64_t nodes = 4'000'000;
 inline constexpr std::int64_t nesting = 256;              ///< of subgraphs and size expressions
 inline constexpr std::int64_t json_nesting = 4096;        ///< of objects and lists
@@ -145,6 +148,7 @@ inline constexpr std::int64_t table_elements = 1LL << 24;    ///< of an index ta
 inline constexpr std::int64_t repeated_elements = 1LL
                                                   << 28;  ///< that all weights may have beyond what the archive stores
 inline constexpr std::int64_t unrolled_steps = 4096;      ///< of a loop that a decomposition spells out
+inline constexpr std::int64_t steps_worth_unrolling = 4;  ///< even for a target that has loops
 inline constexpr std::int64_t parts = 1 << 16;            ///< that one operator splits a tensor into
 inline constexpr std::int64_t argument = 1LL << 31;  ///< the magnitude of a stride, a count or another whole argument
 inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
@@ -603,6 +607,13 @@ inline std::string text(Message pieces) {
   return joined;
 }
 
+/// Takes off the front of `rest` what comes before `separator`.
+inline std::string_view split_off(std::string_view& rest, std::string_view separator) {
+  const std::string_view front = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(rest.size(), front.size() + separator.size()));
+  return front;
+}
+
 /// The length of the UTF-8 sequence that starts `rest`, or 0 if it is malformed or a control character.
 inline std::size_t printable_length(std::string_view rest) {
   const auto byte = [&](std::size_t i) { return i < rest.size() ? static_cast<unsigned char>(rest[i]) : 0U; };
@@ -734,6 +745,7 @@ inline bool all_are(const Ints& items, Int wanted) { return ranges::count(items,
 
 }  // namespace detail
 
+/// Throws if it overflows.
 inline Int product(const Ints& sizes) {
   Int count = 1;
   for (const Int size : sizes) count = detail::checked_mul(count, size);
@@ -752,6 +764,7 @@ inline Ints iota(Int first, Int end) {
 
 inline Ints iota(Int end) { return iota(0, end); }
 
+/// The permutation that undoes it.
 inline Ints inverse(const Ints& permutation) {
   Ints inverted = permutation;
   for (Int i = 0; i < permutation.length(); ++i) inverted[permutation[i]] = i;
@@ -1027,7 +1040,7 @@ consteval std::size_t field_count() {
 template <class Struct, class Take>
 constexpr auto with_fields(Struct& object, Take take) {
   constexpr std::size_t count = field_count<std::remove_const_t<Struct>>();
-  static_assert(count <= 16, "lowering reflects structs of at most 16 fields");
+  static_assert(count <= 18, "lowering reflects structs of at most 18 fields");
   if constexpr (count == 0) {
     return take();
   } else if constexpr (count == 1) {
@@ -1078,6 +1091,12 @@ constexpr auto with_fields(Struct& object, Take take) {
   } else if constexpr (count == 16) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = object;
     return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p);
+  } else if constexpr (count == 17) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p, &q);
+  } else if constexpr (count == 18) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p, &q, &r);
   }
 }
 
@@ -1250,6 +1269,7 @@ namespace lowering {
 /// Ordered by promotion: bool, then integers, then floats. Int4 exists only as the storage of quantized weights.
 enum class DType : std::uint8_t { Bool, Int4, UInt8, Int8, Int16, Int32, Int64, Float16, BFloat16, Float32, Float64 };
 
+/// Of a double.
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 namespace detail {
@@ -1308,15 +1328,22 @@ inline std::uint16_t to_bfloat16(float number) {
 
 }  // namespace detail
 
+/// As messages and graphs in text have it.
 inline std::string to_string(DType dtype) { return std::string(detail::facts(dtype).name); }
+/// Of any width.
 inline bool is_float(DType dtype) { return dtype >= DType::Float16; }
+/// Bool is none.
 inline bool is_integer(DType dtype) { return dtype != DType::Bool && !is_float(dtype); }
+/// Float16 or BFloat16.
 inline bool is_half(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16; }
+/// Of one element, as it is stored.
 inline Int bits_of(DType dtype) { return detail::facts(dtype).bits; }
+/// Of that many elements, rounded up to a whole byte.
 inline Int bytes_of(DType dtype, Int count = 1) { return (detail::checked_mul(count, bits_of(dtype)) + 7) / 8; }
 
 /// The finite range.
 inline double lowest_of(DType dtype) { return detail::facts(dtype).lowest; }
+/// The largest finite value.
 inline double highest_of(DType dtype) { return detail::facts(dtype).highest; }
 
 /// The narrowest dtype that holds both, as torch.promote_types.
@@ -1567,6 +1594,7 @@ inline bool never_above(const Size& a, const Size& b) {
   return a.is_fixed() && b.is_fixed() ? a.offset() <= b.offset() : (b - a).range().low >= 0;
 }
 
+/// One of them, if it is provably the smaller; otherwise an atom.
 inline Size min(const Size& a, const Size& b) {
   if (never_above(a, b)) return a;
   if (never_above(b, a)) return b;
@@ -1575,6 +1603,7 @@ inline Size min(const Size& a, const Size& b) {
   return Size(detail::Atom{detail::Atom::Kind::Min, detail::text({"min(", a, ",", b, ")"}), range, in_example, a, b});
 }
 
+/// One of them, if it is provably the larger; otherwise an atom.
 inline Size max(const Size& a, const Size& b) {
   if (never_above(a, b)) return b;
   if (never_above(b, a)) return a;
@@ -1583,6 +1612,19 @@ inline Size max(const Size& a, const Size& b) {
   return Size(detail::Atom{detail::Atom::Kind::Max, detail::text({"max(", a, ",", b, ")"}), range, in_example, a, b});
 }
 
+/// The name of each symbol in it, as often as it occurs.
+inline List<std::string> symbols_of(const Size& size) {
+  List<std::string> names;
+  for (const detail::Term& term : size.terms()) {
+    for (const auto& atom : term.factors) {
+      const bool is_symbol = atom->kind == detail::Atom::Kind::Symbol;
+      names.append(is_symbol ? List<std::string>{atom->key} : symbols_of(atom->left) + symbols_of(atom->right));
+    }
+  }
+  return names;
+}
+
+/// Rounds up, for a positive divisor.
 inline Size ceil_div(const Size& a, const Size& b) { return floor_div(a + b - 1, b); }
 
 /// True only if they are equal for every value of the symbols. It is what == on sizes and shapes means.
@@ -1654,8 +1696,10 @@ namespace lowering {
 
 using Shape = List<Size>;
 
+/// Numbers as sizes.
 inline Shape to_shape(const Ints& sizes) { return {sizes.begin(), sizes.end()}; }
 
+/// Whether no size is symbolic.
 inline bool is_fixed(const Shape& shape) {
   return std::all_of(shape.begin(), shape.end(), [](const Size& size) { return size.is_fixed(); });
 }
@@ -1676,6 +1720,7 @@ inline Ints example_sizes(const Shape& shape) {
 
 inline Ints hints(const Shape& shape) { return example_sizes(shape); }  ///< its older name
 
+/// The product of its sizes.
 inline Size element_count(const Shape& shape) {
   Size count = 1;
   for (const Size& size : shape) count = count * size;
@@ -1690,6 +1735,7 @@ inline bool agree(const Shape& a, const Shape& b) { return equal_in_example(a, b
 /// `shape` with leading ones, up to `rank`.
 inline Shape with_rank(const Shape& shape, Int rank) { return Shape::filled(rank - shape.length(), 1) + shape; }
 
+/// By NumPy's rule. Throws if they do not fit.
 inline Shape broadcast(const Shape& a, const Shape& b) {
   if (a.length() < b.length()) return broadcast(b, a);
   Shape both = a;
@@ -1715,10 +1761,12 @@ struct Quantization {
 
 using SharedQuantization = std::shared_ptr<const Quantization>;
 
+/// So that types can hold it without a copy.
 inline SharedQuantization share(Quantization quantization) {
   return std::make_shared<const Quantization>(std::move(quantization));
 }
 
+/// By value. Two that are absent are the same.
 inline bool same_quantization(const SharedQuantization& a, const SharedQuantization& b) {
   return a == b || (a && b && *a == *b);
 }
@@ -1980,6 +2028,48 @@ void store(std::byte* bytes, Int index, Number number) {
 
 }  // namespace lowering
 
+// ---- include/lowering/support/digest.hpp
+// A hash of 64 bits that is the same on every machine, so that it may go into a file. It is no defence against forgery.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+namespace lowering::detail {
+
+class Digest {
+ public:
+  Digest& add(std::uint64_t word) {
+    constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+    state_ = (state_ ^ word) * odd;
+    state_ ^= state_ >> 29U;
+    return *this;
+  }
+
+  Digest& add(std::span<const std::byte> bytes) {
+    for (std::size_t at = 0; at < bytes.size(); at += sizeof(std::uint64_t)) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, &bytes[at], std::min(sizeof word, bytes.size() - at));
+      add(word);
+    }
+    return add(bytes.size());
+  }
+
+  /// Of a list of numbers or letters.
+  template <class Items>
+  Digest& add_all(const Items& items) {
+    return add(std::as_bytes(std::span(items.data(), items.size())));
+  }
+
+  std::uint64_t value() const { return state_; }
+
+ private:
+  std::uint64_t state_ = 1;
+};
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 /// A file, a part of one, or memory. Reading is safe from several threads.
@@ -2013,12 +2103,21 @@ class Storage {
   /// If it has a checksum and was read in part, this reads the rest. Throws a FileError if the bytes are damaged.
   virtual void verify() const {}
 
+  /// Other bytes give another number. A storage that can tell without being read overrides this.
+  virtual std::uint64_t digest() const {
+    constexpr Int block = 1 << 18;
+    detail::Digest digest;
+    for (Int at = 0; at < size(); at += block) digest.add(read(at, std::min(block, size() - at)));
+    return digest.value();
+  }
+
  private:
   virtual void read_checked(Int offset, Int count, std::byte* into) const = 0;
 };
 
 using SharedStorage = std::shared_ptr<const Storage>;
 
+/// Owns its bytes.
 class MemoryStorage final : public Storage {
  public:
   explicit MemoryStorage(Bytes bytes) : bytes_(std::move(bytes)) {}
@@ -2217,7 +2316,8 @@ inline const FloatKernels* offered_kernels = &portable::kernels;
 
 inline const FloatKernels& fastest_kernels() { return *offered_kernels; }
 
-#if defined(__x86_64__) && !defined(LOWERING_PORTABLE)
+// On Windows, g++ does not align the stack as AVX2 needs.
+#if defined(__x86_64__) && !defined(_WIN32) && !defined(LOWERING_PORTABLE)
 
 namespace avx2 {
 
@@ -2818,6 +2918,17 @@ class LazyTensor {
   /// A hash: of the values if there are at most `by_value`, and otherwise of where they lie.
   Int fingerprint(Int by_value) const;
 
+  /// A hash of what its bytes are made from, which is the same in every run.
+  std::uint64_t digest() const {
+    detail::Digest digest;
+    digest.add(view_.storage->digest()).add_all(std::array{view_.stored, view_.dtype}).add_all(view_.sizes);
+    for (const detail::Walk& walk : view_.walks) {
+      digest.add(static_cast<std::uint64_t>(walk.offset)).add_all(walk.strides);
+      if (walk.factors) digest.add_all(*walk.factors);
+    }
+    return digest.value();
+  }
+
   /// The same view of the same storage, whatever shape it goes by. Equal bytes elsewhere do not count.
   bool same_view(const LazyTensor& other) const {
     if (view_.storage != other.view_.storage || view_.stored != other.view_.stored || view_.dtype != other.view_.dtype)
@@ -2851,6 +2962,7 @@ class LazyTensor {
   Ints shape_;
 };
 
+/// An array of an .npz file, or any other constant with a name.
 struct NamedTensor {
   std::string name;
   LazyTensor data;
@@ -3037,6 +3149,7 @@ using FieldPointer =
                            Size, std::optional<Size>, Shape, Scalar, std::optional<Scalar>, DType, std::optional<DType>,
                            std::string, Range, Types, SharedQuantization, LazyTensor, Subgraph, NoEffect, int>;
 
+/// One field of an Args struct: its name, and where it lies.
 struct Field {
   std::string_view name;
   FieldPointer pointer;
@@ -3152,6 +3265,7 @@ inline void require_operands(const Fields& fields) {
 
 }  // namespace detail
 
+/// In their order of declaration.
 template <class Args>
 Fields fields_of(Args& args) {
   const auto pointers = detail::with_fields(args, detail::PointTo{});
@@ -3167,6 +3281,7 @@ Fields fields_of(Args& args) {
 
 namespace lowering {
 
+/// How an op follows a permutation of its operands.
 enum class Layout : std::uint8_t {
   Fixed,      ///< operands and results keep their axis order
   Pointwise,  ///< any order, broadcasting included
@@ -3209,6 +3324,7 @@ class Evaluation {
   Call call_;
 };
 
+/// An op without its type: its name, its fields and its rules.
 struct OpInfo {
   detail::TypeId id, args_id;
   std::string_view name;
@@ -3299,6 +3415,7 @@ constexpr OpInfo describe() {
 
 }  // namespace detail
 
+/// The one description of an op.
 template <class Op>
 inline constexpr OpInfo op_info = detail::describe<Op>();
 
@@ -3316,6 +3433,24 @@ struct Input {
 struct ConstantArgs {
   LazyTensor data;
   SharedQuantization quantization = {};  ///< if set, `data` holds the stored integers
+};
+
+struct DefineSizeArgs {
+  Value count;  ///< an int32 of rank 0
+  Size symbol;
+};
+
+/// Gives a symbol the number that a tensor holds. Nothing reads its result: whatever mentions the symbol depends on it.
+/// So a graph keeps it as it keeps its outputs, and runs it before them.
+struct DefineSize {
+  using Args = DefineSizeArgs;
+
+  static Type infer(const Args& args) {
+    require(args.count.type() == Type{DType::Int32, {}}, {"its count must be one int32, not ", args.count.type()});
+    require(symbols_of(args.symbol) == List<std::string>{to_string(args.symbol)}, {args.symbol, " is no symbol"});
+    return args.count.type();
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.count]; }
 };
 
 /// Any pass may make one, and every backend takes it.
@@ -3464,6 +3599,7 @@ inline Int Value::use_count() const { return node_->use_counts_[index_]; }
 
 namespace lowering {
 
+/// A value that a graph returns, under its name.
 struct Output {
   std::string name;
   Value value;
@@ -3516,7 +3652,7 @@ class Graph {
     producers_.extend_to(producers_.length() + node.operand_count());
     for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
     node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
-
+    if (node.is<DefineSize>()) size_definitions_.push_back(node.result());
     return node;
   }
 
@@ -3581,6 +3717,15 @@ class Graph {
   }
   const List<State>& states() const { return states_; }
 
+  /// The results of its DefineSize nodes, oldest first.
+  const Values& size_definitions() const { return size_definitions_; }
+
+  /// Once nothing mentions its symbol.
+  void erase_size_definition(Value definition) {
+    size_definitions_ = size_definitions_.dropping(size_definitions_.index_of(definition));
+    erase_if_unused(definition.node());
+  }
+
   const Provenance& provenance() const { return provenance_; }
   void set_provenance(Provenance provenance) { provenance_ = std::move(provenance); }
 
@@ -3617,7 +3762,7 @@ class Graph {
     return is_wanted.empty() ? Nodes{} : nodes_of_kinds(is_wanted);
   }
 
-  /// The inputs, then what the outputs need, each node after its operands.
+  /// The inputs, then what the size definitions and the outputs need, each node after its operands.
   Nodes order() const;
 
   /// The graphs that its nodes own directly.
@@ -3648,6 +3793,7 @@ class Graph {
       Node& node = edit(*pending.back());
       pending.pop_back();
       if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
+      if (node.is<DefineSize>() && size_definitions_.contains(node.result())) continue;
       node.alive_ = false;
       sketches_[node.id()].kind = erased;
       for (const Subgraph& subgraph : node.subgraphs_) --living_owners_of(subgraph);
@@ -3787,7 +3933,7 @@ class Graph {
   bool ever_had_quantized_types_ = false;
   List<Owned> owned_;
   detail::Dictionary<const void*, Int> places_in_owned_;
-  Values inputs_;
+  Values inputs_, size_definitions_;
   List<Output> outputs_;
   List<State> states_;
   Provenance provenance_;
@@ -3803,7 +3949,7 @@ inline Nodes Graph::order() const {
   const auto visit = [&](Int id) {
     if (std::exchange(seen[id], 1) == 0) stack.push_back({id, 0});
   };
-  for (const Value root : inputs_ + output_values()) {
+  for (const Value root : inputs_ + size_definitions_ + output_values()) {
     visit(root.node().id());
     while (!stack.empty()) {
       const Sketch& sketch = sketches_[stack.back().id];
@@ -4225,6 +4371,7 @@ struct Difference<Set<Members...>, Removed> {
 
 }  // namespace detail
 
+/// Whether the set, or one nested in it, has that member.
 template <class Members, class Member>
 inline constexpr bool contains = detail::is_among<detail::Flat<Members>, Member>;
 
@@ -4427,6 +4574,7 @@ struct ReshapeArgs {
   Shape size;  ///< one entry may be -1
 };
 
+/// The same elements in the same order, under other sizes.
 struct Reshape {
   using Args = ReshapeArgs;
   static constexpr bool moves_data = true;
@@ -4449,6 +4597,7 @@ struct PermuteArgs {
   Ints dims;
 };
 
+/// Axis i of the result is axis dims[i] of the operand.
 struct Permute {
   using Args = PermuteArgs;
   static constexpr bool moves_data = true;
@@ -4474,6 +4623,7 @@ struct SliceArgs {
   bool cuts(Int axis) const { return sizes[axis] != self.size(axis); }
 };
 
+/// A block of the operand, perhaps with steps.
 struct Slice {
   using Args = SliceArgs;
   static constexpr Layout layout = Layout::PerAxis;
@@ -4514,6 +4664,7 @@ struct CatArgs {
   Int dim = 0;
 };
 
+/// Joins tensors along one axis.
 struct Cat {
   using Args = CatArgs;
   static constexpr Layout layout = Layout::HasAxes;
@@ -4558,6 +4709,7 @@ struct PadArgs {
   }
 };
 
+/// Surrounds a tensor with one number.
 struct Pad {
   using Args = PadArgs;
   static constexpr Layout layout = Layout::PerAxis;
@@ -4585,6 +4737,7 @@ struct ExpandArgs {
   Shape size;  ///< of the same rank as `self`
 };
 
+/// Repeats the axes of size 1.
 struct Expand {
   using Args = ExpandArgs;
   static constexpr Layout layout = Layout::PerAxis;
@@ -4621,6 +4774,7 @@ struct AlongAxis {
 
 }  // namespace detail
 
+/// Reverses one axis.
 struct Flip : detail::AlongAxis {
   static constexpr bool moves_data = true;
 
@@ -4650,14 +4804,17 @@ using MovementOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Fill>;
 
 // Helpers. Each makes no node where the op would change nothing, and takes negative axes.
 
+/// To the given sizes.
 inline Value reshape(Builder<Reshape> b, Value x, const Shape& shape) {
   return x.shape() == shape ? x : b.make<Reshape>({x, shape});
 }
 
+/// Adds an axis of size 1.
 inline Value unsqueeze(Builder<Reshape> b, Value x, Int axis) {
   return reshape(b, x, x.shape().inserting(wrap_axis(axis, x.rank() + 1), 1));
 }
 
+/// Drops an axis of size 1.
 inline Value squeeze(Builder<Reshape> b, Value x, Int axis) {
   return x.rank() == 0 ? x : reshape(b, x, x.shape().dropping(wrap_axis(axis, x.rank())));
 }
@@ -4673,6 +4830,7 @@ inline Value merge_axes(Builder<Reshape> b, Value x, Int first, Int end) {
   return reshape(b, x, shape.first(first) + Shape{element_count(shape.first(end).from(first))} + shape.from(end));
 }
 
+/// To a vector.
 inline Value flatten(Builder<Reshape> b, Value x) { return merge_axes(b, x, 0, x.rank()); }
 
 /// Views a vector so that it broadcasts along `axis` of a tensor of `rank` axes.
@@ -4680,22 +4838,26 @@ inline Value along_axis(Builder<Reshape> b, Value vector, Int axis, Int rank) {
   return reshape(b, vector, Shape{element_count(vector.shape())} + Shape::filled(rank - axis - 1, 1));
 }
 
+/// Reorders all axes.
 inline Value permute(Builder<Permute> b, Value x, const Ints& dims) {
   return dims == iota(x.rank()) ? x : b.make<Permute>({x, dims});
 }
 
+/// Swaps two axes.
 inline Value transpose(Builder<Permute> b, Value x, Int first = -2, Int second = -1) {
   first = wrap_axis(first, x.rank());
   second = wrap_axis(second, x.rank());
   return first == second ? x : permute(b, x, iota(x.rank()).with(first, second).with(second, first));
 }
 
+/// Moves one axis, and keeps the order of the others.
 inline Value move_axis(Builder<Permute> b, Value x, Int from, Int to) {
   from = wrap_axis(from, x.rank());
   to = wrap_axis(to, x.rank());
   return from == to ? x : permute(b, x, iota(x.rank()).dropping(from).inserting(to, from));
 }
 
+/// `size` elements of one axis, from `start` on.
 inline Value slice(Builder<Slice> b, Value x, Int axis, const Size& start, const Size& size, Int step = 1) {
   detail::require_rank(x, 1, limits::rank);
   axis = wrap_axis(axis, x.rank());
@@ -4704,10 +4866,12 @@ inline Value slice(Builder<Slice> b, Value x, Int axis, const Size& start, const
                         Ints::filled(x.rank(), 1).with(axis, step)});
 }
 
+/// One index of an axis, which is dropped.
 inline Value select(Builder<Set<Slice, Reshape>> b, Value x, Int axis, const Size& index) {
   return squeeze(b, slice(b, x, axis, index, 1), axis);
 }
 
+/// Along an axis that they have.
 inline Value cat(Builder<Cat> b, const Values& parts, Int axis) {
   Values filled = parts;
   filled.erase_if([&](Value part) { return part.size(axis) == 0; });
@@ -4715,6 +4879,7 @@ inline Value cat(Builder<Cat> b, const Values& parts, Int axis) {
   return filled.size() == 1 ? filled[0] : b.make<Cat>({filled, axis});
 }
 
+/// Along a new axis.
 inline Value stack(Builder<Set<Cat, Reshape>> b, Values parts, Int axis) {
   for (Value& part : parts) part = unsqueeze(b, part, axis);
   return cat(b, parts, axis);
@@ -4731,6 +4896,7 @@ inline Value pad(Builder<Set<Pad, Slice>> b, Value x, Ints before, Ints after, c
   return detail::all_are(before + after, 0) ? x : b.make<Pad>({x, before, after, value});
 }
 
+/// A negative amount crops.
 inline Value pad_axis(Builder<Set<Pad, Slice>> b, Value x, Int axis, Int before, Int after, const Scalar& value = 0) {
   detail::require_rank(x, 1, limits::rank);
   const Ints zeros = Ints::filled(x.rank(), 0);
@@ -4738,11 +4904,13 @@ inline Value pad_axis(Builder<Set<Pad, Slice>> b, Value x, Int axis, Int before,
   return pad(b, x, zeros.with(axis, before), zeros.with(axis, after), value);
 }
 
+/// Broadcasts, to a higher rank too.
 inline Value expand(Builder<Set<Expand, Reshape>> b, Value x, const Shape& shape) {
   x = raise_rank(b, x, shape.length());
   return x.shape() == shape ? x : b.make<Expand>({x, shape});
 }
 
+/// A tensor of one number, which is stored once.
 inline Value full(Builder<Set<Expand, Reshape>> b, const Shape& shape, const Scalar& value, DType dtype) {
   return expand(b, b.scalar(value, dtype), shape);
 }
@@ -4804,64 +4972,79 @@ inline std::uint64_t modular(Int number) { return static_cast<std::uint64_t>(num
 
 }  // namespace detail
 
+/// -x.
 struct Neg : detail::NumberFunction<Neg> {
   static double of(double x) { return -x; }
   static Int of_integer(Int x) { return static_cast<Int>(0 - detail::modular(x)); }
 };
 
+/// |x|.
 struct Abs : detail::NumberFunction<Abs> {
   static double of(double x) { return std::abs(x); }
   static Int of_integer(Int x) { return x < 0 ? Neg::of_integer(x) : x; }
 };
 
+/// e to the x.
 struct Exp : detail::FloatFunction<Exp> {
   static double of(double x) { return std::exp(x); }
 };
 
+/// exp(x) - 1, exact near 0.
 struct Expm1 : detail::FloatFunction<Expm1> {
   static double of(double x) { return std::expm1(x); }
 };
 
+/// The natural logarithm.
 struct Log : detail::FloatFunction<Log> {
   static double of(double x) { return std::log(x); }
 };
 
+/// The square root.
 struct Sqrt : detail::FloatFunction<Sqrt> {
   static double of(double x) { return std::sqrt(x); }
 };
 
+/// 1 / sqrt(x), which is infinite at 0.
 struct Rsqrt : detail::FloatFunction<Rsqrt> {
   static double of(double x) { return 1 / std::sqrt(x); }
 };
 
+/// 1 / x.
 struct Reciprocal : detail::FloatFunction<Reciprocal> {
   static double of(double x) { return 1 / x; }
 };
 
+/// Of radians.
 struct Sin : detail::FloatFunction<Sin> {
   static double of(double x) { return std::sin(x); }
 };
 
+/// Of radians.
 struct Cos : detail::FloatFunction<Cos> {
   static double of(double x) { return std::cos(x); }
 };
 
+/// The hyperbolic tangent.
 struct Tanh : detail::FloatFunction<Tanh> {
   static double of(double x) { return std::tanh(x); }
 };
 
+/// 1 / (1 + exp(-x)).
 struct Sigmoid : detail::FloatFunction<Sigmoid> {
   static double of(double x) { return 1 / (1 + std::exp(-x)); }
 };
 
+/// Gauss's error function.
 struct Erf : detail::FloatFunction<Erf> {
   static double of(double x) { return std::erf(x); }
 };
 
+/// Rounds down, and stays a float.
 struct Floor : detail::FloatFunction<Floor> {
   static double of(double x) { return std::floor(x); }
 };
 
+/// Rounds up, and stays a float.
 struct Ceil : detail::FloatFunction<Ceil> {
   static double of(double x) { return std::ceil(x); }
 };
@@ -4871,6 +5054,7 @@ struct Round : detail::FloatFunction<Round> {
   static double of(double x) { return std::nearbyint(x); }
 };
 
+/// x * clamp(x + 3, 0, 6) / 6.
 struct HardSwish : detail::FloatFunction<HardSwish> {
   static double of(double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }
 };
@@ -4880,6 +5064,7 @@ struct GeluArgs {
   std::string approximate = "none";  ///< or "tanh"
 };
 
+/// x times the normal distribution at x, exact or by tanh.
 struct Gelu {
   using Args = GeluArgs;
   static constexpr Layout layout = Layout::Pointwise;
@@ -4904,6 +5089,7 @@ struct LeakyReluArgs {
   double negative_slope = 0.01;
 };
 
+/// x, times the slope where it is negative.
 struct LeakyRelu {
   using Args = LeakyReluArgs;
   static constexpr Layout layout = Layout::Pointwise;
@@ -4941,6 +5127,7 @@ struct Clamp {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return detail::clamped(e[args.self], args.bounds); }
 };
 
+/// Of bools.
 struct LogicalNot : detail::NumberFunction<LogicalNot> {
   static Type infer(const Args& args) {
     require(args.self.dtype() == DType::Bool, {"it takes bools, not ", args.self.dtype()});
@@ -4974,6 +5161,27 @@ struct RoundToInteger : Cast {
   }
 };
 
+/// The bits of a float32 as an int32, or the other way round.
+struct BitCast {
+  using Args = UnaryArgs;
+  static constexpr Layout layout = Layout::Pointwise;
+
+  static Type infer(const Args& args) {
+    const DType dtype = args.self.dtype();
+    require(dtype == DType::Float32 || dtype == DType::Int32, {"it takes float32 or int32, not ", dtype});
+    return {is_float(dtype) ? DType::Int32 : DType::Float32, args.self.shape()};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& x = e[args.self];
+    Tensor result = e.result();
+    for (Int i = 0; i < x.count(); ++i) {
+      is_float(x.dtype()) ? result.set_integer(i, std::bit_cast<std::int32_t>(static_cast<float>(x.real(i))))
+                          : result.set_real(i, std::bit_cast<float>(static_cast<std::int32_t>(x.integer(i))));
+    }
+    return result;
+  }
+};
+
 /// A copy.
 struct Identity {
   using Args = UnaryArgs;
@@ -4986,12 +5194,15 @@ struct Identity {
 using UnaryOps = Set<Neg, Abs, Exp, Expm1, Log, Sqrt, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil,
                      Round, HardSwish, Gelu, LeakyRelu, Clamp, LogicalNot, Cast>;
 
+/// Makes no node if `x` has that dtype already.
 inline Value cast(Builder<Cast> b, Value x, DType dtype) { return x.dtype() == dtype ? x : b.make<Cast>({x, dtype}); }
 
+/// A bound may be infinite.
 inline Value clamp(Builder<Clamp> b, Value x, Range bounds) {
   return bounds == Range{} ? x : b.make<Clamp>({x, bounds});
 }
 
+/// Makes LogicalNot.
 inline Value logical_not(Builder<LogicalNot> b, Value x) { return b.make<LogicalNot>({x}); }
 
 }  // namespace lowering
@@ -5058,35 +5269,42 @@ struct Comparison : Binary<Comparison<Relation>> {
 
 }  // namespace detail
 
+/// Of one dtype. Integers wrap.
 struct Add : detail::Binary<Add> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return x + y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) + detail::modular(y)); }
 };
 
+/// Of one dtype. Integers wrap.
 struct Sub : detail::Binary<Sub> {
   static double of(double x, double y) { return x - y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) - detail::modular(y)); }
 };
 
+/// Of one dtype. Integers wrap.
 struct Mul : detail::Binary<Mul> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return x * y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) * detail::modular(y)); }
 };
 
+/// Of floats.
 struct Div : detail::Binary<Div, detail::Takes::Floats> {
   static double of(double x, double y) { return x / y; }
 };
 
+/// Of integers, towards minus infinity.
 struct FloorDiv : detail::Binary<FloorDiv, detail::Takes::Integers> {
   static Int of_integers(Int x, Int y) { return detail::floor_quotient(x, y); }
 };
 
+/// Of integers, towards zero.
 struct TruncDiv : detail::Binary<TruncDiv, detail::Takes::Integers> {
   static Int of_integers(Int x, Int y) { return y == 0 || y == -1 ? detail::floor_quotient(x, y) : x / y; }
 };
 
+/// Of floats, as std::pow.
 struct Pow : detail::Binary<Pow, detail::Takes::Floats> {
   static double of(double x, double y) { return std::pow(x, y); }
 };
@@ -5094,43 +5312,54 @@ struct Pow : detail::Binary<Pow, detail::Takes::Floats> {
 /// A power whose base is known to be above zero.
 struct PowOfPositive : Pow {};
 
+/// NaN wins.
 struct Maximum : detail::Binary<Maximum> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return std::isnan(y) ? y : std::max(x, y); }
   static Int of_integers(Int x, Int y) { return std::max(x, y); }
 };
 
+/// NaN wins.
 struct Minimum : detail::Binary<Minimum> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return std::isnan(y) ? y : std::min(x, y); }
   static Int of_integers(Int x, Int y) { return std::min(x, y); }
 };
 
+/// Of bools.
 struct LogicalAnd : detail::Binary<LogicalAnd, detail::Takes::Bools> {
   static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x & y; }
 };
 
+/// Of bools.
 struct LogicalOr : detail::Binary<LogicalOr, detail::Takes::Bools> {
   static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x | y; }
 };
 
+/// Gives bools. NaN equals nothing.
 struct Equal : detail::Comparison<std::equal_to<>> {
   static constexpr bool commutes = true;
 };
+/// Gives bools. NaN differs from itself.
 struct NotEqual : detail::Comparison<std::not_equal_to<>> {
   static constexpr bool commutes = true;
 };
+/// Gives bools.
 struct Less : detail::Comparison<std::less<>> {};
+/// Gives bools.
 struct LessEqual : detail::Comparison<std::less_equal<>> {};
+/// Gives bools.
 struct Greater : detail::Comparison<std::greater<>> {};
+/// Gives bools.
 struct GreaterEqual : detail::Comparison<std::greater_equal<>> {};
 
 struct WhereArgs {
   Value condition, self, other;
 };
 
+/// `self` where the condition holds, and `other` elsewhere.
 struct Where {
   using Args = WhereArgs;
   static constexpr Layout layout = Layout::Pointwise;
@@ -5209,6 +5438,7 @@ struct PowScalarArgs {
   Scalar exponent;
 };
 
+/// PyTorch's power with a number as its exponent.
 struct PowScalar {
   using Args = PowScalarArgs;
 
@@ -5321,6 +5551,7 @@ inline Value greater_equal(Builder<GreaterEqual> b, const Operand& x, const Oper
   return b.make<GreaterEqual>(detail::tensor_pair(b, x, y));
 }
 
+/// Makes Where, of tensors or numbers.
 inline Value where(Builder<Where> b, Value condition, const Operand& x, const Operand& y) {
   const BinaryArgs choices = detail::tensor_pair(b, x, y);
   return b.make<Where>({condition, choices.self, choices.other});
@@ -5414,6 +5645,7 @@ inline Ints integers_of(const Tensor& tensor) {
 
 }  // namespace detail
 
+/// Reshape, to sizes that a tensor holds.
 struct DynamicReshape {
   using Args = ResizedArgs;
 
@@ -5423,6 +5655,7 @@ struct DynamicReshape {
   }
 };
 
+/// Expand, to sizes that a tensor holds.
 struct DynamicExpand {
   using Args = ResizedArgs;
 
@@ -5438,6 +5671,7 @@ struct DynamicSliceArgs {
   Shape size;
 };
 
+/// Slice, between bounds that tensors hold.
 struct DynamicSlice {
   using Args = DynamicSliceArgs;
 
@@ -5457,6 +5691,7 @@ struct DynamicArangeArgs {
   Size size;
 };
 
+/// Arange, up to an end that a tensor holds.
 struct DynamicArange {
   using Args = DynamicArangeArgs;
 
@@ -5485,6 +5720,7 @@ inline void require_small_table(const Size& elements) {
           {"it would need a table of ", elements, " elements, and the limit is ", limits::table_elements});
 }
 
+/// A constant if `end` is fixed.
 inline Value arange(Builder<Arange> b, const Size& end) {
   if (!end.is_fixed()) return b.make<Arange>({end});
   require_small_table(end);
@@ -5671,8 +5907,20 @@ struct UpdateSlice {
   }
 };
 
+namespace detail {
+
+/// Whether nothing reads `before` but a chain of updates that ends in `after`.
+inline bool is_only_updated(Value before, Value after) {
+  while (after != before && is_any<UpdateSlice, Scatter>(after.node()) && after.node().operand(0).use_count() == 1)
+    after = after.node().operand(0);
+  return after == before && before.use_count() == 1 && !before.node().users().empty();
+}
+
+}  // namespace detail
+
 using IndexingOps = Set<Gather, Scatter>;
 
+/// Makes Gather. Known indices that take all in order make no node.
 inline Value gather(Builder<Gather> b, Value x, Int axis, Value index) { return b.make<Gather>({x, axis, index}); }
 
 inline Value gather(Builder<Gather> b, Value x, Int axis, const Ints& indices) {
@@ -5797,6 +6045,7 @@ struct DequantizePerTensorArgs {
 
 using QuantizePerTensorArgs = DequantizePerTensorArgs;
 
+/// Floats to integers, with one scale.
 struct QuantizePerTensor {
   using Args = QuantizePerTensorArgs;
 
@@ -5811,6 +6060,7 @@ struct QuantizePerTensor {
   }
 };
 
+/// Integers to floats, with one scale.
 struct DequantizePerTensor {
   using Args = DequantizePerTensorArgs;
 
@@ -5861,6 +6111,7 @@ struct PerChannel {
 
 }  // namespace detail
 
+/// Floats to integers, with a scale for each index of an axis.
 struct QuantizePerChannel : detail::PerChannel {
   static Type infer(const Args& args) { return {args.dtype, detail::float_like(args.input).shape}; }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
@@ -5868,6 +6119,7 @@ struct QuantizePerChannel : detail::PerChannel {
   }
 };
 
+/// Integers to floats, with a scale for each index of an axis.
 struct DequantizePerChannel : detail::PerChannel {
   static Type infer(const Args& args) {
     require(args.input.dtype() == args.dtype, {"it was told ", args.dtype, ", but given ", args.input.dtype()});
@@ -5992,6 +6244,7 @@ class Frame {
   void keep(const Node& node, Tensors results) {
     for (const Value result : *watcher_ ? node.results() : Values{}) (*watcher_)(result, results[result.index()]);
     snap_to_types(node, results);
+    if (node.is<DefineSize>()) bindings_[to_string(Match<DefineSize>(node)->symbol)] = results[0].integer(0);
     for (const Value result : node.results())
       tensors_[result.id()] = std::make_unique<Tensor>(std::move(results[result.index()]));
   }
@@ -6097,6 +6350,9 @@ class Int4Blocks final : public Storage {
 
   Int size() const override { return matrix_.count() / block_ * block_bytes_; }
   void verify() const override { matrix_.view().storage->verify(); }
+  std::uint64_t digest() const override {
+    return Digest().add(matrix_.digest()).add_all(std::array{block_, block_bytes_}).value();
+  }
 
  private:
   void read_checked(Int offset, Int count, std::byte* into) const override {
@@ -6541,6 +6797,7 @@ struct Improvement {
   static constexpr bool is_presumed = true, is_safeguard = false;
 };
 
+/// A base for the properties of passes that an option turns on.
 struct OnRequest {
   static constexpr bool on_request = true;
 };
@@ -6777,6 +7034,7 @@ inline Rewrite decline(detail::Message reason = {}) {
   return none;
 }
 
+/// Whether a pass changed the graph, and what it has to tell the user.
 struct PassResult {
   bool changed = false;
   List<std::string> notes = {};  ///< what the user should know, such as a narrowed dtype
@@ -7233,6 +7491,7 @@ detail::Join<Parts...> sequence(const Parts&... parts) {
   return detail::Join<Parts...>(std::move(steps));
 }
 
+/// One, and then the other.
 template <IsPass First, IsPass Second>
 auto operator|(const First& first, const Second& second) {
   return sequence(first, second);
@@ -7268,6 +7527,7 @@ class Group {
   detail::Steps members_;
 };
 
+/// Rules that feed each other, run to a fixed point.
 template <IsPass... Parts>
 auto together(const Parts&... parts) {
   return Group(sequence(parts...));
@@ -7299,6 +7559,7 @@ class Optional {
   Pass pass_;
 };
 
+/// A pass that runs only if `enabled`. The order check allows for both.
 template <IsPass Pass>
 Optional<Pass> when(bool enabled, Pass pass) {
   return {enabled, std::move(pass)};
@@ -7488,6 +7749,7 @@ struct LinearArgs {
   Range bounds = {};  ///< a fused activation
 };
 
+/// input @ weight^T + bias, over the last axis.
 struct Linear {
   using Args = LinearArgs;
   static constexpr Layout layout = Layout::LastAxis;
@@ -7602,22 +7864,27 @@ inline bool ranks_above(const Tensor& x, Int a, Int b) {
 
 }  // namespace detail
 
+/// Over some axes.
 struct Sum : detail::Fold<Sum, Add> {
   static constexpr double identity = 0;
 };
 
+/// Over some axes.
 struct Prod : detail::Fold<Prod, Mul> {
   static constexpr double identity = 1;
 };
 
+/// The largest over some axes. NaN wins.
 struct Amax : detail::Fold<Amax, Maximum> {
   static constexpr double identity = -infinity;
 };
 
+/// The smallest over some axes. NaN wins.
 struct Amin : detail::Fold<Amin, Minimum> {
   static constexpr double identity = infinity;
 };
 
+/// The mean of floats over some axes.
 struct MeanDim : detail::Reduction {
   static Type infer(const Args& args) {
     detail::require_float(args.self);
@@ -7656,6 +7923,7 @@ struct VarArgs {
   bool keepdim = false;
 };
 
+/// The variance over some axes, with PyTorch's correction.
 struct Var {
   using Args = VarArgs;
 
@@ -7690,6 +7958,7 @@ struct ArgMax : detail::AlongAxis {
   }
 };
 
+/// The running sum along one axis, each element included.
 struct CumSum : detail::AlongAxis {
   static Tensor evaluate(const Args& args, const Evaluation& e) {
     Tensor sums = e[args.self].cast(detail::widest(args.self.dtype()));
@@ -7873,6 +8142,7 @@ struct LayerNormArgs {
   double eps = 1e-5;
 };
 
+/// To mean 0 and variance 1 over the last axes, and then scaled and shifted.
 struct LayerNorm {
   using Args = LayerNormArgs;
 
@@ -7894,6 +8164,7 @@ struct RmsNormArgs {
   double epsilon() const { return eps.value_or(input.dtype() == DType::Float64 ? 0x1p-52 : 0x1p-23); }
 };
 
+/// Divided by the root of the mean square over the last axes, and then scaled.
 struct RmsNorm {
   using Args = RmsNormArgs;
 
@@ -7914,6 +8185,7 @@ struct GroupNormArgs {
   double eps = 1e-5;
 };
 
+/// A layer norm for each group of channels, with channels first.
 struct GroupNorm {
   using Args = GroupNormArgs;
 
@@ -7950,6 +8222,7 @@ struct NhwcInstanceNormArgs {
   double eps = 1e-5;
 };
 
+/// A norm over the pixels of each channel, with channels last.
 struct NhwcInstanceNorm {
   using Args = NhwcInstanceNormArgs;
 
@@ -7981,6 +8254,7 @@ inline Tensor softmax_along(Tensor x, Int axis) {
 
 }  // namespace detail
 
+/// Along one axis.
 struct Softmax : detail::AlongAxis {
   static Type infer(const Args& args) { return detail::float_like(args.self); }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
@@ -8129,6 +8403,7 @@ struct CondArgs {
   Values operands;
 };
 
+/// Runs one of two subgraphs on its operands.
 struct Cond {
   using Args = CondArgs;
 
@@ -8152,6 +8427,7 @@ struct WhileLoopArgs {
   Values carried;
 };
 
+/// Runs its body for as long as its condition holds.
 struct WhileLoop {
   using Args = WhileLoopArgs;
 
@@ -8256,7 +8532,8 @@ struct WindowAxis {
   /// The same windows, with ceil mode turned into more trailing padding.
   WindowAxis without_ceil_mode(const Size& input) const {
     if (!ceil_mode || stride == 1) return {kernel, stride, dilation, before, after};
-    return {kernel, stride, dilation, before, std::max<Int>(overhang(input), 0)};
+    if (input.is_fixed()) return {kernel, stride, dilation, before, std::max<Int>(overhang(input), 0)};
+    return {kernel, stride, dilation, before, std::min(after + stride, extent()) - 1};
   }
 };
 
@@ -8417,6 +8694,7 @@ struct Conv2DArgs {
   Int groups = 1;
 };
 
+/// PyTorch's, with numbers for its padding.
 struct Conv2d : detail::Convolution<Conv2d, Conv2DArgs, 2> {
   static Window window(const Args& args) {
     return detail::symmetric_window(2, detail::kernel_of(args.weight), args.stride, args.padding, args.dilation);
@@ -8432,6 +8710,7 @@ struct Conv2DPaddingArgs {
   Int groups = 1;
 };
 
+/// PyTorch's, with "same" or "valid" for its padding.
 struct Conv2dPadding : detail::Convolution<Conv2dPadding, Conv2DPaddingArgs, 2> {
   static Window window(const Args& args) {
     return detail::named_padding_window(detail::kernel_of(args.weight), args.stride, args.padding, args.dilation);
@@ -8440,6 +8719,7 @@ struct Conv2dPadding : detail::Convolution<Conv2dPadding, Conv2DPaddingArgs, 2> 
 
 using Conv3DArgs = Conv2DArgs;
 
+/// PyTorch's, over three axes.
 struct Conv3d : detail::Convolution<Conv3d, Conv3DArgs, 3> {
   static Window window(const Args& args) {
     return detail::symmetric_window(3, detail::kernel_of(args.weight), args.stride, args.padding, args.dilation);
@@ -8540,6 +8820,7 @@ struct NhwcTransposeConv2d {
 using ConvolutionOps = Set<Conv2d, Conv2dPadding, Conv3d, NhwcTransposeConv2d>;
 using NhwcConvolutions = Set<NhwcConv2d, NhwcDepthwiseConv2d>;
 
+/// From PyTorch's order of axes to that of the runtimes.
 inline Value to_nhwc(Builder<Set<Permute, Reshape>> b, Value x) {
   return permute(b, raise_rank(b, x, 4), {0, 2, 3, 1});
 }
@@ -8548,6 +8829,144 @@ inline Value to_nhwc(Builder<Set<Permute, Reshape>> b, Value x) {
 inline Value from_nhwc(Builder<Set<Permute, Reshape>> b, Value x, Value like) {
   return reshape(b, permute(b, x, {0, 3, 1, 2}), like.shape());
 }
+
+}  // namespace lowering
+
+// ---- include/ops/fourier.hpp
+// Discrete Fourier transforms along the last axis, with no scaling. A complex tensor is two real ones.
+
+#include <complex>
+
+
+namespace lowering {
+
+namespace detail {
+
+using Spectrum = List<std::complex<double>>;
+
+/// exp(-2 pi i numerator / denominator), exact at the quarters.
+inline std::complex<double> turned_back(Int numerator, Int denominator) {
+  numerator %= denominator;
+  const std::complex<double> point =
+      std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(numerator) / static_cast<double>(denominator));
+  return 4 * numerator % denominator == 0 ? std::complex(std::round(point.real()), std::round(point.imag())) : point;
+}
+
+/// By Cooley and Tukey's recursion on the smallest factor.
+inline Spectrum fourier_transform(const Spectrum& x) {
+  const Int length = x.length();
+  if (length <= 1) return x;
+  Int factor = 2;
+  while (length % factor != 0) ++factor;
+  Spectrum sums = Spectrum::filled(length, 0);
+  for (Int first = 0; first < factor; ++first) {
+    Spectrum part;
+    for (Int i = first; i < length; i += factor) part.push_back(x[i]);
+    part = fourier_transform(part);
+    for (Int k = 0; k < length; ++k) sums[k] += part[k % part.length()] * turned_back(first * k, length);
+  }
+  return sums;
+}
+
+/// Transforms each of `rows` rows of `length` elements, and keeps as many as the results have room for.
+inline Tensors transformed_rows(const Evaluation& e, Int length, Callback<std::complex<double>(Int row, Int i)> at) {
+  Tensors parts{e.result(), e.result()};
+  const Int kept = parts[0].shape().back();
+  for (Int row = 0; row * kept < parts[0].count(); ++row) {
+    Spectrum values;
+    for (Int i = 0; i < length; ++i) values.push_back(at(row, i));
+    values = fourier_transform(values);
+    for (Int k = 0; k < kept; ++k) {
+      parts[0].set_real(row * kept + k, values[k].real());
+      parts[1].set_real(row * kept + k, values[k].imag());
+    }
+  }
+  return parts;
+}
+
+/// That of `x`, with another length.
+inline Type transformed_type(Value x, const Size& length) {
+  require_float(x);
+  require_rank(x, 1, limits::rank);
+  require(x.size(-1) != 0, {"its axis is empty"});
+  return {x.dtype(), x.shape().with(x.rank() - 1, length)};
+}
+
+}  // namespace detail
+
+struct FftArgs {
+  Value real, imaginary;
+};
+
+/// The forward transform. With the parts of its operand and of its result exchanged, it is the backward one.
+struct Fft {
+  using Args = FftArgs;
+
+  static Types infer(const Args& args) {
+    detail::require_same_dtype(args.real, args.imaginary);
+    detail::require_shape(args.imaginary, args.real.shape(), "imaginary part");
+    return Types::filled(2, detail::transformed_type(args.real, args.real.size(-1)));
+  }
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    const Tensor &real = e[args.real], &imaginary = e[args.imaginary];
+    const Int length = real.shape().back();
+    return detail::transformed_rows(e, length, [&](Int row, Int i) {
+      return std::complex(real.real(row * length + i), imaginary.real(row * length + i));
+    });
+  }
+};
+
+/// The first n / 2 + 1 elements of the forward transform of n real ones. The others mirror those.
+struct RealFft {
+  using Args = UnaryArgs;
+
+  static Types infer(const Args& args) {
+    return Types::filled(2, detail::transformed_type(args.self, floor_div(args.self.size(-1), 2) + 1));
+  }
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& x = e[args.self];
+    const Int length = x.shape().back();
+    return detail::transformed_rows(e, length, [&](Int row, Int i) { return std::complex(x.real(row * length + i)); });
+  }
+};
+
+struct InverseRealFftArgs {
+  Value real, imaginary;
+  Size length;
+};
+
+/// The backward transform of what RealFft gives: `length` times its operand.
+struct InverseRealFft {
+  using Args = InverseRealFftArgs;
+
+  static Type infer(const Args& args) {
+    Fft::infer({args.real, args.imaginary});
+    require(equal_in_example(args.real.size(-1), floor_div(args.length, 2) + 1),
+            {args.real.type(), " is not half a spectrum of ", args.length});
+    return detail::transformed_type(args.real, args.length);
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor &real = e[args.real], &imaginary = e[args.imaginary];
+    const Int length = e.size(args.length), half = real.shape().back();
+    return detail::transformed_rows(e, length, [&](Int row, Int i) {
+      const Int place = row * half + (i < half ? i : length - i);
+      return std::complex(real.real(place), i < half ? -imaginary.real(place) : imaginary.real(place));
+    })[0];
+  }
+};
+
+using FourierOps = Set<Fft, RealFft, InverseRealFft>;
+
+/// Of any length but a power of two from 1024 on. Below that, LiteRT multiplies matrices faster than it transforms.
+struct IrregularRealFft : Form<RealFft> {
+  static constexpr bool is_kept_by_rebuilds = true;
+
+  static bool matches(Match<RealFft> transform) {
+    const Size length = transform->self.size(-1);
+    return !length.is_fixed() || length.fixed() < 1024 ||
+           !std::has_single_bit(static_cast<std::uint64_t>(length.fixed()));
+  }
+};
 
 }  // namespace lowering
 
@@ -8650,6 +9069,7 @@ struct WidenWeights {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.self].cast(DType::Float32); }
 };
 
+/// Makes no node if `x` has that quantization already.
 inline Value requantize(Builder<Requantize> b, Value x, const SharedQuantization& quantization) {
   return same_quantization(x.type().quantization, quantization) ? x : b.make<Requantize>({x, quantization});
 }
@@ -8686,6 +9106,7 @@ inline Value count_steps(Builder<ScalingOps> b, Value x, const Quantization& q) 
   return mul(b, x, detail::per_channel_constant(b, inverses, q, x));
 }
 
+/// From steps of the scale to the numbers that are stored.
 inline Value add_zero_points(Builder<ScalingOps> b, Value steps, const Quantization& q) {
   if (detail::all_are(q.zero_points, 0)) return steps;
   return add(b, steps, detail::per_channel_constant(b, {q.zero_points.begin(), q.zero_points.end()}, q, steps));
@@ -8806,12 +9227,18 @@ struct MaxPool {
 
 }  // namespace detail
 
+/// PyTorch's, over one axis.
 struct MaxPool1d : detail::MaxPool<1, 1> {};
+/// PyTorch's, over two axes.
 struct MaxPool2d : detail::MaxPool<2, 1> {};
+/// PyTorch's, over three axes.
 struct MaxPool3d : detail::MaxPool<3, 1> {};
+/// Also gives where each maximum lies in the flattened image.
 struct MaxPool2dWithIndices : detail::MaxPool<2, 2> {};
+/// Also gives where each maximum lies in the flattened volume.
 struct MaxPool3dWithIndices : detail::MaxPool<3, 2> {};
 
+/// A max pool with gaps in its window.
 struct DilatedMaxPool2d : Form<MaxPool2d> {
   static bool matches(Match<MaxPool2d> pool) { return pool->dilation != Ints{1, 1}; }
 };
@@ -8825,6 +9252,7 @@ struct AvgPool2dArgs {
   Window window() const { return detail::symmetric_window(2, kernel_size, stride, padding, {1}, ceil_mode); }
 };
 
+/// PyTorch's, with all its ways to count the padding.
 struct AvgPool2d {
   using Args = AvgPool2dArgs;
 
@@ -8849,6 +9277,7 @@ struct AdaptiveAvgPool2dArgs {
   Ints output_size;
 };
 
+/// Averages down to a given size.
 struct AdaptiveAvgPool2d {
   using Args = AdaptiveAvgPool2dArgs;
 
@@ -8879,6 +9308,28 @@ struct AdaptiveAvgPool2d {
   }
 };
 
+/// The windows of an adaptive pool along an axis, as [windows, cells] in int32. Short ones repeat their last cell.
+struct AdaptiveWindows {
+  using emits = Set<Arange, SizeValue, Reshape, Add, Sub, Mul, TruncDiv, Minimum, Less>;
+
+  Value cells, is_inside;
+  Value lengths;  ///< [windows, 1]
+
+  AdaptiveWindows(Builder<emits> b, const Size& size, Int count) {
+    const Size longest = floor_div(size, count) + 2;
+    require_small_table(longest * count);
+    require((size.in_example() + 1) * count <= std::numeric_limits<std::int32_t>::max(), {"it has too many windows"});
+    const Value length = number(b, size, DType::Int32);
+    const Value scaled = mul(b, unsqueeze(b, arange(b, count), 1), length);
+    const Value first = trunc_div(b, scaled, count);
+    const Value last = trunc_div(b, sub(b, add(b, scaled, length), 1), count);
+    const Value end = add(b, last, 1), reached = add(b, first, arange(b, longest));
+    cells = minimum(b, reached, last);
+    is_inside = less(b, reached, end);
+    lengths = sub(b, end, first);
+  }
+};
+
 /// Padding is never read: it neither wins a maximum nor counts in an average.
 struct NhwcPool2dArgs {
   Value input;
@@ -8903,6 +9354,7 @@ struct NhwcPool {
 
 }  // namespace detail
 
+/// With channels last, and no dilation.
 struct NhwcMaxPool2d : detail::NhwcPool {
   static Tensor evaluate(const Args& args, const Evaluation& e) {
     const Tensors pooled = detail::max_pool(e[args.input].permuted({0, 3, 1, 2}), args.window());
@@ -8910,6 +9362,7 @@ struct NhwcMaxPool2d : detail::NhwcPool {
   }
 };
 
+/// With channels last. Padding does not count.
 struct NhwcAvgPool2d : detail::NhwcPool {
   static Tensor evaluate(const Args& args, const Evaluation& e) {
     const Tensor x = e[args.input].permuted({0, 3, 1, 2});
@@ -8921,6 +9374,151 @@ struct NhwcAvgPool2d : detail::NhwcPool {
 using PoolingOps =
     Set<MaxPool1d, MaxPool2d, MaxPool3d, MaxPool2dWithIndices, MaxPool3dWithIndices, AvgPool2d, AdaptiveAvgPool2d>;
 using NhwcPools = Set<NhwcMaxPool2d, NhwcAvgPool2d>;
+
+}  // namespace lowering
+
+// ---- include/ops/recurrent.hpp
+// One direction of one layer of an LSTM, a GRU or a plain recurrent network, with PyTorch's order of gates.
+
+
+namespace lowering {
+
+struct RecurrentArgs {
+  std::string cell;  ///< "lstm", "gru", "tanh" or "relu"
+  Value input;       ///< [steps, batch, features]
+  Values state;      ///< h, and for an LSTM c; each [batch, size]
+  Value input_weight, hidden_weight;
+  OptionalValue input_bias = {}, hidden_bias = {};
+  OptionalValue projection = {};  ///< of an LSTM's h
+};
+
+/// Its results are h at each step, and then the last state.
+struct Recurrent {
+  using Args = RecurrentArgs;
+
+  static Int gates_of(const std::string& cell) {
+    require(List<std::string>{"lstm", "gru", "tanh", "relu"}.contains(cell), {"cell='", cell, "' is unknown"});
+    if (cell == "lstm") return 4;
+    return cell == "gru" ? 3 : 1;
+  }
+
+  static Types infer(const Args& args) {
+    require(args.state.length() == (args.cell == "lstm" ? 2 : 1), {"it has the wrong number of states"});
+    detail::require_rank(args.input, 3, 3);
+    const Size gates = args.state.back().size(-1) * gates_of(args.cell);
+    detail::require_shape(args.input_weight, {gates, args.input.size(2)}, "input weight");
+    detail::require_shape(args.hidden_weight, {gates, args.state[0].size(-1)}, "hidden weight");
+    detail::require_weights(args.input, args.input_weight, args.input_bias, gates);
+    detail::require_weights(args.input, args.hidden_weight, args.hidden_bias, gates);
+    detail::require_shape(args.projection, {args.state[0].size(-1), args.state.back().size(-1)}, "projection");
+    require(args.projection || args.state[0].size(-1) == args.state.back().size(-1), {"its states differ in size"});
+    Types results{{args.input.dtype(), args.input.shape().with(2, args.state[0].size(-1))}};
+    for (const Value state : args.state) {
+      detail::require_shape(state, {args.input.size(1), state.size(-1)}, "state");
+      results.push_back(detail::float_like(state));
+    }
+    return results;
+  }
+
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    const Tensor from_input = times(e[args.input], args.input_weight, args.input_bias, e);
+    Tensor outputs = e.result(), h = e[args.state[0]], c = e[args.state.back()];
+    const Int size = c.shape()[1], gates = gates_of(args.cell);
+    for (Int step = 0; step < outputs.shape()[0]; ++step) {
+      const Tensor from_hidden = times(h, args.hidden_weight, args.hidden_bias, e);
+      h = c;
+      for (Int i = 0; i < c.count(); ++i) {
+        Reals x, y;
+        for (Int place = i / size * size * gates + i % size; x.length() < gates; place += size) {
+          x.push_back(from_input.real(step * from_hidden.count() + place));
+          y.push_back(from_hidden.real(place));
+        }
+        const auto [output, memory] = unit(args.cell, x, y, c.real(i));
+        h.set_real(i, output);
+        c.set_real(i, memory);
+      }
+      if (args.projection) h = times(h, *args.projection, {}, e);
+      for (Int i = 0; i < h.count(); ++i) outputs.copy(step * h.count() + i, h, i);
+    }
+    return Tensors{outputs, h, c}.first(1 + args.state.length());
+  }
+
+ private:
+  static Tensor times(const Tensor& x, Value weight, const OptionalValue& bias, const Evaluation& e) {
+    const Int rows = product(x.shape().first(x.rank() - 1)), n = e[weight].shape()[0], k = x.shape().back();
+    Tensor result(x.dtype(), {rows, n});
+    detail::multiply_rows({x, 0, rows, k}, {e[weight], 0, n, k}, result, 0, n);
+    return detail::finish(std::move(result), bias, {}, e);
+  }
+
+  /// What one unit gives and remembers, from its gates' shares of the input and of h.
+  static std::pair<double, double> unit(const std::string& cell, const Reals& x, const Reals& y, double memory) {
+    const auto gate = [&](Int i) { return Sigmoid::of(x[i] + y[i]); };
+    if (cell == "lstm") {
+      memory = gate(1) * memory + gate(0) * std::tanh(x[2] + y[2]);
+      return {gate(3) * std::tanh(memory), memory};
+    }
+    if (cell == "gru") memory = std::lerp(std::tanh(x[2] + gate(0) * y[2]), memory, gate(1));
+    if (cell == "tanh") memory = std::tanh(x[0] + y[0]);
+    if (cell == "relu") memory = Maximum::of(0, x[0] + y[0]);
+    return {memory, memory};
+  }
+};
+
+using CellOps = Set<Linear, Slice, Add, Sub, Mul, Sigmoid, Tanh, Clamp>;
+
+namespace detail {
+
+inline Value gate_of(Builder<Slice> b, Value gates, Int index, Value state) {
+  return slice(b, gates, -1, state.size(-1) * index, state.size(-1));
+}
+
+/// The gates are input, forget, cell and output.
+inline Values lstm_step(Builder<CellOps> b, Value gates, Value memory) {
+  const auto gate = [&](Int index) { return gate_of(b, gates, index, memory); };
+  const Value kept = mul(b, b.make<Sigmoid>({gate(1)}), memory);
+  const Value candidate = b.make<Tanh>({gate(2)});
+  const Value cell = add(b, kept, mul(b, b.make<Sigmoid>({gate(0)}), candidate));
+  const Value squashed = b.make<Tanh>({cell});
+  return {mul(b, b.make<Sigmoid>({gate(3)}), squashed), cell};
+}
+
+/// The gates are reset, update and new.
+inline Value gru_step(Builder<CellOps> b, Value from_input, Value from_hidden, Value h) {
+  Values x, y;
+  for (const Int index : {0, 1, 2}) x.push_back(gate_of(b, from_input, index, h));
+  for (const Int index : {0, 1, 2}) y.push_back(gate_of(b, from_hidden, index, h));
+  const Value reset = b.make<Sigmoid>({add(b, x[0], y[0])});
+  const Value update = b.make<Sigmoid>({add(b, x[1], y[1])});
+  const Value candidate = b.make<Tanh>({add(b, x[2], mul(b, reset, y[2]))});
+  return add(b, candidate, mul(b, update, sub(b, h, candidate)));
+}
+
+}  // namespace detail
+
+/// The state after one step of `layer`, whose input has been through its weight and bias already.
+inline Values next_state(Builder<CellOps> b, const RecurrentArgs& layer, Value from_input, const Values& state) {
+  const Value from_hidden = b.make<Linear>({state[0], layer.hidden_weight, layer.hidden_bias});
+  if (layer.cell == "gru") return {detail::gru_step(b, from_input, from_hidden, state[0])};
+  const Value gates = add(b, from_input, from_hidden);
+  if (layer.cell != "lstm") return {layer.cell == "tanh" ? b.make<Tanh>({gates}) : clamp(b, gates, {0, infinity})};
+  Values next = detail::lstm_step(b, gates, state[1]);
+  if (layer.projection) next[0] = b.make<Linear>({next[0], *layer.projection});
+  return next;
+}
+
+/// Any but an LSTM of more than a few steps, with constant weights, no projection and a fixed batch.
+struct IrregularRecurrent : Form<Recurrent> {
+  static constexpr bool is_kept_by_rebuilds = true;
+
+  static bool matches(Match<Recurrent> layer) {
+    const Values weights = layer.node().operands().from(1 + layer->state.length());
+    const auto is_plain = [](Value weight) { return unquantized_data(weight) != nullptr; };
+    return layer->cell != "lstm" || layer->projection || !layer->input.size(1).is_fixed() ||
+           never_above(layer->input.size(0), limits::steps_worth_unrolling) ||
+           !std::all_of(weights.begin(), weights.end(), is_plain);
+  }
+};
 
 }  // namespace lowering
 
@@ -8966,6 +9564,7 @@ inline Resampling nearest_resampling(const AxisScale& axis, bool exact = false) 
   return {{picks}, {}};
 }
 
+/// The two neighbours of each output position, and their weights.
 inline Resampling linear_resampling(const AxisScale& axis) {
   require_small_table(axis.output);
   if (axis.input == axis.output) return {{iota(axis.output)}, {}};
@@ -9008,6 +9607,7 @@ struct NhwcResizeArgs {
   bool align_corners = false;
 };
 
+/// As PyTorch interpolates, with channels last.
 struct NhwcResizeBilinear {
   using Args = NhwcResizeArgs;
 
@@ -9025,6 +9625,25 @@ struct NhwcResizeBilinear {
                             linear_resampling({x.shape()[axis], args.output_size[axis - 1], args.align_corners}));
     }
     return x;
+  }
+};
+
+struct DynamicResizeArgs {
+  Value input, sizes;
+  Shape output_size;  ///< what `sizes` holds at run time
+  bool align_corners = false;
+};
+
+/// The same, to sizes that a tensor holds.
+struct DynamicResizeBilinear {
+  using Args = DynamicResizeArgs;
+
+  static Type infer(const Args& args) {
+    const Type example = NhwcResizeBilinear::infer({args.input, example_sizes(args.output_size)});
+    return {example.dtype, example.shape.with(1, args.output_size[0]).with(2, args.output_size[1])};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return NhwcResizeBilinear::evaluate({args.input, detail::integers_of(e[args.sizes]), args.align_corners}, e);
   }
 };
 
@@ -9053,6 +9672,8 @@ struct NhwcResizeNearest {
   }
 };
 
+namespace detail {
+
 /// By how much both axes grow, or with aligned corners their gaps. 0 unless that is one whole number.
 inline Int whole_factor(const NhwcResizeArgs& resize) {
   if (!is_fixed(resize.input.shape())) return 0;
@@ -9062,8 +9683,11 @@ inline Int whole_factor(const NhwcResizeArgs& resize) {
   return resize.output_size == Ints{height * factor + less, width * factor + less} ? factor : 0;
 }
 
+}  // namespace detail
+
 using ResampleOps = Set<Gather, Reshape, Mul, Add>;
 
+/// Applies a table along one axis.
 inline Value resample(Builder<ResampleOps> b, Value x, Int axis, const Resampling& table) {
   Value sum;
   for (Int tap = 0; tap < table.indices.length(); ++tap) {
@@ -9250,15 +9874,225 @@ using IntegerWeightOps = Set<DynamicLinear, DynamicConv2d, LookUpRows>;
 
 }  // namespace lowering
 
+// ---- include/ops/scan.hpp
+// A loop over the rows of some tensors, which may carry values from row to row, and stacks what each step gives.
+
+
 namespace lowering {
 
+/// The body takes the carried values, a row of each sequence, and the captured values. It returns the carried values,
+/// and then any others.
+struct ScanArgs {
+  Subgraph body;
+  Values carried, sequences, captured = {};
+
+  Size steps() const { return sequences[0].size(0); }
+};
+
+/// Its results are the carried values after the last step, and then the stacks.
+struct Scan {
+  using Args = ScanArgs;
+
+  static Types infer(const Args& args) {
+    require(!args.sequences.empty(), {"it needs a sequence"});
+    Types inputs = detail::types_of(args.carried);
+    for (const Value sequence : args.sequences) {
+      detail::require_rank(sequence, 1, limits::rank);
+      require(equal_in_example(sequence.size(0), args.steps()), {"its sequences differ in length"});
+      inputs.push_back({sequence.dtype(), sequence.shape().from(1)});
+    }
+    inputs.append(detail::types_of(args.captured));
+    const Types taken = detail::types_of(args.body->inputs());
+    const auto alike = [](const Type& a, const Type& b) { return equal_in_example(a, b); };
+    require(std::equal(taken.begin(), taken.end(), inputs.begin(), inputs.end(), alike),
+            {"its body takes ", taken, ", but is given ", inputs});
+    const Values outputs = args.body->output_values();
+    require(outputs.length() >= args.carried.length(), {"its body must return the carried values"});
+    detail::require_same_types(outputs.first(args.carried.length()), args.carried, "the body's outputs");
+    Types results = detail::types_of(args.carried);
+    for (const Value row : outputs.from(args.carried.length()))
+      results.push_back({row.dtype(), row.shape().inserting(0, args.steps())});
+    return results;
+  }
+
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    Tensors carried = detail::tensors_of(args.carried, e), stacks;
+    for (Int i = carried.length(); i < args.body->outputs().length(); ++i) stacks.push_back(e.result(i));
+    for (Int step = 0; step < e.size(args.steps()); ++step) {
+      Tensors inputs = carried;
+      for (const Value sequence : args.sequences) {
+        const Tensor& rows = e[sequence];
+        inputs.push_back(rows.strided(rows.shape().from(1), rows.strides().from(1), step * rows.strides()[0]));
+      }
+      const Tensors outputs = e.call(args.body, inputs + detail::tensors_of(args.captured, e));
+      carried = outputs.first(carried.length());
+      for (Int i = 0; i < stacks.length(); ++i) {
+        const Tensor& row = outputs[carried.length() + i];
+        for (Int j = 0; j < row.count(); ++j) stacks[i].copy(step * row.count() + j, row, j);
+      }
+    }
+    return carried + stacks;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/ops/selection.hpp
+// Ops that choose elements by their values, so that how many they choose may be a size that DefineSize gives.
+
+#include <bit>
+
+
+namespace lowering {
+
+struct NonzeroArgs {
+  Value mask;  ///< of rank 1
+  Size count;  ///< of its elements that are set
+};
+
+/// Where a mask is set, in int32.
+struct Nonzero {
+  using Args = NonzeroArgs;
+
+  static Type infer(const Args& args) {
+    require(args.mask.dtype() == DType::Bool && args.mask.rank() == 1, {"it takes a row of bools"});
+    return {DType::Int32, {args.count}};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& mask = e[args.mask];
+    Ints places = iota(mask.count());
+    places.erase_if([&](Int place) { return mask.integer(place) == 0; });
+    return Tensor::of_integers(places, DType::Int32);
+  }
+};
+
+struct DynamicTopKArgs {
+  Value self, count;
+  Size k;  ///< what `count` holds at run time
+};
+
+/// TopK, with a k that a tensor holds.
+struct DynamicTopK {
+  using Args = DynamicTopKArgs;
+
+  static Types infer(const Args& args) {
+    Types types = TopK::infer({args.self, args.k.in_example()});
+    for (Type& type : types) type.shape.back() = args.k;
+    return types;
+  }
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    return TopK::evaluate({args.self, e[args.count].integer(0)}, e);
+  }
+};
+
+struct NmsArgs {
+  Value boxes;       ///< [n, 4]: the lower corner, then the upper one. Each has an area; see suppress().
+  double threshold;  ///< from 0 to below 1
+};
+
+/// Non-maximum suppression. A box is kept unless its intersection over union with an earlier kept one is above the
+/// threshold. The results, in int32, are n positions that begin with those of the kept boxes, and how many those are.
+struct Nms {
+  using Args = NmsArgs;
+
+  static Types infer(const Args& args) {
+    detail::require_float(args.boxes);
+    detail::require_shape(args.boxes, {args.boxes.size(0), 4}, "boxes");
+    require(args.threshold >= 0 && args.threshold < 1, {"its threshold must be from 0 to below 1"});
+    return {{DType::Int32, {args.boxes.size(0)}}, {DType::Int32, {}}};
+  }
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& boxes = e[args.boxes];
+    Ints kept;
+    for (Int box = 0; box < boxes.shape()[0]; ++box) {
+      const auto hides = [&](Int other) { return overlap(boxes, box, other) >= least_suppressed(args.threshold); };
+      if (std::none_of(kept.begin(), kept.end(), hides)) kept.push_back(box);
+    }
+    const Ints padding = Ints::filled(boxes.shape()[0] - kept.length(), 0);
+    return {Tensor::of_integers(kept + padding, DType::Int32), Tensor::of_scalar(kept.length(), DType::Int32)};
+  }
+
+  /// The first normal float above the threshold.
+  static float least_suppressed(double threshold) {
+    const auto nearest = static_cast<float>(threshold);
+    return std::max(nearest > threshold ? nearest : std::nextafter(nearest, 1.0F), std::numeric_limits<float>::min());
+  }
+
+ private:
+  static float overlap(const Tensor& boxes, Int a, Int b) {
+    const auto at = [&](Int box, Int i) { return static_cast<float>(boxes.real(4 * box + i)); };
+    const auto area = [&](Int box) { return (at(box, 2) - at(box, 0)) * (at(box, 3) - at(box, 1)); };
+    const auto shared = [&](Int i) {
+      return std::max(std::min(at(a, i + 2), at(b, i + 2)) - std::max(at(a, i), at(b, i)), 0.0F);
+    };
+    const float both = shared(0) * shared(1);
+    return both / (area(a) + area(b) - both);
+  }
+};
+
+using SuppressOps = Set<Nms, Arange, Cast, Reshape, Slice, Add, Sub, Mul, Minimum, Greater, LogicalAnd, Where>;
+
+/// Nms for any boxes. One that is empty, inside out or not finite overlaps nothing, so it moves to a place of its own,
+/// far away. LiteRT would keep it again and again, since it does not overlap itself.
+inline Values suppress(Builder<SuppressOps> b, Value boxes, double threshold) {
+  constexpr double far = 0x1p100, largest_area = 0x1p126;
+  const Value low = slice(b, boxes, 1, 0, 2), sides = sub(b, slice(b, boxes, 1, 2, 2), low);
+  const Value width = slice(b, sides, 1, 0, 1), area = mul(b, width, slice(b, sides, 1, 1, 1));
+  const Value is_positive = greater(b, minimum(b, area, width), std::numeric_limits<float>::min());
+  const Value is_proper = logical_and(b, is_positive, greater(b, largest_area, area));
+  const auto row = [&](const Reals& corners) { return b.constant(Tensor(boxes.dtype(), {4}, corners)); };
+  const Value steps = mul(b, cast(b, positions(b, boxes.shape(), 0), boxes.dtype()), row({0, 1, 0, 1}));
+  return b.make_all<Nms>({where(b, is_proper, boxes, add(b, steps, row({far, 0, 2 * far, 1}))), threshold});
+}
+
+/// The k largest along the last axis, and their positions.
+inline Values top_k(Builder<Set<TopK, DynamicTopK, SizeValue>> b, Value x, const Size& k) {
+  if (k.is_fixed()) return b.make_all<TopK>({x, k.fixed()});
+  return b.make_all<DynamicTopK>({x, number(b, k, DType::Int32), k});
+}
+
+using SearchOps = Set<OffsetOps, Expand, Gather, Sub, Minimum, Greater, GreaterEqual, LogicalOr, Where>;
+
+/// How many elements on the last axis of `sorted` are below each value, or with `right` not above it. In int32.
+/// `sorted` is a vector, or has the leading axes of `values`.
+inline Value search_sorted(Builder<SearchOps> b, Value sorted, Value values, bool right) {
+  const Int length = sorted.size(-1).fixed();
+  Value below = full(b, values.shape(), 0, DType::Int32);
+  for (auto step = static_cast<Int>(std::bit_floor(static_cast<std::uint64_t>(length))); step > 0; step /= 2) {
+    const Value further = add(b, below, step);
+    const Value probe = take_along(b, sorted, -1, sub(b, minimum(b, further, length), 1));
+    const Value is_outside = greater(b, further, length);
+    const Value is_past = right ? greater(b, probe, values) : greater_equal(b, probe, values);
+    below = where(b, logical_or(b, is_outside, is_past), below, further);
+  }
+  return below;
+}
+
+/// Where the first `count` set elements of a row of bools are. If there are fewer, the last position follows.
+inline Value first_set(Builder<Set<SearchOps, CumSum>> b, Value mask, const Size& count) {
+  const Value totals = b.make<CumSum>({cast(b, mask, DType::Int32), 0});
+  return minimum(b, search_sorted(b, totals, arange(b, count), true), mask.size(0) - 1);
+}
+
+}  // namespace lowering
+
+namespace lowering {
+
+/// What a network is imported as. Releases add nothing to it, so a pipeline that is checked against it stays sound.
 using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, ReductionOps, MatrixOps, ConvolutionOps,
                       PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps>;
 
+/// Only a target with dynamic sizes can take these, and none can do without them.
+using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
+
+/// All that an imported program may hold. A pipeline for SourceOps refuses the others when it meets them, but for
+/// Recurrent, which is unrolled for it.
+using ImportedOps = Set<SourceOps, DataSizeOps, Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast>;
+
 /// Those, and the ones that only passes make.
-using AllOps = Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive, RoundToInteger,
-                   Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret, Table,
-                   FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
+using AllOps = Set<ImportedOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
+                   RoundToInteger, Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret,
+                   Table, FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
                    IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest>;
 
 }  // namespace lowering
@@ -9269,6 +10103,7 @@ using AllOps = Set<SourceOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, Cla
 
 namespace lowering {
 
+/// A select between int32 or int64 tensors.
 struct IntegerWhere : Form<Where> {
   static bool matches(Match<Where> choice) {
     return choice->self.dtype() == DType::Int32 || choice->self.dtype() == DType::Int64;
@@ -9280,6 +10115,7 @@ struct PowerWithoutKernel : Form<PowOfPositive> {
   static bool matches(Match<PowOfPositive> /*power*/) { return true; }
 };
 
+/// A square.
 struct Pow2 : Form<PowScalar> {
   static bool matches(Match<PowScalar> power) { return power->exponent.is(2); }
 };
@@ -9299,6 +10135,7 @@ struct InexactQuotient : Form<Div> {
 
 namespace lowering {
 
+/// A branch or a loop with more operands or results than TOSA allows.
 struct LongOperandList : Form<AnyOp> {
   static constexpr Int limit = 64;
 
@@ -9346,16 +10183,19 @@ struct NarrowArithmetic : Form<AnyOp> {
   }
 };
 
+/// A move of bools that is more than a view.
 struct BoolMovement : Form<AnyOp> {
   static bool matches(const Node& node) {
     return node.op().moves_data && node.result().dtype() == DType::Bool && !is_any<Reshape, Identity>(node);
   }
 };
 
+/// A gather by rows, of bools.
 struct BoolGatherRows : Form<GatherRows> {
   static bool matches(Match<GatherRows> picks) { return picks->self.dtype() == DType::Bool; }
 };
 
+/// The ops that some runtimes have for int32, but lack or get wrong for int64.
 struct Int64WithoutKernel : Form<AnyOp> {
   static bool matches(const Node& node) {
     return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&
@@ -9393,6 +10233,7 @@ inline Int highest_rank(const Node& node) {
 
 }  // namespace detail
 
+/// An op that can be viewed at a lower rank, and is above that one.
 template <Int highest>
 struct RankAbove : Form<AnyOp> {
   static constexpr Int limit = highest;
@@ -9405,6 +10246,7 @@ struct RankAbove : Form<AnyOp> {
 
 using HighRank = RankAbove<4>;
 
+/// An elementwise op that broadcasts an operand of lower rank.
 struct UnequalRanks : Form<AnyOp> {
   static bool matches(const Node& node) {
     if (node.op().layout != Layout::Pointwise) return false;
@@ -9485,10 +10327,12 @@ inline std::optional<Int> long_kernel_axis(const Node& node, Int limit) {
 
 }  // namespace detail
 
+/// A convolution of several groups that is not depthwise.
 struct GroupedConvolution : Form<NhwcConv2d> {
   static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
 };
 
+/// For formats whose convolutions must have one.
 struct ConvolutionWithoutBias : Form<AnyOp> {
   static bool matches(const Node& node) {
     return node.operand_count() == 2 && is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
@@ -9528,6 +10372,7 @@ struct InexactStride : Form<AnyOp> {
   }
 };
 
+/// A convolution or a pool with a stride above that.
 template <Int longest>
 struct StrideAbove : Form<AnyOp> {
   static constexpr Int limit = longest;
@@ -9704,6 +10549,7 @@ struct WeightBeyondABuffer : Form<AnyOp> {
   }
 };
 
+/// A cumulative sum of integers.
 struct IntegerCumSum : Form<CumSum> {
   static bool matches(Match<CumSum> scan) { return !is_float(scan->self.dtype()); }
 };
@@ -9745,6 +10591,7 @@ struct FloatToInt8 : Form<Requantize> {
 
 namespace lowering {
 
+/// A product that transposes an operand itself.
 struct TransposingMatMul : Form<MatMul> {
   static bool matches(Match<MatMul> product) { return product->transpose_self || product->transpose_other; }
 };
@@ -9757,6 +10604,7 @@ struct IrregularMatMul : Form<MatMul> {
   }
 };
 
+/// A linear layer whose input is no matrix.
 struct BatchedLinear : Form<Linear> {
   static bool matches(Match<Linear> layer) { return layer->input.rank() != 2; }
 };
@@ -9868,28 +10716,58 @@ struct WriteThroughSharedView : Form<AnyOp> {
   }
 };
 
+/// A scatter that combines what it writes with what is there.
+struct ReducingScatter : Form<Scatter> {
+  static bool matches(Match<Scatter> write) { return !write->reduce.empty(); }
+};
+
+/// A slice with a step above 1.
 struct SteppedSlice : Form<Slice> {
   static bool matches(Match<Slice> cut) { return !detail::all_are(cut->steps, 1); }
 };
 
+/// XNNPACK has no steps. For whole rows of floats, the slices without steps that stand in are as fast.
+struct SliceOfSpacedRows : Form<Slice> {
+  static bool matches(Match<Slice> cut) {
+    if (!SteppedSlice::matches(cut) || cut->steps.back() != 1 || !is_float(cut->self.dtype())) return false;
+    const Shape& shape = cut->self.shape();
+    const auto fits = [&](Int axis) { return never_above(cut->sizes[axis] * cut->steps[axis], shape[axis]); };
+    const Ints axes = iota(shape.length());
+    return is_fixed(shape + cut->starts + cut->sizes) && std::all_of(axes.begin(), axes.end(), fits);
+  }
+};
+
+/// A concatenation of more than that many parts.
 template <Int most>
 struct CatAbove : Form<Cat> {
   static constexpr Int limit = most;
   static bool matches(Match<Cat> whole) { return whole->tensors.length() > limit; }
 };
 
+/// LiteRT hands XNNPACK no more than five parts. Two rounds of copying cost less than leaving it, but not three.
+struct CatBeyondXnnpack : Form<Cat> {
+  static constexpr Int most = 5;
+  static bool matches(Match<Cat> whole) {
+    const Int parts = whole->tensors.length();
+    return parts > most && parts <= most * most && is_float(whole.result().dtype());
+  }
+};
+
 using LongCat = CatAbove<64>;
 
+/// A reshape that one -1 cannot say.
 struct ReshapeWithSeveralUnknowns : Form<Reshape> {
   static bool matches(Match<Reshape> view) {
     return std::count_if(view->size.begin(), view->size.end(), [](const Size& size) { return !size.is_fixed(); }) > 1;
   }
 };
 
+/// An expansion to a dynamic size.
 struct ExpandToUnknown : Form<Expand> {
   static bool matches(Match<Expand> expanded) { return !is_fixed(expanded->size); }
 };
 
+/// A slice with a bound that is no fixed distance from either end of its axis.
 struct SliceAtUnknown : Form<Slice> {
   static bool matches(Match<Slice> cut) {
     for (Int axis = 0; axis < cut->self.rank(); ++axis) {
@@ -9902,6 +10780,7 @@ struct SliceAtUnknown : Form<Slice> {
   }
 };
 
+/// A dynamic slice that some sizes leave empty, at the end of its axis.
 struct SliceThatMayStartAtEnd : Form<Slice> {
   /// 1 for each axis on which some value of the symbols may leave it nothing.
   static Ints risky_axes(const SliceArgs& cut) {
@@ -9974,7 +10853,7 @@ namespace lowering {
 template <Int most>
 struct ResizeBeyond : Form<NhwcResizeBilinear> {
   static bool matches(Match<NhwcResizeBilinear> resize) {
-    const Int factor = whole_factor(*resize);
+    const Int factor = detail::whole_factor(*resize);
     return most == 0 || !Ints{2, 4, 8}.contains(factor) || (!resize->align_corners && factor > most);
   }
 };
@@ -10005,6 +10884,7 @@ struct FlipOutsideAnImage : Form<Flip> {
   }
 };
 
+/// Any flip that is not folded, for a device with none.
 struct FlipWithoutKernel : Form<Flip> {
   static bool matches(Match<Flip> flip) { return !is_constant(flip->self); }
 };
@@ -10018,10 +10898,22 @@ struct MeanBeyondVela : Form<MeanDim> {
   }
 };
 
+/// An argmax along any axis but the last.
 struct InnerArgMax : Form<ArgMax> {
   static bool matches(Match<ArgMax> search) { return search->dim != search->self.rank() - 1; }
 };
 
+/// Of int8, along a last axis that is longer than Ethos-U55 searches.
+struct LongArgMax : Form<ArgMax> {
+  static constexpr Int limit = 127;
+
+  static bool matches(Match<ArgMax> search) {
+    return search->self.type().storage() == DType::Int8 && !InnerArgMax::matches(search) &&
+           search->self.size(-1).in_example() > limit;
+  }
+};
+
+/// A gather whose indices are constants.
 struct GatherOfKnownSlices : Form<Gather> {
   static bool matches(Match<Gather> picks) { return is_constant(picks->index) && !is_constant(picks->self); }
 };
@@ -10051,6 +10943,7 @@ struct SoftmaxByDivision : Form<Softmax> {
   static bool matches(Match<Softmax> softmax) { return softmax->self.type().storage() == DType::Int8; }
 };
 
+/// A cumulative sum along any axis but the first.
 struct InnerCumSum : Form<CumSum> {
   static bool matches(Match<CumSum> scan) { return scan->dim != 0; }
 };
@@ -10102,6 +10995,7 @@ struct DroppedAxes : Form<AnyOp> {
   }
 };
 
+/// A reduction over more than one axis.
 struct SeveralReducedAxes : Form<AnyOp> {
   static bool matches(const Node& node) {
     const auto* args = node.args_if<ReduceArgs>();
@@ -10109,10 +11003,12 @@ struct SeveralReducedAxes : Form<AnyOp> {
   }
 };
 
+/// A product of integers.
 struct IntegerProd : Form<Prod> {
   static bool matches(Match<Prod> product) { return !is_float(product->self.dtype()); }
 };
 
+/// An argmax of integers.
 struct IntegerArgMax : Form<ArgMax> {
   static bool matches(Match<ArgMax> search) { return !is_float(search->self.dtype()); }
 };
@@ -10126,6 +11022,7 @@ struct ArgMaxOfPossibleNan : Form<ArgMax> {
   }
 };
 
+/// A softmax along any axis but the last.
 struct InnerSoftmax : Form<Softmax> {
   static bool matches(Match<Softmax> softmax) { return softmax->dim != softmax->self.rank() - 1; }
 };
@@ -10169,6 +11066,7 @@ inline double least_of(Value x, Int depth = proof_depth) {
 
 }  // namespace detail
 
+/// A hard-swish that is not quantized.
 struct FloatHardSwish : Form<HardSwish> {
   static bool matches(Match<HardSwish> function) { return !function->self.type().quantization; }
 };
@@ -10230,6 +11128,9 @@ struct NoFreePermutes : Improvement<struct LowerFreePermuteToReshape> {};
 
 // Preparing
 
+struct IndicesRead : Improvement<struct ReadIndices> {};
+struct RecurrentLayersScanned : Improvement<struct DecomposeRecurrent>, OnRequest {};
+struct LoopsWritten : Improvement<struct LowerScanToLoop> {};
 struct FixedSizesRequired : Improvement<struct RequireFixedSizes>, OnRequest {};
 struct HalfCastsRounded : Safeguard<struct RoundHalfCasts>, OnRequest {};
 struct DTypesReplaced : Improvement<struct ReplaceDTypes> {};
@@ -10272,6 +11173,7 @@ struct SoftmaxesTransposed : Improvement<struct TransposeQuantizedSoftmax> {};
 
 struct ScalesFolded : Improvement<struct FoldIntoWeights> {};
 struct ActivationsFused : Improvement<struct FuseActivations> {};
+struct ShufflesFolded : Improvement<struct FoldShuffles> {};
 struct LayoutsChosen : Improvement<struct ChooseLayouts> {};
 struct ReducedAxesDropped : Improvement<struct DropReducedAxes> {};
 struct PadsFolded : Improvement<struct FoldPadIntoConvolution> {};
@@ -10284,6 +11186,8 @@ struct Int64Narrowed : Improvement<struct NarrowInt64> {};
 
 // Shaping and quantizing
 
+struct SpacedRowsSliced : Improvement<struct DecomposeSliceOfSpacedRows> {};
+struct CatsInFives : Improvement<struct SplitCatIntoFives> {};
 struct RanksLimited : Improvement<struct LimitRank> {};
 struct KernelsSplit : Improvement<struct SplitLongKernels> {};
 struct LargeKernelsPadded : Safeguard<struct PadImageForLargeKernel> {};
@@ -10299,6 +11203,7 @@ struct WeightsFitted : Improvement<struct RoundWeights>, OnRequest {};
 struct CalibratedToAccuracy : Improvement<struct CalibrateToAccuracy>, OnRequest {};
 struct FloatLayersDynamic : Improvement<struct MakeLayersDynamic>, OnRequest {};
 struct Calibrated : Improvement<struct Calibrate>, OnRequest {};
+struct BytesUnsigned : Improvement<struct StoreUnsigned>, OnRequest {};
 struct IntegerArithmetic : Safeguard<struct LowerToIntegerArithmetic> {};
 struct FunctionsTabulated : Improvement<struct LowerToTables> {};
 
@@ -10311,6 +11216,7 @@ struct FlipsOfImages : Improvement<struct FlipAsAnImage> {};
 struct FlipsGathered : Improvement<struct FlipByGather> {};
 struct MeansOfImages : Improvement<struct MeanAsAnImage> {};
 struct ArgMaxesLast : Improvement<struct MoveArgMaxLast> {};
+struct LongArgMaxesSplit : Improvement<struct SplitLongArgMax> {};
 struct KnownGathersSliced : Improvement<struct GatherBySlices> {};
 struct StridesFolded : Improvement<struct FoldStrideIntoChannels> {};
 struct LargeWeightsSplit : Improvement<struct SplitLargeWeights> {};
@@ -10321,6 +11227,7 @@ struct IntegerPadsJoined : Improvement<struct PadByCat> {};
 
 // Legalizing
 
+struct ProductsNeverEmpty : Improvement<struct PadEmptyProducts> {};
 struct RootsOfZeroGuarded : Safeguard<struct DivideByRoot> {};
 struct NanFoundInArgMax : Safeguard<struct FindNanInArgMax> {};
 struct UpdatesInPlace : Improvement<struct LowerScatterToUpdateSlice> {};
@@ -10701,6 +11608,7 @@ inline Reals rescaling_factors(const Node& node) {
 
 namespace lowering {
 
+/// Some dtypes, as a constant expression.
 class DTypeSet {
  public:
   /// All of them.
@@ -11318,6 +12226,7 @@ struct SimplifyMovement {
   }
 };
 
+/// A permute that moves only axes of size 1 is a view.
 struct LowerFreePermuteToReshape {
   using matches = Set<FreePermute>;
   using emits = Set<Reshape>;
@@ -11431,17 +12340,18 @@ namespace lowering {
 
 struct DecomposeAdaptiveAvgPool {
   using removes = Set<AdaptiveAvgPool2d>;
-  using emits = Set<MeanDim, AvgPool2d, Sum, Where, ResampleOps>;
+  using emits = Set<MeanDim, AvgPool2d, Sum, Where, Cast, Div, ResampleOps, AdaptiveWindows::emits>;
   using needs = Set<WideStatistics>;
 
   Value operator()(Match<AdaptiveAvgPool2d> pool, Builder<emits> b) const {
     Value x = pool->self;
     const Ints& wanted = pool->output_size;
     if (wanted == Ints{1, 1}) return reduce<MeanDim>(b, x, {-2, -1});
-    const Ints sizes = fixed(x.shape().last(2));
-    if (sizes == wanted) return x;
-    if (sizes[0] % wanted[0] == 0 && sizes[1] % wanted[1] == 0)
-      return b.make<AvgPool2d>({x, {sizes[0] / wanted[0], sizes[1] / wanted[1]}});
+    const Shape sizes = x.shape().last(2);
+    const Shape kernel{floor_div(sizes[0], wanted[0]), floor_div(sizes[1], wanted[1])};
+    if (sizes == to_shape(wanted)) return x;
+    if (is_fixed(kernel) && sizes == Shape{kernel[0] * wanted[0], kernel[1] * wanted[1]})
+      return b.make<AvgPool2d>({x, fixed(kernel)});
     for (const Int i : {0, 1}) x = average_along(b, x, x.rank() - 2 + i, wanted[i]);
     return x;
   }
@@ -11449,23 +12359,11 @@ struct DecomposeAdaptiveAvgPool {
  private:
   /// Shorter windows are filled up with cells that are masked out.
   static Value average_along(Builder<emits> b, Value x, Int axis, Int count) {
-    const Int size = x.size(axis).fixed();
-    if (size == count) return x;
-    const Int longest = size / count + 2;
-    require_small_table(Size(count) * longest);
-    const Ints shape = Ints{count, longest} + Ints::filled(x.rank() - axis - 1, 1);
-    Tensor cells(DType::Int32, {count, longest});
-    Tensor inside(DType::Bool, shape);
-    Tensor shares(x.dtype(), {count});
-    for (Int i = 0; i < cells.count(); ++i) {
-      const auto [first, end] = AdaptiveAvgPool2d::span(i / longest, count, size);
-      cells.set_integer(i, std::min(first + i % longest, end - 1));
-      inside.set_integer(i, first + i % longest < end ? 1 : 0);
-      shares.set_real(i / longest, 1 / static_cast<double>(end - first));
-    }
-    const Value windows = gather(b, x, axis, b.constant(cells));
-    const Value sums = reduce<Sum>(b, where(b, b.constant(inside), windows, 0), {axis + 1}, false);
-    return mul(b, sums, along_axis(b, b.constant(shares), axis, x.rank()));
+    if (x.size(axis) == count) return x;
+    const AdaptiveWindows windows(b, x.size(axis), count);
+    const Value inside = reshape(b, windows.is_inside, windows.cells.shape() + Shape::filled(x.rank() - axis - 1, 1));
+    const Value sums = reduce<Sum>(b, where(b, inside, gather(b, x, axis, windows.cells), 0), {axis + 1}, false);
+    return mul(b, sums, along_axis(b, div(b, 1, cast(b, windows.lengths, x.dtype())), axis, x.rank()));
   }
 };
 
@@ -11846,6 +12744,172 @@ struct DecomposeExpM1 {
     const Value series = mul(b, x, polynomial(b, x, {1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720}));
     const Value direct = sub(b, b.make<Exp>({x}), 1);
     return where(b, less(b, b.make<Abs>({x}), near_zero), series, direct);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/decompose/decompose_fft.hpp
+// Fourier transforms as matrix products.
+//
+// A short one is a product with its whole matrix. A long one of length m n is m transforms of length n, a turn of each
+// element, and n transforms of length m. A long prime length is a convolution with a chirp, by Bluestein's method,
+// which transforms of a power of two compute.
+
+
+namespace lowering {
+
+namespace detail {
+
+using FftPieces = Set<Fft, Linear, Reshape, Permute, Slice, Pad, Flip, Cat, Add, Sub, Mul, Neg, Div, TruncDiv, Cast,
+                      Sin, Cos, SizeOps>;
+
+/// A product with so many columns is about as fast as the passes over memory that factoring adds.
+inline constexpr Int longest_whole_real_fft = 1024, longest_whole_fft = 128, longest_whole_prime = 512;
+
+/// A real and an imaginary part.
+inline Values complex_constant(const BuilderCore& b, DType dtype, const Ints& shape, const Spectrum& values) {
+  Tensor real(dtype, shape), imaginary(dtype, shape);
+  for (Int i = 0; i < values.length(); ++i) {
+    real.set_real(i, values[i].real());
+    imaginary.set_real(i, values[i].imag());
+  }
+  return {b.constant(real), b.constant(imaginary)};
+}
+
+/// exp(-2 pi i j k / length) for `rows` values of j and `columns` of k.
+inline Values turns(Builder<FftPieces> b, DType dtype, const Size& rows, const Size& columns, const Size& length) {
+  require_small_table(rows * columns);
+  if (length.is_fixed()) {
+    Spectrum values;
+    for (Int i = 0; i < (rows * columns).fixed(); ++i)
+      values.push_back(turned_back(i / columns.fixed() * (i % columns.fixed()), length.fixed()));
+    return complex_constant(b, dtype, fixed({rows, columns}), values);
+  }
+  const Value whole = number(b, length, DType::Int32), row = unsqueeze(b, arange(b, rows), 1);
+  const Value products = mul(b, row, arange(b, columns));
+  const Value rest = cast(b, sub(b, products, mul(b, trunc_div(b, products, whole), whole)), dtype);
+  const Value angle = mul(b, rest, div(b, -2 * std::numbers::pi, cast(b, whole, dtype)));
+  return {b.make<Cos>({angle}), b.make<Sin>({angle})};
+}
+
+/// `times` multiplies real tensors.
+inline Values complex_product(Builder<Set<Add, Sub>> b, const Values& x, const Values& y,
+                              Callback<Value(Value, Value)> times) {
+  const Values terms{times(x[0], y[0]), times(x[1], y[1]), times(x[0], y[1]), times(x[1], y[0])};
+  return {sub(b, terms[0], terms[1]), add(b, terms[2], terms[3])};
+}
+
+inline Values turned(Builder<FftPieces> b, const Values& x, const Values& y) {
+  return complex_product(b, x, y, [&](Value left, Value right) { return mul(b, left, right); });
+}
+
+inline Values both(const Values& parts, Callback<Value(Value)> change) { return {change(parts[0]), change(parts[1])}; }
+
+}  // namespace detail
+
+struct DecomposeFft {
+  using removes = Set<Fft>;
+  using emits = detail::FftPieces;
+
+  Values operator()(Match<Fft> transform, Builder<emits> b) const {
+    const Values x{transform->real, transform->imaginary};
+    const Size size = x[0].size(-1);
+    const Int length = size.is_fixed() ? size.fixed() : 0;
+    Int factor = detail::truncate(std::sqrt(static_cast<double>(length)));
+    while (factor > 1 && length % factor != 0) --factor;
+    if (length > detail::longest_whole_fft && factor > 1) return factored(b, x, factor);
+    if (length > detail::longest_whole_prime) return by_chirps(b, x);
+    return detail::complex_product(b, x, detail::turns(b, x[0].dtype(), size, size, size),
+                                   [&](Value rows, Value matrix) {
+                                     return b.make<Linear>({rows, matrix});
+                                   });
+  }
+
+ private:
+  static Values factored(Builder<emits> b, Values x, Int m) {
+    const Shape shape = x[0].shape();
+    const Int n = shape.back().fixed() / m;
+    const auto transposed = [&](Value part) { return transpose(b, part); };
+    x = detail::both(x, [&](Value part) { return transpose(b, reshape(b, part, {-1, n, m})); });
+    x = b.make_all<Fft>({x[0], x[1]});
+    x = detail::both(detail::turned(b, x, detail::turns(b, x[0].dtype(), m, n, m * n)), transposed);
+    return detail::both(b.make_all<Fft>({x[0], x[1]}), [&](Value part) { return reshape(b, transposed(part), shape); });
+  }
+
+  static Values by_chirps(Builder<emits> b, Values x) {
+    const Int length = x[0].size(-1).fixed();
+    const auto padded = static_cast<Int>(std::bit_ceil(static_cast<std::uint64_t>(2 * length)));
+    require_small_table(padded);
+    detail::Spectrum chirp, filter = detail::Spectrum::filled(padded, 0);
+    for (Int i = 0; i < length; ++i) {
+      chirp.push_back(detail::turned_back(i * i, 2 * length));
+      filter[i] = filter[(padded - i) % padded] = std::conj(chirp[i]) / static_cast<double>(padded);
+    }
+    const Values chirps = detail::complex_constant(b, x[0].dtype(), {length}, chirp);
+    x = detail::both(detail::turned(b, x, chirps),
+                     [&](Value part) { return pad_axis(b, part, -1, 0, padded - length); });
+    x = b.make_all<Fft>({x[0], x[1]});
+    x = detail::turned(b, x, detail::complex_constant(b, x[0].dtype(), {padded}, detail::fourier_transform(filter)));
+    x = b.make_all<Fft>({x[1], x[0]}).reversed();
+    return detail::turned(b, detail::both(x, [&](Value part) { return slice(b, part, -1, 0, length); }), chirps);
+  }
+};
+
+struct DecomposeRealFft {
+  using removes = Set<RealFft>;
+  using emits = Set<detail::FftPieces, Expand>;
+
+  bool folds = true;  ///< which halves the products, but takes a flip, which an NPU may lack
+
+  Values operator()(Match<RealFft> transform, Builder<emits> b) const {
+    const Value x = transform->self;
+    const Size length = x.size(-1), half = transform.result().size(-1);
+    if (length.is_fixed() && length.fixed() > detail::longest_whole_real_fft) {
+      const Values whole = b.make_all<Fft>({x, full(b, x.shape(), 0, x.dtype())});
+      return detail::both(whole, [&](Value part) { return slice(b, part, -1, 0, half); });
+    }
+    const bool is_folded = folds && length.is_fixed() && length.fixed() > detail::longest_whole_fft;
+    const Values rows = is_folded ? even_and_odd(b, x, half.fixed()) : Values{x, x};
+    const Values matrices = detail::turns(b, x.dtype(), half, rows[0].size(-1), length);
+    return {b.make<Linear>({rows[0], matrices[0]}), b.make<Linear>({rows[1], matrices[1]})};
+  }
+
+ private:
+  /// Cosines are the same from the end as from the start, and sines opposite. So each half of the work is done once.
+  static Values even_and_odd(Builder<emits> b, Value x, Int half) {
+    const Int mirrored = x.size(-1).fixed() - half;
+    const Value front = slice(b, x, -1, 0, half);
+    const Value back = pad_axis(b, b.make<Flip>({slice(b, x, -1, half, mirrored), -1}), -1, 1, half - 1 - mirrored);
+    return {add(b, front, back), sub(b, front, back)};
+  }
+};
+
+struct DecomposeIrregularRealFft : DecomposeRealFft {
+  using removes = Set<IrregularRealFft>;
+};
+
+struct DecomposeInverseRealFft {
+  using removes = Set<InverseRealFft>;
+  using emits = Set<detail::FftPieces, Greater, Less, LogicalAnd>;
+
+  Value operator()(Match<InverseRealFft> transform, Builder<emits> b) const {
+    const Values x{transform->real, transform->imaginary};
+    const Size length = transform->length, half = x[0].size(-1);
+    if (length.is_fixed() && length.fixed() > detail::longest_whole_real_fft) {
+      const Values mirrored = detail::both(x, [&](Value part) {
+        return b.make<Flip>({slice(b, part, -1, 1, length - half), -1});
+      });
+      const Value real = cat(b, {x[0], mirrored[0]}, -1);
+      return b.make<Fft>({real, cat(b, {b.make<Neg>({x[1]}), mirrored[1]}, -1)});
+    }
+    // An element that has a mirror image counts twice.
+    const Value place = arange(b, half), is_later = greater(b, place, 0);
+    const Value is_mirrored = logical_and(b, is_later, less(b, place, number(b, length - half + 1, DType::Int32)));
+    const Value shares = add(b, cast(b, is_mirrored, x[0].dtype()), 1);
+    const Values matrices = detail::turns(b, x[0].dtype(), length, half, length);
+    const Value from_real = b.make<Linear>({x[0], mul(b, matrices[0], shares)});
+    return add(b, from_real, b.make<Linear>({x[1], mul(b, matrices[1], shares)}));
   }
 };
 
@@ -12342,6 +13406,47 @@ struct DecomposePowOfPositive {
 
 }  // namespace lowering
 
+// ---- include/passes/decompose/decompose_recurrent.hpp
+// A recurrent layer is one product for the inputs of all steps, and a scan.
+
+
+namespace lowering {
+
+struct DecomposeRecurrent {
+  using removes = Set<Recurrent>;
+  using emits = Set<CellOps, Scan>;
+  using establishes = Set<RecurrentLayersScanned>;
+
+  Values operator()(Match<Recurrent> layer, Builder<emits> b) const {
+    const Value from_input = b.make<Linear>({layer->input, layer->input_weight, layer->input_bias});
+    ScanArgs scan{std::make_shared<Graph>(), layer->state, {from_input}};
+    Graph& body = *scan.body;
+    Values state;
+    for (const Value each : layer->state) state.push_back(body.add_input("state", each.type()));
+    const Value row = body.add_input("row", {from_input.dtype(), from_input.shape().from(1)});
+    const auto inside = [&](Value weight) {
+      if (is_constant(weight)) return body.add_like(weight.node(), {}).result();
+      scan.captured.push_back(weight);
+      return body.add_input("weight", weight.type());
+    };
+    RecurrentArgs cell = *layer;
+    cell.hidden_weight = inside(cell.hidden_weight);
+    if (cell.hidden_bias) cell.hidden_bias = inside(*cell.hidden_bias);
+    if (cell.projection) cell.projection = inside(*cell.projection);
+    state = next_state(Builder<emits>(body, layer.node().source()), cell, row, state);
+    for (const Value output : state + state.first(1)) body.add_output(output);
+    const Values results = b.make_all<Scan>(scan);
+    return results.last(1) + results.first(state.length());
+  }
+};
+
+struct DecomposeIrregularRecurrent : DecomposeRecurrent {
+  using removes = Set<IrregularRecurrent>;
+  using establishes = Set<>;
+};
+
+}  // namespace lowering
+
 // ---- include/passes/decompose/decompose_resize.hpp
 // A bilinear resize becomes two gathers and a weighted sum per axis, with the weights that PyTorch uses.
 
@@ -12372,7 +13477,7 @@ struct DecomposeResizeBeyond {
   using establishes = Set<ResizesWithinLimits>;
 
   Value operator()(Match<NhwcResizeBilinear> resize, Builder<emits> b) const {
-    const Int factor = whole_factor(*resize), margin = factor / 2;
+    const Int factor = detail::whole_factor(*resize), margin = factor / 2;
     if (!Ints{2, 4, 8}.contains(factor)) return DecomposeResize{}(resize, b);
     Value x = b.template make<NhwcResizeNearest>({resize->input, factor});
     if (resize->align_corners) return smoothed(b, x, factor);
@@ -12386,6 +13491,165 @@ struct DecomposeResizeBeyond {
  private:
   static Value smoothed(Builder<NhwcAvgPool2d> b, Value x, Int width) {
     return b.make<NhwcAvgPool2d>({x, {width, width}, {1, 1}});
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/decompose/decompose_scan.hpp
+// A scan becomes a loop, or a copy of its body for each step.
+
+
+namespace lowering {
+
+namespace detail {
+
+/// Copies a body into the graph of a builder, as often as it is asked to. The copies share their constants.
+class Inliner {
+ public:
+  Inliner(Builder<SameOps> b, const Graph& body) : b_(b), body_(&body), order_(body.order()) {}
+
+  Values operator()(const Values& inputs) {
+    for (Int i = 0; i < inputs.length(); ++i) copies_[body_->inputs()[i]] = inputs[i];
+    for (const Node* node : order_) {
+      if (node->is_leaf() && copies_[node->result()]) continue;
+      copies_.set(*node, b_.rebuild(*node, copies_.of(node->operands()), with_subgraphs(*node, &clone)));
+    }
+    return copies_.of(body_->output_values());
+  }
+
+ private:
+  Builder<SameOps> b_;
+  const Graph* body_;
+  Nodes order_;
+  ValueMap<Value> copies_;
+};
+
+/// A symbol that the body defines would mean several things.
+inline bool can_unroll(const ScanArgs& scan) {
+  return scan.steps().is_fixed() && scan.steps().fixed() <= limits::unrolled_steps &&
+         scan.body->size_definitions().empty();
+}
+
+}  // namespace detail
+
+struct UnrollScan {
+  using removes = Set<Scan>;
+  using emits = Set<SameOps, Slice, Reshape, Cat, Expand>;
+  using prefers = Set<LoopsWritten>;
+
+  Values operator()(Match<Scan> scan, Builder<emits> b) const {
+    const Int steps = scan->steps().fixed();
+    require(steps <= limits::unrolled_steps,
+            {"a sequence of ", steps, " steps is past the limit of ", limits::unrolled_steps, " for unrolling"});
+    require(detail::can_unroll(*scan), {"a size in its body depends on the data, so it cannot be unrolled"});
+    detail::Inliner body(b, *scan->body);
+    Values results = scan->carried;
+    const Types stacked = scan.node().types().from(results.length());
+    auto rows = List<Values>::filled(stacked.length(), {});
+    for (Int step = 0; step < steps; ++step) {
+      Values inputs = results;
+      for (const Value sequence : scan->sequences) inputs.push_back(select(b, sequence, 0, step));
+      const Values outputs = body(inputs + scan->captured);
+      results = outputs.first(results.length());
+      for (Int i = 0; i < rows.length(); ++i) rows[i].push_back(outputs[results.length() + i]);
+    }
+    for (Int i = 0; i < rows.length(); ++i)
+      results.push_back(steps > 0 ? stack(b, rows[i], 0) : full(b, stacked[i].shape, 0, stacked[i].dtype));
+    return results;
+  }
+};
+
+/// The loop carries a counter, the carried values, the stacks, and then what it only reads.
+///
+/// Runtimes copy all that at each step. So a long scan goes in rounds of about the root of its length, each a scan of
+/// its own over a short stretch.
+struct LowerScanToLoop {
+  using matches = Set<Scan>;
+  using emits = Set<SameOps, WhileLoop, Scan, Gather, Scatter, Reshape, Expand, Slice, Cat, Add, Less, SizeValue>;
+  using only_for = Set<WhileLoop>;
+  using establishes = Set<LoopsWritten>;
+
+  static constexpr Int most_copied = 1 << 11;  ///< elements, at each step
+
+  bool only_if_needed = false;  ///< whether to leave all that UnrollScan can take
+
+  Rewrite operator()(Match<Scan> scan, Builder<emits> b) const {
+    const bool is_short = never_above(scan->steps(), limits::steps_worth_unrolling);
+    if (detail::can_unroll(*scan) && (only_if_needed || is_short)) return decline();
+    const Int stretch = stretch_of(scan);
+    return stretch > 1 ? in_rounds(b, *scan, stretch) : as_loop(b, *scan, scan.node().types());
+  }
+
+ private:
+  /// 1 unless rounds pay.
+  static Int stretch_of(Match<Scan> scan) {
+    constexpr Int shortest = 64;
+    if (!scan->steps().is_fixed() || scan->steps().fixed() < shortest) return 1;
+    Size copied = 0;
+    for (const Value each : scan->sequences + scan.node().results().from(scan->carried.length()))
+      copied = copied + element_count(each.shape());
+    if (copied.in_example() <= most_copied) return 1;
+    const Int steps = scan->steps().fixed(), root = detail::truncate(std::sqrt(static_cast<double>(steps)));
+    for (Int stretch = root; stretch > root / 2; --stretch) {
+      if (steps % stretch == 0) return stretch;
+    }
+    return root;
+  }
+
+  static Values in_rounds(Builder<emits> b, const ScanArgs& scan, Int stretch) {
+    const Int steps = scan.steps().fixed(), done = steps - steps % stretch, carried = scan.carried.length();
+    ScanArgs rounds{std::make_shared<Graph>(), scan.carried, {}, scan.captured};
+    ScanArgs round{std::make_shared<Graph>(clone(*scan.body)), {}, {}, {}};
+    Graph& body = *rounds.body;
+    for (const Value each : scan.carried) round.carried.push_back(body.add_input("carried", each.type()));
+    for (const Value each : scan.sequences) {
+      const Shape shape = each.shape().with(0, stretch);
+      rounds.sequences.push_back(reshape(b, slice(b, each, 0, 0, done), shape.inserting(0, done / stretch)));
+      round.sequences.push_back(body.add_input("stretch", {each.dtype(), shape}));
+    }
+    for (const Value each : scan.captured) round.captured.push_back(body.add_input("captured", each.type()));
+    for (const Value output : Builder<emits>(body).make_all<Scan>(round)) body.add_output(output);
+
+    Values results = b.make_all<Scan>(rounds);
+    for (Int i = carried; i < results.length(); ++i) results[i] = merge_axes(b, results[i], 0, 2);
+    if (done == steps) return results;
+    ScanArgs rest{std::make_shared<Graph>(clone(*scan.body)), results.first(carried), {}, scan.captured};
+    for (const Value each : scan.sequences) rest.sequences.push_back(slice(b, each, 0, done, steps - done));
+    Values last = b.make_all<Scan>(rest);
+    for (Int i = carried; i < last.length(); ++i) last[i] = cat(b, {results[i], last[i]}, 0);
+    return last;
+  }
+
+  static Values as_loop(Builder<emits> b, const ScanArgs& scan, const Types& results) {
+    Values start = Values{b.integers({0})} + scan.carried;
+    for (const Type& type : results.from(scan.carried.length())) start.push_back(full(b, type.shape, 0, type.dtype));
+    start.append(scan.sequences + scan.captured);
+    const WhileLoopArgs loop{with_inputs(start), with_inputs(start), start};
+    const Builder<emits> test(*loop.cond_graph);
+    const Value steps = number(test, scan.steps(), DType::Int32);
+    loop.cond_graph->add_output(less(test, loop.cond_graph->inputs()[0], steps));
+    add_step(*loop.body_graph, scan, results.length());
+    return b.make_all<WhileLoop>(loop).from(1).first(results.length());
+  }
+
+  static Subgraph with_inputs(const Values& like) {
+    Subgraph graph = std::make_shared<Graph>();
+    for (const Value each : like) graph->add_input(detail::text({"arg", graph->inputs().size()}), each.type());
+    return graph;
+  }
+
+  static void add_step(Graph& body, const ScanArgs& scan, Int results) {
+    const Builder<emits> b(body);
+    const Value step = body.inputs()[0];
+    const Values state = body.inputs().from(1).first(results), unchanged = body.inputs().from(1 + results);
+    Values inputs = state.first(scan.carried.length());
+    for (const Value sequence : unchanged.first(scan.sequences.length()))
+      inputs.push_back(squeeze(b, gather(b, sequence, 0, step), 0));
+    Values next = detail::Inliner(b, *scan.body)(inputs + unchanged.from(scan.sequences.length()));
+    for (Int i = scan.carried.length(); i < results; ++i)
+      next[i] = b.make<Scatter>({state[i], 0, step, unsqueeze(b, next[i], 0)});
+    for (const Value output : Values{add(b, step, 1)} + next + unchanged) body.add_output(output);
   }
 };
 
@@ -12479,7 +13743,7 @@ struct LowerScatterToRowUpdate {
 /// Turns the question round: each slice of the result asks which writes are aimed at it.
 struct DecomposeScatter {
   using removes = Set<Scatter>;
-  using emits = Set<OffsetOps, Gather, Cat, Where, Equal, Sum, Prod, Amax, Amin, Maximum, Minimum>;
+  using emits = Set<OffsetOps, Gather, Cat, Pad, Slice, Where, Equal, Sum, Prod, Amax, Amin, Maximum, Minimum>;
   using prefers = Set<TypesAssigned, UpdatesInPlace>;
 
   static constexpr Int most_comparisons = 1 << 26;
@@ -12525,15 +13789,96 @@ struct DecomposeScatter {
     return b.integers(origins);
   }
 
+  /// [turn, target]: the writes that are aimed at each target, filled up with the number of writes.
+  static Value known_arrivals(const ScatterArgs& write, Builder<emits> b) {
+    const Int length = write.self.size(write.dim).fixed();
+    const Tensor index = unquantized_data(write.index)->load();
+    require_small_table(length);
+    Ints arrived = Ints::filled(length, 0), table;
+    for (Int i = 0; i < index.count(); ++i) {
+      const Int target = detail::checked_index(index, i, length), place = arrived[target]++ * length + target;
+      require(place < most_comparisons, {"it would need a table of more than ", most_comparisons, " elements"});
+      if (place >= table.length()) table.append(Ints::filled(length, index.count()));
+      table[place] = i;
+    }
+    return b.constant(Tensor::of_integers(table, DType::Int32).reshaped({table.length() / length, length}));
+  }
+
   /// For each slice of the result, the reduction of what is written to it.
   template <class Op>
   static Value arrivals(const ScatterArgs& write, Builder<emits> b) {
     const DType dtype = write.self.dtype();
-    const Value aimed = aims(write, element_count(write.self.shape()), b);
-    const Value mask = reshape(b, aimed, aimed.shape() + Shape::filled(write.self.rank() - write.dim - 1, 1));
     const double nothing =
         is_float(dtype) ? Op::identity : std::clamp(Op::identity, lowest_of(dtype), highest_of(dtype));
+    if (unquantized_data(write.index) != nullptr && write.self.size(write.dim).is_fixed()) {
+      const Value padded = pad_axis(b, write.source, write.dim, 0, 1, nothing);
+      return reduce<Op>(b, gather(b, padded, write.dim, known_arrivals(write, b)), {write.dim}, false);
+    }
+    const Value aimed = aims(write, element_count(write.self.shape()), b);
+    const Value mask = reshape(b, aimed, aimed.shape() + Shape::filled(write.self.rank() - write.dim - 1, 1));
     return reduce<Op>(b, where(b, mask, unsqueeze(b, write.source, write.dim), nothing), {write.dim + 1}, false);
+  }
+};
+
+struct DecomposeReducingScatter : DecomposeScatter {
+  using removes = Set<ReducingScatter>;
+};
+
+}  // namespace lowering
+
+// ---- include/passes/decompose/decompose_selection.hpp
+// Nonzero and non-maximum suppression, for targets that have no operator for them.
+
+
+namespace lowering {
+
+struct DecomposeNonzero {
+  using removes = Set<Nonzero>;
+  using emits = Set<SearchOps, CumSum>;
+
+  Value operator()(Match<Nonzero> places, Builder<emits> b) const { return first_set(b, places->mask, places->count); }
+};
+
+/// The boxes take turns. One that is still there hides the later ones that it overlaps.
+struct DecomposeNms {
+  using removes = Set<Nms>;
+  using emits = Set<SearchOps, CumSum, Scan, Slice, Sum, Div, Maximum, LogicalAnd, LogicalNot, TopK, DynamicTopK>;
+
+  Values operator()(Match<Nms> nms, Builder<emits> b) const {
+    const Value boxes = nms->boxes, place = arange(b, boxes.size(0));
+    const Value is_hidden = greater_equal(b, overlaps(b, boxes), Nms::least_suppressed(nms->threshold));
+    const Value hides = logical_and(b, is_hidden, greater(b, place, unsqueeze(b, place, 1)));
+    const Value all = full(b, place.shape(), 1, boxes.dtype());
+    const Value kept = b.make<Scan>({turn(all.type()), {all}, {cast(b, hides, boxes.dtype()), place}});
+    const Value count = reduce<Sum>(b, cast(b, kept, DType::Int32), {0}, false);
+    const Size n = boxes.size(0);
+    const Value places = n.is_fixed() ? first_set(b, greater(b, kept, 0), n) : top_k(b, kept, n)[1];
+    return {where(b, greater(b, count, place), places, 0), count};
+  }
+
+ private:
+  /// Intersection over union, of each box with each.
+  static Value overlaps(Builder<emits> b, Value boxes) {
+    require_small_table(boxes.size(0) * boxes.size(0));
+    Values shared, sides;
+    for (const Int axis : {0, 1}) {
+      const Value low = select(b, boxes, 1, axis), high = select(b, boxes, 1, axis + 2);
+      const Value start = maximum(b, unsqueeze(b, low, 1), low);
+      shared.push_back(maximum(b, sub(b, minimum(b, unsqueeze(b, high, 1), high), start), 0));
+      sides.push_back(sub(b, high, low));
+    }
+    const Value areas = mul(b, sides[0], sides[1]), both = mul(b, shared[0], shared[1]);
+    return div(b, both, sub(b, add(b, unsqueeze(b, areas, 1), areas), both));
+  }
+
+  /// On flags that are 0 or 1.
+  static Subgraph turn(const Type& flags) {
+    Subgraph body = std::make_shared<Graph>();
+    const AnyBuilder b(*body);
+    const Value kept = body->add_input("kept", flags), hides = body->add_input("hides", flags);
+    const Value is_there = gather(b, kept, 0, flatten(b, b.input("box", {}, DType::Int32)));
+    b.output(mul(b, kept, sub(b, 1, mul(b, hides, is_there))));
+    return body;
   }
 };
 
@@ -13166,6 +14511,7 @@ struct Capture : Pattern {
   Capture() : Pattern(Kind::Capture, {}) {}
 };
 
+/// Matches any value.
 inline Pattern anything() { return {Pattern::Kind::Anything, {}}; }
 
 /// A constant with one number in every element.
@@ -13457,6 +14803,7 @@ inline pattern::Pattern multiplied_out(const pattern::Capture& x, const List<pat
 
 namespace lowering {
 
+/// From its exact form, or from that with tanh.
 struct RecomposeGelu {
   using matches = Set<Mul, Div>;
   using emits = Set<Gelu>;
@@ -13476,6 +14823,7 @@ struct RecomposeGelu {
   }
 };
 
+/// From a clamp and a product.
 struct RecomposeHardSwish {
   using matches = Set<Mul, Div>;
   using emits = Set<HardSwish>;
@@ -13595,6 +14943,7 @@ struct RecomposeAttention {
   }
 };
 
+/// From x * cos + rotate_half(x) * sin.
 struct RecomposeRotaryEmbedding {
   using matches = Set<Add>;
   using emits = Set<RotaryEmbedding>;
@@ -13631,6 +14980,7 @@ struct RecomposeRotaryEmbedding {
 
 namespace lowering {
 
+/// From a gather of rows and one of columns.
 struct RecomposeNearestResize {
   using matches = Set<Gather>;
   using emits = Set<NhwcResizeNearest, Permute, Reshape>;
@@ -14675,8 +16025,9 @@ class LayoutProblem {
 
 struct ChooseLayouts {
   using emits = Set<SameOps, Permute, Reshape>;
-  using prefers = Set<Gone<Conv2d, LayerNorm, GroupNorm, NhwcInstanceNorm, NhwcResizeBilinear, Var, Expm1>,
-                      InstanceNormsDecomposed, ScalesFolded, GroupedHeadsFolded>;
+  using prefers =
+      Set<ShufflesFolded, Gone<Conv2d, LayerNorm, GroupNorm, NhwcInstanceNorm, NhwcResizeBilinear, Var, Expm1>,
+          InstanceNormsDecomposed, ScalesFolded, GroupedHeadsFolded>;
   using establishes = Set<LayoutsChosen>;
   using clears = Set<ConstantsFolded, MovementSimplified, NoDuplicates>;
 
@@ -14696,6 +16047,282 @@ struct ChooseLayouts {
       result.changed = true;
     }
     return result;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/layout/fold_shuffles.hpp
+// A convolution does not care in which order its channels come, if its weight has them in the same order. So one that
+// reads a channel shuffle reads the shuffle's sources instead, in as few stretches as it can:
+//
+//   conv(second half of shuffle(cat(a, b)))  becomes  conv'(cat(second half of a, second half of b))
+
+
+// ---- include/lowering/weights/rewritten_rows.hpp
+// Weights whose rows are rewritten as they are read, where no view with strides will do.
+
+
+namespace lowering::detail {
+
+/// The bytes of a matrix whose rows are whole bytes.
+class RewrittenRows : public Storage {
+ public:
+  explicit RewrittenRows(const LazyTensor& matrix)
+      : matrix_(matrix.permuted({0, 1})) {}  // with axes of its own, so that slices are cheap
+
+  Int size() const final { return matrix_.byte_size(); }
+  void verify() const final { matrix_.view().storage->verify(); }
+
+ protected:
+  const LazyTensor& matrix() const { return matrix_; }
+
+ private:
+  /// Of one row, in place. `spare` is as long.
+  virtual void rewrite(std::span<std::byte> row, std::byte* spare) const = 0;
+
+  void read_checked(Int offset, Int count, std::byte* into) const final {
+    const Int length = matrix_.shape()[1], row_bytes = bytes_of(matrix_.dtype(), length);
+    const Int first = offset / row_bytes, rows = ceil_quotient(offset + count, row_bytes) - first;
+    Workspace workspace;
+    Scratch scratch;
+    std::byte* const start = scratch.reserve((rows + 1) * row_bytes);
+    std::byte* end = start;
+    BlockReader reader = matrix_.sliced({first, 0}, {rows, length}, {1, 1}).blocks(workspace);
+    for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
+      end = std::copy(block.begin(), block.end(), end);
+    for (std::byte* row = start; row != end; row += row_bytes) rewrite({row, row + row_bytes}, end);
+    std::copy_n(start + (offset - first * row_bytes), count, into);
+  }
+
+  LazyTensor matrix_;
+};
+
+/// An int4 matrix whose rows have an even length, for formats that have no such dtype or store it otherwise.
+class PackedNibbles final : public RewrittenRows {
+ public:
+  /// With `adds_eight`, each half of a byte is from 0 to 15.
+  explicit PackedNibbles(const LazyTensor& integers, bool adds_eight = false)
+      : RewrittenRows(integers), flipped_(adds_eight ? std::byte{0x88} : std::byte{0}) {}
+
+  std::uint64_t digest() const override {
+    return Digest().add(matrix().digest()).add(std::to_integer<std::uint64_t>(flipped_)).value();
+  }
+
+ private:
+  void rewrite(std::span<std::byte> row, std::byte* /*spare*/) const override {
+    for (std::byte& pair : row) pair ^= flipped_;
+  }
+
+  std::byte flipped_;
+};
+
+/// A matrix of float32, whose column i is the given one's column order[i].
+class ReorderedColumns final : public RewrittenRows {
+ public:
+  ReorderedColumns(const LazyTensor& reals, Ints order) : RewrittenRows(reals), order_(std::move(order)) {}
+
+  std::uint64_t digest() const override { return Digest().add(matrix().digest()).add_all(order_).value(); }
+
+ private:
+  void rewrite(std::span<std::byte> row, std::byte* spare) const override {
+    constexpr Int width = 4;
+    std::copy(row.begin(), row.end(), spare);
+    std::byte* next = row.data();
+    for (const Int column : order_) std::memcpy(std::exchange(next, next + width), spare + column * width, width);
+  }
+
+  Ints order_;
+};
+
+/// A tensor of float32, with its last axis in another order.
+inline LazyTensor with_columns(const LazyTensor& data, const Ints& order) {
+  const LazyTensor matrix = data.reshaped({data.count() / order.length(), order.length()});
+  return {std::make_shared<ReorderedColumns>(matrix, order), data.dtype(), data.shape(),
+          contiguous_strides(data.shape())};
+}
+
+/// An int4 matrix with rows of even length, as uint8: each number plus 8, the even columns in the low halves.
+inline LazyTensor unsigned_nibbles(const LazyTensor& matrix) {
+  const Ints shape{matrix.shape()[0], matrix.shape()[1] / 2};
+  return {std::make_shared<PackedNibbles>(matrix, true), DType::UInt8, shape, contiguous_strides(shape)};
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+namespace detail {
+
+/// Finds where the channels of an image come from, behind permutes, slices, concatenations and shuffles.
+class ChannelTrace {
+ public:
+  /// Neighbouring channels of one tensor.
+  struct Stretch {
+    Value source;
+    Ints axes;  ///< those of the source, in the order NHWC
+    Int first = 0;
+    Ints places = {};  ///< of its channels in the image
+  };
+
+  explicit ChannelTrace(Value nhwc) {
+    for (const Int channel : iota(nhwc.size(3).fixed()))
+      origins_.push_back(origin_of({nhwc, iota(4), channel, {channel}}));
+  }
+
+  /// The results of the shuffles on the way.
+  const Values& shuffles() const { return shuffles_; }
+
+  List<Stretch> stretches() const {
+    List<Stretch> sorted = origins_, joined;
+    std::stable_sort(sorted.begin(), sorted.end(), [](const Stretch& a, const Stretch& b) {
+      return a.source != b.source ? a.source.id() < b.source.id() : a.first < b.first;
+    });
+    for (const Stretch& next : sorted) {
+      const bool continues = !joined.empty() && joined.back().source == next.source &&
+                             joined.back().axes == next.axes &&
+                             joined.back().first + joined.back().places.length() == next.first;
+      continues ? joined.back().places.append(next.places) : joined.push_back(next);
+    }
+    return joined;
+  }
+
+ private:
+  /// A shuffle views an axis as [groups, rest], swaps those, and joins them again.
+  struct Shuffle {
+    Value input;
+    Int groups;
+  };
+
+  static std::optional<Shuffle> shuffle_behind(Value x, Int axis) {
+    if (!made_by<Reshape>(x)) return std::nullopt;
+    const auto swapped = made_by<Permute>(x.node().operand(0));
+    if (!swapped || (*swapped)->dims != iota(5).with(axis, axis + 1).with(axis + 1, axis)) return std::nullopt;
+    const auto split = made_by<Reshape>((*swapped)->self);
+    const Shape& parts = (*swapped)->self.shape();
+    if (!split || (*split)->self.shape() != x.shape() ||
+        parts.dropping(axis).dropping(axis) != x.shape().dropping(axis))
+      return std::nullopt;
+    return Shuffle{(*split)->self, parts[axis].fixed()};
+  }
+
+  static bool cuts_only(const SliceArgs& cut, Int axis) {
+    return cut.sizes.dropping(axis) == cut.self.shape().dropping(axis) && cut.starts[axis].is_fixed();
+  }
+
+  Stretch origin_of(Stretch at) {
+    constexpr Int farthest = 64;  // nodes
+    for (Int steps = 0; steps < farthest && step_back(at);) ++steps;
+    return at;
+  }
+
+  bool step_back(Stretch& at) {
+    const Int axis = at.axes[3];
+    if (const auto moved = made_by<Permute>(at.source)) {
+      at.axes = (*moved)->dims.picked(at.axes);
+      at.source = (*moved)->self;
+    } else if (const auto cut = made_by<Slice>(at.source); cut && cuts_only(**cut, axis)) {
+      at.first = (*cut)->starts[axis].fixed() + at.first * (*cut)->steps[axis];
+      at.source = (*cut)->self;
+    } else if (const auto whole = made_by<Cat>(at.source); whole && (*whole)->dim == axis) {
+      const Value* part = (*whole)->tensors.begin();
+      for (; at.first >= part->size(axis).fixed(); ++part) at.first -= part->size(axis).fixed();
+      at.source = *part;
+    } else if (const std::optional<Shuffle> shuffle = known_shuffle(at.source, axis)) {
+      at.first =
+          at.first % shuffle->groups * (at.source.size(axis).fixed() / shuffle->groups) + at.first / shuffle->groups;
+      at.source = shuffle->input;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /// Each is recognised once, not once for each channel.
+  std::optional<Shuffle> known_shuffle(Value x, Int axis) {
+    const Int key = 4 * Int{x.id()} + axis;
+    if (known_.insert(key)) {
+      known_[key] = shuffle_behind(x, axis);
+      if (known_[key]) shuffles_.push_back(x);
+    }
+    return known_[key];
+  }
+
+  List<Stretch> origins_;
+  Values shuffles_;
+  Dictionary<Int, std::optional<Shuffle>> known_;
+};
+
+}  // namespace detail
+
+struct FoldShuffles {
+  using matches = Set<NhwcConv2d>;
+  using emits = Set<Permute, Slice, Cat, SameOps>;
+  using only_for = Set<Linear>;  // the TFLite family and ExecuTorch; an Ethos-U wants channels in sixteens
+  using prefers = Set<ScalesFolded, ActivationsFused>;
+  using establishes = Set<ShufflesFolded>;
+
+  /// A depthwise convolution just before it hands the order on.
+  Rewrite operator()(Match<NhwcConv2d> conv, Builder<emits> b) const {
+    constexpr Int most_stretches = 16;
+    if (!takes_any_order(conv.node())) return decline();
+    const Node& before = conv->input.node();
+    const bool is_handed_on = before.is<NhwcDepthwiseConv2d>() && takes_any_order(before);
+    const Value image = is_handed_on ? before.operand(0) : conv->input;
+    if (!may_be_shuffled(image)) return decline();
+    const detail::ChannelTrace trace(image);
+    if (trace.shuffles().empty() || !ranges::all_of(trace.shuffles(), &feeds_only_convolutions)) return decline();
+    const List<detail::ChannelTrace::Stretch> stretches = trace.stretches();
+    if (stretches.length() > most_stretches) return decline();
+
+    Values parts;
+    Ints order;
+    for (const auto& [source, axes, first, places] : stretches) {
+      parts.push_back(slice(b, permute(b, source, axes), 3, first, places.length()));
+      order.append(places);
+    }
+    const auto reordered = [&](Value x) { return b.constant(detail::with_columns(*unquantized_data(x), order)); };
+    Value input = cat(b, parts, 3);
+    if (is_handed_on) {
+      Values operands{input};
+      for (const Value constant : before.operands().from(1)) operands.push_back(reordered(constant));
+      input = b.rebuild(before, operands)[0];
+    }
+    return b.rebuild(conv.node(), conv.node().operands().with(0, input).with(1, reordered(conv->weight)));
+  }
+
+ private:
+  static bool moves_channels(const Node& node) { return is_any<Permute, Reshape, Slice, Cat>(node); }
+
+  /// A quick look, which spares most convolutions the trace.
+  static bool may_be_shuffled(Value x) {
+    while (is_any<Permute, Slice>(x.node())) x = x.node().operand(0);
+    return made_by<Reshape>(x) && made_by<Permute>(x.node().operand(0));
+  }
+
+  static bool takes_any_order(const Node& layer) {
+    if (!is_any<NhwcConvolutions>(layer) || !ranges::all_of(layer.operands().from(1), &unquantized_data)) return false;
+    const Value weight = layer.operand(1), result = layer.result();
+    if (weight.dtype() != DType::Float32 || weight.shape().contains(0) || weight.size(3) != layer.operand(0).size(3))
+      return false;
+    if (layer.is<NhwcConv2d>()) return true;
+    const Nodes users = layer.users();
+    return result.use_count() == 1 && users.size() == 1 && users[0]->is<NhwcConv2d>() && takes_any_order(*users[0]);
+  }
+
+  /// Otherwise the shuffle would stay, and the stretches would be copied besides.
+  static bool feeds_only_convolutions(Value shuffled) {
+    constexpr Int farthest = 256;  // nodes
+    Nodes ahead{&shuffled.node()};
+    for (Int i = 0; i < ahead.length(); ++i) {
+      const Nodes users = ahead[i]->users();
+      if (ahead.length() > farthest || users.length() < ahead[i]->result().use_count()) return false;
+      for (const Node* user : users) {
+        if (!moves_channels(*user) && !takes_any_order(*user)) return false;
+        if (moves_channels(*user) && !ahead.contains(user)) ahead.push_back(user);
+      }
+    }
+    return true;
   }
 };
 
@@ -14742,6 +16369,13 @@ struct LegalizePreDefinedLayoutOperators {
       const Int area = product(args.kernel_size);
       const double factor = static_cast<double>(area) / static_cast<double>(pool->divisor_override.value_or(area));
       return from_nhwc(b, scale(b, b.make<NhwcAvgPool2d>(args), factor), pool.result());
+    }
+    if (!is_fixed(pool->self.shape().last(2)) && pool->count_include_pad) {
+      require(!pool->divisor_override, {"in ceil mode, divisor_override needs fixed sizes; fix them with --dim"});
+      const Int rows = args.padding[0], columns = args.padding[2];  // only what hangs over these is not counted
+      args.input = pad(b, args.input, {0, rows, columns, 0}, {0, rows, columns, 0});
+      args.padding = {0, args.padding[1] - rows, 0, args.padding[3] - columns};
+      return from_nhwc(b, b.make<NhwcAvgPool2d>(args), pool.result());
     }
     Value y = b.make<NhwcAvgPool2d>(args);
     if (pool->count_include_pad || pool->divisor_override) {
@@ -14993,6 +16627,7 @@ inline std::optional<SpelledNorm> norm_at(const Node& root) {
 
 namespace lowering {
 
+/// Keeps the squares of norms, and masked logits, within float16.
 struct FitInHalfPrecision {
   using emits = Set<Abs, Amax, Maximum, Div, Mul, Add, MeanDim, Rsqrt, Reshape, SameOps>;
   using only_for = Set<BeyondHalfPrecision>;
@@ -15314,6 +16949,7 @@ struct FoldStrideIntoChannels {
 
 namespace lowering {
 
+/// rsqrt(x)  becomes  1 / sqrt(x).
 struct DivideByRoot {
   using matches = Set<RsqrtOfPossibleZero>;
   using emits = Set<Sqrt, Div>;
@@ -15573,12 +17209,16 @@ struct WidenToInt32 {
 
 }  // namespace detail
 
+/// Arithmetic on bools and short integers is done in int32.
 struct WidenNarrowArithmetic : detail::WidenToInt32<NarrowArithmetic> {};
 
+/// Bools are moved as int32.
 struct WidenBoolMovement : detail::WidenToInt32<BoolMovement> {};
 
+/// Bools are gathered as int32.
 struct WidenBoolGatherRows : detail::WidenToInt32<BoolGatherRows> {};
 
+/// Sums and norms of float16 are computed in float32.
 struct WidenHalfStatistics {
   using matches = Set<HalfStatistics>;
   using emits = Set<SameOps, Cast>;
@@ -15613,6 +17253,7 @@ struct DecomposeCast {
 
 namespace lowering {
 
+/// Views the axis as the width or height of an image.
 struct FlipAsAnImage {
   using matches = Set<FlipOutsideAnImage>;
   using emits = Set<SameOps, Reshape>;
@@ -15622,6 +17263,7 @@ struct FlipAsAnImage {
   Value operator()(Match<Flip> flip, Builder<emits> b) const { return detail::along_the_width(b, flip.node()); }
 };
 
+/// A flip is a gather of known indices.
 struct FlipByGather {
   using matches = Set<FlipWithoutKernel>;
   using emits = Set<Gather>;
@@ -15665,6 +17307,7 @@ struct MeanAsAnImage {
   }
 };
 
+/// Transposes the searched axis to the end.
 struct MoveArgMaxLast {
   using matches = Set<InnerArgMax>;
   using emits = Set<ArgMax, Permute>;
@@ -15677,6 +17320,7 @@ struct MoveArgMaxLast {
   }
 };
 
+/// Transposes the summed axis to the front.
 struct MoveCumSumFirst {
   using matches = Set<InnerCumSum>;
   using emits = Set<CumSum, Permute>;
@@ -15734,6 +17378,7 @@ struct SplitLongLinear {
   }
 };
 
+/// A pad is a concatenation with constants.
 struct PadByCat {
   using matches = Set<IntegerPad>;
   using emits = Set<Cat>;
@@ -16053,6 +17698,15 @@ struct DecomposeSteppedSlice {
   }
 };
 
+/// So that XNNPACK keeps a graph whole.
+struct DecomposeSliceOfSpacedRows : DecomposeSteppedSlice {
+  using removes = Set<>;
+  using matches = Set<SliceOfSpacedRows>;
+  using only_for = matches;
+  using establishes = Set<SpacedRowsSliced>;
+};
+
+/// Joins that many parts at a time.
 template <Int most>
 struct SplitCatAbove {
   static constexpr std::string_view name = "SplitLongCat";
@@ -16067,6 +17721,15 @@ struct SplitCatAbove {
     }
     return cat(b, parts, whole->dim);
   }
+};
+
+/// So that XNNPACK keeps a graph whole.
+struct SplitCatIntoFives : SplitCatAbove<CatBeyondXnnpack::most> {
+  static constexpr std::string_view name = "SplitCatIntoFives";
+  using removes = Set<>;
+  using matches = Set<CatBeyondXnnpack>;
+  using only_for = matches;
+  using establishes = Set<CatsInFives>;
 };
 
 using SplitLongCat = SplitCatAbove<LongCat::limit>;
@@ -16107,7 +17770,7 @@ inline Value with_padding(Builder<SameOps> b, const Node& node, Value input, con
 
 struct MakePaddingExplicit {
   using removes = Set<IrregularPadding>;
-  using emits = Set<Pad, Slice, Mul, Clamp, NhwcAvgPool2d, SameOps>;
+  using emits = Set<Pad, Slice, Mul, Div, Expand, Reshape, Clamp, NhwcAvgPool2d, SameOps>;
   using prefers = Set<PadsFolded>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
@@ -16115,11 +17778,17 @@ struct MakePaddingExplicit {
     const Window window = detail::window_of(node).value();
     // After a ReLU, zeros pad a max pool as well as minus infinity does, and delegates take only zeros.
     const Scalar filler = node.is<NhwcMaxPool2d>() && !detail::is_never_negative(x) ? -infinity : 0.0;
-    const Value padded =
-        pad(b, x, {0, window[0].before, window[1].before, 0}, {0, window[0].after, window[1].after, 0}, filler);
+    const Ints before{0, window[0].before, window[1].before, 0}, after{0, window[0].after, window[1].after, 0};
+    const Value padded = pad(b, x, before, after, filler);
     if (!node.is<NhwcAvgPool2d>()) return detail::with_padding(b, node, padded, {0, 0, 0, 0});
 
     const Match<NhwcAvgPool2d> pool(node);
+    if (!is_fixed(x.shape().from(1).first(2))) {
+      const Value ones = full(b, x.shape().with(0, 1).with(3, 1), 1, x.dtype());
+      const Value sums = b.make<NhwcAvgPool2d>({padded, pool->kernel_size, pool->stride});
+      const Value shares = b.make<NhwcAvgPool2d>({pad(b, ones, before, after), pool->kernel_size, pool->stride});
+      return clamp(b, div(b, sums, shares), pool->bounds);
+    }
     const Reals covered = detail::covered_cells(fixed(x.shape().from(1).first(2)), window, false);
     const Reals areas = Reals::filled(covered.length(), static_cast<double>(product(pool->kernel_size)));
     return clamp(b,
@@ -16172,6 +17841,7 @@ struct AddZeroBias {
 
 namespace lowering {
 
+/// Until each half is within the limit.
 struct SplitLongKernels {
   using matches = Set<NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Slice, Pad, Add, Clamp>;
@@ -16269,6 +17939,7 @@ inline Value with_strides_up_to(Int longest, const Node& node, Builder<Set<SameO
 
 }  // namespace detail
 
+/// The limit is the longest stride that stays.
 template <Int longest>
 struct LimitStridesTo {
   static constexpr std::string_view name = "LimitStrides";
@@ -16283,8 +17954,66 @@ using LimitStrides = LimitStridesTo<LongStride::limit>;
 }  // namespace lowering
 
 // ---- include/passes/legalize/materialize_sizes.hpp
-// Computes dynamic sizes in the graph, from the shapes of its inputs, where a constant or a -1 will not do.
+// Computes dynamic sizes in the graph, from its counts and the shapes of its inputs, where a constant or a -1 will not
+// do.
 
+
+// ---- include/passes/shared/size_arithmetic.hpp
+// Sizes as int32 tensors of one element.
+
+
+namespace lowering::detail {
+
+using SizeArithmeticOps = Set<Add, Mul, FloorDiv, Minimum, Maximum, Reshape>;
+
+/// Where sizes come from. Each gives null for what has to be computed from its parts.
+struct SizeSources {
+  Callback<Value(const Atom&)> of_atom;
+  Callback<Value(const Size&)> of_sum = {};
+};
+
+inline Value computed_size(Builder<SizeArithmeticOps> b, const Size& size, const SizeSources& sources);
+
+inline Value computed_atom(Builder<SizeArithmeticOps> b, const Atom& atom, const SizeSources& sources) {
+  if (const Value given = sources.of_atom(atom)) return reshape(b, given, {1});
+  require(atom.kind != Atom::Kind::Symbol,
+          {"no input has the dynamic size ", atom.key, " in its shape; fix it with --dim INPUT:AXIS=N"});
+  const BinaryArgs operands{computed_size(b, atom.left, sources), computed_size(b, atom.right, sources)};
+  if (atom.kind == Atom::Kind::FloorDiv) return b.make<FloorDiv>(operands);
+  return atom.kind == Atom::Kind::Min ? b.make<Minimum>(operands) : b.make<Maximum>(operands);
+}
+
+inline Value computed_size(Builder<SizeArithmeticOps> b, const Size& size, const SizeSources& sources) {
+  if (const Value given = sources.of_sum && size.terms().size() > 1 ? sources.of_sum(size) : Value()) return given;
+  Value sum = size.is_fixed() || size.offset() != 0 ? b.integers({size.offset()}) : Value();
+  for (const Term& term : size.terms()) {
+    Value product = term.coefficient != 1 ? b.integers({term.coefficient}) : Value();
+    for (const auto& factor : term.factors) {
+      const Value next = computed_atom(b, *factor, sources);
+      product = product ? mul(b, product, next) : next;
+    }
+    sum = sum ? add(b, sum, product) : product;
+  }
+  return sum;
+}
+
+/// The tensor that a DefineSize of the graph gives the symbol, or null.
+inline Value count_behind(const Graph& graph, const std::string& symbol) {
+  for (const Value each : graph.size_definitions()) {
+    const Match<DefineSize> definition(each.node());
+    if (to_string(definition->symbol) == symbol) return definition->count;
+  }
+  return {};
+}
+
+/// Whether it has symbols, and the graph defines them all.
+inline bool comes_from_data(const Graph& graph, const Size& size) {
+  const List<std::string> names = symbols_of(size);
+  const auto is_defined = [&](const std::string& name) { return static_cast<bool>(count_behind(graph, name)); };
+  return !names.empty() && std::all_of(names.begin(), names.end(), is_defined);
+}
+
+}  // namespace lowering::detail
 
 namespace lowering {
 
@@ -16293,37 +18022,22 @@ namespace detail {
 /// Sizes as int32 vectors.
 class SizeCalculator {
  public:
-  using emits = Set<ShapeOf, Slice, Cat, Add, Mul, FloorDiv, Minimum, Maximum>;
+  using emits = Set<ShapeOf, Slice, Cat, SizeArithmeticOps>;
 
   explicit SizeCalculator(Builder<emits> b) : b_(b) {}
 
   Value vector(const Shape& sizes) const {
+    const auto of_atom = [&](const Atom& atom) {
+      const Value count = count_behind(b_.graph(), atom.key);
+      return count ? count : from_an_input(atom);
+    };
+    const auto of_sum = [&](const Size& sum) { return from_an_input(sum); };
     Values parts;
-    for (const Size& size : sizes) parts.push_back(one(size));
+    for (const Size& size : sizes) parts.push_back(computed_size(b_, size, {of_atom, of_sum}));
     return cat(b_, parts, 0);
   }
 
  private:
-  Value one(const Size& size) const {
-    if (const Value given = size.terms().size() > 1 ? from_an_input(size) : Value()) return given;
-    Value sum = size.is_fixed() || size.offset() != 0 ? b_.integers({size.offset()}) : Value();
-    for (const Term& term : size.terms()) {
-      Value product = term.coefficient != 1 ? b_.integers({term.coefficient}) : Value();
-      for (const auto& factor : term.factors) product = product ? mul(b_, product, atom(*factor)) : atom(*factor);
-      sum = sum ? add(b_, sum, product) : product;
-    }
-    return sum;
-  }
-
-  Value atom(const Atom& atom) const {
-    if (const Value given = from_an_input(atom)) return given;
-    require(atom.kind != Atom::Kind::Symbol,
-            {"no input has the dynamic size ", atom.key, " in its shape; fix it with --dim INPUT:AXIS=N"});
-    const BinaryArgs operands{one(atom.left), one(atom.right)};
-    if (atom.kind == Atom::Kind::FloorDiv) return b_.make<FloorDiv>(operands);
-    return atom.kind == Atom::Kind::Min ? b_.make<Minimum>(operands) : b_.make<Maximum>(operands);
-  }
-
   Value length_of(Value input, Int axis) const { return slice(b_, b_.make<ShapeOf>({input}), 0, axis, 1); }
 
   /// Null unless an axis is the atom, scaled and shifted.
@@ -16398,9 +18112,37 @@ struct MaterializeSizes {
   }
 };
 
+/// For targets whose memory is planned for the largest sizes.
+struct RequireBoundedSizes {
+  using emits = Set<>;
+
+  PassResult run_on_program(Graph& graph) const {
+    const auto is_unbounded = [](const Size& size) {
+      return size.range().high > std::numeric_limits<std::int32_t>::max();
+    };
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      const Shape& shape = graph.inputs()[i].shape();
+      for (Int axis = 0; axis < shape.length(); ++axis) {
+        require(!is_unbounded(shape[axis]),
+                {"this target plans its memory, but axis ", axis, " of ", graph.input_name(i),
+                 " has no largest size; give it one with --max-dim ", graph.input_name(i), ":", axis, "=N"});
+      }
+    }
+    for (const Node* node : graph.size_definitions().empty() ? Nodes{} : all_nodes(graph)) {
+      const Shape& shape = node->result().shape();
+      if (std::none_of(shape.begin(), shape.end(), is_unbounded)) continue;
+      detail::require_no_problems({node->problem(
+          "this target plans its memory, but the size of the result depends on the data and has no bound; give it one "
+          "with torch._check(n <= N)")});
+    }
+    return {};
+  }
+};
+
 /// For targets that have fixed shapes only. Saying so once is clearer than refusing every node.
 struct RequireFixedSizes {
   using emits = Set<>;
+  using prefers = Set<IndicesRead>;
   using establishes = Set<FixedSizesRequired>;
 
   PassResult run_on_program(Graph& graph) const {
@@ -16411,6 +18153,12 @@ struct RequireFixedSizes {
                 {"this target has fixed sizes only, but axis ", axis, " of ", graph.input_name(i), " is dynamic (",
                  shape[axis], "); fix it with --dim ", graph.input_name(i), ":", axis, "=", shape[axis].in_example()});
       }
+    }
+    for (const Node* node : graph.size_definitions().empty() ? Nodes{} : graph.order()) {
+      if (node->is<DefineSize>() || is_fixed(node->result().shape())) continue;
+      detail::require_no_problems({node->problem(
+          "this target has fixed sizes only, but the size of the result depends on the data; --pad-to-bounds gives it "
+          "the largest that it can have, and returns its count beside it")});
     }
     return {};
   }
@@ -16819,6 +18567,7 @@ inline std::string why_on_the_cpu(const Node& node) {
 
 }  // namespace detail::gpu
 
+/// Of what the accelerator computes wrongly.
 struct NoteGpuFaults {
   using emits = Set<>;
   using only_for = Set<GpuFault>;
@@ -16829,6 +18578,7 @@ struct NoteGpuFaults {
   }
 };
 
+/// Of what it leaves to the CPU.
 struct NoteGpuFallbacks : NoteGpuFaults {
   using only_for = Set<GpuFallback>;
 
@@ -16953,12 +18703,366 @@ struct PadBeforeSlices {
 
 }  // namespace lowering
 
+// ---- include/passes/legalize/pad_empty_products.hpp
+// XNNPACK fails on a matrix product of an empty operand. So an axis whose size depends on the data gets one more
+// element, of zero, which is cut from the result.
+
+
+namespace lowering {
+
+struct PadEmptyProducts {
+  using matches = Set<MatMul>;
+  using emits = Set<MatMul, Pad, Slice>;
+  using only_for = Set<DefineSize>;
+  using establishes = Set<ProductsNeverEmpty>;
+
+  Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
+    MatMulArgs args = *product;
+    args.self = padded(b, args.self);
+    args.other = padded(b, args.other);
+    if (args.self == product->self && args.other == product->other) return decline();
+    const Shape& shape = product.result().shape();
+    return b.make<Slice>(
+        {b.make<MatMul>(args), Shape::filled(shape.length(), 0), shape, Ints::filled(shape.length(), 1)});
+  }
+
+ private:
+  static Value padded(Builder<emits> b, Value x) {
+    Ints after;
+    for (const Size& size : x.shape())
+      after.push_back(!never_above(1, size) && detail::comes_from_data(b.graph(), size) ? 1 : 0);
+    return pad(b, x, Ints::filled(x.rank(), 0), after);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/pad_to_bounds.hpp
+// Gives each size that depends on the data the largest value that it can have, for targets with fixed sizes.
+//
+// A padded tensor has its true elements at the front of each axis, and anything behind them. An op that would read
+// those gets harmless values there first. Outputs are filled up with zeros, and their true sizes are further outputs.
+
+
+// ---- include/passes/legalize/read_indices.hpp
+// A number from item() that changes no shape needs no symbol. As a value it is computed from the tensor that it was
+// read from, and a slice that starts there is a gather. So any target takes it.
+
+
+namespace lowering {
+
+struct ReadIndices {
+  using emits = Set<detail::SizeArithmeticOps, Cast, Slice, Gather>;
+  using establishes = Set<IndicesRead>;
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result;
+    for (const Node* node : graph.size_definitions().empty() ? Nodes{} : graph.order()) {
+      const Value replacement = without_symbols(*node, Builder<emits>(graph, node->source()));
+      if (!replacement) continue;
+      graph.replace(node->result(), replacement);
+      graph.erase_if_unused(*node);
+      result.changed = true;
+    }
+    for (const Value definition : graph.size_definitions().reversed()) {
+      if (is_mentioned(graph, to_string(Match<DefineSize>(definition.node())->symbol))) continue;
+      graph.erase_size_definition(definition);
+      result.changed = true;
+    }
+    return result;
+  }
+
+ private:
+  static Value computed(Builder<emits> b, const Size& size) {
+    const auto count = [&](const detail::Atom& atom) { return detail::count_behind(b.graph(), atom.key); };
+    return detail::computed_size(b, size, {count});
+  }
+
+  /// Null if it stays.
+  static Value without_symbols(const Node& node, Builder<emits> b) {
+    if (node.is<Slice>()) return gathered(*Match<Slice>(node), b);
+    if (!node.is<SizeValue>() || !detail::comes_from_data(b.graph(), Match<SizeValue>(node)->size)) return {};
+    return cast(b, reshape(b, computed(b, Match<SizeValue>(node)->size), {}), node.result().dtype());
+  }
+
+  static Value gathered(SliceArgs cut, Builder<emits> b) {
+    const Value whole = cut.self;
+    for (Int axis = 0; axis < whole.rank(); ++axis) {
+      if (!cut.sizes[axis].is_fixed() || !detail::comes_from_data(b.graph(), cut.starts[axis])) continue;
+      Ints offsets = iota(cut.sizes[axis].fixed());
+      for (Int& offset : offsets) offset *= cut.steps[axis];
+      const Value start = computed(b, std::exchange(cut.starts[axis], 0));
+      cut.self = gather(b, cut.self, axis, offsets == Ints{0} ? start : add(b, start, b.integers(offsets)));
+      cut.steps[axis] = 1;
+    }
+    if (cut.self == whole) return {};
+    return cut.self.shape() == cut.sizes ? cut.self : b.make<Slice>(cut);
+  }
+
+  static bool is_mentioned(const Graph& graph, const std::string& symbol) {
+    for (const Node* node : all_nodes(graph)) {
+      Shape sizes;
+      for (const Type& type : node->types()) sizes.append(type.shape);
+      for (const Field& field : node->is<DefineSize>() ? Fields{} : node->fields()) {
+        if (const Size* size = field.as<Size>()) sizes.push_back(*size);
+        if (const Shape* shape = field.as<Shape>()) sizes.append(*shape);
+        if (const Scalar* number = field.as<Scalar>(); number != nullptr && !number->is_fixed())
+          sizes.push_back(number->size());
+      }
+      for (const Size& size : sizes) {
+        if (symbols_of(size).contains(symbol)) return true;
+      }
+    }
+    return false;
+  }
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
+
+class Padder {
+ public:
+  /// `counts` stand for the symbols in the graph that `b` builds.
+  Padder(AnyBuilder b, const Dictionary<std::string, Value>& counts) : b_(b), counts_(&counts) {}
+
+  /// Of rank 0.
+  Value true_size(const Size& size) const {
+    const auto count = [&](const Atom& atom) {
+      return counts_->contains(atom.key) ? *counts_->find(atom.key) : Value();
+    };
+    return reshape(b_, computed_size(b_, size, {count}), {});
+  }
+
+  /// `x` stands for a tensor of `shape`, and gets `filler` behind the true elements of `axes`.
+  Value filled(Value x, const Shape& shape, const Ints& axes, double filler) const {
+    if (!is_float(x.dtype())) filler = std::clamp(filler, lowest_of(x.dtype()), highest_of(x.dtype()));
+    for (const Int axis : axes) {
+      if (shape[axis].is_fixed()) continue;
+      const Value place = positions(b_, x.shape(), axis);
+      x = where(b_, less(b_, place, true_size(shape[axis])), x, filler);
+    }
+    return x;
+  }
+
+  /// What stands for the results of `node`, if `x` stand for its operands.
+  Values copy(const Node& node, Values x) const {
+    if (node.is<SizeValue>()) return {cast(b_, true_size(Match<SizeValue>(node)->size), node.result().dtype())};
+    if (node.is<Arange>()) return {arange(b_, bounds_of(node.result())[0])};
+    if (node.is<Slice>()) return {sliced(*Match<Slice>(node), x[0], bounds_of(node.result()))};
+    if (node.is<DynamicTopK>())
+      return top_k(b_, masked(node, x, 0, {x[0].rank() - 1}, -infinity), bounds_of(node.result()).back());
+    const Values all = node.operands() + node.results();
+    if (std::all_of(all.begin(), all.end(), [](Value each) { return is_fixed(each.shape()); }))
+      return b_.rebuild(node, x, with_subgraphs(node, &clone));
+
+    if (node.is<Expand>()) return {expand(b_, x[0], bounds_of(node.result()))};
+    if (node.is<Reshape>()) return {reshaped(node, x[0])};
+    if (node.is<Cat>()) return {joined(*Match<Cat>(node), x)};
+    if (node.is<Scatter>()) return {scattered(node, x)};
+    if (node.is<Nonzero>()) return {first_set(b_, masked(node, x, 0, {0}, 0), bounds_of(node.result())[0])};
+    if (node.is<Nms>()) return suppressed(node, x);
+    if (node.is<MeanDim>()) return {mean(node, x)};
+    if (node.is<Flip>()) return {flipped(*Match<Flip>(node), x[0])};
+    return b_.rebuild(node, harmless(node, x));
+  }
+
+ private:
+  static Shape bounds_of(Value value) {
+    Shape bounds;
+    for (const Size& size : value.shape()) {
+      require(size.range().high <= highest_of(DType::Int32),
+              {"the size ", size, " has no bound; give it one with torch._check(n <= BOUND)"});
+      bounds.push_back(truncate(size.range().high));
+    }
+    return bounds;
+  }
+
+  Value masked(const Node& node, const Values& x, Int operand, const Ints& axes, double filler) const {
+    return filled(x[operand], node.operand(operand).shape(), axes, filler);
+  }
+
+  /// The operands with which the node itself gives the right elements.
+  Values harmless(const Node& node, const Values& x) const {
+    const auto with = [&](Int operand, const Ints& axes, double filler) {
+      return x.with(operand, masked(node, x, operand, axes, filler));
+    };
+    if (node.is<Gather>()) return with(1, iota(x[1].rank()), 0);
+    if (is_any<FloorDiv, TruncDiv>(node)) return with(1, iota(x[1].rank()), 1);
+    if (node.is<Sum>()) return with(0, Match<Sum>(node)->dim, 0);
+    if (node.is<Prod>()) return with(0, Match<Prod>(node)->dim, 1);
+    if (node.is<Amax>()) return with(0, Match<Amax>(node)->dim, -infinity);
+    if (node.is<Amin>()) return with(0, Match<Amin>(node)->dim, infinity);
+    if (node.is<Any>()) return with(0, Any::axes(*Match<Any>(node)), 0);
+    if (is_any<ArgMax, Softmax>(node)) return with(0, {node.args<AxisArgs>().dim}, -infinity);
+    if (node.is<TopK>()) return with(0, {x[0].rank() - 1}, -infinity);
+    if (node.is<Pad>()) return with(0, iota(x[0].rank()), Match<Pad>(node)->value.real());
+    if (node.is<MatMul>()) {
+      const Match<MatMul> product(node);
+      return {masked(node, x, 0, {x[0].rank() - (product->transpose_self ? 2 : 1)}, 0),
+              masked(node, x, 1, {x[1].rank() - (product->transpose_other ? 1 : 2)}, 0)};
+    }
+    const bool keeps_apart = node.op().layout == Layout::Pointwise ||
+                             is_any<AddTensor, PowScalar, Fill, Permute, CumSum, QuantizationOps>(node);
+    require(keeps_apart || has_padded_batch(node), {"--pad-to-bounds cannot keep the padding out of this op"});
+    return x;
+  }
+
+  /// Whether it is a layer, and only its first axis is padded.
+  static bool has_padded_batch(const Node& node) {
+    if (!is_any<Linear, ConvolutionOps, PoolingOps, NormalizationOps, NhwcPools, NhwcResizeBilinear, FourierOps>(node))
+      return false;
+    if (node.is<LayerNorm>() && !is_fixed(Match<LayerNorm>(node)->normalized_shape)) return false;
+    if (node.is<RmsNorm>() && !is_fixed(Match<RmsNorm>(node)->normalized_shape)) return false;
+    const Shape& shape = node.operand(0).shape();
+    const Values others = node.operands().from(is_any<FourierOps>(node) ? node.operand_count() : 1);
+    return shape.length() > 1 && is_fixed(shape.from(1)) && node.result().size(0) == shape[0] &&
+           std::all_of(others.begin(), others.end(), [](Value each) { return is_fixed(each.shape()); });
+  }
+
+  Value sliced(const SliceArgs& cut, Value x, const Shape& bounds) const {
+    for (Int axis = 0; axis < x.rank(); ++axis) {
+      const Size reach = cut.starts[axis] + (bounds[axis] - 1) * cut.steps[axis];
+      if (reach.is_fixed() && reach.fixed() < x.size(axis).fixed()) {
+        x = slice(b_, x, axis, cut.starts[axis], bounds[axis], cut.steps[axis]);
+        continue;
+      }
+      const Value offsets = mul(b_, arange(b_, bounds[axis]), cut.steps[axis]);
+      x = picked(x, axis, add(b_, offsets, true_size(cut.starts[axis])));
+    }
+    return x;
+  }
+
+  /// The indices of the padding may lie anywhere.
+  Value picked(Value x, Int axis, Value index) const {
+    return gather(b_, x, axis, maximum(b_, minimum(b_, index, x.size(axis) - 1), 0));
+  }
+
+  Value flipped(const AxisArgs& flip, Value x) const {
+    const Value last = true_size(flip.self.size(flip.dim) - 1);
+    return picked(x, flip.dim, sub(b_, last, arange(b_, x.size(flip.dim))));
+  }
+
+  /// The padding stays at the back if a padded axis is merged only with later ones.
+  Value reshaped(const Node& view, Value x) const {
+    const auto before_each_padded_axis = [](const Shape& shape) {
+      Shape counts;
+      for (Int axis = 0; axis < shape.length(); ++axis) {
+        if (!shape[axis].is_fixed()) counts.push_back(element_count(shape.first(axis)));
+      }
+      return counts;
+    };
+    require(before_each_padded_axis(view.operand(0).shape()) == before_each_padded_axis(view.result().shape()),
+            {"--pad-to-bounds cannot merge a padded axis with an earlier one; make it the first"});
+    return reshape(b_, x, bounds_of(view.result()));
+  }
+
+  /// The result skips the padding of each part.
+  Value joined(const CatArgs& whole, const Values& parts) const {
+    const Value all = cat(b_, parts, whole.dim), place = arange(b_, all.size(whole.dim));
+    Value origin = place;
+    Size end = 0;
+    for (Int i = 0; i + 1 < parts.length(); ++i) {
+      const Size length = whole.tensors[i].size(whole.dim);
+      end = end + length;
+      if (length.is_fixed()) continue;
+      const Value is_later = cast(b_, greater_equal(b_, place, true_size(end)), DType::Int32);
+      origin = add(b_, origin, mul(b_, is_later, true_size(parts[i].size(whole.dim) - length)));
+    }
+    return origin == place ? all : picked(all, whole.dim, origin);
+  }
+
+  /// The writes of the padding go to a slice of their own.
+  Value scattered(const Node& node, const Values& x) const {
+    const Int axis = Match<Scatter>(node)->dim, length = x[0].size(axis).fixed();
+    const Value index = masked(node, x, 1, {0}, static_cast<double>(length));
+    return slice(b_, b_.rebuild(node, {pad_axis(b_, x[0], axis, 0, 1), index, x[2]})[0], axis, 0, length);
+  }
+
+  /// Boxes with no area are all kept, behind the others.
+  Values suppressed(const Node& node, const Values& x) const {
+    const Values kept = suppress(b_, masked(node, x, 0, {0}, 0), Match<Nms>(node)->threshold);
+    return {kept[0], sub(b_, kept[1], true_size(x[0].size(0) - node.operand(0).size(0)))};
+  }
+
+  Value mean(const Node& node, const Values& x) const {
+    const Match<MeanDim> mean(node);
+    const Value total = reduce<Sum>(b_, masked(node, x, 0, mean->dim, 0), mean->dim, mean->keepdim);
+    return div(b_, total, cast(b_, true_size(element_count(mean->self.shape().picked(mean->dim))), total.dtype()));
+  }
+
+  AnyBuilder b_;
+  const Dictionary<std::string, Value>* counts_;
+};
+
+}  // namespace detail
+
+/// It changes the program's outputs, so it runs before a target's pipeline. The true size of the first padded axis of
+/// NAME is NAME_count, and that of the next NAME_count_1; they follow the other outputs, but for state.
+struct PadToBounds {
+  using removes = Set<DefineSize>;
+  using emits = Set<SameOps, SourceOps, Nms>;
+
+  PassResult run_on_program(Graph& graph) const {
+    PassResult read = ReadIndices{}(graph);
+    if (graph.size_definitions().empty()) return read;
+    Graph padded;
+    Values inputs;
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      require(is_fixed(graph.inputs()[i].shape()),
+              {"--pad-to-bounds needs fixed inputs; fix the sizes of ", graph.input_name(i), " with --dim"});
+      inputs.push_back(padded.add_input(graph.input_name(i), graph.inputs()[i].type()));
+    }
+    detail::Dictionary<std::string, Value> counts;
+    const auto copy_node = [&](Graph& copy, const Node& node, const Values& operands) {
+      if (node.is<DefineSize>()) return Values{counts[to_string(Match<DefineSize>(node)->symbol)] = operands[0]};
+      try {
+        return detail::Padder(AnyBuilder(copy, node.source()), counts).copy(node, operands);
+      } catch (const Error& error) {
+        throw Error(to_string(node.problem(error.what())), {node.problem(error.what())});
+      }
+    };
+    const Values results = detail::copy_into(padded, graph, inputs, {.node = copy_node});
+    add_outputs(padded, graph, results, detail::Padder(AnyBuilder(padded), counts));
+    padded.set_provenance(graph.provenance());
+    padded.erase_unused();
+    graph = std::move(padded);
+    return {true};
+  }
+
+ private:
+  static void add_outputs(Graph& padded, const Graph& graph, const Values& results, const detail::Padder& padder) {
+    const List<Output> outputs = graph.outputs();
+    List<Output> counts;
+    for (Int i = 0; i < outputs.length() - graph.states().length(); ++i) {
+      const Shape& shape = outputs[i].value.shape();
+      padded.add_output(padder.filled(results[i], shape, iota(shape.length()), 0), outputs[i].name);
+      Int found = 0;
+      for (const Size& size : shape) {
+        if (size.is_fixed()) continue;
+        const std::string suffix = found++ == 0 ? "" : "_" + std::to_string(found - 1);
+        counts.push_back({outputs[i].name + "_count" + suffix, padder.true_size(size)});
+      }
+    }
+    for (const Output& count : counts) padded.add_output(count.value, count.name);
+    for (const State& state : graph.states()) {
+      padded.add_output(results[state.output], outputs[state.output].name);
+      padded.add_state({state.input, state.output + counts.length(), state.initial});
+    }
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/legalize/replace_dtypes.hpp
 // Replaces the dtypes that a target does not have, throughout the program, and says so.
 
 
 namespace lowering {
 
+/// One dtype, and what stands in for it.
 struct DTypeReplacement {
   DType from, to;
 };
@@ -17261,6 +19365,7 @@ struct IntegerKernels {
   }
 };
 
+/// From two sets of ops.
 template <class Int8Ops, class Int16Ops>
 IntegerKernels integer_kernels(bool fixes_output_scales, std::string (*objection)(const Node&) = nullptr) {
   return {detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales, objection};
@@ -17281,6 +19386,7 @@ inline SharedQuantization natural_quantization(const Node& node, DType storage) 
 
 namespace lowering {
 
+/// What AssignQuantizedTypes may and must do.
 struct IntegerOptions {
   IntegerKernels kernels = {};
   bool quantizes_weights = false;  ///< whether a layer with a float weight may run on integers
@@ -17595,6 +19701,7 @@ struct AssignQuantizedTypes {
 
     detail::TypeAssigner::FloatOps float_ops;
     graph = detail::TypeAssigner(graph, options, float_ops).program();
+    if (options.require_integer && !float_ops.empty()) report_refusals(graph);
     const auto is_dynamic = [](const Node* node) { return is_any<DynamicLinear, DynamicConv2d>(*node); };
     if (!has_marks && ranges::any_of(all_nodes(graph), is_dynamic)) return {true};
     if (!has_marks) return {true, {"only the weights are quantized; all arithmetic is in float"}};
@@ -17602,6 +19709,18 @@ struct AssignQuantizedTypes {
     for (const auto& [what, count] : float_ops)
       result.notes.push_back(detail::text({"left in float: ", count, " of ", what}));
     return result;
+  }
+
+ private:
+  /// At once, since a later pass may take a float op apart, and its refusal with it.
+  static void report_refusals(const Graph& graph) {
+    List<Problem> problems;
+    detail::Dictionary<std::string> seen;
+    for (const Node* node : all_nodes(graph)) {
+      const Problem problem = node->problem(node->refusal());
+      if (!node->refusal().empty() && seen.insert(to_string(problem))) problems.push_back(problem);
+    }
+    detail::require_no_problems(problems);
   }
 };
 
@@ -17613,10 +19732,10 @@ struct AssignQuantizedTypes {
 // It must come after the decompositions, so that each piece of a norm gets a scale of its own.
 
 
-// ---- include/passes/quantize/marking.hpp
-// Copies a graph with a FakeQuantize on each float tensor, and another wherever its reader has another precision.
-//
-// Ops that only move data get no mark, and share their neighbour's.
+// ---- include/passes/quantize/delicate_nodes.hpp
+// The parts of a pipeline that integers would spoil, whatever the network after them bears.
+
+#include <range/v3/algorithm/none_of.hpp>
 
 
 // ---- include/passes/quantize/precisions.hpp
@@ -17634,6 +19753,7 @@ struct AssignQuantizedTypes {
 
 namespace lowering {
 
+/// How a module is quantized.
 enum class Scheme : std::uint8_t {
   Float,
   Int8,
@@ -17645,6 +19765,7 @@ enum class Scheme : std::uint8_t {
   WeightsFloat16
 };
 
+/// A scheme for the modules that a pattern names.
 struct LayerScheme {
   std::string pattern;  ///< a module as PyTorch names it, with all inside it. `*` is any text, and `?` any letter.
   Scheme scheme = Scheme::Float;
@@ -19178,6 +21299,93 @@ class Precisions {
 
 namespace lowering::detail {
 
+/// `first` and what it is computed from, as far back as `continues` holds of the nodes on the way.
+inline Nodes ancestry(const Node& first, Callback<bool(const Node&)> continues) {
+  Nodes found{&first};
+  Dictionary<const void*> seen;
+  for (Int next = 0; next < found.length(); ++next) {
+    for (const Value operand : found[next]->operands()) {
+      const Node& node = operand.node();
+      if (!node.is_leaf() && continues(node) && seen.insert(&node)) found.push_back(&node);
+    }
+  }
+  return found;
+}
+
+/// If the node gathers at indices that were floats: the arithmetic of those places, and their fractions. A place needs
+/// more steps than the image has cells.
+inline Nodes sampling_coordinates(const Node& node) {
+  if (!is_any<Gather, GatherRows>(node) || node.operand(1).node().is_leaf()) return {};
+  const auto computes_places = [](const Node& each) {
+    return !is_layer(each) && !is_any<ArgMax, TopK, Nonzero, Nms>(each);
+  };
+  if (!computes_places(node.operand(1).node())) return {};
+  Nodes places = ancestry(node.operand(1).node(), computes_places);
+  if (ranges::none_of(places, [](const Node* each) { return is_any<Floor, Round>(*each); })) return {};
+  for (const Node* place : Nodes(places)) {
+    for (const Node* user : place->is<Floor>() ? place->users() : Nodes{}) {
+      if (is_any<Add, Sub>(*user)) places.push_back(user);
+    }
+  }
+  return places;
+}
+
+inline bool is_square(const Node& node) { return node.is<Mul>() && node.operand(0) == node.operand(1); }
+
+/// If the node is the logarithm of a power: all from there back to the signal that is squared. The quiet parts of a
+/// spectrum lie far below one step of the loud ones, and the logarithm makes them count as much.
+inline Nodes logarithm_of_a_power(const Node& node) {
+  if (!node.is<Log>()) return {};
+  const auto keeps_powers = [](const Node& each) {
+    if (is_layer(each) || is_any<Mul, Div, Maximum>(each)) return ranges::any_of(each.operands(), &is_constant);
+    return each.op().moves_data || is_any<Add, ClampedAdd, Clamp, Sqrt, Sum, MeanDim>(each);
+  };
+  const Nodes powers = ancestry(node, keeps_powers);
+  Nodes signals;
+  for (const Node* power : powers) {
+    for (const Value operand : power->operands()) {
+      if (operand.node().is<Input>()) return {};
+      if (is_square(operand.node()))
+        signals.append(ancestry(operand.node(), [](const Node& each) { return !is_layer(each); }));
+    }
+  }
+  return signals.empty() ? signals : powers + signals;
+}
+
+/// The layers in such logarithms, as a bank of mel filters is.
+inline Nodes layers_on_powers(const Graph& graph) {
+  Nodes layers;
+  for (const Node* logarithm : graph.nodes_of<Log>()) layers.append(logarithm_of_a_power(*logarithm));
+  layers.erase_if([](const Node* node) { return !is_layer(*node); });
+  return layers;
+}
+
+/// Gives those nodes the precision of float, and returns what to tell the user.
+inline List<std::string> keep_delicate_nodes(const Graph& graph, Precisions& precisions, bool only_warns) {
+  List<std::string> notes;
+  for (const Node* node : all_nodes(graph)) {
+    const Nodes delicate = sampling_coordinates(*node) + logarithm_of_a_power(*node);
+    if (delicate.empty()) continue;
+    for (const Node* each : only_warns ? Nodes{} : delicate) precisions.widen(*each, DType::Float32);
+    const std::string note = text({node->is<Log>() ? "the logarithm of a power" : "the sampling coordinates", " of ",
+                                   node->problem("").source.op,
+                                   only_warns ? ": integers may spoil that, but no op may be in float"
+                                              : ": left in float, since integers would spoil that"});
+    if (!notes.contains(note)) notes.push_back(note);
+  }
+  return notes;
+}
+
+}  // namespace lowering::detail
+
+// ---- include/passes/quantize/marking.hpp
+// Copies a graph with a FakeQuantize on each float tensor, and another wherever its reader has another precision.
+//
+// Ops that only move data get no mark, and share their neighbour's.
+
+
+namespace lowering::detail {
+
 class Marking {
  public:
   /// With `require_integer`, norms and tables are marked even where no one scale serves them.
@@ -19306,9 +21514,10 @@ struct Calibrate {
     for (const Nodes& stretch : storage == DType::Int8 ? detail::stretches_of(graph) : List<Nodes>{}) {
       if (detail::is_starved(stretch, ranges)) precisions.widen(stretch, DType::Int16, kernels);
     }
+    const List<std::string> notes = detail::keep_delicate_nodes(graph, precisions, require_integer);
     const detail::Marking marking(graph, ranges, precisions, require_integer);
     graph = marking.marked(integer_ends);
-    return {true, marking.notes()};
+    return {true, notes + marking.notes()};
   }
 };
 
@@ -20170,6 +22379,9 @@ class MixedMarking {
       for (const Node* layer : layers_beside(stretch))
         precisions.widen(stretch, precisions.of(*layer), options_->integers.kernels);
     }
+    const List<std::string> kept = keep_delicate_nodes(rounded_, precisions, options_->integers.require_integer);
+    for (const Node* layer : options_->integers.require_integer ? Nodes{} : layers_on_powers(rounded_))
+      in_float.insert(layer);
     const auto with_weights = [&](Graph& copy, const Node& node, Values operands) {
       const List<LazyTensor>* floats = in_float.contains(&node) ? floats_.find(&node) : nullptr;
       for (Int i = 0; floats != nullptr && i < floats->length(); ++i)
@@ -20177,7 +22389,7 @@ class MixedMarking {
       return operands;
     };
     const Marking marking(rounded_, ranges_, precisions, options_->integers.require_integer);
-    if (notes != nullptr) notes->append(marking.notes());
+    if (notes != nullptr) notes->append(kept + marking.notes());
     return marking.marked(options_->integers.integer_ends, with_weights);
   }
 
@@ -20335,6 +22547,65 @@ struct CompactTables {
     }
     return Coded{codes, Tensor(DType::Float32, {palette.length()}, palette)};
   }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/compute_in_float.hpp
+// For a runtime whose own kernels know nothing of scales, and that has integer kernels only in a delegate.
+
+
+namespace lowering {
+
+/// A node that computes on quantized values, where others only move them or change their type.
+struct QuantizedArithmetic : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (node.is_leaf() || node.op().moves_data || !node.subgraphs().empty()) return false;
+    if (is_any<Requantize, Reinterpret, Table>(node)) return false;
+    return ranges::any_of(node.operands() + node.results(), [](Value x) { return x.type().quantization != nullptr; });
+  }
+};
+
+/// What the delegate does not take is computed in float, and rounded as it would have been.
+class ComputeInFloat {
+ public:
+  using matches = Set<QuantizedArithmetic>;
+  using emits = Set<Requantize, SameOps>;
+  using never_adds = Set<AnyForm>;
+  static constexpr bool handles_quantized_types = true;
+
+  /// With no delegate.
+  explicit ComputeInFloat(bool require_integer = false) : require_integer_(require_integer) {}
+
+  template <class Device>
+  static ComputeInFloat unless_taken_by(bool require_integer = false) {
+    ComputeInFloat pass(require_integer);
+    pass.delegate_ = &detail::acceptance_of<Device>;
+    return pass;
+  }
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    const std::string reason = delegate_ != nullptr ? delegate_->objection(node) : "there is no delegate";
+    if (reason.empty() || !node.refusal().empty()) return decline();
+    Values operands = node.operands();
+    for (Value& x : operands) x = in_float(b, x);
+    Values results = b.rebuild(node, operands);
+    if (require_integer_) b.refuse(results[0].node(), "it would be computed in float, since " + reason);
+    for (Int i = 0; i < results.length(); ++i) results[i] = requantize(b, results[i], node.types()[i].quantization);
+    return results;
+  }
+
+ private:
+  /// A weight stays as small as it is. A bias or a single number is not worth a kernel.
+  static Value in_float(Builder<emits> b, Value x) {
+    constexpr Int fewest_kept = 256;
+    if (!x.type().quantization) return x;
+    const bool is_weight = bits_of(x.type().storage()) <= 8 && element_count(x.shape()).in_example() >= fewest_kept;
+    return is_constant(x) && !is_weight ? b.constant(detail::load_constant(x.node())) : requantize(b, x, nullptr);
+  }
+
+  const detail::Acceptance* delegate_ = nullptr;
+  bool require_integer_;
 };
 
 }  // namespace lowering
@@ -21280,27 +23551,6 @@ struct QuantizeThroughUInt8 {
 
 namespace detail {
 
-/// The bytes of an int4 matrix whose rows have an even length, produced when they are read.
-class PackedNibbles final : public Storage {
- public:
-  explicit PackedNibbles(LazyTensor matrix) : matrix_(std::move(matrix)) {}
-  Int size() const override { return matrix_.byte_size(); }
-
- private:
-  void read_checked(Int offset, Int count, std::byte* into) const override {
-    const Int length = matrix_.shape()[1], first = offset * 2 / length,
-              end = ceil_quotient((offset + count) * 2, length);
-    Workspace workspace;
-    BlockReader reader = matrix_.sliced({first, 0}, {end - first, length}, {1, 1}).blocks(workspace);
-    Bytes rows;
-    for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
-      rows.append(block.data(), std::ssize(block));
-    std::copy_n(rows.begin() + (offset - first * length / 2), count, into);
-  }
-
-  LazyTensor matrix_;
-};
-
 using UnpackOps = Set<Reinterpret, Cast, Floor, Add, Sub, Mul, Cat, Reshape>;
 
 /// The stored numbers of an int4 weight as floats, for a format that cannot cast from int4. It is stored as int8, two
@@ -22187,13 +24437,14 @@ struct QuantizeDynamically {
 
   List<Weight> weights_of(const Graph& graph) const {
     constexpr Int worth_it = 1024;  // elements
+    const Nodes on_powers = detail::layers_on_powers(graph);
     List<Weight> weights;
     for (const Node* node : graph.nodes_of<Constant>()) {
       const Value value = node->result();
       const LazyTensor* data = unquantized_data(value);
       if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
       Weight weight{value, *data, node->users(), node->users()};
-      weight.layers.erase_if([&](const Node* user) { return !is_layer_of(*user, value); });
+      weight.layers.erase_if([&](const Node* user) { return !is_layer_of(*user, value) || on_powers.contains(user); });
       weight.lookups.erase_if([&](const Node* user) { return !is_lookup_in(*user, value); });
       if (weight.layers.empty() && weight.lookups.empty()) continue;
       const DType chosen = storage_for(weight.layers + weight.lookups);
@@ -22414,6 +24665,123 @@ struct QuantizeWeights {
     const double peak = weight.peak();
     require(peak <= highest_of(DType::Float16), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
     return b.make<WidenWeights>({b.constant(unquantized_data(weight.value)->rounded(DType::Float16))});
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/split_long_arg_max.hpp
+// A long argmax for a device with short ones, and with no gather and no comparison.
+//
+// The axis becomes a table. One search finds the first row that has the largest element. For the column, the elements
+// get seven more bits, which fall from row to row; so the largest of all lies in that row, and a second search finds
+// it.
+
+
+namespace lowering {
+
+struct SplitLongArgMax {
+  using matches = Set<LongArgMax>;
+  using emits = Set<ArgMax, Amax, Requantize, Reshape, Cat, Add, Sub, Mul>;
+  using only_for = matches;
+  using needs = TypesAssigned;
+  using establishes = Set<LongArgMaxesSplit>;
+  static constexpr bool handles_quantized_types = true;
+
+  Rewrite operator()(Match<ArgMax> search, Builder<emits> b) const {
+    const SharedQuantization& q = search->self.type().quantization;
+    const Int length = search->self.size(-1).fixed(), rows = detail::ceil_quotient(length, LongArgMax::limit);
+    if (!q || rows > LongArgMax::limit) return decline();
+    const Value table = as_table(b, search->self, rows);
+    const Value row = first_largest(b, b.make<Amax>({table, {3}, true}, q));
+    const Value place = add(b, mul(b, row, table.size(3).fixed()), first_largest(b, ranked_columns(b, table)));
+    return reshape(b, place, search.result().shape());
+  }
+
+ private:
+  /// [1, lanes, rows, columns]. The lowest number fills the last row.
+  static Value as_table(Builder<emits> b, Value x, Int rows) {
+    const SharedQuantization& q = x.type().quantization;
+    const Int length = x.size(-1).fixed(), columns = detail::ceil_quotient(length, rows);
+    const Int lanes = element_count(x.shape()).fixed() / length;
+    x = detail::viewed(b, x, {lanes, length});
+    if (const Int missing = rows * columns - length; missing > 0) {
+      const Tensor lowest = Tensor::of_scalar(lowest_of(DType::Int8), DType::Int8).expanded({lanes, missing});
+      x = b.make<Cat>({{x, b.constant(lowest, q)}, 1}, q);
+    }
+    return detail::viewed(b, x, {1, lanes, rows, columns});
+  }
+
+  /// 0 for the columns in which that row has the largest element, and less for the others.
+  static Value ranked_columns(Builder<emits> b, Value table) {
+    const Quantization& q = *table.type().quantization;
+    const double step = q.scales[0] / 128;
+    const SharedQuantization fine = share({DType::Int16, {step}, {0}}), wide = share({DType::Int32, {step}, {0}});
+    // The zero point is put back, so that each element fits int16.
+    Ints bonuses = iota(table.size(2).fixed());
+    for (Int& bonus : bonuses) bonus = q.zero_points[0] * 128 - bonus;
+    const Tensor by_row = Tensor::of_integers(bonuses, DType::Int32).reshaped({1, 1, bonuses.length(), 1});
+    const Value keys = requantize(b, b.make<Add>({requantize(b, table, wide), b.constant(by_row, wide)}, wide), fine);
+    const Value columns = b.make<Amax>({keys, {2}, true}, fine);
+    const Value best = requantize(b, b.make<Amax>({columns, {3}, true}, fine), wide);
+    return requantize(b, b.make<Sub>({requantize(b, columns, wide), best}, wide), share({DType::Int8, {step}, {0}}));
+  }
+
+  /// Of a table with one row or one column.
+  static Value first_largest(Builder<emits> b, Value x) {
+    return b.make<ArgMax>({detail::viewed(b, x, {1, 1, x.size(1), x.size(2) * x.size(3)}), 3});
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/store_unsigned.hpp
+// Every int8 tensor with one scale becomes uint8: its integers and its zero point rise by 128, so no real value
+// changes.
+
+
+namespace lowering {
+
+struct StoreUnsigned {
+  using emits = Set<SameOps, Requantize>;
+  using never_adds = Set<AnyForm>;
+  using needs = TypesAssigned;
+  using establishes = Set<BytesUnsigned>;
+
+  PassResult run_on_program(Graph& graph) const {
+    graph = shifted(graph);
+    return {true};
+  }
+
+ private:
+  static constexpr Int shift = 128;
+
+  static SharedQuantization shifted(const SharedQuantization& q) {
+    if (!q || q->storage != DType::Int8 || !q->per_tensor()) return q;
+    return share({DType::UInt8, q->scales, {q->zero_points[0] + shift}});
+  }
+
+  static Graph shifted(const Graph& graph) {
+    const auto copy_input = [&](Graph& copy, Int i) {
+      const Type& type = graph.inputs()[i].type();
+      return copy.add_input(graph.input_name(i), {type.dtype, type.shape, shifted(type.quantization)});
+    };
+    const auto copy_node = [](Graph& copy, const Node& node, const Values& operands) {
+      return shifted(node, operands, Builder<emits>(copy, node.source()));
+    };
+    return detail::copy_graph(graph, {copy_input, copy_node});
+  }
+
+  static Values shifted(const Node& node, const Values& operands, Builder<emits> b) {
+    if (!node.subgraphs().empty())
+      return b.rebuild(node, operands, detail::with_subgraphs(node, [](const Graph& inner) { return shifted(inner); }));
+    const SharedQuantization &old = node.result().type().quantization, q = shifted(old);
+    if (node.is<Requantize>()) return {requantize(b, operands[0], q)};
+    if (node.is<Cast>() && q != old) return {requantize(b, b.rebuild(node, operands, {}, old)[0], q)};
+    if (!node.is<Constant>() || q == old) return b.rebuild(node, operands, {}, q);
+    Tensor stored = Match<Constant>(node)->data.load().cast(DType::UInt8);
+    for (Int i = 0; i < stored.count(); ++i) stored.set_integer(i, stored.integer(i) + shift);
+    return {b.constant(stored, q)};
   }
 };
 
@@ -23108,6 +25476,7 @@ auto insert_before(const Pipeline<Passes...>& passes, const Added& added) {
                                                                          std::index_sequence_for<Passes...>{});
 }
 
+/// Puts `added` behind the first run of `Anchor`, or of the group that holds it.
 template <class Anchor, class... Passes, IsPass Added>
 auto insert_after(const Pipeline<Passes...>& passes, const Added& added) {
   static_assert(detail::check_present<Anchor, Passes...>());
@@ -23180,6 +25549,40 @@ auto needed_by(const Pipeline<Passes...>& passes) {
 // lower<Source, Backend>(pipeline): a pipeline that is proved, at compile time, to leave only what a backend accepts.
 
 
+
+// ---- include/lowering/pipeline/older_pipelines.hpp
+// A pipeline for SourceOps may know nothing of Recurrent. It gets each step of such a layer in the ops that it knows.
+
+
+namespace lowering::detail {
+
+struct UnrollRecurrent {
+  using removes = Set<Recurrent>;
+  using emits = Set<CellOps, Reshape, Cat>;
+
+  Values operator()(Match<Recurrent> layer, Builder<emits> b) const {
+    const Int steps = layer->input.size(0).fixed();
+    require(steps <= limits::unrolled_steps,
+            {"a sequence of ", steps, " steps is past the limit of ", limits::unrolled_steps, " for unrolling"});
+    const Value from_input = b.make<Linear>({layer->input, layer->input_weight, layer->input_bias});
+    Values state = layer->state, outputs;
+    for (Int step = 0; step < steps; ++step) {
+      state = next_state(b, *layer, select(b, from_input, 0, step), state);
+      outputs.push_back(state[0]);
+    }
+    return Values{stack(b, outputs, 0)} + state;
+  }
+};
+
+inline PassResult unroll_unless_known(Graph& graph, const Steps& steps, Items accepts) {
+  const auto is_recurrent = [](const Item& item) { return item.op == type_id<Recurrent>; };
+  const auto knows = [&](Items items) { return std::any_of(items.begin(), items.end(), is_recurrent); };
+  const bool is_known = knows(accepts) || std::any_of(steps.begin(), steps.end(),
+                                                      [&](const Step& step) { return knows(step.contract->removes); });
+  return is_known ? PassResult{} : run_steps({step_of(UnrollRecurrent{})}, graph, {});
+}
+
+}  // namespace lowering::detail
 
 // ---- include/lowering/pipeline/promise_check.hpp
 // Checks, while a checked pipeline runs, the promises that the check at compile time relied on.
@@ -23319,8 +25722,9 @@ class Lowering {
 
   /// The same, but what the target cannot take is left in the graph, for partition().
   PassResult as_far_as_possible(Graph& graph, const Observers& observers = {}) const {
+    PassResult result = detail::unroll_unless_known(graph, steps_, backend_.accepts);
     detail::PromiseCheck promises(steps_, backend_.rejects);
-    PassResult result = detail::run_steps(steps_, graph, observers + Observers{&promises});
+    result += detail::run_steps(steps_, graph, observers + Observers{&promises});
     return result += {false, promises.notes()};
   }
 
@@ -23388,6 +25792,7 @@ Lowering lower(const Passes& passes,
 
 #else
 
+/// Making one is what gives the warning.
 template <class Diagnosis>
 struct WorseFile {
   [[deprecated("this pipeline gives a worse file")]] WorseFile(int /*nothing*/) {}
@@ -23416,10 +25821,11 @@ Lowering lower(const Passes& passes, WorseFile<detail::Diagnosis<Source, Backend
 
 namespace lowering {
 
+/// What a user can ask of the stock pipeline.
 struct LoweringOptions {
   std::optional<double> mask_value = {};  ///< see LegalizeCausalMaskValue
 
-  std::optional<DType> activations = {};  ///< Int8 or Int16: quantize everything, with ranges from `samples`
+  std::optional<DType> activations = {};  ///< Int8, Int16 or UInt8: quantize everything, with ranges from `samples`
   Samples samples = {};  ///< with any scheme, weights are fitted to them, and the result is measured on them
   std::optional<DType> weights = {};  ///< Int8, Int4 or Float16: store the weights so, and compute in float
   bool require_integer = false;       ///< an op left in float is an error
@@ -23430,6 +25836,8 @@ struct LoweringOptions {
 
   LayerSchemes layers = {};             ///< modules in another scheme. Int8 and Int16 need `activations`.
   std::optional<double> min_sqnr = {};  ///< dB at the output: layers move to wider types, or the conversion fails
+
+  bool delegates = true;  ///< for the target executorch: otherwise the file calls portable kernels alone
 };
 
 namespace detail {
@@ -23491,7 +25899,7 @@ inline List<Scheme> ladder_for(DType storage, const IntegerOptions& integers, bo
 template <bool has_dynamic_kernels>
 auto calibrate(const LoweringOptions& options, const IntegerOptions& integers) {
   const bool calibrates = options.activations.has_value(), searches = calibrates && options.min_sqnr.has_value();
-  const DType storage = options.activations.value_or(DType::Int8);
+  const DType storage = options.activations == DType::Int16 ? DType::Int16 : DType::Int8;  // uint8 is shifted later
   const Samples& samples = options.samples;
   const List<Scheme> ladder = ladder_for(storage, integers, has_dynamic_kernels);
   const bool has_int16_norms = !integers.kernels.int16.empty() && (!searches || ladder.contains(Scheme::Int16));
@@ -23572,6 +25980,23 @@ auto simplify() {
   return sequence(FoldConstants{}, RemoveEmptyTensors{}, SimplifyMovement{}, SimplifyArithmetic{});
 }
 
+/// Other passes know only branches and loops among the ops with a body. A GPU would leave a loop to the CPU, and
+/// calibrating would leave it in float.
+template <class Target>
+auto sequences(const LoweringOptions& options) {
+  const bool avoids_loops = contains<Avoids<Target>, GpuFallback> || options.activations.has_value();
+  return sequence(DecomposeNonzero{}, DecomposeNms{}, DecomposeRecurrent{},
+                  when(asks_for_rounding(options), DecomposeRecurrent{}), DecomposeIrregularRecurrent{},
+                  together(LowerScanToLoop{avoids_loops}, UnrollScan{}));
+}
+
+/// They come after quantizing, so that their matrices stay in float, unless nothing may.
+template <class Target>
+auto fourier_rules(bool is_in_float) {
+  return sequence(DecomposeRealFft{is_in_float}, DecomposeIrregularRealFft{{is_in_float}}, DecomposeInverseRealFft{},
+                  DecomposeFft{});
+}
+
 /// From PyTorch's spelling to a plain one, in which patterns can be found.
 template <class Target>
 auto prepare(const LoweringOptions& options) {
@@ -23579,15 +26004,15 @@ auto prepare(const LoweringOptions& options) {
   if (asks_for_rounding(options)) floats.push_back({DType::Float16, DType::Float32});
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
-  return sequence(RemoveDeadCode{}, DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
-                  ReplaceDTypes{floats}, when(!options.activations, KeepIntegerWeights{}),
-                  together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{},
-                           FoldGroupedHeads{}, NarrowSafeSoftmax{}, SkipEmptyOperands{}),
-                  SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
-                  FuseDynamicRounding{},
-                  when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
-                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}),
-                  RecomposeAttention{}, RecomposeRotaryEmbedding{});
+  return sequence(
+      sequences<Target>(options), DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
+      ReplaceDTypes{floats}, when(!options.activations, KeepIntegerWeights{}),
+      together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{}, FoldGroupedHeads{},
+               NarrowSafeSoftmax{}, SkipEmptyOperands{}),
+      SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{}, FuseDynamicRounding{},
+      when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
+      together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}), RecomposeAttention{},
+      RecomposeRotaryEmbedding{});
 }
 
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
@@ -23628,7 +26053,7 @@ auto optimize(const LoweringOptions& options) {
   return sequence(
       together(simplify<Target>()), MergeCommonSubexpressions{},
       together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), fuse_activations<Target>(),
-      ChooseLayouts{},
+      FoldShuffles{}, ChooseLayouts{},
       together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
                AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
                StackOutermost{}),
@@ -23644,19 +26069,33 @@ auto shape_rules() {
   constexpr TargetLimits limits = limits_of<Target>();
   static_assert(limits.rank >= 4 && limits.permute_rank >= 4, "no pass lowers a rank below 4; say so in why_not");
   static_assert(limits.stride >= 1 && limits.kernel >= 1 && limits.cat_parts >= 2, "a limit is too low for any op");
-  return sequence(
-      simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
-      only_if<divides<Target>>(DecomposeDiv{}), DecomposeTransposeConvolution{},
-      DecomposeTransposeConvolutionWith<UnusualTransposeStride>{},
-      DecomposeTransposeConvolutionWith<TransposeWithGaps>{}, DecomposeGroupedConvolution{}, SplitLongLinear{},
-      FoldStrideIntoChannels{}, LowerLinearToConvolution{},
-      only_if<limits.kernel != TargetLimits::none>(SplitLongKernels{limits.kernel}), AddZeroBias{}, LimitStrides{},
-      for_limit<LimitStridesTo, limits.stride, LongStride::limit>(), MakePaddingExplicit{}, PadImageForLargeKernel{},
-      MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{}, FlipAsAnImage{}, FlipByGather{}, MeanAsAnImage{},
-      MoveArgMaxLast{}, MoveCumSumFirst{}, GatherBySlices{}, LowerGatherToRows{}, DecomposeSteppedSlice{},
-      SplitLongCat{}, for_limit<SplitCatAbove, limits.cat_parts, LongCat::limit>(), FlattenLinear{}, KeepReducedAxes{},
-      LimitRank{}, LimitRankAboveSix{}, for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{},
-      LimitPermuteRank<5>{}, for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
+  return sequence(simplify<Target>(), LowerFreePermuteToReshape{}, DecomposeInnerSoftmax{}, DecomposeClamp{},
+                  only_if<divides<Target>>(DecomposeDiv{}), DecomposeTransposeConvolution{},
+                  DecomposeTransposeConvolutionWith<UnusualTransposeStride>{},
+                  DecomposeTransposeConvolutionWith<TransposeWithGaps>{}, DecomposeGroupedConvolution{},
+                  SplitLongLinear{}, FoldStrideIntoChannels{}, LowerLinearToConvolution{},
+                  only_if<limits.kernel != TargetLimits::none>(SplitLongKernels{limits.kernel}), AddZeroBias{},
+                  LimitStrides{}, for_limit<LimitStridesTo, limits.stride, LongStride::limit>(), MakePaddingExplicit{},
+                  PadImageForLargeKernel{}, MakeStridesExact{}, RegularizeMatMul{}, RegularizeRmsNorm{},
+                  FlipAsAnImage{}, FlipByGather{}, MeanAsAnImage{}, MoveArgMaxLast{}, MoveCumSumFirst{},
+                  GatherBySlices{}, LowerGatherToRows{}, DecomposeSteppedSlice{}, DecomposeSliceOfSpacedRows{},
+                  SplitLongCat{}, SplitCatIntoFives{}, for_limit<SplitCatAbove, limits.cat_parts, LongCat::limit>(),
+                  FlattenLinear{}, KeepReducedAxes{}, LimitRank{}, LimitRankAboveSix{},
+                  for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{}, LimitPermuteRank<5>{},
+                  for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
+}
+
+template <class Target>
+inline constexpr bool has_uint8_kernels = requires { typename Target::uint8_kernels; };
+
+/// Kernels for uint8 have one scale for a whole weight, and do not mix with those for int16.
+template <class Target>
+IntegerKernels as_unsigned(IntegerKernels kernels) {
+  require(has_uint8_kernels<Target>, {"only the target circle computes in uint8; use --quantize int8"});
+  if constexpr (has_uint8_kernels<Target>) kernels.int8 = items_of<typename Target::uint8_kernels>;
+  kernels.int16 = {};
+  kernels.scales_by_channel = false;
+  return kernels;
 }
 
 template <class Target>
@@ -23664,6 +26103,8 @@ auto quantize(const LoweringOptions& options) {
   constexpr Requantization requantization = requantization_of<Target>();
   DTypePolicy policy = dtypes<Target>();
   policy.kernels.scales_by_channel = policy.kernels.scales_by_channel && requantization.by_channel;
+  const bool is_unsigned = options.activations == DType::UInt8;
+  if (is_unsigned) policy.kernels = as_unsigned<Target>(policy.kernels);
   if (!contains<typename Target::accepts, TopK>) policy.kernels.except = items_of<Set<TopK>>;
   const IntegerOptions integers{policy.kernels, options.activations.has_value(),
                                 options.require_integer || policy.integers_only,
@@ -23676,25 +26117,26 @@ auto quantize(const LoweringOptions& options) {
       LookUpScaledRows{}, DecomposeScaledIntegers{},
       calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers), AssignQuantizedTypes{integers},
       SplitLargeWeights{}, when(asks_for_rounding(options), NoteRoundingLoss{}), LowerSoftmaxWithoutDivision{},
-      std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
-      SplitPerChannelDequantize{}, QuantizeThroughUInt8{});
+      SplitLongArgMax{}, std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
+      only_if<has_uint8_kernels<Target>>(when(is_unsigned, StoreUnsigned{})), SplitPerChannelDequantize{},
+      QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.
 template <class Target>
 auto arithmetic_rules() {
-  return sequence(WidenNarrowArithmetic{}, DecomposeMeanDim{}, DecomposeSoftmax{}, DecomposeHardSwish{},
-                  DecomposeFloatHardSwish{}, DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposePow{},
-                  DecomposePowOfPositive{}, DecomposeNeg{}, only_if<divides<Target>>(DecomposeReciprocal{}),
-                  DecomposeSqrt{}, DecomposeUnguardedRsqrt{}, DecomposeCeil{}, DecomposeRound{}, DecomposeFloorDiv{},
-                  DecomposeLess{}, DecomposeLessEqual{}, DecomposeNotEqual{}, DecomposeLogicalNot{},
-                  DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{}, DecomposeAmin{}, DecomposeProd{},
-                  DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerCumSum{}, DecomposeIntegerArgMax{},
-                  DecomposeTopK{},
-                  std::conditional_t<contains<Avoids<Target>, GeneralUpdateSlice>, LowerScatterToRowUpdate,
-                                     LowerScatterToUpdateSlice>{},
-                  DecomposeScatter{}, ReduceOneAxisAtATime{}, WidenBoolMovement{}, WidenBoolGatherRows{},
-                  DecomposeInt64{}, PackOperands{}, PadByCat{});
+  return sequence(
+      WidenNarrowArithmetic{}, DecomposeMeanDim{}, DecomposeSoftmax{}, DecomposeHardSwish{}, DecomposeFloatHardSwish{},
+      DecomposeGelu{}, DecomposeErf{}, DecomposeLeakyRelu{}, DecomposePow{}, DecomposePowOfPositive{}, DecomposeNeg{},
+      only_if<divides<Target>>(DecomposeReciprocal{}), DecomposeSqrt{}, DecomposeUnguardedRsqrt{}, DecomposeCeil{},
+      DecomposeRound{}, DecomposeFloorDiv{}, DecomposeLess{}, DecomposeLessEqual{}, DecomposeNotEqual{},
+      DecomposeLogicalNot{}, DecomposeLogicalOr{}, DecomposeIntegerWhere{}, DecomposeCast{}, DecomposeAmin{},
+      DecomposeProd{}, DecomposeIntegerProd{}, DecomposeCumSum{}, DecomposeIntegerCumSum{}, DecomposeIntegerArgMax{},
+      DecomposeTopK{},
+      std::conditional_t<contains<Avoids<Target>, GeneralUpdateSlice>, LowerScatterToRowUpdate,
+                         LowerScatterToUpdateSlice>{},
+      DecomposeScatter{}, only_if<contains<typename Target::accepts, Scatter>>(DecomposeReducingScatter{}),
+      ReduceOneAxisAtATime{}, WidenBoolMovement{}, WidenBoolGatherRows{}, DecomposeInt64{}, PackOperands{}, PadByCat{});
 }
 
 template <class Target>
@@ -23713,21 +26155,24 @@ auto finish() {
       only_if<std::is_same_v<Without<Set<Pad, Expand, Cat>, typename Target::accepts>, Set<>>>(AvoidGpuFaults{}),
       FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{},
       only_if<contains<typename Target::accepts, Slice>>(CopySharedViews{}), SeparateOutputs{}, CopyReadOutputs{},
-      CopyControlFlowOperands{}, Refuse<Without<ControlFlowOps, typename Target::accepts>, Refuses<Target>>{});
+      CopyControlFlowOperands{},
+      Refuse<Without<Set<ControlFlowOps, DataSizeOps, BitCast>, typename Target::accepts>, Refuses<Target>>{});
 }
 
 template <class Target>
 auto passes(const LoweringOptions& options) {
   const DTypePolicy policy = dtypes<Target>();
-  return needed_by<Target>(
-      sequence(only_if<!contains<typename Target::accepts, DynamicLinear>>(
-                   when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
-               when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}), prepare<Target>(options),
-               decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
-               ReplaceDTypes{policy.integers},
-               NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
-               together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
-               together(arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
+  const bool needs_integers = options.require_integer || policy.integers_only;
+  return needed_by<Target>(sequence(
+      only_if<!contains<typename Target::accepts, DynamicLinear>>(
+          when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
+      RemoveDeadCode{}, ReadIndices{}, when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
+      prepare<Target>(options), when(needs_integers, together(fourier_rules<Target>(false))),
+      decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
+      ReplaceDTypes{policy.integers},
+      NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
+      together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{}, PadEmptyProducts{},
+      together(fourier_rules<Target>(true), arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
 }
 
 }  // namespace detail::stock
@@ -23742,9 +26187,10 @@ auto stock_passes(const LoweringOptions& options = {}) {
   return sequence(detail::stock::passes<Target>(options), StockPromises<Target>{});
 }
 
+/// stock_passes(), checked against all that a program may hold.
 template <class Target>
 Lowering stock_lowering(const LoweringOptions& options = {}) {
-  return lower<SourceOps, Target>(stock_passes<Target>(options));
+  return lower<ImportedOps, Target>(stock_passes<Target>(options));
 }
 
 }  // namespace lowering
@@ -23753,6 +26199,10 @@ Lowering stock_lowering(const LoweringOptions& options = {}) {
 // Each op as a TFLite operator. A backend of this family derives from Encoders<>, and may add overloads of its own.
 
 #include <range/v3/algorithm/count.hpp>
+
+
+// ---- include/lowering/backends/tflite/spelled_operators.hpp
+// The ops that are one TFLite operator only with some others around it, for operands and results in its own forms.
 
 
 // ---- include/lowering/backends/tflite/writer.hpp
@@ -23770,7 +26220,8 @@ Lowering stock_lowering(const LoweringOptions& options = {}) {
 //   static Root build(const Job<Writer>&);            the root table, as a wire struct
 //
 // If the format marks a file whose weights lie behind the FlatBuffer, Root has `void note_external_weights()`.
-// A backend may also have `static Requirements requirements_of(const Root&)`.
+// A backend may also have `static Requirements requirements_of(const Root&)`. One whose file is more than a FlatBuffer
+// with blobs in its fields has `static FileLayout lay_out(const Root&)`.
 
 
 // ---- include/lowering/serialize/weight_streamer.hpp
@@ -23870,7 +26321,7 @@ class Blobs {
 #include <system_error>
 
 
-#if __has_include(<unistd.h>) && !defined(LOWERING_PORTABLE)
+#if __has_include(<unistd.h>) && !defined(_WIN32) && !defined(LOWERING_PORTABLE)
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24126,6 +26577,7 @@ class Sink {
   virtual void close() {}
 };
 
+/// Keeps the file in memory.
 class MemorySink final : public Sink {
  public:
   void open(Int size) override { bytes_ = Bytes::of_length(size); }
@@ -24276,13 +26728,16 @@ struct AlignedBytes {
 };
 
 // A blob is streamed behind the FlatBuffer. A table has its data field; or, past 2 GB, its offset and size.
+/// A blob as a byte vector, while the file is below 2 GB.
 struct BlobData {
   std::optional<Int> blob;
   std::optional<AlignedBytes> held = {};  ///< in place of a blob: bytes that always lie inside the FlatBuffer
 };
+/// Where a blob lies, past 2 GB.
 struct BlobOffset {
   std::optional<Int> blob;
 };
+/// How long it is, past 2 GB.
 struct BlobSize {
   std::optional<Int> blob;
 };
@@ -24561,6 +27016,7 @@ inline std::int32_t int32(Int number) {
   return static_cast<std::int32_t>(number);
 }
 
+/// The same for several.
 inline List<std::int32_t> int32s(const Ints& numbers) {
   List<std::int32_t> narrow;
   for (const Int number : numbers) narrow.push_back(int32(number));
@@ -24578,11 +27034,13 @@ struct AddAnEncodeOverloadFor;
 template <class>
 struct OrRemoveItFromTheAcceptsOf;
 
+/// What a user can ask of the serializer.
 struct WriteOptions {
   bool state_as_variables = false;      ///< keep updated buffers inside the model, where the format can
   Int largest_flatbuffer = 0x7fffffff;  ///< past this size, weights lie behind the FlatBuffer instead of in it
   Int threads = 2;
   Progress progress = {};
+  List<std::string> vela = {"vela"};  ///< for Ethos-U in a .pte: the program to start, and options beside ours
 };
 
 /// What a file asks of the device that runs it, where its format tells.
@@ -24590,12 +27048,21 @@ struct Requirements {
   List<std::string> profiles = {}, extensions = {};  ///< of TOSA
   List<std::string> kernels = {};                    ///< to register with the interpreter
   std::optional<Int> arena_bytes = {};               ///< for the tensors whose places the file holds
+  List<std::string> delegates = {};                  ///< to link into ExecuTorch
 };
 
+/// What the serializer wrote.
 struct Written {
   Int bytes = 0;
   bool weights_are_external = false;
   Requirements requirements = {};
+};
+
+/// A file that starts with `head`, and has the blobs behind it.
+struct FileLayout {
+  Bytes head;
+  Ints offsets;  ///< of each blob
+  Int bytes = 0;
 };
 
 /// What a backend builds its tables from.
@@ -24665,6 +27132,15 @@ inline Ints place_blobs(Bytes& metadata, const List<wire::Writer::Patch>& patche
   return offsets + Ints{end};
 }
 
+inline void stream_file(const FileLayout& file, bool length_prefix, const Blobs& blobs, Sink& sink,
+                        const WriteOptions& options) {
+  sink.open(file.bytes);
+  sink.write(0, file.head);
+  WeightStreamer(blobs, file.offsets, length_prefix, sink, options.progress).run(options.threads);
+  blobs.verify_sources();
+  sink.close();
+}
+
 }  // namespace detail
 
 /// Writes a wire struct as a FlatBuffer, and the blobs that it refers to.
@@ -24677,13 +27153,22 @@ Written write_flatbuffer(const Root& root, const char* identifier, const Blobs& 
         external ? writer.finish(detail::with_external_weights(root), identifier) : writer.finish(root, identifier);
     const Ints offsets = detail::place_blobs(metadata, writer.patches(), blobs, external);
     if (!external && offsets.back() >= options.largest_flatbuffer) continue;
-    sink.open(offsets.back());
-    sink.write(0, metadata);
-    detail::WeightStreamer(blobs, offsets, !external, sink, options.progress).run(options.threads);
-    blobs.verify_sources();
-    sink.close();
+    detail::stream_file({std::move(metadata), offsets, offsets.back()}, !external, blobs, sink, options);
     return {offsets.back(), external};
   }
+}
+
+/// A wire struct that refers to no blob, as a FlatBuffer in memory.
+template <class Root>
+Bytes flatbuffer_of(const Root& root, const char* identifier) {
+  const Blobs none;
+  return wire::Writer(none, false).finish(root, identifier);
+}
+
+/// The job of a backend that writes one region of another's file. They share the blobs.
+template <class Backend, class OuterWriter>
+Job<typename Backend::Writer> inner_job(const Graph& region, const Job<OuterWriter>& outer) {
+  return {{{"region", &region}}, outer.options, outer.blobs, &detail::encode<Backend>};
 }
 
 /// The graphs must have been lowered for the backend. Anything else is refused, never lowered here.
@@ -24694,7 +27179,14 @@ Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOption
   Blobs blobs;
   for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
   const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
-  Written written = write_flatbuffer(root, Backend::identifier, blobs, sink, options);
+  Written written;
+  if constexpr (requires { Backend::lay_out(root); }) {
+    const FileLayout file = Backend::lay_out(root);
+    detail::stream_file(file, false, blobs, sink, options);
+    written.bytes = file.bytes;
+  } else {
+    written = write_flatbuffer(root, Backend::identifier, blobs, sink, options);
+  }
   if constexpr (requires { Backend::requirements_of(root); }) written.requirements = Backend::requirements_of(root);
   return written;
 }
@@ -24747,6 +27239,7 @@ enum class Code : int32_t {
   Mean = 40,
   Sub = 41,
   Div = 42,
+  SequenceLstm = 44,
   StridedSlice = 45,
   Exp = 47,
   TopKV2 = 48,
@@ -24786,21 +27279,27 @@ enum class Code : int32_t {
   Ceil = 104,
   ReverseV2 = 105,
   Cos = 108,
+  Where = 109,
   Quantize = 114,
   Round = 116,
   HardSwish = 117,
   If = 118,
   While = 119,
+  NonMaxSuppression = 120,
   SelectV2 = 123,
   BatchMatMul = 126,
   CumSum = 128,
   CallOnce = 129,
   BroadcastTo = 130,
+  Rfft2d = 131,
+  Imag = 133,
+  Real = 134,
   VarHandle = 142,
   ReadVariable = 143,
   AssignVariable = 144,
   Gelu = 150,
   DynamicUpdateSlice = 151,
+  Bitcast = 159,
   Composite = 206,
 };
 
@@ -24812,6 +27311,7 @@ enum class TensorType : std::int8_t {
   Int64 = 4,
   Bool = 6,
   Int16 = 7,
+  Complex64 = 8,
   Int8 = 9,
   Float64 = 10,
   Resource = 13,
@@ -24820,7 +27320,7 @@ enum class TensorType : std::int8_t {
 };
 
 enum class Padding : std::int8_t { Same, Valid };
-enum class Activation : std::int8_t { None = 0, Relu = 1, Relu6 = 3 };
+enum class Activation : std::int8_t { None = 0, Relu = 1, Relu6 = 3, Tanh = 4 };
 
 struct BlockwiseQuantization {
   static constexpr int tag = 2;
@@ -24843,7 +27343,8 @@ struct Tensor {
   uint32_t buffer = 0;
   std::string name = {};
   std::optional<QuantizationParameters> quantization = {};
-  wire::Unused<2> is_variable_and_sparsity = {};
+  bool is_variable = false;
+  wire::Unused<> sparsity = {};
   std::optional<List<int32_t>> shape_signature = {};
   bool has_rank = false;
 };
@@ -25023,6 +27524,13 @@ struct TransposeConvOptions {
 struct ShapeOptions {
   static constexpr int tag = 55;
   TensorType out_type = {};
+};
+
+struct SequenceLstmOptions {
+  static constexpr int tag = 71;
+  Activation activation = {};
+  wire::Unused<2> clips = {};
+  bool time_major = false;
 };
 
 struct LeakyReluOptions {
@@ -25213,7 +27721,9 @@ inline int32_t version_for_features(Code code, const Node& node) {
     case Code::FullyConnected:
       if (node.is<DynamicLinear>()) return 12;
       return input.rank() != 2 ? 5 : 1;
-    case Code::ResizeBilinear: return Match<NhwcResizeBilinear>(node)->align_corners ? 1 : 3;
+    case Code::ResizeBilinear:
+      if (node.is<DynamicResizeBilinear>()) return Match<DynamicResizeBilinear>(node)->align_corners ? 1 : 3;
+      return Match<NhwcResizeBilinear>(node)->align_corners ? 1 : 3;
     case Code::Transpose: return input.rank() > 4 ? 4 : 1;
     case Code::TransposeConv: return 3;  // it has a bias
     case Code::Quantize: return node.result().type().storage() == DType::Int16 ? 2 : 1;
@@ -25237,6 +27747,7 @@ inline int32_t version_of(Code code, const Node& node) {
 
 namespace lowering::tflite {
 
+/// The schema's name for a dtype.
 inline TensorType tensor_type(DType dtype) {
   constexpr std::array by_dtype{TensorType::Bool,     TensorType::Int4,    TensorType::UInt8,  TensorType::Int8,
                                 TensorType::Int16,    TensorType::Int32,   TensorType::Int64,  TensorType::Float16,
@@ -25244,6 +27755,7 @@ inline TensorType tensor_type(DType dtype) {
   return by_dtype[static_cast<std::size_t>(dtype)];
 }
 
+/// The inverse of tensor_type().
 inline DType dtype_of(TensorType type) {
   DType dtype = DType::Bool;
   while (dtype != DType::Float64 && tensor_type(dtype) != type) dtype = static_cast<DType>(static_cast<int>(dtype) + 1);
@@ -25306,6 +27818,8 @@ class Writer {
     return add_tensor({values.dtype(), to_shape(values.shape()), quantization}, &data, {});
   }
 
+  int32_t constant(const LazyTensor& data) { return add_tensor({data.dtype(), to_shape(data.shape())}, &data, {}); }
+
   int32_t integers(const Ints& values) {
     wire::int32s(values);  // throws unless they fit
     return constant(lowering::Tensor::of_integers(values, DType::Int32));
@@ -25335,6 +27849,20 @@ class Writer {
   Operator& add(const Node& node, Code code, Indices inputs, Options options) {
     return add(node, code, std::move(inputs), wire::Union(Options::tag, std::move(options)));
   }
+
+  /// Adds an operator on the way to the results of a node, and returns the tensor of `type` that it gives.
+  int32_t add_step(Code code, Indices inputs, const Type& type, wire::Union options = {}) {
+    const int32_t result = add_tensor(type, nullptr, {});
+    add_step(code, std::move(inputs), Indices{result}, std::move(options));
+    return result;
+  }
+
+  void add_step(Code code, Indices inputs, Indices outputs, wire::Union options = {}) {
+    add_operator({.builtin_code = code}, std::move(inputs), std::move(outputs), std::move(options));
+  }
+
+  /// For what no Type says.
+  Tensor& table_of(int32_t tensor) { return subgraph_.tensors[tensor]; }
 
   /// Adds a CUSTOM operator on the operands of `node`. Its options are often a FlexBuffer map.
   void add_custom(const Node& node, std::string name, Bytes options = {}) {
@@ -25418,13 +27946,6 @@ class Writer {
     return subgraph_.operators.emplace_back(Operator{index, std::move(inputs), std::move(outputs), std::move(options)});
   }
 
-  /// Whether nothing reads `before` but a chain of updates that ends in `after`.
-  static bool is_only_updated(Value before, Value after) {
-    while (after != before && made_by<UpdateSlice>(after) && after.node().operand(0).use_count() == 1)
-      after = after.node().operand(0);
-    return after == before && before.use_count() == 1 && !before.node().users().empty();
-  }
-
   /// A cache is read just before its update, and assigned just after. All caches then take turns in one stretch of the
   /// arena, which stays in the processor's cache.
   void write_nodes(const Graph& graph, const Nodes& order, const List<State>& states, const Indices& handles) {
@@ -25436,7 +27957,7 @@ class Writer {
     Ints whole;  // the states that are read first and assigned last
     for (Int i = 0; i < states.length(); ++i) {
       const Value before = graph.inputs()[states[i].input], after = outputs[states[i].output];
-      if (is_only_updated(before, after)) {
+      if (lowering::detail::is_only_updated(before, after)) {
         to_read[before] = to_assign[after] = handles[i];
       } else {
         read(handles[i], before);
@@ -25539,6 +28060,114 @@ class Writer {
 
 }  // namespace lowering::tflite
 
+namespace lowering::tflite::detail {
+
+/// RFFT2D on images of one row. Its complex result is taken apart at once.
+inline void add_real_fft(Match<RealFft> transform, Writer& w) {
+  const Value x = transform->self;
+  const Int length = x.size(-1).fixed();
+  const Shape rows{floor_div(element_count(x.shape()), length), 1, length}, halves = rows.with(2, length / 2 + 1);
+  const int32_t images = w.add_step(Code::Reshape, {w.tensor(x), w.integers({-1, 1, length})}, Type{x.dtype(), rows});
+  const int32_t spectra = w.add_step(Code::Rfft2d, {images, w.integers({1, length})}, Type{x.dtype(), halves});
+  w.table_of(spectra).type = TensorType::Complex64;
+  const int32_t shape = w.add_step(Code::Shape, {w.tensor(x)}, Type{DType::Int32, {x.rank()}},
+                                   {ShapeOptions::tag, ShapeOptions{TensorType::Int32}});
+  const int32_t shortening = w.integers(Ints::filled(x.rank() - 1, 0) + Ints{length / 2 + 1 - length});
+  const int32_t sizes =
+      w.add_step(Code::Add, {shape, shortening}, Type{DType::Int32, {x.rank()}}, {AddOptions::tag, AddOptions{}});
+  for (const Value result : transform.node().results()) {
+    const int32_t part = w.add_step(result.index() == 0 ? Code::Real : Code::Imag, {spectra}, Type{x.dtype(), halves});
+    w.add_step(Code::Reshape, {part, sizes}, Indices{w.tensor(result)});
+  }
+}
+
+/// WHERE gives a column of int64.
+inline void add_nonzero(Match<Nonzero> places, Writer& w) {
+  const int32_t wide = w.add_step(Code::Where, {w.tensor(places->mask)}, Type{DType::Int64, {places->count, 1}});
+  const int32_t column = w.add_step(Code::Cast, {wide}, Type{DType::Int32, {places->count, 1}});
+  w.add_step(Code::Reshape, {column, w.integers({-1})}, Indices{w.tensor(places.result())});
+}
+
+/// The operator would order equal scores as it likes, so the boxes get scores that fall from the first to the last.
+inline void add_nms(Match<Nms> nms, Writer& w) {
+  const Size boxes = nms->boxes.size(0);
+  const int32_t shape = w.add_step(Code::Shape, {w.tensor(nms->boxes)}, Type{DType::Int32, {2}},
+                                   {ShapeOptions::tag, ShapeOptions{TensorType::Int32}});
+  const int32_t count =
+      w.add_step(Code::Gather, {shape, w.integer(0)}, Type{DType::Int32, {}}, {GatherOptions::tag, GatherOptions{}});
+  const int32_t ranks = w.add_step(Code::Range, {count, w.integer(0), w.integer(-1)}, Type{DType::Int32, {boxes}});
+  const int32_t scores = w.add_step(Code::Cast, {ranks}, Type{DType::Float32, {boxes}});
+  const auto real = [&](double number) { return w.constant(lowering::Tensor::of_scalar(number, DType::Float32)); };
+  w.add(nms.node(), Code::NonMaxSuppression,
+        {w.tensor(nms->boxes), scores, count, real(Nms::least_suppressed(nms->threshold)), real(0)});
+}
+
+/// UNIDIRECTIONAL_SEQUENCE_LSTM keeps its state in variable tensors, from call to call. They are set before it runs,
+/// and read after. Both copies are selects on a condition that does not matter, but that ties them to that place in the
+/// order, and keeps a runtime from copying a constant only once.
+class SequenceLstm {
+ public:
+  SequenceLstm(Match<Recurrent> layer, Writer& w) : layer_(layer), w_(&w) {}
+
+  void add() const {
+    constexpr int32_t absent = -1;
+    Indices inputs{w_->tensor(layer_->input)};
+    inputs.append(by_gate(*unquantized_data(layer_->input_weight)));
+    inputs.append(by_gate(*unquantized_data(layer_->hidden_weight)));
+    inputs.append(Indices::filled(3, absent));  // peepholes
+    inputs.append(by_gate(bias()));
+    inputs.append(Indices::filled(2, absent));  // a projection
+    const int32_t before = condition_on(layer_->input);
+    Indices variables;
+    for (const Value state : layer_->state) {
+      variables.push_back(w_->add_step(Code::SelectV2, {before, w_->tensor(state), w_->tensor(state)}, state.type()));
+      w_->table_of(variables.back()).is_variable = true;
+    }
+    w_->add_step(Code::SequenceLstm, inputs + variables + Indices::filled(4, absent),
+                 Indices{w_->tensor(layer_.result())},
+                 {SequenceLstmOptions::tag, SequenceLstmOptions{Activation::Tanh, {}, true}});
+    std::optional<int32_t> after;
+    for (const Value last : layer_.node().results().from(1)) {
+      if (last.use_count() == 0) continue;
+      if (!after) after = condition_on(layer_.result());
+      const int32_t variable = variables[last.index() - 1];
+      w_->add_step(Code::SelectV2, {*after, variable, variable}, Indices{w_->tensor(last)});
+    }
+  }
+
+ private:
+  Indices by_gate(const LazyTensor& data) const {
+    const Ints shape = data.shape().with(0, data.shape()[0] / 4), zeros = Ints::filled(shape.length(), 0);
+    Indices parts;
+    for (const Int gate : iota(4))
+      parts.push_back(
+          w_->constant(data.sliced(zeros.with(0, gate * shape[0]), shape, Ints::filled(shape.length(), 1))));
+    return parts;
+  }
+
+  LazyTensor bias() const {
+    lowering::Tensor total(DType::Float32, {layer_->input_weight.size(0).fixed()});
+    for (const OptionalValue& each : {layer_->input_bias, layer_->hidden_bias}) {
+      const Reals terms = each ? unquantized_data(*each)->load().reals() : Reals{};
+      for (Int i = 0; i < terms.length(); ++i) total.set_real(i, total.real(i) + terms[i]);
+    }
+    return total;
+  }
+
+  int32_t condition_on(Value sequence) const {
+    const int32_t first =
+        w_->add_step(Code::Slice, {w_->tensor(sequence), w_->integers({0, 0, 0}), w_->integers({1, 1, 1})},
+                     Type{DType::Float32, {1, 1, 1}});
+    const int32_t cell = w_->add_step(Code::Reshape, {first, w_->integers({1, 1})}, Type{DType::Float32, {1, 1}});
+    return w_->add_step(Code::NotEqual, {cell, cell}, Type{DType::Bool, {1, 1}});
+  }
+
+  Match<Recurrent> layer_;
+  Writer* w_;
+};
+
+}  // namespace lowering::tflite::detail
+
 namespace lowering::tflite {
 
 namespace detail {
@@ -25557,6 +28186,7 @@ constexpr PlainOperator plain(Code code, int options_tag = 0) {
 
 inline constexpr std::array plain_operators{
     plain<Abs>(Code::Abs),
+    plain<BitCast>(Code::Bitcast),
     plain<Ceil>(Code::Ceil),
     plain<Cos>(Code::Cos),
 
@@ -25593,6 +28223,7 @@ inline constexpr std::array plain_operators{
     plain<UpdateSlice>(Code::DynamicUpdateSlice),
     plain<DynamicReshape>(Code::Reshape),
     plain<DynamicExpand>(Code::BroadcastTo),
+    plain<DynamicTopK>(Code::TopKV2),
 };
 
 constexpr PlainOperator find_plain(lowering::detail::TypeId op) {
@@ -25740,6 +28371,10 @@ struct Encoders {
     w.add(range.node(), Code::Range, {w.integer(0), w.tensor(range->end), w.integer(1)});
   }
 
+  static void encode(Match<DefineSize> /*definition*/, Writer& /*w*/) {}  // what needs the count reads it
+  static void encode(Match<Nonzero> places, Writer& w) { detail::add_nonzero(places, w); }
+  static void encode(Match<Nms> nms, Writer& w) { detail::add_nms(nms, w); }
+
   // Reductions
 
   static void encode(Match<Sum> op, Writer& w) { add_reduction(op.node(), *op, Code::Sum, w); }
@@ -25820,6 +28455,14 @@ struct Encoders {
           ResizeBilinearOptions{{}, resize->align_corners, !resize->align_corners});
   }
 
+  static void encode(Match<DynamicResizeBilinear> resize, Writer& w) {
+    w.add(resize.node(), Code::ResizeBilinear, w.tensors({resize->input, resize->sizes}),
+          ResizeBilinearOptions{{}, resize->align_corners, !resize->align_corners});
+  }
+
+  static void encode(Match<RealFft> transform, Writer& w) { detail::add_real_fft(transform, w); }
+  static void encode(Match<Recurrent> layer, Writer& w) { detail::SequenceLstm(layer, w).add(); }
+
   static void encode(Match<NhwcResizeNearest> resize, Writer& w) {
     const Ints sizes = fixed(resize.result().shape().from(1).first(2));
     w.add(resize.node(), Code::ResizeNearestNeighbor, {w.tensor(resize->input), w.integers(sizes)},
@@ -25877,12 +28520,15 @@ struct Encoders {
 namespace lowering {
 
 struct TfLite : tflite::Encoders<> {
+  /// Only LiteRT's CPU has these.
+  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, Recurrent, BitCast>;
+
   using accepts =
       Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
           LogicalNot, Where, Neg, Abs, Exp, Log, Sqrt, Rsqrt, Sin, Cos, Tanh, Sigmoid, Floor, Ceil, Round, HardSwish,
           Gelu, LeakyRelu, Clamp, Cast, Identity, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, UpdateSlice,
           DynamicOps, Reductions, ArgMax, CumSum, TopK, Softmax, MatMul, Linear, NhwcConvolutions, NhwcTransposeConv2d,
-          NhwcPools, NhwcResizeBilinear, ControlFlowOps, Requantize, WidenWeights, IntegerWeightOps>;
+          NhwcPools, NhwcResizeBilinear, ControlFlowOps, Requantize, WidenWeights, IntegerWeightOps, cpu_ops>;
 
   using int16_kernels =
       Set<Add, ClampedAdd, Sub, Mul, Maximum, Minimum, Where, Abs, Exp, Log, Rsqrt, Tanh, Sigmoid, Gelu, LeakyRelu,
@@ -25890,12 +28536,12 @@ struct TfLite : tflite::Encoders<> {
           NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, NhwcResizeBilinear>;
   using int8_kernels = Set<int16_kernels, Cast, HardSwish, ArgMax, TopK, Equal, NotEqual, Less, Greater, GreaterEqual>;
 
-  using rejects =
-      Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
-          ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
+  using rejects = Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax,
+                      IrregularPadding, ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown,
+                      SliceAtUnknown, IrregularRealFft, IrregularRecurrent>;
 
-  using avoids =
-      Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault, WriteThroughSharedView>;
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault,
+                     WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack>;
 
   static constexpr const char* identifier = "TFL3";
 
@@ -25907,18 +28553,31 @@ struct TfLite : tflite::Encoders<> {
   static tflite::Model build(const Job<Writer>& job) { return Writer::build(job, 3); }
 };
 
+namespace detail {
+
+/// For the TFLite files of accelerators and microcontrollers, which have fixed sizes and transpose up to rank 4.
+using RejectedByDevices = Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown,
+                                      SliceAtUnknown, IrregularRealFft, IrregularRecurrent>,
+                              HighRankPermute<4>>;
+
+}  // namespace detail
+
 }  // namespace lowering
 
 namespace lowering {
 
 struct Circle : TfLite {
-  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps>, RmsNorm,
-                      NhwcInstanceNorm>;
-  using rejects = Set<TfLite::rejects, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement, IrregularRmsNorm,
-                      ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
+  using accepts =
+      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft, Recurrent>,
+          RmsNorm, NhwcInstanceNorm>;
+  using rejects = Set<Without<TfLite::rejects, IrregularRealFft, IrregularRecurrent>, GroupedConvolution, BatchedLinear,
+                      DroppedAxes, BoolMovement, IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize,
+                      FloatToInt8, IntegerWhere>;
 
-  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView>, KernelAsLargeAsImage,
-                     SharedControlFlowOperand, SliceThatMayStartAtEnd>;
+  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack>,
+                     KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
+
+  using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;
 
   static constexpr const char* identifier = "CIR0";
 
@@ -25990,7 +28649,7 @@ inline std::string lack_of_u55(const Node& node) {
   if (node.is<Permute>() &&
       ranges::any_of(example_sizes(x.shape()), [](Int size) { return size > longest_ethos_axis; }))
     return "transposes no axis longer than 65536";
-  if (node.is<ArgMax>() && (x.size(-1).in_example() > 127 || (x.rank() == 4 && x.size(0) != 1)))
+  if (node.is<ArgMax>() && (LongArgMax::matches(Match<ArgMax>(node)) || (x.rank() == 4 && x.size(0) != 1)))
     return "has no argmax over more than 127 elements, or over a batch of images";
   if (is_any<NhwcConvolutions>(node) && x.size(3).in_example() > longest_ethos_axis)
     return "has no layer of more than 65536 channels";
@@ -26242,6 +28901,7 @@ struct RegionsAttribute {
 
 namespace lowering::tosa {
 
+/// The schema's name for a dtype.
 inline ElementType element_type(DType dtype) {
   switch (dtype) {
     case DType::Bool: return ElementType::Bool;
@@ -26660,7 +29320,7 @@ struct Encoders {
 
   /// On integers it gives a weighted sum of the stored numbers, which a shift turns into their mean.
   static void encode(Match<NhwcResizeBilinear> resize, Writer& w) {
-    const Int factor = whole_factor(*resize);
+    const Int factor = lowering::detail::whole_factor(*resize);
     const DType storage = resize->input.type().storage();
     require(factor > 0 && !is_float(storage), {"only integers are resized, by one whole factor"});
     const bool scale32 = storage == DType::Int8;
@@ -26754,6 +29414,7 @@ struct Features {
 
 }  // namespace detail
 
+/// The profiles and extensions that its operators and dtypes call for.
 inline Requirements requirements_of(const Model& model) {
   detail::Features features;
   for (const Region& region : model.regions) features.add(region.blocks[0]);
@@ -26806,6 +29467,7 @@ struct Tosa : tosa::Encoders<> {
 
 namespace lowering {
 
+/// TOSA for the U85.
 struct EthosU85 : Tosa {
   using accepts = Set<Tosa::accepts, NhwcResizeNearest, NhwcResizeBilinear>;
   using rejects = Set<Tosa::rejects, HighRank>;
@@ -26830,10 +29492,12 @@ struct EthosU85 : Tosa {
   }
 };
 
+/// TOSA for the U55, which lacks more.
 struct EthosU55 : EthosU85 {
   using rejects = Set<EthosU85::rejects, LongStride, BeyondEthosU55>;
   using refuses = Set<BeyondEthosU55>;
-  using avoids = Set<Tosa::avoids, detail::LackedByEthosU55, ResizeBeyond<0>, FlipOutsideAnImage, SoftmaxByDivision>;
+  using avoids =
+      Set<Tosa::avoids, detail::LackedByEthosU55, ResizeBeyond<0>, FlipOutsideAnImage, SoftmaxByDivision, LongArgMax>;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = EthosU85::dtypes();
@@ -26842,12 +29506,12 @@ struct EthosU55 : EthosU85 {
   }
 };
 
+/// TFLite for the U85, as TFLite Micro runs it after Vela.
 struct EthosU85TfLite : TfLite {
   using accepts =
-      Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, IntegerWeightOps, UpdateSlice, TopK>, NhwcResizeNearest>;
-  using rejects =
-      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
-          HighRankPermute<4>, GroupedConvolution, SteppedSlice, BeyondVela<85>>;
+      Set<Without<TfLite::accepts, cpu_ops, DynamicOps, ControlFlowOps, IntegerWeightOps, UpdateSlice, TopK>,
+          NhwcResizeNearest>;
+  using rejects = Set<detail::RejectedByDevices, GroupedConvolution, SteppedSlice, BeyondVela<85>>;
   using refuses = Set<BeyondVela<85>>;
   using avoids = Set<ResizeBeyond<8>, ShallowStridedConvolution, LongLinear, TransposeWithGaps, GatherOfKnownSlices,
                      MeanBeyondVela>;
@@ -26873,6 +29537,7 @@ struct EthosU85TfLite : TfLite {
   static void encode(Match<Expand> wide, Writer& w) { add_tile(wide, w); }
 };
 
+/// The same for the U55.
 struct EthosU55TfLite : EthosU85TfLite {
   using rejects = Set<Without<EthosU85TfLite::rejects, BeyondVela<85>>, LongStride, BeyondVela<55>>;
   using refuses = Set<BeyondVela<55>>;
@@ -26887,88 +29552,1076 @@ struct EthosU55TfLite : EthosU85TfLite {
 
 }  // namespace lowering
 
-// ---- include/lowering/backends/exynos_options.hpp
-// The compile options that Samsung's compiler reads beside a model: a FlatBuffer of their own, with the extension
-// .eeto.
+// ---- include/lowering/backends/executorch_ethos_u.hpp
+// ExecuTorch with an Ethos-U: the NPU takes the regions of integer TOSA that it can, and portable kernels the rest.
+
+
+// ---- include/lowering/backends/executorch.hpp
+// The ExecuTorch target: portable kernels, and XNNPACK for the regions that it takes.
+
+
+// ---- include/lowering/plan/delegate.hpp
+// Hands a device the parts of a program that are worth it. The rest stays with a runtime whose views are free.
+
+#include <map>
+
+
+// ---- include/lowering/plan/partition.hpp
+// Cuts a graph into the regions that a device takes whole, and what stays outside them.
+//
+// A node's stage is how often the longest way to it has left the device. The nodes of one stage that the device takes
+// form a region. No way leads out of a region and back into it, and a way through the outside leads from each region to
+// the next, so no two could be one.
 
 
 namespace lowering {
 
-struct ExynosOptions {
-  enum class Chipset : std::int32_t { Undefined = 0, E9955 = 9955, E9965 = 9965 };  ///< Exynos 2500 and 2600
-  enum class PerformanceMode : std::int8_t { Default, High };                       ///< High is experimental
-
-  Chipset chipset = Chipset::Undefined;
-  PerformanceMode performance_mode = PerformanceMode::Default;
+/// What partition() did.
+struct Partitioning {
+  List<Subgraph> regions;  ///< the bodies of the Region nodes, in an order in which they can run
+  List<Problem> outside;   ///< why each other node stayed
 };
 
-inline Written serialize(const ExynosOptions& options, Sink& sink) {
-  return write_flatbuffer(options, "EETO", Blobs(), sink);
-}
+namespace detail {
 
-}  // namespace lowering
-
-// ---- include/lowering/backends/target.hpp
-// A target as a run-time value: a checked pipeline and a serializer.
-
-#include <functional>
-#include <string>
-
-
-namespace lowering {
-
-struct Target {
-  std::string name;
-  std::string extension;  ///< of its files, with the dot
-  std::function<Lowering(const LoweringOptions&)> lowering;
-  Written (*write)(const List<EntryPoint>&, Sink&, const WriteOptions&);
-  std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
-  bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
-};
-
-template <class Backend>
-Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
-  return {std::move(name), std::move(extension), std::move(lowering), &serialize<Backend>};
-}
-
-}  // namespace lowering
-
-// ---- include/lowering/backends/tflite_gpu.hpp
-// The target for LiteRT's GPU accelerator: a TFLite file that it takes whole, and that bears float16.
-
-
-namespace lowering {
-
-struct TfLiteGpu : TfLite {
-  using accepts = Set<Without<TfLite::accepts, DynamicOps, Pow>, PowOfPositive, NhwcResizeNearest>;
-  using rejects =
-      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
-          HighRankPermute<4>, IntegerCumSum>;
-  using avoids =
-      Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WriteThroughSharedView, WeightBeyondABuffer,
-          BeyondHalfPrecision>;  // NaN is left to the device
-
-  static DTypePolicy dtypes() {
-    DTypePolicy policy = TfLite::dtypes();
-    policy.integers = {{DType::Int64, DType::Int32}, {DType::Int16, DType::Int32}};
-    policy.kernels =
-        integer_kernels<Set<int8_kernels, NhwcResizeNearest>, Set<>>(true, &detail::litert_objection_to_scales);
-    return policy;
+template <class Deferred>
+class Partitioner {
+ public:
+  Partitioner(const Graph& graph, const Acceptance& device, Partitioning& report)
+      : graph_(graph), device_(device), report_(report) {
+    for (const Node* node : graph.order()) {
+      if (!node->is_leaf()) assign_stage(*node);
+    }
   }
 
-  using TfLite::encode;
+  Graph partitioned() {
+    Graph whole;
+    for (Int i = 0; i < graph_.inputs().length(); ++i)
+      copies_[graph_.inputs()[i]] = whole.add_input(graph_.input_name(i), graph_.inputs()[i].type());
+    for (const Stage& stage : stages_) {
+      for (const Node* node : stage.outside) copy_outside(*node, whole);
+      if (!stage.inside.empty()) add_region(stage.inside, whole);
+    }
+    for (const auto& [name, value] : graph_.outputs()) whole.add_output(copy_of(value, whole, copies_), name);
+    for (const State& state : graph_.states()) whole.add_state(state);
+    whole.set_provenance(graph_.provenance());
+    return whole;
+  }
 
-  static void encode(Match<Expand> wide, Writer& w) { add_tile(wide, w); }
+ private:
+  /// What stays outside runs first.
+  struct Stage {
+    Nodes outside, inside;
+  };
+
+  struct Place {
+    Int stage = 0;
+    bool is_inside = false;
+  };
+
+  void assign_stage(const Node& node) {
+    const std::string reason = objection_to(node);
+    Place place{0, reason.empty()};
+    for (const Value operand : node.operands()) {
+      const Place& from = places_[operand];
+      place.stage = std::max(place.stage, from.stage + (from.is_inside && !place.is_inside ? 1 : 0));
+    }
+    for (const Value result : node.results()) places_[result] = place;
+    stages_.extend_to(place.stage + 1);
+    (place.is_inside ? stages_[place.stage].inside : stages_[place.stage].outside).push_back(&node);
+    if (!place.is_inside) report_.outside.push_back(node.problem(reason));
+  }
+
+  std::string objection_to(const Node& node) const {
+    if (std::string reason = device_.objection(node); !reason.empty()) return reason;
+    for (const Value operand : node.operands()) {
+      if (operand.node().is<Constant>() && !is_constant(operand)) return operand.node().refusal();
+    }
+    for (const Subgraph& subgraph : node.subgraphs()) {
+      const List<Problem> problems = problems_of(*subgraph, device_);
+      if (!problems.empty()) return "in its subgraph, " + problems[0].reason;
+    }
+    return {};
+  }
+
+  /// Each graph that reads a constant gets a view of its own.
+  static Value copy_of(Value value, Graph& into, ValueMap<Value>& copies) {
+    if (!copies[value]) copies[value] = copy_node(into, value.node(), {})[0];
+    return copies[value];
+  }
+
+  void copy_outside(const Node& node, Graph& whole) {
+    Values operands;
+    for (const Value operand : node.operands()) operands.push_back(copy_of(operand, whole, copies_));
+    if (node.subgraphs().empty() || node.is<Region>()) return copies_.set(node, copy_node(whole, node, operands));
+    const auto cut = [&](const Graph& inner) { return Partitioner(inner, device_, report_).partitioned(); };
+    copies_.set(node, whole.add_like(node, operands, with_subgraphs(node, cut)).results());
+  }
+
+  void add_region(const Nodes& nodes, Graph& whole) {
+    RegionArgs region{{}, std::make_shared<Graph>()};
+    Graph& body = *region.body;
+    body.set_provenance({.weights = graph_.provenance().weights});
+    ValueMap<Value> inner;
+    ValueMap<Int> reads_inside;
+    for (const Node* node : nodes) {
+      Values operands;
+      for (const Value operand : node->operands()) {
+        if (!inner[operand] && !operand.node().is<Constant>()) {
+          inner[operand] = body.add_input(text({"input_", region.operands.size()}), operand.type());
+          region.operands.push_back(copies_[operand]);
+        }
+        operands.push_back(copy_of(operand, body, inner));
+        ++reads_inside[operand];
+      }
+      inner.set(*node, copy_node(body, *node, operands));
+    }
+    Values leaving;
+    for (const Node* node : nodes) leaving.append(node->results());
+    leaving.erase_if([&](Value value) { return reads_inside[value] == value.use_count(); });
+    for (const Value value : leaving) body.add_output(inner[value]);
+
+    const Node& call = whole.add(op_info<Region>, region);
+    for (Int i = 0; i < leaving.length(); ++i) copies_[leaving[i]] = call.result(i);
+    report_.regions.push_back(region.body);
+  }
+
+  const Graph& graph_;
+  const Acceptance& device_;
+  Partitioning& report_;
+  ValueMap<Place> places_;
+  List<Stage> stages_;
+  ValueMap<Value> copies_;
+};
+
+}  // namespace detail
+
+/// Puts what `Target` takes into Region nodes, also inside the branches and loops that stay outside.
+template <class Target>
+Partitioning partition(Graph& graph) {
+  Partitioning report;
+  graph.erase_unused();
+  graph =
+      detail::Partitioner<detail::Dependent<void, Target>>(graph, detail::acceptance_of<Target>, report).partitioned();
+  return report;
+}
+
+/// The same as a pass. Its notes say why nodes stayed outside.
+template <class Target>
+struct Partition {
+  using emits = Set<Region, SameOps>;
+
+  PassResult run_on_program(Graph& graph) const {
+    PassResult result{true};
+    for (const Problem& problem : partition<Target>(graph).outside)
+      result += {false, {detail::text({"left outside: ", problem.source.op, ", since ", problem.reason})}};
+    return result;
+  }
 };
 
 }  // namespace lowering
 
-// ---- include/lowering/backends/tflite_micro.hpp
-// The target for TFLite Micro: its kernels and dtypes as of tensorflow/tflite-micro at 90b983c2, and a memory plan.
+namespace lowering {
+
+namespace detail {
+
+/// `Device`, but for the views of what it does not compute: it would copy them.
+template <class Device>
+struct WithoutOuterViews : Device {
+  static constexpr std::string_view free_outside = "a view costs nothing outside";
+
+  static std::string why_not(const Node& node) {
+    if (!is_any<Reshape, Reinterpret>(node)) return Device::why_not(node);
+    const Node* origin = &node;
+    while (is_any<Reshape, Reinterpret>(*origin) && acceptance_of<Device>.objection(*origin).empty())
+      origin = &origin->operand(0).node();
+    if (origin == &node) return Device::why_not(node);
+    return origin->is_leaf() || !acceptance_of<Device>.objection(*origin).empty() ? std::string(free_outside) : "";
+  }
+};
+
+}  // namespace detail
+
+/// Partition, with one note for each op and reason. `Device` has a `name` and a `why_not`.
+template <class Device>
+struct Delegate {
+  using emits = Set<Region, SameOps>;
+  using never_adds = Set<AnyForm>;
+
+  PassResult run_on_program(Graph& graph) const {
+    using Taker = detail::WithoutOuterViews<Device>;
+    constexpr std::string_view subject = "this target";
+    std::map<std::string, Int, std::less<>> counts;
+    Partitioning parts = partition<Taker>(graph);
+    for (Problem& problem : parts.outside) {
+      if (problem.reason == Taker::free_outside) continue;
+      if (problem.reason.starts_with(subject)) problem.reason.replace(0, subject.size(), "it");
+      ++counts[detail::text({problem.source.op, ", since ", problem.reason})];
+    }
+    PassResult result{!parts.regions.empty()};
+    for (const auto& [what, count] : counts)
+      result.notes.push_back(detail::text({"outside ", Device::name, ": ", count, " of ", what}));
+    return result;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/executorch/encoders.hpp
+// Each op in ExecuTorch's portable kernels. A backend derives from Encoders<>, and adds an encoder for its regions.
 
 
-// ---- include/lowering/backends/tflite/micro.hpp
-// What TFLite Micro reads beside the graph, and what its user must set up for a model.
+// ---- include/lowering/backends/executorch/spelled_layers.hpp
+// Products, convolutions, pools and quantized tensors in the portable kernels, which want PyTorch's own layouts.
+
+
+// ---- include/lowering/backends/executorch/kernels.hpp
+// The portable kernels that several ops are spelled in, with the types of their results.
+
+
+// ---- include/lowering/backends/executorch/method.hpp
+// The values and instructions of one method. Tensors are put into areas, whose places are settled later.
+
+
+// ---- include/lowering/backends/executorch/segments.hpp
+// What lies behind the FlatBuffer of a .pte: constants, the initial state, and what the delegates load.
+
+#include <charconv>
+
+
+// ---- include/lowering/backends/executorch/schema.hpp
+// The tables of an ExecuTorch program, as wire structs. Slots that we never write are left off their ends.
+
+
+namespace lowering::executorch {
+
+using std::int32_t;
+using std::uint32_t;
+using std::uint64_t;
+
+using Indices = List<int32_t>;
+
+/// PyTorch's number for a dtype.
+inline std::int8_t scalar_type(DType dtype) {
+  require(dtype != DType::Int4, {"ExecuTorch has no tensors of int4"});
+  constexpr std::array<std::int8_t, 11> by_dtype{11, -1, 0, 1, 2, 3, 4, 5, 15, 6, 7};
+  return by_dtype[static_cast<std::size_t>(dtype)];
+}
+
+struct AllocationDetails {
+  uint32_t memory_id = 0, memory_offset_low = 0, memory_offset_high = 0;
+};
+
+enum class ShapeDynamism : std::int8_t { Static, Bounded };
+
+struct ExtraTensorInfo {
+  uint64_t mutable_data_segments_idx = 0;
+  std::string fully_qualified_name = {};
+};
+
+struct TensorValue {
+  static constexpr int tag = 5;
+  std::int8_t scalar_type = 0;
+  wire::Unused<> storage_offset = {};
+  Indices sizes = {};
+  List<std::uint8_t> dim_order = {};
+  wire::Unused<> requires_grad = {};
+  uint32_t data_buffer_idx = 0;
+  std::optional<AllocationDetails> allocation_info = {};
+  wire::Unused<> layout = {};
+  ShapeDynamism shape_dynamism = ShapeDynamism::Static;
+  std::optional<ExtraTensorInfo> extra_tensor_info = {};
+};
+
+struct NullValue {
+  static constexpr int tag = 1;
+};
+struct IntValue {
+  static constexpr int tag = 2;
+  std::int64_t int_val = 0;
+};
+struct BoolValue {
+  static constexpr int tag = 3;
+  bool bool_val = false;
+};
+struct DoubleValue {
+  static constexpr int tag = 4;
+  double double_val = 0;
+};
+struct StringValue {
+  static constexpr int tag = 6;
+  std::string string_val;
+};
+
+// The items of a list are indices of values.
+struct IntList {
+  static constexpr int tag = 7;
+  Ints items;
+};
+struct TensorList {
+  static constexpr int tag = 10;
+  static constexpr int tag_if_optional = 11;  ///< then -1 stands for None
+  Indices items;
+};
+
+/// A value or an instruction.
+struct Choice {
+  wire::Union chosen;
+};
+
+struct Call {
+  static constexpr int kernel_tag = 1, delegate_tag = 2;
+  int32_t index = 0;
+  Indices args = {};
+};
+
+struct JumpFalseCall {
+  static constexpr int tag = 4;
+  int32_t cond_value_index = 0, destination_instruction = 0;
+};
+
+struct Operator {
+  std::string name, overload;
+};
+
+struct DataReference {
+  std::int8_t location = 0;  ///< 1 for a segment
+  uint32_t index = 0;
+};
+
+struct CompileSpec {
+  std::string key;
+  List<std::uint8_t> value;
+};
+
+struct BackendDelegate {
+  std::string id;
+  DataReference processed;
+  List<CompileSpec> compile_specs = {};
+};
+
+struct Chain {
+  Indices inputs, outputs;
+  List<Choice> instructions;
+};
+
+struct ContainerMetadata {
+  std::string encoded_inp_str, encoded_out_str;
+};
+
+struct ExecutionPlan {
+  std::string name;
+  ContainerMetadata container_meta_type = {};
+  List<Choice> values = {};
+  Indices inputs = {}, outputs = {};
+  List<Chain> chains = {};
+  List<Operator> operators = {};
+  List<BackendDelegate> delegates = {};
+  Ints non_const_buffer_sizes = {};
+};
+
+struct Buffer {
+  List<std::uint8_t> storage;
+};
+
+struct DataSegment {
+  uint64_t offset = 0, size = 0;
+};
+
+struct SubsegmentOffsets {
+  uint32_t segment_index = 0;
+  List<uint64_t> offsets = {};
+};
+
+struct NamedData {
+  std::string key;
+  uint32_t segment_index = 0;
+};
+
+struct Program {
+  uint32_t version = 0;
+  List<ExecutionPlan> execution_plan = {};
+  List<Buffer> constant_buffer = {}, backend_delegate_data = {};  ///< empty, since segments hold both
+  List<DataSegment> segments = {};
+  SubsegmentOffsets constant_segment = {};
+  List<SubsegmentOffsets> mutable_data_segments = {};
+  List<NamedData> named_data = {};
+};
+
+}  // namespace lowering::executorch
+
+namespace lowering::executorch {
+
+/// The tables of a file, and where its blobs lie, counted from the first segment.
+struct Model {
+  Program program;
+  Ints offsets = {};
+  Int segment_bytes = 0;
+};
+
+/// All methods share them, so equal weights are stored once.
+class Segments {
+ public:
+  static constexpr Int alignment = 128, tensor_alignment = 16;
+
+  explicit Segments(Blobs& blobs) : blobs_(&blobs) {}
+
+  // Each gives the data_buffer_idx of a tensor.
+  uint32_t constant(const LazyTensor& data) { return position_in(constants_, data) + 1; }
+  uint32_t initial_value(const LazyTensor& data) { return position_in(initial_values_, data) + 1; }
+
+  /// The index of a segment that holds this alone.
+  uint32_t segment_of(const LazyTensor& data) { return first_own_segment + position_in(own_, data); }
+
+  /// The key under which a delegate finds a weight. A process caches packed weights by key, across files. So the key
+  /// is a hash of the weight, and of its `use`: whatever else goes into packing it.
+  std::string key_of(const LazyTensor& data, std::uint64_t use) {
+    const uint32_t segment = segment_of(data);
+    if (!digests_.contains(segment)) digests_.insert(segment, data.digest());
+    std::array<char, 16> digits{};
+    const std::uint64_t hash = lowering::detail::Digest().add(digests_[segment]).add(use).value();
+    std::string key(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), hash, 16).ptr);
+    while (!keys_.insert(key, segment) && keys_[key] != segment) key += '+';
+    return key;
+  }
+
+  /// A blob lies with the first group that has it. So a weight that both a kernel and a delegate read has a segment
+  /// inside that of the constants.
+  Model model_of(Program program) const {
+    Model model{std::move(program), Ints::filled(blobs_->all().length(), -1)};
+    Program& tables = model.program;
+    tables.constant_segment = {0, place(constants_, tensor_alignment, model)};
+    tables.segments.push_back({0, static_cast<uint64_t>(model.segment_bytes)});
+    const List<uint64_t> initial = place(initial_values_, tensor_alignment, model);
+    tables.segments.push_back({0, initial_values_.empty() ? 0 : static_cast<uint64_t>(model.segment_bytes)});
+    if (!initial_values_.empty()) tables.mutable_data_segments = {{1, initial}};
+    const List<uint64_t> own = place(own_, alignment, model);
+    for (const auto& [blob, position] : own_)
+      tables.segments.push_back({own[position + 1], static_cast<uint64_t>(blobs_->all()[blob].byte_size())});
+    for (const auto& [key, segment] : keys_) tables.named_data.push_back({key, segment});
+    return model;
+  }
+
+ private:
+  using Group = lowering::detail::Dictionary<Int, uint32_t>;  // from a blob to its position
+
+  static constexpr uint32_t first_own_segment = 2;
+
+  uint32_t position_in(Group& group, const LazyTensor& data) {
+    const Int blob = blobs_->add(data);
+    group.insert(blob, static_cast<uint32_t>(group.length()));
+    return group[blob];
+  }
+
+  /// Returns a 0, which the format reserves, and then the offset of each.
+  List<uint64_t> place(const Group& group, Int multiple, Model& model) const {
+    List<uint64_t> offsets{0};
+    for (const auto& [blob, position] : group) {
+      if (model.offsets[blob] < 0) {
+        model.offsets[blob] = lowering::detail::ceil_quotient(model.segment_bytes, multiple) * multiple;
+        model.segment_bytes = model.offsets[blob] + blobs_->all()[blob].byte_size();
+      }
+      offsets.push_back(static_cast<uint64_t>(model.offsets[blob]));
+    }
+    return offsets;
+  }
+
+  Blobs* blobs_;
+  Group constants_, initial_values_, own_;
+  lowering::detail::Dictionary<Int, std::uint64_t> digests_;  // by segment
+  lowering::detail::Dictionary<std::string, uint32_t> keys_;
+};
+
+/// Splices into the program's FlatBuffer the header that says where the segments start.
+inline FileLayout with_header(const Bytes& flatbuffer, const Model& model) {
+  constexpr Int header_start = 8, header_bytes = 32;
+  FileLayout file{flatbuffer.first(header_start) + Bytes::filled(header_bytes, std::byte{0}), model.offsets};
+  file.head.append(flatbuffer.from(header_start));
+  const Int base = lowering::detail::ceil_quotient(file.head.length(), Segments::alignment) * Segments::alignment;
+
+  uint32_t root = 0;
+  std::memcpy(&root, file.head.data(), sizeof root);
+  lowering::detail::store(file.head.data(), 0, static_cast<uint32_t>(root + header_bytes));
+  std::byte* header = file.head.data() + header_start;
+  lowering::detail::store(header, 0, std::array{'e', 'h', '0', '0'});
+  lowering::detail::store(header + 4, 0, uint32_t{header_bytes});
+  lowering::detail::store(header + 8, 0, std::array{file.head.length(), base, model.segment_bytes});
+
+  for (Int& offset : file.offsets) offset += base;
+  file.bytes = base + model.segment_bytes;
+  return file;
+}
+
+/// A delegate's payload, as a blob.
+inline LazyTensor blob_of(Bytes bytes) {
+  const Int length = bytes.length();
+  return {std::make_shared<MemoryStorage>(std::move(bytes)), DType::UInt8, {length}, {1}};
+}
+
+}  // namespace lowering::executorch
+
+namespace lowering::executorch {
+
+/// A tensor of a method. A constant enters the file only when a kernel is given it, so it can still be rearranged.
+struct Slot {
+  DType dtype = DType::Float32;
+  Shape shape = {};
+  int32_t index = -1;  ///< among the values
+  Int area = -1;
+  LazyTensor data = {};
+
+  static Slot of(const LazyTensor& constant) {
+    return {constant.dtype(), to_shape(constant.shape()), -1, -1, constant};
+  }
+
+  bool is_constant() const { return data.has_storage(); }
+  Int rank() const { return shape.length(); }
+  Type type() const { return {dtype, shape}; }
+};
+
+using Slots = List<Slot>;
+
+/// A size as a kernel's argument: a number, or a value that is computed as the method runs.
+struct Count {
+  Size size;
+  int32_t index = -1;
+};
+
+using Counts = List<Count>;
+
+/// Indices for one axis, and None for those before it.
+struct IndexAlong {
+  Int axis;
+  Slot index;
+};
+
+/// A stretch of the arena.
+struct Area {
+  Int bytes = 0;
+  Int offset = 0;
+  Int parent = -1;  ///< the area from whose start the offset counts
+};
+
+/// It is a template so that only a program that writes this format compiles the writers of its tables.
+template <class Deferred = void>
+class Method {
+ public:
+  Method(std::string name, Segments& segments) : plan_{std::move(name)}, segments_(&segments) {}
+
+  Segments& segments() { return *segments_; }
+
+  // Memory
+
+  Int add_area(Area area) {
+    areas_.push_back(area);
+    return areas_.length() - 1;
+  }
+
+  Area& area(Int index) { return areas_[index]; }
+
+  /// The areas of new tensors, until someone takes them off this list to place them.
+  Ints& unplaced() { return unplaced_; }
+
+  Slot new_tensor(const Type& type) {
+    unplaced_.push_back(add_area({largest_bytes(type)}));
+    return tensor_in(unplaced_.back(), type);
+  }
+
+  Slot tensor_in(Int area, const Type& type) {
+    const auto index = static_cast<int32_t>(plan_.values.size());
+    plan_.values.emplace_back();
+    planned_.push_back({index, area, largest_bytes(type), table_of(type)});
+    return {type.storage(), type.shape, index, area};
+  }
+
+  /// The runtime fills it when it loads the method.
+  Slot state_in(Int area, const std::string& name, const LazyTensor& initial) {
+    Slot state = tensor_in(area, Slot::of(initial).type());
+    if (initial.count() > 0) planned_.back().table.data_buffer_idx = segments_->initial_value(initial);
+    planned_.back().table.extra_tensor_info = {0, name};
+    return state;
+  }
+
+  // Instructions. A kernel is named as in ATen, with its overload, and gets every argument of its schema.
+
+  /// Calls a kernel with one result, which is a new tensor.
+  template <class... Arguments>
+  Slot call(std::string_view kernel, const Type& result, const Arguments&... arguments) {
+    Slot out = new_tensor(result);
+    call_plainly(kernel, arguments..., out, out);
+    return out;
+  }
+
+  /// The same for two results.
+  template <class... Arguments>
+  Slots call_for_two(std::string_view kernel, const Type& first, const Type& second, const Arguments&... arguments) {
+    Slots outs{new_tensor(first), new_tensor(second)};
+    call_plainly(kernel, arguments..., outs[0], outs[1], outs);
+    return outs;
+  }
+
+  /// Calls one of the runtime's operators on numbers.
+  template <class... Arguments>
+  Count call_for_size(std::string_view kernel, const Size& result, const Arguments&... arguments) {
+    Count out{result, add_value(IntValue{})};
+    call_plainly(kernel, arguments..., out);
+    return out;
+  }
+
+  /// The arguments end in the outs, and then the result once more.
+  template <class... Arguments>
+  void call_plainly(std::string_view kernel, const Arguments&... arguments) {
+    const Call call{operator_called(kernel), {value_of(arguments)...}};
+    instructions_.push_back({{Call::kernel_tag, call}});
+  }
+
+  void call_delegate(std::string id, Bytes payload, const Slots& inputs_and_outputs) {
+    Call call{static_cast<int32_t>(plan_.delegates.size())};
+    plan_.delegates.push_back({std::move(id), {1, segments_->segment_of(blob_of(std::move(payload)))}});
+    for (const Slot& tensor : inputs_and_outputs) call.args.push_back(value_of(tensor));
+    instructions_.push_back({{Call::delegate_tag, call}});
+  }
+
+  /// A jump that is taken if the condition, a bool or a tensor of one, is false.
+  struct Jump {
+    Int instruction;
+    int32_t condition;
+  };
+
+  template <class Condition>
+  Jump jump_unless(const Condition& condition) {
+    instructions_.emplace_back();
+    return {instructions_.length() - 1, value_of(condition)};
+  }
+
+  Int next_instruction() const { return instructions_.length(); }
+
+  void aim(Jump jump, Int destination) {
+    instructions_[jump.instruction] = {{JumpFalseCall::tag, JumpFalseCall{jump.condition, wire::int32(destination)}}};
+  }
+
+  /// Once all areas have their places.
+  ExecutionPlan finish(const Slots& inputs, const Slots& outputs) {
+    constexpr Int overread = 16;  // XNNPACK's kernels may read that far past a tensor
+    for (const Slot& input : inputs) plan_.inputs.push_back(value_of(input));
+    for (const Slot& output : outputs) plan_.outputs.push_back(value_of(output));
+    Int arena = 0;
+    for (Planned& tensor : planned_) {
+      Int offset = 0;
+      for (Int area = tensor.area; area >= 0; area = areas_[area].parent) offset += areas_[area].offset;
+      arena = std::max(arena, offset + tensor.bytes);
+      const auto bits = static_cast<uint64_t>(offset);
+      tensor.table.allocation_info = {1, static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32U)};
+      plan_.values[tensor.index] = {{TensorValue::tag, std::move(tensor.table)}};
+    }
+    plan_.non_const_buffer_sizes = {0, arena + overread};
+    plan_.chains = {{{}, {}, std::move(instructions_)}};
+    return std::move(plan_);
+  }
+
+ private:
+  struct Planned {
+    int32_t index;
+    Int area, bytes;
+    TensorValue table;
+  };
+
+  static Ints largest_sizes(const Shape& shape) {
+    Ints sizes;
+    for (const Size& size : shape) {
+      require(size.range().high <= std::numeric_limits<int32_t>::max(),
+              {"the size ", size, " has no bound that fits in 32 bits; give the inputs theirs with --max-dim"});
+      sizes.push_back(std::max<Int>(lowering::detail::truncate(size.range().high), 0));
+    }
+    return sizes;
+  }
+
+  static Int largest_bytes(const Type& type) { return bytes_of(type.storage(), product(largest_sizes(type.shape))); }
+
+  static TensorValue table_of(const Type& type) {
+    constexpr Int highest_rank = 16;
+    require(type.rank() <= highest_rank, {"ExecuTorch has no rank above ", highest_rank});
+    const Ints axes = iota(type.rank());
+    return {.scalar_type = scalar_type(type.storage()),
+            .sizes = wire::int32s(largest_sizes(type.shape)),
+            .dim_order = {axes.begin(), axes.end()},
+            .shape_dynamism = is_fixed(type.shape) ? ShapeDynamism::Static : ShapeDynamism::Bounded};
+  }
+
+  int32_t operator_called(std::string_view kernel) {
+    if (operators_.insert(kernel, static_cast<int32_t>(plan_.operators.size()))) {
+      const std::size_t dot = kernel.find('.');
+      const std::string space = kernel.find("::") == std::string_view::npos ? "aten::" : "";
+      const std::string_view overload = dot == std::string_view::npos ? "" : kernel.substr(dot + 1);
+      plan_.operators.push_back({space + std::string(kernel.substr(0, dot)), std::string(overload)});
+    }
+    return operators_[kernel];
+  }
+
+  template <class Table>
+  int32_t add_value(Table table, int tag = Table::tag) {
+    plan_.values.push_back({{tag, std::move(table)}});
+    return static_cast<int32_t>(plan_.values.size() - 1);
+  }
+
+  int32_t value_of(const Slot& tensor) {
+    if (!tensor.is_constant()) return tensor.index;
+    if (tensor.data.count() == 0) return tensor_in(-1, tensor.type()).index;
+    TensorValue table = table_of(tensor.type());
+    table.data_buffer_idx = segments_->constant(tensor.data);
+    return add_value(std::move(table));
+  }
+
+  int32_t value_of(Int number) {
+    if (!numbers_.contains(number)) numbers_.insert(number, add_value(IntValue{number}));
+    return numbers_[number];
+  }
+
+  int32_t value_of(int number) { return value_of(Int{number}); }
+  int32_t value_of(bool truth) { return add_value(BoolValue{truth}); }
+  int32_t value_of(double number) { return add_value(DoubleValue{number}); }
+  int32_t value_of(const char* words) { return add_value(StringValue{words}); }
+  int32_t value_of(std::nullopt_t /*none*/) { return add_value(NullValue{}); }
+  int32_t value_of(DType dtype) { return value_of(Int{scalar_type(dtype)}); }
+  int32_t value_of(const Count& count) { return count.index >= 0 ? count.index : value_of(count.size.fixed()); }
+
+  /// Its one element, as a Scalar of the same kind.
+  int32_t value_of(const Tensor& scalar) {
+    if (scalar.dtype() == DType::Bool) return value_of(scalar.integer(0) != 0);
+    return is_float(scalar.dtype()) ? value_of(scalar.real(0)) : value_of(scalar.integer(0));
+  }
+
+  template <class Item>
+  int32_t value_of(const std::optional<Item>& maybe) {
+    return maybe ? value_of(*maybe) : value_of(std::nullopt);
+  }
+
+  template <class Number>
+  int32_t value_of(const List<Number>& numbers) {
+    IntList list;
+    for (const Number& number : numbers) list.items.push_back(value_of(number));
+    return add_value(std::move(list));
+  }
+
+  int32_t value_of(const Slots& tensors) {
+    TensorList list;
+    for (const Slot& tensor : tensors) list.items.push_back(value_of(tensor));
+    return add_value(std::move(list));
+  }
+
+  int32_t value_of(const IndexAlong& along) {
+    const TensorList list{Indices::filled(along.axis, -1) + Indices{value_of(along.index)}};
+    return add_value(list, TensorList::tag_if_optional);
+  }
+
+  ExecutionPlan plan_;
+  Segments* segments_;
+  List<Choice> instructions_;
+  List<Planned> planned_;
+  List<Area> areas_;
+  Ints unplaced_;
+  lowering::detail::Dictionary<std::string, int32_t> operators_;
+  lowering::detail::Dictionary<Int, int32_t> numbers_;
+};
+
+}  // namespace lowering::executorch
+
+namespace lowering::executorch {
+
+/// The sizes that they stand for.
+inline Shape shape_of(const Counts& counts) {
+  Shape shape;
+  for (const Count& count : counts) shape.push_back(count.size);
+  return shape;
+}
+
+/// Each emits nothing where it would change nothing.
+template <class Deferred = void>
+class Kernels : public Method<Deferred> {
+ public:
+  using Method<Deferred>::Method;
+
+  // Sizes
+
+  Count size(const Slot& x, Int axis) {
+    const Int from_front = wrap_axis(axis, x.rank());
+    const Size& size = x.shape[from_front];
+    return size.is_fixed() ? Count{size} : this->call_for_size("sym_size.int", size, x, from_front);
+  }
+
+  Counts sizes(const Slot& x) {
+    Counts all;
+    for (const Int axis : iota(x.rank())) all.push_back(size(x, axis));
+    return all;
+  }
+
+  Count product_of(const Counts& factors) {
+    Count total{1};
+    for (const Count& factor : factors) {
+      const Size size = total.size * factor.size;
+      if (size.is_fixed() || total.size == 1) {
+        total = size.is_fixed() ? Count{size} : factor;
+      } else {
+        total = this->call_for_size("executorch_prim::mul.Scalar", size, total, factor);
+      }
+    }
+    return total;
+  }
+
+  /// Element `i` of a tensor of integers, which is known to be `size`.
+  Count element(const Slot& numbers, Int i, const Size& size) {
+    return size.is_fixed() ? Count{size} : read(numbers, i, size);
+  }
+
+  /// Element `i` of a tensor of integers. `size` is what it stands for, or anything if it is no size.
+  Count read(const Slot& numbers, Int i, const Size& size = 0) {
+    if (numbers.is_constant()) return {numbers.data.load().integer(i)};
+    const Slot one = i == 0 ? numbers : this->call("select_copy.int_out", {numbers.dtype, {}}, numbers, 0, i);
+    return this->call_for_size("_local_scalar_dense", size, one);
+  }
+
+  Counts elements(const Slot& numbers, const Shape& shape) {
+    Counts all;
+    for (const Int i : iota(shape.length())) all.push_back(element(numbers, i, shape[i]));
+    return all;
+  }
+
+  // Movement
+
+  /// The same memory under other sizes.
+  Slot view(const Slot& x, const Counts& sizes) { return view(x, shape_of(sizes), sizes); }
+
+  /// `sizes` may have a -1 for what `shape` says.
+  Slot view(const Slot& x, const Shape& shape, const Counts& sizes) {
+    if (shape == x.shape) return x;
+    if (x.is_constant() && is_fixed(shape)) return Slot::of(x.data.reshaped(fixed(shape)));
+    if (x.is_constant()) return this->call("view_copy.out", {x.dtype, shape}, x, sizes);
+    Slot viewed = this->tensor_in(x.area, {x.dtype, shape});
+    if (!is_fixed(shape)) this->call_plainly("executorch_prim::et_view.default", x, sizes, viewed);
+    return viewed;
+  }
+
+  Slot flattened(const Slot& x) { return view(x, {product_of(sizes(x))}); }
+
+  Slot copied(const Slot& x) { return this->call("alias_copy.out", x.type(), x); }
+  void copy_into(const Slot& to, const Slot& from) { this->call_plainly("alias_copy.out", from, to, to); }
+
+  Slot permuted(const Slot& x, const Ints& dims) {
+    if (dims == iota(x.rank())) return x;
+    if (x.is_constant()) return Slot::of(x.data.permuted(dims));
+    return this->call("permute_copy.out", {x.dtype, x.shape.picked(dims)}, x, dims);
+  }
+
+  Slot transposed(const Slot& x) { return permuted(x, iota(x.rank() - 2) + Ints{x.rank() - 1, x.rank() - 2}); }
+
+  Slot expanded(const Slot& x, const Counts& sizes) {
+    const Shape shape = shape_of(sizes);
+    return shape == x.shape ? x : this->call("expand_copy.out", {x.dtype, shape}, x, sizes, false);
+  }
+
+  Slot sliced(const Slot& x, Int axis, const Count& start, const Count& end, Int step, const Size& length) {
+    return this->call("slice_copy.Tensor_out", {x.dtype, x.shape.with(axis, length)}, x, axis, start, end, step);
+  }
+
+  Slot padded(const Slot& x, const Ints& before, const Ints& after, const Tensor& value) {
+    Shape shape = x.shape;
+    Ints from_the_last;
+    for (const Int axis : iota(x.rank()).reversed()) {
+      shape[axis] = shape[axis] + before[axis] + after[axis];
+      from_the_last.append({before[axis], after[axis]});
+    }
+    return shape == x.shape ? x : this->call("constant_pad_nd.out", {x.dtype, shape}, x, from_the_last, value);
+  }
+
+  /// `index` has any rank.
+  Slot gathered(const Slot& x, Int axis, const Slot& index) {
+    const Slot row = flattened(index);
+    Slot picked = this->call("index_select.out", {x.dtype, x.shape.with(axis, row.shape[0])}, x, axis, row);
+    if (index.rank() == 1) return picked;
+    const Counts around = sizes(x);
+    return view(picked, around.first(axis) + sizes(index) + around.from(axis + 1));
+  }
+
+  // Arithmetic
+
+  Slot cast(const Slot& x, DType dtype) {
+    return x.dtype == dtype ? x : this->call("_to_copy.out", {dtype, x.shape}, x, false, std::nullopt);
+  }
+
+  Slot arange(const Count& end, DType dtype) { return this->call("arange.out", {dtype, {end.size}}, end); }
+
+  /// A kernel whose result has the type of its first argument.
+  template <class... Arguments>
+  Slot map(std::string_view kernel, const Slot& x, const Arguments&... arguments) {
+    return this->call(kernel, x.type(), x, arguments...);
+  }
+
+  /// Only floats have fused activations.
+  Slot clamped(const Slot& x, Range bounds) {
+    if (bounds == Range{}) return x;
+    const auto side = [&](double bound) {
+      if (std::isinf(bound) && (bound < 0 ? bound == bounds.low : bound == bounds.high)) return std::optional<Tensor>();
+      const double kept = is_float(x.dtype) ? bound : std::clamp(bound, lowest_of(x.dtype), highest_of(x.dtype));
+      return std::optional(Tensor(x.dtype, {}, Reals{kept}));
+    };
+    return map("clamp.out", x, side(bounds.low), side(bounds.high));
+  }
+
+  /// Whole floats as integers, saturated. A float32 does not hold the ends of int32.
+  Slot saturated(const Slot& whole, DType dtype) {
+    const Slot wide = bits_of(dtype) >= 32 ? cast(whole, DType::Float64) : whole;
+    return cast(clamped(wide, {lowest_of(dtype), highest_of(dtype)}), dtype);
+  }
+};
+
+}  // namespace lowering::executorch
+
+namespace lowering::executorch::detail {
+
+template <class Deferred>
+class SpelledLayers {
+ public:
+  using Bias = std::optional<Slot>;
+
+  explicit SpelledLayers(Kernels<Deferred>& code) : k_(code) {}
+
+  /// Of matrices whose leading axes broadcast.
+  Slot product(const Slot& a, const Slot& b) {
+    const Counts left = k_.sizes(a), right = k_.sizes(b);
+    const Count &rows = left[a.rank() - 2], &terms = left.back(), &columns = right.back();
+    if (b.rank() == 2) {
+      const Slot matrix = k_.view(a, {k_.product_of(left.first(a.rank() - 1)), terms});
+      const Slot result = k_.call("mm.out", {a.dtype, {matrix.shape[0], columns.size}}, matrix, b);
+      return k_.view(result, left.with(a.rank() - 1, columns));
+    }
+    const Int rank = std::max(a.rank(), b.rank());
+    const auto batch_of = [&](const Counts& sizes) {
+      return (Counts::filled(rank - sizes.length(), {1}) + sizes).first(rank - 2);
+    };
+    Counts batch = batch_of(left);
+    for (const Int axis : iota(rank - 2)) batch[axis] = batch[axis].size == 1 ? batch_of(right)[axis] : batch[axis];
+    const Count count = k_.product_of(batch);
+    const auto stacked = [&](const Slot& x, const Counts& sizes) {
+      const Slot full = k_.expanded(k_.view(x, batch_of(sizes) + sizes.last(2)), batch + sizes.last(2));
+      return k_.view(full, Counts{count} + sizes.last(2));
+    };
+    const Slot first = stacked(a, left), second = stacked(b, right);
+    const Slot result = k_.call("bmm.out", {a.dtype, {count.size, rows.size, columns.size}}, first, second);
+    return k_.view(result, batch + Counts{rows, columns});
+  }
+
+  Slot linear(const Slot& x, const Slot& weight, const Bias& bias) {
+    const Counts sizes = k_.sizes(x);
+    const Slot matrix = k_.view(x, {k_.product_of(sizes.first(x.rank() - 1)), sizes.back()});
+    Slot result = product(matrix, k_.transposed(weight));
+    if (bias) result = k_.map("add.out", result, *bias, 1);
+    return k_.view(result, sizes.with(x.rank() - 1, k_.size(weight, 0)));
+  }
+
+  /// The weight is OIHW.
+  Slot convolution(const Slot& x, const Slot& weight, const Bias& bias, const Window& window, const Shape& result) {
+    const Slot image = channels_first(padded(x, window, 0));
+    const Ints stride{window[0].stride, window[1].stride}, dilation{window[0].dilation, window[1].dilation};
+    const Int groups = floor_div(x.shape[3], weight.shape[1]).fixed();
+    return channels_last(k_.call("convolution.out", channels_first(x.dtype, result), image, weight, bias, stride,
+                                 Ints{0, 0}, dilation, false, Ints{0, 0}, groups));
+  }
+
+  /// The weight is OHWI.
+  Slot transposed_convolution(const Slot& x, const Slot& weight, const Bias& bias, const Ints& stride,
+                              const Shape& result) {
+    const Slot image = channels_first(x), kernel = k_.permuted(weight, {3, 0, 1, 2});
+    return channels_last(k_.call("convolution.out", channels_first(x.dtype, result), image, kernel, bias, stride,
+                                 Ints{0, 0}, Ints{1, 1}, true, Ints{0, 0}, 1));
+  }
+
+  Slot max_pool(const Slot& x, const NhwcPool2dArgs& pool, const Shape& result) {
+    const Slot image = channels_first(padded(x, pool.window(), is_float(x.dtype) ? -infinity : lowest_of(x.dtype)));
+    const Slots both = k_.call_for_two("max_pool2d_with_indices.out", channels_first(x.dtype, result),
+                                       channels_first(DType::Int64, result), image, pool.kernel_size, pool.stride,
+                                       Ints{0, 0}, Ints{1, 1}, false);
+    return channels_last(both[0]);
+  }
+
+  /// The kernel has no padding that differs by side. Pooling ones tells what share of each window is no padding.
+  Slot average_pool(const Slot& x, const NhwcPool2dArgs& pool, const Shape& result) {
+    const auto averaged = [&](const Slot& cells) {
+      return k_.call("avg_pool2d.out", channels_first(x.dtype, result), channels_first(padded(cells, pool.window(), 0)),
+                     pool.kernel_size, pool.stride, Ints{0, 0}, false, true, std::nullopt);
+    };
+    const Slot means = averaged(x);
+    if (lowering::detail::all_are(pool.padding, 0)) return channels_last(means);
+    return channels_last(k_.map("div.out", means, averaged(k_.map("full_like.out", x, 1, std::nullopt))));
+  }
+
+  Slot resized(const Slot& x, const Counts& sizes, bool align_corners) {
+    const Type result{x.dtype, {x.shape[0], x.shape[3], sizes[0].size, sizes[1].size}};
+    return channels_last(
+        k_.call("upsample_bilinear2d.vec_out", result, channels_first(x), sizes, align_corners, std::nullopt));
+  }
+
+  /// Stored numbers as the real ones.
+  Slot dequantized(const Slot& x, const Quantization& q, DType dtype) {
+    require(q.block_size == 1, {"quantization by blocks cannot be written"});
+    const auto by_channel = [&](const Reals& numbers) {
+      const Ints shape = q.per_tensor() ? Ints{} : Ints{numbers.length()} + Ints::filled(x.rank() - q.axis - 1, 1);
+      return Slot::of(Tensor(dtype, shape, numbers));
+    };
+    Slot steps = as_floats(x, dtype);
+    if (!lowering::detail::all_are(q.zero_points, 0))
+      steps = k_.map("sub.out", steps, by_channel({q.zero_points.begin(), q.zero_points.end()}), 1);
+    return k_.map("mul.out", steps, by_channel(q.scales));
+  }
+
+  Slot quantized(const Slot& x, const Quantization& q) {
+    require(q.per_tensor(), {"only a weight can have a scale for each channel"});
+    const Slot steps = k_.map("round.out", k_.map("mul.Scalar_out", x, 1 / q.scales[0]));
+    return k_.saturated(k_.map("add.Scalar_out", steps, q.zero_points[0], 1), q.storage);
+  }
+
+  /// The real numbers of a weight whose runs have a scale each. With `rows`, only of those.
+  Slot scaled_integers(const Slot& integers, const Slot& scales, const std::optional<Slot>& rows = {}) {
+    require(integers.is_constant() && scales.is_constant(), {"its weight and its scales must be constants"});
+    const Int height = integers.shape[0].fixed(), runs = scales.data.count() / height;
+    const Int length = integers.data.count() / scales.data.count();
+    const Slot steps = as_floats(Slot::of(integers.data.reshaped({height, runs * length})), DType::Float32, rows);
+    const Slot factors = as_floats(Slot::of(scales.data.reshaped({height, runs})), DType::Float32, rows);
+    const Count count = k_.size(steps, 0);
+    const Slot by_run = k_.view(steps, {count, {runs}, {length}});
+    const Slot reals = k_.map("mul.out", by_run, k_.view(factors, {count, {runs}, {1}}));
+    return k_.view(reals, k_.sizes(integers).with(0, count));
+  }
+
+ private:
+  static Type channels_first(DType dtype, const Shape& nhwc) { return {dtype, nhwc.picked({0, 3, 1, 2})}; }
+  Slot channels_first(const Slot& x) { return k_.permuted(x, {0, 3, 1, 2}); }
+  Slot channels_last(const Slot& x) { return k_.permuted(x, {0, 2, 3, 1}); }
+
+  Slot padded(const Slot& x, const Window& window, double value) {
+    return k_.padded(x, {0, window[0].before, window[1].before, 0}, {0, window[0].after, window[1].after, 0},
+                     Tensor(x.dtype, {}, Reals{value}));
+  }
+
+  /// int4 is stored as XNNPACK has it, so that a table which is also a layer's weight is in the file once.
+  Slot as_floats(const Slot& x, DType dtype, const std::optional<Slot>& rows = {}) {
+    const auto picked = [&](const Slot& all) { return k_.cast(rows ? k_.gathered(all, 0, *rows) : all, dtype); };
+    if (x.dtype != DType::Int4) return picked(x);
+    const Int height = x.rank() > 0 ? x.shape[0].fixed() : 1, length = x.data.count() / height;
+    if (length % 2 != 0) return picked(Slot::of(x.data.cast(DType::Int8)));
+    const Slot pairs = picked(Slot::of(lowering::detail::unsigned_nibbles(x.data.reshaped({height, length}))));
+    const Slot high = k_.map("floor.out", k_.map("mul.Scalar_out", pairs, 1.0 / 16));
+    const Slot low = k_.map("sub.out", pairs, high, 16);
+    const Slot both = k_.call("stack.out", {dtype, pairs.shape + Shape{2}}, Slots{low, high}, 2);
+    return k_.view(k_.map("sub.Scalar_out", both, 8, 1), k_.sizes(x).with(0, k_.size(pairs, 0)));
+  }
+
+  Kernels<Deferred>& k_;  // NOLINT(*-avoid-const-or-ref-data-members): it lives for one call
+};
+
+}  // namespace lowering::executorch::detail
+
+// ---- include/lowering/backends/executorch/writer.hpp
+// Writes a graph into a method: a tensor for each value, in the place that the memory planner gives it.
 
 
 // ---- include/lowering/plan/memory_plan.hpp
@@ -26988,6 +30641,7 @@ struct TfLiteGpu : TfLite {
 // ---- include/lowering/plan/buffers.hpp
 // The memory that a graph's values need, and how much of it is in use as its nodes run in some order.
 
+#include <functional>
 #include <range/v3/algorithm/count.hpp>
 
 
@@ -27001,6 +30655,7 @@ inline bool may_work_in_place(const Node& node) {
 /// A reshape, the same bits under another type, or a slice whose elements lie in one piece.
 inline bool may_be_a_view(const Node& node) { return is_any<Reshape, Reinterpret, Slice>(node); }
 
+/// What a device's kernels allow the planner.
 struct MemoryOptions {
   Int alignment = 16;
   bool keeps_inputs = false;  ///< otherwise their memory is used again after their last reader, as a state's always is
@@ -27008,7 +30663,8 @@ struct MemoryOptions {
   /// Narrow these to what the device's kernels do.
   bool (*is_view)(const Node&) = &may_be_a_view;
   bool (*works_in_place)(const Node&) = &may_work_in_place;
-  Int (*scratch_bytes)(const Node&) = nullptr;  ///< to leave free in one piece while a node runs
+  std::function<Int(const Node&)> scratch_bytes = {};  ///< to leave free in one piece while a node runs
+  std::function<bool(Value)> lies_elsewhere = {};      ///< such a value gets no place, like a constant
 };
 
 namespace detail {
@@ -27052,7 +30708,10 @@ class Buffers {
 
   Buffers(const Graph& graph, const MemoryOptions& options) : options_(options) {
     require(options.alignment > 0, {"the alignment must be above 0"});
-    for (const Value input : graph.inputs()) add_buffer(input);
+    for (const Value input : graph.inputs()) {
+      if (needs_a_place(input)) add_buffer(input);
+    }
+    inputs_ = bytes_.length();
     for (const Node* node : graph.order()) {
       if (!node->is_leaf()) add_step(*node);
     }
@@ -27061,7 +30720,6 @@ class Buffers {
     for (const Value value : graph.output_values() + kept) {
       if (home_of(value).buffer >= 0) ++reads_[home_of(value).buffer];  // a read that never comes
     }
-    inputs_ = graph.inputs().length();
   }
 
   const List<Step>& steps() const { return steps_; }
@@ -27071,6 +30729,8 @@ class Buffers {
   Home home_of(Value value) const { return homes_.contains(value.id()) ? *homes_.find(value.id()) : Home{}; }
 
  private:
+  bool needs_a_place(Value value) const { return !options_.lies_elsewhere || !options_.lies_elsewhere(value); }
+
   Int add_buffer(Value value) {
     homes_[value.id()] = {bytes_.length(), 0};
     bytes_.push_back(ceil_quotient(stored_bytes(value.type()), options_.alignment) * options_.alignment);
@@ -27091,7 +30751,9 @@ class Buffers {
       homes_[node.result().id()] = {from.buffer, from.offset + *start};
       return;
     }
-    for (const Value result : node.results()) step.makes.push_back(add_buffer(result));
+    for (const Value result : node.results()) {
+      if (needs_a_place(result)) step.makes.push_back(add_buffer(result));
+    }
     for (const Int buffer : step.makes.size() == 1 && options_.works_in_place(node) ? step.reads : Ints{}) {
       if (bytes_[buffer] == bytes_[step.makes[0]] && reads_only_in_step(node, buffer))
         step.may_overwrite.push_back(buffer);
@@ -27263,6 +30925,13 @@ struct MemoryPlan {
   Int lower_bound = 0;               ///< the most that is in use at once in this order, which no offsets can beat
   Int lower_bound_of_any_order = 0;  ///< what the inputs need, or the one node that needs most
   detail::Dictionary<Int, Int> offsets = {};
+  detail::Dictionary<Int, Int> scratch_offsets = {};
+
+  /// Of the scratch that MemoryOptions asks for. Empty if that is none.
+  std::optional<Int> scratch_offset_of(const Node& node) const {
+    const Int* offset = scratch_offsets.find(node.id());
+    return offset != nullptr ? std::optional(*offset) : std::nullopt;
+  }
 
   /// Empty for a constant. A view, or a result in place, lies inside its operand.
   std::optional<Int> offset_of(Value value) const {
@@ -27300,6 +30969,7 @@ class ArenaPlanner {
   MemoryPlan plan_for(const Ints& order) const {
     MemoryPlan plan;
     List<Block> blocks;
+    Dictionary<Int, Int> scratch_blocks;  // by node
     Ints block_of = Ints::of_length(buffers_.bytes().length());
     const auto open = [&](Int buffer, Int time) {
       block_of[buffer] = blocks.length();
@@ -27316,8 +30986,10 @@ class ArenaPlanner {
       for (const Int buffer : step.reads) blocks[block_of[buffer]].last = plan.order.length();
       for (const Int buffer : overwritten < 0 ? step.makes : Ints{}) open(buffer, plan.order.length());
       if (overwritten >= 0) block_of[step.makes[0]] = block_of[overwritten];
-      if (const Int scratch = scratch_of(*step.node); scratch > 0)
+      if (const Int scratch = scratch_of(*step.node); scratch > 0) {
+        scratch_blocks.insert(step.node->id(), blocks.length());
         blocks.push_back({scratch, plan.order.length(), plan.order.length()});
+      }
     }
     for (Int buffer = 0; buffer < block_of.length(); ++buffer) {
       if (usage.is_needed(buffer)) blocks[block_of[buffer]].last = order.length();
@@ -27329,13 +31001,14 @@ class ArenaPlanner {
     for (const Node* node : plan.order) values.append(node->results());
     for (const Value value : values) {
       const auto home = buffers_.home_of(value);
-      plan.offsets.insert(value.id(), blocks[block_of[home.buffer]].offset + home.offset);
+      if (home.buffer >= 0) plan.offsets.insert(value.id(), blocks[block_of[home.buffer]].offset + home.offset);
     }
+    for (const auto& [node, block] : scratch_blocks) plan.scratch_offsets.insert(node, blocks[block].offset);
     return plan;
   }
 
   Int scratch_of(const Node& node) const {
-    const Int bytes = options_.scratch_bytes != nullptr ? options_.scratch_bytes(node) : 0;
+    const Int bytes = options_.scratch_bytes ? options_.scratch_bytes(node) : 0;
     return ceil_quotient(bytes, options_.alignment) * options_.alignment;
   }
 
@@ -27394,6 +31067,2403 @@ MemoryPlan plan_memory(const Graph& graph, const MemoryOptions& options = {}) {
 }
 
 }  // namespace lowering
+
+namespace lowering::executorch {
+
+/// What an encoder writes to. It calls kernels, and names the tensors that are the node's results. The others that it
+/// made are the node's scratch.
+template <class Deferred = void>
+class Writer {
+ public:
+  using Code = Kernels<Deferred>;
+
+  /// The whole program. State lies at the start of the arena, in the same place for every method.
+  static Model build(const Job<Writer>& job) {
+    Segments segments(*job.blobs);
+    SharedState shared;
+    for (const EntryPoint& entry : job.entries) {
+      for (const State& state : states_of(entry, job)) shared.add(*entry.graph, state, segments);
+    }
+    Program program;
+    for (const EntryPoint& entry : job.entries) {
+      Code method(entry.name == "serving_default" ? "forward" : entry.name, segments);
+      program.execution_plan.push_back(Writer(job, method, *entry.graph).write_entry(states_of(entry, job), shared));
+    }
+    return segments.model_of(std::move(program));
+  }
+
+  Code& code() { return *method_; }
+  const Job<Writer>& job() const { return *job_; }
+
+  Slot operator[](Value value) {
+    return is_constant(value) ? Slot::of(Match<Constant>(value.node())->data) : tensors_[value];
+  }
+
+  std::optional<Slot> operator[](const OptionalValue& value) {
+    return value ? std::optional((*this)[*value]) : std::nullopt;
+  }
+
+  Slots all(const Values& values) {
+    Slots tensors;
+    for (const Value value : values) tensors.push_back((*this)[value]);
+    return tensors;
+  }
+
+  Slots new_tensors(const Types& types) {
+    Slots tensors;
+    for (const Type& type : types) tensors.push_back(method_->new_tensor(type));
+    return tensors;
+  }
+
+  /// Says which tensor a result is. One that the encoder did not make is copied, unless the result is a view.
+  void set(Value result, Slot tensor) {
+    const bool is_view = is_any<Reshape, Reinterpret>(result.node()) && may_be_viewed(result.node().operand(0));
+    if (is_view) homes_[result] = homes_[result.node().operand(0)];
+    if (!is_view && homes_[result] == Home::Planned) {
+      if (!method_->unplaced().contains(tensor.area)) tensor = method_->copied(tensor);
+      method_->unplaced().erase_if([&](Int area) { return area == tensor.area; });
+      value_areas_.push_back({result, tensor.area});
+    }
+    tensors_[result] = std::move(tensor);
+  }
+
+  void set(const Node& node, const Slots& results) {
+    for (Int i = 0; i < results.length(); ++i) set(node.result(i), results[i]);
+  }
+
+  /// The first operand of a node, as a tensor that it may write to and give as its result.
+  Slot to_update(const Node& node) {
+    const Slot operand = (*this)[node.operand(0)];
+    return homes_[node.result()] == Home::Planned ? method_->copied(operand) : operand;
+  }
+
+  /// Writes a branch or a condition, and returns its outputs. They last until the node ends.
+  Slots inline_graph(const Graph& graph, const Slots& inputs) {
+    Writer inner(*job_, *method_, graph);
+    for (Int i = 0; i < inputs.length(); ++i) inner.place(graph.inputs()[i], inputs[i], Home::Lasting);
+    inner.write_as_scratch();
+    return inner.all(graph.output_values());
+  }
+
+  /// Writes the body of a loop, which leaves its outputs in the tensors of its inputs.
+  void inline_body(const Graph& graph, const Slots& carried) {
+    Writer inner(*job_, *method_, graph);
+    const Values outputs = graph.output_values();
+    for (Int i = 0; i < carried.length(); ++i) inner.carry(graph.inputs()[i], outputs[i], carried[i]);
+    inner.write_as_scratch();
+    inner.write_back(outputs, carried);
+  }
+
+ private:
+  /// Who gives a value its memory.
+  enum class Home : std::uint8_t {
+    Planned,      ///< this graph's plan
+    Lasting,      ///< the state or an outer graph, and it keeps its contents to this graph's end
+    Overwritten,  ///< the same, but a new value is written there
+  };
+
+  /// Methods share the buffers that have the same name.
+  struct SharedState {
+    struct Entry {
+      Int offset;
+      Type type;
+      uint32_t initial;
+    };
+    lowering::detail::Dictionary<std::string, Entry> entries;
+    Int bytes = 0;
+
+    void add(const Graph& graph, const State& state, Segments& segments) {
+      const std::string& name = graph.input_name(state.input);
+      const Type& type = graph.inputs()[state.input].type();
+      require(!type.quantization, {"the buffer ", name, " is quantized, and cannot be a variable"});
+      const uint32_t initial = segments.initial_value(state.initial);
+      if (entries.insert(name, {bytes, type, initial})) bytes += aligned(state.initial.byte_size());
+      require(entries[name].type == type && entries[name].initial == initial,
+              {"the programs share the buffer ", name, ", but start it differently; reset it before each export"});
+    }
+  };
+
+  Writer(const Job<Writer>& job, Code& method, const Graph& graph) : job_(&job), method_(&method), graph_(&graph) {}
+
+  static Int aligned(Int bytes) {
+    return lowering::detail::ceil_quotient(bytes, Segments::tensor_alignment) * Segments::tensor_alignment;
+  }
+
+  static List<State> states_of(const EntryPoint& entry, const Job<Writer>& job) {
+    return job.options->state_as_variables ? entry.graph->states() : List<State>{};
+  }
+
+  /// A view of what is overwritten could be read after that.
+  bool may_be_viewed(Value value) { return !is_constant(value) && homes_[value] != Home::Overwritten; }
+
+  void place(Value value, const Slot& tensor, Home home) {
+    tensors_[value] = tensor;
+    homes_[value] = home;
+  }
+
+  /// `before` lies in `tensor`, and `after` is to end up there. A cache is updated where it lies.
+  void carry(Value before, Value after, const Slot& tensor) {
+    const bool is_kept = after.node().is<Identity>() && after.node().operand(0) == before;
+    place(before, tensor, is_kept ? Home::Lasting : Home::Overwritten);
+    if (!is_kept && !lowering::detail::is_only_updated(before, after)) return;
+    for (Value step = after; step != before; step = step.node().operand(0)) homes_[step] = Home::Overwritten;
+    homes_[after] = Home::Lasting;
+  }
+
+  /// What lies in one of the tensors already is saved first, since that may get its new value sooner.
+  void write_back(const Values& values, const Slots& tensors) {
+    Slots sources = all(values);
+    for (Int i = 0; i < sources.length(); ++i) {
+      if (homes_[values[i]] == Home::Overwritten && sources[i].index != tensors[i].index)
+        sources[i] = method_->copied(sources[i]);
+    }
+    for (Int i = 0; i < sources.length(); ++i) {
+      if (sources[i].index != tensors[i].index) method_->copy_into(tensors[i], sources[i]);
+    }
+  }
+
+  ExecutionPlan write_entry(const List<State>& states, SharedState& shared) {
+    const Values inputs = graph_->inputs(), outputs = graph_->output_values();
+    Slots variables;
+    for (const State& state : states) {
+      const std::string& name = graph_->input_name(state.input);
+      variables.push_back(method_->state_in(method_->add_area({0, shared.entries[name].offset}), name, state.initial));
+      carry(inputs[state.input], outputs[state.output], variables.back());
+    }
+    const Values given = inputs.first(inputs.length() - states.length());
+    for (const Value input : given) set(input, method_->new_tensor(input.type()));
+    const Int planned = write_nodes();
+    method_->area(planned).offset = shared.bytes;
+
+    write_back(outputs.last(states.length()), variables);
+    const Int rest = gather_scratch();
+    method_->area(rest).offset = shared.bytes + method_->area(planned).bytes;
+    return method_->finish(all(given), all(outputs.first(outputs.length() - states.length())));
+  }
+
+  void write_as_scratch() {
+    const Ints outer = std::exchange(method_->unplaced(), {});
+    const Int planned = write_nodes();
+    method_->unplaced() = outer + Ints{planned};
+  }
+
+  /// Returns the area that holds all that the graph needs.
+  Int write_nodes() {
+    lowering::detail::Dictionary<Int, Int> scratch;  // the area of each node that has some
+    const Nodes order = graph_->order();
+    for (const Node* node : order) {
+      if (node->is_leaf()) continue;
+      job_->encode(*node, *this);
+      if (!method_->unplaced().empty()) scratch.insert(node->id(), gather_scratch());
+    }
+    const auto scratch_bytes = [&](const Node& node) {
+      return scratch.contains(node.id()) ? method_->area(scratch[node.id()]).bytes : 0;
+    };
+    const MemoryPlan plan = plan_memory<Deferred>(
+        *graph_, {.alignment = Segments::tensor_alignment,
+                  .reorders = false,
+                  .is_view = [](const Node& node) { return is_any<Reshape, Reinterpret>(node); },
+                  .works_in_place = [](const Node& node) { return is_any<Arithmetic, Clamp, Tanh, Sigmoid>(node); },
+                  .scratch_bytes = scratch_bytes,
+                  .lies_elsewhere = [&](Value value) { return homes_[value] != Home::Planned; }});
+    const Int whole = method_->add_area({plan.bytes});
+    for (const auto& [value, area] : value_areas_) method_->area(area) = {0, plan.offset_of(value).value(), whole};
+    for (const Node* node : order) {
+      if (const std::optional<Int> offset = plan.scratch_offset_of(*node))
+        method_->area(scratch[node->id()]) = {0, *offset, whole};
+    }
+    return whole;
+  }
+
+  /// Lays the unplaced areas end to end in a new one.
+  Int gather_scratch() {
+    const Int whole = method_->add_area({});
+    Int end = 0;
+    for (const Int index : std::exchange(method_->unplaced(), {})) {
+      Area& part = method_->area(index);
+      part.offset = end;
+      part.parent = whole;
+      end += aligned(part.bytes);
+    }
+    method_->area(whole).bytes = end;
+    return whole;
+  }
+
+  const Job<Writer>* job_;
+  Code* method_;
+  const Graph* graph_;
+  ValueMap<Slot> tensors_;
+  ValueMap<Home> homes_;
+  List<std::pair<Value, Int>> value_areas_;
+};
+
+}  // namespace lowering::executorch
+
+namespace lowering::executorch {
+
+namespace detail {
+
+/// The kernel that takes an op's operands and nothing else; null if there is none.
+template <class Op>
+inline constexpr const char* plain_kernel = nullptr;
+
+// clang-format off
+template <> inline constexpr const char* plain_kernel<Abs> = "abs.out";
+template <> inline constexpr const char* plain_kernel<Ceil> = "ceil.out";
+template <> inline constexpr const char* plain_kernel<Cos> = "cos.out";
+template <> inline constexpr const char* plain_kernel<Div> = "div.out";
+template <> inline constexpr const char* plain_kernel<Equal> = "eq.Tensor_out";
+template <> inline constexpr const char* plain_kernel<Erf> = "erf.out";
+template <> inline constexpr const char* plain_kernel<Exp> = "exp.out";
+template <> inline constexpr const char* plain_kernel<FixedPointDiv> = "div.out";
+template <> inline constexpr const char* plain_kernel<Floor> = "floor.out";
+template <> inline constexpr const char* plain_kernel<Greater> = "gt.Tensor_out";
+template <> inline constexpr const char* plain_kernel<GreaterEqual> = "ge.Tensor_out";
+template <> inline constexpr const char* plain_kernel<Less> = "lt.Tensor_out";
+template <> inline constexpr const char* plain_kernel<LessEqual> = "le.Tensor_out";
+template <> inline constexpr const char* plain_kernel<Log> = "log.out";
+template <> inline constexpr const char* plain_kernel<LogicalAnd> = "logical_and.out";
+template <> inline constexpr const char* plain_kernel<LogicalNot> = "logical_not.out";
+template <> inline constexpr const char* plain_kernel<LogicalOr> = "logical_or.out";
+template <> inline constexpr const char* plain_kernel<Maximum> = "maximum.out";
+template <> inline constexpr const char* plain_kernel<Minimum> = "minimum.out";
+template <> inline constexpr const char* plain_kernel<Mul> = "mul.out";
+template <> inline constexpr const char* plain_kernel<Neg> = "neg.out";
+template <> inline constexpr const char* plain_kernel<NotEqual> = "ne.Tensor_out";
+template <> inline constexpr const char* plain_kernel<Pow> = "pow.Tensor_Tensor_out";
+template <> inline constexpr const char* plain_kernel<PowOfPositive> = "pow.Tensor_Tensor_out";
+template <> inline constexpr const char* plain_kernel<Reciprocal> = "reciprocal.out";
+template <> inline constexpr const char* plain_kernel<Round> = "round.out";
+template <> inline constexpr const char* plain_kernel<Rsqrt> = "rsqrt.out";
+template <> inline constexpr const char* plain_kernel<Sigmoid> = "sigmoid.out";
+template <> inline constexpr const char* plain_kernel<Sin> = "sin.out";
+template <> inline constexpr const char* plain_kernel<Sqrt> = "sqrt.out";
+template <> inline constexpr const char* plain_kernel<Tanh> = "tanh.out";
+template <> inline constexpr const char* plain_kernel<Where> = "where.self_out";
+// clang-format on
+
+}  // namespace detail
+
+template <class Deferred = void>
+struct Encoders {
+  using Writer = executorch::Writer<Deferred>;
+
+  static constexpr const char* identifier = "ET12";
+
+  static Model build(const Job<Writer>& job) { return Writer::build(job); }
+  static FileLayout lay_out(const Model& model) { return with_header(flatbuffer_of(model.program, identifier), model); }
+
+  static Requirements requirements_of(const Model& model) {
+    Requirements needed{.arena_bytes = 0};
+    const auto note = [](List<std::string>& names, const std::string& name) {
+      if (!names.contains(name)) names.push_back(name);
+    };
+    for (const ExecutionPlan& method : model.program.execution_plan) {
+      for (const auto& [name, overload] : method.operators)
+        note(needed.kernels, overload.empty() ? name : lowering::detail::text({name, ".", overload}));
+      for (const BackendDelegate& delegate : method.delegates) note(needed.delegates, delegate.id);
+      needed.arena_bytes = std::max(*needed.arena_bytes, method.non_const_buffer_sizes.back());
+    }
+    return needed;
+  }
+
+  // Elementwise
+
+  template <class Op>
+    requires(detail::plain_kernel<Op> != nullptr)
+  static void encode(Match<Op> op, Writer& w) {
+    call(op.node(), detail::plain_kernel<Op>, w);
+  }
+
+  static void encode(Match<Add> sum, Writer& w) { call(sum.node(), "add.out", w, 1); }
+  static void encode(Match<Sub> gap, Writer& w) { call(gap.node(), "sub.out", w, 1); }
+  static void encode(Match<FloorDiv> quotient, Writer& w) { call(quotient.node(), "div.out_mode", w, "floor"); }
+  static void encode(Match<TruncDiv> quotient, Writer& w) { call(quotient.node(), "div.out_mode", w, "trunc"); }
+  static void encode(Match<Gelu> gelu, Writer& w) { call(gelu.node(), "gelu.out", w, gelu->approximate.c_str()); }
+  static void encode(Match<LeakyRelu> relu, Writer& w) { call(relu.node(), "leaky_relu.out", w, relu->negative_slope); }
+
+  static void encode(Match<Clamp> clamp, Writer& w) {
+    w.set(clamp.result(), w.code().clamped(w[clamp->self], clamp->bounds));
+  }
+
+  static void encode(Match<ClampedAdd> sum, Writer& w) {
+    const Slot whole = w.code().call("add.out", sum.result().type(), w[sum->self], w[sum->other], 1);
+    w.set(sum.result(), w.code().clamped(whole, sum->bounds));
+  }
+
+  static void encode(Match<HardSwish> function, Writer& w) {
+    auto& k = w.code();
+    const Slot x = w[function->self], gate = k.clamped(k.map("add.Scalar_out", x, 3, 1), {0, 6});
+    w.set(function.result(), k.map("div.Scalar_out", k.map("mul.out", x, gate), 6));
+  }
+
+  // Types
+
+  static void encode(Match<Cast> change, Writer& w) {
+    w.set(change.result(), w.code().cast(w[change->self], change->dtype));
+  }
+  static void encode(Match<Reinterpret> view, Writer& w) { w.set(view.result(), w[view->self]); }
+
+  static void encode(Match<WidenWeights> wide, Writer& w) {
+    w.set(wide.result(), w.code().cast(w[wide->self], DType::Float32));
+  }
+
+  static void encode(Match<RoundToInteger> change, Writer& w) {
+    w.set(change.result(), w.code().saturated(w.code().map("round.out", w[change->self]), change->dtype));
+  }
+
+  /// empty() gives a tensor its sizes, and leaves its bytes alone.
+  static void encode(Match<BitCast> change, Writer& w) {
+    auto& k = w.code();
+    const Slot bits = k.copied(w[change->self]), seen = k.tensor_in(bits.area, change.result().type());
+    if (!is_fixed(bits.shape)) k.call_plainly("empty.out", k.sizes(bits), std::nullopt, seen, seen);
+    w.set(change.result(), seen);
+  }
+
+  static void encode(Match<Requantize> change, Writer& w) {
+    Slot x = w[change->self];
+    if (const SharedQuantization& from = change->self.type().quantization)
+      x = layers(w).dequantized(x, *from, change->self.dtype());
+    w.set(change.result(), change->quantization ? layers(w).quantized(x, *change->quantization) : x);
+  }
+
+  static void encode(Match<Table> /*table*/, Writer& /*w*/) {
+    fail({"a table of quantized values runs only in a delegate"});
+  }
+
+  // Movement
+
+  static void encode(Match<Identity> copy, Writer& w) { w.set(copy.result(), w[copy->self]); }
+  static void encode(Match<Flip> flip, Writer& w) { call(flip.node(), "flip.out", w, Ints{flip->dim}); }
+  static void encode(Match<Permute> move, Writer& w) {
+    w.set(move.result(), w.code().permuted(w[move->self], move->dims));
+  }
+
+  static void encode(Match<Reshape> view, Writer& w) {
+    w.set(view.result(), w.code().view(w[view->self], view.result().shape(), known_sizes(view.result().shape())));
+  }
+
+  static void encode(Match<Expand> wide, Writer& w) {
+    w.set(wide.result(), w.code().expanded(w[wide->self], known_sizes(wide->size)));
+  }
+
+  static void encode(Match<Cat> whole, Writer& w) {
+    w.set(whole.result(), w.code().call("cat.out", whole.result().type(), w.all(whole->tensors), whole->dim));
+  }
+
+  static void encode(Match<Slice> cut, Writer& w) {
+    Slot x = w[cut->self];
+    for (const Int axis : iota(x.rank())) {
+      if (!cut->cuts(axis)) continue;
+      const auto bound = [&](const Size& place) {
+        return Count{lowering::detail::constant_bound(place, cut->self.size(axis)).value()};
+      };
+      x = w.code().sliced(x, axis, bound(cut->starts[axis]), bound(lowering::detail::slice_end(*cut, axis)),
+                          cut->steps[axis], cut->sizes[axis]);
+    }
+    w.set(cut.result(), x);
+  }
+
+  static void encode(Match<Pad> pad, Writer& w) {
+    Tensor value = Tensor::of_scalar(pad->value, pad->self.dtype());
+    if (const SharedQuantization& q = pad.result().type().quantization)
+      value = lowering::detail::quantized(value, *q, lowering::detail::range_of(q->storage));
+    w.set(pad.result(), w.code().padded(w[pad->self], pad->before, pad->after, value));
+  }
+
+  static void encode(Match<NhwcResizeNearest> resize, Writer& w) {
+    auto& k = w.code();
+    const Counts sizes = k.sizes(w[resize->input]), cells{sizes[0], sizes[1], {1}, sizes[2], {1}, sizes[3]};
+    const Slot squares =
+        k.expanded(k.view(w[resize->input], cells), cells.with(2, {resize->factor}).with(4, {resize->factor}));
+    w.set(resize.result(), k.view(squares, known_sizes(resize.result().shape())));
+  }
+
+  // Indexing
+
+  static void encode(Match<Gather> picks, Writer& w) {
+    w.set(picks.result(), w.code().gathered(w[picks->self], picks->dim, w[picks->index]));
+  }
+
+  static void encode(Match<GatherRows> picks, Writer& w) {
+    auto& k = w.code();
+    const Counts sizes = k.sizes(w[picks->self]), rows = k.sizes(w[picks->index]);
+    const Slot column = k.view(k.cast(w[picks->index], DType::Int64), rows + Counts{{1}});
+    const Slot index = k.expanded(column, rows + sizes.last(1));
+    w.set(picks.result(), k.call("gather.out", picks.result().type(), w[picks->self], 1, index, false));
+  }
+
+  static void encode(Match<Scatter> write, Writer& w) {
+    put(write.node(), {write->dim, w[write->index]}, write->source, w);
+  }
+
+  static void encode(Match<UpdateSlice> write, Writer& w) {
+    auto& k = w.code();
+    Ints axes = iota(write->self.rank());
+    axes.erase_if([&](Int axis) { return write->update.size(axis) == write->self.size(axis); });
+    require(axes.size() <= 1 && write->self.rank() > 0, {"ExecuTorch updates a slice along one axis only"});
+    const Int axis = axes.empty() ? 0 : axes[0];
+    const Slot steps = k.arange(k.size(w[write->update], axis), DType::Int64);
+    put(write.node(), {axis, k.map("add.Scalar_out", steps, k.read(w[write->starts], axis), 1)}, write->update, w);
+  }
+
+  static void encode(Match<Nonzero> places, Writer& w) {
+    auto& k = w.code();
+    const Slot column = k.call("nonzero.out", {DType::Int64, {places->count, 1}}, w[places->mask]);
+    w.set(places.result(), k.flattened(k.cast(column, DType::Int32)));
+  }
+
+  // Dynamic sizes
+
+  static void encode(Match<DefineSize> definition, Writer& w) { w.set(definition.result(), w[definition->count]); }
+
+  static void encode(Match<ShapeOf> shape, Writer& w) {
+    auto& k = w.code();
+    Slots parts;
+    for (const Count& size : k.sizes(w[shape->self]))
+      parts.push_back(k.call("full.out", {DType::Int32, {1}}, Ints{1}, size));
+    w.set(shape.result(), k.call("cat.out", shape.result().type(), parts, 0));
+  }
+
+  static void encode(Match<DynamicReshape> view, Writer& w) {
+    w.set(view.result(), w.code().view(w[view->self], w.code().elements(w[view->sizes], view->size)));
+  }
+
+  static void encode(Match<DynamicExpand> wide, Writer& w) {
+    w.set(wide.result(), w.code().expanded(w[wide->self], w.code().elements(w[wide->sizes], wide->size)));
+  }
+
+  static void encode(Match<DynamicArange> range, Writer& w) {
+    w.set(range.result(), w.code().arange(w.code().element(w[range->end], 0, range->size), DType::Int32));
+  }
+
+  static void encode(Match<DynamicSlice> cut, Writer& w) {
+    auto& k = w.code();
+    Slot x = w[cut->self];
+    for (const Int axis : iota(x.rank())) {
+      if (cut->size[axis] == x.shape[axis]) continue;
+      const Count start = k.read(w[cut->starts], axis), end = k.read(w[cut->ends], axis);
+      x = k.sliced(x, axis, start, end, cut->steps[axis], cut->size[axis]);
+    }
+    w.set(cut.result(), x);
+  }
+
+  // Reductions
+
+  static void encode(Match<Amax> op, Writer& w) { call(op.node(), "amax.out", w, op->dim, op->keepdim); }
+  static void encode(Match<Amin> op, Writer& w) { call(op.node(), "amin.out", w, op->dim, op->keepdim); }
+  static void encode(Match<MeanDim> op, Writer& w) {
+    call(op.node(), "mean.out", w, op->dim, op->keepdim, std::nullopt);
+  }
+  static void encode(Match<CumSum> op, Writer& w) { call(op.node(), "cumsum.out", w, op->dim, op->self.dtype()); }
+  static void encode(Match<Softmax> op, Writer& w) { call(op.node(), "_softmax.out", w, op->dim, false); }
+
+  static void encode(Match<Sum> op, Writer& w) {
+    call(op.node(), "sum.IntList_out", w, op->dim, op->keepdim, op->self.dtype());
+  }
+
+  static void encode(Match<Prod> op, Writer& w) {
+    Ints axes = op->dim;
+    std::sort(axes.begin(), axes.end());
+    Slot x = w[op->self];
+    for (const Int axis : axes.reversed()) {
+      const Shape rest = op->keepdim ? x.shape.with(axis, 1) : x.shape.dropping(axis);
+      x = w.code().call("prod.int_out", {x.dtype, rest}, x, axis, op->keepdim, x.dtype);
+    }
+    w.set(op.result(), x);
+  }
+
+  static void encode(Match<ArgMax> search, Writer& w) {
+    const Type wide{DType::Int64, search.result().shape()};
+    const Slot places = w.code().call("argmax.out", wide, w[search->self], search->dim, false);
+    w.set(search.result(), w.code().cast(places, DType::Int32));
+  }
+
+  static void encode(Match<TopK> top, Writer& w) { add_top(top.node(), {top->k}, w); }
+  static void encode(Match<DynamicTopK> top, Writer& w) {
+    add_top(top.node(), w.code().element(w[top->count], 0, top->k), w);
+  }
+
+  // Layers
+
+  static void encode(Match<MatMul> product, Writer& w) {
+    const Slot left = product->transpose_self ? w.code().transposed(w[product->self]) : w[product->self];
+    const Slot right = product->transpose_other ? w.code().transposed(w[product->other]) : w[product->other];
+    w.set(product.result(), layers(w).product(left, right));
+  }
+
+  static void encode(Match<Linear> layer, Writer& w) { add_linear(layer, w[layer->weight], w); }
+
+  /// The input is not rounded, which only makes it more exact.
+  static void encode(Match<DynamicLinear> layer, Writer& w) {
+    add_linear(layer, layers(w).scaled_integers(w[layer->weight], w[layer->scales]), w);
+  }
+
+  static void encode(Match<LookUpRows> rows, Writer& w) {
+    w.set(rows.result(), layers(w).scaled_integers(w[rows->table], w[rows->scales], w[rows->index]));
+  }
+
+  static void encode(Match<NhwcConv2d> conv, Writer& w) { add_convolution(conv, w[conv->weight], {0, 3, 1, 2}, w); }
+  static void encode(Match<NhwcDepthwiseConv2d> conv, Writer& w) {
+    add_convolution(conv, w[conv->weight], {3, 0, 1, 2}, w);
+  }
+
+  static void encode(Match<DynamicConv2d> conv, Writer& w) {
+    add_convolution(conv, layers(w).scaled_integers(w[conv->weight], w[conv->scales]), {0, 3, 1, 2}, w);
+  }
+
+  static void encode(Match<NhwcTransposeConv2d> conv, Writer& w) {
+    w.set(conv.result(), layers(w).transposed_convolution(w[conv->input], w[conv->weight], w[conv->bias], conv->stride,
+                                                          conv.result().shape()));
+  }
+
+  static void encode(Match<NhwcMaxPool2d> pool, Writer& w) {
+    const Slot pooled = layers(w).max_pool(w[pool->input], *pool, pool.result().shape());
+    w.set(pool.result(), w.code().clamped(pooled, pool->bounds));
+  }
+
+  static void encode(Match<NhwcAvgPool2d> pool, Writer& w) {
+    const Slot pooled = layers(w).average_pool(w[pool->input], *pool, pool.result().shape());
+    w.set(pool.result(), w.code().clamped(pooled, pool->bounds));
+  }
+
+  static void encode(Match<NhwcResizeBilinear> resize, Writer& w) {
+    const Counts sizes = known_sizes(to_shape(resize->output_size));
+    w.set(resize.result(), layers(w).resized(w[resize->input], sizes, resize->align_corners));
+  }
+
+  static void encode(Match<DynamicResizeBilinear> resize, Writer& w) {
+    const Counts sizes = w.code().elements(w[resize->sizes], resize->output_size);
+    w.set(resize.result(), layers(w).resized(w[resize->input], sizes, resize->align_corners));
+  }
+
+  // Control flow
+
+  static void encode(Match<Cond> cond, Writer& w) {
+    auto& k = w.code();
+    const Slots results = w.new_tensors(cond.node().types());
+    const auto write = [&](const Graph& branch) {
+      const Slots outputs = w.inline_graph(branch, w.all(cond->operands));
+      for (Int i = 0; i < outputs.length(); ++i) k.copy_into(results[i], outputs[i]);
+    };
+    const auto to_second = k.jump_unless(w[cond->pred]);
+    write(*cond->true_graph);
+    const auto to_end = k.jump_unless(false);
+    k.aim(to_second, k.next_instruction());
+    write(*cond->false_graph);
+    k.aim(to_end, k.next_instruction());
+    w.set(cond.node(), results);
+  }
+
+  static void encode(Match<WhileLoop> loop, Writer& w) {
+    auto& k = w.code();
+    Slots carried = w.all(loop->carried);
+    for (Slot& each : carried) each = k.copied(each);
+    const Int start = k.next_instruction();
+    const auto to_end = k.jump_unless(w.inline_graph(*loop->cond_graph, carried)[0]);
+    w.inline_body(*loop->body_graph, carried);
+    k.aim(k.jump_unless(false), start);
+    k.aim(to_end, k.next_instruction());
+    w.set(loop.node(), carried);
+  }
+
+ protected:
+  static void add_delegate(Match<Region> region, std::string id, Bytes payload, Writer& w) {
+    const Slots results = w.new_tensors(region.node().types());
+    w.code().call_delegate(std::move(id), std::move(payload), w.all(region->operands) + results);
+    w.set(region.node(), results);
+  }
+
+ private:
+  static detail::SpelledLayers<Deferred> layers(Writer& w) { return detail::SpelledLayers<Deferred>(w.code()); }
+
+  /// With -1 for a dynamic one.
+  static Counts known_sizes(const Shape& shape) {
+    Counts sizes;
+    for (const Size& size : shape) sizes.push_back({size.is_fixed() ? size : -1});
+    return sizes;
+  }
+
+  /// Calls a kernel on the node's one to three operands, and then `more`.
+  template <class... Arguments>
+  static void call(const Node& node, std::string_view kernel, Writer& w, const Arguments&... more) {
+    const Slots x = w.all(node.operands());
+    const auto with = [&](const auto&... operands) {
+      w.set(node.result(), w.code().call(kernel, node.result().type(), operands..., more...));
+    };
+    if (x.size() == 1) return with(x[0]);
+    x.size() == 2 ? with(x[0], x[1]) : with(x[0], x[1], x[2]);
+  }
+
+  static void put(const Node& node, const IndexAlong& places, Value source, Writer& w) {
+    const Slot whole = w.to_update(node);
+    w.code().call_plainly("index_put_", whole, places, w[source], false, whole);
+    w.set(node.result(), whole);
+  }
+
+  /// The kernel orders equal elements as it likes. So all are sorted, each run of equals gets a number, and the
+  /// positions are sorted again behind those numbers.
+  static void add_top(const Node& node, const Count& count, Writer& w) {
+    constexpr Int run_step = Int{1} << 31;
+    auto& k = w.code();
+    const Slot x = w[node.operand(0)];
+    const Int last = x.rank() - 1;
+    const Count length = k.size(x, last);
+    const Type truths{DType::Bool, x.shape}, places{DType::Int64, x.shape}, kept{DType::Int64, node.result().shape()};
+    const Slots sorted = k.call_for_two("topk.values", x.type(), places, x, length, last, true, true);
+    const Slot shifted = k.map("roll.out", sorted[0], Ints{1}, Ints{last});
+    const Slot differs = k.call("ne.Tensor_out", truths, sorted[0], shifted);
+    const Slot starts =
+        k.map("logical_and.out", differs, k.call("eq.Tensor_out", truths, sorted[0], sorted[0]));  // NaNs come first
+    const Slot keys = k.map("add.out", sorted[1], k.call("cumsum.out", places, starts, last, DType::Int64), run_step);
+    const Slot first = k.call_for_two("topk.values", kept, kept, keys, count, last, false, true)[0];
+    const Slot positions = k.cast(k.map("remainder.Scalar_out", first, run_step), DType::Int32);
+    w.set(node, {k.sliced(sorted[0], last, {0}, count, 1, count.size), positions});
+  }
+
+  template <class Op>
+  static void add_linear(Match<Op> layer, const Slot& weight, Writer& w) {
+    w.set(layer.result(), w.code().clamped(layers(w).linear(w[layer->input], weight, w[layer->bias]), layer->bounds));
+  }
+
+  template <class Op>
+  static void add_convolution(Match<Op> conv, const Slot& weight, const Ints& to_oihw, Writer& w) {
+    const Slot result = layers(w).convolution(w[conv->input], w.code().permuted(weight, to_oihw), w[conv->bias],
+                                              conv->window(), conv.result().shape());
+    w.set(conv.result(), w.code().clamped(result, conv->bounds));
+  }
+};
+
+}  // namespace lowering::executorch
+
+// ---- include/lowering/backends/xnnpack/encoders.hpp
+// Each op as nodes of XNNPACK.
+
+#include <numbers>
+
+
+// ---- include/lowering/backends/xnnpack/limits.hpp
+// What XNNPACK refuses or gets wrong among the ops that it has. Each reason is a clause about the delegate.
+
+
+namespace lowering::xnnpack::detail {
+
+inline Int dynamic_axes(const Shape& shape) {
+  return std::count_if(shape.begin(), shape.end(), [](const Size& size) { return !size.is_fixed(); });
+}
+
+/// The delegate's one mean is over the two axes before the last. This is the operand as such an image, if the axes are
+/// neighbours.
+inline std::optional<Shape> image_for_mean(const ReduceArgs& mean) {
+  Ints axes = lowering::detail::reduced_axes(mean.dim, mean.self.rank());
+  std::sort(axes.begin(), axes.end());
+  const Shape& shape = mean.self.shape();
+  if (axes.back() - axes[0] + 1 != axes.length()) return std::nullopt;
+  if (shape.length() == 4 && axes == Ints{1, 2}) return shape;
+  return Shape{element_count(shape.first(axes[0])), element_count(shape.picked(axes)), 1,
+               element_count(shape.from(axes.back() + 1))};
+}
+
+inline std::string lack_of_types(const Node& node) {
+  constexpr Int highest_rank = 6;
+  const bool is_layer =
+      lowering::detail::weight_channel_axis(node).has_value() || is_any<DynamicLinear, DynamicConv2d>(node);
+  if (ranges::all_of(node.operands(), &is_constant)) return "it takes no op on constants alone";
+  for (const Value value : node.operands() + node.results()) {
+    const Type& type = value.type();
+    const auto may_be_empty = [](const Size& size) { return size.range().low < 1; };
+    if (std::any_of(type.shape.begin(), type.shape.end(), may_be_empty)) return "it takes nothing that may be empty";
+    if (type.rank() > highest_rank) return "it has no rank above 6";
+    if (is_constant(value) && is_layer && value != node.operand(0)) continue;
+    if (type.rank() == 0 && !is_constant(value)) return "it has no tensors of rank 0";
+    const bool is_int8 = type.quantization && type.storage() == DType::Int8 && type.quantization->per_tensor();
+    if (!is_int8 && type.storage() != DType::Float32) return lowering::detail::text({"it has no ", type.storage()});
+  }
+  return {};
+}
+
+inline std::string lack_of_dynamic_layer(const Node& node) {
+  const Value weight = node.operand(1), scales = node.operand(2);
+  if (!ranges::all_of(node.operands().from(1), &is_constant)) return "it packs constants only";
+  const Int run = lowering::detail::run_length(weight, scales);
+  const bool is_int4 = weight.dtype() == DType::Int4, has_blocks = scales.size(0) != weight.size(0);
+  if (is_int4 && (!node.is<DynamicLinear>() || run % 2 != 0)) return "it has int4 only for linear layers of even width";
+  if (has_blocks) return is_int4 && run % 32 == 0 ? "" : "it has blocks only of int4, and in multiples of 32";
+  const Reals each = unquantized_data(scales)->load().reals();
+  const auto is_usable = [](double scale) { return scale > 0 && std::isnormal(static_cast<float>(scale)); };
+  return ranges::all_of(each, is_usable) ? "" : "it takes positive scales only";
+}
+
+inline std::string lack_of_shapes(const Node& node) {
+  const Shape& shape = node.result().shape();
+  if (node.is<Reshape>() && dynamic_axes(shape) > 1) return "it infers one size at most";
+  if (is_any<Slice, Expand>(node) && !is_fixed(shape + node.operand(0).shape()))
+    return "it has that for fixed sizes only";
+  if (node.is<Slice>() && (SteppedSlice::matches(Match<Slice>(node)) || !is_fixed(Match<Slice>(node)->starts)))
+    return "it has slices only at fixed places and without steps";
+  if (node.is<Cat>() && node.operand_count() < 2) return "it joins two parts at least";
+  if (node.is<Softmax>() && InnerSoftmax::matches(Match<Softmax>(node)))
+    return "it has a softmax along the last axis only";
+  if (node.is<Linear>() && node.operand(0).rank() < 2) return "it multiplies no vectors";
+  if (node.is<MeanDim>()) {
+    const std::optional<Shape> image = image_for_mean(*Match<MeanDim>(node));
+    if (!image) return "it has a mean only over neighbouring axes";
+    const bool is_reshaped = *image != node.operand(0).shape();
+    if (is_reshaped && std::max(dynamic_axes(*image), dynamic_axes(shape)) > 1) return "it infers one size at most";
+  }
+  if (const auto* pool = node.args_if<NhwcPool2dArgs>()) {
+    const bool skips = pool->stride[0] > pool->kernel_size[0] || pool->stride[1] > pool->kernel_size[1];
+    if (skips || product(pool->kernel_size) == 1) return "it has no pool of one cell, or with gaps between its windows";
+  }
+  return {};
+}
+
+inline std::string lack_of_scales(const Node& node) {
+  using lowering::detail::scale_of;
+  const Value x = node.operand(0), result = node.result();
+  if (!x.type().quantization || !result.type().quantization) return {};
+  if (node.is<Expand>()) return "it expands floats only";
+  if (node.is<Gelu>() && Match<Gelu>(node)->approximate == "tanh") return "it approximates GELU for floats only";
+  const auto is_within = [&](double scale, double low, double high) {
+    return scale / scale_of(result) >= low && scale / scale_of(result) < high;
+  };
+  bool fits = true;
+  if (is_any<Add, ClampedAdd, Sub>(node))
+    fits = is_within(scale_of(x), 0x1p-10, 0x1p7) && is_within(scale_of(node.operand(1)), 0x1p-10, 0x1p7);
+  if (node.is<Mul>()) fits = is_within(scale_of(x) * scale_of(node.operand(1)), 0x1p-16, 0x1p7);
+  if (is_any<Requantize, MeanDim>(node)) fits = is_within(scale_of(x), 0x1p-8, 0x1p7);
+  if (node.is<LeakyRelu>()) {
+    const double slope = std::abs(Match<LeakyRelu>(node)->negative_slope);
+    fits = is_within(scale_of(x), 0x1p-8, 0x1p6) && is_within(scale_of(x) * slope, 0x1p-8, 0x1p6);
+  }
+  if (lowering::detail::weight_channel_axis(node)) fits = lowering::detail::rescaling_of(node) < 0x1p7;
+  return fits ? "" : "the scales of its inputs and its result are too far apart";
+}
+
+inline std::string lack_of(const Node& node) {
+  if (node.operand_count() == 0) return "it has no such op";
+  if (std::string reason = lack_of_types(node); !reason.empty()) return reason;
+  if (is_any<DynamicLinear, DynamicConv2d>(node)) return lack_of_dynamic_layer(node);
+  const Values operands = node.operands();
+  if (is_any<NhwcConvolutions, NhwcTransposeConv2d>(node) && !ranges::all_of(operands.from(1), &is_constant))
+    return "it packs constants only";
+  if (node.is<Rsqrt>() && !operands[0].type().quantization && RsqrtOfPossibleZero::matches(Match<Rsqrt>(node)))
+    return "it gives NaN for 0";
+  if (std::string reason = lack_of_shapes(node); !reason.empty()) return reason;
+  return lack_of_scales(node);
+}
+
+}  // namespace lowering::xnnpack::detail
+
+// ---- include/lowering/backends/xnnpack/writer.hpp
+// Builds the graph of one region for XNNPACK. Its weights are named data of the file around it.
+
+
+// ---- include/lowering/backends/xnnpack/schema.hpp
+// The tables of the graph that ExecuTorch's XNNPACK delegate loads, as wire structs.
+
+
+namespace lowering::xnnpack {
+
+using std::uint32_t;
+
+using Id = uint32_t;
+using Numbers = List<uint32_t>;
+
+inline constexpr Id no_id = 0xffffffff;
+
+enum class Datatype : std::int16_t {  // NOLINT(*-enum-size): the schema's width
+  Invalid = 0,
+  Float32 = 1,
+  Int8 = 3,
+  Int32 = 5,
+  Int8ByChannel = 6,
+  Int32ByChannel = 7,
+  Int4ByChannel = 8,
+  DynamicInt8 = 9,
+  Int4ByBlock = 10,
+};
+
+struct TensorValue {
+  static constexpr int tag = 1;
+  static constexpr uint32_t is_input = 1, is_output = 2;
+  Datatype datatype = Datatype::Invalid;
+  uint32_t num_dims = 0;
+  Numbers dims = {};
+  uint32_t constant_buffer_idx = 0;
+  Id external_id = 0;
+  uint32_t flags = 0;
+  Id id_out = 0;
+};
+
+struct PerChannelQuant {
+  static constexpr int tag = 1;
+  List<float> scale;
+  std::int32_t channel_dim = 0;
+};
+
+struct PerTensorQuant {
+  static constexpr int tag = 2;
+  float scale = 0;
+  std::int32_t zero_point = 0;
+};
+
+struct PerTokenDynamicQuant {
+  static constexpr int tag = 3;
+  std::int32_t num_nonbatch_dims = 0;
+};
+
+struct PerChannelGroupQuant {
+  static constexpr int tag = 4;
+  List<float> scale;
+  std::int32_t channel_dim = 0, group_size = 0;
+  wire::Unused<> scale_bf16 = {};
+  uint32_t scale_buffer_idx = 0, num_scales = 0;
+};
+
+struct QuantizedTensorValue {
+  static constexpr int tag = 2;
+  TensorValue tensor_value;
+  wire::Union quant_params;
+};
+
+struct XValue {
+  wire::Union xvalue_union;
+};
+
+/// The tags of the nodes.
+enum class Code : std::uint8_t {
+  Add = 1,
+  FullyConnected = 2,
+  Softmax = 3,
+  Sigmoid = 4,
+  Transpose = 5,
+  Clamp = 6,
+  Conv2d = 7,
+  Div = 8,
+  ResizeBilinear = 9,
+  Pad = 10,
+  AveragePool = 11,
+  Minimum = 12,
+  DepthwiseConv2d = 13,
+  MaxPool = 14,
+  Multiply = 15,
+  Subtract = 16,
+  Floor = 17,
+  Convert = 18,
+  GlobalAveragePool = 19,
+  Reshape = 20,
+  SquareRoot = 22,
+  Ceiling = 23,
+  HardSwish = 24,
+  LeakyRelu = 25,
+  Maximum = 26,
+  Negate = 27,
+  Abs = 30,
+  Concatenate2 = 32,
+  Concatenate3 = 33,
+  Concatenate4 = 34,
+  Slice = 35,
+  BatchMatMul = 37,
+  Concatenate5 = 38,
+  TransposeConv2d = 39,
+  ReciprocalSquareRoot = 40,
+  Log = 41,
+  Gelu = 42,
+  Tanh = 43,
+  Exp = 44,
+  Sin = 45,
+  Cos = 47,
+};
+
+inline constexpr uint32_t transposes_second = 1;  ///< a flag of a matrix product
+inline constexpr uint32_t aligns_corners = 8;     ///< a flag of a resize
+inline constexpr uint32_t keeps_axes = 0x40;      ///< a flag of a mean
+
+struct UnaryNode {
+  Id input_id = 0, output_id = 0;
+  uint32_t flags = 0;
+};
+
+struct BinaryNode {
+  Id input1_id = 0, input2_id = 0, output_id = 0;
+  uint32_t flags = 0;
+};
+
+struct LeakyReluNode {
+  float negative_slope = 0;
+  Id input_id = 0, output_id = 0;
+};
+
+/// A transpose, with its permutation; or a reshape, with 0 for the size that it infers.
+struct AxesNode {
+  uint32_t num_dims = 0;
+  Numbers axes = {};
+  Id input_id = 0, output_id = 0;
+};
+
+struct SliceNode {
+  uint32_t num_dims = 0;
+  Numbers offsets = {}, sizes = {};
+  Id input_id = 0, output_id = 0;
+};
+
+struct PadNode {
+  Numbers pre_paddings, post_paddings;
+  float padding_value = 0;
+  Id input_id = 0, output_id = 0;
+};
+
+struct CatNode {
+  uint32_t axis = 0;
+  Id input1_id = 0, input2_id = 0, input3_id = 0, input4_id = 0, output_id = 0;
+  uint32_t flags = 0;
+  Id input5_id = 0;
+};
+
+struct ResizeNode {
+  uint32_t new_height = 0, new_width = 0;
+  Id input_id = 0, output_id = 0;
+  uint32_t flags = 0;
+};
+
+struct FullyConnectedNode {
+  Id input1_id = 0, filter_id = 0, bias_id = 0, output_id = 0;
+};
+
+struct ConvolutionNode {
+  uint32_t padding_top = 0, padding_right = 0, padding_bottom = 0, padding_left = 0;
+  uint32_t kernel_height = 0, kernel_width = 0, stride_height = 0, stride_width = 0;
+  uint32_t dilation_height = 0, dilation_width = 0;
+  uint32_t group_input_channels = 0, group_output_channels = 0, groups = 0;
+  wire::Unused<2> adjustments = {};
+  Id input1_id = 0, filter_id = 0, bias_id = 0, output_id = 0;
+};
+
+struct PoolNode {
+  uint32_t padding_top = 0, padding_right = 0, padding_bottom = 0, padding_left = 0;
+  uint32_t kernel_height = 0, kernel_width = 0, stride_height = 0, stride_width = 0;
+  uint32_t dilation_height = 0, dilation_width = 0;
+  Id input_id = 0, output_id = 0;
+};
+
+struct OutputMinMax {
+  float output_min = 0, output_max = 0;
+};
+
+struct XNode {
+  wire::Union xnode_union;
+  uint32_t debug_handle = 0;
+  std::optional<OutputMinMax> output_min_max = {};
+};
+
+struct ConstantData {
+  static constexpr std::uint64_t by_key = ~std::uint64_t{0};
+  std::uint64_t offset = 0, size = 0;
+  std::optional<std::string> named_key = {};
+};
+
+struct XnnGraph {
+  std::string version = "0";
+  List<XNode> xnodes = {};
+  List<XValue> xvalues = {};
+  uint32_t num_externs = 0;
+  Numbers input_ids = {}, output_ids = {};
+  wire::Unused<2> deprecated = {};
+  List<ConstantData> constant_data = {};
+};
+
+}  // namespace lowering::xnnpack
+
+namespace lowering::xnnpack {
+
+/// As the unsigned field that the schema has for it.
+inline uint32_t number(Int size) { return static_cast<uint32_t>(wire::int32(size)); }
+
+/// The same for several.
+inline Numbers numbers(const Ints& sizes) {
+  Numbers narrow;
+  for (const Int size : sizes) narrow.push_back(number(size));
+  return narrow;
+}
+
+/// It is a template so that only a program that writes this format compiles the writers of its tables.
+template <class Deferred = void>
+class Writer {
+ public:
+  /// The delegate's payload. Its arguments are the region's inputs, and then its outputs.
+  static Bytes build(const Job<Writer>& job, executorch::Segments& segments) {
+    constexpr Int most_arguments = 4096;
+    const Graph& graph = *job.entries[0].graph;
+    Writer writer(segments);
+    XnnGraph& tables = writer.graph_;
+    const Values ends = graph.inputs() + graph.output_values();
+    require(ends.length() <= most_arguments, {"a region has more than ", most_arguments, " inputs and outputs"});
+    for (const Value end : ends) {
+      const bool is_input = tables.xvalues.length() < graph.inputs().length();
+      writer.ids_[end] = writer.add_value(end.type(), 0, is_input ? TensorValue::is_input : TensorValue::is_output);
+      (is_input ? tables.input_ids : tables.output_ids).push_back(*writer.ids_[end]);
+    }
+    tables.num_externs = number(ends.length());
+    for (const Node* node : graph.order()) {
+      if (!node->is_leaf()) job.encode(*node, writer);
+    }
+    return with_header(flatbuffer_of(tables, "XN01"));
+  }
+
+  Id operator[](Value value) {
+    std::optional<Id>& id = ids_[value];
+    if (!id) id = add_value(value.type(), is_constant(value) ? add_data(data_of(value), 0) : 0);
+    return *id;
+  }
+
+  /// A value on the way to a node's result.
+  Id step(const Type& type) { return add_value(type, 0); }
+
+  Id constant(const Tensor& values) {
+    return add_value({values.dtype(), to_shape(values.shape())}, add_data(values, 0));
+  }
+
+  /// A weight or a bias. The runtime frees it once it is packed, so it serves this layer alone.
+  Id packed(const OptionalValue& value, const Node& layer) {
+    return value ? add_value(value->type(), add_data(data_of(*value), use_by(layer))) : no_id;
+  }
+
+  /// The same for a weight with a scale for each row, or for each block of a row.
+  Id scaled_integers(Value integers, Value scales, const Node& layer) {
+    const LazyTensor &weight = data_of(integers), &factors = data_of(scales);
+    const bool is_int4 = weight.dtype() == DType::Int4;
+    const std::uint64_t use = lowering::detail::Digest().add(use_by(layer)).add(factors.digest()).value();
+    const uint32_t data = add_data(is_int4 ? lowering::detail::unsigned_nibbles(weight) : weight, use);
+    if (factors.count() == weight.shape()[0]) {
+      const Reals each = factors.load().reals();
+      const TensorValue table =
+          table_of(is_int4 ? Datatype::Int4ByChannel : Datatype::Int8ByChannel, integers.shape(), data);
+      return add_quantized(table, PerChannelQuant{{each.begin(), each.end()}});
+    }
+    const PerChannelGroupQuant blocks{.scale = {},
+                                      .group_size = wire::int32(lowering::detail::run_length(integers, scales)),
+                                      .scale_buffer_idx = add_data(factors.cast(DType::BFloat16), use),
+                                      .num_scales = number(factors.count())};
+    return add_quantized(table_of(Datatype::Int4ByBlock, integers.shape(), data), blocks);
+  }
+
+  /// `x` in int8, with a scale that is found at run time for each block of its last `axes`.
+  Id rounded_as_it_runs(Value x, int axes) {
+    const Id input = (*this)[x];
+    const Id rounded = add_quantized(table_of(Datatype::DynamicInt8, x.shape(), 0), PerTokenDynamicQuant{axes});
+    add(Code::Convert, UnaryNode{input, rounded});
+    return rounded;
+  }
+
+  template <class Table>
+  void add(Code code, Table table, Range bounds = {}) {
+    XNode& node = graph_.xnodes.emplace_back(XNode{{static_cast<int>(code), std::move(table)}});
+    if (bounds != Range{}) node.output_min_max = {static_cast<float>(bounds.low), static_cast<float>(bounds.high)};
+  }
+
+ private:
+  explicit Writer(executorch::Segments& segments) : segments_(&segments) { graph_.constant_data.emplace_back(); }
+
+  /// It says where the graph lies, and that no constants follow. Without it, the runtime looks up no keys.
+  static Bytes with_header(const Bytes& graph) {
+    constexpr uint32_t graph_start = 32;
+    constexpr std::uint16_t header_bytes = 30;
+    Bytes payload = Bytes::filled(graph_start, std::byte{0}) + graph;
+    lowering::detail::store(payload.data() + 4, 0, std::array{'X', 'H', '0', '0'});
+    lowering::detail::store(payload.data() + 8, 0, header_bytes);
+    lowering::detail::store(payload.data() + 10, 0,
+                            std::array{graph_start, number(graph.length()), number(payload.length())});
+    return payload;
+  }
+
+  static const LazyTensor& data_of(Value constant) { return Match<Constant>(constant.node())->data; }
+
+  /// What a layer's packed weights depend on, but for their own numbers.
+  static std::uint64_t use_by(const Node& layer) {
+    lowering::detail::Digest digest;
+    digest.add_all(layer.op().name).add_all(fixed(layer.operand(1).shape()));
+    if (const auto* conv = layer.args_if<NhwcTransposeConv2dArgs>()) digest.add_all(conv->stride);
+    if (layer.operand(0).rank() == 4) digest.add_all(example_sizes(layer.operand(0).shape().last(1)));
+    for (const Value value : layer.operands() + layer.results()) {
+      if (const SharedQuantization& q = value.type().quantization) digest.add_all(q->scales).add_all(q->zero_points);
+    }
+    return digest.value();
+  }
+
+  uint32_t add_data(const LazyTensor& data, std::uint64_t use) {
+    const auto bytes = static_cast<std::uint64_t>(data.byte_size());
+    graph_.constant_data.push_back({ConstantData::by_key, bytes, segments_->key_of(data, use)});
+    return number(graph_.constant_data.length() - 1);
+  }
+
+  /// The delegate works out all sizes again on each call, so any that fit will do here.
+  TensorValue table_of(Datatype datatype, const Shape& shape, uint32_t data, uint32_t flags = 0) const {
+    const Id id = number(graph_.xvalues.length());
+    const Numbers dims = numbers(example_sizes(shape.empty() ? Shape{1} : shape));
+    return {datatype, number(dims.length()), dims, data, flags != 0 ? id : no_id, flags, id};
+  }
+
+  Id add_value(const Type& type, uint32_t data, uint32_t flags = 0) {
+    const SharedQuantization& q = type.quantization;
+    TensorValue table = table_of(Datatype::Float32, type.shape, data, flags);
+    if (!q) {
+      graph_.xvalues.push_back({{TensorValue::tag, table}});
+      return table.id_out;
+    }
+    const bool is_bias = q->storage == DType::Int32;
+    if (q->per_tensor()) {
+      table.datatype = is_bias ? Datatype::Int32 : Datatype::Int8;
+      return add_quantized(table, PerTensorQuant{static_cast<float>(q->scales[0]), wire::int32(q->zero_points[0])});
+    }
+    table.datatype = is_bias ? Datatype::Int32ByChannel : Datatype::Int8ByChannel;
+    return add_quantized(table, PerChannelQuant{{q->scales.begin(), q->scales.end()}, wire::int32(q->axis)});
+  }
+
+  template <class Parameters>
+  Id add_quantized(const TensorValue& table, Parameters parameters) {
+    const QuantizedTensorValue value{table, {Parameters::tag, std::move(parameters)}};
+    graph_.xvalues.push_back({{QuantizedTensorValue::tag, value}});
+    return table.id_out;
+  }
+
+  executorch::Segments* segments_;
+  XnnGraph graph_;
+  ValueMap<std::optional<Id>> ids_;
+};
+
+}  // namespace lowering::xnnpack
+
+namespace lowering::xnnpack {
+
+namespace detail {
+
+/// The node that takes an op's operands and nothing else.
+template <class Op>
+inline constexpr Code plain_node{};
+
+// clang-format off
+template <> inline constexpr Code plain_node<Abs> = Code::Abs;
+template <> inline constexpr Code plain_node<Add> = Code::Add;
+template <> inline constexpr Code plain_node<Ceil> = Code::Ceiling;
+template <> inline constexpr Code plain_node<Cos> = Code::Cos;
+template <> inline constexpr Code plain_node<Div> = Code::Div;
+template <> inline constexpr Code plain_node<Exp> = Code::Exp;
+template <> inline constexpr Code plain_node<Floor> = Code::Floor;
+template <> inline constexpr Code plain_node<HardSwish> = Code::HardSwish;
+template <> inline constexpr Code plain_node<Log> = Code::Log;
+template <> inline constexpr Code plain_node<Maximum> = Code::Maximum;
+template <> inline constexpr Code plain_node<Minimum> = Code::Minimum;
+template <> inline constexpr Code plain_node<Mul> = Code::Multiply;
+template <> inline constexpr Code plain_node<Neg> = Code::Negate;
+template <> inline constexpr Code plain_node<Requantize> = Code::Convert;
+template <> inline constexpr Code plain_node<Rsqrt> = Code::ReciprocalSquareRoot;
+template <> inline constexpr Code plain_node<Sigmoid> = Code::Sigmoid;
+template <> inline constexpr Code plain_node<Sin> = Code::Sin;
+template <> inline constexpr Code plain_node<Softmax> = Code::Softmax;
+template <> inline constexpr Code plain_node<Sqrt> = Code::SquareRoot;
+template <> inline constexpr Code plain_node<Sub> = Code::Subtract;
+template <> inline constexpr Code plain_node<Tanh> = Code::Tanh;
+// clang-format on
+
+}  // namespace detail
+
+template <class Deferred = void>
+struct Encoders {
+  using Writer = xnnpack::Writer<Deferred>;
+
+  // Elementwise
+
+  template <class Op>
+    requires(detail::plain_node<Op> != Code{})
+  static void encode(Match<Op> op, Writer& w) {
+    add_plain(op.node(), detail::plain_node<Op>, w);
+  }
+
+  static void encode(Match<ClampedAdd> sum, Writer& w) { add_plain(sum.node(), Code::Add, w, sum->bounds); }
+  static void encode(Match<Clamp> clamp, Writer& w) { add_plain(clamp.node(), Code::Clamp, w, clamp->bounds); }
+
+  static void encode(Match<LeakyRelu> relu, Writer& w) {
+    w.add(Code::LeakyRelu, LeakyReluNode{static_cast<float>(relu->negative_slope), w[relu->self], w[relu.result()]});
+  }
+
+  /// The approximation by tanh is x sigmoid(x (a + b x²)).
+  static void encode(Match<Gelu> gelu, Writer& w) {
+    if (gelu->approximate != "tanh") return add_plain(gelu.node(), Code::Gelu, w);
+    constexpr double a = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi, b = 0.044715 * a;
+    const auto apply = [&](Code code, Id left, Id right) {
+      const Id result = w.step(gelu->self.type());
+      w.add(code, BinaryNode{left, right, result});
+      return result;
+    };
+    const auto real = [&](double value) { return w.constant(Tensor::of_scalar(value, DType::Float32)); };
+    const Id x = w[gelu->self], square = apply(Code::Multiply, x, x), scaled = apply(Code::Multiply, square, real(b));
+    const Id inner = apply(Code::Multiply, apply(Code::Add, scaled, real(a)), x), gate = w.step(gelu->self.type());
+    w.add(Code::Sigmoid, UnaryNode{inner, gate});
+    w.add(Code::Multiply, BinaryNode{x, gate, w[gelu.result()]});
+  }
+
+  // Movement
+
+  static void encode(Match<Reshape> view, Writer& w) {
+    const Id input = w[view->self];
+    add_reshape(input, view.result().shape(), w[view.result()], w);
+  }
+
+  static void encode(Match<Permute> move, Writer& w) {
+    w.add(Code::Transpose, AxesNode{number(move->dims.length()), numbers(move->dims), w[move->self], w[move.result()]});
+  }
+
+  static void encode(Match<Slice> cut, Writer& w) {
+    w.add(Code::Slice, SliceNode{number(cut->self.rank()), numbers(fixed(cut->starts)), numbers(fixed(cut->sizes)),
+                                 w[cut->self], w[cut.result()]});
+  }
+
+  static void encode(Match<Pad> pad, Writer& w) {
+    const auto value = static_cast<float>(Tensor::of_scalar(pad->value, DType::Float32).real(0));
+    w.add(Code::Pad, PadNode{numbers(pad->before), numbers(pad->after), value, w[pad->self], w[pad.result()]});
+  }
+
+  /// A product with ones broadcasts.
+  static void encode(Match<Expand> wide, Writer& w) {
+    const Ints repeats = lowering::detail::multiples_of(*wide);
+    const Id ones = w.constant(Tensor(DType::Float32, repeats, Reals::filled(product(repeats), 1)));
+    w.add(Code::Multiply, BinaryNode{w[wide->self], ones, w[wide.result()]});
+  }
+
+  /// Five parts at most are joined at a time.
+  static void encode(Match<Cat> whole, Writer& w) {
+    constexpr Int most = 5;
+    List<Part> parts;
+    for (const Value part : whole->tensors) parts.push_back({w[part], part.size(whole->dim)});
+    while (parts.length() > most) {
+      List<Part> fewer;
+      for (Int first = 0; first < parts.length(); first += most)
+        fewer.push_back(joined(whole, parts.from(first).first(std::min(most, parts.length() - first)), w));
+      parts = fewer;
+    }
+    add_cat(parts, whole->dim, w[whole.result()], w);
+  }
+
+  // Layers
+
+  static void encode(Match<MeanDim> mean, Writer& w) {
+    const Type &from = mean->self.type(), &to = mean.result().type();
+    const Shape image = detail::image_for_mean(*mean).value();
+    if (image == from.shape && mean->dim.size() == 2)
+      return w.add(Code::GlobalAveragePool, UnaryNode{w[mean->self], w[mean.result()], mean->keepdim ? keeps_axes : 0});
+    const Id input = w[mean->self], cells = w.step({from.dtype, image, from.quantization});
+    const Id means = w.step({to.dtype, {image[0], 1, 1, image[3]}, to.quantization});
+    add_reshape(input, image, cells, w);
+    w.add(Code::GlobalAveragePool, UnaryNode{cells, means, keeps_axes});
+    add_reshape(means, to.shape, w[mean.result()], w);
+  }
+
+  static void encode(Match<MatMul> product, Writer& w) {
+    Id left = w[product->self];
+    if (product->transpose_self) {
+      const Int rank = product->self.rank();
+      const Ints order = iota(rank - 2) + Ints{rank - 1, rank - 2};
+      const Id turned = w.step({DType::Float32, product->self.shape().picked(order)});
+      w.add(Code::Transpose, AxesNode{number(rank), numbers(order), std::exchange(left, turned), turned});
+    }
+    w.add(Code::BatchMatMul,
+          BinaryNode{left, w[product->other], w[product.result()], product->transpose_other ? transposes_second : 0});
+  }
+
+  /// The runtime frees the constants of a fully connected node, so that one is for layers that are packed whole.
+  static void encode(Match<Linear> layer, Writer& w) {
+    const Id x = w[layer->input], result = w[layer.result()];
+    if (is_constant(layer->weight) && (!layer->bias || is_constant(*layer->bias))) {
+      const FullyConnectedNode node{x, w.packed(layer->weight, layer.node()), w.packed(layer->bias, layer.node()),
+                                    result};
+      return w.add(Code::FullyConnected, node, layer->bounds);
+    }
+    const bool goes_on = layer->bias || layer->bounds != Range{};
+    const Id product = goes_on ? w.step(layer.result().type()) : result;
+    w.add(Code::BatchMatMul, BinaryNode{x, w[layer->weight], product, transposes_second});
+    if (layer->bias) return w.add(Code::Add, BinaryNode{product, w[*layer->bias], result}, layer->bounds);
+    if (goes_on) w.add(Code::Clamp, UnaryNode{product, result}, layer->bounds);
+  }
+
+  static void encode(Match<DynamicLinear> layer, Writer& w) {
+    const FullyConnectedNode node{w.rounded_as_it_runs(layer->input, 1),
+                                  w.scaled_integers(layer->weight, layer->scales, layer.node()),
+                                  w.packed(layer->bias, layer.node()), w[layer.result()]};
+    w.add(Code::FullyConnected, node, layer->bounds);
+  }
+
+  static void encode(Match<NhwcConv2d> conv, Writer& w) {
+    const Int groups = floor_div(conv->input.size(3), conv->weight.size(3)).fixed();
+    const Id x = w[conv->input], weight = w.packed(conv->weight, conv.node());
+    w.add(Code::Conv2d, convolution(conv, conv->window(), groups, x, weight, w), conv->bounds);
+  }
+
+  static void encode(Match<NhwcDepthwiseConv2d> conv, Writer& w) {
+    const Id x = w[conv->input], weight = w.packed(conv->weight, conv.node());
+    w.add(Code::DepthwiseConv2d, convolution(conv, conv->window(), conv->input.size(3).fixed(), x, weight, w),
+          conv->bounds);
+  }
+
+  static void encode(Match<DynamicConv2d> conv, Writer& w) {
+    const Id x = w.rounded_as_it_runs(conv->input, 3),
+             weight = w.scaled_integers(conv->weight, conv->scales, conv.node());
+    w.add(Code::Conv2d, convolution(conv, conv->window(), 1, x, weight, w), conv->bounds);
+  }
+
+  static void encode(Match<NhwcTransposeConv2d> conv, Writer& w) {
+    const Window window{{conv->weight.size(1).fixed(), conv->stride[0]},
+                        {conv->weight.size(2).fixed(), conv->stride[1]}};
+    const Id x = w[conv->input], weight = w.packed(conv->weight, conv.node());
+    w.add(Code::TransposeConv2d, convolution(conv, window, 1, x, weight, w));
+  }
+
+  static void encode(Match<NhwcMaxPool2d> pool, Writer& w) { add_pool(pool.node(), *pool, Code::MaxPool, w); }
+  static void encode(Match<NhwcAvgPool2d> pool, Writer& w) { add_pool(pool.node(), *pool, Code::AveragePool, w); }
+
+  static void encode(Match<NhwcResizeBilinear> resize, Writer& w) {
+    const Numbers sizes = numbers(resize->output_size);
+    w.add(Code::ResizeBilinear, ResizeNode{sizes[0], sizes[1], w[resize->input], w[resize.result()],
+                                           resize->align_corners ? aligns_corners : 0});
+  }
+
+ private:
+  struct Part {
+    Id id;
+    Size length;
+  };
+
+  static void add_plain(const Node& node, Code code, Writer& w, Range bounds = {}) {
+    if (node.operand_count() == 1) return w.add(code, UnaryNode{w[node.operand(0)], w[node.result()]}, bounds);
+    w.add(code, BinaryNode{w[node.operand(0)], w[node.operand(1)], w[node.result()]}, bounds);
+  }
+
+  static void add_reshape(Id input, const Shape& shape, Id result, Writer& w) {
+    Numbers sizes;
+    for (const Size& size : shape) sizes.push_back(size.is_fixed() ? number(size.fixed()) : 0);
+    w.add(Code::Reshape, AxesNode{number(sizes.length()), sizes, input, result});
+  }
+
+  static Part joined(Match<Cat> whole, const List<Part>& parts, Writer& w) {
+    if (parts.size() == 1) return parts[0];
+    Type type = whole.result().type();
+    type.shape[whole->dim] = 0;
+    for (const Part& part : parts) type.shape[whole->dim] = type.shape[whole->dim] + part.length;
+    const Id result = w.step(type);
+    add_cat(parts, whole->dim, result, w);
+    return {result, type.shape[whole->dim]};
+  }
+
+  static void add_cat(const List<Part>& parts, Int axis, Id result, Writer& w) {
+    constexpr std::array codes{Code::Concatenate2, Code::Concatenate3, Code::Concatenate4, Code::Concatenate5};
+    const auto part = [&](Int i) { return i < parts.length() ? parts[i].id : no_id; };
+    w.add(codes.at(parts.size() - 2), CatNode{number(axis), part(0), part(1), part(2), part(3), result, 0, part(4)});
+  }
+
+  /// The fields that convolutions and pools begin with.
+  template <class Table>
+  static Table with_window(const Window& window) {
+    const WindowAxis &rows = window[0], &columns = window[1];
+    return {number(rows.before),   number(columns.after),   number(rows.after),  number(columns.before),
+            number(rows.kernel),   number(columns.kernel),  number(rows.stride), number(columns.stride),
+            number(rows.dilation), number(columns.dilation)};
+  }
+
+  template <class Op>
+  static ConvolutionNode convolution(Match<Op> conv, const Window& window, Int groups, Id x, Id weight, Writer& w) {
+    auto node = with_window<ConvolutionNode>(window);
+    node.group_input_channels = number(conv->input.size(3).fixed() / groups);
+    node.group_output_channels = number(conv.result().size(3).fixed() / groups);
+    node.groups = number(groups);
+    node.input1_id = x;
+    node.filter_id = weight;
+    node.bias_id = w.packed(conv->bias, conv.node());
+    node.output_id = w[conv.result()];
+    return node;
+  }
+
+  static void add_pool(const Node& node, const NhwcPool2dArgs& pool, Code code, Writer& w) {
+    auto table = with_window<PoolNode>(pool.window());
+    table.input_id = w[pool.input];
+    table.output_id = w[node.result()];
+    w.add(code, table, pool.bounds);
+  }
+};
+
+}  // namespace lowering::xnnpack
+
+namespace lowering {
+
+/// The delegate, as a device for partition().
+struct Xnnpack : xnnpack::Encoders<> {
+  static constexpr const char* name = "XNNPACK";
+
+  using int8_kernels = Set<Add, ClampedAdd, Sub, Mul, Maximum, Minimum, Neg, Abs, Exp, Log, Sqrt, Rsqrt, Sin, Cos, Tanh,
+                           Sigmoid, HardSwish, Gelu, LeakyRelu, Clamp, Reshape, Permute, Slice, Cat, Pad, MeanDim,
+                           Linear, NhwcConvolutions, NhwcTransposeConv2d, NhwcMaxPool2d, NhwcResizeBilinear>;
+
+  using accepts = Set<int8_kernels, Div, Floor, Ceil, Expand, Softmax, MatMul, NhwcAvgPool2d, Requantize, DynamicLinear,
+                      DynamicConv2d>;
+
+  static std::string why_not(const Node& node) { return xnnpack::detail::lack_of(node); }
+};
+
+struct ExecuTorch : executorch::Encoders<> {
+  using accepts = Set<Xnnpack::accepts, Comparisons, FloorDiv, TruncDiv, Pow, LogicalAnd, LogicalOr, LogicalNot, Where,
+                      Erf, Round, Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps,
+                      Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region>;
+
+  using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, InnerSoftmax, ReducingScatter,
+                      ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
+
+  /// The portable kernel that truncates a quotient of int64 does so in float64. The others are for XNNPACK.
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel, SliceOfSpacedRows>;
+
+  /// Portable kernels move quantized tensors, but compute on none.
+  static DTypePolicy dtypes() {
+    using Moves = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather>;
+    return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
+            {},
+            integer_kernels<Set<Xnnpack::int8_kernels, Moves>, Set<>>(true, &objection_to_scales)};
+  }
+
+  using Encoders::encode;
+
+  /// It is a template so that only a program that writes this format compiles XNNPACK's encoders.
+  template <class Deferred = void>
+  static void encode(Match<Region> region, Writer& w) {
+    using Device = detail::Dependent<Xnnpack, Deferred>;
+    const Bytes payload = Device::Writer::build(inner_job<Device>(*region->body, w.job()), w.code().segments());
+    add_delegate(region, "XnnpackBackend", payload, w);
+  }
+
+ private:
+  static std::string objection_to_scales(const Node& node) {
+    if (std::string general = detail::objection_to_scales(node); !general.empty()) return general;
+    return node.op().moves_data ? "" : xnnpack::detail::lack_of_scales(node);
+  }
+};
+
+/// The stock passes for `Runtime`, and then those that hand `Device` its regions.
+template <class Runtime, class Device>
+auto delegating_passes(const LoweringOptions& options = {}) {
+  const ComputeInFloat in_float = options.delegates ? ComputeInFloat::unless_taken_by<Device>(options.require_integer)
+                                                    : ComputeInFloat(options.require_integer);
+  return sequence(RequireBoundedSizes{}, stock_passes<Runtime>(options), in_float,
+                  when(options.delegates, Delegate<Device>{}));
+}
+
+/// delegating_passes(), checked.
+template <class Runtime, class Device>
+Lowering delegating_lowering(const LoweringOptions& options = {}) {
+  return lower<ImportedOps, Runtime>(delegating_passes<Runtime, Device>(options));
+}
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/executorch/vela.hpp
+// The payload of ExecuTorch's Ethos-U delegate: what Vela makes of a TOSA file, in named blocks.
+
+
+// ---- include/lowering/pt2/archive/npz.hpp
+// Reads the arrays that numpy.savez and numpy.savez_compressed write.
+
+#include <charconv>
+
+
+// ---- include/lowering/weights/file_storage.hpp
+// Storage in a file: one to read, or one for scratch.
+
+
+namespace lowering::detail {
+
+class FileStorage final : public Storage {
+ public:
+  explicit FileStorage(Path path) : path_(std::move(path)) {
+    std::error_code error;
+    size_ = static_cast<Int>(std::filesystem::file_size(path_, error));
+    if (error) fail_on_file("read", path_, error.value());
+    if (!file_->open(path_)) fail_on_file("read", path_);
+  }
+
+  Int size() const override { return size_; }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    if (!file_->read(offset, count, into)) fail_on_file("read", path_);
+  }
+
+  Path path_;
+  std::unique_ptr<File> file_ = new_file();
+  Int size_ = 0;
+};
+
+/// Bytes that are too many to hold in memory. They lie in the system's temporary folder until this is destroyed.
+class TemporaryStorage final : public Storage {
+ public:
+  TemporaryStorage() {
+    std::error_code error;
+    folder_ = std::filesystem::temp_directory_path(error);
+    if (error) fail_on_file("find", "the temporary folder", error.value());
+    path_ = temporary_path(folder_, this);
+    if (!file_->create(path_)) fail_on_file("write a temporary file in", folder_);
+  }
+
+  ~TemporaryStorage() override {
+    file_->close();
+    std::error_code ignored;
+    std::filesystem::remove(path_, ignored);
+  }
+
+  Int size() const override { return size_; }
+
+  void append(ByteSpan bytes) {
+    if (!file_->write(size_, std::ssize(bytes), bytes.data())) fail_on_file("write a temporary file in", folder_);
+    size_ += std::ssize(bytes);
+  }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    if (!file_->read(offset, count, into)) fail_on_file("read a temporary file in", folder_);
+  }
+
+  Path folder_, path_;
+  std::unique_ptr<File> file_ = new_file();
+  Int size_ = 0;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/archive/zip.hpp
+// Reads the directory of a zip archive, zip64 included. A stored entry is a window on the archive: nothing is copied.
+
+#include <string>
+
+
+// ---- include/lowering/pt2/archive/checksum.hpp
+// Verifies the CRC-32 of a stored zip entry from the reads that are made of it anyway, in whatever order they come.
+//
+// With LOWERING_WITH_LIBDEFLATE, and that library linked, this costs next to nothing. Boost's CRC needs no linking.
+
+#include <boost/crc.hpp>
+#include <map>
+#include <mutex>
+#include <string>
+
+
+#ifdef LOWERING_WITH_LIBDEFLATE
+#include <libdeflate.h>
+#endif
+
+namespace lowering::detail {
+
+/// No inline definition depends on the macro; see os.hpp.
+inline std::uint32_t (*offered_crc)(std::uint32_t crc, const void* bytes, std::size_t count) = nullptr;
+
+#ifdef LOWERING_WITH_LIBDEFLATE
+inline const bool offers_libdeflate = (offered_crc = &libdeflate_crc32) != nullptr;
+#endif
+
+/// The checksum of what `crc` covers, followed by `bytes`.
+inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
+  if (offered_crc != nullptr) return offered_crc(crc, bytes.data(), bytes.size());
+  std::uint32_t remainder = 0;  // Boost takes it with its bits in the other order
+  for (unsigned bit = 0; bit < 32; ++bit) remainder |= (~crc >> bit & 1U) << (31 - bit);
+  boost::crc_32_type sum(remainder);
+  sum.process_bytes(bytes.data(), bytes.size());
+  return sum.checksum();
+}
+
+/// The product of two polynomials modulo that of CRC-32. The highest bit is the constant term.
+inline std::uint32_t crc_product(std::uint32_t a, std::uint32_t b) {
+  std::uint32_t product = 0;
+  for (; a != 0; a <<= 1U) {
+    product ^= (a >> 31U) * b;
+    b = (b >> 1U) ^ (b & 1U) * 0xedb88320U;
+  }
+  return product;
+}
+
+/// The checksum of two stretches, one after the other. Neither library has this.
+inline std::uint32_t joined_crc(std::uint32_t first, std::uint32_t second, Int second_length) {
+  std::uint32_t shift = 1U << 23U;  // by one byte
+  for (; first != 0 && second_length > 0; second_length /= 2) {
+    if (second_length % 2 == 1) first = crc_product(first, shift);
+    shift = crc_product(shift, shift);
+  }
+  return first ^ second;
+}
+
+/// The read that completes the entry throws if it is damaged.
+class CheckedStorage final : public Storage {
+ public:
+  CheckedStorage(SharedStorage bytes, std::string name, std::uint32_t checksum)
+      : bytes_(std::move(bytes)), name_(std::move(name)), checksum_(checksum) {}
+
+  Int size() const override { return bytes_->size(); }
+  std::uint64_t digest() const override {
+    return Digest().add(checksum_).add(static_cast<std::uint64_t>(size())).value();
+  }
+
+  void verify() const override {
+    constexpr Int block = 1 << 18;
+    bytes_->verify();
+    const std::lock_guard lock(mutex_);
+    if (runs_.empty()) return;
+    for (Int at = 0; at < size() && covered_ < size();) {
+      const auto next = runs_.lower_bound(at);
+      if (next != runs_.end() && next->first == at) {
+        at = next->second.end;
+        continue;
+      }
+      const Bytes gap = bytes_->read(at, std::min(block, (next != runs_.end() ? next->first : size()) - at));
+      absorb(at, gap);
+      at += gap.length();
+    }
+    compare_if_whole();
+  }
+
+ private:
+  /// A stretch that has been read. It is filed under its start.
+  struct Run {
+    Int end;
+    std::uint32_t crc = 0;
+  };
+
+  /// Beyond that, scattered reads are left to verify().
+  static constexpr std::size_t most_runs = 1 << 14;
+
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    bytes_->read(offset, count, into);
+    const std::lock_guard lock(mutex_);
+    absorb(offset, {into, static_cast<std::size_t>(count)});
+    compare_if_whole();
+  }
+
+  void absorb(Int offset, ByteSpan bytes) const {
+    const Int end = offset + std::ssize(bytes);
+    for (Int at = offset; at < end && covered_ < size();) {
+      const auto next = runs_.upper_bound(at);
+      Run* run = next != runs_.begin() ? &std::prev(next)->second : nullptr;
+      if (run == nullptr || run->end < at) {
+        if (at > 0 && runs_.size() >= most_runs) return;
+        run = &runs_.emplace(at, Run{at}).first->second;
+      }
+      if (run->end == at) {
+        const Int count = (next != runs_.end() ? std::min(next->first, end) : end) - at;
+        run->crc = extended_crc(run->crc, {bytes.data() + (at - offset), static_cast<std::size_t>(count)});
+        run->end += count;
+        covered_ += count;
+      }
+      at = run->end;
+    }
+  }
+
+  void compare_if_whole() const {
+    if (covered_ < size() || runs_.empty()) return;
+    std::uint32_t crc = 0;
+    for (const auto& [start, run] : runs_) crc = joined_crc(crc, run.crc, run.end - start);
+    if (crc != checksum_)
+      fail_with<FileError>({"the entry ", name_, " is damaged: its checksum is wrong; copy or save the file again"});
+    runs_.clear();
+  }
+
+  SharedStorage bytes_;
+  std::string name_;
+  std::uint32_t checksum_;
+  mutable std::mutex mutex_;
+  mutable std::map<Int, Run> runs_;  // empty until the first read, and once the checksum is found right
+  mutable Int covered_ = 0;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/archive/inflater.hpp
+// Inflates the deflated entries of one archive. That needs zlib: define LOWERING_WITH_ZLIB and link it.
+//
+// The first few megabytes stay in memory and the rest goes to a temporary file, so memory does not grow with the model.
+
+
+#ifdef LOWERING_WITH_ZLIB
+#include <zlib.h>
+#endif
+
+namespace lowering::detail {
+
+struct Deflated {
+  std::string name;
+  SharedStorage packed;
+  Int size, checksum;
+};
+
+/// No inline definition depends on the macro; see os.hpp.
+inline void (*offered_inflate)(const Deflated&, Callback<void(ByteSpan)>) = nullptr;
+
+#ifdef LOWERING_WITH_ZLIB
+
+inline void inflate_with_zlib(const Deflated& entry, Callback<void(ByteSpan)> take) {
+  constexpr Int block = 1 << 18;
+  z_stream stream{};
+  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_streamp)> ends_the_stream(&stream, &inflateEnd);
+  Bytes input;
+  Bytes output = Bytes::of_length(std::min(block, entry.size + 1));
+  uLong checksum = 0;
+  Int read = 0, written = 0;
+  for (int status = Z_OK; status != Z_STREAM_END;) {
+    if (stream.avail_in == 0) {
+      input = entry.packed->read(read, std::min(block, entry.packed->size() - read));
+      read += input.length();
+      stream.next_in = reinterpret_cast<Bytef*>(input.data());
+      stream.avail_in = static_cast<uInt>(input.size());
+    }
+    stream.next_out = reinterpret_cast<Bytef*>(output.data());
+    stream.avail_out = static_cast<uInt>(output.size());
+    status = inflate(&stream, Z_NO_FLUSH);
+    const ByteSpan made(output.data(), output.size() - stream.avail_out);
+    written += std::ssize(made);
+    require((status == Z_OK || status == Z_STREAM_END) && written <= entry.size,
+            {"the compressed entry ", entry.name, " is damaged"});
+    checksum = crc32(checksum, reinterpret_cast<const Bytef*>(made.data()), static_cast<uInt>(made.size()));
+    take(made);
+  }
+  require(written == entry.size && static_cast<Int>(checksum) == entry.checksum,
+          {"the compressed entry ", entry.name, " is damaged"});
+}
+
+inline const bool offers_zlib = (offered_inflate = &inflate_with_zlib) != nullptr;
+
+#endif
+
+/// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
+inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
+  require(offered_inflate != nullptr,
+          {entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
+  offered_inflate(entry, take);
+}
+
+class Inflater {
+ public:
+  explicit Inflater(Int archive_size) : limit_(limits::inflated_bytes + limits::inflation * archive_size) {}
+
+  SharedStorage operator()(const Deflated& entry) {
+    require(
+        entry.size >= 0 && entry.size <= limit_ - total_,
+        {entry.name, " claims to inflate to ", entry.size, " bytes, past the limit of ", limit_, " for this archive"});
+    total_ += entry.size;
+    return held_ + entry.size <= most_held ? into_memory(entry) : into_file(entry);
+  }
+
+ private:
+  static constexpr Int most_held = 16 << 20;
+
+  SharedStorage into_memory(const Deflated& entry) {
+    held_ += entry.size;
+    Bytes bytes;
+    inflate_entry(entry, [&](ByteSpan part) { bytes.append(part.data(), std::ssize(part)); });
+    return std::make_shared<MemoryStorage>(std::move(bytes));
+  }
+
+  SharedStorage into_file(const Deflated& entry) {
+    if (!file_) file_ = std::make_shared<TemporaryStorage>();
+    const Int start = file_->size();
+    inflate_entry(entry, [&](ByteSpan part) { file_->append(part); });
+    return std::make_shared<StoragePart>(file_, start, entry.size);
+  }
+
+  Int limit_;
+  Int total_ = 0, held_ = 0;
+  std::shared_ptr<TemporaryStorage> file_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// Reads little-endian fields off the front of some bytes.
+class ByteCursor {
+ public:
+  ByteCursor(ByteSpan bytes, const char* what) : rest_(bytes), what_(what) {}
+
+  bool at_end() const { return rest_.empty(); }
+  Int left() const { return std::ssize(rest_); }
+
+  ByteSpan take(Int count) {
+    require(count >= 0 && count <= left(), {what_, " is cut short"});
+    const ByteSpan taken = rest_.first(static_cast<std::size_t>(count));
+    rest_ = rest_.subspan(taken.size());
+    return taken;
+  }
+
+  Int number(Int bytes) {
+    Int value = 0;
+    std::memcpy(&value, take(bytes).data(), static_cast<std::size_t>(bytes));
+    return value;
+  }
+
+  std::string string(Int length) {
+    return {reinterpret_cast<const char*>(take(length).data()), static_cast<std::size_t>(length)};
+  }
+
+ private:
+  ByteSpan rest_;
+  const char* what_;
+};
+
+class Zip {
+ public:
+  /// A zip inside another shares that one's limits.
+  explicit Zip(SharedStorage file, const Zip* outer = nullptr)
+      : file_(std::move(file)),
+        inflate_(outer != nullptr ? outer->inflate_ : std::make_shared<Inflater>(file_->size())) {
+    const Bytes directory = read_directory();
+    for (ByteCursor cursor(directory, "the zip directory"); !cursor.at_end();) read_entry(cursor);
+  }
+
+  bool has(const std::string& name) const { return entries_.contains(name); }
+
+  /// In the order of the archive.
+  const List<std::string>& names() const { return names_; }
+
+  /// Each entry is opened once, so that views of it share their storage.
+  SharedStorage open(const std::string& name, Int most_bytes = INT64_MAX) {
+    require(has(name), {"the archive has no entry ", name});
+    Entry& entry = entries_[name];
+    require(std::max(entry.size, entry.packed_size) <= most_bytes,
+            {name, " is past the limit of ", most_bytes, " bytes"});
+    if (entry.opened) return entry.opened;
+
+    const Bytes header = file_->read(entry.header_offset, 30);
+    require(load<std::uint32_t>(header.data()) == 0x04034b50, {"the header of ", name, " is damaged"});
+    const Int start =
+        entry.header_offset + 30 + load<std::uint16_t>(header.data(), 13) + load<std::uint16_t>(header.data(), 14);
+    const SharedStorage packed = std::make_shared<StoragePart>(file_, start, entry.packed_size);
+    require((entry.flags & 1) == 0, {name, " is encrypted"});
+    require(entry.method == stored || entry.method == deflated,
+            {name, " uses compression method ", entry.method, "; only deflate is read"});
+    if (entry.method == deflated) return entry.opened = (*inflate_)({name, packed, entry.size, entry.checksum});
+    if (entry.checksum == 0) return entry.opened = packed;  // torch.save can be told to compute none
+    return entry.opened = std::make_shared<CheckedStorage>(packed, name, static_cast<std::uint32_t>(entry.checksum));
+  }
+
+ private:
+  static constexpr Int stored = 0, deflated = 8;
+  static constexpr Int in_zip64_field = 0xffffffff;
+
+  struct Entry {
+    Int flags, method, checksum, packed_size, size, header_offset;
+    SharedStorage opened;
+  };
+
+  Bytes read_directory() const {
+    constexpr Int record = 22, locator = 20, longest_comment = 0xffff;
+    const Int length = std::min(file_->size(), locator + record + longest_comment);
+    const Bytes tail = file_->read(file_->size() - length, length);
+    Int end = length - record;
+    while (end >= 0 && load<std::uint32_t>(tail.data() + end) != 0x06054b50) --end;
+    require(end >= 0, {"the archive has no end: it is truncated, perhaps by a download that did not finish"});
+
+    Int size = load<std::uint32_t>(tail.data() + end + 12);
+    Int offset = load<std::uint32_t>(tail.data() + end + 16);
+    if (end >= locator && load<std::uint32_t>(tail.data() + end - locator) == 0x07064b50) {
+      const Bytes end64 = file_->read(load<Int>(tail.data() + end - 12), 56);
+      require(load<std::uint32_t>(end64.data()) == 0x06064b50, {"the zip64 directory is damaged"});
+      size = load<Int>(end64.data(), 5);
+      offset = load<Int>(end64.data(), 6);
+    }
+    require(size <= limits::json_bytes, {"the zip directory is past the limit of ", limits::json_bytes, " bytes"});
+    return file_->read(offset, size);
+  }
+
+  void read_entry(ByteCursor& cursor) {
+    require(cursor.number(4) == 0x02014b50, {"the zip directory is damaged"});
+    Entry entry{};
+    cursor.take(4);  // versions
+    entry.flags = cursor.number(2);
+    entry.method = cursor.number(2);
+    cursor.take(4);  // time
+    entry.checksum = cursor.number(4);
+    entry.packed_size = cursor.number(4);
+    entry.size = cursor.number(4);
+    const Int name_length = cursor.number(2);
+    const Int extra_length = cursor.number(2);
+    const Int comment_length = cursor.number(2);
+    cursor.take(8);  // disk and attributes
+    entry.header_offset = cursor.number(4);
+    std::string name = cursor.string(name_length);
+    std::replace(name.begin(), name.end(), '\\', '/');  // as some Windows tools write it
+    read_wide_fields(ByteCursor(cursor.take(extra_length), "a zip entry"), entry);
+    cursor.take(comment_length);
+    if (entries_.insert(name, entry)) names_.push_back(std::move(name));
+  }
+
+  static void read_wide_fields(ByteCursor extra, Entry& entry) {
+    while (extra.left() >= 4) {
+      const Int tag = extra.number(2);
+      ByteCursor fields(extra.take(extra.number(2)), "a zip64 entry");
+      for (Int* field : {&entry.size, &entry.packed_size, &entry.header_offset}) {
+        if (tag == 1 && *field == in_zip64_field) *field = fields.number(8);
+      }
+    }
+  }
+
+  SharedStorage file_;
+  std::shared_ptr<Inflater> inflate_;
+  Dictionary<std::string, Entry> entries_;
+  List<std::string> names_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+namespace detail {
+
+/// What stands after a key in the Python dictionary that heads a .npy file, from `open` up to `close`.
+inline std::string_view npy_field(std::string_view header, std::string_view key, char open, char close) {
+  const std::size_t at = header.find(key);
+  const std::size_t start = at == std::string_view::npos ? at : header.find(open, at + key.size());
+  const std::size_t end = start == std::string_view::npos ? start : header.find(close, start + 1);
+  require(end != std::string_view::npos, {"its header has no ", key});
+  return header.substr(start + 1, end - start - 1);
+}
+
+inline DType npy_dtype(std::string_view description) {
+  constexpr std::array<std::pair<std::string_view, DType>, 9> known{{{"|b1", DType::Bool},
+                                                                     {"|u1", DType::UInt8},
+                                                                     {"|i1", DType::Int8},
+                                                                     {"<i2", DType::Int16},
+                                                                     {"<i4", DType::Int32},
+                                                                     {"<i8", DType::Int64},
+                                                                     {"<f2", DType::Float16},
+                                                                     {"<f4", DType::Float32},
+                                                                     {"<f8", DType::Float64}}};
+  for (const auto& [name, dtype] : known) {
+    if (name == description) return dtype;
+  }
+  fail({"its dtype '", description, "' is not a plain little-endian number; convert it with astype('float32')"});
+}
+
+inline Ints npy_shape(std::string_view rest) {
+  Ints shape;
+  for (std::size_t digit = rest.find_first_not_of(", "); digit != std::string_view::npos;
+       digit = rest.find_first_not_of(", ")) {
+    const auto [end, error] = std::from_chars(rest.data() + digit, rest.data() + rest.size(), shape.emplace_back());
+    require(error == std::errc{} && shape.length() <= limits::rank, {"its shape is malformed"});
+    rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
+  }
+  return shape;
+}
+
+struct NpyFile {
+  std::string header;
+  SharedStorage data;
+};
+
+inline NpyFile split_npy(const SharedStorage& file) {
+  const Bytes start = file->read(0, std::min<Int>(file->size(), 1 << 16));
+  ByteCursor cursor(start, "its header");
+  require(cursor.string(6) == "\x93NUMPY", {"it is not a NumPy array"});
+  const Int length_bytes = (cursor.number(2) & 0xff) == 1 ? 2 : 4;
+  const std::string header = cursor.string(cursor.number(length_bytes));
+  const Int offset = start.length() - cursor.left();
+  return {header, std::make_shared<StoragePart>(file, offset, file->size() - offset)};
+}
+
+inline LazyTensor read_npy(const SharedStorage& file) {
+  const auto [header, data] = split_npy(file);
+  const DType dtype = npy_dtype(npy_field(header, "'descr'", '\'', '\''));
+  const Ints shape = npy_shape(npy_field(header, "'shape'", '(', ')'));
+  if (npy_field(header, "'fortran_order'", ':', ',').find("True") == std::string_view::npos)
+    return {data, dtype, shape, contiguous_strides(shape)};
+  return {data, dtype, shape, contiguous_strides(shape.reversed()).reversed()};
+}
+
+}  // namespace detail
+
+/// In the order in which they were saved. They are read when they are used.
+inline List<NamedTensor> read_npz(const SharedStorage& file) {
+  require(file->size() >= 2 && file->read(0, 2) == Bytes{std::byte{'P'}, std::byte{'K'}},
+          {"the samples are not an .npz file; write them with numpy.savez"});
+  detail::Zip zip(file);
+  List<NamedTensor> arrays;
+  for (const std::string& name : zip.names()) {
+    require(name.ends_with(".npy"),
+            {"the samples hold ", name, ", which is not an array; write them with numpy.savez"});
+    try {
+      arrays.push_back({name.substr(0, name.size() - 4), detail::read_npy(zip.open(name))});
+    } catch (const Error& error) {
+      fail({"the samples in ", name, ": ", error.what()});
+    }
+  }
+  return arrays;
+}
+
+inline List<NamedTensor> read_npz(const std::filesystem::path& path) {
+  return read_npz(std::make_shared<detail::FileStorage>(path));
+}
+
+}  // namespace lowering
+
+// ---- include/lowering/support/process.hpp
+// Runs another program, with no shell in between.
+
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+
+#ifdef _WIN32
+#include <process.h>
+#else
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+extern "C" char**
+    environ;  // NOLINT(readability-redundant-declaration, *-non-const-global-variables): not every system declares it
+#endif
+
+namespace lowering::detail {
+
+/// A new folder that is removed with all in it.
+class TemporaryFolder {
+ public:
+  TemporaryFolder() {
+    std::random_device random;
+    do {
+      path_ = std::filesystem::temp_directory_path() / ("lowering-" + std::to_string(random()));
+    } while (!std::filesystem::create_directory(path_));
+    std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+struct ProcessOutcome {
+  std::error_code start;  ///< why it could not be started
+  bool succeeded = false;
+};
+
+inline List<char*> pointers_to(List<std::string>& words) {
+  List<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+#ifdef _WIN32
+
+/// Windows hands a program one line, which that splits at blanks outside quotes.
+inline std::string quoted_for_windows(const std::string& word) {
+  std::string quoted = "\"";
+  std::size_t backslashes = 0;
+  for (const char letter : word) {
+    if (letter == '"') quoted.append(backslashes + 1, '\\');
+    backslashes = letter == '\\' ? backslashes + 1 : 0;
+    quoted += letter;
+  }
+  return quoted.append(backslashes, '\\') + '"';
+}
+
+/// What it prints goes to the console.
+inline ProcessOutcome run_process(List<std::string> command, const std::filesystem::path& /*log*/) {
+  const std::string program = command[0];
+  for (std::string& word : command) word = quoted_for_windows(word);
+  const std::intptr_t status = _spawnvp(_P_WAIT, program.c_str(), pointers_to(command).data());
+  return {status == -1 ? std::error_code(errno, std::generic_category()) : std::error_code(), status == 0};
+}
+
+#else
+
+/// What it prints goes to `log`.
+inline ProcessOutcome run_process(List<std::string> command, const std::filesystem::path& log) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, 1, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_adddup2(&files, 1, 2);
+  pid_t child = 0;
+  const int failure = posix_spawnp(&child, command[0].c_str(), &files, nullptr, pointers_to(command).data(), environ);
+  posix_spawn_file_actions_destroy(&files);
+  if (failure != 0) return {{failure, std::generic_category()}};
+  int status = -1;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return {{}, status == 0};
+}
+
+#endif
+
+}  // namespace lowering::detail
+
+namespace lowering::executorch {
+
+namespace detail {
+
+class EthosUPayload {
+ public:
+  explicit EthosUPayload(const std::filesystem::path& npz)
+      : zip_(std::make_shared<lowering::detail::FileStorage>(npz)) {
+    add_block("vela_bin_stream", {});
+    add_block("cmd_data", raw("cmd_data"));
+    add_block("weight_data", raw("weight_data"));
+    add_block("scratch_size", as_int32({array("scratch_shape").integer(0)}));
+    add_block("inputs", ends("input"));
+    add_block("outputs", ends("output"));
+    add_block("vela_end_stream", {});
+  }
+
+  const Bytes& bytes() const { return bytes_; }
+
+  /// The runtime copies the delegate's arguments to and from these places, one for one.
+  void require_ends(const std::string& side, const Values& values) {
+    const Tensor shapes = array(side + "_shape"), widths = array(side + "_elem_size");
+    require(widths.count() == values.length(),
+            {"Vela's output has ", widths.count(), " ", side, "s, but the region has ", values.size()});
+    for (Int i = 0; i < values.length(); ++i) {
+      Int bytes = widths.integer(i);
+      for (const Int axis : iota(rank)) bytes *= shapes.integer(i * rank + axis);
+      require(bytes == bytes_of(values[i].type().storage(), element_count(values[i].shape()).fixed()),
+              {"Vela's ", side, " ", i, " has ", bytes, " bytes, but should be ", values[i].type()});
+    }
+  }
+
+ private:
+  static constexpr Int rank = 6, alignment = 16;
+
+  static Bytes as_int32(const Ints& numbers) {
+    wire::int32s(numbers);  // throws unless they fit
+    return to_bytes(Tensor::of_integers(numbers, DType::Int32));
+  }
+
+  SharedStorage entry(const std::string& name) {
+    require(zip_.names().contains(name + ".npy"), {"Vela's output has no ", name});
+    return zip_.open(name + ".npy");
+  }
+
+  Tensor array(const std::string& name) { return lowering::detail::read_npy(entry(name)).load(); }
+
+  Bytes raw(const std::string& name) {
+    const SharedStorage data = lowering::detail::split_npy(entry(name)).data;
+    return data->read(0, data->size());
+  }
+
+  Bytes ends(const std::string& side) {
+    const Tensor shapes = array(side + "_shape"), widths = array(side + "_elem_size");
+    const Tensor offsets = array(side + "_offset"), regions = array(side + "_region");
+    const Int count = widths.count();
+    require(shapes.count() == count * rank && offsets.count() == count && regions.count() == count,
+            {"Vela's output does not describe each ", side, " by six sizes; Vela 5 does"});
+    Ints fields{count};
+    for (const Int i : iota(count)) {
+      for (const Int axis : iota(rank)) fields.push_back(shapes.integer(i * rank + axis));
+      fields.append({widths.integer(i), offsets.integer(i), regions.integer(i)});
+    }
+    return as_int32(fields);
+  }
+
+  /// The name, the length and the data are each filled up with zeros.
+  void add_block(std::string_view name, const Bytes& data) {
+    const auto letters = std::as_bytes(std::span(name));
+    for (const Bytes& part : {Bytes(letters.begin(), letters.end()), as_int32({data.length()}), data}) {
+      bytes_.append(part);
+      bytes_.extend_to(lowering::detail::ceil_quotient(bytes_.length(), alignment) * alignment);
+    }
+  }
+
+  lowering::detail::Zip zip_;
+  Bytes bytes_;
+};
+
+/// The end of what a program printed, on one line.
+inline std::string last_words(const std::filesystem::path& log) {
+  constexpr std::size_t most = 600;
+  std::ifstream file(log);
+  std::string words;
+  for (std::string word; file >> word;) words += " " + word;
+  return words.size() > most ? " ..." + words.substr(words.size() - most) : words;
+}
+
+}  // namespace detail
+
+/// Writes a region as TOSA for `Npu`, and runs Vela on it. The user's options come after `defaults`, and so win.
+template <class Npu>
+Bytes ethos_u_payload(const Graph& region, const List<std::string>& defaults, const WriteOptions& options) {
+  require(!options.vela.empty(), {"no program is given for Vela"});
+  const lowering::detail::TemporaryFolder folder;
+  const std::filesystem::path tosa = folder.path() / "region.tosa", log = folder.path() / "log",
+                              raw = folder.path() / "region_vela.npz";
+  {
+    FileSink file(tosa);
+    serialize<Npu>(region, file);
+  }
+  const List<std::string> ours{"--output-format=raw", "--output-dir=" + folder.path().string(), tosa.string()};
+  const auto [start, succeeded] =
+      lowering::detail::run_process(options.vela.first(1) + defaults + options.vela.from(1) + ours, log);
+  if (start) {
+    lowering::detail::fail_with<FileError>({"cannot start ", options.vela[0], ": ", start.message(),
+                                            "; install Vela with `pip install ethos-u-vela`, or give --vela PROGRAM"});
+  }
+  if (!succeeded || !std::filesystem::exists(raw))
+    lowering::detail::fail_with<FileError>({"Vela failed:", detail::last_words(log)});
+  detail::EthosUPayload payload(raw);
+  payload.require_ends("input", region.inputs());
+  payload.require_ends("output", region.output_values());
+  return payload.bytes();
+}
+
+}  // namespace lowering::executorch
+
+namespace lowering {
+
+/// The delegate, as a device for partition(). `Npu` is EthosU55 or EthosU85.
+template <class Npu>
+struct EthosUDelegate {
+  static constexpr const char* name = "the NPU";
+
+  using accepts = Without<typename Npu::accepts, ControlFlowOps>;
+  using rejects = Without<typename Npu::rejects, BeyondEthosU55>;
+
+  static std::string why_not(const Node& node) {
+    const Values values = node.operands() + node.results();
+    if (ranges::any_of(values, [](Value x) { return is_float(x.type().storage()); })) return "it has no floats";
+    if (ranges::any_of(values, [](Value x) { return x.shape().contains(0); })) return "it takes nothing that is empty";
+    if (ranges::all_of(node.operands(), &is_constant)) return "it takes no op on constants alone";
+    const std::string lack = std::is_same_v<Npu, EthosU55> ? detail::lack_of_u55(node) : detail::lack_of_pool(node);
+    return lack.empty() ? lack : "it " + lack;
+  }
+};
+
+/// The program is lowered as for the NPU alone, but floats may remain.
+template <class Npu>
+struct ExecuTorchWith : executorch::Encoders<> {
+  using accepts = Set<typename Npu::accepts, Region>;
+  using rejects = typename EthosUDelegate<Npu>::rejects;
+  using avoids = typename Npu::avoids;
+  using needs = typename Npu::needs;
+
+  static constexpr TargetLimits limits = Npu::limits;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = Npu::dtypes();
+    policy.floats.push_back({DType::Float16, DType::Float32});
+    policy.integers_only = false;
+    return policy;
+  }
+
+  using Encoders::encode;
+
+  static void encode(Match<Region> region, Writer& w) {
+    const Bytes payload = executorch::ethos_u_payload<Npu>(*region->body, vela_options(), *w.job().options);
+    add_delegate(region, "EthosUBackend", payload, w);
+  }
+
+ private:
+  /// Those of the boards that ExecuTorch's examples are for.
+  static List<std::string> vela_options() {
+    if (std::is_same_v<Npu, EthosU55>) {
+      return {"--accelerator-config=ethos-u55-128", "--config=Arm/vela.ini",
+              "--system-config=Ethos_U55_High_End_Embedded", "--memory-mode=Shared_Sram"};
+    }
+    return {"--accelerator-config=ethos-u85-256", "--config=Arm/vela.ini", "--system-config=Ethos_U85_SYS_DRAM_Mid",
+            "--memory-mode=Sram_Only"};
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/exynos_options.hpp
+// The compile options that Samsung's compiler reads beside a model: a FlatBuffer of their own, with the extension
+// .eeto.
+
+
+namespace lowering {
+
+struct ExynosOptions {
+  enum class Chipset : std::int32_t { Undefined = 0, E9955 = 9955, E9965 = 9965 };  ///< Exynos 2500 and 2600
+  enum class PerformanceMode : std::int8_t { Default, High };                       ///< High is experimental
+
+  Chipset chipset = Chipset::Undefined;
+  PerformanceMode performance_mode = PerformanceMode::Default;
+};
+
+inline Written serialize(const ExynosOptions& options, Sink& sink) {
+  return write_flatbuffer(options, "EETO", Blobs(), sink);
+}
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/target.hpp
+// A target as a run-time value: a checked pipeline and a serializer.
+
+#include <functional>
+#include <string>
+
+
+namespace lowering {
+
+struct Target {
+  std::string name;
+  std::string extension;  ///< of its files, with the dot
+  std::function<Lowering(const LoweringOptions&)> lowering;
+  Written (*write)(const List<EntryPoint>&, Sink&, const WriteOptions&);
+  std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
+  bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
+  std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
+};
+
+/// A target that writes with serialize<Backend>.
+template <class Backend>
+Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
+  return {std::move(name), std::move(extension), std::move(lowering), &serialize<Backend>};
+}
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/tflite_gpu.hpp
+// The target for LiteRT's GPU accelerator: a TFLite file that it takes whole, and that bears float16.
+
+
+namespace lowering {
+
+struct TfLiteGpu : TfLite {
+  using accepts = Set<Without<TfLite::accepts, cpu_ops, DynamicOps, Pow>, PowOfPositive, NhwcResizeNearest>;
+  using rejects = Set<detail::RejectedByDevices, IntegerCumSum>;
+  using avoids =
+      Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WriteThroughSharedView, WeightBeyondABuffer,
+          BeyondHalfPrecision>;  // NaN is left to the device
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = TfLite::dtypes();
+    policy.integers = {{DType::Int64, DType::Int32}, {DType::Int16, DType::Int32}};
+    policy.kernels =
+        integer_kernels<Set<int8_kernels, NhwcResizeNearest>, Set<>>(true, &detail::litert_objection_to_scales);
+    return policy;
+  }
+
+  using TfLite::encode;
+
+  static void encode(Match<Expand> wide, Writer& w) { add_tile(wide, w); }
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/tflite_micro.hpp
+// The target for TFLite Micro: its kernels and dtypes as of tensorflow/tflite-micro at 90b983c2, and a memory plan.
+
+
+// ---- include/lowering/backends/tflite/micro.hpp
+// What TFLite Micro reads beside the graph, and what its user must set up for a model.
+
 
 namespace lowering::tflite {
 
@@ -27556,13 +33626,11 @@ struct BeyondTfLiteMicro : Form<AnyOp> {
 };
 
 struct TfLiteMicro : TfLite {
-  using accepts =
-      Set<Without<TfLite::accepts, DynamicOps, IntegerWeightOps, WidenWeights, Pow, FloorDiv, Gelu, TopK, Prod>,
-          NhwcResizeNearest>;
-  using rejects =
-      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
-          HighRankPermute<4>, GroupedConvolution, IntegerWhere, IntegerArgMax, IntegerCumSum, BoolMovement,
-          PerChannelDequantize, CatAbove<10>, BeyondTfLiteMicro>;
+  using accepts = Set<
+      Without<TfLite::accepts, cpu_ops, DynamicOps, IntegerWeightOps, WidenWeights, Pow, FloorDiv, Gelu, TopK, Prod>,
+      NhwcResizeNearest>;
+  using rejects = Set<detail::RejectedByDevices, GroupedConvolution, IntegerWhere, IntegerArgMax, IntegerCumSum,
+                      BoolMovement, PerChannelDequantize, CatAbove<10>, BeyondTfLiteMicro>;
   using refuses = Set<WidenWeights, BeyondTfLiteMicro>;
   using avoids = Set<InexactRoot, ArgMaxOfPossibleNan, PowerWithoutKernel>;
 
@@ -27612,12 +33680,11 @@ namespace lowering {
 namespace detail {
 
 struct Vendor : TfLite {
-  using common = Set<Without<TfLite::accepts, DynamicOps, ControlFlowOps, Prod, IntegerWeightOps>, RmsNormComposite>;
-  using rejects =
-      Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>,
-          HighRankPermute<4>>;
+  using common =
+      Set<Without<TfLite::accepts, cpu_ops, DynamicOps, ControlFlowOps, Prod, IntegerWeightOps>, RmsNormComposite>;
+  using rejects = RejectedByDevices;
 
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, WriteThroughSharedView>;  // NaN is left to the device
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, WriteThroughSharedView>;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
@@ -27656,6 +33723,7 @@ struct Vendor : TfLite {
 
 }  // namespace detail
 
+/// For Samsung's LiteRT plugin.
 struct Exynos : detail::Vendor {
   using accepts = Without<common, Neg, Round, LessEqual, LogicalNot, LogicalOr, TopK, UpdateSlice>;
 
@@ -27664,6 +33732,7 @@ struct Exynos : detail::Vendor {
   using clamps_after = Set<Linear, NhwcConvolutions, Add>;
 };
 
+/// For Qualcomm's LiteRT plugin.
 struct Qualcomm : detail::Vendor {
   using accepts = Set<common, GroupNormComposite>;
   using avoids = Set<Vendor::avoids, GeneralUpdateSlice, IntegerPad>;
@@ -27673,9 +33742,19 @@ struct Qualcomm : detail::Vendor {
 
 namespace lowering {
 
+/// A target with the stock pipeline for its backend.
 template <class Backend>
 Target stock_target(std::string name, std::string extension) {
   return make_target<Backend>(std::move(name), std::move(extension), &stock_lowering<Backend>);
+}
+
+/// A .pte, in which `Device` runs the regions that it takes.
+template <class Runtime, class Device>
+Target executorch_target(std::string name) {
+  Target target = make_target<Runtime>(std::move(name), ".pte", &delegating_lowering<Runtime, Device>);
+  target.keeps_state = true;
+  target.sole_entry = "forward";
+  return target;
 }
 
 /// The first with an extension is the one that the extension stands for. A name may come with several extensions.
@@ -27697,7 +33776,10 @@ List<Target> stock_targets() {
           stock_target<Dependent<TfLiteGpu, Deferred>>("tflite-gpu", ".tflite"),
           micro,
           stock_target<Dependent<EthosU55TfLite, Deferred>>("ethos-u55", ".tflite"),
-          stock_target<Dependent<EthosU85TfLite, Deferred>>("ethos-u85", ".tflite")};
+          stock_target<Dependent<EthosU85TfLite, Deferred>>("ethos-u85", ".tflite"),
+          executorch_target<Dependent<ExecuTorch, Deferred>, Xnnpack>("executorch"),
+          executorch_target<Dependent<ExecuTorchWith<EthosU55>, Deferred>, EthosUDelegate<EthosU55>>("ethos-u55"),
+          executorch_target<Dependent<ExecuTorchWith<EthosU85>, Deferred>, EthosUDelegate<EthosU85>>("ethos-u85")};
 }
 
 }  // namespace lowering
@@ -27751,6 +33833,25 @@ List<Target> stock_targets() {
 #include <string>
 
 
+// ---- include/lowering/pt2/import/open_size.hpp
+// PyTorch records a new symbol for a size that depends on the data. Until the operator's spelling has said what that
+// size is, it is open: it has a name that no other symbol can have.
+
+
+namespace lowering::detail {
+
+inline Size open_size(const Size& symbol) { return Size::symbol("?" + to_string(symbol), 2, {0, symbol.range().high}); }
+
+inline bool is_open(const Size& size) {
+  const List<std::string> names = symbols_of(size);
+  return std::any_of(names.begin(), names.end(), [](const std::string& name) { return name.starts_with('?'); });
+}
+
+/// PyTorch's name for it.
+inline std::string name_of_open(const Size& size) { return to_string(size).substr(1); }
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 /// How a tensor lies in memory when PyTorch runs the program, in elements.
@@ -27765,8 +33866,13 @@ class Speller : public AnyBuilder {
   using ReadArguments = detail::Callback<void(const Fields&)>;
 
   /// It refers to its arguments, which must outlive it.
-  Speller(AnyBuilder builder, const Types& recorded, ReadArguments read, detail::Callback<Placement()> placement)
-      : AnyBuilder(builder), recorded_(&recorded), read_(read), placement_(placement) {}
+  Speller(AnyBuilder builder, const Types& recorded, ReadArguments read, detail::Callback<Placement()> placement,
+          ReadArguments read_imaginary = {})
+      : AnyBuilder(builder),
+        recorded_(&recorded),
+        read_(read),
+        read_imaginary_(read_imaginary),
+        placement_(placement) {}
 
   /// Of the first operand.
   Placement placement() const { return placement_(); }
@@ -27787,9 +33893,28 @@ class Speller : public AnyBuilder {
     return args;
   }
 
+  /// For a complex spelling: the arguments again, with the imaginary part of each tensor. That of a real one is zero.
+  template <class Args>
+  Args imaginary_arguments() const {
+    Args args{};
+    read_imaginary_(fields_of(args));
+    return args;
+  }
+
+  /// The size that is `count` at run time, an integer of rank 0 that is at most `bound`. `recorded` is PyTorch's name
+  /// for that size, from recorded().
+  Size size_from(Value count, const Size& recorded, const Size& bound) const {
+    if (!detail::is_open(recorded)) return recorded;
+    const double most = std::min(recorded.range().high, bound.range().high);
+    const Int in_example = std::min(bound.in_example(), detail::truncate(most));
+    Size size = Size::symbol(detail::name_of_open(recorded), in_example, {0, most});
+    make<DefineSize>({cast(*this, count, DType::Int32), size});
+    return size;
+  }
+
  private:
   const Types* recorded_;
-  ReadArguments read_;
+  ReadArguments read_, read_imaginary_;
   detail::Callback<Placement()> placement_;
 };
 
@@ -27799,6 +33924,7 @@ enum class Aliasing : std::uint8_t {
   Always,
   EachOperand,  ///< result i is a view of tensor operand i, as in broadcast_tensors
   IfPossible,   ///< as reshape and contiguous: the recorded strides tell
+  Unfollowed,   ///< it does, but after a write to either, the other cannot be read
 };
 
 namespace detail {
@@ -27811,6 +33937,13 @@ template <class Args, class Result>
   return Values{reinterpret_cast<Result (*)(const Args&, const Speller&)>(spell)(b.arguments<Args>(), b)};
 }
 
+template <class Args>
+[[gnu::cold]] Values call_complex_spelling(ErasedSpelling spell, const Speller& b) {
+  const auto real = b.arguments<Args>();
+  return reinterpret_cast<Values (*)(const Args&, const Args&, const Speller&)>(spell)(
+      real, b.imaginary_arguments<Args>(), b);
+}
+
 template <class Op>
 Values spell_as_node(const typename Op::Args& args, const Speller& b) {
   return b.make_all<Op>(args);
@@ -27821,6 +33954,7 @@ struct Spelling {
   ErasedSpelling erased = nullptr;
   Aliasing aliasing = Aliasing::Never;
   std::string refusal = {};
+  bool is_by_parts = false;  ///< of a complex one: whether the real spelling does, for each part in turn
 
   Values spell(const Speller& b) const {
     require(call != nullptr, {refusal});
@@ -27859,12 +33993,25 @@ class Registry {
     add(names, &detail::spell_as_node<Op>);
   }
 
-  /// Operators that cannot be converted, with what to tell the user.
-  void refuse(std::string_view names, const std::string& reason) { insert(names, {.refusal = reason}); }
+  /// How to spell operators where an operand or a result is complex. `spell` gets the arguments with the real parts,
+  /// and with the imaginary ones. It returns one value for each real result, and two for each complex one.
+  template <class Args>
+  void add_complex(std::string_view names, Values (*spell)(const Args& real, const Args& imaginary, const Speller&),
+                   Aliasing aliasing = Aliasing::Never) {
+    insert(complex_, names,
+           {&detail::call_complex_spelling<Args>, reinterpret_cast<detail::ErasedSpelling>(spell), aliasing});
+  }
 
-  const detail::Spelling* find(const std::string& op, const std::string& overload) const {
-    const detail::Spelling* exact = spellings_.find(op + "." + overload);
-    return exact != nullptr ? exact : spellings_.find(op);
+  /// Operators that do to each part of a complex tensor what they do to a real one, as views and sums do.
+  void add_by_parts(std::string_view names) { insert(complex_, names, {.is_by_parts = true}); }
+
+  /// Operators that cannot be converted, with what to tell the user.
+  void refuse(std::string_view names, const std::string& reason) { insert(spellings_, names, {.refusal = reason}); }
+
+  const detail::Spelling* find(const std::string& op, const std::string& overload, bool is_complex = false) const {
+    const Spellings& all = is_complex ? complex_ : spellings_;
+    const detail::Spelling* exact = all.find(op + "." + overload);
+    return exact != nullptr ? exact : all.find(op);
   }
 
   /// Of the operators that it spells, sorted.
@@ -27873,18 +34020,23 @@ class Registry {
     for (const auto& [name, spelling] : spellings_) {
       if (spelling.call != nullptr) all.push_back(name);
     }
+    for (const auto& [name, spelling] : complex_) {
+      if (spelling.call != nullptr && !all.contains(name)) all.push_back(name);
+    }
     std::sort(all.begin(), all.end());
     return all;
   }
 
  private:
+  using Spellings = detail::Dictionary<std::string, detail::Spelling>;
+
   /// A name without a namespace is ATen's.
-  void insert(std::string_view names, const detail::Spelling& spelling) {
+  static void insert(Spellings& all, std::string_view names, const detail::Spelling& spelling) {
     for (std::size_t start = 0; start < names.size();) {
       const std::size_t end = std::min(names.find(' ', start), names.size());
       std::string name(names.substr(start, end - start));
       const std::size_t colons = name.find("::");
-      spellings_[colons == std::string::npos ? name.insert(0, "aten.") : name.replace(colons, 2, ".")] = spelling;
+      all[colons == std::string::npos ? name.insert(0, "aten.") : name.replace(colons, 2, ".")] = spelling;
       start = end + 1;
     }
   }
@@ -27892,10 +34044,10 @@ class Registry {
   /// Out of line, or each of the several hundred calls would compile the making and unmaking of a Spelling.
   [[gnu::noinline]] void insert(std::string_view names, decltype(detail::Spelling::call) call,
                                 detail::ErasedSpelling spell, Aliasing aliasing) {
-    insert(names, {call, spell, aliasing});
+    insert(spellings_, names, {call, spell, aliasing});
   }
 
-  detail::Dictionary<std::string, detail::Spelling> spellings_;
+  Spellings spellings_, complex_;
 };
 
 }  // namespace lowering
@@ -27968,6 +34120,14 @@ inline Value wrap_indices(AnyBuilder b, Value index, const Size& length) {
   require(is_integer(index.dtype()), {"indices must be integers, not ", index.dtype()});
   index = cast(b, index, DType::Int32);
   return add(b, index, mul(b, cast(b, less(b, index, 0), DType::Int32), number(b, length, DType::Int32)));
+}
+
+/// Sizes as a vector of int32.
+inline Value size_vector(AnyBuilder b, const Shape& sizes) {
+  if (is_fixed(sizes)) return b.integers(fixed(sizes));
+  Values each;
+  for (const Size& size : sizes) each.push_back(number(b, size, DType::Int32));
+  return stack(b, each, 0);
 }
 
 /// A scalar is treated as a vector of one element by the operators that take an axis.
@@ -28752,6 +34912,10 @@ inline Value overwrite(AnyBuilder b, Value whole, const SliceArgs& cut, Value pa
   for (Int axis = 0; axis < whole.rank(); ++axis) {
     if (!cut.cuts(axis)) continue;
     const Size start = cut.starts[axis], count = cut.sizes[axis], length = whole.size(axis);
+    if (!start.is_fixed() && is_fixed({count, length})) {  // no size depends on where it starts
+      const Value offsets = mul(b, arange(b, count), cut.steps[axis]);
+      return b.make<Scatter>({whole, axis, add(b, offsets, number(b, start, DType::Int32)), part});
+    }
     if (cut.steps[axis] == 1) {
       const Size end = start + count;
       return cat(b, {slice(b, whole, axis, 0, start), part, slice(b, whole, axis, end, length - end)}, axis);
@@ -29697,6 +35861,66 @@ void add_affine_quantization(Registry& r) {
 
 }  // namespace lowering::detail::aten
 
+// ---- include/lowering/pt2/aten/bit_casts.hpp
+// view(dtype). Integers are regrouped by arithmetic, so that holds whatever dtype a target keeps them in.
+
+
+namespace lowering::detail::aten {
+
+inline Formula floored(const Formula& x, Int divisor) { return applied<FloorDiv>(x, divisor); }
+
+/// The number of `dtype` that has the low bits of `x`.
+inline Formula low_bits(const Formula& x, DType dtype) {
+  const Int period = Int{1} << bits_of(dtype);
+  const Formula rest = x - floored(x, period) * period;
+  return dtype == DType::UInt8 ? rest : where(rest < period / 2, rest, rest - period);
+}
+
+/// Each element becomes several, the lowest first.
+inline Value split_bits(AnyBuilder b, Value x, DType dtype) {
+  Formula rest = cast(x, promote(x.dtype(), DType::Int32));
+  Values parts;
+  for (Int bit = 0; bit < bits_of(x.dtype()); bit += bits_of(dtype)) {
+    parts.push_back(cast(low_bits(rest, dtype), dtype)(b));
+    rest = floored(rest, Int{1} << bits_of(dtype));
+  }
+  return parts.size() == 1 ? parts[0] : merge_axes(b, stack(b, parts, -1), x.rank() - 1, x.rank() + 1);
+}
+
+inline Value join_bits(AnyBuilder b, Value x, DType dtype) {
+  const Int period = Int{1} << bits_of(x.dtype()), count = bits_of(dtype) / bits_of(x.dtype());
+  const Shape groups = x.shape().with(x.rank() - 1, floor_div(x.size(-1), count)) + Shape{count};
+  const Values parts = unbind(b, reshape(b, cast(b, x, promote(dtype, DType::Int32)), groups), -1);
+  Formula total = where(parts.back() < period / 2, parts.back(), parts.back() - period);
+  for (const Value part : parts.reversed().from(1)) total = total * period + where(part < 0, part + period, part);
+  return cast(total, dtype)(b);
+}
+
+struct ViewAsArgs {
+  Value self;
+  DType dtype;
+};
+
+inline Value spell_bit_cast(const ViewAsArgs& args, const Speller& b) {
+  if (args.dtype == args.self.dtype()) return args.self;
+  for (const DType dtype : {args.self.dtype(), args.dtype}) {
+    require(dtype == DType::Float32 || is_integer(dtype) || (dtype == DType::Bool && dtype != args.dtype),
+            {"targets do not keep the bits of ", dtype, "; view float32 or integers"});
+  }
+  Value x = is_float(args.self.dtype()) ? b.make<BitCast>({args.self}) : args.self;
+  if (x.dtype() == DType::Bool) x = cast(b, x, DType::UInt8);
+  const DType whole = is_float(args.dtype) ? DType::Int32 : args.dtype;
+  if (whole != x.dtype()) x = bits_of(whole) <= bits_of(x.dtype()) ? split_bits(b, x, whole) : join_bits(b, x, whole);
+  return is_float(args.dtype) ? b.make<BitCast>({x}) : x;
+}
+
+template <class Deferred = void>
+void add_bit_casts(Registry& r) {
+  r.add("view.dtype", &spell_bit_cast, Aliasing::Unfollowed);
+}
+
+}  // namespace lowering::detail::aten
+
 // ---- include/lowering/pt2/aten/bits.hpp
 // Bitwise operators and shifts, in integer arithmetic.
 //
@@ -30005,6 +36229,675 @@ void add_convolutions(Registry& r) {
 
 }  // namespace lowering::detail::aten
 
+// ---- include/lowering/pt2/aten/detection.hpp
+// torchvision's operators for detectors.
+
+
+// ---- include/lowering/pt2/aten/sorting.hpp
+// Sorting and order statistics. NaN sorts above every number, and equal elements keep their order.
+
+
+// ---- include/lowering/pt2/aten/searching.hpp
+// Binary search, and the operators that come down to it or to counting.
+
+
+// ---- include/lowering/pt2/aten/indexing.hpp
+// Indexing by tensors, for reading and for writing.
+
+#include <algorithm>
+
+
+namespace lowering::detail::aten {
+
+/// The offsets of the elements that are not zero. `recorded` is PyTorch's name for their number.
+inline Value nonzero_offsets(const Speller& b, Value x, const Size& recorded) {
+  const Value mask = flatten(b, as_bool(b, x));
+  const Value count = reduce<Sum>(b, cast(b, mask, DType::Int32), {0}, false);
+  return b.make<Nonzero>({mask, b.size_from(count, recorded, mask.size(0))});
+}
+
+/// NumPy's advanced indexing, as a gather or a scatter along one axis of a rearranged tensor.
+class AdvancedIndex {
+ public:
+  /// With `reads`, masks are taken too, since the result then records how many they select.
+  AdvancedIndex(const Speller& b, Value x, const List<OptionalValue>& indices, bool reads = false) {
+    Ints axes;
+    Int next = 0, index_rank = 0;
+    for (const OptionalValue& index : indices) {
+      const Int covered = index && is_mask(*index) ? index->rank() : 1;
+      if (index) axes.append(iota(next, next + covered));
+      if (index) index_rank = std::max(index_rank, is_mask(*index) ? 1 : index->rank());
+      next += covered;
+    }
+    require(next <= x.rank(), {"it has more indices than axes"});
+    require(!axes.empty(), {"it has no index"});
+    require(element_count(x.shape().picked(axes)).in_example() <= std::numeric_limits<std::int32_t>::max(),
+            {"its offsets do not fit in int32"});
+    // Indexed axes that are neighbours stay where they are. Otherwise they go first.
+    const bool adjacent = axes.back() - axes.front() < axes.length();
+    order_ = adjacent ? iota(x.rank()) : axes + other_axes(axes, x.rank());
+    axis_ = adjacent ? axes.front() : 0;
+    std::optional<Size> selected;
+    next = 0;
+    for (const OptionalValue& given : indices) {
+      if (!given) continue;
+      const Size length = is_mask(*given) ? element_count(given->shape()) : x.size(axes[next]);
+      next += is_mask(*given) ? given->rank() : 1;
+      require(reads || !is_mask(*given),
+              {"it writes through a mask and other indices at once; use torch.where instead"});
+      const Value index =
+          is_mask(*given) ? nonzero_offsets(b, *given, selected.value_or(b.recorded().shape[axis_ + index_rank - 1]))
+                          : wrap_indices(b, *given, length);
+      if (is_mask(*given)) selected = index.size(0);
+      offsets_ = offsets_ ? add(b, mul(b, offsets_, number(b, length, DType::Int32)), index) : index;
+    }
+    arranged_ = permute(b, x, order_);
+    merged_ = merge_axes(b, arranged_, axis_, axis_ + axes.length());
+  }
+
+  Value read(AnyBuilder b) const { return gather(b, merged_, axis_, offsets_); }
+
+  Value write(AnyBuilder b, Value values, const std::string& reduce) const {
+    const Value source = merge_axes(b, conformed(b, values, read(b).type()), axis_, axis_ + offsets_.rank());
+    const Value written = b.make<Scatter>({merged_, axis_, flatten(b, offsets_), source, reduce});
+    return permute(b, reshape(b, written, arranged_.shape()), inverse(order_));
+  }
+
+ private:
+  static bool is_mask(Value index) { return index.dtype() == DType::Bool || index.dtype() == DType::UInt8; }
+
+  Ints order_;
+  Int axis_ = 0;
+  Value arranged_, merged_, offsets_;
+};
+
+struct IndexArgs {
+  Value self;
+  List<OptionalValue> indices;
+};
+
+struct IndexPutArgs {
+  Value self;
+  List<OptionalValue> indices;
+  Value values;
+  bool accumulate = false;
+};
+
+inline Value running_count(AnyBuilder b, Value x) { return b.make<CumSum>({cast(b, flatten(b, x), DType::Int32), 0}); }
+
+/// For each element of a mask, how many before it are set. Where it is not set itself, any index that is in range.
+inline Value turns_in_mask(AnyBuilder b, Value mask) {
+  return reshape(b, maximum(b, sub(b, running_count(b, mask), 1), 0), mask.shape());
+}
+
+/// x[..., mask] = values, which has one slice for all that the mask selects, or one for each.
+inline Value put_under_mask(AnyBuilder b, const IndexPutArgs& args, Value mask) {
+  const Int leading = args.indices.length() - 1, trailing = args.self.rank() - leading - mask.rank();
+  require(trailing >= 0, {"its mask has too many axes"});
+  Value values = raise_rank(b, cast(b, args.values, args.self.dtype()), leading + 1 + trailing);
+  while (values.rank() > leading + 1 + trailing) values = squeeze(b, values, 0);
+  if (values.size(leading) == 0) return args.self;
+  if (!never_above(1, values.size(leading))) values = pad_axis(b, values, leading, 0, 1);  // so that index 0 is there
+  const Shape shared = values.shape().first(leading) + Shape::filled(mask.rank(), 1) + values.shape().last(trailing);
+  values = values.size(leading) == 1 ? reshape(b, values, shared) : gather(b, values, leading, turns_in_mask(b, mask));
+  const Value chosen = reshape(b, mask, mask.shape() + Shape::filled(trailing, 1));
+  return where(b, chosen, args.accumulate ? add(b, args.self, values) : values, args.self);
+}
+
+inline Value spell_index_put(const IndexPutArgs& args, const Speller& b) {
+  const OptionalValue mask = args.indices.empty() ? OptionalValue() : args.indices.back();
+  const bool only_index =
+      std::count(args.indices.begin(), args.indices.end(), OptionalValue()) + 1 == args.indices.length();
+  if (mask && only_index && mask->dtype() == DType::Bool) return put_under_mask(b, args, *mask);
+  return AdvancedIndex(b, args.self, args.indices).write(b, args.values, args.accumulate ? "sum" : "");
+}
+
+struct GatherAlongArgs {
+  Value self;
+  Int dim;
+  Value index;
+  NoEffect sparse_grad;
+};
+
+inline Value spell_index_select(const GatherAlongArgs& args, const Speller& b) {
+  const Value picked = gather(b, with_an_axis(b, args.self), args.dim, flatten(b, args.index));
+  return args.self.rank() == 0 ? reshape(b, picked, {}) : picked;
+}
+
+struct TakeArgs {
+  Value self, index;
+};
+
+inline Value spell_take(const TakeArgs& args, const Speller& b) {
+  const Value x = flatten(b, args.self);
+  return gather(b, x, 0, wrap_indices(b, args.index, x.size(0)));
+}
+
+struct TakeAlongArgs {
+  Value self, indices;
+  std::optional<Int> dim;
+};
+
+/// As gather, but the operands broadcast and an index may be negative.
+inline Value spell_take_along_dim(const TakeAlongArgs& args, const Speller& b) {
+  if (!args.dim) return spell_take({args.self, flatten(b, args.indices)}, b);
+  const Shape& shape = b.recorded().shape;
+  const Size length = args.self.size(*args.dim);
+  const Value x =
+      shape.empty() ? args.self : expand(b, args.self, shape.with(wrap_axis(*args.dim, shape.length()), length));
+  return take_along(b, x, *args.dim, expand(b, wrap_indices(b, args.indices, length), shape));
+}
+
+struct IndexCopyArgs {
+  Value self;
+  Int dim;
+  Value index, source;
+  Scalar alpha = 1;
+};
+
+inline Value scatter_slices(const IndexCopyArgs& args, AnyBuilder b, const std::string& reduce) {
+  const Value source = scale(b, with_an_axis(b, args.source), args.alpha);
+  return reshape(b, b.make<Scatter>({with_an_axis(b, args.self), args.dim, flatten(b, args.index), source, reduce}),
+                 args.self.shape());
+}
+
+template <class Deferred = void>
+void add_indexing(Registry& r) {
+  r.add("index _unsafe_index", [](const IndexArgs& args, const Speller& b) {
+    return AdvancedIndex(b, args.self, args.indices, true).read(b);
+  });
+  r.add("index_put _unsafe_index_put", &spell_index_put);
+  r.add("index_select", &spell_index_select);
+  r.add("gather",
+        [](const GatherAlongArgs& args, const Speller& b) { return take_along(b, args.self, args.dim, args.index); });
+  r.add("take", &spell_take);
+  r.add("take_along_dim", &spell_take_along_dim);
+  r.add("index_copy", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, ""); });
+  r.add("index_add", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, "sum"); });
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+/// For each of 0 to count - 1, the first bin whose end lies past it.
+inline Value bins_ending_at(AnyBuilder b, Value ends, const Size& count) {
+  const Value narrow = cast(b, ends, DType::Int32);
+  return search_sorted(b, narrow, arange(b, count), true);
+}
+
+struct SearchArgs {
+  OptionalValue sorted_sequence, boundaries;
+  Operand self;
+  NoEffect out_int32;  // the recorded dtype tells
+  bool right = false;
+  std::string side;
+  OptionalValue sorter;
+};
+
+inline Value spell_searchsorted(const SearchArgs& args, const Speller& b) {
+  Value sorted = first_given({args.sorted_sequence, args.boundaries});
+  if (args.sorter) sorted = take_along(b, sorted, -1, *args.sorter);
+  const DType dtype = result_dtype({sorted, args.self});
+  const Values both{cast(b, sorted, dtype), as_tensor(b, args.self, dtype)};
+  return as_recorded(b, search_sorted(b, both[0], both[1], args.right || args.side == "right"));
+}
+
+struct IsInArgs {
+  std::optional<Operand> elements, element, test_elements, test_element;
+  NoEffect assume_unique;
+  bool invert = false;
+};
+
+inline Value spell_isin(const IsInArgs& args, const Speller& b) {
+  const Operand sought = args.elements.value_or(args.element.value_or(0));
+  const Operand among = args.test_elements.value_or(args.test_element.value_or(0));
+  const DType dtype = result_dtype({sought, among});
+  const Values both{unsqueeze(b, as_tensor(b, sought, dtype), -1), flatten(b, as_tensor(b, among, dtype))};
+  require_affordable(element_count(both[0].shape()) * both[1].size(0));
+  const Value found = b.make<Any>({equal(b, both[0], both[1]), Ints{-1}});
+  return args.invert ? logical_not(b, found) : found;
+}
+
+struct RepeatEachArgs {
+  OptionalValue self;
+  Operand repeats;
+  std::optional<Int> dim;
+  NoEffect output_size;  // the recorded shape tells
+};
+
+inline Size repeated_length(const Speller& b, const RepeatEachArgs& args, Int axis) {
+  Size recorded = b.recorded().shape[axis];
+  if (!is_open(recorded)) return recorded;
+  Value repeats = args.repeats.tensor();
+  if (args.self)
+    repeats = expand(b, flatten(b, repeats), {args.dim ? args.self->size(axis) : element_count(args.self->shape())});
+  return b.size_from(sum(repeats)(b), recorded, recorded);
+}
+
+inline Value spell_repeat_interleave(const RepeatEachArgs& args, const Speller& b) {
+  const Int axis = wrap_axis(args.dim.value_or(0), b.recorded().rank());
+  const Size total = repeated_length(b, args, axis);
+  if (!args.self) return as_recorded(b, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
+  const Value x = args.dim ? *args.self : flatten(b, *args.self);
+  if (!args.repeats.is_tensor() || element_count(args.repeats.tensor().shape()) == 1)
+    return x.size(axis) == 0 ? x : repeat_axis(b, x, axis, floor_div(total, x.size(axis)), true);
+  return gather(b, x, axis, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
+}
+
+/// From a column of offsets into a tensor of `shape` to a row of int64 indices for each.
+inline Value coordinates_of(AnyBuilder b, Value offsets, const Shape& shape) {
+  if (shape.length() == 1) return cast(b, offsets, DType::Int64);
+  Shape strides, periods;
+  for (Int axis = 0; axis < shape.length(); ++axis) {
+    strides.push_back(max(element_count(shape.from(axis + 1)), 1));
+    periods.push_back(max(shape[axis], 1));
+  }
+  const Formula steps = quotient(offsets, size_vector(b, strides)), sizes = size_vector(b, periods);
+  return cast(steps - quotient(steps, sizes) * sizes, DType::Int64)(b);
+}
+
+struct NonzeroStaticArgs {
+  Value self;
+  Size size;
+  Int fill_value = -1;
+};
+
+inline Value spell_nonzero_static(const NonzeroStaticArgs& args, const Speller& b) {
+  const Shape& shape = args.self.shape();
+  if (shape.empty() || element_count(shape) == 0) return full(b, b.recorded().shape, args.fill_value, DType::Int64);
+  const Value offsets = unsqueeze(b, bins_ending_at(b, running_count(b, as_bool(b, args.self)), args.size), 1);
+  return where(offsets < element_count(shape), coordinates_of(b, offsets, shape), args.fill_value)(b);
+}
+
+struct MaskedScatterArgs {
+  Value self, mask, source;
+};
+
+inline Value spell_masked_scatter(const MaskedScatterArgs& args, const Speller& b) {
+  const Value mask = expand(b, args.mask, b.recorded().shape);
+  if (element_count(args.source.shape()) == 0) return expand(b, args.self, mask.shape());
+  const Value taken = turns_in_mask(b, mask);
+  return where(b, mask, gather(b, flatten(b, args.source), 0, taken), args.self);
+}
+
+/// `bins` + 1 edges over `range`, or if that is empty, over the data. Data of one value gets `margin` on each side.
+inline Value even_edges(AnyBuilder b, Value x, Int bins, const Reals& range, double margin) {
+  require(bins > 0 && bins < limits::table_elements,
+          {"it takes from 1 to ", limits::table_elements - 1, " bins, not ", bins});
+  const bool is_given = range.size() == 2;
+  const Formula least = is_given ? cast(range[0], x.dtype()) : reduced<Amin>(x);
+  const Formula most = is_given ? cast(range[1], x.dtype()) : reduced<Amax>(x);
+  const Formula slack = equal(least, most) * margin, low = least - slack, high = most + slack;
+  const Formula step = (high - low) / bins, place = cast(arange(b, bins + 1), x.dtype());
+  return where(place < (bins + 1) / 2, low + step * place, high - step * (bins - place))(b);
+}
+
+/// The last bin includes its upper edge.
+inline Formula histogram(AnyBuilder b, Value x, Value edges, const OptionalValue& weight) {
+  const Size bins = edges.size(0) - 1;
+  require_affordable(bins * element_count(x.shape()));
+  x = flatten(b, x);
+  const Formula bin = search_sorted(b, edges, x, true) - 1;
+  const Formula is_top = equal(x, slice(b, edges, 0, bins, 1));
+  const Formula falls_in = equal(where(is_top, bins - 1, bin), unsqueeze(b, arange(b, bins), 1));
+  return weight ? sum(where(falls_in, flatten(b, *weight), 0), {1}) : cast(count(falls_in, {1}), x.dtype());
+}
+
+struct HistcArgs {
+  Value self;
+  Int bins = 100;
+  double min = 0, max = 0;
+};
+
+/// Unlike histogram, this finds the bin by scaling, which rounds differently at the edges.
+inline Value spell_histc(const HistcArgs& args, const Speller& b) {
+  require_affordable(element_count(args.self.shape()) * args.bins);
+  const Value x = real(flatten(b, args.self))(b);
+  const Values ends = unbind(b, even_edges(b, x, 1, args.min == args.max ? Reals{} : Reals{args.min, args.max}, 1), 0);
+  const Formula bin = minimum(floor((x - ends[0]) * args.bins / (ends[1] - ends[0])), args.bins - 1);
+  const Formula falls_in = equal(bin, unsqueeze(b, arange(b, args.bins), 1));
+  return as_recorded(b, count(falls_in && x >= ends[0] && x <= ends[1], {1}));
+}
+
+struct HistogramArgs {
+  Value self;
+  Operand bins = 100;
+  Reals range;
+  OptionalValue weight;
+  bool density = false;
+};
+
+inline Values spell_histogram(const HistogramArgs& args, const Speller& b) {
+  const Value edges = args.bins.is_tensor() ? args.bins.tensor()
+                                            : even_edges(b, args.self, args.bins.number().integer(), args.range, 0.5);
+  const Formula totals = histogram(b, args.self, edges, args.weight);
+  return {(args.density ? totals / sum(totals) / differences(b, edges, 0) : totals)(b), edges};
+}
+
+template <class Deferred = void>
+void add_searching(Registry& r) {
+  r.add("searchsorted bucketize", &spell_searchsorted);
+  r.add("isin", &spell_isin);
+  r.add("repeat_interleave", &spell_repeat_interleave);
+  r.add("nonzero_static", &spell_nonzero_static);
+  r.add("masked_scatter", &spell_masked_scatter);
+  r.add("histc", &spell_histc);
+  r.add("histogram", &spell_histogram);
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+/// Numbers in the order of x, and free of NaN, which runtimes rank unpredictably.
+inline Value sort_keys(AnyBuilder b, Value x) {
+  if (!is_float(x.dtype())) return x;
+  return where(is_nan(x), infinity, where(equal(x, infinity), highest_of(DType::Float32), real(x)))(b);
+}
+
+/// The positions, in int32, of the first `count` elements of the last axis in sorted order.
+inline Value sorted_positions(AnyBuilder b, Value x, const Size& count, bool descending = false) {
+  const Value keys = sort_keys(b, x);
+  return top_k(b, descending ? keys : order_reversed(b, keys), count)[1];
+}
+
+inline Value sorted_positions(AnyBuilder b, Value x) { return sorted_positions(b, x, x.size(-1)); }
+
+/// Makes `dim` the last axis. Without one, all elements form a single lane.
+inline Value lanes_along(AnyBuilder b, Value x, const std::optional<Int>& dim) {
+  return dim ? move_axis(b, with_an_axis(b, x), *dim, -1) : flatten(b, x);
+}
+
+/// The elements at `places` and those places, as the two results of an operator along `dim`.
+inline Values elements_and_places(const Speller& b, Value lanes, Value places, Int dim) {
+  Values both{take_along(b, lanes, -1, places), cast(b, places, DType::Int64)};
+  for (Value& each : both) each = reshape(b, move_axis(b, each, -1, dim), b.recorded().shape);
+  return both;
+}
+
+struct SortArgs {
+  Value self;
+  Int dim = -1;
+  bool descending = false;
+  NoEffect stable;  // it always is
+};
+
+inline Values spell_sort(const SortArgs& args, const Speller& b) {
+  const Value x = lanes_along(b, args.self, args.dim);
+  return elements_and_places(b, x, sorted_positions(b, x, x.size(-1), args.descending), args.dim);
+}
+
+struct TopKAlongArgs {
+  Value self;
+  Size k;
+  Int dim = -1;
+  bool largest = true;
+  NoEffect sorted = {};  // unsorted results may come in any order
+};
+
+inline Values spell_topk(const TopKAlongArgs& args, const Speller& b) {
+  const Value x = lanes_along(b, args.self, args.dim);
+  if (!args.largest) return elements_and_places(b, x, sorted_positions(b, x, args.k), args.dim);
+  Values best = top_k(b, x, args.k);
+  best[1] = cast(b, best[1], DType::Int64);
+  for (Value& each : best) each = args.self.rank() == 0 ? reshape(b, each, {}) : move_axis(b, each, -1, args.dim);
+  return best;
+}
+
+struct RankArgs {
+  Value self;
+  Int k = 1;
+  Int dim = -1;
+  NoEffect keepdim;  // the recorded shape tells
+};
+
+inline Values spell_kthvalue(const RankArgs& args, const Speller& b) {
+  const Value x = lanes_along(b, args.self, args.dim);
+  return elements_and_places(b, x, slice(b, sorted_positions(b, x, args.k), -1, args.k - 1, 1), args.dim);
+}
+
+/// The end of the first of the longest runs in sorted order.
+inline Values spell_mode(const RankArgs& args, const Speller& b) {
+  const Value x = lanes_along(b, args.self, args.dim), order = sorted_positions(b, x);
+  const Value sorted = take_along(b, x, -1, order), run_starts = search_sorted(b, sorted, sorted, false);
+  const Value end = b.make<ArgMax>({(arange(b, x.size(-1)) - run_starts)(b), -1});
+  return elements_and_places(b, x, take_along(b, order, -1, unsqueeze(b, end, -1)), args.dim);
+}
+
+struct MedianArgs {
+  Value self;
+  std::optional<Int> dim;
+  NoEffect keepdim;
+};
+
+template <bool skips_nan>
+Values spell_median(const MedianArgs& args, const Speller& b) {
+  const Value x = lanes_along(b, args.self, args.dim);
+  const Formula numbers = count(equal(x, x), {-1}, true), middle = quotient(maximum(numbers - 1, 0), 2);
+  const Value rank = (skips_nan ? middle : where(numbers < x.size(-1), numbers, middle))(b);  // or the first NaN
+  const Value place = take_along(b, sorted_positions(b, x), -1, rank);
+  return elements_and_places(b, x, place, args.dim.value_or(0)).first(args.dim ? 2 : 1);
+}
+
+struct QuantileArgs {
+  Value self;
+  Operand q;
+  std::optional<Int> dim;
+  NoEffect keepdim;
+  std::string interpolation = "linear";
+};
+
+template <bool skips_nan>
+Value spell_quantile(const QuantileArgs& args, const Speller& b) {
+  const Value x = lanes_along(b, args.self, args.dim), sorted = take_along(b, x, -1, sorted_positions(b, x));
+  const Formula numbers = count(equal(x, x), {-1}, true);
+  Formula rank = flatten(b, as_tensor(b, args.q, x.dtype())) * maximum(numbers - 1, 0);
+  if (!skips_nan) rank = where(numbers < x.size(-1), x.size(-1) - 1, rank);
+  const auto at = [&](const Formula& whole) { return take_along(b, sorted, -1, cast(whole, DType::Int32)(b)); };
+  const auto interpolated = [&]() -> Formula {
+    const std::string& how = args.interpolation;
+    if (how == "nearest") return at(round(rank));
+    const Value lower = at(floor(rank)), higher = at(applied<Ceil>(rank));
+    if (how == "lower" || how == "higher") return how == "lower" ? lower : higher;
+    require(how == "linear" || how == "midpoint", {"interpolation='", how, "' is unknown"});
+    return lower + (higher - lower) * (how == "linear" ? rank - floor(rank) : 0.5);
+  };
+  return shaped_as_recorded(b, move_axis(b, interpolated()(b), -1, 0));
+}
+
+template <class Deferred = void>
+void add_sorting(Registry& r) {
+  r.add("sort", &spell_sort);
+  r.add("argsort", [](const SortArgs& args, const Speller& b) { return spell_sort(args, b)[1]; });
+  r.add("msort", [](const SelfArgs& args, const Speller& b) { return spell_sort({args.self, 0, false, {}}, b)[0]; });
+  r.add("topk", &spell_topk);
+  r.add("kthvalue", &spell_kthvalue);
+  r.add("mode", &spell_mode);
+  r.add("median", &spell_median<false>);
+  r.add("nanmedian", &spell_median<true>);
+  r.add("quantile", &spell_quantile<false>);
+  r.add("nanquantile", &spell_quantile<true>);
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+struct SuppressArgs {
+  Value dets, scores;
+  double iou_threshold;
+};
+
+/// A last box with no area is always kept, and is not counted. So no runtime is asked to sort or suppress nothing.
+inline Value spell_nms(const SuppressArgs& args, const Speller& b) {
+  require(args.iou_threshold >= 0, {"its threshold cannot be negative"});
+  const Size count = args.scores.size(0);
+  const Value order = sorted_positions(b, pad_axis(b, real(args.scores)(b), 0, 0, 1, -infinity), count + 1, true);
+  Values kept{arange(b, count + 1), number(b, count + 1, DType::Int32)};
+  if (args.iou_threshold < 1)
+    kept = suppress(b, gather(b, pad_axis(b, real(args.dets)(b), 0, 0, 1), 0, order), args.iou_threshold);
+  const Size size = b.size_from(sub(b, kept[1], 1), b.recorded().shape[0], count);
+  return slice(b, cast(b, gather(b, order, 0, kept[0]), DType::Int64), 0, 0, size);
+}
+
+/// A cell of an axis, and its share of a sample.
+struct Neighbour {
+  Formula cell, weight;
+};
+
+/// Both neighbours of a place, which must lie from 0 to `last`.
+inline List<Neighbour> neighbours_of(const Formula& place, const Size& last) {
+  const Formula left = floor(place), cell = cast(left, DType::Int32), share = place - left;
+  return {{cell, 1 - share}, {minimum(cell + 1, last), share}};
+}
+
+/// A NaN becomes 0, so that it cannot make an index out of range.
+inline Formula from_zero_to(const Formula& place, const Size& last) {
+  return where(place > 0, minimum(place, last), 0);
+}
+
+/// Of `image`, [batch, height, width, channels]. The others broadcast, and have a last axis of 1 for the channels.
+inline Formula interpolated(AnyBuilder b, Value image, const Formula& batch, const List<Neighbour>& rows,
+                            const List<Neighbour>& columns) {
+  const Value pixels = merge_axes(b, image, 0, 3);
+  require(pixels.size(0).in_example() <= std::numeric_limits<std::int32_t>::max(), {"its offsets do not fit in int32"});
+  std::optional<Formula> total;
+  for (const Neighbour& row : rows) {
+    const Formula first = (batch * image.size(1) + row.cell) * image.size(2);
+    for (const Neighbour& column : columns) {
+      const Formula term =
+          gather(b, pixels, 0, squeeze(b, (first + column.cell)(b), -1)) * (row.weight * column.weight);
+      total = total ? *total + term : term;
+    }
+  }
+  return total.value();
+}
+
+struct RoiAlignArgs {
+  Value input, rois;
+  double spatial_scale;
+  Int pooled_height, pooled_width, sampling_ratio;
+  bool aligned;
+};
+
+/// The bins of each region along one axis of the image. Tensors are [regions, 1, 1, 1].
+class RegionAxis {
+ public:
+  RegionAxis(AnyBuilder b, const RoiAlignArgs& args, Int axis)
+      : b_(b),
+        size_(args.input.size(axis)),
+        bins_(axis == 2 ? args.pooled_height : args.pooled_width),
+        start_(edge(b, args, 4 - axis)),
+        bin_(0) {
+    const Formula length = edge(b, args, 6 - axis) - start_;
+    bin_ = (args.aligned ? length : maximum(length, 1)) / bins_;
+  }
+
+  static Formula column(AnyBuilder b, const RoiAlignArgs& args, Int index) {
+    return real(reshape(b, slice(b, args.rois, 1, index, 1), {args.rois.size(0), 1, 1, 1}));
+  }
+
+  /// For `count` samples in each bin, which run along `axis`.
+  List<Neighbour> samples(Int count, Int axis) const {
+    const Formula index = along_axis(b_, arange(b_, bins_ * count), axis, 4), bin = quotient(index, count);
+    const Formula place = place_of(bin, index - bin * count, count);
+    List<Neighbour> both = neighbours_of(from_zero_to(place, size_ - 1), size_ - 1);
+    for (Neighbour& each : both) each.weight = each.weight * is_inside(place);
+    return both;
+  }
+
+  /// [regions, bins, cells]: each cell's share of a bin that has a sample for each cell that it spans. Those lie more
+  /// than half a cell apart, so only a few can be near a cell.
+  Value shares() const {
+    constexpr Int candidates = 6;
+    const Formula count = applied<Ceil>(bin_), bin = along_axis(b_, arange(b_, bins_), 1, 4);
+    const Formula cell = along_axis(b_, arange(b_, size_), 2, 4), step = maximum(bin_ / maximum(count, 1), 0.5);
+    const Formula first = floor((cell - 1 - (start_ + bin * bin_)) / step - 0.5);
+    const Formula sample = maximum(minimum(first, count - 1), 0) + arange(b_, candidates);
+    const Formula place = place_of(bin, sample, maximum(count, 1));
+    const Formula weight = maximum(1 - abs(from_zero_to(place, size_ - 1) - cell), 0) / maximum(count, 1);
+    return sum(where(is_inside(place) && sample < count, weight, 0), {3})(b_);
+  }
+
+ private:
+  static Formula edge(AnyBuilder b, const RoiAlignArgs& args, Int index) {
+    return column(b, args, index) * args.spatial_scale - (args.aligned ? 0.5 : 0);
+  }
+
+  Formula place_of(const Formula& bin, const Formula& sample, const Formula& count) const {
+    return start_ + bin * bin_ + (sample + 0.5) * bin_ / count;
+  }
+
+  Formula is_inside(const Formula& place) const { return place >= -1 && place <= size_; }
+
+  AnyBuilder b_;
+  Size size_;
+  Int bins_;
+  Formula start_, bin_;
+};
+
+inline Value spell_roi_align(const RoiAlignArgs& args, const Speller& b) {
+  require_rank(args.input, 4, 4);
+  const Value image = to_nhwc(b, real(args.input)(b));
+  const Formula batch = cast(RegionAxis::column(b, args, 0), DType::Int32);
+  const RegionAxis rows(b, args, 2), columns(b, args, 3);
+  Value pooled;
+  if (const Int count = args.sampling_ratio; count > 0) {
+    const List<Neighbour> down = rows.samples(count, 1);
+    pooled = interpolated(b, image, batch, down, columns.samples(count, 2))(b);
+    if (count > 1) pooled = b.make<NhwcAvgPool2d>({pooled, {count, count}, {count, count}});
+  } else {
+    const Formula is_own = equal(batch, along_axis(b, arange(b, image.size(0)), 2, 4));
+    const Value down = merge_axes(b, (unsqueeze(b, rows.shares(), 2) * is_own)(b), 2, 4);
+    const Value lines = b.make<MatMul>({down, merge_axes(b, merge_axes(b, image, 2, 4), 0, 2)});
+    const Value across = unsqueeze(b, columns.shares(), 1);
+    pooled = b.make<MatMul>({across, reshape(b, lines, lines.shape().first(2) + image.shape().from(2))});
+  }
+  return as_recorded(b, permute(b, pooled, {0, 3, 1, 2}));
+}
+
+struct DeformArgs {
+  Value input, weight, offset, mask, bias;
+  Int stride_h, stride_w, pad_h, pad_w, dilation_h, dilation_w, groups, offset_groups;
+  bool use_mask;
+};
+
+/// Samples each tap of each window, in an image with a border of zeros. An ordinary convolution then weighs the taps.
+inline Value spell_deform_conv2d(const DeformArgs& args, const Speller& b) {
+  require_rank(args.input, 4, 4);
+  const Shape &shape = args.input.shape(), kernel = args.weight.shape().from(2), windows = args.offset.shape().from(2);
+  const Size planes = shape[0] * args.offset_groups, taps = element_count(kernel), count = element_count(windows);
+  const Value grouped = reshape(b, args.input, {planes, floor_div(shape[1], args.offset_groups), shape[2], shape[3]});
+  const Value image = pad(b, to_nhwc(b, grouped), {0, 1, 1, 0}, {0, 1, 1, 0});
+  const Value offsets = reshape(b, args.offset, {planes, taps, 2, count});
+  const auto along = [&](Int axis, Int stride, Int padding, Int dilation) {
+    const Value tap = reshape(b, expand(b, positions(b, kernel, axis), kernel), {taps, 1, 1});
+    const Value window = reshape(b, expand(b, positions(b, windows, axis), windows), {count, 1});
+    const Formula place =
+        window * stride + tap * dilation - padding + real(unsqueeze(b, select(b, offsets, 2, axis), -1));
+    return neighbours_of(from_zero_to(place + 1, shape[2 + axis] + 1), shape[2 + axis] + 1);
+  };
+  const List<Neighbour> rows = along(0, args.stride_h, args.pad_h, args.dilation_h);
+  const List<Neighbour> columns = along(1, args.stride_w, args.pad_w, args.dilation_w);
+  Formula samples = interpolated(b, image, along_axis(b, arange(b, planes), 0, 4), rows, columns);
+  if (args.use_mask) samples = samples * reshape(b, args.mask, {planes, taps, count, 1});
+  const Value patches =
+      reshape(b, permute(b, as_recorded(b, samples), {0, 3, 2, 1}), {shape[0], shape[1], count, taps});
+  const Value weight = reshape(b, args.weight, args.weight.shape().first(2) + Shape{1, taps});
+  return shaped_as_recorded(
+      b, b.make<Conv2d>({.input = patches, .weight = weight, .bias = args.bias, .groups = args.groups}));
+}
+
+template <class Deferred = void>
+void add_detection(Registry& r) {
+  r.add("torchvision::nms", &spell_nms);
+  r.add("torchvision::roi_align", &spell_roi_align);
+  r.add("torchvision::deform_conv2d", &spell_deform_conv2d);
+}
+
+}  // namespace lowering::detail::aten
+
 // ---- include/lowering/pt2/aten/einsum.hpp
 // einsum, and the products that are cases of it. Each pair of operands becomes one batched matrix product.
 
@@ -30178,6 +37071,9 @@ class JsonDocument {
 
 namespace lowering::detail {
 
+inline bool is_complex_code(Int code) { return code >= 9 && code <= 11; }
+
+/// For a complex dtype, that of its parts.
 inline DType dtype_from_schema(Int code) {
   switch (code) {
     case 1: return DType::UInt8;
@@ -30190,9 +37086,9 @@ inline DType dtype_from_schema(Int code) {
     case 8: return DType::Float64;
     case 12: return DType::Bool;
     case 13: return DType::BFloat16;
-    case 9:
-    case 10:
-    case 11: fail({"complex tensors are not supported; compute with the real and imaginary parts instead"});
+    case 9: return DType::Float16;
+    case 10: return DType::Float32;
+    case 11: return DType::Float64;
     default:
       fail({"PyTorch's dtype number ", code,
             " (a float8 or wide unsigned type) is not supported; cast to a common dtype"});
@@ -30207,6 +37103,8 @@ inline DType dtype_of(const Json& meta) {
   return dtype_from_schema(meta["dtype"].integer());
 }
 
+inline bool is_complex(const Json& meta) { return is_complex_code(meta["dtype"].integer()); }
+
 /// A size as it was in the example.
 inline Int example_size_of(const Json& size) {
   const Json value = size.choice();
@@ -30217,13 +37115,6 @@ inline Ints example_sizes_of(const Json& sizes) {
   Ints numbers;
   for (const Json& size : sizes.items()) numbers.push_back(example_size_of(size));
   return numbers;
-}
-
-/// Takes off the front of `rest` what comes before `separator`.
-inline std::string_view split_off(std::string_view& rest, std::string_view separator) {
-  const std::string_view front = rest.substr(0, rest.find(separator));
-  rest.remove_prefix(std::min(rest.size(), front.size() + separator.size()));
-  return front;
 }
 
 /// The innermost frame of a Python trace that is not PyTorch's own; failing that, the innermost.
@@ -30908,467 +37799,6 @@ void add_distances(Registry& r) {
 // ---- include/lowering/pt2/aten/scatters.hpp
 // Writes at indices: of single elements, as torch.scatter, and of whole slices, as index_reduce.
 
-
-// ---- include/lowering/pt2/aten/indexing.hpp
-// Indexing by tensors, for reading and for writing.
-
-#include <algorithm>
-
-
-namespace lowering::detail::aten {
-
-/// NumPy's advanced indexing, as a gather or a scatter along one axis of a rearranged tensor.
-class AdvancedIndex {
- public:
-  AdvancedIndex(AnyBuilder b, Value x, const List<OptionalValue>& indices) {
-    require(indices.length() <= x.rank(), {"it has more indices than axes"});
-    Ints axes;
-    for (Int axis = 0; axis < indices.length(); ++axis) {
-      if (!indices[axis]) continue;
-      const bool is_mask = indices[axis]->dtype() == DType::Bool || indices[axis]->dtype() == DType::UInt8;
-      require(!is_mask, {"a mask selects a number of elements that depends on the data; use torch.where instead"});
-      const Value index = wrap_indices(b, *indices[axis], x.size(axis));
-      offsets_ = offsets_ ? add(b, mul(b, offsets_, number(b, x.size(axis), DType::Int32)), index) : index;
-      axes.push_back(axis);
-    }
-    require(!axes.empty(), {"it has no index"});
-    require(element_count(x.shape().picked(axes)).in_example() <= std::numeric_limits<std::int32_t>::max(),
-            {"its offsets do not fit in int32"});
-    // Indexed axes that are neighbours stay where they are. Otherwise they go first.
-    const bool adjacent = axes.back() - axes.front() < axes.length();
-    order_ = adjacent ? iota(x.rank()) : axes + other_axes(axes, x.rank());
-    axis_ = adjacent ? axes.front() : 0;
-    arranged_ = permute(b, x, order_);
-    merged_ = merge_axes(b, arranged_, axis_, axis_ + axes.length());
-  }
-
-  Value read(AnyBuilder b) const { return gather(b, merged_, axis_, offsets_); }
-
-  Value write(AnyBuilder b, Value values, const std::string& reduce) const {
-    const Value source = merge_axes(b, conformed(b, values, read(b).type()), axis_, axis_ + offsets_.rank());
-    const Value written = b.make<Scatter>({merged_, axis_, flatten(b, offsets_), source, reduce});
-    return permute(b, reshape(b, written, arranged_.shape()), inverse(order_));
-  }
-
- private:
-  Ints order_;
-  Int axis_ = 0;
-  Value arranged_, merged_, offsets_;
-};
-
-struct IndexArgs {
-  Value self;
-  List<OptionalValue> indices;
-};
-
-struct IndexPutArgs {
-  Value self;
-  List<OptionalValue> indices;
-  Value values;
-  bool accumulate = false;
-};
-
-inline Value running_count(AnyBuilder b, Value x) { return b.make<CumSum>({cast(b, flatten(b, x), DType::Int32), 0}); }
-
-/// For each element of a mask, how many before it are set. Where it is not set itself, any index that is in range.
-inline Value turns_in_mask(AnyBuilder b, Value mask) {
-  return reshape(b, maximum(b, sub(b, running_count(b, mask), 1), 0), mask.shape());
-}
-
-/// x[..., mask] = values, which has one slice for all that the mask selects, or one for each.
-inline Value put_under_mask(AnyBuilder b, const IndexPutArgs& args, Value mask) {
-  const Int leading = args.indices.length() - 1, trailing = args.self.rank() - leading - mask.rank();
-  require(trailing >= 0, {"its mask has too many axes"});
-  Value values = raise_rank(b, cast(b, args.values, args.self.dtype()), leading + 1 + trailing);
-  while (values.rank() > leading + 1 + trailing) values = squeeze(b, values, 0);
-  if (values.size(leading) == 0) return args.self;
-  const Shape shared = values.shape().first(leading) + Shape::filled(mask.rank(), 1) + values.shape().last(trailing);
-  values = values.size(leading) == 1 ? reshape(b, values, shared) : gather(b, values, leading, turns_in_mask(b, mask));
-  const Value chosen = reshape(b, mask, mask.shape() + Shape::filled(trailing, 1));
-  return where(b, chosen, args.accumulate ? add(b, args.self, values) : values, args.self);
-}
-
-inline Value spell_index_put(const IndexPutArgs& args, const Speller& b) {
-  const OptionalValue mask = args.indices.empty() ? OptionalValue() : args.indices.back();
-  const bool only_index =
-      std::count(args.indices.begin(), args.indices.end(), OptionalValue()) + 1 == args.indices.length();
-  if (mask && only_index && mask->dtype() == DType::Bool) return put_under_mask(b, args, *mask);
-  return AdvancedIndex(b, args.self, args.indices).write(b, args.values, args.accumulate ? "sum" : "");
-}
-
-struct GatherAlongArgs {
-  Value self;
-  Int dim;
-  Value index;
-  NoEffect sparse_grad;
-};
-
-inline Value spell_index_select(const GatherAlongArgs& args, const Speller& b) {
-  const Value picked = gather(b, with_an_axis(b, args.self), args.dim, flatten(b, args.index));
-  return args.self.rank() == 0 ? reshape(b, picked, {}) : picked;
-}
-
-struct TakeArgs {
-  Value self, index;
-};
-
-inline Value spell_take(const TakeArgs& args, const Speller& b) {
-  const Value x = flatten(b, args.self);
-  return gather(b, x, 0, wrap_indices(b, args.index, x.size(0)));
-}
-
-struct TakeAlongArgs {
-  Value self, indices;
-  std::optional<Int> dim;
-};
-
-/// As gather, but the operands broadcast and an index may be negative.
-inline Value spell_take_along_dim(const TakeAlongArgs& args, const Speller& b) {
-  if (!args.dim) return spell_take({args.self, flatten(b, args.indices)}, b);
-  const Shape& shape = b.recorded().shape;
-  const Size length = args.self.size(*args.dim);
-  const Value x =
-      shape.empty() ? args.self : expand(b, args.self, shape.with(wrap_axis(*args.dim, shape.length()), length));
-  return take_along(b, x, *args.dim, expand(b, wrap_indices(b, args.indices, length), shape));
-}
-
-struct IndexCopyArgs {
-  Value self;
-  Int dim;
-  Value index, source;
-  Scalar alpha = 1;
-};
-
-inline Value scatter_slices(const IndexCopyArgs& args, AnyBuilder b, const std::string& reduce) {
-  const Value source = scale(b, with_an_axis(b, args.source), args.alpha);
-  return reshape(b, b.make<Scatter>({with_an_axis(b, args.self), args.dim, flatten(b, args.index), source, reduce}),
-                 args.self.shape());
-}
-
-template <class Deferred = void>
-void add_indexing(Registry& r) {
-  r.add("index _unsafe_index",
-        [](const IndexArgs& args, const Speller& b) { return AdvancedIndex(b, args.self, args.indices).read(b); });
-  r.add("index_put _unsafe_index_put", &spell_index_put);
-  r.add("index_select", &spell_index_select);
-  r.add("gather",
-        [](const GatherAlongArgs& args, const Speller& b) { return take_along(b, args.self, args.dim, args.index); });
-  r.add("take", &spell_take);
-  r.add("take_along_dim", &spell_take_along_dim);
-  r.add("index_copy", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, ""); });
-  r.add("index_add", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, "sum"); });
-}
-
-}  // namespace lowering::detail::aten
-
-// ---- include/lowering/pt2/aten/sorting.hpp
-// Sorting and order statistics. NaN sorts above every number, and equal elements keep their order.
-
-
-// ---- include/lowering/pt2/aten/searching.hpp
-// Binary search, and the operators that come down to it or to counting.
-
-#include <bit>
-
-
-namespace lowering::detail::aten {
-
-/// How many elements on the last axis of `sorted` are below each value, or with `right` not above it. In int32.
-/// `sorted` is a vector, or has the leading axes of `values`.
-inline Value search_sorted(AnyBuilder b, Value sorted, Value values, bool right) {
-  const Int length = sorted.size(-1).fixed();
-  Value below = full(b, values.shape(), 0, DType::Int32);
-  for (auto step = static_cast<Int>(std::bit_floor(static_cast<std::uint64_t>(length))); step > 0; step /= 2) {
-    const Formula further = below + step;
-    const Value probe = take_along(b, sorted, -1, (minimum(further, length) - 1)(b));
-    below = where(further > length || (right ? probe > values : probe >= values), below, further)(b);
-  }
-  return below;
-}
-
-/// For each of 0 to count - 1, the first bin whose end lies past it.
-inline Value bins_ending_at(AnyBuilder b, Value ends, const Size& count) {
-  const Value narrow = cast(b, ends, DType::Int32);
-  return search_sorted(b, narrow, arange(b, count), true);
-}
-
-struct SearchArgs {
-  OptionalValue sorted_sequence, boundaries;
-  Operand self;
-  NoEffect out_int32;  // the recorded dtype tells
-  bool right = false;
-  std::string side;
-  OptionalValue sorter;
-};
-
-inline Value spell_searchsorted(const SearchArgs& args, const Speller& b) {
-  Value sorted = first_given({args.sorted_sequence, args.boundaries});
-  if (args.sorter) sorted = take_along(b, sorted, -1, *args.sorter);
-  const DType dtype = result_dtype({sorted, args.self});
-  const Values both{cast(b, sorted, dtype), as_tensor(b, args.self, dtype)};
-  return as_recorded(b, search_sorted(b, both[0], both[1], args.right || args.side == "right"));
-}
-
-struct IsInArgs {
-  std::optional<Operand> elements, element, test_elements, test_element;
-  NoEffect assume_unique;
-  bool invert = false;
-};
-
-inline Value spell_isin(const IsInArgs& args, const Speller& b) {
-  const Operand sought = args.elements.value_or(args.element.value_or(0));
-  const Operand among = args.test_elements.value_or(args.test_element.value_or(0));
-  const DType dtype = result_dtype({sought, among});
-  const Values both{unsqueeze(b, as_tensor(b, sought, dtype), -1), flatten(b, as_tensor(b, among, dtype))};
-  require_affordable(element_count(both[0].shape()) * both[1].size(0));
-  const Value found = b.make<Any>({equal(b, both[0], both[1]), Ints{-1}});
-  return args.invert ? logical_not(b, found) : found;
-}
-
-struct RepeatEachArgs {
-  OptionalValue self;
-  Operand repeats;
-  std::optional<Int> dim;
-  NoEffect output_size;  // the recorded shape tells
-};
-
-inline Value spell_repeat_interleave(const RepeatEachArgs& args, const Speller& b) {
-  const Int axis = wrap_axis(args.dim.value_or(0), b.recorded().rank());
-  const Size total = b.recorded().shape[axis];
-  if (!args.self) return as_recorded(b, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
-  const Value x = args.dim ? *args.self : flatten(b, *args.self);
-  if (!args.repeats.is_tensor() || element_count(args.repeats.tensor().shape()) == 1)
-    return x.size(axis) == 0 ? x : repeat_axis(b, x, axis, floor_div(total, x.size(axis)), true);
-  return gather(b, x, axis, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
-}
-
-struct NonzeroStaticArgs {
-  Value self;
-  Size size;
-  Int fill_value = -1;
-};
-
-inline Value spell_nonzero_static(const NonzeroStaticArgs& args, const Speller& b) {
-  const Shape& shape = args.self.shape();
-  if (shape.empty() || element_count(shape) == 0) return full(b, b.recorded().shape, args.fill_value, DType::Int64);
-  const Value offsets = unsqueeze(b, bins_ending_at(b, running_count(b, as_bool(b, args.self)), args.size), 1);
-  const Value sizes = b.integers(fixed(shape));
-  const Formula steps = quotient(offsets, b.integers(contiguous_strides(fixed(shape))));
-  const Formula coordinates = cast(steps - quotient(steps, sizes) * sizes, DType::Int64);
-  return where(offsets < element_count(shape), coordinates, args.fill_value)(b);
-}
-
-struct MaskedScatterArgs {
-  Value self, mask, source;
-};
-
-inline Value spell_masked_scatter(const MaskedScatterArgs& args, const Speller& b) {
-  const Value mask = expand(b, args.mask, b.recorded().shape);
-  if (element_count(args.source.shape()) == 0) return expand(b, args.self, mask.shape());
-  const Value taken = turns_in_mask(b, mask);
-  return where(b, mask, gather(b, flatten(b, args.source), 0, taken), args.self);
-}
-
-/// `bins` + 1 edges over `range`, or if that is empty, over the data. Data of one value gets `margin` on each side.
-inline Value even_edges(AnyBuilder b, Value x, Int bins, const Reals& range, double margin) {
-  require(bins > 0 && bins < limits::table_elements,
-          {"it takes from 1 to ", limits::table_elements - 1, " bins, not ", bins});
-  const bool is_given = range.size() == 2;
-  const Formula least = is_given ? cast(range[0], x.dtype()) : reduced<Amin>(x);
-  const Formula most = is_given ? cast(range[1], x.dtype()) : reduced<Amax>(x);
-  const Formula slack = equal(least, most) * margin, low = least - slack, high = most + slack;
-  const Formula step = (high - low) / bins, place = cast(arange(b, bins + 1), x.dtype());
-  return where(place < (bins + 1) / 2, low + step * place, high - step * (bins - place))(b);
-}
-
-/// The last bin includes its upper edge.
-inline Formula histogram(AnyBuilder b, Value x, Value edges, const OptionalValue& weight) {
-  const Size bins = edges.size(0) - 1;
-  require_affordable(bins * element_count(x.shape()));
-  x = flatten(b, x);
-  const Formula bin = search_sorted(b, edges, x, true) - 1;
-  const Formula is_top = equal(x, slice(b, edges, 0, bins, 1));
-  const Formula falls_in = equal(where(is_top, bins - 1, bin), unsqueeze(b, arange(b, bins), 1));
-  return weight ? sum(where(falls_in, flatten(b, *weight), 0), {1}) : cast(count(falls_in, {1}), x.dtype());
-}
-
-struct HistcArgs {
-  Value self;
-  Int bins = 100;
-  double min = 0, max = 0;
-};
-
-/// Unlike histogram, this finds the bin by scaling, which rounds differently at the edges.
-inline Value spell_histc(const HistcArgs& args, const Speller& b) {
-  require_affordable(element_count(args.self.shape()) * args.bins);
-  const Value x = real(flatten(b, args.self))(b);
-  const Values ends = unbind(b, even_edges(b, x, 1, args.min == args.max ? Reals{} : Reals{args.min, args.max}, 1), 0);
-  const Formula bin = minimum(floor((x - ends[0]) * args.bins / (ends[1] - ends[0])), args.bins - 1);
-  const Formula falls_in = equal(bin, unsqueeze(b, arange(b, args.bins), 1));
-  return as_recorded(b, count(falls_in && x >= ends[0] && x <= ends[1], {1}));
-}
-
-struct HistogramArgs {
-  Value self;
-  Operand bins = 100;
-  Reals range;
-  OptionalValue weight;
-  bool density = false;
-};
-
-inline Values spell_histogram(const HistogramArgs& args, const Speller& b) {
-  const Value edges = args.bins.is_tensor() ? args.bins.tensor()
-                                            : even_edges(b, args.self, args.bins.number().integer(), args.range, 0.5);
-  const Formula totals = histogram(b, args.self, edges, args.weight);
-  return {(args.density ? totals / sum(totals) / differences(b, edges, 0) : totals)(b), edges};
-}
-
-template <class Deferred = void>
-void add_searching(Registry& r) {
-  r.add("searchsorted bucketize", &spell_searchsorted);
-  r.add("isin", &spell_isin);
-  r.add("repeat_interleave", &spell_repeat_interleave);
-  r.add("nonzero_static", &spell_nonzero_static);
-  r.add("masked_scatter", &spell_masked_scatter);
-  r.add("histc", &spell_histc);
-  r.add("histogram", &spell_histogram);
-}
-
-}  // namespace lowering::detail::aten
-
-namespace lowering::detail::aten {
-
-/// Numbers in the order of x, and free of NaN, which runtimes rank unpredictably.
-inline Value sort_keys(AnyBuilder b, Value x) {
-  if (!is_float(x.dtype())) return x;
-  return where(is_nan(x), infinity, where(equal(x, infinity), highest_of(DType::Float32), real(x)))(b);
-}
-
-/// The positions, in int32, of the first `count` elements of the last axis in sorted order.
-inline Value sorted_positions(AnyBuilder b, Value x, Int count, bool descending = false) {
-  const Value keys = sort_keys(b, x);
-  return b.make_all<TopK>({descending ? keys : order_reversed(b, keys), count})[1];
-}
-
-inline Value sorted_positions(AnyBuilder b, Value x) { return sorted_positions(b, x, x.size(-1).fixed()); }
-
-/// Makes `dim` the last axis. Without one, all elements form a single lane.
-inline Value lanes_along(AnyBuilder b, Value x, const std::optional<Int>& dim) {
-  return dim ? move_axis(b, with_an_axis(b, x), *dim, -1) : flatten(b, x);
-}
-
-/// The elements at `places` and those places, as the two results of an operator along `dim`.
-inline Values elements_and_places(const Speller& b, Value lanes, Value places, Int dim) {
-  Values both{take_along(b, lanes, -1, places), cast(b, places, DType::Int64)};
-  for (Value& each : both) each = reshape(b, move_axis(b, each, -1, dim), b.recorded().shape);
-  return both;
-}
-
-struct SortArgs {
-  Value self;
-  Int dim = -1;
-  bool descending = false;
-  NoEffect stable;  // it always is
-};
-
-inline Values spell_sort(const SortArgs& args, const Speller& b) {
-  const Value x = lanes_along(b, args.self, args.dim);
-  return elements_and_places(b, x, sorted_positions(b, x, x.size(-1).fixed(), args.descending), args.dim);
-}
-
-struct TopKAlongArgs {
-  Value self;
-  Int k;
-  Int dim = -1;
-  bool largest = true;
-  NoEffect sorted = {};  // unsorted results may come in any order
-};
-
-inline Values spell_topk(const TopKAlongArgs& args, const Speller& b) {
-  const Value x = lanes_along(b, args.self, args.dim);
-  if (!args.largest) return elements_and_places(b, x, sorted_positions(b, x, args.k), args.dim);
-  Values best = b.make_all<TopK>({x, args.k});
-  best[1] = cast(b, best[1], DType::Int64);
-  for (Value& each : best) each = args.self.rank() == 0 ? reshape(b, each, {}) : move_axis(b, each, -1, args.dim);
-  return best;
-}
-
-struct RankArgs {
-  Value self;
-  Int k = 1;
-  Int dim = -1;
-  NoEffect keepdim;  // the recorded shape tells
-};
-
-inline Values spell_kthvalue(const RankArgs& args, const Speller& b) {
-  const Value x = lanes_along(b, args.self, args.dim);
-  return elements_and_places(b, x, slice(b, sorted_positions(b, x, args.k), -1, args.k - 1, 1), args.dim);
-}
-
-/// The end of the first of the longest runs in sorted order.
-inline Values spell_mode(const RankArgs& args, const Speller& b) {
-  const Value x = lanes_along(b, args.self, args.dim), order = sorted_positions(b, x);
-  const Value sorted = take_along(b, x, -1, order), run_starts = search_sorted(b, sorted, sorted, false);
-  const Value end = b.make<ArgMax>({(arange(b, x.size(-1)) - run_starts)(b), -1});
-  return elements_and_places(b, x, take_along(b, order, -1, unsqueeze(b, end, -1)), args.dim);
-}
-
-struct MedianArgs {
-  Value self;
-  std::optional<Int> dim;
-  NoEffect keepdim;
-};
-
-template <bool skips_nan>
-Values spell_median(const MedianArgs& args, const Speller& b) {
-  const Value x = lanes_along(b, args.self, args.dim);
-  const Formula numbers = count(equal(x, x), {-1}, true), middle = quotient(maximum(numbers - 1, 0), 2);
-  const Value rank = (skips_nan ? middle : where(numbers < x.size(-1), numbers, middle))(b);  // or the first NaN
-  const Value place = take_along(b, sorted_positions(b, x), -1, rank);
-  return elements_and_places(b, x, place, args.dim.value_or(0)).first(args.dim ? 2 : 1);
-}
-
-struct QuantileArgs {
-  Value self;
-  Operand q;
-  std::optional<Int> dim;
-  NoEffect keepdim;
-  std::string interpolation = "linear";
-};
-
-template <bool skips_nan>
-Value spell_quantile(const QuantileArgs& args, const Speller& b) {
-  const Value x = lanes_along(b, args.self, args.dim), sorted = take_along(b, x, -1, sorted_positions(b, x));
-  const Formula numbers = count(equal(x, x), {-1}, true);
-  Formula rank = flatten(b, as_tensor(b, args.q, x.dtype())) * maximum(numbers - 1, 0);
-  if (!skips_nan) rank = where(numbers < x.size(-1), x.size(-1) - 1, rank);
-  const auto at = [&](const Formula& whole) { return take_along(b, sorted, -1, cast(whole, DType::Int32)(b)); };
-  const auto interpolated = [&]() -> Formula {
-    const std::string& how = args.interpolation;
-    if (how == "nearest") return at(round(rank));
-    const Value lower = at(floor(rank)), higher = at(applied<Ceil>(rank));
-    if (how == "lower" || how == "higher") return how == "lower" ? lower : higher;
-    require(how == "linear" || how == "midpoint", {"interpolation='", how, "' is unknown"});
-    return lower + (higher - lower) * (how == "linear" ? rank - floor(rank) : 0.5);
-  };
-  return shaped_as_recorded(b, move_axis(b, interpolated()(b), -1, 0));
-}
-
-template <class Deferred = void>
-void add_sorting(Registry& r) {
-  r.add("sort", &spell_sort);
-  r.add("argsort", [](const SortArgs& args, const Speller& b) { return spell_sort(args, b)[1]; });
-  r.add("msort", [](const SelfArgs& args, const Speller& b) { return spell_sort({args.self, 0, false, {}}, b)[0]; });
-  r.add("topk", &spell_topk);
-  r.add("kthvalue", &spell_kthvalue);
-  r.add("mode", &spell_mode);
-  r.add("median", &spell_median<false>);
-  r.add("nanmedian", &spell_median<true>);
-  r.add("quantile", &spell_quantile<false>);
-  r.add("nanquantile", &spell_quantile<true>);
-}
-
-}  // namespace lowering::detail::aten
 
 namespace lowering::detail::aten {
 
@@ -32442,14 +38872,7 @@ inline Value adaptive_windows(AnyBuilder b, Value x, Int axis, Int windows) {
   const Size length = x.size(axis);
   const Size even = floor_div(length, windows);
   if (even * windows == length) return reshape(b, x, x.shape().with(axis, even).inserting(axis, windows));
-  const Int cells = length.fixed(), widest = cells / windows + 2;
-  require_small_table(Size(windows) * widest);
-  Ints picks;
-  for (Int window = 0; window < windows; ++window) {
-    const Int first = window * cells / windows, end = ceil_quotient((window + 1) * cells, windows);
-    for (Int cell = first; cell < first + widest; ++cell) picks.push_back(std::min(cell, end - 1));
-  }
-  return gather(b, x, axis, reshape(b, b.integers(picks), {windows, widest}));
+  return gather(b, x, axis, AdaptiveWindows(b, length, windows).cells);
 }
 
 /// One axis at a time from the last, so that of equal cells the first in row-major order wins.
@@ -32494,48 +38917,20 @@ void add_pools(Registry& r) {
 }  // namespace lowering::detail::aten
 
 // ---- include/lowering/pt2/aten/recurrent.hpp
-// LSTM, GRU and plain RNN layers, unrolled over their fixed sequence length.
+// LSTM, GRU and plain RNN layers, and their cells.
 
 
 namespace lowering::detail::aten {
 
-/// One step: from the input's projection, the hidden state's projection and the old state, to the new state.
-/// The state is h, then for an LSTM c.
-using Cell = Values (*)(AnyBuilder b, Value from_input, Value from_hidden, const Values& state);
+enum class Cell : std::uint8_t { Lstm, Gru, Tanh, Relu };
 
-inline Values gates_of(AnyBuilder b, Value x, Int count) {
-  return split_into(b, x, -1, Shape::filled(count, floor_div(x.size(-1), count)));
-}
-
-inline Values lstm_cell(AnyBuilder b, Value from_input, Value from_hidden, const Values& state) {
-  const Values gates = gates_of(b, add(b, from_input, from_hidden), 4);  // input, forget, cell, output
-  const Value kept = mul(b, b.make<Sigmoid>({gates[1]}), state[1]);
-  const Value candidate = b.make<Tanh>({gates[2]});
-  const Value cell = add(b, kept, mul(b, b.make<Sigmoid>({gates[0]}), candidate));
-  const Value squashed = b.make<Tanh>({cell});
-  return {mul(b, b.make<Sigmoid>({gates[3]}), squashed), cell};
-}
-
-inline Values gru_cell(AnyBuilder b, Value from_input, Value from_hidden, const Values& state) {
-  const Values x = gates_of(b, from_input, 3);  // reset, update, new
-  const Values h = gates_of(b, from_hidden, 3);
-  const Value reset = b.make<Sigmoid>({add(b, x[0], h[0])});
-  const Value update = b.make<Sigmoid>({add(b, x[1], h[1])});
-  const Value candidate = b.make<Tanh>({add(b, x[2], mul(b, reset, h[2]))});
-  return {add(b, candidate, mul(b, update, sub(b, state[0], candidate)))};
-}
-
-inline Values tanh_cell(AnyBuilder b, Value from_input, Value from_hidden, const Values& /*state*/) {
-  return {b.make<Tanh>({add(b, from_input, from_hidden)})};
-}
-
-inline Values relu_cell(AnyBuilder b, Value from_input, Value from_hidden, const Values& /*state*/) {
-  return {clamp(b, add(b, from_input, from_hidden), {0, infinity})};
+inline std::string name_of(Cell cell) {
+  return List<std::string>{"lstm", "gru", "tanh", "relu"}[static_cast<Int>(cell)];
 }
 
 /// `Hidden` is a Value, or for an LSTM the Values h and c.
 template <class Hidden>
-struct RecurrentArgs {
+struct LayersArgs {
   Value input;
   Hidden hx;
   Values params;
@@ -32545,57 +38940,49 @@ struct RecurrentArgs {
   bool train, bidirectional, batch_first;
 };
 
-struct CellWeights {
-  Value input, hidden;
-  OptionalValue input_bias, hidden_bias, projection;
-};
-
-/// Runs one direction of one layer. Returns its outputs, and leaves its last state in `state`.
-inline Value unroll(AnyBuilder b, Cell cell, const CellWeights& weights, Value x, Int time_axis, bool backward,
-                    Values& state) {
-  const Int steps = x.size(time_axis).fixed();
-  require(steps <= limits::unrolled_steps,
-          {"a sequence of ", steps, " steps is past the limit of ", limits::unrolled_steps, " for unrolling"});
-  Values outputs = unbind(b, linear(b, x, weights.input, weights.input_bias), time_axis);
-  for (Int i = 0; i < steps; ++i) {
-    Value& step = outputs[backward ? steps - 1 - i : i];
-    state = cell(b, step, linear(b, state[0], weights.hidden, weights.hidden_bias), state);
-    if (weights.projection) state[0] = linear(b, state[0], *weights.projection, {});
-    step = state[0];
-  }
-  return stack(b, outputs, time_axis);
+/// One direction of one layer. The input's steps run along its first axis.
+inline Values run_layer(AnyBuilder b, RecurrentArgs layer, bool backward) {
+  if (backward) layer.input = b.make<Flip>({layer.input, 0});
+  Values results = b.make_all<Recurrent>(layer);
+  if (backward) results[0] = b.make<Flip>({results[0], 0});
+  return results;
 }
 
-inline Values recurrent_layers(AnyBuilder b, Cell cell, const RecurrentArgs<Values>& args) {
+inline Values recurrent_layers(AnyBuilder b, Cell cell, const LayersArgs<Values>& args) {
   require_eval_mode(!args.train || args.dropout == 0);
   const Int directions = args.bidirectional ? 2 : 1;
   const Int runs = checked_mul(args.num_layers, directions);
   const Int plain = args.has_biases ? 4 : 2;
   const Int per_run = runs > 0 ? args.params.length() / runs : 0;
-  require((per_run == plain || per_run == plain + 1) && args.hx.length() == (cell == &lstm_cell ? 2 : 1),
-          {"its weights or states do not fit its layers"});
+  require(per_run == plain || per_run == plain + 1, {"its weights do not fit its layers"});
 
-  Value x = args.input;
+  Value x = args.batch_first ? transpose(b, args.input, 0, 1) : args.input;
   Values outputs;
   List<Values> last_states = List<Values>::filled(args.hx.length(), {});
   for (Int run = 0; run < runs; ++run) {
     const Values own = args.params.from(run * per_run);
     const auto given = [&](bool present, Int index) { return present ? OptionalValue(own[index]) : std::nullopt; };
-    const CellWeights weights{own[0], own[1], given(args.has_biases, 2), given(args.has_biases, 3),
-                              given(per_run > plain, plain)};
-    Values state;
-    for (const Value initial : args.hx) state.push_back(select(b, initial, 0, run));
-    outputs.push_back(unroll(b, cell, weights, x, args.batch_first ? 1 : 0, run % directions == 1, state));
-    for (Int i = 0; i < state.length(); ++i) last_states[i].push_back(state[i]);
+    RecurrentArgs layer{name_of(cell),
+                        x,
+                        {},
+                        own[0],
+                        own[1],
+                        given(args.has_biases, 2),
+                        given(args.has_biases, 3),
+                        given(per_run > plain, plain)};
+    for (const Value initial : args.hx) layer.state.push_back(select(b, initial, 0, run));
+    const Values results = run_layer(b, layer, run % directions == 1);
+    outputs.push_back(results[0]);
+    for (Int i = 0; i < last_states.length(); ++i) last_states[i].push_back(results[1 + i]);
     if (outputs.length() == directions) x = cat(b, std::exchange(outputs, {}), -1);
   }
-  Values results{x};
+  Values results{args.batch_first ? transpose(b, x, 0, 1) : x};
   for (const Values& states : last_states) results.push_back(stack(b, states, 0));
   return results;
 }
 
 template <Cell cell, class Hidden>
-Values spell_recurrent(const RecurrentArgs<Hidden>& a, const Speller& b) {
+Values spell_recurrent(const LayersArgs<Hidden>& a, const Speller& b) {
   return recurrent_layers(b, cell,
                           {a.input, Values{a.hx}, a.params, a.has_biases, a.num_layers, a.dropout, a.train,
                            a.bidirectional, a.batch_first});
@@ -32612,21 +38999,21 @@ struct CellArgs {
 template <Cell cell, class Hidden>
 Values spell_cell(const CellArgs<Hidden>& args, const Speller& b) {
   const Values state{args.hx};
-  require(state.length() == (cell == &lstm_cell ? 2 : 1), {"it has the wrong number of states"});
-  const Value from_input = linear(b, args.input, args.w_ih, args.b_ih);
-  return cell(b, from_input, linear(b, state[0], args.w_hh, args.b_hh), state);
+  require(state.length() == (cell == Cell::Lstm ? 2 : 1), {"it has the wrong number of states"});
+  const RecurrentArgs layer{name_of(cell), args.input, state, args.w_ih, args.w_hh, args.b_ih, args.b_hh};
+  return next_state(b, layer, linear(b, args.input, args.w_ih, args.b_ih), state);
 }
 
 template <class Deferred = void>
 void add_recurrent(Registry& r) {
-  r.add("lstm.input", &spell_recurrent<lstm_cell, Values>);
-  r.add("gru.input", &spell_recurrent<gru_cell, Value>);
-  r.add("rnn_tanh.input", &spell_recurrent<tanh_cell, Value>);
-  r.add("rnn_relu.input", &spell_recurrent<relu_cell, Value>);
-  r.add("lstm_cell", &spell_cell<lstm_cell, Values>);
-  r.add("gru_cell", &spell_cell<gru_cell, Value>);
-  r.add("rnn_tanh_cell", &spell_cell<tanh_cell, Value>);
-  r.add("rnn_relu_cell", &spell_cell<relu_cell, Value>);
+  r.add("lstm.input", &spell_recurrent<Cell::Lstm, Values>);
+  r.add("gru.input", &spell_recurrent<Cell::Gru, Value>);
+  r.add("rnn_tanh.input", &spell_recurrent<Cell::Tanh, Value>);
+  r.add("rnn_relu.input", &spell_recurrent<Cell::Relu, Value>);
+  r.add("lstm_cell", &spell_cell<Cell::Lstm, Values>);
+  r.add("gru_cell", &spell_cell<Cell::Gru, Value>);
+  r.add("rnn_tanh_cell", &spell_cell<Cell::Tanh, Value>);
+  r.add("rnn_relu_cell", &spell_cell<Cell::Relu, Value>);
 }
 
 }  // namespace lowering::detail::aten
@@ -32643,10 +39030,13 @@ void add_refusals(Registry& r) {
       "rand rand_like randn randn_like randint randint_like randperm random bernoulli binomial multinomial normal "
       "normal_functional uniform exponential poisson cauchy geometric log_normal _standard_gamma _sample_dirichlet",
       "it is random; draw the numbers outside the model, and pass them in as an input");
-  r.refuse("nonzero nonzero_numpy argwhere where.default",
-           "the size of its result depends on the data; use torch.nonzero_static, or torch.where with three arguments");
-  r.refuse("masked_select _unique _unique2 unique_dim unique_consecutive bincount",
-           "the size of its result depends on the data; keep the full size, and mask what is not wanted");
+  r.refuse(
+      "chain_matmul linalg_multi_dot matrix_power linalg_matrix_power vander linalg_vander "
+      "norm_except_dim pad_sequence flatten_dense_tensors unflatten_dense_tensors log_sigmoid_forward nll_loss_forward "
+      "nll_loss2d_forward multilabel_margin_loss_forward",
+      "PyTorch can write it in operators that convert; export after run_decompositions()");
+  r.refuse("unique_dim", "it would have to sort whole slices; give each one number, and take the unique ones of those");
+  r.refuse("bincount", "the size of its result has no bound; use torch.histc, or index_add into zeros");
   r.refuse(
       "_linalg_svd linalg_svd linalg_svdvals svd nuclear_norm linalg_eig linalg_eigh _linalg_eigh linalg_qr linalg_inv "
       "linalg_inv_ex inverse linalg_pinv linalg_solve _linalg_solve_ex linalg_cholesky linalg_cholesky_ex linalg_det "
@@ -32683,40 +39073,16 @@ struct UpsampleArgs {
     return from_end == 1 ? scales_h : scales_d;
   }
 
+  bool is_fixed(const Speller& b, Int axis) const {
+    require(b.recorded().rank() == operand().rank(), {"it cannot resize ", operand().type()});
+    return operand().size(axis).is_fixed() && b.recorded().shape[axis].is_fixed();
+  }
+
   AxisScale scale(const Speller& b, Int axis) const {
-    require(b.recorded().rank() == operand().rank() && operand().size(axis) != 0,
-            {"it cannot resize ", operand().type()});
+    require(is_fixed(b, axis) && operand().size(axis) != 0, {"it cannot resize ", operand().type()});
     return {operand().size(axis).fixed(), b.recorded().shape[axis].fixed(), align_corners, factor(axis)};
   }
 };
-
-template <bool exact>
-Value spell_nearest(const UpsampleArgs& args, const Speller& b) {
-  Value x = args.operand();
-  for (Int axis = 2; axis < x.rank(); ++axis) {
-    const double factor = args.factor(axis).value_or(0);
-    const bool repeats = !x.size(axis).is_fixed() && factor >= 1 && factor == std::floor(factor);
-    x = repeats ? repeat_axis(b, x, axis, truncate(factor), true)
-                : resample(b, x, axis, nearest_resampling(args.scale(b, axis), exact));
-  }
-  return x;
-}
-
-inline Value spell_linear_resize(const UpsampleArgs& args, const Speller& b) {
-  Value x = args.operand();
-  require_float(x);
-  const auto follows_sizes = [&](Int axis) {
-    const AxisScale given = args.scale(b, axis);
-    return given.step() == AxisScale{given.input, given.output, given.align_corners}.step();
-  };
-  if (x.rank() == 4 && follows_sizes(2) && follows_sizes(3)) {
-    const Value resized =
-        b.make<NhwcResizeBilinear>({to_nhwc(b, x), fixed(b.recorded().shape.from(2)), args.align_corners});
-    return permute(b, resized, {0, 3, 1, 2});
-  }
-  for (Int axis = 2; axis < x.rank(); ++axis) x = resample(b, x, axis, linear_resampling(args.scale(b, axis)));
-  return x;
-}
 
 // Keys' cubic kernel, for distances up to 1 and from 1 to 2. A Number is a double or a Formula.
 inline constexpr double cubic_sharpness = -0.75;
@@ -32774,12 +39140,136 @@ Resampling antialiased_resampling(const AxisScale& axis) {
   return table;
 }
 
-template <Resampling (*table)(const AxisScale&)>
+/// What AxisScale and the tables do, at run time, for an axis with a dynamic size. Tensors are [outputs, taps].
+class DynamicAxis {
+ public:
+  DynamicAxis(const Speller& b, const UpsampleArgs& args, Int axis)
+      : b_(b),
+        axis_(axis),
+        input_(args.operand().size(axis)),
+        output_(b.recorded().shape[axis]),
+        align_corners_(args.align_corners),
+        factor_(args.factor(axis).value_or(0)),
+        index_(cast(unsqueeze(b, arange(b, output_), 1), DType::Float32)) {}
+
+  Value nearest(Value x, bool exact) const {
+    return gather(b_, x, axis_, flatten(b_, inside(floor((index_ + (exact ? 0.5 : 0)) * step()))));
+  }
+
+  Value linear(Value x) const {
+    const Formula place = maximum(where(equal(cast(input_, DType::Int32), output_), index_, source()), 0),
+                  left = floor(place);
+    const Formula tap = arange(b_, 2);
+    return weighted(x, left + tap, where(tap > 0, place - left, 1 - (place - left)));
+  }
+
+  Value cubic(Value x) const {
+    const Formula cell = floor(source()) + arange(b_, 4) - 1;
+    return weighted(x, cell, kernel(abs(source() - cell), cubic_sharpness));
+  }
+
+  Value antialiased(Value x, bool is_cubic) const {
+    const Int radius = is_cubic ? 2 : 1;
+    const Size ratio = ceil_div(input_, max(output_ - (align_corners_ ? 1 : 0), 1));
+    const Size widest = factor_ > 0 && !align_corners_ ? Size(truncate(std::ceil(1 / factor_))) : ratio;
+    const Formula scale = where(equal(cast(input_, DType::Int32), output_), 1, step());
+    const Formula stretch = maximum(scale, 1), centre = (index_ + 0.5) * scale;
+    const Formula cell = maximum(floor(centre - stretch * radius + 0.5), 0) + arange(b_, widest * 2 * radius + 1);
+    const Formula distance = abs(cell + 0.5 - centre) / stretch;
+    const Formula weight = where(cell < input_, is_cubic ? kernel(distance, -0.5) : maximum(1 - distance, 0), 0);
+    return weighted(x, cell, weight / sum(weight, {1}, true));
+  }
+
+ private:
+  Formula step() const {
+    if (align_corners_) return cast(input_ - 1, DType::Float32) * min(output_ - 1, 1) / max(output_ - 1, 1);
+    return factor_ > 0 ? cast(1 / factor_, DType::Float32) : cast(input_, DType::Float32) / output_;
+  }
+
+  Formula source() const { return align_corners_ ? step() * index_ : step() * (index_ + 0.5) - 0.5; }
+
+  static Formula kernel(const Formula& distance, double a) {
+    return where(distance <= 1, inner_cubic(distance, a), where(distance < 2, outer_cubic(distance, a), 0));
+  }
+
+  Value inside(const Formula& cell) const { return cast(maximum(minimum(cell, input_ - 1), 0), DType::Int32)(b_); }
+
+  Value weighted(Value x, const Formula& cell, const Formula& weight) const {
+    const Value cells = inside(cell), weights = cast(weight, x.dtype())(b_);
+    const Value shaped = reshape(b_, weights, cells.shape() + Shape::filled(x.rank() - axis_ - 1, 1));
+    return sum(gather(b_, x, axis_, cells) * shaped, {axis_ + 1})(b_);
+  }
+
+  AnyBuilder b_;
+  Int axis_;
+  Size input_, output_;
+  bool align_corners_;
+  double factor_;
+  Formula index_;
+};
+
+template <bool exact>
+Value spell_nearest(const UpsampleArgs& args, const Speller& b) {
+  Value x = args.operand();
+  for (Int axis = 2; axis < x.rank(); ++axis) {
+    const double factor = args.factor(axis).value_or(0);
+    if (args.is_fixed(b, axis)) {
+      x = resample(b, x, axis, nearest_resampling(args.scale(b, axis), exact));
+    } else if (factor >= 1 && factor == std::floor(factor)) {
+      x = repeat_axis(b, x, axis, truncate(factor), true);
+    } else {
+      x = DynamicAxis(b, args, axis).nearest(x, exact);
+    }
+  }
+  return x;
+}
+
+template <bool is_cubic, bool antialiases>
+Value resampled_along(const Speller& b, const UpsampleArgs& args, Value x, Int axis) {
+  if (!args.is_fixed(b, axis)) {
+    const DynamicAxis dynamic(b, args, axis);
+    if (antialiases) return dynamic.antialiased(x, is_cubic);
+    return is_cubic ? dynamic.cubic(x) : dynamic.linear(x);
+  }
+  const AxisScale scale = args.scale(b, axis);
+  if (antialiases) return resample(b, x, axis, antialiased_resampling<is_cubic>(scale));
+  return resample(b, x, axis, is_cubic ? cubic_resampling(scale) : linear_resampling(scale));
+}
+
+/// PyTorch resizes bytes along the width first, and rounds them after each axis.
+template <bool is_cubic, bool antialiases>
 Value spell_resampled(const UpsampleArgs& args, const Speller& b) {
-  require_float(args.operand());
+  const bool is_of_bytes = args.operand().dtype() == DType::UInt8;
+  if (!is_of_bytes) require_float(args.operand());
   Value x = real(args.operand())(b);
-  for (Int axis = 2; axis < x.rank(); ++axis) x = resample(b, x, axis, table(args.scale(b, axis)));
+  const Ints axes = iota(2, x.rank());
+  for (const Int axis : is_of_bytes ? axes.reversed() : axes) {
+    x = resampled_along<is_cubic, antialiases>(b, args, x, axis);
+    if (is_of_bytes) x = clamp(b, floor(x + 0.5)(b), {0, 255});
+  }
   return as_recorded(b, x);
+}
+
+/// Whether the scale of an axis is the ratio of its sizes, as the formats' own operators have it.
+inline bool follows_sizes(const Speller& b, const UpsampleArgs& args, Int axis) {
+  if (!args.is_fixed(b, axis)) {
+    const double factor = args.factor(axis).value_or(0);
+    return args.align_corners || factor == std::floor(factor);
+  }
+  const AxisScale given = args.scale(b, axis);
+  return given.step() == AxisScale{given.input, given.output, given.align_corners}.step();
+}
+
+inline Value spell_linear_resize(const UpsampleArgs& args, const Speller& b) {
+  const Value x = args.operand();
+  if (x.rank() != 4 || !is_float(x.dtype()) || !follows_sizes(b, args, 2) || !follows_sizes(b, args, 3))
+    return spell_resampled<false, false>(args, b);
+  const Shape sizes = b.recorded().shape.from(2);
+  const Value image = to_nhwc(b, x);
+  const Value resized = is_fixed(sizes)
+                            ? b.make<NhwcResizeBilinear>({image, fixed(sizes), args.align_corners})
+                            : b.make<DynamicResizeBilinear>({image, size_vector(b, sizes), sizes, args.align_corners});
+  return permute(b, resized, {0, 3, 1, 2});
 }
 
 template <class Deferred = void>
@@ -32787,9 +39277,9 @@ void add_resizing(Registry& r) {
   r.add("upsample_nearest1d upsample_nearest2d upsample_nearest3d", &spell_nearest<false>);
   r.add("_upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d", &spell_nearest<true>);
   r.add("upsample_linear1d upsample_bilinear2d upsample_trilinear3d", &spell_linear_resize);
-  r.add("upsample_bicubic2d", &spell_resampled<cubic_resampling>);
-  r.add("_upsample_bilinear2d_aa", &spell_resampled<antialiased_resampling<false>>);
-  r.add("_upsample_bicubic2d_aa", &spell_resampled<antialiased_resampling<true>>);
+  r.add("upsample_bicubic2d", &spell_resampled<true, false>);
+  r.add("_upsample_bilinear2d_aa", &spell_resampled<false, true>);
+  r.add("_upsample_bicubic2d_aa", &spell_resampled<true, true>);
 }
 
 }  // namespace lowering::detail::aten
@@ -32813,12 +39303,12 @@ class SampledAxis {
     Formula cell, weight;
   };
 
-  SampledAxis(const GridSampleArgs& args, Int size) : args_(&args), size_(static_cast<double>(size)) {}
+  SampledAxis(const GridSampleArgs& args, Size size) : args_(&args), size_(std::move(size)) {}
 
   /// `coordinate` runs from -1 to 1 across the image.
   List<Tap> taps(const Formula& coordinate) const {
     const Formula place =
-        args_->align_corners ? (coordinate + 1) * ((size_ - 1) / 2) : ((coordinate + 1) * size_ - 1) * 0.5;
+        args_->align_corners ? (coordinate + 1) * 0.5 * (size_ - 1) : ((coordinate + 1) * size_ - 1) * 0.5;
     if (args_->interpolation_mode == nearest) return {{cell(round(folded(place))), 1}};
     if (args_->interpolation_mode == bilinear) {
       const Formula inside = folded(place), left = floor(inside), share = inside - left;
@@ -32835,8 +39325,9 @@ class SampledAxis {
   /// Brings a place outside the image back in, as the padding mode says.
   Formula folded(Formula place) const {
     if (args_->padding_mode == zeros) return place;
-    const double edge = args_->align_corners ? 0 : -0.5, period = 2 * (size_ - 1 - 2 * edge);
-    if (args_->padding_mode == reflection && period > 0) {
+    if (args_->padding_mode == reflection) {
+      const double edge = args_->align_corners ? 0 : -0.5;
+      const Size period = max(size_ - (args_->align_corners ? 1 : 0), 1) * 2;
       const Formula from_edge = place - edge;
       place = abs(from_edge - floor(from_edge / period + 0.5) * period) + edge;
     }
@@ -32850,10 +39341,12 @@ class SampledAxis {
   }
 
   /// A NaN becomes `low`, so that it cannot make an index out of range.
-  static Formula within(const Formula& x, double low, double high) { return where(x > low, minimum(x, high), low); }
+  static Formula within(const Formula& x, double low, const Size& high) {
+    return where(x > low, minimum(x, high), low);
+  }
 
   const GridSampleArgs* args_;
-  double size_;
+  Size size_;
 };
 
 inline Value spell_grid_sample(const GridSampleArgs& args, const Speller& b) {
@@ -32867,7 +39360,7 @@ inline Value spell_grid_sample(const GridSampleArgs& args, const Speller& b) {
   List<SampledAxis::Tap> corners{{positions(b, args.grid.shape(), 0), 1}};
   for (Int axis = 0; axis < axes; ++axis) {
     const Formula coordinate = real(slice(b, args.grid, -1, axes - 1 - axis, 1));  // the grid lists x first
-    const List<SampledAxis::Tap> taps = SampledAxis(args, args.input.size(2 + axis).fixed()).taps(coordinate);
+    const List<SampledAxis::Tap> taps = SampledAxis(args, args.input.size(2 + axis)).taps(coordinate);
     List<SampledAxis::Tap> more;
     for (const auto& corner : corners) {
       const Formula row = corner.cell * image.size(1 + axis);
@@ -33170,6 +39663,606 @@ void add_scans(Registry& r) {
 
 }  // namespace lowering::detail::aten
 
+// ---- include/lowering/pt2/aten/selecting.hpp
+// Operators whose results have a size that depends on the data.
+
+
+namespace lowering::detail::aten {
+
+inline Value spell_nonzero(const SelfArgs& args, const Speller& b) {
+  require_rank(args.self, 1, limits::rank);
+  const Value offsets = nonzero_offsets(b, args.self, b.recorded().shape[0]);
+  return coordinates_of(b, unsqueeze(b, offsets, 1), args.self.shape());
+}
+
+struct WhereSetArgs {
+  OptionalValue self, condition;
+};
+
+struct MaskedSelectArgs {
+  Value self, mask;
+};
+
+inline Value spell_masked_select(const MaskedSelectArgs& args, const Speller& b) {
+  const Shape shape = broadcast(args.self.shape(), args.mask.shape());
+  const Value offsets = nonzero_offsets(b, expand(b, args.mask, shape), b.recorded().shape[0]);
+  return gather(b, flatten(b, expand(b, args.self, shape)), 0, offsets);
+}
+
+struct UniqueArgs {
+  Value self;
+  NoEffect sorted;  // it always is
+  bool return_inverse = false, return_counts = false;
+  std::optional<Int> dim;
+};
+
+/// The first slice of each run of equal ones along `axis`, the run that each slice is in, and the runs' lengths.
+inline Values runs_of(const Speller& b, Value x, Int axis) {
+  const Size length = x.size(axis);
+  const Value previous = slice(b, pad_axis(b, x, axis, 1, 0), axis, 0, length);
+  Value differs = not_equal(b, x, previous);
+  if (x.rank() > 1) differs = b.make<Any>({differs, other_axes({axis}, x.rank())});
+  const Value is_first = (differs || equal(arange(b, length), 0))(b);
+  const Value starts = nonzero_offsets(b, is_first, b.recorded().shape[axis]);
+  const Value ends = slice(b, cat(b, {starts, size_vector(b, {length})}, 0), 0, 1, starts.size(0));
+  return {gather(b, x, axis, starts), sub(b, running_count(b, is_first), 1), sub(b, ends, starts)};
+}
+
+/// What was not asked for is empty.
+inline Values as_asked(const Speller& b, const UniqueArgs& args, Values runs) {
+  for (Int i = 1; i < b.result_count(); ++i) {
+    const bool is_asked = i == 1 ? args.return_inverse : args.return_counts;
+    runs[i] = is_asked ? cast(b, runs[i], DType::Int64) : b.constant(Tensor(DType::Int64, {0}));
+  }
+  if (args.return_inverse && !args.dim) runs[1] = reshape(b, runs[1], args.self.shape());
+  return runs.first(b.result_count());
+}
+
+inline Values spell_unique_consecutive(const UniqueArgs& args, const Speller& b) {
+  const Value x = args.dim ? args.self : flatten(b, args.self);
+  return as_asked(b, args, runs_of(b, x, wrap_axis(args.dim.value_or(0), x.rank())));
+}
+
+inline Values spell_unique(const UniqueArgs& args, const Speller& b) {
+  const Value x = flatten(b, args.self), order = sorted_positions(b, x);
+  Values runs = runs_of(b, gather(b, x, 0, order), 0);
+  runs[1] = gather(b, runs[1], 0, sorted_positions(b, order));
+  return as_asked(b, args, runs);
+}
+
+template <class Deferred = void>
+void add_selecting(Registry& r) {
+  r.add("nonzero argwhere", &spell_nonzero);
+  r.add("nonzero_numpy where.default", [](const WhereSetArgs& args, const Speller& b) {
+    return unbind(b, spell_nonzero({with_an_axis(b, first_given({args.self, args.condition}))}, b), 1);
+  });
+  r.add("masked_select", &spell_masked_select);
+  r.add("unique_consecutive", &spell_unique_consecutive);
+  r.add("_unique _unique2", &spell_unique);
+}
+
+}  // namespace lowering::detail::aten
+
+// ---- include/lowering/pt2/aten/spectrograms.hpp
+// stft and istft. A signal is seen as rows of one hop, so that each frame is a few neighbouring rows.
+
+
+// ---- include/lowering/pt2/aten/fourier.hpp
+// torch.fft, and the three operators that run_decompositions() leaves of it.
+
+
+// ---- include/lowering/pt2/aten/complex.hpp
+// Complex numbers, as pairs of real tensors.
+//
+// Moduli and quotients square their parts, so they hold for magnitudes from about 1e-19 to 1e19.
+
+
+namespace lowering::detail::aten {
+
+struct Complex {
+  Formula real, imaginary;
+
+  Values operator()(AnyBuilder b) const { return {real(b), imaginary(b)}; }
+
+  Formula power() const { return square(real) + square(imaginary); }
+  Formula modulus() const { return sqrt(power()); }
+  Formula angle() const { return atan2(imaginary, real); }
+
+  Complex conjugate() const { return {real, -imaginary}; }
+  Complex times(const Formula& factor) const { return {real * factor, imaginary * factor}; }
+  Complex over(const Formula& divisor) const { return {real / divisor, imaginary / divisor}; }
+  Complex times(const Complex& z) const {
+    return {real * z.real - imaginary * z.imaginary, real * z.imaginary + imaginary * z.real};
+  }
+
+  static Complex polar(const Formula& modulus, const Formula& angle) {
+    return {modulus * applied<Cos>(angle), modulus * applied<Sin>(angle)};
+  }
+};
+
+inline Complex complex_exp(const Complex& z) { return Complex::polar(exp(z.real), z.imaginary); }
+inline Complex complex_log(const Complex& z) { return {log(z.power()) * 0.5, z.angle()}; }
+inline Complex complex_sqrt(const Complex& z) { return Complex::polar(sqrt(z.modulus()), z.angle() * 0.5); }
+inline Complex complex_reciprocal(const Complex& z) { return z.conjugate().over(z.power()); }
+inline Complex complex_square(const Complex& z) { return z.times(z); }
+inline Complex complex_conjugate(const Complex& z) { return z.conjugate(); }
+inline Complex complex_sign(const Complex& z) { return z.over(where(z.power() > 0, z.modulus(), 1)); }
+
+template <Complex (*function)(const Complex&)>
+Values of_complex(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
+  return function({real.self, imaginary.self})(b);
+}
+
+/// Whether it is the imaginary part of something real.
+inline bool is_zero(const Operand& x) {
+  if (!x.is_tensor()) return x.number().is(0);
+  Value source = x.tensor();
+  while (is_any<Expand, Reshape>(source.node())) source = source.node().operand(0);
+  return source.rank() == 0 && constant_number(source) == 0;
+}
+
+/// `function` is linear in each operand, so its result is a sum over the ways to choose a part of each.
+inline Values multilinear(AnyBuilder b, const Values& real, const Values& imaginary,
+                          Callback<Value(const Values&)> function) {
+  require(real.length() <= 8, {"it has more than 8 complex operands"});
+  Values sums = Values::filled(2, {});
+  for (Int choice = 0; choice < Int{1} << real.length(); ++choice) {
+    Values parts = real;
+    Int turns = 0;  // factors of i
+    bool vanishes = false;
+    for (Int i = 0; i < parts.length(); ++i) {
+      if ((choice >> i) % 2 == 0) continue;
+      parts[i] = imaginary[i];
+      vanishes = vanishes || is_zero(parts[i]);
+      ++turns;
+    }
+    if (vanishes) continue;
+    const Formula term = function(parts);
+    Value& total = sums[turns % 2];
+    total = (total ? (turns % 4 < 2 ? total + term : total - term) : (turns % 4 < 2 ? term : -term))(b);
+  }
+  if (!sums[1]) sums[1] = full(b, sums[0].shape(), 0, sums[0].dtype());
+  return sums;
+}
+
+inline Values complex_product(const PairArgs& real, const PairArgs& imaginary, const Speller& b) {
+  const auto both = [&](const PairArgs& args) {
+    return Values{as_tensor(b, args.self, b.recorded().dtype), as_tensor(b, args.other, b.recorded().dtype)};
+  };
+  const Values real_parts = both(real);
+  return multilinear(b, real_parts, both(imaginary), [&](const Values& x) { return mul(b, x[0], x[1]); });
+}
+
+inline Values complex_quotient(const PairArgs& real, const PairArgs& imaginary, const Speller& b) {
+  const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
+  const Complex dividend{part(real.self), part(imaginary.self)}, divisor{part(real.other), part(imaginary.other)};
+  if (is_zero(imaginary.other)) return dividend.over(divisor.real)(b);
+  return dividend.times(divisor.conjugate()).over(divisor.power())(b);
+}
+
+inline Values complex_power(const PowArgs& real, const PowArgs& imaginary, const Speller& b) {
+  const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
+  const Complex base{part(real.self), part(imaginary.self)}, exponent{part(real.exponent), part(imaginary.exponent)};
+  if (!real.exponent.is_tensor() && is_zero(imaginary.exponent)) {
+    const Scalar& number = real.exponent.number();
+    if (number.is(2) || number.is(3)) return (number.is(2) ? base : complex_square(base)).times(base)(b);
+    return Complex::polar(pow(base.modulus(), exponent.real), base.angle() * exponent.real)(b);
+  }
+  const Complex power = complex_exp(complex_log(base).times(exponent));
+  const Formula is_origin = equal(base.power(), 0);
+  return Complex{where(is_origin, equal(exponent.power(), 0), power.real), where(is_origin, 0, power.imaginary)}(b);
+}
+
+inline Values matrix_product(AnyBuilder b, const Values& real, const Values& imaginary) {
+  return multilinear(b, real, imaginary, [&](const Values& x) { return matmul(b, x[0], x[1]); });
+}
+
+inline Values complex_matmul(const ProductArgs& real, const ProductArgs& imaginary, const Speller& b) {
+  const auto both = [](const ProductArgs& x) {
+    return Values{x.self, first_given({x.other, x.mat2, x.vec, x.tensor})};
+  };
+  return matrix_product(b, both(real), both(imaginary));
+}
+
+inline Values complex_add_product(const AddProductArgs& real, const AddProductArgs& imaginary, const Speller& b) {
+  const auto both = [](const AddProductArgs& x) {
+    return Values{first_given({x.mat1, x.batch1, x.mat}), first_given({x.mat2, x.batch2, x.vec})};
+  };
+  const Values product = matrix_product(b, both(real), both(imaginary));
+  return {add_product(b, real.self, product[0], real.beta, real.alpha),
+          add_product(b, imaginary.self, product[1], real.beta, real.alpha)};
+}
+
+inline Values complex_linear(const AffineArgs& real, const AffineArgs& imaginary, const Speller& b) {
+  const Values product = multilinear(b, {real.input, real.weight}, {imaginary.input, imaginary.weight},
+                                     [&](const Values& x) { return linear(b, x[0], x[1], {}); });
+  return real.bias ? Values{add(b, product[0], *real.bias), add(b, product[1], imaginary.bias.value())} : product;
+}
+
+inline Values complex_einsum(const EinsumArgs& real, const EinsumArgs& imaginary, const Speller& b) {
+  return multilinear(b, real.tensors, imaginary.tensors, [&](const Values& x) {
+    return spell_einsum({real.equation, x, real.path}, b);
+  });
+}
+
+struct PartsArgs {
+  Value real, imag;
+};
+
+struct PolarArgs {
+  Value abs, angle;
+};
+
+template <class Deferred = void>
+void add_complex_numbers(Registry& r) {
+  r.add_by_parts(
+      "view.default _unsafe_view reshape view_as reshape_as flatten ravel unflatten squeeze unsqueeze permute "
+      "transpose "
+      "swapdims swapaxes movedim moveaxis t mT numpy_T expand broadcast_to expand_as slice select narrow unfold "
+      "split_with_sizes split chunk tensor_split unbind diagonal alias detach lift_fresh resolve_conj resolve_neg to "
+      "type_as contiguous clone _to_copy copy cat concat concatenate stack hstack vstack repeat tile repeat_interleave."
+      "self_int roll flip pad constant_pad_nd tril triu slice_scatter select_scatter index index_select gather "
+      "index_put "
+      "index_copy index_add where.self where.ScalarSelf where.ScalarOther where.Scalar masked_fill add sub subtract "
+      "rsub "
+      "neg negative sum mean cumsum diff zeros zeros_like new_zeros empty empty_like new_empty full full_like new_full "
+      "scalar_tensor fill zero fft_fftshift fft_ifftshift");
+  r.add_complex(
+      "ones ones_like new_ones", +[](const FactoryArgs&, const FactoryArgs&, const Speller& b) {
+        return Values{filled_with(b, 1), filled_with(b, 0)};
+      });
+  r.add_complex(
+      "complex", +[](const PartsArgs& args, const PartsArgs&, const Speller& b) {
+        return Values{args.real,
+                      b.make<Reshape>({args.imag, args.imag.shape()})};  // so that the parts are never one value
+      });
+  r.add_complex(
+      "polar", +[](const PolarArgs& args, const PolarArgs&, const Speller& b) {
+        return Complex::polar(args.abs, args.angle)(b);
+      });
+
+  using Self = const SelfArgs&;
+  r.add_complex(
+      "real", +[](Self real, Self, const Speller&) { return Values{real.self}; }, Aliasing::Always);
+  r.add_complex(
+      "imag", +[](Self, Self imaginary, const Speller&) { return Values{imaginary.self}; }, Aliasing::Always);
+  r.add_complex(
+      "view_as_complex", +[](Self pairs, Self, const Speller& b) { return unbind(b, pairs.self, -1); },
+      Aliasing::Always);
+  r.add_complex(
+      "view_as_real",
+      +[](Self real, Self imaginary, const Speller& b) {
+        return Values{stack(b, {real.self, imaginary.self}, -1)};
+      },
+      Aliasing::Unfollowed);
+  r.add_complex("conj _conj", &of_complex<complex_conjugate>, Aliasing::Unfollowed);
+  r.add_complex("conj_physical _conj_physical", &of_complex<complex_conjugate>);
+  r.add_complex(
+      "mH adjoint matrix_H",
+      +[](Self real, Self imaginary, const Speller& b) {
+        return Values{transpose(b, real.self), transpose(b, b.make<Neg>({imaginary.self}))};
+      },
+      Aliasing::Unfollowed);
+
+  r.add_complex(
+      "abs absolute", +[](Self real, Self imaginary, const Speller& b) {
+        return Values{Complex{real.self, imaginary.self}.modulus()(b)};
+      });
+  r.add_complex(
+      "angle", +[](Self real, Self imaginary, const Speller& b) {
+        return Values{Complex{real.self, imaginary.self}.angle()(b)};
+      });
+  r.add_complex("exp", &of_complex<complex_exp>);
+  r.add_complex("log", &of_complex<complex_log>);
+  r.add_complex("sqrt", &of_complex<complex_sqrt>);
+  r.add_complex("reciprocal", &of_complex<complex_reciprocal>);
+  r.add_complex("square", &of_complex<complex_square>);
+  r.add_complex("sgn", &of_complex<complex_sign>);
+  r.add_complex("mul multiply", &complex_product);
+  r.add_complex("div divide true_divide", &complex_quotient);
+  r.add_complex("pow", &complex_power);
+  r.add_complex(
+      "eq", +[](const PairArgs& x, const PairArgs& y, const Speller& b) {
+        return Values{(equal(x.self, x.other) && equal(y.self, y.other))(b)};
+      });
+  r.add_complex(
+      "ne not_equal", +[](const PairArgs& x, const PairArgs& y, const Speller& b) {
+        return Values{(not_equal(x.self, x.other) || not_equal(y.self, y.other))(b)};
+      });
+  r.add_complex("matmul linalg_matmul mm bmm mv dot", &complex_matmul);
+  r.add_complex("addmm baddbmm addmv", &complex_add_product);
+  r.add_complex("linear", &complex_linear);
+  r.add_complex("einsum", &complex_einsum);
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+/// Which end of a transform is real, if any. The complex end then has only the first half of its last axis.
+enum class RealEnd : std::uint8_t { Neither, Operand, Result };
+
+struct Transform {
+  /// PyTorch's codes for dividing by nothing, by the root of the length, and by the length.
+  static constexpr Int unscaled = 0, by_root = 1, by_length = 2;
+
+  RealEnd real_end;
+  bool is_forward;
+  Ints axes;
+  Shape lengths;  ///< of the signal along each of them
+  Int scaling = unscaled;
+
+  /// From and to a real and an imaginary part.
+  Values operator()(AnyBuilder b, Values x) const {
+    require(!axes.empty() && axes.size() == lengths.size(), {"it needs a length for each of its axes"});
+    const Int last = axes.length() - 1;
+    for (Int i = 0; i <= last; ++i) {
+      const Size wanted = i == last && real_end == RealEnd::Result ? floor_div(lengths[i], 2) + 1 : lengths[i];
+      for (Value& part : x) part = resized(b, as_float(b, part), axes[i], wanted);
+    }
+    // The other direction is the same between conjugates.
+    const bool conjugates = is_forward == (real_end == RealEnd::Result);
+    if (conjugates) x[1] = b.make<Neg>({x[1]});
+    if (real_end == RealEnd::Operand)
+      x = along(b, x, axes[last], [&](const Values& rows) { return b.make_all<RealFft>({rows[0]}); });
+    for (const Int axis : axes.first(real_end == RealEnd::Neither ? last + 1 : last)) {
+      const bool is_backward = real_end == RealEnd::Result;
+      x = along(b, x, axis, [&](const Values& rows) {
+        return is_backward ? b.make_all<Fft>({rows[1], rows[0]}).reversed() : b.make_all<Fft>({rows[0], rows[1]});
+      });
+    }
+    if (real_end == RealEnd::Result) {
+      x = along(b, x, axes[last], [&](const Values& rows) {
+        return b.make_all<InverseRealFft>({rows[0], rows[1], lengths[last]});
+      });
+    } else if (conjugates) {
+      x[1] = b.make<Neg>({x[1]});
+    }
+    for (Value& part : x) part = scaled(b, part);
+    return x;
+  }
+
+ private:
+  static Value resized(AnyBuilder b, Value x, Int axis, const Size& length) {
+    const Size missing = length - x.size(axis);
+    return missing.is_fixed() ? pad_axis(b, x, axis, 0, missing.fixed()) : pad_by_sizes(b, x, axis, 0, missing, 0);
+  }
+
+  static Values along(AnyBuilder b, Values x, Int axis, Callback<Values(const Values&)> of_rows) {
+    for (Value& part : x) part = move_axis(b, part, axis, -1);
+    x = of_rows(x);
+    for (Value& part : x) part = move_axis(b, part, -1, axis);
+    return x;
+  }
+
+  Value scaled(AnyBuilder b, Value x) const {
+    if (scaling == unscaled) return x;
+    const Formula length = cast(element_count(lengths), x.dtype());
+    return (x * (1 / (scaling == by_root ? sqrt(length) : length)))(b);
+  }
+};
+
+struct FftFamilyArgs {
+  Value self;
+  std::optional<Size> n;
+  Shape s;
+  Ints dim;
+  std::string norm;
+};
+
+/// `usual_axes` is how many it transforms unless it is told; 0 is all.
+template <RealEnd real_end, bool is_forward, Int usual_axes>
+Values spell_fft(const FftFamilyArgs& args, const FftFamilyArgs& imaginary, const Speller& b) {
+  const Int rank = args.self.rank();
+  const Shape given = args.n ? Shape{*args.n} : args.s;
+  const Int count = usual_axes > 0 ? usual_axes : given.empty() ? rank : given.length();
+  Transform transform{real_end, is_forward, args.dim.empty() ? iota(rank - count, rank) : args.dim, {}};
+  for (Int& axis : transform.axes) {
+    axis = wrap_axis(axis, rank);
+    const Int i = transform.lengths.length();
+    const bool is_half = real_end == RealEnd::Result && i + 1 == transform.axes.length();
+    const Size usual = is_half ? (args.self.size(axis) - 1) * 2 : args.self.size(axis);
+    transform.lengths.push_back(i < given.length() && given[i] != -1 ? given[i] : usual);
+  }
+  require(List<std::string>{"", "backward", "forward", "ortho"}.contains(args.norm),
+          {"norm='", args.norm, "' is unknown"});
+  if (is_forward == (args.norm == "forward")) transform.scaling = Transform::by_length;
+  if (args.norm == "ortho") transform.scaling = Transform::by_root;
+  return transform(b, {args.self, imaginary.self});
+}
+
+struct CoreFftArgs {
+  Value self;
+  Ints dim;
+  Int normalization;
+  bool onesided = true, forward = true;
+  std::optional<Size> last_dim_size;
+};
+
+template <RealEnd real_end>
+Values spell_core_fft(const CoreFftArgs& args, const CoreFftArgs& imaginary, const Speller& b) {
+  Transform transform{args.onesided ? real_end : RealEnd::Neither, args.forward && real_end != RealEnd::Result,
+                      args.dim, args.self.shape().picked(args.dim), args.normalization};
+  if (args.last_dim_size) transform.lengths.back() = *args.last_dim_size;
+  return transform(b, {args.self, imaginary.self});
+}
+
+struct ShiftArgs {
+  Value self;
+  Ints dim;
+};
+
+template <bool is_inverse>
+Value spell_fftshift(const ShiftArgs& args, const Speller& b) {
+  Value x = args.self;
+  for (const Int axis : args.dim.empty() ? iota(x.rank()) : args.dim) {
+    const Size front = floor_div(x.size(axis) + (is_inverse ? 0 : 1), 2);
+    x = cat(b, split_into(b, x, axis, {front, x.size(axis) - front}).reversed(), axis);
+  }
+  return x;
+}
+
+struct FrequencyArgs {
+  Size n;
+  double d = 1;
+  NoEffect dtype, layout, device, pin_memory;
+};
+
+template <bool has_negatives>
+Value spell_frequencies(const FrequencyArgs& args, const Speller& b) {
+  const Formula place = arange(b, b.recorded().shape[0]);
+  const Formula turns = has_negatives ? where(place * 2 < args.n, place, place - args.n) : place;
+  return (cast(turns, b.recorded().dtype) / (cast(args.n, b.recorded().dtype) * args.d))(b);
+}
+
+template <RealEnd real_end, bool is_forward>
+void add_transforms(Registry& r, const std::string& name) {
+  r.add_complex(name, &spell_fft<real_end, is_forward, 1>);
+  r.add_complex(name + "2", &spell_fft<real_end, is_forward, 2>);
+  r.add_complex(name + "n", &spell_fft<real_end, is_forward, 0>);
+}
+
+template <class Deferred = void>
+void add_fourier(Registry& r) {
+  add_transforms<RealEnd::Neither, true>(r, "fft_fft");
+  add_transforms<RealEnd::Neither, false>(r, "fft_ifft");
+  add_transforms<RealEnd::Operand, true>(r, "fft_rfft");
+  add_transforms<RealEnd::Operand, false>(r, "fft_ihfft");
+  add_transforms<RealEnd::Result, true>(r, "fft_hfft");
+  add_transforms<RealEnd::Result, false>(r, "fft_irfft");
+  r.add_complex("_fft_c2c", &spell_core_fft<RealEnd::Neither>);
+  r.add_complex("_fft_r2c", &spell_core_fft<RealEnd::Operand>);
+  r.add_complex("_fft_c2r", &spell_core_fft<RealEnd::Result>);
+  r.add("fft_fftshift", &spell_fftshift<false>);
+  r.add("fft_ifftshift", &spell_fftshift<true>);
+  r.add("fft_fftfreq", &spell_frequencies<true>);
+  r.add("fft_rfftfreq", &spell_frequencies<false>);
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+struct SpectrogramArgs {
+  Value self;
+  Int n_fft;
+  std::optional<Int> hop_length = {}, win_length = {};
+  OptionalValue window = {};
+  bool center = true;  // of istft; torch.stft has padded the signal already
+  bool normalized = false;
+  NoEffect onesided = {};  // the shapes tell
+  std::optional<Scalar> return_complex = {}, align_to_window = {};
+  std::optional<Size> length = {};
+
+  Int hop() const {
+    const Int hop = hop_length.value_or(n_fft / 4);
+    require(hop > 0 && n_fft > 0, {"n_fft and hop_length must be positive"});
+    return hop;
+  }
+
+  Int rows_in_a_frame() const { return ceil_quotient(n_fft, hop()); }
+
+  /// In the middle of a frame.
+  Value whole_window(AnyBuilder b) const {
+    const Int width = win_length.value_or(n_fft), before = (n_fft - width) / 2;
+    const Value given = window ? cast(b, *window, self.dtype()) : full(b, {width}, 1, self.dtype());
+    return pad_axis(b, given, 0, before, n_fft - width - before);
+  }
+};
+
+/// From [batch, samples] to [batch, frames, n_fft].
+inline Value frames_of(AnyBuilder b, Value x, const SpectrogramArgs& args) {
+  constexpr Int most_joined = 16;
+  const Int hop = args.hop(), span = args.rows_in_a_frame();
+  if (span > most_joined) return windows_along(b, x, 1, {args.n_fft, hop});
+  const Size frames = floor_div(x.size(1) - args.n_fft, hop) + 1, count = frames + span - 1;
+  const Value used = slice(b, pad_axis(b, x, 1, 0, span * hop - args.n_fft), 1, 0, count * hop);
+  const Value rows = reshape(b, used, {x.size(0), count, hop});
+  Values parts;
+  for (Int row = 0; row < span; ++row)
+    parts.push_back(slice(b, slice(b, rows, 1, row, frames), 2, 0, std::min(hop, args.n_fft - row * hop)));
+  return cat(b, parts, 2);
+}
+
+/// The reverse. Where frames overlap, they add up.
+inline Value overlapped(AnyBuilder b, Value frames, const SpectrogramArgs& args) {
+  const Int hop = args.hop(), span = args.rows_in_a_frame();
+  require(span <= limits::unrolled_steps, {"a frame has more than the limit of ", limits::unrolled_steps, " hops"});
+  frames = pad_axis(b, frames, 2, 0, span * hop - args.n_fft);
+  Value total;
+  for (Int row = 0; row < span; ++row) {
+    const Value placed = pad_axis(b, slice(b, frames, 2, row * hop, hop), 1, row, span - 1 - row);
+    total = total ? add(b, total, placed) : placed;
+  }
+  return merge_axes(b, total, 1, 3);
+}
+
+inline Values spectrogram(const Speller& b, const SpectrogramArgs& args, Value imaginary, Int bins) {
+  require(args.align_to_window.value_or(0).is(0), {"align_to_window is not supported; pad the signal instead"});
+  require_rank(args.self, 1, 2);
+  const Value window = args.whole_window(b);
+  Values parts{args.self, imaginary};
+  for (Value& part : parts) {
+    part = raise_rank(b, part, 2);
+    part = mul(b, frames_of(b, part, args), window);
+  }
+  const Transform transform{bins == args.n_fft ? RealEnd::Neither : RealEnd::Operand,
+                            true,
+                            {2},
+                            {args.n_fft},
+                            args.normalized ? Transform::by_root : Transform::unscaled};
+  parts = transform(b, parts);
+  for (Value& part : parts) part = args.self.rank() == 1 ? squeeze(b, transpose(b, part), 0) : transpose(b, part);
+  return parts;
+}
+
+inline void require_real_window(const SpectrogramArgs& imaginary) {
+  require(!imaginary.window || is_zero(*imaginary.window), {"its window must be real"});
+}
+
+inline Values spell_stft(const SpectrogramArgs& args, const SpectrogramArgs& imaginary, const Speller& b) {
+  require_real_window(imaginary);
+  const Values parts = spectrogram(b, args, imaginary.self, b.recorded().shape[args.self.rank() - 1].fixed());
+  return b.recorded().rank() == parts[0].rank() ? parts : Values{stack(b, parts, -1)};
+}
+
+inline Values spell_istft(const SpectrogramArgs& args, const SpectrogramArgs& imaginary, const Speller& b) {
+  require_real_window(imaginary);
+  require_rank(args.self, 2, 3);
+  Values parts{args.self, imaginary.self};
+  for (Value& part : parts) part = transpose(b, raise_rank(b, part, 3));
+  const Transform transform{args.return_complex.value_or(0).is(0) ? RealEnd::Result : RealEnd::Neither,
+                            false,
+                            {2},
+                            {args.n_fft},
+                            args.normalized ? Transform::by_root : Transform::by_length};
+  parts = transform(b, parts);
+
+  const Size frames = parts[0].size(1), whole = (frames - 1) * args.hop() + args.n_fft;
+  const Int margin = args.center ? args.n_fft / 2 : 0;
+  const Size wanted = args.length.value_or(whole - 2 * margin), count = min(wanted, whole - margin);
+  const Value window = args.whole_window(b);
+  const Value squares = expand(b, mul(b, window, window), {1, frames, args.n_fft});
+  const Value envelope = slice(b, overlapped(b, squares, args), 1, margin, count);
+  for (Value& part : parts) {
+    part = div(b, slice(b, overlapped(b, mul(b, part, window), args), 1, margin, count), envelope);
+    if (count != wanted) part = pad_by_sizes(b, part, 1, 0, wanted - count, 0);
+    if (args.self.rank() == 2) part = squeeze(b, part, 0);
+  }
+  return parts;
+}
+
+template <class Deferred = void>
+void add_spectrograms(Registry& r) {
+  r.add_complex("stft.default", &spell_stft);
+  r.add_complex("istft", &spell_istft);
+  r.add("stft.default", [](const SpectrogramArgs& args, const Speller& b) {  // with return_complex=False
+    return spell_stft(args, {.self = full(b, args.self.shape(), 0, args.self.dtype()), .n_fft = 0}, b);
+  });
+}
+
+}  // namespace lowering::detail::aten
+
 // ---- include/lowering/pt2/aten/strided.hpp
 // as_strided, which reads a tensor's memory through other strides.
 
@@ -33296,6 +40389,12 @@ Registry aten_registry() {
   add_losses(registry);
   add_affine_quantization(registry);
   add_fake_quantization(registry);
+  add_selecting(registry);
+  add_detection(registry);
+  add_bit_casts(registry);
+  add_complex_numbers(registry);
+  add_fourier(registry);
+  add_spectrograms(registry);
   add_refusals(registry);
   registry.add<QuantizePerTensor>("quantized_decomposed::quantize_per_tensor");
   registry.add<DequantizePerTensor>("quantized_decomposed::dequantize_per_tensor");
@@ -33318,453 +40417,12 @@ Registry aten_registry() {
 #include <deque>
 
 
-// ---- include/lowering/weights/file_storage.hpp
-// Storage in a file: one to read, or one for scratch.
-
-
-namespace lowering::detail {
-
-class FileStorage final : public Storage {
- public:
-  explicit FileStorage(Path path) : path_(std::move(path)) {
-    std::error_code error;
-    size_ = static_cast<Int>(std::filesystem::file_size(path_, error));
-    if (error) fail_on_file("read", path_, error.value());
-    if (!file_->open(path_)) fail_on_file("read", path_);
-  }
-
-  Int size() const override { return size_; }
-
- private:
-  void read_checked(Int offset, Int count, std::byte* into) const override {
-    if (!file_->read(offset, count, into)) fail_on_file("read", path_);
-  }
-
-  Path path_;
-  std::unique_ptr<File> file_ = new_file();
-  Int size_ = 0;
-};
-
-/// Bytes that are too many to hold in memory. They lie in the system's temporary folder until this is destroyed.
-class TemporaryStorage final : public Storage {
- public:
-  TemporaryStorage() {
-    std::error_code error;
-    folder_ = std::filesystem::temp_directory_path(error);
-    if (error) fail_on_file("find", "the temporary folder", error.value());
-    path_ = temporary_path(folder_, this);
-    if (!file_->create(path_)) fail_on_file("write a temporary file in", folder_);
-  }
-
-  ~TemporaryStorage() override {
-    file_->close();
-    std::error_code ignored;
-    std::filesystem::remove(path_, ignored);
-  }
-
-  Int size() const override { return size_; }
-
-  void append(ByteSpan bytes) {
-    if (!file_->write(size_, std::ssize(bytes), bytes.data())) fail_on_file("write a temporary file in", folder_);
-    size_ += std::ssize(bytes);
-  }
-
- private:
-  void read_checked(Int offset, Int count, std::byte* into) const override {
-    if (!file_->read(offset, count, into)) fail_on_file("read a temporary file in", folder_);
-  }
-
-  Path folder_, path_;
-  std::unique_ptr<File> file_ = new_file();
-  Int size_ = 0;
-};
-
-}  // namespace lowering::detail
-
 // ---- include/lowering/pt2/archive/foreign_files.hpp
 // Recognises the files that people mistake for a .pt2, to tell them what they have and what to do.
 
 #include <algorithm>
 #include <string>
 
-
-// ---- include/lowering/pt2/archive/zip.hpp
-// Reads the directory of a zip archive, zip64 included. A stored entry is a window on the archive: nothing is copied.
-
-#include <string>
-
-
-// ---- include/lowering/pt2/archive/checksum.hpp
-// Verifies the CRC-32 of a stored zip entry from the reads that are made of it anyway, in whatever order they come.
-//
-// With LOWERING_WITH_LIBDEFLATE, and that library linked, this costs next to nothing. Boost's CRC needs no linking.
-
-#include <boost/crc.hpp>
-#include <map>
-#include <mutex>
-#include <string>
-
-
-#ifdef LOWERING_WITH_LIBDEFLATE
-#include <libdeflate.h>
-#endif
-
-namespace lowering::detail {
-
-/// No inline definition depends on the macro; see os.hpp.
-inline std::uint32_t (*offered_crc)(std::uint32_t crc, const void* bytes, std::size_t count) = nullptr;
-
-#ifdef LOWERING_WITH_LIBDEFLATE
-inline const bool offers_libdeflate = (offered_crc = &libdeflate_crc32) != nullptr;
-#endif
-
-/// The checksum of what `crc` covers, followed by `bytes`.
-inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
-  if (offered_crc != nullptr) return offered_crc(crc, bytes.data(), bytes.size());
-  std::uint32_t remainder = 0;  // Boost takes it with its bits in the other order
-  for (unsigned bit = 0; bit < 32; ++bit) remainder |= (~crc >> bit & 1U) << (31 - bit);
-  boost::crc_32_type sum(remainder);
-  sum.process_bytes(bytes.data(), bytes.size());
-  return sum.checksum();
-}
-
-/// The product of two polynomials modulo that of CRC-32. The highest bit is the constant term.
-inline std::uint32_t crc_product(std::uint32_t a, std::uint32_t b) {
-  std::uint32_t product = 0;
-  for (; a != 0; a <<= 1U) {
-    product ^= (a >> 31U) * b;
-    b = (b >> 1U) ^ (b & 1U) * 0xedb88320U;
-  }
-  return product;
-}
-
-/// The checksum of two stretches, one after the other. Neither library has this.
-inline std::uint32_t joined_crc(std::uint32_t first, std::uint32_t second, Int second_length) {
-  std::uint32_t shift = 1U << 23U;  // by one byte
-  for (; first != 0 && second_length > 0; second_length /= 2) {
-    if (second_length % 2 == 1) first = crc_product(first, shift);
-    shift = crc_product(shift, shift);
-  }
-  return first ^ second;
-}
-
-/// The read that completes the entry throws if it is damaged.
-class CheckedStorage final : public Storage {
- public:
-  CheckedStorage(SharedStorage bytes, std::string name, std::uint32_t checksum)
-      : bytes_(std::move(bytes)), name_(std::move(name)), checksum_(checksum) {}
-
-  Int size() const override { return bytes_->size(); }
-
-  void verify() const override {
-    constexpr Int block = 1 << 18;
-    bytes_->verify();
-    const std::lock_guard lock(mutex_);
-    if (runs_.empty()) return;
-    for (Int at = 0; at < size() && covered_ < size();) {
-      const auto next = runs_.lower_bound(at);
-      if (next != runs_.end() && next->first == at) {
-        at = next->second.end;
-        continue;
-      }
-      const Bytes gap = bytes_->read(at, std::min(block, (next != runs_.end() ? next->first : size()) - at));
-      absorb(at, gap);
-      at += gap.length();
-    }
-    compare_if_whole();
-  }
-
- private:
-  /// A stretch that has been read. It is filed under its start.
-  struct Run {
-    Int end;
-    std::uint32_t crc = 0;
-  };
-
-  /// Beyond that, scattered reads are left to verify().
-  static constexpr std::size_t most_runs = 1 << 14;
-
-  void read_checked(Int offset, Int count, std::byte* into) const override {
-    bytes_->read(offset, count, into);
-    const std::lock_guard lock(mutex_);
-    absorb(offset, {into, static_cast<std::size_t>(count)});
-    compare_if_whole();
-  }
-
-  void absorb(Int offset, ByteSpan bytes) const {
-    const Int end = offset + std::ssize(bytes);
-    for (Int at = offset; at < end && covered_ < size();) {
-      const auto next = runs_.upper_bound(at);
-      Run* run = next != runs_.begin() ? &std::prev(next)->second : nullptr;
-      if (run == nullptr || run->end < at) {
-        if (at > 0 && runs_.size() >= most_runs) return;
-        run = &runs_.emplace(at, Run{at}).first->second;
-      }
-      if (run->end == at) {
-        const Int count = (next != runs_.end() ? std::min(next->first, end) : end) - at;
-        run->crc = extended_crc(run->crc, {bytes.data() + (at - offset), static_cast<std::size_t>(count)});
-        run->end += count;
-        covered_ += count;
-      }
-      at = run->end;
-    }
-  }
-
-  void compare_if_whole() const {
-    if (covered_ < size() || runs_.empty()) return;
-    std::uint32_t crc = 0;
-    for (const auto& [start, run] : runs_) crc = joined_crc(crc, run.crc, run.end - start);
-    if (crc != checksum_)
-      fail_with<FileError>({"the entry ", name_, " is damaged: its checksum is wrong; copy or save the file again"});
-    runs_.clear();
-  }
-
-  SharedStorage bytes_;
-  std::string name_;
-  std::uint32_t checksum_;
-  mutable std::mutex mutex_;
-  mutable std::map<Int, Run> runs_;  // empty until the first read, and once the checksum is found right
-  mutable Int covered_ = 0;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/archive/inflater.hpp
-// Inflates the deflated entries of one archive. That needs zlib: define LOWERING_WITH_ZLIB and link it.
-//
-// The first few megabytes stay in memory and the rest goes to a temporary file, so memory does not grow with the model.
-
-
-#ifdef LOWERING_WITH_ZLIB
-#include <zlib.h>
-#endif
-
-namespace lowering::detail {
-
-struct Deflated {
-  std::string name;
-  SharedStorage packed;
-  Int size, checksum;
-};
-
-/// No inline definition depends on the macro; see os.hpp.
-inline void (*offered_inflate)(const Deflated&, Callback<void(ByteSpan)>) = nullptr;
-
-#ifdef LOWERING_WITH_ZLIB
-
-inline void inflate_with_zlib(const Deflated& entry, Callback<void(ByteSpan)> take) {
-  constexpr Int block = 1 << 18;
-  z_stream stream{};
-  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, int (*)(z_streamp)> ends_the_stream(&stream, &inflateEnd);
-  Bytes input;
-  Bytes output = Bytes::of_length(std::min(block, entry.size + 1));
-  uLong checksum = 0;
-  Int read = 0, written = 0;
-  for (int status = Z_OK; status != Z_STREAM_END;) {
-    if (stream.avail_in == 0) {
-      input = entry.packed->read(read, std::min(block, entry.packed->size() - read));
-      read += input.length();
-      stream.next_in = reinterpret_cast<Bytef*>(input.data());
-      stream.avail_in = static_cast<uInt>(input.size());
-    }
-    stream.next_out = reinterpret_cast<Bytef*>(output.data());
-    stream.avail_out = static_cast<uInt>(output.size());
-    status = inflate(&stream, Z_NO_FLUSH);
-    const ByteSpan made(output.data(), output.size() - stream.avail_out);
-    written += std::ssize(made);
-    require((status == Z_OK || status == Z_STREAM_END) && written <= entry.size,
-            {"the compressed entry ", entry.name, " is damaged"});
-    checksum = crc32(checksum, reinterpret_cast<const Bytef*>(made.data()), static_cast<uInt>(made.size()));
-    take(made);
-  }
-  require(written == entry.size && static_cast<Int>(checksum) == entry.checksum,
-          {"the compressed entry ", entry.name, " is damaged"});
-}
-
-inline const bool offers_zlib = (offered_inflate = &inflate_with_zlib) != nullptr;
-
-#endif
-
-/// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
-inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
-  require(offered_inflate != nullptr,
-          {entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
-  offered_inflate(entry, take);
-}
-
-class Inflater {
- public:
-  explicit Inflater(Int archive_size) : limit_(limits::inflated_bytes + limits::inflation * archive_size) {}
-
-  SharedStorage operator()(const Deflated& entry) {
-    require(
-        entry.size >= 0 && entry.size <= limit_ - total_,
-        {entry.name, " claims to inflate to ", entry.size, " bytes, past the limit of ", limit_, " for this archive"});
-    total_ += entry.size;
-    return held_ + entry.size <= most_held ? into_memory(entry) : into_file(entry);
-  }
-
- private:
-  static constexpr Int most_held = 16 << 20;
-
-  SharedStorage into_memory(const Deflated& entry) {
-    held_ += entry.size;
-    Bytes bytes;
-    inflate_entry(entry, [&](ByteSpan part) { bytes.append(part.data(), std::ssize(part)); });
-    return std::make_shared<MemoryStorage>(std::move(bytes));
-  }
-
-  SharedStorage into_file(const Deflated& entry) {
-    if (!file_) file_ = std::make_shared<TemporaryStorage>();
-    const Int start = file_->size();
-    inflate_entry(entry, [&](ByteSpan part) { file_->append(part); });
-    return std::make_shared<StoragePart>(file_, start, entry.size);
-  }
-
-  Int limit_;
-  Int total_ = 0, held_ = 0;
-  std::shared_ptr<TemporaryStorage> file_;
-};
-
-}  // namespace lowering::detail
-
-namespace lowering::detail {
-
-/// Reads little-endian fields off the front of some bytes.
-class ByteCursor {
- public:
-  ByteCursor(ByteSpan bytes, const char* what) : rest_(bytes), what_(what) {}
-
-  bool at_end() const { return rest_.empty(); }
-  Int left() const { return std::ssize(rest_); }
-
-  ByteSpan take(Int count) {
-    require(count >= 0 && count <= left(), {what_, " is cut short"});
-    const ByteSpan taken = rest_.first(static_cast<std::size_t>(count));
-    rest_ = rest_.subspan(taken.size());
-    return taken;
-  }
-
-  Int number(Int bytes) {
-    Int value = 0;
-    std::memcpy(&value, take(bytes).data(), static_cast<std::size_t>(bytes));
-    return value;
-  }
-
-  std::string string(Int length) {
-    return {reinterpret_cast<const char*>(take(length).data()), static_cast<std::size_t>(length)};
-  }
-
- private:
-  ByteSpan rest_;
-  const char* what_;
-};
-
-class Zip {
- public:
-  /// A zip inside another shares that one's limits.
-  explicit Zip(SharedStorage file, const Zip* outer = nullptr)
-      : file_(std::move(file)),
-        inflate_(outer != nullptr ? outer->inflate_ : std::make_shared<Inflater>(file_->size())) {
-    const Bytes directory = read_directory();
-    for (ByteCursor cursor(directory, "the zip directory"); !cursor.at_end();) read_entry(cursor);
-  }
-
-  bool has(const std::string& name) const { return entries_.contains(name); }
-
-  /// In the order of the archive.
-  const List<std::string>& names() const { return names_; }
-
-  /// Each entry is opened once, so that views of it share their storage.
-  SharedStorage open(const std::string& name, Int most_bytes = INT64_MAX) {
-    require(has(name), {"the archive has no entry ", name});
-    Entry& entry = entries_[name];
-    require(std::max(entry.size, entry.packed_size) <= most_bytes,
-            {name, " is past the limit of ", most_bytes, " bytes"});
-    if (entry.opened) return entry.opened;
-
-    const Bytes header = file_->read(entry.header_offset, 30);
-    require(load<std::uint32_t>(header.data()) == 0x04034b50, {"the header of ", name, " is damaged"});
-    const Int start =
-        entry.header_offset + 30 + load<std::uint16_t>(header.data(), 13) + load<std::uint16_t>(header.data(), 14);
-    const SharedStorage packed = std::make_shared<StoragePart>(file_, start, entry.packed_size);
-    require((entry.flags & 1) == 0, {name, " is encrypted"});
-    require(entry.method == stored || entry.method == deflated,
-            {name, " uses compression method ", entry.method, "; only deflate is read"});
-    if (entry.method == deflated) return entry.opened = (*inflate_)({name, packed, entry.size, entry.checksum});
-    if (entry.checksum == 0) return entry.opened = packed;  // torch.save can be told to compute none
-    return entry.opened = std::make_shared<CheckedStorage>(packed, name, static_cast<std::uint32_t>(entry.checksum));
-  }
-
- private:
-  static constexpr Int stored = 0, deflated = 8;
-  static constexpr Int in_zip64_field = 0xffffffff;
-
-  struct Entry {
-    Int flags, method, checksum, packed_size, size, header_offset;
-    SharedStorage opened;
-  };
-
-  Bytes read_directory() const {
-    constexpr Int record = 22, locator = 20, longest_comment = 0xffff;
-    const Int length = std::min(file_->size(), locator + record + longest_comment);
-    const Bytes tail = file_->read(file_->size() - length, length);
-    Int end = length - record;
-    while (end >= 0 && load<std::uint32_t>(tail.data() + end) != 0x06054b50) --end;
-    require(end >= 0, {"the archive has no end: it is truncated, perhaps by a download that did not finish"});
-
-    Int size = load<std::uint32_t>(tail.data() + end + 12);
-    Int offset = load<std::uint32_t>(tail.data() + end + 16);
-    if (end >= locator && load<std::uint32_t>(tail.data() + end - locator) == 0x07064b50) {
-      const Bytes end64 = file_->read(load<Int>(tail.data() + end - 12), 56);
-      require(load<std::uint32_t>(end64.data()) == 0x06064b50, {"the zip64 directory is damaged"});
-      size = load<Int>(end64.data(), 5);
-      offset = load<Int>(end64.data(), 6);
-    }
-    require(size <= limits::json_bytes, {"the zip directory is past the limit of ", limits::json_bytes, " bytes"});
-    return file_->read(offset, size);
-  }
-
-  void read_entry(ByteCursor& cursor) {
-    require(cursor.number(4) == 0x02014b50, {"the zip directory is damaged"});
-    Entry entry{};
-    cursor.take(4);  // versions
-    entry.flags = cursor.number(2);
-    entry.method = cursor.number(2);
-    cursor.take(4);  // time
-    entry.checksum = cursor.number(4);
-    entry.packed_size = cursor.number(4);
-    entry.size = cursor.number(4);
-    const Int name_length = cursor.number(2);
-    const Int extra_length = cursor.number(2);
-    const Int comment_length = cursor.number(2);
-    cursor.take(8);  // disk and attributes
-    entry.header_offset = cursor.number(4);
-    std::string name = cursor.string(name_length);
-    std::replace(name.begin(), name.end(), '\\', '/');  // as some Windows tools write it
-    read_wide_fields(ByteCursor(cursor.take(extra_length), "a zip entry"), entry);
-    cursor.take(comment_length);
-    if (entries_.insert(name, entry)) names_.push_back(std::move(name));
-  }
-
-  static void read_wide_fields(ByteCursor extra, Entry& entry) {
-    while (extra.left() >= 4) {
-      const Int tag = extra.number(2);
-      ByteCursor fields(extra.take(extra.number(2)), "a zip64 entry");
-      for (Int* field : {&entry.size, &entry.packed_size, &entry.header_offset}) {
-        if (tag == 1 && *field == in_zip64_field) *field = fields.number(8);
-      }
-    }
-  }
-
-  SharedStorage file_;
-  std::shared_ptr<Inflater> inflate_;
-  Dictionary<std::string, Entry> entries_;
-  List<std::string> names_;
-};
-
-}  // namespace lowering::detail
 
 namespace lowering::detail {
 
@@ -33822,6 +40480,14 @@ inline void require_zip(const Storage& file) {
 
 
 namespace lowering::detail {
+
+/// A complex one gets a last axis of 2.
+inline LazyTensor stored_tensor(SharedStorage storage, DType dtype, bool is_complex, const Ints& sizes, Ints strides,
+                                Int offset) {
+  if (!is_complex) return {std::move(storage), dtype, sizes, strides, offset};
+  for (Int& stride : strides) stride = checked_mul(stride, 2);
+  return {std::move(storage), dtype, sizes + Ints{2}, strides + Ints{1}, checked_mul(offset, 2)};
+}
 
 using NamedTensors = Dictionary<std::string, LazyTensor>;
 
@@ -34010,10 +40676,12 @@ class Unpickler {
             {"the pickled weights call ", name, ", but only plain tensors are read, and nothing is ever run"});
     const List<Object*> args = first_items(*call[1], 4);  // storage, offset, sizes, strides
     require(args[0]->kind == Kind::Storage, {"a pickled tensor has no storage"});
-    const List<Object*>& storage = args[0]->items;                       // "storage", class, key
-    if (storage[1]->text.starts_with("torch.Complex")) return push({});  // refused if the program reads it
-    const LazyTensor tensor(open_(storage[2]->text), dtype_of_storage(storage[1]->text), integers(*args[2]),
-                            integers(*args[3]), args[1]->number);
+    const List<Object*>& storage = args[0]->items;  // "storage", class, key
+    std::string kind = storage[1]->text;
+    const bool is_complex = kind.starts_with("torch.Complex");
+    if (is_complex) kind.erase(kind.find("Complex"), std::string_view("Complex").size());
+    const LazyTensor tensor = stored_tensor(open_(storage[2]->text), dtype_of_storage(kind), is_complex,
+                                            integers(*args[2]), integers(*args[3]), args[1]->number);
     push({Kind::Tensor, 0, {}, {}, std::make_shared<const LazyTensor>(tensor)});
   }
 
@@ -34154,8 +40822,8 @@ class Archive {
       return saved.begin()->item;
     }
     const Json meta = entry["tensor_meta"];
-    return {zip_.open(path), dtype_of(meta), example_sizes_of(meta["sizes"]), example_sizes_of(meta["strides"]),
-            example_size_of(meta["storage_offset"])};
+    return stored_tensor(zip_.open(path), dtype_of(meta), is_complex(meta), example_sizes_of(meta["sizes"]),
+                         example_sizes_of(meta["strides"]), example_size_of(meta["storage_offset"]));
   }
 
   Zip zip_;
@@ -34169,6 +40837,99 @@ class Archive {
 
 // ---- include/lowering/pt2/import/graph_importer.hpp
 // Imports the nodes of one graph of an archive. It goes on past an op that it cannot take, to report them all.
+
+
+// ---- include/lowering/pt2/import/batching.hpp
+// torch.vmap, which associative_scan uses too. Its nodes are imported on a stand-in for one row, and then made again
+// for all rows at once.
+
+
+namespace lowering::detail {
+
+class Batching {
+ public:
+  /// A stand-in for a row of `x` along `axis`.
+  Value row_of(AnyBuilder b, Value x, Int axis, Int level) {
+    const Value whole = move_axis(b, x, axis, 0);
+    const Value row = full(b, whole.shape().from(1), 0, x.dtype());
+    levels_[level].insert(&row.node(), {whole});
+    return row;
+  }
+
+  /// What `row` comes to for each of `count` rows, along the first axis.
+  Value all_rows(AnyBuilder b, Value row, const Size& count, Int level) {
+    Wholes& wholes = levels_[level];
+    for (Nodes pending{&row.node()}; !pending.empty();) {
+      const Node& node = *pending.back();
+      const Int before = pending.length();
+      for (const Value operand : wholes.contains(&node) ? Values{} : node.operands()) {
+        if (!wholes.contains(&operand.node())) pending.push_back(&operand.node());
+      }
+      if (pending.length() > before) continue;
+      if (!wholes.contains(&node)) wholes.insert(&node, batched(b, node, wholes));
+      pending.pop_back();
+    }
+    const Values& found = wholes[&row.node()];
+    return found.empty() ? expand(b, row, row.shape().inserting(0, count)) : found[row.index()];
+  }
+
+ private:
+  using Wholes = Dictionary<const void*, Values>;  // by node; empty for one that is the same for all rows
+
+  static Values batched(AnyBuilder b, const Node& node, Wholes& wholes) {
+    Values x = node.operands();
+    std::optional<Size> count;
+    for (Value& operand : x) {
+      if (wholes[&operand.node()].empty()) continue;
+      operand = wholes[&operand.node()][operand.index()];
+      count = operand.size(0);
+    }
+    if (!count) return {};
+    const Shape shape = node.result().shape().inserting(0, *count);
+    if (node.is<Reshape>()) return {reshape(b, x[0], shape)};
+    if (node.is<Expand>()) return {expand(b, x[0], shape)};
+    if (node.is<Linear>() && x.from(1) == node.operands().from(1)) return b.rebuild(node, x);
+    if (node.op().layout == Layout::Pointwise || is_any<AddTensor, PowScalar, MatMul>(node)) {
+      for (Int i = 0; i < x.length(); ++i) {
+        if (x[i] != node.operand(i))
+          x[i] = reshape(b, x[i], with_rank(node.operand(i).shape(), node.result().rank()).inserting(0, *count));
+      }
+      return b.rebuild(node, x);
+    }
+    return along_later_axes(b, node, x, *count);
+  }
+
+  static Values along_later_axes(AnyBuilder b, const Node& node, Values x, const Size& count) {
+    const auto later = [](Ints axes) {
+      for (Int& axis : axes) ++axis;
+      return axes;
+    };
+    if (node.is<Permute>()) return {permute(b, x[0], Ints{0} + later(Match<Permute>(node)->dims))};
+    if (const auto* cut = node.args_if<SliceArgs>())
+      return {b.make<Slice>({x[0], Shape{0} + cut->starts, Shape{count} + cut->sizes, Ints{1} + cut->steps})};
+    if (const auto* args = node.args_if<AxisArgs>()) return b.rebuild(node, x, AxisArgs{x[0], args->dim + 1});
+    if (const auto* args = node.args_if<ReduceArgs>())
+      return args->dim.empty() ? x : b.rebuild(node, x, ReduceArgs{x[0], later(args->dim), args->keepdim});
+    require(node.is<Cat>(), {"vmap of ", node.op().name, " is not supported; export after run_decompositions()"});
+    for (Int i = 0; i < x.length(); ++i) x[i] = expand(b, x[i], node.operand(i).shape().inserting(0, count));
+    return {cat(b, x, Match<Cat>(node)->dim + 1)};
+  }
+
+  Dictionary<Int, Wholes> levels_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/numbers.hpp
+// Python numbers that a program computes as it runs.
+//
+// A whole number from item() becomes a symbol, which the archive's expressions then build on. A float is a tensor of
+// rank 0, in float32. It is kept as a fraction for as long as possible, so that one made of sizes and short decimals is
+// rounded once, as Python's double is when it meets a tensor.
+
+
+// ---- include/lowering/pt2/import/call.hpp
+// One node of an archive's graph, and what all nodes of a program share.
 
 
 // ---- include/lowering/pt2/import/arguments.hpp
@@ -34204,6 +40965,8 @@ struct Slot {
   Int writes = 0;
   Slot* last_written = this;  ///< its ancestors do not have that write yet
   SharedSource writer = {};
+  List<Slot*> twins = {};    ///< roots that share memory with it in PyTorch, but are copies here
+  bool is_outdated = false;  ///< whether a twin was written to
 };
 
 class Aliases {
@@ -34231,7 +40994,18 @@ class Aliases {
     return slot;
   }
 
+  static void make_twins(Slot* a, Slot* b) {
+    for (Slot* other : b->root->twins + List<Slot*>{b->root}) {
+      if (other == a->root || a->root->twins.contains(other)) continue;
+      a->root->twins.push_back(other);
+      other->twins.push_back(a->root);
+    }
+  }
+
   Value read(Slot* slot) {
+    require(!slot->root->is_outdated,
+            {"it reads a tensor that was written to through view_as_real(), conj() or view(dtype); clone() "
+             "that view, or export after run_decompositions()"});
     List<Slot*> stale = stale_chain(slot);
     if (!stale.empty() && stale.back() == slot->root) {
       write_back(*slot->root);
@@ -34255,6 +41029,7 @@ class Aliases {
     slot->version = ++root.writes;
     root.last_written = slot;
     root.writer = written.node().source();
+    for (Slot* twin : root.twins) twin->is_outdated = true;
   }
 
  private:
@@ -34328,6 +41103,16 @@ class Aliases {
 
 namespace lowering::detail {
 
+/// That of the simplest fraction that the number is the nearest double to, if it is a short one.
+inline std::optional<Int> simplest_denominator(double number) {
+  constexpr Int largest = 4096;
+  for (Int denominator = 1; denominator <= largest && std::abs(number) < 0x1p31; ++denominator) {
+    const auto q = static_cast<double>(denominator);
+    if (std::round(number * q) / q == number) return denominator;
+  }
+  return std::nullopt;
+}
+
 class RealSize {
  public:
   explicit RealSize(const Size& whole) : numerator_(whole) {
@@ -34336,18 +41121,15 @@ class RealSize {
 
   /// The number, as the simplest fraction that it is the nearest double to.
   explicit RealSize(double number) : number_(number), accuracy_(Accuracy::Unknown) {
-    constexpr Int largest_denominator = 4096;
-    for (Int denominator = 1; denominator <= largest_denominator && std::abs(number) < 0x1p31; ++denominator) {
-      const auto q = static_cast<double>(denominator);
-      const double p = std::round(number * q);
-      if (p / q != number) continue;
-      numerator_ = static_cast<Int>(p);
-      denominator_ = denominator;
-      excess_ = std::fma(number, q, -p);
-      excess_per_ = p;
-      accuracy_ = excess_ == 0 ? Accuracy::Exact : Accuracy::Rounded;
-      return;
-    }
+    const std::optional<Int> denominator = simplest_denominator(number);
+    if (!denominator) return;
+    const auto q = static_cast<double>(*denominator);
+    const double p = std::round(number * q);
+    numerator_ = static_cast<Int>(p);
+    denominator_ = *denominator;
+    excess_ = std::fma(number, q, -p);
+    excess_per_ = p;
+    accuracy_ = excess_ == 0 ? Accuracy::Exact : Accuracy::Rounded;
   }
 
   friend RealSize operator+(const RealSize& a, const RealSize& b) {
@@ -34576,11 +41358,12 @@ class SizeParser {
 
 namespace lowering {
 
-/// Fixes a dynamic size at import.
+/// Fixes a dynamic size at import, or gives it a largest value.
 struct FixedDim {
   std::string input;  ///< its name, or its position among the inputs
   Int axis;
   Int size;
+  bool is_bound = false;  ///< the size stays dynamic, and is at most that
 };
 
 namespace detail {
@@ -34599,9 +41382,8 @@ class Symbols {
     const std::string_view expression = value["expr_str"].string();
     if (const Size* found = parsed_.find(expression)) return *found;
     const auto lookup = [&](const std::string& name) {
-      require(known_.contains(name), {"a size (", name,
-                                      ") depends on the values in a tensor, and only sizes that follow from the "
-                                      "inputs' shapes can be converted; use a mask or a fixed upper bound instead"});
+      require(known_.contains(name),
+              {"a size (", name, ") depends on the values in a tensor, in a way that cannot be followed"});
       return known_[name];
     };
     return parsed_[expression] = SizeParser::parse(expression, lookup);
@@ -34615,28 +41397,77 @@ class Symbols {
 
   Type type(const Json& meta) { return {dtype_of(meta), sizes(meta["sizes"])}; }
 
+  /// The same for a result. A size that depends on the data, and is met for the first time, is an open one.
+  Type result_type(const Json& meta) {
+    Type type{dtype_of(meta)};
+    for (const Json& each : meta["sizes"].items()) {
+      const std::optional<Size> fresh = new_symbol(each);
+      type.shape.push_back(fresh ? open_size(*fresh) : size(each));
+    }
+    return type;
+  }
+
+  /// The symbol that a size or a condition is about, if none of that name is known.
+  std::optional<Size> new_symbol(const Json& recorded) const {
+    const Json value = recorded.choice();
+    if (value.name() != "as_expr" || parsed_.contains(value["expr_str"].string())) return std::nullopt;
+    std::string_view rest = value["expr_str"].string();
+    if (!rest.starts_with("Symbol('") && !rest.starts_with("Equality(Symbol('")) return std::nullopt;
+    split_off(rest, "'");
+    const std::string name(split_off(rest, "'"));
+    if (known_.contains(name)) return std::nullopt;
+    const std::optional<Json> bounds = constraints_.find(name);
+    Range range;
+    if (const auto low = bounds ? bounds->find("min_val") : std::nullopt) range.low = low->real();
+    if (const auto high = bounds ? bounds->find("max_val") : std::nullopt) range.high = high->real();
+    require(range.low <= range.high, {"the archive is malformed: ", name, " has no value"});
+    return Size::symbol(name, truncate(std::clamp(1.0, range.low, range.high)), range);
+  }
+
+  void define(const std::string& name, const Size& meaning) { known_.insert(name, meaning); }
+
+  /// Lowers the largest value of the symbol in one size of an input, before that is introduced.
+  void bound(const Json& recorded, Int largest, const std::string& place) {
+    for (const auto& [name, number] : solved_for(recorded, largest)) {
+      require_in_range(name, number, exported_range_of(name), place);
+      bounds_[name] = bounds_.contains(name) ? std::min(bounds_[name], number) : number;
+    }
+  }
+
   /// Learns the symbol in one size of an input: as the number that makes the size `fixed_to`, or else as dynamic.
   void introduce(const Json& recorded, std::optional<Int> fixed_to, const std::string& place) {
-    const Json value = recorded.choice();
-    if (value.name() == "as_int") return;
-    const auto lookup = [&](const std::string& name) {
-      return known_.contains(name) ? known_[name] : Size::symbol(name, 2);
-    };
-    Bindings solved;
-    bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), fixed_to ? *fixed_to : example_size_of(recorded),
-                solved);
-    for (const auto& [name, number] : solved) {
-      const Range range = range_of(name);
-      const bool inside = range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high;
-      require(inside, {place, ": the program was exported for ", name, " from ", range.low, " to ", range.high,
-                       ", which excludes ", number});
+    if (recorded.choice().name() == "as_int") return;
+    for (auto [name, number] : solved_for(recorded, fixed_to ? *fixed_to : example_size_of(recorded))) {
+      Range range = exported_range_of(name);
+      require_in_range(name, number, range, place);
+      if (const Int* largest = fixed_to ? nullptr : bounds_.find(name)) {
+        range.high = static_cast<double>(*largest);
+        number = std::min(number, *largest);
+      }
       known_.insert(name, fixed_to ? Size(number) : Size::symbol(name, number, range));
     }
   }
 
  private:
+  /// The new symbol, if there is one, and its value when the size is `length`.
+  Bindings solved_for(const Json& recorded, Int length) {
+    const Json value = recorded.choice();
+    const auto lookup = [&](const std::string& name) {
+      return known_.contains(name) && known_[name].is_fixed() ? known_[name] : Size::symbol(name, 2);
+    };
+    Bindings solved;
+    if (value.name() != "as_int") bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), length, solved);
+    return solved;
+  }
+
+  static void require_in_range(const std::string& name, Int number, Range range, const std::string& place) {
+    require(range.low <= static_cast<double>(number) && static_cast<double>(number) <= range.high,
+            {place, ": the program was exported for ", name, " from ", range.low, " to ", range.high,
+             ", which excludes ", number});
+  }
+
   /// PyTorch records a lower bound of 2 for any dynamic size, though 1 works as well.
-  Range range_of(const std::string& name) const {
+  Range exported_range_of(const std::string& name) const {
     Range range{1, infinity};
     const std::optional<Json> bounds = constraints_.find(name);
     if (const auto low = bounds ? bounds->find("min_val") : std::nullopt; low && low->real() > 2)
@@ -34647,6 +41478,7 @@ class Symbols {
 
   Json constraints_;
   Dictionary<std::string, Size> known_, parsed_;  // by name, and by expression
+  Dictionary<std::string, Int> bounds_;
 };
 
 }  // namespace detail
@@ -34658,17 +41490,30 @@ namespace lowering::detail {
 /// An operand comes from an op that has already been reported, and nothing is known about it.
 struct Unknowable : std::exception {};
 
+/// A complex tensor is two real ones.
+enum class Part : std::uint8_t { Real, Imaginary };
+
+/// What a name stands for.
+struct Slots {
+  Slot *real = nullptr, *imaginary = nullptr;
+};
+
 class Scope {
  public:
   Scope(const Json& graph, Symbols& symbols, Aliases& aliases) : symbols_(&symbols), aliases_(&aliases) {
     for (const char* table : {"tensor_values", "sym_int_values", "sym_bool_values"}) {
       const List<Json> records = graph.find(table) ? graph[table].members() : List<Json>{};
       entries_.reserve(entries_.length() + records.length());
-      for (const Json& record : records) entries_.insert(record.name(), {record});
+      for (const Json& record : records) {
+        entries_.insert(record.name(), {record});
+        const std::optional<Json> dtype = record.is_object() ? record.find("dtype") : std::nullopt;
+        has_complex_ = has_complex_ || (dtype && dtype->is_integer() && is_complex_code(dtype->integer()));
+      }
     }
   }
 
   Aliases& aliases() const { return *aliases_; }
+  Symbols& symbols() const { return *symbols_; }
 
   /// What the archive recorded of a tensor or a size.
   Json record(std::string_view name) const {
@@ -34678,7 +41523,39 @@ class Scope {
   }
   Type recorded_type(std::string_view name) const { return symbols_->type(record(name)); }
 
-  void define(std::string_view name, Slot* slot) { entries_[name].slot = slot; }
+  bool is_complex(std::string_view name) const { return has_complex_ && detail::is_complex(record(name)); }
+
+  /// With a last axis of 2, if it is complex.
+  Type type_of_whole(std::string_view name) const {
+    Type type = recorded_type(name);
+    if (is_complex(name)) type.shape.push_back(2);
+    return type;
+  }
+
+  /// Until the next call, the name of a complex tensor stands for that part of it. With none, it cannot be read.
+  void choose(std::optional<Part> part) { part_ = part; }
+  std::optional<Part> chosen() const { return part_; }
+
+  void define(std::string_view name, Slot* slot) {
+    Slots& slots = entries_[name].slots;
+    (part_ == Part::Imaginary ? slots.imaginary : slots.real) = slot;
+  }
+  void define(std::string_view name, const Slots& slots) { entries_[name].slots = slots; }
+
+  /// `whole` has the type_of_whole().
+  void define_whole(std::string_view name, Slot* whole, AnyBuilder b) {
+    if (!is_complex(name) || !whole->value) return define(name, {whole, is_complex(name) ? whole : nullptr});
+    const Value pairs = read(whole);
+    define(name, {aliases_->view(whole, select(b, pairs, -1, 0)), aliases_->view(whole, select(b, pairs, -1, 1))});
+  }
+
+  Value read_whole(const Slots& slots, AnyBuilder b) const {
+    return slots.imaginary == nullptr ? read(slots.real) : stack(b, {read(slots.real), read(slots.imaginary)}, -1);
+  }
+
+  /// A Python float that is computed at run time, as a tensor of rank 0.
+  void define_float(std::string_view name, Value value) { floats_.insert(name, value); }
+  const Value* find_float(std::string_view name) const { return floats_.find(name); }
 
   /// A weight that cannot be converted is an error only if something reads it.
   void define_as_refused(std::string_view name, const std::string& reason) { refused_.insert(name, reason); }
@@ -34690,13 +41567,20 @@ class Scope {
   /// Whether its slot has been asked for, or its use been noted.
   bool is_used(std::string_view name) const { return entries_.find(name)->is_used; }
 
-  Slot* slot(std::string_view name) const {
+  Slots slots(std::string_view name) const {
     if (const std::string* reason = refused_.empty() ? nullptr : refused_.find(name)) fail({*reason});
     const Entry* found = entries_.find(name);
-    require(found != nullptr && found->slot != nullptr,
+    require(found != nullptr && found->slots.real != nullptr,
             {"the archive is malformed: '", name, "' is used before it is defined"});
     found->is_used = true;
-    return found->slot;
+    return found->slots;
+  }
+
+  Slot* slot(std::string_view name) const {
+    const Slots both = slots(name);
+    if (both.imaginary == nullptr) return both.real;
+    require(part_.has_value(), {"it takes no complex tensor; pass it the result of view_as_real()"});
+    return part_ == Part::Real ? both.real : both.imaginary;
   }
 
   Value read(Slot* slot) const {
@@ -34714,7 +41598,7 @@ class Scope {
  private:
   struct Entry {
     std::optional<Json> record;
-    Slot* slot = nullptr;
+    Slots slots = {};
     mutable bool is_used = false;
   };
 
@@ -34722,6 +41606,9 @@ class Scope {
   Aliases* aliases_;
   Dictionary<std::string_view, Entry> entries_;
   Dictionary<std::string_view, std::string> refused_;
+  Dictionary<std::string_view, Value> floats_;
+  bool has_complex_ = false;
+  std::optional<Part> part_;
 };
 
 /// The names of the tensors in an argument, which may be one, a list, or something else.
@@ -34754,9 +41641,10 @@ class ArgumentReader {
 
   void operator()(NoEffect* /*field*/) const {}
   void operator()(Value* field) const {
-    *field = is("as_tensor") ? tensor(value_) : number(b_, scalar(), scalar().dtype());
+    const Operand given = operand();
+    *field = as_tensor(b_, given, given.dtype());
   }
-  void operator()(Operand* field) const { *field = is("as_tensor") ? Operand(tensor(value_)) : Operand(scalar()); }
+  void operator()(Operand* field) const { *field = operand(); }
   void operator()(Scalar* field) const { *field = scalar(); }
   void operator()(bool* field) const { *field = scalar().real() != 0; }
   void operator()(double* field) const { *field = scalar().real(); }
@@ -34825,16 +41713,40 @@ class ArgumentReader {
  private:
   bool is(std::string_view kind) const { return value_.name() == kind; }
   void expect(bool holds) const { require(holds, {"its argument '", name_, "' cannot be given ", value_.name()}); }
-  Value tensor(const Json& reference) const { return scope_->read(reference["name"].string()); }
+
+  bool is_one_of(std::initializer_list<std::string_view> names) const {
+    return std::find(names.begin(), names.end(), name_) != names.end();
+  }
+
+  bool wants_imaginary() const { return scope_->chosen() == Part::Imaginary; }
+
+  /// The imaginary part of a real tensor is zero, but indices and masks serve both parts.
+  Value tensor(const Json& reference) const {
+    const std::string_view name = reference["name"].string();
+    const Value value = scope_->read(name);
+    const bool is_zero =
+        wants_imaginary() && !is_one_of({"index", "indices", "condition", "mask"}) && !scope_->is_complex(name);
+    return is_zero ? full(b_, value.shape(), 0, value.dtype()) : value;
+  }
+
+  Operand operand() const {
+    if (is("as_tensor")) return tensor(value_);
+    const Value* computed = is("as_sym_float") ? scope_->find_float(value_.choice().string()) : nullptr;
+    if (computed == nullptr) return scalar();
+    return wants_imaginary() ? Operand(0.0) : *computed;
+  }
 
   Scalar scalar() const {
+    if (scope_->chosen() && is_one_of({"self", "other", "value", "fill_value", "s", "exponent"})) {
+      if (is("as_complex")) return value_[wants_imaginary() ? "imag" : "real"].real();
+      if (wants_imaginary()) return 0;
+    }
     if (is("as_int")) return value_.integer();
     if (is("as_float")) return value_.real();
     if (is("as_bool")) return value_.boolean();
     if (is("as_sym_int")) return scope_->size(value_);
     require(!is("as_sym_float") && !is("as_sym_bool"),
-            {"its argument '", name_,
-             "' is a Python number computed at run time; keep it a tensor instead of calling item()"});
+            {"its argument '", name_, "' is a Python number computed at run time; make it a tensor"});
     expect(false);
     return {};
   }
@@ -34858,8 +41770,8 @@ class ArgumentReader {
 };
 
 /// An argument that has no field is an error: to ignore it could change the result.
-inline void read_arguments(const Json& node, const Fields& fields, const Scope& scope, AnyBuilder b) {
-  for (const Json& input : node["inputs"].items()) {
+inline void read_arguments(const List<Json>& inputs, const Fields& fields, const Scope& scope, AnyBuilder b) {
+  for (const Json& input : inputs) {
     const std::string_view name = input["name"].string();
     const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
     require(field != fields.end(), {"its argument '", name, "' is not supported"});
@@ -34867,6 +41779,410 @@ inline void read_arguments(const Json& node, const Fields& fields, const Scope& 
   }
   require_operands(fields);
 }
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// What all graphs of one program share.
+struct ImportState {
+  const Registry* registry;
+  Symbols symbols;
+  const Graph* program = nullptr;
+  List<Problem> problems = {};
+  Provenance provenance = {};
+};
+
+struct Invocation {
+  List<Json> inputs, outputs;
+  std::string_view name;
+  List<std::string_view> results;  ///< the tensors among the outputs
+  AnyBuilder b;
+
+  List<Json> arguments() const {
+    List<Json> all;
+    for (const Json& input : inputs) all.push_back(input["arg"]);
+    return all;
+  }
+
+  std::string_view first_operand() const {
+    const List<std::string_view> operands = tensor_names(arguments());
+    require(!operands.empty(), {"it has no operand"});
+    return operands[0];
+  }
+};
+
+inline Types recorded_types(const Invocation& call, const Scope& scope) {
+  Types types;
+  for (const std::string_view result : call.results) types.push_back(scope.symbols().result_type(scope.record(result)));
+  return types;
+}
+
+/// A rule of ours that disagrees with PyTorch is caught here. Where PyTorch has left a size open, it is ours.
+inline void check_results(const Types& recorded, const Values& values, Symbols& symbols) {
+  require(values.size() == recorded.size(), {"PyTorch has ", recorded.size(), " results, but we have ", values.size()});
+  for (Int i = 0; i < values.length(); ++i) {
+    Type wanted = recorded[i];
+    for (Int axis = 0; axis < std::min(wanted.rank(), values[i].rank()); ++axis) {
+      if (!is_open(wanted.shape[axis])) continue;
+      require(!is_open(values[i].size(axis)), {"the size of its result depends on the data"});
+      symbols.define(name_of_open(wanted.shape[axis]), values[i].size(axis));
+      wanted.shape[axis] = values[i].size(axis);
+    }
+    require(equal_in_example(values[i].type(), wanted),
+            {"PyTorch's result is ", wanted, ", but ours would be ", values[i].type()});
+  }
+}
+
+inline void define_results(const Invocation& call, const Values& values, Scope& scope) {
+  check_results(recorded_types(call, scope), values, scope.symbols());
+  for (Int i = 0; i < values.length(); ++i) {
+    require(!scope.is_complex(call.results[i]), {"its result cannot be complex; return view_as_real() of it"});
+    scope.define(call.results[i], scope.aliases().fresh(values[i]));
+  }
+}
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+inline bool reads_an_item(const Invocation& call) {
+  return call.name == "aten.item.default" || call.name == "aten._local_scalar_dense.default";
+}
+
+struct Fraction {
+  Value over, under;
+
+  Fraction(AnyBuilder b, Value x) : over(x), under(b.scalar(1, DType::Float32)) {
+    if (!made_by<Div>(x)) return;
+    over = x.node().operand(0);
+    under = x.node().operand(1);
+  }
+};
+
+/// A number as the simplest fraction that it is the nearest double to.
+inline Value as_quotient(AnyBuilder b, double number) {
+  const std::optional<Int> denominator = simplest_denominator(number);
+  if (denominator.value_or(1) == 1) return b.scalar(number, DType::Float32);
+  return div(b, b.scalar(std::round(number * static_cast<double>(*denominator)), DType::Float32), *denominator);
+}
+
+/// Null if it is another function.
+inline Value combined_floats(AnyBuilder b, std::string_view function, Value left, Value right) {
+  if (function == "pow") return pow(b, left, right);
+  if (function == "sym_min") return minimum(b, left, right);
+  if (function == "sym_max") return maximum(b, left, right);
+  const Fraction x(b, left);
+  Fraction y(b, right);
+  if (function == "truediv") std::swap(y.over, y.under);
+  const Value under = mul(b, x.under, y.under);
+  if (function == "mul" || function == "truediv") return div(b, mul(b, x.over, y.over), under);
+  if (function != "add" && function != "sub") return {};
+  const Value first = mul(b, x.over, y.under), second = mul(b, y.over, x.under);
+  return div(b, function == "add" ? add(b, first, second) : sub(b, first, second), under);
+}
+
+/// Null for what cannot be followed, which matters only if a tensor is computed from it.
+inline Value computed_float(const Invocation& call, const Scope& scope) {
+  const AnyBuilder b = call.b;
+  if (reads_an_item(call)) return reshape(b, cast(b, scope.read(call.first_operand()), DType::Float32), {});
+  Values x;
+  for (const Json& argument : call.arguments()) {
+    Operand given;
+    try {
+      ArgumentReader(scope, b, argument, {})(&given);
+    } catch (const Refusal&) {
+      return {};
+    }
+    const bool is_number = !given.is_tensor() && given.number().is_fixed();
+    x.push_back(is_number ? as_quotient(b, given.number().real()) : as_tensor(b, given, DType::Float32));
+  }
+  const std::string_view function = call.name.substr(call.name.rfind('.') + 1);
+  if (x.size() != 1) return x.size() == 2 ? combined_floats(b, function, x[0], x[1]) : Value();
+  if (function == "neg") return b.make<Neg>({x[0]});
+  if (function.ends_with("sqrt")) return b.make<Sqrt>({x[0]});
+  return function == "sym_float" ? x[0] : Value();
+}
+
+/// For a call whose one output is a number.
+inline void import_number(const Invocation& call, Scope& scope, Provenance& provenance) {
+  const Json output = call.outputs[0].choice();
+  if (output.choice().name() != "as_name") return;
+  const std::string_view name = output.choice().string();
+  if (output.name() == "as_sym_float") {
+    if (const Value value = computed_float(call, scope)) scope.define_float(name, value);
+    return;
+  }
+  const std::optional<Size> symbol =
+      reads_an_item(call) ? scope.symbols().new_symbol(scope.record(name)) : std::nullopt;
+  if (!symbol) return;
+  const Value item = reshape(call.b, scope.read(call.first_operand()), {});
+  if (item.dtype() == DType::Int64 && std::max(-symbol->range().low, symbol->range().high) >= 0x1p31)
+    provenance.notes.emplace_back("a number from item() is int32 in this file; its value must fit");
+  call.b.make<DefineSize>({cast(call.b, item, DType::Int32), *symbol});
+  scope.symbols().define(to_string(*symbol), *symbol);
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/operator_importer.hpp
+// Imports one call of an operator: finds its spelling, and follows what it views and what it writes to.
+
+
+namespace lowering::detail {
+
+/// A call's target, resolved against the registry.
+struct Resolved {
+  const Spelling* spelling = nullptr;
+  bool in_place = false, copies = false;
+  bool has_outs = false;  ///< whether its last arguments are the tensors to write its results to
+
+  Resolved(std::string_view name, const Registry& registry, bool is_complex = false) {
+    std::string op(name.substr(0, name.rfind('.'))), overload(name.substr(name.rfind('.') + 1));
+    if (op.starts_with("aten.__i") && op.ends_with("__")) op = "aten.__" + op.substr(8) + "_";  // __iand__ is __and___
+    in_place = op.ends_with('_') && (!op.ends_with("__") || op.ends_with("___"));
+    if (const std::optional<std::string> plain = op.starts_with("aten.") ? without_outs(op, overload) : std::nullopt) {
+      has_outs = true;
+      overload = *plain;
+    }
+    spelling = registry.find(op, overload, is_complex);
+    if (spelling == nullptr && in_place) {
+      op.pop_back();
+      spelling = registry.find(op, overload, is_complex);
+    }
+    if (spelling == nullptr && op.ends_with("_copy")) {
+      spelling = registry.find(op.substr(0, op.size() - 5), overload, is_complex);
+      copies = true;
+    }
+  }
+
+  Aliasing aliasing() const { return spelling == nullptr || copies || has_outs ? Aliasing::Never : spelling->aliasing; }
+
+  /// The in-place variant of a view op, such as transpose_, changes no element.
+  bool writes() const { return has_outs || (in_place && aliasing() == Aliasing::Never); }
+
+ private:
+  /// The overload that returns what this one writes. Empty if it has no `out`.
+  static std::optional<std::string> without_outs(const std::string& op, const std::string& overload) {
+    if (overload == "out") return op == "aten.max" || op == "aten.min" ? "other" : "default";
+    if (overload == "unary_out" || overload == "values" || overload == "values_stable") return "default";
+    if (overload == "dim_max" || overload == "dim_min" || overload == "dim_values") return "dim";
+    return overload.ends_with("_out") ? std::optional(overload.substr(0, overload.size() - 4)) : std::nullopt;
+  }
+};
+
+class OperatorImporter {
+ public:
+  OperatorImporter(Scope& scope, const Registry& registry) : scope_(&scope), registry_(&registry) {}
+
+  /// run_decompositions() drops the last copy_() into a buffer, and gives the copy's readers its source, even where
+  /// that has to be broadcast to `type`.
+  void note_merged_copy(std::string_view source, const Type& type) { merged_copies_.insert(source, type); }
+  const Type* merged_copy(std::string_view source) const { return merged_copies_.find(source); }
+
+  void forbid_writes(Slot* inside_a_subclass) { inner_tensors_.push_back(inside_a_subclass); }
+
+  void operator()(const Invocation& call) {
+    const List<std::string_view> tensors = tensor_names(call.arguments()) + call.results;
+    const auto is_complex = [&](std::string_view name) { return scope_->is_complex(name); };
+    if (std::none_of(tensors.begin(), tensors.end(), is_complex)) return import_real(call);
+    const Resolved target(call.name, *registry_, true);
+    require(target.spelling != nullptr,
+            {"this operator is not supported on complex tensors; apply it to the parts, .real and .imag"});
+    target.spelling->is_by_parts ? import_by_parts(call) : import_complex(call, target);
+    scope_->choose({});
+  }
+
+ private:
+  void import_real(const Invocation& call) {
+    const Resolved target(call.name, *registry_);
+    require(target.spelling != nullptr,
+            {call.name.starts_with("aten.") ? "this operator is not supported"
+                                            : "this custom operator is not known; add it to the Registry, or if it is "
+                                              "written in other operators, export after run_decompositions()"});
+    std::string_view merged;
+    for (const std::string_view operand : tensor_names(call.arguments())) {
+      scope_->read(operand);
+      if (merged_copies_.contains(operand)) merged = operand;
+    }
+    if (target.writes()) return write(call, target, spelled(call, target));
+    if (!merged.empty()) return define_results(call, spelled_on_source_or_copy(call, target, merged), *scope_);
+
+    const Values values = spelled(call, target);
+    for (Int i = 0; i < values.length(); ++i) {
+      Aliases& aliases = scope_->aliases();
+      Slot* const base = base_of(call, target.aliasing(), i);
+      Slot* const slot = base != nullptr ? aliases.view(base, values[i]) : aliases.fresh(values[i]);
+      if (target.aliasing() == Aliasing::Unfollowed) Aliases::make_twins(slot, scope_->slot(call.first_operand()));
+      scope_->define(call.results[i], slot);
+    }
+  }
+
+  /// A real result is that of the real part, as that of a cast is.
+  void import_by_parts(const Invocation& call) {
+    scope_->choose(Part::Real);
+    import_real(call);
+    if (call.results.empty()) return;
+    if (!scope_->is_complex(call.results[0])) {
+      return require(scope_->recorded_type(call.results[0]).dtype != DType::Bool,
+                     {"a complex tensor cannot become bool; compare it with 0"});
+    }
+    scope_->choose(Part::Imaginary);
+    import_real(call);
+  }
+
+  void import_complex(const Invocation& call, const Resolved& target) {
+    scope_->choose(Part::Real);
+    const Types recorded = recorded_types(call, *scope_);
+    Values parts = spelled(call, target, recorded);
+    const bool is_complex = call.results.size() == 1 && scope_->is_complex(call.results[0]);
+    require(call.results.size() == 1 && parts.size() == (is_complex ? 2 : 1), {"PyTorch has other results than we"});
+    const Shape shape = broadcast(parts[0].shape(), parts.back().shape());
+    for (Value& part : parts) part = expand(call.b, cast(call.b, part, recorded[0].dtype), shape);
+    const Slots source = target.aliasing() == Aliasing::Never ? Slots{} : scope_->slots(call.first_operand());
+    for (Int i = 0; i < parts.length(); ++i) {
+      scope_->choose(i == 0 ? Part::Real : Part::Imaginary);
+      if (target.writes()) {
+        write(call, target, {parts[i]});
+        continue;
+      }
+      check_results(recorded_types(call, *scope_), {parts[i]}, scope_->symbols());
+      scope_->define(call.results[0], slot_for(parts[i], source, target.aliasing()));
+    }
+  }
+
+  /// For one part of a result that may share memory with `source`.
+  Slot* slot_for(Value part, const Slots& source, Aliasing aliasing) const {
+    Aliases& aliases = scope_->aliases();
+    if (aliasing == Aliasing::Always) {
+      const bool is_imaginary = source.imaginary != nullptr && part == source.imaginary->value;
+      return aliases.view(is_imaginary ? source.imaginary : source.real, part);
+    }
+    Slot* const slot = aliases.fresh(part);
+    for (Slot* each : {source.real, source.imaginary}) {
+      if (each != nullptr) Aliases::make_twins(slot, each);
+    }
+    return slot;
+  }
+
+  Values spelled(const Invocation& call, const Resolved& target) const {
+    const Types recorded = recorded_types(call, *scope_);
+    Values values = spelled(call, target, recorded);
+    if (!target.writes()) check_results(recorded, values, scope_->symbols());
+    return values;
+  }
+
+  Values spelled(const Invocation& call, const Resolved& target, const Types& recorded) const {
+    const Int outs = target.has_outs ? std::min(call.results.length(), call.inputs.length()) : 0;
+    const auto read = [&](const Fields& fields) {
+      read_arguments(outs == 0 ? call.inputs : call.inputs.first(call.inputs.length() - outs), fields, *scope_, call.b);
+    };
+    const auto read_imaginary = [&](const Fields& fields) {
+      scope_->choose(Part::Imaginary);
+      read(fields);
+    };
+    const auto placement = [&] {
+      const Json record = scope_->record(call.first_operand());
+      return Placement{scope_->symbols().size(record["storage_offset"]).fixed(),
+                       fixed(scope_->symbols().sizes(record["strides"]))};
+    };
+    return target.spelling->spell(Speller(call.b, recorded, read, placement, read_imaginary));
+  }
+
+  /// The recorded results tell which of the two the op read. If both fit, it must not matter.
+  Values spelled_on_source_or_copy(const Invocation& call, const Resolved& target, std::string_view operand) {
+    Slot* const source = scope_->slot(operand);
+    Slot* const copy = scope_->aliases().fresh(conformed(call.b, scope_->read(source), *merged_copies_.find(operand)));
+    List<Values> fitting;
+    for (Slot* reading : {copy, source}) {
+      scope_->define(operand, reading);
+      try {
+        fitting.push_back(spelled(call, target));
+      } catch (const Error&) {
+        if (reading == source && fitting.empty()) throw;
+      }
+    }
+    const auto only_broadcasts = [](Value result) {
+      const Node& node = result.node();
+      return node.op().moves_data || node.op().layout == Layout::Pointwise || node.is<AddTensor>();
+    };
+    const bool is_settled = fitting.size() == 1 || target.aliasing() != Aliasing::Never ||
+                            (fitting[1].size() == 1 && fitting[1][0].node().operands().contains(scope_->read(source)) &&
+                             only_broadcasts(fitting[1][0]));
+    require(is_settled, {"the archive does not say whether it reads ", operand,
+                         " or the buffer that it is copied to; save the program without run_decompositions()"});
+    return fitting.back();
+  }
+
+  /// The tensor that a result is a view of, or null.
+  Slot* base_of(const Invocation& call, Aliasing aliasing, Int result) const {
+    if (aliasing == Aliasing::EachOperand) {
+      const List<std::string_view> operands = tensor_names(call.arguments());
+      require(result < operands.length(), {"it has more results than operands"});
+      return scope_->slot(operands[result]);
+    }
+    const bool is_view = aliasing == Aliasing::Always || (aliasing == Aliasing::IfPossible && shares_memory(call));
+    return is_view ? scope_->slot(call.first_operand()) : nullptr;
+  }
+
+  /// Into the first operand, or into the `out` tensors.
+  void write(const Invocation& call, const Resolved& target, Values values) {
+    const List<std::string_view> operands = tensor_names(call.arguments());
+    require(values.size() == call.results.size() && values.size() <= (target.has_outs ? operands.size() : 1),
+            {"its results do not fit the tensors that it writes to"});
+    const List<std::string_view> names = target.has_outs ? operands.last(values.length()) : List{call.first_operand()};
+    for (Int i = 0; i < values.length(); ++i) {
+      const Type type = scope_->read(names[i]).type();
+      require(equal_in_example(values[i].shape(), type.shape),
+              {"its result does not fit the tensor that it writes to, which is ", type});
+      values[i] = cast(call.b, values[i], type.dtype);
+    }
+    check_results(recorded_types(call, *scope_), values, scope_->symbols());
+    for (Int i = 0; i < values.length(); ++i) {
+      Slot* const slot = scope_->slot(names[i]);
+      require(!inner_tensors_.contains(slot->root), {"it writes to a tensor inside a tensor subclass"});
+      const auto overlaps = [&] {
+        const Json record = scope_->record(names[i]);
+        return may_overlap(scope_->symbols().sizes(record["sizes"]), scope_->symbols().sizes(record["strides"]));
+      };
+      scope_->aliases().write(call.b, slot, values[i], overlaps);
+      scope_->define(call.results[i], slot);
+    }
+  }
+
+  /// PyTorch returns a view if the operand's strides can serve the result's shape, and it records the strides of both.
+  /// The example shows which way the export went, and its guards keep other sizes to that way.
+  bool shares_memory(const Invocation& call) const {
+    for (const Json& input : call.inputs) {
+      if (input["name"].string() == "copy" && input["arg"].choice().integer() != 0) return false;
+    }
+    const Json from = scope_->record(call.first_operand());
+    const Json to = scope_->record(call.results[0]);
+    const Ints sizes = in_example(to["sizes"]);
+    const Ints strides = in_example(to["strides"]);
+    const Ints old_sizes = in_example(from["sizes"]);
+    const Ints old_strides = in_example(from["strides"]);
+    require(sizes.size() == strides.size() && old_sizes.size() == old_strides.size(),
+            {"the archive is malformed: strides are missing"});
+    if (from["dtype"].integer() != to["dtype"].integer() || product(sizes) != product(old_sizes)) return false;
+    return view_strides(old_sizes, old_strides, sizes) == view_strides(sizes, strides, sizes);
+  }
+
+  /// PyTorch has no example of a size that depends on the data.
+  Ints in_example(const Json& sizes) const {
+    Ints numbers;
+    for (const Json& size : sizes.items()) {
+      const bool has_example = size.choice().name() == "as_int" || size.choice().find("hint");
+      numbers.push_back(has_example ? example_size_of(size) : scope_->symbols().size(size).in_example());
+    }
+    return numbers;
+  }
+
+  Scope* scope_;
+  const Registry* registry_;
+  Dictionary<std::string_view, Type> merged_copies_;
+  List<Slot*> inner_tensors_;
+};
 
 }  // namespace lowering::detail
 
@@ -34883,55 +42199,22 @@ struct Unsupported {
   static Types infer(const Args& args) { return args.results; }
 };
 
-/// What all graphs of one program share.
-struct ImportState {
-  const Registry* registry;
-  Symbols symbols;
-  const Graph* program = nullptr;
-  List<Problem> problems = {};
-  Provenance provenance = {};
-};
-
-/// A node's target, resolved against the registry.
-struct Target {
-  const Spelling* spelling = nullptr;
-  bool in_place = false, copies = false;
-
-  Target(std::string_view name, const Registry& registry) {
-    std::string op(name.substr(0, name.rfind('.')));
-    const std::string overload(name.substr(name.rfind('.') + 1));
-    if (op.starts_with("aten.__i") && op.ends_with("__")) op = "aten.__" + op.substr(8) + "_";  // __iand__ is __and___
-    in_place = op.ends_with('_') && (!op.ends_with("__") || op.ends_with("___"));
-    spelling = registry.find(op, overload);
-    if (spelling == nullptr && in_place) {
-      op.pop_back();
-      spelling = registry.find(op, overload);
-    }
-    if (spelling == nullptr && op.ends_with("_copy")) {
-      spelling = registry.find(op.substr(0, op.size() - 5), overload);
-      copies = true;
-    }
-  }
-
-  Aliasing aliasing() const { return spelling == nullptr || copies ? Aliasing::Never : spelling->aliasing; }
-
-  /// The in-place variant of a view op, such as transpose_, changes no element.
-  bool writes() const { return in_place && aliasing() == Aliasing::Never; }
-};
-
 class GraphImporter {
  public:
   GraphImporter(const Json& json, Graph& graph, Aliases& aliases, ImportState& state, Int depth = 0)
-      : json_(json), graph_(&graph), state_(&state), scope_(json, state.symbols, aliases), depth_(depth) {
+      : json_(json),
+        graph_(&graph),
+        state_(&state),
+        scope_(json, state.symbols, aliases),
+        operators_(scope_, *state.registry),
+        depth_(depth) {
     require(depth < limits::nesting, {"subgraphs are nested past the limit of ", limits::nesting});
   }
+  GraphImporter(const GraphImporter&) = delete;
+  GraphImporter& operator=(const GraphImporter&) = delete;
 
   Scope& scope() { return scope_; }
-
-  /// run_decompositions() drops the last copy_() into a buffer, and gives the copy's readers its source, even where
-  /// that has to be broadcast to `type`.
-  void note_merged_copy(std::string_view source, const Type& type) { merged_copies_.insert(source, type); }
-  const Type* merged_copy(std::string_view source) const { return merged_copies_.find(source); }
+  OperatorImporter& operators() { return operators_; }
 
   /// Of a weight that is a tensor subclass.
   void define_inner_tensors(std::string_view name, const NamedTensors& parts) { subclasses_.insert(name, parts); }
@@ -34942,53 +42225,43 @@ class GraphImporter {
       std::string_view name = node["target"].string();
       if (name.starts_with("torch.ops.")) name.remove_prefix(10);
       const SharedSource source = source_of(node, name);
-      const Call call{node, name, tensor_names(node["outputs"].items()), AnyBuilder(*graph_, source)};
+      const List<Json> outputs = node["outputs"].items();
+      const Invocation call{node["inputs"].items(), outputs, name, tensor_names(outputs), AnyBuilder(*graph_, source)};
       try {
-        if (name == "aten._assert_scalar.default" || name.starts_with("aten._assert_async"))
-          keep_assertion(call, *source);
-        name.starts_with("higher_order.") ? import_higher_order(call) : import_operator(call);
+        import_call(call, *source);
       } catch (const Error& error) {
         state_->problems.push_back({*source, error.what()});
         stand_in(call, error.what());
       } catch (const Unknowable&) {
-        for (const std::string_view result : call.results) scope_.define(result, scope_.aliases().fresh({}));
+        define_as_unknown(call, {});
       }
     }
   }
 
  private:
-  struct Call {
-    Json node;
-    std::string_view name;
-    List<std::string_view> results;
-    AnyBuilder b;
+  void import_call(const Invocation& call, const Source& source) {
+    if (call.name == "aten._assert_scalar.default" || call.name.starts_with("aten._assert_async"))
+      return keep_assertion(call, source);
+    if (call.name.starts_with("higher_order.")) return import_higher_order(call);
+    if (call.name.starts_with("torch._functorch.predispatch.")) return import_batching(call);
+    if (call.name == "export.access_subclass_inner_tensor.default") return import_inner_tensor(call);
+    if (gives_a_number(call)) return import_number(call, scope_, state_->provenance);
+    if (!is_bookkeeping(call)) operators_(call);
+  }
 
-    List<Json> arguments() const {
-      List<Json> all;
-      for (const Json& input : node["inputs"].items()) all.push_back(input["arg"]);
-      return all;
-    }
+  static bool gives_a_number(const Invocation& call) {
+    if (call.outputs.size() != 1 || !call.outputs[0].choice().name().starts_with("as_sym_")) return false;
+    return call.name.starts_with("aten.") || tensor_names(call.arguments()).empty();
+  }
 
-    std::string_view first_operand() const {
-      const List<std::string_view> operands = tensor_names(arguments());
-      require(!operands.empty(), {"it has no operand"});
-      return operands[0];
-    }
-  };
-
-  /// Assertions change no value, and sizes are read from the archive's expressions when something uses them.
-  static bool is_bookkeeping(const Call& call) {
-    if (!call.results.empty()) return false;
-    if (call.name.starts_with("aten._assert") || call.name.starts_with("aten.sym_") ||
-        call.name.starts_with("profiler."))
-      return true;
-    const List<Json> outputs = call.node["outputs"].items();
-    const bool is_builtin = call.name.starts_with("aten.") || tensor_names(call.arguments()).empty();
-    return is_builtin && outputs.size() == 1 && outputs[0].choice().name().starts_with("as_sym_");
+  /// These change no value.
+  static bool is_bookkeeping(const Invocation& call) {
+    return call.results.empty() && (call.name.starts_with("aten._assert") || call.name.starts_with("aten.sym_") ||
+                                    call.name.starts_with("profiler."));
   }
 
   /// No format can assert. One about sizes is decided now, or becomes a guard. The user is told of any other.
-  void keep_assertion(const Call& call, const Source& source) const {
+  void keep_assertion(const Invocation& call, const Source& source) const {
     const List<Json> args = call.arguments();
     const std::string said(args.size() > 1 ? args[1].choice().string() : "");
     const std::optional<Size> holds = condition_on_sizes(args[0].choice());
@@ -35007,44 +42280,12 @@ class GraphImporter {
     try {
       if (condition.name() == "as_bool") return condition.integer();
       if (condition.name() == "as_sym_bool") return scope_.size(condition);
-    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it reads a number from item()
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it is about a float
     }
     return std::nullopt;
   }
 
-  Types recorded_types(const Call& call) const {
-    Types types;
-    for (const std::string_view result : call.results) types.push_back(scope_.recorded_type(result));
-    return types;
-  }
-
-  void import_operator(const Call& call) {
-    if (is_bookkeeping(call)) return;
-    if (call.name == "export.access_subclass_inner_tensor.default") return import_inner_tensor(call);
-    const Target target(call.name, *state_->registry);
-    if (target.spelling == nullptr) {
-      recorded_types(call);  // a size that depends on data is the better explanation
-      fail({call.name.starts_with("aten.")
-                ? "this operator is not supported; exporting after run_decompositions() may help"
-                : "this custom operator is not known; decompose it, or add it to the Registry"});
-    }
-    std::string_view merged;
-    for (const std::string_view operand : tensor_names(call.arguments())) {
-      scope_.read(operand);
-      if (merged_copies_.contains(operand)) merged = operand;
-    }
-    if (target.writes()) return write_in_place(call, spelled(call, target));
-    if (!merged.empty()) return define_results(call, spelled_on_source_or_copy(call, target, merged));
-
-    const Values values = spelled(call, target);
-    for (Int i = 0; i < values.length(); ++i) {
-      Aliases& aliases = scope_.aliases();
-      Slot* const base = base_of(call, target.aliasing(), i);
-      scope_.define(call.results[i], base != nullptr ? aliases.view(base, values[i]) : aliases.fresh(values[i]));
-    }
-  }
-
-  void import_inner_tensor(const Call& call) {
+  void import_inner_tensor(const Invocation& call) {
     const List<Json> args = call.arguments();
     const NamedTensors* parts = subclasses_.find(call.first_operand());
     if (parts == nullptr) scope_.read(call.first_operand());  // it may know a better reason
@@ -35053,8 +42294,8 @@ class GraphImporter {
     const std::string attribute = text({".", args[1].choice().string()});
     if (const LazyTensor* data = parts->find(attribute)) {
       state_->provenance.weights.push_back(data->view().storage);
-      define_results(call, {call.b.constant(*data)});
-      return inner_tensors_.push_back(scope_.slot(call.results[0]));
+      define_results(call, {call.b.constant(*data)}, scope_);
+      return operators_.forbid_writes(scope_.slot(call.results[0]));
     }
     NamedTensors nested;
     for (const auto& [name, data] : *parts) {
@@ -35065,114 +42306,48 @@ class GraphImporter {
     scope_.define_as_refused(call.results[0], "it reads a tensor subclass as a whole");
   }
 
-  Values spelled(const Call& call, const Target& target) const {
-    const auto read = [&](const Fields& fields) { read_arguments(call.node, fields, scope_, call.b); };
-    const auto placement = [&] {
-      const Json record = scope_.record(call.first_operand());
-      return Placement{state_->symbols.size(record["storage_offset"]).fixed(),
-                       fixed(state_->symbols.sizes(record["strides"]))};
-    };
-    const Types recorded = recorded_types(call);
-    Values values = target.spelling->spell(Speller(call.b, recorded, read, placement));
-    if (!target.writes()) check_results(recorded, values);
-    return values;
-  }
-
-  /// The recorded results tell which of the two the op read. If both fit, it must not matter.
-  Values spelled_on_source_or_copy(const Call& call, const Target& target, std::string_view operand) {
-    Slot* const source = scope_.slot(operand);
-    Slot* const copy = scope_.aliases().fresh(conformed(call.b, scope_.read(source), *merged_copies_.find(operand)));
-    List<Values> fitting;
-    for (Slot* reading : {copy, source}) {
-      scope_.define(operand, reading);
-      try {
-        fitting.push_back(spelled(call, target));
-      } catch (const Error&) {
-        if (reading == source && fitting.empty()) throw;
-      }
-    }
-    const auto only_broadcasts = [](Value result) {
-      const Node& node = result.node();
-      return node.op().moves_data || node.op().layout == Layout::Pointwise || node.is<AddTensor>();
-    };
-    const bool is_settled = fitting.size() == 1 || target.aliasing() != Aliasing::Never ||
-                            (fitting[1].size() == 1 && fitting[1][0].node().operands().contains(scope_.read(source)) &&
-                             only_broadcasts(fitting[1][0]));
-    require(is_settled, {"the archive does not say whether it reads ", operand,
-                         " or the buffer that it is copied to; save the program without run_decompositions()"});
-    return fitting.back();
-  }
-
-  /// The tensor that a result is a view of, or null.
-  Slot* base_of(const Call& call, Aliasing aliasing, Int result) const {
-    if (aliasing == Aliasing::EachOperand) {
-      const List<std::string_view> operands = tensor_names(call.arguments());
-      require(result < operands.length(), {"it has more results than operands"});
-      return scope_.slot(operands[result]);
-    }
-    const bool is_view = aliasing == Aliasing::Always || (aliasing == Aliasing::IfPossible && shares_memory(call));
-    return is_view ? scope_.slot(call.first_operand()) : nullptr;
-  }
-
-  void write_in_place(const Call& call, Values values) {
-    Slot* const slot = scope_.slot(call.first_operand());
-    require(!inner_tensors_.contains(slot->root), {"it writes to a tensor inside a tensor subclass"});
-    const Type type = scope_.read(slot).type();
-    require(values.size() == 1 && equal_in_example(values[0].shape(), type.shape),
-            {"its result does not fit the tensor that it writes to"});
-    values[0] = cast(call.b, values[0], type.dtype);
-    check_results(recorded_types(call), values);
-    const auto overlaps = [&] {
-      const Json record = scope_.record(call.first_operand());
-      return may_overlap(state_->symbols.sizes(record["sizes"]), state_->symbols.sizes(record["strides"]));
-    };
-    scope_.aliases().write(call.b, slot, values[0], overlaps);
-    scope_.define(call.results[0], slot);
-  }
-
-  /// A rule of ours that disagrees with PyTorch is caught here.
-  static void check_results(const Types& recorded, const Values& values) {
-    require(values.size() == recorded.size(),
-            {"PyTorch has ", recorded.size(), " results, but we have ", values.size()});
-    for (Int i = 0; i < values.length(); ++i) {
-      require(equal_in_example(values[i].type(), recorded[i]),
-              {"PyTorch's result is ", recorded[i], ", but ours would be ", values[i].type()});
-    }
-  }
-
-  /// PyTorch returns a view if the operand's strides can serve the result's shape, and it records the strides of both.
-  /// The example shows which way the export went, and its guards keep other sizes to that way.
-  bool shares_memory(const Call& call) const {
-    for (const Json& input : call.node["inputs"].items()) {
-      if (input["name"].string() == "copy" && input["arg"].choice().integer() != 0) return false;
-    }
-    const Json from = scope_.record(call.first_operand());
-    const Json to = scope_.record(call.results[0]);
-    const Ints sizes = example_sizes_of(to["sizes"]);
-    const Ints strides = example_sizes_of(to["strides"]);
-    const Ints old_sizes = example_sizes_of(from["sizes"]);
-    const Ints old_strides = example_sizes_of(from["strides"]);
-    require(sizes.size() == strides.size() && old_sizes.size() == old_strides.size(),
-            {"the archive is malformed: strides are missing"});
-    if (dtype_of(from) != dtype_of(to) || product(sizes) != product(old_sizes)) return false;
-    return view_strides(old_sizes, old_strides, sizes) == view_strides(sizes, strides, sizes);
+  /// Of the calls that vmap leaves, two carry tensors.
+  void import_batching(const Invocation& call) {
+    if (call.results.empty()) return;
+    const List<Json> args = call.arguments();
+    const Value x = scope_.read(call.first_operand());
+    const auto number = [&](Int i) { return args[i].choice().integer(); };
+    if (call.name.ends_with("._add_batch_dim") && args.size() == 3)
+      return define_results(call, {batching_.row_of(call.b, x, number(1), number(2))}, scope_);
+    require(call.name.ends_with("._remove_batch_dim") && args.size() == 4,
+            {"this transform is not supported; export after run_decompositions()"});
+    const Size count = scope_.recorded_type(call.results[0]).shape[wrap_axis(number(3), x.rank() + 1)];
+    define_results(call, {move_axis(call.b, batching_.all_rows(call.b, x, count, number(1)), 0, number(3))}, scope_);
   }
 
   /// Lets the import go on, and the passes run, so that later problems are found too.
-  void stand_in(const Call& call, const std::string& reason) {
-    Values results = Values::filled(call.results.length(), {});
+  void stand_in(const Invocation& call, const std::string& reason) {
+    Values results;
     try {
+      scope_.choose(Part::Real);
       Values operands;
       for (const std::string_view operand : tensor_names(call.arguments())) operands.push_back(scope_.read(operand));
-      const Node& node = call.b.make<Unsupported>({operands, recorded_types(call)}).node();
+      Types types;
+      for (const std::string_view result : call.results) types.push_back(scope_.recorded_type(result));
+      const Node& node = call.b.make<Unsupported>({operands, types}).node();
       graph_->refuse(node, reason);
       results = node.results();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the results stay unknowable
     }
-    for (Int i = 0; i < results.length(); ++i) scope_.define(call.results[i], scope_.aliases().fresh(results[i]));
+    define_as_unknown(call, results);
   }
 
-  void import_higher_order(const Call& call) {
+  /// With no values, whatever reads the results is passed over.
+  void define_as_unknown(const Invocation& call, const Values& results) {
+    scope_.choose({});
+    for (Int i = 0; i < call.results.length(); ++i) {
+      Slot* const slot = scope_.aliases().fresh(i < results.length() ? results[i] : Value());
+      scope_.define(call.results[i],
+                    {slot, i < results.length() && scope_.is_complex(call.results[i]) ? slot : nullptr});
+    }
+  }
+
+  void import_higher_order(const Invocation& call) {
     const List<Json> args = call.arguments();
     const auto takes = [&](std::string_view name, Int count) { return call.name == name && args.length() >= count; };
     if (takes("higher_order.wrap_with_set_grad_enabled", 2)) return import_inline(call, args[1], args.from(2));
@@ -35183,29 +42358,32 @@ class GraphImporter {
     }
     if (takes("higher_order.cond", 4)) return import_cond(call, args);
     if (takes("higher_order.while_loop", 4)) return import_loop(call, args);
-    fail({"this kind of subgraph is not supported; only torch.cond and while_loop are"});
+    if (takes("higher_order.scan", 4)) return import_scan(call, args[0], read_all(args[1]), args.from(2));
+    if (takes("higher_order.map_impl", 3)) return import_scan(call, args[0], {}, args.from(1));
+    if (takes("higher_order.associative_scan", 3)) return import_associative_scan(call, args);
+    fail({"this kind of subgraph is not supported; only cond, while_loop, scan, associative_scan and map are"});
   }
 
   static Json subgraph_of(const Json& argument) { return argument["as_graph"]["graph"]; }
 
   /// Imports the nodes of a subgraph with `slots` as its tensor inputs, and returns its outputs.
-  List<Slot*> import_body(const Json& json, Graph& graph, Aliases& aliases, const List<Slot*>& slots) const {
+  List<Slots> import_body(const Json& json, Graph& graph, Aliases& aliases, const List<Slots>& slots) const {
     GraphImporter inner(json, graph, aliases, *state_, depth_ + 1);
     const List<std::string_view> inputs = tensor_names(json["inputs"].items());
     require(inputs.size() == slots.size(),
             {"a subgraph takes ", inputs.size(), " tensors, but is given ", slots.size()});
     for (Int i = 0; i < inputs.length(); ++i) inner.scope_.define(inputs[i], slots[i]);
     inner.import_nodes();
-    List<Slot*> outputs;
+    List<Slots> outputs;
     for (const std::string_view name : tensor_names(json["outputs"].items()))
-      outputs.push_back(inner.scope_.slot(name));
+      outputs.push_back(inner.scope_.slots(name));
     return outputs;
   }
 
-  void import_inline(const Call& call, const Json& body, const List<Json>& operands) {
-    List<Slot*> slots;
-    for (const std::string_view name : tensor_names(operands)) slots.push_back(scope_.slot(name));
-    const List<Slot*> outputs = import_body(subgraph_of(body), *graph_, scope_.aliases(), slots);
+  void import_inline(const Invocation& call, const Json& body, const List<Json>& operands) {
+    List<Slots> slots;
+    for (const std::string_view name : tensor_names(operands)) slots.push_back(scope_.slots(name));
+    const List<Slots> outputs = import_body(subgraph_of(body), *graph_, scope_.aliases(), slots);
     require(outputs.size() == call.results.size(),
             {"a region has ", outputs.size(), " results, not ", call.results.size()});
     for (Int i = 0; i < outputs.length(); ++i) scope_.define(call.results[i], outputs[i]);
@@ -35219,21 +42397,21 @@ class GraphImporter {
   }
 
   /// A captured constant is copied into the subgraph, so that passes there see a weight. The rest become inputs.
-  Subgraph import_subgraph(const Json& argument, const Values& carried, const Values& captured) const {
+  Subgraph import_subgraph(const Json& argument, const Types& carried, const Values& captured) const {
     Subgraph subgraph = std::make_shared<Graph>();
     Aliases aliases(*subgraph);
-    List<Slot*> slots;
-    for (const Value outer : carried + captured) {
-      const bool copied = slots.size() >= carried.size() && is_constant(outer);
-      const std::string name = "arg" + std::to_string(slots.size());
-      slots.push_back(aliases.fresh(copied ? subgraph->add_like(outer.node(), {}).result()
-                                           : subgraph->add_input(name, outer.type())));
+    List<Slots> slots;
+    const auto input = [&](const Type& type) { return subgraph->add_input(text({"arg", slots.size()}), type); };
+    for (const Type& type : carried) slots.push_back({aliases.fresh(input(type))});
+    for (const Value outer : captured)
+      slots.push_back(
+          {aliases.fresh(is_constant(outer) ? subgraph->add_like(outer.node(), {}).result() : input(outer.type()))});
+    for (const Slots& output : import_body(subgraph_of(argument), *subgraph, aliases, slots)) {
+      if (!output.real->root->value) throw Unknowable();
+      require(output.imaginary == nullptr, {"its result cannot be complex; return view_as_real() of it"});
+      subgraph->add_output(aliases.read(output.real));
     }
-    for (Slot* output : import_body(subgraph_of(argument), *subgraph, aliases, slots)) {
-      if (!output->root->value) throw Unknowable();
-      subgraph->add_output(aliases.read(output));
-    }
-    for (const Slot* input : slots) require(input->writes == 0, {"a branch or a loop writes to one of its inputs"});
+    for (const Slots& each : slots) require(each.real->writes == 0, {"a branch or a loop writes to one of its inputs"});
     return subgraph;
   }
 
@@ -35242,40 +42420,65 @@ class GraphImporter {
     return values;
   }
 
-  void define_results(const Call& call, const Values& values) {
-    check_results(recorded_types(call), values);
-    for (Int i = 0; i < values.length(); ++i) scope_.define(call.results[i], scope_.aliases().fresh(values[i]));
-  }
-
-  void import_cond(const Call& call, const List<Json>& args) {
+  void import_cond(const Invocation& call, const List<Json>& args) {
     const Json predicate = args[0].choice();
-    if (predicate.name() == "as_bool") return import_inline(call, args[predicate.boolean() ? 1 : 2], {args[3]});
-    require(predicate.name() == "as_tensor",
-            {"its condition is about sizes; make it a tensor, or export with fixed sizes"});
-    const Value pred = reshape(call.b, cast(call.b, scope_.read(predicate["name"].string()), DType::Bool), {});
+    const Size holds = predicate.name() == "as_tensor" ? 0 : condition_on_sizes(predicate).value_or(-1);
+    require(holds != -1, {"its condition is about a Python float; make it a tensor"});
+    if (predicate.name() != "as_tensor" && holds.is_fixed())
+      return import_inline(call, args[holds == 1 ? 1 : 2], {args[3]});
+    const Value given =
+        holds.is_fixed() ? scope_.read(predicate["name"].string()) : number(call.b, holds, DType::Int32);
+    const Value pred = reshape(call.b, cast(call.b, given, DType::Bool), {});
     const Values operands = read_all(args[3]);
     const Subgraph if_true = import_subgraph(args[1], {}, operands);
     const Subgraph if_false = import_subgraph(args[2], {}, operands);
-    define_results(call, call.b.make_all<Cond>({pred, if_true, if_false, without_constants(operands)}));
+    define_results(call, call.b.make_all<Cond>({pred, if_true, if_false, without_constants(operands)}), scope_);
   }
 
-  void import_loop(const Call& call, const List<Json>& args) {
+  void import_loop(const Invocation& call, const List<Json>& args) {
     const Values carried = read_all(args[2]);
     const Values captured = read_all(args[3]);
-    const Subgraph test = import_subgraph(args[0], carried, captured);
-    const Subgraph body = import_subgraph(args[1], carried, captured);
+    const Subgraph test = import_subgraph(args[0], types_of(carried), captured);
+    const Subgraph body = import_subgraph(args[1], types_of(carried), captured);
     for (const Value unchanged : body->inputs().from(carried.length())) body->add_output(unchanged);
-    define_results(
-        call, call.b.make_all<WhileLoop>({test, body, carried + without_constants(captured)}).first(carried.length()));
+    const Values results = call.b.make_all<WhileLoop>({test, body, carried + without_constants(captured)});
+    define_results(call, results.first(carried.length()), scope_);
+  }
+
+  ScanArgs scan_of(const Json& body, const Values& carried, const Values& sequences, const Values& captured) const {
+    Types inputs = types_of(carried);
+    for (const Value sequence : sequences) inputs.push_back({sequence.dtype(), sequence.shape().from(1)});
+    return {import_subgraph(body, inputs, captured), carried, sequences, without_constants(captured)};
+  }
+
+  /// `rest` are the sequences, and what the body captures.
+  void import_scan(const Invocation& call, const Json& body, const Values& carried, const List<Json>& rest) {
+    const Values sequences = read_all(rest[0]);
+    define_results(call, call.b.make_all<Scan>(scan_of(body, carried, sequences, read_all(rest[1]))), scope_);
+  }
+
+  /// From the first row on, one row at a time.
+  void import_associative_scan(const Invocation& call, const List<Json>& args) {
+    Values firsts, others;
+    for (const Value x : read_all(args[1])) {
+      firsts.push_back(select(call.b, x, 0, 0));
+      others.push_back(slice(call.b, x, 0, 1, x.size(0) - 1));
+    }
+    const ScanArgs scan = scan_of(args[0], firsts, others, read_all(args[2]));
+    for (const Value total : scan.body->output_values()) scan.body->add_output(total);
+    Values results = call.b.make_all<Scan>(scan).from(firsts.length());
+    for (Int i = 0; i < results.length(); ++i)
+      results[i] = cat(call.b, {unsqueeze(call.b, firsts[i], 0), results[i]}, 0);
+    define_results(call, results, scope_);
   }
 
   Json json_;
   Graph* graph_;
   ImportState* state_;
   Scope scope_;
-  Dictionary<std::string_view, Type> merged_copies_;
+  OperatorImporter operators_;
+  Batching batching_;
   Dictionary<std::string_view, NamedTensors> subclasses_;
-  List<Slot*> inner_tensors_;
   Int depth_;
 };
 
@@ -35294,6 +42497,7 @@ class GraphImporter {
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <optional>
 #include <string>
 
 
@@ -35705,8 +42909,10 @@ class ProgramImporter {
     read_signature();
     introduce_symbols(dims);
     Guards(scope(), shared_.symbols, arguments_).check(archive_->program(), shared_.provenance);
-    for (Port& input : inputs_)
-      define(input, graph_.add_input(std::string(input.name), scope().recorded_type(input.name)));
+    for (Port& input : inputs_) {
+      define(input, graph_.add_input(std::string(input.name), scope().type_of_whole(input.name)));
+      note_if_complex("input", input.name);
+    }
     for (Port& weight : weights_) define_weight(weight);
     for (Port& weight : weights_) {
       if (const std::string_view* base = plan_.base_of.find(weight.key))
@@ -35736,10 +42942,11 @@ class ProgramImporter {
     }
     StatePlan plan = plan_state(used);
     for (const auto& [view, base] : plan.base_of) {
-      require(port_called(weights_, view).updated == nullptr && port_called(weights_, base).updated == nullptr,
-              {"the buffers ", view, " and ", base,
-               " share memory, and the program no longer says in which order they are read and written",
-               "; save it without run_decompositions()"});
+      require(
+          port_called(weights_, view).updated.real == nullptr && port_called(weights_, base).updated.real == nullptr,
+          {"the buffers ", view, " and ", base,
+           " share memory, and the program no longer says in which order they are read and written",
+           "; save it without run_decompositions()"});
     }
     return plan;
   }
@@ -35755,12 +42962,12 @@ class ProgramImporter {
     std::string_view name;  // in the graph
     std::string_view key;   // in the signature: for a weight, its path in the module
     Slot* slot = nullptr;
-    Slot* updated = nullptr;  // where a functional program returns its new value
-    LazyTensor data = {};     // of a weight that can be read
+    Slots updated = {};    // where a functional program returns its new value
+    LazyTensor data = {};  // of a weight that can be read
     bool is_buffer = false;
 
-    bool is_updated() const { return updated != nullptr || slot->root->writes > 0; }
-    Slot* final_value() const { return updated != nullptr ? updated : slot; }
+    bool is_updated() const { return updated.real != nullptr || slot->root->writes > 0 || slot->root->is_outdated; }
+    Slots final_value() const { return updated.real != nullptr ? updated : Slots{slot}; }
   };
 
   Scope& scope() { return importer_.scope(); }
@@ -35792,12 +42999,20 @@ class ProgramImporter {
     fail({"the program has no input '", name, "'; its inputs are ", join(names)});
   }
 
+  Json size_named_by(const FixedDim& dim) {
+    const List<Json> sizes = scope().record(input_called(dim.input).name)["sizes"].items();
+    require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
+            {"the input ", dim.input, " has no axis ", dim.axis});
+    return sizes[wrap_axis(dim.axis, sizes.length())];
+  }
+
   void introduce_symbols(const List<FixedDim>& dims) {
     for (const FixedDim& dim : dims) {
-      const List<Json> sizes = scope().record(input_called(dim.input).name)["sizes"].items();
-      require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
-              {"the input ", dim.input, " has no axis ", dim.axis});
-      const Json& size = sizes[wrap_axis(dim.axis, sizes.length())];
+      const Json size = size_named_by(dim);
+      if (dim.is_bound) {
+        shared_.symbols.bound(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
+        continue;
+      }
       shared_.symbols.introduce(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
       const Size result = shared_.symbols.size(size);
       require(result == dim.size,
@@ -35812,11 +43027,22 @@ class ProgramImporter {
       for (const Json& size : scope().record(input.name)["sizes"].items())
         shared_.symbols.introduce(size, std::nullopt, std::string(input.name));
     }
+    for (const FixedDim& dim : dims) {
+      const Size size = shared_.symbols.size(size_named_by(dim));
+      require(never_above(size, dim.size), {"axis ", dim.axis, " of ", dim.input, " cannot be at most ", dim.size,
+                                            ": the program has it as ", size});
+    }
   }
 
   void define(Port& port, Value value) {
     port.slot = aliases_.fresh(value);
-    scope().define(port.name, port.slot);
+    scope().define_whole(port.name, port.slot, AnyBuilder(graph_));
+  }
+
+  void note_if_complex(std::string_view kind, std::string_view name) {
+    if (!scope().is_complex(name)) return;
+    shared_.provenance.notes.push_back(text(
+        {"the ", kind, " ", name, " is complex; the file has its real and imaginary parts along a last axis of 2"}));
   }
 
   void define_weight(Port& weight) {
@@ -35853,7 +43079,7 @@ class ProgramImporter {
     LazyTensor data = archive_->weight(weight.key);
     count_repeated(weight, data);
     const Type type{data.dtype(), to_shape(data.shape())};
-    const Type recorded = scope().recorded_type(weight.name);
+    const Type recorded = scope().type_of_whole(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
     return data;
   }
@@ -35866,7 +43092,7 @@ class ProgramImporter {
       fail({"the program writes to memory that the buffers ", weight.key, " and ", base.key,
             " share, and neither is a part of the other; register one buffer, and take its views in forward()"});
     }
-    scope().define(weight.name, weight.slot);
+    scope().define_whole(weight.name, weight.slot, AnyBuilder(graph_));
   }
 
   static Port& port_called(List<Port>& ports, std::string_view key) {
@@ -35888,14 +43114,15 @@ class ProgramImporter {
       if (port == nullptr) continue;
       const std::string_view source = each.choice()["arg"]["name"].string();
       if (example_sizes_of(scope().record(source)["sizes"]) != example_sizes_of(scope().record(port->name)["sizes"]))
-        importer_.note_merged_copy(source, scope().recorded_type(port->name));
+        importer_.operators().note_merged_copy(source, scope().recorded_type(port->name));
     }
   }
 
   /// As PyTorch does when it runs the archive, this takes the source of a dropped copy for the copy.
   Value read_result(std::string_view name) {
-    const Type* copy = importer_.merged_copy(name);
-    if (copy == nullptr) return scope().read(name);
+    const Type* copy = importer_.operators().merged_copy(name);
+    note_if_complex("output", name);
+    if (copy == nullptr) return scope().read_whole(scope().slots(name), AnyBuilder(graph_));
     shared_.provenance.notes.push_back(text({"the output ", name, " is taken for the buffer that it is copied to, of ",
                                              *copy, "; if it is not, save the program without run_decompositions()"}));
     return conformed(AnyBuilder(graph_), scope().read(name), *copy);
@@ -35918,7 +43145,7 @@ class ProgramImporter {
         results = std::move(results) + tensor_names(spec["arg"]);
         note_if_number(spec["arg"].choice(), position++);
       } else if (Port* port = updated_by(spec)) {
-        port->updated = scope().slot(spec["arg"]["name"].string());
+        port->updated = scope().slots(spec["arg"]["name"].string());
       } else {
         fail({"the program has an output of kind ", spec.name(), "; export it for inference"});
       }
@@ -35934,7 +43161,7 @@ class ProgramImporter {
 
   /// A functional program returns what is copied into the tensor, which copy_() then broadcasts.
   void add_update(const Port& port, Value old) {
-    Value value = scope().read(port.final_value());
+    Value value = scope().read_whole(port.final_value(), AnyBuilder(graph_));
     try {
       value = conformed(AnyBuilder(graph_), value, old.type());
     } catch (const Error&) {
@@ -36024,94 +43251,6 @@ Graph import_pt2(const Archive& archive) {
 #include <chrono>
 
 
-// ---- include/lowering/pt2/archive/npz.hpp
-// Reads the arrays that numpy.savez and numpy.savez_compressed write.
-
-#include <charconv>
-
-
-namespace lowering {
-
-namespace detail {
-
-/// What stands after a key in the Python dictionary that heads a .npy file, from `open` up to `close`.
-inline std::string_view npy_field(std::string_view header, std::string_view key, char open, char close) {
-  const std::size_t at = header.find(key);
-  const std::size_t start = at == std::string_view::npos ? at : header.find(open, at + key.size());
-  const std::size_t end = start == std::string_view::npos ? start : header.find(close, start + 1);
-  require(end != std::string_view::npos, {"its header has no ", key});
-  return header.substr(start + 1, end - start - 1);
-}
-
-inline DType npy_dtype(std::string_view description) {
-  constexpr std::array<std::pair<std::string_view, DType>, 9> known{{{"|b1", DType::Bool},
-                                                                     {"|u1", DType::UInt8},
-                                                                     {"|i1", DType::Int8},
-                                                                     {"<i2", DType::Int16},
-                                                                     {"<i4", DType::Int32},
-                                                                     {"<i8", DType::Int64},
-                                                                     {"<f2", DType::Float16},
-                                                                     {"<f4", DType::Float32},
-                                                                     {"<f8", DType::Float64}}};
-  for (const auto& [name, dtype] : known) {
-    if (name == description) return dtype;
-  }
-  fail({"its dtype '", description, "' is not a plain little-endian number; convert it with astype('float32')"});
-}
-
-inline Ints npy_shape(std::string_view rest) {
-  Ints shape;
-  for (std::size_t digit = rest.find_first_not_of(", "); digit != std::string_view::npos;
-       digit = rest.find_first_not_of(", ")) {
-    const auto [end, error] = std::from_chars(rest.data() + digit, rest.data() + rest.size(), shape.emplace_back());
-    require(error == std::errc{} && shape.length() <= limits::rank, {"its shape is malformed"});
-    rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
-  }
-  return shape;
-}
-
-inline LazyTensor read_npy(const SharedStorage& file) {
-  const Bytes start = file->read(0, std::min<Int>(file->size(), 1 << 16));
-  ByteCursor cursor(start, "its header");
-  require(cursor.string(6) == "\x93NUMPY", {"it is not a NumPy array"});
-  const Int length_bytes = (cursor.number(2) & 0xff) == 1 ? 2 : 4;
-  const std::string header = cursor.string(cursor.number(length_bytes));
-  const Int offset = start.length() - cursor.left();
-  const SharedStorage data = std::make_shared<StoragePart>(file, offset, file->size() - offset);
-
-  const DType dtype = npy_dtype(npy_field(header, "'descr'", '\'', '\''));
-  const Ints shape = npy_shape(npy_field(header, "'shape'", '(', ')'));
-  if (npy_field(header, "'fortran_order'", ':', ',').find("True") == std::string_view::npos)
-    return {data, dtype, shape, contiguous_strides(shape)};
-  return {data, dtype, shape, contiguous_strides(shape.reversed()).reversed()};
-}
-
-}  // namespace detail
-
-/// In the order in which they were saved. They are read when they are used.
-inline List<NamedTensor> read_npz(const SharedStorage& file) {
-  require(file->size() >= 2 && file->read(0, 2) == Bytes{std::byte{'P'}, std::byte{'K'}},
-          {"the samples are not an .npz file; write them with numpy.savez"});
-  detail::Zip zip(file);
-  List<NamedTensor> arrays;
-  for (const std::string& name : zip.names()) {
-    require(name.ends_with(".npy"),
-            {"the samples hold ", name, ", which is not an array; write them with numpy.savez"});
-    try {
-      arrays.push_back({name.substr(0, name.size() - 4), detail::read_npy(zip.open(name))});
-    } catch (const Error& error) {
-      fail({"the samples in ", name, ": ", error.what()});
-    }
-  }
-  return arrays;
-}
-
-inline List<NamedTensor> read_npz(const std::filesystem::path& path) {
-  return read_npz(std::make_shared<detail::FileStorage>(path));
-}
-
-}  // namespace lowering
-
 // ---- include/lowering/convert/measure.hpp
 // Says what quantizing has cost a program.
 
@@ -36185,6 +43324,7 @@ class RoundingLosses {
 
 namespace lowering {
 
+/// The signal to noise of a quantized program, and what to say about it.
 struct Measurement {
   std::optional<double> sqnr_db = {};  ///< see AccuracyMeter
   Int samples = 0;
@@ -36204,9 +43344,9 @@ inline std::string worst_layers(const Graph& lowered, const Tensors& inputs) {
 
 inline std::string ways_to_more_accuracy(const LoweringOptions& options) {
   const bool is_int4 = options.dynamic == DType::Int4 || options.weights == DType::Int4;
-  const char* wider = options.activations == DType::Int8 ? "--quantize int16 or dynamic-int8, "
-                      : is_int4                          ? "an int8 scheme, "
-                                                         : "";
+  const char* wider = options.activations && bits_of(*options.activations) == 8 ? "--quantize int16 or dynamic-int8, "
+                      : is_int4                                                 ? "an int8 scheme, "
+                                                                                : "";
   return text({"Try ", options.activations && !options.min_sqnr ? "--min-sqnr 20, " : "", wider,
                "--layer MODULE=float, or more samples"});
 }
@@ -36243,6 +43383,7 @@ inline Measurement measure(const Graph& imported, const Graph& lowered, const Lo
 
 namespace lowering {
 
+/// What a user can ask of a conversion.
 struct ConvertOptions {
   LoweringOptions lowering = {};
   WriteOptions write = {};
@@ -36250,6 +43391,7 @@ struct ConvertOptions {
   List<std::string> channels_last = {};  ///< see UseChannelsLastEnds
   bool verify = false;                   ///< compare the lowered graph with the imported one, on the interpreter
   Observers observers = {};
+  bool pads_to_bounds = false;  ///< see PadToBounds
 };
 
 }  // namespace lowering
@@ -36262,11 +43404,13 @@ struct ConvertOptions {
 
 namespace lowering {
 
+/// An input or an output of the file.
 struct TensorReport {
   std::string name;
   Type type;
 };
 
+/// One signature or method of the file.
 struct EntryReport {
   std::string name;
   List<TensorReport> inputs, outputs;
@@ -36292,7 +43436,7 @@ struct Report {
 inline OpCounts count_ops(const Graph& graph) {
   OpCounts counts;
   for (const Node* node : all_nodes(graph)) {
-    if (node->is_leaf()) continue;
+    if (node->is_leaf() || node->is<DefineSize>()) continue;
     const auto counted = counts.find(node->op().name);
     ++(counted != counts.end() ? counted->second : counts[std::string(node->op().name)]);
   }
@@ -36698,6 +43842,12 @@ inline void require_modules(const List<NamedGraph>& programs, const LayerSchemes
   }
 }
 
+/// These change what the program takes and gives, so its accuracy is measured after them.
+inline void reshape_ends(Graph& graph, const ConvertOptions& options) {
+  if (options.pads_to_bounds) run(PadToBounds{}, graph);
+  run(UseChannelsLastEnds{options.channels_last}, graph);
+}
+
 inline double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -36713,7 +43863,7 @@ inline List<NamedGraph> import_programs(const List<std::filesystem::path>& archi
     detail::Imported imported = detail::import_file(archive, registry, options.dims);
     if (!imported.problems.empty())
       detail::require_no_problems(detail::all_problems(imported, target.lowering(options.lowering)));
-    programs.push_back({archives.size() == 1 ? "serving_default" : archive.stem().string(), std::move(imported.graph)});
+    programs.push_back({archives.size() == 1 ? target.sole_entry : archive.stem().string(), std::move(imported.graph)});
   }
   return programs;
 }
@@ -36730,7 +43880,7 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
   List<EntryPoint> entries;
   for (auto& [name, graph] : programs) {
     lowered += {false, graph.provenance().notes};
-    run(UseChannelsLastEnds{options.channels_last}, graph);
+    detail::reshape_ends(graph, options);
     const bool measures = !options.lowering.samples.empty() && detail::asks_for_rounding(options.lowering);
     const Graph imported = measures ? clone(graph) : Graph();
     lowered += options.verify ? lower_and_verify(graph, lowering, options.lowering.samples, options.observers)
@@ -36775,11 +43925,12 @@ struct Inspection {
   List<Problem> problems;  ///< what stands in the way of converting it
 };
 
+/// Imports and lowers as convert() does, but writes nothing and throws no refusal.
 inline Inspection inspect(const std::filesystem::path& archive, const Target& target, const Registry& registry,
                           const ConvertOptions& options = {}) {
   detail::Imported program = detail::import_file(archive, registry, options.dims);
   Graph imported = clone(program.graph);
-  if (program.problems.empty()) run(UseChannelsLastEnds{options.channels_last}, program.graph);
+  if (program.problems.empty()) detail::reshape_ends(program.graph, options);
   List<Problem> problems = detail::all_problems(program, target.lowering(options.lowering));
   return {std::move(imported), std::move(program.graph), std::move(problems)};
 }
@@ -36804,6 +43955,14 @@ inline const Target* find_target(const List<Target>& targets, const std::string&
   return named;
 }
 
+/// The same, but it throws if there is none.
+inline Target required_target(const List<Target>& targets, const std::string& name,
+                              const std::filesystem::path& output) {
+  const Target* found = find_target(targets, name, output);
+  require(found != nullptr, {"no target goes by '", name.empty() ? output.extension().string() : name, "'"});
+  return *found;
+}
+
 }  // namespace lowering
 
 namespace lowering {
@@ -36812,10 +43971,8 @@ namespace lowering {
 template <class Deferred = void>
 Report convert(const std::filesystem::path& archive, const std::filesystem::path& output,
                const std::string& target = {}, const ConvertOptions& options = {}) {
-  const List<Target> targets = stock_targets<Deferred>();
-  const Target* found = find_target(targets, target, output);
-  require(found != nullptr, {"no target goes by '", target.empty() ? output.extension().string() : target, "'"});
-  return convert({archive}, output, *found, aten_registry(), options);
+  return convert({archive}, output, required_target(stock_targets<Deferred>(), target, output), aten_registry(),
+                 options);
 }
 
 }  // namespace lowering
@@ -37859,160 +45016,6 @@ class PassCatalogue {
 
 }  // namespace lowering
 
-// ---- include/lowering/plan/partition.hpp
-// Cuts a graph into the regions that a device takes whole, and what stays outside them.
-//
-// A node's stage is how often the longest way to it has left the device. The nodes of one stage that the device takes
-// form a region. No way leads out of a region and back into it, and a way through the outside leads from each region to
-// the next, so no two could be one.
-
-
-namespace lowering {
-
-struct Partitioning {
-  List<Subgraph> regions;  ///< the bodies of the Region nodes, in an order in which they can run
-  List<Problem> outside;   ///< why each other node stayed
-};
-
-namespace detail {
-
-template <class Deferred>
-class Partitioner {
- public:
-  Partitioner(const Graph& graph, const Acceptance& device, Partitioning& report)
-      : graph_(graph), device_(device), report_(report) {
-    for (const Node* node : graph.order()) {
-      if (!node->is_leaf()) assign_stage(*node);
-    }
-  }
-
-  Graph partitioned() {
-    Graph whole;
-    for (Int i = 0; i < graph_.inputs().length(); ++i)
-      copies_[graph_.inputs()[i]] = whole.add_input(graph_.input_name(i), graph_.inputs()[i].type());
-    for (const Stage& stage : stages_) {
-      for (const Node* node : stage.outside) copy_outside(*node, whole);
-      if (!stage.inside.empty()) add_region(stage.inside, whole);
-    }
-    for (const auto& [name, value] : graph_.outputs()) whole.add_output(copy_of(value, whole, copies_), name);
-    for (const State& state : graph_.states()) whole.add_state(state);
-    whole.set_provenance(graph_.provenance());
-    return whole;
-  }
-
- private:
-  /// What stays outside runs first.
-  struct Stage {
-    Nodes outside, inside;
-  };
-
-  struct Place {
-    Int stage = 0;
-    bool is_inside = false;
-  };
-
-  void assign_stage(const Node& node) {
-    const std::string reason = objection_to(node);
-    Place place{0, reason.empty()};
-    for (const Value operand : node.operands()) {
-      const Place& from = places_[operand];
-      place.stage = std::max(place.stage, from.stage + (from.is_inside && !place.is_inside ? 1 : 0));
-    }
-    for (const Value result : node.results()) places_[result] = place;
-    stages_.extend_to(place.stage + 1);
-    (place.is_inside ? stages_[place.stage].inside : stages_[place.stage].outside).push_back(&node);
-    if (!place.is_inside) report_.outside.push_back(node.problem(reason));
-  }
-
-  std::string objection_to(const Node& node) const {
-    if (std::string reason = device_.objection(node); !reason.empty()) return reason;
-    for (const Value operand : node.operands()) {
-      if (operand.node().is<Constant>() && !is_constant(operand)) return operand.node().refusal();
-    }
-    for (const Subgraph& subgraph : node.subgraphs()) {
-      const List<Problem> problems = problems_of(*subgraph, device_);
-      if (!problems.empty()) return "in its subgraph, " + problems[0].reason;
-    }
-    return {};
-  }
-
-  /// Each graph that reads a constant gets a view of its own.
-  static Value copy_of(Value value, Graph& into, ValueMap<Value>& copies) {
-    if (!copies[value]) copies[value] = copy_node(into, value.node(), {})[0];
-    return copies[value];
-  }
-
-  void copy_outside(const Node& node, Graph& whole) {
-    Values operands;
-    for (const Value operand : node.operands()) operands.push_back(copy_of(operand, whole, copies_));
-    if (node.subgraphs().empty() || node.is<Region>()) return copies_.set(node, copy_node(whole, node, operands));
-    const auto cut = [&](const Graph& inner) { return Partitioner(inner, device_, report_).partitioned(); };
-    copies_.set(node, whole.add_like(node, operands, with_subgraphs(node, cut)).results());
-  }
-
-  void add_region(const Nodes& nodes, Graph& whole) {
-    RegionArgs region{{}, std::make_shared<Graph>()};
-    Graph& body = *region.body;
-    body.set_provenance({.weights = graph_.provenance().weights});
-    ValueMap<Value> inner;
-    ValueMap<Int> reads_inside;
-    for (const Node* node : nodes) {
-      Values operands;
-      for (const Value operand : node->operands()) {
-        if (!inner[operand] && !operand.node().is<Constant>()) {
-          inner[operand] = body.add_input(text({"input_", region.operands.size()}), operand.type());
-          region.operands.push_back(copies_[operand]);
-        }
-        operands.push_back(copy_of(operand, body, inner));
-        ++reads_inside[operand];
-      }
-      inner.set(*node, copy_node(body, *node, operands));
-    }
-    Values leaving;
-    for (const Node* node : nodes) leaving.append(node->results());
-    leaving.erase_if([&](Value value) { return reads_inside[value] == value.use_count(); });
-    for (const Value value : leaving) body.add_output(inner[value]);
-
-    const Node& call = whole.add(op_info<Region>, region);
-    for (Int i = 0; i < leaving.length(); ++i) copies_[leaving[i]] = call.result(i);
-    report_.regions.push_back(region.body);
-  }
-
-  const Graph& graph_;
-  const Acceptance& device_;
-  Partitioning& report_;
-  ValueMap<Place> places_;
-  List<Stage> stages_;
-  ValueMap<Value> copies_;
-};
-
-}  // namespace detail
-
-/// Puts what `Target` takes into Region nodes, also inside the branches and loops that stay outside.
-template <class Target>
-Partitioning partition(Graph& graph) {
-  Partitioning report;
-  graph.erase_unused();
-  graph =
-      detail::Partitioner<detail::Dependent<void, Target>>(graph, detail::acceptance_of<Target>, report).partitioned();
-  return report;
-}
-
-/// The same as a pass. Its notes say why nodes stayed outside.
-template <class Target>
-struct Partition {
-  using emits = Set<Region, SameOps>;
-
-  PassResult run_on_program(Graph& graph) const {
-    PassResult result{true};
-    for (const Problem& problem : partition<Target>(graph).outside)
-      result += {false, {detail::text({"left outside: ", problem.source.op, ", since ", problem.reason})}};
-    return result;
-  }
-};
-
-}  // namespace lowering
-
 // ---- include/lowering/serialize/c_header.hpp
 // A model as a C array, for devices with no file system.
 
@@ -38068,6 +45071,6 @@ class CHeaderSink final : public Sink {
 
 namespace lowering {
 
-inline constexpr std::string_view version = "0.1.0";
+inline constexpr std::string_view version = "0.1.0";  ///< of the library and the command
 
 }  // namespace lowering

@@ -62,6 +62,19 @@ def test_installed_package(tmp_path):
     run("cmake", "-S", "as_documented", "-B", "as_documented/build", f"-DCMAKE_PREFIX_PATH={tmp_path}/moved")
 
 
+def test_the_compiled_target_of_an_installed_package(tmp_path):
+    run("cmake", "-S", ROOT, "-B", "library", "-DLOWERING_BUILD_TOOLS=OFF")
+    run("cmake", "--install", "library", "--prefix", tmp_path / "prefix")
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(host CXX)\nfind_package(lowering REQUIRED)\n"
+        f"add_executable(host {ROOT}/examples/compiled_host.cpp)\n"
+        "target_link_libraries(host PRIVATE lowering::compiled)\n"
+    )
+    run("cmake", "-S", ".", "-B", "host", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix")
+    run("cmake", "--build", "host")
+    assert_converts("host/host", sample("cnn"))
+
+
 def test_add_subdirectory():
     build_host("subdirectory", ROOT)
 

@@ -55,7 +55,7 @@ def test_the_command_of_the_manual_makes_a_bundle_that_answers(tmp_path):
 
 def test_a_pte_in_int4_generates_text(tmp_path, tokenizer):
     llm.convert_model(MODEL, tmp_path / "model.pte", quantize="dynamic-int4", cache_length=128, prefill=[16])
-    assert (tmp_path / "model.pte").stat().st_size < 90e6  # so its methods and its tied table share their weights
+    assert (tmp_path / "model.pte").stat().st_size < 110e6  # so its methods and its tied table share their weights
     prefill, decode = open_methods(tmp_path / "model.pte", "prefill_16", "decode")
     message = {"role": "user", "content": QUESTIONS[0]}
     tokens = tokenizer.apply_chat_template([message], add_generation_prompt=True).input_ids

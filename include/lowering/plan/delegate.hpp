@@ -37,12 +37,13 @@ struct Delegate {
     using Taker = detail::WithoutOuterViews<Device>;
     constexpr std::string_view subject = "this target";
     std::map<std::string, Int, std::less<>> counts;
-    for (Problem& problem : partition<Taker>(graph).outside) {
+    Partitioning parts = partition<Taker>(graph);
+    for (Problem& problem : parts.outside) {
       if (problem.reason == Taker::free_outside) continue;
       if (problem.reason.starts_with(subject)) problem.reason.replace(0, subject.size(), "it");
       ++counts[detail::text({problem.source.op, ", since ", problem.reason})];
     }
-    PassResult result{true};
+    PassResult result{!parts.regions.empty()};
     for (const auto& [what, count] : counts)
       result.notes.push_back(detail::text({"outside ", Device::name, ": ", count, " of ", what}));
     return result;

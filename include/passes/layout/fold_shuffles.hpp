@@ -4,6 +4,7 @@
 //   conv(second half of shuffle(cat(a, b)))  becomes  conv'(cat(second half of a, second half of b))
 #pragma once
 
+#include "../../lowering/weights/rewritten_rows.hpp"
 #include "../common.hpp"
 
 namespace lowering {
@@ -109,22 +110,6 @@ class ChannelTrace {
   Dictionary<Int, std::optional<Shuffle>> known_;
 };
 
-/// With the elements of each row in another order.
-inline LazyTensor with_columns(const LazyTensor& data, const Ints& order) {
-  const Int width = bytes_of(data.dtype()), row_bytes = order.length() * width;
-  Bytes given, bytes = Bytes::of_length(data.byte_size());
-  Workspace workspace;
-  BlockReader reader = data.blocks(workspace);
-  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
-    given.append(block.data(), std::ssize(block));
-  for (Int row = 0; row < bytes.length(); row += row_bytes) {
-    for (Int column = 0; column < order.length(); ++column)
-      std::copy_n(given.data() + row + order[column] * width, width, bytes.data() + row + column * width);
-  }
-  return {std::make_shared<MemoryStorage>(std::move(bytes)), data.dtype(), data.shape(),
-          contiguous_strides(data.shape())};
-}
-
 }  // namespace detail
 
 struct FoldShuffles {
@@ -173,10 +158,9 @@ struct FoldShuffles {
   }
 
   static bool takes_any_order(const Node& layer) {
-    constexpr Int most_weights = 1 << 22;  // they are then held in memory
     if (!is_any<NhwcConvolutions>(layer) || !ranges::all_of(layer.operands().from(1), &unquantized_data)) return false;
     const Value weight = layer.operand(1), result = layer.result();
-    if (weight.size(3) != layer.operand(0).size(3) || element_count(weight.shape()).fixed() > most_weights)
+    if (weight.dtype() != DType::Float32 || weight.shape().contains(0) || weight.size(3) != layer.operand(0).size(3))
       return false;
     if (layer.is<NhwcConv2d>()) return true;
     const Nodes users = layer.users();

@@ -193,7 +193,7 @@ struct PadToBounds {
   using emits = Set<SameOps, SourceOps, Nms>;
 
   PassResult run_on_program(Graph& graph) const {
-    const PassResult read = ReadIndices{}(graph);
+    PassResult read = ReadIndices{}(graph);
     if (graph.size_definitions().empty()) return read;
     Graph padded;
     Values inputs;

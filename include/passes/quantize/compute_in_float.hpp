@@ -1,6 +1,7 @@
 // For a runtime whose own kernels know nothing of scales, and that has integer kernels only in a delegate.
 #pragma once
 
+#include "../../lowering/eval/interpreter.hpp"
 #include "../../lowering/ir/acceptance.hpp"
 #include "../common.hpp"
 

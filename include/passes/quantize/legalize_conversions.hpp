@@ -1,7 +1,7 @@
 // Rewrites the conversions between floats and integers that a runtime lacks, or gets wrong.
 #pragma once
 
-#include "../../lowering/weights/packed_nibbles.hpp"
+#include "../../lowering/weights/rewritten_rows.hpp"
 #include "../common.hpp"
 
 namespace lowering {

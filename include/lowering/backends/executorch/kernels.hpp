@@ -73,7 +73,7 @@ class Kernels : public Method<Deferred> {
     if (shape == x.shape) return x;
     if (x.is_constant() && is_fixed(shape)) return Slot::of(x.data.reshaped(fixed(shape)));
     if (x.is_constant()) return this->call("view_copy.out", {x.dtype, shape}, x, sizes);
-    const Slot viewed = this->tensor_in(x.area, {x.dtype, shape});
+    Slot viewed = this->tensor_in(x.area, {x.dtype, shape});
     if (!is_fixed(shape)) this->call_plainly("executorch_prim::et_view.default", x, sizes, viewed);
     return viewed;
   }
@@ -113,7 +113,7 @@ class Kernels : public Method<Deferred> {
   /// `index` has any rank.
   Slot gathered(const Slot& x, Int axis, const Slot& index) {
     const Slot row = flattened(index);
-    const Slot picked = this->call("index_select.out", {x.dtype, x.shape.with(axis, row.shape[0])}, x, axis, row);
+    Slot picked = this->call("index_select.out", {x.dtype, x.shape.with(axis, row.shape[0])}, x, axis, row);
     if (index.rank() == 1) return picked;
     const Counts around = sizes(x);
     return view(picked, around.first(axis) + sizes(index) + around.from(axis + 1));

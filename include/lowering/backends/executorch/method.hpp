@@ -79,7 +79,7 @@ class Method {
 
   /// The runtime fills it when it loads the method.
   Slot state_in(Int area, const std::string& name, const LazyTensor& initial) {
-    const Slot state = tensor_in(area, Slot::of(initial).type());
+    Slot state = tensor_in(area, Slot::of(initial).type());
     if (initial.count() > 0) planned_.back().table.data_buffer_idx = segments_->initial_value(initial);
     planned_.back().table.extra_tensor_info = {0, name};
     return state;
@@ -90,7 +90,7 @@ class Method {
   /// Calls a kernel with one result, which is a new tensor.
   template <class... Arguments>
   Slot call(std::string_view kernel, const Type& result, const Arguments&... arguments) {
-    const Slot out = new_tensor(result);
+    Slot out = new_tensor(result);
     call_plainly(kernel, arguments..., out, out);
     return out;
   }
@@ -98,7 +98,7 @@ class Method {
   /// The same for two results.
   template <class... Arguments>
   Slots call_for_two(std::string_view kernel, const Type& first, const Type& second, const Arguments&... arguments) {
-    const Slots outs{new_tensor(first), new_tensor(second)};
+    Slots outs{new_tensor(first), new_tensor(second)};
     call_plainly(kernel, arguments..., outs[0], outs[1], outs);
     return outs;
   }
@@ -106,7 +106,7 @@ class Method {
   /// Calls one of the runtime's operators on numbers.
   template <class... Arguments>
   Count call_for_size(std::string_view kernel, const Size& result, const Arguments&... arguments) {
-    const Count out{result, add_value(IntValue{})};
+    Count out{result, add_value(IntValue{})};
     call_plainly(kernel, arguments..., out);
     return out;
   }

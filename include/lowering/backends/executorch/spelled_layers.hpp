@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../../../ops/all.hpp"
-#include "../../weights/packed_nibbles.hpp"
+#include "../../weights/rewritten_rows.hpp"
 #include "kernels.hpp"
 
 namespace lowering::executorch::detail {

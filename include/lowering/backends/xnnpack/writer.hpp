@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../../../ops/scaled_integers.hpp"
-#include "../../weights/packed_nibbles.hpp"
+#include "../../weights/rewritten_rows.hpp"
 #include "../executorch/segments.hpp"
 #include "schema.hpp"
 

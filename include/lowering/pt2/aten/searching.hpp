@@ -53,7 +53,7 @@ struct RepeatEachArgs {
 };
 
 inline Size repeated_length(const Speller& b, const RepeatEachArgs& args, Int axis) {
-  const Size recorded = b.recorded().shape[axis];
+  Size recorded = b.recorded().shape[axis];
   if (!is_open(recorded)) return recorded;
   Value repeats = args.repeats.tensor();
   if (args.self)
