@@ -24,7 +24,7 @@ RESTS_ON = {
     **{folder: ["passes/shared"] for folder in PASS_FOLDERS},
     "passes": PASS_FOLDERS,
     "pt2/archive": ["ir"],
-    "pt2/registry": ["ir"],
+    "pt2/registry": ["ops"],
     "pt2/import": ["pt2/archive", "pt2/registry", "ops"],
     "pt2/aten": ["pt2/import"],
     "pt2": ["pt2/aten"],
@@ -36,7 +36,11 @@ RESTS_ON = {
     "testing": ["backends"],
     "lowering": ["convert", "plan", "testing"],
 }
-EXCEPTIONS = {"passes/common.hpp": "passes/shared", "lowering/pt2/registry.hpp": "pt2/registry"}
+EXCEPTIONS = {
+    "lowering/pt2/import/open_size.hpp": "pt2/registry",
+    "passes/common.hpp": "passes/shared",
+    "lowering/pt2/registry.hpp": "pt2/registry",
+}
 
 
 def layer(header: Path) -> str:

@@ -27,7 +27,8 @@ def public_names(folder: Path) -> Iterator[tuple[str, ElementTree.Element]]:
 
 
 def main(folder: str) -> int:
-    described, places = set(), {}
+    described: set[str] = set()
+    places: dict[str, str] = {}
     for name, definition in public_names(Path(folder)):
         if is_described(definition):
             described.add(name)

@@ -30433,10 +30433,12 @@ class Kernels : public Method<Deferred> {
     return shape == x.shape ? x : this->call("constant_pad_nd.out", {x.dtype, shape}, x, from_the_last, value);
   }
 
-  /// `index` has any rank.
+  /// `index` has any rank. The faster kernel fails on an empty axis, even with no index.
   Slot gathered(const Slot& x, Int axis, const Slot& index) {
     const Slot row = flattened(index);
-    Slot picked = this->call("index_select.out", {x.dtype, x.shape.with(axis, row.shape[0])}, x, axis, row);
+    const Type type{x.dtype, x.shape.with(axis, row.shape[0])};
+    Slot picked = never_above(1, x.shape[axis]) ? this->call("index_select.out", type, x, axis, row)
+                                                : this->call("index.Tensor_out", type, x, IndexAlong{axis, row});
     if (index.rank() == 1) return picked;
     const Counts around = sizes(x);
     return view(picked, around.first(axis) + sizes(index) + around.from(axis + 1));
@@ -41083,6 +41085,24 @@ class Aliases {
 // The dynamic sizes of a program. Its inputs introduce them, and the user may fix them.
 
 
+// ---- include/lowering/pt2/import/fixed_dim.hpp
+// What a user can say of a dynamic size.
+
+#include <string>
+
+
+namespace lowering {
+
+/// Fixes a dynamic size at import, or gives it a largest value.
+struct FixedDim {
+  std::string input;  ///< its name, or its position among the inputs
+  Int axis;
+  Int size;
+  bool is_bound = false;  ///< the size stays dynamic, and is at most that
+};
+
+}  // namespace lowering
+
 // ---- include/lowering/pt2/import/size_parser.hpp
 // Reads the SymPy text of a dynamic size, such as Add(Symbol('s0', positive=True, integer=True), Integer(-2)).
 // A condition on sizes is read as a size too: 1 where it holds, and 0 elsewhere.
@@ -41357,14 +41377,6 @@ class SizeParser {
 }  // namespace lowering::detail
 
 namespace lowering {
-
-/// Fixes a dynamic size at import, or gives it a largest value.
-struct FixedDim {
-  std::string input;  ///< its name, or its position among the inputs
-  Int axis;
-  Int size;
-  bool is_bound = false;  ///< the size stays dynamic, and is at most that
-};
 
 namespace detail {
 

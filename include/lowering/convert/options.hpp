@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../backends/target.hpp"
-#include "../pt2/import/symbols.hpp"
+#include "../pt2/import/fixed_dim.hpp"
 
 namespace lowering {
 

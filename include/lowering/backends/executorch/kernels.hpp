@@ -110,10 +110,12 @@ class Kernels : public Method<Deferred> {
     return shape == x.shape ? x : this->call("constant_pad_nd.out", {x.dtype, shape}, x, from_the_last, value);
   }
 
-  /// `index` has any rank.
+  /// `index` has any rank. The faster kernel fails on an empty axis, even with no index.
   Slot gathered(const Slot& x, Int axis, const Slot& index) {
     const Slot row = flattened(index);
-    Slot picked = this->call("index_select.out", {x.dtype, x.shape.with(axis, row.shape[0])}, x, axis, row);
+    const Type type{x.dtype, x.shape.with(axis, row.shape[0])};
+    Slot picked = never_above(1, x.shape[axis]) ? this->call("index_select.out", type, x, axis, row)
+                                                : this->call("index.Tensor_out", type, x, IndexAlong{axis, row});
     if (index.rank() == 1) return picked;
     const Counts around = sizes(x);
     return view(picked, around.first(axis) + sizes(index) + around.from(axis + 1));

@@ -3,18 +3,11 @@
 
 #include "../../support/dictionary.hpp"
 #include "../archive/schema.hpp"
+#include "fixed_dim.hpp"
 #include "open_size.hpp"
 #include "size_parser.hpp"
 
 namespace lowering {
-
-/// Fixes a dynamic size at import, or gives it a largest value.
-struct FixedDim {
-  std::string input;  ///< its name, or its position among the inputs
-  Int axis;
-  Int size;
-  bool is_bound = false;  ///< the size stays dynamic, and is at most that
-};
 
 namespace detail {
 
