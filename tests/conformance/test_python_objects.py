@@ -36,9 +36,11 @@ def test_the_python_of_the_manual_runs(tmp_path, monkeypatch):
     saving, *others = blocks("python")
     exec(saving, names)
     lowering.convert("model.pt2", "model.tflite")
+    lowering.convert("model.pt2", "model.pte")
     for block in others:
         exec(block, names)
     np.testing.assert_allclose(*names["outputs"].values(), model(image), atol=1e-5)
+    np.testing.assert_allclose(names["scores"], model(image), atol=1e-5)
     assert names["report"].bytes == (tmp_path / "model.tosa").stat().st_size
 
 
