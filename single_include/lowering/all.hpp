@@ -17703,6 +17703,7 @@ struct DecomposeSliceOfSpacedRows : DecomposeSteppedSlice {
   using removes = Set<>;
   using matches = Set<SliceOfSpacedRows>;
   using only_for = matches;
+  using prefers = Set<LayoutsChosen>;
   using establishes = Set<SpacedRowsSliced>;
 };
 

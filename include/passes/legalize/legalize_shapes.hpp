@@ -88,6 +88,7 @@ struct DecomposeSliceOfSpacedRows : DecomposeSteppedSlice {
   using removes = Set<>;
   using matches = Set<SliceOfSpacedRows>;
   using only_for = matches;
+  using prefers = Set<LayoutsChosen>;
   using establishes = Set<SpacedRowsSliced>;
 };
 
