@@ -23,16 +23,33 @@ inline Type binary_type(Value left, Value right, Takes takes = Takes::Anything) 
   return {left.dtype(), broadcast(left.shape(), right.shape())};
 }
 
+/// An operand with an element for each of a result's. It is copied only if it has neither that shape nor one element.
+class Broadcast {
+ public:
+  Broadcast(const Tensor& operand, const Ints& shape) : tensor_(&operand), step_(operand.count() == 1 ? 0 : 1) {
+    if (step_ != 0 && operand.shape() != shape) tensor_ = &expanded_.emplace(operand.expanded(shape));
+  }
+  Broadcast(const Broadcast&) = delete;
+  Broadcast& operator=(const Broadcast&) = delete;
+
+  double real(Int i) const { return tensor_->real(i * step_); }
+  Int integer(Int i) const { return tensor_->integer(i * step_); }
+  Int cell(Int i) const { return tensor_->cells()[i * step_]; }
+
+ private:
+  std::optional<Tensor> expanded_;
+  const Tensor* tensor_;
+  Int step_;
+};
+
 inline Tensor combine(const Tensor& self, const Tensor& other, Tensor result, double (*on_reals)(double, double),
                       Int (*on_integers)(Int, Int)) {
-  if (self.shape() != result.shape())
-    return combine(self.expanded(result.shape()), other, result, on_reals, on_integers);
-  const Int step = other.count() == 1 ? 0 : 1;
-  if (step != 0 && other.shape() != result.shape())
-    return combine(self, other.expanded(self.shape()), std::move(result), on_reals, on_integers);
-  for (Int i = 0; i < result.count(); ++i) {
-    is_float(self.dtype()) ? result.set_real(i, on_reals(self.real(i), other.real(i * step)))
-                           : result.set_integer(i, on_integers(self.integer(i), other.integer(i * step)));
+  const Broadcast x(self, result.shape()), y(other, result.shape());
+  const Int count = result.count();
+  if (is_float(self.dtype())) {
+    for (Int i = 0; i < count; ++i) result.set_real(i, on_reals(x.real(i), y.real(i)));
+  } else {
+    for (Int i = 0; i < count; ++i) result.set_integer(i, on_integers(x.integer(i), y.integer(i)));
   }
   return result;
 }
@@ -167,12 +184,12 @@ struct Where {
     return {args.self.dtype(), broadcast(args.condition.shape(), detail::binary_type(args.self, args.other).shape)};
   }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Tensor condition = e[args.condition].expanded(e.result_shape());
-    const Tensor chosen = e[args.self].expanded(condition.shape());
-    Tensor result = e[args.other].expanded(condition.shape());
-    for (Int i = 0; i < result.count(); ++i) {
-      if (condition.integer(i) != 0) result.copy(i, chosen, i);
-    }
+    Tensor result = e.result();
+    const detail::Broadcast condition(e[args.condition], result.shape());
+    const detail::Broadcast chosen(e[args.self], result.shape()), other(e[args.other], result.shape());
+    Int* const cells = result.cells();
+    for (Int i = 0, count = result.count(); i < count; ++i)
+      cells[i] = (condition.cell(i) != 0 ? chosen : other).cell(i);
     return result;
   }
 };

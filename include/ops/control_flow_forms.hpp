@@ -11,6 +11,7 @@ namespace lowering {
 struct LongOperandList : Form<AnyOp> {
   static constexpr Int limit = 64;
 
+  static bool may_be_in(const Graph& graph) { return !graph.subgraphs().empty(); }
   static bool matches(const Node& node) {
     const Int operands = node.operand_count() - (node.is<Cond>() ? 1 : 0);
     return is_any<ControlFlowOps>(node) && std::max(operands, node.types().length()) > limit;
@@ -21,6 +22,7 @@ struct LongOperandList : Form<AnyOp> {
 struct SharedControlFlowOperand : Form<AnyOp> {
   static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
 
+  static bool may_be_in(const Graph& graph) { return !graph.subgraphs().empty(); }
   static bool matches(const Node& node) {
     const Values operands = node.operands();
     return is_any<ControlFlowOps>(node) && ranges::any_of(operands, &is_shared);

@@ -1245,6 +1245,8 @@ inline constexpr bool is_of_a_host =
 // division, a minimum, a maximum) is an atom, like a symbol. Known gap: no identity that relates two atoms is used.
 
 #include <algorithm>
+#include <atomic>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <map>
 #include <memory>
 #include <optional>
@@ -1377,6 +1379,17 @@ struct Term {
   std::string key;  // the factors' text
 };
 
+/// It counts its owners itself, so that a size takes two words, and copying a fixed one compiles to next to nothing.
+struct SharedTerms {
+  List<Term> list;
+  mutable std::atomic<Int> owners = 0;
+
+  [[gnu::cold, gnu::noinline]] friend void intrusive_ptr_add_ref(const SharedTerms* terms) noexcept { ++terms->owners; }
+  [[gnu::cold, gnu::noinline]] friend void intrusive_ptr_release(const SharedTerms* terms) noexcept {
+    if (--terms->owners == 0) delete terms;
+  }
+};
+
 }  // namespace detail
 
 class Size {
@@ -1386,7 +1399,7 @@ class Size {
   /// A dynamic size, with its value in the example that the program was exported with.
   static Size symbol(std::string name, Int in_example, Range range = {1, infinity});
 
-  bool is_fixed() const { return terms_ == nullptr; }
+  bool is_fixed() const { return !terms_; }
 
   /// The number. Throws for a symbolic size, which makes a rule decline.
   Int fixed() const {
@@ -1403,7 +1416,7 @@ class Size {
 
   /// The expression is offset() plus the sum of terms().
   Int offset() const { return offset_; }
-  List<detail::Term> terms() const { return terms_ ? *terms_ : List<detail::Term>{}; }
+  List<detail::Term> terms() const { return terms_ ? terms_->list : List<detail::Term>{}; }
 
   friend Size operator+(const Size& a, const Size& b) {
     return a.is_fixed() && b.is_fixed() ? Size(detail::checked_add(a.offset_, b.offset_)) : add(a, b);
@@ -1434,7 +1447,7 @@ class Size {
   Int evaluate(const Bindings* bindings) const;
 
   Int offset_;
-  std::shared_ptr<const List<detail::Term>> terms_;
+  boost::intrusive_ptr<const detail::SharedTerms> terms_;
 };
 
 namespace detail {
@@ -1498,7 +1511,7 @@ inline Size::Size(Int offset, List<detail::Term> terms) : offset_(offset) {
   terms.erase_if([](const detail::Term& term) { return term.coefficient == 0; });
   detail::require_in_reach(terms.length() <= limits::size_terms,
                            {"a size has more than ", limits::size_terms, " terms"});
-  if (!terms.empty()) terms_ = std::make_shared<const List<detail::Term>>(std::move(terms));
+  if (!terms.empty()) terms_ = new detail::SharedTerms{std::move(terms)};
 }
 
 inline Size::Size(detail::Atom atom) : Size(0, {{1, {std::make_shared<const detail::Atom>(std::move(atom))}, {}}}) {}
@@ -1523,7 +1536,7 @@ inline Size Size::multiply(const Size& a, const Size& b) {
 
 inline Int Size::evaluate(const Bindings* bindings) const {
   Int sum = offset_;
-  for (const detail::Term& term : *terms_) {
+  for (const detail::Term& term : terms_->list) {
     Int value = term.coefficient;
     for (const auto& atom : term.factors) {
       value = detail::checked_mul(value, bindings != nullptr ? detail::evaluate(*atom, *bindings) : atom->in_example);
@@ -1574,8 +1587,8 @@ inline std::string to_string(const Size& size) {
 
 inline Size floor_div(const Size& a, const Size& b) {
   if (a.is_fixed() && b.is_fixed()) return detail::floor_quotient(a.offset_, b.offset_);
-  if (b.is_fixed() || (b.offset_ == 0 && b.terms_->size() == 1)) {
-    if (auto exact = a.divided_exactly(b.is_fixed() ? detail::Term{b.offset_, {}, {}} : b.terms_->front()))
+  if (b.is_fixed() || (b.offset_ == 0 && b.terms_->list.size() == 1)) {
+    if (auto exact = a.divided_exactly(b.is_fixed() ? detail::Term{b.offset_, {}, {}} : b.terms_->list.front()))
       return *exact;
   }
   const Int in_example = detail::floor_quotient(a.in_example(), b.in_example());
@@ -1902,7 +1915,9 @@ class Tensor {
   Scalar at(Int i) const { return is_float(dtype_) ? Scalar(real(i)) : Scalar(integer(i)); }
 
   void set_real(Int i, double value) {
-    dtype_ == DType::Float32 ? set_exact(i, static_cast<float>(value)) : set_converted(i, value);
+    if (dtype_ == DType::Float32) return set_exact(i, static_cast<float>(value));
+    if (dtype_ != DType::Bool) return set_converted(i, value);
+    cells_[i] = Int{value != 0};
   }
   void set_integer(Int i, Int value) {
     if (is_float(dtype_)) return set_converted(i, static_cast<double>(value));
@@ -1965,9 +1980,9 @@ class Tensor {
  private:
   void set_exact(Int i, double value) { cells_[i] = std::bit_cast<Int>(value); }
 
-  void set_converted(Int i, double value) {
+  [[gnu::noinline]] void set_converted(Int i, double value) {
     if (is_float(dtype_)) return set_exact(i, detail::round_to(dtype_, value));
-    cells_[i] = dtype_ == DType::Bool ? Int{value != 0} : detail::wrap_to(dtype_, detail::truncate(value));
+    cells_[i] = detail::wrap_to(dtype_, detail::truncate(value));
   }
 
   DType dtype_;
@@ -3030,6 +3045,8 @@ class Value {
 
 template <>
 inline constexpr Int detail::kept_inline<Value> = 3;
+template <>
+inline constexpr Int detail::kept_inline<Value*> = 3;
 
 using Values = List<Value>;
 using OptionalValue = std::optional<Value>;
@@ -3478,6 +3495,14 @@ struct Use {
 template <>
 inline constexpr Int kept_inline<Use> = 2;
 
+/// What few nodes have.
+struct NodeExtras {
+  List<Subgraph> subgraphs;
+  std::string refusal;
+};
+
+inline const NodeExtras no_extras;
+
 }  // namespace detail
 
 class Node {
@@ -3524,7 +3549,6 @@ class Node {
   Value operand(Int index) const { return *slots_[index]; }
   Values operands() const {
     Values values;
-
     for (const Value* slot : slots_) values.push_back(*slot);
     return values;
   }
@@ -3537,7 +3561,7 @@ class Node {
     return values;
   }
 
-  const List<Subgraph>& subgraphs() const { return subgraphs_; }
+  const List<Subgraph>& subgraphs() const { return extras().subgraphs; }
 
   /// The nodes that read any of its results, once for each use.
   List<const Node*> users() const {
@@ -3551,12 +3575,14 @@ class Node {
   /// For users_of(). Some may be by outputs, or by nodes that were erased.
   const List<detail::Use>& raw_uses() const { return uses_; }
 
-  bool is_used() const { return !detail::all_are(use_counts_, 0); }
+  bool is_used() const {
+    return std::any_of(use_counts_.begin(), use_counts_.end(), [](Int count) { return count != 0; });
+  }
 
   const SharedSource& source() const { return source_; }
 
   /// Why it cannot be converted; empty if nothing is known against it.
-  const std::string& refusal() const { return refusal_; }
+  const std::string& refusal() const { return extras().refusal; }
 
   Problem problem(std::string reason) const {
     return {source_ ? *source_ : Source{std::string(op_->name), {}, {}, {}}, std::move(reason)};
@@ -3567,6 +3593,13 @@ class Node {
   friend class Value;
 
   using Use = detail::Use;
+
+  const detail::NodeExtras& extras() const { return extras_ ? *extras_ : detail::no_extras; }
+
+  detail::NodeExtras& own_extras() {
+    if (!extras_) extras_ = std::make_unique<detail::NodeExtras>();
+    return *extras_;
+  }
 
   void note_dead_use() {
     if (2 * Int{++dead_uses_} <= uses_.length()) return;
@@ -3579,17 +3612,29 @@ class Node {
   Int id_ = 0, first_value_id_ = 0;
   bool alive_ = true;
   std::int32_t dead_uses_ = 0;
+  std::unique_ptr<detail::NodeExtras> extras_;
+  List<std::int32_t> use_counts_;
   mutable std::any args_;  // only so that fields() can point into it
   List<Value*> slots_;
-  Ints use_counts_;
   Types types_;
   List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
-  List<Subgraph> subgraphs_;
   SharedSource source_;
-  std::string refusal_;
 };
 
 using Nodes = List<const Node*>;
+
+namespace detail {
+
+/// For a loop that is at `index`. A large graph does not fit in cache, and waiting for each node would take most of the
+/// loop's time.
+inline void prefetch_ahead(const Nodes& nodes, Int index) {
+  constexpr Int ahead = 8, line = 64, lines = 4;
+  if (index + ahead >= nodes.length()) return;
+  const char* const start = reinterpret_cast<const char*>(nodes[index + ahead]);
+  for (Int i = 0; i < lines; ++i) __builtin_prefetch(start + i * line);
+}
+
+}  // namespace detail
 
 inline Int Value::id() const { return node_->first_value_id_ + index_; }
 inline const Type& Value::type() const { return node_->types_[index_]; }
@@ -3646,7 +3691,7 @@ class Graph {
     }
     for (Type& type : node.types_) {
       if (quantization && is_float(type.dtype)) type.quantization = quantization;
-      if (type.quantization) ever_had_quantized_types_ = true;
+      note_in_census(type);
     }
     sketches_.push_back({kind_of(op), producers_.length(), node.operand_count()});
     producers_.extend_to(producers_.length() + node.operand_count());
@@ -3729,15 +3774,36 @@ class Graph {
   const Provenance& provenance() const { return provenance_; }
   void set_provenance(Provenance provenance) { provenance_ = std::move(provenance); }
 
-  /// If not, what looks for them need not touch the nodes.
-  bool ever_had_quantized_types() const { return ever_had_quantized_types_; }
+  // Of all the values that it has had. What looks for something else need not touch the nodes.
+
+  bool ever_had_quantized_types() const { return census_.has_quantized_types; }
+  bool ever_had_empty_tensors() const { return census_.has_empty_tensors; }
+  bool ever_had(DType dtype) const { return (census_.dtypes & bit_of(dtype)) != 0; }
+  Int highest_rank_ever() const { return census_.highest_rank; }
+
+  /// As asking each operand would tell, but without touching the nodes.
+  bool reads_only_constants(const Node& node) const {
+    const Sketch& sketch = sketches_[node.id()];
+    for (Int i = 0; i < sketch.operand_count; ++i) {
+      if (sketches_[producers_[sketch.first_producer + i]].kind != kind_of_constants_) return false;
+    }
+    return true;
+  }
 
   /// Above the id of every node so far.
   Int id_limit() const { return sketches_.length(); }
   const Node& node(Int id) const { return at(id); }
 
   /// The living nodes, oldest first.
-  Nodes nodes() const { return nodes_of_kinds(List<char>::filled(kinds_.length(), 1)); }
+  Nodes nodes() const { return nodes_at(ids()); }
+  Ints ids() const { return ids_of_kinds(List<char>::filled(kinds_.length(), 1)); }
+
+  Nodes nodes_at(const Ints& ids) const {
+    Nodes found;
+    found.reserve(ids.length());
+    for (const Int id : ids) found.push_back(&at(id));
+    return found;
+  }
 
   /// Those of one op.
   template <class Op>
@@ -3751,7 +3817,9 @@ class Graph {
   bool may_have(detail::TypeId op) const { return (op_bits_ & detail::bit_of(op)) != 0; }
 
   /// Those of these ops. If the graph never had one, that costs nothing.
-  Nodes nodes_of_any(const List<detail::TypeId>& ops) const {
+  Nodes nodes_of_any(const List<detail::TypeId>& ops) const { return nodes_at(ids_of_any(ops)); }
+
+  Ints ids_of_any(const List<detail::TypeId>& ops) const {
     List<char> is_wanted;
     for (const detail::TypeId op : ops) {
       const Int* kind = kinds_.find(static_cast<Int>(op));
@@ -3759,7 +3827,7 @@ class Graph {
       is_wanted.extend_to(kinds_.length());
       is_wanted[*kind] = 1;
     }
-    return is_wanted.empty() ? Nodes{} : nodes_of_kinds(is_wanted);
+    return is_wanted.empty() ? Ints{} : ids_of_kinds(is_wanted);
   }
 
   /// The inputs, then what the size definitions and the outputs need, each node after its operands.
@@ -3796,7 +3864,7 @@ class Graph {
       if (node.is<DefineSize>() && size_definitions_.contains(node.result())) continue;
       node.alive_ = false;
       sketches_[node.id()].kind = erased;
-      for (const Subgraph& subgraph : node.subgraphs_) --living_owners_of(subgraph);
+      for (const Subgraph& subgraph : node.subgraphs()) --living_owners_of(subgraph);
       for (const Value* slot : node.slots_) {
         edit(slot->node()).note_dead_use();
         const Int left = --edit(slot->node()).use_counts_[slot->index()];
@@ -3828,7 +3896,7 @@ class Graph {
 
   /// Records why a node cannot be converted. The first reason stays.
   void refuse(const Node& node, const std::string& reason) {
-    if (node.refusal_.empty()) edit(node).refusal_ = reason;
+    if (!reason.empty() && node.refusal().empty()) edit(node).own_extras().refusal = reason;
   }
 
   bool owns(Value value) const {
@@ -3852,6 +3920,21 @@ class Graph {
     Int living_owners;
   };
 
+  struct Census {
+    unsigned dtypes = 0;
+    Int highest_rank = 0;
+    bool has_quantized_types = false, has_empty_tensors = false;
+  };
+
+  static unsigned bit_of(DType dtype) { return 1U << static_cast<unsigned>(dtype); }
+
+  void note_in_census(const Type& type) {
+    census_.dtypes |= bit_of(type.dtype);
+    census_.highest_rank = std::max(census_.highest_rank, type.rank());
+    if (type.quantization) census_.has_quantized_types = true;
+    if (type.shape.contains(0)) census_.has_empty_tensors = true;
+  }
+
   Int& living_owners_of(const Subgraph& subgraph) {
     if (places_in_owned_.insert(subgraph.get(), owned_.length())) owned_.push_back({subgraph, 0});
     return owned_[places_in_owned_[subgraph.get()]].living_owners;
@@ -3861,15 +3944,16 @@ class Graph {
     op_bits_ |= detail::bit_of(op.id);
     const auto key = static_cast<Int>(op.id);
     if (const Int* kind = kinds_.find(key)) return *kind;
+    if (op.id == detail::type_id<Constant>) kind_of_constants_ = kinds_.length();
     kinds_.insert(key, kinds_.length());
     return kinds_.length() - 1;
   }
 
-  Nodes nodes_of_kinds(const List<char>& is_wanted) const {
-    Nodes found;
+  Ints ids_of_kinds(const List<char>& is_wanted) const {
+    Ints found;
     for (Int id = 0; id < id_limit(); ++id) {
       const Int kind = sketches_[id].kind;
-      if (kind != erased && is_wanted[kind] != 0) found.push_back(&at(id));
+      if (kind != erased && is_wanted[kind] != 0) found.push_back(id);
     }
     return found;
   }
@@ -3890,7 +3974,7 @@ class Graph {
   }
 
   void derive_from_args(Node& node) {
-    node.subgraphs_.clear();  // a node that failed here leaves its place to the next
+    node.extras_.reset();  // a node that failed here leaves its place to the next
     const Fields fields = node.fields();
     for (const Value* slot : detail::operand_slots(fields)) {
       if (owns(*slot)) continue;
@@ -3902,14 +3986,14 @@ class Graph {
               {"'", field.name, "' must be a Value or a Scalar"});
       if (const auto* subgraph = field.as<Subgraph>()) {
         require(*subgraph != nullptr, {"the subgraph '", field.name, "' is missing"});
-        node.subgraphs_.push_back(*subgraph);
+        node.own_extras().subgraphs.push_back(*subgraph);
       }
     }
     node.types_ = node.op_->infer(node.args_);
     for (const Type& type : node.types_) check(type);
     node.slots_ = detail::operand_slots(fields);  // normalizing may have moved them
-    node.use_counts_ = Ints::filled(node.types_.length(), 0);
-    for (const Subgraph& subgraph : node.subgraphs_) ++living_owners_of(subgraph);
+    node.use_counts_.extend_to(node.types_.length());
+    for (const Subgraph& subgraph : node.subgraphs()) ++living_owners_of(subgraph);
   }
 
   static void check(const Type& type) {
@@ -3930,7 +4014,8 @@ class Graph {
   List<Sketch> sketches_;               // by id
   Ints producers_;                      // the id behind each operand of each node
   Int value_count_ = 0, computed_bytes_ = 0;
-  bool ever_had_quantized_types_ = false;
+  Int kind_of_constants_ = erased;
+  Census census_;
   List<Owned> owned_;
   detail::Dictionary<const void*, Int> places_in_owned_;
   Values inputs_, size_definitions_;
@@ -4086,6 +4171,7 @@ struct AnyOp {};
 
 /// Derive from this, and add `static bool matches(Match<Op>)`, or `matches(const Node&)` for AnyOp.
 /// With `static constexpr bool is_kept_by_rebuilds = true`, a node that is rebuilt has the form only if its model had.
+/// With `static bool may_be_in(const Graph&)`, a graph for which that is false is not searched for it.
 template <class Op>
 struct Form {
   using form_of = Op;
@@ -4267,7 +4353,9 @@ struct Item {
   bool (*matches)(const Node&);
   bool is_of_a_host = false;  // for a form, its op
   bool is_kept_by_rebuilds = false;
+  bool (*may_be_in)(const Graph&) = nullptr;
 
+  bool is_ruled_out_of(const Graph& graph) const { return may_be_in != nullptr && !may_be_in(graph); }
   constexpr bool is_form() const { return id != op; }
 };
 
@@ -4279,8 +4367,10 @@ concept IsKeptByRebuilds = Form::is_kept_by_rebuilds;
 template <class Member>
 constexpr Item item() {
   if constexpr (IsForm<Member>) {
-    return {type_id<Member>, type_id<typename Member::form_of>,      type_name<Member>,
-            &is<Member>,     is_of_a_host<typename Member::form_of>, IsKeptByRebuilds<Member>};
+    Item form{type_id<Member>, type_id<typename Member::form_of>,      type_name<Member>,
+              &is<Member>,     is_of_a_host<typename Member::form_of>, IsKeptByRebuilds<Member>};
+    if constexpr (requires { &Member::may_be_in; }) form.may_be_in = &Member::may_be_in;
+    return form;
   } else {
     return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>, is_of_a_host<Member>};
   }
@@ -4344,19 +4434,29 @@ inline std::size_t position_of_op(Items ops, const Node& node) {
   return position;
 }
 
-/// The living nodes of the ops that `items` are about, whether or not they have the forms. Oldest first.
-inline Nodes candidates_for(const Graph& graph, Items items) {
-  List<TypeId> ops;
+/// Those that some node of the graph might have.
+inline List<Item> possible_in(const Graph& graph, Items items) {
+  List<Item> possible;
   for (const Item& item : items) {
-    if (item.op == type_id<AnyOp>) return graph.nodes();
-    if (graph.may_have(item.op)) ops.push_back(item.op);
+    if ((item.op == type_id<AnyOp> || graph.may_have(item.op)) && !item.is_ruled_out_of(graph))
+      possible.push_back(item);
   }
-  return graph.nodes_of_any(ops);
+  return possible;
+}
+
+/// The ids of the living nodes of the ops that `items` are about, whether or not they have the forms. Oldest first.
+inline Ints candidates_for(const Graph& graph, Items items) {
+  List<TypeId> ops;
+  for (const Item& item : possible_in(graph, items)) {
+    if (item.op == type_id<AnyOp>) return graph.ids();
+    ops.push_back(item.op);
+  }
+  return graph.ids_of_any(ops);
 }
 
 /// The living nodes that have an op or a form.
 inline Nodes nodes_matching(const Graph& graph, const Item& wanted) {
-  Nodes nodes = candidates_for(graph, {&wanted, 1});
+  Nodes nodes = graph.nodes_at(candidates_for(graph, {&wanted, 1}));
   nodes.erase_if([&](const Node* node) { return !wanted.matches(*node); });
   return nodes;
 }
@@ -5225,16 +5325,33 @@ inline Type binary_type(Value left, Value right, Takes takes = Takes::Anything) 
   return {left.dtype(), broadcast(left.shape(), right.shape())};
 }
 
+/// An operand with an element for each of a result's. It is copied only if it has neither that shape nor one element.
+class Broadcast {
+ public:
+  Broadcast(const Tensor& operand, const Ints& shape) : tensor_(&operand), step_(operand.count() == 1 ? 0 : 1) {
+    if (step_ != 0 && operand.shape() != shape) tensor_ = &expanded_.emplace(operand.expanded(shape));
+  }
+  Broadcast(const Broadcast&) = delete;
+  Broadcast& operator=(const Broadcast&) = delete;
+
+  double real(Int i) const { return tensor_->real(i * step_); }
+  Int integer(Int i) const { return tensor_->integer(i * step_); }
+  Int cell(Int i) const { return tensor_->cells()[i * step_]; }
+
+ private:
+  std::optional<Tensor> expanded_;
+  const Tensor* tensor_;
+  Int step_;
+};
+
 inline Tensor combine(const Tensor& self, const Tensor& other, Tensor result, double (*on_reals)(double, double),
                       Int (*on_integers)(Int, Int)) {
-  if (self.shape() != result.shape())
-    return combine(self.expanded(result.shape()), other, result, on_reals, on_integers);
-  const Int step = other.count() == 1 ? 0 : 1;
-  if (step != 0 && other.shape() != result.shape())
-    return combine(self, other.expanded(self.shape()), std::move(result), on_reals, on_integers);
-  for (Int i = 0; i < result.count(); ++i) {
-    is_float(self.dtype()) ? result.set_real(i, on_reals(self.real(i), other.real(i * step)))
-                           : result.set_integer(i, on_integers(self.integer(i), other.integer(i * step)));
+  const Broadcast x(self, result.shape()), y(other, result.shape());
+  const Int count = result.count();
+  if (is_float(self.dtype())) {
+    for (Int i = 0; i < count; ++i) result.set_real(i, on_reals(x.real(i), y.real(i)));
+  } else {
+    for (Int i = 0; i < count; ++i) result.set_integer(i, on_integers(x.integer(i), y.integer(i)));
   }
   return result;
 }
@@ -5369,12 +5486,12 @@ struct Where {
     return {args.self.dtype(), broadcast(args.condition.shape(), detail::binary_type(args.self, args.other).shape)};
   }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Tensor condition = e[args.condition].expanded(e.result_shape());
-    const Tensor chosen = e[args.self].expanded(condition.shape());
-    Tensor result = e[args.other].expanded(condition.shape());
-    for (Int i = 0; i < result.count(); ++i) {
-      if (condition.integer(i) != 0) result.copy(i, chosen, i);
-    }
+    Tensor result = e.result();
+    const detail::Broadcast condition(e[args.condition], result.shape());
+    const detail::Broadcast chosen(e[args.self], result.shape()), other(e[args.other], result.shape());
+    Int* const cells = result.cells();
+    for (Int i = 0, count = result.count(); i < count; ++i)
+      cells[i] = (condition.cell(i) != 0 ? chosen : other).cell(i);
     return result;
   }
 };
@@ -6292,6 +6409,102 @@ inline Tensors evaluate_constant(const Node& node) {
 // not grow with the model.
 
 
+// ---- include/lowering/weights/rewritten_rows.hpp
+// Weights whose rows are rewritten as they are read, where no view with strides will do.
+
+
+namespace lowering::detail {
+
+/// Returns the end of what it wrote.
+inline std::byte* read_rows(const LazyTensor& matrix, Int first, Int rows, Workspace& workspace, std::byte* into) {
+  BlockReader reader = matrix.sliced({first, 0}, {rows, matrix.shape()[1]}, {1, 1}).blocks(workspace);
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
+    into = std::copy(block.begin(), block.end(), into);
+  return into;
+}
+
+/// The bytes of a matrix whose rows are whole bytes.
+class RewrittenRows : public Storage {
+ public:
+  explicit RewrittenRows(const LazyTensor& matrix)
+      : matrix_(matrix.permuted({0, 1})) {}  // with axes of its own, so that slices are cheap
+
+  Int size() const final { return matrix_.byte_size(); }
+  void verify() const final { matrix_.view().storage->verify(); }
+
+ protected:
+  const LazyTensor& matrix() const { return matrix_; }
+
+ private:
+  /// Of one row, in place. `spare` is as long.
+  virtual void rewrite(std::span<std::byte> row, std::byte* spare) const = 0;
+
+  void read_checked(Int offset, Int count, std::byte* into) const final {
+    const Int length = matrix_.shape()[1], row_bytes = bytes_of(matrix_.dtype(), length);
+    const Int first = offset / row_bytes, rows = ceil_quotient(offset + count, row_bytes) - first;
+    Workspace workspace;
+    Scratch scratch;
+    std::byte* const start = scratch.reserve((rows + 1) * row_bytes);
+    std::byte* const end = read_rows(matrix_, first, rows, workspace, start);
+    for (std::byte* row = start; row != end; row += row_bytes) rewrite({row, row + row_bytes}, end);
+    std::copy_n(start + (offset - first * row_bytes), count, into);
+  }
+
+  LazyTensor matrix_;
+};
+
+/// An int4 matrix whose rows have an even length, for formats that have no such dtype or store it otherwise.
+class PackedNibbles final : public RewrittenRows {
+ public:
+  /// With `adds_eight`, each half of a byte is from 0 to 15.
+  explicit PackedNibbles(const LazyTensor& integers, bool adds_eight = false)
+      : RewrittenRows(integers), flipped_(adds_eight ? std::byte{0x88} : std::byte{0}) {}
+
+  std::uint64_t digest() const override {
+    return Digest().add(matrix().digest()).add(std::to_integer<std::uint64_t>(flipped_)).value();
+  }
+
+ private:
+  void rewrite(std::span<std::byte> row, std::byte* /*spare*/) const override {
+    for (std::byte& pair : row) pair ^= flipped_;
+  }
+
+  std::byte flipped_;
+};
+
+/// A matrix of float32, whose column i is the given one's column order[i].
+class ReorderedColumns final : public RewrittenRows {
+ public:
+  ReorderedColumns(const LazyTensor& reals, Ints order) : RewrittenRows(reals), order_(std::move(order)) {}
+
+  std::uint64_t digest() const override { return Digest().add(matrix().digest()).add_all(order_).value(); }
+
+ private:
+  void rewrite(std::span<std::byte> row, std::byte* spare) const override {
+    constexpr Int width = 4;
+    std::copy(row.begin(), row.end(), spare);
+    std::byte* next = row.data();
+    for (const Int column : order_) std::memcpy(std::exchange(next, next + width), spare + column * width, width);
+  }
+
+  Ints order_;
+};
+
+/// A tensor of float32, with its last axis in another order.
+inline LazyTensor with_columns(const LazyTensor& data, const Ints& order) {
+  const LazyTensor matrix = data.reshaped({data.count() / order.length(), order.length()});
+  return {std::make_shared<ReorderedColumns>(matrix, order), data.dtype(), data.shape(),
+          contiguous_strides(data.shape())};
+}
+
+/// An int4 matrix with rows of even length, as uint8: each number plus 8, the even columns in the low halves.
+inline LazyTensor unsigned_nibbles(const LazyTensor& matrix) {
+  const Ints shape{matrix.shape()[0], matrix.shape()[1] / 2};
+  return {std::make_shared<PackedNibbles>(matrix, true), DType::UInt8, shape, contiguous_strides(shape)};
+}
+
+}  // namespace lowering::detail
+
 namespace lowering::detail {
 
 inline float sum_of(Float4 lanes) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
@@ -6365,17 +6578,11 @@ class Int4Blocks final : public Storage {
       const Int rows = std::min(rows_at_once, end - row), start = row * row_bytes;
       std::byte* const source = floats.reserve(rows * width * 4);
       std::byte* const bytes = rounded.reserve(rows * row_bytes);
-      read_rows(row, rows, workspace, source);
+      read_rows(matrix_, row, rows, workspace, source);
       for (Int i = 0; i < rows * width / block_; ++i) round_block(source + i * block_ * 4, bytes + i * block_bytes_);
       const Int from = std::max(start, offset), to = std::min(start + rows * row_bytes, offset + count);
       std::copy_n(bytes + (from - start), to - from, into + (from - offset));
     }
-  }
-
-  void read_rows(Int first, Int rows, Workspace& workspace, std::byte* into) const {
-    BlockReader reader = matrix_.sliced({first, 0}, {rows, matrix_.shape()[1]}, {1, 1}).blocks(workspace);
-    for (ByteSpan part = reader.next(); !part.empty(); part = reader.next())
-      into = std::copy(part.begin(), part.end(), into);
   }
 
   void round_block(const std::byte* floats, std::byte* into) const {
@@ -6673,17 +6880,18 @@ std::string own_objection([[maybe_unused]] const Node& node) {
 struct Acceptance {
   Items accepts, rejects;
   std::string (*why_not)(const Node&) = nullptr;
+  std::string_view subject = "this target";  ///< what an objection calls it
 
   /// Why it cannot take the node; empty if it can.
   std::string objection(const Node& node) const {
     if (!node.refusal().empty() || node.is_leaf()) return node.refusal();
-    if (position_of_op(accepts, node) == accepts.size()) return text({"this target has no ", node.op().name});
+    if (position_of_op(accepts, node) == accepts.size()) return text({subject, " has no ", node.op().name});
     if (node.op().moves_data && node.operand_count() > 0 && node.operand(0).type().quantization &&
         !node.result().type().quantization)
       return text({"a pass has lost the scale of this ", node.op().name});
     if (std::string reason = why_not != nullptr ? why_not(node) : ""; !reason.empty()) return reason;
     const Item* form = first_match(rejects, node);
-    return form != nullptr ? text({"this target has no ", form->name}) : "";
+    return form != nullptr ? text({subject, " has no ", form->name}) : "";
   }
 };
 
@@ -6691,16 +6899,27 @@ template <class Backend>
 inline constexpr Acceptance acceptance_of{items_of<typename Backend::accepts>, items_of<Rejects<Backend>>,
                                           &own_objection<Backend>};
 
-/// One problem for each reason and source, since the pieces of a decomposed op tend to fail together.
-inline List<Problem> problems_of(const Graph& graph, const Acceptance& backend) {
-  List<Problem> problems;
-  Dictionary<std::string> seen;
-  for (const Node* node : all_nodes(graph)) {
-    const std::string reason = backend.objection(*node);
+inline void collect_problems(const Graph& graph, const Acceptance& backend, Dictionary<std::string>& seen,
+                             List<Problem>& problems) {
+  const List<Item> accepts = possible_in(graph, backend.accepts), rejects = possible_in(graph, backend.rejects);
+  const Acceptance narrowed{accepts, rejects, backend.why_not, backend.subject};
+  const Nodes nodes = graph.order();
+  for (Int i = 0; i < nodes.length(); ++i) {
+    prefetch_ahead(nodes, i);
+    const Node* node = nodes[i];
+    const std::string reason = narrowed.objection(*node);
     if (reason.empty()) continue;
     const void* origin = node->source() ? static_cast<const void*>(node->source().get()) : node;
     if (seen.insert(text({reinterpret_cast<Int>(origin), " ", reason}))) problems.push_back(node->problem(reason));
   }
+  for (const Subgraph& subgraph : graph.subgraphs()) collect_problems(*subgraph, backend, seen, problems);
+}
+
+/// One problem for each reason and source, since the pieces of a decomposed op tend to fail together.
+inline List<Problem> problems_of(const Graph& graph, const Acceptance& backend) {
+  List<Problem> problems;
+  Dictionary<std::string> seen;
+  collect_problems(graph, backend, seen, problems);
   return problems;
 }
 
@@ -7071,11 +7290,15 @@ class Driver {
  public:
   Driver(Graph& graph, const List<Rule>& rules) : graph_(graph), rules_(rules) {}
 
-  /// True if a rule fired. What is left of `must_go` is marked as refused, with the reason that its rule gave.
-  bool run(const Nodes& candidates, Items must_go) {
-    for (const Node* node : candidates) enqueue(*node);
-    for (Int next = 0; next < queue_.length();) {  // it grows meanwhile
-      const Node& node = *queue_[next++];
+  /// It starts at the nodes with these ids. True if a rule fired.
+  /// What is left of `must_go` is marked as refused, with the reason that its rule gave.
+  bool run(const Ints& candidates, Items must_go) {
+    queue_ = graph_.nodes_at(candidates);
+    visits_.extend_to(graph_.id_limit());
+    for (const Int id : candidates) visits_[id].queued = true;
+    for (Int next = 0; next < queue_.length(); ++next) {  // it grows meanwhile
+      prefetch_ahead(queue_, next);
+      const Node& node = *queue_[next];
       visit_of(node).queued = false;
       if (node.is_alive() && node.is_used()) visit(node);
     }
@@ -7116,7 +7339,8 @@ class Driver {
     const bool is_quantized = graph_.ever_had_quantized_types() && has_quantized_types(node);
     for (const Rule* each : rules_for(node.op().id)) {
       const Rule& rule = *each;
-      if ((is_quantized && !rule.handles_quantized_types) || !rule.root.matches(node)) continue;
+      if (is_quantized && !rule.handles_quantized_types) continue;
+      if (rule.root.is_ruled_out_of(graph_) || !rule.root.matches(node)) continue;
       const Int first_new = graph_.id_limit();
       const Rewrite rewrite = attempt(rule, node);
 
@@ -7373,7 +7597,7 @@ class StepRunner {
     PassResult result;
     if (step_.on_graph == nullptr && rules_.empty() && step_.contract->removes.empty()) return result;
     if (step_.on_graph != nullptr) result += step_.on_graph(step_.pass.get(), graph);
-    if (const Nodes candidates = candidates_for(graph, roots_); !candidates.empty())
+    if (const Ints candidates = candidates_for(graph, roots_); !candidates.empty())
       result += {Driver(graph, rules_).run(candidates, step_.contract->removes)};
     for (const Subgraph& subgraph : graph.subgraphs()) result += run(*subgraph);
     refuse_leftovers(graph);
@@ -7384,9 +7608,12 @@ class StepRunner {
   /// A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
   void refuse_leftovers(Graph& graph) const {
     const Contract& contract = *step_.contract;
-    for (const Node* node : candidates_for(graph, contract.removes)) {
-      if (const Item* left = first_match(contract.removes, *node))
-        graph.refuse(*node, text({contract.name, " should have removed this ", left->name}));
+    const List<Item> unwanted = possible_in(graph, contract.removes);
+    const Nodes nodes = graph.nodes_at(candidates_for(graph, unwanted));
+    for (Int i = 0; i < nodes.length(); ++i) {
+      prefetch_ahead(nodes, i);
+      if (const Item* left = first_match(unwanted, *nodes[i]))
+        graph.refuse(*nodes[i], text({contract.name, " should have removed this ", left->name}));
     }
   }
 
@@ -10139,6 +10366,7 @@ namespace lowering {
 struct LongOperandList : Form<AnyOp> {
   static constexpr Int limit = 64;
 
+  static bool may_be_in(const Graph& graph) { return !graph.subgraphs().empty(); }
   static bool matches(const Node& node) {
     const Int operands = node.operand_count() - (node.is<Cond>() ? 1 : 0);
     return is_any<ControlFlowOps>(node) && std::max(operands, node.types().length()) > limit;
@@ -10149,6 +10377,7 @@ struct LongOperandList : Form<AnyOp> {
 struct SharedControlFlowOperand : Form<AnyOp> {
   static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
 
+  static bool may_be_in(const Graph& graph) { return !graph.subgraphs().empty(); }
   static bool matches(const Node& node) {
     const Values operands = node.operands();
     return is_any<ControlFlowOps>(node) && ranges::any_of(operands, &is_shared);
@@ -10178,6 +10407,10 @@ namespace lowering {
 struct NarrowArithmetic : Form<AnyOp> {
   using Ops =
       Set<Add, Sub, Mul, FloorDiv, TruncDiv, Maximum, Minimum, Neg, Abs, Comparisons, Reductions, ArgMax, CumSum, TopK>;
+  static bool may_be_in(const Graph& graph) {
+    constexpr std::array narrow{DType::Bool, DType::Int4, DType::UInt8, DType::Int8, DType::Int16};
+    return std::any_of(narrow.begin(), narrow.end(), [&](DType dtype) { return graph.ever_had(dtype); });
+  }
   static bool matches(const Node& node) {
     return node.operand_count() > 0 && node.operand(0).dtype() < DType::Int32 && is_any<Ops>(node);
   }
@@ -10185,6 +10418,7 @@ struct NarrowArithmetic : Form<AnyOp> {
 
 /// A move of bools that is more than a view.
 struct BoolMovement : Form<AnyOp> {
+  static bool may_be_in(const Graph& graph) { return graph.ever_had(DType::Bool); }
   static bool matches(const Node& node) {
     return node.op().moves_data && node.result().dtype() == DType::Bool && !is_any<Reshape, Identity>(node);
   }
@@ -10197,6 +10431,7 @@ struct BoolGatherRows : Form<GatherRows> {
 
 /// The ops that some runtimes have for int32, but lack or get wrong for int64.
 struct Int64WithoutKernel : Form<AnyOp> {
+  static bool may_be_in(const Graph& graph) { return graph.ever_had(DType::Int64); }
   static bool matches(const Node& node) {
     return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&
            is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);
@@ -10238,6 +10473,7 @@ template <Int highest>
 struct RankAbove : Form<AnyOp> {
   static constexpr Int limit = highest;
 
+  static bool may_be_in(const Graph& graph) { return graph.highest_rank_ever() > limit; }
   static bool matches(const Node& node) {
     return detail::highest_rank(node) > limit && !is_any<Reshape, Permute, Identity>(node) &&
            (node.op().layout != Layout::Fixed || is_any<MatMul, Gather, TopK>(node));
@@ -10674,6 +10910,7 @@ inline Size slice_end(const SliceArgs& cut, Int axis) {
 
 /// A node that makes a tensor with no elements.
 struct EmptyResult : Form<AnyOp> {
+  static bool may_be_in(const Graph& graph) { return graph.ever_had_empty_tensors(); }
   static bool matches(const Node& node) {
     return node.types().size() == 1 && node.types()[0].shape.contains(0) && !node.is_leaf();
   }
@@ -10819,6 +11056,7 @@ struct IrregularRmsNorm : Form<RmsNorm> {
 struct HalfStatistics : Form<AnyOp> {
   using Ops =
       Set<LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax, MeanDim, Sum, Var, CumSum, CDist, AdaptiveAvgPool2d>;
+  static bool may_be_in(const Graph& graph) { return graph.ever_had(DType::Float16); }
   static bool matches(const Node& node) {
     if (node.operand_count() == 0 || node.operand(0).dtype() != DType::Float16) return false;
     return is_any<Ops>(node) || (node.is<BatchNorm>() && !has_modest_terms(*Match<BatchNorm>(node)));
@@ -11701,7 +11939,7 @@ struct FoldConstants {
   static constexpr Int large = 1 << 20;  ///< elements that a fold may read; the runtime computes what needs more
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
-    if (!can_fold(node)) return decline();
+    if (!b.graph().reads_only_constants(node) || !can_fold(node)) return decline();
     if (const Value view = as_view(node, b)) return view;
 
     Int read = 0;
@@ -11713,6 +11951,8 @@ struct FoldConstants {
     if (!must_fold && (read > large || element_count(node.types()[0].shape).fixed() > std::max(small, read)))
       return decline();
     if (is_any<DequantizePerTensor, DequantizePerChannel, WidenWeights, ScaledIntegers>(node)) return decline();
+
+    if (const Value rows = node.is<Gather>() ? gathered_run(Match<Gather>(node), b) : Value()) return rows;
 
     Values constants;
     // A quantized weight is smaller than what the archive holds, so it does not count against the limit.
@@ -11759,6 +11999,21 @@ struct FoldConstants {
     if (node.is<Cast>() && is_float(type.dtype) && is_float(constant->data.dtype()))
       return b.constant(constant->data.cast(type.dtype));
     return {};
+  }
+
+  /// Null unless the indices count up by one, as the positions of a sequence do.
+  static Value gathered_run(Match<Gather> picks, Builder<emits> b) {
+    const LazyTensor& table = *unquantized_data(picks->self);
+    const Tensor index = unquantized_data(picks->index)->load();
+    const Int count = index.count(), first = count > 0 ? index.integer(0) : -1;
+    if (first < 0 || first > table.shape()[picks->dim] - count) return {};
+    for (Int i = 0; i < count; ++i) {
+      if (index.integer(i) != first + i) return {};
+    }
+    const Int rank = table.shape().length();
+    const LazyTensor rows = table.sliced(Ints::filled(rank, 0).with(picks->dim, first),
+                                         table.shape().with(picks->dim, count), Ints::filled(rank, 1));
+    return b.constant(rows.reshaped(fixed(picks.result().shape())));
   }
 
   static Value flipped(Match<Constant> constant, Match<Flip> flip, Builder<emits> b) {
@@ -11862,7 +12117,9 @@ struct MergeCommonSubexpressions {
     const Nodes order = graph.order();
     detail::HashIndex seen;  // of node ids
     seen.reserve(order.length());
-    for (const Node* node : order) {
+    for (Int i = 0; i < order.length(); ++i) {
+      detail::prefetch_ahead(order, i);
+      const Node* node = order[i];
       if (node->is<Input>()) continue;
       const detail::Hash hash = detail::hash_of(*node);
       const Int twin = seen.find(hash, [&](Int id) { return detail::computes_the_same(*node, graph.node(id)); });
@@ -15301,80 +15558,116 @@ struct WrapGroupNormInComposite {
 // How the axes of a node's operands and result hang together, and the node with those axes in another order.
 
 
-// ---- include/passes/layout/layout_sites.hpp
-// The layout problem as data: tensors, and the sites (ops) that read or write them in some order of their axes.
+// ---- include/passes/layout/layout_catalog.hpp
+// Gives numbers to orders of axes, and to the ways in which a site can see a tensor. Even a large graph has few of
+// either, so what follows from each is worked out once.
+
+#include <bitset>
 
 
 namespace lowering::detail {
 
-/// What a site wants of a tensor, as hashes. A clash could cost a transpose, but never a value.
-struct Wish {
-  Hash layout = 0;
-  Hash arrangement = 0;  ///< what the layout amounts to in memory, where axes of size 1 do not count
+using AxisSet = std::bitset<limits::rank>;
 
-  void append(Int axis, const List<char>& is_unit) {
-    layout = mixed(layout, axis + 1);
-    if (is_unit[axis] == 0) arrangement = mixed(arrangement, axis + 1);
-  }
+/// The groups' axes, one group after another.
+inline Ints axes_in_order(const List<Ints>& groups, const Ints& order) {
+  Ints axes;
+  for (const Int group : order) axes.append(groups[group]);
+  return axes;
+}
+
+/// What a site wants of a tensor.
+struct Wish {
+  Int layout;
+  Int arrangement;  ///< what the layout amounts to in memory, where axes of size 1 do not count
 };
 
-/// How a site sees a tensor: for each of the site's axes, the tensor's axes that move with it.
-class LayoutPort {
+class LayoutCatalog {
  public:
-  LayoutPort(Int tensor, const List<Ints>& groups) : tensor_(tensor) {
-    for (const Ints& group : groups) {
-      axes_.append(group);
-      ends_.push_back(axes_.length());
-    }
+  static constexpr Int impossible = -1;
+
+  Int number_of(const Ints& axes) {
+    numbers_.insert(axes, numbers_.length());
+    return *numbers_.find(axes);
   }
 
-  Int tensor() const { return tensor_; }
-  /// The first axis of a group whose size is not 1; failing that, its first; failing that, -1.
-  Int leader_of(Int group, const List<char>& is_unit) const {
-    for (Int i = start_of(group); i < ends_[group]; ++i) {
-      if (is_unit[axes_[i]] == 0) return axes_[i];
-    }
-    return start_of(group) < ends_[group] ? axes_[start_of(group)] : -1;
+  Ints axes_of(Int number) const { return numbers_.begin()[number].key; }
+
+  Int view_of(const List<Ints>& groups, AxisSet units) {
+    Hash hash = units.to_ullong();
+    for (const Ints& group : groups) hash = mixed(hash, static_cast<Int>(hash_of(group)));
+    const Int known =
+        view_index_.find(hash, [&](Int i) { return views_[i].units == units && views_[i].groups == groups; });
+    if (known != HashIndex::absent) return known;
+    view_index_.add(hash, views_.length());
+    views_.push_back({groups, units});
+    return views_.length() - 1;
   }
 
-  Wish wish(const Ints& order, const List<char>& is_unit) const {
-    Wish wanted;
-    for (const Int index : order) {
-      for (Int i = start_of(index); i < ends_[index]; ++i) wanted.append(axes_[i], is_unit);
-    }
+  /// Of a site that has its axes in that order.
+  Wish wish(Int view, Int order) {
+    const Int key = view << 32 | order;
+    if (const Wish* known = wishes_.find(key)) return *known;
+    const Ints layout = axes_in_order(views_[view].groups, axes_of(order));
+    const Wish wanted{number_of(layout), arrangement_of(layout, views_[view].units)};
+    wishes_.insert(key, wanted);
     return wanted;
   }
 
-  Ints layout(const Ints& order) const {
-    Ints axes;
-    for (const Int index : order) {
-      for (Int i = start_of(index); i < ends_[index]; ++i) axes.push_back(axes_[i]);
-    }
-    return axes;
+  /// The order under which a site, which now has `order`, wants the tensor as `layout` has it in memory. It may be
+  /// impossible.
+  Int order_for(Int view, Int order, Int layout, bool last_stays) {
+    if (wish(view, order).layout == layout) return order;
+    const Ints key{view, order, layout, Int{last_stays}};
+    if (const Int* known = orders_.find(key)) return *known;
+    const Int fitted = number_of(views_[view].fitted(axes_of(order), axes_of(layout), last_stays));
+    const bool fits = wish(view, fitted).arrangement == arrangement_of(axes_of(layout), views_[view].units);
+    return orders_[key] = fits ? fitted : impossible;
   }
 
  private:
-  Int start_of(Int index) const { return index == 0 ? 0 : ends_[index - 1]; }
+  struct View {
+    List<Ints> groups;
+    AxisSet units;
 
-  Int tensor_;
-  Ints axes_, ends_;  // the groups one after another, and where each ends
-};
+    /// The first axis of a group whose size is not 1; failing that, its first.
+    Int leader_of(const Ints& group) const {
+      for (const Int axis : group) {
+        if (!units[static_cast<std::size_t>(axis)]) return axis;
+      }
+      return group[0];
+    }
 
-struct LayoutSite {
-  List<LayoutPort> ports;
-  Ints order;  ///< of its axes
-  bool is_fixed = false;
-  bool last_stays = false;
-};
+    Ints fitted(const Ints& order, const Ints& layout, bool last_stays) const {
+      Ints place = order;
+      Int latest = -1;
+      for (const Int group : order) {  // an axis that the tensor lacks stays behind its neighbour
+        if (!groups[group].empty()) latest = layout.index_of(leader_of(groups[group]));
+        place[group] = latest;
+      }
+      if (last_stays) place.back() = layout.length();
+      return order.picked(ascending_order(place.picked(order)));
+    }
+  };
 
-struct LayoutTensor {
-  List<char> is_unit;  ///< by axis. Moving such an axis costs only a reshape.
-  Int transpose_cost;
+  Int arrangement_of(Ints layout, AxisSet units) {
+    layout.erase_if([&](Int axis) { return units.test(static_cast<std::size_t>(axis)); });
+    return number_of(layout);
+  }
+
+  Dictionary<Ints, Int> numbers_;
+  List<View> views_;
+  HashIndex view_index_;
+  Dictionary<Int, Wish> wishes_;  // by view and order
+  Dictionary<Ints, Int> orders_;  // by the arguments of order_for()
 };
 
 }  // namespace lowering::detail
 
 namespace lowering::detail {
+
+template <>
+inline constexpr Int kept_inline<std::optional<List<Ints>>> = 2;
 
 /// A node's own axes are groups of its tensors' axes. An operand without groups keeps its layout.
 struct AxisGroups {
@@ -15471,14 +15764,14 @@ inline Value reordered(Builder<Set<SameOps, Permute, Reshape>> b, const Node& no
   Values operands = node.operands();
   for (Int i = 0; i < operands.length(); ++i) {
     if (!groups.operands[i]) continue;
-    operands[i] = permute_once(b, operands[i], LayoutPort{0, *groups.operands[i]}.layout(order));
+    operands[i] = permute_once(b, operands[i], axes_in_order(*groups.operands[i], order));
     if (node.op().layout != Layout::Pointwise) continue;
     // An operand of lower rank needs ones where the axes that it lacks have gone.
     Shape shape = with_rank(node.operand(i).shape(), order.length()).picked(order);
     while (shape.length() > operands[i].rank() && shape[0] == 1) shape = shape.from(1);
     operands[i] = reshape(b, operands[i], shape);
   }
-  const Ints layout = LayoutPort{0, groups.result}.layout(order);
+  const Ints layout = axes_in_order(groups.result, order);
   return permute(b, b.rebuild(node, operands, reordered_args(node, order, layout))[0], inverse(layout));
 }
 
@@ -15495,7 +15788,6 @@ inline Value reordered(Builder<Set<SameOps, Permute, Reshape>> b, const Node& no
 // have used up a budget that grows with the graph, they stay local, which keeps the time linear.
 
 #include <algorithm>
-#include <optional>
 #include <queue>
 
 
@@ -15514,23 +15806,37 @@ class MinCut {
   static constexpr Int source = 0, sink = 1, first_vertex = 2;
   static constexpr Int unbounded = Int{1} << 62;
 
-  explicit MinCut(Int vertices = 0) : first_edge_(Ints::filled(first_vertex + vertices, none)) {}
+  explicit MinCut(Int vertices = 0)
+      : first_edge_(Ints::filled(first_vertex + vertices, none)),
+        pulls_(List<Pull>::of_length(first_vertex + vertices)) {}
 
   Int add_vertex() {
     first_edge_.push_back(none);
+    pulls_.emplace_back();
     return first_edge_.length() - 1;
   }
 
   /// Costs `capacity` if `from` ends on the source's side and `to` on the sink's.
   void add_edge(Int from, Int to, Int capacity) {
-    if (from == to) return;
-    edges_.push_back({to, capacity, std::exchange(first_edge_[from], edges_.length())});
-    edges_.push_back({from, 0, std::exchange(first_edge_[to], edges_.length())});
+    if (from == to || from == sink || to == source) return;
+    if (from == source) return widen(pulls_[to].from_source, capacity);
+    if (to == sink) return widen(pulls_[from].to_sink, capacity);
+    for (Int edge = std::max<Int>(edges_.length() - 2, 0); edge < edges_.length(); ++edge) {
+      if (edges_[edge].to == to && edges_[edge ^ 1].to == from) return widen(edges_[edge].room, capacity);
+    }
+    link(from, to, capacity);
   }
 
   /// Returns the cost. Of equally cheap cuts, it takes the one with the fewest vertices on the sink's side.
   Int solve() {
     Int flow = 0;
+    for (Int vertex = 0; vertex < pulls_.length(); ++vertex) {
+      const auto [from_source, to_sink] = std::exchange(pulls_[vertex], {});
+      const Int through = std::min(from_source, to_sink);  // is paid on either side
+      if (from_source > through) link(source, vertex, from_source - through);
+      if (to_sink > through) link(vertex, sink, to_sink - through);
+      flow += through;
+    }
     for (measure_distances(); on_sink_side(source); measure_distances()) flow += saturate_shortest_paths();
     return flow;
   }
@@ -15543,6 +15849,18 @@ class MinCut {
   struct Edge {
     Int to, room, next;  // an edge's reverse is its index ^ 1
   };
+
+  /// A vertex's edges with the two ends. In a chain of ops they mostly cancel.
+  struct Pull {
+    Int from_source = 0, to_sink = 0;
+  };
+
+  static void widen(Int& capacity, Int more) { capacity = std::min(capacity, unbounded - more) + more; }
+
+  void link(Int from, Int to, Int capacity) {
+    edges_.push_back({to, capacity, std::exchange(first_edge_[from], edges_.length())});
+    edges_.push_back({from, 0, std::exchange(first_edge_[to], edges_.length())});
+  }
 
   /// From each vertex to the sink, along edges with room.
   void measure_distances() {
@@ -15594,6 +15912,7 @@ class MinCut {
   }
 
   Ints first_edge_;
+  List<Pull> pulls_;
   List<Edge> edges_;
   Ints distance_;
 };
@@ -15605,7 +15924,7 @@ namespace lowering::detail {
 class Demands {
  public:
   /// The site at `vertex` wants one thing if it stays, and one if it moves.
-  void add(Int vertex, Hash if_it_stays, Hash if_it_moves) {
+  void add(Int vertex, Int if_it_stays, Int if_it_moves) {
     if (if_it_stays == if_it_moves) {
       demand_for(if_it_stays).is_certain = true;
     } else {
@@ -15624,12 +15943,12 @@ class Demands {
 
  private:
   struct Demand {
-    Hash wanted = 0;
+    Int wanted = 0;
     bool is_certain = false;
     Ints stayers, movers;
   };
 
-  Demand& demand_for(Hash wanted) {
+  Demand& demand_for(Int wanted) {
     for (Int i = 0; i < count_; ++i) {
       if (demands_[i].wanted == wanted) return demands_[i];
     }
@@ -15642,18 +15961,22 @@ class Demands {
     return fresh;
   }
 
-  /// A helper vertex charges once, however many want it.
   static void charge(MinCut& cut, const Demand& demand, Int cost) {
-    if (!demand.stayers.empty()) {
-      const Int staying = demand.stayers.size() == 1 ? demand.stayers[0] : cut.add_vertex();
-      cut.add_edge(staying, MinCut::sink, cost);
-      for (const Int vertex : demand.stayers) cut.add_edge(vertex, staying, MinCut::unbounded);
-    }
-    if (!demand.movers.empty()) {
-      const Int moving = demand.movers.size() == 1 ? demand.movers[0] : cut.add_vertex();
-      cut.add_edge(MinCut::source, moving, cost);
-      for (const Int vertex : demand.movers) cut.add_edge(moving, vertex, MinCut::unbounded);
-    }
+    charge_once(cut, demand.stayers, cost, false);
+    charge_once(cut, demand.movers, cost, true);
+  }
+
+  /// If any of the vertices ends on that side. Of two, the second pays only if the first does not. More have a helper
+  /// vertex pay for them.
+  static void charge_once(MinCut& cut, const Ints& vertices, Int cost, bool on_sink_side) {
+    if (vertices.empty()) return;
+    const auto charge_unless = [&](Int vertex, Int other, Int amount) {
+      on_sink_side ? cut.add_edge(other, vertex, amount) : cut.add_edge(vertex, other, amount);
+    };
+    const bool has_helper = vertices.size() > 2;
+    const Int payer = has_helper ? cut.add_vertex() : vertices[0];
+    charge_unless(payer, on_sink_side ? MinCut::source : MinCut::sink, cost);
+    for (const Int vertex : vertices) charge_unless(vertex, payer, has_helper ? MinCut::unbounded : cost);
   }
 
   List<Demand> demands_;  // those past `count_` are kept for their room
@@ -15697,31 +16020,89 @@ class IndexSet {
 
 }  // namespace lowering::detail
 
+// ---- include/passes/layout/layout_sites.hpp
+// The layout problem as data: tensors, and the sites (ops) that read or write them in some order of their axes.
+
+#include <span>
+
+
+namespace lowering::detail {
+
+struct LayoutTensor {
+  AxisSet units;  ///< moving such an axis costs only a reshape
+  Int transpose_cost;
+};
+
+class LayoutSites {
+ public:
+  struct Port {
+    Int tensor, site;
+    Int view;  ///< in the catalog
+  };
+
+  struct Site {
+    Int order;  ///< of its axes, in the catalog
+    bool is_fixed, last_stays;
+    Int first_port, port_count;
+  };
+
+  Int add_tensor(const LayoutTensor& tensor) {
+    tensors_.push_back(tensor);
+    return tensors_.length() - 1;
+  }
+
+  Int add_site(const Ints& order, bool is_fixed, bool last_stays = false) {
+    sites_.push_back({catalog_.number_of(order), is_fixed, last_stays, ports_.length(), 0});
+    return sites_.length() - 1;
+  }
+
+  /// To the latest site. `groups` has, for each of the site's axes, the tensor's axes that move with it.
+  void add_port(Int tensor, const List<Ints>& groups) {
+    ports_.push_back({tensor, sites_.length() - 1, catalog_.view_of(groups, tensors_[tensor].units)});
+    ++sites_.back().port_count;
+  }
+
+  const List<LayoutTensor>& tensors() const { return tensors_; }
+  const List<Port>& ports() const { return ports_; }
+  Int site_count() const { return sites_.length(); }
+  Site& site(Int index) { return sites_[index]; }
+  LayoutCatalog& catalog() { return catalog_; }
+
+  std::span<const Port> ports_of(Int site) const {
+    return {ports_.data() + sites_[site].first_port, static_cast<std::size_t>(sites_[site].port_count)};
+  }
+
+ private:
+  LayoutCatalog catalog_;
+  List<LayoutTensor> tensors_;
+  List<Site> sites_;
+  List<Port> ports_;
+};
+
+}  // namespace lowering::detail
+
 namespace lowering::detail {
 
 class LayoutSolver {
  public:
   /// If `thrifty`, a move that adds transposes must halve their bytes. Each is an operator that delegates must
   /// schedule.
-  LayoutSolver(List<LayoutTensor> tensors, List<LayoutSite> sites, bool thrifty = false)
+  explicit LayoutSolver(LayoutSites sites, bool thrifty = false)
       : thrifty_(thrifty),
-        tensors_(std::move(tensors)),
         sites_(std::move(sites)),
-        members_(List<List<Member>>::filled(tensors_.length(), {})),
-        offers_(List<Ints>::filled(sites_.length(), {})),
-        offered_(sites_.length()),
-        grouped_(sites_.length()),
-        reached_(tensors_.length()) {
-    for (Int site = 0; site < sites_.length(); ++site) {
-      for (const LayoutPort& port : sites_[site].ports) members_[port.tensor()].push_back({site, &port});
-    }
+        members_(List<Ints>::of_length(tensor_count())),
+        offers_(Ints::of_length(sites_.site_count())),
+        offered_(sites_.site_count()),
+        grouped_(sites_.site_count()),
+        reached_(tensor_count()) {
+    for (Int port = 0; port < sites_.ports().length(); ++port) members_[sites_.ports()[port].tensor].push_back(port);
   }
 
-  const Ints& order_of(Int site) const { return sites_[site].order; }
+  Ints order_of(Int site) { return sites_.catalog().axes_of(sites_.site(site).order); }
 
-  Int total_cost() const {
+  Int total_cost() {
     Int total = 0;
-    for (Int tensor = 0; tensor < tensors_.length(); ++tensor) total += cost_of(tensor);
+    for (Int tensor = 0; tensor < tensor_count(); ++tensor) total += cost_of(tensor);
     return total;
   }
 
@@ -15734,131 +16115,105 @@ class LayoutSolver {
  private:
   static constexpr Int free_offers = 1 << 16, most_crossings = 8, local_reach = 32;
 
-  struct Member {
-    Int site;
-    const LayoutPort* port;
+  using Port = LayoutSites::Port;
+
+  Int tensor_count() const { return sites_.tensors().length(); }
+  Int transpose_cost(Int tensor) const { return sites_.tensors()[tensor].transpose_cost; }
+
+  Wish present_wish(const Port& port) { return sites_.catalog().wish(port.view, sites_.site(port.site).order); }
+  Wish offered_wish(const Port& port) { return sites_.catalog().wish(port.view, offers_[port.site]); }
+
+  struct Wishes {
+    Ints layouts, arrangements;  // the distinct ones
   };
 
-  Wish wish_of(const LayoutPort& port, const Ints& order) const {
-    return port.wish(order, tensors_[port.tensor()].is_unit);
-  }
-
-  Wish wish_for(Int tensor, const Ints& layout) const {
-    Wish wish;
-    for (const Int axis : layout) wish.append(axis, tensors_[tensor].is_unit);
-    return wish;
-  }
-
-  List<Ints> layouts_of(Int tensor) const {
-    List<Ints> layouts;
-    for (const Member& member : members_[tensor]) {
-      Ints layout = member.port->layout(sites_[member.site].order);
-      if (!layouts.contains(layout)) layouts.push_back(std::move(layout));
+  Wishes wishes_for(Int tensor) {
+    Wishes all;
+    for (const Int member : members_[tensor]) {
+      const Wish wish = present_wish(sites_.ports()[member]);
+      if (!all.layouts.contains(wish.layout)) all.layouts.push_back(wish.layout);
+      if (!all.arrangements.contains(wish.arrangement)) all.arrangements.push_back(wish.arrangement);
     }
-    return layouts;
+    return all;
   }
 
   /// Each layout beyond the first costs a reshape, and each arrangement a transpose.
-  Int cost_of(Int tensor) const {
-    List<Hash> layouts, arrangements;
-    for (const auto& [site, port] : members_[tensor]) {
-      const Wish wish = wish_of(*port, sites_[site].order);
-      if (!layouts.contains(wish.layout)) layouts.push_back(wish.layout);
-      if (!arrangements.contains(wish.arrangement)) arrangements.push_back(wish.arrangement);
-    }
-    if (layouts.empty()) return 0;
-    return (arrangements.length() - 1) * tensors_[tensor].transpose_cost + layouts.length() - 1;
+  Int cost_of(Int tensor) {
+    const auto [layouts, arrangements] = wishes_for(tensor);
+    return layouts.empty() ? 0 : (arrangements.length() - 1) * transpose_cost(tensor) + layouts.length() - 1;
   }
 
   bool improve() {
     bool improved = false;
-    tried_ = List<List<Hash>>::of_length(tensors_.length());
-    for (Int tensor = 0; tensor < tensors_.length(); ++tensor) {
-      if (cost_of(tensor) == 0) continue;
-      for (const Ints& layout : layouts_of(tensor)) {
-        if (tried_[tensor].contains(wish_for(tensor, layout).layout)) continue;
-        improved = try_move(spread(tensor, layout)) || improved;
+    tried_.extend_to(tensor_count());
+    for (Ints& layouts : tried_) layouts.clear();
+    for (Int tensor = 0; tensor < tensor_count(); ++tensor) {
+      const Ints layouts = wishes_for(tensor).layouts;
+      if (layouts.length() < 2) continue;
+      for (const Int layout : layouts) {
+        if (!tried_[tensor].contains(layout)) improved = try_move(spread(tensor, layout)) || improved;
       }
     }
     return improved;
-  }
-
-  /// The order under which a site wants a tensor as `layout` has it in memory, if there is one.
-  std::optional<Ints> order_for(const Member& member, const Ints& layout) const {
-    const LayoutSite& site = sites_[member.site];
-    const Int tensor = member.port->tensor();
-    const Wish wanted = wish_for(tensor, layout);
-    if (wish_of(*member.port, site.order).layout == wanted.layout) return site.order;
-    Ints place = site.order;
-    Int latest = -1;
-    for (const Int group : site.order) {  // an axis that the tensor lacks stays behind its neighbour
-      const Int leader = member.port->leader_of(group, tensors_[tensor].is_unit);
-      if (leader >= 0) latest = layout.index_of(leader);
-      place[group] = latest;
-    }
-    if (site.last_stays) place.back() = layout.length();
-    Ints order = site.order.picked(ascending_order(place.picked(site.order)));
-    if (wish_of(*member.port, order).arrangement != wanted.arrangement) return std::nullopt;
-    return order;
   }
 
   /// Carries a layout from site to site, up to those that are fixed. Large tensors have their say first.
   /// It goes on past sites that have it already, so that one move serves a whole region, however many transposes it
   /// has.
   /// Returns the sites whose entry in `offers_` differs from their order.
-  Ints spread(Int seed, const Ints& layout) {
+  Ints spread(Int seed, Int layout) {
     offered_.clear();
     reached_.clear();
-    List<Ints> wanted{layout};  // by place among the tensors reached
+    Ints wanted{layout};  // by place among the tensors reached
     reached_.insert(seed);
     std::priority_queue<std::pair<Int, Int>> pending;
-    const Int budget = free_offers + most_crossings * sites_.length();
-    const Int reach = sites_offered_ < budget ? sites_.length() : local_reach;
+    const Int budget = free_offers + most_crossings * sites_.site_count();
+    const Int reach = sites_offered_ < budget ? sites_.site_count() : local_reach;
     for (pending.emplace(0, seed); !pending.empty() && offered_.members().length() <= reach;) {
       const Int tensor = pending.top().second;
       pending.pop();
-      const Ints its_layout = wanted[reached_.place_of(tensor)];
-      tried_[tensor].push_back(wish_for(tensor, its_layout).layout);
-      for (const Member& member : members_[tensor]) {
-        if (!offer(member, its_layout)) continue;
-        for (const LayoutPort& port : sites_[member.site].ports) {
-          if (!reached_.insert(port.tensor())) continue;
-          wanted.push_back(port.layout(offers_[member.site]));
-          pending.emplace(tensors_[port.tensor()].transpose_cost, port.tensor());
+      const Int its_layout = wanted[reached_.place_of(tensor)];
+      tried_[tensor].push_back(its_layout);
+      for (const Int member : members_[tensor]) {
+        if (!offer(sites_.ports()[member], its_layout)) continue;
+        for (const Port& port : sites_.ports_of(sites_.ports()[member].site)) {
+          if (!reached_.insert(port.tensor)) continue;
+          wanted.push_back(offered_wish(port).layout);
+          pending.emplace(transpose_cost(port.tensor), port.tensor);
         }
       }
     }
     sites_offered_ += offered_.members().length();
     Ints changing = offered_.members();
-    changing.erase_if([&](Int site) { return offers_[site] == sites_[site].order; });
+    changing.erase_if([&](Int site) { return offers_[site] == sites_.site(site).order; });
     return changing;
   }
 
   /// False if the site has an offer already, or cannot have the tensor so.
-  bool offer(const Member& member, const Ints& layout) {
-    if (sites_[member.site].is_fixed || offered_.contains(member.site)) return false;
-    const std::optional<Ints> order = order_for(member, layout);
-    if (order) offers_[member.site] = *order;
-    return order && offered_.insert(member.site);
+  bool offer(const Port& port, Int layout) {
+    const LayoutSites::Site& site = sites_.site(port.site);
+    if (site.is_fixed || offered_.contains(port.site)) return false;
+    offers_[port.site] = sites_.catalog().order_for(port.view, site.order, layout, site.last_stays);
+    return offers_[port.site] != LayoutCatalog::impossible && offered_.insert(port.site);
   }
 
   Int vertex_of(Int site) const { return MinCut::first_vertex + offered_.place_of(site); }
 
   void charge_tensor(MinCut& cut, Int tensor) {
-    for (const auto& [site, port] : members_[tensor]) {
-      const Wish now = wish_of(*port, sites_[site].order);
-      const Wish then = offered_.contains(site) ? wish_of(*port, offers_[site]) : now;
-      layouts_.add(vertex_of(site), now.layout, then.layout);
-      arrangements_.add(vertex_of(site), now.arrangement, then.arrangement);
+    for (const Int member : members_[tensor]) {
+      const Port& port = sites_.ports()[member];
+      const Wish now = present_wish(port), then = offered_.contains(port.site) ? offered_wish(port) : now;
+      layouts_.add(vertex_of(port.site), now.layout, then.layout);
+      arrangements_.add(vertex_of(port.site), now.arrangement, then.arrangement);
     }
     layouts_.charge(cut, 1);
-    arrangements_.charge(cut, tensors_[tensor].transpose_cost);
+    arrangements_.charge(cut, transpose_cost(tensor));
   }
 
   bool pays(const Ints& tensors, const Ints& before, const Ints& after) const {
     Int saved = 0, spent = 0, added_transposes = 0;
     for (Int i = 0; i < tensors.length(); ++i) {
-      const Int each = tensors_[tensors[i]].transpose_cost;
+      const Int each = transpose_cost(tensors[i]);
       (after[i] < before[i] ? saved : spent) += std::abs(after[i] - before[i]);
       added_transposes += after[i] / each - before[i] / each;
     }
@@ -15870,10 +16225,11 @@ class LayoutSolver {
     reached_.clear();
     Ints region{first};
     for (Int next = 0; next < region.length(); ++next) {
-      for (const LayoutPort& port : sites_[region[next]].ports) {
-        if (!reached_.insert(port.tensor())) continue;
-        for (const Member& member : members_[port.tensor()]) {
-          if (offered_.contains(member.site) && grouped_.insert(member.site)) region.push_back(member.site);
+      for (const Port& port : sites_.ports_of(region[next])) {
+        if (!reached_.insert(port.tensor)) continue;
+        for (const Int member : members_[port.tensor]) {
+          const Int site = sites_.ports()[member].site;
+          if (offered_.contains(site) && grouped_.insert(site)) region.push_back(site);
         }
       }
     }
@@ -15887,7 +16243,7 @@ class LayoutSolver {
       return each;
     };
     const auto swap_orders = [&] {
-      for (const Int site : region) std::swap(sites_[site].order, offers_[site]);
+      for (const Int site : region) std::swap(sites_.site(site).order, offers_[site]);
     };
     const Ints before = costs();
     swap_orders();
@@ -15907,8 +16263,8 @@ class LayoutSolver {
     MinCut cut(sites.length());
     reached_.clear();
     for (const Int site : sites) {
-      for (const LayoutPort& port : sites_[site].ports) {
-        if (reached_.insert(port.tensor())) charge_tensor(cut, port.tensor());
+      for (const Port& port : sites_.ports_of(site)) {
+        if (reached_.insert(port.tensor)) charge_tensor(cut, port.tensor);
       }
     }
     cut.solve();
@@ -15930,13 +16286,12 @@ class LayoutSolver {
 
   bool thrifty_;
   Int sites_offered_ = 0;
-  List<LayoutTensor> tensors_;
-  List<LayoutSite> sites_;
-  List<List<Member>> members_;  // by tensor
-  List<List<Hash>> tried_;      // by tensor: the layouts that a move of this round has carried through it
+  LayoutSites sites_;
+  List<Ints> members_;  // by tensor: its ports
+  List<Ints> tried_;    // by tensor: the layouts that a move of this round has carried through it
 
   // The state of one move. It is kept, so that a small move in a large graph costs little.
-  List<Ints> offers_;               // by site
+  Ints offers_;                     // by site
   IndexSet offered_, grouped_;      // sites
   Demands layouts_, arrangements_;  // of one tensor
   IndexSet reached_;                // tensors
@@ -15951,7 +16306,10 @@ namespace detail {
 class LayoutProblem {
  public:
   explicit LayoutProblem(const Graph& graph) {
-    for (const Node* node : graph.order()) {
+    const Nodes order = graph.order();
+    for (Int i = 0; i < order.length(); ++i) {
+      prefetch_ahead(order, i);
+      const Node* node = order[i];
       if (node->is<Constant>()) continue;
       node->is<Permute>() && !has_quantized_types(*node) ? add_alias(Match<Permute>(*node)) : add_node(*node);
     }
@@ -15964,7 +16322,10 @@ class LayoutProblem {
   };
 
   const List<Flexible>& flexible() const { return flexible_; }
-  LayoutSolver solver() { return {std::move(tensors_), std::move(sites_), true}; }
+  LayoutSolver solver() {
+    aliases_ = {};
+    return LayoutSolver(std::move(sites_), true);
+  }
 
  private:
   /// A value as a tensor of the problem, with its axes in some order.
@@ -15981,22 +16342,23 @@ class LayoutProblem {
   void add_tensor(Value value) {
     constexpr Int overhead = 4096;  // bytes' worth of running any operator, so that of equal choices the shorter wins
     LayoutTensor tensor{{}, bytes_of(value.dtype(), product(example_sizes(value.shape()))) + overhead};
-    for (const Size& size : value.shape()) tensor.is_unit.push_back(size == 1 ? 1 : 0);
-    aliases_[value] = {tensors_.length(), iota(value.rank())};
-    tensors_.push_back(std::move(tensor));
+    for (std::size_t axis = 0; const Size& size : value.shape()) tensor.units[axis++] = size == 1;
+    aliases_[value] = {sites_.add_tensor(tensor), iota(value.rank())};
   }
 
-  void add_port(LayoutSite& site, Value value, List<Ints> groups) {
+  void add_port(Value value, List<Ints> groups) {
     const Alias& alias = aliases_[value];
     if (alias.tensor < 0) return;
-    for (Ints& axes : groups) axes = alias.axes.picked(axes);
-    site.ports.push_back({alias.tensor, groups});
+    for (Ints& axes : groups) {
+      for (Int& axis : axes) axis = alias.axes[axis];
+    }
+    sites_.add_port(alias.tensor, groups);
   }
 
   void add_fixed(Value value) {
-    LayoutSite site{{}, {0}, true};
-    add_port(site, value, {iota(value.rank())});
-    if (!site.ports.empty()) sites_.push_back(std::move(site));
+    if (aliases_[value].tensor < 0) return;
+    sites_.add_site({0}, true);
+    add_port(value, {iota(value.rank())});
   }
 
   void add_node(const Node& node) {
@@ -16006,18 +16368,18 @@ class LayoutProblem {
       for (const Value value : node.operands() + node.results()) add_fixed(value);
       return;
     }
-    LayoutSite site{{}, iota(groups->result.length()), false, groups->last_stays};
-    add_port(site, node.result(), groups->result);
     for (Int i = 0; i < node.operand_count(); ++i) {
-      groups->operands[i] ? add_port(site, node.operand(i), *groups->operands[i]) : add_fixed(node.operand(i));
+      if (!groups->operands[i]) add_fixed(node.operand(i));
     }
-    flexible_.push_back({&node, sites_.length()});
-    sites_.push_back(std::move(site));
+    flexible_.push_back({&node, sites_.add_site(iota(groups->result.length()), false, groups->last_stays)});
+    add_port(node.result(), groups->result);
+    for (Int i = 0; i < node.operand_count(); ++i) {
+      if (groups->operands[i]) add_port(node.operand(i), *groups->operands[i]);
+    }
   }
 
   ValueMap<Alias> aliases_;
-  List<LayoutTensor> tensors_;
-  List<LayoutSite> sites_;
+  LayoutSites sites_;
   List<Flexible> flexible_;
 };
 
@@ -16039,7 +16401,7 @@ struct ChooseLayouts {
 
     PassResult result;
     for (const auto& [node, site] : problem.flexible()) {
-      const Ints& order = solver.order_of(site);
+      const Ints order = solver.order_of(site);
       if (ranges::is_sorted(order)) continue;
       const detail::AxisGroups groups = detail::axis_groups(*node).value();
       graph.replace(node->result(), detail::reordered(Builder<emits>(graph, node->source()), *node, groups, order));
@@ -16059,97 +16421,6 @@ struct ChooseLayouts {
 //   conv(second half of shuffle(cat(a, b)))  becomes  conv'(cat(second half of a, second half of b))
 
 
-// ---- include/lowering/weights/rewritten_rows.hpp
-// Weights whose rows are rewritten as they are read, where no view with strides will do.
-
-
-namespace lowering::detail {
-
-/// The bytes of a matrix whose rows are whole bytes.
-class RewrittenRows : public Storage {
- public:
-  explicit RewrittenRows(const LazyTensor& matrix)
-      : matrix_(matrix.permuted({0, 1})) {}  // with axes of its own, so that slices are cheap
-
-  Int size() const final { return matrix_.byte_size(); }
-  void verify() const final { matrix_.view().storage->verify(); }
-
- protected:
-  const LazyTensor& matrix() const { return matrix_; }
-
- private:
-  /// Of one row, in place. `spare` is as long.
-  virtual void rewrite(std::span<std::byte> row, std::byte* spare) const = 0;
-
-  void read_checked(Int offset, Int count, std::byte* into) const final {
-    const Int length = matrix_.shape()[1], row_bytes = bytes_of(matrix_.dtype(), length);
-    const Int first = offset / row_bytes, rows = ceil_quotient(offset + count, row_bytes) - first;
-    Workspace workspace;
-    Scratch scratch;
-    std::byte* const start = scratch.reserve((rows + 1) * row_bytes);
-    std::byte* end = start;
-    BlockReader reader = matrix_.sliced({first, 0}, {rows, length}, {1, 1}).blocks(workspace);
-    for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
-      end = std::copy(block.begin(), block.end(), end);
-    for (std::byte* row = start; row != end; row += row_bytes) rewrite({row, row + row_bytes}, end);
-    std::copy_n(start + (offset - first * row_bytes), count, into);
-  }
-
-  LazyTensor matrix_;
-};
-
-/// An int4 matrix whose rows have an even length, for formats that have no such dtype or store it otherwise.
-class PackedNibbles final : public RewrittenRows {
- public:
-  /// With `adds_eight`, each half of a byte is from 0 to 15.
-  explicit PackedNibbles(const LazyTensor& integers, bool adds_eight = false)
-      : RewrittenRows(integers), flipped_(adds_eight ? std::byte{0x88} : std::byte{0}) {}
-
-  std::uint64_t digest() const override {
-    return Digest().add(matrix().digest()).add(std::to_integer<std::uint64_t>(flipped_)).value();
-  }
-
- private:
-  void rewrite(std::span<std::byte> row, std::byte* /*spare*/) const override {
-    for (std::byte& pair : row) pair ^= flipped_;
-  }
-
-  std::byte flipped_;
-};
-
-/// A matrix of float32, whose column i is the given one's column order[i].
-class ReorderedColumns final : public RewrittenRows {
- public:
-  ReorderedColumns(const LazyTensor& reals, Ints order) : RewrittenRows(reals), order_(std::move(order)) {}
-
-  std::uint64_t digest() const override { return Digest().add(matrix().digest()).add_all(order_).value(); }
-
- private:
-  void rewrite(std::span<std::byte> row, std::byte* spare) const override {
-    constexpr Int width = 4;
-    std::copy(row.begin(), row.end(), spare);
-    std::byte* next = row.data();
-    for (const Int column : order_) std::memcpy(std::exchange(next, next + width), spare + column * width, width);
-  }
-
-  Ints order_;
-};
-
-/// A tensor of float32, with its last axis in another order.
-inline LazyTensor with_columns(const LazyTensor& data, const Ints& order) {
-  const LazyTensor matrix = data.reshaped({data.count() / order.length(), order.length()});
-  return {std::make_shared<ReorderedColumns>(matrix, order), data.dtype(), data.shape(),
-          contiguous_strides(data.shape())};
-}
-
-/// An int4 matrix with rows of even length, as uint8: each number plus 8, the even columns in the low halves.
-inline LazyTensor unsigned_nibbles(const LazyTensor& matrix) {
-  const Ints shape{matrix.shape()[0], matrix.shape()[1] / 2};
-  return {std::make_shared<PackedNibbles>(matrix, true), DType::UInt8, shape, contiguous_strides(shape)};
-}
-
-}  // namespace lowering::detail
-
 namespace lowering {
 
 namespace detail {
@@ -16166,28 +16437,49 @@ class ChannelTrace {
   };
 
   explicit ChannelTrace(Value nhwc) {
-    for (const Int channel : iota(nhwc.size(3).fixed()))
-      origins_.push_back(origin_of({nhwc, iota(4), channel, {channel}}));
+    Bundle all{nhwc, iota(4), {}};
+    for (const Int channel : iota(nhwc.size(3).fixed())) all.channels.push_back({channel, channel});
+    trace(std::move(all), 0);
   }
 
   /// The results of the shuffles on the way.
   const Values& shuffles() const { return shuffles_; }
 
   List<Stretch> stretches() const {
-    List<Stretch> sorted = origins_, joined;
-    std::stable_sort(sorted.begin(), sorted.end(), [](const Stretch& a, const Stretch& b) {
-      return a.source != b.source ? a.source.id() < b.source.id() : a.first < b.first;
-    });
-    for (const Stretch& next : sorted) {
-      const bool continues = !joined.empty() && joined.back().source == next.source &&
-                             joined.back().axes == next.axes &&
-                             joined.back().first + joined.back().places.length() == next.first;
-      continues ? joined.back().places.append(next.places) : joined.push_back(next);
+    struct Origin {
+      std::array<Int, 3> key;  // the source's id, the index and the place
+      const Bundle* bundle;
+    };
+    List<Origin> sorted;
+    for (const Bundle& bundle : origins_) {
+      for (const auto& [index, place] : bundle.channels)
+        sorted.push_back({{bundle.source.id(), index, place}, &bundle});
+    }
+    std::sort(sorted.begin(), sorted.end(), [](const Origin& a, const Origin& b) { return a.key < b.key; });
+    List<Stretch> joined;
+    for (const auto& [key, bundle] : sorted) {
+      const auto [id, index, place] = key;
+      const bool continues = !joined.empty() && joined.back().source == bundle->source &&
+                             joined.back().axes == bundle->axes &&
+                             joined.back().first + joined.back().places.length() == index;
+      if (!continues) joined.push_back({bundle->source, bundle->axes, index});
+      joined.back().places.push_back(place);
     }
     return joined;
   }
 
  private:
+  struct Channel {
+    Int index, place;  // in the source, and in the image
+  };
+
+  /// Channels that have come the same way.
+  struct Bundle {
+    Value source;
+    Ints axes;
+    List<Channel> channels;
+  };
+
   /// A shuffle views an axis as [groups, rest], swaps those, and joins them again.
   struct Shuffle {
     Value input;
@@ -16210,27 +16502,36 @@ class ChannelTrace {
     return cut.sizes.dropping(axis) == cut.self.shape().dropping(axis) && cut.starts[axis].is_fixed();
   }
 
-  Stretch origin_of(Stretch at) {
+  void trace(Bundle at, Int steps) {
     constexpr Int farthest = 64;  // nodes
-    for (Int steps = 0; steps < farthest && step_back(at);) ++steps;
-    return at;
+    while (steps < farthest && step_back(at)) ++steps;
+    const auto whole = made_by<Cat>(at.source);
+    if (steps == farthest || !whole || (*whole)->dim != at.axes[3]) return origins_.push_back(std::move(at));
+    Int first = 0;
+    for (const Value part : (*whole)->tensors) {
+      const Int end = first + part.size(at.axes[3]).fixed();
+      Bundle inside{part, at.axes, {}};
+      for (const auto& [index, place] : at.channels) {
+        if (index >= first && index < end) inside.channels.push_back({index - first, place});
+      }
+      if (!inside.channels.empty()) trace(std::move(inside), steps + 1);
+      first = end;
+    }
   }
 
-  bool step_back(Stretch& at) {
+  bool step_back(Bundle& at) {
     const Int axis = at.axes[3];
     if (const auto moved = made_by<Permute>(at.source)) {
       at.axes = (*moved)->dims.picked(at.axes);
       at.source = (*moved)->self;
     } else if (const auto cut = made_by<Slice>(at.source); cut && cuts_only(**cut, axis)) {
-      at.first = (*cut)->starts[axis].fixed() + at.first * (*cut)->steps[axis];
+      const Int start = (*cut)->starts[axis].fixed(), step = (*cut)->steps[axis];
+      for (Channel& channel : at.channels) channel.index = start + channel.index * step;
       at.source = (*cut)->self;
-    } else if (const auto whole = made_by<Cat>(at.source); whole && (*whole)->dim == axis) {
-      const Value* part = (*whole)->tensors.begin();
-      for (; at.first >= part->size(axis).fixed(); ++part) at.first -= part->size(axis).fixed();
-      at.source = *part;
-    } else if (const std::optional<Shuffle> shuffle = known_shuffle(at.source, axis)) {
-      at.first =
-          at.first % shuffle->groups * (at.source.size(axis).fixed() / shuffle->groups) + at.first / shuffle->groups;
+    } else if (const std::optional<Shuffle> shuffle = shuffle_behind(at.source, axis)) {
+      const Int groups = shuffle->groups, rest = at.source.size(axis).fixed() / groups;
+      for (Channel& channel : at.channels) channel.index = channel.index % groups * rest + channel.index / groups;
+      if (!shuffles_.contains(at.source)) shuffles_.push_back(at.source);
       at.source = shuffle->input;
     } else {
       return false;
@@ -16238,19 +16539,8 @@ class ChannelTrace {
     return true;
   }
 
-  /// Each is recognised once, not once for each channel.
-  std::optional<Shuffle> known_shuffle(Value x, Int axis) {
-    const Int key = 4 * Int{x.id()} + axis;
-    if (known_.insert(key)) {
-      known_[key] = shuffle_behind(x, axis);
-      if (known_[key]) shuffles_.push_back(x);
-    }
-    return known_[key];
-  }
-
-  List<Stretch> origins_;
+  List<Bundle> origins_;
   Values shuffles_;
-  Dictionary<Int, std::optional<Shuffle>> known_;
 };
 
 }  // namespace detail
@@ -16567,8 +16857,11 @@ inline constexpr double huge_mask = -0x1p15;
 inline bool is_huge_mask(Value x, double sign) {
   const LazyTensor* data = unquantized_data(x);
   if (data == nullptr || !is_float(x.dtype())) return false;
-  const Reals values = data->load().reals();
-  return std::any_of(values.begin(), values.end(), [&](double each) { return sign * each <= huge_mask; });
+  const Tensor values = data->load();
+  for (Int i = 0; i < values.count(); ++i) {
+    if (sign * values.real(i) <= huge_mask) return true;
+  }
+  return false;
 }
 
 /// The constants with huge negative numbers that reach `logits` through moves, sums, products and choices.
@@ -17018,7 +17311,7 @@ inline bool respell(Graph& graph, Items candidates, const ExactSpelling& spell,
   bool changed = false;
   for (const Subgraph& subgraph : graph.subgraphs())
     changed = respell(*subgraph, candidates, spell, {.step = true}) || changed;
-  const Nodes nodes = candidates_for(graph, candidates);
+  const Nodes nodes = graph.nodes_at(candidates_for(graph, candidates));
   if (nodes.empty()) return changed;
 
   ValueMap<Stakes> stakes;
@@ -17243,150 +17536,6 @@ struct DecomposeCast {
     const Value up = b.make<Ceil>({x});
     return cast(b, b.make<RoundToInteger>({where(b, greater(b, x, 0), down, up), DType::Int32}), conversion->dtype);
   }
-};
-
-}  // namespace lowering
-
-// ---- include/passes/legalize/legalize_for_npus.hpp
-// Moves that give an op the one axis or shape in which an NPU has it.
-
-
-namespace lowering {
-
-/// Views the axis as the width or height of an image.
-struct FlipAsAnImage {
-  using matches = Set<FlipOutsideAnImage>;
-  using emits = Set<SameOps, Reshape>;
-  using only_for = matches;
-  using establishes = Set<FlipsOfImages>;
-
-  Value operator()(Match<Flip> flip, Builder<emits> b) const { return detail::along_the_width(b, flip.node()); }
-};
-
-/// A flip is a gather of known indices.
-struct FlipByGather {
-  using matches = Set<FlipWithoutKernel>;
-  using emits = Set<Gather>;
-  using only_for = matches;
-  using establishes = Set<FlipsGathered>;
-
-  Value operator()(Match<Flip> flip, Builder<emits> b) const {
-    return gather(b, flip->self, flip->dim, iota(flip->self.size(flip->dim).fixed()).reversed());
-  }
-};
-
-/// The axes become the width of one image, or take turns if that would be too wide.
-struct MeanAsAnImage {
-  using matches = Set<MeanBeyondVela>;
-  using emits = Set<MeanDim, Reshape, Permute>;
-  using only_for = matches;
-  using establishes = Set<MeansOfImages>;
-
-  Value operator()(Match<MeanDim> mean, Builder<emits> b) const {
-    constexpr Int widest = 4095;
-    const Ints& axes = mean->dim;
-    const Size count = element_count(mean->self.shape().picked(axes));
-    Value x = mean->self;
-    if (count.fixed() <= widest) {
-      Ints others = iota(x.rank());
-      others.erase_if([&](Int axis) { return axes.contains(axis); });
-      x = permute(b, x, others.first(axes[0]) + axes + others.from(axes[0]));
-      x = along(b, merge_axes(b, x, axes[0], axes[0] + axes.length()), axes[0]);
-    } else {
-      for (const Int axis : axes) x = along(b, x, axis);
-    }
-    return reshape(b, x, mean.result().shape());
-  }
-
- private:
-  static Value along(Builder<emits> b, Value x, Int axis) {
-    const Shape image = detail::shape_around(x.shape(), axis);
-    const Value means = image[3] == 1 ? reduce<MeanDim>(b, reshape(b, x, {1, 1, image[1], image[2]}), {3})
-                                      : reduce<MeanDim>(b, reshape(b, x, image), {2});
-    return reshape(b, means, x.shape().with(axis, 1));
-  }
-};
-
-/// Transposes the searched axis to the end.
-struct MoveArgMaxLast {
-  using matches = Set<InnerArgMax>;
-  using emits = Set<ArgMax, Permute>;
-  using only_for = matches;
-  using prefers = Set<LayoutsChosen>;
-  using establishes = Set<ArgMaxesLast>;
-
-  Value operator()(Match<ArgMax> search, Builder<emits> b) const {
-    return b.make<ArgMax>({move_axis(b, search->self, search->dim, -1), search->self.rank() - 1});
-  }
-};
-
-/// Transposes the summed axis to the front.
-struct MoveCumSumFirst {
-  using matches = Set<InnerCumSum>;
-  using emits = Set<CumSum, Permute>;
-  using only_for = matches;
-  using prefers = Set<LayoutsChosen>;
-  using establishes = Set<CumSumsFirst>;
-
-  Value operator()(Match<CumSum> scan, Builder<emits> b) const {
-    return move_axis(b, b.make<CumSum>({move_axis(b, scan->self, scan->dim, 0), 0}), 0, scan->dim);
-  }
-};
-
-/// Each run of neighbouring indices becomes a slice.
-struct GatherBySlices {
-  using matches = Set<GatherOfKnownSlices>;
-  using emits = Set<Slice, Cat, Reshape>;
-  using only_for = matches;
-  using establishes = Set<KnownGathersSliced>;
-  static constexpr Int most_parts = 1024;
-
-  Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
-    const Tensor index = unquantized_data(picks->index)->load();
-    const Int length = picks->self.size(picks->dim).fixed();
-    Ints firsts, counts;
-    for (Int i = 0; i < index.count(); ++i) {
-      const Int place = detail::checked_index(index, i, length);
-      if (firsts.empty() || firsts.back() + counts.back() != place) {
-        firsts.push_back(place);
-        counts.push_back(0);
-      }
-      ++counts.back();
-    }
-    if (firsts.empty() || firsts.length() > most_parts) return decline();
-    Values parts;
-    for (Int i = 0; i < firsts.length(); ++i) parts.push_back(slice(b, picks->self, picks->dim, firsts[i], counts[i]));
-    return reshape(b, cat(b, parts, picks->dim), picks.result().shape());
-  }
-};
-
-/// The sum of two layers, each on half of the inputs.
-struct SplitLongLinear {
-  using matches = Set<LongLinear>;
-  using emits = Set<Linear, Slice, Add, Clamp>;
-  using only_for = matches;
-  using establishes = Set<LongLinearsSplit>;
-
-  Value operator()(Match<Linear> layer, Builder<emits> b) const {
-    const Int length = layer->weight.size(1).fixed(), half = length / 2;
-    const auto part = [&](Int first, Int count, const OptionalValue& bias) {
-      const Value input = slice(b, layer->input, layer->input.rank() - 1, first, count);
-      return b.make<Linear>({input, slice(b, layer->weight, 1, first, count), bias});
-    };
-    const Value front = part(0, half, layer->bias);
-    return clamp(b, add(b, front, part(half, length - half, {})), layer->bounds);
-  }
-};
-
-/// A pad is a concatenation with constants.
-struct PadByCat {
-  using matches = Set<IntegerPad>;
-  using emits = Set<Cat>;
-  using only_for = matches;
-  using establishes = Set<IntegerPadsJoined>;
-  static constexpr bool handles_quantized_types = true;
-
-  Value operator()(Match<Pad> padded, Builder<emits> b) const { return detail::joined_with_borders(b, padded); }
 };
 
 }  // namespace lowering
@@ -18162,6 +18311,82 @@ struct RequireFixedSizes {
           "the largest that it can have, and returns its count beside it")});
     }
     return {};
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/move_to_npu_axes.hpp
+// Moves that give an op the one axis or shape in which an NPU has it.
+
+
+namespace lowering {
+
+/// Views the axis as the width or height of an image.
+struct FlipAsAnImage {
+  using matches = Set<FlipOutsideAnImage>;
+  using emits = Set<SameOps, Reshape>;
+  using only_for = matches;
+  using establishes = Set<FlipsOfImages>;
+
+  Value operator()(Match<Flip> flip, Builder<emits> b) const { return detail::along_the_width(b, flip.node()); }
+};
+
+/// The axes become the width of one image, or take turns if that would be too wide.
+struct MeanAsAnImage {
+  using matches = Set<MeanBeyondVela>;
+  using emits = Set<MeanDim, Reshape, Permute>;
+  using only_for = matches;
+  using establishes = Set<MeansOfImages>;
+
+  Value operator()(Match<MeanDim> mean, Builder<emits> b) const {
+    constexpr Int widest = 4095;
+    const Ints& axes = mean->dim;
+    const Size count = element_count(mean->self.shape().picked(axes));
+    Value x = mean->self;
+    if (count.fixed() <= widest) {
+      Ints others = iota(x.rank());
+      others.erase_if([&](Int axis) { return axes.contains(axis); });
+      x = permute(b, x, others.first(axes[0]) + axes + others.from(axes[0]));
+      x = along(b, merge_axes(b, x, axes[0], axes[0] + axes.length()), axes[0]);
+    } else {
+      for (const Int axis : axes) x = along(b, x, axis);
+    }
+    return reshape(b, x, mean.result().shape());
+  }
+
+ private:
+  static Value along(Builder<emits> b, Value x, Int axis) {
+    const Shape image = detail::shape_around(x.shape(), axis);
+    const Value means = image[3] == 1 ? reduce<MeanDim>(b, reshape(b, x, {1, 1, image[1], image[2]}), {3})
+                                      : reduce<MeanDim>(b, reshape(b, x, image), {2});
+    return reshape(b, means, x.shape().with(axis, 1));
+  }
+};
+
+/// Transposes the searched axis to the end.
+struct MoveArgMaxLast {
+  using matches = Set<InnerArgMax>;
+  using emits = Set<ArgMax, Permute>;
+  using only_for = matches;
+  using prefers = Set<LayoutsChosen>;
+  using establishes = Set<ArgMaxesLast>;
+
+  Value operator()(Match<ArgMax> search, Builder<emits> b) const {
+    return b.make<ArgMax>({move_axis(b, search->self, search->dim, -1), search->self.rank() - 1});
+  }
+};
+
+/// Transposes the summed axis to the front.
+struct MoveCumSumFirst {
+  using matches = Set<InnerCumSum>;
+  using emits = Set<CumSum, Permute>;
+  using only_for = matches;
+  using prefers = Set<LayoutsChosen>;
+  using establishes = Set<CumSumsFirst>;
+
+  Value operator()(Match<CumSum> scan, Builder<emits> b) const {
+    return move_axis(b, b.make<CumSum>({move_axis(b, scan->self, scan->dim, 0), 0}), 0, scan->dim);
   }
 };
 
@@ -19103,6 +19328,64 @@ struct ReplaceDTypes {
 
 }  // namespace lowering
 
+// ---- include/passes/legalize/respell_moves.hpp
+// Spells a move that an NPU lacks by moves that it has.
+
+
+namespace lowering {
+
+/// A flip is a gather of known indices.
+struct FlipByGather {
+  using matches = Set<FlipWithoutKernel>;
+  using emits = Set<Gather>;
+  using only_for = matches;
+  using establishes = Set<FlipsGathered>;
+
+  Value operator()(Match<Flip> flip, Builder<emits> b) const {
+    return gather(b, flip->self, flip->dim, iota(flip->self.size(flip->dim).fixed()).reversed());
+  }
+};
+
+/// Each run of neighbouring indices becomes a slice.
+struct GatherBySlices {
+  using matches = Set<GatherOfKnownSlices>;
+  using emits = Set<Slice, Cat, Reshape>;
+  using only_for = matches;
+  using establishes = Set<KnownGathersSliced>;
+  static constexpr Int most_parts = 1024;
+
+  Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
+    const Tensor index = unquantized_data(picks->index)->load();
+    const Int length = picks->self.size(picks->dim).fixed();
+    Ints firsts, counts;
+    for (Int i = 0; i < index.count(); ++i) {
+      const Int place = detail::checked_index(index, i, length);
+      if (firsts.empty() || firsts.back() + counts.back() != place) {
+        firsts.push_back(place);
+        counts.push_back(0);
+      }
+      ++counts.back();
+    }
+    if (firsts.empty() || firsts.length() > most_parts) return decline();
+    Values parts;
+    for (Int i = 0; i < firsts.length(); ++i) parts.push_back(slice(b, picks->self, picks->dim, firsts[i], counts[i]));
+    return reshape(b, cat(b, parts, picks->dim), picks.result().shape());
+  }
+};
+
+/// A pad is a concatenation with constants.
+struct PadByCat {
+  using matches = Set<IntegerPad>;
+  using emits = Set<Cat>;
+  using only_for = matches;
+  using establishes = Set<IntegerPadsJoined>;
+  static constexpr bool handles_quantized_types = true;
+
+  Value operator()(Match<Pad> padded, Builder<emits> b) const { return detail::joined_with_borders(b, padded); }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/legalize/round_half_casts.hpp
 // A cast to float16 or bfloat16 rounds. Where a target computes those in float32, arithmetic does the rounding.
 //
@@ -19325,6 +19608,32 @@ struct SplitLargeWeights {
     const Value back = gather(b, rows_of(b, picks->self, half, rows - half), 0, sub(b, maximum(b, index, half), half));
     const Shape by_row = index.shape() + Shape::filled(picks->self.rank() - 1, 1);
     return where(b, reshape(b, less(b, index, half), by_row), front, back);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/split_long_linear.hpp
+// For an NPU whose accumulators cannot take all the terms of a linear layer.
+
+
+namespace lowering {
+
+/// The sum of two layers, each on half of the inputs.
+struct SplitLongLinear {
+  using matches = Set<LongLinear>;
+  using emits = Set<Linear, Slice, Add, Clamp>;
+  using only_for = matches;
+  using establishes = Set<LongLinearsSplit>;
+
+  Value operator()(Match<Linear> layer, Builder<emits> b) const {
+    const Int length = layer->weight.size(1).fixed(), half = length / 2;
+    const auto part = [&](Int first, Int count, const OptionalValue& bias) {
+      const Value input = slice(b, layer->input, layer->input.rank() - 1, first, count);
+      return b.make<Linear>({input, slice(b, layer->weight, 1, first, count), bias});
+    };
+    const Value front = part(0, half, layer->bias);
+    return clamp(b, add(b, front, part(half, length - half, {})), layer->bounds);
   }
 };
 
@@ -25931,12 +26240,16 @@ struct DTypePolicy {
 /// The stages of the stock pipeline. They are templates so that a program that does not use them does not compile them.
 namespace detail::stock {
 
+inline List<DTypeReplacement> floats_as_float32() {
+  return {{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}};
+}
+
 // What a target says, or what holds for one that does not.
 
 template <class Target>
 DTypePolicy dtypes() {
   if constexpr (requires { Target::dtypes(); }) return Target::dtypes();
-  return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}}};
+  return {floats_as_float32()};
 }
 
 template <class Target>
@@ -26305,8 +26618,10 @@ class Blobs {
 // ---- include/lowering/support/files.hpp
 // A file that appears whole or not at all.
 
+#include <atomic>
 #include <chrono>
 #include <functional>
+#include <thread>
 
 
 // ---- include/lowering/support/os.hpp
@@ -26324,6 +26639,7 @@ class Blobs {
 
 #if __has_include(<unistd.h>) && !defined(_WIN32) && !defined(LOWERING_PORTABLE)
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #define LOWERING_DETAIL_POSIX
@@ -26353,6 +26669,9 @@ class File {
   virtual bool name(const Path& path) const = 0;
   virtual bool set_permissions(const Path& path, std::filesystem::perms permissions) const = 0;
   virtual bool allocate(Int size) const = 0;
+  virtual bool truncate(Int size) const = 0;
+  /// Whether writing that much on a guess is harmless. Past a limit on the size of files, it would end the process.
+  virtual bool can_spare(Int size) const = 0;
   virtual bool read(Int offset, Int count, std::byte* into) const = 0;
   virtual bool write(Int offset, Int count, const std::byte* from) const = 0;
   virtual bool close() = 0;
@@ -26406,6 +26725,13 @@ class PosixFile final : public File {
 #endif
   }
 
+  bool truncate(Int size) const override { return ::ftruncate(descriptor_, size) == 0; }
+
+  bool can_spare(Int size) const override {
+    rlimit limit{};
+    return ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && static_cast<rlim_t>(size) < limit.rlim_cur;
+  }
+
   bool read(Int offset, Int count, std::byte* into) const override {
     return transfer(count,
                     [&](Int done, std::size_t rest) { return ::pread(descriptor_, into + done, rest, offset + done); });
@@ -26449,6 +26775,8 @@ class StreamFile final : public File {
   bool create(const Path& path) override { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
   bool name(const Path&) const override { return true; }
   bool allocate(Int) const override { return true; }
+  bool truncate(Int) const override { return false; }
+  bool can_spare(Int) const override { return false; }
 
   bool set_permissions(const Path& path, std::filesystem::perms permissions) const override {
     std::error_code error;
@@ -26532,12 +26860,27 @@ class PendingFile {
   PendingFile& operator=(const PendingFile&) = delete;
 
   ~PendingFile() {
+    stop_warming();
     file_->close();
     std::error_code ignored;
     std::filesystem::remove(temporary_, ignored);
   }
 
+  /// Has another thread write zeros until allocate() is called. Writing over them takes less than half as long as
+  /// writing new pages, which the system does for one thread at a time.
+  void warm_up(Int guess) {
+    constexpr Int least = 4 << 20, most = 64 << 20;
+    if (guessed_ > 0 || guess < least || !file_->can_spare(guess)) return;
+    guessed_ = std::min(guess, most);
+    try {
+      warmer_ = std::thread(&PendingFile::write_zeros, this);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it only saves time
+    }
+  }
+
   void allocate(Int size) {
+    stop_warming();
+    if (guessed_ > size && !file_->truncate(size)) fail_on_file("write", shown_);
     if (!file_->allocate(size)) fail_on_file("write", shown_);
   }
 
@@ -26553,8 +26896,24 @@ class PendingFile {
   }
 
  private:
+  /// A failure shows again when it matters.
+  void write_zeros() const {
+    constexpr Int block = 1 << 18;
+    static std::array<std::byte, block> zeros;  // not const, which would put them into the program's file
+    if (!file_->allocate(guessed_)) return;
+    for (Int at = 0; at + block <= guessed_ && !is_warm_enough_ && file_->write(at, block, zeros.data());) at += block;
+  }
+
+  void stop_warming() {
+    is_warm_enough_ = true;
+    if (warmer_.joinable()) warmer_.join();
+  }
+
   Path shown_, path_, temporary_;
   std::unique_ptr<File> file_ = new_file();
+  Int guessed_ = 0;
+  std::atomic<bool> is_warm_enough_ = false;
+  std::thread warmer_;
 };
 
 }  // namespace lowering::detail
@@ -26568,7 +26927,10 @@ class Sink {
   Sink& operator=(const Sink&) = delete;
   virtual ~Sink() = default;
 
-  /// Called once, first, with the size of the whole. What is never written must read as zeros.
+  /// May be called before open(), with a guess at the size, for a sink that can get ready while the graph is lowered.
+  virtual void expect(Int /*size*/) {}
+
+  /// Called once, before any write, with the size of the whole. What is never written must read as zeros.
   virtual void open(Int size) = 0;
 
   /// Called for stretches that do not overlap, in any order, and from several threads at once.
@@ -26595,6 +26957,7 @@ class FileSink final : public Sink {
  public:
   explicit FileSink(const std::filesystem::path& path) : file_(path) {}
 
+  void expect(Int size) override { file_.warm_up(size); }
   void open(Int size) override { file_.allocate(size); }
   void write(Int offset, ByteSpan bytes) override { file_.write(offset, bytes); }
   void close() override { file_.commit(); }
@@ -26612,6 +26975,34 @@ using Progress = std::function<void(Int done, Int total)>;
 
 namespace detail {
 
+/// Joins short stretches into one write, with zeros between them. They must come in order, and nothing else may lie
+/// between them.
+class JoinedWrites {
+ public:
+  static constexpr Int short_stretch = 1 << 14;
+
+  explicit JoinedWrites(Sink& sink) : sink_(&sink) {}
+
+  void write(Int offset, ByteSpan bytes) {
+    if (std::ssize(bytes) > short_stretch || offset - (start_ + pending_.length()) > short_stretch) flush();
+    if (std::ssize(bytes) > short_stretch) return sink_->write(offset, bytes);
+    if (pending_.empty()) start_ = offset;
+    pending_.extend_to(offset - start_ + std::ssize(bytes));
+    std::copy(bytes.begin(), bytes.end(), pending_.data() + (offset - start_));
+    if (pending_.length() > 8 * short_stretch) flush();
+  }
+
+  void flush() {
+    if (!pending_.empty()) sink_->write(start_, pending_);
+    pending_.clear();
+  }
+
+ private:
+  Sink* sink_;
+  Int start_ = 0;
+  Bytes pending_;
+};
+
 class WeightStreamer {
  public:
   /// With `length_prefix`, a blob's length goes into the four bytes before it, which makes it a FlatBuffer vector.
@@ -26626,21 +27017,39 @@ class WeightStreamer {
 
   /// A second thread reads and transforms while the first waits for its write.
   void run(Int threads) {
-    constexpr Int worth_a_thread = 4 << 20;
+    constexpr Int worth_a_thread = 2 << 20;
     if (threads < 1 || total_ < worth_a_thread) threads = 1;
     auto workspaces = List<Workspace>::of_length(threads);
-    in_parallel(blobs_->length(), threads, [&](Int index, Int worker) { stream(index, workspaces[worker]); });
+    const List<Ints> tasks = neighbours();
+    in_parallel(tasks.length(), threads, [&](Int task, Int worker) {
+      JoinedWrites writes(*sink_);
+      for (const Int index : tasks[task]) stream(index, workspaces[worker], writes);
+      writes.flush();
+    });
   }
 
  private:
-  void stream(Int index, Workspace& workspace) {
+  /// Runs of blobs that follow each other in the file.
+  List<Ints> neighbours() const {
+    constexpr Int worth_a_task = 1 << 17;  // bytes
+    Ints by_offset = iota(blobs_->length());
+    std::sort(by_offset.begin(), by_offset.end(), [&](Int a, Int b) { return offsets_[a] < offsets_[b]; });
+    List<Ints> runs;
+    for (const Int index : by_offset) {
+      if (runs.empty() || offsets_[index] - offsets_[runs.back()[0]] >= worth_a_task) runs.emplace_back();
+      runs.back().push_back(index);
+    }
+    return runs;
+  }
+
+  void stream(Int index, Workspace& workspace, JoinedWrites& writes) {
     const LazyTensor& blob = (*blobs_)[index];
     Int offset = offsets_[index];
     const auto length = static_cast<std::uint32_t>(blob.byte_size());
-    if (length_prefix_) sink_->write(offset - 4, std::as_bytes(std::span(&length, 1)));
+    if (length_prefix_) writes.write(offset - 4, std::as_bytes(std::span(&length, 1)));
     BlockReader reader = blob.blocks(workspace);
     for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
-      sink_->write(offset, block);
+      writes.write(offset, block);
       offset += std::ssize(block);
       if (!progress_) continue;
       const std::lock_guard lock(mutex_);
@@ -27601,7 +28010,9 @@ namespace lowering::tflite::detail {
 /// The ends of the signatures have the first choice. A later tensor of the same name gets its subgraph's in front.
 inline void make_names_unique(Model& model) {
   lowering::detail::Dictionary<std::string_view, const Tensor*> owners;
+  for (const SubGraph& subgraph : model.subgraphs) owners.reserve(subgraph.tensors.length());
   const auto claim = [&](const SubGraph& subgraph, Tensor& tensor) {
+    if (owners.insert(tensor.name, &tensor)) return;
     const std::string wanted = tensor.name;
     for (Int attempt = 0; !owners.insert(tensor.name, &tensor) && owners[tensor.name] != &tensor; ++attempt)
       tensor.name =
@@ -27901,9 +28312,10 @@ class Writer {
   static std::string name_of(Value value) {
     if (const auto input = made_by<Input>(value)) return (*input)->name;
     const SharedSource& source = value.node().source();
-    const std::string place = source && !source->module.empty() ? source->module + "/" : "";
-    return lowering::detail::text({place, value.node().op().name, "_", value.node().id(),
-                                   value.index() > 0 ? ":" + std::to_string(value.index()) : ""});
+    std::string name = source && !source->module.empty() ? source->module + "/" : "";
+    name.append(value.node().op().name).append("_").append(std::to_string(value.node().id()));
+    if (value.index() > 0) name.append(":").append(std::to_string(value.index()));
+    return name;
   }
 
   int32_t add_tensor(const Type& type, const LazyTensor* data, std::string name) {
@@ -27950,6 +28362,8 @@ class Writer {
   /// A cache is read just before its update, and assigned just after. All caches then take turns in one stretch of the
   /// arena, which stays in the processor's cache.
   void write_nodes(const Graph& graph, const Nodes& order, const List<State>& states, const Indices& handles) {
+    subgraph_.tensors.reserve(2 * order.length());  // seldom too few, and moving them is slow
+    subgraph_.operators.reserve(order.length());
     const Values outputs = graph.output_values();
     const auto read = [&](int32_t variable, Value x) {
       add_operator({.builtin_code = Code::ReadVariable}, {variable}, {tensor(x)});
@@ -27965,7 +28379,9 @@ class Writer {
         whole.push_back(i);
       }
     }
-    for (const Node* node : order) {
+    for (Int i = 0; i < order.length(); ++i) {
+      lowering::detail::prefetch_ahead(order, i);
+      const Node* node = order[i];
       if (node->is_leaf()) continue;
       const bool updates = node->is<UpdateSlice>();
       if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));
@@ -28547,7 +28963,7 @@ struct TfLite : tflite::Encoders<> {
   static constexpr const char* identifier = "TFL3";
 
   static DTypePolicy dtypes() {
-    return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
+    return {detail::stock::floats_as_float32(),
             {},
             integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales)};
   }
@@ -29697,13 +30113,15 @@ class Partitioner {
 
 }  // namespace detail
 
-/// Puts what `Target` takes into Region nodes, also inside the branches and loops that stay outside.
+/// Puts what `Target` takes into Region nodes, also inside the branches and loops that stay outside. The reasons for
+/// those call it `subject`.
 template <class Target>
-Partitioning partition(Graph& graph) {
+Partitioning partition(Graph& graph, std::string_view subject = "this target") {
+  detail::Acceptance device = detail::acceptance_of<Target>;
+  device.subject = subject;
   Partitioning report;
   graph.erase_unused();
-  graph =
-      detail::Partitioner<detail::Dependent<void, Target>>(graph, detail::acceptance_of<Target>, report).partitioned();
+  graph = detail::Partitioner<detail::Dependent<void, Target>>(graph, device, report).partitioned();
   return report;
 }
 
@@ -29751,12 +30169,10 @@ struct Delegate {
 
   PassResult run_on_program(Graph& graph) const {
     using Taker = detail::WithoutOuterViews<Device>;
-    constexpr std::string_view subject = "this target";
     std::map<std::string, Int, std::less<>> counts;
-    Partitioning parts = partition<Taker>(graph);
-    for (Problem& problem : parts.outside) {
+    const Partitioning parts = partition<Taker>(graph, "it");
+    for (const Problem& problem : parts.outside) {
       if (problem.reason == Taker::free_outside) continue;
-      if (problem.reason.starts_with(subject)) problem.reason.replace(0, subject.size(), "it");
       ++counts[detail::text({problem.source.op, ", since ", problem.reason})];
     }
     PassResult result{!parts.regions.empty()};
@@ -29773,7 +30189,7 @@ struct Delegate {
 
 
 // ---- include/lowering/backends/executorch/spelled_layers.hpp
-// Products, convolutions, pools and quantized tensors in the portable kernels, which want PyTorch's own layouts.
+// Products, convolutions, pools, top-k and quantized tensors in the portable kernels, which want PyTorch's own layouts.
 
 
 // ---- include/lowering/backends/executorch/kernels.hpp
@@ -30593,6 +31009,24 @@ class SpelledLayers {
     const Slot by_run = k_.view(steps, {count, {runs}, {length}});
     const Slot reals = k_.map("mul.out", by_run, k_.view(factors, {count, {runs}, {1}}));
     return k_.view(reals, k_.sizes(integers).with(0, count));
+  }
+
+  /// The kernel orders equal elements as it likes. So all are sorted, each run of equals gets a number, and the
+  /// positions are sorted again behind those numbers.
+  Slots stable_top(const Slot& x, const Count& count, const Shape& shape) {
+    constexpr Int run_step = Int{1} << 31;
+    const Int last = x.rank() - 1;
+    const Count length = k_.size(x, last);
+    const Type truths{DType::Bool, x.shape}, places{DType::Int64, x.shape}, kept{DType::Int64, shape};
+    const Slots sorted = k_.call_for_two("topk.values", x.type(), places, x, length, last, true, true);
+    const Slot shifted = k_.map("roll.out", sorted[0], Ints{1}, Ints{last});
+    const Slot differs = k_.call("ne.Tensor_out", truths, sorted[0], shifted);
+    const Slot starts =
+        k_.map("logical_and.out", differs, k_.call("eq.Tensor_out", truths, sorted[0], sorted[0]));  // NaNs come first
+    const Slot keys = k_.map("add.out", sorted[1], k_.call("cumsum.out", places, starts, last, DType::Int64), run_step);
+    const Slot first = k_.call_for_two("topk.values", kept, kept, keys, count, last, false, true)[0];
+    const Slot positions = k_.cast(k_.map("remainder.Scalar_out", first, run_step), DType::Int32);
+    return {k_.sliced(sorted[0], last, {0}, count, 1, count.size), positions};
   }
 
  private:
@@ -31704,24 +32138,8 @@ struct Encoders {
     w.set(node.result(), whole);
   }
 
-  /// The kernel orders equal elements as it likes. So all are sorted, each run of equals gets a number, and the
-  /// positions are sorted again behind those numbers.
   static void add_top(const Node& node, const Count& count, Writer& w) {
-    constexpr Int run_step = Int{1} << 31;
-    auto& k = w.code();
-    const Slot x = w[node.operand(0)];
-    const Int last = x.rank() - 1;
-    const Count length = k.size(x, last);
-    const Type truths{DType::Bool, x.shape}, places{DType::Int64, x.shape}, kept{DType::Int64, node.result().shape()};
-    const Slots sorted = k.call_for_two("topk.values", x.type(), places, x, length, last, true, true);
-    const Slot shifted = k.map("roll.out", sorted[0], Ints{1}, Ints{last});
-    const Slot differs = k.call("ne.Tensor_out", truths, sorted[0], shifted);
-    const Slot starts =
-        k.map("logical_and.out", differs, k.call("eq.Tensor_out", truths, sorted[0], sorted[0]));  // NaNs come first
-    const Slot keys = k.map("add.out", sorted[1], k.call("cumsum.out", places, starts, last, DType::Int64), run_step);
-    const Slot first = k.call_for_two("topk.values", kept, kept, keys, count, last, false, true)[0];
-    const Slot positions = k.cast(k.map("remainder.Scalar_out", first, run_step), DType::Int32);
-    w.set(node, {k.sliced(sorted[0], last, {0}, count, 1, count.size), positions});
+    w.set(node, layers(w).stable_top(w[node.operand(0)], count, node.result().shape()));
   }
 
   template <class Op>
@@ -32525,7 +32943,7 @@ struct ExecuTorch : executorch::Encoders<> {
   /// Portable kernels move quantized tensors, but compute on none.
   static DTypePolicy dtypes() {
     using Moves = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather>;
-    return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
+    return {detail::stock::floats_as_float32(),
             {},
             integer_kernels<Set<Xnnpack::int8_kernels, Moves>, Set<>>(true, &objection_to_scales)};
   }
@@ -32566,6 +32984,8 @@ Lowering delegating_lowering(const LoweringOptions& options = {}) {
 
 // ---- include/lowering/backends/executorch/vela.hpp
 // The payload of ExecuTorch's Ethos-U delegate: what Vela makes of a TOSA file, in named blocks.
+
+#include <fstream>
 
 
 // ---- include/lowering/pt2/archive/npz.hpp
@@ -33111,14 +33531,10 @@ inline List<NamedTensor> read_npz(const std::filesystem::path& path) {
 // ---- include/lowering/support/process.hpp
 // Runs another program, with no shell in between.
 
-#include <filesystem>
-#include <fstream>
-#include <random>
-
 
 #ifdef _WIN32
 #include <process.h>
-#else
+#elif __has_include(<spawn.h>)
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -33133,9 +33549,8 @@ namespace lowering::detail {
 class TemporaryFolder {
  public:
   TemporaryFolder() {
-    std::random_device random;
     do {
-      path_ = std::filesystem::temp_directory_path() / ("lowering-" + std::to_string(random()));
+      path_ = temporary_path(std::filesystem::temp_directory_path(), this);
     } while (!std::filesystem::create_directory(path_));
     std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
   }
@@ -33186,7 +33601,7 @@ inline ProcessOutcome run_process(List<std::string> command, const std::filesyst
   return {status == -1 ? std::error_code(errno, std::generic_category()) : std::error_code(), status == 0};
 }
 
-#else
+#elif __has_include(<spawn.h>)
 
 /// What it prints goes to `log`.
 inline ProcessOutcome run_process(List<std::string> command, const std::filesystem::path& log) {
@@ -33202,6 +33617,12 @@ inline ProcessOutcome run_process(List<std::string> command, const std::filesyst
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   return {{}, status == 0};
+}
+
+#else
+
+inline ProcessOutcome run_process(const List<std::string>& /*command*/, const std::filesystem::path& /*log*/) {
+  return {std::make_error_code(std::errc::function_not_supported)};
 }
 
 #endif
@@ -36914,13 +37335,163 @@ void add_detection(Registry& r) {
 // ---- include/lowering/pt2/archive/json.hpp
 // JSON whose every access is checked, since nothing in a file is trusted.
 
-#include <rapidjson/document.h>
-#include <rapidjson/error/en.h>
-
 #include <optional>
+
+
+// ---- include/lowering/pt2/archive/json_tape.hpp
+// Parsed JSON in a fifth of the memory that a document tree takes: 8 bytes for each value, in the order of the text.
+
+#include <rapidjson/error/en.h>
+#include <rapidjson/reader.h>
+
 #include <string>
 #include <string_view>
 
+
+namespace lowering::detail {
+
+enum class JsonKind : std::uint8_t { Null, Bool, SmallInteger, Integer, Real, String, List, Object };
+
+/// What a list or an object holds follows its token.
+class JsonToken {
+ public:
+  static constexpr std::uint32_t kinds = 8;
+
+  JsonToken(JsonKind kind, std::uint32_t name, std::uint32_t payload)
+      : name_and_kind_(name * kinds + static_cast<std::uint32_t>(kind)), payload_(payload) {}
+
+  JsonKind kind() const { return static_cast<JsonKind>(name_and_kind_ % kinds); }
+
+  /// The place of its key among the texts. An item of a list has the list's.
+  std::uint32_t name() const { return name_and_kind_ / kinds; }
+
+  /// A bool, a small integer, the place of a text or a long number, or how many tokens it holds.
+  std::uint32_t payload() const { return payload_; }
+
+  /// Behind all that it holds.
+  const JsonToken* next() const { return this + 1 + (kind() >= JsonKind::List ? payload_ : 0); }
+
+ private:
+  std::uint32_t name_and_kind_, payload_;
+};
+
+/// Each is a word with its length, and then its bytes.
+inline std::string_view text_at(const std::uint32_t* texts, std::uint32_t place) {
+  return {reinterpret_cast<const char*>(texts + place + 1), texts[place]};
+}
+
+struct JsonTape {
+  List<JsonToken> tokens;
+  List<std::uint32_t> texts;
+};
+
+/// Takes the parser's events. It stops the parser before that can overflow the stack, since the one without recursion
+/// is a fifth slower.
+class TapeRecorder {
+ public:
+  TapeRecorder(JsonTape& tape, std::string_view name) : tape_(&tape), name_(add_text(name)) {}
+
+  bool is_too_deep() const { return open_.length() > limits::json_nesting; }
+
+  // NOLINTBEGIN(readability-identifier-naming): the parser calls these
+  bool Null() { return add(JsonKind::Null, 0); }
+  bool Bool(bool truth) { return add(JsonKind::Bool, truth ? 1 : 0); }
+  bool Uint(unsigned number) { return add(JsonKind::SmallInteger, number); }
+  bool Int(int number) { return Int64(number); }
+  bool Int64(std::int64_t number) { return add_bytes(JsonKind::Integer, number); }
+  bool Uint64(std::uint64_t number) {
+    return number <= INT64_MAX ? Int64(static_cast<std::int64_t>(number)) : Double(static_cast<double>(number));
+  }
+  bool Double(double number) { return add_bytes(JsonKind::Real, number); }
+  static bool RawNumber(const char* /*digits*/, unsigned /*length*/, bool /*copy*/) { return false; }
+  bool String(const char* words, unsigned length, bool /*copy*/) {
+    return add(JsonKind::String, shared_text({words, length}, recent_strings_));
+  }
+  bool Key(const char* words, unsigned length, bool /*copy*/) {
+    name_ = shared_text({words, length}, recent_keys_);
+    return true;
+  }
+  bool StartObject() { return open(JsonKind::Object); }
+  bool StartArray() { return open(JsonKind::List); }
+  bool EndObject(unsigned /*count*/) { return close(); }
+  bool EndArray(unsigned /*count*/) { return close(); }
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  using Recent = std::array<std::uint32_t, 509>;  // places of texts
+
+  bool add(JsonKind kind, std::uint32_t payload) {
+    tape_->tokens.push_back({kind, name_, payload});
+    return true;
+  }
+
+  template <class Number>
+  bool add_bytes(JsonKind kind, Number number) {
+    return add(kind, add_text({reinterpret_cast<const char*>(&number), sizeof number}));
+  }
+
+  bool open(JsonKind kind) {
+    open_.push_back(tape_->tokens.length());
+    return add(kind, 0) && !is_too_deep();
+  }
+
+  bool close() {
+    JsonToken& opening = tape_->tokens[open_.back()];
+    name_ = opening.name();
+    opening = {opening.kind(), name_, static_cast<std::uint32_t>(tape_->tokens.length() - open_.back() - 1)};
+    open_.pop_back();
+    return true;
+  }
+
+  std::uint32_t add_text(std::string_view words) {
+    List<std::uint32_t>& texts = tape_->texts;
+    const auto place = static_cast<std::uint32_t>(texts.length());
+    if (place > UINT32_MAX / JsonToken::kinds) throw std::bad_alloc();
+    texts.extend_to(place + 1 + (std::ssize(words) + 3) / 4);
+    texts[place] = static_cast<std::uint32_t>(words.size());
+    std::copy(words.begin(), words.end(), reinterpret_cast<char*>(texts.data() + place + 1));
+    return place;
+  }
+
+  /// A few keys and names make up most of a program. One that is not recognised is merely stored again.
+  std::uint32_t shared_text(std::string_view words, Recent& recent) {
+    if (words.empty()) return add_text(words);
+    const auto letter = [&](std::size_t i) -> std::size_t { return static_cast<unsigned char>(words[i]); };
+    const std::size_t hash = (words.size() * 61 + letter(words.size() / 2)) * 61 + letter(words.size() - 1);
+    std::uint32_t& place = recent[hash % recent.size()];
+    if (text_at(tape_->texts.data(), place) != words) place = add_text(words);
+    return place;
+  }
+
+  JsonTape* tape_;
+  std::uint32_t name_;  // of the next value
+  Ints open_;
+  Recent recent_keys_{}, recent_strings_{};
+};
+
+/// The outermost value gets the `name`.
+inline JsonTape read_tape(const Storage& source, std::string_view name) {
+  constexpr Int padding = 32;  // with RAPIDJSON_SSE2, the parser reads whole vectors
+  constexpr unsigned flags =
+      rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
+  JsonTape tape;
+  tape.tokens.reserve(source.size() / 10);  // enough for PyTorch's, which spares copying them
+  tape.texts.reserve(source.size() / 5);
+
+  Scratch scratch;
+  std::byte* const bytes = scratch.reserve(source.size() + padding);
+  source.read(0, source.size(), bytes);
+  std::fill_n(bytes + source.size(), padding, std::byte{0});
+  rapidjson::InsituStringStream stream(reinterpret_cast<char*>(bytes));
+  TapeRecorder recorder(tape, name);
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, recorder);
+  require(!recorder.is_too_deep(), {name, " is nested past the limit of ", limits::json_nesting});
+  require(!result.IsError(),
+          {name, " is not valid JSON at byte ", result.Offset(), ": ", rapidjson::GetParseError_En(result.Code())});
+  return tape;
+}
+
+}  // namespace lowering::detail
 
 namespace lowering::detail {
 
@@ -36931,23 +37502,23 @@ inline constexpr Int kept_inline<Json> = 6;
 
 class Json {
  public:
-  Json(const rapidjson::Value& value, std::string_view name) : value_(&value), name_(name) {}
+  Json(const JsonToken* token, const std::uint32_t* texts) : token_(token), texts_(texts) {}
 
   /// The key that it was found under.
-  std::string_view name() const { return name_; }
+  std::string_view name() const { return text_at(texts_, token_->name()); }
 
   /// Empty if the member is absent or null.
   std::optional<Json> find(std::string_view key) const {
-    expect(value_->IsObject(), "an object");
-    for (const auto& member : value_->GetObject()) {
-      if (view(member.name) == key && !member.value.IsNull()) return Json(member.value, view(member.name));
+    expect(is_object(), "an object");
+    for (const JsonToken *member = token_ + 1, *end = token_->next(); member != end; member = member->next()) {
+      if (text_at(texts_, member->name()) == key && member->kind() != JsonKind::Null) return Json(member, texts_);
     }
     return std::nullopt;
   }
 
   Json operator[](std::string_view key) const {
     const std::optional<Json> found = find(key);
-    require(found.has_value(), {"the archive is malformed: '", name_, "' has no '", key, "'"});
+    if (!found) fail({"the archive is malformed: '", name(), "' has no '", key, "'"});
     return *found;
   }
 
@@ -36955,119 +37526,88 @@ class Json {
 
   /// The schema writes a union as an object with one member, whose name is the kind.
   Json choice() const {
-    expect(value_->IsObject() && value_->MemberCount() == 1, "an object with one member");
-    return {value_->MemberBegin()->value, view(value_->MemberBegin()->name)};
+    expect(is_object() && token_->payload() > 0 && token_[1].next() == token_->next(), "an object with one member");
+    return {token_ + 1, texts_};
   }
 
-  bool is_object() const { return value_->IsObject(); }
-  bool is_string() const { return value_->IsString(); }
-  bool is_number() const { return value_->IsNumber(); }
-  bool is_true() const { return value_->IsTrue(); }
+  bool is_object() const { return is(JsonKind::Object); }
+  bool is_string() const { return is(JsonKind::String); }
+  bool is_number() const { return is_integer() || is(JsonKind::Real); }
+  bool is_true() const { return is(JsonKind::Bool) && boolean(); }
 
-  bool is_list() const { return value_->IsArray(); }
+  bool is_list() const { return is(JsonKind::List); }
   List<Json> items() const;
 
   std::string_view string() const {
-    expect(value_->IsString(), "a string");
-    return view(*value_);
+    expect(is_string(), "a string");
+    return text_at(texts_, token_->payload());
   }
 
   bool boolean() const {
-    expect(value_->IsBool(), "true or false");
-    return value_->GetBool();
+    expect(is(JsonKind::Bool), "true or false");
+    return token_->payload() != 0;
   }
 
-  bool is_integer() const { return value_->IsInt64(); }
+  bool is_integer() const { return is(JsonKind::SmallInteger) || is(JsonKind::Integer); }
   Int integer() const {
-    if (value_->IsBool()) return value_->GetBool() ? 1 : 0;
+    if (is(JsonKind::SmallInteger) || is(JsonKind::Bool)) return token_->payload();
     expect(is_integer(), "an integer");
-    return value_->GetInt64();
+    return load<Int>(long_number());
   }
 
   double real() const {
-    if (value_->IsNumber()) return value_->GetDouble();
+    if (is_number()) return is_integer() ? static_cast<double>(integer()) : load<double>(long_number());
     if (string() == "NaN") return std::numeric_limits<double>::quiet_NaN();
     expect(string() == "Infinity" || string() == "-Infinity", "a number");
     return string() == "Infinity" ? infinity : -infinity;
   }
 
  private:
-  static std::string_view view(const rapidjson::Value& text) { return {text.GetString(), text.GetStringLength()}; }
+  bool is(JsonKind kind) const { return token_->kind() == kind; }
 
-  void expect(bool holds, const char* kind) const {
-    if (!holds) fail({"the archive is malformed: '", name_, "' should be ", kind});
+  const std::byte* long_number() const {
+    return reinterpret_cast<const std::byte*>(text_at(texts_, token_->payload()).data());
   }
 
-  const rapidjson::Value* value_;
-  std::string_view name_;
+  List<Json> children() const;
+
+  void expect(bool holds, const char* kind) const {
+    if (!holds) fail_as_not(kind);
+  }
+
+  [[noreturn, gnu::cold]] void fail_as_not(const char* kind) const {
+    fail({"the archive is malformed: '", name(), "' should be ", kind});
+  }
+
+  const JsonToken* token_;
+  const std::uint32_t* texts_;
 };
 
-inline List<Json> Json::members() const {
-  expect(value_->IsObject(), "an object");
+inline List<Json> Json::children() const {
   List<Json> all;
-  for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
+  for (const JsonToken *child = token_ + 1, *end = token_->next(); child != end; child = child->next())
+    all.push_back({child, texts_});
   return all;
+}
+
+inline List<Json> Json::members() const {
+  expect(is_object(), "an object");
+  return children();
 }
 
 inline List<Json> Json::items() const {
   expect(is_list(), "a list");
-  List<Json> all;
-  for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
-  return all;
+  return children();
 }
-
-/// Stops the parser before it can overflow the stack. The parser without recursion is a fifth slower.
-class ShallowDocument : public rapidjson::Document {
- public:
-  /// `text` is changed, and must outlive this.
-  rapidjson::ParseResult parse(char* text) {
-    constexpr unsigned flags =
-        rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
-    rapidjson::InsituStringStream stream(text);
-    rapidjson::ParseResult result;
-    auto read = [&](rapidjson::Document& /*this*/) {
-      result = rapidjson::Reader().Parse<flags>(stream, *this);
-      return !result.IsError();
-    };
-    Populate(read);
-    return result;
-  }
-
-  bool is_too_deep() const { return depth_ > limits::json_nesting; }
-
-  // NOLINTBEGIN(readability-identifier-naming): the parser calls these
-  bool StartObject() { return descend() && GenericDocument::StartObject(); }
-  bool StartArray() { return descend() && GenericDocument::StartArray(); }
-  bool EndObject(rapidjson::SizeType count) { return ascend() && GenericDocument::EndObject(count); }
-  bool EndArray(rapidjson::SizeType count) { return ascend() && GenericDocument::EndArray(count); }
-  // NOLINTEND(readability-identifier-naming)
-
- private:
-  bool descend() { return ++depth_ <= limits::json_nesting; }
-  bool ascend() { return --depth_ >= 0; }
-
-  lowering::Int depth_ = 0;  // the base has a function called Int
-};
 
 class JsonDocument {
  public:
-  JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
-    constexpr Int padding = 32;  // with RAPIDJSON_SSE2, the parser reads whole vectors
-    std::byte* text = text_.reserve(source.size() + padding);
-    source.read(0, source.size(), text);
-    std::fill_n(text + source.size(), padding, std::byte{0});
-    const rapidjson::ParseResult result = document_.parse(reinterpret_cast<char*>(text));
-    require(!document_.is_too_deep(), {name_, " is nested past the limit of ", limits::json_nesting});
-    require(!result.IsError(),
-            {name_, " is not valid JSON at byte ", result.Offset(), ": ", rapidjson::GetParseError_En(result.Code())});
-  }
+  JsonDocument(const Storage& source, std::string_view name) : tape_(read_tape(source, name)) {}
 
-  Json root() const { return {document_, name_}; }
+  Json root() const { return {tape_.tokens.data(), tape_.texts.data()}; }
 
  private:
-  std::string name_;
-  Scratch text_;
-  ShallowDocument document_;
+  JsonTape tape_;
 };
 
 }  // namespace lowering::detail
@@ -40955,6 +41495,11 @@ class Batching {
 
 namespace lowering::detail {
 
+struct Slot;
+
+template <>
+inline constexpr Int kept_inline<Slot*> = 0;
+
 /// One tensor of the program.
 struct Slot {
   Value value;  ///< null if the op that made it could not be imported
@@ -41536,6 +42081,7 @@ class Scope {
   }
   Type recorded_type(std::string_view name) const { return symbols_->type(record(name)); }
 
+  bool has_complex() const { return has_complex_; }
   bool is_complex(std::string_view name) const { return has_complex_ && detail::is_complex(record(name)); }
 
   /// With a last axis of 2, if it is complex.
@@ -41996,6 +42542,7 @@ class OperatorImporter {
   void forbid_writes(Slot* inside_a_subclass) { inner_tensors_.push_back(inside_a_subclass); }
 
   void operator()(const Invocation& call) {
+    if (!scope_->has_complex()) return import_real(call);
     const List<std::string_view> tensors = tensor_names(call.arguments()) + call.results;
     const auto is_complex = [&](std::string_view name) { return scope_->is_complex(name); };
     if (std::none_of(tensors.begin(), tensors.end(), is_complex)) return import_real(call);
@@ -42008,7 +42555,8 @@ class OperatorImporter {
 
  private:
   void import_real(const Invocation& call) {
-    const Resolved target(call.name, *registry_);
+    if (!resolved_.contains(call.name)) resolved_.insert(call.name, Resolved(call.name, *registry_));
+    const Resolved target = *resolved_.find(call.name);
     require(target.spelling != nullptr,
             {call.name.starts_with("aten.") ? "this operator is not supported"
                                             : "this custom operator is not known; add it to the Registry, or if it is "
@@ -42193,6 +42741,7 @@ class OperatorImporter {
 
   Scope* scope_;
   const Registry* registry_;
+  Dictionary<std::string_view, Resolved> resolved_;
   Dictionary<std::string_view, Type> merged_copies_;
   List<Slot*> inner_tensors_;
 };
@@ -43861,6 +44410,14 @@ inline void reshape_ends(Graph& graph, const ConvertOptions& options) {
   run(UseChannelsLastEnds{options.channels_last}, graph);
 }
 
+/// A little less than an archive's weights tend to take, since it also holds the graph and sample inputs. Rounded
+/// weights take a quarter of that, or less.
+inline Int guessed_size(const Path& archive, const LoweringOptions& options) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(archive, error);
+  return error ? 0 : static_cast<Int>(size) / 5 * 4 / (asks_for_rounding(options) ? 4 : 1);
+}
+
 inline double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -43920,6 +44477,7 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
 inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, const Target& target,
                       const Registry& registry, const ConvertOptions& options = {}) {
   const auto start = std::chrono::steady_clock::now();
+  if (!archives.empty()) sink.expect(detail::guessed_size(archives[0], options.lowering));
   Report report = lower_and_write(import_programs(archives, target, registry, options), sink, target, options);
   report.seconds = detail::seconds_since(start);
   return report;

@@ -1,6 +1,8 @@
 // Changes a JSON document in ways that keep it JSON, and often keep it a program.
 #pragma once
 
+#include <rapidjson/document.h>
+
 #include <lowering/eval/compare.hpp>
 #include <lowering/pt2/archive/json.hpp>
 #include <string>

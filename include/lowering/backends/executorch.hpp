@@ -36,7 +36,7 @@ struct ExecuTorch : executorch::Encoders<> {
   /// Portable kernels move quantized tensors, but compute on none.
   static DTypePolicy dtypes() {
     using Moves = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather>;
-    return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
+    return {detail::stock::floats_as_float32(),
             {},
             integer_kernels<Set<Xnnpack::int8_kernels, Moves>, Set<>>(true, &objection_to_scales)};
   }

@@ -22,12 +22,16 @@ struct DTypePolicy {
 /// The stages of the stock pipeline. They are templates so that a program that does not use them does not compile them.
 namespace detail::stock {
 
+inline List<DTypeReplacement> floats_as_float32() {
+  return {{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}};
+}
+
 // What a target says, or what holds for one that does not.
 
 template <class Target>
 DTypePolicy dtypes() {
   if constexpr (requires { Target::dtypes(); }) return Target::dtypes();
-  return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}}};
+  return {floats_as_float32()};
 }
 
 template <class Target>

@@ -34,7 +34,7 @@ struct TfLite : tflite::Encoders<> {
   static constexpr const char* identifier = "TFL3";
 
   static DTypePolicy dtypes() {
-    return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
+    return {detail::stock::floats_as_float32(),
             {},
             integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales)};
   }

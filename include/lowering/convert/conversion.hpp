@@ -98,6 +98,14 @@ inline void reshape_ends(Graph& graph, const ConvertOptions& options) {
   run(UseChannelsLastEnds{options.channels_last}, graph);
 }
 
+/// A little less than an archive's weights tend to take, since it also holds the graph and sample inputs. Rounded
+/// weights take a quarter of that, or less.
+inline Int guessed_size(const Path& archive, const LoweringOptions& options) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(archive, error);
+  return error ? 0 : static_cast<Int>(size) / 5 * 4 / (asks_for_rounding(options) ? 4 : 1);
+}
+
 inline double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -157,6 +165,7 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
 inline Report convert(const List<std::filesystem::path>& archives, Sink& sink, const Target& target,
                       const Registry& registry, const ConvertOptions& options = {}) {
   const auto start = std::chrono::steady_clock::now();
+  if (!archives.empty()) sink.expect(detail::guessed_size(archives[0], options.lowering));
   Report report = lower_and_write(import_programs(archives, target, registry, options), sink, target, options);
   report.seconds = detail::seconds_since(start);
   return report;

@@ -49,17 +49,18 @@ std::string own_objection([[maybe_unused]] const Node& node) {
 struct Acceptance {
   Items accepts, rejects;
   std::string (*why_not)(const Node&) = nullptr;
+  std::string_view subject = "this target";  ///< what an objection calls it
 
   /// Why it cannot take the node; empty if it can.
   std::string objection(const Node& node) const {
     if (!node.refusal().empty() || node.is_leaf()) return node.refusal();
-    if (position_of_op(accepts, node) == accepts.size()) return text({"this target has no ", node.op().name});
+    if (position_of_op(accepts, node) == accepts.size()) return text({subject, " has no ", node.op().name});
     if (node.op().moves_data && node.operand_count() > 0 && node.operand(0).type().quantization &&
         !node.result().type().quantization)
       return text({"a pass has lost the scale of this ", node.op().name});
     if (std::string reason = why_not != nullptr ? why_not(node) : ""; !reason.empty()) return reason;
     const Item* form = first_match(rejects, node);
-    return form != nullptr ? text({"this target has no ", form->name}) : "";
+    return form != nullptr ? text({subject, " has no ", form->name}) : "";
   }
 };
 
@@ -67,16 +68,27 @@ template <class Backend>
 inline constexpr Acceptance acceptance_of{items_of<typename Backend::accepts>, items_of<Rejects<Backend>>,
                                           &own_objection<Backend>};
 
-/// One problem for each reason and source, since the pieces of a decomposed op tend to fail together.
-inline List<Problem> problems_of(const Graph& graph, const Acceptance& backend) {
-  List<Problem> problems;
-  Dictionary<std::string> seen;
-  for (const Node* node : all_nodes(graph)) {
-    const std::string reason = backend.objection(*node);
+inline void collect_problems(const Graph& graph, const Acceptance& backend, Dictionary<std::string>& seen,
+                             List<Problem>& problems) {
+  const List<Item> accepts = possible_in(graph, backend.accepts), rejects = possible_in(graph, backend.rejects);
+  const Acceptance narrowed{accepts, rejects, backend.why_not, backend.subject};
+  const Nodes nodes = graph.order();
+  for (Int i = 0; i < nodes.length(); ++i) {
+    prefetch_ahead(nodes, i);
+    const Node* node = nodes[i];
+    const std::string reason = narrowed.objection(*node);
     if (reason.empty()) continue;
     const void* origin = node->source() ? static_cast<const void*>(node->source().get()) : node;
     if (seen.insert(text({reinterpret_cast<Int>(origin), " ", reason}))) problems.push_back(node->problem(reason));
   }
+  for (const Subgraph& subgraph : graph.subgraphs()) collect_problems(*subgraph, backend, seen, problems);
+}
+
+/// One problem for each reason and source, since the pieces of a decomposed op tend to fail together.
+inline List<Problem> problems_of(const Graph& graph, const Acceptance& backend) {
+  List<Problem> problems;
+  Dictionary<std::string> seen;
+  collect_problems(graph, backend, seen, problems);
   return problems;
 }
 

@@ -59,7 +59,7 @@ class Graph {
     }
     for (Type& type : node.types_) {
       if (quantization && is_float(type.dtype)) type.quantization = quantization;
-      if (type.quantization) ever_had_quantized_types_ = true;
+      note_in_census(type);
     }
     sketches_.push_back({kind_of(op), producers_.length(), node.operand_count()});
     producers_.extend_to(producers_.length() + node.operand_count());
@@ -142,15 +142,36 @@ class Graph {
   const Provenance& provenance() const { return provenance_; }
   void set_provenance(Provenance provenance) { provenance_ = std::move(provenance); }
 
-  /// If not, what looks for them need not touch the nodes.
-  bool ever_had_quantized_types() const { return ever_had_quantized_types_; }
+  // Of all the values that it has had. What looks for something else need not touch the nodes.
+
+  bool ever_had_quantized_types() const { return census_.has_quantized_types; }
+  bool ever_had_empty_tensors() const { return census_.has_empty_tensors; }
+  bool ever_had(DType dtype) const { return (census_.dtypes & bit_of(dtype)) != 0; }
+  Int highest_rank_ever() const { return census_.highest_rank; }
+
+  /// As asking each operand would tell, but without touching the nodes.
+  bool reads_only_constants(const Node& node) const {
+    const Sketch& sketch = sketches_[node.id()];
+    for (Int i = 0; i < sketch.operand_count; ++i) {
+      if (sketches_[producers_[sketch.first_producer + i]].kind != kind_of_constants_) return false;
+    }
+    return true;
+  }
 
   /// Above the id of every node so far.
   Int id_limit() const { return sketches_.length(); }
   const Node& node(Int id) const { return at(id); }
 
   /// The living nodes, oldest first.
-  Nodes nodes() const { return nodes_of_kinds(List<char>::filled(kinds_.length(), 1)); }
+  Nodes nodes() const { return nodes_at(ids()); }
+  Ints ids() const { return ids_of_kinds(List<char>::filled(kinds_.length(), 1)); }
+
+  Nodes nodes_at(const Ints& ids) const {
+    Nodes found;
+    found.reserve(ids.length());
+    for (const Int id : ids) found.push_back(&at(id));
+    return found;
+  }
 
   /// Those of one op.
   template <class Op>
@@ -164,7 +185,9 @@ class Graph {
   bool may_have(detail::TypeId op) const { return (op_bits_ & detail::bit_of(op)) != 0; }
 
   /// Those of these ops. If the graph never had one, that costs nothing.
-  Nodes nodes_of_any(const List<detail::TypeId>& ops) const {
+  Nodes nodes_of_any(const List<detail::TypeId>& ops) const { return nodes_at(ids_of_any(ops)); }
+
+  Ints ids_of_any(const List<detail::TypeId>& ops) const {
     List<char> is_wanted;
     for (const detail::TypeId op : ops) {
       const Int* kind = kinds_.find(static_cast<Int>(op));
@@ -172,7 +195,7 @@ class Graph {
       is_wanted.extend_to(kinds_.length());
       is_wanted[*kind] = 1;
     }
-    return is_wanted.empty() ? Nodes{} : nodes_of_kinds(is_wanted);
+    return is_wanted.empty() ? Ints{} : ids_of_kinds(is_wanted);
   }
 
   /// The inputs, then what the size definitions and the outputs need, each node after its operands.
@@ -209,7 +232,7 @@ class Graph {
       if (node.is<DefineSize>() && size_definitions_.contains(node.result())) continue;
       node.alive_ = false;
       sketches_[node.id()].kind = erased;
-      for (const Subgraph& subgraph : node.subgraphs_) --living_owners_of(subgraph);
+      for (const Subgraph& subgraph : node.subgraphs()) --living_owners_of(subgraph);
       for (const Value* slot : node.slots_) {
         edit(slot->node()).note_dead_use();
         const Int left = --edit(slot->node()).use_counts_[slot->index()];
@@ -241,7 +264,7 @@ class Graph {
 
   /// Records why a node cannot be converted. The first reason stays.
   void refuse(const Node& node, const std::string& reason) {
-    if (node.refusal_.empty()) edit(node).refusal_ = reason;
+    if (!reason.empty() && node.refusal().empty()) edit(node).own_extras().refusal = reason;
   }
 
   bool owns(Value value) const {
@@ -265,6 +288,21 @@ class Graph {
     Int living_owners;
   };
 
+  struct Census {
+    unsigned dtypes = 0;
+    Int highest_rank = 0;
+    bool has_quantized_types = false, has_empty_tensors = false;
+  };
+
+  static unsigned bit_of(DType dtype) { return 1U << static_cast<unsigned>(dtype); }
+
+  void note_in_census(const Type& type) {
+    census_.dtypes |= bit_of(type.dtype);
+    census_.highest_rank = std::max(census_.highest_rank, type.rank());
+    if (type.quantization) census_.has_quantized_types = true;
+    if (type.shape.contains(0)) census_.has_empty_tensors = true;
+  }
+
   Int& living_owners_of(const Subgraph& subgraph) {
     if (places_in_owned_.insert(subgraph.get(), owned_.length())) owned_.push_back({subgraph, 0});
     return owned_[places_in_owned_[subgraph.get()]].living_owners;
@@ -274,15 +312,16 @@ class Graph {
     op_bits_ |= detail::bit_of(op.id);
     const auto key = static_cast<Int>(op.id);
     if (const Int* kind = kinds_.find(key)) return *kind;
+    if (op.id == detail::type_id<Constant>) kind_of_constants_ = kinds_.length();
     kinds_.insert(key, kinds_.length());
     return kinds_.length() - 1;
   }
 
-  Nodes nodes_of_kinds(const List<char>& is_wanted) const {
-    Nodes found;
+  Ints ids_of_kinds(const List<char>& is_wanted) const {
+    Ints found;
     for (Int id = 0; id < id_limit(); ++id) {
       const Int kind = sketches_[id].kind;
-      if (kind != erased && is_wanted[kind] != 0) found.push_back(&at(id));
+      if (kind != erased && is_wanted[kind] != 0) found.push_back(id);
     }
     return found;
   }
@@ -303,7 +342,7 @@ class Graph {
   }
 
   void derive_from_args(Node& node) {
-    node.subgraphs_.clear();  // a node that failed here leaves its place to the next
+    node.extras_.reset();  // a node that failed here leaves its place to the next
     const Fields fields = node.fields();
     for (const Value* slot : detail::operand_slots(fields)) {
       if (owns(*slot)) continue;
@@ -315,14 +354,14 @@ class Graph {
               {"'", field.name, "' must be a Value or a Scalar"});
       if (const auto* subgraph = field.as<Subgraph>()) {
         require(*subgraph != nullptr, {"the subgraph '", field.name, "' is missing"});
-        node.subgraphs_.push_back(*subgraph);
+        node.own_extras().subgraphs.push_back(*subgraph);
       }
     }
     node.types_ = node.op_->infer(node.args_);
     for (const Type& type : node.types_) check(type);
     node.slots_ = detail::operand_slots(fields);  // normalizing may have moved them
-    node.use_counts_ = Ints::filled(node.types_.length(), 0);
-    for (const Subgraph& subgraph : node.subgraphs_) ++living_owners_of(subgraph);
+    node.use_counts_.extend_to(node.types_.length());
+    for (const Subgraph& subgraph : node.subgraphs()) ++living_owners_of(subgraph);
   }
 
   static void check(const Type& type) {
@@ -343,7 +382,8 @@ class Graph {
   List<Sketch> sketches_;               // by id
   Ints producers_;                      // the id behind each operand of each node
   Int value_count_ = 0, computed_bytes_ = 0;
-  bool ever_had_quantized_types_ = false;
+  Int kind_of_constants_ = erased;
+  Census census_;
   List<Owned> owned_;
   detail::Dictionary<const void*, Int> places_in_owned_;
   Values inputs_, size_definitions_;

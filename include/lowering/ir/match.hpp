@@ -13,6 +13,7 @@ struct AnyOp {};
 
 /// Derive from this, and add `static bool matches(Match<Op>)`, or `matches(const Node&)` for AnyOp.
 /// With `static constexpr bool is_kept_by_rebuilds = true`, a node that is rebuilt has the form only if its model had.
+/// With `static bool may_be_in(const Graph&)`, a graph for which that is false is not searched for it.
 template <class Op>
 struct Form {
   using form_of = Op;

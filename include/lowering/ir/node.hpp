@@ -21,6 +21,14 @@ struct Use {
 template <>
 inline constexpr Int kept_inline<Use> = 2;
 
+/// What few nodes have.
+struct NodeExtras {
+  List<Subgraph> subgraphs;
+  std::string refusal;
+};
+
+inline const NodeExtras no_extras;
+
 }  // namespace detail
 
 class Node {
@@ -67,7 +75,6 @@ class Node {
   Value operand(Int index) const { return *slots_[index]; }
   Values operands() const {
     Values values;
-
     for (const Value* slot : slots_) values.push_back(*slot);
     return values;
   }
@@ -80,7 +87,7 @@ class Node {
     return values;
   }
 
-  const List<Subgraph>& subgraphs() const { return subgraphs_; }
+  const List<Subgraph>& subgraphs() const { return extras().subgraphs; }
 
   /// The nodes that read any of its results, once for each use.
   List<const Node*> users() const {
@@ -94,12 +101,14 @@ class Node {
   /// For users_of(). Some may be by outputs, or by nodes that were erased.
   const List<detail::Use>& raw_uses() const { return uses_; }
 
-  bool is_used() const { return !detail::all_are(use_counts_, 0); }
+  bool is_used() const {
+    return std::any_of(use_counts_.begin(), use_counts_.end(), [](Int count) { return count != 0; });
+  }
 
   const SharedSource& source() const { return source_; }
 
   /// Why it cannot be converted; empty if nothing is known against it.
-  const std::string& refusal() const { return refusal_; }
+  const std::string& refusal() const { return extras().refusal; }
 
   Problem problem(std::string reason) const {
     return {source_ ? *source_ : Source{std::string(op_->name), {}, {}, {}}, std::move(reason)};
@@ -110,6 +119,13 @@ class Node {
   friend class Value;
 
   using Use = detail::Use;
+
+  const detail::NodeExtras& extras() const { return extras_ ? *extras_ : detail::no_extras; }
+
+  detail::NodeExtras& own_extras() {
+    if (!extras_) extras_ = std::make_unique<detail::NodeExtras>();
+    return *extras_;
+  }
 
   void note_dead_use() {
     if (2 * Int{++dead_uses_} <= uses_.length()) return;
@@ -122,17 +138,29 @@ class Node {
   Int id_ = 0, first_value_id_ = 0;
   bool alive_ = true;
   std::int32_t dead_uses_ = 0;
+  std::unique_ptr<detail::NodeExtras> extras_;
+  List<std::int32_t> use_counts_;
   mutable std::any args_;  // only so that fields() can point into it
   List<Value*> slots_;
-  Ints use_counts_;
   Types types_;
   List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
-  List<Subgraph> subgraphs_;
   SharedSource source_;
-  std::string refusal_;
 };
 
 using Nodes = List<const Node*>;
+
+namespace detail {
+
+/// For a loop that is at `index`. A large graph does not fit in cache, and waiting for each node would take most of the
+/// loop's time.
+inline void prefetch_ahead(const Nodes& nodes, Int index) {
+  constexpr Int ahead = 8, line = 64, lines = 4;
+  if (index + ahead >= nodes.length()) return;
+  const char* const start = reinterpret_cast<const char*>(nodes[index + ahead]);
+  for (Int i = 0; i < lines; ++i) __builtin_prefetch(start + i * line);
+}
+
+}  // namespace detail
 
 inline Int Value::id() const { return node_->first_value_id_ + index_; }
 inline const Type& Value::type() const { return node_->types_[index_]; }

@@ -48,7 +48,9 @@ struct Item {
   bool (*matches)(const Node&);
   bool is_of_a_host = false;  // for a form, its op
   bool is_kept_by_rebuilds = false;
+  bool (*may_be_in)(const Graph&) = nullptr;
 
+  bool is_ruled_out_of(const Graph& graph) const { return may_be_in != nullptr && !may_be_in(graph); }
   constexpr bool is_form() const { return id != op; }
 };
 
@@ -60,8 +62,10 @@ concept IsKeptByRebuilds = Form::is_kept_by_rebuilds;
 template <class Member>
 constexpr Item item() {
   if constexpr (IsForm<Member>) {
-    return {type_id<Member>, type_id<typename Member::form_of>,      type_name<Member>,
-            &is<Member>,     is_of_a_host<typename Member::form_of>, IsKeptByRebuilds<Member>};
+    Item form{type_id<Member>, type_id<typename Member::form_of>,      type_name<Member>,
+              &is<Member>,     is_of_a_host<typename Member::form_of>, IsKeptByRebuilds<Member>};
+    if constexpr (requires { &Member::may_be_in; }) form.may_be_in = &Member::may_be_in;
+    return form;
   } else {
     return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>, is_of_a_host<Member>};
   }
@@ -125,19 +129,29 @@ inline std::size_t position_of_op(Items ops, const Node& node) {
   return position;
 }
 
-/// The living nodes of the ops that `items` are about, whether or not they have the forms. Oldest first.
-inline Nodes candidates_for(const Graph& graph, Items items) {
-  List<TypeId> ops;
+/// Those that some node of the graph might have.
+inline List<Item> possible_in(const Graph& graph, Items items) {
+  List<Item> possible;
   for (const Item& item : items) {
-    if (item.op == type_id<AnyOp>) return graph.nodes();
-    if (graph.may_have(item.op)) ops.push_back(item.op);
+    if ((item.op == type_id<AnyOp> || graph.may_have(item.op)) && !item.is_ruled_out_of(graph))
+      possible.push_back(item);
   }
-  return graph.nodes_of_any(ops);
+  return possible;
+}
+
+/// The ids of the living nodes of the ops that `items` are about, whether or not they have the forms. Oldest first.
+inline Ints candidates_for(const Graph& graph, Items items) {
+  List<TypeId> ops;
+  for (const Item& item : possible_in(graph, items)) {
+    if (item.op == type_id<AnyOp>) return graph.ids();
+    ops.push_back(item.op);
+  }
+  return graph.ids_of_any(ops);
 }
 
 /// The living nodes that have an op or a form.
 inline Nodes nodes_matching(const Graph& graph, const Item& wanted) {
-  Nodes nodes = candidates_for(graph, {&wanted, 1});
+  Nodes nodes = graph.nodes_at(candidates_for(graph, {&wanted, 1}));
   nodes.erase_if([&](const Node* node) { return !wanted.matches(*node); });
   return nodes;
 }

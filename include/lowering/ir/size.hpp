@@ -5,6 +5,8 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <map>
 #include <memory>
 #include <optional>
@@ -35,6 +37,17 @@ struct Term {
   std::string key;  // the factors' text
 };
 
+/// It counts its owners itself, so that a size takes two words, and copying a fixed one compiles to next to nothing.
+struct SharedTerms {
+  List<Term> list;
+  mutable std::atomic<Int> owners = 0;
+
+  [[gnu::cold, gnu::noinline]] friend void intrusive_ptr_add_ref(const SharedTerms* terms) noexcept { ++terms->owners; }
+  [[gnu::cold, gnu::noinline]] friend void intrusive_ptr_release(const SharedTerms* terms) noexcept {
+    if (--terms->owners == 0) delete terms;
+  }
+};
+
 }  // namespace detail
 
 class Size {
@@ -44,7 +57,7 @@ class Size {
   /// A dynamic size, with its value in the example that the program was exported with.
   static Size symbol(std::string name, Int in_example, Range range = {1, infinity});
 
-  bool is_fixed() const { return terms_ == nullptr; }
+  bool is_fixed() const { return !terms_; }
 
   /// The number. Throws for a symbolic size, which makes a rule decline.
   Int fixed() const {
@@ -61,7 +74,7 @@ class Size {
 
   /// The expression is offset() plus the sum of terms().
   Int offset() const { return offset_; }
-  List<detail::Term> terms() const { return terms_ ? *terms_ : List<detail::Term>{}; }
+  List<detail::Term> terms() const { return terms_ ? terms_->list : List<detail::Term>{}; }
 
   friend Size operator+(const Size& a, const Size& b) {
     return a.is_fixed() && b.is_fixed() ? Size(detail::checked_add(a.offset_, b.offset_)) : add(a, b);
@@ -92,7 +105,7 @@ class Size {
   Int evaluate(const Bindings* bindings) const;
 
   Int offset_;
-  std::shared_ptr<const List<detail::Term>> terms_;
+  boost::intrusive_ptr<const detail::SharedTerms> terms_;
 };
 
 namespace detail {
@@ -156,7 +169,7 @@ inline Size::Size(Int offset, List<detail::Term> terms) : offset_(offset) {
   terms.erase_if([](const detail::Term& term) { return term.coefficient == 0; });
   detail::require_in_reach(terms.length() <= limits::size_terms,
                            {"a size has more than ", limits::size_terms, " terms"});
-  if (!terms.empty()) terms_ = std::make_shared<const List<detail::Term>>(std::move(terms));
+  if (!terms.empty()) terms_ = new detail::SharedTerms{std::move(terms)};
 }
 
 inline Size::Size(detail::Atom atom) : Size(0, {{1, {std::make_shared<const detail::Atom>(std::move(atom))}, {}}}) {}
@@ -181,7 +194,7 @@ inline Size Size::multiply(const Size& a, const Size& b) {
 
 inline Int Size::evaluate(const Bindings* bindings) const {
   Int sum = offset_;
-  for (const detail::Term& term : *terms_) {
+  for (const detail::Term& term : terms_->list) {
     Int value = term.coefficient;
     for (const auto& atom : term.factors) {
       value = detail::checked_mul(value, bindings != nullptr ? detail::evaluate(*atom, *bindings) : atom->in_example);
@@ -232,8 +245,8 @@ inline std::string to_string(const Size& size) {
 
 inline Size floor_div(const Size& a, const Size& b) {
   if (a.is_fixed() && b.is_fixed()) return detail::floor_quotient(a.offset_, b.offset_);
-  if (b.is_fixed() || (b.offset_ == 0 && b.terms_->size() == 1)) {
-    if (auto exact = a.divided_exactly(b.is_fixed() ? detail::Term{b.offset_, {}, {}} : b.terms_->front()))
+  if (b.is_fixed() || (b.offset_ == 0 && b.terms_->list.size() == 1)) {
+    if (auto exact = a.divided_exactly(b.is_fixed() ? detail::Term{b.offset_, {}, {}} : b.terms_->list.front()))
       return *exact;
   }
   const Int in_example = detail::floor_quotient(a.in_example(), b.in_example());

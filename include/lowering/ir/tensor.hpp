@@ -98,7 +98,9 @@ class Tensor {
   Scalar at(Int i) const { return is_float(dtype_) ? Scalar(real(i)) : Scalar(integer(i)); }
 
   void set_real(Int i, double value) {
-    dtype_ == DType::Float32 ? set_exact(i, static_cast<float>(value)) : set_converted(i, value);
+    if (dtype_ == DType::Float32) return set_exact(i, static_cast<float>(value));
+    if (dtype_ != DType::Bool) return set_converted(i, value);
+    cells_[i] = Int{value != 0};
   }
   void set_integer(Int i, Int value) {
     if (is_float(dtype_)) return set_converted(i, static_cast<double>(value));
@@ -161,9 +163,9 @@ class Tensor {
  private:
   void set_exact(Int i, double value) { cells_[i] = std::bit_cast<Int>(value); }
 
-  void set_converted(Int i, double value) {
+  [[gnu::noinline]] void set_converted(Int i, double value) {
     if (is_float(dtype_)) return set_exact(i, detail::round_to(dtype_, value));
-    cells_[i] = dtype_ == DType::Bool ? Int{value != 0} : detail::wrap_to(dtype_, detail::truncate(value));
+    cells_[i] = detail::wrap_to(dtype_, detail::truncate(value));
   }
 
   DType dtype_;

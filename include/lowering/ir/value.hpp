@@ -44,6 +44,8 @@ class Value {
 
 template <>
 inline constexpr Int detail::kept_inline<Value> = 3;
+template <>
+inline constexpr Int detail::kept_inline<Value*> = 3;
 
 using Values = List<Value>;
 using OptionalValue = std::optional<Value>;

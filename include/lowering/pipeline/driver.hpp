@@ -73,11 +73,15 @@ class Driver {
  public:
   Driver(Graph& graph, const List<Rule>& rules) : graph_(graph), rules_(rules) {}
 
-  /// True if a rule fired. What is left of `must_go` is marked as refused, with the reason that its rule gave.
-  bool run(const Nodes& candidates, Items must_go) {
-    for (const Node* node : candidates) enqueue(*node);
-    for (Int next = 0; next < queue_.length();) {  // it grows meanwhile
-      const Node& node = *queue_[next++];
+  /// It starts at the nodes with these ids. True if a rule fired.
+  /// What is left of `must_go` is marked as refused, with the reason that its rule gave.
+  bool run(const Ints& candidates, Items must_go) {
+    queue_ = graph_.nodes_at(candidates);
+    visits_.extend_to(graph_.id_limit());
+    for (const Int id : candidates) visits_[id].queued = true;
+    for (Int next = 0; next < queue_.length(); ++next) {  // it grows meanwhile
+      prefetch_ahead(queue_, next);
+      const Node& node = *queue_[next];
       visit_of(node).queued = false;
       if (node.is_alive() && node.is_used()) visit(node);
     }
@@ -118,7 +122,8 @@ class Driver {
     const bool is_quantized = graph_.ever_had_quantized_types() && has_quantized_types(node);
     for (const Rule* each : rules_for(node.op().id)) {
       const Rule& rule = *each;
-      if ((is_quantized && !rule.handles_quantized_types) || !rule.root.matches(node)) continue;
+      if (is_quantized && !rule.handles_quantized_types) continue;
+      if (rule.root.is_ruled_out_of(graph_) || !rule.root.matches(node)) continue;
       const Int first_new = graph_.id_limit();
       const Rewrite rewrite = attempt(rule, node);
 

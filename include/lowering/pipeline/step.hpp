@@ -121,7 +121,7 @@ class StepRunner {
     PassResult result;
     if (step_.on_graph == nullptr && rules_.empty() && step_.contract->removes.empty()) return result;
     if (step_.on_graph != nullptr) result += step_.on_graph(step_.pass.get(), graph);
-    if (const Nodes candidates = candidates_for(graph, roots_); !candidates.empty())
+    if (const Ints candidates = candidates_for(graph, roots_); !candidates.empty())
       result += {Driver(graph, rules_).run(candidates, step_.contract->removes)};
     for (const Subgraph& subgraph : graph.subgraphs()) result += run(*subgraph);
     refuse_leftovers(graph);
@@ -132,9 +132,12 @@ class StepRunner {
   /// A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
   void refuse_leftovers(Graph& graph) const {
     const Contract& contract = *step_.contract;
-    for (const Node* node : candidates_for(graph, contract.removes)) {
-      if (const Item* left = first_match(contract.removes, *node))
-        graph.refuse(*node, text({contract.name, " should have removed this ", left->name}));
+    const List<Item> unwanted = possible_in(graph, contract.removes);
+    const Nodes nodes = graph.nodes_at(candidates_for(graph, unwanted));
+    for (Int i = 0; i < nodes.length(); ++i) {
+      prefetch_ahead(nodes, i);
+      if (const Item* left = first_match(unwanted, *nodes[i]))
+        graph.refuse(*nodes[i], text({contract.name, " should have removed this ", left->name}));
     }
   }
 

@@ -35,12 +35,10 @@ struct Delegate {
 
   PassResult run_on_program(Graph& graph) const {
     using Taker = detail::WithoutOuterViews<Device>;
-    constexpr std::string_view subject = "this target";
     std::map<std::string, Int, std::less<>> counts;
-    Partitioning parts = partition<Taker>(graph);
-    for (Problem& problem : parts.outside) {
+    const Partitioning parts = partition<Taker>(graph, "it");
+    for (const Problem& problem : parts.outside) {
       if (problem.reason == Taker::free_outside) continue;
-      if (problem.reason.starts_with(subject)) problem.reason.replace(0, subject.size(), "it");
       ++counts[detail::text({problem.source.op, ", since ", problem.reason})];
     }
     PassResult result{!parts.regions.empty()};

@@ -130,13 +130,15 @@ class Partitioner {
 
 }  // namespace detail
 
-/// Puts what `Target` takes into Region nodes, also inside the branches and loops that stay outside.
+/// Puts what `Target` takes into Region nodes, also inside the branches and loops that stay outside. The reasons for
+/// those call it `subject`.
 template <class Target>
-Partitioning partition(Graph& graph) {
+Partitioning partition(Graph& graph, std::string_view subject = "this target") {
+  detail::Acceptance device = detail::acceptance_of<Target>;
+  device.subject = subject;
   Partitioning report;
   graph.erase_unused();
-  graph =
-      detail::Partitioner<detail::Dependent<void, Target>>(graph, detail::acceptance_of<Target>, report).partitioned();
+  graph = detail::Partitioner<detail::Dependent<void, Target>>(graph, device, report).partitioned();
   return report;
 }
 

@@ -14,7 +14,10 @@ class Sink {
   Sink& operator=(const Sink&) = delete;
   virtual ~Sink() = default;
 
-  /// Called once, first, with the size of the whole. What is never written must read as zeros.
+  /// May be called before open(), with a guess at the size, for a sink that can get ready while the graph is lowered.
+  virtual void expect(Int /*size*/) {}
+
+  /// Called once, before any write, with the size of the whole. What is never written must read as zeros.
   virtual void open(Int size) = 0;
 
   /// Called for stretches that do not overlap, in any order, and from several threads at once.
@@ -41,6 +44,7 @@ class FileSink final : public Sink {
  public:
   explicit FileSink(const std::filesystem::path& path) : file_(path) {}
 
+  void expect(Int size) override { file_.warm_up(size); }
   void open(Int size) override { file_.allocate(size); }
   void write(Int offset, ByteSpan bytes) override { file_.write(offset, bytes); }
   void close() override { file_.commit(); }

@@ -1,8 +1,10 @@
 // A file that appears whole or not at all.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
+#include <thread>
 
 #include "os.hpp"
 
@@ -49,12 +51,27 @@ class PendingFile {
   PendingFile& operator=(const PendingFile&) = delete;
 
   ~PendingFile() {
+    stop_warming();
     file_->close();
     std::error_code ignored;
     std::filesystem::remove(temporary_, ignored);
   }
 
+  /// Has another thread write zeros until allocate() is called. Writing over them takes less than half as long as
+  /// writing new pages, which the system does for one thread at a time.
+  void warm_up(Int guess) {
+    constexpr Int least = 4 << 20, most = 64 << 20;
+    if (guessed_ > 0 || guess < least || !file_->can_spare(guess)) return;
+    guessed_ = std::min(guess, most);
+    try {
+      warmer_ = std::thread(&PendingFile::write_zeros, this);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it only saves time
+    }
+  }
+
   void allocate(Int size) {
+    stop_warming();
+    if (guessed_ > size && !file_->truncate(size)) fail_on_file("write", shown_);
     if (!file_->allocate(size)) fail_on_file("write", shown_);
   }
 
@@ -70,8 +87,24 @@ class PendingFile {
   }
 
  private:
+  /// A failure shows again when it matters.
+  void write_zeros() const {
+    constexpr Int block = 1 << 18;
+    static std::array<std::byte, block> zeros;  // not const, which would put them into the program's file
+    if (!file_->allocate(guessed_)) return;
+    for (Int at = 0; at + block <= guessed_ && !is_warm_enough_ && file_->write(at, block, zeros.data());) at += block;
+  }
+
+  void stop_warming() {
+    is_warm_enough_ = true;
+    if (warmer_.joinable()) warmer_.join();
+  }
+
   Path shown_, path_, temporary_;
   std::unique_ptr<File> file_ = new_file();
+  Int guessed_ = 0;
+  std::atomic<bool> is_warm_enough_ = false;
+  std::thread warmer_;
 };
 
 }  // namespace lowering::detail

@@ -15,6 +15,7 @@
 
 #if __has_include(<unistd.h>) && !defined(_WIN32) && !defined(LOWERING_PORTABLE)
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #define LOWERING_DETAIL_POSIX
@@ -44,6 +45,9 @@ class File {
   virtual bool name(const Path& path) const = 0;
   virtual bool set_permissions(const Path& path, std::filesystem::perms permissions) const = 0;
   virtual bool allocate(Int size) const = 0;
+  virtual bool truncate(Int size) const = 0;
+  /// Whether writing that much on a guess is harmless. Past a limit on the size of files, it would end the process.
+  virtual bool can_spare(Int size) const = 0;
   virtual bool read(Int offset, Int count, std::byte* into) const = 0;
   virtual bool write(Int offset, Int count, const std::byte* from) const = 0;
   virtual bool close() = 0;
@@ -97,6 +101,13 @@ class PosixFile final : public File {
 #endif
   }
 
+  bool truncate(Int size) const override { return ::ftruncate(descriptor_, size) == 0; }
+
+  bool can_spare(Int size) const override {
+    rlimit limit{};
+    return ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && static_cast<rlim_t>(size) < limit.rlim_cur;
+  }
+
   bool read(Int offset, Int count, std::byte* into) const override {
     return transfer(count,
                     [&](Int done, std::size_t rest) { return ::pread(descriptor_, into + done, rest, offset + done); });
@@ -140,6 +151,8 @@ class StreamFile final : public File {
   bool create(const Path& path) override { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
   bool name(const Path&) const override { return true; }
   bool allocate(Int) const override { return true; }
+  bool truncate(Int) const override { return false; }
+  bool can_spare(Int) const override { return false; }
 
   bool set_permissions(const Path& path, std::filesystem::perms permissions) const override {
     std::error_code error;

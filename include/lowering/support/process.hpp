@@ -1,15 +1,11 @@
 // Runs another program, with no shell in between.
 #pragma once
 
-#include <filesystem>
-#include <fstream>
-#include <random>
-
-#include "require.hpp"
+#include "files.hpp"
 
 #ifdef _WIN32
 #include <process.h>
-#else
+#elif __has_include(<spawn.h>)
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -24,9 +20,8 @@ namespace lowering::detail {
 class TemporaryFolder {
  public:
   TemporaryFolder() {
-    std::random_device random;
     do {
-      path_ = std::filesystem::temp_directory_path() / ("lowering-" + std::to_string(random()));
+      path_ = temporary_path(std::filesystem::temp_directory_path(), this);
     } while (!std::filesystem::create_directory(path_));
     std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
   }
@@ -77,7 +72,7 @@ inline ProcessOutcome run_process(List<std::string> command, const std::filesyst
   return {status == -1 ? std::error_code(errno, std::generic_category()) : std::error_code(), status == 0};
 }
 
-#else
+#elif __has_include(<spawn.h>)
 
 /// What it prints goes to `log`.
 inline ProcessOutcome run_process(List<std::string> command, const std::filesystem::path& log) {
@@ -93,6 +88,12 @@ inline ProcessOutcome run_process(List<std::string> command, const std::filesyst
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   return {{}, status == 0};
+}
+
+#else
+
+inline ProcessOutcome run_process(const List<std::string>& /*command*/, const std::filesystem::path& /*log*/) {
+  return {std::make_error_code(std::errc::function_not_supported)};
 }
 
 #endif

@@ -4,7 +4,7 @@
 // not grow with the model.
 #pragma once
 
-#include "lazy_tensor.hpp"
+#include "rewritten_rows.hpp"
 
 namespace lowering::detail {
 
@@ -79,17 +79,11 @@ class Int4Blocks final : public Storage {
       const Int rows = std::min(rows_at_once, end - row), start = row * row_bytes;
       std::byte* const source = floats.reserve(rows * width * 4);
       std::byte* const bytes = rounded.reserve(rows * row_bytes);
-      read_rows(row, rows, workspace, source);
+      read_rows(matrix_, row, rows, workspace, source);
       for (Int i = 0; i < rows * width / block_; ++i) round_block(source + i * block_ * 4, bytes + i * block_bytes_);
       const Int from = std::max(start, offset), to = std::min(start + rows * row_bytes, offset + count);
       std::copy_n(bytes + (from - start), to - from, into + (from - offset));
     }
-  }
-
-  void read_rows(Int first, Int rows, Workspace& workspace, std::byte* into) const {
-    BlockReader reader = matrix_.sliced({first, 0}, {rows, matrix_.shape()[1]}, {1, 1}).blocks(workspace);
-    for (ByteSpan part = reader.next(); !part.empty(); part = reader.next())
-      into = std::copy(part.begin(), part.end(), into);
   }
 
   void round_block(const std::byte* floats, std::byte* into) const {

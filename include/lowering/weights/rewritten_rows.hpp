@@ -5,6 +5,14 @@
 
 namespace lowering::detail {
 
+/// Returns the end of what it wrote.
+inline std::byte* read_rows(const LazyTensor& matrix, Int first, Int rows, Workspace& workspace, std::byte* into) {
+  BlockReader reader = matrix.sliced({first, 0}, {rows, matrix.shape()[1]}, {1, 1}).blocks(workspace);
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
+    into = std::copy(block.begin(), block.end(), into);
+  return into;
+}
+
 /// The bytes of a matrix whose rows are whole bytes.
 class RewrittenRows : public Storage {
  public:
@@ -27,10 +35,7 @@ class RewrittenRows : public Storage {
     Workspace workspace;
     Scratch scratch;
     std::byte* const start = scratch.reserve((rows + 1) * row_bytes);
-    std::byte* end = start;
-    BlockReader reader = matrix_.sliced({first, 0}, {rows, length}, {1, 1}).blocks(workspace);
-    for (ByteSpan block = reader.next(); !block.empty(); block = reader.next())
-      end = std::copy(block.begin(), block.end(), end);
+    std::byte* const end = read_rows(matrix_, first, rows, workspace, start);
     for (std::byte* row = start; row != end; row += row_bytes) rewrite({row, row + row_bytes}, end);
     std::copy_n(start + (offset - first * row_bytes), count, into);
   }

@@ -22,7 +22,7 @@ struct FoldConstants {
   static constexpr Int large = 1 << 20;  ///< elements that a fold may read; the runtime computes what needs more
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
-    if (!can_fold(node)) return decline();
+    if (!b.graph().reads_only_constants(node) || !can_fold(node)) return decline();
     if (const Value view = as_view(node, b)) return view;
 
     Int read = 0;
@@ -34,6 +34,8 @@ struct FoldConstants {
     if (!must_fold && (read > large || element_count(node.types()[0].shape).fixed() > std::max(small, read)))
       return decline();
     if (is_any<DequantizePerTensor, DequantizePerChannel, WidenWeights, ScaledIntegers>(node)) return decline();
+
+    if (const Value rows = node.is<Gather>() ? gathered_run(Match<Gather>(node), b) : Value()) return rows;
 
     Values constants;
     // A quantized weight is smaller than what the archive holds, so it does not count against the limit.
@@ -80,6 +82,21 @@ struct FoldConstants {
     if (node.is<Cast>() && is_float(type.dtype) && is_float(constant->data.dtype()))
       return b.constant(constant->data.cast(type.dtype));
     return {};
+  }
+
+  /// Null unless the indices count up by one, as the positions of a sequence do.
+  static Value gathered_run(Match<Gather> picks, Builder<emits> b) {
+    const LazyTensor& table = *unquantized_data(picks->self);
+    const Tensor index = unquantized_data(picks->index)->load();
+    const Int count = index.count(), first = count > 0 ? index.integer(0) : -1;
+    if (first < 0 || first > table.shape()[picks->dim] - count) return {};
+    for (Int i = 0; i < count; ++i) {
+      if (index.integer(i) != first + i) return {};
+    }
+    const Int rank = table.shape().length();
+    const LazyTensor rows = table.sliced(Ints::filled(rank, 0).with(picks->dim, first),
+                                         table.shape().with(picks->dim, count), Ints::filled(rank, 1));
+    return b.constant(rows.reshaped(fixed(picks.result().shape())));
   }
 
   static Value flipped(Match<Constant> constant, Match<Flip> flip, Builder<emits> b) {

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "../common.hpp"
-#include "layout_sites.hpp"
+#include "layout_catalog.hpp"
 
 namespace lowering::detail {
+
+template <>
+inline constexpr Int kept_inline<std::optional<List<Ints>>> = 2;
 
 /// A node's own axes are groups of its tensors' axes. An operand without groups keeps its layout.
 struct AxisGroups {
@@ -101,14 +104,14 @@ inline Value reordered(Builder<Set<SameOps, Permute, Reshape>> b, const Node& no
   Values operands = node.operands();
   for (Int i = 0; i < operands.length(); ++i) {
     if (!groups.operands[i]) continue;
-    operands[i] = permute_once(b, operands[i], LayoutPort{0, *groups.operands[i]}.layout(order));
+    operands[i] = permute_once(b, operands[i], axes_in_order(*groups.operands[i], order));
     if (node.op().layout != Layout::Pointwise) continue;
     // An operand of lower rank needs ones where the axes that it lacks have gone.
     Shape shape = with_rank(node.operand(i).shape(), order.length()).picked(order);
     while (shape.length() > operands[i].rank() && shape[0] == 1) shape = shape.from(1);
     operands[i] = reshape(b, operands[i], shape);
   }
-  const Ints layout = LayoutPort{0, groups.result}.layout(order);
+  const Ints layout = axes_in_order(groups.result, order);
   return permute(b, b.rebuild(node, operands, reordered_args(node, order, layout))[0], inverse(layout));
 }
 

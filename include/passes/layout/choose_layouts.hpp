@@ -17,7 +17,10 @@ namespace detail {
 class LayoutProblem {
  public:
   explicit LayoutProblem(const Graph& graph) {
-    for (const Node* node : graph.order()) {
+    const Nodes order = graph.order();
+    for (Int i = 0; i < order.length(); ++i) {
+      prefetch_ahead(order, i);
+      const Node* node = order[i];
       if (node->is<Constant>()) continue;
       node->is<Permute>() && !has_quantized_types(*node) ? add_alias(Match<Permute>(*node)) : add_node(*node);
     }
@@ -30,7 +33,10 @@ class LayoutProblem {
   };
 
   const List<Flexible>& flexible() const { return flexible_; }
-  LayoutSolver solver() { return {std::move(tensors_), std::move(sites_), true}; }
+  LayoutSolver solver() {
+    aliases_ = {};
+    return LayoutSolver(std::move(sites_), true);
+  }
 
  private:
   /// A value as a tensor of the problem, with its axes in some order.
@@ -47,22 +53,23 @@ class LayoutProblem {
   void add_tensor(Value value) {
     constexpr Int overhead = 4096;  // bytes' worth of running any operator, so that of equal choices the shorter wins
     LayoutTensor tensor{{}, bytes_of(value.dtype(), product(example_sizes(value.shape()))) + overhead};
-    for (const Size& size : value.shape()) tensor.is_unit.push_back(size == 1 ? 1 : 0);
-    aliases_[value] = {tensors_.length(), iota(value.rank())};
-    tensors_.push_back(std::move(tensor));
+    for (std::size_t axis = 0; const Size& size : value.shape()) tensor.units[axis++] = size == 1;
+    aliases_[value] = {sites_.add_tensor(tensor), iota(value.rank())};
   }
 
-  void add_port(LayoutSite& site, Value value, List<Ints> groups) {
+  void add_port(Value value, List<Ints> groups) {
     const Alias& alias = aliases_[value];
     if (alias.tensor < 0) return;
-    for (Ints& axes : groups) axes = alias.axes.picked(axes);
-    site.ports.push_back({alias.tensor, groups});
+    for (Ints& axes : groups) {
+      for (Int& axis : axes) axis = alias.axes[axis];
+    }
+    sites_.add_port(alias.tensor, groups);
   }
 
   void add_fixed(Value value) {
-    LayoutSite site{{}, {0}, true};
-    add_port(site, value, {iota(value.rank())});
-    if (!site.ports.empty()) sites_.push_back(std::move(site));
+    if (aliases_[value].tensor < 0) return;
+    sites_.add_site({0}, true);
+    add_port(value, {iota(value.rank())});
   }
 
   void add_node(const Node& node) {
@@ -72,18 +79,18 @@ class LayoutProblem {
       for (const Value value : node.operands() + node.results()) add_fixed(value);
       return;
     }
-    LayoutSite site{{}, iota(groups->result.length()), false, groups->last_stays};
-    add_port(site, node.result(), groups->result);
     for (Int i = 0; i < node.operand_count(); ++i) {
-      groups->operands[i] ? add_port(site, node.operand(i), *groups->operands[i]) : add_fixed(node.operand(i));
+      if (!groups->operands[i]) add_fixed(node.operand(i));
     }
-    flexible_.push_back({&node, sites_.length()});
-    sites_.push_back(std::move(site));
+    flexible_.push_back({&node, sites_.add_site(iota(groups->result.length()), false, groups->last_stays)});
+    add_port(node.result(), groups->result);
+    for (Int i = 0; i < node.operand_count(); ++i) {
+      if (groups->operands[i]) add_port(node.operand(i), *groups->operands[i]);
+    }
   }
 
   ValueMap<Alias> aliases_;
-  List<LayoutTensor> tensors_;
-  List<LayoutSite> sites_;
+  LayoutSites sites_;
   List<Flexible> flexible_;
 };
 
@@ -105,7 +112,7 @@ struct ChooseLayouts {
 
     PassResult result;
     for (const auto& [node, site] : problem.flexible()) {
-      const Ints& order = solver.order_of(site);
+      const Ints order = solver.order_of(site);
       if (ranges::is_sorted(order)) continue;
       const detail::AxisGroups groups = detail::axis_groups(*node).value();
       graph.replace(node->result(), detail::reordered(Builder<emits>(graph, node->source()), *node, groups, order));

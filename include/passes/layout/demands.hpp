@@ -1,7 +1,6 @@
 // Turns what the sites around one tensor want into edges of a cut. A site that takes its offer is on the sink's side.
 #pragma once
 
-#include "../../lowering/support/dictionary.hpp"
 #include "min_cut.hpp"
 
 namespace lowering::detail {
@@ -9,7 +8,7 @@ namespace lowering::detail {
 class Demands {
  public:
   /// The site at `vertex` wants one thing if it stays, and one if it moves.
-  void add(Int vertex, Hash if_it_stays, Hash if_it_moves) {
+  void add(Int vertex, Int if_it_stays, Int if_it_moves) {
     if (if_it_stays == if_it_moves) {
       demand_for(if_it_stays).is_certain = true;
     } else {
@@ -28,12 +27,12 @@ class Demands {
 
  private:
   struct Demand {
-    Hash wanted = 0;
+    Int wanted = 0;
     bool is_certain = false;
     Ints stayers, movers;
   };
 
-  Demand& demand_for(Hash wanted) {
+  Demand& demand_for(Int wanted) {
     for (Int i = 0; i < count_; ++i) {
       if (demands_[i].wanted == wanted) return demands_[i];
     }
@@ -46,18 +45,22 @@ class Demands {
     return fresh;
   }
 
-  /// A helper vertex charges once, however many want it.
   static void charge(MinCut& cut, const Demand& demand, Int cost) {
-    if (!demand.stayers.empty()) {
-      const Int staying = demand.stayers.size() == 1 ? demand.stayers[0] : cut.add_vertex();
-      cut.add_edge(staying, MinCut::sink, cost);
-      for (const Int vertex : demand.stayers) cut.add_edge(vertex, staying, MinCut::unbounded);
-    }
-    if (!demand.movers.empty()) {
-      const Int moving = demand.movers.size() == 1 ? demand.movers[0] : cut.add_vertex();
-      cut.add_edge(MinCut::source, moving, cost);
-      for (const Int vertex : demand.movers) cut.add_edge(moving, vertex, MinCut::unbounded);
-    }
+    charge_once(cut, demand.stayers, cost, false);
+    charge_once(cut, demand.movers, cost, true);
+  }
+
+  /// If any of the vertices ends on that side. Of two, the second pays only if the first does not. More have a helper
+  /// vertex pay for them.
+  static void charge_once(MinCut& cut, const Ints& vertices, Int cost, bool on_sink_side) {
+    if (vertices.empty()) return;
+    const auto charge_unless = [&](Int vertex, Int other, Int amount) {
+      on_sink_side ? cut.add_edge(other, vertex, amount) : cut.add_edge(vertex, other, amount);
+    };
+    const bool has_helper = vertices.size() > 2;
+    const Int payer = has_helper ? cut.add_vertex() : vertices[0];
+    charge_unless(payer, on_sink_side ? MinCut::source : MinCut::sink, cost);
+    for (const Int vertex : vertices) charge_unless(vertex, payer, has_helper ? MinCut::unbounded : cost);
   }
 
   List<Demand> demands_;  // those past `count_` are kept for their room

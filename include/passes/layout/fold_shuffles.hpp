@@ -23,28 +23,49 @@ class ChannelTrace {
   };
 
   explicit ChannelTrace(Value nhwc) {
-    for (const Int channel : iota(nhwc.size(3).fixed()))
-      origins_.push_back(origin_of({nhwc, iota(4), channel, {channel}}));
+    Bundle all{nhwc, iota(4), {}};
+    for (const Int channel : iota(nhwc.size(3).fixed())) all.channels.push_back({channel, channel});
+    trace(std::move(all), 0);
   }
 
   /// The results of the shuffles on the way.
   const Values& shuffles() const { return shuffles_; }
 
   List<Stretch> stretches() const {
-    List<Stretch> sorted = origins_, joined;
-    std::stable_sort(sorted.begin(), sorted.end(), [](const Stretch& a, const Stretch& b) {
-      return a.source != b.source ? a.source.id() < b.source.id() : a.first < b.first;
-    });
-    for (const Stretch& next : sorted) {
-      const bool continues = !joined.empty() && joined.back().source == next.source &&
-                             joined.back().axes == next.axes &&
-                             joined.back().first + joined.back().places.length() == next.first;
-      continues ? joined.back().places.append(next.places) : joined.push_back(next);
+    struct Origin {
+      std::array<Int, 3> key;  // the source's id, the index and the place
+      const Bundle* bundle;
+    };
+    List<Origin> sorted;
+    for (const Bundle& bundle : origins_) {
+      for (const auto& [index, place] : bundle.channels)
+        sorted.push_back({{bundle.source.id(), index, place}, &bundle});
+    }
+    std::sort(sorted.begin(), sorted.end(), [](const Origin& a, const Origin& b) { return a.key < b.key; });
+    List<Stretch> joined;
+    for (const auto& [key, bundle] : sorted) {
+      const auto [id, index, place] = key;
+      const bool continues = !joined.empty() && joined.back().source == bundle->source &&
+                             joined.back().axes == bundle->axes &&
+                             joined.back().first + joined.back().places.length() == index;
+      if (!continues) joined.push_back({bundle->source, bundle->axes, index});
+      joined.back().places.push_back(place);
     }
     return joined;
   }
 
  private:
+  struct Channel {
+    Int index, place;  // in the source, and in the image
+  };
+
+  /// Channels that have come the same way.
+  struct Bundle {
+    Value source;
+    Ints axes;
+    List<Channel> channels;
+  };
+
   /// A shuffle views an axis as [groups, rest], swaps those, and joins them again.
   struct Shuffle {
     Value input;
@@ -67,27 +88,36 @@ class ChannelTrace {
     return cut.sizes.dropping(axis) == cut.self.shape().dropping(axis) && cut.starts[axis].is_fixed();
   }
 
-  Stretch origin_of(Stretch at) {
+  void trace(Bundle at, Int steps) {
     constexpr Int farthest = 64;  // nodes
-    for (Int steps = 0; steps < farthest && step_back(at);) ++steps;
-    return at;
+    while (steps < farthest && step_back(at)) ++steps;
+    const auto whole = made_by<Cat>(at.source);
+    if (steps == farthest || !whole || (*whole)->dim != at.axes[3]) return origins_.push_back(std::move(at));
+    Int first = 0;
+    for (const Value part : (*whole)->tensors) {
+      const Int end = first + part.size(at.axes[3]).fixed();
+      Bundle inside{part, at.axes, {}};
+      for (const auto& [index, place] : at.channels) {
+        if (index >= first && index < end) inside.channels.push_back({index - first, place});
+      }
+      if (!inside.channels.empty()) trace(std::move(inside), steps + 1);
+      first = end;
+    }
   }
 
-  bool step_back(Stretch& at) {
+  bool step_back(Bundle& at) {
     const Int axis = at.axes[3];
     if (const auto moved = made_by<Permute>(at.source)) {
       at.axes = (*moved)->dims.picked(at.axes);
       at.source = (*moved)->self;
     } else if (const auto cut = made_by<Slice>(at.source); cut && cuts_only(**cut, axis)) {
-      at.first = (*cut)->starts[axis].fixed() + at.first * (*cut)->steps[axis];
+      const Int start = (*cut)->starts[axis].fixed(), step = (*cut)->steps[axis];
+      for (Channel& channel : at.channels) channel.index = start + channel.index * step;
       at.source = (*cut)->self;
-    } else if (const auto whole = made_by<Cat>(at.source); whole && (*whole)->dim == axis) {
-      const Value* part = (*whole)->tensors.begin();
-      for (; at.first >= part->size(axis).fixed(); ++part) at.first -= part->size(axis).fixed();
-      at.source = *part;
-    } else if (const std::optional<Shuffle> shuffle = known_shuffle(at.source, axis)) {
-      at.first =
-          at.first % shuffle->groups * (at.source.size(axis).fixed() / shuffle->groups) + at.first / shuffle->groups;
+    } else if (const std::optional<Shuffle> shuffle = shuffle_behind(at.source, axis)) {
+      const Int groups = shuffle->groups, rest = at.source.size(axis).fixed() / groups;
+      for (Channel& channel : at.channels) channel.index = channel.index % groups * rest + channel.index / groups;
+      if (!shuffles_.contains(at.source)) shuffles_.push_back(at.source);
       at.source = shuffle->input;
     } else {
       return false;
@@ -95,19 +125,8 @@ class ChannelTrace {
     return true;
   }
 
-  /// Each is recognised once, not once for each channel.
-  std::optional<Shuffle> known_shuffle(Value x, Int axis) {
-    const Int key = 4 * Int{x.id()} + axis;
-    if (known_.insert(key)) {
-      known_[key] = shuffle_behind(x, axis);
-      if (known_[key]) shuffles_.push_back(x);
-    }
-    return known_[key];
-  }
-
-  List<Stretch> origins_;
+  List<Bundle> origins_;
   Values shuffles_;
-  Dictionary<Int, std::optional<Shuffle>> known_;
 };
 
 }  // namespace detail

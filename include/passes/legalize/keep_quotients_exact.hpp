@@ -40,7 +40,7 @@ inline bool respell(Graph& graph, Items candidates, const ExactSpelling& spell,
   bool changed = false;
   for (const Subgraph& subgraph : graph.subgraphs())
     changed = respell(*subgraph, candidates, spell, {.step = true}) || changed;
-  const Nodes nodes = candidates_for(graph, candidates);
+  const Nodes nodes = graph.nodes_at(candidates_for(graph, candidates));
   if (nodes.empty()) return changed;
 
   ValueMap<Stakes> stakes;

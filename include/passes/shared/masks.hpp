@@ -27,8 +27,11 @@ inline constexpr double huge_mask = -0x1p15;
 inline bool is_huge_mask(Value x, double sign) {
   const LazyTensor* data = unquantized_data(x);
   if (data == nullptr || !is_float(x.dtype())) return false;
-  const Reals values = data->load().reals();
-  return std::any_of(values.begin(), values.end(), [&](double each) { return sign * each <= huge_mask; });
+  const Tensor values = data->load();
+  for (Int i = 0; i < values.count(); ++i) {
+    if (sign * values.real(i) <= huge_mask) return true;
+  }
+  return false;
 }
 
 /// The constants with huge negative numbers that reach `logits` through moves, sums, products and choices.

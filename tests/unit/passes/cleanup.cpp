@@ -141,5 +141,18 @@ TEST_CASE("SimplifyCats joins a chain once, and lets slices read the parts") {
   g.run(SimplifyCats{}).has<Cat>(1).never_feeds<Cat, Slice>();
 }
 
+TEST_CASE("FoldConstants views the rows that a gather takes in one run, and copies any others") {
+  Example g;
+  const Value table = g.weight({3, 6, 2});
+  const Value run = g.make<Gather>({table, 1, g.constant(Tensor(DType::Int64, {2, 2}, {2, 3, 4, 5}))});
+  g.outputs({run, g.make<Gather>({table, 0, g.integers({0, 2})}), g.make<Gather>({table, 2, g.integers({1, 0})})});
+  g.run(FoldConstants{}).lacks<Gather>();
+
+  Graph graph = clone(g.graph());
+  const SharedStorage stored = constant_data(graph.output_values()[0].node().operand(0))->view().storage;
+  lowering::run(FoldConstants{}, graph);
+  CHECK(constant_data(graph.output_values()[0])->view().storage == stored);
+}
+
 }  // namespace
 }  // namespace lowering

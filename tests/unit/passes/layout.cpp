@@ -215,25 +215,23 @@ TEST_CASE("MinCut agrees with brute force") {
 /// Free sites that start in the usual order, then a few fixed ones in any.
 struct LayoutPuzzle {
   static constexpr Int tensor_count = 6, free_count = 6;
-  List<detail::LayoutTensor> tensors;
-  List<detail::LayoutSite> sites;
+  detail::LayoutSites sites;
 
   LayoutPuzzle(Random& random, Int rank) {
-    for (Int i = 0; i < tensor_count; ++i) tensors.push_back({List<char>::filled(rank, 0), 100 * random.between(1, 9)});
+    for (Int i = 0; i < tensor_count; ++i) sites.add_tensor({{}, 100 * random.between(1, 9)});
     for (Int i = 0; i < free_count + 5; ++i) {
       const bool is_fixed = i >= free_count;
-      detail::LayoutSite site{{}, is_fixed ? random.permutation(rank) : iota(rank), is_fixed};
+      sites.add_site(is_fixed ? random.permutation(rank) : iota(rank), is_fixed);
       const Ints shuffled = random.permutation(tensor_count);
       for (const Int tensor : shuffled.first(is_fixed ? 1 : random.between(2, 3)))
-        site.ports.push_back({tensor, detail::trailing_groups(rank, rank)});
-      sites.push_back(site);
+        sites.add_port(tensor, detail::trailing_groups(rank, rank));
     }
   }
 
-  Int cost() const { return detail::LayoutSolver(tensors, sites).total_cost(); }
+  Int cost() const { return detail::LayoutSolver(sites).total_cost(); }
 
   Int solved_cost() const {
-    detail::LayoutSolver solver(tensors, sites);
+    detail::LayoutSolver solver(sites);
     solver.solve();
     return solver.total_cost();
   }
@@ -247,7 +245,8 @@ TEST_CASE("The layout solver agrees with brute force when there are two layouts"
     Int best = puzzle.cost();
     for (Int flips = 1; flips < 1 << LayoutPuzzle::free_count; ++flips) {
       for (const Int site : iota(LayoutPuzzle::free_count))
-        puzzle.sites[site].order = (flips >> site & 1) != 0 ? Ints{1, 0} : Ints{0, 1};
+        puzzle.sites.site(site).order =
+            puzzle.sites.catalog().number_of((flips >> site & 1) != 0 ? Ints{1, 0} : Ints{0, 1});
       best = std::min(best, puzzle.cost());
     }
     CAPTURE(round);

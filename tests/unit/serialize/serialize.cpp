@@ -1,5 +1,6 @@
 // Blobs and the serializer. Files are read back through the flatbuffers API, by slot numbers from TFLite's schema.
 #include <lowering/convert/conversion.hpp>
+#include <lowering/support/process.hpp>
 #include <random>
 
 #include "../support.hpp"
@@ -127,6 +128,37 @@ TEST_CASE("A serializer lowers nothing, and a failure leaves an earlier file as 
   CHECK_THROWS_AS(write(g.graph()), Error);
   CHECK(static_cast<Int>(std::filesystem::file_size(path)) == size);
   std::filesystem::remove(path);
+}
+
+TEST_CASE("Small and large blobs reach their places, in whatever order those are") {
+  Random random(0);
+  Blobs blobs;
+  for (Int i = 0; i < 300; ++i)
+    blobs.add(random.tensor(DType::Int8, {i % 50 == 7 ? 70'000 : random.between(8, 3000)}));
+  Ints offsets = Ints::of_length(blobs.all().length());
+  Bytes wanted = Bytes::filled(8, std::byte{1});
+  for (const Int index : random.permutation(offsets.length())) {
+    wanted.extend_to(wanted.length() + (index % 60 == 0 ? 20'000 : random.between(0, 9)));
+    offsets[index] = wanted.length();
+    wanted.append(to_bytes(blobs.all()[index].load()));
+  }
+  MemorySink sink;
+  detail::stream_file({wanted.first(8), offsets, wanted.length()}, false, blobs, sink, {});
+  CHECK((sink.bytes() == wanted));
+}
+
+TEST_CASE("A file has its size, and zeros where nothing was written, whatever size was expected") {
+  const detail::TemporaryFolder folder;
+  for (const Int size : {100, 6 << 20}) {
+    FileSink sink(folder.path() / "model");
+    sink.expect(5 << 20);
+    sink.open(size);
+    sink.write(size - 1, Bytes{std::byte{7}});
+    sink.close();
+    const detail::FileStorage written(folder.path() / "model");
+    REQUIRE(written.size() == size);
+    CHECK((written.read(0, size) == Bytes::of_length(size).with(size - 1, std::byte{7})));
+  }
 }
 
 }  // namespace

@@ -407,24 +407,8 @@ struct Encoders {
     w.set(node.result(), whole);
   }
 
-  /// The kernel orders equal elements as it likes. So all are sorted, each run of equals gets a number, and the
-  /// positions are sorted again behind those numbers.
   static void add_top(const Node& node, const Count& count, Writer& w) {
-    constexpr Int run_step = Int{1} << 31;
-    auto& k = w.code();
-    const Slot x = w[node.operand(0)];
-    const Int last = x.rank() - 1;
-    const Count length = k.size(x, last);
-    const Type truths{DType::Bool, x.shape}, places{DType::Int64, x.shape}, kept{DType::Int64, node.result().shape()};
-    const Slots sorted = k.call_for_two("topk.values", x.type(), places, x, length, last, true, true);
-    const Slot shifted = k.map("roll.out", sorted[0], Ints{1}, Ints{last});
-    const Slot differs = k.call("ne.Tensor_out", truths, sorted[0], shifted);
-    const Slot starts =
-        k.map("logical_and.out", differs, k.call("eq.Tensor_out", truths, sorted[0], sorted[0]));  // NaNs come first
-    const Slot keys = k.map("add.out", sorted[1], k.call("cumsum.out", places, starts, last, DType::Int64), run_step);
-    const Slot first = k.call_for_two("topk.values", kept, kept, keys, count, last, false, true)[0];
-    const Slot positions = k.cast(k.map("remainder.Scalar_out", first, run_step), DType::Int32);
-    w.set(node, {k.sliced(sorted[0], last, {0}, count, 1, count.size), positions});
+    w.set(node, layers(w).stable_top(w[node.operand(0)], count, node.result().shape()));
   }
 
   template <class Op>

@@ -1,6 +1,8 @@
 // The payload of ExecuTorch's Ethos-U delegate: what Vela makes of a TOSA file, in named blocks.
 #pragma once
 
+#include <fstream>
+
 #include "../../pt2/archive/npz.hpp"
 #include "../../serialize/serialize.hpp"
 #include "../../support/process.hpp"

@@ -9,7 +9,9 @@ namespace lowering::tflite::detail {
 /// The ends of the signatures have the first choice. A later tensor of the same name gets its subgraph's in front.
 inline void make_names_unique(Model& model) {
   lowering::detail::Dictionary<std::string_view, const Tensor*> owners;
+  for (const SubGraph& subgraph : model.subgraphs) owners.reserve(subgraph.tensors.length());
   const auto claim = [&](const SubGraph& subgraph, Tensor& tensor) {
+    if (owners.insert(tensor.name, &tensor)) return;
     const std::string wanted = tensor.name;
     for (Int attempt = 0; !owners.insert(tensor.name, &tensor) && owners[tensor.name] != &tensor; ++attempt)
       tensor.name =

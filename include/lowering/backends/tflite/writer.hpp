@@ -161,9 +161,10 @@ class Writer {
   static std::string name_of(Value value) {
     if (const auto input = made_by<Input>(value)) return (*input)->name;
     const SharedSource& source = value.node().source();
-    const std::string place = source && !source->module.empty() ? source->module + "/" : "";
-    return lowering::detail::text({place, value.node().op().name, "_", value.node().id(),
-                                   value.index() > 0 ? ":" + std::to_string(value.index()) : ""});
+    std::string name = source && !source->module.empty() ? source->module + "/" : "";
+    name.append(value.node().op().name).append("_").append(std::to_string(value.node().id()));
+    if (value.index() > 0) name.append(":").append(std::to_string(value.index()));
+    return name;
   }
 
   int32_t add_tensor(const Type& type, const LazyTensor* data, std::string name) {
@@ -210,6 +211,8 @@ class Writer {
   /// A cache is read just before its update, and assigned just after. All caches then take turns in one stretch of the
   /// arena, which stays in the processor's cache.
   void write_nodes(const Graph& graph, const Nodes& order, const List<State>& states, const Indices& handles) {
+    subgraph_.tensors.reserve(2 * order.length());  // seldom too few, and moving them is slow
+    subgraph_.operators.reserve(order.length());
     const Values outputs = graph.output_values();
     const auto read = [&](int32_t variable, Value x) {
       add_operator({.builtin_code = Code::ReadVariable}, {variable}, {tensor(x)});
@@ -225,7 +228,9 @@ class Writer {
         whole.push_back(i);
       }
     }
-    for (const Node* node : order) {
+    for (Int i = 0; i < order.length(); ++i) {
+      lowering::detail::prefetch_ahead(order, i);
+      const Node* node = order[i];
       if (node->is_leaf()) continue;
       const bool updates = node->is<UpdateSlice>();
       if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));

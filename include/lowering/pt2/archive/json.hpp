@@ -1,14 +1,9 @@
 // JSON whose every access is checked, since nothing in a file is trusted.
 #pragma once
 
-#include <rapidjson/document.h>
-#include <rapidjson/error/en.h>
-
 #include <optional>
-#include <string>
-#include <string_view>
 
-#include "../../weights/block_reader.hpp"
+#include "json_tape.hpp"
 
 namespace lowering::detail {
 
@@ -19,23 +14,23 @@ inline constexpr Int kept_inline<Json> = 6;
 
 class Json {
  public:
-  Json(const rapidjson::Value& value, std::string_view name) : value_(&value), name_(name) {}
+  Json(const JsonToken* token, const std::uint32_t* texts) : token_(token), texts_(texts) {}
 
   /// The key that it was found under.
-  std::string_view name() const { return name_; }
+  std::string_view name() const { return text_at(texts_, token_->name()); }
 
   /// Empty if the member is absent or null.
   std::optional<Json> find(std::string_view key) const {
-    expect(value_->IsObject(), "an object");
-    for (const auto& member : value_->GetObject()) {
-      if (view(member.name) == key && !member.value.IsNull()) return Json(member.value, view(member.name));
+    expect(is_object(), "an object");
+    for (const JsonToken *member = token_ + 1, *end = token_->next(); member != end; member = member->next()) {
+      if (text_at(texts_, member->name()) == key && member->kind() != JsonKind::Null) return Json(member, texts_);
     }
     return std::nullopt;
   }
 
   Json operator[](std::string_view key) const {
     const std::optional<Json> found = find(key);
-    require(found.has_value(), {"the archive is malformed: '", name_, "' has no '", key, "'"});
+    if (!found) fail({"the archive is malformed: '", name(), "' has no '", key, "'"});
     return *found;
   }
 
@@ -43,119 +38,88 @@ class Json {
 
   /// The schema writes a union as an object with one member, whose name is the kind.
   Json choice() const {
-    expect(value_->IsObject() && value_->MemberCount() == 1, "an object with one member");
-    return {value_->MemberBegin()->value, view(value_->MemberBegin()->name)};
+    expect(is_object() && token_->payload() > 0 && token_[1].next() == token_->next(), "an object with one member");
+    return {token_ + 1, texts_};
   }
 
-  bool is_object() const { return value_->IsObject(); }
-  bool is_string() const { return value_->IsString(); }
-  bool is_number() const { return value_->IsNumber(); }
-  bool is_true() const { return value_->IsTrue(); }
+  bool is_object() const { return is(JsonKind::Object); }
+  bool is_string() const { return is(JsonKind::String); }
+  bool is_number() const { return is_integer() || is(JsonKind::Real); }
+  bool is_true() const { return is(JsonKind::Bool) && boolean(); }
 
-  bool is_list() const { return value_->IsArray(); }
+  bool is_list() const { return is(JsonKind::List); }
   List<Json> items() const;
 
   std::string_view string() const {
-    expect(value_->IsString(), "a string");
-    return view(*value_);
+    expect(is_string(), "a string");
+    return text_at(texts_, token_->payload());
   }
 
   bool boolean() const {
-    expect(value_->IsBool(), "true or false");
-    return value_->GetBool();
+    expect(is(JsonKind::Bool), "true or false");
+    return token_->payload() != 0;
   }
 
-  bool is_integer() const { return value_->IsInt64(); }
+  bool is_integer() const { return is(JsonKind::SmallInteger) || is(JsonKind::Integer); }
   Int integer() const {
-    if (value_->IsBool()) return value_->GetBool() ? 1 : 0;
+    if (is(JsonKind::SmallInteger) || is(JsonKind::Bool)) return token_->payload();
     expect(is_integer(), "an integer");
-    return value_->GetInt64();
+    return load<Int>(long_number());
   }
 
   double real() const {
-    if (value_->IsNumber()) return value_->GetDouble();
+    if (is_number()) return is_integer() ? static_cast<double>(integer()) : load<double>(long_number());
     if (string() == "NaN") return std::numeric_limits<double>::quiet_NaN();
     expect(string() == "Infinity" || string() == "-Infinity", "a number");
     return string() == "Infinity" ? infinity : -infinity;
   }
 
  private:
-  static std::string_view view(const rapidjson::Value& text) { return {text.GetString(), text.GetStringLength()}; }
+  bool is(JsonKind kind) const { return token_->kind() == kind; }
 
-  void expect(bool holds, const char* kind) const {
-    if (!holds) fail({"the archive is malformed: '", name_, "' should be ", kind});
+  const std::byte* long_number() const {
+    return reinterpret_cast<const std::byte*>(text_at(texts_, token_->payload()).data());
   }
 
-  const rapidjson::Value* value_;
-  std::string_view name_;
+  List<Json> children() const;
+
+  void expect(bool holds, const char* kind) const {
+    if (!holds) fail_as_not(kind);
+  }
+
+  [[noreturn, gnu::cold]] void fail_as_not(const char* kind) const {
+    fail({"the archive is malformed: '", name(), "' should be ", kind});
+  }
+
+  const JsonToken* token_;
+  const std::uint32_t* texts_;
 };
 
-inline List<Json> Json::members() const {
-  expect(value_->IsObject(), "an object");
+inline List<Json> Json::children() const {
   List<Json> all;
-  for (const auto& member : value_->GetObject()) all.emplace_back(member.value, view(member.name));
+  for (const JsonToken *child = token_ + 1, *end = token_->next(); child != end; child = child->next())
+    all.push_back({child, texts_});
   return all;
+}
+
+inline List<Json> Json::members() const {
+  expect(is_object(), "an object");
+  return children();
 }
 
 inline List<Json> Json::items() const {
   expect(is_list(), "a list");
-  List<Json> all;
-  for (const auto& item : value_->GetArray()) all.emplace_back(item, name_);
-  return all;
+  return children();
 }
-
-/// Stops the parser before it can overflow the stack. The parser without recursion is a fifth slower.
-class ShallowDocument : public rapidjson::Document {
- public:
-  /// `text` is changed, and must outlive this.
-  rapidjson::ParseResult parse(char* text) {
-    constexpr unsigned flags =
-        rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseFullPrecisionFlag;
-    rapidjson::InsituStringStream stream(text);
-    rapidjson::ParseResult result;
-    auto read = [&](rapidjson::Document& /*this*/) {
-      result = rapidjson::Reader().Parse<flags>(stream, *this);
-      return !result.IsError();
-    };
-    Populate(read);
-    return result;
-  }
-
-  bool is_too_deep() const { return depth_ > limits::json_nesting; }
-
-  // NOLINTBEGIN(readability-identifier-naming): the parser calls these
-  bool StartObject() { return descend() && GenericDocument::StartObject(); }
-  bool StartArray() { return descend() && GenericDocument::StartArray(); }
-  bool EndObject(rapidjson::SizeType count) { return ascend() && GenericDocument::EndObject(count); }
-  bool EndArray(rapidjson::SizeType count) { return ascend() && GenericDocument::EndArray(count); }
-  // NOLINTEND(readability-identifier-naming)
-
- private:
-  bool descend() { return ++depth_ <= limits::json_nesting; }
-  bool ascend() { return --depth_ >= 0; }
-
-  lowering::Int depth_ = 0;  // the base has a function called Int
-};
 
 class JsonDocument {
  public:
-  JsonDocument(const Storage& source, std::string name) : name_(std::move(name)) {
-    constexpr Int padding = 32;  // with RAPIDJSON_SSE2, the parser reads whole vectors
-    std::byte* text = text_.reserve(source.size() + padding);
-    source.read(0, source.size(), text);
-    std::fill_n(text + source.size(), padding, std::byte{0});
-    const rapidjson::ParseResult result = document_.parse(reinterpret_cast<char*>(text));
-    require(!document_.is_too_deep(), {name_, " is nested past the limit of ", limits::json_nesting});
-    require(!result.IsError(),
-            {name_, " is not valid JSON at byte ", result.Offset(), ": ", rapidjson::GetParseError_En(result.Code())});
-  }
+  JsonDocument(const Storage& source, std::string_view name) : tape_(read_tape(source, name)) {}
 
-  Json root() const { return {document_, name_}; }
+  Json root() const { return {tape_.tokens.data(), tape_.texts.data()}; }
 
  private:
-  std::string name_;
-  Scratch text_;
-  ShallowDocument document_;
+  JsonTape tape_;
 };
 
 }  // namespace lowering::detail

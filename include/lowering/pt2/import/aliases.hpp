@@ -9,6 +9,11 @@
 
 namespace lowering::detail {
 
+struct Slot;
+
+template <>
+inline constexpr Int kept_inline<Slot*> = 0;
+
 /// One tensor of the program.
 struct Slot {
   Value value;  ///< null if the op that made it could not be imported

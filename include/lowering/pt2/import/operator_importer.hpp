@@ -57,6 +57,7 @@ class OperatorImporter {
   void forbid_writes(Slot* inside_a_subclass) { inner_tensors_.push_back(inside_a_subclass); }
 
   void operator()(const Invocation& call) {
+    if (!scope_->has_complex()) return import_real(call);
     const List<std::string_view> tensors = tensor_names(call.arguments()) + call.results;
     const auto is_complex = [&](std::string_view name) { return scope_->is_complex(name); };
     if (std::none_of(tensors.begin(), tensors.end(), is_complex)) return import_real(call);
@@ -69,7 +70,8 @@ class OperatorImporter {
 
  private:
   void import_real(const Invocation& call) {
-    const Resolved target(call.name, *registry_);
+    if (!resolved_.contains(call.name)) resolved_.insert(call.name, Resolved(call.name, *registry_));
+    const Resolved target = *resolved_.find(call.name);
     require(target.spelling != nullptr,
             {call.name.starts_with("aten.") ? "this operator is not supported"
                                             : "this custom operator is not known; add it to the Registry, or if it is "
@@ -254,6 +256,7 @@ class OperatorImporter {
 
   Scope* scope_;
   const Registry* registry_;
+  Dictionary<std::string_view, Resolved> resolved_;
   Dictionary<std::string_view, Type> merged_copies_;
   List<Slot*> inner_tensors_;
 };

@@ -42,6 +42,7 @@ class Scope {
   }
   Type recorded_type(std::string_view name) const { return symbols_->type(record(name)); }
 
+  bool has_complex() const { return has_complex_; }
   bool is_complex(std::string_view name) const { return has_complex_ && detail::is_complex(record(name)); }
 
   /// With a last axis of 2, if it is complex.

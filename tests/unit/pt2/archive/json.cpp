@@ -29,5 +29,22 @@ TEST_CASE("JSON names what is missing, of another kind, or malformed") {
   CHECK_THROWS_WITH(detail::JsonDocument(*storage_of(std::string(5000, '[')), "model"), says("nested past the limit"));
 }
 
+TEST_CASE("JSON keeps values apart, whatever they hold and however alike they are") {
+  const detail::JsonDocument document(
+      *storage_of(R"({"a": [{"b": [[], {}]}, -1, 4294967296, 18446744073709551615, "", "xay", "zay", "xay", true],
+                      "two": {"p": {"q": 1}, "r": 2}, "none": {}, "": "a\u0000b"})"),
+      "model");
+  const List<detail::Json> items = document.root()["a"].items();
+  REQUIRE(items.length() == 9);
+  CHECK(items[0]["b"].items()[1].members().empty());
+  CHECK(items[1].name() == "a");
+  CHECK(Ints{items[1].integer(), items[2].integer(), items[8].integer()} == Ints{-1, Int{1} << 32, 1});
+  CHECK((!items[3].is_integer() && items[3].real() == 0x1p64));
+  CHECK(detail::text({items[4].string(), items[5].string(), items[6].string(), items[7].string()}) == "xayzayxay");
+  CHECK(document.root()[""].string() == std::string_view("a\0b", 3));
+  CHECK_FALSE(document.root().find("q"));
+  for (const char* key : {"two", "none"}) CHECK_THROWS_WITH(document.root()[key].choice(), says("one member"));
+}
+
 }  // namespace
 }  // namespace lowering

@@ -15,18 +15,6 @@ struct FlipAsAnImage {
   Value operator()(Match<Flip> flip, Builder<emits> b) const { return detail::along_the_width(b, flip.node()); }
 };
 
-/// A flip is a gather of known indices.
-struct FlipByGather {
-  using matches = Set<FlipWithoutKernel>;
-  using emits = Set<Gather>;
-  using only_for = matches;
-  using establishes = Set<FlipsGathered>;
-
-  Value operator()(Match<Flip> flip, Builder<emits> b) const {
-    return gather(b, flip->self, flip->dim, iota(flip->self.size(flip->dim).fixed()).reversed());
-  }
-};
-
 /// The axes become the width of one image, or take turns if that would be too wide.
 struct MeanAsAnImage {
   using matches = Set<MeanBeyondVela>;
@@ -83,62 +71,6 @@ struct MoveCumSumFirst {
   Value operator()(Match<CumSum> scan, Builder<emits> b) const {
     return move_axis(b, b.make<CumSum>({move_axis(b, scan->self, scan->dim, 0), 0}), 0, scan->dim);
   }
-};
-
-/// Each run of neighbouring indices becomes a slice.
-struct GatherBySlices {
-  using matches = Set<GatherOfKnownSlices>;
-  using emits = Set<Slice, Cat, Reshape>;
-  using only_for = matches;
-  using establishes = Set<KnownGathersSliced>;
-  static constexpr Int most_parts = 1024;
-
-  Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
-    const Tensor index = unquantized_data(picks->index)->load();
-    const Int length = picks->self.size(picks->dim).fixed();
-    Ints firsts, counts;
-    for (Int i = 0; i < index.count(); ++i) {
-      const Int place = detail::checked_index(index, i, length);
-      if (firsts.empty() || firsts.back() + counts.back() != place) {
-        firsts.push_back(place);
-        counts.push_back(0);
-      }
-      ++counts.back();
-    }
-    if (firsts.empty() || firsts.length() > most_parts) return decline();
-    Values parts;
-    for (Int i = 0; i < firsts.length(); ++i) parts.push_back(slice(b, picks->self, picks->dim, firsts[i], counts[i]));
-    return reshape(b, cat(b, parts, picks->dim), picks.result().shape());
-  }
-};
-
-/// The sum of two layers, each on half of the inputs.
-struct SplitLongLinear {
-  using matches = Set<LongLinear>;
-  using emits = Set<Linear, Slice, Add, Clamp>;
-  using only_for = matches;
-  using establishes = Set<LongLinearsSplit>;
-
-  Value operator()(Match<Linear> layer, Builder<emits> b) const {
-    const Int length = layer->weight.size(1).fixed(), half = length / 2;
-    const auto part = [&](Int first, Int count, const OptionalValue& bias) {
-      const Value input = slice(b, layer->input, layer->input.rank() - 1, first, count);
-      return b.make<Linear>({input, slice(b, layer->weight, 1, first, count), bias});
-    };
-    const Value front = part(0, half, layer->bias);
-    return clamp(b, add(b, front, part(half, length - half, {})), layer->bounds);
-  }
-};
-
-/// A pad is a concatenation with constants.
-struct PadByCat {
-  using matches = Set<IntegerPad>;
-  using emits = Set<Cat>;
-  using only_for = matches;
-  using establishes = Set<IntegerPadsJoined>;
-  static constexpr bool handles_quantized_types = true;
-
-  Value operator()(Match<Pad> padded, Builder<emits> b) const { return detail::joined_with_borders(b, padded); }
 };
 
 }  // namespace lowering
