@@ -13,6 +13,7 @@
 #include <lowering/serialize/c_header.hpp>
 #include <range/v3/algorithm/min_element.hpp>
 
+#include "heap.hpp"
 #include "json_report.hpp"
 #include "sample_speed.hpp"
 #include "summary.hpp"
@@ -123,7 +124,7 @@ void set_samples(const Arguments& arguments, LoweringOptions& options, ProgressL
   if (line != nullptr) running.progress = std::bind_front(&ProgressLine::update, line);
   options.samples = Samples(read_npz(arguments.calibrate), running);
   use_fastest_math_kernels();
-  keep_freed_memory();
+  keep_freed_blocks_up_to(32 << 20);  // each sample makes and frees the same large tensors
 }
 
 void set_quantization(const Arguments& arguments, LoweringOptions& options) {

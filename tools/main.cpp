@@ -4,26 +4,12 @@
 #include <lowering/version.hpp>
 
 #include "commands.hpp"
+#include "heap.hpp"
 #include "terminal.hpp"
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 namespace {
 
 using lowering::tool::Arguments;
-
-/// By default glibc hands each large freed block back to the system, and folding then pays for fresh pages each time.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread so far
-  mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
-  mallopt(M_TOP_PAD, 1 << 20);
-  // NOLINTEND(concurrency-mt-unsafe)
-#endif
-}
 
 constexpr const char* examples = R"(Examples:
   lowering convert model.pt2 -o model.tflite
@@ -198,7 +184,8 @@ int main(int argc, char** argv) {
 #ifdef SIGXFSZ
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a file size limit is then an error like a full disk
 #endif
-  keep_freed_memory();
+  lowering::tool::keep_freed_blocks_up_to(8 << 20);
+  lowering::tool::reserve_huge_pages();
   try {
     return run(argc, argv);
   } catch (const lowering::tool::UsageError& error) {

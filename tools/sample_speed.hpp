@@ -1,11 +1,7 @@
-// What a process does once, so that samples run fast in it.
+// Chooses the matrix kernels that samples run fastest with on this CPU.
 #pragma once
 
 #include <lowering/eval/float_matrix.hpp>
-
-#if __has_include(<malloc.h>)
-#include <malloc.h>
-#endif
 
 #include "math_kernels.hpp"
 
@@ -17,14 +13,6 @@ inline void use_fastest_math_kernels() {
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) use_math_kernels(avx2_kernels());
 #elif defined(LOWERING_BASELINE_KERNELS)
   use_math_kernels(baseline_kernels());
-#endif
-}
-
-/// Each sample makes and frees the same large tensors. glibc would hand their pages back to the system every time.
-inline void keep_freed_memory() {
-#ifdef M_MMAP_THRESHOLD
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);   // NOLINT(concurrency-mt-unsafe): there is one thread so far
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);  // NOLINT(concurrency-mt-unsafe)
 #endif
 }
 

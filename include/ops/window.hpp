@@ -36,6 +36,9 @@ struct WindowAxis {
   }
 };
 
+template <>
+inline constexpr Int detail::kept_inline<WindowAxis> = 2;
+
 using Window = List<WindowAxis>;
 
 namespace detail {

@@ -21,6 +21,14 @@ using ClampingLayers = Set<Linear, NhwcConvolutions, NhwcPools>;
 
 inline bool is_number(Value value, double number) { return constant_number(value) == number; }
 
+/// Whether each index is one more than that before it. The first must be in the range of an axis.
+inline bool counts_up(const Tensor& index) {
+  for (Int i = 1; i < index.count(); ++i) {
+    if (index.integer(i) != index.integer(0) + i) return false;
+  }
+  return true;
+}
+
 /// Both ways to read a commutative op.
 inline std::array<BinaryArgs, 2> either_order(Value self, Value other) { return {{{self, other}, {other, self}}}; }
 

@@ -2618,12 +2618,12 @@ class BlockReader {
     const Ints& sizes = view_.sizes;
     // A block of a transposed matrix touches every row of the source. To keep the reads long, many are read at once.
     const bool reads_ahead = block == usual_block && is_transposed();
-    if (reads_ahead) block *= 4;
+    if (reads_ahead) block *= 2;
     split_ = sizes.length() - 1;
     while (split_ > 0 && product(sizes.from(split_)) <= block) --split_;
     step_ = std::max<Int>(block / std::max<Int>(product(sizes.from(split_ + 1)), 1), 1);
     step_ += step_ % 2 * Int{view_.dtype == DType::Int4};  // a block ends on a whole byte
-    blocks_per_read_ = reads_ahead ? 10 : 1;
+    blocks_per_read_ = reads_ahead ? 20 : 1;
     index_ = Ints::filled(sizes.length(), 0);
   }
 
@@ -4301,11 +4301,11 @@ inline std::optional<double> common_number(const Tensor& values) {
 inline std::optional<double> constant_number(Value value) {
   constexpr Int glance = 16, worth_reading = 1 << 16;
   const LazyTensor* data = unquantized_data(value);
-  if (data == nullptr || data->count() == 0 || (!data->is_splat() && data->count() > worth_reading))
+  if (data == nullptr || data->count() == 0 || (data->count() > worth_reading && !data->is_splat()))
     return std::nullopt;
   const Tensor beginning = data->load_first(glance);
   const std::optional<double> number = detail::common_number(beginning);
-  return !number || data->is_splat() || beginning.count() == data->count() ? number
+  return !number || beginning.count() == data->count() || data->is_splat() ? number
                                                                            : detail::common_number(data->load());
 }
 
@@ -8764,6 +8764,9 @@ struct WindowAxis {
   }
 };
 
+template <>
+inline constexpr Int detail::kept_inline<WindowAxis> = 2;
+
 using Window = List<WindowAxis>;
 
 namespace detail {
@@ -11531,6 +11534,14 @@ using ClampingLayers = Set<Linear, NhwcConvolutions, NhwcPools>;
 
 inline bool is_number(Value value, double number) { return constant_number(value) == number; }
 
+/// Whether each index is one more than that before it. The first must be in the range of an axis.
+inline bool counts_up(const Tensor& index) {
+  for (Int i = 1; i < index.count(); ++i) {
+    if (index.integer(i) != index.integer(0) + i) return false;
+  }
+  return true;
+}
+
 /// Both ways to read a commutative op.
 inline std::array<BinaryArgs, 2> either_order(Value self, Value other) { return {{{self, other}, {other, self}}}; }
 
@@ -12006,10 +12017,7 @@ struct FoldConstants {
     const LazyTensor& table = *unquantized_data(picks->self);
     const Tensor index = unquantized_data(picks->index)->load();
     const Int count = index.count(), first = count > 0 ? index.integer(0) : -1;
-    if (first < 0 || first > table.shape()[picks->dim] - count) return {};
-    for (Int i = 0; i < count; ++i) {
-      if (index.integer(i) != first + i) return {};
-    }
+    if (first < 0 || first > table.shape()[picks->dim] - count || !detail::counts_up(index)) return {};
     const Int rank = table.shape().length();
     const LazyTensor rows = table.sliced(Ints::filled(rank, 0).with(picks->dim, first),
                                          table.shape().with(picks->dim, count), Ints::filled(rank, 1));
@@ -12263,7 +12271,7 @@ struct SimplifyArithmetic {
       b.refuse(picks.node(), error.what());
       throw;
     }
-    if (detail::integers_of(index) != iota(index.integer(0), index.integer(0) + index.count())) return decline();
+    if (!detail::counts_up(index)) return decline();
     return reshape(b, slice(b, picks->self, picks->dim, index.integer(0), index.count()), picks.result().shape());
   }
 
@@ -20184,9 +20192,58 @@ inline std::optional<Scheme> scheme_named(std::string_view name) {
 
 #include <atomic>
 #include <exception>
-#include <system_error>
+
+
+// ---- include/lowering/support/threads.hpp
+// Starts threads that are to run beside their parent.
+
 #include <thread>
 
+#if defined(__GLIBC__) && defined(_GNU_SOURCE) && !defined(LOWERING_PORTABLE)
+#include <pthread.h>
+#include <sched.h>
+#define LOWERING_DETAIL_AFFINITY
+#endif
+
+namespace lowering::detail {
+
+/// No inline definition depends on the macro; see os.hpp.
+inline void (*offered_nudge)(std::thread&) = nullptr;
+
+#ifdef LOWERING_DETAIL_AFFINITY
+
+/// In a virtual machine, Linux lets a new thread wait on its parent's core for milliseconds while another core sleeps.
+/// This moves it once, and leaves it free to run anywhere.
+inline void nudge_to_another_core(std::thread& thread) {
+  cpu_set_t allowed;
+  const int own = ::sched_getcpu();
+  if (own < 0 || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < 2) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(static_cast<std::size_t>(own), &others);
+  ::pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
+  ::pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+}
+
+inline const bool offers_nudge = (offered_nudge = &nudge_to_another_core) != nullptr;
+
+#endif
+
+/// Not joinable if the system has none to give.
+template <class Work>
+std::thread helper_thread(Work work) {
+  std::thread helper;
+  try {
+    helper = std::thread(work);
+  } catch (const std::exception&) {
+    return helper;
+  }
+  if (offered_nudge != nullptr) offered_nudge(helper);
+  return helper;
+}
+
+}  // namespace lowering::detail
+
+#undef LOWERING_DETAIL_AFFINITY
 
 namespace lowering::detail {
 
@@ -20211,10 +20268,8 @@ inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int work
   };
 
   auto helpers = List<std::thread>::of_length(failures.length());
-  try {
-    for (Int worker = 1; worker < threads && worker < tasks; ++worker) helpers[worker] = std::thread(work, worker);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the threads that did start do it all
-  }
+  for (Int worker = 1; worker < threads && worker < tasks; ++worker)
+    helpers[worker] = helper_thread([&work, worker] { work(worker); });
   work(0);
 
   Failure first;
@@ -26621,7 +26676,6 @@ class Blobs {
 #include <atomic>
 #include <chrono>
 #include <functional>
-#include <thread>
 
 
 // ---- include/lowering/support/os.hpp
@@ -26872,10 +26926,7 @@ class PendingFile {
     constexpr Int least = 4 << 20, most = 64 << 20;
     if (guessed_ > 0 || guess < least || !file_->can_spare(guess)) return;
     guessed_ = std::min(guess, most);
-    try {
-      warmer_ = std::thread(&PendingFile::write_zeros, this);
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it only saves time
-    }
+    warmer_ = helper_thread([this] { write_zeros(); });
   }
 
   void allocate(Int size) {
@@ -26981,7 +27032,7 @@ class JoinedWrites {
  public:
   static constexpr Int short_stretch = 1 << 14;
 
-  explicit JoinedWrites(Sink& sink) : sink_(&sink) {}
+  explicit JoinedWrites(Sink& sink) : sink_(&sink) { pending_.reserve(10 * short_stretch); }
 
   void write(Int offset, ByteSpan bytes) {
     if (std::ssize(bytes) > short_stretch || offset - (start_ + pending_.length()) > short_stretch) flush();
@@ -27021,9 +27072,12 @@ class WeightStreamer {
     if (threads < 1 || total_ < worth_a_thread) threads = 1;
     auto workspaces = List<Workspace>::of_length(threads);
     const List<Ints> tasks = neighbours();
+    Ints order = iota(tasks.length());  // the largest first, so that no thread is left alone with one at the end
+    const auto rank = [&](Int task) { return std::pair(-(*blobs_)[tasks[task].back()].byte_size(), task); };
+    if (threads > 1) std::sort(order.begin(), order.end(), [&](Int a, Int b) { return rank(a) < rank(b); });
     in_parallel(tasks.length(), threads, [&](Int task, Int worker) {
       JoinedWrites writes(*sink_);
-      for (const Int index : tasks[task]) stream(index, workspaces[worker], writes);
+      for (const Int index : tasks[order[task]]) stream(index, workspaces[worker], writes);
       writes.flush();
     });
   }

@@ -143,11 +143,11 @@ inline std::optional<double> common_number(const Tensor& values) {
 inline std::optional<double> constant_number(Value value) {
   constexpr Int glance = 16, worth_reading = 1 << 16;
   const LazyTensor* data = unquantized_data(value);
-  if (data == nullptr || data->count() == 0 || (!data->is_splat() && data->count() > worth_reading))
+  if (data == nullptr || data->count() == 0 || (data->count() > worth_reading && !data->is_splat()))
     return std::nullopt;
   const Tensor beginning = data->load_first(glance);
   const std::optional<double> number = detail::common_number(beginning);
-  return !number || data->is_splat() || beginning.count() == data->count() ? number
+  return !number || beginning.count() == data->count() || data->is_splat() ? number
                                                                            : detail::common_number(data->load());
 }
 

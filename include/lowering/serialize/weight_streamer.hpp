@@ -21,7 +21,7 @@ class JoinedWrites {
  public:
   static constexpr Int short_stretch = 1 << 14;
 
-  explicit JoinedWrites(Sink& sink) : sink_(&sink) {}
+  explicit JoinedWrites(Sink& sink) : sink_(&sink) { pending_.reserve(10 * short_stretch); }
 
   void write(Int offset, ByteSpan bytes) {
     if (std::ssize(bytes) > short_stretch || offset - (start_ + pending_.length()) > short_stretch) flush();
@@ -61,9 +61,12 @@ class WeightStreamer {
     if (threads < 1 || total_ < worth_a_thread) threads = 1;
     auto workspaces = List<Workspace>::of_length(threads);
     const List<Ints> tasks = neighbours();
+    Ints order = iota(tasks.length());  // the largest first, so that no thread is left alone with one at the end
+    const auto rank = [&](Int task) { return std::pair(-(*blobs_)[tasks[task].back()].byte_size(), task); };
+    if (threads > 1) std::sort(order.begin(), order.end(), [&](Int a, Int b) { return rank(a) < rank(b); });
     in_parallel(tasks.length(), threads, [&](Int task, Int worker) {
       JoinedWrites writes(*sink_);
-      for (const Int index : tasks[task]) stream(index, workspaces[worker], writes);
+      for (const Int index : tasks[order[task]]) stream(index, workspaces[worker], writes);
       writes.flush();
     });
   }

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
-#include <thread>
 
 #include "os.hpp"
+#include "threads.hpp"
 
 namespace lowering::detail {
 
@@ -63,10 +63,7 @@ class PendingFile {
     constexpr Int least = 4 << 20, most = 64 << 20;
     if (guessed_ > 0 || guess < least || !file_->can_spare(guess)) return;
     guessed_ = std::min(guess, most);
-    try {
-      warmer_ = std::thread(&PendingFile::write_zeros, this);
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it only saves time
-    }
+    warmer_ = helper_thread([this] { write_zeros(); });
   }
 
   void allocate(Int size) {

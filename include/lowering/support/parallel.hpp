@@ -3,11 +3,10 @@
 
 #include <atomic>
 #include <exception>
-#include <system_error>
-#include <thread>
 
 #include "callback.hpp"
 #include "require.hpp"
+#include "threads.hpp"
 
 namespace lowering::detail {
 
@@ -32,10 +31,8 @@ inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int work
   };
 
   auto helpers = List<std::thread>::of_length(failures.length());
-  try {
-    for (Int worker = 1; worker < threads && worker < tasks; ++worker) helpers[worker] = std::thread(work, worker);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the threads that did start do it all
-  }
+  for (Int worker = 1; worker < threads && worker < tasks; ++worker)
+    helpers[worker] = helper_thread([&work, worker] { work(worker); });
   work(0);
 
   Failure first;

@@ -59,12 +59,12 @@ class BlockReader {
     const Ints& sizes = view_.sizes;
     // A block of a transposed matrix touches every row of the source. To keep the reads long, many are read at once.
     const bool reads_ahead = block == usual_block && is_transposed();
-    if (reads_ahead) block *= 4;
+    if (reads_ahead) block *= 2;
     split_ = sizes.length() - 1;
     while (split_ > 0 && product(sizes.from(split_)) <= block) --split_;
     step_ = std::max<Int>(block / std::max<Int>(product(sizes.from(split_ + 1)), 1), 1);
     step_ += step_ % 2 * Int{view_.dtype == DType::Int4};  // a block ends on a whole byte
-    blocks_per_read_ = reads_ahead ? 10 : 1;
+    blocks_per_read_ = reads_ahead ? 20 : 1;
     index_ = Ints::filled(sizes.length(), 0);
   }
 

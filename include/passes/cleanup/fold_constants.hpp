@@ -89,10 +89,7 @@ struct FoldConstants {
     const LazyTensor& table = *unquantized_data(picks->self);
     const Tensor index = unquantized_data(picks->index)->load();
     const Int count = index.count(), first = count > 0 ? index.integer(0) : -1;
-    if (first < 0 || first > table.shape()[picks->dim] - count) return {};
-    for (Int i = 0; i < count; ++i) {
-      if (index.integer(i) != first + i) return {};
-    }
+    if (first < 0 || first > table.shape()[picks->dim] - count || !detail::counts_up(index)) return {};
     const Int rank = table.shape().length();
     const LazyTensor rows = table.sliced(Ints::filled(rank, 0).with(picks->dim, first),
                                          table.shape().with(picks->dim, count), Ints::filled(rank, 1));

@@ -69,7 +69,7 @@ struct SimplifyArithmetic {
       b.refuse(picks.node(), error.what());
       throw;
     }
-    if (detail::integers_of(index) != iota(index.integer(0), index.integer(0) + index.count())) return decline();
+    if (!detail::counts_up(index)) return decline();
     return reshape(b, slice(b, picks->self, picks->dim, index.integer(0), index.count()), picks.result().shape());
   }
 
