@@ -6,7 +6,6 @@
 #ifdef __GLIBC__
 #include <malloc.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 #endif
 
@@ -18,24 +17,17 @@ namespace lowering::tool {
 /// By default it hands each large freed block back, and then pays for fresh pages.
 inline void keep_freed_blocks_up_to(int bytes) {
   mallopt(M_MMAP_THRESHOLD, bytes);
-  mallopt(M_TRIM_THRESHOLD, 512 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 * bytes);
 }
 
-inline bool is_unlimited(int resource) {
-  rlimit limit{};
-  return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
-}
-
-/// Grows the heap by addresses that cost nothing until they are used, and asks for those in huge pages.
+/// Grows the heap by enough for a usual graph, which costs nothing until it is used, and asks for that in huge pages.
 inline void reserve_huge_pages() {
-  constexpr int reserve = 256 << 20, usual_growth = 1 << 20;
-  if (is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA)) {
-    char* const start = static_cast<char*>(sbrk(0));
-    mallopt(M_TOP_PAD, reserve);
-    void* volatile beyond_the_end = std::malloc(usual_growth);  // NOLINT(*-no-malloc)
-    std::free(beyond_the_end);                                  // NOLINT(*-no-malloc)
-    madvise(start, static_cast<std::size_t>(static_cast<char*>(sbrk(0)) - start), MADV_HUGEPAGE);
-  }
+  constexpr int reserve = 12 << 20, usual_growth = 1 << 20;
+  char* const start = static_cast<char*>(sbrk(0));
+  mallopt(M_TOP_PAD, reserve);
+  void* volatile beyond_the_end = std::malloc(usual_growth);  // NOLINT(*-no-malloc)
+  std::free(beyond_the_end);                                  // NOLINT(*-no-malloc)
+  madvise(start, static_cast<std::size_t>(static_cast<char*>(sbrk(0)) - start), MADV_HUGEPAGE);
   mallopt(M_TOP_PAD, usual_growth);
 }
 

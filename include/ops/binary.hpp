@@ -26,27 +26,33 @@ inline Type binary_type(Value left, Value right, Takes takes = Takes::Anything) 
 /// An operand with an element for each of a result's. It is copied only if it has neither that shape nor one element.
 class Broadcast {
  public:
-  Broadcast(const Tensor& operand, const Ints& shape) : tensor_(&operand), step_(operand.count() == 1 ? 0 : 1) {
-    if (step_ != 0 && operand.shape() != shape) tensor_ = &expanded_.emplace(operand.expanded(shape));
+  Broadcast(const Tensor& operand, const Ints& shape)
+      : cells_(operand.cells()), step_(operand.count() == 1 ? 0 : 1), has_reals_(is_float(operand.dtype())) {
+    if (step_ != 0 && operand.shape() != shape) cells_ = expanded_.emplace(operand.expanded(shape)).cells();
   }
   Broadcast(const Broadcast&) = delete;
   Broadcast& operator=(const Broadcast&) = delete;
 
-  double real(Int i) const { return tensor_->real(i * step_); }
-  Int integer(Int i) const { return tensor_->integer(i * step_); }
-  Int cell(Int i) const { return tensor_->cells()[i * step_]; }
+  Int cell(Int i) const { return cells_[i * step_]; }
+  double real(Int i) const { return has_reals_ ? std::bit_cast<double>(cell(i)) : static_cast<double>(cell(i)); }
+  Int integer(Int i) const { return has_reals_ ? truncate(real(i)) : cell(i); }
 
  private:
   std::optional<Tensor> expanded_;
-  const Tensor* tensor_;
+  const Int* cells_;
   Int step_;
+  bool has_reals_;
 };
 
 inline Tensor combine(const Tensor& self, const Tensor& other, Tensor result, double (*on_reals)(double, double),
                       Int (*on_integers)(Int, Int)) {
   const Broadcast x(self, result.shape()), y(other, result.shape());
   const Int count = result.count();
-  if (is_float(self.dtype())) {
+  Int* const cells = result.cells();
+  if (is_float(self.dtype()) && result.dtype() == DType::Float32) {  // nearly all that is folded
+    for (Int i = 0; i < count; ++i)
+      cells[i] = std::bit_cast<Int>(round_to(DType::Float32, on_reals(x.real(i), y.real(i))));
+  } else if (is_float(self.dtype())) {
     for (Int i = 0; i < count; ++i) result.set_real(i, on_reals(x.real(i), y.real(i)));
   } else {
     for (Int i = 0; i < count; ++i) result.set_integer(i, on_integers(x.integer(i), y.integer(i)));

@@ -58,6 +58,17 @@ inline std::optional<Int> long_kernel_axis(const Node& node, Int limit) {
 
 }  // namespace detail
 
+/// A depthwise convolution in float, with more taps than XNNPACK has a kernel of that kind for.
+struct DepthwiseBeyondXnnpack : Form<NhwcDepthwiseConv2d> {
+  static constexpr Int most = 25;
+
+  static bool matches(Match<NhwcDepthwiseConv2d> conv) {
+    const LazyTensor* weight = unquantized_data(conv->weight);
+    if (weight == nullptr || made_by<FakeQuantize>(conv->input) || !is_fixed(conv->input.shape())) return false;
+    return weight->shape()[3] == conv->input.size(3) && weight->shape()[1] * weight->shape()[2] > most;
+  }
+};
+
 /// A convolution of several groups that is not depthwise.
 struct GroupedConvolution : Form<NhwcConv2d> {
   static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }

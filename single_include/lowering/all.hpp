@@ -1915,9 +1915,7 @@ class Tensor {
   Scalar at(Int i) const { return is_float(dtype_) ? Scalar(real(i)) : Scalar(integer(i)); }
 
   void set_real(Int i, double value) {
-    if (dtype_ == DType::Float32) return set_exact(i, static_cast<float>(value));
-    if (dtype_ != DType::Bool) return set_converted(i, value);
-    cells_[i] = Int{value != 0};
+    dtype_ == DType::Float32 ? set_exact(i, static_cast<float>(value)) : set_converted(i, value);
   }
   void set_integer(Int i, Int value) {
     if (is_float(dtype_)) return set_converted(i, static_cast<double>(value));
@@ -1982,7 +1980,7 @@ class Tensor {
 
   [[gnu::noinline]] void set_converted(Int i, double value) {
     if (is_float(dtype_)) return set_exact(i, detail::round_to(dtype_, value));
-    cells_[i] = detail::wrap_to(dtype_, detail::truncate(value));
+    cells_[i] = dtype_ == DType::Bool ? Int{value != 0} : detail::wrap_to(dtype_, detail::truncate(value));
   }
 
   DType dtype_;
@@ -2594,6 +2592,8 @@ class Scratch {
  public:
   std::byte* reserve(Int size) {
     if (size > capacity_) {
+      memory_.reset();  // first, so that the two are never held at once
+      capacity_ = 0;
       memory_ = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(size));  // NOLINT(*-c-arrays)
       capacity_ = size;
     }
@@ -2623,7 +2623,7 @@ class BlockReader {
     while (split_ > 0 && product(sizes.from(split_)) <= block) --split_;
     step_ = std::max<Int>(block / std::max<Int>(product(sizes.from(split_ + 1)), 1), 1);
     step_ += step_ % 2 * Int{view_.dtype == DType::Int4};  // a block ends on a whole byte
-    blocks_per_read_ = reads_ahead ? 20 : 1;
+    blocks_per_read_ = reads_ahead ? even_share(ceil_quotient(sizes[split_], step_), most_blocks_per_read) : 1;
     index_ = Ints::filled(sizes.length(), 0);
   }
 
@@ -2646,6 +2646,13 @@ class BlockReader {
   }
 
  private:
+  static constexpr Int most_blocks_per_read = 12;
+
+  /// The size of the fewest equal parts of `count` that are at most `most`.
+  static Int even_share(Int count, Int most) {
+    return count <= most ? most : ceil_quotient(count, ceil_quotient(count, most));
+  }
+
   /// Joins neighbouring axes that every walk crosses evenly. Leaves at least two, the first of size 1.
   void merge_axes() {
     Ints sizes{1};
@@ -2710,11 +2717,34 @@ class BlockReader {
 
     staged_ = (*workspace_)[0].reserve(std::max(staged * width, count_ * 8));
     const Int first = data.offset + dot(index_, data.strides);
+    Int rows = 0;  // the axis along which the pieces lie closest
+    for (const Int axis : by_stride.reversed()) rows = pieces[axis] > 1 ? axis : rows;
+    const Int row_count = std::exchange(pieces[rows], 1);
     Ints at = Ints::filled(sizes.length(), 0);
     do {
-      view_.storage->read((first + dot(at, data.strides)) * width, piece * width,
-                          staged_ + dot(at, staged_strides_) * width);
+      const Stretches stretches{row_count, piece * width, data.strides[rows] * width, staged_strides_[rows] * width};
+      read((first + dot(at, data.strides)) * width, stretches, staged_ + dot(at, staged_strides_) * width);
     } while (advance(at, pieces));
+  }
+
+  /// Evenly spaced, in bytes.
+  struct Stretches {
+    Int count, length, stored_stride, staged_stride;
+  };
+
+  /// Short stretches with short gaps are read along with the gaps, which is faster than a read for each.
+  void read(Int offset, const Stretches& stretches, std::byte* into) {
+    constexpr Int short_gap = 8 << 10, at_once = 1 << 18;
+    const auto [count, length, stride, staged_stride] = stretches;
+    const Int together = stride >= length && stride - length <= short_gap ? at_once / stride : 1;
+    for (Int done = 0; done < count;) {
+      const Int now = std::clamp<Int>(together, 1, count - done), span = (now - 1) * stride + length;
+      std::byte* const place = now > 1 ? (*workspace_)[2].reserve(span) : into + done * staged_stride;
+      view_.storage->read(offset + done * stride, span, place);
+      for (Int i = 0; now > 1 && i < now; ++i)
+        std::copy_n(place + i * stride, length, into + (done + i) * staged_stride);
+      done += now;
+    }
   }
 
   std::byte* apply_steps(std::byte* bytes, const Ints& sizes) {
@@ -3502,6 +3532,7 @@ struct NodeExtras {
 };
 
 inline const NodeExtras no_extras;
+inline const Types no_types;
 
 }  // namespace detail
 
@@ -3553,11 +3584,11 @@ class Node {
     return values;
   }
 
-  const Types& types() const { return types_; }
+  const Types& types() const { return *types_; }
   Value result(Int index = 0) const { return {this, index}; }
   Values results() const {
     Values values;
-    for (Int index = 0; index < types_.length(); ++index) values.push_back(result(index));
+    for (Int index = 0; index < types_->length(); ++index) values.push_back(result(index));
     return values;
   }
 
@@ -3612,11 +3643,11 @@ class Node {
   Int id_ = 0, first_value_id_ = 0;
   bool alive_ = true;
   std::int32_t dead_uses_ = 0;
+  const Types* types_ = &detail::no_types;  // the graph owns them
   std::unique_ptr<detail::NodeExtras> extras_;
   List<std::int32_t> use_counts_;
   mutable std::any args_;  // only so that fields() can point into it
   List<Value*> slots_;
-  Types types_;
   List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
   SharedSource source_;
 };
@@ -3628,7 +3659,7 @@ namespace detail {
 /// For a loop that is at `index`. A large graph does not fit in cache, and waiting for each node would take most of the
 /// loop's time.
 inline void prefetch_ahead(const Nodes& nodes, Int index) {
-  constexpr Int ahead = 8, line = 64, lines = 4;
+  constexpr Int ahead = 8, line = 64, lines = 3;
   if (index + ahead >= nodes.length()) return;
   const char* const start = reinterpret_cast<const char*>(nodes[index + ahead]);
   for (Int i = 0; i < lines; ++i) __builtin_prefetch(start + i * line);
@@ -3637,10 +3668,49 @@ inline void prefetch_ahead(const Nodes& nodes, Int index) {
 }  // namespace detail
 
 inline Int Value::id() const { return node_->first_value_id_ + index_; }
-inline const Type& Value::type() const { return node_->types_[index_]; }
+inline const Type& Value::type() const { return node_->types()[index_]; }
 inline Int Value::use_count() const { return node_->use_counts_[index_]; }
 
 }  // namespace lowering
+
+// ---- include/lowering/ir/type_pool.hpp
+// The types of a graph's nodes. Even a large graph has few, so each is stored once, and stays in cache.
+
+#include <memory>
+
+
+namespace lowering::detail {
+
+class TypePool {
+ public:
+  /// It stays where it is while the pool lives.
+  const Types& add(Types&& types) {
+    const bool is_shared = types.size() == 1 && is_plain(types[0]);
+    const Hash hash = is_shared ? hash_of_plain(types[0]) : 0;
+    if (is_shared) {
+      const Int known = plain_.find(hash, [&](Int position) { return *all_[position] == types; });
+      if (known != HashIndex::absent) return *all_[known];
+    }
+    all_.push_back(std::make_unique<const Types>(std::move(types)));
+    if (is_shared) plain_.add(hash, all_.length() - 1);
+    return *all_.back();
+  }
+
+ private:
+  /// Others can be equal and yet differ, as two symbols of one name do in their ranges.
+  static bool is_plain(const Type& type) { return !type.quantization && is_fixed(type.shape); }
+
+  static Hash hash_of_plain(const Type& type) {
+    auto hash = static_cast<Hash>(type.dtype);
+    for (const Size& size : type.shape) hash = mixed(hash + 1, size.offset());
+    return hash;
+  }
+
+  List<std::unique_ptr<const Types>> all_;
+  HashIndex plain_;
+};
+
+}  // namespace lowering::detail
 
 namespace lowering {
 
@@ -3683,20 +3753,16 @@ class Graph {
     node.args_ = std::move(args);
     node.source_ = std::move(source);
     try {
-      derive_from_args(node);
+      derive_from_args(node, quantization);
     } catch (const detail::OutOfReach& error) {
       detail::fail_with<detail::OutOfReach>({op.name, ": ", error.what()});
     } catch (const Error& error) {  // not a Refusal: a rule that makes a malformed node has a bug
       detail::fail_with<Error>({op.name, ": ", error.what()});
     }
-    for (Type& type : node.types_) {
-      if (quantization && is_float(type.dtype)) type.quantization = quantization;
-      note_in_census(type);
-    }
     sketches_.push_back({kind_of(op), producers_.length(), node.operand_count()});
     producers_.extend_to(producers_.length() + node.operand_count());
     for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
-    node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
+    node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types().length());
     if (node.is<DefineSize>()) size_definitions_.push_back(node.result());
     return node;
   }
@@ -3973,7 +4039,7 @@ class Graph {
     ++producer.use_counts_[value.index()];
   }
 
-  void derive_from_args(Node& node) {
+  void derive_from_args(Node& node, const SharedQuantization& quantization) {
     node.extras_.reset();  // a node that failed here leaves its place to the next
     const Fields fields = node.fields();
     for (const Value* slot : detail::operand_slots(fields)) {
@@ -3989,10 +4055,15 @@ class Graph {
         node.own_extras().subgraphs.push_back(*subgraph);
       }
     }
-    node.types_ = node.op_->infer(node.args_);
-    for (const Type& type : node.types_) check(type);
+    Types types = node.op_->infer(node.args_);
+    for (Type& type : types) {
+      check(type);
+      if (quantization && is_float(type.dtype)) type.quantization = quantization;
+      note_in_census(type);
+    }
+    node.types_ = &types_.add(std::move(types));
     node.slots_ = detail::operand_slots(fields);  // normalizing may have moved them
-    node.use_counts_.extend_to(node.types_.length());
+    node.use_counts_.extend_to(node.types().length());
     for (const Subgraph& subgraph : node.subgraphs()) ++living_owners_of(subgraph);
   }
 
@@ -4016,6 +4087,7 @@ class Graph {
   Int value_count_ = 0, computed_bytes_ = 0;
   Int kind_of_constants_ = erased;
   Census census_;
+  detail::TypePool types_;
   List<Owned> owned_;
   detail::Dictionary<const void*, Int> places_in_owned_;
   Values inputs_, size_definitions_;
@@ -5328,27 +5400,33 @@ inline Type binary_type(Value left, Value right, Takes takes = Takes::Anything) 
 /// An operand with an element for each of a result's. It is copied only if it has neither that shape nor one element.
 class Broadcast {
  public:
-  Broadcast(const Tensor& operand, const Ints& shape) : tensor_(&operand), step_(operand.count() == 1 ? 0 : 1) {
-    if (step_ != 0 && operand.shape() != shape) tensor_ = &expanded_.emplace(operand.expanded(shape));
+  Broadcast(const Tensor& operand, const Ints& shape)
+      : cells_(operand.cells()), step_(operand.count() == 1 ? 0 : 1), has_reals_(is_float(operand.dtype())) {
+    if (step_ != 0 && operand.shape() != shape) cells_ = expanded_.emplace(operand.expanded(shape)).cells();
   }
   Broadcast(const Broadcast&) = delete;
   Broadcast& operator=(const Broadcast&) = delete;
 
-  double real(Int i) const { return tensor_->real(i * step_); }
-  Int integer(Int i) const { return tensor_->integer(i * step_); }
-  Int cell(Int i) const { return tensor_->cells()[i * step_]; }
+  Int cell(Int i) const { return cells_[i * step_]; }
+  double real(Int i) const { return has_reals_ ? std::bit_cast<double>(cell(i)) : static_cast<double>(cell(i)); }
+  Int integer(Int i) const { return has_reals_ ? truncate(real(i)) : cell(i); }
 
  private:
   std::optional<Tensor> expanded_;
-  const Tensor* tensor_;
+  const Int* cells_;
   Int step_;
+  bool has_reals_;
 };
 
 inline Tensor combine(const Tensor& self, const Tensor& other, Tensor result, double (*on_reals)(double, double),
                       Int (*on_integers)(Int, Int)) {
   const Broadcast x(self, result.shape()), y(other, result.shape());
   const Int count = result.count();
-  if (is_float(self.dtype())) {
+  Int* const cells = result.cells();
+  if (is_float(self.dtype()) && result.dtype() == DType::Float32) {  // nearly all that is folded
+    for (Int i = 0; i < count; ++i)
+      cells[i] = std::bit_cast<Int>(round_to(DType::Float32, on_reals(x.real(i), y.real(i))));
+  } else if (is_float(self.dtype())) {
     for (Int i = 0; i < count; ++i) result.set_real(i, on_reals(x.real(i), y.real(i)));
   } else {
     for (Int i = 0; i < count; ++i) result.set_integer(i, on_integers(x.integer(i), y.integer(i)));
@@ -10566,6 +10644,17 @@ inline std::optional<Int> long_kernel_axis(const Node& node, Int limit) {
 
 }  // namespace detail
 
+/// A depthwise convolution in float, with more taps than XNNPACK has a kernel of that kind for.
+struct DepthwiseBeyondXnnpack : Form<NhwcDepthwiseConv2d> {
+  static constexpr Int most = 25;
+
+  static bool matches(Match<NhwcDepthwiseConv2d> conv) {
+    const LazyTensor* weight = unquantized_data(conv->weight);
+    if (weight == nullptr || made_by<FakeQuantize>(conv->input) || !is_fixed(conv->input.shape())) return false;
+    return weight->shape()[3] == conv->input.size(3) && weight->shape()[1] * weight->shape()[2] > most;
+  }
+};
+
 /// A convolution of several groups that is not depthwise.
 struct GroupedConvolution : Form<NhwcConv2d> {
   static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
@@ -11415,12 +11504,14 @@ struct SoftmaxesTransposed : Improvement<struct TransposeQuantizedSoftmax> {};
 struct ScalesFolded : Improvement<struct FoldIntoWeights> {};
 struct ActivationsFused : Improvement<struct FuseActivations> {};
 struct ShufflesFolded : Improvement<struct FoldShuffles> {};
+struct UnreadRowsSkipped : Improvement<struct ComputeOnlyReadRows> {};
 struct LayoutsChosen : Improvement<struct ChooseLayouts> {};
 struct ReducedAxesDropped : Improvement<struct DropReducedAxes> {};
 struct PadsFolded : Improvement<struct FoldPadIntoConvolution> {};
 struct TransposesAbsorbed : Improvement<struct AbsorbTransposes> {};
 struct SmallerOperandsTransposed : Improvement<struct TransposeSmallerOperand> {};
 struct ShufflesStacked : Improvement<struct StackOutermost> {};
+struct WideDepthwiseSplit : Improvement<struct SplitWideDepthwise>, OnRequest {};
 struct WeightsQuantized : Improvement<struct QuantizeWeights>, OnRequest {};
 struct TablesCompacted : Improvement<struct CompactTables>, OnRequest {};
 struct Int64Narrowed : Improvement<struct NarrowInt64> {};
@@ -12654,7 +12745,7 @@ struct DecomposeAddTensor {
 }  // namespace lowering
 
 // ---- include/passes/decompose/decompose_any.hpp
-// any(x)  becomes  max(x != 0) > 0, in float32, which every runtime can reduce.
+// any(x)  becomes  max(x != 0) > 0.
 
 
 namespace lowering {
@@ -12662,6 +12753,7 @@ namespace lowering {
 struct DecomposeAny {
   using removes = Set<Any>;
   using emits = Set<NotEqual, Greater, Amax, Cast, Expand, Reshape>;
+  DType numbers = DType::Float32;  ///< to take the maximum of; every runtime can reduce these
 
   Value operator()(Match<Any> any, Builder<emits> b) const {
     const Type& type = any.result().type();
@@ -12669,7 +12761,7 @@ struct DecomposeAny {
     const Value is_set = any->self.dtype() == DType::Bool ? any->self : not_equal(b, any->self, 0);
     const Ints axes = Any::axes(*any);
     if (axes.empty()) return cast(b, is_set, type.dtype);
-    return cast(b, greater(b, reduce<Amax>(b, cast(b, is_set, DType::Float32), axes, any->keepdim), 0), type.dtype);
+    return cast(b, greater(b, reduce<Amax>(b, cast(b, is_set, numbers), axes, any->keepdim), 0), type.dtype);
   }
 };
 
@@ -14309,6 +14401,150 @@ struct DecomposeVar {
     }
     const Value n = number(b, count, x.dtype());
     return mul(b, biased, div(b, n, maximum(b, sub(b, n, variance->correction), 0)));
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/fuse/compute_only_read_rows.hpp
+// Where only a few rows of a product are ever read, only those are computed:
+//
+//   norm(x + linear(y))[:, 0]  becomes  norm(x[:, 0] + linear(y[:, 0]))
+//
+// So a transformer that classifies by its first token, or gives logits for its last, runs most of its last layer on one
+// row. Known gap: the readers must all want the same rows.
+
+
+namespace lowering {
+
+namespace detail {
+
+/// A stretch of one axis.
+struct Rows {
+  Int axis;
+  Size start, count;
+
+  bool operator==(const Rows&) const = default;
+};
+
+/// Empty unless the slice takes at most half of one axis.
+inline std::optional<Rows> rows_taken(const SliceArgs& cut) {
+  Ints axes = iota(cut.self.rank());
+  axes.erase_if([&](Int axis) { return !cut.cuts(axis); });
+  if (axes.size() != 1 || !all_are(cut.steps, 1)) return std::nullopt;
+  const Size& count = cut.sizes[axes[0]];
+  if (!never_above(1, count) || 2 * count.in_example() > cut.self.size(axes[0]).in_example()) return std::nullopt;
+  return Rows{axes[0], cut.starts[axes[0]], count};
+}
+
+/// For each operand, the axis whose rows give those of a result, or `all_rows` if each of those needs the whole of it.
+using RowAxes = Ints;
+inline constexpr Int all_rows = -1;
+
+inline std::optional<RowAxes> broadcast_row_axes(const Node& node, Int axis) {
+  RowAxes axes;
+  for (const Value x : node.operands()) {
+    const Int own = axis - (node.result().rank() - x.rank());
+    const bool is_repeated = own < 0 || x.size(own) == 1;
+    if (!is_repeated && x.size(own) != node.result().size(axis)) return std::nullopt;
+    if (!is_repeated && x.type().quantization) return std::nullopt;
+    axes.push_back(is_repeated ? all_rows : own);
+  }
+  return axes;
+}
+
+/// Empty unless the rows along that axis of the node's result are known to be computed apart.
+inline std::optional<RowAxes> row_axes(const Node& node, Int axis) {
+  if (is_any<UnaryOps, BinaryOps, ClampedAdd>(node)) return broadcast_row_axes(node, axis);
+  const Int last = node.result().rank() - 1;
+  std::optional<Int> found;
+  if (node.is<Permute>()) found = Match<Permute>(node)->dims[axis];
+  if (node.is<Reshape>()) found = axis_after_reshape(node.result().shape(), axis, node.operand(0).shape());
+  if (node.is<Linear>() && axis != last) found = axis;
+  if (node.is<Softmax>() && axis != Match<Softmax>(node)->dim) found = axis;
+  if (node.is<MatMul>() && axis == last - 1)
+    found = node.operand(0).rank() - (Match<MatMul>(node)->transpose_self ? 1 : 2);
+  if (is_any<Reductions>(node)) {
+    const auto& reduction = node.args<ReduceArgs>();
+    if (reduction.keepdim && !reduction.dim.contains(axis)) found = axis;
+  }
+  if (!found || node.operand(0).type().quantization) return std::nullopt;
+  return RowAxes::filled(node.operand_count(), all_rows).with(0, *found);
+}
+
+}  // namespace detail
+
+struct ComputeOnlyReadRows {
+  using emits = Set<SameOps, Slice>;
+  using prefers = Set<Gone<LayerNorm, AddTensor>, ScalesFolded, ActivationsFused>;
+  using establishes = Set<UnreadRowsSkipped>;
+  using clears = Set<ConstantsFolded, MovementSimplified, NoDuplicates>;
+
+  PassResult operator()(Graph& graph) const {
+    if (graph.nodes_of<Slice>().empty()) return {};
+    const Nodes order = graph.order();
+    ValueMap<Demand> demands = demands_of(order);
+    ValueMap<Value> narrowed;  // the rows that are read of a value, where a product is spared on the way to it
+    PassResult result;
+    for (const Node* node : order) {
+      if (node->is<Slice>() && narrowed[node->operand(0)]) {
+        graph.replace(node->result(), narrowed[node->operand(0)]);
+        graph.erase_if_unused(*node);
+        result.changed = true;
+      } else if (node->types().size() == 1 && demands[node->result()].operand_axes) {
+        narrowed[node->result()] =
+            narrow(Builder<emits>(graph, node->source()), *node, demands[node->result()], narrowed);
+      }
+    }
+    return result;
+  }
+
+ private:
+  /// What the readers of a value want of it.
+  struct Demand {
+    std::optional<detail::Rows> rows;
+    Int readers = 0;                              // that want those rows
+    std::optional<detail::RowAxes> operand_axes;  // set if that is all of them, and its node can comply
+  };
+
+  static ValueMap<Demand> demands_of(const Nodes& order) {
+    ValueMap<Demand> demands;
+    const auto ask = [&](Value x, const detail::Rows& rows) {
+      Demand& demand = demands[x];
+      if (!demand.rows) demand.rows = rows;
+      if (demand.rows == rows) ++demand.readers;
+    };
+    for (const Node* node : order.reversed()) {
+      if (node->is_leaf() || node->types().size() != 1 || !node->refusal().empty()) continue;
+      if (detail::has_quantized_types(*node)) continue;
+      if (node->is<Slice>()) {
+        if (const auto rows = detail::rows_taken(*Match<Slice>(*node))) ask(node->operand(0), *rows);
+        continue;
+      }
+      Demand& own = demands[node->result()];
+      if (!own.rows || own.readers != node->result().use_count()) continue;
+      own.operand_axes = detail::row_axes(*node, own.rows->axis);
+      for (Int i = 0; own.operand_axes && i < node->operand_count(); ++i) {
+        const Int axis = (*own.operand_axes)[i];
+        if (axis != detail::all_rows) ask(node->operand(i), {axis, own.rows->start, own.rows->count});
+      }
+    }
+    return demands;
+  }
+
+  /// Null unless it spares a product, since the slices cost something too.
+  static Value narrow(Builder<emits> b, const Node& node, const Demand& demand, ValueMap<Value>& narrowed) {
+    Values operands = node.operands();
+    const auto is_narrowed = [&](Value x) { return static_cast<bool>(narrowed[x]); };
+    if (!is_any<Linear, MatMul>(node) && std::none_of(operands.begin(), operands.end(), is_narrowed)) return {};
+    const auto& [axis, start, count] = *demand.rows;
+    for (Int i = 0; i < operands.length(); ++i) {
+      const Int own = (*demand.operand_axes)[i];
+      if (own == detail::all_rows) continue;
+      operands[i] = narrowed[operands[i]] ? narrowed[operands[i]] : slice(b, operands[i], own, start, count);
+    }
+    if (!node.is<Reshape>()) return b.rebuild(node, operands)[0];
+    return b.rebuild(node, operands, ReshapeArgs{{}, node.result().shape().with(axis, count)})[0];
   }
 };
 
@@ -16395,9 +16631,9 @@ class LayoutProblem {
 
 struct ChooseLayouts {
   using emits = Set<SameOps, Permute, Reshape>;
-  using prefers =
-      Set<ShufflesFolded, Gone<Conv2d, LayerNorm, GroupNorm, NhwcInstanceNorm, NhwcResizeBilinear, Var, Expm1>,
-          InstanceNormsDecomposed, ScalesFolded, GroupedHeadsFolded>;
+  using prefers = Set<ShufflesFolded, UnreadRowsSkipped,
+                      Gone<Conv2d, LayerNorm, GroupNorm, NhwcInstanceNorm, NhwcResizeBilinear, Var, Expm1>,
+                      InstanceNormsDecomposed, ScalesFolded, GroupedHeadsFolded>;
   using establishes = Set<LayoutsChosen>;
   using clears = Set<ConstantsFolded, MovementSimplified, NoDuplicates>;
 
@@ -19642,6 +19878,78 @@ struct SplitLongLinear {
     };
     const Value front = part(0, half, layer->bias);
     return clamp(b, add(b, front, part(half, length - half, {})), layer->bounds);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/split_wide_depthwise.hpp
+// A depthwise convolution becomes the sum of a few with dilated kernels, which take its taps in turns:
+//
+//   rows 0 to 6  become  rows 0, 3 and 6  +  rows 1 and 4  +  rows 2 and 5
+//
+// XNNPACK has depthwise kernels for 25 taps. Beyond that it multiplies matrices of one column, and takes five times as
+// long.
+
+
+namespace lowering {
+
+struct SplitWideDepthwise {
+  using matches = Set<DepthwiseBeyondXnnpack>;
+  using emits = Set<NhwcDepthwiseConv2d, Slice, Add, ClampedAdd>;
+  using only_for = matches;
+  using prefers = Set<ScalesFolded, ActivationsFused, PadsFolded>;
+  using establishes = Set<WideDepthwiseSplit>;
+
+  Rewrite operator()(Match<NhwcDepthwiseConv2d> conv, Builder<emits> b) const {
+    constexpr Int most_parts = 16;
+    const Ints turns = fewest_turns(conv->window());
+    if (product(turns) > most_parts) return decline();
+    Values parts;
+    Ints first{0, 0};
+    do {
+      parts.push_back(part(b, *conv, first, turns));
+    } while (detail::advance(first, turns));
+
+    Value sum = parts[0];
+    for (const Value next : parts.first(parts.length() - 1).from(1)) sum = add(b, sum, next);
+    return conv->bounds == Range{} ? add(b, sum, parts.back()) : b.make<ClampedAdd>({sum, parts.back(), conv->bounds});
+  }
+
+ private:
+  /// Among how many parts the rows and the columns are dealt.
+  static Ints fewest_turns(const Window& window) {
+    constexpr Int most = DepthwiseBeyondXnnpack::most;
+    Ints best;
+    for (Int columns = std::min(window[1].kernel, most); columns > 0; --columns) {
+      const Ints turns{detail::ceil_quotient(window[0].kernel, most / columns),
+                       detail::ceil_quotient(window[1].kernel, columns)};
+      if (best.empty() || product(turns) < product(best)) best = turns;
+    }
+    return best;
+  }
+
+  /// With the taps from `first` on, in steps of `turns`. The first part has the bias.
+  static Value part(Builder<emits> b, const NhwcConv2dArgs& whole, const Ints& first, const Ints& turns) {
+    NhwcConv2dArgs args{whole.input, {}, detail::all_are(first, 0) ? whole.bias : std::nullopt, whole.stride};
+    Ints taps;
+    for (const Int i : {0, 1}) {
+      const WindowAxis w = whole.window()[i];
+      taps.push_back(detail::ceil_quotient(w.kernel - first[i], turns[i]));
+      const Int last = first[i] + (taps[i] - 1) * turns[i];
+      const Int before = w.before - first[i] * w.dilation, after = w.after - (w.kernel - 1 - last) * w.dilation;
+      const Int skipped = std::max<Int>(-before, 0);
+      const Size read = args.input.size(1 + i) - skipped - std::max<Int>(-after, 0);
+      require(never_above(1, read), {"a part would read only padding"});
+      args.input = slice(b, args.input, 1 + i, skipped, read);
+      args.padding[2 * i] = std::max<Int>(before, 0);
+      args.padding[2 * i + 1] = std::max<Int>(after, 0);
+      args.dilation[i] = taps[i] > 1 ? w.dilation * turns[i] : 1;
+    }
+    const LazyTensor& weight = *unquantized_data(whole.weight);
+    args.weight = b.constant(weight.sliced({0, first[0], first[1], 0}, {1, taps[0], taps[1], weight.shape()[3]},
+                                           {1, turns[0], turns[1], 1}));
+    return b.make<NhwcDepthwiseConv2d>(args);
   }
 };
 
@@ -26390,6 +26698,8 @@ template <class Target>
 auto decompose(const LoweringOptions& options) {
   constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
+  // XNNPACK would take a maximum of floats out of the middle of a mask, and so cut its own graph in two.
+  const DType reduces_truths_in = contains<Avoids<Target>, CatBeyondXnnpack> ? DType::Int32 : DType::Float32;
   return sequence(
       RecomposeNearestResize{}, DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{},
       when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}), when(!calibrates, RefineQuotients{}),
@@ -26397,9 +26707,9 @@ auto decompose(const LoweringOptions& options) {
       DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{}, DecomposeBatchNorm{},
       DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
       DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
-      when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
-      LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, DecomposeResizeBeyond<0>{}, DecomposeResizeBeyond<2>{},
-      DecomposeResizeBeyond<8>{}, TransposeQuantizedSoftmax{calibrates});
+      when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{reduces_truths_in},
+      DecomposeExpM1{}, LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, DecomposeResizeBeyond<0>{},
+      DecomposeResizeBeyond<2>{}, DecomposeResizeBeyond<8>{}, TransposeQuantizedSoftmax{calibrates});
 }
 
 template <class Target>
@@ -26422,11 +26732,11 @@ auto optimize(const LoweringOptions& options) {
   return sequence(
       together(simplify<Target>()), MergeCommonSubexpressions{},
       together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), fuse_activations<Target>(),
-      FoldShuffles{}, ChooseLayouts{},
+      FoldShuffles{}, ComputeOnlyReadRows{}, ChooseLayouts{},
       together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
                AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
                StackOutermost{}),
-      MergeCommonSubexpressions{},
+      when(!asks_for_rounding(options), SplitWideDepthwise{}), MergeCommonSubexpressions{},
       when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers, weights.min_sqnr}),
       when(weights.is_used, CompactTables{}));
 }
@@ -29012,7 +29322,7 @@ struct TfLite : tflite::Encoders<> {
                       SliceAtUnknown, IrregularRealFft, IrregularRecurrent>;
 
   using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault,
-                     WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack>;
+                     WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack>;
 
   static constexpr const char* identifier = "TFL3";
 
@@ -29045,7 +29355,8 @@ struct Circle : TfLite {
                       DroppedAxes, BoolMovement, IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize,
                       FloatToInt8, IntegerWhere>;
 
-  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack>,
+  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack,
+                             DepthwiseBeyondXnnpack>,
                      KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
 
   using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;
@@ -32992,7 +33303,7 @@ struct ExecuTorch : executorch::Encoders<> {
                       ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
 
   /// The portable kernel that truncates a quotient of int64 does so in float64. The others are for XNNPACK.
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel, SliceOfSpacedRows>;
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel, SliceOfSpacedRows, DepthwiseBeyondXnnpack>;
 
   /// Portable kernels move quantized tensors, but compute on none.
   static DTypePolicy dtypes() {

@@ -16,7 +16,8 @@ struct Circle : TfLite {
                       DroppedAxes, BoolMovement, IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize,
                       FloatToInt8, IntegerWhere>;
 
-  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack>,
+  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack,
+                             DepthwiseBeyondXnnpack>,
                      KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
 
   using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;

@@ -31,7 +31,7 @@ struct ExecuTorch : executorch::Encoders<> {
                       ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
 
   /// The portable kernel that truncates a quotient of int64 does so in float64. The others are for XNNPACK.
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel, SliceOfSpacedRows>;
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel, SliceOfSpacedRows, DepthwiseBeyondXnnpack>;
 
   /// Portable kernels move quantized tensors, but compute on none.
   static DTypePolicy dtypes() {

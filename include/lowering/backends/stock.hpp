@@ -117,6 +117,8 @@ template <class Target>
 auto decompose(const LoweringOptions& options) {
   constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
+  // XNNPACK would take a maximum of floats out of the middle of a mask, and so cut its own graph in two.
+  const DType reduces_truths_in = contains<Avoids<Target>, CatBeyondXnnpack> ? DType::Int32 : DType::Float32;
   return sequence(
       RecomposeNearestResize{}, DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{},
       when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}), when(!calibrates, RefineQuotients{}),
@@ -124,9 +126,9 @@ auto decompose(const LoweringOptions& options) {
       DecomposeAdaptiveAvgPool{}, DecomposeConv3d{}, LegalizePreDefinedLayoutOperators{}, DecomposeBatchNorm{},
       DecomposeLayerNorm{}, when(!calibrates, WrapGroupNormInComposite{}), DecomposeGroupNorm{},
       DecomposeInstanceNorm{}, when(calibrates, DecomposeInstanceNorm{}), only_if<!keeps_rms_norm>(DecomposeRmsNorm{}),
-      when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{}, DecomposeExpM1{},
-      LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, DecomposeResizeBeyond<0>{}, DecomposeResizeBeyond<2>{},
-      DecomposeResizeBeyond<8>{}, TransposeQuantizedSoftmax{calibrates});
+      when(calibrates, DecomposeRmsNorm{}), DecomposeVar{}, DecomposeCDist{}, DecomposeAny{reduces_truths_in},
+      DecomposeExpM1{}, LowerPow2ToMul{}, DecomposePowScalar{}, DecomposeResize{}, DecomposeResizeBeyond<0>{},
+      DecomposeResizeBeyond<2>{}, DecomposeResizeBeyond<8>{}, TransposeQuantizedSoftmax{calibrates});
 }
 
 template <class Target>
@@ -149,11 +151,11 @@ auto optimize(const LoweringOptions& options) {
   return sequence(
       together(simplify<Target>()), MergeCommonSubexpressions{},
       together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), fuse_activations<Target>(),
-      FoldShuffles{}, ChooseLayouts{},
+      FoldShuffles{}, ComputeOnlyReadRows{}, ChooseLayouts{},
       together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
                AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
                StackOutermost{}),
-      MergeCommonSubexpressions{},
+      when(!asks_for_rounding(options), SplitWideDepthwise{}), MergeCommonSubexpressions{},
       when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers, weights.min_sqnr}),
       when(weights.is_used, CompactTables{}));
 }

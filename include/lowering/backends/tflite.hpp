@@ -29,7 +29,7 @@ struct TfLite : tflite::Encoders<> {
                       SliceAtUnknown, IrregularRealFft, IrregularRecurrent>;
 
   using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault,
-                     WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack>;
+                     WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack>;
 
   static constexpr const char* identifier = "TFL3";
 

@@ -98,9 +98,7 @@ class Tensor {
   Scalar at(Int i) const { return is_float(dtype_) ? Scalar(real(i)) : Scalar(integer(i)); }
 
   void set_real(Int i, double value) {
-    if (dtype_ == DType::Float32) return set_exact(i, static_cast<float>(value));
-    if (dtype_ != DType::Bool) return set_converted(i, value);
-    cells_[i] = Int{value != 0};
+    dtype_ == DType::Float32 ? set_exact(i, static_cast<float>(value)) : set_converted(i, value);
   }
   void set_integer(Int i, Int value) {
     if (is_float(dtype_)) return set_converted(i, static_cast<double>(value));
@@ -165,7 +163,7 @@ class Tensor {
 
   [[gnu::noinline]] void set_converted(Int i, double value) {
     if (is_float(dtype_)) return set_exact(i, detail::round_to(dtype_, value));
-    cells_[i] = detail::wrap_to(dtype_, detail::truncate(value));
+    cells_[i] = dtype_ == DType::Bool ? Int{value != 0} : detail::wrap_to(dtype_, detail::truncate(value));
   }
 
   DType dtype_;

@@ -35,6 +35,8 @@ class Scratch {
  public:
   std::byte* reserve(Int size) {
     if (size > capacity_) {
+      memory_.reset();  // first, so that the two are never held at once
+      capacity_ = 0;
       memory_ = std::make_unique_for_overwrite<std::byte[]>(static_cast<std::size_t>(size));  // NOLINT(*-c-arrays)
       capacity_ = size;
     }
@@ -64,7 +66,7 @@ class BlockReader {
     while (split_ > 0 && product(sizes.from(split_)) <= block) --split_;
     step_ = std::max<Int>(block / std::max<Int>(product(sizes.from(split_ + 1)), 1), 1);
     step_ += step_ % 2 * Int{view_.dtype == DType::Int4};  // a block ends on a whole byte
-    blocks_per_read_ = reads_ahead ? 20 : 1;
+    blocks_per_read_ = reads_ahead ? even_share(ceil_quotient(sizes[split_], step_), most_blocks_per_read) : 1;
     index_ = Ints::filled(sizes.length(), 0);
   }
 
@@ -87,6 +89,13 @@ class BlockReader {
   }
 
  private:
+  static constexpr Int most_blocks_per_read = 12;
+
+  /// The size of the fewest equal parts of `count` that are at most `most`.
+  static Int even_share(Int count, Int most) {
+    return count <= most ? most : ceil_quotient(count, ceil_quotient(count, most));
+  }
+
   /// Joins neighbouring axes that every walk crosses evenly. Leaves at least two, the first of size 1.
   void merge_axes() {
     Ints sizes{1};
@@ -151,11 +160,34 @@ class BlockReader {
 
     staged_ = (*workspace_)[0].reserve(std::max(staged * width, count_ * 8));
     const Int first = data.offset + dot(index_, data.strides);
+    Int rows = 0;  // the axis along which the pieces lie closest
+    for (const Int axis : by_stride.reversed()) rows = pieces[axis] > 1 ? axis : rows;
+    const Int row_count = std::exchange(pieces[rows], 1);
     Ints at = Ints::filled(sizes.length(), 0);
     do {
-      view_.storage->read((first + dot(at, data.strides)) * width, piece * width,
-                          staged_ + dot(at, staged_strides_) * width);
+      const Stretches stretches{row_count, piece * width, data.strides[rows] * width, staged_strides_[rows] * width};
+      read((first + dot(at, data.strides)) * width, stretches, staged_ + dot(at, staged_strides_) * width);
     } while (advance(at, pieces));
+  }
+
+  /// Evenly spaced, in bytes.
+  struct Stretches {
+    Int count, length, stored_stride, staged_stride;
+  };
+
+  /// Short stretches with short gaps are read along with the gaps, which is faster than a read for each.
+  void read(Int offset, const Stretches& stretches, std::byte* into) {
+    constexpr Int short_gap = 8 << 10, at_once = 1 << 18;
+    const auto [count, length, stride, staged_stride] = stretches;
+    const Int together = stride >= length && stride - length <= short_gap ? at_once / stride : 1;
+    for (Int done = 0; done < count;) {
+      const Int now = std::clamp<Int>(together, 1, count - done), span = (now - 1) * stride + length;
+      std::byte* const place = now > 1 ? (*workspace_)[2].reserve(span) : into + done * staged_stride;
+      view_.storage->read(offset + done * stride, span, place);
+      for (Int i = 0; now > 1 && i < now; ++i)
+        std::copy_n(place + i * stride, length, into + (done + i) * staged_stride);
+      done += now;
+    }
   }
 
   std::byte* apply_steps(std::byte* bytes, const Ints& sizes) {

@@ -1,4 +1,4 @@
-// any(x)  becomes  max(x != 0) > 0, in float32, which every runtime can reduce.
+// any(x)  becomes  max(x != 0) > 0.
 #pragma once
 
 #include "../common.hpp"
@@ -8,6 +8,7 @@ namespace lowering {
 struct DecomposeAny {
   using removes = Set<Any>;
   using emits = Set<NotEqual, Greater, Amax, Cast, Expand, Reshape>;
+  DType numbers = DType::Float32;  ///< to take the maximum of; every runtime can reduce these
 
   Value operator()(Match<Any> any, Builder<emits> b) const {
     const Type& type = any.result().type();
@@ -15,7 +16,7 @@ struct DecomposeAny {
     const Value is_set = any->self.dtype() == DType::Bool ? any->self : not_equal(b, any->self, 0);
     const Ints axes = Any::axes(*any);
     if (axes.empty()) return cast(b, is_set, type.dtype);
-    return cast(b, greater(b, reduce<Amax>(b, cast(b, is_set, DType::Float32), axes, any->keepdim), 0), type.dtype);
+    return cast(b, greater(b, reduce<Amax>(b, cast(b, is_set, numbers), axes, any->keepdim), 0), type.dtype);
   }
 };
 

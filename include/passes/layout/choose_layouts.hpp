@@ -98,9 +98,9 @@ class LayoutProblem {
 
 struct ChooseLayouts {
   using emits = Set<SameOps, Permute, Reshape>;
-  using prefers =
-      Set<ShufflesFolded, Gone<Conv2d, LayerNorm, GroupNorm, NhwcInstanceNorm, NhwcResizeBilinear, Var, Expm1>,
-          InstanceNormsDecomposed, ScalesFolded, GroupedHeadsFolded>;
+  using prefers = Set<ShufflesFolded, UnreadRowsSkipped,
+                      Gone<Conv2d, LayerNorm, GroupNorm, NhwcInstanceNorm, NhwcResizeBilinear, Var, Expm1>,
+                      InstanceNormsDecomposed, ScalesFolded, GroupedHeadsFolded>;
   using establishes = Set<LayoutsChosen>;
   using clears = Set<ConstantsFolded, MovementSimplified, NoDuplicates>;
 
