@@ -3532,7 +3532,6 @@ struct NodeExtras {
 };
 
 inline const NodeExtras no_extras;
-inline const Types no_types;
 
 }  // namespace detail
 
@@ -3584,11 +3583,11 @@ class Node {
     return values;
   }
 
-  const Types& types() const { return *types_; }
+  const Types& types() const { return types_; }
   Value result(Int index = 0) const { return {this, index}; }
   Values results() const {
     Values values;
-    for (Int index = 0; index < types_->length(); ++index) values.push_back(result(index));
+    for (Int index = 0; index < types_.length(); ++index) values.push_back(result(index));
     return values;
   }
 
@@ -3643,11 +3642,11 @@ class Node {
   Int id_ = 0, first_value_id_ = 0;
   bool alive_ = true;
   std::int32_t dead_uses_ = 0;
-  const Types* types_ = &detail::no_types;  // the graph owns them
   std::unique_ptr<detail::NodeExtras> extras_;
   List<std::int32_t> use_counts_;
   mutable std::any args_;  // only so that fields() can point into it
   List<Value*> slots_;
+  Types types_;
   List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
   SharedSource source_;
 };
@@ -3659,7 +3658,7 @@ namespace detail {
 /// For a loop that is at `index`. A large graph does not fit in cache, and waiting for each node would take most of the
 /// loop's time.
 inline void prefetch_ahead(const Nodes& nodes, Int index) {
-  constexpr Int ahead = 8, line = 64, lines = 3;
+  constexpr Int ahead = 8, line = 64, lines = 4;
   if (index + ahead >= nodes.length()) return;
   const char* const start = reinterpret_cast<const char*>(nodes[index + ahead]);
   for (Int i = 0; i < lines; ++i) __builtin_prefetch(start + i * line);
@@ -3668,49 +3667,10 @@ inline void prefetch_ahead(const Nodes& nodes, Int index) {
 }  // namespace detail
 
 inline Int Value::id() const { return node_->first_value_id_ + index_; }
-inline const Type& Value::type() const { return node_->types()[index_]; }
+inline const Type& Value::type() const { return node_->types_[index_]; }
 inline Int Value::use_count() const { return node_->use_counts_[index_]; }
 
 }  // namespace lowering
-
-// ---- include/lowering/ir/type_pool.hpp
-// The types of a graph's nodes. Even a large graph has few, so each is stored once, and stays in cache.
-
-#include <memory>
-
-
-namespace lowering::detail {
-
-class TypePool {
- public:
-  /// It stays where it is while the pool lives.
-  const Types& add(Types&& types) {
-    const bool is_shared = types.size() == 1 && is_plain(types[0]);
-    const Hash hash = is_shared ? hash_of_plain(types[0]) : 0;
-    if (is_shared) {
-      const Int known = plain_.find(hash, [&](Int position) { return *all_[position] == types; });
-      if (known != HashIndex::absent) return *all_[known];
-    }
-    all_.push_back(std::make_unique<const Types>(std::move(types)));
-    if (is_shared) plain_.add(hash, all_.length() - 1);
-    return *all_.back();
-  }
-
- private:
-  /// Others can be equal and yet differ, as two symbols of one name do in their ranges.
-  static bool is_plain(const Type& type) { return !type.quantization && is_fixed(type.shape); }
-
-  static Hash hash_of_plain(const Type& type) {
-    auto hash = static_cast<Hash>(type.dtype);
-    for (const Size& size : type.shape) hash = mixed(hash + 1, size.offset());
-    return hash;
-  }
-
-  List<std::unique_ptr<const Types>> all_;
-  HashIndex plain_;
-};
-
-}  // namespace lowering::detail
 
 namespace lowering {
 
@@ -3753,16 +3713,20 @@ class Graph {
     node.args_ = std::move(args);
     node.source_ = std::move(source);
     try {
-      derive_from_args(node, quantization);
+      derive_from_args(node);
     } catch (const detail::OutOfReach& error) {
       detail::fail_with<detail::OutOfReach>({op.name, ": ", error.what()});
     } catch (const Error& error) {  // not a Refusal: a rule that makes a malformed node has a bug
       detail::fail_with<Error>({op.name, ": ", error.what()});
     }
+    for (Type& type : node.types_) {
+      if (quantization && is_float(type.dtype)) type.quantization = quantization;
+      note_in_census(type);
+    }
     sketches_.push_back({kind_of(op), producers_.length(), node.operand_count()});
     producers_.extend_to(producers_.length() + node.operand_count());
     for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
-    node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types().length());
+    node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
     if (node.is<DefineSize>()) size_definitions_.push_back(node.result());
     return node;
   }
@@ -4039,7 +4003,7 @@ class Graph {
     ++producer.use_counts_[value.index()];
   }
 
-  void derive_from_args(Node& node, const SharedQuantization& quantization) {
+  void derive_from_args(Node& node) {
     node.extras_.reset();  // a node that failed here leaves its place to the next
     const Fields fields = node.fields();
     for (const Value* slot : detail::operand_slots(fields)) {
@@ -4055,15 +4019,10 @@ class Graph {
         node.own_extras().subgraphs.push_back(*subgraph);
       }
     }
-    Types types = node.op_->infer(node.args_);
-    for (Type& type : types) {
-      check(type);
-      if (quantization && is_float(type.dtype)) type.quantization = quantization;
-      note_in_census(type);
-    }
-    node.types_ = &types_.add(std::move(types));
+    node.types_ = node.op_->infer(node.args_);
+    for (const Type& type : node.types_) check(type);
     node.slots_ = detail::operand_slots(fields);  // normalizing may have moved them
-    node.use_counts_.extend_to(node.types().length());
+    node.use_counts_.extend_to(node.types_.length());
     for (const Subgraph& subgraph : node.subgraphs()) ++living_owners_of(subgraph);
   }
 
@@ -4087,7 +4046,6 @@ class Graph {
   Int value_count_ = 0, computed_bytes_ = 0;
   Int kind_of_constants_ = erased;
   Census census_;
-  detail::TypePool types_;
   List<Owned> owned_;
   detail::Dictionary<const void*, Int> places_in_owned_;
   Values inputs_, size_definitions_;
@@ -31888,6 +31846,7 @@ class Writer {
     }
     Program program;
     for (const EntryPoint& entry : job.entries) {
+      // serialize() names a lone graph as TFLite does.
       Code method(entry.name == "serving_default" ? "forward" : entry.name, segments);
       program.execution_plan.push_back(Writer(job, method, *entry.graph).write_entry(states_of(entry, job), shared));
     }

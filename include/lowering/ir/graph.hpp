@@ -9,7 +9,6 @@
 
 #include "../support/dictionary.hpp"
 #include "node.hpp"
-#include "type_pool.hpp"
 
 namespace lowering {
 
@@ -52,16 +51,20 @@ class Graph {
     node.args_ = std::move(args);
     node.source_ = std::move(source);
     try {
-      derive_from_args(node, quantization);
+      derive_from_args(node);
     } catch (const detail::OutOfReach& error) {
       detail::fail_with<detail::OutOfReach>({op.name, ": ", error.what()});
     } catch (const Error& error) {  // not a Refusal: a rule that makes a malformed node has a bug
       detail::fail_with<Error>({op.name, ": ", error.what()});
     }
+    for (Type& type : node.types_) {
+      if (quantization && is_float(type.dtype)) type.quantization = quantization;
+      note_in_census(type);
+    }
     sketches_.push_back({kind_of(op), producers_.length(), node.operand_count()});
     producers_.extend_to(producers_.length() + node.operand_count());
     for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
-    node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types().length());
+    node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
     if (node.is<DefineSize>()) size_definitions_.push_back(node.result());
     return node;
   }
@@ -338,7 +341,7 @@ class Graph {
     ++producer.use_counts_[value.index()];
   }
 
-  void derive_from_args(Node& node, const SharedQuantization& quantization) {
+  void derive_from_args(Node& node) {
     node.extras_.reset();  // a node that failed here leaves its place to the next
     const Fields fields = node.fields();
     for (const Value* slot : detail::operand_slots(fields)) {
@@ -354,15 +357,10 @@ class Graph {
         node.own_extras().subgraphs.push_back(*subgraph);
       }
     }
-    Types types = node.op_->infer(node.args_);
-    for (Type& type : types) {
-      check(type);
-      if (quantization && is_float(type.dtype)) type.quantization = quantization;
-      note_in_census(type);
-    }
-    node.types_ = &types_.add(std::move(types));
+    node.types_ = node.op_->infer(node.args_);
+    for (const Type& type : node.types_) check(type);
     node.slots_ = detail::operand_slots(fields);  // normalizing may have moved them
-    node.use_counts_.extend_to(node.types().length());
+    node.use_counts_.extend_to(node.types_.length());
     for (const Subgraph& subgraph : node.subgraphs()) ++living_owners_of(subgraph);
   }
 
@@ -386,7 +384,6 @@ class Graph {
   Int value_count_ = 0, computed_bytes_ = 0;
   Int kind_of_constants_ = erased;
   Census census_;
-  detail::TypePool types_;
   List<Owned> owned_;
   detail::Dictionary<const void*, Int> places_in_owned_;
   Values inputs_, size_definitions_;

@@ -28,7 +28,6 @@ struct NodeExtras {
 };
 
 inline const NodeExtras no_extras;
-inline const Types no_types;
 
 }  // namespace detail
 
@@ -80,11 +79,11 @@ class Node {
     return values;
   }
 
-  const Types& types() const { return *types_; }
+  const Types& types() const { return types_; }
   Value result(Int index = 0) const { return {this, index}; }
   Values results() const {
     Values values;
-    for (Int index = 0; index < types_->length(); ++index) values.push_back(result(index));
+    for (Int index = 0; index < types_.length(); ++index) values.push_back(result(index));
     return values;
   }
 
@@ -139,11 +138,11 @@ class Node {
   Int id_ = 0, first_value_id_ = 0;
   bool alive_ = true;
   std::int32_t dead_uses_ = 0;
-  const Types* types_ = &detail::no_types;  // the graph owns them
   std::unique_ptr<detail::NodeExtras> extras_;
   List<std::int32_t> use_counts_;
   mutable std::any args_;  // only so that fields() can point into it
   List<Value*> slots_;
+  Types types_;
   List<Use> uses_;  // those of dead users are dropped late, so that a wide fan-out stays linear
   SharedSource source_;
 };
@@ -155,7 +154,7 @@ namespace detail {
 /// For a loop that is at `index`. A large graph does not fit in cache, and waiting for each node would take most of the
 /// loop's time.
 inline void prefetch_ahead(const Nodes& nodes, Int index) {
-  constexpr Int ahead = 8, line = 64, lines = 3;
+  constexpr Int ahead = 8, line = 64, lines = 4;
   if (index + ahead >= nodes.length()) return;
   const char* const start = reinterpret_cast<const char*>(nodes[index + ahead]);
   for (Int i = 0; i < lines; ++i) __builtin_prefetch(start + i * line);
@@ -164,7 +163,7 @@ inline void prefetch_ahead(const Nodes& nodes, Int index) {
 }  // namespace detail
 
 inline Int Value::id() const { return node_->first_value_id_ + index_; }
-inline const Type& Value::type() const { return node_->types()[index_]; }
+inline const Type& Value::type() const { return node_->types_[index_]; }
 inline Int Value::use_count() const { return node_->use_counts_[index_]; }
 
 }  // namespace lowering

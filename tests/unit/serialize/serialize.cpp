@@ -133,8 +133,7 @@ TEST_CASE("A serializer lowers nothing, and a failure leaves an earlier file as 
 TEST_CASE("Small and large blobs reach their places, in whatever order those are") {
   Random random(0);
   Blobs blobs;
-  for (Int i = 0; i < 300; ++i)
-    blobs.add(random.tensor(DType::Int8, {i % 50 == 7 ? 70'000 : random.between(8, 3000)}));
+  for (Int i = 0; i < 300; ++i) blobs.add(random.tensor(DType::Int8, {i % 50 == 7 ? 70'000 : random.between(8, 3000)}));
   Ints offsets = Ints::of_length(blobs.all().length());
   Bytes wanted = Bytes::filled(8, std::byte{1});
   for (const Int index : random.permutation(offsets.length())) {

@@ -22,6 +22,7 @@ class Writer {
     }
     Program program;
     for (const EntryPoint& entry : job.entries) {
+      // serialize() names a lone graph as TFLite does.
       Code method(entry.name == "serving_default" ? "forward" : entry.name, segments);
       program.execution_plan.push_back(Writer(job, method, *entry.graph).write_entry(states_of(entry, job), shared));
     }
