@@ -8,6 +8,7 @@ import json
 import math
 import random
 import struct
+import subprocess
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -111,22 +112,45 @@ def write_archive(grow: Callable[[Program, Table], Table], nodes: int, path: Pat
     return path
 
 
+def measure(archives: list[Path], target: str, output: Path, options: argparse.Namespace) -> list[str]:
+    def conversion(command: str, archive: Path) -> Job:
+        return Job([command, "convert", str(archive), "--target", target, "-o"])
+
+    small, large = (conversion(options.command, archive) for archive in archives)
+    others = [conversion(options.beside, archives[1])] if options.beside else []
+    try:
+        take_turns([small, large, *others], output, options.runs)
+    except subprocess.CalledProcessError as error:
+        if error.cmd[0] != options.beside:
+            raise
+        others = []
+        take_turns([small, large], output, options.runs)
+    megabytes = large.peak_megabytes(output)
+    cells = [
+        f"{small.seconds:.2f} s, {small.peak_megabytes(output):.0f} MB",
+        f"{large.seconds:.2f} s, {megabytes:.0f} MB",
+    ]
+    cells.append(f"{large.seconds / small.seconds:.1f}")
+    for other in others:
+        cells.append(f"{large.seconds / other.seconds:.2f}, {megabytes / other.peak_megabytes(output):.2f}")
+    return [*cells, "it fails"] if options.beside and not others else cells
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench-scaling ARGS=", description=__doc__)
     parser.add_argument("--runs", type=int, default=5, help="how many to take the best of (default: 5)")
     parser.add_argument("--command", default=str(ROOT / "build" / "lowering"), help="the converter to measure")
+    parser.add_argument("--beside", metavar="COMMAND", help="another build, to compare with on 100,000 nodes")
     options = parser.parse_args()
     random.seed(0)
-    print_heading(["graph", "target", "10,000 nodes", "100,000 nodes", "ratio of times"], text_columns=2)
+    others = ["of the other's time and memory"] if options.beside else []
+    print_heading(["graph", "target", "10,000 nodes", "100,000 nodes", "ratio of times", *others], text_columns=2)
     with scratch_folder() as scratch:
         output = scratch / "output"
         for grow in (deep_chain, wide_fan_out, residual_blocks, transposed_sums, writes_through_views):
             archives = [write_archive(grow, nodes, scratch / f"{nodes}.pt2") for nodes in (10_000, 100_000)]
             for target in TARGETS:
-                jobs = [Job([options.command, "convert", str(path), "--target", target, "-o"]) for path in archives]
-                take_turns(jobs, output, options.runs)
-                cells = [f"{job.seconds:.2f} s, {job.peak_megabytes(output):.0f} MB" for job in jobs]
-                print_row([grow.__name__.replace("_", " "), target, *cells, f"{jobs[1].seconds / jobs[0].seconds:.1f}"])
+                print_row([grow.__name__.replace("_", " "), target, *measure(archives, target, output, options)])
 
 
 if __name__ == "__main__":

@@ -46,6 +46,9 @@ FAULTS = {
     "pad_before_a_sum": lambda: (lambda x, y: F.pad(x, (0, 4), value=3.0) + y, (1, 3, 6, 4), (1, 3, 6, 8)),
     "flip_of_odd_channels": lambda: (lambda x: x.flip(-1), (2, 3, 7)),
     "top_of_odd_channels": lambda: (lambda x: tuple((x - 9).topk(3)), (6, 7)),
+    "wide_depthwise": lambda: (nn.Sequential(nn.Conv2d(6, 6, 7, 1, 3, groups=6), nn.ReLU()), (1, 6, 9, 10)),
+    "wide_strided_depthwise": lambda: (nn.Conv2d(4, 4, 7, 2, 3, groups=4), (1, 4, 11, 10)),
+    "any_in_a_row": lambda: (lambda x: x * (x > 1).any(-1, keepdim=True), (1, 3, 6, 5)),
     "argmax_of_odd_channels": lambda: (lambda x: (x - 9).argmax(1), (6, 7)),
 }
 NOTED_FAULTS = {

@@ -183,12 +183,28 @@ def view_of_a_sum_that_is_read_again(x):
     return (total.view(4, 3) * 5).view(3, 4) - total
 
 
+def first_token(model, x):
+    return model.head(model.block(x)[:, 0])
+
+
+def classifier():
+    block = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True, norm_first=True)
+    return case(Net(first_token, block=block, head=nn.Linear(8, 3)), (2, 6, 8))
+
+
 RUNTIMES: Suite = {
+    "first_token_of_a_block": classifier,
+    "last_position_of_any_length": lambda: resized(
+        lambda x: F.linear(x, torch.ones(4, 3).tril()).tanh()[-1], (2,), (9,)
+    ),
     "write_through_a_shared_view": lambda: case(view_of_a_sum_that_is_read_again, torch.arange(12).view(3, 4).int()),
     "operand_read_before_a_branch": lambda: case(operand_read_before_a_branch, (4, 4), (4, 4), skip=VENDORS),
     "branch_on_many_operands": lambda: case(branch_on_many_operands, (3,), skip=VENDORS),
     "padded_to_the_kernel": padded_to_the_kernel,
     "norms_without_epsilon": lambda: case(norms_without_epsilon, torch.randn(1, 2, 3, 8) / 1000),
+    "wide_depthwise": lambda: case(nn.Sequential(nn.Conv2d(3, 3, 7, 1, 3, groups=3), nn.ReLU6()), (2, 3, 9, 8)),
+    "wide_strided_depthwise": lambda: case(nn.Conv2d(3, 3, (7, 9), 2, (3, 1), groups=3), (1, 3, 10, 13)),
+    "long_depthwise": lambda: case(nn.Conv1d(4, 4, 31, padding=15, groups=4), (1, 4, 20)),
     "long_kernel": lambda: case(nn.Conv1d(1, 2, 8200), (1, 1, 8203), tolerance=1e-4),
 }
 
