@@ -11,7 +11,7 @@ namespace lowering {
 struct LongOperandList : Form<AnyOp> {
   static constexpr Int limit = 64;
 
-  static bool may_be_in(const Graph& graph) { return !graph.subgraphs().empty(); }
+  static bool may_be_in(std::type_identity<LongOperandList>, const Graph& graph) { return !graph.subgraphs().empty(); }
   static bool matches(const Node& node) {
     const Int operands = node.operand_count() - (node.is<Cond>() ? 1 : 0);
     return is_any<ControlFlowOps>(node) && std::max(operands, node.types().length()) > limit;
@@ -22,7 +22,9 @@ struct LongOperandList : Form<AnyOp> {
 struct SharedControlFlowOperand : Form<AnyOp> {
   static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
 
-  static bool may_be_in(const Graph& graph) { return !graph.subgraphs().empty(); }
+  static bool may_be_in(std::type_identity<SharedControlFlowOperand>, const Graph& graph) {
+    return !graph.subgraphs().empty();
+  }
   static bool matches(const Node& node) {
     const Values operands = node.operands();
     return is_any<ControlFlowOps>(node) && ranges::any_of(operands, &is_shared);

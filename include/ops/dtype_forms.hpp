@@ -9,7 +9,7 @@ namespace lowering {
 struct NarrowArithmetic : Form<AnyOp> {
   using Ops =
       Set<Add, Sub, Mul, FloorDiv, TruncDiv, Maximum, Minimum, Neg, Abs, Comparisons, Reductions, ArgMax, CumSum, TopK>;
-  static bool may_be_in(const Graph& graph) {
+  static bool may_be_in(std::type_identity<NarrowArithmetic>, const Graph& graph) {
     constexpr std::array narrow{DType::Bool, DType::Int4, DType::UInt8, DType::Int8, DType::Int16};
     return std::any_of(narrow.begin(), narrow.end(), [&](DType dtype) { return graph.ever_had(dtype); });
   }
@@ -20,7 +20,7 @@ struct NarrowArithmetic : Form<AnyOp> {
 
 /// A move of bools that is more than a view.
 struct BoolMovement : Form<AnyOp> {
-  static bool may_be_in(const Graph& graph) { return graph.ever_had(DType::Bool); }
+  static bool may_be_in(std::type_identity<BoolMovement>, const Graph& graph) { return graph.ever_had(DType::Bool); }
   static bool matches(const Node& node) {
     return node.op().moves_data && node.result().dtype() == DType::Bool && !is_any<Reshape, Identity>(node);
   }
@@ -33,7 +33,9 @@ struct BoolGatherRows : Form<GatherRows> {
 
 /// The ops that some runtimes have for int32, but lack or get wrong for int64.
 struct Int64WithoutKernel : Form<AnyOp> {
-  static bool may_be_in(const Graph& graph) { return graph.ever_had(DType::Int64); }
+  static bool may_be_in(std::type_identity<Int64WithoutKernel>, const Graph& graph) {
+    return graph.ever_had(DType::Int64);
+  }
   static bool matches(const Node& node) {
     return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&
            is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);

@@ -64,7 +64,7 @@ inline Size slice_end(const SliceArgs& cut, Int axis) {
 
 /// A node that makes a tensor with no elements.
 struct EmptyResult : Form<AnyOp> {
-  static bool may_be_in(const Graph& graph) { return graph.ever_had_empty_tensors(); }
+  static bool may_be_in(std::type_identity<EmptyResult>, const Graph& graph) { return graph.ever_had_empty_tensors(); }
   static bool matches(const Node& node) {
     return node.types().size() == 1 && node.types()[0].shape.contains(0) && !node.is_leaf();
   }

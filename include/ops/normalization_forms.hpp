@@ -18,7 +18,9 @@ struct IrregularRmsNorm : Form<RmsNorm> {
 struct HalfStatistics : Form<AnyOp> {
   using Ops =
       Set<LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax, MeanDim, Sum, Var, CumSum, CDist, AdaptiveAvgPool2d>;
-  static bool may_be_in(const Graph& graph) { return graph.ever_had(DType::Float16); }
+  static bool may_be_in(std::type_identity<HalfStatistics>, const Graph& graph) {
+    return graph.ever_had(DType::Float16);
+  }
   static bool matches(const Node& node) {
     if (node.operand_count() == 0 || node.operand(0).dtype() != DType::Float16) return false;
     return is_any<Ops>(node) || (node.is<BatchNorm>() && !has_modest_terms(*Match<BatchNorm>(node)));

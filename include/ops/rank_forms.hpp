@@ -23,7 +23,7 @@ template <Int highest>
 struct RankAbove : Form<AnyOp> {
   static constexpr Int limit = highest;
 
-  static bool may_be_in(const Graph& graph) { return graph.highest_rank_ever() > limit; }
+  static bool may_be_in(std::type_identity<RankAbove>, const Graph& graph) { return graph.highest_rank_ever() > limit; }
   static bool matches(const Node& node) {
     return detail::highest_rank(node) > limit && !is_any<Reshape, Permute, Identity>(node) &&
            (node.op().layout != Layout::Fixed || is_any<MatMul, Gather, TopK>(node));

@@ -3826,6 +3826,8 @@ class Graph {
 
   /// The living nodes, oldest first.
   Nodes nodes() const { return nodes_at(ids()); }
+
+  /// Their ids, which take no visit to the nodes.
   Ints ids() const { return ids_of_kinds(List<char>::filled(kinds_.length(), 1)); }
 
   Nodes nodes_at(const Ints& ids) const {
@@ -4201,7 +4203,8 @@ struct AnyOp {};
 
 /// Derive from this, and add `static bool matches(Match<Op>)`, or `matches(const Node&)` for AnyOp.
 /// With `static constexpr bool is_kept_by_rebuilds = true`, a node that is rebuilt has the form only if its model had.
-/// With `static bool may_be_in(const Graph&)`, a graph for which that is false is not searched for it.
+/// With `static bool may_be_in(std::type_identity<Itself>, const Graph&)`, a graph for which that is false is not
+/// searched for it. The first parameter keeps a form that derives from it from inheriting that.
 template <class Op>
 struct Form {
   using form_of = Op;
@@ -4394,12 +4397,20 @@ using Items = std::span<const Item>;
 template <class Form>
 concept IsKeptByRebuilds = Form::is_kept_by_rebuilds;
 
+template <class Form>
+concept CanBeRuledOut = requires(const Graph& graph) { Form::may_be_in(std::type_identity<Form>{}, graph); };
+
+template <class Form>
+bool may_be_in(const Graph& graph) {
+  return Form::may_be_in(std::type_identity<Form>{}, graph);
+}
+
 template <class Member>
 constexpr Item item() {
   if constexpr (IsForm<Member>) {
     Item form{type_id<Member>, type_id<typename Member::form_of>,      type_name<Member>,
               &is<Member>,     is_of_a_host<typename Member::form_of>, IsKeptByRebuilds<Member>};
-    if constexpr (requires { &Member::may_be_in; }) form.may_be_in = &Member::may_be_in;
+    if constexpr (CanBeRuledOut<Member>) form.may_be_in = &may_be_in<Member>;
     return form;
   } else {
     return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>, is_of_a_host<Member>};
@@ -10405,7 +10416,7 @@ namespace lowering {
 struct LongOperandList : Form<AnyOp> {
   static constexpr Int limit = 64;
 
-  static bool may_be_in(const Graph& graph) { return !graph.subgraphs().empty(); }
+  static bool may_be_in(std::type_identity<LongOperandList>, const Graph& graph) { return !graph.subgraphs().empty(); }
   static bool matches(const Node& node) {
     const Int operands = node.operand_count() - (node.is<Cond>() ? 1 : 0);
     return is_any<ControlFlowOps>(node) && std::max(operands, node.types().length()) > limit;
@@ -10416,7 +10427,9 @@ struct LongOperandList : Form<AnyOp> {
 struct SharedControlFlowOperand : Form<AnyOp> {
   static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
 
-  static bool may_be_in(const Graph& graph) { return !graph.subgraphs().empty(); }
+  static bool may_be_in(std::type_identity<SharedControlFlowOperand>, const Graph& graph) {
+    return !graph.subgraphs().empty();
+  }
   static bool matches(const Node& node) {
     const Values operands = node.operands();
     return is_any<ControlFlowOps>(node) && ranges::any_of(operands, &is_shared);
@@ -10446,7 +10459,7 @@ namespace lowering {
 struct NarrowArithmetic : Form<AnyOp> {
   using Ops =
       Set<Add, Sub, Mul, FloorDiv, TruncDiv, Maximum, Minimum, Neg, Abs, Comparisons, Reductions, ArgMax, CumSum, TopK>;
-  static bool may_be_in(const Graph& graph) {
+  static bool may_be_in(std::type_identity<NarrowArithmetic>, const Graph& graph) {
     constexpr std::array narrow{DType::Bool, DType::Int4, DType::UInt8, DType::Int8, DType::Int16};
     return std::any_of(narrow.begin(), narrow.end(), [&](DType dtype) { return graph.ever_had(dtype); });
   }
@@ -10457,7 +10470,7 @@ struct NarrowArithmetic : Form<AnyOp> {
 
 /// A move of bools that is more than a view.
 struct BoolMovement : Form<AnyOp> {
-  static bool may_be_in(const Graph& graph) { return graph.ever_had(DType::Bool); }
+  static bool may_be_in(std::type_identity<BoolMovement>, const Graph& graph) { return graph.ever_had(DType::Bool); }
   static bool matches(const Node& node) {
     return node.op().moves_data && node.result().dtype() == DType::Bool && !is_any<Reshape, Identity>(node);
   }
@@ -10470,7 +10483,9 @@ struct BoolGatherRows : Form<GatherRows> {
 
 /// The ops that some runtimes have for int32, but lack or get wrong for int64.
 struct Int64WithoutKernel : Form<AnyOp> {
-  static bool may_be_in(const Graph& graph) { return graph.ever_had(DType::Int64); }
+  static bool may_be_in(std::type_identity<Int64WithoutKernel>, const Graph& graph) {
+    return graph.ever_had(DType::Int64);
+  }
   static bool matches(const Node& node) {
     return node.operand_count() > 0 && node.operand(0).dtype() == DType::Int64 &&
            is_any<FloorDiv, TruncDiv, Abs, ArgMax>(node);
@@ -10512,7 +10527,7 @@ template <Int highest>
 struct RankAbove : Form<AnyOp> {
   static constexpr Int limit = highest;
 
-  static bool may_be_in(const Graph& graph) { return graph.highest_rank_ever() > limit; }
+  static bool may_be_in(std::type_identity<RankAbove>, const Graph& graph) { return graph.highest_rank_ever() > limit; }
   static bool matches(const Node& node) {
     return detail::highest_rank(node) > limit && !is_any<Reshape, Permute, Identity>(node) &&
            (node.op().layout != Layout::Fixed || is_any<MatMul, Gather, TopK>(node));
@@ -10960,7 +10975,7 @@ inline Size slice_end(const SliceArgs& cut, Int axis) {
 
 /// A node that makes a tensor with no elements.
 struct EmptyResult : Form<AnyOp> {
-  static bool may_be_in(const Graph& graph) { return graph.ever_had_empty_tensors(); }
+  static bool may_be_in(std::type_identity<EmptyResult>, const Graph& graph) { return graph.ever_had_empty_tensors(); }
   static bool matches(const Node& node) {
     return node.types().size() == 1 && node.types()[0].shape.contains(0) && !node.is_leaf();
   }
@@ -11106,7 +11121,9 @@ struct IrregularRmsNorm : Form<RmsNorm> {
 struct HalfStatistics : Form<AnyOp> {
   using Ops =
       Set<LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax, MeanDim, Sum, Var, CumSum, CDist, AdaptiveAvgPool2d>;
-  static bool may_be_in(const Graph& graph) { return graph.ever_had(DType::Float16); }
+  static bool may_be_in(std::type_identity<HalfStatistics>, const Graph& graph) {
+    return graph.ever_had(DType::Float16);
+  }
   static bool matches(const Node& node) {
     if (node.operand_count() == 0 || node.operand(0).dtype() != DType::Float16) return false;
     return is_any<Ops>(node) || (node.is<BatchNorm>() && !has_modest_terms(*Match<BatchNorm>(node)));

@@ -30,6 +30,12 @@ std::string written(const rapidjson::Value& value) {
   return {buffer.GetString(), buffer.GetSize()};
 }
 
+/// A copy whose every access is checked.
+detail::JsonDocument checked(const rapidjson::Value& value) {
+  const std::string words = written(value);
+  return {*storage_of(reinterpret_cast<const std::uint8_t*>(words.data()), words.size()), "the input"};
+}
+
 /// Writes only the fields that our reader looks at.
 class ZipWriter {
  public:
@@ -62,7 +68,8 @@ SharedStorage archive_of(const rapidjson::Document& input) {
   for (const std::string kind : {"weights", "constants"}) {
     const std::string folder = "data/" + kind + "/";
     zip.add(detail::text({folder, "model_", kind, "_config.json"}), written(input[kind.c_str()]));
-    for (const detail::Json& weight : detail::Json(input, "")[kind]["config"].members()) {
+    const detail::JsonDocument weights = checked(input[kind.c_str()]);
+    for (const detail::Json& weight : weights.root()["config"].members()) {
       const char filling = is_float(detail::dtype_of(weight["tensor_meta"])) ? '\x3e' : '\0';  // zero is a valid index
       zip.add(folder + std::string(weight["path_name"].string()), std::string(weight_bytes, filling));
     }
@@ -89,10 +96,11 @@ bool record_our_shape(const Problem& problem, rapidjson::Document& input) {
   const Ints shape =
       detail::npy_shape(detail::npy_field(std::string_view(problem.reason).substr(ours), "be", '[', ']'));
   rapidjson::Value& graph = input["program"]["graph_module"]["graph"];
-  for (const detail::Json& node : detail::Json(graph, "")["nodes"].items()) {
+  const detail::JsonDocument before = checked(graph);
+  for (const detail::Json& node : before.root()["nodes"].items()) {
     if (!node["target"].string().ends_with(problem.source.op)) continue;
     for (const std::string_view name : detail::tensor_names(node["outputs"].items())) {
-      detail::Json(graph, "")["tensor_values"][name]["sizes"];  // throws unless it is there
+      before.root()["tensor_values"][name]["sizes"];  // throws unless it is there
       rapidjson::Value& sizes = graph["tensor_values"][std::string(name).c_str()]["sizes"].SetArray();
       for (const Int size : shape) {
         sizes.PushBack(rapidjson::Value(rapidjson::kObjectType).AddMember("as_int", size, input.GetAllocator()),
@@ -114,7 +122,9 @@ detail::Imported import_with_repairs(rapidjson::Document& input) {
 void convert(rapidjson::Document& input) {
   static std::map<Ints, Lowering> pipelines;
   static const List<Target> targets = compiled::targets();
-  const List<detail::Json> options = detail::Json(input, "")["options"].items();
+  require(input.HasMember("options"), {"there are no options"});
+  const detail::JsonDocument given = checked(input["options"]);
+  const List<detail::Json> options = given.root().items();
   require(options.size() == 3, {"the options are malformed"});
   const Target& target = choice(targets, options[0].integer());
   const List<std::optional<DType>> schemes{{}, DType::Int8, DType::Int4, DType::Float16};

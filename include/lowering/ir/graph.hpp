@@ -164,6 +164,8 @@ class Graph {
 
   /// The living nodes, oldest first.
   Nodes nodes() const { return nodes_at(ids()); }
+
+  /// Their ids, which take no visit to the nodes.
   Ints ids() const { return ids_of_kinds(List<char>::filled(kinds_.length(), 1)); }
 
   Nodes nodes_at(const Ints& ids) const {

@@ -13,7 +13,8 @@ struct AnyOp {};
 
 /// Derive from this, and add `static bool matches(Match<Op>)`, or `matches(const Node&)` for AnyOp.
 /// With `static constexpr bool is_kept_by_rebuilds = true`, a node that is rebuilt has the form only if its model had.
-/// With `static bool may_be_in(const Graph&)`, a graph for which that is false is not searched for it.
+/// With `static bool may_be_in(std::type_identity<Itself>, const Graph&)`, a graph for which that is false is not
+/// searched for it. The first parameter keeps a form that derives from it from inheriting that.
 template <class Op>
 struct Form {
   using form_of = Op;

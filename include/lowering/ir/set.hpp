@@ -59,12 +59,20 @@ using Items = std::span<const Item>;
 template <class Form>
 concept IsKeptByRebuilds = Form::is_kept_by_rebuilds;
 
+template <class Form>
+concept CanBeRuledOut = requires(const Graph& graph) { Form::may_be_in(std::type_identity<Form>{}, graph); };
+
+template <class Form>
+bool may_be_in(const Graph& graph) {
+  return Form::may_be_in(std::type_identity<Form>{}, graph);
+}
+
 template <class Member>
 constexpr Item item() {
   if constexpr (IsForm<Member>) {
     Item form{type_id<Member>, type_id<typename Member::form_of>,      type_name<Member>,
               &is<Member>,     is_of_a_host<typename Member::form_of>, IsKeptByRebuilds<Member>};
-    if constexpr (requires { &Member::may_be_in; }) form.may_be_in = &Member::may_be_in;
+    if constexpr (CanBeRuledOut<Member>) form.may_be_in = &may_be_in<Member>;
     return form;
   } else {
     return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>, is_of_a_host<Member>};

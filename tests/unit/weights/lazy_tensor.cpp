@@ -95,5 +95,13 @@ TEST_CASE("Int4 is packed low nibble first, and a view must lie within its stora
   CHECK_THROWS_WITH(LazyTensor(storage, DType::Float32, {2, 3}, {3, 1}, 1), says("cut short"));
 }
 
+TEST_CASE("A transposed matrix that is read in several parts comes out right") {
+  for (const Ints& shape : {Ints{1300, 1301}, Ints{330, 5000}}) {  // with short gaps between the reads, and long ones
+    Tensor values(DType::Int32, shape);
+    std::iota(values.cells(), values.cells() + values.count(), 0);
+    CHECK((LazyTensor(values).permuted({1, 0}).load() == values.permuted({1, 0})));
+  }
+}
+
 }  // namespace
 }  // namespace lowering
