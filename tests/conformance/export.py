@@ -12,6 +12,8 @@ import sys
 import warnings
 from pathlib import Path
 
+import torch
+
 import cases
 from exported import is_settled
 
@@ -20,6 +22,7 @@ def main(source: Path, root: Path, core: bool, patterns: list[str]) -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.ERROR)
     sys.path.append(str(source.parent))
+    torch.manual_seed(0)  # some suites draw their inputs as they are imported
     suite = importlib.import_module(source.stem).SUITE
     root.mkdir(parents=True, exist_ok=True)
     (root / "names.json").write_text(json.dumps(list(suite)))

@@ -21,7 +21,7 @@ def any_length(function, *rest):
 def smoothed(x, **options):
     def step(state, row):
         mean, count = state
-        return (0.8 * mean + row * x.sum(), count + 1), (row - mean, mean.sum() * count)
+        return (0.8 * mean + row * x.abs().mean(), count + 1), (row - mean, mean.sum() * count)
 
     return scan(step, (torch.zeros(3), torch.zeros(())), x, **options)
 
