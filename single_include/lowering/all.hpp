@@ -27629,7 +27629,10 @@ class Writer {
     if constexpr (IsNumber<Item>) {
       return builder_.CreateVector(items.data(), items.size()).o;
     } else if constexpr (IsStruct<Item>) {
-      const std::vector<Packed<Item>> packed(items.begin(), items.end());
+      struct Element : Packed<Item> {  // newer FlatBuffers take any template of one type for an Offset
+        using Packed<Item>::Packed;
+      };
+      const std::vector<Element> packed(items.begin(), items.end());
       return builder_.CreateVectorOfStructs(packed.data(), packed.size()).o;
     } else {
       List<Offset> offsets;
