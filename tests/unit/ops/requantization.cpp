@@ -23,7 +23,8 @@ TEST_CASE("A quantized layer gives its stored weights, and a factor for each of 
     %y: float32[1, 2]{int8 scale 8 zero 1} = Linear(input=%x, weight=%w)
     return %y
   })");
-  const Node& layer = graph.output_values()[0].node();
+  const Value result = graph.output_values()[0];
+  const Node& layer = result.node();
   CHECK(rescaling_factors(layer) == Reals{0.125, 0.25});
   CHECK(constant_data(layer.operand(1))->load().reals() == Reals{3, -3});
   CHECK(unquantized_data(layer.operand(1)) == nullptr);

@@ -220,8 +220,8 @@ TEST_CASE("ComputeOnlyReadRows leaves rows that are mixed, read otherwise, or ch
   const auto layer = [&] { return g.make<Linear>({g.input({6, 3}), g.weight({6, 3})}); };
   const Value twice = layer(), whole = layer();
   g.outputs({slice(g, twice, 0, 0, 1), slice(g, twice, 0, 1, 1), slice(g, whole, 0, 0, 1), whole});
-  for (const Value x : {g.make<Softmax>({layer(), 0}), reshape(g, layer(), {9, 4}), g.make<Tanh>({g.input({6, 3})})})
-    g.output(slice(g, x, 0, 2, 1));
+  const Values others{g.make<Softmax>({layer(), 0}), reshape(g, layer(), {9, 4}), g.make<Tanh>({g.input({6, 3})})};
+  for (const Value x : others) g.output(slice(g, x, 0, 2, 1));
   const Value centred = layer();
   g.outputs({slice(g, sub(g, centred, reduce<MeanDim>(g, centred, {0})), 0, 0, 1), slice(g, layer(), 1, 0, 1)});
   g.run(ComputeOnlyReadRows{}).changes_nothing();
