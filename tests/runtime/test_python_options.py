@@ -11,7 +11,7 @@ HELP = command("convert", "--help").stdout
 
 
 def test_each_option_is_a_keyword():
-    options = set(re.findall(r"^  (?:-\w,)?--([a-z-]+)", HELP, re.MULTILINE)) - {"help", "quiet", "report"}
+    options = set(re.findall(r"^ {2,10}(?:-\w, *)?--([a-z-]+)", HELP, re.MULTILINE)) - {"help", "quiet", "report"}
     keywords = set(inspect.signature(_convert.convert).parameters) - {"source", "example_inputs"}
     assert {option.replace("-", "_") for option in options} == keywords
 
