@@ -4,6 +4,7 @@
 // arguments, show only when a real program is inspected.
 #pragma once
 
+#include "../../ops/all.hpp"
 #include "../backends/target.hpp"
 #include "../eval/compare.hpp"
 #include "../ir/parse.hpp"
