@@ -30532,7 +30532,7 @@ struct Delegate {
 
 
 // ---- include/lowering/backends/executorch/spelled_layers.hpp
-// Products, convolutions, pools, top-k and quantized tensors in the portable kernels, which want PyTorch's own layouts.
+// Layers, sums, top-k and quantized tensors in the portable kernels, which want PyTorch's own layouts.
 
 
 // ---- include/lowering/backends/executorch/kernels.hpp
@@ -31352,6 +31352,16 @@ class SpelledLayers {
     const Slot by_run = k_.view(steps, {count, {runs}, {length}});
     const Slot reals = k_.map("mul.out", by_run, k_.view(factors, {count, {runs}, {1}}));
     return k_.view(reals, k_.sizes(integers).with(0, count));
+  }
+
+  /// The kernel for sums adds integers in float32. That for running sums is exact, so this takes its last.
+  Slot exact_sum(Slot x, const Ints& axes, bool keeps_axes) {
+    const Ints none = Ints::filled(x.rank(), 0);
+    for (const Int axis : axes) {
+      if (!never_above(1, x.shape[axis])) x = k_.padded(x, none.with(axis, 1), none, Tensor(x.dtype, {}));
+      x = k_.sliced(k_.call("cumsum.out", x.type(), x, axis, x.dtype), axis, {-1}, {INT32_MAX}, 1, 1);
+    }
+    return keeps_axes ? x : k_.view(x, k_.sizes(x).picked(other_axes(axes, x.rank())));
   }
 
   /// The kernel orders equal elements as it likes. So all are sorted, each run of equals gets a number, and the
@@ -32340,6 +32350,7 @@ struct Encoders {
   static void encode(Match<Softmax> op, Writer& w) { call(op.node(), "_softmax.out", w, op->dim, false); }
 
   static void encode(Match<Sum> op, Writer& w) {
+    if (!is_float(op->self.dtype())) return w.set(op.result(), layers(w).exact_sum(w[op->self], op->dim, op->keepdim));
     call(op.node(), "sum.IntList_out", w, op->dim, op->keepdim, op->self.dtype());
   }
 

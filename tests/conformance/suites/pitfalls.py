@@ -205,6 +205,9 @@ RUNTIMES: Suite = {
     "wide_depthwise": lambda: case(nn.Sequential(nn.Conv2d(3, 3, 7, 1, 3, groups=3), nn.ReLU6()), (2, 3, 9, 8)),
     "wide_strided_depthwise": lambda: case(nn.Conv2d(3, 3, (7, 9), 2, (3, 1), groups=3), (1, 3, 10, 13)),
     "long_depthwise": lambda: case(nn.Conv1d(4, 4, 31, padding=15, groups=4), (1, 4, 20)),
+    "sums_beyond_a_float": lambda: exact(
+        lambda x: (x.sum(0).int(), x.sum((0, 2), True).int()), torch.arange(24).view(2, 3, 4).int() * 3 + 2**26 + 1
+    ),
     "long_kernel": lambda: case(nn.Conv1d(1, 2, 8200), (1, 1, 8203), tolerance=1e-4),
 }
 

@@ -1,4 +1,4 @@
-// Products, convolutions, pools, top-k and quantized tensors in the portable kernels, which want PyTorch's own layouts.
+// Layers, sums, top-k and quantized tensors in the portable kernels, which want PyTorch's own layouts.
 #pragma once
 
 #include "../../../ops/all.hpp"
@@ -119,6 +119,16 @@ class SpelledLayers {
     const Slot by_run = k_.view(steps, {count, {runs}, {length}});
     const Slot reals = k_.map("mul.out", by_run, k_.view(factors, {count, {runs}, {1}}));
     return k_.view(reals, k_.sizes(integers).with(0, count));
+  }
+
+  /// The kernel for sums adds integers in float32. That for running sums is exact, so this takes its last.
+  Slot exact_sum(Slot x, const Ints& axes, bool keeps_axes) {
+    const Ints none = Ints::filled(x.rank(), 0);
+    for (const Int axis : axes) {
+      if (!never_above(1, x.shape[axis])) x = k_.padded(x, none.with(axis, 1), none, Tensor(x.dtype, {}));
+      x = k_.sliced(k_.call("cumsum.out", x.type(), x, axis, x.dtype), axis, {-1}, {INT32_MAX}, 1, 1);
+    }
+    return keeps_axes ? x : k_.view(x, k_.sizes(x).picked(other_axes(axes, x.rank())));
   }
 
   /// The kernel orders equal elements as it likes. So all are sorted, each run of equals gets a number, and the
