@@ -11,6 +11,8 @@ PICKING = """_to_copy abs amax amin cat clamp clamp_min clone constant_pad_nd co
 full_like gather hardtanh index index_fill index_put index_select masked_fill max max_pool2d_with_indices maximum min
 minimum neg ones_like relu repeat roll scalar_tensor scatter sort stack topk tril triu where zero zeros_like
 _unsafe_view dequantize_per_tensor reflection_pad1d replication_pad1d""".split()
+# Quantized, these give one scale to tensors that had their own, which rounds the smaller again.
+JOINING = "cat maximum minimum stack where".split()
 COMPARING = "eq ne lt le gt ge".split()
 
 
@@ -24,7 +26,7 @@ class Disturbed(TorchDispatchMode):
 
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
         result, name = op(*args, **(kwargs or {})), op.overloadpacket.__name__.rstrip("_")
-        if not op.is_view and name not in PICKING:
+        if not op.is_view and (name not in PICKING or (self.everywhere and name in JOINING)):
             for t in tree_leaves(result):
                 if isinstance(t, torch.Tensor) and t.is_floating_point() and t.numel():
                     self.disturb(t, name in EXACT)
