@@ -86,6 +86,17 @@ def long_integers():
     return torch.tensor([2**45 + 1, -(2**40), 7, 2**31]), torch.tensor([3, 2**33 + 5, -2, 2**31])
 
 
+def beyond_a_float(dtype, base):
+    """No float of the same width tells these apart."""
+    steps = torch.tensor([[1, 3, 2, 0], [7, 5, 6, 9], [2, 1, 3, 2]], dtype=dtype)
+
+    def compute(x, small):
+        reduced = x.sum(1, dtype=dtype), torch.stack([x, small]).prod(0, dtype=dtype), x.amax(1), x.argmin(1)
+        return *reduced, x @ small.T, x // small, x ^ x.flip(1), x.clamp(base + 2, base + 4), x.sort(dim=1)[0]
+
+    return exact(compute, steps + base, steps % 3 + 1, skip=NARROW if dtype == torch.int64 else ())
+
+
 def long_integers_in_a_branch(x, y):
     return torch.cond(y[0] > 0, lambda t: t * 3, lambda t: t - 1, (x,))
 
@@ -208,6 +219,8 @@ RUNTIMES: Suite = {
     "sums_beyond_a_float": lambda: exact(
         lambda x: (x.sum(0).int(), x.sum((0, 2), True).int()), torch.arange(24).view(2, 3, 4).int() * 3 + 2**26 + 1
     ),
+    "int32_beyond_a_float": lambda: beyond_a_float(torch.int32, 2**26 + 1),
+    "int64_beyond_a_double": lambda: beyond_a_float(torch.int64, 2**56 + 1),
     "long_kernel": lambda: case(nn.Conv1d(1, 2, 8200), (1, 1, 8203), tolerance=1e-4),
 }
 
