@@ -3,6 +3,7 @@
 // Operands share one dtype. AddTensor and PowScalar alone follow PyTorch's promotion, and passes remove them.
 #pragma once
 
+#include "../lowering/ir/broadcast.hpp"
 #include "unary.hpp"
 
 namespace lowering {
@@ -22,27 +23,6 @@ inline Type binary_type(Value left, Value right, Takes takes = Takes::Anything) 
   if (takes == Takes::Bools) require(left.dtype() == DType::Bool, {"it takes bools, not ", left.dtype()});
   return {left.dtype(), broadcast(left.shape(), right.shape())};
 }
-
-/// An operand with an element for each of a result's. It is copied only if it has neither that shape nor one element.
-class Broadcast {
- public:
-  Broadcast(const Tensor& operand, const Ints& shape)
-      : cells_(operand.cells()), step_(operand.count() == 1 ? 0 : 1), has_reals_(is_float(operand.dtype())) {
-    if (step_ != 0 && operand.shape() != shape) cells_ = expanded_.emplace(operand.expanded(shape)).cells();
-  }
-  Broadcast(const Broadcast&) = delete;
-  Broadcast& operator=(const Broadcast&) = delete;
-
-  Int cell(Int i) const { return cells_[i * step_]; }
-  double real(Int i) const { return has_reals_ ? std::bit_cast<double>(cell(i)) : static_cast<double>(cell(i)); }
-  Int integer(Int i) const { return has_reals_ ? truncate(real(i)) : cell(i); }
-
- private:
-  std::optional<Tensor> expanded_;
-  const Int* cells_;
-  Int step_;
-  bool has_reals_;
-};
 
 inline Tensor combine(const Tensor& self, const Tensor& other, Tensor result, double (*on_reals)(double, double),
                       Int (*on_integers)(Int, Int)) {

@@ -57,69 +57,47 @@
 // Operands share one dtype. AddTensor and PowScalar alone follow PyTorch's promotion, and passes remove them.
 
 
-// ---- include/ops/unary.hpp
-// Functions of one element.
-
-#include <cmath>
-#include <numbers>
-
-
-// ---- include/ops/movement.hpp
-// Ops that rearrange elements without computing any.
-
-
-// ---- include/lowering/ir/builder.hpp
-// Makes nodes. Its type says which ops it may make, so that a pass cannot emit what it did not declare.
-
-#include <string>
-#include <utility>
-
-
-// ---- include/lowering/ir/set.hpp
-// Sets of ops and forms. They are types, and are computed with as constant arrays, which is far cheaper to compile.
-
-#include <array>
-#include <span>
-
-
-// ---- include/lowering/ir/match.hpp
-// A node seen as one op, with typed access to its arguments; and forms, which are ops under a condition.
-
-#include <optional>
-#include <range/v3/algorithm/any_of.hpp>
-
-
-// ---- include/lowering/ir/copy.hpp
-// Copies of a graph, as it is or changed on the way.
-
-
-// ---- include/lowering/ir/graph.hpp
-// A pure dataflow graph. It keeps no order of its own: order() derives one from the outputs.
-//
-// Any number of threads may read one graph, as long as none changes it.
-
-#include <array>
-#include <string>
-#include <utility>
-
-
-// ---- include/lowering/support/dictionary.hpp
-// A hash table whose entries lie in one array, in the order of their arrival.
-//
-// The standard maps allocate for each entry, which shows in a graph of 100,000 names, and each type of them takes
-// several times as long to compile.
+// ---- include/lowering/ir/broadcast.hpp
+// Reads an operand as if it had the shape of the result.
 
 #include <bit>
-#include <string_view>
+#include <optional>
 
 
-// ---- include/lowering/support/ints.hpp
-// Lists of integers: fixed shapes, strides, axes and permutations.
+// ---- include/lowering/ir/tensor.hpp
+// A dense tensor in memory, as the interpreter sees it.
+//
+// Every element takes 64 bits, a double or an integer, and is rounded or wrapped to the dtype when it is set. So one
+// evaluator serves all dtypes, and computes more precisely than any runtime that it is compared with.
+
+#include <bit>
+#include <cstring>
+#include <string>
+#include <utility>
+
+
+// ---- include/lowering/ir/scalar.hpp
+// A Python number as an argument: a bool, an integer (perhaps a symbolic size) or a float.
+
+#include <concepts>
+#include <string>
+#include <utility>
+
+
+// ---- include/lowering/ir/size.hpp
+// A size is a number, or an expression over the symbols of a program with dynamic shapes.
+//
+// Expressions are polynomials in canonical order, so equal ones compare equal. What is not polynomial (a floor
+// division, a minimum, a maximum) is an atom, like a symbol. Known gap: no identity that relates two atoms is used.
 
 #include <algorithm>
-#include <numeric>
-#include <range/v3/algorithm/adjacent_find.hpp>
-#include <range/v3/algorithm/count.hpp>
+#include <atomic>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
 
 
 // ---- include/lowering/support/limits.hpp
@@ -154,6 +132,27 @@ inline constexpr std::int64_t argument = 1LL << 31;  ///< the magnitude of a str
 inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
 
 }  // namespace lowering::limits
+
+// ---- include/lowering/ir/dtype.hpp
+// Element types, PyTorch's promotion between them, and the 16-bit float encodings.
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+
+
+// ---- include/lowering/support/ints.hpp
+// Lists of integers: fixed shapes, strides, axes and permutations.
+
+#include <algorithm>
+#include <numeric>
+#include <range/v3/algorithm/adjacent_find.hpp>
+#include <range/v3/algorithm/count.hpp>
+
 
 // ---- include/lowering/support/require.hpp
 // The checks that throw an Error, and how they word it.
@@ -803,468 +802,6 @@ inline Ints other_axes(const Ints& axes, Int rank) {
 }
 
 }  // namespace lowering
-
-namespace lowering::detail {
-
-using Hash = std::uint64_t;
-
-inline Hash mixed(Hash hash, Int number) {
-  return std::rotl((hash ^ static_cast<Hash>(number)) * 0x9e3779b97f4a7c15, 29);
-}
-
-inline Hash hash_of(Int number) { return mixed(0, number); }
-inline Hash hash_of(const void* address) { return hash_of(reinterpret_cast<Int>(address)); }
-inline Hash hash_of(std::string_view name) { return std::hash<std::string_view>{}(name); }
-inline Hash hash_of(const Ints& numbers) {
-  Hash hash = numbers.size();
-  for (const Int number : numbers) hash = mixed(hash, number);
-  return hash;
-}
-
-/// Finds positions in some list by the hashes of its items. It uses open addressing, and is at most half full.
-class HashIndex {
- public:
-  static constexpr Int absent = -1;
-
-  /// A position that was added with this hash, and of which `is_wanted` holds.
-  template <class Condition>
-  Int find(Hash hash, Condition is_wanted) const {
-    if (count_ == 0) return absent;
-    const std::uint32_t tag = tag_of(hash);
-    for (Int place = wrapped(tag); buckets_[place].position != absent; place = wrapped(place + 1)) {
-      if (buckets_[place].tag == tag && is_wanted(buckets_[place].position)) return buckets_[place].position;
-    }
-    return absent;
-  }
-
-  void add(Hash hash, Int position) {
-    if (position > INT32_MAX) throw std::bad_alloc();
-    reserve(++count_);
-    put({tag_of(hash), static_cast<std::int32_t>(position)});
-  }
-
-  void reserve(Int count) {
-    if (2 * count <= buckets_.length()) return;
-    const auto length = static_cast<Int>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Int>(2 * count, 16))));
-    for (const Bucket& bucket : std::exchange(buckets_, List<Bucket>::filled(length, {}))) {
-      if (bucket.position != absent) put(bucket);
-    }
-  }
-
- private:
-  struct Bucket {
-    std::uint32_t tag = 0;
-    std::int32_t position = absent;
-  };
-
-  std::uint32_t tag_of(Hash hash) const {
-    return static_cast<std::uint32_t>((mixed(seed_, static_cast<Int>(hash)) * 0x9e3779b97f4a7c15) >> 32U);
-  }
-  Int wrapped(Int place) const { return place & (buckets_.length() - 1); }
-
-  void put(Bucket bucket) {
-    Int place = wrapped(bucket.tag);
-    while (buckets_[place].position != absent) place = wrapped(place + 1);
-    buckets_[place] = bucket;
-  }
-
-  List<Bucket> buckets_;
-  Int count_ = 0;
-  Hash seed_ = hash_of(this);  // differs between runs, so that a file cannot aim its numbers at one bucket
-};
-
-/// Without an Item, it is a set. As with a List, a new entry may move the others.
-template <class Key, class Item = bool>
-class Dictionary {
- public:
-  struct Entry {
-    Key key;
-    Item item;
-  };
-
-  /// What it takes to look for a key.
-  using KeyView = std::conditional_t<std::is_convertible_v<Key, std::string_view>, std::string_view, const Key&>;
-
-  Int length() const { return entries_.length(); }
-  bool empty() const { return entries_.empty(); }
-  const Entry* begin() const { return entries_.begin(); }
-  const Entry* end() const { return entries_.end(); }
-
-  bool contains(KeyView key) const { return find(key) != nullptr; }
-
-  /// Null if it is not there.
-  const Item* find(KeyView key) const {
-    const Int position = position_of(key, hash_of(key));
-    return position != HashIndex::absent ? &entries_[position].item : nullptr;
-  }
-
-  /// Adds the default item if the key is new.
-  Item& operator[](KeyView key) {
-    const Hash hash = hash_of(key);
-    const Int position = position_of(key, hash);
-    return position != HashIndex::absent ? entries_[position].item : append(key, hash, Item());
-  }
-
-  /// False if the key was there, and then it keeps its item.
-  bool insert(KeyView key, Item item = {}) {
-    const Hash hash = hash_of(key);
-    if (position_of(key, hash) != HashIndex::absent) return false;
-    append(key, hash, std::move(item));
-    return true;
-  }
-
-  void reserve(Int count) {
-    entries_.reserve(count);
-    index_.reserve(count);
-  }
-
- private:
-  Int position_of(KeyView key, Hash hash) const {
-    return index_.find(hash, [&](Int position) { return entries_[position].key == key; });
-  }
-
-  Item& append(KeyView key, Hash hash, Item&& item) {
-    entries_.push_back({Key(key), std::move(item)});
-    index_.add(hash, entries_.length() - 1);
-    return entries_.back().item;
-  }
-
-  List<Entry> entries_;
-  HashIndex index_;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/ir/node.hpp
-// A node is an op with its arguments and the types of its results. Only its graph changes it.
-
-#include <any>
-#include <memory>
-#include <string>
-
-
-// ---- include/lowering/ir/op.hpp
-// What an op is, and its description at run time.
-//
-// An op is a tag struct with:
-//   using Args = ...;                                     a plain struct of operands and arguments
-//   static Type infer(const Args&);                       or Types; throws on arguments that make no sense
-//   static Tensor evaluate(const Args&, const Evaluation&);   or Tensors; optional, but needed to fold and to verify
-//   static void normalize(Args&);                         optional: resolves negative axes and defaults, once
-//   static constexpr Layout layout;                       optional: how it follows a permutation of its operands
-//   static constexpr auto axis_field = &Args::axis;       for HasAxes and Reduces: an Int or Ints; by default `dim`
-//   static constexpr bool commutes = true;                optional: its two operands may change places
-//   static constexpr bool moves_data = true;              optional: results are elements of the operands, unchanged
-
-#include <any>
-
-
-// ---- include/lowering/support/callback.hpp
-// A reference to something callable, for a parameter that is used only during the call.
-//
-// C++26 has it as std::function_ref. A std::function would allocate, and compiles a dozen functions for each lambda.
-
-#include <type_traits>
-
-namespace lowering::detail {
-
-template <class Signature>
-class Callback;
-
-template <class Result, class... Parameters>
-class Callback<Result(Parameters...)> {
- public:
-  Callback() = default;
-
-  /// `function` must outlive this.
-  template <class Function>
-    requires(!std::is_same_v<Function, Callback>)
-  Callback(const Function& function) : function_(&function), call_(&call<Function>) {}
-
-  explicit operator bool() const { return call_ != nullptr; }
-  Result operator()(Parameters... parameters) const { return call_(function_, parameters...); }
-
- private:
-  template <class Function>
-  static Result call(const void* function, Parameters... parameters) {
-    return (*static_cast<const Function*>(function))(parameters...);
-  }
-
-  const void* function_ = nullptr;
-  Result (*call_)(const void*, Parameters...) = nullptr;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/ir/fields.hpp
-// The fields of an Args struct, seen without its type.
-//
-// Each struct costs one small function. Printing, comparing, finding operands and importing are written once, on these.
-
-#include <array>
-#include <cstring>
-#include <optional>
-#include <span>
-#include <string>
-
-
-// ---- include/lowering/support/reflect.hpp
-// Reflection on plain aggregates: their fields, and the names of types.
-
-#include <cstddef>
-#include <cstdint>
-#include <cstdlib>
-#include <string_view>
-#include <type_traits>
-#include <utility>
-
-namespace lowering::detail {
-
-struct Anything {
-  template <class Field>
-  operator Field() const {  // never called, but clang wants a body where the field's type is local to a file
-    std::abort();
-  }
-};
-
-template <class Struct, class... Fields>
-consteval std::size_t field_count() {
-  if constexpr (requires { Struct{Fields{}..., Anything{}}; }) {
-    return field_count<Struct, Fields..., Anything>();
-  } else {
-    return sizeof...(Fields);
-  }
-}
-
-/// Calls `take` with pointers to the fields, in order of declaration.
-template <class Struct, class Take>
-constexpr auto with_fields(Struct& object, Take take) {
-  constexpr std::size_t count = field_count<std::remove_const_t<Struct>>();
-  static_assert(count <= 18, "lowering reflects structs of at most 18 fields");
-  if constexpr (count == 0) {
-    return take();
-  } else if constexpr (count == 1) {
-    auto& [a] = object;
-    return take(&a);
-  } else if constexpr (count == 2) {
-    auto& [a, b] = object;
-    return take(&a, &b);
-  } else if constexpr (count == 3) {
-    auto& [a, b, c] = object;
-    return take(&a, &b, &c);
-  } else if constexpr (count == 4) {
-    auto& [a, b, c, d] = object;
-    return take(&a, &b, &c, &d);
-  } else if constexpr (count == 5) {
-    auto& [a, b, c, d, e] = object;
-    return take(&a, &b, &c, &d, &e);
-  } else if constexpr (count == 6) {
-    auto& [a, b, c, d, e, f] = object;
-    return take(&a, &b, &c, &d, &e, &f);
-  } else if constexpr (count == 7) {
-    auto& [a, b, c, d, e, f, g] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g);
-  } else if constexpr (count == 8) {
-    auto& [a, b, c, d, e, f, g, h] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h);
-  } else if constexpr (count == 9) {
-    auto& [a, b, c, d, e, f, g, h, i] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i);
-  } else if constexpr (count == 10) {
-    auto& [a, b, c, d, e, f, g, h, i, j] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j);
-  } else if constexpr (count == 11) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k);
-  } else if constexpr (count == 12) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l);
-  } else if constexpr (count == 13) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m);
-  } else if constexpr (count == 14) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n);
-  } else if constexpr (count == 15) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o);
-  } else if constexpr (count == 16) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p);
-  } else if constexpr (count == 17) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p, &q);
-  } else if constexpr (count == 18) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r] = object;
-    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p, &q, &r);
-  }
-}
-
-// These walk raw pointers, since the members of string_view are many times slower to evaluate at compile time.
-
-constexpr bool is_in_a_name(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
-/// The last name before `end`.
-constexpr std::string_view last_name(const char* end) {
-  while (!is_in_a_name(end[-1])) --end;
-  const char* start = end;
-  while (is_in_a_name(start[-1])) --start;
-  return {start, static_cast<std::size_t>(end - start)};
-}
-
-/// Ends in "= NAME]", where the name has its namespaces and template arguments.
-template <class Named>
-consteval const char* signature_with() {
-  return __PRETTY_FUNCTION__;
-}
-
-consteval const char* qualified_name(const char* signature) {
-  while (*signature != '=') ++signature;
-  return signature + 2;
-}
-
-consteval std::string_view short_name(const char* name) {
-  while (*name != '<' && *name != '\0') ++name;
-  return last_name(name);
-}
-
-template <class Named>
-inline constexpr std::string_view type_name = short_name(qualified_name(signature_with<Named>()));
-
-/// `Wanted`, in a way that the compiler cannot know before it knows `Parameter`.
-template <class Wanted, class Parameter>
-using Dependent = std::conditional_t<std::is_void_v<Parameter>, Wanted, Wanted>;
-
-using TypeId = std::uint64_t;
-
-consteval TypeId fnv1a(const char* name) {
-  TypeId hash = 0xcbf29ce484222325;
-  for (; name[1] != '\0'; ++name) hash = (hash ^ static_cast<unsigned char>(*name)) * 0x100000001b3;
-  return hash;
-}
-
-/// The same at compile time and at run time, and in every shared library.
-template <class Named>
-inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()));
-
-/// Whether it lies in an unnamed namespace or a function, so that another translation unit may have its name too.
-consteval bool is_local_name(const char* name) {
-  while (*name != '\0' && *name != '(' && *name != '{') ++name;
-  return *name != '\0';
-}
-
-template <class Named>
-inline constexpr bool is_local = is_local_name(qualified_name(signature_with<Named>()));
-
-template <class Named>
-inline char anchor = 0;
-
-/// Tells local types of one name apart. Null for the others, whose addresses may differ between shared libraries.
-template <class Named>
-inline constexpr const void* local_id = is_local<Named> ? &anchor<Named> : nullptr;
-
-template <class Named>
-inline constexpr bool is_of_a_host =
-    is_local<Named> || __builtin_strncmp(qualified_name(signature_with<Named>()), "lowering::", 10) != 0;
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/ir/value.hpp
-// A value is one result of one node. It is a handle: cheap to copy, and valid while its graph lives.
-
-#include <memory>
-#include <optional>
-#include <utility>
-
-
-// ---- include/lowering/weights/lazy_tensor.hpp
-// A constant as a view of some storage, with steps pending. Permuting, slicing, scaling or casting one moves no data:
-// its bytes are produced once, by a BlockReader, on the way to the output.
-
-#include <memory>
-#include <optional>
-#include <utility>
-
-
-// ---- include/lowering/weights/block_reader.hpp
-// Produces the bytes of a strided view, with its pending scales and casts, a block at a time.
-
-#include <algorithm>
-#include <array>
-#include <memory>
-#include <range/v3/algorithm/max_element.hpp>
-#include <utility>
-
-
-// ---- include/lowering/weights/block_conversion.hpp
-// Scales a block of elements, and converts it to and from float32.
-
-
-// ---- include/lowering/weights/fastest_kernels.hpp
-// The float kernels for AVX2 and F16C, and the choice at run time between those and the portable ones.
-//
-// They call the compilers' builtins, since <immintrin.h> would cost every host a second to compile.
-
-
-// ---- include/lowering/weights/float_kernels.hpp
-// The loops that convert and quantize a block of floats, for any CPU.
-//
-// They use the vector extension that g++ and clang share, which becomes SSE or NEON without a build flag.
-
-
-// ---- include/lowering/weights/elements.hpp
-// The elements of a tensor as a file holds them.
-
-
-// ---- include/lowering/ir/tensor.hpp
-// A dense tensor in memory, as the interpreter sees it.
-//
-// Every element takes 64 bits, a double or an integer, and is rounded or wrapped to the dtype when it is set. So one
-// evaluator serves all dtypes, and computes more precisely than any runtime that it is compared with.
-
-#include <bit>
-#include <cstring>
-#include <string>
-#include <utility>
-
-
-// ---- include/lowering/ir/scalar.hpp
-// A Python number as an argument: a bool, an integer (perhaps a symbolic size) or a float.
-
-#include <concepts>
-#include <string>
-#include <utility>
-
-
-// ---- include/lowering/ir/size.hpp
-// A size is a number, or an expression over the symbols of a program with dynamic shapes.
-//
-// Expressions are polynomials in canonical order, so equal ones compare equal. What is not polynomial (a floor
-// division, a minimum, a maximum) is an atom, like a symbol. Known gap: no identity that relates two atoms is used.
-
-#include <algorithm>
-#include <atomic>
-#include <boost/smart_ptr/intrusive_ptr.hpp>
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <utility>
-
-
-// ---- include/lowering/ir/dtype.hpp
-// Element types, PyTorch's promotion between them, and the 16-bit float encodings.
-
-#include <array>
-#include <bit>
-#include <cmath>
-#include <cstdint>
-#include <limits>
-#include <string>
-#include <string_view>
-
 
 namespace lowering {
 
@@ -1998,6 +1535,501 @@ using Tensors = List<Tensor>;
 }
 
 }  // namespace lowering
+
+namespace lowering::detail {
+
+/// An operand with an element for each of a result's. It is copied only if it has neither that shape nor one element.
+class Broadcast {
+ public:
+  Broadcast(const Tensor& operand, const Ints& shape)
+      : cells_(operand.cells()), step_(operand.count() == 1 ? 0 : 1), has_reals_(is_float(operand.dtype())) {
+    if (step_ != 0 && operand.shape() != shape) cells_ = expanded_.emplace(operand.expanded(shape)).cells();
+  }
+  Broadcast(const Broadcast&) = delete;
+  Broadcast& operator=(const Broadcast&) = delete;
+
+  Int cell(Int i) const { return cells_[i * step_]; }
+  double real(Int i) const { return has_reals_ ? std::bit_cast<double>(cell(i)) : static_cast<double>(cell(i)); }
+  Int integer(Int i) const { return has_reals_ ? truncate(real(i)) : cell(i); }
+
+ private:
+  std::optional<Tensor> expanded_;
+  const Int* cells_;
+  Int step_;
+  bool has_reals_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/ops/unary.hpp
+// Functions of one element.
+
+#include <cmath>
+#include <numbers>
+
+
+// ---- include/ops/movement.hpp
+// Ops that rearrange elements without computing any.
+
+
+// ---- include/lowering/ir/builder.hpp
+// Makes nodes. Its type says which ops it may make, so that a pass cannot emit what it did not declare.
+
+#include <string>
+#include <utility>
+
+
+// ---- include/lowering/ir/set.hpp
+// Sets of ops and forms. They are types, and are computed with as constant arrays, which is far cheaper to compile.
+
+#include <array>
+#include <span>
+
+
+// ---- include/lowering/ir/match.hpp
+// A node seen as one op, with typed access to its arguments; and forms, which are ops under a condition.
+
+#include <optional>
+#include <range/v3/algorithm/any_of.hpp>
+
+
+// ---- include/lowering/ir/copy.hpp
+// Copies of a graph, as it is or changed on the way.
+
+
+// ---- include/lowering/ir/graph.hpp
+// A pure dataflow graph. It keeps no order of its own: order() derives one from the outputs.
+//
+// Any number of threads may read one graph, as long as none changes it.
+
+#include <array>
+#include <string>
+#include <utility>
+
+
+// ---- include/lowering/support/dictionary.hpp
+// A hash table whose entries lie in one array, in the order of their arrival.
+//
+// The standard maps allocate for each entry, which shows in a graph of 100,000 names, and each type of them takes
+// several times as long to compile.
+
+#include <bit>
+#include <string_view>
+
+
+namespace lowering::detail {
+
+using Hash = std::uint64_t;
+
+inline Hash mixed(Hash hash, Int number) {
+  return std::rotl((hash ^ static_cast<Hash>(number)) * 0x9e3779b97f4a7c15, 29);
+}
+
+inline Hash hash_of(Int number) { return mixed(0, number); }
+inline Hash hash_of(const void* address) { return hash_of(reinterpret_cast<Int>(address)); }
+inline Hash hash_of(std::string_view name) { return std::hash<std::string_view>{}(name); }
+inline Hash hash_of(const Ints& numbers) {
+  Hash hash = numbers.size();
+  for (const Int number : numbers) hash = mixed(hash, number);
+  return hash;
+}
+
+/// Finds positions in some list by the hashes of its items. It uses open addressing, and is at most half full.
+class HashIndex {
+ public:
+  static constexpr Int absent = -1;
+
+  /// A position that was added with this hash, and of which `is_wanted` holds.
+  template <class Condition>
+  Int find(Hash hash, Condition is_wanted) const {
+    if (count_ == 0) return absent;
+    const std::uint32_t tag = tag_of(hash);
+    for (Int place = wrapped(tag); buckets_[place].position != absent; place = wrapped(place + 1)) {
+      if (buckets_[place].tag == tag && is_wanted(buckets_[place].position)) return buckets_[place].position;
+    }
+    return absent;
+  }
+
+  void add(Hash hash, Int position) {
+    if (position > INT32_MAX) throw std::bad_alloc();
+    reserve(++count_);
+    put({tag_of(hash), static_cast<std::int32_t>(position)});
+  }
+
+  void reserve(Int count) {
+    if (2 * count <= buckets_.length()) return;
+    const auto length = static_cast<Int>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Int>(2 * count, 16))));
+    for (const Bucket& bucket : std::exchange(buckets_, List<Bucket>::filled(length, {}))) {
+      if (bucket.position != absent) put(bucket);
+    }
+  }
+
+ private:
+  struct Bucket {
+    std::uint32_t tag = 0;
+    std::int32_t position = absent;
+  };
+
+  std::uint32_t tag_of(Hash hash) const {
+    return static_cast<std::uint32_t>((mixed(seed_, static_cast<Int>(hash)) * 0x9e3779b97f4a7c15) >> 32U);
+  }
+  Int wrapped(Int place) const { return place & (buckets_.length() - 1); }
+
+  void put(Bucket bucket) {
+    Int place = wrapped(bucket.tag);
+    while (buckets_[place].position != absent) place = wrapped(place + 1);
+    buckets_[place] = bucket;
+  }
+
+  List<Bucket> buckets_;
+  Int count_ = 0;
+  Hash seed_ = hash_of(this);  // differs between runs, so that a file cannot aim its numbers at one bucket
+};
+
+/// Without an Item, it is a set. As with a List, a new entry may move the others.
+template <class Key, class Item = bool>
+class Dictionary {
+ public:
+  struct Entry {
+    Key key;
+    Item item;
+  };
+
+  /// What it takes to look for a key.
+  using KeyView = std::conditional_t<std::is_convertible_v<Key, std::string_view>, std::string_view, const Key&>;
+
+  Int length() const { return entries_.length(); }
+  bool empty() const { return entries_.empty(); }
+  const Entry* begin() const { return entries_.begin(); }
+  const Entry* end() const { return entries_.end(); }
+
+  bool contains(KeyView key) const { return find(key) != nullptr; }
+
+  /// Null if it is not there.
+  const Item* find(KeyView key) const {
+    const Int position = position_of(key, hash_of(key));
+    return position != HashIndex::absent ? &entries_[position].item : nullptr;
+  }
+
+  /// Adds the default item if the key is new.
+  Item& operator[](KeyView key) {
+    const Hash hash = hash_of(key);
+    const Int position = position_of(key, hash);
+    return position != HashIndex::absent ? entries_[position].item : append(key, hash, Item());
+  }
+
+  /// False if the key was there, and then it keeps its item.
+  bool insert(KeyView key, Item item = {}) {
+    const Hash hash = hash_of(key);
+    if (position_of(key, hash) != HashIndex::absent) return false;
+    append(key, hash, std::move(item));
+    return true;
+  }
+
+  void reserve(Int count) {
+    entries_.reserve(count);
+    index_.reserve(count);
+  }
+
+ private:
+  Int position_of(KeyView key, Hash hash) const {
+    return index_.find(hash, [&](Int position) { return entries_[position].key == key; });
+  }
+
+  Item& append(KeyView key, Hash hash, Item&& item) {
+    entries_.push_back({Key(key), std::move(item)});
+    index_.add(hash, entries_.length() - 1);
+    return entries_.back().item;
+  }
+
+  List<Entry> entries_;
+  HashIndex index_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/ir/node.hpp
+// A node is an op with its arguments and the types of its results. Only its graph changes it.
+
+#include <any>
+#include <memory>
+#include <string>
+
+
+// ---- include/lowering/ir/op.hpp
+// What an op is, and its description at run time.
+//
+// An op is a tag struct with:
+//   using Args = ...;                                     a plain struct of operands and arguments
+//   static Type infer(const Args&);                       or Types; throws on arguments that make no sense
+//   static Tensor evaluate(const Args&, const Evaluation&);   or Tensors; optional, but needed to fold and to verify
+//   static void normalize(Args&);                         optional: resolves negative axes and defaults, once
+//   static constexpr Layout layout;                       optional: how it follows a permutation of its operands
+//   static constexpr auto axis_field = &Args::axis;       for HasAxes and Reduces: an Int or Ints; by default `dim`
+//   static constexpr bool commutes = true;                optional: its two operands may change places
+//   static constexpr bool moves_data = true;              optional: results are elements of the operands, unchanged
+
+#include <any>
+
+
+// ---- include/lowering/support/callback.hpp
+// A reference to something callable, for a parameter that is used only during the call.
+//
+// C++26 has it as std::function_ref. A std::function would allocate, and compiles a dozen functions for each lambda.
+
+#include <type_traits>
+
+namespace lowering::detail {
+
+template <class Signature>
+class Callback;
+
+template <class Result, class... Parameters>
+class Callback<Result(Parameters...)> {
+ public:
+  Callback() = default;
+
+  /// `function` must outlive this.
+  template <class Function>
+    requires(!std::is_same_v<Function, Callback>)
+  Callback(const Function& function) : function_(&function), call_(&call<Function>) {}
+
+  explicit operator bool() const { return call_ != nullptr; }
+  Result operator()(Parameters... parameters) const { return call_(function_, parameters...); }
+
+ private:
+  template <class Function>
+  static Result call(const void* function, Parameters... parameters) {
+    return (*static_cast<const Function*>(function))(parameters...);
+  }
+
+  const void* function_ = nullptr;
+  Result (*call_)(const void*, Parameters...) = nullptr;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/ir/fields.hpp
+// The fields of an Args struct, seen without its type.
+//
+// Each struct costs one small function. Printing, comparing, finding operands and importing are written once, on these.
+
+#include <array>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+
+
+// ---- include/lowering/support/reflect.hpp
+// Reflection on plain aggregates: their fields, and the names of types.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace lowering::detail {
+
+struct Anything {
+  template <class Field>
+  operator Field() const {  // never called, but clang wants a body where the field's type is local to a file
+    std::abort();
+  }
+};
+
+template <class Struct, class... Fields>
+consteval std::size_t field_count() {
+  if constexpr (requires { Struct{Fields{}..., Anything{}}; }) {
+    return field_count<Struct, Fields..., Anything>();
+  } else {
+    return sizeof...(Fields);
+  }
+}
+
+/// Calls `take` with pointers to the fields, in order of declaration.
+template <class Struct, class Take>
+constexpr auto with_fields(Struct& object, Take take) {
+  constexpr std::size_t count = field_count<std::remove_const_t<Struct>>();
+  static_assert(count <= 18, "lowering reflects structs of at most 18 fields");
+  if constexpr (count == 0) {
+    return take();
+  } else if constexpr (count == 1) {
+    auto& [a] = object;
+    return take(&a);
+  } else if constexpr (count == 2) {
+    auto& [a, b] = object;
+    return take(&a, &b);
+  } else if constexpr (count == 3) {
+    auto& [a, b, c] = object;
+    return take(&a, &b, &c);
+  } else if constexpr (count == 4) {
+    auto& [a, b, c, d] = object;
+    return take(&a, &b, &c, &d);
+  } else if constexpr (count == 5) {
+    auto& [a, b, c, d, e] = object;
+    return take(&a, &b, &c, &d, &e);
+  } else if constexpr (count == 6) {
+    auto& [a, b, c, d, e, f] = object;
+    return take(&a, &b, &c, &d, &e, &f);
+  } else if constexpr (count == 7) {
+    auto& [a, b, c, d, e, f, g] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g);
+  } else if constexpr (count == 8) {
+    auto& [a, b, c, d, e, f, g, h] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h);
+  } else if constexpr (count == 9) {
+    auto& [a, b, c, d, e, f, g, h, i] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i);
+  } else if constexpr (count == 10) {
+    auto& [a, b, c, d, e, f, g, h, i, j] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j);
+  } else if constexpr (count == 11) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k);
+  } else if constexpr (count == 12) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l);
+  } else if constexpr (count == 13) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m);
+  } else if constexpr (count == 14) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n);
+  } else if constexpr (count == 15) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o);
+  } else if constexpr (count == 16) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p);
+  } else if constexpr (count == 17) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p, &q);
+  } else if constexpr (count == 18) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r] = object;
+    return take(&a, &b, &c, &d, &e, &f, &g, &h, &i, &j, &k, &l, &m, &n, &o, &p, &q, &r);
+  }
+}
+
+// These walk raw pointers, since the members of string_view are many times slower to evaluate at compile time.
+
+constexpr bool is_in_a_name(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+/// The last name before `end`.
+constexpr std::string_view last_name(const char* end) {
+  while (!is_in_a_name(end[-1])) --end;
+  const char* start = end;
+  while (is_in_a_name(start[-1])) --start;
+  return {start, static_cast<std::size_t>(end - start)};
+}
+
+/// Ends in "= NAME]", where the name has its namespaces and template arguments.
+template <class Named>
+consteval const char* signature_with() {
+  return __PRETTY_FUNCTION__;
+}
+
+consteval const char* qualified_name(const char* signature) {
+  while (*signature != '=') ++signature;
+  return signature + 2;
+}
+
+consteval std::string_view short_name(const char* name) {
+  while (*name != '<' && *name != '\0') ++name;
+  return last_name(name);
+}
+
+template <class Named>
+inline constexpr std::string_view type_name = short_name(qualified_name(signature_with<Named>()));
+
+/// `Wanted`, in a way that the compiler cannot know before it knows `Parameter`.
+template <class Wanted, class Parameter>
+using Dependent = std::conditional_t<std::is_void_v<Parameter>, Wanted, Wanted>;
+
+using TypeId = std::uint64_t;
+
+consteval TypeId fnv1a(const char* name) {
+  TypeId hash = 0xcbf29ce484222325;
+  for (; name[1] != '\0'; ++name) hash = (hash ^ static_cast<unsigned char>(*name)) * 0x100000001b3;
+  return hash;
+}
+
+/// The same at compile time and at run time, and in every shared library.
+template <class Named>
+inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()));
+
+/// Whether it lies in an unnamed namespace or a function, so that another translation unit may have its name too.
+consteval bool is_local_name(const char* name) {
+  while (*name != '\0' && *name != '(' && *name != '{') ++name;
+  return *name != '\0';
+}
+
+template <class Named>
+inline constexpr bool is_local = is_local_name(qualified_name(signature_with<Named>()));
+
+template <class Named>
+inline char anchor = 0;
+
+/// Tells local types of one name apart. Null for the others, whose addresses may differ between shared libraries.
+template <class Named>
+inline constexpr const void* local_id = is_local<Named> ? &anchor<Named> : nullptr;
+
+template <class Named>
+inline constexpr bool is_of_a_host =
+    is_local<Named> || __builtin_strncmp(qualified_name(signature_with<Named>()), "lowering::", 10) != 0;
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/ir/value.hpp
+// A value is one result of one node. It is a handle: cheap to copy, and valid while its graph lives.
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+
+// ---- include/lowering/weights/lazy_tensor.hpp
+// A constant as a view of some storage, with steps pending. Permuting, slicing, scaling or casting one moves no data:
+// its bytes are produced once, by a BlockReader, on the way to the output.
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+
+// ---- include/lowering/weights/block_reader.hpp
+// Produces the bytes of a strided view, with its pending scales and casts, a block at a time.
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <range/v3/algorithm/max_element.hpp>
+#include <utility>
+
+
+// ---- include/lowering/weights/block_conversion.hpp
+// Scales a block of elements, and converts it to and from float32.
+
+
+// ---- include/lowering/weights/fastest_kernels.hpp
+// The float kernels for AVX2 and F16C, and the choice at run time between those and the portable ones.
+//
+// They call the compilers' builtins, since <immintrin.h> would cost every host a second to compile.
+
+
+// ---- include/lowering/weights/float_kernels.hpp
+// The loops that convert and quantize a block of floats, for any CPU.
+//
+// They use the vector extension that g++ and clang share, which becomes SSE or NEON without a build flag.
+
+
+// ---- include/lowering/weights/elements.hpp
+// The elements of a tensor as a file holds them.
+
 
 // ---- include/lowering/weights/storage.hpp
 // Bytes that can be read at any offset.
@@ -3655,14 +3687,29 @@ using Nodes = List<const Node*>;
 
 namespace detail {
 
-/// For a loop that is at `index`. A large graph does not fit in cache, and waiting for each node would take most of the
-/// loop's time.
-inline void prefetch_ahead(const Nodes& nodes, Int index) {
-  constexpr Int ahead = 8, line = 64, lines = 4;
-  if (index + ahead >= nodes.length()) return;
-  const char* const start = reinterpret_cast<const char*>(nodes[index + ahead]);
-  for (Int i = 0; i < lines; ++i) __builtin_prefetch(start + i * line);
-}
+/// For a loop over nodes, which may add to the list. A large graph does not fit in cache, and waiting for each node
+/// would take most of the loop's time.
+class Prefetched {
+ public:
+  explicit Prefetched(const Nodes& nodes) : nodes_(&nodes) {}
+  explicit Prefetched(Nodes&&) = delete;
+
+  Prefetched begin() const { return *this; }
+  static std::nullptr_t end() { return nullptr; }
+  bool operator==(std::nullptr_t) const { return index_ == nodes_->length(); }
+  const Node* operator*() const { return (*nodes_)[index_]; }
+
+  void operator++() {
+    constexpr Int ahead = 8, line = 64, lines = 4;
+    if (++index_ + ahead >= nodes_->length()) return;
+    const char* const start = reinterpret_cast<const char*>((*nodes_)[index_ + ahead]);
+    for (Int i = 0; i < lines; ++i) __builtin_prefetch(start + i * line);
+  }
+
+ private:
+  const Nodes* nodes_;
+  Int index_ = 0;
+};
 
 }  // namespace detail
 
@@ -5366,27 +5413,6 @@ inline Type binary_type(Value left, Value right, Takes takes = Takes::Anything) 
   return {left.dtype(), broadcast(left.shape(), right.shape())};
 }
 
-/// An operand with an element for each of a result's. It is copied only if it has neither that shape nor one element.
-class Broadcast {
- public:
-  Broadcast(const Tensor& operand, const Ints& shape)
-      : cells_(operand.cells()), step_(operand.count() == 1 ? 0 : 1), has_reals_(is_float(operand.dtype())) {
-    if (step_ != 0 && operand.shape() != shape) cells_ = expanded_.emplace(operand.expanded(shape)).cells();
-  }
-  Broadcast(const Broadcast&) = delete;
-  Broadcast& operator=(const Broadcast&) = delete;
-
-  Int cell(Int i) const { return cells_[i * step_]; }
-  double real(Int i) const { return has_reals_ ? std::bit_cast<double>(cell(i)) : static_cast<double>(cell(i)); }
-  Int integer(Int i) const { return has_reals_ ? truncate(real(i)) : cell(i); }
-
- private:
-  std::optional<Tensor> expanded_;
-  const Int* cells_;
-  Int step_;
-  bool has_reals_;
-};
-
 inline Tensor combine(const Tensor& self, const Tensor& other, Tensor result, double (*on_reals)(double, double),
                       Int (*on_integers)(Int, Int)) {
   const Broadcast x(self, result.shape()), y(other, result.shape());
@@ -6951,9 +6977,7 @@ inline void collect_problems(const Graph& graph, const Acceptance& backend, Dict
   const List<Item> accepts = possible_in(graph, backend.accepts), rejects = possible_in(graph, backend.rejects);
   const Acceptance narrowed{accepts, rejects, backend.why_not, backend.subject};
   const Nodes nodes = graph.order();
-  for (Int i = 0; i < nodes.length(); ++i) {
-    prefetch_ahead(nodes, i);
-    const Node* node = nodes[i];
+  for (const Node* node : Prefetched(nodes)) {
     const std::string reason = narrowed.objection(*node);
     if (reason.empty()) continue;
     const void* origin = node->source() ? static_cast<const void*>(node->source().get()) : node;
@@ -7343,11 +7367,9 @@ class Driver {
     queue_ = graph_.nodes_at(candidates);
     visits_.extend_to(graph_.id_limit());
     for (const Int id : candidates) visits_[id].queued = true;
-    for (Int next = 0; next < queue_.length(); ++next) {  // it grows meanwhile
-      prefetch_ahead(queue_, next);
-      const Node& node = *queue_[next];
-      visit_of(node).queued = false;
-      if (node.is_alive() && node.is_used()) visit(node);
+    for (const Node* node : Prefetched(queue_)) {  // it grows meanwhile
+      visit_of(*node).queued = false;
+      if (node->is_alive() && node->is_used()) visit(*node);
     }
     for (const auto& [id, reason] : reasons_) {
       const Node& node = graph_.node(id);
@@ -7657,10 +7679,9 @@ class StepRunner {
     const Contract& contract = *step_.contract;
     const List<Item> unwanted = possible_in(graph, contract.removes);
     const Nodes nodes = graph.nodes_at(candidates_for(graph, unwanted));
-    for (Int i = 0; i < nodes.length(); ++i) {
-      prefetch_ahead(nodes, i);
-      if (const Item* left = first_match(unwanted, *nodes[i]))
-        graph.refuse(*nodes[i], text({contract.name, " should have removed this ", left->name}));
+    for (const Node* node : Prefetched(nodes)) {
+      if (const Item* left = first_match(unwanted, *node))
+        graph.refuse(*node, text({contract.name, " should have removed this ", left->name}));
     }
   }
 
@@ -12191,9 +12212,7 @@ struct MergeCommonSubexpressions {
     const Nodes order = graph.order();
     detail::HashIndex seen;  // of node ids
     seen.reserve(order.length());
-    for (Int i = 0; i < order.length(); ++i) {
-      detail::prefetch_ahead(order, i);
-      const Node* node = order[i];
+    for (const Node* node : detail::Prefetched(order)) {
       if (node->is<Input>()) continue;
       const detail::Hash hash = detail::hash_of(*node);
       const Int twin = seen.find(hash, [&](Int id) { return detail::computes_the_same(*node, graph.node(id)); });
@@ -16526,9 +16545,7 @@ class LayoutProblem {
  public:
   explicit LayoutProblem(const Graph& graph) {
     const Nodes order = graph.order();
-    for (Int i = 0; i < order.length(); ++i) {
-      prefetch_ahead(order, i);
-      const Node* node = order[i];
+    for (const Node* node : Prefetched(order)) {
       if (node->is<Constant>()) continue;
       node->is<Permute>() && !has_quantized_types(*node) ? add_alias(Match<Permute>(*node)) : add_node(*node);
     }
@@ -26370,7 +26387,7 @@ class Lowering {
 
   /// The same, but what the target cannot take is left in the graph, for partition().
   PassResult as_far_as_possible(Graph& graph, const Observers& observers = {}) const {
-    PassResult result = detail::unroll_unless_known(graph, steps_, backend_.accepts);
+    PassResult result = unroll_unless_known_(graph, steps_, backend_.accepts);
     detail::PromiseCheck promises(steps_, backend_.rejects);
     result += detail::run_steps(steps_, graph, observers + Observers{&promises});
     return result += {false, promises.notes()};
@@ -26389,6 +26406,8 @@ class Lowering {
   detail::Steps steps_;
   detail::Acceptance backend_;
   detail::Properties needs_;
+  // Through a pointer, so that code which runs a Lowering but makes none does not compile the ops of a recurrent cell.
+  PassResult (*unroll_unless_known_)(Graph&, const detail::Steps&, detail::Items) = &detail::unroll_unless_known;
 };
 
 namespace detail {
@@ -26667,6 +26686,10 @@ auto prepare(const LoweringOptions& options) {
       RecomposeRotaryEmbedding{});
 }
 
+/// Only LiteRT's XNNPACK delegate has this limit, so a target that avoids it is meant for that delegate.
+template <class Target>
+inline constexpr bool counts_on_litert_xnnpack = contains<Avoids<Target>, CatBeyondXnnpack>;
+
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
 /// No format has a norm on integers, so calibrating takes apart those that the target has, too.
 template <class Target>
@@ -26674,7 +26697,7 @@ auto decompose(const LoweringOptions& options) {
   constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
   // XNNPACK would take a maximum of floats out of the middle of a mask, and so cut its own graph in two.
-  const DType reduces_truths_in = contains<Avoids<Target>, CatBeyondXnnpack> ? DType::Int32 : DType::Float32;
+  const DType reduces_truths_in = counts_on_litert_xnnpack<Target> ? DType::Int32 : DType::Float32;
   return sequence(
       RecomposeNearestResize{}, DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{},
       when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}), when(!calibrates, RefineQuotients{}),
@@ -26711,7 +26734,7 @@ auto optimize(const LoweringOptions& options) {
       together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
                AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
                StackOutermost{}),
-      when(!asks_for_rounding(options), SplitWideDepthwise{}), MergeCommonSubexpressions{},
+      when(options.delegates && !asks_for_rounding(options), SplitWideDepthwise{}), MergeCommonSubexpressions{},
       when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers, weights.min_sqnr}),
       when(weights.is_used, CompactTables{}));
 }
@@ -27828,6 +27851,15 @@ struct Job {
 
 namespace detail {
 
+/// `starts_alike` is whether each program that has a buffer of that name gives it the same initial value.
+inline void require_fit_for_variable(const Graph& graph, const State& state, bool starts_alike) {
+  const std::string& name = graph.input_name(state.input);
+  require(!graph.inputs()[state.input].type().quantization,
+          {"the buffer ", name, " is quantized, and cannot be a variable"});
+  require(starts_alike,
+          {"the programs share the buffer ", name, ", but start it differently; reset it before each export"});
+}
+
 template <class Backend, class Op>
 void encode_as(const Node& node, typename Backend::Writer& writer) {
   if constexpr (requires { Backend::encode(Match<Op>(node), writer); }) {
@@ -28721,9 +28753,7 @@ class Writer {
         whole.push_back(i);
       }
     }
-    for (Int i = 0; i < order.length(); ++i) {
-      lowering::detail::prefetch_ahead(order, i);
-      const Node* node = order[i];
+    for (const Node* node : lowering::detail::Prefetched(order)) {
       if (node->is_leaf()) continue;
       const bool updates = node->is<UpdateSlice>();
       if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));
@@ -28793,10 +28823,7 @@ class Writer {
       const LazyTensor& shared = variables.initial[name];
       const bool is_same = shared.dtype() == state.initial.dtype() && shared.shape() == state.initial.shape() &&
                            job_->blobs->add(shared) == job_->blobs->add(state.initial);
-      require(is_same,
-              {"the programs share the buffer ", name, ", but start it differently; reset it before each export"});
-      require(!graph.inputs()[state.input].type().quantization,
-              {"the buffer ", name, " is quantized, and cannot be a variable"});
+      lowering::detail::require_fit_for_variable(graph, state, is_same);
       handles.push_back(handle(name));
     }
     return handles;
@@ -30459,7 +30486,7 @@ class Partitioner {
 /// Puts what `Target` takes into Region nodes, also inside the branches and loops that stay outside. The reasons for
 /// those call it `subject`.
 template <class Target>
-Partitioning partition(Graph& graph, std::string_view subject = "this target") {
+Partitioning partition(Graph& graph, std::string_view subject = detail::Acceptance{}.subject) {
   detail::Acceptance device = detail::acceptance_of<Target>;
   device.subject = subject;
   Partitioning report;
@@ -31860,6 +31887,9 @@ MemoryPlan plan_memory(const Graph& graph, const MemoryOptions& options = {}) {
 
 namespace lowering::executorch {
 
+/// The method that a runtime calls unless it is told another.
+inline constexpr const char* default_method = "forward";
+
 /// What an encoder writes to. It calls kernels, and names the tensors that are the node's results. The others that it
 /// made are the node's scratch.
 template <class Deferred = void>
@@ -31877,7 +31907,7 @@ class Writer {
     Program program;
     for (const EntryPoint& entry : job.entries) {
       // serialize() names a lone graph as TFLite does.
-      Code method(entry.name == "serving_default" ? "forward" : entry.name, segments);
+      Code method(entry.name == "serving_default" ? default_method : entry.name, segments);
       program.execution_plan.push_back(Writer(job, method, *entry.graph).write_entry(states_of(entry, job), shared));
     }
     return segments.model_of(std::move(program));
@@ -31966,11 +31996,10 @@ class Writer {
     void add(const Graph& graph, const State& state, Segments& segments) {
       const std::string& name = graph.input_name(state.input);
       const Type& type = graph.inputs()[state.input].type();
-      require(!type.quantization, {"the buffer ", name, " is quantized, and cannot be a variable"});
       const uint32_t initial = segments.initial_value(state.initial);
       if (entries.insert(name, {bytes, type, initial})) bytes += aligned(state.initial.byte_size());
-      require(entries[name].type == type && entries[name].initial == initial,
-              {"the programs share the buffer ", name, ", but start it differently; reset it before each export"});
+      const bool is_same = entries[name].type == type && entries[name].initial == initial;
+      lowering::detail::require_fit_for_variable(graph, state, is_same);
     }
   };
 
@@ -34532,7 +34561,7 @@ template <class Runtime, class Device>
 Target executorch_target(std::string name) {
   Target target = make_target<Runtime>(std::move(name), ".pte", &delegating_lowering<Runtime, Device>);
   target.keeps_state = true;
-  target.sole_entry = "forward";
+  target.sole_entry = executorch::default_method;
   return target;
 }
 
@@ -37694,7 +37723,7 @@ void add_detection(Registry& r) {
 
 
 // ---- include/lowering/pt2/archive/json_tape.hpp
-// Parsed JSON in a fifth of the memory that a document tree takes: 8 bytes for each value, in the order of the text.
+// Parsed JSON, more compact than a document tree: 8 bytes for each value, in the order of the text.
 
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>

@@ -84,6 +84,13 @@ def test_each_scheme_is_near_and_small(tmp_path, name, delegate, scheme, toleran
     assert_computes(tmp_path, module, [(x,)], tolerance)
 
 
+def test_a_wide_depthwise_convolution_is_split_only_for_the_delegate(tmp_path):
+    module, x = nn.Conv2d(3, 3, 7, groups=3).eval(), torch.randn(1, 3, 9, 8)
+    report = convert(tmp_path, save(tmp_path / "a.pt2", module, x), "--delegate", "none")
+    assert report["operators"]["NhwcDepthwiseConv2d"] == 1
+    assert_computes(tmp_path, module, [(x,)])
+
+
 def test_integers_are_required_of_the_delegate(tmp_path):
     x = torch.randn(1, 3, 16, 16)
     np.savez(tmp_path / "samples.npz", x[None].numpy())

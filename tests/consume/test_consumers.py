@@ -102,7 +102,8 @@ def test_each_header_compiles_alone():
         run(*CXX, "-isystem/usr/include/eigen3", "-fsyntax-only", "-include", header, "-x", "c++", os.devnull)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(compile_alone, sorted((ROOT / "include").rglob("*.hpp"))))
+        attempts = [pool.submit(compile_alone, header) for header in sorted((ROOT / "include").rglob("*.hpp"))]
+    assert [attempt.exception() for attempt in attempts if attempt.exception()] == []
 
 
 @pytest.mark.parametrize("line", commands("make"))

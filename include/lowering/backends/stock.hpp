@@ -111,6 +111,10 @@ auto prepare(const LoweringOptions& options) {
       RecomposeRotaryEmbedding{});
 }
 
+/// Only LiteRT's XNNPACK delegate has this limit, so a target that avoids it is meant for that delegate.
+template <class Target>
+inline constexpr bool counts_on_litert_xnnpack = contains<Avoids<Target>, CatBeyondXnnpack>;
+
 /// Takes apart the layers that the target lacks, and puts channels last in those that it has.
 /// No format has a norm on integers, so calibrating takes apart those that the target has, too.
 template <class Target>
@@ -118,7 +122,7 @@ auto decompose(const LoweringOptions& options) {
   constexpr bool keeps_rms_norm = contains<typename Target::accepts, RmsNormComposite>;  // until it is wrapped
   const bool calibrates = options.activations.has_value();
   // XNNPACK would take a maximum of floats out of the middle of a mask, and so cut its own graph in two.
-  const DType reduces_truths_in = contains<Avoids<Target>, CatBeyondXnnpack> ? DType::Int32 : DType::Float32;
+  const DType reduces_truths_in = counts_on_litert_xnnpack<Target> ? DType::Int32 : DType::Float32;
   return sequence(
       RecomposeNearestResize{}, DecomposeAttention{}, DecomposeRotaryEmbedding{}, WidenHalfStatistics{},
       when(!calibrates, DivideSumsForSteps{}), when(!calibrates, RefineRoots{}), when(!calibrates, RefineQuotients{}),
@@ -155,7 +159,7 @@ auto optimize(const LoweringOptions& options) {
       together(simplify<Target>(), LowerFreePermuteToReshape{}, DropReducedAxes{}, FoldPadIntoConvolution{},
                AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
                StackOutermost{}),
-      when(!asks_for_rounding(options), SplitWideDepthwise{}), MergeCommonSubexpressions{},
+      when(options.delegates && !asks_for_rounding(options), SplitWideDepthwise{}), MergeCommonSubexpressions{},
       when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers, weights.min_sqnr}),
       when(weights.is_used, CompactTables{}));
 }

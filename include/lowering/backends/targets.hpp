@@ -23,7 +23,7 @@ template <class Runtime, class Device>
 Target executorch_target(std::string name) {
   Target target = make_target<Runtime>(std::move(name), ".pte", &delegating_lowering<Runtime, Device>);
   target.keeps_state = true;
-  target.sole_entry = "forward";
+  target.sole_entry = executorch::default_method;
   return target;
 }
 

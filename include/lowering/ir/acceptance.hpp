@@ -73,9 +73,7 @@ inline void collect_problems(const Graph& graph, const Acceptance& backend, Dict
   const List<Item> accepts = possible_in(graph, backend.accepts), rejects = possible_in(graph, backend.rejects);
   const Acceptance narrowed{accepts, rejects, backend.why_not, backend.subject};
   const Nodes nodes = graph.order();
-  for (Int i = 0; i < nodes.length(); ++i) {
-    prefetch_ahead(nodes, i);
-    const Node* node = nodes[i];
+  for (const Node* node : Prefetched(nodes)) {
     const std::string reason = narrowed.objection(*node);
     if (reason.empty()) continue;
     const void* origin = node->source() ? static_cast<const void*>(node->source().get()) : node;

@@ -4,6 +4,7 @@
 #include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/none_of.hpp>
 
+#include "../support/callback.hpp"
 #include "../support/dictionary.hpp"
 #include "../support/scanner.hpp"
 #include "fields.hpp"

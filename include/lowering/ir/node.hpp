@@ -151,14 +151,29 @@ using Nodes = List<const Node*>;
 
 namespace detail {
 
-/// For a loop that is at `index`. A large graph does not fit in cache, and waiting for each node would take most of the
-/// loop's time.
-inline void prefetch_ahead(const Nodes& nodes, Int index) {
-  constexpr Int ahead = 8, line = 64, lines = 4;
-  if (index + ahead >= nodes.length()) return;
-  const char* const start = reinterpret_cast<const char*>(nodes[index + ahead]);
-  for (Int i = 0; i < lines; ++i) __builtin_prefetch(start + i * line);
-}
+/// For a loop over nodes, which may add to the list. A large graph does not fit in cache, and waiting for each node
+/// would take most of the loop's time.
+class Prefetched {
+ public:
+  explicit Prefetched(const Nodes& nodes) : nodes_(&nodes) {}
+  explicit Prefetched(Nodes&&) = delete;
+
+  Prefetched begin() const { return *this; }
+  static std::nullptr_t end() { return nullptr; }
+  bool operator==(std::nullptr_t) const { return index_ == nodes_->length(); }
+  const Node* operator*() const { return (*nodes_)[index_]; }
+
+  void operator++() {
+    constexpr Int ahead = 8, line = 64, lines = 4;
+    if (++index_ + ahead >= nodes_->length()) return;
+    const char* const start = reinterpret_cast<const char*>((*nodes_)[index_ + ahead]);
+    for (Int i = 0; i < lines; ++i) __builtin_prefetch(start + i * line);
+  }
+
+ private:
+  const Nodes* nodes_;
+  Int index_ = 0;
+};
 
 }  // namespace detail
 

@@ -79,11 +79,9 @@ class Driver {
     queue_ = graph_.nodes_at(candidates);
     visits_.extend_to(graph_.id_limit());
     for (const Int id : candidates) visits_[id].queued = true;
-    for (Int next = 0; next < queue_.length(); ++next) {  // it grows meanwhile
-      prefetch_ahead(queue_, next);
-      const Node& node = *queue_[next];
-      visit_of(node).queued = false;
-      if (node.is_alive() && node.is_used()) visit(node);
+    for (const Node* node : Prefetched(queue_)) {  // it grows meanwhile
+      visit_of(*node).queued = false;
+      if (node->is_alive() && node->is_used()) visit(*node);
     }
     for (const auto& [id, reason] : reasons_) {
       const Node& node = graph_.node(id);

@@ -70,7 +70,7 @@ class Lowering {
 
   /// The same, but what the target cannot take is left in the graph, for partition().
   PassResult as_far_as_possible(Graph& graph, const Observers& observers = {}) const {
-    PassResult result = detail::unroll_unless_known(graph, steps_, backend_.accepts);
+    PassResult result = unroll_unless_known_(graph, steps_, backend_.accepts);
     detail::PromiseCheck promises(steps_, backend_.rejects);
     result += detail::run_steps(steps_, graph, observers + Observers{&promises});
     return result += {false, promises.notes()};
@@ -89,6 +89,8 @@ class Lowering {
   detail::Steps steps_;
   detail::Acceptance backend_;
   detail::Properties needs_;
+  // Through a pointer, so that code which runs a Lowering but makes none does not compile the ops of a recurrent cell.
+  PassResult (*unroll_unless_known_)(Graph&, const detail::Steps&, detail::Items) = &detail::unroll_unless_known;
 };
 
 namespace detail {

@@ -134,10 +134,9 @@ class StepRunner {
     const Contract& contract = *step_.contract;
     const List<Item> unwanted = possible_in(graph, contract.removes);
     const Nodes nodes = graph.nodes_at(candidates_for(graph, unwanted));
-    for (Int i = 0; i < nodes.length(); ++i) {
-      prefetch_ahead(nodes, i);
-      if (const Item* left = first_match(unwanted, *nodes[i]))
-        graph.refuse(*nodes[i], text({contract.name, " should have removed this ", left->name}));
+    for (const Node* node : Prefetched(nodes)) {
+      if (const Item* left = first_match(unwanted, *node))
+        graph.refuse(*node, text({contract.name, " should have removed this ", left->name}));
     }
   }
 

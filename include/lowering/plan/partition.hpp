@@ -133,7 +133,7 @@ class Partitioner {
 /// Puts what `Target` takes into Region nodes, also inside the branches and loops that stay outside. The reasons for
 /// those call it `subject`.
 template <class Target>
-Partitioning partition(Graph& graph, std::string_view subject = "this target") {
+Partitioning partition(Graph& graph, std::string_view subject = detail::Acceptance{}.subject) {
   detail::Acceptance device = detail::acceptance_of<Target>;
   device.subject = subject;
   Partitioning report;

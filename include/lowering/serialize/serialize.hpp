@@ -67,6 +67,15 @@ struct Job {
 
 namespace detail {
 
+/// `starts_alike` is whether each program that has a buffer of that name gives it the same initial value.
+inline void require_fit_for_variable(const Graph& graph, const State& state, bool starts_alike) {
+  const std::string& name = graph.input_name(state.input);
+  require(!graph.inputs()[state.input].type().quantization,
+          {"the buffer ", name, " is quantized, and cannot be a variable"});
+  require(starts_alike,
+          {"the programs share the buffer ", name, ", but start it differently; reset it before each export"});
+}
+
 template <class Backend, class Op>
 void encode_as(const Node& node, typename Backend::Writer& writer) {
   if constexpr (requires { Backend::encode(Match<Op>(node), writer); }) {

@@ -65,9 +65,7 @@ struct MergeCommonSubexpressions {
     const Nodes order = graph.order();
     detail::HashIndex seen;  // of node ids
     seen.reserve(order.length());
-    for (Int i = 0; i < order.length(); ++i) {
-      detail::prefetch_ahead(order, i);
-      const Node* node = order[i];
+    for (const Node* node : detail::Prefetched(order)) {
       if (node->is<Input>()) continue;
       const detail::Hash hash = detail::hash_of(*node);
       const Int twin = seen.find(hash, [&](Int id) { return detail::computes_the_same(*node, graph.node(id)); });

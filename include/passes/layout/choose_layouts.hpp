@@ -18,9 +18,7 @@ class LayoutProblem {
  public:
   explicit LayoutProblem(const Graph& graph) {
     const Nodes order = graph.order();
-    for (Int i = 0; i < order.length(); ++i) {
-      prefetch_ahead(order, i);
-      const Node* node = order[i];
+    for (const Node* node : Prefetched(order)) {
       if (node->is<Constant>()) continue;
       node->is<Permute>() && !has_quantized_types(*node) ? add_alias(Match<Permute>(*node)) : add_node(*node);
     }

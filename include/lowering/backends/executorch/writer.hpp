@@ -6,6 +6,9 @@
 
 namespace lowering::executorch {
 
+/// The method that a runtime calls unless it is told another.
+inline constexpr const char* default_method = "forward";
+
 /// What an encoder writes to. It calls kernels, and names the tensors that are the node's results. The others that it
 /// made are the node's scratch.
 template <class Deferred = void>
@@ -23,7 +26,7 @@ class Writer {
     Program program;
     for (const EntryPoint& entry : job.entries) {
       // serialize() names a lone graph as TFLite does.
-      Code method(entry.name == "serving_default" ? "forward" : entry.name, segments);
+      Code method(entry.name == "serving_default" ? default_method : entry.name, segments);
       program.execution_plan.push_back(Writer(job, method, *entry.graph).write_entry(states_of(entry, job), shared));
     }
     return segments.model_of(std::move(program));
@@ -112,11 +115,10 @@ class Writer {
     void add(const Graph& graph, const State& state, Segments& segments) {
       const std::string& name = graph.input_name(state.input);
       const Type& type = graph.inputs()[state.input].type();
-      require(!type.quantization, {"the buffer ", name, " is quantized, and cannot be a variable"});
       const uint32_t initial = segments.initial_value(state.initial);
       if (entries.insert(name, {bytes, type, initial})) bytes += aligned(state.initial.byte_size());
-      require(entries[name].type == type && entries[name].initial == initial,
-              {"the programs share the buffer ", name, ", but start it differently; reset it before each export"});
+      const bool is_same = entries[name].type == type && entries[name].initial == initial;
+      lowering::detail::require_fit_for_variable(graph, state, is_same);
     }
   };
 

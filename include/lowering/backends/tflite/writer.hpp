@@ -228,9 +228,7 @@ class Writer {
         whole.push_back(i);
       }
     }
-    for (Int i = 0; i < order.length(); ++i) {
-      lowering::detail::prefetch_ahead(order, i);
-      const Node* node = order[i];
+    for (const Node* node : lowering::detail::Prefetched(order)) {
       if (node->is_leaf()) continue;
       const bool updates = node->is<UpdateSlice>();
       if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));
@@ -300,10 +298,7 @@ class Writer {
       const LazyTensor& shared = variables.initial[name];
       const bool is_same = shared.dtype() == state.initial.dtype() && shared.shape() == state.initial.shape() &&
                            job_->blobs->add(shared) == job_->blobs->add(state.initial);
-      require(is_same,
-              {"the programs share the buffer ", name, ", but start it differently; reset it before each export"});
-      require(!graph.inputs()[state.input].type().quantization,
-              {"the buffer ", name, " is quantized, and cannot be a variable"});
+      lowering::detail::require_fit_for_variable(graph, state, is_same);
       handles.push_back(handle(name));
     }
     return handles;

@@ -1,4 +1,4 @@
-// Parsed JSON in a fifth of the memory that a document tree takes: 8 bytes for each value, in the order of the text.
+// Parsed JSON, more compact than a document tree: 8 bytes for each value, in the order of the text.
 #pragma once
 
 #include <rapidjson/error/en.h>
