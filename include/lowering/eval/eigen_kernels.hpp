@@ -20,13 +20,14 @@ static inline MathKernels eigen_kernels() {
     Eigen::Map<Matrix, 0, Stride>(sums.data, sums.rows, sums.columns, Stride(sums.stride)).noalias() +=
         a * b.transpose();
   };
+  // In place, Eigen would round differently up to the first aligned address, so a file would change from run to run.
   const auto exp = [](float* values, std::int64_t count) {
     Eigen::Map<Eigen::ArrayXf> array(values, count);
-    array = array.exp();
+    array = array.exp().eval();
   };
   const auto erf = [](float* values, std::int64_t count) {
     Eigen::Map<Eigen::ArrayXf> array(values, count);
-    array = array.erf();
+    array = array.erf().eval();
   };
   return {add_products, exp, erf};
 }
