@@ -105,16 +105,23 @@ LayerScheme parse_layer(const std::string& given) {
                    messages::printable(given) + "'");
 }
 
+std::optional<double> parse_floor(const std::string& given) {
+  if (given == "none") return std::nullopt;
+  char* end = nullptr;
+  const double decibels = std::strtod(given.c_str(), &end);
+  if (*end != '\0' || !std::isfinite(decibels)) throw UsageError("--min-sqnr takes decibels, such as 20, or none");
+  return decibels;
+}
+
 void set_samples(const Arguments& arguments, LoweringOptions& options, ProgressLine* line) {
   if (arguments.threads && (*arguments.threads < 1 || *arguments.threads > 1024))
     throw UsageError("--threads takes a number from 1 to 1024");
-  if (arguments.min_sqnr && !std::isfinite(*arguments.min_sqnr))
-    throw UsageError("--min-sqnr takes decibels, such as 20");
-  options.min_sqnr = arguments.min_sqnr;
+  if (!arguments.min_sqnr.empty()) options.min_sqnr = parse_floor(arguments.min_sqnr);
   if (arguments.calibrate.empty()) {
     if (options.activations)
       throw UsageError("--quantize " + arguments.quantize + " needs samples: add --calibrate SAMPLES.npz");
-    if (options.min_sqnr) throw UsageError("--min-sqnr needs samples: add --calibrate SAMPLES.npz");
+    if (options.min_sqnr && !arguments.min_sqnr.empty())
+      throw UsageError("--min-sqnr needs samples: add --calibrate SAMPLES.npz");
     return;
   }
   const auto rounds = [](const LayerScheme& layer) { return layer.scheme != Scheme::Float; };
@@ -188,6 +195,8 @@ ConvertOptions options_of(const Arguments& arguments, ProgressLine* line = nullp
   }
   ConvertOptions options;
   options.lowering.mask_value = arguments.mask_value;
+  options.lowering.checks = !arguments.unchecked;
+  options.lowering.narrows = arguments.narrow;
   options.write.state_as_variables = arguments.state == "variables";
   for (const std::string& dim : arguments.dims) options.dims.push_back(parse_dim(dim, false));
   for (const std::string& dim : arguments.max_dims) options.dims.push_back(parse_dim(dim, true));
@@ -248,7 +257,8 @@ void run_convert(const Arguments& arguments) {
   const std::optional<ExynosOptions> exynos = exynos_options(arguments, target);
   ProgressLine line;
   ConvertOptions options = options_of(arguments, stderr_is_terminal() && !arguments.quiet ? &line : nullptr);
-  if (arguments.state.empty() && !writes_bundle(arguments)) options.write.state_as_variables = target.keeps_state;
+  if (arguments.state.empty() && !writes_bundle(arguments))
+    options.write.state_as_variables = keeps_state_by_default(target, std::ssize(arguments.models));
   const std::string exynos_path =
       exynos ? std::filesystem::path(arguments.output).replace_extension(".eeto").string() : "";
   require_distinct(List<std::string>(arguments.models) + List<std::string>{arguments.calibrate, arguments.tokenizer},

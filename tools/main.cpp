@@ -47,6 +47,8 @@ void add_graph_options(CLI::App& command, Arguments& arguments) {
       ->allow_extra_args(false);
   command.add_flag("--pad-to-bounds", arguments.pad_to_bounds,
                    "Pad results whose size depends on the data, and return their counts beside them");
+  command.add_flag("--unchecked", arguments.unchecked, "Leave out the checks that fail a call where PyTorch raises");
+  command.add_flag("--narrow", arguments.narrow, "Compute int64 and float64 in 32 bits, even if that changes a result");
   command
       .add_option("--mask-value", arguments.mask_value,
                   "Replace minus infinity in constant attention masks, say by -120")
@@ -65,8 +67,9 @@ void add_quantization_options(CLI::App& command, Arguments& arguments) {
   command.add_option("--calibrate", arguments.calibrate, "One array per input, with samples along a new first axis")
       ->type_name("SAMPLES.npz");
   command
-      .add_option("--min-sqnr", arguments.min_sqnr, "Widen layers until the output has this signal to noise, or fail")
-      ->type_name("DB");
+      .add_option("--min-sqnr", arguments.min_sqnr,
+                  "Widen layers until the output has this signal to noise, or fail (default: 15)")
+      ->type_name("DB|none");
   command
       .add_option("--layer", arguments.layers,
                   "Keep modules in float or in another scheme, as in 'blocks.*.attn=float'")

@@ -25,6 +25,9 @@ struct LoweringOptions {
   std::optional<double> min_sqnr = {};  ///< dB at the output: layers move to wider types, or the conversion fails
 
   bool delegates = true;  ///< for the target executorch: otherwise the file calls portable kernels alone
+
+  bool checks = true;    ///< a file for a CPU runtime fails where PyTorch raises an error
+  bool narrows = false;  ///< compute int64 and float64 in 32 bits where the target must, even if that changes a result
 };
 
 namespace detail {

@@ -1,75 +1,12 @@
 // The one pipeline that all targets draw on. Each takes the passes that remove something it lacks.
 #pragma once
 
-#include "../../ops/requantization.hpp"
-#include "../../ops/target_limits.hpp"
-#include "../../passes/all.hpp"
-#include "../pipeline/edit.hpp"
-#include "../pipeline/lower.hpp"
 #include "stock_quantization.hpp"
 
 namespace lowering {
 
-/// What a target does about the dtypes that it lacks.
-struct DTypePolicy {
-  List<DTypeReplacement> floats = {};    ///< replaced first, so that decompositions compute in the new dtype
-  List<DTypeReplacement> integers = {};  ///< replaced late, once constants have been folded exactly
-  IntegerKernels kernels = {};           ///< for quantized tensors
-  bool computes_in_int64 = true;
-  bool integers_only = false;
-};
-
 /// The stages of the stock pipeline. They are templates so that a program that does not use them does not compile them.
 namespace detail::stock {
-
-inline List<DTypeReplacement> floats_as_float32() {
-  return {{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}};
-}
-
-// What a target says, or what holds for one that does not.
-
-template <class Target>
-DTypePolicy dtypes() {
-  if constexpr (requires { Target::dtypes(); }) return Target::dtypes();
-  return {floats_as_float32()};
-}
-
-template <class Target>
-constexpr TargetLimits limits_of() {
-  if constexpr (HasLimits<Target>) return Target::limits;
-  return {};
-}
-
-template <class Target>
-constexpr Requantization requantization_of() {
-  if constexpr (requires { Requantization{Target::requantization}; }) return Target::requantization;
-  return {.is_separate = true};
-}
-
-template <class Target>
-using RefusesMember = typename Target::refuses;
-
-template <class Target>
-using Refuses = typename MemberOr<RefusesMember, Target, Set<>>::type;
-
-template <bool is_wanted, class... Passes>
-auto only_if([[maybe_unused]] const Passes&... passes) {
-  if constexpr (is_wanted) {
-    return sequence(passes...);
-  } else {
-    return sequence();
-  }
-}
-
-/// The pass for a limit, unless the target has none, or that of a pass which is there anyway.
-template <template <Int> class Pass, Int limit, Int... served>
-auto for_limit() {
-  if constexpr (limit == TargetLimits::none || ((limit == served) || ...)) {
-    return sequence();
-  } else {
-    return sequence(Pass<limit>{});
-  }
-}
 
 template <class Target>
 auto simplify() {
@@ -151,7 +88,6 @@ inline constexpr bool divides = contains<typename Target::accepts, Div> ||
 
 template <class Target>
 auto optimize(const LoweringOptions& options) {
-  const SchemeChoice weights = weights_choice(options);
   return sequence(
       together(simplify<Target>()), MergeCommonSubexpressions{},
       together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), fuse_activations<Target>(),
@@ -160,8 +96,7 @@ auto optimize(const LoweringOptions& options) {
                AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
                StackOutermost{}),
       when(options.delegates && !asks_for_rounding(options), SplitWideDepthwise{}), MergeCommonSubexpressions{},
-      when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers, weights.min_sqnr}),
-      when(weights.is_used, CompactTables{}));
+      quantize_weights<Target>(options));
 }
 
 /// Gives ops the shapes, ranks and windows that the target takes. These add little but movement, so scales carry
@@ -185,43 +120,6 @@ auto shape_rules() {
                   FlattenLinear{}, KeepReducedAxes{}, LimitRank{}, LimitRankAboveSix{},
                   for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{}, LimitPermuteRank<5>{},
                   for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
-}
-
-template <class Target>
-inline constexpr bool has_uint8_kernels = requires { typename Target::uint8_kernels; };
-
-/// Kernels for uint8 have one scale for a whole weight, and do not mix with those for int16.
-template <class Target>
-IntegerKernels as_unsigned(IntegerKernels kernels) {
-  require(has_uint8_kernels<Target>, {"only the target circle computes in uint8; use --quantize int8"});
-  if constexpr (has_uint8_kernels<Target>) kernels.int8 = items_of<typename Target::uint8_kernels>;
-  kernels.int16 = {};
-  kernels.scales_by_channel = false;
-  return kernels;
-}
-
-template <class Target>
-auto quantize(const LoweringOptions& options) {
-  constexpr Requantization requantization = requantization_of<Target>();
-  DTypePolicy policy = dtypes<Target>();
-  policy.kernels.scales_by_channel = policy.kernels.scales_by_channel && requantization.by_channel;
-  const bool is_unsigned = options.activations == DType::UInt8;
-  if (is_unsigned) policy.kernels = as_unsigned<Target>(policy.kernels);
-  if (!contains<typename Target::accepts, TopK>) policy.kernels.except = items_of<Set<TopK>>;
-  const IntegerOptions integers{policy.kernels, options.activations.has_value(),
-                                options.require_integer || policy.integers_only,
-                                options.integer_ends || policy.integers_only};
-  check_schemes(options);
-  const SchemeChoice dynamic = dynamic_choice(options);
-  return sequence(
-      when(dynamic.is_used,
-           QuantizeDynamically{dynamic.storage, options.block, options.samples, dynamic.layers, dynamic.min_sqnr}),
-      LookUpScaledRows{}, DecomposeScaledIntegers{},
-      calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers), AssignQuantizedTypes{integers},
-      SplitLargeWeights{}, when(asks_for_rounding(options), NoteRoundingLoss{}), LowerSoftmaxWithoutDivision{},
-      SplitLongArgMax{}, std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
-      only_if<has_uint8_kernels<Target>>(when(is_unsigned, StoreUnsigned{})), SplitPerChannelDequantize{},
-      QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.

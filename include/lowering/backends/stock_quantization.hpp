@@ -1,9 +1,8 @@
 // The stock pipeline's passes for quantizing, as the options ask for them.
 #pragma once
 
-#include "../../passes/all.hpp"
-#include "../pipeline/edit.hpp"
 #include "options.hpp"
+#include "stock_traits.hpp"
 
 namespace lowering::detail::stock {
 
@@ -66,6 +65,52 @@ auto calibrate(const LoweringOptions& options, const IntegerOptions& integers) {
       when(calibrates && !searches, RoundWeights{samples, options.layers, integers.kernels.scales_by_channel}),
       when(calibrates && !searches, Calibrate{samples, storage, integers.require_integer, options.layers,
                                               integers.kernels, integers.integer_ends}));
+}
+
+/// Stores weights in fewer bits, for layers that go on computing in float.
+template <class Target>
+auto quantize_weights(const LoweringOptions& options) {
+  const SchemeChoice weights = weights_choice(options);
+  return sequence(
+      when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers, weights.min_sqnr}),
+      when(weights.is_used, CompactTables{}));
+}
+
+template <class Target>
+inline constexpr bool has_uint8_kernels = requires { typename Target::uint8_kernels; };
+
+/// Kernels for uint8 have one scale for a whole weight, and do not mix with those for int16.
+template <class Target>
+IntegerKernels as_unsigned(IntegerKernels kernels) {
+  require(has_uint8_kernels<Target>, {"only the target circle computes in uint8; use --quantize int8"});
+  if constexpr (has_uint8_kernels<Target>) kernels.int8 = items_of<typename Target::uint8_kernels>;
+  kernels.int16 = {};
+  kernels.scales_by_channel = false;
+  return kernels;
+}
+
+template <class Target>
+auto quantize(const LoweringOptions& options) {
+  constexpr Requantization requantization = requantization_of<Target>();
+  DTypePolicy policy = dtypes<Target>();
+  policy.kernels.scales_by_channel = policy.kernels.scales_by_channel && requantization.by_channel;
+  const bool is_unsigned = options.activations == DType::UInt8;
+  if (is_unsigned) policy.kernels = as_unsigned<Target>(policy.kernels);
+  if (!contains<typename Target::accepts, TopK>) policy.kernels.except = items_of<Set<TopK>>;
+  const IntegerOptions integers{policy.kernels, options.activations.has_value(),
+                                options.require_integer || policy.integers_only,
+                                options.integer_ends || policy.integers_only};
+  check_schemes(options);
+  const SchemeChoice dynamic = dynamic_choice(options);
+  return sequence(
+      when(dynamic.is_used,
+           QuantizeDynamically{dynamic.storage, options.block, options.samples, dynamic.layers, dynamic.min_sqnr}),
+      LookUpScaledRows{}, DecomposeScaledIntegers{},
+      calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers), AssignQuantizedTypes{integers},
+      SplitLargeWeights{}, when(asks_for_rounding(options), NoteRoundingLoss{}), LowerSoftmaxWithoutDivision{},
+      SplitLongArgMax{}, std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
+      only_if<has_uint8_kernels<Target>>(when(is_unsigned, StoreUnsigned{})), SplitPerChannelDequantize{},
+      QuantizeThroughUInt8{});
 }
 
 }  // namespace lowering::detail::stock

@@ -20,6 +20,11 @@ struct Target {
   std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
 };
 
+/// An app that loads several entry points may give each its own memory, so state that they share stays explicit.
+inline bool keeps_state_by_default(const Target& target, Int entry_points) {
+  return target.keeps_state && entry_points == 1;
+}
+
 /// A target that writes with serialize<Backend>.
 template <class Backend>
 Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
