@@ -14,7 +14,7 @@ from ai_edge_litert.interpreter import Interpreter
 from ai_edge_litert.options import GpuOptions, Options
 from tflite_micro.python.tflite_micro import runtime as micro
 
-from .runtimes import Run, fit
+from .calls import Run, fit
 
 VELA_NAMES = {"ethos-u55": "ethos-u55-128", "ethos-u85": "ethos-u85-256"}
 
