@@ -1,0 +1,74 @@
+// What the stock pipeline asks of a target, and how it picks passes by the answers.
+#pragma once
+
+#include "../../ops/requantization.hpp"
+#include "../../ops/target_limits.hpp"
+#include "../../passes/all.hpp"
+#include "../pipeline/edit.hpp"
+#include "../pipeline/lower.hpp"
+
+namespace lowering {
+
+/// What a target does about the dtypes that it lacks.
+struct DTypePolicy {
+  List<DTypeReplacement> floats = {};    ///< replaced first, so that decompositions compute in the new dtype
+  List<DTypeReplacement> integers = {};  ///< replaced late, once constants have been folded exactly
+  IntegerKernels kernels = {};           ///< for quantized tensors
+  bool computes_in_int64 = true;
+  bool integers_only = false;
+};
+
+namespace detail::stock {
+
+inline List<DTypeReplacement> floats_as_float32() {
+  return {{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}};
+}
+
+// What a target says, or what holds for one that does not.
+
+template <class Target>
+DTypePolicy dtypes() {
+  if constexpr (requires { Target::dtypes(); }) return Target::dtypes();
+  return {floats_as_float32()};
+}
+
+template <class Target>
+constexpr TargetLimits limits_of() {
+  if constexpr (HasLimits<Target>) return Target::limits;
+  return {};
+}
+
+template <class Target>
+constexpr Requantization requantization_of() {
+  if constexpr (requires { Requantization{Target::requantization}; }) return Target::requantization;
+  return {.is_separate = true};
+}
+
+template <class Target>
+using RefusesMember = typename Target::refuses;
+
+template <class Target>
+using Refuses = typename MemberOr<RefusesMember, Target, Set<>>::type;
+
+template <bool is_wanted, class... Passes>
+auto only_if([[maybe_unused]] const Passes&... passes) {
+  if constexpr (is_wanted) {
+    return sequence(passes...);
+  } else {
+    return sequence();
+  }
+}
+
+/// The pass for a limit, unless the target has none, or that of a pass which is there anyway.
+template <template <Int> class Pass, Int limit, Int... served>
+auto for_limit() {
+  if constexpr (limit == TargetLimits::none || ((limit == served) || ...)) {
+    return sequence();
+  } else {
+    return sequence(Pass<limit>{});
+  }
+}
+
+}  // namespace detail::stock
+
+}  // namespace lowering
