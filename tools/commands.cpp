@@ -15,6 +15,7 @@
 
 #include "heap.hpp"
 #include "json_report.hpp"
+#include "outputs.hpp"
 #include "sample_speed.hpp"
 #include "summary.hpp"
 #include "terminal.hpp"
@@ -174,20 +175,6 @@ void require_fitting_delegate_options(const Arguments& arguments, const Target& 
         "--vela and --vela-option go with --target ethos-u55 or ethos-u85, and an output that ends in .pte");
 }
 
-/// So that no file that is written replaces one that is read, or another that is written.
-void require_distinct(const List<std::string>& inputs, const List<std::string>& outputs) {
-  std::set<std::filesystem::path> taken;
-  std::error_code ignored;
-  const auto resolved = [&](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-  };
-  for (const std::string& input : inputs) taken.insert(resolved(input));
-  for (const std::string& output : outputs) {
-    require(output.empty() || taken.insert(resolved(output)).second,
-            {"the output ", output, " is the input, or another output; choose another name"});
-  }
-}
-
 /// Progress is shown on `line`, if there is one.
 ConvertOptions options_of(const Arguments& arguments, ProgressLine* line = nullptr) {
   if (arguments.mask_value && (!std::isfinite(*arguments.mask_value) || *arguments.mask_value >= 0)) {
@@ -261,8 +248,7 @@ void run_convert(const Arguments& arguments) {
     options.write.state_as_variables = keeps_state_by_default(target, std::ssize(arguments.models));
   const std::string exynos_path =
       exynos ? std::filesystem::path(arguments.output).replace_extension(".eeto").string() : "";
-  require_distinct(List<std::string>(arguments.models) + List<std::string>{arguments.calibrate, arguments.tokenizer},
-                   {arguments.output, arguments.report, exynos_path});
+  require_free_outputs(arguments, {arguments.output, arguments.report, exynos_path});
   // These are opened first, so that a path that cannot be written fails before the model appears.
   std::optional<TextOutput> report_file;
   std::optional<FileSink> exynos_file;
@@ -289,7 +275,7 @@ void run_inspect(const Arguments& arguments) {
   const Target target = chosen_target(arguments);
   require_fitting_delegate_options(arguments, target);
   const ConvertOptions options = options_of(arguments);
-  require_distinct(arguments.models, {arguments.dot});
+  require_free_outputs(arguments, {arguments.dot});
   const auto [imported, graph, problems] = inspect(arguments.models[0], target, registry(), options);
   print_graph(arguments.models[0], imported);
   print_graph("lowered for " + target.name, graph);
@@ -311,7 +297,7 @@ void run_opt(const Arguments& arguments) {
     const std::string objection = catalogue.objection_to(name);
     if (!objection.empty()) throw UsageError(objection + "; `lowering passes --target NAME` lists those of a target");
   }
-  require_distinct(List<std::string>(arguments.models) + List<std::string>{arguments.calibrate}, {arguments.output});
+  require_free_outputs(arguments, {arguments.output});
   Graph graph = read_graph(arguments.models[0], registry(), options.dims);
   Tracer tracer(std::cerr);
   const PassResult result = catalogue.run(passes, graph, arguments.trace ? Observers{&tracer} : Observers{});

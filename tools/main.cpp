@@ -1,6 +1,7 @@
 // The `lowering` command. Exit status 0 is success, 1 an input that cannot be converted, and 2 wrong usage.
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <lowering/support/interrupts.hpp>
 #include <lowering/version.hpp>
 
 #include "commands.hpp"
@@ -187,6 +188,8 @@ int main(int argc, char** argv) {
 #ifdef SIGXFSZ
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a file size limit is then an error like a full disk
 #endif
+  lowering::tool::reserve_standard_streams();
+  lowering::clean_up_on_interrupts();
   lowering::tool::keep_freed_blocks_up_to(8 << 20);
   lowering::tool::reserve_huge_pages();
   try {

@@ -1,4 +1,4 @@
-// What depends on whether a person is watching: colour and progress.
+// The standard streams, and what depends on whether a person is watching them: colour and progress.
 #pragma once
 
 #include <chrono>
@@ -9,10 +9,20 @@
 #include <string_view>
 
 #if __has_include(<unistd.h>)
+#include <fcntl.h>
 #include <unistd.h>
 #endif
 
 namespace lowering::tool {
+
+/// So that no file gets the number of a closed stream, and with it what is printed. Writing to the stream still fails.
+inline void reserve_standard_streams() {
+#ifdef F_GETFD
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) static_cast<void>(open("/dev/null", O_RDONLY));  // it gets the lowest free number
+  }
+#endif
+}
 
 inline bool stderr_is_terminal() {
 #if __has_include(<unistd.h>)

@@ -54,7 +54,7 @@ def bundle(tmp_path, out):
     """bundle(config={...}) writes config.json and so on. It gives the sections, or with `status` the message."""
 
     def run(*flags, model="language_model", status=0, **files):
-        for name, content in ({"tokenizer": VOCABULARY, "config": {"eos_token_id": 300}} | files).items():
+        for name, content in ({"tokenizer": VOCABULARY, "config": {"eos_token_id": 7}} | files).items():
             (tmp_path / f"{name}.json").write_text(content if isinstance(content, str) else json.dumps(content))
         done = lowering("convert", sample(model), "-o", out / "a.litertlm", *(flags or ("--tokenizer", tmp_path)))
         assert done.returncode == status, done.stderr
@@ -87,7 +87,7 @@ def test_the_tokenizer_arrives_unchanged(bundle, tmp_path):
 
 
 def test_stop_tokens_are_those_of_the_tokenizer_and_of_generation(bundle):
-    assert ids(fields(bundle()[METADATA]), STOP) == [300]
+    assert ids(fields(bundle()[METADATA]), STOP) == [7]
     files = {"tokenizer_config": {"eos_token": {"content": '"\\'}}, "generation_config": {"eos_token_id": [4, 11]}}
     metadata = fields(bundle(**files)[METADATA])
     assert (ids(metadata, STOP), ids(metadata, START), metadata[MAX_TOKENS]) == ([11, 4], [], [8])
@@ -128,6 +128,9 @@ def test_sampling_is_greedy_unless_the_model_asks(bundle):
     [
         ({"config": {}}, "which token ends an answer"),
         ({"config": {"eos_token_id": "2"}}, "config.json: 'eos_token_id' should be the id of a token"),
+        ({"config": {"eos_token_id": [1, 12]}}, "the stop token 12 is past the model's 12 logits"),
+        ({"config": {"eos_token_id": 1, "bos_token_id": 40}, "tokenizer_config": {"add_bos_token": True}}, "token 40"),
+        ({"tokenizer_config": {"add_bos_token": True, "bos_token": "<S>"}}, "gives the id of the bos_token"),
         ({"tokenizer": "{"}, "tokenizer.json is not valid JSON"),
         ({"tokenizer": {}}, "is no tokenizer"),
         ({"tokenizer_config": []}, "should hold a JSON object"),
@@ -136,6 +139,40 @@ def test_sampling_is_greedy_unless_the_model_asks(bundle):
 )
 def test_bad_input_is_named(bundle, files, words):
     assert words in bundle(status=1, **files)
+
+
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 2104556\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("tokenizer.json", LFS_POINTER, "is a Git LFS pointer"),
+        ("pieces.model", LFS_POINTER, "is a Git LFS pointer"),
+        ("chat_template.jinja", LFS_POINTER, "is a Git LFS pointer"),
+        ("pieces.model", b"IQ== 0\nIg== 1\n", "is no SentencePiece model"),
+        ("pieces.model", b"", "is no SentencePiece model"),
+        ("chat_template.jinja", "Grüß {{ x }}".encode("utf-16"), "is not text in UTF-8"),
+        ("chat_template.jinja", "{{ x }}".encode("utf-16-le"), "is not text in UTF-8"),
+        ("chat_template.jinja", "Grüß {{ x }}".encode("cp1252"), "is not text in UTF-8 at byte 2"),
+        ("tokenizer_config.json", '{"chat_template": "Grüß"}'.encode("cp1252"), "is not text in UTF-8"),
+    ],
+)
+def test_a_file_of_another_kind_is_refused_by_name(bundle, tmp_path, out, name, content, words):
+    bundle()
+    (tmp_path / name).write_bytes(content)
+    tokenizer = tmp_path / name if name.endswith(".model") else tmp_path
+    done = lowering("convert", sample("language_model"), "-o", out / "b.litertlm", "--tokenizer", tokenizer)
+    assert done.returncode == 1 and f"{name} {words}" in done.stderr
+    assert not (out / "b.litertlm").exists()
+
+
+def test_byte_order_marks_change_nothing(bundle, tmp_path):
+    files = {"tokenizer": VOCABULARY, "config": {"eos_token_id": 7}, "tokenizer_config": {"eos_token": "<s>"}}
+    (tmp_path / "chat_template.jinja").write_text("Grüß {{ eos_token }}", "utf-8")
+    plain = bundle(**files)
+    (tmp_path / "chat_template.jinja").write_text("Grüß {{ eos_token }}", "utf-8-sig")
+    assert bundle(**{name: "\ufeff" + json.dumps(content) for name, content in files.items()}) == plain
 
 
 def test_the_options_must_go_together(bundle, refusal, tmp_path):

@@ -41,6 +41,22 @@ inline Signatures as_signatures(List<NamedGraph> programs) {
   return signatures;
 }
 
+namespace detail {
+
+/// The model can never give a token past its logits, so an answer that waits for one does not end.
+inline void require_known_tokens(const Metadata& metadata, const Graph& decode) {
+  const Int vocabulary = decode.output_values()[0].size(2).fixed();
+  const auto require_known = [&](Int id, const char* role, const char* key) {
+    require(id < vocabulary,
+            {"the ", role, " token ", id, " is past the model's ", vocabulary, " logits; see that the ",
+             "tokenizer is this model's, and check ", key, " in generation_config.json and config.json"});
+  };
+  for (const Int id : metadata.stop_tokens) require_known(id, "stop", "eos_token_id");
+  if (metadata.start_token) require_known(*metadata.start_token, "start", "bos_token_id");
+}
+
+}  // namespace detail
+
 /// `target` writes TFLite. The runtime owns the caches, so they are ends whatever `options` say of variables.
 inline Report convert(const List<std::filesystem::path>& archives, Tokenizer tokenizer, Sink& sink,
                       const Target& target, const Registry& registry, ConvertOptions options = {}) {
@@ -50,6 +66,7 @@ inline Report convert(const List<std::filesystem::path>& archives, Tokenizer tok
           {"a bundle takes neither --calibrate nor --channels-last; use --quantize dynamic-int8 or dynamic-int4"});
   options.write.state_as_variables = false;
   Signatures signatures = as_signatures(import_programs(archives, target, registry, options));
+  detail::require_known_tokens(tokenizer.metadata, signatures.programs.back().graph);
   tokenizer.metadata.max_tokens = signatures.max_tokens;
   BundleSink bundle(sink, {to_section(tokenizer.metadata), tokenizer.section});
   Report report = lower_and_write(std::move(signatures.programs), bundle, target, options);

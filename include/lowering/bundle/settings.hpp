@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../pt2/archive/json.hpp"
-#include "../weights/file_storage.hpp"
+#include "folder_files.hpp"
 
 namespace lowering::litertlm::detail {
 
@@ -24,7 +24,7 @@ class Settings {
   explicit Settings(const std::filesystem::path& path) : name_(lowering::detail::printable(path.string())) {
     std::error_code ignored;
     if (!std::filesystem::exists(std::filesystem::symlink_status(path, ignored))) return;
-    document_.emplace(lowering::detail::FileStorage(path), name_);
+    document_.emplace(MemoryStorage(bytes_of(text_of(path))), name_);
     require(document_->root().is_object(), {name_, " should hold a JSON object"});
   }
 

@@ -18,9 +18,16 @@ struct Tokenizer {
 
 namespace detail {
 
-inline Bytes bytes_in(const std::filesystem::path& path) {
-  const lowering::detail::FileStorage file(path);
-  return file.read(0, file.size());
+inline constexpr std::array tokenizer_names{"tokenizer.json", "tokenizer.model"};
+inline constexpr const char *config_name = "tokenizer_config.json", *generation_name = "generation_config.json",
+                            *model_name = "config.json", *template_name = "chat_template.jinja";
+
+inline Section sentence_piece_section(const std::filesystem::path& file) {
+  constexpr char key_of_pieces = 0x0A;  // the first field of its protocol buffer
+  const std::string model = content_of(file);
+  require(model.starts_with(key_of_pieces),
+          {file.string(), " is no SentencePiece model; give the model's tokenizer.json instead"});
+  return {SectionType::SentencePiece, bytes_of(model)};
 }
 
 class TokenizerFolder {
@@ -30,18 +37,17 @@ class TokenizerFolder {
         folder_(file.parent_path()),
         is_json_(file.extension() == ".json"),
         tokenizer_(is_json_ ? file : std::filesystem::path()),
-        config_(folder_ / "tokenizer_config.json"),
-        generation_(folder_ / "generation_config.json"),
-        model_(folder_ / "config.json") {
+        config_(folder_ / config_name),
+        generation_(folder_ / generation_name),
+        model_(folder_ / model_name) {
     require(
         is_json_ ? tokenizer_["model"].has_value() : file.extension() == ".model",
         {file.string(), " is no tokenizer; give a tokenizer.json, a SentencePiece .model, or the folder of either"});
   }
 
   Tokenizer read() const {
-    const Bytes bytes = bytes_in(file_);
-    Tokenizer tokenizer{is_json_ ? Section{SectionType::ZippedTokenizerJson, zipped(bytes)}
-                                 : Section{SectionType::SentencePiece, bytes},
+    Tokenizer tokenizer{is_json_ ? Section{SectionType::ZippedTokenizerJson, zipped(bytes_of(text_of(file_)))}
+                                 : sentence_piece_section(file_),
                         {}};
     const std::string chat = chat_template();
     tokenizer.metadata = {start_token(chat), stop_tokens(), adapted(chat), sampling()};
@@ -109,15 +115,16 @@ class TokenizerFolder {
     if (const std::optional<Int> id = first_added(tokenizer_["post_processor"])) return id;
     if (!config_.is_set("add_bos_token") && chat.find("bos_token") == std::string::npos) return std::nullopt;
     const Ints ids = ids_for("bos_token");
+    require(!ids.empty() || !config_["bos_token"],
+            {"nothing beside ", file_.string(), " gives the id of the bos_token in ", config_name,
+             "; add a generation_config.json with a bos_token_id"});
     return ids.empty() ? std::nullopt : std::optional(ids[0]);
   }
 
   std::string chat_template() const {
     std::error_code ignored;
-    if (std::filesystem::exists(folder_ / "chat_template.jinja", ignored)) {
-      const Bytes bytes = bytes_in(folder_ / "chat_template.jinja");
-      return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-    }
+    const std::filesystem::path own_file = folder_ / template_name;
+    if (std::filesystem::exists(std::filesystem::symlink_status(own_file, ignored))) return text_of(own_file);
     for (const Json& each : items(config_["chat_template"])) {
       const std::optional<Json> name = member(each, "name");
       if (!name || config_.text(*name) == "default") return config_.text(member(each, "template").value_or(each));
@@ -154,10 +161,27 @@ inline Tokenizer read_tokenizer(const std::filesystem::path& path) {
   std::error_code ignored;
   require(std::filesystem::exists(path, ignored), {"the tokenizer ", path.string(), " does not exist"});
   if (!std::filesystem::is_directory(path, ignored)) return detail::TokenizerFolder(path).read();
-  for (const char* name : {"tokenizer.json", "tokenizer.model"}) {
+  for (const char* name : detail::tokenizer_names) {
     if (std::filesystem::exists(path / name, ignored)) return detail::TokenizerFolder(path / name).read();
   }
   fail({"the folder ", path.string(), " has neither a tokenizer.json nor a tokenizer.model"});
+}
+
+/// The files that read_tokenizer() may read for `path`, whether or not each exists. None for a folder without a
+/// tokenizer.
+inline List<std::filesystem::path> tokenizer_files(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const bool is_folder = std::filesystem::is_directory(path, ignored);
+  const std::filesystem::path folder = is_folder ? path : path.parent_path();
+  List<std::filesystem::path> files;
+  if (!is_folder) files.push_back(path);
+  for (const char* name : detail::tokenizer_names) {
+    if (std::filesystem::exists(folder / name, ignored)) files.push_back(folder / name);
+  }
+  if (files.empty()) return files;
+  for (const char* name : {detail::config_name, detail::generation_name, detail::model_name, detail::template_name})
+    files.push_back(folder / name);
+  return files;
 }
 
 }  // namespace lowering::litertlm

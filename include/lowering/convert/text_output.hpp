@@ -18,6 +18,7 @@ class TextOutput {
   /// Fails at once if the path cannot be written.
   explicit TextOutput(const std::string& path) : path_(path) {
     std::error_code ignored;
+    detail::require_no_archive_at(path);
     const bool is_descriptor = detail::names_a_descriptor(path);
     if (is_descriptor && std::filesystem::equivalent(path, "/dev/stdout", ignored)) {
       stream_ = &std::cout;  // a second handle would have a position of its own, and be written over

@@ -39,7 +39,7 @@ class MemorySink final : public Sink {
   Bytes bytes_;
 };
 
-/// The file appears whole or not at all, and an earlier one survives a failure.
+/// The file appears whole or not at all, and an earlier one survives a failure. It never replaces a .pt2 or an .npz.
 class FileSink final : public Sink {
  public:
   explicit FileSink(const std::filesystem::path& path) : file_(path) {}

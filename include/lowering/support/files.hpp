@@ -29,6 +29,23 @@ inline bool names_a_descriptor(Path path) {
   return false;
 }
 
+inline bool starts_as_a_zip(const Path& path) {
+  constexpr std::array mark{std::byte{'P'}, std::byte{'K'}, std::byte{3}, std::byte{4}};
+  std::array<std::byte, mark.size()> start{};
+  const std::unique_ptr<File> file = new_file();
+  return file->open(path) && file->read(0, std::ssize(start), start.data()) && start == mark;
+}
+
+/// Programs, samples and checkpoints are zips, and nothing that the library writes is one. So an output that names one
+/// is a slip, such as an option that took the next archive for its value.
+inline void require_no_archive_at(const Path& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return;
+  require(
+      path.extension() != ".pt2" && path.extension() != ".npz" && !starts_as_a_zip(path),
+      {"cannot write ", path.string(), ": it would replace a .pt2, an .npz or another archive; choose another name"});
+}
+
 /// A file that appears at its path whole, on commit(), or not at all. It has the permissions of the one that it
 /// replaces.
 class PendingFile {
@@ -39,6 +56,7 @@ class PendingFile {
     require(!exists(status) || is_regular_file(status), {"cannot write ", path.string(), ": it is not a regular file"});
     require(!exists(status) || !names_a_descriptor(path) || std::filesystem::is_empty(path, error),
             {"cannot write ", path.string(), ": it would replace what is already in that file"});
+    require_no_archive_at(path);
     path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
     if (error) fail_on_file("write", shown_, error.value());
     temporary_ = temporary_path(path_.parent_path(), this);

@@ -7,10 +7,12 @@
 #include <cerrno>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <system_error>
 
 #include "bytes.hpp"
+#include "interrupts.hpp"
 #include "require.hpp"
 
 #if __has_include(<unistd.h>) && !defined(_WIN32) && !defined(LOWERING_PORTABLE)
@@ -76,6 +78,7 @@ class PosixFile final : public File {
 
   /// Where the system can, the file has no name until name() is called, so not even a kill leaves it behind.
   bool create(const Path& path) override {
+    leftover_.emplace(path.string());
 #ifdef O_TMPFILE
     unnamed_ = ::access("/proc/self/fd", X_OK) == 0 &&
                opened(::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
@@ -121,9 +124,12 @@ class PosixFile final : public File {
   bool close() override { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
 
  private:
+  /// A closed standard stream leaves its number free. A file that kept it would receive all that is printed there.
   bool opened(int descriptor) {
-    descriptor_ = descriptor;
-    return descriptor >= 0;
+    const bool is_standard = descriptor >= 0 && descriptor <= STDERR_FILENO;
+    descriptor_ = is_standard ? ::fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : descriptor;
+    if (is_standard) ::close(descriptor);
+    return descriptor_ >= 0;
   }
 
   template <class Call>
@@ -139,6 +145,7 @@ class PosixFile final : public File {
 
   int descriptor_ = -1;
   bool unnamed_ = false;
+  std::optional<RemovedOnInterrupt> leftover_;
 };
 
 inline const bool offers_posix_files = offer_files<PosixFile>(true);
@@ -148,7 +155,12 @@ inline const bool offers_posix_files = offer_files<PosixFile>(true);
 class StreamFile final : public File {
  public:
   bool open(const Path& path) override { return open(path, std::ios::in); }
-  bool create(const Path& path) override { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
+
+  bool create(const Path& path) override {
+    leftover_.emplace(path.string());
+    return open(path, std::ios::in | std::ios::out | std::ios::trunc);
+  }
+
   bool name(const Path&) const override { return true; }
   bool allocate(Int) const override { return true; }
   bool truncate(Int) const override { return false; }
@@ -183,6 +195,7 @@ class StreamFile final : public File {
 
   mutable std::fstream stream_;
   mutable std::mutex mutex_;
+  std::optional<RemovedOnInterrupt> leftover_;
 };
 
 inline const bool offers_stream_files = offer_files<StreamFile>(false);

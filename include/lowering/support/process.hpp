@@ -35,6 +35,7 @@ class TemporaryFolder {
   const std::filesystem::path& path() const { return path_; }
 
  private:
+  InterruptDelay delay_;
   std::filesystem::path path_;
 };
 
@@ -84,9 +85,12 @@ inline ProcessOutcome run_process(List<std::string> command, const std::filesyst
   const int failure = posix_spawnp(&child, command[0].c_str(), &files, nullptr, pointers_to(command).data(), environ);
   posix_spawn_file_actions_destroy(&files);
   if (failure != 0) return {{failure, std::generic_category()}};
+  interrupt_state.child = child;
+  act_on_interrupt();  // one may have come before there was a child to end
   int status = -1;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
+  interrupt_state.child = 0;
   return {{}, status == 0};
 }
 

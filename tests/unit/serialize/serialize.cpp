@@ -160,5 +160,12 @@ TEST_CASE("A file has its size, and zeros where nothing was written, whatever si
   }
 }
 
+TEST_CASE("A file never takes the place of an archive, under whatever name") {
+  const detail::TemporaryFolder folder;
+  const std::filesystem::path archive = folder.path() / "model.tflite";
+  std::filesystem::copy_file(LOWERING_SAMPLES "/cnn.pt2", archive);
+  CHECK_THROWS_WITH(FileSink(archive), says("would replace a .pt2"));
+}
+
 }  // namespace
 }  // namespace lowering
