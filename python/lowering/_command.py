@@ -2,7 +2,10 @@
 
 import os
 import subprocess
+from functools import partial
 from pathlib import Path
+
+from ._cleanup import afterwards
 
 
 class ConversionError(Exception):
@@ -13,6 +16,10 @@ class UsageError(ConversionError, ValueError):
     """An option is wrong, whatever the input."""
 
 
+class ConversionWarning(UserWarning):
+    """One of the notes on a file that was written."""
+
+
 def executable() -> str:
     """The binary that the wheel carries. In a checkout, $LOWERING names it."""
     bundled = Path(__file__).parent / "bin" / ("lowering.exe" if os.name == "nt" else "lowering")
@@ -21,10 +28,24 @@ def executable() -> str:
 
 def run(arguments: list[str]) -> str:
     """Returns what the command printed on its standard error."""
-    done = subprocess.run([executable(), *arguments], capture_output=True, encoding="utf-8", errors="replace")
-    message = done.stderr.strip().removeprefix("error: ")
-    if done.returncode == 2:
+    command, pipe = [executable(), *arguments], subprocess.PIPE
+    with (
+        subprocess.Popen(command, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace") as process,
+        afterwards(partial(stop, process)),
+    ):
+        _, printed = process.communicate()
+    message = printed.strip().removeprefix("error: ")
+    if process.returncode == 2:
         raise UsageError(message.removesuffix("\nRun `lowering --help` for usage."))
-    if done.returncode != 0:
-        raise ConversionError(message or f"the command ended with status {done.returncode}")
-    return done.stderr
+    if process.returncode != 0:
+        raise ConversionError(message or f"the command ended with status {process.returncode}")
+    return printed
+
+
+def stop(process: subprocess.Popen[str]) -> None:
+    """It is asked first, so that it can remove its temporary files."""
+    process.terminate()
+    try:
+        process.wait(timeout=10)
+    except subprocess.TimeoutExpired:
+        process.kill()

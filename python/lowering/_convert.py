@@ -2,12 +2,13 @@
 
 import os
 import sys
-import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from ._command import UsageError, run
+from ._cleanup import scratch_folder
+from ._command import ConversionWarning, UsageError, run
 from ._report import Report, parse_report
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def convert(
     performance_mode: Literal["default", "high"] | None = None,
     verify: bool = False,
     trace: bool = False,
-    min_sqnr: float | None = None,
+    min_sqnr: float | Literal["none"] | None = None,
     layer: Mapping[str, Scheme | Literal["float"]] | None = None,
     threads: int | None = None,
     pad_to_bounds: bool = False,
@@ -59,8 +60,10 @@ def convert(
     delegate: Literal["xnnpack", "none"] | None = None,
     vela: FilePath | None = None,
     vela_option: Sequence[str] | None = None,
+    unchecked: bool = False,
+    narrow: bool = False,
 ) -> Report:
-    """Writes `output`, or raises ConversionError and leaves it as it was.
+    """Writes `output`, or raises ConversionError and leaves it as it was. Each note is a ConversionWarning.
 
     `source` is the path of a .pt2, a list of paths (one signature each), an ExportedProgram, or a module with
     `example_inputs`. The keywords are the options of `lowering convert`: dim={"x:0": 4} is `--dim x:0=4`, and
@@ -75,6 +78,8 @@ def convert(
         "vela-option": vela_option,
         "channels-last": channels_last,
         "pad-to-bounds": pad_to_bounds,
+        "unchecked": unchecked,
+        "narrow": narrow,
         "mask-value": mask_value,
         "state": state,
         "quantize": quantize,
@@ -92,14 +97,17 @@ def convert(
         "trace": trace,
     }
     flags = [flag for name, value in options.items() for flag in spelled(name, value)]
-    with tempfile.TemporaryDirectory(prefix="lowering-") as scratch:
-        archives = source if isinstance(source, list) else [saved(source, example_inputs, Path(scratch))]
-        report = Path(scratch, "report.json")
-        files = [f"--output={os.fspath(output)}", f"--report={report}", *map(not_an_option, archives)]
+    with scratch_folder() as scratch:
+        archives = source if isinstance(source, list) else [saved(source, example_inputs, scratch)]
+        report_file = scratch / "report.json"
+        files = [f"--output={os.fspath(output)}", f"--report={report_file}", *map(not_an_option, archives)]
         printed = run(["convert", "--quiet", *flags, *files])
-        if trace:
-            sys.stderr.write(printed)
-        return parse_report(report.read_text(encoding="utf-8", errors="replace"))
+        report = parse_report(report_file.read_text(encoding="utf-8", errors="replace"))
+    if trace and sys.stderr:
+        sys.stderr.write(printed)
+    for note in report.notes:
+        warnings.warn(note, ConversionWarning, stacklevel=2)
+    return report
 
 
 def spelled(name: str, value: object) -> list[str]:

@@ -4,12 +4,14 @@ import argparse
 import importlib.util
 import os
 import sys
-import tempfile
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from ._command import ConversionError, UsageError
+from ._checkpoint import load_causal_model, require_causal
+from ._cleanup import scratch_folder
+from ._command import ConversionError, ConversionWarning, UsageError
 from ._convert import FilePath, WeightScheme, convert
 from ._report import Report
 
@@ -34,31 +36,34 @@ def convert_model(
 ) -> Report:
     """Exports a causal model of transformers, by its name or folder, and converts it.
 
-    A .litertlm gets the tokenizer too. A .tflite, a .circle or a .pte keeps the cache in variables.
+    A .litertlm gets the tokenizer too. A .tflite or a .circle keeps the cache in variables. The methods of a .pte take
+    and return it, since each has memory of its own in an app.
     """
     check_request(Path(output), quantize, block_size, prefill)
-    import torch
-    from transformers import AutoModelForCausalLM, AutoTokenizer
-
-    is_bundle = Path(output).suffix.lower() == ".litertlm"
-    with tempfile.TemporaryDirectory(prefix="lowering-") as scratch:
-        folder = Path(scratch)
-        try:
-            model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, trust_remote_code=False).eval()
-            if is_bundle:
-                AutoTokenizer.from_pretrained(name, trust_remote_code=False).save_pretrained(folder)
-        except (OSError, ValueError) as error:
-            raise ConversionError(f"cannot load {os.fspath(name)}: {error}") from error
-        model.config.to_json_file(folder / "config.json")
-        model.generation_config.to_json_file(folder / "generation_config.json")
+    suffix = Path(output).suffix.lower()
+    model = load_causal_model(name)
+    with scratch_folder() as folder:
+        if suffix == ".litertlm":
+            save_tokenizer(name, model, folder)
         return convert(
             [*export_programs(model, folder, cache_length=cache_length, prefill=prefill)],
             output,
             quantize=quantize,
             block_size=block_size,
-            tokenizer=folder if is_bundle else None,
-            state=None if is_bundle else "variables",
+            tokenizer=folder if suffix == ".litertlm" else None,
+            state="variables" if suffix in (".tflite", ".circle") else None,
         )
+
+
+def save_tokenizer(name: FilePath, model: "PreTrainedModel", folder: Path) -> None:
+    from transformers import AutoTokenizer
+
+    try:
+        AutoTokenizer.from_pretrained(name, trust_remote_code=False).save_pretrained(folder)
+    except (OSError, ValueError) as error:
+        raise ConversionError(f"cannot load the tokenizer of {os.fspath(name)}: {error}") from error
+    model.config.to_json_file(folder / "config.json")
+    model.generation_config.to_json_file(folder / "generation_config.json")
 
 
 def export_programs(
@@ -70,6 +75,7 @@ def export_programs(
     from transformers.integrations.executorch import TorchExportableModuleWithStaticCache
 
     length = checked_cache_length(model, cache_length, prefill)
+    require_causal(model)
     counts = {f"prefill_{count}": count for count in prefill} | {"decode": 1}
     usual, model.generation_config = model.generation_config, GenerationConfig(cache_implementation="static")
     model.generation_config.use_cache = True
@@ -136,7 +142,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser.parse_args(arguments))
     options["prefill"] = options["prefill"] or PREFILL
     try:
-        report = convert_model(**options)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConversionWarning)  # the notes are printed below
+            report = convert_model(**options)
     except ConversionError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1

@@ -11,8 +11,10 @@ import transformers
 from ai_edge_litert.interpreter import Interpreter
 
 import lowering
+from harness.isolate import isolated
 from harness.pte import open_methods
 from lowering import llm
+from tiny import tiny_model
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTIONS = ["What is the capital of France?", "Name three rivers there, and say which is the longest."]
@@ -54,25 +56,22 @@ def test_the_command_of_the_manual_makes_a_bundle_that_answers(tmp_path):
 
 
 def test_a_pte_in_int4_generates_text(tmp_path, tokenizer):
-    llm.convert_model(MODEL, tmp_path / "model.pte", quantize="dynamic-int4", cache_length=128, prefill=[16])
+    report = llm.convert_model(MODEL, tmp_path / "model.pte", quantize="dynamic-int4", cache_length=128, prefill=[16])
     assert (tmp_path / "model.pte").stat().st_size < 110e6  # so its methods and its tied table share their weights
-    prefill, decode = open_methods(tmp_path / "model.pte", "prefill_16", "decode")
     message = {"role": "user", "content": QUESTIONS[0]}
     tokens = tokenizer.apply_chat_template([message], add_generation_prompt=True).input_ids
     prompt = len(tokens)
-    prefill([np.array([tokens[:16]]), np.arange(16)])
-    for position in range(16, prompt + TOKENS):
-        (logits,) = decode([np.array([[tokens[position]]]), np.array([position])])
-        tokens += [int(logits.argmax())] if position + 1 == len(tokens) else []
-    assert "Paris" in tokenizer.decode(tokens[prompt:])
 
+    def generate():
+        prefill, decode = open_methods(tmp_path / "model.pte", "prefill_16", "decode")
+        state = [np.zeros(end.shape, end.dtype) for end in report.entries[0].inputs[2:]]
+        _, *state = prefill([np.array([tokens[:16]]), np.arange(16), *state])
+        for position in range(16, prompt + TOKENS):
+            logits, *state = decode([np.array([[tokens[position]]]), np.array([position]), *state])
+            tokens.extend([int(logits.argmax())] if position + 1 == len(tokens) else [])
+        return tokens[prompt:]
 
-def tiny_model(kind="llama", **options):
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "vocab_size": 49152}
-    heads = {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 8}
-    config = transformers.AutoConfig.for_model(kind, **sizes, **heads, initializer_range=0.3, **options)
-    return transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
+    assert "Paris" in tokenizer.decode(isolated(generate))
 
 
 @pytest.mark.parametrize("kind", ["llama", "qwen3", "gemma3_text", "mixtral"])
