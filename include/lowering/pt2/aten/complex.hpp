@@ -1,6 +1,4 @@
 // Complex numbers, as pairs of real tensors.
-//
-// Moduli and quotients square their parts, so they hold for magnitudes from about 1e-19 to 1e19.
 #pragma once
 
 #include "einsum.hpp"
@@ -9,13 +7,19 @@
 
 namespace lowering::detail::aten {
 
+/// Whether it is a part of a spectrum, perhaps moved or scaled.
+inline bool is_spectrum(Value x) {
+  while (x.node().op().moves_data || is_any<Neg, Mul, Div, Cast>(x.node())) x = x.node().operand(0);
+  return is_any<Fft, RealFft>(x.node());
+}
+
 struct Complex {
   Formula real, imaginary;
 
   Values operator()(AnyBuilder b) const { return {real(b), imaginary(b)}; }
 
   Formula power() const { return square(real) + square(imaginary); }
-  Formula modulus() const { return sqrt(power()); }
+  Formula is_zero() const { return equal(real, 0) && equal(imaginary, 0); }
   Formula angle() const { return atan2(imaginary, real); }
 
   Complex conjugate() const { return {real, -imaginary}; }
@@ -25,18 +29,34 @@ struct Complex {
     return {real * z.real - imaginary * z.imaginary, real * z.imaginary + imaginary * z.real};
   }
 
+  /// Parts whose squares would leave the range of float32 are scaled first, by a power of two.
+  Formula modulus() const {
+    const Formula plain = power();
+    const Formula factor = where(plain > 0x1p120, 0x1p-70, where(plain < 0x1p-100, 0x1p90, 1));
+    return sqrt(times(factor).power()) / factor;
+  }
+
+  /// By Smith's method, which squares nothing.
+  Complex over(const Complex& z) const {
+    const Formula is_wide = abs(z.real) >= abs(z.imaginary);
+    const Formula longer = where(is_wide, z.real, z.imaginary), shorter = where(is_wide, z.imaginary, z.real);
+    const Formula slope = where(equal(shorter, 0), 0, shorter / longer);
+    const Complex direction{where(is_wide, 1, slope), where(is_wide, slope, 1)};
+    return times(direction.conjugate()).over(longer + shorter * slope);
+  }
+
   static Complex polar(const Formula& modulus, const Formula& angle) {
     return {modulus * applied<Cos>(angle), modulus * applied<Sin>(angle)};
   }
 };
 
 inline Complex complex_exp(const Complex& z) { return Complex::polar(exp(z.real), z.imaginary); }
-inline Complex complex_log(const Complex& z) { return {log(z.power()) * 0.5, z.angle()}; }
+inline Complex complex_log(const Complex& z) { return {log(z.modulus()), z.angle()}; }
 inline Complex complex_sqrt(const Complex& z) { return Complex::polar(sqrt(z.modulus()), z.angle() * 0.5); }
-inline Complex complex_reciprocal(const Complex& z) { return z.conjugate().over(z.power()); }
+inline Complex complex_reciprocal(const Complex& z) { return Complex{1, 0}.over(z); }
 inline Complex complex_square(const Complex& z) { return z.times(z); }
 inline Complex complex_conjugate(const Complex& z) { return z.conjugate(); }
-inline Complex complex_sign(const Complex& z) { return z.over(where(z.power() > 0, z.modulus(), 1)); }
+inline Complex complex_sign(const Complex& z) { return z.over(where(z.is_zero(), 1, z.modulus())); }
 
 template <Complex (*function)(const Complex&)>
 Values of_complex(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
@@ -87,7 +107,14 @@ inline Values complex_quotient(const PairArgs& real, const PairArgs& imaginary, 
   const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
   const Complex dividend{part(real.self), part(imaginary.self)}, divisor{part(real.other), part(imaginary.other)};
   if (is_zero(imaginary.other)) return dividend.over(divisor.real)(b);
-  return dividend.times(divisor.conjugate()).over(divisor.power())(b);
+  return dividend.over(divisor)(b);
+}
+
+/// A spectrogram is spared the scaling, which would slow down every audio front end. Its magnitudes hold from 1e-19 to
+/// 1e19.
+inline Values complex_abs(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
+  const Complex z{real.self, imaginary.self};
+  return {as_recorded(b, is_spectrum(real.self) ? sqrt(z.power()) : z.modulus())};
 }
 
 inline Values complex_power(const PowArgs& real, const PowArgs& imaginary, const Speller& b) {
@@ -99,8 +126,8 @@ inline Values complex_power(const PowArgs& real, const PowArgs& imaginary, const
     return Complex::polar(pow(base.modulus(), exponent.real), base.angle() * exponent.real)(b);
   }
   const Complex power = complex_exp(complex_log(base).times(exponent));
-  const Formula is_origin = equal(base.power(), 0);
-  return Complex{where(is_origin, equal(exponent.power(), 0), power.real), where(is_origin, 0, power.imaginary)}(b);
+  const Formula is_origin = base.is_zero();
+  return Complex{where(is_origin, exponent.is_zero(), power.real), where(is_origin, 0, power.imaginary)}(b);
 }
 
 inline Values matrix_product(AnyBuilder b, const Values& real, const Values& imaginary) {
@@ -194,10 +221,7 @@ void add_complex_numbers(Registry& r) {
       },
       Aliasing::Unfollowed);
 
-  r.add_complex(
-      "abs absolute", +[](Self real, Self imaginary, const Speller& b) {
-        return Values{Complex{real.self, imaginary.self}.modulus()(b)};
-      });
+  r.add_complex("abs absolute", &complex_abs);
   r.add_complex(
       "angle", +[](Self real, Self imaginary, const Speller& b) {
         return Values{Complex{real.self, imaginary.self}.angle()(b)};

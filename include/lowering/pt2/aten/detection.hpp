@@ -118,6 +118,20 @@ class RegionAxis {
   Formula start_, bin_;
 };
 
+/// Two products with the whole image. A share of 0 would make NaN of a cell that is not finite, so the largest float
+/// stands in for that. The bins that it swells then get what was taken off.
+inline Value pooled_by_shares(AnyBuilder b, Value image, const Formula& batch, const RegionAxis& rows,
+                              const RegionAxis& columns) {
+  const double largest = highest_of(DType::Float32), swollen = 0x1p64;
+  const Value finite = where(is_nan(image), largest, clamp(b, image, {-largest, largest}))(b);
+  const Formula is_own = equal(batch, along_axis(b, arange(b, image.size(0)), 2, 4));
+  const Value down = merge_axes(b, (unsqueeze(b, rows.shares(), 2) * is_own)(b), 2, 4);
+  const Value lines = b.make<MatMul>({down, merge_axes(b, merge_axes(b, finite, 2, 4), 0, 2)});
+  const Value across = unsqueeze(b, columns.shares(), 1);
+  const Value pooled = b.make<MatMul>({across, reshape(b, lines, lines.shape().first(2) + image.shape().from(2))});
+  return where(abs(pooled) > swollen, pooled + sum(image - finite, {0, 1, 2}), pooled)(b);
+}
+
 inline Value spell_roi_align(const RoiAlignArgs& args, const Speller& b) {
   require_rank(args.input, 4, 4);
   const Value image = to_nhwc(b, real(args.input)(b));
@@ -129,11 +143,7 @@ inline Value spell_roi_align(const RoiAlignArgs& args, const Speller& b) {
     pooled = interpolated(b, image, batch, down, columns.samples(count, 2))(b);
     if (count > 1) pooled = b.make<NhwcAvgPool2d>({pooled, {count, count}, {count, count}});
   } else {
-    const Formula is_own = equal(batch, along_axis(b, arange(b, image.size(0)), 2, 4));
-    const Value down = merge_axes(b, (unsqueeze(b, rows.shares(), 2) * is_own)(b), 2, 4);
-    const Value lines = b.make<MatMul>({down, merge_axes(b, merge_axes(b, image, 2, 4), 0, 2)});
-    const Value across = unsqueeze(b, columns.shares(), 1);
-    pooled = b.make<MatMul>({across, reshape(b, lines, lines.shape().first(2) + image.shape().from(2))});
+    pooled = pooled_by_shares(b, image, batch, rows, columns);
   }
   return as_recorded(b, permute(b, pooled, {0, 3, 1, 2}));
 }
