@@ -34,6 +34,13 @@ inline bool can_unroll(const ScanArgs& scan) {
          scan.body->size_definitions().empty();
 }
 
+/// How many copies unrolling makes of the innermost bodies.
+inline double unrolled_length(const ScanArgs& scan) {
+  double inner = 0;
+  for (const Node* node : scan.body->nodes_of<Scan>()) inner += unrolled_length(*Match<Scan>(*node));
+  return can_unroll(scan) ? static_cast<double>(scan.steps().fixed()) * std::max(inner, 1.0) : 1;
+}
+
 }  // namespace detail
 
 struct UnrollScan {
@@ -75,11 +82,12 @@ struct LowerScanToLoop {
 
   static constexpr Int most_copied = 1 << 11;  ///< elements, at each step
 
-  bool only_if_needed = false;  ///< whether to leave all that UnrollScan can take
+  bool only_if_needed = false;  ///< whether to leave all that UnrollScan can take, nested scans counted
 
   Rewrite operator()(Match<Scan> scan, Builder<emits> b) const {
     const bool is_short = never_above(scan->steps(), limits::steps_worth_unrolling);
-    if (detail::can_unroll(*scan) && (only_if_needed || is_short)) return decline();
+    const bool is_in_limit = detail::unrolled_length(*scan) <= limits::unrolled_steps;
+    if (detail::can_unroll(*scan) && ((only_if_needed && is_in_limit) || is_short)) return decline();
     const Int stretch = stretch_of(scan);
     return stretch > 1 ? in_rounds(b, *scan, stretch) : as_loop(b, *scan, scan.node().types());
   }
@@ -100,7 +108,7 @@ struct LowerScanToLoop {
     return root;
   }
 
-  static Values in_rounds(Builder<emits> b, const ScanArgs& scan, Int stretch) {
+  Values in_rounds(Builder<emits> b, const ScanArgs& scan, Int stretch) const {
     const Int steps = scan.steps().fixed(), done = steps - steps % stretch, carried = scan.carried.length();
     ScanArgs rounds{std::make_shared<Graph>(), scan.carried, {}, scan.captured};
     ScanArgs round{std::make_shared<Graph>(clone(*scan.body)), {}, {}, {}};
@@ -114,7 +122,8 @@ struct LowerScanToLoop {
     for (const Value each : scan.captured) round.captured.push_back(body.add_input("captured", each.type()));
     for (const Value output : Builder<emits>(body).make_all<Scan>(round)) body.add_output(output);
 
-    Values results = b.make_all<Scan>(rounds);
+    // As a scan, the rounds would look short enough to unroll.
+    Values results = only_if_needed ? as_loop(b, rounds, Scan::infer(rounds)) : b.make_all<Scan>(rounds);
     for (Int i = carried; i < results.length(); ++i) results[i] = merge_axes(b, results[i], 0, 2);
     if (done == steps) return results;
     ScanArgs rest{std::make_shared<Graph>(clone(*scan.body)), results.first(carried), {}, scan.captured};
