@@ -27,4 +27,12 @@ struct InexactQuotient : Form<Div> {
   static bool matches(Match<Div> /*quotient*/) { return true; }
 };
 
+/// Arithmetic on float32, on a target that gives the largest float in the place of an infinity.
+struct SaturatingArithmetic : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (!is_any<Arithmetic, Reciprocal>(node)) return false;
+    return node.result().type().storage() == DType::Float32;
+  }
+};
+
 }  // namespace lowering

@@ -21,6 +21,20 @@ using ClampingLayers = Set<Linear, NhwcConvolutions, NhwcPools>;
 
 inline bool is_number(Value value, double number) { return constant_number(value) == number; }
 
+/// No format has a size beyond int32, so a larger bound is none.
+inline bool is_bounded(const Size& size) { return size.range().high <= highest_of(DType::Int32); }
+
+/// Whether an operand or a result has this dtype.
+inline bool touches(const Node& node, DType dtype) {
+  const Values values = node.operands() + node.results();
+  return std::any_of(values.begin(), values.end(), [&](Value value) { return value.dtype() == dtype; });
+}
+
+/// The int64 that an int32 was cast from, or else that int32.
+inline Value before_narrowing(Value x) {
+  return made_by<Cast>(x) && x.node().operand(0).dtype() == DType::Int64 ? x.node().operand(0) : x;
+}
+
 /// Whether each index is one more than that before it. The first must be in the range of an axis.
 inline bool counts_up(const Tensor& index) {
   for (Int i = 1; i < index.count(); ++i) {
@@ -60,6 +74,11 @@ inline Value redivide(Builder<Mul> b, Value averages, Reals used, const Reals& w
 inline Value leading_bits(Builder<Set<Mul, Sub>> b, Value x, int bits) {
   const Value smeared = mul(b, x, std::ldexp(1.0, 24 - bits) + 1);
   return sub(b, smeared, sub(b, smeared, x));
+}
+
+/// At zero, infinity and overflow a correction is NaN, and the estimate is right.
+inline Value unless_nan(Builder<Set<Where, Equal>> b, Value refined, Value estimate) {
+  return where(b, equal(b, refined, refined), refined, estimate);
 }
 
 /// What a pointwise node computes from other tensors than its operands, as a result of `type`.

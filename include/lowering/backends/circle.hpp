@@ -18,7 +18,7 @@ struct Circle : TfLite {
 
   using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack,
                              DepthwiseBeyondXnnpack>,
-                     KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
+                     KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd, SaturatingArithmetic>;
 
   using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;
 

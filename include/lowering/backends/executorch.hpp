@@ -33,10 +33,10 @@ struct ExecuTorch : executorch::Encoders<> {
   /// The portable kernel that truncates a quotient of int64 does so in float64. The others are for XNNPACK.
   using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel, SliceOfSpacedRows, DepthwiseBeyondXnnpack>;
 
-  /// Portable kernels move quantized tensors, but compute on none.
+  /// Portable kernels have float64. They move quantized tensors, but compute on none.
   static DTypePolicy dtypes() {
     using Moves = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather>;
-    return {detail::stock::floats_as_float32(),
+    return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}},
             {},
             integer_kernels<Set<Xnnpack::int8_kernels, Moves>, Set<>>(true, &objection_to_scales)};
   }

@@ -33,19 +33,20 @@ auto fourier_rules(bool is_in_float) {
 /// From PyTorch's spelling to a plain one, in which patterns can be found.
 template <class Target>
 auto prepare(const LoweringOptions& options) {
-  List<DTypeReplacement> floats = dtypes<Target>().floats;
-  if (asks_for_rounding(options)) floats.push_back({DType::Float16, DType::Float32});
+  const List<DTypeReplacement> floats = replaced_floats(dtypes<Target>(), asks_for_rounding(options), options.narrows);
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
-  return sequence(
-      sequences<Target>(options), DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
-      ReplaceDTypes{floats}, when(!options.activations, KeepIntegerWeights{}),
-      together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{}, FoldGroupedHeads{},
-               NarrowSafeSoftmax{}, SkipEmptyOperands{}),
-      SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{}, FuseDynamicRounding{},
-      when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
-      together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}), RecomposeAttention{},
-      RecomposeRotaryEmbedding{});
+  return sequence(sequences<Target>(options), DecomposeAddTensor{}, DecomposeFill{}, FoldFloat64Constants{},
+                  when(replaces(floats, DType::Float64) && !options.narrows, RefuseLossyFloat64{}),
+                  when(!options.activations, round_half_casts), ReplaceDTypes{floats},
+                  when(!options.activations, KeepIntegerWeights{}),
+                  together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{},
+                           FoldGroupedHeads{}, NarrowSafeSoftmax{}, SkipEmptyOperands{}),
+                  SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
+                  FuseDynamicRounding{},
+                  when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
+                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}),
+                  RecomposeAttention{}, RecomposeRotaryEmbedding{}, ZeroRealBins{});
 }
 
 /// Only LiteRT's XNNPACK delegate has this limit, so a target that avoids it is meant for that delegate.
@@ -169,9 +170,10 @@ auto passes(const LoweringOptions& options) {
       RemoveDeadCode{}, ReadIndices{}, when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
       prepare<Target>(options), when(needs_integers, together(fourier_rules<Target>(false))),
       decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
-      ReplaceDTypes{policy.integers},
+      when(!options.narrows, RefuseLargeInt64{int64_room(policy)}), ReplaceDTypes{policy.integers},
       NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
-      together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{}, PadEmptyProducts{},
+      together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{}, SplitLongSums{},
+      RefineLongCumSums{!replaces(policy.floats, DType::Float64)}, RestoreInfinities{}, PadEmptyProducts{},
       together(fourier_rules<Target>(true), arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
 }
 

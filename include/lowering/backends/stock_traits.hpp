@@ -16,12 +16,31 @@ struct DTypePolicy {
   IntegerKernels kernels = {};           ///< for quantized tensors
   bool computes_in_int64 = true;
   bool integers_only = false;
+  bool overflow_wraps = true;  ///< otherwise an int32 that overflows is undefined
 };
 
 namespace detail::stock {
 
 inline List<DTypeReplacement> floats_as_float32() {
   return {{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}};
+}
+
+inline bool replaces(const List<DTypeReplacement>& replacements, DType dtype) {
+  const auto is_of_it = [&](const DTypeReplacement& each) { return each.from == dtype; };
+  return std::any_of(replacements.begin(), replacements.end(), is_of_it);
+}
+
+/// Rounding works on float32 alone.
+inline List<DTypeReplacement> replaced_floats(const DTypePolicy& policy, bool rounds, bool narrows) {
+  List<DTypeReplacement> floats = policy.floats;
+  if (rounds) floats.push_back({DType::Float16, DType::Float32});
+  if (rounds || narrows) floats.push_back({DType::Float64, DType::Float32});
+  return floats;
+}
+
+inline Int64Room int64_room(const DTypePolicy& policy) {
+  if (policy.computes_in_int64 && !replaces(policy.integers, DType::Int64)) return Int64Room::AllButSizes;
+  return policy.overflow_wraps ? Int64Room::LowBits : Int64Room::Int32;
 }
 
 // What a target says, or what holds for one that does not.

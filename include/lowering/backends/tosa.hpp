@@ -32,9 +32,11 @@ struct Tosa : tosa::Encoders<> {
   static constexpr const char* identifier = "TOSA";
 
   static DTypePolicy dtypes() {
-    return {{{DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
-            {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}},
-            integer_kernels<Set<integer_ops, Cast, ArgMax>, integer_ops>(false, &detail::objection_to_scales)};
+    return {
+        .floats = {{DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
+        .integers = {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}},
+        .kernels = integer_kernels<Set<integer_ops, Cast, ArgMax>, integer_ops>(false, &detail::objection_to_scales),
+        .overflow_wraps = false};
   }
   static tosa::Model build(const Job<Writer>& job) { return Writer::build(job); }
   static Requirements requirements_of(const tosa::Model& model) { return tosa::requirements_of(model); }

@@ -24,12 +24,19 @@ struct State {
   LazyTensor initial;
 };
 
+/// What an input was when the program was exported.
+struct ExampleInput {
+  std::string name;
+  LazyTensor data;
+};
+
 /// What a program brings from its archive beside its nodes. Copies of the graph keep it.
 struct Provenance {
   List<std::string> guards = {};     ///< what the export assumed of the sizes that are still dynamic
   List<std::string> notes = {};      ///< what the graph leaves out of the program
   List<SharedStorage> weights = {};  ///< to verify before a file appears, even if they were folded away
   List<std::string> buffers = {};    ///< for each state, its name in the module; the export may have given it another
+  List<ExampleInput> examples = {};  ///< for a program with int64 or float64, if its archive has them
 };
 
 class Graph {

@@ -70,11 +70,6 @@ inline bool has_exact_reciprocal(double number) {
 
 inline constexpr int half_the_bits = 12;
 
-/// At zero, infinity and overflow a correction is NaN, and the estimate is right.
-inline Value unless_nan(Builder<Set<Where, Equal>> b, Value refined, Value estimate) {
-  return where(b, equal(b, refined, refined), refined, estimate);
-}
-
 }  // namespace detail
 
 /// mean(x)  becomes  sum(x) / N, as PyTorch has it. Runtimes multiply by 1 / N.
@@ -136,7 +131,7 @@ struct RefineRoots {
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
-      if (!stakes.step) return Value();
+      if (!stakes.step || node.result().dtype() == DType::Float64) return Value();
       const Builder<emits> b(graph, node.source());
       return cast(b, root(b, cast(b, node.operand(0), DType::Float32)), node.result().dtype());
     };

@@ -2,7 +2,7 @@
 //
 // Values that ops tie together, across subgraphs too, are narrowed together. That is exact if they provably fit, or if
 // only their low bits are ever used, as an index's are. The rest stay wide if the target can compute them so.
-// Otherwise they are narrowed too, with a note.
+// Otherwise they are narrowed too, and RefuseLargeInt64 looks for a reason against that.
 #pragma once
 
 #include <range/v3/algorithm/all_of.hpp>
@@ -30,6 +30,8 @@ class Int64Families {
       if (output.dtype() == DType::Int64) of(output).is_observed = true;
     }
   }
+
+  const IntegerRanges& ranges() const { return ranges_; }
 
   Family& of(Value value) {
     if (indices_.insert(address_of(value), families_.length()))
@@ -102,15 +104,12 @@ struct NarrowInt64 {
     const Nodes nodes = all_nodes(graph);
     if (!detail::any_result_is(nodes, DType::Int64)) return {};
     detail::Int64Families families(graph);
-    bool is_lossy = false;
     const auto choice = [&](Value value) {
       if (value.dtype() != DType::Int64 || is_at_an_end(graph, value)) return value.dtype();
 
       const detail::Int64Families::Family& family = families.of(value);
       if (!family.may_be_large || !family.is_observed) return DType::Int32;
-      if (keep_exact && (is_decomposed || !family.needs_int32)) return DType::Int64;
-      is_lossy = true;
-      return DType::Int32;
+      return keep_exact && (is_decomposed || !family.needs_int32) ? DType::Int64 : DType::Int32;
     };
     const auto narrows = [&](const Node* node) {
       const Values results = node->results();
@@ -118,8 +117,7 @@ struct NarrowInt64 {
     };
     if (ranges::none_of(nodes, narrows)) return {};
     graph = detail::Retyper::apply(graph, choice, true);
-    if (!is_lossy) return {true};
-    return {true, {"int64 is computed in int32 inside this file; its values must fit"}};
+    return {true};
   }
 
  private:

@@ -28,16 +28,31 @@ struct ReadIndices {
   }
 
  private:
-  static Value computed(Builder<emits> b, const Size& size) {
-    const auto count = [&](const detail::Atom& atom) { return detail::count_behind(b.graph(), atom.key); };
-    return detail::computed_size(b, size, {count});
+  static bool needs_int64(const Size& size) {
+    const auto is_large = [](Range range) { return std::max(-range.low, range.high) > highest_of(DType::Int32); };
+    for (const detail::Term& term : size.terms()) {
+      for (const auto& atom : term.factors) {
+        if (is_large(atom->range) || needs_int64(atom->left) || needs_int64(atom->right)) return true;
+      }
+    }
+    return is_large(size.range());
+  }
+
+  /// Python's integers do not overflow, so what may be large is computed in int64, from all the bits of an item.
+  static Value computed(Builder<emits> b, const Size& size, DType wanted = DType::Int32) {
+    const DType dtype = needs_int64(size) ? DType::Int64 : DType::Int32;
+    const auto count = [&](const detail::Atom& atom) {
+      const Value narrow = detail::count_behind(b.graph(), atom.key);
+      return narrow && dtype == DType::Int64 ? cast(b, detail::before_narrowing(narrow), dtype) : narrow;
+    };
+    return cast(b, detail::computed_size(b, size, {count, {}, dtype}), wanted);
   }
 
   /// Null if it stays.
   static Value without_symbols(const Node& node, Builder<emits> b) {
     if (node.is<Slice>()) return gathered(*Match<Slice>(node), b);
     if (!node.is<SizeValue>() || !detail::comes_from_data(b.graph(), Match<SizeValue>(node)->size)) return {};
-    return cast(b, reshape(b, computed(b, Match<SizeValue>(node)->size), {}), node.result().dtype());
+    return reshape(b, computed(b, Match<SizeValue>(node)->size, node.result().dtype()), {});
   }
 
   static Value gathered(SliceArgs cut, Builder<emits> b) {

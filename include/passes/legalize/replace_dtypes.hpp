@@ -1,4 +1,5 @@
-// Replaces the dtypes that a target does not have, throughout the program, and says so.
+// Replaces the dtypes that a target does not have, throughout the program. A note says so, but not for int64,
+// which nearly every program has for its indices.
 #pragma once
 
 #include "retype.hpp"
@@ -21,7 +22,10 @@ struct ReplaceDTypes {
     PassResult result;
     const Nodes nodes = all_nodes(graph);
     for (const auto& [from, to] : replacements) {
-      if (detail::any_result_is(nodes, from)) result += {true, {note(from, to)}};
+      if (!detail::any_result_is(nodes, from)) continue;
+      result.changed = true;
+      if (from != DType::Int64)
+        result += {true, {detail::text({from, " tensors are ", to, " in this file, inputs and outputs included"})}};
     }
     if (result.changed)
       graph = detail::Retyper::apply(
@@ -35,11 +39,6 @@ struct ReplaceDTypes {
       if (replacement.from == dtype) return replacement.to;
     }
     return dtype;
-  }
-
-  static std::string note(DType from, DType to) {
-    const std::string fact = detail::text({from, " tensors are ", to, " in this file, inputs and outputs included"});
-    return from == DType::Int64 ? fact + "; their values must fit" : fact;
   }
 };
 

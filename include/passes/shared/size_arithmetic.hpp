@@ -1,4 +1,4 @@
-// Sizes as int32 tensors of one element.
+// Sizes as integer tensors of one element.
 #pragma once
 
 #include "../common.hpp"
@@ -11,6 +11,7 @@ using SizeArithmeticOps = Set<Add, Mul, FloorDiv, Minimum, Maximum, Reshape>;
 struct SizeSources {
   Callback<Value(const Atom&)> of_atom;
   Callback<Value(const Size&)> of_sum = {};
+  DType dtype = DType::Int32;  ///< of what they give
 };
 
 inline Value computed_size(Builder<SizeArithmeticOps> b, const Size& size, const SizeSources& sources);
@@ -26,9 +27,9 @@ inline Value computed_atom(Builder<SizeArithmeticOps> b, const Atom& atom, const
 
 inline Value computed_size(Builder<SizeArithmeticOps> b, const Size& size, const SizeSources& sources) {
   if (const Value given = sources.of_sum && size.terms().size() > 1 ? sources.of_sum(size) : Value()) return given;
-  Value sum = size.is_fixed() || size.offset() != 0 ? b.integers({size.offset()}) : Value();
+  Value sum = size.is_fixed() || size.offset() != 0 ? b.integers({size.offset()}, sources.dtype) : Value();
   for (const Term& term : size.terms()) {
-    Value product = term.coefficient != 1 ? b.integers({term.coefficient}) : Value();
+    Value product = term.coefficient != 1 ? b.integers({term.coefficient}, sources.dtype) : Value();
     for (const auto& factor : term.factors) {
       const Value next = computed_atom(b, *factor, sources);
       product = product ? mul(b, product, next) : next;

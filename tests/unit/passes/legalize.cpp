@@ -106,11 +106,11 @@ TEST_CASE("NarrowInt64 narrows indices, and keeps the dtypes of the ends") {
   g.run(NarrowInt64{}).computes_in<Add>(DType::Int32);
 }
 
-TEST_CASE("NarrowInt64 keeps what may be large, or else says what it did") {
+TEST_CASE("NarrowInt64 keeps what may be large, unless it is told not to") {
   Example g;
   g.output(mul(g, g.input({3}, DType::Int64), 1000));
   g.run(NarrowInt64{}).computes_in<Mul>(DType::Int64);
-  g.run(NarrowInt64{false}).computes_in<Mul>(DType::Int32).returns(DType::Int64).notes("must fit");
+  g.run(NarrowInt64{false}).computes_in<Mul>(DType::Int32).returns(DType::Int64);
 }
 
 TEST_CASE("ReplaceDTypes says so, wraps bytes round, and refuses a constant that does not fit") {

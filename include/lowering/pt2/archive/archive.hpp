@@ -54,6 +54,20 @@ class Archive {
     return is_subclass(saved) ? saved : NamedTensors();
   }
 
+  /// The tensors that the program was exported with, flattened. A conversion can do without them, so there are none if
+  /// the archive has dropped them, or holds them in a form that is not read.
+  List<LazyTensor> example_inputs() {
+    const std::string path =
+        model_.empty() ? root_ + "serialized_example_inputs.pt" : text({folder_of("sample_inputs"), model_, ".pt"});
+    List<LazyTensor> tensors;
+    try {
+      if (zip_.has(path)) unpickle_saved(zip_, path, [&](Unpickler& pickle) { tensors = pickle.read_flattened(); });
+    } catch (const Refusal&) {
+      return {};
+    }
+    return tensors;
+  }
+
  private:
   struct Described {
     std::string_view kind;

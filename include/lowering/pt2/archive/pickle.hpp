@@ -33,14 +33,28 @@ class Unpickler {
   /// The tensors of the pickled dictionary, or the one pickled tensor under an empty name. Those inside a subclass are
   /// called NAME.ATTRIBUTE.
   NamedTensors read() {
-    for (char code = next_code(); code != '.'; code = next_code()) step(code);
-    const Object& result = pop();
+    const Object& result = run();
     require(result.kind == Kind::Tensor || result.kind == Kind::Subclass || result.kind == Kind::Dictionary,
             {"the pickled weights are not a dictionary"});
     NamedTensors tensors;
     collect(result, "", tensors);
     for (Int i = 0; result.kind == Kind::Dictionary && i + 1 < result.items.length(); i += 2)
       collect(*result.items[i + 1], result.items[i]->text, tensors);
+    return tensors;
+  }
+
+  /// The tensors in pickled tuples, lists, dictionaries and records, in the order in which PyTorch flattens those.
+  List<LazyTensor> read_flattened() {
+    takes_records_ = true;
+    List<LazyTensor> tensors;
+    List<const Object*> pending{&run()};
+    for (Int visits = 0; !pending.empty(); ++visits) {
+      require(visits + pending.length() < limits::nodes, {"a pickle is past the limit of ", limits::nodes, " objects"});
+      const Object& object = *pending.back();
+      pending.pop_back();
+      if (object.kind == Kind::Tensor) tensors.push_back(*object.tensor);
+      for (const Object* item : object.items.reversed()) pending.push_back(item);
+    }
     return tensors;
   }
 
@@ -63,6 +77,11 @@ class Unpickler {
     require(depth < deepest && object.items.length() <= 2 * most_attributes, {"a tensor subclass has too many parts"});
     for (Int i = 0; i + 1 < object.items.length(); i += 2)
       collect(*object.items[i + 1], name + "." + object.items[i]->text, tensors, depth + 1);
+  }
+
+  const Object& run() {
+    for (char code = next_code(); code != '.'; code = next_code()) step(code);
+    return pop();
   }
 
   char next_code() { return static_cast<char>(cursor_.number(1)); }
@@ -99,7 +118,7 @@ class Unpickler {
       case '\x94': return remember(memo_.length());
       case 'h': return recall(cursor_.number(1));
       case 'j': return recall(cursor_.number(4));
-      case 'b': pop(); return;  // attributes, such as a state dict's _metadata
+      case 'b': return set_attributes(pop_many(1));
       case 'Q': return push({Kind::Storage, 0, {}, first_items(pop(), 3)});
       case '\x81':  // a new object
       case 'R': return build(pop_many(2));
@@ -158,6 +177,11 @@ class Unpickler {
     container.items.append(items);
   }
 
+  /// Only those of a record matter. A state dict has its _metadata here.
+  void set_attributes(const List<Object*>& attributes) {
+    if (takes_records_ && top().kind == Kind::Sequence) extend(attributes);
+  }
+
   void remember(Int slot) { memo_[slot] = &top(); }
 
   void recall(Int slot) {
@@ -205,6 +229,7 @@ class Unpickler {
     const bool is_setting = name.starts_with("torchao.") || name == "torch.device" || name == "torch.Size" ||
                             name == "torch.serialization._get_layout";
     if (is_setting) return push({});
+    if (takes_records_ && !name.starts_with("torch._")) return push({Kind::Sequence, 0, {}, call[1]->items});
     require(name == "torch._utils._rebuild_tensor_v2",
             {"the pickled weights call ", name, ", but only plain tensors are read, and nothing is ever run"});
     const List<Object*> args = first_items(*call[1], 4);  // storage, offset, sizes, strides
@@ -231,18 +256,27 @@ class Unpickler {
   List<Object*> stack_;
   Ints marks_;
   Dictionary<Int, Object*> memo_;
+  bool takes_records_ = false;  // whether an object of any class, such as a named tuple, stands for its fields
 };
 
 /// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.
-inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
+inline void unpickle_saved(Zip& archive, const std::string& entry, Callback<void(Unpickler&)> read) {
   Zip zip(archive.open(entry), &archive);
   const auto pickle = std::find_if(zip.names().begin(), zip.names().end(),
                                    [](const std::string& name) { return name.ends_with("/data.pkl"); });
   require(pickle != zip.names().end(), {"the saved weights have no data.pkl"});
   const std::string folder = pickle->substr(0, pickle->rfind('/')) + "/data/";
   const SharedStorage program = zip.open(*pickle, limits::pickle_bytes);
-  return Unpickler(program->read(0, program->size()), [&](const std::string& key) { return zip.open(folder + key); })
-      .read();
+  const auto open = [&](const std::string& key) { return zip.open(folder + key); };
+  const auto bytes = program->read(0, program->size());
+  Unpickler unpickler(bytes, open);
+  read(unpickler);
+}
+
+inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
+  NamedTensors tensors;
+  unpickle_saved(archive, entry, [&](Unpickler& pickle) { tensors = pickle.read(); });
+  return tensors;
 }
 
 }  // namespace lowering::detail

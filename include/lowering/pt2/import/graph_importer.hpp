@@ -65,7 +65,7 @@ class GraphImporter {
     if (call.name.starts_with("higher_order.")) return import_higher_order(call);
     if (call.name.starts_with("torch._functorch.predispatch.")) return import_batching(call);
     if (call.name == "export.access_subclass_inner_tensor.default") return import_inner_tensor(call);
-    if (gives_a_number(call)) return import_number(call, scope_, state_->provenance);
+    if (gives_a_number(call)) return import_number(call, scope_);
     if (!is_bookkeeping(call)) operators_(call);
   }
 

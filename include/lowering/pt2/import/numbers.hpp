@@ -68,7 +68,7 @@ inline Value computed_float(const Invocation& call, const Scope& scope) {
 }
 
 /// For a call whose one output is a number.
-inline void import_number(const Invocation& call, Scope& scope, Provenance& provenance) {
+inline void import_number(const Invocation& call, Scope& scope) {
   const Json output = call.outputs[0].choice();
   if (output.choice().name() != "as_name") return;
   const std::string_view name = output.choice().string();
@@ -80,8 +80,6 @@ inline void import_number(const Invocation& call, Scope& scope, Provenance& prov
       reads_an_item(call) ? scope.symbols().new_symbol(scope.record(name)) : std::nullopt;
   if (!symbol) return;
   const Value item = reshape(call.b, scope.read(call.first_operand()), {});
-  if (item.dtype() == DType::Int64 && std::max(-symbol->range().low, symbol->range().high) >= 0x1p31)
-    provenance.notes.emplace_back("a number from item() is int32 in this file; its value must fit");
   call.b.make<DefineSize>({cast(call.b, item, DType::Int32), *symbol});
   scope.symbols().define(to_string(*symbol), *symbol);
 }

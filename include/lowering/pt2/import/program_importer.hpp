@@ -76,6 +76,7 @@ class ProgramImporter {
   }
 
   Imported take() {
+    if (has_wide_values(graph_)) keep_example_inputs();
     graph_.set_provenance(std::move(shared_.provenance));
     return {std::move(graph_), std::move(shared_.problems)};
   }
@@ -95,6 +96,21 @@ class ProgramImporter {
   };
 
   Scope& scope() { return importer_.scope(); }
+
+  static bool has_wide_values(const Graph& graph) {
+    const List<Subgraph> subgraphs = graph.subgraphs();
+    return graph.ever_had(DType::Int64) || graph.ever_had(DType::Float64) || !graph.size_definitions().empty() ||
+           std::any_of(subgraphs.begin(), subgraphs.end(), [](const Subgraph& each) { return has_wide_values(*each); });
+  }
+
+  void keep_example_inputs() {
+    const List<LazyTensor> examples = archive_->example_inputs();
+    if (examples.size() != inputs_.size()) return;
+    for (Int i = 0; i < inputs_.length(); ++i) {
+      if (examples[i].dtype() == graph_.inputs()[i].dtype())
+        shared_.provenance.examples.push_back({graph_.input_name(i), examples[i]});
+    }
+  }
 
   void read_signature() {
     for (const Json& each : module_["signature"]["input_specs"].items()) {
