@@ -128,7 +128,7 @@ search: $(LOWERING) .venv-torch/installed ## look for programs that convert to a
 	$(SEARCH) $(ARGS)
 
 search-quick: $(LOWERING) .venv-torch/installed
-	$(SEARCH) --count 27
+	$(SEARCH) --count 39
 
 search-long: test-cpp $(LOWERING) .venv-torch/installed
 	LOWERING_SEEDS=2000 build-test/tests/lowering_tests "[search]"

@@ -28,10 +28,14 @@ class Verdict:
 
 
 def convert(folder: Path, flags: list[str], target: str, output: Path) -> Verdict:
-    if (folder / "calibration.npz").exists():
-        flags = [*flags, "--calibrate", folder / "calibration.npz"]
+    return convert_archives([folder / "model.pt2"], flags, target, output)
+
+
+def convert_archives(archives: list[Path], flags: list[str], target: str, output: Path) -> Verdict:
+    if (samples := archives[0].with_name("calibration.npz")).exists():
+        flags = [*flags, "--calibrate", samples]
     try:
-        done = lowering("convert", folder / "model.pt2", "-o", output, "--target", target, *flags)
+        done = lowering("convert", *archives, "-o", output, "--target", target, *flags)
     except subprocess.TimeoutExpired as error:
         return Verdict("crash", f"no answer in {error.timeout} s")
     why = " ".join(done.stderr.split())[:300]

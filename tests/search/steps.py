@@ -238,19 +238,106 @@ def write(g, v):
     )
 
 
-MOVES = {rearrange: 3, view: 3, join: 1}
-FLOATS = MOVES | {arithmetic: 4, activate: 2, layer: 4, reduce: 2}
-LAYERS = {rearrange: 1, join: 1, arithmetic: 4, activate: 4, layer: 4, reduce: 2}
+def remember(g, v):
+    """A statement that updates the state."""
+    a, memory = g.axis(v), g.buffers["memory"]
+    alike = [w for w in g.variables if w.shape == memory.shape and w.dtype == memory.dtype]
+    w = g.pick(*alike[-2:], alike[0]) if alike else f"{v}.mean()"
+    return g.pick(
+        f"m.memory.copy_({w})",
+        f"m.memory.add_({w})",
+        f"m.memory.mul_(0.5).add_({w})",
+        f"m.memory.copy_(torch.cat([m.memory, {w}], {a}).narrow({a}, 1, m.memory.shape[{a}]))",
+        f"m.memory[{g.pick(0, -1)}] = {w}.amax(0)",
+    )
 
-# How often each theme takes each step.
-THEMES = {
-    "sizes": FLOATS | {use_sizes: 7, view: 6, write: 3, decide: 1},
-    "aliases": MOVES | {view: 6, write: 8, arithmetic: 2, layer: 1},
-    "control": FLOATS | {control: 8, write: 1, decide: 1},
-    "exact": MOVES | {arithmetic: 5, decide: 8, reduce: 2, special: 3, mask: 1},
-    "half": FLOATS | {mask: 1, control: 1},
-    "integers": MOVES | {integers: 12, control: 2, write: 1},
-    "calibrated": LAYERS | {mask: 2, decide: 1},
-    "rounded": LAYERS,
-    "weights": FLOATS | {look_up: 3, layer: 8},
-}
+
+def index(g, v):
+    """Reads or writes at the places of the call. Writes that may meet in one place add, or write the same."""
+    a, at, rows = g.axis(v), g.calls.places, g.pick(2, 3, 5)
+    at = g.pick(at, at, at, f"{at}.int()", f"({at}[:1] + torch.arange(2))", f"({at} - 1).abs()")
+    two = f"{v}.narrow({a}, 0, 2) * 2"
+    spread = f"{at}.long().view({[2 if axis == a else 1 for axis in range(v.rank)]})"
+    return g.pick(
+        f"{v}.index_select({a}, {at})",
+        f"{v}[{':, ' * a}{at}]",
+        f"{v}[{at}, {at}.flip(0)]",
+        f"{v}.gather({a}, {spread})",
+        f"{v}.take_along_dim({spread}, {a})",
+        f"{v}.take({at}.long())",
+        f"F.embedding({at}, {g.constant((rows, v.shape[-1]), v)})",
+        f"F.one_hot({at}.long(), {rows}).float()",
+        f"{v}.index_add({a}, {at}, {two})",
+        f"{v}.index_copy({a}, {at}[:1].long(), {v}.narrow({a}, 0, 1) * 2)",
+        f"{v}.index_fill({a}, {at}.long(), 3)",
+        f"{v}.index_put(({at},), {v}[:2] * 2, accumulate=True)",
+        f"{v}.scatter({a}, {spread}, 3)",
+        f"{v}.scatter_add({a}, {spread}, {two})",
+        f"branch({v}.flatten()[0] > 0, lambda t: t[{at}], lambda t: t[:2] * 2, {v})",
+    )
+
+
+def write_at(g, v):
+    """A statement that writes to the state by position, as to a cache."""
+    memory, at = g.buffers.get("memory"), g.calls.places
+    if memory is None:
+        raise ValueError("there is no state")
+    a = g.random.randrange(memory.dim())
+    return g.pick(
+        f"m.memory.index_copy_({a}, {at}[:1] + torch.arange(2), {v}.narrow({a}, 0, 2) * 2)",
+        f"m.memory.index_copy_({a}, {at}[:1], {v}.narrow({a}, 0, 1) * 2)",
+        f"m.memory[{':, ' * a}{at}[:1]] = {v}.narrow({a}, 0, 1) * 2",
+    )
+
+
+def assertion(g, v):
+    """A statement."""
+    at, size = g.calls.places, f"{v}.shape[{g.axis(v)}]"
+    return g.pick(
+        f"torch._assert_async(({v}.abs() < {g.pick(5, 12)}).all())",
+        f"torch._assert_async(({v} > 0).any(), 'none is positive')",
+        f"torch._assert_async({at}.min() >= 0)",
+        f"torch._check({size} {g.pick('<= 10', '>= 4', '!= 7', '% 5 != 3')})",
+    )
+
+
+def guard(g, v):
+    """Code that an export keeps one path of."""
+    a = g.axis(v)
+    size, other = f"{v}.shape[{a}]", f"{v}.shape[{g.axis(v)}]"
+    return g.pick(
+        f"{v} * 2 if {size} {g.pick('> 4', '< 11', '% 2 == 0', f'>= {other}')} else {v} + 1",
+        f"{v}.narrow({a}, 0, min({size}, {g.pick(4, 11)}))",
+        f"{v}[{':, ' * a}-{g.pick(4, 11)}:].sum({a})",
+        f"{v}.select({a}, {g.pick(3, -4)})",
+        f"{v}.squeeze({a})",
+        f"{v}.topk(3, {a})[0]",
+    )
+
+
+def count(g, v):
+    most = math.prod(v.shape) * 3 // 4 + 1
+    return f"at_most({most}, {g.pick(f'{v}[{v} > 0]', f'({v} > 0).nonzero()')}).sum(0)"
+
+
+def select(g, v):
+    """What a mask leaves, which may be nothing, as it is or reduced."""
+    width, flat = v.shape[-1], f"{v}.reshape(-1, {v}.shape[-1])"
+    test = g.pick(v, *[x for x in g.variables if x.name.startswith("x") and x.shape == v.shape])
+    rows = f"{flat}[{test}[..., 0].flatten() > 0]"
+    selected = g.pick(
+        f"{v}[{test} > 0]",
+        f"{v}.masked_select({test} > 0)",
+        f"({test} > 0).nonzero().float()",
+        rows,
+        f"F.linear({rows}, {g.constant((3, width), v)}, {g.constant((3,), v)})",
+        f"{rows}.softmax(-1)",
+    )
+    selected = g.pick(selected, selected, f"{selected}.tanh()", f"({selected} * 2 + 1)", f"{selected}.cumsum(0)")
+    reduction = g.pick("sum()", "sum(0)", "sum(-1)", "mean()", "mean(0)", "mean(-1)", "amax(0)", "argmax(0)", "prod(0)")
+    return g.pick(
+        selected,
+        *[f"{selected}.{reduction}"] * 4,
+        f"({selected} > 1).{g.pick('any', 'all')}()",
+        f"torch.cat([{selected}.flatten(), {v}.flatten()])",
+    )

@@ -4,31 +4,23 @@ import contextlib
 import io
 import json
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import cases
-from grow import can_judge
+from app import check_calls
+from expected import expectations
 from harness.command import suffix_of
-from harness.compare import difference
-from harness.recording import Call, Recording
-from judge import Verdict, check_values, convert
+from judge import Verdict, convert_archives
+from stability import can_judge
 
 FAULTS = ("wrong", "invalid", "crash")
-WITHOUT_INT64_OR_DYNAMIC_SIZES = ("tosa", "exynos", "qualcomm")
-
-
-def recorded(program, calls, report):
-    """PyTorch's results. The file's inputs beyond the program's are buffers, which start as they were exported."""
-    module = program.module()
-    inputs = json.loads(report.read_text())["entries"][0]["inputs"]
-    state = cases.arrays([module.get_buffer(each["name"]) for each in inputs[len(program.inputs) :]])
-    return Recording([Call(cases.arrays(call), cases.results(module, call)) for call in calls], state)
+ACCELERATORS = ("tosa", "exynos", "qualcomm")  # they have no int64, no dynamic sizes, and no way to fail
 
 
 class LargestInteger(TorchDispatchMode):
@@ -42,70 +34,74 @@ class LargestInteger(TorchDispatchMode):
         return result
 
 
-def needs_int64(program, calls):
+def needs_int64(program, turns):
+    modules = program.modules()
     with LargestInteger() as watch:
-        for call in calls:
-            cases.results(program.module(), call)
+        for turn in turns:
+            cases.results(modules[turn.entry], turn.inputs)
     return watch.largest >= 2**31
 
 
-def accepted_calls(program, exported):
-    """The calls that the export's guards let through, and on which it agrees with the program."""
-    calls, replay, eager = [], exported.module(), program.module()
-    for call in program.calls:
-        try:
-            got = cases.results(replay, call)
-        except (AssertionError, RuntimeError):
-            continue
-        wanted = cases.results(eager, call)
-        if len(got) != len(wanted) or any(map(partial(difference, tolerance=program.tolerance), got, wanted)):
-            break
-        calls.append(call)
-    return calls
+def returns_a_selection(exported):
+    results = tree_leaves(exported.graph.output_node().args)
+    return any(free_unbacked_symbols(node.meta["val"]) for node in results)
 
 
 class Trial:
     """Raises if PyTorch cannot export the program."""
 
     def __init__(self, program, core, folder):
-        torch.compiler.reset()
-        self.program, self.folder = program, folder
-        made = program.case()
-        exported = cases.export(made, core)
-        torch.export.save(exported, folder / "model.pt2")
-        if made.calibration:
-            columns = zip(*map(cases.arrays, made.calibration), strict=True)
+        self.program, self.folder, self.replays = program, folder, []
+        self.can_pad = True
+        self.archives = [folder / f"entry{i}.pt2" for i in range(len(program.entries))]
+        for entry, archive in enumerate(self.archives):
+            torch.compiler.reset()
+            exported = cases.export(program.case(entry), core)
+            torch.export.save(exported, archive)
+            self.replays.append(exported.module())
+            self.can_pad &= not returns_a_selection(exported)
+        if program.is_calibrated:
+            columns = zip(*map(cases.arrays, program.calls), strict=True)
             np.savez(folder / "calibration.npz", *map(np.stack, columns))
-        self.calls = accepted_calls(program, exported)
-        if not self.calls:
+        self.expected = expectations(program, self.replays, program.turns())
+        self.sure = [expected.turn for expected in self.expected if not expected.may_fail]
+        if not self.sure or self.sure[0].number != 0:
             raise ValueError("the export does not compute the program")
 
+    def state_flags(self, target):
+        has_variables = target == "tflite" or (target == "executorch" and len(self.archives) == 1)
+        state = self.program.state
+        return [f"--state={state}"] if state == "explicit" or (state == "variables" and has_variables) else []
+
+    def size_flags(self, option, turns):
+        longest = {(i, a): max(turn.inputs[i].shape[a] for turn in turns) for i, a in self.program.dynamic}
+        return [f"{option}={i}:{a}={length}" for (i, a), length in longest.items()]
+
     def judge(self, target):
-        report = self.folder / "report.json"
-        calls, flags = self.calls, [*self.program.flags, "--report", report]
-        if (
-            target in WITHOUT_INT64_OR_DYNAMIC_SIZES and self.program.dynamic
-        ):  # the last call has other sizes than the example
-            calls = calls[-1:]
-            flags += [f"--dim={i}:{a}={x.shape[a]}" for i, x in enumerate(calls[0]) for a in self.program.dynamic]
-        path = self.folder / f"{target}{suffix_of(target)}"
-        path.unlink(missing_ok=True)
+        if target == "tosa" and len(self.archives) > 1:
+            return Verdict("skipped", "the format has one entry point")
+        report, path = self.folder / "report.json", self.folder / f"{target}{suffix_of(target)}"
+        expected, flags = self.expected, [*self.program.flags, *self.state_flags(target), "--report", report]
+        if target in ACCELERATORS:
+            turns = self.sure
+            if self.program.dynamic:  # the last usual call has other sizes than the example
+                turns = [turn for turn in turns if turn.is_usual][-1:]
+            expected = [each for each in expectations(self.program, self.replays, turns) if not each.may_fail]
+            flags += self.size_flags("--dim", turns)
+        if self.can_pad and (self.program.pads or (target in ACCELERATORS and self.program.selects)):
+            flags += ["--pad-to-bounds"]
         if target == "executorch":
-            flags += ["--state=explicit"]
-            longest = {
-                (i, a): max(call[i].shape[a] for call in calls)
-                for i in range(len(calls[0]))
-                for a in self.program.dynamic
-            }
-            flags += [f"--max-dim={i}:{a}={length}" for (i, a), length in longest.items()]
-        verdict = convert(self.folder, flags, target, path)
+            flags += self.size_flags("--max-dim", self.sure)
+
+        path.unlink(missing_ok=True)
+        verdict = convert_archives(self.archives, flags, target, path)
         if verdict.kind == "refused" and "a bug in the pass" in verdict.why:
             return Verdict("crash", verdict.why)
         if verdict.kind != "ok":
             return verdict
-        if target in WITHOUT_INT64_OR_DYNAMIC_SIZES and needs_int64(self.program, calls):
-            return Verdict("skipped", "a note says that values must fit in int32")
-        return check_values(path, recorded(self.program, calls, report), self.program.tolerance)
+        if not expected or (target in ACCELERATORS and needs_int64(self.program, [each.turn for each in expected])):
+            return Verdict("skipped", "no call is within what the target has")
+        return check_calls(path, json.loads(report.read_text())["entries"], self.program, expected)
 
 
 def verdicts(program, core, targets, keep=None):
