@@ -244,8 +244,7 @@ void run_convert(const Arguments& arguments) {
   const std::optional<ExynosOptions> exynos = exynos_options(arguments, target);
   ProgressLine line;
   ConvertOptions options = options_of(arguments, stderr_is_terminal() && !arguments.quiet ? &line : nullptr);
-  if (arguments.state.empty() && !writes_bundle(arguments))
-    options.write.state_as_variables = keeps_state_by_default(target, std::ssize(arguments.models));
+  options.lets_target_keep_state = arguments.state.empty() && !writes_bundle(arguments);
   const std::string exynos_path =
       exynos ? std::filesystem::path(arguments.output).replace_extension(".eeto").string() : "";
   require_free_outputs(arguments, {arguments.output, arguments.report, exynos_path});

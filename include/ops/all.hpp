@@ -2,6 +2,7 @@
 #pragma once
 
 #include "attention.hpp"
+#include "checks.hpp"
 #include "composite.hpp"
 #include "control_flow.hpp"
 #include "convolution.hpp"
@@ -25,12 +26,12 @@ using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, Re
 /// Only a target with dynamic sizes can take these, and none can do without them.
 using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
 
-/// All that an imported program may hold. A pipeline for SourceOps refuses the others when it meets them, but for
+/// All that an imported program may compute with. A pipeline for SourceOps refuses the others when it meets them, but for
 /// Recurrent, which is unrolled for it.
 using ImportedOps = Set<SourceOps, DataSizeOps, Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast>;
 
 /// Those, and the ones that only passes make.
-using AllOps = Set<ImportedOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
+using AllOps = Set<ImportedOps, CheckOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
                    RoundToInteger, Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret,
                    Table, FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
                    IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest>;

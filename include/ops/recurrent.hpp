@@ -129,17 +129,4 @@ inline Values next_state(Builder<CellOps> b, const RecurrentArgs& layer, Value f
   return next;
 }
 
-/// Any but an LSTM of more than a few steps, with constant weights, no projection and a fixed batch.
-struct IrregularRecurrent : Form<Recurrent> {
-  static constexpr bool is_kept_by_rebuilds = true;
-
-  static bool matches(Match<Recurrent> layer) {
-    const Values weights = layer.node().operands().from(1 + layer->state.length());
-    const auto is_plain = [](Value weight) { return unquantized_data(weight) != nullptr; };
-    return layer->cell != "lstm" || layer->projection || !layer->input.size(1).is_fixed() ||
-           never_above(layer->input.size(0), limits::steps_worth_unrolling) ||
-           !std::all_of(weights.begin(), weights.end(), is_plain);
-  }
-};
-
 }  // namespace lowering

@@ -10,9 +10,9 @@ namespace lowering {
 
 struct Circle : TfLite {
   using accepts =
-      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft, Recurrent>,
+      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft>,
           RmsNorm, NhwcInstanceNorm>;
-  using rejects = Set<Without<TfLite::rejects, IrregularRealFft, IrregularRecurrent>, GroupedConvolution, BatchedLinear,
+  using rejects = Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear,
                       DroppedAxes, BoolMovement, IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize,
                       FloatToInt8, IntegerWhere>;
 
@@ -21,6 +21,8 @@ struct Circle : TfLite {
                      KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd, SaturatingArithmetic>;
 
   using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;
+
+  static constexpr KernelIndexChecks index_checks{};
 
   static constexpr const char* identifier = "CIR0";
 
@@ -31,6 +33,8 @@ struct Circle : TfLite {
   }
 
   using TfLite::encode;
+
+  static void encode(Match<FailIf> check, Writer& w) { tflite::detail::fail_by_reshape(check, w); }
 
   static void encode(Match<RmsNorm> norm, Writer& w) {
     w.add(norm.node(), tflite::Code::RmsNorm, w.tensors(norm.node().operands()),

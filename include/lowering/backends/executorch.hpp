@@ -25,13 +25,17 @@ struct Xnnpack : xnnpack::Encoders<> {
 struct ExecuTorch : executorch::Encoders<> {
   using accepts = Set<Xnnpack::accepts, Comparisons, FloorDiv, TruncDiv, Pow, LogicalAnd, LogicalOr, LogicalNot, Where,
                       Erf, Round, Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps,
-                      Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region>;
+                      Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region, FailIf, ChannelsLastInput>;
 
   using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, InnerSoftmax, ReducingScatter,
                       ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
 
   /// The portable kernel that truncates a quotient of int64 does so in float64. The others are for XNNPACK.
   using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel, SliceOfSpacedRows, DepthwiseBeyondXnnpack>;
+
+  using needs_elements = Set<MatMul, Softmax, Amax, Amin, Cat>;
+
+  static constexpr KernelIndexChecks index_checks{.of_gathers = true, .of_scatters = true};
 
   /// Portable kernels have float64. They move quantized tensors, but compute on none.
   static DTypePolicy dtypes() {
@@ -47,8 +51,9 @@ struct ExecuTorch : executorch::Encoders<> {
   template <class Deferred = void>
   static void encode(Match<Region> region, Writer& w) {
     using Device = detail::Dependent<Xnnpack, Deferred>;
-    const Bytes payload = Device::Writer::build(inner_job<Device>(*region->body, w.job()), w.code().segments());
-    add_delegate(region, "XnnpackBackend", payload, w);
+    const auto [payload, constants] =
+        Device::Writer::build(inner_job<Device>(*region->body, w.job()), w.code().segments());
+    add_delegate(region, "XnnpackBackend", payload, w, constants);
   }
 
  private:
@@ -63,7 +68,7 @@ template <class Runtime, class Device>
 auto delegating_passes(const LoweringOptions& options = {}) {
   const ComputeInFloat in_float = options.delegates ? ComputeInFloat::unless_taken_by<Device>(options.require_integer)
                                                     : ComputeInFloat(options.require_integer);
-  return sequence(RequireBoundedSizes{}, stock_passes<Runtime>(options), in_float,
+  return sequence(RequireBoundedSizes{}, stock_passes<Runtime>(options), in_float, TakeInputsAsExported{},
                   when(options.delegates, Delegate<Device>{}));
 }
 

@@ -28,7 +28,7 @@ struct EthosUDelegate {
 /// The program is lowered as for the NPU alone, but floats may remain.
 template <class Npu>
 struct ExecuTorchWith : executorch::Encoders<> {
-  using accepts = Set<typename Npu::accepts, Region>;
+  using accepts = Set<typename Npu::accepts, Region, ChannelsLastInput>;
   using rejects = typename EthosUDelegate<Npu>::rejects;
   using avoids = typename Npu::avoids;
   using needs = typename Npu::needs;

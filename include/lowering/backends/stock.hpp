@@ -19,7 +19,6 @@ template <class Target>
 auto sequences(const LoweringOptions& options) {
   const bool avoids_loops = contains<Avoids<Target>, GpuFallback> || options.activations.has_value();
   return sequence(DecomposeNonzero{}, DecomposeNms{}, DecomposeRecurrent{},
-                  when(asks_for_rounding(options), DecomposeRecurrent{}), DecomposeIrregularRecurrent{},
                   together(LowerScanToLoop{avoids_loops}, UnrollScan{}));
 }
 
@@ -36,7 +35,7 @@ auto prepare(const LoweringOptions& options) {
   const List<DTypeReplacement> floats = replaced_floats(dtypes<Target>(), asks_for_rounding(options), options.narrows);
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
-  return sequence(sequences<Target>(options), DecomposeAddTensor{}, DecomposeFill{}, FoldFloat64Constants{},
+  return sequence(sequences<Target>(options), DecomposeAddTensor{}, DecomposeFill{}, LowerIndexChecks{index_checks_of<Target>()}, FoldFloat64Constants{},
                   when(replaces(floats, DType::Float64) && !options.narrows, RefuseLossyFloat64{}),
                   when(!options.activations, round_half_casts), ReplaceDTypes{floats},
                   when(!options.activations, KeepIntegerWeights{}),
@@ -150,9 +149,11 @@ auto sizes() {
 }
 
 template <class Target>
-auto finish() {
+auto finish(const LoweringOptions& options) {
   return sequence(
-      WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
+      WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(),
+      only_if<contains<typename Target::accepts, ShapeOf>>(when(options.checks, CheckInputSizes{})),
+      MergeCommonSubexpressions{}, SettleChecks{},
       only_if<std::is_same_v<Without<Set<Pad, Expand, Cat>, typename Target::accepts>, Set<>>>(AvoidGpuFaults{}),
       FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{},
       only_if<contains<typename Target::accepts, Slice>>(CopySharedViews{}), SeparateOutputs{}, CopyReadOutputs{},
@@ -167,14 +168,14 @@ auto passes(const LoweringOptions& options) {
   return needed_by<Target>(sequence(
       only_if<!contains<typename Target::accepts, DynamicLinear>>(
           when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
-      RemoveDeadCode{}, ReadIndices{}, when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
+      when(!options.checks, DropChecks{}), when(options.activations.has_value(), DropAssertionsOnFloats{}), RemoveDeadCode{}, ReadIndices{}, when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
       prepare<Target>(options), when(needs_integers, together(fourier_rules<Target>(false))),
       decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
       when(!options.narrows, RefuseLargeInt64{int64_room(policy)}), ReplaceDTypes{policy.integers},
       NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
       together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{}, SplitLongSums{},
-      RefineLongCumSums{!replaces(policy.floats, DType::Float64)}, RestoreInfinities{}, PadEmptyProducts{},
-      together(fourier_rules<Target>(true), arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
+      RefineLongCumSums{!replaces(policy.floats, DType::Float64)}, RestoreInfinities{}, PadEmptyOperands<NeedsElements<Target>>{},
+      together(fourier_rules<Target>(true), arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>(options)));
 }
 
 }  // namespace detail::stock

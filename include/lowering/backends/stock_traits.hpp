@@ -64,10 +64,22 @@ constexpr Requantization requantization_of() {
 }
 
 template <class Target>
+constexpr KernelIndexChecks index_checks_of() {
+  if constexpr (requires { KernelIndexChecks{Target::index_checks}; }) return Target::index_checks;
+  return {};
+}
+
+template <class Target>
 using RefusesMember = typename Target::refuses;
 
 template <class Target>
 using Refuses = typename MemberOr<RefusesMember, Target, Set<>>::type;
+
+template <class Target>
+using NeedsElementsMember = typename Target::needs_elements;
+
+template <class Target>
+using NeedsElements = typename MemberOr<NeedsElementsMember, Target, Set<MatMul>>::type;
 
 template <bool is_wanted, class... Passes>
 auto only_if([[maybe_unused]] const Passes&... passes) {

@@ -18,12 +18,8 @@ struct Target {
   std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
   bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
   std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
+  std::string for_shared_state = {};  ///< what an app must do if entry points share variables
 };
-
-/// An app that loads several entry points may give each its own memory, so state that they share stays explicit.
-inline bool keeps_state_by_default(const Target& target, Int entry_points) {
-  return target.keeps_state && entry_points == 1;
-}
 
 /// A target that writes with serialize<Backend>.
 template <class Backend>

@@ -9,7 +9,7 @@ namespace lowering {
 
 struct TfLite : tflite::Encoders<> {
   /// Only LiteRT's CPU has these.
-  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, Recurrent, BitCast>;
+  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, FailIf>;
 
   using accepts =
       Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
@@ -26,10 +26,14 @@ struct TfLite : tflite::Encoders<> {
 
   using rejects = Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax,
                       IrregularPadding, ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown,
-                      SliceAtUnknown, IrregularRealFft, IrregularRecurrent>;
+                      SliceAtUnknown, IrregularRealFft>;
 
   using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault,
                      WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack>;
+
+  using needs_elements = Set<MatMul, Linear, Softmax, TopK, Expand, NhwcConvolutions, DynamicConv2d, NhwcTransposeConv2d, NhwcPools>;
+
+  static constexpr KernelIndexChecks index_checks{.of_gathers = true};
 
   static constexpr const char* identifier = "TFL3";
 
@@ -45,7 +49,7 @@ namespace detail {
 
 /// For the TFLite files of accelerators and microcontrollers, which have fixed sizes and transpose up to rank 4.
 using RejectedByDevices = Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown,
-                                      SliceAtUnknown, IrregularRealFft, IrregularRecurrent>,
+                                      SliceAtUnknown, IrregularRealFft>,
                               HighRankPermute<4>>;
 
 }  // namespace detail

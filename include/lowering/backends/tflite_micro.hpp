@@ -24,13 +24,14 @@ struct BeyondTfLiteMicro : Form<AnyOp> {
 struct TfLiteMicro : TfLite {
   using accepts = Set<
       Without<TfLite::accepts, cpu_ops, DynamicOps, IntegerWeightOps, WidenWeights, Pow, FloorDiv, Gelu, TopK, Prod>,
-      NhwcResizeNearest>;
+      NhwcResizeNearest, FailIf>;
   using rejects = Set<detail::RejectedByDevices, GroupedConvolution, IntegerWhere, IntegerArgMax, IntegerCumSum,
                       BoolMovement, PerChannelDequantize, CatAbove<10>, BeyondTfLiteMicro>;
   using refuses = Set<WidenWeights, BeyondTfLiteMicro>;
   using avoids = Set<InexactRoot, ArgMaxOfPossibleNan, PowerWithoutKernel>;
 
   static constexpr TargetLimits limits{.cat_parts = 10};
+  static constexpr KernelIndexChecks index_checks{};
 
   using int16_kernels =
       Set<Without<TfLite::int16_kernels, Exp, Log, Gelu, Gather, Amax, NhwcResizeBilinear>, NhwcResizeNearest>;
@@ -51,6 +52,8 @@ struct TfLiteMicro : TfLite {
   static Requirements requirements_of(const tflite::Model& model) { return tflite::micro_requirements(model); }
 
   using TfLite::encode;
+
+  static void encode(Match<FailIf> check, Writer& w) { tflite::detail::fail_by_division(check, w); }
 
   /// Its CAST has no uint8, which an image needs to be given a scale.
   static void encode(Match<Cast> conversion, Writer& w) {

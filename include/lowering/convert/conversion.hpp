@@ -41,13 +41,30 @@ inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) 
   return dims;
 }
 
-inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims) {
+inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims,
+                            const Buffers* written_by_any = nullptr) {
   const SharedStorage file = open_archive(path);
   try {
-    return import_program(file, registry, dims_for(path.stem().string(), dims));
+    return import_program(file, registry, dims_for(path.stem().string(), dims), written_by_any);
   } catch (const Error& error) {
     throw Error(printable(path.string()) + ": " + error.what());
   }
+}
+
+/// A buffer that any program writes is state in each that reads it. Those that took it for a constant are read again.
+inline List<Imported> import_files(const List<Path>& archives, const Registry& registry, const List<FixedDim>& dims) {
+  Buffers written;
+  List<Imported> programs;
+  for (const Path& archive : archives) {
+    programs.push_back(import_file(archive, registry, dims, archives.size() > 1 ? &written : nullptr));
+    for (const auto& [name, type] : programs.back().written) written.insert(name, type);
+  }
+  const auto is_written = [&](const auto& buffer) { return written.contains(buffer.key); };
+  for (Int i = 0; i < archives.length(); ++i) {
+    if (std::any_of(programs[i].read.begin(), programs[i].read.end(), is_written))
+      programs[i] = import_file(archives[i], registry, dims, &written);
+  }
+  return programs;
 }
 
 inline void check_program_names(const List<Path>& archives, const List<FixedDim>& dims) {
@@ -117,8 +134,8 @@ inline List<NamedGraph> import_programs(const List<std::filesystem::path>& archi
                                         const Registry& registry, const ConvertOptions& options = {}) {
   detail::check_program_names(archives, options.dims);
   List<NamedGraph> programs;
-  for (const std::filesystem::path& archive : archives) {
-    detail::Imported imported = detail::import_file(archive, registry, options.dims);
+  for (detail::Imported& imported : detail::import_files(archives, registry, options.dims)) {
+    const std::filesystem::path& archive = archives[programs.length()];
     if (!imported.problems.empty())
       detail::require_no_problems(detail::all_problems(imported, target.lowering(options.lowering)));
     programs.push_back({archives.size() == 1 ? target.sole_entry : archive.stem().string(), std::move(imported.graph)});
@@ -132,9 +149,13 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
   const auto start = std::chrono::steady_clock::now();
   const Lowering lowering = target.lowering(options.lowering);
   detail::require_modules(programs, options.lowering.layers);
-  if (options.write.state_as_variables) share_state(programs);
+  WriteOptions write = options.write;
+  const bool is_shared = have_common_state(programs);
+  if (options.lets_target_keep_state && target.keeps_state && !is_shared) write.state_as_variables = true;
+  if (write.state_as_variables) share_state(programs);
   Report report{target.name};
   PassResult lowered;
+  if (write.state_as_variables && is_shared && !target.for_shared_state.empty()) lowered.notes = {target.for_shared_state};
   List<EntryPoint> entries;
   for (auto& [name, graph] : programs) {
     lowered += {false, graph.provenance().notes};
@@ -145,14 +166,14 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
                               : lowering(graph, options.observers);
 
     entries.push_back({name, &graph});
-    report.entries.push_back(describe_entry(entries.back(), options.write.state_as_variables));
+    report.entries.push_back(describe_entry(entries.back(), write.state_as_variables));
     const Measurement measured = measures ? measure(imported, graph, options.lowering) : Measurement{};
     report.entries.back().sqnr_db = measured.sqnr_db;
     report.entries.back().measured_samples = measured.samples;
     lowered += {false, measured.notes};
     for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
   }
-  const Written written = target.write(entries, sink, options.write);
+  const Written written = target.write(entries, sink, write);
   report.bytes = written.bytes;
   report.requirements = written.requirements;
   report.notes = lowered.notes;

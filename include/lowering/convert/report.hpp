@@ -17,7 +17,7 @@ struct TensorReport {
 struct EntryReport {
   std::string name;
   List<TensorReport> inputs, outputs;
-  List<std::string> guards = {};       ///< what the export assumed of dynamic sizes. The file does not check them.
+  List<std::string> guards = {};       ///< what the export assumed of dynamic sizes.
   std::optional<double> sqnr_db = {};  ///< the output's signal to noise, if there were samples to measure it on
   Int measured_samples = 0;
 };

@@ -22,11 +22,12 @@ inline std::string shared_name(const Graph& graph, const State& state) {
                                                  : graph.input_name(state.input);
 }
 
-/// Adds the state on which the user's outputs depend, or the state in `read`.
+/// Adds the state on which the user's outputs or a check depend, or the state in `read`.
 inline void add_read_state(const Graph& graph, StateNames& read) {
   const Values outputs = graph.output_values();
   ValueMap<char> is_needed;
   for (const Value output : outputs.first(outputs.length() - graph.states().length())) is_needed[output] = 1;
+  for (const Value root : graph.size_definitions() + graph.checks()) is_needed[root] = 1;
   for (const State& state : graph.states()) {
     // A program that only writes state needs an output to be a graph at all.
     if (read.contains(shared_name(graph, state)) || outputs.size() == graph.states().size())
@@ -69,6 +70,17 @@ inline Graph with_shared_state(const Graph& graph, const StateNames& kept) {
 }
 
 }  // namespace detail
+
+/// Whether two programs have a buffer of the same name as state.
+inline bool have_common_state(const List<NamedGraph>& programs) {
+  detail::StateNames seen;
+  for (const NamedGraph& program : programs) {
+    for (const State& state : program.graph.states()) {
+      if (!seen.insert(detail::shared_name(program.graph, state))) return true;
+    }
+  }
+  return false;
+}
 
 /// Names all state by its buffer, and drops what no output of any program can ever depend on.
 inline void share_state(List<NamedGraph>& programs) {

@@ -33,9 +33,11 @@ inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const
   PassResult result = lowering(graph, observers);
   // 0 and 1 are valid as indices and as masks.
   const Tensors inputs = samples.empty() ? random_inputs(imported, 0, 1) : samples.inputs(imported, 0);
+  Graph lowered = clone(graph);
+  for (Graph* each : {&imported, &lowered}) drop_checks(*each);  // random inputs may well break an assertion
   const Tensors wanted = interpret(imported, inputs);
   detail::RoundingLosses losses;
-  const Tensors got = interpret(graph, inputs, std::ref(losses));
+  const Tensors got = interpret(lowered, inputs, std::ref(losses));
   const bool is_lossy = detail::loses_precision(graph);
   if (const std::optional<std::string> wrong = difference(got, wanted, tolerance); wrong && !is_lossy) {
     ValueCheck check(inputs, wanted, tolerance);  // interpreting is slow, so each pass is checked only now

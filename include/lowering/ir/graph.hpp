@@ -37,6 +37,7 @@ struct Provenance {
   List<SharedStorage> weights = {};  ///< to verify before a file appears, even if they were folded away
   List<std::string> buffers = {};    ///< for each state, its name in the module; the export may have given it another
   List<ExampleInput> examples = {};  ///< for a program with int64 or float64, if its archive has them
+  List<std::string> channels_last_inputs = {};  ///< those whose example lay in memory with its channels last
 };
 
 class Graph {
@@ -73,6 +74,7 @@ class Graph {
     for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
     node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
     if (node.is<DefineSize>()) size_definitions_.push_back(node.result());
+    if (node.is<FailIf>()) checks_.push_back(node.result());
     return node;
   }
 
@@ -146,6 +148,17 @@ class Graph {
     erase_if_unused(definition.node());
   }
 
+  /// The results of its FailIf nodes, oldest first.
+  const Values& checks() const { return checks_; }
+
+  /// Removes the FailIf nodes that `is_unwanted` picks, and what only they needed. True if there was any.
+  bool erase_checks(detail::Callback<bool(const Node&)> is_unwanted) {
+    Values unwanted;
+    for (const Value check : std::exchange(checks_, {})) (is_unwanted(check.node()) ? unwanted : checks_).push_back(check);
+    for (const Value check : unwanted) erase_from(check.node());
+    return !unwanted.empty();
+  }
+
   const Provenance& provenance() const { return provenance_; }
   void set_provenance(Provenance provenance) { provenance_ = std::move(provenance); }
 
@@ -207,7 +220,7 @@ class Graph {
     return is_wanted.empty() ? Ints{} : ids_of_kinds(is_wanted);
   }
 
-  /// The inputs, then what the size definitions and the outputs need, each node after its operands.
+  /// The inputs, then what the size definitions, the checks and the outputs need, each node after its operands.
   Nodes order() const;
 
   /// The graphs that its nodes own directly.
@@ -232,25 +245,7 @@ class Graph {
   }
 
   /// Removes `root` if nothing reads it, and so on with its operands. Returns the nodes left with a single reader.
-  Nodes erase_if_unused(const Node& root) {
-    Nodes lonely;
-    for (Nodes pending{&root}; !pending.empty();) {
-      Node& node = edit(*pending.back());
-      pending.pop_back();
-      if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
-      if (node.is<DefineSize>() && size_definitions_.contains(node.result())) continue;
-      node.alive_ = false;
-      sketches_[node.id()].kind = erased;
-      for (const Subgraph& subgraph : node.subgraphs()) --living_owners_of(subgraph);
-      for (const Value* slot : node.slots_) {
-        edit(slot->node()).note_dead_use();
-        const Int left = --edit(slot->node()).use_counts_[slot->index()];
-        if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
-      }
-      if (node.is<Constant>()) std::any_cast<ConstantArgs&>(node.args_).data = {};  // it may hold much memory
-    }
-    return lonely;
-  }
+  Nodes erase_if_unused(const Node& root) { return root.is<FailIf>() ? Nodes{} : erase_from(root); }
 
   /// Removes what no output needs. True if there was any.
   bool erase_unused() {
@@ -310,6 +305,26 @@ class Graph {
     census_.highest_rank = std::max(census_.highest_rank, type.rank());
     if (type.quantization) census_.has_quantized_types = true;
     if (type.shape.contains(0)) census_.has_empty_tensors = true;
+  }
+
+  Nodes erase_from(const Node& root) {
+    Nodes lonely;
+    for (Nodes pending{&root}; !pending.empty();) {
+      Node& node = edit(*pending.back());
+      pending.pop_back();
+      if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
+      if (node.is<DefineSize>() && size_definitions_.contains(node.result())) continue;
+      node.alive_ = false;
+      sketches_[node.id()].kind = erased;
+      for (const Subgraph& subgraph : node.subgraphs()) --living_owners_of(subgraph);
+      for (const Value* slot : node.slots_) {
+        edit(slot->node()).note_dead_use();
+        const Int left = --edit(slot->node()).use_counts_[slot->index()];
+        if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
+      }
+      if (node.is<Constant>()) std::any_cast<ConstantArgs&>(node.args_).data = {};  // it may hold much memory
+    }
+    return lonely;
   }
 
   Int& living_owners_of(const Subgraph& subgraph) {
@@ -395,7 +410,7 @@ class Graph {
   Census census_;
   List<Owned> owned_;
   detail::Dictionary<const void*, Int> places_in_owned_;
-  Values inputs_, size_definitions_;
+  Values inputs_, size_definitions_, checks_;
   List<Output> outputs_;
   List<State> states_;
   Provenance provenance_;
@@ -411,7 +426,7 @@ inline Nodes Graph::order() const {
   const auto visit = [&](Int id) {
     if (std::exchange(seen[id], 1) == 0) stack.push_back({id, 0});
   };
-  for (const Value root : inputs_ + size_definitions_ + output_values()) {
+  for (const Value root : inputs_ + size_definitions_ + checks_ + output_values()) {
     visit(root.node().id());
     while (!stack.empty()) {
       const Sketch& sketch = sketches_[stack.back().id];

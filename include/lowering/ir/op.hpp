@@ -190,6 +190,26 @@ struct DefineSize {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.count]; }
 };
 
+struct FailIfArgs {
+  Value fault;  ///< bools of any shape
+  std::string message;
+};
+
+/// Fails the call if any element is true. Nothing reads its result, so a graph keeps it as it keeps its outputs.
+struct FailIf {
+  using Args = FailIfArgs;
+
+  static Type infer(const Args& args) {
+    require(args.fault.dtype() == DType::Bool, {"its fault must be bool, not ", args.fault.dtype()});
+    return {DType::Bool, {}};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& fault = e[args.fault];
+    for (Int i = 0; i < fault.count(); ++i) require(fault.integer(i) == 0, {args.message});
+    return e.result();
+  }
+};
+
 /// Any pass may make one, and every backend takes it.
 struct Constant {
   using Args = ConstantArgs;

@@ -4,6 +4,7 @@
 
 #include "../ir/acceptance.hpp"
 #include "diagnosis.hpp"
+#include "drop_checks.hpp"
 #include "older_pipelines.hpp"
 #include "pipeline.hpp"
 #include "promise_check.hpp"
@@ -70,10 +71,20 @@ class Lowering {
 
   /// The same, but what the target cannot take is left in the graph, for partition().
   PassResult as_far_as_possible(Graph& graph, const Observers& observers = {}) const {
-    PassResult result = unroll_unless_known_(graph, steps_, backend_.accepts);
+    PassResult result = writes_checks() ? PassResult{} : drop_checks(graph);
+    result += unroll_unless_known_(graph, steps_, backend_.accepts);
     detail::PromiseCheck promises(steps_, backend_.rejects);
     result += detail::run_steps(steps_, graph, observers + Observers{&promises});
     return result += {false, promises.notes()};
+  }
+
+  /// Whether its files fail where PyTorch raises an error. If not, it begins by dropping a graph's checks.
+  bool writes_checks() const {
+    const auto lowers_them = [](const detail::Step& step) {
+      return detail::has(step.contract->removes, detail::type_id<CheckIndex>);
+    };
+    return detail::has(backend_.accepts, detail::type_id<FailIf>) &&
+           std::any_of(steps_.begin(), steps_.end(), lowers_them);
   }
 
   detail::Items accepts() const { return backend_.accepts; }

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "../../ops/checks.hpp"
 #include "../../ops/unary.hpp"
 #include "../support/dictionary.hpp"
 #include "import/open_size.hpp"
@@ -63,6 +64,8 @@ class Speller : public AnyBuilder {
     const double most = std::min(recorded.range().high, bound.range().high);
     const Int in_example = std::min(bound.in_example(), detail::truncate(most));
     Size size = Size::symbol(detail::name_of_open(recorded), in_example, {0, most});
+    const bool is_only_stated = detail::is_open(bound) || most < bound.range().high;
+    if (is_only_stated) fail_outside(*this, count, {-infinity, most}, "a size is past the bound that the program states");
     make<DefineSize>({cast(*this, count, DType::Int32), size});
     return size;
   }

@@ -33,9 +33,4 @@ struct DecomposeRecurrent {
   }
 };
 
-struct DecomposeIrregularRecurrent : DecomposeRecurrent {
-  using removes = Set<IrregularRecurrent>;
-  using establishes = Set<>;
-};
-
 }  // namespace lowering

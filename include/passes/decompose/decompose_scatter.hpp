@@ -120,8 +120,10 @@ struct DecomposeScatter {
     const Size length = write.self.size(write.dim);
     const Value written = arange(b, write.index.size(0));
     const Value from_source = add(b, written, number(b, length, DType::Int32));
-    const Value from_self = unsqueeze(b, arange(b, length), 1);
-    return reduce<Amax>(b, where(b, aims(write, length, b), from_source, from_self), {1}, false);
+    const Value from_self = arange(b, length);
+    const Value offers = where(b, aims(write, length, b), from_source, unsqueeze(b, from_self, 1));
+    const Value latest = reduce<Amax>(b, offers, {1}, false);
+    return never_above(1, write.index.size(0)) ? latest : maximum(b, latest, from_self);
   }
 
   static Value known_origins(const ScatterArgs& write, Builder<emits> b) {

@@ -27,6 +27,9 @@ struct UseChannelsLastEnds {
       return is_state ? value : permute(Builder<emits>(changed), value, order_for(outputs[i].name, value.rank()));
     };
     graph = detail::copy_graph(graph, {.input = permute_input, .output = permute_output});
+    Provenance provenance = graph.provenance();  // the example of a permuted input is contiguous
+    provenance.channels_last_inputs.erase_if([&](const std::string& name) { return order_for(name, 4) != iota(4); });
+    graph.set_provenance(std::move(provenance));
     return {true};
   }
 

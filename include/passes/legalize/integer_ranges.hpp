@@ -1,6 +1,7 @@
 // Bounds on the integers of a program that hold for every input, by interval arithmetic.
 #pragma once
 
+#include "../../ops/checks.hpp"
 #include "../common.hpp"
 
 namespace lowering::detail {
@@ -55,7 +56,7 @@ class IntegerRanges {
       return hull(of(node.operand(0)), {Match<Pad>(node)->value.real(), Match<Pad>(node)->value.real()});
     if (is_any<Cat, Where>(node) || (node.is<Scatter>() && Match<Scatter>(node)->reduce.empty()))
       return of_any_operand(node);
-    if (node.op().moves_data || is_any<Cast, Amax, Amin, TopK>(node)) return of(node.operand(0));
+    if (node.op().moves_data || is_any<Cast, Amax, Amin, TopK, CheckIndex>(node)) return of(node.operand(0));
     if (node.is<Sum>()) return summed(node.operand(0), Match<Sum>(node)->dim);
     if (node.is<CumSum>()) return summed(node.operand(0), {Match<CumSum>(node)->dim});
     return node.op().layout == Layout::Pointwise ? of_arithmetic(node) : Range{};
@@ -86,6 +87,10 @@ class IntegerRanges {
     if (node.is<Add>()) return {x.low + y.low, x.high + y.high};
     if (node.is<Sub>()) return {x.low - y.high, x.high - y.low};
     if (node.is<Mul>()) return times(x, y);
+    if (node.is<Clamp>()) {
+      const Range bounds = Match<Clamp>(node)->bounds;
+      return {std::min(std::max(x.low, bounds.low), bounds.high), std::min(std::max(x.high, bounds.low), bounds.high)};
+    }
     if (node.is<Neg>()) return {-x.high, -x.low};
     if (node.is<Abs>()) return {0, size};
     if (node.is<Maximum>()) return {std::max(x.low, y.low), std::max(x.high, y.high)};

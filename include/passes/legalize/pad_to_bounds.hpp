@@ -4,6 +4,7 @@
 // those gets harmless values there first. Outputs are filled up with zeros, and their true sizes are further outputs.
 #pragma once
 
+#include "index_bounds.hpp"
 #include "read_indices.hpp"
 
 namespace lowering {
@@ -37,6 +38,7 @@ class Padder {
   /// What stands for the results of `node`, if `x` stand for its operands.
   Values copy(const Node& node, Values x) const {
     if (node.is<SizeValue>()) return {cast(b_, true_size(Match<SizeValue>(node)->size), node.result().dtype())};
+    if (node.is<CheckIndex>()) return {checked_indices(Match<CheckIndex>(node), x[0])};
     if (node.is<Arange>()) return {arange(b_, bounds_of(node.result())[0])};
     if (node.is<Slice>()) return {sliced(*Match<Slice>(node), x[0], bounds_of(node.result()))};
     if (node.is<DynamicTopK>())
@@ -77,6 +79,7 @@ class Padder {
       return x.with(operand, masked(node, x, operand, axes, filler));
     };
     if (node.is<Gather>()) return with(1, iota(x[1].rank()), 0);
+    if (node.is<FailIf>()) return with(0, iota(x[0].rank()), 0);
     if (is_any<FloorDiv, TruncDiv>(node)) return with(1, iota(x[1].rank()), 1);
     if (node.is<Sum>()) return with(0, Match<Sum>(node)->dim, 0);
     if (node.is<Prod>()) return with(0, Match<Prod>(node)->dim, 1);
@@ -119,6 +122,17 @@ class Padder {
       const Value offsets = mul(b_, arange(b_, bounds[axis]), cut.steps[axis]);
       x = picked(x, axis, add(b_, offsets, true_size(cut.starts[axis])));
     }
+    return x;
+  }
+
+  /// A kernel would check against the bound, so the true size gets a check of its own.
+  Value checked_indices(Match<CheckIndex> check, Value x) const {
+    const Shape& shape = check->index.shape();
+    if (is_fixed(shape + Shape{check->length})) return b_.rebuild(check.node(), {x})[0];
+    const std::optional<Size> searched = searched_length(check->index);
+    if (searched && never_above(*searched, check->length)) return x;
+    const Value fault = is_out_of_range(b_, x, true_size(check->length), check->may_be_negative);
+    b_.make<FailIf>({filled(fault, shape, iota(x.rank()), 0), index_out_of_range});
     return x;
   }
 
@@ -190,7 +204,7 @@ class Padder {
 /// NAME is NAME_count, and that of the next NAME_count_1; they follow the other outputs, but for state.
 struct PadToBounds {
   using removes = Set<DefineSize>;
-  using emits = Set<SameOps, SourceOps, Nms>;
+  using emits = Set<SameOps, SourceOps, Nms, FailIf>;
 
   PassResult run_on_program(Graph& graph) const {
     PassResult read = ReadIndices{}(graph);

@@ -122,7 +122,6 @@ struct IntegerPadsJoined : Improvement<struct PadByCat> {};
 
 // Legalizing
 
-struct ProductsNeverEmpty : Improvement<struct PadEmptyProducts> {};
 struct RootsOfZeroGuarded : Safeguard<struct DivideByRoot> {};
 struct NanFoundInArgMax : Safeguard<struct FindNanInArgMax> {};
 struct UpdatesInPlace : Improvement<struct LowerScatterToUpdateSlice> {};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../../ops/forms.hpp"
+#include "channels_last_inputs.hpp"
 #include "spelled_layers.hpp"
 #include "writer.hpp"
 
@@ -145,6 +146,10 @@ struct Encoders {
     w.set(move.result(), w.code().permuted(w[move->self], move->dims));
   }
 
+  static void encode(Match<ChannelsLastInput> view, Writer& w) {
+    w.set(view.result(), w.code().declare_order(w[view->self], lowering::detail::to_channels_last(4)));
+  }
+
   static void encode(Match<Reshape> view, Writer& w) {
     w.set(view.result(), w.code().view(w[view->self], view.result().shape(), known_sizes(view.result().shape())));
   }
@@ -223,11 +228,15 @@ struct Encoders {
 
   static void encode(Match<DefineSize> definition, Writer& w) { w.set(definition.result(), w[definition->count]); }
 
+  /// The runtime lets a dynamic input have any shape whose elements fit, so even its fixed sizes are read.
   static void encode(Match<ShapeOf> shape, Writer& w) {
     auto& k = w.code();
+    const Slot x = w[shape->self];
     Slots parts;
-    for (const Count& size : k.sizes(w[shape->self]))
+    for (const Int axis : iota(x.rank())) {
+      const Count size = is_fixed(x.shape) ? k.size(x, axis) : k.call_for_size("sym_size.int", x.shape[axis], x, axis);
       parts.push_back(k.call("full.out", {DType::Int32, {1}}, Ints{1}, size));
+    }
     w.set(shape.result(), k.call("cat.out", shape.result().type(), parts, 0));
   }
 
@@ -346,6 +355,12 @@ struct Encoders {
 
   // Control flow
 
+  /// A fault is an index past a table of one element.
+  static void encode(Match<FailIf> check, Writer& w) {
+    auto& k = w.code();
+    k.gathered(Slot::of(Tensor(DType::Int32, {1})), 0, k.cast(w[check->fault], DType::Int32));
+  }
+
   static void encode(Match<Cond> cond, Writer& w) {
     auto& k = w.code();
     const Slots results = w.new_tensors(cond.node().types());
@@ -375,9 +390,11 @@ struct Encoders {
   }
 
  protected:
-  static void add_delegate(Match<Region> region, std::string id, Bytes payload, Writer& w) {
+  /// Its arguments are the region's operands, then `constants`, and then its results.
+  static void add_delegate(Match<Region> region, std::string id, Bytes payload, Writer& w,
+                           const Slots& constants = {}) {
     const Slots results = w.new_tensors(region.node().types());
-    w.code().call_delegate(std::move(id), std::move(payload), w.all(region->operands) + results);
+    w.code().call_delegate(std::move(id), std::move(payload), w.all(region->operands) + constants + results);
     w.set(region.node(), results);
   }
 

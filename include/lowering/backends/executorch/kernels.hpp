@@ -78,6 +78,14 @@ class Kernels : public Method<Deferred> {
     return viewed;
   }
 
+  /// Says that the axes of an input lie in this order, and returns its memory with the sizes in that order.
+  Slot declare_order(const Slot& input, const Ints& order) {
+    this->set_dim_order(input, order);
+    const Slot seen = this->tensor_in(input.area, {input.dtype, input.shape.picked(order)});
+    if (!is_fixed(input.shape)) this->call_plainly("empty.out", sizes(input).picked(order), std::nullopt, seen, seen);
+    return seen;
+  }
+
   Slot flattened(const Slot& x) { return view(x, {product_of(sizes(x))}); }
 
   Slot copied(const Slot& x) { return this->call("alias_copy.out", x.type(), x); }

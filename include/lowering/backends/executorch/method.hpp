@@ -85,6 +85,12 @@ class Method {
     return state;
   }
 
+  void set_dim_order(const Slot& tensor, const Ints& order) {
+    for (Planned& each : planned_) {
+      if (each.index == tensor.index) each.table.dim_order = {order.begin(), order.end()};
+    }
+  }
+
   // Instructions. A kernel is named as in ATen, with its overload, and gets every argument of its schema.
 
   /// Calls a kernel with one result, which is a new tensor.
@@ -145,7 +151,6 @@ class Method {
 
   /// Once all areas have their places.
   ExecutionPlan finish(const Slots& inputs, const Slots& outputs) {
-    constexpr Int overread = 16;  // XNNPACK's kernels may read that far past a tensor
     for (const Slot& input : inputs) plan_.inputs.push_back(value_of(input));
     for (const Slot& output : outputs) plan_.outputs.push_back(value_of(output));
     Int arena = 0;
@@ -157,7 +162,7 @@ class Method {
       tensor.table.allocation_info = {1, static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32U)};
       plan_.values[tensor.index] = {{TensorValue::tag, std::move(tensor.table)}};
     }
-    plan_.non_const_buffer_sizes = {0, arena + overread};
+    plan_.non_const_buffer_sizes = {0, arena + Segments::overread};
     plan_.chains = {{{}, {}, std::move(instructions_)}};
     return std::move(plan_);
   }

@@ -19,6 +19,7 @@ struct Model {
 class Segments {
  public:
   static constexpr Int alignment = 128, tensor_alignment = 16;
+  static constexpr Int overread = 16;  ///< XNNPACK's kernels may read that far past a tensor
 
   explicit Segments(Blobs& blobs) : blobs_(&blobs) {}
 
@@ -47,6 +48,7 @@ class Segments {
     Model model{std::move(program), Ints::filled(blobs_->all().length(), -1)};
     Program& tables = model.program;
     tables.constant_segment = {0, place(constants_, tensor_alignment, model)};
+    if (!constants_.empty()) model.segment_bytes += overread;
     tables.segments.push_back({0, static_cast<uint64_t>(model.segment_bytes)});
     const List<uint64_t> initial = place(initial_values_, tensor_alignment, model);
     tables.segments.push_back({0, initial_values_.empty() ? 0 : static_cast<uint64_t>(model.segment_bytes)});

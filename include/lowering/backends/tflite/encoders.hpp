@@ -4,6 +4,7 @@
 #include <range/v3/algorithm/count.hpp>
 
 #include "../../../ops/forms.hpp"
+#include "failures.hpp"
 #include "spelled_operators.hpp"
 
 namespace lowering::tflite {
@@ -299,7 +300,6 @@ struct Encoders {
   }
 
   static void encode(Match<RealFft> transform, Writer& w) { detail::add_real_fft(transform, w); }
-  static void encode(Match<Recurrent> layer, Writer& w) { detail::SequenceLstm(layer, w).add(); }
 
   static void encode(Match<NhwcResizeNearest> resize, Writer& w) {
     const Ints sizes = fixed(resize.result().shape().from(1).first(2));
@@ -308,6 +308,8 @@ struct Encoders {
   }
 
   // Control flow
+
+  static void encode(Match<FailIf> check, Writer& w) { detail::fail_by_gather(check, w); }
 
   static void encode(Match<Cond> cond, Writer& w) {
     const IfOptions branches{w.subgraph(*cond->true_graph), w.subgraph(*cond->false_graph)};

@@ -36,7 +36,6 @@ enum class Code : int32_t {
   Mean = 40,
   Sub = 41,
   Div = 42,
-  SequenceLstm = 44,
   StridedSlice = 45,
   Exp = 47,
   TopKV2 = 48,
@@ -321,13 +320,6 @@ struct TransposeConvOptions {
 struct ShapeOptions {
   static constexpr int tag = 55;
   TensorType out_type = {};
-};
-
-struct SequenceLstmOptions {
-  static constexpr int tag = 71;
-  Activation activation = {};
-  wire::Unused<2> clips = {};
-  bool time_major = false;
 };
 
 struct LeakyReluOptions {

@@ -218,6 +218,7 @@ class Writer {
       add_operator({.builtin_code = Code::ReadVariable}, {variable}, {tensor(x)});
     };
     ValueMap<std::optional<int32_t>> to_read, to_assign;
+    ValueMap<char> is_idle;  // the copies of states that it only reads
     Ints whole;  // the states that are read first and assigned last
     for (Int i = 0; i < states.length(); ++i) {
       const Value before = graph.inputs()[states[i].input], after = outputs[states[i].output];
@@ -225,11 +226,13 @@ class Writer {
         to_read[before] = to_assign[after] = handles[i];
       } else {
         read(handles[i], before);
-        whole.push_back(i);
+        const bool is_kept = after.node().is<Identity>() && after.node().operand(0) == before && after.use_count() == 1;
+        is_idle[after] = is_kept ? 1 : 0;
+        if (!is_kept) whole.push_back(i);
       }
     }
     for (const Node* node : lowering::detail::Prefetched(order)) {
-      if (node->is_leaf()) continue;
+      if (node->is_leaf() || (node->is<Identity>() && is_idle[node->result()] != 0)) continue;
       const bool updates = node->is<UpdateSlice>();
       if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));
       job_->encode(*node, *this);

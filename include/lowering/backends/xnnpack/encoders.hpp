@@ -143,17 +143,22 @@ struct Encoders {
           BinaryNode{left, w[product->other], w[product.result()], product->transpose_other ? transposes_second : 0});
   }
 
-  /// The runtime frees the constants of a fully connected node, so that one is for layers that are packed whole.
+  /// A fully connected node packs its weight and its bias, so it takes constants only.
   static void encode(Match<Linear> layer, Writer& w) {
     const Id x = w[layer->input], result = w[layer.result()];
-    if (is_constant(layer->weight) && (!layer->bias || is_constant(*layer->bias))) {
+    const bool packs_weight = is_constant(layer->weight);
+    if (packs_weight && (!layer->bias || is_constant(*layer->bias))) {
       const FullyConnectedNode node{x, w.packed(layer->weight, layer.node()), w.packed(layer->bias, layer.node()),
                                     result};
       return w.add(Code::FullyConnected, node, layer->bounds);
     }
     const bool goes_on = layer->bias || layer->bounds != Range{};
     const Id product = goes_on ? w.step(layer.result().type()) : result;
-    w.add(Code::BatchMatMul, BinaryNode{x, w[layer->weight], product, transposes_second});
+    if (packs_weight) {
+      w.add(Code::FullyConnected, FullyConnectedNode{x, w.packed(layer->weight, layer.node()), no_id, product});
+    } else {
+      w.add(Code::BatchMatMul, BinaryNode{x, w[layer->weight], product, transposes_second});
+    }
     if (layer->bias) return w.add(Code::Add, BinaryNode{product, w[*layer->bias], result}, layer->bounds);
     if (goes_on) w.add(Code::Clamp, UnaryNode{product, result}, layer->bounds);
   }

@@ -1,9 +1,13 @@
-// Builds the graph of one region for XNNPACK. Its weights are named data of the file around it.
+// Builds the graph of one region for XNNPACK. The weights that it packs are named data of the file around it.
+//
+// With its weight cache on, as on phones, the runtime frees all named data once the graph is loaded, while XNNPACK keeps
+// pointers to what it has not packed. So any other constant is an argument of each call.
 #pragma once
 
 #include "../../../ops/scaled_integers.hpp"
 #include "../../weights/rewritten_rows.hpp"
-#include "../executorch/segments.hpp"
+#include "../executorch/method.hpp"
+#include "fused_chains.hpp"
 #include "schema.hpp"
 
 namespace lowering::xnnpack {
@@ -18,42 +22,41 @@ inline Numbers numbers(const Ints& sizes) {
   return narrow;
 }
 
+/// A region, as the delegate takes it. Its arguments are the region's inputs, the constants, and then its outputs.
+struct Payload {
+  Bytes bytes;
+  executorch::Slots constants;
+};
+
 /// It is a template so that only a program that writes this format compiles the writers of its tables.
 template <class Deferred = void>
 class Writer {
  public:
-  /// The delegate's payload. Its arguments are the region's inputs, and then its outputs.
-  static Bytes build(const Job<Writer>& job, executorch::Segments& segments) {
-    constexpr Int most_arguments = 4096;
+  static Payload build(const Job<Writer>& job, executorch::Segments& segments) {
     const Graph& graph = *job.entries[0].graph;
-    Writer writer(segments);
-    XnnGraph& tables = writer.graph_;
-    const Values ends = graph.inputs() + graph.output_values();
-    require(ends.length() <= most_arguments, {"a region has more than ", most_arguments, " inputs and outputs"});
-    for (const Value end : ends) {
-      const bool is_input = tables.xvalues.length() < graph.inputs().length();
-      writer.ids_[end] = writer.add_value(end.type(), 0, is_input ? TensorValue::is_input : TensorValue::is_output);
-      (is_input ? tables.input_ids : tables.output_ids).push_back(*writer.ids_[end]);
-    }
-    tables.num_externs = number(ends.length());
+    Writer writer(job, segments);
+    for (const Value input : graph.inputs()) writer.ids_[input] = writer.add_end(writer.inputs_, input.type());
+    for (const Value output : graph.output_values()) writer.ids_[output] = writer.add_end(writer.outputs_, output.type());
+    detail::FusedChains chains;
     for (const Node* node : graph.order()) {
-      if (!node->is_leaf()) job.encode(*node, writer);
+      if (node->is_leaf()) continue;
+      job.encode(*node, writer);
+      if (chains.must_end_after(*node)) writer.end_chain(node->result());
     }
-    return with_header(flatbuffer_of(tables, "XN01"));
+    writer.declare_ends();
+    return {with_header(flatbuffer_of(writer.graph_, "XN01")), writer.constants_};
   }
 
   Id operator[](Value value) {
     std::optional<Id>& id = ids_[value];
-    if (!id) id = add_value(value.type(), is_constant(value) ? add_data(data_of(value), 0) : 0);
+    if (!id) id = is_constant(value) ? argument(data_of(value), value.type()) : step(value.type());
     return *id;
   }
 
   /// A value on the way to a node's result.
   Id step(const Type& type) { return add_value(type, 0); }
 
-  Id constant(const Tensor& values) {
-    return add_value({values.dtype(), to_shape(values.shape())}, add_data(values, 0));
-  }
+  Id constant(const Tensor& values) { return argument(values, {values.dtype(), to_shape(values.shape())}); }
 
   /// A weight or a bias. The runtime frees it once it is packed, so it serves this layer alone.
   Id packed(const OptionalValue& value, const Node& layer) {
@@ -94,7 +97,60 @@ class Writer {
   }
 
  private:
-  explicit Writer(executorch::Segments& segments) : segments_(&segments) { graph_.constant_data.emplace_back(); }
+  /// An argument of the call. Its table waits until its position is known.
+  struct End {
+    Id id;
+    Type type;
+  };
+
+  Writer(const Job<Writer>& job, executorch::Segments& segments) : blobs_(job.blobs), segments_(&segments) {
+    graph_.constant_data.emplace_back();
+  }
+
+  Id add_end(List<End>& ends, const Type& type) {
+    ends.push_back({number(graph_.xvalues.length()), type});
+    graph_.xvalues.emplace_back();
+    return ends.back().id;
+  }
+
+  /// Equal constants are one argument.
+  Id argument(const LazyTensor& data, const Type& type) {
+    List<End>& alike = arguments_by_blob_[blobs_->add(data)];
+    for (const End& known : alike) {
+      if (known.type == type) return known.id;
+    }
+    constants_.push_back(executorch::Slot::of(data.shape().empty() ? data.reshaped({1}) : data));
+    alike.push_back({add_end(inputs_, type), type});
+    return alike.back().id;
+  }
+
+  void declare_ends() {
+    constexpr Int most_arguments = 4096;
+    const List<End> ends = inputs_ + outputs_;
+    require(ends.length() <= most_arguments,
+            {"a region has more than ", most_arguments, " inputs, outputs and small constants; try --delegate none"});
+    graph_.num_externs = number(ends.length());
+    for (Int position = 0; position < ends.length(); ++position) {
+      const auto& [id, type] = ends[position];
+      const bool is_input = position < inputs_.length();
+      TensorValue table = table_of(Datatype::Float32, type.shape, 0);
+      table.id_out = id;
+      table.external_id = number(position);
+      table.flags = is_input ? TensorValue::is_input : TensorValue::is_output;
+      graph_.xvalues[id] = value_of(table, type.quantization);
+      (is_input ? graph_.input_ids : graph_.output_ids).push_back(id);
+    }
+  }
+
+  /// Its readers get it through a node that changes nothing, but has a second argument.
+  void end_chain(Value value) {
+    const SharedQuantization& q = value.type().quantization;
+    const Id neutral = q ? argument(Tensor::of_scalar(lowest_of(DType::Int8), DType::Int8), {value.dtype(), {}, q})
+                         : constant(Tensor::of_scalar(1, DType::Float32));
+    const Id given = (*this)[value], same = step(value.type());
+    add(q ? Code::Maximum : Code::Multiply, BinaryNode{given, neutral, same});
+    ids_[value] = same;
+  }
 
   /// It says where the graph lies, and that no constants follow. Without it, the runtime looks up no keys.
   static Bytes with_header(const Bytes& graph) {
@@ -129,38 +185,46 @@ class Writer {
   }
 
   /// The delegate works out all sizes again on each call, so any that fit will do here.
-  TensorValue table_of(Datatype datatype, const Shape& shape, uint32_t data, uint32_t flags = 0) const {
-    const Id id = number(graph_.xvalues.length());
+  TensorValue table_of(Datatype datatype, const Shape& shape, uint32_t data) const {
     const Numbers dims = numbers(example_sizes(shape.empty() ? Shape{1} : shape));
-    return {datatype, number(dims.length()), dims, data, flags != 0 ? id : no_id, flags, id};
+    return {datatype, number(dims.length()), dims, data, no_id, 0, number(graph_.xvalues.length())};
   }
 
-  Id add_value(const Type& type, uint32_t data, uint32_t flags = 0) {
-    const SharedQuantization& q = type.quantization;
-    TensorValue table = table_of(Datatype::Float32, type.shape, data, flags);
-    if (!q) {
-      graph_.xvalues.push_back({{TensorValue::tag, table}});
-      return table.id_out;
-    }
+  static XValue value_of(TensorValue table, const SharedQuantization& q) {
+    if (!q) return {{TensorValue::tag, table}};
     const bool is_bias = q->storage == DType::Int32;
     if (q->per_tensor()) {
       table.datatype = is_bias ? Datatype::Int32 : Datatype::Int8;
-      return add_quantized(table, PerTensorQuant{static_cast<float>(q->scales[0]), wire::int32(q->zero_points[0])});
+      return quantized(table, PerTensorQuant{static_cast<float>(q->scales[0]), wire::int32(q->zero_points[0])});
     }
     table.datatype = is_bias ? Datatype::Int32ByChannel : Datatype::Int8ByChannel;
-    return add_quantized(table, PerChannelQuant{{q->scales.begin(), q->scales.end()}, wire::int32(q->axis)});
+    return quantized(table, PerChannelQuant{{q->scales.begin(), q->scales.end()}, wire::int32(q->axis)});
+  }
+
+  template <class Parameters>
+  static XValue quantized(const TensorValue& table, Parameters parameters) {
+    return {{QuantizedTensorValue::tag, QuantizedTensorValue{table, {Parameters::tag, std::move(parameters)}}}};
+  }
+
+  Id add_value(const Type& type, uint32_t data) {
+    const TensorValue table = table_of(Datatype::Float32, type.shape, data);
+    graph_.xvalues.push_back(value_of(table, type.quantization));
+    return table.id_out;
   }
 
   template <class Parameters>
   Id add_quantized(const TensorValue& table, Parameters parameters) {
-    const QuantizedTensorValue value{table, {Parameters::tag, std::move(parameters)}};
-    graph_.xvalues.push_back({{QuantizedTensorValue::tag, value}});
+    graph_.xvalues.push_back(quantized(table, std::move(parameters)));
     return table.id_out;
   }
 
+  Blobs* blobs_;
   executorch::Segments* segments_;
   XnnGraph graph_;
   ValueMap<std::optional<Id>> ids_;
+  List<End> inputs_, outputs_;
+  executorch::Slots constants_;
+  lowering::detail::Dictionary<Int, List<End>> arguments_by_blob_;
 };
 
 }  // namespace lowering::xnnpack

@@ -70,8 +70,19 @@ inline Size wrap_index(const Size& index, const Size& length) {
 /// The same for a tensor of indices, which comes back as int32.
 inline Value wrap_indices(AnyBuilder b, Value index, const Size& length) {
   require(is_integer(index.dtype()), {"indices must be integers, not ", index.dtype()});
-  index = cast(b, index, DType::Int32);
+  index = cast(b, b.make<CheckIndex>({index, length, true}), DType::Int32);
   return add(b, index, mul(b, cast(b, less(b, index, 0), DType::Int32), number(b, length, DType::Int32)));
+}
+
+/// Gathers at indices that come from the program.
+inline Value checked_gather(AnyBuilder b, Value x, Int axis, Value index) {
+  require_rank(x, 1, limits::rank);
+  return gather(b, x, axis, checked(b, index, x.size(axis)));
+}
+
+/// The same for take_along.
+inline Value checked_take_along(AnyBuilder b, Value x, Int axis, Value index) {
+  return take_along(b, x, axis, checked(b, index, x.rank() == 0 ? 1 : x.size(axis)));
 }
 
 /// Sizes as a vector of int32.

@@ -35,7 +35,7 @@ Values spell_embedding_bag(const EmbeddingBagArgs& args, const Speller& b) {
   const List<std::string> modes{"sum", "mean", "amax"};
   require(args.mode >= 0 && args.mode < modes.length(), {"mode ", args.mode, " is unknown"});
   const Value index = flatten(b, args.indices);
-  Value rows = gather(b, args.weight, 0, index);
+  Value rows = checked_gather(b, args.weight, 0, index);
   if (args.per_sample_weights) rows = mul(b, rows, reshape(b, *args.per_sample_weights, {index.size(0), 1}));
 
   // One more bag takes the padding, and whatever lies past the last offset.
@@ -69,14 +69,14 @@ struct OneHotArgs {
 
 inline Value spell_one_hot(const OneHotArgs& args, const Speller& b) {
   require(b.recorded().rank() > 0, {"its result must have an axis"});
-  const Value label = unsqueeze(b, cast(b, args.self, DType::Int32), -1);
+  const Value label = unsqueeze(b, cast(b, checked(b, args.self, b.recorded().shape.back()), DType::Int32), -1);
   return as_recorded(b, equal(label, arange(b, b.recorded().shape.back())));
 }
 
 template <class Deferred = void>
 void add_embeddings(Registry& r) {
   r.add("embedding",
-        [](const EmbeddingArgs& args, const Speller& b) { return gather(b, args.weight, 0, args.indices); });
+        [](const EmbeddingArgs& args, const Speller& b) { return checked_gather(b, args.weight, 0, args.indices); });
   r.add("embedding_bag", &spell_embedding_bag<true>);
   r.add("_embedding_bag _embedding_bag_forward_only", &spell_embedding_bag<false>);
   r.add("embedding_renorm", &spell_embedding_renorm);

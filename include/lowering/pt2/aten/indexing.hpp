@@ -88,12 +88,21 @@ inline Value turns_in_mask(AnyBuilder b, Value mask) {
   return reshape(b, maximum(b, sub(b, running_count(b, mask), 1), 0), mask.shape());
 }
 
+/// There must be one slice of values for all that a mask selects, or one for each.
+inline void check_count_of_values(AnyBuilder b, Value mask, const Size& given) {
+  const Value selected = reduce<Sum>(b, cast(b, flatten(b, mask), DType::Int32), {0});
+  const Value count = number(b, given, DType::Int32);
+  b.make<FailIf>({logical_and(b, not_equal(b, selected, count), not_equal(b, count, 1)),
+                  "a mask selects more or fewer elements than there are values"});
+}
+
 /// x[..., mask] = values, which has one slice for all that the mask selects, or one for each.
 inline Value put_under_mask(AnyBuilder b, const IndexPutArgs& args, Value mask) {
   const Int leading = args.indices.length() - 1, trailing = args.self.rank() - leading - mask.rank();
   require(trailing >= 0, {"its mask has too many axes"});
   Value values = raise_rank(b, cast(b, args.values, args.self.dtype()), leading + 1 + trailing);
   while (values.rank() > leading + 1 + trailing) values = squeeze(b, values, 0);
+  if (values.size(leading) != 1) check_count_of_values(b, mask, values.size(leading));
   if (values.size(leading) == 0) return args.self;
   if (!never_above(1, values.size(leading))) values = pad_axis(b, values, leading, 0, 1);  // so that index 0 is there
   const Shape shared = values.shape().first(leading) + Shape::filled(mask.rank(), 1) + values.shape().last(trailing);
@@ -118,7 +127,7 @@ struct GatherAlongArgs {
 };
 
 inline Value spell_index_select(const GatherAlongArgs& args, const Speller& b) {
-  const Value picked = gather(b, with_an_axis(b, args.self), args.dim, flatten(b, args.index));
+  const Value picked = checked_gather(b, with_an_axis(b, args.self), args.dim, flatten(b, args.index));
   return args.self.rank() == 0 ? reshape(b, picked, {}) : picked;
 }
 
@@ -155,8 +164,8 @@ struct IndexCopyArgs {
 
 inline Value scatter_slices(const IndexCopyArgs& args, AnyBuilder b, const std::string& reduce) {
   const Value source = scale(b, with_an_axis(b, args.source), args.alpha);
-  return reshape(b, b.make<Scatter>({with_an_axis(b, args.self), args.dim, flatten(b, args.index), source, reduce}),
-                 args.self.shape());
+  const Value x = with_an_axis(b, args.self), index = checked(b, flatten(b, args.index), x.size(args.dim));
+  return reshape(b, b.make<Scatter>({x, args.dim, index, source, reduce}), args.self.shape());
 }
 
 template <class Deferred = void>
@@ -167,7 +176,7 @@ void add_indexing(Registry& r) {
   r.add("index_put _unsafe_index_put", &spell_index_put);
   r.add("index_select", &spell_index_select);
   r.add("gather",
-        [](const GatherAlongArgs& args, const Speller& b) { return take_along(b, args.self, args.dim, args.index); });
+        [](const GatherAlongArgs& args, const Speller& b) { return checked_take_along(b, args.self, args.dim, args.index); });
   r.add("take", &spell_take);
   r.add("take_along_dim", &spell_take_along_dim);
   r.add("index_copy", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, ""); });

@@ -76,7 +76,7 @@ inline Value classes_last(AnyBuilder b, Value x) { return real(x.rank() < 2 ? x 
 inline Value negative_log_likelihood(const Speller& b, const LossArgs& args, Value logs) {
   const Value target = reshape(b, cast(b, args.target, DType::Int32), logs.shape().with(logs.rank() - 1, 1));
   const Formula counts = not_equal(target, args.ignore_index);
-  const Value label = where(counts, target, 0)(b);
+  const Value label = checked(b, where(counts, target, 0)(b), logs.size(-1));
   const Formula weight = args.weight ? real(gather(b, *args.weight, 0, label)) : cast(counts, logs.dtype());
   Formula likelihood = take_along(b, logs, -1, label) * weight;
   if (args.label_smoothing != 0) {
@@ -98,7 +98,7 @@ inline Value spell_cross_entropy(const LossArgs& args, const Speller& b) {
 
 inline Value spell_multi_margin_loss(const LossArgs& args, const Speller& b) {
   const Value x = real(raise_rank(b, args.self, 2))(b), label = reshape(b, args.target, {x.size(0), 1});
-  const Formula shortfall = at_least(args.margin - take_along(b, x, 1, label) + x, 0);
+  const Formula shortfall = at_least(args.margin - checked_take_along(b, x, 1, label) + x, 0);
   const Formula terms = where(equal(label, arange(b, x.size(1))), 0, args.p == 1 ? shortfall : square(shortfall));
   const Formula losses = reduced<MeanDim>(terms, {1}, true);
   return reduced_loss(b, args.weight ? losses * gather(b, *args.weight, 0, label) : losses, args.reduction);
@@ -111,7 +111,7 @@ inline Value spell_multilabel_margin_loss(const LossArgs& args, const Speller& b
   const Formula ends_passed = b.make<CumSum>({cast(target < 0, DType::Int32)(b), 1});
   const Value label = where(ends_passed > 0, -1, cast(target, DType::Int32))(b);
   const Value listed = unsqueeze(b, label, 2);  // [row, entry, class]
-  const Value score = unsqueeze(b, take_along(b, x, 1, maximum(label, 0)(b)), 2);
+  const Value score = unsqueeze(b, checked_take_along(b, x, 1, maximum(label, 0)(b)), 2);
   const Formula is_listed = count(equal(listed, arange(b, x.size(1))), {1}, true) > 0;
   const Formula terms = where(listed < 0 || is_listed, 0, at_least(1 - score + unsqueeze(b, x, 1), 0));
   return reduced_loss(b, sum(terms, {1, 2}) / x.size(1), args.reduction);

@@ -53,8 +53,21 @@ struct ArgExtremeArgs {
   bool keepdim = false;
 };
 
+/// PyTorch has no largest of nothing.
+inline void fail_if_empty(AnyBuilder b, Value x, const Ints& axes) {
+  const Size count = element_count(x.shape().picked(reduced_axes(axes, x.rank())));
+  if (!count.is_fixed()) fail_unless(b, count, "a maximum or a minimum is taken of no elements");
+}
+
+template <class Op>
+Value spell_extreme(const ReduceArgs& args, const Speller& b) {
+  fail_if_empty(b, args.self, args.dim);
+  return b.make<Op>(args);
+}
+
 template <bool largest>
 Value spell_arg_extreme(const ArgExtremeArgs& args, const Speller& b) {
+  fail_if_empty(b, args.self, args.dim ? Ints{*args.dim} : Ints{});
   const Value x = args.dim ? with_an_axis(b, args.self) : flatten(b, args.self);
   const Value position = b.make<ArgMax>({largest ? x : order_reversed(b, x), args.dim.value_or(0)});
   const Ints axes = reduced_axes(args.dim ? Ints{*args.dim} : Ints{}, args.self.rank());
@@ -93,8 +106,8 @@ void add_reductions(Registry& r) {
   r.add("sum", &spell_accumulate<Sum>);
   r.add("prod", &spell_accumulate<Prod>);
   r.add("mean", &spell_accumulate<MeanDim>);
-  r.add<Amax>("amax max.default");
-  r.add<Amin>("amin min.default");
+  r.add("amax max.default", &spell_extreme<Amax>);
+  r.add("amin min.default", &spell_extreme<Amin>);
   r.add("max.dim", &spell_extreme_and_position<Amax>);
   r.add("min.dim", &spell_extreme_and_position<Amin>);
   r.add("argmax", &spell_arg_extreme<true>);
@@ -106,7 +119,7 @@ void add_reductions(Registry& r) {
   r.add("var_mean", &with_mean<spell_var>);
   r.add("std_mean", &with_mean<spell_std>);
   r.add("aminmax", [](const ReduceArgs& args, const Speller& b) {
-    return Values{b.make<Amin>(args), b.make<Amax>(args)};
+    return Values{spell_extreme<Amin>(args, b), b.make<Amax>(args)};
   });
   r.add("count_nonzero", [](const ReduceArgs& args, const Speller& b) {
     return as_recorded(b, count(as_bool(b, args.self), args.dim));

@@ -99,7 +99,7 @@ struct ScatterElementsArgs {
 
 inline Value spell_scatter(const ScatterElementsArgs& args, const Speller& b) {
   if (element_count(args.index.shape()) == 0) return args.self;
-  const Value index = with_an_axis(b, args.index);
+  const Value index = checked(b, with_an_axis(b, args.index), with_an_axis(b, args.self).size(args.dim));
   Value source =
       args.src ? with_an_axis(b, *args.src) : expand(b, number(b, args.value, args.self.dtype()), index.shape());
   for (Int axis = 0; axis < index.rank(); ++axis) source = slice(b, source, axis, 0, index.size(axis));
@@ -158,8 +158,8 @@ inline Value spell_max_unpool(const UnpoolArgs& args, const Speller& b) {
   const Int rank = args.self.rank(), first = rank - args.output_size.length();
   require(first >= 0, {"output_size has too many entries"});
   const Value zeros = merge_axes(b, full(b, b.recorded().shape, 0, args.self.dtype()), first, rank);
-  return shaped_as_recorded(b, scatter_elements(b, {zeros, -1, merge_axes(b, args.indices, first, rank),
-                                                    merge_axes(b, args.self, first, rank)}));
+  const Value index = checked(b, merge_axes(b, args.indices, first, rank), zeros.size(-1));
+  return shaped_as_recorded(b, scatter_elements(b, {zeros, -1, index, merge_axes(b, args.self, first, rank)}));
 }
 
 template <class Deferred = void>

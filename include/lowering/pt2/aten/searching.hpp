@@ -23,7 +23,7 @@ struct SearchArgs {
 
 inline Value spell_searchsorted(const SearchArgs& args, const Speller& b) {
   Value sorted = first_given({args.sorted_sequence, args.boundaries});
-  if (args.sorter) sorted = take_along(b, sorted, -1, *args.sorter);
+  if (args.sorter) sorted = checked_take_along(b, sorted, -1, *args.sorter);
   const DType dtype = result_dtype({sorted, args.self});
   const Values both{cast(b, sorted, dtype), as_tensor(b, args.self, dtype)};
   return as_recorded(b, search_sorted(b, both[0], both[1], args.right || args.side == "right"));
@@ -64,6 +64,7 @@ inline Size repeated_length(const Speller& b, const RepeatEachArgs& args, Int ax
 inline Value spell_repeat_interleave(const RepeatEachArgs& args, const Speller& b) {
   const Int axis = wrap_axis(args.dim.value_or(0), b.recorded().rank());
   const Size total = repeated_length(b, args, axis);
+  if (args.repeats.is_tensor()) fail_outside(b, args.repeats.tensor(), {0, infinity}, "a number of repeats is negative");
   if (!args.self) return as_recorded(b, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
   const Value x = args.dim ? *args.self : flatten(b, *args.self);
   if (!args.repeats.is_tensor() || element_count(args.repeats.tensor().shape()) == 1)
@@ -104,7 +105,7 @@ inline Value spell_masked_scatter(const MaskedScatterArgs& args, const Speller& 
   const Value mask = expand(b, args.mask, b.recorded().shape);
   if (element_count(args.source.shape()) == 0) return expand(b, args.self, mask.shape());
   const Value taken = turns_in_mask(b, mask);
-  return where(b, mask, gather(b, flatten(b, args.source), 0, taken), args.self);
+  return where(b, mask, checked_gather(b, flatten(b, args.source), 0, taken), args.self);
 }
 
 /// `bins` + 1 edges over `range`, or if that is empty, over the data. Data of one value gets `margin` on each side.

@@ -52,6 +52,10 @@ struct SqueezeArgs {
 inline Value spell_squeeze(const SqueezeArgs& args, const Speller& b) {
   const Int rank = args.self.rank();
   Ints axes = wrap_axes(args.dim.value_or(iota(rank)), rank);
+  for (const Int axis : axes) {
+    const Size size = args.self.size(axis);
+    if (!size.is_fixed()) fail_unless(b, max(size - 1, 1 - size), "squeeze() would drop an axis that the export kept");
+  }
   // With --dim a size can be 1 that PyTorch took to be more, and so kept.
   if (b.recorded().rank() == rank) return args.self;
   axes.erase_if([&](Int axis) { return args.self.size(axis) != 1; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../archive/pickle.hpp"
+#include "assertions.hpp"
 #include "batching.hpp"
 #include "numbers.hpp"
 #include "operator_importer.hpp"
@@ -48,7 +49,7 @@ class GraphImporter {
       const List<Json> outputs = node["outputs"].items();
       const Invocation call{node["inputs"].items(), outputs, name, tensor_names(outputs), AnyBuilder(*graph_, source)};
       try {
-        import_call(call, *source);
+        import_call(call);
       } catch (const Error& error) {
         state_->problems.push_back({*source, error.what()});
         stand_in(call, error.what());
@@ -59,12 +60,12 @@ class GraphImporter {
   }
 
  private:
-  void import_call(const Invocation& call, const Source& source) {
-    if (call.name == "aten._assert_scalar.default" || call.name.starts_with("aten._assert_async"))
-      return keep_assertion(call, source);
+  void import_call(const Invocation& call) {
+    if (is_assertion(call)) return import_assertion(call, scope_, *state_);
     if (call.name.starts_with("higher_order.")) return import_higher_order(call);
     if (call.name.starts_with("torch._functorch.predispatch.")) return import_batching(call);
     if (call.name == "export.access_subclass_inner_tensor.default") return import_inner_tensor(call);
+    if (gives_a_number(call)) import_float_comparison(call, scope_);
     if (gives_a_number(call)) return import_number(call, scope_);
     if (!is_bookkeeping(call)) operators_(call);
   }
@@ -78,31 +79,6 @@ class GraphImporter {
   static bool is_bookkeeping(const Invocation& call) {
     return call.results.empty() && (call.name.starts_with("aten._assert") || call.name.starts_with("aten.sym_") ||
                                     call.name.starts_with("profiler."));
-  }
-
-  /// No format can assert. One about sizes is decided now, or becomes a guard. The user is told of any other.
-  void keep_assertion(const Invocation& call, const Source& source) const {
-    const List<Json> args = call.arguments();
-    const std::string said(args.size() > 1 ? args[1].choice().string() : "");
-    const std::optional<Size> holds = condition_on_sizes(args[0].choice());
-    if (holds == 1) return;
-    if (holds && graph_ == state_->program) {
-      require(holds != 0, {"the sizes of --dim break what the program asserts: ", said});
-      return state_->provenance.guards.push_back(said);
-    }
-    const std::string place = source.line.empty() ? "" : " at " + source.line;
-    state_->provenance.notes.push_back(text(
-        {"the file does not check the program's assertion (", source.op, ")", place, said.empty() ? "" : ": ", said}));
-  }
-
-  /// Empty if it is about the values in a tensor.
-  std::optional<Size> condition_on_sizes(const Json& condition) const {
-    try {
-      if (condition.name() == "as_bool") return condition.integer();
-      if (condition.name() == "as_sym_bool") return scope_.size(condition);
-    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it is about a float
-    }
-    return std::nullopt;
   }
 
   void import_inner_tensor(const Invocation& call) {
@@ -242,7 +218,7 @@ class GraphImporter {
 
   void import_cond(const Invocation& call, const List<Json>& args) {
     const Json predicate = args[0].choice();
-    const Size holds = predicate.name() == "as_tensor" ? 0 : condition_on_sizes(predicate).value_or(-1);
+    const Size holds = predicate.name() == "as_tensor" ? 0 : condition_on_sizes(predicate, scope_).value_or(-1);
     require(holds != -1, {"its condition is about a Python float; make it a tensor"});
     if (predicate.name() != "as_tensor" && holds.is_fixed())
       return import_inline(call, args[holds == 1 ? 1 : 2], {args[3]});

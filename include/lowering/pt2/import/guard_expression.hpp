@@ -1,16 +1,13 @@
-// Evaluates a guard: the Python text of something that an export assumed, such as (L['x'].size()[0] % 2) == 0.
+// Reads a guard: the Python text of something that an export assumed, such as (L['x'].size()[0] % 2) == 0.
 //
-// It is read as data, by a parser for the few forms that PyTorch prints. A value may be unknown, which is NaN.
+// It is read as data, by a parser for the few forms that PyTorch prints.
 #pragma once
 
 #include <cctype>
 #include <charconv>
-#include <cmath>
-#include <optional>
-#include <string>
 
 #include "../../support/callback.hpp"
-#include "../../support/ints.hpp"
+#include "symbolic_number.hpp"
 
 namespace lowering::detail {
 
@@ -23,29 +20,30 @@ struct GuardedSize {
 
 class GuardExpression {
  public:
-  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-  using Lookup = Callback<double(const GuardedSize&)>;
+  using Lookup = Callback<Size(const GuardedSize&)>;
 
-  /// Empty if that depends on what is unknown, or the text cannot be read.
-  static std::optional<bool> holds(std::string_view guard, const Lookup& lookup) {
+  /// A size that is 1 where the guard holds, and 0 elsewhere. Empty if no size can say that.
+  static std::optional<Size> truth_of(std::string_view guard, const Lookup& lookup) {
     try {
       GuardExpression parser(guard, lookup);
-      const double value = parser.conditional();
-      if (parser.rest_.empty() && !std::isnan(value)) return value != 0;
-    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the caller tells the user what was not checked
+      const Size truth = parser.conditional().whole();
+      if (parser.rest_.empty()) return truth;
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the caller says what cannot be checked
     }
     return std::nullopt;
   }
 
  private:
+  using Number = SymbolicNumber;
+
+  /// Python's spelling of a function, and SymPy's name for it.
+  struct Function {
+    std::string_view spelling, name;
+  };
+
   GuardExpression(std::string_view guard, const Lookup& lookup) : rest_(guard), lookup_(&lookup) {}
 
   static void expect(bool holds) { require(holds, {"cannot read the guard"}); }
-  static double truth(double a, double b, bool holds) {
-    return std::isnan(a + b) ? unknown : static_cast<double>(holds);
-  }
-  static double negated(double x) { return truth(x, 0, x == 0); }
-  static double both(double a, double b) { return a == 0 || b == 0 ? 0 : truth(a, b, true); }
 
   bool skip(std::string_view token) {
     while (rest_.starts_with(' ')) rest_.remove_prefix(1);
@@ -68,122 +66,127 @@ class GuardExpression {
     return take(length);
   }
 
-  double conditional() {
+  /// The name of the first of these that comes next, or an empty one.
+  std::string_view skip_any(std::initializer_list<Function> functions) {
+    for (const Function& function : functions) {
+      if (skip(function.spelling)) return function.name;
+    }
+    return {};
+  }
+
+  Number conditional() {
     expect(++depth_ < limits::nesting);
-    double value = disjunction();
+    Number value = disjunction();
     if (skip("if ")) {
-      const double condition = disjunction();
+      const Size condition = disjunction().whole();
       expect(skip("else "));
-      const double otherwise = conditional();
-      if (condition == 0 || std::isnan(condition)) value = condition == 0 ? otherwise : unknown;
+      value = {condition * value.whole() + (1 - condition) * conditional().whole()};
     }
     --depth_;
     return value;
   }
 
-  double disjunction() {
-    double value = conjunction();
-    while (skip("or ")) value = negated(both(negated(value), negated(conjunction())));
+  Number disjunction() {
+    Number value = conjunction();
+    while (skip("or ")) value = combined("Or", value, conjunction());
     return value;
   }
 
-  double conjunction() {
-    double value = comparison();
-    while (skip("and ")) value = both(value, comparison());
+  Number conjunction() {
+    Number value = comparison();
+    while (skip("and ")) value = combined("And", value, comparison());
     return value;
   }
 
-  double comparison() {
-    if (skip("not ")) return negated(relation());
-    return relation();
+  Number comparison() { return skip("not ") ? applied("Not", relation()) : relation(); }
+
+  Number relation() {
+    const Number a = sum();
+    const std::string_view function = skip_any({{"==", "Equality"}, {"!=", "Unequality"}, {"<=", "LessThan"}, {">=", "GreaterThan"}, {"<", "StrictLessThan"}, {">", "StrictGreaterThan"}});
+    if (function.empty()) return a;
+    const Number b = sum();
+    return is_below_a_limit(a, b) || is_below_a_limit(b, a) ? combined(function, {a.size.is_fixed() ? 1 : 0}, {b.size.is_fixed() ? 1 : 0}) : combined(function, a, b);
   }
 
-  double relation() {
-    const double a = sum();
-    for (const std::string_view sign : {"==", "!=", "<=", ">=", "<", ">"}) {
-      if (!skip(sign)) continue;
-      const double b = sum();
-      if (sign == "!=") return truth(a, b, a != b);
-      return truth(a, b, a == b ? sign.ends_with('=') : sign.starts_with(a < b ? '<' : '>'));
-    }
-    return a;
+  /// PyTorch compares sizes with the largest int32 and int64. No format has a size that reaches those.
+  static bool is_below_a_limit(const Number& size, const Number& limit) {
+    return !size.size.is_fixed() && limit.size.is_fixed() && limit.size.fixed() >= std::numeric_limits<std::int32_t>::max();
   }
 
-  double sum() {
-    for (double value = product();;) {
+  Number sum() {
+    for (Number value = product();;) {
       if (skip("+")) {
-        value += product();
+        value = combined("Add", value, product());
       } else if (skip("-")) {
-        value -= product();
+        value = combined("Add", value, combined("Mul", {-1}, product()));
       } else {
         return value;
       }
     }
   }
 
-  double product() {
-    for (double value = power();;) {
-      if (skip("*")) {
-        value *= power();
-      } else if (skip("//")) {
-        value = std::floor(value / power());
-      } else if (skip("/")) {
-        value /= power();
-      } else if (skip("%")) {
-        const double divisor = power();
-        value -= std::floor(value / divisor) * divisor;
-      } else {
-        return value;
-      }
+  Number product() {
+    for (Number value = power();;) {
+      const std::string_view function = skip_any({{"*", "Mul"}, {"//", "FloorDiv"}, {"/", "IntTrueDiv"}, {"%", "Mod"}});
+      if (function.empty()) return value;
+      value = combined(function, value, power());
     }
   }
 
-  double power() {
-    const double sign = skip("-") ? -1 : 1, base = atom();
-    if (!skip("**")) return sign * base;
-    const double exponent = atom();
-    return std::isnan(base + exponent) ? unknown : sign * std::pow(base, exponent);
+  Number power() {
+    const bool is_negative = skip("-");
+    Number value = atom();
+    if (skip("**")) value = combined("Pow", value, atom());
+    return is_negative ? combined("Mul", {-1}, value) : value;
   }
 
-  double atom() {
+  Number atom() {
     if (skip("(")) return closed(conditional());
     if (rest_.starts_with("L[")) return guarded_size();
-    double number = 0;
-    if (const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
-        error == std::errc{}) {
-      take(static_cast<std::size_t>(end - rest_.data()));
-      return number;
-    }
+    if (!rest_.empty() && std::isdigit(static_cast<unsigned char>(rest_[0])) != 0) return literal();
     std::string_view function = name();
     while (skip(".")) function = name();  // math.floor is floor
-    if (function == "True" || function == "False") return function == "True" ? 1 : 0;
+    if (function == "True" || function == "False") return {function == "True" ? 1 : 0};
     expect(skip("("));
-    double value = conditional();
-    if (function != "min" && function != "max") return closed(applied(function, value));
-    while (skip(",")) {
-      const double other = conditional();
-      if (std::isnan(other) || (function == "min" ? other < value : other > value)) value = other;
-    }
+    Number value = conditional();
+    if (function != "min" && function != "max") return closed(applied(name_in_sympy(function), value));
+    while (skip(",")) value = extreme(function == "min", value, conditional());
     return closed(value);
   }
 
-  double closed(double value) {
+  Number literal() {
+    const char *const start = rest_.data(), *const end = start + rest_.size();
+    Int whole = 0;
+    double real = 0;
+    const auto as_whole = std::from_chars(start, end, whole), as_real = std::from_chars(start, end, real);
+    expect(as_real.ec == std::errc{});
+    take(static_cast<std::size_t>(as_real.ptr - start));
+    return as_whole.ec == std::errc{} && as_whole.ptr == as_real.ptr ? Number{whole} : Number{0, RealSize(real)};
+  }
+
+  static Number extreme(bool is_min, const Number& a, const Number& b) {
+    if (is_below_a_limit(a, b)) return is_min ? a : b;
+    if (is_below_a_limit(b, a)) return is_min ? b : a;
+    return combined(is_min ? "Min" : "Max", a, b);
+  }
+
+  Number closed(Number value) {
     expect(skip(")"));
     return value;
   }
 
-  static double applied(std::string_view function, double x) {
-    if (function == "trunc" || function == "int" || function == "sym_int") return std::trunc(x);
-    if (function == "floor") return std::floor(x);
-    if (function == "ceil") return std::ceil(x);
-    if (function == "round") return std::nearbyint(x);
-    if (function == "abs") return std::abs(x);
-    if (function == "sqrt" || function == "_sym_sqrt") return std::sqrt(x);
+  static std::string_view name_in_sympy(std::string_view function) {
+    if (function == "trunc" || function == "int" || function == "sym_int") return "TruncToInt";
+    if (function == "floor") return "FloorToInt";
+    if (function == "ceil") return "CeilToInt";
+    if (function == "round") return "RoundToInt";
+    if (function == "abs") return "Abs";
+    if (function == "sqrt" || function == "_sym_sqrt") return "OpaqueUnaryFn_sqrt";
     expect(function == "float" || function == "sym_float");
-    return x;
+    return "ToFloat";
   }
 
-  double guarded_size() {
+  Number guarded_size() {
     GuardedSize size{};
     for (take(1); size.table.empty();) {
       if (skip(".size()[")) {
@@ -201,7 +204,7 @@ class GuardExpression {
     }
     const std::string_view digits = name();
     expect(std::from_chars(digits.data(), digits.data() + digits.size(), size.axis).ec == std::errc{} && skip("]"));
-    return (*lookup_)(size);
+    return {(*lookup_)(size)};
   }
 
   std::string_view rest_;

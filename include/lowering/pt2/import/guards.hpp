@@ -1,7 +1,8 @@
 // What an export assumed of the inputs' sizes. The graph is right only where that holds, so a guard is checked once its
-// sizes are fixed, and else handed on to the user.
+// sizes are fixed, and else when the file runs.
 #pragma once
 
+#include "../../../ops/checks.hpp"
 #include "guard_expression.hpp"
 #include "scope.hpp"
 
@@ -13,8 +14,8 @@ class Guards {
   Guards(const Scope& scope, Symbols& symbols, List<std::string_view> inputs)
       : scope_(&scope), symbols_(&symbols), inputs_(std::move(inputs)) {}
 
-  /// Throws if the fixed sizes break one. Those that cannot be decided go into `provenance`.
-  void check(const Json& program, Provenance& provenance) const {
+  /// Throws if the fixed sizes break one. The others become one FailIf, and are listed in `provenance`.
+  void check(const Json& program, AnyBuilder b, Provenance& provenance) const {
     if (!symbols_->has_any()) return;
     state_ranges(provenance);
     const std::optional<Json> recorded = program.find("guards_code");
@@ -25,41 +26,64 @@ class Guards {
       return;
     }
     Dictionary<std::string_view> seen;
-    for (const Json& guard : recorded->items()) {
-      if (seen.insert(guard.string())) check_one(guard.string(), provenance);
+    Value fault;
+    for (const Json& each : recorded->items()) {
+      const std::string_view guard = each.string();
+      if (!seen.insert(guard)) continue;
+      const std::optional<Size> truth = truth_of(guard);
+      if (truth == 1) continue;
+      require(truth != 0, {"the program was exported on the assumption that ", guard,
+                           ", which the sizes of --dim or --max-dim break; export it again with an example of those sizes"});
+      provenance.guards.emplace_back(guard);
+      if (!truth) refuse_to_check(b, text({"the export's assumption that ", guard}));
+      if (truth) fault = fault ? logical_or(b, fault, is_not_positive(b, *truth)) : is_not_positive(b, *truth);
     }
+    if (fault) b.make<FailIf>({fault, "the sizes of the inputs break a guard of the export"});
   }
 
  private:
-  void check_one(std::string_view guard, Provenance& provenance) const {
-    const auto in_example = [&](const GuardedSize& wanted) {
-      return static_cast<double>(example_size_of(record_of(wanted)));
-    };
-    if (GuardExpression::holds(guard, in_example) != true) {  // so it was not understood
-      provenance.notes.push_back(text({"the export assumed that ", guard, ", which is not checked"}));
-      return;
+  /// Empty if the guard is not understood.
+  std::optional<Size> truth_of(std::string_view guard) const {
+    if (truth_with(guard, [](const Json& size) { return example_size_of(size); }) != 1) return std::nullopt;
+    const std::optional<Size> truth = truth_with(guard, [&](const Json& size) { return symbols_->size(size); });
+    if (!truth || truth == 1) return truth;
+    if (truth == 0) return only_excludes(guard, 1) ? 1 : 0;
+    Shape admitted;  // the symbols that may be 1 in spite of it
+    for (const Size& symbol : input_symbols()) {
+      if (symbol.range().low < 2 && only_excludes(guard, symbol)) admitted.push_back(symbol);
     }
-    const std::optional<bool> holds = holds_with_ones_as(guard, 1);
-    if (!holds) provenance.guards.emplace_back(guard);
-    require(holds != false || only_excludes_one(guard),
-            {"the program was exported on the assumption that ", guard,
-             ", which the sizes of --dim break; export it again with an example of those sizes"});
-  }
-
-  std::optional<bool> holds_with_ones_as(std::string_view guard, Int stand_in) const {
-    return GuardExpression::holds(guard, [&](const GuardedSize& wanted) {
-      const Size size = symbols_->size(record_of(wanted));
-      return size.is_fixed() ? static_cast<double>(size == 1 ? stand_in : size.fixed()) : GuardExpression::unknown;
+    return truth_with(guard, [&](const Json& recorded) {
+      const Size size = symbols_->size(recorded);
+      return admitted.contains(size) ? max(size, 2) : size;
     });
   }
 
-  /// PyTorch traces as if a dynamic size were at least 2, and some guards only repeat that. A note has said so.
-  bool only_excludes_one(std::string_view guard) const {
+  std::optional<Size> truth_with(std::string_view guard, Callback<Size(const Json&)> size_of) const {
+    return GuardExpression::truth_of(guard, [&](const GuardedSize& wanted) { return size_of(record_of(wanted)); });
+  }
+
+  /// PyTorch traces as if a dynamic size were at least 2, and some guards only repeat that. This tries the guard with
+  /// each number in the place of the sizes that are `varied`.
+  bool only_excludes(std::string_view guard, const Size& varied) const {
     constexpr Int tried = 1024;
-    for (Int size = 2; size <= tried; ++size) {
-      if (holds_with_ones_as(guard, size) != true) return false;
+    for (Int number = 1; number <= tried; ++number) {
+      const std::optional<Size> truth = truth_with(guard, [&](const Json& recorded) {
+        const Size size = symbols_->size(recorded);
+        return size == varied ? number : size.in_example();
+      });
+      if (truth != (number == 1 ? 0 : 1)) return false;
     }
     return true;
+  }
+
+  Shape input_symbols() const {
+    Shape symbols;
+    for (const std::string_view input : inputs_) {
+      for (const Size& size : input.empty() ? Shape{} : scope_->recorded_type(input).shape) {
+        if (!size.is_fixed() && !symbols.contains(size)) symbols.push_back(size);
+      }
+    }
+    return symbols;
   }
 
   void state_ranges(Provenance& provenance) const {

@@ -80,6 +80,7 @@ inline void import_number(const Invocation& call, Scope& scope) {
       reads_an_item(call) ? scope.symbols().new_symbol(scope.record(name)) : std::nullopt;
   if (!symbol) return;
   const Value item = reshape(call.b, scope.read(call.first_operand()), {});
+  fail_outside(call.b, item, symbol->range(), "a number from item() is outside the range that the program states");
   call.b.make<DefineSize>({cast(call.b, item, DType::Int32), *symbol});
   scope.symbols().define(to_string(*symbol), *symbol);
 }

@@ -10,21 +10,26 @@
 
 namespace lowering::detail {
 
+/// Buffers by their names in the module, with their types.
+using Buffers = Dictionary<std::string, Type>;
+
 struct Imported {
   Graph graph;
   List<Problem> problems;
+  Buffers read = {}, written = {};  ///< the first are those that it took for constants
 };
 
 class ProgramImporter {
  public:
-  /// `plan` names the buffers that are known to be updated.
-  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan)
+  /// `plan` names the buffers that are known to be updated. `written_elsewhere` are those that other programs update.
+  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan, const Buffers& written_elsewhere)
       : archive_(&archive),
         module_(archive.program()["graph_module"]),
         shared_{&registry, Symbols(archive.program()["range_constraints"]), &graph_},
         aliases_(graph_),
         importer_(module_["graph"], graph_, aliases_, shared_),
-        plan_(std::move(plan)) {
+        plan_(std::move(plan)),
+        written_elsewhere_(&written_elsewhere) {
     for (const std::string_view name : plan_.state) is_state_.insert(name);
   }
 
@@ -32,11 +37,12 @@ class ProgramImporter {
   bool run(const List<FixedDim>& dims) {
     read_signature();
     introduce_symbols(dims);
-    Guards(scope(), shared_.symbols, arguments_).check(archive_->program(), shared_.provenance);
     for (Port& input : inputs_) {
       define(input, graph_.add_input(std::string(input.name), scope().type_of_whole(input.name)));
       note_if_complex("input", input.name);
+      if (lies_channels_last(input.name)) shared_.provenance.channels_last_inputs.emplace_back(input.name);
     }
+    check_guards();
     for (Port& weight : weights_) define_weight(weight);
     for (Port& weight : weights_) {
       if (const std::string_view* base = plan_.base_of.find(weight.key))
@@ -48,7 +54,7 @@ class ProgramImporter {
     const List<std::string_view> results = read_outputs();
     for (const std::string_view name : results) scope().note_use(name);
     for (const Port& weight : weights_) {
-      if (!plan_.base_of.contains(weight.key) && weight.is_updated() != is_state_.contains(weight.key)) return false;
+      if (!plan_.base_of.contains(weight.key) && changes(weight) != is_state_.contains(weight.key)) return false;
     }
     try {
       add_outputs(results);
@@ -61,8 +67,8 @@ class ProgramImporter {
   StatePlan found_state() {
     List<UsedWeight> used;
     for (const Port& weight : weights_) {
-      if (weight.is_updated() || (weight.data.has_storage() && scope().is_used(weight.name)))
-        used.push_back({weight.key, archive_->weight(weight.key), weight.is_updated()});
+      if (weight.is_updated() || is_read(weight))
+        used.push_back({weight.key, archive_->weight(weight.key), changes(weight)});
     }
     StatePlan plan = plan_state(used);
     for (const auto& [view, base] : plan.base_of) {
@@ -75,10 +81,16 @@ class ProgramImporter {
     return plan;
   }
 
-  Imported take() {
+  /// With `lists_buffers`, the result says which it reads and writes.
+  Imported take(bool lists_buffers) {
+    Buffers read, written;
+    for (const Port& weight : weights_) {
+      if (lists_buffers && weight.data.has_storage() && (weight.is_updated() || is_read(weight)))
+        (changes(weight) ? written : read).insert(std::string(buffer_behind(weight)), type_of(weight));
+    }
     if (has_wide_values(graph_)) keep_example_inputs();
     graph_.set_provenance(std::move(shared_.provenance));
-    return {std::move(graph_), std::move(shared_.problems)};
+    return {std::move(graph_), std::move(shared_.problems), std::move(read), std::move(written)};
   }
 
  private:
@@ -110,6 +122,17 @@ class ProgramImporter {
       if (examples[i].dtype() == graph_.inputs()[i].dtype())
         shared_.provenance.examples.push_back({graph_.input_name(i), examples[i]});
     }
+  }
+
+  static Type type_of(const Port& weight) { return {weight.data.dtype(), to_shape(weight.data.shape())}; }
+
+  bool is_read(const Port& weight) { return weight.data.has_storage() && scope().is_used(weight.name); }
+
+  /// Whether a weight that matters to this program may differ from call to call.
+  bool changes(const Port& weight) {
+    if (weight.is_updated() || written_elsewhere_->empty() || !is_read(weight)) return weight.is_updated();
+    const Type* written = written_elsewhere_->find(std::string(buffer_behind(weight)));
+    return written != nullptr && *written == type_of(weight);
   }
 
   void read_signature() {
@@ -174,6 +197,27 @@ class ProgramImporter {
     }
   }
 
+  void check_guards() {
+    const SharedSource source = std::make_shared<Source>(Source{"the export's guards", {}, {}, {}});
+    Guards(scope(), shared_.symbols, arguments_).check(archive_->program(), AnyBuilder(graph_, source), shared_.provenance);
+  }
+
+  /// Whether the example of an input did, and so was not contiguous.
+  bool lies_channels_last(std::string_view input) {
+    const Json record = scope().record(input);
+    if (record["sizes"].items().size() != 4 || !record.find("strides") || scope().is_complex(input)) return false;
+    const Ints sizes = example_sizes_of(record["sizes"]), strides = example_sizes_of(record["strides"]);
+    const auto is_dense_in = [&](const Ints& order) {
+      Int step = 1;
+      for (const Int axis : order.reversed()) {
+        if (sizes[axis] != 1 && strides[axis] != step) return false;
+        step = checked_mul(step, sizes[axis]);
+      }
+      return true;
+    };
+    return strides.size() == 4 && !is_dense_in(iota(4)) && is_dense_in({0, 2, 3, 1});
+  }
+
   void define(Port& port, Value value) {
     port.slot = aliases_.fresh(value);
     scope().define_whole(port.name, port.slot, AnyBuilder(graph_));
@@ -194,8 +238,7 @@ class ProgramImporter {
       return scope().define_as_refused(weight.name, refusal.what());
     }
     shared_.provenance.weights.push_back(weight.data.view().storage);
-    const Type type{weight.data.dtype(), to_shape(weight.data.shape())};
-    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
+    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type_of(weight))
                                                   : AnyBuilder(graph_).constant(weight.data));
   }
 
@@ -343,6 +386,7 @@ class ProgramImporter {
   Aliases aliases_;
   GraphImporter importer_;
   StatePlan plan_;
+  const Buffers* written_elsewhere_;
   Dictionary<std::string_view> is_state_;
   List<Port> inputs_, weights_;
   List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
@@ -351,13 +395,17 @@ class ProgramImporter {
 };
 
 /// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
-inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims) {
+/// One of several programs is given the buffers that any of them is known to write, and lists its own.
+inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims,
+                               const Buffers* written_by_any = nullptr) {
+  const Buffers none;
+  const Buffers& written = written_by_any != nullptr ? *written_by_any : none;
   Archive archive(file);
-  ProgramImporter first(archive, registry, {});
-  if (first.run(dims)) return first.take();
-  ProgramImporter second(archive, registry, first.found_state());
+  ProgramImporter first(archive, registry, {}, written);
+  if (first.run(dims)) return first.take(written_by_any != nullptr);
+  ProgramImporter second(archive, registry, first.found_state(), written);
   const bool settled = second.run(dims);
-  Imported imported = second.take();
+  Imported imported = second.take(written_by_any != nullptr);
   require(settled || !imported.problems.empty(), {"cannot tell which buffers the program updates"});
   return imported;
 }

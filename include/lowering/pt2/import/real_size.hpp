@@ -66,6 +66,19 @@ class RealSize {
     return quotient;
   }
 
+  /// A whole number with the sign of a - b.
+  friend Size sign_of_difference(const RealSize& a, const RealSize& b) {
+    if (a.number_ && b.number_) return (*a.number_ > *b.number_ ? 1 : 0) - (*a.number_ < *b.number_ ? 1 : 0);
+    require_known(a.is_rounded_once() && b.is_rounded_once());
+    return a.numerator_ * b.denominator_ - b.numerator_ * a.denominator_;
+  }
+
+  /// Throws if a dynamic size goes into it.
+  double number() const {
+    require_known(number_.has_value());
+    return number_.value_or(0);
+  }
+
   Size floor() const {
     if (number_) return whole(std::floor(*number_));
     require_known(accuracy_ != Accuracy::Unknown);
@@ -85,8 +98,7 @@ class RealSize {
 
   /// Halves go to the even neighbour.
   Size round() const {
-    require_known(number_.has_value());
-    return whole(std::nearbyint(*number_));
+    return whole(std::nearbyint(number()));
   }
 
  private:
@@ -95,6 +107,9 @@ class RealSize {
   RealSize(Size numerator, Size denominator) : numerator_(std::move(numerator)), denominator_(std::move(denominator)) {}
 
   bool is_exact() const { return accuracy_ == Accuracy::Exact; }
+
+  /// Whether the double is the one nearest to the fraction.
+  bool is_rounded_once() const { return accuracy_ != Accuracy::Unknown && (number_ || excess_ == 0); }
 
   static void require_known(bool holds) {
     require(holds, {"a dynamic size is computed with floats whose rounding a file cannot repeat; compute it with // in "

@@ -8,7 +8,7 @@
 
 #include "../../ir/type.hpp"
 #include "../../support/callback.hpp"
-#include "real_size.hpp"
+#include "symbolic_number.hpp"
 
 namespace lowering::detail {
 
@@ -20,19 +20,13 @@ class SizeParser {
     require(std::ssize(expression) <= limits::size_text,
             {"a size is past the limit of ", limits::size_text, " characters"});
     SizeParser parser(expression, lookup);
-    Size size = parser.whole(parser.term(0));
+    Size size = parser.term(0).whole();
     parser.expect(parser.rest_.empty());
     return size;
   }
 
  private:
-  /// A size, or on the way to one a float.
-  struct Number {
-    Size size;
-    std::optional<RealSize> real = {};
-
-    RealSize as_real() const { return real.value_or(RealSize(size)); }
-  };
+  using Number = SymbolicNumber;
 
   SizeParser(std::string_view expression, const Lookup& lookup)
       : whole_(expression), rest_(expression), lookup_(&lookup) {}
@@ -57,11 +51,6 @@ class SizeParser {
     return found;
   }
 
-  Size whole(const Number& number) const {
-    expect(!number.real);
-    return number.size;
-  }
-
   template <class Literal>
   Literal literal(std::string_view digits) const {
     Literal number = 0;
@@ -82,12 +71,8 @@ class SizeParser {
       operands.push_back(term(depth + 1));
     } while (skip(','));
     expect(skip(')'));
-    Number result = operands.size() == 1 ? apply(head, operands[0]) : operands[0];
-    for (const Number& next : operands.from(1)) {
-      result = combine(head, result, next);
-      require(std::ssize(to_string(result.size)) <= limits::size_text,
-              {"a size grows past the limit of ", limits::size_text, " characters"});
-    }
+    Number result = operands.size() == 1 ? applied(head, operands[0]) : operands[0];
+    for (const Number& next : operands.from(1)) result = combined(head, result, next);
     return result;
   }
 
@@ -99,44 +84,6 @@ class SizeParser {
     expect(end != std::string_view::npos);
     rest_.remove_prefix(end + 1);
     return quoted;
-  }
-
-  Number apply(std::string_view function, const Number& x) const {
-    if (function == "ToFloat") return {0, x.as_real()};
-    if (function == "TruncToInt") return {x.as_real().trunc()};
-    if (function == "FloorToInt" || function == "floor") return {x.as_real().floor()};
-    if (function == "CeilToInt" || function == "ceiling") return {x.as_real().ceil()};
-    if (function == "RoundToInt") return {x.as_real().round()};
-    if (function == "Not") return {1 - whole(x)};
-    expect(function == "Integer" || function == "Identity");
-    return x;
-  }
-
-  Number combine(std::string_view function, const Number& a, const Number& b) const {
-    if (function == "IntTrueDiv" || function == "FloatTrueDiv") return {0, a.as_real() / b.as_real()};
-    if (!a.real && !b.real) return {combine(function, a.size, b.size)};
-    expect(function == "Add" || function == "Mul");
-    return {0, function == "Add" ? a.as_real() + b.as_real() : a.as_real() * b.as_real()};
-  }
-
-  static Size is_above(const Size& a, const Size& b) { return min(max(a - b, 0), 1); }
-
-  Size combine(std::string_view function, const Size& a, const Size& b) const {
-    if (function == "Add") return a + b;
-    if (function == "Mul") return a * b;
-    if (function == "Min" || function == "And") return min(a, b);
-    if (function == "Max" || function == "Or") return max(a, b);
-    if (function == "StrictGreaterThan") return is_above(a, b);
-    if (function == "StrictLessThan") return is_above(b, a);
-    if (function == "GreaterThan") return is_above(a + 1, b);
-    if (function == "LessThan") return is_above(b + 1, a);
-    if (function == "Unequality") return is_above(a, b) + is_above(b, a);
-    if (function == "Equality") return 1 - is_above(a, b) - is_above(b, a);
-    if (function == "FloorDiv" || function == "CleanDiv") return floor_div(a, b);
-    if (function == "CeilDiv") return ceil_div(a, b);
-    if (function == "Mod" || function == "PythonMod") return a - floor_div(a, b) * b;
-    expect((function == "Pow" || function == "PowByNatural") && b.is_fixed() && b.fixed() >= 0 && b.fixed() < 64);
-    return element_count(Shape::filled(b.fixed(), a));
   }
 
   std::string_view whole_, rest_;
