@@ -47,6 +47,8 @@ class JsonReport {
     member("name", tensor.name);
     member("dtype", to_string(tensor.type.storage()));
     member("shape", tensor.type.shape);
+    out_.Key("lies_channels_last");
+    out_.Bool(tensor.lies_channels_last);
     out_.Key("scale");
     q ? out_.Double(q->scales[0]) : out_.Null();
     out_.Key("zero_point");
@@ -86,6 +88,7 @@ class JsonReport {
     member("extensions", report.requirements.extensions);
     member("kernels", report.requirements.kernels);
     member("delegates", report.requirements.delegates);
+    member("oldest_runtime", report.requirements.oldest_runtime);
     out_.Key("arena_bytes");
     report.requirements.arena_bytes ? out_.Int64(*report.requirements.arena_bytes) : out_.Null();
     member("entries", report.entries);

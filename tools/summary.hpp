@@ -37,7 +37,9 @@ inline void print_row(std::ostream& out, const std::string& label, const std::st
 
 inline void print_ends(std::ostream& out, const EntryReport& entry) {
   for (const TensorReport& input : entry.inputs)
-    print_row(out, "input", messages::text({input.name, ": ", input.type}));
+    print_row(
+        out, "input",
+        messages::text({input.name, ": ", input.type, input.lies_channels_last ? " in torch.channels_last" : ""}));
   for (const TensorReport& output : entry.outputs)
     print_row(out, "output", messages::text({output.name, ": ", output.type}));
   for (const std::string& guard : entry.guards) print_row(out, "assumes", guard);
@@ -45,6 +47,7 @@ inline void print_ends(std::ostream& out, const EntryReport& entry) {
 
 inline void print_requirements(std::ostream& out, const Requirements& needed) {
   if (!needed.profiles.empty()) print_row(out, "needs", messages::join(needed.profiles + needed.extensions));
+  if (!needed.oldest_runtime.empty()) print_row(out, "needs", needed.oldest_runtime + " or later");
   if (!needed.delegates.empty()) print_row(out, "delegates", messages::join(needed.delegates));
   if (!needed.kernels.empty()) print_row(out, "register", messages::join(needed.kernels));
   if (needed.arena_bytes)

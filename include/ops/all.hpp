@@ -26,8 +26,8 @@ using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, Re
 /// Only a target with dynamic sizes can take these, and none can do without them.
 using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
 
-/// All that an imported program may compute with. A pipeline for SourceOps refuses the others when it meets them, but for
-/// Recurrent, which is unrolled for it.
+/// All that an imported program may compute with. A pipeline for SourceOps refuses the others when it meets them, but
+/// for Recurrent, which is unrolled for it.
 using ImportedOps = Set<SourceOps, DataSizeOps, Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast>;
 
 /// Those, and the ones that only passes make.

@@ -81,7 +81,8 @@ inline void fail_unless(Builder<Set<detail::ConditionOps, FailIf>> b, const Size
 }
 
 /// Fails the call where an integer of `x` lies outside `range`. A bound beyond int32 stands for none.
-inline void fail_outside(Builder<Set<Cast, Less, Greater, FailIf>> b, Value x, Range range, const std::string& message) {
+inline void fail_outside(Builder<Set<Cast, Less, Greater, FailIf>> b, Value x, Range range,
+                         const std::string& message) {
   if (bits_of(x.dtype()) < 32) x = cast(b, x, DType::Int32);
   if (range.low > lowest_of(DType::Int32)) b.make<FailIf>({less(b, x, detail::truncate(range.low)), message});
   if (range.high < highest_of(DType::Int32)) b.make<FailIf>({greater(b, x, detail::truncate(range.high)), message});

@@ -69,6 +69,13 @@ inline std::optional<Int> misread_number(const Node& node) {
   return std::nullopt;
 }
 
+/// Integers change places with the other operand, which inverts a causal mask.
+inline bool has_integers_on_the_left(const Node& node) {
+  if (!is_binary(node) || node.op().commutes || is_any<Equal, NotEqual>(node)) return false;
+  return node.operand(0).dtype() == DType::Int32 && is_constant(node.operand(0)) && !is_constant(node.operand(1)) &&
+         !is_single(node.operand(0));
+}
+
 /// It merges a pad into the window or the sum that reads it, whatever the pad's value, and a pool then skips those
 /// cells.
 inline bool would_lose_padding(const Node& reader, Value x) {
@@ -145,7 +152,7 @@ struct GpuFault : Form<AnyOp> {
     if (node.operand_count() == 0 || !gpu::has_plain_types(node)) return false;
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
-           (gpu::misread_number(node) && !gpu::is_single(node.result()));
+           gpu::has_integers_on_the_left(node) || (gpu::misread_number(node) && !gpu::is_single(node.result()));
   }
 };
 

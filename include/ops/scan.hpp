@@ -2,6 +2,7 @@
 #pragma once
 
 #include "control_flow.hpp"
+#include "indexing.hpp"
 
 namespace lowering {
 
@@ -10,8 +11,9 @@ namespace lowering {
 struct ScanArgs {
   Subgraph body;
   Values carried, sequences, captured = {};
+  Int dim = 0;  ///< the axis that the steps run along, in the sequences and in the stacks
 
-  Size steps() const { return sequences[0].size(0); }
+  Size steps() const { return sequences[0].size(dim); }
 };
 
 /// Its results are the carried values after the last step, and then the stacks.
@@ -20,11 +22,12 @@ struct Scan {
 
   static Types infer(const Args& args) {
     require(!args.sequences.empty(), {"it needs a sequence"});
+    require(args.dim >= 0, {"its axis must count from the front"});
     Types inputs = detail::types_of(args.carried);
     for (const Value sequence : args.sequences) {
-      detail::require_rank(sequence, 1, limits::rank);
-      require(equal_in_example(sequence.size(0), args.steps()), {"its sequences differ in length"});
-      inputs.push_back({sequence.dtype(), sequence.shape().from(1)});
+      detail::require_rank(sequence, args.dim + 1, limits::rank);
+      require(equal_in_example(sequence.size(args.dim), args.steps()), {"its sequences differ in length"});
+      inputs.push_back({sequence.dtype(), sequence.shape().dropping(args.dim)});
     }
     inputs.append(detail::types_of(args.captured));
     const Types taken = detail::types_of(args.body->inputs());
@@ -35,8 +38,10 @@ struct Scan {
     require(outputs.length() >= args.carried.length(), {"its body must return the carried values"});
     detail::require_same_types(outputs.first(args.carried.length()), args.carried, "the body's outputs");
     Types results = detail::types_of(args.carried);
-    for (const Value row : outputs.from(args.carried.length()))
-      results.push_back({row.dtype(), row.shape().inserting(0, args.steps())});
+    for (const Value row : outputs.from(args.carried.length())) {
+      detail::require_rank(row, args.dim, limits::rank);
+      results.push_back({row.dtype(), row.shape().inserting(args.dim, args.steps())});
+    }
     return results;
   }
 
@@ -47,13 +52,15 @@ struct Scan {
       Tensors inputs = carried;
       for (const Value sequence : args.sequences) {
         const Tensor& rows = e[sequence];
-        inputs.push_back(rows.strided(rows.shape().from(1), rows.strides().from(1), step * rows.strides()[0]));
+        inputs.push_back(rows.strided(rows.shape().dropping(args.dim), rows.strides().dropping(args.dim),
+                                      step * rows.strides()[args.dim]));
       }
       const Tensors outputs = e.call(args.body, inputs + detail::tensors_of(args.captured, e));
       carried = outputs.first(carried.length());
       for (Int i = 0; i < stacks.length(); ++i) {
         const Tensor& row = outputs[carried.length() + i];
-        for (Int j = 0; j < row.count(); ++j) stacks[i].copy(step * row.count() + j, row, j);
+        const detail::Lanes lanes(stacks[i].shape(), args.dim);
+        for (Int j = 0; j < row.count(); ++j) stacks[i].copy(lanes.at(j, step), row, j);
       }
     }
     return carried + stacks;

@@ -12,6 +12,7 @@ class Tensor:
     shape: list[int | str]  # a dynamic size is its symbolic expression
     scale: float | None = None  # of a quantized tensor, whose real value is (stored - zero_point) * scale
     zero_point: int | None = None
+    lies_channels_last: bool = False  # an input of a .pte that must be in torch.channels_last
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Report:
     kernels: list[str] = field(default_factory=list)  # to register with TFLite Micro or ExecuTorch
     arena_bytes: int | None = None  # for its tensors
     delegates: list[str] = field(default_factory=list)  # to link into ExecuTorch
+    oldest_runtime: str = ""  # the first release of LiteRT that runs a .tflite
 
 
 def parse_report(text: str) -> Report:

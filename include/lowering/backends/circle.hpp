@@ -9,15 +9,14 @@
 namespace lowering {
 
 struct Circle : TfLite {
-  using accepts =
-      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft>,
-          RmsNorm, NhwcInstanceNorm>;
-  using rejects = Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear,
-                      DroppedAxes, BoolMovement, IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize,
-                      FloatToInt8, IntegerWhere>;
+  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft>,
+                      RmsNorm, NhwcInstanceNorm>;
+  using rejects =
+      Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement,
+          IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
   using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack,
-                             DepthwiseBeyondXnnpack>,
+                             DepthwiseBeyondXnnpack, WrongOnOlderLiteRt>,
                      KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd, SaturatingArithmetic>;
 
   using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;

@@ -69,7 +69,7 @@ struct EthosU85TfLite : TfLite {
   static tflite::Model build(const Job<Writer>& job) {
     require(!job.options->state_as_variables,
             {"a quantized buffer cannot be a variable; leave the state as inputs and outputs"});
-    return TfLite::build(job);
+    return Writer::build(job, 3);
   }
 
   using TfLite::encode;

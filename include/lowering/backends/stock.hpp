@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stock_quantization.hpp"
+#include "tflite/older_kernels.hpp"
 
 namespace lowering {
 
@@ -35,17 +36,17 @@ auto prepare(const LoweringOptions& options) {
   const List<DTypeReplacement> floats = replaced_floats(dtypes<Target>(), asks_for_rounding(options), options.narrows);
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
-  return sequence(sequences<Target>(options), DecomposeAddTensor{}, DecomposeFill{}, LowerIndexChecks{index_checks_of<Target>()}, FoldFloat64Constants{},
-                  when(replaces(floats, DType::Float64) && !options.narrows, RefuseLossyFloat64{}),
-                  when(!options.activations, round_half_casts), ReplaceDTypes{floats},
-                  when(!options.activations, KeepIntegerWeights{}),
-                  together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{},
-                           FoldGroupedHeads{}, NarrowSafeSoftmax{}, SkipEmptyOperands{}),
-                  SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{},
-                  FuseDynamicRounding{},
-                  when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
-                  together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}),
-                  RecomposeAttention{}, RecomposeRotaryEmbedding{}, ZeroRealBins{});
+  return sequence(
+      sequences<Target>(options), DecomposeAddTensor{}, DecomposeFill{}, LowerIndexChecks{index_checks_of<Target>()},
+      FoldFloat64Constants{}, when(replaces(floats, DType::Float64) && !options.narrows, RefuseLossyFloat64{}),
+      when(!options.activations, round_half_casts), ReplaceDTypes{floats},
+      when(!options.activations, KeepIntegerWeights{}),
+      together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{}, FoldGroupedHeads{},
+               NarrowSafeSoftmax{}, SkipEmptyOperands{}),
+      SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{}, FuseDynamicRounding{},
+      when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
+      together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}), RecomposeAttention{},
+      RecomposeRotaryEmbedding{}, ZeroRealBins{});
 }
 
 /// Only LiteRT's XNNPACK delegate has this limit, so a target that avoids it is meant for that delegate.
@@ -154,7 +155,8 @@ auto finish(const LoweringOptions& options) {
       WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(),
       only_if<contains<typename Target::accepts, ShapeOf>>(when(options.checks, CheckInputSizes{})),
       MergeCommonSubexpressions{}, SettleChecks{},
-      only_if<std::is_same_v<Without<Set<Pad, Expand, Cat>, typename Target::accepts>, Set<>>>(AvoidGpuFaults{}),
+      only_if<std::is_same_v<Without<Without<AvoidGpuFaults::emits, SameOps>, typename Target::accepts>, Set<>>>(
+          AvoidGpuFaults{}),
       FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{},
       only_if<contains<typename Target::accepts, Slice>>(CopySharedViews{}), SeparateOutputs{}, CopyReadOutputs{},
       CopyControlFlowOperands{},
@@ -165,17 +167,20 @@ template <class Target>
 auto passes(const LoweringOptions& options) {
   const DTypePolicy policy = dtypes<Target>();
   const bool needs_integers = options.require_integer || policy.integers_only;
-  return needed_by<Target>(sequence(
-      only_if<!contains<typename Target::accepts, DynamicLinear>>(
-          when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
-      when(!options.checks, DropChecks{}), when(options.activations.has_value(), DropAssertionsOnFloats{}), RemoveDeadCode{}, ReadIndices{}, when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
-      prepare<Target>(options), when(needs_integers, together(fourier_rules<Target>(false))),
-      decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
-      when(!options.narrows, RefuseLargeInt64{int64_room(policy)}), ReplaceDTypes{policy.integers},
-      NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
-      together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{}, SplitLongSums{},
-      RefineLongCumSums{!replaces(policy.floats, DType::Float64)}, RestoreInfinities{}, PadEmptyOperands<NeedsElements<Target>>{},
-      together(fourier_rules<Target>(true), arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>(options)));
+  return needed_by<Target>(
+      sequence(only_if<!contains<typename Target::accepts, DynamicLinear>>(
+                   when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
+               when(!options.checks, DropChecks{}), when(options.activations.has_value(), DropAssertionsOnFloats{}),
+               RemoveDeadCode{}, ReadIndices{}, when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
+               prepare<Target>(options), when(needs_integers, together(fourier_rules<Target>(false))),
+               decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
+               when(!options.narrows, RefuseLargeInt64{int64_room(policy)}), ReplaceDTypes{policy.integers},
+               NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
+               together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
+               SplitLongSums{}, RefineLongCumSums{!replaces(policy.floats, DType::Float64)}, RestoreInfinities{},
+               PadEmptyOperands<NeedsElements<Target>>{}, SpareOlderKernels{},
+               together(fourier_rules<Target>(true), arithmetic_rules<Target>(), shape_rules<Target>()),
+               finish<Target>(options)));
 }
 
 }  // namespace detail::stock

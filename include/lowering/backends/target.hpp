@@ -18,7 +18,7 @@ struct Target {
   std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
   bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
   std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
-  std::string for_shared_state = {};  ///< what an app must do if entry points share variables
+  std::string for_shared_state = {};           ///< what an app must do if entry points share variables
 };
 
 /// A target that writes with serialize<Backend>.

@@ -26,7 +26,8 @@ Target executorch_target(std::string name) {
   target.sole_entry = executorch::default_method;
   target.for_shared_state =
       "the methods share their state only if the app gives them one arena (in C++, a Module with share_memory_arenas) "
-      "and loads them all before it calls any; the Android and Apple bindings cannot, so leave out --state variables there";
+      "and loads them all before it calls any; the Android and Apple bindings cannot, so leave out --state variables "
+      "there";
   return target;
 }
 

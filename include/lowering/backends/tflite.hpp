@@ -4,6 +4,7 @@
 #include "../../passes/quantize/kernel_limits.hpp"
 #include "stock.hpp"
 #include "tflite/encoders.hpp"
+#include "tflite/oldest_runtime.hpp"
 
 namespace lowering {
 
@@ -24,14 +25,16 @@ struct TfLite : tflite::Encoders<> {
           NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, NhwcResizeBilinear>;
   using int8_kernels = Set<int16_kernels, Cast, HardSwish, ArgMax, TopK, Equal, NotEqual, Less, Greater, GreaterEqual>;
 
-  using rejects = Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax,
-                      IrregularPadding, ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown,
-                      SliceAtUnknown, IrregularRealFft>;
+  using rejects =
+      Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
+          ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown, IrregularRealFft>;
 
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault,
-                     WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack>;
+  using avoids =
+      Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault, WriteThroughSharedView,
+          SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack, WrongOnOlderLiteRt>;
 
-  using needs_elements = Set<MatMul, Linear, Softmax, TopK, Expand, NhwcConvolutions, DynamicConv2d, NhwcTransposeConv2d, NhwcPools>;
+  using needs_elements =
+      Set<MatMul, Linear, Softmax, TopK, Expand, NhwcConvolutions, DynamicConv2d, NhwcTransposeConv2d, NhwcPools>;
 
   static constexpr KernelIndexChecks index_checks{.of_gathers = true};
 
@@ -42,7 +45,10 @@ struct TfLite : tflite::Encoders<> {
             {},
             integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales)};
   }
-  static tflite::Model build(const Job<Writer>& job) { return Writer::build(job, 3); }
+  static tflite::Model build(const Job<Writer>& job) { return tflite::with_oldest_runtime(Writer::build(job, 3)); }
+  static Requirements requirements_of(const tflite::Model& model) {
+    return {.oldest_runtime = tflite::stated_runtime(model)};
+  }
 };
 
 namespace detail {

@@ -8,9 +8,8 @@ namespace lowering {
 struct TfLiteGpu : TfLite {
   using accepts = Set<Without<TfLite::accepts, cpu_ops, DynamicOps, Pow>, PowOfPositive, NhwcResizeNearest>;
   using rejects = Set<detail::RejectedByDevices, IntegerCumSum>;
-  using avoids =
-      Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WriteThroughSharedView, WeightBeyondABuffer,
-          BeyondHalfPrecision>;  // NaN is left to the device
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WriteThroughSharedView,
+                     WeightBeyondABuffer, WrongOnOlderLiteRt, BeyondHalfPrecision>;  // NaN is left to the device
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();

@@ -26,7 +26,7 @@ struct Vendor : TfLite {
   static tflite::Model build(const Job<Writer>& job) {
     require(!job.options->state_as_variables,
             {"the vendor's plugin has no variables; leave the state as inputs and outputs"});
-    return TfLite::build(job);
+    return Writer::build(job, 3);
   }
 
   using TfLite::encode;

@@ -155,7 +155,8 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
   if (write.state_as_variables) share_state(programs);
   Report report{target.name};
   PassResult lowered;
-  if (write.state_as_variables && is_shared && !target.for_shared_state.empty()) lowered.notes = {target.for_shared_state};
+  if (write.state_as_variables && is_shared && !target.for_shared_state.empty())
+    lowered.notes = {target.for_shared_state};
   List<EntryPoint> entries;
   for (auto& [name, graph] : programs) {
     lowered += {false, graph.provenance().notes};

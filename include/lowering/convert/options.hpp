@@ -15,7 +15,8 @@ struct ConvertOptions {
   bool verify = false;                   ///< compare the lowered graph with the imported one, on the interpreter
   Observers observers = {};
   bool pads_to_bounds = false;  ///< see PadToBounds
-  /// State becomes variables if the target `keeps_state`, unless programs share it: an app may give each its own memory.
+  /// State becomes variables if the target `keeps_state`, unless programs share it: an app may give each its own
+  /// memory.
   bool lets_target_keep_state = false;
 };
 

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "../backends/executorch/channels_last_inputs.hpp"
 #include "../serialize/serialize.hpp"
 
 namespace lowering {
@@ -11,6 +12,7 @@ namespace lowering {
 struct TensorReport {
   std::string name;
   Type type;
+  bool lies_channels_last = false;  ///< its sizes are in PyTorch's order, but its memory is not
 };
 
 /// One signature or method of the file.
@@ -52,7 +54,7 @@ inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state = fa
   const Int hidden = hides_state ? graph.states().length() : 0;
   EntryReport report{entry.name, {}, {}, graph.provenance().guards};
   for (Int i = 0; i < graph.inputs().length() - hidden; ++i)
-    report.inputs.push_back({graph.input_name(i), graph.inputs()[i].type()});
+    report.inputs.push_back({graph.input_name(i), graph.inputs()[i].type(), is_read_channels_last(graph.inputs()[i])});
   for (const Output& output : graph.outputs().first(graph.outputs().length() - hidden))
     report.outputs.push_back({output.name, output.value.type()});
   return report;

@@ -154,7 +154,8 @@ class Graph {
   /// Removes the FailIf nodes that `is_unwanted` picks, and what only they needed. True if there was any.
   bool erase_checks(detail::Callback<bool(const Node&)> is_unwanted) {
     Values unwanted;
-    for (const Value check : std::exchange(checks_, {})) (is_unwanted(check.node()) ? unwanted : checks_).push_back(check);
+    for (const Value check : std::exchange(checks_, {}))
+      (is_unwanted(check.node()) ? unwanted : checks_).push_back(check);
     for (const Value check : unwanted) erase_from(check.node());
     return !unwanted.empty();
   }

@@ -65,7 +65,8 @@ class Speller : public AnyBuilder {
     const Int in_example = std::min(bound.in_example(), detail::truncate(most));
     Size size = Size::symbol(detail::name_of_open(recorded), in_example, {0, most});
     const bool is_only_stated = detail::is_open(bound) || most < bound.range().high;
-    if (is_only_stated) fail_outside(*this, count, {-infinity, most}, "a size is past the bound that the program states");
+    if (is_only_stated)
+      fail_outside(*this, count, {-infinity, most}, "a size is past the bound that the program states");
     make<DefineSize>({cast(*this, count, DType::Int32), size});
     return size;
   }

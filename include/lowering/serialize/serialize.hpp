@@ -40,6 +40,7 @@ struct Requirements {
   List<std::string> kernels = {};                    ///< to register with the interpreter
   std::optional<Int> arena_bytes = {};               ///< for the tensors whose places the file holds
   List<std::string> delegates = {};                  ///< to link into ExecuTorch
+  std::string oldest_runtime = {};                   ///< the first release that runs it
 };
 
 /// What the serializer wrote.

@@ -7,16 +7,18 @@ namespace lowering {
 
 struct DecomposeRecurrent {
   using removes = Set<Recurrent>;
-  using emits = Set<CellOps, Scan>;
+  using emits = Set<CellOps, Scan, Permute>;
   using establishes = Set<RecurrentLayersScanned>;
 
   Values operator()(Match<Recurrent> layer, Builder<emits> b) const {
-    const Value from_input = b.make<Linear>({layer->input, layer->input_weight, layer->input_bias});
-    ScanArgs scan{std::make_shared<Graph>(), layer->state, {from_input}};
+    const Int axis = had_batch_first(layer->input) ? 1 : 0;
+    const Value steps = transpose(b, layer->input, 0, axis);
+    const Value from_input = b.make<Linear>({steps, layer->input_weight, layer->input_bias});
+    ScanArgs scan{std::make_shared<Graph>(), layer->state, {from_input}, {}, axis};
     Graph& body = *scan.body;
     Values state;
     for (const Value each : layer->state) state.push_back(body.add_input("state", each.type()));
-    const Value row = body.add_input("row", {from_input.dtype(), from_input.shape().from(1)});
+    const Value row = body.add_input("row", {from_input.dtype(), from_input.shape().dropping(axis)});
     const auto inside = [&](Value weight) {
       if (is_constant(weight)) return body.add_like(weight.node(), {}).result();
       scan.captured.push_back(weight);
@@ -29,7 +31,15 @@ struct DecomposeRecurrent {
     state = next_state(Builder<emits>(body, layer.node().source()), cell, row, state);
     for (const Value output : state + state.first(1)) body.add_output(output);
     const Values results = b.make_all<Scan>(scan);
-    return results.last(1) + results.first(state.length());
+    return Values{transpose(b, results.back(), 0, axis)} + results.first(state.length());
+  }
+
+ private:
+  /// Then the scan runs along the second axis, and its transposes cancel those around the layers.
+  static bool had_batch_first(Value x) {
+    while (is_any<Flip, Cat>(x.node()) || (made_by<Recurrent>(x) && x.index() == 0)) x = x.node().operand(0);
+    const auto moved = made_by<Permute>(x);
+    return moved && (*moved)->dims == Ints{1, 0, 2};
   }
 };
 

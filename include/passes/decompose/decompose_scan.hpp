@@ -59,13 +59,13 @@ struct UnrollScan {
     auto rows = List<Values>::filled(stacked.length(), {});
     for (Int step = 0; step < steps; ++step) {
       Values inputs = results;
-      for (const Value sequence : scan->sequences) inputs.push_back(select(b, sequence, 0, step));
+      for (const Value sequence : scan->sequences) inputs.push_back(select(b, sequence, scan->dim, step));
       const Values outputs = body(inputs + scan->captured);
       results = outputs.first(results.length());
       for (Int i = 0; i < rows.length(); ++i) rows[i].push_back(outputs[results.length() + i]);
     }
     for (Int i = 0; i < rows.length(); ++i)
-      results.push_back(steps > 0 ? stack(b, rows[i], 0) : full(b, stacked[i].shape, 0, stacked[i].dtype));
+      results.push_back(steps > 0 ? stack(b, rows[i], scan->dim) : full(b, stacked[i].shape, 0, stacked[i].dtype));
     return results;
   }
 };
@@ -110,13 +110,14 @@ struct LowerScanToLoop {
 
   Values in_rounds(Builder<emits> b, const ScanArgs& scan, Int stretch) const {
     const Int steps = scan.steps().fixed(), done = steps - steps % stretch, carried = scan.carried.length();
-    ScanArgs rounds{std::make_shared<Graph>(), scan.carried, {}, scan.captured};
-    ScanArgs round{std::make_shared<Graph>(clone(*scan.body)), {}, {}, {}};
+    ScanArgs rounds{std::make_shared<Graph>(), scan.carried, {}, scan.captured, scan.dim};
+    ScanArgs round{std::make_shared<Graph>(clone(*scan.body)), {}, {}, {}, scan.dim};
     Graph& body = *rounds.body;
     for (const Value each : scan.carried) round.carried.push_back(body.add_input("carried", each.type()));
     for (const Value each : scan.sequences) {
-      const Shape shape = each.shape().with(0, stretch);
-      rounds.sequences.push_back(reshape(b, slice(b, each, 0, 0, done), shape.inserting(0, done / stretch)));
+      const Shape shape = each.shape().with(scan.dim, stretch);
+      rounds.sequences.push_back(
+          reshape(b, slice(b, each, scan.dim, 0, done), shape.inserting(scan.dim, done / stretch)));
       round.sequences.push_back(body.add_input("stretch", {each.dtype(), shape}));
     }
     for (const Value each : scan.captured) round.captured.push_back(body.add_input("captured", each.type()));
@@ -124,12 +125,12 @@ struct LowerScanToLoop {
 
     // As a scan, the rounds would look short enough to unroll.
     Values results = only_if_needed ? as_loop(b, rounds, Scan::infer(rounds)) : b.make_all<Scan>(rounds);
-    for (Int i = carried; i < results.length(); ++i) results[i] = merge_axes(b, results[i], 0, 2);
+    for (Int i = carried; i < results.length(); ++i) results[i] = merge_axes(b, results[i], scan.dim, scan.dim + 2);
     if (done == steps) return results;
-    ScanArgs rest{std::make_shared<Graph>(clone(*scan.body)), results.first(carried), {}, scan.captured};
-    for (const Value each : scan.sequences) rest.sequences.push_back(slice(b, each, 0, done, steps - done));
+    ScanArgs rest{std::make_shared<Graph>(clone(*scan.body)), results.first(carried), {}, scan.captured, scan.dim};
+    for (const Value each : scan.sequences) rest.sequences.push_back(slice(b, each, scan.dim, done, steps - done));
     Values last = b.make_all<Scan>(rest);
-    for (Int i = carried; i < last.length(); ++i) last[i] = cat(b, {results[i], last[i]}, 0);
+    for (Int i = carried; i < last.length(); ++i) last[i] = cat(b, {results[i], last[i]}, scan.dim);
     return last;
   }
 
@@ -157,10 +158,10 @@ struct LowerScanToLoop {
     const Values state = body.inputs().from(1).first(results), unchanged = body.inputs().from(1 + results);
     Values inputs = state.first(scan.carried.length());
     for (const Value sequence : unchanged.first(scan.sequences.length()))
-      inputs.push_back(squeeze(b, gather(b, sequence, 0, step), 0));
+      inputs.push_back(squeeze(b, gather(b, sequence, scan.dim, step), scan.dim));
     Values next = detail::Inliner(b, *scan.body)(inputs + unchanged.from(scan.sequences.length()));
     for (Int i = scan.carried.length(); i < results; ++i)
-      next[i] = b.make<Scatter>({state[i], 0, step, unsqueeze(b, next[i], 0)});
+      next[i] = b.make<Scatter>({state[i], scan.dim, step, unsqueeze(b, next[i], scan.dim)});
     for (const Value output : Values{add(b, step, 1)} + next + unchanged) body.add_output(output);
   }
 };

@@ -8,7 +8,7 @@ namespace lowering {
 
 namespace detail::gpu {
 
-using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Cat>;
+using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Cat, Add, Mul, Less, LessEqual, Greater, GreaterEqual>;
 
 inline std::any args_with_axes_in_front(const Node& node, Int added) {
   const Ints zeros = Ints::filled(added, 0);
@@ -56,7 +56,19 @@ inline Values largest_of_whole_groups(Builder<RewriteOps> b, const Node& node) {
   return redone(b, node, {padded}, args_with_axes(node, {3}));
 }
 
+/// Where no op has the mirrored meaning, the constant is added to zeros, and so is none.
+inline Value with_constant_on_the_right(Builder<RewriteOps> b, const Node& node) {
+  const Value table = node.operand(0), x = node.operand(1);
+  if (node.is<Less>()) return greater(b, x, table);
+  if (node.is<LessEqual>()) return greater_equal(b, x, table);
+  if (node.is<Greater>()) return less(b, x, table);
+  if (node.is<GreaterEqual>()) return less_equal(b, x, table);
+  if (node.is<Sub>()) return add(b, mul(b, x, -1), table);
+  return b.rebuild(node, {add(b, mul(b, x, 0), table), x})[0];
+}
+
 inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
+  if (has_integers_on_the_left(node)) return {with_constant_on_the_right(b, node)};
   if (selects_between_equals(node)) return {broadcast_to(b, node.operand(1), node.result().shape())};
   if (reads_filler_channels(node))
     return node.is<Flip>() ? Values{along_the_width(b, node)} : largest_of_whole_groups(b, node);

@@ -7,7 +7,7 @@ namespace lowering {
 
 struct FitToGpu : AvoidGpuFaults {
   using matches = Set<GpuFault, GpuFallback, Reshape>;
-  using emits = Set<AvoidGpuFaults::emits, Maximum, LessEqual, LogicalNot, Cast, Linear, Add, Clamp>;
+  using emits = Set<AvoidGpuFaults::emits, Maximum, LogicalNot, Cast, Linear, Clamp>;
   using only_for = Set<GpuFallback>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {

@@ -54,7 +54,8 @@ struct LowerIndexChecks {
   /// A runtime may come to the check last. So a gather that checks nothing reads element 0 for a wrong index.
   Value spelled(Match<CheckIndex> check, Builder<emits> b) const {
     const Nodes users = check.node().users();
-    const bool only_writes = std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Scatter>(); });
+    const bool only_writes =
+        std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Scatter>(); });
     const bool is_harmless = kernels.of_gathers || only_writes;
     const Value index = is_harmless ? detail::origin_of_indices(check->index) : check->index;
     const Value length = number(b, check->length, DType::Int32);
@@ -94,11 +95,13 @@ struct CheckInputSizes {
     List<std::string> known;
     for (Int i = 0; i < graph.inputs().length(); ++i) {
       const Value input = graph.inputs()[i];
-      const std::string message = detail::text({"the input ", graph.input_name(i), " has sizes that were not exported"});
+      const std::string message =
+          detail::text({"the input ", graph.input_name(i), " has sizes that were not exported"});
       const Builder<emits> b(graph);
       if (has_limits(input.shape())) b.make<FailIf>({is_beyond_limits(b, input), message});
       if (!has_own_symbols(input.shape(), known))
-        b.make<FailIf>({not_equal(b, b.make<ShapeOf>({input}), detail::SizeCalculator(b).vector(input.shape())), message});
+        b.make<FailIf>(
+            {not_equal(b, b.make<ShapeOf>({input}), detail::SizeCalculator(b).vector(input.shape())), message});
     }
     return {graph.checks().length() > before};
   }

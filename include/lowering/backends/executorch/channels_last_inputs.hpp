@@ -17,6 +17,12 @@ struct ChannelsLastInput {
   }
 };
 
+/// Whether the file declares an input so.
+inline bool is_read_channels_last(Value input) {
+  const Nodes users = input.node().users();
+  return !users.empty() && users[0]->is<ChannelsLastInput>();
+}
+
 struct TakeInputsAsExported {
   using emits = Set<ChannelsLastInput, Permute, SameOps>;
   using never_adds = Set<AnyForm>;
@@ -30,11 +36,13 @@ struct TakeInputsAsExported {
       const Value input = copy.add_input(graph.input_name(i), type);
       if (!names.contains(graph.input_name(i))) return input;
       const Builder<emits> b(copy);
-      return b.make<Permute>({b.make<ChannelsLastInput>({input}, type.quantization), inverse(order)}, type.quantization);
+      return b.make<Permute>({b.make<ChannelsLastInput>({input}, type.quantization), inverse(order)},
+                             type.quantization);
     };
     const auto skip_way_back = [&](Graph& copy, const Node& node, const Values& operands) {
-      const bool undoes = node.is<Permute>() && Match<Permute>(node)->dims == order && made_by<Input>(node.operand(0)) &&
-                          made_by<Permute>(operands[0]) && node.result().use_count() == node.users().length();
+      const bool undoes = node.is<Permute>() && Match<Permute>(node)->dims == order &&
+                          made_by<Input>(node.operand(0)) && made_by<Permute>(operands[0]) &&
+                          node.result().use_count() == node.users().length();
       return undoes ? Values{operands[0].node().operand(0)} : detail::copy_node(copy, node, operands);
     };
     graph = detail::copy_graph(graph, {.input = take_input, .node = skip_way_back});

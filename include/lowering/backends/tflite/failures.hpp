@@ -31,7 +31,8 @@ inline void fail_by_reshape(Match<FailIf> check, Writer& w) {
     faults = w.add_step(Code::Reshape, {faults, w.integers({-1})}, Type{DType::Int32, {element_count(shape)}});
   if (element_count(shape) != 1)
     faults = w.add_step(Code::Sum, {faults, w.integers({0})}, one, {ReducerOptions::tag, ReducerOptions{true}});
-  const int32_t length = w.add_step(Code::Add, {faults, w.integers({1})}, one, {AddOptions::tag, AddOptions{{}, false}});
+  const int32_t length =
+      w.add_step(Code::Add, {faults, w.integers({1})}, one, {AddOptions::tag, AddOptions{{}, false}});
   name_by_reason(w.add_step(Code::Reshape, {length, length}, one), check, w);
 }
 

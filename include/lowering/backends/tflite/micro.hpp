@@ -43,7 +43,7 @@ inline std::string kernel_name(Code code) {
                                                                       {Equal, "Equal"},
                                                                       {Exp, "Exp"},
                                                                       {Floor, "Floor"},
-{FloorDiv, "FloorDiv"},
+                                                                      {FloorDiv, "FloorDiv"},
                                                                       {FullyConnected, "FullyConnected"},
                                                                       {Gather, "Gather"},
                                                                       {Greater, "Greater"},

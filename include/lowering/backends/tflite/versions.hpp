@@ -1,4 +1,5 @@
 // The lowest version of an operator that covers the features it uses. Delegates decide by it what they take.
+// Where runtimes of that version compute it wrongly, it is the first version that only later ones load.
 #pragma once
 
 #include <algorithm>
@@ -99,10 +100,10 @@ inline int32_t version_for_features(Code code, const Node& node) {
     case Code::Conv2d:
       if (node.is<DynamicConv2d>()) return 5;
       return NhwcConv2d::groups(*Match<NhwcConv2d>(node)) > 1 ? 6 : 1;
-    case Code::EmbeddingLookup: return 4;  // scales by row or by block
+    case Code::EmbeddingLookup: return node.operand(0).dtype() == DType::Int4 ? 5 : 4;
     case Code::DepthwiseConv2d: return Match<NhwcDepthwiseConv2d>(node)->dilation != Ints{1, 1} ? 2 : 1;
     case Code::FullyConnected:
-      if (node.is<DynamicLinear>()) return 12;
+      if (node.is<DynamicLinear>()) return node.operand(1).dtype() == DType::Int4 ? 14 : 12;
       return input.rank() != 2 ? 5 : 1;
     case Code::ResizeBilinear:
       if (node.is<DynamicResizeBilinear>()) return Match<DynamicResizeBilinear>(node)->align_corners ? 1 : 3;

@@ -219,7 +219,7 @@ class Writer {
     };
     ValueMap<std::optional<int32_t>> to_read, to_assign;
     ValueMap<char> is_idle;  // the copies of states that it only reads
-    Ints whole;  // the states that are read first and assigned last
+    Ints whole;              // the states that are read first and assigned last
     for (Int i = 0; i < states.length(); ++i) {
       const Value before = graph.inputs()[states[i].input], after = outputs[states[i].output];
       if (lowering::detail::is_only_updated(before, after)) {

@@ -1,7 +1,7 @@
 // Builds the graph of one region for XNNPACK. The weights that it packs are named data of the file around it.
 //
-// With its weight cache on, as on phones, the runtime frees all named data once the graph is loaded, while XNNPACK keeps
-// pointers to what it has not packed. So any other constant is an argument of each call.
+// With its weight cache on, as on phones, the runtime frees all named data once the graph is loaded, while XNNPACK
+// keeps pointers to what it has not packed. So any other constant is an argument of each call.
 #pragma once
 
 #include "../../../ops/scaled_integers.hpp"
@@ -36,7 +36,8 @@ class Writer {
     const Graph& graph = *job.entries[0].graph;
     Writer writer(job, segments);
     for (const Value input : graph.inputs()) writer.ids_[input] = writer.add_end(writer.inputs_, input.type());
-    for (const Value output : graph.output_values()) writer.ids_[output] = writer.add_end(writer.outputs_, output.type());
+    for (const Value output : graph.output_values())
+      writer.ids_[output] = writer.add_end(writer.outputs_, output.type());
     detail::FusedChains chains;
     for (const Node* node : graph.order()) {
       if (node->is_leaf()) continue;

@@ -175,8 +175,9 @@ void add_indexing(Registry& r) {
   });
   r.add("index_put _unsafe_index_put", &spell_index_put);
   r.add("index_select", &spell_index_select);
-  r.add("gather",
-        [](const GatherAlongArgs& args, const Speller& b) { return checked_take_along(b, args.self, args.dim, args.index); });
+  r.add("gather", [](const GatherAlongArgs& args, const Speller& b) {
+    return checked_take_along(b, args.self, args.dim, args.index);
+  });
   r.add("take", &spell_take);
   r.add("take_along_dim", &spell_take_along_dim);
   r.add("index_copy", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, ""); });

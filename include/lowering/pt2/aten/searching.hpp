@@ -64,7 +64,8 @@ inline Size repeated_length(const Speller& b, const RepeatEachArgs& args, Int ax
 inline Value spell_repeat_interleave(const RepeatEachArgs& args, const Speller& b) {
   const Int axis = wrap_axis(args.dim.value_or(0), b.recorded().rank());
   const Size total = repeated_length(b, args, axis);
-  if (args.repeats.is_tensor()) fail_outside(b, args.repeats.tensor(), {0, infinity}, "a number of repeats is negative");
+  if (args.repeats.is_tensor())
+    fail_outside(b, args.repeats.tensor(), {0, infinity}, "a number of repeats is negative");
   if (!args.self) return as_recorded(b, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
   const Value x = args.dim ? *args.self : flatten(b, *args.self);
   if (!args.repeats.is_tensor() || element_count(args.repeats.tensor().shape()) == 1)

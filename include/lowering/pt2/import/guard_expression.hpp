@@ -102,15 +102,23 @@ class GuardExpression {
 
   Number relation() {
     const Number a = sum();
-    const std::string_view function = skip_any({{"==", "Equality"}, {"!=", "Unequality"}, {"<=", "LessThan"}, {">=", "GreaterThan"}, {"<", "StrictLessThan"}, {">", "StrictGreaterThan"}});
+    const std::string_view function = skip_any({{"==", "Equality"},
+                                                {"!=", "Unequality"},
+                                                {"<=", "LessThan"},
+                                                {">=", "GreaterThan"},
+                                                {"<", "StrictLessThan"},
+                                                {">", "StrictGreaterThan"}});
     if (function.empty()) return a;
     const Number b = sum();
-    return is_below_a_limit(a, b) || is_below_a_limit(b, a) ? combined(function, {a.size.is_fixed() ? 1 : 0}, {b.size.is_fixed() ? 1 : 0}) : combined(function, a, b);
+    return is_below_a_limit(a, b) || is_below_a_limit(b, a)
+               ? combined(function, {a.size.is_fixed() ? 1 : 0}, {b.size.is_fixed() ? 1 : 0})
+               : combined(function, a, b);
   }
 
   /// PyTorch compares sizes with the largest int32 and int64. No format has a size that reaches those.
   static bool is_below_a_limit(const Number& size, const Number& limit) {
-    return !size.size.is_fixed() && limit.size.is_fixed() && limit.size.fixed() >= std::numeric_limits<std::int32_t>::max();
+    return !size.size.is_fixed() && limit.size.is_fixed() &&
+           limit.size.fixed() >= std::numeric_limits<std::int32_t>::max();
   }
 
   Number sum() {

@@ -32,8 +32,9 @@ class Guards {
       if (!seen.insert(guard)) continue;
       const std::optional<Size> truth = truth_of(guard);
       if (truth == 1) continue;
-      require(truth != 0, {"the program was exported on the assumption that ", guard,
-                           ", which the sizes of --dim or --max-dim break; export it again with an example of those sizes"});
+      require(truth != 0,
+              {"the program was exported on the assumption that ", guard,
+               ", which the sizes of --dim or --max-dim break; export it again with an example of those sizes"});
       provenance.guards.emplace_back(guard);
       if (!truth) refuse_to_check(b, text({"the export's assumption that ", guard}));
       if (truth) fault = fault ? logical_or(b, fault, is_not_positive(b, *truth)) : is_not_positive(b, *truth);

@@ -199,7 +199,8 @@ class ProgramImporter {
 
   void check_guards() {
     const SharedSource source = std::make_shared<Source>(Source{"the export's guards", {}, {}, {}});
-    Guards(scope(), shared_.symbols, arguments_).check(archive_->program(), AnyBuilder(graph_, source), shared_.provenance);
+    Guards(scope(), shared_.symbols, arguments_)
+        .check(archive_->program(), AnyBuilder(graph_, source), shared_.provenance);
   }
 
   /// Whether the example of an input did, and so was not contiguous.

@@ -97,9 +97,7 @@ class RealSize {
   }
 
   /// Halves go to the even neighbour.
-  Size round() const {
-    return whole(std::nearbyint(number()));
-  }
+  Size round() const { return whole(std::nearbyint(number())); }
 
  private:
   enum class Accuracy : std::uint8_t { Exact, Rounded, Unknown };
