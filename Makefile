@@ -74,7 +74,7 @@ test-clang: .venv/installed | packages-build packages-test packages-clang ## bui
 test-newest: .venv/installed build-newest/env/bin/g++ | packages-build packages-test ## test with conda-forge's compiler and libraries, and LOWERING_PORTABLE
 	$(call build,build-newest,$(WHOLE) -DCMAKE_CXX_COMPILER=$(NEWEST)/bin/g++ -DCMAKE_PREFIX_PATH=$(NEWEST) -DCMAKE_CXX_FLAGS="-O0 -Werror -DLOWERING_PORTABLE",$(WHOLE_TARGETS))
 	$(CTEST) build-newest
-	LOWERING=build-newest/lowering .venv/bin/pytest -q -k "not an_interrupt" # streams have no unnamed files
+	LOWERING=build-newest/lowering .venv/bin/pytest -q -k "not SIGKILL" # streams have no unnamed files
 
 test-single-header: .venv/installed | packages-build
 	.venv/bin/pytest -q tests/consume -k single_header

@@ -78,8 +78,8 @@ def test_quiet_prints_nothing(out):
     assert (done.stdout, done.stderr) == ("", "")
 
 
-def test_a_narrowed_dtype_gets_a_note(out):
-    assert re.search("note: .*int64", succeed("convert", sample("transformer"), "-o", out / "a.tosa").stderr)
+def test_narrowing_ordinary_indices_gets_no_note(out):
+    assert succeed("convert", sample("transformer"), "-o", out / "a.tosa").stderr == ""
 
 
 @pytest.mark.parametrize("target", FORMATS)
