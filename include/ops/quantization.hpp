@@ -26,8 +26,8 @@ class ScaleIndex {
 
 inline Range range_of(DType dtype) { return {lowest_of(dtype), highest_of(dtype)}; }
 
-/// Up to 16 bits, it multiplies by the reciprocal in float32, as PyTorch does.
-inline Tensor quantized(const Tensor& x, const Quantization& q, Range limits) {
+/// Up to 16 bits, it multiplies by the reciprocal in float32, as PyTorch does. `fractions` add to the zero points.
+inline Tensor quantized(const Tensor& x, const Quantization& q, Range limits, const Reals& fractions = {}) {
   const ScaleIndex pair_of(q, x.shape());
   Tensor stored(q.storage, x.shape());
   for (Int i = 0; i < x.count(); ++i) {
@@ -35,17 +35,20 @@ inline Tensor quantized(const Tensor& x, const Quantization& q, Range limits) {
     const double exact = x.real(i) / q.scales[pair];
     const double steps = std::nearbyint(
         bits_of(q.storage) > 16 ? exact : static_cast<float>(x.real(i)) * static_cast<float>(1 / q.scales[pair]));
-    stored.set_real(i, std::clamp(steps + static_cast<double>(q.zero_points[pair]), limits.low, limits.high));
+    const double zero = static_cast<double>(q.zero_points[pair]) + (fractions.empty() ? 0 : fractions[pair]);
+    stored.set_real(i, std::clamp(steps + zero, limits.low, limits.high));
   }
   return stored;
 }
 
-inline Tensor dequantized(const Tensor& stored, const Quantization& q, DType dtype = DType::Float32) {
+inline Tensor dequantized(const Tensor& stored, const Quantization& q, DType dtype = DType::Float32,
+                          const Reals& fractions = {}) {
   const ScaleIndex pair_of(q, stored.shape());
   Tensor x(dtype, stored.shape());
   for (Int i = 0; i < x.count(); ++i) {
     const Int pair = pair_of(i);
-    x.set_real(i, (stored.real(i) - static_cast<double>(q.zero_points[pair])) * q.scales[pair]);
+    const double zero = static_cast<double>(q.zero_points[pair]) + (fractions.empty() ? 0 : fractions[pair]);
+    x.set_real(i, (stored.real(i) - zero) * q.scales[pair]);
   }
   return x;
 }
@@ -150,6 +153,13 @@ struct PerChannel {
     require_shape(args.zero_points, args.scales.shape(), "zero_points");
   }
 
+  /// What the zero points have beyond the whole numbers that a Quantization holds. Empty if they have nothing.
+  static Reals fractions(const Args& args, detail::Callback<Tensor(Value)> read) {
+    Reals rests = args.zero_points ? read(*args.zero_points).reals() : Reals{};
+    for (double& each : rests) each -= std::trunc(each);
+    return std::all_of(rests.begin(), rests.end(), [](double each) { return each == 0; }) ? Reals{} : rests;
+  }
+
   /// `read` gives the tensor of an operand.
   static Quantization quantization(const Args& args, detail::Callback<Tensor(Value)> read) {
     const Reals scales = read(args.scales).reals();
@@ -165,7 +175,8 @@ struct PerChannel {
 struct QuantizePerChannel : detail::PerChannel {
   static Type infer(const Args& args) { return {args.dtype, detail::float_like(args.input).shape}; }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
-    return detail::quantized(e[args.input], quantization(args, [&](Value x) { return e[x]; }), args.limits());
+    const auto read = [&](Value x) { return e[x]; };
+    return detail::quantized(e[args.input], quantization(args, read), args.limits(), fractions(args, read));
   }
 };
 
@@ -176,8 +187,9 @@ struct DequantizePerChannel : detail::PerChannel {
     return {args.out_dtype.value_or(DType::Float32), args.input.shape()};
   }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Quantization q = quantization(args, [&](Value x) { return e[x]; });
-    return detail::dequantized(e[args.input], q, args.out_dtype.value_or(DType::Float32));
+    const auto read = [&](Value x) { return e[x]; };
+    return detail::dequantized(e[args.input], quantization(args, read), args.out_dtype.value_or(DType::Float32),
+                               fractions(args, read));
   }
 };
 

@@ -45,7 +45,12 @@ def test_calibrating_a_float_program(convert, samples_of, target, scheme, tolera
 
 @pytest.mark.parametrize(
     ("save", "change"),
-    [(np.savez_compressed, lambda x: x), (np.savez, lambda x: x.astype(np.float64)), (np.savez, np.asfortranarray)],
+    [
+        (np.savez_compressed, lambda x: x),
+        (np.savez, lambda x: x.astype(np.float64)),
+        (np.savez, np.asfortranarray),
+        (np.savez, np.concatenate),
+    ],
 )
 def test_every_way_to_save_samples_gives_the_same_file(convert, samples_of, save, change):
     plain = convert("cnn", "--quantize", "int8", "--calibrate", samples_of("cnn")).read_bytes()
@@ -55,7 +60,8 @@ def test_every_way_to_save_samples_gives_the_same_file(convert, samples_of, save
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda x: x[0], "a new first axis"),
+        (lambda x: x[..., 0], "a new first axis"),
+        (lambda x: x * 0, "the samples move no input"),
         (lambda x: x * np.nan, "is not finite"),
         (lambda x: x[:0], "have the shape"),
     ],
@@ -99,10 +105,27 @@ def test_the_reported_accuracy_is_that_of_the_runtime(convert, samples_of, tmp_p
     assert entry["sqnr_db"] == pytest.approx(sqnr_on_the_runtime(path, name), abs=3)
 
 
-def test_a_poor_accuracy_is_a_warning_that_names_layers_and_options(out, tmp_path):
+@pytest.fixture
+def drowning_samples(tmp_path):
     inputs = recording("cnn").calls[0].inputs[0]
     np.savez(tmp_path / "samples.npz", np.stack([inputs * 3000, *[inputs] * 7]))
-    flags = ["--quantize", "int8", "--calibrate", tmp_path / "samples.npz"]
+    return tmp_path / "samples.npz"
+
+
+def test_layers_widen_to_the_floor_or_the_conversion_fails(convert, refusal, drowning_samples):
+    flags = ["--quantize", "int8", "--calibrate", drowning_samples]
+    assert "15 dB is out of reach" in refusal("cnn", *flags, "--require-integer", target="executorch")
+    assert sqnr_on_the_runtime(convert("cnn", *flags), "cnn") > 15
+
+
+def test_the_floor_changes_no_file_that_meets_it(convert, samples_of):
+    flags = ["--quantize", "int8", "--calibrate", samples_of("transformer")]
+    unchecked = convert("transformer", *flags, "--min-sqnr", "none").read_bytes()
+    assert convert("transformer", *flags).read_bytes() == unchecked
+
+
+def test_with_no_floor_a_poor_accuracy_is_a_warning_that_names_layers_and_options(out, drowning_samples):
+    flags = ["--quantize", "int8", "--calibrate", drowning_samples, "--min-sqnr", "none"]
     done = lowering("convert", sample("cnn"), "-o", out / "model.tflite", *flags)
     assert "dB of signal to noise" in done.stdout
     assert all(words in done.stderr for words in ("warning: the output's", "% in aten.", "--min-sqnr", "--layer"))

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "../../passes/quantize/layer_schemes.hpp"
-#include "../eval/samples.hpp"
+#include "../eval/accuracy.hpp"
 
 namespace lowering {
 
@@ -21,8 +21,10 @@ struct LoweringOptions {
   std::optional<DType> dynamic = {};  ///< Int8 or Int4: integer weights, and inputs that the runtime rounds as it goes
   Int block = 32;                     ///< how many of those int4 weights share a scale
 
-  LayerSchemes layers = {};             ///< modules in another scheme. Int8 and Int16 need `activations`.
-  std::optional<double> min_sqnr = {};  ///< dB at the output: layers move to wider types, or the conversion fails
+  LayerSchemes layers = {};  ///< modules in another scheme. Int8 and Int16 need `activations`.
+  /// dB at the output, on the samples: layers move to wider types, or the conversion fails. Without samples, a weight
+  /// that rounding would ruin stays wider. With none, neither happens.
+  std::optional<double> min_sqnr = default_min_sqnr;
 
   bool delegates = true;  ///< for the target executorch: otherwise the file calls portable kernels alone
 

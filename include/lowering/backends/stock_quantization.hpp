@@ -1,6 +1,7 @@
 // The stock pipeline's passes for quantizing, as the options ask for them.
 #pragma once
 
+#include "../../passes/quantize/symmetric_weights.hpp"
 #include "options.hpp"
 #include "stock_traits.hpp"
 
@@ -16,7 +17,8 @@ struct SchemeChoice {
 
 /// A kind that only some modules are in leaves all others alone.
 inline SchemeChoice choice_of(const std::optional<DType>& usual, SchemeKind kind, const LoweringOptions& options) {
-  if (usual) return {true, *usual, options.layers, options.activations ? std::nullopt : options.min_sqnr};
+  const bool searches = !options.activations && !options.samples.empty();
+  if (usual) return {true, *usual, options.layers, searches ? options.min_sqnr : std::nullopt};
   return {has_kind(options.layers, kind), DType::Int8, options.layers.inserting(0, {"*", Scheme::Float})};
 }
 
@@ -34,7 +36,8 @@ inline void check_schemes(const LoweringOptions& options) {
   require(
       options.activations || !has_kind(options.layers, SchemeKind::Calibrated),
       {"a layer in int8 or int16 needs --quantize int8 or int16; to quantize no other, put --layer '*=float' first"});
-  require(!options.min_sqnr || !options.samples.empty(), {"--min-sqnr needs samples: add --calibrate SAMPLES.npz"});
+  require(options.min_sqnr.value_or(default_min_sqnr) == default_min_sqnr || !options.samples.empty(),
+          {"--min-sqnr needs samples: add --calibrate SAMPLES.npz"});
 }
 
 /// A target with dynamic kernels is a CPU, on which int16 is far slower than float.
@@ -55,25 +58,27 @@ auto calibrate(const LoweringOptions& options, const IntegerOptions& integers) {
   const DType storage = options.activations == DType::Int16 ? DType::Int16 : DType::Int8;  // uint8 is shifted later
   const Samples& samples = options.samples;
   const List<Scheme> ladder = ladder_for(storage, integers, has_dynamic_kernels);
-  const bool has_int16_norms = !integers.kernels.int16.empty() && (!searches || ladder.contains(Scheme::Int16));
+  const double floor = options.min_sqnr.value_or(0);
+  const bool is_plain_first = floor <= default_min_sqnr;  // a higher floor asks for the search, and for its choices
+  const bool has_int16_norms = !integers.kernels.int16.empty() && (is_plain_first || ladder.contains(Scheme::Int16));
   return sequence(
       when(calibrates, MultiplyByReciprocals{}), when(calibrates, ModerateMasks{samples}),
       when(calibrates && has_int16_norms, PrescaleNorms{samples}),
       when(calibrates, EqualizeChannels{samples, storage, !integers.kernels.int16.empty(), options.layers}),
-      when(searches, CalibrateToAccuracy{samples, options.min_sqnr.value_or(0), ladder, integers, options.layers}),
-      when(searches && ladder.contains(Scheme::DynamicInt8), MakeLayersDynamic{options.layers}),
       when(calibrates && !searches, RoundWeights{samples, options.layers, integers.kernels.scales_by_channel}),
       when(calibrates && !searches, Calibrate{samples, storage, integers.require_integer, options.layers,
-                                              integers.kernels, integers.integer_ends}));
+                                              integers.kernels, integers.integer_ends}),
+      when(searches, CalibrateToAccuracy{samples, floor, ladder, integers, options.layers, is_plain_first}),
+      when(searches && ladder.contains(Scheme::DynamicInt8), MakeLayersDynamic{options.layers}));
 }
 
 /// Stores weights in fewer bits, for layers that go on computing in float.
 template <class Target>
 auto quantize_weights(const LoweringOptions& options) {
   const SchemeChoice weights = weights_choice(options);
-  return sequence(
-      when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers, weights.min_sqnr}),
-      when(weights.is_used, CompactTables{}));
+  return sequence(when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers,
+                                                        weights.min_sqnr, options.min_sqnr.has_value()}),
+                  when(weights.is_used, CompactTables{}));
 }
 
 template <class Target>
@@ -103,9 +108,9 @@ auto quantize(const LoweringOptions& options) {
   check_schemes(options);
   const SchemeChoice dynamic = dynamic_choice(options);
   return sequence(
-      when(dynamic.is_used,
-           QuantizeDynamically{dynamic.storage, options.block, options.samples, dynamic.layers, dynamic.min_sqnr}),
-      LookUpScaledRows{}, DecomposeScaledIntegers{},
+      when(dynamic.is_used, QuantizeDynamically{dynamic.storage, options.block, options.samples, dynamic.layers,
+                                                dynamic.min_sqnr, options.min_sqnr.has_value()}),
+      MakeDynamicWeightsSymmetric{}, LookUpScaledRows{}, DecomposeScaledIntegers{},
       calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers), AssignQuantizedTypes{integers},
       SplitLargeWeights{}, when(asks_for_rounding(options), NoteRoundingLoss{}), LowerSoftmaxWithoutDivision{},
       SplitLongArgMax{}, std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},

@@ -30,30 +30,55 @@ inline std::string ways_to_more_accuracy(const LoweringOptions& options) {
   const char* wider = options.activations && bits_of(*options.activations) == 8 ? "--quantize int16 or dynamic-int8, "
                       : is_int4                                                 ? "an int8 scheme, "
                                                                                 : "";
-  return text({"Try ", options.activations && !options.min_sqnr ? "--min-sqnr 20, " : "", wider,
-               "--layer MODULE=float, or more samples"});
+  return text({"Try ", options.min_sqnr ? "" : "--min-sqnr 20, ", wider, "--layer MODULE=float, or more samples"});
+}
+
+/// Whether each output of both graphs comes from one float value, whose elements lie in the same order in both.
+inline bool have_like_last_floats(const Graph& imported, const Graph& lowered) {
+  const Values ours = last_floats(imported), theirs = last_floats(lowered);
+  if (ours.length() != user_outputs(imported).length() || theirs.length() != ours.length()) return false;
+  for (Int i = 0; i < ours.length(); ++i) {
+    Shape sizes = ours[i].shape(), others = theirs[i].shape();
+    for (Shape* shape : {&sizes, &others}) shape->erase_if([](const Size& size) { return size == 1; });
+    const auto repeats = [&](const Size& size) { return std::count(sizes.begin(), sizes.end(), size) > 1; };
+    if (sizes != others || std::any_of(sizes.begin(), sizes.end(), repeats)) return false;
+  }
+  return true;
+}
+
+/// The pass that rounded has held these values to the floor. Later passes may have respelled them, and then there is
+/// nothing to compare.
+inline Measurement measure_last_floats(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
+  if (have_like_last_floats(imported, lowered)) {
+    const Graph reference = with_last_floats(clone(imported));
+    const Samples samples = options.samples.held_out();
+    const std::optional<double> sqnr = AccuracyMeter(reference, samples).sqnr_db(with_last_floats(clone(lowered)));
+    if (sqnr && *sqnr >= options.min_sqnr.value_or(-AccuracyMeter::exact))
+      return {tenths(*sqnr), samples.count(imported)};
+  }
+  return {{}, 0, {"no figure for accuracy is given, since no output is float"}};
 }
 
 }  // namespace detail
 
 /// Compares two graphs on the held-out samples. Throws if that falls short of `options.min_sqnr`.
 inline Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
-  constexpr double poor = 15;  // dB: the noise is a sixth of the signal
   const Samples samples = options.samples.held_out();
   for (const Node* node : all_nodes(imported) + all_nodes(lowered)) {
     if (node->is_leaf() || node->op().evaluate != nullptr) continue;
-    require(!options.min_sqnr, {"accuracy cannot be measured, since ", node->op().name, " has no evaluator"});
+    require(options.min_sqnr.value_or(0) <= default_min_sqnr,
+            {"accuracy cannot be measured, since ", node->op().name, " has no evaluator"});
     return {{}, 0, {detail::text({"accuracy is not measured, since ", node->op().name, " has no evaluator"})}};
   }
   const std::optional<double> sqnr = AccuracyMeter(imported, samples).sqnr_db(lowered);
-  require(sqnr || !options.min_sqnr, {"--min-sqnr needs a float output to measure"});
-  if (!sqnr) return {{}, 0, {"accuracy is not measured, since no output is float"}};
+  if (!sqnr) return detail::measure_last_floats(imported, lowered, options);
   Measurement measured{detail::tenths(*sqnr), samples.count(imported)};
-  if (*sqnr >= options.min_sqnr.value_or(poor)) return measured;
+  if (*sqnr >= options.min_sqnr.value_or(default_min_sqnr)) return measured;
   const std::string verdict = detail::text({"the output's signal to noise is only ", detail::tenths(*sqnr), " dB",
-                                            detail::worst_layers(lowered, samples.inputs(imported, 0)), ". ",
+                                            detail::worst_layers(lowered, samples.all().inputs(imported, 0)), ". ",
                                             detail::ways_to_more_accuracy(options)});
-  if (options.min_sqnr) fail({"--min-sqnr asks for ", *options.min_sqnr, " dB, but ", verdict});
+  if (options.min_sqnr)
+    fail({"the floor is ", *options.min_sqnr, " dB, but ", verdict, "; a lower --min-sqnr, or none, accepts it"});
   measured.notes.push_back("warning: " + verdict);
   return measured;
 }

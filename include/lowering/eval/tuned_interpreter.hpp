@@ -142,14 +142,22 @@ inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& 
 
 }  // namespace detail
 
+/// Gives the tensor that is to take the place of an input or of a node's only result, or nothing.
+using StandIns = std::function<std::optional<Tensor>(Value, const Ints& shape)>;
+
 /// Gives what interpret() does, but for the last bits. The graph must outlive it, unchanged. Threads may share one.
 class TunedInterpreter final : detail::Shortcuts {
  public:
-  explicit TunedInterpreter(const Graph& graph) : graph_(&graph) {
+  explicit TunedInterpreter(const Graph& graph, StandIns stand_ins = {})
+      : graph_(&graph), stand_ins_(std::move(stand_ins)) {
     constexpr Int small = 1 << 16;  // elements
     const Nodes nodes = all_nodes(graph);
+    detail::Dictionary<const void*, Int> places;
     for (const Node* node : nodes) {
-      if (detail::has_tuned_weight(*node)) weights_.insert(node, detail::weight_matrix(*node));
+      if (!detail::has_tuned_weight(*node)) continue;
+      const void* key = node->is<Linear>() ? &node->operand(1).node() : node;  // unrolled steps share their weights
+      if (places.insert(key, matrices_.length())) matrices_.push_back(detail::weight_matrix(*node));
+      weights_.insert(node, places[key]);
     }
     for (const Node* node : nodes) {
       if (!detail::is_stored_weight(node->result())) continue;
@@ -165,10 +173,17 @@ class TunedInterpreter final : detail::Shortcuts {
 
   /// The watcher is not shown the real numbers of a weight that is stored in fewer bits.
   Tensors operator()(const Tensors& inputs, const Watcher& watcher = {}, const OperandWatcher& before = {}) const {
-    return detail::Frame({}, watcher, this, before).run(*graph_, inputs);
+    detail::Frame frame({}, watcher, this, before);
+    return stand_ins_ ? frame.run(*graph_, with_stand_ins(inputs)) : frame.run(*graph_, inputs);
   }
 
  private:
+  Tensors with_stand_ins(Tensors inputs) const {
+    for (Int i = 0; i < std::min(inputs.length(), graph_->inputs().length()); ++i)
+      inputs[i] = stand_ins_(graph_->inputs()[i], inputs[i].shape()).value_or(inputs[i]);
+    return inputs;
+  }
+
   bool is_only_a_tuned_weight(Value x) const {
     const Nodes users = x.node().users();
     const auto holds_it = [&](const Node* user) { return weights_.contains(user) && user->operand(1) == x; };
@@ -180,8 +195,11 @@ class TunedInterpreter final : detail::Shortcuts {
   const Tensor* constant(const Node& node) const override { return constants_.find(&node); }
 
   std::optional<Tensor> result(const Node& node, const Evaluation& e) const override {
-    if (const detail::FloatMatrix* weight = weights_.find(&node)) return detail::evaluate_layer(node, *weight, e);
-    if (node.types().size() != 1 || node.result().dtype() != DType::Float32) return std::nullopt;
+    if (const Int* place = weights_.find(&node)) return detail::evaluate_layer(node, matrices_[*place], e);
+    if (node.types().size() != 1) return std::nullopt;
+    if (std::optional<Tensor> other = stand_ins_ ? stand_ins_(node.result(), e.result_shape()) : std::nullopt)
+      return other;
+    if (node.result().dtype() != DType::Float32) return std::nullopt;
     for (const Value value : node.operands() + node.results()) {
       if (product(e.sizes(value.shape())) == 0) return std::nullopt;
     }
@@ -189,7 +207,9 @@ class TunedInterpreter final : detail::Shortcuts {
   }
 
   const Graph* graph_;
-  detail::Dictionary<const void*, detail::FloatMatrix> weights_;  // by layer
+  StandIns stand_ins_;
+  List<detail::FloatMatrix> matrices_;
+  detail::Dictionary<const void*, Int> weights_;  // by layer, its place in matrices_
   detail::Dictionary<const void*, Tensor> constants_;
   detail::Dictionary<const void*> unread_;
 };

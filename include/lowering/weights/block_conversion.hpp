@@ -31,12 +31,22 @@ inline Int widen_halves(const std::byte* from, DType dtype, Int count, std::byte
   return i;
 }
 
+/// The same for int8.
+inline Int widen_bytes(const std::byte* from, Int count, std::byte* to) {
+  using Byte4 = std::int8_t __attribute__((vector_size(4)));
+  Int i = 0;
+  for (; i + 4 <= count; i += 4)
+    store4(to, i, __builtin_convertvector(__builtin_convertvector(load<Byte4>(from + i), Int4), Float4));
+  return i;
+}
+
 inline void widen_to_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
   if (is_float(dtype)) {
     for (Int i = is_half(dtype) ? widen_halves(from, dtype, count, to) : 0; i < count; ++i)
       store(to, i, static_cast<float>(load_real(from, i, dtype)));
   } else {
-    for (Int i = 0; i < count; ++i) store(to, i, static_cast<float>(load_integer(from, i, dtype)));
+    for (Int i = dtype == DType::Int8 ? widen_bytes(from, count, to) : 0; i < count; ++i)
+      store(to, i, static_cast<float>(load_integer(from, i, dtype)));
   }
 }
 

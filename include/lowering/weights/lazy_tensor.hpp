@@ -148,7 +148,7 @@ class LazyTensor {
     return viewed;
   }
 
-  /// Multiplied by `factors`, which broadcast to its shape. For floats.
+  /// Multiplied by `factors`, which broadcast to its shape. int8 is then rounded, within its symmetric range.
   LazyTensor scaled(const Tensor& factors) const {
     constexpr Int most_kept_apart = 4;  // merging changes the last bit, but keeps a long chain linear
     LazyTensor viewed = with_own_axes(shape_);

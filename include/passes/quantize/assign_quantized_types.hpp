@@ -11,16 +11,9 @@
 
 #include "../../lowering/eval/interpreter.hpp"
 #include "integer_kernels.hpp"
+#include "symmetric_weights.hpp"
 
 namespace lowering {
-
-/// What AssignQuantizedTypes may and must do.
-struct IntegerOptions {
-  IntegerKernels kernels = {};
-  bool quantizes_weights = false;  ///< whether a layer with a float weight may run on integers
-  bool require_integer = false;    ///< whether an op left in float is an error
-  bool integer_ends = false;       ///< whether the program's inputs and outputs are quantized too
-};
 
 namespace detail {
 
@@ -165,6 +158,10 @@ class TypeAssigner {
     } else {
       if (wanted && is_any<Add, ClampedAdd, Sub>(node)) operands = with_saturating_constant(node, operands, *wanted, b);
       for (Value& operand : operands) operand = quantized_operand(operand, storage, b);
+      if (node.is<MatMul>() && !options_->kernels.takes_lowest_weight) {
+        for (Int i = 0; i < operands.length(); ++i)
+          operands[i] = matrix_without_lowest(operands[i], node.operand(i), b);
+      }
     }
     return b.rebuild(node, operands, {},
                      is_float(node.result().dtype()) ? result_quantization(node, operands, wanted) : nullptr);
@@ -233,8 +230,19 @@ class TypeAssigner {
     return converted(b, x, quantization_for(range, storage));
   }
 
+  /// A constant factor of a product is a weight too. `original` is what it was before it was converted.
+  static Value matrix_without_lowest(Value x, Value original, Builder<emits> b) {
+    if (!is_constant(x) || x.type().storage() != DType::Int8) return x;
+    if (all_are(x.type().quantization->zero_points, 0)) return without_lowest(b, x, 0);
+    const Tensor values = load_constant((is_constant(original) ? original : x).node());
+    Range range = range_of(values);
+    range.low -= (range.high - range.low) / 254;  // the step that is left unused
+    const SharedQuantization q = quantization_for(range, DType::Int8);
+    return b.constant(quantized(values, *q, {-127, 127}), q);
+  }
+
   /// The input, an int8 weight, and a bias whose scale is the product of theirs.
-  Values layer_operands(Values operands, Int axis, Builder<emits> b) const {
+  Values layer_operands(Values operands, Int axis, Builder<emits> b) {
     require(operands[0].type().quantization != nullptr, {"its input is not quantized"});
     const Quantization& input = *operands[0].type().quantization;
     const DType accumulator = input.storage == DType::Int8 ? DType::Int32 : DType::Int64;
@@ -247,21 +255,43 @@ class TypeAssigner {
     Reals least_scales = bias.reals();
     for (double& each : least_scales) each = std::abs(each) / room / input.scales[0];
 
-    if (const LazyTensor* data = unquantized_data(operands[1]); data != nullptr && options_->quantizes_weights) {
-      const RoundedWeight rounded = rounded_for_kernel(*data, axis, least_scales, options_->kernels.scales_by_channel);
-      operands[1] = quantized_weight(b, rounded, axis);
-    }
+    if (unquantized_data(operands[1]) != nullptr && options_->quantizes_weights)
+      operands[1] = rounded_weight(operands[1], axis, least_scales, b);
     require(operands[1].type().quantization != nullptr, {"its weight is not quantized"});
     Quantization q = *operands[1].type().quantization;
     require(q.storage == DType::Int8 && all_are(q.zero_points, 0) && (q.per_tensor() || q.axis == axis),
             {"its weight is not symmetric int8, by tensor or by output channel"});
     require(q.per_tensor() || options_->kernels.scales_by_channel, {"the target has one scale for a whole weight"});
+    if (!options_->kernels.takes_lowest_weight) {
+      Value& symmetric = symmetric_weights_[operands[1]];
+      if (!symmetric) symmetric = without_lowest(b, operands[1], axis);
+      operands[1] = symmetric;
+      q = *operands[1].type().quantization;
+    }
     for (Int i = 0; i < bias.count(); ++i)
       require(q.scales[q.per_tensor() ? 0 : i] * 1.5 >= least_scales[i],
               {"its bias overflows at the scale of its weight"});
     for (double& scale : q.scales) scale *= input.scales[0];
     if (operands.size() > 2) operands[2] = quantized_constant(b, bias, share({accumulator, q.scales, q.zero_points}));
     return operands;
+  }
+
+  /// The layers that share a weight, as the steps of a sequence do, share its integers while their biases fit.
+  Value rounded_weight(Value weight, Int axis, Reals least_scales, Builder<emits> b) {
+    Value& known = rounded_weights_[weight];
+    if (known && known.type().quantization->axis == axis) {
+      const Quantization& q = *known.type().quantization;
+      bool fits = true;
+      for (Int i = 0; i < least_scales.length(); ++i) {
+        const double scale = q.scales[q.per_tensor() ? 0 : i];
+        fits = fits && round_to(DType::Float32, least_scales[i]) <= scale;
+        least_scales[i] = std::max(least_scales[i], scale);
+      }
+      if (fits) return known;
+    }
+    const bool by_channel = options_->kernels.scales_by_channel;
+    known = quantized_weight(b, rounded_for_kernel(*unquantized_data(weight), axis, least_scales, by_channel), axis);
+    return known;
   }
 
   SharedQuantization result_quantization(const Node& node, const Values& operands,
@@ -303,6 +333,7 @@ class TypeAssigner {
   FloatOps* float_ops_;
   Quantizations of_outputs_;
   ValueMap<SharedQuantization> wanted_;
+  ValueMap<Value> rounded_weights_, symmetric_weights_;  // by a weight of the new graph
 };
 
 }  // namespace detail

@@ -3,7 +3,6 @@
 // It must come after the decompositions, so that each piece of a norm gets a scale of its own.
 #pragma once
 
-#include "delicate_nodes.hpp"
 #include "marking.hpp"
 
 namespace lowering {
@@ -31,14 +30,10 @@ struct Calibrate {
 
   PassResult run_on_program(Graph& graph) const {
     const detail::Ranges ranges(graph, samples);
-    detail::Precisions precisions(graph, storage, layers);
-    for (const Nodes& stretch : storage == DType::Int8 ? detail::stretches_of(graph) : List<Nodes>{}) {
-      if (detail::is_starved(stretch, ranges)) precisions.widen(stretch, DType::Int16, kernels);
-    }
-    const List<std::string> notes = detail::keep_delicate_nodes(graph, precisions, require_integer);
-    const detail::Marking marking(graph, ranges, precisions, require_integer);
-    graph = marking.marked(integer_ends);
-    return {true, notes + marking.notes()};
+    const detail::Marking marking(graph, ranges, detail::plain_precisions(graph, ranges, storage, layers, kernels),
+                                  {kernels, true, require_integer, integer_ends});
+    graph = marking.marked();
+    return {true, marking.notes()};
   }
 };
 

@@ -4,7 +4,6 @@
 
 #include "assign_quantized_types.hpp"
 #include "calibrate.hpp"
-#include "delicate_nodes.hpp"
 #include "make_layers_dynamic.hpp"
 #include "round_weights.hpp"
 #include "widening_search.hpp"
@@ -23,45 +22,25 @@ struct CalibrateToAccuracy {
   List<Scheme> ladder = {Scheme::Int8, Scheme::Int16};
   IntegerOptions integers = {};
   LayerSchemes layers = {};  ///< those that a pattern matches do not move
+  /// Whether to give what RoundWeights and Calibrate do, and search no further, if that is enough.
+  bool tries_plain_first = false;
 
   PassResult run_on_program(Graph& graph) const;
 };
 
 namespace detail {
 
-/// Marks one graph in many ways, with weights that are fitted and ranges that are found only once.
-class MixedMarking {
+/// A graph with its weights fitted and its ranges found, which can then be marked in many ways.
+class FittedGraph {
  public:
-  MixedMarking(const Graph& graph, const CalibrateToAccuracy& options)
-      : options_(&options),
-        rounded_(clone(graph)),
-        floats_(round_weights()),
-        ranges_(rounded_, options.samples),
-        usual_(rounded_, facts(options.ladder[0]).storage, options.layers),
-        stretches_(stretches_of(rounded_)),
-        starved_(starved_stretches()),
-        search_(movable_parts(), options.ladder, layers_among_floats()) {
-    for (const Nodes& stretch : starved_) usual_.widen(stretch, precision_on(1), options.integers.kernels);
-  }
+  FittedGraph(const Graph& graph, const CalibrateToAccuracy& options)
+      : options_(&options), rounded_(clone(graph)), floats_(round_weights()), ranges_(rounded_, options.samples) {}
 
-  const WideningSearch& search() const { return search_; }
+  const Graph& graph() const { return rounded_; }
+  const Ranges& ranges() const { return ranges_; }
 
-  Graph marked(const Ints& rungs, List<std::string>* notes = nullptr) const {
-    Precisions precisions = usual_;
-    Dictionary<const void*> in_float;
-    for (Int i = 0; i < rungs.length(); ++i) {
-      const Scheme scheme = search_.scheme(rungs[i]);
-      for (const Node* node : search_.units()[i]) {
-        if (scheme == Scheme::DynamicInt8 && looks_up_a_constant(*node)) continue;  // its table stays int8
-        precisions.widen(*node, precision_on(rungs[i]));
-        if (scheme == Scheme::Float || (scheme == Scheme::DynamicInt8 && !is_dense_layer(*node))) in_float.insert(node);
-      }
-    }
-    for (const Nodes& stretch : stretches_) {
-      for (const Node* layer : layers_beside(stretch))
-        precisions.widen(stretch, precisions.of(*layer), options_->integers.kernels);
-    }
-    const List<std::string> kept = keep_delicate_nodes(rounded_, precisions, options_->integers.require_integer);
+  /// The layers `in_float` get their float weights back.
+  Graph marked(const Precisions& precisions, Dictionary<const void*> in_float, List<std::string>* notes) const {
     for (const Node* layer : options_->integers.require_integer ? Nodes{} : layers_on_powers(rounded_))
       in_float.insert(layer);
     const auto with_weights = [&](Graph& copy, const Node& node, Values operands) {
@@ -70,9 +49,15 @@ class MixedMarking {
         operands[i + 1] = Builder<Set<>>(copy, node.source()).constant((*floats)[i]);
       return operands;
     };
-    const Marking marking(rounded_, ranges_, precisions, options_->integers.require_integer);
-    if (notes != nullptr) notes->append(kept + marking.notes());
-    return marking.marked(options_->integers.integer_ends, with_weights);
+    const Marking marking(rounded_, ranges_, precisions, options_->integers);
+    if (notes != nullptr) notes->append(marking.notes());
+    return marking.marked(with_weights);
+  }
+
+  Graph plainly_marked(List<std::string>* notes) const {
+    const DType storage = facts(options_->ladder[0]).storage;
+    return marked(plain_precisions(rounded_, ranges_, storage, options_->layers, options_->integers.kernels), {},
+                  notes);
   }
 
  private:
@@ -93,9 +78,67 @@ class MixedMarking {
     return floats;
   }
 
+  const CalibrateToAccuracy* options_;
+  Graph rounded_;
+  FloatWeights floats_;
+  Ranges ranges_;
+};
+
+/// Marks such a graph with each of its layers on a rung of the ladder.
+class MixedMarking {
+ public:
+  MixedMarking(const FittedGraph& fitted, const CalibrateToAccuracy& options)
+      : options_(&options),
+        fitted_(&fitted),
+        usual_(fitted.graph(), facts(options.ladder[0]).storage, options.layers),
+        stretches_(stretches_of(fitted.graph())),
+        starved_(starved_stretches()),
+        search_(movable_parts(), options.ladder, layers_among_floats()) {
+    for (const Nodes& stretch : starved_) usual_.widen(stretch, precision_on(1), options.integers.kernels);
+  }
+
+  const WideningSearch& search() const { return search_; }
+
+  Graph marked(const Ints& rungs, List<std::string>* notes = nullptr) const {
+    Precisions precisions = usual_;
+    Dictionary<const void*> in_float;
+    for (Int i = 0; i < rungs.length(); ++i) {
+      const Scheme scheme = search_.scheme(rungs[i]);
+      for (const Node* node : search_.units()[i]) {
+        if (scheme == Scheme::DynamicInt8 && looks_up_a_constant(*node)) continue;  // its table stays int8
+        precisions.widen(*node, precision_on(rungs[i]));
+        if (scheme == Scheme::Float || (scheme == Scheme::DynamicInt8 && !gains_by_dynamic_kernel(*node)))
+          in_float.insert(node);
+      }
+    }
+    for (const Nodes& stretch : stretches_) {
+      DType widest = DType::Int8;
+      for (const Node* layer : layers_beside(stretch)) {
+        if (bits_of(precisions.of(*layer)) > bits_of(widest)) widest = precisions.of(*layer);
+      }
+      precisions.widen(stretch, widest, options_->integers.kernels);
+    }
+    decide_on_floats(precisions);
+    return fitted_->marked(precisions, std::move(in_float), notes);
+  }
+
+ private:
   DType precision_on(Int rung) const {
     const SchemeFacts& scheme = facts(options_->ladder[rung]);
     return scheme.kind == SchemeKind::Calibrated ? scheme.storage : DType::Float32;
+  }
+
+  /// An argmax or a comparison is in no stretch. Rounding floats for it alone would undo what moving them has gained.
+  void decide_on_floats(Precisions& precisions) const {
+    const auto is_in_float = [&](Value x) { return is_float(x.dtype()) && precisions.of(x.node()) == DType::Float32; };
+    for (const Node* node : all_nodes(fitted_->graph())) {
+      if (!is_float(node->result().dtype()) && ranges::any_of(node->operands(), is_in_float))
+        precisions.widen(*node, DType::Float32);
+    }
+  }
+
+  static bool gains_by_dynamic_kernel(const Node& layer) {
+    return is_dense_layer(layer) && element_count(layer.operand(1).shape()).in_example() >= fewest_dynamic_weights;
   }
 
   static Nodes layers_beside(const Nodes& stretch) {
@@ -111,7 +154,7 @@ class MixedMarking {
   List<Nodes> starved_stretches() const {
     if (usual_.usual() != DType::Int8 || options_->ladder.length() == 1) return {};
     List<Nodes> starved = stretches_;
-    starved.erase_if([&](const Nodes& stretch) { return !is_starved(stretch, ranges_); });
+    starved.erase_if([&](const Nodes& stretch) { return !is_starved(stretch, fitted_->ranges()); });
     return starved;
   }
 
@@ -122,14 +165,14 @@ class MixedMarking {
     for (const Nodes& stretch : starved_) {
       if (ranges::any_of(stretch, &divides_by_a_norm)) layers.append(layers_beside(stretch));
     }
-    return layers.empty() ? layers : layers + rounded_.nodes_of<MatMul>();
+    return layers.empty() ? layers : layers + fitted_->graph().nodes_of<MatMul>();
   }
 
   /// The layers. A stretch follows those beside it, and moves by itself only if none of them can.
   List<Nodes> movable_parts() const {
     const auto can_move = [&](const Node* node) { return is_layer(*node) && !usual_.is_decided(*node); };
     List<Nodes> parts;
-    for (const Node* node : all_nodes(rounded_)) {
+    for (const Node* node : all_nodes(fitted_->graph())) {
       if (can_move(node)) parts.push_back({node});
     }
     for (const Nodes& stretch : stretches_) {
@@ -139,9 +182,7 @@ class MixedMarking {
   }
 
   const CalibrateToAccuracy* options_;
-  Graph rounded_;
-  FloatWeights floats_;
-  Ranges ranges_;
+  const FittedGraph* fitted_;
   Precisions usual_;
   List<Nodes> stretches_, starved_;
   WideningSearch search_;
@@ -152,13 +193,22 @@ class MixedMarking {
 inline PassResult CalibrateToAccuracy::run_on_program(Graph& graph) const {
   require(!ladder.empty() && detail::facts(ladder[0]).kind == detail::SchemeKind::Calibrated,
           {"the ladder of schemes starts with Int8 or Int16"});
-  const detail::MixedMarking mixed(graph, *this);
-  const auto trial = [&](const Ints& rungs) {
-    Graph tried = mixed.marked(rungs);
-    if (ladder.contains(Scheme::DynamicInt8)) run(MakeLayersDynamic{layers}, tried);
-    AssignQuantizedTypes{{integers.kernels, true}}.run_on_program(tried);
-    return tried;
+  const detail::FittedGraph fitted(graph, *this);
+  const auto with_types = [&](Graph marked) {
+    if (ladder.contains(Scheme::DynamicInt8)) run(MakeLayersDynamic{layers}, marked);
+    AssignQuantizedTypes{{integers.kernels, true}}.run_on_program(marked);
+    return marked;
   };
+  if (tries_plain_first) {
+    PassResult result{true};
+    Graph plain = fitted.plainly_marked(&result.notes);
+    if (detail::is_accurate_enough(with_types(clone(plain)), graph, samples, min_sqnr)) {
+      graph = std::move(plain);
+      return result;
+    }
+  }
+  const detail::MixedMarking mixed(fitted, *this);
+  const auto trial = [&](const Ints& rungs) { return with_types(mixed.marked(rungs)); };
   const Ints rungs = mixed.search().rungs_for(min_sqnr, graph, samples, trial);
   PassResult result{true, mixed.search().notes(rungs, min_sqnr)};
   graph = mixed.marked(rungs, &result.notes);

@@ -5,6 +5,9 @@
 
 namespace lowering::detail {
 
+/// A smaller layer saves less than rounding its input costs.
+inline constexpr Int fewest_dynamic_weights = 1024;
+
 /// The format holds the scales of blocks in float16. Null if one is outside its range.
 inline Value block_scales(const BuilderCore& b, Value scales) {
   if (scales.dtype() == DType::Float16) return scales;

@@ -20,6 +20,22 @@ inline bool has_usable_zero_points(const Quantization& q) {
          (static_cast<double>(*lowest) >= allowed.low && static_cast<double>(*highest) <= allowed.high);
 }
 
+/// Of an op whose zero points are constant.
+inline Reals fractions_of(const DequantizePerChannelArgs& args) {
+  return PerChannel::fractions(args, [](Value x) { return unquantized_data(x)->load(); });
+}
+
+/// A number that no element of `x` lies below, as far as the ops just before it show.
+inline double known_floor(Value x) {
+  while (is_any<Reshape, Permute, Slice, Expand, Flip>(x.node())) x = x.node().operand(0);
+  const Node& node = x.node();
+  if (is_any<Sigmoid, Softmax, Exp, Abs>(node)) return 0;
+  if (node.is<Clamp>()) return std::min(Match<Clamp>(node)->bounds.low, Match<Clamp>(node)->bounds.high);
+  if (!node.is<FakeQuantize>() || !Match<FakeQuantize>(node)->quantization) return -infinity;
+  const Tensor floor(DType::Float32, {}, {known_floor(node.operand(0))});
+  return snapped(floor, *Match<FakeQuantize>(node)->quantization).real(0);
+}
+
 }  // namespace detail
 
 struct FoldQuantizeOps {
@@ -31,7 +47,7 @@ struct FoldQuantizeOps {
     const Values operands = dequantize.node().operands();
     if (!ranges::all_of(operands, &is_constant)) return decline();
     const Quantization q = detail::constant_quantization(*dequantize);
-    if (!detail::has_usable_zero_points(q)) return decline();
+    if (!detail::has_usable_zero_points(q) || !detail::fractions_of(*dequantize).empty()) return decline();
     return weight(*unquantized_data(dequantize->input), q, dequantize.result().dtype(), b);
   }
 
@@ -43,10 +59,11 @@ struct FoldQuantizeOps {
     const auto quantize = made_by<QuantizePerTensor>(dequantize->input);
     if (!quantize || (*quantize)->quantization() != q || bits_of(q.storage) > 16) return decline();
 
-    // A limit that is one step inside the dtype's, as -127 is, lies within what integer kernels are off by anyway.
     const Range limits = (*quantize)->limits();
     const auto real = [&](double stored) { return (stored - static_cast<double>(q.zero_points[0])) * q.scales[0]; };
-    const Range bounds{limits.low > lowest_of(q.storage) + 1 ? real(limits.low) : -infinity,
+    const bool may_fall_below =
+        limits.low > lowest_of(q.storage) && detail::known_floor((*quantize)->input) < real(limits.low - 0.25);
+    const Range bounds{may_fall_below ? real(limits.low) : -infinity,
                        limits.high < highest_of(q.storage) ? real(limits.high) : infinity};
     return cast(
         b, b.make<FakeQuantize>({clamp(b, cast(b, (*quantize)->input, DType::Float32), bounds), share(as_signed(q))}),
@@ -98,7 +115,8 @@ struct DecomposeQuantizeOps {
   }
 
   Value operator()(Match<QuantizePerChannel> op, Builder<emits> b) const {
-    return quantize(op->input, detail::constant_quantization(*op), op->limits(), b);
+    const Quantization q = detail::constant_quantization(*op);
+    return quantize(op->input, q, op->limits(), b, detail::fractions_of(*op));
   }
 
   Value operator()(Match<DequantizePerTensor> op, Builder<emits> b) const {
@@ -106,17 +124,21 @@ struct DecomposeQuantizeOps {
   }
 
   Value operator()(Match<DequantizePerChannel> op, Builder<emits> b) const {
-    return dequantize(op.node(), detail::constant_quantization(*op), b);
+    const Quantization q = detail::constant_quantization(*op);
+    return dequantize(op.node(), q, b, detail::fractions_of(*op));
   }
 
  private:
-  static Value quantize(Value x, const Quantization& q, Range limits, Builder<emits> b) {
-    const Value steps = b.make<Round>({count_steps(b, cast(b, x, DType::Float32), q)});
-    return cast(b, clamp(b, add_zero_points(b, steps, q), limits), q.storage);
+  static Value quantize(Value x, const Quantization& q, Range limits, Builder<emits> b, const Reals& fractions = {}) {
+    Value stored = add_zero_points(b, b.make<Round>({count_steps(b, cast(b, x, DType::Float32), q)}), q);
+    if (!fractions.empty()) stored = add(b, stored, detail::per_channel_constant(b, fractions, q, stored));
+    return cast(b, clamp(b, stored, limits), q.storage);
   }
 
-  static Value dequantize(const Node& node, const Quantization& q, Builder<emits> b) {
-    return cast(b, apply_scales(b, cast(b, node.operand(0), DType::Float32), q), node.result().dtype());
+  static Value dequantize(const Node& node, const Quantization& q, Builder<emits> b, const Reals& fractions = {}) {
+    Value stored = cast(b, node.operand(0), DType::Float32);
+    if (!fractions.empty()) stored = sub(b, stored, detail::per_channel_constant(b, fractions, q, stored));
+    return cast(b, apply_scales(b, stored, q), node.result().dtype());
   }
 };
 

@@ -10,8 +10,8 @@ class Histogram {
  public:
   /// Returns the range of the elements and zero, which is not finite if any of them is not.
   Range add(const Tensor& values) {
-    counts_.extend_to(bins);
-    Int* const counts = counts_.data();
+    if (listed_.length() + values.count() > most_listed) start_counting();
+    Int* const counts = counts_.empty() ? nullptr : counts_.data();
     std::uint64_t most_negative = 0;  // as bits, which are ordered as the magnitudes are
     Int most_positive = 0;
     for (const Int *cell = values.cells(), *end = cell + values.count(); cell != end; ++cell) {
@@ -19,14 +19,20 @@ class Histogram {
       most_negative = std::max(most_negative, bits);
       most_positive = std::max(most_positive, *cell);
       const Int bin = std::clamp<Int>(static_cast<Int>(bits >> 48 & 0x7fff) - first_bin, 0, per_side - 1);
-      ++counts[bin + static_cast<Int>(bits >> 63) * per_side];
+      const Int place = bin + static_cast<Int>(bits >> 63) * per_side;
+      if (counts != nullptr) {
+        ++counts[place];
+      } else {
+        listed_.push_back(place);
+      }
     }
     const Range range{std::min(std::bit_cast<double>(most_negative), 0.0), std::bit_cast<double>(most_positive)};
     return std::isnan(range.low) || std::isnan(range.high) ? Range{} : range;
   }
 
   void add(const Histogram& other) {
-    counts_.extend_to(other.counts_.length());
+    listed_.append(other.listed_);
+    if (listed_.length() > most_listed || !counts_.empty() || !other.counts_.empty()) start_counting();
     for (Int i = 0; i < other.counts_.length(); ++i) counts_[i] += other.counts_[i];
   }
 
@@ -65,6 +71,13 @@ class Histogram {
  private:
   static constexpr Int first_bin = Int{1023 - 24} * 16, per_side = Int{48} * 16, bins = 2 * per_side;
 
+  static constexpr Int most_listed = 256;
+
+  void start_counting() {
+    counts_.extend_to(bins);
+    for (const Int place : std::exchange(listed_, {})) ++counts_[place];
+  }
+
   struct Bin {
     double middle, count;
   };
@@ -72,11 +85,19 @@ class Histogram {
   /// Without the bins that hold zero, which is always exact.
   List<Bin> filled_bins(Range whole) const {
     List<Bin> filled;
-    for (Int i = 0; i < counts_.length(); ++i) {
-      if (counts_[i] == 0 || i % per_side == 0) continue;
+    const auto add_bin = [&](Int i, Int count) {
+      if (count == 0 || i % per_side == 0) return;
       const double magnitude = std::bit_cast<double>((i % per_side + first_bin) << 48 | Int{1} << 47);
       const double middle = std::clamp(i < per_side ? magnitude : -magnitude, whole.low, whole.high);
-      filled.push_back({middle, static_cast<double>(counts_[i])});
+      filled.push_back({middle, static_cast<double>(count)});
+    };
+    for (Int i = 0; i < counts_.length(); ++i) add_bin(i, counts_[i]);
+    Ints sorted = listed_;
+    std::sort(sorted.begin(), sorted.end());
+    for (auto run = sorted.begin(); run != sorted.end();) {
+      const auto next = std::upper_bound(run, sorted.end(), *run);
+      add_bin(*run, next - run);
+      run = next;
     }
     return filled;
   }
@@ -91,7 +112,9 @@ class Histogram {
     return error;
   }
 
-  Ints counts_;
+  // An unrolled sequence has many thousand small tensors. Until there are enough to count, each element's bin is
+  // listed.
+  Ints listed_, counts_;
 };
 
 }  // namespace lowering::detail

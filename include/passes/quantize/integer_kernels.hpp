@@ -14,8 +14,9 @@ struct IntegerKernels {
   bool fixes_output_scales = false;  ///< of sigmoid, tanh and softmax
   /// Why the kernel cannot take the scales of a quantized node, which then stays in float. Empty if it can.
   std::string (*objection)(const Node&) = nullptr;
-  bool scales_by_channel = true;  ///< of weights
-  detail::Items except = {};      ///< ops that are listed, but that the target takes apart
+  bool scales_by_channel = true;    ///< of weights
+  detail::Items except = {};        ///< ops that are listed, but that the target takes apart
+  bool takes_lowest_weight = true;  ///< -128; otherwise weights are brought into [-127, 127]
 
   /// For Int8 or Int16.
   bool has(DType storage, const Node& node) const {
@@ -23,10 +24,20 @@ struct IntegerKernels {
   }
 };
 
-/// From two sets of ops.
+/// What AssignQuantizedTypes may and must do.
+struct IntegerOptions {
+  IntegerKernels kernels = {};
+  bool quantizes_weights = false;  ///< whether a layer with a float weight may run on integers
+  bool require_integer = false;    ///< whether an op left in float is an error
+  bool integer_ends = false;       ///< whether the program's inputs and outputs are quantized too
+};
+
+/// From two sets of ops. The convention that fixes output scales also keeps weights within [-127, 127].
 template <class Int8Ops, class Int16Ops>
 IntegerKernels integer_kernels(bool fixes_output_scales, std::string (*objection)(const Node&) = nullptr) {
-  return {detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales, objection};
+  IntegerKernels kernels{detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales, objection};
+  kernels.takes_lowest_weight = !fixes_output_scales;
+  return kernels;
 }
 
 namespace detail {

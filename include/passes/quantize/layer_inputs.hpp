@@ -79,16 +79,17 @@ class LayerInputs {
     }
     sums_.extend_to(readers_.length());
     const TunedInterpreter run(graph);
-    const auto look = [&](Int sample, const Tensors& inputs) {
+    SampleCalls calls(run, samples);
+    const auto look = [&](Int sample) {
       auto rows = List<FloatMatrix>::of_length(readers_.length());
-      run(inputs, {}, [&](const Node& node, const Evaluation& e) {
+      calls(sample, {}, [&](const Node& node, const Evaluation& e) {
         const Int* place = places_.find(key_of(node));
         if (place != nullptr && readers_[*place] == &node)
           rows[*place] = some_rows_of(node, e[node.operand(0)], sample);
       });
       return rows;
     };
-    for_each_sample(graph, samples, "fitting weights", look, [&](const List<FloatMatrix>& rows) {
+    for_each_sample(calls, "fitting weights", look, [&](const List<FloatMatrix>& rows) {
       in_parallel(rows.length(), threads_for(samples), [&](Int i, Int /*worker*/) {
         if (rows[i].rows() == 0) return;
         if (sums_[i].count() == 0) sums_[i] = RowSums(rows[i].columns(), is_dense_layer(*readers_[i]));

@@ -3,36 +3,45 @@
 // Ops that only move data get no mark, and share their neighbour's.
 #pragma once
 
-#include "precisions.hpp"
+#include "concatenations.hpp"
+#include "delicate_nodes.hpp"
 
 namespace lowering::detail {
 
 class Marking {
  public:
-  /// With `require_integer`, norms and tables are marked even where no one scale serves them.
-  Marking(const Graph& graph, const Ranges& ranges, const Precisions& precisions, bool require_integer)
-      : graph_(&graph), ranges_(&ranges), precisions_(&precisions) {
-    for (const Node* node : all_nodes(graph)) spare_unscalable_values(*node, require_integer);
+  /// Nodes that no scale serves get a wider precision than the given one, or no mark. With `require_integer`, norms and
+  /// tables are marked all the same.
+  Marking(const Graph& graph, const Ranges& ranges, Precisions precisions, const IntegerOptions& integers)
+      : graph_(&graph), ranges_(&ranges), precisions_(std::move(precisions)), usual_ends_(integers.integer_ends) {
+    if (const std::string cause = ranges.unmoved().cause(); !cause.empty()) {
+      require(!integers.require_integer && !integers.integer_ends,
+              {cause, ", so what is computed from it gets no scale; add samples in which it varies"});
+      notes_.push_back(text({cause, ", so what is computed from it stays in float; add samples in which it varies"}));
+    }
+    notes_.append(keep_delicate_nodes(graph, precisions_, integers.require_integer));
+    notes_.append(keep_parts_apart(graph, ranges, precisions_, integers));
+    for (const Node* node : all_nodes(graph)) spare_unscalable_values(*node, integers.require_integer);
   }
 
   const List<std::string>& notes() const { return notes_; }
 
-  /// With `usual_ends`, inputs and outputs have the usual precision. `operands_of` may give a node other weights.
-  Graph marked(bool usual_ends, Callback<Values(Graph& copy, const Node&, Values)> operands_of = {}) const {
-    return marked(*graph_, usual_ends, operands_of);
+  /// With integer ends, inputs and outputs have the usual precision. `operands_of` may give a node other weights.
+  Graph marked(Callback<Values(Graph& copy, const Node&, Values)> operands_of = {}) const {
+    return marked(*graph_, usual_ends_, operands_of);
   }
 
  private:
   void spare_unscalable_values(const Node& node, bool only_warns) {
     if (!node.is<Exp>() && !divisor_of(node) && !is_steep_at_zero(node)) return;
-    const DType storage = precisions_->of(node);
+    const DType storage = precisions_.of(node);
     if (storage == DType::Float32) return;
     if (node.is<Exp>() && !spared_.contains(address_of(node.result())))
       spare(large_powers_under_a_log(node.result(), ranges_->seen(), storage));
     Values unscalable = variances_too_far_apart(node, ranges_->seen(), storage);
     if (storage == DType::Int16) unscalable.append(beyond_an_int16_table(node, ranges_->seen()));
     if (!only_warns) spare(unscalable);
-    if (unscalable.empty() || !notes_.empty()) return;
+    if (unscalable.empty() || std::exchange(has_noted_unscalable_, true)) return;
     notes_.push_back(
         text({describe_value(node.result()), " comes from values that lie too far apart for ", storage,
               only_warns ? ", so it may be far off; --verify measures that" : ", so such ops stay in float"}));
@@ -63,7 +72,7 @@ class Marking {
     const auto precision_of = [&](Value old) {
       const Node* leader = &old.node();
       while (usual_ends && follows_its_operand(*leader)) leader = &leader->operand(0).node();
-      return usual_ends && leader->is<Input>() ? precisions_->usual() : precisions_->of(old.node());
+      return usual_ends && leader->is<Input>() ? precisions_.usual() : precisions_.of(old.node());
     };
     const auto mark = [&](Graph& copy, Value old, Value value) {
       const bool is_marked = needs_mark(old) && precision_of(old) != DType::Float32;
@@ -82,7 +91,7 @@ class Marking {
     };
     const auto mark_node = [&](Graph& copy, const Node& node, Values operands) {
       for (Int i = 0; i < operands.length() && !follows_its_operand(node) && !node.is<FakeQuantize>(); ++i)
-        operands[i] = converted(copy, node.operand(i), operands[i], precisions_->of(node));
+        operands[i] = converted(copy, node.operand(i), operands[i], precisions_.of(node));
       if (operands_of) operands = operands_of(copy, node, operands);
       const std::any args = with_subgraphs(node, [&](const Graph& inner) { return marked(inner, false, operands_of); });
       Values results = copy.add_like(node, operands, args).results();
@@ -91,7 +100,7 @@ class Marking {
     };
     const Values outputs = graph.output_values();
     const auto mark_output = [&](Graph& copy, Int i, Value value) {
-      return usual_ends && i < outputs.length() - state ? converted(copy, outputs[i], value, precisions_->usual())
+      return usual_ends && i < outputs.length() - state ? converted(copy, outputs[i], value, precisions_.usual())
                                                         : value;
     };
     return copy_graph(graph, {mark_input, mark_node, mark_output});
@@ -99,7 +108,8 @@ class Marking {
 
   const Graph* graph_;
   const Ranges* ranges_;
-  const Precisions* precisions_;
+  Precisions precisions_;
+  bool usual_ends_, has_noted_unscalable_ = false;
   Dictionary<const void*> spared_;
   List<std::string> notes_;
 };

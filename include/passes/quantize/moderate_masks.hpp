@@ -53,9 +53,10 @@ struct ModerateMasks {
       if (node->is<Softmax>()) logits.insert(detail::address_of(node->operand(0)));
     }
     const TunedInterpreter run(graph);
-    const auto look = [&](Int /*sample*/, const Tensors& inputs) {
+    detail::SampleCalls calls(run, samples.some(8));
+    const auto look = [&](Int sample) {
       Range seen{0, 0};
-      run(inputs, [&](Value value, const Tensor& tensor) {
+      calls(sample, [&](Value value, const Tensor& tensor) {
         for (const double x : logits.contains(detail::address_of(value)) ? tensor.reals() : Reals{}) {
           if (x > huge / 2) seen = detail::hull(seen, {x, x});
         }
@@ -63,8 +64,7 @@ struct ModerateMasks {
       return seen;
     };
     Range all{0, 0};
-    detail::for_each_sample(graph, samples.some(8), "finding scores", look,
-                            [&](Range seen) { all = detail::hull(all, seen); });
+    detail::for_each_sample(calls, "finding scores", look, [&](Range seen) { all = detail::hull(all, seen); });
     return all;
   }
 

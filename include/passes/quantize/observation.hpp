@@ -37,7 +37,15 @@ class Observation {
     for (Int i = 0; i < values.count(); ++i) least_magnitude_ = std::min(least_magnitude_, std::abs(values.real(i)));
   }
 
+  /// Of any dtype, to tell whether it ever moves.
+  void add_extremes(const Tensor& values) {
+    for (Int i = 0; i < values.count(); ++i) extremes_ = hull(extremes_, {values.real(i), values.real(i)});
+    extremes_count_ += values.count();
+  }
+
   void add(const Observation& other) {
+    extremes_ = hull(extremes_, other.extremes_);
+    extremes_count_ += other.extremes_count_;
     least_magnitude_ = std::min(least_magnitude_, other.least_magnitude_);
     all_ = hull(all_, other.all_);
     histogram_.add(other.histogram_);
@@ -50,6 +58,12 @@ class Observation {
   const Range& all() const { return all_; }
   const Histogram& histogram() const { return histogram_; }
   double least_magnitude() const { return least_magnitude_; }  ///< if magnitudes were added
+
+  /// The one number that all elements were, if extremes were added. A lone element shows its size, unless it is zero.
+  std::optional<double> point() const {
+    const bool is_unmoved = extremes_.low == extremes_.high && (extremes_count_ > 1 || extremes_.low == 0);
+    return is_unmoved ? std::optional(extremes_.low) : std::nullopt;
+  }
 
   /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
   std::optional<Range> needed(DType storage) const {
@@ -81,7 +95,8 @@ class Observation {
     return false;
   }
 
-  Range all_{0, 0};
+  Range all_{0, 0}, extremes_{infinity, -infinity};
+  Int extremes_count_ = 0;
   Histogram histogram_;
   List<std::optional<Range>> bands_{
       Range{0, 0}};  // the ordinary numbers, then the huge negative ones by their exponent

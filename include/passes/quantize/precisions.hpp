@@ -105,7 +105,9 @@ class Precisions {
 
   /// Never narrows a node, nor changes one that the user has decided.
   void widen(const Node& node, DType wider) {
-    if (bits_of(wider) > bits_of(of_leader(node))) widened_[&node] = wider;
+    if (bits_of(wider) <= bits_of(of_leader(node))) return;
+    widened_[&node] = wider;
+    if (!of_inputs_.empty()) of_inputs_ = {};
   }
 
   /// To int16 only if there is a kernel for each node that has one for int8.
@@ -126,16 +128,28 @@ class Precisions {
   }
 
   DType of_input(Value input) const {
+    if (const DType* known = of_inputs_.find(&input.node())) return *known;
     std::optional<DType> widest;
     for (const Reading& each : readings_through(input, &follows_its_operand)) {
       if (follows_its_operand(*each.reader)) continue;
       if (!widest || bits_of(of_leader(*each.reader)) > bits_of(*widest)) widest = of_leader(*each.reader);
     }
-    return widest.value_or(usual_);
+    return of_inputs_[&input.node()] = widest.value_or(usual_);
   }
 
   DType usual_;
   Dictionary<const void*, DType> decided_, widened_;
+  mutable Dictionary<const void*, DType> of_inputs_;  // kept, since each step of a sequence asks
 };
+
+/// What calibrating chooses unless an accuracy is searched for: `usual`, and int16 for the stretches that int8 starves.
+inline Precisions plain_precisions(const Graph& graph, const Ranges& ranges, DType usual, const LayerSchemes& layers,
+                                   const IntegerKernels& kernels) {
+  Precisions precisions(graph, usual, layers);
+  for (const Nodes& stretch : usual == DType::Int8 ? stretches_of(graph) : List<Nodes>{}) {
+    if (is_starved(stretch, ranges)) precisions.widen(stretch, DType::Int16, kernels);
+  }
+  return precisions;
+}
 
 }  // namespace lowering::detail

@@ -23,18 +23,19 @@ struct QuantizeDynamically {
   Samples samples = {};         ///< if there are any, the integers are fitted to them
   LayerSchemes layers = {};     ///< those of another kind of scheme are left alone
   std::optional<double> min_sqnr = {};  ///< dB on the samples, for which modules move to more bits
+  bool spares_ruined = true;  ///< whether a weight that int8 would ruin stays in float, unless a pattern names it
 
   PassResult run_on_program(Graph& graph) const {
     if (min_sqnr) {
       const List<Scheme> ladder{Scheme::DynamicInt4, Scheme::DynamicInt8, Scheme::Float};
       const auto round = [this](Graph& each, const Samples& some, const LayerSchemes& chosen) {
-        return QuantizeDynamically{storage, block, some, chosen}.run_on_program(each);
+        return QuantizeDynamically{storage, block, some, chosen, {}, false}.run_on_program(each);
       };
       return detail::round_to_accuracy(graph, samples, *min_sqnr, ladder.from(storage == DType::Int4 ? 0 : 1), layers,
                                        round);
     }
     PassResult result = (*this)(graph);
-    const QuantizeDynamically without_samples{storage, block, {}, layers};
+    const QuantizeDynamically without_samples{storage, block, {}, layers, {}, spares_ruined};
     for (const Subgraph& inner : graph.subgraphs()) result += without_samples.run_on_program(*inner);
     return result;
   }
@@ -44,8 +45,8 @@ struct QuantizeDynamically {
     require(block > 0 && block % 32 == 0, {"the size of a block is a multiple of 32, not ", block});
     List<Weight> weights = weights_of(graph);
     choose_int4(weights);
+    PassResult result{false, detail::notes_on_spared(drop_ruined(weights))};
     find_peaks(weights);
-    PassResult result;
     List<detail::WeightRounding> roundings;
     for (const Weight& weight : weights) {
       const std::string doubt = doubt_about(weight);
@@ -84,13 +85,13 @@ struct QuantizeDynamically {
   }
 
   List<Weight> weights_of(const Graph& graph) const {
-    constexpr Int worth_it = 1024;  // elements
     const Nodes on_powers = detail::layers_on_powers(graph);
     List<Weight> weights;
     for (const Node* node : graph.nodes_of<Constant>()) {
       const Value value = node->result();
       const LazyTensor* data = unquantized_data(value);
-      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
+      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < detail::fewest_dynamic_weights)
+        continue;
       Weight weight{value, *data, node->users(), node->users()};
       weight.layers.erase_if([&](const Node* user) { return !is_layer_of(*user, value) || on_powers.contains(user); });
       weight.lookups.erase_if([&](const Node* user) { return !is_lookup_in(*user, value); });
@@ -118,8 +119,8 @@ struct QuantizeDynamically {
     Int all = 0, spared = 0;
     for (Weight& weight : weights) {
       const Ints& shape = weight.rows.shape();
-      weight.is_int4 = weight.is_int4 && shape.size() == 2 && shape[1] % block == 0 &&
-                       detail::loss_in_int4_blocks(weight.rows, block) <= detail::bearable_loss;
+      weight.is_int4 =
+          weight.is_int4 && shape.size() == 2 && shape[1] % block == 0 && detail::bears_int4_blocks(weight.rows, block);
       all += weight.rows.count();
       if (detail::scheme_of(*(weight.layers + weight.lookups)[0], layers)) continue;
       if (!is_embedding(weight) && !ranges::any_of(weight.layers, is_delicate)) continue;
@@ -127,6 +128,23 @@ struct QuantizeDynamically {
       spared += weight.rows.count();
     }
     for (Weight* weight : sensitive) weight->is_int4 = weight->is_int4 && 4 * spared > 3 * all;
+  }
+
+  /// Returns a reader of each that it has taken off the list.
+  Nodes drop_ruined(List<Weight>& weights) const {
+    if (!spares_ruined || !samples.empty()) return {};
+    Nodes readers;
+    List<Weight> kept;
+    for (const Weight& weight : weights) {
+      const Node* reader = (weight.layers + weight.lookups)[0];
+      if (!weight.is_int4 && !detail::scheme_of(*reader, layers) && detail::is_ruined_by(DType::Int8, weight.rows, 0)) {
+        readers.push_back(reader);
+      } else {
+        kept.push_back(weight);
+      }
+    }
+    weights = kept;
+    return readers;
   }
 
   /// Scales by channel go into the file's metadata, and so must be known before any weight is written.

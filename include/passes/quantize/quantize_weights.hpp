@@ -6,6 +6,7 @@
 
 #include "embeddings.hpp"
 #include "fitted_weights.hpp"
+#include "rounding_loss.hpp"
 #include "weights_to_accuracy.hpp"
 
 namespace lowering {
@@ -19,30 +20,31 @@ struct QuantizeWeights {
   Samples samples = {};
   LayerSchemes layers = {};             ///< those of another kind of scheme are left alone
   std::optional<double> min_sqnr = {};  ///< dB on the samples, for which modules move to more bits
+  bool spares_ruined = true;  ///< whether a weight that rounding would ruin stays wider, unless a pattern names it
 
   PassResult run_on_program(Graph& graph) const {
     if (min_sqnr) {
       const List<Scheme> ladder{Scheme::WeightsInt4, Scheme::WeightsInt8, Scheme::WeightsFloat16, Scheme::Float};
       const auto round = [this](Graph& each, const Samples& some, const LayerSchemes& chosen) {
-        return QuantizeWeights{storage, some, chosen}.run_on_program(each);
+        return QuantizeWeights{storage, some, chosen, {}, false}.run_on_program(each);
       };
       return detail::round_to_accuracy(graph, samples, *min_sqnr, ladder.from(bits_of(storage) / 8), layers, round);
     }
     PassResult result = (*this)(graph);
     for (const Subgraph& inner : graph.subgraphs())
-      result += QuantizeWeights{storage, {}, layers}.run_on_program(*inner);
+      result += QuantizeWeights{storage, {}, layers, {}, spares_ruined}.run_on_program(*inner);
     return result;
   }
 
   PassResult operator()(Graph& graph) const {
     List<Weight> weights = weights_of(graph);
+    PassResult result{false, detail::notes_on_spared(widen_ruined(weights))};
     auto workspaces = List<detail::Workspace>::of_length(threads);
     // The scales go into the file's metadata, and so must be known before any weight is written.
     detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
       weights[i].peaks =
           detail::channel_peaks(*unquantized_data(weights[i].value), weights[i].axis, workspaces[worker]);
     });
-    PassResult result;
     List<detail::WeightRounding> roundings;
     Ints axes;
     for (const Weight& weight : weights) {
@@ -91,6 +93,25 @@ struct QuantizeWeights {
       if (chosen != DType::Float32) weights.push_back({node->result(), *axis, chosen});
     }
     return weights;
+  }
+
+  /// Returns a reader of each that it has widened. Those that stay in float are taken off the list.
+  Nodes widen_ruined(List<Weight>& weights) const {
+    if (!spares_ruined || !samples.empty()) return {};
+    Nodes readers;
+    for (Weight& weight : weights) {
+      const Node* reader = weight.value.node().users()[0];
+      if (detail::scheme_of(*reader, layers)) continue;
+      const DType asked = weight.storage;
+      for (const DType wider : {DType::Int8, DType::Float16, DType::Float32}) {
+        if (bits_of(wider) <= bits_of(weight.storage)) continue;
+        if (!detail::is_ruined_by(weight.storage, *unquantized_data(weight.value), weight.axis)) break;
+        weight.storage = wider;
+      }
+      if (weight.storage != asked) readers.push_back(reader);
+    }
+    weights.erase_if([](const Weight& weight) { return weight.storage == DType::Float32; });
+    return readers;
   }
 
   static std::optional<Int> channel_axis(Value weight) {

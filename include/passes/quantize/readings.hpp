@@ -26,6 +26,7 @@ inline List<Reading> readings_through(Value start, bool (*passes_on)(const Node&
 }
 
 inline bool is_an_output(Value x) {
+  if (x.node().types().length() == 1) return x.node().users().length() < x.use_count();
   Int reads = 0;
   Dictionary<const void*> counted;
   for (const Node* user : x.node().users()) {

@@ -12,6 +12,8 @@ namespace detail {
 /// int4 in blocks of 32 costs normally distributed weights 9%, and language models fall apart from about 15% on.
 inline constexpr double bearable_loss = 0.12;
 
+inline constexpr double ruinous_loss = 0.15;
+
 /// Evenly spread over the first axis.
 inline LazyTensor some_rows(const LazyTensor& weight) {
   constexpr Int enough = 4096;  // elements
@@ -30,10 +32,48 @@ inline double rounding_loss(const Tensor& exact, const Tensor& rounded) {
   return magnitude > 0 ? error / magnitude : 0;
 }
 
-inline double loss_in_int4_blocks(const LazyTensor& matrix, Int block) {
+/// Whether rounding leaves most elements at zero, as a few outliers make it do, whose own size then hides the loss.
+/// Elements that are nothing even to a float's sum do not count.
+inline bool wipes_most_out(const Tensor& exact, const Tensor& rounded) {
+  const Range range = range_of(exact);
+  const double negligible = std::max(range.high, -range.low) * 0x1p-20;
+  Int counted = 0, lost = 0;
+  for (Int i = 0; i < exact.count(); ++i) {
+    if (std::abs(exact.real(i)) <= negligible) continue;
+    ++counted;
+    if (rounded.real(i) == 0) ++lost;
+  }
+  return 4 * lost > 3 * counted;
+}
+
+inline bool bears_int4_blocks(const LazyTensor& matrix, Int block) {
   const LazyTensor rows = some_rows(matrix);
   const auto [integers, scales] = in_int4_blocks(rows, block);
-  return rounding_loss(rows.load(), times_scales(integers.load(), scales.load()));
+  const Tensor exact = rows.load(), rounded = times_scales(integers.load(), scales.load());
+  return rounding_loss(exact, rounded) <= bearable_loss && !wipes_most_out(exact, rounded);
+}
+
+/// On some channels, for int4 and int8 by channel, or for float16. A weight that is not finite is another's to refuse.
+inline bool is_ruined_by(DType storage, const LazyTensor& weight, Int axis) {
+  const LazyTensor rows = some_rows(weight.permuted(iota(weight.shape().length()).dropping(axis).inserting(0, axis)));
+  const Tensor exact = rows.load();
+  if (!is_finite(range_of(exact))) return false;
+  Tensor rounded = exact.cast(DType::Float16);
+  if (storage != DType::Float16) {
+    Workspace workspace;
+    const Reals scales =
+        rounded_by_channel(exact, 0, channel_peaks(exact, 0, workspace), storage).scales.load().reals();
+    rounded = snapped(exact, {storage, scales, Ints::filled(scales.length(), 0)});
+  }
+  return rounding_loss(exact, rounded) > ruinous_loss || wipes_most_out(exact, rounded);
+}
+
+/// What to tell the user of weights that stay wider for that reason, each given by a node that reads it.
+inline List<std::string> notes_on_spared(const Nodes& readers) {
+  if (readers.empty()) return {};
+  const std::string module = readers[0]->source() ? readers[0]->source()->module : "";
+  return {text({"rounding would ruin ", readers.length(), " of the weights", module.empty() ? "" : ", such as that of ",
+                module, ", so they stay wider; with --calibrate, the output decides"})};
 }
 
 }  // namespace detail

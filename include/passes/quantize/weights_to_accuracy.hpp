@@ -24,8 +24,7 @@ inline PassResult round_to_accuracy(Graph& graph, const Samples& samples, double
                                     Callback<PassResult(Graph&, const Samples&, const LayerSchemes&)> round) {
   Graph plain = clone(graph);
   PassResult result = round(plain, samples, decided);
-  const double reached = AccuracyMeter(graph, samples.held_out()).sqnr_db(plain).value_or(AccuracyMeter::exact);
-  if (reached >= min_sqnr + WideningSearch::margin) {
+  if (is_accurate_enough(clone(plain), graph, samples, min_sqnr)) {
     graph = std::move(plain);
     return result;
   }

@@ -38,7 +38,9 @@ class WideningSearch {
       units_.extend_to(i / joined + 1);
       units_.back().append(parts[i]);
     }
-    const auto is_raised = [&](const Node* node) { return raised.contains(node); };
+    Dictionary<const void*> on_second;
+    for (const Node* node : raised) on_second.insert(node);
+    const auto is_raised = [&](const Node* node) { return on_second.contains(node); };
     for (const Nodes& unit : units_) lowest_.push_back(ranges::any_of(unit, is_raised) ? 1 : 0);
   }
 
@@ -47,18 +49,21 @@ class WideningSearch {
 
   /// Throws if not even the top rung is enough.
   Ints rungs_for(double min_sqnr, const Graph& reference, const Samples& samples, Trial trial) const {
-    AccuracyMeter meter(reference, samples.held_out());
+    const Graph measured = with_last_floats(clone(reference));
+    AccuracyMeter meter(measured, samples.held_out());
     double reached = 0;
     const auto is_enough = [&](const Ints& rungs) {
-      reached = meter.sqnr_db(trial(rungs), "trying wider layers").value_or(AccuracyMeter::exact);
+      reached = meter.sqnr_db(with_last_floats(trial(rungs)), "trying wider layers").value_or(AccuracyMeter::exact);
       return reached >= std::min(min_sqnr + margin, AccuracyMeter::exact);
     };
     for (Int rung = 0; rung < ladder_.length(); ++rung) {
       if (!is_enough(all_on(rung))) continue;
       return rung == 0 ? lowest_ : fewest_on(rung, noisiest_first(rung, samples, trial), is_enough);
     }
+    if (reached >= min_sqnr) return all_on(ladder_.length() - 1);
     fail({"a signal to noise of ", min_sqnr, " dB is out of reach: with every layer that may move in ",
-          facts(ladder_.back()).name, ", the output has ", tenths(reached), " dB"});
+          facts(ladder_.back()).name, ", the output has ", tenths(reached),
+          " dB; a lower --min-sqnr, or none, accepts that"});
   }
 
   /// What has moved.
@@ -95,8 +100,10 @@ class WideningSearch {
   /// Of the units that can stand below `rung`.
   Ints noisiest_first(Int rung, const Samples& samples, Trial trial) const {
     const Ints all_above = all_on(rung);
-    const Graph background = trial(all_above);
-    const Samples few = samples.fitted().some(units_.length() > 32 ? 2 : 4);
+    const Graph background = with_last_floats(trial(all_above));
+    const Int count = units_.length() > 32 ? 2 : 4;
+    const bool are_calls = !samples.carried_states(background).empty();  // then a late one costs all before it
+    const Samples few = are_calls ? samples.fitted().first(4 * count) : samples.fitted().some(count);
     AccuracyMeter meter(background, few.silent());
     Reals works;
     for (const Nodes& unit : units_) {
@@ -108,7 +115,8 @@ class WideningSearch {
     order.erase_if([&](Int unit) { return lowest_[unit] >= rung; });
     Reals scores = Reals::filled(units_.length(), 0);
     for (const Int i : order) {
-      const double sqnr = meter.sqnr_db(trial(all_above.with(i, rung - 1))).value_or(AccuracyMeter::exact);
+      const double sqnr =
+          meter.sqnr_db(with_last_floats(trial(all_above.with(i, rung - 1)))).value_or(AccuracyMeter::exact);
       scores[i] = std::pow(10, -sqnr / 10) / (works[i] + mean_work / 4);
       show_progress(samples, "measuring layers", i + 1, units_.length());
     }
@@ -135,5 +143,13 @@ class WideningSearch {
   List<Nodes> units_;
   Ints lowest_;  // rungs
 };
+
+/// Whether `tried` makes a search needless, on the held-out samples.
+inline bool is_accurate_enough(Graph tried, const Graph& reference, const Samples& samples, double min_sqnr) {
+  const Graph measured = with_last_floats(clone(reference));
+  const std::optional<double> reached =
+      AccuracyMeter(measured, samples.held_out()).sqnr_db(with_last_floats(std::move(tried)));
+  return !reached || *reached >= min_sqnr + WideningSearch::margin;
+}
 
 }  // namespace lowering::detail

@@ -260,7 +260,7 @@ TEST_CASE("on a CPU, a promised accuracy makes the layers beside a float norm dy
   const Value gains = g.constant_of({64}, Reals::filled(64, 1).with(5, 100));
   g.output(layer_in(g, "", rms_normed(g, mul(g, rows, gains)), 32));
   const Samples samples({{"", Tensor(DType::Int32, {1, 4}, {0, 9, 33, 63})}});
-  const LoweringOptions options{.activations = DType::Int8, .samples = samples, .min_sqnr = 1};
+  const LoweringOptions options{.activations = DType::Int8, .samples = samples, .min_sqnr = 16};
   g.lower({target_called("tflite")}, options).has<DynamicLinear>(1).computes_in<Gather>(DType::Int8);
 }
 

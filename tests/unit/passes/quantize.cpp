@@ -41,6 +41,31 @@ TEST_CASE("FoldQuantizeOps keeps limits that are narrower than the dtype") {
   g.run(FoldQuantizeOps{}).has<Clamp>(1).has<FakeQuantize>(1);
 }
 
+TEST_CASE("a limit one step inside the dtype's holds, and costs nothing where it cannot be passed") {
+  const auto limited = [](Example& g, Value x) {
+    const Value stored = g.make<QuantizePerTensor>({x, 0.1, 0, -127, 127, DType::Int8});
+    return g.make<DequantizePerTensor>({stored, 0.1, 0, -127, 127, DType::Int8});
+  };
+  Example g({.second_run = false});
+  const Value x = limited(g, g.input_of({2, 2}, {-20, -12.76, 1, 20}));
+  g.output(limited(g, transpose(g, x)));
+  g.run(FoldQuantizeOps{}).has<Clamp>(1).has<FakeQuantize>(2);
+  g.lower(float_targets());
+}
+
+TEST_CASE("zero points keep their fractions") {
+  Example g({.second_run = false});
+  const Value scales = g.constant_of({2}, {0.5, 2}), zeros = g.constant_of({2}, {100.5, 7.25});
+  const Value steps = g.constant_of({2, 1}, {101, 3}, DType::UInt8), x = g.input_of({2, 1}, {-1, 600});
+  const Value stored = g.make<QuantizePerChannel>({x, scales, zeros, 0, 0, 255, DType::UInt8});
+  for (const Value integers : {steps, stored})
+    g.output(add(g, x, g.make<DequantizePerChannel>({integers, scales, zeros, 0, 0, 255, DType::UInt8})));
+  const Tensors results = interpret(g.graph(), {Tensor(DType::Float32, {2, 1}, {-1, 600})});
+  CHECK(results[0].reals() == Reals{-1 + 0.25, 600 - 8.5});
+  CHECK(results[1].reals() == Reals{-1 - 1.25, 600 + 495.5});
+  g.lower(float_targets());
+}
+
 TEST_CASE("a pair whose scales differ is not folded, but spelled out") {
   Example g;
   const Value stored = g.make<QuantizePerTensor>({g.input({32}), 0.1, 3, -128, 127, DType::Int8});

@@ -78,8 +78,26 @@ TEST_CASE("int4 spares a weight whose outliers leave their neighbours at zero") 
   g.output(g.make<Linear>({g.input({2, 64}), g.constant_of({32, 64}, values)}));
   CHECK(weight_dtypes(rounded_by({DType::Int4}, g)) == List<DType>{DType::Int8});
   Graph graph = clone(g.graph());
-  const PassResult result = run(sequence(QuantizeWeights{DType::Int4}, NoteRoundingLoss{}), graph);
+  const PassResult result =
+      run(sequence(QuantizeWeights{.storage = DType::Int4, .spares_ruined = false}, NoteRoundingLoss{}), graph);
   CHECK(detail::join(result.notes).find("warning: rounding changes 1 of the weights") != std::string::npos);
+}
+
+TEST_CASE("without samples, a weight that rounding would ruin stays wider") {
+  const double outlier = GENERATE(30, 3000);  // the first ruins int4, and the second int8 too
+  Example g({.tolerance = outlier < 100 ? 0.12 : 2e-3, .second_run = false});
+  Tensor weight = Random(1).tensor(DType::Float32, {32, 64});
+  for (Int row = 0; row < 32; ++row) weight.set_real(row * 64, outlier);
+  g.output(g.make<Linear>(
+      {g.input_of({1, 64}, Random(2).tensor(DType::Float32, {64}).reals().with(0, 0)), g.constant(weight)}));
+  g.lower({target_called("tflite")}, {.weights = DType::Int4})
+      .has<WidenWeights>(outlier < 100 ? 0 : 1)
+      .notes("stay wider");
+  g.lower({target_called("tflite")}, {.dynamic = DType::Int4}).has<DynamicLinear>(outlier < 100 ? 1 : 0);
+
+  Graph asked = clone(g.graph());
+  target_called("tflite").lowering({.dynamic = DType::Int8, .min_sqnr = std::nullopt})(asked);
+  CHECK(weight_dtypes(asked) == List<DType>{DType::Int8});
 }
 
 TEST_CASE("searched scales cost less than those of the extremes, and any part can be read alone") {
