@@ -23,7 +23,7 @@ FUZZERS = -DLOWERING_BUILD_FUZZERS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BU
 FUZZ_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py --jobs $(JOBS)
-SEARCH = OMP_NUM_THREADS=1 .venv-torch/bin/python tests/search/run.py
+SEARCH = OMP_NUM_THREADS=1 TORCH_CPP_LOG_LEVEL=ERROR .venv-torch/bin/python tests/search/run.py
 CXX_FILES = $(shell find include src tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
