@@ -117,8 +117,8 @@ def test_executorch_keeps_float64_unless_told_to_narrow(convert):
     x = torch.tensor([0.25, 1.5])
 
     def result(*flags):
-        _, path = convert(lost_in_float32, (x,), "executorch", *flags)
+        _, path = convert(lambda x: x.double() + 1e8, (x,), "executorch", *flags)
         return isolated(lambda: open_executorch(path)([x.numpy()]))[0].tolist()
 
-    assert result() == [0.25, 1.5]
-    assert result("--narrow") == [0, 0]
+    assert result() == [1e8 + 0.25, 1e8 + 1.5]
+    assert result("--narrow") == [1e8, 1e8]

@@ -6,6 +6,16 @@
 
 namespace lowering {
 
+namespace detail {
+
+/// Whether the terms are 0 or 1, whose sum is exact up to 2^24. No mask without a bound is expected to be longer.
+inline bool counts_flags(Value x, const Size& terms) {
+  if (!made_by<Cast>(x) || x.node().operand(0).dtype() != DType::Bool) return false;
+  return (is_bounded(terms) ? terms.range().high : static_cast<double>(terms.in_example())) <= 0x1p24;
+}
+
+}  // namespace detail
+
 /// A long sum or mean becomes one of shorter ones.
 struct SplitLongSums {
   using matches = Set<Sum, MeanDim>;
@@ -28,7 +38,8 @@ struct SplitLongSums {
   /// so it is done where the example is long, or has the few channels of a sound or a photo.
   static bool is_long(const ReduceArgs& args) {
     const Size terms = element_count(args.self.shape().picked(args.dim));
-    if (terms.range().high <= longest || adds_partial_sums(args)) return false;
+    if (terms.range().high <= longest || adds_partial_sums(args) || detail::counts_flags(args.self, terms))
+      return false;
     if (detail::is_bounded(terms) || terms.in_example() > longest) return true;
     Int lanes = 1;
     for (const Size& size : detail::reduced_shape(args.self.shape(), args.dim, false))
@@ -93,7 +104,8 @@ struct RefineLongCumSums {
   Rewrite operator()(Match<CumSum> scan, Builder<emits> b) const {
     const Value x = scan->self;
     const double length = x.size(scan->dim).range().high;
-    if (x.dtype() != DType::Float32 || length <= longest || counts_flags(x, length) || is_refined(scan))
+    if (x.dtype() != DType::Float32 || length <= longest || detail::counts_flags(x, x.size(scan->dim)) ||
+        is_refined(scan))
       return decline();
     if (has_float64) return cast(b, b.make<CumSum>({cast(b, x, DType::Float64), scan->dim}), x.dtype());
 
@@ -113,10 +125,6 @@ struct RefineLongCumSums {
   static Int rounds_for(double length) {
     if (length <= 0x1p13) return 1;
     return length <= 0x1p18 ? 2 : 3;
-  }
-
-  static bool counts_flags(Value x, double length) {
-    return made_by<Cast>(x) && x.node().operand(0).dtype() == DType::Bool && length <= 0x1p24;
   }
 
   /// Whether it is terms - (sums - earlier), for the running sums of those terms.

@@ -1,5 +1,5 @@
-// Replaces the dtypes that a target does not have, throughout the program. A note says so, but not for int64,
-// which nearly every program has for its indices.
+// Replaces the dtypes that a target does not have, throughout the program. A note says so where the user
+// has something to do about it.
 #pragma once
 
 #include "retype.hpp"
@@ -24,7 +24,7 @@ struct ReplaceDTypes {
     for (const auto& [from, to] : replacements) {
       if (!detail::any_result_is(nodes, from)) continue;
       result.changed = true;
-      if (from != DType::Int64)
+      if (is_worth_a_note(graph, from))
         result += {true, {detail::text({from, " tensors are ", to, " in this file, inputs and outputs included"})}};
     }
     if (result.changed)
@@ -34,6 +34,13 @@ struct ReplaceDTypes {
   }
 
  private:
+  /// Nearly every program has int64 for its indices. Float64 inside a program is RefuseLossyFloat64's concern.
+  static bool is_worth_a_note(const Graph& graph, DType dtype) {
+    if (dtype != DType::Float64) return dtype != DType::Int64;
+    const Values ends = graph.inputs() + graph.output_values();
+    return std::any_of(ends.begin(), ends.end(), [&](Value end) { return end.dtype() == dtype; });
+  }
+
   DType replaced(DType dtype) const {
     for (const DTypeReplacement& replacement : replacements) {
       if (replacement.from == dtype) return replacement.to;

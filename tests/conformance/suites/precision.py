@@ -1,4 +1,4 @@
-"""Numbers that a careless file gets wrong: wide dtypes, long sums, signs of zero, infinities, and the ends of float32."""
+"""Numbers that are easily lost: wide dtypes, long sums, signs of zero, infinities, and the ends of float32."""
 
 import torch
 from torch import fft, nn
@@ -31,6 +31,16 @@ def in_float64(x):
 def minute_of(x, stamp):
     minute = stamp.item() // 60_000 % 60
     return x + minute, x * (stamp.item() - 1_800_000_000_000)
+
+
+def since(x, seconds, milliseconds):
+    start = seconds[0].item()
+    return seconds - start, x * (start - 1.8e9), x + (milliseconds.item() / 1000 - start)
+
+
+def python_floats():
+    seconds = torch.tensor([0.25, 3], dtype=torch.float64) + 1.8e9
+    return case(since, (3,), seconds, torch.tensor(1_800_000_002_750), reads_data=True, skip=NO_FLOAT64)
 
 
 def tone(hertz):
@@ -108,6 +118,7 @@ SUITE: Suite = {
     "item_beyond_int32": lambda: case(
         minute_of, (3,), torch.tensor(1_800_000_123_456), reads_data=True, skip=FIXED_SIZES
     ),
+    "items_in_float64": python_floats,
     "running_sum": lambda: case(tone, torch.full((2, 50_000), 330.0), tolerance=3e-3),
     "running_sum_of_any_length": lambda: any_size(
         tone, {1: Dim.DYNAMIC}, torch.full((2, 9), 330.0), torch.full((2, 50_000), 330.0), tolerance=3e-3

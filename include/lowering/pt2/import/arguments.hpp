@@ -10,8 +10,10 @@ namespace lowering::detail {
 /// Sets a field of any type from one argument.
 class ArgumentReader {
  public:
-  ArgumentReader(const Scope& scope, AnyBuilder b, const Json& argument, std::string_view name)
-      : scope_(&scope), b_(b), value_(argument.choice()), name_(name) {
+  /// A Python float that is computed at run time is rounded to `floats`, if it is wider.
+  ArgumentReader(const Scope& scope, AnyBuilder b, const Json& argument, std::string_view name,
+                 DType floats = DType::Float64)
+      : scope_(&scope), b_(b), value_(argument.choice()), name_(name), floats_(floats) {
     if (is("as_optional_tensor")) value_ = value_.choice();
   }
 
@@ -109,7 +111,7 @@ class ArgumentReader {
     if (is("as_tensor")) return tensor(value_);
     const Value* computed = is("as_sym_float") ? scope_->find_float(value_.choice().string()) : nullptr;
     if (computed == nullptr) return scalar();
-    return wants_imaginary() ? Operand(0.0) : *computed;
+    return wants_imaginary() ? Operand(0.0) : cast(b_, *computed, std::min(computed->dtype(), floats_));
   }
 
   Scalar scalar() const {
@@ -143,15 +145,30 @@ class ArgumentReader {
   AnyBuilder b_;
   Json value_;
   std::string_view name_;
+  DType floats_;
 };
+
+/// A Python float is a double, and is rounded unless it meets float64.
+inline DType dtype_of_python_floats(const List<Json>& inputs, const Scope& scope) {
+  const auto is_computed = [](const Json& input) { return input["arg"].choice().name() == "as_sym_float"; };
+  if (std::none_of(inputs.begin(), inputs.end(), is_computed)) return DType::Float32;
+  for (const Json& input : inputs) {
+    const Json value = input["arg"].choice();
+    if (value.name() == "as_tensor" && dtype_of(scope.record(value["name"].string())) == DType::Float64)
+      return DType::Float64;
+    if (value.name() == "as_scalar_type" && dtype_from_schema(value.integer()) == DType::Float64) return DType::Float64;
+  }
+  return DType::Float32;
+}
 
 /// An argument that has no field is an error: to ignore it could change the result.
 inline void read_arguments(const List<Json>& inputs, const Fields& fields, const Scope& scope, AnyBuilder b) {
+  const DType floats = dtype_of_python_floats(inputs, scope);
   for (const Json& input : inputs) {
     const std::string_view name = input["name"].string();
     const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
     require(field != fields.end(), {"its argument '", name, "' is not supported"});
-    field->pointer.visit(ArgumentReader(scope, b, input["arg"], name));
+    field->pointer.visit(ArgumentReader(scope, b, input["arg"], name, floats));
   }
   require_operands(fields);
 }

@@ -1,8 +1,8 @@
 // Python numbers that a program computes as it runs.
 //
 // A whole number from item() becomes a symbol, which the archive's expressions then build on. A float is a tensor of
-// rank 0, in float32. It is kept as a fraction for as long as possible, so that one made of sizes and short decimals is
-// rounded once, as Python's double is when it meets a tensor.
+// rank 0, in float32 unless it comes from an item that needs float64. It is kept as a fraction for as long as possible,
+// so that one made of sizes and short decimals is rounded once, as Python's double is when it meets a tensor.
 #pragma once
 
 #include "call.hpp"
@@ -16,7 +16,7 @@ inline bool reads_an_item(const Invocation& call) {
 struct Fraction {
   Value over, under;
 
-  Fraction(AnyBuilder b, Value x) : over(x), under(b.scalar(1, DType::Float32)) {
+  Fraction(AnyBuilder b, Value x) : over(x), under(b.scalar(1, x.dtype())) {
     if (!made_by<Div>(x)) return;
     over = x.node().operand(0);
     under = x.node().operand(1);
@@ -24,10 +24,10 @@ struct Fraction {
 };
 
 /// A number as the simplest fraction that it is the nearest double to.
-inline Value as_quotient(AnyBuilder b, double number) {
+inline Value as_quotient(AnyBuilder b, double number, DType dtype) {
   const std::optional<Int> denominator = simplest_denominator(number);
-  if (denominator.value_or(1) == 1) return b.scalar(number, DType::Float32);
-  return div(b, b.scalar(std::round(number * static_cast<double>(*denominator)), DType::Float32), *denominator);
+  if (denominator.value_or(1) == 1) return b.scalar(number, dtype);
+  return div(b, b.scalar(std::round(number * static_cast<double>(*denominator)), dtype), *denominator);
 }
 
 /// Null if it is another function.
@@ -45,11 +45,27 @@ inline Value combined_floats(AnyBuilder b, std::string_view function, Value left
   return div(b, function == "add" ? add(b, first, second) : sub(b, first, second), under);
 }
 
+/// Whether it is float64, or a whole number from the data that float32 may not hold.
+inline bool needs_float64(const Graph& graph, const Operand& x) {
+  if (x.is_tensor()) return x.dtype() == DType::Float64;
+  if (x.number().is_fixed()) return false;
+  const Size size = x.number().size();
+  const auto is_in_it = [&](Value definition) {
+    return symbols_of(size).contains(to_string(Match<DefineSize>(definition.node())->symbol));
+  };
+  return std::max(-size.range().low, size.range().high) > 0x1p24 &&
+         std::any_of(graph.size_definitions().begin(), graph.size_definitions().end(), is_in_it);
+}
+
 /// Null for what cannot be followed, which matters only if a tensor is computed from it.
 inline Value computed_float(const Invocation& call, const Scope& scope) {
   const AnyBuilder b = call.b;
-  if (reads_an_item(call)) return reshape(b, cast(b, scope.read(call.first_operand()), DType::Float32), {});
-  Values x;
+  if (reads_an_item(call)) {
+    const Value item = scope.read(call.first_operand());
+    return reshape(b, cast(b, item, promote(item.dtype(), DType::Float32)), {});
+  }
+  List<Operand> operands;
+  DType dtype = DType::Float32;
   for (const Json& argument : call.arguments()) {
     Operand given;
     try {
@@ -57,8 +73,13 @@ inline Value computed_float(const Invocation& call, const Scope& scope) {
     } catch (const Refusal&) {
       return {};
     }
+    if (needs_float64(b.graph(), given)) dtype = DType::Float64;
+    operands.push_back(given);
+  }
+  Values x;
+  for (const Operand& given : operands) {
     const bool is_number = !given.is_tensor() && given.number().is_fixed();
-    x.push_back(is_number ? as_quotient(b, given.number().real()) : as_tensor(b, given, DType::Float32));
+    x.push_back(is_number ? as_quotient(b, given.number().real(), dtype) : as_tensor(b, given, dtype));
   }
   const std::string_view function = call.name.substr(call.name.rfind('.') + 1);
   if (x.size() != 1) return x.size() == 2 ? combined_floats(b, function, x[0], x[1]) : Value();
