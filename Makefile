@@ -18,6 +18,7 @@ WHOLE = $(TESTS) -DLOWERING_BUILD_TOOLS=ON
 WHOLE_TARGETS = lowering_command lowering_tests lowering_examples
 NEWEST = $(CURDIR)/build-newest/env
 VULKAN = $(CURDIR)/build-vulkan
+OLDER_LITERT = $(addprefix build-litert/,1.0.1 1.2.0 1.4.0 2.1.2)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZERS = -DLOWERING_BUILD_FUZZERS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=Test
 FUZZ_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth
@@ -85,7 +86,7 @@ test-consumers: $(LOWERING) .venv/installed | packages-build packages-test ## in
 test-language: $(LOWERING) .venv-torch/installed ## chat with a pretrained model's bundle on LiteRT-LM
 	.venv-torch/bin/pytest -q tests/language
 
-test-devices: $(LOWERING) .venv-torch/installed build-vulkan/loader ## run files on LiteRT's GPU accelerator, TFLite Micro and Vela
+test-devices: $(LOWERING) .venv-torch/installed build-vulkan/loader $(OLDER_LITERT) ## run files on LiteRT's GPU accelerator and older releases, TFLite Micro and Vela
 	VK_ICD_FILENAMES=$(VULKAN)/share/vulkan/icd.d/lvp_icd.x86_64.json LD_LIBRARY_PATH=$(VULKAN)/loader \
 	  XDG_RUNTIME_DIR=$(VULKAN) .venv-torch/bin/pytest -q tests/devices $(ARGS)
 
@@ -211,6 +212,9 @@ packages-%: FORCE
 build-vulkan/loader:
 	micromamba create --quiet --yes --prefix $(VULKAN) --override-channels --channel conda-forge mesa-lavapipe libvulkan-loader
 	mkdir $@ && ln -s ../lib/libvulkan.so.1 $@
+
+build-litert/%: | .venv-torch/installed
+	.venv-torch/bin/pip install --quiet --disable-pip-version-check --no-deps --target $@ ai-edge-litert==$* 'numpy<2'
 
 build-actionlint/bin/actionlint:
 	micromamba create --quiet --yes --prefix $(CURDIR)/build-actionlint --override-channels --channel conda-forge actionlint

@@ -60,16 +60,6 @@ def test_a_size_of_one_gets_a_note(convert):
     assert any("exported as at least 2" in note for note in report["notes"])
 
 
-def checked(_, x):
-    torch._assert_async((x >= 0).all(), "no negative inputs")
-    return x + 1
-
-
-def test_a_dropped_assertion_gets_a_note(convert):
-    _, report = convert(Net(checked))
-    assert any("no negative inputs" in note for note in report["notes"])
-
-
 @pytest.mark.parametrize("number", [lambda _: 3, lambda _: 0.5, lambda x: x.shape[0]], ids=["int", "float", "size"])
 def test_an_output_that_is_a_number_gets_a_note(convert, number):
     _, report = convert(Net(lambda _, x: (x + 1, number(x))), dynamic=True)

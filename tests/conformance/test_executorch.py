@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import nn
 from torch.export import Dim
 
-from cases import case
+from cases import Net, case
 from harness.command import lowering
 from harness.compare import difference
 from harness.isolate import Failed, isolated
@@ -146,21 +146,64 @@ class Cache(nn.Module):
 
 
 @pytest.mark.parametrize("delegate", DELEGATES)
-def test_methods_share_their_weights_and_a_state_that_starts_as_exported(tmp_path, delegate):
+def test_a_cache_starts_as_exported_and_is_updated_where_it_lies(tmp_path, delegate):
+    module, calls = Cache(), [(torch.randn(20, 256), torch.randperm(64)[:20]) for _ in range(3)]
+    report = convert(tmp_path, save(tmp_path / "a.pt2", module, *calls[0]), "--delegate", delegate)
+    assert report["arena_bytes"] < 2 * module.rows.nbytes
+    assert_computes(tmp_path, module, calls)
+
+
+@pytest.mark.parametrize("delegate", DELEGATES)
+def test_methods_share_their_weights_and_hand_their_state_on(tmp_path, delegate):
     module = Cache()
     many, one = (torch.randn(20, 256), torch.randperm(64)[:20]), (torch.randn(1, 256), torch.tensor([7]))
     archives = save(tmp_path / "prefill.pt2", module, *many), save(tmp_path / "decode.pt2", module, *one)
     report = convert(tmp_path, *archives, "--delegate", delegate)
     assert report["bytes"] < 1.5 * module.layer.weight.nbytes
-    assert report["arena_bytes"] < 2 * module.rows.nbytes  # so the cache is updated where it lies
     calls = [(0, many), (1, one), (1, one), (0, many)]
 
     def run_all():
         methods = open_methods(tmp_path / "model.pte", "prefill", "decode")
-        return [methods[method]([x.numpy() for x in inputs])[0] for method, inputs in calls]
+        state, answers = [buffer.numpy() for buffer in module.buffers()], []
+        for method, inputs in calls:
+            answer, *state = methods[method]([x.numpy() for x in inputs] + state)
+            answers.append(answer)
+        return answers
 
     for got, (_, inputs) in zip(isolated(run_all), calls, strict=True):
         assert difference(got, module(*inputs).detach().numpy(), 1e-4) is None
+
+
+def test_constants_that_are_not_packed_outlive_the_weight_cache(tmp_path):
+    def forward(m, x):
+        scaled = F.gelu(x * m.gain + 0.5, approximate="tanh")
+        return m.mixing @ torch.cat([scaled, m.row]), m.layer(x) + x.sum(0), x[:1].expand(3, 6) - m.gain
+
+    parts = {"gain": torch.randn(6), "row": torch.randn(1, 6), "mixing": torch.randn(2, 4, 5), "layer": nn.Linear(6, 6)}
+    module, x = Net(forward, **parts), torch.randn(4, 6)
+    assert convert(tmp_path, save(tmp_path / "a.pt2", module, x))["delegates"] == ["XnnpackBackend"]
+    assert_computes(tmp_path, module, [(x,)])
+
+
+@pytest.mark.parametrize("length", [8, 9, 10, 25])
+def test_a_long_chain_of_quantized_functions_loads(tmp_path, length):
+    functions = [[nn.Tanh(), nn.LeakyReLU(0.9), nn.Hardswish(), Net(lambda _, x: x + x)][i % 4] for i in range(length)]
+    module, x = nn.Sequential(nn.Linear(8, 8), *functions), torch.randn(16, 8) * 3
+    np.savez(tmp_path / "samples.npz", x[None].numpy())
+    flags = "--quantize", "int8", "--calibrate", tmp_path / "samples.npz", "--require-integer"
+    assert convert(tmp_path, save(tmp_path / "a.pt2", module, x), *flags)["operators"]["Region"] == 1
+    assert_computes(tmp_path, module, [(x,)], 0.1)
+
+
+@pytest.mark.parametrize("delegate", DELEGATES)
+@pytest.mark.parametrize("dynamic", [None, [{2: Dim("height", min=3, max=9)}]], ids=["fixed", "dynamic"])
+@pytest.mark.parametrize("first", [lambda: nn.Conv2d(3, 4, 3), nn.Flatten], ids=["convolution", "view"])
+def test_an_input_that_was_exported_channels_last_is_read_so(tmp_path, first, dynamic, delegate):
+    module = nn.Sequential(first(), nn.Tanh())
+    photos = [torch.randn(2, height, 5, 3).permute(0, 3, 1, 2) for height in ((6, 4) if dynamic else (6,))]
+    report = convert(tmp_path, save(tmp_path / "a.pt2", module, photos[0], dynamic=dynamic), "--delegate", delegate)
+    assert report["entries"][0]["inputs"][0]["lies_channels_last"]
+    assert_computes(tmp_path, module, [(photo,) for photo in photos])
 
 
 def test_two_files_in_one_process_keep_their_own_weights(tmp_path):

@@ -6,6 +6,7 @@ from ai_edge_litert import schema_py_generated as schema
 from networks import NETWORKS
 
 from harness.devices import micro_arena_for_tensors, open_micro
+from harness.isolate import Failed
 
 WITHOUT_KERNELS = {
     "power": lambda: (lambda x, y: x ** y.round(), (3, 5), (3, 5)),
@@ -42,6 +43,14 @@ def test_a_network_runs_in_no_more_memory_than_the_interpreter_would_plan(conver
 @pytest.mark.parametrize("name", WITHOUT_KERNELS)
 def test_an_op_without_a_kernel_is_spelled_in_others(convert, name):
     convert(WITHOUT_KERNELS[name], "tflite-micro").assert_computes(open_micro, 1e-4)
+
+
+def test_an_index_out_of_range_fails_the_call(convert):
+    converted = convert(lambda: (F.embedding, torch.tensor([4, 0]), (5, 3)), "tflite-micro")
+    converted.assert_computes(open_micro, 0)
+    converted.inputs[0][0] = 5
+    with pytest.raises(Failed, match="invocation failed"):
+        converted.assert_computes(open_micro, 0)
 
 
 def test_a_dtype_without_a_kernel_is_refused(convert):

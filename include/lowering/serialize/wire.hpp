@@ -62,7 +62,7 @@ struct Aligned {
   List<Number> numbers;
 };
 
-/// A byte vector, aligned to 8, that is small enough to hold in memory.
+/// A byte vector, aligned to 16, that is small enough to hold in memory.
 struct AlignedBytes {
   Bytes bytes;
 };
@@ -175,7 +175,7 @@ class Writer {
   }
 
   flatbuffers::uoffset_t child(const AlignedBytes& data) {
-    builder_.ForceVectorAlignment(data.bytes.size(), 1, 8);
+    builder_.ForceVectorAlignment(data.bytes.size(), 1, 16);
     return builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(data.bytes.data()), data.bytes.size()).o;
   }
 

@@ -2,10 +2,11 @@
 
 import torch
 import torch.nn.functional as F
+from torch import nn
 from torch.export import Dim
 from torchvision import ops
 
-from cases import Suite, case
+from cases import Net, Suite, case
 
 FIXED_SIZES = ("tosa", "exynos", "qualcomm")
 
@@ -14,6 +15,38 @@ def selecting(function, shape):
     """Some are above zero, then none, then all."""
     later = [(-torch.rand(shape) - 1,), (torch.rand(shape) + 1,)]
     return lambda: case(function, shape, later_inputs=later, reads_data=True, skip=FIXED_SIZES)
+
+
+def of_rows(function, **parts):
+    """`function` gets the module and the rows that are selected, as images of two channels."""
+
+    def make():
+        net = Net(lambda m, x: function(m, x[x[:, 0, 0, 0] > 0]), **{name: part() for name, part in parts.items()})
+        return selecting(net, (5, 2, 3, 4))()
+
+    return make
+
+
+def convolved(m, images):
+    return F.avg_pool2d(F.max_pool2d(m.up(m.conv(images).relu()), 2), 2)
+
+
+def extremes(_, images):
+    return images.amax(1), images.amin((2, 3)), (images > 1).any(), (images > 0).all(0), images.topk(2).values
+
+
+def attended(_, images):
+    rows = images.flatten(1)[None]
+    return rows.softmax(1), F.scaled_dot_product_attention(rows, rows, rows)
+
+
+def rearranged(_, images):
+    return torch.cat([images, -images], 1), images[:, :1].expand(-1, 3, 3, 4)
+
+
+def routed(m, x):
+    chosen = (x[:, 0] > 0).nonzero()[:, 0]
+    return x.index_put((chosen,), m.expert(x[chosen]))
 
 
 def at_positions(function, *shapes):
@@ -87,6 +120,13 @@ SUITE: Suite = {
     "broadcast_mask": selecting(lambda x: x.masked_select(x[:, :1] > 0), (5, 3)),
     "written_back": selecting(doubled_where_positive, (4, 5)),
     "reduced": selecting(lambda x: (x[x > 0].sum(), x[x > 0].cumsum(0), x[x > 0].sort()[0]), (17,)),
+    "layers_of_none": of_rows(
+        convolved, conv=lambda: nn.Conv2d(2, 3, 3, padding=1), up=lambda: nn.ConvTranspose2d(3, 2, 2, 2)
+    ),
+    "extremes_of_none": of_rows(extremes),
+    "attention_of_none": of_rows(attended),
+    "moves_of_none": of_rows(rearranged),
+    "routed": lambda: selecting(Net(routed, expert=nn.Linear(3, 3)), (6, 3))(),
     "counted": selecting(lambda x: torch.arange(x[x > 0].shape[0]) * 2, (9,)),
     "joined": selecting(lambda x: torch.cat([x[x > 0], x[:2], x[x > 1.5]]).exp(), (9,)),
     "runs": selecting(lambda x: (x > 0).long().unique_consecutive(True, True), (12,)),

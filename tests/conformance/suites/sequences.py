@@ -43,6 +43,7 @@ SUITE: Suite = {
         (1, 2, 4),
         later_inputs=[(torch.randn(2, 50, 3), torch.randn(1, 2, 4))],
     ),
+    "batch_first_in_rounds": lambda: case(nn.GRU(3, 8, 2, batch_first=True, bidirectional=True), (2, 67, 3)),
     "gru": layer(nn.GRU, 33, bidirectional=True),
     "rnn": layer(nn.RNN, 25, nonlinearity="relu"),
     "scan": lambda: case(smoothed, (30, 3)),

@@ -29,6 +29,15 @@ TEST_CASE("transforms become products whose matrices stay small") {
     CHECK(element_count(layer->operand(1).shape()).fixed() < 150'000);
 }
 
+TEST_CASE("a layer that had its batch first is scanned along its second axis, with no transpose") {
+  const Int steps = GENERATE(3, 9, 101);
+  Example g({.tolerance = 1e-4});
+  const Value x = transpose(g, g.input({3, steps, 2}), 0, 1), hidden = mul(g, g.weight({24, 8}), 0.2);
+  g.output(transpose(g, g.make<Recurrent>({"gru", x, {g.input({3, 8})}, g.weight({24, 2}), hidden}), 0, 1));
+  g.run(sequence(DecomposeRecurrent{}, together(LowerScanToLoop{}, UnrollScan{}), SimplifyMovement{}))
+      .lacks<Scan, Permute>();
+}
+
 TEST_CASE("a recurrent layer is a loop, or is unrolled") {
   const std::string cell = GENERATE("lstm", "gru", "tanh", "relu");
   const Int steps = GENERATE(3, 9, 101), gates = 8 * Recurrent::gates_of(cell);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "../../plan/memory_plan.hpp"
-#include "channels_last_inputs.hpp"
 #include "kernels.hpp"
 
 namespace lowering::executorch {
@@ -58,7 +57,7 @@ class Writer {
 
   /// Says which tensor a result is. One that the encoder did not make is copied, unless the result is a view.
   void set(Value result, Slot tensor) {
-    const bool is_view = is_a_view(result.node()) && may_be_viewed(result.node().operand(0));
+    const bool is_view = is_any<Reshape, Reinterpret>(result.node()) && may_be_viewed(result.node().operand(0));
     if (is_view) homes_[result] = homes_[result.node().operand(0)];
     if (!is_view && homes_[result] == Home::Planned) {
       if (!method_->unplaced().contains(tensor.area)) tensor = method_->copied(tensor);
@@ -133,8 +132,6 @@ class Writer {
     return job.options->state_as_variables ? entry.graph->states() : List<State>{};
   }
 
-  static bool is_a_view(const Node& node) { return is_any<Reshape, Reinterpret, ChannelsLastInput>(node); }
-
   /// A view of what is overwritten could be read after that.
   bool may_be_viewed(Value value) { return !is_constant(value) && homes_[value] != Home::Overwritten; }
 
@@ -204,7 +201,7 @@ class Writer {
     const MemoryPlan plan = plan_memory<Deferred>(
         *graph_, {.alignment = Segments::tensor_alignment,
                   .reorders = false,
-                  .is_view = &is_a_view,
+                  .is_view = [](const Node& node) { return is_any<Reshape, Reinterpret>(node); },
                   .works_in_place = [](const Node& node) { return is_any<Arithmetic, Clamp, Tanh, Sigmoid>(node); },
                   .scratch_bytes = scratch_bytes,
                   .lies_elsewhere = [&](Value value) { return homes_[value] != Home::Planned; }});

@@ -55,13 +55,25 @@ inline void import_float_comparison(const Invocation& call, Scope& scope) {
   if (const Value truth = compared_floats(call, scope)) scope.define_float(output.choice().string(), truth);
 }
 
+/// Operators outside ATen, such as torchvision's nms, tell PyTorch that a size of theirs is at least 2, so that it does
+/// not trace the cases 0 and 1. The export then asserts that, though the operator may well select fewer.
+inline bool only_spares_the_tracer(const Size& condition, const Graph& graph) {
+  for (const Value each : graph.size_definitions()) {
+    const SharedSource& source = each.node().source();
+    const Size& size = Match<DefineSize>(each.node())->symbol;
+    if (source && !source->op.starts_with("aten.") && compared("GreaterThan", size - 2) == condition) return true;
+  }
+  return false;
+}
+
 /// In a branch or a loop, even one that is false for the sizes of --dim may never be reached.
 inline void import_assertion(const Invocation& call, const Scope& scope, ImportState& state) {
   const List<Json> args = call.arguments();
   const std::string said(args.size() > 1 ? args[1].choice().string() : "an assertion fails");
   const Json condition = args[0].choice();
   if (const std::optional<Size> holds = condition_on_sizes(condition, scope)) {
-    if (holds != 1 && &call.b.graph() == state.program) {
+    if (holds == 1 || only_spares_the_tracer(*holds, call.b.graph())) return;
+    if (&call.b.graph() == state.program) {
       require(holds != 0, {"the sizes of --dim break what the program asserts: ", said});
       state.provenance.guards.push_back(said);
     }
