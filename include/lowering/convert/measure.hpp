@@ -33,26 +33,34 @@ inline std::string ways_to_more_accuracy(const LoweringOptions& options) {
   return text({"Try ", options.min_sqnr ? "" : "--min-sqnr 20, ", wider, "--layer MODULE=float, or more samples"});
 }
 
-/// Whether each output of both graphs comes from one float value, whose elements lie in the same order in both.
-inline bool have_like_last_floats(const Graph& imported, const Graph& lowered) {
-  const Values ours = last_floats(imported), theirs = last_floats(lowered);
-  if (ours.length() != user_outputs(imported).length() || theirs.length() != ours.length()) return false;
-  for (Int i = 0; i < ours.length(); ++i) {
-    Shape sizes = ours[i].shape(), others = theirs[i].shape();
-    for (Shape* shape : {&sizes, &others}) shape->erase_if([](const Size& size) { return size == 1; });
-    const auto repeats = [&](const Size& size) { return std::count(sizes.begin(), sizes.end(), size) > 1; };
-    if (sizes != others || std::any_of(sizes.begin(), sizes.end(), repeats)) return false;
-  }
-  return true;
+/// Whether their shapes prove that the elements lie in the same order: ones aside, they are equal and repeat no size.
+inline bool lie_alike(Shape ours, Shape theirs) {
+  for (Shape* shape : {&ours, &theirs}) shape->erase_if([](const Size& size) { return size == 1; });
+  const auto repeats = [&](const Size& size) { return std::count(ours.begin(), ours.end(), size) > 1; };
+  return ours == theirs && std::none_of(ours.begin(), ours.end(), repeats);
 }
 
-/// The pass that rounded has held these values to the floor. Later passes may have respelled them, and then there is
-/// nothing to compare.
+/// `lowered` with a further output for each last float of `imported`. Empty if passes have respelled one.
+inline std::optional<Graph> with_last_floats_of(const Graph& imported, Graph lowered) {
+  const Values ours = last_floats(imported), theirs = last_floats(lowered);
+  if (ours.length() != user_outputs(imported).length() || theirs.length() != ours.length()) return std::nullopt;
+  for (Int i = 0; i < ours.length(); ++i) {
+    Value value = theirs[i];
+    while (!lie_alike(ours[i].shape(), value.shape())) {
+      if (!is_any<Reshape, Permute, Pad, Cat>(value.node())) return std::nullopt;
+      value = value.node().operand(0);
+    }
+    lowered.add_output(value);
+  }
+  return lowered;
+}
+
+/// The pass that rounded has held these values to the floor, so a figure below it is of some other value.
 inline Measurement measure_last_floats(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
-  if (have_like_last_floats(imported, lowered)) {
+  if (const std::optional<Graph> measured = with_last_floats_of(imported, clone(lowered))) {
     const Graph reference = with_last_floats(clone(imported));
     const Samples samples = options.samples.held_out();
-    const std::optional<double> sqnr = AccuracyMeter(reference, samples).sqnr_db(with_last_floats(clone(lowered)));
+    const std::optional<double> sqnr = AccuracyMeter(reference, samples).sqnr_db(*measured);
     if (sqnr && *sqnr >= options.min_sqnr.value_or(-AccuracyMeter::exact))
       return {tenths(*sqnr), samples.count(imported)};
   }

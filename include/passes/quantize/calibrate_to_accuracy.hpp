@@ -209,7 +209,10 @@ inline PassResult CalibrateToAccuracy::run_on_program(Graph& graph) const {
   }
   const detail::MixedMarking mixed(fitted, *this);
   const auto trial = [&](const Ints& rungs) { return with_types(mixed.marked(rungs)); };
-  const Ints rungs = mixed.search().rungs_for(min_sqnr, graph, samples, trial);
+  const DType storage = detail::facts(ladder[0]).storage;
+  const std::string obstacle =
+      integers.integer_ends ? detail::obstacle_at_integer_ends(fitted.graph(), fitted.ranges(), storage) : "";
+  const Ints rungs = mixed.search().rungs_for(min_sqnr, graph, samples, trial, obstacle);
   PassResult result{true, mixed.search().notes(rungs, min_sqnr)};
   graph = mixed.marked(rungs, &result.notes);
   return result;

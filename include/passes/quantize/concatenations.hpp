@@ -62,4 +62,15 @@ inline List<std::string> keep_parts_apart(const Graph& graph, const Ranges& rang
   return {text({describe_value(joiners.back()->result()), " is in float, since no one scale serves all its parts"})};
 }
 
+/// What keeps an integer output from being accurate, if such parts do. Otherwise empty.
+inline std::string obstacle_at_integer_ends(const Graph& graph, const Ranges& ranges, DType storage) {
+  const Dictionary<const void*> holders = holders_of_narrow_parts(graph.order(), ranges, storage);
+  for (const Output& output : graph.outputs()) {
+    if (!holders.contains(&output.value.node())) continue;
+    return text({"the output ", output.name,
+                 " joins parts whose ranges are too far apart for one scale, so return them as separate outputs"});
+  }
+  return {};
+}
+
 }  // namespace lowering::detail

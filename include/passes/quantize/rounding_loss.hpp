@@ -32,25 +32,40 @@ inline double rounding_loss(const Tensor& exact, const Tensor& rounded) {
   return magnitude > 0 ? error / magnitude : 0;
 }
 
-/// Whether rounding leaves most elements at zero, as a few outliers make it do, whose own size then hides the loss.
-/// Elements that are nothing even to a float's sum do not count.
-inline bool wipes_most_out(const Tensor& exact, const Tensor& rounded) {
-  const Range range = range_of(exact);
-  const double negligible = std::max(range.high, -range.low) * 0x1p-20;
-  Int counted = 0, lost = 0;
-  for (Int i = 0; i < exact.count(); ++i) {
-    if (std::abs(exact.real(i)) <= negligible) continue;
-    ++counted;
-    if (rounded.real(i) == 0) ++lost;
+/// The sum of the magnitudes, in which an outlier counts for no more than eight times the upper quartile. Its own size
+/// would hide that it leaves its neighbours at zero. Elements that are nothing even to a float's sum do not count.
+inline double magnitude_without_outliers(Reals row) {
+  double peak = 0, sum = 0;
+  for (double& each : row) {
+    each = std::abs(each);
+    peak = std::max(peak, each);
   }
-  return 4 * lost > 3 * counted;
+  row.erase_if([&](double each) { return !(each > peak * 0x1p-20); });
+  if (row.empty()) return 0;
+  const auto quartile = row.begin() + row.length() * 3 / 4;
+  std::nth_element(row.begin(), quartile, row.end());
+  for (const double each : row) sum += std::min(each, 8 * *quartile);
+  return sum;
+}
+
+/// As rounding_loss(), but against such sums, one for each index of the first axis.
+inline double loss_without_outliers(const Tensor& exact, const Tensor& rounded) {
+  const Int length = exact.count() / exact.shape()[0];
+  double error = 0, magnitude = 0;
+  Reals row;
+  for (Int i = 0; i < exact.count(); ++i) {
+    error += std::abs(rounded.real(i) - exact.real(i));
+    row.push_back(exact.real(i));
+    if (row.length() == length) magnitude += magnitude_without_outliers(std::exchange(row, {}));
+  }
+  return magnitude > 0 ? error / magnitude : 0;
 }
 
 inline bool bears_int4_blocks(const LazyTensor& matrix, Int block) {
   const LazyTensor rows = some_rows(matrix);
   const auto [integers, scales] = in_int4_blocks(rows, block);
   const Tensor exact = rows.load(), rounded = times_scales(integers.load(), scales.load());
-  return rounding_loss(exact, rounded) <= bearable_loss && !wipes_most_out(exact, rounded);
+  return loss_without_outliers(exact, rounded) <= bearable_loss;
 }
 
 /// On some channels, for int4 and int8 by channel, or for float16. A weight that is not finite is another's to refuse.
@@ -65,7 +80,7 @@ inline bool is_ruined_by(DType storage, const LazyTensor& weight, Int axis) {
         rounded_by_channel(exact, 0, channel_peaks(exact, 0, workspace), storage).scales.load().reals();
     rounded = snapped(exact, {storage, scales, Ints::filled(scales.length(), 0)});
   }
-  return rounding_loss(exact, rounded) > ruinous_loss || wipes_most_out(exact, rounded);
+  return loss_without_outliers(exact, rounded) > ruinous_loss;
 }
 
 /// What to tell the user of weights that stay wider for that reason, each given by a node that reads it.

@@ -47,8 +47,9 @@ class WideningSearch {
   const List<Nodes>& units() const { return units_; }
   Scheme scheme(Int rung) const { return ladder_[rung]; }
 
-  /// Throws if not even the top rung is enough.
-  Ints rungs_for(double min_sqnr, const Graph& reference, const Samples& samples, Trial trial) const {
+  /// Throws if not even the top rung is enough, with `obstacle` as the likely cause if it is not empty.
+  Ints rungs_for(double min_sqnr, const Graph& reference, const Samples& samples, Trial trial,
+                 const std::string& obstacle = {}) const {
     const Graph measured = with_last_floats(clone(reference));
     AccuracyMeter meter(measured, samples.held_out());
     double reached = 0;
@@ -62,8 +63,8 @@ class WideningSearch {
     }
     if (reached >= min_sqnr) return all_on(ladder_.length() - 1);
     fail({"a signal to noise of ", min_sqnr, " dB is out of reach: with every layer that may move in ",
-          facts(ladder_.back()).name, ", the output has ", tenths(reached),
-          " dB; a lower --min-sqnr, or none, accepts that"});
+          facts(ladder_.back()).name, ", the output has ", tenths(reached), " dB; ",
+          obstacle.empty() ? "a lower --min-sqnr, or none, accepts that" : obstacle});
   }
 
   /// What has moved.

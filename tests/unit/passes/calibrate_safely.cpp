@@ -148,7 +148,8 @@ TEST_CASE("each part of an output is measured, and keeps its own scale") {
               wanted = interpret(graph, inputs)[0].reals().last(32);
   CHECK(relative_error(Tensor(DType::Float32, {32}, got), Tensor(DType::Float32, {32}, wanted)) < 0.02);
   CHECK(quantized.nodes_of<Sigmoid>()[0]->result().type().storage() == DType::Int8);
-  CHECK_THROWS_WITH(lowered(graph, int8_on({normal({8, 16, 5})}), "ethos-u85"), says("15 dB is out of reach"));
+  CHECK_THROWS_WITH(lowered(graph, int8_on({normal({8, 16, 5})}), "ethos-u85"),
+                    says("15 dB is out of reach") && says("as separate outputs"));
 }
 
 TEST_CASE("the floor holds by default, also for the last float value before labels") {
