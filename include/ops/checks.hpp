@@ -2,6 +2,8 @@
 #pragma once
 
 #include "indexing.hpp"
+#include "reduction.hpp"
+#include "selection.hpp"
 
 namespace lowering {
 
@@ -41,6 +43,18 @@ inline Value checked(Builder<CheckIndex> b, Value index, const Size& length) {
 namespace detail {
 
 inline constexpr const char* index_out_of_range = "an index is out of range";
+
+/// Whether an op has found these positions in an axis that is no longer than `length`.
+inline bool were_found_within(Value index, const Size& length) {
+  while (is_any<Reshape, Permute, Flip, Expand, Slice, Gather, CheckIndex>(index.node()) ||
+         (made_by<Cast>(index) && is_integer(index.dtype()) && bits_of(index.dtype()) >= 32))
+    index = index.node().operand(0);
+  const Node& node = index.node();
+  if (node.is<Arange>()) return never_above(Match<Arange>(node)->end, length);
+  if (node.is<ArgMax>()) return never_above(node.operand(0).size(Match<ArgMax>(node)->dim), length);
+  const bool are_places = node.is<Nonzero>() || (is_any<TopK, DynamicTopK>(node) && index.index() == 1);
+  return are_places && never_above(node.operand(0).size(-1), length);
+}
 
 using ConditionOps = Set<SizeValue, LessEqual, LogicalAnd, LogicalOr>;
 

@@ -10,7 +10,7 @@ from cases import Net
 from harness.command import lowering
 from harness.isolate import isolated
 from harness.pte import open_methods
-from harness.tflite import open_signatures
+from harness.tflite import open_signatures, open_tflite
 
 X = np.arange(3, dtype=np.float32)
 
@@ -64,6 +64,21 @@ def test_variables_that_methods_share_come_with_what_the_app_must_do(tmp_path):
     report = convert(tmp_path, "a.pte", "--state", "variables")
     assert [len(entry["inputs"]) for entry in report["entries"]] == [1, 1]
     assert any("share_memory_arenas" in note for note in report["notes"])
+
+
+@pytest.mark.parametrize(
+    "twice", [torch.add, torch.mul, lambda a, b: torch.cat([a, b])[1:4]], ids=["add", "mul", "cat"]
+)
+def test_a_variable_may_be_two_operands_of_one_operator(tmp_path, twice):
+    net = Net(lambda m, x: m.memory.copy_(twice(m.memory, m.memory)) + x, memory=torch.tensor([1.0, 2, 3]))
+    torch.export.save(torch.export.export(net, (torch.zeros(3),)), tmp_path / "a.pt2")
+    assert lowering("convert", tmp_path / "a.pt2", "-o", tmp_path / "a.tflite", "--state", "variables").returncode == 0
+
+    def run_twice():
+        run = open_tflite(tmp_path / "a.tflite")
+        return [run([X])[0].tolist() for _ in range(2)]
+
+    assert isolated(run_twice) == [net(torch.from_numpy(X)).tolist() for _ in range(2)]
 
 
 def test_state_that_one_method_has_alone_stays_inside(tmp_path):

@@ -65,7 +65,8 @@ constexpr Requantization requantization_of() {
 
 template <class Target>
 constexpr KernelIndexChecks index_checks_of() {
-  if constexpr (requires { KernelIndexChecks{Target::index_checks}; }) return Target::index_checks;
+  if constexpr (contains<typename Target::accepts, FailIf> && requires { KernelIndexChecks{Target::index_checks}; })
+    return Target::index_checks;
   return {};
 }
 

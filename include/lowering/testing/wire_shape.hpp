@@ -46,7 +46,7 @@ struct SlotsOf {
 
   static Slots of(const std::string& /*words*/) { return {{.type = reflection::String}}; }
   static Slots of(const wire::Union& /*choice*/) { return {{.type = reflection::UType}, {.type = reflection::Union}}; }
-  static Slots of(const wire::AlignedBytes& /*bytes*/) { return of(wire::Aligned<8, std::uint8_t>{}); }
+  static Slots of(const wire::AlignedBytes& /*bytes*/) { return of(wire::Aligned<16, std::uint8_t>{}); }
   static Slots of(const wire::BlobData& /*data*/) { return of(std::optional<wire::Aligned<16, std::uint8_t>>{}); }
   static Slots of(const wire::BlobOffset& /*offset*/) { return of(std::uint64_t{0}); }
   static Slots of(const wire::BlobSize& /*size*/) { return of(std::uint64_t{0}); }

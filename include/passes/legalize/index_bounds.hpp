@@ -18,25 +18,12 @@ inline Value origin_of_indices(Value index) {
   }
 }
 
-/// The length of the axis whose positions these are, if an op has found them there.
-inline std::optional<Size> searched_length(Value index) {
-  while (is_any<Reshape, Permute, Flip, Expand, Slice, Gather, CheckIndex>(index.node()) ||
-         (made_by<Cast>(index) && is_integer(index.dtype()) && bits_of(index.dtype()) >= 32))
-    index = index.node().operand(0);
-  const Node& node = index.node();
-  if (node.is<Arange>()) return Match<Arange>(node)->end;
-  if (node.is<ArgMax>()) return node.operand(0).size(Match<ArgMax>(node)->dim);
-  if (node.is<Nonzero>() || (is_any<TopK, DynamicTopK>(node) && index.index() == 1)) return node.operand(0).size(-1);
-  return std::nullopt;
-}
-
 class IndexBounds {
  public:
   explicit IndexBounds(const Graph& graph) : graph_(&graph) {}
 
   bool always_passes(const CheckIndexArgs& check) {
-    const std::optional<Size> searched = searched_length(check.index);
-    if (searched && never_above(*searched, check.length)) return true;
+    if (were_found_within(check.index, check.length)) return true;
     if (!ranges_) ranges_.emplace(*graph_);
     const Range range = ranges_->of(check.index);
     const double shortest = check.length.range().low;

@@ -24,7 +24,9 @@ class Int64Families {
     bool may_be_large = false, is_observed = false, needs_int32 = false;
   };
 
-  explicit Int64Families(const Graph& program) : ranges_(program) {
+  /// With `gathers_check`, an index is observed whole, since the kernel is to fail on a large one.
+  explicit Int64Families(const Graph& program, bool gathers_check = false)
+      : ranges_(program), gathers_check_(gathers_check) {
     for (const Node* node : all_nodes(program)) visit(*node);
     for (const Value output : program.output_values()) {
       if (output.dtype() == DType::Int64) of(output).is_observed = true;
@@ -46,6 +48,7 @@ class Int64Families {
   void visit(const Node& node) {
     if (!node.subgraphs().empty()) return visit_caller(node);
     Values members = node.operands();
+    if (gathers_check_ && node.is<Gather>() && members[1].dtype() == DType::Int64) of(members[1]).is_observed = true;
     if (is_any<Gather, Scatter>(node)) members = members.dropping(1);  // an index in range is small
     members = members + node.results();
     members.erase_if([](Value value) { return value.dtype() != DType::Int64; });
@@ -87,6 +90,7 @@ class Int64Families {
   }
 
   IntegerRanges ranges_;
+  bool gathers_check_;
   Dictionary<const void*, Int> indices_;
   List<Family> families_;
 };
@@ -99,11 +103,12 @@ struct NarrowInt64 {
 
   bool keep_exact = true;      ///< whether values that may be large stay in int64
   bool is_decomposed = false;  ///< whether DecomposeInt64 follows, so that they can where an op has no int64 kernel
+  bool gathers_check = false;  ///< whether the file counts on its gathers to fail on an index out of range
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);
     if (!detail::any_result_is(nodes, DType::Int64)) return {};
-    detail::Int64Families families(graph);
+    detail::Int64Families families(graph, gathers_check);
     const auto choice = [&](Value value) {
       if (value.dtype() != DType::Int64 || is_at_an_end(graph, value)) return value.dtype();
 

@@ -4,7 +4,7 @@
 // those gets harmless values there first. Outputs are filled up with zeros, and their true sizes are further outputs.
 #pragma once
 
-#include "index_bounds.hpp"
+#include "../../ops/checks.hpp"
 #include "read_indices.hpp"
 
 namespace lowering {
@@ -129,8 +129,7 @@ class Padder {
   Value checked_indices(Match<CheckIndex> check, Value x) const {
     const Shape& shape = check->index.shape();
     if (is_fixed(shape + Shape{check->length})) return b_.rebuild(check.node(), {x})[0];
-    const std::optional<Size> searched = searched_length(check->index);
-    if (searched && never_above(*searched, check->length)) return x;
+    if (were_found_within(check->index, check->length)) return x;
     const Value fault = is_out_of_range(b_, x, true_size(check->length), check->may_be_negative);
     b_.make<FailIf>({filled(fault, shape, iota(x.rank()), 0), index_out_of_range});
     return x;

@@ -10,7 +10,8 @@ namespace lowering {
 /// Which of a runtime's kernels fail by themselves on an index out of range. A target states it as `index_checks`.
 struct KernelIndexChecks {
   bool of_gathers = false;
-  bool of_scatters = false;  ///< of those that do not reduce
+  bool of_scatters =
+      false;  ///< of those that do not reduce, and in int32: a wider index may lose its high bits on the way
 };
 
 /// Leaves out the checks of indices that are proved or that a kernel makes, and spells the rest as FailIf.
@@ -44,8 +45,8 @@ struct LowerIndexChecks {
       if (const auto* picks = user->args_if<GatherArgs>())
         return kernels.of_gathers && picks->index == node.result() && picks->self.size(picks->dim) == check->length;
       const auto* write = user->args_if<ScatterArgs>();
-      return write != nullptr && kernels.of_scatters && write->reduce.empty() && write->index == node.result() &&
-             write->self.size(write->dim) == check->length;
+      return write != nullptr && kernels.of_scatters && write->reduce.empty() && check->index.dtype() == DType::Int32 &&
+             write->index == node.result() && write->self.size(write->dim) == check->length;
     };
     const Nodes users = node.users();
     return std::any_of(users.begin(), users.end(), fails_too);

@@ -7,10 +7,20 @@
 
 namespace lowering {
 
+namespace detail {
+
+/// In int32. One that is too large for that stays out of range.
+inline Value saturated_index(Builder<Set<Cast, Maximum, Minimum>> b, Value index, Int rows) {
+  if (index.dtype() != DType::Int64 || is_constant(index)) return cast(b, index, DType::Int32);
+  return cast(b, minimum(b, maximum(b, index, -1), rows), DType::Int32);
+}
+
+}  // namespace detail
+
 /// A gather widens only the rows that it picks. That is exact.
 struct LookUpScaledRows {
   using matches = Set<Gather>;
-  using emits = Set<LookUpRows, Reshape, Cast, Add, Mul>;
+  using emits = Set<Maximum, Minimum, LookUpRows, Reshape, Cast, Add, Mul>;
   using only_for = Set<LookUpRows>;
   using prefers = Set<DynamicallyQuantized>;
   using establishes = Set<ScaledRowsLookedUp>;
@@ -24,7 +34,7 @@ struct LookUpScaledRows {
     Int rows = integers.size(0).fixed();
     if (runs % rows != 0 || (is_int4 && length % 2 != 0)) return decline();
 
-    Value index = flatten(b, cast(b, picks->index, DType::Int32));
+    Value index = flatten(b, detail::saturated_index(b, picks->index, rows));
     if (runs == rows || !is_int4 || scales.dtype() != DType::Float16) {  // each run is looked up as a row
       if (!detail::are_positive(scales)) return decline();
       index = runs_of_rows(index, runs / rows, b);

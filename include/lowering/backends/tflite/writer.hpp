@@ -240,6 +240,25 @@ class Writer {
         assign(*variable, tensor(node->result()));
     }
     for (const Int i : whole) assign(handles[i], tensor(outputs[states[i].output]));
+    if (!states.empty()) read_variables_for_each_operand();
+  }
+
+  /// XNNPACK crashes on an operator that has one reading of a variable as two of its operands.
+  void read_variables_for_each_operand() {
+    lowering::detail::Dictionary<Int, Operator> readings;  // by the tensor that each gives
+    for (Operator& op : std::exchange(subgraph_.operators, {})) {
+      for (Int i = 0; i < op.inputs.length(); ++i) {
+        const Operator* reading = readings.find(op.inputs[i]);
+        if (reading == nullptr || op.inputs.index_of(op.inputs[i]) == i) continue;
+        subgraph_.tensors.push_back(Tensor(subgraph_.tensors[op.inputs[i]]));
+        op.inputs[i] = wire::int32(subgraph_.tensors.length() - 1);
+        subgraph_.operators.push_back(*reading);
+        subgraph_.operators.back().outputs = {op.inputs[i]};
+      }
+      if (model_->operator_codes[op.opcode_index].builtin_code == Code::ReadVariable)
+        readings.insert(op.outputs[0], op);
+      subgraph_.operators.push_back(std::move(op));
+    }
   }
 
   void finish(Int index, std::string name) {

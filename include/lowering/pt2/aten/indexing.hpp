@@ -145,14 +145,22 @@ struct TakeAlongArgs {
   std::optional<Int> dim;
 };
 
-/// As gather, but the operands broadcast and an index may be negative.
+/// Each index modulo the length. One beyond int32 fails the call.
+inline Value wrapped_round(AnyBuilder b, Value index, const Size& length) {
+  if (were_found_within(index, length)) return index;
+  index = cast(b, b.make<CheckIndex>({index, std::numeric_limits<std::int32_t>::max(), true}), DType::Int32);
+  const Value period = number(b, max(length, 1), DType::Int32);
+  return sub(b, index, mul(b, floor_div(b, index, period), period));
+}
+
+/// As gather, but the operands broadcast and the indices wrap round.
 inline Value spell_take_along_dim(const TakeAlongArgs& args, const Speller& b) {
   if (!args.dim) return spell_take({args.self, flatten(b, args.indices)}, b);
   const Shape& shape = b.recorded().shape;
   const Size length = args.self.size(*args.dim);
   const Value x =
       shape.empty() ? args.self : expand(b, args.self, shape.with(wrap_axis(*args.dim, shape.length()), length));
-  return take_along(b, x, *args.dim, expand(b, wrap_indices(b, args.indices, length), shape));
+  return take_along(b, x, *args.dim, expand(b, wrapped_round(b, args.indices, length), shape));
 }
 
 struct IndexCopyArgs {
