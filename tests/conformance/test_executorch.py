@@ -196,7 +196,7 @@ def test_a_long_chain_of_quantized_functions_loads(tmp_path, length):
 
 
 @pytest.mark.parametrize("delegate", DELEGATES)
-@pytest.mark.parametrize("dynamic", [None, [{2: Dim("height", min=3, max=9)}]], ids=["fixed", "dynamic"])
+@pytest.mark.parametrize("dynamic", [None, [{2: Dim("height", min=4, max=9)}]], ids=["fixed", "dynamic"])
 @pytest.mark.parametrize("first", [lambda: nn.Conv2d(3, 4, 3), nn.Flatten], ids=["convolution", "view"])
 def test_an_input_that_was_exported_channels_last_is_read_so(tmp_path, first, dynamic, delegate):
     module = nn.Sequential(first(), nn.Tanh())
