@@ -37,9 +37,11 @@ inline Value compared_floats(const Invocation& call, const Scope& scope) {
   } catch (const Refusal&) {
     return {};
   }
-  if (!given[1].is_tensor() && given[1].number().is_fixed() && function != "eq" && function != "ne")
+  const DType dtype = std::max(given[0].dtype(), given[1].dtype());
+  const bool rounds_a_number = dtype != DType::Float64 && !given[1].is_tensor() && given[1].number().is_fixed();
+  if (rounds_a_number && function != "eq" && function != "ne")
     given[1] = comparable_bound(given[1].number().real(), function == "ge" || function == "lt");
-  const Value x = as_tensor(call.b, given[0], given[0].dtype()), y = as_tensor(call.b, given[1], x.dtype());
+  const Value x = as_tensor(call.b, given[0], dtype), y = as_tensor(call.b, given[1], dtype);
   if (function == "lt") return less(call.b, x, y);
   if (function == "le") return less_equal(call.b, x, y);
   if (function == "gt") return greater(call.b, x, y);
