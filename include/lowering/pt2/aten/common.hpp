@@ -67,11 +67,14 @@ inline Size wrap_index(const Size& index, const Size& length) {
   return index + is_negative * length;
 }
 
+inline Value counted_from_the_front(AnyBuilder b, Value index, const Size& length) {
+  return add(b, index, mul(b, cast(b, less(b, index, 0), index.dtype()), number(b, length, index.dtype())));
+}
+
 /// The same for a tensor of indices, which comes back as int32.
 inline Value wrap_indices(AnyBuilder b, Value index, const Size& length) {
   require(is_integer(index.dtype()), {"indices must be integers, not ", index.dtype()});
-  index = cast(b, b.make<CheckIndex>({index, length, true}), DType::Int32);
-  return add(b, index, mul(b, cast(b, less(b, index, 0), DType::Int32), number(b, length, DType::Int32)));
+  return counted_from_the_front(b, cast(b, b.make<CheckIndex>({index, length, true}), DType::Int32), length);
 }
 
 /// Gathers at indices that come from the program.

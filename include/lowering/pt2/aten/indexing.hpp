@@ -14,6 +14,13 @@ inline Value nonzero_offsets(const Speller& b, Value x, const Size& recorded) {
   return b.make<Nonzero>({mask, b.size_from(count, recorded, mask.size(0))});
 }
 
+/// The only index of a gather. It keeps its width, so that the gather's own check sees all of it.
+inline Value wrapped_for_a_gather(AnyBuilder b, Value index, const Size& length) {
+  if (were_found_within(index, length)) return index;
+  if (index.dtype() != DType::Int64) index = cast(b, index, DType::Int32);
+  return checked(b, counted_from_the_front(b, index, length), length);
+}
+
 /// NumPy's advanced indexing, as a gather or a scatter along one axis of a rearranged tensor.
 class AdvancedIndex {
  public:
@@ -43,9 +50,10 @@ class AdvancedIndex {
       next += is_mask(*given) ? given->rank() : 1;
       require(reads || !is_mask(*given),
               {"it writes through a mask and other indices at once; use torch.where instead"});
+      const auto wrap = reads && axes.size() == 1 && is_integer(given->dtype()) ? &wrapped_for_a_gather : &wrap_indices;
       const Value index =
           is_mask(*given) ? nonzero_offsets(b, *given, selected.value_or(b.recorded().shape[axis_ + index_rank - 1]))
-                          : wrap_indices(b, *given, length);
+                          : wrap(b, *given, length);
       if (is_mask(*given)) selected = index.size(0);
       offsets_ = offsets_ ? add(b, mul(b, offsets_, number(b, length, DType::Int32)), index) : index;
     }
