@@ -51,6 +51,8 @@ def convert(command: str, folder: Path, scheme: str, output: Path) -> float | No
     flags = ["--quantize", *scheme.removesuffix(" --calibrate").split()] if scheme else []
     if scheme.startswith("int") or scheme.endswith("--calibrate"):
         flags += ["--calibrate", str(folder / "calibration.npz")]
+        if "--min-sqnr" not in scheme:
+            flags += ["--min-sqnr", "none"]  # to show the scheme itself, as the peer's rows do
     report = output.with_suffix(".json")
     arguments = [str(folder / "model.pt2"), "-o", str(output), "--report", str(report), *flags]
     subprocess.run([command, "convert", *arguments], check=True, capture_output=True)

@@ -2472,12 +2472,22 @@ inline Int widen_halves(const std::byte* from, DType dtype, Int count, std::byte
   return i;
 }
 
+/// The same for int8.
+inline Int widen_bytes(const std::byte* from, Int count, std::byte* to) {
+  using Byte4 = std::int8_t __attribute__((vector_size(4)));
+  Int i = 0;
+  for (; i + 4 <= count; i += 4)
+    store4(to, i, __builtin_convertvector(__builtin_convertvector(load<Byte4>(from + i), Int4), Float4));
+  return i;
+}
+
 inline void widen_to_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
   if (is_float(dtype)) {
     for (Int i = is_half(dtype) ? widen_halves(from, dtype, count, to) : 0; i < count; ++i)
       store(to, i, static_cast<float>(load_real(from, i, dtype)));
   } else {
-    for (Int i = 0; i < count; ++i) store(to, i, static_cast<float>(load_integer(from, i, dtype)));
+    for (Int i = dtype == DType::Int8 ? widen_bytes(from, count, to) : 0; i < count; ++i)
+      store(to, i, static_cast<float>(load_integer(from, i, dtype)));
   }
 }
 
@@ -2962,7 +2972,7 @@ class LazyTensor {
     return viewed;
   }
 
-  /// Multiplied by `factors`, which broadcast to its shape. For floats.
+  /// Multiplied by `factors`, which broadcast to its shape. int8 is then rounded, within its symmetric range.
   LazyTensor scaled(const Tensor& factors) const {
     constexpr Int most_kept_apart = 4;  // merging changes the last bit, but keeps a long chain linear
     LazyTensor viewed = with_own_axes(shape_);
@@ -3532,6 +3542,26 @@ struct DefineSize {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.count]; }
 };
 
+struct FailIfArgs {
+  Value fault;  ///< bools of any shape
+  std::string message;
+};
+
+/// Fails the call if any element is true. Nothing reads its result, so a graph keeps it as it keeps its outputs.
+struct FailIf {
+  using Args = FailIfArgs;
+
+  static Type infer(const Args& args) {
+    require(args.fault.dtype() == DType::Bool, {"its fault must be bool, not ", args.fault.dtype()});
+    return {DType::Bool, {}};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& fault = e[args.fault];
+    for (Int i = 0; i < fault.count(); ++i) require(fault.integer(i) == 0, {args.message});
+    return e.result();
+  }
+};
+
 /// Any pass may make one, and every backend takes it.
 struct Constant {
   using Args = ConstantArgs;
@@ -3733,12 +3763,20 @@ struct State {
   LazyTensor initial;
 };
 
+/// What an input was when the program was exported.
+struct ExampleInput {
+  std::string name;
+  LazyTensor data;
+};
+
 /// What a program brings from its archive beside its nodes. Copies of the graph keep it.
 struct Provenance {
   List<std::string> guards = {};     ///< what the export assumed of the sizes that are still dynamic
   List<std::string> notes = {};      ///< what the graph leaves out of the program
   List<SharedStorage> weights = {};  ///< to verify before a file appears, even if they were folded away
   List<std::string> buffers = {};    ///< for each state, its name in the module; the export may have given it another
+  List<ExampleInput> examples = {};  ///< for a program with int64 or float64, if its archive has them
+  List<std::string> channels_last_inputs = {};  ///< those whose example lay in memory with its channels last
 };
 
 class Graph {
@@ -3775,6 +3813,7 @@ class Graph {
     for (Int i = 0; i < node.operand_count(); ++i) link({&node, i}, node.operand(i));
     node.first_value_id_ = std::exchange(value_count_, value_count_ + node.types_.length());
     if (node.is<DefineSize>()) size_definitions_.push_back(node.result());
+    if (node.is<FailIf>()) checks_.push_back(node.result());
     return node;
   }
 
@@ -3848,6 +3887,18 @@ class Graph {
     erase_if_unused(definition.node());
   }
 
+  /// The results of its FailIf nodes, oldest first.
+  const Values& checks() const { return checks_; }
+
+  /// Removes the FailIf nodes that `is_unwanted` picks, and what only they needed. True if there was any.
+  bool erase_checks(detail::Callback<bool(const Node&)> is_unwanted) {
+    Values unwanted;
+    for (const Value check : std::exchange(checks_, {}))
+      (is_unwanted(check.node()) ? unwanted : checks_).push_back(check);
+    for (const Value check : unwanted) erase_from(check.node());
+    return !unwanted.empty();
+  }
+
   const Provenance& provenance() const { return provenance_; }
   void set_provenance(Provenance provenance) { provenance_ = std::move(provenance); }
 
@@ -3909,7 +3960,7 @@ class Graph {
     return is_wanted.empty() ? Ints{} : ids_of_kinds(is_wanted);
   }
 
-  /// The inputs, then what the size definitions and the outputs need, each node after its operands.
+  /// The inputs, then what the size definitions, the checks and the outputs need, each node after its operands.
   Nodes order() const;
 
   /// The graphs that its nodes own directly.
@@ -3934,25 +3985,7 @@ class Graph {
   }
 
   /// Removes `root` if nothing reads it, and so on with its operands. Returns the nodes left with a single reader.
-  Nodes erase_if_unused(const Node& root) {
-    Nodes lonely;
-    for (Nodes pending{&root}; !pending.empty();) {
-      Node& node = edit(*pending.back());
-      pending.pop_back();
-      if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
-      if (node.is<DefineSize>() && size_definitions_.contains(node.result())) continue;
-      node.alive_ = false;
-      sketches_[node.id()].kind = erased;
-      for (const Subgraph& subgraph : node.subgraphs()) --living_owners_of(subgraph);
-      for (const Value* slot : node.slots_) {
-        edit(slot->node()).note_dead_use();
-        const Int left = --edit(slot->node()).use_counts_[slot->index()];
-        if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
-      }
-      if (node.is<Constant>()) std::any_cast<ConstantArgs&>(node.args_).data = {};  // it may hold much memory
-    }
-    return lonely;
-  }
+  Nodes erase_if_unused(const Node& root) { return root.is<FailIf>() ? Nodes{} : erase_from(root); }
 
   /// Removes what no output needs. True if there was any.
   bool erase_unused() {
@@ -4012,6 +4045,26 @@ class Graph {
     census_.highest_rank = std::max(census_.highest_rank, type.rank());
     if (type.quantization) census_.has_quantized_types = true;
     if (type.shape.contains(0)) census_.has_empty_tensors = true;
+  }
+
+  Nodes erase_from(const Node& root) {
+    Nodes lonely;
+    for (Nodes pending{&root}; !pending.empty();) {
+      Node& node = edit(*pending.back());
+      pending.pop_back();
+      if (!node.alive_ || node.is_used() || node.is<Input>()) continue;
+      if (node.is<DefineSize>() && size_definitions_.contains(node.result())) continue;
+      node.alive_ = false;
+      sketches_[node.id()].kind = erased;
+      for (const Subgraph& subgraph : node.subgraphs()) --living_owners_of(subgraph);
+      for (const Value* slot : node.slots_) {
+        edit(slot->node()).note_dead_use();
+        const Int left = --edit(slot->node()).use_counts_[slot->index()];
+        if (left <= 1) (left == 0 ? pending : lonely).push_back(&slot->node());
+      }
+      if (node.is<Constant>()) std::any_cast<ConstantArgs&>(node.args_).data = {};  // it may hold much memory
+    }
+    return lonely;
   }
 
   Int& living_owners_of(const Subgraph& subgraph) {
@@ -4097,7 +4150,7 @@ class Graph {
   Census census_;
   List<Owned> owned_;
   detail::Dictionary<const void*, Int> places_in_owned_;
-  Values inputs_, size_definitions_;
+  Values inputs_, size_definitions_, checks_;
   List<Output> outputs_;
   List<State> states_;
   Provenance provenance_;
@@ -4113,7 +4166,7 @@ inline Nodes Graph::order() const {
   const auto visit = [&](Int id) {
     if (std::exchange(seen[id], 1) == 0) stack.push_back({id, 0});
   };
-  for (const Value root : inputs_ + size_definitions_ + output_values()) {
+  for (const Value root : inputs_ + size_definitions_ + checks_ + output_values()) {
     visit(root.node().id());
     while (!stack.empty()) {
       const Sketch& sketch = sketches_[stack.back().id];
@@ -6166,8 +6219,8 @@ class ScaleIndex {
 
 inline Range range_of(DType dtype) { return {lowest_of(dtype), highest_of(dtype)}; }
 
-/// Up to 16 bits, it multiplies by the reciprocal in float32, as PyTorch does.
-inline Tensor quantized(const Tensor& x, const Quantization& q, Range limits) {
+/// Up to 16 bits, it multiplies by the reciprocal in float32, as PyTorch does. `fractions` add to the zero points.
+inline Tensor quantized(const Tensor& x, const Quantization& q, Range limits, const Reals& fractions = {}) {
   const ScaleIndex pair_of(q, x.shape());
   Tensor stored(q.storage, x.shape());
   for (Int i = 0; i < x.count(); ++i) {
@@ -6175,17 +6228,20 @@ inline Tensor quantized(const Tensor& x, const Quantization& q, Range limits) {
     const double exact = x.real(i) / q.scales[pair];
     const double steps = std::nearbyint(
         bits_of(q.storage) > 16 ? exact : static_cast<float>(x.real(i)) * static_cast<float>(1 / q.scales[pair]));
-    stored.set_real(i, std::clamp(steps + static_cast<double>(q.zero_points[pair]), limits.low, limits.high));
+    const double zero = static_cast<double>(q.zero_points[pair]) + (fractions.empty() ? 0 : fractions[pair]);
+    stored.set_real(i, std::clamp(steps + zero, limits.low, limits.high));
   }
   return stored;
 }
 
-inline Tensor dequantized(const Tensor& stored, const Quantization& q, DType dtype = DType::Float32) {
+inline Tensor dequantized(const Tensor& stored, const Quantization& q, DType dtype = DType::Float32,
+                          const Reals& fractions = {}) {
   const ScaleIndex pair_of(q, stored.shape());
   Tensor x(dtype, stored.shape());
   for (Int i = 0; i < x.count(); ++i) {
     const Int pair = pair_of(i);
-    x.set_real(i, (stored.real(i) - static_cast<double>(q.zero_points[pair])) * q.scales[pair]);
+    const double zero = static_cast<double>(q.zero_points[pair]) + (fractions.empty() ? 0 : fractions[pair]);
+    x.set_real(i, (stored.real(i) - zero) * q.scales[pair]);
   }
   return x;
 }
@@ -6290,6 +6346,13 @@ struct PerChannel {
     require_shape(args.zero_points, args.scales.shape(), "zero_points");
   }
 
+  /// What the zero points have beyond the whole numbers that a Quantization holds. Empty if they have nothing.
+  static Reals fractions(const Args& args, detail::Callback<Tensor(Value)> read) {
+    Reals rests = args.zero_points ? read(*args.zero_points).reals() : Reals{};
+    for (double& each : rests) each -= std::trunc(each);
+    return std::all_of(rests.begin(), rests.end(), [](double each) { return each == 0; }) ? Reals{} : rests;
+  }
+
   /// `read` gives the tensor of an operand.
   static Quantization quantization(const Args& args, detail::Callback<Tensor(Value)> read) {
     const Reals scales = read(args.scales).reals();
@@ -6305,7 +6368,8 @@ struct PerChannel {
 struct QuantizePerChannel : detail::PerChannel {
   static Type infer(const Args& args) { return {args.dtype, detail::float_like(args.input).shape}; }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
-    return detail::quantized(e[args.input], quantization(args, [&](Value x) { return e[x]; }), args.limits());
+    const auto read = [&](Value x) { return e[x]; };
+    return detail::quantized(e[args.input], quantization(args, read), args.limits(), fractions(args, read));
   }
 };
 
@@ -6316,8 +6380,9 @@ struct DequantizePerChannel : detail::PerChannel {
     return {args.out_dtype.value_or(DType::Float32), args.input.shape()};
   }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Quantization q = quantization(args, [&](Value x) { return e[x]; });
-    return detail::dequantized(e[args.input], q, args.out_dtype.value_or(DType::Float32));
+    const auto read = [&](Value x) { return e[x]; };
+    return detail::dequantized(e[args.input], quantization(args, read), args.out_dtype.value_or(DType::Float32),
+                               fractions(args, read));
   }
 };
 
@@ -8655,6 +8720,248 @@ struct RotaryEmbedding {
 
 }  // namespace lowering
 
+// ---- include/ops/checks.hpp
+// What makes a call fail where PyTorch raises an error. The op FailIf itself is in ir/op.hpp, since a graph keeps it.
+
+
+// ---- include/ops/selection.hpp
+// Ops that choose elements by their values, so that how many they choose may be a size that DefineSize gives.
+
+#include <bit>
+
+
+namespace lowering {
+
+struct NonzeroArgs {
+  Value mask;  ///< of rank 1
+  Size count;  ///< of its elements that are set
+};
+
+/// Where a mask is set, in int32.
+struct Nonzero {
+  using Args = NonzeroArgs;
+
+  static Type infer(const Args& args) {
+    require(args.mask.dtype() == DType::Bool && args.mask.rank() == 1, {"it takes a row of bools"});
+    return {DType::Int32, {args.count}};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& mask = e[args.mask];
+    Ints places = iota(mask.count());
+    places.erase_if([&](Int place) { return mask.integer(place) == 0; });
+    return Tensor::of_integers(places, DType::Int32);
+  }
+};
+
+struct DynamicTopKArgs {
+  Value self, count;
+  Size k;  ///< what `count` holds at run time
+};
+
+/// TopK, with a k that a tensor holds.
+struct DynamicTopK {
+  using Args = DynamicTopKArgs;
+
+  static Types infer(const Args& args) {
+    Types types = TopK::infer({args.self, args.k.in_example()});
+    for (Type& type : types) type.shape.back() = args.k;
+    return types;
+  }
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    return TopK::evaluate({args.self, e[args.count].integer(0)}, e);
+  }
+};
+
+struct NmsArgs {
+  Value boxes;       ///< [n, 4]: the lower corner, then the upper one. Each has an area; see suppress().
+  double threshold;  ///< from 0 to below 1
+};
+
+/// Non-maximum suppression. A box is kept unless its intersection over union with an earlier kept one is above the
+/// threshold. The results, in int32, are n positions that begin with those of the kept boxes, and how many those are.
+struct Nms {
+  using Args = NmsArgs;
+
+  static Types infer(const Args& args) {
+    detail::require_float(args.boxes);
+    detail::require_shape(args.boxes, {args.boxes.size(0), 4}, "boxes");
+    require(args.threshold >= 0 && args.threshold < 1, {"its threshold must be from 0 to below 1"});
+    return {{DType::Int32, {args.boxes.size(0)}}, {DType::Int32, {}}};
+  }
+  static Tensors evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& boxes = e[args.boxes];
+    Ints kept;
+    for (Int box = 0; box < boxes.shape()[0]; ++box) {
+      const auto hides = [&](Int other) { return overlap(boxes, box, other) >= least_suppressed(args.threshold); };
+      if (std::none_of(kept.begin(), kept.end(), hides)) kept.push_back(box);
+    }
+    const Ints padding = Ints::filled(boxes.shape()[0] - kept.length(), 0);
+    return {Tensor::of_integers(kept + padding, DType::Int32), Tensor::of_scalar(kept.length(), DType::Int32)};
+  }
+
+  /// The first normal float above the threshold.
+  static float least_suppressed(double threshold) {
+    const auto nearest = static_cast<float>(threshold);
+    return std::max(nearest > threshold ? nearest : std::nextafter(nearest, 1.0F), std::numeric_limits<float>::min());
+  }
+
+ private:
+  static float overlap(const Tensor& boxes, Int a, Int b) {
+    const auto at = [&](Int box, Int i) { return static_cast<float>(boxes.real(4 * box + i)); };
+    const auto area = [&](Int box) { return (at(box, 2) - at(box, 0)) * (at(box, 3) - at(box, 1)); };
+    const auto shared = [&](Int i) {
+      return std::max(std::min(at(a, i + 2), at(b, i + 2)) - std::max(at(a, i), at(b, i)), 0.0F);
+    };
+    const float both = shared(0) * shared(1);
+    return both / (area(a) + area(b) - both);
+  }
+};
+
+using SuppressOps = Set<Nms, Arange, Cast, Reshape, Slice, Add, Sub, Mul, Minimum, Greater, LogicalAnd, Where>;
+
+/// Nms for any boxes. One that is empty, inside out or not finite overlaps nothing, so it moves to a place of its own,
+/// far away. LiteRT would keep it again and again, since it does not overlap itself.
+inline Values suppress(Builder<SuppressOps> b, Value boxes, double threshold) {
+  constexpr double far = 0x1p100, largest_area = 0x1p126;
+  const Value low = slice(b, boxes, 1, 0, 2), sides = sub(b, slice(b, boxes, 1, 2, 2), low);
+  const Value width = slice(b, sides, 1, 0, 1), area = mul(b, width, slice(b, sides, 1, 1, 1));
+  const Value is_positive = greater(b, minimum(b, area, width), std::numeric_limits<float>::min());
+  const Value is_proper = logical_and(b, is_positive, greater(b, largest_area, area));
+  const auto row = [&](const Reals& corners) { return b.constant(Tensor(boxes.dtype(), {4}, corners)); };
+  const Value steps = mul(b, cast(b, positions(b, boxes.shape(), 0), boxes.dtype()), row({0, 1, 0, 1}));
+  return b.make_all<Nms>({where(b, is_proper, boxes, add(b, steps, row({far, 0, 2 * far, 1}))), threshold});
+}
+
+/// The k largest along the last axis, and their positions.
+inline Values top_k(Builder<Set<TopK, DynamicTopK, SizeValue>> b, Value x, const Size& k) {
+  if (k.is_fixed()) return b.make_all<TopK>({x, k.fixed()});
+  return b.make_all<DynamicTopK>({x, number(b, k, DType::Int32), k});
+}
+
+using SearchOps = Set<OffsetOps, Expand, Gather, Sub, Minimum, Greater, GreaterEqual, LogicalOr, Where>;
+
+/// How many elements on the last axis of `sorted` are below each value, or with `right` not above it. In int32.
+/// `sorted` is a vector, or has the leading axes of `values`.
+inline Value search_sorted(Builder<SearchOps> b, Value sorted, Value values, bool right) {
+  const Int length = sorted.size(-1).fixed();
+  Value below = full(b, values.shape(), 0, DType::Int32);
+  for (auto step = static_cast<Int>(std::bit_floor(static_cast<std::uint64_t>(length))); step > 0; step /= 2) {
+    const Value further = add(b, below, step);
+    const Value probe = take_along(b, sorted, -1, sub(b, minimum(b, further, length), 1));
+    const Value is_outside = greater(b, further, length);
+    const Value is_past = right ? greater(b, probe, values) : greater_equal(b, probe, values);
+    below = where(b, logical_or(b, is_outside, is_past), below, further);
+  }
+  return below;
+}
+
+/// Where the first `count` set elements of a row of bools are. If there are fewer, the last position follows.
+inline Value first_set(Builder<Set<SearchOps, CumSum>> b, Value mask, const Size& count) {
+  const Value totals = b.make<CumSum>({cast(b, mask, DType::Int32), 0});
+  return minimum(b, search_sorted(b, totals, arange(b, count), true), mask.size(0) - 1);
+}
+
+}  // namespace lowering
+
+namespace lowering {
+
+struct CheckIndexArgs {
+  Value index;
+  Size length;
+  bool may_be_negative = false;  ///< whether an index may count from the end
+};
+
+/// Its operand, unchanged. The call fails unless each element is an index into an axis of `length`.
+struct CheckIndex {
+  using Args = CheckIndexArgs;
+
+  static Type infer(const Args& args) {
+    require(is_integer(args.index.dtype()), {"indices must be integers, not ", args.index.dtype()});
+    return {args.index.dtype(), args.index.shape()};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& index = e[args.index];
+    const Int length = e.size(args.length), lowest = args.may_be_negative ? -length : 0;
+    for (Int i = 0; i < index.count(); ++i) {
+      require(index.integer(i) >= lowest && index.integer(i) < length,
+              {"index ", index.integer(i), " is out of range for an axis of size ", length});
+    }
+    return index;
+  }
+};
+
+/// An imported program may hold these beside ImportedOps. A Lowering drops them, unless it has LowerIndexChecks.
+using CheckOps = Set<FailIf, CheckIndex>;
+
+/// Makes CheckIndex, for indices that come from the program.
+inline Value checked(Builder<CheckIndex> b, Value index, const Size& length) {
+  return b.make<CheckIndex>({index, length});
+}
+
+namespace detail {
+
+inline constexpr const char* index_out_of_range = "an index is out of range";
+
+/// Whether an op has found these positions in an axis that is no longer than `length`.
+inline bool were_found_within(Value index, const Size& length) {
+  while (is_any<Reshape, Permute, Flip, Expand, Slice, Gather, CheckIndex>(index.node()) ||
+         (made_by<Cast>(index) && is_integer(index.dtype()) && bits_of(index.dtype()) >= 32))
+    index = index.node().operand(0);
+  const Node& node = index.node();
+  if (node.is<Arange>()) return never_above(Match<Arange>(node)->end, length);
+  if (node.is<ArgMax>()) return never_above(node.operand(0).size(Match<ArgMax>(node)->dim), length);
+  const bool are_places = node.is<Nonzero>() || (is_any<TopK, DynamicTopK>(node) && index.index() == 1);
+  return are_places && never_above(node.operand(0).size(-1), length);
+}
+
+using ConditionOps = Set<SizeValue, LessEqual, LogicalAnd, LogicalOr>;
+
+/// Whether a size is 0 or less, as a bool of rank 0. Minima and maxima become logic, which more runtimes have.
+inline Value is_not_positive(Builder<ConditionOps> b, const Size& size) {
+  const Range range = size.range();
+  if (range.low > 0 || range.high <= 0) return b.scalar(range.high <= 0, DType::Bool);
+  const Term term = size.terms()[0];
+  const Atom& atom = *term.factors[0];
+  const bool is_min = atom.kind == Atom::Kind::Min;
+  if (to_string(size) != atom.key || (!is_min && atom.kind != Atom::Kind::Max))
+    return less_equal(b, b.make<SizeValue>({size - size.offset()}), -size.offset());
+  const Value left = is_not_positive(b, atom.left), right = is_not_positive(b, atom.right);
+  if (is_constant(left) || is_constant(right)) return is_constant(left) ? right : left;  // or the range had settled it
+  return is_min ? logical_or(b, left, right) : logical_and(b, left, right);
+}
+
+/// Whether each element of `index` is outside the axis. `length` has rank 0.
+inline Value is_out_of_range(Builder<Set<Cast, Sub, Less, GreaterEqual, LogicalOr>> b, Value index, Value length,
+                             bool may_be_negative) {
+  if (bits_of(index.dtype()) < 32) index = cast(b, index, DType::Int32);
+  length = cast(b, length, index.dtype());
+  const Value is_below = less(b, index, may_be_negative ? sub(b, 0, length) : b.scalar(0, index.dtype()));
+  return logical_or(b, is_below, greater_equal(b, index, length));
+}
+
+/// Stands for a check that cannot be written. That refuses the program only where checks are kept.
+inline void refuse_to_check(Builder<FailIf> b, const std::string& what) {
+  const Value check = b.make<FailIf>({b.scalar(false, DType::Bool), what});
+  b.refuse(check.node(), text({"a file cannot check ", what, "; --unchecked leaves the checks out"}));
+}
+
+}  // namespace detail
+
+/// Fails the call where `condition` is 0 or less. One that always holds makes no node.
+inline void fail_unless(Builder<Set<detail::ConditionOps, FailIf>> b, const Size& condition, std::string message) {
+  if (!never_above(1, condition)) b.make<FailIf>({detail::is_not_positive(b, condition), std::move(message)});
+}
+
+/// Fails the call where an integer of `x` lies outside `range`. A bound beyond int32 stands for none.
+inline void fail_outside(Builder<Set<Cast, Less, Greater, FailIf>> b, Value x, Range range,
+                         const std::string& message) {
+  if (bits_of(x.dtype()) < 32) x = cast(b, x, DType::Int32);
+  if (range.low > lowest_of(DType::Int32)) b.make<FailIf>({less(b, x, detail::truncate(range.low)), message});
+  if (range.high < highest_of(DType::Int32)) b.make<FailIf>({greater(b, x, detail::truncate(range.high)), message});
+}
+
+}  // namespace lowering
+
 // ---- include/ops/composite.hpp
 // Ops that stand for a subgraph: the named ones that a vendor's compiler knows, and the regions of a partition.
 
@@ -9805,19 +10112,6 @@ inline Values next_state(Builder<CellOps> b, const RecurrentArgs& layer, Value f
   return next;
 }
 
-/// Any but an LSTM of more than a few steps, with constant weights, no projection and a fixed batch.
-struct IrregularRecurrent : Form<Recurrent> {
-  static constexpr bool is_kept_by_rebuilds = true;
-
-  static bool matches(Match<Recurrent> layer) {
-    const Values weights = layer.node().operands().from(1 + layer->state.length());
-    const auto is_plain = [](Value weight) { return unquantized_data(weight) != nullptr; };
-    return layer->cell != "lstm" || layer->projection || !layer->input.size(1).is_fixed() ||
-           never_above(layer->input.size(0), limits::steps_worth_unrolling) ||
-           !std::all_of(weights.begin(), weights.end(), is_plain);
-  }
-};
-
 }  // namespace lowering
 
 // ---- include/ops/resize.hpp
@@ -10183,8 +10477,9 @@ namespace lowering {
 struct ScanArgs {
   Subgraph body;
   Values carried, sequences, captured = {};
+  Int dim = 0;  ///< the axis that the steps run along, in the sequences and in the stacks
 
-  Size steps() const { return sequences[0].size(0); }
+  Size steps() const { return sequences[0].size(dim); }
 };
 
 /// Its results are the carried values after the last step, and then the stacks.
@@ -10193,11 +10488,12 @@ struct Scan {
 
   static Types infer(const Args& args) {
     require(!args.sequences.empty(), {"it needs a sequence"});
+    require(args.dim >= 0, {"its axis must count from the front"});
     Types inputs = detail::types_of(args.carried);
     for (const Value sequence : args.sequences) {
-      detail::require_rank(sequence, 1, limits::rank);
-      require(equal_in_example(sequence.size(0), args.steps()), {"its sequences differ in length"});
-      inputs.push_back({sequence.dtype(), sequence.shape().from(1)});
+      detail::require_rank(sequence, args.dim + 1, limits::rank);
+      require(equal_in_example(sequence.size(args.dim), args.steps()), {"its sequences differ in length"});
+      inputs.push_back({sequence.dtype(), sequence.shape().dropping(args.dim)});
     }
     inputs.append(detail::types_of(args.captured));
     const Types taken = detail::types_of(args.body->inputs());
@@ -10208,8 +10504,10 @@ struct Scan {
     require(outputs.length() >= args.carried.length(), {"its body must return the carried values"});
     detail::require_same_types(outputs.first(args.carried.length()), args.carried, "the body's outputs");
     Types results = detail::types_of(args.carried);
-    for (const Value row : outputs.from(args.carried.length()))
-      results.push_back({row.dtype(), row.shape().inserting(0, args.steps())});
+    for (const Value row : outputs.from(args.carried.length())) {
+      detail::require_rank(row, args.dim, limits::rank);
+      results.push_back({row.dtype(), row.shape().inserting(args.dim, args.steps())});
+    }
     return results;
   }
 
@@ -10220,157 +10518,20 @@ struct Scan {
       Tensors inputs = carried;
       for (const Value sequence : args.sequences) {
         const Tensor& rows = e[sequence];
-        inputs.push_back(rows.strided(rows.shape().from(1), rows.strides().from(1), step * rows.strides()[0]));
+        inputs.push_back(rows.strided(rows.shape().dropping(args.dim), rows.strides().dropping(args.dim),
+                                      step * rows.strides()[args.dim]));
       }
       const Tensors outputs = e.call(args.body, inputs + detail::tensors_of(args.captured, e));
       carried = outputs.first(carried.length());
       for (Int i = 0; i < stacks.length(); ++i) {
         const Tensor& row = outputs[carried.length() + i];
-        for (Int j = 0; j < row.count(); ++j) stacks[i].copy(step * row.count() + j, row, j);
+        const detail::Lanes lanes(stacks[i].shape(), args.dim);
+        for (Int j = 0; j < row.count(); ++j) stacks[i].copy(lanes.at(j, step), row, j);
       }
     }
     return carried + stacks;
   }
 };
-
-}  // namespace lowering
-
-// ---- include/ops/selection.hpp
-// Ops that choose elements by their values, so that how many they choose may be a size that DefineSize gives.
-
-#include <bit>
-
-
-namespace lowering {
-
-struct NonzeroArgs {
-  Value mask;  ///< of rank 1
-  Size count;  ///< of its elements that are set
-};
-
-/// Where a mask is set, in int32.
-struct Nonzero {
-  using Args = NonzeroArgs;
-
-  static Type infer(const Args& args) {
-    require(args.mask.dtype() == DType::Bool && args.mask.rank() == 1, {"it takes a row of bools"});
-    return {DType::Int32, {args.count}};
-  }
-  static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Tensor& mask = e[args.mask];
-    Ints places = iota(mask.count());
-    places.erase_if([&](Int place) { return mask.integer(place) == 0; });
-    return Tensor::of_integers(places, DType::Int32);
-  }
-};
-
-struct DynamicTopKArgs {
-  Value self, count;
-  Size k;  ///< what `count` holds at run time
-};
-
-/// TopK, with a k that a tensor holds.
-struct DynamicTopK {
-  using Args = DynamicTopKArgs;
-
-  static Types infer(const Args& args) {
-    Types types = TopK::infer({args.self, args.k.in_example()});
-    for (Type& type : types) type.shape.back() = args.k;
-    return types;
-  }
-  static Tensors evaluate(const Args& args, const Evaluation& e) {
-    return TopK::evaluate({args.self, e[args.count].integer(0)}, e);
-  }
-};
-
-struct NmsArgs {
-  Value boxes;       ///< [n, 4]: the lower corner, then the upper one. Each has an area; see suppress().
-  double threshold;  ///< from 0 to below 1
-};
-
-/// Non-maximum suppression. A box is kept unless its intersection over union with an earlier kept one is above the
-/// threshold. The results, in int32, are n positions that begin with those of the kept boxes, and how many those are.
-struct Nms {
-  using Args = NmsArgs;
-
-  static Types infer(const Args& args) {
-    detail::require_float(args.boxes);
-    detail::require_shape(args.boxes, {args.boxes.size(0), 4}, "boxes");
-    require(args.threshold >= 0 && args.threshold < 1, {"its threshold must be from 0 to below 1"});
-    return {{DType::Int32, {args.boxes.size(0)}}, {DType::Int32, {}}};
-  }
-  static Tensors evaluate(const Args& args, const Evaluation& e) {
-    const Tensor& boxes = e[args.boxes];
-    Ints kept;
-    for (Int box = 0; box < boxes.shape()[0]; ++box) {
-      const auto hides = [&](Int other) { return overlap(boxes, box, other) >= least_suppressed(args.threshold); };
-      if (std::none_of(kept.begin(), kept.end(), hides)) kept.push_back(box);
-    }
-    const Ints padding = Ints::filled(boxes.shape()[0] - kept.length(), 0);
-    return {Tensor::of_integers(kept + padding, DType::Int32), Tensor::of_scalar(kept.length(), DType::Int32)};
-  }
-
-  /// The first normal float above the threshold.
-  static float least_suppressed(double threshold) {
-    const auto nearest = static_cast<float>(threshold);
-    return std::max(nearest > threshold ? nearest : std::nextafter(nearest, 1.0F), std::numeric_limits<float>::min());
-  }
-
- private:
-  static float overlap(const Tensor& boxes, Int a, Int b) {
-    const auto at = [&](Int box, Int i) { return static_cast<float>(boxes.real(4 * box + i)); };
-    const auto area = [&](Int box) { return (at(box, 2) - at(box, 0)) * (at(box, 3) - at(box, 1)); };
-    const auto shared = [&](Int i) {
-      return std::max(std::min(at(a, i + 2), at(b, i + 2)) - std::max(at(a, i), at(b, i)), 0.0F);
-    };
-    const float both = shared(0) * shared(1);
-    return both / (area(a) + area(b) - both);
-  }
-};
-
-using SuppressOps = Set<Nms, Arange, Cast, Reshape, Slice, Add, Sub, Mul, Minimum, Greater, LogicalAnd, Where>;
-
-/// Nms for any boxes. One that is empty, inside out or not finite overlaps nothing, so it moves to a place of its own,
-/// far away. LiteRT would keep it again and again, since it does not overlap itself.
-inline Values suppress(Builder<SuppressOps> b, Value boxes, double threshold) {
-  constexpr double far = 0x1p100, largest_area = 0x1p126;
-  const Value low = slice(b, boxes, 1, 0, 2), sides = sub(b, slice(b, boxes, 1, 2, 2), low);
-  const Value width = slice(b, sides, 1, 0, 1), area = mul(b, width, slice(b, sides, 1, 1, 1));
-  const Value is_positive = greater(b, minimum(b, area, width), std::numeric_limits<float>::min());
-  const Value is_proper = logical_and(b, is_positive, greater(b, largest_area, area));
-  const auto row = [&](const Reals& corners) { return b.constant(Tensor(boxes.dtype(), {4}, corners)); };
-  const Value steps = mul(b, cast(b, positions(b, boxes.shape(), 0), boxes.dtype()), row({0, 1, 0, 1}));
-  return b.make_all<Nms>({where(b, is_proper, boxes, add(b, steps, row({far, 0, 2 * far, 1}))), threshold});
-}
-
-/// The k largest along the last axis, and their positions.
-inline Values top_k(Builder<Set<TopK, DynamicTopK, SizeValue>> b, Value x, const Size& k) {
-  if (k.is_fixed()) return b.make_all<TopK>({x, k.fixed()});
-  return b.make_all<DynamicTopK>({x, number(b, k, DType::Int32), k});
-}
-
-using SearchOps = Set<OffsetOps, Expand, Gather, Sub, Minimum, Greater, GreaterEqual, LogicalOr, Where>;
-
-/// How many elements on the last axis of `sorted` are below each value, or with `right` not above it. In int32.
-/// `sorted` is a vector, or has the leading axes of `values`.
-inline Value search_sorted(Builder<SearchOps> b, Value sorted, Value values, bool right) {
-  const Int length = sorted.size(-1).fixed();
-  Value below = full(b, values.shape(), 0, DType::Int32);
-  for (auto step = static_cast<Int>(std::bit_floor(static_cast<std::uint64_t>(length))); step > 0; step /= 2) {
-    const Value further = add(b, below, step);
-    const Value probe = take_along(b, sorted, -1, sub(b, minimum(b, further, length), 1));
-    const Value is_outside = greater(b, further, length);
-    const Value is_past = right ? greater(b, probe, values) : greater_equal(b, probe, values);
-    below = where(b, logical_or(b, is_outside, is_past), below, further);
-  }
-  return below;
-}
-
-/// Where the first `count` set elements of a row of bools are. If there are fewer, the last position follows.
-inline Value first_set(Builder<Set<SearchOps, CumSum>> b, Value mask, const Size& count) {
-  const Value totals = b.make<CumSum>({cast(b, mask, DType::Int32), 0});
-  return minimum(b, search_sorted(b, totals, arange(b, count), true), mask.size(0) - 1);
-}
 
 }  // namespace lowering
 
@@ -10383,12 +10544,12 @@ using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, Re
 /// Only a target with dynamic sizes can take these, and none can do without them.
 using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
 
-/// All that an imported program may hold. A pipeline for SourceOps refuses the others when it meets them, but for
-/// Recurrent, which is unrolled for it.
+/// All that an imported program may compute with. A pipeline for SourceOps refuses the others when it meets them, but
+/// for Recurrent, which is unrolled for it.
 using ImportedOps = Set<SourceOps, DataSizeOps, Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast>;
 
 /// Those, and the ones that only passes make.
-using AllOps = Set<ImportedOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
+using AllOps = Set<ImportedOps, CheckOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
                    RoundToInteger, Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret,
                    Table, FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
                    IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest>;
@@ -10421,6 +10582,14 @@ struct Pow2 : Form<PowScalar> {
 /// A quotient, on a target that multiplies by the reciprocal.
 struct InexactQuotient : Form<Div> {
   static bool matches(Match<Div> /*quotient*/) { return true; }
+};
+
+/// Arithmetic on float32, on a target that gives the largest float in the place of an infinity.
+struct SaturatingArithmetic : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (!is_any<Arithmetic, Reciprocal>(node)) return false;
+    return node.result().type().storage() == DType::Float32;
+  }
 };
 
 }  // namespace lowering
@@ -10769,6 +10938,13 @@ inline std::optional<Int> misread_number(const Node& node) {
   return std::nullopt;
 }
 
+/// Integers change places with the other operand, which inverts a causal mask.
+inline bool has_integers_on_the_left(const Node& node) {
+  if (!is_binary(node) || node.op().commutes || is_any<Equal, NotEqual>(node)) return false;
+  return node.operand(0).dtype() == DType::Int32 && is_constant(node.operand(0)) && !is_constant(node.operand(1)) &&
+         !is_single(node.operand(0));
+}
+
 /// It merges a pad into the window or the sum that reads it, whatever the pad's value, and a pool then skips those
 /// cells.
 inline bool would_lose_padding(const Node& reader, Value x) {
@@ -10845,7 +11021,7 @@ struct GpuFault : Form<AnyOp> {
     if (node.operand_count() == 0 || !gpu::has_plain_types(node)) return false;
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
-           (gpu::misread_number(node) && !gpu::is_single(node.result()));
+           gpu::has_integers_on_the_left(node) || (gpu::misread_number(node) && !gpu::is_single(node.result()));
   }
 };
 
@@ -11555,7 +11731,6 @@ struct IntegerPadsJoined : Improvement<struct PadByCat> {};
 
 // Legalizing
 
-struct ProductsNeverEmpty : Improvement<struct PadEmptyProducts> {};
 struct RootsOfZeroGuarded : Safeguard<struct DivideByRoot> {};
 struct NanFoundInArgMax : Safeguard<struct FindNanInArgMax> {};
 struct UpdatesInPlace : Improvement<struct LowerScatterToUpdateSlice> {};
@@ -11621,6 +11796,20 @@ using ClampingLayers = Set<Linear, NhwcConvolutions, NhwcPools>;
 
 inline bool is_number(Value value, double number) { return constant_number(value) == number; }
 
+/// No format has a size beyond int32, so a larger bound is none.
+inline bool is_bounded(const Size& size) { return size.range().high <= highest_of(DType::Int32); }
+
+/// Whether an operand or a result has this dtype.
+inline bool touches(const Node& node, DType dtype) {
+  const Values values = node.operands() + node.results();
+  return std::any_of(values.begin(), values.end(), [&](Value value) { return value.dtype() == dtype; });
+}
+
+/// The int64 that an int32 was cast from, or else that int32.
+inline Value before_narrowing(Value x) {
+  return made_by<Cast>(x) && x.node().operand(0).dtype() == DType::Int64 ? x.node().operand(0) : x;
+}
+
 /// Whether each index is one more than that before it. The first must be in the range of an axis.
 inline bool counts_up(const Tensor& index) {
   for (Int i = 1; i < index.count(); ++i) {
@@ -11660,6 +11849,11 @@ inline Value redivide(Builder<Mul> b, Value averages, Reals used, const Reals& w
 inline Value leading_bits(Builder<Set<Mul, Sub>> b, Value x, int bits) {
   const Value smeared = mul(b, x, std::ldexp(1.0, 24 - bits) + 1);
   return sub(b, smeared, sub(b, smeared, x));
+}
+
+/// At zero, infinity and overflow a correction is NaN, and the estimate is right.
+inline Value unless_nan(Builder<Set<Where, Equal>> b, Value refined, Value estimate) {
+  return where(b, equal(b, refined, refined), refined, estimate);
 }
 
 /// What a pointwise node computes from other tensors than its operands, as a result of `type`.
@@ -11880,6 +12074,1597 @@ inline std::string litert_objection_to_scales(const Node& node) {
 
 // ---- include/lowering/backends/stock.hpp
 // The one pipeline that all targets draw on. Each takes the passes that remove something it lacks.
+
+
+// ---- include/lowering/backends/stock_quantization.hpp
+// The stock pipeline's passes for quantizing, as the options ask for them.
+
+
+// ---- include/passes/quantize/symmetric_weights.hpp
+// int8 weights without -128, for kernels that add two products in 16 bits before they widen the sum.
+
+#include <cstring>
+
+
+namespace lowering {
+
+namespace detail {
+
+/// What decides how a channel's integers are best brought into [-127, 127].
+struct LowestWeights {
+  double count = 0;  ///< of -128
+  bool are_all_even = true;
+
+  void add(ByteSpan integers) {
+    constexpr int lowest = 0x80;
+    const std::byte *next = integers.data(), *const end = next + integers.size();
+    while (const void* found = std::memchr(next, lowest, static_cast<std::size_t>(end - next))) {
+      ++count;
+      next = static_cast<const std::byte*>(found) + 1;
+    }
+    const auto is_even = [](std::byte each) { return (each & std::byte{1}) == std::byte{0}; };
+    are_all_even = are_all_even && std::all_of(integers.begin(), integers.end(), is_even);
+  }
+
+  /// What to multiply them by before they are rounded and clamped. Halving is exact. Clamping errs by a whole step, and
+  /// always upwards, but only at -128; a coarser grid errs everywhere, with a variance of a twelfth of a step.
+  double factor(Int length) const {
+    if (count > 0 && are_all_even) return 0.5;
+    const double clamping_noise = count + count * count / 3;  // for inputs that a ReLU gives
+    return clamping_noise * 12 > static_cast<double>(length) && count > 1 ? 127.0 / 128 : 1;
+  }
+};
+
+/// A weight's integers within [-127, 127], which still stream, and the scales that go with them.
+struct SymmetricWeight {
+  LazyTensor integers;
+  Reals scales;
+};
+
+/// `scales` are one for the whole, or one for each index of `axis`. Empty if no integer is -128.
+inline std::optional<SymmetricWeight> without_lowest(const LazyTensor& integers, Reals scales, Int axis) {
+  const View& view = integers.view();
+  const bool is_rounded_here = view.stored != DType::Int8 || view.walks.size() > 1;  // which is always symmetric
+  if (integers.dtype() != DType::Int8 || is_rounded_here || integers.count() == 0) return std::nullopt;
+  const Int rank = integers.shape().length(), length = integers.count() / scales.length();
+  auto channels = List<LowestWeights>::of_length(scales.length());
+  Workspace workspace;
+  BlockReader reader = integers.permuted(iota(rank).dropping(axis).inserting(0, axis)).blocks(workspace);
+  Int done = 0;
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
+    while (!block.empty()) {
+      const auto run = static_cast<std::size_t>(std::min<Int>(std::ssize(block), length - done % length));
+      channels[done / length].add(block.first(run));
+      block = block.subspan(run);
+      done += static_cast<Int>(run);
+    }
+  }
+  if (std::all_of(channels.begin(), channels.end(), [](const LowestWeights& each) { return each.count == 0; }))
+    return std::nullopt;
+  Tensor factors(DType::Float32, Ints::filled(rank, 1).with(axis, scales.length()));
+  for (Int i = 0; i < scales.length(); ++i) {
+    factors.set_real(i, channels[i].factor(length));
+    scales[i] = round_to(DType::Float32, scales[i] / factors.real(i));
+  }
+  return SymmetricWeight{integers.scaled(factors), scales};
+}
+
+/// The same for a quantized constant with no zero points.
+inline Value without_lowest(const BuilderCore& b, Value weight, Int axis) {
+  Quantization q = *weight.type().quantization;
+  const std::optional<SymmetricWeight> symmetric = without_lowest(Match<Constant>(weight.node())->data, q.scales, axis);
+  if (!symmetric) return weight;
+  q.scales = symmetric->scales;
+  return b.constant(symmetric->integers, share(q));
+}
+
+}  // namespace detail
+
+/// No layer that quantizes as it runs has a weight of -128.
+struct DynamicWeightsSymmetric : Safeguard<struct MakeDynamicWeightsSymmetric> {};
+
+/// Brings the int8 weights of such layers into [-127, 127]. Only those that the program came with can lie outside.
+struct MakeDynamicWeightsSymmetric {
+  using emits = Set<SameOps>;
+  using never_adds = Set<AnyForm>;
+  using only_for = Set<DynamicLinear>;
+  using prefers = Set<DynamicRoundingFused, DynamicallyQuantized>;
+  using establishes = Set<DynamicWeightsSymmetric>;
+
+  PassResult operator()(Graph& graph) const {
+    bool changed = false;
+    for (const Node* layer : graph.nodes_of<DynamicLinear>() + graph.nodes_of<DynamicConv2d>())
+      changed |= make_symmetric(*layer, graph);
+    return {changed};
+  }
+
+ private:
+  static bool make_symmetric(const Node& layer, Graph& graph) {
+    const Value weight = layer.operand(1), scales = layer.operand(2);
+    if (weight.dtype() != DType::Int8 || !is_constant(weight) || !is_constant(scales)) return false;
+    if (scales.size(0) != weight.size(0)) return false;
+    const Reals given = unquantized_data(scales)->load().reals();
+    const std::optional<detail::SymmetricWeight> symmetric =
+        detail::without_lowest(*unquantized_data(weight), given, 0);
+    if (!symmetric) return false;
+    const Builder<emits> b(graph, layer.source());
+    const Value integers = b.constant(symmetric->integers);
+    if (symmetric->scales == given) {  // a table that is tied to the layer is then still stored once
+      graph.replace(weight, integers);
+      graph.erase_if_unused(weight.node());
+      return true;
+    }
+    const Value coarser = b.constant(Tensor(DType::Float32, {given.length()}, symmetric->scales));
+    graph.replace(layer.result(), b.rebuild(layer, layer.operands().with(1, integers).with(2, coarser))[0]);
+    graph.erase_if_unused(layer);
+    return true;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/options.hpp
+// What a user can ask of the stock pipeline.
+
+#include <optional>
+
+
+// ---- include/passes/quantize/layer_schemes.hpp
+// The user's choice of a scheme for some modules.
+
+
+namespace lowering {
+
+/// How a module is quantized.
+enum class Scheme : std::uint8_t {
+  Float,
+  Int8,
+  Int16,
+  DynamicInt8,
+  DynamicInt4,
+  WeightsInt8,
+  WeightsInt4,
+  WeightsFloat16
+};
+
+/// A scheme for the modules that a pattern names.
+struct LayerScheme {
+  std::string pattern;  ///< a module as PyTorch names it, with all inside it. `*` is any text, and `?` any letter.
+  Scheme scheme = Scheme::Float;
+};
+
+/// The last that matches counts.
+using LayerSchemes = List<LayerScheme>;
+
+namespace detail {
+
+/// Whether `pattern` matches `module`, or a part of it that ends before a dot.
+inline bool names_module(std::string_view pattern, std::string_view module) {
+  const Int length = std::ssize(module);
+  auto matched = List<char>::of_length(length + 1);  // by the length of a prefix
+  matched[0] = 1;
+  for (const char wanted : pattern) {
+    auto longer = List<char>::of_length(length + 1);
+    for (Int end = 0; end <= length; ++end) {
+      const bool fits = end > 0 && (wanted == '?' || wanted == module[static_cast<std::size_t>(end - 1)]);
+      const bool holds =
+          wanted == '*' ? matched[end] != 0 || (end > 0 && longer[end - 1] != 0) : fits && matched[end - 1] != 0;
+      longer[end] = holds ? 1 : 0;
+    }
+    matched = longer;
+  }
+  for (Int end = 0; end < length; ++end) {
+    if (matched[end] != 0 && module[static_cast<std::size_t>(end)] == '.') return true;
+  }
+  return matched[length] != 0;
+}
+
+inline std::string_view module_of(const Node& node) {
+  return node.source() ? std::string_view(node.source()->module) : std::string_view();
+}
+
+inline std::optional<Scheme> scheme_of(const Node& node, const LayerSchemes& layers) {
+  for (Int i = layers.length() - 1; i >= 0; --i) {
+    if (names_module(layers[i].pattern, module_of(node))) return layers[i].scheme;
+  }
+  return std::nullopt;
+}
+
+enum class SchemeKind : std::uint8_t { Float, Calibrated, Dynamic, Weights };
+
+struct SchemeFacts {
+  std::string_view name;
+  SchemeKind kind;
+  DType storage;
+};
+
+inline constexpr std::array<SchemeFacts, 8> scheme_facts{{{"float", SchemeKind::Float, DType::Float32},
+                                                          {"int8", SchemeKind::Calibrated, DType::Int8},
+                                                          {"int16", SchemeKind::Calibrated, DType::Int16},
+                                                          {"dynamic-int8", SchemeKind::Dynamic, DType::Int8},
+                                                          {"dynamic-int4", SchemeKind::Dynamic, DType::Int4},
+                                                          {"weights-int8", SchemeKind::Weights, DType::Int8},
+                                                          {"weights-int4", SchemeKind::Weights, DType::Int4},
+                                                          {"weights-float16", SchemeKind::Weights, DType::Float16}}};
+
+inline const SchemeFacts& facts(Scheme scheme) { return scheme_facts.at(static_cast<std::size_t>(scheme)); }
+
+inline bool has_kind(const LayerSchemes& layers, SchemeKind kind) {
+  return std::any_of(layers.begin(), layers.end(),
+                     [&](const LayerScheme& each) { return facts(each.scheme).kind == kind; });
+}
+
+/// What a pass of this kind rounds a node to: `usual`, unless a pattern matches. Float32 if it leaves it alone.
+inline DType storage_for(const Node& node, const LayerSchemes& layers, SchemeKind kind, DType usual) {
+  const std::optional<Scheme> scheme = scheme_of(node, layers);
+  if (!scheme) return usual;
+  return facts(*scheme).kind == kind ? facts(*scheme).storage : DType::Float32;
+}
+
+/// For a weight that several nodes read, the widest that any of them asks for.
+inline DType storage_for(const Nodes& readers, const LayerSchemes& layers, SchemeKind kind, DType usual) {
+  DType widest = storage_for(*readers[0], layers, kind, usual);
+  for (const Node* reader : readers) {
+    const DType storage = storage_for(*reader, layers, kind, usual);
+    if (bits_of(storage) > bits_of(widest)) widest = storage;
+  }
+  return widest;
+}
+
+}  // namespace detail
+
+/// As the command spells it: "float", "int8", "dynamic-int4" and so on. Empty for any other text.
+inline std::optional<Scheme> scheme_named(std::string_view name) {
+  for (std::size_t i = 0; i < detail::scheme_facts.size(); ++i) {
+    if (detail::scheme_facts.at(i).name == name) return static_cast<Scheme>(i);
+  }
+  return std::nullopt;
+}
+
+}  // namespace lowering
+
+// ---- include/lowering/eval/accuracy.hpp
+// How near a quantized graph comes to the one that it was made from.
+
+
+// ---- include/lowering/eval/output_parts.hpp
+// Tells which part of a concatenation each element of an output comes from.
+//
+// A detector returns boxes of some hundred pixels beside scores below 1. Measured as a whole, the boxes hide the
+// scores.
+
+
+// ---- include/lowering/eval/tuned_interpreter.hpp
+// Runs one graph many times, at about the speed of a runtime. Weights are read once and held in float32, and the ops
+// that take the time have evaluators of their own. All others run as in the reference interpreter.
+
+
+// ---- include/lowering/eval/tuned_elements.hpp
+// Arithmetic, activations and means in float32, for the tuned interpreter.
+
+
+// ---- include/lowering/eval/float_matrix.hpp
+// Matrices of float32, and the choice of the kernels that multiply them.
+
+
+// ---- include/lowering/eval/math_kernels.hpp
+// The few routines that take nearly all the time of running samples, so that a tuned library can supply them.
+//
+// It includes nothing of ours, since a file that supplies them may be compiled for a CPU that the rest is not.
+
+#include <cstdint>
+
+namespace lowering {
+
+/// Rows of floats, `stride` apart.
+template <class Float>
+struct MatrixView {
+  Float* data;
+  std::int64_t rows, columns, stride;
+};
+
+struct MathKernels {
+  /// Adds to sums[i, j] the product of row i of `left` and row j of `right`.
+  void (*add_products)(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums);
+  void (*exp)(float* values, std::int64_t count);  ///< in place
+  void (*erf)(float* values, std::int64_t count);  ///< in place
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
+
+using Floats = List<float>;
+
+inline FloatRows padded_rows(MatrixView<const float> matrix) {
+  FloatRows rows(matrix.rows, matrix.columns);
+  for (Int r = 0; r < matrix.rows; ++r) std::copy_n(matrix.data + r * matrix.stride, matrix.columns, rows.row(r));
+  return rows;
+}
+
+inline void add_products_portably(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums) {
+  for_each_product(padded_rows(left), padded_rows(right),
+                   [&](Int row, Int column, float product) { sums.data[row * sums.stride + column] += product; });
+}
+
+inline void exp_portably(float* values, Int count) {
+  for (Int i = 0; i < count; ++i) values[i] = std::exp(values[i]);
+}
+
+inline void erf_portably(float* values, Int count) {
+  for (Int i = 0; i < count; ++i) values[i] = std::erf(values[i]);
+}
+
+inline MathKernels math_kernels{&add_products_portably, &exp_portably, &erf_portably};
+
+/// The elements of a float tensor, for loops that must not ask for the dtype each time.
+inline double real_at(const Int* cells, Int i) { return std::bit_cast<double>(cells[i]); }
+inline Int float32_cell(float value) { return std::bit_cast<Int>(static_cast<double>(value)); }
+
+inline Floats floats_of(const Tensor& x) {
+  Floats floats = Floats::of_length(x.count());
+  float* const to = floats.data();
+  const Int* const cells = x.cells();
+  for (Int i = 0, count = x.count(); i < count; ++i) to[i] = static_cast<float>(real_at(cells, i));
+  return floats;
+}
+
+inline Floats floats_of(const LazyTensor& data) {
+  Floats floats = Floats::of_length(data.count());
+  Workspace workspace;
+  BlockReader reader = data.cast(DType::Float32).blocks(workspace);
+  float* place = floats.data();
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
+    std::memcpy(place, block.data(), block.size());
+    place += reader.count();
+  }
+  return floats;
+}
+
+class FloatMatrix {
+ public:
+  FloatMatrix() = default;
+
+  /// Zeros.
+  FloatMatrix(Int rows, Int columns) : rows_(rows), columns_(columns) {
+    const Int count = checked_mul(rows, columns);
+    require(count <= limits::memory_elements,
+            {"a matrix of ", rows, " by ", columns, " is too large to hold in memory"});
+    values_.extend_to(count);
+  }
+
+  FloatMatrix(Floats values, Int rows)
+      : rows_(rows), columns_(rows > 0 ? values.length() / rows : 0), values_(std::move(values)) {}
+
+  Int rows() const { return rows_; }
+  Int columns() const { return columns_; }
+  const Floats& values() const { return values_; }
+  float* row(Int index) { return values_.data() + index * columns_; }
+  const float* row(Int index) const { return values_.data() + index * columns_; }
+
+  MatrixView<const float> part(Int row, Int column, Int rows, Int columns) const {
+    return {this->row(row) + column, rows, columns, columns_};
+  }
+  MatrixView<float> place(Int row, Int column, Int rows, Int columns) {
+    return {this->row(row) + column, rows, columns, columns_};
+  }
+  MatrixView<const float> whole() const { return part(0, 0, rows_, columns_); }
+  MatrixView<float> whole_place() { return place(0, 0, rows_, columns_); }
+
+  FloatMatrix transposed() const {
+    constexpr Int tile = 16;
+    FloatMatrix swapped(columns_, rows_);
+    for (Int first = 0; first < rows_; first += tile) {
+      const Int last = std::min(first + tile, rows_);
+      for (Int column = 0; column < columns_; ++column) {
+        for (Int r = first; r < last; ++r) swapped.row(column)[r] = row(r)[column];
+      }
+    }
+    return swapped;
+  }
+
+ private:
+  Int rows_ = 0, columns_ = 0;
+  Floats values_;
+};
+
+}  // namespace detail
+
+/// For all that runs samples from now on. Call it before anything does. Kernels differ in their last bits, and so may
+/// the files that are calibrated with them.
+inline void use_math_kernels(const MathKernels& kernels) { detail::math_kernels = kernels; }
+
+}  // namespace lowering
+
+namespace lowering::detail {
+
+/// Broadcasts without a copy.
+template <class Function>
+Tensor combined(const Tensor& self, const Tensor& other, Tensor result, Function function) {
+  const Int rank = std::max<Int>(result.rank(), 1);
+  Ints sizes = result.rank() == 0 ? Ints{1} : result.shape();
+  Ints left = broadcast_strides(self.shape(), self.strides(), rank);
+  Ints right = broadcast_strides(other.shape(), other.strides(), rank);
+  const auto continues = [&](const Ints& strides) {
+    return strides[sizes.length() - 2] == strides[sizes.length() - 1] * sizes.back();
+  };
+  while (sizes.length() > 1 && continues(left) && continues(right)) {  // so that rows are as long as can be
+    const Int outer = sizes.length() - 2;
+    sizes = sizes.with(outer + 1, sizes[outer] * sizes.back()).dropping(outer);
+    left = left.dropping(outer);
+    right = right.dropping(outer);
+  }
+  const Int length = sizes.back(), left_step = left.back(), right_step = right.back();
+  sizes.pop_back();
+  const Ints left_rows = strided_offsets(sizes, left), right_rows = strided_offsets(sizes, right);
+  Int* place = result.cells();
+  for (Int row = 0; row < left_rows.length(); ++row) {
+    const Int *x = self.cells() + left_rows[row], *y = other.cells() + right_rows[row];
+    for (Int i = 0; i < length; ++i)
+      *place++ = float32_cell(static_cast<float>(function(real_at(x, i * left_step), real_at(y, i * right_step))));
+  }
+  return result;
+}
+
+/// Each x becomes after(x, kernel(before(x))).
+template <class Before, class After>
+Tensor mapped_through(void (*kernel)(float*, Int), Tensor x, Before before, After after) {
+  constexpr Int strip = 1024;
+  std::array<float, strip> room{};
+  float* const inner = room.data();
+  for (Int first = 0; first < x.count(); first += strip) {
+    const Int count = std::min(strip, x.count() - first);
+    Int* const cells = x.cells() + first;
+    for (Int i = 0; i < count; ++i) inner[i] = before(static_cast<float>(real_at(cells, i)));
+    kernel(inner, count);
+    for (Int i = 0; i < count; ++i) cells[i] = float32_cell(after(static_cast<float>(real_at(cells, i)), inner[i]));
+  }
+  return x;
+}
+
+inline Tensor exact_gelu_of(const Tensor& x) {
+  return mapped_through(
+      math_kernels.erf, x, [](float each) { return each * (std::numbers::sqrt2_v<float> / 2); },
+      [](float each, float erf) { return each * (1 + erf) / 2; });
+}
+
+inline Tensor sigmoid_of(const Tensor& x) {
+  return mapped_through(
+      math_kernels.exp, x, [](float each) { return -each; },
+      [](float /*each*/, float power) { return 1 / (1 + power); });
+}
+
+inline Tensor softmax_of_rows(const Tensor& x) {
+  const Int length = x.shape().back();
+  FloatMatrix powers(floats_of(x), x.count() / length);
+  Tensor result(DType::Float32, x.shape());
+  for (Int r = 0; r < powers.rows(); ++r) {
+    float* const row = powers.row(r);
+    const float peak = *std::max_element(row, row + length);
+    // Far below, powers are subnormal, and slow.
+    for (Int i = 0; i < length; ++i) row[i] = std::max(row[i] - peak, -60.0F);
+    math_kernels.exp(row, length);
+    double sum = 0;
+    for (Int i = 0; i < length; ++i) {
+      if (row[i] < 1e-26F) row[i] = 0;
+      sum += row[i];
+    }
+    const auto inverse = static_cast<float>(1 / sum);
+    for (Int i = 0; i < length; ++i) result.cells()[r * length + i] = float32_cell(row[i] * inverse);
+  }
+  return result;
+}
+
+/// Over `axes`, which are adjacent and in order.
+inline Tensor mean_over(const Tensor& x, const Ints& axes, Tensor result) {
+  const Int length = product(x.shape().picked(axes)), inner = product(x.shape().from(axes.back() + 1));
+  const Int* const cells = x.cells();
+  for (Int i = 0; i < result.count(); ++i) {
+    const Int first = i / inner * length * inner + i % inner;
+    double sum = 0;
+    for (Int j = 0; j < length; ++j) sum += real_at(cells, first + j * inner);
+    result.set_real(i, sum / static_cast<double>(length));
+  }
+  return result;
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/eval/tuned_layers.hpp
+// Convolutions, pools and matrix products in float32, for the tuned interpreter.
+
+
+namespace lowering::detail {
+
+/// The windows over a batch of images with channels last, numbered through the batch.
+class ImageWindows {
+ public:
+  ImageWindows(const Tensor& images, const Window& window)
+      : images_(floats_of(images)),
+        shape_(images.shape()),
+        down_(window[0]),
+        across_(window[1]),
+        height_(down_.output(shape_[1]).fixed()),
+        width_(across_.output(shape_[2]).fixed()) {}
+
+  Int count() const { return shape_[0] * height_ * width_; }
+  Int taps() const { return down_.kernel * across_.kernel; }
+  Int channels() const { return shape_[3]; }
+  Ints result_shape(Int channels) const { return {shape_[0], height_, width_, channels}; }
+
+  /// Calls `take(tap, pixel)` for each tap of a window that is not on padding.
+  template <class Take>
+  void for_each_tap(Int window, Take take) const {
+    const Int rows = shape_[1], columns = shape_[2], depth = shape_[3];
+    const float* const image = image_of(window);
+    const Int top = top_of(window), left = left_of(window);
+    for (Int i = 0; i < down_.kernel; ++i) {
+      const Int y = top + i * down_.dilation;
+      for (Int j = 0; j < across_.kernel && y >= 0 && y < rows; ++j) {
+        const Int x = left + j * across_.dilation;
+        if (x >= 0 && x < columns) take(i * across_.kernel + j, image + (y * columns + x) * depth);
+      }
+    }
+  }
+
+  /// Writes `count` channels from `first` on for each tap, in the order of an OHWI weight.
+  void copy_patch(Int window, Int first, Int count, float* to) const {
+    const Int rows = shape_[1], columns = shape_[2], top = top_of(window), left = left_of(window);
+    const bool is_inside = top >= 0 && left >= 0 && top + down_.extent() <= rows && left + across_.extent() <= columns;
+    if (!is_inside) std::fill_n(to, taps() * count, 0.0F);
+    if (!is_inside || count != channels() || across_.dilation != 1)
+      return for_each_tap(window,
+                          [&](Int tap, const float* pixel) { std::copy_n(pixel + first, count, to + tap * count); });
+    const Int run = across_.kernel * count;
+    for (Int i = 0; i < down_.kernel; ++i)
+      std::copy_n(image_of(window) + ((top + i * down_.dilation) * columns + left) * count, run, to + i * run);
+  }
+
+ private:
+  // In 32 bits, since dividing takes much of the time, and tensors in memory have fewer elements.
+  static Int quotient(Int a, Int b) { return static_cast<std::uint32_t>(a) / static_cast<std::uint32_t>(b); }
+  static Int remainder(Int a, Int b) { return a - quotient(a, b) * b; }
+
+  const float* image_of(Int window) const {
+    return images_.data() + quotient(window, height_ * width_) * shape_[1] * shape_[2] * shape_[3];
+  }
+  Int top_of(Int window) const { return remainder(quotient(window, width_), height_) * down_.stride - down_.before; }
+  Int left_of(Int window) const { return remainder(window, width_) * across_.stride - across_.before; }
+
+  Floats images_;
+  Ints shape_;
+  WindowAxis down_, across_;
+  Int height_, width_;
+};
+
+/// A row of `sums` for each window. `filters` has a row for each output channel.
+inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters) {
+  const Int inputs = filters.columns() / windows.taps(), groups = windows.channels() / inputs;
+  const Int outputs = filters.rows() / groups;
+  const Int strip = std::min<Int>(windows.count(), 400);  // so that the patches stay in cache
+  FloatMatrix sums(windows.count(), filters.rows()), patches(strip, filters.columns());
+  for (Int first = 0; first < windows.count(); first += strip) {
+    const Int count = std::min(strip, windows.count() - first);
+    for (Int group = 0; group < groups; ++group) {
+      for (Int i = 0; i < count; ++i) windows.copy_patch(first + i, group * inputs, inputs, patches.row(i));
+      math_kernels.add_products(patches.part(0, 0, count, patches.columns()),
+                                filters.part(group * outputs, 0, outputs, filters.columns()),
+                                sums.place(first, group * outputs, count, outputs));
+    }
+  }
+  return sums;
+}
+
+/// to[i] += a[i] * b[i]
+inline void add_elementwise_products(const float* a, const float* b, float* to, Int count) {
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) {
+    Float4 x, y, sum;
+    std::memcpy(&x, a + i, sizeof x);
+    std::memcpy(&y, b + i, sizeof y);
+    std::memcpy(&sum, to + i, sizeof sum);
+    sum += x * y;
+    std::memcpy(to + i, &sum, sizeof sum);
+  }
+  for (; i < count; ++i) to[i] += a[i] * b[i];
+}
+
+/// `filters` has a row for each tap, and a column for each channel.
+inline FloatMatrix convolved_by_channel(const ImageWindows& windows, const FloatMatrix& filters) {
+  FloatMatrix sums(windows.count(), windows.channels());
+  for (Int i = 0; i < windows.count(); ++i) {
+    windows.for_each_tap(i, [&](Int tap, const float* pixel) {
+      add_elementwise_products(pixel, filters.row(tap), sums.row(i), sums.columns());
+    });
+  }
+  return sums;
+}
+
+inline FloatMatrix window_peaks(const ImageWindows& windows) {
+  const Int channels = windows.channels();
+  FloatMatrix peaks(Floats::filled(windows.count() * channels, -HUGE_VALF), windows.count());
+  for (Int i = 0; i < windows.count(); ++i) {
+    float* const row = peaks.row(i);
+    windows.for_each_tap(i, [&](Int /*tap*/, const float* pixel) {
+      for (Int c = 0; c < channels; ++c) row[c] = std::isnan(pixel[c]) ? pixel[c] : std::max(row[c], pixel[c]);
+    });
+  }
+  return peaks;
+}
+
+inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right) {
+  FloatMatrix sums(left.rows(), right.rows());
+  math_kernels.add_products(left.whole(), right.whole(), sums.whole_place());
+  return sums;
+}
+
+/// Adds a bias, if there is one, to each row, and clamps.
+inline Tensor finished(const FloatMatrix& sums, const Ints& shape, const Tensor* bias = nullptr, Range bounds = {}) {
+  const Floats offsets = bias != nullptr ? floats_of(*bias) : Floats::of_length(sums.columns());
+  const auto low = static_cast<float>(bounds.low), high = static_cast<float>(bounds.high);
+  Tensor result(DType::Float32, shape);
+  Int* place = result.cells();
+  for (Int r = 0; r < sums.rows(); ++r) {
+    const float* sum = sums.row(r);
+    for (const float offset : offsets) *place++ = float32_cell(std::min(std::max(*sum++ + offset, low), high));
+  }
+  return result;
+}
+
+inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e) {
+  const Ints shape = e.result_shape(), batch = shape.first(shape.length() - 2);
+  const Int count = product(batch), m = shape[batch.length()], n = shape.back();
+  const auto as_rows = [&](const Tensor& x, bool swap, Int rows) {
+    const Ints& sizes = x.shape();
+    Ints strides = broadcast_strides(sizes, x.strides(), shape.length());
+    if (!swap && x.count() == count * product(sizes.last(2))) return FloatMatrix(floats_of(x), count * rows);
+    if (swap) std::swap(strides[batch.length()], strides.back());
+    const Ints matrix = swap ? sizes.last(2).reversed() : sizes.last(2);
+    return FloatMatrix(floats_of(x.strided(batch + matrix, strides)), count * rows);
+  };
+  const FloatMatrix left = as_rows(e[args.self], args.transpose_self, m);
+  const FloatMatrix right = as_rows(e[args.other], !args.transpose_other, n);
+  FloatMatrix sums(count * m, n);
+  for (Int i = 0; i < count; ++i) {
+    math_kernels.add_products(left.part(i * m, 0, m, left.columns()), right.part(i * n, 0, n, right.columns()),
+                              sums.place(i * m, 0, m, n));
+  }
+  return finished(sums, shape);
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+namespace detail {
+
+/// The real numbers of a constant, in float32.
+inline Floats constant_floats(const Node& node) {
+  const Match<Constant> constant(node);
+  const SharedQuantization& q = constant->quantization;
+  if (!q) return floats_of(constant->data);
+  if (!all_are(q->zero_points, 0) || q->block_size != 1) return floats_of(load_constant(node));
+  const Ints& shape = constant->data.shape();
+  const Int run = q->per_tensor() ? product(shape) : product(shape.from(q->axis + 1));
+  Floats floats = floats_of(constant->data);
+  for (Int first = 0; first < floats.length(); first += run) {
+    const auto scale = static_cast<float>(q->scales[first / run % q->scales.length()]);
+    for (float* each = &floats[first]; each != &floats[first] + run; ++each) *each *= scale;
+  }
+  return floats;
+}
+
+/// Whether it is a constant, or what becomes of a weight that is stored in fewer bits.
+inline bool is_stored_weight(Value x) {
+  if (!is_any<Requantize, WidenWeights, ScaledIntegers>(x.node())) return is_constant(x);
+  const Values operands = x.node().operands();
+  return !x.type().quantization && std::all_of(operands.begin(), operands.end(), &is_constant);
+}
+
+inline bool is_dynamic_layer(const Node& node) { return is_any<DynamicLinear, DynamicConv2d>(node); }
+
+/// Whether its second operand is a weight that can be taken as a matrix.
+inline bool has_tuned_weight(const Node& node) {
+  if (!is_any<Linear, Conv2d, NhwcConvolutions>(node) && !is_dynamic_layer(node)) return false;
+  if (node.result().dtype() != DType::Float32 || !is_stored_weight(node.operand(1))) return false;
+  if (element_count(node.operand(1).shape()) == 0) return false;
+  if (node.is<NhwcDepthwiseConv2d>()) return node.operand(0).size(3) == node.operand(1).size(3);
+  if (node.is<Conv2d>()) return node.operand(0).rank() == 4;
+  return !is_dynamic_layer(node) || is_constant(node.operand(2));
+}
+
+/// A row for each output channel, with channels last; but for a depthwise convolution, one for each tap.
+inline FloatMatrix weight_matrix(const Node& layer) {
+  const Value weight = layer.operand(1);
+  const Ints shape = fixed(weight.shape());
+  const auto real_numbers = [&] {
+    if (is_dynamic_layer(layer))
+      return times_scales(load_constant(weight.node()), load_constant(layer.operand(2).node()));
+    return is_constant(weight) ? load_constant(weight.node()) : evaluate_constant(weight.node())[0];
+  };
+  if (layer.is<Conv2d>()) return {floats_of(real_numbers().permuted({0, 2, 3, 1})), shape[0]};
+  const Int rows = layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0];
+  const bool is_plain = is_constant(weight) && !is_dynamic_layer(layer);
+  return {is_plain ? constant_floats(weight.node()) : floats_of(real_numbers()), rows};
+}
+
+inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e) {
+  const auto finish_as = [&](const FloatMatrix& sums, const auto& args) {
+    return finished(sums, e.result_shape(), args.bias ? &e[*args.bias] : nullptr, args.bounds);
+  };
+  const auto as_rows = [&](const Tensor& x) { return FloatMatrix(floats_of(x), x.count() / weight.columns()); };
+  const Tensor& x = e[node.operand(0)];
+  if (node.is<Linear>()) return finish_as(products_of(as_rows(x), weight), node.args<LinearArgs>());
+  if (node.is<DynamicLinear>()) {
+    const Tensor rounded = rounded_by_own_range(x, weight.columns());
+    return finish_as(products_of(as_rows(rounded), weight), node.args<DynamicLinearArgs>());
+  }
+  if (node.is<DynamicConv2d>()) {
+    const auto& args = node.args<DynamicConv2dArgs>();
+    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight), args);
+  }
+  if (node.is<Conv2d>()) {
+    const auto& args = node.args<Conv2DArgs>();
+    const ImageWindows windows(x.permuted({0, 2, 3, 1}), Conv2d::window(args));
+    return finished(convolved(windows, weight), windows.result_shape(weight.rows()),
+                    args.bias ? &e[*args.bias] : nullptr)
+        .permuted({0, 3, 1, 2});
+  }
+  const auto& args = node.args<NhwcConv2dArgs>();
+  const ImageWindows windows(x, args.window());
+  return finish_as(node.is<NhwcConv2d>() ? convolved(windows, weight) : convolved_by_channel(windows, weight), args);
+}
+
+/// Empty unless it looks up whole rows of a constant table, of which only those are then read.
+inline std::optional<Tensor> looked_up_rows(const Node& node, const Evaluation& e) {
+  if (!is_any<Gather, GatherRows>(node) || !is_constant(node.operand(0))) return std::nullopt;
+  const Match<Constant> table(node.operand(0).node());
+  const Ints& shape = table->data.shape();
+  const Int axis = node.is<Gather>() ? Match<Gather>(node)->dim : 1;
+  const SharedQuantization& q = table->quantization;
+  const Tensor& index = e[node.operand(1)];
+  const bool is_worth_it = index.count() * 16 < shape[axis];
+  if (product(shape.first(axis)) != 1 || (q && !q->per_tensor()) || !is_worth_it) return std::nullopt;
+  const Ints zeros = Ints::filled(shape.length(), 0), ones = Ints::filled(shape.length(), 1);
+  Tensor result = e.result();
+  for (Int i = 0; i < index.count(); ++i) {
+    Tensor row =
+        table->data.sliced(zeros.with(axis, checked_index(index, i, shape[axis])), shape.with(axis, 1), ones).load();
+    if (q) row = dequantized(row, *q);
+    std::copy_n(row.cells(), row.count(), result.cells() + i * row.count());
+  }
+  return result;
+}
+
+/// Empty for an op that has no tuned evaluator.
+inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& e) {
+  if (std::optional<Tensor> rows = looked_up_rows(node, e)) return rows;
+  const auto both = [&](auto function) {
+    return combined(e[node.operand(0)], e[node.operand(1)], e.result(), function);
+  };
+  if (node.is<Add>()) return both(std::plus<>{});
+  if (node.is<Sub>()) return both(std::minus<>{});
+  if (node.is<Mul>()) return both(std::multiplies<>{});
+  if (node.is<Div>()) return both(std::divides<>{});
+  if (node.is<ClampedAdd>()) {
+    const Range bounds = Match<ClampedAdd>(node)->bounds;
+    return both([=](double x, double y) { return std::min(std::max(x + y, bounds.low), bounds.high); });
+  }
+  if (node.is<MatMul>()) return batched_products(*Match<MatMul>(node), e);
+  if (node.is<Sigmoid>()) return sigmoid_of(e[node.operand(0)]);
+  if (node.is<Gelu>() && Match<Gelu>(node)->approximate == "none") return exact_gelu_of(e[node.operand(0)]);
+  if (node.is<Softmax>() && Match<Softmax>(node)->dim == node.result().rank() - 1)
+    return softmax_of_rows(e[node.operand(0)]);
+  if (node.is<MeanDim>()) {
+    const Ints& axes = Match<MeanDim>(node)->dim;
+    if (axes.empty() || axes != iota(axes[0], axes[0] + axes.length())) return std::nullopt;
+    return mean_over(e[node.operand(0)], axes, e.result());
+  }
+  if (node.is<NhwcMaxPool2d>()) {
+    const Match<NhwcMaxPool2d> pool(node);
+    return finished(window_peaks({e[pool->input], pool->window()}), e.result_shape(), nullptr, pool->bounds);
+  }
+  return std::nullopt;
+}
+
+}  // namespace detail
+
+/// Gives the tensor that is to take the place of an input or of a node's only result, or nothing.
+using StandIns = std::function<std::optional<Tensor>(Value, const Ints& shape)>;
+
+/// Gives what interpret() does, but for the last bits. The graph must outlive it, unchanged. Threads may share one.
+class TunedInterpreter final : detail::Shortcuts {
+ public:
+  explicit TunedInterpreter(const Graph& graph, StandIns stand_ins = {})
+      : graph_(&graph), stand_ins_(std::move(stand_ins)) {
+    constexpr Int small = 1 << 16;  // elements
+    const Nodes nodes = all_nodes(graph);
+    detail::Dictionary<const void*, Int> places;
+    for (const Node* node : nodes) {
+      if (!detail::has_tuned_weight(*node)) continue;
+      const void* key = node->is<Linear>() ? &node->operand(1).node() : node;  // unrolled steps share their weights
+      if (places.insert(key, matrices_.length())) matrices_.push_back(detail::weight_matrix(*node));
+      weights_.insert(node, places[key]);
+    }
+    for (const Node* node : nodes) {
+      if (!detail::is_stored_weight(node->result())) continue;
+      if (is_only_a_tuned_weight(node->result())) {
+        unread_.insert(node);
+      } else if (node->is<Constant>() && element_count(node->result().shape()).fixed() <= small) {
+        constants_.insert(node, detail::load_constant(*node));
+      }
+    }
+  }
+
+  const Graph& graph() const { return *graph_; }
+
+  /// The watcher is not shown the real numbers of a weight that is stored in fewer bits.
+  Tensors operator()(const Tensors& inputs, const Watcher& watcher = {}, const OperandWatcher& before = {}) const {
+    detail::Frame frame({}, watcher, this, before);
+    return stand_ins_ ? frame.run(*graph_, with_stand_ins(inputs)) : frame.run(*graph_, inputs);
+  }
+
+ private:
+  Tensors with_stand_ins(Tensors inputs) const {
+    for (Int i = 0; i < std::min(inputs.length(), graph_->inputs().length()); ++i)
+      inputs[i] = stand_ins_(graph_->inputs()[i], inputs[i].shape()).value_or(inputs[i]);
+    return inputs;
+  }
+
+  bool is_only_a_tuned_weight(Value x) const {
+    const Nodes users = x.node().users();
+    const auto holds_it = [&](const Node* user) { return weights_.contains(user) && user->operand(1) == x; };
+    return users.length() == x.use_count() && std::all_of(users.begin(), users.end(), holds_it);
+  }
+
+  bool skips(const Node& node) const override { return unread_.contains(&node); }
+
+  const Tensor* constant(const Node& node) const override { return constants_.find(&node); }
+
+  std::optional<Tensor> result(const Node& node, const Evaluation& e) const override {
+    if (const Int* place = weights_.find(&node)) return detail::evaluate_layer(node, matrices_[*place], e);
+    if (node.types().size() != 1) return std::nullopt;
+    if (std::optional<Tensor> other = stand_ins_ ? stand_ins_(node.result(), e.result_shape()) : std::nullopt)
+      return other;
+    if (node.result().dtype() != DType::Float32) return std::nullopt;
+    for (const Value value : node.operands() + node.results()) {
+      if (product(e.sizes(value.shape())) == 0) return std::nullopt;
+    }
+    return detail::evaluate_tuned(node, e);
+  }
+
+  const Graph* graph_;
+  StandIns stand_ins_;
+  List<detail::FloatMatrix> matrices_;
+  detail::Dictionary<const void*, Int> weights_;  // by layer, its place in matrices_
+  detail::Dictionary<const void*, Tensor> constants_;
+  detail::Dictionary<const void*> unread_;
+};
+
+}  // namespace lowering
+
+namespace lowering::detail {
+
+/// Parts are numbered from 1. The graph must outlive it, unchanged.
+class OutputParts {
+ public:
+  using Labels = Dictionary<const void*, Tensor>;  ///< by node: the part of each element, or 0 for a constant
+
+  explicit OutputParts(const Graph& graph) {
+    Dictionary<const void*> leads_out;
+    for (const Value output : graph.output_values()) leads_out.insert(&output.node());
+    for (const Node* node : graph.order().reversed()) {
+      if (!leads_out.contains(node)) continue;
+      if (node->is<Cat>() && is_float(node->result().dtype())) {
+        first_parts_.insert(node, std::exchange(count_, count_ + node->operand_count()));
+        for (const Value part : node->operands()) leads_out.insert(&part.node());
+      } else if (const OptionalValue source = source_of_elements(*node)) {
+        sources_.insert(node, *source);
+        leads_out.insert(&source->node());
+      }
+    }
+  }
+
+  /// Above the number of every part.
+  Int count() const { return count_; }
+
+  /// Adds the labels of the node's result, if it has any. It is called before each node of a run.
+  void follow(const Node& node, const Evaluation& e, Labels& labels) const {
+    if (const Int* first = first_parts_.find(&node)) {
+      labels.insert(&node, joined(node, e, *first, labels));
+      return;
+    }
+    const Value* source = sources_.find(&node);
+    const Tensor* known = source != nullptr ? labels.find(&source->node()) : nullptr;
+    if (known == nullptr) return;
+    const auto operands = [&](Value x) -> const Tensor& { return x == *source ? *known : e[x]; };
+    Tensor next = rearranges(node) ? moved(node, e, operands) : known->reshaped(e.result_shape());
+    labels.insert(&node, std::move(next));
+  }
+
+ private:
+  static bool rearranges(const Node& node) {
+    if (node.is<Slice>()) return is_fixed(Match<Slice>(node)->starts + Match<Slice>(node)->sizes);
+    return is_any<Permute, Flip, Gather>(node);
+  }
+
+  /// The operand of which each element of the result is one element, or a function of one.
+  static OptionalValue source_of_elements(const Node& node) {
+    if (node.is_leaf() || node.types().length() != 1 || !is_float(node.result().dtype())) return std::nullopt;
+    if (rearranges(node) || is_any<Reshape, Requantize>(node)) return node.operand(0);
+    Values computed = node.op().layout == Layout::Pointwise ? node.operands() : Values{};
+    computed.erase_if([](Value x) { return is_stored_weight(x); });
+    if (computed.length() != 1 || computed[0].shape() != node.result().shape()) return std::nullopt;
+    return computed[0];
+  }
+
+  static Tensor moved(const Node& node, const Evaluation& e, Evaluation::Lookup operands) {
+    const Types results{Type{DType::Float32, to_shape(e.result_shape())}};
+    const Bindings none;
+    return node.op().evaluate(node.erased_args(), Evaluation(results, none, operands, {}))[0];
+  }
+
+  static Tensor joined(const Node& cat, const Evaluation& e, Int first, const Labels& labels) {
+    Dictionary<Int, Tensor> parts;  // by the id of a value
+    for (Int i = 0; i < cat.operand_count(); ++i) {
+      const Value part = cat.operand(i);
+      const Tensor* inner = labels.find(&part.node());
+      const Tensor own = Tensor::of_scalar(is_stored_weight(part) ? 0 : first + i, DType::Float32);
+      parts.insert(part.id(), inner != nullptr ? *inner : own.expanded(e[part].shape()));
+    }
+    return moved(cat, e, [&](Value part) -> const Tensor& { return *parts.find(part.id()); });
+  }
+
+  Dictionary<const void*, Int> first_parts_;  // by concatenation
+  Dictionary<const void*, Value> sources_;    // by the other nodes on the way out
+  Int count_ = 1;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/eval/sample_runs.hpp
+// Runs a graph on each sample, on every core, with results that do not depend on how many there are.
+
+
+// ---- include/lowering/support/parallel.hpp
+// Shares numbered tasks among a few threads.
+
+#include <atomic>
+#include <exception>
+
+
+// ---- include/lowering/support/threads.hpp
+// Starts threads that are to run beside their parent.
+
+#include <thread>
+
+#if defined(__GLIBC__) && defined(_GNU_SOURCE) && !defined(LOWERING_PORTABLE)
+#include <pthread.h>
+#include <sched.h>
+#define LOWERING_DETAIL_AFFINITY
+#endif
+
+namespace lowering::detail {
+
+/// No inline definition depends on the macro; see os.hpp.
+inline void (*offered_nudge)(std::thread&) = nullptr;
+
+#ifdef LOWERING_DETAIL_AFFINITY
+
+/// In a virtual machine, Linux lets a new thread wait on its parent's core for milliseconds while another core sleeps.
+/// This moves it once, and leaves it free to run anywhere.
+inline void nudge_to_another_core(std::thread& thread) {
+  cpu_set_t allowed;
+  const int own = ::sched_getcpu();
+  if (own < 0 || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < 2) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(static_cast<std::size_t>(own), &others);
+  ::pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
+  ::pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+}
+
+inline const bool offers_nudge = (offered_nudge = &nudge_to_another_core) != nullptr;
+
+#endif
+
+/// Not joinable if the system has none to give.
+template <class Work>
+std::thread helper_thread(Work work) {
+  std::thread helper;
+  try {
+    helper = std::thread(work);
+  } catch (const std::exception&) {
+    return helper;
+  }
+  if (offered_nudge != nullptr) offered_nudge(helper);
+  return helper;
+}
+
+}  // namespace lowering::detail
+
+#undef LOWERING_DETAIL_AFFINITY
+
+namespace lowering::detail {
+
+/// Calls `run(task, worker)` for each task below `tasks`, on workers below `threads`, of which this thread is the
+/// first. If tasks fail, it throws what the lowest of them threw, so the error does not depend on timing.
+inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int worker)> run) {
+  struct Failure {
+    Int task = INT64_MAX;
+    std::exception_ptr thrown;
+  };
+  List<Failure> failures = List<Failure>::filled(threads > 1 ? threads : 1, {});
+  std::atomic<Int> next = 0;
+  const auto work = [&](Int worker) {
+    for (Int task = next++; task < tasks; task = next++) {
+      try {
+        run(task, worker);
+      } catch (...) {
+        failures[worker] = {task, std::current_exception()};
+        next = tasks;
+      }
+    }
+  };
+
+  auto helpers = List<std::thread>::of_length(failures.length());
+  for (Int worker = 1; worker < threads && worker < tasks; ++worker)
+    helpers[worker] = helper_thread([&work, worker] { work(worker); });
+  work(0);
+
+  Failure first;
+  for (Int worker = 0; worker < helpers.length(); ++worker) {
+    if (helpers[worker].joinable()) helpers[worker].join();
+    if (failures[worker].task < first.task) first = failures[worker];
+  }
+  if (first.thrown) std::rethrow_exception(first.thrown);
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/eval/samples.hpp
+// Example inputs of a program, for calibrating.
+
+#include <algorithm>
+
+
+namespace lowering {
+
+/// How samples are run. No result depends on it.
+struct SampleRunning {
+  Int threads = 0;  ///< 0 is one for each core
+  std::function<void(std::string_view stage, Int done, Int total)> progress = {};
+};
+
+namespace detail {
+
+/// `array` with a first axis that counts samples of `shape`, if they lie along the batch axis instead. Otherwise as it
+/// is. Rows that fill no batch are left out.
+inline LazyTensor with_sample_axis(const LazyTensor& array, const Shape& shape) {
+  const Ints& given = array.shape();
+  const Int missing = shape.length() + 1 - given.length();
+  if (missing <= 0 || given.empty()) return array;
+  Ints batch;
+  for (const Size& size : shape.first(missing)) batch.push_back(std::max<Int>(truncate(size.range().low), 1));
+  if (all_are(batch, 1)) return array.reshaped(given.first(1) + batch + given.from(1));
+  const Int count = given[0] / batch[0];
+  if (missing > 1 || count == 0) return array;
+  const Ints zeros = Ints::filled(given.length(), 0), ones = Ints::filled(given.length(), 1);
+  return array.sliced(zeros, given.with(0, count * batch[0]), ones).reshaped(Ints{count} + given.with(0, batch[0]));
+}
+
+}  // namespace detail
+
+/// One array for each input, with the samples along a new first axis or along the batch axis. They are matched by name,
+/// or in order if none has a name. A buffer that the program updates may be left out: the samples are then consecutive
+/// calls, each of which finds the buffer as the one before left it.
+class Samples {
+ public:
+  Samples() = default;
+  explicit Samples(List<NamedTensor> arrays, SampleRunning running = {})
+      : arrays_(std::move(arrays)), running_(std::move(running)) {}
+
+  bool empty() const { return arrays_.empty(); }
+  const SampleRunning& running() const { return running_; }
+
+  /// Those that weights are fitted to: all but the held-out ones.
+  Samples fitted() const { return with({Choice::Fitted}); }
+
+  /// Those that accuracy is measured on: the last quarter, or all if there are too few to spare any.
+  Samples held_out() const { return with({Choice::HeldOut}); }
+
+  /// The first and the second. Both are the whole, if there is but one.
+  std::array<Samples, 2> halves() const { return {with({Choice::FirstHalf}), with({Choice::SecondHalf})}; }
+
+  /// At most `count` of them, evenly spread.
+  Samples some(Int count) const { return with({Choice::Spread, count}); }
+
+  /// At most `count` of them, from the start.
+  Samples first(Int count) const { return with({Choice::First, count}); }
+
+  /// All that these were chosen from.
+  Samples all() const { return Samples(arrays_, running_); }
+
+  /// The same, but showing no progress.
+  Samples silent() const {
+    Samples copy = *this;
+    copy.running_.progress = {};
+    return copy;
+  }
+
+  /// Throws, naming the tensor, unless the arrays fit the graph.
+  Int count(const Graph& graph) const { return span_in(arrays_for(graph)).count; }
+
+  /// Where each of these lies among all().
+  Ints places(const Graph& graph) const {
+    const Span span = span_in(arrays_for(graph));
+    Ints places = iota(span.count);
+    for (Int& place : places) place = span.first + place * span.step;
+    return places;
+  }
+
+  /// The buffers that have no array, and so go from one sample to the next.
+  List<State> carried_states(const Graph& graph) const {
+    const Arrays arrays = arrays_for(graph);
+    List<State> carried = graph.states();
+    carried.erase_if([&](const State& state) { return arrays[state.input].has_value(); });
+    return carried;
+  }
+
+  /// A buffer that has no array has its initial value here.
+  Tensors inputs(const Graph& graph, Int sample) const {
+    const Arrays arrays = arrays_for(graph);
+    const Span span = span_in(arrays);
+    const Int place = span.first + sample * span.step;
+    Tensors tensors;
+    for (Int i = 0; i < arrays.length(); ++i) {
+      const std::optional<LazyTensor>& array = arrays[i];
+      tensors.push_back(array ? one_of(*array, place) : graph.states()[i - user_inputs(graph)].initial.load());
+      require(is_finite(tensors.back()), {"sample ", place, " of ", graph.input_name(i), " is not finite"});
+    }
+    return tensors;
+  }
+
+ private:
+  using Arrays = List<std::optional<LazyTensor>>;  // by input, each with a first axis that counts the samples
+
+  struct Span {
+    Int first, count, step = 1;
+
+    Span part(Int start, Int length, Int stride = 1) const { return {first + start * step, length, step * stride}; }
+  };
+
+  /// Only a graph tells how many samples there are, so choices are kept until then.
+  struct Choice {
+    enum Kind : std::uint8_t { Fitted, HeldOut, FirstHalf, SecondHalf, Spread, First };
+    Kind kind = Fitted;
+    Int most = 0;
+
+    Span from(const Span& span) const {
+      const Int spared = span.count >= 8 ? span.count / 4 : 0, half = span.count / 2;
+      if (kind == Fitted) return span.part(0, span.count - spared);
+      if (kind == HeldOut) return spared > 0 ? span.part(span.count - spared, spared) : span;
+      if (kind == FirstHalf) return half > 0 ? span.part(0, half) : span;
+      if (kind == SecondHalf) return span.part(half, span.count - half);
+      return span.count > most ? span.part(0, most, kind == Spread ? span.count / most : 1) : span;
+    }
+  };
+
+  Samples with(const Choice& choice) const {
+    Samples chosen = *this;
+    chosen.choices_.push_back(choice);
+    return chosen;
+  }
+
+  Span span_in(const Arrays& arrays) const {
+    const auto is_given = [](const std::optional<LazyTensor>& array) { return array.has_value(); };
+    Span span{0, (*std::find_if(arrays.begin(), arrays.end(), is_given))->shape()[0]};
+    for (const Choice& choice : choices_) span = choice.from(span);
+    return span;
+  }
+
+  Arrays arrays_for(const Graph& graph) const {
+    Arrays arrays = matched_to_inputs(graph);
+    Int count = 0;
+    for (Int i = 0; i < arrays.length(); ++i) {
+      std::optional<LazyTensor>& array = arrays[i];
+      const Value input = graph.inputs()[i];
+      require(array || i >= user_inputs(graph),
+              {"there are no samples of the input ", graph.input_name(i), "; the arrays are ", names()});
+      if (!array) continue;
+      const Ints given = array->shape();
+      array = detail::with_sample_axis(*array, input.shape());
+      const Ints& shape = array->shape();
+      if (count == 0) count = std::max<Int>(shape.empty() ? 1 : shape[0], 1);
+      const Shape wanted = Shape{count} + input.shape();
+      const auto fits = [](Int size, const Size& each) { return !each.is_fixed() || each == size; };
+      require(std::equal(shape.begin(), shape.end(), wanted.begin(), wanted.end(), fits),
+              {"the samples of ", graph.input_name(i), " have the shape ", given, ", but should have ", wanted,
+               ": a new first axis counts the samples"});
+      require(is_float(input.dtype()) || !is_float(array->dtype()),
+              {"the samples of ", graph.input_name(i), " are floats, but it is ", input.dtype()});
+    }
+    return arrays;
+  }
+
+  Arrays matched_to_inputs(const Graph& graph) const {
+    require(!empty(), {"there are no samples to calibrate with"});
+    require(arrays_.size() <= graph.inputs().size(), {"there are ", arrays_.size(), " arrays of samples (", names(),
+                                                      "), but only ", graph.inputs().size(), " inputs"});
+    List<std::string> inputs;
+    for (Int i = 0; i < graph.inputs().length(); ++i) inputs.push_back(graph.input_name(i));
+    const bool are_named = std::any_of(arrays_.begin(), arrays_.end(), &has_name);
+    const bool leaves_no_choice = arrays_.length() == 1 && user_inputs(graph) == 1 && !inputs.contains(arrays_[0].name);
+    auto arrays = Arrays::of_length(inputs.length());
+    for (Int i = 0; i < arrays_.length(); ++i) {
+      const auto& [name, data] = arrays_[i];
+      const bool is_in_order = !are_named || leaves_no_choice;
+      require(is_in_order || inputs.contains(name),
+              {"the samples '", detail::printable(name), "' are named for no input; the inputs are ",
+               detail::join(inputs), ". Name every array after its input, or name none and give them in order"});
+      arrays[is_in_order ? i : inputs.index_of(name)] = data;
+    }
+    return arrays;
+  }
+
+  /// NumPy calls the arrays that it is given without names arr_0, arr_1 and so on.
+  static bool has_name(const NamedTensor& array) {
+    const std::string& name = array.name;
+    return !name.empty() && !(name.starts_with("arr_") && name.find_first_not_of("0123456789", 4) == std::string::npos);
+  }
+
+  static Int user_inputs(const Graph& graph) { return graph.inputs().length() - graph.states().length(); }
+
+  static bool is_finite(const Tensor& x) {
+    for (Int i = 0; i < x.count(); ++i) {
+      if (!std::isfinite(x.real(i))) return false;
+    }
+    return true;
+  }
+
+  static Tensor one_of(const LazyTensor& all, Int sample) {
+    const Int rank = all.shape().length();
+    return all.sliced(Ints::filled(rank, 0).with(0, sample), all.shape().with(0, 1), Ints::filled(rank, 1))
+        .load()
+        .reshaped(all.shape().from(1));
+  }
+
+  std::string names() const {
+    List<std::string> all;
+    for (const NamedTensor& array : arrays_) all.push_back(array.name);
+    return detail::join(all);
+  }
+
+  List<NamedTensor> arrays_;
+  SampleRunning running_;
+  List<Choice> choices_;
+};
+
+}  // namespace lowering
+
+namespace lowering::detail {
+
+inline Int threads_for(const Samples& samples) {
+  const Int wanted = samples.running().threads;
+  return wanted > 0 ? wanted : std::max<Int>(std::thread::hardware_concurrency(), 1);
+}
+
+inline void show_progress(const Samples& samples, std::string_view stage, Int done, Int total) {
+  if (samples.running().progress) samples.running().progress(stage, done, total);
+}
+
+/// Runs a graph on samples. Where state goes from one to the next, a sample follows all that the user gave before it,
+/// chosen or not. The interpreter must outlive this.
+class SampleCalls {
+ public:
+  SampleCalls(const TunedInterpreter& run, const Samples& samples)
+      : run_(&run),
+        all_(samples.all()),
+        places_(samples.places(run.graph())),
+        carried_(samples.carried_states(run.graph())) {}
+
+  const Samples& all() const { return all_; }
+  Int count() const { return places_.length(); }
+
+  /// How many may call it at once.
+  Int threads() const { return carried_.empty() ? threads_for(all_) : 1; }
+
+  /// The outputs for one of the chosen samples. With state, each must come later than the one before.
+  Tensors operator()(Int sample, const Watcher& watcher = {}, const OperandWatcher& before = {}) {
+    if (carried_.empty()) return (*run_)(all_.inputs(run_->graph(), places_[sample]), watcher, before);
+    while (calls_ < places_[sample]) call_next({}, {});
+    return call_next(watcher, before);
+  }
+
+ private:
+  Tensors call_next(const Watcher& watcher, const OperandWatcher& before) {
+    Tensors inputs = all_.inputs(run_->graph(), calls_);
+    for (Int i = 0; i < state_.length(); ++i) inputs[carried_[i].input] = std::move(state_[i]);
+    Tensors outputs;
+    try {
+      outputs = (*run_)(inputs, watcher, before);
+    } catch (const Refusal& error) {
+      if (calls_ == 0) throw;
+      fail({"sample ", calls_, " fails on the state that the samples before it left: ", error.what(),
+            "; give fewer samples, or an array for each buffer"});
+    }
+    state_.extend_to(carried_.length());
+    for (Int i = 0; i < state_.length(); ++i) state_[i] = outputs[carried_[i].output];
+    ++calls_;
+    return outputs;
+  }
+
+  const TunedInterpreter* run_;
+  Samples all_;
+  Ints places_;
+  List<State> carried_;
+  Tensors state_;  // empty before the first call
+  Int calls_ = 0;
+};
+
+/// `look(sample)` calls for one sample and gives what was seen, and may run on any thread. `gather(seen)` then takes
+/// those in order, on this one. So only one for each thread is ever in memory.
+template <class Look, class Gather>
+void for_each_sample(const SampleCalls& calls, std::string_view stage, Look look, Gather gather) {
+  using Seen = decltype(look(Int{}));
+  const Int count = calls.count(), threads = calls.threads();
+  for (Int first = 0; first < count; first += threads) {
+    auto wave = List<Seen>::of_length(std::min(threads, count - first));
+    in_parallel(wave.length(), threads, [&](Int i, Int /*worker*/) { wave[i] = look(first + i); });
+    for (Seen& seen : wave) gather(seen);
+    show_progress(calls.all(), stage, first + wave.length(), count);
+  }
+}
+
+/// What `watch(seen, value, tensor)` and `before(seen, node, evaluation)` make of all samples, by the address of a
+/// value. `Seen` has `add(const Seen&)`.
+template <class Seen, class ByValue = Dictionary<const void*, Seen>>
+ByValue watch_samples(const TunedInterpreter& run, const Samples& samples, std::string_view stage,
+                      std::type_identity_t<Callback<void(ByValue&, Value, const Tensor&)>> watch,
+                      std::type_identity_t<Callback<void(ByValue&, const Node&, const Evaluation&)>> before = {}) {
+  ByValue all;
+  SampleCalls calls(run, samples);
+  const auto look = [&](Int sample) {
+    ByValue seen;
+    const auto see_operands = [&](const Node& node, const Evaluation& e) {
+      if (before) before(seen, node, e);
+    };
+    calls(
+        sample, [&](Value value, const Tensor& tensor) { watch(seen, value, tensor); }, see_operands);
+    return seen;
+  };
+  for_each_sample(calls, stage, look, [&](const ByValue& seen) {
+    for (const auto& [value, more] : seen) all[value].add(more);
+  });
+  return all;
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+/// In dB: the least signal to noise that a conversion accepts unless it is told otherwise. The noise is then a sixth of
+/// the signal.
+inline constexpr double default_min_sqnr = 15;
+
+namespace detail {
+
+/// The indices of the outputs that are no state.
+inline Ints user_outputs(const Graph& graph) {
+  auto is_state = List<char>::of_length(graph.outputs().length());
+  for (const State& state : graph.states()) is_state[state.output] = 1;
+  Ints outputs = iota(is_state.length());
+  outputs.erase_if([&](Int i) { return is_state[i] != 0; });
+  return outputs;
+}
+
+/// The float values from which outputs such as labels are computed without another float on the way.
+inline Values last_floats(const Graph& graph) {
+  Values pending = graph.output_values().picked(user_outputs(graph)), found;
+  pending.erase_if([](Value output) { return is_float(output.dtype()); });
+  Dictionary<const void*> visited;
+  for (Int next = 0; next < pending.length(); ++next) {
+    const Node& node = pending[next].node();
+    for (const Value operand : visited.insert(&node) ? node.operands() : Values{}) {
+      if (!is_stored_weight(operand)) (is_float(operand.dtype()) ? found : pending).push_back(operand);
+    }
+  }
+  return found;
+}
+
+/// With those as further outputs, so that they are measured.
+inline Graph with_last_floats(Graph graph) {
+  for (const Value value : last_floats(graph)) graph.add_output(value);
+  return graph;
+}
+
+}  // namespace detail
+
+/// The ratio of signal to noise at the float outputs of graphs, against one graph, on samples. An output that is a
+/// concatenation is also measured part by part. Each graph carries its own state from sample to sample.
+///
+/// The signal is an output's variation about its mean, since an offset that all its elements share says nothing. That
+/// of an output of one element is its size.
+class AccuracyMeter {
+ public:
+  static constexpr double exact = 200;  ///< dB, for no noise at all
+
+  /// The reference must outlive it, unchanged. Its results are kept, as far as they fit in some tens of megabytes.
+  AccuracyMeter(const Graph& reference, Samples samples)
+      : run_reference_(reference), samples_(std::move(samples)), parts_(reference) {
+    const Values outputs = reference.output_values();
+    measured_ = detail::user_outputs(reference);
+    measured_.erase_if([&](Int i) { return !is_float(outputs[i].dtype()); });
+  }
+
+  /// In dB, of the output or part where it is lowest. Empty if no output is float.
+  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring") {
+    if (measured_.empty()) return std::nullopt;
+    const TunedInterpreter run(graph);
+    detail::SampleCalls reference(run_reference_, samples_), calls(run, samples_);
+    const auto look = [&](Int sample) {
+      Compared compared{sample < kept_.length() ? kept_[sample] : wanted_of(reference, sample), {}, sample};
+      const Tensors got = calls(sample);
+      for (Int i = 0; i < measured_.length(); ++i)
+        compared.sums.push_back(sums_by_part(got[measured_[i]], compared.wanted[i]));
+      return compared;
+    };
+    auto totals = List<List<Sums>>::of_length(measured_.length());
+    detail::for_each_sample(calls, stage, look, [&](Compared& compared) {
+      for (Int i = 0; i < totals.length(); ++i) {
+        totals[i].extend_to(compared.sums[i].length());
+        for (Int part = 0; part < compared.sums[i].length(); ++part) totals[i][part].add(compared.sums[i][part]);
+      }
+      if (compared.sample == kept_.length()) keep(std::move(compared.wanted));
+    });
+    double lowest = exact;
+    for (const List<Sums>& output : totals) {
+      for (const Sums& sums : output.first(1) + pooled(output.from(1))) lowest = std::min(lowest, decibels(sums));
+    }
+    return lowest;
+  }
+
+ private:
+  struct Sums {
+    double signal = 0, noise = 0, count = 0;
+
+    void add(const Sums& more) { *this = {signal + more.signal, noise + more.noise, count + more.count}; }
+    double power() const { return signal / count; }
+  };
+
+  struct Wanted {
+    Tensor values;
+    std::optional<Tensor> parts;
+  };
+
+  struct Compared {
+    List<Wanted> wanted;
+    List<List<Sums>> sums;
+    Int sample = 0;
+  };
+
+  List<Wanted> wanted_of(detail::SampleCalls& reference, Int sample) const {
+    detail::OutputParts::Labels labels;
+    Tensors results =
+        reference(sample, {}, [&](const Node& node, const Evaluation& e) { parts_.follow(node, e, labels); });
+    const Values outputs = run_reference_.graph().output_values();
+    List<Wanted> wanted;
+    for (const Int i : measured_) {
+      const Tensor* parts = labels.find(&outputs[i].node());
+      wanted.push_back({std::move(results[i]), parts != nullptr ? std::optional(*parts) : std::nullopt});
+    }
+    return wanted;
+  }
+
+  /// The first is of the whole.
+  List<Sums> sums_by_part(const Tensor& got, const Wanted& wanted) const {
+    const Sums whole = sums_of(got, wanted.values, nullptr)[0];
+    return wanted.parts ? sums_of(got, wanted.values, &*wanted.parts).with(0, whole) : List<Sums>{whole};
+  }
+
+  /// Elements that are not finite in the reference do not count. A selection of another length is all noise.
+  List<Sums> sums_of(const Tensor& got, const Tensor& wanted, const Tensor* parts) const {
+    auto sums = List<Sums>::of_length(parts != nullptr ? parts_.count() : 1);
+    Reals means = Reals::filled(sums.length(), 0), sizes = means;
+    const auto part_of = [&](Int i) { return parts != nullptr ? parts->integer(i) : 0; };
+    for (Int i = 0; i < wanted.count(); ++i) {
+      const Int part = part_of(i);
+      if (std::isfinite(wanted.real(i))) means[part] += (wanted.real(i) - means[part]) / ++sums[part].count;
+    }
+    for (Int i = 0; i < wanted.count(); ++i) {
+      if (!std::isfinite(wanted.real(i))) continue;
+      const Int part = part_of(i);
+      sums[part].signal += std::pow(wanted.real(i) - means[part], 2);
+      sums[part].noise += std::pow((got.count() == wanted.count() ? got.real(i) : 0) - wanted.real(i), 2);
+      sizes[part] += std::pow(wanted.real(i), 2);
+    }
+    for (Int part = 0; part < sums.length(); ++part) {
+      if (sums[part].signal == 0) sums[part].signal = sizes[part];
+    }
+    return sums;
+  }
+
+  /// Of many parts, such as the steps of a sequence, the worst would be so by chance. Those of like size count as one.
+  static List<Sums> pooled(List<Sums> parts) {
+    constexpr Int most_apart = 8;
+    parts.erase_if([](const Sums& part) { return !(part.signal > 0); });
+    if (parts.length() <= most_apart) return parts;
+    std::stable_sort(parts.begin(), parts.end(), [](const Sums& a, const Sums& b) { return a.power() > b.power(); });
+    List<Sums> pools;
+    double largest = 0;  // of the last pool
+    for (const Sums& part : parts) {
+      if (pools.empty() || part.power() * 16 < largest) {
+        pools.emplace_back();
+        largest = part.power();
+      }
+      pools.back().add(part);
+    }
+    return pools;
+  }
+
+  static double decibels(const Sums& sums) {
+    if (sums.noise == 0) return exact;
+    const double ratio = 10 * std::log10(sums.signal / sums.noise);
+    return std::isnan(ratio) ? -exact : std::clamp(ratio, -exact, exact);
+  }
+
+  void keep(List<Wanted> outputs) {
+    constexpr Int room = 1 << 23;  // elements
+    for (const Wanted& output : outputs) kept_elements_ += output.values.count() * (output.parts ? 2 : 1);
+    kept_elements_ = std::min(kept_elements_, room);
+    if (kept_elements_ < room) kept_.push_back(std::move(outputs));
+  }
+
+  TunedInterpreter run_reference_;
+  Samples samples_;
+  detail::OutputParts parts_;
+  Ints measured_;  // the indices of outputs
+  List<List<Wanted>> kept_;
+  Int kept_elements_ = 0;
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+/// What a user can ask of the stock pipeline.
+struct LoweringOptions {
+  std::optional<double> mask_value = {};  ///< see LegalizeCausalMaskValue
+
+  std::optional<DType> activations = {};  ///< Int8, Int16 or UInt8: quantize everything, with ranges from `samples`
+  Samples samples = {};  ///< with any scheme, weights are fitted to them, and the result is measured on them
+  std::optional<DType> weights = {};  ///< Int8, Int4 or Float16: store the weights so, and compute in float
+  bool require_integer = false;       ///< an op left in float is an error
+  bool integer_ends = false;          ///< quantized inputs and outputs are not converted from and to float
+
+  std::optional<DType> dynamic = {};  ///< Int8 or Int4: integer weights, and inputs that the runtime rounds as it goes
+  Int block = 32;                     ///< how many of those int4 weights share a scale
+
+  LayerSchemes layers = {};  ///< modules in another scheme. Int8 and Int16 need `activations`.
+  /// dB at the output, on the samples: layers move to wider types, or the conversion fails. Without samples, a weight
+  /// that rounding would ruin stays wider. With none, neither happens.
+  std::optional<double> min_sqnr = default_min_sqnr;
+
+  bool delegates = true;  ///< for the target executorch: otherwise the file calls portable kernels alone
+
+  bool checks = true;    ///< a file for a CPU runtime fails where PyTorch raises an error
+  bool narrows = false;  ///< compute int64 and float64 in 32 bits where the target must, even if that changes a result
+};
+
+namespace detail {
+
+inline bool asks_for_rounding(const LoweringOptions& options) {
+  return options.activations || options.weights || options.dynamic || has_kind(options.layers, SchemeKind::Weights) ||
+         has_kind(options.layers, SchemeKind::Dynamic);
+}
+
+}  // namespace detail
+
+}  // namespace lowering
+
+// ---- include/lowering/backends/stock_traits.hpp
+// What the stock pipeline asks of a target, and how it picks passes by the answers.
 
 
 // ---- include/ops/requantization.hpp
@@ -12146,6 +13931,54 @@ struct FoldConstants {
 
 }  // namespace lowering
 
+// ---- include/passes/cleanup/fold_float64_constants.hpp
+// Folds the constants that are computed in float64, while they still are. Their results may then be narrowed, which
+// rounds them once.
+
+
+namespace lowering {
+
+/// FoldConstants for the nodes that compute in float64, and for those that feed them.
+struct FoldFloat64Constants {
+  using emits = Set<>;
+
+  PassResult operator()(Graph& graph) const {
+    if (!graph.ever_had(DType::Float64)) return {};
+    PassResult result;
+    for (const Node* node : float64_and_its_sources(graph)) {
+      if (fold(graph, *node)) result.changed = true;
+    }
+    return result;
+  }
+
+ private:
+  /// Each comes after its operands.
+  static Nodes float64_and_its_sources(const Graph& graph) {
+    Nodes found;
+    List<char> is_source = List<char>::filled(graph.id_limit(), 0);
+    for (const Node* node : graph.order().reversed()) {
+      if (node->is_leaf() || (is_source[node->id()] == 0 && !detail::touches(*node, DType::Float64))) continue;
+      found.push_back(node);
+      for (const Value operand : node->operands()) is_source[operand.node().id()] = 1;
+    }
+    return found.reversed();
+  }
+
+  static bool fold(Graph& graph, const Node& node) {
+    try {
+      const Rewrite folded = FoldConstants{}(node, Builder<emits>(graph, node.source()));
+      if (folded.declined()) return false;
+      for (const Value old : node.results()) graph.replace(old, folded.values()[old.index()]);
+    } catch (const Refusal&) {
+      return false;
+    }
+    graph.erase_if_unused(node);
+    return true;
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/cleanup/merge_common_subexpressions.hpp
 // Nodes of one op with equal arguments become one node.
 //
@@ -12192,6 +14025,8 @@ inline Hash hash_of(const Node& node) {
   for (Int i = 0; i < node.operand_count(); ++i) hash = mixed(hash, node.operand(i).id());
   for (const Type& type : node.types()) {
     for (const Size& size : type.shape) hash = mixed(hash, size.offset());
+    if (type.quantization && type.quantization->per_tensor())  // each step of an unrolled loop has its own
+      hash = mixed(hash, std::bit_cast<Int>(type.quantization->scales[0]));
   }
   if (node.is<Constant>()) hash = mixed(hash, Match<Constant>(node)->data.fingerprint(compared_by_value));
   if (node.is<Slice>()) {  // an unrolled loop takes thousands from one tensor
@@ -13105,7 +14940,7 @@ struct DecomposeExpM1 {
 //
 // A short one is a product with its whole matrix. A long one of length m n is m transforms of length n, a turn of each
 // element, and n transforms of length m. A long prime length is a convolution with a chirp, by Bluestein's method,
-// which transforms of a power of two compute.
+// which transforms of a power of two compute. So is a long dynamic length, whose chirp the file computes.
 
 
 namespace lowering {
@@ -13113,10 +14948,18 @@ namespace lowering {
 namespace detail {
 
 using FftPieces = Set<Fft, Linear, Reshape, Permute, Slice, Pad, Flip, Cat, Add, Sub, Mul, Neg, Div, TruncDiv, Cast,
-                      Sin, Cos, SizeOps>;
+                      Sin, Cos, SizeOps, Expand, Minimum>;
 
 /// A product with so many columns is about as fast as the passes over memory that factoring adds.
 inline constexpr Int longest_whole_real_fft = 1024, longest_whole_fft = 128, longest_whole_prime = 512;
+
+/// A matrix that the file computes takes the length squared in memory. Without a bound, the example tells what to
+/// expect.
+inline bool is_long_and_dynamic(const Size& length) {
+  constexpr double longest_whole = 2048;
+  if (length.is_fixed()) return false;
+  return (is_bounded(length) ? length.range().high : static_cast<double>(length.in_example())) > longest_whole;
+}
 
 /// A real and an imaginary part.
 inline Values complex_constant(const BuilderCore& b, DType dtype, const Ints& shape, const Spectrum& values) {
@@ -13128,6 +14971,14 @@ inline Values complex_constant(const BuilderCore& b, DType dtype, const Ints& sh
   return {b.constant(real), b.constant(imaginary)};
 }
 
+/// exp(-2 pi i steps / length), for integers of any dtype.
+inline Values turns_by(Builder<FftPieces> b, DType dtype, Value steps, const Size& length) {
+  const Value whole = number(b, length, steps.dtype());
+  const Value rest = cast(b, sub(b, steps, mul(b, trunc_div(b, steps, whole), whole)), dtype);
+  const Value angle = mul(b, rest, div(b, -2 * std::numbers::pi, cast(b, whole, dtype)));
+  return {b.make<Cos>({angle}), b.make<Sin>({angle})};
+}
+
 /// exp(-2 pi i j k / length) for `rows` values of j and `columns` of k.
 inline Values turns(Builder<FftPieces> b, DType dtype, const Size& rows, const Size& columns, const Size& length) {
   require_small_table(rows * columns);
@@ -13137,11 +14988,8 @@ inline Values turns(Builder<FftPieces> b, DType dtype, const Size& rows, const S
       values.push_back(turned_back(i / columns.fixed() * (i % columns.fixed()), length.fixed()));
     return complex_constant(b, dtype, fixed({rows, columns}), values);
   }
-  const Value whole = number(b, length, DType::Int32), row = unsqueeze(b, arange(b, rows), 1);
-  const Value products = mul(b, row, arange(b, columns));
-  const Value rest = cast(b, sub(b, products, mul(b, trunc_div(b, products, whole), whole)), dtype);
-  const Value angle = mul(b, rest, div(b, -2 * std::numbers::pi, cast(b, whole, dtype)));
-  return {b.make<Cos>({angle}), b.make<Sin>({angle})};
+  const Value row = unsqueeze(b, arange(b, rows), 1);
+  return turns_by(b, dtype, mul(b, row, arange(b, columns)), length);
 }
 
 /// `times` multiplies real tensors.
@@ -13157,6 +15005,72 @@ inline Values turned(Builder<FftPieces> b, const Values& x, const Values& y) {
 
 inline Values both(const Values& parts, Callback<Value(Value)> change) { return {change(parts[0]), change(parts[1])}; }
 
+inline Values times_matrix(Builder<FftPieces> b, const Values& rows, const Values& matrix) {
+  return complex_product(b, rows, matrix, [&](Value left, Value right) { return b.make<Linear>({left, right}); });
+}
+
+/// Bluestein's method for a dynamic length. The convolution runs on a dynamic number of blocks of a fixed length, both
+/// near the root of the bound. Its spectra stay in the order in which factoring leaves them.
+class DynamicChirps {
+ public:
+  DynamicChirps(Builder<FftPieces> b, DType dtype, const Size& length)
+      : b_(b),
+        dtype_(dtype),
+        length_(length),
+        block_(block_for(length)),
+        blocks_(ceil_div(length * 2, block_)),
+        across_(turns(b, dtype, blocks_, blocks_, blocks_)),
+        twiddles_(turns(b, dtype, blocks_, block_, padded())) {}
+
+  Values operator()(Values x) const {
+    const Shape shape = x[0].shape();
+    const Value place = arange(b_, padded()), whole = number(b_, padded(), DType::Int32);
+    const Value distance = cast(b_, minimum(b_, place, sub(b_, whole, place)), DType::Int64);
+    const Values around = turns_by(b_, dtype_, mul(b_, distance, distance), length_ * 2);
+    const Values chirp = both(around, [&](Value part) { return slice(b_, part, -1, 0, length_); });
+    const Value share = div(b_, 1, cast(b_, whole, dtype_));
+    const Values filter{mul(b_, around[0], share), mul(b_, around[1], b_.make<Neg>({share}))};
+
+    const Value zeros = full(b_, shape.with(shape.length() - 1, padded() - length_), 0, dtype_);
+    x = forward(both(turned(b_, x, chirp), [&](Value part) { return cat(b_, {part, zeros}, -1); }));
+    x = backward(turned(b_, x, forward(filter)));
+    const auto cut = [&](Value part) {
+      return reshape(b_, slice(b_, merge_axes(b_, part, 1, 3), -1, 0, length_), shape);
+    };
+    return turned(b_, both(x, cut), chirp);
+  }
+
+ private:
+  static Int block_for(const Size& length) {
+    const double bound = is_bounded(length) ? length.range().high : 0x1p19;
+    return static_cast<Int>(std::bit_ceil(static_cast<std::uint64_t>(std::sqrt(2 * bound))));
+  }
+
+  Size padded() const { return blocks_ * block_; }
+
+  Values across_blocks(const Values& x) const {
+    const auto transposed = [&](Value part) { return transpose(b_, part); };
+    return both(times_matrix(b_, both(x, transposed), across_), transposed);
+  }
+
+  Values forward(Values x) const {
+    x = across_blocks(both(x, [&](Value part) { return reshape(b_, part, {-1, blocks_, block_}); }));
+    x = turned(b_, x, twiddles_);
+    return b_.make_all<Fft>({x[0], x[1]});
+  }
+
+  Values backward(const Values& x) const {
+    return across_blocks(turned(b_, b_.make_all<Fft>({x[1], x[0]}), twiddles_)).reversed();
+  }
+
+  Builder<FftPieces> b_;
+  DType dtype_;
+  Size length_;
+  Int block_;
+  Size blocks_;
+  Values across_, twiddles_;
+};
+
 }  // namespace detail
 
 struct DecomposeFft {
@@ -13166,15 +15080,13 @@ struct DecomposeFft {
   Values operator()(Match<Fft> transform, Builder<emits> b) const {
     const Values x{transform->real, transform->imaginary};
     const Size size = x[0].size(-1);
+    if (detail::is_long_and_dynamic(size)) return detail::DynamicChirps(b, x[0].dtype(), size)(x);
     const Int length = size.is_fixed() ? size.fixed() : 0;
     Int factor = detail::truncate(std::sqrt(static_cast<double>(length)));
     while (factor > 1 && length % factor != 0) --factor;
     if (length > detail::longest_whole_fft && factor > 1) return factored(b, x, factor);
     if (length > detail::longest_whole_prime) return by_chirps(b, x);
-    return detail::complex_product(b, x, detail::turns(b, x[0].dtype(), size, size, size),
-                                   [&](Value rows, Value matrix) {
-                                     return b.make<Linear>({rows, matrix});
-                                   });
+    return detail::times_matrix(b, x, detail::turns(b, x[0].dtype(), size, size, size));
   }
 
  private:
@@ -13209,14 +15121,14 @@ struct DecomposeFft {
 
 struct DecomposeRealFft {
   using removes = Set<RealFft>;
-  using emits = Set<detail::FftPieces, Expand>;
+  using emits = detail::FftPieces;
 
   bool folds = true;  ///< which halves the products, but takes a flip, which an NPU may lack
 
   Values operator()(Match<RealFft> transform, Builder<emits> b) const {
     const Value x = transform->self;
     const Size length = x.size(-1), half = transform.result().size(-1);
-    if (length.is_fixed() && length.fixed() > detail::longest_whole_real_fft) {
+    if (length.is_fixed() ? length.fixed() > detail::longest_whole_real_fft : detail::is_long_and_dynamic(length)) {
       const Values whole = b.make_all<Fft>({x, full(b, x.shape(), 0, x.dtype())});
       return detail::both(whole, [&](Value part) { return slice(b, part, -1, 0, half); });
     }
@@ -13242,7 +15154,7 @@ struct DecomposeIrregularRealFft : DecomposeRealFft {
 
 struct DecomposeInverseRealFft {
   using removes = Set<InverseRealFft>;
-  using emits = Set<detail::FftPieces, Greater, Less, LogicalAnd>;
+  using emits = Set<detail::FftPieces, Greater, Less, LogicalAnd, Gather, Where>;
 
   Value operator()(Match<InverseRealFft> transform, Builder<emits> b) const {
     const Values x{transform->real, transform->imaginary};
@@ -13254,6 +15166,7 @@ struct DecomposeInverseRealFft {
       const Value real = cat(b, {x[0], mirrored[0]}, -1);
       return b.make<Fft>({real, cat(b, {b.make<Neg>({x[1]}), mirrored[1]}, -1)});
     }
+    if (detail::is_long_and_dynamic(length)) return by_gathering(b, x, length);
     // An element that has a mirror image counts twice.
     const Value place = arange(b, half), is_later = greater(b, place, 0);
     const Value is_mirrored = logical_and(b, is_later, less(b, place, number(b, length - half + 1, DType::Int32)));
@@ -13261,6 +15174,16 @@ struct DecomposeInverseRealFft {
     const Values matrices = detail::turns(b, x[0].dtype(), length, half, length);
     const Value from_real = b.make<Linear>({x[0], mul(b, matrices[0], shares)});
     return add(b, from_real, b.make<Linear>({x[1], mul(b, matrices[1], shares)}));
+  }
+
+ private:
+  /// A slice of the mirrored elements would be empty at the shortest lengths.
+  static Value by_gathering(Builder<emits> b, const Values& x, const Size& length) {
+    const Value place = arange(b, length), image = sub(b, number(b, length, DType::Int32), place);
+    const Value source = minimum(b, place, image);
+    const Values whole = detail::both(x, [&](Value part) { return gather(b, part, -1, source); });
+    const Value signs = where(b, greater(b, place, image), 1, b.scalar(-1, x[0].dtype()));
+    return b.make<Fft>({whole[0], mul(b, whole[1], signs)});
   }
 };
 
@@ -13765,16 +15688,18 @@ namespace lowering {
 
 struct DecomposeRecurrent {
   using removes = Set<Recurrent>;
-  using emits = Set<CellOps, Scan>;
+  using emits = Set<CellOps, Scan, Permute>;
   using establishes = Set<RecurrentLayersScanned>;
 
   Values operator()(Match<Recurrent> layer, Builder<emits> b) const {
-    const Value from_input = b.make<Linear>({layer->input, layer->input_weight, layer->input_bias});
-    ScanArgs scan{std::make_shared<Graph>(), layer->state, {from_input}};
+    const Int axis = had_batch_first(layer->input) ? 1 : 0;
+    const Value steps = transpose(b, layer->input, 0, axis);
+    const Value from_input = b.make<Linear>({steps, layer->input_weight, layer->input_bias});
+    ScanArgs scan{std::make_shared<Graph>(), layer->state, {from_input}, {}, axis};
     Graph& body = *scan.body;
     Values state;
     for (const Value each : layer->state) state.push_back(body.add_input("state", each.type()));
-    const Value row = body.add_input("row", {from_input.dtype(), from_input.shape().from(1)});
+    const Value row = body.add_input("row", {from_input.dtype(), from_input.shape().dropping(axis)});
     const auto inside = [&](Value weight) {
       if (is_constant(weight)) return body.add_like(weight.node(), {}).result();
       scan.captured.push_back(weight);
@@ -13787,13 +15712,16 @@ struct DecomposeRecurrent {
     state = next_state(Builder<emits>(body, layer.node().source()), cell, row, state);
     for (const Value output : state + state.first(1)) body.add_output(output);
     const Values results = b.make_all<Scan>(scan);
-    return results.last(1) + results.first(state.length());
+    return Values{transpose(b, results.back(), 0, axis)} + results.first(state.length());
   }
-};
 
-struct DecomposeIrregularRecurrent : DecomposeRecurrent {
-  using removes = Set<IrregularRecurrent>;
-  using establishes = Set<>;
+ private:
+  /// Then the scan runs along the second axis, and its transposes cancel those around the layers.
+  static bool had_batch_first(Value x) {
+    while (is_any<Flip, Cat>(x.node()) || (made_by<Recurrent>(x) && x.index() == 0)) x = x.node().operand(0);
+    const auto moved = made_by<Permute>(x);
+    return moved && (*moved)->dims == Ints{1, 0, 2};
+  }
 };
 
 }  // namespace lowering
@@ -13882,6 +15810,13 @@ inline bool can_unroll(const ScanArgs& scan) {
          scan.body->size_definitions().empty();
 }
 
+/// How many copies unrolling makes of the innermost bodies.
+inline double unrolled_length(const ScanArgs& scan) {
+  double inner = 0;
+  for (const Node* node : scan.body->nodes_of<Scan>()) inner += unrolled_length(*Match<Scan>(*node));
+  return can_unroll(scan) ? static_cast<double>(scan.steps().fixed()) * std::max(inner, 1.0) : 1;
+}
+
 }  // namespace detail
 
 struct UnrollScan {
@@ -13900,13 +15835,13 @@ struct UnrollScan {
     auto rows = List<Values>::filled(stacked.length(), {});
     for (Int step = 0; step < steps; ++step) {
       Values inputs = results;
-      for (const Value sequence : scan->sequences) inputs.push_back(select(b, sequence, 0, step));
+      for (const Value sequence : scan->sequences) inputs.push_back(select(b, sequence, scan->dim, step));
       const Values outputs = body(inputs + scan->captured);
       results = outputs.first(results.length());
       for (Int i = 0; i < rows.length(); ++i) rows[i].push_back(outputs[results.length() + i]);
     }
     for (Int i = 0; i < rows.length(); ++i)
-      results.push_back(steps > 0 ? stack(b, rows[i], 0) : full(b, stacked[i].shape, 0, stacked[i].dtype));
+      results.push_back(steps > 0 ? stack(b, rows[i], scan->dim) : full(b, stacked[i].shape, 0, stacked[i].dtype));
     return results;
   }
 };
@@ -13923,11 +15858,12 @@ struct LowerScanToLoop {
 
   static constexpr Int most_copied = 1 << 11;  ///< elements, at each step
 
-  bool only_if_needed = false;  ///< whether to leave all that UnrollScan can take
+  bool only_if_needed = false;  ///< whether to leave all that UnrollScan can take, nested scans counted
 
   Rewrite operator()(Match<Scan> scan, Builder<emits> b) const {
     const bool is_short = never_above(scan->steps(), limits::steps_worth_unrolling);
-    if (detail::can_unroll(*scan) && (only_if_needed || is_short)) return decline();
+    const bool is_in_limit = detail::unrolled_length(*scan) <= limits::unrolled_steps;
+    if (detail::can_unroll(*scan) && ((only_if_needed && is_in_limit) || is_short)) return decline();
     const Int stretch = stretch_of(scan);
     return stretch > 1 ? in_rounds(b, *scan, stretch) : as_loop(b, *scan, scan.node().types());
   }
@@ -13948,27 +15884,29 @@ struct LowerScanToLoop {
     return root;
   }
 
-  static Values in_rounds(Builder<emits> b, const ScanArgs& scan, Int stretch) {
+  Values in_rounds(Builder<emits> b, const ScanArgs& scan, Int stretch) const {
     const Int steps = scan.steps().fixed(), done = steps - steps % stretch, carried = scan.carried.length();
-    ScanArgs rounds{std::make_shared<Graph>(), scan.carried, {}, scan.captured};
-    ScanArgs round{std::make_shared<Graph>(clone(*scan.body)), {}, {}, {}};
+    ScanArgs rounds{std::make_shared<Graph>(), scan.carried, {}, scan.captured, scan.dim};
+    ScanArgs round{std::make_shared<Graph>(clone(*scan.body)), {}, {}, {}, scan.dim};
     Graph& body = *rounds.body;
     for (const Value each : scan.carried) round.carried.push_back(body.add_input("carried", each.type()));
     for (const Value each : scan.sequences) {
-      const Shape shape = each.shape().with(0, stretch);
-      rounds.sequences.push_back(reshape(b, slice(b, each, 0, 0, done), shape.inserting(0, done / stretch)));
+      const Shape shape = each.shape().with(scan.dim, stretch);
+      rounds.sequences.push_back(
+          reshape(b, slice(b, each, scan.dim, 0, done), shape.inserting(scan.dim, done / stretch)));
       round.sequences.push_back(body.add_input("stretch", {each.dtype(), shape}));
     }
     for (const Value each : scan.captured) round.captured.push_back(body.add_input("captured", each.type()));
     for (const Value output : Builder<emits>(body).make_all<Scan>(round)) body.add_output(output);
 
-    Values results = b.make_all<Scan>(rounds);
-    for (Int i = carried; i < results.length(); ++i) results[i] = merge_axes(b, results[i], 0, 2);
+    // As a scan, the rounds would look short enough to unroll.
+    Values results = only_if_needed ? as_loop(b, rounds, Scan::infer(rounds)) : b.make_all<Scan>(rounds);
+    for (Int i = carried; i < results.length(); ++i) results[i] = merge_axes(b, results[i], scan.dim, scan.dim + 2);
     if (done == steps) return results;
-    ScanArgs rest{std::make_shared<Graph>(clone(*scan.body)), results.first(carried), {}, scan.captured};
-    for (const Value each : scan.sequences) rest.sequences.push_back(slice(b, each, 0, done, steps - done));
+    ScanArgs rest{std::make_shared<Graph>(clone(*scan.body)), results.first(carried), {}, scan.captured, scan.dim};
+    for (const Value each : scan.sequences) rest.sequences.push_back(slice(b, each, scan.dim, done, steps - done));
     Values last = b.make_all<Scan>(rest);
-    for (Int i = carried; i < last.length(); ++i) last[i] = cat(b, {results[i], last[i]}, 0);
+    for (Int i = carried; i < last.length(); ++i) last[i] = cat(b, {results[i], last[i]}, scan.dim);
     return last;
   }
 
@@ -13996,10 +15934,10 @@ struct LowerScanToLoop {
     const Values state = body.inputs().from(1).first(results), unchanged = body.inputs().from(1 + results);
     Values inputs = state.first(scan.carried.length());
     for (const Value sequence : unchanged.first(scan.sequences.length()))
-      inputs.push_back(squeeze(b, gather(b, sequence, 0, step), 0));
+      inputs.push_back(squeeze(b, gather(b, sequence, scan.dim, step), scan.dim));
     Values next = detail::Inliner(b, *scan.body)(inputs + unchanged.from(scan.sequences.length()));
     for (Int i = scan.carried.length(); i < results; ++i)
-      next[i] = b.make<Scatter>({state[i], 0, step, unsqueeze(b, next[i], 0)});
+      next[i] = b.make<Scatter>({state[i], scan.dim, step, unsqueeze(b, next[i], scan.dim)});
     for (const Value output : Values{add(b, step, 1)} + next + unchanged) body.add_output(output);
   }
 };
@@ -14127,8 +16065,10 @@ struct DecomposeScatter {
     const Size length = write.self.size(write.dim);
     const Value written = arange(b, write.index.size(0));
     const Value from_source = add(b, written, number(b, length, DType::Int32));
-    const Value from_self = unsqueeze(b, arange(b, length), 1);
-    return reduce<Amax>(b, where(b, aims(write, length, b), from_source, from_self), {1}, false);
+    const Value from_self = arange(b, length);
+    const Value offers = where(b, aims(write, length, b), from_source, unsqueeze(b, from_self, 1));
+    const Value latest = reduce<Amax>(b, offers, {1}, false);
+    return never_above(1, write.index.size(0)) ? latest : maximum(b, latest, from_self);
   }
 
   static Value known_origins(const ScatterArgs& write, Builder<emits> b) {
@@ -17036,6 +18976,9 @@ struct UseChannelsLastEnds {
       return is_state ? value : permute(Builder<emits>(changed), value, order_for(outputs[i].name, value.rank()));
     };
     graph = detail::copy_graph(graph, {.input = permute_input, .output = permute_output});
+    Provenance provenance = graph.provenance();  // the example of a permuted input is contiguous
+    provenance.channels_last_inputs.erase_if([&](const std::string& name) { return order_for(name, 4) != iota(4); });
+    graph.set_provenance(std::move(provenance));
     return {true};
   }
 
@@ -17307,7 +19250,7 @@ namespace lowering {
 
 namespace detail::gpu {
 
-using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Cat>;
+using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Cat, Add, Mul, Less, LessEqual, Greater, GreaterEqual>;
 
 inline std::any args_with_axes_in_front(const Node& node, Int added) {
   const Ints zeros = Ints::filled(added, 0);
@@ -17355,7 +19298,19 @@ inline Values largest_of_whole_groups(Builder<RewriteOps> b, const Node& node) {
   return redone(b, node, {padded}, args_with_axes(node, {3}));
 }
 
+/// Where no op has the mirrored meaning, the constant is added to zeros, and so is none.
+inline Value with_constant_on_the_right(Builder<RewriteOps> b, const Node& node) {
+  const Value table = node.operand(0), x = node.operand(1);
+  if (node.is<Less>()) return greater(b, x, table);
+  if (node.is<LessEqual>()) return greater_equal(b, x, table);
+  if (node.is<Greater>()) return less(b, x, table);
+  if (node.is<GreaterEqual>()) return less_equal(b, x, table);
+  if (node.is<Sub>()) return add(b, mul(b, x, -1), table);
+  return b.rebuild(node, {add(b, mul(b, x, 0), table), x})[0];
+}
+
 inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
+  if (has_integers_on_the_left(node)) return {with_constant_on_the_right(b, node)};
   if (selects_between_equals(node)) return {broadcast_to(b, node.operand(1), node.result().shape())};
   if (reads_filler_channels(node))
     return node.is<Flip>() ? Values{along_the_width(b, node)} : largest_of_whole_groups(b, node);
@@ -17393,7 +19348,7 @@ namespace lowering {
 
 struct FitToGpu : AvoidGpuFaults {
   using matches = Set<GpuFault, GpuFallback, Reshape>;
-  using emits = Set<AvoidGpuFaults::emits, Maximum, LessEqual, LogicalNot, Cast, Linear, Add, Clamp>;
+  using emits = Set<AvoidGpuFaults::emits, Maximum, LogicalNot, Cast, Linear, Clamp>;
   using only_for = Set<GpuFallback>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
@@ -17577,11 +19532,6 @@ inline bool has_exact_reciprocal(double number) {
 
 inline constexpr int half_the_bits = 12;
 
-/// At zero, infinity and overflow a correction is NaN, and the estimate is right.
-inline Value unless_nan(Builder<Set<Where, Equal>> b, Value refined, Value estimate) {
-  return where(b, equal(b, refined, refined), refined, estimate);
-}
-
 }  // namespace detail
 
 /// mean(x)  becomes  sum(x) / N, as PyTorch has it. Runtimes multiply by 1 / N.
@@ -17643,7 +19593,7 @@ struct RefineRoots {
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
-      if (!stakes.step) return Value();
+      if (!stakes.step || node.result().dtype() == DType::Float64) return Value();
       const Builder<emits> b(graph, node.source());
       return cast(b, root(b, cast(b, node.operand(0), DType::Float32)), node.result().dtype());
     };
@@ -17659,6 +19609,153 @@ struct RefineRoots {
     // onert's quotients stop short of infinity, so the estimate is off at both ends.
     const Value unless_zero = where(b, equal(b, x, 0), x, detail::unless_nan(b, refined, estimate));
     return where(b, equal(b, x, infinity), x, unless_zero);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/keep_sums_accurate.hpp
+// Runtimes add float32 one element after the other, so their error grows with the length of a sum. PyTorch's does not:
+// it adds in a tree, and keeps a running sum in float64.
+
+
+namespace lowering {
+
+namespace detail {
+
+/// Whether the terms are 0 or 1, whose sum is exact up to 2^24. No mask without a bound is expected to be longer.
+inline bool counts_flags(Value x, const Size& terms) {
+  if (!made_by<Cast>(x) || x.node().operand(0).dtype() != DType::Bool) return false;
+  return (is_bounded(terms) ? terms.range().high : static_cast<double>(terms.in_example())) <= 0x1p24;
+}
+
+}  // namespace detail
+
+/// A long sum or mean becomes one of shorter ones.
+struct SplitLongSums {
+  using matches = Set<Sum, MeanDim>;
+  using emits = Set<SameOps, Sum, Div, Reshape, Pad, Slice, SizeValue>;
+
+  static constexpr Int longest = 1 << 16;  ///< terms that are left to one kernel
+  static constexpr Int most_signal_channels = 4, dynamic_block = 256;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    const auto& args = node.args<ReduceArgs>();
+    if (args.self.dtype() != DType::Float32 || !is_long(args)) return decline();
+    Ints axes = args.dim;
+    axes.erase_if([&](Int axis) { return args.self.size(axis) == 1; });
+    const Value total = axes.length() > 1 ? by_axes(b, node, axes) : by_blocks(b, node, axes[0]);
+    return reshape(b, total, node.result().shape());
+  }
+
+ private:
+  /// Nearly any dynamic size lacks a bound. To split all those would slow down every network that pools its features,
+  /// so it is done where the example is long, or has the few channels of a sound or a photo.
+  static bool is_long(const ReduceArgs& args) {
+    const Size terms = element_count(args.self.shape().picked(args.dim));
+    if (terms.range().high <= longest || adds_partial_sums(args) || detail::counts_flags(args.self, terms))
+      return false;
+    if (detail::is_bounded(terms) || terms.in_example() > longest) return true;
+    Int lanes = 1;
+    for (const Size& size : detail::reduced_shape(args.self.shape(), args.dim, false))
+      lanes *= size.is_fixed() ? size.fixed() : 1;
+    return lanes <= most_signal_channels;
+  }
+
+  /// A dynamic number of blocks would be split without end.
+  static bool adds_partial_sums(const ReduceArgs& args) {
+    if (!is_any<Sum, MeanDim>(args.self.node()) || args.dim.size() != 1) return false;
+    const auto& inner = args.self.node().args<ReduceArgs>();
+    return inner.dim == Ints{args.dim[0] + 1} && inner.self.size(inner.dim[0]) == dynamic_block;
+  }
+
+  static Value reduced_like(Builder<emits> b, const Node& model, Value x, const Ints& axes) {
+    return b.rebuild(model, {x}, ReduceArgs{x, axes, true})[0];
+  }
+
+  static Value by_axes(Builder<emits> b, const Node& node, const Ints& axes) {
+    const Value x = node.operand(0);
+    const auto is_shorter = [&](Int i, Int j) { return x.size(i).range().high < x.size(j).range().high; };
+    const Int first = *std::max_element(axes.begin(), axes.end(), is_shorter);
+    return reduced_like(b, node, reduced_like(b, node, x, {first}), axes.dropping(axes.index_of(first)));
+  }
+
+  /// One that divides the length, if there is one near its root.
+  static Int block_for(const Size& length) {
+    if (!length.is_fixed()) return dynamic_block;
+    const Int root = detail::truncate(std::sqrt(static_cast<double>(length.fixed())));
+    for (Int block = root; block > root / 4; --block) {
+      if (length.fixed() % block == 0) return block;
+    }
+    return root;
+  }
+
+  static Value by_blocks(Builder<emits> b, const Node& node, Int axis) {
+    const Value x = node.operand(0);
+    const Size length = x.size(axis);
+    const Int block = block_for(length);
+    const auto in_blocks = [&](Value whole, const Size& count) {
+      return reshape(b, whole, x.shape().with(axis, block).inserting(axis, count));
+    };
+    const Size count = floor_div(length, block);
+    if (count * block == length)
+      return reduced_like(b, node, reduced_like(b, node, in_blocks(x, count), {axis + 1}), {axis});
+    const Value padded = slice(b, pad_axis(b, x, axis, 0, block), axis, 0, (count + 1) * block);
+    const Value total = reduce<Sum>(b, reduce<Sum>(b, in_blocks(padded, count + 1), {axis + 1}), {axis});
+    return node.is<Sum>() ? total : div(b, total, number(b, length, x.dtype()));
+  }
+};
+
+/// The steps of a running sum tell what each addition lost. The running sum of those losses is added to it.
+struct RefineLongCumSums {
+  using matches = Set<CumSum>;
+  using emits = Set<CumSum, Add, Sub, Pad, Slice, Equal, Where, Cast>;
+  using only_for = Set<CumSum>;
+
+  static constexpr Int longest = 512;  ///< terms that are left to one kernel
+
+  bool has_float64 = false;  ///< whether the target can simply add as PyTorch does
+
+  Rewrite operator()(Match<CumSum> scan, Builder<emits> b) const {
+    const Value x = scan->self;
+    const double length = x.size(scan->dim).range().high;
+    if (x.dtype() != DType::Float32 || length <= longest || detail::counts_flags(x, x.size(scan->dim)) ||
+        is_refined(scan))
+      return decline();
+    if (has_float64) return cast(b, b.make<CumSum>({cast(b, x, DType::Float64), scan->dim}), x.dtype());
+
+    const Value estimate = b.make<CumSum>(*scan);
+    Value terms = x, sums = estimate, correction;
+    for (Int round = 0; round < rounds_for(length); ++round) {
+      const Value earlier = slice(b, pad_axis(b, sums, scan->dim, 1, 0), scan->dim, 0, x.size(scan->dim));
+      terms = sub(b, terms, sub(b, sums, earlier));
+      sums = b.make<CumSum>({terms, scan->dim});
+      correction = correction ? add(b, correction, sums) : sums;
+    }
+    return detail::unless_nan(b, add(b, estimate, correction), estimate);
+  }
+
+ private:
+  /// Each leaves at most length / 2^24 of the error.
+  static Int rounds_for(double length) {
+    if (length <= 0x1p13) return 1;
+    return length <= 0x1p18 ? 2 : 3;
+  }
+
+  /// Whether it is terms - (sums - earlier), for the running sums of those terms.
+  static bool is_loss(Value x) {
+    if (!made_by<Sub>(x) || !made_by<Sub>(x.node().operand(1))) return false;
+    const Value sums = x.node().operand(1).node().operand(0);
+    return made_by<CumSum>(sums) && sums.node().operand(0) == x.node().operand(0);
+  }
+
+  static bool is_refined(Match<CumSum> scan) {
+    for (const Node* step : scan.node().users()) {
+      for (const Node* user : step->users()) {
+        if (is_loss(user->result())) return true;
+      }
+    }
+    return is_loss(scan->self);
   }
 };
 
@@ -18345,7 +20442,7 @@ using LimitStrides = LimitStridesTo<LongStride::limit>;
 
 
 // ---- include/passes/shared/size_arithmetic.hpp
-// Sizes as int32 tensors of one element.
+// Sizes as integer tensors of one element.
 
 
 namespace lowering::detail {
@@ -18356,6 +20453,7 @@ using SizeArithmeticOps = Set<Add, Mul, FloorDiv, Minimum, Maximum, Reshape>;
 struct SizeSources {
   Callback<Value(const Atom&)> of_atom;
   Callback<Value(const Size&)> of_sum = {};
+  DType dtype = DType::Int32;  ///< of what they give
 };
 
 inline Value computed_size(Builder<SizeArithmeticOps> b, const Size& size, const SizeSources& sources);
@@ -18371,9 +20469,9 @@ inline Value computed_atom(Builder<SizeArithmeticOps> b, const Atom& atom, const
 
 inline Value computed_size(Builder<SizeArithmeticOps> b, const Size& size, const SizeSources& sources) {
   if (const Value given = sources.of_sum && size.terms().size() > 1 ? sources.of_sum(size) : Value()) return given;
-  Value sum = size.is_fixed() || size.offset() != 0 ? b.integers({size.offset()}) : Value();
+  Value sum = size.is_fixed() || size.offset() != 0 ? b.integers({size.offset()}, sources.dtype) : Value();
   for (const Term& term : size.terms()) {
-    Value product = term.coefficient != 1 ? b.integers({term.coefficient}) : Value();
+    Value product = term.coefficient != 1 ? b.integers({term.coefficient}, sources.dtype) : Value();
     for (const auto& factor : term.factors) {
       const Value next = computed_atom(b, *factor, sources);
       product = product ? mul(b, product, next) : next;
@@ -18633,7 +20731,7 @@ struct MoveCumSumFirst {
 //
 // Values that ops tie together, across subgraphs too, are narrowed together. That is exact if they provably fit, or if
 // only their low bits are ever used, as an index's are. The rest stay wide if the target can compute them so.
-// Otherwise they are narrowed too, with a note.
+// Otherwise they are narrowed too, and RefuseLargeInt64 looks for a reason against that.
 
 #include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/any_of.hpp>
@@ -18696,7 +20794,7 @@ class IntegerRanges {
       return hull(of(node.operand(0)), {Match<Pad>(node)->value.real(), Match<Pad>(node)->value.real()});
     if (is_any<Cat, Where>(node) || (node.is<Scatter>() && Match<Scatter>(node)->reduce.empty()))
       return of_any_operand(node);
-    if (node.op().moves_data || is_any<Cast, Amax, Amin, TopK>(node)) return of(node.operand(0));
+    if (node.op().moves_data || is_any<Cast, Amax, Amin, TopK, CheckIndex>(node)) return of(node.operand(0));
     if (node.is<Sum>()) return summed(node.operand(0), Match<Sum>(node)->dim);
     if (node.is<CumSum>()) return summed(node.operand(0), {Match<CumSum>(node)->dim});
     return node.op().layout == Layout::Pointwise ? of_arithmetic(node) : Range{};
@@ -18727,6 +20825,10 @@ class IntegerRanges {
     if (node.is<Add>()) return {x.low + y.low, x.high + y.high};
     if (node.is<Sub>()) return {x.low - y.high, x.high - y.low};
     if (node.is<Mul>()) return times(x, y);
+    if (node.is<Clamp>()) {
+      const Range bounds = Match<Clamp>(node)->bounds;
+      return {std::min(std::max(x.low, bounds.low), bounds.high), std::min(std::max(x.high, bounds.low), bounds.high)};
+    }
     if (node.is<Neg>()) return {-x.high, -x.low};
     if (node.is<Abs>()) return {0, size};
     if (node.is<Maximum>()) return {std::max(x.low, y.low), std::max(x.high, y.high)};
@@ -18851,12 +20953,16 @@ class Int64Families {
     bool may_be_large = false, is_observed = false, needs_int32 = false;
   };
 
-  explicit Int64Families(const Graph& program) : ranges_(program) {
+  /// With `gathers_check`, an index is observed whole, since the kernel is to fail on a large one.
+  explicit Int64Families(const Graph& program, bool gathers_check = false)
+      : ranges_(program), gathers_check_(gathers_check) {
     for (const Node* node : all_nodes(program)) visit(*node);
     for (const Value output : program.output_values()) {
       if (output.dtype() == DType::Int64) of(output).is_observed = true;
     }
   }
+
+  const IntegerRanges& ranges() const { return ranges_; }
 
   Family& of(Value value) {
     if (indices_.insert(address_of(value), families_.length()))
@@ -18871,6 +20977,7 @@ class Int64Families {
   void visit(const Node& node) {
     if (!node.subgraphs().empty()) return visit_caller(node);
     Values members = node.operands();
+    if (gathers_check_ && node.is<Gather>() && members[1].dtype() == DType::Int64) of(members[1]).is_observed = true;
     if (is_any<Gather, Scatter>(node)) members = members.dropping(1);  // an index in range is small
     members = members + node.results();
     members.erase_if([](Value value) { return value.dtype() != DType::Int64; });
@@ -18912,6 +21019,7 @@ class Int64Families {
   }
 
   IntegerRanges ranges_;
+  bool gathers_check_;
   Dictionary<const void*, Int> indices_;
   List<Family> families_;
 };
@@ -18924,20 +21032,18 @@ struct NarrowInt64 {
 
   bool keep_exact = true;      ///< whether values that may be large stay in int64
   bool is_decomposed = false;  ///< whether DecomposeInt64 follows, so that they can where an op has no int64 kernel
+  bool gathers_check = false;  ///< whether the file counts on its gathers to fail on an index out of range
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);
     if (!detail::any_result_is(nodes, DType::Int64)) return {};
-    detail::Int64Families families(graph);
-    bool is_lossy = false;
+    detail::Int64Families families(graph, gathers_check);
     const auto choice = [&](Value value) {
       if (value.dtype() != DType::Int64 || is_at_an_end(graph, value)) return value.dtype();
 
       const detail::Int64Families::Family& family = families.of(value);
       if (!family.may_be_large || !family.is_observed) return DType::Int32;
-      if (keep_exact && (is_decomposed || !family.needs_int32)) return DType::Int64;
-      is_lossy = true;
-      return DType::Int32;
+      return keep_exact && (is_decomposed || !family.needs_int32) ? DType::Int64 : DType::Int32;
     };
     const auto narrows = [&](const Node* node) {
       const Values results = node->results();
@@ -18945,8 +21051,7 @@ struct NarrowInt64 {
     };
     if (ranges::none_of(nodes, narrows)) return {};
     graph = detail::Retyper::apply(graph, choice, true);
-    if (!is_lossy) return {true};
-    return {true, {"int64 is computed in int32 inside this file; its values must fit"}};
+    return {true};
   }
 
  private:
@@ -19165,35 +21270,88 @@ struct PadBeforeSlices {
 
 }  // namespace lowering
 
-// ---- include/passes/legalize/pad_empty_products.hpp
-// XNNPACK fails on a matrix product of an empty operand. So an axis whose size depends on the data gets one more
-// element, of zero, which is cut from the result.
+// ---- include/passes/legalize/pad_empty_operands.hpp
+// Some kernels fail on a tensor without elements, as a selection may be. So an axis whose size depends on the data gets
+// one more element, which changes no other and is cut from the result.
 
 
 namespace lowering {
 
-struct PadEmptyProducts {
-  using matches = Set<MatMul>;
-  using emits = Set<MatMul, Pad, Slice>;
-  using only_for = Set<DefineSize>;
-  using establishes = Set<ProductsNeverEmpty>;
+namespace detail {
 
-  Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
-    MatMulArgs args = *product;
-    args.self = padded(b, args.self);
-    args.other = padded(b, args.other);
-    if (args.self == product->self && args.other == product->other) return decline();
-    const Shape& shape = product.result().shape();
-    return b.make<Slice>(
-        {b.make<MatMul>(args), Shape::filled(shape.length(), 0), shape, Ints::filled(shape.length(), 1)});
+/// Only a symbol that the data defines can be 0. This tells so in a branch or a loop too.
+inline bool depends_on_data(const Size& size) {
+  for (const Term& term : size.terms()) {
+    for (const auto& atom : term.factors) {
+      const bool is_symbol = atom->kind == Atom::Kind::Symbol;
+      if (is_symbol ? atom->range.low < 1 : depends_on_data(atom->left) || depends_on_data(atom->right)) return true;
+    }
+  }
+  return false;
+}
+
+inline bool may_be_empty(const Size& size) { return !never_above(1, size) && depends_on_data(size); }
+
+/// What the node can be given behind its elements. Empty if that is anything.
+inline std::optional<double> neutral_element(const Node& node) {
+  const DType dtype = node.operand(0).dtype();
+  if (is_any<MatMul, Linear>(node)) return 0;
+  if (node.is<Amin>()) return is_float(dtype) ? infinity : highest_of(dtype);
+  if (is_any<Amax, Softmax, TopK>(node)) return is_float(dtype) ? -infinity : lowest_of(dtype);
+  return std::nullopt;
+}
+
+}  // namespace detail
+
+/// `Ops` are those whose kernels need elements. A target lists them as `needs_elements`.
+template <class Ops>
+struct PadEmptyOperands {
+  using matches = Ops;
+  using emits = Set<SameOps, Pad, Slice>;
+  using only_for = Set<DefineSize>;
+  static constexpr bool handles_quantized_types = true;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    if (node.is<Softmax>() && node.operand(0).type().quantization) return decline();  // no integer is neutral
+    Values operands = node.operands();
+    const bool pads_all = is_any<MatMul, Linear, Cat>(node);
+    for (Int i = 0; i < (pads_all ? operands.length() : 1); ++i)
+      operands[i] = padded(b, operands[i], growth_of(node, operands[i].shape()), detail::neutral_element(node));
+    Shape grown = node.result().shape();
+    for (Int axis = 0; axis < grown.length(); ++axis) grown[axis] = grown[axis] + growth_of(node, grown)[axis];
+    if (operands == node.operands() && (!node.is<Expand>() || grown == node.result().shape())) return decline();
+
+    const std::any args = node.is<Expand>() ? std::any(ExpandArgs{{}, grown}) : std::any();
+    Values results = b.rebuild(node, operands, args, node.result().type().quantization);
+    for (Int i = 0; i < results.length(); ++i) results[i] = front_of(b, results[i], node.result(i).shape());
+    return results;
   }
 
  private:
-  static Value padded(Builder<emits> b, Value x) {
-    Ints after;
-    for (const Size& size : x.shape())
-      after.push_back(!never_above(1, size) && detail::comes_from_data(b.graph(), size) ? 1 : 0);
-    return pad(b, x, Ints::filled(x.rank(), 0), after);
+  /// 1 for each axis that gets an element.
+  static Ints growth_of(const Node& node, const Shape& shape) {
+    const bool has_windows = is_any<NhwcConvolutions, DynamicConv2d, NhwcTransposeConv2d, NhwcPools>(node);
+    Ints growth;
+    for (Int axis = 0; axis < shape.length(); ++axis) {
+      const bool must_stay = has_windows ? axis > 0 : node.is<Cat>() && axis == Match<Cat>(node)->dim;
+      growth.push_back(!must_stay && detail::may_be_empty(shape[axis]) ? 1 : 0);
+    }
+    return growth;
+  }
+
+  /// In a chain of layers, the element that the last one cut off will do again.
+  static Value padded(Builder<emits> b, Value x, const Ints& growth, std::optional<double> filler) {
+    if (detail::all_are(growth, 0)) return x;
+    const Ints none = Ints::filled(x.rank(), 0);
+    const Value longer = b.make<Pad>({x, none, growth, filler.value_or(0)}, x.type().quantization);
+    const auto cut = made_by<Slice>(x);
+    const bool is_front = cut && (*cut)->starts == to_shape(none) && detail::all_are((*cut)->steps, 1);
+    return !filler && is_front && (*cut)->self.type() == longer.type() ? (*cut)->self : longer;
+  }
+
+  static Value front_of(Builder<emits> b, Value x, const Shape& shape) {
+    if (x.shape() == shape) return x;
+    return b.make<Slice>({x, Shape::filled(x.rank(), 0), shape, Ints::filled(x.rank(), 1)}, x.type().quantization);
   }
 };
 
@@ -19235,16 +21393,31 @@ struct ReadIndices {
   }
 
  private:
-  static Value computed(Builder<emits> b, const Size& size) {
-    const auto count = [&](const detail::Atom& atom) { return detail::count_behind(b.graph(), atom.key); };
-    return detail::computed_size(b, size, {count});
+  static bool needs_int64(const Size& size) {
+    const auto is_large = [](Range range) { return std::max(-range.low, range.high) > highest_of(DType::Int32); };
+    for (const detail::Term& term : size.terms()) {
+      for (const auto& atom : term.factors) {
+        if (is_large(atom->range) || needs_int64(atom->left) || needs_int64(atom->right)) return true;
+      }
+    }
+    return is_large(size.range());
+  }
+
+  /// Python's integers do not overflow, so what may be large is computed in int64, from all the bits of an item.
+  static Value computed(Builder<emits> b, const Size& size, DType wanted = DType::Int32) {
+    const DType dtype = needs_int64(size) ? DType::Int64 : DType::Int32;
+    const auto count = [&](const detail::Atom& atom) {
+      const Value narrow = detail::count_behind(b.graph(), atom.key);
+      return narrow && dtype == DType::Int64 ? cast(b, detail::before_narrowing(narrow), dtype) : narrow;
+    };
+    return cast(b, detail::computed_size(b, size, {count, {}, dtype}), wanted);
   }
 
   /// Null if it stays.
   static Value without_symbols(const Node& node, Builder<emits> b) {
     if (node.is<Slice>()) return gathered(*Match<Slice>(node), b);
     if (!node.is<SizeValue>() || !detail::comes_from_data(b.graph(), Match<SizeValue>(node)->size)) return {};
-    return cast(b, reshape(b, computed(b, Match<SizeValue>(node)->size), {}), node.result().dtype());
+    return reshape(b, computed(b, Match<SizeValue>(node)->size, node.result().dtype()), {});
   }
 
   static Value gathered(SliceArgs cut, Builder<emits> b) {
@@ -19312,6 +21485,7 @@ class Padder {
   /// What stands for the results of `node`, if `x` stand for its operands.
   Values copy(const Node& node, Values x) const {
     if (node.is<SizeValue>()) return {cast(b_, true_size(Match<SizeValue>(node)->size), node.result().dtype())};
+    if (node.is<CheckIndex>()) return {checked_indices(Match<CheckIndex>(node), x[0])};
     if (node.is<Arange>()) return {arange(b_, bounds_of(node.result())[0])};
     if (node.is<Slice>()) return {sliced(*Match<Slice>(node), x[0], bounds_of(node.result()))};
     if (node.is<DynamicTopK>())
@@ -19352,6 +21526,7 @@ class Padder {
       return x.with(operand, masked(node, x, operand, axes, filler));
     };
     if (node.is<Gather>()) return with(1, iota(x[1].rank()), 0);
+    if (node.is<FailIf>()) return with(0, iota(x[0].rank()), 0);
     if (is_any<FloorDiv, TruncDiv>(node)) return with(1, iota(x[1].rank()), 1);
     if (node.is<Sum>()) return with(0, Match<Sum>(node)->dim, 0);
     if (node.is<Prod>()) return with(0, Match<Prod>(node)->dim, 1);
@@ -19394,6 +21569,16 @@ class Padder {
       const Value offsets = mul(b_, arange(b_, bounds[axis]), cut.steps[axis]);
       x = picked(x, axis, add(b_, offsets, true_size(cut.starts[axis])));
     }
+    return x;
+  }
+
+  /// A kernel would check against the bound, so the true size gets a check of its own.
+  Value checked_indices(Match<CheckIndex> check, Value x) const {
+    const Shape& shape = check->index.shape();
+    if (is_fixed(shape + Shape{check->length})) return b_.rebuild(check.node(), {x})[0];
+    if (were_found_within(check->index, check->length)) return x;
+    const Value fault = is_out_of_range(b_, x, true_size(check->length), check->may_be_negative);
+    b_.make<FailIf>({filled(fault, shape, iota(x.rank()), 0), index_out_of_range});
     return x;
   }
 
@@ -19465,7 +21650,7 @@ class Padder {
 /// NAME is NAME_count, and that of the next NAME_count_1; they follow the other outputs, but for state.
 struct PadToBounds {
   using removes = Set<DefineSize>;
-  using emits = Set<SameOps, SourceOps, Nms>;
+  using emits = Set<SameOps, SourceOps, Nms, FailIf>;
 
   PassResult run_on_program(Graph& graph) const {
     PassResult read = ReadIndices{}(graph);
@@ -19518,8 +21703,361 @@ struct PadToBounds {
 
 }  // namespace lowering
 
+// ---- include/passes/legalize/refuse_large_int64.hpp
+// Refuses a program whose integers are seen not to fit the int32 that the target holds them in.
+//
+// Ranges settle most values. The others are computed: from the example inputs, and again with each input that has a
+// known limit at that limit.
+
+
+// ---- include/passes/legalize/trial_run.hpp
+// Runs the part of a program that some of its values need, on the inputs that it was exported with.
+//
+// Such a run can show that a value is large, or that two programs differ. It never shows the opposite.
+
+
+namespace lowering::detail {
+
+/// In multiplications within a matrix product. It comes to some seconds.
+inline constexpr double most_trial_work = 0x1p34;
+
+inline double example_count(Value value) { return static_cast<double>(element_count(value.shape()).in_example()); }
+
+/// Roughly what it takes to interpret a node, without its subgraphs.
+inline double trial_work_of(const Node& node) {
+  constexpr double per_element = 32, per_node = 4096;
+  double work = per_node;
+  for (const Value result : node.results()) work += per_element * example_count(result);
+  if (!is_any<Linear, MatMul, ConvolutionOps, NhwcConvolutions>(node)) return work;
+  // m k, k n and m n elements make m k n multiplications.
+  return work +
+         std::sqrt(example_count(node.operand(0)) * example_count(node.operand(1)) * example_count(node.result()));
+}
+
+/// For each value, the work along the costliest path that leads to it.
+inline ValueMap<double> work_up_to(const Graph& graph) {
+  ValueMap<double> work;
+  for (const Node* node : graph.order()) {
+    double before = 0;
+    for (const Value operand : node->operands()) before = std::max(before, work[operand]);
+    for (const Value result : node->results()) work[result] = node->is_leaf() ? 0 : before + trial_work_of(*node);
+  }
+  return work;
+}
+
+/// Cuts or repeats each axis, since the user may have fixed a size to another than the example's.
+inline Tensor fitted_to(Tensor x, const Ints& shape) {
+  for (Int axis = 0; axis < x.rank(); ++axis) {
+    const Int length = x.shape()[axis];
+    if (length == shape[axis]) continue;
+    const Int repeats = (shape[axis] + length - 1) / length;
+    x = x.strided(x.shape().inserting(axis, repeats), x.strides().inserting(axis, 0))
+            .reshaped(x.shape().with(axis, repeats * length));
+    x = x.strided(x.shape().with(axis, shape[axis]), x.strides());
+  }
+  return x;
+}
+
+/// A copy of what some values of a program need. Its outputs are those values.
+class TrialRun {
+ public:
+  TrialRun(const Graph& program, const Values& wanted) {
+    const List<char> is_needed = needed_for(program, wanted);
+    ValueMap<Value> copies;
+    for (Int i = 0; i < program.inputs().length(); ++i) {
+      const Value input = program.inputs()[i];
+      for (const Size& size : input.shape()) bind_symbol(size, size.in_example(), sizes_);
+      if (is_needed[input.node().id()] == 0) continue;
+      copies[input] = part_.add_input(program.input_name(i), input.type());
+      sources_.push_back(input);
+      examples_.push_back(example_of(program, i));
+    }
+    for (const Node* node : program.order()) {
+      if (is_needed[node->id()] != 0 && !node->is<Input>())
+        copies.set(*node, copy_node(part_, *node, copies.of(node->operands())));
+    }
+    for (const Value value : wanted) part_.add_output(copies[value]);
+  }
+
+  const Graph& part() const { return part_; }
+
+  /// The inputs of the program that those of part() are copies of.
+  const Values& sources() const { return sources_; }
+
+  /// For the inputs of part(). Unset if the archive lacks one.
+  std::optional<Tensors> example_inputs() const {
+    Tensors inputs;
+    for (Int i = 0; i < examples_.length(); ++i) {
+      const LazyTensor& example = examples_[i];
+      const Value input = part_.inputs()[i];
+      if (!example.has_storage() || example.shape().length() != input.rank() || example.count() == 0) return {};
+      if (std::max<double>(static_cast<double>(example.count()), example_count(input)) > most_input_elements) return {};
+      inputs.push_back(fitted_to(example.load(), example_sizes(input.shape())));
+    }
+    return inputs;
+  }
+
+  /// Runs part(), or a variant of it. Unset if that fails, as with an index out of range, or takes too long.
+  std::optional<Tensors> run(const Graph& variant, const Tensors& inputs, const Watcher& watcher = {}) const {
+    double work = 0;
+    const auto count_work = [&](const Node& node, const Evaluation& /*operands*/) {
+      work += trial_work_of(node);
+      require(work <= most_trial_work, {"it takes too long"});
+    };
+    try {
+      return Frame(sizes_, watcher, nullptr, count_work).run(variant, inputs);
+    } catch (const Refusal&) {
+      return {};
+    }
+  }
+
+ private:
+  static constexpr double most_input_elements = 1 << 26;
+
+  /// By node. Any node may mention the sizes that depend on the data.
+  static List<char> needed_for(const Graph& program, const Values& wanted) {
+    List<char> is_needed = List<char>::filled(program.id_limit(), 0);
+    for (const Value value : wanted + program.size_definitions()) is_needed[value.node().id()] = 1;
+    for (const Node* node : program.order().reversed()) {
+      if (is_needed[node->id()] == 0) continue;
+      for (const Value operand : node->operands()) is_needed[operand.node().id()] = 1;
+    }
+    return is_needed;
+  }
+
+  static LazyTensor example_of(const Graph& program, Int input) {
+    for (const State& state : program.states()) {
+      if (state.input == input) return state.initial;
+    }
+    for (const ExampleInput& example : program.provenance().examples) {
+      if (example.name == program.input_name(input)) return example.data;
+    }
+    return {};
+  }
+
+  Graph part_;
+  Values sources_;
+  List<LazyTensor> examples_;
+  Bindings sizes_;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+/// Which of a program's int64 values a target has no room for.
+enum class Int64Room : std::uint8_t {
+  AllButSizes,  ///< it computes in int64, but a size is int32
+  LowBits,      ///< it computes in int32, which wraps round
+  Int32,        ///< it computes in int32, whose overflow is undefined
+};
+
+/// Refuses the first op whose int64 result is seen to need more than the target has.
+struct RefuseLargeInt64 {
+  using emits = Set<>;
+
+  Int64Room room = Int64Room::LowBits;
+
+  PassResult run_on_program(Graph& program) const {
+    if (!program.ever_had(DType::Int64) && program.subgraphs().empty()) return {};
+    const Values suspects = room == Int64Room::AllButSizes ? counts_of_sizes(program) : unproven(program);
+    if (suspects.empty()) return {};
+    const detail::TrialRun trial(program, suspects);
+    const std::optional<Tensors> examples = trial.example_inputs();
+    if (!examples) return {};
+    require_small(trial, *examples, "on the example inputs");
+    const Tensors extremes = at_their_limits(trial.sources(), *examples);
+    if (extremes != *examples) require_small(trial, extremes, "with inputs at the top of their range");
+    return {};
+  }
+
+ private:
+  static Values counts_of_sizes(const Graph& program) {
+    if (program.size_definitions().empty()) return {};
+    const detail::IntegerRanges ranges(program);
+    Values counts;
+    for (const Value definition : program.size_definitions()) {
+      const Value count = detail::before_narrowing(definition.node().operand(0));
+      if (count.dtype() == DType::Int64 && !detail::fits_in(ranges.of(count), DType::Int32)) counts.push_back(count);
+    }
+    return within_reach(program, counts);
+  }
+
+  /// A branch or a loop stands for the values inside it.
+  Values unproven(const Graph& program) const {
+    detail::Int64Families families(program);
+    const auto is_suspect = [&](Value value) {
+      if (value.dtype() != DType::Int64 || detail::fits_in(families.ranges().of(value), DType::Int32)) return false;
+      return room == Int64Room::Int32 || families.of(value).is_observed;
+    };
+    const auto has_suspect = [&](const Subgraph& subgraph) {
+      const Nodes nodes = all_nodes(*subgraph);
+      return ranges::any_of(nodes, [&](const Node* node) {
+        const Values results = node->results();
+        return ranges::any_of(results, is_suspect);
+      });
+    };
+    Values suspects;
+    for (const Node* node : program.order()) {
+      const bool hides_one = std::any_of(node->subgraphs().begin(), node->subgraphs().end(), has_suspect);
+      for (const Value result : node->results()) {
+        if (hides_one || is_suspect(result)) suspects.push_back(result);
+      }
+    }
+    return within_reach(program, suspects);
+  }
+
+  static Values within_reach(const Graph& program, Values values) {
+    ValueMap<double> work = detail::work_up_to(program);
+    values.erase_if([&](Value value) { return value.node().is<Constant>() || work[value] > detail::most_trial_work; });
+    return values;
+  }
+
+  /// The last row of the tables that it is an index into. Unset if it is none.
+  static std::optional<Int> last_index(Value index) {
+    std::optional<Int> last;
+    for (const Node* user : index.node().users()) {
+      std::optional<Int> found;
+      if (is_any<Reshape, Permute, Cast>(*user) && is_integer(user->result().dtype()))
+        found = last_index(user->result());
+      if (user->is<Gather>() && Match<Gather>(*user)->index == index)
+        found = user->operand(0).size(Match<Gather>(*user)->dim).in_example() - 1;
+      if (found) last = std::min(*found, last.value_or(*found));
+    }
+    return last;
+  }
+
+  static Tensors at_their_limits(const Values& sources, Tensors inputs) {
+    for (Int i = 0; i < inputs.length(); ++i) {
+      const DType dtype = sources[i].dtype();
+      if (is_float(dtype)) continue;
+      std::optional<Int> limit = last_index(sources[i]);
+      if (!limit && bits_of(dtype) < 32) limit = detail::truncate(highest_of(dtype));
+      if (limit) inputs[i] = Tensor::of_scalar(*limit, dtype).expanded(inputs[i].shape());
+    }
+    return inputs;
+  }
+
+  void require_small(const detail::TrialRun& trial, const Tensors& inputs, const char* occasion) const {
+    const Graph& part = trial.part();
+    ValueMap<char> is_suspect;
+    for (const Value output : part.output_values()) is_suspect[output] = 1;
+    const auto watch = [&](Value value, const Tensor& numbers) {
+      const bool is_watched = part.owns(value) ? is_suspect[value] != 0 : room != Int64Room::AllButSizes;
+      if (value.dtype() != DType::Int64 || !is_watched) return;
+      for (Int i = 0; i < numbers.count(); ++i) {
+        if (numbers.integer(i) != detail::wrap_to(DType::Int32, numbers.integer(i)))
+          refuse(value.node(), numbers.integer(i), occasion);
+      }
+    };
+    trial.run(part, inputs, watch);
+  }
+
+  void refuse(const Node& node, Int number, const char* occasion) const {
+    const std::string what = node.is<Input>() ? "the input " + node.args<InputArgs>().name : "its result";
+    const char* const cause =
+        room == Int64Room::AllButSizes ? "a size is int32" : "this target computes int64 in int32";
+    detail::require_no_problems({node.problem(detail::text(
+        {what, " reaches ", number, " ", occasion, ", but ", cause, "; keep the numbers smaller, or pass --narrow"}))});
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/refuse_lossy_float64.hpp
+// Refuses a program whose results are seen to change when its float64 becomes float32.
+//
+// The part that computes in float64 runs both ways on the example inputs. So does what follows it while that is cheap,
+// since a sine or a difference can make much of a small error.
+
+
+namespace lowering {
+
+/// It stands before the ReplaceDTypes that narrows float64.
+struct RefuseLossyFloat64 {
+  using emits = Set<>;
+
+  static constexpr double tolerance = 2e-5;       ///< as a share of a result's largest magnitude
+  static constexpr double least_magnitude = 0.1;  ///< so that rounding noise around a result of zero passes
+  static constexpr double cheap_work = 0x1p28;
+
+  PassResult run_on_program(Graph& program) const {
+    const Values results = affected_results(program);
+    if (results.empty()) return {};
+    const detail::TrialRun trial(program, results);
+    const std::optional<Tensors> inputs = trial.example_inputs();
+    const std::optional<Tensors> wide = inputs ? trial.run(trial.part(), *inputs) : std::nullopt;
+    if (!wide) return {};
+    const auto narrowed = [](Value value) { return value.dtype() == DType::Float64 ? DType::Float32 : value.dtype(); };
+    const std::optional<Tensors> narrow = trial.run(detail::Retyper::apply(trial.part(), narrowed, false), *inputs);
+    for (Int i = 0; narrow && i < results.length(); ++i) {
+      const std::optional<std::string> change = change_between((*wide)[i], (*narrow)[i]);
+      if (!change) continue;
+      detail::require_no_problems({results[i].node().problem(
+          detail::text({"this target computes float64 in float32, and on the example inputs that turns ", *change,
+                        "; compute that part outside the model, or pass --narrow"}))});
+    }
+    return {};
+  }
+
+ private:
+  static bool has_float64(const Node& node) {
+    const auto inside = [](const Subgraph& subgraph) {
+      return detail::any_result_is(all_nodes(*subgraph), DType::Float64);
+    };
+    return detail::touches(node, DType::Float64) ||
+           std::any_of(node.subgraphs().begin(), node.subgraphs().end(), inside);
+  }
+
+  /// The last values that a run can afford, among those that depend on float64.
+  static Values affected_results(const Graph& program) {
+    if (!program.ever_had(DType::Float64) && program.subgraphs().empty()) return {};
+    const Nodes order = program.order();
+    ValueMap<double> work = detail::work_up_to(program);
+    ValueMap<double> allowance;  // the work up to which its readers are followed; 0 if it is not followed itself
+    Values followed;
+    for (const Node* node : order) {
+      if (node->is_leaf()) continue;
+      double allowed = has_float64(*node) ? detail::most_trial_work : 0;
+      for (const Value operand : node->operands()) allowed = std::max(allowed, allowance[operand]);
+      for (const Value result : node->results()) {
+        if (work[result] > allowed) continue;
+        allowance[result] = has_float64(*node) ? work[result] + cheap_work : allowed;
+        followed.push_back(result);
+      }
+    }
+    ValueMap<Int> followed_uses;
+    for (const Value result : followed) {
+      if (result.index() != 0) continue;
+      for (const Value operand : result.node().operands()) ++followed_uses[operand];
+    }
+    followed.erase_if([&](Value value) { return followed_uses[value] == value.use_count(); });
+    return followed;
+  }
+
+  /// Unset if no element is off by more than float32 is expected to be.
+  static std::optional<std::string> change_between(const Tensor& wide, const Tensor& narrow) {
+    if (wide.shape() != narrow.shape()) return detail::text({"the shape ", wide.shape(), " into ", narrow.shape()});
+    double magnitude = least_magnitude;
+    for (const double number : wide.reals()) {
+      if (std::isfinite(number)) magnitude = std::max(magnitude, std::abs(number));
+    }
+    const double share = is_half(wide.dtype()) ? 0x1p-7 : tolerance;  // a last bit may round the other way
+    const double allowed = is_float(wide.dtype()) ? share * magnitude : 0;
+    for (Int i = 0; i < wide.count(); ++i) {
+      const double wanted = wide.real(i), got = narrow.real(i);
+      const bool is_close = std::isnan(wanted) || got == wanted || std::abs(got - wanted) <= allowed;
+      if (!is_close) return detail::text({wide.at(i), " into ", narrow.at(i)});
+    }
+    return {};
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/legalize/replace_dtypes.hpp
-// Replaces the dtypes that a target does not have, throughout the program, and says so.
+// Replaces the dtypes that a target does not have, throughout the program. A note says so where the user
+// has something to do about it.
 
 
 namespace lowering {
@@ -19540,7 +22078,10 @@ struct ReplaceDTypes {
     PassResult result;
     const Nodes nodes = all_nodes(graph);
     for (const auto& [from, to] : replacements) {
-      if (detail::any_result_is(nodes, from)) result += {true, {note(from, to)}};
+      if (!detail::any_result_is(nodes, from)) continue;
+      result.changed = true;
+      if (is_worth_a_note(graph, from))
+        result += {true, {detail::text({from, " tensors are ", to, " in this file, inputs and outputs included"})}};
     }
     if (result.changed)
       graph = detail::Retyper::apply(
@@ -19549,16 +22090,18 @@ struct ReplaceDTypes {
   }
 
  private:
+  /// Nearly every program has int64 for its indices. Float64 inside a program is RefuseLossyFloat64's concern.
+  static bool is_worth_a_note(const Graph& graph, DType dtype) {
+    if (dtype != DType::Float64) return dtype != DType::Int64;
+    const Values ends = graph.inputs() + graph.output_values();
+    return std::any_of(ends.begin(), ends.end(), [&](Value end) { return end.dtype() == dtype; });
+  }
+
   DType replaced(DType dtype) const {
     for (const DTypeReplacement& replacement : replacements) {
       if (replacement.from == dtype) return replacement.to;
     }
     return dtype;
-  }
-
-  static std::string note(DType from, DType to) {
-    const std::string fact = detail::text({from, " tensors are ", to, " in this file, inputs and outputs included"});
-    return from == DType::Int64 ? fact + "; their values must fit" : fact;
   }
 };
 
@@ -19618,6 +22161,116 @@ struct PadByCat {
   static constexpr bool handles_quantized_types = true;
 
   Value operator()(Match<Pad> padded, Builder<emits> b) const { return detail::joined_with_borders(b, padded); }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/restore_infinities.hpp
+// Some runtimes' arithmetic gives the largest float in the place of an infinity. That shows where a program tests a
+// value for infinity, or returns a quotient. So there the infinity is put back, after each step that may have lost it.
+
+
+namespace lowering {
+
+/// For a target that avoids SaturatingArithmetic.
+struct RestoreInfinities {
+  using emits = Set<SameOps, Abs, Equal, LogicalAnd, LogicalOr, Where>;
+  using only_for = Set<SaturatingArithmetic>;
+  using prefers = TypesAssigned;
+
+  PassResult operator()(Graph& graph) const {
+    const Nodes order = graph.order();
+    ValueMap<char> is_tested = tested_for_infinity(order), is_returned = returned(graph, order), may_be_infinite;
+    Nodes lossy;
+    for (const Node* node : order) {
+      if (node->types().empty()) continue;
+      const Value result = node->result();
+      if (is_tested[result] != 0 && can_give_infinity(*node, may_be_infinite)) may_be_infinite[result] = 1;
+      const bool shows = may_be_infinite[result] != 0 || (is_returned[result] != 0 && may_divide_by_zero(*node));
+      if (shows && SaturatingArithmetic::matches(*node) && !is_restored(*node)) lossy.push_back(node);
+    }
+    for (const Node* node : lossy) {
+      const Value copy = graph.add_like(*node, node->operands()).result();
+      graph.replace(node->result(), restored(Builder<emits>(graph, node->source()), copy));
+      graph.erase_if_unused(*node);
+    }
+    return {!lossy.empty()};
+  }
+
+ private:
+  static constexpr double largest = std::numeric_limits<float>::max();
+
+  static bool is_infinity(Value x) { return detail::is_number(x, infinity) || detail::is_number(x, -infinity); }
+
+  static bool passes_infinity_on(const Node& node) {
+    return node.op().moves_data ||
+           is_any<Arithmetic, Reciprocal, Neg, Abs, Sqrt, Log, Exp, Maximum, Minimum, Where, Amax, Amin, Sum>(node);
+  }
+
+  static ValueMap<char> tested_for_infinity(const Nodes& order) {
+    ValueMap<char> is_tested;
+    for (const Node* node : order.reversed()) {
+      const bool tests = is_any<Comparisons>(*node) && (is_infinity(node->operand(0)) || is_infinity(node->operand(1)));
+      if (!tests && !(passes_infinity_on(*node) && is_tested[node->result()] != 0)) continue;
+      for (const Value operand : node->operands()) is_tested[operand] = 1;
+    }
+    return is_tested;
+  }
+
+  static ValueMap<char> returned(const Graph& graph, const Nodes& order) {
+    ValueMap<char> is_returned;
+    for (const Value output : graph.output_values()) is_returned[output] = 1;
+    for (const Node* node : order.reversed()) {
+      if (!node->op().moves_data || is_returned[node->result()] == 0) continue;
+      for (const Value operand : node->operands()) is_returned[operand] = 1;
+    }
+    return is_returned;
+  }
+
+  static bool has_number(Value x, bool (*is_wanted)(double)) {
+    const LazyTensor* data = unquantized_data(x);
+    if (data == nullptr || data->count() > limits::table_elements) return true;
+    const Reals numbers = data->load().reals();
+    return std::any_of(numbers.begin(), numbers.end(), is_wanted);
+  }
+
+  static bool may_be_zero(Value x) {
+    while (is_any<Sqrt, Reshape, Expand>(x.node())) x = x.node().operand(0);
+    if (x.node().is<Maximum>() && constant_number(x.node().operand(1)) > 0) return false;
+    if (x.node().is<SizeValue>()) return Match<SizeValue>(x.node())->size.range().low <= 0;
+    return !(detail::least_of(x) > 0) && has_number(x, [](double number) { return number == 0; });
+  }
+
+  static bool may_divide_by_zero(const Node& node) {
+    return is_any<Div, Reciprocal>(node) && may_be_zero(node.operands().back());
+  }
+
+  static bool can_give_infinity(const Node& node, ValueMap<char>& may_be_infinite) {
+    if (!is_float(node.result().dtype())) return false;
+    if (node.is<Constant>()) return has_number(node.result(), [](double number) { return std::isinf(number); });
+    if (is_any<Input, Log, Exp>(node) || may_divide_by_zero(node)) return true;
+    return passes_infinity_on(node) && may_be_infinite.of(node.operands()).contains(1);
+  }
+
+  static bool is_restored(const Node& node) {
+    const Nodes users = node.users();
+    const auto looks_for_largest = [](const Node* user) {
+      return user->is<Equal>() && detail::is_number(user->operand(1), largest);
+    };
+    return std::any_of(users.begin(), users.end(), looks_for_largest);
+  }
+
+  /// A sum or a product may rightly be the largest float, as a mask is. It is infinite only if an operand is.
+  static Value restored(Builder<emits> b, Value x) {
+    Value is_top = equal(b, x, largest), is_bottom = equal(b, x, -largest);
+    if (!is_any<Div, Reciprocal>(x.node())) {
+      const auto is_infinite = [&](Int i) { return equal(b, b.make<Abs>({x.node().operand(i)}), infinity); };
+      const Value first = is_infinite(0), either = logical_or(b, first, is_infinite(1));
+      is_top = logical_and(b, is_top, either);
+      is_bottom = logical_and(b, is_bottom, either);
+    }
+    return where(b, is_top, infinity, where(b, is_bottom, -infinity, x));
+  }
 };
 
 }  // namespace lowering
@@ -19947,6 +22600,289 @@ struct SplitWideDepthwise {
 
 }  // namespace lowering
 
+// ---- include/passes/legalize/write_checks.hpp
+// Makes a file fail where PyTorch raises an error, with as few checks as that takes.
+
+
+// ---- include/lowering/pipeline/drop_checks.hpp
+// Takes out all that would make a call fail, for a target that has no way to, or a user who wants none.
+
+
+namespace lowering {
+
+struct DropChecks {
+  using emits = Set<>;
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result{graph.erase_checks([](const Node& /*check*/) { return true; })};
+    for (const Node* check : graph.nodes_of<CheckIndex>()) {
+      graph.replace(check->result(), check->operand(0));
+      graph.erase_if_unused(*check);
+      result.changed = true;
+    }
+    return result;
+  }
+};
+
+/// From a graph and all its subgraphs.
+inline PassResult drop_checks(Graph& graph) { return detail::run_steps({detail::step_of(DropChecks{})}, graph, {}); }
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/index_bounds.hpp
+// Proves that indices lie within their axis, so that nothing need check them.
+
+
+namespace lowering::detail {
+
+/// The earliest tensor that holds the same numbers as `index`, each at least once, and no others.
+inline Value origin_of_indices(Value index) {
+  while (true) {
+    const Node& node = index.node();
+    const bool only_widens = node.is<Cast>() && is_integer(node.operand(0).dtype()) &&
+                             fits_in(range_of(node.operand(0).dtype()), index.dtype());
+    const bool only_repeats = node.is<Expand>() && never_above(1, element_count(index.shape()));
+    if (!only_widens && !only_repeats && !is_any<Reshape, Permute, Flip>(node)) return index;
+    index = node.operand(0);
+  }
+}
+
+class IndexBounds {
+ public:
+  explicit IndexBounds(const Graph& graph) : graph_(&graph) {}
+
+  bool always_passes(const CheckIndexArgs& check) {
+    if (were_found_within(check.index, check.length)) return true;
+    if (!ranges_) ranges_.emplace(*graph_);
+    const Range range = ranges_->of(check.index);
+    const double shortest = check.length.range().low;
+    return range.low >= (check.may_be_negative ? -shortest : 0) && range.high < shortest;
+  }
+
+ private:
+  const Graph* graph_;
+  std::optional<IntegerRanges> ranges_;  // it walks the whole graph, which most need not
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+/// Which of a runtime's kernels fail by themselves on an index out of range. A target states it as `index_checks`.
+struct KernelIndexChecks {
+  bool of_gathers = false;
+  bool of_scatters =
+      false;  ///< of those that do not reduce, and in int32: a wider index may lose its high bits on the way
+};
+
+/// Leaves out the checks of indices that are proved or that a kernel makes, and spells the rest as FailIf.
+struct LowerIndexChecks {
+  using removes = Set<CheckIndex>;
+  using emits = Set<FailIf, SizeValue, Reshape, Cast, Sub, Mul, Less, GreaterEqual, LogicalOr, LogicalNot>;
+  using only_for = Set<FailIf>;
+
+  KernelIndexChecks kernels = {};
+
+  PassResult operator()(Graph& graph) const {
+    const Nodes checks = graph.nodes_of<CheckIndex>();
+    detail::IndexBounds bounds(graph);
+    List<char> is_settled;
+    for (const Node* check : checks)
+      is_settled.push_back(is_left_to_a_kernel(*check) || bounds.always_passes(*Match<CheckIndex>(*check)) ? 1 : 0);
+    for (Int i = 0; i < checks.length(); ++i) {
+      const Node& check = *checks[i];
+      const Builder<emits> b(graph, check.source());
+      graph.replace(check.result(), is_settled[i] != 0 ? check.operand(0) : spelled(Match<CheckIndex>(check), b));
+      graph.erase_if_unused(check);
+    }
+    return {!checks.empty()};
+  }
+
+ private:
+  bool is_left_to_a_kernel(const Node& node) const {
+    const Match<CheckIndex> check(node);
+    if (check->may_be_negative || !never_above(1, check->length)) return false;
+    const auto fails_too = [&](const Node* user) {
+      if (const auto* picks = user->args_if<GatherArgs>())
+        return kernels.of_gathers && picks->index == node.result() && picks->self.size(picks->dim) == check->length;
+      const auto* write = user->args_if<ScatterArgs>();
+      return write != nullptr && kernels.of_scatters && write->reduce.empty() && check->index.dtype() == DType::Int32 &&
+             write->index == node.result() && write->self.size(write->dim) == check->length;
+    };
+    const Nodes users = node.users();
+    return std::any_of(users.begin(), users.end(), fails_too);
+  }
+
+  /// A runtime may come to the check last. So a gather that checks nothing reads element 0 for a wrong index.
+  Value spelled(Match<CheckIndex> check, Builder<emits> b) const {
+    const Nodes users = check.node().users();
+    const bool only_writes =
+        std::all_of(users.begin(), users.end(), [](const Node* user) { return user->is<Scatter>(); });
+    const bool is_harmless = kernels.of_gathers || only_writes;
+    const Value index = is_harmless ? detail::origin_of_indices(check->index) : check->index;
+    const Value length = number(b, check->length, DType::Int32);
+    const Value fault = detail::is_out_of_range(b, flatten(b, index), length, check->may_be_negative);
+    b.make<FailIf>({fault, detail::index_out_of_range});
+    if (is_harmless) return check->index;
+    return mul(b, index, reshape(b, cast(b, logical_not(b, fault), index.dtype()), index.shape()));
+  }
+};
+
+/// Rounding would trip an assertion that PyTorch's floats pass, such as that a sum is 1. So this is for a program that
+/// is to be calibrated. It comes before LowerIndexChecks, whose checks stay.
+struct DropAssertionsOnFloats {
+  using emits = Set<>;
+  using only_for = Set<FailIf>;
+
+  PassResult operator()(Graph& graph) const {
+    if (graph.checks().empty()) return {};
+    ValueMap<char> is_from_floats;
+    for (const Node* node : graph.order()) {
+      const bool reads_floats = is_from_floats.of(node->operands()).contains(1);
+      for (const Value result : node->results())
+        is_from_floats[result] = reads_floats || (is_float(result.dtype()) && !is_constant(result)) ? 1 : 0;
+    }
+    return {graph.erase_checks([&](const Node& check) { return is_from_floats[check.operand(0)] != 0; })};
+  }
+};
+
+/// Fails a call whose inputs have sizes outside their ranges, or differ in a size that they must share.
+struct CheckInputSizes {
+  using emits = Set<detail::SizeCalculator::emits, Less, Greater, NotEqual, LogicalOr, FailIf>;
+  using never_adds = Set<AnyForm>;
+  using only_for = Set<FailIf>;
+
+  PassResult run_on_program(Graph& graph) const {
+    const Int before = graph.checks().length();
+    List<std::string> known;
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      const Value input = graph.inputs()[i];
+      const std::string message =
+          detail::text({"the input ", graph.input_name(i), " has sizes that were not exported"});
+      const Builder<emits> b(graph);
+      if (has_limits(input.shape())) b.make<FailIf>({is_beyond_limits(b, input), message});
+      if (!has_own_symbols(input.shape(), known))
+        b.make<FailIf>(
+            {not_equal(b, b.make<ShapeOf>({input}), detail::SizeCalculator(b).vector(input.shape())), message});
+    }
+    return {graph.checks().length() > before};
+  }
+
+ private:
+  static bool has_limits(const Shape& shape) {
+    return std::any_of(shape.begin(), shape.end(), [](const Size& size) {
+      return !size.is_fixed() && (size.range().low > 1 || size.range().high < highest_of(DType::Int32));
+    });
+  }
+
+  static Value is_beyond_limits(Builder<emits> b, Value input) {
+    Ints lows, highs;
+    for (const Size& size : input.shape()) {
+      lows.push_back(detail::truncate(std::max(size.range().low, 0.0)));
+      highs.push_back(detail::truncate(std::min(size.range().high, highest_of(DType::Int32))));
+    }
+    const Value sizes = b.make<ShapeOf>({input});
+    return logical_or(b, less(b, sizes, b.integers(lows)), greater(b, sizes, b.integers(highs)));
+  }
+
+  /// Whether each dynamic size is a symbol that is not yet `known`, and so is whatever the input says. Adds them.
+  static bool has_own_symbols(const Shape& shape, List<std::string>& known) {
+    bool are_own = true;
+    for (const Size& size : shape) {
+      const List<std::string> symbols = symbols_of(size);
+      if (symbols.empty()) continue;
+      are_own = are_own && symbols[0] == to_string(size - size.offset()) && !known.contains(symbols[0]);
+      known.append(symbols);
+    }
+    return are_own;
+  }
+};
+
+/// Takes out the checks that constants have settled, and twins. A program whose every call would fail is refused.
+struct SettleChecks {
+  using emits = Set<>;
+  using only_for = Set<FailIf>;
+
+  PassResult run_on_program(Graph& graph) const {
+    for (const Value check : graph.checks()) {
+      if (known_fault(check.node()) == true) graph.refuse(check.node(), Match<FailIf>(check.node())->message);
+    }
+    return {erase_idle(graph)};
+  }
+
+ private:
+  static std::optional<bool> known_fault(const Node& check) {
+    const Value fault = check.operand(0);
+    if (!is_constant(fault)) return std::nullopt;
+    return Match<Constant>(fault.node())->data.load().reals().contains(1);
+  }
+
+  static bool erase_idle(Graph& graph) {
+    detail::Dictionary<Int> seen;
+    bool changed = graph.erase_checks([&](const Node& check) {
+      return check.refusal().empty() && (known_fault(check) == false || !seen.insert(check.operand(0).id()));
+    });
+    for (const Subgraph& subgraph : graph.subgraphs()) changed = erase_idle(*subgraph) || changed;
+    return changed;
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/legalize/zero_real_bins.hpp
+// The spectrum of a real signal is real in its first bin, and in the middle one if the length is even. A kernel may
+// leave -0 or rounding noise in their imaginary parts, which turns an angle of pi into one of -pi.
+
+
+namespace lowering {
+
+/// Sets those imaginary parts to 0, where something looks at their sign.
+struct ZeroRealBins {
+  using matches = Set<RealFft, Fft>;
+  using emits = Set<SameOps, Where, Equal, Mul, LogicalOr, SizeOps>;
+
+  Rewrite operator()(const Node& transform, Builder<emits> b) const {
+    if (transform.is<Fft>() && !is_zeros(transform.operand(1))) return decline();
+    if (!shows_its_sign(transform.result(1))) return decline();
+    const Values parts = b.rebuild(transform, transform.operands());
+    const Value bin = arange(b, parts[1].size(-1)), is_first = equal(b, bin, 0);
+    const Value length = number(b, transform.operand(0).size(-1), DType::Int32);
+    const Value is_real = logical_or(b, is_first, equal(b, mul(b, bin, 2), length));
+    return Values{parts[0], where(b, is_real, 0, parts[1])};
+  }
+
+ private:
+  static bool is_zeros(Value x) {
+    while (is_any<Expand, Reshape, Permute, Neg>(x.node())) x = x.node().operand(0);
+    return detail::is_number(x, 0);
+  }
+
+  static bool keeps_zero(const Node& node) {
+    if (node.is<Mul>()) return node.operand(0) != node.operand(1);  // a square has no sign
+    return node.op().moves_data || is_any<Neg, Add, Sub, Div, Cast, Fft>(node);
+  }
+
+  /// Whether it comes to be compared with 0, as an angle does with it.
+  static bool shows_its_sign(Value imaginary) {
+    ValueMap<char> is_reached;
+    for (Values pending{imaginary}; !pending.empty();) {
+      const Value x = pending.back();
+      pending.pop_back();
+      for (const Node* user : x.node().users()) {
+        if (!user->operands().contains(x)) continue;
+        if (user->is<Less>() && detail::is_number(user->operand(1), 0)) return true;
+        if (!keeps_zero(*user)) continue;
+        for (const Value result : user->results()) {
+          if (std::exchange(is_reached[result], 1) == 0) pending.push_back(result);
+        }
+      }
+    }
+    return false;
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/quantize/assign_quantized_types.hpp
 // Turns the FakeQuantize marks into quantized types, and so ops into integer kernels.
 //
@@ -19974,8 +22910,9 @@ struct IntegerKernels {
   bool fixes_output_scales = false;  ///< of sigmoid, tanh and softmax
   /// Why the kernel cannot take the scales of a quantized node, which then stays in float. Empty if it can.
   std::string (*objection)(const Node&) = nullptr;
-  bool scales_by_channel = true;  ///< of weights
-  detail::Items except = {};      ///< ops that are listed, but that the target takes apart
+  bool scales_by_channel = true;    ///< of weights
+  detail::Items except = {};        ///< ops that are listed, but that the target takes apart
+  bool takes_lowest_weight = true;  ///< -128; otherwise weights are brought into [-127, 127]
 
   /// For Int8 or Int16.
   bool has(DType storage, const Node& node) const {
@@ -19983,10 +22920,20 @@ struct IntegerKernels {
   }
 };
 
-/// From two sets of ops.
+/// What AssignQuantizedTypes may and must do.
+struct IntegerOptions {
+  IntegerKernels kernels = {};
+  bool quantizes_weights = false;  ///< whether a layer with a float weight may run on integers
+  bool require_integer = false;    ///< whether an op left in float is an error
+  bool integer_ends = false;       ///< whether the program's inputs and outputs are quantized too
+};
+
+/// From two sets of ops. The convention that fixes output scales also keeps weights within [-127, 127].
 template <class Int8Ops, class Int16Ops>
 IntegerKernels integer_kernels(bool fixes_output_scales, std::string (*objection)(const Node&) = nullptr) {
-  return {detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales, objection};
+  IntegerKernels kernels{detail::items_of<Int8Ops>, detail::items_of<Int16Ops>, fixes_output_scales, objection};
+  kernels.takes_lowest_weight = !fixes_output_scales;
+  return kernels;
 }
 
 namespace detail {
@@ -20003,14 +22950,6 @@ inline SharedQuantization natural_quantization(const Node& node, DType storage) 
 }  // namespace lowering
 
 namespace lowering {
-
-/// What AssignQuantizedTypes may and must do.
-struct IntegerOptions {
-  IntegerKernels kernels = {};
-  bool quantizes_weights = false;  ///< whether a layer with a float weight may run on integers
-  bool require_integer = false;    ///< whether an op left in float is an error
-  bool integer_ends = false;       ///< whether the program's inputs and outputs are quantized too
-};
 
 namespace detail {
 
@@ -20155,6 +23094,10 @@ class TypeAssigner {
     } else {
       if (wanted && is_any<Add, ClampedAdd, Sub>(node)) operands = with_saturating_constant(node, operands, *wanted, b);
       for (Value& operand : operands) operand = quantized_operand(operand, storage, b);
+      if (node.is<MatMul>() && !options_->kernels.takes_lowest_weight) {
+        for (Int i = 0; i < operands.length(); ++i)
+          operands[i] = matrix_without_lowest(operands[i], node.operand(i), b);
+      }
     }
     return b.rebuild(node, operands, {},
                      is_float(node.result().dtype()) ? result_quantization(node, operands, wanted) : nullptr);
@@ -20223,8 +23166,19 @@ class TypeAssigner {
     return converted(b, x, quantization_for(range, storage));
   }
 
+  /// A constant factor of a product is a weight too. `original` is what it was before it was converted.
+  static Value matrix_without_lowest(Value x, Value original, Builder<emits> b) {
+    if (!is_constant(x) || x.type().storage() != DType::Int8) return x;
+    if (all_are(x.type().quantization->zero_points, 0)) return without_lowest(b, x, 0);
+    const Tensor values = load_constant((is_constant(original) ? original : x).node());
+    Range range = range_of(values);
+    range.low -= (range.high - range.low) / 254;  // the step that is left unused
+    const SharedQuantization q = quantization_for(range, DType::Int8);
+    return b.constant(quantized(values, *q, {-127, 127}), q);
+  }
+
   /// The input, an int8 weight, and a bias whose scale is the product of theirs.
-  Values layer_operands(Values operands, Int axis, Builder<emits> b) const {
+  Values layer_operands(Values operands, Int axis, Builder<emits> b) {
     require(operands[0].type().quantization != nullptr, {"its input is not quantized"});
     const Quantization& input = *operands[0].type().quantization;
     const DType accumulator = input.storage == DType::Int8 ? DType::Int32 : DType::Int64;
@@ -20237,21 +23191,43 @@ class TypeAssigner {
     Reals least_scales = bias.reals();
     for (double& each : least_scales) each = std::abs(each) / room / input.scales[0];
 
-    if (const LazyTensor* data = unquantized_data(operands[1]); data != nullptr && options_->quantizes_weights) {
-      const RoundedWeight rounded = rounded_for_kernel(*data, axis, least_scales, options_->kernels.scales_by_channel);
-      operands[1] = quantized_weight(b, rounded, axis);
-    }
+    if (unquantized_data(operands[1]) != nullptr && options_->quantizes_weights)
+      operands[1] = rounded_weight(operands[1], axis, least_scales, b);
     require(operands[1].type().quantization != nullptr, {"its weight is not quantized"});
     Quantization q = *operands[1].type().quantization;
     require(q.storage == DType::Int8 && all_are(q.zero_points, 0) && (q.per_tensor() || q.axis == axis),
             {"its weight is not symmetric int8, by tensor or by output channel"});
     require(q.per_tensor() || options_->kernels.scales_by_channel, {"the target has one scale for a whole weight"});
+    if (!options_->kernels.takes_lowest_weight) {
+      Value& symmetric = symmetric_weights_[operands[1]];
+      if (!symmetric) symmetric = without_lowest(b, operands[1], axis);
+      operands[1] = symmetric;
+      q = *operands[1].type().quantization;
+    }
     for (Int i = 0; i < bias.count(); ++i)
       require(q.scales[q.per_tensor() ? 0 : i] * 1.5 >= least_scales[i],
               {"its bias overflows at the scale of its weight"});
     for (double& scale : q.scales) scale *= input.scales[0];
     if (operands.size() > 2) operands[2] = quantized_constant(b, bias, share({accumulator, q.scales, q.zero_points}));
     return operands;
+  }
+
+  /// The layers that share a weight, as the steps of a sequence do, share its integers while their biases fit.
+  Value rounded_weight(Value weight, Int axis, Reals least_scales, Builder<emits> b) {
+    Value& known = rounded_weights_[weight];
+    if (known && known.type().quantization->axis == axis) {
+      const Quantization& q = *known.type().quantization;
+      bool fits = true;
+      for (Int i = 0; i < least_scales.length(); ++i) {
+        const double scale = q.scales[q.per_tensor() ? 0 : i];
+        fits = fits && round_to(DType::Float32, least_scales[i]) <= scale;
+        least_scales[i] = std::max(least_scales[i], scale);
+      }
+      if (fits) return known;
+    }
+    const bool by_channel = options_->kernels.scales_by_channel;
+    known = quantized_weight(b, rounded_for_kernel(*unquantized_data(weight), axis, least_scales, by_channel), axis);
+    return known;
   }
 
   SharedQuantization result_quantization(const Node& node, const Values& operands,
@@ -20293,6 +23269,7 @@ class TypeAssigner {
   FloatOps* float_ops_;
   Quantizations of_outputs_;
   ValueMap<SharedQuantization> wanted_;
+  ValueMap<Value> rounded_weights_, symmetric_weights_;  // by a weight of the new graph
 };
 
 }  // namespace detail
@@ -20350,10 +23327,17 @@ struct AssignQuantizedTypes {
 // It must come after the decompositions, so that each piece of a norm gets a scale of its own.
 
 
-// ---- include/passes/quantize/delicate_nodes.hpp
-// The parts of a pipeline that integers would spoil, whatever the network after them bears.
+// ---- include/passes/quantize/marking.hpp
+// Copies a graph with a FakeQuantize on each float tensor, and another wherever its reader has another precision.
+//
+// Ops that only move data get no mark, and share their neighbour's.
 
-#include <range/v3/algorithm/none_of.hpp>
+
+// ---- include/passes/quantize/concatenations.hpp
+// Parts of a concatenation whose ranges lie far apart, such as a detector's boxes and scores, keep their own scales.
+//
+// A quantized tensor has one scale, so they are joined in float. That gains nothing where only layers read the whole,
+// since it is then rounded all the same.
 
 
 // ---- include/passes/quantize/precisions.hpp
@@ -20365,1015 +23349,9 @@ struct AssignQuantizedTypes {
 #include <range/v3/algorithm/any_of.hpp>
 
 
-// ---- include/passes/quantize/layer_schemes.hpp
-// The user's choice of a scheme for some modules.
-
-
-namespace lowering {
-
-/// How a module is quantized.
-enum class Scheme : std::uint8_t {
-  Float,
-  Int8,
-  Int16,
-  DynamicInt8,
-  DynamicInt4,
-  WeightsInt8,
-  WeightsInt4,
-  WeightsFloat16
-};
-
-/// A scheme for the modules that a pattern names.
-struct LayerScheme {
-  std::string pattern;  ///< a module as PyTorch names it, with all inside it. `*` is any text, and `?` any letter.
-  Scheme scheme = Scheme::Float;
-};
-
-/// The last that matches counts.
-using LayerSchemes = List<LayerScheme>;
-
-namespace detail {
-
-/// Whether `pattern` matches `module`, or a part of it that ends before a dot.
-inline bool names_module(std::string_view pattern, std::string_view module) {
-  const Int length = std::ssize(module);
-  auto matched = List<char>::of_length(length + 1);  // by the length of a prefix
-  matched[0] = 1;
-  for (const char wanted : pattern) {
-    auto longer = List<char>::of_length(length + 1);
-    for (Int end = 0; end <= length; ++end) {
-      const bool fits = end > 0 && (wanted == '?' || wanted == module[static_cast<std::size_t>(end - 1)]);
-      const bool holds =
-          wanted == '*' ? matched[end] != 0 || (end > 0 && longer[end - 1] != 0) : fits && matched[end - 1] != 0;
-      longer[end] = holds ? 1 : 0;
-    }
-    matched = longer;
-  }
-  for (Int end = 0; end < length; ++end) {
-    if (matched[end] != 0 && module[static_cast<std::size_t>(end)] == '.') return true;
-  }
-  return matched[length] != 0;
-}
-
-inline std::string_view module_of(const Node& node) {
-  return node.source() ? std::string_view(node.source()->module) : std::string_view();
-}
-
-inline std::optional<Scheme> scheme_of(const Node& node, const LayerSchemes& layers) {
-  for (Int i = layers.length() - 1; i >= 0; --i) {
-    if (names_module(layers[i].pattern, module_of(node))) return layers[i].scheme;
-  }
-  return std::nullopt;
-}
-
-enum class SchemeKind : std::uint8_t { Float, Calibrated, Dynamic, Weights };
-
-struct SchemeFacts {
-  std::string_view name;
-  SchemeKind kind;
-  DType storage;
-};
-
-inline constexpr std::array<SchemeFacts, 8> scheme_facts{{{"float", SchemeKind::Float, DType::Float32},
-                                                          {"int8", SchemeKind::Calibrated, DType::Int8},
-                                                          {"int16", SchemeKind::Calibrated, DType::Int16},
-                                                          {"dynamic-int8", SchemeKind::Dynamic, DType::Int8},
-                                                          {"dynamic-int4", SchemeKind::Dynamic, DType::Int4},
-                                                          {"weights-int8", SchemeKind::Weights, DType::Int8},
-                                                          {"weights-int4", SchemeKind::Weights, DType::Int4},
-                                                          {"weights-float16", SchemeKind::Weights, DType::Float16}}};
-
-inline const SchemeFacts& facts(Scheme scheme) { return scheme_facts.at(static_cast<std::size_t>(scheme)); }
-
-inline bool has_kind(const LayerSchemes& layers, SchemeKind kind) {
-  return std::any_of(layers.begin(), layers.end(),
-                     [&](const LayerScheme& each) { return facts(each.scheme).kind == kind; });
-}
-
-/// What a pass of this kind rounds a node to: `usual`, unless a pattern matches. Float32 if it leaves it alone.
-inline DType storage_for(const Node& node, const LayerSchemes& layers, SchemeKind kind, DType usual) {
-  const std::optional<Scheme> scheme = scheme_of(node, layers);
-  if (!scheme) return usual;
-  return facts(*scheme).kind == kind ? facts(*scheme).storage : DType::Float32;
-}
-
-/// For a weight that several nodes read, the widest that any of them asks for.
-inline DType storage_for(const Nodes& readers, const LayerSchemes& layers, SchemeKind kind, DType usual) {
-  DType widest = storage_for(*readers[0], layers, kind, usual);
-  for (const Node* reader : readers) {
-    const DType storage = storage_for(*reader, layers, kind, usual);
-    if (bits_of(storage) > bits_of(widest)) widest = storage;
-  }
-  return widest;
-}
-
-}  // namespace detail
-
-/// As the command spells it: "float", "int8", "dynamic-int4" and so on. Empty for any other text.
-inline std::optional<Scheme> scheme_named(std::string_view name) {
-  for (std::size_t i = 0; i < detail::scheme_facts.size(); ++i) {
-    if (detail::scheme_facts.at(i).name == name) return static_cast<Scheme>(i);
-  }
-  return std::nullopt;
-}
-
-}  // namespace lowering
-
 // ---- include/passes/quantize/ranges.hpp
 // Runs a graph on samples, and says what range each of its float tensors needs.
 
-
-// ---- include/lowering/eval/sample_runs.hpp
-// Runs a graph on each sample, on every core, with results that do not depend on how many there are.
-
-
-// ---- include/lowering/support/parallel.hpp
-// Shares numbered tasks among a few threads.
-
-#include <atomic>
-#include <exception>
-
-
-// ---- include/lowering/support/threads.hpp
-// Starts threads that are to run beside their parent.
-
-#include <thread>
-
-#if defined(__GLIBC__) && defined(_GNU_SOURCE) && !defined(LOWERING_PORTABLE)
-#include <pthread.h>
-#include <sched.h>
-#define LOWERING_DETAIL_AFFINITY
-#endif
-
-namespace lowering::detail {
-
-/// No inline definition depends on the macro; see os.hpp.
-inline void (*offered_nudge)(std::thread&) = nullptr;
-
-#ifdef LOWERING_DETAIL_AFFINITY
-
-/// In a virtual machine, Linux lets a new thread wait on its parent's core for milliseconds while another core sleeps.
-/// This moves it once, and leaves it free to run anywhere.
-inline void nudge_to_another_core(std::thread& thread) {
-  cpu_set_t allowed;
-  const int own = ::sched_getcpu();
-  if (own < 0 || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < 2) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(static_cast<std::size_t>(own), &others);
-  ::pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
-  ::pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
-}
-
-inline const bool offers_nudge = (offered_nudge = &nudge_to_another_core) != nullptr;
-
-#endif
-
-/// Not joinable if the system has none to give.
-template <class Work>
-std::thread helper_thread(Work work) {
-  std::thread helper;
-  try {
-    helper = std::thread(work);
-  } catch (const std::exception&) {
-    return helper;
-  }
-  if (offered_nudge != nullptr) offered_nudge(helper);
-  return helper;
-}
-
-}  // namespace lowering::detail
-
-#undef LOWERING_DETAIL_AFFINITY
-
-namespace lowering::detail {
-
-/// Calls `run(task, worker)` for each task below `tasks`, on workers below `threads`, of which this thread is the
-/// first. If tasks fail, it throws what the lowest of them threw, so the error does not depend on timing.
-inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int worker)> run) {
-  struct Failure {
-    Int task = INT64_MAX;
-    std::exception_ptr thrown;
-  };
-  List<Failure> failures = List<Failure>::filled(threads > 1 ? threads : 1, {});
-  std::atomic<Int> next = 0;
-  const auto work = [&](Int worker) {
-    for (Int task = next++; task < tasks; task = next++) {
-      try {
-        run(task, worker);
-      } catch (...) {
-        failures[worker] = {task, std::current_exception()};
-        next = tasks;
-      }
-    }
-  };
-
-  auto helpers = List<std::thread>::of_length(failures.length());
-  for (Int worker = 1; worker < threads && worker < tasks; ++worker)
-    helpers[worker] = helper_thread([&work, worker] { work(worker); });
-  work(0);
-
-  Failure first;
-  for (Int worker = 0; worker < helpers.length(); ++worker) {
-    if (helpers[worker].joinable()) helpers[worker].join();
-    if (failures[worker].task < first.task) first = failures[worker];
-  }
-  if (first.thrown) std::rethrow_exception(first.thrown);
-}
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/eval/samples.hpp
-// Example inputs of a program, for calibrating.
-
-#include <algorithm>
-#include <range/v3/algorithm/all_of.hpp>
-
-
-namespace lowering {
-
-/// How samples are run. No result depends on it.
-struct SampleRunning {
-  Int threads = 0;  ///< 0 is one for each core
-  std::function<void(std::string_view stage, Int done, Int total)> progress = {};
-};
-
-/// One array for each input, with the samples along a new first axis. They are matched by name if all inputs are named,
-/// and otherwise in order. A buffer that the program updates may be left out, and then has its initial value.
-class Samples {
- public:
-  Samples() = default;
-  explicit Samples(List<NamedTensor> arrays, SampleRunning running = {})
-      : arrays_(std::move(arrays)), running_(std::move(running)) {}
-
-  bool empty() const { return arrays_.empty(); }
-  const SampleRunning& running() const { return running_; }
-
-  /// Those that weights are fitted to: all but the held-out ones.
-  Samples fitted() const { return is_split() ? part(0, length() - length() / 4) : *this; }
-
-  /// Those that accuracy is measured on: the last quarter, or all if there are too few to spare any.
-  Samples held_out() const { return is_split() ? part(length() - length() / 4, length() / 4) : *this; }
-
-  /// The first and the second. Both are the whole, if there is but one.
-  std::array<Samples, 2> halves() const {
-    if (length() < 2) return {*this, *this};
-    return {part(0, length() / 2), part(length() / 2, length() - length() / 2)};
-  }
-
-  /// The same, but showing no progress.
-  Samples silent() const {
-    Samples copy = *this;
-    copy.running_.progress = {};
-    return copy;
-  }
-
-  /// At most `count` of them, evenly spread.
-  Samples some(Int count) const { return length() > count ? part(0, count, length() / count) : *this; }
-
-  /// Throws, naming the tensor, unless the arrays fit the graph.
-  Int count(const Graph& graph) const {
-    require(!empty(), {"there are no samples to calibrate with"});
-    require(arrays_.size() <= graph.inputs().size(), {"there are ", arrays_.size(), " arrays of samples (", names(),
-                                                      "), but only ", graph.inputs().size(), " inputs"});
-    const Ints& first = arrays_[0].data.shape();
-    const Int count = first.empty() ? 0 : first[0];
-    for (Int i = 0; i < graph.inputs().length(); ++i) {
-      const NamedTensor* array = array_for(graph, i);
-      if (array == nullptr) continue;
-      const Shape wanted = Shape{std::max<Int>(count, 1)} + graph.inputs()[i].shape();
-      const Ints& shape = array->data.shape();
-      const auto fits = [](Int size, const Size& each) { return !each.is_fixed() || each == size; };
-      require(std::equal(shape.begin(), shape.end(), wanted.begin(), wanted.end(), fits),
-              {"the samples of ", graph.input_name(i), " have the shape ", shape, ", but should have ", wanted,
-               ": a new first axis counts the samples"});
-      require(is_float(graph.inputs()[i].dtype()) || !is_float(array->data.dtype()),
-              {"the samples of ", graph.input_name(i), " are floats, but it is ", graph.inputs()[i].dtype()});
-    }
-    return count;
-  }
-
-  Tensors inputs(const Graph& graph, Int sample) const {
-    Tensors tensors;
-    for (Int i = 0; i < graph.inputs().length(); ++i) {
-      const NamedTensor* array = array_for(graph, i);
-      tensors.push_back(array != nullptr ? one_of(array->data, sample)
-                                         : graph.states()[i - user_inputs(graph)].initial.load());
-      require(is_finite(tensors.back()),
-              {"sample ", first_ + sample * step_, " of ", graph.input_name(i), " is not finite"});
-    }
-    return tensors;
-  }
-
- private:
-  /// 0 unless all arrays agree, which count() then reports.
-  Int length() const {
-    if (empty() || arrays_[0].data.shape().empty()) return 0;
-    const Int first = arrays_[0].data.shape()[0];
-    const auto has_it = [&](const NamedTensor& each) {
-      return !each.data.shape().empty() && each.data.shape()[0] == first;
-    };
-    return ranges::all_of(arrays_, has_it) ? first : 0;
-  }
-
-  bool is_split() const { return length() >= 8; }
-
-  Samples part(Int first, Int count, Int step = 1) const {
-    Samples taken = *this;
-    taken.first_ += first * step_;
-    taken.step_ *= step;
-    for (NamedTensor& array : taken.arrays_) {
-      const Ints& shape = array.data.shape();
-      const Ints zeros = Ints::filled(shape.length(), 0), ones = Ints::filled(shape.length(), 1);
-      array.data = array.data.sliced(zeros.with(0, first), shape.with(0, count), ones.with(0, step));
-    }
-    return taken;
-  }
-
-  static Int user_inputs(const Graph& graph) { return graph.inputs().length() - graph.states().length(); }
-
-  static bool is_finite(const Tensor& x) {
-    for (Int i = 0; i < x.count(); ++i) {
-      if (!std::isfinite(x.real(i))) return false;
-    }
-    return true;
-  }
-
-  static Tensor one_of(const LazyTensor& all, Int sample) {
-    const Int rank = all.shape().length();
-    return all.sliced(Ints::filled(rank, 0).with(0, sample), all.shape().with(0, 1), Ints::filled(rank, 1))
-        .load()
-        .reshaped(all.shape().from(1));
-  }
-
-  std::string names() const {
-    List<std::string> all;
-    for (const NamedTensor& array : arrays_) all.push_back(array.name);
-    return detail::join(all);
-  }
-
-  const NamedTensor* called(const std::string& name) const {
-    const auto found =
-        std::find_if(arrays_.begin(), arrays_.end(), [&](const NamedTensor& array) { return array.name == name; });
-    return found != arrays_.end() ? &*found : nullptr;
-  }
-
-  const NamedTensor* array_for(const Graph& graph, Int input) const {
-    bool by_name = false;
-    for (Int i = 0; i < graph.inputs().length(); ++i) by_name = by_name || called(graph.input_name(i)) != nullptr;
-    const NamedTensor* in_order = input < arrays_.length() ? &arrays_[input] : nullptr;
-    const NamedTensor* array = by_name ? called(graph.input_name(input)) : in_order;
-    require(array != nullptr || input >= user_inputs(graph),
-            {"there are no samples of the input ", graph.input_name(input), "; the arrays are ", names()});
-    return array;
-  }
-
-  List<NamedTensor> arrays_;
-  SampleRunning running_;
-  Int first_ = 0, step_ = 1;  // where these lie among the user's
-};
-
-}  // namespace lowering
-
-// ---- include/lowering/eval/tuned_interpreter.hpp
-// Runs one graph many times, at about the speed of a runtime. Weights are read once and held in float32, and the ops
-// that take the time have evaluators of their own. All others run as in the reference interpreter.
-
-
-// ---- include/lowering/eval/tuned_elements.hpp
-// Arithmetic, activations and means in float32, for the tuned interpreter.
-
-
-// ---- include/lowering/eval/float_matrix.hpp
-// Matrices of float32, and the choice of the kernels that multiply them.
-
-
-// ---- include/lowering/eval/math_kernels.hpp
-// The few routines that take nearly all the time of running samples, so that a tuned library can supply them.
-//
-// It includes nothing of ours, since a file that supplies them may be compiled for a CPU that the rest is not.
-
-#include <cstdint>
-
-namespace lowering {
-
-/// Rows of floats, `stride` apart.
-template <class Float>
-struct MatrixView {
-  Float* data;
-  std::int64_t rows, columns, stride;
-};
-
-struct MathKernels {
-  /// Adds to sums[i, j] the product of row i of `left` and row j of `right`.
-  void (*add_products)(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums);
-  void (*exp)(float* values, std::int64_t count);  ///< in place
-  void (*erf)(float* values, std::int64_t count);  ///< in place
-};
-
-}  // namespace lowering
-
-namespace lowering {
-
-namespace detail {
-
-using Floats = List<float>;
-
-inline FloatRows padded_rows(MatrixView<const float> matrix) {
-  FloatRows rows(matrix.rows, matrix.columns);
-  for (Int r = 0; r < matrix.rows; ++r) std::copy_n(matrix.data + r * matrix.stride, matrix.columns, rows.row(r));
-  return rows;
-}
-
-inline void add_products_portably(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums) {
-  for_each_product(padded_rows(left), padded_rows(right),
-                   [&](Int row, Int column, float product) { sums.data[row * sums.stride + column] += product; });
-}
-
-inline void exp_portably(float* values, Int count) {
-  for (Int i = 0; i < count; ++i) values[i] = std::exp(values[i]);
-}
-
-inline void erf_portably(float* values, Int count) {
-  for (Int i = 0; i < count; ++i) values[i] = std::erf(values[i]);
-}
-
-inline MathKernels math_kernels{&add_products_portably, &exp_portably, &erf_portably};
-
-/// The elements of a float tensor, for loops that must not ask for the dtype each time.
-inline double real_at(const Int* cells, Int i) { return std::bit_cast<double>(cells[i]); }
-inline Int float32_cell(float value) { return std::bit_cast<Int>(static_cast<double>(value)); }
-
-inline Floats floats_of(const Tensor& x) {
-  Floats floats = Floats::of_length(x.count());
-  float* const to = floats.data();
-  const Int* const cells = x.cells();
-  for (Int i = 0, count = x.count(); i < count; ++i) to[i] = static_cast<float>(real_at(cells, i));
-  return floats;
-}
-
-inline Floats floats_of(const LazyTensor& data) {
-  Floats floats = Floats::of_length(data.count());
-  Workspace workspace;
-  BlockReader reader = data.cast(DType::Float32).blocks(workspace);
-  float* place = floats.data();
-  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
-    std::memcpy(place, block.data(), block.size());
-    place += reader.count();
-  }
-  return floats;
-}
-
-class FloatMatrix {
- public:
-  FloatMatrix() = default;
-
-  /// Zeros.
-  FloatMatrix(Int rows, Int columns) : rows_(rows), columns_(columns) {
-    const Int count = checked_mul(rows, columns);
-    require(count <= limits::memory_elements,
-            {"a matrix of ", rows, " by ", columns, " is too large to hold in memory"});
-    values_.extend_to(count);
-  }
-
-  FloatMatrix(Floats values, Int rows)
-      : rows_(rows), columns_(rows > 0 ? values.length() / rows : 0), values_(std::move(values)) {}
-
-  Int rows() const { return rows_; }
-  Int columns() const { return columns_; }
-  const Floats& values() const { return values_; }
-  float* row(Int index) { return values_.data() + index * columns_; }
-  const float* row(Int index) const { return values_.data() + index * columns_; }
-
-  MatrixView<const float> part(Int row, Int column, Int rows, Int columns) const {
-    return {this->row(row) + column, rows, columns, columns_};
-  }
-  MatrixView<float> place(Int row, Int column, Int rows, Int columns) {
-    return {this->row(row) + column, rows, columns, columns_};
-  }
-  MatrixView<const float> whole() const { return part(0, 0, rows_, columns_); }
-  MatrixView<float> whole_place() { return place(0, 0, rows_, columns_); }
-
-  FloatMatrix transposed() const {
-    constexpr Int tile = 16;
-    FloatMatrix swapped(columns_, rows_);
-    for (Int first = 0; first < rows_; first += tile) {
-      const Int last = std::min(first + tile, rows_);
-      for (Int column = 0; column < columns_; ++column) {
-        for (Int r = first; r < last; ++r) swapped.row(column)[r] = row(r)[column];
-      }
-    }
-    return swapped;
-  }
-
- private:
-  Int rows_ = 0, columns_ = 0;
-  Floats values_;
-};
-
-}  // namespace detail
-
-/// For all that runs samples from now on. Call it before anything does. Kernels differ in their last bits, and so may
-/// the files that are calibrated with them.
-inline void use_math_kernels(const MathKernels& kernels) { detail::math_kernels = kernels; }
-
-}  // namespace lowering
-
-namespace lowering::detail {
-
-/// Broadcasts without a copy.
-template <class Function>
-Tensor combined(const Tensor& self, const Tensor& other, Tensor result, Function function) {
-  const Int rank = std::max<Int>(result.rank(), 1);
-  Ints sizes = result.rank() == 0 ? Ints{1} : result.shape();
-  Ints left = broadcast_strides(self.shape(), self.strides(), rank);
-  Ints right = broadcast_strides(other.shape(), other.strides(), rank);
-  const auto continues = [&](const Ints& strides) {
-    return strides[sizes.length() - 2] == strides[sizes.length() - 1] * sizes.back();
-  };
-  while (sizes.length() > 1 && continues(left) && continues(right)) {  // so that rows are as long as can be
-    const Int outer = sizes.length() - 2;
-    sizes = sizes.with(outer + 1, sizes[outer] * sizes.back()).dropping(outer);
-    left = left.dropping(outer);
-    right = right.dropping(outer);
-  }
-  const Int length = sizes.back(), left_step = left.back(), right_step = right.back();
-  sizes.pop_back();
-  const Ints left_rows = strided_offsets(sizes, left), right_rows = strided_offsets(sizes, right);
-  Int* place = result.cells();
-  for (Int row = 0; row < left_rows.length(); ++row) {
-    const Int *x = self.cells() + left_rows[row], *y = other.cells() + right_rows[row];
-    for (Int i = 0; i < length; ++i)
-      *place++ = float32_cell(static_cast<float>(function(real_at(x, i * left_step), real_at(y, i * right_step))));
-  }
-  return result;
-}
-
-/// Each x becomes after(x, kernel(before(x))).
-template <class Before, class After>
-Tensor mapped_through(void (*kernel)(float*, Int), Tensor x, Before before, After after) {
-  constexpr Int strip = 1024;
-  std::array<float, strip> room{};
-  float* const inner = room.data();
-  for (Int first = 0; first < x.count(); first += strip) {
-    const Int count = std::min(strip, x.count() - first);
-    Int* const cells = x.cells() + first;
-    for (Int i = 0; i < count; ++i) inner[i] = before(static_cast<float>(real_at(cells, i)));
-    kernel(inner, count);
-    for (Int i = 0; i < count; ++i) cells[i] = float32_cell(after(static_cast<float>(real_at(cells, i)), inner[i]));
-  }
-  return x;
-}
-
-inline Tensor exact_gelu_of(const Tensor& x) {
-  return mapped_through(
-      math_kernels.erf, x, [](float each) { return each * (std::numbers::sqrt2_v<float> / 2); },
-      [](float each, float erf) { return each * (1 + erf) / 2; });
-}
-
-inline Tensor sigmoid_of(const Tensor& x) {
-  return mapped_through(
-      math_kernels.exp, x, [](float each) { return -each; },
-      [](float /*each*/, float power) { return 1 / (1 + power); });
-}
-
-inline Tensor softmax_of_rows(const Tensor& x) {
-  const Int length = x.shape().back();
-  FloatMatrix powers(floats_of(x), x.count() / length);
-  Tensor result(DType::Float32, x.shape());
-  for (Int r = 0; r < powers.rows(); ++r) {
-    float* const row = powers.row(r);
-    const float peak = *std::max_element(row, row + length);
-    // Far below, powers are subnormal, and slow.
-    for (Int i = 0; i < length; ++i) row[i] = std::max(row[i] - peak, -60.0F);
-    math_kernels.exp(row, length);
-    double sum = 0;
-    for (Int i = 0; i < length; ++i) {
-      if (row[i] < 1e-26F) row[i] = 0;
-      sum += row[i];
-    }
-    const auto inverse = static_cast<float>(1 / sum);
-    for (Int i = 0; i < length; ++i) result.cells()[r * length + i] = float32_cell(row[i] * inverse);
-  }
-  return result;
-}
-
-/// Over `axes`, which are adjacent and in order.
-inline Tensor mean_over(const Tensor& x, const Ints& axes, Tensor result) {
-  const Int length = product(x.shape().picked(axes)), inner = product(x.shape().from(axes.back() + 1));
-  const Int* const cells = x.cells();
-  for (Int i = 0; i < result.count(); ++i) {
-    const Int first = i / inner * length * inner + i % inner;
-    double sum = 0;
-    for (Int j = 0; j < length; ++j) sum += real_at(cells, first + j * inner);
-    result.set_real(i, sum / static_cast<double>(length));
-  }
-  return result;
-}
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/eval/tuned_layers.hpp
-// Convolutions, pools and matrix products in float32, for the tuned interpreter.
-
-
-namespace lowering::detail {
-
-/// The windows over a batch of images with channels last, numbered through the batch.
-class ImageWindows {
- public:
-  ImageWindows(const Tensor& images, const Window& window)
-      : images_(floats_of(images)),
-        shape_(images.shape()),
-        down_(window[0]),
-        across_(window[1]),
-        height_(down_.output(shape_[1]).fixed()),
-        width_(across_.output(shape_[2]).fixed()) {}
-
-  Int count() const { return shape_[0] * height_ * width_; }
-  Int taps() const { return down_.kernel * across_.kernel; }
-  Int channels() const { return shape_[3]; }
-  Ints result_shape(Int channels) const { return {shape_[0], height_, width_, channels}; }
-
-  /// Calls `take(tap, pixel)` for each tap of a window that is not on padding.
-  template <class Take>
-  void for_each_tap(Int window, Take take) const {
-    const Int rows = shape_[1], columns = shape_[2], depth = shape_[3];
-    const float* const image = image_of(window);
-    const Int top = top_of(window), left = left_of(window);
-    for (Int i = 0; i < down_.kernel; ++i) {
-      const Int y = top + i * down_.dilation;
-      for (Int j = 0; j < across_.kernel && y >= 0 && y < rows; ++j) {
-        const Int x = left + j * across_.dilation;
-        if (x >= 0 && x < columns) take(i * across_.kernel + j, image + (y * columns + x) * depth);
-      }
-    }
-  }
-
-  /// Writes `count` channels from `first` on for each tap, in the order of an OHWI weight.
-  void copy_patch(Int window, Int first, Int count, float* to) const {
-    const Int rows = shape_[1], columns = shape_[2], top = top_of(window), left = left_of(window);
-    const bool is_inside = top >= 0 && left >= 0 && top + down_.extent() <= rows && left + across_.extent() <= columns;
-    if (!is_inside) std::fill_n(to, taps() * count, 0.0F);
-    if (!is_inside || count != channels() || across_.dilation != 1)
-      return for_each_tap(window,
-                          [&](Int tap, const float* pixel) { std::copy_n(pixel + first, count, to + tap * count); });
-    const Int run = across_.kernel * count;
-    for (Int i = 0; i < down_.kernel; ++i)
-      std::copy_n(image_of(window) + ((top + i * down_.dilation) * columns + left) * count, run, to + i * run);
-  }
-
- private:
-  // In 32 bits, since dividing takes much of the time, and tensors in memory have fewer elements.
-  static Int quotient(Int a, Int b) { return static_cast<std::uint32_t>(a) / static_cast<std::uint32_t>(b); }
-  static Int remainder(Int a, Int b) { return a - quotient(a, b) * b; }
-
-  const float* image_of(Int window) const {
-    return images_.data() + quotient(window, height_ * width_) * shape_[1] * shape_[2] * shape_[3];
-  }
-  Int top_of(Int window) const { return remainder(quotient(window, width_), height_) * down_.stride - down_.before; }
-  Int left_of(Int window) const { return remainder(window, width_) * across_.stride - across_.before; }
-
-  Floats images_;
-  Ints shape_;
-  WindowAxis down_, across_;
-  Int height_, width_;
-};
-
-/// A row of `sums` for each window. `filters` has a row for each output channel.
-inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters) {
-  const Int inputs = filters.columns() / windows.taps(), groups = windows.channels() / inputs;
-  const Int outputs = filters.rows() / groups;
-  const Int strip = std::min<Int>(windows.count(), 400);  // so that the patches stay in cache
-  FloatMatrix sums(windows.count(), filters.rows()), patches(strip, filters.columns());
-  for (Int first = 0; first < windows.count(); first += strip) {
-    const Int count = std::min(strip, windows.count() - first);
-    for (Int group = 0; group < groups; ++group) {
-      for (Int i = 0; i < count; ++i) windows.copy_patch(first + i, group * inputs, inputs, patches.row(i));
-      math_kernels.add_products(patches.part(0, 0, count, patches.columns()),
-                                filters.part(group * outputs, 0, outputs, filters.columns()),
-                                sums.place(first, group * outputs, count, outputs));
-    }
-  }
-  return sums;
-}
-
-/// to[i] += a[i] * b[i]
-inline void add_elementwise_products(const float* a, const float* b, float* to, Int count) {
-  Int i = 0;
-  for (; i + 4 <= count; i += 4) {
-    Float4 x, y, sum;
-    std::memcpy(&x, a + i, sizeof x);
-    std::memcpy(&y, b + i, sizeof y);
-    std::memcpy(&sum, to + i, sizeof sum);
-    sum += x * y;
-    std::memcpy(to + i, &sum, sizeof sum);
-  }
-  for (; i < count; ++i) to[i] += a[i] * b[i];
-}
-
-/// `filters` has a row for each tap, and a column for each channel.
-inline FloatMatrix convolved_by_channel(const ImageWindows& windows, const FloatMatrix& filters) {
-  FloatMatrix sums(windows.count(), windows.channels());
-  for (Int i = 0; i < windows.count(); ++i) {
-    windows.for_each_tap(i, [&](Int tap, const float* pixel) {
-      add_elementwise_products(pixel, filters.row(tap), sums.row(i), sums.columns());
-    });
-  }
-  return sums;
-}
-
-inline FloatMatrix window_peaks(const ImageWindows& windows) {
-  const Int channels = windows.channels();
-  FloatMatrix peaks(Floats::filled(windows.count() * channels, -HUGE_VALF), windows.count());
-  for (Int i = 0; i < windows.count(); ++i) {
-    float* const row = peaks.row(i);
-    windows.for_each_tap(i, [&](Int /*tap*/, const float* pixel) {
-      for (Int c = 0; c < channels; ++c) row[c] = std::isnan(pixel[c]) ? pixel[c] : std::max(row[c], pixel[c]);
-    });
-  }
-  return peaks;
-}
-
-inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right) {
-  FloatMatrix sums(left.rows(), right.rows());
-  math_kernels.add_products(left.whole(), right.whole(), sums.whole_place());
-  return sums;
-}
-
-/// Adds a bias, if there is one, to each row, and clamps.
-inline Tensor finished(const FloatMatrix& sums, const Ints& shape, const Tensor* bias = nullptr, Range bounds = {}) {
-  const Floats offsets = bias != nullptr ? floats_of(*bias) : Floats::of_length(sums.columns());
-  const auto low = static_cast<float>(bounds.low), high = static_cast<float>(bounds.high);
-  Tensor result(DType::Float32, shape);
-  Int* place = result.cells();
-  for (Int r = 0; r < sums.rows(); ++r) {
-    const float* sum = sums.row(r);
-    for (const float offset : offsets) *place++ = float32_cell(std::min(std::max(*sum++ + offset, low), high));
-  }
-  return result;
-}
-
-inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e) {
-  const Ints shape = e.result_shape(), batch = shape.first(shape.length() - 2);
-  const Int count = product(batch), m = shape[batch.length()], n = shape.back();
-  const auto as_rows = [&](const Tensor& x, bool swap, Int rows) {
-    const Ints& sizes = x.shape();
-    Ints strides = broadcast_strides(sizes, x.strides(), shape.length());
-    if (!swap && x.count() == count * product(sizes.last(2))) return FloatMatrix(floats_of(x), count * rows);
-    if (swap) std::swap(strides[batch.length()], strides.back());
-    const Ints matrix = swap ? sizes.last(2).reversed() : sizes.last(2);
-    return FloatMatrix(floats_of(x.strided(batch + matrix, strides)), count * rows);
-  };
-  const FloatMatrix left = as_rows(e[args.self], args.transpose_self, m);
-  const FloatMatrix right = as_rows(e[args.other], !args.transpose_other, n);
-  FloatMatrix sums(count * m, n);
-  for (Int i = 0; i < count; ++i) {
-    math_kernels.add_products(left.part(i * m, 0, m, left.columns()), right.part(i * n, 0, n, right.columns()),
-                              sums.place(i * m, 0, m, n));
-  }
-  return finished(sums, shape);
-}
-
-}  // namespace lowering::detail
-
-namespace lowering {
-
-namespace detail {
-
-/// The real numbers of a constant, in float32.
-inline Floats constant_floats(const Node& node) {
-  const Match<Constant> constant(node);
-  const SharedQuantization& q = constant->quantization;
-  if (!q) return floats_of(constant->data);
-  if (!all_are(q->zero_points, 0) || q->block_size != 1) return floats_of(load_constant(node));
-  const Ints& shape = constant->data.shape();
-  const Int run = q->per_tensor() ? product(shape) : product(shape.from(q->axis + 1));
-  Floats floats = floats_of(constant->data);
-  for (Int first = 0; first < floats.length(); first += run) {
-    const auto scale = static_cast<float>(q->scales[first / run % q->scales.length()]);
-    for (float* each = &floats[first]; each != &floats[first] + run; ++each) *each *= scale;
-  }
-  return floats;
-}
-
-/// Whether it is a constant, or what becomes of a weight that is stored in fewer bits.
-inline bool is_stored_weight(Value x) {
-  if (!is_any<Requantize, WidenWeights, ScaledIntegers>(x.node())) return is_constant(x);
-  const Values operands = x.node().operands();
-  return !x.type().quantization && std::all_of(operands.begin(), operands.end(), &is_constant);
-}
-
-inline bool is_dynamic_layer(const Node& node) { return is_any<DynamicLinear, DynamicConv2d>(node); }
-
-/// Whether its second operand is a weight that can be taken as a matrix.
-inline bool has_tuned_weight(const Node& node) {
-  if (!is_any<Linear, Conv2d, NhwcConvolutions>(node) && !is_dynamic_layer(node)) return false;
-  if (node.result().dtype() != DType::Float32 || !is_stored_weight(node.operand(1))) return false;
-  if (element_count(node.operand(1).shape()) == 0) return false;
-  if (node.is<NhwcDepthwiseConv2d>()) return node.operand(0).size(3) == node.operand(1).size(3);
-  if (node.is<Conv2d>()) return node.operand(0).rank() == 4;
-  return !is_dynamic_layer(node) || is_constant(node.operand(2));
-}
-
-/// A row for each output channel, with channels last; but for a depthwise convolution, one for each tap.
-inline FloatMatrix weight_matrix(const Node& layer) {
-  const Value weight = layer.operand(1);
-  const Ints shape = fixed(weight.shape());
-  const auto real_numbers = [&] {
-    if (is_dynamic_layer(layer))
-      return times_scales(load_constant(weight.node()), load_constant(layer.operand(2).node()));
-    return is_constant(weight) ? load_constant(weight.node()) : evaluate_constant(weight.node())[0];
-  };
-  if (layer.is<Conv2d>()) return {floats_of(real_numbers().permuted({0, 2, 3, 1})), shape[0]};
-  const Int rows = layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0];
-  const bool is_plain = is_constant(weight) && !is_dynamic_layer(layer);
-  return {is_plain ? constant_floats(weight.node()) : floats_of(real_numbers()), rows};
-}
-
-inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e) {
-  const auto finish_as = [&](const FloatMatrix& sums, const auto& args) {
-    return finished(sums, e.result_shape(), args.bias ? &e[*args.bias] : nullptr, args.bounds);
-  };
-  const auto as_rows = [&](const Tensor& x) { return FloatMatrix(floats_of(x), x.count() / weight.columns()); };
-  const Tensor& x = e[node.operand(0)];
-  if (node.is<Linear>()) return finish_as(products_of(as_rows(x), weight), node.args<LinearArgs>());
-  if (node.is<DynamicLinear>()) {
-    const Tensor rounded = rounded_by_own_range(x, weight.columns());
-    return finish_as(products_of(as_rows(rounded), weight), node.args<DynamicLinearArgs>());
-  }
-  if (node.is<DynamicConv2d>()) {
-    const auto& args = node.args<DynamicConv2dArgs>();
-    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight), args);
-  }
-  if (node.is<Conv2d>()) {
-    const auto& args = node.args<Conv2DArgs>();
-    const ImageWindows windows(x.permuted({0, 2, 3, 1}), Conv2d::window(args));
-    return finished(convolved(windows, weight), windows.result_shape(weight.rows()),
-                    args.bias ? &e[*args.bias] : nullptr)
-        .permuted({0, 3, 1, 2});
-  }
-  const auto& args = node.args<NhwcConv2dArgs>();
-  const ImageWindows windows(x, args.window());
-  return finish_as(node.is<NhwcConv2d>() ? convolved(windows, weight) : convolved_by_channel(windows, weight), args);
-}
-
-/// Empty unless it looks up whole rows of a constant table, of which only those are then read.
-inline std::optional<Tensor> looked_up_rows(const Node& node, const Evaluation& e) {
-  if (!is_any<Gather, GatherRows>(node) || !is_constant(node.operand(0))) return std::nullopt;
-  const Match<Constant> table(node.operand(0).node());
-  const Ints& shape = table->data.shape();
-  const Int axis = node.is<Gather>() ? Match<Gather>(node)->dim : 1;
-  const SharedQuantization& q = table->quantization;
-  const Tensor& index = e[node.operand(1)];
-  const bool is_worth_it = index.count() * 16 < shape[axis];
-  if (product(shape.first(axis)) != 1 || (q && !q->per_tensor()) || !is_worth_it) return std::nullopt;
-  const Ints zeros = Ints::filled(shape.length(), 0), ones = Ints::filled(shape.length(), 1);
-  Tensor result = e.result();
-  for (Int i = 0; i < index.count(); ++i) {
-    Tensor row =
-        table->data.sliced(zeros.with(axis, checked_index(index, i, shape[axis])), shape.with(axis, 1), ones).load();
-    if (q) row = dequantized(row, *q);
-    std::copy_n(row.cells(), row.count(), result.cells() + i * row.count());
-  }
-  return result;
-}
-
-/// Empty for an op that has no tuned evaluator.
-inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& e) {
-  if (std::optional<Tensor> rows = looked_up_rows(node, e)) return rows;
-  const auto both = [&](auto function) {
-    return combined(e[node.operand(0)], e[node.operand(1)], e.result(), function);
-  };
-  if (node.is<Add>()) return both(std::plus<>{});
-  if (node.is<Sub>()) return both(std::minus<>{});
-  if (node.is<Mul>()) return both(std::multiplies<>{});
-  if (node.is<Div>()) return both(std::divides<>{});
-  if (node.is<ClampedAdd>()) {
-    const Range bounds = Match<ClampedAdd>(node)->bounds;
-    return both([=](double x, double y) { return std::min(std::max(x + y, bounds.low), bounds.high); });
-  }
-  if (node.is<MatMul>()) return batched_products(*Match<MatMul>(node), e);
-  if (node.is<Sigmoid>()) return sigmoid_of(e[node.operand(0)]);
-  if (node.is<Gelu>() && Match<Gelu>(node)->approximate == "none") return exact_gelu_of(e[node.operand(0)]);
-  if (node.is<Softmax>() && Match<Softmax>(node)->dim == node.result().rank() - 1)
-    return softmax_of_rows(e[node.operand(0)]);
-  if (node.is<MeanDim>()) {
-    const Ints& axes = Match<MeanDim>(node)->dim;
-    if (axes.empty() || axes != iota(axes[0], axes[0] + axes.length())) return std::nullopt;
-    return mean_over(e[node.operand(0)], axes, e.result());
-  }
-  if (node.is<NhwcMaxPool2d>()) {
-    const Match<NhwcMaxPool2d> pool(node);
-    return finished(window_peaks({e[pool->input], pool->window()}), e.result_shape(), nullptr, pool->bounds);
-  }
-  return std::nullopt;
-}
-
-}  // namespace detail
-
-/// Gives what interpret() does, but for the last bits. The graph must outlive it, unchanged. Threads may share one.
-class TunedInterpreter final : detail::Shortcuts {
- public:
-  explicit TunedInterpreter(const Graph& graph) : graph_(&graph) {
-    constexpr Int small = 1 << 16;  // elements
-    const Nodes nodes = all_nodes(graph);
-    for (const Node* node : nodes) {
-      if (detail::has_tuned_weight(*node)) weights_.insert(node, detail::weight_matrix(*node));
-    }
-    for (const Node* node : nodes) {
-      if (!detail::is_stored_weight(node->result())) continue;
-      if (is_only_a_tuned_weight(node->result())) {
-        unread_.insert(node);
-      } else if (node->is<Constant>() && element_count(node->result().shape()).fixed() <= small) {
-        constants_.insert(node, detail::load_constant(*node));
-      }
-    }
-  }
-
-  const Graph& graph() const { return *graph_; }
-
-  /// The watcher is not shown the real numbers of a weight that is stored in fewer bits.
-  Tensors operator()(const Tensors& inputs, const Watcher& watcher = {}, const OperandWatcher& before = {}) const {
-    return detail::Frame({}, watcher, this, before).run(*graph_, inputs);
-  }
-
- private:
-  bool is_only_a_tuned_weight(Value x) const {
-    const Nodes users = x.node().users();
-    const auto holds_it = [&](const Node* user) { return weights_.contains(user) && user->operand(1) == x; };
-    return users.length() == x.use_count() && std::all_of(users.begin(), users.end(), holds_it);
-  }
-
-  bool skips(const Node& node) const override { return unread_.contains(&node); }
-
-  const Tensor* constant(const Node& node) const override { return constants_.find(&node); }
-
-  std::optional<Tensor> result(const Node& node, const Evaluation& e) const override {
-    if (const detail::FloatMatrix* weight = weights_.find(&node)) return detail::evaluate_layer(node, *weight, e);
-    if (node.types().size() != 1 || node.result().dtype() != DType::Float32) return std::nullopt;
-    for (const Value value : node.operands() + node.results()) {
-      if (product(e.sizes(value.shape())) == 0) return std::nullopt;
-    }
-    return detail::evaluate_tuned(node, e);
-  }
-
-  const Graph* graph_;
-  detail::Dictionary<const void*, detail::FloatMatrix> weights_;  // by layer
-  detail::Dictionary<const void*, Tensor> constants_;
-  detail::Dictionary<const void*> unread_;
-};
-
-}  // namespace lowering
-
-namespace lowering::detail {
-
-inline Int threads_for(const Samples& samples) {
-  const Int wanted = samples.running().threads;
-  return wanted > 0 ? wanted : std::max<Int>(std::thread::hardware_concurrency(), 1);
-}
-
-inline void show_progress(const Samples& samples, std::string_view stage, Int done, Int total) {
-  if (samples.running().progress) samples.running().progress(stage, done, total);
-}
-
-/// `look(sample, inputs)` gives what was seen of one sample, and may run on any thread. `gather(seen)` then takes
-/// those in order, on this one. So only one for each thread is ever in memory.
-template <class Look, class Gather>
-void for_each_sample(const Graph& graph, const Samples& samples, std::string_view stage, Look look, Gather gather) {
-  using Seen = decltype(look(Int{}, Tensors{}));
-  const Int count = samples.count(graph), threads = threads_for(samples);
-  for (Int first = 0; first < count; first += threads) {
-    auto wave = List<Seen>::of_length(std::min(threads, count - first));
-    in_parallel(wave.length(), threads,
-                [&](Int i, Int /*worker*/) { wave[i] = look(first + i, samples.inputs(graph, first + i)); });
-    for (Seen& seen : wave) gather(seen);
-    show_progress(samples, stage, first + wave.length(), count);
-  }
-}
-
-/// What `watch(seen, value, tensor)` and `before(seen, node, evaluation)` make of all samples, by the address of a
-/// value. `Seen` has `add(const Seen&)`.
-template <class Seen, class ByValue = Dictionary<const void*, Seen>>
-ByValue watch_samples(const TunedInterpreter& run, const Samples& samples, std::string_view stage,
-                      std::type_identity_t<Callback<void(ByValue&, Value, const Tensor&)>> watch,
-                      std::type_identity_t<Callback<void(ByValue&, const Node&, const Evaluation&)>> before = {}) {
-  ByValue all;
-  const auto look = [&](Int /*sample*/, const Tensors& inputs) {
-    ByValue seen;
-    const auto see_operands = [&](const Node& node, const Evaluation& e) {
-      if (before) before(seen, node, e);
-    };
-    run(
-        inputs, [&](Value value, const Tensor& tensor) { watch(seen, value, tensor); }, see_operands);
-    return seen;
-  };
-  for_each_sample(run.graph(), samples, stage, look, [&](const ByValue& seen) {
-    for (const auto& [value, more] : seen) all[value].add(more);
-  });
-  return all;
-}
-
-}  // namespace lowering::detail
 
 // ---- include/passes/quantize/readings.hpp
 // Who reads a value, beyond the nodes that only pass it on.
@@ -21402,6 +23380,7 @@ inline List<Reading> readings_through(Value start, bool (*passes_on)(const Node&
 }
 
 inline bool is_an_output(Value x) {
+  if (x.node().types().length() == 1) return x.node().users().length() < x.use_count();
   Int reads = 0;
   Dictionary<const void*> counted;
   for (const Node* user : x.node().users()) {
@@ -21418,8 +23397,11 @@ inline Value before_movement(Value x) {
 
 }  // namespace lowering::detail
 
-// ---- include/passes/quantize/unscalable_values.hpp
-// Finds the values whose small elements matter as much as their large ones, so that no one scale serves them.
+// ---- include/passes/quantize/unmoved_values.hpp
+// Values that are the same number in every sample. Such samples say nothing of the range that a value needs.
+//
+// A mask has only one other value, so the samples are run again with a part of it masked. Whatever is computed from any
+// other unmoved input gets no scale.
 
 
 // ---- include/passes/quantize/observation.hpp
@@ -21439,8 +23421,8 @@ class Histogram {
  public:
   /// Returns the range of the elements and zero, which is not finite if any of them is not.
   Range add(const Tensor& values) {
-    counts_.extend_to(bins);
-    Int* const counts = counts_.data();
+    if (listed_.length() + values.count() > most_listed) start_counting();
+    Int* const counts = counts_.empty() ? nullptr : counts_.data();
     std::uint64_t most_negative = 0;  // as bits, which are ordered as the magnitudes are
     Int most_positive = 0;
     for (const Int *cell = values.cells(), *end = cell + values.count(); cell != end; ++cell) {
@@ -21448,14 +23430,20 @@ class Histogram {
       most_negative = std::max(most_negative, bits);
       most_positive = std::max(most_positive, *cell);
       const Int bin = std::clamp<Int>(static_cast<Int>(bits >> 48 & 0x7fff) - first_bin, 0, per_side - 1);
-      ++counts[bin + static_cast<Int>(bits >> 63) * per_side];
+      const Int place = bin + static_cast<Int>(bits >> 63) * per_side;
+      if (counts != nullptr) {
+        ++counts[place];
+      } else {
+        listed_.push_back(place);
+      }
     }
     const Range range{std::min(std::bit_cast<double>(most_negative), 0.0), std::bit_cast<double>(most_positive)};
     return std::isnan(range.low) || std::isnan(range.high) ? Range{} : range;
   }
 
   void add(const Histogram& other) {
-    counts_.extend_to(other.counts_.length());
+    listed_.append(other.listed_);
+    if (listed_.length() > most_listed || !counts_.empty() || !other.counts_.empty()) start_counting();
     for (Int i = 0; i < other.counts_.length(); ++i) counts_[i] += other.counts_[i];
   }
 
@@ -21494,6 +23482,13 @@ class Histogram {
  private:
   static constexpr Int first_bin = Int{1023 - 24} * 16, per_side = Int{48} * 16, bins = 2 * per_side;
 
+  static constexpr Int most_listed = 256;
+
+  void start_counting() {
+    counts_.extend_to(bins);
+    for (const Int place : std::exchange(listed_, {})) ++counts_[place];
+  }
+
   struct Bin {
     double middle, count;
   };
@@ -21501,11 +23496,19 @@ class Histogram {
   /// Without the bins that hold zero, which is always exact.
   List<Bin> filled_bins(Range whole) const {
     List<Bin> filled;
-    for (Int i = 0; i < counts_.length(); ++i) {
-      if (counts_[i] == 0 || i % per_side == 0) continue;
+    const auto add_bin = [&](Int i, Int count) {
+      if (count == 0 || i % per_side == 0) return;
       const double magnitude = std::bit_cast<double>((i % per_side + first_bin) << 48 | Int{1} << 47);
       const double middle = std::clamp(i < per_side ? magnitude : -magnitude, whole.low, whole.high);
-      filled.push_back({middle, static_cast<double>(counts_[i])});
+      filled.push_back({middle, static_cast<double>(count)});
+    };
+    for (Int i = 0; i < counts_.length(); ++i) add_bin(i, counts_[i]);
+    Ints sorted = listed_;
+    std::sort(sorted.begin(), sorted.end());
+    for (auto run = sorted.begin(); run != sorted.end();) {
+      const auto next = std::upper_bound(run, sorted.end(), *run);
+      add_bin(*run, next - run);
+      run = next;
     }
     return filled;
   }
@@ -21520,7 +23523,9 @@ class Histogram {
     return error;
   }
 
-  Ints counts_;
+  // An unrolled sequence has many thousand small tensors. Until there are enough to count, each element's bin is
+  // listed.
+  Ints listed_, counts_;
 };
 
 }  // namespace lowering::detail
@@ -21557,7 +23562,15 @@ class Observation {
     for (Int i = 0; i < values.count(); ++i) least_magnitude_ = std::min(least_magnitude_, std::abs(values.real(i)));
   }
 
+  /// Of any dtype, to tell whether it ever moves.
+  void add_extremes(const Tensor& values) {
+    for (Int i = 0; i < values.count(); ++i) extremes_ = hull(extremes_, {values.real(i), values.real(i)});
+    extremes_count_ += values.count();
+  }
+
   void add(const Observation& other) {
+    extremes_ = hull(extremes_, other.extremes_);
+    extremes_count_ += other.extremes_count_;
     least_magnitude_ = std::min(least_magnitude_, other.least_magnitude_);
     all_ = hull(all_, other.all_);
     histogram_.add(other.histogram_);
@@ -21570,6 +23583,12 @@ class Observation {
   const Range& all() const { return all_; }
   const Histogram& histogram() const { return histogram_; }
   double least_magnitude() const { return least_magnitude_; }  ///< if magnitudes were added
+
+  /// The one number that all elements were, if extremes were added. A lone element shows its size, unless it is zero.
+  std::optional<double> point() const {
+    const bool is_unmoved = extremes_.low == extremes_.high && (extremes_count_ > 1 || extremes_.low == 0);
+    return is_unmoved ? std::optional(extremes_.low) : std::nullopt;
+  }
 
   /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
   std::optional<Range> needed(DType storage) const {
@@ -21601,7 +23620,8 @@ class Observation {
     return false;
   }
 
-  Range all_{0, 0};
+  Range all_{0, 0}, extremes_{infinity, -infinity};
+  Int extremes_count_ = 0;
   Histogram histogram_;
   List<std::optional<Range>> bands_{
       Range{0, 0}};  // the ordinary numbers, then the huge negative ones by their exponent
@@ -21612,6 +23632,148 @@ class Observation {
 using Observations = Dictionary<const void*, Observation>;  ///< by the address of a value
 
 }  // namespace lowering::detail
+
+namespace lowering::detail {
+
+inline bool compares_integers(const Node& node) {
+  return is_any<Comparisons>(node) && !is_float(node.operand(0).dtype());
+}
+
+/// The number that it is in all samples, if there is one. Only inputs and comparisons of integers are watched for that.
+inline std::optional<double> point_of(Value value, const Observations& seen) {
+  const Observation* observation = seen.find(address_of(value));
+  return observation != nullptr ? observation->point() : std::nullopt;
+}
+
+/// Whether truth values choose among floats or become floats, where others wrap an index or feed a check.
+inline bool steers_floats(Value truths) {
+  Values reached{truths};
+  Dictionary<const void*> visited;
+  for (Int next = 0; next < reached.length(); ++next) {
+    for (const Node* user : reached[next].node().users()) {
+      if (user->types().empty() || !visited.insert(user)) continue;
+      if (is_float(user->result().dtype())) {
+        if (is_any<Where, Cast>(*user)) return true;
+      } else if (user->is<Cast>() || user->op().moves_data || user->result().dtype() == DType::Bool) {
+        reached.push_back(user->result());
+      }
+    }
+  }
+  return false;
+}
+
+/// A mask that no sample moves, and the value that it has not shown.
+struct UnmovedMask {
+  double seen, unseen;
+
+  /// The first quarter of its last axis is as in the samples, so that no row is masked whole.
+  Tensor partly_masked(DType dtype, const Ints& shape) const {
+    Int length = 1;
+    for (const Int size : shape) length = size > 1 ? size : length;
+    const Int kept = length > 1 ? (length + 3) / 4 : 0;
+    Tensor mask(dtype, shape);
+    for (Int i = 0; i < mask.count(); ++i) mask.set_real(i, i % length < kept ? seen : unseen);
+    return mask;
+  }
+};
+
+using UnmovedMasks = Dictionary<const void*, UnmovedMask>;  ///< by the address of a value
+
+/// The inputs that are all ones or all zeros, and may be masks or the types of tokens.
+inline UnmovedMasks unmoved_input_masks(const Graph& graph, const Observations& seen) {
+  constexpr double hidden_score = -120;
+  UnmovedMasks masks;
+  for (const Value input : graph.inputs().first(graph.inputs().length() - graph.states().length())) {
+    const std::optional<double> point = point_of(input, seen);
+    if (!point || (input.dtype() != DType::Bool && element_count(input.shape()) == 1)) continue;
+    if (point == 1 || (point == 0 && !is_float(input.dtype()))) {
+      masks.insert(address_of(input), {*point, 1 - *point});
+    } else if (point == 0 && feeds_only_softmax(input.node())) {
+      masks.insert(address_of(input), {0, hidden_score});
+    }
+  }
+  return masks;
+}
+
+/// Those that the program computes, as from lengths or from the id of a padding token.
+inline UnmovedMasks unmoved_computed_masks(const Graph& graph, const Observations& seen) {
+  UnmovedMasks masks;
+  for (const Node* node : all_nodes(graph)) {
+    const std::optional<double> point = compares_integers(*node) ? point_of(node->result(), seen) : std::nullopt;
+    if (point && element_count(node->result().shape()) != 1 && steers_floats(node->result()))
+      masks.insert(address_of(node->result()), {*point, 1 - *point});
+  }
+  return masks;
+}
+
+/// What follows from the inputs that nothing has moved.
+class UnmovedInputs {
+ public:
+  UnmovedInputs() = default;
+
+  UnmovedInputs(const Graph& graph, const Observations& seen) {
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      const Value input = graph.inputs()[i];
+      const std::optional<double> point = point_of(input, seen);
+      if (!point || input.use_count() == 0) continue;
+      const Int cause = causes_.length();
+      causes_.push_back(text({"the input ", graph.input_name(i), " is ", *point, " in every sample"}));
+      (is_float(input.dtype()) ? spoiled_ : fixed_).insert(&input.node(), cause);
+    }
+    for (const Node* node : causes_.empty() ? Nodes{} : graph.order()) follow(*node);
+  }
+
+  /// Whether a float is computed from one, so that the samples do not show its range.
+  bool spoils(Value value) const { return spoiled_.contains(&value.node()); }
+
+  /// Whether an integer is computed from such inputs and constants alone.
+  bool fixes(Value value) const { return fixed_.contains(&value.node()); }
+
+  /// The first that spoils any value, as a clause. Empty if none does.
+  std::string cause() const { return spoiled_.empty() ? "" : causes_[spoiled_.begin()->item]; }
+
+ private:
+  void follow(const Node& node) {
+    const Int* fixed_by = nullptr;
+    bool is_fixed = true;
+    for (const Value operand : node.operands()) {
+      const Int* spoiled_by = is_float(operand.dtype()) ? spoiled_.find(&operand.node()) : nullptr;
+      if (spoiled_by != nullptr) return spoil(node, *spoiled_by);
+      const Int* cause = fixed_.find(&operand.node());
+      if (cause != nullptr) fixed_by = cause;
+      is_fixed = is_fixed && (cause != nullptr || is_constant(operand));
+    }
+    if (!is_fixed || fixed_by == nullptr || node.types().empty()) return;
+    const Int cause = *fixed_by;
+    if (!is_float(node.result().dtype())) fixed_.insert(&node, cause);
+    if (is_float(node.result().dtype()) && node.is<Cast>() && node.operand(0).dtype() != DType::Bool)
+      spoil(node, cause);
+  }
+
+  void spoil(const Node& node, Int cause) {
+    spoiled_.insert(&node, cause);
+    for (const Subgraph& subgraph : node.subgraphs()) {
+      for (const Node* inner : all_nodes(*subgraph)) spoiled_.insert(inner, cause);
+    }
+  }
+
+  List<std::string> causes_;
+  Dictionary<const void*, Int> spoiled_, fixed_;  // by node, its place in causes_
+};
+
+/// Throws if the samples move no input at all.
+inline void require_a_moved_input(const Graph& graph, const Observations& seen) {
+  const Values& inputs = graph.inputs();
+  if (inputs.empty() || std::any_of(inputs.begin(), inputs.end(), [&](Value x) { return !point_of(x, seen); })) return;
+  fail({"the samples move no input: ", graph.input_name(0), " is ", point_of(inputs[0], seen).value_or(0),
+        " in all of them; calibrate on real inputs"});
+}
+
+}  // namespace lowering::detail
+
+// ---- include/passes/quantize/unscalable_values.hpp
+// Finds the values whose small elements matter as much as their large ones, so that no one scale serves them.
+
 
 namespace lowering::detail {
 
@@ -21715,22 +23877,33 @@ class Ranges {
         softmaxes_.insert(address_of(node->operand(0)), node);
       if (const OptionalValue divisor = divisor_of(*node)) near_zero_matters_.insert(address_of(*divisor));
       if (is_steep_at_zero(*node)) near_zero_matters_.insert(address_of(node->operand(0)));
+      if (compares_integers(*node)) may_be_unmoved_.insert(address_of(node->result()));
     }
-    const auto watch_terms = [](Observations& seen, const Node& node, const Evaluation& e) {
-      observe_terms(seen, node, e);
-    };
-    const auto watch = [this](Observations& seen, Value value, const Tensor& tensor) { observe(seen, value, tensor); };
-    seen_ = watch_samples<Observation>(TunedInterpreter(graph), samples, "finding ranges", watch, watch_terms);
+    for (const Value input : graph.inputs()) may_be_unmoved_.insert(address_of(input));
+    seen_ = observed(TunedInterpreter(graph), samples, "finding ranges");
+    require_a_moved_input(graph, seen_);
+    try_masks(graph, samples, unmoved_input_masks(graph, seen_));
+    try_masks(graph, samples, unmoved_computed_masks(graph, seen_));
+    unmoved_ = UnmovedInputs(graph, seen_);
+    for (const State& state : graph.states()) hold_last_state(graph, state);
   }
 
   const Observations& seen() const { return seen_; }
+  const UnmovedInputs& unmoved() const { return unmoved_; }
 
-  /// Empty if no one scale serves.
+  /// Empty if no one scale serves, or if the samples do not show which.
   std::optional<Range> needed(Value value, DType storage) const {
     value = observed_for(value);
+    if (unmoved_.spoils(value) || unusable_when_masked_.contains(address_of(value))) return std::nullopt;
     Dictionary<const void*, std::optional<Range>>& known = storage == DType::Int8 ? int8_ranges_ : int16_ranges_;
     if (!known.contains(address_of(value))) known.insert(address_of(value), chosen(value, storage));
     return *known.find(address_of(value));
+  }
+
+  /// The width of what it was seen to hold, with zero. 0 for a constant.
+  double span(Value value) const {
+    const Observation* seen = seen_.find(address_of(observed_for(value)));
+    return seen != nullptr ? seen->all().high - seen->all().low : 0;
   }
 
   /// 0 if that cannot be told.
@@ -21744,6 +23917,47 @@ class Ranges {
  private:
   static bool is_usable(Range range) { return range.low > -1e30 && range.high < 1e30; }
 
+  Observations observed(const TunedInterpreter& run, const Samples& samples, std::string_view stage) const {
+    const auto watch_terms = [](Observations& seen, const Node& node, const Evaluation& e) {
+      observe_terms(seen, node, e);
+    };
+    const auto watch = [this](Observations& seen, Value value, const Tensor& tensor) { observe(seen, value, tensor); };
+    return watch_samples<Observation>(run, samples, stage, watch, watch_terms);
+  }
+
+  /// Adds what some samples show with these partly masked. If the program then fails, they were no masks.
+  void try_masks(const Graph& graph, const Samples& samples, const UnmovedMasks& masks) {
+    if (masks.empty()) return;
+    const auto masked = [&](Value value, const Ints& shape) -> std::optional<Tensor> {
+      const UnmovedMask* mask = masks.find(address_of(value));
+      if (mask == nullptr) return std::nullopt;
+      return mask->partly_masked(value.dtype(), shape);
+    };
+    Observations more;
+    try {
+      more = observed(TunedInterpreter(graph, masked), samples.some(8), "trying masks");
+    } catch (const Refusal&) {
+      return;
+    }
+    for (const Value output : graph.output_values()) {
+      const Observation* seen = more.find(address_of(observed_for(output)));
+      if (seen != nullptr && !(seen->all().high < infinity)) return;
+    }
+    for (const auto& [value, observation] : more) {
+      if (is_usable(observation.all())) {
+        seen_[value].add(observation);
+      } else {
+        unusable_when_masked_.insert(value);
+      }
+    }
+  }
+
+  /// No sample has read what the last one wrote.
+  void hold_last_state(const Graph& graph, const State& state) {
+    const Observation* written = seen_.find(address_of(observed_for(graph.output_values()[state.output])));
+    if (written != nullptr) seen_[address_of(graph.inputs()[state.input])].add(Observation(*written));
+  }
+
   /// What only has other places for the same numbers is not looked at again.
   Value observed_for(Value value) const {
     while (is_any<Reshape, Permute>(value.node()) && !near_zero_matters_.contains(address_of(value)) &&
@@ -21753,6 +23967,7 @@ class Ranges {
   }
 
   void observe(Observations& seen, Value value, const Tensor& tensor) const {
+    if (may_be_unmoved_.contains(address_of(value))) seen[address_of(value)].add_extremes(tensor);
     if (!is_float(value.dtype())) return;
     if (observed_for(value) == value && !is_term_under_a_relu(value)) seen[address_of(value)].add(tensor);
     if (near_zero_matters_.contains(address_of(value))) seen[address_of(value)].add_magnitudes(tensor);
@@ -21794,6 +24009,7 @@ class Ranges {
              seen->all().high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
     std::optional<Range> range = seen->needed(storage);
     if (!range) return range;
+    range = with_unseen(value, *range);
     if (storage == DType::Int8 && bears_clipping(value)) range = seen->histogram().least_error_range(*range);
     constexpr double headroom = 1.5;  // int16 has steps to spare, and loses most where a new input saturates
     if (storage == DType::Int16) range = Range{range->low * headroom, range->high * headroom};
@@ -21801,17 +24017,40 @@ class Ranges {
     return Range{std::max(range->low, useful.low), std::min(range->high, useful.high)};
   }
 
+  /// A table has other rows than an unmoved index picks. And what was never anything but zero, as behind a ReLU that no
+  /// sample opens, may yet be as large as what it is computed from.
+  Range with_unseen(Value value, Range seen) const {
+    const Node& node = value.node();
+    if (looks_up_a_constant(node) && is_constant(node.operand(0)) && unmoved_.fixes(node.operand(1))) {
+      const Range table = range_of(load_constant(node.operand(0).node()));
+      return is_usable(table) ? table : seen;
+    }
+    if (seen.low != 0 || seen.high != 0) return seen;
+    double reach = 0;
+    for (const Value operand : node.operands()) reach = std::max(reach, span(operand));
+    if (!(reach > 0 && reach < 1e30)) reach = 1;
+    return {-reach, reach};
+  }
+
   /// The extremes are noise to a sum of many, but are what an output, a softmax or a comparison is about. And the
   /// samples show little of a table.
-  static bool bears_clipping(Value value) {
-    const auto passes_on = [](const Node& node) { return node.op().moves_data || node.is<NhwcMaxPool2d>(); };
-    for (const Reading& each : readings_through(value, passes_on)) {
-      if (passes_on(*each.reader) && is_an_output(each.reader->result())) return false;
-      const bool sums =
-          multiplies_matrices(*each.reader) || is_any<Add, ClampedAdd, MeanDim, NhwcAvgPool2d>(*each.reader);
-      if (!sums && !passes_on(*each.reader)) return false;
-    }
-    return !is_an_output(value) && !is_any<Input, Softmax>(value.node()) && !looks_up_a_constant(value.node());
+  bool bears_clipping(Value value) const {
+    return !is_any<Input, Softmax>(value.node()) && !looks_up_a_constant(value.node()) && is_only_summed(value);
+  }
+
+  /// Answers are kept, since thousands of steps may lead into one concatenation, and thousands out of it.
+  bool is_only_summed(Value value, Int depth = 0) const {
+    constexpr Int farthest = 64;
+    if (const bool* known = only_summed_.find(address_of(value))) return *known;
+    const auto sums = [&](const Node* reader) {
+      if (reader->op().moves_data || reader->is<NhwcMaxPool2d>())
+        return depth == farthest || is_only_summed(reader->result(), depth + 1);
+      return multiplies_matrices(*reader) || is_any<Add, ClampedAdd, MeanDim, NhwcAvgPool2d>(*reader);
+    };
+    const Nodes readers = value.node().users();
+    const bool answer = !is_an_output(value) && std::all_of(readers.begin(), readers.end(), sums);
+    only_summed_.insert(address_of(value), answer);
+    return answer;
   }
 
   /// Beyond it, its only reader gives the same, to well within a step.
@@ -21825,8 +24064,10 @@ class Ranges {
   }
 
   Dictionary<const void*, const Node*> softmaxes_;  // by the operand that only they read
-  Dictionary<const void*> near_zero_matters_;
+  Dictionary<const void*> near_zero_matters_, may_be_unmoved_, unusable_when_masked_;
   Observations seen_;
+  UnmovedInputs unmoved_;
+  mutable Dictionary<const void*, bool> only_summed_;
   mutable Dictionary<const void*, std::optional<Range>> int8_ranges_, int16_ranges_;
 };
 
@@ -21927,7 +24168,9 @@ class Precisions {
 
   /// Never narrows a node, nor changes one that the user has decided.
   void widen(const Node& node, DType wider) {
-    if (bits_of(wider) > bits_of(of_leader(node))) widened_[&node] = wider;
+    if (bits_of(wider) <= bits_of(of_leader(node))) return;
+    widened_[&node] = wider;
+    if (!of_inputs_.empty()) of_inputs_ = {};
   }
 
   /// To int16 only if there is a kernel for each node that has one for int8.
@@ -21948,19 +24191,106 @@ class Precisions {
   }
 
   DType of_input(Value input) const {
+    if (const DType* known = of_inputs_.find(&input.node())) return *known;
     std::optional<DType> widest;
     for (const Reading& each : readings_through(input, &follows_its_operand)) {
       if (follows_its_operand(*each.reader)) continue;
       if (!widest || bits_of(of_leader(*each.reader)) > bits_of(*widest)) widest = of_leader(*each.reader);
     }
-    return widest.value_or(usual_);
+    return of_inputs_[&input.node()] = widest.value_or(usual_);
   }
 
   DType usual_;
   Dictionary<const void*, DType> decided_, widened_;
+  mutable Dictionary<const void*, DType> of_inputs_;  // kept, since each step of a sequence asks
 };
 
+/// What calibrating chooses unless an accuracy is searched for: `usual`, and int16 for the stretches that int8 starves.
+inline Precisions plain_precisions(const Graph& graph, const Ranges& ranges, DType usual, const LayerSchemes& layers,
+                                   const IntegerKernels& kernels) {
+  Precisions precisions(graph, usual, layers);
+  for (const Nodes& stretch : usual == DType::Int8 ? stretches_of(graph) : List<Nodes>{}) {
+    if (is_starved(stretch, ranges)) precisions.widen(stretch, DType::Int16, kernels);
+  }
+  return precisions;
+}
+
 }  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// Whether each element of its result comes from one element of a computed operand.
+inline bool keeps_parts(const Node& node) {
+  if (node.is_leaf() || node.types().length() != 1 || !is_float(node.result().dtype())) return false;
+  if (node.op().moves_data || node.is<Clamp>()) return true;
+  return is_any<Add, ClampedAdd, Sub, Mul, Div>(node) && (is_constant(node.operand(0)) || is_constant(node.operand(1)));
+}
+
+/// The nodes whose results hold a part that one scale would leave only a few steps.
+inline Dictionary<const void*> holders_of_narrow_parts(const Nodes& nodes, const Ranges& ranges, DType storage) {
+  constexpr double fewest_steps = 16;
+  Dictionary<const void*> holders;
+  Dictionary<const void*, double> narrowest;  // by node that holds parts: the least of their spans
+  for (const Node* node : nodes) {
+    if (!keeps_parts(*node)) continue;
+    double least = infinity;
+    for (const Value operand : node->operands()) {
+      if (holders.contains(&operand.node())) holders.insert(node);
+      const double* inner = narrowest.find(&operand.node());
+      const double span = inner != nullptr ? *inner : node->is<Cat>() ? ranges.span(operand) : 0;
+      if (span > 0) least = std::min(least, span);
+    }
+    if (!node->op().moves_data || least == infinity) continue;
+    narrowest.insert(node, least);
+    if (node->is<Cat>() && least * 2 * highest_of(storage) < fewest_steps * ranges.span(node->result()))
+      holders.insert(node);
+  }
+  return holders;
+}
+
+/// Those of them that lead to where the parts are taken apart again, or with `to_outputs` to an output.
+inline Nodes joiners_of_narrow_parts(const Graph& graph, const Ranges& ranges, DType storage, bool to_outputs) {
+  const Nodes nodes = all_nodes(graph);
+  const Dictionary<const void*> holders = holders_of_narrow_parts(nodes, ranges, storage);
+  Dictionary<const void*> needed;
+  Nodes joiners;
+  for (const Node* node : nodes.reversed()) {
+    if (!holders.contains(node)) continue;
+    const bool is_end = is_any<Slice, Gather>(*node) || (to_outputs && is_an_output(node->result()));
+    if (!is_end && !needed.contains(node)) continue;
+    joiners.push_back(node);
+    for (const Value operand : node->operands()) needed.insert(&operand.node());
+  }
+  return joiners;
+}
+
+/// Gives those nodes the precision of float, or int16 if nothing may be float. Returns what to tell the user.
+inline List<std::string> keep_parts_apart(const Graph& graph, const Ranges& ranges, Precisions& precisions,
+                                          const IntegerOptions& integers) {
+  const Nodes joiners = joiners_of_narrow_parts(graph, ranges, precisions.usual(), !integers.integer_ends);
+  precisions.widen(joiners, integers.require_integer ? DType::Int16 : DType::Float32, integers.kernels);
+  if (joiners.empty() || integers.require_integer) return {};
+  return {text({describe_value(joiners.back()->result()), " is in float, since no one scale serves all its parts"})};
+}
+
+/// What keeps an integer output from being accurate, if such parts do. Otherwise empty.
+inline std::string obstacle_at_integer_ends(const Graph& graph, const Ranges& ranges, DType storage) {
+  const Dictionary<const void*> holders = holders_of_narrow_parts(graph.order(), ranges, storage);
+  for (const Output& output : graph.outputs()) {
+    if (!holders.contains(&output.value.node())) continue;
+    return text({"the output ", output.name,
+                 " joins parts whose ranges are too far apart for one scale, so return them as separate outputs"});
+  }
+  return {};
+}
+
+}  // namespace lowering::detail
+
+// ---- include/passes/quantize/delicate_nodes.hpp
+// The parts of a pipeline that integers would spoil, whatever the network after them bears.
+
+#include <range/v3/algorithm/none_of.hpp>
+
 
 namespace lowering::detail {
 
@@ -22043,40 +24373,42 @@ inline List<std::string> keep_delicate_nodes(const Graph& graph, Precisions& pre
 
 }  // namespace lowering::detail
 
-// ---- include/passes/quantize/marking.hpp
-// Copies a graph with a FakeQuantize on each float tensor, and another wherever its reader has another precision.
-//
-// Ops that only move data get no mark, and share their neighbour's.
-
-
 namespace lowering::detail {
 
 class Marking {
  public:
-  /// With `require_integer`, norms and tables are marked even where no one scale serves them.
-  Marking(const Graph& graph, const Ranges& ranges, const Precisions& precisions, bool require_integer)
-      : graph_(&graph), ranges_(&ranges), precisions_(&precisions) {
-    for (const Node* node : all_nodes(graph)) spare_unscalable_values(*node, require_integer);
+  /// Nodes that no scale serves get a wider precision than the given one, or no mark. With `require_integer`, norms and
+  /// tables are marked all the same.
+  Marking(const Graph& graph, const Ranges& ranges, Precisions precisions, const IntegerOptions& integers)
+      : graph_(&graph), ranges_(&ranges), precisions_(std::move(precisions)), usual_ends_(integers.integer_ends) {
+    if (const std::string cause = ranges.unmoved().cause(); !cause.empty()) {
+      require(!integers.require_integer && !integers.integer_ends,
+              {cause, ", so what is computed from it gets no scale; add samples in which it varies"});
+      notes_.push_back(text({cause, ", so what is computed from it stays in float; add samples in which it varies"}));
+    }
+    notes_.append(keep_delicate_nodes(graph, precisions_, integers.require_integer));
+    notes_.append(keep_parts_apart(graph, ranges, precisions_, integers));
+    for (const Node* node : all_nodes(graph)) spare_unscalable_values(*node, integers.require_integer);
   }
 
   const List<std::string>& notes() const { return notes_; }
 
-  /// With `usual_ends`, inputs and outputs have the usual precision. `operands_of` may give a node other weights.
-  Graph marked(bool usual_ends, Callback<Values(Graph& copy, const Node&, Values)> operands_of = {}) const {
-    return marked(*graph_, usual_ends, operands_of);
+  /// With integer ends, inputs and outputs have the usual precision. `operands_of` may give a node other weights.
+  Graph marked(Callback<Values(Graph& copy, const Node&, Values)> operands_of = {}) const {
+    return marked(*graph_, usual_ends_, operands_of);
   }
 
  private:
   void spare_unscalable_values(const Node& node, bool only_warns) {
     if (!node.is<Exp>() && !divisor_of(node) && !is_steep_at_zero(node)) return;
-    const DType storage = precisions_->of(node);
+    const DType storage = precisions_.of(node);
     if (storage == DType::Float32) return;
     if (node.is<Exp>() && !spared_.contains(address_of(node.result())))
       spare(large_powers_under_a_log(node.result(), ranges_->seen(), storage));
     Values unscalable = variances_too_far_apart(node, ranges_->seen(), storage);
     if (storage == DType::Int16) unscalable.append(beyond_an_int16_table(node, ranges_->seen()));
     if (!only_warns) spare(unscalable);
-    if (unscalable.empty() || !notes_.empty()) return;
+    if (unscalable.empty() || std::exchange(has_noted_unscalable_, true)) return;
     notes_.push_back(
         text({describe_value(node.result()), " comes from values that lie too far apart for ", storage,
               only_warns ? ", so it may be far off; --verify measures that" : ", so such ops stay in float"}));
@@ -22107,7 +24439,7 @@ class Marking {
     const auto precision_of = [&](Value old) {
       const Node* leader = &old.node();
       while (usual_ends && follows_its_operand(*leader)) leader = &leader->operand(0).node();
-      return usual_ends && leader->is<Input>() ? precisions_->usual() : precisions_->of(old.node());
+      return usual_ends && leader->is<Input>() ? precisions_.usual() : precisions_.of(old.node());
     };
     const auto mark = [&](Graph& copy, Value old, Value value) {
       const bool is_marked = needs_mark(old) && precision_of(old) != DType::Float32;
@@ -22126,7 +24458,7 @@ class Marking {
     };
     const auto mark_node = [&](Graph& copy, const Node& node, Values operands) {
       for (Int i = 0; i < operands.length() && !follows_its_operand(node) && !node.is<FakeQuantize>(); ++i)
-        operands[i] = converted(copy, node.operand(i), operands[i], precisions_->of(node));
+        operands[i] = converted(copy, node.operand(i), operands[i], precisions_.of(node));
       if (operands_of) operands = operands_of(copy, node, operands);
       const std::any args = with_subgraphs(node, [&](const Graph& inner) { return marked(inner, false, operands_of); });
       Values results = copy.add_like(node, operands, args).results();
@@ -22135,7 +24467,7 @@ class Marking {
     };
     const Values outputs = graph.output_values();
     const auto mark_output = [&](Graph& copy, Int i, Value value) {
-      return usual_ends && i < outputs.length() - state ? converted(copy, outputs[i], value, precisions_->usual())
+      return usual_ends && i < outputs.length() - state ? converted(copy, outputs[i], value, precisions_.usual())
                                                         : value;
     };
     return copy_graph(graph, {mark_input, mark_node, mark_output});
@@ -22143,7 +24475,8 @@ class Marking {
 
   const Graph* graph_;
   const Ranges* ranges_;
-  const Precisions* precisions_;
+  Precisions precisions_;
+  bool usual_ends_, has_noted_unscalable_ = false;
   Dictionary<const void*> spared_;
   List<std::string> notes_;
 };
@@ -22175,14 +24508,10 @@ struct Calibrate {
 
   PassResult run_on_program(Graph& graph) const {
     const detail::Ranges ranges(graph, samples);
-    detail::Precisions precisions(graph, storage, layers);
-    for (const Nodes& stretch : storage == DType::Int8 ? detail::stretches_of(graph) : List<Nodes>{}) {
-      if (detail::is_starved(stretch, ranges)) precisions.widen(stretch, DType::Int16, kernels);
-    }
-    const List<std::string> notes = detail::keep_delicate_nodes(graph, precisions, require_integer);
-    const detail::Marking marking(graph, ranges, precisions, require_integer);
-    graph = marking.marked(integer_ends);
-    return {true, notes + marking.notes()};
+    const detail::Marking marking(graph, ranges, detail::plain_precisions(graph, ranges, storage, layers, kernels),
+                                  {kernels, true, require_integer, integer_ends});
+    graph = marking.marked();
+    return {true, marking.notes()};
   }
 };
 
@@ -22202,6 +24531,9 @@ struct Calibrate {
 
 
 namespace lowering::detail {
+
+/// A smaller layer saves less than rounding its input costs.
+inline constexpr Int fewest_dynamic_weights = 1024;
 
 /// The format holds the scales of blocks in float16. Null if one is outside its range.
 inline Value block_scales(const BuilderCore& b, Value scales) {
@@ -22414,16 +24746,17 @@ class LayerInputs {
     }
     sums_.extend_to(readers_.length());
     const TunedInterpreter run(graph);
-    const auto look = [&](Int sample, const Tensors& inputs) {
+    SampleCalls calls(run, samples);
+    const auto look = [&](Int sample) {
       auto rows = List<FloatMatrix>::of_length(readers_.length());
-      run(inputs, {}, [&](const Node& node, const Evaluation& e) {
+      calls(sample, {}, [&](const Node& node, const Evaluation& e) {
         const Int* place = places_.find(key_of(node));
         if (place != nullptr && readers_[*place] == &node)
           rows[*place] = some_rows_of(node, e[node.operand(0)], sample);
       });
       return rows;
     };
-    for_each_sample(graph, samples, "fitting weights", look, [&](const List<FloatMatrix>& rows) {
+    for_each_sample(calls, "fitting weights", look, [&](const List<FloatMatrix>& rows) {
       in_parallel(rows.length(), threads_for(samples), [&](Int i, Int /*worker*/) {
         if (rows[i].rows() == 0) return;
         if (sums_[i].count() == 0) sums_[i] = RowSums(rows[i].columns(), is_dense_layer(*readers_[i]));
@@ -22764,103 +25097,6 @@ struct RoundWeights {
 #include <numeric>
 
 
-// ---- include/lowering/eval/accuracy.hpp
-// How near a quantized graph comes to the one that it was made from.
-
-
-namespace lowering {
-
-/// The ratio of signal to noise at the float outputs of graphs, against one graph, on samples.
-///
-/// The signal is an output's variation about its mean, since an offset that all its elements share says nothing. That
-/// of an output of one element is its size.
-class AccuracyMeter {
- public:
-  static constexpr double exact = 200;  ///< dB, for no noise at all
-
-  /// The reference must outlive it, unchanged. Its results are kept, as far as they fit in some tens of megabytes.
-  AccuracyMeter(const Graph& reference, Samples samples)
-      : reference_(&reference), run_reference_(reference), samples_(std::move(samples)) {}
-
-  /// In dB, of the output where it is lowest. Empty if no output is float.
-  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring") {
-    const TunedInterpreter run(graph);
-    const auto look = [&](Int sample, const Tensors& inputs) {
-      Compared compared{sample < kept_.length() ? kept_[sample] : run_reference_(inputs), {}, sample};
-      const Tensors got = run(inputs);
-      for (Int i = 0; i < user_outputs(); ++i) compared.sums.push_back(sums_of(got[i], compared.wanted[i]));
-      return compared;
-    };
-    auto totals = List<Sums>::of_length(user_outputs());
-    detail::for_each_sample(*reference_, samples_, stage, look, [&](Compared& compared) {
-      for (Int i = 0; i < totals.length(); ++i) {
-        totals[i].signal += compared.sums[i].signal;
-        totals[i].noise += compared.sums[i].noise;
-      }
-      if (compared.sample == kept_.length()) keep(std::move(compared.wanted));
-    });
-    std::optional<double> lowest;
-    for (Int i = 0; i < totals.length(); ++i) {
-      if (is_float(reference_->output_values()[i].dtype()))
-        lowest = std::min(lowest.value_or(exact), decibels(totals[i]));
-    }
-    return lowest;
-  }
-
- private:
-  struct Sums {
-    double signal = 0, noise = 0;
-  };
-
-  struct Compared {
-    Tensors wanted;
-    List<Sums> sums;
-    Int sample = 0;
-  };
-
-  Int user_outputs() const { return reference_->outputs().length() - reference_->states().length(); }
-
-  /// Elements that are not finite in the reference do not count.
-  static Sums sums_of(const Tensor& got, const Tensor& wanted) {
-    require(got.count() == wanted.count(), {"an output has the shape ", got.shape(), ", not ", wanted.shape()});
-    double mean = 0, count = 0;
-    for (Int i = 0; i < wanted.count(); ++i) {
-      if (std::isfinite(wanted.real(i))) mean += (wanted.real(i) - mean) / ++count;
-    }
-    Sums sums;
-    double size = 0;
-    for (Int i = 0; i < wanted.count(); ++i) {
-      if (!std::isfinite(wanted.real(i))) continue;
-      sums.signal += std::pow(wanted.real(i) - mean, 2);
-      sums.noise += std::pow(got.real(i) - wanted.real(i), 2);
-      size += std::pow(wanted.real(i), 2);
-    }
-    if (sums.signal == 0) sums.signal = size;
-    return sums;
-  }
-
-  static double decibels(const Sums& sums) {
-    if (sums.noise == 0) return exact;
-    const double ratio = 10 * std::log10(sums.signal / sums.noise);
-    return std::isnan(ratio) ? -exact : std::clamp(ratio, -exact, exact);
-  }
-
-  void keep(Tensors outputs) {
-    constexpr Int room = 1 << 23;  // elements
-    for (const Tensor& output : outputs) kept_elements_ += output.count();
-    kept_elements_ = std::min(kept_elements_, room);
-    if (kept_elements_ < room) kept_.push_back(std::move(outputs));
-  }
-
-  const Graph* reference_;
-  TunedInterpreter run_reference_;
-  Samples samples_;
-  List<Tensors> kept_;
-  Int kept_elements_ = 0;
-};
-
-}  // namespace lowering
-
 namespace lowering::detail {
 
 /// To a tenth, and never more than it is.
@@ -22892,27 +25128,33 @@ class WideningSearch {
       units_.extend_to(i / joined + 1);
       units_.back().append(parts[i]);
     }
-    const auto is_raised = [&](const Node* node) { return raised.contains(node); };
+    Dictionary<const void*> on_second;
+    for (const Node* node : raised) on_second.insert(node);
+    const auto is_raised = [&](const Node* node) { return on_second.contains(node); };
     for (const Nodes& unit : units_) lowest_.push_back(ranges::any_of(unit, is_raised) ? 1 : 0);
   }
 
   const List<Nodes>& units() const { return units_; }
   Scheme scheme(Int rung) const { return ladder_[rung]; }
 
-  /// Throws if not even the top rung is enough.
-  Ints rungs_for(double min_sqnr, const Graph& reference, const Samples& samples, Trial trial) const {
-    AccuracyMeter meter(reference, samples.held_out());
+  /// Throws if not even the top rung is enough, with `obstacle` as the likely cause if it is not empty.
+  Ints rungs_for(double min_sqnr, const Graph& reference, const Samples& samples, Trial trial,
+                 const std::string& obstacle = {}) const {
+    const Graph measured = with_last_floats(clone(reference));
+    AccuracyMeter meter(measured, samples.held_out());
     double reached = 0;
     const auto is_enough = [&](const Ints& rungs) {
-      reached = meter.sqnr_db(trial(rungs), "trying wider layers").value_or(AccuracyMeter::exact);
+      reached = meter.sqnr_db(with_last_floats(trial(rungs)), "trying wider layers").value_or(AccuracyMeter::exact);
       return reached >= std::min(min_sqnr + margin, AccuracyMeter::exact);
     };
     for (Int rung = 0; rung < ladder_.length(); ++rung) {
       if (!is_enough(all_on(rung))) continue;
       return rung == 0 ? lowest_ : fewest_on(rung, noisiest_first(rung, samples, trial), is_enough);
     }
+    if (reached >= min_sqnr) return all_on(ladder_.length() - 1);
     fail({"a signal to noise of ", min_sqnr, " dB is out of reach: with every layer that may move in ",
-          facts(ladder_.back()).name, ", the output has ", tenths(reached), " dB"});
+          facts(ladder_.back()).name, ", the output has ", tenths(reached), " dB; ",
+          obstacle.empty() ? "a lower --min-sqnr, or none, accepts that" : obstacle});
   }
 
   /// What has moved.
@@ -22949,8 +25191,10 @@ class WideningSearch {
   /// Of the units that can stand below `rung`.
   Ints noisiest_first(Int rung, const Samples& samples, Trial trial) const {
     const Ints all_above = all_on(rung);
-    const Graph background = trial(all_above);
-    const Samples few = samples.fitted().some(units_.length() > 32 ? 2 : 4);
+    const Graph background = with_last_floats(trial(all_above));
+    const Int count = units_.length() > 32 ? 2 : 4;
+    const bool are_calls = !samples.carried_states(background).empty();  // then a late one costs all before it
+    const Samples few = are_calls ? samples.fitted().first(4 * count) : samples.fitted().some(count);
     AccuracyMeter meter(background, few.silent());
     Reals works;
     for (const Nodes& unit : units_) {
@@ -22962,7 +25206,8 @@ class WideningSearch {
     order.erase_if([&](Int unit) { return lowest_[unit] >= rung; });
     Reals scores = Reals::filled(units_.length(), 0);
     for (const Int i : order) {
-      const double sqnr = meter.sqnr_db(trial(all_above.with(i, rung - 1))).value_or(AccuracyMeter::exact);
+      const double sqnr =
+          meter.sqnr_db(with_last_floats(trial(all_above.with(i, rung - 1)))).value_or(AccuracyMeter::exact);
       scores[i] = std::pow(10, -sqnr / 10) / (works[i] + mean_work / 4);
       show_progress(samples, "measuring layers", i + 1, units_.length());
     }
@@ -22990,6 +25235,14 @@ class WideningSearch {
   Ints lowest_;  // rungs
 };
 
+/// Whether `tried` makes a search needless, on the held-out samples.
+inline bool is_accurate_enough(Graph tried, const Graph& reference, const Samples& samples, double min_sqnr) {
+  const Graph measured = with_last_floats(clone(reference));
+  const std::optional<double> reached =
+      AccuracyMeter(measured, samples.held_out()).sqnr_db(with_last_floats(std::move(tried)));
+  return !reached || *reached >= min_sqnr + WideningSearch::margin;
+}
+
 }  // namespace lowering::detail
 
 namespace lowering {
@@ -23006,45 +25259,25 @@ struct CalibrateToAccuracy {
   List<Scheme> ladder = {Scheme::Int8, Scheme::Int16};
   IntegerOptions integers = {};
   LayerSchemes layers = {};  ///< those that a pattern matches do not move
+  /// Whether to give what RoundWeights and Calibrate do, and search no further, if that is enough.
+  bool tries_plain_first = false;
 
   PassResult run_on_program(Graph& graph) const;
 };
 
 namespace detail {
 
-/// Marks one graph in many ways, with weights that are fitted and ranges that are found only once.
-class MixedMarking {
+/// A graph with its weights fitted and its ranges found, which can then be marked in many ways.
+class FittedGraph {
  public:
-  MixedMarking(const Graph& graph, const CalibrateToAccuracy& options)
-      : options_(&options),
-        rounded_(clone(graph)),
-        floats_(round_weights()),
-        ranges_(rounded_, options.samples),
-        usual_(rounded_, facts(options.ladder[0]).storage, options.layers),
-        stretches_(stretches_of(rounded_)),
-        starved_(starved_stretches()),
-        search_(movable_parts(), options.ladder, layers_among_floats()) {
-    for (const Nodes& stretch : starved_) usual_.widen(stretch, precision_on(1), options.integers.kernels);
-  }
+  FittedGraph(const Graph& graph, const CalibrateToAccuracy& options)
+      : options_(&options), rounded_(clone(graph)), floats_(round_weights()), ranges_(rounded_, options.samples) {}
 
-  const WideningSearch& search() const { return search_; }
+  const Graph& graph() const { return rounded_; }
+  const Ranges& ranges() const { return ranges_; }
 
-  Graph marked(const Ints& rungs, List<std::string>* notes = nullptr) const {
-    Precisions precisions = usual_;
-    Dictionary<const void*> in_float;
-    for (Int i = 0; i < rungs.length(); ++i) {
-      const Scheme scheme = search_.scheme(rungs[i]);
-      for (const Node* node : search_.units()[i]) {
-        if (scheme == Scheme::DynamicInt8 && looks_up_a_constant(*node)) continue;  // its table stays int8
-        precisions.widen(*node, precision_on(rungs[i]));
-        if (scheme == Scheme::Float || (scheme == Scheme::DynamicInt8 && !is_dense_layer(*node))) in_float.insert(node);
-      }
-    }
-    for (const Nodes& stretch : stretches_) {
-      for (const Node* layer : layers_beside(stretch))
-        precisions.widen(stretch, precisions.of(*layer), options_->integers.kernels);
-    }
-    const List<std::string> kept = keep_delicate_nodes(rounded_, precisions, options_->integers.require_integer);
+  /// The layers `in_float` get their float weights back.
+  Graph marked(const Precisions& precisions, Dictionary<const void*> in_float, List<std::string>* notes) const {
     for (const Node* layer : options_->integers.require_integer ? Nodes{} : layers_on_powers(rounded_))
       in_float.insert(layer);
     const auto with_weights = [&](Graph& copy, const Node& node, Values operands) {
@@ -23053,9 +25286,15 @@ class MixedMarking {
         operands[i + 1] = Builder<Set<>>(copy, node.source()).constant((*floats)[i]);
       return operands;
     };
-    const Marking marking(rounded_, ranges_, precisions, options_->integers.require_integer);
-    if (notes != nullptr) notes->append(kept + marking.notes());
-    return marking.marked(options_->integers.integer_ends, with_weights);
+    const Marking marking(rounded_, ranges_, precisions, options_->integers);
+    if (notes != nullptr) notes->append(marking.notes());
+    return marking.marked(with_weights);
+  }
+
+  Graph plainly_marked(List<std::string>* notes) const {
+    const DType storage = facts(options_->ladder[0]).storage;
+    return marked(plain_precisions(rounded_, ranges_, storage, options_->layers, options_->integers.kernels), {},
+                  notes);
   }
 
  private:
@@ -23076,9 +25315,67 @@ class MixedMarking {
     return floats;
   }
 
+  const CalibrateToAccuracy* options_;
+  Graph rounded_;
+  FloatWeights floats_;
+  Ranges ranges_;
+};
+
+/// Marks such a graph with each of its layers on a rung of the ladder.
+class MixedMarking {
+ public:
+  MixedMarking(const FittedGraph& fitted, const CalibrateToAccuracy& options)
+      : options_(&options),
+        fitted_(&fitted),
+        usual_(fitted.graph(), facts(options.ladder[0]).storage, options.layers),
+        stretches_(stretches_of(fitted.graph())),
+        starved_(starved_stretches()),
+        search_(movable_parts(), options.ladder, layers_among_floats()) {
+    for (const Nodes& stretch : starved_) usual_.widen(stretch, precision_on(1), options.integers.kernels);
+  }
+
+  const WideningSearch& search() const { return search_; }
+
+  Graph marked(const Ints& rungs, List<std::string>* notes = nullptr) const {
+    Precisions precisions = usual_;
+    Dictionary<const void*> in_float;
+    for (Int i = 0; i < rungs.length(); ++i) {
+      const Scheme scheme = search_.scheme(rungs[i]);
+      for (const Node* node : search_.units()[i]) {
+        if (scheme == Scheme::DynamicInt8 && looks_up_a_constant(*node)) continue;  // its table stays int8
+        precisions.widen(*node, precision_on(rungs[i]));
+        if (scheme == Scheme::Float || (scheme == Scheme::DynamicInt8 && !gains_by_dynamic_kernel(*node)))
+          in_float.insert(node);
+      }
+    }
+    for (const Nodes& stretch : stretches_) {
+      DType widest = DType::Int8;
+      for (const Node* layer : layers_beside(stretch)) {
+        if (bits_of(precisions.of(*layer)) > bits_of(widest)) widest = precisions.of(*layer);
+      }
+      precisions.widen(stretch, widest, options_->integers.kernels);
+    }
+    decide_on_floats(precisions);
+    return fitted_->marked(precisions, std::move(in_float), notes);
+  }
+
+ private:
   DType precision_on(Int rung) const {
     const SchemeFacts& scheme = facts(options_->ladder[rung]);
     return scheme.kind == SchemeKind::Calibrated ? scheme.storage : DType::Float32;
+  }
+
+  /// An argmax or a comparison is in no stretch. Rounding floats for it alone would undo what moving them has gained.
+  void decide_on_floats(Precisions& precisions) const {
+    const auto is_in_float = [&](Value x) { return is_float(x.dtype()) && precisions.of(x.node()) == DType::Float32; };
+    for (const Node* node : all_nodes(fitted_->graph())) {
+      if (!is_float(node->result().dtype()) && ranges::any_of(node->operands(), is_in_float))
+        precisions.widen(*node, DType::Float32);
+    }
+  }
+
+  static bool gains_by_dynamic_kernel(const Node& layer) {
+    return is_dense_layer(layer) && element_count(layer.operand(1).shape()).in_example() >= fewest_dynamic_weights;
   }
 
   static Nodes layers_beside(const Nodes& stretch) {
@@ -23094,7 +25391,7 @@ class MixedMarking {
   List<Nodes> starved_stretches() const {
     if (usual_.usual() != DType::Int8 || options_->ladder.length() == 1) return {};
     List<Nodes> starved = stretches_;
-    starved.erase_if([&](const Nodes& stretch) { return !is_starved(stretch, ranges_); });
+    starved.erase_if([&](const Nodes& stretch) { return !is_starved(stretch, fitted_->ranges()); });
     return starved;
   }
 
@@ -23105,14 +25402,14 @@ class MixedMarking {
     for (const Nodes& stretch : starved_) {
       if (ranges::any_of(stretch, &divides_by_a_norm)) layers.append(layers_beside(stretch));
     }
-    return layers.empty() ? layers : layers + rounded_.nodes_of<MatMul>();
+    return layers.empty() ? layers : layers + fitted_->graph().nodes_of<MatMul>();
   }
 
   /// The layers. A stretch follows those beside it, and moves by itself only if none of them can.
   List<Nodes> movable_parts() const {
     const auto can_move = [&](const Node* node) { return is_layer(*node) && !usual_.is_decided(*node); };
     List<Nodes> parts;
-    for (const Node* node : all_nodes(rounded_)) {
+    for (const Node* node : all_nodes(fitted_->graph())) {
       if (can_move(node)) parts.push_back({node});
     }
     for (const Nodes& stretch : stretches_) {
@@ -23122,9 +25419,7 @@ class MixedMarking {
   }
 
   const CalibrateToAccuracy* options_;
-  Graph rounded_;
-  FloatWeights floats_;
-  Ranges ranges_;
+  const FittedGraph* fitted_;
   Precisions usual_;
   List<Nodes> stretches_, starved_;
   WideningSearch search_;
@@ -23135,14 +25430,26 @@ class MixedMarking {
 inline PassResult CalibrateToAccuracy::run_on_program(Graph& graph) const {
   require(!ladder.empty() && detail::facts(ladder[0]).kind == detail::SchemeKind::Calibrated,
           {"the ladder of schemes starts with Int8 or Int16"});
-  const detail::MixedMarking mixed(graph, *this);
-  const auto trial = [&](const Ints& rungs) {
-    Graph tried = mixed.marked(rungs);
-    if (ladder.contains(Scheme::DynamicInt8)) run(MakeLayersDynamic{layers}, tried);
-    AssignQuantizedTypes{{integers.kernels, true}}.run_on_program(tried);
-    return tried;
+  const detail::FittedGraph fitted(graph, *this);
+  const auto with_types = [&](Graph marked) {
+    if (ladder.contains(Scheme::DynamicInt8)) run(MakeLayersDynamic{layers}, marked);
+    AssignQuantizedTypes{{integers.kernels, true}}.run_on_program(marked);
+    return marked;
   };
-  const Ints rungs = mixed.search().rungs_for(min_sqnr, graph, samples, trial);
+  if (tries_plain_first) {
+    PassResult result{true};
+    Graph plain = fitted.plainly_marked(&result.notes);
+    if (detail::is_accurate_enough(with_types(clone(plain)), graph, samples, min_sqnr)) {
+      graph = std::move(plain);
+      return result;
+    }
+  }
+  const detail::MixedMarking mixed(fitted, *this);
+  const auto trial = [&](const Ints& rungs) { return with_types(mixed.marked(rungs)); };
+  const DType storage = detail::facts(ladder[0]).storage;
+  const std::string obstacle =
+      integers.integer_ends ? detail::obstacle_at_integer_ends(fitted.graph(), fitted.ranges(), storage) : "";
+  const Ints rungs = mixed.search().rungs_for(min_sqnr, graph, samples, trial, obstacle);
   PassResult result{true, mixed.search().notes(rungs, min_sqnr)};
   graph = mixed.marked(rungs, &result.notes);
   return result;
@@ -23766,6 +26073,22 @@ inline bool has_usable_zero_points(const Quantization& q) {
          (static_cast<double>(*lowest) >= allowed.low && static_cast<double>(*highest) <= allowed.high);
 }
 
+/// Of an op whose zero points are constant.
+inline Reals fractions_of(const DequantizePerChannelArgs& args) {
+  return PerChannel::fractions(args, [](Value x) { return unquantized_data(x)->load(); });
+}
+
+/// A number that no element of `x` lies below, as far as the ops just before it show.
+inline double known_floor(Value x) {
+  while (is_any<Reshape, Permute, Slice, Expand, Flip>(x.node())) x = x.node().operand(0);
+  const Node& node = x.node();
+  if (is_any<Sigmoid, Softmax, Exp, Abs>(node)) return 0;
+  if (node.is<Clamp>()) return std::min(Match<Clamp>(node)->bounds.low, Match<Clamp>(node)->bounds.high);
+  if (!node.is<FakeQuantize>() || !Match<FakeQuantize>(node)->quantization) return -infinity;
+  const Tensor floor(DType::Float32, {}, {known_floor(node.operand(0))});
+  return snapped(floor, *Match<FakeQuantize>(node)->quantization).real(0);
+}
+
 }  // namespace detail
 
 struct FoldQuantizeOps {
@@ -23777,7 +26100,7 @@ struct FoldQuantizeOps {
     const Values operands = dequantize.node().operands();
     if (!ranges::all_of(operands, &is_constant)) return decline();
     const Quantization q = detail::constant_quantization(*dequantize);
-    if (!detail::has_usable_zero_points(q)) return decline();
+    if (!detail::has_usable_zero_points(q) || !detail::fractions_of(*dequantize).empty()) return decline();
     return weight(*unquantized_data(dequantize->input), q, dequantize.result().dtype(), b);
   }
 
@@ -23789,10 +26112,11 @@ struct FoldQuantizeOps {
     const auto quantize = made_by<QuantizePerTensor>(dequantize->input);
     if (!quantize || (*quantize)->quantization() != q || bits_of(q.storage) > 16) return decline();
 
-    // A limit that is one step inside the dtype's, as -127 is, lies within what integer kernels are off by anyway.
     const Range limits = (*quantize)->limits();
     const auto real = [&](double stored) { return (stored - static_cast<double>(q.zero_points[0])) * q.scales[0]; };
-    const Range bounds{limits.low > lowest_of(q.storage) + 1 ? real(limits.low) : -infinity,
+    const bool may_fall_below =
+        limits.low > lowest_of(q.storage) && detail::known_floor((*quantize)->input) < real(limits.low - 0.25);
+    const Range bounds{may_fall_below ? real(limits.low) : -infinity,
                        limits.high < highest_of(q.storage) ? real(limits.high) : infinity};
     return cast(
         b, b.make<FakeQuantize>({clamp(b, cast(b, (*quantize)->input, DType::Float32), bounds), share(as_signed(q))}),
@@ -23844,7 +26168,8 @@ struct DecomposeQuantizeOps {
   }
 
   Value operator()(Match<QuantizePerChannel> op, Builder<emits> b) const {
-    return quantize(op->input, detail::constant_quantization(*op), op->limits(), b);
+    const Quantization q = detail::constant_quantization(*op);
+    return quantize(op->input, q, op->limits(), b, detail::fractions_of(*op));
   }
 
   Value operator()(Match<DequantizePerTensor> op, Builder<emits> b) const {
@@ -23852,17 +26177,21 @@ struct DecomposeQuantizeOps {
   }
 
   Value operator()(Match<DequantizePerChannel> op, Builder<emits> b) const {
-    return dequantize(op.node(), detail::constant_quantization(*op), b);
+    const Quantization q = detail::constant_quantization(*op);
+    return dequantize(op.node(), q, b, detail::fractions_of(*op));
   }
 
  private:
-  static Value quantize(Value x, const Quantization& q, Range limits, Builder<emits> b) {
-    const Value steps = b.make<Round>({count_steps(b, cast(b, x, DType::Float32), q)});
-    return cast(b, clamp(b, add_zero_points(b, steps, q), limits), q.storage);
+  static Value quantize(Value x, const Quantization& q, Range limits, Builder<emits> b, const Reals& fractions = {}) {
+    Value stored = add_zero_points(b, b.make<Round>({count_steps(b, cast(b, x, DType::Float32), q)}), q);
+    if (!fractions.empty()) stored = add(b, stored, detail::per_channel_constant(b, fractions, q, stored));
+    return cast(b, clamp(b, stored, limits), q.storage);
   }
 
-  static Value dequantize(const Node& node, const Quantization& q, Builder<emits> b) {
-    return cast(b, apply_scales(b, cast(b, node.operand(0), DType::Float32), q), node.result().dtype());
+  static Value dequantize(const Node& node, const Quantization& q, Builder<emits> b, const Reals& fractions = {}) {
+    Value stored = cast(b, node.operand(0), DType::Float32);
+    if (!fractions.empty()) stored = sub(b, stored, detail::per_channel_constant(b, fractions, q, stored));
+    return cast(b, apply_scales(b, stored, q), node.result().dtype());
   }
 };
 
@@ -24245,10 +26574,20 @@ inline Value unpacked_int4(Builder<UnpackOps> b, const LazyTensor& weight) {
 
 namespace lowering {
 
+namespace detail {
+
+/// In int32. One that is too large for that stays out of range.
+inline Value saturated_index(Builder<Set<Cast, Maximum, Minimum>> b, Value index, Int rows) {
+  if (index.dtype() != DType::Int64 || is_constant(index)) return cast(b, index, DType::Int32);
+  return cast(b, minimum(b, maximum(b, index, -1), rows), DType::Int32);
+}
+
+}  // namespace detail
+
 /// A gather widens only the rows that it picks. That is exact.
 struct LookUpScaledRows {
   using matches = Set<Gather>;
-  using emits = Set<LookUpRows, Reshape, Cast, Add, Mul>;
+  using emits = Set<Maximum, Minimum, LookUpRows, Reshape, Cast, Add, Mul>;
   using only_for = Set<LookUpRows>;
   using prefers = Set<DynamicallyQuantized>;
   using establishes = Set<ScaledRowsLookedUp>;
@@ -24262,7 +26601,7 @@ struct LookUpScaledRows {
     Int rows = integers.size(0).fixed();
     if (runs % rows != 0 || (is_int4 && length % 2 != 0)) return decline();
 
-    Value index = flatten(b, cast(b, picks->index, DType::Int32));
+    Value index = flatten(b, detail::saturated_index(b, picks->index, rows));
     if (runs == rows || !is_int4 || scales.dtype() != DType::Float16) {  // each run is looked up as a row
       if (!detail::are_positive(scales)) return decline();
       index = runs_of_rows(index, runs / rows, b);
@@ -24639,9 +26978,10 @@ struct ModerateMasks {
       if (node->is<Softmax>()) logits.insert(detail::address_of(node->operand(0)));
     }
     const TunedInterpreter run(graph);
-    const auto look = [&](Int /*sample*/, const Tensors& inputs) {
+    detail::SampleCalls calls(run, samples.some(8));
+    const auto look = [&](Int sample) {
       Range seen{0, 0};
-      run(inputs, [&](Value value, const Tensor& tensor) {
+      calls(sample, [&](Value value, const Tensor& tensor) {
         for (const double x : logits.contains(detail::address_of(value)) ? tensor.reals() : Reals{}) {
           if (x > huge / 2) seen = detail::hull(seen, {x, x});
         }
@@ -24649,8 +26989,7 @@ struct ModerateMasks {
       return seen;
     };
     Range all{0, 0};
-    detail::for_each_sample(graph, samples.some(8), "finding scores", look,
-                            [&](Range seen) { all = detail::hull(all, seen); });
+    detail::for_each_sample(calls, "finding scores", look, [&](Range seen) { all = detail::hull(all, seen); });
     return all;
   }
 
@@ -24792,6 +27131,8 @@ namespace detail {
 /// int4 in blocks of 32 costs normally distributed weights 9%, and language models fall apart from about 15% on.
 inline constexpr double bearable_loss = 0.12;
 
+inline constexpr double ruinous_loss = 0.15;
+
 /// Evenly spread over the first axis.
 inline LazyTensor some_rows(const LazyTensor& weight) {
   constexpr Int enough = 4096;  // elements
@@ -24810,10 +27151,63 @@ inline double rounding_loss(const Tensor& exact, const Tensor& rounded) {
   return magnitude > 0 ? error / magnitude : 0;
 }
 
-inline double loss_in_int4_blocks(const LazyTensor& matrix, Int block) {
+/// The sum of the magnitudes, in which an outlier counts for no more than eight times the upper quartile. Its own size
+/// would hide that it leaves its neighbours at zero. Elements that are nothing even to a float's sum do not count.
+inline double magnitude_without_outliers(Reals row) {
+  double peak = 0, sum = 0;
+  for (double& each : row) {
+    each = std::abs(each);
+    peak = std::max(peak, each);
+  }
+  row.erase_if([&](double each) { return !(each > peak * 0x1p-20); });
+  if (row.empty()) return 0;
+  const auto quartile = row.begin() + row.length() * 3 / 4;
+  std::nth_element(row.begin(), quartile, row.end());
+  for (const double each : row) sum += std::min(each, 8 * *quartile);
+  return sum;
+}
+
+/// As rounding_loss(), but against such sums, one for each index of the first axis.
+inline double loss_without_outliers(const Tensor& exact, const Tensor& rounded) {
+  const Int length = exact.count() / exact.shape()[0];
+  double error = 0, magnitude = 0;
+  Reals row;
+  for (Int i = 0; i < exact.count(); ++i) {
+    error += std::abs(rounded.real(i) - exact.real(i));
+    row.push_back(exact.real(i));
+    if (row.length() == length) magnitude += magnitude_without_outliers(std::exchange(row, {}));
+  }
+  return magnitude > 0 ? error / magnitude : 0;
+}
+
+inline bool bears_int4_blocks(const LazyTensor& matrix, Int block) {
   const LazyTensor rows = some_rows(matrix);
   const auto [integers, scales] = in_int4_blocks(rows, block);
-  return rounding_loss(rows.load(), times_scales(integers.load(), scales.load()));
+  const Tensor exact = rows.load(), rounded = times_scales(integers.load(), scales.load());
+  return loss_without_outliers(exact, rounded) <= bearable_loss;
+}
+
+/// On some channels, for int4 and int8 by channel, or for float16. A weight that is not finite is another's to refuse.
+inline bool is_ruined_by(DType storage, const LazyTensor& weight, Int axis) {
+  const LazyTensor rows = some_rows(weight.permuted(iota(weight.shape().length()).dropping(axis).inserting(0, axis)));
+  const Tensor exact = rows.load();
+  if (!is_finite(range_of(exact))) return false;
+  Tensor rounded = exact.cast(DType::Float16);
+  if (storage != DType::Float16) {
+    Workspace workspace;
+    const Reals scales =
+        rounded_by_channel(exact, 0, channel_peaks(exact, 0, workspace), storage).scales.load().reals();
+    rounded = snapped(exact, {storage, scales, Ints::filled(scales.length(), 0)});
+  }
+  return loss_without_outliers(exact, rounded) > ruinous_loss;
+}
+
+/// What to tell the user of weights that stay wider for that reason, each given by a node that reads it.
+inline List<std::string> notes_on_spared(const Nodes& readers) {
+  if (readers.empty()) return {};
+  const std::string module = readers[0]->source() ? readers[0]->source()->module : "";
+  return {text({"rounding would ruin ", readers.length(), " of the weights", module.empty() ? "" : ", such as that of ",
+                module, ", so they stay wider; with --calibrate, the output decides"})};
 }
 
 }  // namespace detail
@@ -24997,8 +27391,7 @@ inline PassResult round_to_accuracy(Graph& graph, const Samples& samples, double
                                     Callback<PassResult(Graph&, const Samples&, const LayerSchemes&)> round) {
   Graph plain = clone(graph);
   PassResult result = round(plain, samples, decided);
-  const double reached = AccuracyMeter(graph, samples.held_out()).sqnr_db(plain).value_or(AccuracyMeter::exact);
-  if (reached >= min_sqnr + WideningSearch::margin) {
+  if (is_accurate_enough(clone(plain), graph, samples, min_sqnr)) {
     graph = std::move(plain);
     return result;
   }
@@ -25040,18 +27433,19 @@ struct QuantizeDynamically {
   Samples samples = {};         ///< if there are any, the integers are fitted to them
   LayerSchemes layers = {};     ///< those of another kind of scheme are left alone
   std::optional<double> min_sqnr = {};  ///< dB on the samples, for which modules move to more bits
+  bool spares_ruined = true;  ///< whether a weight that int8 would ruin stays in float, unless a pattern names it
 
   PassResult run_on_program(Graph& graph) const {
     if (min_sqnr) {
       const List<Scheme> ladder{Scheme::DynamicInt4, Scheme::DynamicInt8, Scheme::Float};
       const auto round = [this](Graph& each, const Samples& some, const LayerSchemes& chosen) {
-        return QuantizeDynamically{storage, block, some, chosen}.run_on_program(each);
+        return QuantizeDynamically{storage, block, some, chosen, {}, false}.run_on_program(each);
       };
       return detail::round_to_accuracy(graph, samples, *min_sqnr, ladder.from(storage == DType::Int4 ? 0 : 1), layers,
                                        round);
     }
     PassResult result = (*this)(graph);
-    const QuantizeDynamically without_samples{storage, block, {}, layers};
+    const QuantizeDynamically without_samples{storage, block, {}, layers, {}, spares_ruined};
     for (const Subgraph& inner : graph.subgraphs()) result += without_samples.run_on_program(*inner);
     return result;
   }
@@ -25061,8 +27455,8 @@ struct QuantizeDynamically {
     require(block > 0 && block % 32 == 0, {"the size of a block is a multiple of 32, not ", block});
     List<Weight> weights = weights_of(graph);
     choose_int4(weights);
+    PassResult result{false, detail::notes_on_spared(drop_ruined(weights))};
     find_peaks(weights);
-    PassResult result;
     List<detail::WeightRounding> roundings;
     for (const Weight& weight : weights) {
       const std::string doubt = doubt_about(weight);
@@ -25101,13 +27495,13 @@ struct QuantizeDynamically {
   }
 
   List<Weight> weights_of(const Graph& graph) const {
-    constexpr Int worth_it = 1024;  // elements
     const Nodes on_powers = detail::layers_on_powers(graph);
     List<Weight> weights;
     for (const Node* node : graph.nodes_of<Constant>()) {
       const Value value = node->result();
       const LazyTensor* data = unquantized_data(value);
-      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
+      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < detail::fewest_dynamic_weights)
+        continue;
       Weight weight{value, *data, node->users(), node->users()};
       weight.layers.erase_if([&](const Node* user) { return !is_layer_of(*user, value) || on_powers.contains(user); });
       weight.lookups.erase_if([&](const Node* user) { return !is_lookup_in(*user, value); });
@@ -25135,8 +27529,8 @@ struct QuantizeDynamically {
     Int all = 0, spared = 0;
     for (Weight& weight : weights) {
       const Ints& shape = weight.rows.shape();
-      weight.is_int4 = weight.is_int4 && shape.size() == 2 && shape[1] % block == 0 &&
-                       detail::loss_in_int4_blocks(weight.rows, block) <= detail::bearable_loss;
+      weight.is_int4 =
+          weight.is_int4 && shape.size() == 2 && shape[1] % block == 0 && detail::bears_int4_blocks(weight.rows, block);
       all += weight.rows.count();
       if (detail::scheme_of(*(weight.layers + weight.lookups)[0], layers)) continue;
       if (!is_embedding(weight) && !ranges::any_of(weight.layers, is_delicate)) continue;
@@ -25144,6 +27538,23 @@ struct QuantizeDynamically {
       spared += weight.rows.count();
     }
     for (Weight* weight : sensitive) weight->is_int4 = weight->is_int4 && 4 * spared > 3 * all;
+  }
+
+  /// Returns a reader of each that it has taken off the list.
+  Nodes drop_ruined(List<Weight>& weights) const {
+    if (!spares_ruined || !samples.empty()) return {};
+    Nodes readers;
+    List<Weight> kept;
+    for (const Weight& weight : weights) {
+      const Node* reader = (weight.layers + weight.lookups)[0];
+      if (!weight.is_int4 && !detail::scheme_of(*reader, layers) && detail::is_ruined_by(DType::Int8, weight.rows, 0)) {
+        readers.push_back(reader);
+      } else {
+        kept.push_back(weight);
+      }
+    }
+    weights = kept;
+    return readers;
   }
 
   /// Scales by channel go into the file's metadata, and so must be known before any weight is written.
@@ -25227,30 +27638,31 @@ struct QuantizeWeights {
   Samples samples = {};
   LayerSchemes layers = {};             ///< those of another kind of scheme are left alone
   std::optional<double> min_sqnr = {};  ///< dB on the samples, for which modules move to more bits
+  bool spares_ruined = true;  ///< whether a weight that rounding would ruin stays wider, unless a pattern names it
 
   PassResult run_on_program(Graph& graph) const {
     if (min_sqnr) {
       const List<Scheme> ladder{Scheme::WeightsInt4, Scheme::WeightsInt8, Scheme::WeightsFloat16, Scheme::Float};
       const auto round = [this](Graph& each, const Samples& some, const LayerSchemes& chosen) {
-        return QuantizeWeights{storage, some, chosen}.run_on_program(each);
+        return QuantizeWeights{storage, some, chosen, {}, false}.run_on_program(each);
       };
       return detail::round_to_accuracy(graph, samples, *min_sqnr, ladder.from(bits_of(storage) / 8), layers, round);
     }
     PassResult result = (*this)(graph);
     for (const Subgraph& inner : graph.subgraphs())
-      result += QuantizeWeights{storage, {}, layers}.run_on_program(*inner);
+      result += QuantizeWeights{storage, {}, layers, {}, spares_ruined}.run_on_program(*inner);
     return result;
   }
 
   PassResult operator()(Graph& graph) const {
     List<Weight> weights = weights_of(graph);
+    PassResult result{false, detail::notes_on_spared(widen_ruined(weights))};
     auto workspaces = List<detail::Workspace>::of_length(threads);
     // The scales go into the file's metadata, and so must be known before any weight is written.
     detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
       weights[i].peaks =
           detail::channel_peaks(*unquantized_data(weights[i].value), weights[i].axis, workspaces[worker]);
     });
-    PassResult result;
     List<detail::WeightRounding> roundings;
     Ints axes;
     for (const Weight& weight : weights) {
@@ -25299,6 +27711,25 @@ struct QuantizeWeights {
       if (chosen != DType::Float32) weights.push_back({node->result(), *axis, chosen});
     }
     return weights;
+  }
+
+  /// Returns a reader of each that it has widened. Those that stay in float are taken off the list.
+  Nodes widen_ruined(List<Weight>& weights) const {
+    if (!spares_ruined || !samples.empty()) return {};
+    Nodes readers;
+    for (Weight& weight : weights) {
+      const Node* reader = weight.value.node().users()[0];
+      if (detail::scheme_of(*reader, layers)) continue;
+      const DType asked = weight.storage;
+      for (const DType wider : {DType::Int8, DType::Float16, DType::Float32}) {
+        if (bits_of(wider) <= bits_of(weight.storage)) continue;
+        if (!detail::is_ruined_by(weight.storage, *unquantized_data(weight.value), weight.axis)) break;
+        weight.storage = wider;
+      }
+      if (weight.storage != asked) readers.push_back(reader);
+    }
+    weights.erase_if([](const Weight& weight) { return weight.storage == DType::Float32; });
+    return readers;
   }
 
   static std::optional<Int> channel_axis(Value weight) {
@@ -26387,10 +28818,20 @@ class Lowering {
 
   /// The same, but what the target cannot take is left in the graph, for partition().
   PassResult as_far_as_possible(Graph& graph, const Observers& observers = {}) const {
-    PassResult result = unroll_unless_known_(graph, steps_, backend_.accepts);
+    PassResult result = writes_checks() ? PassResult{} : drop_checks(graph);
+    result += unroll_unless_known_(graph, steps_, backend_.accepts);
     detail::PromiseCheck promises(steps_, backend_.rejects);
     result += detail::run_steps(steps_, graph, observers + Observers{&promises});
     return result += {false, promises.notes()};
+  }
+
+  /// Whether its files fail where PyTorch raises an error. If not, it begins by dropping a graph's checks.
+  bool writes_checks() const {
+    const auto lowers_them = [](const detail::Step& step) {
+      return detail::has(step.contract->removes, detail::type_id<CheckIndex>);
+    };
+    return detail::has(backend_.accepts, detail::type_id<FailIf>) &&
+           std::any_of(steps_.begin(), steps_.end(), lowers_them);
   }
 
   detail::Items accepts() const { return backend_.accepts; }
@@ -26476,113 +28917,6 @@ Lowering lower(const Passes& passes, WorseFile<detail::Diagnosis<Source, Backend
 
 }  // namespace lowering
 
-// ---- include/lowering/backends/stock_quantization.hpp
-// The stock pipeline's passes for quantizing, as the options ask for them.
-
-
-// ---- include/lowering/backends/options.hpp
-// What a user can ask of the stock pipeline.
-
-#include <optional>
-
-
-namespace lowering {
-
-/// What a user can ask of the stock pipeline.
-struct LoweringOptions {
-  std::optional<double> mask_value = {};  ///< see LegalizeCausalMaskValue
-
-  std::optional<DType> activations = {};  ///< Int8, Int16 or UInt8: quantize everything, with ranges from `samples`
-  Samples samples = {};  ///< with any scheme, weights are fitted to them, and the result is measured on them
-  std::optional<DType> weights = {};  ///< Int8, Int4 or Float16: store the weights so, and compute in float
-  bool require_integer = false;       ///< an op left in float is an error
-  bool integer_ends = false;          ///< quantized inputs and outputs are not converted from and to float
-
-  std::optional<DType> dynamic = {};  ///< Int8 or Int4: integer weights, and inputs that the runtime rounds as it goes
-  Int block = 32;                     ///< how many of those int4 weights share a scale
-
-  LayerSchemes layers = {};             ///< modules in another scheme. Int8 and Int16 need `activations`.
-  std::optional<double> min_sqnr = {};  ///< dB at the output: layers move to wider types, or the conversion fails
-
-  bool delegates = true;  ///< for the target executorch: otherwise the file calls portable kernels alone
-};
-
-namespace detail {
-
-inline bool asks_for_rounding(const LoweringOptions& options) {
-  return options.activations || options.weights || options.dynamic || has_kind(options.layers, SchemeKind::Weights) ||
-         has_kind(options.layers, SchemeKind::Dynamic);
-}
-
-}  // namespace detail
-
-}  // namespace lowering
-
-namespace lowering::detail::stock {
-
-/// What the options come to for the passes of one kind of scheme.
-struct SchemeChoice {
-  bool is_used;
-  DType storage;
-  LayerSchemes layers;
-  std::optional<double> min_sqnr = {};
-};
-
-/// A kind that only some modules are in leaves all others alone.
-inline SchemeChoice choice_of(const std::optional<DType>& usual, SchemeKind kind, const LoweringOptions& options) {
-  if (usual) return {true, *usual, options.layers, options.activations ? std::nullopt : options.min_sqnr};
-  return {has_kind(options.layers, kind), DType::Int8, options.layers.inserting(0, {"*", Scheme::Float})};
-}
-
-inline SchemeChoice weights_choice(const LoweringOptions& options) {
-  return choice_of(options.weights, SchemeKind::Weights, options);
-}
-
-inline SchemeChoice dynamic_choice(const LoweringOptions& options) {
-  return choice_of(options.dynamic, SchemeKind::Dynamic, options);
-}
-
-inline void check_schemes(const LoweringOptions& options) {
-  require(!options.dynamic || !(options.activations || options.weights),
-          {"dynamic quantization goes with no other scheme"});
-  require(
-      options.activations || !has_kind(options.layers, SchemeKind::Calibrated),
-      {"a layer in int8 or int16 needs --quantize int8 or int16; to quantize no other, put --layer '*=float' first"});
-  require(!options.min_sqnr || !options.samples.empty(), {"--min-sqnr needs samples: add --calibrate SAMPLES.npz"});
-}
-
-/// A target with dynamic kernels is a CPU, on which int16 is far slower than float.
-inline List<Scheme> ladder_for(DType storage, const IntegerOptions& integers, bool has_dynamic_kernels) {
-  List<Scheme> ladder{storage == DType::Int8 ? Scheme::Int8 : Scheme::Int16};
-  const bool is_cpu = has_dynamic_kernels && !integers.require_integer;
-  if (storage == DType::Int8 && is_cpu) ladder.push_back(Scheme::DynamicInt8);
-  if (storage == DType::Int8 && !is_cpu && !integers.kernels.int16.empty()) ladder.push_back(Scheme::Int16);
-  if (!integers.require_integer) ladder.push_back(Scheme::Float);
-  return ladder;
-}
-
-/// From a float graph to one whose tensors are marked with their scales. It is a template so that a program that does
-/// not use it does not compile it.
-template <bool has_dynamic_kernels>
-auto calibrate(const LoweringOptions& options, const IntegerOptions& integers) {
-  const bool calibrates = options.activations.has_value(), searches = calibrates && options.min_sqnr.has_value();
-  const DType storage = options.activations == DType::Int16 ? DType::Int16 : DType::Int8;  // uint8 is shifted later
-  const Samples& samples = options.samples;
-  const List<Scheme> ladder = ladder_for(storage, integers, has_dynamic_kernels);
-  const bool has_int16_norms = !integers.kernels.int16.empty() && (!searches || ladder.contains(Scheme::Int16));
-  return sequence(
-      when(calibrates, MultiplyByReciprocals{}), when(calibrates, ModerateMasks{samples}),
-      when(calibrates && has_int16_norms, PrescaleNorms{samples}),
-      when(calibrates, EqualizeChannels{samples, storage, !integers.kernels.int16.empty(), options.layers}),
-      when(searches, CalibrateToAccuracy{samples, options.min_sqnr.value_or(0), ladder, integers, options.layers}),
-      when(searches && ladder.contains(Scheme::DynamicInt8), MakeLayersDynamic{options.layers}),
-      when(calibrates && !searches, RoundWeights{samples, options.layers, integers.kernels.scales_by_channel}),
-      when(calibrates && !searches, Calibrate{samples, storage, integers.require_integer, options.layers,
-                                              integers.kernels, integers.integer_ends}));
-}
-
-}  // namespace lowering::detail::stock
-
 namespace lowering {
 
 /// What a target does about the dtypes that it lacks.
@@ -26592,13 +28926,31 @@ struct DTypePolicy {
   IntegerKernels kernels = {};           ///< for quantized tensors
   bool computes_in_int64 = true;
   bool integers_only = false;
+  bool overflow_wraps = true;  ///< otherwise an int32 that overflows is undefined
 };
 
-/// The stages of the stock pipeline. They are templates so that a program that does not use them does not compile them.
 namespace detail::stock {
 
 inline List<DTypeReplacement> floats_as_float32() {
   return {{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}};
+}
+
+inline bool replaces(const List<DTypeReplacement>& replacements, DType dtype) {
+  const auto is_of_it = [&](const DTypeReplacement& each) { return each.from == dtype; };
+  return std::any_of(replacements.begin(), replacements.end(), is_of_it);
+}
+
+/// Rounding works on float32 alone.
+inline List<DTypeReplacement> replaced_floats(const DTypePolicy& policy, bool rounds, bool narrows) {
+  List<DTypeReplacement> floats = policy.floats;
+  if (rounds) floats.push_back({DType::Float16, DType::Float32});
+  if (rounds || narrows) floats.push_back({DType::Float64, DType::Float32});
+  return floats;
+}
+
+inline Int64Room int64_room(const DTypePolicy& policy) {
+  if (policy.computes_in_int64 && !replaces(policy.integers, DType::Int64)) return Int64Room::AllButSizes;
+  return policy.overflow_wraps ? Int64Room::LowBits : Int64Room::Int32;
 }
 
 // What a target says, or what holds for one that does not.
@@ -26622,10 +28974,23 @@ constexpr Requantization requantization_of() {
 }
 
 template <class Target>
+constexpr KernelIndexChecks index_checks_of() {
+  if constexpr (contains<typename Target::accepts, FailIf> && requires { KernelIndexChecks{Target::index_checks}; })
+    return Target::index_checks;
+  return {};
+}
+
+template <class Target>
 using RefusesMember = typename Target::refuses;
 
 template <class Target>
 using Refuses = typename MemberOr<RefusesMember, Target, Set<>>::type;
+
+template <class Target>
+using NeedsElementsMember = typename Target::needs_elements;
+
+template <class Target>
+using NeedsElements = typename MemberOr<NeedsElementsMember, Target, Set<MatMul>>::type;
 
 template <bool is_wanted, class... Passes>
 auto only_if([[maybe_unused]] const Passes&... passes) {
@@ -26646,6 +29011,192 @@ auto for_limit() {
   }
 }
 
+}  // namespace detail::stock
+
+}  // namespace lowering
+
+namespace lowering::detail::stock {
+
+/// What the options come to for the passes of one kind of scheme.
+struct SchemeChoice {
+  bool is_used;
+  DType storage;
+  LayerSchemes layers;
+  std::optional<double> min_sqnr = {};
+};
+
+/// A kind that only some modules are in leaves all others alone.
+inline SchemeChoice choice_of(const std::optional<DType>& usual, SchemeKind kind, const LoweringOptions& options) {
+  const bool searches = !options.activations && !options.samples.empty();
+  if (usual) return {true, *usual, options.layers, searches ? options.min_sqnr : std::nullopt};
+  return {has_kind(options.layers, kind), DType::Int8, options.layers.inserting(0, {"*", Scheme::Float})};
+}
+
+inline SchemeChoice weights_choice(const LoweringOptions& options) {
+  return choice_of(options.weights, SchemeKind::Weights, options);
+}
+
+inline SchemeChoice dynamic_choice(const LoweringOptions& options) {
+  return choice_of(options.dynamic, SchemeKind::Dynamic, options);
+}
+
+inline void check_schemes(const LoweringOptions& options) {
+  require(!options.dynamic || !(options.activations || options.weights),
+          {"dynamic quantization goes with no other scheme"});
+  require(
+      options.activations || !has_kind(options.layers, SchemeKind::Calibrated),
+      {"a layer in int8 or int16 needs --quantize int8 or int16; to quantize no other, put --layer '*=float' first"});
+  require(options.min_sqnr.value_or(default_min_sqnr) == default_min_sqnr || !options.samples.empty(),
+          {"--min-sqnr needs samples: add --calibrate SAMPLES.npz"});
+}
+
+/// A target with dynamic kernels is a CPU, on which int16 is far slower than float.
+inline List<Scheme> ladder_for(DType storage, const IntegerOptions& integers, bool has_dynamic_kernels) {
+  List<Scheme> ladder{storage == DType::Int8 ? Scheme::Int8 : Scheme::Int16};
+  const bool is_cpu = has_dynamic_kernels && !integers.require_integer;
+  if (storage == DType::Int8 && is_cpu) ladder.push_back(Scheme::DynamicInt8);
+  if (storage == DType::Int8 && !is_cpu && !integers.kernels.int16.empty()) ladder.push_back(Scheme::Int16);
+  if (!integers.require_integer) ladder.push_back(Scheme::Float);
+  return ladder;
+}
+
+/// From a float graph to one whose tensors are marked with their scales. It is a template so that a program that does
+/// not use it does not compile it.
+template <bool has_dynamic_kernels>
+auto calibrate(const LoweringOptions& options, const IntegerOptions& integers) {
+  const bool calibrates = options.activations.has_value(), searches = calibrates && options.min_sqnr.has_value();
+  const DType storage = options.activations == DType::Int16 ? DType::Int16 : DType::Int8;  // uint8 is shifted later
+  const Samples& samples = options.samples;
+  const List<Scheme> ladder = ladder_for(storage, integers, has_dynamic_kernels);
+  const double floor = options.min_sqnr.value_or(0);
+  const bool is_plain_first = floor <= default_min_sqnr;  // a higher floor asks for the search, and for its choices
+  const bool has_int16_norms = !integers.kernels.int16.empty() && (is_plain_first || ladder.contains(Scheme::Int16));
+  return sequence(
+      when(calibrates, MultiplyByReciprocals{}), when(calibrates, ModerateMasks{samples}),
+      when(calibrates && has_int16_norms, PrescaleNorms{samples}),
+      when(calibrates, EqualizeChannels{samples, storage, !integers.kernels.int16.empty(), options.layers}),
+      when(calibrates && !searches, RoundWeights{samples, options.layers, integers.kernels.scales_by_channel}),
+      when(calibrates && !searches, Calibrate{samples, storage, integers.require_integer, options.layers,
+                                              integers.kernels, integers.integer_ends}),
+      when(searches, CalibrateToAccuracy{samples, floor, ladder, integers, options.layers, is_plain_first}),
+      when(searches && ladder.contains(Scheme::DynamicInt8), MakeLayersDynamic{options.layers}));
+}
+
+/// Stores weights in fewer bits, for layers that go on computing in float.
+template <class Target>
+auto quantize_weights(const LoweringOptions& options) {
+  const SchemeChoice weights = weights_choice(options);
+  return sequence(when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers,
+                                                        weights.min_sqnr, options.min_sqnr.has_value()}),
+                  when(weights.is_used, CompactTables{}));
+}
+
+template <class Target>
+inline constexpr bool has_uint8_kernels = requires { typename Target::uint8_kernels; };
+
+/// Kernels for uint8 have one scale for a whole weight, and do not mix with those for int16.
+template <class Target>
+IntegerKernels as_unsigned(IntegerKernels kernels) {
+  require(has_uint8_kernels<Target>, {"only the target circle computes in uint8; use --quantize int8"});
+  if constexpr (has_uint8_kernels<Target>) kernels.int8 = items_of<typename Target::uint8_kernels>;
+  kernels.int16 = {};
+  kernels.scales_by_channel = false;
+  return kernels;
+}
+
+template <class Target>
+auto quantize(const LoweringOptions& options) {
+  constexpr Requantization requantization = requantization_of<Target>();
+  DTypePolicy policy = dtypes<Target>();
+  policy.kernels.scales_by_channel = policy.kernels.scales_by_channel && requantization.by_channel;
+  const bool is_unsigned = options.activations == DType::UInt8;
+  if (is_unsigned) policy.kernels = as_unsigned<Target>(policy.kernels);
+  if (!contains<typename Target::accepts, TopK>) policy.kernels.except = items_of<Set<TopK>>;
+  const IntegerOptions integers{policy.kernels, options.activations.has_value(),
+                                options.require_integer || policy.integers_only,
+                                options.integer_ends || policy.integers_only};
+  check_schemes(options);
+  const SchemeChoice dynamic = dynamic_choice(options);
+  return sequence(
+      when(dynamic.is_used, QuantizeDynamically{dynamic.storage, options.block, options.samples, dynamic.layers,
+                                                dynamic.min_sqnr, options.min_sqnr.has_value()}),
+      MakeDynamicWeightsSymmetric{}, LookUpScaledRows{}, DecomposeScaledIntegers{},
+      calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers), AssignQuantizedTypes{integers},
+      SplitLargeWeights{}, when(asks_for_rounding(options), NoteRoundingLoss{}), LowerSoftmaxWithoutDivision{},
+      SplitLongArgMax{}, std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
+      only_if<has_uint8_kernels<Target>>(when(is_unsigned, StoreUnsigned{})), SplitPerChannelDequantize{},
+      QuantizeThroughUInt8{});
+}
+
+}  // namespace lowering::detail::stock
+
+// ---- include/lowering/backends/tflite/older_kernels.hpp
+// Forms that earlier releases of LiteRT load and compute wrongly. An app keeps its runtime for years, so they are never
+// written.
+
+
+namespace lowering {
+
+/// Up to LiteRT 1.0, the int16 kernel takes any input for a matrix.
+struct BatchedInt16Linear : Form<Linear> {
+  static bool matches(Match<Linear> layer) {
+    return layer->input.rank() != 2 && layer.result().type().storage() == DType::Int16;
+  }
+};
+
+/// Up to LiteRT 2.3, the kernel for int4 in blocks skips its activation. XNNPACK fuses one that follows.
+struct ClampedInt4Linear : Form<DynamicLinear> {
+  static bool matches(Match<DynamicLinear> layer) {
+    return layer->weight.dtype() == DType::Int4 && layer->bounds != Range{};
+  }
+};
+
+/// From LiteRT 1.1 to 1.3, XNNPACK reads the bias of a convolution as float16 if the weight is.
+struct WideBiasOfHalfWeight : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (!is_any<NhwcConvolutions, NhwcTransposeConv2d>(node) || node.operand_count() != 3) return false;
+    const auto widened = made_by<WidenWeights>(node.operand(1));
+    return widened && (*widened)->self.dtype() == DType::Float16 && unquantized_data(node.operand(2)) != nullptr;
+  }
+};
+
+using WrongOnOlderLiteRt = Set<BatchedInt16Linear, ClampedInt4Linear, WideBiasOfHalfWeight>;
+
+struct SpareOlderKernels {
+  using matches = WrongOnOlderLiteRt;
+  using emits = Set<SameOps, Reshape, Clamp, WidenWeights>;
+  using only_for = matches;
+  static constexpr bool handles_quantized_types = true;
+
+  Values operator()(Match<BatchedInt16Linear> layer, Builder<emits> b) const {
+    const Shape& shape = layer->input.shape();
+    const Value rows = detail::viewed(b, layer->input, {element_count(shape.first(shape.length() - 1)), shape.back()});
+    return detail::redone(b, layer.node(), layer.node().operands().with(0, rows));
+  }
+
+  Value operator()(Match<ClampedInt4Linear> layer, Builder<emits> b) const {
+    DynamicLinear::Args plain = *layer;
+    plain.bounds = {};
+    return clamp(b, b.rebuild(layer.node(), layer.node().operands(), plain)[0], layer->bounds);
+  }
+
+  Rewrite operator()(const Node& conv, Builder<emits> b) const {
+    const LazyTensor& bias = *unquantized_data(conv.operand(2));
+    for (const double each : bias.load().reals()) {
+      if (std::abs(each) > highest_of(DType::Float16)) return decline();
+    }
+    const Value widened = b.make<WidenWeights>({b.constant(bias.rounded(DType::Float16))});
+    return b.rebuild(conv, conv.operands().with(2, widened));
+  }
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+/// The stages of the stock pipeline. They are templates so that a program that does not use them does not compile them.
+namespace detail::stock {
+
 template <class Target>
 auto simplify() {
   return sequence(FoldConstants{}, RemoveEmptyTensors{}, SimplifyMovement{}, SimplifyArithmetic{});
@@ -26657,7 +29208,6 @@ template <class Target>
 auto sequences(const LoweringOptions& options) {
   const bool avoids_loops = contains<Avoids<Target>, GpuFallback> || options.activations.has_value();
   return sequence(DecomposeNonzero{}, DecomposeNms{}, DecomposeRecurrent{},
-                  when(asks_for_rounding(options), DecomposeRecurrent{}), DecomposeIrregularRecurrent{},
                   together(LowerScanToLoop{avoids_loops}, UnrollScan{}));
 }
 
@@ -26671,19 +29221,20 @@ auto fourier_rules(bool is_in_float) {
 /// From PyTorch's spelling to a plain one, in which patterns can be found.
 template <class Target>
 auto prepare(const LoweringOptions& options) {
-  List<DTypeReplacement> floats = dtypes<Target>().floats;
-  if (asks_for_rounding(options)) floats.push_back({DType::Float16, DType::Float32});
+  const List<DTypeReplacement> floats = replaced_floats(dtypes<Target>(), asks_for_rounding(options), options.narrows);
   RoundHalfCasts round_half_casts{{}};
   for (const DTypeReplacement& each : floats) round_half_casts.dtypes.push_back(each.from);
   return sequence(
-      sequences<Target>(options), DecomposeAddTensor{}, DecomposeFill{}, when(!options.activations, round_half_casts),
-      ReplaceDTypes{floats}, when(!options.activations, KeepIntegerWeights{}),
+      sequences<Target>(options), DecomposeAddTensor{}, DecomposeFill{}, LowerIndexChecks{index_checks_of<Target>()},
+      FoldFloat64Constants{}, when(replaces(floats, DType::Float64) && !options.narrows, RefuseLossyFloat64{}),
+      when(!options.activations, round_half_casts), ReplaceDTypes{floats},
+      when(!options.activations, KeepIntegerWeights{}),
       together(simplify<Target>(), FoldQuantizeOps{}, SkipBroadcasts{}, SimplifyProducts{}, FoldGroupedHeads{},
                NarrowSafeSoftmax{}, SkipEmptyOperands{}),
       SimplifyCats{}, NoteFloatRounding{}, DecomposeQuantizeOps{}, MergeCommonSubexpressions{}, FuseDynamicRounding{},
       when(options.mask_value.has_value(), LegalizeCausalMaskValue{options.mask_value.value_or(0)}),
       together(RecomposeRmsNorm{}, RecomposeGelu{}, RecomposeHardSwish{}, RecomposeSoftmax{}), RecomposeAttention{},
-      RecomposeRotaryEmbedding{});
+      RecomposeRotaryEmbedding{}, ZeroRealBins{});
 }
 
 /// Only LiteRT's XNNPACK delegate has this limit, so a target that avoids it is meant for that delegate.
@@ -26726,7 +29277,6 @@ inline constexpr bool divides = contains<typename Target::accepts, Div> ||
 
 template <class Target>
 auto optimize(const LoweringOptions& options) {
-  const SchemeChoice weights = weights_choice(options);
   return sequence(
       together(simplify<Target>()), MergeCommonSubexpressions{},
       together(FoldIntoWeights{}, SimplifyMovement{}, SimplifyProducts{}, FoldConstants{}), fuse_activations<Target>(),
@@ -26735,8 +29285,7 @@ auto optimize(const LoweringOptions& options) {
                AbsorbTransposes{}, only_if<!contains<typename Target::accepts, Linear>>(TransposeSmallerOperand{}),
                StackOutermost{}),
       when(options.delegates && !asks_for_rounding(options), SplitWideDepthwise{}), MergeCommonSubexpressions{},
-      when(weights.is_used, QuantizeWeights{weights.storage, options.samples, weights.layers, weights.min_sqnr}),
-      when(weights.is_used, CompactTables{}));
+      quantize_weights<Target>(options));
 }
 
 /// Gives ops the shapes, ranks and windows that the target takes. These add little but movement, so scales carry
@@ -26760,43 +29309,6 @@ auto shape_rules() {
                   FlattenLinear{}, KeepReducedAxes{}, LimitRank{}, LimitRankAboveSix{},
                   for_limit<LimitRankAbove, limits.rank, 4, 6>(), LimitPermuteRank<4>{}, LimitPermuteRank<5>{},
                   for_limit<LimitPermuteRank, limits.permute_rank, 4, 5>(), AlignRanks{});
-}
-
-template <class Target>
-inline constexpr bool has_uint8_kernels = requires { typename Target::uint8_kernels; };
-
-/// Kernels for uint8 have one scale for a whole weight, and do not mix with those for int16.
-template <class Target>
-IntegerKernels as_unsigned(IntegerKernels kernels) {
-  require(has_uint8_kernels<Target>, {"only the target circle computes in uint8; use --quantize int8"});
-  if constexpr (has_uint8_kernels<Target>) kernels.int8 = items_of<typename Target::uint8_kernels>;
-  kernels.int16 = {};
-  kernels.scales_by_channel = false;
-  return kernels;
-}
-
-template <class Target>
-auto quantize(const LoweringOptions& options) {
-  constexpr Requantization requantization = requantization_of<Target>();
-  DTypePolicy policy = dtypes<Target>();
-  policy.kernels.scales_by_channel = policy.kernels.scales_by_channel && requantization.by_channel;
-  const bool is_unsigned = options.activations == DType::UInt8;
-  if (is_unsigned) policy.kernels = as_unsigned<Target>(policy.kernels);
-  if (!contains<typename Target::accepts, TopK>) policy.kernels.except = items_of<Set<TopK>>;
-  const IntegerOptions integers{policy.kernels, options.activations.has_value(),
-                                options.require_integer || policy.integers_only,
-                                options.integer_ends || policy.integers_only};
-  check_schemes(options);
-  const SchemeChoice dynamic = dynamic_choice(options);
-  return sequence(
-      when(dynamic.is_used,
-           QuantizeDynamically{dynamic.storage, options.block, options.samples, dynamic.layers, dynamic.min_sqnr}),
-      LookUpScaledRows{}, DecomposeScaledIntegers{},
-      calibrate<contains<typename Target::accepts, DynamicLinear>>(options, integers), AssignQuantizedTypes{integers},
-      SplitLargeWeights{}, when(asks_for_rounding(options), NoteRoundingLoss{}), LowerSoftmaxWithoutDivision{},
-      SplitLongArgMax{}, std::conditional_t<requantization.is_separate, LowerToIntegerArithmetic, LowerToTables>{},
-      only_if<has_uint8_kernels<Target>>(when(is_unsigned, StoreUnsigned{})), SplitPerChannelDequantize{},
-      QuantizeThroughUInt8{});
 }
 
 /// Spells the float and plain integer ops that the target lacks in those that it has.
@@ -26826,10 +29338,13 @@ auto sizes() {
 }
 
 template <class Target>
-auto finish() {
+auto finish(const LoweringOptions& options) {
   return sequence(
-      WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(), MergeCommonSubexpressions{},
-      only_if<std::is_same_v<Without<Set<Pad, Expand, Cat>, typename Target::accepts>, Set<>>>(AvoidGpuFaults{}),
+      WrapRmsNormInComposite{}, PadBeforeSlices{}, sizes<Target>(),
+      only_if<contains<typename Target::accepts, ShapeOf>>(when(options.checks, CheckInputSizes{})),
+      MergeCommonSubexpressions{}, SettleChecks{},
+      only_if<std::is_same_v<Without<Without<AvoidGpuFaults::emits, SameOps>, typename Target::accepts>, Set<>>>(
+          AvoidGpuFaults{}),
       FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{},
       only_if<contains<typename Target::accepts, Slice>>(CopySharedViews{}), SeparateOutputs{}, CopyReadOutputs{},
       CopyControlFlowOperands{},
@@ -26840,16 +29355,21 @@ template <class Target>
 auto passes(const LoweringOptions& options) {
   const DTypePolicy policy = dtypes<Target>();
   const bool needs_integers = options.require_integer || policy.integers_only;
-  return needed_by<Target>(sequence(
-      only_if<!contains<typename Target::accepts, DynamicLinear>>(
-          when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
-      RemoveDeadCode{}, ReadIndices{}, when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
-      prepare<Target>(options), when(needs_integers, together(fourier_rules<Target>(false))),
-      decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
-      ReplaceDTypes{policy.integers},
-      NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>},
-      together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{}, PadEmptyProducts{},
-      together(fourier_rules<Target>(true), arithmetic_rules<Target>(), shape_rules<Target>()), finish<Target>()));
+  return needed_by<Target>(
+      sequence(only_if<!contains<typename Target::accepts, DynamicLinear>>(
+                   when(dynamic_choice(options).is_used, RefuseDynamicQuantization{policy.integers_only})),
+               when(!options.checks, DropChecks{}), when(options.activations.has_value(), DropAssertionsOnFloats{}),
+               RemoveDeadCode{}, ReadIndices{}, when(!contains<typename Target::accepts, ShapeOf>, RequireFixedSizes{}),
+               prepare<Target>(options), when(needs_integers, together(fourier_rules<Target>(false))),
+               decompose<Target>(options), optimize<Target>(options), when(!options.activations, FitInHalfPrecision{}),
+               when(!options.narrows, RefuseLargeInt64{int64_room(policy)}), ReplaceDTypes{policy.integers},
+               NarrowInt64{policy.computes_in_int64, contains<Avoids<Target>, Int64WithoutKernel>,
+                           options.checks && index_checks_of<Target>().of_gathers},
+               together(shape_rules<Target>()), quantize<Target>(options), DivideByRoot{}, FindNanInArgMax{},
+               SplitLongSums{}, RefineLongCumSums{!replaces(policy.floats, DType::Float64)}, RestoreInfinities{},
+               PadEmptyOperands<NeedsElements<Target>>{}, SpareOlderKernels{},
+               together(fourier_rules<Target>(true), arithmetic_rules<Target>(), shape_rules<Target>()),
+               finish<Target>(options)));
 }
 
 }  // namespace detail::stock
@@ -26878,8 +29398,8 @@ Lowering stock_lowering(const LoweringOptions& options = {}) {
 #include <range/v3/algorithm/count.hpp>
 
 
-// ---- include/lowering/backends/tflite/spelled_operators.hpp
-// The ops that are one TFLite operator only with some others around it, for operands and results in its own forms.
+// ---- include/lowering/backends/tflite/failures.hpp
+// The format has no assertion. So a check is an operator whose kernel returns an error, and that differs by runtime.
 
 
 // ---- include/lowering/backends/tflite/writer.hpp
@@ -26995,9 +29515,110 @@ class Blobs {
 #include <cerrno>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <system_error>
 
+
+// ---- include/lowering/support/interrupts.hpp
+// Leaves no temporary file behind when a signal ends the process.
+//
+// A handler may neither allocate nor lock, so all that it needs lies in atomics. It removes files itself. A folder
+// cannot be listed there, so the end is put off until the folder's owner has removed it.
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <memory>
+#include <string>
+
+namespace lowering {
+
+namespace detail {
+
+struct InterruptState {
+  std::array<std::atomic<const char*>, 256> files{};
+  std::atomic<int> folders = 0;
+  std::atomic<int> child = 0;   ///< the program that is being waited for
+  std::atomic<int> signal = 0;  ///< the one that has arrived
+};
+
+inline InterruptState interrupt_state;
+
+inline void act_on_interrupt() {
+  const int signal = interrupt_state.signal;
+  if (signal == 0) return;
+#ifdef SIGKILL
+  if (const int child = interrupt_state.child; child != 0) ::kill(child, SIGKILL);
+#endif
+  if (interrupt_state.folders > 0) return;
+  for (std::atomic<const char*>& file : interrupt_state.files) {
+    if (const char* path = file.exchange(nullptr)) static_cast<void>(std::remove(path));
+  }
+  static_cast<void>(std::signal(signal, SIG_DFL));
+  static_cast<void>(std::raise(signal));
+}
+
+inline void on_interrupt(int signal) {
+  interrupt_state.signal = signal;
+  act_on_interrupt();
+}
+
+inline void handle_unless_ignored(int signal) {
+  if (std::signal(signal, &on_interrupt) == SIG_IGN) static_cast<void>(std::signal(signal, SIG_IGN));
+}
+
+/// While this lives, an interrupt removes the file at the path.
+class RemovedOnInterrupt {
+ public:
+  explicit RemovedOnInterrupt(const std::string& path) : path_(std::make_unique<std::string>(path)) {
+    for (std::atomic<const char*>& slot : interrupt_state.files) {
+      const char* vacant = nullptr;
+      if (!slot.compare_exchange_strong(vacant, path_->c_str())) continue;
+      slot_ = &slot;
+      return;
+    }
+  }
+
+  RemovedOnInterrupt(const RemovedOnInterrupt&) = delete;
+  RemovedOnInterrupt& operator=(const RemovedOnInterrupt&) = delete;
+
+  ~RemovedOnInterrupt() {
+    const char* own = path_->c_str();
+    const bool handler_reads_it = slot_ != nullptr && !slot_->compare_exchange_strong(own, nullptr);
+    if (handler_reads_it) static_cast<void>(path_.release());  // NOLINT(bugprone-unused-return-value)
+  }
+
+ private:
+  std::unique_ptr<std::string> path_;
+  std::atomic<const char*>* slot_ = nullptr;
+};
+
+/// While this lives, an interrupt only ends the program that is being waited for. It ends the process afterwards.
+class InterruptDelay {
+ public:
+  InterruptDelay() { ++interrupt_state.folders; }
+  InterruptDelay(const InterruptDelay&) = delete;
+  InterruptDelay& operator=(const InterruptDelay&) = delete;
+
+  ~InterruptDelay() {
+    --interrupt_state.folders;
+    act_on_interrupt();
+  }
+};
+
+}  // namespace detail
+
+/// Has SIGINT, SIGTERM, SIGHUP and SIGPIPE remove the library's temporary files before they end the process.
+inline void clean_up_on_interrupts() {
+  for (const int signal : {SIGINT, SIGTERM}) detail::handle_unless_ignored(signal);
+#if defined(SIGHUP) && defined(SIGPIPE)
+  for (const int signal : {SIGHUP, SIGPIPE}) detail::handle_unless_ignored(signal);
+#endif
+}
+
+}  // namespace lowering
 
 #if __has_include(<unistd.h>) && !defined(_WIN32) && !defined(LOWERING_PORTABLE)
 #include <fcntl.h>
@@ -27062,6 +29683,7 @@ class PosixFile final : public File {
 
   /// Where the system can, the file has no name until name() is called, so not even a kill leaves it behind.
   bool create(const Path& path) override {
+    leftover_.emplace(path.string());
 #ifdef O_TMPFILE
     unnamed_ = ::access("/proc/self/fd", X_OK) == 0 &&
                opened(::open(path.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
@@ -27107,9 +29729,12 @@ class PosixFile final : public File {
   bool close() override { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
 
  private:
+  /// A closed standard stream leaves its number free. A file that kept it would receive all that is printed there.
   bool opened(int descriptor) {
-    descriptor_ = descriptor;
-    return descriptor >= 0;
+    const bool is_standard = descriptor >= 0 && descriptor <= STDERR_FILENO;
+    descriptor_ = is_standard ? ::fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : descriptor;
+    if (is_standard) ::close(descriptor);
+    return descriptor_ >= 0;
   }
 
   template <class Call>
@@ -27125,6 +29750,7 @@ class PosixFile final : public File {
 
   int descriptor_ = -1;
   bool unnamed_ = false;
+  std::optional<RemovedOnInterrupt> leftover_;
 };
 
 inline const bool offers_posix_files = offer_files<PosixFile>(true);
@@ -27134,7 +29760,12 @@ inline const bool offers_posix_files = offer_files<PosixFile>(true);
 class StreamFile final : public File {
  public:
   bool open(const Path& path) override { return open(path, std::ios::in); }
-  bool create(const Path& path) override { return open(path, std::ios::in | std::ios::out | std::ios::trunc); }
+
+  bool create(const Path& path) override {
+    leftover_.emplace(path.string());
+    return open(path, std::ios::in | std::ios::out | std::ios::trunc);
+  }
+
   bool name(const Path&) const override { return true; }
   bool allocate(Int) const override { return true; }
   bool truncate(Int) const override { return false; }
@@ -27169,6 +29800,7 @@ class StreamFile final : public File {
 
   mutable std::fstream stream_;
   mutable std::mutex mutex_;
+  std::optional<RemovedOnInterrupt> leftover_;
 };
 
 inline const bool offers_stream_files = offer_files<StreamFile>(false);
@@ -27200,6 +29832,23 @@ inline bool names_a_descriptor(Path path) {
   return false;
 }
 
+inline bool starts_as_a_zip(const Path& path) {
+  constexpr std::array mark{std::byte{'P'}, std::byte{'K'}, std::byte{3}, std::byte{4}};
+  std::array<std::byte, mark.size()> start{};
+  const std::unique_ptr<File> file = new_file();
+  return file->open(path) && file->read(0, std::ssize(start), start.data()) && start == mark;
+}
+
+/// Programs, samples and checkpoints are zips, and nothing that the library writes is one. So an output that names one
+/// is a slip, such as an option that took the next archive for its value.
+inline void require_no_archive_at(const Path& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return;
+  require(
+      path.extension() != ".pt2" && path.extension() != ".npz" && !starts_as_a_zip(path),
+      {"cannot write ", path.string(), ": it would replace a .pt2, an .npz or another archive; choose another name"});
+}
+
 /// A file that appears at its path whole, on commit(), or not at all. It has the permissions of the one that it
 /// replaces.
 class PendingFile {
@@ -27210,6 +29859,7 @@ class PendingFile {
     require(!exists(status) || is_regular_file(status), {"cannot write ", path.string(), ": it is not a regular file"});
     require(!exists(status) || !names_a_descriptor(path) || std::filesystem::is_empty(path, error),
             {"cannot write ", path.string(), ": it would replace what is already in that file"});
+    require_no_archive_at(path);
     path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
     if (error) fail_on_file("write", shown_, error.value());
     temporary_ = temporary_path(path_.parent_path(), this);
@@ -27311,7 +29961,7 @@ class MemorySink final : public Sink {
   Bytes bytes_;
 };
 
-/// The file appears whole or not at all, and an earlier one survives a failure.
+/// The file appears whole or not at all, and an earlier one survives a failure. It never replaces a .pt2 or an .npz.
 class FileSink final : public Sink {
  public:
   explicit FileSink(const std::filesystem::path& path) : file_(path) {}
@@ -27494,7 +30144,7 @@ struct Aligned {
   List<Number> numbers;
 };
 
-/// A byte vector, aligned to 8, that is small enough to hold in memory.
+/// A byte vector, aligned to 16, that is small enough to hold in memory.
 struct AlignedBytes {
   Bytes bytes;
 };
@@ -27607,7 +30257,7 @@ class Writer {
   }
 
   flatbuffers::uoffset_t child(const AlignedBytes& data) {
-    builder_.ForceVectorAlignment(data.bytes.size(), 1, 8);
+    builder_.ForceVectorAlignment(data.bytes.size(), 1, 16);
     return builder_.CreateVector(reinterpret_cast<const std::uint8_t*>(data.bytes.data()), data.bytes.size()).o;
   }
 
@@ -27824,6 +30474,7 @@ struct Requirements {
   List<std::string> kernels = {};                    ///< to register with the interpreter
   std::optional<Int> arena_bytes = {};               ///< for the tensors whose places the file holds
   List<std::string> delegates = {};                  ///< to link into ExecuTorch
+  std::string oldest_runtime = {};                   ///< the first release that runs it
 };
 
 /// What the serializer wrote.
@@ -28023,7 +30674,6 @@ enum class Code : int32_t {
   Mean = 40,
   Sub = 41,
   Div = 42,
-  SequenceLstm = 44,
   StridedSlice = 45,
   Exp = 47,
   TopKV2 = 48,
@@ -28310,13 +30960,6 @@ struct ShapeOptions {
   TensorType out_type = {};
 };
 
-struct SequenceLstmOptions {
-  static constexpr int tag = 71;
-  Activation activation = {};
-  wire::Unused<2> clips = {};
-  bool time_major = false;
-};
-
 struct LeakyReluOptions {
   static constexpr int tag = 75;
   float alpha = 0;
@@ -28405,6 +31048,7 @@ inline void make_names_unique(Model& model) {
 
 // ---- include/lowering/backends/tflite/versions.hpp
 // The lowest version of an operator that covers the features it uses. Delegates decide by it what they take.
+// Where runtimes of that version compute it wrongly, it is the first version that only later ones load.
 
 #include <algorithm>
 
@@ -28502,10 +31146,10 @@ inline int32_t version_for_features(Code code, const Node& node) {
     case Code::Conv2d:
       if (node.is<DynamicConv2d>()) return 5;
       return NhwcConv2d::groups(*Match<NhwcConv2d>(node)) > 1 ? 6 : 1;
-    case Code::EmbeddingLookup: return 4;  // scales by row or by block
+    case Code::EmbeddingLookup: return node.operand(0).dtype() == DType::Int4 ? 5 : 4;
     case Code::DepthwiseConv2d: return Match<NhwcDepthwiseConv2d>(node)->dilation != Ints{1, 1} ? 2 : 1;
     case Code::FullyConnected:
-      if (node.is<DynamicLinear>()) return 12;
+      if (node.is<DynamicLinear>()) return node.operand(1).dtype() == DType::Int4 ? 14 : 12;
       return input.rank() != 2 ? 5 : 1;
     case Code::ResizeBilinear:
       if (node.is<DynamicResizeBilinear>()) return Match<DynamicResizeBilinear>(node)->align_corners ? 1 : 3;
@@ -28743,18 +31387,21 @@ class Writer {
       add_operator({.builtin_code = Code::ReadVariable}, {variable}, {tensor(x)});
     };
     ValueMap<std::optional<int32_t>> to_read, to_assign;
-    Ints whole;  // the states that are read first and assigned last
+    ValueMap<char> is_idle;  // the copies of states that it only reads
+    Ints whole;              // the states that are read first and assigned last
     for (Int i = 0; i < states.length(); ++i) {
       const Value before = graph.inputs()[states[i].input], after = outputs[states[i].output];
       if (lowering::detail::is_only_updated(before, after)) {
         to_read[before] = to_assign[after] = handles[i];
       } else {
         read(handles[i], before);
-        whole.push_back(i);
+        const bool is_kept = after.node().is<Identity>() && after.node().operand(0) == before && after.use_count() == 1;
+        is_idle[after] = is_kept ? 1 : 0;
+        if (!is_kept) whole.push_back(i);
       }
     }
     for (const Node* node : lowering::detail::Prefetched(order)) {
-      if (node->is_leaf()) continue;
+      if (node->is_leaf() || (node->is<Identity>() && is_idle[node->result()] != 0)) continue;
       const bool updates = node->is<UpdateSlice>();
       if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));
       job_->encode(*node, *this);
@@ -28762,6 +31409,25 @@ class Writer {
         assign(*variable, tensor(node->result()));
     }
     for (const Int i : whole) assign(handles[i], tensor(outputs[states[i].output]));
+    if (!states.empty()) read_variables_for_each_operand();
+  }
+
+  /// XNNPACK crashes on an operator that has one reading of a variable as two of its operands.
+  void read_variables_for_each_operand() {
+    lowering::detail::Dictionary<Int, Operator> readings;  // by the tensor that each gives
+    for (Operator& op : std::exchange(subgraph_.operators, {})) {
+      for (Int i = 0; i < op.inputs.length(); ++i) {
+        const Operator* reading = readings.find(op.inputs[i]);
+        if (reading == nullptr || op.inputs.index_of(op.inputs[i]) == i) continue;
+        subgraph_.tensors.push_back(Tensor(subgraph_.tensors[op.inputs[i]]));
+        op.inputs[i] = wire::int32(subgraph_.tensors.length() - 1);
+        subgraph_.operators.push_back(*reading);
+        subgraph_.operators.back().outputs = {op.inputs[i]};
+      }
+      if (model_->operator_codes[op.opcode_index].builtin_code == Code::ReadVariable)
+        readings.insert(op.outputs[0], op);
+      subgraph_.operators.push_back(std::move(op));
+    }
   }
 
   void finish(Int index, std::string name) {
@@ -28848,6 +31514,53 @@ class Writer {
 
 namespace lowering::tflite::detail {
 
+inline int32_t add_cast_step(int32_t truths, const Type& to, Writer& w) {
+  return w.add_step(Code::Cast, {truths}, to, {CastOptions::tag, CastOptions{TensorType::Bool, tensor_type(to.dtype)}});
+}
+
+/// A runtime names the operator that failed, and a viewer then shows the reason as the name of its result.
+inline void name_by_reason(int32_t result, Match<FailIf> check, Writer& w) {
+  w.table_of(result).name = "fails: " + check->message;
+}
+
+/// For LiteRT: a fault is an index past a table of one element.
+inline void fail_by_gather(Match<FailIf> check, Writer& w) {
+  const Type numbers{DType::Int32, check->fault.shape()};
+  const int32_t indices = add_cast_step(w.tensor(check->fault), numbers, w);
+  const wire::Union options{GatherOptions::tag, GatherOptions{}};
+  name_by_reason(w.add_step(Code::Gather, {w.integers({0}), indices}, numbers, options), check, w);
+}
+
+/// For onert, which checks neither indices nor divisors: one element is reshaped to one more for each fault.
+inline void fail_by_reshape(Match<FailIf> check, Writer& w) {
+  const Shape& shape = check->fault.shape();
+  const Type one{DType::Int32, {1}};
+  int32_t faults = add_cast_step(w.tensor(check->fault), {DType::Int32, shape}, w);
+  if (shape.length() != 1)
+    faults = w.add_step(Code::Reshape, {faults, w.integers({-1})}, Type{DType::Int32, {element_count(shape)}});
+  if (element_count(shape) != 1)
+    faults = w.add_step(Code::Sum, {faults, w.integers({0})}, one, {ReducerOptions::tag, ReducerOptions{true}});
+  const int32_t length =
+      w.add_step(Code::Add, {faults, w.integers({1})}, one, {AddOptions::tag, AddOptions{{}, false}});
+  name_by_reason(w.add_step(Code::Reshape, {length, length}, one), check, w);
+}
+
+/// For TFLite Micro, which checks no indices either, and has fixed sizes: a fault is a divisor of zero.
+inline void fail_by_division(Match<FailIf> check, Writer& w) {
+  const Type reals{DType::Float32, check->fault.shape()};
+  const int32_t holds = w.add_step(Code::LogicalNot, {w.tensor(check->fault)}, check->fault.type());
+  const int32_t divisors = add_cast_step(holds, reals, w);
+  name_by_reason(w.add_step(Code::FloorDiv, {divisors, divisors}, reals), check, w);
+}
+
+}  // namespace lowering::tflite::detail
+
+// ---- include/lowering/backends/tflite/spelled_operators.hpp
+// The ops that are one TFLite operator only with some others around it, for operands and results in its own forms.
+
+
+namespace lowering::tflite::detail {
+
 /// RFFT2D on images of one row. Its complex result is taken apart at once.
 inline void add_real_fft(Match<RealFft> transform, Writer& w) {
   const Value x = transform->self;
@@ -28887,70 +31600,6 @@ inline void add_nms(Match<Nms> nms, Writer& w) {
   w.add(nms.node(), Code::NonMaxSuppression,
         {w.tensor(nms->boxes), scores, count, real(Nms::least_suppressed(nms->threshold)), real(0)});
 }
-
-/// UNIDIRECTIONAL_SEQUENCE_LSTM keeps its state in variable tensors, from call to call. They are set before it runs,
-/// and read after. Both copies are selects on a condition that does not matter, but that ties them to that place in the
-/// order, and keeps a runtime from copying a constant only once.
-class SequenceLstm {
- public:
-  SequenceLstm(Match<Recurrent> layer, Writer& w) : layer_(layer), w_(&w) {}
-
-  void add() const {
-    constexpr int32_t absent = -1;
-    Indices inputs{w_->tensor(layer_->input)};
-    inputs.append(by_gate(*unquantized_data(layer_->input_weight)));
-    inputs.append(by_gate(*unquantized_data(layer_->hidden_weight)));
-    inputs.append(Indices::filled(3, absent));  // peepholes
-    inputs.append(by_gate(bias()));
-    inputs.append(Indices::filled(2, absent));  // a projection
-    const int32_t before = condition_on(layer_->input);
-    Indices variables;
-    for (const Value state : layer_->state) {
-      variables.push_back(w_->add_step(Code::SelectV2, {before, w_->tensor(state), w_->tensor(state)}, state.type()));
-      w_->table_of(variables.back()).is_variable = true;
-    }
-    w_->add_step(Code::SequenceLstm, inputs + variables + Indices::filled(4, absent),
-                 Indices{w_->tensor(layer_.result())},
-                 {SequenceLstmOptions::tag, SequenceLstmOptions{Activation::Tanh, {}, true}});
-    std::optional<int32_t> after;
-    for (const Value last : layer_.node().results().from(1)) {
-      if (last.use_count() == 0) continue;
-      if (!after) after = condition_on(layer_.result());
-      const int32_t variable = variables[last.index() - 1];
-      w_->add_step(Code::SelectV2, {*after, variable, variable}, Indices{w_->tensor(last)});
-    }
-  }
-
- private:
-  Indices by_gate(const LazyTensor& data) const {
-    const Ints shape = data.shape().with(0, data.shape()[0] / 4), zeros = Ints::filled(shape.length(), 0);
-    Indices parts;
-    for (const Int gate : iota(4))
-      parts.push_back(
-          w_->constant(data.sliced(zeros.with(0, gate * shape[0]), shape, Ints::filled(shape.length(), 1))));
-    return parts;
-  }
-
-  LazyTensor bias() const {
-    lowering::Tensor total(DType::Float32, {layer_->input_weight.size(0).fixed()});
-    for (const OptionalValue& each : {layer_->input_bias, layer_->hidden_bias}) {
-      const Reals terms = each ? unquantized_data(*each)->load().reals() : Reals{};
-      for (Int i = 0; i < terms.length(); ++i) total.set_real(i, total.real(i) + terms[i]);
-    }
-    return total;
-  }
-
-  int32_t condition_on(Value sequence) const {
-    const int32_t first =
-        w_->add_step(Code::Slice, {w_->tensor(sequence), w_->integers({0, 0, 0}), w_->integers({1, 1, 1})},
-                     Type{DType::Float32, {1, 1, 1}});
-    const int32_t cell = w_->add_step(Code::Reshape, {first, w_->integers({1, 1})}, Type{DType::Float32, {1, 1}});
-    return w_->add_step(Code::NotEqual, {cell, cell}, Type{DType::Bool, {1, 1}});
-  }
-
-  Match<Recurrent> layer_;
-  Writer* w_;
-};
 
 }  // namespace lowering::tflite::detail
 
@@ -29247,7 +31896,6 @@ struct Encoders {
   }
 
   static void encode(Match<RealFft> transform, Writer& w) { detail::add_real_fft(transform, w); }
-  static void encode(Match<Recurrent> layer, Writer& w) { detail::SequenceLstm(layer, w).add(); }
 
   static void encode(Match<NhwcResizeNearest> resize, Writer& w) {
     const Ints sizes = fixed(resize.result().shape().from(1).first(2));
@@ -29256,6 +31904,8 @@ struct Encoders {
   }
 
   // Control flow
+
+  static void encode(Match<FailIf> check, Writer& w) { detail::fail_by_gather(check, w); }
 
   static void encode(Match<Cond> cond, Writer& w) {
     const IfOptions branches{w.subgraph(*cond->true_graph), w.subgraph(*cond->false_graph)};
@@ -29303,11 +31953,90 @@ struct Encoders {
 
 }  // namespace lowering::tflite
 
+// ---- include/lowering/backends/tflite/oldest_runtime.hpp
+// The oldest runtime that loads a file, by the versions of its operators. No release before TensorFlow Lite 2.14 is
+// promised.
+
+
+namespace lowering::tflite {
+
+namespace detail {
+
+struct Release {
+  const char* name;
+  std::string_view tensorflow;  ///< the version that the format's metadata counts in
+};
+
+inline constexpr auto releases = std::to_array<Release>({{"TensorFlow Lite 2.14", "2.14.0"},
+                                                         {"LiteRT 1.0.1", "2.18.0"},
+                                                         {"LiteRT 1.1.2", "2.18.0"},
+                                                         {"LiteRT 2.0.3", "2.20.0"},
+                                                         {"LiteRT 2.1.0", "2.21.0"},
+                                                         {"LiteRT 2.1.2", "2.21.0"}});
+
+/// From this version on, an operator needs that release, which is an index into `releases`.
+struct Arrival {
+  Code code;
+  int32_t version;
+  std::size_t release;
+};
+
+inline constexpr auto arrivals = std::to_array<Arrival>({
+    {Code::Cast, 6, 1},
+    {Code::Cast, 7, 2},
+    {Code::Dequantize, 6, 1},
+    {Code::DynamicUpdateSlice, 2, 1},
+    {Code::EmbeddingLookup, 4, 1},
+    {Code::EmbeddingLookup, 5, 5},
+    {Code::Equal, 5, 4},
+    {Code::FullyConnected, 11, 1},
+    {Code::FullyConnected, 14, 4},
+    {Code::Log, 2, 1},
+    {Code::NotEqual, 4, 4},
+    {Code::Pad, 5, 3},
+    {Code::PadV2, 5, 3},
+    {Code::Rsqrt, 3, 1},
+});
+
+inline constexpr const char* runtime_entry = "min_runtime_version";
+
+inline const Release& oldest_release(const Model& model) {
+  std::size_t release = 0;
+  for (const OperatorCode& used : model.operator_codes) {
+    for (const Arrival& arrival : arrivals) {
+      if (used.builtin_code == arrival.code && used.version >= arrival.version)
+        release = std::max(release, arrival.release);
+    }
+  }
+  return releases.at(release);
+}
+
+}  // namespace detail
+
+/// The model, with the metadata entry that tools read that from: a version, filled up to 16 bytes with zeros.
+inline Model with_oldest_runtime(Model model) {
+  const std::string_view version = detail::oldest_release(model).tensorflow;
+  Bytes content = Bytes::filled(16, std::byte{0});
+  std::memcpy(content.data(), version.data(), version.size());
+  model.add_metadata(detail::runtime_entry, std::move(content));
+  return model;
+}
+
+/// Empty unless the model states one.
+inline std::string stated_runtime(const Model& model) {
+  for (const Metadata& entry : model.metadata.field.value_or(List<Metadata>{})) {
+    if (entry.name == detail::runtime_entry) return detail::oldest_release(model).name;
+  }
+  return {};
+}
+
+}  // namespace lowering::tflite
+
 namespace lowering {
 
 struct TfLite : tflite::Encoders<> {
   /// Only LiteRT's CPU has these.
-  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, Recurrent, BitCast>;
+  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, FailIf>;
 
   using accepts =
       Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
@@ -29322,12 +32051,18 @@ struct TfLite : tflite::Encoders<> {
           NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, NhwcResizeBilinear>;
   using int8_kernels = Set<int16_kernels, Cast, HardSwish, ArgMax, TopK, Equal, NotEqual, Less, Greater, GreaterEqual>;
 
-  using rejects = Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax,
-                      IrregularPadding, ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown,
-                      SliceAtUnknown, IrregularRealFft, IrregularRecurrent>;
+  using rejects =
+      Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
+          ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown, IrregularRealFft>;
 
-  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault,
-                     WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack>;
+  using avoids =
+      Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault, WriteThroughSharedView,
+          SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack, WrongOnOlderLiteRt>;
+
+  using needs_elements =
+      Set<MatMul, Linear, Softmax, TopK, Expand, NhwcConvolutions, DynamicConv2d, NhwcTransposeConv2d, NhwcPools>;
+
+  static constexpr KernelIndexChecks index_checks{.of_gathers = true};
 
   static constexpr const char* identifier = "TFL3";
 
@@ -29336,14 +32071,17 @@ struct TfLite : tflite::Encoders<> {
             {},
             integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales)};
   }
-  static tflite::Model build(const Job<Writer>& job) { return Writer::build(job, 3); }
+  static tflite::Model build(const Job<Writer>& job) { return tflite::with_oldest_runtime(Writer::build(job, 3)); }
+  static Requirements requirements_of(const tflite::Model& model) {
+    return {.oldest_runtime = tflite::stated_runtime(model)};
+  }
 };
 
 namespace detail {
 
 /// For the TFLite files of accelerators and microcontrollers, which have fixed sizes and transpose up to rank 4.
 using RejectedByDevices = Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown,
-                                      SliceAtUnknown, IrregularRealFft, IrregularRecurrent>,
+                                      SliceAtUnknown, IrregularRealFft>,
                               HighRankPermute<4>>;
 
 }  // namespace detail
@@ -29353,18 +32091,19 @@ using RejectedByDevices = Set<Without<TfLite::rejects, HighRankPermute<5>, Resha
 namespace lowering {
 
 struct Circle : TfLite {
-  using accepts =
-      Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft, Recurrent>,
-          RmsNorm, NhwcInstanceNorm>;
-  using rejects = Set<Without<TfLite::rejects, IrregularRealFft, IrregularRecurrent>, GroupedConvolution, BatchedLinear,
-                      DroppedAxes, BoolMovement, IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize,
-                      FloatToInt8, IntegerWhere>;
+  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft>,
+                      RmsNorm, NhwcInstanceNorm>;
+  using rejects =
+      Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement,
+          IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
   using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack,
-                             DepthwiseBeyondXnnpack>,
-                     KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd>;
+                             DepthwiseBeyondXnnpack, WrongOnOlderLiteRt>,
+                     KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd, SaturatingArithmetic>;
 
   using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;
+
+  static constexpr KernelIndexChecks index_checks{};
 
   static constexpr const char* identifier = "CIR0";
 
@@ -29375,6 +32114,8 @@ struct Circle : TfLite {
   }
 
   using TfLite::encode;
+
+  static void encode(Match<FailIf> check, Writer& w) { tflite::detail::fail_by_reshape(check, w); }
 
   static void encode(Match<RmsNorm> norm, Writer& w) {
     w.add(norm.node(), tflite::Code::RmsNorm, w.tensors(norm.node().operands()),
@@ -30242,9 +32983,11 @@ struct Tosa : tosa::Encoders<> {
   static constexpr const char* identifier = "TOSA";
 
   static DTypePolicy dtypes() {
-    return {{{DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
-            {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}},
-            integer_kernels<Set<integer_ops, Cast, ArgMax>, integer_ops>(false, &detail::objection_to_scales)};
+    return {
+        .floats = {{DType::BFloat16, DType::Float32}, {DType::Float64, DType::Float32}},
+        .integers = {{DType::Int64, DType::Int32}, {DType::UInt8, DType::Int32}},
+        .kernels = integer_kernels<Set<integer_ops, Cast, ArgMax>, integer_ops>(false, &detail::objection_to_scales),
+        .overflow_wraps = false};
   }
   static tosa::Model build(const Job<Writer>& job) { return Writer::build(job); }
   static Requirements requirements_of(const tosa::Model& model) { return tosa::requirements_of(model); }
@@ -30316,7 +33059,7 @@ struct EthosU85TfLite : TfLite {
   static tflite::Model build(const Job<Writer>& job) {
     require(!job.options->state_as_variables,
             {"a quantized buffer cannot be a variable; leave the state as inputs and outputs"});
-    return TfLite::build(job);
+    return Writer::build(job, 3);
   }
 
   using TfLite::encode;
@@ -30558,6 +33301,62 @@ struct Delegate {
 // Each op in ExecuTorch's portable kernels. A backend derives from Encoders<>, and adds an encoder for its regions.
 
 
+// ---- include/lowering/backends/executorch/channels_last_inputs.hpp
+// The runtime copies an input's bytes without a look at their order. An app hands over what the program was exported
+// with, so an input whose example lay channels last is declared, and read, in that order.
+
+
+namespace lowering {
+
+/// An input of rank 4 with its channels last. Its bytes lie so already, and nothing else may read it.
+struct ChannelsLastInput {
+  using Args = UnaryArgs;
+  static constexpr bool moves_data = true;
+
+  static Type infer(const Args& args) { return Permute::infer({args.self, detail::to_channels_last(4)}); }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return Permute::evaluate({args.self, detail::to_channels_last(4)}, e);
+  }
+};
+
+/// Whether the file declares an input so.
+inline bool is_read_channels_last(Value input) {
+  const Nodes users = input.node().users();
+  return !users.empty() && users[0]->is<ChannelsLastInput>();
+}
+
+struct TakeInputsAsExported {
+  using emits = Set<ChannelsLastInput, Permute, SameOps>;
+  using never_adds = Set<AnyForm>;
+
+  PassResult run_on_program(Graph& graph) const {
+    const List<std::string>& names = graph.provenance().channels_last_inputs;
+    if (names.empty()) return {};
+    const Ints order = detail::to_channels_last(4);
+    const auto take_input = [&](Graph& copy, Int i) {
+      const Type& type = graph.inputs()[i].type();
+      const Value input = copy.add_input(graph.input_name(i), type);
+      if (!names.contains(graph.input_name(i))) return input;
+      const Builder<emits> b(copy);
+      return b.make<Permute>({b.make<ChannelsLastInput>({input}, type.quantization), inverse(order)},
+                             type.quantization);
+    };
+    const auto skip_way_back = [&](Graph& copy, const Node& node, const Values& operands) {
+      const bool undoes = node.is<Permute>() && Match<Permute>(node)->dims == order &&
+                          made_by<Input>(node.operand(0)) && made_by<Permute>(operands[0]) &&
+                          node.result().use_count() == node.users().length();
+      return undoes ? Values{operands[0].node().operand(0)} : detail::copy_node(copy, node, operands);
+    };
+    graph = detail::copy_graph(graph, {.input = take_input, .node = skip_way_back});
+    Provenance provenance = graph.provenance();
+    provenance.channels_last_inputs = {};
+    graph.set_provenance(std::move(provenance));
+    return {true};
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/lowering/backends/executorch/spelled_layers.hpp
 // Layers, sums, top-k and quantized tensors in the portable kernels, which want PyTorch's own layouts.
 
@@ -30750,6 +33549,7 @@ struct Model {
 class Segments {
  public:
   static constexpr Int alignment = 128, tensor_alignment = 16;
+  static constexpr Int overread = 16;  ///< XNNPACK's kernels may read that far past a tensor
 
   explicit Segments(Blobs& blobs) : blobs_(&blobs) {}
 
@@ -30778,6 +33578,7 @@ class Segments {
     Model model{std::move(program), Ints::filled(blobs_->all().length(), -1)};
     Program& tables = model.program;
     tables.constant_segment = {0, place(constants_, tensor_alignment, model)};
+    if (!constants_.empty()) model.segment_bytes += overread;
     tables.segments.push_back({0, static_cast<uint64_t>(model.segment_bytes)});
     const List<uint64_t> initial = place(initial_values_, tensor_alignment, model);
     tables.segments.push_back({0, initial_values_.empty() ? 0 : static_cast<uint64_t>(model.segment_bytes)});
@@ -30929,6 +33730,12 @@ class Method {
     return state;
   }
 
+  void set_dim_order(const Slot& tensor, const Ints& order) {
+    for (Planned& each : planned_) {
+      if (each.index == tensor.index) each.table.dim_order = {order.begin(), order.end()};
+    }
+  }
+
   // Instructions. A kernel is named as in ATen, with its overload, and gets every argument of its schema.
 
   /// Calls a kernel with one result, which is a new tensor.
@@ -30989,7 +33796,6 @@ class Method {
 
   /// Once all areas have their places.
   ExecutionPlan finish(const Slots& inputs, const Slots& outputs) {
-    constexpr Int overread = 16;  // XNNPACK's kernels may read that far past a tensor
     for (const Slot& input : inputs) plan_.inputs.push_back(value_of(input));
     for (const Slot& output : outputs) plan_.outputs.push_back(value_of(output));
     Int arena = 0;
@@ -31001,7 +33807,7 @@ class Method {
       tensor.table.allocation_info = {1, static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32U)};
       plan_.values[tensor.index] = {{TensorValue::tag, std::move(tensor.table)}};
     }
-    plan_.non_const_buffer_sizes = {0, arena + overread};
+    plan_.non_const_buffer_sizes = {0, arena + Segments::overread};
     plan_.chains = {{{}, {}, std::move(instructions_)}};
     return std::move(plan_);
   }
@@ -31186,6 +33992,14 @@ class Kernels : public Method<Deferred> {
     Slot viewed = this->tensor_in(x.area, {x.dtype, shape});
     if (!is_fixed(shape)) this->call_plainly("executorch_prim::et_view.default", x, sizes, viewed);
     return viewed;
+  }
+
+  /// Says that the axes of an input lie in this order, and returns its memory with the sizes in that order.
+  Slot declare_order(const Slot& input, const Ints& order) {
+    this->set_dim_order(input, order);
+    const Slot seen = this->tensor_in(input.area, {input.dtype, input.shape.picked(order)});
+    if (!is_fixed(input.shape)) this->call_plainly("empty.out", sizes(input).picked(order), std::nullopt, seen, seen);
+    return seen;
   }
 
   Slot flattened(const Slot& x) { return view(x, {product_of(sizes(x))}); }
@@ -32259,6 +35073,10 @@ struct Encoders {
     w.set(move.result(), w.code().permuted(w[move->self], move->dims));
   }
 
+  static void encode(Match<ChannelsLastInput> view, Writer& w) {
+    w.set(view.result(), w.code().declare_order(w[view->self], lowering::detail::to_channels_last(4)));
+  }
+
   static void encode(Match<Reshape> view, Writer& w) {
     w.set(view.result(), w.code().view(w[view->self], view.result().shape(), known_sizes(view.result().shape())));
   }
@@ -32337,11 +35155,15 @@ struct Encoders {
 
   static void encode(Match<DefineSize> definition, Writer& w) { w.set(definition.result(), w[definition->count]); }
 
+  /// The runtime lets a dynamic input have any shape whose elements fit, so even its fixed sizes are read.
   static void encode(Match<ShapeOf> shape, Writer& w) {
     auto& k = w.code();
+    const Slot x = w[shape->self];
     Slots parts;
-    for (const Count& size : k.sizes(w[shape->self]))
+    for (const Int axis : iota(x.rank())) {
+      const Count size = is_fixed(x.shape) ? k.size(x, axis) : k.call_for_size("sym_size.int", x.shape[axis], x, axis);
       parts.push_back(k.call("full.out", {DType::Int32, {1}}, Ints{1}, size));
+    }
     w.set(shape.result(), k.call("cat.out", shape.result().type(), parts, 0));
   }
 
@@ -32460,6 +35282,12 @@ struct Encoders {
 
   // Control flow
 
+  /// A fault is an index past a table of one element.
+  static void encode(Match<FailIf> check, Writer& w) {
+    auto& k = w.code();
+    k.gathered(Slot::of(Tensor(DType::Int32, {1})), 0, k.cast(w[check->fault], DType::Int32));
+  }
+
   static void encode(Match<Cond> cond, Writer& w) {
     auto& k = w.code();
     const Slots results = w.new_tensors(cond.node().types());
@@ -32489,9 +35317,11 @@ struct Encoders {
   }
 
  protected:
-  static void add_delegate(Match<Region> region, std::string id, Bytes payload, Writer& w) {
+  /// Its arguments are the region's operands, then `constants`, and then its results.
+  static void add_delegate(Match<Region> region, std::string id, Bytes payload, Writer& w,
+                           const Slots& constants = {}) {
     const Slots results = w.new_tensors(region.node().types());
-    w.code().call_delegate(std::move(id), std::move(payload), w.all(region->operands) + results);
+    w.code().call_delegate(std::move(id), std::move(payload), w.all(region->operands) + constants + results);
     w.set(region.node(), results);
   }
 
@@ -32661,8 +35491,49 @@ inline std::string lack_of(const Node& node) {
 }  // namespace lowering::xnnpack::detail
 
 // ---- include/lowering/backends/xnnpack/writer.hpp
-// Builds the graph of one region for XNNPACK. Its weights are named data of the file around it.
+// Builds the graph of one region for XNNPACK. The weights that it packs are named data of the file around it.
+//
+// With its weight cache on, as on phones, the runtime frees all named data once the graph is loaded, while XNNPACK
+// keeps pointers to what it has not packed. So any other constant is an argument of each call.
 
+
+// ---- include/lowering/backends/xnnpack/fused_chains.hpp
+// XNNPACK fuses elementwise nodes that are all functions of one int8 tensor into a table. At ten such nodes in a row it
+// aborts the process that loads the file.
+
+
+namespace lowering::xnnpack::detail {
+
+class FusedChains {
+ public:
+  /// To be asked of each node in turn. If it is true, the node's result must reach its readers by another way.
+  bool must_end_after(const Node& node) {
+    constexpr Int longest = 8;
+    if (node.op().layout != Layout::Pointwise) return false;
+    const Chain chain = chain_of(node.operand(0)), other = chain_of(node.operands().back());
+    if (!chain.origin || chain.origin != other.origin) return false;
+    const Int length = std::max(chain.length, other.length) + 1;
+    if (length == longest) return !node.users().empty();
+    chains_[node.result()] = {chain.origin, length};
+    return false;
+  }
+
+ private:
+  struct Chain {
+    Value origin;
+    Int length = 0;
+  };
+
+  /// With no origin, if no chain can go through it.
+  Chain chain_of(Value value) {
+    if (chains_[value].origin) return chains_[value];
+    return {value.type().quantization ? value : Value()};
+  }
+
+  ValueMap<Chain> chains_;
+};
+
+}  // namespace lowering::xnnpack::detail
 
 // ---- include/lowering/backends/xnnpack/schema.hpp
 // The tables of the graph that ExecuTorch's XNNPACK delegate loads, as wire structs.
@@ -32892,42 +35763,42 @@ inline Numbers numbers(const Ints& sizes) {
   return narrow;
 }
 
+/// A region, as the delegate takes it. Its arguments are the region's inputs, the constants, and then its outputs.
+struct Payload {
+  Bytes bytes;
+  executorch::Slots constants;
+};
+
 /// It is a template so that only a program that writes this format compiles the writers of its tables.
 template <class Deferred = void>
 class Writer {
  public:
-  /// The delegate's payload. Its arguments are the region's inputs, and then its outputs.
-  static Bytes build(const Job<Writer>& job, executorch::Segments& segments) {
-    constexpr Int most_arguments = 4096;
+  static Payload build(const Job<Writer>& job, executorch::Segments& segments) {
     const Graph& graph = *job.entries[0].graph;
-    Writer writer(segments);
-    XnnGraph& tables = writer.graph_;
-    const Values ends = graph.inputs() + graph.output_values();
-    require(ends.length() <= most_arguments, {"a region has more than ", most_arguments, " inputs and outputs"});
-    for (const Value end : ends) {
-      const bool is_input = tables.xvalues.length() < graph.inputs().length();
-      writer.ids_[end] = writer.add_value(end.type(), 0, is_input ? TensorValue::is_input : TensorValue::is_output);
-      (is_input ? tables.input_ids : tables.output_ids).push_back(*writer.ids_[end]);
-    }
-    tables.num_externs = number(ends.length());
+    Writer writer(job, segments);
+    for (const Value input : graph.inputs()) writer.ids_[input] = writer.add_end(writer.inputs_, input.type());
+    for (const Value output : graph.output_values())
+      writer.ids_[output] = writer.add_end(writer.outputs_, output.type());
+    detail::FusedChains chains;
     for (const Node* node : graph.order()) {
-      if (!node->is_leaf()) job.encode(*node, writer);
+      if (node->is_leaf()) continue;
+      job.encode(*node, writer);
+      if (chains.must_end_after(*node)) writer.end_chain(node->result());
     }
-    return with_header(flatbuffer_of(tables, "XN01"));
+    writer.declare_ends();
+    return {with_header(flatbuffer_of(writer.graph_, "XN01")), writer.constants_};
   }
 
   Id operator[](Value value) {
     std::optional<Id>& id = ids_[value];
-    if (!id) id = add_value(value.type(), is_constant(value) ? add_data(data_of(value), 0) : 0);
+    if (!id) id = is_constant(value) ? argument(data_of(value), value.type()) : step(value.type());
     return *id;
   }
 
   /// A value on the way to a node's result.
   Id step(const Type& type) { return add_value(type, 0); }
 
-  Id constant(const Tensor& values) {
-    return add_value({values.dtype(), to_shape(values.shape())}, add_data(values, 0));
-  }
+  Id constant(const Tensor& values) { return argument(values, {values.dtype(), to_shape(values.shape())}); }
 
   /// A weight or a bias. The runtime frees it once it is packed, so it serves this layer alone.
   Id packed(const OptionalValue& value, const Node& layer) {
@@ -32968,7 +35839,60 @@ class Writer {
   }
 
  private:
-  explicit Writer(executorch::Segments& segments) : segments_(&segments) { graph_.constant_data.emplace_back(); }
+  /// An argument of the call. Its table waits until its position is known.
+  struct End {
+    Id id;
+    Type type;
+  };
+
+  Writer(const Job<Writer>& job, executorch::Segments& segments) : blobs_(job.blobs), segments_(&segments) {
+    graph_.constant_data.emplace_back();
+  }
+
+  Id add_end(List<End>& ends, const Type& type) {
+    ends.push_back({number(graph_.xvalues.length()), type});
+    graph_.xvalues.emplace_back();
+    return ends.back().id;
+  }
+
+  /// Equal constants are one argument.
+  Id argument(const LazyTensor& data, const Type& type) {
+    List<End>& alike = arguments_by_blob_[blobs_->add(data)];
+    for (const End& known : alike) {
+      if (known.type == type) return known.id;
+    }
+    constants_.push_back(executorch::Slot::of(data.shape().empty() ? data.reshaped({1}) : data));
+    alike.push_back({add_end(inputs_, type), type});
+    return alike.back().id;
+  }
+
+  void declare_ends() {
+    constexpr Int most_arguments = 4096;
+    const List<End> ends = inputs_ + outputs_;
+    require(ends.length() <= most_arguments,
+            {"a region has more than ", most_arguments, " inputs, outputs and small constants; try --delegate none"});
+    graph_.num_externs = number(ends.length());
+    for (Int position = 0; position < ends.length(); ++position) {
+      const auto& [id, type] = ends[position];
+      const bool is_input = position < inputs_.length();
+      TensorValue table = table_of(Datatype::Float32, type.shape, 0);
+      table.id_out = id;
+      table.external_id = number(position);
+      table.flags = is_input ? TensorValue::is_input : TensorValue::is_output;
+      graph_.xvalues[id] = value_of(table, type.quantization);
+      (is_input ? graph_.input_ids : graph_.output_ids).push_back(id);
+    }
+  }
+
+  /// Its readers get it through a node that changes nothing, but has a second argument.
+  void end_chain(Value value) {
+    const SharedQuantization& q = value.type().quantization;
+    const Id neutral = q ? argument(Tensor::of_scalar(lowest_of(DType::Int8), DType::Int8), {value.dtype(), {}, q})
+                         : constant(Tensor::of_scalar(1, DType::Float32));
+    const Id given = (*this)[value], same = step(value.type());
+    add(q ? Code::Maximum : Code::Multiply, BinaryNode{given, neutral, same});
+    ids_[value] = same;
+  }
 
   /// It says where the graph lies, and that no constants follow. Without it, the runtime looks up no keys.
   static Bytes with_header(const Bytes& graph) {
@@ -33003,38 +35927,46 @@ class Writer {
   }
 
   /// The delegate works out all sizes again on each call, so any that fit will do here.
-  TensorValue table_of(Datatype datatype, const Shape& shape, uint32_t data, uint32_t flags = 0) const {
-    const Id id = number(graph_.xvalues.length());
+  TensorValue table_of(Datatype datatype, const Shape& shape, uint32_t data) const {
     const Numbers dims = numbers(example_sizes(shape.empty() ? Shape{1} : shape));
-    return {datatype, number(dims.length()), dims, data, flags != 0 ? id : no_id, flags, id};
+    return {datatype, number(dims.length()), dims, data, no_id, 0, number(graph_.xvalues.length())};
   }
 
-  Id add_value(const Type& type, uint32_t data, uint32_t flags = 0) {
-    const SharedQuantization& q = type.quantization;
-    TensorValue table = table_of(Datatype::Float32, type.shape, data, flags);
-    if (!q) {
-      graph_.xvalues.push_back({{TensorValue::tag, table}});
-      return table.id_out;
-    }
+  static XValue value_of(TensorValue table, const SharedQuantization& q) {
+    if (!q) return {{TensorValue::tag, table}};
     const bool is_bias = q->storage == DType::Int32;
     if (q->per_tensor()) {
       table.datatype = is_bias ? Datatype::Int32 : Datatype::Int8;
-      return add_quantized(table, PerTensorQuant{static_cast<float>(q->scales[0]), wire::int32(q->zero_points[0])});
+      return quantized(table, PerTensorQuant{static_cast<float>(q->scales[0]), wire::int32(q->zero_points[0])});
     }
     table.datatype = is_bias ? Datatype::Int32ByChannel : Datatype::Int8ByChannel;
-    return add_quantized(table, PerChannelQuant{{q->scales.begin(), q->scales.end()}, wire::int32(q->axis)});
+    return quantized(table, PerChannelQuant{{q->scales.begin(), q->scales.end()}, wire::int32(q->axis)});
+  }
+
+  template <class Parameters>
+  static XValue quantized(const TensorValue& table, Parameters parameters) {
+    return {{QuantizedTensorValue::tag, QuantizedTensorValue{table, {Parameters::tag, std::move(parameters)}}}};
+  }
+
+  Id add_value(const Type& type, uint32_t data) {
+    const TensorValue table = table_of(Datatype::Float32, type.shape, data);
+    graph_.xvalues.push_back(value_of(table, type.quantization));
+    return table.id_out;
   }
 
   template <class Parameters>
   Id add_quantized(const TensorValue& table, Parameters parameters) {
-    const QuantizedTensorValue value{table, {Parameters::tag, std::move(parameters)}};
-    graph_.xvalues.push_back({{QuantizedTensorValue::tag, value}});
+    graph_.xvalues.push_back(quantized(table, std::move(parameters)));
     return table.id_out;
   }
 
+  Blobs* blobs_;
   executorch::Segments* segments_;
   XnnGraph graph_;
   ValueMap<std::optional<Id>> ids_;
+  List<End> inputs_, outputs_;
+  executorch::Slots constants_;
+  lowering::detail::Dictionary<Int, List<End>> arguments_by_blob_;
 };
 
 }  // namespace lowering::xnnpack
@@ -33176,17 +36108,22 @@ struct Encoders {
           BinaryNode{left, w[product->other], w[product.result()], product->transpose_other ? transposes_second : 0});
   }
 
-  /// The runtime frees the constants of a fully connected node, so that one is for layers that are packed whole.
+  /// A fully connected node packs its weight and its bias, so it takes constants only.
   static void encode(Match<Linear> layer, Writer& w) {
     const Id x = w[layer->input], result = w[layer.result()];
-    if (is_constant(layer->weight) && (!layer->bias || is_constant(*layer->bias))) {
+    const bool packs_weight = is_constant(layer->weight);
+    if (packs_weight && (!layer->bias || is_constant(*layer->bias))) {
       const FullyConnectedNode node{x, w.packed(layer->weight, layer.node()), w.packed(layer->bias, layer.node()),
                                     result};
       return w.add(Code::FullyConnected, node, layer->bounds);
     }
     const bool goes_on = layer->bias || layer->bounds != Range{};
     const Id product = goes_on ? w.step(layer.result().type()) : result;
-    w.add(Code::BatchMatMul, BinaryNode{x, w[layer->weight], product, transposes_second});
+    if (packs_weight) {
+      w.add(Code::FullyConnected, FullyConnectedNode{x, w.packed(layer->weight, layer.node()), no_id, product});
+    } else {
+      w.add(Code::BatchMatMul, BinaryNode{x, w[layer->weight], product, transposes_second});
+    }
     if (layer->bias) return w.add(Code::Add, BinaryNode{product, w[*layer->bias], result}, layer->bounds);
     if (goes_on) w.add(Code::Clamp, UnaryNode{product, result}, layer->bounds);
   }
@@ -33314,9 +36251,10 @@ struct Xnnpack : xnnpack::Encoders<> {
 };
 
 struct ExecuTorch : executorch::Encoders<> {
-  using accepts = Set<Xnnpack::accepts, Comparisons, FloorDiv, TruncDiv, Pow, LogicalAnd, LogicalOr, LogicalNot, Where,
-                      Erf, Round, Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps,
-                      Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region>;
+  using accepts =
+      Set<Xnnpack::accepts, Comparisons, FloorDiv, TruncDiv, Pow, LogicalAnd, LogicalOr, LogicalNot, Where, Erf, Round,
+          Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps, Nonzero, Reductions,
+          ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region, FailIf, ChannelsLastInput>;
 
   using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, InnerSoftmax, ReducingScatter,
                       ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
@@ -33324,10 +36262,14 @@ struct ExecuTorch : executorch::Encoders<> {
   /// The portable kernel that truncates a quotient of int64 does so in float64. The others are for XNNPACK.
   using avoids = Set<InexactRoot, RsqrtOfPossibleZero, Int64WithoutKernel, SliceOfSpacedRows, DepthwiseBeyondXnnpack>;
 
-  /// Portable kernels move quantized tensors, but compute on none.
+  using needs_elements = Set<MatMul, Softmax, Amax, Amin, Cat>;
+
+  static constexpr KernelIndexChecks index_checks{.of_gathers = true, .of_scatters = true};
+
+  /// Portable kernels have float64. They move quantized tensors, but compute on none.
   static DTypePolicy dtypes() {
     using Moves = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather>;
-    return {detail::stock::floats_as_float32(),
+    return {{{DType::Float16, DType::Float32}, {DType::BFloat16, DType::Float32}},
             {},
             integer_kernels<Set<Xnnpack::int8_kernels, Moves>, Set<>>(true, &objection_to_scales)};
   }
@@ -33338,8 +36280,9 @@ struct ExecuTorch : executorch::Encoders<> {
   template <class Deferred = void>
   static void encode(Match<Region> region, Writer& w) {
     using Device = detail::Dependent<Xnnpack, Deferred>;
-    const Bytes payload = Device::Writer::build(inner_job<Device>(*region->body, w.job()), w.code().segments());
-    add_delegate(region, "XnnpackBackend", payload, w);
+    const auto [payload, constants] =
+        Device::Writer::build(inner_job<Device>(*region->body, w.job()), w.code().segments());
+    add_delegate(region, "XnnpackBackend", payload, w, constants);
   }
 
  private:
@@ -33354,7 +36297,7 @@ template <class Runtime, class Device>
 auto delegating_passes(const LoweringOptions& options = {}) {
   const ComputeInFloat in_float = options.delegates ? ComputeInFloat::unless_taken_by<Device>(options.require_integer)
                                                     : ComputeInFloat(options.require_integer);
-  return sequence(RequireBoundedSizes{}, stock_passes<Runtime>(options), in_float,
+  return sequence(RequireBoundedSizes{}, stock_passes<Runtime>(options), in_float, TakeInputsAsExported{},
                   when(options.delegates, Delegate<Device>{}));
 }
 
@@ -33835,16 +36778,20 @@ inline std::string_view npy_field(std::string_view header, std::string_view key,
   return header.substr(start + 1, end - start - 1);
 }
 
+/// For a wide unsigned dtype, which PyTorch programs do not compute in, the signed one of the same width.
 inline DType npy_dtype(std::string_view description) {
-  constexpr std::array<std::pair<std::string_view, DType>, 9> known{{{"|b1", DType::Bool},
-                                                                     {"|u1", DType::UInt8},
-                                                                     {"|i1", DType::Int8},
-                                                                     {"<i2", DType::Int16},
-                                                                     {"<i4", DType::Int32},
-                                                                     {"<i8", DType::Int64},
-                                                                     {"<f2", DType::Float16},
-                                                                     {"<f4", DType::Float32},
-                                                                     {"<f8", DType::Float64}}};
+  constexpr std::array<std::pair<std::string_view, DType>, 12> known{{{"|b1", DType::Bool},
+                                                                      {"<u2", DType::Int16},
+                                                                      {"<u4", DType::Int32},
+                                                                      {"<u8", DType::Int64},
+                                                                      {"|u1", DType::UInt8},
+                                                                      {"|i1", DType::Int8},
+                                                                      {"<i2", DType::Int16},
+                                                                      {"<i4", DType::Int32},
+                                                                      {"<i8", DType::Int64},
+                                                                      {"<f2", DType::Float16},
+                                                                      {"<f4", DType::Float32},
+                                                                      {"<f8", DType::Float64}}};
   for (const auto& [name, dtype] : known) {
     if (name == description) return dtype;
   }
@@ -33877,13 +36824,49 @@ inline NpyFile split_npy(const SharedStorage& file) {
   return {header, std::make_shared<StoragePart>(file, offset, file->size() - offset)};
 }
 
+/// Little-endian unsigned integers, each with as many zero bytes again.
+class WidenedUnsigned final : public Storage {
+ public:
+  WidenedUnsigned(SharedStorage narrow, Int width) : narrow_(std::move(narrow)), width_(width) {}
+
+  Int size() const override { return narrow_->size() / width_ * width_ * 2; }
+  void verify() const override { narrow_->verify(); }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    const Int wide = 2 * width_, first = offset / wide;
+    const Bytes narrow = narrow_->read(first * width_, (ceil_quotient(offset + count, wide) - first) * width_);
+    Bytes widened = Bytes::filled(2 * narrow.length(), std::byte{0});
+    for (Int at = 0; at < narrow.length(); at += width_) std::copy_n(&narrow[at], width_, &widened[2 * at]);
+    std::copy_n(&widened[offset - first * wide], count, into);
+  }
+
+  SharedStorage narrow_;
+  Int width_;
+};
+
+/// In Fortran's order each sample is spread over the whole file, so the array is put in order once, in memory.
+inline SharedStorage in_row_major_order(const SharedStorage& data, DType dtype, const Ints& shape) {
+  const Ints strides = contiguous_strides(shape.reversed()).reversed();
+  const Int size = LazyTensor(data, dtype, shape, strides).byte_size();  // which checks that the file holds them all
+  if (size == 0 || shape.length() < 2) return data;
+  Bytes ordered = Bytes::of_length(size);
+  copy_strided(data->read(0, size).data(), ordered.data(), shape, strides, bytes_of(dtype));
+  return std::make_shared<MemoryStorage>(std::move(ordered));
+}
+
 inline LazyTensor read_npy(const SharedStorage& file) {
-  const auto [header, data] = split_npy(file);
-  const DType dtype = npy_dtype(npy_field(header, "'descr'", '\'', '\''));
+  auto [header, data] = split_npy(file);
+  const std::string_view description = npy_field(header, "'descr'", '\'', '\'');
+  DType dtype = npy_dtype(description);
   const Ints shape = npy_shape(npy_field(header, "'shape'", '(', ')'));
-  if (npy_field(header, "'fortran_order'", ':', ',').find("True") == std::string_view::npos)
-    return {data, dtype, shape, contiguous_strides(shape)};
-  return {data, dtype, shape, contiguous_strides(shape.reversed()).reversed()};
+  if (npy_field(header, "'fortran_order'", ':', ',').find("True") != std::string_view::npos)
+    data = in_row_major_order(data, dtype, shape);
+  if (description.starts_with("<u") && dtype != DType::Int64) {
+    data = std::make_shared<WidenedUnsigned>(data, bytes_of(dtype));
+    dtype = dtype == DType::Int16 ? DType::Int32 : DType::Int64;
+  }
+  return {data, dtype, shape, contiguous_strides(shape)};
 }
 
 }  // namespace detail
@@ -33948,6 +36931,7 @@ class TemporaryFolder {
   const std::filesystem::path& path() const { return path_; }
 
  private:
+  InterruptDelay delay_;
   std::filesystem::path path_;
 };
 
@@ -33997,9 +36981,12 @@ inline ProcessOutcome run_process(List<std::string> command, const std::filesyst
   const int failure = posix_spawnp(&child, command[0].c_str(), &files, nullptr, pointers_to(command).data(), environ);
   posix_spawn_file_actions_destroy(&files);
   if (failure != 0) return {{failure, std::generic_category()}};
+  interrupt_state.child = child;
+  act_on_interrupt();  // one may have come before there was a child to end
   int status = -1;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
+  interrupt_state.child = 0;
   return {{}, status == 0};
 }
 
@@ -34154,7 +37141,7 @@ struct EthosUDelegate {
 /// The program is lowered as for the NPU alone, but floats may remain.
 template <class Npu>
 struct ExecuTorchWith : executorch::Encoders<> {
-  using accepts = Set<typename Npu::accepts, Region>;
+  using accepts = Set<typename Npu::accepts, Region, ChannelsLastInput>;
   using rejects = typename EthosUDelegate<Npu>::rejects;
   using avoids = typename Npu::avoids;
   using needs = typename Npu::needs;
@@ -34227,6 +37214,7 @@ struct Target {
   std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
   bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
   std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
+  std::string for_shared_state = {};           ///< what an app must do if entry points share variables
 };
 
 /// A target that writes with serialize<Backend>.
@@ -34246,9 +37234,8 @@ namespace lowering {
 struct TfLiteGpu : TfLite {
   using accepts = Set<Without<TfLite::accepts, cpu_ops, DynamicOps, Pow>, PowOfPositive, NhwcResizeNearest>;
   using rejects = Set<detail::RejectedByDevices, IntegerCumSum>;
-  using avoids =
-      Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WriteThroughSharedView, WeightBeyondABuffer,
-          BeyondHalfPrecision>;  // NaN is left to the device
+  using avoids = Set<InexactRoot, RsqrtOfPossibleZero, GpuFallback, InnerArgMax, WriteThroughSharedView,
+                     WeightBeyondABuffer, WrongOnOlderLiteRt, BeyondHalfPrecision>;  // NaN is left to the device
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
@@ -34312,6 +37299,7 @@ inline std::string kernel_name(Code code) {
                                                                       {Equal, "Equal"},
                                                                       {Exp, "Exp"},
                                                                       {Floor, "Floor"},
+                                                                      {FloorDiv, "FloorDiv"},
                                                                       {FullyConnected, "FullyConnected"},
                                                                       {Gather, "Gather"},
                                                                       {Greater, "Greater"},
@@ -34436,13 +37424,14 @@ struct BeyondTfLiteMicro : Form<AnyOp> {
 struct TfLiteMicro : TfLite {
   using accepts = Set<
       Without<TfLite::accepts, cpu_ops, DynamicOps, IntegerWeightOps, WidenWeights, Pow, FloorDiv, Gelu, TopK, Prod>,
-      NhwcResizeNearest>;
+      NhwcResizeNearest, FailIf>;
   using rejects = Set<detail::RejectedByDevices, GroupedConvolution, IntegerWhere, IntegerArgMax, IntegerCumSum,
                       BoolMovement, PerChannelDequantize, CatAbove<10>, BeyondTfLiteMicro>;
   using refuses = Set<WidenWeights, BeyondTfLiteMicro>;
   using avoids = Set<InexactRoot, ArgMaxOfPossibleNan, PowerWithoutKernel>;
 
   static constexpr TargetLimits limits{.cat_parts = 10};
+  static constexpr KernelIndexChecks index_checks{};
 
   using int16_kernels =
       Set<Without<TfLite::int16_kernels, Exp, Log, Gelu, Gather, Amax, NhwcResizeBilinear>, NhwcResizeNearest>;
@@ -34463,6 +37452,8 @@ struct TfLiteMicro : TfLite {
   static Requirements requirements_of(const tflite::Model& model) { return tflite::micro_requirements(model); }
 
   using TfLite::encode;
+
+  static void encode(Match<FailIf> check, Writer& w) { tflite::detail::fail_by_division(check, w); }
 
   /// Its CAST has no uint8, which an image needs to be given a scale.
   static void encode(Match<Cast> conversion, Writer& w) {
@@ -34503,7 +37494,7 @@ struct Vendor : TfLite {
   static tflite::Model build(const Job<Writer>& job) {
     require(!job.options->state_as_variables,
             {"the vendor's plugin has no variables; leave the state as inputs and outputs"});
-    return TfLite::build(job);
+    return Writer::build(job, 3);
   }
 
   using TfLite::encode;
@@ -34562,6 +37553,10 @@ Target executorch_target(std::string name) {
   Target target = make_target<Runtime>(std::move(name), ".pte", &delegating_lowering<Runtime, Device>);
   target.keeps_state = true;
   target.sole_entry = executorch::default_method;
+  target.for_shared_state =
+      "the methods share their state only if the app gives them one arena (in C++, a Module with share_memory_arenas) "
+      "and loads them all before it calls any; the Android and Apple bindings cannot, so leave out --state variables "
+      "there";
   return target;
 }
 
@@ -34716,6 +37711,9 @@ class Speller : public AnyBuilder {
     const double most = std::min(recorded.range().high, bound.range().high);
     const Int in_example = std::min(bound.in_example(), detail::truncate(most));
     Size size = Size::symbol(detail::name_of_open(recorded), in_example, {0, most});
+    const bool is_only_stated = detail::is_open(bound) || most < bound.range().high;
+    if (is_only_stated)
+      fail_outside(*this, count, {-infinity, most}, "a size is past the bound that the program states");
     make<DefineSize>({cast(*this, count, DType::Int32), size});
     return size;
   }
@@ -34923,11 +37921,25 @@ inline Size wrap_index(const Size& index, const Size& length) {
   return index + is_negative * length;
 }
 
+inline Value counted_from_the_front(AnyBuilder b, Value index, const Size& length) {
+  return add(b, index, mul(b, cast(b, less(b, index, 0), index.dtype()), number(b, length, index.dtype())));
+}
+
 /// The same for a tensor of indices, which comes back as int32.
 inline Value wrap_indices(AnyBuilder b, Value index, const Size& length) {
   require(is_integer(index.dtype()), {"indices must be integers, not ", index.dtype()});
-  index = cast(b, index, DType::Int32);
-  return add(b, index, mul(b, cast(b, less(b, index, 0), DType::Int32), number(b, length, DType::Int32)));
+  return counted_from_the_front(b, cast(b, b.make<CheckIndex>({index, length, true}), DType::Int32), length);
+}
+
+/// Gathers at indices that come from the program.
+inline Value checked_gather(AnyBuilder b, Value x, Int axis, Value index) {
+  require_rank(x, 1, limits::rank);
+  return gather(b, x, axis, checked(b, index, x.size(axis)));
+}
+
+/// The same for take_along.
+inline Value checked_take_along(AnyBuilder b, Value x, Int axis, Value index) {
+  return take_along(b, x, axis, checked(b, index, x.rank() == 0 ? 1 : x.size(axis)));
 }
 
 /// Sizes as a vector of int32.
@@ -35848,6 +38860,10 @@ struct SqueezeArgs {
 inline Value spell_squeeze(const SqueezeArgs& args, const Speller& b) {
   const Int rank = args.self.rank();
   Ints axes = wrap_axes(args.dim.value_or(iota(rank)), rank);
+  for (const Int axis : axes) {
+    const Size size = args.self.size(axis);
+    if (!size.is_fixed()) fail_unless(b, max(size - 1, 1 - size), "squeeze() would drop an axis that the export kept");
+  }
   // With --dim a size can be 1 that PyTorch took to be more, and so kept.
   if (b.recorded().rank() == rank) return args.self;
   axes.erase_if([&](Int axis) { return args.self.size(axis) != 1; });
@@ -35898,12 +38914,25 @@ inline Value spell_range(const RangeArgs& args, AnyBuilder b) {
 }
 
 /// If PyTorch's expression for the length shows that it guarded the bounds to lie inside the axis, they need no clamp.
+/// Its value where each symbol is `number`.
+inline Int with_all_symbols_at(const Size& size, Int number) {
+  Bindings bindings;
+  for (const std::string& symbol : symbols_of(size)) bindings[symbol] = number;
+  return size.evaluate(bindings);
+}
+
+/// Whether PyTorch took `size` for `recorded` with no guard, only because it traces as if sizes were at least 2.
+inline bool differs_only_at_one(const Size& size, const Size& recorded) {
+  return recorded == with_all_symbols_at(size, 2) && recorded != with_all_symbols_at(size, 1);
+}
+
 inline Value spell_slice(const RangeArgs& args, const Speller& b) {
   const Value clamped = spell_range(args, b);
   if ((is_fixed(args.self.shape()) && is_fixed(clamped.shape())) || b.recorded().rank() != clamped.rank())
     return clamped;
   const Size length = args.self.size(args.dim), count = b.recorded().shape[wrap_axis(args.dim, clamped.rank())];
   if (count == 0 || !equal_in_example(count, clamped.size(args.dim))) return clamped;
+  if (count.is_fixed() && differs_only_at_one(clamped.size(args.dim), count)) return clamped;
   const Size start = wrap_index(args.start.value_or(0), length), stop = args.end.value_or(length);
   for (const Size& end : {wrap_index(stop, length), length, stop, stop + length}) {
     if (provably_equal(ceil_div(end - start, args.step), count))
@@ -36746,19 +39775,25 @@ inline bool is_power_of_two(const Operand& x) {
   return !x.is_tensor() && x.number().is_fixed() && std::frexp(x.number().real(), &exponent) == 0.5;
 }
 
+/// A rounded quotient of float32 has no use for a remainder beyond this.
+inline constexpr int usual_quotient_bits = 36;
+
 /// Long division in digits of 12 bits, by the two halves of the divisor, so that no product is rounded. The remainder
-/// is exact while the quotient is below 2^36. Beyond that, it is the remainder of a number within an ulp of x.
-inline Formula exact_fmod(const Formula& x, const Formula& y) {
-  const Formula divisor = abs(y);
+/// is exact while the quotient is below 2^bits. Beyond that, it is the remainder of a number within an ulp of x.
+inline Formula exact_fmod(const Formula& x, const Formula& y, int bits) {
+  constexpr int digit_bits = 12;
+  const double scale = bits > usual_quotient_bits ? 0.5 : 1;  // so that a digit which is rounded up cannot overflow
+  const Formula divisor = abs(y) * scale;
   const Formula small = divisor * 0x1p-13, smeared = small * 4097;  // Veltkamp's split, scaled not to overflow
   const Formula high = (smeared - (smeared - small)) * 0x1p13, low = divisor - high;
-  Formula rest = abs(x);
-  for (const double unit : {0x1p24, 0x1p12, 1.0}) {
+  Formula rest = abs(x) * scale;
+  for (int place = std::max(bits - 1, 0) / digit_bits; place >= 0; --place) {
+    const double unit = std::ldexp(1, place * digit_bits);
     const Formula digit = floor(rest / divisor * (1 / unit) + 0.5) * unit;
     rest = rest - digit * high - digit * low;
   }
-  const Formula of_sizes = where(divisor > 0, where(rest < 0, rest + divisor, rest), not_a_number);
-  return where(abs(x) < divisor, x, negated_if(x < 0, of_sizes));
+  const Formula of_sizes = where(divisor > 0, where(rest < 0, rest + divisor, rest) * (1 / scale), not_a_number);
+  return where(abs(x) < abs(y), x, negated_if(x < 0, of_sizes));
 }
 
 /// The operands of a division, in the dtype that it is computed in.
@@ -36766,18 +39801,17 @@ struct Division {
   DType dtype;
   Formula x, y;
   bool only_scales;
+  int quotient_bits;
 
   explicit Division(const PairArgs& args)
       : dtype(widened(result_dtype({args.self, args.other}))),
         x(cast(args.self, dtype)),
         y(cast(args.other, dtype)),
-        only_scales(is_power_of_two(args.other)) {}
+        only_scales(is_power_of_two(args.other)),
+        quotient_bits(most_quotient_bits(args)) {}
 
   /// Has the sign of x.
-  Formula fmod() const {
-    if (!is_float(dtype)) return x - quotient(x, y) * y;
-    return only_scales ? x - trunc(x / y) * y : exact_fmod(x, y);
-  }
+  Formula fmod() const { return is_float(dtype) ? float_fmod(quotient_bits) : x - quotient(x, y) * y; }
 
   /// Has the sign of y.
   Formula remainder() const {
@@ -36789,18 +39823,29 @@ struct Division {
   Formula truncated() const {
     if (!is_float(dtype)) return quotient(x, y);
     const Formula ratio = x / y;
-    return only_scales ? trunc(ratio) : where(equal(fmod(), 0), round(ratio), trunc(ratio));
+    return only_scales ? trunc(ratio) : where(equal(float_fmod(bits_for_rounding()), 0), round(ratio), trunc(ratio));
   }
 
   Formula floored() const {
     if (!is_float(dtype)) return applied<FloorDiv>(x, y);
     if (only_scales) return floor(x / y);
-    const Formula rest = fmod();
+    const Formula rest = float_fmod(bits_for_rounding());
     return where(equal(y, 0), x / y, round((x - rest) / y) - opposes_divisor(rest));
   }
 
  private:
   static DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
+
+  /// As far as the dtype of the dividend and a constant divisor tell.
+  static int most_quotient_bits(const PairArgs& args) {
+    constexpr int of_any_float32 = 128;
+    const bool is_known = !args.other.is_tensor() && args.other.number().is_fixed();
+    const double ratio = is_known ? highest_of(args.self.dtype()) / std::abs(args.other.number().real()) : infinity;
+    return std::isnormal(ratio) ? std::min(std::ilogb(ratio) + 1, of_any_float32) : of_any_float32;
+  }
+
+  int bits_for_rounding() const { return dtype == DType::Float64 ? 60 : usual_quotient_bits; }
+  Formula float_fmod(int bits) const { return only_scales ? x - trunc(x / y) * y : exact_fmod(x, y, bits); }
   Formula opposes_divisor(const Formula& rest) const { return where(y < 0, 0 < rest, rest < 0); }
 };
 
@@ -37064,6 +40109,13 @@ inline Value nonzero_offsets(const Speller& b, Value x, const Size& recorded) {
   return b.make<Nonzero>({mask, b.size_from(count, recorded, mask.size(0))});
 }
 
+/// The only index of a gather. It keeps its width, so that the gather's own check sees all of it.
+inline Value wrapped_for_a_gather(AnyBuilder b, Value index, const Size& length) {
+  if (were_found_within(index, length)) return index;
+  if (index.dtype() != DType::Int64) index = cast(b, index, DType::Int32);
+  return checked(b, counted_from_the_front(b, index, length), length);
+}
+
 /// NumPy's advanced indexing, as a gather or a scatter along one axis of a rearranged tensor.
 class AdvancedIndex {
  public:
@@ -37093,9 +40145,10 @@ class AdvancedIndex {
       next += is_mask(*given) ? given->rank() : 1;
       require(reads || !is_mask(*given),
               {"it writes through a mask and other indices at once; use torch.where instead"});
+      const auto wrap = reads && axes.size() == 1 && is_integer(given->dtype()) ? &wrapped_for_a_gather : &wrap_indices;
       const Value index =
           is_mask(*given) ? nonzero_offsets(b, *given, selected.value_or(b.recorded().shape[axis_ + index_rank - 1]))
-                          : wrap_indices(b, *given, length);
+                          : wrap(b, *given, length);
       if (is_mask(*given)) selected = index.size(0);
       offsets_ = offsets_ ? add(b, mul(b, offsets_, number(b, length, DType::Int32)), index) : index;
     }
@@ -37138,12 +40191,21 @@ inline Value turns_in_mask(AnyBuilder b, Value mask) {
   return reshape(b, maximum(b, sub(b, running_count(b, mask), 1), 0), mask.shape());
 }
 
+/// There must be one slice of values for all that a mask selects, or one for each.
+inline void check_count_of_values(AnyBuilder b, Value mask, const Size& given) {
+  const Value selected = reduce<Sum>(b, cast(b, flatten(b, mask), DType::Int32), {0});
+  const Value count = number(b, given, DType::Int32);
+  b.make<FailIf>({logical_and(b, not_equal(b, selected, count), not_equal(b, count, 1)),
+                  "a mask selects more or fewer elements than there are values"});
+}
+
 /// x[..., mask] = values, which has one slice for all that the mask selects, or one for each.
 inline Value put_under_mask(AnyBuilder b, const IndexPutArgs& args, Value mask) {
   const Int leading = args.indices.length() - 1, trailing = args.self.rank() - leading - mask.rank();
   require(trailing >= 0, {"its mask has too many axes"});
   Value values = raise_rank(b, cast(b, args.values, args.self.dtype()), leading + 1 + trailing);
   while (values.rank() > leading + 1 + trailing) values = squeeze(b, values, 0);
+  if (values.size(leading) != 1) check_count_of_values(b, mask, values.size(leading));
   if (values.size(leading) == 0) return args.self;
   if (!never_above(1, values.size(leading))) values = pad_axis(b, values, leading, 0, 1);  // so that index 0 is there
   const Shape shared = values.shape().first(leading) + Shape::filled(mask.rank(), 1) + values.shape().last(trailing);
@@ -37168,7 +40230,7 @@ struct GatherAlongArgs {
 };
 
 inline Value spell_index_select(const GatherAlongArgs& args, const Speller& b) {
-  const Value picked = gather(b, with_an_axis(b, args.self), args.dim, flatten(b, args.index));
+  const Value picked = checked_gather(b, with_an_axis(b, args.self), args.dim, flatten(b, args.index));
   return args.self.rank() == 0 ? reshape(b, picked, {}) : picked;
 }
 
@@ -37186,14 +40248,22 @@ struct TakeAlongArgs {
   std::optional<Int> dim;
 };
 
-/// As gather, but the operands broadcast and an index may be negative.
+/// Each index modulo the length. One beyond int32 fails the call.
+inline Value wrapped_round(AnyBuilder b, Value index, const Size& length) {
+  if (were_found_within(index, length)) return index;
+  index = cast(b, b.make<CheckIndex>({index, std::numeric_limits<std::int32_t>::max(), true}), DType::Int32);
+  const Value period = number(b, max(length, 1), DType::Int32);
+  return sub(b, index, mul(b, floor_div(b, index, period), period));
+}
+
+/// As gather, but the operands broadcast and the indices wrap round.
 inline Value spell_take_along_dim(const TakeAlongArgs& args, const Speller& b) {
   if (!args.dim) return spell_take({args.self, flatten(b, args.indices)}, b);
   const Shape& shape = b.recorded().shape;
   const Size length = args.self.size(*args.dim);
   const Value x =
       shape.empty() ? args.self : expand(b, args.self, shape.with(wrap_axis(*args.dim, shape.length()), length));
-  return take_along(b, x, *args.dim, expand(b, wrap_indices(b, args.indices, length), shape));
+  return take_along(b, x, *args.dim, expand(b, wrapped_round(b, args.indices, length), shape));
 }
 
 struct IndexCopyArgs {
@@ -37205,8 +40275,8 @@ struct IndexCopyArgs {
 
 inline Value scatter_slices(const IndexCopyArgs& args, AnyBuilder b, const std::string& reduce) {
   const Value source = scale(b, with_an_axis(b, args.source), args.alpha);
-  return reshape(b, b.make<Scatter>({with_an_axis(b, args.self), args.dim, flatten(b, args.index), source, reduce}),
-                 args.self.shape());
+  const Value x = with_an_axis(b, args.self), index = checked(b, flatten(b, args.index), x.size(args.dim));
+  return reshape(b, b.make<Scatter>({x, args.dim, index, source, reduce}), args.self.shape());
 }
 
 template <class Deferred = void>
@@ -37216,8 +40286,9 @@ void add_indexing(Registry& r) {
   });
   r.add("index_put _unsafe_index_put", &spell_index_put);
   r.add("index_select", &spell_index_select);
-  r.add("gather",
-        [](const GatherAlongArgs& args, const Speller& b) { return take_along(b, args.self, args.dim, args.index); });
+  r.add("gather", [](const GatherAlongArgs& args, const Speller& b) {
+    return checked_take_along(b, args.self, args.dim, args.index);
+  });
   r.add("take", &spell_take);
   r.add("take_along_dim", &spell_take_along_dim);
   r.add("index_copy", [](const IndexCopyArgs& args, const Speller& b) { return scatter_slices(args, b, ""); });
@@ -37245,7 +40316,7 @@ struct SearchArgs {
 
 inline Value spell_searchsorted(const SearchArgs& args, const Speller& b) {
   Value sorted = first_given({args.sorted_sequence, args.boundaries});
-  if (args.sorter) sorted = take_along(b, sorted, -1, *args.sorter);
+  if (args.sorter) sorted = checked_take_along(b, sorted, -1, *args.sorter);
   const DType dtype = result_dtype({sorted, args.self});
   const Values both{cast(b, sorted, dtype), as_tensor(b, args.self, dtype)};
   return as_recorded(b, search_sorted(b, both[0], both[1], args.right || args.side == "right"));
@@ -37286,6 +40357,8 @@ inline Size repeated_length(const Speller& b, const RepeatEachArgs& args, Int ax
 inline Value spell_repeat_interleave(const RepeatEachArgs& args, const Speller& b) {
   const Int axis = wrap_axis(args.dim.value_or(0), b.recorded().rank());
   const Size total = repeated_length(b, args, axis);
+  if (args.repeats.is_tensor())
+    fail_outside(b, args.repeats.tensor(), {0, infinity}, "a number of repeats is negative");
   if (!args.self) return as_recorded(b, bins_ending_at(b, running_count(b, args.repeats.tensor()), total));
   const Value x = args.dim ? *args.self : flatten(b, *args.self);
   if (!args.repeats.is_tensor() || element_count(args.repeats.tensor().shape()) == 1)
@@ -37326,7 +40399,7 @@ inline Value spell_masked_scatter(const MaskedScatterArgs& args, const Speller& 
   const Value mask = expand(b, args.mask, b.recorded().shape);
   if (element_count(args.source.shape()) == 0) return expand(b, args.self, mask.shape());
   const Value taken = turns_in_mask(b, mask);
-  return where(b, mask, gather(b, flatten(b, args.source), 0, taken), args.self);
+  return where(b, mask, checked_gather(b, flatten(b, args.source), 0, taken), args.self);
 }
 
 /// `bins` + 1 edges over `range`, or if that is empty, over the data. Data of one value gets `margin` on each side.
@@ -37398,16 +40471,36 @@ void add_searching(Registry& r) {
 
 namespace lowering::detail::aten {
 
+/// Whether it lies from 0 to 1 by construction, as scores do.
+inline bool is_share(Value x, Int depth = 32) {
+  const Node& node = x.node();
+  if (depth == 0 || is_any<Sigmoid, Softmax>(node)) return depth > 0;
+  if (node.is<Mul>()) return is_share(node.operand(0), depth / 2) && is_share(node.operand(1), depth / 2);
+  return is_any<Reshape, Permute, Slice, Gather, Amax>(node) && is_share(node.operand(0), depth - 1);
+}
+
 /// Numbers in the order of x, and free of NaN, which runtimes rank unpredictably.
+///
+/// NaN takes the place of infinity, so the floats below move down by a step to make room. That ends at an arbitrary
+/// one, far from any that a program would use as a marker. It ties with its neighbour.
 inline Value sort_keys(AnyBuilder b, Value x) {
   if (!is_float(x.dtype())) return x;
-  return where(is_nan(x), infinity, where(equal(x, infinity), highest_of(DType::Float32), real(x)))(b);
+  const bool pads_with_less = made_by<Pad>(x) && Match<Pad>(x.node())->value.real() <= 0;
+  if (is_share(pads_with_less ? x.node().operand(0) : x)) return where(is_nan(x), infinity, real(x))(b);
+  constexpr double last_unmoved = 0x1.3579bcp127, step = 0x1p104;
+  const Formula key = real(x), moved = minimum(key - step, highest_of(DType::Float32));
+  return where(key <= last_unmoved, key, where(is_nan(key), infinity, moved))(b);
 }
 
 /// The positions, in int32, of the first `count` elements of the last axis in sorted order.
 inline Value sorted_positions(AnyBuilder b, Value x, const Size& count, bool descending = false) {
-  const Value keys = sort_keys(b, x);
-  return top_k(b, descending ? keys : order_reversed(b, keys), count)[1];
+  const auto sorted = [&](Value keys, const Size& kept) {
+    return top_k(b, descending ? keys : order_reversed(b, keys), kept)[1];
+  };
+  if (x.dtype() != DType::Float64) return sorted(sort_keys(b, x), count);
+  // A key that makes room in float64 could not be narrowed. So a second sort parts NaN from infinity.
+  const Value order = sorted(where(is_nan(x), infinity, x)(b), x.size(-1));
+  return take_along(b, order, -1, sorted(cast(is_nan(take_along(b, x, -1, order)), DType::Float32)(b), count));
 }
 
 inline Value sorted_positions(AnyBuilder b, Value x) { return sorted_positions(b, x, x.size(-1)); }
@@ -37645,6 +40738,20 @@ class RegionAxis {
   Formula start_, bin_;
 };
 
+/// Two products with the whole image. A share of 0 would make NaN of a cell that is not finite, so the largest float
+/// stands in for that. The bins that it swells then get what was taken off.
+inline Value pooled_by_shares(AnyBuilder b, Value image, const Formula& batch, const RegionAxis& rows,
+                              const RegionAxis& columns) {
+  const double largest = highest_of(DType::Float32), swollen = 0x1p64;
+  const Value finite = where(is_nan(image), largest, clamp(b, image, {-largest, largest}))(b);
+  const Formula is_own = equal(batch, along_axis(b, arange(b, image.size(0)), 2, 4));
+  const Value down = merge_axes(b, (unsqueeze(b, rows.shares(), 2) * is_own)(b), 2, 4);
+  const Value lines = b.make<MatMul>({down, merge_axes(b, merge_axes(b, finite, 2, 4), 0, 2)});
+  const Value across = unsqueeze(b, columns.shares(), 1);
+  const Value pooled = b.make<MatMul>({across, reshape(b, lines, lines.shape().first(2) + image.shape().from(2))});
+  return where(abs(pooled) > swollen, pooled + sum(image - finite, {0, 1, 2}), pooled)(b);
+}
+
 inline Value spell_roi_align(const RoiAlignArgs& args, const Speller& b) {
   require_rank(args.input, 4, 4);
   const Value image = to_nhwc(b, real(args.input)(b));
@@ -37656,11 +40763,7 @@ inline Value spell_roi_align(const RoiAlignArgs& args, const Speller& b) {
     pooled = interpolated(b, image, batch, down, columns.samples(count, 2))(b);
     if (count > 1) pooled = b.make<NhwcAvgPool2d>({pooled, {count, count}, {count, count}});
   } else {
-    const Formula is_own = equal(batch, along_axis(b, arange(b, image.size(0)), 2, 4));
-    const Value down = merge_axes(b, (unsqueeze(b, rows.shares(), 2) * is_own)(b), 2, 4);
-    const Value lines = b.make<MatMul>({down, merge_axes(b, merge_axes(b, image, 2, 4), 0, 2)});
-    const Value across = unsqueeze(b, columns.shares(), 1);
-    pooled = b.make<MatMul>({across, reshape(b, lines, lines.shape().first(2) + image.shape().from(2))});
+    pooled = pooled_by_shares(b, image, batch, rows, columns);
   }
   return as_recorded(b, permute(b, pooled, {0, 3, 1, 2}));
 }
@@ -38822,7 +41925,7 @@ struct ScatterElementsArgs {
 
 inline Value spell_scatter(const ScatterElementsArgs& args, const Speller& b) {
   if (element_count(args.index.shape()) == 0) return args.self;
-  const Value index = with_an_axis(b, args.index);
+  const Value index = checked(b, with_an_axis(b, args.index), with_an_axis(b, args.self).size(args.dim));
   Value source =
       args.src ? with_an_axis(b, *args.src) : expand(b, number(b, args.value, args.self.dtype()), index.shape());
   for (Int axis = 0; axis < index.rank(); ++axis) source = slice(b, source, axis, 0, index.size(axis));
@@ -38881,8 +41984,8 @@ inline Value spell_max_unpool(const UnpoolArgs& args, const Speller& b) {
   const Int rank = args.self.rank(), first = rank - args.output_size.length();
   require(first >= 0, {"output_size has too many entries"});
   const Value zeros = merge_axes(b, full(b, b.recorded().shape, 0, args.self.dtype()), first, rank);
-  return shaped_as_recorded(b, scatter_elements(b, {zeros, -1, merge_axes(b, args.indices, first, rank),
-                                                    merge_axes(b, args.self, first, rank)}));
+  const Value index = checked(b, merge_axes(b, args.indices, first, rank), zeros.size(-1));
+  return shaped_as_recorded(b, scatter_elements(b, {zeros, -1, index, merge_axes(b, args.self, first, rank)}));
 }
 
 template <class Deferred = void>
@@ -38933,7 +42036,7 @@ Values spell_embedding_bag(const EmbeddingBagArgs& args, const Speller& b) {
   const List<std::string> modes{"sum", "mean", "amax"};
   require(args.mode >= 0 && args.mode < modes.length(), {"mode ", args.mode, " is unknown"});
   const Value index = flatten(b, args.indices);
-  Value rows = gather(b, args.weight, 0, index);
+  Value rows = checked_gather(b, args.weight, 0, index);
   if (args.per_sample_weights) rows = mul(b, rows, reshape(b, *args.per_sample_weights, {index.size(0), 1}));
 
   // One more bag takes the padding, and whatever lies past the last offset.
@@ -38967,14 +42070,14 @@ struct OneHotArgs {
 
 inline Value spell_one_hot(const OneHotArgs& args, const Speller& b) {
   require(b.recorded().rank() > 0, {"its result must have an axis"});
-  const Value label = unsqueeze(b, cast(b, args.self, DType::Int32), -1);
+  const Value label = unsqueeze(b, cast(b, checked(b, args.self, b.recorded().shape.back()), DType::Int32), -1);
   return as_recorded(b, equal(label, arange(b, b.recorded().shape.back())));
 }
 
 template <class Deferred = void>
 void add_embeddings(Registry& r) {
   r.add("embedding",
-        [](const EmbeddingArgs& args, const Speller& b) { return gather(b, args.weight, 0, args.indices); });
+        [](const EmbeddingArgs& args, const Speller& b) { return checked_gather(b, args.weight, 0, args.indices); });
   r.add("embedding_bag", &spell_embedding_bag<true>);
   r.add("_embedding_bag _embedding_bag_forward_only", &spell_embedding_bag<false>);
   r.add("embedding_renorm", &spell_embedding_renorm);
@@ -39238,7 +42341,7 @@ inline Value classes_last(AnyBuilder b, Value x) { return real(x.rank() < 2 ? x 
 inline Value negative_log_likelihood(const Speller& b, const LossArgs& args, Value logs) {
   const Value target = reshape(b, cast(b, args.target, DType::Int32), logs.shape().with(logs.rank() - 1, 1));
   const Formula counts = not_equal(target, args.ignore_index);
-  const Value label = where(counts, target, 0)(b);
+  const Value label = checked(b, where(counts, target, 0)(b), logs.size(-1));
   const Formula weight = args.weight ? real(gather(b, *args.weight, 0, label)) : cast(counts, logs.dtype());
   Formula likelihood = take_along(b, logs, -1, label) * weight;
   if (args.label_smoothing != 0) {
@@ -39260,7 +42363,7 @@ inline Value spell_cross_entropy(const LossArgs& args, const Speller& b) {
 
 inline Value spell_multi_margin_loss(const LossArgs& args, const Speller& b) {
   const Value x = real(raise_rank(b, args.self, 2))(b), label = reshape(b, args.target, {x.size(0), 1});
-  const Formula shortfall = at_least(args.margin - take_along(b, x, 1, label) + x, 0);
+  const Formula shortfall = at_least(args.margin - checked_take_along(b, x, 1, label) + x, 0);
   const Formula terms = where(equal(label, arange(b, x.size(1))), 0, args.p == 1 ? shortfall : square(shortfall));
   const Formula losses = reduced<MeanDim>(terms, {1}, true);
   return reduced_loss(b, args.weight ? losses * gather(b, *args.weight, 0, label) : losses, args.reduction);
@@ -39273,7 +42376,7 @@ inline Value spell_multilabel_margin_loss(const LossArgs& args, const Speller& b
   const Formula ends_passed = b.make<CumSum>({cast(target < 0, DType::Int32)(b), 1});
   const Value label = where(ends_passed > 0, -1, cast(target, DType::Int32))(b);
   const Value listed = unsqueeze(b, label, 2);  // [row, entry, class]
-  const Value score = unsqueeze(b, take_along(b, x, 1, maximum(label, 0)(b)), 2);
+  const Value score = unsqueeze(b, checked_take_along(b, x, 1, maximum(label, 0)(b)), 2);
   const Formula is_listed = count(equal(listed, arange(b, x.size(1))), {1}, true) > 0;
   const Formula terms = where(listed < 0 || is_listed, 0, at_least(1 - score + unsqueeze(b, x, 1), 0));
   return reduced_loss(b, sum(terms, {1, 2}) / x.size(1), args.reduction);
@@ -40389,8 +43492,21 @@ struct ArgExtremeArgs {
   bool keepdim = false;
 };
 
+/// PyTorch has no largest of nothing.
+inline void fail_if_empty(AnyBuilder b, Value x, const Ints& axes) {
+  const Size count = element_count(x.shape().picked(reduced_axes(axes, x.rank())));
+  if (!count.is_fixed()) fail_unless(b, count, "a maximum or a minimum is taken of no elements");
+}
+
+template <class Op>
+Value spell_extreme(const ReduceArgs& args, const Speller& b) {
+  fail_if_empty(b, args.self, args.dim);
+  return b.make<Op>(args);
+}
+
 template <bool largest>
 Value spell_arg_extreme(const ArgExtremeArgs& args, const Speller& b) {
+  fail_if_empty(b, args.self, args.dim ? Ints{*args.dim} : Ints{});
   const Value x = args.dim ? with_an_axis(b, args.self) : flatten(b, args.self);
   const Value position = b.make<ArgMax>({largest ? x : order_reversed(b, x), args.dim.value_or(0)});
   const Ints axes = reduced_axes(args.dim ? Ints{*args.dim} : Ints{}, args.self.rank());
@@ -40429,8 +43545,8 @@ void add_reductions(Registry& r) {
   r.add("sum", &spell_accumulate<Sum>);
   r.add("prod", &spell_accumulate<Prod>);
   r.add("mean", &spell_accumulate<MeanDim>);
-  r.add<Amax>("amax max.default");
-  r.add<Amin>("amin min.default");
+  r.add("amax max.default", &spell_extreme<Amax>);
+  r.add("amin min.default", &spell_extreme<Amin>);
   r.add("max.dim", &spell_extreme_and_position<Amax>);
   r.add("min.dim", &spell_extreme_and_position<Amin>);
   r.add("argmax", &spell_arg_extreme<true>);
@@ -40442,7 +43558,7 @@ void add_reductions(Registry& r) {
   r.add("var_mean", &with_mean<spell_var>);
   r.add("std_mean", &with_mean<spell_std>);
   r.add("aminmax", [](const ReduceArgs& args, const Speller& b) {
-    return Values{b.make<Amin>(args), b.make<Amax>(args)};
+    return Values{spell_extreme<Amin>(args, b), b.make<Amax>(args)};
   });
   r.add("count_nonzero", [](const ReduceArgs& args, const Speller& b) {
     return as_recorded(b, count(as_bool(b, args.self), args.dim));
@@ -40680,11 +43796,15 @@ void add_selecting(Registry& r) {
 
 // ---- include/lowering/pt2/aten/complex.hpp
 // Complex numbers, as pairs of real tensors.
-//
-// Moduli and quotients square their parts, so they hold for magnitudes from about 1e-19 to 1e19.
 
 
 namespace lowering::detail::aten {
+
+/// Whether it is a part of a spectrum, perhaps moved or scaled.
+inline bool is_spectrum(Value x) {
+  while (x.node().op().moves_data || is_any<Neg, Mul, Div, Cast>(x.node())) x = x.node().operand(0);
+  return is_any<Fft, RealFft>(x.node());
+}
 
 struct Complex {
   Formula real, imaginary;
@@ -40692,7 +43812,7 @@ struct Complex {
   Values operator()(AnyBuilder b) const { return {real(b), imaginary(b)}; }
 
   Formula power() const { return square(real) + square(imaginary); }
-  Formula modulus() const { return sqrt(power()); }
+  Formula is_zero() const { return equal(real, 0) && equal(imaginary, 0); }
   Formula angle() const { return atan2(imaginary, real); }
 
   Complex conjugate() const { return {real, -imaginary}; }
@@ -40702,18 +43822,34 @@ struct Complex {
     return {real * z.real - imaginary * z.imaginary, real * z.imaginary + imaginary * z.real};
   }
 
+  /// Parts whose squares would leave the range of float32 are scaled first, by a power of two.
+  Formula modulus() const {
+    const Formula plain = power();
+    const Formula factor = where(plain > 0x1p120, 0x1p-70, where(plain < 0x1p-100, 0x1p90, 1));
+    return sqrt(times(factor).power()) / factor;
+  }
+
+  /// By Smith's method, which squares nothing.
+  Complex over(const Complex& z) const {
+    const Formula is_wide = abs(z.real) >= abs(z.imaginary);
+    const Formula longer = where(is_wide, z.real, z.imaginary), shorter = where(is_wide, z.imaginary, z.real);
+    const Formula slope = where(equal(shorter, 0), 0, shorter / longer);
+    const Complex direction{where(is_wide, 1, slope), where(is_wide, slope, 1)};
+    return times(direction.conjugate()).over(longer + shorter * slope);
+  }
+
   static Complex polar(const Formula& modulus, const Formula& angle) {
     return {modulus * applied<Cos>(angle), modulus * applied<Sin>(angle)};
   }
 };
 
 inline Complex complex_exp(const Complex& z) { return Complex::polar(exp(z.real), z.imaginary); }
-inline Complex complex_log(const Complex& z) { return {log(z.power()) * 0.5, z.angle()}; }
+inline Complex complex_log(const Complex& z) { return {log(z.modulus()), z.angle()}; }
 inline Complex complex_sqrt(const Complex& z) { return Complex::polar(sqrt(z.modulus()), z.angle() * 0.5); }
-inline Complex complex_reciprocal(const Complex& z) { return z.conjugate().over(z.power()); }
+inline Complex complex_reciprocal(const Complex& z) { return Complex{1, 0}.over(z); }
 inline Complex complex_square(const Complex& z) { return z.times(z); }
 inline Complex complex_conjugate(const Complex& z) { return z.conjugate(); }
-inline Complex complex_sign(const Complex& z) { return z.over(where(z.power() > 0, z.modulus(), 1)); }
+inline Complex complex_sign(const Complex& z) { return z.over(where(z.is_zero(), 1, z.modulus())); }
 
 template <Complex (*function)(const Complex&)>
 Values of_complex(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
@@ -40764,7 +43900,14 @@ inline Values complex_quotient(const PairArgs& real, const PairArgs& imaginary, 
   const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
   const Complex dividend{part(real.self), part(imaginary.self)}, divisor{part(real.other), part(imaginary.other)};
   if (is_zero(imaginary.other)) return dividend.over(divisor.real)(b);
-  return dividend.times(divisor.conjugate()).over(divisor.power())(b);
+  return dividend.over(divisor)(b);
+}
+
+/// A spectrogram is spared the scaling, which would slow down every audio front end. Its magnitudes hold from 1e-19 to
+/// 1e19.
+inline Values complex_abs(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
+  const Complex z{real.self, imaginary.self};
+  return {as_recorded(b, is_spectrum(real.self) ? sqrt(z.power()) : z.modulus())};
 }
 
 inline Values complex_power(const PowArgs& real, const PowArgs& imaginary, const Speller& b) {
@@ -40776,8 +43919,8 @@ inline Values complex_power(const PowArgs& real, const PowArgs& imaginary, const
     return Complex::polar(pow(base.modulus(), exponent.real), base.angle() * exponent.real)(b);
   }
   const Complex power = complex_exp(complex_log(base).times(exponent));
-  const Formula is_origin = equal(base.power(), 0);
-  return Complex{where(is_origin, equal(exponent.power(), 0), power.real), where(is_origin, 0, power.imaginary)}(b);
+  const Formula is_origin = base.is_zero();
+  return Complex{where(is_origin, exponent.is_zero(), power.real), where(is_origin, 0, power.imaginary)}(b);
 }
 
 inline Values matrix_product(AnyBuilder b, const Values& real, const Values& imaginary) {
@@ -40871,10 +44014,7 @@ void add_complex_numbers(Registry& r) {
       },
       Aliasing::Unfollowed);
 
-  r.add_complex(
-      "abs absolute", +[](Self real, Self imaginary, const Speller& b) {
-        return Values{Complex{real.self, imaginary.self}.modulus()(b)};
-      });
+  r.add_complex("abs absolute", &complex_abs);
   r.add_complex(
       "angle", +[](Self real, Self imaginary, const Speller& b) {
         return Values{Complex{real.self, imaginary.self}.angle()(b)};
@@ -41427,14 +44567,28 @@ class Unpickler {
   /// The tensors of the pickled dictionary, or the one pickled tensor under an empty name. Those inside a subclass are
   /// called NAME.ATTRIBUTE.
   NamedTensors read() {
-    for (char code = next_code(); code != '.'; code = next_code()) step(code);
-    const Object& result = pop();
+    const Object& result = run();
     require(result.kind == Kind::Tensor || result.kind == Kind::Subclass || result.kind == Kind::Dictionary,
             {"the pickled weights are not a dictionary"});
     NamedTensors tensors;
     collect(result, "", tensors);
     for (Int i = 0; result.kind == Kind::Dictionary && i + 1 < result.items.length(); i += 2)
       collect(*result.items[i + 1], result.items[i]->text, tensors);
+    return tensors;
+  }
+
+  /// The tensors in pickled tuples, lists, dictionaries and records, in the order in which PyTorch flattens those.
+  List<LazyTensor> read_flattened() {
+    takes_records_ = true;
+    List<LazyTensor> tensors;
+    List<const Object*> pending{&run()};
+    for (Int visits = 0; !pending.empty(); ++visits) {
+      require(visits + pending.length() < limits::nodes, {"a pickle is past the limit of ", limits::nodes, " objects"});
+      const Object& object = *pending.back();
+      pending.pop_back();
+      if (object.kind == Kind::Tensor) tensors.push_back(*object.tensor);
+      for (const Object* item : object.items.reversed()) pending.push_back(item);
+    }
     return tensors;
   }
 
@@ -41457,6 +44611,11 @@ class Unpickler {
     require(depth < deepest && object.items.length() <= 2 * most_attributes, {"a tensor subclass has too many parts"});
     for (Int i = 0; i + 1 < object.items.length(); i += 2)
       collect(*object.items[i + 1], name + "." + object.items[i]->text, tensors, depth + 1);
+  }
+
+  const Object& run() {
+    for (char code = next_code(); code != '.'; code = next_code()) step(code);
+    return pop();
   }
 
   char next_code() { return static_cast<char>(cursor_.number(1)); }
@@ -41493,7 +44652,7 @@ class Unpickler {
       case '\x94': return remember(memo_.length());
       case 'h': return recall(cursor_.number(1));
       case 'j': return recall(cursor_.number(4));
-      case 'b': pop(); return;  // attributes, such as a state dict's _metadata
+      case 'b': return set_attributes(pop_many(1));
       case 'Q': return push({Kind::Storage, 0, {}, first_items(pop(), 3)});
       case '\x81':  // a new object
       case 'R': return build(pop_many(2));
@@ -41552,6 +44711,11 @@ class Unpickler {
     container.items.append(items);
   }
 
+  /// Only those of a record matter. A state dict has its _metadata here.
+  void set_attributes(const List<Object*>& attributes) {
+    if (takes_records_ && top().kind == Kind::Sequence) extend(attributes);
+  }
+
   void remember(Int slot) { memo_[slot] = &top(); }
 
   void recall(Int slot) {
@@ -41599,6 +44763,7 @@ class Unpickler {
     const bool is_setting = name.starts_with("torchao.") || name == "torch.device" || name == "torch.Size" ||
                             name == "torch.serialization._get_layout";
     if (is_setting) return push({});
+    if (takes_records_ && !name.starts_with("torch._")) return push({Kind::Sequence, 0, {}, call[1]->items});
     require(name == "torch._utils._rebuild_tensor_v2",
             {"the pickled weights call ", name, ", but only plain tensors are read, and nothing is ever run"});
     const List<Object*> args = first_items(*call[1], 4);  // storage, offset, sizes, strides
@@ -41625,18 +44790,27 @@ class Unpickler {
   List<Object*> stack_;
   Ints marks_;
   Dictionary<Int, Object*> memo_;
+  bool takes_records_ = false;  // whether an object of any class, such as a named tuple, stands for its fields
 };
 
 /// A torch.save file is a zip of its own: <root>/data.pkl, and the storages under <root>/data/.
-inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
+inline void unpickle_saved(Zip& archive, const std::string& entry, Callback<void(Unpickler&)> read) {
   Zip zip(archive.open(entry), &archive);
   const auto pickle = std::find_if(zip.names().begin(), zip.names().end(),
                                    [](const std::string& name) { return name.ends_with("/data.pkl"); });
   require(pickle != zip.names().end(), {"the saved weights have no data.pkl"});
   const std::string folder = pickle->substr(0, pickle->rfind('/')) + "/data/";
   const SharedStorage program = zip.open(*pickle, limits::pickle_bytes);
-  return Unpickler(program->read(0, program->size()), [&](const std::string& key) { return zip.open(folder + key); })
-      .read();
+  const auto open = [&](const std::string& key) { return zip.open(folder + key); };
+  const auto bytes = program->read(0, program->size());
+  Unpickler unpickler(bytes, open);
+  read(unpickler);
+}
+
+inline NamedTensors read_saved_tensors(Zip& archive, const std::string& entry) {
+  NamedTensors tensors;
+  unpickle_saved(archive, entry, [&](Unpickler& pickle) { tensors = pickle.read(); });
+  return tensors;
 }
 
 }  // namespace lowering::detail
@@ -41685,6 +44859,20 @@ class Archive {
     if (described == nullptr || !described->entry["use_pickle"].boolean()) return {};
     NamedTensors saved = read_saved_tensors(zip_, path_of(described->kind, described->entry));
     return is_subclass(saved) ? saved : NamedTensors();
+  }
+
+  /// The tensors that the program was exported with, flattened. A conversion can do without them, so there are none if
+  /// the archive has dropped them, or holds them in a form that is not read.
+  List<LazyTensor> example_inputs() {
+    const std::string path =
+        model_.empty() ? root_ + "serialized_example_inputs.pt" : text({folder_of("sample_inputs"), model_, ".pt"});
+    List<LazyTensor> tensors;
+    try {
+      if (zip_.has(path)) unpickle_saved(zip_, path, [&](Unpickler& pickle) { tensors = pickle.read_flattened(); });
+    } catch (const Refusal&) {
+      return {};
+    }
+    return tensors;
   }
 
  private:
@@ -41766,93 +44954,8 @@ class Archive {
 // Imports the nodes of one graph of an archive. It goes on past an op that it cannot take, to report them all.
 
 
-// ---- include/lowering/pt2/import/batching.hpp
-// torch.vmap, which associative_scan uses too. Its nodes are imported on a stand-in for one row, and then made again
-// for all rows at once.
-
-
-namespace lowering::detail {
-
-class Batching {
- public:
-  /// A stand-in for a row of `x` along `axis`.
-  Value row_of(AnyBuilder b, Value x, Int axis, Int level) {
-    const Value whole = move_axis(b, x, axis, 0);
-    const Value row = full(b, whole.shape().from(1), 0, x.dtype());
-    levels_[level].insert(&row.node(), {whole});
-    return row;
-  }
-
-  /// What `row` comes to for each of `count` rows, along the first axis.
-  Value all_rows(AnyBuilder b, Value row, const Size& count, Int level) {
-    Wholes& wholes = levels_[level];
-    for (Nodes pending{&row.node()}; !pending.empty();) {
-      const Node& node = *pending.back();
-      const Int before = pending.length();
-      for (const Value operand : wholes.contains(&node) ? Values{} : node.operands()) {
-        if (!wholes.contains(&operand.node())) pending.push_back(&operand.node());
-      }
-      if (pending.length() > before) continue;
-      if (!wholes.contains(&node)) wholes.insert(&node, batched(b, node, wholes));
-      pending.pop_back();
-    }
-    const Values& found = wholes[&row.node()];
-    return found.empty() ? expand(b, row, row.shape().inserting(0, count)) : found[row.index()];
-  }
-
- private:
-  using Wholes = Dictionary<const void*, Values>;  // by node; empty for one that is the same for all rows
-
-  static Values batched(AnyBuilder b, const Node& node, Wholes& wholes) {
-    Values x = node.operands();
-    std::optional<Size> count;
-    for (Value& operand : x) {
-      if (wholes[&operand.node()].empty()) continue;
-      operand = wholes[&operand.node()][operand.index()];
-      count = operand.size(0);
-    }
-    if (!count) return {};
-    const Shape shape = node.result().shape().inserting(0, *count);
-    if (node.is<Reshape>()) return {reshape(b, x[0], shape)};
-    if (node.is<Expand>()) return {expand(b, x[0], shape)};
-    if (node.is<Linear>() && x.from(1) == node.operands().from(1)) return b.rebuild(node, x);
-    if (node.op().layout == Layout::Pointwise || is_any<AddTensor, PowScalar, MatMul>(node)) {
-      for (Int i = 0; i < x.length(); ++i) {
-        if (x[i] != node.operand(i))
-          x[i] = reshape(b, x[i], with_rank(node.operand(i).shape(), node.result().rank()).inserting(0, *count));
-      }
-      return b.rebuild(node, x);
-    }
-    return along_later_axes(b, node, x, *count);
-  }
-
-  static Values along_later_axes(AnyBuilder b, const Node& node, Values x, const Size& count) {
-    const auto later = [](Ints axes) {
-      for (Int& axis : axes) ++axis;
-      return axes;
-    };
-    if (node.is<Permute>()) return {permute(b, x[0], Ints{0} + later(Match<Permute>(node)->dims))};
-    if (const auto* cut = node.args_if<SliceArgs>())
-      return {b.make<Slice>({x[0], Shape{0} + cut->starts, Shape{count} + cut->sizes, Ints{1} + cut->steps})};
-    if (const auto* args = node.args_if<AxisArgs>()) return b.rebuild(node, x, AxisArgs{x[0], args->dim + 1});
-    if (const auto* args = node.args_if<ReduceArgs>())
-      return args->dim.empty() ? x : b.rebuild(node, x, ReduceArgs{x[0], later(args->dim), args->keepdim});
-    require(node.is<Cat>(), {"vmap of ", node.op().name, " is not supported; export after run_decompositions()"});
-    for (Int i = 0; i < x.length(); ++i) x[i] = expand(b, x[i], node.operand(i).shape().inserting(0, count));
-    return {cat(b, x, Match<Cat>(node)->dim + 1)};
-  }
-
-  Dictionary<Int, Wholes> levels_;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/pt2/import/numbers.hpp
-// Python numbers that a program computes as it runs.
-//
-// A whole number from item() becomes a symbol, which the archive's expressions then build on. A float is a tensor of
-// rank 0, in float32. It is kept as a fraction for as long as possible, so that one made of sizes and short decimals is
-// rounded once, as Python's double is when it meets a tensor.
+// ---- include/lowering/pt2/import/assertions.hpp
+// What a program asserts as it runs, of tensors, of sizes and of Python floats. Each becomes a FailIf.
 
 
 // ---- include/lowering/pt2/import/call.hpp
@@ -42042,6 +45145,10 @@ struct FixedDim {
 #include <string_view>
 
 
+// ---- include/lowering/pt2/import/symbolic_number.hpp
+// The functions of SymPy that PyTorch computes sizes with. A condition is a number too: 1 where it holds, else 0.
+
+
 // ---- include/lowering/pt2/import/real_size.hpp
 // A Python float in the arithmetic of sizes, as in int(x.shape[1] * 0.3), and the whole numbers that it rounds to.
 //
@@ -42109,6 +45216,19 @@ class RealSize {
     return quotient;
   }
 
+  /// A whole number with the sign of a - b.
+  friend Size sign_of_difference(const RealSize& a, const RealSize& b) {
+    if (a.number_ && b.number_) return (*a.number_ > *b.number_ ? 1 : 0) - (*a.number_ < *b.number_ ? 1 : 0);
+    require_known(a.is_rounded_once() && b.is_rounded_once());
+    return a.numerator_ * b.denominator_ - b.numerator_ * a.denominator_;
+  }
+
+  /// Throws if a dynamic size goes into it.
+  double number() const {
+    require_known(number_.has_value());
+    return number_.value_or(0);
+  }
+
   Size floor() const {
     if (number_) return whole(std::floor(*number_));
     require_known(accuracy_ != Accuracy::Unknown);
@@ -42127,10 +45247,7 @@ class RealSize {
   }
 
   /// Halves go to the even neighbour.
-  Size round() const {
-    require_known(number_.has_value());
-    return whole(std::nearbyint(*number_));
-  }
+  Size round() const { return whole(std::nearbyint(number())); }
 
  private:
   enum class Accuracy : std::uint8_t { Exact, Rounded, Unknown };
@@ -42138,6 +45255,9 @@ class RealSize {
   RealSize(Size numerator, Size denominator) : numerator_(std::move(numerator)), denominator_(std::move(denominator)) {}
 
   bool is_exact() const { return accuracy_ == Accuracy::Exact; }
+
+  /// Whether the double is the one nearest to the fraction.
+  bool is_rounded_once() const { return accuracy_ != Accuracy::Unknown && (number_ || excess_ == 0); }
 
   static void require_known(bool holds) {
     require(holds, {"a dynamic size is computed with floats whose rounding a file cannot repeat; compute it with // in "
@@ -42173,6 +45293,82 @@ class RealSize {
 
 namespace lowering::detail {
 
+/// A size, or on the way to one a float.
+struct SymbolicNumber {
+  Size size;
+  std::optional<RealSize> real = {};
+
+  RealSize as_real() const { return real.value_or(RealSize(size)); }
+
+  Size whole() const {
+    require(!real, {"cannot read a float as a size"});
+    return size;
+  }
+};
+
+inline SymbolicNumber applied(std::string_view function, const SymbolicNumber& x) {
+  if (function == "ToFloat") return {0, x.as_real()};
+  if (function == "TruncToInt") return {x.as_real().trunc()};
+  if (function == "FloorToInt" || function == "floor") return {x.as_real().floor()};
+  if (function == "CeilToInt" || function == "ceiling") return {x.as_real().ceil()};
+  if (function == "RoundToInt") return {x.as_real().round()};
+  if (function == "OpaqueUnaryFn_sqrt") return {0, RealSize(std::sqrt(x.as_real().number()))};
+  if (function == "Abs") return {max(x.whole(), 0 - x.size)};
+  if (function == "Not") return {1 - x.whole()};
+  require(function == "Integer" || function == "Identity", {"cannot read the function ", function, " of a size"});
+  return x;
+}
+
+/// Empty if the function is no comparison.
+inline std::optional<Size> compared(std::string_view function, const Size& difference) {
+  const auto is_positive = [](const Size& x) { return min(max(x, 0), 1); };
+  if (function == "StrictGreaterThan") return is_positive(difference);
+  if (function == "StrictLessThan") return is_positive(0 - difference);
+  if (function == "GreaterThan") return is_positive(difference + 1);
+  if (function == "LessThan") return is_positive(1 - difference);
+  if (function == "Unequality") return max(is_positive(difference), is_positive(0 - difference));
+  if (function == "Equality") return min(is_positive(difference + 1), is_positive(1 - difference));
+  return std::nullopt;
+}
+
+inline Size combined_sizes(std::string_view function, const Size& a, const Size& b) {
+  if (function == "Add") return a + b;
+  if (function == "Mul") return a * b;
+  if (function == "Min" || function == "And") return min(a, b);
+  if (function == "Max" || function == "Or") return max(a, b);
+  if (function == "FloorDiv" || function == "CleanDiv") return floor_div(a, b);
+  if (function == "CeilDiv") return ceil_div(a, b);
+  if (function == "Mod" || function == "PythonMod") return a - floor_div(a, b) * b;
+  if (const std::optional<Size> truth = compared(function, a - b)) return *truth;
+  require((function == "Pow" || function == "PowByNatural") && b.is_fixed() && b.fixed() >= 0 && b.fixed() < 64,
+          {"cannot read the function ", function, " of the sizes ", a, " and ", b});
+  return element_count(Shape::filled(b.fixed(), a));
+}
+
+inline SymbolicNumber combined_reals(std::string_view function, const RealSize& a, const RealSize& b) {
+  if (function == "IntTrueDiv" || function == "FloatTrueDiv") return {0, a / b};
+  if (function == "Add") return {0, a + b};
+  if (function == "Mul") return {0, a * b};
+  if (const std::optional<Size> truth = compared(function, sign_of_difference(a, b))) return {*truth};
+  if (function == "Min") return {0, RealSize(std::min(a.number(), b.number()))};
+  if (function == "Max") return {0, RealSize(std::max(a.number(), b.number()))};
+  if (function == "FloorDiv") return {0, RealSize(std::floor(a.number() / b.number()))};
+  require(function == "Pow" || function == "FloatPow", {"cannot read the function ", function, " of floats"});
+  return {0, RealSize(std::pow(a.number(), b.number()))};
+}
+
+inline SymbolicNumber combined(std::string_view function, const SymbolicNumber& a, const SymbolicNumber& b) {
+  if (a.real || b.real || function.ends_with("TrueDiv")) return combined_reals(function, a.as_real(), b.as_real());
+  const Size result = combined_sizes(function, a.size, b.size);
+  require(std::ssize(to_string(result)) <= limits::size_text,
+          {"a size grows past the limit of ", limits::size_text, " characters"});
+  return {result};
+}
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
 class SizeParser {
  public:
   using Lookup = Callback<Size(const std::string& symbol)>;
@@ -42181,19 +45377,13 @@ class SizeParser {
     require(std::ssize(expression) <= limits::size_text,
             {"a size is past the limit of ", limits::size_text, " characters"});
     SizeParser parser(expression, lookup);
-    Size size = parser.whole(parser.term(0));
+    Size size = parser.term(0).whole();
     parser.expect(parser.rest_.empty());
     return size;
   }
 
  private:
-  /// A size, or on the way to one a float.
-  struct Number {
-    Size size;
-    std::optional<RealSize> real = {};
-
-    RealSize as_real() const { return real.value_or(RealSize(size)); }
-  };
+  using Number = SymbolicNumber;
 
   SizeParser(std::string_view expression, const Lookup& lookup)
       : whole_(expression), rest_(expression), lookup_(&lookup) {}
@@ -42218,11 +45408,6 @@ class SizeParser {
     return found;
   }
 
-  Size whole(const Number& number) const {
-    expect(!number.real);
-    return number.size;
-  }
-
   template <class Literal>
   Literal literal(std::string_view digits) const {
     Literal number = 0;
@@ -42243,12 +45428,8 @@ class SizeParser {
       operands.push_back(term(depth + 1));
     } while (skip(','));
     expect(skip(')'));
-    Number result = operands.size() == 1 ? apply(head, operands[0]) : operands[0];
-    for (const Number& next : operands.from(1)) {
-      result = combine(head, result, next);
-      require(std::ssize(to_string(result.size)) <= limits::size_text,
-              {"a size grows past the limit of ", limits::size_text, " characters"});
-    }
+    Number result = operands.size() == 1 ? applied(head, operands[0]) : operands[0];
+    for (const Number& next : operands.from(1)) result = combined(head, result, next);
     return result;
   }
 
@@ -42260,44 +45441,6 @@ class SizeParser {
     expect(end != std::string_view::npos);
     rest_.remove_prefix(end + 1);
     return quoted;
-  }
-
-  Number apply(std::string_view function, const Number& x) const {
-    if (function == "ToFloat") return {0, x.as_real()};
-    if (function == "TruncToInt") return {x.as_real().trunc()};
-    if (function == "FloorToInt" || function == "floor") return {x.as_real().floor()};
-    if (function == "CeilToInt" || function == "ceiling") return {x.as_real().ceil()};
-    if (function == "RoundToInt") return {x.as_real().round()};
-    if (function == "Not") return {1 - whole(x)};
-    expect(function == "Integer" || function == "Identity");
-    return x;
-  }
-
-  Number combine(std::string_view function, const Number& a, const Number& b) const {
-    if (function == "IntTrueDiv" || function == "FloatTrueDiv") return {0, a.as_real() / b.as_real()};
-    if (!a.real && !b.real) return {combine(function, a.size, b.size)};
-    expect(function == "Add" || function == "Mul");
-    return {0, function == "Add" ? a.as_real() + b.as_real() : a.as_real() * b.as_real()};
-  }
-
-  static Size is_above(const Size& a, const Size& b) { return min(max(a - b, 0), 1); }
-
-  Size combine(std::string_view function, const Size& a, const Size& b) const {
-    if (function == "Add") return a + b;
-    if (function == "Mul") return a * b;
-    if (function == "Min" || function == "And") return min(a, b);
-    if (function == "Max" || function == "Or") return max(a, b);
-    if (function == "StrictGreaterThan") return is_above(a, b);
-    if (function == "StrictLessThan") return is_above(b, a);
-    if (function == "GreaterThan") return is_above(a + 1, b);
-    if (function == "LessThan") return is_above(b + 1, a);
-    if (function == "Unequality") return is_above(a, b) + is_above(b, a);
-    if (function == "Equality") return 1 - is_above(a, b) - is_above(b, a);
-    if (function == "FloorDiv" || function == "CleanDiv") return floor_div(a, b);
-    if (function == "CeilDiv") return ceil_div(a, b);
-    if (function == "Mod" || function == "PythonMod") return a - floor_div(a, b) * b;
-    expect((function == "Pow" || function == "PowByNatural") && b.is_fixed() && b.fixed() >= 0 && b.fixed() < 64);
-    return element_count(Shape::filled(b.fixed(), a));
   }
 
   std::string_view whole_, rest_;
@@ -42577,8 +45720,10 @@ namespace lowering::detail {
 /// Sets a field of any type from one argument.
 class ArgumentReader {
  public:
-  ArgumentReader(const Scope& scope, AnyBuilder b, const Json& argument, std::string_view name)
-      : scope_(&scope), b_(b), value_(argument.choice()), name_(name) {
+  /// A Python float that is computed at run time is rounded to `floats`, if it is wider.
+  ArgumentReader(const Scope& scope, AnyBuilder b, const Json& argument, std::string_view name,
+                 DType floats = DType::Float64)
+      : scope_(&scope), b_(b), value_(argument.choice()), name_(name), floats_(floats) {
     if (is("as_optional_tensor")) value_ = value_.choice();
   }
 
@@ -42676,7 +45821,7 @@ class ArgumentReader {
     if (is("as_tensor")) return tensor(value_);
     const Value* computed = is("as_sym_float") ? scope_->find_float(value_.choice().string()) : nullptr;
     if (computed == nullptr) return scalar();
-    return wants_imaginary() ? Operand(0.0) : *computed;
+    return wants_imaginary() ? Operand(0.0) : cast(b_, *computed, std::min(computed->dtype(), floats_));
   }
 
   Scalar scalar() const {
@@ -42710,15 +45855,30 @@ class ArgumentReader {
   AnyBuilder b_;
   Json value_;
   std::string_view name_;
+  DType floats_;
 };
+
+/// A Python float is a double, and is rounded unless it meets float64.
+inline DType dtype_of_python_floats(const List<Json>& inputs, const Scope& scope) {
+  const auto is_computed = [](const Json& input) { return input["arg"].choice().name() == "as_sym_float"; };
+  if (std::none_of(inputs.begin(), inputs.end(), is_computed)) return DType::Float32;
+  for (const Json& input : inputs) {
+    const Json value = input["arg"].choice();
+    if (value.name() == "as_tensor" && dtype_of(scope.record(value["name"].string())) == DType::Float64)
+      return DType::Float64;
+    if (value.name() == "as_scalar_type" && dtype_from_schema(value.integer()) == DType::Float64) return DType::Float64;
+  }
+  return DType::Float32;
+}
 
 /// An argument that has no field is an error: to ignore it could change the result.
 inline void read_arguments(const List<Json>& inputs, const Fields& fields, const Scope& scope, AnyBuilder b) {
+  const DType floats = dtype_of_python_floats(inputs, scope);
   for (const Json& input : inputs) {
     const std::string_view name = input["name"].string();
     const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
     require(field != fields.end(), {"its argument '", name, "' is not supported"});
-    field->pointer.visit(ArgumentReader(scope, b, input["arg"], name));
+    field->pointer.visit(ArgumentReader(scope, b, input["arg"], name, floats));
   }
   require_operands(fields);
 }
@@ -42789,6 +45949,181 @@ inline void define_results(const Invocation& call, const Values& values, Scope& 
 
 namespace lowering::detail {
 
+inline bool is_assertion(const Invocation& call) {
+  return call.name == "aten._assert_scalar.default" || call.name.starts_with("aten._assert_async");
+}
+
+/// Empty if it is about the values in a tensor.
+inline std::optional<Size> condition_on_sizes(const Json& condition, const Scope& scope) {
+  try {
+    if (condition.name() == "as_bool") return condition.integer();
+    if (condition.name() == "as_sym_bool") return scope.size(condition);
+  } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it is about a float
+  }
+  return std::nullopt;
+}
+
+/// The float32 that any other compares with as it does with `number`.
+inline double comparable_bound(double number, bool rounds_up) {
+  const auto nearest = static_cast<float>(round_to(DType::Float32, number));
+  if (nearest == number || (nearest > number) == rounds_up) return nearest;
+  return std::nextafter(nearest, static_cast<float>(rounds_up ? infinity : -infinity));
+}
+
+/// Null unless it is a comparison of a Python float that can be followed.
+inline Value compared_floats(const Invocation& call, const Scope& scope) {
+  const List<Json> args = call.arguments();
+  const std::string_view function = call.name.substr(call.name.rfind('.') + 1);
+  if (args.size() != 2 || args[0].choice().name() != "as_sym_float") return {};
+  std::array<Operand, 2> given;
+  try {
+    for (const Int i : {0, 1}) ArgumentReader(scope, call.b, args[i], {})(&given.at(static_cast<std::size_t>(i)));
+  } catch (const Refusal&) {
+    return {};
+  }
+  const DType dtype = std::max(given[0].dtype(), given[1].dtype());
+  const bool rounds_a_number = dtype != DType::Float64 && !given[1].is_tensor() && given[1].number().is_fixed();
+  if (rounds_a_number && function != "eq" && function != "ne")
+    given[1] = comparable_bound(given[1].number().real(), function == "ge" || function == "lt");
+  const Value x = as_tensor(call.b, given[0], dtype), y = as_tensor(call.b, given[1], dtype);
+  if (function == "lt") return less(call.b, x, y);
+  if (function == "le") return less_equal(call.b, x, y);
+  if (function == "gt") return greater(call.b, x, y);
+  if (function == "ge") return greater_equal(call.b, x, y);
+  if (function == "eq") return equal(call.b, x, y);
+  return function == "ne" ? not_equal(call.b, x, y) : Value();
+}
+
+/// Keeps the truth that a comparison of floats gives, for an assertion to read.
+inline void import_float_comparison(const Invocation& call, Scope& scope) {
+  const Json output = call.outputs[0].choice();
+  if (output.name() != "as_sym_bool" || output.choice().name() != "as_name") return;
+  if (const Value truth = compared_floats(call, scope)) scope.define_float(output.choice().string(), truth);
+}
+
+/// Operators outside ATen, such as torchvision's nms, tell PyTorch that a size of theirs is at least 2, so that it does
+/// not trace the cases 0 and 1. The export then asserts that, though the operator may well select fewer.
+inline bool only_spares_the_tracer(const Size& condition, const Graph& graph) {
+  for (const Value each : graph.size_definitions()) {
+    const SharedSource& source = each.node().source();
+    const Size& size = Match<DefineSize>(each.node())->symbol;
+    if (source && !source->op.starts_with("aten.") && compared("GreaterThan", size - 2) == condition) return true;
+  }
+  return false;
+}
+
+/// In a branch or a loop, even one that is false for the sizes of --dim may never be reached.
+inline void import_assertion(const Invocation& call, const Scope& scope, ImportState& state) {
+  const List<Json> args = call.arguments();
+  const std::string said(args.size() > 1 ? args[1].choice().string() : "an assertion fails");
+  const Json condition = args[0].choice();
+  if (const std::optional<Size> holds = condition_on_sizes(condition, scope)) {
+    if (holds == 1 || only_spares_the_tracer(*holds, call.b.graph())) return;
+    if (&call.b.graph() == state.program) {
+      require(holds != 0, {"the sizes of --dim break what the program asserts: ", said});
+      state.provenance.guards.push_back(said);
+    }
+    return fail_unless(call.b, *holds, said);
+  }
+  const Value* computed = condition.name() == "as_sym_bool" ? scope.find_float(condition.choice().string()) : nullptr;
+  if (computed == nullptr && condition.name() != "as_tensor") return refuse_to_check(call.b, "this assertion: " + said);
+  const Value truth = computed != nullptr ? *computed : cast(call.b, scope.read(call.first_operand()), DType::Bool);
+  call.b.make<FailIf>({logical_not(call.b, truth), said});
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/batching.hpp
+// torch.vmap, which associative_scan uses too. Its nodes are imported on a stand-in for one row, and then made again
+// for all rows at once.
+
+
+namespace lowering::detail {
+
+class Batching {
+ public:
+  /// A stand-in for a row of `x` along `axis`.
+  Value row_of(AnyBuilder b, Value x, Int axis, Int level) {
+    const Value whole = move_axis(b, x, axis, 0);
+    const Value row = full(b, whole.shape().from(1), 0, x.dtype());
+    levels_[level].insert(&row.node(), {whole});
+    return row;
+  }
+
+  /// What `row` comes to for each of `count` rows, along the first axis.
+  Value all_rows(AnyBuilder b, Value row, const Size& count, Int level) {
+    Wholes& wholes = levels_[level];
+    for (Nodes pending{&row.node()}; !pending.empty();) {
+      const Node& node = *pending.back();
+      const Int before = pending.length();
+      for (const Value operand : wholes.contains(&node) ? Values{} : node.operands()) {
+        if (!wholes.contains(&operand.node())) pending.push_back(&operand.node());
+      }
+      if (pending.length() > before) continue;
+      if (!wholes.contains(&node)) wholes.insert(&node, batched(b, node, wholes));
+      pending.pop_back();
+    }
+    const Values& found = wholes[&row.node()];
+    return found.empty() ? expand(b, row, row.shape().inserting(0, count)) : found[row.index()];
+  }
+
+ private:
+  using Wholes = Dictionary<const void*, Values>;  // by node; empty for one that is the same for all rows
+
+  static Values batched(AnyBuilder b, const Node& node, Wholes& wholes) {
+    Values x = node.operands();
+    std::optional<Size> count;
+    for (Value& operand : x) {
+      if (wholes[&operand.node()].empty()) continue;
+      operand = wholes[&operand.node()][operand.index()];
+      count = operand.size(0);
+    }
+    if (!count) return {};
+    const Shape shape = node.result().shape().inserting(0, *count);
+    if (node.is<Reshape>()) return {reshape(b, x[0], shape)};
+    if (node.is<Expand>()) return {expand(b, x[0], shape)};
+    if (node.is<Linear>() && x.from(1) == node.operands().from(1)) return b.rebuild(node, x);
+    if (node.op().layout == Layout::Pointwise || is_any<AddTensor, PowScalar, MatMul>(node)) {
+      for (Int i = 0; i < x.length(); ++i) {
+        if (x[i] != node.operand(i))
+          x[i] = reshape(b, x[i], with_rank(node.operand(i).shape(), node.result().rank()).inserting(0, *count));
+      }
+      return b.rebuild(node, x);
+    }
+    return along_later_axes(b, node, x, *count);
+  }
+
+  static Values along_later_axes(AnyBuilder b, const Node& node, Values x, const Size& count) {
+    const auto later = [](Ints axes) {
+      for (Int& axis : axes) ++axis;
+      return axes;
+    };
+    if (node.is<Permute>()) return {permute(b, x[0], Ints{0} + later(Match<Permute>(node)->dims))};
+    if (const auto* cut = node.args_if<SliceArgs>())
+      return {b.make<Slice>({x[0], Shape{0} + cut->starts, Shape{count} + cut->sizes, Ints{1} + cut->steps})};
+    if (const auto* args = node.args_if<AxisArgs>()) return b.rebuild(node, x, AxisArgs{x[0], args->dim + 1});
+    if (const auto* args = node.args_if<ReduceArgs>())
+      return args->dim.empty() ? x : b.rebuild(node, x, ReduceArgs{x[0], later(args->dim), args->keepdim});
+    require(node.is<Cat>(), {"vmap of ", node.op().name, " is not supported; export after run_decompositions()"});
+    for (Int i = 0; i < x.length(); ++i) x[i] = expand(b, x[i], node.operand(i).shape().inserting(0, count));
+    return {cat(b, x, Match<Cat>(node)->dim + 1)};
+  }
+
+  Dictionary<Int, Wholes> levels_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/numbers.hpp
+// Python numbers that a program computes as it runs.
+//
+// A whole number from item() becomes a symbol, which the archive's expressions then build on. A float is a tensor of
+// rank 0, in float32 unless it comes from an item that needs float64. It is kept as a fraction for as long as possible,
+// so that one made of sizes and short decimals is rounded once, as Python's double is when it meets a tensor.
+
+
+namespace lowering::detail {
+
 inline bool reads_an_item(const Invocation& call) {
   return call.name == "aten.item.default" || call.name == "aten._local_scalar_dense.default";
 }
@@ -42796,7 +46131,7 @@ inline bool reads_an_item(const Invocation& call) {
 struct Fraction {
   Value over, under;
 
-  Fraction(AnyBuilder b, Value x) : over(x), under(b.scalar(1, DType::Float32)) {
+  Fraction(AnyBuilder b, Value x) : over(x), under(b.scalar(1, x.dtype())) {
     if (!made_by<Div>(x)) return;
     over = x.node().operand(0);
     under = x.node().operand(1);
@@ -42804,10 +46139,10 @@ struct Fraction {
 };
 
 /// A number as the simplest fraction that it is the nearest double to.
-inline Value as_quotient(AnyBuilder b, double number) {
+inline Value as_quotient(AnyBuilder b, double number, DType dtype) {
   const std::optional<Int> denominator = simplest_denominator(number);
-  if (denominator.value_or(1) == 1) return b.scalar(number, DType::Float32);
-  return div(b, b.scalar(std::round(number * static_cast<double>(*denominator)), DType::Float32), *denominator);
+  if (denominator.value_or(1) == 1) return b.scalar(number, dtype);
+  return div(b, b.scalar(std::round(number * static_cast<double>(*denominator)), dtype), *denominator);
 }
 
 /// Null if it is another function.
@@ -42825,11 +46160,27 @@ inline Value combined_floats(AnyBuilder b, std::string_view function, Value left
   return div(b, function == "add" ? add(b, first, second) : sub(b, first, second), under);
 }
 
+/// Whether it is float64, or a whole number from the data that float32 may not hold.
+inline bool needs_float64(const Graph& graph, const Operand& x) {
+  if (x.is_tensor()) return x.dtype() == DType::Float64;
+  if (x.number().is_fixed()) return false;
+  const Size size = x.number().size();
+  const auto is_in_it = [&](Value definition) {
+    return symbols_of(size).contains(to_string(Match<DefineSize>(definition.node())->symbol));
+  };
+  return std::max(-size.range().low, size.range().high) > 0x1p24 &&
+         std::any_of(graph.size_definitions().begin(), graph.size_definitions().end(), is_in_it);
+}
+
 /// Null for what cannot be followed, which matters only if a tensor is computed from it.
 inline Value computed_float(const Invocation& call, const Scope& scope) {
   const AnyBuilder b = call.b;
-  if (reads_an_item(call)) return reshape(b, cast(b, scope.read(call.first_operand()), DType::Float32), {});
-  Values x;
+  if (reads_an_item(call)) {
+    const Value item = scope.read(call.first_operand());
+    return reshape(b, cast(b, item, promote(item.dtype(), DType::Float32)), {});
+  }
+  List<Operand> operands;
+  DType dtype = DType::Float32;
   for (const Json& argument : call.arguments()) {
     Operand given;
     try {
@@ -42837,8 +46188,13 @@ inline Value computed_float(const Invocation& call, const Scope& scope) {
     } catch (const Refusal&) {
       return {};
     }
+    if (needs_float64(b.graph(), given)) dtype = DType::Float64;
+    operands.push_back(given);
+  }
+  Values x;
+  for (const Operand& given : operands) {
     const bool is_number = !given.is_tensor() && given.number().is_fixed();
-    x.push_back(is_number ? as_quotient(b, given.number().real()) : as_tensor(b, given, DType::Float32));
+    x.push_back(is_number ? as_quotient(b, given.number().real(), dtype) : as_tensor(b, given, dtype));
   }
   const std::string_view function = call.name.substr(call.name.rfind('.') + 1);
   if (x.size() != 1) return x.size() == 2 ? combined_floats(b, function, x[0], x[1]) : Value();
@@ -42848,7 +46204,7 @@ inline Value computed_float(const Invocation& call, const Scope& scope) {
 }
 
 /// For a call whose one output is a number.
-inline void import_number(const Invocation& call, Scope& scope, Provenance& provenance) {
+inline void import_number(const Invocation& call, Scope& scope) {
   const Json output = call.outputs[0].choice();
   if (output.choice().name() != "as_name") return;
   const std::string_view name = output.choice().string();
@@ -42860,8 +46216,7 @@ inline void import_number(const Invocation& call, Scope& scope, Provenance& prov
       reads_an_item(call) ? scope.symbols().new_symbol(scope.record(name)) : std::nullopt;
   if (!symbol) return;
   const Value item = reshape(call.b, scope.read(call.first_operand()), {});
-  if (item.dtype() == DType::Int64 && std::max(-symbol->range().low, symbol->range().high) >= 0x1p31)
-    provenance.notes.emplace_back("a number from item() is int32 in this file; its value must fit");
+  fail_outside(call.b, item, symbol->range(), "a number from item() is outside the range that the program states");
   call.b.make<DefineSize>({cast(call.b, item, DType::Int32), *symbol});
   scope.symbols().define(to_string(*symbol), *symbol);
 }
@@ -43174,7 +46529,7 @@ class GraphImporter {
       const List<Json> outputs = node["outputs"].items();
       const Invocation call{node["inputs"].items(), outputs, name, tensor_names(outputs), AnyBuilder(*graph_, source)};
       try {
-        import_call(call, *source);
+        import_call(call);
       } catch (const Error& error) {
         state_->problems.push_back({*source, error.what()});
         stand_in(call, error.what());
@@ -43185,13 +46540,13 @@ class GraphImporter {
   }
 
  private:
-  void import_call(const Invocation& call, const Source& source) {
-    if (call.name == "aten._assert_scalar.default" || call.name.starts_with("aten._assert_async"))
-      return keep_assertion(call, source);
+  void import_call(const Invocation& call) {
+    if (is_assertion(call)) return import_assertion(call, scope_, *state_);
     if (call.name.starts_with("higher_order.")) return import_higher_order(call);
     if (call.name.starts_with("torch._functorch.predispatch.")) return import_batching(call);
     if (call.name == "export.access_subclass_inner_tensor.default") return import_inner_tensor(call);
-    if (gives_a_number(call)) return import_number(call, scope_, state_->provenance);
+    if (gives_a_number(call)) import_float_comparison(call, scope_);
+    if (gives_a_number(call)) return import_number(call, scope_);
     if (!is_bookkeeping(call)) operators_(call);
   }
 
@@ -43204,31 +46559,6 @@ class GraphImporter {
   static bool is_bookkeeping(const Invocation& call) {
     return call.results.empty() && (call.name.starts_with("aten._assert") || call.name.starts_with("aten.sym_") ||
                                     call.name.starts_with("profiler."));
-  }
-
-  /// No format can assert. One about sizes is decided now, or becomes a guard. The user is told of any other.
-  void keep_assertion(const Invocation& call, const Source& source) const {
-    const List<Json> args = call.arguments();
-    const std::string said(args.size() > 1 ? args[1].choice().string() : "");
-    const std::optional<Size> holds = condition_on_sizes(args[0].choice());
-    if (holds == 1) return;
-    if (holds && graph_ == state_->program) {
-      require(holds != 0, {"the sizes of --dim break what the program asserts: ", said});
-      return state_->provenance.guards.push_back(said);
-    }
-    const std::string place = source.line.empty() ? "" : " at " + source.line;
-    state_->provenance.notes.push_back(text(
-        {"the file does not check the program's assertion (", source.op, ")", place, said.empty() ? "" : ": ", said}));
-  }
-
-  /// Empty if it is about the values in a tensor.
-  std::optional<Size> condition_on_sizes(const Json& condition) const {
-    try {
-      if (condition.name() == "as_bool") return condition.integer();
-      if (condition.name() == "as_sym_bool") return scope_.size(condition);
-    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it is about a float
-    }
-    return std::nullopt;
   }
 
   void import_inner_tensor(const Invocation& call) {
@@ -43368,7 +46698,7 @@ class GraphImporter {
 
   void import_cond(const Invocation& call, const List<Json>& args) {
     const Json predicate = args[0].choice();
-    const Size holds = predicate.name() == "as_tensor" ? 0 : condition_on_sizes(predicate).value_or(-1);
+    const Size holds = predicate.name() == "as_tensor" ? 0 : condition_on_sizes(predicate, scope_).value_or(-1);
     require(holds != -1, {"its condition is about a Python float; make it a tensor"});
     if (predicate.name() != "as_tensor" && holds.is_fixed())
       return import_inline(call, args[holds == 1 ? 1 : 2], {args[3]});
@@ -43432,19 +46762,16 @@ class GraphImporter {
 
 // ---- include/lowering/pt2/import/guards.hpp
 // What an export assumed of the inputs' sizes. The graph is right only where that holds, so a guard is checked once its
-// sizes are fixed, and else handed on to the user.
+// sizes are fixed, and else when the file runs.
 
 
 // ---- include/lowering/pt2/import/guard_expression.hpp
-// Evaluates a guard: the Python text of something that an export assumed, such as (L['x'].size()[0] % 2) == 0.
+// Reads a guard: the Python text of something that an export assumed, such as (L['x'].size()[0] % 2) == 0.
 //
-// It is read as data, by a parser for the few forms that PyTorch prints. A value may be unknown, which is NaN.
+// It is read as data, by a parser for the few forms that PyTorch prints.
 
 #include <cctype>
 #include <charconv>
-#include <cmath>
-#include <optional>
-#include <string>
 
 
 namespace lowering::detail {
@@ -43458,29 +46785,30 @@ struct GuardedSize {
 
 class GuardExpression {
  public:
-  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-  using Lookup = Callback<double(const GuardedSize&)>;
+  using Lookup = Callback<Size(const GuardedSize&)>;
 
-  /// Empty if that depends on what is unknown, or the text cannot be read.
-  static std::optional<bool> holds(std::string_view guard, const Lookup& lookup) {
+  /// A size that is 1 where the guard holds, and 0 elsewhere. Empty if no size can say that.
+  static std::optional<Size> truth_of(std::string_view guard, const Lookup& lookup) {
     try {
       GuardExpression parser(guard, lookup);
-      const double value = parser.conditional();
-      if (parser.rest_.empty() && !std::isnan(value)) return value != 0;
-    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the caller tells the user what was not checked
+      const Size truth = parser.conditional().whole();
+      if (parser.rest_.empty()) return truth;
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the caller says what cannot be checked
     }
     return std::nullopt;
   }
 
  private:
+  using Number = SymbolicNumber;
+
+  /// Python's spelling of a function, and SymPy's name for it.
+  struct Function {
+    std::string_view spelling, name;
+  };
+
   GuardExpression(std::string_view guard, const Lookup& lookup) : rest_(guard), lookup_(&lookup) {}
 
   static void expect(bool holds) { require(holds, {"cannot read the guard"}); }
-  static double truth(double a, double b, bool holds) {
-    return std::isnan(a + b) ? unknown : static_cast<double>(holds);
-  }
-  static double negated(double x) { return truth(x, 0, x == 0); }
-  static double both(double a, double b) { return a == 0 || b == 0 ? 0 : truth(a, b, true); }
 
   bool skip(std::string_view token) {
     while (rest_.starts_with(' ')) rest_.remove_prefix(1);
@@ -43503,122 +46831,135 @@ class GuardExpression {
     return take(length);
   }
 
-  double conditional() {
+  /// The name of the first of these that comes next, or an empty one.
+  std::string_view skip_any(std::initializer_list<Function> functions) {
+    for (const Function& function : functions) {
+      if (skip(function.spelling)) return function.name;
+    }
+    return {};
+  }
+
+  Number conditional() {
     expect(++depth_ < limits::nesting);
-    double value = disjunction();
+    Number value = disjunction();
     if (skip("if ")) {
-      const double condition = disjunction();
+      const Size condition = disjunction().whole();
       expect(skip("else "));
-      const double otherwise = conditional();
-      if (condition == 0 || std::isnan(condition)) value = condition == 0 ? otherwise : unknown;
+      value = {condition * value.whole() + (1 - condition) * conditional().whole()};
     }
     --depth_;
     return value;
   }
 
-  double disjunction() {
-    double value = conjunction();
-    while (skip("or ")) value = negated(both(negated(value), negated(conjunction())));
+  Number disjunction() {
+    Number value = conjunction();
+    while (skip("or ")) value = combined("Or", value, conjunction());
     return value;
   }
 
-  double conjunction() {
-    double value = comparison();
-    while (skip("and ")) value = both(value, comparison());
+  Number conjunction() {
+    Number value = comparison();
+    while (skip("and ")) value = combined("And", value, comparison());
     return value;
   }
 
-  double comparison() {
-    if (skip("not ")) return negated(relation());
-    return relation();
+  Number comparison() { return skip("not ") ? applied("Not", relation()) : relation(); }
+
+  Number relation() {
+    const Number a = sum();
+    const std::string_view function = skip_any({{"==", "Equality"},
+                                                {"!=", "Unequality"},
+                                                {"<=", "LessThan"},
+                                                {">=", "GreaterThan"},
+                                                {"<", "StrictLessThan"},
+                                                {">", "StrictGreaterThan"}});
+    if (function.empty()) return a;
+    const Number b = sum();
+    return is_below_a_limit(a, b) || is_below_a_limit(b, a)
+               ? combined(function, {a.size.is_fixed() ? 1 : 0}, {b.size.is_fixed() ? 1 : 0})
+               : combined(function, a, b);
   }
 
-  double relation() {
-    const double a = sum();
-    for (const std::string_view sign : {"==", "!=", "<=", ">=", "<", ">"}) {
-      if (!skip(sign)) continue;
-      const double b = sum();
-      if (sign == "!=") return truth(a, b, a != b);
-      return truth(a, b, a == b ? sign.ends_with('=') : sign.starts_with(a < b ? '<' : '>'));
-    }
-    return a;
+  /// PyTorch compares sizes with the largest int32 and int64. No format has a size that reaches those.
+  static bool is_below_a_limit(const Number& size, const Number& limit) {
+    return !size.size.is_fixed() && limit.size.is_fixed() &&
+           limit.size.fixed() >= std::numeric_limits<std::int32_t>::max();
   }
 
-  double sum() {
-    for (double value = product();;) {
+  Number sum() {
+    for (Number value = product();;) {
       if (skip("+")) {
-        value += product();
+        value = combined("Add", value, product());
       } else if (skip("-")) {
-        value -= product();
+        value = combined("Add", value, combined("Mul", {-1}, product()));
       } else {
         return value;
       }
     }
   }
 
-  double product() {
-    for (double value = power();;) {
-      if (skip("*")) {
-        value *= power();
-      } else if (skip("//")) {
-        value = std::floor(value / power());
-      } else if (skip("/")) {
-        value /= power();
-      } else if (skip("%")) {
-        const double divisor = power();
-        value -= std::floor(value / divisor) * divisor;
-      } else {
-        return value;
-      }
+  Number product() {
+    for (Number value = power();;) {
+      const std::string_view function = skip_any({{"*", "Mul"}, {"//", "FloorDiv"}, {"/", "IntTrueDiv"}, {"%", "Mod"}});
+      if (function.empty()) return value;
+      value = combined(function, value, power());
     }
   }
 
-  double power() {
-    const double sign = skip("-") ? -1 : 1, base = atom();
-    if (!skip("**")) return sign * base;
-    const double exponent = atom();
-    return std::isnan(base + exponent) ? unknown : sign * std::pow(base, exponent);
+  Number power() {
+    const bool is_negative = skip("-");
+    Number value = atom();
+    if (skip("**")) value = combined("Pow", value, atom());
+    return is_negative ? combined("Mul", {-1}, value) : value;
   }
 
-  double atom() {
+  Number atom() {
     if (skip("(")) return closed(conditional());
     if (rest_.starts_with("L[")) return guarded_size();
-    double number = 0;
-    if (const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
-        error == std::errc{}) {
-      take(static_cast<std::size_t>(end - rest_.data()));
-      return number;
-    }
+    if (!rest_.empty() && std::isdigit(static_cast<unsigned char>(rest_[0])) != 0) return literal();
     std::string_view function = name();
     while (skip(".")) function = name();  // math.floor is floor
-    if (function == "True" || function == "False") return function == "True" ? 1 : 0;
+    if (function == "True" || function == "False") return {function == "True" ? 1 : 0};
     expect(skip("("));
-    double value = conditional();
-    if (function != "min" && function != "max") return closed(applied(function, value));
-    while (skip(",")) {
-      const double other = conditional();
-      if (std::isnan(other) || (function == "min" ? other < value : other > value)) value = other;
-    }
+    Number value = conditional();
+    if (function != "min" && function != "max") return closed(applied(name_in_sympy(function), value));
+    while (skip(",")) value = extreme(function == "min", value, conditional());
     return closed(value);
   }
 
-  double closed(double value) {
+  Number literal() {
+    const char *const start = rest_.data(), *const end = start + rest_.size();
+    Int whole = 0;
+    double real = 0;
+    const auto as_whole = std::from_chars(start, end, whole), as_real = std::from_chars(start, end, real);
+    expect(as_real.ec == std::errc{});
+    take(static_cast<std::size_t>(as_real.ptr - start));
+    return as_whole.ec == std::errc{} && as_whole.ptr == as_real.ptr ? Number{whole} : Number{0, RealSize(real)};
+  }
+
+  static Number extreme(bool is_min, const Number& a, const Number& b) {
+    if (is_below_a_limit(a, b)) return is_min ? a : b;
+    if (is_below_a_limit(b, a)) return is_min ? b : a;
+    return combined(is_min ? "Min" : "Max", a, b);
+  }
+
+  Number closed(Number value) {
     expect(skip(")"));
     return value;
   }
 
-  static double applied(std::string_view function, double x) {
-    if (function == "trunc" || function == "int" || function == "sym_int") return std::trunc(x);
-    if (function == "floor") return std::floor(x);
-    if (function == "ceil") return std::ceil(x);
-    if (function == "round") return std::nearbyint(x);
-    if (function == "abs") return std::abs(x);
-    if (function == "sqrt" || function == "_sym_sqrt") return std::sqrt(x);
+  static std::string_view name_in_sympy(std::string_view function) {
+    if (function == "trunc" || function == "int" || function == "sym_int") return "TruncToInt";
+    if (function == "floor") return "FloorToInt";
+    if (function == "ceil") return "CeilToInt";
+    if (function == "round") return "RoundToInt";
+    if (function == "abs") return "Abs";
+    if (function == "sqrt" || function == "_sym_sqrt") return "OpaqueUnaryFn_sqrt";
     expect(function == "float" || function == "sym_float");
-    return x;
+    return "ToFloat";
   }
 
-  double guarded_size() {
+  Number guarded_size() {
     GuardedSize size{};
     for (take(1); size.table.empty();) {
       if (skip(".size()[")) {
@@ -43636,7 +46977,7 @@ class GuardExpression {
     }
     const std::string_view digits = name();
     expect(std::from_chars(digits.data(), digits.data() + digits.size(), size.axis).ec == std::errc{} && skip("]"));
-    return (*lookup_)(size);
+    return {(*lookup_)(size)};
   }
 
   std::string_view rest_;
@@ -43654,8 +46995,8 @@ class Guards {
   Guards(const Scope& scope, Symbols& symbols, List<std::string_view> inputs)
       : scope_(&scope), symbols_(&symbols), inputs_(std::move(inputs)) {}
 
-  /// Throws if the fixed sizes break one. Those that cannot be decided go into `provenance`.
-  void check(const Json& program, Provenance& provenance) const {
+  /// Throws if the fixed sizes break one. The others become one FailIf, and are listed in `provenance`.
+  void check(const Json& program, AnyBuilder b, Provenance& provenance) const {
     if (!symbols_->has_any()) return;
     state_ranges(provenance);
     const std::optional<Json> recorded = program.find("guards_code");
@@ -43666,41 +47007,65 @@ class Guards {
       return;
     }
     Dictionary<std::string_view> seen;
-    for (const Json& guard : recorded->items()) {
-      if (seen.insert(guard.string())) check_one(guard.string(), provenance);
+    Value fault;
+    for (const Json& each : recorded->items()) {
+      const std::string_view guard = each.string();
+      if (!seen.insert(guard)) continue;
+      const std::optional<Size> truth = truth_of(guard);
+      if (truth == 1) continue;
+      require(truth != 0,
+              {"the program was exported on the assumption that ", guard,
+               ", which the sizes of --dim or --max-dim break; export it again with an example of those sizes"});
+      provenance.guards.emplace_back(guard);
+      if (!truth) refuse_to_check(b, text({"the export's assumption that ", guard}));
+      if (truth) fault = fault ? logical_or(b, fault, is_not_positive(b, *truth)) : is_not_positive(b, *truth);
     }
+    if (fault) b.make<FailIf>({fault, "the sizes of the inputs break a guard of the export"});
   }
 
  private:
-  void check_one(std::string_view guard, Provenance& provenance) const {
-    const auto in_example = [&](const GuardedSize& wanted) {
-      return static_cast<double>(example_size_of(record_of(wanted)));
-    };
-    if (GuardExpression::holds(guard, in_example) != true) {  // so it was not understood
-      provenance.notes.push_back(text({"the export assumed that ", guard, ", which is not checked"}));
-      return;
+  /// Empty if the guard is not understood.
+  std::optional<Size> truth_of(std::string_view guard) const {
+    if (truth_with(guard, [](const Json& size) { return example_size_of(size); }) != 1) return std::nullopt;
+    const std::optional<Size> truth = truth_with(guard, [&](const Json& size) { return symbols_->size(size); });
+    if (!truth || truth == 1) return truth;
+    if (truth == 0) return only_excludes(guard, 1) ? 1 : 0;
+    Shape admitted;  // the symbols that may be 1 in spite of it
+    for (const Size& symbol : input_symbols()) {
+      if (symbol.range().low < 2 && only_excludes(guard, symbol)) admitted.push_back(symbol);
     }
-    const std::optional<bool> holds = holds_with_ones_as(guard, 1);
-    if (!holds) provenance.guards.emplace_back(guard);
-    require(holds != false || only_excludes_one(guard),
-            {"the program was exported on the assumption that ", guard,
-             ", which the sizes of --dim break; export it again with an example of those sizes"});
-  }
-
-  std::optional<bool> holds_with_ones_as(std::string_view guard, Int stand_in) const {
-    return GuardExpression::holds(guard, [&](const GuardedSize& wanted) {
-      const Size size = symbols_->size(record_of(wanted));
-      return size.is_fixed() ? static_cast<double>(size == 1 ? stand_in : size.fixed()) : GuardExpression::unknown;
+    return truth_with(guard, [&](const Json& recorded) {
+      const Size size = symbols_->size(recorded);
+      return admitted.contains(size) ? max(size, 2) : size;
     });
   }
 
-  /// PyTorch traces as if a dynamic size were at least 2, and some guards only repeat that. A note has said so.
-  bool only_excludes_one(std::string_view guard) const {
+  std::optional<Size> truth_with(std::string_view guard, Callback<Size(const Json&)> size_of) const {
+    return GuardExpression::truth_of(guard, [&](const GuardedSize& wanted) { return size_of(record_of(wanted)); });
+  }
+
+  /// PyTorch traces as if a dynamic size were at least 2, and some guards only repeat that. This tries the guard with
+  /// each number in the place of the sizes that are `varied`.
+  bool only_excludes(std::string_view guard, const Size& varied) const {
     constexpr Int tried = 1024;
-    for (Int size = 2; size <= tried; ++size) {
-      if (holds_with_ones_as(guard, size) != true) return false;
+    for (Int number = 1; number <= tried; ++number) {
+      const std::optional<Size> truth = truth_with(guard, [&](const Json& recorded) {
+        const Size size = symbols_->size(recorded);
+        return size == varied ? number : size.in_example();
+      });
+      if (truth != (number == 1 ? 0 : 1)) return false;
     }
     return true;
+  }
+
+  Shape input_symbols() const {
+    Shape symbols;
+    for (const std::string_view input : inputs_) {
+      for (const Size& size : input.empty() ? Shape{} : scope_->recorded_type(input).shape) {
+        if (!size.is_fixed() && !symbols.contains(size)) symbols.push_back(size);
+      }
+    }
+    return symbols;
   }
 
   void state_ranges(Provenance& provenance) const {
@@ -43832,21 +47197,26 @@ inline Value view_of_state(AnyBuilder b, Value base, const LazyTensor& whole, co
 
 namespace lowering::detail {
 
+/// Buffers by their names in the module, with their types.
+using Buffers = Dictionary<std::string, Type>;
+
 struct Imported {
   Graph graph;
   List<Problem> problems;
+  Buffers read = {}, written = {};  ///< the first are those that it took for constants
 };
 
 class ProgramImporter {
  public:
-  /// `plan` names the buffers that are known to be updated.
-  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan)
+  /// `plan` names the buffers that are known to be updated. `written_elsewhere` are those that other programs update.
+  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan, const Buffers& written_elsewhere)
       : archive_(&archive),
         module_(archive.program()["graph_module"]),
         shared_{&registry, Symbols(archive.program()["range_constraints"]), &graph_},
         aliases_(graph_),
         importer_(module_["graph"], graph_, aliases_, shared_),
-        plan_(std::move(plan)) {
+        plan_(std::move(plan)),
+        written_elsewhere_(&written_elsewhere) {
     for (const std::string_view name : plan_.state) is_state_.insert(name);
   }
 
@@ -43854,11 +47224,12 @@ class ProgramImporter {
   bool run(const List<FixedDim>& dims) {
     read_signature();
     introduce_symbols(dims);
-    Guards(scope(), shared_.symbols, arguments_).check(archive_->program(), shared_.provenance);
     for (Port& input : inputs_) {
       define(input, graph_.add_input(std::string(input.name), scope().type_of_whole(input.name)));
       note_if_complex("input", input.name);
+      if (lies_channels_last(input.name)) shared_.provenance.channels_last_inputs.emplace_back(input.name);
     }
+    check_guards();
     for (Port& weight : weights_) define_weight(weight);
     for (Port& weight : weights_) {
       if (const std::string_view* base = plan_.base_of.find(weight.key))
@@ -43870,7 +47241,7 @@ class ProgramImporter {
     const List<std::string_view> results = read_outputs();
     for (const std::string_view name : results) scope().note_use(name);
     for (const Port& weight : weights_) {
-      if (!plan_.base_of.contains(weight.key) && weight.is_updated() != is_state_.contains(weight.key)) return false;
+      if (!plan_.base_of.contains(weight.key) && changes(weight) != is_state_.contains(weight.key)) return false;
     }
     try {
       add_outputs(results);
@@ -43883,8 +47254,8 @@ class ProgramImporter {
   StatePlan found_state() {
     List<UsedWeight> used;
     for (const Port& weight : weights_) {
-      if (weight.is_updated() || (weight.data.has_storage() && scope().is_used(weight.name)))
-        used.push_back({weight.key, archive_->weight(weight.key), weight.is_updated()});
+      if (weight.is_updated() || is_read(weight))
+        used.push_back({weight.key, archive_->weight(weight.key), changes(weight)});
     }
     StatePlan plan = plan_state(used);
     for (const auto& [view, base] : plan.base_of) {
@@ -43897,9 +47268,16 @@ class ProgramImporter {
     return plan;
   }
 
-  Imported take() {
+  /// With `lists_buffers`, the result says which it reads and writes.
+  Imported take(bool lists_buffers) {
+    Buffers read, written;
+    for (const Port& weight : weights_) {
+      if (lists_buffers && weight.data.has_storage() && (weight.is_updated() || is_read(weight)))
+        (changes(weight) ? written : read).insert(std::string(buffer_behind(weight)), type_of(weight));
+    }
+    if (has_wide_values(graph_)) keep_example_inputs();
     graph_.set_provenance(std::move(shared_.provenance));
-    return {std::move(graph_), std::move(shared_.problems)};
+    return {std::move(graph_), std::move(shared_.problems), std::move(read), std::move(written)};
   }
 
  private:
@@ -43917,6 +47295,32 @@ class ProgramImporter {
   };
 
   Scope& scope() { return importer_.scope(); }
+
+  static bool has_wide_values(const Graph& graph) {
+    const List<Subgraph> subgraphs = graph.subgraphs();
+    return graph.ever_had(DType::Int64) || graph.ever_had(DType::Float64) || !graph.size_definitions().empty() ||
+           std::any_of(subgraphs.begin(), subgraphs.end(), [](const Subgraph& each) { return has_wide_values(*each); });
+  }
+
+  void keep_example_inputs() {
+    const List<LazyTensor> examples = archive_->example_inputs();
+    if (examples.size() != inputs_.size()) return;
+    for (Int i = 0; i < inputs_.length(); ++i) {
+      if (examples[i].dtype() == graph_.inputs()[i].dtype())
+        shared_.provenance.examples.push_back({graph_.input_name(i), examples[i]});
+    }
+  }
+
+  static Type type_of(const Port& weight) { return {weight.data.dtype(), to_shape(weight.data.shape())}; }
+
+  bool is_read(const Port& weight) { return weight.data.has_storage() && scope().is_used(weight.name); }
+
+  /// Whether a weight that matters to this program may differ from call to call.
+  bool changes(const Port& weight) {
+    if (weight.is_updated() || written_elsewhere_->empty() || !is_read(weight)) return weight.is_updated();
+    const Type* written = written_elsewhere_->find(std::string(buffer_behind(weight)));
+    return written != nullptr && *written == type_of(weight);
+  }
 
   void read_signature() {
     for (const Json& each : module_["signature"]["input_specs"].items()) {
@@ -43980,6 +47384,28 @@ class ProgramImporter {
     }
   }
 
+  void check_guards() {
+    const SharedSource source = std::make_shared<Source>(Source{"the export's guards", {}, {}, {}});
+    Guards(scope(), shared_.symbols, arguments_)
+        .check(archive_->program(), AnyBuilder(graph_, source), shared_.provenance);
+  }
+
+  /// Whether the example of an input did, and so was not contiguous.
+  bool lies_channels_last(std::string_view input) {
+    const Json record = scope().record(input);
+    if (record["sizes"].items().size() != 4 || !record.find("strides") || scope().is_complex(input)) return false;
+    const Ints sizes = example_sizes_of(record["sizes"]), strides = example_sizes_of(record["strides"]);
+    const auto is_dense_in = [&](const Ints& order) {
+      Int step = 1;
+      for (const Int axis : order.reversed()) {
+        if (sizes[axis] != 1 && strides[axis] != step) return false;
+        step = checked_mul(step, sizes[axis]);
+      }
+      return true;
+    };
+    return strides.size() == 4 && !is_dense_in(iota(4)) && is_dense_in({0, 2, 3, 1});
+  }
+
   void define(Port& port, Value value) {
     port.slot = aliases_.fresh(value);
     scope().define_whole(port.name, port.slot, AnyBuilder(graph_));
@@ -44000,8 +47426,7 @@ class ProgramImporter {
       return scope().define_as_refused(weight.name, refusal.what());
     }
     shared_.provenance.weights.push_back(weight.data.view().storage);
-    const Type type{weight.data.dtype(), to_shape(weight.data.shape())};
-    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type)
+    define(weight, is_state_.contains(weight.key) ? graph_.add_input(std::string(weight.key), type_of(weight))
                                                   : AnyBuilder(graph_).constant(weight.data));
   }
 
@@ -44149,6 +47574,7 @@ class ProgramImporter {
   Aliases aliases_;
   GraphImporter importer_;
   StatePlan plan_;
+  const Buffers* written_elsewhere_;
   Dictionary<std::string_view> is_state_;
   List<Port> inputs_, weights_;
   List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
@@ -44157,13 +47583,17 @@ class ProgramImporter {
 };
 
 /// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
-inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims) {
+/// One of several programs is given the buffers that any of them is known to write, and lists its own.
+inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims,
+                               const Buffers* written_by_any = nullptr) {
+  const Buffers none;
+  const Buffers& written = written_by_any != nullptr ? *written_by_any : none;
   Archive archive(file);
-  ProgramImporter first(archive, registry, {});
-  if (first.run(dims)) return first.take();
-  ProgramImporter second(archive, registry, first.found_state());
+  ProgramImporter first(archive, registry, {}, written);
+  if (first.run(dims)) return first.take(written_by_any != nullptr);
+  ProgramImporter second(archive, registry, first.found_state(), written);
   const bool settled = second.run(dims);
-  Imported imported = second.take();
+  Imported imported = second.take(written_by_any != nullptr);
   require(settled || !imported.problems.empty(), {"cannot tell which buffers the program updates"});
   return imported;
 }
@@ -44293,30 +47723,63 @@ inline std::string ways_to_more_accuracy(const LoweringOptions& options) {
   const char* wider = options.activations && bits_of(*options.activations) == 8 ? "--quantize int16 or dynamic-int8, "
                       : is_int4                                                 ? "an int8 scheme, "
                                                                                 : "";
-  return text({"Try ", options.activations && !options.min_sqnr ? "--min-sqnr 20, " : "", wider,
-               "--layer MODULE=float, or more samples"});
+  return text({"Try ", options.min_sqnr ? "" : "--min-sqnr 20, ", wider, "--layer MODULE=float, or more samples"});
+}
+
+/// Whether their shapes prove that the elements lie in the same order: ones aside, they are equal and repeat no size.
+inline bool lie_alike(Shape ours, Shape theirs) {
+  for (Shape* shape : {&ours, &theirs}) shape->erase_if([](const Size& size) { return size == 1; });
+  const auto repeats = [&](const Size& size) { return std::count(ours.begin(), ours.end(), size) > 1; };
+  return ours == theirs && std::none_of(ours.begin(), ours.end(), repeats);
+}
+
+/// `lowered` with a further output for each last float of `imported`. Empty if passes have respelled one.
+inline std::optional<Graph> with_last_floats_of(const Graph& imported, Graph lowered) {
+  const Values ours = last_floats(imported), theirs = last_floats(lowered);
+  if (ours.length() != user_outputs(imported).length() || theirs.length() != ours.length()) return std::nullopt;
+  for (Int i = 0; i < ours.length(); ++i) {
+    Value value = theirs[i];
+    while (!lie_alike(ours[i].shape(), value.shape())) {
+      if (!is_any<Reshape, Permute, Pad, Cat>(value.node())) return std::nullopt;
+      value = value.node().operand(0);
+    }
+    lowered.add_output(value);
+  }
+  return lowered;
+}
+
+/// The pass that rounded has held these values to the floor, so a figure below it is of some other value.
+inline Measurement measure_last_floats(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
+  if (const std::optional<Graph> measured = with_last_floats_of(imported, clone(lowered))) {
+    const Graph reference = with_last_floats(clone(imported));
+    const Samples samples = options.samples.held_out();
+    const std::optional<double> sqnr = AccuracyMeter(reference, samples).sqnr_db(*measured);
+    if (sqnr && *sqnr >= options.min_sqnr.value_or(-AccuracyMeter::exact))
+      return {tenths(*sqnr), samples.count(imported)};
+  }
+  return {{}, 0, {"no figure for accuracy is given, since no output is float"}};
 }
 
 }  // namespace detail
 
 /// Compares two graphs on the held-out samples. Throws if that falls short of `options.min_sqnr`.
 inline Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
-  constexpr double poor = 15;  // dB: the noise is a sixth of the signal
   const Samples samples = options.samples.held_out();
   for (const Node* node : all_nodes(imported) + all_nodes(lowered)) {
     if (node->is_leaf() || node->op().evaluate != nullptr) continue;
-    require(!options.min_sqnr, {"accuracy cannot be measured, since ", node->op().name, " has no evaluator"});
+    require(options.min_sqnr.value_or(0) <= default_min_sqnr,
+            {"accuracy cannot be measured, since ", node->op().name, " has no evaluator"});
     return {{}, 0, {detail::text({"accuracy is not measured, since ", node->op().name, " has no evaluator"})}};
   }
   const std::optional<double> sqnr = AccuracyMeter(imported, samples).sqnr_db(lowered);
-  require(sqnr || !options.min_sqnr, {"--min-sqnr needs a float output to measure"});
-  if (!sqnr) return {{}, 0, {"accuracy is not measured, since no output is float"}};
+  if (!sqnr) return detail::measure_last_floats(imported, lowered, options);
   Measurement measured{detail::tenths(*sqnr), samples.count(imported)};
-  if (*sqnr >= options.min_sqnr.value_or(poor)) return measured;
+  if (*sqnr >= options.min_sqnr.value_or(default_min_sqnr)) return measured;
   const std::string verdict = detail::text({"the output's signal to noise is only ", detail::tenths(*sqnr), " dB",
-                                            detail::worst_layers(lowered, samples.inputs(imported, 0)), ". ",
+                                            detail::worst_layers(lowered, samples.all().inputs(imported, 0)), ". ",
                                             detail::ways_to_more_accuracy(options)});
-  if (options.min_sqnr) fail({"--min-sqnr asks for ", *options.min_sqnr, " dB, but ", verdict});
+  if (options.min_sqnr)
+    fail({"the floor is ", *options.min_sqnr, " dB, but ", verdict, "; a lower --min-sqnr, or none, accepts it"});
   measured.notes.push_back("warning: " + verdict);
   return measured;
 }
@@ -44338,6 +47801,9 @@ struct ConvertOptions {
   bool verify = false;                   ///< compare the lowered graph with the imported one, on the interpreter
   Observers observers = {};
   bool pads_to_bounds = false;  ///< see PadToBounds
+  /// State becomes variables if the target `keeps_state`, unless programs share it: an app may give each its own
+  /// memory.
+  bool lets_target_keep_state = false;
 };
 
 }  // namespace lowering
@@ -44354,13 +47820,14 @@ namespace lowering {
 struct TensorReport {
   std::string name;
   Type type;
+  bool lies_channels_last = false;  ///< its sizes are in PyTorch's order, but its memory is not
 };
 
 /// One signature or method of the file.
 struct EntryReport {
   std::string name;
   List<TensorReport> inputs, outputs;
-  List<std::string> guards = {};       ///< what the export assumed of dynamic sizes. The file does not check them.
+  List<std::string> guards = {};       ///< what the export assumed of dynamic sizes.
   std::optional<double> sqnr_db = {};  ///< the output's signal to noise, if there were samples to measure it on
   Int measured_samples = 0;
 };
@@ -44395,7 +47862,7 @@ inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state = fa
   const Int hidden = hides_state ? graph.states().length() : 0;
   EntryReport report{entry.name, {}, {}, graph.provenance().guards};
   for (Int i = 0; i < graph.inputs().length() - hidden; ++i)
-    report.inputs.push_back({graph.input_name(i), graph.inputs()[i].type()});
+    report.inputs.push_back({graph.input_name(i), graph.inputs()[i].type(), is_read_channels_last(graph.inputs()[i])});
   for (const Output& output : graph.outputs().first(graph.outputs().length() - hidden))
     report.outputs.push_back({output.name, output.value.type()});
   return report;
@@ -44425,11 +47892,12 @@ inline std::string shared_name(const Graph& graph, const State& state) {
                                                  : graph.input_name(state.input);
 }
 
-/// Adds the state on which the user's outputs depend, or the state in `read`.
+/// Adds the state on which the user's outputs or a check depend, or the state in `read`.
 inline void add_read_state(const Graph& graph, StateNames& read) {
   const Values outputs = graph.output_values();
   ValueMap<char> is_needed;
   for (const Value output : outputs.first(outputs.length() - graph.states().length())) is_needed[output] = 1;
+  for (const Value root : graph.size_definitions() + graph.checks()) is_needed[root] = 1;
   for (const State& state : graph.states()) {
     // A program that only writes state needs an output to be a graph at all.
     if (read.contains(shared_name(graph, state)) || outputs.size() == graph.states().size())
@@ -44472,6 +47940,17 @@ inline Graph with_shared_state(const Graph& graph, const StateNames& kept) {
 }
 
 }  // namespace detail
+
+/// Whether two programs have a buffer of the same name as state.
+inline bool have_common_state(const List<NamedGraph>& programs) {
+  detail::StateNames seen;
+  for (const NamedGraph& program : programs) {
+    for (const State& state : program.graph.states()) {
+      if (!seen.insert(detail::shared_name(program.graph, state))) return true;
+    }
+  }
+  return false;
+}
 
 /// Names all state by its buffer, and drops what no output of any program can ever depend on.
 inline void share_state(List<NamedGraph>& programs) {
@@ -44686,9 +48165,11 @@ inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const
   PassResult result = lowering(graph, observers);
   // 0 and 1 are valid as indices and as masks.
   const Tensors inputs = samples.empty() ? random_inputs(imported, 0, 1) : samples.inputs(imported, 0);
+  Graph lowered = clone(graph);
+  for (Graph* each : {&imported, &lowered}) drop_checks(*each);  // random inputs may well break an assertion
   const Tensors wanted = interpret(imported, inputs);
   detail::RoundingLosses losses;
-  const Tensors got = interpret(graph, inputs, std::ref(losses));
+  const Tensors got = interpret(lowered, inputs, std::ref(losses));
   const bool is_lossy = detail::loses_precision(graph);
   if (const std::optional<std::string> wrong = difference(got, wanted, tolerance); wrong && !is_lossy) {
     ValueCheck check(inputs, wanted, tolerance);  // interpreting is slow, so each pass is checked only now
@@ -44737,13 +48218,30 @@ inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) 
   return dims;
 }
 
-inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims) {
+inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims,
+                            const Buffers* written_by_any = nullptr) {
   const SharedStorage file = open_archive(path);
   try {
-    return import_program(file, registry, dims_for(path.stem().string(), dims));
+    return import_program(file, registry, dims_for(path.stem().string(), dims), written_by_any);
   } catch (const Error& error) {
     throw Error(printable(path.string()) + ": " + error.what());
   }
+}
+
+/// A buffer that any program writes is state in each that reads it. Those that took it for a constant are read again.
+inline List<Imported> import_files(const List<Path>& archives, const Registry& registry, const List<FixedDim>& dims) {
+  Buffers written;
+  List<Imported> programs;
+  for (const Path& archive : archives) {
+    programs.push_back(import_file(archive, registry, dims, archives.size() > 1 ? &written : nullptr));
+    for (const auto& [name, type] : programs.back().written) written.insert(name, type);
+  }
+  const auto is_written = [&](const auto& buffer) { return written.contains(buffer.key); };
+  for (Int i = 0; i < archives.length(); ++i) {
+    if (std::any_of(programs[i].read.begin(), programs[i].read.end(), is_written))
+      programs[i] = import_file(archives[i], registry, dims, &written);
+  }
+  return programs;
 }
 
 inline void check_program_names(const List<Path>& archives, const List<FixedDim>& dims) {
@@ -44813,8 +48311,8 @@ inline List<NamedGraph> import_programs(const List<std::filesystem::path>& archi
                                         const Registry& registry, const ConvertOptions& options = {}) {
   detail::check_program_names(archives, options.dims);
   List<NamedGraph> programs;
-  for (const std::filesystem::path& archive : archives) {
-    detail::Imported imported = detail::import_file(archive, registry, options.dims);
+  for (detail::Imported& imported : detail::import_files(archives, registry, options.dims)) {
+    const std::filesystem::path& archive = archives[programs.length()];
     if (!imported.problems.empty())
       detail::require_no_problems(detail::all_problems(imported, target.lowering(options.lowering)));
     programs.push_back({archives.size() == 1 ? target.sole_entry : archive.stem().string(), std::move(imported.graph)});
@@ -44828,9 +48326,14 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
   const auto start = std::chrono::steady_clock::now();
   const Lowering lowering = target.lowering(options.lowering);
   detail::require_modules(programs, options.lowering.layers);
-  if (options.write.state_as_variables) share_state(programs);
+  WriteOptions write = options.write;
+  const bool is_shared = have_common_state(programs);
+  if (options.lets_target_keep_state && target.keeps_state && !is_shared) write.state_as_variables = true;
+  if (write.state_as_variables) share_state(programs);
   Report report{target.name};
   PassResult lowered;
+  if (write.state_as_variables && is_shared && !target.for_shared_state.empty())
+    lowered.notes = {target.for_shared_state};
   List<EntryPoint> entries;
   for (auto& [name, graph] : programs) {
     lowered += {false, graph.provenance().notes};
@@ -44841,14 +48344,14 @@ inline Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Targe
                               : lowering(graph, options.observers);
 
     entries.push_back({name, &graph});
-    report.entries.push_back(describe_entry(entries.back(), options.write.state_as_variables));
+    report.entries.push_back(describe_entry(entries.back(), write.state_as_variables));
     const Measurement measured = measures ? measure(imported, graph, options.lowering) : Measurement{};
     report.entries.back().sqnr_db = measured.sqnr_db;
     report.entries.back().measured_samples = measured.samples;
     lowered += {false, measured.notes};
     for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
   }
-  const Written written = target.write(entries, sink, options.write);
+  const Written written = target.write(entries, sink, write);
   report.bytes = written.bytes;
   report.requirements = written.requirements;
   report.notes = lowered.notes;

@@ -42,7 +42,7 @@ void add_program(List<Program>& corpus, const std::string& name, Graph graph, co
       {"weights", {.weights = DType::Int8}},
       {"dynamic", {.dynamic = DType::Int8}},
       {"masked", {.mask_value = -120}},
-      {"calibrated", {.activations = DType::Int8, .samples = Samples(arrays)}}};
+      {"calibrated", {.activations = DType::Int8, .samples = Samples(arrays), .min_sqnr = std::nullopt}}};
   std::istringstream words(ways);
   for (std::string way; words >> way;)
     corpus.push_back({detail::text({name, ", ", way}), plain.graph, inputs, options.at(way)});

@@ -45,6 +45,8 @@ inline Hash hash_of(const Node& node) {
   for (Int i = 0; i < node.operand_count(); ++i) hash = mixed(hash, node.operand(i).id());
   for (const Type& type : node.types()) {
     for (const Size& size : type.shape) hash = mixed(hash, size.offset());
+    if (type.quantization && type.quantization->per_tensor())  // each step of an unrolled loop has its own
+      hash = mixed(hash, std::bit_cast<Int>(type.quantization->scales[0]));
   }
   if (node.is<Constant>()) hash = mixed(hash, Match<Constant>(node)->data.fingerprint(compared_by_value));
   if (node.is<Slice>()) {  // an unrolled loop takes thousands from one tensor

@@ -31,7 +31,8 @@ TEST_CASE("A check of indices becomes a FailIf, which copies and texts keep") {
 }
 
 TEST_CASE("A check is left out if a range proves it or a kernel makes it") {
-  Graph clamped = picking("%index = Clamp(self=%i, bounds=0..2)"), beyond = picking("%index = Clamp(self=%i, bounds=0..3)");
+  Graph clamped = picking("%index = Clamp(self=%i, bounds=0..2)"),
+        beyond = picking("%index = Clamp(self=%i, bounds=0..3)");
   Graph gathered = clone(beyond);
   run(LowerIndexChecks{}, clamped);
   run(LowerIndexChecks{}, beyond);
