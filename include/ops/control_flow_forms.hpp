@@ -31,6 +31,27 @@ struct SharedControlFlowOperand : Form<AnyOp> {
   }
 };
 
+/// A branch or a loop with a dynamic size anywhere inside, of which a result is an output of the graph.
+struct OutputOfDynamicControlFlow : Form<AnyOp> {
+  static bool may_be_in(std::type_identity<OutputOfDynamicControlFlow>, const Graph& graph) {
+    return !graph.subgraphs().empty();
+  }
+  static bool matches(const Node& node) {
+    if (!is_any<ControlFlowOps>(node)) return false;
+    Int uses = 0;
+    for (const Value result : node.results()) uses += result.use_count();
+    return uses > node.users().length() && ranges::any_of(node.subgraphs(), &has_dynamic_size);
+  }
+
+ private:
+  static bool has_dynamic_size(const Subgraph& subgraph) {
+    for (const Node* node : all_nodes(*subgraph)) {
+      if (ranges::any_of(node->types(), [](const Type& type) { return !is_fixed(type.shape); })) return true;
+    }
+    return false;
+  }
+};
+
 /// A result that is an output of the graph, and is also read inside it.
 struct ReadOutput : Form<AnyOp> {
   static bool matches(const Node& node) {

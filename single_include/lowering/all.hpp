@@ -10626,6 +10626,27 @@ struct SharedControlFlowOperand : Form<AnyOp> {
   }
 };
 
+/// A branch or a loop with a dynamic size anywhere inside, of which a result is an output of the graph.
+struct OutputOfDynamicControlFlow : Form<AnyOp> {
+  static bool may_be_in(std::type_identity<OutputOfDynamicControlFlow>, const Graph& graph) {
+    return !graph.subgraphs().empty();
+  }
+  static bool matches(const Node& node) {
+    if (!is_any<ControlFlowOps>(node)) return false;
+    Int uses = 0;
+    for (const Value result : node.results()) uses += result.use_count();
+    return uses > node.users().length() && ranges::any_of(node.subgraphs(), &has_dynamic_size);
+  }
+
+ private:
+  static bool has_dynamic_size(const Subgraph& subgraph) {
+    for (const Node* node : all_nodes(*subgraph)) {
+      if (ranges::any_of(node->types(), [](const Type& type) { return !is_fixed(type.shape); })) return true;
+    }
+    return false;
+  }
+};
+
 /// A result that is an output of the graph, and is also read inside it.
 struct ReadOutput : Form<AnyOp> {
   static bool matches(const Node& node) {
@@ -11749,6 +11770,7 @@ struct OutputsSeparate : Safeguard<struct SeparateOutputs> {
   }
 };
 struct ControlFlowOperandsCopied : Safeguard<struct CopyControlFlowOperands> {};
+struct ControlFlowOutputsCopied : Improvement<struct CopyControlFlowOutputs> {};
 
 /// For a target's `needs`. ReplaceDTypes is told its dtypes at run time, so that is when this is checked.
 template <DType dtype>
@@ -11767,7 +11789,8 @@ struct NoDType : Safeguard<ReplaceDTypes> {
 using Simplified = Set<ConstantsFolded, MovementSimplified, ArithmeticSimplified>;
 
 /// Copies and views that were made on purpose, and that cleaning up would take for waste.
-using CopiesMade = Set<OutputsSeparate, ControlFlowOperandsCopied, GpuFaultsAvoided, SharedViewsCopied>;
+using CopiesMade =
+    Set<OutputsSeparate, ControlFlowOperandsCopied, ControlFlowOutputsCopied, GpuFaultsAvoided, SharedViewsCopied>;
 
 /// These look at the quotients that the model wrote. Those inside a layer that is taken apart need not be exact.
 using Refined = Set<MeansExact, RootsExact, QuotientsExact>;
@@ -13311,7 +13334,8 @@ class Samples {
   /// NumPy calls the arrays that it is given without names arr_0, arr_1 and so on.
   static bool has_name(const NamedTensor& array) {
     const std::string& name = array.name;
-    return !name.empty() && !(name.starts_with("arr_") && name.find_first_not_of("0123456789", 4) == std::string::npos);
+    const bool is_numbered = name.starts_with("arr_") && name.find_first_not_of("0123456789", 4) == std::string::npos;
+    return !name.empty() && !is_numbered;
   }
 
   static Int user_inputs(const Graph& graph) { return graph.inputs().length() - graph.states().length(); }
@@ -22211,7 +22235,8 @@ struct RestoreInfinities {
     ValueMap<char> is_tested;
     for (const Node* node : order.reversed()) {
       const bool tests = is_any<Comparisons>(*node) && (is_infinity(node->operand(0)) || is_infinity(node->operand(1)));
-      if (!tests && !(passes_infinity_on(*node) && is_tested[node->result()] != 0)) continue;
+      const bool feeds_a_test = passes_infinity_on(*node) && is_tested[node->result()] != 0;
+      if (!tests && !feeds_a_test) continue;
       for (const Value operand : node->operands()) is_tested[operand] = 1;
     }
     return is_tested;
@@ -22430,6 +22455,27 @@ struct CopyReadOutputs {
     const Values outputs = graph.output_values();
     for (Int i = 0; i < outputs.length(); ++i) {
       if (!ReadOutput::matches(outputs[i].node())) continue;
+      graph.set_output(i, Builder<emits>(graph).make<Identity>({outputs[i]}, outputs[i].type().quantization));
+      result.changed = true;
+    }
+    return result;
+  }
+};
+
+/// LiteRT gives such a result memory of its own, so a CompiledModel fails, or leaves the app's buffer unwritten.
+/// A copy helps only where the shape is fixed.
+struct CopyControlFlowOutputs {
+  using emits = Set<Identity>;
+  using never_adds = Set<AnyForm>;
+  using only_for = Set<OutputOfDynamicControlFlow>;
+  using establishes = Set<ControlFlowOutputsCopied>;
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result;
+    if (graph.subgraphs().empty()) return result;
+    const Values outputs = graph.output_values();
+    for (Int i = 0; i < outputs.length(); ++i) {
+      if (!is_fixed(outputs[i].shape()) || !OutputOfDynamicControlFlow::matches(outputs[i].node())) continue;
       graph.set_output(i, Builder<emits>(graph).make<Identity>({outputs[i]}, outputs[i].type().quantization));
       result.changed = true;
     }
@@ -24028,7 +24074,7 @@ class Ranges {
     if (seen.low != 0 || seen.high != 0) return seen;
     double reach = 0;
     for (const Value operand : node.operands()) reach = std::max(reach, span(operand));
-    if (!(reach > 0 && reach < 1e30)) reach = 1;
+    if (reach == 0 || reach >= 1e30) reach = 1;
     return {-reach, reach};
   }
 
@@ -29347,7 +29393,7 @@ auto finish(const LoweringOptions& options) {
           AvoidGpuFaults{}),
       FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{},
       only_if<contains<typename Target::accepts, Slice>>(CopySharedViews{}), SeparateOutputs{}, CopyReadOutputs{},
-      CopyControlFlowOperands{},
+      CopyControlFlowOperands{}, CopyControlFlowOutputs{},
       Refuse<Without<Set<ControlFlowOps, DataSizeOps, BitCast>, typename Target::accepts>, Refuses<Target>>{});
 }
 
@@ -32057,7 +32103,7 @@ struct TfLite : tflite::Encoders<> {
 
   using avoids =
       Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault, WriteThroughSharedView,
-          SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack, WrongOnOlderLiteRt>;
+          SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, OutputOfDynamicControlFlow>;
 
   using needs_elements =
       Set<MatMul, Linear, Softmax, TopK, Expand, NhwcConvolutions, DynamicConv2d, NhwcTransposeConv2d, NhwcPools>;
@@ -32098,7 +32144,7 @@ struct Circle : TfLite {
           IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
   using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack,
-                             DepthwiseBeyondXnnpack, WrongOnOlderLiteRt>,
+                             DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, OutputOfDynamicControlFlow>,
                      KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd, SaturatingArithmetic>;
 
   using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;
@@ -33997,7 +34043,7 @@ class Kernels : public Method<Deferred> {
   /// Says that the axes of an input lie in this order, and returns its memory with the sizes in that order.
   Slot declare_order(const Slot& input, const Ints& order) {
     this->set_dim_order(input, order);
-    const Slot seen = this->tensor_in(input.area, {input.dtype, input.shape.picked(order)});
+    Slot seen = this->tensor_in(input.area, {input.dtype, input.shape.picked(order)});
     if (!is_fixed(input.shape)) this->call_plainly("empty.out", sizes(input).picked(order), std::nullopt, seen, seen);
     return seen;
   }
@@ -46866,7 +46912,7 @@ class GuardExpression {
   Number comparison() { return skip("not ") ? applied("Not", relation()) : relation(); }
 
   Number relation() {
-    const Number a = sum();
+    Number a = sum();
     const std::string_view function = skip_any({{"==", "Equality"},
                                                 {"!=", "Unequality"},
                                                 {"<=", "LessThan"},
@@ -47027,7 +47073,7 @@ class Guards {
   /// Empty if the guard is not understood.
   std::optional<Size> truth_of(std::string_view guard) const {
     if (truth_with(guard, [](const Json& size) { return example_size_of(size); }) != 1) return std::nullopt;
-    const std::optional<Size> truth = truth_with(guard, [&](const Json& size) { return symbols_->size(size); });
+    std::optional<Size> truth = truth_with(guard, [&](const Json& size) { return symbols_->size(size); });
     if (!truth || truth == 1) return truth;
     if (truth == 0) return only_excludes(guard, 1) ? 1 : 0;
     Shape admitted;  // the symbols that may be 1 in spite of it
@@ -47198,18 +47244,18 @@ inline Value view_of_state(AnyBuilder b, Value base, const LazyTensor& whole, co
 namespace lowering::detail {
 
 /// Buffers by their names in the module, with their types.
-using Buffers = Dictionary<std::string, Type>;
+using BufferTypes = Dictionary<std::string, Type>;
 
 struct Imported {
   Graph graph;
   List<Problem> problems;
-  Buffers read = {}, written = {};  ///< the first are those that it took for constants
+  BufferTypes read = {}, written = {};  ///< the first are those that it took for constants
 };
 
 class ProgramImporter {
  public:
   /// `plan` names the buffers that are known to be updated. `written_elsewhere` are those that other programs update.
-  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan, const Buffers& written_elsewhere)
+  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan, const BufferTypes& written_elsewhere)
       : archive_(&archive),
         module_(archive.program()["graph_module"]),
         shared_{&registry, Symbols(archive.program()["range_constraints"]), &graph_},
@@ -47270,7 +47316,7 @@ class ProgramImporter {
 
   /// With `lists_buffers`, the result says which it reads and writes.
   Imported take(bool lists_buffers) {
-    Buffers read, written;
+    BufferTypes read, written;
     for (const Port& weight : weights_) {
       if (lists_buffers && weight.data.has_storage() && (weight.is_updated() || is_read(weight)))
         (changes(weight) ? written : read).insert(std::string(buffer_behind(weight)), type_of(weight));
@@ -47574,7 +47620,7 @@ class ProgramImporter {
   Aliases aliases_;
   GraphImporter importer_;
   StatePlan plan_;
-  const Buffers* written_elsewhere_;
+  const BufferTypes* written_elsewhere_;
   Dictionary<std::string_view> is_state_;
   List<Port> inputs_, weights_;
   List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
@@ -47585,9 +47631,9 @@ class ProgramImporter {
 /// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
 /// One of several programs is given the buffers that any of them is known to write, and lists its own.
 inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims,
-                               const Buffers* written_by_any = nullptr) {
-  const Buffers none;
-  const Buffers& written = written_by_any != nullptr ? *written_by_any : none;
+                               const BufferTypes* written_by_any = nullptr) {
+  const BufferTypes none;
+  const BufferTypes& written = written_by_any != nullptr ? *written_by_any : none;
   Archive archive(file);
   ProgramImporter first(archive, registry, {}, written);
   if (first.run(dims)) return first.take(written_by_any != nullptr);
@@ -48219,7 +48265,7 @@ inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) 
 }
 
 inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims,
-                            const Buffers* written_by_any = nullptr) {
+                            const BufferTypes* written_by_any = nullptr) {
   const SharedStorage file = open_archive(path);
   try {
     return import_program(file, registry, dims_for(path.stem().string(), dims), written_by_any);
@@ -48230,7 +48276,7 @@ inline Imported import_file(const Path& path, const Registry& registry, const Li
 
 /// A buffer that any program writes is state in each that reads it. Those that took it for a constant are read again.
 inline List<Imported> import_files(const List<Path>& archives, const Registry& registry, const List<FixedDim>& dims) {
-  Buffers written;
+  BufferTypes written;
   List<Imported> programs;
   for (const Path& archive : archives) {
     programs.push_back(import_file(archive, registry, dims, archives.size() > 1 ? &written : nullptr));

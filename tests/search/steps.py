@@ -263,7 +263,7 @@ def index(g, v):
         f"{v}[{':, ' * a}{at}]",
         f"{v}[{at}, {at}.flip(0)]",
         f"{v}.gather({a}, {spread})",
-        f"{v}.take_along_dim({spread}, {a})",
+        f"{v}.take_along_dim({spread}.clamp(-(2**30), 2**30), {a})",  # it wraps round, but only within int32
         f"{v}.take({at}.long())",
         f"F.embedding({at}, {g.constant((rows, v.shape[-1]), v)})",
         f"F.one_hot({at}.long(), {rows}).float()",

@@ -42,7 +42,7 @@ inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) 
 }
 
 inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims,
-                            const Buffers* written_by_any = nullptr) {
+                            const BufferTypes* written_by_any = nullptr) {
   const SharedStorage file = open_archive(path);
   try {
     return import_program(file, registry, dims_for(path.stem().string(), dims), written_by_any);
@@ -53,7 +53,7 @@ inline Imported import_file(const Path& path, const Registry& registry, const Li
 
 /// A buffer that any program writes is state in each that reads it. Those that took it for a constant are read again.
 inline List<Imported> import_files(const List<Path>& archives, const Registry& registry, const List<FixedDim>& dims) {
-  Buffers written;
+  BufferTypes written;
   List<Imported> programs;
   for (const Path& archive : archives) {
     programs.push_back(import_file(archive, registry, dims, archives.size() > 1 ? &written : nullptr));

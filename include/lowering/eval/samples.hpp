@@ -187,7 +187,8 @@ class Samples {
   /// NumPy calls the arrays that it is given without names arr_0, arr_1 and so on.
   static bool has_name(const NamedTensor& array) {
     const std::string& name = array.name;
-    return !name.empty() && !(name.starts_with("arr_") && name.find_first_not_of("0123456789", 4) == std::string::npos);
+    const bool is_numbered = name.starts_with("arr_") && name.find_first_not_of("0123456789", 4) == std::string::npos;
+    return !name.empty() && !is_numbered;
   }
 
   static Int user_inputs(const Graph& graph) { return graph.inputs().length() - graph.states().length(); }

@@ -45,7 +45,8 @@ struct RestoreInfinities {
     ValueMap<char> is_tested;
     for (const Node* node : order.reversed()) {
       const bool tests = is_any<Comparisons>(*node) && (is_infinity(node->operand(0)) || is_infinity(node->operand(1)));
-      if (!tests && !(passes_infinity_on(*node) && is_tested[node->result()] != 0)) continue;
+      const bool feeds_a_test = passes_infinity_on(*node) && is_tested[node->result()] != 0;
+      if (!tests && !feeds_a_test) continue;
       for (const Value operand : node->operands()) is_tested[operand] = 1;
     }
     return is_tested;

@@ -69,6 +69,27 @@ struct CopyReadOutputs {
   }
 };
 
+/// LiteRT gives such a result memory of its own, so a CompiledModel fails, or leaves the app's buffer unwritten.
+/// A copy helps only where the shape is fixed.
+struct CopyControlFlowOutputs {
+  using emits = Set<Identity>;
+  using never_adds = Set<AnyForm>;
+  using only_for = Set<OutputOfDynamicControlFlow>;
+  using establishes = Set<ControlFlowOutputsCopied>;
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result;
+    if (graph.subgraphs().empty()) return result;
+    const Values outputs = graph.output_values();
+    for (Int i = 0; i < outputs.length(); ++i) {
+      if (!is_fixed(outputs[i].shape()) || !OutputOfDynamicControlFlow::matches(outputs[i].node())) continue;
+      graph.set_output(i, Builder<emits>(graph).make<Identity>({outputs[i]}, outputs[i].type().quantization));
+      result.changed = true;
+    }
+    return result;
+  }
+};
+
 /// onert plans memory without the reads of branches and loops, and so hands an operand's on after its other readers.
 struct CopyControlFlowOperands {
   using matches = ControlFlowOps;

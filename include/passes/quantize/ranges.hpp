@@ -179,7 +179,7 @@ class Ranges {
     if (seen.low != 0 || seen.high != 0) return seen;
     double reach = 0;
     for (const Value operand : node.operands()) reach = std::max(reach, span(operand));
-    if (!(reach > 0 && reach < 1e30)) reach = 1;
+    if (reach == 0 || reach >= 1e30) reach = 1;
     return {-reach, reach};
   }
 

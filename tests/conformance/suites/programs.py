@@ -79,6 +79,15 @@ def cond_of_means(x):
     return torch.cond(x.sum() > 0, lambda t: t.mean(1) + 1, lambda t: t.mean(1) * 3, (x,))
 
 
+def cond_of_column_sums(x):
+    return torch.cond(x.sum() > 0, lambda t: t.sum(0), lambda t: t[:2].sum(0) * 2, (x,))
+
+
+def loop_of_column_sums(x):
+    start = (torch.tensor(0), x[0].clone())
+    return while_loop(lambda i, _: i < 3, lambda i, total: (i + 1, total + x[:2].sum(0)), start)[1]
+
+
 def cond_of_convs(m, x):
     return torch.cond(x.mean() > 0, lambda t: m.a(t).relu(), lambda t: F.max_pool2d(m.b(t), 3, 1, 1), (x,))
 
@@ -127,5 +136,7 @@ SUITE: Suite = {
         Net(cond_of_convs, a=nn.Conv2d(3, 4, 3, padding=1), b=nn.Conv2d(3, 4, 1)), (1, 3, 7, 8)
     ),
     "cond_nested": lambda: both_ways(nested_cond, (3, 4)),
+    "cond_from_dynamic_to_fixed": lambda: resized(cond_of_column_sums, (6, 3), [0], (9, 3), (4, 3)),
     "while_loop": loop,
+    "while_loop_from_dynamic_to_fixed": lambda: resized(loop_of_column_sums, (6, 3), [0], (9, 3), (4, 3)),
 }

@@ -81,7 +81,7 @@ class Kernels : public Method<Deferred> {
   /// Says that the axes of an input lie in this order, and returns its memory with the sizes in that order.
   Slot declare_order(const Slot& input, const Ints& order) {
     this->set_dim_order(input, order);
-    const Slot seen = this->tensor_in(input.area, {input.dtype, input.shape.picked(order)});
+    Slot seen = this->tensor_in(input.area, {input.dtype, input.shape.picked(order)});
     if (!is_fixed(input.shape)) this->call_plainly("empty.out", sizes(input).picked(order), std::nullopt, seen, seen);
     return seen;
   }

@@ -101,7 +101,7 @@ class GuardExpression {
   Number comparison() { return skip("not ") ? applied("Not", relation()) : relation(); }
 
   Number relation() {
-    const Number a = sum();
+    Number a = sum();
     const std::string_view function = skip_any({{"==", "Equality"},
                                                 {"!=", "Unequality"},
                                                 {"<=", "LessThan"},

@@ -46,7 +46,7 @@ class Guards {
   /// Empty if the guard is not understood.
   std::optional<Size> truth_of(std::string_view guard) const {
     if (truth_with(guard, [](const Json& size) { return example_size_of(size); }) != 1) return std::nullopt;
-    const std::optional<Size> truth = truth_with(guard, [&](const Json& size) { return symbols_->size(size); });
+    std::optional<Size> truth = truth_with(guard, [&](const Json& size) { return symbols_->size(size); });
     if (!truth || truth == 1) return truth;
     if (truth == 0) return only_excludes(guard, 1) ? 1 : 0;
     Shape admitted;  // the symbols that may be 1 in spite of it

@@ -11,18 +11,18 @@
 namespace lowering::detail {
 
 /// Buffers by their names in the module, with their types.
-using Buffers = Dictionary<std::string, Type>;
+using BufferTypes = Dictionary<std::string, Type>;
 
 struct Imported {
   Graph graph;
   List<Problem> problems;
-  Buffers read = {}, written = {};  ///< the first are those that it took for constants
+  BufferTypes read = {}, written = {};  ///< the first are those that it took for constants
 };
 
 class ProgramImporter {
  public:
   /// `plan` names the buffers that are known to be updated. `written_elsewhere` are those that other programs update.
-  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan, const Buffers& written_elsewhere)
+  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan, const BufferTypes& written_elsewhere)
       : archive_(&archive),
         module_(archive.program()["graph_module"]),
         shared_{&registry, Symbols(archive.program()["range_constraints"]), &graph_},
@@ -83,7 +83,7 @@ class ProgramImporter {
 
   /// With `lists_buffers`, the result says which it reads and writes.
   Imported take(bool lists_buffers) {
-    Buffers read, written;
+    BufferTypes read, written;
     for (const Port& weight : weights_) {
       if (lists_buffers && weight.data.has_storage() && (weight.is_updated() || is_read(weight)))
         (changes(weight) ? written : read).insert(std::string(buffer_behind(weight)), type_of(weight));
@@ -387,7 +387,7 @@ class ProgramImporter {
   Aliases aliases_;
   GraphImporter importer_;
   StatePlan plan_;
-  const Buffers* written_elsewhere_;
+  const BufferTypes* written_elsewhere_;
   Dictionary<std::string_view> is_state_;
   List<Port> inputs_, weights_;
   List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
@@ -398,9 +398,9 @@ class ProgramImporter {
 /// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
 /// One of several programs is given the buffers that any of them is known to write, and lists its own.
 inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims,
-                               const Buffers* written_by_any = nullptr) {
-  const Buffers none;
-  const Buffers& written = written_by_any != nullptr ? *written_by_any : none;
+                               const BufferTypes* written_by_any = nullptr) {
+  const BufferTypes none;
+  const BufferTypes& written = written_by_any != nullptr ? *written_by_any : none;
   Archive archive(file);
   ProgramImporter first(archive, registry, {}, written);
   if (first.run(dims)) return first.take(written_by_any != nullptr);
