@@ -22398,6 +22398,21 @@ struct RoundHalfCasts {
 
 namespace lowering {
 
+namespace detail {
+
+inline PassResult copy_outputs_if(Graph& graph, bool (*needs_a_copy)(Value)) {
+  PassResult result;
+  const Values outputs = graph.output_values();
+  for (Int i = 0; i < outputs.length(); ++i) {
+    if (!needs_a_copy(outputs[i])) continue;
+    graph.set_output(i, Builder<Identity>(graph).make<Identity>({outputs[i]}, outputs[i].type().quantization));
+    result.changed = true;
+  }
+  return result;
+}
+
+}  // namespace detail
+
 struct SeparateOutputs {
   using emits = Set<Identity>;
   using never_adds = Set<AnyForm>;
@@ -22451,14 +22466,7 @@ struct CopyReadOutputs {
   using prefers = Set<OutputsSeparate>;
 
   PassResult operator()(Graph& graph) const {
-    PassResult result;
-    const Values outputs = graph.output_values();
-    for (Int i = 0; i < outputs.length(); ++i) {
-      if (!ReadOutput::matches(outputs[i].node())) continue;
-      graph.set_output(i, Builder<emits>(graph).make<Identity>({outputs[i]}, outputs[i].type().quantization));
-      result.changed = true;
-    }
-    return result;
+    return detail::copy_outputs_if(graph, [](Value x) { return ReadOutput::matches(x.node()); });
   }
 };
 
@@ -22471,15 +22479,10 @@ struct CopyControlFlowOutputs {
   using establishes = Set<ControlFlowOutputsCopied>;
 
   PassResult operator()(Graph& graph) const {
-    PassResult result;
-    if (graph.subgraphs().empty()) return result;
-    const Values outputs = graph.output_values();
-    for (Int i = 0; i < outputs.length(); ++i) {
-      if (!is_fixed(outputs[i].shape()) || !OutputOfDynamicControlFlow::matches(outputs[i].node())) continue;
-      graph.set_output(i, Builder<emits>(graph).make<Identity>({outputs[i]}, outputs[i].type().quantization));
-      result.changed = true;
-    }
-    return result;
+    const auto needs_a_copy = [](Value x) {
+      return is_fixed(x.shape()) && OutputOfDynamicControlFlow::matches(x.node());
+    };
+    return detail::copy_outputs_if(graph, needs_a_copy);
   }
 };
 

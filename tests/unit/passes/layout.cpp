@@ -1,9 +1,11 @@
 // Channels-last legalization, the choice of layouts, and the solvers behind it.
 #include <passes/cleanup/simplify_movement.hpp>
 #include <passes/layout/choose_layouts.hpp>
+#include <passes/layout/fold_shuffles.hpp>
 #include <passes/layout/legalize_pre_defined_layout_operators.hpp>
 #include <passes/layout/stack_outermost.hpp>
 #include <passes/layout/use_channels_last_ends.hpp>
+#include <passes/legalize/legalize_shapes.hpp>
 
 #include "../support.hpp"
 
