@@ -51,6 +51,15 @@ def ends_alike(exact, disturbed, share):
     return all(moves_little(a, b, share) for a, b in zip(exact, disturbed, strict=True))
 
 
+def suits_fixed_scales(exact, noise, share):
+    """One scale serves all calls, so a call whose output is far smaller than the others' is lost in their noise."""
+    for output in zip(*filter(None, exact), strict=True):
+        sizes = [max(y.abs().max().item(), 0.1) for y in output if y.is_floating_point() and y.numel()]
+        if sizes and noise * max(sizes) > share * min(sizes):
+            return False
+    return True
+
+
 def steady_results(program):
     """Those of run(), if they are tensors of a fit size that stay within a quarter of the tolerance under noise."""
     try:
@@ -58,6 +67,8 @@ def steady_results(program):
         if not all(is_fit(y, program) for outputs in exact for y in outputs or ()):
             return None
         noise, everywhere = noise_of(program)
+        if program.is_calibrated and not suits_fixed_scales(exact, noise, program.tolerance / 4):
+            return None
         trials = [(Disturbed(noise, seed, everywhere), 1 / 4) for seed in range(8 if everywhere else 4)]
         trials += [(Rounded(noise, 2 * seed, everywhere), 1 / 2) for seed in range(6 if everywhere else 0)]
         for mode, share in trials:
