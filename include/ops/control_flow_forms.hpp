@@ -4,6 +4,7 @@
 #include <range/v3/algorithm/any_of.hpp>
 
 #include "control_flow.hpp"
+#include "sizes.hpp"
 
 namespace lowering {
 
@@ -31,16 +32,15 @@ struct SharedControlFlowOperand : Form<AnyOp> {
   }
 };
 
-/// A branch or a loop with a dynamic size anywhere inside, of which a result is an output of the graph.
-struct OutputOfDynamicControlFlow : Form<AnyOp> {
-  static bool may_be_in(std::type_identity<OutputOfDynamicControlFlow>, const Graph& graph) {
-    return !graph.subgraphs().empty();
-  }
+/// A node that gives an output of the graph, and that a runtime may size only during the call. It is a slice between
+/// computed bounds, or a branch or a loop with a dynamic size anywhere inside.
+struct LateSizedOutput : Form<AnyOp> {
   static bool matches(const Node& node) {
-    if (!is_any<ControlFlowOps>(node)) return false;
+    if (!is_any<Set<ControlFlowOps, DynamicSlice>>(node)) return false;
     Int uses = 0;
     for (const Value result : node.results()) uses += result.use_count();
-    return uses > node.users().length() && ranges::any_of(node.subgraphs(), &has_dynamic_size);
+    const bool is_output = uses > node.users().length();
+    return is_output && (node.is<DynamicSlice>() || ranges::any_of(node.subgraphs(), &has_dynamic_size));
   }
 
  private:

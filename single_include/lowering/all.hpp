@@ -1293,6 +1293,7 @@ inline Shape broadcast(const Shape& a, const Shape& b) {
     Size& size = both[axis + a.length() - b.length()];
     if (size == 1) size = b[axis];
     require(b[axis] == 1 || equal_in_example(size, b[axis]), {"shapes ", a, " and ", b, " do not broadcast"});
+    if (b[axis] != 1 && b[axis].is_fixed()) size = b[axis];  // the other one may turn out to be 1
   }
   return both;
 }
@@ -10626,16 +10627,15 @@ struct SharedControlFlowOperand : Form<AnyOp> {
   }
 };
 
-/// A branch or a loop with a dynamic size anywhere inside, of which a result is an output of the graph.
-struct OutputOfDynamicControlFlow : Form<AnyOp> {
-  static bool may_be_in(std::type_identity<OutputOfDynamicControlFlow>, const Graph& graph) {
-    return !graph.subgraphs().empty();
-  }
+/// A node that gives an output of the graph, and that a runtime may size only during the call. It is a slice between
+/// computed bounds, or a branch or a loop with a dynamic size anywhere inside.
+struct LateSizedOutput : Form<AnyOp> {
   static bool matches(const Node& node) {
-    if (!is_any<ControlFlowOps>(node)) return false;
+    if (!is_any<Set<ControlFlowOps, DynamicSlice>>(node)) return false;
     Int uses = 0;
     for (const Value result : node.results()) uses += result.use_count();
-    return uses > node.users().length() && ranges::any_of(node.subgraphs(), &has_dynamic_size);
+    const bool is_output = uses > node.users().length();
+    return is_output && (node.is<DynamicSlice>() || ranges::any_of(node.subgraphs(), &has_dynamic_size));
   }
 
  private:
@@ -11770,7 +11770,7 @@ struct OutputsSeparate : Safeguard<struct SeparateOutputs> {
   }
 };
 struct ControlFlowOperandsCopied : Safeguard<struct CopyControlFlowOperands> {};
-struct ControlFlowOutputsCopied : Improvement<struct CopyControlFlowOutputs> {};
+struct LateSizedOutputsCopied : Improvement<struct CopyLateSizedOutputs> {};
 
 /// For a target's `needs`. ReplaceDTypes is told its dtypes at run time, so that is when this is checked.
 template <DType dtype>
@@ -11790,7 +11790,7 @@ using Simplified = Set<ConstantsFolded, MovementSimplified, ArithmeticSimplified
 
 /// Copies and views that were made on purpose, and that cleaning up would take for waste.
 using CopiesMade =
-    Set<OutputsSeparate, ControlFlowOperandsCopied, ControlFlowOutputsCopied, GpuFaultsAvoided, SharedViewsCopied>;
+    Set<OutputsSeparate, ControlFlowOperandsCopied, LateSizedOutputsCopied, GpuFaultsAvoided, SharedViewsCopied>;
 
 /// These look at the quotients that the model wrote. Those inside a layer that is taken apart need not be exact.
 using Refined = Set<MeansExact, RootsExact, QuotientsExact>;
@@ -22472,16 +22472,14 @@ struct CopyReadOutputs {
 
 /// LiteRT gives such a result memory of its own, so a CompiledModel fails, or leaves the app's buffer unwritten.
 /// A copy helps only where the shape is fixed.
-struct CopyControlFlowOutputs {
+struct CopyLateSizedOutputs {
   using emits = Set<Identity>;
   using never_adds = Set<AnyForm>;
-  using only_for = Set<OutputOfDynamicControlFlow>;
-  using establishes = Set<ControlFlowOutputsCopied>;
+  using only_for = Set<LateSizedOutput>;
+  using establishes = Set<LateSizedOutputsCopied>;
 
   PassResult operator()(Graph& graph) const {
-    const auto needs_a_copy = [](Value x) {
-      return is_fixed(x.shape()) && OutputOfDynamicControlFlow::matches(x.node());
-    };
+    const auto needs_a_copy = [](Value x) { return is_fixed(x.shape()) && LateSizedOutput::matches(x.node()); };
     return detail::copy_outputs_if(graph, needs_a_copy);
   }
 };
@@ -22720,8 +22718,8 @@ namespace lowering {
 /// Which of a runtime's kernels fail by themselves on an index out of range. A target states it as `index_checks`.
 struct KernelIndexChecks {
   bool of_gathers = false;
-  bool of_scatters =
-      false;  ///< of those that do not reduce, and in int32: a wider index may lose its high bits on the way
+  /// Of those that do not reduce, and in int32: a wider index may lose its high bits on the way.
+  bool of_scatters = false;
 };
 
 /// Leaves out the checks of indices that are proved or that a kernel makes, and spells the rest as FailIf.
@@ -22734,23 +22732,37 @@ struct LowerIndexChecks {
 
   PassResult operator()(Graph& graph) const {
     const Nodes checks = graph.nodes_of<CheckIndex>();
+    if (checks.empty()) return {};
     detail::IndexBounds bounds(graph);
+    ValueMap<char> is_from_data = computed_from_inputs(graph);
     List<char> is_settled;
-    for (const Node* check : checks)
-      is_settled.push_back(is_left_to_a_kernel(*check) || bounds.always_passes(*Match<CheckIndex>(*check)) ? 1 : 0);
+    for (const Node* check : checks) {
+      const bool is_left = is_left_to_a_kernel(*check, is_from_data);
+      is_settled.push_back(is_left || bounds.always_passes(*Match<CheckIndex>(*check)) ? 1 : 0);
+    }
     for (Int i = 0; i < checks.length(); ++i) {
       const Node& check = *checks[i];
       const Builder<emits> b(graph, check.source());
       graph.replace(check.result(), is_settled[i] != 0 ? check.operand(0) : spelled(Match<CheckIndex>(check), b));
       graph.erase_if_unused(check);
     }
-    return {!checks.empty()};
+    return {true};
   }
 
  private:
-  bool is_left_to_a_kernel(const Node& node) const {
+  static ValueMap<char> computed_from_inputs(const Graph& graph) {
+    ValueMap<char> found;
+    for (const Node* node : graph.order()) {
+      const bool reads_input = node->is<Input>() || found.of(node->operands()).contains(1);
+      for (const Value result : node->results()) found[result] = reads_input ? 1 : 0;
+    }
+    return found;
+  }
+
+  bool is_left_to_a_kernel(const Node& node, ValueMap<char>& is_from_data) const {
     const Match<CheckIndex> check(node);
     if (check->may_be_negative || !never_above(1, check->length)) return false;
+    if (!check->length.is_fixed() && is_from_data[check->index] == 0) return false;  // its gather may become a slice
     const auto fails_too = [&](const Node* user) {
       if (const auto* picks = user->args_if<GatherArgs>())
         return kernels.of_gathers && picks->index == node.result() && picks->self.size(picks->dim) == check->length;
@@ -29396,7 +29408,7 @@ auto finish(const LoweringOptions& options) {
           AvoidGpuFaults{}),
       FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{},
       only_if<contains<typename Target::accepts, Slice>>(CopySharedViews{}), SeparateOutputs{}, CopyReadOutputs{},
-      CopyControlFlowOperands{}, CopyControlFlowOutputs{},
+      CopyControlFlowOperands{}, CopyLateSizedOutputs{},
       Refuse<Without<Set<ControlFlowOps, DataSizeOps, BitCast>, typename Target::accepts>, Refuses<Target>>{});
 }
 
@@ -32106,7 +32118,7 @@ struct TfLite : tflite::Encoders<> {
 
   using avoids =
       Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault, WriteThroughSharedView,
-          SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, OutputOfDynamicControlFlow>;
+          SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, LateSizedOutput>;
 
   using needs_elements =
       Set<MatMul, Linear, Softmax, TopK, Expand, NhwcConvolutions, DynamicConv2d, NhwcTransposeConv2d, NhwcPools>;
@@ -32147,7 +32159,7 @@ struct Circle : TfLite {
           IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
   using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack,
-                             DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, OutputOfDynamicControlFlow>,
+                             DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, LateSizedOutput>,
                      KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd, SaturatingArithmetic>;
 
   using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;
@@ -37907,6 +37919,70 @@ class Registry {
 
 }  // namespace lowering
 
+// ---- include/lowering/pt2/sizes_of_one.hpp
+// PyTorch traces as if a dynamic size were at least 2, so it records no guard for what goes wrong only at 1.
+// A file admits that size, and so has to check those conditions itself.
+
+
+namespace lowering::detail {
+
+/// Its value where each symbol is `number`. Empty if that divides by zero.
+inline std::optional<Int> with_all_symbols_at(const Size& size, Int number) {
+  Bindings bindings;
+  for (const std::string& symbol : symbols_of(size)) bindings[symbol] = number;
+  try {
+    return size.evaluate(bindings);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+/// Whether PyTorch took `size` for `recorded` with no guard.
+inline bool differs_only_at_one(const Size& size, Int recorded) {
+  return with_all_symbols_at(size, 2) == recorded && with_all_symbols_at(size, 1) != recorded;
+}
+
+/// As fail_unless(), for a condition that the export's guards cover unless a size is 1.
+inline void fail_at_one_unless(AnyBuilder b, const Size& condition) {
+  if (condition.is_fixed()) return;
+  if (with_all_symbols_at(condition, 2).value_or(0) > 0 && with_all_symbols_at(condition, 1).value_or(1) <= 0)
+    fail_unless(b, condition, "a dynamic size of 1 is too small for a slice, a reshape or a window");
+}
+
+inline void check_slice_at_one(AnyBuilder b, const SliceArgs& args) {
+  for (Int axis = 0; axis < args.self.rank(); ++axis) {
+    const Size &start = args.starts[axis], &count = args.sizes[axis];
+    fail_at_one_unless(b, count + 1);
+    if (with_all_symbols_at(count, 1) == 0) continue;
+    const Size is_empty = 1 - count, last = start + (count - 1) * args.steps[axis];
+    fail_at_one_unless(b, max(start + 1, is_empty));
+    fail_at_one_unless(b, max(args.self.size(axis) - last, is_empty));
+  }
+}
+
+inline void check_reshape_at_one(AnyBuilder b, const Node& node) {
+  const Size surplus = element_count(node.operand(0).shape()) - element_count(node.result().shape());
+  fail_at_one_unless(b, 1 + surplus);
+  fail_at_one_unless(b, 1 - surplus);
+}
+
+/// Fails a call in which a slice reaches outside its operand, no window fits in it, or a reshape lacks elements.
+inline void check_sizes_of_one(Graph& graph) {
+  using Windows = Set<Conv2d, Conv2dPadding, Conv3d, MaxPool1d, MaxPool2d, MaxPool3d, MaxPool2dWithIndices,
+                      MaxPool3dWithIndices, AvgPool2d>;
+  for (const Node* node : graph.order()) {
+    for (const Subgraph& subgraph : node->subgraphs()) check_sizes_of_one(*subgraph);
+    if (node->operand_count() == 0 || is_fixed(node->operand(0).shape())) continue;
+    const AnyBuilder b(graph, node->source());
+    if (const auto* args = node->args_if<SliceArgs>()) check_slice_at_one(b, *args);
+    if (node->is<Reshape>()) check_reshape_at_one(b, *node);
+    if (!is_any<Windows>(*node)) continue;
+    for (const Size& size : node->result().shape()) fail_at_one_unless(b, size);
+  }
+}
+
+}  // namespace lowering::detail
+
 namespace lowering::detail::aten {
 
 struct SelfArgs {
@@ -38963,25 +39039,13 @@ inline Value spell_range(const RangeArgs& args, AnyBuilder b) {
 }
 
 /// If PyTorch's expression for the length shows that it guarded the bounds to lie inside the axis, they need no clamp.
-/// Its value where each symbol is `number`.
-inline Int with_all_symbols_at(const Size& size, Int number) {
-  Bindings bindings;
-  for (const std::string& symbol : symbols_of(size)) bindings[symbol] = number;
-  return size.evaluate(bindings);
-}
-
-/// Whether PyTorch took `size` for `recorded` with no guard, only because it traces as if sizes were at least 2.
-inline bool differs_only_at_one(const Size& size, const Size& recorded) {
-  return recorded == with_all_symbols_at(size, 2) && recorded != with_all_symbols_at(size, 1);
-}
-
 inline Value spell_slice(const RangeArgs& args, const Speller& b) {
   const Value clamped = spell_range(args, b);
   if ((is_fixed(args.self.shape()) && is_fixed(clamped.shape())) || b.recorded().rank() != clamped.rank())
     return clamped;
   const Size length = args.self.size(args.dim), count = b.recorded().shape[wrap_axis(args.dim, clamped.rank())];
   if (count == 0 || !equal_in_example(count, clamped.size(args.dim))) return clamped;
-  if (count.is_fixed() && differs_only_at_one(clamped.size(args.dim), count)) return clamped;
+  if (count.is_fixed() && differs_only_at_one(clamped.size(args.dim), count.fixed())) return clamped;
   const Size start = wrap_index(args.start.value_or(0), length), stop = args.end.value_or(length);
   for (const Size& end : {wrap_index(stop, length), length, stop, stop + length}) {
     if (provably_equal(ceil_div(end - start, args.step), count))
@@ -42702,6 +42766,7 @@ namespace lowering::detail::aten {
 /// Replaces an axis by two: the window, and the cell within it.
 inline Value windows_along(AnyBuilder b, Value x, Int axis, const WindowAxis& window) {
   x = pad_axis(b, x, axis, window.before, window.after);
+  fail_at_one_unless(b, x.size(axis) - window.extent() + 1);
   const Size count = floor_div(x.size(axis) - window.extent(), window.stride) + 1;
   if (window.stride == window.kernel && window.dilation == 1) {
     const Shape shape = x.shape().with(axis, window.kernel).inserting(axis, count);
@@ -47324,6 +47389,7 @@ class ProgramImporter {
       if (lists_buffers && weight.data.has_storage() && (weight.is_updated() || is_read(weight)))
         (changes(weight) ? written : read).insert(std::string(buffer_behind(weight)), type_of(weight));
     }
+    if (shared_.problems.empty()) check_sizes_of_one(graph_);
     if (has_wide_values(graph_)) keep_example_inputs();
     graph_.set_provenance(std::move(shared_.provenance));
     return {std::move(graph_), std::move(shared_.problems), std::move(read), std::move(written)};
@@ -47941,6 +48007,17 @@ inline std::string shared_name(const Graph& graph, const State& state) {
                                                  : graph.input_name(state.input);
 }
 
+/// The values that depend on the check of an index that is not otherwise needed, and would be dropped with them.
+inline ValueMap<char> after_spare_checks(const Graph& graph, ValueMap<char>& is_needed) {
+  ValueMap<char> found;
+  for (const Node* node : graph.order()) {
+    const bool is_spare = node->is<CheckIndex>() && is_needed[node->result()] == 0;
+    if (!is_spare && !found.of(node->operands()).contains(1)) continue;
+    for (const Value result : node->results()) found[result] = 1;
+  }
+  return found;
+}
+
 /// Adds the state on which the user's outputs or a check depend, or the state in `read`.
 inline void add_read_state(const Graph& graph, StateNames& read) {
   const Values outputs = graph.output_values();
@@ -47956,8 +48033,10 @@ inline void add_read_state(const Graph& graph, StateNames& read) {
     if (!is_needed.of(nodes.back()->results()).contains(1)) continue;
     for (const Value operand : nodes.back()->operands()) is_needed[operand] = 1;
   }
+  ValueMap<char> holds_a_check = after_spare_checks(graph, is_needed);
   for (const State& state : graph.states()) {
-    if (is_needed[graph.inputs()[state.input]] != 0 || outputs.size() == graph.states().size())
+    if (is_needed[graph.inputs()[state.input]] != 0 || holds_a_check[outputs[state.output]] != 0 ||
+        outputs.size() == graph.states().size())
       read.insert(shared_name(graph, state));
   }
 }

@@ -88,6 +88,12 @@ def counted(*flags):
     return Calls(two_or_three, good, bad, flags=flags, needs_litert=True)
 
 
+def needs_two(function, axis=0):
+    """PyTorch records no guard for a size that is too small only at 1."""
+    shapes = [[(size, 3) if axis == 0 else (3, size)] for size in (4, 2, 1)]
+    return sized(function, shapes[:2], shapes[2:], {axis: Dim("n", max=5)}, needs_litert=True)
+
+
 ROWS = Dim("rows", min=3, max=6)
 CALLS = {
     "guard": sized(
@@ -103,6 +109,19 @@ CALLS = {
     "shared_size": sized(torch.add, [[(4,), (4,)], [(5,), (5,)]], [[(4,), (5,)]], {0: ROWS}, {0: ROWS}),
     "derived_size": sized(torch.tanh, [[(8,)], [(6,)]], [[(7,)]], {0: 2 * ROWS}),
     "slice_of_one_row": sized(lambda x: x[:2] * 2, [[(4, 2)], [(1, 2)]], [], {0: Dim("n", max=5)}, needs_litert=True),
+    "one_row_broadcast": sized(
+        lambda x: x[:2] + ones(2, 3), [[(4, 3)], [(1, 3)]], [], {0: Dim("n", max=5)}, needs_litert=True
+    ),
+    "last_rows": sized(lambda x: x[-2:], [[(4, 3)], [(1, 3)]], [], {0: Dim("n", max=5)}, needs_litert=True),
+    "middle_row": sized(
+        lambda x: x.narrow(0, x.shape[0] // 2, 1), [[(4, 3)], [(6, 3)]], [], {0: Dim.AUTO(max=6)}, needs_litert=True
+    ),
+    "second_row": needs_two(lambda x: x[1] * 2),
+    "narrowed_rows": needs_two(lambda x: x.narrow(0, 0, 2) * 2),
+    "two_rows_in_one": needs_two(lambda x: x[:2].reshape(6)),
+    "written_row": needs_two(lambda x: x.select_scatter(ones(3), 0, 1)),
+    "picked_row": needs_two(lambda x: x.index_select(0, tensor([1]))),
+    "mirrored_edge": needs_two(lambda x: F.pad(x, (1, 1), mode="reflect"), axis=1),
     "squeezed_axis": sized(lambda x: x.squeeze() * 2, [[(4, 1, 2)], [(2, 1, 2)]], [[(1, 1, 2)]], {0: Dim("n", max=5)}),
     "assertion": Calls(asserting, signs([1, 2]), signs([1, -2])),
     "assertion_in_a_branch": Calls(asserting_in_a_branch, signs([1, 2], [-1, -2]), signs([1, -2])),
@@ -217,6 +236,17 @@ def test_a_write_past_a_cache_leaves_it_as_it_was(tmp_path, target):
         return fails(run, arrays((ones(2) * 9, tensor([3])))), run(arrays((ones(2), tensor([0]))))[0].tolist()
 
     assert isolated(run_all) == (True, [1, 1, 0, 0])
+
+
+def test_a_write_past_state_that_nothing_reads_fails_too(tmp_path):
+    def forward(m, x, position):
+        m.log.index_copy_(0, position, x)
+        return x * 2
+
+    torch.export.save(torch.export.export(Net(forward, log=torch.zeros(4)), (ones(1), tensor([0]))), tmp_path / "a.pt2")
+    path = tmp_path / "a.tflite"
+    assert lowering("convert", tmp_path / "a.pt2", "-o", path, "--state", "variables").returncode == 0
+    assert isolated(lambda: [fails(open_tflite(path), arrays((ones(1), tensor([i])))) for i in (3, 4)]) == [False, True]
 
 
 def test_verifying_does_not_trip_an_assertion_with_its_random_inputs(tmp_path):

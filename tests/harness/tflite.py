@@ -16,8 +16,9 @@ Named = dict[str, np.ndarray]
 class CompiledTwin:
     """Repeats each call of an Interpreter on a CompiledModel, and asserts that it ends alike."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, has_dynamic_outputs: set[str]) -> None:
         self.model = CompiledModel.from_file(str(path))
+        self.has_dynamic_outputs = has_dynamic_outputs  # the signatures that do
         self.is_in_step = True  # until it has to miss a call, after which its variables may differ
 
     def repeat(self, signature: str, inputs: Named, wanted: Named | None) -> None:
@@ -33,12 +34,17 @@ class CompiledTwin:
                 return
             self.model.run_by_name(signature, given, made)
         except RuntimeError as error:
-            assert wanted is None, f"the call fails only in a CompiledModel: {error}"
+            self.is_in_step = not self.refuses_a_dynamic_output(signature, error)
+            assert wanted is None or not self.is_in_step, f"the call fails only in a CompiledModel: {error}"
             return
         assert wanted is not None, "the call fails in the Interpreter, but not in a CompiledModel"
         for name, y in wanted.items():
             problem = difference(made[name].read(y.size, y.dtype).reshape(y.shape), y, 1e-5)
             assert problem is None, f"a CompiledModel and the Interpreter differ in {name}: {problem}"
+
+    def refuses_a_dynamic_output(self, signature: str, error: RuntimeError) -> bool:
+        """The run tells such an output's size, though the buffer happened to fit."""
+        return "Failed to register output" in str(error) and signature in self.has_dynamic_outputs
 
     def buffers(self, signature: str, inputs: Named) -> tuple[dict, dict]:
         for name, slot in self.model.get_input_tensor_details(signature).items():
@@ -59,14 +65,19 @@ def has_shape_of(buffer, y: np.ndarray) -> bool:
     return (tuple(buffer.get_tensor_details()["shape"]) or (1,)) == (y.shape or (1,))
 
 
+def has_dynamic_output(runner) -> bool:
+    return any(-1 in slot["shape_signature"] for slot in runner.get_output_details().values())
+
+
 class Signatures:
     """Those of one file, whose variables carry over from call to call."""
 
     def __init__(self, path: Path) -> None:
-        self.interpreter, self.twin = Interpreter(str(path), num_threads=1), CompiledTwin(path)
+        self.interpreter = Interpreter(str(path), num_threads=1)
         self.runners = {
             key: self.interpreter.get_signature_runner(key) for key in self.interpreter.get_signature_list()
         }
+        self.twin = CompiledTwin(path, {key for key, runner in self.runners.items() if has_dynamic_output(runner)})
 
     def call(self, signature: str, inputs: Named) -> Named:
         try:

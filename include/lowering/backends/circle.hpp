@@ -16,7 +16,7 @@ struct Circle : TfLite {
           IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
   using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack,
-                             DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, OutputOfDynamicControlFlow>,
+                             DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, LateSizedOutput>,
                      KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd, SaturatingArithmetic>;
 
   using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;

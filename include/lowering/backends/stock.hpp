@@ -159,7 +159,7 @@ auto finish(const LoweringOptions& options) {
           AvoidGpuFaults{}),
       FitToGpu{}, NoteGpuFaults{}, NoteGpuFallbacks{},
       only_if<contains<typename Target::accepts, Slice>>(CopySharedViews{}), SeparateOutputs{}, CopyReadOutputs{},
-      CopyControlFlowOperands{}, CopyControlFlowOutputs{},
+      CopyControlFlowOperands{}, CopyLateSizedOutputs{},
       Refuse<Without<Set<ControlFlowOps, DataSizeOps, BitCast>, typename Target::accepts>, Refuses<Target>>{});
 }
 

@@ -31,7 +31,7 @@ struct TfLite : tflite::Encoders<> {
 
   using avoids =
       Set<InexactRoot, RsqrtOfPossibleZero, ArgMaxOfPossibleNan, Int64WithoutKernel, GpuFault, WriteThroughSharedView,
-          SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, OutputOfDynamicControlFlow>;
+          SliceOfSpacedRows, CatBeyondXnnpack, DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, LateSizedOutput>;
 
   using needs_elements =
       Set<MatMul, Linear, Softmax, TopK, Expand, NhwcConvolutions, DynamicConv2d, NhwcTransposeConv2d, NhwcPools>;

@@ -1,6 +1,7 @@
 // Prepares the programs of one file to share their state, which then is no longer among their ends.
 #pragma once
 
+#include "../../ops/checks.hpp"
 #include "../ir/builder.hpp"
 #include "../ir/copy.hpp"
 
@@ -22,6 +23,17 @@ inline std::string shared_name(const Graph& graph, const State& state) {
                                                  : graph.input_name(state.input);
 }
 
+/// The values that depend on the check of an index that is not otherwise needed, and would be dropped with them.
+inline ValueMap<char> after_spare_checks(const Graph& graph, ValueMap<char>& is_needed) {
+  ValueMap<char> found;
+  for (const Node* node : graph.order()) {
+    const bool is_spare = node->is<CheckIndex>() && is_needed[node->result()] == 0;
+    if (!is_spare && !found.of(node->operands()).contains(1)) continue;
+    for (const Value result : node->results()) found[result] = 1;
+  }
+  return found;
+}
+
 /// Adds the state on which the user's outputs or a check depend, or the state in `read`.
 inline void add_read_state(const Graph& graph, StateNames& read) {
   const Values outputs = graph.output_values();
@@ -37,8 +49,10 @@ inline void add_read_state(const Graph& graph, StateNames& read) {
     if (!is_needed.of(nodes.back()->results()).contains(1)) continue;
     for (const Value operand : nodes.back()->operands()) is_needed[operand] = 1;
   }
+  ValueMap<char> holds_a_check = after_spare_checks(graph, is_needed);
   for (const State& state : graph.states()) {
-    if (is_needed[graph.inputs()[state.input]] != 0 || outputs.size() == graph.states().size())
+    if (is_needed[graph.inputs()[state.input]] != 0 || holds_a_check[outputs[state.output]] != 0 ||
+        outputs.size() == graph.states().size())
       read.insert(shared_name(graph, state));
   }
 }

@@ -59,6 +59,7 @@ inline Shape broadcast(const Shape& a, const Shape& b) {
     Size& size = both[axis + a.length() - b.length()];
     if (size == 1) size = b[axis];
     require(b[axis] == 1 || equal_in_example(size, b[axis]), {"shapes ", a, " and ", b, " do not broadcast"});
+    if (b[axis] != 1 && b[axis].is_fixed()) size = b[axis];  // the other one may turn out to be 1
   }
   return both;
 }

@@ -79,16 +79,14 @@ struct CopyReadOutputs {
 
 /// LiteRT gives such a result memory of its own, so a CompiledModel fails, or leaves the app's buffer unwritten.
 /// A copy helps only where the shape is fixed.
-struct CopyControlFlowOutputs {
+struct CopyLateSizedOutputs {
   using emits = Set<Identity>;
   using never_adds = Set<AnyForm>;
-  using only_for = Set<OutputOfDynamicControlFlow>;
-  using establishes = Set<ControlFlowOutputsCopied>;
+  using only_for = Set<LateSizedOutput>;
+  using establishes = Set<LateSizedOutputsCopied>;
 
   PassResult operator()(Graph& graph) const {
-    const auto needs_a_copy = [](Value x) {
-      return is_fixed(x.shape()) && OutputOfDynamicControlFlow::matches(x.node());
-    };
+    const auto needs_a_copy = [](Value x) { return is_fixed(x.shape()) && LateSizedOutput::matches(x.node()); };
     return detail::copy_outputs_if(graph, needs_a_copy);
   }
 };

@@ -10,8 +10,8 @@ namespace lowering {
 /// Which of a runtime's kernels fail by themselves on an index out of range. A target states it as `index_checks`.
 struct KernelIndexChecks {
   bool of_gathers = false;
-  bool of_scatters =
-      false;  ///< of those that do not reduce, and in int32: a wider index may lose its high bits on the way
+  /// Of those that do not reduce, and in int32: a wider index may lose its high bits on the way.
+  bool of_scatters = false;
 };
 
 /// Leaves out the checks of indices that are proved or that a kernel makes, and spells the rest as FailIf.
@@ -24,23 +24,37 @@ struct LowerIndexChecks {
 
   PassResult operator()(Graph& graph) const {
     const Nodes checks = graph.nodes_of<CheckIndex>();
+    if (checks.empty()) return {};
     detail::IndexBounds bounds(graph);
+    ValueMap<char> is_from_data = computed_from_inputs(graph);
     List<char> is_settled;
-    for (const Node* check : checks)
-      is_settled.push_back(is_left_to_a_kernel(*check) || bounds.always_passes(*Match<CheckIndex>(*check)) ? 1 : 0);
+    for (const Node* check : checks) {
+      const bool is_left = is_left_to_a_kernel(*check, is_from_data);
+      is_settled.push_back(is_left || bounds.always_passes(*Match<CheckIndex>(*check)) ? 1 : 0);
+    }
     for (Int i = 0; i < checks.length(); ++i) {
       const Node& check = *checks[i];
       const Builder<emits> b(graph, check.source());
       graph.replace(check.result(), is_settled[i] != 0 ? check.operand(0) : spelled(Match<CheckIndex>(check), b));
       graph.erase_if_unused(check);
     }
-    return {!checks.empty()};
+    return {true};
   }
 
  private:
-  bool is_left_to_a_kernel(const Node& node) const {
+  static ValueMap<char> computed_from_inputs(const Graph& graph) {
+    ValueMap<char> found;
+    for (const Node* node : graph.order()) {
+      const bool reads_input = node->is<Input>() || found.of(node->operands()).contains(1);
+      for (const Value result : node->results()) found[result] = reads_input ? 1 : 0;
+    }
+    return found;
+  }
+
+  bool is_left_to_a_kernel(const Node& node, ValueMap<char>& is_from_data) const {
     const Match<CheckIndex> check(node);
     if (check->may_be_negative || !never_above(1, check->length)) return false;
+    if (!check->length.is_fixed() && is_from_data[check->index] == 0) return false;  // its gather may become a slice
     const auto fails_too = [&](const Node* user) {
       if (const auto* picks = user->args_if<GatherArgs>())
         return kernels.of_gathers && picks->index == node.result() && picks->self.size(picks->dim) == check->length;

@@ -140,7 +140,7 @@ struct OutputsSeparate : Safeguard<struct SeparateOutputs> {
   }
 };
 struct ControlFlowOperandsCopied : Safeguard<struct CopyControlFlowOperands> {};
-struct ControlFlowOutputsCopied : Improvement<struct CopyControlFlowOutputs> {};
+struct LateSizedOutputsCopied : Improvement<struct CopyLateSizedOutputs> {};
 
 /// For a target's `needs`. ReplaceDTypes is told its dtypes at run time, so that is when this is checked.
 template <DType dtype>
@@ -160,7 +160,7 @@ using Simplified = Set<ConstantsFolded, MovementSimplified, ArithmeticSimplified
 
 /// Copies and views that were made on purpose, and that cleaning up would take for waste.
 using CopiesMade =
-    Set<OutputsSeparate, ControlFlowOperandsCopied, ControlFlowOutputsCopied, GpuFaultsAvoided, SharedViewsCopied>;
+    Set<OutputsSeparate, ControlFlowOperandsCopied, LateSizedOutputsCopied, GpuFaultsAvoided, SharedViewsCopied>;
 
 /// These look at the quotients that the model wrote. Those inside a layer that is taken apart need not be exact.
 using Refined = Set<MeansExact, RootsExact, QuotientsExact>;

@@ -273,15 +273,15 @@ TEST_CASE("CopyReadOutputs copies an output that another op reads") {
   g.run(CopyReadOutputs{}).has<Identity>(1);
 }
 
-TEST_CASE("CopyControlFlowOutputs copies the fixed output of a branch that has a dynamic size") {
+TEST_CASE("CopyLateSizedOutputs copies the fixed output of a branch that has a dynamic size") {
   const auto summing = [](const std::string& length) {
     const std::string branch = "graph(%t: float32[" + length + "]) { %s = Sum(self=%t, dim=[0]) return %s }";
     return Example::of_text("symbol n = 4 in 2..9 graph(%p: bool[], %x: float32[" + length +
                             "]) { %y = Cond(pred=%p, true_graph=" + branch + ", false_graph=" + branch +
                             ", operands=[%x]) return %y }");
   };
-  summing("4").run(CopyControlFlowOutputs{}).changes_nothing();
-  summing("n").run(CopyControlFlowOutputs{}).has<Identity>(1);
+  summing("4").run(CopyLateSizedOutputs{}).changes_nothing();
+  summing("n").run(CopyLateSizedOutputs{}).has<Identity>(1);
 }
 
 TEST_CASE("LimitStrides takes strides above 3") {

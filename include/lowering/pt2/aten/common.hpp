@@ -3,6 +3,7 @@
 
 #include "../../../ops/all.hpp"
 #include "../registry.hpp"
+#include "../sizes_of_one.hpp"
 
 namespace lowering::detail::aten {
 

@@ -8,6 +8,7 @@ namespace lowering::detail::aten {
 /// Replaces an axis by two: the window, and the cell within it.
 inline Value windows_along(AnyBuilder b, Value x, Int axis, const WindowAxis& window) {
   x = pad_axis(b, x, axis, window.before, window.after);
+  fail_at_one_unless(b, x.size(axis) - window.extent() + 1);
   const Size count = floor_div(x.size(axis) - window.extent(), window.stride) + 1;
   if (window.stride == window.kernel && window.dilation == 1) {
     const Shape shape = x.shape().with(axis, window.kernel).inserting(axis, count);

@@ -106,25 +106,13 @@ inline Value spell_range(const RangeArgs& args, AnyBuilder b) {
 }
 
 /// If PyTorch's expression for the length shows that it guarded the bounds to lie inside the axis, they need no clamp.
-/// Its value where each symbol is `number`.
-inline Int with_all_symbols_at(const Size& size, Int number) {
-  Bindings bindings;
-  for (const std::string& symbol : symbols_of(size)) bindings[symbol] = number;
-  return size.evaluate(bindings);
-}
-
-/// Whether PyTorch took `size` for `recorded` with no guard, only because it traces as if sizes were at least 2.
-inline bool differs_only_at_one(const Size& size, const Size& recorded) {
-  return recorded == with_all_symbols_at(size, 2) && recorded != with_all_symbols_at(size, 1);
-}
-
 inline Value spell_slice(const RangeArgs& args, const Speller& b) {
   const Value clamped = spell_range(args, b);
   if ((is_fixed(args.self.shape()) && is_fixed(clamped.shape())) || b.recorded().rank() != clamped.rank())
     return clamped;
   const Size length = args.self.size(args.dim), count = b.recorded().shape[wrap_axis(args.dim, clamped.rank())];
   if (count == 0 || !equal_in_example(count, clamped.size(args.dim))) return clamped;
-  if (count.is_fixed() && differs_only_at_one(clamped.size(args.dim), count)) return clamped;
+  if (count.is_fixed() && differs_only_at_one(clamped.size(args.dim), count.fixed())) return clamped;
   const Size start = wrap_index(args.start.value_or(0), length), stop = args.end.value_or(length);
   for (const Size& end : {wrap_index(stop, length), length, stop, stop + length}) {
     if (provably_equal(ceil_div(end - start, args.step), count))

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "../archive/archive.hpp"
+#include "../sizes_of_one.hpp"
 #include "graph_importer.hpp"
 #include "guards.hpp"
 #include "shared_buffers.hpp"
@@ -88,6 +89,7 @@ class ProgramImporter {
       if (lists_buffers && weight.data.has_storage() && (weight.is_updated() || is_read(weight)))
         (changes(weight) ? written : read).insert(std::string(buffer_behind(weight)), type_of(weight));
     }
+    if (shared_.problems.empty()) check_sizes_of_one(graph_);
     if (has_wide_values(graph_)) keep_example_inputs();
     graph_.set_provenance(std::move(shared_.provenance));
     return {std::move(graph_), std::move(shared_.problems), std::move(read), std::move(written)};
