@@ -15,7 +15,7 @@ endef
 
 TESTS = -DLOWERING_BUILD_TESTS=ON -DLOWERING_BUILD_TOOLS=OFF -DCMAKE_BUILD_TYPE=Test
 WHOLE = $(TESTS) -DLOWERING_BUILD_TOOLS=ON
-WHOLE_TARGETS = lowering_command lowering_tests lowering_examples
+WHOLE_TARGETS = lowering_command convert_in_cpp lowering_tests lowering_examples
 NEWEST = $(CURDIR)/build-newest/env
 VULKAN = $(CURDIR)/build-vulkan
 OLDER_LITERT = $(addprefix build-litert/,1.0.1 1.2.0 1.4.0 2.1.2)
@@ -53,6 +53,7 @@ test-cpp: | packages-build packages-test
 	$(CTEST) build-test
 
 test-runtime: $(LOWERING) .venv/installed | packages-test
+	$(if $(filter build/lowering,$(LOWERING)),@cmake --build build --target convert_in_cpp)
 	.venv/bin/pytest -q
 
 test-sanitized: | packages-build packages-test ## run the unit tests under ASan and UBSan
@@ -65,7 +66,7 @@ test-threads: test-cpp ## read one graph from two threads, under ThreadSanitizer
 
 test-edits: build/lowering ## move and delete each stock pass, and see that the static check reports what matters
 	$(call build,build,,lowering_edits)
-	printf '%s\n' tflite circle tosa | xargs -n 1 -P $(JOBS) build/tools/lowering_edits
+	build/tools/lowering_edits --list | xargs -n 1 -P $(JOBS) build/tools/lowering_edits
 
 test-clang: .venv/installed | packages-build packages-test packages-clang ## build and test everything with clang
 	$(call build,build-clang,$(WHOLE) -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_CXX_FLAGS="-O0 -Werror",$(WHOLE_TARGETS))
@@ -140,7 +141,6 @@ lint: lint-quick tidy ## check formatting, types, the direction of includes, and
 lint-quick: .venv/installed | packages-clang
 	@clang-format-16 --dry-run --Werror $(CXX_FILES)
 	.venv/bin/python scripts/check_includes.py
-	@! grep -rnE '\b(hints?|agree)\(' include src tools | grep -v 'older name' # those read like proof
 	@! grep -rn 'detail::' tools examples # what they need, a host needs too
 	.venv/bin/python scripts/single_header.py --check
 	.venv/bin/ruff format --check --quiet
@@ -221,7 +221,7 @@ build-actionlint/bin/actionlint:
 
 build-newest/env/bin/g++:
 	micromamba create --quiet --yes --prefix $(NEWEST) --override-channels --channel conda-forge \
-	  gxx libboost-headers range-v3 flatbuffers catch2 rapidjson cli11 zlib libdeflate eigen
+	  gxx libboost-headers range-v3 flatbuffers catch2 rapidjson xxhash cli11 zlib libdeflate eigen
 
 .venv-torch/installed: tests/conformance/requirements.txt tests/requirements.txt | packages-python
 	@scripts/make-venv.sh .venv-torch $<

@@ -1,4 +1,5 @@
-"""Checks that the library's headers include each other by relative path, and in one direction only."""
+"""Checks that the library's headers include each other by relative path, in one direction only, and that
+those of ops/ and passes/ name no device."""
 
 import re
 import sys
@@ -7,9 +8,11 @@ from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
 
-# A weight has a dtype and a shape, and a graph holds weights. So these headers of ir/ lie below weights/.
-TYPES = {f"lowering/ir/{name}.hpp" for name in ("dtype", "size", "scalar", "type", "tensor")}
-PASS_FOLDERS = [f"passes/{name}" for name in ("cleanup", "decompose", "fuse", "layout", "legalize", "quantize")]
+PASS_FOLDERS = [f"passes/{name}" for name in ("cleanup", "decompose", "ends", "fuse", "layout", "legalize", "quantize")]
+
+DEVICE = re.compile(
+    r"xnnpack|onert|litert|tflite|tosa|executorch|ethos|vela|exynos|qualcomm|\bcircle\b|\b[gn]pus?\b", re.IGNORECASE
+)
 
 # Each layer may see itself, the layers listed for it, and whatever those may see.
 RESTS_ON = {
@@ -22,6 +25,9 @@ RESTS_ON = {
     "pipeline": ["eval"],
     "passes/shared": ["pipeline"],
     **{folder: ["passes/shared"] for folder in PASS_FOLDERS},
+    "passes/ends": ["passes/legalize"],
+    "calibration": ["passes/shared"],
+    "passes/quantize": ["calibration"],
     "passes": PASS_FOLDERS,
     "pt2/archive": ["ir"],
     "pt2/registry": ["ops"],
@@ -30,7 +36,9 @@ RESTS_ON = {
     "pt2": ["pt2/aten"],
     "plan": ["pipeline"],
     "serialize": ["ir"],
-    "backends": ["passes", "plan", "serialize", "pt2/archive"],
+    "formats": ["passes/shared", "plan", "serialize"],
+    "targets": ["passes", "formats", "pt2/archive"],
+    "backends": ["targets"],
     "convert": ["backends", "pt2"],
     "bundle": ["convert"],
     "testing": ["backends"],
@@ -45,8 +53,6 @@ EXCEPTIONS = {
 
 def layer(header: Path) -> str:
     name = header.relative_to(INCLUDE).as_posix()
-    if name in TYPES:
-        return "types"
     folders = name.removeprefix("lowering/").split("/")[:-1]
     nested = "/".join(folders[:2] if folders[:1] in (["passes"], ["pt2"]) else folders[:1])
     return EXCEPTIONS.get(name, nested or "lowering")
@@ -56,15 +62,12 @@ def visible_from(own: str) -> set[str]:
     return {own}.union(*map(visible_from, RESTS_ON[own]))
 
 
-def is_forwarder(header: Path) -> bool:
-    """A header that hosts know leaves two lines behind when it moves."""
-    return len(header.read_text().splitlines()) == 2
-
-
 def problems(header: Path) -> Iterator[str]:
     text, own = header.read_text(), layer(header)
     for name in re.findall(r"^#include <((?:lowering|ops|passes)/.+)>", text, re.MULTILINE):
         yield f"<{name}> must be included by its relative path, or a host's header could shadow it"
+    if own.split("/")[0] in ("ops", "passes") and (device := DEVICE.search(text)):
+        yield f"it names {device[0]}; what is true of one device belongs in its folder below lowering/targets"
     if own not in RESTS_ON:
         yield f"{own} is a new layer; say in {Path(__file__).name} what it rests on"
         return
@@ -72,9 +75,7 @@ def problems(header: Path) -> Iterator[str]:
         included = (header.parent / name).resolve()
         if not included.is_file():
             yield f"{included.name} is not where its relative path says"
-        elif is_forwarder(included):
-            yield f"{name} has moved; include it where it is now"
-        elif layer(included) not in visible_from(own) and not is_forwarder(header):
+        elif layer(included) not in visible_from(own):
             yield f"{own} must not see {included.relative_to(INCLUDE)}"
 
 

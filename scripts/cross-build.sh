@@ -12,7 +12,7 @@ esac
 
 # The dependencies are headers, which serve any system. The rest of /usr/include does not.
 mkdir -p "$folder/root/include"
-for library in boost range meta concepts std flatbuffers rapidjson CLI eigen3; do
+for library in boost range meta concepts std flatbuffers rapidjson xxhash.h CLI eigen3; do
   ln -sfn "/usr/include/$library" "$folder/root/include/$library"
 done
 

@@ -29,6 +29,7 @@ for group in "$@"; do
       need_header range/v3/all.hpp librange-v3-dev
       need_header flatbuffers/flatbuffers.h libflatbuffers-dev
       need_header rapidjson/document.h rapidjson-dev
+      need_header xxhash.h libxxhash-dev
       need_header CLI/CLI.hpp libcli11-dev
       need_header zlib.h zlib1g-dev
       need_header libdeflate.h libdeflate-dev

@@ -7,7 +7,7 @@ folder=build-wheel
 rm -rf $folder/plain $folder/dist
 mkdir -p $folder/licenses
 for package in $(dpkg-query --search /usr/include/boost/hana.hpp | cut -d: -f1) librange-v3-dev libflatbuffers-dev \
-  rapidjson-dev libcli11-dev libeigen3-dev libdeflate-dev; do
+  rapidjson-dev libxxhash-dev libcli11-dev libeigen3-dev libdeflate-dev; do
   cp "/usr/share/doc/$package/copyright" "$folder/licenses/$package.txt"
 done
 

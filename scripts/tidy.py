@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-TESTS = ["unit", "fuzz", "edits", "examples", "hosts", "mistakes", "consume/host"]
+TESTS = ["unit", "fuzz", "edits", "examples", "hosts", "runtime", "mistakes", "consume/host"]
 FOLDERS = ["include", "src", "tools", "examples", *(f"tests/{name}" for name in TESTS)]
 REPEATED_NAMES = ["main", "LLVMFuzzerTestOneInput", "Namesake"]
 SCHEMAS = [ROOT / "examples/npu_backend.fbs", ROOT / "tests/unit/serialize/wire.fbs"]

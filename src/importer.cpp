@@ -7,7 +7,7 @@ namespace lowering::compiled {
 Registry registry() { return aten_registry(); }
 
 Target target(const std::string& name, const std::filesystem::path& output) {
-  return required_target(targets(), name, output);
+  return choose_target(targets(), name, output);
 }
 
 Graph import_pt2(const std::filesystem::path& archive, const Registry& operators, const List<FixedDim>& dims) {

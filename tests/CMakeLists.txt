@@ -18,7 +18,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 add_executable(lowering_tests ${sources})
 target_link_libraries(lowering_tests PRIVATE lowering::compiled lowering_warnings wire_schema)
 # Most of the time goes into the library's templates, once per translation unit.
-set_target_properties(lowering_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+set_target_properties(lowering_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 48)
 target_compile_definitions(lowering_tests PRIVATE LOWERING_SAMPLES="${PROJECT_SOURCE_DIR}/samples")
 
 if(TARGET Catch2::Catch2WithMain)
@@ -34,7 +34,8 @@ target_link_libraries(lowering_tests PRIVATE ${catch_main})
 # The edit loop: test_NAME is one NAME.cpp alone. It links the stock pipelines as they were last built, by a flag that
 # the build tool does not follow, so an edit to a pass rebuilds one file.
 foreach(source ${sources})
-  get_filename_component(name ${source} NAME_WE)
+  string(REGEX REPLACE "(/target)?\\.cpp$" "" name ${source}) # a device's target.cpp goes by its folder
+  cmake_path(GET name FILENAME name)
   add_executable(test_${name} EXCLUDE_FROM_ALL ${source})
   target_precompile_headers(test_${name} PRIVATE unit/support.hpp)
   foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)

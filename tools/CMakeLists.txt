@@ -37,9 +37,11 @@ elseif(LOWERING_HAS_STATIC_RUNTIME)
   target_link_options(lowering_command PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 
-# It belongs to the tests, but is built as the command is, since it runs a million passes.
+# These belong to the tests, but are built as the command is. One runs a million passes, and one must give its bytes.
 if(EXISTS ${PROJECT_SOURCE_DIR}/tests/edits)
   add_executable(lowering_edits EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/edits/main.cpp)
   target_link_libraries(lowering_edits PRIVATE lowering::compiled lowering_warnings)
+  add_executable(convert_in_cpp EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/runtime/convert_in_cpp.cpp)
+  target_link_libraries(convert_in_cpp PRIVATE lowering::compiled lowering_warnings)
   target_compile_definitions(lowering_edits PRIVATE LOWERING_SAMPLES="${PROJECT_SOURCE_DIR}/samples")
 endif()

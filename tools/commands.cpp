@@ -1,7 +1,6 @@
 #include "commands.hpp"
 
 #include <iostream>
-#include <lowering/backends/exynos_options.hpp>
 #include <lowering/bundle/convert.hpp>
 #include <lowering/compiled.hpp>
 #include <lowering/convert/conversion.hpp>
@@ -10,8 +9,7 @@
 #include <lowering/convert/read_graph.hpp>
 #include <lowering/convert/text_output.hpp>
 #include <lowering/pipeline/by_name.hpp>
-#include <lowering/serialize/c_header.hpp>
-#include <range/v3/algorithm/min_element.hpp>
+#include <lowering/targets/exynos/options.hpp>
 
 #include "heap.hpp"
 #include "json_report.hpp"
@@ -27,56 +25,8 @@ namespace {
 using compiled::registry;
 using compiled::targets;
 
-Int edit_distance(std::string_view a, std::string_view b) {
-  Ints row = iota(std::ssize(b) + 1);
-  for (const char letter : a) {
-    Int diagonal = row[0]++;
-    for (Int j = 1; j < row.length(); ++j) {
-      const Int replaced =
-          diagonal + (std::tolower(static_cast<unsigned char>(letter)) == b[static_cast<std::size_t>(j - 1)] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
-}
-
-bool writes_bundle(const Arguments& arguments) { return has_extension(arguments.output, ".litertlm"); }
-
-bool writes_header(const Arguments& arguments) { return has_extension(arguments.output, ".h"); }
-
-/// An extension that no target has is the user's own choice. So is .tflite for Circle, whose schema extends that one.
-void require_fitting_extension(const Arguments& arguments, const Target& target) {
-  const List<Target> all = targets();
-  const Target* usual = find_target(all, {}, writes_header(arguments) ? "model.tflite" : arguments.output);
-  if (usual == nullptr || usual->extension == target.extension) return;
-  if (target.extension == ".circle" && has_extension(arguments.output, ".tflite")) return;
-  List<std::string> extensions;
-  for (const Target& each : all) {
-    if (each.name == target.name) extensions.push_back(each.extension);
-  }
-  throw UsageError(messages::text({"the target ", target.name, " writes ", messages::join(extensions, " or "), ", not ",
-                                   messages::printable(arguments.output), "; change the extension or the target"}));
-}
-
 Target chosen_target(const Arguments& arguments) {
-  const List<Target> all = targets();
-  if (arguments.target.empty() && writes_bundle(arguments)) return *find_target(all, "tflite", {});
-  if (arguments.target.empty() && writes_header(arguments)) return *find_target(all, "tflite-micro", {});
-  if (const Target* found = find_target(all, arguments.target, arguments.output)) return *found;
-  List<std::string> names;
-  for (const Target& target : all) {
-    if (!names.contains(target.name)) names.push_back(target.name);
-  }
-  const std::string choices = "the targets are " + messages::join(names);
-  if (arguments.target.empty())
-    throw UsageError("the output's extension names no format, so give --target; " + choices);
-
-  const auto distance = [&](const std::string& name) { return edit_distance(arguments.target, name); };
-  const std::string nearest =
-      *ranges::min_element(names, [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
-  const std::string guess = distance(nearest) <= 3 ? "; did you mean '" + nearest + "'? All" : ";";
-  throw UsageError(
-      messages::text({"there is no target '", messages::printable(arguments.target), "'", guess, " ", choices}));
+  return choose_target(targets(), arguments.target, arguments.output);
 }
 
 std::optional<Int> whole_number(std::string_view digits) {
@@ -151,7 +101,6 @@ void set_quantization(const Arguments& arguments, LoweringOptions& options) {
   if (arguments.block_size && options.dynamic != DType::Int4 &&
       std::none_of(options.layers.begin(), options.layers.end(), has_blocks))
     throw UsageError("--block-size goes with --quantize dynamic-int4");
-  if (options.block <= 0 || options.block % 32 != 0) throw UsageError("--block-size takes a multiple of 32");
   options.require_integer = arguments.require_integer;
   options.integer_ends = arguments.io == "integer";
 }
@@ -177,9 +126,6 @@ void require_fitting_delegate_options(const Arguments& arguments, const Target& 
 
 /// Progress is shown on `line`, if there is one.
 ConvertOptions options_of(const Arguments& arguments, ProgressLine* line = nullptr) {
-  if (arguments.mask_value && (!std::isfinite(*arguments.mask_value) || *arguments.mask_value >= 0)) {
-    throw UsageError("--mask-value takes a finite negative number, such as -120");
-  }
   ConvertOptions options;
   options.lowering.mask_value = arguments.mask_value;
   options.lowering.checks = !arguments.unchecked;
@@ -190,8 +136,9 @@ ConvertOptions options_of(const Arguments& arguments, ProgressLine* line = nullp
   options.lowering.delegates = arguments.delegate != "none";
   if (!arguments.vela.empty()) options.write.vela = {arguments.vela};
   options.write.vela.append(List<std::string>(arguments.vela_options));
-  options.channels_last = arguments.channels_last;
-  options.pads_to_bounds = arguments.pad_to_bounds;
+  options.explicit_state = arguments.state == "explicit";
+  options.lowering.channels_last = arguments.channels_last;
+  options.lowering.pads_to_bounds = arguments.pad_to_bounds;
   options.verify = arguments.verify;
   set_quantization(arguments, options.lowering);
   set_samples(arguments, options.lowering, line);
@@ -201,14 +148,9 @@ ConvertOptions options_of(const Arguments& arguments, ProgressLine* line = nullp
 
 Report write_output(const Arguments& arguments, const Target& target, const ConvertOptions& options) {
   const List<std::filesystem::path> archives(arguments.models.begin(), arguments.models.end());
-  if (!writes_bundle(arguments)) {
-    if (!arguments.tokenizer.empty()) throw UsageError("--tokenizer goes with an output that ends in .litertlm");
-    if (!writes_header(arguments)) return convert(archives, arguments.output, target, registry(), options);
-    CHeaderSink header(arguments.output);
-    return convert(archives, header, target, registry(), options);
-  }
-  if (arguments.tokenizer.empty()) throw UsageError("a .litertlm bundle needs a tokenizer: add --tokenizer PATH");
-  if (options.write.state_as_variables) throw UsageError("LiteRT-LM owns the caches, so leave out --state variables");
+  if (arguments.tokenizer.empty()) return convert(archives, arguments.output, target, registry(), options);
+  if (!has_extension(arguments.output, ".litertlm"))
+    throw UsageError("--tokenizer goes with an output that ends in .litertlm");
   FileSink file(arguments.output);
   return litertlm::convert(archives, litertlm::read_tokenizer(arguments.tokenizer), file, target, registry(), options);
 }
@@ -239,12 +181,10 @@ void print_graph(const std::string& heading, const Graph& graph) {
 
 void run_convert(const Arguments& arguments) {
   const Target target = chosen_target(arguments);
-  require_fitting_extension(arguments, target);
   require_fitting_delegate_options(arguments, target);
   const std::optional<ExynosOptions> exynos = exynos_options(arguments, target);
   ProgressLine line;
   ConvertOptions options = options_of(arguments, stderr_is_terminal() && !arguments.quiet ? &line : nullptr);
-  options.lets_target_keep_state = arguments.state.empty() && !writes_bundle(arguments);
   const std::string exynos_path =
       exynos ? std::filesystem::path(arguments.output).replace_extension(".eeto").string() : "";
   require_free_outputs(arguments, {arguments.output, arguments.report, exynos_path});
@@ -289,6 +229,7 @@ void run_opt(const Arguments& arguments) {
   List<Lowering> lowerings;
   for (const Target& target : targets().inserting(0, chosen_target(arguments)))
     lowerings.push_back(target.lowering(options.lowering));
+  lowerings[0] = lowerings[0].preceded_by(UseLiteRtLmEnds{});
   const PassCatalogue catalogue(lowerings);
   List<std::string> passes = arguments.passes;
   passes.erase_if([](const std::string& name) { return name.empty(); });
@@ -317,18 +258,17 @@ void run_ops(const Arguments& arguments) {
     std::cout << answers.at(static_cast<std::size_t>(answer)) << name << (remark.empty() ? "" : ": ") << remark << '\n';
   std::cout << "\nOther operators are spelled in those. Of the library's own ops, the target:\n";
   const Lowering lowering = target.lowering({});
-  for (const auto& op : lowering.accepts()) std::cout << "writes   " << op.name << '\n';
+  for (const auto& op : lowering.backend().accepts) std::cout << "writes   " << op.name << '\n';
   std::set<std::string> removed;
-  for (const Contract* contract : lowering.contracts()) {
-    for (const auto& item : contract->removes)
-      removed.insert(messages::text({contract->refuses ? "refuses  " : "lowers   ", item.name}));
+  for (const auto& step : lowering.steps()) {
+    for (const auto& item : step.contract->removes)
+      removed.insert(messages::text({step.contract->refuses ? "refuses  " : "lowers   ", item.name}));
   }
   std::cout << messages::join(removed, "\n") << '\n';
 }
 
 void run_passes(const Arguments& arguments) {
-  for (const Contract* contract : chosen_target(arguments).lowering(options_of(arguments).lowering).contracts())
-    std::cout << to_string(*contract) << '\n';
+  std::cout << to_string(chosen_target(arguments).lowering(options_of(arguments).lowering));
 }
 
 }  // namespace lowering::tool

@@ -2,16 +2,10 @@
 #pragma once
 
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace lowering::tool {
-
-/// Exit status 2.
-struct UsageError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 struct Arguments {
   std::vector<std::string> models, dims, max_dims, vela_options, channels_last, passes, layers;

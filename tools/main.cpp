@@ -1,6 +1,7 @@
 // The `lowering` command. Exit status 0 is success, 1 an input that cannot be converted, and 2 wrong usage.
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <lowering/support/error.hpp>
 #include <lowering/support/interrupts.hpp>
 #include <lowering/version.hpp>
 
@@ -144,8 +145,6 @@ CLI::App* add_opt(CLI::App& app, Arguments& arguments) {
   command->add_flag("--trace", arguments.trace, "Print what each pass changed, and its time");
   add_target_option(*command, arguments, "tflite; it sets up the passes that have options");
   add_graph_options(*command, arguments);
-  for (const char* of_the_ends : {"--channels-last", "--pad-to-bounds"})
-    command->remove_option(command->get_option(of_the_ends));
   add_quantization_options(*command, arguments);
   return command;
 }
@@ -160,8 +159,11 @@ int run(int argc, char** argv) {
   const CLI::App* convert = add_convert(app, arguments);
   const CLI::App* inspect = add_inspect(app, arguments);
   const CLI::App* opt = add_opt(app, arguments);
-  CLI::App* passes = app.add_subcommand("passes", "List a target's passes and their contracts");
+  CLI::App* passes =
+      app.add_subcommand("passes", "List a target's stages, passes and contracts, as some options set them up");
   add_target_option(*passes, arguments, "tflite");
+  add_graph_options(*passes, arguments);
+  add_quantization_options(*passes, arguments);
   CLI::App* ops =
       app.add_subcommand("ops", "List the PyTorch operators that are imported, or which of them a target takes");
   add_target_option(*ops, arguments, "none");
@@ -170,7 +172,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
-    throw lowering::tool::UsageError(error.what());
+    throw lowering::UsageError(error.what());
   }
 
   if (ops->parsed()) lowering::tool::run_ops(arguments);
@@ -194,7 +196,7 @@ int main(int argc, char** argv) {
   lowering::tool::reserve_huge_pages();
   try {
     return run(argc, argv);
-  } catch (const lowering::tool::UsageError& error) {
+  } catch (const lowering::UsageError& error) {
     lowering::tool::print_error(std::string(error.what()) + "\nRun `lowering --help` for usage.");
     return 2;
   } catch (const std::bad_alloc&) {

@@ -28,7 +28,7 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      - run: brew install boost range-v3 flatbuffers rapidjson cli11 libdeflate eigen ninja
+      - run: brew install boost range-v3 flatbuffers rapidjson xxhash cli11 libdeflate eigen ninja
       - run: make demo
 
   windows:
@@ -42,6 +42,6 @@ jobs:
       - uses: msys2/setup-msys2@v2
         with:
           msystem: UCRT64
-          pacboy: gcc:p cmake:p ninja:p boost:p range-v3:p flatbuffers:p rapidjson:p cli11:p libdeflate:p eigen3:p
+          pacboy: gcc:p cmake:p ninja:p boost:p range-v3:p flatbuffers:p rapidjson:p xxhash:p cli11:p libdeflate:p eigen3:p
       - run: cmake -S . -B build -G Ninja && cmake --build build --target lowering_command
       - run: for format in tflite circle tosa pte; do build/lowering convert samples/cnn.pt2 -o "build/cnn.$format"; done

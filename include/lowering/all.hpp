@@ -10,5 +10,4 @@
 #include "pipeline/by_name.hpp"
 #include "plan/memory_plan.hpp"
 #include "plan/partition.hpp"
-#include "serialize/c_header.hpp"
 #include "version.hpp"

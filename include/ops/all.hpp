@@ -19,19 +19,16 @@
 
 namespace lowering {
 
-/// What a network is imported as. Releases add nothing to it, so a pipeline that is checked against it stays sound.
-using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, ReductionOps, MatrixOps, ConvolutionOps,
-                      PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps>;
-
 /// Only a target with dynamic sizes can take these, and none can do without them.
 using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
 
-/// All that an imported program may compute with. A pipeline for SourceOps refuses the others when it meets them, but
-/// for Recurrent, which is unrolled for it.
-using ImportedOps = Set<SourceOps, DataSizeOps, Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast>;
+/// All that an imported program may compute with.
+using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, ReductionOps, MatrixOps, ConvolutionOps,
+                      PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps, DataSizeOps,
+                      Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast>;
 
 /// Those, and the ones that only passes make.
-using AllOps = Set<ImportedOps, CheckOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
+using AllOps = Set<SourceOps, CheckOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
                    RoundToInteger, Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret,
                    Table, FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
                    IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest>;

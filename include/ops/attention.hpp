@@ -6,6 +6,7 @@
 
 namespace lowering {
 
+/// Queries, keys and values, with the mask and the scale of their scores.
 struct AttentionArgs {
   Value query;              ///< [batch, heads, tokens, size]
   Value key, value;         ///< [batch, cache heads, positions, size]; neighbouring heads share a cache head
@@ -62,6 +63,7 @@ struct Attention {
   }
 };
 
+/// A tensor, and the cosines and sines that turn it.
 struct RotaryEmbeddingArgs {
   Value self;
   Value cos, sin;  ///< they broadcast to `self`

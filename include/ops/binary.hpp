@@ -8,6 +8,7 @@
 
 namespace lowering {
 
+/// Two tensors of one dtype, which broadcast.
 struct BinaryArgs {
   Value self, other;
 };
@@ -156,6 +157,7 @@ struct Greater : detail::Comparison<std::greater<>> {};
 /// Gives bools.
 struct GreaterEqual : detail::Comparison<std::greater_equal<>> {};
 
+/// A condition, and the tensors to take where it holds and where it does not.
 struct WhereArgs {
   Value condition, self, other;
 };
@@ -197,6 +199,7 @@ inline DType result_dtype(const List<Operand>& operands) {
   return result;
 }
 
+/// PyTorch's operands of a sum, which may be numbers, and the factor of the second.
 struct AddTensorArgs {
   Value self, other;
   Scalar alpha = 1;
@@ -217,6 +220,7 @@ struct AddTensor {
   }
 };
 
+/// Two terms, and the bounds of their sum.
 struct ClampedAddArgs {
   Value self, other;
   Range bounds;
@@ -234,6 +238,7 @@ struct ClampedAdd {
   }
 };
 
+/// A tensor, and the number to raise it to.
 struct PowScalarArgs {
   Value self;
   Scalar exponent;
@@ -265,8 +270,11 @@ struct PowScalar {
   }
 };
 
+/// The four basic operations.
 using Arithmetic = Set<Add, Sub, Mul, Div>;
+/// The ops that compare two tensors and give bools.
 using Comparisons = Set<Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual>;
+/// The elementwise ops of two or three tensors that a program may come with.
 using BinaryOps = Set<Arithmetic, Comparisons, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr, Where,
                       AddTensor, PowScalar>;
 
@@ -282,74 +290,64 @@ inline BinaryArgs tensor_pair(const BuilderCore& b, const Operand& x, const Oper
   return {tensor(x), tensor(y)};
 }
 
+template <class Op>
+Value made(Builder<Op> b, const Operand& x, const Operand& y) {
+  return b.template make<Op>(tensor_pair(b, x, y));
+}
+
 }  // namespace detail
 
-inline Value add(Builder<Add> b, const Operand& x, const Operand& y) {
-  return b.make<Add>(detail::tensor_pair(b, x, y));
-}
+/// Makes x + y.
+inline Value add(Builder<Add> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value sub(Builder<Sub> b, const Operand& x, const Operand& y) {
-  return b.make<Sub>(detail::tensor_pair(b, x, y));
-}
+/// Makes x - y.
+inline Value sub(Builder<Sub> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value mul(Builder<Mul> b, const Operand& x, const Operand& y) {
-  return b.make<Mul>(detail::tensor_pair(b, x, y));
-}
+/// Makes x * y.
+inline Value mul(Builder<Mul> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value div(Builder<Div> b, const Operand& x, const Operand& y) {
-  return b.make<Div>(detail::tensor_pair(b, x, y));
-}
+/// Makes x / y, of floats.
+inline Value div(Builder<Div> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value floor_div(Builder<FloorDiv> b, const Operand& x, const Operand& y) {
-  return b.make<FloorDiv>(detail::tensor_pair(b, x, y));
-}
+/// Makes the quotient of integers, rounded down.
+inline Value floor_div(Builder<FloorDiv> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value trunc_div(Builder<TruncDiv> b, const Operand& x, const Operand& y) {
-  return b.make<TruncDiv>(detail::tensor_pair(b, x, y));
-}
+/// Makes the quotient of integers, rounded toward zero.
+inline Value trunc_div(Builder<TruncDiv> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value pow(Builder<Pow> b, const Operand& x, const Operand& y) {
-  return b.make<Pow>(detail::tensor_pair(b, x, y));
-}
+/// Makes x to the power of y.
+inline Value pow(Builder<Pow> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value maximum(Builder<Maximum> b, const Operand& x, const Operand& y) {
-  return b.make<Maximum>(detail::tensor_pair(b, x, y));
-}
+/// Makes the larger of each pair.
+inline Value maximum(Builder<Maximum> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value minimum(Builder<Minimum> b, const Operand& x, const Operand& y) {
-  return b.make<Minimum>(detail::tensor_pair(b, x, y));
-}
+/// Makes the smaller of each pair.
+inline Value minimum(Builder<Minimum> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value logical_and(Builder<LogicalAnd> b, const Operand& x, const Operand& y) {
-  return b.make<LogicalAnd>(detail::tensor_pair(b, x, y));
-}
+/// Makes x and y.
+inline Value logical_and(Builder<LogicalAnd> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value logical_or(Builder<LogicalOr> b, const Operand& x, const Operand& y) {
-  return b.make<LogicalOr>(detail::tensor_pair(b, x, y));
-}
+/// Makes x or y.
+inline Value logical_or(Builder<LogicalOr> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value equal(Builder<Equal> b, const Operand& x, const Operand& y) {
-  return b.make<Equal>(detail::tensor_pair(b, x, y));
-}
+/// Makes x == y.
+inline Value equal(Builder<Equal> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value not_equal(Builder<NotEqual> b, const Operand& x, const Operand& y) {
-  return b.make<NotEqual>(detail::tensor_pair(b, x, y));
-}
+/// Makes x != y.
+inline Value not_equal(Builder<NotEqual> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value less(Builder<Less> b, const Operand& x, const Operand& y) {
-  return b.make<Less>(detail::tensor_pair(b, x, y));
-}
+/// Makes x < y.
+inline Value less(Builder<Less> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value less_equal(Builder<LessEqual> b, const Operand& x, const Operand& y) {
-  return b.make<LessEqual>(detail::tensor_pair(b, x, y));
-}
+/// Makes x <= y.
+inline Value less_equal(Builder<LessEqual> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
-inline Value greater(Builder<Greater> b, const Operand& x, const Operand& y) {
-  return b.make<Greater>(detail::tensor_pair(b, x, y));
-}
+/// Makes x > y.
+inline Value greater(Builder<Greater> b, const Operand& x, const Operand& y) { return detail::made(b, x, y); }
 
+/// Makes x >= y.
 inline Value greater_equal(Builder<GreaterEqual> b, const Operand& x, const Operand& y) {
-  return b.make<GreaterEqual>(detail::tensor_pair(b, x, y));
+  return detail::made(b, x, y);
 }
 
 /// Makes Where, of tensors or numbers.

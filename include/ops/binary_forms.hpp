@@ -12,11 +12,6 @@ struct IntegerWhere : Form<Where> {
   }
 };
 
-/// A power, on a target that has only exponentials and logarithms.
-struct PowerWithoutKernel : Form<PowOfPositive> {
-  static bool matches(Match<PowOfPositive> /*power*/) { return true; }
-};
-
 /// A square.
 struct Pow2 : Form<PowScalar> {
   static bool matches(Match<PowScalar> power) { return power->exponent.is(2); }
@@ -25,14 +20,6 @@ struct Pow2 : Form<PowScalar> {
 /// A quotient, on a target that multiplies by the reciprocal.
 struct InexactQuotient : Form<Div> {
   static bool matches(Match<Div> /*quotient*/) { return true; }
-};
-
-/// Arithmetic on float32, on a target that gives the largest float in the place of an infinity.
-struct SaturatingArithmetic : Form<AnyOp> {
-  static bool matches(const Node& node) {
-    if (!is_any<Arithmetic, Reciprocal>(node)) return false;
-    return node.result().type().storage() == DType::Float32;
-  }
 };
 
 }  // namespace lowering

@@ -7,6 +7,7 @@
 
 namespace lowering {
 
+/// Indices, and the length of the axis that they must lie in.
 struct CheckIndexArgs {
   Value index;
   Size length;
@@ -32,7 +33,7 @@ struct CheckIndex {
   }
 };
 
-/// An imported program may hold these beside ImportedOps. A Lowering drops them, unless it has LowerIndexChecks.
+/// An imported program may hold these beside SourceOps. A Lowering drops them, unless it has LowerIndexChecks.
 using CheckOps = Set<FailIf, CheckIndex>;
 
 /// Makes CheckIndex, for indices that come from the program.
@@ -101,5 +102,12 @@ inline void fail_outside(Builder<Set<Cast, Less, Greater, FailIf>> b, Value x, R
   if (range.low > lowest_of(DType::Int32)) b.make<FailIf>({less(b, x, detail::truncate(range.low)), message});
   if (range.high < highest_of(DType::Int32)) b.make<FailIf>({greater(b, x, detail::truncate(range.high)), message});
 }
+
+/// Which of a runtime's kernels fail by themselves on an index out of range. A target states it as `index_checks`.
+struct KernelIndexChecks {
+  bool of_gathers = false;
+  /// Of those that do not reduce, and in int32: a wider index may lose its high bits on the way.
+  bool of_scatters = false;
+};
 
 }  // namespace lowering

@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// The operands and settings of a norm, and a graph that computes it from plain ops.
 struct CompositeArgs {
   Values operands;  ///< x, gamma, and for a group norm beta
   Subgraph body;
@@ -35,6 +36,7 @@ struct RmsNormComposite : detail::Call<CompositeArgs> {};
 /// With channels last.
 struct GroupNormComposite : detail::Call<CompositeArgs> {};
 
+/// The operands of a region, and the graph that it runs on them.
 struct RegionArgs {
   Values operands;
   Subgraph body;

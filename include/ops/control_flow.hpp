@@ -32,6 +32,7 @@ inline Tensors tensors_of(const Values& values, const Evaluation& e) {
 
 }  // namespace detail
 
+/// A truth, the two graphs that it chooses between, and their operands.
 struct CondArgs {
   Value pred;
   Subgraph true_graph, false_graph;
@@ -85,6 +86,7 @@ struct WhileLoop {
   }
 };
 
+/// Branches and loops.
 using ControlFlowOps = Set<Cond, WhileLoop>;
 
 }  // namespace lowering

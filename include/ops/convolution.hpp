@@ -82,6 +82,7 @@ inline Window named_padding_window(const Ints& kernel, const Ints& stride, const
 
 }  // namespace detail
 
+/// PyTorch's arguments of a 2-D convolution, with channels first.
 struct Conv2DArgs {
   Value input, weight;
   OptionalValue bias = {};
@@ -96,6 +97,7 @@ struct Conv2d : detail::Convolution<Conv2d, Conv2DArgs, 2> {
   }
 };
 
+/// The same, with the padding given as "same" or "valid".
 struct Conv2DPaddingArgs {
   Value input, weight;
   OptionalValue bias = {};
@@ -112,6 +114,7 @@ struct Conv2dPadding : detail::Convolution<Conv2dPadding, Conv2DPaddingArgs, 2> 
   }
 };
 
+/// PyTorch's arguments of a 3-D convolution, with channels first.
 using Conv3DArgs = Conv2DArgs;
 
 /// PyTorch's, over three axes.
@@ -121,6 +124,7 @@ struct Conv3d : detail::Convolution<Conv3d, Conv3DArgs, 3> {
   }
 };
 
+/// A convolution with channels last, with padding for each side and a fused activation.
 struct NhwcConv2dArgs {
   Value input, weight;
   OptionalValue bias = {};
@@ -174,6 +178,7 @@ struct NhwcDepthwiseConv2d {
   }
 };
 
+/// A transposed convolution with channels last.
 struct NhwcTransposeConv2dArgs {
   Value input;
   Value weight;  ///< OHWI
@@ -212,7 +217,9 @@ struct NhwcTransposeConv2d {
   }
 };
 
+/// The convolutions that a program may come with.
 using ConvolutionOps = Set<Conv2d, Conv2dPadding, Conv3d, NhwcTransposeConv2d>;
+/// The plain and the depthwise convolution with channels last.
 using NhwcConvolutions = Set<NhwcConv2d, NhwcDepthwiseConv2d>;
 
 /// From PyTorch's order of axes to that of the runtimes.

@@ -42,4 +42,12 @@ struct Int64WithoutKernel : Form<AnyOp> {
   }
 };
 
+/// A conversion from integers that have a scale for each channel.
+struct PerChannelDequantize : Form<Requantize> {
+  static constexpr bool is_kept_by_rebuilds = true;
+  static bool matches(Match<Requantize> change) {
+    return change->self.type().quantization && !change->self.type().quantization->per_tensor();
+  }
+};
+
 }  // namespace lowering

@@ -61,6 +61,7 @@ inline Type transformed_type(Value x, const Size& length) {
 
 }  // namespace detail
 
+/// The real and the imaginary part of a signal.
 struct FftArgs {
   Value real, imaginary;
 };
@@ -97,6 +98,7 @@ struct RealFft {
   }
 };
 
+/// Half a spectrum in two parts, and the length of the signal to make of it.
 struct InverseRealFftArgs {
   Value real, imaginary;
   Size length;
@@ -122,9 +124,10 @@ struct InverseRealFft {
   }
 };
 
+/// The Fourier transforms along the last axis.
 using FourierOps = Set<Fft, RealFft, InverseRealFft>;
 
-/// Of any length but a power of two from 1024 on. Below that, LiteRT multiplies matrices faster than it transforms.
+/// A transform whose length is not a power of two from 1024 on. For shorter ones, a product of matrices is faster.
 struct IrregularRealFft : Form<RealFft> {
   static constexpr bool is_kept_by_rebuilds = true;
 

@@ -33,6 +33,7 @@ inline void require_indices(Value index) {
 
 }  // namespace detail
 
+/// A tensor, an axis, and the indices of the slices to pick along it.
 struct GatherArgs {
   Value self;
   Int dim;
@@ -70,6 +71,7 @@ struct Gather {
   }
 };
 
+/// Batches of rows, and for each batch the indices of the rows to pick.
 struct GatherRowsArgs {
   Value self;   ///< [batch, rows, columns]
   Value index;  ///< [batch, picks]
@@ -100,6 +102,7 @@ struct GatherRows {
   }
 };
 
+/// A tensor, the slices to write into it along an axis, and where they go.
 struct ScatterArgs {
   Value self;
   Int dim;
@@ -150,6 +153,7 @@ struct Scatter {
   }
 };
 
+/// A tensor, a block to write into it, and where the block starts.
 struct UpdateSliceArgs {
   Value self, update;
   Value starts;  ///< an index per axis
@@ -187,6 +191,7 @@ inline bool is_only_updated(Value before, Value after) {
 
 }  // namespace detail
 
+/// The ops that read or write at indices.
 using IndexingOps = Set<Gather, Scatter>;
 
 /// Makes Gather. Known indices that take all in order make no node.
@@ -197,6 +202,7 @@ inline Value gather(Builder<Gather> b, Value x, Int axis, const Ints& indices) {
   return takes_all ? x : gather(b, x, axis, b.integers(indices));
 }
 
+/// The ops that computing flat indices takes.
 using OffsetOps = Set<Arange, SizeValue, Reshape, Cast, Add, Mul>;
 
 /// For each element of `index`, the offset in a flattened tensor of `shape` of the element that it names: its own

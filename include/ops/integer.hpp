@@ -8,6 +8,7 @@
 
 namespace lowering {
 
+/// A tensor, and the scales that it is to have; none stands for float.
 struct RequantizeArgs {
   Value self;
   SharedQuantization quantization;
@@ -55,6 +56,7 @@ struct Reinterpret {
   }
 };
 
+/// A quantized tensor, and the entries that its integers stand for.
 struct TableArgs {
   Value self;
   LazyTensor entries;               ///< 256 for int8; 513 for int16, between which it interpolates
@@ -108,6 +110,7 @@ inline Value quantized_constant(const detail::BuilderCore& b, const Tensor& valu
   return b.constant(detail::quantized(values, *q, detail::range_of(q->storage)), q);
 }
 
+/// The ops that applying scales and zero points takes.
 using ScalingOps = Set<Add, Sub, Mul, Reshape>;
 
 namespace detail {

@@ -101,6 +101,7 @@ struct MatMulArgs {
   bool transpose_self = false, transpose_other = false;
 };
 
+/// A product of matrices whose batch axes broadcast. It may read either operand transposed.
 struct MatMul {
   using Args = MatMulArgs;
 
@@ -132,6 +133,7 @@ struct MatMul {
   }
 };
 
+/// An input, a weight with one row for each output, a bias, and a fused activation.
 struct LinearArgs {
   Value input;
   Value weight;  ///< [outputs, inputs]
@@ -159,6 +161,7 @@ struct Linear {
   }
 };
 
+/// The products of matrices.
 using MatrixOps = Set<MatMul, Linear>;
 
 }  // namespace lowering

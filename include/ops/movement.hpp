@@ -37,6 +37,7 @@ inline void require_shape(const OptionalValue& x, const Shape& shape, const char
 
 }  // namespace detail
 
+/// A tensor and its new sizes.
 struct ReshapeArgs {
   Value self;
   Shape size;  ///< one entry may be -1
@@ -60,6 +61,7 @@ struct Reshape {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.self].reshaped(e.result_shape()); }
 };
 
+/// A tensor, and for each axis of the result the axis that it comes from.
 struct PermuteArgs {
   Value self;
   Ints dims;
@@ -127,6 +129,7 @@ struct Slice {
   }
 };
 
+/// The tensors to join, and the axis to join them along.
 struct CatArgs {
   Values tensors;
   Int dim = 0;
@@ -164,6 +167,7 @@ struct Cat {
   }
 };
 
+/// How many cells to add at each end of each axis, and their value.
 struct PadArgs {
   Value self;
   Ints before, after;  ///< an entry per axis, none negative
@@ -200,6 +204,7 @@ struct Pad {
   }
 };
 
+/// A tensor, and the shape to repeat its axes of size 1 to.
 struct ExpandArgs {
   Value self;
   Shape size;  ///< of the same rank as `self`
@@ -253,6 +258,7 @@ struct Flip : detail::AlongAxis {
   }
 };
 
+/// A tensor whose shape and dtype the result takes, and the value to fill it with.
 struct FillArgs {
   Value self;
   Scalar value;
@@ -268,6 +274,7 @@ struct Fill {
   }
 };
 
+/// The ops that only move or repeat elements, among those that a program may come with.
 using MovementOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Fill>;
 
 // Helpers. Each makes no node where the op would change nothing, and takes negative axes.

@@ -78,32 +78,15 @@ struct FreePermute : Form<Permute> {
   }
 };
 
-/// Above `limit`, or above 4 where merging helps.
-template <Int limit>
+/// A Permute of a rank above `highest`, or above 4 if merging axes would lower it.
+template <Int highest>
 struct HighRankPermute : Form<Permute> {
+  static constexpr Int limit = highest;
+
   static bool matches(Match<Permute> permutation) {
     const Int rank = permutation->self.rank();
     return rank > limit ||
            (rank > 4 && detail::MergedPermutation(permutation->self.shape(), permutation->dims).dims.length() < rank);
-  }
-};
-
-/// An op that LiteRT does in place, on a view of a tensor that others read too. Where that tensor was itself made in
-/// place or as a view, LiteRT does not count those readers, and they get the overwritten values.
-struct WriteThroughSharedView : Form<AnyOp> {
-  using InPlace = Set<Add, ClampedAdd, Sub, Mul, Div, TruncDiv, Softmax, UpdateSlice>;
-  using Views = Set<Reshape, DynamicReshape>;
-
-  static bool overwrites(const Node& node, Value x) {
-    if (!is_any<Views>(x.node()) || x.use_count() != 1) return false;
-    const Value shared = x.node().operand(0);
-    if (shared.use_count() == 1 || !is_any<InPlace, Views>(shared.node())) return false;
-    return !is_fixed(node.result().shape()) || element_count(x.shape()) == element_count(node.result().shape());
-  }
-
-  static bool matches(const Node& node) {
-    if (!is_any<InPlace>(node)) return false;
-    return overwrites(node, node.operand(0)) || (node.operand_count() == 2 && overwrites(node, node.operand(1)));
   }
 };
 
@@ -117,34 +100,12 @@ struct SteppedSlice : Form<Slice> {
   static bool matches(Match<Slice> cut) { return !detail::all_are(cut->steps, 1); }
 };
 
-/// XNNPACK has no steps. For whole rows of floats, the slices without steps that stand in are as fast.
-struct SliceOfSpacedRows : Form<Slice> {
-  static bool matches(Match<Slice> cut) {
-    if (!SteppedSlice::matches(cut) || cut->steps.back() != 1 || !is_float(cut->self.dtype())) return false;
-    const Shape& shape = cut->self.shape();
-    const auto fits = [&](Int axis) { return never_above(cut->sizes[axis] * cut->steps[axis], shape[axis]); };
-    const Ints axes = iota(shape.length());
-    return is_fixed(shape + cut->starts + cut->sizes) && std::all_of(axes.begin(), axes.end(), fits);
-  }
-};
-
 /// A concatenation of more than that many parts.
 template <Int most>
 struct CatAbove : Form<Cat> {
   static constexpr Int limit = most;
   static bool matches(Match<Cat> whole) { return whole->tensors.length() > limit; }
 };
-
-/// LiteRT hands XNNPACK no more than five parts. Two rounds of copying cost less than leaving it, but not three.
-struct CatBeyondXnnpack : Form<Cat> {
-  static constexpr Int most = 5;
-  static bool matches(Match<Cat> whole) {
-    const Int parts = whole->tensors.length();
-    return parts > most && parts <= most * most && is_float(whole.result().dtype());
-  }
-};
-
-using LongCat = CatAbove<64>;
 
 /// A reshape that one -1 cannot say.
 struct ReshapeWithSeveralUnknowns : Form<Reshape> {
@@ -169,24 +130,6 @@ struct SliceAtUnknown : Form<Slice> {
     }
     return false;
   }
-};
-
-/// A dynamic slice that some sizes leave empty, at the end of its axis.
-struct SliceThatMayStartAtEnd : Form<Slice> {
-  /// 1 for each axis on which some value of the symbols may leave it nothing.
-  static Ints risky_axes(const SliceArgs& cut) {
-    const auto padded = made_by<Pad>(cut.self);
-    Ints risky;
-    for (Int axis = 0; axis < cut.self.rank(); ++axis) {
-      const bool starts_inside = cut.starts[axis] == 0 || never_above(1, cut.sizes[axis]) ||
-                                 never_above(cut.starts[axis] + 1, cut.self.size(axis));
-      const bool spares_padding = padded && never_above(cut.starts[axis] + cut.sizes[axis] + 1, cut.self.size(axis));
-      risky.push_back(starts_inside || spares_padding ? 0 : 1);
-    }
-    return risky;
-  }
-
-  static bool matches(Match<Slice> cut) { return !is_fixed(cut->sizes) && risky_axes(*cut).contains(1); }
 };
 
 }  // namespace lowering

@@ -52,6 +52,7 @@ inline Type trailing_norm_type(Value x, const OptionalValue& weight, const Optio
 
 }  // namespace detail
 
+/// PyTorch's arguments of `batch_norm`, which is imported for inference only.
 struct BatchNormArgs {
   Value input;
   OptionalValue weight, bias;
@@ -80,6 +81,7 @@ struct BatchNorm {
   }
 };
 
+/// PyTorch's arguments of `layer_norm`.
 struct LayerNormArgs {
   Value input;
   Shape normalized_shape;
@@ -100,6 +102,7 @@ struct LayerNorm {
   }
 };
 
+/// PyTorch's arguments of `rms_norm`.
 struct RmsNormArgs {
   Value input;
   Shape normalized_shape;
@@ -123,6 +126,7 @@ struct RmsNorm {
   }
 };
 
+/// PyTorch's arguments of `group_norm`.
 struct GroupNormArgs {
   Value input;
   Int num_groups;
@@ -146,6 +150,7 @@ struct GroupNorm {
   }
 };
 
+/// PyTorch's arguments of `instance_norm`.
 struct InstanceNormArgs {
   Value input;
   OptionalValue weight = {}, bias = {};
@@ -162,6 +167,7 @@ struct InstanceNorm {
   }
 };
 
+/// An image with channels last, with a weight and a bias for each channel.
 struct NhwcInstanceNormArgs {
   Value input, weight, bias;
   double eps = 1e-5;
@@ -207,6 +213,7 @@ struct Softmax : detail::AlongAxis {
   }
 };
 
+/// The norms that a program may come with.
 using NormalizationOps = Set<BatchNorm, LayerNorm, RmsNorm, GroupNorm, InstanceNorm, Softmax>;
 
 }  // namespace lowering

@@ -6,32 +6,34 @@
 
 namespace lowering::pattern {
 
-inline Pattern add(const Pattern& x, const Pattern& y) { return op<Add>(x, y); }
-inline Pattern sub(const Pattern& x, const Pattern& y) { return op<Sub>(x, y); }
-inline Pattern mul(const Pattern& x, const Pattern& y) { return op<Mul>(x, y); }
-inline Pattern div(const Pattern& x, const Pattern& y) { return op<Div>(x, y); }
-inline Pattern maximum(const Pattern& x, const Pattern& y) { return op<Maximum>(x, y); }
-inline Pattern minimum(const Pattern& x, const Pattern& y) { return op<Minimum>(x, y); }
+inline Pattern maximum(const Pattern& x, const Pattern& y) {
+  return op<Maximum>(x, y);
+}  ///< Matches the larger of two.
+inline Pattern minimum(const Pattern& x, const Pattern& y) {
+  return op<Minimum>(x, y);
+}  ///< Matches the smaller of two.
 
-inline Pattern operator+(const Pattern& x, const Pattern& y) { return add(x, y); }
-inline Pattern operator-(const Pattern& x, const Pattern& y) { return sub(x, y); }
-inline Pattern operator*(const Pattern& x, const Pattern& y) { return mul(x, y); }
-inline Pattern operator/(const Pattern& x, const Pattern& y) { return div(x, y); }
+inline Pattern operator+(const Pattern& x, const Pattern& y) { return op<Add>(x, y); }  ///< Matches a sum.
+inline Pattern operator-(const Pattern& x, const Pattern& y) { return op<Sub>(x, y); }  ///< Matches a difference.
+inline Pattern operator*(const Pattern& x, const Pattern& y) { return op<Mul>(x, y); }  ///< Matches a product.
+inline Pattern operator/(const Pattern& x, const Pattern& y) { return op<Div>(x, y); }  ///< Matches a quotient.
 
-inline Pattern neg(const Pattern& x) { return op<Neg>(x); }
-inline Pattern exp(const Pattern& x) { return op<Exp>(x); }
-inline Pattern log(const Pattern& x) { return op<Log>(x); }
-inline Pattern sqrt(const Pattern& x) { return op<Sqrt>(x); }
-inline Pattern rsqrt(const Pattern& x) { return op<Rsqrt>(x); }
-inline Pattern reciprocal(const Pattern& x) { return op<Reciprocal>(x); }
-inline Pattern tanh(const Pattern& x) { return op<Tanh>(x); }
-inline Pattern sigmoid(const Pattern& x) { return op<Sigmoid>(x); }
-inline Pattern erf(const Pattern& x) { return op<Erf>(x); }
+inline Pattern neg(const Pattern& x) { return op<Neg>(x); }                ///< Matches -x.
+inline Pattern exp(const Pattern& x) { return op<Exp>(x); }                ///< Matches e to the x.
+inline Pattern log(const Pattern& x) { return op<Log>(x); }                ///< Matches a natural logarithm.
+inline Pattern sqrt(const Pattern& x) { return op<Sqrt>(x); }              ///< Matches a square root.
+inline Pattern rsqrt(const Pattern& x) { return op<Rsqrt>(x); }            ///< Matches 1 / sqrt(x) as one op.
+inline Pattern reciprocal(const Pattern& x) { return op<Reciprocal>(x); }  ///< Matches 1 / x as one op.
+inline Pattern tanh(const Pattern& x) { return op<Tanh>(x); }              ///< Matches a hyperbolic tangent.
+inline Pattern sigmoid(const Pattern& x) { return op<Sigmoid>(x); }        ///< Matches 1 / (1 + exp(-x)) as one op.
+inline Pattern erf(const Pattern& x) { return op<Erf>(x); }                ///< Matches the error function.
 
+/// Matches x to exactly that power.
 inline Pattern pow(const Pattern& x, double exponent) {
   return op<PowScalar>(x).where([=](Value power) { return Match<PowScalar>(power.node())->exponent.is(exponent); });
 }
 
+/// Matches a clamp with exactly those bounds.
 inline Pattern clamp(const Pattern& x, Range bounds) {
   return op<Clamp>(x).where([=](Value clamped) { return Match<Clamp>(clamped.node())->bounds == bounds; });
 }

@@ -74,6 +74,7 @@ inline Type pooled_type(Value x, const Window& window) {
 
 }  // namespace detail
 
+/// PyTorch's arguments of a max pool, over any number of axes.
 struct MaxPoolArgs {
   Value self;
   Ints kernel_size, stride = {}, padding = {0}, dilation = {1};  ///< no stride means the kernel's size
@@ -83,12 +84,6 @@ struct MaxPoolArgs {
     return detail::symmetric_window(axes, kernel_size, stride, padding, dilation, ceil_mode);
   }
 };
-
-using MaxPool1dArgs = MaxPoolArgs;
-using MaxPool2dArgs = MaxPoolArgs;
-using MaxPool3dArgs = MaxPoolArgs;
-using MaxPool2dWithIndicesArgs = MaxPoolArgs;
-using MaxPool3dWithIndicesArgs = MaxPoolArgs;
 
 namespace detail {
 
@@ -129,6 +124,7 @@ struct DilatedMaxPool2d : Form<MaxPool2d> {
   static bool matches(Match<MaxPool2d> pool) { return pool->dilation != Ints{1, 1}; }
 };
 
+/// PyTorch's arguments of `avg_pool2d`.
 struct AvgPool2dArgs {
   Value self;
   Ints kernel_size, stride = {}, padding = {0};
@@ -158,6 +154,7 @@ struct AvgPool2d {
   }
 };
 
+/// An image, and the height and width to average it to.
 struct AdaptiveAvgPool2dArgs {
   Value self;
   Ints output_size;
@@ -257,8 +254,10 @@ struct NhwcAvgPool2d : detail::NhwcPool {
   }
 };
 
+/// The pools that a program may come with.
 using PoolingOps =
     Set<MaxPool1d, MaxPool2d, MaxPool3d, MaxPool2dWithIndices, MaxPool3dWithIndices, AvgPool2d, AdaptiveAvgPool2d>;
+/// The two pools with channels last.
 using NhwcPools = Set<NhwcMaxPool2d, NhwcAvgPool2d>;
 
 }  // namespace lowering

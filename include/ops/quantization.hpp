@@ -85,6 +85,7 @@ inline Range quantization_limits(Int quant_min, Int quant_max, DType dtype) {
 
 }  // namespace detail
 
+/// Integers, with one scale and one zero point.
 struct DequantizePerTensorArgs {
   Value input;
   double scale;
@@ -96,6 +97,7 @@ struct DequantizePerTensorArgs {
   Range limits() const { return detail::quantization_limits(quant_min, quant_max, dtype); }
 };
 
+/// Floats, with one scale and one zero point, and the range of the integers.
 using QuantizePerTensorArgs = DequantizePerTensorArgs;
 
 /// Floats to integers, with one scale.
@@ -128,6 +130,7 @@ struct DequantizePerTensor {
   }
 };
 
+/// Integers, with a scale and a zero point for each index of an axis.
 struct DequantizePerChannelArgs {
   Value input, scales;
   OptionalValue zero_points;
@@ -138,6 +141,7 @@ struct DequantizePerChannelArgs {
   Range limits() const { return detail::quantization_limits(quant_min, quant_max, dtype); }
 };
 
+/// Floats, with a scale and a zero point for each index of an axis.
 using QuantizePerChannelArgs = DequantizePerChannelArgs;
 
 namespace detail {
@@ -193,6 +197,7 @@ struct DequantizePerChannel : detail::PerChannel {
   }
 };
 
+/// The ops in which PT2E writes a quantized program.
 using QuantizationOps = Set<QuantizePerTensor, DequantizePerTensor, QuantizePerChannel, DequantizePerChannel>;
 
 }  // namespace lowering

@@ -30,6 +30,7 @@ struct RankAbove : Form<AnyOp> {
   }
 };
 
+/// An op above rank 4, which most accelerators lack.
 using HighRank = RankAbove<4>;
 
 /// An elementwise op that broadcasts an operand of lower rank.

@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// The kind of a recurrent layer, its sequence, its first state and its weights.
 struct RecurrentArgs {
   std::string cell;  ///< "lstm", "gru", "tanh" or "relu"
   Value input;       ///< [steps, batch, features]
@@ -87,6 +88,7 @@ struct Recurrent {
   }
 };
 
+/// The ops that one step of a recurrent layer takes.
 using CellOps = Set<Linear, Slice, Add, Sub, Mul, Sigmoid, Tanh, Clamp>;
 
 namespace detail {

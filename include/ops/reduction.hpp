@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// A tensor, the axes to reduce, and whether those stay with size 1.
 struct ReduceArgs {
   Value self;
   Ints dim = {};  ///< none means all
@@ -117,6 +118,7 @@ struct MeanDim : detail::Reduction {
   }
 };
 
+/// A tensor, and the axes along which to look for an element that is not zero.
 struct AnyArgs {
   Value self;
   std::optional<Ints> dim = {};  ///< unset means all, and an empty list means none
@@ -138,6 +140,7 @@ struct Any {
   }
 };
 
+/// PyTorch's arguments of `var`.
 struct VarArgs {
   Value self;
   Ints dim = {};
@@ -193,6 +196,7 @@ struct CumSum : detail::AlongAxis {
   }
 };
 
+/// A tensor, and how many of the largest to take along its last axis.
 struct TopKArgs {
   Value self;
   Int k;
@@ -225,6 +229,7 @@ struct TopK {
   }
 };
 
+/// Two sets of points, and the p of the distance between them.
 struct CDistArgs {
   Value x1, x2;
   double p = 2;
@@ -270,6 +275,7 @@ struct CDist {
 
 /// The reductions that take ReduceArgs.
 using Reductions = Set<Sum, Prod, Amax, Amin, MeanDim>;
+/// The ops along axes that a program may come with: sums, extremes, sorts and scans.
 using ReductionOps = Set<Reductions, Any, Var, ArgMax, CumSum, TopK, CDist>;
 
 /// Unlike the op, this reduces nothing if `axes` is empty.

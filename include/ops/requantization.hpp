@@ -11,8 +11,9 @@ struct FixedPoint {
   Int multiplier, shift;
 };
 
+/// How a device rescales the integers that it has computed.
 struct Requantization {
-  /// Whether each op gives a wide integer and a Requantize follows it, as in TOSA. Otherwise each op rescales by
+  /// Whether each op gives a wide integer and a Requantize follows it. Otherwise each op rescales by
   /// itself.
   bool is_separate = false;
   bool by_channel = true;  ///< whether each output channel of a weight may have a scale of its own

@@ -78,6 +78,7 @@ inline Tensor resampled(const Tensor& x, Int axis, const Resampling& table) {
 
 }  // namespace detail
 
+/// An image, its new height and width, and whether the corners stay aligned.
 struct NhwcResizeArgs {
   Value input;
   Ints output_size;
@@ -105,6 +106,7 @@ struct NhwcResizeBilinear {
   }
 };
 
+/// An image, and a tensor that holds its new height and width.
 struct DynamicResizeArgs {
   Value input, sizes;
   Shape output_size;  ///< what `sizes` holds at run time
@@ -124,6 +126,7 @@ struct DynamicResizeBilinear {
   }
 };
 
+/// An image, and how often to repeat each row and column.
 struct NhwcResizeNearestArgs {
   Value input;
   Int factor;
@@ -162,6 +165,7 @@ inline Int whole_factor(const NhwcResizeArgs& resize) {
 
 }  // namespace detail
 
+/// The ops that resampling an axis takes.
 using ResampleOps = Set<Gather, Reshape, Mul, Add>;
 
 /// Applies a table along one axis.

@@ -58,6 +58,7 @@ inline void require_dynamic_layer(Value input, Value weight, Value scales, const
 
 }  // namespace detail
 
+/// The integers of a weight, and a scale for each row or for each block of a row.
 struct ScaledIntegersArgs {
   Value integers, scales;
   OptionalValue zero_points = {};  ///< int8, one for each scale
@@ -77,6 +78,7 @@ struct ScaledIntegers {
   }
 };
 
+/// A linear layer whose weight is given as integers and their scales.
 struct DynamicLinearArgs {
   Value input;
   Value weight;  ///< integers, [outputs, inputs]
@@ -106,6 +108,7 @@ struct DynamicLinear {
   }
 };
 
+/// A convolution whose weight is given as integers and their scales.
 struct DynamicConv2dArgs {
   Value input;
   Value weight;  ///< int8, OHWI
@@ -137,6 +140,7 @@ struct DynamicConv2d {
   }
 };
 
+/// A table of integers with their scales, and the indices of the rows to pick.
 struct LookUpRowsArgs {
   Value table;  ///< integers, [rows, columns]
   Value scales;

@@ -7,6 +7,7 @@
 
 namespace lowering {
 
+/// A mask, and how many of its elements are true.
 struct NonzeroArgs {
   Value mask;  ///< of rank 1
   Size count;  ///< of its elements that are set
@@ -28,6 +29,7 @@ struct Nonzero {
   }
 };
 
+/// A tensor, and a second one that says how many of its largest to take.
 struct DynamicTopKArgs {
   Value self, count;
   Size k;  ///< what `count` holds at run time
@@ -47,6 +49,7 @@ struct DynamicTopK {
   }
 };
 
+/// Boxes from best to worst, and the overlap above which the later of two is dropped.
 struct NmsArgs {
   Value boxes;       ///< [n, 4]: the lower corner, then the upper one. Each has an area; see suppress().
   double threshold;  ///< from 0 to below 1
@@ -92,10 +95,11 @@ struct Nms {
   }
 };
 
+/// The ops that suppressing boxes takes without an Nms.
 using SuppressOps = Set<Nms, Arange, Cast, Reshape, Slice, Add, Sub, Mul, Minimum, Greater, LogicalAnd, Where>;
 
 /// Nms for any boxes. One that is empty, inside out or not finite overlaps nothing, so it moves to a place of its own,
-/// far away. LiteRT would keep it again and again, since it does not overlap itself.
+/// far away. Some kernels would keep it again and again, since it does not overlap itself.
 inline Values suppress(Builder<SuppressOps> b, Value boxes, double threshold) {
   constexpr double far = 0x1p100, largest_area = 0x1p126;
   const Value low = slice(b, boxes, 1, 0, 2), sides = sub(b, slice(b, boxes, 1, 2, 2), low);
@@ -113,6 +117,7 @@ inline Values top_k(Builder<Set<TopK, DynamicTopK, SizeValue>> b, Value x, const
   return b.make_all<DynamicTopK>({x, number(b, k, DType::Int32), k});
 }
 
+/// The ops that a binary search takes.
 using SearchOps = Set<OffsetOps, Expand, Gather, Sub, Minimum, Greater, GreaterEqual, LogicalOr, Where>;
 
 /// How many elements on the last axis of `sorted` are below each value, or with `right` not above it. In int32.

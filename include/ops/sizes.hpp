@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// A size, and the dtype to give it.
 struct SizeValueArgs {
   Size size;
   DType dtype = DType::Int32;
@@ -20,6 +21,7 @@ struct SizeValue {
   }
 };
 
+/// How many numbers to count, from 0.
 struct ArangeArgs {
   Size end;
 };
@@ -80,6 +82,7 @@ struct DynamicExpand {
   }
 };
 
+/// A tensor, the tensors that hold its bounds, and the shape that those give.
 struct DynamicSliceArgs {
   Value self, starts, ends;
   Ints steps;
@@ -101,6 +104,7 @@ struct DynamicSlice {
   }
 };
 
+/// A tensor that holds the end, and the same number as a size.
 struct DynamicArangeArgs {
   Value end;
   Size size;
@@ -116,7 +120,9 @@ struct DynamicArange {
   }
 };
 
+/// The ops that turn a size into a tensor.
 using SizeOps = Set<SizeValue, Arange>;
+/// The ops that read sizes at run time, or take them from tensors.
 using DynamicOps = Set<ShapeOf, DynamicReshape, DynamicExpand, DynamicSlice, DynamicArange>;
 
 /// A number or a size as a tensor of rank 0.

@@ -28,6 +28,7 @@ class DTypeSet {
   unsigned bits_ = ~0U;
 };
 
+/// The dtypes, ranks and windows that a device takes. A limit that is left out is none.
 struct TargetLimits {
   static constexpr Int none = std::numeric_limits<Int>::max();
 

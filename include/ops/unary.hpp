@@ -8,6 +8,7 @@
 
 namespace lowering {
 
+/// One tensor.
 struct UnaryArgs {
   Value self;
 };
@@ -141,6 +142,7 @@ struct HardSwish : detail::FloatFunction<HardSwish> {
   static double of(double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }
 };
 
+/// A tensor, and "tanh" if the approximation is meant.
 struct GeluArgs {
   Value self;
   std::string approximate = "none";  ///< or "tanh"
@@ -166,6 +168,7 @@ struct Gelu {
   static double through_tanh(double x) { return x * (1 + std::tanh(tanh_gain * (x + tanh_cubic * x * x * x))) / 2; }
 };
 
+/// A tensor, and the slope below zero.
 struct LeakyReluArgs {
   Value self;
   double negative_slope = 0.01;
@@ -192,6 +195,7 @@ inline Tensor clamped(Tensor x, Range bounds) {
 
 }  // namespace detail
 
+/// A tensor and its bounds, either of which may be infinite.
 struct ClampArgs {
   Value self;
   Range bounds;
@@ -219,6 +223,7 @@ struct LogicalNot : detail::NumberFunction<LogicalNot> {
   static Int of_integer(Int x) { return x == 0 ? 1 : 0; }
 };
 
+/// A tensor and its new dtype.
 struct CastArgs {
   Value self;
   DType dtype;
@@ -273,6 +278,7 @@ struct Identity {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.self]; }
 };
 
+/// The elementwise ops of one tensor that a program may come with.
 using UnaryOps = Set<Neg, Abs, Exp, Expm1, Log, Sqrt, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil,
                      Round, HardSwish, Gelu, LeakyRelu, Clamp, LogicalNot, Cast>;
 

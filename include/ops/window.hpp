@@ -39,6 +39,7 @@ struct WindowAxis {
 template <>
 inline constexpr Int detail::kept_inline<WindowAxis> = 2;
 
+/// How a kernel moves along each spatial axis.
 using Window = List<WindowAxis>;
 
 namespace detail {

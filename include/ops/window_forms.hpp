@@ -58,17 +58,6 @@ inline std::optional<Int> long_kernel_axis(const Node& node, Int limit) {
 
 }  // namespace detail
 
-/// A depthwise convolution in float, with more taps than XNNPACK has a kernel of that kind for.
-struct DepthwiseBeyondXnnpack : Form<NhwcDepthwiseConv2d> {
-  static constexpr Int most = 25;
-
-  static bool matches(Match<NhwcDepthwiseConv2d> conv) {
-    const LazyTensor* weight = unquantized_data(conv->weight);
-    if (weight == nullptr || made_by<FakeQuantize>(conv->input) || !is_fixed(conv->input.shape())) return false;
-    return weight->shape()[3] == conv->input.size(3) && weight->shape()[1] * weight->shape()[2] > most;
-  }
-};
-
 /// A convolution of several groups that is not depthwise.
 struct GroupedConvolution : Form<NhwcConv2d> {
   static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
@@ -87,18 +76,6 @@ struct IrregularPadding : Form<AnyOp> {
     const std::optional<Window> window = detail::window_of(node);
     return window && !detail::is_unpadded(*window, node.operand(0)) &&
            !detail::is_same_padded(*window, node.operand(0));
-  }
-};
-
-/// With padding at the end alone, onert takes such a convolution for one without padding, and computes a single cell.
-struct KernelAsLargeAsImage : Form<NhwcConv2d> {
-  static bool matches(Match<NhwcConv2d> conv) {
-    const Window window = conv->window();
-    for (const Int i : {0, 1}) {
-      const Size size = conv->input.size(1 + i);
-      if (window[i].before > 0 || (size.is_fixed() && size != window[i].kernel)) return false;
-    }
-    return !detail::is_unpadded(window, conv->input);
   }
 };
 
@@ -124,7 +101,5 @@ struct StrideAbove : Form<AnyOp> {
     return window && std::max((*window)[0].stride, (*window)[1].stride) > limit;
   }
 };
-
-using LongStride = StrideAbove<3>;
 
 }  // namespace lowering

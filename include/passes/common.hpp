@@ -4,7 +4,9 @@
 #include "../lowering/ir/typed_args.hpp"
 #include "../lowering/pipeline/pipeline.hpp"
 #include "../ops/forms.hpp"
+#include "../ops/formula.hpp"
 #include "shared/properties.hpp"
+#include "shared/setup.hpp"
 
 namespace lowering::detail {
 

@@ -28,17 +28,20 @@ struct Recipe {
 struct Edit {
   std::string description;
   Ints steps;  ///< positions in Edits::recipes()
+  bool deletes = false;
 };
 
 class Edits {
  public:
-  explicit Edits(const detail::Steps& stock) : stock_(stock) {
+  /// Passes with a name in `moved_elsewhere` are only deleted, since another target tries their moves.
+  Edits(const detail::Steps& stock, const std::set<std::string_view>& moved_elsewhere)
+      : stock_(stock), moved_elsewhere_(moved_elsewhere) {
     for (Int position = 0; position < stock.length(); ++position) unedited_.push_back(number_of({position}));
     seen_.insert(unedited_);
     std::set<std::string_view> names;
     for (Int position = 0; position < stock.length(); ++position) {
       const detail::Step& step = stock[position];
-      if (step.contract->is_promise) continue;
+      if (step.contract->starts_stage) continue;
       add_all(label_at(position), unedited_.dropping(position), {position});
       if (step.members.empty() && names.insert(step.contract->name).second)
         add_every_run(step.contract->name, {position});
@@ -76,16 +79,18 @@ class Edits {
   }
 
   void add_all(const std::string& what, const Ints& others, const Recipe& taken) {
-    add(what + " deleted", others);
+    add(what + " deleted", others, true);
+    if (moved_elsewhere_.contains(taken.made_from(stock_).contract->name)) return;
     for (Int place = 0; place < others.length(); ++place)
       add(what + " before " + label_at(recipes_[others[place]].position), others.inserting(place, number_of(taken)));
   }
 
-  void add(const std::string& description, const Ints& steps) {
-    if (seen_.insert(steps).second) edits_.push_back({description, steps});
+  void add(const std::string& description, const Ints& steps, bool deletes = false) {
+    if (seen_.insert(steps).second) edits_.push_back({description, steps, deletes});
   }
 
   detail::Steps stock_;
+  std::set<std::string_view> moved_elsewhere_;
   List<Recipe> recipes_;
   Ints unedited_;
   std::set<Ints> seen_;

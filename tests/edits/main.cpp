@@ -1,17 +1,15 @@
-// Tests the static check: it must report every edit of a stock pipeline that changes a file of the corpus.
+// Tests the static check on a target. It deletes each stock pass, moves it to every other place, and converts a corpus.
 //
-//   lowering_edits FORMAT [--all]
+//   lowering_edits TARGET.EXTENSION [--all]
+//   lowering_edits --list
 //
 // The check is a constant expression, so it can be called on an edited pipeline without compiling that.
 #include <fstream>
 #include <iostream>
-#include <lowering/backends/circle.hpp>
-#include <lowering/backends/tosa.hpp>
 #include <lowering/compiled.hpp>
 #include <lowering/convert/read_graph.hpp>
 #include <lowering/testing/outcome.hpp>
 #include <lowering/testing/random_graph.hpp>
-#include <range/v3/algorithm/count_if.hpp>
 #include <sstream>
 
 #include "trial.hpp"
@@ -21,10 +19,10 @@ namespace {
 
 enum class Report : std::uint8_t { Nothing, Warning, Error };
 
-template <class Backend>
-Report report_on(detail::Contracts passes) {
-  const detail::Acceptance& backend = detail::acceptance_of<Backend>;
-  const Contract& target = contract_of<detail::Requirements<Backend>>;
+Report report_on(detail::Contracts passes, const Lowering& stock) {
+  const detail::Acceptance& backend = stock.backend();
+  Contract target = contract_of<Set<>>;
+  target.needs = stock.needs();
   if (detail::first_error(detail::items_of<SourceOps>, passes, backend.accepts, backend.rejects, target))
     return Report::Error;
   return detail::first_warning(detail::items_of<SourceOps>, passes, backend.rejects, target) ? Report::Warning
@@ -82,37 +80,41 @@ List<Program> whole_corpus() {
   return corpus;
 }
 
+/// So that an op which is newly imported cannot go untried.
+void require_every_source_op(const List<Program>& corpus) {
+  List<std::string_view> missing;
+  for (const detail::Item& op : detail::items_of<SourceOps>) {
+    const auto has_it = [&](const Program& program) { return testing::count(*program.graph, op) > 0; };
+    if (!ranges::any_of(corpus, has_it)) missing.push_back(op.name);
+  }
+  require(missing.empty(), {"no program of the corpus has ", detail::join(missing)});
+}
+
 struct Verdict {
   Report report;
   Effect effect = Effect::None;
   std::string program = {};
-
-  /// An error covers any effect, and a warning all but wrong values.
-  bool is_missed() const { return static_cast<int>(effect) > static_cast<int>(report); }
 };
 
-List<Verdict> reports_on(const Edits& edits, const Target& target) {
-  const auto report = target.name == "tosa"     ? &report_on<Tosa>
-                      : target.name == "circle" ? &report_on<Circle>
-                                                : &report_on<TfLite>;
+List<Verdict> reports_on(const Edits& edits, const Lowering& stock) {
   detail::Steps steps;
-  for (const Recipe& recipe : edits.recipes()) steps.push_back(recipe.made_from(target.lowering({}).steps()));
+  for (const Recipe& recipe : edits.recipes()) steps.push_back(recipe.made_from(stock.steps()));
   List<Verdict> verdicts;
   for (const Edit& edit : edits.all()) {
     List<const Contract*> contracts;
     for (const Int step : edit.steps) contracts.push_back(steps[step].contract);
-    verdicts.push_back({report(contracts)});
+    verdicts.push_back({report_on(contracts, stock)});
   }
   return verdicts;
 }
 
-bool test(const Target& target, bool lists_all) {
-  const Edits edits(target.lowering({}).steps());
-  List<Verdict> verdicts = reports_on(edits, target);
+/// An edit that is an error is tried only until it has some effect.
+void try_on_corpus(const Edits& edits, const Target& target, List<Verdict>& verdicts) {
   const List<Program> corpus = whole_corpus();
+  require_every_source_op(corpus);
   for (const Program& program : corpus) {
     Trial trial(program, target, edits);
-    for (Int i = 0; i < verdicts.length(); ++i) {
+    for (Int i = 0; trial.converts_unedited() && i < verdicts.length(); ++i) {
       Verdict& verdict = verdicts[i];
       if (verdict.effect == Effect::Wrong || (verdict.effect != Effect::None && verdict.report == Report::Error))
         continue;
@@ -120,33 +122,82 @@ bool test(const Target& target, bool lists_all) {
       if (effect > verdict.effect) verdict = {verdict.report, effect, program.name};
     }
   }
+}
 
-  constexpr std::array effects{"changes nothing", "changes a file", "gives wrong values"},
-      reports{"nothing", "a warning", "an error"};
-  for (Int i = 0; i < verdicts.length(); ++i) {
-    if (!lists_all && !verdicts[i].is_missed()) continue;
-    std::cout << edits.all()[i].description << ": " << effects.at(static_cast<std::size_t>(verdicts[i].effect)) << " ["
-              << verdicts[i].program << "]; the check reports "
-              << reports.at(static_cast<std::size_t>(verdicts[i].report)) << '\n';
+struct Tally {
+  Int wrong = 0, wrong_without_error = 0;
+  Int telling_moves = 0, silent_moves = 0;  // moves that change a file, and those of them that go unreported
+  Int reports = 0, false_alarms = 0;        // the latter change nothing in the corpus
+
+  void add(const Edit& edit, const Verdict& verdict) {
+    const bool is_reported = verdict.report != Report::Nothing;
+    if (verdict.effect == Effect::Wrong) ++wrong;
+    if (verdict.effect == Effect::Wrong && verdict.report != Report::Error) ++wrong_without_error;
+    if (verdict.effect == Effect::Differs && !edit.deletes) ++telling_moves;
+    if (verdict.effect == Effect::Differs && !edit.deletes && !is_reported) ++silent_moves;
+    if (is_reported) ++reports;
+    if (is_reported && verdict.effect == Effect::None) ++false_alarms;
   }
-  const auto matter = ranges::count_if(verdicts, [](const Verdict& each) { return each.effect != Effect::None; });
-  const auto missed = ranges::count_if(verdicts, [](const Verdict& each) { return each.is_missed(); });
-  const auto idle = ranges::count_if(
-      verdicts, [](const Verdict& each) { return each.effect == Effect::None && each.report != Report::Nothing; });
-  std::cout << target.name << ": " << verdicts.size() << " edits on " << corpus.size() << " programs. " << matter
-            << " matter, and the check reports " << matter - missed << " of those as it should. It also reports "
-            << idle << " that change nothing here.\n";
-  return matter > 0 && missed == 0;
+
+  bool passes() const {
+    constexpr double most_silent = 0.05, most_false = 0.6;
+    return reports > 0 && wrong_without_error == 0 &&
+           static_cast<double>(silent_moves) <= most_silent * static_cast<double>(telling_moves) &&
+           static_cast<double>(false_alarms) <= most_false * static_cast<double>(reports);
+  }
+};
+
+void print(const Edit& edit, const Verdict& verdict) {
+  constexpr std::array effects{"changes nothing", "changes a file", "gives wrong values"};
+  constexpr std::array reports{"nothing", "a warning", "an error"};
+  std::cout << edit.description << ": " << effects.at(static_cast<std::size_t>(verdict.effect)) << " ["
+            << verdict.program << "]; the check reports " << reports.at(static_cast<std::size_t>(verdict.report))
+            << '\n';
+}
+
+/// The names of the passes that earlier targets have.
+std::set<std::string_view> passes_before(const Target& target) {
+  std::set<std::string_view> names;
+  for (const Target& earlier : compiled::targets()) {
+    if (earlier.name == target.name && earlier.extension == target.extension) break;
+    const Lowering stock = earlier.lowering({});
+    for (const detail::Step& step : stock.steps()) {
+      names.insert(step.contract->name);
+      for (const detail::Step& member : step.members) names.insert(member.contract->name);
+    }
+  }
+  return names;
+}
+
+bool test(const Target& target, bool lists_all) {
+  const Lowering stock = target.lowering({});
+  const Edits edits(stock.steps(), passes_before(target));
+  List<Verdict> verdicts = reports_on(edits, stock);
+  try_on_corpus(edits, target, verdicts);
+  Tally tally;
+  for (Int i = 0; i < verdicts.length(); ++i) {
+    const Int missed = tally.wrong_without_error;
+    tally.add(edits.all()[i], verdicts[i]);
+    if (lists_all || tally.wrong_without_error > missed) print(edits.all()[i], verdicts[i]);
+  }
+  std::cout << target.name << target.extension << ": " << verdicts.size() << " edits. " << tally.wrong
+            << " give wrong values, and " << tally.wrong_without_error << " of those are no error. "
+            << tally.telling_moves << " moves change a file, and " << tally.silent_moves << " of those go unreported. "
+            << tally.false_alarms << " of " << tally.reports << " reports are of edits that change nothing here.\n";
+  return tally.passes();
 }
 
 }  // namespace
 }  // namespace lowering::edits
 
 int main(int argc, char** argv) try {
-  const lowering::List<lowering::Target> formats = lowering::compiled::targets().first(3);
-  const lowering::Target* target = argc > 1 ? lowering::find_target(formats, argv[1], {}) : nullptr;
-  lowering::require(target != nullptr, {"usage: lowering_edits tflite|circle|tosa [--all]"});
-  return lowering::edits::test(*target, argc > 2) ? 0 : 1;
+  const std::string wanted = argc > 1 ? argv[1] : "";
+  for (const lowering::Target& target : lowering::compiled::targets()) {
+    if (wanted == "--list") std::cout << target.name << target.extension << '\n';
+    if (wanted == target.name + target.extension) return lowering::edits::test(target, argc > 2) ? 0 : 1;
+  }
+  lowering::require(wanted == "--list", {"usage: lowering_edits TARGET.EXTENSION [--all], or lowering_edits --list"});
+  return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

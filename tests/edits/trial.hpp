@@ -28,13 +28,17 @@ enum class Effect : std::uint8_t {
 
 class Trial {
  public:
-  Trial(const Program& program, const Target& target, const Edits& edits) : program_(program), target_(target) {
+  Trial(const Program& program, const Target& target, const Edits& edits)
+      : program_(program), target_(target), backend_(target.lowering({}).backend()) {
     const detail::Steps stock = target.lowering(program.options).steps();
     for (const Recipe& recipe : edits.recipes()) steps_.push_back(recipe.made_from(stock));
     state_of(clone(*program.graph));
     wanted_ = interpret(*program.graph, program.inputs);
     stock_ = result_of(end_of(edits.unedited()));
   }
+
+  /// If not, the target has no way to take the program, and its edits say nothing.
+  bool converts_unedited() const { return stock_.bytes > 0; }
 
   Effect effect_of(const Edit& edit) {
     const Int state = end_of(edit.steps);
@@ -52,7 +56,7 @@ class Trial {
   };
 
   Effect compared(const Result& result) const {
-    if (result.bytes == 0) return stock_.bytes == 0 ? Effect::None : Effect::Differs;
+    if (result.bytes == 0) return Effect::Differs;
     // Quantizing elsewhere rounds otherwise, so only a far larger error counts as wrong.
     const bool is_rounded =
         program_.options.activations || program_.options.weights || program_.options.dynamic || error_of(stock_) > 1e-2;
@@ -69,12 +73,20 @@ class Trial {
     return error;
   }
 
+  /// That takes a second for each file, so such a file is only judged by its graph.
+  bool runs_vela() const { return target_.extension == ".pte" && target_.name.starts_with("ethos"); }
+
   Result result_of(Int state) const {
     if (state == failed) return {};
     const Graph& graph = *states_[state];
     MemorySink sink;
     try {
-      target_.write({{"serving_default", &graph}}, sink, {.threads = 1});
+      if (runs_vela()) {
+        detail::require_no_problems(detail::problems_of(graph, backend_));
+        sink.open(1);
+      } else {
+        target_.write({{"serving_default", &graph}}, sink, {.threads = 1});
+      }
     } catch (const Error&) {
       return {};
     }
@@ -105,7 +117,7 @@ class Trial {
   }
 
   static bool may_apply(const detail::Step& step, const Graph& graph) {
-    if (step.rules == nullptr) return step.pass != nullptr || !step.members.empty();
+    if (step.rules == nullptr) return !step.is_switched_off();
     return !graph.subgraphs().empty() || !detail::candidates_for(graph, step.contract->matches).empty();
   }
 
@@ -122,6 +134,7 @@ class Trial {
 
   const Program& program_;
   const Target& target_;
+  detail::Acceptance backend_;
   detail::Steps steps_;
   List<std::unique_ptr<Graph>> states_;
   std::unordered_map<std::size_t, Int> by_text_;

@@ -1,55 +1,5 @@
-// The Circle target, for onert and for Samsung's NPU compiler.
-//
-// It keeps Circle's own norms. Where a cheap rewrite lets onert run the file it takes that, and it never writes a form
-// that onert runs wrongly.
+// What a host includes to lower for Circle: the target, and the stock pipeline.
 #pragma once
 
-#include "tflite.hpp"
-
-namespace lowering {
-
-struct Circle : TfLite {
-  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft>,
-                      RmsNorm, NhwcInstanceNorm>;
-  using rejects =
-      Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement,
-          IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
-
-  using avoids = Set<Without<TfLite::avoids, GpuFault, WriteThroughSharedView, SliceOfSpacedRows, CatBeyondXnnpack,
-                             DepthwiseBeyondXnnpack, WrongOnOlderLiteRt, LateSizedOutput>,
-                     KernelAsLargeAsImage, SharedControlFlowOperand, SliceThatMayStartAtEnd, SaturatingArithmetic>;
-
-  using uint8_kernels = Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>;
-
-  static constexpr KernelIndexChecks index_checks{};
-
-  static constexpr const char* identifier = "CIR0";
-
-  static tflite::Model build(const Job<Writer>& job) {
-    require(!job.options->state_as_variables,
-            {"Circle's runtime has no variables; leave the state as inputs and outputs"});
-    return Writer::build(job, 0);
-  }
-
-  using TfLite::encode;
-
-  static void encode(Match<FailIf> check, Writer& w) { tflite::detail::fail_by_reshape(check, w); }
-
-  static void encode(Match<RmsNorm> norm, Writer& w) {
-    w.add(norm.node(), tflite::Code::RmsNorm, w.tensors(norm.node().operands()),
-          tflite::RmsNormOptions{nonzero(norm->epsilon())});
-  }
-
-  static void encode(Match<NhwcInstanceNorm> norm, Writer& w) {
-    w.add(norm.node(), tflite::Code::InstanceNorm, w.tensors(norm.node().operands()),
-          tflite::InstanceNormOptions{nonzero(norm->eps)});
-  }
-
- private:
-  /// onert reads an epsilon of zero as none given, and takes 1e-6 or 1e-5.
-  static float nonzero(double epsilon) {
-    return static_cast<float>(epsilon) == 0 ? std::numeric_limits<float>::min() : static_cast<float>(epsilon);
-  }
-};
-
-}  // namespace lowering
+#include "../targets/onert/target.hpp"
+#include "stock.hpp"

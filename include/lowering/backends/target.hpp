@@ -4,12 +4,13 @@
 #include <functional>
 #include <string>
 
+#include "../../passes/shared/options.hpp"
 #include "../pipeline/lower.hpp"
 #include "../serialize/serialize.hpp"
-#include "options.hpp"
 
 namespace lowering {
 
+/// What convert() needs to know of a target: its name, its pipeline and its writer.
 struct Target {
   std::string name;
   std::string extension;  ///< of its files, with the dot

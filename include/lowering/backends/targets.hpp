@@ -1,14 +1,17 @@
 // The stock targets.
 #pragma once
 
-#include "circle.hpp"
-#include "ethos_u.hpp"
-#include "executorch_ethos_u.hpp"
-#include "exynos_options.hpp"
+#include "../targets/ethos_u/delegate.hpp"
+#include "../targets/ethos_u/target.hpp"
+#include "../targets/executorch/target.hpp"
+#include "../targets/exynos/options.hpp"
+#include "../targets/exynos/target.hpp"
+#include "../targets/gpu/target.hpp"
+#include "../targets/micro/target.hpp"
+#include "../targets/onert/target.hpp"
+#include "../targets/qualcomm/target.hpp"
+#include "stock.hpp"
 #include "target.hpp"
-#include "tflite_gpu.hpp"
-#include "tflite_micro.hpp"
-#include "vendors.hpp"
 
 namespace lowering {
 
@@ -18,12 +21,12 @@ Target stock_target(std::string name, std::string extension) {
   return make_target<Backend>(std::move(name), std::move(extension), &stock_lowering<Backend>);
 }
 
-/// A .pte, in which `Device` runs the regions that it takes.
-template <class Runtime, class Device>
+/// The same for a backend that writes a .pte.
+template <class Runtime>
 Target executorch_target(std::string name) {
-  Target target = make_target<Runtime>(std::move(name), ".pte", &delegating_lowering<Runtime, Device>);
+  Target target = stock_target<Runtime>(std::move(name), ".pte");
   target.keeps_state = true;
-  target.sole_entry = executorch::default_method;
+  target.sole_entry = detail::executorch::default_method;
   target.for_shared_state =
       "the methods share their state only if the app gives them one arena (in C++, a Module with share_memory_arenas) "
       "and loads them all before it calls any; the Android and Apple bindings cannot, so leave out --state variables "
@@ -51,9 +54,9 @@ List<Target> stock_targets() {
           micro,
           stock_target<Dependent<EthosU55TfLite, Deferred>>("ethos-u55", ".tflite"),
           stock_target<Dependent<EthosU85TfLite, Deferred>>("ethos-u85", ".tflite"),
-          executorch_target<Dependent<ExecuTorch, Deferred>, Xnnpack>("executorch"),
-          executorch_target<Dependent<ExecuTorchWith<EthosU55>, Deferred>, EthosUDelegate<EthosU55>>("ethos-u55"),
-          executorch_target<Dependent<ExecuTorchWith<EthosU85>, Deferred>, EthosUDelegate<EthosU85>>("ethos-u85")};
+          executorch_target<Dependent<ExecuTorch, Deferred>>("executorch"),
+          executorch_target<Dependent<ExecuTorchWith<EthosU55>, Deferred>>("ethos-u55"),
+          executorch_target<Dependent<ExecuTorchWith<EthosU85>, Deferred>>("ethos-u85")};
 }
 
 }  // namespace lowering

@@ -10,7 +10,8 @@ namespace lowering::litertlm {
 /// The programs of a language model, as LiteRT-LM calls them.
 struct Signatures {
   List<NamedGraph> programs = {};
-  Int max_tokens = 0;  ///< so that the longest prefill, with its padding, always fits in the cache
+  List<UseLiteRtLmEnds> ends = {};  ///< the pass that each of them begins with
+  Int max_tokens = 0;               ///< so that the longest prefill, with its padding, always fits in the cache
 };
 
 /// The program of one token becomes `decode`, and each other `prefill_T`. If there is no other, it serves as both.
@@ -29,14 +30,14 @@ inline Signatures as_signatures(List<NamedGraph> programs) {
   List<std::string> caches;
   for (const State& state : decode.states()) caches.push_back(decode.input_name(state.input));
 
-  Signatures signatures{{}, length - longest + 1};
+  Signatures signatures{{}, {}, length - longest + 1};
   for (Int i = 0; i < programs.length(); ++i) {
     if (counts[i] == 1 && programs.size() > 1) continue;
     require(UseLiteRtLmEnds::cache_length(programs[i].graph) == length, {"the programs' caches differ in length"});
     signatures.programs.push_back({"prefill_" + std::to_string(counts[i]), clone(programs[i].graph)});
-    run(UseLiteRtLmEnds{false, caches}, signatures.programs.back().graph);
+    signatures.ends.push_back({false, caches});
   }
-  run(UseLiteRtLmEnds{true, caches}, decode);
+  signatures.ends.push_back({true, caches});
   signatures.programs.push_back({"decode", std::move(decode)});
   return signatures;
 }
@@ -45,7 +46,7 @@ namespace detail {
 
 /// The model can never give a token past its logits, so an answer that waits for one does not end.
 inline void require_known_tokens(const Metadata& metadata, const Graph& decode) {
-  const Int vocabulary = decode.output_values()[0].size(2).fixed();
+  const Int vocabulary = UseLiteRtLmEnds::logits_of(decode).size(2).fixed();
   const auto require_known = [&](Int id, const char* role, const char* key) {
     require(id < vocabulary,
             {"the ", role, " token ", id, " is past the model's ", vocabulary, " logits; see that the ",
@@ -57,19 +58,24 @@ inline void require_known_tokens(const Metadata& metadata, const Graph& decode) 
 
 }  // namespace detail
 
-/// `target` writes TFLite. The runtime owns the caches, so they are ends whatever `options` say of variables.
+/// Writes a bundle. `target` must write TFLite. The runtime owns the caches, so they are inputs and outputs.
 inline Report convert(const List<std::filesystem::path>& archives, Tokenizer tokenizer, Sink& sink,
                       const Target& target, const Registry& registry, ConvertOptions options = {}) {
   const auto start = std::chrono::steady_clock::now();
   require(target.extension == ".tflite", {"a bundle holds a TFLite model, which ", target.name, " does not write"});
-  require(!options.lowering.activations && options.channels_last.empty(),
+  require(!options.lowering.activations && options.lowering.channels_last.empty(),
           {"a bundle takes neither --calibrate nor --channels-last; use --quantize dynamic-int8 or dynamic-int4"});
-  options.write.state_as_variables = false;
+  lowering::detail::require_usage(!options.write.state_as_variables,
+                                  {"LiteRT-LM owns the caches, so leave out --state variables"});
+  options.explicit_state = true;
   Signatures signatures = as_signatures(import_programs(archives, target, registry, options));
   detail::require_known_tokens(tokenizer.metadata, signatures.programs.back().graph);
   tokenizer.metadata.max_tokens = signatures.max_tokens;
   BundleSink bundle(sink, {to_section(tokenizer.metadata), tokenizer.section});
-  Report report = lower_and_write(std::move(signatures.programs), bundle, target, options);
+  const Lowering shared = lowering::detail::lowering_of(target, options.lowering);
+  List<Lowering> lowerings;
+  for (const UseLiteRtLmEnds& ends : signatures.ends) lowerings.push_back(shared.preceded_by(ends));
+  Report report = lowering::detail::lower_and_write(std::move(signatures.programs), lowerings, bundle, target, options);
   report.bytes += bundle.model_start();
   report.notes.append(tokenizer.notes);
   report.notes.push_back(lowering::detail::text(

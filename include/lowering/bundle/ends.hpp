@@ -8,9 +8,12 @@ namespace lowering {
 /// The program takes tokens of [1, T] and their positions of [T], gives logits first, and its state is caches.
 struct UseLiteRtLmEnds {
   using emits = Set<Slice, Add, Cast>;
+  static constexpr bool changes_ends = true;
 
   bool gives_logits = true;  ///< a prefill only fills the caches
-  List<std::string> caches;  ///< the names of the state, keys and values in turn; the same for all programs of a file
+  /// The names of the state, keys and values in turn. All programs of a file need the same; if empty, they are the
+  /// graph's own.
+  List<std::string> caches = {};
 
   /// T, or an Error that says what the program lacks.
   static Int token_count(const Graph& graph) {
@@ -40,8 +43,19 @@ struct UseLiteRtLmEnds {
     return length;
   }
 
+  /// Its first output, or an Error if that is no logits.
+  static Value logits_of(const Graph& graph) {
+    const Int count = token_count(graph);
+    const Value first = graph.output_values()[0];
+    const bool is_logits = graph.outputs().size() > graph.states().size() && is_float(first.dtype()) &&
+                           first.rank() == 3 && first.size(0) == 1 && first.size(1) == count;
+    require(is_logits, {"the first output of a program for LiteRT-LM is its logits, of [1, ", count, ", vocabulary]"});
+    return first;
+  }
+
   PassResult run_on_program(Graph& graph) const {
     const Int count = token_count(graph);
+    if (gives_logits) logits_of(graph);
     Graph changed;
     const Builder<emits> b(changed);
     const Value tokens = changed.add_input("tokens", {DType::Int32, {1, count}});
@@ -53,7 +67,7 @@ struct UseLiteRtLmEnds {
       inputs.push_back(changed.add_input(name_of(graph, state), graph.inputs()[state.input].type()));
 
     const Values results = detail::copy_into(changed, graph, inputs);
-    if (gives_logits) changed.add_output(checked_logits(graph, results[0], count), "logits");
+    if (gives_logits) changed.add_output(results[0], "logits");
     for (const State& state : graph.states()) {
       changed.add_state({state.input, changed.outputs().length(), state.initial});
       changed.add_output(results[state.output], name_of(graph, state));
@@ -78,18 +92,11 @@ struct UseLiteRtLmEnds {
     return true;
   }
 
-  static Value checked_logits(const Graph& graph, Value first, Int count) {
-    const bool is_logits = graph.outputs().size() > graph.states().size() && is_float(first.dtype()) &&
-                           first.rank() == 3 && first.size(0) == 1 && first.size(1) == count;
-    require(is_logits, {"the first output of a program for LiteRT-LM is its logits, of [1, ", count, ", vocabulary]"});
-    return first;
-  }
-
   std::string name_of(const Graph& graph, const State& state) const {
     const std::string& name = graph.input_name(state.input);
-    require(caches.contains(name) && caches.size() == graph.states().size(),
+    require(caches.empty() || (caches.contains(name) && caches.size() == graph.states().size()),
             {"the programs do not all have the same caches, such as ", name, "; export them from one module"});
-    const Int index = std::find(caches.begin(), caches.end(), name) - caches.begin();
+    const Int index = caches.empty() ? state.input - graph.states()[0].input : caches.index_of(name);
     return detail::text({index % 2 == 0 ? "kv_cache_k_" : "kv_cache_v_", index / 2});
   }
 };

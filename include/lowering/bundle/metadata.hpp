@@ -13,6 +13,7 @@ struct Sampling {
   double top_p = 1, temperature = 1;
 };
 
+/// What LiteRT-LM reads about a model before it runs it.
 struct Metadata {
   std::optional<Int> start_token = {};  ///< the runtime puts it before the first prompt
   Ints stop_tokens = {};

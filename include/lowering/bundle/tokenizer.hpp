@@ -10,6 +10,7 @@
 
 namespace lowering::litertlm {
 
+/// A tokenizer as a bundle holds it, with what its folder says about chats.
 struct Tokenizer {
   Section section;
   Metadata metadata;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../support/bytes.hpp"
+#include "../support/platform.hpp"
 #include "../support/require.hpp"
 
 #ifdef LOWERING_WITH_ZLIB
@@ -9,9 +10,6 @@
 #endif
 
 namespace lowering::litertlm::detail {
-
-/// No inline definition depends on the macro; see os.hpp.
-inline Bytes (*offered_compress)(const Bytes&) = nullptr;
 
 #ifdef LOWERING_WITH_ZLIB
 
@@ -24,16 +22,17 @@ inline Bytes compress_with_zlib(const Bytes& plain) {
   return packed.first(static_cast<Int>(size));
 }
 
-inline const bool offers_zlib = (offered_compress = &compress_with_zlib) != nullptr;
+inline const bool offers_zlib = (lowering::detail::platform.compress = &compress_with_zlib) != nullptr;
 
 #endif
 
 /// The plain size in 64 bits, then a zlib stream.
 inline Bytes zipped(const Bytes& plain) {
-  require(offered_compress != nullptr, {"a bundle holds tokenizer.json compressed, and this build has no zlib"});
+  require(lowering::detail::platform.compress != nullptr,
+          {"a bundle holds tokenizer.json compressed, and this build has no zlib"});
   Bytes size = Bytes::of_length(sizeof(Int));
   lowering::detail::store(size.data(), 0, plain.length());
-  return size + offered_compress(plain);
+  return size + lowering::detail::platform.compress(plain);
 }
 
 }  // namespace lowering::litertlm::detail

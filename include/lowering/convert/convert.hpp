@@ -11,8 +11,7 @@ namespace lowering {
 template <class Deferred = void>
 Report convert(const std::filesystem::path& archive, const std::filesystem::path& output,
                const std::string& target = {}, const ConvertOptions& options = {}) {
-  return convert({archive}, output, required_target(stock_targets<Deferred>(), target, output), aten_registry(),
-                 options);
+  return convert({archive}, output, choose_target(stock_targets<Deferred>(), target, output), aten_registry(), options);
 }
 
 }  // namespace lowering

@@ -4,6 +4,8 @@
 #include <string>
 
 #include "../../passes/layout/axis_groups.hpp"
+#include "import_programs.hpp"
+#include "lower_and_write.hpp"
 
 namespace lowering {
 
@@ -114,6 +116,21 @@ inline List<std::string> explain_transposes(const Graph& graph) {
 inline std::string to_dot(const Graph& graph) {
   return "digraph model {\n  node [shape=box, style=filled, fontname=Helvetica];\n" + detail::dot_body(graph, "n") +
          "}\n";
+}
+
+/// A program before and after lowering, as far as either went.
+struct Inspection {
+  Graph imported, lowered;
+  List<Problem> problems;  ///< what stands in the way of converting it
+};
+
+/// Imports and lowers as convert() does, but writes nothing and throws no refusal.
+inline Inspection inspect(const std::filesystem::path& archive, const Target& target, const Registry& registry,
+                          const ConvertOptions& options = {}) {
+  detail::Imported program = detail::import_file(archive, registry, options.dims);
+  Graph imported = clone(program.graph);
+  List<Problem> problems = detail::all_problems(program, detail::lowering_of(target, options.lowering));
+  return {std::move(imported), std::move(program.graph), std::move(problems)};
 }
 
 }  // namespace lowering

@@ -1,8 +1,8 @@
 // Says what quantizing has cost a program.
 #pragma once
 
-#include "../../passes/quantize/widening_search.hpp"
-#include "../backends/options.hpp"
+#include "../../passes/shared/options.hpp"
+#include "../calibration/widening_search.hpp"
 #include "rounding_losses.hpp"
 
 namespace lowering {

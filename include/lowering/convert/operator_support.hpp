@@ -11,6 +11,7 @@
 
 namespace lowering {
 
+/// Whether a target takes one PyTorch operator.
 struct OperatorSupport {
   enum class Answer : std::uint8_t { Yes, IfQuantized, No };
 

@@ -10,14 +10,12 @@ namespace lowering {
 struct ConvertOptions {
   LoweringOptions lowering = {};
   WriteOptions write = {};
-  List<FixedDim> dims = {};              ///< with several programs, an input may be named PROGRAM/INPUT
-  List<std::string> channels_last = {};  ///< see UseChannelsLastEnds
-  bool verify = false;                   ///< compare the lowered graph with the imported one, on the interpreter
+  List<FixedDim> dims = {};  ///< with several programs, an input may be named PROGRAM/INPUT
+  bool verify = false;       ///< compare the lowered graph with the imported one, on the interpreter
   Observers observers = {};
-  bool pads_to_bounds = false;  ///< see PadToBounds
-  /// State becomes variables if the target `keeps_state`, unless programs share it: an app may give each its own
-  /// memory.
-  bool lets_target_keep_state = false;
+  /// Updated buffers are inputs and outputs, even on a target that would keep them in variables by default.
+  /// `write.state_as_variables` asks for the opposite.
+  bool explicit_state = false;
 };
 
 }  // namespace lowering

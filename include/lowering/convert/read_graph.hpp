@@ -3,7 +3,7 @@
 
 #include "../../ops/all.hpp"
 #include "../ir/parse.hpp"
-#include "conversion.hpp"
+#include "import_programs.hpp"
 
 namespace lowering {
 

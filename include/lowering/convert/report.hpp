@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "../backends/executorch/channels_last_inputs.hpp"
+#include "../formats/executorch/channels_last_inputs.hpp"
 #include "../serialize/serialize.hpp"
 
 namespace lowering {
@@ -27,6 +27,7 @@ struct EntryReport {
 /// How many of each op, by name.
 using OpCounts = std::map<std::string, Int, std::less<>>;
 
+/// What a conversion wrote, and what it has to tell the user.
 struct Report {
   std::string target;
   List<EntryReport> entries = {};

@@ -10,6 +10,7 @@
 
 namespace lowering {
 
+/// A file or a stream that gets a report or a picture.
 class TextOutput {
  public:
   /// The standard output.

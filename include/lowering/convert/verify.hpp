@@ -29,7 +29,7 @@ inline bool loses_precision(const Graph& graph) {
 inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const Samples& samples = {},
                                    const Observers& observers = {}) {
   constexpr double tolerance = 1e-3;
-  Graph imported = clone(graph);
+  Graph imported = lowering.with_final_ends(graph);
   PassResult result = lowering(graph, observers);
   // 0 and 1 are valid as indices and as masks.
   const Tensors inputs = samples.empty() ? random_inputs(imported, 0, 1) : samples.inputs(imported, 0);
@@ -41,7 +41,7 @@ inline PassResult lower_and_verify(Graph& graph, const Lowering& lowering, const
   const bool is_lossy = detail::loses_precision(graph);
   if (const std::optional<std::string> wrong = difference(got, wanted, tolerance); wrong && !is_lossy) {
     ValueCheck check(inputs, wanted, tolerance);  // interpreting is slow, so each pass is checked only now
-    lowering(imported, {&check});
+    lowering.without_ends()(imported, {&check});
     fail({"the lowered graph gives other values: ", *wrong});
   }
   double error = 0;

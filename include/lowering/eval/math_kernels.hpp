@@ -14,6 +14,7 @@ struct MatrixView {
   std::int64_t rows, columns, stride;
 };
 
+/// The float32 routines that calibrating spends its time in. A host may hand in faster ones.
 struct MathKernels {
   /// Adds to sums[i, j] the product of row i of `left` and row j of `right`.
   void (*add_products)(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums);

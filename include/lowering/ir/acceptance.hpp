@@ -12,29 +12,16 @@
 namespace lowering::detail {
 
 template <class Backend>
-struct RejectsOf {
-  using type = Set<>;
-};
+using RejectsMember = typename Backend::rejects;
 
 template <class Backend>
-  requires requires { typename Backend::rejects; }
-struct RejectsOf<Backend> {
-  using type = typename Backend::rejects;
-};
+using LimitForms = typename decltype(Backend::limits)::template Forms<Backend>;
 
 template <class Backend>
-concept HasLimits = requires { typename decltype(Backend::limits)::template Forms<Backend>; };
+concept HasLimits = requires { typename LimitForms<Backend>; };
 
 template <class Backend>
-struct WithLimits : RejectsOf<Backend> {};
-
-template <HasLimits Backend>
-struct WithLimits<Backend> {
-  using type = Set<typename RejectsOf<Backend>::type, typename decltype(Backend::limits)::template Forms<Backend>>;
-};
-
-template <class Backend>
-using Rejects = typename WithLimits<Backend>::type;
+using Rejects = Set<MemberOrNone<RejectsMember, Backend>, MemberOrNone<LimitForms, Backend>>;
 
 template <class Backend>
 std::string own_objection([[maybe_unused]] const Node& node) {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <optional>
 
-#include "tensor.hpp"
+#include "../types/tensor.hpp"
 
 namespace lowering::detail {
 

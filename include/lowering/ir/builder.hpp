@@ -8,11 +8,13 @@
 
 namespace lowering {
 
-/// The parts of a compile-time diagnosis. None is defined: the compiler's complaint about that prints the whole.
+/// A diagnosis: a pass makes an op that is not among its `emits`. It is never defined, so the compiler prints it whole.
 template <class...>
 struct UndeclaredEmit;
+/// The op that a rule makes without declaring it.
 template <class>
 struct AddOp;
+/// The pass or the set that must list that op.
 template <class>
 struct ToTheEmitsOf;
 
@@ -130,6 +132,14 @@ class Builder : public detail::BuilderCore {
     return make<Op>(std::move(args)).node().results();
   }
 
+  /// Makes the nodes of a Formula (ops/formula.hpp), and gives its result.
+  template <class Formula>
+  Value operator()(const Formula& formula) const {
+    using Ops = detail::Flat<typename Formula::ops>;
+    if constexpr (!detail::allows<detail::FlatEmits<Allowed>, Ops>) detail::diagnose_emits<Allowed>(Ops{});
+    return formula.operand(Builder<AnyOp>(static_cast<const BuilderCore&>(*this))).tensor();
+  }
+
   /// A node like `model`, on other operands and perhaps other arguments. Needs SameOps.
   Values rebuild(const Node& model, const Values& operands, std::any args = {},
                  const SharedQuantization& quantization = {}) const {
@@ -149,8 +159,15 @@ class Builder : public detail::BuilderCore {
   {
     editable().add_output(value, std::move(name));
   }
+
+ private:
+  template <class>
+  friend class Builder;
+
+  explicit Builder(const BuilderCore& core) : BuilderCore(core) {}
 };
 
+/// A builder that may make any op, and add inputs and outputs.
 using AnyBuilder = Builder<AnyOp>;
 
 }  // namespace lowering

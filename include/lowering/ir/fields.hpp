@@ -44,10 +44,13 @@ class EnumField {
 
 inline std::string to_string(const EnumField& field) { return std::to_string(field.number()); }
 
+/// A diagnosis: an Args struct has a field that cannot be printed or compared.
 template <class...>
 struct UnsupportedField;
+/// The type of that field.
 template <class>
 struct ChangeTheFieldOfType;
+/// The struct that has it.
 template <class>
 struct InTheStruct;
 struct ToAnEnumOrATypeThatFieldPointerLists;
@@ -113,6 +116,7 @@ struct Field {
 template <>
 inline constexpr Int detail::kept_inline<Field> = 10;
 
+/// The arguments of a node, each with its name.
 using Fields = List<Field>;
 
 namespace detail {

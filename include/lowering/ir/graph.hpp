@@ -40,6 +40,7 @@ struct Provenance {
   List<std::string> channels_last_inputs = {};  ///< those whose example lay in memory with its channels last
 };
 
+/// A program: nodes, and the inputs and outputs that a caller sees.
 class Graph {
  public:
   Graph() = default;

@@ -9,6 +9,7 @@
 
 namespace lowering {
 
+/// The origin of a node, which all nodes that are rewritten from it share.
 using SharedSource = std::shared_ptr<const Source>;
 
 namespace detail {
@@ -31,6 +32,7 @@ inline const NodeExtras no_extras;
 
 }  // namespace detail
 
+/// One use of an op, with its arguments and the types of its results.
 class Node {
  public:
   Node() = default;
@@ -147,6 +149,7 @@ class Node {
   SharedSource source_;
 };
 
+/// Some nodes of a graph, which must outlive the list.
 using Nodes = List<const Node*>;
 
 namespace detail {

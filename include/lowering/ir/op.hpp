@@ -77,8 +77,10 @@ struct OpInfo {
   bool operator==(const OpInfo& other) const { return id == other.id && local_id == other.local_id; }
 };
 
+/// A diagnosis: an op's layout has axes, but the op names no field for them.
 template <class...>
 struct UndeclaredAxis;
+/// That op.
 template <class>
 struct AddAnAxisFieldTo;
 
@@ -156,6 +158,7 @@ constexpr OpInfo describe() {
 template <class Op>
 inline constexpr OpInfo op_info = detail::describe<Op>();
 
+/// The name and the type of an input.
 struct InputArgs {
   std::string name;
   Types type;
@@ -167,11 +170,13 @@ struct Input {
   static Types infer(const Args& args) { return args.type; }
 };
 
+/// The elements of a constant, and their scales if they are quantized.
 struct ConstantArgs {
   LazyTensor data;
   SharedQuantization quantization = {};  ///< if set, `data` holds the stored integers
 };
 
+/// A symbol, and the tensor that holds its number.
 struct DefineSizeArgs {
   Value count;  ///< an int32 of rank 0
   Size symbol;
@@ -190,6 +195,7 @@ struct DefineSize {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.count]; }
 };
 
+/// The condition that fails a call, and the reason.
 struct FailIfArgs {
   Value fault;  ///< bools of any shape
   std::string message;

@@ -15,6 +15,7 @@
 
 namespace lowering::pattern {
 
+/// A tree of ops, numbers and captures that a part of a graph may match.
 class Pattern;
 
 /// What a match captured. It is false if there was none.

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <boost/mp11/algorithm.hpp>
+#include <boost/mp11/set.hpp>
 #include <span>
 
 #include "match.hpp"
@@ -17,9 +19,6 @@ struct SameOps {};
 
 namespace detail {
 
-template <class... As, class... Bs>
-Set<As..., Bs...> operator+(Set<As...>, Set<Bs...>);
-
 template <class Member>
 struct Flatten {
   using type = Set<Member>;
@@ -27,7 +26,7 @@ struct Flatten {
 
 template <class... Members>
 struct Flatten<Set<Members...>> {
-  using type = decltype((Set<>{} + ... + typename Flatten<Members>::type{}));
+  using type = boost::mp11::mp_append<Set<>, typename Flatten<Members>::type...>;
 };
 
 template <class Members>
@@ -95,26 +94,15 @@ constexpr bool has(Items items, TypeId id) {
   return false;
 }
 
-template <std::size_t index, class Member>
-struct Indexed {};
-
-template <class Indices, class... Members>
-struct IndexedAll;
-
-template <std::size_t... indices, class... Members>
-struct IndexedAll<std::index_sequence<indices...>, Members...> : Indexed<indices, Members>... {};
-
-template <std::size_t index, class Member>
-std::type_identity<Member> member_at(const Indexed<index, Member>&);
-
 template <std::size_t index, class... Members>
-using Nth = typename decltype(member_at<index>(IndexedAll<std::index_sequence_for<Members...>, Members...>{}))::type;
-
-template <std::size_t index, class... Members>
-std::type_identity<Nth<index, Members...>> nth_member(Set<Members...>);
+using Nth = boost::mp11::mp_at_c<Set<Members...>, index>;
 
 template <std::size_t index, class Members>
-using MemberAt = typename decltype(nth_member<index>(Flat<Members>{}))::type;
+using MemberAt = boost::mp11::mp_at_c<Flat<Members>, index>;
+
+/// `Member<Owner>`, or an empty Set if `Owner` declares none.
+template <template <class...> class Member, class Owner>
+using MemberOrNone = boost::mp11::mp_eval_or<Set<>, Member, Owner>;
 
 inline bool matches(const Item& item, const Node& node) {
   return (item.op == node.op().id || item.op == type_id<AnyOp>)&&item.matches(node);
@@ -164,22 +152,16 @@ inline Nodes nodes_matching(const Graph& graph, const Item& wanted) {
   return nodes;
 }
 
-template <class Members, class Removed>
-struct Difference;
-
-template <class... Members, class Removed>
-struct Difference<Set<Members...>, Removed> {
-  using type = Flat<Set<std::conditional_t<is_among<Flat<Removed>, Members>, Set<>, Members>...>>;
-};
-
 }  // namespace detail
 
 /// Whether the set, or one nested in it, has that member.
 template <class Members, class Member>
 inline constexpr bool contains = detail::is_among<detail::Flat<Members>, Member>;
 
+/// The members of a set, but for those ops, forms or sets.
 template <class Members, class... Removed>
-using Without = typename detail::Difference<detail::Flat<Members>, Set<Removed...>>::type;
+using Without =
+    boost::mp11::mp_set_difference<detail::Flat<Members>, boost::mp11::mp_unique<detail::Flat<Set<Removed...>>>>;
 
 /// Whether the node is of one of these ops, or has one of these forms.
 template <class... Members>

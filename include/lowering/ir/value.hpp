@@ -12,6 +12,7 @@ namespace lowering {
 class Graph;
 class Node;
 
+/// One result of a node. It is a cheap handle, and stays valid while its graph lives.
 class Value {
  public:
   Value() = default;
@@ -47,7 +48,9 @@ inline constexpr Int detail::kept_inline<Value> = 3;
 template <>
 inline constexpr Int detail::kept_inline<Value*> = 3;
 
+/// Several results, such as the operands of a node.
 using Values = List<Value>;
+/// An operand that may be absent, such as a bias.
 using OptionalValue = std::optional<Value>;
 
 /// A branch or a loop body, owned by the node that has it as an argument.

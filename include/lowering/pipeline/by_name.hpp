@@ -19,8 +19,7 @@ class GroupContract {
                   all(members, &Contract::emits),
                   all(members, &Contract::needs_absent),
                   {},
-                  all(members, &Contract::after),
-                  false,
+                  all(members, &Contract::undone_by),
                   all(members, &Contract::needs),
                   all(members, &Contract::prefers),
                   all(members, &Contract::establishes),
@@ -84,8 +83,8 @@ class PassCatalogue {
  private:
   void add(const detail::Step& step) {
     for (const detail::Step& member : step.members) add(member);
-    if (!step.members.empty() || step.contract->is_promise) return;
-    if (!steps_.insert(step.contract->name, step) && !steps_[step.contract->name].pass)
+    if (!step.members.empty() || step.contract->starts_stage) return;
+    if (!steps_.insert(step.contract->name, step) && steps_[step.contract->name].is_switched_off())
       steps_[step.contract->name] = step;
   }
 
@@ -95,7 +94,7 @@ class PassCatalogue {
       const std::string_view name = names.substr(start, names.find('+', start) - start);
       const detail::Step* step = steps_.find(name);
       require(step != nullptr, {"there is no pass called '", name, "'"});
-      require(step->pass != nullptr, {name, " is switched off by the options"});
+      require(!step->is_switched_off(), {name, " is switched off by the options"});
       members.push_back(*step);
       start += name.size() + 1;
     }

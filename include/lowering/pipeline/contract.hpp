@@ -4,17 +4,21 @@
 //   using emits = Set<...>;         ops that it may make; SameOps if it rebuilds nodes that are there
 //   using matches = Set<...>;       what its rules are rooted at, if that is not `removes`
 //   using needs_absent = Set<...>;  ops and forms that must be gone beforehand
-//   using never_adds = Set<...>;    forms that what it makes or rebuilds never has; AnyForm for all
-//   using order = after<...>;       passes that must come first, where no op expresses that
-//   using only_for = Set<...>;      a stock pipeline takes it only for targets that accept one of these ops,
-//                                   or avoid one of these forms
+//   using never_adds = Set<...>;    forms that what it makes or rebuilds never has; AnyForm stands for all
+//   using undone_by = Set<...>;     passes that would undo its work, and so must not run after it
+//   using parts = Set<...>;         the passes that it stands in for, in edits and in Ran<>
 //
-// And these, which list properties (property.hpp). A target may have the first two as well.
+//   static constexpr bool is_safeguard = true;   a file may be wrong without it, so its stage must keep it
+//   static constexpr bool changes_ends = true;   it changes the program's inputs or outputs
 //
-//   using needs = Set<...>;         without them the file may be wrong or invalid: an error
-//   using prefers = Set<...>;       without them the file is worse: a warning
+// The next members list properties (property.hpp). A target may have the first two as well.
+//
+//   using needs = Set<...>;         without them the file may be wrong or invalid, which is an error
+//   using prefers = Set<...>;       without them the file is worse, which is a warning
 //   using establishes = Set<...>;   they hold afterwards
 //   using clears = Set<...>;        they may no longer hold afterwards
+//
+// passes/shared/setup.hpp has the members with which a pass takes part in the stock pipeline.
 #pragma once
 
 #include "../ir/acceptance.hpp"
@@ -22,9 +26,6 @@
 #include "property.hpp"
 
 namespace lowering {
-
-template <class... Passes>
-using after = Set<Passes...>;
 
 /// In `never_adds`: the pass brings back no form at all. A Lowering checks that as it runs.
 struct AnyForm {};
@@ -34,46 +35,42 @@ struct TheRest {};
 
 namespace detail {
 
-template <template <class> class Member, class Pass, class Otherwise>
-struct MemberOr {
-  using type = Otherwise;
-};
-
-template <template <class> class Member, class Pass, class Otherwise>
-  requires requires { typename Member<Pass>; }
-struct MemberOr<Member, Pass, Otherwise> {
-  using type = Member<Pass>;
-};
-
 // clang-format off
 template <class Pass> using RemovesMember = typename Pass::removes;
 template <class Pass> using EmitsMember = typename Pass::emits;
 template <class Pass> using MatchesMember = typename Pass::matches;
 template <class Pass> using NeedsAbsentMember = typename Pass::needs_absent;
 template <class Pass> using NeverAddsMember = typename Pass::never_adds;
-template <class Pass> using OrderMember = typename Pass::order;
-template <class Pass> using OnlyForMember = typename Pass::only_for;
+template <class Pass> using UndoneByMember = typename Pass::undone_by;
+template <class Pass> using SafeguardsMember = typename Pass::safeguards;
 template <class Pass> using NeedsMember = typename Pass::needs;
 template <class Pass> using PrefersMember = typename Pass::prefers;
 template <class Pass> using EstablishesMember = typename Pass::establishes;
 template <class Pass> using ClearsMember = typename Pass::clears;
 template <class Pass> using PartsMember = typename Pass::parts;
 
-template <class Pass> using Removes = typename MemberOr<RemovesMember, Pass, Set<>>::type;
-template <class Pass> using Emits = typename MemberOr<EmitsMember, Pass, Set<>>::type;
-template <class Pass> using Matches = typename MemberOr<MatchesMember, Pass, Removes<Pass>>::type;
-template <class Pass> using NeedsAbsent = typename MemberOr<NeedsAbsentMember, Pass, Set<>>::type;
-template <class Pass> using NeverAdds = typename MemberOr<NeverAddsMember, Pass, Set<>>::type;
-template <class Pass> using Order = typename MemberOr<OrderMember, Pass, Set<>>::type;
-template <class Pass> using OnlyFor = typename MemberOr<OnlyForMember, Pass, Set<>>::type;
-template <class Pass> using Needs = typename MemberOr<NeedsMember, Pass, Set<>>::type;
-template <class Pass> using Prefers = typename MemberOr<PrefersMember, Pass, Set<>>::type;
-template <class Pass> using Establishes = typename MemberOr<EstablishesMember, Pass, Set<>>::type;
-template <class Pass> using Clears = typename MemberOr<ClearsMember, Pass, Set<>>::type;
+template <class Pass> using Removes = MemberOrNone<RemovesMember, Pass>;
+template <class Pass> using Emits = MemberOrNone<EmitsMember, Pass>;
+template <class Pass> using Matches = boost::mp11::mp_eval_or<Removes<Pass>, MatchesMember, Pass>;
+template <class Pass> using NeedsAbsent = MemberOrNone<NeedsAbsentMember, Pass>;
+template <class Pass> using NeverAdds = MemberOrNone<NeverAddsMember, Pass>;
+template <class Pass> using UndoneBy = MemberOrNone<UndoneByMember, Pass>;
+template <class Pass> using Safeguards = MemberOrNone<SafeguardsMember, Pass>;
+template <class Pass> using Needs = MemberOrNone<NeedsMember, Pass>;
+template <class Pass> using Prefers = MemberOrNone<PrefersMember, Pass>;
+template <class Pass> using Establishes = MemberOrNone<EstablishesMember, Pass>;
+template <class Pass> using Clears = MemberOrNone<ClearsMember, Pass>;
 /// The passes that a pass stands for: itself, unless it wraps others.
-template <class Pass> using Parts = typename MemberOr<PartsMember, Pass, Set<Pass>>::type;
+template <class Pass> using Parts = boost::mp11::mp_eval_or<Set<Pass>, PartsMember, Pass>;
 
 // clang-format on
+
+constexpr bool are_all_stock(Items items) {
+  for (const Item& each : items) {
+    if (each.is_of_a_host) return false;
+  }
+  return true;
+}
 
 constexpr std::uint64_t bits_of(Items items) {
   std::uint64_t bits = 0;
@@ -86,15 +83,19 @@ constexpr std::uint64_t bits_of(Items items) {
 /// The contract of a pass as data.
 struct Contract {
   std::string_view name;
-  detail::Items parts, matches, removes, emits, needs_absent, never_adds, after;
-  bool refuses = false;
+  detail::Items parts, matches, removes, emits, needs_absent, never_adds, undone_by;
 
   detail::Properties needs = {}, prefers = {}, establishes = {}, clears = {};
-  /// Its needs and preferences are of the pipeline's end, wherever it stands, and none of them is presumed.
-  bool is_promise = false;
+  bool refuses = false, is_safeguard = false, changes_ends = false;
+
+  bool starts_stage = false;
+  detail::Items safeguards = {};                  ///< of the stage that it starts
+  std::span<const Contract* const> members = {};  ///< of a group
 
   /// A quick filter on the ops in `removes` and `emits`. Compilers limit the steps of a constant expression.
   std::uint64_t mentions = detail::bits_of(removes) | detail::bits_of(emits);
+  std::uint64_t part_bits = detail::bits_of(parts);
+  bool is_stock = detail::are_all_stock(parts);
   bool rebuilds = detail::has(emits, detail::type_id<SameOps>);
 
   constexpr bool takes_away(const detail::Item& item) const {
@@ -107,7 +108,12 @@ struct Contract {
     return (item.op == detail::type_id<AnyOp> ? makes_nodes : detail::has(emits, item.op)) && !rules_out(item);
   }
 
+  constexpr bool includes(detail::TypeId pass) const {
+    return (part_bits & detail::bit_of(pass)) != 0 && detail::has(parts, pass);
+  }
+
   constexpr bool gives(const detail::PropertyInfo& property) const {
+    if (property.pass != 0) return includes(property.pass);
     if (property.removed == 0) return detail::covers(establishes, property);
     return !refuses && (mentions & detail::bit_of(property.removed)) != 0 && detail::has(removes, property.removed);
   }
@@ -116,14 +122,7 @@ struct Contract {
   /// its arguments, so the forms of that are left to the check at run time.
   constexpr bool may_rebuild_as(const detail::Item& item) const {
     if (!rebuilds || !item.is_form() || item.is_kept_by_rebuilds || rules_out(item)) return false;
-    return !item.is_of_a_host || !is_stock();
-  }
-
-  constexpr bool is_stock() const {
-    for (const detail::Item& part : parts) {
-      if (part.is_of_a_host) return false;
-    }
-    return true;
+    return !item.is_of_a_host || !is_stock;
   }
 
   constexpr bool never_adds_form(const detail::Item& item) const {
@@ -154,36 +153,45 @@ template <class Pass>
 concept IsRefusal = requires { Pass::refuses; };
 
 template <class Pass>
-concept IsPromise = Pass::is_promise;
+concept IsSafeguard = Pass::is_safeguard;
+
+template <class Pass>
+concept ChangesEnds = Pass::changes_ends;
+
+template <class Pass>
+constexpr std::span<const Contract* const> member_contracts() {
+  if constexpr (requires { Pass::members; }) return Pass::members;
+  return {};
+}
 
 }  // namespace detail
 
+/// The contract that a pass declares.
 template <class Pass>
-inline constexpr Contract contract_of{detail::pass_name<Pass>(),
-                                      detail::items_of<detail::Parts<Pass>>,
-                                      detail::items_of<detail::Matches<Pass>>,
-                                      detail::items_of<detail::Removes<Pass>>,
-                                      detail::items_of<detail::Emits<Pass>>,
-                                      detail::items_of<detail::NeedsAbsent<Pass>>,
-                                      detail::items_of<detail::NeverAdds<Pass>>,
-                                      detail::items_of<detail::Order<Pass>>,
-                                      detail::IsRefusal<Pass>,
-                                      detail::properties_of<detail::Needs<Pass>>,
-                                      detail::properties_of<detail::Prefers<Pass>>,
-                                      detail::properties_of<detail::Establishes<Pass>>,
-                                      detail::properties_of<detail::Clears<Pass>>,
-                                      detail::IsPromise<Pass>};
+inline constexpr Contract contract_of{
+    detail::pass_name<Pass>(), detail::items_of<detail::Parts<Pass>>, detail::items_of<detail::Matches<Pass>>,
+    detail::items_of<detail::Removes<Pass>>, detail::items_of<detail::Emits<Pass>>,
+    detail::items_of<detail::NeedsAbsent<Pass>>, detail::items_of<detail::NeverAdds<Pass>>,
+    detail::items_of<detail::UndoneBy<Pass>>, detail::properties_of<detail::Needs<Pass>>,
+    detail::properties_of<detail::Prefers<Pass>>, detail::properties_of<detail::Establishes<Pass>>,
+    detail::properties_of<detail::Clears<Pass>>, detail::IsRefusal<Pass>, detail::IsSafeguard<Pass>,
+    detail::ChangesEnds<Pass>, requires {typename Pass::safeguards;
+}  // namespace lowering
+, detail::items_of<detail::Safeguards<Pass>>, detail::member_contracts<Pass>()
+}
+;
 
 /// Its name, and for a group those of its members.
 inline std::string label_of(const Contract& contract) {
   List<std::string_view> members;
   for (const detail::Item& part : contract.parts) members.push_back(part.name);
-  return members.size() > 1 ? detail::text({contract.name, "(", detail::join(members), ")"})
-                            : std::string(contract.name);
+  return contract.name == "Group" ? detail::text({contract.name, "(", detail::join(members), ")"})
+                                  : std::string(contract.name);
 }
 
+/// Its label, and a line for each list that is not empty.
 inline std::string to_string(const Contract& contract) {
-  std::string said = label_of(contract);
+  std::string said = label_of(contract) + (contract.is_safeguard ? ", a safeguard" : "");
   const auto line = [&](const char* label, const auto& items) {
     List<std::string> names;
     for (const auto& item : items) {
@@ -195,7 +203,7 @@ inline std::string to_string(const Contract& contract) {
   line("removes", contract.removes);
   line("emits", contract.emits);
   line("needs absent", contract.needs_absent);
-  line("after", contract.after);
+  line("undone by", contract.undone_by);
   line("needs", contract.needs);
   line("prefers", contract.prefers);
   line("establishes", contract.establishes);

@@ -5,52 +5,60 @@
 
 #include "pipeline.hpp"
 #include "property_check.hpp"
+#include "stage.hpp"
 
 namespace lowering {
 
 // clang-format off
+/// Two passes stand in the wrong order.
 template <class...> struct WrongOrder;
-template <class> struct Move;
-template <class> struct Before;
-template <class> struct ItEmits;
-template <class> struct ItRemoves;
-struct TheSecondSaysAfterTheFirst;
-template <class> struct ItEstablishes;
-template <class> struct ItClears;
-template <class> struct ItWants;
-template <class> struct ItMayRebuildANodeAs;
-struct OrDeclareNeverAdds;
-template <class> struct TheGroupOf;
+template <class> struct Move;                        ///< The pass to move.
+template <class> struct Before;                      ///< The pass that it must precede.
+template <class> struct After;                       ///< The pass that it must follow.
+template <class> struct ItEmits;                     ///< It makes this op or form, which the other pass removes.
+template <class> struct ItRemoves;                   ///< It removes this op or form, which the other pass needs absent.
+template <class> struct ItEstablishes;               ///< It establishes this property, which the other pass wants.
+template <class> struct ItClears;                    ///< It clears this property, which a later pass wants.
+template <class> struct ItWants;                     ///< It wants this property, which the other pass establishes.
+template <class> struct ItMayRebuildANodeAs;         ///< It may bring back this form, which the other pass removes.
+struct OrDeclareNeverAdds;                           ///< The other fix, if the pass never makes that form.
+struct ItUndoesThatPass;                             ///< The other pass lists it in `undone_by`.
+template <class> struct TheGroupOf;                  ///< The group of rules that holds this pass.
+template <class> struct WhichRemovesEvery;           ///< The other pass leaves none of this op or form to match.
 
-template <class...> struct MissingPass;
-template <class> struct AddAPassThatRemoves;
-template <class> struct After;
-struct ItIsInTheSource;
-template <class> struct AddAPassThatEstablishes;
-template <class> struct SuchAs;
-template <class...> struct MissingPasses;
-template <class...> struct AcceptRefuseOrRemove;
+template <class...> struct MissingPass;              ///< The pipeline lacks one pass.
+template <class> struct AddAPassThatRemoves;         ///< The op or form that the target does not take.
+struct ItIsInTheSource;                              ///< No pass makes it; the program may come with it.
+template <class> struct AddAPassThatEstablishes;     ///< The property that nothing establishes.
+template <class> struct SuchAs;                      ///< A pass that would do.
+template <class...> struct MissingPasses;            ///< The pipeline leaves several things that the target lacks.
+template <class...> struct AcceptRefuseOrRemove;     ///< Those ops and forms.
 
-template <class...> struct Cycle;
-template <class...> struct Between;
-template <class> struct OneEmits;
-struct RunThemTogetherOrDeclareNeverAdds;
+template <class...> struct MissingSafeguard;         ///< A pass without which a file may be wrong has left its stage.
+template <class> struct PutBack;                     ///< That pass.
+template <Stage> struct IntoTheStage;                ///< Its stage.
 
-template <class...> struct RefuseHidesAPass;
-template <class> struct StopRefusing;
-template <class> struct ItIsRemovedBy;
+template <class...> struct Cycle;                    ///< Two passes each make what the other removes.
+template <class...> struct Between;                  ///< Those passes.
+template <class> struct OneEmits;                    ///< One of the ops or forms in question.
+struct RunThemTogetherOrDeclareNeverAdds;            ///< The two ways to break a cycle.
 
-template <class...> struct NoSuchPass;
-template <class> struct ThePipelineLacks;
-template <class> struct NoGroupHolds;
+template <class...> struct RefuseHidesAPass;         ///< A Refuse would hide the wrong order of a pass.
+template <class> struct StopRefusing;                ///< What to take out of the Refuse.
+template <class> struct ItIsRemovedBy;               ///< The pass that removes it already.
+
+template <class...> struct NoSuchPass;               ///< An edit names a pass that is not there.
+template <class> struct ThePipelineLacks;            ///< That pass.
+template <class> struct NoGroupHolds;                ///< The pass is in no group, so nothing can join it.
 // clang-format on
 
 namespace detail {
 
 template <class Pass, class What>
-inline constexpr bool speaks_of = contains<Set<Emits<Pass>, Removes<Pass>, NeedsAbsent<Pass>, Needs<Pass>,
-                                               Prefers<Pass>, Establishes<Pass>, Clears<Pass>, Gone<Removes<Pass>>>,
-                                           What>;
+inline constexpr bool speaks_of =
+    contains<Set<Emits<Pass>, Removes<Pass>, NeedsAbsent<Pass>, Needs<Pass>, Prefers<Pass>, Establishes<Pass>,
+                 Clears<Pass>, Gone<Removes<Pass>>, Matches<Pass>, Ran<Pass>>,
+             What>;
 
 /// A pass as a diagnosis names it. A group may have seventy members, so it goes by the first that is concerned.
 template <class Pass, class What>
@@ -74,12 +82,12 @@ using Shown = typename ShownPass<Pass, What>::type;
 /// The target stands behind the passes.
 template <Finding found, class Source, class Rejected, class... Places>
 auto item_at_fault() {
-  if constexpr (found.fault == Fault::MustComeAfter) {
+  if constexpr (found.fault == Fault::Undone) {
     return std::type_identity<void>{};
   } else {
     using Owner = Nth<found.owner, Places...>;
     using Lists = Nth<static_cast<std::size_t>(found.listed), Source, Rejected, Emits<Owner>, Removes<Owner>,
-                      NeedsAbsent<Owner>, Needs<Owner>, Prefers<Owner>>;
+                      NeedsAbsent<Owner>, Needs<Owner>, Prefers<Owner>, Matches<Owner>, Safeguards<Owner>>;
     return std::type_identity<MemberAt<found.position, Lists>>{};
   }
 }
@@ -101,19 +109,22 @@ auto diagnose() {
   using Other = Shown<Nth<found.other, Places...>, What>;
   if constexpr (found.fault == Fault::NeverEstablished) {
     return missing_property<What>();
+  } else if constexpr (found.fault == Fault::SafeguardOutsideItsStage) {
+    return std::type_identity<MissingSafeguard<PutBack<What>, IntoTheStage<Pass::stage>>>{};
   } else {
     // In the order of Fault.
     using ByFault =
         Nth<static_cast<std::size_t>(found.fault), void, WrongOrder<Move<Pass>, Before<Other>, ItEmits<What>>,
             WrongOrder<Move<Pass>, Before<Other>, ItRemoves<What>>,
-            WrongOrder<Move<Pass>, Before<Other>, TheSecondSaysAfterTheFirst>,
             Cycle<Between<Pass, Other>, OneEmits<What>, RunThemTogetherOrDeclareNeverAdds>,
             MissingPass<AddAPassThatRemoves<What>, After<Pass>>,
             MissingPass<AddAPassThatRemoves<What>, ItIsInTheSource>,
             RefuseHidesAPass<StopRefusing<What>, ItIsRemovedBy<Other>>,
             WrongOrder<Move<Pass>, Before<Other>, ItMayRebuildANodeAs<What>, OrDeclareNeverAdds>,
             WrongOrder<Move<Pass>, Before<Other>, ItEstablishes<What>>,
-            WrongOrder<Move<Pass>, After<Other>, ItWants<What>>, WrongOrder<Move<Pass>, Before<Other>, ItClears<What>>>;
+            WrongOrder<Move<Pass>, After<Other>, ItWants<What>>, WrongOrder<Move<Pass>, Before<Other>, ItClears<What>>,
+            void, PassNeverRuns<Move<Pass>, Before<Other>, WhichRemovesEvery<What>>, void,
+            WrongOrder<Move<Pass>, Before<Other>, ItUndoesThatPass>>;
     return std::type_identity<ByFault>{};
   }
 }

@@ -1,13 +1,17 @@
 // Takes out all that would make a call fail, for a target that has no way to, or a user who wants none.
 #pragma once
 
-#include "../../ops/checks.hpp"
 #include "step.hpp"
+#include "target_table.hpp"
 
 namespace lowering {
 
+/// Takes out every FailIf and CheckIndex.
 struct DropChecks {
+  using removes = CheckOps;
   using emits = Set<>;
+
+  static constexpr bool suits(const TargetTable& target) { return !target.accepts<FailIf>(); }
 
   PassResult operator()(Graph& graph) const {
     PassResult result{graph.erase_checks([](const Node& /*check*/) { return true; })};

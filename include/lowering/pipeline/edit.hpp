@@ -1,4 +1,4 @@
-// Pipelines made from pipelines: sorted, with passes put in or taken out, or cut down to what a target needs.
+// Pipelines made from pipelines: sorted, or with passes put in or taken out.
 #pragma once
 
 #include <algorithm>
@@ -58,69 +58,35 @@ auto inserted(const Pipeline<Passes...>& passes, const Added& added, std::index_
   return Result(passes.steps().first(Int{at}) + sequence(added).steps() + passes.steps().from(Int{at}));
 }
 
-/// The passes of which `Keep::keeps` holds, inside groups too.
-template <class Keep, class Pass>
+/// All passes but `Unwanted`, inside groups too.
+template <class Unwanted, class Pass>
 struct Filtered {
-  using type = std::conditional_t<Keep::template keeps<Pass>, Pipeline<Pass>, Pipeline<>>;
+  using type = std::conditional_t<!contains<Parts<Pass>, Unwanted>, Pipeline<Pass>, Pipeline<>>;
   static void append(Steps& kept, const Step& step) {
-    if constexpr (Keep::template keeps<Pass>) kept.push_back(step);
+    if constexpr (!contains<Parts<Pass>, Unwanted>) kept.push_back(step);
   }
 };
 
-template <class Keep, class... Passes>
-struct Filtered<Keep, Pipeline<Passes...>> {
-  using type = Join<typename Filtered<Keep, Passes>::type...>;
+template <class Unwanted, class... Passes>
+struct Filtered<Unwanted, Pipeline<Passes...>> {
+  using type = Join<typename Filtered<Unwanted, Passes>::type...>;
   static Steps of(const Steps& steps) {
     Steps kept;
     [[maybe_unused]] Int index = 0;
-    (Filtered<Keep, Passes>::append(kept, steps[index++]), ...);
+    (Filtered<Unwanted, Passes>::append(kept, steps[index++]), ...);
     return kept;
   }
 };
 
-template <class Keep, class... Passes>
-struct Filtered<Keep, Group<Passes...>> {
-  using Members = Filtered<Keep, Pipeline<Passes...>>;
+template <class Unwanted, class... Passes>
+struct Filtered<Unwanted, Group<Passes...>> {
+  using Members = Filtered<Unwanted, Pipeline<Passes...>>;
   using Smaller = decltype(Group(std::declval<typename Members::type>()));
   using type = Pipeline<Smaller>;
   static void append(Steps& kept, const Step& step) {
     kept.push_back(step_of(Smaller(typename Members::type(Members::of(step.members)))));
   }
 };
-
-template <class Unwanted>
-struct AllBut {
-  template <class Pass>
-  static constexpr bool keeps = !contains<Parts<Pass>, Unwanted>;
-};
-
-template <class Target>
-using AvoidsMember = typename Target::avoids;
-
-template <class Target>
-using Avoids = typename MemberOr<AvoidsMember, Target, Set<>>::type;
-
-constexpr bool is_needed(Items removes, Items only_for, Items accepts, Items rejects, Items avoids) {
-  const auto calls_for_it = [&](const Item& item) { return has(accepts, item.id) || has(avoids, item.id); };
-  if (!only_for.empty() && std::none_of(only_for.begin(), only_for.end(), calls_for_it)) return false;
-  for (const Item& item : removes) {
-    if (has(rejects, item.id) || (!item.is_form() && !has(accepts, item.op))) return true;
-  }
-  return removes.empty();
-}
-
-template <class Target, class Unwanted>
-struct NeededBy {
-  template <class Pass>
-  static constexpr bool keeps =
-      is_needed(items_of<Removes<Pass>>, items_of<OnlyFor<Pass>>, items_of<typename Target::accepts>,
-                items_of<Unwanted>, items_of<Avoids<Target>>);
-};
-
-template <class Keep, class Passes>
-auto filtered(const Passes& passes) {
-  return typename Filtered<Keep, Passes>::type(Filtered<Keep, Passes>::of(passes.steps()));
-}
 
 }  // namespace detail
 
@@ -186,29 +152,8 @@ auto insert_into(const Pipeline<Passes...>& passes, const Added& added) {
 template <class Unwanted, class... Passes>
 auto without(const Pipeline<Passes...>& passes) {
   static_assert(detail::check_present<Unwanted, Passes...>());
-  return detail::filtered<detail::AllBut<Unwanted>>(passes);
-}
-
-/// Does nothing, but has lower() check that the pipeline still ends with all that `Passes` establish.
-template <class Passes>
-struct Promises;
-
-template <class... Passes>
-struct Promises<Pipeline<Passes...>> {
-  using emits = Set<>;
-  using needs = typename detail::PropertiesByKind<detail::Flat<Set<detail::Establishes<Passes>...>>>::safeguards;
-  using prefers = typename detail::PropertiesByKind<detail::Flat<Set<detail::Establishes<Passes>...>>>::others;
-  static constexpr bool is_promise = true;
-
-  PassResult run_on_program(Graph& /*graph*/) const { return {}; }
-};
-
-/// Keeps the passes that remove something that `Target` lacks or another pass needs absent, and those that only improve
-/// a graph.
-template <class Target, class... Passes>
-auto needed_by(const Pipeline<Passes...>& passes) {
-  return detail::filtered<
-      detail::NeededBy<Target, detail::Flat<Set<detail::Rejects<Target>, detail::NeedsAbsent<Passes>...>>>>(passes);
+  using Others = detail::Filtered<Unwanted, Pipeline<Passes...>>;
+  return typename Others::type(Others::of(passes.steps()));
 }
 
 }  // namespace lowering

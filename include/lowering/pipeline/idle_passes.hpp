@@ -6,10 +6,11 @@
 namespace lowering {
 
 // clang-format off
+/// A diagnosis: a pass or a rule could never be called.
 template <class...> struct PassNeverRuns;
-template <class> struct MakeTheCallOperatorConstIn;
-template <class> struct MakeRunOnProgramConstIn;
-template <class> struct AddTheRootOfEachRuleToTheMatchesOf;
+template <class> struct MakeTheCallOperatorConstIn;          ///< Passes are called as const.
+template <class> struct MakeRunOnProgramConstIn;             ///< The same holds for `run_on_program`.
+template <class> struct AddTheRootOfEachRuleToTheMatchesOf;  ///< Neither `matches` nor `removes` leads to a rule.
 // clang-format on
 
 namespace detail {

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "../ir/acceptance.hpp"
+#include "../ir/copy.hpp"
 #include "diagnosis.hpp"
 #include "drop_checks.hpp"
-#include "older_pipelines.hpp"
 #include "pipeline.hpp"
 #include "promise_check.hpp"
 
@@ -15,7 +15,7 @@ namespace detail {
 
 /// A target in the place of a pass behind the last.
 template <class Backend>
-struct Requirements {
+struct AsLastPass {
   using needs = Needs<Backend>;
   using prefers = Prefers<Backend>;
 };
@@ -28,9 +28,9 @@ struct Verdict<Source, Backend, Pipeline<Passes...>> {
   static constexpr Items source = items_of<Source>, accepts = items_of<typename Backend::accepts>,
                          rejects = items_of<Rejects<Backend>>;
   static constexpr Contracts passes = contracts_of<Passes...>;
-  static constexpr Finding error = first_error(source, passes, accepts, rejects, contract_of<Requirements<Backend>>);
+  static constexpr Finding error = first_error(source, passes, accepts, rejects, contract_of<AsLastPass<Backend>>);
   static constexpr Finding warning =
-      error ? Finding{} : first_warning(source, passes, rejects, contract_of<Requirements<Backend>>);
+      error ? Finding{} : first_warning(source, passes, rejects, contract_of<AsLastPass<Backend>>);
   static constexpr bool is_sound = !error, is_advisable = !warning;
 
   static auto diagnosis() {
@@ -42,7 +42,7 @@ struct Verdict<Source, Backend, Pipeline<Passes...>> {
       return diagnose_leftovers<left, Flat<Set<Rejects<Backend>, Source, Emits<Passes>...>>>(
           std::make_index_sequence<left.count>{});
     } else {
-      return diagnose<(error ? error : warning), Source, Rejects<Backend>, Passes..., Requirements<Backend>>();
+      return diagnose<(error ? error : warning), Source, Rejects<Backend>, Passes..., AsLastPass<Backend>>();
     }
   }
 };
@@ -55,10 +55,15 @@ using Diagnosis = typename decltype(Verdict<Source, Backend, Join<Passes>>::diag
 /// A checked pipeline. Its type says nothing of the passes, so it can be stored and handed on cheaply.
 class Lowering {
  public:
-  Lowering(detail::Steps steps, detail::Items accepts, detail::Items rejects)
-      : Lowering(std::move(steps), {accepts, rejects}, {}) {}
-  Lowering(detail::Steps steps, const detail::Acceptance& backend, detail::Properties needs)
-      : steps_(std::move(steps)), backend_(backend), needs_(needs) {}
+  /// A pipeline that has no pass for checks begins by dropping them, so a host need not know of checks.
+  Lowering(detail::Steps steps, detail::Items source, const detail::Acceptance& backend, detail::Properties needs)
+      : steps_(std::move(steps)), source_(source), backend_(backend), needs_(needs) {
+    const auto sees_to_checks = [](const detail::Step& step) {
+      return detail::has(step.contract->removes, detail::type_id<CheckIndex>);
+    };
+    if (std::none_of(steps_.begin(), steps_.end(), sees_to_checks))
+      steps_ = steps_.inserting(0, detail::step_of(DropChecks{}));
+  }
 
   /// Lowers the graph in place. Throws an Error that lists every node that could not be lowered.
   PassResult operator()(Graph& graph, const Observers& observers = {}) const {
@@ -71,53 +76,87 @@ class Lowering {
 
   /// The same, but what the target cannot take is left in the graph, for partition().
   PassResult as_far_as_possible(Graph& graph, const Observers& observers = {}) const {
-    PassResult result = writes_checks() ? PassResult{} : drop_checks(graph);
-    result += unroll_unless_known_(graph, steps_, backend_.accepts);
     detail::PromiseCheck promises(steps_, backend_.rejects);
-    result += detail::run_steps(steps_, graph, observers + Observers{&promises});
-    return result += {false, promises.notes()};
+    return detail::run_steps(steps_, graph, observers + Observers{&promises});
   }
 
-  /// Whether its files fail where PyTorch raises an error. If not, it begins by dropping a graph's checks.
-  bool writes_checks() const {
-    const auto lowers_them = [](const detail::Step& step) {
-      return detail::has(step.contract->removes, detail::type_id<CheckIndex>);
-    };
-    return detail::has(backend_.accepts, detail::type_id<FailIf>) &&
-           std::any_of(steps_.begin(), steps_.end(), lowers_them);
+  /// This pipeline with a pass in front. The check still holds, since the pass may emit only ops of the source.
+  template <IsPass Pass>
+  Lowering preceded_by(const Pass& pass) const {
+    for (const detail::Item& op : contract_of<Pass>.emits) {
+      require(op.id == detail::type_id<SameOps> || detail::has(source_, op.id),
+              {contract_of<Pass>.name, " emits ", op.name, ", which the target's pipeline was not checked for"});
+    }
+    return with_steps(steps_.inserting(0, detail::step_of(pass)));
   }
 
-  detail::Items accepts() const { return backend_.accepts; }
+  /// A copy of the graph with the inputs and outputs that lowering would give it, and no other change.
+  Graph with_final_ends(const Graph& graph) const {
+    Graph copy = clone(graph);
+    detail::run_steps(steps_where_ends_change(true), copy, {});
+    return copy;
+  }
+
+  /// The pipeline for a graph that with_final_ends() gave.
+  Lowering without_ends() const { return with_steps(steps_where_ends_change(false)); }
+
+  /// Whether the pass is in the pipeline, and switched on.
+  template <class Pass>
+  bool runs() const {
+    return std::any_of(steps_.begin(), steps_.end(), [](const detail::Step& step) {
+      return step.contract->includes(detail::type_id<Pass>) && !step.is_switched_off();
+    });
+  }
+
+  const detail::Acceptance& backend() const { return backend_; }
+  detail::Properties needs() const { return needs_; }
   const detail::Steps& steps() const { return steps_; }
 
-  List<const Contract*> contracts() const {
-    List<const Contract*> all;
-    for (const detail::Step& step : steps_) all.push_back(step.contract);
-    return all;
+ private:
+  Lowering with_steps(detail::Steps steps) const { return {std::move(steps), source_, backend_, needs_}; }
+
+  detail::Steps steps_where_ends_change(bool changes) const {
+    detail::Steps steps = steps_;
+    steps.erase_if([&](const detail::Step& step) { return step.contract->changes_ends != changes; });
+    return steps;
   }
 
- private:
   detail::Steps steps_;
+  detail::Items source_;
   detail::Acceptance backend_;
   detail::Properties needs_;
-  // Through a pointer, so that code which runs a Lowering but makes none does not compile the ops of a recurrent cell.
-  PassResult (*unroll_unless_known_)(Graph&, const detail::Steps&, detail::Items) = &detail::unroll_unless_known;
 };
+
+/// Its stages, and in each the passes with their contracts. Those that the options have switched off are marked.
+inline std::string to_string(const Lowering& lowering) {
+  std::string said;
+  for (const detail::Step& step : lowering.steps()) {
+    const Contract& pass = *step.contract;
+    if (pass.starts_stage) {
+      said += detail::text({"== Stage ", pass.name, "\n"});
+    } else {
+      said += (step.is_switched_off() ? label_of(pass) + " (switched off)" : to_string(pass)) + "\n";
+    }
+  }
+  return said;
+}
 
 namespace detail {
 
-template <class Backend>
+template <class Source, class Backend>
 Lowering lowering_for(Steps steps) {
-  return {std::move(steps), acceptance_of<Backend>, properties_of<Needs<Backend>>};
+  static_assert(is_spelt_right<Backend>());
+  return {std::move(steps), items_of<Source>, acceptance_of<Backend>, properties_of<Needs<Backend>>};
 }
 
 }  // namespace detail
 
+/// Proves that the passes take every op of `Source` to what `Backend` accepts, or else does not compile.
 template <class Source, class Backend, IsPass Passes,
           class Verdict = detail::Verdict<Source, Backend, detail::Join<Passes>>>
   requires(Verdict::is_sound && Verdict::is_advisable)
 Lowering lower(const Passes& passes) {
-  return detail::lowering_for<Backend>(sequence(passes).steps());
+  return detail::lowering_for<Source, Backend>(sequence(passes).steps());
 }
 
 /// The diagnosis is the return type: that keeps the error to one short line, whatever the pipeline's length. An
@@ -131,6 +170,7 @@ typename decltype(Verdict::diagnosis())::type lower(const Passes&);
 // these for system headers drops it. g++ does that for a constructor; clang prints the diagnosis only for a function.
 #ifdef __clang__
 
+/// Calling it is what gives the warning.
 template <class Diagnosis>
 [[deprecated("this pipeline gives a worse file")]] constexpr int worse_file() {
   return 0;
@@ -147,7 +187,7 @@ Lowering lower(const Passes& passes,
 
                                "this pipeline gives a worse file; if nothing above says why, add -Wsystem-headers",
                                "warning"))) {
-  return detail::lowering_for<Backend>(sequence(passes).steps());
+  return detail::lowering_for<Source, Backend>(sequence(passes).steps());
 }
 #pragma clang diagnostic pop
 
@@ -163,7 +203,7 @@ template <class Source, class Backend, IsPass Passes,
           class Verdict = detail::Verdict<Source, Backend, detail::Join<Passes>>>
   requires(Verdict::is_sound && !Verdict::is_advisable)
 Lowering lower(const Passes& passes, WorseFile<detail::Diagnosis<Source, Backend, Passes>> /*advice*/ = 0) {
-  return detail::lowering_for<Backend>(sequence(passes).steps());
+  return detail::lowering_for<Source, Backend>(sequence(passes).steps());
 }
 
 #endif

@@ -20,6 +20,10 @@ class Tracer : public Observer {
   }
 
   void after(const Contract& pass, const Graph& graph, const PassResult& result) override {
+    if (pass.starts_stage) {
+      *out_ << "==== Stage " << pass.name << '\n';
+      return;
+    }
     const auto microseconds = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start_).count();
     *out_ << "== " << label_of(pass) << ": " << static_cast<double>(microseconds) / 1000 << " ms"
           << (result.changed ? "\n" : ", no change\n");

@@ -19,7 +19,6 @@ enum class Fault : std::uint8_t {
   None,
   EmitsTooLate,
   RemovesTooLate,
-  MustComeAfter,
   Cycle,
   EmittedAndLeft,
   SourceLeft,
@@ -28,11 +27,14 @@ enum class Fault : std::uint8_t {
   EstablishesTooLate,
   NeedsTooEarly,
   ClearsTooLate,
-  NeverEstablished
+  NeverEstablished,
+  NeverFires,
+  SafeguardOutsideItsStage,
+  Undone
 };
 
 /// Which list of whose contract has the item at fault.
-enum class Listed : std::uint8_t { Source, Rejects, Emits, Removes, NeedsAbsent, Needs, Prefers };
+enum class Listed : std::uint8_t { Source, Rejects, Emits, Removes, NeedsAbsent, Needs, Prefers, Matches, Safeguards };
 
 struct Finding {
   Fault fault = Fault::None;
@@ -62,13 +64,6 @@ constexpr bool feeds(const Contract& first, const Contract& second) {
   return first_fed(first, second) < second.removes.size();
 }
 
-constexpr bool names_part_of(Items passes, const Contract& contract) {
-  for (const Item& pass : passes) {
-    if (has(contract.parts, pass.id)) return true;
-  }
-  return false;
-}
-
 class OrderCheck {
  public:
   constexpr OrderCheck(Items source, Contracts passes)
@@ -94,6 +89,22 @@ class OrderCheck {
     if (const Finding found = check_gone(source_, accepts, count_, Listed::Source, 0)) return found;
     for (std::size_t pass = 0; pass < count_; ++pass) {
       if (const Finding found = check_gone(passes_[pass]->emits, accepts, count_, Listed::Emits, pass)) return found;
+    }
+    return {};
+  }
+
+  /// A host's pass of which no rule can fire in any of its runs, since an earlier pass has removed what it matches.
+  constexpr Finding first_idle_pass() const {
+    for (std::size_t pass = 0; pass < count_; ++pass) {
+      if (passes_[pass]->is_stock || passes_[pass]->refuses) continue;
+      std::size_t position = 0;  // among the matches of the whole group
+      for (const Contract* member : members_of(pass)) {
+        if (Finding found = member->is_stock ? Finding{} : check_fires(*member, pass)) {
+          found.position += position;
+          return found;
+        }
+        position += member->matches.size();
+      }
     }
     return {};
   }
@@ -144,6 +155,40 @@ class OrderCheck {
     return item.id != type_id<SameOps> && item.id != type_id<Constant> && origin(item, end) != absent;
   }
 
+  constexpr Contracts members_of(std::size_t pass) const {
+    return passes_[pass]->members.empty() ? Contracts(passes_ + pass, 1) : passes_[pass]->members;
+  }
+
+  /// Whether `rules`, which are a part of that pass, may meet `root` there.
+  constexpr bool may_meet(const Contract& rules, const Item& root, std::size_t pass) const {
+    if (origin(root, pass) != absent) return true;
+    for (const Contract* member : members_of(pass)) {
+      if (member != &rules && member->brings(root)) return true;
+    }
+    const bool has_op = root.op == type_id<AnyOp> || origin({root.op, root.op, {}, nullptr}, pass) != absent;
+    for (std::size_t earlier = pass; has_op && earlier-- > 0 && !passes_[earlier]->takes_away(root);) {
+      if (passes_[earlier]->may_rebuild_as(root)) return true;
+    }
+    return false;
+  }
+
+  constexpr Finding check_fires(const Contract& rules, std::size_t pass) const {
+    for (std::size_t run = 0; run < count_; ++run) {
+      if (rules.parts.empty() || !passes_[run]->includes(rules.parts[0].id)) continue;
+      for (const Item& root : rules.matches) {
+        if (may_meet(rules, root, run)) return {};
+      }
+    }
+    for (std::size_t earlier = pass; earlier-- > 0;) {
+      for (std::size_t position = 0; position < rules.matches.size(); ++position) {
+        const Item& root = rules.matches[position];
+        if (passes_[earlier]->takes_away(root) && origin(root, earlier) != absent)
+          return {Fault::NeverFires, pass, earlier, Listed::Matches, pass, position};
+      }
+    }
+    return {};
+  }
+
   constexpr Finding check_rebuilds(Items forms, std::size_t end, Listed listed) const {
     for (std::size_t position = 0; position < forms.size(); ++position) {
       const Item& form = forms[position];
@@ -167,10 +212,6 @@ class OrderCheck {
 
   constexpr Finding check_pass(std::size_t pass) const {
     const Contract& contract = *passes_[pass];
-    for (std::size_t later = pass + 1; later < count_ && !contract.after.empty(); ++later) {
-      if (names_part_of(contract.after, *passes_[later]) && !follows_one_of(pass, *passes_[later]))
-        return {Fault::MustComeAfter, later, pass};
-    }
     for (std::size_t i = 0; contract.refuses && i < contract.removes.size(); ++i) {
       for (std::size_t other = 0; other < count_; ++other) {
         if (passes_[other]->refuses || !has(passes_[other]->removes, contract.removes[i].id)) continue;
@@ -178,14 +219,6 @@ class OrderCheck {
       }
     }
     return check_gone(contract.needs_absent, {}, pass, Listed::NeedsAbsent, pass);
-  }
-
-  /// A pass that runs twice satisfies `after` with its first run.
-  constexpr bool follows_one_of(std::size_t pass, const Contract& wanted) const {
-    for (std::size_t earlier = 0; earlier < pass; ++earlier) {
-      if (names_part_of(wanted.parts, *passes_[earlier])) return true;
-    }
-    return false;
   }
 
   /// Checks that each of `items`, unless it is excused, is gone before pass `end`.

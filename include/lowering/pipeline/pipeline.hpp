@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// Passes in a row. Nothing checks their order until lower() does.
 template <class... Passes>
 class Pipeline {
  public:
@@ -31,6 +32,7 @@ inline constexpr bool is_pipeline<Pipeline<Passes...>> = true;
 
 }  // namespace detail
 
+/// A pipeline, or a struct with a contract.
 template <class T>
 concept IsPass = detail::is_pipeline<T> || requires { typename T::removes; } || requires { typename T::emits; } ||
                  requires { typename T::matches; } || requires { typename T::establishes; };
@@ -49,20 +51,7 @@ struct AsPipeline<Pipeline<Passes...>> {
 
 /// The pipeline of these passes and pipelines, in order.
 template <class... Parts>
-struct Joined {
-  using type = Pipeline<>;
-};
-
-template <class... As>
-struct Joined<Pipeline<As...>> {
-  using type = Pipeline<As...>;
-};
-
-template <class... As, class... Bs, class... Rest>
-struct Joined<Pipeline<As...>, Pipeline<Bs...>, Rest...> : Joined<Pipeline<As..., Bs...>, Rest...> {};
-
-template <class... Parts>
-using Join = typename Joined<typename AsPipeline<Parts>::type...>::type;
+using Join = boost::mp11::mp_append<Pipeline<>, typename AsPipeline<Parts>::type...>;
 
 template <class Pass>
 [[gnu::noinline, gnu::cold]] void append_steps(Steps& steps, const Pass& pass) {
@@ -105,11 +94,12 @@ class Group {
   using removes = Set<detail::Removes<Passes>...>;
   using emits = Set<detail::Emits<Passes>...>;
   using needs_absent = Set<detail::NeedsAbsent<Passes>...>;
-  using order = Set<detail::Order<Passes>...>;
+  using undone_by = Set<detail::UndoneBy<Passes>...>;
   using needs = Set<detail::Needs<Passes>...>;
   using prefers = Set<detail::Prefers<Passes>...>;
   using establishes = Set<detail::Establishes<Passes>...>;
   using clears = Set<detail::Clears<Passes>...>;
+  static constexpr std::array<const Contract*, sizeof...(Passes)> members{&contract_of<Passes>...};
 
   explicit Group(const Pipeline<Passes...>& members) : members_(members.steps()) {}
 
@@ -125,7 +115,7 @@ auto together(const Parts&... parts) {
   return Group(sequence(parts...));
 }
 
-/// A pass that an option can switch off. It contributes what it emits and clears, and never what it removes.
+/// A pass that an option can switch off. The order check counts on nothing that it removes or establishes.
 template <class Pass>
 class Optional {
  public:
@@ -135,12 +125,11 @@ class Optional {
   using emits = detail::Emits<Pass>;
   using needs_absent = detail::NeedsAbsent<Pass>;
   using never_adds = detail::NeverAdds<Pass>;
-  using order = detail::Order<Pass>;
-  using only_for = detail::OnlyFor<Pass>;
+  using undone_by = detail::UndoneBy<Pass>;
   using needs = detail::Needs<Pass>;
   using prefers = detail::Prefers<Pass>;
-  using establishes = typename detail::PropertiesByKind<detail::Flat<detail::Establishes<Pass>>>::on_request;
   using clears = detail::Clears<Pass>;
+  static constexpr bool is_safeguard = detail::IsSafeguard<Pass>, changes_ends = detail::ChangesEnds<Pass>;
 
   Optional(bool enabled, Pass pass) : enabled_(enabled), pass_(std::move(pass)) {}
 

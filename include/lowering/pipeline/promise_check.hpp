@@ -14,24 +14,10 @@ class PromiseCheck : public Observer {
  public:
   PromiseCheck(const Steps& steps, Items rejects) : steps_(&steps), rejects_(rejects) {}
 
-  /// What the pipeline presumed, but the graph did not bear out.
-  const List<std::string>& notes() const { return notes_; }
-
-  void before(const Contract& pass, const Graph& graph) override {
-    for (const PropertyInfo& property : pass.is_promise ? Properties{} : pass.needs) {
-      if (property.holds == nullptr || settled_.contains(property.id) || pass.gives(property)) continue;
-      if (!property.holds(graph))
-        notes_.push_back(text({"the file may be wrong: ", pass.name, " needs ", lack_of(property), " before it"}));
-      settled_.push_back(property.id);
-    }
-  }
-
   void after(const Contract& pass, const Graph& graph, const PassResult& result) override {
-    for (const PropertyInfo& property : pass.clears) settled_.erase_if([&](TypeId id) { return id == property.id; });
     for (const PropertyInfo& property : pass.establishes) {
       if (property.holds != nullptr && !property.holds(graph))
         blame(pass, text({"it did not establish ", property.name}));
-      if (!settled_.contains(property.id)) settled_.push_back(property.id);
     }
     if (result.changed && !pass.never_adds.empty()) check_never_adds(pass, graph);
     ++position_;
@@ -69,8 +55,6 @@ class PromiseCheck : public Observer {
   const Steps* steps_;
   Items rejects_;
   Int position_ = 0;
-  List<TypeId> settled_;  // the properties that were established or looked into
-  List<std::string> notes_;
 };
 
 }  // namespace lowering::detail

@@ -1,40 +1,70 @@
-// A property is something true of a whole graph that no op or form says, such as "scales are folded".
+// A property is a fact about a whole graph that no op or form states, such as "each output has a tensor of its own".
 //
-// It is a struct, which may be empty or have any of:
-//   static bool holds(const Graph&);            then a pass that claims to establish it is checked at run time
-//   using established_by = Pass;                the pass that a diagnosis suggests
-//   using family = Property;                    a pass that establishes that one establishes this too
-//   static constexpr bool is_presumed = true;   it counts as true in a pipeline that has no pass for it
-//   static constexpr bool on_request = true;    a pass that when() has switched off still establishes it
+// It is a struct, which may be empty or have any of these members:
+//   static bool holds(const Graph&);   a pass that claims to establish the property is then checked at run time
+//   using established_by = Pass;       the pass that a diagnosis suggests
+//   using follows_from = Property;     whatever establishes that one establishes this one too
+//
+// A pass that only wants another to come first needs no property. It lists Ran<Pass> or Gone<Op> instead.
 #pragma once
 
 #include "../ir/set.hpp"
 
 namespace lowering {
 
+/// In a contract, it says that a pass has run earlier. As a preference, it is met in a pipeline that lacks the pass.
+template <class Pass>
+struct HasRun {
+  using established_by = Pass;
+  using pass = Pass;
+};
+
+/// The same for whichever pass removes an op or a form.
+template <class Item>
+struct Removed {
+  using removed = Item;
+};
+
+/// HasRun for each of several passes.
+template <class... Passes>
+using Ran = Set<HasRun<Passes>...>;
+
+/// Removed for each of several ops, forms or Sets of them.
+template <class... Items>
+using Gone = boost::mp11::mp_transform<Removed, detail::Flat<Set<Items...>>>;
+
 namespace detail {
 
 struct PropertyInfo {
-  TypeId id, family;
+  TypeId id;
   std::string_view name, established_by = {};
-  bool is_presumed = false;
-  bool (*holds)(const Graph&) = nullptr;
-  TypeId removed = 0;           ///< the op or form whose removal establishes it
   std::string_view about = {};  ///< what tells it from the others of its template
+  bool (*holds)(const Graph&) = nullptr;
+  TypeId follows_from = 0;
+  TypeId pass = 0, removed = 0;  ///< the pass that establishes it by running, or the op whose removal does
+  bool is_about_order = false;   ///< it is a HasRun or a Removed
 };
 
 using Properties = std::span<const PropertyInfo>;
 
 template <class Property>
 constexpr PropertyInfo property_info() {
-  PropertyInfo info{type_id<Property>, type_id<Property>, type_name<Property>};
-  if constexpr (requires { typename Property::family; }) info.family = type_id<typename Property::family>;
+  PropertyInfo info{type_id<Property>, type_name<Property>};
   if constexpr (requires { typename Property::established_by; })
     info.established_by = type_name<typename Property::established_by>;
-  if constexpr (requires { Property::is_presumed; }) info.is_presumed = Property::is_presumed;
+  if constexpr (requires { typename Property::follows_from; }) {
+    info.follows_from = type_id<typename Property::follows_from>;
+    info.pass = property_info<typename Property::follows_from>().pass;
+  }
+  if constexpr (requires { typename Property::pass; }) {
+    info.pass = type_id<typename Property::pass>;
+    info.about = info.established_by;
+    info.is_about_order = true;
+  }
   if constexpr (requires { typename Property::removed; }) {
     info.removed = type_id<typename Property::removed>;
     info.about = type_name<typename Property::removed>;
+    info.is_about_order = true;
   }
   if constexpr (requires { Property::about; }) info.about = Property::about;
   if constexpr (requires { &Property::holds; }) info.holds = &Property::holds;
@@ -49,68 +79,15 @@ constexpr std::array<PropertyInfo, sizeof...(Members)> property_array(Set<Member
 template <class Members>
 inline constexpr auto properties_of = property_array(Flat<Members>{});
 
-/// Whether it is among them, or its family is.
+/// Whether `wanted` is among them, or follows from one that is.
 constexpr bool covers(Properties properties, const PropertyInfo& wanted) {
   const PropertyInfo* const end = properties.data() + properties.size();
   for (const PropertyInfo* each = properties.data(); each != end; ++each) {
-    if (each->id == wanted.id || each->id == wanted.family) return true;
+    if (each->id == wanted.id || each->id == wanted.follows_from) return true;
   }
   return false;
 }
 
-template <class Property>
-concept IsOnRequest = Property::on_request;
-
-template <class Property>
-concept IsSafeguard = Property::is_safeguard;
-
-template <class Members>
-struct PropertiesByKind;
-
-template <class... Members>
-struct PropertiesByKind<Set<Members...>> {
-  using on_request = Set<std::conditional_t<IsOnRequest<Members>, Members, Set<>>...>;
-  using safeguards = Set<std::conditional_t<IsSafeguard<Members>, Members, Set<>>...>;
-  using others = Set<std::conditional_t<IsSafeguard<Members>, Set<>, Members>...>;
-};
-
 }  // namespace detail
-
-/// A base for the stock's properties. Without it a file may be wrong or invalid.
-template <class Pass>
-struct Safeguard {
-  using established_by = Pass;
-  static constexpr bool is_presumed = true, is_safeguard = true;
-};
-
-/// Without it a file is right, but larger or slower, or a program is refused.
-template <class Pass>
-struct Improvement {
-  using established_by = Pass;
-  static constexpr bool is_presumed = true, is_safeguard = false;
-};
-
-/// A base for the properties of passes that an option turns on.
-struct OnRequest {
-  static constexpr bool on_request = true;
-};
-
-/// A pass that removes the op or form has run, if the pipeline has one.
-template <class Item>
-struct Removed {
-  using removed = Item;
-  static constexpr bool is_presumed = true;
-};
-
-namespace detail {
-
-template <class... Items>
-Set<Removed<Items>...> each_removed(Set<Items...>);
-
-}  // namespace detail
-
-/// The same for several, which may be Sets.
-template <class... Items>
-using Gone = decltype(detail::each_removed(detail::Flat<Set<Items...>>{}));
 
 }  // namespace lowering

@@ -3,7 +3,7 @@
 // Walking back from a pass, the nearest one that establishes or clears a property decides whether it holds.
 #pragma once
 
-#include "order_check.hpp"
+#include "safeguard_check.hpp"
 
 namespace lowering::detail {
 
@@ -16,13 +16,14 @@ class PropertyCheck {
     places_.push_back({&target, false});
   }
 
-  /// Among the needs, or among the preferences.
+  /// Among the needs, or among the preferences. What one safeguard prefers of another counts as a need.
   constexpr Finding first_mistake(Listed listed) const {
-    const Finding found = first_unmet(listed);
+    Finding found = first_unmet(listed);
+    if (!found && listed == Listed::Needs) found = first_unmet(Listed::Prefers, true);
     if (found.fault != Fault::EstablishesTooLate) return found;
     // Either pass may be the one that was misplaced. It is the later one if moving that leaves nothing to report.
     if (with_move(found.pass, found.other).is_clean()) return found;
-    return {Fault::NeedsTooEarly, found.other, found.pass, listed, found.owner, found.position};
+    return {Fault::NeedsTooEarly, found.other, found.pass, found.listed, found.owner, found.position};
   }
 
  private:
@@ -43,14 +44,18 @@ class PropertyCheck {
   }
 
   /// Of the first pass that lacks anything, the property that comes latest, since one move then mends them all.
-  constexpr Finding first_unmet(Listed listed) const {
+  constexpr Finding first_unmet(Listed listed, bool among_safeguards = false) const {
     for (std::size_t pass = 0; pass <= count_; ++pass) {
       const Contract& contract = *places_[pass].contract;
+      if (among_safeguards && !contract.is_safeguard) continue;
       const Properties wanted = listed == Listed::Needs ? contract.needs : contract.prefers;
       Finding latest;
       for (std::size_t position = 0; position < wanted.size(); ++position) {
         if (contract.gives(wanted[position])) continue;  // by another member of its group
-        const Finding found = check(wanted[position], contract.is_promise ? count_ : pass);
+        const Finding found = check(wanted[position], pass);
+        const bool is_missing = found.fault == Fault::NeverEstablished;
+        if (is_missing && listed == Listed::Prefers && wanted[position].is_about_order) continue;
+        if (among_safeguards && (is_missing || !places_[found.pass].contract->is_safeguard)) continue;
         if (found && (!latest || found.pass > latest.pass))
           latest = {found.fault, found.pass, found.other, listed, pass, position};
       }
@@ -70,26 +75,21 @@ class PropertyCheck {
     for (std::size_t pass = end + 1; pass < count_; ++pass) {
       if (places[pass].contract->gives(property)) return {Fault::EstablishesTooLate, pass, end};
     }
-    return property.is_presumed && !is_promised(property) ? Finding{} : Finding{Fault::NeverEstablished, 0, end};
-  }
-
-  constexpr bool is_promised(const PropertyInfo& property) const {
-    for (const Place& place : places_) {
-      const Contract& contract = *place.contract;
-      if (contract.is_promise && (covers(contract.needs, property) || covers(contract.prefers, property))) return true;
-    }
-    return false;
+    return {Fault::NeverEstablished, 0, end};
   }
 
   std::size_t count_;
   std::vector<Place> places_;  // the passes, and then the target
 };
 
-/// What may make a file wrong or invalid.
+/// What may make a file wrong or invalid, or keeps a pass from ever working.
 constexpr Finding first_error(Items source, Contracts passes, Items accepts, Items rejects, const Contract& target) {
   const OrderCheck order(source, passes);
   if (const Finding found = order.first_mistake(accepts, rejects)) return found;
-  return PropertyCheck(passes, target, order.active()).first_mistake(Listed::Needs);
+  if (const Finding found = first_missing_safeguard(passes)) return found;
+  if (const Finding found = PropertyCheck(passes, target, order.active()).first_mistake(Listed::Needs)) return found;
+  if (const Finding found = first_undone_pass(passes)) return found;
+  return order.first_idle_pass();
 }
 
 /// What may make a file worse, or have a program refused.

@@ -1,7 +1,7 @@
 // Sorts passes by their contracts, at compile time.
 #pragma once
 
-#include "order_check.hpp"
+#include "safeguard_check.hpp"
 
 namespace lowering::detail {
 
@@ -28,16 +28,24 @@ class Sorter {
   /// A pass that stands later need not move if another run already does what it is wanted for, or mends what it does.
   constexpr bool must_precede(std::size_t first, std::size_t second) const {
     const Contract &early = *passes_[first], &late = *passes_[second];
-    if (late.is_promise || early.is_promise) return false;
-    if (!late.after.empty() && names_part_of(late.after, early) &&
-        (first < second || !any_in(0, second, [&](const Contract& each) { return names_part_of(early.parts, each); })))
-      return true;
+    if ((!late.undone_by.empty() && undoes(early, late)) || (!early.is_stock && starves(second, first))) return true;
     for (const Item& item : late.needs_absent) {
       const auto removes_it = [&](const Contract& each) { return has(each.removes, item.id); };
       if (removes_it(early) && (first < second || !any_in(0, second, removes_it))) return true;
     }
     return feeds_for_good(first, second) || serves(first, second, late.needs) || serves(first, second, late.prefers) ||
-           undoes(first, second);
+           clears_for_good(first, second);
+  }
+
+  /// Whether the pass `remover` leaves nothing for the rules of a host's pass that removes nothing itself.
+  constexpr bool starves(std::size_t remover, std::size_t pass) const {
+    const Contract& rules = *passes_[pass];
+    if (!rules.removes.empty() || rules.matches.empty()) return false;
+    for (const Item& root : rules.matches) {
+      const auto brings_it = [&](const Contract& each) { return each.brings(root); };
+      if (!passes_[remover]->takes_away(root) || any_in(remover + 1, count, brings_it)) return false;
+    }
+    return true;
   }
 
   constexpr bool feeds_for_good(std::size_t first, std::size_t second) const {
@@ -58,7 +66,7 @@ class Sorter {
     return false;
   }
 
-  constexpr bool undoes(std::size_t first, std::size_t second) const {
+  constexpr bool clears_for_good(std::size_t first, std::size_t second) const {
     for (const PropertyInfo& property : passes_[first]->clears) {
       const auto establishes_it = [&](const Contract& each) { return each.gives(property); };
       if (establishes_it(*passes_[second]) && !any_in(second + 1, count, establishes_it)) return true;

@@ -6,6 +6,8 @@
 //   PassResult operator()(Graph&) const                  for the graph and each subgraph
 //   PassResult run_on_program(Graph&) const              once; it sees to subgraphs itself
 //
+// run_on_program may take LaterPasses as a second parameter, to try out what the rest of the pipeline makes of a graph.
+//
 // A rule declines by returning decline(), or through require(), fail() or Size::fixed(). Any other error ends the run:
 // a malformed node or an index out of range is reported as a bug in the pass.
 //
@@ -13,9 +15,11 @@
 // unless its pass has `static constexpr bool handles_quantized_types = true`.
 #pragma once
 
+#include "../support/callback.hpp"
 #include "../support/erased.hpp"
 #include "driver.hpp"
 #include "idle_passes.hpp"
+#include "misspellings.hpp"
 
 namespace lowering {
 
@@ -31,7 +35,11 @@ class Observer {
   virtual void after(const Contract& /*pass*/, const Graph& /*graph*/, const PassResult& /*result*/) {}
 };
 
+/// The observers of one run, which must outlive it.
 using Observers = List<Observer*>;
+
+/// Runs the passes behind the current one on some graph, unobserved.
+using LaterPasses = detail::Callback<void(Graph&)>;
 
 namespace detail {
 
@@ -41,8 +49,10 @@ struct Step {
   const Rule::Apply* rules = nullptr;  // one for each of the contract's matches
   bool handles_quantized_types = false;
   PassResult (*on_graph)(const void* pass, Graph&) = nullptr;
-  PassResult (*on_program)(const void* pass, Graph&) = nullptr;
+  PassResult (*on_program)(const void* pass, Graph&, LaterPasses) = nullptr;
   List<Step> members = {};  // of a group
+
+  bool is_switched_off() const { return pass == nullptr && members.empty(); }
 };
 
 using Steps = List<Step>;
@@ -78,8 +88,10 @@ PassResult apply_to_graph(const void* pass, Graph& graph) {
 }
 
 template <class Pass>
-PassResult apply_to_program(const void* pass, Graph& graph) {
-  if constexpr (requires(const Pass& fixed) { fixed.run_on_program(graph); }) {
+PassResult apply_to_program(const void* pass, Graph& graph, [[maybe_unused]] LaterPasses later) {
+  if constexpr (requires(const Pass& fixed) { fixed.run_on_program(graph, later); }) {
+    return static_cast<const Pass*>(pass)->run_on_program(graph, later);
+  } else if constexpr (requires(const Pass& fixed) { fixed.run_on_program(graph); }) {
     return static_cast<const Pass*>(pass)->run_on_program(graph);
   } else {
     return PassNeverRuns<MakeRunOnProgramConstIn<Pass>>{};
@@ -94,6 +106,7 @@ constexpr std::array<Rule::Apply, sizeof...(Roots)> appliers(Set<Roots...>) {
 
 template <class Pass>
 Step step_of(const Pass& pass) {
+  static_assert(is_spelt_right<Pass>());
   if constexpr (requires { pass.erased(); }) {
     Step step = pass.erased();
     step.contract = &contract_of<Pass>;
@@ -147,9 +160,11 @@ class StepRunner {
 
 inline PassResult run_steps(const Steps& steps, Graph& graph, const Observers& observers) {
   PassResult total;
-  for (const Step& step : steps) {
+  for (Int position = 0; position < steps.length(); ++position) {
+    const Step& step = steps[position];
+    const auto later = [&](Graph& other) { run_steps(steps.from(position + 1), other, {}); };
     for (Observer* observer : observers) observer->before(*step.contract, graph);
-    PassResult result = step.on_program != nullptr ? step.on_program(step.pass.get(), graph) : PassResult{};
+    PassResult result = step.on_program != nullptr ? step.on_program(step.pass.get(), graph, later) : PassResult{};
     result += StepRunner(step).run(graph);
     for (Observer* observer : observers) observer->after(*step.contract, graph, result);
     total += result;

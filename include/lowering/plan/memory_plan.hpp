@@ -8,6 +8,7 @@
 
 namespace lowering {
 
+/// Where each tensor of a graph lies in one arena, and the order in which the nodes must run.
 struct MemoryPlan {
   Nodes order;                       ///< in which the nodes must run; inputs and constants are left out
   Int bytes = 0;                     ///< of the arena

@@ -123,6 +123,7 @@ struct Spelling {
 
 }  // namespace detail
 
+/// The PyTorch operators that can be imported, by name.
 class Registry {
  public:
   Registry() { spellings_.reserve(1024); }  // about what the stock has

@@ -8,6 +8,7 @@
 
 namespace lowering {
 
+/// The constants of a file, each stored once, to be streamed behind its FlatBuffer.
 class Blobs {
  public:
   /// The index of the blob that has these bytes. Two constants are read in full only if their beginnings are equal.

@@ -18,10 +18,13 @@
 
 namespace lowering {
 
+/// A diagnosis: a backend accepts an op that it cannot write.
 template <class...>
 struct MissingEncoder;
+/// That op.
 template <class>
 struct AddAnEncodeOverloadFor;
+/// That backend.
 template <class>
 struct OrRemoveItFromTheAcceptsOf;
 

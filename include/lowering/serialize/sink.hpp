@@ -7,6 +7,7 @@
 
 namespace lowering {
 
+/// Receives the bytes of a file.
 class Sink {
  public:
   Sink() = default;

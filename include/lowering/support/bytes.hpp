@@ -12,7 +12,9 @@ namespace lowering {
 
 static_assert(std::endian::native == std::endian::little, "every format that lowering handles is little-endian");
 
+/// Bytes that are held in memory.
 using Bytes = List<std::byte>;
+/// A view of bytes that something else owns.
 using ByteSpan = std::span<const std::byte>;
 
 namespace detail {

@@ -23,6 +23,7 @@ struct Problem {
   std::string reason;
 };
 
+/// Anything that keeps the library from doing what it was asked.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -39,6 +40,12 @@ class Error : public std::runtime_error {
 
 /// Something cannot be done, for a reason that was foreseen. It is the one Error that makes a rule decline.
 class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The options do not go together, whatever the program is. The command ends with status 2 for it.
+class UsageError : public Error {
  public:
   using Error::Error;
 };

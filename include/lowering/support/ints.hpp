@@ -11,7 +11,9 @@
 
 namespace lowering {
 
+/// Whole numbers, such as axes or fixed sizes.
 using Ints = List<Int>;
+/// Real numbers, such as scales or the elements of a tensor.
 using Reals = List<double>;
 
 template <>

@@ -21,6 +21,7 @@
 
 namespace lowering {
 
+/// The type of every count, size and index.
 using Int = std::int64_t;
 
 namespace detail {
@@ -81,6 +82,7 @@ class ListCore {
 
 }  // namespace detail
 
+/// A vector that checks its indices, and holds a few items without allocating.
 template <class Item>
 class List : public detail::ListCore {
  public:

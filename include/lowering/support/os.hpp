@@ -1,7 +1,4 @@
 // Every call to the operating system. POSIX has a fast path; elsewhere, or with LOWERING_PORTABLE, streams do the job.
-//
-// Translation units may disagree on a macro, so no inline definition depends on one. Each unit offers what it was built
-// with when the program starts, and the best offer serves all of them.
 #pragma once
 
 #include <cerrno>
@@ -13,6 +10,7 @@
 
 #include "bytes.hpp"
 #include "interrupts.hpp"
+#include "platform.hpp"
 #include "require.hpp"
 
 #if __has_include(<unistd.h>) && !defined(_WIN32) && !defined(LOWERING_PORTABLE)
@@ -55,7 +53,7 @@ class File {
   virtual bool close() = 0;
 };
 
-inline std::unique_ptr<File> (*new_file)() = nullptr;
+inline std::unique_ptr<File> new_file() { return platform.new_file(); }
 
 template <class Kind>
 std::unique_ptr<File> new_file_of() {
@@ -64,7 +62,7 @@ std::unique_ptr<File> new_file_of() {
 
 template <class Kind>
 bool offer_files(bool is_fastest) noexcept {
-  if (is_fastest || new_file == nullptr) new_file = &new_file_of<Kind>;
+  if (is_fastest || platform.new_file == nullptr) platform.new_file = &new_file_of<Kind>;
   return true;
 }
 

@@ -8,6 +8,7 @@
 
 namespace lowering {
 
+/// The operator and the reason, and then the source line and the module if they are known.
 inline std::string to_string(const Problem& problem) {
   const Source& source = problem.source;
   std::string said = detail::printable(source.op + ": " + problem.reason);
@@ -32,6 +33,10 @@ template <class Kind>
 
 inline void require_in_reach(bool holds, Message message) {
   if (!holds) fail_with<OutOfReach>(message);
+}
+
+inline void require_usage(bool holds, Message message) {
+  if (!holds) fail_with<UsageError>(message);
 }
 
 }  // namespace detail

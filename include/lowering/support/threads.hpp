@@ -3,6 +3,8 @@
 
 #include <thread>
 
+#include "platform.hpp"
+
 #if defined(__GLIBC__) && defined(_GNU_SOURCE) && !defined(LOWERING_PORTABLE)
 #include <pthread.h>
 #include <sched.h>
@@ -10,9 +12,6 @@
 #endif
 
 namespace lowering::detail {
-
-/// No inline definition depends on the macro; see os.hpp.
-inline void (*offered_nudge)(std::thread&) = nullptr;
 
 #ifdef LOWERING_DETAIL_AFFINITY
 
@@ -28,7 +27,7 @@ inline void nudge_to_another_core(std::thread& thread) {
   ::pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
 }
 
-inline const bool offers_nudge = (offered_nudge = &nudge_to_another_core) != nullptr;
+inline const bool offers_nudge = (platform.move_to_another_core = &nudge_to_another_core) != nullptr;
 
 #endif
 
@@ -41,7 +40,7 @@ std::thread helper_thread(Work work) {
   } catch (const std::exception&) {
     return helper;
   }
-  if (offered_nudge != nullptr) offered_nudge(helper);
+  if (platform.move_to_another_core != nullptr) platform.move_to_another_core(helper);
   return helper;
 }
 

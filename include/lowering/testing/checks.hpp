@@ -14,6 +14,7 @@
 
 namespace lowering::testing {
 
+/// The place in a test that a failure is reported at.
 using Caller = std::source_location;
 
 /// Not an Error, so that a test which expects a refusal cannot mistake a failed check for it.
@@ -23,6 +24,7 @@ class Failure : public std::logic_error {
       : std::logic_error(detail::text({where.file_name(), ":", where.line(), ": ", what})) {}
 };
 
+/// What the kit checks after each pass, and how closely values must agree.
 struct Checks {
   bool values = true;       ///< the interpreter gives the same outputs as before
   double tolerance = 1e-5;  ///< as a share of an output's range

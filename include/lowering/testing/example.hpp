@@ -8,6 +8,7 @@
 
 namespace lowering::testing {
 
+/// A graph under test. It is a builder, and runs passes on copies of what it has built.
 class Example : public AnyBuilder {
  public:
   explicit Example(const Checks& checks = {}) : Example(Graph(), checks) {}

@@ -17,6 +17,7 @@ Graph parse_with_seeded_weights(std::string_view text) {
       text, [&](DType dtype, const Ints& shape) { return random.tensor(dtype, shape); });
 }
 
+/// What a run left. Its assertions chain, and each must hold for every target.
 class Outcome {
  public:
   struct Run {

@@ -1,7 +1,7 @@
 // The elements of a tensor as a file holds them.
 #pragma once
 
-#include "../ir/tensor.hpp"
+#include "../types/tensor.hpp"
 #include "storage.hpp"
 
 namespace lowering {

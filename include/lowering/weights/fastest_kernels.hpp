@@ -3,14 +3,14 @@
 // They call the compilers' builtins, since <immintrin.h> would cost every host a second to compile.
 #pragma once
 
+#include "../support/platform.hpp"
 #include "float_kernels.hpp"
 
 namespace lowering::detail {
 
-/// No inline definition depends on LOWERING_PORTABLE; see os.hpp.
-inline const FloatKernels* offered_kernels = &portable::kernels;
-
-inline const FloatKernels& fastest_kernels() { return *offered_kernels; }
+inline const FloatKernels& fastest_kernels() {
+  return platform.float_kernels != nullptr ? *platform.float_kernels : portable::kernels;
+}
 
 // On Windows, g++ does not align the stack as AVX2 needs.
 #if defined(__x86_64__) && !defined(_WIN32) && !defined(LOWERING_PORTABLE)
@@ -83,7 +83,7 @@ inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8
 /// Every CPU with AVX2 has F16C, which older compilers cannot ask about.
 inline bool offer() noexcept {
   __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx2")) offered_kernels = &kernels;
+  if (__builtin_cpu_supports("avx2")) platform.float_kernels = &kernels;
   return true;
 }
 

@@ -53,6 +53,7 @@ inline std::optional<Walk> merged_scales(const Walk& first, const Walk& second) 
 
 }  // namespace detail
 
+/// A view of stored bytes with steps pending, such as a scale or a cast. It is computed only when it is read.
 class LazyTensor {
  public:
   LazyTensor() = default;

@@ -54,6 +54,7 @@ class Storage {
   virtual void read_checked(Int offset, Int count, std::byte* into) const = 0;
 };
 
+/// Stored bytes, which stay open while any constant views them.
 using SharedStorage = std::shared_ptr<const Storage>;
 
 /// Owns its bytes.

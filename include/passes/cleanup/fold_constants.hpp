@@ -1,7 +1,3 @@
-// Computes now what depends on no input.
-//
-// A view or a cast of a weight stays lazy, whatever its size. Anything else goes through the interpreter, as long as it
-// is of modest size and does not blow small constants up into a large one.
 #pragma once
 
 #include <algorithm>
@@ -11,12 +7,15 @@
 
 namespace lowering {
 
+/// Computes now what depends on no input.
+///
+/// A view or a cast of a weight stays lazy, whatever its size. Anything else goes through the interpreter, as long as
+/// it is of modest size and does not blow small constants up into a large one.
 struct FoldConstants {
   using matches = Set<AnyOp>;
   using emits = Set<>;
-  using prefers = Set<IntegerWeightsKept>;
-  using establishes = Set<ConstantsFolded>;
-  using clears = Set<NoDuplicates, CopiesMade>;
+  using prefers = Ran<KeepIntegerWeights>;
+  using clears = Ran<MergeCommonSubexpressions>;
 
   static constexpr Int small = detail::small_constant;  ///< elements that a fold may always create
   static constexpr Int large = 1 << 20;  ///< elements that a fold may read; the runtime computes what needs more

@@ -1,6 +1,3 @@
-// Nodes of one op with equal arguments become one node.
-//
-// Small constants are compared by value, and large ones by the view that they take: the serializer finds the rest.
 #pragma once
 
 #include "../common.hpp"
@@ -57,10 +54,11 @@ inline Hash hash_of(const Node& node) {
 
 }  // namespace detail
 
+/// Nodes of one op with equal arguments become one node.
+///
+/// Small constants are compared by value, and large ones by the view that they take: the serializer finds the rest.
 struct MergeCommonSubexpressions {
   using emits = Set<>;
-  using establishes = Set<NoDuplicates>;
-  using clears = CopiesMade;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;

@@ -1,4 +1,4 @@
-// Takes tensors without elements out of a graph. LiteRT and onert take an empty slice for a whole one, or fail on it.
+// Takes tensors without elements out of a graph. Some runtimes take an empty slice for a whole one, or fail on it.
 #pragma once
 
 #include "../common.hpp"
@@ -10,7 +10,6 @@ namespace lowering {
 struct RemoveEmptyTensors {
   using matches = Set<EmptyResult>;
   using emits = Set<>;
-  using establishes = Set<NoEmptyTensors>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
     if (node.is<Slice>() && !is_fixed(node.result().shape()))
@@ -23,7 +22,6 @@ struct RemoveEmptyTensors {
 struct SkipEmptyOperands {
   using matches = Set<Pad, Sum, Any, MatrixOps>;
   using emits = Set<Expand, Reshape>;
-  using establishes = Set<EmptyOperandsSkipped>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     const Shape& operand = node.operand(0).shape();

@@ -1,15 +1,13 @@
-// Identities that hold for every input, infinities and NaN included. Only the sign of a zero may change.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// Identities that hold for every input, infinities and NaN included. Only the sign of a zero may change.
 struct SimplifyArithmetic {
   using matches = Set<Add, Sub, Mul, Div, LogicalAnd, LogicalOr, LogicalNot, Where, Cast, Clamp, Reductions, Gather>;
   using emits = Set<Cast, Clamp, Reshape, Expand, Slice>;
-  using establishes = Set<ArithmeticSimplified>;
-  using clears = CopiesMade;
 
   Rewrite operator()(Match<Add> sum, Builder<emits> /*b*/) const { return without_neutral(sum.node(), 0, true); }
   Rewrite operator()(Match<Sub> difference, Builder<emits> /*b*/) const {
@@ -95,7 +93,6 @@ struct SkipBroadcasts {
   using matches = Set<Arithmetic, Comparisons, Maximum, Minimum, LogicalAnd, LogicalOr, Where, Pow>;
   using emits = Set<SameOps>;
   using prefers = Gone<AddTensor, Fill>;
-  using establishes = Set<BroadcastsSkipped>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     Values operands = node.operands();

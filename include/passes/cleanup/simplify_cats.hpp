@@ -49,7 +49,6 @@ struct SimplifyCats {
   using emits = Set<Slice, Cat>;
   using only_for = Set<Cat>;
   using prefers = Simplified;
-  using establishes = Set<CatsSimplified>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;

@@ -1,4 +1,3 @@
-// Merges runs of reshapes, permutes, slices and pads, and drops those that change nothing.
 #pragma once
 
 #include <range/v3/algorithm/none_of.hpp>
@@ -8,11 +7,10 @@
 
 namespace lowering {
 
+/// Merges runs of reshapes, permutes, slices and pads, and drops those that change nothing.
 struct SimplifyMovement {
   using matches = Set<Reshape, Permute, Slice, Pad, Expand, Cat>;
   using emits = Set<Reshape, Permute, Slice, Pad, Expand, Cat, SameOps>;
-  using establishes = Set<MovementSimplified>;
-  using clears = CopiesMade;
 
   Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
     if (const auto inner = made_by<Reshape>(view->self)) return reshape(b, (*inner)->self, view->size);
@@ -76,8 +74,7 @@ struct SimplifyMovement {
 struct LowerFreePermuteToReshape {
   using matches = Set<FreePermute>;
   using emits = Set<Reshape>;
-  using prefers = Set<LayoutsChosen>;
-  using establishes = Set<NoFreePermutes>;
+  using prefers = Ran<ChooseLayouts>;
 
   Value operator()(Match<Permute> permutation, Builder<emits> b) const {
     return reshape(b, permutation->self, permutation.result().shape());
@@ -88,8 +85,7 @@ struct LowerFreePermuteToReshape {
 struct DropReducedAxes {
   using matches = Set<Reshape>;
   using emits = Set<SameOps>;
-  using prefers = Set<LayoutsChosen>;
-  using establishes = Set<ReducedAxesDropped>;
+  using prefers = Ran<ChooseLayouts>;
 
   Rewrite operator()(Match<Reshape> view, Builder<emits> b) const {
     const Node& reduction = view->self.node();

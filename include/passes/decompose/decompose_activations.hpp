@@ -5,19 +5,17 @@
 
 namespace lowering {
 
+/// gelu(x)  becomes  x * (erf(x / sqrt(2)) + 1) / 2, or its approximation by tanh.
 struct DecomposeGelu {
   using removes = Set<Gelu>;
   using emits = Set<Erf, Tanh, Add, Mul>;
   using prefers = TypesAssigned;
 
   Value operator()(Match<Gelu> gelu, Builder<emits> b) const {
-    const Value x = gelu->self;
-    const Value gate =
-        gelu->approximate == "tanh"
-            ? b.make<Tanh>(
-                  {mul(b, x, polynomial(b, mul(b, x, x), {Gelu::tanh_gain, Gelu::tanh_gain * Gelu::tanh_cubic}))})
-            : b.make<Erf>({mul(b, x, 1 / std::numbers::sqrt2)});
-    return mul(b, x, polynomial(b, gate, {0.5, 0.5}));
+    const Formula x = gelu->self;
+    if (gelu->approximate != "tanh") return b(x * (applied<Erf>(x * (1 / std::numbers::sqrt2)) * 0.5 + 0.5));
+    const auto inner = x * (x * x * (Gelu::tanh_gain * Gelu::tanh_cubic) + Gelu::tanh_gain);
+    return b(x * (applied<Tanh>(inner) * 0.5 + 0.5));
   }
 };
 
@@ -28,20 +26,22 @@ struct DecomposeErf {
   using prefers = TypesAssigned;
 
   Value operator()(Match<Erf> function, Builder<emits> b) const {
-    const Value x = clamp(b, function->self, {-4, 4});
+    const auto x = clamp(Formula(function->self), {-4, 4});
     const Reals fit{1.128379274,   0.1027690547,  -1.918262981e-4, -6.197903651e-4,
                     8.76402498e-5, -5.6691021e-6, 1.418985207e-7};
-    return b.make<Tanh>({mul(b, x, polynomial(b, mul(b, x, x), fit))});
+    return b(applied<Tanh>(x * polynomial(x * x, fit)));
   }
 };
 
+/// hardswish(x)  becomes  x * relu6(x + 3) / 6.
 struct DecomposeHardSwish {
   using removes = Set<HardSwish>;
   using emits = Set<Clamp, Add, Mul>;
   using prefers = TypesAssigned;
 
   Value operator()(Match<HardSwish> function, Builder<emits> b) const {
-    return mul(b, function->self, mul(b, clamp(b, add(b, function->self, 3), {0, 6}), 1.0 / 6));
+    const Formula x = function->self;
+    return b(x * (clamp(x + 3, {0, 6}) * (1.0 / 6)));
   }
 };
 
@@ -50,17 +50,19 @@ struct DecomposeFloatHardSwish : DecomposeHardSwish {
   using removes = Set<FloatHardSwish>;
 };
 
+/// leaky_relu(x)  becomes  where(x > 0, x, x * slope).
 struct DecomposeLeakyRelu {
   using removes = Set<LeakyRelu>;
   using emits = Set<Greater, Mul, Where>;
   using prefers = TypesAssigned;
 
   Value operator()(Match<LeakyRelu> function, Builder<emits> b) const {
-    const Value leaked = mul(b, function->self, function->negative_slope);
-    return where(b, greater(b, function->self, 0), function->self, leaked);
+    const Formula x = function->self;
+    return b(where(x > 0, x, x * function->negative_slope));
   }
 };
 
+/// A clamp that is no ReLU or ReLU6 becomes a maximum and a minimum.
 struct DecomposeClamp {
   using removes = Set<GeneralClamp>;
   using emits = Set<Maximum, Minimum>;

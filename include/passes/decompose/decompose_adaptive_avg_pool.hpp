@@ -1,10 +1,10 @@
-// An adaptive average pool becomes a mean, a plain pool, or, where its windows differ, a weighted sum of gathers.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// An adaptive average pool becomes a mean, a plain pool, or, where its windows differ, a weighted sum of gathers.
 struct DecomposeAdaptiveAvgPool {
   using removes = Set<AdaptiveAvgPool2d>;
   using emits = Set<MeanDim, AvgPool2d, Sum, Where, Cast, Div, ResampleOps, AdaptiveWindows::emits>;

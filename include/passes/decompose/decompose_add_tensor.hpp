@@ -1,10 +1,10 @@
-// add(x, y, alpha)  becomes  x + y * alpha, with both cast to the promoted dtype.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// add(x, y, alpha)  becomes  x + y * alpha, with both cast to the promoted dtype.
 struct DecomposeAddTensor {
   using removes = Set<AddTensor>;
   using emits = Set<Add, Mul, Cast>;

@@ -1,10 +1,10 @@
-// any(x)  becomes  max(x != 0) > 0.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// any(x)  becomes  max(x != 0) > 0.
 struct DecomposeAny {
   using removes = Set<Any>;
   using emits = Set<NotEqual, Greater, Amax, Cast, Expand, Reshape>;

@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// -x  becomes  x * -1.
 struct DecomposeNeg {
   using removes = Set<Neg>;
   using emits = Set<Mul>;
@@ -13,17 +14,21 @@ struct DecomposeNeg {
   Value operator()(Match<Neg> negation, Builder<emits> b) const { return mul(b, negation->self, -1); }
 };
 
+/// reciprocal(x)  becomes  1 / x.
 struct DecomposeReciprocal {
   using removes = Set<Reciprocal>;
   using emits = Set<Div>;
   using prefers = TypesAssigned;
+  using only_for = Set<Div>;
 
   Value operator()(Match<Reciprocal> inverse, Builder<emits> b) const { return div(b, 1, inverse->self); }
 };
 
+/// x / y  becomes  x * reciprocal(y).
 struct DecomposeDiv {
   using removes = Set<Div>;
   using emits = Set<Mul, Reciprocal>;
+  using only_for = Set<Reciprocal>;
 
   Value operator()(Match<Div> quotient, Builder<emits> b) const {
     return mul(b, quotient->self, b.make<Reciprocal>({quotient->other}));
@@ -41,14 +46,7 @@ struct DecomposeSqrt {
   }
 };
 
-struct DecomposeUnguardedRsqrt {
-  using removes = Set<UnguardedRsqrt>;
-  using emits = Set<Sqrt, Div>;
-  using prefers = TypesAssigned;
-
-  Value operator()(Match<Rsqrt> root, Builder<emits> b) const { return div(b, 1, b.make<Sqrt>({root->self})); }
-};
-
+/// ceil(x)  becomes  -floor(-x).
 struct DecomposeCeil {
   using removes = Set<Ceil>;
   using emits = Set<Floor, Neg>;
@@ -59,36 +57,37 @@ struct DecomposeCeil {
   }
 };
 
+/// Rounds with floors, and takes ties to the even neighbour as PyTorch does.
 struct DecomposeRound {
   using removes = Set<Round>;
   using emits = Set<Floor, Add, Sub, Mul, Where, Equal, Greater>;
   using prefers = TypesAssigned;
 
   Value operator()(Match<Round> rounded, Builder<emits> b) const {
-    const Value down = b.make<Floor>({rounded->self});
-    const Value rest = sub(b, rounded->self, down);
-    const Value up = add(b, down, 1);
-    const Value even = mul(b, b.make<Floor>({mul(b, up, 0.5)}), 2);
-    const Value nearest = where(b, greater(b, rest, 0.5), up, down);
-    return where(b, equal(b, rest, 0.5), even, nearest);
+    const Formula x = rounded->self;
+    const auto down = applied<Floor>(x);
+    const auto up = down + 1;
+    const auto rest = x - down;
+    const auto even = applied<Floor>(up * 0.5) * 2;
+    return b(where(equal(rest, 0.5), even, where(rest > 0.5, up, down)));
   }
 };
 
+/// Truncates the quotient, and takes one off where that has rounded up.
 struct DecomposeFloorDiv {
   using removes = Set<FloorDiv>;
   using emits = Set<TruncDiv, Sub, Mul, Greater, Where, Cast>;
 
   Value operator()(Match<FloorDiv> quotient, Builder<emits> b) const {
-    const Value x = quotient->self, y = quotient->other;
-    const Value truncated = trunc_div(b, x, y);
-    const Value rest = sub(b, x, mul(b, truncated, y));
-    const Value is_negative = greater(b, 0, rest);
-    const Value is_positive = greater(b, rest, 0);
-    const Value rounded_up = where(b, greater(b, y, 0), is_negative, is_positive);
-    return sub(b, truncated, cast(b, rounded_up, x.dtype()));
+    const Formula x = quotient->self, y = quotient->other;
+    const auto truncated = applied<TruncDiv>(x, y);
+    const auto rest = x - truncated * y;
+    const auto was_rounded_up = where(y > 0, 0 > rest, rest > 0);
+    return b(truncated - cast(was_rounded_up, quotient->self.dtype()));
   }
 };
 
+/// x < y  becomes  y > x.
 struct DecomposeLess {
   using removes = Set<Less>;
   using emits = Set<Greater>;
@@ -96,6 +95,7 @@ struct DecomposeLess {
   Value operator()(Match<Less> test, Builder<emits> b) const { return greater(b, test->other, test->self); }
 };
 
+/// x <= y  becomes  y >= x.
 struct DecomposeLessEqual {
   using removes = Set<LessEqual>;
   using emits = Set<GreaterEqual>;
@@ -103,6 +103,7 @@ struct DecomposeLessEqual {
   Value operator()(Match<LessEqual> test, Builder<emits> b) const { return greater_equal(b, test->other, test->self); }
 };
 
+/// x != y  becomes  not (x == y).
 struct DecomposeNotEqual {
   using removes = Set<NotEqual>;
   using emits = Set<Equal, LogicalNot>;
@@ -112,6 +113,7 @@ struct DecomposeNotEqual {
   }
 };
 
+/// not x  becomes  where(x, false, true).
 struct DecomposeLogicalNot {
   using removes = Set<LogicalNot>;
   using emits = Set<Where>;
@@ -127,12 +129,12 @@ struct DecomposeIntegerWhere {
   using emits = Set<Cast, Add, Sub, Mul>;
 
   Value operator()(Match<Where> choice, Builder<emits> b) const {
-    const Value taken = cast(b, choice->condition, choice->self.dtype());
-    const Value if_true = mul(b, taken, choice->self);
-    return add(b, if_true, mul(b, sub(b, 1, taken), choice->other));
+    const auto taken = cast(Formula(choice->condition), choice->self.dtype());
+    return b(taken * choice->self + (1 - taken) * choice->other);
   }
 };
 
+/// x or y  becomes  where(x, true, y).
 struct DecomposeLogicalOr {
   using removes = Set<LogicalOr>;
   using emits = Set<Where>;

@@ -1,13 +1,13 @@
-// cdist(x, y, p)  becomes the p-norm of the differences of all pairs of rows.
-//
-// The differences are formed explicitly. The shortcut through x.y cancels for near points, which are the ones that
-// matter.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// cdist(x, y, p)  becomes the p-norm of the differences of all pairs of rows.
+///
+/// The differences are formed explicitly. The shortcut through x.y cancels for near points, which are the ones that
+/// matter.
 struct DecomposeCDist {
   using removes = Set<CDist>;
   using emits = Set<Reshape, Sub, Mul, Abs, Sqrt, PowScalar, Sum, Amax, NotEqual, Cast>;

@@ -59,7 +59,7 @@ struct DecomposeGroupedConvolution {
 struct DecomposeTransposeConvolution {
   using removes = Set<NhwcTransposeConv2d>;
   using emits = Set<NhwcConv2d, Flip, Pad, Slice, Reshape>;
-  using clears = Set<ConstantsFolded>;
+  using clears = Ran<FoldConstants>;
 
   Value operator()(Match<NhwcTransposeConv2d> conv, Builder<emits> b) const {
     const Value x = spread(b, spread(b, conv->input, 1, conv->stride[0]), 2, conv->stride[1]);
@@ -69,20 +69,12 @@ struct DecomposeTransposeConvolution {
   }
 };
 
-template <class Unwanted>
-struct DecomposeTransposeConvolutionWith : DecomposeTransposeConvolution {
-  using removes = Set<>;
-  using matches = Set<Unwanted>;
-  using only_for = matches;
-  using establishes = Set<TransposeStridesUsual>;
-};
-
 /// A linear layer is a 1x1 convolution, whose weight has the same layout. So the weight is copied, not transposed.
 struct LowerLinearToConvolution {
   using removes = Set<Linear>;
   using emits = Set<NhwcConv2d, Reshape>;
-  using prefers = Set<WeightsQuantized>;
-  using clears = Set<ConstantsFolded>;
+  using prefers = Ran<QuantizeWeights>;
+  using clears = Ran<FoldConstants>;
 
   Value operator()(Match<Linear> layer, Builder<emits> b) const {
     const Value x = raise_rank(b, layer->input, 4);

@@ -137,6 +137,7 @@ class DynamicChirps {
 
 }  // namespace detail
 
+/// Spells a complex transform as products with matrices, in several rounds if it is long.
 struct DecomposeFft {
   using removes = Set<Fft>;
   using emits = detail::FftPieces;
@@ -183,11 +184,12 @@ struct DecomposeFft {
   }
 };
 
+/// Spells the transform of a real signal as products, or as a complex transform if it is long.
 struct DecomposeRealFft {
   using removes = Set<RealFft>;
   using emits = detail::FftPieces;
 
-  bool folds = true;  ///< which halves the products, but takes a flip, which an NPU may lack
+  bool folds = true;  ///< whether to halve the products by symmetry, which takes a flip
 
   Values operator()(Match<RealFft> transform, Builder<emits> b) const {
     const Value x = transform->self;
@@ -212,10 +214,12 @@ struct DecomposeRealFft {
   }
 };
 
+/// The same, for the lengths that a target with its own transform lacks.
 struct DecomposeIrregularRealFft : DecomposeRealFft {
   using removes = Set<IrregularRealFft>;
 };
 
+/// Spells the way back to a real signal as products, or as a complex transform if it is long.
 struct DecomposeInverseRealFft {
   using removes = Set<InverseRealFft>;
   using emits = Set<detail::FftPieces, Greater, Less, LogicalAnd, Gather, Where>;
@@ -248,6 +252,21 @@ struct DecomposeInverseRealFft {
     const Values whole = detail::both(x, [&](Value part) { return gather(b, part, -1, source); });
     const Value signs = where(b, greater(b, place, image), 1, b.scalar(-1, x[0].dtype()));
     return b.make<Fft>({whole[0], mul(b, whole[1], signs)});
+  }
+};
+
+/// Takes the transforms apart before quantizing, where no op may stay in float. It uses no flips, which such a device
+/// may lack.
+struct DecomposeFourierForIntegers {
+  using removes = FourierOps;
+  using emits = DecomposeInverseRealFft::emits;
+
+  static bool is_wanted(const Setup& setup) { return setup.needs_integers(); }
+
+  Values operator()(Match<Fft> transform, Builder<emits> b) const { return DecomposeFft{}(transform, b); }
+  Values operator()(Match<RealFft> transform, Builder<emits> b) const { return DecomposeRealFft{false}(transform, b); }
+  Value operator()(Match<InverseRealFft> transform, Builder<emits> b) const {
+    return DecomposeInverseRealFft{}(transform, b);
   }
 };
 

@@ -1,10 +1,10 @@
-// fill(x, value)  becomes a constant of x's dtype. A large or dynamic one stays a single number, expanded at run time.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// fill(x, value)  becomes a constant of x's dtype. A large or dynamic one stays a single number, expanded at run time.
 struct DecomposeFill {
   using removes = Set<Fill>;
   using emits = Set<Expand, Reshape>;

@@ -1,10 +1,10 @@
-// max_pool1d(x)  becomes  squeeze(max_pool2d(unsqueeze(x))), over an image of one row.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// max_pool1d(x)  becomes  squeeze(max_pool2d(unsqueeze(x))), over an image of one row.
 struct DecomposeMaxPool1d {
   using removes = Set<MaxPool1d>;
   using emits = Set<MaxPool2d, Reshape>;

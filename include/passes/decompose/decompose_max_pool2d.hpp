@@ -1,12 +1,12 @@
-// A dilated max pool becomes the maximum of shifted, strided slices, one axis after the other.
-//
-// That takes kh + kw slices, works for any stride, and needs no particular layout.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// A dilated max pool becomes the maximum of shifted, strided slices, one axis after the other.
+///
+/// That takes kh + kw slices, works for any stride, and needs no particular layout.
 struct DecomposeMaxPool2d {
   using removes = Set<DilatedMaxPool2d>;
   using emits = Set<Pad, Slice, Maximum>;

@@ -1,10 +1,10 @@
-// max_pool3d(x)  becomes two 2-D pools: one over height and width, with depth among the channels, then one over depth.
 #pragma once
 
 #include "decompose_max_pool_indices.hpp"
 
 namespace lowering {
 
+/// max_pool3d(x)  becomes two 2-D pools: one over height and width, with depth among the channels, then one over depth.
 struct DecomposeMaxPool3d {
   using removes = Set<MaxPool3d, MaxPool3dWithIndices>;
   using emits = Set<MaxPool2d, detail::PoolIndexOps>;

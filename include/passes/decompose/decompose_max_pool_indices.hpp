@@ -1,10 +1,10 @@
-// A max pool with indices becomes a plain one, and, if anything reads the indices, a search of each window.
 #pragma once
 
 #include "../shared/pool_indices.hpp"
 
 namespace lowering {
 
+/// A max pool with indices becomes a plain one, and, if anything reads the indices, a search of each window.
 struct DecomposeMaxPoolIndices {
   using removes = Set<MaxPool2dWithIndices>;
   using emits = Set<MaxPool2d, detail::PoolIndexOps>;

@@ -1,10 +1,10 @@
-// mean(x)  becomes  sum(x) * (1 / N). Never a pool, which would need channels last, and so transposes.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// mean(x)  becomes  sum(x) * (1 / N). Never a pool, which would need channels last, and so transposes.
 struct DecomposeMeanDim {
   using removes = Set<MeanDim>;
   using emits = Set<Sum, Mul, Div, SizeValue>;

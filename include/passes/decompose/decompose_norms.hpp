@@ -10,7 +10,7 @@ struct DecomposeBatchNorm {
   using removes = Set<BatchNorm>;
   using emits = detail::NormOps;
   using needs = Set<WideStatistics>;
-  using clears = Set<ConstantsFolded>;
+  using clears = Ran<FoldConstants>;
 
   Value operator()(Match<BatchNorm> norm, Builder<emits> b) const {
     const auto wide = [&](Value parameter) { return cast(b, parameter, promote(norm->input.dtype(), DType::Float32)); };
@@ -22,6 +22,7 @@ struct DecomposeBatchNorm {
   }
 };
 
+/// Spells a layer norm in means and arithmetic.
 struct DecomposeLayerNorm {
   using removes = Set<LayerNorm>;
   using emits = detail::NormOps;
@@ -34,11 +35,14 @@ struct DecomposeLayerNorm {
   }
 };
 
+/// Spells an RMS norm in a mean and arithmetic.
 struct DecomposeRmsNorm {
   using removes = Set<RmsNorm>;
   using emits = detail::NormOps;
   using needs = Set<WideStatistics>;
-  using establishes = Set<RmsNormsDecomposed>;
+
+  /// A target with the composite keeps the norm until it is wrapped.
+  static constexpr bool suits(const TargetTable& target) { return !target.accepts<RmsNormComposite>(); }
 
   Value operator()(Match<RmsNorm> norm, Builder<emits> b) const {
     const Value normal =
@@ -63,15 +67,28 @@ struct DecomposeGroupNorm {
   }
 };
 
+/// Spells an instance norm in means and arithmetic.
 struct DecomposeInstanceNorm {
   using removes = Set<NhwcInstanceNorm>;
   using emits = detail::NormOps;
   using prefers = Gone<InstanceNorm>;
-  using establishes = Set<InstanceNormsDecomposed>;
 
   Value operator()(Match<NhwcInstanceNorm> norm, Builder<emits> b) const {
     return detail::scale_and_shift(b, detail::standardize(b, norm->input, {1, 2}, norm->eps), norm->weight, norm->bias);
   }
+};
+
+/// No format has a norm on integers, so calibrating also takes apart the norms that the target has.
+struct DecomposeNormsForIntegers {
+  using removes = Set<RmsNorm, NhwcInstanceNorm>;
+  using emits = detail::NormOps;
+  using needs = Set<WideStatistics>;
+  using only_for = Set<removes, RmsNormComposite>;
+
+  static bool is_wanted(const Setup& setup) { return setup.calibrates(); }
+
+  Value operator()(Match<RmsNorm> norm, Builder<emits> b) const { return DecomposeRmsNorm{}(norm, b); }
+  Value operator()(Match<NhwcInstanceNorm> norm, Builder<emits> b) const { return DecomposeInstanceNorm{}(norm, b); }
 };
 
 }  // namespace lowering

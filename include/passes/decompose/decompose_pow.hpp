@@ -38,40 +38,26 @@ struct DecomposePow {
   using prefers = TypesAssigned;
 
   Value operator()(Match<Pow> power, Builder<emits> b) const {
-    const Value x = power->self, y = power->other;
-    const auto is_whole = [&](Value v) { return equal(b, b.make<Floor>({v}), v); };
-    const Value of_magnitude = of_nonnegative(b, b.make<Abs>({x}), y);
-    const Value if_whole = where(b, is_whole(mul(b, y, 0.5)), 1, b.scalar(-1, x.dtype()));
-    const Value if_fractional =
-        where(b, equal(b, x, -infinity), 1, b.scalar(std::numeric_limits<double>::quiet_NaN(), x.dtype()));
-    const Value of_negative = mul(b, of_magnitude, where(b, is_whole(y), if_whole, if_fractional));
-    const Value signed_power = where(b, greater(b, 0, x), of_negative, of_magnitude);
-    return where(b, equal(b, y, 0), 1, signed_power);
+    const Formula x = power->self, y = power->other;
+    const DType dtype = power->self.dtype();
+    const Formula of_magnitude = of_nonnegative(b, b(applied<Abs>(x)), y);
+    const auto is_whole = [](const auto& v) { return equal(applied<Floor>(v), v); };
+    const auto if_whole = where(is_whole(y * 0.5), 1, b.scalar(-1, dtype));
+    const auto if_fractional = where(equal(x, -infinity), 1, b.scalar(std::numeric_limits<double>::quiet_NaN(), dtype));
+    const auto of_negative = of_magnitude * where(is_whole(y), if_whole, if_fractional);
+    return b(where(equal(y, 0), 1, where(0 > x, of_negative, of_magnitude)));
   }
 
  private:
-  static Value of_nonnegative(Builder<emits> b, Value x, Value y) {
-    const Value finite = where(b, greater(b, infinity, x), x, 1), base = where(b, greater(b, x, 0), finite, 1);
-    const Value has_finite_exponent = greater(b, infinity, b.make<Abs>({y}));
-    const Value plain = b.make<PowOfPositive>({base, where(b, has_finite_exponent, y, 0)});
+  static Value of_nonnegative(Builder<emits> b, const Formula<>& x, const Formula<>& y) {
+    const auto base = where(x > 0, where(infinity > x, x, 1), 1);
+    const auto has_finite_exponent = infinity > applied<Abs>(y);
+    const auto plain = applied<PowOfPositive>(base, where(has_finite_exponent, y, 0));
     // With a base of 0 or anything infinite, only the sign of y log(x) counts.
-    const Value growth = mul(b, y, where(b, greater(b, 1, x), -1, x));
-    const Value unless_growing = where(b, greater(b, 0, growth), 0, growth);
-    const Value limit = where(b, greater(b, growth, 0), infinity, unless_growing);
-    const Value of_finite = where(b, has_finite_exponent, plain, limit);
-    const Value power = where(b, equal(b, base, x), of_finite, limit);
-    return where(b, equal(b, x, 1), 1, power);
-  }
-};
-
-/// For a target with no power at all.
-struct DecomposePowOfPositive {
-  using removes = Set<PowOfPositive>;
-  using emits = Set<Exp, Log, Mul>;
-  using only_for = Set<PowerWithoutKernel>;
-
-  Value operator()(Match<PowOfPositive> power, Builder<emits> b) const {
-    return b.make<Exp>({mul(b, power->other, b.make<Log>({power->self}))});
+    const auto growth = y * where(1 > x, -1, x);
+    const auto limit = where(growth > 0, infinity, where(0 > growth, 0, growth));
+    const auto power = where(equal(base, x), where(has_finite_exponent, plain, limit), limit);
+    return b(where(equal(x, 1), 1, power));
   }
 };
 

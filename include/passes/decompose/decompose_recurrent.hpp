@@ -1,14 +1,13 @@
-// A recurrent layer is one product for the inputs of all steps, and a scan.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// A recurrent layer is one product for the inputs of all steps, and a scan.
 struct DecomposeRecurrent {
   using removes = Set<Recurrent>;
   using emits = Set<CellOps, Scan, Permute>;
-  using establishes = Set<RecurrentLayersScanned>;
 
   Values operator()(Match<Recurrent> layer, Builder<emits> b) const {
     const Int axis = had_batch_first(layer->input) ? 1 : 0;

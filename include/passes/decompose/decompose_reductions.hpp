@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// Takes the maximum of the values in reversed order.
 struct DecomposeAmin {
   using removes = Set<Amin>;
   using emits = Set<Amax, Neg, Sub, LogicalNot>;
@@ -34,6 +35,7 @@ struct DecomposeProd {
   }
 };
 
+/// DecomposeProd, for a target that multiplies only floats along an axis.
 struct DecomposeIntegerProd : DecomposeProd {
   using removes = Set<IntegerProd>;
 };
@@ -52,10 +54,12 @@ struct DecomposeCumSum {
   }
 };
 
+/// DecomposeCumSum, for a target that has running sums of floats only.
 struct DecomposeIntegerCumSum : DecomposeCumSum {
   using removes = Set<IntegerCumSum>;
 };
 
+/// Finds the first largest integer by comparing each with the maximum.
 struct DecomposeIntegerArgMax {
   using removes = Set<IntegerArgMax>;
   using emits = Set<Amax, Equal, Cast, ArgMax>;

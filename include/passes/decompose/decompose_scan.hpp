@@ -43,10 +43,11 @@ inline double unrolled_length(const ScanArgs& scan) {
 
 }  // namespace detail
 
+/// Writes out each step of a scan.
 struct UnrollScan {
   using removes = Set<Scan>;
   using emits = Set<SameOps, Slice, Reshape, Cat, Expand>;
-  using prefers = Set<LoopsWritten>;
+  using prefers = Ran<LowerScanToLoop>;
 
   Values operator()(Match<Scan> scan, Builder<emits> b) const {
     const Int steps = scan->steps().fixed();
@@ -78,11 +79,13 @@ struct LowerScanToLoop {
   using matches = Set<Scan>;
   using emits = Set<SameOps, WhileLoop, Scan, Gather, Scatter, Reshape, Expand, Slice, Cat, Add, Less, SizeValue>;
   using only_for = Set<WhileLoop>;
-  using establishes = Set<LoopsWritten>;
 
   static constexpr Int most_copied = 1 << 11;  ///< elements, at each step
 
   bool only_if_needed = false;  ///< whether to leave all that UnrollScan can take, nested scans counted
+
+  /// Calibrating would leave the body of a loop in float.
+  void set_up(const Setup& setup) { only_if_needed = setup.target.shuns<WhileLoop>() || setup.calibrates(); }
 
   Rewrite operator()(Match<Scan> scan, Builder<emits> b) const {
     const bool is_short = never_above(scan->steps(), limits::steps_worth_unrolling);

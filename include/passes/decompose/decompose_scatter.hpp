@@ -10,7 +10,6 @@ struct LowerScatterToUpdateSlice {
   using matches = Set<Scatter>;
   using emits = Set<UpdateSlice, Cast, Pad, Slice>;
   using only_for = Set<UpdateSlice>;
-  using establishes = Set<UpdatesInPlace>;
 
   Rewrite operator()(Match<Scatter> write, Builder<emits> b) const {
     if (!write->reduce.empty() || write->self.rank() > 4 || !is_float(write->self.dtype())) return decline();
@@ -64,31 +63,11 @@ struct LowerScatterToUpdateSlice {
   }
 };
 
-/// For a device whose update is that of one whole slice, along the second of four axes.
-struct LowerScatterToRowUpdate {
-  using matches = Set<Scatter>;
-  using emits = Set<UpdateSlice, Cast, Pad, Slice, Reshape>;
-  using only_for = Set<GeneralUpdateSlice>;
-  using establishes = Set<UpdatesInPlace>;
-
-  Rewrite operator()(Match<Scatter> write, Builder<emits> b) const {
-    if (!write->reduce.empty() || write->index.size(0) != 1 || !is_float(write->self.dtype())) return decline();
-    const auto as_rows = [&](Value x) {
-      const Shape& shape = x.shape();
-      const Shape view{element_count(shape.first(write->dim)), shape[write->dim], 1,
-                       element_count(shape.from(write->dim + 1))};
-      return x.rank() == 4 && write->dim == 1 ? x : reshape(b, x, view);
-    };
-    const Value starts = pad_axis(b, cast(b, write->index, DType::Int32), 0, 1, 2);
-    return reshape(b, b.make<UpdateSlice>({as_rows(write->self), as_rows(write->source), starts}), write->self.shape());
-  }
-};
-
 /// Turns the question round: each slice of the result asks which writes are aimed at it.
 struct DecomposeScatter {
   using removes = Set<Scatter>;
   using emits = Set<OffsetOps, Gather, Cat, Pad, Slice, Where, Equal, Sum, Prod, Amax, Amin, Maximum, Minimum>;
-  using prefers = Set<TypesAssigned, UpdatesInPlace>;
+  using prefers = Set<TypesAssigned, Ran<LowerScatterToUpdateSlice>>;
 
   static constexpr Int most_comparisons = 1 << 26;
 
@@ -166,6 +145,7 @@ struct DecomposeScatter {
   }
 };
 
+/// DecomposeScatter, for a target whose own scatter can only overwrite.
 struct DecomposeReducingScatter : DecomposeScatter {
   using removes = Set<ReducingScatter>;
 };

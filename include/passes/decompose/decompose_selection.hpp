@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// Finds the true elements by searching their running count.
 struct DecomposeNonzero {
   using removes = Set<Nonzero>;
   using emits = Set<SearchOps, CumSum>;

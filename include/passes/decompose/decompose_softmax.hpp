@@ -1,4 +1,3 @@
-// softmax(x)  becomes  e / sum(e), with e = exp(x - max(x)).
 #pragma once
 
 #include <range/v3/algorithm/any_of.hpp>
@@ -7,6 +6,7 @@
 
 namespace lowering {
 
+/// softmax(x)  becomes  e / sum(e), with e = exp(x - max(x)).
 struct DecomposeSoftmax {
   using removes = Set<Softmax>;
   using emits = Set<Amax, Sub, Exp, Sum, Div>;
@@ -22,7 +22,7 @@ struct DecomposeSoftmax {
 /// For targets whose softmax runs along the last axis only. Spelling it out is cheaper than two transposes.
 struct DecomposeInnerSoftmax : DecomposeSoftmax {
   using removes = Set<InnerSoftmax>;
-  using prefers = Set<SoftmaxesTransposed>;
+  using prefers = Ran<TransposeQuantizedSoftmax>;
 };
 
 /// On integers there is no division to spell it out with, so there the transposes have to be paid.
@@ -30,9 +30,10 @@ struct TransposeQuantizedSoftmax {
   using matches = Set<InnerSoftmax>;
   using emits = Set<Softmax, Permute>;
   using only_for = Set<Softmax>;
-  using establishes = Set<SoftmaxesTransposed>;
 
   bool will_be_calibrated = false;
+
+  void set_up(const Setup& setup) { will_be_calibrated = setup.calibrates(); }
 
   Rewrite operator()(Match<Softmax> softmax, Builder<emits> b) const {
     const Nodes users = softmax.node().users();

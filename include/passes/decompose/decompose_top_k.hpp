@@ -1,5 +1,3 @@
-// top-k for targets that cannot sort. A few are picked one after the other. For many, each element counts those that
-// beat it. Where that would be too many pairs, a sorting network orders them all.
 #pragma once
 
 #include <bit>
@@ -8,6 +6,8 @@
 
 namespace lowering {
 
+/// top-k for targets that cannot sort. A few are picked one after the other. For many, each element counts those that
+/// beat it. Where that would be too many pairs, a sorting network orders them all.
 struct DecomposeTopK {
   using removes = Set<TopK>;
   using emits = Set<OffsetOps, Gather, Cat, Amax, Amin, Sum, Where, Equal, Greater, GreaterEqual, LogicalAnd, NotEqual,

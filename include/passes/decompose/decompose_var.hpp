@@ -1,10 +1,10 @@
-// var(x)  becomes  mean((x - mean(x)) ** 2) * N / (N - correction). Two passes, since one cancels badly.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// var(x)  becomes  mean((x - mean(x)) ** 2) * N / (N - correction). Two passes, since one cancels badly.
 struct DecomposeVar {
   using removes = Set<Var>;
   using emits = Set<MeanDim, Sub, Mul, Div, Maximum, SizeValue>;

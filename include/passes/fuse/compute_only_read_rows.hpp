@@ -1,9 +1,3 @@
-// Where only a few rows of a product are ever read, only those are computed:
-//
-//   norm(x + linear(y))[:, 0]  becomes  norm(x[:, 0] + linear(y[:, 0]))
-//
-// So a transformer that classifies by its first token, or gives logits for its last, runs most of its last layer on one
-// row. Known gap: the readers must all want the same rows.
 #pragma once
 
 #include "../common.hpp"
@@ -67,11 +61,16 @@ inline std::optional<RowAxes> row_axes(const Node& node, Int axis) {
 
 }  // namespace detail
 
+/// Where only a few rows of a product are ever read, only those are computed:
+///
+///     norm(x + linear(y))[:, 0]  becomes  norm(x[:, 0] + linear(y[:, 0]))
+///
+/// So a transformer that classifies by its first token, or gives logits for its last, runs most of its last layer on
+/// one row. Known gap: the readers must all want the same rows.
 struct ComputeOnlyReadRows {
   using emits = Set<SameOps, Slice>;
-  using prefers = Set<Gone<LayerNorm, AddTensor>, ScalesFolded, ActivationsFused>;
-  using establishes = Set<UnreadRowsSkipped>;
-  using clears = Set<ConstantsFolded, MovementSimplified, NoDuplicates>;
+  using prefers = Set<Gone<LayerNorm, AddTensor>, Ran<FoldIntoWeights, FuseActivations>>;
+  using clears = Ran<FoldConstants, SimplifyMovement, MergeCommonSubexpressions>;
 
   PassResult operator()(Graph& graph) const {
     if (graph.nodes_of<Slice>().empty()) return {};

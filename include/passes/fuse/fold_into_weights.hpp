@@ -1,7 +1,3 @@
-// conv(x, w, b) * s + t  becomes  conv(x, w * s, b * s + t), for constants s and t that vary only by channel.
-//
-// That is how a batch norm disappears. It applies to linear layers too, and only if nothing else reads the result.
-// The weights are not touched here: the factor waits in the constant until it is streamed out.
 #pragma once
 
 #include <range/v3/algorithm/all_of.hpp>
@@ -11,12 +7,15 @@
 
 namespace lowering {
 
+/// conv(x, w, b) * s + t  becomes  conv(x, w * s, b * s + t), for constants s and t that vary only by channel.
+///
+/// That is how a batch norm disappears. It applies to linear layers too, and only if nothing else reads the result.
+/// The weights are not touched here: the factor waits in the constant until it is streamed out.
 struct FoldIntoWeights {
   using matches = Set<Mul, Add>;
   using emits = Set<SameOps>;
-  using prefers = Set<Gone<BatchNorm, Conv2d>, Simplified, NoDuplicates, ProductsSimplified, GelusRecomposed,
-                      HardSwishesRecomposed>;
-  using establishes = Set<ScalesFolded>;
+  using prefers = Set<Gone<BatchNorm, Conv2d>, Simplified,
+                      Ran<MergeCommonSubexpressions, SimplifyProducts, RecomposeGelu, RecomposeHardSwish>>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     for (const auto& [x, constant] : detail::either_order(node.operand(0), node.operand(1))) {

@@ -1,15 +1,14 @@
-// conv(pad(x))  becomes  conv(x) with more padding, if the pad adds zeros around the image only.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// conv(pad(x))  becomes  conv(x) with more padding, if the pad adds zeros around the image only.
 struct FoldPadIntoConvolution {
   using matches = NhwcConvolutions;
   using emits = Set<SameOps>;
-  using prefers = Set<LayoutsChosen, MovementSimplified>;
-  using establishes = Set<PadsFolded>;
+  using prefers = Ran<ChooseLayouts, SimplifyMovement>;
 
   Rewrite operator()(const Node& convolution, Builder<emits> b) const {
     NhwcConv2dArgs args = convolution.args<NhwcConv2dArgs>();

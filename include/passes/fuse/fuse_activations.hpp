@@ -37,8 +37,7 @@ struct FuseActivationsInto {
   using parts = Set<FuseActivations>;
   using matches = Set<Clamp>;
   using emits = Set<std::conditional_t<contains<Ops, Add>, ClampedAdd, Set<>>, SameOps>;
-  using prefers = Set<ScalesFolded>;
-  using establishes = Set<ActivationsFused>;
+  using prefers = Ran<FoldIntoWeights>;
 
   Rewrite operator()(Match<Clamp> activation, Builder<emits> b) const {
     if constexpr (contains<Ops, Add>) {
@@ -49,8 +48,20 @@ struct FuseActivationsInto {
   }
 };
 
+/// Fuses ReLU and ReLU6 into every op that can have one.
 struct FuseActivations : FuseActivationsInto<Set<detail::ClampingLayers, Add>> {
   using only_for = Set<ClampedAdd>;
 };
+
+namespace detail {
+
+template <class Target>
+using FusionOfOwnList = FuseActivationsInto<typename Target::clamps_after>;
+
+}  // namespace detail
+
+/// The one of those two passes that fits a target.
+template <class Target>
+using FuseActivationsFor = boost::mp11::mp_eval_or<FuseActivations, detail::FusionOfOwnList, Target>;
 
 }  // namespace lowering

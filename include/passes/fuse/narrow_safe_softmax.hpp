@@ -1,16 +1,15 @@
-// Core ATen's attention looks through all scores for rows that are minus infinity throughout, to give them zeros.
-// Scores are a product plus a mask, and only the mask can make them so. Looking at the mask alone usually folds away.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// Core ATen's attention looks through all scores for rows that are minus infinity throughout, to give them zeros.
+/// Scores are a product plus a mask, and only the mask can make them so. Looking at the mask alone usually folds away.
 struct NarrowSafeSoftmax {
   using matches = Set<Where>;
   using emits = Set<Any, NotEqual, Where, Reshape, Add, Mul, Softmax>;
   using prefers = Gone<AddTensor>;
-  using establishes = Set<SafeSoftmaxesNarrowed>;
 
   /// where(!any(!(scores == -inf)), 0, softmax(scores))
   Rewrite operator()(Match<Where> choice, Builder<emits> b) const {

@@ -14,7 +14,6 @@ struct RecomposeGelu {
   using emits = Set<Gelu>;
   using only_for = emits;
   using prefers = Gone<AddTensor>;
-  using establishes = Set<GelusRecomposed>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     constexpr double six_digits = 8e-7;  // inside a GELU, that moves the result by less than float32 rounds it
@@ -34,7 +33,6 @@ struct RecomposeHardSwish {
   using emits = Set<HardSwish>;
   using only_for = emits;
   using prefers = Gone<AddTensor>;
-  using establishes = Set<HardSwishesRecomposed>;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     static const pattern::Capture x;
@@ -50,8 +48,7 @@ struct RecomposeSoftmax {
   using matches = Set<Div>;
   using emits = Set<Softmax>;
   using only_for = emits;
-  using prefers = Set<NoDuplicates>;
-  using establishes = Set<SoftmaxesRecomposed>;
+  using prefers = Ran<MergeCommonSubexpressions>;
 
   Rewrite operator()(Match<Div> quotient, Builder<emits> b) const {
     static const pattern::Capture x, peak, powers, total;

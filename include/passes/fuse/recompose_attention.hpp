@@ -12,8 +12,7 @@ struct RecomposeAttention {
   using matches = Set<MatMul>;
   using emits = Set<Attention, Reshape, Permute, Mul>;
   using only_for = Set<Attention>;
-  using prefers = Set<GroupedHeadsFolded, SafeSoftmaxesNarrowed, SoftmaxesRecomposed, BroadcastsSkipped>;
-  using establishes = Set<AttentionRecomposed>;
+  using prefers = Ran<FoldGroupedHeads, NarrowSafeSoftmax, RecomposeSoftmax, SkipBroadcasts>;
 
   Rewrite operator()(Match<MatMul> second, Builder<emits> b) const {
     static const pattern::Capture first, factor, divisor, mask, weights, gate;
@@ -85,8 +84,7 @@ struct RecomposeAttention {
 struct RecomposeRotaryEmbedding {
   using matches = Set<Add>;
   using emits = Set<RotaryEmbedding>;
-  using prefers = Set<Gone<AddTensor>, NoDuplicates>;
-  using establishes = Set<RotaryEmbeddingsRecomposed>;
+  using prefers = Set<Gone<AddTensor>, Ran<MergeCommonSubexpressions>>;
 
   Rewrite operator()(Match<Add> sum, Builder<emits> b) const {
     static const pattern::Capture x, cos, sin, front, back, halves;

@@ -1,4 +1,4 @@
-// Two gathers that repeat each row and each column of an image 2, 4 or 8 times become the resize that NPUs have.
+// Two gathers that repeat each row and each column of an image 2, 4 or 8 times become one nearest resize.
 #pragma once
 
 #include "../common.hpp"
@@ -10,8 +10,7 @@ struct RecomposeNearestResize {
   using matches = Set<Gather>;
   using emits = Set<NhwcResizeNearest, Permute, Reshape>;
   using only_for = Set<NhwcResizeNearest>;
-  using prefers = Set<ConstantsFolded>;
-  using establishes = Set<ResizesRecomposed>;
+  using prefers = Ran<FoldConstants>;
 
   Rewrite operator()(Match<Gather> columns, Builder<emits> b) const {
     const auto rows = made_only_for<Gather>(columns->self);

@@ -1,7 +1,3 @@
-// x * rsqrt(mean(x ** 2) + eps) * gamma  becomes  RmsNorm(x, gamma, eps).
-//
-// It is matched by ops and data flow alone. The mean must run over the trailing axes, the square must be of the same x,
-// and eps must be a constant. x / sqrt(...) and (...) ** -0.5 count too.
 #pragma once
 
 #include "../../ops/patterns.hpp"
@@ -9,12 +5,15 @@
 
 namespace lowering {
 
+/// x * rsqrt(mean(x ** 2) + eps) * gamma  becomes  RmsNorm(x, gamma, eps).
+///
+/// It is matched by ops and data flow alone. The mean must run over the trailing axes, the square must be of the same
+/// x, and eps must be a constant. x / sqrt(...) and (...) ** -0.5 count too.
 struct RecomposeRmsNorm {
   using matches = Set<Mul, Div>;
   using emits = Set<RmsNorm, Reshape>;
   using only_for = Set<RmsNorm, RmsNormComposite>;
-  using prefers = Set<NoDuplicates>;
-  using establishes = Set<RmsNormsRecomposed>;
+  using prefers = Ran<MergeCommonSubexpressions>;
 
   Rewrite operator()(Match<Div> quotient, Builder<emits> b) const { return recompose(quotient.result(), b); }
 

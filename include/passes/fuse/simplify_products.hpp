@@ -9,8 +9,7 @@ namespace lowering {
 struct SimplifyProducts {
   using matches = Set<MatMul, Linear>;
   using emits = Set<Linear, Reshape, Permute, SameOps>;
-  using prefers = Set<DTypesReplaced, ConstantsFolded>;
-  using establishes = Set<ProductsSimplified>;
+  using prefers = Ran<ReplaceDTypes, FoldConstants>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
     const Shape& shape = product.result().shape();
@@ -54,9 +53,11 @@ struct SimplifyProducts {
 struct AbsorbTransposes {
   using matches = Set<MatMul>;
   using emits = Set<MatMul>;
-  using only_for = Set<Linear>;
-  using prefers = Set<GroupedHeadsFolded>;
-  using establishes = Set<TransposesAbsorbed>;
+  using prefers = Ran<FoldGroupedHeads>;
+
+  static constexpr bool suits(const TargetTable& target) {
+    return target.accepts<MatMul>() && !target.shuns<IrregularMatMul>() && !target.shuns<TransposingMatMul>();
+  }
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
     MatMulArgs args = *product;

@@ -18,8 +18,7 @@ inline Int elements_in_example(Value x) { return element_count(x.shape()).in_exa
 struct FoldGroupedHeads {
   using matches = Set<MatMul>;
   using emits = Set<MatMul, Reshape, Permute, Mul>;
-  using prefers = Set<DTypesReplaced>;
-  using establishes = Set<GroupedHeadsFolded>;
+  using prefers = Ran<ReplaceDTypes>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
     if (product->transpose_self || product->transpose_other) return decline();
@@ -68,9 +67,9 @@ struct FoldGroupedHeads {
 struct TransposeSmallerOperand {
   using matches = Set<MatMul>;
   using emits = Set<MatMul, Permute>;
-  using prefers = Set<GroupedHeadsFolded>;
-  using clears = Set<NoFreePermutes>;
-  using establishes = Set<SmallerOperandsTransposed>;
+  using prefers = Ran<FoldGroupedHeads>;
+  using clears = Ran<LowerFreePermuteToReshape>;
+  using only_for = Set<IrregularMatMul>;
 
   Rewrite operator()(Match<MatMul> product, Builder<emits> b) const {
     const Value keys = detail::before_transpose(product->other);

@@ -17,6 +17,7 @@ inline Subgraph body_for(const Values& operands) {
 
 }  // namespace detail
 
+/// Wraps an RMS norm, with a body that spells it out for runtimes that do not know the composite.
 struct WrapRmsNormInComposite {
   using removes = Set<RmsNorm>;
   using emits = Set<RmsNormComposite, detail::NormOps>;
@@ -26,7 +27,7 @@ struct WrapRmsNormInComposite {
 
   Rewrite operator()(Match<RmsNorm> norm, Builder<emits> b) const {
     if (norm->epsilon() < 0) return decline({"its eps is negative"});
-    const double epsilon = std::max(norm->epsilon(), 0x1p-126);  // LiteRT's RSQRT does not take zero
+    const double epsilon = std::max(norm->epsilon(), 0x1p-126);  // the body's Rsqrt must never see zero
     const Values operands = norm.node().operands();
     const Subgraph body = detail::body_for(operands);
     const Builder<emits> inner(*body, norm.node().source());
@@ -36,12 +37,13 @@ struct WrapRmsNormInComposite {
   }
 };
 
-/// Not for a single group, which Qualcomm's plugin takes for a layer norm over the last axis.
+/// Wraps a group norm of several groups. With one group, the composite stands for a layer norm over the last axis.
 struct WrapGroupNormInComposite {
   using matches = Set<GroupNorm>;
   using emits = Set<GroupNormComposite, Permute, detail::NormOps>;
   using only_for = Set<GroupNormComposite>;
-  using establishes = Set<GroupNormsWrapped>;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
   Rewrite operator()(Match<GroupNorm> norm, Builder<emits> b) const {
     const Value x = norm->input;

@@ -1,7 +1,3 @@
-// A convolution does not care in which order its channels come, if its weight has them in the same order. So one that
-// reads a channel shuffle reads the shuffle's sources instead, in as few stretches as it can:
-//
-//   conv(second half of shuffle(cat(a, b)))  becomes  conv'(cat(second half of a, second half of b))
 #pragma once
 
 #include "../../lowering/weights/rewritten_rows.hpp"
@@ -131,12 +127,16 @@ class ChannelTrace {
 
 }  // namespace detail
 
+/// A convolution does not care in which order its channels come, if its weight has them in the same order. So one that
+/// reads a channel shuffle reads the shuffle's sources instead, in as few stretches as it can:
+///
+///     conv(second half of shuffle(cat(a, b)))  becomes  conv'(cat(second half of a, second half of b))
 struct FoldShuffles {
   using matches = Set<NhwcConv2d>;
   using emits = Set<Permute, Slice, Cat, SameOps>;
-  using only_for = Set<Linear>;  // the TFLite family and ExecuTorch; an Ethos-U wants channels in sixteens
-  using prefers = Set<ScalesFolded, ActivationsFused>;
-  using establishes = Set<ShufflesFolded>;
+  using prefers = Ran<FoldIntoWeights, FuseActivations>;
+
+  static constexpr bool suits(const TargetTable& target) { return target.accepts<Permute, Slice, Cat>(); }
 
   /// A depthwise convolution just before it hands the order on.
   Rewrite operator()(Match<NhwcConv2d> conv, Builder<emits> b) const {

@@ -1,19 +1,19 @@
-// conv(x)  becomes  to_nchw(nhwc_conv(to_nhwc(x))), and likewise pools and instance norm.
-//
-// Weights are permuted where they lie, also behind a dequantize. ChooseLayouts then removes most of the transposes.
 #pragma once
 
 #include "../shared/pool_indices.hpp"
 
 namespace lowering {
 
+/// conv(x)  becomes  to_nchw(nhwc_conv(to_nhwc(x))), and likewise pools and instance norm.
+///
+/// Weights are permuted where they lie, also behind a dequantize. ChooseLayouts then removes most of the transposes.
 struct LegalizePreDefinedLayoutOperators {
   using removes = Set<Conv2d, Conv2dPadding, MaxPool2d, MaxPool2dWithIndices, AvgPool2d, InstanceNorm>;
   using emits =
       Set<NhwcConvolutions, NhwcPools, NhwcInstanceNorm, Permute, Pad, Slice, Mul, detail::PoolIndexOps, SameOps>;
   using needs_absent = Set<DilatedMaxPool2d>;
   using needs = Set<WideStatistics>;
-  using clears = Set<ArithmeticSimplified, NoDuplicates>;
+  using clears = Ran<SimplifyArithmetic, MergeCommonSubexpressions>;
 
   Value operator()(Match<Conv2d> conv, Builder<emits> b) const {
     return convolve(b, {conv->input, conv->weight, conv->bias}, Conv2d::window(*conv), conv->groups, conv.result());

@@ -1,21 +1,21 @@
-// A channel shuffle joins equal parts along an inner axis, and then interleaves them:
-//
-//   [N, C] [N, C]  --cat-->  [N, 2, C]  --permute-->  [N, C, 2]       N tiny transposes
-//   [N, C] [N, C]  --cat-->  [2, N, C]  --permute-->  [N, C, 2]       two plain copies, and one transpose
-//
-// The operators are the same, and the second runs faster.
 #pragma once
 
 #include "../common.hpp"
 
 namespace lowering {
 
+/// A channel shuffle joins equal parts along an inner axis, and then interleaves them:
+///
+///     [N, C] [N, C]  --cat-->  [N, 2, C]  --permute-->  [N, C, 2]       N tiny transposes
+///     [N, C] [N, C]  --cat-->  [2, N, C]  --permute-->  [N, C, 2]       two plain copies, and one transpose
+///
+/// The operators are the same, and the second runs faster.
 struct StackOutermost {
   using matches = Set<Permute>;
   using emits = Set<Cat, Reshape, Permute>;
-  using only_for = Set<Linear>;  // the TFLite family; Ethos-U limits the length of an axis
-  using prefers = Set<LayoutsChosen, MovementSimplified>;
-  using establishes = Set<ShufflesStacked>;
+  using prefers = Ran<ChooseLayouts, SimplifyMovement>;
+
+  static constexpr bool suits(const TargetTable& target) { return target.accepts<emits>(); }
 
   Rewrite operator()(Match<Permute> interleave, Builder<emits> b) const {
     const auto view = made_only_for<Reshape>(interleave->self);

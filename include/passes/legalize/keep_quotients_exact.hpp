@@ -76,7 +76,9 @@ inline constexpr int half_the_bits = 12;
 struct DivideSumsForSteps {
   using emits = Set<Sum, Div, SizeValue>;
   using only_for = Set<Sum>;
-  using establishes = Set<MeansExact>;
+  static constexpr bool is_safeguard = true;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
@@ -97,8 +99,10 @@ struct DivideSumsForSteps {
 struct RefineQuotients {
   using emits = Set<Reciprocal, Mul, Sub, Add, Equal, Where, Cast>;
   using only_for = Set<InexactQuotient>;
-  using needs = Set<MeansExact>;
-  using establishes = Set<QuotientsExact>;
+  using prefers = Ran<DivideSumsForSteps>;
+  static constexpr bool is_safeguard = true;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
@@ -115,11 +119,10 @@ struct RefineQuotients {
     const Value x = cast(b, args.self, DType::Float32), y = cast(b, args.other, DType::Float32);
     const Value inverse = b.make<Reciprocal>({y}), estimate = mul(b, x, inverse);
     if (is_half(dtype)) return cast(b, estimate, dtype);
-    const Value head = detail::leading_bits(b, estimate, detail::half_the_bits);
-    const Value high = detail::leading_bits(b, y, detail::half_the_bits), low = sub(b, y, high);
-    const Value most_of_the_rest = sub(b, x, mul(b, head, high));
-    const Value rest = sub(b, most_of_the_rest, mul(b, head, low));
-    return cast(b, detail::unless_nan(b, add(b, head, mul(b, rest, inverse)), estimate), dtype);
+    const Formula head = detail::leading_bits(b, estimate, detail::half_the_bits);
+    const Formula high = detail::leading_bits(b, y, detail::half_the_bits);
+    const auto rest = x - head * high - head * (y - high);
+    return cast(b, detail::unless_nan(b, b(head + rest * inverse), estimate), dtype);
   }
 };
 
@@ -127,7 +130,9 @@ struct RefineQuotients {
 struct RefineRoots {
   using emits = Set<RefineQuotients::emits, Rsqrt>;
   using only_for = Set<InexactRoot>;
-  using establishes = Set<RootsExact>;
+  static constexpr bool is_safeguard = true;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
   PassResult run_on_program(Graph& program) const {
     const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
@@ -139,14 +144,13 @@ struct RefineRoots {
   }
 
  private:
-  static Value root(Builder<emits> b, Value x) {
-    const Value estimate = b.make<Reciprocal>({b.make<Rsqrt>({x})});
-    const Value head = detail::leading_bits(b, estimate, detail::half_the_bits);
-    const Value rest = sub(b, x, mul(b, head, head));
-    const Value refined = add(b, head, mul(b, rest, b.make<Reciprocal>({add(b, head, estimate)})));
-    // onert's quotients stop short of infinity, so the estimate is off at both ends.
-    const Value unless_zero = where(b, equal(b, x, 0), x, detail::unless_nan(b, refined, estimate));
-    return where(b, equal(b, x, infinity), x, unless_zero);
+  static Value root(Builder<emits> b, const Formula<>& x) {
+    const Value estimate = b(applied<Reciprocal>(applied<Rsqrt>(x)));
+    const Formula head = detail::leading_bits(b, estimate, detail::half_the_bits);
+    const Value refined =
+        detail::unless_nan(b, b(head + (x - head * head) * applied<Reciprocal>(head + estimate)), estimate);
+    // Some runtimes' quotients stop short of infinity, which puts the estimate off at both ends.
+    return b(where(equal(x, infinity), x, where(equal(x, 0), x, refined)));
   }
 };
 

@@ -20,6 +20,7 @@ inline bool counts_flags(Value x, const Size& terms) {
 struct SplitLongSums {
   using matches = Set<Sum, MeanDim>;
   using emits = Set<SameOps, Sum, Div, Reshape, Pad, Slice, SizeValue>;
+  static constexpr bool is_safeguard = true;
 
   static constexpr Int longest = 1 << 16;  ///< terms that are left to one kernel
   static constexpr Int most_signal_channels = 4, dynamic_block = 256;
@@ -96,10 +97,13 @@ struct RefineLongCumSums {
   using matches = Set<CumSum>;
   using emits = Set<CumSum, Add, Sub, Pad, Slice, Equal, Where, Cast>;
   using only_for = Set<CumSum>;
+  static constexpr bool is_safeguard = true;
 
   static constexpr Int longest = 512;  ///< terms that are left to one kernel
 
   bool has_float64 = false;  ///< whether the target can simply add as PyTorch does
+
+  void set_up(const Setup& setup) { has_float64 = !detail::replaces(setup.dtypes.floats, DType::Float64); }
 
   Rewrite operator()(Match<CumSum> scan, Builder<emits> b) const {
     const Value x = scan->self;

@@ -1,19 +1,22 @@
-// In a constant attention mask of 0 and "minus infinity", the latter becomes a moderate number.
-//
-// exp(-120) is as good as 0 to a softmax, and unlike -3e38 it leaves a quantized tensor some precision. The result
-// changes where a whole row is masked, or scores reach that size, so the pass runs only when asked for.
 #pragma once
 
 #include "../shared/masks.hpp"
 
 namespace lowering {
 
+/// In a constant attention mask of 0 and "minus infinity", the latter becomes a moderate number.
+///
+/// exp(-120) is as good as 0 to a softmax, and unlike -3e38 it leaves a quantized tensor some precision. The result
+/// changes where a whole row is masked, or scores reach that size, so the pass runs only when asked for.
 struct LegalizeCausalMaskValue {
   using matches = Set<Add, AddTensor, Where>;
   using emits = Set<SameOps>;
-  using establishes = Set<MasksFinite>;
 
   double value = -120;
+
+  static bool is_wanted(const Setup& setup) { return setup.options.mask_value.has_value(); }
+
+  void set_up(const Setup& setup) { value = setup.options.mask_value.value_or(value); }
 
   /// Only this node's operand is replaced, so other readers of the constant keep theirs.
   Rewrite operator()(const Node& node, Builder<emits> b) const {

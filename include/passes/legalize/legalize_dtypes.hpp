@@ -41,8 +41,9 @@ struct WidenBoolGatherRows : detail::WidenToInt32<BoolGatherRows> {};
 struct WidenHalfStatistics {
   using matches = Set<HalfStatistics>;
   using emits = Set<SameOps, Cast>;
-  using prefers = Set<DTypesReplaced, RmsNormsRecomposed, SoftmaxesRecomposed>;
+  using prefers = Ran<ReplaceDTypes, RecomposeRmsNorm, RecomposeSoftmax>;
   using establishes = Set<WideStatistics>;
+  static constexpr bool is_safeguard = true;
 
   Values operator()(const Node& node, Builder<emits> b) const {
     return detail::computed_in(b, node, DType::Float16, DType::Float32);

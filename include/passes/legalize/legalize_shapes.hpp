@@ -5,6 +5,7 @@
 
 namespace lowering {
 
+/// Gives each operand of an elementwise op the rank of the result.
 struct AlignRanks {
   using removes = Set<UnequalRanks>;
   using emits = Set<SameOps, Reshape>;
@@ -16,6 +17,7 @@ struct AlignRanks {
   }
 };
 
+/// Makes a reduction keep its axes, and drops them with a reshape.
 struct KeepReducedAxes {
   using removes = Set<DroppedAxes>;
   using emits = Set<SameOps, Reshape>;
@@ -26,6 +28,7 @@ struct KeepReducedAxes {
   }
 };
 
+/// Splits a reduction over several axes into one for each.
 struct ReduceOneAxisAtATime {
   using removes = Set<SeveralReducedAxes>;
   using emits = Set<SameOps, Reshape>;
@@ -37,6 +40,7 @@ struct ReduceOneAxisAtATime {
   }
 };
 
+/// Gives a product exactly one batch axis, and transposes its operands beforehand.
 struct RegularizeMatMul {
   using removes = Set<IrregularMatMul>;
   using emits = Set<MatMul, Permute, detail::RankOps>;
@@ -49,10 +53,11 @@ struct RegularizeMatMul {
   }
 };
 
+/// Views a gather along any axis as one of rows.
 struct LowerGatherToRows {
   using removes = Set<Gather>;
   using emits = Set<GatherRows, Reshape, Expand, Cast>;
-  using prefers = Set<WeightsQuantized, TablesCompacted>;
+  using prefers = Ran<QuantizeWeights, CompactTables>;
 
   Value operator()(Match<Gather> picks, Builder<emits> b) const {
     const Value rows = detail::around_axis(b, picks->self, picks->dim);
@@ -83,43 +88,34 @@ struct DecomposeSteppedSlice {
   }
 };
 
-/// So that XNNPACK keeps a graph whole.
-struct DecomposeSliceOfSpacedRows : DecomposeSteppedSlice {
-  using removes = Set<>;
-  using matches = Set<SliceOfSpacedRows>;
-  using only_for = matches;
-  using prefers = Set<LayoutsChosen>;
-  using establishes = Set<SpacedRowsSliced>;
-};
+namespace detail {
 
-/// Joins that many parts at a time.
-template <Int most>
-struct SplitCatAbove {
-  static constexpr std::string_view name = "SplitLongCat";
-  using removes = Set<CatAbove<most>>;
+/// Joins `most` parts at a time, and then those results.
+inline Value joined_in_rounds(Int most, Match<Cat> whole, Builder<Cat> b) {
+  Values parts;
+  for (auto first = whole->tensors.begin(); first != whole->tensors.end();) {
+    const auto end = first + std::min(most, Int{whole->tensors.end() - first});
+    parts.push_back(cat(b, {std::exchange(first, end), end}, whole->dim));
+  }
+  return cat(b, parts, whole->dim);
+}
+
+}  // namespace detail
+
+/// Brings the number of parts of each Cat within the limit of a target.
+template <class Target>
+struct SplitLongCat {
+  using Limit = detail::LimitOf<CatAbove, Target>;
+  using removes = typename Limit::Forms;
   using emits = Set<Cat>;
+  static_assert(Limit::lowest >= 2, "a Cat has at least two parts");
 
   Value operator()(Match<Cat> whole, Builder<emits> b) const {
-    Values parts;
-    for (auto first = whole->tensors.begin(); first != whole->tensors.end();) {
-      const auto end = first + std::min(most, Int{whole->tensors.end() - first});
-      parts.push_back(cat(b, {std::exchange(first, end), end}, whole->dim));
-    }
-    return cat(b, parts, whole->dim);
+    return detail::joined_in_rounds(Limit::lowest, whole, b);
   }
 };
 
-/// So that XNNPACK keeps a graph whole.
-struct SplitCatIntoFives : SplitCatAbove<CatBeyondXnnpack::most> {
-  static constexpr std::string_view name = "SplitCatIntoFives";
-  using removes = Set<>;
-  using matches = Set<CatBeyondXnnpack>;
-  using only_for = matches;
-  using establishes = Set<CatsInFives>;
-};
-
-using SplitLongCat = SplitCatAbove<LongCat::limit>;
-
+/// Gives an RMS norm a weight, one axis, and a rank of 3 or 4.
 struct RegularizeRmsNorm {
   using removes = Set<IrregularRmsNorm>;
   using emits = Set<RmsNorm, Reshape>;

@@ -15,10 +15,11 @@ inline Value with_padding(Builder<SameOps> b, const Node& node, Value input, con
 
 }  // namespace detail
 
+/// Moves padding that is neither SAME nor VALID into a Pad before the window.
 struct MakePaddingExplicit {
   using removes = Set<IrregularPadding>;
   using emits = Set<Pad, Slice, Mul, Div, Expand, Reshape, Clamp, NhwcAvgPool2d, SameOps>;
-  using prefers = Set<PadsFolded>;
+  using prefers = Ran<FoldPadIntoConvolution>;
 
   Value operator()(const Node& node, Builder<emits> b) const {
     const Value x = node.operand(0);
@@ -44,13 +45,6 @@ struct MakePaddingExplicit {
   }
 };
 
-struct PadImageForLargeKernel : MakePaddingExplicit {
-  using removes = Set<>;
-  using matches = Set<KernelAsLargeAsImage>;
-  using only_for = matches;
-  using establishes = Set<LargeKernelsPadded>;
-};
-
 /// Drops the padding that no window reads, and then the input that none reads.
 struct MakeStridesExact {
   using removes = Set<InexactStride>;
@@ -68,6 +62,7 @@ struct MakeStridesExact {
   }
 };
 
+/// Gives a convolution without a bias one of zeros.
 struct AddZeroBias {
   using removes = Set<ConvolutionWithoutBias>;
   using emits = Set<SameOps>;

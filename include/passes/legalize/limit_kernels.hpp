@@ -9,8 +9,12 @@ namespace lowering {
 struct SplitLongKernels {
   using matches = Set<NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Slice, Pad, Add, Clamp>;
-  using establishes = Set<KernelsSplit>;
-  Int limit;
+
+  Int limit = TargetLimits::none;
+
+  static constexpr bool suits(const TargetTable& target) { return target.limits.kernel != TargetLimits::none; }
+
+  void set_up(const Setup& setup) { limit = setup.target.limits.kernel; }
 
   Rewrite operator()(Match<NhwcTransposeConv2d> conv, Builder<emits> b) const {
     const std::optional<Int> axis = detail::long_kernel_axis(conv.node(), limit);

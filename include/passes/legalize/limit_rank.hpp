@@ -1,7 +1,3 @@
-// Keeps every op at rank 4 or less, where GPU and NPU delegates take it and every CPU kernel is right.
-//
-// Neighbouring axes that an op treats alike are merged. Where that is not enough, the op is done in several steps.
-// Only reshapes keep a higher rank, and those between two ops merge away.
 #pragma once
 
 #include <range/v3/algorithm/none_of.hpp>
@@ -95,11 +91,14 @@ inline Value product_with_batch_rank(Builder<RankOps> b, const Node& node, Int l
 
 }  // namespace detail
 
+/// Keeps every op at rank 4 or less, where accelerators take it and every CPU kernel is right.
+///
+/// Neighbouring axes that an op treats alike are merged. Where that is not enough, the op is done in several steps.
+/// Only reshapes keep a higher rank, and those between two ops merge away.
 struct LimitRank {
   using removes = Set<HighRank>;
   using emits = Set<detail::RankOps, Gather>;
   using prefers = Optimized;
-  using establishes = Set<RanksLimited>;
 
   Values operator()(const Node& node, Builder<emits> b) const {
     Values results = at_low_rank(node, b);
@@ -185,15 +184,14 @@ struct LimitRank {
   }
 };
 
-/// Ops up to that rank stay as they are.
-template <Int highest>
-struct LimitRankAbove : LimitRank {
-  using removes = Set<RankAbove<highest>>;
-};
-
-/// For formats that have ranks up to 6.
-struct LimitRankAboveSix : LimitRank {
-  using removes = Set<RankAbove<6>>;
+/// LimitRank for the ops that are above the limit of a target. The others stay as they are.
+template <class Target>
+struct LimitRankFor : LimitRank {
+  static constexpr std::string_view name = "LimitRank";
+  using Limit = detail::LimitOf<RankAbove, Target>;
+  using parts = Set<LimitRank>;
+  using removes = typename Limit::Forms;
+  static_assert(Limit::lowest >= 4, "no pass lowers a rank below 4; say so in why_not");
 };
 
 /// For runtimes whose linear layer takes a matrix only. The ops between two such layers drop a batch of one as well,

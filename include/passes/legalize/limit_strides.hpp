@@ -22,16 +22,17 @@ inline Value with_strides_up_to(Int longest, const Node& node, Builder<Set<SameO
 
 }  // namespace detail
 
-/// The limit is the longest stride that stays.
-template <Int longest>
-struct LimitStridesTo {
-  static constexpr std::string_view name = "LimitStrides";
-  using removes = Set<StrideAbove<longest>>;
+/// Brings the strides of convolutions and pools within the limit of a target.
+template <class Target>
+struct LimitStrides {
+  using Limit = detail::LimitOf<StrideAbove, Target>;
+  using removes = typename Limit::Forms;
   using emits = Set<SameOps, Slice>;
+  static_assert(Limit::lowest >= 1, "no window has a stride below 1");
 
-  Value operator()(const Node& node, Builder<emits> b) const { return detail::with_strides_up_to(longest, node, b); }
+  Value operator()(const Node& node, Builder<emits> b) const {
+    return detail::with_strides_up_to(Limit::lowest, node, b);
+  }
 };
-
-using LimitStrides = LimitStridesTo<LongStride::limit>;
 
 }  // namespace lowering

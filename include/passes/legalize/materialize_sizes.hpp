@@ -62,12 +62,14 @@ class SizeCalculator {
 
 }  // namespace detail
 
+/// Computes each dynamic size that an op needs from the shapes of tensors.
 struct MaterializeSizes {
   using removes = Set<SizeValue, Arange, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
   using emits = Set<DynamicOps, Reshape, Cast, detail::SizeCalculator::emits>;
   using never_adds = Set<AnyForm>;
-  using clears = Set<NoDuplicates>;
+  using clears = Ran<MergeCommonSubexpressions>;
   static constexpr bool handles_quantized_types = true;
+  using only_for = Set<ShapeOf>;
 
   Value operator()(Match<SizeValue> value, Builder<emits> b) const {
     return cast(b, scalar(value->size, b), value->dtype);
@@ -101,38 +103,12 @@ struct MaterializeSizes {
   }
 };
 
-/// For targets whose memory is planned for the largest sizes.
-struct RequireBoundedSizes {
-  using emits = Set<>;
-
-  PassResult run_on_program(Graph& graph) const {
-    const auto is_unbounded = [](const Size& size) {
-      return size.range().high > std::numeric_limits<std::int32_t>::max();
-    };
-    for (Int i = 0; i < graph.inputs().length(); ++i) {
-      const Shape& shape = graph.inputs()[i].shape();
-      for (Int axis = 0; axis < shape.length(); ++axis) {
-        require(!is_unbounded(shape[axis]),
-                {"this target plans its memory, but axis ", axis, " of ", graph.input_name(i),
-                 " has no largest size; give it one with --max-dim ", graph.input_name(i), ":", axis, "=N"});
-      }
-    }
-    for (const Node* node : graph.size_definitions().empty() ? Nodes{} : all_nodes(graph)) {
-      const Shape& shape = node->result().shape();
-      if (std::none_of(shape.begin(), shape.end(), is_unbounded)) continue;
-      detail::require_no_problems({node->problem(
-          "this target plans its memory, but the size of the result depends on the data and has no bound; give it one "
-          "with torch._check(n <= N)")});
-    }
-    return {};
-  }
-};
-
 /// For targets that have fixed shapes only. Saying so once is clearer than refusing every node.
 struct RequireFixedSizes {
   using emits = Set<>;
-  using prefers = Set<IndicesRead>;
-  using establishes = Set<FixedSizesRequired>;
+  using prefers = Ran<ReadIndices>;
+
+  static constexpr bool suits(const TargetTable& target) { return !target.accepts<ShapeOf>(); }
 
   PassResult run_on_program(Graph& graph) const {
     for (Int i = 0; i < graph.inputs().length(); ++i) {

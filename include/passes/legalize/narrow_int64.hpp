@@ -1,8 +1,3 @@
-// Computes in int32 what PyTorch has in int64, since delegates take no int64. Inputs and outputs keep their dtype.
-//
-// Values that ops tie together, across subgraphs too, are narrowed together. That is exact if they provably fit, or if
-// only their low bits are ever used, as an index's are. The rest stay wide if the target can compute them so.
-// Otherwise they are narrowed too, and RefuseLargeInt64 looks for a reason against that.
 #pragma once
 
 #include <range/v3/algorithm/all_of.hpp>
@@ -97,13 +92,24 @@ class Int64Families {
 
 }  // namespace detail
 
+/// Computes in int32 what PyTorch has in int64, since delegates take no int64. Inputs and outputs keep their dtype.
+///
+/// Values that ops tie together, across subgraphs too, are narrowed together. That is exact if they provably fit, or if
+/// only their low bits are ever used, as an index's are. The rest stay wide if the target can compute them so.
+/// Otherwise they are narrowed too, and RefuseLargeInt64 looks for a reason against that.
 struct NarrowInt64 {
   using emits = detail::Retyper::emits;
-  using establishes = Set<Int64Narrowed>;
+  static constexpr bool is_safeguard = true;
 
   bool keep_exact = true;      ///< whether values that may be large stay in int64
   bool is_decomposed = false;  ///< whether DecomposeInt64 follows, so that they can where an op has no int64 kernel
   bool gathers_check = false;  ///< whether the file counts on its gathers to fail on an index out of range
+
+  void set_up(const Setup& setup) {
+    keep_exact = setup.dtypes.computes_in_int64;
+    is_decomposed = setup.target.shuns<Int64WithoutKernel>();
+    gathers_check = setup.options.checks && setup.target.index_checks.of_gathers;
+  }
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);

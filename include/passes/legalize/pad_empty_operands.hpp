@@ -39,6 +39,7 @@ struct PadEmptyOperands {
   using emits = Set<SameOps, Pad, Slice>;
   using only_for = Set<DefineSize>;
   static constexpr bool handles_quantized_types = true;
+  static constexpr bool is_safeguard = true;
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     if (node.is<Softmax>() && node.operand(0).type().quantization) return decline();  // no integer is neutral
@@ -83,5 +84,16 @@ struct PadEmptyOperands {
     return b.make<Slice>({x, Shape::filled(x.rank(), 0), shape, Ints::filled(x.rank(), 1)}, x.type().quantization);
   }
 };
+
+namespace detail {
+
+template <class Target>
+using NeedsElementsMember = typename Target::needs_elements;
+
+}  // namespace detail
+
+/// PadEmptyOperands for the ops that a target lists, or else for MatMul.
+template <class Target>
+using PadEmptyOperandsFor = PadEmptyOperands<boost::mp11::mp_eval_or<Set<MatMul>, detail::NeedsElementsMember, Target>>;
 
 }  // namespace lowering

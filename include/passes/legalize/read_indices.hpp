@@ -1,14 +1,13 @@
-// A number from item() that changes no shape needs no symbol. As a value it is computed from the tensor that it was
-// read from, and a slice that starts there is a gather. So any target takes it.
 #pragma once
 
 #include "../shared/size_arithmetic.hpp"
 
 namespace lowering {
 
+/// A number from item() that changes no shape needs no symbol. As a value it is computed from the tensor that it was
+/// read from, and a slice that starts there is a gather. So any target takes it.
 struct ReadIndices {
   using emits = Set<detail::SizeArithmeticOps, Cast, Slice, Gather>;
-  using establishes = Set<IndicesRead>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;

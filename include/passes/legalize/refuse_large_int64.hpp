@@ -19,8 +19,17 @@ enum class Int64Room : std::uint8_t {
 /// Refuses the first op whose int64 result is seen to need more than the target has.
 struct RefuseLargeInt64 {
   using emits = Set<>;
+  static constexpr bool is_safeguard = true;
 
   Int64Room room = Int64Room::LowBits;
+
+  static bool is_wanted(const Setup& setup) { return !setup.options.narrows; }
+
+  void set_up(const Setup& setup) {
+    const DTypePolicy& dtypes = setup.dtypes;
+    room = dtypes.overflow_wraps ? Int64Room::LowBits : Int64Room::Int32;
+    if (dtypes.computes_in_int64 && !detail::replaces(dtypes.integers, DType::Int64)) room = Int64Room::AllButSizes;
+  }
 
   PassResult run_on_program(Graph& program) const {
     if (!program.ever_had(DType::Int64) && program.subgraphs().empty()) return {};

@@ -12,10 +12,15 @@ namespace lowering {
 /// It stands before the ReplaceDTypes that narrows float64.
 struct RefuseLossyFloat64 {
   using emits = Set<>;
+  static constexpr bool is_safeguard = true;
 
   static constexpr double tolerance = 2e-5;       ///< as a share of a result's largest magnitude
   static constexpr double least_magnitude = 0.1;  ///< so that rounding noise around a result of zero passes
   static constexpr double cheap_work = 0x1p28;
+
+  static bool is_wanted(const Setup& setup) {
+    return detail::replaces(setup.replaced_floats(), DType::Float64) && !setup.options.narrows;
+  }
 
   PassResult run_on_program(Graph& program) const {
     const Values results = affected_results(program);

@@ -1,20 +1,15 @@
-// Replaces the dtypes that a target does not have, throughout the program. A note says so where the user
-// has something to do about it.
 #pragma once
 
 #include "retype.hpp"
 
 namespace lowering {
 
-/// One dtype, and what stands in for it.
-struct DTypeReplacement {
-  DType from, to;
-};
-
+/// Replaces the dtypes that a target does not have, throughout the program. A note says so where the user
+/// has something to do about it.
 struct ReplaceDTypes {
   using emits = detail::Retyper::emits;
-  using needs = Set<HalfCastsRounded>;
-  using establishes = Set<DTypesReplaced>;
+  using prefers = Ran<RoundHalfCasts>;
+  static constexpr bool is_safeguard = true;
 
   List<DTypeReplacement> replacements;
 
@@ -47,6 +42,20 @@ struct ReplaceDTypes {
     }
     return dtype;
   }
+};
+
+/// ReplaceDTypes for the floats of a target. It comes early, so that decompositions compute in the new dtype.
+struct ReplaceFloats : ReplaceDTypes {
+  using parts = Set<ReplaceFloats, ReplaceDTypes>;
+
+  void set_up(const Setup& setup) { replacements = setup.replaced_floats(); }
+};
+
+/// ReplaceDTypes for the integers of a target. It comes late, once constants have been folded exactly.
+struct ReplaceIntegers : ReplaceDTypes {
+  using parts = Set<ReplaceIntegers, ReplaceDTypes>;
+
+  void set_up(const Setup& setup) { replacements = setup.dtypes.integers; }
 };
 
 }  // namespace lowering

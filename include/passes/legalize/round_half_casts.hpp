@@ -1,7 +1,3 @@
-// A cast to float16 or bfloat16 rounds. Where a target computes those in float32, arithmetic does the rounding.
-//
-// A program that is in half precision throughout widens a value for a few steps, and casts it back. Such a cast is left
-// alone if only half-precision arithmetic reads it, since the results of that are not rounded either.
 #pragma once
 
 #include <range/v3/algorithm/any_of.hpp>
@@ -10,12 +6,23 @@
 
 namespace lowering {
 
+/// A cast to float16 or bfloat16 rounds. Where a target computes those in float32, arithmetic does the rounding.
+///
+/// A program that is in half precision throughout widens a value for a few steps, and casts it back. Such a cast is
+/// left alone if only half-precision arithmetic reads it, since the results of that are not rounded either.
 struct RoundHalfCasts {
   using emits = Set<Cast, Abs, Round, Mul, Sub, Less, Where>;
   using only_for = Set<Where>;
-  using establishes = Set<HalfCastsRounded>;
+  static constexpr bool is_safeguard = true;
 
   List<DType> dtypes = {DType::Float16, DType::BFloat16};  ///< those that will be replaced
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
+
+  void set_up(const Setup& setup) {
+    dtypes.clear();
+    for (const DTypeReplacement& each : setup.replaced_floats()) dtypes.push_back(each.from);
+  }
 
   PassResult operator()(Graph& graph) const {
     Nodes casts = graph.nodes_of<Cast>();

@@ -7,11 +7,10 @@
 
 namespace lowering {
 
-/// Which of a runtime's kernels fail by themselves on an index out of range. A target states it as `index_checks`.
-struct KernelIndexChecks {
-  bool of_gathers = false;
-  /// Of those that do not reduce, and in int32: a wider index may lose its high bits on the way.
-  bool of_scatters = false;
+/// DropChecks, for a user who wants no checks in a file that could have them.
+struct DropChecksOnRequest : DropChecks {
+  static constexpr bool suits(const TargetTable& target) { return target.accepts<FailIf>(); }
+  static bool is_wanted(const Setup& setup) { return !setup.options.checks; }
 };
 
 /// Leaves out the checks of indices that are proved or that a kernel makes, and spells the rest as FailIf.
@@ -19,8 +18,11 @@ struct LowerIndexChecks {
   using removes = Set<CheckIndex>;
   using emits = Set<FailIf, SizeValue, Reshape, Cast, Sub, Mul, Less, GreaterEqual, LogicalOr, LogicalNot>;
   using only_for = Set<FailIf>;
+  static constexpr bool is_safeguard = true;
 
   KernelIndexChecks kernels = {};
+
+  void set_up(const Setup& setup) { kernels = setup.target.index_checks; }
 
   PassResult operator()(Graph& graph) const {
     const Nodes checks = graph.nodes_of<CheckIndex>();
@@ -87,6 +89,8 @@ struct DropAssertionsOnFloats {
   using emits = Set<>;
   using only_for = Set<FailIf>;
 
+  static bool is_wanted(const Setup& setup) { return setup.calibrates(); }
+
   PassResult operator()(Graph& graph) const {
     if (graph.checks().empty()) return {};
     ValueMap<char> is_from_floats;
@@ -103,7 +107,11 @@ struct DropAssertionsOnFloats {
 struct CheckInputSizes {
   using emits = Set<detail::SizeCalculator::emits, Less, Greater, NotEqual, LogicalOr, FailIf>;
   using never_adds = Set<AnyForm>;
-  using only_for = Set<FailIf>;
+  static constexpr bool is_safeguard = true;
+
+  static constexpr bool suits(const TargetTable& target) { return target.accepts<FailIf, ShapeOf>(); }
+
+  static bool is_wanted(const Setup& setup) { return setup.options.checks; }
 
   PassResult run_on_program(Graph& graph) const {
     const Int before = graph.checks().length();

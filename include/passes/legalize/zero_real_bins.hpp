@@ -10,6 +10,7 @@ namespace lowering {
 struct ZeroRealBins {
   using matches = Set<RealFft, Fft>;
   using emits = Set<SameOps, Where, Equal, Mul, LogicalOr, SizeOps>;
+  static constexpr bool is_safeguard = true;
 
   Rewrite operator()(const Node& transform, Builder<emits> b) const {
     if (transform.is<Fft>() && !is_zeros(transform.operand(1))) return decline();

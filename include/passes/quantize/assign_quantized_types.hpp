@@ -1,7 +1,3 @@
-// Turns the FakeQuantize marks into quantized types, and so ops into integer kernels.
-//
-// An op runs on integers if its operands are quantized, all who read its result round it alike, and the target has the
-// kernel. Marks count across ops that only pick elements. Any other op stays in float, and the user is told why.
 #pragma once
 
 #include <map>
@@ -10,7 +6,7 @@
 #include <range/v3/algorithm/none_of.hpp>
 
 #include "../../lowering/eval/interpreter.hpp"
-#include "integer_kernels.hpp"
+#include "../shared/scales.hpp"
 #include "symmetric_weights.hpp"
 
 namespace lowering {
@@ -246,7 +242,8 @@ class TypeAssigner {
     require(operands[0].type().quantization != nullptr, {"its input is not quantized"});
     const Quantization& input = *operands[0].type().quantization;
     const DType accumulator = input.storage == DType::Int8 ? DType::Int32 : DType::Int64;
-    // Half of int32. A wider accumulator holds more, but LiteRT rounds the factor that rescales it to zero by then.
+    // Half of int32. A wider accumulator holds more, but some kernels round the factor that rescales it to zero by
+    // then.
     const double room = input.storage == DType::Int8 ? 0x1p30 : 0x1p36;
     require(std::all_of(operands.begin() + 1, operands.end(), &is_constant),
             {"its weight or bias is computed at run time"});
@@ -338,12 +335,18 @@ class TypeAssigner {
 
 }  // namespace detail
 
+/// Turns the FakeQuantize marks into quantized types, and so ops into integer kernels.
+///
+/// An op runs on integers if its operands are quantized, all who read its result round it alike, and the target has the
+/// kernel. Marks count across ops that only pick elements. Any other op stays in float, and the user is told why.
 struct AssignQuantizedTypes {
   using removes = Set<FakeQuantize>;
   using emits = detail::TypeAssigner::emits;
-  using prefers = Set<WeightsQuantized, Calibrated, Gone<ScaledIntegers>>;
+  using prefers = Set<Gone<ScaledIntegers>, Ran<QuantizeWeights, Calibrate>>;
 
   IntegerOptions options;
+
+  void set_up(const Setup& setup) { options = setup.integers(); }
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);

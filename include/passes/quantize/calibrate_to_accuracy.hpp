@@ -1,20 +1,19 @@
-// RoundWeights and Calibrate in one, with the layers that cost most in wider types, until the output has a given signal
-// to noise on the held-out samples. A layer in DynamicInt8 is left for MakeLayersDynamic.
 #pragma once
 
+#include "../../lowering/calibration/widening_search.hpp"
 #include "assign_quantized_types.hpp"
 #include "calibrate.hpp"
 #include "make_layers_dynamic.hpp"
 #include "round_weights.hpp"
-#include "widening_search.hpp"
 
 namespace lowering {
 
+/// RoundWeights and Calibrate in one, with the layers that cost most in wider types, until the output has a given
+/// signal to noise on the held-out samples. A layer in DynamicInt8 is left for MakeLayersDynamic.
 struct CalibrateToAccuracy {
   using emits = Calibrate::emits;
   using needs_absent = Calibrate::needs_absent;
   using prefers = Set<detail::ReadyForRanges, RoundWeights::prefers>;
-  using establishes = Set<CalibratedToAccuracy>;
 
   Samples samples;
   double min_sqnr = 0;  ///< dB
@@ -25,7 +24,15 @@ struct CalibrateToAccuracy {
   /// Whether to give what RoundWeights and Calibrate do, and search no further, if that is enough.
   bool tries_plain_first = false;
 
-  PassResult run_on_program(Graph& graph) const;
+  static bool is_wanted(const Setup& setup) { return detail::searches_for_accuracy(setup); }
+
+  void set_up(const Setup& setup) {
+    const LoweringOptions& options = setup.options;
+    *this = {options.samples, options.min_sqnr.value_or(0),    detail::ladder_of(setup), setup.integers(),
+             options.layers,  detail::tries_plain_first(setup)};
+  }
+
+  PassResult run_on_program(Graph& graph, LaterPasses later) const;
 };
 
 namespace detail {
@@ -190,29 +197,32 @@ class MixedMarking {
 
 }  // namespace detail
 
-inline PassResult CalibrateToAccuracy::run_on_program(Graph& graph) const {
+inline PassResult CalibrateToAccuracy::run_on_program(Graph& graph, LaterPasses later) const {
   require(!ladder.empty() && detail::facts(ladder[0]).kind == detail::SchemeKind::Calibrated,
           {"the ladder of schemes starts with Int8 or Int16"});
   const detail::FittedGraph fitted(graph, *this);
-  const auto with_types = [&](Graph marked) {
+  const auto estimate = [&](Graph& marked) {
     if (ladder.contains(Scheme::DynamicInt8)) run(MakeLayersDynamic{layers}, marked);
     AssignQuantizedTypes{{integers.kernels, true}}.run_on_program(marked);
-    return marked;
+  };
+  const auto finish = [&](Graph& marked) {
+    later(marked);
+    if (!marked.nodes_of<FakeQuantize>().empty()) estimate(marked);  // if it runs alone
   };
   if (tries_plain_first) {
     PassResult result{true};
     Graph plain = fitted.plainly_marked(&result.notes);
-    if (detail::is_accurate_enough(with_types(clone(plain)), graph, samples, min_sqnr)) {
+    if (detail::is_accurate_enough(plain, graph, samples, min_sqnr, {estimate, finish})) {
       graph = std::move(plain);
       return result;
     }
   }
   const detail::MixedMarking mixed(fitted, *this);
-  const auto trial = [&](const Ints& rungs) { return with_types(mixed.marked(rungs)); };
+  const auto trial = [&](const Ints& rungs) { return mixed.marked(rungs); };
   const DType storage = detail::facts(ladder[0]).storage;
   const std::string obstacle =
       integers.integer_ends ? detail::obstacle_at_integer_ends(fitted.graph(), fitted.ranges(), storage) : "";
-  const Ints rungs = mixed.search().rungs_for(min_sqnr, graph, samples, trial, obstacle);
+  const Ints rungs = mixed.search().rungs_for(min_sqnr, graph, samples, trial, {estimate, finish}, obstacle);
   PassResult result{true, mixed.search().notes(rungs, min_sqnr)};
   graph = mixed.marked(rungs, &result.notes);
   return result;

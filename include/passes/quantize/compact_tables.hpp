@@ -1,6 +1,3 @@
-// A table of few distinct values, such as a mask, is stored exactly in a byte for each element.
-//
-//   table[index]  becomes  palette[codes[index]]
 #pragma once
 
 #include <range/v3/algorithm/all_of.hpp>
@@ -9,10 +6,16 @@
 
 namespace lowering {
 
+/// A table of few distinct values, such as a mask, is stored exactly in a byte for each element.
+///
+///     table[index]  becomes  palette[codes[index]]
 struct CompactTables {
   using emits = Set<Gather, Cast>;
   using only_for = Set<Gather, GatherRows>;
-  using establishes = Set<TablesCompacted>;
+
+  static bool is_wanted(const Setup& setup) {
+    return setup.options.weights || has_kind(setup.options.layers, detail::SchemeKind::Weights);
+  }
 
   PassResult operator()(Graph& graph) const {
     PassResult result;

@@ -38,10 +38,10 @@ inline double known_floor(Value x) {
 
 }  // namespace detail
 
+/// Turns each pair of a quantize and a dequantize into one FakeQuantize mark.
 struct FoldQuantizeOps {
   using matches = Set<DequantizePerTensor, DequantizePerChannel>;
   using emits = Set<FakeQuantize, Clamp, Cast>;
-  using establishes = Set<QuantizePairsFolded>;
 
   Rewrite operator()(Match<DequantizePerChannel> dequantize, Builder<emits> b) const {
     const Values operands = dequantize.node().operands();
@@ -89,8 +89,7 @@ struct FoldQuantizeOps {
 /// Tells the user of the rounding that FoldQuantizeOps has left to float arithmetic.
 struct NoteFloatRounding {
   using emits = Set<>;
-  using prefers = Set<QuantizePairsFolded>;
-  using establishes = Set<FloatRoundingNoted>;
+  using prefers = Ran<FoldQuantizeOps>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;
@@ -105,10 +104,11 @@ struct NoteFloatRounding {
   }
 };
 
+/// Spells in arithmetic the quantize and dequantize ops that are left.
 struct DecomposeQuantizeOps {
   using removes = QuantizationOps;
   using emits = Set<ScalingOps, Round, Clamp, Cast>;
-  using order = after<FoldQuantizeOps>;
+  using prefers = Ran<FoldQuantizeOps>;
 
   Value operator()(Match<QuantizePerTensor> op, Builder<emits> b) const {
     return quantize(op->input, op->quantization(), op->limits(), b);

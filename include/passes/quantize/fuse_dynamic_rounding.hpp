@@ -1,8 +1,6 @@
-// A program that rounds a layer's input to 256 steps between that input's own extremes asks for dynamic quantization.
-// The rounding and the layer become one DynamicLinear, whose kernel chooses the steps in its own way, row by row.
 #pragma once
 
-#include "dynamic_layers.hpp"
+#include "../../lowering/calibration/dynamic_layers.hpp"
 #include "keep_integer_weights.hpp"
 
 namespace lowering {
@@ -132,11 +130,12 @@ class OwnRangeRounding {
 
 }  // namespace detail
 
+/// A program that rounds a layer's input to 256 steps between that input's own extremes asks for dynamic quantization.
+/// The rounding and the layer become one DynamicLinear, whose kernel chooses the steps in its own way, row by row.
 struct FuseDynamicRounding {
   using emits = Set<DynamicLinear, Reshape>;
   using only_for = Set<DynamicLinear>;
-  using prefers = Set<IntegerWeightsKept, QuantizePairsFolded, ConstantsFolded, NoDuplicates>;
-  using establishes = Set<DynamicRoundingFused>;
+  using prefers = Ran<KeepIntegerWeights, FoldQuantizeOps, FoldConstants, MergeCommonSubexpressions>;
 
   PassResult operator()(Graph& graph) const {
     PassResult result;

@@ -1,6 +1,3 @@
-// (integers - zero points) * scales, all of them constants, becomes ScaledIntegers.
-//
-// That is how torchao's weights arrive. Folded like other constants, they would become float32.
 #pragma once
 
 #include <algorithm>
@@ -52,11 +49,15 @@ inline bool applies_to_runs(Value parameter, Value x) {
 
 }  // namespace detail
 
+/// (integers - zero points) * scales, all of them constants, becomes ScaledIntegers.
+///
+/// That is how torchao's weights arrive. Folded like other constants, they would become float32.
 struct KeepIntegerWeights {
   using matches = Set<Mul, Reshape, MatMul, Linear>;
   using emits = Set<ScaledIntegers, Linear, Reshape>;
-  using prefers = Set<DTypesReplaced>;
-  using establishes = Set<IntegerWeightsKept>;
+  using prefers = Ran<ReplaceDTypes>;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
   Rewrite operator()(Match<Mul> product, Builder<emits> b) const {
     if (product.result().dtype() != DType::Float32) return decline();

@@ -6,6 +6,7 @@
 
 namespace lowering {
 
+/// Dequantizes a weight with a scale of 1, and then multiplies by the scales of its channels.
 struct SplitPerChannelDequantize {
   using removes = Set<PerChannelDequantize>;
   using emits = Set<Requantize, ScalingOps>;
@@ -15,19 +16,6 @@ struct SplitPerChannelDequantize {
     const Match<Constant> weight(change->self.node());
     const Value unscaled = b.constant(weight->data, share({weight->quantization->storage, {1}, {0}}));
     return apply_scales(b, requantize(b, unscaled, nullptr), *weight->quantization);
-  }
-};
-
-struct QuantizeThroughUInt8 {
-  using removes = Set<FloatToInt8>;
-  using emits = Set<Requantize>;
-  using never_adds = Set<AnyForm>;
-  static constexpr bool handles_quantized_types = true;
-
-  Value operator()(Match<Requantize> change, Builder<emits> b) const {
-    const Quantization& q = *change->quantization;
-    return requantize(b, requantize(b, change->self, share({DType::UInt8, q.scales, {q.zero_points[0] + 128}})),
-                      change->quantization);
   }
 };
 

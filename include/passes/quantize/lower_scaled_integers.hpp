@@ -3,7 +3,7 @@
 
 #include <range/v3/algorithm/all_of.hpp>
 
-#include "dynamic_layers.hpp"
+#include "../../lowering/calibration/dynamic_layers.hpp"
 
 namespace lowering {
 
@@ -22,8 +22,7 @@ struct LookUpScaledRows {
   using matches = Set<Gather>;
   using emits = Set<Maximum, Minimum, LookUpRows, Reshape, Cast, Add, Mul>;
   using only_for = Set<LookUpRows>;
-  using prefers = Set<DynamicallyQuantized>;
-  using establishes = Set<ScaledRowsLookedUp>;
+  using prefers = Ran<QuantizeDynamically>;
 
   Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
     const ScaledIntegersArgs* table = detail::symmetric_weight(picks->self);
@@ -57,7 +56,7 @@ struct LookUpScaledRows {
 struct DecomposeScaledIntegers {
   using removes = Set<ScaledIntegers>;
   using emits = Set<Reshape, Sub, Mul>;
-  using prefers = Set<DynamicallyQuantized, ScaledRowsLookedUp, Optimized, RanksLimited, Gone<Linear>>;
+  using prefers = Set<Gone<Linear>, Optimized, Ran<QuantizeDynamically, LookUpScaledRows, LimitRank>>;
 
   Rewrite operator()(Match<ScaledIntegers> weight, Builder<emits> b) const {
     if (!ranges::all_of(weight.node().operands(), &is_constant)) return decline({"its operands are not constants"});

@@ -1,7 +1,3 @@
-// For formats without quantized kernels, such as TOSA: each op gets operands on scales that make it plain integer
-// arithmetic, and its result is rescaled. A function of one element becomes a table, filled by its evaluator.
-//
-// Every value keeps a quantized type, so the interpreter still computes real numbers.
 #pragma once
 
 #include "../../lowering/eval/interpreter.hpp"
@@ -9,15 +5,22 @@
 #include "lower_to_tables.hpp"
 
 namespace lowering {
+/// For formats without quantized kernels: each op gets operands on scales that make it plain integer
+/// arithmetic, and its result is rescaled. A function of one element becomes a table, filled by its evaluator.
+///
+/// Every value keeps a quantized type, so the interpreter still computes real numbers.
 struct LowerToIntegerArithmetic {
   using matches = Set<Requantize, Cast, Clamp, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim,
                       Softmax, MatMul, NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Requantize, Reinterpret, Table, FixedPointDiv, RoundToInteger, Cast, ScalingOps, Sum, Amax,
                     Greater, GreaterEqual, detail::UnpackOps>;
-  using only_for = Set<Table>;
-  using needs = TypesAssigned;
-  using establishes = Set<IntegerArithmetic>;
+  using needs_absent = Set<FakeQuantize>;
   static constexpr bool handles_quantized_types = true;
+  static constexpr bool is_safeguard = true;
+
+  static constexpr bool suits(const TargetTable& target) {
+    return target.accepts<Table>() && target.requantization.is_separate;
+  }
 
   /// A node that cannot be lowered is refused with the reason, since no later pass could do better.
   Rewrite operator()(const Node& node, Builder<emits> b) const {
@@ -48,7 +51,8 @@ struct LowerToIntegerArithmetic {
     return b.make<Reinterpret>({cast(b, conversion->self, q->storage), q});
   }
 
-  /// A scale that starts at zero is a ReLU already. A clamp after it would only keep Vela from chaining the layers.
+  /// A scale that starts at zero is a ReLU already. A clamp after it would only keep a compiler from chaining the
+  /// layers.
   static Rewrite unless_idle(Match<Clamp> clamped) {
     const SharedQuantization& q = clamped->self.type().quantization;
     if (!q || !same_quantization(q, clamped.result().type().quantization)) return decline();
@@ -77,7 +81,7 @@ struct LowerToIntegerArithmetic {
   /// In int32, without an offset.
   static Value centred(Builder<emits> b, Value x) { return on_grid(b, x, grid(detail::scale_of(x))); }
 
-  /// Both operands on one scale, as fine as int32 allows. It is TFLite's, for which Ethos-U55 has a single operator.
+  /// Puts both operands on one scale, as fine as int32 allows. Compilers know this pattern as one quantized addition.
   static Values on_common_grid(const Node& node, Builder<emits> b) {
     const double spare_bits = node.operand(0).type().storage() == DType::Int8 ? 0x1p19 : 0x1p14;
     const SharedQuantization q =

@@ -1,7 +1,7 @@
 // A quantized function of one element becomes a table, filled by its evaluator.
 #pragma once
 
-#include "integer_kernels.hpp"
+#include "../shared/scales.hpp"
 
 namespace lowering {
 
@@ -30,17 +30,16 @@ inline Value tabulated(Builder<Table> b, const Node& function) {
 
 }  // namespace detail
 
-using TableOps = Set<Neg, Abs, Exp, Log, Sqrt, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil, Round,
-                     HardSwish, Gelu, LeakyRelu>;
-
 /// For a target whose ops rescale by themselves, and that has a Table.
 struct LowerToTables {
   using matches = TableOps;
   using emits = Set<Table, Requantize>;
-  using only_for = Set<Table>;
-  using needs = TypesAssigned;
-  using establishes = Set<FunctionsTabulated>;
+  using needs_absent = Set<FakeQuantize>;
   static constexpr bool handles_quantized_types = true;
+
+  static constexpr bool suits(const TargetTable& target) {
+    return target.accepts<Table>() && !target.requantization.is_separate;
+  }
 
   Rewrite operator()(const Node& node, Builder<emits> b) const {
     const SharedQuantization& result = node.result().type().quantization;

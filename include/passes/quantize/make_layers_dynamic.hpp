@@ -1,18 +1,24 @@
-// A layer with an int8 weight, whose input is marked to be float, rounds that input as it runs.
 #pragma once
 
-#include "dynamic_layers.hpp"
-#include "layer_schemes.hpp"
+#include "../../lowering/calibration/dynamic_layers.hpp"
+#include "../../lowering/calibration/plan.hpp"
+#include "../shared/layer_schemes.hpp"
 
 namespace lowering {
 
+/// A layer with an int8 weight, whose input is marked to be float, rounds that input as it runs.
 struct MakeLayersDynamic {
   using emits = Set<DynamicLinear, DynamicConv2d>;
   using only_for = Set<DynamicLinear>;
-  using prefers = Set<CalibratedToAccuracy>;
-  using establishes = Set<FloatLayersDynamic>;
+  using prefers = Ran<CalibrateToAccuracy>;
 
   LayerSchemes layers = {};  ///< those that a pattern matches are left alone
+
+  static bool is_wanted(const Setup& setup) {
+    return detail::searches_for_accuracy(setup) && detail::ladder_of(setup).contains(Scheme::DynamicInt8);
+  }
+
+  void set_up(const Setup& setup) { layers = setup.options.layers; }
 
   PassResult operator()(Graph& graph) const {
     bool changed = false;

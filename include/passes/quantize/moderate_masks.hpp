@@ -1,7 +1,3 @@
-// The huge negative numbers of an attention mask become just large enough for the scores that the samples show.
-//
-// No scale holds both -3e38 and a score. A row that is masked whole would get another result, so the change is kept
-// only if the outputs stay the same on all samples.
 #pragma once
 
 #include "../../lowering/eval/accuracy.hpp"
@@ -9,12 +5,19 @@
 
 namespace lowering {
 
+/// The huge negative numbers of an attention mask become just large enough for the scores that the samples show.
+///
+/// No scale holds both -3e38 and a score. A row that is masked whole would get another result, so the change is kept
+/// only if the outputs stay the same on all samples.
 struct ModerateMasks {
   using emits = Set<SameOps>;
-  using prefers = Set<Gone<Attention, AddTensor>, ConstantsFolded, SoftmaxesRecomposed>;
-  using establishes = Set<MasksModerate>;
+  using prefers = Set<Gone<Attention, AddTensor>, Ran<FoldConstants, RecomposeSoftmax>>;
 
   Samples samples;
+
+  static bool is_wanted(const Setup& setup) { return setup.calibrates(); }
+
+  void set_up(const Setup& setup) { samples = setup.options.samples; }
 
   PassResult run_on_program(Graph& graph) const {
     const Nodes nodes = all_nodes(graph);

@@ -1,22 +1,31 @@
-// x rsqrt(mean(x²) + eps)  becomes  (f x) rsqrt(mean((f x)²) + eps f²), where f = rsqrt(mean |x|) rsqrt(max |x|).
-//
-// In a trained transformer a few tokens are a hundred times as large as the others. Their squares leave those of the
-// others no step, even in int16. f is near the root, with outliers or without, and needs no square. Any positive f
-// gives the same, so its own rounding does no harm.
 #pragma once
 
+#include "../../lowering/calibration/observation.hpp"
+#include "../../lowering/calibration/plan.hpp"
 #include "../../lowering/eval/sample_runs.hpp"
 #include "../shared/spelled_norms.hpp"
-#include "observation.hpp"
 
 namespace lowering {
 
+/// x rsqrt(mean(x²) + eps)  becomes  (f x) rsqrt(mean((f x)²) + eps f²), where f = rsqrt(mean |x|) rsqrt(max |x|).
+///
+/// In a trained transformer a few tokens are a hundred times as large as the others. Their squares leave those of the
+/// others no step, even in int16. f is near the root, with outliers or without, and needs no square. Any positive f
+/// gives the same, so its own rounding does no harm.
 struct PrescaleNorms {
   using emits = Set<Abs, MeanDim, Amax, Add, Mul, Rsqrt>;
-  using prefers = Set<Gone<LayerNorm, GroupNorm>, RmsNormsDecomposed, InstanceNormsDecomposed, ConstantsFolded>;
-  using establishes = Set<NormsPrescaled>;
+  using prefers = Set<Gone<LayerNorm, GroupNorm, NhwcInstanceNorm>,
+                      Ran<DecomposeRmsNorm, DecomposeNormsForIntegers, FoldConstants>>;
 
   Samples samples;  ///< only norms whose rows lie far apart on these are changed
+
+  /// It serves only norms that may get int16.
+  static bool is_wanted(const Setup& setup) {
+    if (!setup.calibrates() || setup.integers().kernels.int16.empty()) return false;
+    return detail::tries_plain_first(setup) || detail::ladder_of(setup).contains(Scheme::Int16);
+  }
+
+  void set_up(const Setup& setup) { samples = setup.options.samples; }
 
   PassResult run_on_program(Graph& graph) const {
     List<Norm> norms;

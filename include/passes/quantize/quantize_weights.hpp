@@ -1,148 +1,204 @@
-// Stores the weights of layers, and embedding tables, in fewer bits. The arithmetic stays in float, so it needs no
-// samples. With some, the integers are fitted to them.
+// Stores the weights of layers, and embedding tables, in fewer bits. That needs no samples.
 #pragma once
 
-#include <algorithm>
-
-#include "embeddings.hpp"
-#include "fitted_weights.hpp"
-#include "rounding_loss.hpp"
-#include "weights_to_accuracy.hpp"
+#include "../../lowering/calibration/fitted_weights.hpp"
+#include "../../lowering/calibration/stored_weights.hpp"
+#include "../../lowering/calibration/weights_to_accuracy.hpp"
 
 namespace lowering {
 
-struct QuantizeWeights {
-  using emits = Set<WidenWeights>;
-  using prefers = Set<Gone<Conv2d>, ScalesFolded, ConstantsFolded, NoDuplicates>;
-  using establishes = Set<WeightsQuantized>;
+namespace detail {
 
-  DType storage = DType::Int8;  ///< Int8 or Int4, by channel; or Float16
-  Samples samples = {};
-  LayerSchemes layers = {};             ///< those of another kind of scheme are left alone
-  std::optional<double> min_sqnr = {};  ///< dB on the samples, for which modules move to more bits
-  bool spares_ruined = true;  ///< whether a weight that rounding would ruin stays wider, unless a pattern names it
+/// The work of both passes below. `kind` is Weights or Dynamic.
+class WeightQuantizer {
+ public:
+  WeightQuantizer(SchemeKind kind, WeightOptions options) : kind_(kind), options_(std::move(options)) {}
 
-  PassResult run_on_program(Graph& graph) const {
-    if (min_sqnr) {
-      const List<Scheme> ladder{Scheme::WeightsInt4, Scheme::WeightsInt8, Scheme::WeightsFloat16, Scheme::Float};
-      const auto round = [this](Graph& each, const Samples& some, const LayerSchemes& chosen) {
-        return QuantizeWeights{storage, some, chosen, {}, false}.run_on_program(each);
-      };
-      return detail::round_to_accuracy(graph, samples, *min_sqnr, ladder.from(bits_of(storage) / 8), layers, round);
-    }
-    PassResult result = (*this)(graph);
-    for (const Subgraph& inner : graph.subgraphs())
-      result += QuantizeWeights{storage, {}, layers, {}, spares_ruined}.run_on_program(*inner);
+  /// If only some modules have a scheme of this kind, all others are left alone.
+  static WeightOptions options_for(SchemeKind kind, const LoweringOptions& options) {
+    const std::optional<DType> usual = kind == SchemeKind::Dynamic ? options.dynamic : options.weights;
+    const bool searches = usual && !options.activations && !options.samples.empty();
+    return {.storage = usual.value_or(DType::Int8),
+            .samples = options.samples,
+            .layers = usual ? options.layers : options.layers.inserting(0, {"*", Scheme::Float}),
+            .min_sqnr = searches ? options.min_sqnr : std::nullopt,
+            .spares_ruined = options.min_sqnr.has_value(),
+            .block = options.block};
+  }
+
+  PassResult run(Graph& graph, LaterPasses later) const {
+    if (!options_.min_sqnr) return round_all(graph);
+    const auto round = [this](Graph& each, const Samples& some, const LayerSchemes& chosen) {
+      return WeightQuantizer(kind_, {options_.storage, some, chosen, {}, false, options_.block}).round_all(each);
+    };
+    return round_to_accuracy(graph, options_.samples, *options_.min_sqnr, schemes_from_own(), options_.layers, later,
+                             round);
+  }
+
+ private:
+  bool is_dynamic() const { return kind_ == SchemeKind::Dynamic; }
+  bool is_in_blocks(const StoredWeight& weight) const { return is_dynamic() && weight.storage == DType::Int4; }
+
+  List<Scheme> schemes_from_own() const {
+    using enum Scheme;
+    const List<Scheme> all = is_dynamic() ? List<Scheme>{DynamicInt4, DynamicInt8, Float}
+                                          : List<Scheme>{WeightsInt4, WeightsInt8, WeightsFloat16, Float};
+    return all.from(bits_of(options_.storage) / 8);
+  }
+
+  /// The samples are of the whole program, so they cannot serve a subgraph.
+  PassResult round_all(Graph& graph) const {
+    PassResult result = round_own_weights(graph);
+    WeightQuantizer without_samples = *this;
+    without_samples.options_.samples = {};
+    for (const Subgraph& inner : graph.subgraphs()) result += without_samples.round_all(*inner);
     return result;
   }
 
-  PassResult operator()(Graph& graph) const {
-    List<Weight> weights = weights_of(graph);
-    PassResult result{false, detail::notes_on_spared(widen_ruined(weights))};
-    auto workspaces = List<detail::Workspace>::of_length(threads);
-    // The scales go into the file's metadata, and so must be known before any weight is written.
-    detail::in_parallel(weights.length(), threads, [&](Int i, Int worker) {
-      weights[i].peaks =
-          detail::channel_peaks(*unquantized_data(weights[i].value), weights[i].axis, workspaces[worker]);
-    });
-    List<detail::WeightRounding> roundings;
+  PassResult round_own_weights(Graph& graph) const {
+    PassResult result;
+    List<WeightRounding> roundings;
     Ints axes;
-    for (const Weight& weight : weights) {
-      const LazyTensor& data = *unquantized_data(weight.value);
+    for (const StoredWeight& weight : chosen_weights(graph, result.notes)) {
       if (const std::string doubt = doubt_about(weight); !doubt.empty()) {
-        result.notes.push_back(detail::text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt}));
+        result.notes.push_back(text({"not rounded: a table of ", weight.value.shape(), ", since ", doubt}));
         continue;
       }
       result.changed = true;
       if (weight.storage == DType::Float16) {
-        detail::replace_weight(graph, weight.value, in_float16(builder_for(graph, weight.value), weight));
+        replace_weight(graph, weight.value, in_float16(builder_for(graph, weight.value), weight));
         continue;
       }
-      roundings.push_back({weight.value, detail::rounded_by_channel(data, weight.axis, weight.peaks, weight.storage)});
+      roundings.push_back({weight.value, nearest(weight)});
       axes.push_back(weight.axis);
     }
-    detail::fit_weights(graph, roundings, samples);
-    for (Int i = 0; i < roundings.length(); ++i) {
-      const auto& [weight, rounded] = roundings[i];
-      detail::replace_weight(graph, weight, detail::quantized_weight(builder_for(graph, weight), rounded, axes[i]));
-    }
+    fit_weights(graph, roundings, options_.samples);
+    for (Int i = 0; i < roundings.length(); ++i) store(graph, roundings[i], axes[i]);
+    if (is_dynamic()) result.changed |= make_layers_dynamic(graph);
     return result;
   }
 
- private:
-  static constexpr Int threads = 2;
-
-  struct Weight {
-    Value value;
-    Int axis;  // of its channels
-    DType storage;
-    Reals peaks = {};
-
-    double peak() const { return *std::max_element(peaks.begin(), peaks.end()); }
-  };
-
-  List<Weight> weights_of(const Graph& graph) const {
-    constexpr Int worth_it = 1024;  // elements
-    List<Weight> weights;
-    for (const Node* node : graph.nodes_of<Constant>()) {
-      const LazyTensor* data = unquantized_data(node->result());
-      if (data == nullptr || data->dtype() != DType::Float32 || data->count() < worth_it) continue;
-      const std::optional<Int> axis = channel_axis(node->result());
-      if (!axis) continue;
-      const DType chosen = detail::storage_for(node->users(), layers, detail::SchemeKind::Weights, storage);
-      if (chosen != DType::Float32) weights.push_back({node->result(), *axis, chosen});
+  /// Their peaks are found here, since scales go into the file's metadata, which is written before any weight.
+  List<StoredWeight> chosen_weights(const Graph& graph, List<std::string>& notes) const {
+    using enum DType;
+    List<StoredWeight> weights =
+        is_dynamic() ? weights_of_dynamic_layers(graph, options_) : weights_of_float_layers(graph, options_);
+    if (options_.spares_ruined && options_.samples.empty()) {
+      const List<DType> ladder = is_dynamic() ? List<DType>{Int8, Float32} : List<DType>{Int4, Int8, Float16, Float32};
+      notes.append(notes_on_spared(widen_ruined(weights, ladder, options_.layers)));
     }
+    constexpr Int threads = 2;
+    auto workspaces = List<Workspace>::of_length(threads);
+    in_parallel(weights.length(), threads, [&](Int i, Int worker) {
+      StoredWeight& weight = weights[i];
+      if (!is_in_blocks(weight) || weight.is_embedding())
+        weight.peaks = channel_peaks(weight.data, weight.axis, workspaces[worker]);
+    });
     return weights;
   }
 
-  /// Returns a reader of each that it has widened. Those that stay in float are taken off the list.
-  Nodes widen_ruined(List<Weight>& weights) const {
-    if (!spares_ruined || !samples.empty()) return {};
-    Nodes readers;
-    for (Weight& weight : weights) {
-      const Node* reader = weight.value.node().users()[0];
-      if (detail::scheme_of(*reader, layers)) continue;
-      const DType asked = weight.storage;
-      for (const DType wider : {DType::Int8, DType::Float16, DType::Float32}) {
-        if (bits_of(wider) <= bits_of(weight.storage)) continue;
-        if (!detail::is_ruined_by(weight.storage, *unquantized_data(weight.value), weight.axis)) break;
-        weight.storage = wider;
-      }
-      if (weight.storage != asked) readers.push_back(reader);
-    }
-    weights.erase_if([](const Weight& weight) { return weight.storage == DType::Float32; });
-    return readers;
+  RoundedWeight nearest(const StoredWeight& weight) const {
+    if (is_in_blocks(weight)) return in_int4_blocks(weight.data, options_.block);
+    return rounded_by_channel(weight.data, weight.axis, weight.peaks, weight.storage);
   }
 
-  static std::optional<Int> channel_axis(Value weight) {
-    for (const Node* user : weight.node().users()) {
-      if (user->is<Gather>() && weight.rank() == 2) return Match<Gather>(*user)->dim;
-      if (detail::weight_channel_axis(*user) && user->operand(1) == weight) return detail::weight_channel_axis(*user);
-    }
-    return std::nullopt;
-  }
+  static AnyBuilder builder_for(Graph& graph, Value weight) { return {graph, weight.node().users()[0]->source()}; }
 
-  /// Empty if it is a layer's weight, or an embedding to all that index it.
-  static std::string doubt_about(const Weight& weight) {
-    Nodes lookups = weight.value.node().users();
-    const auto is_its_layer = [&](const Node* user) {
-      return detail::weight_channel_axis(*user) && user->operand(1) == weight.value;
-    };
-    if (std::any_of(lookups.begin(), lookups.end(), is_its_layer)) return {};
-    lookups.erase_if([](const Node* user) { return !user->is<Gather>(); });
-    for (const Node* lookup : lookups) {
-      std::string doubt = detail::doubt_about_embedding(Match<Gather>(*lookup), weight.peak());
-      if (!doubt.empty()) return doubt;
-    }
-    return {};
-  }
-
-  static Builder<emits> builder_for(Graph& graph, Value weight) { return {graph, weight.node().users()[0]->source()}; }
-
-  static Value in_float16(Builder<emits> b, const Weight& weight) {
+  static Value in_float16(Builder<WidenWeights> b, const StoredWeight& weight) {
     const double peak = weight.peak();
     require(peak <= highest_of(DType::Float16), {"a weight of ", peak, " does not fit in float16; use weights-int8"});
-    return b.make<WidenWeights>({b.constant(unquantized_data(weight.value)->rounded(DType::Float16))});
+    return b.make<WidenWeights>({b.constant(weight.data.rounded(DType::Float16))});
+  }
+
+  void store(Graph& graph, const WeightRounding& rounding, Int axis) const {
+    const auto& [weight, rounded] = rounding;
+    const AnyBuilder b = builder_for(graph, weight);
+    if (!is_dynamic()) return replace_weight(graph, weight, quantized_weight(b, rounded, axis));
+    const Value integers = b.constant(rounded.integers.reshaped(fixed(weight.shape())));
+    replace_weight(graph, weight, b.make<ScaledIntegers>({integers, b.constant(rounded.scales)}));
+  }
+
+  bool make_layers_dynamic(Graph& graph) const {
+    bool changed = false;
+    for (const Node* weight : graph.nodes_of<ScaledIntegers>()) {
+      for (const Node* user : weight->users()) {
+        if (!user->is_alive() || !may_be_dynamic_layer_of(*user, weight->result())) continue;
+        if (storage_for(*user, options_.layers, kind_, options_.storage) != DType::Float32)
+          changed |= make_dynamic(*user, graph);
+      }
+    }
+    return changed;
+  }
+
+  SchemeKind kind_;
+  WeightOptions options_;
+};
+
+}  // namespace detail
+
+/// Stores weights in int8 or int4 with a scale for each channel, or in float16. The layers go on computing in float.
+struct QuantizeWeights {
+  using emits = Set<WidenWeights>;
+  using prefers = Set<Gone<Conv2d>, Ran<FoldIntoWeights, FoldConstants, MergeCommonSubexpressions>>;
+
+  WeightOptions options = {};
+
+  static bool is_wanted(const Setup& setup) {
+    return setup.options.weights || has_kind(setup.options.layers, detail::SchemeKind::Weights);
+  }
+
+  void set_up(const Setup& setup) {
+    options = detail::WeightQuantizer::options_for(detail::SchemeKind::Weights, setup.options);
+  }
+
+  PassResult run_on_program(Graph& graph, LaterPasses later) const {
+    return detail::WeightQuantizer(detail::SchemeKind::Weights, options).run(graph, later);
+  }
+};
+
+/// Gives layers integer weights, which the runtime multiplies with inputs that it rounds as it goes. So it never makes
+/// a float copy of a weight. int8 has a scale for each channel, and int4 one for each block.
+struct QuantizeDynamically {
+  using emits = Set<ScaledIntegers, DynamicLinear, DynamicConv2d>;
+  using only_for = Set<DynamicLinear>;
+  using prefers = Set<Gone<Conv2d, IrregularPadding, ConvolutionWithoutBias>,
+                      Ran<FoldIntoWeights, FuseActivations, FoldConstants>, Optimized>;
+
+  WeightOptions options = {};
+
+  static bool is_wanted(const Setup& setup) {
+    return setup.options.dynamic || has_kind(setup.options.layers, detail::SchemeKind::Dynamic);
+  }
+
+  void set_up(const Setup& setup) {
+    options = detail::WeightQuantizer::options_for(detail::SchemeKind::Dynamic, setup.options);
+  }
+
+  PassResult run_on_program(Graph& graph, LaterPasses later) const {
+    require(options.storage == DType::Int8 || options.storage == DType::Int4,
+            {"dynamic quantization is to int8 or int4"});
+    require(options.block > 0 && options.block % 32 == 0,
+            {"the size of a block is a multiple of 32, not ", options.block});
+    return detail::WeightQuantizer(detail::SchemeKind::Dynamic, options).run(graph, later);
+  }
+};
+
+/// Stands where QuantizeDynamically would, for a target without its kernels.
+struct RefuseDynamicQuantization {
+  using emits = Set<>;
+  static constexpr bool is_safeguard = true;
+
+  bool integers_only = false;
+
+  static constexpr bool suits(const TargetTable& target) { return !target.accepts<DynamicLinear>(); }
+
+  static bool is_wanted(const Setup& setup) { return QuantizeDynamically::is_wanted(setup); }
+
+  void set_up(const Setup& setup) { integers_only = setup.dtypes.integers_only; }
+
+  PassResult run_on_program(Graph& /*graph*/) const {
+    fail({"this target has no kernels that quantize as they run; it has int8 and int16, with --calibrate",
+          integers_only ? "" : ", and weights-int8, weights-int4 and weights-float16"});
   }
 };
 

@@ -79,16 +79,13 @@ inline Value without_lowest(const BuilderCore& b, Value weight, Int axis) {
 
 }  // namespace detail
 
-/// No layer that quantizes as it runs has a weight of -128.
-struct DynamicWeightsSymmetric : Safeguard<struct MakeDynamicWeightsSymmetric> {};
-
 /// Brings the int8 weights of such layers into [-127, 127]. Only those that the program came with can lie outside.
 struct MakeDynamicWeightsSymmetric {
   using emits = Set<SameOps>;
   using never_adds = Set<AnyForm>;
   using only_for = Set<DynamicLinear>;
-  using prefers = Set<DynamicRoundingFused, DynamicallyQuantized>;
-  using establishes = Set<DynamicWeightsSymmetric>;
+  using prefers = Ran<FuseDynamicRounding, QuantizeDynamically>;
+  static constexpr bool is_safeguard = true;
 
   PassResult operator()(Graph& graph) const {
     bool changed = false;

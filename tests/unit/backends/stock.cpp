@@ -69,11 +69,12 @@ TEST_CASE("An activation is fused only into the ops that the target clamps after
   CHECK(graph.nodes_of<Clamp>().size() == 1);
 }
 
-TEST_CASE("Sorting a stock pipeline keeps it sound, and taking out Calibrate does not go unnoticed") {
+TEST_CASE("Sorting a stock pipeline keeps it sound, and so does taking out an optimization") {
   using Sorted = detail::Verdict<SourceOps, TableTarget, decltype(ordered(stock_passes<TableTarget>()))>;
   CHECK((Sorted::is_sound && Sorted::is_advisable));
-  using Uncalibrated = decltype(without<Calibrate>(stock_passes<TableTarget>()));
-  CHECK_FALSE(detail::Verdict<SourceOps, TableTarget, Uncalibrated>::is_advisable);
+  using Fewer =
+      detail::Verdict<SourceOps, TableTarget, decltype(without<FoldIntoWeights>(stock_passes<TableTarget>()))>;
+  CHECK((Fewer::is_sound && Fewer::is_advisable));
 }
 
 TEST_CASE("Stock passes run by their names, alone or together") {
@@ -89,6 +90,50 @@ TEST_CASE("Stock passes run by their names, alone or together") {
   CHECK(difference(g.evaluate(graph), g.evaluate(), 1e-5).value_or("").empty());
   CHECK_THAT(catalogue.objection_to("DecomposeErf+Nothing"), says("no pass called 'Nothing'"));
   CHECK_THAT(catalogue.objection_to("Calibrate"), says("switched off"));
+}
+
+/// For a device whose additions are wrong if both operands are the same tensor.
+struct DoubleByMul {
+  using matches = Set<Add>;
+  using emits = Set<Mul>;
+  static constexpr Stage stage = Stage::Legalize;
+  static constexpr bool is_safeguard = true;
+
+  double factor = 0;
+
+  static bool is_wanted(const Setup& setup) { return setup.options.delegates; }
+  void set_up(const Setup& setup) { factor = static_cast<double>(setup.target.limits.stride); }
+
+  Rewrite operator()(Match<Add> sum, Builder<emits> b) const {
+    return sum->self == sum->other ? Rewrite(mul(b, sum->self, factor)) : decline();
+  }
+};
+
+struct QuirkyTarget : TableTarget {
+  using accepts = Set<TableTarget::accepts, Mul>;
+  using quirks = Set<DoubleByMul>;
+  using skips = Set<ChooseLayouts>;
+};
+
+TEST_CASE("A host's quirk joins its stage, reads its options and limits, and cannot be dropped") {
+  const Example g = Example::of_text("graph(%x: float32[2]) { %y = Add(self=%x, other=%x) return %y }");
+  const auto products = [&](const LoweringOptions& options) {
+    Graph graph = clone(g.graph());
+    stock_lowering<QuirkyTarget>(options)(graph);
+    CHECK(g.evaluate(graph)[0].reals() == g.evaluate()[0].reals());
+    return testing::count<Mul>(graph);
+  };
+  CHECK(products({}) == 1);
+  CHECK(products({.delegates = false}) == 0);
+  CHECK_FALSE(stock_lowering<QuirkyTarget>().runs<ChooseLayouts>());
+  using Dropped = decltype(without<DoubleByMul>(stock_passes<QuirkyTarget>()));
+  CHECK(detail::Verdict<SourceOps, QuirkyTarget, Dropped>::error.fault == detail::Fault::SafeguardOutsideItsStage);
+}
+
+TEST_CASE("A lowering prints its stages, and marks the passes that are switched off") {
+  const Target target = target_called("tflite");
+  CHECK_THAT(to_string(target.lowering({})), says("== Stage Optimize\n") && says("\nQuantizeWeights (switched off)"));
+  CHECK_THAT(to_string(target.lowering({.weights = DType::Int8})), says("\nQuantizeWeights\n    emits WidenWeights"));
 }
 
 }  // namespace

@@ -59,7 +59,8 @@ TEST_CASE("shared state goes by the name of its buffer") {
 }
 
 TEST_CASE("a prefill puts its padding behind the prompt, and gives only the caches") {
-  const litertlm::Signatures signatures = litertlm::as_signatures(pair(program(1), program(3)));
+  litertlm::Signatures signatures = litertlm::as_signatures(pair(program(1), program(3)));
+  for (const Int i : {0, 1}) run(signatures.ends[i], signatures.programs[i].graph);
   CHECK(signatures.max_tokens == 6);
   const auto& [name, prefill] = signatures.programs[0];
   CHECK(name == "prefill_3");

@@ -57,7 +57,7 @@ struct NarrowSine {
 
 struct RunsLate {
   using emits = Set<>;
-  using order = after<ShiftSine>;
+  using needs = Ran<ShiftSine>;
   PassResult operator()(Graph& /*graph*/) const { return {}; }
 };
 
@@ -156,11 +156,10 @@ TEST_CASE("insert_into puts a pass into a group, whose rules then feed it") {
   g.run(larger).lacks<MaxPool1d, DilatedMaxPool2d>();
 }
 
-TEST_CASE("when() switches a pass off, and needed_by() drops one that a target does not need") {
+TEST_CASE("when() switches a pass off") {
   const Example g(sine_graph());
   g.run(when(true, ShiftSine{})).lacks<Sin>();
   g.run(when(false, ShiftSine{})).changes_nothing();
-  CHECK(labels_of(needed_by<TakesCosines>(ShiftSine{} | SwapCosine{} | RunsLate{})) == "ShiftSine RunsLate");
 }
 
 TEST_CASE("ValueCheck names the first pass that changes a value") {

@@ -83,7 +83,7 @@ TEST_CASE("Weights are stored once, in their final order and aligned, inside the
     const Bytes file = file_of(g.graph(), "tflite", options);
     const List<ByteSpan> buffers = buffers_of(file);
     const bool lie_behind = options.largest_flatbuffer == 100;
-    REQUIRE(buffers.size() == (lie_behind ? 2 : 1));  // the second holds the metadata that says so
+    REQUIRE(buffers.size() == (lie_behind ? 3 : 2));  // metadata names the oldest runtime, and says if they lie behind
     const std::string_view content(reinterpret_cast<const char*>(file.data()), file.size());
     CHECK((content.find("buffer_location") != std::string_view::npos) == lie_behind);
     CHECK((buffers[0].data() - file.data()) % 16 == 0);

@@ -1,6 +1,7 @@
 // Verifies the CRC-32 of a stored zip entry from the reads that are made of it anyway, in whatever order they come.
 //
 // With LOWERING_WITH_LIBDEFLATE, and that library linked, this costs next to nothing. Boost's CRC needs no linking.
+// Joining the sums of scattered reads takes zlib. Without that, what was not read in order is read again at the end.
 #pragma once
 
 #include <boost/crc.hpp>
@@ -8,49 +9,39 @@
 #include <mutex>
 #include <string>
 
+#include "../../support/platform.hpp"
 #include "../../weights/storage.hpp"
 
 #ifdef LOWERING_WITH_LIBDEFLATE
 #include <libdeflate.h>
 #endif
+#ifdef LOWERING_WITH_ZLIB
+#include <zlib.h>
+#endif
 
 namespace lowering::detail {
 
-/// No inline definition depends on the macro; see os.hpp.
-inline std::uint32_t (*offered_crc)(std::uint32_t crc, const void* bytes, std::size_t count) = nullptr;
-
 #ifdef LOWERING_WITH_LIBDEFLATE
-inline const bool offers_libdeflate = (offered_crc = &libdeflate_crc32) != nullptr;
+inline const bool offers_libdeflate = (platform.extend_crc = &libdeflate_crc32) != nullptr;
+#endif
+
+#ifdef LOWERING_WITH_ZLIB
+inline std::uint32_t join_with_zlib(std::uint32_t first, std::uint32_t second, Int second_length) {
+  return static_cast<std::uint32_t>(crc32_combine(first, second, static_cast<z_off_t>(second_length)));
+}
+
+inline const bool offers_crc_joining =
+    sizeof(z_off_t) == sizeof(Int) && (platform.join_crcs = &join_with_zlib) != nullptr;
 #endif
 
 /// The checksum of what `crc` covers, followed by `bytes`.
 inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
-  if (offered_crc != nullptr) return offered_crc(crc, bytes.data(), bytes.size());
+  if (platform.extend_crc != nullptr) return platform.extend_crc(crc, bytes.data(), bytes.size());
   std::uint32_t remainder = 0;  // Boost takes it with its bits in the other order
   for (unsigned bit = 0; bit < 32; ++bit) remainder |= (~crc >> bit & 1U) << (31 - bit);
   boost::crc_32_type sum(remainder);
   sum.process_bytes(bytes.data(), bytes.size());
   return sum.checksum();
-}
-
-/// The product of two polynomials modulo that of CRC-32. The highest bit is the constant term.
-inline std::uint32_t crc_product(std::uint32_t a, std::uint32_t b) {
-  std::uint32_t product = 0;
-  for (; a != 0; a <<= 1U) {
-    product ^= (a >> 31U) * b;
-    b = (b >> 1U) ^ (b & 1U) * 0xedb88320U;
-  }
-  return product;
-}
-
-/// The checksum of two stretches, one after the other. Neither library has this.
-inline std::uint32_t joined_crc(std::uint32_t first, std::uint32_t second, Int second_length) {
-  std::uint32_t shift = 1U << 23U;  // by one byte
-  for (; first != 0 && second_length > 0; second_length /= 2) {
-    if (second_length % 2 == 1) first = crc_product(first, shift);
-    shift = crc_product(shift, shift);
-  }
-  return first ^ second;
 }
 
 /// The read that completes the entry throws if it is damaged.
@@ -70,9 +61,9 @@ class CheckedStorage final : public Storage {
     const std::lock_guard lock(mutex_);
     if (runs_.empty()) return;
     for (Int at = 0; at < size() && covered_ < size();) {
-      const auto next = runs_.lower_bound(at);
-      if (next != runs_.end() && next->first == at) {
-        at = next->second.end;
+      const auto next = runs_.upper_bound(at);
+      if (const Int covered_to = std::prev(next)->second.end; covered_to > at) {
+        at = covered_to;
         continue;
       }
       const Bytes gap = bytes_->read(at, std::min(block, (next != runs_.end() ? next->first : size()) - at));
@@ -101,11 +92,12 @@ class CheckedStorage final : public Storage {
 
   void absorb(Int offset, ByteSpan bytes) const {
     const Int end = offset + std::ssize(bytes);
+    if (covered_ < size()) runs_.emplace(0, Run{0});
     for (Int at = offset; at < end && covered_ < size();) {
       const auto next = runs_.upper_bound(at);
-      Run* run = next != runs_.begin() ? &std::prev(next)->second : nullptr;
-      if (run == nullptr || run->end < at) {
-        if (at > 0 && runs_.size() >= most_runs) return;
+      Run* run = &std::prev(next)->second;
+      if (run->end < at) {
+        if (platform.join_crcs == nullptr || runs_.size() >= most_runs) return;
         run = &runs_.emplace(at, Run{at}).first->second;
       }
       if (run->end == at) {
@@ -121,7 +113,8 @@ class CheckedStorage final : public Storage {
   void compare_if_whole() const {
     if (covered_ < size() || runs_.empty()) return;
     std::uint32_t crc = 0;
-    for (const auto& [start, run] : runs_) crc = joined_crc(crc, run.crc, run.end - start);
+    for (const auto& [start, run] : runs_)
+      crc = start == 0 ? run.crc : platform.join_crcs(crc, run.crc, run.end - start);
     if (crc != checksum_)
       fail_with<FileError>({"the entry ", name_, " is damaged: its checksum is wrong; copy or save the file again"});
     runs_.clear();

@@ -5,6 +5,7 @@
 
 #include "../../support/callback.hpp"
 #include "../../support/limits.hpp"
+#include "../../support/platform.hpp"
 #include "../../weights/file_storage.hpp"
 
 #ifdef LOWERING_WITH_ZLIB
@@ -18,9 +19,6 @@ struct Deflated {
   SharedStorage packed;
   Int size, checksum;
 };
-
-/// No inline definition depends on the macro; see os.hpp.
-inline void (*offered_inflate)(const Deflated&, Callback<void(ByteSpan)>) = nullptr;
 
 #ifdef LOWERING_WITH_ZLIB
 
@@ -54,15 +52,15 @@ inline void inflate_with_zlib(const Deflated& entry, Callback<void(ByteSpan)> ta
           {"the compressed entry ", entry.name, " is damaged"});
 }
 
-inline const bool offers_zlib = (offered_inflate = &inflate_with_zlib) != nullptr;
+inline const bool offers_zlib = (platform.inflate = &inflate_with_zlib) != nullptr;
 
 #endif
 
 /// Hands the inflated bytes to `take` in order, and never more than the entry says that it has.
 inline void inflate_entry(const Deflated& entry, Callback<void(ByteSpan)> take) {
-  require(offered_inflate != nullptr,
+  require(platform.inflate != nullptr,
           {entry.name, " is compressed, and this build has no zlib; zip it again without compression (zip -0)"});
-  offered_inflate(entry, take);
+  platform.inflate(entry, take);
 }
 
 class Inflater {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../../../ops/all.hpp"
+#include "../import/sizes_of_one.hpp"
 #include "../registry.hpp"
-#include "../sizes_of_one.hpp"
 
 namespace lowering::detail::aten {
 

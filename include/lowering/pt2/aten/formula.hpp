@@ -2,36 +2,21 @@
 //
 //     const Formula gap = abs(x - y);
 //     const Value loss = where(gap < 1, gap * gap / 2, gap - 0.5)(b);
-//
-// A formula makes no node until it is given a builder. It then makes them left to right, and each once, so the graph
-// does not depend on the order in which a compiler evaluates operands.
 #pragma once
 
-#include <functional>
-#include <memory>
-
+#include "../../ir/expression.hpp"
 #include "common.hpp"
 
 namespace lowering::detail::aten {
 
-class Formula {
+class Formula : public Expression {
  public:
-  using Step = std::function<Value(AnyBuilder, const List<Operand>&)>;
-
   /// A tensor, a number or a size.
   template <std::convertible_to<Operand> Leaf>
-  Formula(const Leaf& leaf) : Formula(Operand(leaf), Known{}) {}
+  Formula(const Leaf& leaf) : Expression(Operand(leaf)) {}
 
   /// `step` gets the values of `terms`.
-  Formula(List<Formula> terms, Step step) : state_(std::make_shared<State>()) {
-    state_->terms = std::move(terms);
-    state_->step = std::move(step);
-  }
-
-  // A formula has many temporaries, so it compiles much faster with these out of line.
-  [[gnu::noinline]] Formula(const Formula&) = default;
-  Formula& operator=(const Formula&) = default;
-  [[gnu::noinline]] ~Formula() = default;
+  Formula(const List<Formula>& terms, Step step) : Expression({terms.begin(), terms.end()}, std::move(step)) {}
 
   Value operator()(AnyBuilder b) const { return as_tensor(b, operand(b), operand(b).dtype()); }
 
@@ -48,27 +33,6 @@ class Formula {
   static Value on_promoted(AnyBuilder b, const List<Operand>& x) {
     return promoted(b, {x[0], x[1]}, &make_pair_op<Op>);
   }
-
- private:
-  struct Known {};
-  struct State {
-    List<Formula> terms;
-    Step step;
-    std::optional<Operand> value;
-  };
-
-  Formula(const Operand& value, Known /*tag*/) : state_(std::make_shared<State>()) { state_->value = value; }
-
-  const Operand& operand(AnyBuilder b) const {
-    if (!state_->value) {
-      List<Operand> operands;
-      for (const Formula& term : state_->terms) operands.push_back(term.operand(b));
-      state_->value = state_->step(b, operands);
-    }
-    return *state_->value;
-  }
-
-  std::shared_ptr<State> state_;
 };
 
 template <class Op>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "../../../ops/checks.hpp"
-#include "guard_expression.hpp"
 #include "scope.hpp"
+#include "size_expression.hpp"
 
 namespace lowering::detail {
 
@@ -60,7 +60,7 @@ class Guards {
   }
 
   std::optional<Size> truth_with(std::string_view guard, Callback<Size(const Json&)> size_of) const {
-    return GuardExpression::truth_of(guard, [&](const GuardedSize& wanted) { return size_of(record_of(wanted)); });
+    return SizeExpression::truth_of(guard, [&](const GuardedSize& wanted) { return size_of(record_of(wanted)); });
   }
 
   /// PyTorch traces as if a dynamic size were at least 2, and some guards only repeat that. This tries the guard with

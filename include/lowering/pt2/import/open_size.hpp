@@ -2,7 +2,7 @@
 // size is, it is open: it has a name that no other symbol can have.
 #pragma once
 
-#include "../../ir/type.hpp"
+#include "../../types/type.hpp"
 
 namespace lowering::detail {
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "../archive/archive.hpp"
-#include "../sizes_of_one.hpp"
 #include "graph_importer.hpp"
 #include "guards.hpp"
 #include "shared_buffers.hpp"
+#include "sizes_of_one.hpp"
 
 namespace lowering::detail {
 

@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-#include "../../ir/size.hpp"
+#include "../../types/size.hpp"
 
 namespace lowering::detail {
 

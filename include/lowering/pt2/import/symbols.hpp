@@ -5,7 +5,7 @@
 #include "../archive/schema.hpp"
 #include "fixed_dim.hpp"
 #include "open_size.hpp"
-#include "size_parser.hpp"
+#include "size_expression.hpp"
 
 namespace lowering {
 
@@ -29,7 +29,7 @@ class Symbols {
               {"a size (", name, ") depends on the values in a tensor, in a way that cannot be followed"});
       return known_[name];
     };
-    return parsed_[expression] = SizeParser::parse(expression, lookup);
+    return parsed_[expression] = SizeExpression::size_of(expression, lookup);
   }
 
   Shape sizes(const Json& recorded) {
@@ -99,7 +99,8 @@ class Symbols {
       return known_.contains(name) && known_[name].is_fixed() ? known_[name] : Size::symbol(name, 2);
     };
     Bindings solved;
-    if (value.name() != "as_int") bind_symbol(SizeParser::parse(value["expr_str"].string(), lookup), length, solved);
+    if (value.name() != "as_int")
+      bind_symbol(SizeExpression::size_of(value["expr_str"].string(), lookup), length, solved);
     return solved;
   }
 

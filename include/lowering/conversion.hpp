@@ -1,2 +1,0 @@
-#pragma once
-#include "convert/conversion.hpp"  // it has moved there

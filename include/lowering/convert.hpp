@@ -1,2 +1,0 @@
-#pragma once
-#include "convert/convert.hpp"  // it has moved there

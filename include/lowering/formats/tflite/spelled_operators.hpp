@@ -1,0 +1,48 @@
+// The ops that are one TFLite operator only with some others around it, for operands and results in its own forms.
+#pragma once
+
+#include "writer.hpp"
+
+namespace lowering::detail::tflite {
+
+/// RFFT2D on images of one row. Its complex result is taken apart at once.
+inline void add_real_fft(Match<RealFft> transform, Writer& w) {
+  const Value x = transform->self;
+  const Int length = x.size(-1).fixed();
+  const Shape rows{floor_div(element_count(x.shape()), length), 1, length}, halves = rows.with(2, length / 2 + 1);
+  const int32_t images = w.add_step(Code::Reshape, {w.tensor(x), w.integers({-1, 1, length})}, Type{x.dtype(), rows});
+  const int32_t spectra = w.add_step(Code::Rfft2d, {images, w.integers({1, length})}, Type{x.dtype(), halves});
+  w.table_of(spectra).type = TensorType::Complex64;
+  const int32_t shape = w.add_step(Code::Shape, {w.tensor(x)}, Type{DType::Int32, {x.rank()}},
+                                   {ShapeOptions::tag, ShapeOptions{TensorType::Int32}});
+  const int32_t shortening = w.integers(Ints::filled(x.rank() - 1, 0) + Ints{length / 2 + 1 - length});
+  const int32_t sizes =
+      w.add_step(Code::Add, {shape, shortening}, Type{DType::Int32, {x.rank()}}, {AddOptions::tag, AddOptions{}});
+  for (const Value result : transform.node().results()) {
+    const int32_t part = w.add_step(result.index() == 0 ? Code::Real : Code::Imag, {spectra}, Type{x.dtype(), halves});
+    w.add_step(Code::Reshape, {part, sizes}, Indices{w.tensor(result)});
+  }
+}
+
+/// WHERE gives a column of int64.
+inline void add_nonzero(Match<Nonzero> places, Writer& w) {
+  const int32_t wide = w.add_step(Code::Where, {w.tensor(places->mask)}, Type{DType::Int64, {places->count, 1}});
+  const int32_t column = w.add_step(Code::Cast, {wide}, Type{DType::Int32, {places->count, 1}});
+  w.add_step(Code::Reshape, {column, w.integers({-1})}, Indices{w.tensor(places.result())});
+}
+
+/// The operator would order equal scores as it likes, so the boxes get scores that fall from the first to the last.
+inline void add_nms(Match<Nms> nms, Writer& w) {
+  const Size boxes = nms->boxes.size(0);
+  const int32_t shape = w.add_step(Code::Shape, {w.tensor(nms->boxes)}, Type{DType::Int32, {2}},
+                                   {ShapeOptions::tag, ShapeOptions{TensorType::Int32}});
+  const int32_t count =
+      w.add_step(Code::Gather, {shape, w.integer(0)}, Type{DType::Int32, {}}, {GatherOptions::tag, GatherOptions{}});
+  const int32_t ranks = w.add_step(Code::Range, {count, w.integer(0), w.integer(-1)}, Type{DType::Int32, {boxes}});
+  const int32_t scores = w.add_step(Code::Cast, {ranks}, Type{DType::Float32, {boxes}});
+  const auto real = [&](double number) { return w.constant(lowering::Tensor::of_scalar(number, DType::Float32)); };
+  w.add(nms.node(), Code::NonMaxSuppression,
+        {w.tensor(nms->boxes), scores, count, real(Nms::least_suppressed(nms->threshold)), real(0)});
+}
+
+}  // namespace lowering::detail::tflite

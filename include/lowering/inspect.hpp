@@ -1,2 +1,0 @@
-#pragma once
-#include "convert/inspect.hpp"  // it has moved there

@@ -1,2 +1,0 @@
-#pragma once
-#include "../support/error.hpp"  // it has moved there

@@ -1,2 +1,0 @@
-#pragma once
-#include "../support/ints.hpp"  // it has moved there

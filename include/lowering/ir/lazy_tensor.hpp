@@ -1,2 +1,0 @@
-#pragma once
-#include "../weights/lazy_tensor.hpp"  // it has moved there

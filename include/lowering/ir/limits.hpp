@@ -1,2 +1,0 @@
-#pragma once
-#include "../support/limits.hpp"  // it has moved there

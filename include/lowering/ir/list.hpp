@@ -1,2 +1,0 @@
-#pragma once
-#include "../support/list.hpp"  // it has moved there

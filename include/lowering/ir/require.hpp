@@ -1,2 +1,0 @@
-#pragma once
-#include "../support/require.hpp"  // it has moved there

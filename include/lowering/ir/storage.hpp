@@ -1,2 +1,0 @@
-#pragma once
-#include "../weights/elements.hpp"  // it has moved there

@@ -1,2 +1,0 @@
-#pragma once
-#include "backends/options.hpp"  // it has moved there

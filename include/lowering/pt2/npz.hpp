@@ -1,2 +1,0 @@
-#pragma once
-#include "archive/npz.hpp"  // it has moved there

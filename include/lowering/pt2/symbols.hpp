@@ -1,2 +1,0 @@
-#pragma once
-#include "import/symbols.hpp"  // it has moved there

@@ -1,2 +1,0 @@
-#pragma once
-#include "backends/target.hpp"  // it has moved there

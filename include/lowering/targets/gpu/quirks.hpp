@@ -1,0 +1,11 @@
+#pragma once
+
+#include "avoid_faults.hpp"
+#include "notes.hpp"
+
+namespace lowering::gpu {
+
+/// For a file that is meant for a CPU, but that an app may hand to the GPU.
+using Faults = Set<AvoidGpuFaults, NoteGpuFaults>;
+
+}  // namespace lowering::gpu

@@ -1,0 +1,34 @@
+// The target for LiteRT's GPU accelerator: a TFLite file that it takes whole, and that bears float16.
+#pragma once
+
+#include "../litert/target.hpp"
+#include "avoid_fallbacks.hpp"
+#include "half_precision.hpp"
+#include "large_weights.hpp"
+
+namespace lowering {
+
+/// The target `tflite-gpu`.
+struct TfLiteGpu : TfLite {
+  using accepts = Set<Without<TfLite::accepts, cpu_ops, DynamicOps, Pow>, PowOfPositive, NhwcResizeNearest>;
+  using rejects = Set<detail::RejectedByDevices, IntegerCumSum>;
+  using avoids = Set<InexactRoot, InnerArgMax, WhileLoop>;
+
+  /// A NaN in an argmax is left to the device.
+  using quirks =
+      Set<FitInHalfPrecision, SplitLargeWeights, FitToGpu, NoteGpuFallbacks, Without<litert::Quirks, FindNanInArgMax>>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = TfLite::dtypes();
+    policy.integers = {{DType::Int64, DType::Int32}, {DType::Int16, DType::Int32}};
+    policy.kernels =
+        integer_kernels<Set<int8_kernels, NhwcResizeNearest>, Set<>>(true, &detail::litert_objection_to_scales);
+    return policy;
+  }
+
+  using TfLite::encode;
+
+  static void encode(Match<Expand> wide, Writer& w) { add_tile(wide, w); }
+};
+
+}  // namespace lowering

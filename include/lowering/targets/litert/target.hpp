@@ -1,0 +1,86 @@
+// The TFLite target, for LiteRT.
+#pragma once
+
+#include "../../formats/tflite/encoders.hpp"
+#include "../../formats/tflite/oldest_runtime.hpp"
+#include "../gpu/quirks.hpp"
+#include "../xnnpack/quirks.hpp"
+#include "late_sized_outputs.hpp"
+#include "long_cats.hpp"
+#include "nan_in_arg_max.hpp"
+#include "older_kernels.hpp"
+#include "roots_of_zero.hpp"
+#include "scale_limits.hpp"
+#include "shared_views.hpp"
+#include "truths_as_integers.hpp"
+
+namespace lowering {
+
+namespace litert {
+
+/// For the kernels that treat zero or NaN otherwise than PyTorch. Runtimes that descend from LiteRT have them too.
+using SpecialValues = Set<DivideByRoot, DecomposeUnguardedRsqrt, FindNanInArgMax>;
+
+/// For the runtime itself, whichever delegate it uses.
+using Quirks = Set<SpecialValues, SpareOlderKernels, CopySharedViews, CopyLateSizedOutputs>;
+
+/// For the way in which LiteRT hands ops to XNNPACK.
+using XnnpackQuirks = Set<DecomposeAnyInIntegers, SplitCatIntoFives>;
+
+}  // namespace litert
+
+/// The target `tflite`.
+struct TfLite : detail::tflite::Encoders<> {
+  /// Only LiteRT's CPU has these.
+  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, FailIf>;
+
+  using accepts =
+      Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
+          LogicalNot, Where, Neg, Abs, Exp, Log, Sqrt, Rsqrt, Sin, Cos, Tanh, Sigmoid, Floor, Ceil, Round, HardSwish,
+          Gelu, LeakyRelu, Clamp, Cast, Identity, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, UpdateSlice,
+          DynamicOps, Reductions, ArgMax, CumSum, TopK, Softmax, MatMul, Linear, NhwcConvolutions, NhwcTransposeConv2d,
+          NhwcPools, NhwcResizeBilinear, ControlFlowOps, Requantize, WidenWeights, IntegerWeightOps, cpu_ops>;
+
+  using int16_kernels =
+      Set<Add, ClampedAdd, Sub, Mul, Maximum, Minimum, Where, Abs, Exp, Log, Rsqrt, Tanh, Sigmoid, Gelu, LeakyRelu,
+          Clamp, Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, Sum, Amax, MeanDim, Softmax, MatMul, Linear,
+          NhwcConvolutions, NhwcTransposeConv2d, NhwcPools, NhwcResizeBilinear>;
+  using int8_kernels = Set<int16_kernels, Cast, HardSwish, ArgMax, TopK, Equal, NotEqual, Less, Greater, GreaterEqual>;
+
+  using rejects =
+      Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
+          ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown, IrregularRealFft>;
+
+  using avoids = Set<InexactRoot, Int64WithoutKernel>;
+  using quirks = Set<gpu::Faults, xnnpack::Quirks, litert::XnnpackQuirks, litert::Quirks>;
+
+  using needs_elements =
+      Set<MatMul, Linear, Softmax, TopK, Expand, NhwcConvolutions, DynamicConv2d, NhwcTransposeConv2d, NhwcPools>;
+
+  static constexpr KernelIndexChecks index_checks{.of_gathers = true};
+
+  static constexpr const char* identifier = "TFL3";
+
+  static DTypePolicy dtypes() {
+    return {detail::floats_as_float32(),
+            {},
+            integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales)};
+  }
+  static detail::tflite::Model build(const Job<Writer>& job) {
+    return detail::tflite::with_oldest_runtime(Writer::build(job, 3));
+  }
+  static Requirements requirements_of(const detail::tflite::Model& model) {
+    return {.oldest_runtime = detail::tflite::stated_runtime(model)};
+  }
+};
+
+namespace detail {
+
+/// For the TFLite files of accelerators and microcontrollers, which have fixed sizes and transpose up to rank 4.
+using RejectedByDevices = Set<Without<TfLite::rejects, HighRankPermute<5>, ReshapeWithSeveralUnknowns, ExpandToUnknown,
+                                      SliceAtUnknown, IrregularRealFft>,
+                              HighRankPermute<4>>;
+
+}  // namespace detail
+
+}  // namespace lowering

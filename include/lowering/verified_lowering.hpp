@@ -1,2 +1,0 @@
-#pragma once
-#include "convert/verify.hpp"  // it has moved there
