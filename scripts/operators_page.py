@@ -25,9 +25,7 @@ refused by name. Of Core ATen, `resize_` and the backward operators are missing.
 - [Whole pipelines](pipelines.md) has the limits of complex numbers, selections, detection and sequences.
 - `view(dtype)` takes integers and float32, and float32 only on `tflite` and `circle`.
 - A left shift, an integer power or an `lcm` that overflows relies on multiplication wrapping round.
-- `sort` takes infinity and the largest finite float32 as equal.
 - Among equal values, `topk` may pick other indices than PyTorch, which leaves that open.
-- Indices that are constants are checked. One that is out of range at run time is the runtime's to catch.
 
 ## Imported
 

@@ -16,9 +16,8 @@ TARGETS = ("tflite", "circle", "tosa", "executorch", "exynos", "qualcomm")
 FORMS = ("exported", "core")
 ON_REQUEST = ("large",)
 QUICK_SUITES = (
-    "basics",
-    "exports",
-    "layout",
+    "layers",
+    "habits",
     "pitfalls",
     "programs",
     "selections",

@@ -57,7 +57,7 @@ def test_a_mistyped_target_suggests_the_nearest(refusal):
         ("a.tflite", [], b"TFL3"),
         ("a.circle", [], b"CIR0"),
         ("a.TOSA", [], b"TOSA"),
-        ("a.tflite", ["--target", "circle"], b"CIR0"),
+        ("a.bin", ["--target", "circle"], b"CIR0"),
     ],
 )
 def test_the_extension_decides_unless_a_target_is_given(out, name, flags, identifier):

@@ -47,11 +47,13 @@ inline Int edit_distance(std::string_view a, std::string_view b) {
   fail_with<UsageError>({"there is no target '", name, "'", guess, " the targets are ", join(names)});
 }
 
-/// An extension that is no format's is the user's own choice. A C header may hold any format but TOSA and ExecuTorch's.
+/// An extension that is no format's is the user's own choice. Of the stock formats, a C header holds only TFLite.
 inline void require_fitting_extension(const std::filesystem::path& output, const Target& target) {
-  bool fits = !has_extension(output, ".h") || (target.extension != ".tosa" && target.extension != ".pte");
-  for (const char* format : {".tflite", ".circle", ".tosa", ".pte"})
-    fits = fits && (!has_extension(output, format) || target.extension == format);
+  bool fits = true;
+  for (const std::string format : {".tflite", ".circle", ".tosa", ".pte"}) {
+    if (has_extension(output, format)) fits = target.extension == format;
+    if (has_extension(output, ".h") && target.extension == format) fits = format == ".tflite";
+  }
   require_usage(fits, {"the target ", target.name, " writes ", target.extension, ", not ", output.string(),
                        "; change the extension or the target"});
 }

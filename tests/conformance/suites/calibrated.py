@@ -7,26 +7,32 @@ import torch
 from torch import nn
 
 import models
-import quantized
 from cases import Net, Suite, case
-
-
-def calibrated(model, shape, tolerance, scheme="int8"):
-    made = case(model, shape, tolerance=tolerance, integer=True, flags=("--quantize", scheme))
-    return replace(made, calibration=[made.inputs, *[(torch.randn(shape),) for _ in range(3)]])
-
-
-def weights(name, scheme, tolerance):
-    return replace(models.SUITE[name](), flags=("--quantize", scheme), tolerance=tolerance)
-
-
-def encoder_layer():
-    return nn.TransformerEncoderLayer(16, 2, 32, activation="gelu", batch_first=True)
 
 
 def on_draws(model, draw, tolerance, integer=True, scheme="int8"):
     made = case(model, *draw(), tolerance=tolerance, integer=integer, flags=("--quantize", scheme))
     return replace(made, calibration=[made.inputs, *[draw() for _ in range(3)]])
+
+
+def on_noise(model, shape, tolerance, scheme="int8"):
+    return on_draws(model, lambda: (torch.randn(shape),), tolerance, scheme=scheme)
+
+
+def patch_classifier():
+    patches = nn.Conv2d(3, 12, 4, 4), nn.GroupNorm(4, 12), nn.SiLU(), nn.AvgPool2d(2), nn.Flatten()
+    return nn.Sequential(*patches, nn.Linear(48, 7))
+
+
+def mixer(scheme, tolerance):
+    block = nn.TransformerEncoderLayer(24, 3, 24, norm_first=True, batch_first=True)
+    return on_noise(nn.Sequential(block, nn.RMSNorm(24, 1e-5)), (2, 5, 24), tolerance, scheme)
+
+
+def pretrained(name, scheme, tolerance):
+    made = models.SUITE[name]()
+    made.flags, made.tolerance = ("--quantize", scheme), tolerance
+    return made
 
 
 def camera_frame(scheme="int8"):
@@ -59,24 +65,15 @@ SUITE: Suite = {
     },
     "padded_attention": padded_attention,
     "best_scores": lambda: on_draws(lambda x: x.sigmoid().topk(2).values, lambda: (torch.randn(3, 9),), 0.02, False),
-    "transposed_conv": lambda: calibrated(nn.ConvTranspose2d(4, 3, 3, 2), (1, 4, 5, 6), 0.03),
-    "max_pool1d": lambda: calibrated(nn.MaxPool1d(4, 2), (1, 16, 50), 0.015),
-    "max_pool1d_stride_four": lambda: calibrated(nn.MaxPool1d(8, 4), (1, 4, 64), 0.015),
-    "max_pool3d": lambda: calibrated(nn.MaxPool3d(2), (1, 2, 6, 6, 8), 0.015),
-    "mean": lambda: calibrated(lambda x: x.mean((1, 3)), (2, 4, 9, 10), 0.04),
-    "var": lambda: calibrated(lambda x: x.var(-1), (2, 5, 32), 0.04),
-    "layer_norm": lambda: calibrated(nn.LayerNorm(32), (2, 5, 32), 0.04),
-    "layer_norm_16a8w": lambda: calibrated(nn.LayerNorm(32), (2, 5, 32), 0.005, "int16"),
-    "group_norm": lambda: calibrated(nn.GroupNorm(2, 4), (1, 4, 9, 10), 0.04),
-    "rms_norm": lambda: calibrated(nn.RMSNorm(32, eps=1e-6), (2, 5, 32), 0.04),
-    "small_cnn": lambda: calibrated(quantized.small_cnn(), (1, 3, 16, 16), 0.02),
-    "encoder_layer": lambda: calibrated(encoder_layer(), (1, 6, 16), 0.05),
-    "encoder_layer_16a8w": lambda: calibrated(encoder_layer(), (1, 6, 16), 0.01, "int16"),
-    "resnet18": lambda: calibrated(quantized.resnet18(), (1, 3, 224, 224), 0.05),
-    "linear_weights_int4": lambda: case(
-        nn.Linear(512, 512), (4, 512), tolerance=0.2, flags=("--quantize", "weights-int4")
+    "transposed_conv": lambda: on_noise(nn.ConvTranspose2d(4, 3, 3, 2), (1, 4, 5, 6), 0.03),
+    "pool_of_a_video": lambda: on_noise(nn.MaxPool3d((1, 3, 2)), (2, 3, 4, 6, 6), 0.015),
+    "spread_of_frames": lambda: on_noise(lambda x: x.var(1) + x.mean(1), (3, 40, 4), 0.04),
+    "patch_classifier": lambda: on_noise(patch_classifier(), (2, 3, 16, 16), 0.04),
+    "mixer": partial(mixer, "int8", 0.06),
+    "mixer_16a8w": partial(mixer, "int16", 0.015),
+    "conv_weights_int4": lambda: case(
+        nn.Conv1d(256, 384, 3), (1, 256, 5), tolerance=0.2, flags=("--quantize", "weights-int4")
     ),
-    "minilm_float16": lambda: weights("minilm", "weights-float16", 0.002),
-    "minilm_weights_int8": lambda: weights("minilm", "weights-int8", 0.08),
-    "smollm2_weights_int8": lambda: weights("smollm2_135m", "weights-int8", 0.12),
+    "resnet50_float16": partial(pretrained, "resnet50", "weights-float16", 0.005),
+    "vit_weights_int8": partial(pretrained, "vit_base", "weights-int8", 0.08),
 }

@@ -1,4 +1,4 @@
-"""Programs that are more than a fixed-size function: dynamic sizes, state and control flow."""
+"""Programs that are more than a function of fixed sizes: they have dynamic sizes, state or control flow."""
 
 import torch
 import torch.nn.functional as F
@@ -9,74 +9,91 @@ from torch.export import Dim
 
 from cases import Case, Net, Suite, case
 
-STATIC_ONLY = ("tosa",)  # TOSA 1.0 fixes every shape in the file
+
+def for_shapes(model, *shapes):
+    """Each axis on which the shapes differ is dynamic. TOSA 1.0 has no such axes."""
+    axes = {axis: Dim.DYNAMIC for axis, sizes in enumerate(zip(*shapes, strict=True)) if len(set(sizes)) > 1}
+    later = [(torch.randn(shape),) for shape in shapes[1:]]
+    return case(model, shapes[0], dynamic={0: axes}, later_inputs=later, skip=("tosa",))
 
 
-def resized(model, first, axes, *others):
-    dynamic = {0: {axis: Dim.DYNAMIC for axis in axes}}
-    later = [(torch.randn(shape),) for shape in others]
-    return case(model, first, dynamic=dynamic, later_inputs=later, skip=STATIC_ONLY)
+def segmenter():
+    down = nn.Conv2d(2, 6, 4, 2, 1), nn.GroupNorm(3, 6), nn.Hardswish(), nn.MaxPool2d(2, 1)
+    return nn.Sequential(*down, nn.ConvTranspose2d(6, 3, 2, 2), nn.Softmax(1))
 
 
-def classifier():
-    layers = nn.Conv2d(3, 8, 3, 2, 1), nn.BatchNorm2d(8), nn.ReLU(), nn.MaxPool2d(3, 2, 1), nn.AdaptiveAvgPool2d(1)
-    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(8, 5))
+def speaker_embedding(x):
+    frames = F.layer_norm(x[:, 1:] - x[:, :-1], (4,))
+    return torch.cat([frames.mean(1), frames.std(1)], -1)
 
 
-def tiny_llama():
-    sizes = {"hidden_size": 32, "intermediate_size": 48, "num_attention_heads": 4, "num_key_value_heads": 2}
-    config = transformers.LlamaConfig(vocab_size=99, num_hidden_layers=2, max_position_embeddings=64, **sizes)
-    return transformers.LlamaForCausalLM(config).eval()
+def causal_block():
+    layer = nn.TransformerEncoderLayer(12, 3, 20, norm_first=True, batch_first=True)
+    return Net(lambda m, x: m.layer(x, torch.ones(x.shape[1], x.shape[1]).triu(1) * -1e4), layer=layer)
 
 
-def llama_any_length():
-    net = Net(lambda m, ids: m.model(input_ids=ids, use_cache=False).logits, model=tiny_llama())
-    first, *later = [(torch.randint(99, (1, length)),) for length in (7, 3, 20)]
-    return Case(net.eval(), first, later, {0: {1: Dim("length", max=63)}}, tolerance=1e-4, skip=STATIC_ONLY)
+def qwen_for_any_prompt():
+    widths = {"hidden_size": 24, "intermediate_size": 40, "num_attention_heads": 3, "num_key_value_heads": 1}
+    model = transformers.Qwen2ForCausalLM(transformers.Qwen2Config(vocab_size=50, num_hidden_layers=2, **widths))
+    prompts = [(torch.randint(50, (1, count)),) for count in (5, 2, 17)]
+    net = Net(lambda m, ids: m.model(ids, use_cache=False).logits, model=model).eval()
+    return Case(net, prompts[0], prompts[1:], {0: {1: Dim("tokens", max=40)}}, tolerance=1e-4, skip=("tosa",))
 
 
-def counter(m, x):
-    y = x + 2 * m.total
-    m.total.add_(x)
-    return y
+def three_calls(forward, draw, **buffers):
+    calls = [draw(number) for number in range(3)]
+    return Case(Net(forward, **buffers), calls[0], calls[1:], state=list(buffers))
 
 
-def decode_step(m, x, position):
-    q, k, v = m.qkv(x).view(1, 1, 3, 2, 4).permute(2, 0, 3, 1, 4)
-    m.keys.index_copy_(2, position, k)
-    m.values[:, :, position] = v
-    visible = (torch.arange(6) <= position).view(1, 1, 1, 6)
-    return F.scaled_dot_product_attention(q, m.keys, m.values, visible).transpose(1, 2).reshape(1, 1, 8)
+def moving_average(m, x):
+    m.average.lerp_(x, 0.25)
+    return x - m.average
 
 
-def kv_cache():
-    net = Net(decode_step, qkv=nn.Linear(8, 24), keys=torch.zeros(1, 2, 6, 4), values=torch.zeros(1, 2, 6, 4))
-    first, *later = [(torch.randn(1, 1, 8), torch.tensor([step])) for step in range(4)]
-    return Case(net.eval(), first, later, state=["keys", "values"])
+def ring_of_frames(m, x, number):
+    m.ring[number % 2] = x
+    return (x @ m.ring.T).softmax(-1) @ m.ring
 
 
-def streaming_conv(m, x):
-    window = torch.cat([m.history, x], -1)
-    m.history.copy_(window[..., -2:])
-    return m.conv(window)
+def delay_line(m, x):
+    oldest = m.line[:, :2].clone()
+    m.line.copy_(torch.cat([m.line[:, 2:], x], 1))
+    return oldest + m.line.amax(1, keepdim=True)
 
 
-def writes_its_input(x, cache):
-    cache[:, 1:3] = x
-    return cache.sum(-1)
+def accumulates_into_its_input(x, totals):
+    totals[::2] += x
+    return totals.cumsum(0)
 
 
-def stateful(net, shape, *state):
-    return case(net, shape, later_inputs=[(torch.randn(shape),) for _ in range(2)], state=list(state))
-
-
-def both_ways(model, shape):
+def loud_and_quiet(model, shape):
+    """One call for each branch of a test on the mean magnitude."""
     x = torch.randn(shape)
-    return case(model, x + 2, later_inputs=[(x - 2,)])
+    return case(model, x * 5, later_inputs=[(x / 5,)])
 
 
-def cond_of_means(x):
-    return torch.cond(x.sum() > 0, lambda t: t.mean(1) + 1, lambda t: t.mean(1) * 3, (x,))
+def is_loud(x):
+    return x.abs().mean() > 1
+
+
+def early_exit(m, x):
+    return torch.cond(is_loud(x), lambda t: m.deep(m.shallow(t).relu()), lambda t: m.shallow(t)[..., 1:-1] + 1, (x,))
+
+
+def three_gains(x):
+    def if_quiet(t):
+        return torch.cond(t[0, 0] > 0, lambda u: u * 4, torch.exp, (t,))
+
+    return torch.cond(is_loud(x), torch.sigmoid, if_quiet, (x,))
+
+
+def newton_steps():
+    def root(x, steps):
+        start = (torch.zeros_like(steps), x + 1)
+        return while_loop(lambda done, _: done < steps, lambda done, y: (done + 1, (y + x / y) / 2), start)[1]
+
+    calls = [(torch.rand(2, 3) + 0.5, torch.tensor(steps, dtype=torch.int32)) for steps in (4, 0, 1)]
+    return case(root, *calls[0], later_inputs=calls[1:])
 
 
 def cond_of_column_sums(x):
@@ -88,55 +105,22 @@ def loop_of_column_sums(x):
     return while_loop(lambda i, _: i < 3, lambda i, total: (i + 1, total + x[:2].sum(0)), start)[1]
 
 
-def cond_of_convs(m, x):
-    return torch.cond(x.mean() > 0, lambda t: m.a(t).relu(), lambda t: F.max_pool2d(m.b(t), 3, 1, 1), (x,))
-
-
-def nested_cond(x):
-    def inner(t):
-        return torch.cond(t.amax() > 100, torch.sin, torch.cos, (t,))
-
-    return torch.cond(x.sum() > 0, inner, torch.tanh, (x,))
-
-
-def repeat_layer(m, x, count):
-    start = torch.zeros((), dtype=torch.int32)
-    return while_loop(lambda i, t: i < count, lambda i, t: (i + 1, m.layer(t).tanh()), (start, x))[1]
-
-
-def loop():
-    first, later = [(torch.randn(2, 4), torch.tensor(count, dtype=torch.int32)) for count in (3, 0)]
-    return Case(Net(repeat_layer, layer=nn.Linear(4, 4)).eval().requires_grad_(False), first, [later])
-
-
-def encoder_layer():
-    return nn.TransformerEncoderLayer(16, 2, 32, batch_first=True)
-
-
 SUITE: Suite = {
-    "dynamic_batch_mlp": lambda: resized(nn.Sequential(nn.Linear(6, 9), nn.GELU()), (3, 6), [0], (1, 6), (8, 6)),
-    "dynamic_batch_norms": lambda: resized(
-        nn.Sequential(nn.LayerNorm(10), nn.GroupNorm(2, 4)), (5, 4, 10), [0], (2, 4, 10)
+    "segmenter_of_any_batch": lambda: for_shapes(segmenter(), (3, 2, 8, 8), (1, 2, 8, 8)),
+    "segmenter_of_any_image": lambda: for_shapes(segmenter(), (1, 2, 12, 16), (1, 2, 19, 9)),
+    "speaker_embedding": lambda: for_shapes(speaker_embedding, (2, 6, 4), (5, 13, 4)),
+    "tokens_of_all_rows": lambda: for_shapes(lambda x: F.pad(x, (0, 0, 0, 1)).reshape(-1, 2).flip(1), (3, 4, 2), (2, 7, 2)),
+    "causal_block": lambda: for_shapes(causal_block(), (2, 5, 12), (4, 9, 12)),
+    "qwen_for_any_prompt": qwen_for_any_prompt,
+    "moving_average": lambda: three_calls(moving_average, lambda _: (torch.randn(5),), average=torch.randn(5)),
+    "ring_of_frames": lambda: three_calls(
+        ring_of_frames, lambda number: (torch.randn(1, 4), torch.tensor([number])), ring=torch.zeros(2, 4)
     ),
-    "dynamic_batch_cnn": lambda: resized(classifier(), (2, 3, 16, 16), [0], (1, 3, 16, 16), (5, 3, 16, 16)),
-    "dynamic_image_cnn": lambda: resized(classifier(), (1, 3, 32, 40), [2, 3], (1, 3, 21, 50)),
-    "dynamic_mean": lambda: resized(lambda x: x.mean(1) + x.var(1), (2, 5, 3), [1], (2, 9, 3)),
-    "dynamic_slice_and_pad": lambda: resized(lambda x: F.pad(x[:, 1:-1], (0, 0, 2, 0)) + x, (2, 6, 3), [1], (2, 11, 3)),
-    "dynamic_flatten": lambda: resized(lambda x: x.flatten(0, 1).softmax(0), (2, 5, 3), [0, 1], (4, 7, 3)),
-    "dynamic_encoder": lambda: resized(encoder_layer(), (2, 7, 16), [0, 1], (3, 12, 16)),
-    "dynamic_llama": llama_any_length,
-    "state_counter": lambda: stateful(Net(counter, total=torch.randn(4)), (4,), "total"),
-    "state_kv_cache": kv_cache,
-    "state_streaming_conv": lambda: stateful(
-        Net(streaming_conv, conv=nn.Conv1d(3, 4, 3), history=torch.zeros(1, 3, 2)), (1, 3, 5), "history"
-    ),
-    "state_passed_as_input": lambda: case(writes_its_input, (3, 2), (3, 5)),
-    "cond_constants_in_branches": lambda: both_ways(cond_of_means, (2, 5, 3)),
-    "cond_weights_in_branches": lambda: both_ways(
-        Net(cond_of_convs, a=nn.Conv2d(3, 4, 3, padding=1), b=nn.Conv2d(3, 4, 1)), (1, 3, 7, 8)
-    ),
-    "cond_nested": lambda: both_ways(nested_cond, (3, 4)),
-    "cond_from_dynamic_to_fixed": lambda: resized(cond_of_column_sums, (6, 3), [0], (9, 3), (4, 3)),
-    "while_loop": loop,
-    "while_loop_from_dynamic_to_fixed": lambda: resized(loop_of_column_sums, (6, 3), [0], (9, 3), (4, 3)),
+    "delay_line": lambda: three_calls(delay_line, lambda _: (torch.randn(3, 2),), line=torch.ones(3, 4)),
+    "accumulates_into_its_input": lambda: case(accumulates_into_its_input, (3, 2), (5, 2)),
+    "early_exit": lambda: loud_and_quiet(Net(early_exit, shallow=nn.Conv1d(2, 3, 1), deep=nn.Conv1d(3, 3, 3)), (1, 2, 9)),
+    "three_gains": lambda: loud_and_quiet(three_gains, (4, 5)),
+    "newton_steps": newton_steps,
+    "cond_from_dynamic_to_fixed": lambda: for_shapes(cond_of_column_sums, (6, 3), (9, 3), (4, 3)),
+    "while_loop_from_dynamic_to_fixed": lambda: for_shapes(loop_of_column_sums, (6, 3), (9, 3), (4, 3)),
 }

@@ -99,13 +99,9 @@ struct DoubleByMul {
   static constexpr Stage stage = Stage::Legalize;
   static constexpr bool is_safeguard = true;
 
-  double factor = 0;
-
-  static bool is_wanted(const Setup& setup) { return setup.options.delegates; }
-  void set_up(const Setup& setup) { factor = static_cast<double>(setup.target.limits.stride); }
-
   Rewrite operator()(Match<Add> sum, Builder<emits> b) const {
-    return sum->self == sum->other ? Rewrite(mul(b, sum->self, factor)) : decline();
+    if (sum->self != sum->other) return decline();
+    return mul(b, sum->self, 2);
   }
 };
 
@@ -115,16 +111,37 @@ struct QuirkyTarget : TableTarget {
   using skips = Set<ChooseLayouts>;
 };
 
-TEST_CASE("A host's quirk joins its stage, reads its options and limits, and cannot be dropped") {
-  const Example g = Example::of_text("graph(%x: float32[2]) { %y = Add(self=%x, other=%x) return %y }");
-  const auto products = [&](const LoweringOptions& options) {
-    Graph graph = clone(g.graph());
-    stock_lowering<QuirkyTarget>(options)(graph);
-    CHECK(g.evaluate(graph)[0].reals() == g.evaluate()[0].reals());
-    return testing::count<Mul>(graph);
+struct NoteStrideLimit {
+  using emits = Set<>;
+  static constexpr Stage stage = Stage::Finish;
+
+  Int limit = 0;
+
+  static bool is_wanted(const Setup& setup) { return setup.options.checks; }
+  void set_up(const Setup& setup) { limit = setup.target.limits.stride; }
+
+  PassResult operator()(Graph& /*graph*/) const { return {false, {"strides go up to " + std::to_string(limit)}}; }
+};
+
+struct TalkativeTarget : TableTarget {
+  using quirks = Set<NoteStrideLimit>;
+};
+
+TEST_CASE("A quirk reads its own options and limits") {
+  const auto notes = [](const LoweringOptions& options) {
+    Graph graph = parse_graph<AllOps>("graph(%x: float32[2]) { %y = Add(self=%x, other=%x) return %y }");
+    return detail::join(stock_lowering<TalkativeTarget>(options)(graph).notes);
   };
-  CHECK(products({}) == 1);
-  CHECK(products({.delegates = false}) == 0);
+  CHECK(notes({}) == "strides go up to 2");
+  CHECK(notes({.checks = false}).empty());
+}
+
+TEST_CASE("A host's quirk joins its stage, and cannot be dropped if it is a safeguard") {
+  const Example g = Example::of_text("graph(%x: float32[2]) { %y = Add(self=%x, other=%x) return %y }");
+  Graph graph = clone(g.graph());
+  stock_lowering<QuirkyTarget>()(graph);
+  CHECK(g.evaluate(graph)[0].reals() == g.evaluate()[0].reals());
+  CHECK(testing::count<Mul>(graph) == 1);
   CHECK_FALSE(stock_lowering<QuirkyTarget>().runs<ChooseLayouts>());
   using Dropped = decltype(without<DoubleByMul>(stock_passes<QuirkyTarget>()));
   CHECK(detail::Verdict<SourceOps, QuirkyTarget, Dropped>::error.fault == detail::Fault::SafeguardOutsideItsStage);

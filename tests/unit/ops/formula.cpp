@@ -5,6 +5,22 @@
 namespace lowering {
 namespace {
 
+struct SpellHardSwish {
+  using removes = Set<HardSwish>;
+  using emits = Set<Add, Mul, Div, Clamp>;
+
+  Value operator()(Match<HardSwish> swish, Builder<emits> b) const {
+    const Formula x = swish->self;
+    return b(x * clamp(x + 3, {0, 6}) / 6);
+  }
+};
+
+TEST_CASE("A rule may be one formula") {
+  Example g;
+  g.output(g.make<HardSwish>({g.input_of({4}, {-4, -1, 1, 4})}));
+  g.run(SpellHardSwish{}).lacks<HardSwish>();
+}
+
 TEST_CASE("A formula computes what it says, and makes a named part once") {
   Example g;
   const Formula x = g.input_of({3}, {-4, 1, 5});
