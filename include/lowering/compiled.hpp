@@ -8,13 +8,13 @@
 
 namespace lowering::compiled {
 
-/// stock_targets().
+/// The same as stock_targets().
 List<Target> targets();
 
 /// The target of that name. Of several, the extension of `output` chooses; with no name, it alone does.
 Target target(const std::string& name, const std::filesystem::path& output = {});
 
-/// aten_registry().
+/// The same as aten_registry().
 Registry registry();
 
 /// Reads an archive as a graph.

@@ -13,7 +13,7 @@ namespace lowering::detail {
 /// How many elements a pass may always make a constant of.
 inline constexpr Int small_constant = 1 << 18;
 
-/// Unlike its id, a value's type has an address that is its own among all subgraphs.
+/// A key for a value. Unlike the value's id, the address of its type is unique among all subgraphs.
 inline const void* address_of(Value value) { return &value.type(); }
 
 inline Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
@@ -23,7 +23,7 @@ using ClampingLayers = Set<Linear, NhwcConvolutions, NhwcPools>;
 
 inline bool is_number(Value value, double number) { return constant_number(value) == number; }
 
-/// No format has a size beyond int32, so a larger bound is none.
+/// Whether a size has an upper bound. No format has a size beyond int32, so a larger bound does not count.
 inline bool is_bounded(const Size& size) { return size.range().high <= highest_of(DType::Int32); }
 
 /// Whether an operand or a result has this dtype.

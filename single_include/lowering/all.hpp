@@ -96,9 +96,9 @@
 
 namespace lowering::limits {
 
-/// Of any tensor.
+/// The highest rank of any tensor.
 inline constexpr std::int64_t rank = 32;
-/// Of one graph.
+/// The most nodes in one graph.
 inline constexpr std::int64_t nodes = 4'000'000;
 inline constexpr std::int64_t nesting = 256;              ///< of subgraphs and size expressions
 inline constexpr std::int64_t json_nesting = 4096;        ///< of objects and lists
@@ -209,7 +209,7 @@ class FileError : public Error {
 
 namespace detail {
 
-/// The refusal of what is well formed, but dynamic or too large. A rule cannot know that before it makes a node.
+/// The refusal of a node that is well formed, but dynamic or too large. A rule cannot know that before it makes one.
 class OutOfReach : public Refusal {
  public:
   using Refusal::Refusal;
@@ -358,7 +358,7 @@ class List : public detail::ListCore {
     if (items_ != room_.address()) ::operator delete(items_);
   }
 
-  /// Of the default value, such as zeros.
+  /// A list of `count` default values, such as zeros.
   static List of_length(Int count) {
     List made;
     made.extend_to(count);
@@ -391,7 +391,7 @@ class List : public detail::ListCore {
 
   bool contains(const Item& item) const { return index_of(item) < length_; }
 
-  /// The length, if it is not there.
+  /// The position of the first such item, or the list's length if there is none.
   Int index_of(const Item& item) const {
     Int index = 0;
     while (index < length_ && !(items_[index] == item)) ++index;
@@ -749,7 +749,7 @@ inline bool all_are(const Ints& items, Int wanted) { return ranges::count(items,
 
 }  // namespace detail
 
-/// Throws if it overflows.
+/// The product of the numbers. Throws if it overflows.
 inline Int product(const Ints& sizes) {
   Int count = 1;
   for (const Int size : sizes) count = detail::checked_mul(count, size);
@@ -813,7 +813,7 @@ namespace lowering {
 /// Ordered by promotion: bool, then integers, then floats. Int4 exists only as the storage of quantized weights.
 enum class DType : std::uint8_t { Bool, Int4, UInt8, Int8, Int16, Int32, Int64, Float16, BFloat16, Float32, Float64 };
 
-/// Of a double.
+/// The infinity of a double.
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 namespace detail {
@@ -872,20 +872,20 @@ inline std::uint16_t to_bfloat16(float number) {
 
 }  // namespace detail
 
-/// As messages and graphs in text have it.
+/// The dtype's name, as messages and the graph text spell it.
 inline std::string to_string(DType dtype) { return std::string(detail::facts(dtype).name); }
-/// Of any width.
+/// Whether it is a float of any width.
 inline bool is_float(DType dtype) { return dtype >= DType::Float16; }
-/// Bool is none.
+/// Whether it is an integer of any width. Bool is not.
 inline bool is_integer(DType dtype) { return dtype != DType::Bool && !is_float(dtype); }
-/// Float16 or BFloat16.
+/// Whether it is Float16 or BFloat16.
 inline bool is_half(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16; }
-/// Of one element, as it is stored.
+/// How many bits one element takes in a file.
 inline Int bits_of(DType dtype) { return detail::facts(dtype).bits; }
-/// Of that many elements, rounded up to a whole byte.
+/// How many bytes that many elements take, rounded up.
 inline Int bytes_of(DType dtype, Int count = 1) { return (detail::checked_mul(count, bits_of(dtype)) + 7) / 8; }
 
-/// The finite range.
+/// The lowest finite value.
 inline double lowest_of(DType dtype) { return detail::facts(dtype).lowest; }
 /// The largest finite value.
 inline double highest_of(DType dtype) { return detail::facts(dtype).highest; }
@@ -1150,7 +1150,7 @@ inline bool never_above(const Size& a, const Size& b) {
   return a.is_fixed() && b.is_fixed() ? a.offset() <= b.offset() : (b - a).range().low >= 0;
 }
 
-/// One of them, if it is provably the smaller; otherwise an atom.
+/// The smaller of two sizes. If that cannot be proved of either, the result is an atom that stands for the minimum.
 inline Size min(const Size& a, const Size& b) {
   if (never_above(a, b)) return a;
   if (never_above(b, a)) return b;
@@ -1159,7 +1159,7 @@ inline Size min(const Size& a, const Size& b) {
   return Size(detail::Atom{detail::Atom::Kind::Min, detail::text({"min(", a, ",", b, ")"}), range, in_example, a, b});
 }
 
-/// One of them, if it is provably the larger; otherwise an atom.
+/// The larger of two sizes. If that cannot be proved of either, the result is an atom that stands for the maximum.
 inline Size max(const Size& a, const Size& b) {
   if (never_above(a, b)) return b;
   if (never_above(b, a)) return a;
@@ -1261,7 +1261,7 @@ inline bool is_fixed(const Shape& shape) {
   return std::all_of(shape.begin(), shape.end(), [](const Size& size) { return size.is_fixed(); });
 }
 
-/// Throws if a size is symbolic, which makes a rule decline.
+/// The shape as numbers. Throws if a size is symbolic, which makes a rule decline.
 inline Ints fixed(const Shape& shape) {
   Ints sizes;
   for (const Size& size : shape) sizes.push_back(size.fixed());
@@ -1289,7 +1289,7 @@ inline bool equal_in_example(const Shape& a, const Shape& b) { return a == b || 
 /// `shape` with leading ones, up to `rank`.
 inline Shape with_rank(const Shape& shape, Int rank) { return Shape::filled(rank - shape.length(), 1) + shape; }
 
-/// By NumPy's rule. Throws if they do not fit.
+/// The shape that two shapes broadcast to, by NumPy's rule. Throws if they do not fit.
 inline Shape broadcast(const Shape& a, const Shape& b) {
   if (a.length() < b.length()) return broadcast(b, a);
   Shape both = a;
@@ -1317,12 +1317,12 @@ struct Quantization {
 /// The scales of a tensor, or null if it is not quantized.
 using SharedQuantization = std::shared_ptr<const Quantization>;
 
-/// So that types can hold it without a copy.
+/// Wraps a quantization so that many types can hold it without a copy.
 inline SharedQuantization share(Quantization quantization) {
   return std::make_shared<const Quantization>(std::move(quantization));
 }
 
-/// By value. Two that are absent are the same.
+/// Compares two quantizations by value. Two that are absent are the same.
 inline bool same_quantization(const SharedQuantization& a, const SharedQuantization& b) {
   return a == b || (a && b && *a == *b);
 }
@@ -1419,7 +1419,7 @@ class Tensor {
  public:
   Tensor() : Tensor(DType::Float32, {}) {}
 
-  /// Zeros.
+  /// A tensor of zeros.
   Tensor(DType dtype, Ints shape) : dtype_(dtype), shape_(std::move(shape)) {
     const Int count = product(shape_);
     require(count >= 0 && count <= limits::memory_elements,
@@ -1515,7 +1515,7 @@ class Tensor {
     return converted;
   }
 
-  /// Bit for bit, so a NaN equals itself.
+  /// Compares bit for bit, so a NaN equals itself.
   bool operator==(const Tensor&) const = default;
 
  private:
@@ -1695,7 +1695,7 @@ class HashIndex {
   Hash seed_ = hash_of(this);  // differs between runs, so that a file cannot aim its numbers at one bucket
 };
 
-/// Without an Item, it is a set. As with a List, a new entry may move the others.
+/// A hash table from keys to items, or a set if it has no Item. As with a List, a new entry may move the others.
 template <class Key, class Item = bool>
 class Dictionary {
  public:
@@ -1714,7 +1714,7 @@ class Dictionary {
 
   bool contains(KeyView key) const { return find(key) != nullptr; }
 
-  /// Null if it is not there.
+  /// The item under a key, or null.
   const Item* find(KeyView key) const {
     const Int position = position_of(key, hash_of(key));
     return position != HashIndex::absent ? &entries_[position].item : nullptr;
@@ -1727,7 +1727,7 @@ class Dictionary {
     return position != HashIndex::absent ? entries_[position].item : append(key, hash, Item());
   }
 
-  /// False if the key was there, and then it keeps its item.
+  /// Adds an entry. If the key was already there, it keeps its item and the result is false.
   bool insert(KeyView key, Item item = {}) {
     const Hash hash = hash_of(key);
     if (position_of(key, hash) != HashIndex::absent) return false;
@@ -1967,7 +1967,7 @@ consteval TypeId fnv1a(const char* name) {
   return hash;
 }
 
-/// The same at compile time and at run time, and in every shared library.
+/// A number that stands for a type. It is the same at compile time and at run time, and in every shared library.
 template <class Named>
 inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()));
 
@@ -2186,7 +2186,7 @@ class Storage {
   /// If it has a checksum and was read in part, this reads the rest. Throws a FileError if the bytes are damaged.
   virtual void verify() const {}
 
-  /// Other bytes give another number. A storage that can tell without being read overrides this.
+  /// A hash of the bytes. A storage that can give one without being read overrides this.
   virtual std::uint64_t digest() const {
     constexpr Int block = 1 << 18;
     detail::Digest digest;
@@ -2201,7 +2201,7 @@ class Storage {
 /// Stored bytes, which stay open while any constant views them.
 using SharedStorage = std::shared_ptr<const Storage>;
 
-/// Owns its bytes.
+/// A storage that owns its bytes.
 class MemoryStorage final : public Storage {
  public:
   explicit MemoryStorage(Bytes bytes) : bytes_(std::move(bytes)) {}
@@ -2689,7 +2689,7 @@ using Workspace = std::array<Scratch, 3>;  // what was read, and two to convert 
 
 class BlockReader {
  public:
-  /// Small enough to stay in cache between the read and the write.
+  /// The size of a block, which is small enough to stay in cache between the read and the write.
   static constexpr Int usual_block = 1 << 16;
 
   BlockReader(View view, Workspace& workspace, Int block = usual_block)
@@ -2710,7 +2710,7 @@ class BlockReader {
   /// How many elements the last block held.
   Int count() const { return count_; }
 
-  /// Empty at the end. Valid until the workspace is used again.
+  /// The next block, or an empty one at the end. It is valid until the workspace is used again.
   ByteSpan next() {
     if (done_) return {};
     const Ints& whole = view_.sizes;
@@ -3142,7 +3142,7 @@ class Value {
   const Shape& shape() const { return type().shape; }
   Int rank() const { return shape().length(); }
 
-  /// The size of an axis, which may be negative.
+  /// The size of an axis. A negative axis counts from the last.
   [[gnu::noinline]] Size size(Int axis) const { return rank() == 0 ? 1 : shape()[wrap_axis(axis, rank())]; }
 
   /// How many operands and graph outputs read it.
@@ -3400,7 +3400,7 @@ inline void require_operands(const Fields& fields) {
 
 }  // namespace detail
 
-/// In their order of declaration.
+/// The fields of an Args struct, in the order of their declaration.
 template <class Args>
 Fields fields_of(Args& args) {
   const auto pointers = detail::with_fields(args, detail::PointTo{});
@@ -3447,7 +3447,7 @@ class Evaluation {
 
   Ints result_shape(Int index = 0) const { return sizes((*results_)[index].shape); }
 
-  /// Zeros of a result's type.
+  /// A tensor of zeros, with the type of one of the node's results.
   Tensor result(Int index = 0) const { return {(*results_)[index].dtype, result_shape(index)}; }
 
   Tensors call(const Subgraph& subgraph, const Tensors& inputs) const { return call_(*subgraph, inputs); }
@@ -3478,7 +3478,7 @@ struct OpInfo {
 /// A diagnosis: an op's layout has axes, but the op names no field for them.
 template <class...>
 struct UndeclaredAxis;
-/// That op.
+/// Names the op that lacks the field.
 template <class>
 struct AddAnAxisFieldTo;
 
@@ -3640,7 +3640,7 @@ struct Use {
 template <>
 inline constexpr Int kept_inline<Use> = 2;
 
-/// What few nodes have.
+/// The fields that few nodes need, kept apart so that the others stay small.
 struct NodeExtras {
   List<Subgraph> subgraphs;
   std::string refusal;
@@ -3672,7 +3672,7 @@ class Node {
 
   const std::any& erased_args() const { return args_; }
 
-  /// Null unless its op has this Args struct, which several ops may share.
+  /// The node's arguments, if its op has this Args struct, which several ops may share. Otherwise null.
   template <class Args>
   const Args* args_if() const {
     // A failing any_cast compares the names of types, which takes many times longer.
@@ -3688,7 +3688,7 @@ class Node {
     return *found;
   }
 
-  /// For reading only.
+  /// The node's arguments by name. They must not be changed.
   Fields fields() const { return op_->fields(args_); }
 
   Int operand_count() const { return slots_.length(); }
@@ -3907,7 +3907,7 @@ class Graph {
     link({nullptr, index}, value);
   }
 
-  /// All at once, which stays linear where many outputs are one value.
+  /// Replaces all outputs at once. That takes linear time, even where many outputs are one value.
   void set_outputs(const Values& values) {
     require(values.size() == outputs_.size(), {"the graph has ", outputs_.size(), " outputs"});
     for (const Value value : values) require(owns(value), {"an output must be a value of its own graph"});
@@ -3937,7 +3937,7 @@ class Graph {
   /// The results of its DefineSize nodes, oldest first.
   const Values& size_definitions() const { return size_definitions_; }
 
-  /// Once nothing mentions its symbol.
+  /// Removes a DefineSize node. Call it only once nothing mentions its symbol.
   void erase_size_definition(Value definition) {
     size_definitions_ = size_definitions_.dropping(size_definitions_.index_of(definition));
     erase_if_unused(definition.node());
@@ -3965,7 +3965,7 @@ class Graph {
   bool ever_had(DType dtype) const { return (census_.dtypes & bit_of(dtype)) != 0; }
   Int highest_rank_ever() const { return census_.highest_rank; }
 
-  /// As asking each operand would tell, but without touching the nodes.
+  /// Whether all of a node's operands are constants. It answers without touching the nodes, which is faster.
   bool reads_only_constants(const Node& node) const {
     const Sketch& sketch = sketches_[node.id()];
     for (Int i = 0; i < sketch.operand_count; ++i) {
@@ -3974,14 +3974,14 @@ class Graph {
     return true;
   }
 
-  /// Above the id of every node so far.
+  /// A number that is higher than the id of every node so far.
   Int id_limit() const { return sketches_.length(); }
   const Node& node(Int id) const { return at(id); }
 
   /// The living nodes, oldest first.
   Nodes nodes() const { return nodes_at(ids()); }
 
-  /// Their ids, which take no visit to the nodes.
+  /// The ids of the living nodes. Listing them does not touch the nodes.
   Ints ids() const { return ids_of_kinds(List<char>::filled(kinds_.length(), 1)); }
 
   Nodes nodes_at(const Ints& ids) const {
@@ -3991,7 +3991,7 @@ class Graph {
     return found;
   }
 
-  /// Those of one op.
+  /// The living nodes of one op.
   template <class Op>
   Nodes nodes_of() const {
     Nodes found = nodes_of_any({detail::type_id<Op>});
@@ -3999,10 +3999,10 @@ class Graph {
     return found;
   }
 
-  /// False only if it never had the op.
+  /// Whether the graph may have a node of the op. It is false only if the graph never had one.
   bool may_have(detail::TypeId op) const { return (op_bits_ & detail::bit_of(op)) != 0; }
 
-  /// Those of these ops. If the graph never had one, that costs nothing.
+  /// The living nodes of these ops. If the graph never had one, the call costs nothing.
   Nodes nodes_of_any(const List<detail::TypeId>& ops) const { return nodes_at(ids_of_any(ops)); }
 
   Ints ids_of_any(const List<detail::TypeId>& ops) const {
@@ -4288,7 +4288,7 @@ class ValueMap {
 
 namespace lowering {
 
-/// Subgraphs are copied too. What no output needs is not.
+/// A copy of the graph and its subgraphs, without the nodes that no output needs.
 inline Graph clone(const Graph& graph);
 
 namespace detail {
@@ -4453,7 +4453,7 @@ MaybeMatch<Item> made_only_for(Value value) {
   return {value.node(), value.use_count() == 1 && is<Item>(value.node())};
 }
 
-/// One that was refused does not count, or a rule could fold it, and the refusal away with it.
+/// Whether the value is a constant. A refused one does not count, or a rule could fold the refusal away with it.
 inline bool is_constant(Value value) { return value.node().is<Constant>() && value.node().refusal().empty(); }
 
 /// The data of a constant that is not quantized, or null.
@@ -4617,7 +4617,7 @@ inline std::size_t position_of_op(Items ops, const Node& node) {
   return position;
 }
 
-/// Those that some node of the graph might have.
+/// The ops and forms among `items` that some node of the graph might have.
 inline List<Item> possible_in(const Graph& graph, Items items) {
   List<Item> possible;
   for (const Item& item : items) {
@@ -4720,7 +4720,8 @@ class BuilderCore {
     return add(op_info<Constant>, ConstantArgs{std::move(data), std::move(quantization)}).result();
   }
 
-  /// One that was computed, and so is held in memory. It counts against limits::computed_bytes, unless it is quantized.
+  /// A constant that was computed, and so is held in memory. Unless quantized, it counts against
+  /// limits::computed_bytes.
   Value constant(const Tensor& values, SharedQuantization quantization = {}) const {
     if (!quantization) graph_->count_computed(bytes_of(values.dtype(), values.count()));
     return constant(LazyTensor(values), std::move(quantization));
@@ -9988,7 +9989,7 @@ inline const bool offers_nudge = (platform.move_to_another_core = &nudge_to_anot
 
 #endif
 
-/// Not joinable if the system has none to give.
+/// Starts a thread. The result is not joinable if the system has no thread to give.
 template <class Work>
 std::thread helper_thread(Work work) {
   std::thread helper;
@@ -10075,14 +10076,14 @@ class Blobs {
   /// Storage that the file's contents were computed from.
   void depend_on(const List<SharedStorage>& sources) { sources_.append(sources); }
 
-  /// After the blobs were streamed, this has little left to read.
+  /// Verifies the checksums of the archives. After the blobs were streamed, this has little left to read.
   void verify_sources() const {
     for (const LazyTensor& blob : blobs_) blob.view().storage->verify();
     for (const SharedStorage& source : sources_) source->verify();
   }
 
  private:
-  /// Of two that are equally long. Their blocks need not line up.
+  /// Compares two blobs of equal length. Their blocks need not line up.
   bool have_same_bytes(const LazyTensor& a, const LazyTensor& b) {
     detail::BlockReader left = a.blocks(workspaces_[0]);
     detail::BlockReader right = b.blocks(workspaces_[1]);
@@ -10425,7 +10426,7 @@ inline const bool offers_stream_files = offer_files<StreamFile>(false);
 
 namespace lowering::detail {
 
-/// No two threads or processes have the same object at the same address at the same time.
+/// A name for the unfinished file. It holds an address, which no other thread or process uses at the same time.
 inline Path temporary_path(const Path& folder, const void* owner) {
   const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
   return folder / text({".lowering-", now, "-", std::hash<const void*>{}(owner) % 1'000'003, ".part"});
@@ -10517,7 +10518,7 @@ class PendingFile {
   }
 
  private:
-  /// A failure shows again when it matters.
+  /// Writes zeros, and ignores a failure, which will show again when the real bytes are written.
   void write_zeros() const {
     constexpr Int block = 1 << 18;
     static std::array<std::byte, block> zeros;  // not const, which would put them into the program's file
@@ -10796,7 +10797,7 @@ struct BlobData {
 struct BlobOffset {
   std::optional<Int> blob;
 };
-/// How long it is, past 2 GB.
+/// How long a blob is, past 2 GB.
 struct BlobSize {
   std::optional<Int> blob;
 };
@@ -11092,10 +11093,10 @@ namespace lowering {
 /// A diagnosis: a backend accepts an op that it cannot write.
 template <class...>
 struct MissingEncoder;
-/// That op.
+/// Names the op that has no encoder.
 template <class>
 struct AddAnEncodeOverloadFor;
-/// That backend.
+/// Names the backend that accepts it.
 template <class>
 struct OrRemoveItFromTheAcceptsOf;
 
@@ -11443,7 +11444,7 @@ struct Model {
   Int segment_bytes = 0;
 };
 
-/// All methods share them, so equal weights are stored once.
+/// The blobs of a file. All methods share them, so equal weights are stored once.
 class Segments {
  public:
   static constexpr Int alignment = 128, tensor_alignment = 16;
@@ -11620,7 +11621,7 @@ class Method {
     return {type.storage(), type.shape, index, area};
   }
 
-  /// The runtime fills it when it loads the method.
+  /// A tensor that holds state. The runtime gives it its initial value when it loads the method.
   Slot state_in(Int area, const std::string& name, const LazyTensor& initial) {
     Slot state = tensor_in(area, Slot::of(initial).type());
     if (initial.count() > 0) planned_.back().table.data_buffer_idx = segments_->initial_value(initial);
@@ -11692,7 +11693,7 @@ class Method {
     instructions_[jump.instruction] = {{JumpFalseCall::tag, JumpFalseCall{jump.condition, wire::int32(destination)}}};
   }
 
-  /// Once all areas have their places.
+  /// The method's tables. Call it once all areas have their places.
   ExecutionPlan finish(const Slots& inputs, const Slots& outputs) {
     for (const Slot& input : inputs) plan_.inputs.push_back(value_of(input));
     for (const Slot& output : outputs) plan_.outputs.push_back(value_of(output));
@@ -11819,14 +11820,14 @@ class Method {
 
 namespace lowering::detail::executorch {
 
-/// The sizes that they stand for.
+/// The sizes that these counts stand for.
 inline Shape shape_of(const Counts& counts) {
   Shape shape;
   for (const Count& count : counts) shape.push_back(count.size);
   return shape;
 }
 
-/// Each emits nothing where it would change nothing.
+/// Calls of portable kernels. Each function emits nothing where its kernel would change nothing.
 template <class Deferred = void>
 class Kernels : public Method<Deferred> {
  public:
@@ -12372,7 +12373,7 @@ class Scheduler {
   explicit Scheduler(const Buffers<Deferred>& buffers)
       : buffers_(buffers), readers_(List<Ints>::of_length(buffers.steps().length())) {}
 
-  /// Positions in Buffers::steps().
+  /// The best order that the search finds, as positions in Buffers::steps().
   Ints best_order() {
     constexpr Int widest = 256, budget = 1 << 25;
     const Int count = buffers_.steps().length(), width = std::min(widest, budget / std::max<Int>(count * count, 1));
@@ -12457,13 +12458,13 @@ struct MemoryPlan {
   detail::Dictionary<Int, Int> offsets = {};
   detail::Dictionary<Int, Int> scratch_offsets = {};
 
-  /// Of the scratch that MemoryOptions asks for. Empty if that is none.
+  /// The offset of the scratch memory that MemoryOptions asks for. Empty if the node has none.
   std::optional<Int> scratch_offset_of(const Node& node) const {
     const Int* offset = scratch_offsets.find(node.id());
     return offset != nullptr ? std::optional(*offset) : std::nullopt;
   }
 
-  /// Empty for a constant. A view, or a result in place, lies inside its operand.
+  /// The value's offset in the arena, which is empty for a constant. A view or an in-place result lies in its operand.
   std::optional<Int> offset_of(Value value) const {
     const Int* offset = offsets.find(value.id());
     return offset != nullptr ? std::optional(*offset) : std::nullopt;
@@ -12726,7 +12727,7 @@ class Writer {
     return job.options->state_as_variables ? entry.graph->states() : List<State>{};
   }
 
-  /// A view of what is overwritten could be read after that.
+  /// Whether a view may share the value's memory. One of what is overwritten could be read too late.
   bool may_be_viewed(Value value) { return !is_constant(value) && homes_[value] != Home::Overwritten; }
 
   void place(Value value, const Slot& tensor, Home home) {
@@ -12743,7 +12744,7 @@ class Writer {
     homes_[after] = Home::Lasting;
   }
 
-  /// What lies in one of the tensors already is saved first, since that may get its new value sooner.
+  /// Copies new values into the tensors. A value that lies in one of them is saved first, or it could be overwritten.
   void write_back(const Values& values, const Slots& tensors) {
     Slots sources = all(values);
     for (Int i = 0; i < sources.length(); ++i) {
@@ -14224,7 +14225,7 @@ class StepRunner {
   }
 
  private:
-  /// A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
+  /// Refuses the nodes that the pass promised to remove and did not. Each keeps the reason for which its rule declined.
   void refuse_leftovers(Graph& graph) const {
     const Contract& contract = *step_.contract;
     const List<Item> unwanted = possible_in(graph, contract.removes);
@@ -15158,7 +15159,7 @@ struct IntegerKernels {
   detail::Items except = {};        ///< ops that are listed, but that the target takes apart
   bool takes_lowest_weight = true;  ///< -128; otherwise weights are brought into [-127, 127]
 
-  /// For Int8 or Int16.
+  /// Whether there is a kernel for the node in `storage`, which is Int8 or Int16.
   bool has(DType storage, const Node& node) const {
     return detail::matches_any(storage == DType::Int8 ? int8 : int16, node) && !detail::matches_any(except, node);
   }
@@ -15278,16 +15279,16 @@ inline void snap_to_types(const Node& node, Tensors& results) {
   }
 }
 
-/// What a frame need not do itself.
+/// Faster ways to some results, which a Frame uses in place of the ops' own evaluators.
 class Shortcuts {
  public:
   virtual ~Shortcuts() = default;
 
   /// Whether nothing but result() needs the node.
   virtual bool skips(const Node& node) const = 0;
-  /// Null unless it is in memory.
+  /// A constant that is already in memory, or null.
   virtual const Tensor* constant(const Node& node) const = 0;
-  /// Empty if the op's own evaluator is to give it.
+  /// The node's result, or nothing if the op's own evaluator is to give it.
   virtual std::optional<Tensor> result(const Node& node, const Evaluation& e) const = 0;
 };
 
@@ -15489,7 +15490,7 @@ class FloatMatrix {
  public:
   FloatMatrix() = default;
 
-  /// Zeros.
+  /// A matrix of zeros.
   FloatMatrix(Int rows, Int columns) : rows_(rows), columns_(columns) {
     const Int count = checked_mul(rows, columns);
     require(count <= limits::memory_elements,
@@ -15534,8 +15535,8 @@ class FloatMatrix {
 
 }  // namespace detail
 
-/// For all that runs samples from now on. Call it before anything does. Kernels differ in their last bits, and so may
-/// the files that are calibrated with them.
+/// Uses these kernels for all samples that are run from now on, so call it first. Kernels differ in their last bits,
+/// and so may the files that are calibrated with them.
 inline void use_math_kernels(const MathKernels& kernels) { detail::math_kernels = kernels; }
 
 }  // namespace lowering
@@ -16029,7 +16030,7 @@ class OutputParts {
     }
   }
 
-  /// Above the number of every part.
+  /// A number that is higher than that of every part.
   Int count() const { return count_; }
 
   /// Adds the labels of the node's result, if it has any. It is called before each node of a run.
@@ -16135,13 +16136,13 @@ class Samples {
   bool empty() const { return arrays_.empty(); }
   const SampleRunning& running() const { return running_; }
 
-  /// Those that weights are fitted to: all but the held-out ones.
+  /// The samples that weights are fitted to, which are all but the held-out ones.
   Samples fitted() const { return with({Choice::Fitted}); }
 
-  /// Those that accuracy is measured on: the last quarter, or all if there are too few to spare any.
+  /// The samples that accuracy is measured on: the last quarter, or all if there are too few to spare any.
   Samples held_out() const { return with({Choice::HeldOut}); }
 
-  /// The first and the second. Both are the whole, if there is but one.
+  /// The first half of the samples and the second. If there is only one sample, both halves have it.
   std::array<Samples, 2> halves() const { return {with({Choice::FirstHalf}), with({Choice::SecondHalf})}; }
 
   /// At most `count` of them, evenly spread.
@@ -16150,7 +16151,7 @@ class Samples {
   /// At most `count` of them, from the start.
   Samples first(Int count) const { return with({Choice::First, count}); }
 
-  /// All that these were chosen from.
+  /// All the samples that these were chosen from.
   Samples all() const { return Samples(arrays_, running_); }
 
   /// The same, but showing no progress.
@@ -16160,7 +16161,7 @@ class Samples {
     return copy;
   }
 
-  /// Throws, naming the tensor, unless the arrays fit the graph.
+  /// How many samples there are. Throws, naming the tensor, unless the arrays fit the graph.
   Int count(const Graph& graph) const { return span_in(arrays_for(graph)).count; }
 
   /// Where each of these lies among all().
@@ -16466,7 +16467,7 @@ class AccuracyMeter {
     measured_.erase_if([&](Int i) { return !is_float(outputs[i].dtype()); });
   }
 
-  /// In dB, of the output or part where it is lowest. Empty if no output is float.
+  /// The signal to noise in dB of the output or part where it is lowest. Empty if no output is float.
   std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring") {
     if (measured_.empty()) return std::nullopt;
     const TunedInterpreter run(graph);
@@ -16525,7 +16526,7 @@ class AccuracyMeter {
     return wanted;
   }
 
-  /// The first is of the whole.
+  /// The sums for the whole output, and then those for each of its parts.
   List<Sums> sums_by_part(const Tensor& got, const Wanted& wanted) const {
     const Sums whole = sums_of(got, wanted.values, nullptr)[0];
     return wanted.parts ? sums_of(got, wanted.values, &*wanted.parts).with(0, whole) : List<Sums>{whole};
@@ -16553,7 +16554,7 @@ class AccuracyMeter {
     return sums;
   }
 
-  /// Of many parts, such as the steps of a sequence, the worst would be so by chance. Those of like size count as one.
+  /// Pools parts of like size. Among many, such as the steps of a sequence, one would look bad by chance.
   static List<Sums> pooled(List<Sums> parts) {
     constexpr Int most_apart = 8;
     parts.erase_if([](const Sums& part) { return !(part.signal > 0); });
@@ -16618,7 +16619,7 @@ struct LayerScheme {
   Scheme scheme = Scheme::Float;
 };
 
-/// The last that matches counts.
+/// The schemes for modules. If several patterns match a module, the last one counts.
 using LayerSchemes = List<LayerScheme>;
 
 namespace detail {
@@ -16808,7 +16809,7 @@ namespace lowering::detail {
 /// How many elements a pass may always make a constant of.
 inline constexpr Int small_constant = 1 << 18;
 
-/// Unlike its id, a value's type has an address that is its own among all subgraphs.
+/// A key for a value. Unlike the value's id, the address of its type is unique among all subgraphs.
 inline const void* address_of(Value value) { return &value.type(); }
 
 inline Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
@@ -16818,7 +16819,7 @@ using ClampingLayers = Set<Linear, NhwcConvolutions, NhwcPools>;
 
 inline bool is_number(Value value, double number) { return constant_number(value) == number; }
 
-/// No format has a size beyond int32, so a larger bound is none.
+/// Whether a size has an upper bound. No format has a size beyond int32, so a larger bound does not count.
 inline bool is_bounded(const Size& size) { return size.range().high <= highest_of(DType::Int32); }
 
 /// Whether an operand or a result has this dtype.
@@ -16988,7 +16989,7 @@ class SizeCalculator {
  private:
   Value length_of(Value input, Int axis) const { return slice(b_, b_.make<ShapeOf>({input}), 0, axis, 1); }
 
-  /// Null unless an axis is the atom, scaled and shifted.
+  /// Computes an atom from an input's axis that is the atom, scaled and shifted. Null if there is no such axis.
   Value from_an_input(const Atom& atom) const {
     for (const Value input : b_.graph().inputs()) {
       for (Int axis = 0; axis < input.rank(); ++axis) {
@@ -17002,7 +17003,7 @@ class SizeCalculator {
     return {};
   }
 
-  /// Null unless the sum is an axis, scaled and shifted. A branch may be given a sum, and none of its terms.
+  /// The same for a whole sum. A branch may be given a tensor whose size is a sum, and none with the sum's terms.
   Value from_an_input(const Size& sum) const {
     for (const Value input : b_.graph().inputs()) {
       for (Int axis = 0; axis < input.rank(); ++axis) {
@@ -17231,7 +17232,7 @@ struct DelegateOnRequest : Delegate<Device> {
   static bool is_wanted(const Setup& setup) { return setup.options.delegates; }
 };
 
-/// For a .pte in which `Device` runs the regions that it takes.
+/// The quirks of a .pte in which `Device` runs the regions that it takes.
 template <class Device>
 using Quirks = Set<RequireBoundedSizes, ComputeInFloat<Device>, TakeInputsAsExported, DelegateOnRequest<Device>>;
 
@@ -17829,7 +17830,7 @@ using Indices = List<int32_t>;
 /// What an encoder writes to: one subgraph.
 class Writer {
  public:
-  /// For a job of one entry point.
+  /// For a job with one entry point, this fixes the order of the nodes and reports the tensor of each value.
   struct Arrangement {
     Nodes order;  ///< in which to write its nodes
     List<std::pair<Value, int32_t>> tensors =
@@ -18098,7 +18099,7 @@ class Writer {
     add_operator({.builtin_code = Code::AssignVariable}, {variable, value}, {});
   }
 
-  /// Returns their handles.
+  /// Declares a variable for each state, and returns their handles.
   Indices declare_variables(const Graph& graph, const List<State>& states, Variables& variables) {
     if (states.empty()) return {};
     if (variables.initial.empty()) {
@@ -18637,7 +18638,7 @@ inline Model with_oldest_runtime(Model model) {
   return model;
 }
 
-/// Empty unless the model states one.
+/// The oldest runtime that the model states, or an empty text.
 inline std::string stated_runtime(const Model& model) {
   for (const Metadata& entry : model.metadata.field.value_or(List<Metadata>{})) {
     if (entry.name == runtime_entry) return oldest_release(model).name;
@@ -18736,7 +18737,7 @@ inline bool is_table(Value x) { return is_constant(x) && !is_single(x); }
 inline bool is_pointwise(const Node& node) { return node.op().layout == Layout::Pointwise; }
 inline bool is_binary(const Node& node) { return is_pointwise(node) && node.operand_count() == 2; }
 
-/// The accelerator takes no other.
+/// Whether all its tensors have dtypes that the accelerator takes.
 inline bool has_plain_types(const Node& node) {
   const auto is_plain = [](Value x) {
     if (x.dtype() == DType::Int64) return false;
@@ -18863,7 +18864,7 @@ inline bool is_refused_below_rank_four(const Node& node) {
 
 }  // namespace detail::gpu
 
-/// The accelerator gives other values, or crashes.
+/// A node for which the accelerator gives other values, or crashes.
 struct GpuFault : Form<AnyOp> {
   static bool matches(const Node& node) {
     namespace gpu = detail::gpu;
@@ -18874,7 +18875,7 @@ struct GpuFault : Form<AnyOp> {
   }
 };
 
-/// The accelerator leaves it to the CPU.
+/// A node that the accelerator leaves to the CPU.
 struct GpuFallback : Form<AnyOp> {
   static bool matches(const Node& node) {
     namespace gpu = detail::gpu;
@@ -18939,7 +18940,8 @@ inline Values largest_of_whole_groups(Builder<RewriteOps> b, const Node& node) {
   return redone(b, node, {padded}, args_with_axes(node, {3}));
 }
 
-/// Where no op has the mirrored meaning, the constant is added to zeros, and so is none.
+/// Moves an integer constant to the right. Where no op has the mirrored meaning, adding it to zeros hides that it is
+/// constant.
 inline Value with_constant_on_the_right(Builder<RewriteOps> b, const Node& node) {
   const Value table = node.operand(0), x = node.operand(1);
   if (node.is<Less>()) return greater(b, x, table);
@@ -19002,7 +19004,8 @@ struct AvoidGpuFaults {
 
 namespace lowering::detail {
 
-/// Directly, or through moves, casts and further masks. Core ATen's softmax also looks for rows that are all -inf.
+/// Whether only a softmax reads it, directly or through moves, casts and further masks. Core ATen's softmax also looks
+/// for rows that are all -inf.
 inline bool feeds_only_softmax(const Node& node, Int depth = 0) {
   constexpr Int farthest = 8;
   const Nodes users = node.users();
@@ -19128,7 +19131,7 @@ struct NoteGpuFallbacks : NoteGpuFaults {
 
 namespace lowering::gpu {
 
-/// For a file that is meant for a CPU, but that an app may hand to the GPU.
+/// The quirks for a file that is meant for a CPU, but that an app may hand to the GPU.
 using Faults = Set<AvoidGpuFaults, NoteGpuFaults>;
 
 }  // namespace lowering::gpu
@@ -19603,7 +19606,7 @@ struct SplitWideDepthwise {
 
 namespace lowering::xnnpack {
 
-/// For any runtime that hands its floats to XNNPACK.
+/// The quirks of any runtime that hands its floats to XNNPACK.
 using Quirks = Set<SplitWideDepthwise, DecomposeSliceOfSpacedRows>;
 
 }  // namespace lowering::xnnpack
@@ -20054,7 +20057,7 @@ inline Range range_of(const Quantization& q) {
   return {(lowest_of(q.storage) - zero) * q.scales[0], (highest_of(q.storage) - zero) * q.scales[0]};
 }
 
-/// Not finite if any element is not.
+/// The range of a tensor's elements. It is not finite if any element is not.
 inline Range range_of(const Tensor& values, Range so_far = {0, 0}) {
   for (Int i = 0; i < values.count(); ++i) {
     if (std::isnan(values.real(i))) return {};
@@ -20324,13 +20327,13 @@ namespace lowering {
 
 namespace litert {
 
-/// For the kernels that treat zero or NaN otherwise than PyTorch. Runtimes that descend from LiteRT have them too.
+/// The quirks of kernels that treat zero or NaN otherwise than PyTorch. Runtimes that descend from LiteRT share them.
 using SpecialValues = Set<DivideByRoot, DecomposeUnguardedRsqrt, FindNanInArgMax>;
 
-/// For the runtime itself, whichever delegate it uses.
+/// The quirks of the runtime itself, whichever delegate it uses.
 using Quirks = Set<SpecialValues, SpareOlderKernels, CopySharedViews, CopyLateSizedOutputs>;
 
-/// For the way in which LiteRT hands ops to XNNPACK.
+/// The quirks of the way in which LiteRT hands ops to XNNPACK.
 using XnnpackQuirks = Set<DecomposeAnyInIntegers, SplitCatIntoFives>;
 
 }  // namespace litert
@@ -21339,7 +21342,7 @@ struct GatherBySlices {
 
 namespace lowering {
 
-/// Of int8, along a last axis that is longer than Ethos-U55 searches.
+/// An argmax of int8 along a last axis that is longer than Ethos-U55 can search.
 struct LongArgMax : Form<ArgMax> {
   static constexpr Int limit = 127;
 
@@ -21466,7 +21469,7 @@ inline std::string lack_in_tflite(const Node& node, bool is_u55) {
 
 }  // namespace detail
 
-/// In a TOSA file.
+/// What Vela cannot put on an Ethos-U55 from a TOSA file.
 struct BeyondEthosU55 : Form<AnyOp> {
   static bool matches(const Node& node) { return !why(node).empty(); }
 
@@ -21476,7 +21479,7 @@ struct BeyondEthosU55 : Form<AnyOp> {
   }
 };
 
-/// In a TFLite file, for Ethos-U55 or U85.
+/// What Vela cannot put on an Ethos-U55 or U85 from a TFLite file.
 template <int model>
 struct BeyondVela : Form<AnyOp> {
   static bool matches(const Node& node) { return !why(node).empty(); }
@@ -21495,14 +21498,14 @@ struct BeyondVela : Form<AnyOp> {
 
 namespace lowering {
 
-/// Its sums could pass what Ethos-U accumulates.
+/// A linear layer whose sums could overflow the accumulator of Ethos-U.
 struct LongLinear : Form<Linear> {
   static constexpr Int limit = 65536;
 
   static bool matches(Match<Linear> layer) { return layer->weight.size(1).in_example() > limit; }
 };
 
-/// The sum of two layers, each on half of the inputs.
+/// Makes it the sum of two layers, each on half of the inputs.
 struct SplitLongLinear {
   using matches = Set<LongLinear>;
   using emits = Set<Linear, Slice, Add, Clamp>;
@@ -21722,7 +21725,7 @@ inline Value tabulated(Builder<Table> b, const Node& function) {
 
 }  // namespace detail
 
-/// For a target whose ops rescale by themselves, and that has a Table.
+/// Makes such tables, for a target that has the op Table and whose other ops rescale by themselves.
 struct LowerToTables {
   using matches = TableOps;
   using emits = Set<Table, Requantize>;
@@ -21929,7 +21932,7 @@ struct TransposeWithGaps : Form<NhwcTransposeConv2d> {
   }
 };
 
-/// Any that the U55 lacks. It takes a stride of 1, or of 2 along each axis that is longer than one cell.
+/// A transposed convolution that the U55 lacks. It takes a stride of 1, or of 2 along each axis of several cells.
 struct UnusualTransposeStride : Form<NhwcTransposeConv2d> {
   static bool matches(Match<NhwcTransposeConv2d> conv) {
     const Ints kernel = fixed(conv->weight.shape().from(1).first(2));
@@ -21954,10 +21957,10 @@ namespace lowering {
 
 namespace ethos_u {
 
-/// For both NPUs, in either format.
+/// The quirks of both NPUs, in either format.
 using Quirks = Set<SplitLongLinear, FoldStrideIntoChannels>;
 
-/// For the U55, in either format.
+/// The further quirks of the U55, in either format.
 using QuirksOfU55 = Set<DecomposeTransposeConvolutionWith<UnusualTransposeStride>, Quirks, GatherBySlices>;
 
 }  // namespace ethos_u
@@ -22176,7 +22179,7 @@ inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
   return sum.checksum();
 }
 
-/// The read that completes the entry throws if it is damaged.
+/// A zip entry that checks its CRC as it is read. The read that completes a damaged entry throws.
 class CheckedStorage final : public Storage {
  public:
   CheckedStorage(SharedStorage bytes, std::string name, std::uint32_t checksum)
@@ -22393,7 +22396,7 @@ class ByteCursor {
 
 class Zip {
  public:
-  /// A zip inside another shares that one's limits.
+  /// An open zip archive. One that lies inside another shares that one's limits.
   explicit Zip(SharedStorage file, const Zip* outer = nullptr)
       : file_(std::move(file)),
         inflate_(outer != nullptr ? outer->inflate_ : std::make_shared<Inflater>(file_->size())) {
@@ -22403,7 +22406,7 @@ class Zip {
 
   bool has(const std::string& name) const { return entries_.contains(name); }
 
-  /// In the order of the archive.
+  /// The names of the entries, in the order of the archive.
   const List<std::string>& names() const { return names_; }
 
   /// Each entry is opened once, so that views of it share their storage.
@@ -22602,7 +22605,7 @@ inline LazyTensor read_npy(const SharedStorage& file) {
 
 }  // namespace detail
 
-/// In the order in which they were saved. They are read when they are used.
+/// The arrays of an .npz file, in the order in which they were saved. Their elements are read only when they are used.
 inline List<NamedTensor> read_npz(const SharedStorage& file) {
   require(file->size() >= 2 && file->read(0, 2) == Bytes{std::byte{'P'}, std::byte{'K'}},
           {"the samples are not an .npz file; write them with numpy.savez"});
@@ -22890,7 +22893,7 @@ struct ExecuTorchWith : detail::executorch::Encoders<> {
   }
 
  private:
-  /// Those of the boards that ExecuTorch's examples are for.
+  /// Vela's default options, which are those of the boards that ExecuTorch's examples are for.
   static List<std::string> vela_options() {
     if (std::is_same_v<Npu, EthosU55>) {
       return {"--accelerator-config=ethos-u55-128", "--config=Arm/vela.ini",
@@ -24021,7 +24024,7 @@ struct SpelledNorm {
   Value result() const { return root->users()[0]->result(); }
 };
 
-/// Null unless `mean` is that of a float32 times itself.
+/// The float32 `x` for which `mean` is the mean of x * x, or null.
 inline Value squared_under(Match<MeanDim> mean) {
   const auto square = made_by<Mul>(mean->self);
   return square && (*square)->self == (*square)->other && mean->self.dtype() == DType::Float32 ? (*square)->self
@@ -24470,7 +24473,7 @@ struct SliceThatMayStartAtEnd : Form<Slice> {
   static bool matches(Match<Slice> cut) { return !is_fixed(cut->sizes) && risky_axes(*cut).contains(1); }
 };
 
-/// It makes one sweep, since its result cannot always be proved to be safe.
+/// Pads the operand of such a slice. It makes a single sweep, since the new slice cannot always be proved safe either.
 struct PadBeforeSlices {
   using emits = Set<Pad, SameOps>;
   using never_adds = Set<AnyForm>;
@@ -24776,7 +24779,7 @@ struct SharedControlFlowOperand : Form<AnyOp> {
   }
 };
 
-/// onert hands the memory of such an output on after its last reader, and so returns other values.
+/// Copies such an output. onert reuses its memory after its last reader inside the graph, and so returns other values.
 struct CopyReadOutputs {
   using removes = Set<ReadOutput>;
   using emits = Set<Identity>;
@@ -24791,7 +24794,7 @@ struct CopyReadOutputs {
   }
 };
 
-/// onert plans memory without the reads of branches and loops, and so hands an operand's on after its other readers.
+/// Copies such an operand. onert plans memory without the reads of branches and loops, and so reuses it too early.
 struct CopyControlFlowOperands {
   using matches = ControlFlowOps;
   using emits = Set<Identity, SameOps>;
@@ -25064,7 +25067,7 @@ struct FoldConstants {
     }
   }
 
-  /// Null unless the result is a view of the operand's data.
+  /// The result as a view of the operand's data, or null if it is none.
   static Value as_view(const Node& node, Builder<emits> b) {
     if (node.operand_count() != 1) return {};
     const Match<Constant> constant(node.operand(0).node());
@@ -25082,7 +25085,7 @@ struct FoldConstants {
     return {};
   }
 
-  /// Null unless the indices count up by one, as the positions of a sequence do.
+  /// A gather as a slice, if its indices count up by one, as the positions of a sequence do. Otherwise null.
   static Value gathered_run(Match<Gather> picks, Builder<emits> b) {
     const LazyTensor& table = *unquantized_data(picks->self);
     const Tensor index = unquantized_data(picks->index)->load();
@@ -25478,7 +25481,7 @@ class CatParts {
 
 }  // namespace detail
 
-/// What a rule could do only in quadratic time. SimplifyMovement sees to the slices of short concatenations.
+/// Simplifies long concatenations in one sweep, where a rule would take quadratic time. SimplifyMovement has the rest.
 struct SimplifyCats {
   using emits = Set<Slice, Cat>;
   using only_for = Set<Cat>;
@@ -25673,7 +25676,7 @@ struct DecomposeHardSwish {
   }
 };
 
-/// For a target that keeps the operator only where its pieces would have no scales.
+/// DecomposeHardSwish, for a target that keeps the operator only on quantized tensors.
 struct DecomposeFloatHardSwish : DecomposeHardSwish {
   using removes = Set<FloatHardSwish>;
 };
@@ -25796,7 +25799,7 @@ struct DecomposeDiv {
   }
 };
 
-/// Not x * rsqrt(x), which is NaN at 0.
+/// sqrt(x)  becomes  1 / rsqrt(x). The cheaper x * rsqrt(x) would be NaN at 0.
 struct DecomposeSqrt {
   using removes = Set<Sqrt>;
   using emits = Set<Rsqrt, Reciprocal>;
@@ -25884,7 +25887,7 @@ struct DecomposeLogicalNot {
   }
 };
 
-/// For runtimes that select floats only. One of the two products is 0, so nothing overflows.
+/// Selects integers by two products, for runtimes that select only floats. One product is 0, so nothing overflows.
 struct DecomposeIntegerWhere {
   using removes = Set<IntegerWhere>;
   using emits = Set<Cast, Add, Sub, Mul>;
@@ -26018,7 +26021,7 @@ namespace detail {
 using FftPieces = Set<Fft, Linear, Reshape, Permute, Slice, Pad, Flip, Cat, Add, Sub, Mul, Neg, Div, TruncDiv, Cast,
                       Sin, Cos, SizeOps, Expand, Minimum>;
 
-/// A product with so many columns is about as fast as the passes over memory that factoring adds.
+/// Up to this length, one product is about as fast as the passes over memory that factoring adds.
 inline constexpr Int longest_whole_real_fft = 1024, longest_whole_fft = 128, longest_whole_prime = 512;
 
 /// A matrix that the file computes takes the length squared in memory. Without a bound, the example tells what to
@@ -26851,7 +26854,7 @@ class Inliner {
   ValueMap<Value> copies_;
 };
 
-/// A symbol that the body defines would mean several things.
+/// Whether the scan can be unrolled. A body that defines a symbol cannot, since each copy would define it anew.
 inline bool can_unroll(const ScanArgs& scan) {
   return scan.steps().is_fixed() && scan.steps().fixed() <= limits::unrolled_steps &&
          scan.body->size_definitions().empty();
@@ -26919,7 +26922,7 @@ struct LowerScanToLoop {
   }
 
  private:
-  /// 1 unless rounds pay.
+  /// How many steps go into one round. It is 1 unless rounds save copying.
   static Int stretch_of(Match<Scan> scan) {
     constexpr Int shortest = 64;
     if (!scan->steps().is_fixed() || scan->steps().fixed() < shortest) return 1;
@@ -27232,7 +27235,7 @@ struct DecomposeInnerSoftmax : DecomposeSoftmax {
   using prefers = Ran<TransposeQuantizedSoftmax>;
 };
 
-/// On integers there is no division to spell it out with, so there the transposes have to be paid.
+/// Transposes the axis of a quantized softmax to the end. Integers have no division to spell it out with.
 struct TransposeQuantizedSoftmax {
   using matches = Set<InnerSoftmax>;
   using emits = Set<Softmax, Permute>;
@@ -27427,7 +27430,7 @@ struct ReadIndices {
     return cast(b, detail::computed_size(b, size, {count, {}, dtype}), wanted);
   }
 
-  /// Null if it stays.
+  /// The node computed without those symbols, or null if it stays as it is.
   static Value without_symbols(const Node& node, Builder<emits> b) {
     if (node.is<Slice>()) return gathered(*Match<Slice>(node), b);
     if (!node.is<SizeValue>() || !detail::comes_from_data(b.graph(), Match<SizeValue>(node)->size)) return {};
@@ -27795,7 +27798,7 @@ struct Rows {
   bool operator==(const Rows&) const = default;
 };
 
-/// Empty unless the slice takes at most half of one axis.
+/// The rows that a slice takes, if those are at most half of one axis.
 inline std::optional<Rows> rows_taken(const SliceArgs& cut) {
   Ints axes = iota(cut.self.rank());
   axes.erase_if([&](Int axis) { return !cut.cuts(axis); });
@@ -27905,7 +27908,7 @@ struct ComputeOnlyReadRows {
     return demands;
   }
 
-  /// Null unless it spares a product, since the slices cost something too.
+  /// Computes only the rows that are read. Null unless that spares a product, since the slices cost something too.
   static Value narrow(Builder<emits> b, const Node& node, const Demand& demand, ValueMap<Value>& narrowed) {
     Values operands = node.operands();
     const auto is_narrowed = [&](Value x) { return static_cast<bool>(narrowed[x]); };
@@ -28003,7 +28006,7 @@ struct FoldIntoWeights {
  private:
   using Layers = Set<Linear, NhwcConvolutions, NhwcTransposeConv2d>;
 
-  /// Null if the layer cannot take it.
+  /// The layer with the factor or the term folded in, or null if the layer cannot take it.
   static Value fold(const Node& layer, const Tensor& values, bool multiplies, Builder<emits> b) {
     Range bounds;
     visit_args<Linear, NhwcConvolutions>(layer, [&](const auto& args) { bounds = args.bounds; });
@@ -28688,7 +28691,7 @@ inline pattern::Pattern multiplied_out(const pattern::Capture& x, const List<pat
 
 namespace lowering {
 
-/// From its exact form, or from that with tanh.
+/// Finds GELU in its exact form, and in its approximation by tanh.
 struct RecomposeGelu {
   using matches = Set<Mul, Div>;
   using emits = Set<Gelu>;
@@ -28707,7 +28710,7 @@ struct RecomposeGelu {
   }
 };
 
-/// From a clamp and a product.
+/// Finds hard-swish in a clamp and a product.
 struct RecomposeHardSwish {
   using matches = Set<Mul, Div>;
   using emits = Set<HardSwish>;
@@ -28751,7 +28754,7 @@ struct RecomposeSoftmax {
 
 namespace lowering {
 
-/// Grouped heads have been folded by now, so the rows of a product may be those of several heads.
+/// Finds attention. Grouped heads have been folded by now, so the rows of a product may be those of several heads.
 struct RecomposeAttention {
   using matches = Set<MatMul>;
   using emits = Set<Attention, Reshape, Permute, Mul>;
@@ -28824,7 +28827,7 @@ struct RecomposeAttention {
   }
 };
 
-/// From x * cos + rotate_half(x) * sin.
+/// Finds rotary embedding in  x * cos + rotate_half(x) * sin.
 struct RecomposeRotaryEmbedding {
   using matches = Set<Add>;
   using emits = Set<RotaryEmbedding>;
@@ -28860,7 +28863,7 @@ struct RecomposeRotaryEmbedding {
 
 namespace lowering {
 
-/// From a gather of rows and one of columns.
+/// Finds a nearest resize in a gather of rows and a gather of columns.
 struct RecomposeNearestResize {
   using matches = Set<Gather>;
   using emits = Set<NhwcResizeNearest, Permute, Reshape>;
@@ -28877,7 +28880,7 @@ struct RecomposeNearestResize {
   }
 
  private:
-  /// 0 unless it picks each slice equally often, in turn.
+  /// How often the gather repeats each slice, or 0 unless it picks them in turn and equally often.
   static Int repeats_of(const GatherArgs& picks) {
     const LazyTensor* index = unquantized_data(picks.index);
     const Size length = picks.self.size(picks.dim);
@@ -29222,7 +29225,7 @@ class LayoutCatalog {
     return views_.length() - 1;
   }
 
-  /// Of a site that has its axes in that order.
+  /// What a site with its axes in that order wants of a tensor.
   Wish wish(Int view, Int order) {
     const Int key = view << 32 | order;
     if (const Wish* known = wishes_.find(key)) return *known;
@@ -29703,8 +29706,7 @@ namespace lowering::detail {
 
 class LayoutSolver {
  public:
-  /// If `thrifty`, a move that adds transposes must halve their bytes. Each is an operator that delegates must
-  /// schedule.
+  /// With `thrifty`, a move that adds transposes must halve their bytes, since each is one more operator to schedule.
   explicit LayoutSolver(LayoutSites sites, bool thrifty = false)
       : thrifty_(thrifty),
         sites_(std::move(sites)),
@@ -30487,8 +30489,8 @@ struct DivideSumsForSteps {
   }
 };
 
-/// Keeps 12 bits of the estimate, whose products are then exact, and corrects it by the remainder.
-/// A quotient of float16 is always computed in float32, where the reciprocal cannot overflow.
+/// Makes a quotient exact: it keeps 12 bits of the estimate, whose products are then exact, and corrects it by the
+/// remainder. A quotient of float16 is always computed in float32, where the reciprocal cannot overflow.
 struct RefineQuotients {
   using emits = Set<Reciprocal, Mul, Sub, Add, Equal, Where, Cast>;
   using only_for = Set<InexactQuotient>;
@@ -30519,7 +30521,7 @@ struct RefineQuotients {
   }
 };
 
-/// The same for a root, so that of a perfect square is whole.
+/// Makes a root exact in the same way, so that the root of a perfect square is a whole number.
 struct RefineRoots {
   using emits = Set<RefineQuotients::emits, Rsqrt>;
   using only_for = Set<InexactRoot>;
@@ -30598,7 +30600,7 @@ struct SplitLongSums {
     return lanes <= most_signal_channels;
   }
 
-  /// A dynamic number of blocks would be split without end.
+  /// Whether it adds the partial sums that this pass made. A dynamic number of those would be split without end.
   static bool adds_partial_sums(const ReduceArgs& args) {
     if (!is_any<Sum, MeanDim>(args.self.node()) || args.dim.size() != 1) return false;
     const auto& inner = args.self.node().args<ReduceArgs>();
@@ -30616,7 +30618,7 @@ struct SplitLongSums {
     return reduced_like(b, node, reduced_like(b, node, x, {first}), axes.dropping(axes.index_of(first)));
   }
 
-  /// One that divides the length, if there is one near its root.
+  /// The length of a block. It divides the whole length, if there is a divisor near its root.
   static Int block_for(const Size& length) {
     if (!length.is_fixed()) return dynamic_block;
     const Int root = detail::truncate(std::sqrt(static_cast<double>(length.fixed())));
@@ -30675,7 +30677,7 @@ struct RefineLongCumSums {
   }
 
  private:
-  /// Each leaves at most length / 2^24 of the error.
+  /// How often to correct. Each round leaves at most length / 2^24 of the error.
   static Int rounds_for(double length) {
     if (length <= 0x1p13) return 1;
     return length <= 0x1p18 ? 2 : 3;
@@ -30822,7 +30824,7 @@ struct DecomposeCast {
 
 namespace lowering {
 
-/// Until each half is within the limit.
+/// Halves the kernel again and again, until each part is within the limit.
 struct SplitLongKernels {
   using matches = Set<NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Slice, Pad, Add, Clamp>;
@@ -31430,7 +31432,7 @@ using PadEmptyOperandsFor = PadEmptyOperands<boost::mp11::mp_eval_or<Set<MatMul>
 
 namespace lowering::detail {
 
-/// In multiplications within a matrix product. It comes to some seconds.
+/// The most work that a trial may take, counted in the multiplications of a matrix product. It comes to some seconds.
 inline constexpr double most_trial_work = 0x1p34;
 
 inline double example_count(Value value) { return static_cast<double>(element_count(value.shape()).in_example()); }
@@ -31694,7 +31696,7 @@ struct RefuseLargeInt64 {
 
 namespace lowering {
 
-/// It stands before the ReplaceDTypes that narrows float64.
+/// Refuses such a program. It must run before the ReplaceDTypes that narrows float64.
 struct RefuseLossyFloat64 {
   using emits = Set<>;
   static constexpr bool is_safeguard = true;
@@ -31970,7 +31972,7 @@ struct RoundHalfCasts {
 
 
 // ---- include/lowering/pipeline/drop_checks.hpp
-// Takes out all that would make a call fail, for a target that has no way to, or a user who wants none.
+// Takes out everything that would make a call fail, for a target that cannot fail one or a user who wants no checks.
 
 
 namespace lowering {
@@ -31993,7 +31995,7 @@ struct DropChecks {
   }
 };
 
-/// From a graph and all its subgraphs.
+/// Takes the checks out of a graph and all its subgraphs.
 inline PassResult drop_checks(Graph& graph) { return detail::run_steps({detail::step_of(DropChecks{})}, graph, {}); }
 
 }  // namespace lowering
@@ -32189,7 +32191,7 @@ struct CheckInputSizes {
   }
 };
 
-/// Takes out the checks that constants have settled, and twins. A program whose every call would fail is refused.
+/// Takes out repeated checks, and those that constants have settled. A program whose every call would fail is refused.
 struct SettleChecks {
   using emits = Set<>;
   using only_for = Set<FailIf>;
@@ -32474,7 +32476,8 @@ class TypeAssigner {
     return q ? quantized_constant(b, values, q) : b.constant(values);
   }
 
-  /// Kernels overflow on the way to a far finer scale. In steps, what saturates early would have in the end too.
+  /// Brings `x` to a far finer scale in steps, since kernels overflow in one. What saturates early would saturate
+  /// anyway.
   static Value brought_near(Builder<emits> b, Value x, const SharedQuantization& q) {
     while (q && x.type().quantization && scale_of(x) > q->scales[0] * 0x1p14) {
       const DType storage =
@@ -32768,7 +32771,7 @@ struct AssignQuantizedTypes {
   }
 
  private:
-  /// At once, since a later pass may take a float op apart, and its refusal with it.
+  /// Reports the refusals now, since a later pass may take a float op apart, and its refusal would go with it.
   static void report_refusals(const Graph& graph) {
     List<Problem> problems;
     detail::Dictionary<std::string> seen;
@@ -33020,7 +33023,7 @@ class Observation {
     for (Int i = 0; i < values.count(); ++i) least_magnitude_ = std::min(least_magnitude_, std::abs(values.real(i)));
   }
 
-  /// Of any dtype, to tell whether it ever moves.
+  /// Records the least and the largest element of a tensor of any dtype, to tell whether it differs between samples.
   void add_extremes(const Tensor& values) {
     for (Int i = 0; i < values.count(); ++i) extremes_ = hull(extremes_, {values.real(i), values.real(i)});
     extremes_count_ += values.count();
@@ -33042,13 +33045,14 @@ class Observation {
   const Histogram& histogram() const { return histogram_; }
   double least_magnitude() const { return least_magnitude_; }  ///< if magnitudes were added
 
-  /// The one number that all elements were, if extremes were added. A lone element shows its size, unless it is zero.
+  /// The number that every element had in every sample, if there is one. A single element counts only if it is 0.
   std::optional<double> point() const {
     const bool is_unmoved = extremes_.low == extremes_.high && (extremes_count_ > 1 || extremes_.low == 0);
     return is_unmoved ? std::optional(extremes_.low) : std::nullopt;
   }
 
-  /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
+  /// The range that the scale must hold, if one scale can serve. Very low logits may saturate, since they weigh
+  /// nothing.
   std::optional<Range> needed(DType storage) const {
     Range range = all_;
     const bool is_narrow = storage == DType::Int8;
@@ -33238,7 +33242,7 @@ namespace lowering::detail {
 /// Whether 1 would be less than four steps of a scale that reaches `high`.
 inline bool dwarfs_one(double high, DType storage) { return high > highest_of(storage) / 2; }
 
-/// A large power and what it becomes, if a logarithm reads that, as in softplus.
+/// A large power and the values computed from it, if a logarithm reads them, as in softplus.
 inline Values large_powers_under_a_log(Value power, const Observations& seen, DType storage) {
   const auto is_large = [&](Value value) {
     const Observation* observation = seen.find(address_of(value));
@@ -33326,7 +33330,7 @@ inline bool looks_up_a_constant(const Node& node) {
   return is_any<Gather, GatherRows>(node) && is_stored_weight(node.operand(0));
 }
 
-/// The graph must outlive it, unchanged.
+/// The range of each float tensor on the samples. The graph must outlive this, unchanged.
 class Ranges {
  public:
   Ranges(const Graph& graph, const Samples& samples) {
@@ -33349,7 +33353,7 @@ class Ranges {
   const Observations& seen() const { return seen_; }
   const UnmovedInputs& unmoved() const { return unmoved_; }
 
-  /// Empty if no one scale serves, or if the samples do not show which.
+  /// The range that the value's scale must hold. Empty if no one scale serves, or if the samples do not show which.
   std::optional<Range> needed(Value value, DType storage) const {
     value = observed_for(value);
     if (unmoved_.spoils(value) || unusable_when_masked_.contains(address_of(value))) return std::nullopt;
@@ -33358,13 +33362,13 @@ class Ranges {
     return *known.find(address_of(value));
   }
 
-  /// The width of what it was seen to hold, with zero. 0 for a constant.
+  /// The width of the range that the value was seen in, widened to hold zero. It is 0 for a constant.
   double span(Value value) const {
     const Observation* seen = seen_.find(address_of(observed_for(value)));
     return seen != nullptr ? seen->all().high - seen->all().low : 0;
   }
 
-  /// 0 if that cannot be told.
+  /// The share of the value's magnitude that int8 would lose, or 0 if that cannot be told.
   double int8_loss(Value value) const {
     const Observation* seen = seen_.find(address_of(observed_for(value)));
     const std::optional<Range> range =
@@ -33383,7 +33387,7 @@ class Ranges {
     return watch_samples<Observation>(run, samples, stage, watch, watch_terms);
   }
 
-  /// Adds what some samples show with these partly masked. If the program then fails, they were no masks.
+  /// Runs some samples with these inputs partly masked, and adds what that shows. If that fails, they were no masks.
   void try_masks(const Graph& graph, const Samples& samples, const UnmovedMasks& masks) {
     if (masks.empty()) return;
     const auto masked = [&](Value value, const Ints& shape) -> std::optional<Tensor> {
@@ -33410,13 +33414,13 @@ class Ranges {
     }
   }
 
-  /// No sample has read what the last one wrote.
+  /// Widens the range of each state to hold what the last sample wrote, which no later sample has read.
   void hold_last_state(const Graph& graph, const State& state) {
     const Observation* written = seen_.find(address_of(observed_for(graph.output_values()[state.output])));
     if (written != nullptr) seen_[address_of(graph.inputs()[state.input])].add(Observation(*written));
   }
 
-  /// What only has other places for the same numbers is not looked at again.
+  /// The value whose observations serve for this one. One that only rearranges another is not observed again.
   Value observed_for(Value value) const {
     while (is_any<Reshape, Permute>(value.node()) && !near_zero_matters_.contains(address_of(value)) &&
            !is_stored_weight(value.node().operand(0)))
@@ -33475,8 +33479,8 @@ class Ranges {
     return Range{std::max(range->low, useful.low), std::min(range->high, useful.high)};
   }
 
-  /// A table has other rows than an unmoved index picks. And what was never anything but zero, as behind a ReLU that no
-  /// sample opens, may yet be as large as what it is computed from.
+  /// Widens a range by what the samples did not reach. A table has other rows than a fixed index picks. And a value
+  /// that was always zero, as behind a ReLU that no sample opens, may be as large as what it is computed from.
   Range with_unseen(Value value, Range seen) const {
     const Node& node = value.node();
     if (looks_up_a_constant(node) && is_constant(node.operand(0)) && unmoved_.fixes(node.operand(1))) {
@@ -33490,8 +33494,8 @@ class Ranges {
     return {-reach, reach};
   }
 
-  /// The extremes are noise to a sum of many, but are what an output, a softmax or a comparison is about. And the
-  /// samples show little of a table.
+  /// Whether rare extremes may saturate. They matter little to a long sum, but decide an output, a softmax or a
+  /// comparison. A table is never clipped, since the samples show few of its rows.
   bool bears_clipping(Value value) const {
     return !is_any<Input, Softmax>(value.node()) && !looks_up_a_constant(value.node()) && is_only_summed(value);
   }
@@ -33511,7 +33515,7 @@ class Ranges {
     return answer;
   }
 
-  /// Beyond it, its only reader gives the same, to well within a step.
+  /// The range beyond which the value's only reader gives the same result, to well within a step.
   static Range useful_range(Value value, DType storage) {
     if (value.use_count() != 1 || is_an_output(value)) return {};
     const Node& reader = *value.node().users()[0];
@@ -33540,7 +33544,7 @@ inline bool shares_a_scale(const Node& node) {
   return node.op().moves_data && !node.is<Cat>() && !is_stored_weight(node.operand(0));
 }
 
-/// What a ReLU or any other bound cuts off needs no range.
+/// Whether it is a ReLU or another clamp. The values that it cuts off need no room in the scale.
 inline bool cuts_off(const Node& node) {
   return node.is<Clamp>() || (is_any<Maximum, Minimum>(node) && is_constant(node.operand(1)));
 }
@@ -33604,7 +33608,7 @@ inline bool is_starved(const Nodes& stretch, const Ranges& ranges) {
 
 class Precisions {
  public:
-  /// Each node has `usual`, but for those of which the user has decided.
+  /// The precision of each node. It starts as `usual`, unless the user has chosen one for the node's module.
   Precisions(const Graph& graph, DType usual, const LayerSchemes& layers) : usual_(usual) {
     for (const Node* node : layers.empty() ? Nodes{} : all_nodes(graph)) {
       if (scheme_of(*node, layers)) decided_.insert(node, storage_for(*node, layers, SchemeKind::Calibrated, usual));
@@ -33614,7 +33618,7 @@ class Precisions {
   DType usual() const { return usual_; }
   bool is_decided(const Node& node) const { return decided_.contains(&node); }
 
-  /// Int8, Int16 or Float32.
+  /// The node's precision, which is Int8, Int16 or Float32.
   DType of(const Node& node) const {
     const Node* leader = &node;
     while (follows_its_operand(*leader)) leader = &leader->operand(0).node();
@@ -33624,14 +33628,14 @@ class Precisions {
     return given ? given->storage : DType::Float32;
   }
 
-  /// Never narrows a node, nor changes one that the user has decided.
+  /// Moves a node to a wider precision. It never narrows one, nor changes one that the user has chosen.
   void widen(const Node& node, DType wider) {
     if (bits_of(wider) <= bits_of(of_leader(node))) return;
     widened_[&node] = wider;
     if (!of_inputs_.empty()) of_inputs_ = {};
   }
 
-  /// To int16 only if there is a kernel for each node that has one for int8.
+  /// Widens several nodes. They go to int16 only if each that has an int8 kernel has an int16 kernel too.
   void widen(const Nodes& stretch, DType wider, const IntegerKernels& kernels) {
     const auto lacks_kernel = [&](const Node* node) {
       return !node->is<Cast>() && kernels.has(DType::Int8, *node) && !kernels.has(DType::Int16, *node);
@@ -33706,7 +33710,7 @@ inline Dictionary<const void*> holders_of_narrow_parts(const Nodes& nodes, const
   return holders;
 }
 
-/// Those of them that lead to where the parts are taken apart again, or with `to_outputs` to an output.
+/// Those of these nodes whose parts are taken apart again later, or with `to_outputs` reach an output.
 inline Nodes joiners_of_narrow_parts(const Graph& graph, const Ranges& ranges, DType storage, bool to_outputs) {
   const Nodes nodes = all_nodes(graph);
   const Dictionary<const void*> holders = holders_of_narrow_parts(nodes, ranges, storage);
@@ -33731,7 +33735,7 @@ inline List<std::string> keep_parts_apart(const Graph& graph, const Ranges& rang
   return {text({describe_value(joiners.back()->result()), " is in float, since no one scale serves all its parts"})};
 }
 
-/// What keeps an integer output from being accurate, if such parts do. Otherwise empty.
+/// Says why an integer output is inaccurate, if parts with distant ranges are the cause. Otherwise it is empty.
 inline std::string obstacle_at_integer_ends(const Graph& graph, const Ranges& ranges, DType storage) {
   const Dictionary<const void*> holders = holders_of_narrow_parts(graph.order(), ranges, storage);
   for (const Output& output : graph.outputs()) {
@@ -33745,7 +33749,7 @@ inline std::string obstacle_at_integer_ends(const Graph& graph, const Ranges& ra
 }  // namespace lowering::detail
 
 // ---- include/lowering/calibration/delicate_nodes.hpp
-// The parts of a pipeline that integers would spoil, whatever the network after them bears.
+// Finds the parts of a program that integers would spoil, even where the network after them bears integers.
 
 #include <range/v3/algorithm/none_of.hpp>
 
@@ -33765,8 +33769,8 @@ inline Nodes ancestry(const Node& first, Callback<bool(const Node&)> continues) 
   return found;
 }
 
-/// If the node gathers at indices that were floats: the arithmetic of those places, and their fractions. A place needs
-/// more steps than the image has cells.
+/// For a gather whose indices were floats, the nodes that compute those positions and their fractions. They need more
+/// precision than int8 has, since an image has many cells.
 inline Nodes sampling_coordinates(const Node& node) {
   if (!is_any<Gather, GatherRows>(node) || node.operand(1).node().is_leaf()) return {};
   const auto computes_places = [](const Node& each) {
@@ -33785,8 +33789,8 @@ inline Nodes sampling_coordinates(const Node& node) {
 
 inline bool is_square(const Node& node) { return node.is<Mul>() && node.operand(0) == node.operand(1); }
 
-/// If the node is the logarithm of a power: all from there back to the signal that is squared. The quiet parts of a
-/// spectrum lie far below one step of the loud ones, and the logarithm makes them count as much.
+/// For the logarithm of a squared signal, all nodes from the square to the logarithm. The quiet parts of a spectrum lie
+/// far below one step of the loud ones, and the logarithm makes them count as much.
 inline Nodes logarithm_of_a_power(const Node& node) {
   if (!node.is<Log>()) return {};
   const auto keeps_powers = [](const Node& each) {
@@ -33805,7 +33809,7 @@ inline Nodes logarithm_of_a_power(const Node& node) {
   return signals.empty() ? signals : powers + signals;
 }
 
-/// The layers in such logarithms, as a bank of mel filters is.
+/// The layers that lie between such a square and its logarithm, as a bank of mel filters does.
 inline Nodes layers_on_powers(const Graph& graph) {
   Nodes layers;
   for (const Node* logarithm : graph.nodes_of<Log>()) layers.append(logarithm_of_a_power(*logarithm));
@@ -34029,10 +34033,10 @@ struct Calibrate {
 
 namespace lowering::detail {
 
-/// To a tenth, and never more than it is.
+/// The number rounded down to a tenth, so that a message never overstates it.
 inline double tenths(double number) { return std::floor(number * 10) / 10; }
 
-/// About the multiplications of a layer.
+/// Roughly how many multiplications a layer takes.
 inline double work_of(const Node& node) {
   const auto count = [](Value x) { return static_cast<double>(element_count(x.shape()).in_example()); };
   if (node.is<MatMul>())
@@ -34085,7 +34089,7 @@ class WideningSearch {
   const List<Nodes>& units() const { return units_; }
   Scheme scheme(Int rung) const { return ladder_[rung]; }
 
-  /// Throws if not even the top rung is enough, with `obstacle` as the likely cause if it is not empty.
+  /// The rung of each unit. Throws if even the top rung is not enough, and names `obstacle` as the likely cause.
   Ints rungs_for(double min_sqnr, const Graph& reference, const Samples& samples, Trial trial,
                  const Completion& completion, const std::string& obstacle = {}) const {
     const Graph measured = with_last_floats(clone(reference));
@@ -34105,7 +34109,7 @@ class WideningSearch {
           obstacle.empty() ? "a lower --min-sqnr, or none, accepts that" : obstacle});
   }
 
-  /// What has moved.
+  /// Tells the user which layers have moved to wider types.
   List<std::string> notes(const Ints& rungs, double min_sqnr) const {
     constexpr Int shown = 6;
     List<std::string> all;
@@ -34136,7 +34140,7 @@ class WideningSearch {
     return rungs;
   }
 
-  /// Of the units that can stand below `rung`.
+  /// The units that can stand below `rung`, with the noisiest first.
   Ints noisiest_first(Int rung, const Samples& samples, Trial trial, const Completion& completion) const {
     const Ints all_above = all_on(rung);
     const Graph background = completion.estimated(trial(all_above));
@@ -34163,7 +34167,7 @@ class WideningSearch {
     return order;
   }
 
-  /// All are known to be enough, and none to be too few.
+  /// Finds how few of the units must climb. It is known that all of them are enough, and that none are too few.
   Ints fewest_on(Int rung, const Ints& order, Callback<bool(const Ints&)> is_enough) const {
     const auto with_first = [&](Int count) {
       Ints rungs = all_on(rung - 1);
@@ -34206,7 +34210,7 @@ namespace lowering::detail {
 /// A smaller layer saves less than rounding its input costs.
 inline constexpr Int fewest_dynamic_weights = 1024;
 
-/// The format holds the scales of blocks in float16. Null if one is outside its range.
+/// The scales of the blocks in float16, as the format holds them. Null if one is outside that range.
 inline Value block_scales(const BuilderCore& b, Value scales) {
   if (scales.dtype() == DType::Float16) return scales;
   const LazyTensor& data = *unquantized_data(scales);
@@ -34227,7 +34231,7 @@ inline bool are_positive(Value scales) {
   return std::all_of(all.begin(), all.end(), [](double scale) { return scale > 0 && std::isfinite(scale); });
 }
 
-/// Null unless it is constant, and has no zero points.
+/// The layer's weight, if it is constant and has no zero points. Otherwise null.
 inline const ScaledIntegersArgs* symmetric_weight(Value x) {
   if (!x.node().is<ScaledIntegers>()) return nullptr;
   const auto& weight = x.node().args<ScaledIntegersArgs>();
@@ -34284,7 +34288,7 @@ inline Value dynamic_convolution(Builder<DynamicConv2d> b, Match<NhwcConv2d> con
                                                                                                 : Value();
 }
 
-/// False if there is no kernel for it.
+/// Replaces the layer by one that rounds its input as it runs. False if there is no kernel for that.
 inline bool make_dynamic(const Node& layer, Graph& graph) {
   const Builder<Set<DynamicLinear, DynamicConv2d>> b(graph, layer.source());
   Value dynamic;
@@ -34440,7 +34444,7 @@ class LayerInputs {
     });
   }
 
-  /// Null if the samples show nothing of use.
+  /// The sums for one layer. Null if the samples show nothing of use.
   const RowSums* of(const Node& layer) const {
     const RowSums& sums = sums_[*places_.find(key_of(layer))];
     return sums.count() > 0 && std::isfinite(sums.reach()) ? &sums : nullptr;
@@ -34450,7 +34454,7 @@ class LayerInputs {
   /// Linear layers of one input share their sums.
   static const void* key_of(const Node& layer) { return layer.is<Linear>() ? address_of(layer.operand(0)) : &layer; }
 
-  /// Spread by the golden ratio, so that they follow no row or column of an image, and differ between samples.
+  /// Picks rows in steps of the golden ratio, so that they follow no line of an image, and differ between samples.
   static Ints chosen_rows(Int count, Int sample) {
     constexpr Int enough = 256;
     if (count <= enough) return iota(count);
@@ -34517,7 +34521,7 @@ struct Feedback {
   FloatMatrix shares;  ///< [k, j]: how much of the error at place j is added to place k before it
 };
 
-/// For the columns from `first` on that `products` is about. With `centred`, a bias makes up for the mean.
+/// The feedback for the columns from `first` on, whose sums are `products`. With `centred`, a bias corrects the mean.
 inline Feedback feedback_for(const RowSums& sums, const FloatMatrix& products, Int first, bool centred) {
   const Int size = products.rows();
   Reals means = Reals::filled(size, 0), variances;
@@ -34529,7 +34533,7 @@ inline Feedback feedback_for(const RowSums& sums, const FloatMatrix& products, I
   Ints order = iota(size);
   std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return variances[a] < variances[b]; });
 
-  // Few rows show likenesses that are only chance, and say nothing of inputs that happened to be quiet.
+  // With few rows, columns seem related by chance, and inputs that happened to be quiet seem not to matter.
   const double trust = sums.count() / (sums.count() + static_cast<double>(size) / 4);
   const double floor = 0.01 * variances[order[size / 2]] + 1e-4 * variances[order.back()];
   FloatMatrix lower(size, size);
@@ -34594,7 +34598,7 @@ inline void replace_weight(Graph& graph, Value old, Value replacement) {
   graph.erase_if_unused(old.node());
 }
 
-/// Null unless one Linear or convolution is all that reads it.
+/// The one Linear or convolution that reads the weight. Null if anything else reads it too.
 inline const Node* only_layer_of(Value weight) {
   if (weight.use_count() != 1 || weight.node().users().empty()) return nullptr;
   const Node* layer = weight.node().users()[0];
@@ -34904,7 +34908,7 @@ class MixedMarking {
     return scheme.kind == SchemeKind::Calibrated ? scheme.storage : DType::Float32;
   }
 
-  /// An argmax or a comparison is in no stretch. Rounding floats for it alone would undo what moving them has gained.
+  /// An argmax or a comparison stays in float if an operand does, since rounding for it alone would undo the gain.
   void decide_on_floats(Precisions& precisions) const {
     const auto is_in_float = [&](Value x) { return is_float(x.dtype()) && precisions.of(x.node()) == DType::Float32; };
     for (const Node* node : all_nodes(fitted_->graph())) {
@@ -34944,7 +34948,8 @@ class MixedMarking {
     return layers.empty() ? layers : layers + fitted_->graph().nodes_of<MatMul>();
   }
 
-  /// The layers. A stretch follows those beside it, and moves by itself only if none of them can.
+  /// What may move to a wider type: the layers. The ops between layers follow those, and move alone only if no layer
+  /// can.
   List<Nodes> movable_parts() const {
     const auto can_move = [&](const Node* node) { return is_layer(*node) && !usual_.is_decided(*node); };
     List<Nodes> parts;
@@ -35141,7 +35146,7 @@ struct ChannelEdge {
   Nodes absorbers = {};  ///< whose constants can put the factors on. Empty if that needs an op of its own.
 };
 
-/// All that `x` is tied to by residual connections, and by ops that keep channels.
+/// All values that must take the same factors as `x`, through residual connections and ops that keep channels.
 inline Values tied_to(Value x) {
   const auto ties = [](const Node& node) { return keeps_channels(node) || joins_like_tensors(node); };
   Values tied{x};
@@ -35159,7 +35164,7 @@ inline Values tied_to(Value x) {
   return tied;
 }
 
-/// Empty unless the constants of all that give and read these values can take the factors.
+/// The values tied to `x`, if the constants of their producers and readers can all absorb the factors.
 inline std::optional<ChannelEdge> free_edge(const Values& tied) {
   ChannelEdge edge;
   for (const Value x : tied) {
@@ -35264,7 +35269,7 @@ struct ChannelSums {
     count += other.count;
   }
 
-  /// With a strength of 1, no channel would stay larger than the median. Those below it are left as they are.
+  /// The factor for each channel. A strength of 1 shrinks large channels to the median. Smaller ones are left alone.
   Reals factors(double strength) const {
     Reals reaches;
     for (const Channel& channel : channels) reaches.push_back(std::max(channel.high, -channel.low));
@@ -35284,7 +35289,7 @@ struct ChannelSums {
     return all.high - all.low;
   }
 
-  /// About what Histogram::int8_loss() would say.
+  /// An estimate of Histogram::int8_loss() for the shrunken channels.
   double int8_loss() const {
     double magnitudes = 0;
     for (const Channel& channel : channels) magnitudes += channel.magnitudes;
@@ -35399,7 +35404,7 @@ class Equalizer {
     });
   }
 
-  /// False if there is nothing to gain.
+  /// Chooses the factors for one edge. False if there is nothing to gain.
   bool plan(const Samples& samples) {
     if (edges_.empty()) return false;
     Dictionary<const void*, const void*> edge_of;  // by value
@@ -35790,7 +35795,7 @@ struct KeepIntegerWeights {
     return data;
   }
 
-  /// PyTorch has no int4 tensor, so only the values tell.
+  /// The integers as int4, if they fit. PyTorch has no int4 tensor, so only the values tell.
   static Value packed(const LazyTensor& integers, Builder<emits> b) {
     const bool fits = integers.view().stored == DType::Int8 && integers.shape().back() % 2 == 0 &&
                       detail::bytes_lie_within(integers, -8, 7);
@@ -35858,7 +35863,7 @@ class OwnRangeRounding {
   }
 
  private:
-  /// Before reshapes, and casts that change no value.
+  /// The value before any reshapes, and before casts that change no element.
   static Value bare(Value x) {
     while (x.node().is<Reshape>() || (x.node().is<Cast>() && is_exact_cast(x))) x = x.node().operand(0);
     return x;
@@ -36057,7 +36062,7 @@ namespace lowering {
 
 namespace detail {
 
-/// In int32. One that is too large for that stays out of range.
+/// The index in int32. One that is too large for int32 saturates, and so stays out of range.
 inline Value saturated_index(Builder<Set<Cast, Maximum, Minimum>> b, Value index, Int rows) {
   if (index.dtype() != DType::Int64 || is_constant(index)) return cast(b, index, DType::Int32);
   return cast(b, minimum(b, maximum(b, index, -1), rows), DType::Int32);
@@ -36321,7 +36326,7 @@ struct ModerateMasks {
     return std::any_of(values.begin(), values.end(), [](double each) { return each <= huge; });
   }
 
-  /// Of a few samples, since all are checked afterwards.
+  /// The range of the scores that are not masked. A few samples are enough, since all are checked afterwards.
   Range unmasked_scores(const Graph& graph) const {
     detail::Dictionary<const void*> logits;
     for (const Node* node : all_nodes(graph)) {
@@ -36403,7 +36408,7 @@ inline constexpr double bearable_loss = 0.12;
 
 inline constexpr double ruinous_loss = 0.15;
 
-/// Evenly spread over the first axis.
+/// Some rows of the weight, evenly spread over its first axis.
 inline LazyTensor some_rows(const LazyTensor& weight) {
   constexpr Int enough = 4096;  // elements
   const Ints& shape = weight.shape();
@@ -36457,7 +36462,7 @@ inline bool bears_int4_blocks(const LazyTensor& matrix, Int block) {
   return loss_without_outliers(exact, rounded) <= bearable_loss;
 }
 
-/// On some channels, for int4 and int8 by channel, or for float16. A weight that is not finite is another's to refuse.
+/// Whether rounding to int4, int8 or float16 ruins some channels. A weight that is not finite is refused elsewhere.
 inline bool is_ruined_by(DType storage, const LazyTensor& weight, Int axis) {
   const LazyTensor rows = some_rows(weight.permuted(iota(weight.shape().length()).dropping(axis).inserting(0, axis)));
   const Tensor exact = rows.load();
@@ -37452,7 +37457,7 @@ class PropertyCheck {
     places_.push_back({&target, false});
   }
 
-  /// Among the needs, or among the preferences. What one safeguard prefers of another counts as a need.
+  /// The first unmet need, or the first unmet preference. What one safeguard prefers of another counts as a need.
   constexpr Finding first_mistake(Listed listed) const {
     Finding found = first_unmet(listed);
     if (!found && listed == Listed::Needs) found = first_unmet(Listed::Prefers, true);
@@ -38206,11 +38211,11 @@ struct Together {};
 template <Stage stage>
 struct Quirks {};
 
-/// Those of them that are made of rules, and so can run together with others.
+/// Stands for those of the quirks that are made of rules, and so can run together with other rules.
 template <Stage stage>
 struct QuirkRules {};
 
-/// Those of them that work on a whole graph.
+/// Stands for those of the quirks that work on a whole graph.
 template <Stage stage>
 struct QuirkSweeps {};
 
@@ -38254,7 +38259,7 @@ constexpr bool mentions_any(const TargetTable& target, Items items) {
   return false;
 }
 
-/// `Obstacles` are what the stock passes need absent.
+/// Whether the target gets the pass. `Obstacles` are the ops and forms that the stock passes need absent.
 template <class Target, class Obstacles, class Pass>
 constexpr bool gets() {
   if constexpr (contains<MemberOrNone<SkipsMember, Target>, Pass>) return false;
@@ -38370,7 +38375,7 @@ Setup setup_for(const LoweringOptions& options) {
   return setup;
 }
 
-/// It chooses twice, since a pass may be there only to remove what another one needs absent.
+/// The pipeline for a target. Passes are chosen twice, since one may be there only to remove what another needs absent.
 template <class Target, class Lists>
 auto assembled(const LoweringOptions& options) {
   using Obstacles = decltype(obstacles_of(std::type_identity<typename Chosen<Target, Set<>, Lists>::type>{}));
@@ -38704,13 +38709,13 @@ class Speller : public AnyBuilder {
         read_imaginary_(read_imaginary),
         placement_(placement) {}
 
-  /// Of the first operand.
+  /// How the first operand lies in memory.
   Placement placement() const { return placement_(); }
 
   /// How many results the archive records. The export has guarded that number.
   Int result_count() const { return recorded_->length(); }
 
-  /// For what the arguments do not settle, such as the default dtype. The importer compares all results with these.
+  /// The recorded type of a result, for what the arguments do not settle, such as the default dtype.
   const Type& recorded(Int result = 0) const {
     require(result < recorded_->length(), {"the archive records no result ", result});
     return (*recorded_)[result];
@@ -38848,7 +38853,7 @@ class Registry {
     return exact != nullptr ? exact : all.find(op);
   }
 
-  /// Of the operators that it spells, sorted.
+  /// The sorted names of the operators that it can import.
   List<std::string> names() const {
     List<std::string> all;
     for (const auto& [name, spelling] : spellings_) {
@@ -41824,7 +41829,7 @@ namespace lowering::detail {
 
 enum class JsonKind : std::uint8_t { Null, Bool, SmallInteger, Integer, Real, String, List, Object };
 
-/// What a list or an object holds follows its token.
+/// One value. The tokens of what a list or an object holds follow its own.
 class JsonToken {
  public:
   static constexpr std::uint32_t kinds = 8;
@@ -41840,14 +41845,14 @@ class JsonToken {
   /// A bool, a small integer, the place of a text or a long number, or how many tokens it holds.
   std::uint32_t payload() const { return payload_; }
 
-  /// Behind all that it holds.
+  /// The token that follows this value and all that it holds.
   const JsonToken* next() const { return this + 1 + (kind() >= JsonKind::List ? payload_ : 0); }
 
  private:
   std::uint32_t name_and_kind_, payload_;
 };
 
-/// Each is a word with its length, and then its bytes.
+/// A stored text, which is a word with its length and then its bytes.
 inline std::string_view text_at(const std::uint32_t* texts, std::uint32_t place) {
   return {reinterpret_cast<const char*>(texts + place + 1), texts[place]};
 }
@@ -41979,7 +41984,7 @@ class Json {
   /// The key that it was found under.
   std::string_view name() const { return text_at(texts_, token_->name()); }
 
-  /// Empty if the member is absent or null.
+  /// A member of an object. Empty if it is absent or null.
   std::optional<Json> find(std::string_view key) const {
     expect(is_object(), "an object");
     for (const JsonToken *member = token_ + 1, *end = token_->next(); member != end; member = member->next()) {
@@ -45506,7 +45511,7 @@ inline void require_zip(const Storage& file) {
   fail_as_foreign("a file of an unknown kind");
 }
 
-/// For a zip that holds no exported program.
+/// Throws an Error that says what this zip holds in place of an exported program.
 [[noreturn]] inline void fail_as_foreign(const Zip& zip) {
   const auto has = [&](std::string_view part) {
     return std::any_of(zip.names().begin(), zip.names().end(),
@@ -45534,7 +45539,7 @@ inline void require_zip(const Storage& file) {
 
 namespace lowering::detail {
 
-/// A complex one gets a last axis of 2.
+/// A tensor that views a stored array. A complex one gets a last axis of 2.
 inline LazyTensor stored_tensor(SharedStorage storage, DType dtype, bool is_complex, const Ints& sizes, Ints strides,
                                 Int offset) {
   if (!is_complex) return {std::move(storage), dtype, sizes, strides, offset};
@@ -45738,7 +45743,7 @@ class Unpickler {
     fail({"weights stored as ", name, " are not supported"});
   }
 
-  /// Where Python would call a name with arguments.
+  /// Builds the plain data that stands for a call of a Python name with arguments.
   void build(const List<Object*>& call) {
     const std::string& name = call[0]->text;
     if (name == "collections.OrderedDict") return push({Kind::Dictionary});
@@ -46148,7 +46153,7 @@ struct FixedDim {
 
 namespace lowering::detail {
 
-/// That of the simplest fraction that the number is the nearest double to, if it is a short one.
+/// The denominator of the simplest fraction that rounds to this double, if that fraction is short.
 inline std::optional<Int> simplest_denominator(double number) {
   constexpr Int largest = 4096;
   for (Int denominator = 1; denominator <= largest && std::abs(number) < 0x1p31; ++denominator) {
@@ -46369,7 +46374,7 @@ class SizeExpression {
   using SymbolLookup = Callback<Size(const std::string& symbol)>;
   using InputLookup = Callback<Size(const GuardedSize&)>;
 
-  /// Throws a Refusal if it is no size.
+  /// Reads a size as SymPy prints it. Throws a Refusal if the text is no size.
   static Size size_of(std::string_view expression, SymbolLookup symbols) {
     require(std::ssize(expression) <= limits::size_text,
             {"a size is past the limit of ", limits::size_text, " characters"});
@@ -46646,7 +46651,7 @@ class Symbols {
     return type;
   }
 
-  /// The symbol that a size or a condition is about, if none of that name is known.
+  /// The symbol that a size or a condition mentions, if it has not been met before.
   std::optional<Size> new_symbol(const Json& recorded) const {
     const Json value = recorded.choice();
     if (value.name() != "as_expr" || parsed_.contains(value["expr_str"].string())) return std::nullopt;
@@ -46766,7 +46771,7 @@ class Scope {
   bool has_complex() const { return has_complex_; }
   bool is_complex(std::string_view name) const { return has_complex_ && detail::is_complex(record(name)); }
 
-  /// With a last axis of 2, if it is complex.
+  /// The type of a whole tensor. A complex one has a last axis of 2.
   Type type_of_whole(std::string_view name) const {
     Type type = recorded_type(name);
     if (is_complex(name)) type.shape.push_back(2);
@@ -47076,7 +47081,7 @@ inline Types recorded_types(const Invocation& call, const Scope& scope) {
   return types;
 }
 
-/// A rule of ours that disagrees with PyTorch is caught here. Where PyTorch has left a size open, it is ours.
+/// Compares our result types with those that PyTorch recorded. A size that PyTorch has left open takes our value.
 inline void check_results(const Types& recorded, const Values& values, Symbols& symbols) {
   require(values.size() == recorded.size(), {"PyTorch has ", recorded.size(), " results, but we have ", values.size()});
   for (Int i = 0; i < values.length(); ++i) {
@@ -47108,7 +47113,7 @@ inline bool is_assertion(const Invocation& call) {
   return call.name == "aten._assert_scalar.default" || call.name.starts_with("aten._assert_async");
 }
 
-/// Empty if it is about the values in a tensor.
+/// The asserted condition, if it is about sizes. Empty if it is about the values in a tensor.
 inline std::optional<Size> condition_on_sizes(const Json& condition, const Scope& scope) {
   try {
     if (condition.name() == "as_bool") return condition.integer();
@@ -47118,14 +47123,14 @@ inline std::optional<Size> condition_on_sizes(const Json& condition, const Scope
   return std::nullopt;
 }
 
-/// The float32 that any other compares with as it does with `number`.
+/// A float32 bound that gives the same comparisons with any float32 as `number` does.
 inline double comparable_bound(double number, bool rounds_up) {
   const auto nearest = static_cast<float>(round_to(DType::Float32, number));
   if (nearest == number || (nearest > number) == rounds_up) return nearest;
   return std::nextafter(nearest, static_cast<float>(rounds_up ? infinity : -infinity));
 }
 
-/// Null unless it is a comparison of a Python float that can be followed.
+/// The result of comparing a Python float that can be followed. Null for any other call.
 inline Value compared_floats(const Invocation& call, const Scope& scope) {
   const List<Json> args = call.arguments();
   const std::string_view function = call.name.substr(call.name.rfind('.') + 1);
@@ -47300,7 +47305,7 @@ inline Value as_quotient(AnyBuilder b, double number, DType dtype) {
   return div(b, b.scalar(std::round(number * static_cast<double>(*denominator)), dtype), *denominator);
 }
 
-/// Null if it is another function.
+/// The result of arithmetic on Python floats. Null if the call is to any other function.
 inline Value combined_floats(AnyBuilder b, std::string_view function, Value left, Value right) {
   if (function == "pow") return pow(b, left, right);
   if (function == "sym_min") return minimum(b, left, right);
@@ -47710,7 +47715,7 @@ class GraphImporter {
     return call.name.starts_with("aten.") || tensor_names(call.arguments()).empty();
   }
 
-  /// These change no value.
+  /// Whether the call only does PyTorch's bookkeeping, and changes no value.
   static bool is_bookkeeping(const Invocation& call) {
     return call.results.empty() && (call.name.starts_with("aten._assert") || call.name.starts_with("aten.sym_") ||
                                     call.name.starts_with("profiler."));
@@ -47928,7 +47933,7 @@ class Guards {
   Guards(const Scope& scope, Symbols& symbols, List<std::string_view> inputs)
       : scope_(&scope), symbols_(&symbols), inputs_(std::move(inputs)) {}
 
-  /// Throws if the fixed sizes break one. The others become one FailIf, and are listed in `provenance`.
+  /// Throws if the fixed sizes break a guard. The other guards become one FailIf, and are listed in `provenance`.
   void check(const Json& program, AnyBuilder b, Provenance& provenance) const {
     if (!symbols_->has_any()) return;
     state_ranges(provenance);
@@ -48153,7 +48158,7 @@ class ProgramImporter {
     for (const std::string_view name : plan_.state) is_state_.insert(name);
   }
 
-  /// False if it took a buffer for a constant that turned out to be updated. The result must not be used then.
+  /// Imports the program. False if it took a buffer for a constant that is updated after all; the result is then void.
   bool run(const List<FixedDim>& dims) {
     read_signature();
     introduce_symbols(dims);
@@ -48324,7 +48329,7 @@ class ProgramImporter {
         .check(archive_->program(), AnyBuilder(graph_, source), shared_.provenance);
   }
 
-  /// Whether the example of an input did, and so was not contiguous.
+  /// Whether the input's example had its channels last in memory, and so was not contiguous.
   bool lies_channels_last(std::string_view input) {
     const Json record = scope().record(input);
     if (record["sizes"].items().size() != 4 || !record.find("strides") || scope().is_complex(input)) return false;
@@ -48655,11 +48660,13 @@ inline Int edit_distance(std::string_view a, std::string_view b) {
   fail_with<UsageError>({"there is no target '", name, "'", guess, " the targets are ", join(names)});
 }
 
-/// An extension that is no format's is the user's own choice. A C header may hold any format but TOSA and ExecuTorch's.
+/// An extension that is no format's is the user's own choice. Of the stock formats, a C header holds only TFLite.
 inline void require_fitting_extension(const std::filesystem::path& output, const Target& target) {
-  bool fits = !has_extension(output, ".h") || (target.extension != ".tosa" && target.extension != ".pte");
-  for (const char* format : {".tflite", ".circle", ".tosa", ".pte"})
-    fits = fits && (!has_extension(output, format) || target.extension == format);
+  bool fits = true;
+  for (const std::string format : {".tflite", ".circle", ".tosa", ".pte"}) {
+    if (has_extension(output, format)) fits = target.extension == format;
+    if (has_extension(output, ".h") && target.extension == format) fits = format == ".tflite";
+  }
   require_usage(fits, {"the target ", target.name, " writes ", target.extension, ", not ", output.string(),
                        "; change the extension or the target"});
 }
@@ -48933,7 +48940,7 @@ inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
 /// outliers are kept and leave all other elements at zero.
 class RoundingLosses {
  public:
-  /// As a Watcher. What saturates does not count, since masks and ReLUs do so on purpose.
+  /// Serves as a Watcher. Elements that saturate do not count, since masks and ReLUs saturate on purpose.
   void operator()(Value value, const Tensor& exact) {
     const SharedQuantization& q = value.type().quantization;
     if (!q || !value.node().source() || value.node().op().moves_data) return;
@@ -48963,7 +48970,7 @@ class RoundingLosses {
     }
   }
 
-  /// Each as "3.5% in conv2d in stem".
+  /// The layers that lose most, each in words such as "3.5% in conv2d in stem".
   List<std::string> worst(Int count) const {
     List<Losses::Entry> sorted(by_layer_.begin(), by_layer_.end());
     std::stable_sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.item > b.item; });
@@ -49021,7 +49028,7 @@ inline bool lie_alike(Shape ours, Shape theirs) {
   return ours == theirs && std::none_of(ours.begin(), ours.end(), repeats);
 }
 
-/// `lowered` with a further output for each last float of `imported`. Empty if passes have respelled one.
+/// `lowered` with a further output for each of the last_floats() of `imported`. Empty if passes have replaced one.
 inline std::optional<Graph> with_last_floats_of(const Graph& imported, Graph lowered) {
   const Values ours = last_floats(imported), theirs = last_floats(lowered);
   if (ours.length() != user_outputs(imported).length() || theirs.length() != ours.length()) return std::nullopt;
@@ -49036,7 +49043,7 @@ inline std::optional<Graph> with_last_floats_of(const Graph& imported, Graph low
   return lowered;
 }
 
-/// The pass that rounded has held these values to the floor, so a figure below it is of some other value.
+/// The pass that rounded has already held these values to the floor. So a lower figure means that they were mismatched.
 inline Measurement measure_last_floats(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
   if (const std::optional<Graph> measured = with_last_floats_of(imported, clone(lowered))) {
     const Graph reference = with_last_floats(clone(imported));
@@ -49123,7 +49130,7 @@ inline OpCounts count_ops(const Graph& graph) {
   return counts;
 }
 
-/// With `hides_state`, updated buffers are not among its ends.
+/// Describes one entry point. With `hides_state`, updated buffers are not listed among its inputs and outputs.
 inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state = false) {
   const Graph& graph = *entry.graph;
   const Int hidden = hides_state ? graph.states().length() : 0;
@@ -49165,7 +49172,7 @@ class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) {}
 
-  /// In [low, high].
+  /// A whole number from `low` to `high`, both included.
   Int between(Int low, Int high) { return low + static_cast<Int>(next() % static_cast<std::uint64_t>(high - low + 1)); }
   double uniform() { return static_cast<double>(next() >> 11U) * 0x1p-53; }
   double normal() {
@@ -49363,7 +49370,7 @@ namespace lowering {
 
 namespace detail {
 
-/// So that a misspelt name is not a silent no.
+/// Refuses a pattern that names no module, so that a misspelt name is not ignored.
 inline void require_modules(const List<NamedGraph>& programs, const LayerSchemes& layers) {
   if (layers.empty()) return;
   Dictionary<std::string> modules;
@@ -49386,7 +49393,7 @@ inline double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// A host's own pipeline may lack the pass that an option asks for.
+/// The target's pipeline for these options. It is checked, since a host's own may lack the pass for an option.
 inline Lowering lowering_of(const Target& target, const LoweringOptions& options) {
   Lowering lowering = target.lowering(options);
   require_usage(options.channels_last.empty() || lowering.runs<UseChannelsLastEnds>(),
@@ -49685,7 +49692,7 @@ class Scanner {
     if (rest_.starts_with("\xef\xbb\xbf")) rest_.remove_prefix(3);  // Windows editors begin a file so
   }
 
-  /// Of what was read last.
+  /// The line of what was read last.
   Int line() const { return 1 + std::count(whole_.begin(), whole_.begin() + last_, '\n'); }
 
   bool at_end() { return upcoming().empty(); }
@@ -49739,7 +49746,7 @@ class Scanner {
     return value;
   }
 
-  /// In double quotes, with \", \\ and \xHH.
+  /// Reads a string in double quotes, with the escapes \", \\ and \xHH.
   std::string string() {
     expect("\"");
     std::string raw;
@@ -50157,7 +50164,7 @@ class TextWriter {
 
 }  // namespace detail
 
-/// Source lines are the one thing that it leaves out. With `elides`, so are the elements of large constants.
+/// The graph as text, without its source lines. With `elides`, the elements of large constants are left out too.
 template <class Deferred = void>
 std::string to_text(const Graph& graph, bool elides = false) {
   return detail::TextWriter<Deferred>(elides).program(graph);
@@ -50535,7 +50542,7 @@ class PassCatalogue {
     return detail::run_steps(steps, graph, observers);
   }
 
-  /// Why that is nothing to run; empty if it is.
+  /// Why these names cannot be run, or an empty text if they can.
   std::string objection_to(const std::string& name) const {
     try {
       step_called(name);

@@ -10,11 +10,11 @@
 #include <cstdint>
 #include <vector>
 
-using detail::executorch::aten::ScalarType;
-using detail::executorch::extension::Module;
-using detail::executorch::extension::TensorPtr;
-using detail::executorch::runtime::Error;
-using detail::executorch::runtime::EValue;
+using executorch::aten::ScalarType;
+using executorch::extension::Module;
+using executorch::extension::TensorPtr;
+using executorch::runtime::Error;
+using executorch::runtime::EValue;
 
 struct Array {
   void* data;
@@ -39,8 +39,7 @@ Array array_like(const Described& tensor, void* data) {
 TensorPtr tensor_over(const Array& array) {
   const std::vector<std::int32_t> sizes(array.sizes, array.sizes + array.rank);
   const std::vector<std::uint8_t> dim_order(array.dim_order, array.dim_order + array.rank);
-  return detail::executorch::extension::make_tensor_ptr(sizes, array.data, dim_order, {},
-                                                        static_cast<ScalarType>(array.dtype));
+  return executorch::extension::make_tensor_ptr(sizes, array.data, dim_order, {}, static_cast<ScalarType>(array.dtype));
 }
 
 }  // namespace
@@ -48,17 +47,17 @@ TensorPtr tensor_over(const Array& array) {
 extern "C" {
 
 Error behave_as_on_a_phone() {
-  detail::executorch::runtime::runtime_init();
-  detail::executorch::extension::threadpool::NoThreadPoolGuard::set_enabled(true);
+  executorch::runtime::runtime_init();
+  executorch::extension::threadpool::NoThreadPoolGuard::set_enabled(true);
   mallopt(M_PERTURB, 0x7E);  // so that a float in freed memory is huge
-  detail::executorch::runtime::BackendOptions<1> options;
+  executorch::runtime::BackendOptions<1> options;
   options.set_option("weight_cache_enabled", true);
-  return detail::executorch::runtime::set_option("XnnpackBackend", options.view());
+  return executorch::runtime::set_option("XnnpackBackend", options.view());
 }
 
 Error open_module(const char* path, Module** opened) {
   *opened = new Module(path);
-  return (*opened)->load(detail::executorch::runtime::Program::Verification::InternalConsistency);
+  return (*opened)->load(executorch::runtime::Program::Verification::InternalConsistency);
 }
 
 Error describe_inputs(Module* module, const char* method, Receiver receive) {

@@ -20,11 +20,11 @@ struct Together {};
 template <Stage stage>
 struct Quirks {};
 
-/// Those of them that are made of rules, and so can run together with others.
+/// Stands for those of the quirks that are made of rules, and so can run together with other rules.
 template <Stage stage>
 struct QuirkRules {};
 
-/// Those of them that work on a whole graph.
+/// Stands for those of the quirks that work on a whole graph.
 template <Stage stage>
 struct QuirkSweeps {};
 
@@ -68,7 +68,7 @@ constexpr bool mentions_any(const TargetTable& target, Items items) {
   return false;
 }
 
-/// `Obstacles` are what the stock passes need absent.
+/// Whether the target gets the pass. `Obstacles` are the ops and forms that the stock passes need absent.
 template <class Target, class Obstacles, class Pass>
 constexpr bool gets() {
   if constexpr (contains<MemberOrNone<SkipsMember, Target>, Pass>) return false;
@@ -184,7 +184,7 @@ Setup setup_for(const LoweringOptions& options) {
   return setup;
 }
 
-/// It chooses twice, since a pass may be there only to remove what another one needs absent.
+/// The pipeline for a target. Passes are chosen twice, since one may be there only to remove what another needs absent.
 template <class Target, class Lists>
 auto assembled(const LoweringOptions& options) {
   using Obstacles = decltype(obstacles_of(std::type_identity<typename Chosen<Target, Set<>, Lists>::type>{}));

@@ -15,7 +15,7 @@ struct NamedToken {
   std::string name, text;
 };
 
-/// Jinja reads a JSON string as it is meant.
+/// The text as a Jinja string. JSON's quoting serves, since Jinja reads the same escapes.
 inline std::string quoted(const std::string& words) {
   rapidjson::StringBuffer buffer;
   rapidjson::Writer(buffer).String(words.data(), static_cast<rapidjson::SizeType>(words.size()));

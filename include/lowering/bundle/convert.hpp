@@ -44,7 +44,7 @@ inline Signatures as_signatures(List<NamedGraph> programs) {
 
 namespace detail {
 
-/// The model can never give a token past its logits, so an answer that waits for one does not end.
+/// Refuses a stop token beyond the model's logits. The model could never give it, so no answer would end.
 inline void require_known_tokens(const Metadata& metadata, const Graph& decode) {
   const Int vocabulary = UseLiteRtLmEnds::logits_of(decode).size(2).fixed();
   const auto require_known = [&](Int id, const char* role, const char* key) {

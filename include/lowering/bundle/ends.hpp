@@ -15,7 +15,7 @@ struct UseLiteRtLmEnds {
   /// graph's own.
   List<std::string> caches = {};
 
-  /// T, or an Error that says what the program lacks.
+  /// How many tokens the program takes. Throws an Error that says what it lacks, if it is no language model.
   static Int token_count(const Graph& graph) {
     const Values inputs = graph.inputs().first(graph.inputs().length() - graph.states().length());
     const bool has_both = inputs.size() == 2 && is_index(inputs[0], 2) && is_index(inputs[1], 1) &&
@@ -27,7 +27,7 @@ struct UseLiteRtLmEnds {
     return inputs[1].size(0).fixed();
   }
 
-  /// How many positions the shortest cache has, or an Error that names the state which is none.
+  /// How many positions the shortest cache has. Throws an Error that names any state which is no cache.
   static Int cache_length(const Graph& graph) {
     require(!graph.states().empty(), {"the program has no cache; export it with a static one"});
     Int length = std::numeric_limits<Int>::max();
@@ -43,7 +43,7 @@ struct UseLiteRtLmEnds {
     return length;
   }
 
-  /// Its first output, or an Error if that is no logits.
+  /// The program's first output. Throws if that cannot be logits.
   static Value logits_of(const Graph& graph) {
     const Int count = token_count(graph);
     const Value first = graph.output_values()[0];

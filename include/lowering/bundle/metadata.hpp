@@ -7,7 +7,7 @@
 
 namespace lowering::litertlm {
 
-/// The default always takes the best token.
+/// How the next token is chosen. The default always takes the most likely one.
 struct Sampling {
   Int top_k = 1;
   double top_p = 1, temperature = 1;
@@ -24,7 +24,7 @@ struct Metadata {
 
 namespace detail {
 
-/// Three kinds of field are all that is needed of the encoding, which spares hosts a dependency on protobuf.
+/// Writes a protocol buffer. We need only three kinds of field, so hosts are spared a dependency on protobuf.
 class Message {
  public:
   Message& integer(int field, Int number) {

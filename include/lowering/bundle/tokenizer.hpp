@@ -76,7 +76,8 @@ class TokenizerFolder {
     return std::nullopt;
   }
 
-  /// What the tokenizer names so, then what generation or else the model does. `role` is "bos_token" or "eos_token".
+  /// The ids of a special token, from the tokenizer's settings and then from those of generation or of the model.
+  /// `role` is "bos_token" or "eos_token".
   Ints ids_for(const std::string& role) const {
     Ints ids;
     if (const std::optional<Json> token = config_[role]) {

@@ -26,7 +26,7 @@ inline const bool offers_zlib = (lowering::detail::platform.compress = &compress
 
 #endif
 
-/// The plain size in 64 bits, then a zlib stream.
+/// The compressed section: its plain size in 64 bits, and then a zlib stream.
 inline Bytes zipped(const Bytes& plain) {
   require(lowering::detail::platform.compress != nullptr,
           {"a bundle holds tokenizer.json compressed, and this build has no zlib"});

@@ -69,7 +69,7 @@ struct ChannelEdge {
   Nodes absorbers = {};  ///< whose constants can put the factors on. Empty if that needs an op of its own.
 };
 
-/// All that `x` is tied to by residual connections, and by ops that keep channels.
+/// All values that must take the same factors as `x`, through residual connections and ops that keep channels.
 inline Values tied_to(Value x) {
   const auto ties = [](const Node& node) { return keeps_channels(node) || joins_like_tensors(node); };
   Values tied{x};
@@ -87,7 +87,7 @@ inline Values tied_to(Value x) {
   return tied;
 }
 
-/// Empty unless the constants of all that give and read these values can take the factors.
+/// The values tied to `x`, if the constants of their producers and readers can all absorb the factors.
 inline std::optional<ChannelEdge> free_edge(const Values& tied) {
   ChannelEdge edge;
   for (const Value x : tied) {

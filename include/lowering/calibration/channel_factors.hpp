@@ -39,7 +39,7 @@ struct ChannelSums {
     count += other.count;
   }
 
-  /// With a strength of 1, no channel would stay larger than the median. Those below it are left as they are.
+  /// The factor for each channel. A strength of 1 shrinks large channels to the median. Smaller ones are left alone.
   Reals factors(double strength) const {
     Reals reaches;
     for (const Channel& channel : channels) reaches.push_back(std::max(channel.high, -channel.low));
@@ -59,7 +59,7 @@ struct ChannelSums {
     return all.high - all.low;
   }
 
-  /// About what Histogram::int8_loss() would say.
+  /// An estimate of Histogram::int8_loss() for the shrunken channels.
   double int8_loss() const {
     double magnitudes = 0;
     for (const Channel& channel : channels) magnitudes += channel.magnitudes;

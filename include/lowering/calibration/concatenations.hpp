@@ -37,7 +37,7 @@ inline Dictionary<const void*> holders_of_narrow_parts(const Nodes& nodes, const
   return holders;
 }
 
-/// Those of them that lead to where the parts are taken apart again, or with `to_outputs` to an output.
+/// Those of these nodes whose parts are taken apart again later, or with `to_outputs` reach an output.
 inline Nodes joiners_of_narrow_parts(const Graph& graph, const Ranges& ranges, DType storage, bool to_outputs) {
   const Nodes nodes = all_nodes(graph);
   const Dictionary<const void*> holders = holders_of_narrow_parts(nodes, ranges, storage);
@@ -62,7 +62,7 @@ inline List<std::string> keep_parts_apart(const Graph& graph, const Ranges& rang
   return {text({describe_value(joiners.back()->result()), " is in float, since no one scale serves all its parts"})};
 }
 
-/// What keeps an integer output from being accurate, if such parts do. Otherwise empty.
+/// Says why an integer output is inaccurate, if parts with distant ranges are the cause. Otherwise it is empty.
 inline std::string obstacle_at_integer_ends(const Graph& graph, const Ranges& ranges, DType storage) {
   const Dictionary<const void*> holders = holders_of_narrow_parts(graph.order(), ranges, storage);
   for (const Output& output : graph.outputs()) {

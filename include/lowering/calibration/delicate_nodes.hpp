@@ -1,4 +1,4 @@
-// The parts of a pipeline that integers would spoil, whatever the network after them bears.
+// Finds the parts of a program that integers would spoil, even where the network after them bears integers.
 #pragma once
 
 #include <range/v3/algorithm/none_of.hpp>
@@ -20,8 +20,8 @@ inline Nodes ancestry(const Node& first, Callback<bool(const Node&)> continues) 
   return found;
 }
 
-/// If the node gathers at indices that were floats: the arithmetic of those places, and their fractions. A place needs
-/// more steps than the image has cells.
+/// For a gather whose indices were floats, the nodes that compute those positions and their fractions. They need more
+/// precision than int8 has, since an image has many cells.
 inline Nodes sampling_coordinates(const Node& node) {
   if (!is_any<Gather, GatherRows>(node) || node.operand(1).node().is_leaf()) return {};
   const auto computes_places = [](const Node& each) {
@@ -40,8 +40,8 @@ inline Nodes sampling_coordinates(const Node& node) {
 
 inline bool is_square(const Node& node) { return node.is<Mul>() && node.operand(0) == node.operand(1); }
 
-/// If the node is the logarithm of a power: all from there back to the signal that is squared. The quiet parts of a
-/// spectrum lie far below one step of the loud ones, and the logarithm makes them count as much.
+/// For the logarithm of a squared signal, all nodes from the square to the logarithm. The quiet parts of a spectrum lie
+/// far below one step of the loud ones, and the logarithm makes them count as much.
 inline Nodes logarithm_of_a_power(const Node& node) {
   if (!node.is<Log>()) return {};
   const auto keeps_powers = [](const Node& each) {
@@ -60,7 +60,7 @@ inline Nodes logarithm_of_a_power(const Node& node) {
   return signals.empty() ? signals : powers + signals;
 }
 
-/// The layers in such logarithms, as a bank of mel filters is.
+/// The layers that lie between such a square and its logarithm, as a bank of mel filters does.
 inline Nodes layers_on_powers(const Graph& graph) {
   Nodes layers;
   for (const Node* logarithm : graph.nodes_of<Log>()) layers.append(logarithm_of_a_power(*logarithm));

@@ -8,7 +8,7 @@ namespace lowering::detail {
 /// A smaller layer saves less than rounding its input costs.
 inline constexpr Int fewest_dynamic_weights = 1024;
 
-/// The format holds the scales of blocks in float16. Null if one is outside its range.
+/// The scales of the blocks in float16, as the format holds them. Null if one is outside that range.
 inline Value block_scales(const BuilderCore& b, Value scales) {
   if (scales.dtype() == DType::Float16) return scales;
   const LazyTensor& data = *unquantized_data(scales);
@@ -29,7 +29,7 @@ inline bool are_positive(Value scales) {
   return std::all_of(all.begin(), all.end(), [](double scale) { return scale > 0 && std::isfinite(scale); });
 }
 
-/// Null unless it is constant, and has no zero points.
+/// The layer's weight, if it is constant and has no zero points. Otherwise null.
 inline const ScaledIntegersArgs* symmetric_weight(Value x) {
   if (!x.node().is<ScaledIntegers>()) return nullptr;
   const auto& weight = x.node().args<ScaledIntegersArgs>();
@@ -86,7 +86,7 @@ inline Value dynamic_convolution(Builder<DynamicConv2d> b, Match<NhwcConv2d> con
                                                                                                 : Value();
 }
 
-/// False if there is no kernel for it.
+/// Replaces the layer by one that rounds its input as it runs. False if there is no kernel for that.
 inline bool make_dynamic(const Node& layer, Graph& graph) {
   const Builder<Set<DynamicLinear, DynamicConv2d>> b(graph, layer.source());
   Value dynamic;

@@ -38,7 +38,7 @@ struct Feedback {
   FloatMatrix shares;  ///< [k, j]: how much of the error at place j is added to place k before it
 };
 
-/// For the columns from `first` on that `products` is about. With `centred`, a bias makes up for the mean.
+/// The feedback for the columns from `first` on, whose sums are `products`. With `centred`, a bias corrects the mean.
 inline Feedback feedback_for(const RowSums& sums, const FloatMatrix& products, Int first, bool centred) {
   const Int size = products.rows();
   Reals means = Reals::filled(size, 0), variances;
@@ -50,7 +50,7 @@ inline Feedback feedback_for(const RowSums& sums, const FloatMatrix& products, I
   Ints order = iota(size);
   std::stable_sort(order.begin(), order.end(), [&](Int a, Int b) { return variances[a] < variances[b]; });
 
-  // Few rows show likenesses that are only chance, and say nothing of inputs that happened to be quiet.
+  // With few rows, columns seem related by chance, and inputs that happened to be quiet seem not to matter.
   const double trust = sums.count() / (sums.count() + static_cast<double>(size) / 4);
   const double floor = 0.01 * variances[order[size / 2]] + 1e-4 * variances[order.back()];
   FloatMatrix lower(size, size);

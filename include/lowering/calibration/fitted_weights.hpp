@@ -16,7 +16,7 @@ inline void replace_weight(Graph& graph, Value old, Value replacement) {
   graph.erase_if_unused(old.node());
 }
 
-/// Null unless one Linear or convolution is all that reads it.
+/// The one Linear or convolution that reads the weight. Null if anything else reads it too.
 inline const Node* only_layer_of(Value weight) {
   if (weight.use_count() != 1 || weight.node().users().empty()) return nullptr;
   const Node* layer = weight.node().users()[0];

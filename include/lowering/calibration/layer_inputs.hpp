@@ -98,7 +98,7 @@ class LayerInputs {
     });
   }
 
-  /// Null if the samples show nothing of use.
+  /// The sums for one layer. Null if the samples show nothing of use.
   const RowSums* of(const Node& layer) const {
     const RowSums& sums = sums_[*places_.find(key_of(layer))];
     return sums.count() > 0 && std::isfinite(sums.reach()) ? &sums : nullptr;
@@ -108,7 +108,7 @@ class LayerInputs {
   /// Linear layers of one input share their sums.
   static const void* key_of(const Node& layer) { return layer.is<Linear>() ? address_of(layer.operand(0)) : &layer; }
 
-  /// Spread by the golden ratio, so that they follow no row or column of an image, and differ between samples.
+  /// Picks rows in steps of the golden ratio, so that they follow no line of an image, and differ between samples.
   static Ints chosen_rows(Int count, Int sample) {
     constexpr Int enough = 256;
     if (count <= enough) return iota(count);

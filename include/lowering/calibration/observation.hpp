@@ -37,7 +37,7 @@ class Observation {
     for (Int i = 0; i < values.count(); ++i) least_magnitude_ = std::min(least_magnitude_, std::abs(values.real(i)));
   }
 
-  /// Of any dtype, to tell whether it ever moves.
+  /// Records the least and the largest element of a tensor of any dtype, to tell whether it differs between samples.
   void add_extremes(const Tensor& values) {
     for (Int i = 0; i < values.count(); ++i) extremes_ = hull(extremes_, {values.real(i), values.real(i)});
     extremes_count_ += values.count();
@@ -59,13 +59,14 @@ class Observation {
   const Histogram& histogram() const { return histogram_; }
   double least_magnitude() const { return least_magnitude_; }  ///< if magnitudes were added
 
-  /// The one number that all elements were, if extremes were added. A lone element shows its size, unless it is zero.
+  /// The number that every element had in every sample, if there is one. A single element counts only if it is 0.
   std::optional<double> point() const {
     const bool is_unmoved = extremes_.low == extremes_.high && (extremes_count_ > 1 || extremes_.low == 0);
     return is_unmoved ? std::optional(extremes_.low) : std::nullopt;
   }
 
-  /// Empty if no one scale serves. Logits may saturate where all of them together weigh far less than a step.
+  /// The range that the scale must hold, if one scale can serve. Very low logits may saturate, since they weigh
+  /// nothing.
   std::optional<Range> needed(DType storage) const {
     Range range = all_;
     const bool is_narrow = storage == DType::Int8;

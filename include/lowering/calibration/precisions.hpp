@@ -19,7 +19,7 @@ inline bool shares_a_scale(const Node& node) {
   return node.op().moves_data && !node.is<Cat>() && !is_stored_weight(node.operand(0));
 }
 
-/// What a ReLU or any other bound cuts off needs no range.
+/// Whether it is a ReLU or another clamp. The values that it cuts off need no room in the scale.
 inline bool cuts_off(const Node& node) {
   return node.is<Clamp>() || (is_any<Maximum, Minimum>(node) && is_constant(node.operand(1)));
 }
@@ -83,7 +83,7 @@ inline bool is_starved(const Nodes& stretch, const Ranges& ranges) {
 
 class Precisions {
  public:
-  /// Each node has `usual`, but for those of which the user has decided.
+  /// The precision of each node. It starts as `usual`, unless the user has chosen one for the node's module.
   Precisions(const Graph& graph, DType usual, const LayerSchemes& layers) : usual_(usual) {
     for (const Node* node : layers.empty() ? Nodes{} : all_nodes(graph)) {
       if (scheme_of(*node, layers)) decided_.insert(node, storage_for(*node, layers, SchemeKind::Calibrated, usual));
@@ -93,7 +93,7 @@ class Precisions {
   DType usual() const { return usual_; }
   bool is_decided(const Node& node) const { return decided_.contains(&node); }
 
-  /// Int8, Int16 or Float32.
+  /// The node's precision, which is Int8, Int16 or Float32.
   DType of(const Node& node) const {
     const Node* leader = &node;
     while (follows_its_operand(*leader)) leader = &leader->operand(0).node();
@@ -103,14 +103,14 @@ class Precisions {
     return given ? given->storage : DType::Float32;
   }
 
-  /// Never narrows a node, nor changes one that the user has decided.
+  /// Moves a node to a wider precision. It never narrows one, nor changes one that the user has chosen.
   void widen(const Node& node, DType wider) {
     if (bits_of(wider) <= bits_of(of_leader(node))) return;
     widened_[&node] = wider;
     if (!of_inputs_.empty()) of_inputs_ = {};
   }
 
-  /// To int16 only if there is a kernel for each node that has one for int8.
+  /// Widens several nodes. They go to int16 only if each that has an int8 kernel has an int16 kernel too.
   void widen(const Nodes& stretch, DType wider, const IntegerKernels& kernels) {
     const auto lacks_kernel = [&](const Node* node) {
       return !node->is<Cast>() && kernels.has(DType::Int8, *node) && !kernels.has(DType::Int16, *node);

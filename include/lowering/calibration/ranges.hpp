@@ -19,7 +19,7 @@ inline bool looks_up_a_constant(const Node& node) {
   return is_any<Gather, GatherRows>(node) && is_stored_weight(node.operand(0));
 }
 
-/// The graph must outlive it, unchanged.
+/// The range of each float tensor on the samples. The graph must outlive this, unchanged.
 class Ranges {
  public:
   Ranges(const Graph& graph, const Samples& samples) {
@@ -42,7 +42,7 @@ class Ranges {
   const Observations& seen() const { return seen_; }
   const UnmovedInputs& unmoved() const { return unmoved_; }
 
-  /// Empty if no one scale serves, or if the samples do not show which.
+  /// The range that the value's scale must hold. Empty if no one scale serves, or if the samples do not show which.
   std::optional<Range> needed(Value value, DType storage) const {
     value = observed_for(value);
     if (unmoved_.spoils(value) || unusable_when_masked_.contains(address_of(value))) return std::nullopt;
@@ -51,13 +51,13 @@ class Ranges {
     return *known.find(address_of(value));
   }
 
-  /// The width of what it was seen to hold, with zero. 0 for a constant.
+  /// The width of the range that the value was seen in, widened to hold zero. It is 0 for a constant.
   double span(Value value) const {
     const Observation* seen = seen_.find(address_of(observed_for(value)));
     return seen != nullptr ? seen->all().high - seen->all().low : 0;
   }
 
-  /// 0 if that cannot be told.
+  /// The share of the value's magnitude that int8 would lose, or 0 if that cannot be told.
   double int8_loss(Value value) const {
     const Observation* seen = seen_.find(address_of(observed_for(value)));
     const std::optional<Range> range =
@@ -76,7 +76,7 @@ class Ranges {
     return watch_samples<Observation>(run, samples, stage, watch, watch_terms);
   }
 
-  /// Adds what some samples show with these partly masked. If the program then fails, they were no masks.
+  /// Runs some samples with these inputs partly masked, and adds what that shows. If that fails, they were no masks.
   void try_masks(const Graph& graph, const Samples& samples, const UnmovedMasks& masks) {
     if (masks.empty()) return;
     const auto masked = [&](Value value, const Ints& shape) -> std::optional<Tensor> {
@@ -103,13 +103,13 @@ class Ranges {
     }
   }
 
-  /// No sample has read what the last one wrote.
+  /// Widens the range of each state to hold what the last sample wrote, which no later sample has read.
   void hold_last_state(const Graph& graph, const State& state) {
     const Observation* written = seen_.find(address_of(observed_for(graph.output_values()[state.output])));
     if (written != nullptr) seen_[address_of(graph.inputs()[state.input])].add(Observation(*written));
   }
 
-  /// What only has other places for the same numbers is not looked at again.
+  /// The value whose observations serve for this one. One that only rearranges another is not observed again.
   Value observed_for(Value value) const {
     while (is_any<Reshape, Permute>(value.node()) && !near_zero_matters_.contains(address_of(value)) &&
            !is_stored_weight(value.node().operand(0)))
@@ -168,8 +168,8 @@ class Ranges {
     return Range{std::max(range->low, useful.low), std::min(range->high, useful.high)};
   }
 
-  /// A table has other rows than an unmoved index picks. And what was never anything but zero, as behind a ReLU that no
-  /// sample opens, may yet be as large as what it is computed from.
+  /// Widens a range by what the samples did not reach. A table has other rows than a fixed index picks. And a value
+  /// that was always zero, as behind a ReLU that no sample opens, may be as large as what it is computed from.
   Range with_unseen(Value value, Range seen) const {
     const Node& node = value.node();
     if (looks_up_a_constant(node) && is_constant(node.operand(0)) && unmoved_.fixes(node.operand(1))) {
@@ -183,8 +183,8 @@ class Ranges {
     return {-reach, reach};
   }
 
-  /// The extremes are noise to a sum of many, but are what an output, a softmax or a comparison is about. And the
-  /// samples show little of a table.
+  /// Whether rare extremes may saturate. They matter little to a long sum, but decide an output, a softmax or a
+  /// comparison. A table is never clipped, since the samples show few of its rows.
   bool bears_clipping(Value value) const {
     return !is_any<Input, Softmax>(value.node()) && !looks_up_a_constant(value.node()) && is_only_summed(value);
   }
@@ -204,7 +204,7 @@ class Ranges {
     return answer;
   }
 
-  /// Beyond it, its only reader gives the same, to well within a step.
+  /// The range beyond which the value's only reader gives the same result, to well within a step.
   static Range useful_range(Value value, DType storage) {
     if (value.use_count() != 1 || is_an_output(value)) return {};
     const Node& reader = *value.node().users()[0];

@@ -12,7 +12,7 @@ inline constexpr double bearable_loss = 0.12;
 
 inline constexpr double ruinous_loss = 0.15;
 
-/// Evenly spread over the first axis.
+/// Some rows of the weight, evenly spread over its first axis.
 inline LazyTensor some_rows(const LazyTensor& weight) {
   constexpr Int enough = 4096;  // elements
   const Ints& shape = weight.shape();
@@ -66,7 +66,7 @@ inline bool bears_int4_blocks(const LazyTensor& matrix, Int block) {
   return loss_without_outliers(exact, rounded) <= bearable_loss;
 }
 
-/// On some channels, for int4 and int8 by channel, or for float16. A weight that is not finite is another's to refuse.
+/// Whether rounding to int4, int8 or float16 ruins some channels. A weight that is not finite is refused elsewhere.
 inline bool is_ruined_by(DType storage, const LazyTensor& weight, Int axis) {
   const LazyTensor rows = some_rows(weight.permuted(iota(weight.shape().length()).dropping(axis).inserting(0, axis)));
   const Tensor exact = rows.load();

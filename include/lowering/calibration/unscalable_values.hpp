@@ -8,7 +8,7 @@ namespace lowering::detail {
 /// Whether 1 would be less than four steps of a scale that reaches `high`.
 inline bool dwarfs_one(double high, DType storage) { return high > highest_of(storage) / 2; }
 
-/// A large power and what it becomes, if a logarithm reads that, as in softplus.
+/// A large power and the values computed from it, if a logarithm reads them, as in softplus.
 inline Values large_powers_under_a_log(Value power, const Observations& seen, DType storage) {
   const auto is_large = [&](Value value) {
     const Observation* observation = seen.find(address_of(value));

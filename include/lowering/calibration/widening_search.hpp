@@ -11,10 +11,10 @@
 
 namespace lowering::detail {
 
-/// To a tenth, and never more than it is.
+/// The number rounded down to a tenth, so that a message never overstates it.
 inline double tenths(double number) { return std::floor(number * 10) / 10; }
 
-/// About the multiplications of a layer.
+/// Roughly how many multiplications a layer takes.
 inline double work_of(const Node& node) {
   const auto count = [](Value x) { return static_cast<double>(element_count(x.shape()).in_example()); };
   if (node.is<MatMul>())
@@ -67,7 +67,7 @@ class WideningSearch {
   const List<Nodes>& units() const { return units_; }
   Scheme scheme(Int rung) const { return ladder_[rung]; }
 
-  /// Throws if not even the top rung is enough, with `obstacle` as the likely cause if it is not empty.
+  /// The rung of each unit. Throws if even the top rung is not enough, and names `obstacle` as the likely cause.
   Ints rungs_for(double min_sqnr, const Graph& reference, const Samples& samples, Trial trial,
                  const Completion& completion, const std::string& obstacle = {}) const {
     const Graph measured = with_last_floats(clone(reference));
@@ -87,7 +87,7 @@ class WideningSearch {
           obstacle.empty() ? "a lower --min-sqnr, or none, accepts that" : obstacle});
   }
 
-  /// What has moved.
+  /// Tells the user which layers have moved to wider types.
   List<std::string> notes(const Ints& rungs, double min_sqnr) const {
     constexpr Int shown = 6;
     List<std::string> all;
@@ -118,7 +118,7 @@ class WideningSearch {
     return rungs;
   }
 
-  /// Of the units that can stand below `rung`.
+  /// The units that can stand below `rung`, with the noisiest first.
   Ints noisiest_first(Int rung, const Samples& samples, Trial trial, const Completion& completion) const {
     const Ints all_above = all_on(rung);
     const Graph background = completion.estimated(trial(all_above));
@@ -145,7 +145,7 @@ class WideningSearch {
     return order;
   }
 
-  /// All are known to be enough, and none to be too few.
+  /// Finds how few of the units must climb. It is known that all of them are enough, and that none are too few.
   Ints fewest_on(Int rung, const Ints& order, Callback<bool(const Ints&)> is_enough) const {
     const auto with_first = [&](Int count) {
       Ints rungs = all_on(rung - 1);

@@ -15,7 +15,7 @@ namespace lowering {
 
 namespace detail {
 
-/// So that a misspelt name is not a silent no.
+/// Refuses a pattern that names no module, so that a misspelt name is not ignored.
 inline void require_modules(const List<NamedGraph>& programs, const LayerSchemes& layers) {
   if (layers.empty()) return;
   Dictionary<std::string> modules;
@@ -38,7 +38,7 @@ inline double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// A host's own pipeline may lack the pass that an option asks for.
+/// The target's pipeline for these options. It is checked, since a host's own may lack the pass for an option.
 inline Lowering lowering_of(const Target& target, const LoweringOptions& options) {
   Lowering lowering = target.lowering(options);
   require_usage(options.channels_last.empty() || lowering.runs<UseChannelsLastEnds>(),

@@ -40,7 +40,7 @@ inline bool lie_alike(Shape ours, Shape theirs) {
   return ours == theirs && std::none_of(ours.begin(), ours.end(), repeats);
 }
 
-/// `lowered` with a further output for each last float of `imported`. Empty if passes have respelled one.
+/// `lowered` with a further output for each of the last_floats() of `imported`. Empty if passes have replaced one.
 inline std::optional<Graph> with_last_floats_of(const Graph& imported, Graph lowered) {
   const Values ours = last_floats(imported), theirs = last_floats(lowered);
   if (ours.length() != user_outputs(imported).length() || theirs.length() != ours.length()) return std::nullopt;
@@ -55,7 +55,7 @@ inline std::optional<Graph> with_last_floats_of(const Graph& imported, Graph low
   return lowered;
 }
 
-/// The pass that rounded has held these values to the floor, so a figure below it is of some other value.
+/// The pass that rounded has already held these values to the floor. So a lower figure means that they were mismatched.
 inline Measurement measure_last_floats(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
   if (const std::optional<Graph> measured = with_last_floats_of(imported, clone(lowered))) {
     const Graph reference = with_last_floats(clone(imported));

@@ -96,7 +96,7 @@ Graph graph_of(const OperatorExample& example) {
   return parse_graph<Dependent<AllOps, Deferred>>(text({"graph(", join(inputs), ") {", example.nodes, " return %y }"}));
 }
 
-/// Positive, so that every function has a value there.
+/// Samples for an example. They are positive, so that every function has a value there.
 inline Samples samples_for(const Graph& graph) {
   List<NamedTensor> arrays;
   for (const Tensor& input : random_inputs(graph)) {
@@ -121,7 +121,7 @@ inline OperatorSupport tried(const Graph& example, const Target& target, const L
 
 }  // namespace detail
 
-/// Sorted by name.
+/// What the target makes of each operator of the registry, sorted by name.
 template <class Deferred = void>
 List<OperatorSupport> operator_support(const Target& target) {
   List<OperatorSupport> all;

@@ -49,7 +49,7 @@ inline OpCounts count_ops(const Graph& graph) {
   return counts;
 }
 
-/// With `hides_state`, updated buffers are not among its ends.
+/// Describes one entry point. With `hides_state`, updated buffers are not listed among its inputs and outputs.
 inline EntryReport describe_entry(const EntryPoint& entry, bool hides_state = false) {
   const Graph& graph = *entry.graph;
   const Int hidden = hides_state ? graph.states().length() : 0;

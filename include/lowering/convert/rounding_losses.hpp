@@ -13,7 +13,7 @@ inline double percent(double share) { return std::ceil(share * 1e4) / 100; }
 /// outliers are kept and leave all other elements at zero.
 class RoundingLosses {
  public:
-  /// As a Watcher. What saturates does not count, since masks and ReLUs do so on purpose.
+  /// Serves as a Watcher. Elements that saturate do not count, since masks and ReLUs saturate on purpose.
   void operator()(Value value, const Tensor& exact) {
     const SharedQuantization& q = value.type().quantization;
     if (!q || !value.node().source() || value.node().op().moves_data) return;
@@ -43,7 +43,7 @@ class RoundingLosses {
     }
   }
 
-  /// Each as "3.5% in conv2d in stem".
+  /// The layers that lose most, each in words such as "3.5% in conv2d in stem".
   List<std::string> worst(Int count) const {
     List<Losses::Entry> sorted(by_layer_.begin(), by_layer_.end());
     std::stable_sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.item > b.item; });

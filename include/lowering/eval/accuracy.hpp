@@ -60,7 +60,7 @@ class AccuracyMeter {
     measured_.erase_if([&](Int i) { return !is_float(outputs[i].dtype()); });
   }
 
-  /// In dB, of the output or part where it is lowest. Empty if no output is float.
+  /// The signal to noise in dB of the output or part where it is lowest. Empty if no output is float.
   std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring") {
     if (measured_.empty()) return std::nullopt;
     const TunedInterpreter run(graph);
@@ -119,7 +119,7 @@ class AccuracyMeter {
     return wanted;
   }
 
-  /// The first is of the whole.
+  /// The sums for the whole output, and then those for each of its parts.
   List<Sums> sums_by_part(const Tensor& got, const Wanted& wanted) const {
     const Sums whole = sums_of(got, wanted.values, nullptr)[0];
     return wanted.parts ? sums_of(got, wanted.values, &*wanted.parts).with(0, whole) : List<Sums>{whole};
@@ -147,7 +147,7 @@ class AccuracyMeter {
     return sums;
   }
 
-  /// Of many parts, such as the steps of a sequence, the worst would be so by chance. Those of like size count as one.
+  /// Pools parts of like size. Among many, such as the steps of a sequence, one would look bad by chance.
   static List<Sums> pooled(List<Sums> parts) {
     constexpr Int most_apart = 8;
     parts.erase_if([](const Sums& part) { return !(part.signal > 0); });

@@ -13,7 +13,7 @@ class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) {}
 
-  /// In [low, high].
+  /// A whole number from `low` to `high`, both included.
   Int between(Int low, Int high) { return low + static_cast<Int>(next() % static_cast<std::uint64_t>(high - low + 1)); }
   double uniform() { return static_cast<double>(next() >> 11U) * 0x1p-53; }
   double normal() {

@@ -10,7 +10,7 @@
 
 namespace lowering {
 
-/// For the CPU that the calling file is compiled for. So each file has its own.
+/// The kernels for the CPU that the calling file is compiled for. So each source file has a copy of its own.
 static inline MathKernels eigen_kernels() {
   using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   using Stride = Eigen::OuterStride<>;

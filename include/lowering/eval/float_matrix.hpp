@@ -59,7 +59,7 @@ class FloatMatrix {
  public:
   FloatMatrix() = default;
 
-  /// Zeros.
+  /// A matrix of zeros.
   FloatMatrix(Int rows, Int columns) : rows_(rows), columns_(columns) {
     const Int count = checked_mul(rows, columns);
     require(count <= limits::memory_elements,
@@ -104,8 +104,8 @@ class FloatMatrix {
 
 }  // namespace detail
 
-/// For all that runs samples from now on. Call it before anything does. Kernels differ in their last bits, and so may
-/// the files that are calibrated with them.
+/// Uses these kernels for all samples that are run from now on, so call it first. Kernels differ in their last bits,
+/// and so may the files that are calibrated with them.
 inline void use_math_kernels(const MathKernels& kernels) { detail::math_kernels = kernels; }
 
 }  // namespace lowering

@@ -30,16 +30,16 @@ inline void snap_to_types(const Node& node, Tensors& results) {
   }
 }
 
-/// What a frame need not do itself.
+/// Faster ways to some results, which a Frame uses in place of the ops' own evaluators.
 class Shortcuts {
  public:
   virtual ~Shortcuts() = default;
 
   /// Whether nothing but result() needs the node.
   virtual bool skips(const Node& node) const = 0;
-  /// Null unless it is in memory.
+  /// A constant that is already in memory, or null.
   virtual const Tensor* constant(const Node& node) const = 0;
-  /// Empty if the op's own evaluator is to give it.
+  /// The node's result, or nothing if the op's own evaluator is to give it.
   virtual std::optional<Tensor> result(const Node& node, const Evaluation& e) const = 0;
 };
 

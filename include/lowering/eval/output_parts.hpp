@@ -28,7 +28,7 @@ class OutputParts {
     }
   }
 
-  /// Above the number of every part.
+  /// A number that is higher than that of every part.
   Int count() const { return count_; }
 
   /// Adds the labels of the node's result, if it has any. It is called before each node of a run.

@@ -44,13 +44,13 @@ class Samples {
   bool empty() const { return arrays_.empty(); }
   const SampleRunning& running() const { return running_; }
 
-  /// Those that weights are fitted to: all but the held-out ones.
+  /// The samples that weights are fitted to, which are all but the held-out ones.
   Samples fitted() const { return with({Choice::Fitted}); }
 
-  /// Those that accuracy is measured on: the last quarter, or all if there are too few to spare any.
+  /// The samples that accuracy is measured on: the last quarter, or all if there are too few to spare any.
   Samples held_out() const { return with({Choice::HeldOut}); }
 
-  /// The first and the second. Both are the whole, if there is but one.
+  /// The first half of the samples and the second. If there is only one sample, both halves have it.
   std::array<Samples, 2> halves() const { return {with({Choice::FirstHalf}), with({Choice::SecondHalf})}; }
 
   /// At most `count` of them, evenly spread.
@@ -59,7 +59,7 @@ class Samples {
   /// At most `count` of them, from the start.
   Samples first(Int count) const { return with({Choice::First, count}); }
 
-  /// All that these were chosen from.
+  /// All the samples that these were chosen from.
   Samples all() const { return Samples(arrays_, running_); }
 
   /// The same, but showing no progress.
@@ -69,7 +69,7 @@ class Samples {
     return copy;
   }
 
-  /// Throws, naming the tensor, unless the arrays fit the graph.
+  /// How many samples there are. Throws, naming the tensor, unless the arrays fit the graph.
   Int count(const Graph& graph) const { return span_in(arrays_for(graph)).count; }
 
   /// Where each of these lies among all().

@@ -63,7 +63,8 @@ class BuilderCore {
     return add(op_info<Constant>, ConstantArgs{std::move(data), std::move(quantization)}).result();
   }
 
-  /// One that was computed, and so is held in memory. It counts against limits::computed_bytes, unless it is quantized.
+  /// A constant that was computed, and so is held in memory. Unless quantized, it counts against
+  /// limits::computed_bytes.
   Value constant(const Tensor& values, SharedQuantization quantization = {}) const {
     if (!quantization) graph_->count_computed(bytes_of(values.dtype(), values.count()));
     return constant(LazyTensor(values), std::move(quantization));

@@ -6,7 +6,7 @@
 
 namespace lowering {
 
-/// Subgraphs are copied too. What no output needs is not.
+/// A copy of the graph and its subgraphs, without the nodes that no output needs.
 inline Graph clone(const Graph& graph);
 
 namespace detail {

@@ -217,7 +217,7 @@ inline void require_operands(const Fields& fields) {
 
 }  // namespace detail
 
-/// In their order of declaration.
+/// The fields of an Args struct, in the order of their declaration.
 template <class Args>
 Fields fields_of(Args& args) {
   const auto pointers = detail::with_fields(args, detail::PointTo{});

@@ -113,7 +113,7 @@ class Graph {
     link({nullptr, index}, value);
   }
 
-  /// All at once, which stays linear where many outputs are one value.
+  /// Replaces all outputs at once. That takes linear time, even where many outputs are one value.
   void set_outputs(const Values& values) {
     require(values.size() == outputs_.size(), {"the graph has ", outputs_.size(), " outputs"});
     for (const Value value : values) require(owns(value), {"an output must be a value of its own graph"});
@@ -143,7 +143,7 @@ class Graph {
   /// The results of its DefineSize nodes, oldest first.
   const Values& size_definitions() const { return size_definitions_; }
 
-  /// Once nothing mentions its symbol.
+  /// Removes a DefineSize node. Call it only once nothing mentions its symbol.
   void erase_size_definition(Value definition) {
     size_definitions_ = size_definitions_.dropping(size_definitions_.index_of(definition));
     erase_if_unused(definition.node());
@@ -171,7 +171,7 @@ class Graph {
   bool ever_had(DType dtype) const { return (census_.dtypes & bit_of(dtype)) != 0; }
   Int highest_rank_ever() const { return census_.highest_rank; }
 
-  /// As asking each operand would tell, but without touching the nodes.
+  /// Whether all of a node's operands are constants. It answers without touching the nodes, which is faster.
   bool reads_only_constants(const Node& node) const {
     const Sketch& sketch = sketches_[node.id()];
     for (Int i = 0; i < sketch.operand_count; ++i) {
@@ -180,14 +180,14 @@ class Graph {
     return true;
   }
 
-  /// Above the id of every node so far.
+  /// A number that is higher than the id of every node so far.
   Int id_limit() const { return sketches_.length(); }
   const Node& node(Int id) const { return at(id); }
 
   /// The living nodes, oldest first.
   Nodes nodes() const { return nodes_at(ids()); }
 
-  /// Their ids, which take no visit to the nodes.
+  /// The ids of the living nodes. Listing them does not touch the nodes.
   Ints ids() const { return ids_of_kinds(List<char>::filled(kinds_.length(), 1)); }
 
   Nodes nodes_at(const Ints& ids) const {
@@ -197,7 +197,7 @@ class Graph {
     return found;
   }
 
-  /// Those of one op.
+  /// The living nodes of one op.
   template <class Op>
   Nodes nodes_of() const {
     Nodes found = nodes_of_any({detail::type_id<Op>});
@@ -205,10 +205,10 @@ class Graph {
     return found;
   }
 
-  /// False only if it never had the op.
+  /// Whether the graph may have a node of the op. It is false only if the graph never had one.
   bool may_have(detail::TypeId op) const { return (op_bits_ & detail::bit_of(op)) != 0; }
 
-  /// Those of these ops. If the graph never had one, that costs nothing.
+  /// The living nodes of these ops. If the graph never had one, the call costs nothing.
   Nodes nodes_of_any(const List<detail::TypeId>& ops) const { return nodes_at(ids_of_any(ops)); }
 
   Ints ids_of_any(const List<detail::TypeId>& ops) const {

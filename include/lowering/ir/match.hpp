@@ -107,7 +107,7 @@ MaybeMatch<Item> made_only_for(Value value) {
   return {value.node(), value.use_count() == 1 && is<Item>(value.node())};
 }
 
-/// One that was refused does not count, or a rule could fold it, and the refusal away with it.
+/// Whether the value is a constant. A refused one does not count, or a rule could fold the refusal away with it.
 inline bool is_constant(Value value) { return value.node().is<Constant>() && value.node().refusal().empty(); }
 
 /// The data of a constant that is not quantized, or null.

@@ -22,7 +22,7 @@ struct Use {
 template <>
 inline constexpr Int kept_inline<Use> = 2;
 
-/// What few nodes have.
+/// The fields that few nodes need, kept apart so that the others stay small.
 struct NodeExtras {
   List<Subgraph> subgraphs;
   std::string refusal;
@@ -54,7 +54,7 @@ class Node {
 
   const std::any& erased_args() const { return args_; }
 
-  /// Null unless its op has this Args struct, which several ops may share.
+  /// The node's arguments, if its op has this Args struct, which several ops may share. Otherwise null.
   template <class Args>
   const Args* args_if() const {
     // A failing any_cast compares the names of types, which takes many times longer.
@@ -70,7 +70,7 @@ class Node {
     return *found;
   }
 
-  /// For reading only.
+  /// The node's arguments by name. They must not be changed.
   Fields fields() const { return op_->fields(args_); }
 
   Int operand_count() const { return slots_.length(); }

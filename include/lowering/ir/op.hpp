@@ -49,7 +49,7 @@ class Evaluation {
 
   Ints result_shape(Int index = 0) const { return sizes((*results_)[index].shape); }
 
-  /// Zeros of a result's type.
+  /// A tensor of zeros, with the type of one of the node's results.
   Tensor result(Int index = 0) const { return {(*results_)[index].dtype, result_shape(index)}; }
 
   Tensors call(const Subgraph& subgraph, const Tensors& inputs) const { return call_(*subgraph, inputs); }
@@ -80,7 +80,7 @@ struct OpInfo {
 /// A diagnosis: an op's layout has axes, but the op names no field for them.
 template <class...>
 struct UndeclaredAxis;
-/// That op.
+/// Names the op that lacks the field.
 template <class>
 struct AddAnAxisFieldTo;
 

@@ -125,7 +125,7 @@ inline std::size_t position_of_op(Items ops, const Node& node) {
   return position;
 }
 
-/// Those that some node of the graph might have.
+/// The ops and forms among `items` that some node of the graph might have.
 inline List<Item> possible_in(const Graph& graph, Items items) {
   List<Item> possible;
   for (const Item& item : items) {

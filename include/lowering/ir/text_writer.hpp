@@ -173,7 +173,7 @@ class TextWriter {
 
 }  // namespace detail
 
-/// Source lines are the one thing that it leaves out. With `elides`, so are the elements of large constants.
+/// The graph as text, without its source lines. With `elides`, the elements of large constants are left out too.
 template <class Deferred = void>
 std::string to_text(const Graph& graph, bool elides = false) {
   return detail::TextWriter<Deferred>(elides).program(graph);

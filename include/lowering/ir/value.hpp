@@ -30,7 +30,7 @@ class Value {
   const Shape& shape() const { return type().shape; }
   Int rank() const { return shape().length(); }
 
-  /// The size of an axis, which may be negative.
+  /// The size of an axis. A negative axis counts from the last.
   [[gnu::noinline]] Size size(Int axis) const { return rank() == 0 ? 1 : shape()[wrap_axis(axis, rank())]; }
 
   /// How many operands and graph outputs read it.

@@ -20,7 +20,7 @@ auto matches_in(const Graph& graph) {
          ranges::views::transform(as_match);
 }
 
-/// In the order of the op's fields.
+/// The node's operands, in the order of the op's fields.
 template <std::same_as<Node> Reader>
 auto operands_of(const Reader& node) {
   return ranges::views::indices(node.operand_count()) |

@@ -70,7 +70,7 @@ class PassCatalogue {
     return detail::run_steps(steps, graph, observers);
   }
 
-  /// Why that is nothing to run; empty if it is.
+  /// Why these names cannot be run, or an empty text if they can.
   std::string objection_to(const std::string& name) const {
     try {
       step_called(name);

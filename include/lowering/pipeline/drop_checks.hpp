@@ -1,4 +1,4 @@
-// Takes out all that would make a call fail, for a target that has no way to, or a user who wants none.
+// Takes out everything that would make a call fail, for a target that cannot fail one or a user who wants no checks.
 #pragma once
 
 #include "step.hpp"
@@ -24,7 +24,7 @@ struct DropChecks {
   }
 };
 
-/// From a graph and all its subgraphs.
+/// Takes the checks out of a graph and all its subgraphs.
 inline PassResult drop_checks(Graph& graph) { return detail::run_steps({detail::step_of(DropChecks{})}, graph, {}); }
 
 }  // namespace lowering

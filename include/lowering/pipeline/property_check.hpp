@@ -16,7 +16,7 @@ class PropertyCheck {
     places_.push_back({&target, false});
   }
 
-  /// Among the needs, or among the preferences. What one safeguard prefers of another counts as a need.
+  /// The first unmet need, or the first unmet preference. What one safeguard prefers of another counts as a need.
   constexpr Finding first_mistake(Listed listed) const {
     Finding found = first_unmet(listed);
     if (!found && listed == Listed::Needs) found = first_unmet(Listed::Prefers, true);

@@ -142,7 +142,7 @@ class StepRunner {
   }
 
  private:
-  /// A contract is only a promise. Nodes that a rule declined keep the reason that it gave.
+  /// Refuses the nodes that the pass promised to remove and did not. Each keeps the reason for which its rule declined.
   void refuse_leftovers(Graph& graph) const {
     const Contract& contract = *step_.contract;
     const List<Item> unwanted = possible_in(graph, contract.removes);

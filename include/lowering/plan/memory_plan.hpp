@@ -17,13 +17,13 @@ struct MemoryPlan {
   detail::Dictionary<Int, Int> offsets = {};
   detail::Dictionary<Int, Int> scratch_offsets = {};
 
-  /// Of the scratch that MemoryOptions asks for. Empty if that is none.
+  /// The offset of the scratch memory that MemoryOptions asks for. Empty if the node has none.
   std::optional<Int> scratch_offset_of(const Node& node) const {
     const Int* offset = scratch_offsets.find(node.id());
     return offset != nullptr ? std::optional(*offset) : std::nullopt;
   }
 
-  /// Empty for a constant. A view, or a result in place, lies inside its operand.
+  /// The value's offset in the arena, which is empty for a constant. A view or an in-place result lies in its operand.
   std::optional<Int> offset_of(Value value) const {
     const Int* offset = offsets.find(value.id());
     return offset != nullptr ? std::optional(*offset) : std::nullopt;

@@ -14,7 +14,7 @@ class Scheduler {
   explicit Scheduler(const Buffers<Deferred>& buffers)
       : buffers_(buffers), readers_(List<Ints>::of_length(buffers.steps().length())) {}
 
-  /// Positions in Buffers::steps().
+  /// The best order that the search finds, as positions in Buffers::steps().
   Ints best_order() {
     constexpr Int widest = 256, budget = 1 << 25;
     const Int count = buffers_.steps().length(), width = std::min(widest, budget / std::max<Int>(count * count, 1));

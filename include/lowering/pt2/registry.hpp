@@ -30,13 +30,13 @@ class Speller : public AnyBuilder {
         read_imaginary_(read_imaginary),
         placement_(placement) {}
 
-  /// Of the first operand.
+  /// How the first operand lies in memory.
   Placement placement() const { return placement_(); }
 
   /// How many results the archive records. The export has guarded that number.
   Int result_count() const { return recorded_->length(); }
 
-  /// For what the arguments do not settle, such as the default dtype. The importer compares all results with these.
+  /// The recorded type of a result, for what the arguments do not settle, such as the default dtype.
   const Type& recorded(Int result = 0) const {
     require(result < recorded_->length(), {"the archive records no result ", result});
     return (*recorded_)[result];
@@ -174,7 +174,7 @@ class Registry {
     return exact != nullptr ? exact : all.find(op);
   }
 
-  /// Of the operators that it spells, sorted.
+  /// The sorted names of the operators that it can import.
   List<std::string> names() const {
     List<std::string> all;
     for (const auto& [name, spelling] : spellings_) {

@@ -33,14 +33,14 @@ class Blobs {
   /// Storage that the file's contents were computed from.
   void depend_on(const List<SharedStorage>& sources) { sources_.append(sources); }
 
-  /// After the blobs were streamed, this has little left to read.
+  /// Verifies the checksums of the archives. After the blobs were streamed, this has little left to read.
   void verify_sources() const {
     for (const LazyTensor& blob : blobs_) blob.view().storage->verify();
     for (const SharedStorage& source : sources_) source->verify();
   }
 
  private:
-  /// Of two that are equally long. Their blocks need not line up.
+  /// Compares two blobs of equal length. Their blocks need not line up.
   bool have_same_bytes(const LazyTensor& a, const LazyTensor& b) {
     detail::BlockReader left = a.blocks(workspaces_[0]);
     detail::BlockReader right = b.blocks(workspaces_[1]);

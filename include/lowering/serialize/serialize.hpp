@@ -21,10 +21,10 @@ namespace lowering {
 /// A diagnosis: a backend accepts an op that it cannot write.
 template <class...>
 struct MissingEncoder;
-/// That op.
+/// Names the op that has no encoder.
 template <class>
 struct AddAnEncodeOverloadFor;
-/// That backend.
+/// Names the backend that accepts it.
 template <class>
 struct OrRemoveItFromTheAcceptsOf;
 

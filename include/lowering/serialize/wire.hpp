@@ -77,7 +77,7 @@ struct BlobData {
 struct BlobOffset {
   std::optional<Int> blob;
 };
-/// How long it is, past 2 GB.
+/// How long a blob is, past 2 GB.
 struct BlobSize {
   std::optional<Int> blob;
 };

@@ -78,7 +78,7 @@ class HashIndex {
   Hash seed_ = hash_of(this);  // differs between runs, so that a file cannot aim its numbers at one bucket
 };
 
-/// Without an Item, it is a set. As with a List, a new entry may move the others.
+/// A hash table from keys to items, or a set if it has no Item. As with a List, a new entry may move the others.
 template <class Key, class Item = bool>
 class Dictionary {
  public:
@@ -97,7 +97,7 @@ class Dictionary {
 
   bool contains(KeyView key) const { return find(key) != nullptr; }
 
-  /// Null if it is not there.
+  /// The item under a key, or null.
   const Item* find(KeyView key) const {
     const Int position = position_of(key, hash_of(key));
     return position != HashIndex::absent ? &entries_[position].item : nullptr;
@@ -110,7 +110,7 @@ class Dictionary {
     return position != HashIndex::absent ? entries_[position].item : append(key, hash, Item());
   }
 
-  /// False if the key was there, and then it keeps its item.
+  /// Adds an entry. If the key was already there, it keeps its item and the result is false.
   bool insert(KeyView key, Item item = {}) {
     const Hash hash = hash_of(key);
     if (position_of(key, hash) != HashIndex::absent) return false;

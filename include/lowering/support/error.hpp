@@ -58,7 +58,7 @@ class FileError : public Error {
 
 namespace detail {
 
-/// The refusal of what is well formed, but dynamic or too large. A rule cannot know that before it makes a node.
+/// The refusal of a node that is well formed, but dynamic or too large. A rule cannot know that before it makes one.
 class OutOfReach : public Refusal {
  public:
   using Refusal::Refusal;

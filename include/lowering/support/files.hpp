@@ -10,7 +10,7 @@
 
 namespace lowering::detail {
 
-/// No two threads or processes have the same object at the same address at the same time.
+/// A name for the unfinished file. It holds an address, which no other thread or process uses at the same time.
 inline Path temporary_path(const Path& folder, const void* owner) {
   const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
   return folder / text({".lowering-", now, "-", std::hash<const void*>{}(owner) % 1'000'003, ".part"});
@@ -102,7 +102,7 @@ class PendingFile {
   }
 
  private:
-  /// A failure shows again when it matters.
+  /// Writes zeros, and ignores a failure, which will show again when the real bytes are written.
   void write_zeros() const {
     constexpr Int block = 1 << 18;
     static std::array<std::byte, block> zeros;  // not const, which would put them into the program's file

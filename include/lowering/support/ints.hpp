@@ -65,7 +65,7 @@ inline bool all_are(const Ints& items, Int wanted) { return ranges::count(items,
 
 }  // namespace detail
 
-/// Throws if it overflows.
+/// The product of the numbers. Throws if it overflows.
 inline Int product(const Ints& sizes) {
   Int count = 1;
   for (const Int size : sizes) count = detail::checked_mul(count, size);

@@ -5,9 +5,9 @@
 
 namespace lowering::limits {
 
-/// Of any tensor.
+/// The highest rank of any tensor.
 inline constexpr std::int64_t rank = 32;
-/// Of one graph.
+/// The most nodes in one graph.
 inline constexpr std::int64_t nodes = 4'000'000;
 inline constexpr std::int64_t nesting = 256;              ///< of subgraphs and size expressions
 inline constexpr std::int64_t json_nesting = 4096;        ///< of objects and lists

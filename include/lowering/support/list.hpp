@@ -126,7 +126,7 @@ class List : public detail::ListCore {
     if (items_ != room_.address()) ::operator delete(items_);
   }
 
-  /// Of the default value, such as zeros.
+  /// A list of `count` default values, such as zeros.
   static List of_length(Int count) {
     List made;
     made.extend_to(count);
@@ -159,7 +159,7 @@ class List : public detail::ListCore {
 
   bool contains(const Item& item) const { return index_of(item) < length_; }
 
-  /// The length, if it is not there.
+  /// The position of the first such item, or the list's length if there is none.
   Int index_of(const Item& item) const {
     Int index = 0;
     while (index < length_ && !(items_[index] == item)) ++index;

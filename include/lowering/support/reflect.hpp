@@ -135,7 +135,7 @@ consteval TypeId fnv1a(const char* name) {
   return hash;
 }
 
-/// The same at compile time and at run time, and in every shared library.
+/// A number that stands for a type. It is the same at compile time and at run time, and in every shared library.
 template <class Named>
 inline constexpr TypeId type_id = fnv1a(qualified_name(signature_with<Named>()));
 

@@ -15,7 +15,7 @@ class Scanner {
     if (rest_.starts_with("\xef\xbb\xbf")) rest_.remove_prefix(3);  // Windows editors begin a file so
   }
 
-  /// Of what was read last.
+  /// The line of what was read last.
   Int line() const { return 1 + std::count(whole_.begin(), whole_.begin() + last_, '\n'); }
 
   bool at_end() { return upcoming().empty(); }
@@ -69,7 +69,7 @@ class Scanner {
     return value;
   }
 
-  /// In double quotes, with \", \\ and \xHH.
+  /// Reads a string in double quotes, with the escapes \", \\ and \xHH.
   std::string string() {
     expect("\"");
     std::string raw;

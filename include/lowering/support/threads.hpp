@@ -31,7 +31,7 @@ inline const bool offers_nudge = (platform.move_to_another_core = &nudge_to_anot
 
 #endif
 
-/// Not joinable if the system has none to give.
+/// Starts a thread. The result is not joinable if the system has no thread to give.
 template <class Work>
 std::thread helper_thread(Work work) {
   std::thread helper;

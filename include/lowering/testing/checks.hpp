@@ -17,7 +17,7 @@ namespace lowering::testing {
 /// The place in a test that a failure is reported at.
 using Caller = std::source_location;
 
-/// Not an Error, so that a test which expects a refusal cannot mistake a failed check for it.
+/// A check that failed. It is no Error, so that a test which expects a refusal cannot mistake one for the other.
 class Failure : public std::logic_error {
  public:
   Failure(const Caller& where, const std::string& what)

@@ -38,7 +38,7 @@ class Outcome {
     return *this;
   }
 
-  /// `Items` are ops, forms or Sets of them.
+  /// Checks that no node has any of `Items`, which are ops, forms or Sets of them.
   template <class... Items>
   const Outcome& lacks(const Caller& caller = Caller::current()) const {
     for (const detail::Item& item : detail::items_of<Set<Items...>>) has_between(item, 0, 0, "no", caller);
@@ -113,7 +113,7 @@ class Outcome {
 
   const List<Run>& runs() const { return runs_; }
 
-  /// Of the first run. It lives as long as this Outcome.
+  /// The graph that the first run left. It lives as long as this Outcome.
   const Graph& graph() const { return *runs_[0].graph; }
 
   /// The one node of this op in graph(), to look at its arguments.

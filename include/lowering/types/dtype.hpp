@@ -16,7 +16,7 @@ namespace lowering {
 /// Ordered by promotion: bool, then integers, then floats. Int4 exists only as the storage of quantized weights.
 enum class DType : std::uint8_t { Bool, Int4, UInt8, Int8, Int16, Int32, Int64, Float16, BFloat16, Float32, Float64 };
 
-/// Of a double.
+/// The infinity of a double.
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 namespace detail {
@@ -75,20 +75,20 @@ inline std::uint16_t to_bfloat16(float number) {
 
 }  // namespace detail
 
-/// As messages and graphs in text have it.
+/// The dtype's name, as messages and the graph text spell it.
 inline std::string to_string(DType dtype) { return std::string(detail::facts(dtype).name); }
-/// Of any width.
+/// Whether it is a float of any width.
 inline bool is_float(DType dtype) { return dtype >= DType::Float16; }
-/// Bool is none.
+/// Whether it is an integer of any width. Bool is not.
 inline bool is_integer(DType dtype) { return dtype != DType::Bool && !is_float(dtype); }
-/// Float16 or BFloat16.
+/// Whether it is Float16 or BFloat16.
 inline bool is_half(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16; }
-/// Of one element, as it is stored.
+/// How many bits one element takes in a file.
 inline Int bits_of(DType dtype) { return detail::facts(dtype).bits; }
-/// Of that many elements, rounded up to a whole byte.
+/// How many bytes that many elements take, rounded up.
 inline Int bytes_of(DType dtype, Int count = 1) { return (detail::checked_mul(count, bits_of(dtype)) + 7) / 8; }
 
-/// The finite range.
+/// The lowest finite value.
 inline double lowest_of(DType dtype) { return detail::facts(dtype).lowest; }
 /// The largest finite value.
 inline double highest_of(DType dtype) { return detail::facts(dtype).highest; }

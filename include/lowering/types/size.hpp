@@ -266,7 +266,7 @@ inline bool never_above(const Size& a, const Size& b) {
   return a.is_fixed() && b.is_fixed() ? a.offset() <= b.offset() : (b - a).range().low >= 0;
 }
 
-/// One of them, if it is provably the smaller; otherwise an atom.
+/// The smaller of two sizes. If that cannot be proved of either, the result is an atom that stands for the minimum.
 inline Size min(const Size& a, const Size& b) {
   if (never_above(a, b)) return a;
   if (never_above(b, a)) return b;
@@ -275,7 +275,7 @@ inline Size min(const Size& a, const Size& b) {
   return Size(detail::Atom{detail::Atom::Kind::Min, detail::text({"min(", a, ",", b, ")"}), range, in_example, a, b});
 }
 
-/// One of them, if it is provably the larger; otherwise an atom.
+/// The larger of two sizes. If that cannot be proved of either, the result is an atom that stands for the maximum.
 inline Size max(const Size& a, const Size& b) {
   if (never_above(a, b)) return b;
   if (never_above(b, a)) return a;

@@ -60,7 +60,7 @@ class Tensor {
  public:
   Tensor() : Tensor(DType::Float32, {}) {}
 
-  /// Zeros.
+  /// A tensor of zeros.
   Tensor(DType dtype, Ints shape) : dtype_(dtype), shape_(std::move(shape)) {
     const Int count = product(shape_);
     require(count >= 0 && count <= limits::memory_elements,
@@ -156,7 +156,7 @@ class Tensor {
     return converted;
   }
 
-  /// Bit for bit, so a NaN equals itself.
+  /// Compares bit for bit, so a NaN equals itself.
   bool operator==(const Tensor&) const = default;
 
  private:

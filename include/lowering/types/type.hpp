@@ -21,7 +21,7 @@ inline bool is_fixed(const Shape& shape) {
   return std::all_of(shape.begin(), shape.end(), [](const Size& size) { return size.is_fixed(); });
 }
 
-/// Throws if a size is symbolic, which makes a rule decline.
+/// The shape as numbers. Throws if a size is symbolic, which makes a rule decline.
 inline Ints fixed(const Shape& shape) {
   Ints sizes;
   for (const Size& size : shape) sizes.push_back(size.fixed());
@@ -49,7 +49,7 @@ inline bool equal_in_example(const Shape& a, const Shape& b) { return a == b || 
 /// `shape` with leading ones, up to `rank`.
 inline Shape with_rank(const Shape& shape, Int rank) { return Shape::filled(rank - shape.length(), 1) + shape; }
 
-/// By NumPy's rule. Throws if they do not fit.
+/// The shape that two shapes broadcast to, by NumPy's rule. Throws if they do not fit.
 inline Shape broadcast(const Shape& a, const Shape& b) {
   if (a.length() < b.length()) return broadcast(b, a);
   Shape both = a;
@@ -77,12 +77,12 @@ struct Quantization {
 /// The scales of a tensor, or null if it is not quantized.
 using SharedQuantization = std::shared_ptr<const Quantization>;
 
-/// So that types can hold it without a copy.
+/// Wraps a quantization so that many types can hold it without a copy.
 inline SharedQuantization share(Quantization quantization) {
   return std::make_shared<const Quantization>(std::move(quantization));
 }
 
-/// By value. Two that are absent are the same.
+/// Compares two quantizations by value. Two that are absent are the same.
 inline bool same_quantization(const SharedQuantization& a, const SharedQuantization& b) {
   return a == b || (a && b && *a == *b);
 }

@@ -52,7 +52,7 @@ using Workspace = std::array<Scratch, 3>;  // what was read, and two to convert 
 
 class BlockReader {
  public:
-  /// Small enough to stay in cache between the read and the write.
+  /// The size of a block, which is small enough to stay in cache between the read and the write.
   static constexpr Int usual_block = 1 << 16;
 
   BlockReader(View view, Workspace& workspace, Int block = usual_block)
@@ -73,7 +73,7 @@ class BlockReader {
   /// How many elements the last block held.
   Int count() const { return count_; }
 
-  /// Empty at the end. Valid until the workspace is used again.
+  /// The next block, or an empty one at the end. It is valid until the workspace is used again.
   ByteSpan next() {
     if (done_) return {};
     const Ints& whole = view_.sizes;

@@ -42,7 +42,7 @@ class Storage {
   /// If it has a checksum and was read in part, this reads the rest. Throws a FileError if the bytes are damaged.
   virtual void verify() const {}
 
-  /// Other bytes give another number. A storage that can tell without being read overrides this.
+  /// A hash of the bytes. A storage that can give one without being read overrides this.
   virtual std::uint64_t digest() const {
     constexpr Int block = 1 << 18;
     detail::Digest digest;
@@ -57,7 +57,7 @@ class Storage {
 /// Stored bytes, which stay open while any constant views them.
 using SharedStorage = std::shared_ptr<const Storage>;
 
-/// Owns its bytes.
+/// A storage that owns its bytes.
 class MemoryStorage final : public Storage {
  public:
   explicit MemoryStorage(Bytes bytes) : bytes_(std::move(bytes)) {}

@@ -65,7 +65,7 @@ struct FoldConstants {
     }
   }
 
-  /// Null unless the result is a view of the operand's data.
+  /// The result as a view of the operand's data, or null if it is none.
   static Value as_view(const Node& node, Builder<emits> b) {
     if (node.operand_count() != 1) return {};
     const Match<Constant> constant(node.operand(0).node());
@@ -83,7 +83,7 @@ struct FoldConstants {
     return {};
   }
 
-  /// Null unless the indices count up by one, as the positions of a sequence do.
+  /// A gather as a slice, if its indices count up by one, as the positions of a sequence do. Otherwise null.
   static Value gathered_run(Match<Gather> picks, Builder<emits> b) {
     const LazyTensor& table = *unquantized_data(picks->self);
     const Tensor index = unquantized_data(picks->index)->load();

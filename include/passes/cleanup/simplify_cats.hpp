@@ -44,7 +44,7 @@ class CatParts {
 
 }  // namespace detail
 
-/// What a rule could do only in quadratic time. SimplifyMovement sees to the slices of short concatenations.
+/// Simplifies long concatenations in one sweep, where a rule would take quadratic time. SimplifyMovement has the rest.
 struct SimplifyCats {
   using emits = Set<Slice, Cat>;
   using only_for = Set<Cat>;

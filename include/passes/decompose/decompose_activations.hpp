@@ -45,7 +45,7 @@ struct DecomposeHardSwish {
   }
 };
 
-/// For a target that keeps the operator only where its pieces would have no scales.
+/// DecomposeHardSwish, for a target that keeps the operator only on quantized tensors.
 struct DecomposeFloatHardSwish : DecomposeHardSwish {
   using removes = Set<FloatHardSwish>;
 };

@@ -35,7 +35,7 @@ struct DecomposeDiv {
   }
 };
 
-/// Not x * rsqrt(x), which is NaN at 0.
+/// sqrt(x)  becomes  1 / rsqrt(x). The cheaper x * rsqrt(x) would be NaN at 0.
 struct DecomposeSqrt {
   using removes = Set<Sqrt>;
   using emits = Set<Rsqrt, Reciprocal>;
@@ -123,7 +123,7 @@ struct DecomposeLogicalNot {
   }
 };
 
-/// For runtimes that select floats only. One of the two products is 0, so nothing overflows.
+/// Selects integers by two products, for runtimes that select only floats. One product is 0, so nothing overflows.
 struct DecomposeIntegerWhere {
   using removes = Set<IntegerWhere>;
   using emits = Set<Cast, Add, Sub, Mul>;

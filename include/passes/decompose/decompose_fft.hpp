@@ -14,7 +14,7 @@ namespace detail {
 using FftPieces = Set<Fft, Linear, Reshape, Permute, Slice, Pad, Flip, Cat, Add, Sub, Mul, Neg, Div, TruncDiv, Cast,
                       Sin, Cos, SizeOps, Expand, Minimum>;
 
-/// A product with so many columns is about as fast as the passes over memory that factoring adds.
+/// Up to this length, one product is about as fast as the passes over memory that factoring adds.
 inline constexpr Int longest_whole_real_fft = 1024, longest_whole_fft = 128, longest_whole_prime = 512;
 
 /// A matrix that the file computes takes the length squared in memory. Without a bound, the example tells what to

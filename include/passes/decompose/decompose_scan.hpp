@@ -28,7 +28,7 @@ class Inliner {
   ValueMap<Value> copies_;
 };
 
-/// A symbol that the body defines would mean several things.
+/// Whether the scan can be unrolled. A body that defines a symbol cannot, since each copy would define it anew.
 inline bool can_unroll(const ScanArgs& scan) {
   return scan.steps().is_fixed() && scan.steps().fixed() <= limits::unrolled_steps &&
          scan.body->size_definitions().empty();
@@ -96,7 +96,7 @@ struct LowerScanToLoop {
   }
 
  private:
-  /// 1 unless rounds pay.
+  /// How many steps go into one round. It is 1 unless rounds save copying.
   static Int stretch_of(Match<Scan> scan) {
     constexpr Int shortest = 64;
     if (!scan->steps().is_fixed() || scan->steps().fixed() < shortest) return 1;

@@ -25,7 +25,7 @@ struct DecomposeInnerSoftmax : DecomposeSoftmax {
   using prefers = Ran<TransposeQuantizedSoftmax>;
 };
 
-/// On integers there is no division to spell it out with, so there the transposes have to be paid.
+/// Transposes the axis of a quantized softmax to the end. Integers have no division to spell it out with.
 struct TransposeQuantizedSoftmax {
   using matches = Set<InnerSoftmax>;
   using emits = Set<Softmax, Permute>;

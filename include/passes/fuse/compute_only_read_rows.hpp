@@ -14,7 +14,7 @@ struct Rows {
   bool operator==(const Rows&) const = default;
 };
 
-/// Empty unless the slice takes at most half of one axis.
+/// The rows that a slice takes, if those are at most half of one axis.
 inline std::optional<Rows> rows_taken(const SliceArgs& cut) {
   Ints axes = iota(cut.self.rank());
   axes.erase_if([&](Int axis) { return !cut.cuts(axis); });
@@ -124,7 +124,7 @@ struct ComputeOnlyReadRows {
     return demands;
   }
 
-  /// Null unless it spares a product, since the slices cost something too.
+  /// Computes only the rows that are read. Null unless that spares a product, since the slices cost something too.
   static Value narrow(Builder<emits> b, const Node& node, const Demand& demand, ValueMap<Value>& narrowed) {
     Values operands = node.operands();
     const auto is_narrowed = [&](Value x) { return static_cast<bool>(narrowed[x]); };

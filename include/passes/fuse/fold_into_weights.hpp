@@ -34,7 +34,7 @@ struct FoldIntoWeights {
  private:
   using Layers = Set<Linear, NhwcConvolutions, NhwcTransposeConv2d>;
 
-  /// Null if the layer cannot take it.
+  /// The layer with the factor or the term folded in, or null if the layer cannot take it.
   static Value fold(const Node& layer, const Tensor& values, bool multiplies, Builder<emits> b) {
     Range bounds;
     visit_args<Linear, NhwcConvolutions>(layer, [&](const auto& args) { bounds = args.bounds; });

@@ -8,7 +8,7 @@
 
 namespace lowering {
 
-/// From its exact form, or from that with tanh.
+/// Finds GELU in its exact form, and in its approximation by tanh.
 struct RecomposeGelu {
   using matches = Set<Mul, Div>;
   using emits = Set<Gelu>;
@@ -27,7 +27,7 @@ struct RecomposeGelu {
   }
 };
 
-/// From a clamp and a product.
+/// Finds hard-swish in a clamp and a product.
 struct RecomposeHardSwish {
   using matches = Set<Mul, Div>;
   using emits = Set<HardSwish>;

@@ -7,7 +7,7 @@
 
 namespace lowering {
 
-/// Grouped heads have been folded by now, so the rows of a product may be those of several heads.
+/// Finds attention. Grouped heads have been folded by now, so the rows of a product may be those of several heads.
 struct RecomposeAttention {
   using matches = Set<MatMul>;
   using emits = Set<Attention, Reshape, Permute, Mul>;
@@ -80,7 +80,7 @@ struct RecomposeAttention {
   }
 };
 
-/// From x * cos + rotate_half(x) * sin.
+/// Finds rotary embedding in  x * cos + rotate_half(x) * sin.
 struct RecomposeRotaryEmbedding {
   using matches = Set<Add>;
   using emits = Set<RotaryEmbedding>;

@@ -5,7 +5,7 @@
 
 namespace lowering {
 
-/// From a gather of rows and one of columns.
+/// Finds a nearest resize in a gather of rows and a gather of columns.
 struct RecomposeNearestResize {
   using matches = Set<Gather>;
   using emits = Set<NhwcResizeNearest, Permute, Reshape>;
@@ -22,7 +22,7 @@ struct RecomposeNearestResize {
   }
 
  private:
-  /// 0 unless it picks each slice equally often, in turn.
+  /// How often the gather repeats each slice, or 0 unless it picks them in turn and equally often.
   static Int repeats_of(const GatherArgs& picks) {
     const LazyTensor* index = unquantized_data(picks.index);
     const Size length = picks.self.size(picks.dim);

@@ -45,7 +45,7 @@ class LayoutCatalog {
     return views_.length() - 1;
   }
 
-  /// Of a site that has its axes in that order.
+  /// What a site with its axes in that order wants of a tensor.
   Wish wish(Int view, Int order) {
     const Int key = view << 32 | order;
     if (const Wish* known = wishes_.find(key)) return *known;

@@ -19,8 +19,7 @@ namespace lowering::detail {
 
 class LayoutSolver {
  public:
-  /// If `thrifty`, a move that adds transposes must halve their bytes. Each is an operator that delegates must
-  /// schedule.
+  /// With `thrifty`, a move that adds transposes must halve their bytes, since each is one more operator to schedule.
   explicit LayoutSolver(LayoutSites sites, bool thrifty = false)
       : thrifty_(thrifty),
         sites_(std::move(sites)),

@@ -94,8 +94,8 @@ struct DivideSumsForSteps {
   }
 };
 
-/// Keeps 12 bits of the estimate, whose products are then exact, and corrects it by the remainder.
-/// A quotient of float16 is always computed in float32, where the reciprocal cannot overflow.
+/// Makes a quotient exact: it keeps 12 bits of the estimate, whose products are then exact, and corrects it by the
+/// remainder. A quotient of float16 is always computed in float32, where the reciprocal cannot overflow.
 struct RefineQuotients {
   using emits = Set<Reciprocal, Mul, Sub, Add, Equal, Where, Cast>;
   using only_for = Set<InexactQuotient>;
@@ -126,7 +126,7 @@ struct RefineQuotients {
   }
 };
 
-/// The same for a root, so that of a perfect square is whole.
+/// Makes a root exact in the same way, so that the root of a perfect square is a whole number.
 struct RefineRoots {
   using emits = Set<RefineQuotients::emits, Rsqrt>;
   using only_for = Set<InexactRoot>;

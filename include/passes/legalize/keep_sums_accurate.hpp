@@ -48,7 +48,7 @@ struct SplitLongSums {
     return lanes <= most_signal_channels;
   }
 
-  /// A dynamic number of blocks would be split without end.
+  /// Whether it adds the partial sums that this pass made. A dynamic number of those would be split without end.
   static bool adds_partial_sums(const ReduceArgs& args) {
     if (!is_any<Sum, MeanDim>(args.self.node()) || args.dim.size() != 1) return false;
     const auto& inner = args.self.node().args<ReduceArgs>();
@@ -66,7 +66,7 @@ struct SplitLongSums {
     return reduced_like(b, node, reduced_like(b, node, x, {first}), axes.dropping(axes.index_of(first)));
   }
 
-  /// One that divides the length, if there is one near its root.
+  /// The length of a block. It divides the whole length, if there is a divisor near its root.
   static Int block_for(const Size& length) {
     if (!length.is_fixed()) return dynamic_block;
     const Int root = detail::truncate(std::sqrt(static_cast<double>(length.fixed())));
@@ -125,7 +125,7 @@ struct RefineLongCumSums {
   }
 
  private:
-  /// Each leaves at most length / 2^24 of the error.
+  /// How often to correct. Each round leaves at most length / 2^24 of the error.
   static Int rounds_for(double length) {
     if (length <= 0x1p13) return 1;
     return length <= 0x1p18 ? 2 : 3;

@@ -5,7 +5,7 @@
 
 namespace lowering {
 
-/// Until each half is within the limit.
+/// Halves the kernel again and again, until each part is within the limit.
 struct SplitLongKernels {
   using matches = Set<NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Slice, Pad, Add, Clamp>;

@@ -29,7 +29,7 @@ class SizeCalculator {
  private:
   Value length_of(Value input, Int axis) const { return slice(b_, b_.make<ShapeOf>({input}), 0, axis, 1); }
 
-  /// Null unless an axis is the atom, scaled and shifted.
+  /// Computes an atom from an input's axis that is the atom, scaled and shifted. Null if there is no such axis.
   Value from_an_input(const Atom& atom) const {
     for (const Value input : b_.graph().inputs()) {
       for (Int axis = 0; axis < input.rank(); ++axis) {
@@ -43,7 +43,7 @@ class SizeCalculator {
     return {};
   }
 
-  /// Null unless the sum is an axis, scaled and shifted. A branch may be given a sum, and none of its terms.
+  /// The same for a whole sum. A branch may be given a tensor whose size is a sum, and none with the sum's terms.
   Value from_an_input(const Size& sum) const {
     for (const Value input : b_.graph().inputs()) {
       for (Int axis = 0; axis < input.rank(); ++axis) {

@@ -47,7 +47,7 @@ struct ReadIndices {
     return cast(b, detail::computed_size(b, size, {count, {}, dtype}), wanted);
   }
 
-  /// Null if it stays.
+  /// The node computed without those symbols, or null if it stays as it is.
   static Value without_symbols(const Node& node, Builder<emits> b) {
     if (node.is<Slice>()) return gathered(*Match<Slice>(node), b);
     if (!node.is<SizeValue>() || !detail::comes_from_data(b.graph(), Match<SizeValue>(node)->size)) return {};

@@ -9,7 +9,7 @@
 
 namespace lowering {
 
-/// It stands before the ReplaceDTypes that narrows float64.
+/// Refuses such a program. It must run before the ReplaceDTypes that narrows float64.
 struct RefuseLossyFloat64 {
   using emits = Set<>;
   static constexpr bool is_safeguard = true;

@@ -8,7 +8,7 @@
 
 namespace lowering::detail {
 
-/// In multiplications within a matrix product. It comes to some seconds.
+/// The most work that a trial may take, counted in the multiplications of a matrix product. It comes to some seconds.
 inline constexpr double most_trial_work = 0x1p34;
 
 inline double example_count(Value value) { return static_cast<double>(element_count(value.shape()).in_example()); }

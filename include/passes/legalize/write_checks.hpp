@@ -159,7 +159,7 @@ struct CheckInputSizes {
   }
 };
 
-/// Takes out the checks that constants have settled, and twins. A program whose every call would fail is refused.
+/// Takes out repeated checks, and those that constants have settled. A program whose every call would fail is refused.
 struct SettleChecks {
   using emits = Set<>;
   using only_for = Set<FailIf>;

@@ -80,7 +80,8 @@ class TypeAssigner {
     return q ? quantized_constant(b, values, q) : b.constant(values);
   }
 
-  /// Kernels overflow on the way to a far finer scale. In steps, what saturates early would have in the end too.
+  /// Brings `x` to a far finer scale in steps, since kernels overflow in one. What saturates early would saturate
+  /// anyway.
   static Value brought_near(Builder<emits> b, Value x, const SharedQuantization& q) {
     while (q && x.type().quantization && scale_of(x) > q->scales[0] * 0x1p14) {
       const DType storage =
@@ -374,7 +375,7 @@ struct AssignQuantizedTypes {
   }
 
  private:
-  /// At once, since a later pass may take a float op apart, and its refusal with it.
+  /// Reports the refusals now, since a later pass may take a float op apart, and its refusal would go with it.
   static void report_refusals(const Graph& graph) {
     List<Problem> problems;
     detail::Dictionary<std::string> seen;

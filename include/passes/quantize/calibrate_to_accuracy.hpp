@@ -135,7 +135,7 @@ class MixedMarking {
     return scheme.kind == SchemeKind::Calibrated ? scheme.storage : DType::Float32;
   }
 
-  /// An argmax or a comparison is in no stretch. Rounding floats for it alone would undo what moving them has gained.
+  /// An argmax or a comparison stays in float if an operand does, since rounding for it alone would undo the gain.
   void decide_on_floats(Precisions& precisions) const {
     const auto is_in_float = [&](Value x) { return is_float(x.dtype()) && precisions.of(x.node()) == DType::Float32; };
     for (const Node* node : all_nodes(fitted_->graph())) {
@@ -175,7 +175,8 @@ class MixedMarking {
     return layers.empty() ? layers : layers + fitted_->graph().nodes_of<MatMul>();
   }
 
-  /// The layers. A stretch follows those beside it, and moves by itself only if none of them can.
+  /// What may move to a wider type: the layers. The ops between layers follow those, and move alone only if no layer
+  /// can.
   List<Nodes> movable_parts() const {
     const auto can_move = [&](const Node* node) { return is_layer(*node) && !usual_.is_decided(*node); };
     List<Nodes> parts;

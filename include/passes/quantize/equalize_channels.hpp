@@ -27,7 +27,7 @@ class Equalizer {
     });
   }
 
-  /// False if there is nothing to gain.
+  /// Chooses the factors for one edge. False if there is nothing to gain.
   bool plan(const Samples& samples) {
     if (edges_.empty()) return false;
     Dictionary<const void*, const void*> edge_of;  // by value

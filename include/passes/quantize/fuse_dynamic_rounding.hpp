@@ -19,7 +19,7 @@ class OwnRangeRounding {
   }
 
  private:
-  /// Before reshapes, and casts that change no value.
+  /// The value before any reshapes, and before casts that change no element.
   static Value bare(Value x) {
     while (x.node().is<Reshape>() || (x.node().is<Cast>() && is_exact_cast(x))) x = x.node().operand(0);
     return x;

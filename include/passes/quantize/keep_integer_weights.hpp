@@ -96,7 +96,7 @@ struct KeepIntegerWeights {
     return data;
   }
 
-  /// PyTorch has no int4 tensor, so only the values tell.
+  /// The integers as int4, if they fit. PyTorch has no int4 tensor, so only the values tell.
   static Value packed(const LazyTensor& integers, Builder<emits> b) {
     const bool fits = integers.view().stored == DType::Int8 && integers.shape().back() % 2 == 0 &&
                       detail::bytes_lie_within(integers, -8, 7);

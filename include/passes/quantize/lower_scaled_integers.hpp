@@ -9,7 +9,7 @@ namespace lowering {
 
 namespace detail {
 
-/// In int32. One that is too large for that stays out of range.
+/// The index in int32. One that is too large for int32 saturates, and so stays out of range.
 inline Value saturated_index(Builder<Set<Cast, Maximum, Minimum>> b, Value index, Int rows) {
   if (index.dtype() != DType::Int64 || is_constant(index)) return cast(b, index, DType::Int32);
   return cast(b, minimum(b, maximum(b, index, -1), rows), DType::Int32);

@@ -30,7 +30,7 @@ inline Value tabulated(Builder<Table> b, const Node& function) {
 
 }  // namespace detail
 
-/// For a target whose ops rescale by themselves, and that has a Table.
+/// Makes such tables, for a target that has the op Table and whose other ops rescale by themselves.
 struct LowerToTables {
   using matches = TableOps;
   using emits = Set<Table, Requantize>;

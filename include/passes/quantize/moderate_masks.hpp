@@ -49,7 +49,7 @@ struct ModerateMasks {
     return std::any_of(values.begin(), values.end(), [](double each) { return each <= huge; });
   }
 
-  /// Of a few samples, since all are checked afterwards.
+  /// The range of the scores that are not masked. A few samples are enough, since all are checked afterwards.
   Range unmasked_scores(const Graph& graph) const {
     detail::Dictionary<const void*> logits;
     for (const Node* node : all_nodes(graph)) {

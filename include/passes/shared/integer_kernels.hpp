@@ -24,7 +24,7 @@ struct IntegerKernels {
   detail::Items except = {};        ///< ops that are listed, but that the target takes apart
   bool takes_lowest_weight = true;  ///< -128; otherwise weights are brought into [-127, 127]
 
-  /// For Int8 or Int16.
+  /// Whether there is a kernel for the node in `storage`, which is Int8 or Int16.
   bool has(DType storage, const Node& node) const {
     return detail::matches_any(storage == DType::Int8 ? int8 : int16, node) && !detail::matches_any(except, node);
   }

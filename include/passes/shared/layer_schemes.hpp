@@ -23,7 +23,7 @@ struct LayerScheme {
   Scheme scheme = Scheme::Float;
 };
 
-/// The last that matches counts.
+/// The schemes for modules. If several patterns match a module, the last one counts.
 using LayerSchemes = List<LayerScheme>;
 
 namespace detail {

@@ -5,7 +5,8 @@
 
 namespace lowering::detail {
 
-/// Directly, or through moves, casts and further masks. Core ATen's softmax also looks for rows that are all -inf.
+/// Whether only a softmax reads it, directly or through moves, casts and further masks. Core ATen's softmax also looks
+/// for rows that are all -inf.
 inline bool feeds_only_softmax(const Node& node, Int depth = 0) {
   constexpr Int farthest = 8;
   const Nodes users = node.users();

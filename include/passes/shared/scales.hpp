@@ -19,7 +19,7 @@ inline Range range_of(const Quantization& q) {
   return {(lowest_of(q.storage) - zero) * q.scales[0], (highest_of(q.storage) - zero) * q.scales[0]};
 }
 
-/// Not finite if any element is not.
+/// The range of a tensor's elements. It is not finite if any element is not.
 inline Range range_of(const Tensor& values, Range so_far = {0, 0}) {
   for (Int i = 0; i < values.count(); ++i) {
     if (std::isnan(values.real(i))) return {};

@@ -14,7 +14,7 @@ struct SpelledNorm {
   Value result() const { return root->users()[0]->result(); }
 };
 
-/// Null unless `mean` is that of a float32 times itself.
+/// The float32 `x` for which `mean` is the mean of x * x, or null.
 inline Value squared_under(Match<MeanDim> mean) {
   const auto square = made_by<Mul>(mean->self);
   return square && (*square)->self == (*square)->other && mean->self.dtype() == DType::Float32 ? (*square)->self

@@ -10,7 +10,9 @@ from cases import Case, Net, Suite, case
 
 def keyword_spotter(dtype, tolerance):
     layers = nn.Conv1d(5, 8, 3), nn.BatchNorm1d(8), nn.SiLU(), nn.Dropout1d(), nn.AdaptiveAvgPool1d(2), nn.Flatten()
-    return case(nn.Sequential(*layers, nn.Linear(16, 3)).to(dtype), torch.randn(2, 5, 12, dtype=dtype), tolerance=tolerance)
+    return case(
+        nn.Sequential(*layers, nn.Linear(16, 3)).to(dtype), torch.randn(2, 5, 12, dtype=dtype), tolerance=tolerance
+    )
 
 
 def upsampler_with_channels_last():

@@ -109,7 +109,9 @@ SUITE: Suite = {
     "segmenter_of_any_batch": lambda: for_shapes(segmenter(), (3, 2, 8, 8), (1, 2, 8, 8)),
     "segmenter_of_any_image": lambda: for_shapes(segmenter(), (1, 2, 12, 16), (1, 2, 19, 9)),
     "speaker_embedding": lambda: for_shapes(speaker_embedding, (2, 6, 4), (5, 13, 4)),
-    "tokens_of_all_rows": lambda: for_shapes(lambda x: F.pad(x, (0, 0, 0, 1)).reshape(-1, 2).flip(1), (3, 4, 2), (2, 7, 2)),
+    "tokens_of_all_rows": lambda: for_shapes(
+        lambda x: F.pad(x, (0, 0, 0, 1)).reshape(-1, 2).flip(1), (3, 4, 2), (2, 7, 2)
+    ),
     "causal_block": lambda: for_shapes(causal_block(), (2, 5, 12), (4, 9, 12)),
     "qwen_for_any_prompt": qwen_for_any_prompt,
     "moving_average": lambda: three_calls(moving_average, lambda _: (torch.randn(5),), average=torch.randn(5)),
@@ -118,7 +120,9 @@ SUITE: Suite = {
     ),
     "delay_line": lambda: three_calls(delay_line, lambda _: (torch.randn(3, 2),), line=torch.ones(3, 4)),
     "accumulates_into_its_input": lambda: case(accumulates_into_its_input, (3, 2), (5, 2)),
-    "early_exit": lambda: loud_and_quiet(Net(early_exit, shallow=nn.Conv1d(2, 3, 1), deep=nn.Conv1d(3, 3, 3)), (1, 2, 9)),
+    "early_exit": lambda: loud_and_quiet(
+        Net(early_exit, shallow=nn.Conv1d(2, 3, 1), deep=nn.Conv1d(3, 3, 3)), (1, 2, 9)
+    ),
     "three_gains": lambda: loud_and_quiet(three_gains, (4, 5)),
     "newton_steps": newton_steps,
     "cond_from_dynamic_to_fixed": lambda: for_shapes(cond_of_column_sums, (6, 3), (9, 3), (4, 3)),

@@ -76,7 +76,8 @@ def rounding_by_inputs():
         return torch.fake_quantize_per_channel_affine(x, scales, zeros, 1, -8, 7)
 
     return Case(
-        Net(lambda _, *x: forward(*x)), (torch.randn(5, 3), torch.rand(3) + 0.1, torch.tensor([0, -3, 2], dtype=torch.int32))
+        Net(lambda _, *x: forward(*x)),
+        (torch.randn(5, 3), torch.rand(3) + 0.1, torch.tensor([0, -3, 2], dtype=torch.int32)),
     )
 
 
@@ -99,7 +100,9 @@ SUITE: Suite = {
     "mean_of_rows": lambda: between_pairs(lambda x: x.mean(1), (2, 7, 5)),
     "padded_average": lambda: between_pairs(nn.AvgPool2d((2, 3), 1, 1), (1, 3, 6, 5)),
     "long_stride_maximum": lambda: between_pairs(nn.MaxPool1d(5, 5), (2, 3, 30)),
-    "norm_without_inner_scales": lambda: between_pairs(lambda x: nn.functional.layer_norm(x, (12,)), (4, 12), integer=False),
+    "norm_without_inner_scales": lambda: between_pairs(
+        lambda x: nn.functional.layer_norm(x, (12,)), (4, 12), integer=False
+    ),
     "sum_in_int16": lambda: between_pairs(torch.add, (3, 8), (3, 8), dtype=torch.int16),
     "tanh_in_int16": lambda: between_pairs(torch.tanh, (3, 8), dtype=torch.int16),
 }

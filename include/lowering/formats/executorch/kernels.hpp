@@ -5,14 +5,14 @@
 
 namespace lowering::detail::executorch {
 
-/// The sizes that they stand for.
+/// The sizes that these counts stand for.
 inline Shape shape_of(const Counts& counts) {
   Shape shape;
   for (const Count& count : counts) shape.push_back(count.size);
   return shape;
 }
 
-/// Each emits nothing where it would change nothing.
+/// Calls of portable kernels. Each function emits nothing where its kernel would change nothing.
 template <class Deferred = void>
 class Kernels : public Method<Deferred> {
  public:

@@ -77,7 +77,7 @@ class Method {
     return {type.storage(), type.shape, index, area};
   }
 
-  /// The runtime fills it when it loads the method.
+  /// A tensor that holds state. The runtime gives it its initial value when it loads the method.
   Slot state_in(Int area, const std::string& name, const LazyTensor& initial) {
     Slot state = tensor_in(area, Slot::of(initial).type());
     if (initial.count() > 0) planned_.back().table.data_buffer_idx = segments_->initial_value(initial);
@@ -149,7 +149,7 @@ class Method {
     instructions_[jump.instruction] = {{JumpFalseCall::tag, JumpFalseCall{jump.condition, wire::int32(destination)}}};
   }
 
-  /// Once all areas have their places.
+  /// The method's tables. Call it once all areas have their places.
   ExecutionPlan finish(const Slots& inputs, const Slots& outputs) {
     for (const Slot& input : inputs) plan_.inputs.push_back(value_of(input));
     for (const Slot& output : outputs) plan_.outputs.push_back(value_of(output));

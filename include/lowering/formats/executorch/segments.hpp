@@ -15,7 +15,7 @@ struct Model {
   Int segment_bytes = 0;
 };
 
-/// All methods share them, so equal weights are stored once.
+/// The blobs of a file. All methods share them, so equal weights are stored once.
 class Segments {
  public:
   static constexpr Int alignment = 128, tensor_alignment = 16;

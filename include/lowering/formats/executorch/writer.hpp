@@ -132,7 +132,7 @@ class Writer {
     return job.options->state_as_variables ? entry.graph->states() : List<State>{};
   }
 
-  /// A view of what is overwritten could be read after that.
+  /// Whether a view may share the value's memory. One of what is overwritten could be read too late.
   bool may_be_viewed(Value value) { return !is_constant(value) && homes_[value] != Home::Overwritten; }
 
   void place(Value value, const Slot& tensor, Home home) {
@@ -149,7 +149,7 @@ class Writer {
     homes_[after] = Home::Lasting;
   }
 
-  /// What lies in one of the tensors already is saved first, since that may get its new value sooner.
+  /// Copies new values into the tensors. A value that lies in one of them is saved first, or it could be overwritten.
   void write_back(const Values& values, const Slots& tensors) {
     Slots sources = all(values);
     for (Int i = 0; i < sources.length(); ++i) {

@@ -65,7 +65,7 @@ inline Model with_oldest_runtime(Model model) {
   return model;
 }
 
-/// Empty unless the model states one.
+/// The oldest runtime that the model states, or an empty text.
 inline std::string stated_runtime(const Model& model) {
   for (const Metadata& entry : model.metadata.field.value_or(List<Metadata>{})) {
     if (entry.name == runtime_entry) return oldest_release(model).name;

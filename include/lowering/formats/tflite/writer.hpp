@@ -35,7 +35,7 @@ using Indices = List<int32_t>;
 /// What an encoder writes to: one subgraph.
 class Writer {
  public:
-  /// For a job of one entry point.
+  /// For a job with one entry point, this fixes the order of the nodes and reports the tensor of each value.
   struct Arrangement {
     Nodes order;  ///< in which to write its nodes
     List<std::pair<Value, int32_t>> tensors =
@@ -304,7 +304,7 @@ class Writer {
     add_operator({.builtin_code = Code::AssignVariable}, {variable, value}, {});
   }
 
-  /// Returns their handles.
+  /// Declares a variable for each state, and returns their handles.
   Indices declare_variables(const Graph& graph, const List<State>& states, Variables& variables) {
     if (states.empty()) return {};
     if (variables.initial.empty()) {

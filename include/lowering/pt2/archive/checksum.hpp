@@ -44,7 +44,7 @@ inline std::uint32_t extended_crc(std::uint32_t crc, ByteSpan bytes) {
   return sum.checksum();
 }
 
-/// The read that completes the entry throws if it is damaged.
+/// A zip entry that checks its CRC as it is read. The read that completes a damaged entry throws.
 class CheckedStorage final : public Storage {
  public:
   CheckedStorage(SharedStorage bytes, std::string name, std::uint32_t checksum)

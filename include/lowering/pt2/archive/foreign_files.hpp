@@ -35,7 +35,7 @@ inline void require_zip(const Storage& file) {
   fail_as_foreign("a file of an unknown kind");
 }
 
-/// For a zip that holds no exported program.
+/// Throws an Error that says what this zip holds in place of an exported program.
 [[noreturn]] inline void fail_as_foreign(const Zip& zip) {
   const auto has = [&](std::string_view part) {
     return std::any_of(zip.names().begin(), zip.names().end(),

@@ -19,7 +19,7 @@ class Json {
   /// The key that it was found under.
   std::string_view name() const { return text_at(texts_, token_->name()); }
 
-  /// Empty if the member is absent or null.
+  /// A member of an object. Empty if it is absent or null.
   std::optional<Json> find(std::string_view key) const {
     expect(is_object(), "an object");
     for (const JsonToken *member = token_ + 1, *end = token_->next(); member != end; member = member->next()) {

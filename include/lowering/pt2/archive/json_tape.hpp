@@ -13,7 +13,7 @@ namespace lowering::detail {
 
 enum class JsonKind : std::uint8_t { Null, Bool, SmallInteger, Integer, Real, String, List, Object };
 
-/// What a list or an object holds follows its token.
+/// One value. The tokens of what a list or an object holds follow its own.
 class JsonToken {
  public:
   static constexpr std::uint32_t kinds = 8;
@@ -29,14 +29,14 @@ class JsonToken {
   /// A bool, a small integer, the place of a text or a long number, or how many tokens it holds.
   std::uint32_t payload() const { return payload_; }
 
-  /// Behind all that it holds.
+  /// The token that follows this value and all that it holds.
   const JsonToken* next() const { return this + 1 + (kind() >= JsonKind::List ? payload_ : 0); }
 
  private:
   std::uint32_t name_and_kind_, payload_;
 };
 
-/// Each is a word with its length, and then its bytes.
+/// A stored text, which is a word with its length and then its bytes.
 inline std::string_view text_at(const std::uint32_t* texts, std::uint32_t place) {
   return {reinterpret_cast<const char*>(texts + place + 1), texts[place]};
 }

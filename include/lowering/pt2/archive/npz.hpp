@@ -113,7 +113,7 @@ inline LazyTensor read_npy(const SharedStorage& file) {
 
 }  // namespace detail
 
-/// In the order in which they were saved. They are read when they are used.
+/// The arrays of an .npz file, in the order in which they were saved. Their elements are read only when they are used.
 inline List<NamedTensor> read_npz(const SharedStorage& file) {
   require(file->size() >= 2 && file->read(0, 2) == Bytes{std::byte{'P'}, std::byte{'K'}},
           {"the samples are not an .npz file; write them with numpy.savez"});

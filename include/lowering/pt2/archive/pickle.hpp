@@ -14,7 +14,7 @@
 
 namespace lowering::detail {
 
-/// A complex one gets a last axis of 2.
+/// A tensor that views a stored array. A complex one gets a last axis of 2.
 inline LazyTensor stored_tensor(SharedStorage storage, DType dtype, bool is_complex, const Ints& sizes, Ints strides,
                                 Int offset) {
   if (!is_complex) return {std::move(storage), dtype, sizes, strides, offset};
@@ -218,7 +218,7 @@ class Unpickler {
     fail({"weights stored as ", name, " are not supported"});
   }
 
-  /// Where Python would call a name with arguments.
+  /// Builds the plain data that stands for a call of a Python name with arguments.
   void build(const List<Object*>& call) {
     const std::string& name = call[0]->text;
     if (name == "collections.OrderedDict") return push({Kind::Dictionary});

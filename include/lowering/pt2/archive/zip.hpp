@@ -41,7 +41,7 @@ class ByteCursor {
 
 class Zip {
  public:
-  /// A zip inside another shares that one's limits.
+  /// An open zip archive. One that lies inside another shares that one's limits.
   explicit Zip(SharedStorage file, const Zip* outer = nullptr)
       : file_(std::move(file)),
         inflate_(outer != nullptr ? outer->inflate_ : std::make_shared<Inflater>(file_->size())) {
@@ -51,7 +51,7 @@ class Zip {
 
   bool has(const std::string& name) const { return entries_.contains(name); }
 
-  /// In the order of the archive.
+  /// The names of the entries, in the order of the archive.
   const List<std::string>& names() const { return names_; }
 
   /// Each entry is opened once, so that views of it share their storage.

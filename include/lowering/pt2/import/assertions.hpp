@@ -9,7 +9,7 @@ inline bool is_assertion(const Invocation& call) {
   return call.name == "aten._assert_scalar.default" || call.name.starts_with("aten._assert_async");
 }
 
-/// Empty if it is about the values in a tensor.
+/// The asserted condition, if it is about sizes. Empty if it is about the values in a tensor.
 inline std::optional<Size> condition_on_sizes(const Json& condition, const Scope& scope) {
   try {
     if (condition.name() == "as_bool") return condition.integer();
@@ -19,14 +19,14 @@ inline std::optional<Size> condition_on_sizes(const Json& condition, const Scope
   return std::nullopt;
 }
 
-/// The float32 that any other compares with as it does with `number`.
+/// A float32 bound that gives the same comparisons with any float32 as `number` does.
 inline double comparable_bound(double number, bool rounds_up) {
   const auto nearest = static_cast<float>(round_to(DType::Float32, number));
   if (nearest == number || (nearest > number) == rounds_up) return nearest;
   return std::nextafter(nearest, static_cast<float>(rounds_up ? infinity : -infinity));
 }
 
-/// Null unless it is a comparison of a Python float that can be followed.
+/// The result of comparing a Python float that can be followed. Null for any other call.
 inline Value compared_floats(const Invocation& call, const Scope& scope) {
   const List<Json> args = call.arguments();
   const std::string_view function = call.name.substr(call.name.rfind('.') + 1);

@@ -40,7 +40,7 @@ inline Types recorded_types(const Invocation& call, const Scope& scope) {
   return types;
 }
 
-/// A rule of ours that disagrees with PyTorch is caught here. Where PyTorch has left a size open, it is ours.
+/// Compares our result types with those that PyTorch recorded. A size that PyTorch has left open takes our value.
 inline void check_results(const Types& recorded, const Values& values, Symbols& symbols) {
   require(values.size() == recorded.size(), {"PyTorch has ", recorded.size(), " results, but we have ", values.size()});
   for (Int i = 0; i < values.length(); ++i) {

@@ -75,7 +75,7 @@ class GraphImporter {
     return call.name.starts_with("aten.") || tensor_names(call.arguments()).empty();
   }
 
-  /// These change no value.
+  /// Whether the call only does PyTorch's bookkeeping, and changes no value.
   static bool is_bookkeeping(const Invocation& call) {
     return call.results.empty() && (call.name.starts_with("aten._assert") || call.name.starts_with("aten.sym_") ||
                                     call.name.starts_with("profiler."));

@@ -14,7 +14,7 @@ class Guards {
   Guards(const Scope& scope, Symbols& symbols, List<std::string_view> inputs)
       : scope_(&scope), symbols_(&symbols), inputs_(std::move(inputs)) {}
 
-  /// Throws if the fixed sizes break one. The others become one FailIf, and are listed in `provenance`.
+  /// Throws if the fixed sizes break a guard. The other guards become one FailIf, and are listed in `provenance`.
   void check(const Json& program, AnyBuilder b, Provenance& provenance) const {
     if (!symbols_->has_any()) return;
     state_ranges(provenance);

@@ -30,7 +30,7 @@ inline Value as_quotient(AnyBuilder b, double number, DType dtype) {
   return div(b, b.scalar(std::round(number * static_cast<double>(*denominator)), dtype), *denominator);
 }
 
-/// Null if it is another function.
+/// The result of arithmetic on Python floats. Null if the call is to any other function.
 inline Value combined_floats(AnyBuilder b, std::string_view function, Value left, Value right) {
   if (function == "pow") return pow(b, left, right);
   if (function == "sym_min") return minimum(b, left, right);

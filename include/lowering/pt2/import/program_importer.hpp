@@ -34,7 +34,7 @@ class ProgramImporter {
     for (const std::string_view name : plan_.state) is_state_.insert(name);
   }
 
-  /// False if it took a buffer for a constant that turned out to be updated. The result must not be used then.
+  /// Imports the program. False if it took a buffer for a constant that is updated after all; the result is then void.
   bool run(const List<FixedDim>& dims) {
     read_signature();
     introduce_symbols(dims);
@@ -205,7 +205,7 @@ class ProgramImporter {
         .check(archive_->program(), AnyBuilder(graph_, source), shared_.provenance);
   }
 
-  /// Whether the example of an input did, and so was not contiguous.
+  /// Whether the input's example had its channels last in memory, and so was not contiguous.
   bool lies_channels_last(std::string_view input) {
     const Json record = scope().record(input);
     if (record["sizes"].items().size() != 4 || !record.find("strides") || scope().is_complex(input)) return false;

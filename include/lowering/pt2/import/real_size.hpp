@@ -10,7 +10,7 @@
 
 namespace lowering::detail {
 
-/// That of the simplest fraction that the number is the nearest double to, if it is a short one.
+/// The denominator of the simplest fraction that rounds to this double, if that fraction is short.
 inline std::optional<Int> simplest_denominator(double number) {
   constexpr Int largest = 4096;
   for (Int denominator = 1; denominator <= largest && std::abs(number) < 0x1p31; ++denominator) {

@@ -45,7 +45,7 @@ class Scope {
   bool has_complex() const { return has_complex_; }
   bool is_complex(std::string_view name) const { return has_complex_ && detail::is_complex(record(name)); }
 
-  /// With a last axis of 2, if it is complex.
+  /// The type of a whole tensor. A complex one has a last axis of 2.
   Type type_of_whole(std::string_view name) const {
     Type type = recorded_type(name);
     if (is_complex(name)) type.shape.push_back(2);

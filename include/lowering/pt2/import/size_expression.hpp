@@ -25,7 +25,7 @@ class SizeExpression {
   using SymbolLookup = Callback<Size(const std::string& symbol)>;
   using InputLookup = Callback<Size(const GuardedSize&)>;
 
-  /// Throws a Refusal if it is no size.
+  /// Reads a size as SymPy prints it. Throws a Refusal if the text is no size.
   static Size size_of(std::string_view expression, SymbolLookup symbols) {
     require(std::ssize(expression) <= limits::size_text,
             {"a size is past the limit of ", limits::size_text, " characters"});

@@ -50,7 +50,7 @@ class Symbols {
     return type;
   }
 
-  /// The symbol that a size or a condition is about, if none of that name is known.
+  /// The symbol that a size or a condition mentions, if it has not been met before.
   std::optional<Size> new_symbol(const Json& recorded) const {
     const Json value = recorded.choice();
     if (value.name() != "as_expr" || parsed_.contains(value["expr_str"].string())) return std::nullopt;

@@ -53,7 +53,7 @@ struct ExecuTorchWith : detail::executorch::Encoders<> {
   }
 
  private:
-  /// Those of the boards that ExecuTorch's examples are for.
+  /// Vela's default options, which are those of the boards that ExecuTorch's examples are for.
   static List<std::string> vela_options() {
     if (std::is_same_v<Npu, EthosU55>) {
       return {"--accelerator-config=ethos-u55-128", "--config=Arm/vela.ini",

@@ -64,7 +64,7 @@ inline std::string lack_in_tflite(const Node& node, bool is_u55) {
 
 }  // namespace detail
 
-/// In a TOSA file.
+/// What Vela cannot put on an Ethos-U55 from a TOSA file.
 struct BeyondEthosU55 : Form<AnyOp> {
   static bool matches(const Node& node) { return !why(node).empty(); }
 
@@ -74,7 +74,7 @@ struct BeyondEthosU55 : Form<AnyOp> {
   }
 };
 
-/// In a TFLite file, for Ethos-U55 or U85.
+/// What Vela cannot put on an Ethos-U55 or U85 from a TFLite file.
 template <int model>
 struct BeyondVela : Form<AnyOp> {
   static bool matches(const Node& node) { return !why(node).empty(); }

@@ -4,7 +4,7 @@
 
 namespace lowering {
 
-/// Of int8, along a last axis that is longer than Ethos-U55 searches.
+/// An argmax of int8 along a last axis that is longer than Ethos-U55 can search.
 struct LongArgMax : Form<ArgMax> {
   static constexpr Int limit = 127;
 

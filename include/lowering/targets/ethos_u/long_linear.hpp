@@ -4,14 +4,14 @@
 
 namespace lowering {
 
-/// Its sums could pass what Ethos-U accumulates.
+/// A linear layer whose sums could overflow the accumulator of Ethos-U.
 struct LongLinear : Form<Linear> {
   static constexpr Int limit = 65536;
 
   static bool matches(Match<Linear> layer) { return layer->weight.size(1).in_example() > limit; }
 };
 
-/// The sum of two layers, each on half of the inputs.
+/// Makes it the sum of two layers, each on half of the inputs.
 struct SplitLongLinear {
   using matches = Set<LongLinear>;
   using emits = Set<Linear, Slice, Add, Clamp>;

@@ -17,10 +17,10 @@ namespace lowering {
 
 namespace ethos_u {
 
-/// For both NPUs, in either format.
+/// The quirks of both NPUs, in either format.
 using Quirks = Set<SplitLongLinear, FoldStrideIntoChannels>;
 
-/// For the U55, in either format.
+/// The further quirks of the U55, in either format.
 using QuirksOfU55 = Set<DecomposeTransposeConvolutionWith<UnusualTransposeStride>, Quirks, GatherBySlices>;
 
 }  // namespace ethos_u

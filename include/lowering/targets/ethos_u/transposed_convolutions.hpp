@@ -11,7 +11,7 @@ struct TransposeWithGaps : Form<NhwcTransposeConv2d> {
   }
 };
 
-/// Any that the U55 lacks. It takes a stride of 1, or of 2 along each axis that is longer than one cell.
+/// A transposed convolution that the U55 lacks. It takes a stride of 1, or of 2 along each axis of several cells.
 struct UnusualTransposeStride : Form<NhwcTransposeConv2d> {
   static bool matches(Match<NhwcTransposeConv2d> conv) {
     const Ints kernel = fixed(conv->weight.shape().from(1).first(2));

@@ -17,7 +17,7 @@ struct DelegateOnRequest : Delegate<Device> {
   static bool is_wanted(const Setup& setup) { return setup.options.delegates; }
 };
 
-/// For a .pte in which `Device` runs the regions that it takes.
+/// The quirks of a .pte in which `Device` runs the regions that it takes.
 template <class Device>
 using Quirks = Set<RequireBoundedSizes, ComputeInFloat<Device>, TakeInputsAsExported, DelegateOnRequest<Device>>;
 

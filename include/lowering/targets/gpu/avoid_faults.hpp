@@ -55,7 +55,8 @@ inline Values largest_of_whole_groups(Builder<RewriteOps> b, const Node& node) {
   return redone(b, node, {padded}, args_with_axes(node, {3}));
 }
 
-/// Where no op has the mirrored meaning, the constant is added to zeros, and so is none.
+/// Moves an integer constant to the right. Where no op has the mirrored meaning, adding it to zeros hides that it is
+/// constant.
 inline Value with_constant_on_the_right(Builder<RewriteOps> b, const Node& node) {
   const Value table = node.operand(0), x = node.operand(1);
   if (node.is<Less>()) return greater(b, x, table);

@@ -17,7 +17,7 @@ inline bool is_table(Value x) { return is_constant(x) && !is_single(x); }
 inline bool is_pointwise(const Node& node) { return node.op().layout == Layout::Pointwise; }
 inline bool is_binary(const Node& node) { return is_pointwise(node) && node.operand_count() == 2; }
 
-/// The accelerator takes no other.
+/// Whether all its tensors have dtypes that the accelerator takes.
 inline bool has_plain_types(const Node& node) {
   const auto is_plain = [](Value x) {
     if (x.dtype() == DType::Int64) return false;
@@ -144,7 +144,7 @@ inline bool is_refused_below_rank_four(const Node& node) {
 
 }  // namespace detail::gpu
 
-/// The accelerator gives other values, or crashes.
+/// A node for which the accelerator gives other values, or crashes.
 struct GpuFault : Form<AnyOp> {
   static bool matches(const Node& node) {
     namespace gpu = detail::gpu;
@@ -155,7 +155,7 @@ struct GpuFault : Form<AnyOp> {
   }
 };
 
-/// The accelerator leaves it to the CPU.
+/// A node that the accelerator leaves to the CPU.
 struct GpuFallback : Form<AnyOp> {
   static bool matches(const Node& node) {
     namespace gpu = detail::gpu;

@@ -5,7 +5,7 @@
 
 namespace lowering::gpu {
 
-/// For a file that is meant for a CPU, but that an app may hand to the GPU.
+/// The quirks for a file that is meant for a CPU, but that an app may hand to the GPU.
 using Faults = Set<AvoidGpuFaults, NoteGpuFaults>;
 
 }  // namespace lowering::gpu

@@ -18,13 +18,13 @@ namespace lowering {
 
 namespace litert {
 
-/// For the kernels that treat zero or NaN otherwise than PyTorch. Runtimes that descend from LiteRT have them too.
+/// The quirks of kernels that treat zero or NaN otherwise than PyTorch. Runtimes that descend from LiteRT share them.
 using SpecialValues = Set<DivideByRoot, DecomposeUnguardedRsqrt, FindNanInArgMax>;
 
-/// For the runtime itself, whichever delegate it uses.
+/// The quirks of the runtime itself, whichever delegate it uses.
 using Quirks = Set<SpecialValues, SpareOlderKernels, CopySharedViews, CopyLateSizedOutputs>;
 
-/// For the way in which LiteRT hands ops to XNNPACK.
+/// The quirks of the way in which LiteRT hands ops to XNNPACK.
 using XnnpackQuirks = Set<DecomposeAnyInIntegers, SplitCatIntoFives>;
 
 }  // namespace litert

@@ -24,7 +24,7 @@ struct SliceThatMayStartAtEnd : Form<Slice> {
   static bool matches(Match<Slice> cut) { return !is_fixed(cut->sizes) && risky_axes(*cut).contains(1); }
 };
 
-/// It makes one sweep, since its result cannot always be proved to be safe.
+/// Pads the operand of such a slice. It makes a single sweep, since the new slice cannot always be proved safe either.
 struct PadBeforeSlices {
   using emits = Set<Pad, SameOps>;
   using never_adds = Set<AnyForm>;

@@ -29,7 +29,7 @@ struct SharedControlFlowOperand : Form<AnyOp> {
   }
 };
 
-/// onert hands the memory of such an output on after its last reader, and so returns other values.
+/// Copies such an output. onert reuses its memory after its last reader inside the graph, and so returns other values.
 struct CopyReadOutputs {
   using removes = Set<ReadOutput>;
   using emits = Set<Identity>;
@@ -44,7 +44,7 @@ struct CopyReadOutputs {
   }
 };
 
-/// onert plans memory without the reads of branches and loops, and so hands an operand's on after its other readers.
+/// Copies such an operand. onert plans memory without the reads of branches and loops, and so reuses it too early.
 struct CopyControlFlowOperands {
   using matches = ControlFlowOps;
   using emits = Set<Identity, SameOps>;

@@ -5,7 +5,7 @@
 
 namespace lowering::xnnpack {
 
-/// For any runtime that hands its floats to XNNPACK.
+/// The quirks of any runtime that hands its floats to XNNPACK.
 using Quirks = Set<SplitWideDepthwise, DecomposeSliceOfSpacedRows>;
 
 }  // namespace lowering::xnnpack
