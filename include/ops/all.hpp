@@ -19,7 +19,7 @@
 
 namespace lowering {
 
-/// Only a target with dynamic sizes can take these, and none can do without them.
+/// The ops whose sizes depend on the data. Only a target with dynamic sizes can take them.
 using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
 
 /// All that an imported program may compute with.

@@ -71,42 +71,42 @@ struct Comparison : Binary<Comparison<Relation>> {
 
 }  // namespace detail
 
-/// Of one dtype. Integers wrap.
+/// x + y, for operands of one dtype. Integers wrap round.
 struct Add : detail::Binary<Add> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return x + y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) + detail::modular(y)); }
 };
 
-/// Of one dtype. Integers wrap.
+/// x - y, for operands of one dtype. Integers wrap round.
 struct Sub : detail::Binary<Sub> {
   static double of(double x, double y) { return x - y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) - detail::modular(y)); }
 };
 
-/// Of one dtype. Integers wrap.
+/// x * y, for operands of one dtype. Integers wrap round.
 struct Mul : detail::Binary<Mul> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return x * y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) * detail::modular(y)); }
 };
 
-/// Of floats.
+/// x / y, for floats.
 struct Div : detail::Binary<Div, detail::Takes::Floats> {
   static double of(double x, double y) { return x / y; }
 };
 
-/// Of integers, towards minus infinity.
+/// The quotient of integers, rounded towards minus infinity.
 struct FloorDiv : detail::Binary<FloorDiv, detail::Takes::Integers> {
   static Int of_integers(Int x, Int y) { return detail::floor_quotient(x, y); }
 };
 
-/// Of integers, towards zero.
+/// The quotient of integers, rounded towards zero.
 struct TruncDiv : detail::Binary<TruncDiv, detail::Takes::Integers> {
   static Int of_integers(Int x, Int y) { return y == 0 || y == -1 ? detail::floor_quotient(x, y) : x / y; }
 };
 
-/// Of floats, as std::pow.
+/// x to the power y, for floats, as std::pow computes it.
 struct Pow : detail::Binary<Pow, detail::Takes::Floats> {
   static double of(double x, double y) { return std::pow(x, y); }
 };
@@ -128,13 +128,13 @@ struct Minimum : detail::Binary<Minimum> {
   static Int of_integers(Int x, Int y) { return std::min(x, y); }
 };
 
-/// Of bools.
+/// Whether both bools are true.
 struct LogicalAnd : detail::Binary<LogicalAnd, detail::Takes::Bools> {
   static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x & y; }
 };
 
-/// Of bools.
+/// Whether either bool is true.
 struct LogicalOr : detail::Binary<LogicalOr, detail::Takes::Bools> {
   static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x | y; }

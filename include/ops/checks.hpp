@@ -14,7 +14,7 @@ struct CheckIndexArgs {
   bool may_be_negative = false;  ///< whether an index may count from the end
 };
 
-/// Its operand, unchanged. The call fails unless each element is an index into an axis of `length`.
+/// Gives its operand unchanged, and fails the call unless each element is an index into an axis of `length`.
 struct CheckIndex {
   using Args = CheckIndexArgs;
 

@@ -30,10 +30,10 @@ struct Call {
 
 }  // namespace detail
 
-/// Over the last axis.
+/// The composite for an RMS norm over the last axis.
 struct RmsNormComposite : detail::Call<CompositeArgs> {};
 
-/// With channels last.
+/// The composite for a group norm, with channels last.
 struct GroupNormComposite : detail::Call<CompositeArgs> {};
 
 /// The operands of a region, and the graph that it runs on them.

@@ -222,7 +222,7 @@ using ConvolutionOps = Set<Conv2d, Conv2dPadding, Conv3d, NhwcTransposeConv2d>;
 /// The plain and the depthwise convolution with channels last.
 using NhwcConvolutions = Set<NhwcConv2d, NhwcDepthwiseConv2d>;
 
-/// From PyTorch's order of axes to that of the runtimes.
+/// Permutes an image from PyTorch's order of axes to that of the runtimes, which have the channels last.
 inline Value to_nhwc(Builder<Set<Permute, Reshape>> b, Value x) {
   return permute(b, raise_rank(b, x, 4), {0, 2, 3, 1});
 }

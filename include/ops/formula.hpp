@@ -104,7 +104,7 @@ template <class X, class Y> requires detail::HasFormula<X, Y>
 auto operator||(const X& x, const Y& y) { return applied<LogicalOr>(x, y); }
 // clang-format on
 
-/// Not `==`, which asks whether two Values are the same.
+/// For each element, whether x equals y. It is not spelled `==`, which asks whether two Values are the same.
 template <class X, class Y>
   requires detail::HasFormula<X, Y>
 auto equal(const X& x, const Y& y) {

@@ -19,7 +19,7 @@ inline std::complex<double> turned_back(Int numerator, Int denominator) {
   return 4 * numerator % denominator == 0 ? std::complex(std::round(point.real()), std::round(point.imag())) : point;
 }
 
-/// By Cooley and Tukey's recursion on the smallest factor.
+/// The discrete Fourier transform, by Cooley and Tukey's recursion on the smallest factor.
 inline Spectrum fourier_transform(const Spectrum& x) {
   const Int length = x.length();
   if (length <= 1) return x;

@@ -122,7 +122,7 @@ inline Value per_channel_constant(Builder<Reshape> b, const Reals& values, const
 
 }  // namespace detail
 
-/// From stored numbers, held as floats, to the real ones.
+/// Turns stored numbers, held as floats, into the real ones.
 inline Value apply_scales(Builder<ScalingOps> b, Value stored, const Quantization& q) {
   const Reals zero_points(q.zero_points.begin(), q.zero_points.end());
   const Value steps = detail::all_are(q.zero_points, 0)
@@ -138,7 +138,7 @@ inline Value count_steps(Builder<ScalingOps> b, Value x, const Quantization& q) 
   return mul(b, x, detail::per_channel_constant(b, inverses, q, x));
 }
 
-/// From steps of the scale to the numbers that are stored.
+/// Turns steps of the scale into the numbers that are stored.
 inline Value add_zero_points(Builder<ScalingOps> b, Value steps, const Quantization& q) {
   if (detail::all_are(q.zero_points, 0)) return steps;
   return add(b, steps, detail::per_channel_constant(b, {q.zero_points.begin(), q.zero_points.end()}, q, steps));

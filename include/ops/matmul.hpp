@@ -95,7 +95,7 @@ inline void require_weights(Value input, Value weight, const OptionalValue& bias
 
 }  // namespace detail
 
-/// Both of rank 2 or more; their leading axes broadcast. A flag swaps the last two axes of its operand.
+/// Two operands of rank 2 or more, whose leading axes broadcast. A flag swaps the last two axes of its operand.
 struct MatMulArgs {
   Value self, other;
   bool transpose_self = false, transpose_other = false;

@@ -84,7 +84,7 @@ struct Permute {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.self].permuted(args.dims); }
 };
 
-/// Along each axis, `sizes` elements from `starts`, `steps` apart.
+/// Along each axis, a slice takes `sizes` elements from `starts` on, `steps` apart.
 struct SliceArgs {
   Value self;
   Shape starts, sizes;
@@ -279,7 +279,7 @@ using MovementOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Fill>;
 
 // Helpers. Each makes no node where the op would change nothing, and takes negative axes.
 
-/// To the given sizes.
+/// The same elements under the given sizes.
 inline Value reshape(Builder<Reshape> b, Value x, const Shape& shape) {
   return x.shape() == shape ? x : b.make<Reshape>({x, shape});
 }
@@ -305,7 +305,7 @@ inline Value merge_axes(Builder<Reshape> b, Value x, Int first, Int end) {
   return reshape(b, x, shape.first(first) + Shape{element_count(shape.first(end).from(first))} + shape.from(end));
 }
 
-/// To a vector.
+/// The same elements as a vector.
 inline Value flatten(Builder<Reshape> b, Value x) { return merge_axes(b, x, 0, x.rank()); }
 
 /// Views a vector so that it broadcasts along `axis` of a tensor of `rank` axes.
@@ -346,7 +346,7 @@ inline Value select(Builder<Set<Slice, Reshape>> b, Value x, Int axis, const Siz
   return squeeze(b, slice(b, x, axis, index, 1), axis);
 }
 
-/// Along an axis that they have.
+/// Joins tensors along an axis that they have.
 inline Value cat(Builder<Cat> b, const Values& parts, Int axis) {
   Values filled = parts;
   filled.erase_if([&](Value part) { return part.size(axis) == 0; });
@@ -354,7 +354,7 @@ inline Value cat(Builder<Cat> b, const Values& parts, Int axis) {
   return filled.size() == 1 ? filled[0] : b.make<Cat>({filled, axis});
 }
 
-/// Along a new axis.
+/// Joins tensors along a new axis.
 inline Value stack(Builder<Set<Cat, Reshape>> b, Values parts, Int axis) {
   for (Value& part : parts) part = unsqueeze(b, part, axis);
   return cat(b, parts, axis);

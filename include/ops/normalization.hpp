@@ -60,7 +60,7 @@ struct BatchNormArgs {
   double eps = 1e-5;
 };
 
-/// With running statistics, as in eval mode.
+/// Normalizes each channel with its running statistics, as in eval mode.
 struct BatchNorm {
   using Args = BatchNormArgs;
 
@@ -89,7 +89,7 @@ struct LayerNormArgs {
   double eps = 1e-5;
 };
 
-/// To mean 0 and variance 1 over the last axes, and then scaled and shifted.
+/// Brings the last axes to mean 0 and variance 1, and then scales and shifts them.
 struct LayerNorm {
   using Args = LayerNormArgs;
 
@@ -157,7 +157,7 @@ struct InstanceNormArgs {
   double eps = 1e-5;
 };
 
-/// With the input's own statistics. One with running statistics is a BatchNorm.
+/// Normalizes each channel of each image by its own statistics. One with running statistics is a BatchNorm.
 struct InstanceNorm {
   using Args = InstanceNormArgs;
 
@@ -205,7 +205,7 @@ inline Tensor softmax_along(Tensor x, Int axis) {
 
 }  // namespace detail
 
-/// Along one axis.
+/// exp(x) / sum(exp(x)), along one axis.
 struct Softmax : detail::AlongAxis {
   static Type infer(const Args& args) { return detail::float_like(args.self); }
   static Tensor evaluate(const Args& args, const Evaluation& e) {

@@ -237,7 +237,7 @@ struct NhwcPool {
 
 }  // namespace detail
 
-/// With channels last, and no dilation.
+/// A max pool with channels last, and no dilation.
 struct NhwcMaxPool2d : detail::NhwcPool {
   static Tensor evaluate(const Args& args, const Evaluation& e) {
     const Tensors pooled = detail::max_pool(e[args.input].permuted({0, 3, 1, 2}), args.window());
@@ -245,7 +245,7 @@ struct NhwcMaxPool2d : detail::NhwcPool {
   }
 };
 
-/// With channels last. Padding does not count.
+/// An average pool with channels last. Cells of padding do not count.
 struct NhwcAvgPool2d : detail::NhwcPool {
   static Tensor evaluate(const Args& args, const Evaluation& e) {
     const Tensor x = e[args.input].permuted({0, 3, 1, 2});

@@ -7,7 +7,7 @@ namespace lowering {
 
 namespace detail {
 
-/// Of a value that is quantized by tensor.
+/// The one scale of a value that is quantized by tensor.
 inline double scale_of(Value x) { return x.type().quantization->scales[0]; }
 
 /// Which scale and zero point element `i` of a tensor of `shape` has.

@@ -15,7 +15,7 @@ struct RecurrentArgs {
   OptionalValue projection = {};  ///< of an LSTM's h
 };
 
-/// Its results are h at each step, and then the last state.
+/// A recurrent layer. Its results are h at each step, and then the last state.
 struct Recurrent {
   using Args = RecurrentArgs;
 

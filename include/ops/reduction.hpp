@@ -87,12 +87,12 @@ inline bool ranks_above(const Tensor& x, Int a, Int b) {
 
 }  // namespace detail
 
-/// Over some axes.
+/// The sum over some axes.
 struct Sum : detail::Fold<Sum, Add> {
   static constexpr double identity = 0;
 };
 
-/// Over some axes.
+/// The product over some axes.
 struct Prod : detail::Fold<Prod, Mul> {
   static constexpr double identity = 1;
 };

@@ -85,7 +85,7 @@ struct NhwcResizeArgs {
   bool align_corners = false;
 };
 
-/// As PyTorch interpolates, with channels last.
+/// A bilinear resize as PyTorch interpolates it, with channels last.
 struct NhwcResizeBilinear {
   using Args = NhwcResizeArgs;
 

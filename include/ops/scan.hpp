@@ -16,7 +16,7 @@ struct ScanArgs {
   Size steps() const { return sequences[0].size(dim); }
 };
 
-/// Its results are the carried values after the last step, and then the stacks.
+/// Runs a body on each row of some sequences. Its results are the last carried values, and then the stacked outputs.
 struct Scan {
   using Args = ScanArgs;
 

@@ -13,7 +13,7 @@ struct NonzeroArgs {
   Size count;  ///< of its elements that are set
 };
 
-/// Where a mask is set, in int32.
+/// The positions at which a mask is set, in int32.
 struct Nonzero {
   using Args = NonzeroArgs;
 

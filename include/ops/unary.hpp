@@ -97,12 +97,12 @@ struct Reciprocal : detail::FloatFunction<Reciprocal> {
   static double of(double x) { return 1 / x; }
 };
 
-/// Of radians.
+/// The sine of an angle in radians.
 struct Sin : detail::FloatFunction<Sin> {
   static double of(double x) { return std::sin(x); }
 };
 
-/// Of radians.
+/// The cosine of an angle in radians.
 struct Cos : detail::FloatFunction<Cos> {
   static double of(double x) { return std::cos(x); }
 };
@@ -213,7 +213,7 @@ struct Clamp {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return detail::clamped(e[args.self], args.bounds); }
 };
 
-/// Of bools.
+/// The opposite of each bool.
 struct LogicalNot : detail::NumberFunction<LogicalNot> {
   static Type infer(const Args& args) {
     require(args.self.dtype() == DType::Bool, {"it takes bools, not ", args.self.dtype()});

@@ -63,7 +63,7 @@ struct GroupedConvolution : Form<NhwcConv2d> {
   static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
 };
 
-/// For formats whose convolutions must have one.
+/// A convolution with no bias, for the formats that must have one.
 struct ConvolutionWithoutBias : Form<AnyOp> {
   static bool matches(const Node& node) {
     return node.operand_count() == 2 && is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);

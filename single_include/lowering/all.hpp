@@ -4911,7 +4911,7 @@ struct Permute {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return e[args.self].permuted(args.dims); }
 };
 
-/// Along each axis, `sizes` elements from `starts`, `steps` apart.
+/// Along each axis, a slice takes `sizes` elements from `starts` on, `steps` apart.
 struct SliceArgs {
   Value self;
   Shape starts, sizes;
@@ -5106,7 +5106,7 @@ using MovementOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Fill>;
 
 // Helpers. Each makes no node where the op would change nothing, and takes negative axes.
 
-/// To the given sizes.
+/// The same elements under the given sizes.
 inline Value reshape(Builder<Reshape> b, Value x, const Shape& shape) {
   return x.shape() == shape ? x : b.make<Reshape>({x, shape});
 }
@@ -5132,7 +5132,7 @@ inline Value merge_axes(Builder<Reshape> b, Value x, Int first, Int end) {
   return reshape(b, x, shape.first(first) + Shape{element_count(shape.first(end).from(first))} + shape.from(end));
 }
 
-/// To a vector.
+/// The same elements as a vector.
 inline Value flatten(Builder<Reshape> b, Value x) { return merge_axes(b, x, 0, x.rank()); }
 
 /// Views a vector so that it broadcasts along `axis` of a tensor of `rank` axes.
@@ -5173,7 +5173,7 @@ inline Value select(Builder<Set<Slice, Reshape>> b, Value x, Int axis, const Siz
   return squeeze(b, slice(b, x, axis, index, 1), axis);
 }
 
-/// Along an axis that they have.
+/// Joins tensors along an axis that they have.
 inline Value cat(Builder<Cat> b, const Values& parts, Int axis) {
   Values filled = parts;
   filled.erase_if([&](Value part) { return part.size(axis) == 0; });
@@ -5181,7 +5181,7 @@ inline Value cat(Builder<Cat> b, const Values& parts, Int axis) {
   return filled.size() == 1 ? filled[0] : b.make<Cat>({filled, axis});
 }
 
-/// Along a new axis.
+/// Joins tensors along a new axis.
 inline Value stack(Builder<Set<Cat, Reshape>> b, Values parts, Int axis) {
   for (Value& part : parts) part = unsqueeze(b, part, axis);
   return cat(b, parts, axis);
@@ -5317,12 +5317,12 @@ struct Reciprocal : detail::FloatFunction<Reciprocal> {
   static double of(double x) { return 1 / x; }
 };
 
-/// Of radians.
+/// The sine of an angle in radians.
 struct Sin : detail::FloatFunction<Sin> {
   static double of(double x) { return std::sin(x); }
 };
 
-/// Of radians.
+/// The cosine of an angle in radians.
 struct Cos : detail::FloatFunction<Cos> {
   static double of(double x) { return std::cos(x); }
 };
@@ -5433,7 +5433,7 @@ struct Clamp {
   static Tensor evaluate(const Args& args, const Evaluation& e) { return detail::clamped(e[args.self], args.bounds); }
 };
 
-/// Of bools.
+/// The opposite of each bool.
 struct LogicalNot : detail::NumberFunction<LogicalNot> {
   static Type infer(const Args& args) {
     require(args.self.dtype() == DType::Bool, {"it takes bools, not ", args.self.dtype()});
@@ -5580,42 +5580,42 @@ struct Comparison : Binary<Comparison<Relation>> {
 
 }  // namespace detail
 
-/// Of one dtype. Integers wrap.
+/// x + y, for operands of one dtype. Integers wrap round.
 struct Add : detail::Binary<Add> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return x + y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) + detail::modular(y)); }
 };
 
-/// Of one dtype. Integers wrap.
+/// x - y, for operands of one dtype. Integers wrap round.
 struct Sub : detail::Binary<Sub> {
   static double of(double x, double y) { return x - y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) - detail::modular(y)); }
 };
 
-/// Of one dtype. Integers wrap.
+/// x * y, for operands of one dtype. Integers wrap round.
 struct Mul : detail::Binary<Mul> {
   static constexpr bool commutes = true;
   static double of(double x, double y) { return x * y; }
   static Int of_integers(Int x, Int y) { return static_cast<Int>(detail::modular(x) * detail::modular(y)); }
 };
 
-/// Of floats.
+/// x / y, for floats.
 struct Div : detail::Binary<Div, detail::Takes::Floats> {
   static double of(double x, double y) { return x / y; }
 };
 
-/// Of integers, towards minus infinity.
+/// The quotient of integers, rounded towards minus infinity.
 struct FloorDiv : detail::Binary<FloorDiv, detail::Takes::Integers> {
   static Int of_integers(Int x, Int y) { return detail::floor_quotient(x, y); }
 };
 
-/// Of integers, towards zero.
+/// The quotient of integers, rounded towards zero.
 struct TruncDiv : detail::Binary<TruncDiv, detail::Takes::Integers> {
   static Int of_integers(Int x, Int y) { return y == 0 || y == -1 ? detail::floor_quotient(x, y) : x / y; }
 };
 
-/// Of floats, as std::pow.
+/// x to the power y, for floats, as std::pow computes it.
 struct Pow : detail::Binary<Pow, detail::Takes::Floats> {
   static double of(double x, double y) { return std::pow(x, y); }
 };
@@ -5637,13 +5637,13 @@ struct Minimum : detail::Binary<Minimum> {
   static Int of_integers(Int x, Int y) { return std::min(x, y); }
 };
 
-/// Of bools.
+/// Whether both bools are true.
 struct LogicalAnd : detail::Binary<LogicalAnd, detail::Takes::Bools> {
   static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x & y; }
 };
 
-/// Of bools.
+/// Whether either bool is true.
 struct LogicalOr : detail::Binary<LogicalOr, detail::Takes::Bools> {
   static constexpr bool commutes = true;
   static Int of_integers(Int x, Int y) { return x | y; }
@@ -5988,7 +5988,7 @@ inline void require_weights(Value input, Value weight, const OptionalValue& bias
 
 }  // namespace detail
 
-/// Both of rank 2 or more; their leading axes broadcast. A flag swaps the last two axes of its operand.
+/// Two operands of rank 2 or more, whose leading axes broadcast. A flag swaps the last two axes of its operand.
 struct MatMulArgs {
   Value self, other;
   bool transpose_self = false, transpose_other = false;
@@ -6536,12 +6536,12 @@ inline bool ranks_above(const Tensor& x, Int a, Int b) {
 
 }  // namespace detail
 
-/// Over some axes.
+/// The sum over some axes.
 struct Sum : detail::Fold<Sum, Add> {
   static constexpr double identity = 0;
 };
 
-/// Over some axes.
+/// The product over some axes.
 struct Prod : detail::Fold<Prod, Mul> {
   static constexpr double identity = 1;
 };
@@ -6792,7 +6792,7 @@ struct BatchNormArgs {
   double eps = 1e-5;
 };
 
-/// With running statistics, as in eval mode.
+/// Normalizes each channel with its running statistics, as in eval mode.
 struct BatchNorm {
   using Args = BatchNormArgs;
 
@@ -6821,7 +6821,7 @@ struct LayerNormArgs {
   double eps = 1e-5;
 };
 
-/// To mean 0 and variance 1 over the last axes, and then scaled and shifted.
+/// Brings the last axes to mean 0 and variance 1, and then scales and shifts them.
 struct LayerNorm {
   using Args = LayerNormArgs;
 
@@ -6889,7 +6889,7 @@ struct InstanceNormArgs {
   double eps = 1e-5;
 };
 
-/// With the input's own statistics. One with running statistics is a BatchNorm.
+/// Normalizes each channel of each image by its own statistics. One with running statistics is a BatchNorm.
 struct InstanceNorm {
   using Args = InstanceNormArgs;
 
@@ -6937,7 +6937,7 @@ inline Tensor softmax_along(Tensor x, Int axis) {
 
 }  // namespace detail
 
-/// Along one axis.
+/// exp(x) / sum(exp(x)), along one axis.
 struct Softmax : detail::AlongAxis {
   static Type infer(const Args& args) { return detail::float_like(args.self); }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
@@ -7064,7 +7064,7 @@ struct NonzeroArgs {
   Size count;  ///< of its elements that are set
 };
 
-/// Where a mask is set, in int32.
+/// The positions at which a mask is set, in int32.
 struct Nonzero {
   using Args = NonzeroArgs;
 
@@ -7203,7 +7203,7 @@ struct CheckIndexArgs {
   bool may_be_negative = false;  ///< whether an index may count from the end
 };
 
-/// Its operand, unchanged. The call fails unless each element is an index into an axis of `length`.
+/// Gives its operand unchanged, and fails the call unless each element is an index into an axis of `length`.
 struct CheckIndex {
   using Args = CheckIndexArgs;
 
@@ -7424,10 +7424,10 @@ struct Call {
 
 }  // namespace detail
 
-/// Over the last axis.
+/// The composite for an RMS norm over the last axis.
 struct RmsNormComposite : detail::Call<CompositeArgs> {};
 
-/// With channels last.
+/// The composite for a group norm, with channels last.
 struct GroupNormComposite : detail::Call<CompositeArgs> {};
 
 /// The operands of a region, and the graph that it runs on them.
@@ -7776,7 +7776,7 @@ using ConvolutionOps = Set<Conv2d, Conv2dPadding, Conv3d, NhwcTransposeConv2d>;
 /// The plain and the depthwise convolution with channels last.
 using NhwcConvolutions = Set<NhwcConv2d, NhwcDepthwiseConv2d>;
 
-/// From PyTorch's order of axes to that of the runtimes.
+/// Permutes an image from PyTorch's order of axes to that of the runtimes, which have the channels last.
 inline Value to_nhwc(Builder<Set<Permute, Reshape>> b, Value x) {
   return permute(b, raise_rank(b, x, 4), {0, 2, 3, 1});
 }
@@ -7808,7 +7808,7 @@ inline std::complex<double> turned_back(Int numerator, Int denominator) {
   return 4 * numerator % denominator == 0 ? std::complex(std::round(point.real()), std::round(point.imag())) : point;
 }
 
-/// By Cooley and Tukey's recursion on the smallest factor.
+/// The discrete Fourier transform, by Cooley and Tukey's recursion on the smallest factor.
 inline Spectrum fourier_transform(const Spectrum& x) {
   const Int length = x.length();
   if (length <= 1) return x;
@@ -7944,7 +7944,7 @@ namespace lowering {
 
 namespace detail {
 
-/// Of a value that is quantized by tensor.
+/// The one scale of a value that is quantized by tensor.
 inline double scale_of(Value x) { return x.type().quantization->scales[0]; }
 
 /// Which scale and zero point element `i` of a tensor of `shape` has.
@@ -8255,7 +8255,7 @@ inline Value per_channel_constant(Builder<Reshape> b, const Reals& values, const
 
 }  // namespace detail
 
-/// From stored numbers, held as floats, to the real ones.
+/// Turns stored numbers, held as floats, into the real ones.
 inline Value apply_scales(Builder<ScalingOps> b, Value stored, const Quantization& q) {
   const Reals zero_points(q.zero_points.begin(), q.zero_points.end());
   const Value steps = detail::all_are(q.zero_points, 0)
@@ -8271,7 +8271,7 @@ inline Value count_steps(Builder<ScalingOps> b, Value x, const Quantization& q) 
   return mul(b, x, detail::per_channel_constant(b, inverses, q, x));
 }
 
-/// From steps of the scale to the numbers that are stored.
+/// Turns steps of the scale into the numbers that are stored.
 inline Value add_zero_points(Builder<ScalingOps> b, Value steps, const Quantization& q) {
   if (detail::all_are(q.zero_points, 0)) return steps;
   return add(b, steps, detail::per_channel_constant(b, {q.zero_points.begin(), q.zero_points.end()}, q, steps));
@@ -8516,7 +8516,7 @@ struct NhwcPool {
 
 }  // namespace detail
 
-/// With channels last, and no dilation.
+/// A max pool with channels last, and no dilation.
 struct NhwcMaxPool2d : detail::NhwcPool {
   static Tensor evaluate(const Args& args, const Evaluation& e) {
     const Tensors pooled = detail::max_pool(e[args.input].permuted({0, 3, 1, 2}), args.window());
@@ -8524,7 +8524,7 @@ struct NhwcMaxPool2d : detail::NhwcPool {
   }
 };
 
-/// With channels last. Padding does not count.
+/// An average pool with channels last. Cells of padding do not count.
 struct NhwcAvgPool2d : detail::NhwcPool {
   static Tensor evaluate(const Args& args, const Evaluation& e) {
     const Tensor x = e[args.input].permuted({0, 3, 1, 2});
@@ -8557,7 +8557,7 @@ struct RecurrentArgs {
   OptionalValue projection = {};  ///< of an LSTM's h
 };
 
-/// Its results are h at each step, and then the last state.
+/// A recurrent layer. Its results are h at each step, and then the last state.
 struct Recurrent {
   using Args = RecurrentArgs;
 
@@ -8761,7 +8761,7 @@ struct NhwcResizeArgs {
   bool align_corners = false;
 };
 
-/// As PyTorch interpolates, with channels last.
+/// A bilinear resize as PyTorch interpolates it, with channels last.
 struct NhwcResizeBilinear {
   using Args = NhwcResizeArgs;
 
@@ -9051,7 +9051,7 @@ struct ScanArgs {
   Size steps() const { return sequences[0].size(dim); }
 };
 
-/// Its results are the carried values after the last step, and then the stacks.
+/// Runs a body on each row of some sequences. Its results are the last carried values, and then the stacked outputs.
 struct Scan {
   using Args = ScanArgs;
 
@@ -9106,7 +9106,7 @@ struct Scan {
 
 namespace lowering {
 
-/// Only a target with dynamic sizes can take these, and none can do without them.
+/// The ops whose sizes depend on the data. Only a target with dynamic sizes can take them.
 using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
 
 /// All that an imported program may compute with.
@@ -9669,7 +9669,7 @@ struct GroupedConvolution : Form<NhwcConv2d> {
   static bool matches(Match<NhwcConv2d> conv) { return conv->weight.size(3) != conv->input.size(3); }
 };
 
-/// For formats whose convolutions must have one.
+/// A convolution with no bias, for the formats that must have one.
 struct ConvolutionWithoutBias : Form<AnyOp> {
   static bool matches(const Node& node) {
     return node.operand_count() == 2 && is_any<NhwcConvolutions, NhwcTransposeConv2d>(node);
@@ -14794,7 +14794,7 @@ template <class X, class Y> requires detail::HasFormula<X, Y>
 auto operator||(const X& x, const Y& y) { return applied<LogicalOr>(x, y); }
 // clang-format on
 
-/// Not `==`, which asks whether two Values are the same.
+/// For each element, whether x equals y. It is not spelled `==`, which asks whether two Values are the same.
 template <class X, class Y>
   requires detail::HasFormula<X, Y>
 auto equal(const X& x, const Y& y) {
