@@ -114,6 +114,7 @@ wheel: | packages-build packages-python ## make a manylinux wheel in build-wheel
 	scripts/make-wheel.sh
 
 reference: | packages-docs ## generate build-reference/html, and check that each public name has its line
+	rm -rf build-reference
 	doxygen docs/Doxyfile
 	$(PYTHON) scripts/check_reference.py build-reference/xml
 

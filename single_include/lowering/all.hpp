@@ -13897,8 +13897,7 @@ class Driver {
 namespace lowering {
 
 // clang-format off
-/// A diagnosis: a pass or a rule could never be called.
-template <class...> struct PassNeverRuns;
+template <class...> struct PassNeverRuns;                    ///< A pass or a rule could never be called.
 template <class> struct MakeTheCallOperatorConstIn;          ///< Passes are called as const.
 template <class> struct MakeRunOnProgramConstIn;             ///< The same holds for `run_on_program`.
 template <class> struct AddTheRootOfEachRuleToTheMatchesOf;  ///< Neither `matches` nor `removes` leads to a rule.
@@ -28249,7 +28248,6 @@ struct NarrowSafeSoftmax {
 
 namespace lowering::pattern {
 
-/// A tree of ops, numbers and captures that a part of a graph may match.
 class Pattern;
 
 /// What a match captured. It is false if there was none.
@@ -28274,6 +28272,7 @@ class Found {
   bool is_complete_ = false;
 };
 
+/// A tree of ops, numbers and captures that a part of a graph may match.
 class Pattern {
  public:
   using Condition = detail::Callback<bool(const Found&)>;
@@ -37545,8 +37544,7 @@ constexpr Finding first_warning(Items source, Contracts passes, Items rejects, c
 namespace lowering {
 
 // clang-format off
-/// Two passes stand in the wrong order.
-template <class...> struct WrongOrder;
+template <class...> struct WrongOrder;               ///< Two passes stand in the wrong order.
 template <class> struct Move;                        ///< The pass to move.
 template <class> struct Before;                      ///< The pass that it must precede.
 template <class> struct After;                       ///< The pass that it must follow.

@@ -15,7 +15,6 @@
 
 namespace lowering::pattern {
 
-/// A tree of ops, numbers and captures that a part of a graph may match.
 class Pattern;
 
 /// What a match captured. It is false if there was none.
@@ -40,6 +39,7 @@ class Found {
   bool is_complete_ = false;
 };
 
+/// A tree of ops, numbers and captures that a part of a graph may match.
 class Pattern {
  public:
   using Condition = detail::Callback<bool(const Found&)>;

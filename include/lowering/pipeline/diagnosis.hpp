@@ -10,8 +10,7 @@
 namespace lowering {
 
 // clang-format off
-/// Two passes stand in the wrong order.
-template <class...> struct WrongOrder;
+template <class...> struct WrongOrder;               ///< Two passes stand in the wrong order.
 template <class> struct Move;                        ///< The pass to move.
 template <class> struct Before;                      ///< The pass that it must precede.
 template <class> struct After;                       ///< The pass that it must follow.

@@ -6,8 +6,7 @@
 namespace lowering {
 
 // clang-format off
-/// A diagnosis: a pass or a rule could never be called.
-template <class...> struct PassNeverRuns;
+template <class...> struct PassNeverRuns;                    ///< A pass or a rule could never be called.
 template <class> struct MakeTheCallOperatorConstIn;          ///< Passes are called as const.
 template <class> struct MakeRunOnProgramConstIn;             ///< The same holds for `run_on_program`.
 template <class> struct AddTheRootOfEachRuleToTheMatchesOf;  ///< Neither `matches` nor `removes` leads to a rule.
