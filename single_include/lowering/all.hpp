@@ -13897,10 +13897,14 @@ class Driver {
 namespace lowering {
 
 // clang-format off
-template <class...> struct PassNeverRuns;                    ///< A pass or a rule could never be called.
-template <class> struct MakeTheCallOperatorConstIn;          ///< Passes are called as const.
-template <class> struct MakeRunOnProgramConstIn;             ///< The same holds for `run_on_program`.
-template <class> struct AddTheRootOfEachRuleToTheMatchesOf;  ///< Neither `matches` nor `removes` leads to a rule.
+/// A pass or a rule could never be called.
+template <class...> struct PassNeverRuns;
+/// Passes are called as const.
+template <class> struct MakeTheCallOperatorConstIn;
+/// The same holds for `run_on_program`.
+template <class> struct MakeRunOnProgramConstIn;
+/// Neither `matches` nor `removes` leads to a rule.
+template <class> struct AddTheRootOfEachRuleToTheMatchesOf;
 // clang-format on
 
 namespace detail {
@@ -37544,45 +37548,79 @@ constexpr Finding first_warning(Items source, Contracts passes, Items rejects, c
 namespace lowering {
 
 // clang-format off
-template <class...> struct WrongOrder;               ///< Two passes stand in the wrong order.
-template <class> struct Move;                        ///< The pass to move.
-template <class> struct Before;                      ///< The pass that it must precede.
-template <class> struct After;                       ///< The pass that it must follow.
-template <class> struct ItEmits;                     ///< It makes this op or form, which the other pass removes.
-template <class> struct ItRemoves;                   ///< It removes this op or form, which the other pass needs absent.
-template <class> struct ItEstablishes;               ///< It establishes this property, which the other pass wants.
-template <class> struct ItClears;                    ///< It clears this property, which a later pass wants.
-template <class> struct ItWants;                     ///< It wants this property, which the other pass establishes.
-template <class> struct ItMayRebuildANodeAs;         ///< It may bring back this form, which the other pass removes.
-struct OrDeclareNeverAdds;                           ///< The other fix, if the pass never makes that form.
-struct ItUndoesThatPass;                             ///< The other pass lists it in `undone_by`.
-template <class> struct TheGroupOf;                  ///< The group of rules that holds this pass.
-template <class> struct WhichRemovesEvery;           ///< The other pass leaves none of this op or form to match.
+/// Two passes stand in the wrong order.
+template <class...> struct WrongOrder;
+/// The pass to move.
+template <class> struct Move;
+/// The pass that it must precede.
+template <class> struct Before;
+/// The pass that it must follow.
+template <class> struct After;
+/// It makes this op or form, which the other pass removes.
+template <class> struct ItEmits;
+/// It removes this op or form, which the other pass needs absent.
+template <class> struct ItRemoves;
+/// It establishes this property, which the other pass wants.
+template <class> struct ItEstablishes;
+/// It clears this property, which a later pass wants.
+template <class> struct ItClears;
+/// It wants this property, which the other pass establishes.
+template <class> struct ItWants;
+/// It may bring back this form, which the other pass removes.
+template <class> struct ItMayRebuildANodeAs;
+/// The other fix, if the pass never makes that form.
+struct OrDeclareNeverAdds;
+/// The other pass lists it in `undone_by`.
+struct ItUndoesThatPass;
+/// The group of rules that holds this pass.
+template <class> struct TheGroupOf;
+/// The other pass leaves none of this op or form to match.
+template <class> struct WhichRemovesEvery;
 
-template <class...> struct MissingPass;              ///< The pipeline lacks one pass.
-template <class> struct AddAPassThatRemoves;         ///< The op or form that the target does not take.
-struct ItIsInTheSource;                              ///< No pass makes it; the program may come with it.
-template <class> struct AddAPassThatEstablishes;     ///< The property that nothing establishes.
-template <class> struct SuchAs;                      ///< A pass that would do.
-template <class...> struct MissingPasses;            ///< The pipeline leaves several things that the target lacks.
-template <class...> struct AcceptRefuseOrRemove;     ///< Those ops and forms.
+/// The pipeline lacks one pass.
+template <class...> struct MissingPass;
+/// The op or form that the target does not take.
+template <class> struct AddAPassThatRemoves;
+/// No pass makes it; the program may come with it.
+struct ItIsInTheSource;
+/// The property that nothing establishes.
+template <class> struct AddAPassThatEstablishes;
+/// A pass that would do.
+template <class> struct SuchAs;
+/// The pipeline leaves several things that the target lacks.
+template <class...> struct MissingPasses;
+/// Those ops and forms.
+template <class...> struct AcceptRefuseOrRemove;
 
-template <class...> struct MissingSafeguard;         ///< A pass without which a file may be wrong has left its stage.
-template <class> struct PutBack;                     ///< That pass.
-template <Stage> struct IntoTheStage;                ///< Its stage.
+/// A pass without which a file may be wrong has left its stage.
+template <class...> struct MissingSafeguard;
+/// That pass.
+template <class> struct PutBack;
+/// Its stage.
+template <Stage> struct IntoTheStage;
 
-template <class...> struct Cycle;                    ///< Two passes each make what the other removes.
-template <class...> struct Between;                  ///< Those passes.
-template <class> struct OneEmits;                    ///< One of the ops or forms in question.
-struct RunThemTogetherOrDeclareNeverAdds;            ///< The two ways to break a cycle.
+/// Two passes each make what the other removes.
+template <class...> struct Cycle;
+/// Those passes.
+template <class...> struct Between;
+/// One of the ops or forms in question.
+template <class> struct OneEmits;
+/// The two ways to break a cycle.
+struct RunThemTogetherOrDeclareNeverAdds;
 
-template <class...> struct RefuseHidesAPass;         ///< A Refuse would hide the wrong order of a pass.
-template <class> struct StopRefusing;                ///< What to take out of the Refuse.
-template <class> struct ItIsRemovedBy;               ///< The pass that removes it already.
+/// A Refuse would hide the wrong order of a pass.
+template <class...> struct RefuseHidesAPass;
+/// What to take out of the Refuse.
+template <class> struct StopRefusing;
+/// The pass that removes it already.
+template <class> struct ItIsRemovedBy;
 
-template <class...> struct NoSuchPass;               ///< An edit names a pass that is not there.
-template <class> struct ThePipelineLacks;            ///< That pass.
-template <class> struct NoGroupHolds;                ///< The pass is in no group, so nothing can join it.
+/// An edit names a pass that is not there.
+template <class...> struct NoSuchPass;
+/// That pass.
+template <class> struct ThePipelineLacks;
+/// The pass is in no group, so nothing can join it.
+template <class> struct NoGroupHolds;
 // clang-format on
 
 namespace detail {

@@ -6,10 +6,14 @@
 namespace lowering {
 
 // clang-format off
-template <class...> struct PassNeverRuns;                    ///< A pass or a rule could never be called.
-template <class> struct MakeTheCallOperatorConstIn;          ///< Passes are called as const.
-template <class> struct MakeRunOnProgramConstIn;             ///< The same holds for `run_on_program`.
-template <class> struct AddTheRootOfEachRuleToTheMatchesOf;  ///< Neither `matches` nor `removes` leads to a rule.
+/// A pass or a rule could never be called.
+template <class...> struct PassNeverRuns;
+/// Passes are called as const.
+template <class> struct MakeTheCallOperatorConstIn;
+/// The same holds for `run_on_program`.
+template <class> struct MakeRunOnProgramConstIn;
+/// Neither `matches` nor `removes` leads to a rule.
+template <class> struct AddTheRootOfEachRuleToTheMatchesOf;
 // clang-format on
 
 namespace detail {
