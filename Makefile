@@ -66,7 +66,7 @@ test-threads: test-cpp ## read one graph from two threads, under ThreadSanitizer
 
 test-edits: build/lowering ## move and delete each stock pass, and see that the static check reports what matters
 	$(call build,build,,lowering_edits)
-	build/tools/lowering_edits --list | xargs -n 1 -P $(JOBS) build/tools/lowering_edits
+	build/tools/lowering_edits
 
 test-clang: .venv/installed | packages-build packages-test packages-clang ## build and test everything with clang
 	$(call build,build-clang,$(WHOLE) -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_CXX_FLAGS="-O0 -Werror",$(WHOLE_TARGETS))

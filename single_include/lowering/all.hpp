@@ -14893,6 +14893,7 @@ struct StackOutermost;
 struct TransposeQuantizedSoftmax;
 struct TransposeSmallerOperand;
 struct WidenHalfStatistics;
+struct WrapGroupNormInComposite;
 
 /// No sum, norm or softmax computes in float16, where it could overflow.
 struct WideStatistics {
@@ -20300,6 +20301,7 @@ namespace lowering {
 struct DecomposeAny {
   using removes = Set<Any>;
   using emits = Set<NotEqual, Greater, Amax, Cast, Expand, Reshape>;
+  using prefers = Ran<NarrowSafeSoftmax>;
   DType numbers = DType::Float32;  ///< to take the maximum of; every runtime can reduce these
 
   Value operator()(Match<Any> any, Builder<emits> b) const {
@@ -21310,6 +21312,7 @@ struct GatherOfKnownSlices : Form<Gather> {
 struct GatherBySlices {
   using matches = Set<GatherOfKnownSlices>;
   using emits = Set<Slice, Cat, Reshape>;
+  using prefers = Optimized;
   static constexpr Stage stage = Stage::Shape;
   static constexpr Int most_parts = 1024;
 
@@ -21546,6 +21549,7 @@ struct MeanBeyondVela : Form<MeanDim> {
 struct MeanAsAnImage {
   using matches = Set<MeanBeyondVela>;
   using emits = Set<MeanDim, Reshape, Permute>;
+  using prefers = Optimized;
   static constexpr Stage stage = Stage::Shape;
 
   Value operator()(Match<MeanDim> mean, Builder<emits> b) const {
@@ -24947,6 +24951,7 @@ struct IntegerPad : Form<Pad> {
 struct PadByCat {
   using matches = Set<IntegerPad>;
   using emits = Set<Cat>;
+  using prefers = TypesAssigned;
   static constexpr bool handles_quantized_types = true;
   static constexpr Stage stage = Stage::Legalize;
 
@@ -26198,6 +26203,7 @@ struct DecomposeFft {
 struct DecomposeRealFft {
   using removes = Set<RealFft>;
   using emits = detail::FftPieces;
+  using prefers = TypesAssigned;
 
   bool folds = true;  ///< whether to halve the products by symmetry, which takes a flip
 
@@ -26233,6 +26239,7 @@ struct DecomposeIrregularRealFft : DecomposeRealFft {
 struct DecomposeInverseRealFft {
   using removes = Set<InverseRealFft>;
   using emits = Set<detail::FftPieces, Greater, Less, LogicalAnd, Gather, Where>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<InverseRealFft> transform, Builder<emits> b) const {
     const Values x{transform->real, transform->imaginary};
@@ -26664,7 +26671,7 @@ struct DecomposeGroupNorm {
   using removes = Set<GroupNorm>;
   using emits = detail::NormOps;
   using needs = Set<WideStatistics>;
-  using prefers = Refined;
+  using prefers = Set<Refined, Ran<WrapGroupNormInComposite>>;
 
   Value operator()(Match<GroupNorm> norm, Builder<emits> b) const {
     const Shape& shape = norm->input.shape();
@@ -29152,6 +29159,7 @@ struct WrapRmsNormInComposite {
 struct WrapGroupNormInComposite {
   using matches = Set<GroupNorm>;
   using emits = Set<GroupNormComposite, Permute, detail::NormOps>;
+  using prefers = Refined;
   using only_for = Set<GroupNormComposite>;
 
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }

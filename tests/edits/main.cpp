@@ -1,7 +1,7 @@
-// Tests the static check on a target. It deletes each stock pass, moves it to every other place, and converts a corpus.
+// Tests the static check on each target. It deletes each pass, moves it to every other place, and converts a corpus.
 //
-//   lowering_edits TARGET.EXTENSION [--all]
-//   lowering_edits --list
+//   lowering_edits                    prints the totals, and each edit that gives wrong values without an error
+//   lowering_edits TARGET.EXTENSION   also prints every edit of that target
 //
 // The check is a constant expression, so it can be called on an edited pipeline without compiling that.
 #include <fstream>
@@ -140,7 +140,7 @@ struct Tally {
   }
 
   bool passes() const {
-    constexpr double most_silent = 0.05, most_false = 0.6;
+    constexpr double most_silent = 0.05, most_false = 0.5;
     return reports > 0 && wrong_without_error == 0 &&
            static_cast<double>(silent_moves) <= most_silent * static_cast<double>(telling_moves) &&
            static_cast<double>(false_alarms) <= most_false * static_cast<double>(reports);
@@ -169,21 +169,26 @@ std::set<std::string_view> passes_before(const Target& target) {
   return names;
 }
 
-bool test(const Target& target, bool lists_all) {
+void test(const Target& target, bool lists_all, Tally& tally) {
   const Lowering stock = target.lowering({});
   const Edits edits(stock.steps(), passes_before(target));
   List<Verdict> verdicts = reports_on(edits, stock);
   try_on_corpus(edits, target, verdicts);
-  Tally tally;
+  std::cout << target.name << target.extension << ": " << verdicts.size() << " edits\n";
   for (Int i = 0; i < verdicts.length(); ++i) {
     const Int missed = tally.wrong_without_error;
     tally.add(edits.all()[i], verdicts[i]);
     if (lists_all || tally.wrong_without_error > missed) print(edits.all()[i], verdicts[i]);
   }
-  std::cout << target.name << target.extension << ": " << verdicts.size() << " edits. " << tally.wrong
-            << " give wrong values, and " << tally.wrong_without_error << " of those are no error. "
-            << tally.telling_moves << " moves change a file, and " << tally.silent_moves << " of those go unreported. "
-            << tally.false_alarms << " of " << tally.reports << " reports are of edits that change nothing here.\n";
+}
+
+bool test_every_target(const std::string& listed) {
+  Tally tally;
+  for (const Target& target : compiled::targets()) test(target, listed == target.name + target.extension, tally);
+  std::cout << tally.wrong << " edits give wrong values, and " << tally.wrong_without_error
+            << " of those are no error. " << tally.telling_moves << " moves change a file, and " << tally.silent_moves
+            << " of those go unreported. " << tally.false_alarms << " of " << tally.reports
+            << " reports are of edits that change nothing in the corpus.\n";
   return tally.passes();
 }
 
@@ -191,13 +196,7 @@ bool test(const Target& target, bool lists_all) {
 }  // namespace lowering::edits
 
 int main(int argc, char** argv) try {
-  const std::string wanted = argc > 1 ? argv[1] : "";
-  for (const lowering::Target& target : lowering::compiled::targets()) {
-    if (wanted == "--list") std::cout << target.name << target.extension << '\n';
-    if (wanted == target.name + target.extension) return lowering::edits::test(target, argc > 2) ? 0 : 1;
-  }
-  lowering::require(wanted == "--list", {"usage: lowering_edits TARGET.EXTENSION [--all], or lowering_edits --list"});
-  return 0;
+  return lowering::edits::test_every_target(argc > 1 ? argv[1] : "") ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

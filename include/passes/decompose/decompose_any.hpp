@@ -8,6 +8,7 @@ namespace lowering {
 struct DecomposeAny {
   using removes = Set<Any>;
   using emits = Set<NotEqual, Greater, Amax, Cast, Expand, Reshape>;
+  using prefers = Ran<NarrowSafeSoftmax>;
   DType numbers = DType::Float32;  ///< to take the maximum of; every runtime can reduce these
 
   Value operator()(Match<Any> any, Builder<emits> b) const {

@@ -188,6 +188,7 @@ struct DecomposeFft {
 struct DecomposeRealFft {
   using removes = Set<RealFft>;
   using emits = detail::FftPieces;
+  using prefers = TypesAssigned;
 
   bool folds = true;  ///< whether to halve the products by symmetry, which takes a flip
 
@@ -223,6 +224,7 @@ struct DecomposeIrregularRealFft : DecomposeRealFft {
 struct DecomposeInverseRealFft {
   using removes = Set<InverseRealFft>;
   using emits = Set<detail::FftPieces, Greater, Less, LogicalAnd, Gather, Where>;
+  using prefers = TypesAssigned;
 
   Value operator()(Match<InverseRealFft> transform, Builder<emits> b) const {
     const Values x{transform->real, transform->imaginary};

@@ -56,7 +56,7 @@ struct DecomposeGroupNorm {
   using removes = Set<GroupNorm>;
   using emits = detail::NormOps;
   using needs = Set<WideStatistics>;
-  using prefers = Refined;
+  using prefers = Set<Refined, Ran<WrapGroupNormInComposite>>;
 
   Value operator()(Match<GroupNorm> norm, Builder<emits> b) const {
     const Shape& shape = norm->input.shape();

@@ -41,6 +41,7 @@ struct WrapRmsNormInComposite {
 struct WrapGroupNormInComposite {
   using matches = Set<GroupNorm>;
   using emits = Set<GroupNormComposite, Permute, detail::NormOps>;
+  using prefers = Refined;
   using only_for = Set<GroupNormComposite>;
 
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }

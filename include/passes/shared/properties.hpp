@@ -61,6 +61,7 @@ struct StackOutermost;
 struct TransposeQuantizedSoftmax;
 struct TransposeSmallerOperand;
 struct WidenHalfStatistics;
+struct WrapGroupNormInComposite;
 
 /// No sum, norm or softmax computes in float16, where it could overflow.
 struct WideStatistics {

@@ -14,6 +14,7 @@ struct GatherOfKnownSlices : Form<Gather> {
 struct GatherBySlices {
   using matches = Set<GatherOfKnownSlices>;
   using emits = Set<Slice, Cat, Reshape>;
+  using prefers = Optimized;
   static constexpr Stage stage = Stage::Shape;
   static constexpr Int most_parts = 1024;
 

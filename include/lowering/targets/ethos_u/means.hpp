@@ -17,6 +17,7 @@ struct MeanBeyondVela : Form<MeanDim> {
 struct MeanAsAnImage {
   using matches = Set<MeanBeyondVela>;
   using emits = Set<MeanDim, Reshape, Permute>;
+  using prefers = Optimized;
   static constexpr Stage stage = Stage::Shape;
 
   Value operator()(Match<MeanDim> mean, Builder<emits> b) const {

@@ -15,6 +15,7 @@ struct IntegerPad : Form<Pad> {
 struct PadByCat {
   using matches = Set<IntegerPad>;
   using emits = Set<Cat>;
+  using prefers = TypesAssigned;
   static constexpr bool handles_quantized_types = true;
   static constexpr Stage stage = Stage::Legalize;
 
