@@ -47,6 +47,46 @@ def test_a_signature_that_only_reads_a_variable_sees_what_another_wrote(tmp_path
     assert isolated(run_all) == ([10, 11, 12], [0, 11, 22], [0, 11, 22])
 
 
+VIEWS = {"flat": lambda x: x.flatten(), "row": lambda x: x[1], "turned": lambda x: x.t(), "same": lambda x: x[:]}
+
+
+def save_on_aliases(folder, view, written):
+    """One program writes to one of two buffers in the same memory, and one reads the other. Returns both modules."""
+    memory = torch.arange(6.0).reshape(2, 3)
+    buffers = {"memory": memory, "alias": VIEWS[view](memory)}
+    read = "alias" if written == "memory" else "memory"
+    store = Net(lambda m, x: getattr(m, written).add_(x.sum()).sum(), **buffers)
+    nets = {"store": store, "read": Net(lambda m, x: getattr(m, read) * 10, **buffers)}
+    for name, net in nets.items():
+        torch.export.save(torch.export.export(net, (torch.zeros(3),)), folder / f"{name}.pt2")
+    return nets.values()
+
+
+@pytest.mark.parametrize("order", [("store", "read"), ("read", "store")])
+@pytest.mark.parametrize("written", ["memory", "alias"])
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_write_shows_in_a_buffer_of_the_same_memory_that_another_program_reads(tmp_path, view, written, order):
+    store, read = save_on_aliases(tmp_path, view, written)
+    archives = [tmp_path / f"{name}.pt2" for name in order]
+    done = lowering("convert", *archives, "-o", tmp_path / "a.tflite", "--state", "variables")
+    assert done.returncode == 0, done.stderr
+
+    def run_all():
+        runs = open_signatures(tmp_path / "a.tflite", "read", "store", "read")
+        return [run([X])[0].tolist() for run in runs]
+
+    assert isolated(run_all) == [net(torch.from_numpy(X)).tolist() for net in (read, store, read)]
+
+
+def test_a_reader_whose_archive_lacks_the_written_buffer_is_refused(tmp_path):
+    save_on_aliases(tmp_path, "row", "memory")
+    reader = Net(lambda m, x: m.alias + x, alias=torch.tensor([3.0, 4, 5]))
+    torch.export.save(torch.export.export(reader, (torch.zeros(3),)), tmp_path / "read.pt2")
+    done = lowering("convert", tmp_path / "store.pt2", tmp_path / "read.pt2", "-o", tmp_path / "a.tflite")
+    assert done.returncode == 1
+    assert "alias and memory share memory" in done.stderr
+
+
 @pytest.mark.parametrize(("output", "opener"), [("a.tflite", open_signatures), ("a.pte", open_methods)])
 def test_shared_state_is_explicit_by_default(tmp_path, output, opener):
     report = convert(tmp_path, output, unused=torch.ones(2))

@@ -13,7 +13,7 @@ if(status EQUAL 0)
 endif()
 
 string(REGEX MATCH "error: [^\n]*" first "${said}")
-string(REGEX REPLACE "[a-z_]+::" "" plain "${first}")
+string(REGEX REPLACE "([^A-Za-z])([a-z_]+::)+" "\\1" plain "${first}")
 string(REPLACE " >" ">" plain "${plain}")
 string(FIND "${plain}" "${wanted}" position)
 if(position EQUAL -1)

@@ -34,27 +34,45 @@ inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) 
 }
 
 inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims,
-                            const BufferTypes* written_by_any = nullptr) {
+                            const BufferUses* used_by_any = nullptr) {
   const SharedStorage file = open_archive(path);
   try {
-    return import_program(file, registry, dims_for(path.stem().string(), dims), written_by_any);
+    return import_program(file, registry, dims_for(path.stem().string(), dims), used_by_any);
   } catch (const Error& error) {
     throw Error(printable(path.string()) + ": " + error.what());
   }
 }
 
-/// A buffer that any program writes is state in each that reads it. Those that took it for a constant are read again.
+/// A buffer that is a view of some state in one program must be a view of the same state wherever it is used.
+inline void require_same_base(const std::string& view, const std::string& base, const List<Imported>& programs) {
+  for (const Imported& program : programs) {
+    const BufferUses& uses = program.buffers;
+    const std::string* own_base = uses.base_of.find(view);
+    const bool is_used = uses.read.contains(view) || uses.written.contains(view);
+    require(!is_used || base == (own_base != nullptr ? *own_base : view),
+            {"the buffers ", view, " and ", base, " share memory that is written to, but not in every archive",
+             "; register one buffer, and take its views in forward()"});
+  }
+}
+
+/// Memory that any program writes is state in each that reads it, under whichever name. A program is read again if
+/// what the others do may change its state.
 inline List<Imported> import_files(const List<Path>& archives, const Registry& registry, const List<FixedDim>& dims) {
-  BufferTypes written;
+  BufferUses all;
   List<Imported> programs;
   for (const Path& archive : archives) {
-    programs.push_back(import_file(archive, registry, dims, archives.size() > 1 ? &written : nullptr));
-    for (const auto& [name, type] : programs.back().written) written.insert(name, type);
+    programs.push_back(import_file(archive, registry, dims, archives.size() > 1 ? &all : nullptr));
+    for (const auto& [name, type] : programs.back().buffers.read) all.read.insert(name, type);
+    for (const auto& [name, type] : programs.back().buffers.written) all.written.insert(name, type);
   }
-  const auto is_written = [&](const auto& buffer) { return written.contains(buffer.key); };
+  const auto is_written = [&](const std::string& name) { return all.written.contains(name); };
   for (Int i = 0; i < archives.length(); ++i) {
-    if (std::any_of(programs[i].read.begin(), programs[i].read.end(), is_written))
-      programs[i] = import_file(archives[i], registry, dims, &written);
+    List<std::string> doubtful = programs[i].buffers.entangled;
+    for (const auto& buffer : programs[i].buffers.read) doubtful.push_back(buffer.key);
+    if (ranges::any_of(doubtful, is_written)) programs[i] = import_file(archives[i], registry, dims, &all);
+  }
+  for (const Imported& program : programs) {
+    for (const auto& [view, base] : program.buffers.base_of) require_same_base(view, base, programs);
   }
   return programs;
 }

@@ -11,26 +11,23 @@
 
 namespace lowering::detail {
 
-/// Buffers by their names in the module, with their types.
-using BufferTypes = Dictionary<std::string, Type>;
-
 struct Imported {
   Graph graph;
   List<Problem> problems;
-  BufferTypes read = {}, written = {};  ///< the first are those that it took for constants
+  BufferUses buffers = {};
 };
 
 class ProgramImporter {
  public:
-  /// `plan` names the buffers that are known to be updated. `written_elsewhere` are those that other programs update.
-  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan, const BufferTypes& written_elsewhere)
+  /// `plan` names the buffers that are known to be updated. `elsewhere` says what the other programs use.
+  ProgramImporter(Archive& archive, const Registry& registry, StatePlan plan, const BufferUses& elsewhere)
       : archive_(&archive),
         module_(archive.program()["graph_module"]),
         shared_{&registry, Symbols(archive.program()["range_constraints"]), &graph_},
         aliases_(graph_),
         importer_(module_["graph"], graph_, aliases_, shared_),
         plan_(std::move(plan)),
-        written_elsewhere_(&written_elsewhere) {
+        elsewhere_(&elsewhere) {
     for (const std::string_view name : plan_.state) is_state_.insert(name);
   }
 
@@ -55,7 +52,7 @@ class ProgramImporter {
     const List<std::string_view> results = read_outputs();
     for (const std::string_view name : results) scope().note_use(name);
     for (const Port& weight : weights_) {
-      if (!plan_.base_of.contains(weight.key) && changes(weight) != is_state_.contains(weight.key)) return false;
+      if (changes(weight) && !is_state_.contains(weight.key) && !plan_.base_of.contains(weight.key)) return false;
     }
     try {
       add_outputs(results);
@@ -68,7 +65,7 @@ class ProgramImporter {
   StatePlan found_state() {
     List<UsedWeight> used;
     for (const Port& weight : weights_) {
-      if (weight.is_updated() || is_read(weight))
+      if (is_used(weight) || is_alias_used_elsewhere(weight))
         used.push_back({weight.key, archive_->weight(weight.key), changes(weight)});
     }
     StatePlan plan = plan_state(used);
@@ -84,15 +81,11 @@ class ProgramImporter {
 
   /// With `lists_buffers`, the result says which it reads and writes.
   Imported take(bool lists_buffers) {
-    BufferTypes read, written;
-    for (const Port& weight : weights_) {
-      if (lists_buffers && weight.data.has_storage() && (weight.is_updated() || is_read(weight)))
-        (changes(weight) ? written : read).insert(std::string(buffer_behind(weight)), type_of(weight));
-    }
+    BufferUses buffers = lists_buffers ? buffer_uses() : BufferUses{};
     if (shared_.problems.empty()) check_sizes_of_one(graph_);
     if (has_wide_values(graph_)) keep_example_inputs();
     graph_.set_provenance(std::move(shared_.provenance));
-    return {std::move(graph_), std::move(shared_.problems), std::move(read), std::move(written)};
+    return {std::move(graph_), std::move(shared_.problems), std::move(buffers)};
   }
 
  private:
@@ -130,11 +123,55 @@ class ProgramImporter {
 
   bool is_read(const Port& weight) { return weight.data.has_storage() && scope().is_used(weight.name); }
 
+  bool is_used(const Port& weight) { return weight.is_updated() || is_read(weight); }
+
+  /// The weights that this program uses, and that lie in the same storage as `weight` under another name.
+  List<const Port*> used_beside(const Port& weight) {
+    List<const Port*> found;
+    if (!weight.data.has_storage()) return found;
+    for (const Port& other : weights_) {
+      const bool is_beside = other.data.has_storage() && other.data.view().storage == weight.data.view().storage;
+      if (is_beside && &other != &weight && is_used(other) && buffer_behind(other) != buffer_behind(weight))
+        found.push_back(&other);
+    }
+    return found;
+  }
+
+  bool is_among(const BufferTypes& buffers, const Port& weight) const {
+    const Type* type = buffers.empty() ? nullptr : buffers.find(std::string(buffer_behind(weight)));
+    return type != nullptr && weight.data.has_storage() && *type == type_of(weight);
+  }
+
+  /// Whether another program uses it, and it shares memory with a weight that this one uses.
+  bool is_alias_used_elsewhere(const Port& weight) {
+    if (!is_among(elsewhere_->read, weight) && !is_among(elsewhere_->written, weight)) return false;
+    const List<const Port*> others = used_beside(weight);
+    const auto is_twin = [&](const Port& other) { return is_used(other) && buffer_behind(other) == weight.key; };
+    const auto overlaps = [&](const Port* other) { return may_share_memory(other->data, weight.data); };
+    return ranges::any_of(others, overlaps) && !ranges::any_of(weights_, is_twin);
+  }
+
   /// Whether a weight that matters to this program may differ from call to call.
   bool changes(const Port& weight) {
-    if (weight.is_updated() || written_elsewhere_->empty() || !is_read(weight)) return weight.is_updated();
-    const Type* written = written_elsewhere_->find(std::string(buffer_behind(weight)));
-    return written != nullptr && *written == type_of(weight);
+    if (weight.is_updated()) return true;
+    return is_among(elsewhere_->written, weight) && (is_read(weight) || is_alias_used_elsewhere(weight));
+  }
+
+  BufferUses buffer_uses() {
+    BufferUses uses;
+    for (const Port& weight : weights_) {
+      if (!weight.data.has_storage()) continue;
+      const std::string name(buffer_behind(weight));
+      if (is_used(weight)) (changes(weight) ? uses.written : uses.read).insert(name, type_of(weight));
+      if (used_beside(weight).empty()) continue;
+      uses.entangled.push_back(name);
+      for (const Port* other : used_beside(weight)) uses.entangled.emplace_back(buffer_behind(*other));
+    }
+    for (const auto& [view, base] : plan_.base_of) {
+      uses.base_of.insert(std::string(buffer_behind(port_called(weights_, view))),
+                          std::string(buffer_behind(port_called(weights_, base))));
+    }
+    return uses;
   }
 
   void read_signature() {
@@ -389,7 +426,7 @@ class ProgramImporter {
   Aliases aliases_;
   GraphImporter importer_;
   StatePlan plan_;
-  const BufferTypes* written_elsewhere_;
+  const BufferUses* elsewhere_;
   Dictionary<std::string_view> is_state_;
   List<Port> inputs_, weights_;
   List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
@@ -398,17 +435,17 @@ class ProgramImporter {
 };
 
 /// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
-/// One of several programs is given the buffers that any of them is known to write, and lists its own.
+/// One of several programs is told which buffers any of them is known to use, and lists its own.
 inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims,
-                               const BufferTypes* written_by_any = nullptr) {
-  const BufferTypes none;
-  const BufferTypes& written = written_by_any != nullptr ? *written_by_any : none;
+                               const BufferUses* used_by_any = nullptr) {
+  const BufferUses none;
+  const BufferUses& elsewhere = used_by_any != nullptr ? *used_by_any : none;
   Archive archive(file);
-  ProgramImporter first(archive, registry, {}, written);
-  if (first.run(dims)) return first.take(written_by_any != nullptr);
-  ProgramImporter second(archive, registry, first.found_state(), written);
+  ProgramImporter first(archive, registry, {}, elsewhere);
+  if (first.run(dims)) return first.take(used_by_any != nullptr);
+  ProgramImporter second(archive, registry, first.found_state(), elsewhere);
   const bool settled = second.run(dims);
-  Imported imported = second.take(written_by_any != nullptr);
+  Imported imported = second.take(used_by_any != nullptr);
   require(settled || !imported.problems.empty(), {"cannot tell which buffers the program updates"});
   return imported;
 }

@@ -32,6 +32,16 @@ inline bool may_share_memory(const LazyTensor& a, const LazyTensor& b) {
   return ranges::any_of(others, [&](Int address) { return taken.contains(address); });
 }
 
+/// Buffers by their names in the module, with their types.
+using BufferTypes = Dictionary<std::string, Type>;
+
+/// What one of the programs of a file does with the module's buffers, or what all of them do.
+struct BufferUses {
+  BufferTypes read, written;                     ///< the first are those that it took for constants
+  List<std::string> entangled;                   ///< those that share a storage with another, where one is used
+  Dictionary<std::string, std::string> base_of;  ///< for each view of a state, that state
+};
+
 struct UsedWeight {
   std::string_view key;
   LazyTensor data;
