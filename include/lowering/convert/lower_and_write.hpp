@@ -65,7 +65,7 @@ inline Measurement lower_program(Graph& graph, const Lowering& lowering, const C
   said += {false, graph.provenance().notes};
   said += options.verify ? lower_and_verify(graph, lowering, samples, options.observers)
                          : lowering(graph, options.observers);
-  const Measurement measured = measures ? measure(exact, graph, options.lowering) : Measurement{};
+  Measurement measured = measures ? measure(exact, graph, options.lowering) : Measurement{};
   said += {false, measured.notes};
   return measured;
 }
