@@ -9,16 +9,22 @@ from torch.export import Dim
 from cases import Suite, case
 
 
-def any_image(function, **options):
-    later = [(torch.randn(2, 2, *size),) for size in ((9, 31), (24, 10), (13, 13))]
+def any_image(function, sizes=((14, 19), (9, 31), (24, 10), (13, 13)), **options):
+    """It is exported at the first of the sizes."""
+    later = [(torch.randn(2, 2, *size),) for size in sizes[1:]]
     dynamic = {0: {2: Dim.DYNAMIC, 3: Dim.DYNAMIC}}
-    return lambda: case(function, (2, 2, 14, 19), dynamic=dynamic, later_inputs=later, skip=("tosa",), **options)
+    return lambda: case(function, (2, 2, *sizes[0]), dynamic=dynamic, later_inputs=later, skip=("tosa",), **options)
 
 
 def resizes(x, **options):
     height, width = x.shape[2:]
     resize = partial(F.interpolate, x, **options)
     return resize((6, 25)), resize((width + 2, height // 2)), resize(scale_factor=(0.7, 1.5))
+
+
+def ceil_mode_maxima(x):
+    """The export guards whether a size is a multiple of 3, which decides on the last window."""
+    return F.max_pool2d(x, 2, 3, 1, 1, True), F.max_pool2d(x, 3, 2, 0, 2, True)
 
 
 def ceil_mode_averages(x):
@@ -65,7 +71,8 @@ SUITE: Suite = {
     "bicubic": any_image(partial(resizes, mode="bicubic")),
     "bilinear_antialiased": any_image(partial(resizes, mode="bilinear", antialias=True)),
     "bicubic_antialiased": any_image(partial(resizes, mode="bicubic", antialias=True)),
-    "ceil_mode_max": any_image(lambda x: (F.max_pool2d(x, 2, 3, 1, 1, True), F.max_pool2d(x, 3, 2, 0, 2, True))),
+    "ceil_mode_max": any_image(ceil_mode_maxima, ((14, 19), (10, 31), (25, 8), (13, 13))),
+    "ceil_mode_max_of_triples": any_image(ceil_mode_maxima, ((12, 18), (9, 30), (24, 9))),
     "ceil_mode_average": any_image(ceil_mode_averages),
     "adaptive_average": any_image(lambda x: F.adaptive_avg_pool2d(x, (4, 11))),
     "adaptive_max": any_image(lambda x: F.adaptive_max_pool2d(x, (4, 3), return_indices=True)),
