@@ -22949,6 +22949,11 @@ inline std::optional<Shape> image_for_mean(const ReduceArgs& mean) {
                element_count(shape.from(axes.back() + 1))};
 }
 
+/// Whether the operand is that image already, so that the mean needs no reshapes around it.
+inline bool is_mean_of_image(const ReduceArgs& mean) {
+  return mean.dim.size() == 2 && image_for_mean(mean) == mean.self.shape();
+}
+
 inline std::string lack_of_types(const Node& node) {
   constexpr Int highest_rank = 6;
   const bool is_layer = detail::weight_channel_axis(node).has_value() || is_any<DynamicLinear, DynamicConv2d>(node);
@@ -22992,7 +22997,7 @@ inline std::string lack_of_shapes(const Node& node) {
   if (node.is<MeanDim>()) {
     const std::optional<Shape> image = image_for_mean(*Match<MeanDim>(node));
     if (!image) return "it has a mean only over neighbouring axes";
-    const bool is_reshaped = *image != node.operand(0).shape();
+    const bool is_reshaped = !is_mean_of_image(*Match<MeanDim>(node));
     if (is_reshaped && std::max(dynamic_axes(*image), dynamic_axes(shape)) > 1) return "it infers one size at most";
   }
   if (const auto* pool = node.args_if<NhwcPool2dArgs>()) {
@@ -23631,7 +23636,7 @@ struct Encoders {
   static void encode(Match<MeanDim> mean, Writer& w) {
     const Type &from = mean->self.type(), &to = mean.result().type();
     const Shape image = image_for_mean(*mean).value();
-    if (image == from.shape && mean->dim.size() == 2)
+    if (is_mean_of_image(*mean))
       return w.add(Code::GlobalAveragePool, UnaryNode{w[mean->self], w[mean.result()], mean->keepdim ? keeps_axes : 0});
     const Id input = w[mean->self], cells = w.step({from.dtype, image, from.quantization});
     const Id means = w.step({to.dtype, {image[0], 1, 1, image[3]}, to.quantization});
@@ -23725,6 +23730,7 @@ struct Encoders {
   }
 
   static void add_reshape(Id input, const Shape& shape, Id result, Writer& w) {
+    require(dynamic_axes(shape) <= 1, {"XNNPACK cannot reshape to ", shape, ", since it infers one size at most"});
     Numbers sizes;
     for (const Size& size : shape) sizes.push_back(size.is_fixed() ? number(size.fixed()) : 0);
     w.add(Code::Reshape, AxesNode{number(sizes.length()), sizes, input, result});

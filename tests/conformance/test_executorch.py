@@ -119,6 +119,14 @@ def test_a_size_needs_a_bound_and_keeps_it(tmp_path):
         assert_computes(tmp_path, module, [(torch.randn(1, 10, 64),)])
 
 
+@pytest.mark.parametrize("axes", [1, 2, 3, (1, 2), (2, 3)])
+def test_a_mean_of_a_column_with_two_dynamic_sizes(tmp_path, axes):
+    net = Net(lambda _, x: x.mean(axes))
+    dynamic = ({1: Dim("rows", max=9), 3: Dim("channels", max=9)},)
+    convert(tmp_path, save(tmp_path / "a.pt2", net, torch.randn(1, 6, 1, 5), dynamic=(dynamic,)))
+    assert_computes(tmp_path, net, [(torch.randn(1, 6, 1, 5),), (torch.randn(1, 8, 1, 9),)])
+
+
 def test_a_bound_can_be_lowered_below_the_example_but_not_raised(tmp_path):
     module = nn.Linear(64, 64)
     archive = save(tmp_path / "a.pt2", module, torch.randn(6, 64), dynamic=[{0: Dim("rows", max=100)}])

@@ -118,7 +118,7 @@ struct Encoders {
   static void encode(Match<MeanDim> mean, Writer& w) {
     const Type &from = mean->self.type(), &to = mean.result().type();
     const Shape image = image_for_mean(*mean).value();
-    if (image == from.shape && mean->dim.size() == 2)
+    if (is_mean_of_image(*mean))
       return w.add(Code::GlobalAveragePool, UnaryNode{w[mean->self], w[mean.result()], mean->keepdim ? keeps_axes : 0});
     const Id input = w[mean->self], cells = w.step({from.dtype, image, from.quantization});
     const Id means = w.step({to.dtype, {image[0], 1, 1, image[3]}, to.quantization});
@@ -212,6 +212,7 @@ struct Encoders {
   }
 
   static void add_reshape(Id input, const Shape& shape, Id result, Writer& w) {
+    require(dynamic_axes(shape) <= 1, {"XNNPACK cannot reshape to ", shape, ", since it infers one size at most"});
     Numbers sizes;
     for (const Size& size : shape) sizes.push_back(size.is_fixed() ? number(size.fixed()) : 0);
     w.add(Code::Reshape, AxesNode{number(sizes.length()), sizes, input, result});

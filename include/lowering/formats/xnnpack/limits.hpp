@@ -21,6 +21,11 @@ inline std::optional<Shape> image_for_mean(const ReduceArgs& mean) {
                element_count(shape.from(axes.back() + 1))};
 }
 
+/// Whether the operand is that image already, so that the mean needs no reshapes around it.
+inline bool is_mean_of_image(const ReduceArgs& mean) {
+  return mean.dim.size() == 2 && image_for_mean(mean) == mean.self.shape();
+}
+
 inline std::string lack_of_types(const Node& node) {
   constexpr Int highest_rank = 6;
   const bool is_layer = detail::weight_channel_axis(node).has_value() || is_any<DynamicLinear, DynamicConv2d>(node);
@@ -64,7 +69,7 @@ inline std::string lack_of_shapes(const Node& node) {
   if (node.is<MeanDim>()) {
     const std::optional<Shape> image = image_for_mean(*Match<MeanDim>(node));
     if (!image) return "it has a mean only over neighbouring axes";
-    const bool is_reshaped = *image != node.operand(0).shape();
+    const bool is_reshaped = !is_mean_of_image(*Match<MeanDim>(node));
     if (is_reshaped && std::max(dynamic_axes(*image), dynamic_axes(shape)) > 1) return "it infers one size at most";
   }
   if (const auto* pool = node.args_if<NhwcPool2dArgs>()) {
