@@ -39,8 +39,10 @@ class Marking {
     if (node.is<Exp>() && !spared_.contains(address_of(node.result())))
       spare(large_powers_under_a_log(node.result(), ranges_->seen(), storage));
     Values unscalable = variances_too_far_apart(node, ranges_->seen(), storage);
-    if (storage == DType::Int16) unscalable.append(beyond_an_int16_table(node, ranges_->seen()));
+    const Values beyond_table = storage == DType::Int16 ? beyond_an_int16_table(node, ranges_->seen()) : Values{};
+    unscalable.append(beyond_table);
     if (!only_warns) spare(unscalable);
+    if (!only_warns && !beyond_table.empty()) kept_from_tables_.insert(&node);
     if (unscalable.empty() || std::exchange(has_noted_unscalable_, true)) return;
     notes_.push_back(
         text({describe_value(node.result()), " comes from values that lie too far apart for ", storage,
@@ -49,6 +51,11 @@ class Marking {
 
   void spare(const Values& values) {
     for (const Value value : values) spared_.insert(address_of(value));
+  }
+
+  /// A function that no table serves asks for float, since its unmarked operand might yet get a neighbour's scale.
+  DType precision_of_operands(const Node& node) const {
+    return kept_from_tables_.contains(&node) ? DType::Float32 : precisions_.of(node);
   }
 
   static bool needs_mark(Value value) {
@@ -91,7 +98,7 @@ class Marking {
     };
     const auto mark_node = [&](Graph& copy, const Node& node, Values operands) {
       for (Int i = 0; i < operands.length() && !follows_its_operand(node) && !node.is<FakeQuantize>(); ++i)
-        operands[i] = converted(copy, node.operand(i), operands[i], precisions_.of(node));
+        operands[i] = converted(copy, node.operand(i), operands[i], precision_of_operands(node));
       if (operands_of) operands = operands_of(copy, node, operands);
       const std::any args = with_subgraphs(node, [&](const Graph& inner) { return marked(inner, false, operands_of); });
       Values results = copy.add_like(node, operands, args).results();
@@ -110,7 +117,7 @@ class Marking {
   const Ranges* ranges_;
   Precisions precisions_;
   bool usual_ends_, has_noted_unscalable_ = false;
-  Dictionary<const void*> spared_;
+  Dictionary<const void*> spared_, kept_from_tables_;
   List<std::string> notes_;
 };
 

@@ -55,7 +55,14 @@ def padded_attention():
     )
 
 
+def softplus_of_a_wide_range():
+    """Most operands of its logarithm lie before the second entry of an int16 table."""
+    draw = lambda: (torch.linspace(-2, 8, 64).reshape(4, 16) + torch.rand(4, 16) / 10,)  # noqa: E731
+    return on_draws(nn.Softplus(), draw, 0.02, False, "int16")
+
+
 SUITE: Suite = {
+    "softplus_of_a_wide_range": softplus_of_a_wide_range,
     "camera_frame": camera_frame,
     "camera_frame_16a8w": lambda: camera_frame("int16"),
     **{
