@@ -36,8 +36,9 @@ class Marking {
     if (!node.is<Exp>() && !divisor_of(node) && !is_steep_at_zero(node)) return;
     const DType storage = precisions_.of(node);
     if (storage == DType::Float32) return;
+    // The int16 table of the logarithm is as coarse as int8, so a power too large for that gains nothing by int16.
     if (node.is<Exp>() && !spared_.contains(address_of(node.result())))
-      spare(large_powers_under_a_log(node.result(), ranges_->seen(), storage));
+      spare(large_powers_under_a_log(node.result(), ranges_->seen(), only_warns ? storage : DType::Int8));
     Values unscalable = variances_too_far_apart(node, ranges_->seen(), storage);
     const Values beyond_table = storage == DType::Int16 ? beyond_an_int16_table(node, ranges_->seen()) : Values{};
     unscalable.append(beyond_table);
