@@ -24905,6 +24905,7 @@ struct Circle : TfLite {
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
+    policy.kernels.int8 = detail::items_of<Without<int8_kernels, ArgMax>>;  // onert's reads int8 as if it were uint8
     policy.uint8_kernels = detail::items_of<Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>>;
     return policy;
   }

@@ -61,7 +61,13 @@ def softplus_of_a_wide_range():
     return on_draws(nn.Softplus(), draw, 0.02, False, "int16")
 
 
+def best_of_both_signs():
+    draw = lambda: (torch.randperm(20).reshape(4, 5) - 9.5,)  # noqa: E731
+    return on_draws(lambda x: (x.argmax(0), x.argmax(1)), draw, 0, False)
+
+
 SUITE: Suite = {
+    "best_of_both_signs": best_of_both_signs,
     "softplus_of_a_wide_range": softplus_of_a_wide_range,
     "camera_frame": camera_frame,
     "camera_frame_16a8w": lambda: camera_frame("int16"),
