@@ -48356,9 +48356,9 @@ class ProgramImporter {
       if (!weight.data.has_storage()) continue;
       const std::string name(buffer_behind(weight));
       if (is_used(weight)) (changes(weight) ? uses.written : uses.read).insert(name, type_of(weight));
-      if (used_beside(weight).empty()) continue;
-      uses.entangled.push_back(name);
-      for (const Port* other : used_beside(weight)) uses.entangled.emplace_back(buffer_behind(*other));
+      const List<const Port*> others = used_beside(weight);
+      if (!others.empty()) uses.entangled.push_back(name);
+      for (const Port* other : others) uses.entangled.emplace_back(buffer_behind(*other));
     }
     for (const auto& [view, base] : plan_.base_of) {
       uses.base_of.insert(std::string(buffer_behind(port_called(weights_, view))),
