@@ -1,6 +1,7 @@
 // Finds the values whose small elements matter as much as their large ones, so that no one scale serves them.
 #pragma once
 
+#include "../eval/int16_tables.hpp"
 #include "observation.hpp"
 
 namespace lowering::detail {
@@ -68,8 +69,6 @@ inline Values variances_too_far_apart(const Node& division, const Observations& 
   if (!division.is<Div>()) chain.push_back(division.result());
   return chain;
 }
-
-inline bool is_steep_at_zero(const Node& node) { return is_any<Log, Sqrt, Rsqrt, Reciprocal>(node); }
 
 /// The operand and the result of a function that is steep at zero, if on some samples the operand lies within the first
 /// four entries of its int16 table. The lines between those are far from the function.

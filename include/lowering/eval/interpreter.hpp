@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "../../ops/quantization.hpp"
 #include "../support/dictionary.hpp"
+#include "int16_tables.hpp"
 
 namespace lowering {
 
@@ -80,6 +80,8 @@ class Frame {
     Tensors results;
     if (std::optional<Tensor> quick = shortcuts_ != nullptr ? shortcuts_->result(node, evaluation) : std::nullopt) {
       results.push_back(std::move(*quick));
+    } else if (is_steep_and_on_int16(node)) {
+      results.push_back(looked_up_in_int16_table(node, tensor(node.operand(0))));
     } else {
       results = node.op().evaluate(node.erased_args(), evaluation);
     }

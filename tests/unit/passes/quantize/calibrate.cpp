@@ -31,6 +31,21 @@ TEST_CASE("calibrating gives each piece of a layer norm its own scale") {
   }
 }
 
+TEST_CASE("an int16 logarithm that its table would spoil is refused where it may not stay in float") {
+  const auto lowered_log = [](const Tensor& x) {
+    Example g({.values = false, .second_run = false});
+    g.output(g.make<Log>({input_like(g, x)}));
+    LoweringOptions options = calibrating({x}, DType::Int16);
+    options.require_integer = true;
+    Graph graph = clone(g.graph());
+    target_called("tflite").lowering(options)(graph);
+    return interpret(graph, {x})[0];
+  };
+  CHECK(std::abs(lowered_log(Tensor(DType::Float32, {4}, {0.5, 1, 2, 4})).real(0) - std::log(0.5)) < 0.001);
+  // All but the last lie before the table's second entry.
+  CHECK_THROWS_WITH(lowered_log(Tensor(DType::Float32, {5}, {0.002, 0.5, 1, 1.1, 400})), says("dB"));
+}
+
 TEST_CASE("Calibrate names what has no usable range") {
   const Tensor x = Random(7).tensor(DType::Float32, {2});
   Example g;
