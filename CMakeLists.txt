@@ -10,6 +10,7 @@ option(LOWERING_BUILD_FUZZERS "Build the libFuzzer targets, with clang" OFF)
 option(LOWERING_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/dependencies.cmake)
+include(cmake/wire_structs.cmake)
 find_package(Threads REQUIRED)
 
 add_library(lowering INTERFACE)

@@ -12,4 +12,4 @@ install(EXPORT lowering NAMESPACE lowering:: FILE lowering-targets.cmake DESTINA
 
 set(version_file ${PROJECT_BINARY_DIR}/lowering-config-version.cmake)
 write_basic_package_version_file(${version_file} COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
-install(FILES cmake/lowering-config.cmake cmake/dependencies.cmake ${version_file} DESTINATION ${package})
+install(FILES cmake/lowering-config.cmake cmake/dependencies.cmake cmake/wire_structs.cmake ${version_file} DESTINATION ${package})

@@ -1,67 +1,32 @@
 // A compiler for an int8 NPU of eleven ops, whose format is npu_backend.fbs. It takes the stock passes as they are,
-// puts what the NPU can run into regions, and plans the memory of each. It prints what is left for the host to run.
+// puts what the NPU can run into regions, and plans the memory of each. What is left for the host to run goes into the
+// file as text. It has the whole command:
 //
-//   npu_backend MODEL.pt2 SAMPLES.npz OUT.npu > HOST.graph
-#include <iostream>
+//   npu_backend convert MODEL.pt2 -o OUT.npu --quantize int8 --calibrate SAMPLES.npz --sram-bytes 65536
 #include <lowering/backends/stock.hpp>
+#include <lowering/command/main.hpp>
 #include <lowering/ir/text_writer.hpp>
 #include <lowering/plan/memory_plan.hpp>
 #include <lowering/plan/partition.hpp>
-#include <lowering/pt2/archive/npz.hpp>
 #include <lowering/pt2/import.hpp>
-#include <lowering/serialize/serialize.hpp>
+#include <npu_backend_wire.hpp>
 
 namespace npu {
 using namespace lowering;
-
-enum class Kind : std::int8_t { Conv, Depthwise, MaxPool, Mean, Add, Mul, Lookup, Rescale, Copy, Slice };
-
-struct Factor {
-  static constexpr bool is_struct = true;
-  std::int16_t multiplier;
-  std::int8_t shift;
-};
-
-struct TensorTable {
-  List<std::int32_t> shape;
-  std::int32_t zero_point = 0;
-  std::optional<std::int32_t> offset = {};
-  wire::BlobData data = {};
-};
-
-struct StepTable {
-  Kind kind = Kind::Conv;
-  List<std::int32_t> inputs;
-  std::int32_t output = 0;
-  List<std::int32_t> numbers;
-  List<Factor> factors = {};
-  std::int8_t low = -128, high = 127;
-  wire::BlobData entries = {};
-};
-
-struct ProgramTable {
-  std::int32_t arena_bytes = 0;
-  List<TensorTable> tensors = {};
-  List<StepTable> steps = {};
-  List<std::int32_t> inputs = {}, outputs = {};
-};
-
-struct ModelTable {
-  List<ProgramTable> programs;
-};
+using schema::Factor;
+using schema::Kind;
 
 class ProgramWriter {
  public:
   ProgramWriter(const Graph& region, const Job<ProgramWriter>& job) : blobs(*job.blobs), plan_(plan_memory(region)) {
-    std::cerr << "a region of " << plan_.order.size() << " steps in " << to_string(plan_) << '\n';
     program.arena_bytes = wire::int32(plan_.bytes);
     program.inputs = indices_of(region.inputs());
     for (const Node* node : plan_.order) job.encode(*node, *this);
     program.outputs = indices_of(region.output_values());
   }
 
-  StepTable& add(Kind kind, const Node& node, const Ints& numbers = {}, Range bounds = {}) {
-    StepTable step{kind, indices_of(node.operands()), indices_of(node.results())[0], wire::int32s(numbers)};
+  schema::Step& add(Kind kind, const Node& node, const Ints& numbers = {}, Range bounds = {}) {
+    schema::Step step{kind, indices_of(node.operands()), indices_of(node.results())[0], wire::int32s(numbers)};
     const Quantization& q = *node.result().type().quantization;
     const auto stored = [&](double real) {
       const double steps = std::round(real / q.scales[0]) + static_cast<double>(q.zero_points[0]);
@@ -73,7 +38,7 @@ class ProgramWriter {
   }
 
   Blobs& blobs;
-  ProgramTable program;
+  schema::Program program;
 
  private:
   List<std::int32_t> indices_of(const Values& values) {
@@ -86,7 +51,7 @@ class ProgramWriter {
   }
 
   std::int32_t add_tensor(Value value) {
-    TensorTable tensor{wire::int32s(fixed(value.shape())), wire::int32(value.type().quantization->zero_points[0])};
+    schema::Tensor tensor{wire::int32s(fixed(value.shape())), wire::int32(value.type().quantization->zero_points[0])};
     if (const LazyTensor* data = constant_data(value)) tensor.data = {blobs.add(*data)};
     if (const std::optional<Int> offset = plan_.offset_of(value)) tensor.offset = wire::int32(*offset);
     program.tensors.push_back(tensor);
@@ -118,10 +83,10 @@ struct Npu {
   }
 
   using Writer = ProgramWriter;
-  static constexpr const char* identifier = "NPU1";
+  static constexpr const char* identifier = schema::Model::file_identifier;
 
-  static ModelTable build(const Job<Writer>& job) {
-    ModelTable model;
+  static schema::Model build(const Job<Writer>& job) {
+    schema::Model model;
     for (const EntryPoint& entry : job.entries) model.programs.push_back(Writer(*entry.graph, job).program);
     return model;
   }
@@ -166,29 +131,41 @@ struct Npu {
   }
 };
 
-void compile(const std::filesystem::path& model, const std::filesystem::path& samples,
-             const std::filesystem::path& out) {
-  Graph graph = import_pt2(model);
-  const LoweringOptions options{.activations = DType::Int8, .samples = Samples(read_npz(samples))};
-  lower<SourceOps, Npu>(stock_passes<Npu>(options)).as_far_as_possible(graph);
-
+/// A program for each region, and the graph around them.
+Written write_model(const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options, Int sram_bytes) {
+  require(entries.size() == 1, {"an NPU file holds one model"});
+  Graph graph = clone(*entries[0].graph);
   const Partitioning parts = partition<Npu>(graph);
-  for (const Problem& problem : parts.outside) std::cerr << "on the host: " << to_string(problem) << '\n';
-  List<EntryPoint> programs;
-  for (const Subgraph& region : parts.regions) programs.push_back({"region", region.get()});
+  List<EntryPoint> regions;
+  for (const Subgraph& region : parts.regions) regions.push_back({"region", region.get()});
 
-  FileSink sink(out);
-  serialize<Npu>(programs, sink);
-  std::cout << to_text(graph);
+  Blobs blobs;
+  blobs.depend_on(entries[0].graph->provenance().weights);
+  schema::Model model = build_root<Npu>(regions, blobs, options);
+  model.host = to_text(graph);
+  Int arena = 0;
+  for (const schema::Program& program : model.programs) arena = std::max<Int>(arena, program.arena_bytes);
+  require(arena <= sram_bytes, {"a region needs ", arena, " bytes, which is more than --sram-bytes"});
+
+  Written written = write_flatbuffer(model, Npu::identifier, blobs, sink, options);
+  written.requirements.arena_bytes = arena;
+  for (const Problem& problem : parts.outside) written.notes.push_back("on the host: " + to_string(problem));
+  return written;
+}
+
+Lowering lower_for_npu(const LoweringOptions& options) {
+  return lower<SourceOps, Npu>(stock_passes<Npu>(options)).partial();
 }
 
 }  // namespace npu
 
-int main(int argc, char** argv) try {
-  lowering::require(argc == 4, {"usage: npu_backend MODEL.pt2 SAMPLES.npz OUT.npu > HOST.graph"});
-  npu::compile(argv[1], argv[2], argv[3]);
-  return 0;
-} catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
-  return 1;
+int main(int argc, char** argv) {
+  using namespace lowering;
+  Int sram_bytes = 1 << 20;
+  const auto write = [&](const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options) {
+    return npu::write_model(entries, sink, options, sram_bytes);
+  };
+  const Command command{.about = "Compiles PyTorch programs for an int8 NPU.",
+                        .options = {{"--sram-bytes", &sram_bytes, "The most that a region's tensors may take"}}};
+  return lowering::main(argc, argv, {{"npu", ".npu", &npu::lower_for_npu, write}}, aten_registry(), command);
 }

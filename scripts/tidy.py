@@ -14,27 +14,46 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = ["unit", "fuzz", "edits", "examples", "hosts", "runtime", "mistakes", "consume/host"]
-FOLDERS = ["include", "src", "tools", "examples", *(f"tests/{name}" for name in TESTS)]
+FOLDERS = ["include", "src", "tools", "examples", "examples/starter", *(f"tests/{name}" for name in TESTS)]
 REPEATED_NAMES = ["main", "LLVMFuzzerTestOneInput", "Namesake"]
-SCHEMAS = [ROOT / "examples/npu_backend.fbs", ROOT / "tests/unit/serialize/wire.fbs"]
+SCHEMAS = [
+    "examples/npu_backend.fbs",
+    "examples/starter/tiny.fbs",
+    *(f"tests/unit/serialize/{name}.fbs" for name in ("wire", "odd")),
+]
+HEADER_ONLY = ["include", "tests/hosts", "tests/consume/host"]  # the others are quicker as hosts of lowering::compiled
 FLAGS = ["-std=c++20", "-DLOWERING_WITH_ZLIB", '-DLOWERING_SAMPLES="samples"', f"-I{ROOT}/include", f"-I{ROOT}/tools"]
 FLAGS += ["-isystem/usr/include/eigen3", "-DLOWERING_KERNELS=baseline_kernels"]
 
 
-def unity_source(folder: Path) -> str:
-    lines = []
+def unity_source(name: str) -> str:
+    folder, lines = ROOT / name, []
+    others = [ROOT / other for other in FOLDERS if other.startswith(f"{name}/")]
     for number, source in enumerate(sorted(folder.rglob("*.hpp")) + sorted(folder.rglob("*.cpp"))):
-        lines += [f"#define {name} {name}_{number}" for name in REPEATED_NAMES]
+        if any(source.is_relative_to(other) for other in others):
+            continue
+        renamed = [] if re.search(r"lowering::main\(|lowering/command/", source.read_text()) else REPEATED_NAMES
+        renamed = renamed if source.suffix == ".cpp" else []
+        lines += [f"#define {word} {word}_{number}" for word in renamed]
         lines += [f'#include "{source}"  // NOLINT']
-        lines += [f"#undef {name}" for name in REPEATED_NAMES]
+        lines += [f"#undef {word}" for word in renamed]
     return "\n".join(lines) + "\n"
+
+
+def generate_headers(scratch: Path) -> None:
+    generator = scratch / "wire_generator"
+    subprocess.run(["c++", *FLAGS, ROOT / "src/wire_generator.cpp", "-lflatbuffers", "-o", generator], check=True)
+    for schema in SCHEMAS:
+        subprocess.run([generator, ROOT / schema, scratch / f"{Path(schema).stem}_wire.hpp"], check=True)
+    subprocess.run(["flatc", "--cpp", "-o", scratch, ROOT / "tests/unit/serialize/wire.fbs"], check=True)
 
 
 def tidy(scratch: Path, name: str) -> bool:
     folder, unit = ROOT / name, scratch / f"{name.replace('/', '_')}.cpp"
-    unit.write_text(unity_source(folder))
+    unit.write_text(unity_source(name))
     options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter=^{re.escape(str(folder))}/"]
     command = ["clang-tidy-16", *options, str(unit), "--", f"-I{folder}", f"-isystem{scratch}", *FLAGS]
+    command += [] if name in HEADER_ONLY else ["-DLOWERING_COMPILED"]
     done = subprocess.run(command, capture_output=True, text=True)
     print(f"clang-tidy {name}: ok" if done.returncode == 0 else done.stdout + done.stderr, flush=True)
     return done.returncode == 0
@@ -46,7 +65,7 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
-        subprocess.run(["flatc", "--cpp", "-o", scratch, *SCHEMAS], check=True)
+        generate_headers(Path(scratch))
         passed = list(pool.map(partial(tidy, Path(scratch)), options.folders))
     return 0 if all(passed) else 1
 

@@ -1,25 +1,50 @@
 # lowering::compiled. An installed package has this folder too, so the host's own compiler and flags build it.
 find_package(ZLIB QUIET)
 
-# It is built only for those who link it.
-add_library(lowering_compiled STATIC EXCLUDE_FROM_ALL targets.cpp importer.cpp)
+# Both are built only for those who link them. The targets are apart, since they see the header of every pass.
+set(units quantize spellings conversion core devices legalize decompose optimize testing) # the slowest first
+list(TRANSFORM units APPEND .cpp)
+add_library(lowering_units STATIC EXCLUDE_FROM_ALL ${units})
+target_compile_definitions(lowering_units PUBLIC LOWERING_COMPILED)
+target_link_libraries(lowering_units PUBLIC lowering::lowering PRIVATE $<TARGET_NAME_IF_EXISTS:lowering_warnings>)
+
+add_library(lowering_compiled STATIC EXCLUDE_FROM_ALL targets.cpp)
 add_library(lowering::compiled ALIAS lowering_compiled)
-target_link_libraries(lowering_compiled PUBLIC lowering::lowering PRIVATE $<TARGET_NAME_IF_EXISTS:lowering_warnings>)
+target_link_libraries(lowering_compiled PUBLIC lowering_units PRIVATE $<TARGET_NAME_IF_EXISTS:lowering_warnings>)
+
+# The same, and each file of the host begins with <lowering/all.hpp>, precompiled.
+add_library(lowering_precompiled INTERFACE)
+add_library(lowering::precompiled ALIAS lowering_precompiled)
+target_link_libraries(lowering_precompiled INTERFACE lowering_compiled)
+target_precompile_headers(lowering_precompiled INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:<lowering/all.hpp$<ANGLE-R>>")
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  target_compile_definitions(lowering_compiled PUBLIC RAPIDJSON_SSE2) # most of an archive's JSON is long strings
+  target_compile_definitions(lowering_units PUBLIC RAPIDJSON_SSE2) # most of an archive's JSON is long strings
 endif()
 if(ZLIB_FOUND)
-  target_compile_definitions(lowering_compiled PUBLIC LOWERING_WITH_ZLIB)
-  target_link_libraries(lowering_compiled PUBLIC ZLIB::ZLIB)
+  target_compile_definitions(lowering_units PUBLIC LOWERING_WITH_ZLIB)
+  target_link_libraries(lowering_units PUBLIC ZLIB::ZLIB)
 endif()
 
 # Static if possible, so that a wheel does not depend on it. Without it, checksums take several times as long as the rest.
 find_path(LOWERING_LIBDEFLATE_DIR libdeflate.h)
 find_library(LOWERING_LIBDEFLATE NAMES libdeflate.a deflate NAMES_PER_DIR)
 if(LOWERING_LIBDEFLATE_DIR AND LOWERING_LIBDEFLATE)
-  target_compile_definitions(lowering_compiled PUBLIC LOWERING_WITH_LIBDEFLATE)
-  target_include_directories(lowering_compiled SYSTEM PUBLIC ${LOWERING_LIBDEFLATE_DIR})
-  target_link_libraries(lowering_compiled PUBLIC ${LOWERING_LIBDEFLATE})
+  target_compile_definitions(lowering_units PUBLIC LOWERING_WITH_LIBDEFLATE)
+  target_include_directories(lowering_units SYSTEM PUBLIC ${LOWERING_LIBDEFLATE_DIR})
+  target_link_libraries(lowering_units PUBLIC ${LOWERING_LIBDEFLATE})
 elseif(TARGET lowering_warnings)
   message(WARNING "libdeflate was not found, so verifying checksums will be slow. On Debian: apt install libdeflate-dev")
+endif()
+
+find_path(LOWERING_CLI11_DIR CLI/CLI.hpp)
+if(LOWERING_CLI11_DIR) # only lowering::main() needs it
+  target_sources(lowering_compiled PRIVATE command.cpp)
+  target_include_directories(lowering_compiled SYSTEM PRIVATE ${LOWERING_CLI11_DIR})
+endif()
+
+find_library(LOWERING_FLATBUFFERS flatbuffers)
+if(LOWERING_FLATBUFFERS)
+  add_executable(lowering_wire_generator EXCLUDE_FROM_ALL wire_generator.cpp)
+  target_link_libraries(lowering_wire_generator PRIVATE lowering::lowering ${LOWERING_FLATBUFFERS} $<TARGET_NAME_IF_EXISTS:lowering_warnings>)
 endif()

@@ -1,7 +1,6 @@
 find_package(Catch2 REQUIRED)
 find_package(ZLIB)
 find_program(LOWERING_FLATC flatc REQUIRED)
-find_library(LOWERING_FLATBUFFERS flatbuffers REQUIRED)
 
 # Usage: lowering_add_schema(NAME.fbs) makes a library NAME_schema, with the reader that flatc generates.
 function(lowering_add_schema schema)
@@ -13,6 +12,9 @@ function(lowering_add_schema schema)
 endfunction()
 
 lowering_add_schema(${CMAKE_CURRENT_SOURCE_DIR}/unit/serialize/wire.fbs)
+lowering_add_wire_structs(tree_structs unit/serialize/wire.fbs)
+lowering_add_wire_structs(odd_structs unit/serialize/odd.fbs)
+target_link_libraries(wire_schema INTERFACE tree_structs odd_structs)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/*.cpp)
 add_executable(lowering_tests ${sources})
@@ -31,8 +33,8 @@ else() # most builds of Catch2 v2 come without a main()
 endif()
 target_link_libraries(lowering_tests PRIVATE ${catch_main})
 
-# The edit loop: test_NAME is one NAME.cpp alone. It links the stock pipelines as they were last built, by a flag that
-# the build tool does not follow, so an edit to a pass rebuilds one file.
+# The edit loop: test_NAME is one NAME.cpp alone. An edit to a pass rebuilds it and the unit of that pass. Which passes
+# each target gets is linked as it was last built, by a flag that the build tool does not follow.
 foreach(source ${sources})
   string(REGEX REPLACE "(/target)?\\.cpp$" "" name ${source}) # a device's target.cpp goes by its folder
   cmake_path(GET name FILENAME name)
@@ -41,8 +43,7 @@ foreach(source ${sources})
   foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
     set_target_properties(test_${name} PROPERTIES ${property} $<TARGET_PROPERTY:lowering_tests,${property}>)
   endforeach()
-  target_link_libraries(test_${name} PRIVATE lowering::lowering wire_schema ${catch_main} -L${PROJECT_BINARY_DIR}/src -llowering_compiled
-                                             $<TARGET_NAME_IF_EXISTS:ZLIB::ZLIB> $<$<BOOL:${LOWERING_LIBDEFLATE}>:${LOWERING_LIBDEFLATE}>)
+  target_link_libraries(test_${name} PRIVATE wire_schema ${catch_main} -L${PROJECT_BINARY_DIR}/src -llowering_compiled lowering_units)
 endforeach()
 
 add_test(NAME unit COMMAND lowering_tests "~[random]")

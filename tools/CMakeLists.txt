@@ -1,7 +1,6 @@
 lowering_find_header(CLI11 CLI/CLI.hpp libcli11-dev)
 
-add_executable(lowering_command commands.cpp main.cpp)
-target_include_directories(lowering_command SYSTEM PRIVATE ${LOWERING_CLI11_DIR})
+add_executable(lowering_command main.cpp)
 target_link_libraries(lowering_command PRIVATE lowering::compiled lowering_warnings)
 set_target_properties(lowering_command PROPERTIES OUTPUT_NAME lowering RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS lowering_command COMPONENT command)

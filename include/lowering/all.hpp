@@ -3,6 +3,10 @@
 // views, and <lowering/bundle/convert.hpp>, bundles for LiteRT-LM.
 #pragma once
 
+// First, so that the compiler's messages name these by a short path.
+#include "../passes/all.hpp"
+
+// The rest.
 #include "convert/convert.hpp"
 #include "convert/inspect.hpp"
 #include "convert/read_graph.hpp"

@@ -33,4 +33,21 @@ using AllOps = Set<SourceOps, CheckOps, NhwcConvolutions, NhwcPools, NhwcInstanc
                    Table, FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
                    IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest>;
 
+LOWERING_OPS(Abs, AdaptiveAvgPool2d, Add, AddTensor, Amax, Amin, Any, Arange, ArgMax, Attention, AvgPool2d, BatchNorm,
+             BitCast, CDist, Cast, Cat, Ceil, CheckIndex, Clamp, ClampedAdd, Cond, Constant, Conv2d, Conv2dPadding,
+             Conv3d, Cos, CumSum, DefineSize, DequantizePerChannel, DequantizePerTensor, Div, DynamicArange,
+             DynamicConv2d, DynamicExpand, DynamicLinear, DynamicReshape, DynamicResizeBilinear, DynamicSlice,
+             DynamicTopK, Equal, Erf, Exp, Expand, Expm1, FailIf, FakeQuantize, Fft, Fill, FixedPointDiv, Flip, Floor,
+             FloorDiv)
+LOWERING_OPS(Gather, GatherRows, Gelu, Greater, GreaterEqual, GroupNorm, GroupNormComposite, HardSwish, Identity,
+             InstanceNorm, InverseRealFft, LayerNorm, LeakyRelu, Less, LessEqual, Linear, Log, LogicalAnd, LogicalNot,
+             LogicalOr, LookUpRows, MatMul, MaxPool1d, MaxPool2d, MaxPool2dWithIndices, MaxPool3d, MaxPool3dWithIndices,
+             Maximum, MeanDim, Minimum, Mul, Neg, NhwcAvgPool2d, NhwcConv2d, NhwcDepthwiseConv2d, NhwcInstanceNorm,
+             NhwcMaxPool2d, NhwcResizeBilinear, NhwcResizeNearest, NhwcTransposeConv2d, Nms, Nonzero, NotEqual, Pad,
+             Permute, Pow, PowOfPositive, PowScalar, Prod)
+LOWERING_OPS(QuantizePerChannel, QuantizePerTensor, RealFft, Reciprocal, Recurrent, Region, Reinterpret, Requantize,
+             Reshape, RmsNorm, RmsNormComposite, RotaryEmbedding, Round, RoundToInteger, Rsqrt, ScaledIntegers, Scan,
+             Scatter, ShapeOf, Sigmoid, Sin, SizeValue, Slice, Softmax, Sqrt, Sub, Sum, Table, Tanh, TopK, TruncDiv,
+             UpdateSlice, Var, Where, WhileLoop, WidenWeights)
+
 }  // namespace lowering

@@ -3,7 +3,8 @@
 // Operands share one dtype. AddTensor and PowScalar alone follow PyTorch's promotion, and passes remove them.
 #pragma once
 
-#include "../lowering/ir/broadcast.hpp"
+#include <lowering/ir/broadcast.hpp>
+
 #include "unary.hpp"
 
 namespace lowering {

@@ -13,28 +13,34 @@ struct CompositeArgs {
   Int num_groups = 0;
 };
 
-namespace detail {
-
+/// Derive an op from this to have it stand for a graph. Its Args has `Values operands`, `Subgraph body`, and any
+/// settings. A runtime that knows the op by name runs a kernel of its own, and any other runs the body.
 template <class ArgsWithBody>
-struct Call {
+struct Composite {
   using Args = ArgsWithBody;
 
   static Types infer(const Args& args) {
-    require_same_types(args.body->inputs(), args.operands, "its body's inputs");
-    return types_of(args.body->output_values());
+    detail::require_same_types(args.body->inputs(), args.operands, "its body's inputs");
+    return detail::types_of(args.body->output_values());
   }
   static Tensors evaluate(const Args& args, const Evaluation& e) {
-    return e.call(args.body, tensors_of(args.operands, e));
+    return e.call(args.body, detail::tensors_of(args.operands, e));
   }
 };
 
-}  // namespace detail
+/// The start of a body: a graph with an input for each of `operands`.
+inline Subgraph body_for(const Values& operands) {
+  Subgraph body = std::make_shared<Graph>();
+  for (const Value operand : operands)
+    body->add_input("arg" + std::to_string(body->inputs().size()), {operand.dtype(), operand.shape()});
+  return body;
+}
 
 /// The composite for an RMS norm over the last axis.
-struct RmsNormComposite : detail::Call<CompositeArgs> {};
+struct RmsNormComposite : Composite<CompositeArgs> {};
 
 /// The composite for a group norm, with channels last.
-struct GroupNormComposite : detail::Call<CompositeArgs> {};
+struct GroupNormComposite : Composite<CompositeArgs> {};
 
 /// The operands of a region, and the graph that it runs on them.
 struct RegionArgs {
@@ -43,6 +49,6 @@ struct RegionArgs {
 };
 
 /// A part of a program that one device runs whole. partition() makes them.
-struct Region : detail::Call<RegionArgs> {};
+struct Region : Composite<RegionArgs> {};
 
 }  // namespace lowering

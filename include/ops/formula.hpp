@@ -1,6 +1,7 @@
 #pragma once
 
-#include "../lowering/ir/expression.hpp"
+#include <lowering/ir/expression.hpp>
+
 #include "binary.hpp"
 #include "unary.hpp"
 

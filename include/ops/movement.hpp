@@ -1,7 +1,7 @@
 // Ops that rearrange elements without computing any.
 #pragma once
 
-#include "../lowering/ir/builder.hpp"
+#include <lowering/ir/builder.hpp>
 
 namespace lowering {
 

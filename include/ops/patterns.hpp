@@ -1,7 +1,8 @@
 // The operators and functions that patterns are written in. op<Op>(operands...) matches any other op.
 #pragma once
 
-#include "../lowering/ir/pattern.hpp"
+#include <lowering/ir/pattern.hpp>
+
 #include "binary.hpp"
 
 namespace lowering::pattern {

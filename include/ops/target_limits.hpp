@@ -5,8 +5,8 @@
 #pragma once
 
 #include <algorithm>
+#include <lowering/ir/typed_args.hpp>
 
-#include "../lowering/ir/typed_args.hpp"
 #include "forms.hpp"
 
 namespace lowering {

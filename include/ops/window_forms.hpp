@@ -1,7 +1,8 @@
 // Forms of the convolutions and pools.
 #pragma once
 
-#include "../lowering/ir/typed_args.hpp"
+#include <lowering/ir/typed_args.hpp>
+
 #include "all.hpp"
 
 namespace lowering {

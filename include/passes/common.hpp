@@ -1,8 +1,9 @@
 // What every pass needs, and small questions that several of them ask of a graph.
 #pragma once
 
-#include "../lowering/ir/typed_args.hpp"
-#include "../lowering/pipeline/pipeline.hpp"
+#include <lowering/ir/typed_args.hpp>
+#include <lowering/pipeline/pipeline.hpp>
+
 #include "../ops/forms.hpp"
 #include "../ops/formula.hpp"
 #include "shared/properties.hpp"

@@ -99,7 +99,17 @@ def test_single_header():
 
 def test_each_header_compiles_alone():
     def compile_alone(header):
-        run(*CXX, "-isystem/usr/include/eigen3", "-fsyntax-only", "-include", header, "-x", "c++", os.devnull)
+        run(
+            *CXX,
+            f"-I{ROOT}/include",
+            "-isystem/usr/include/eigen3",
+            "-fsyntax-only",
+            "-include",
+            header,
+            "-x",
+            "c++",
+            os.devnull,
+        )
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         attempts = [pool.submit(compile_alone, header) for header in sorted((ROOT / "include").rglob("*.hpp"))]

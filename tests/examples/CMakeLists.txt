@@ -7,12 +7,12 @@ endfunction()
 
 lowering_check_example(build_by_hand)
 lowering_check_example(compiled_host)
-lowering_check_example(custom_op)
+lowering_check_example(custom_op -DCOMPILED=$<TARGET_FILE:custom_op_compiled> -DOBJECT=$<TARGET_OBJECTS:custom_op_compiled> -DNM=${CMAKE_NM})
+lowering_check_example(tiny)
 lowering_check_example(own_backend -DFLATC=${LOWERING_FLATC})
 
-lowering_add_schema(${PROJECT_SOURCE_DIR}/examples/npu_backend.fbs)
 add_executable(run_npu run_npu.cpp)
-target_link_libraries(run_npu PRIVATE lowering::lowering lowering_warnings npu_backend_schema)
+target_link_libraries(run_npu PRIVATE lowering::compiled lowering_warnings npu_structs)
 add_dependencies(lowering_examples run_npu)
 lowering_check_example(npu_backend -DRUNNER=$<TARGET_FILE:run_npu>)
 

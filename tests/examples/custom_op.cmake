@@ -6,3 +6,14 @@ execute_process(COMMAND ${PROGRAM} ${ROOT}/samples/custom_op.pt2 custom_op.tflit
 expect("${report}" "^1 Linear\n1 Mul\n1 ScaledSwish\nverified")
 file(STRINGS custom_op.tflite custom_code REGEX "^Swish$")
 expect("${custom_code}" "Swish")
+
+execute_process(COMMAND ${COMPILED} ${ROOT}/samples/custom_op.pt2 custom_op_compiled.tflite COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${CMAKE_COMMAND} -E compare_files custom_op.tflite custom_op_compiled.tflite COMMAND_ERROR_IS_FATAL ANY)
+
+# A pass that LOWERING_PASSES does not list still works, so only this notices that each host now compiles it.
+execute_process(COMMAND ${NM} --demangle --defined-only ${OBJECT} OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+expect("${symbols}" "step_of<custom::MoveBetaOut>")
+string(REGEX MATCHALL "(step_for|add_node)<lowering::[A-Za-z0-9]+>" unlisted "${symbols}")
+if(unlisted)
+  message(FATAL_ERROR "List these in LOWERING_PASSES or LOWERING_OPS: ${unlisted}")
+endif()

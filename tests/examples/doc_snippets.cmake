@@ -1,5 +1,5 @@
 # Each C++ block of the README and the manual must be an excerpt of an example or a test, so that it is known to compile.
-file(GLOB_RECURSE sources ${ROOT}/examples/*.cpp ${ROOT}/tests/unit/*.cpp ${ROOT}/tests/mistakes/*.cpp)
+file(GLOB_RECURSE sources ${ROOT}/examples/*.?pp ${ROOT}/tests/unit/*.cpp ${ROOT}/tests/mistakes/*.cpp)
 set(compiled "")
 foreach(source IN LISTS sources)
   file(READ ${source} text)

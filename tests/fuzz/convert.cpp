@@ -4,6 +4,8 @@
 // this packs into an archive, with made-up data for the weights.
 #include <lowering/compiled.hpp>
 #include <lowering/convert/conversion.hpp>
+#include <lowering/convert/import_file.hpp>
+#include <lowering/pt2/archive/npy.hpp>
 
 #include "mutator.hpp"
 #include "support.hpp"

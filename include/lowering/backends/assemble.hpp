@@ -3,8 +3,9 @@
 // A pass that the target does not get is left out before any of it is compiled.
 #pragma once
 
+#include <lowering/pipeline/pipeline.hpp>
+
 #include "../../passes/shared/setup.hpp"
-#include "../pipeline/pipeline.hpp"
 
 namespace lowering::detail {
 
@@ -35,9 +36,6 @@ template <class Target> using SkipsMember = typename Target::skips;
 
 template <class Pass>
 concept IsSweep = std::is_invocable_v<const Pass&, Graph&> || requires { &Pass::run_on_program; };
-
-template <class Pass>
-concept IsSwitchedByOptions = requires(const Setup& setup) { Pass::is_wanted(setup); };
 
 template <class Quirk>
 constexpr Stage stage_of() {
@@ -132,43 +130,31 @@ template <class Target, class Obstacles, Stage stage>
 struct Chosen<Target, Obstacles, QuirkSweeps<stage>>
     : Chosen<Target, Obstacles, SomeQuirks<Target, stage, false, true>> {};
 
-/// Makes the step of a pass, and lets the pass read what it needs.
-template <class Pass>
-struct StepMaker {
-  static Step make([[maybe_unused]] const Setup& setup) {
-    Pass pass{};
-    if constexpr (requires { pass.set_up(setup); }) pass.set_up(setup);
-    return step_of(pass);
-  }
-};
+using StepMaker = Step (*)(const Setup&);
 
-template <class Pass>
-struct StepMaker<Optional<Pass>> {
-  static Step make(const Setup& setup) {
-    Step step = Pass::is_wanted(setup) ? StepMaker<Pass>::make(setup) : Step{nullptr};
-    step.contract = &contract_of<Optional<Pass>>;
-    return step;
-  }
-};
-
-inline Steps make_steps(std::initializer_list<Step (*)(const Setup&)> makers, const Setup& setup) {
+inline Steps make_steps(std::initializer_list<StepMaker> makers, const Setup& setup) {
   Steps steps;
   for (const auto make : makers) steps.push_back(make(setup));
   return steps;
 }
 
+template <class Pass>
+inline constexpr StepMaker maker_of = &step_for<Pass>;
+
+template <class Pass>
+inline constexpr StepMaker maker_of<Optional<Pass>> = &step_for<Pass>;
+
 template <class... Members>
-struct StepMaker<Group<Members...>> {
-  static Step make(const Setup& setup) {
-    Step step = grouped(make_steps({&StepMaker<Members>::make...}, setup));
-    step.contract = &contract_of<Group<Members...>>;
-    return step;
-  }
-};
+Step group_for(const Setup& setup) {
+  return grouped(make_steps({maker_of<Members>...}, setup));
+}
+
+template <class... Members>
+inline constexpr StepMaker maker_of<Group<Members...>> = &group_for<Members...>;
 
 template <class... Passes>
 Pipeline<Passes...> pipeline_of(std::type_identity<Pipeline<Passes...>> /*chosen*/, const Setup& setup) {
-  return Pipeline<Passes...>(make_steps({&StepMaker<Passes>::make...}, setup));
+  return Pipeline<Passes...>(make_steps({maker_of<Passes>...}, setup));
 }
 
 template <class... Passes>

@@ -1,5 +1,12 @@
 // What a host includes to lower for Circle: the target, and the stock pipeline.
 #pragma once
 
-#include "../targets/onert/target.hpp"
+#include <lowering/targets/onert/target.hpp>
+
 #include "stock.hpp"
+
+namespace lowering {
+
+LOWERING_BACKENDS(Circle)
+
+}  // namespace lowering

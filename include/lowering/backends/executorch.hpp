@@ -1,5 +1,12 @@
 // What a host includes to lower for ExecuTorch: the target, and the stock pipeline.
 #pragma once
 
-#include "../targets/executorch/target.hpp"
+#include <lowering/targets/executorch/target.hpp>
+
 #include "stock.hpp"
+
+namespace lowering {
+
+LOWERING_BACKENDS(ExecuTorch)
+
+}  // namespace lowering

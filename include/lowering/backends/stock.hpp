@@ -4,9 +4,10 @@
 // places that are marked here, and may name stock passes that it `skips`.
 #pragma once
 
+#include <lowering/pipeline/edit.hpp>
+#include <lowering/pipeline/lower.hpp>
+
 #include "../../passes/all.hpp"
-#include "../pipeline/edit.hpp"
-#include "../pipeline/lower.hpp"
 #include "assemble.hpp"
 
 namespace lowering {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <lowering/pipeline/lower.hpp>
+#include <lowering/serialize/serialize.hpp>
 #include <string>
 
 #include "../../passes/shared/options.hpp"
-#include "../pipeline/lower.hpp"
-#include "../serialize/serialize.hpp"
 
 namespace lowering {
 
@@ -15,7 +15,7 @@ struct Target {
   std::string name;
   std::string extension;  ///< of its files, with the dot
   std::function<Lowering(const LoweringOptions&)> lowering;
-  Written (*write)(const List<EntryPoint>&, Sink&, const WriteOptions&);
+  std::function<Written(const List<EntryPoint>&, Sink&, const WriteOptions&)> write;
   std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
   bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
   std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
@@ -25,7 +25,8 @@ struct Target {
 /// A target that writes with serialize<Backend>.
 template <class Backend>
 Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
-  return {std::move(name), std::move(extension), std::move(lowering), &serialize<Backend>};
+  Written (*const write)(const List<EntryPoint>&, Sink&, const WriteOptions&) = &serialize<Backend>;
+  return {std::move(name), std::move(extension), std::move(lowering), write};
 }
 
 }  // namespace lowering

@@ -1,17 +1,19 @@
 // The stock targets.
 #pragma once
 
-#include "../targets/ethos_u/delegate.hpp"
-#include "../targets/ethos_u/target.hpp"
-#include "../targets/executorch/target.hpp"
-#include "../targets/exynos/options.hpp"
-#include "../targets/exynos/target.hpp"
-#include "../targets/gpu/target.hpp"
-#include "../targets/micro/target.hpp"
-#include "../targets/onert/target.hpp"
-#include "../targets/qualcomm/target.hpp"
-#include "stock.hpp"
+#include <lowering/targets/ethos_u/delegate.hpp>
+#include <lowering/targets/ethos_u/target.hpp>
+#include <lowering/targets/exynos/options.hpp>
+#include <lowering/targets/exynos/target.hpp>
+#include <lowering/targets/gpu/target.hpp>
+#include <lowering/targets/micro/target.hpp>
+#include <lowering/targets/qualcomm/target.hpp>
+
+#include "circle.hpp"
+#include "executorch.hpp"
 #include "target.hpp"
+#include "tflite.hpp"
+#include "tosa.hpp"
 
 namespace lowering {
 
@@ -58,5 +60,9 @@ List<Target> stock_targets() {
           executorch_target<Dependent<ExecuTorchWith<EthosU55>, Deferred>>("ethos-u55"),
           executorch_target<Dependent<ExecuTorchWith<EthosU85>, Deferred>>("ethos-u85")};
 }
+
+#ifdef LOWERING_COMPILED
+extern template List<Target> stock_targets<void>();
+#endif
 
 }  // namespace lowering

@@ -1,5 +1,12 @@
 // What a host includes to lower for TFLite: the target, and the stock pipeline.
 #pragma once
 
-#include "../targets/litert/target.hpp"
+#include <lowering/targets/litert/target.hpp>
+
 #include "stock.hpp"
+
+namespace lowering {
+
+LOWERING_BACKENDS(TfLite)
+
+}  // namespace lowering

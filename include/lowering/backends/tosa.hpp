@@ -1,5 +1,12 @@
 // What a host includes to lower for TOSA: the target, and the stock pipeline.
 #pragma once
 
-#include "../targets/tosa/target.hpp"
+#include <lowering/targets/tosa/target.hpp>
+
 #include "stock.hpp"
+
+namespace lowering {
+
+LOWERING_BACKENDS(Tosa)
+
+}  // namespace lowering

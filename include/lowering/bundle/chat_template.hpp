@@ -4,9 +4,8 @@
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
+#include <lowering/support/list.hpp>
 #include <string>
-
-#include "../support/list.hpp"
 
 namespace lowering::litertlm::detail {
 

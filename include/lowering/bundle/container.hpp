@@ -1,7 +1,7 @@
 // The .litertlm container: a header that lists sections, and the sections, each on a page of its own.
 #pragma once
 
-#include "../serialize/serialize.hpp"
+#include <lowering/serialize/serialize.hpp>
 
 namespace lowering::litertlm {
 

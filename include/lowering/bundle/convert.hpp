@@ -1,7 +1,8 @@
 // From the programs of a language model and its tokenizer to the bundle that LiteRT-LM runs.
 #pragma once
 
-#include "../convert/conversion.hpp"
+#include <lowering/convert/conversion.hpp>
+
 #include "ends.hpp"
 #include "tokenizer.hpp"
 

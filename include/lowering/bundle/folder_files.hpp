@@ -4,9 +4,8 @@
 #include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
 
+#include <lowering/weights/file_storage.hpp>
 #include <string>
-
-#include "../weights/file_storage.hpp"
 
 namespace lowering::litertlm::detail {
 

@@ -1,7 +1,8 @@
 // The JSON files of a model's folder. Any of them, and any key, may be absent; what is there must be of the right kind.
 #pragma once
 
-#include "../pt2/archive/json.hpp"
+#include <lowering/pt2/archive/json.hpp>
+
 #include "folder_files.hpp"
 
 namespace lowering::litertlm::detail {

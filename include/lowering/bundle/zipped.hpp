@@ -1,9 +1,9 @@
 // Compresses a section of a bundle. That needs zlib: define LOWERING_WITH_ZLIB and link it.
 #pragma once
 
-#include "../support/bytes.hpp"
-#include "../support/platform.hpp"
-#include "../support/require.hpp"
+#include <lowering/support/bytes.hpp>
+#include <lowering/support/platform.hpp>
+#include <lowering/support/require.hpp>
 
 #ifdef LOWERING_WITH_ZLIB
 #include <zlib.h>

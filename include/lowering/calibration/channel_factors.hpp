@@ -4,8 +4,9 @@
 // step finer, but the weights that make up for it larger, and their own step coarser.
 #pragma once
 
+#include <lowering/eval/float_matrix.hpp>
+
 #include "../../passes/shared/scales.hpp"
-#include "../eval/float_matrix.hpp"
 
 namespace lowering::detail {
 

@@ -2,8 +2,10 @@
 // together.
 #pragma once
 
+#include <lowering/eval/sample_runs.hpp>
+#include <lowering/eval/tuned_layers.hpp>
+
 #include "../../passes/shared/scales.hpp"
-#include "../eval/sample_runs.hpp"
 
 namespace lowering::detail {
 

@@ -1,7 +1,9 @@
 // Runs a graph on samples, and says what range each of its float tensors needs.
 #pragma once
 
-#include "../eval/sample_runs.hpp"
+#include <lowering/eval/sample_runs.hpp>
+#include <lowering/eval/tuned_elements.hpp>
+
 #include "readings.hpp"
 #include "unmoved_values.hpp"
 #include "unscalable_values.hpp"

@@ -4,8 +4,9 @@
 // other unmoved input gets no scale.
 #pragma once
 
+#include <lowering/eval/sample_runs.hpp>
+
 #include "../../passes/shared/masks.hpp"
-#include "../eval/sample_runs.hpp"
 #include "observation.hpp"
 
 namespace lowering::detail {

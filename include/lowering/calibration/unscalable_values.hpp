@@ -1,7 +1,8 @@
 // Finds the values whose small elements matter as much as their large ones, so that no one scale serves them.
 #pragma once
 
-#include "../eval/int16_tables.hpp"
+#include <lowering/eval/int16_tables.hpp>
+
 #include "observation.hpp"
 
 namespace lowering::detail {

@@ -1,12 +1,12 @@
 // Finds few layers to move to wider types, so that a graph reaches a given accuracy.
 #pragma once
 
+#include <lowering/eval/accuracy.hpp>
+#include <lowering/pipeline/step.hpp>
 #include <numeric>
 #include <range/v3/algorithm/all_of.hpp>
 
 #include "../../passes/shared/layer_schemes.hpp"
-#include "../eval/accuracy.hpp"
-#include "../pipeline/step.hpp"
 #include "precisions.hpp"
 
 namespace lowering::detail {

@@ -1,8 +1,9 @@
 // An archive to a file in one call:  lowering::convert("model.pt2", "model.tflite");
 #pragma once
 
-#include "../backends/targets.hpp"
-#include "../pt2/import.hpp"
+#include <lowering/backends/targets.hpp>
+#include <lowering/pt2/import.hpp>
+
 #include "conversion.hpp"
 
 namespace lowering {

@@ -4,10 +4,11 @@
 // arguments, show only when a real program is inspected.
 #pragma once
 
+#include <lowering/backends/target.hpp>
+#include <lowering/eval/compare.hpp>
+#include <lowering/ir/parse.hpp>
+
 #include "../../ops/all.hpp"
-#include "../backends/target.hpp"
-#include "../eval/compare.hpp"
-#include "../ir/parse.hpp"
 
 namespace lowering {
 

@@ -1,8 +1,8 @@
 // What a user can ask of a conversion.
 #pragma once
 
-#include "../backends/target.hpp"
-#include "../pt2/import/fixed_dim.hpp"
+#include <lowering/backends/target.hpp>
+#include <lowering/pt2/import/fixed_dim.hpp>
 
 namespace lowering {
 

@@ -1,10 +1,9 @@
 // What a conversion says of the file that it wrote.
 #pragma once
 
+#include <lowering/formats/executorch/channels_last_inputs.hpp>
+#include <lowering/serialize/serialize.hpp>
 #include <map>
-
-#include "../formats/executorch/channels_last_inputs.hpp"
-#include "../serialize/serialize.hpp"
 
 namespace lowering {
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <algorithm>
-
-#include "../eval/tuned_interpreter.hpp"
+#include <lowering/eval/tuned_interpreter.hpp>
 
 namespace lowering::detail {
 

@@ -3,10 +3,9 @@
 
 #include <fstream>
 #include <iostream>
+#include <lowering/serialize/sink.hpp>
 #include <optional>
 #include <string>
-
-#include "../serialize/sink.hpp"
 
 namespace lowering {
 

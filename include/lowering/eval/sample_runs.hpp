@@ -1,7 +1,8 @@
 // Runs a graph on each sample, on every core, with results that do not depend on how many there are.
 #pragma once
 
-#include "../support/parallel.hpp"
+#include <lowering/support/parallel.hpp>
+
 #include "samples.hpp"
 #include "tuned_interpreter.hpp"
 

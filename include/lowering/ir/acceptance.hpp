@@ -6,7 +6,8 @@
 // says, `static std::string why_not(const Node&)`, which is empty for a node that it takes.
 #pragma once
 
-#include "../support/dictionary.hpp"
+#include <lowering/support/dictionary.hpp>
+
 #include "set.hpp"
 
 namespace lowering::detail {

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <bit>
+#include <lowering/types/tensor.hpp>
 #include <optional>
-
-#include "../types/tensor.hpp"
 
 namespace lowering::detail {
 

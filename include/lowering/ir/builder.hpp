@@ -90,9 +90,7 @@ class BuilderCore {
   }
   /// Out of line, so that it is compiled once for each op, and not wherever a rule makes one.
   template <class Op>
-  [[gnu::noinline]] Value add_node(typename Op::Args& args, const SharedQuantization& quantization) const {
-    return add(op_info<Op>, std::move(args), quantization).result();
-  }
+  [[gnu::noinline]] Value add_node(typename Op::Args& args, const SharedQuantization& quantization) const;
 
   Graph& editable() const { return *graph_; }
 
@@ -100,6 +98,11 @@ class BuilderCore {
   Graph* graph_;
   const SharedSource* source_;
 };
+
+template <class Op>
+Value BuilderCore::add_node(typename Op::Args& args, const SharedQuantization& quantization) const {
+  return add(op_info<Op>, std::move(args), quantization).result();
+}
 
 }  // namespace detail
 

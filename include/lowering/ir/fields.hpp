@@ -5,11 +5,11 @@
 
 #include <array>
 #include <cstring>
+#include <lowering/support/reflect.hpp>
 #include <optional>
 #include <span>
 #include <string>
 
-#include "../support/reflect.hpp"
 #include "value.hpp"
 
 namespace lowering {
@@ -98,7 +98,8 @@ using FieldPointer =
     detail::PointerToOneOf<Value, OptionalValue, Values, List<OptionalValue>, Operand, std::optional<Operand>, bool,
                            Int, std::optional<Int>, double, std::optional<double>, Ints, std::optional<Ints>, Reals,
                            Size, std::optional<Size>, Shape, Scalar, std::optional<Scalar>, DType, std::optional<DType>,
-                           std::string, Range, Types, SharedQuantization, LazyTensor, Subgraph, NoEffect, int>;
+                           std::string, Range, Types, SharedQuantization, LazyTensor, Subgraph, NoEffect, int, float,
+                           std::optional<float>>;
 
 /// One field of an Args struct: its name, and where it lies.
 struct Field {

@@ -1,12 +1,12 @@
 // Reads what a graph's text has besides its nodes: sizes, types, scales and tensors.
 #pragma once
 
+#include <lowering/support/callback.hpp>
+#include <lowering/support/dictionary.hpp>
+#include <lowering/support/scanner.hpp>
 #include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/none_of.hpp>
 
-#include "../support/callback.hpp"
-#include "../support/dictionary.hpp"
-#include "../support/scanner.hpp"
 #include "fields.hpp"
 
 namespace lowering::detail {
@@ -41,6 +41,7 @@ class LiteralReader : public Scanner {
 
   void read(Int& field) { field = number<Int>(); }
   void read(int& field) { field = number<int>(); }
+  void read(float& field) { field = number<float>(); }
   void read(double& field) { field = number<double>(); }
   void read(EnumField& field) { field.set(number<Int>()); }
   void read(std::string& field) { field = string(); }

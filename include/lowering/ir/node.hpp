@@ -57,9 +57,8 @@ class Node {
   /// The node's arguments, if its op has this Args struct, which several ops may share. Otherwise null.
   template <class Args>
   const Args* args_if() const {
-    // A failing any_cast compares the names of types, which takes many times longer.
     const bool has_them = op_->args_id == detail::type_id<Args> && op_->local_args_id == detail::local_id<Args>;
-    return has_them ? std::any_cast<Args>(&args_) : nullptr;
+    return has_them ? static_cast<const Args*>(address_of_args_) : nullptr;
   }
 
   /// The same, where they must be there.
@@ -142,6 +141,7 @@ class Node {
   std::int32_t dead_uses_ = 0;
   std::unique_ptr<detail::NodeExtras> extras_;
   List<std::int32_t> use_counts_;
+  const void* address_of_args_ = nullptr;
   mutable std::any args_;  // only so that fields() can point into it
   List<Value*> slots_;
   Types types_;

@@ -12,8 +12,8 @@
 #pragma once
 
 #include <any>
+#include <lowering/support/callback.hpp>
 
-#include "../support/callback.hpp"
 #include "fields.hpp"
 
 namespace lowering {
@@ -73,6 +73,7 @@ struct OpInfo {
   FieldPointer (*axis_field)(std::any&) = nullptr;          ///< null unless its layout has axes
   bool commutes = false;
   const void *local_id = nullptr, *local_args_id = nullptr;
+  void* (*address_of_args)(std::any&) = nullptr;
 
   bool operator==(const OpInfo& other) const { return id == other.id && local_id == other.local_id; }
 };
@@ -100,6 +101,12 @@ inline Tensors as_list(Tensor tensor) {
   Tensors tensors;
   tensors.push_back(std::move(tensor));
   return tensors;
+}
+
+/// Each any_cast compiles the copying of its type, so what reads a node's arguments has only their address.
+template <class Args>
+void* address_in(std::any& args) {
+  return std::any_cast<Args>(&args);
 }
 
 template <class Args>
@@ -147,6 +154,7 @@ constexpr OpInfo describe() {
   if constexpr (requires { &Op::evaluate; }) info.evaluate = &erased_evaluate<Op>;
   if constexpr (HasAxes<Op>) info.axis_field = axis_field_of<Op>();
   if constexpr (requires { bool{Op::commutes}; }) info.commutes = Op::commutes;
+  info.address_of_args = &address_in<typename Op::Args>;
   info.local_id = local_id<Op>;
   info.local_args_id = local_id<typename Op::Args>;
   return info;
@@ -157,6 +165,26 @@ constexpr OpInfo describe() {
 /// The one description of an op.
 template <class Op>
 inline constexpr OpInfo op_info = detail::describe<Op>();
+
+namespace detail {
+
+/// What it takes to make a node of an op from text.
+struct ReadableOp {
+  const OpInfo* info;
+  std::any (*default_args)();
+};
+
+template <class Args>
+std::any default_args() {
+  return Args{};
+}
+
+template <class Op>
+ReadableOp readable_op() {
+  return {&op_info<Op>, &default_args<typename Op::Args>};
+}
+
+}  // namespace detail
 
 /// The name and the type of an input.
 struct InputArgs {

@@ -13,19 +13,9 @@ namespace lowering {
 
 namespace detail {
 
-struct ReadableOp {
-  const OpInfo* info;
-  std::any (*default_args)();
-};
-
-template <class Args>
-std::any default_args() {
-  return Args{};
-}
-
 template <class... Ops>
 List<ReadableOp> readable_ops(Set<Ops...> /*ops*/) {
-  return {{&op_info<Ops>, &default_args<typename Ops::Args>}...};
+  return {readable_op<Ops>()...};
 }
 
 template <class Deferred>
@@ -221,15 +211,24 @@ class GraphReader {
   Int depth_ = 0;
 };
 
+/// It is a template so that only a program that calls it compiles the reader.
+template <class Deferred>
+Graph parse_among(std::string_view text, List<ReadableOp> ops, ElidedValues elided) {
+  return GraphReader<Deferred>(text, std::move(ops), elided).program();
+}
+
+#ifdef LOWERING_COMPILED
+extern template Graph parse_among<void>(std::string_view, List<ReadableOp>, ElidedValues);
+#endif
+
 }  // namespace detail
 
 /// `Ops` are those that the text may name, such as AllOps. Throws an Error that gives the line of the first mistake.
 /// `elided` may give values to the constants that were printed without them.
 template <class Ops>
 Graph parse_graph(std::string_view text, detail::ElidedValues elided = {}) {
-  return detail::GraphReader<detail::Dependent<void, Ops>>(
-             text, detail::readable_ops(detail::Flat<Set<Ops, Constant>>{}), elided)
-      .program();
+  return detail::parse_among<detail::Dependent<void, Ops>>(
+      text, detail::readable_ops(detail::Flat<Set<Ops, Constant>>{}), elided);
 }
 
 }  // namespace lowering

@@ -80,7 +80,7 @@ class Pattern {
 
   /// Whether the value passes, whatever lies behind its operands.
   bool admits(Value value) const {
-    if (kind() == Kind::Op && (value.index() != 0 || !detail::matches(op(), value.node()))) return false;
+    if (kind() == Kind::Op && (value.index() != 0 || !op().matches(value.node()))) return false;
     if (kind() == Kind::Number && constant_number(value) != rounded_number(value.dtype())) return false;
     return std::all_of(conditions_.begin(), conditions_.end(), [&](const auto& holds) { return holds(value); });
   }

@@ -3,8 +3,7 @@
 
 #include <array>
 #include <boost/mp11/algorithm.hpp>
-#include <boost/mp11/set.hpp>
-#include <span>
+#include <lowering/support/span.hpp>
 
 #include "match.hpp"
 
@@ -29,6 +28,19 @@ struct Flatten<Set<Members...>> {
   using type = boost::mp11::mp_append<Set<>, typename Flatten<Members>::type...>;
 };
 
+template <class>
+inline constexpr bool is_set = false;
+
+template <class... Members>
+inline constexpr bool is_set<Set<Members...>> = true;
+
+/// Most sets are flat already, and mp_append is slow to compile.
+template <class... Members>
+  requires(!(is_set<Members> || ...))
+struct Flatten<Set<Members...>> {
+  using type = Set<Members...>;
+};
+
 template <class Members>
 using Flat = typename Flatten<Members>::type;
 
@@ -44,22 +56,30 @@ struct Item {
   TypeId id;
   TypeId op;  // itself, for an op
   std::string_view name;
-  bool (*matches)(const Node&);
+  bool (*test)(const Node&);  // null where the id of the op says all
   bool is_of_a_host = false;  // for a form, its op
   bool is_kept_by_rebuilds = false;
   bool (*may_be_in)(const Graph&) = nullptr;
+  ReadableOp (*readable)() = nullptr;  // of a host's op, which no list of ours has
 
+  bool matches(const Node& node) const {
+    return (op == node.op().id || op == type_id<AnyOp>)&&(test == nullptr || test(node));
+  }
   bool is_ruled_out_of(const Graph& graph) const { return may_be_in != nullptr && !may_be_in(graph); }
   constexpr bool is_form() const { return id != op; }
 };
 
-using Items = std::span<const Item>;
+using Items = Span<Item>;
 
 template <class Form>
 concept IsKeptByRebuilds = Form::is_kept_by_rebuilds;
 
 template <class Form>
 concept CanBeRuledOut = requires(const Graph& graph) { Form::may_be_in(std::type_identity<Form>{}, graph); };
+
+template <class Op>
+concept IsOpOfAHost =
+    is_of_a_host<Op> && std::is_default_constructible_v<typename Op::Args> && requires { &Op::infer; };
 
 template <class Form>
 bool may_be_in(const Graph& graph) {
@@ -71,25 +91,33 @@ constexpr Item item() {
   if constexpr (IsForm<Member>) {
     Item form{type_id<Member>, type_id<typename Member::form_of>,      type_name<Member>,
               &is<Member>,     is_of_a_host<typename Member::form_of>, IsKeptByRebuilds<Member>};
+    if constexpr (IsOpOfAHost<typename Member::form_of>) form.readable = &readable_op<typename Member::form_of>;
     if constexpr (CanBeRuledOut<Member>) form.may_be_in = &may_be_in<Member>;
     return form;
   } else {
-    return {type_id<Member>, type_id<Member>, type_name<Member>, &is<Member>, is_of_a_host<Member>};
+    Item op{type_id<Member>, type_id<Member>, type_name<Member>, nullptr, is_of_a_host<Member>};
+    if constexpr (is_local<Member>) op.test = &is<Member>;
+    if constexpr (IsOpOfAHost<Member>) op.readable = &readable_op<Member>;
+    return op;
   }
 }
 
+/// For a flat set. A std::array would be compiled for each length. The last is spare, since no array may be empty.
+template <class Members>
+struct ItemArray;
+
 template <class... Members>
-constexpr std::array<Item, sizeof...(Members)> item_array(Set<Members...>) {
-  return {item<Members>()...};
-}
+struct ItemArray<Set<Members...>> {
+  static constexpr Item all[]{item<Members>()..., {}};  // NOLINT(*-c-arrays)
+  static constexpr Items items{all, sizeof...(Members)};
+};
 
 template <class Members>
-inline constexpr auto items_of = item_array(Flat<Members>{});
+inline constexpr Items items_of = ItemArray<Flat<Members>>::items;
 
 constexpr bool has(Items items, TypeId id) {
-  const Item* const end = items.data() + items.size();
-  for (const Item* each = items.data(); each != end; ++each) {
-    if (each->id == id) return true;
+  for (const Item& each : items) {
+    if (each.id == id) return true;
   }
   return false;
 }
@@ -100,18 +128,26 @@ using Nth = boost::mp11::mp_at_c<Set<Members...>, index>;
 template <std::size_t index, class Members>
 using MemberAt = boost::mp11::mp_at_c<Flat<Members>, index>;
 
-/// `Member<Owner>`, or an empty Set if `Owner` declares none.
-template <template <class...> class Member, class Owner>
-using MemberOrNone = boost::mp11::mp_eval_or<Set<>, Member, Owner>;
+template <class Otherwise, template <class> class Member, class Owner>
+Member<Owner>* declared(int preferred);
+template <class Otherwise, template <class> class Member, class Owner>
+Otherwise* declared(long);
 
-inline bool matches(const Item& item, const Node& node) {
-  return (item.op == node.op().id || item.op == type_id<AnyOp>)&&item.matches(node);
-}
+/// `Member<Owner>`, if `Owner` declares it. mp_eval_or does the same with six classes for each question.
+template <class Otherwise, template <class> class Member, class Owner>
+using MemberOr = std::remove_pointer_t<decltype(declared<Otherwise, Member, Owner>(0))>;
+
+template <template <class> class Member, class Owner>
+using MemberOrNone = MemberOr<Set<>, Member, Owner>;
+
+/// For flat sets: the members of `Members` that are not among `Removed`.
+template <class Removed, class... Members>
+Flat<Set<std::conditional_t<is_among<Removed, Members>, Set<>, Members>...>> difference_of(Set<Members...>* members);
 
 /// The first of `items` that the node has, or null.
 inline const Item* first_match(Items items, const Node& node) {
   for (const Item& item : items) {
-    if (matches(item, node)) return &item;
+    if (item.matches(node)) return &item;
   }
   return nullptr;
 }
@@ -161,7 +197,7 @@ inline constexpr bool contains = detail::is_among<detail::Flat<Members>, Member>
 /// The members of a set, but for those ops, forms or sets.
 template <class Members, class... Removed>
 using Without =
-    boost::mp11::mp_set_difference<detail::Flat<Members>, boost::mp11::mp_unique<detail::Flat<Set<Removed...>>>>;
+    decltype(detail::difference_of<detail::Flat<Set<Removed...>>>(static_cast<detail::Flat<Members>*>(nullptr)));
 
 /// Whether the node is of one of these ops, or has one of these forms.
 template <class... Members>

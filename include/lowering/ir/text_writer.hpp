@@ -179,4 +179,8 @@ std::string to_text(const Graph& graph, bool elides = false) {
   return detail::TextWriter<Deferred>(elides).program(graph);
 }
 
+#ifdef LOWERING_COMPILED
+extern template std::string to_text<void>(const Graph&, bool);
+#endif
+
 }  // namespace lowering

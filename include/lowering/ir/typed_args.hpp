@@ -29,7 +29,8 @@ void visit_args(const Node& node, const Visitor& visit) {
 template <class... Ops, class Edit>
 std::any edited_args(const Node& node, const Edit& edit) {
   std::any copy = node.erased_args();
-  visit_args<Ops...>(node, [&]<class Args>(const Args& /*original*/) { edit(*std::any_cast<Args>(&copy)); });
+  visit_args<Ops...>(
+      node, [&]<class Args>(const Args& /*original*/) { edit(*static_cast<Args*>(node.op().address_of_args(copy))); });
   return copy;
 }
 

@@ -1,11 +1,10 @@
 // A value is one result of one node. It is a handle: cheap to copy, and valid while its graph lives.
 #pragma once
 
+#include <lowering/weights/lazy_tensor.hpp>
 #include <memory>
 #include <optional>
 #include <utility>
-
-#include "../weights/lazy_tensor.hpp"
 
 namespace lowering {
 

@@ -21,8 +21,9 @@
 // passes/shared/setup.hpp has the members with which a pass takes part in the stock pipeline.
 #pragma once
 
-#include "../ir/acceptance.hpp"
-#include "../ir/builder.hpp"
+#include <lowering/ir/acceptance.hpp>
+#include <lowering/ir/builder.hpp>
+
 #include "property.hpp"
 
 namespace lowering {
@@ -51,7 +52,7 @@ template <class Pass> using PartsMember = typename Pass::parts;
 
 template <class Pass> using Removes = MemberOrNone<RemovesMember, Pass>;
 template <class Pass> using Emits = MemberOrNone<EmitsMember, Pass>;
-template <class Pass> using Matches = boost::mp11::mp_eval_or<Removes<Pass>, MatchesMember, Pass>;
+template <class Pass> using Matches = MemberOr<Removes<Pass>, MatchesMember, Pass>;
 template <class Pass> using NeedsAbsent = MemberOrNone<NeedsAbsentMember, Pass>;
 template <class Pass> using NeverAdds = MemberOrNone<NeverAddsMember, Pass>;
 template <class Pass> using UndoneBy = MemberOrNone<UndoneByMember, Pass>;
@@ -61,7 +62,7 @@ template <class Pass> using Prefers = MemberOrNone<PrefersMember, Pass>;
 template <class Pass> using Establishes = MemberOrNone<EstablishesMember, Pass>;
 template <class Pass> using Clears = MemberOrNone<ClearsMember, Pass>;
 /// The passes that a pass stands for: itself, unless it wraps others.
-template <class Pass> using Parts = boost::mp11::mp_eval_or<Set<Pass>, PartsMember, Pass>;
+template <class Pass> using Parts = MemberOr<Set<Pass>, PartsMember, Pass>;
 
 // clang-format on
 
@@ -89,8 +90,8 @@ struct Contract {
   bool refuses = false, is_safeguard = false, changes_ends = false;
 
   bool starts_stage = false;
-  detail::Items safeguards = {};                  ///< of the stage that it starts
-  std::span<const Contract* const> members = {};  ///< of a group
+  detail::Items safeguards = {};               ///< of the stage that it starts
+  detail::Span<const Contract*> members = {};  ///< of a group
 
   /// A quick filter on the ops in `removes` and `emits`. Compilers limit the steps of a constant expression.
   std::uint64_t mentions = detail::bits_of(removes) | detail::bits_of(emits);
@@ -156,10 +157,13 @@ template <class Pass>
 concept IsSafeguard = Pass::is_safeguard;
 
 template <class Pass>
+concept StartsStage = requires { typename Pass::safeguards; };
+
+template <class Pass>
 concept ChangesEnds = Pass::changes_ends;
 
 template <class Pass>
-constexpr std::span<const Contract* const> member_contracts() {
+constexpr Span<const Contract*> member_contracts() {
   if constexpr (requires { Pass::members; }) return Pass::members;
   return {};
 }
@@ -168,18 +172,24 @@ constexpr std::span<const Contract* const> member_contracts() {
 
 /// The contract that a pass declares.
 template <class Pass>
-inline constexpr Contract contract_of{
-    detail::pass_name<Pass>(), detail::items_of<detail::Parts<Pass>>, detail::items_of<detail::Matches<Pass>>,
-    detail::items_of<detail::Removes<Pass>>, detail::items_of<detail::Emits<Pass>>,
-    detail::items_of<detail::NeedsAbsent<Pass>>, detail::items_of<detail::NeverAdds<Pass>>,
-    detail::items_of<detail::UndoneBy<Pass>>, detail::properties_of<detail::Needs<Pass>>,
-    detail::properties_of<detail::Prefers<Pass>>, detail::properties_of<detail::Establishes<Pass>>,
-    detail::properties_of<detail::Clears<Pass>>, detail::IsRefusal<Pass>, detail::IsSafeguard<Pass>,
-    detail::ChangesEnds<Pass>, requires {typename Pass::safeguards;
-}  // namespace lowering
-, detail::items_of<detail::Safeguards<Pass>>, detail::member_contracts<Pass>()
-}
-;
+inline constexpr Contract contract_of{detail::pass_name<Pass>(),
+                                      detail::items_of<detail::Parts<Pass>>,
+                                      detail::items_of<detail::Matches<Pass>>,
+                                      detail::items_of<detail::Removes<Pass>>,
+                                      detail::items_of<detail::Emits<Pass>>,
+                                      detail::items_of<detail::NeedsAbsent<Pass>>,
+                                      detail::items_of<detail::NeverAdds<Pass>>,
+                                      detail::items_of<detail::UndoneBy<Pass>>,
+                                      detail::properties_of<detail::Needs<Pass>>,
+                                      detail::properties_of<detail::Prefers<Pass>>,
+                                      detail::properties_of<detail::Establishes<Pass>>,
+                                      detail::properties_of<detail::Clears<Pass>>,
+                                      detail::IsRefusal<Pass>,
+                                      detail::IsSafeguard<Pass>,
+                                      detail::ChangesEnds<Pass>,
+                                      detail::StartsStage<Pass>,
+                                      detail::items_of<detail::Safeguards<Pass>>,
+                                      detail::member_contracts<Pass>()};
 
 /// Its name, and for a group those of its members.
 inline std::string label_of(const Contract& contract) {

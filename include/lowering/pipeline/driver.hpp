@@ -3,54 +3,9 @@
 // It visits only nodes of the ops that the rules are rooted at, and after a change only that change's neighbours.
 #pragma once
 
-#include <string>
+#include "rewrite.hpp"
 
-#include "../ir/print.hpp"
-#include "contract.hpp"
-
-namespace lowering {
-
-/// What a rule returns: the replacement of each result, or a reason to decline. An unused result needs none.
-class Rewrite {
- public:
-  Rewrite(Value value) : values_{value} {}
-  Rewrite(Values values) : values_(std::move(values)) {}
-
-  bool declined() const { return values_.empty(); }
-  const Values& values() const { return values_; }
-  const std::string& reason() const { return reason_; }
-
-  friend Rewrite decline(detail::Message reason);
-
- private:
-  Rewrite() = default;
-
-  Values values_;
-  std::string reason_;
-};
-
-/// Leaves the node as it is. If the pass promised to remove it, the user is told the reason.
-inline Rewrite decline(detail::Message reason = {}) {
-  Rewrite none;
-  if (reason.size() > 0) none.reason_ = detail::text(reason);
-  return none;
-}
-
-/// Whether a pass changed the graph, and what it has to tell the user.
-struct PassResult {
-  bool changed = false;
-  List<std::string> notes = {};  ///< what the user should know, such as a narrowed dtype
-
-  PassResult& operator+=(const PassResult& other) {
-    changed = changed || other.changed;
-    for (const std::string& note : other.notes) {
-      if (!notes.contains(note)) notes.push_back(note);
-    }
-    return *this;
-  }
-};
-
-namespace detail {
+namespace lowering::detail {
 
 inline bool has_quantized_types(const Node& node) {
   for (Int i = 0; i < node.operand_count(); ++i) {
@@ -58,16 +13,6 @@ inline bool has_quantized_types(const Node& node) {
   }
   return !node.types().empty() && node.types()[0].quantization;
 }
-
-struct Rule {
-  using Apply = Rewrite (*)(const void* pass, const Node& node, Graph& graph);
-
-  Item root;
-  std::string_view pass_name;
-  const void* pass;
-  Apply apply;
-  bool handles_quantized_types;
-};
 
 class Driver {
  public:
@@ -192,6 +137,4 @@ class Driver {
   bool changed_ = false;
 };
 
-}  // namespace detail
-
-}  // namespace lowering
+}  // namespace lowering::detail

@@ -51,10 +51,10 @@ consteval bool check_present() {
   return true;
 }
 
-template <std::size_t at, class Added, class... Passes, std::size_t... i>
-auto inserted(const Pipeline<Passes...>& passes, const Added& added, std::index_sequence<i...>) {
-  using AtEnd = std::conditional_t<at == sizeof...(Passes), Added, Pipeline<>>;
-  using Result = Join<std::conditional_t<i == at, Join<Added, Passes>, Passes>..., AtEnd>;
+template <std::size_t at, class Added, class... Passes>
+auto inserted(const Pipeline<Passes...>& passes, const Added& added) {
+  using Result =
+      Join<boost::mp11::mp_take_c<Pipeline<Passes...>, at>, Added, boost::mp11::mp_drop_c<Pipeline<Passes...>, at>>;
   return Result(passes.steps().first(Int{at}) + sequence(added).steps() + passes.steps().from(Int{at}));
 }
 
@@ -106,16 +106,14 @@ typename Sorted::type ordered(const Parts&...);
 template <class Anchor, class... Passes, IsPass Added>
 auto insert_before(const Pipeline<Passes...>& passes, const Added& added) {
   static_assert(detail::check_present<Anchor, Passes...>());
-  return detail::inserted<detail::position<Anchor, Pipeline<Passes...>>>(passes, added,
-                                                                         std::index_sequence_for<Passes...>{});
+  return detail::inserted<detail::position<Anchor, Pipeline<Passes...>>>(passes, added);
 }
 
 /// Puts `added` behind the first run of `Anchor`, or of the group that holds it.
 template <class Anchor, class... Passes, IsPass Added>
 auto insert_after(const Pipeline<Passes...>& passes, const Added& added) {
   static_assert(detail::check_present<Anchor, Passes...>());
-  return detail::inserted<detail::position<Anchor, Pipeline<Passes...>> + 1>(passes, added,
-                                                                             std::index_sequence_for<Passes...>{});
+  return detail::inserted<detail::position<Anchor, Pipeline<Passes...>> + 1>(passes, added);
 }
 
 namespace detail {

@@ -2,12 +2,11 @@
 
 #pragma once
 
-#include "../ir/acceptance.hpp"
-#include "../ir/copy.hpp"
+#include <lowering/ir/acceptance.hpp>
+
 #include "diagnosis.hpp"
 #include "drop_checks.hpp"
 #include "pipeline.hpp"
-#include "promise_check.hpp"
 
 namespace lowering {
 
@@ -56,28 +55,19 @@ using Diagnosis = typename decltype(Verdict<Source, Backend, Join<Passes>>::diag
 class Lowering {
  public:
   /// A pipeline that has no pass for checks begins by dropping them, so a host need not know of checks.
-  Lowering(detail::Steps steps, detail::Items source, const detail::Acceptance& backend, detail::Properties needs)
-      : steps_(std::move(steps)), source_(source), backend_(backend), needs_(needs) {
-    const auto sees_to_checks = [](const detail::Step& step) {
-      return detail::has(step.contract->removes, detail::type_id<CheckIndex>);
-    };
-    if (std::none_of(steps_.begin(), steps_.end(), sees_to_checks))
-      steps_ = steps_.inserting(0, detail::step_of(DropChecks{}));
-  }
+  Lowering(detail::Steps steps, detail::Items source, const detail::Acceptance& backend, detail::Properties needs);
 
   /// Lowers the graph in place. Throws an Error that lists every node that could not be lowered.
-  PassResult operator()(Graph& graph, const Observers& observers = {}) const {
-    PassResult result = as_far_as_possible(graph, observers);
-    detail::require_no_problems(detail::problems_of(graph, backend_));
-    for (const detail::PropertyInfo& property : needs_)
-      require(property.holds == nullptr || property.holds(graph), {"this target needs ", detail::lack_of(property)});
-    return result;
-  }
+  PassResult operator()(Graph& graph, const Observers& observers = {}) const;
 
   /// The same, but what the target cannot take is left in the graph, for partition().
-  PassResult as_far_as_possible(Graph& graph, const Observers& observers = {}) const {
-    detail::PromiseCheck promises(steps_, backend_.rejects);
-    return detail::run_steps(steps_, graph, observers + Observers{&promises});
+  PassResult as_far_as_possible(Graph& graph, const Observers& observers = {}) const;
+
+  /// The pipeline whose call is as_far_as_possible(), for a Target that partitions the graph as it writes.
+  Lowering partial() const {
+    Lowering copy = *this;
+    copy.is_partial_ = true;
+    return copy;
   }
 
   /// This pipeline with a pass in front. The check still holds, since the pass may emit only ops of the source.
@@ -91,11 +81,7 @@ class Lowering {
   }
 
   /// A copy of the graph with the inputs and outputs that lowering would give it, and no other change.
-  Graph with_final_ends(const Graph& graph) const {
-    Graph copy = clone(graph);
-    detail::run_steps(steps_where_ends_change(true), copy, {});
-    return copy;
-  }
+  Graph with_final_ends(const Graph& graph) const;
 
   /// The pipeline for a graph that with_final_ends() gave.
   Lowering without_ends() const { return with_steps(steps_where_ends_change(false)); }
@@ -108,12 +94,17 @@ class Lowering {
     });
   }
 
+  detail::Items source() const { return source_; }
   const detail::Acceptance& backend() const { return backend_; }
   detail::Properties needs() const { return needs_; }
   const detail::Steps& steps() const { return steps_; }
 
  private:
-  Lowering with_steps(detail::Steps steps) const { return {std::move(steps), source_, backend_, needs_}; }
+  Lowering with_steps(detail::Steps steps) const {
+    Lowering other(std::move(steps), source_, backend_, needs_);
+    other.is_partial_ = is_partial_;
+    return other;
+  }
 
   detail::Steps steps_where_ends_change(bool changes) const {
     detail::Steps steps = steps_;
@@ -125,21 +116,11 @@ class Lowering {
   detail::Items source_;
   detail::Acceptance backend_;
   detail::Properties needs_;
+  bool is_partial_ = false;
 };
 
 /// Its stages, and in each the passes with their contracts. Those that the options have switched off are marked.
-inline std::string to_string(const Lowering& lowering) {
-  std::string said;
-  for (const detail::Step& step : lowering.steps()) {
-    const Contract& pass = *step.contract;
-    if (pass.starts_stage) {
-      said += detail::text({"== Stage ", pass.name, "\n"});
-    } else {
-      said += (step.is_switched_off() ? label_of(pass) + " (switched off)" : to_string(pass)) + "\n";
-    }
-  }
-  return said;
-}
+std::string to_string(const Lowering& lowering);
 
 namespace detail {
 
@@ -209,3 +190,7 @@ Lowering lower(const Passes& passes, WorseFile<detail::Diagnosis<Source, Backend
 #endif
 
 }  // namespace lowering
+
+#ifndef LOWERING_COMPILED
+#include "lower-inl.hpp"
+#endif

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <chrono>
+#include <lowering/eval/compare.hpp>
 #include <ostream>
 
-#include "../eval/compare.hpp"
 #include "step.hpp"
 
 namespace lowering {

@@ -10,7 +10,7 @@
 
 namespace lowering::detail {
 
-using Contracts = std::span<const Contract* const>;
+using Contracts = Span<const Contract*>;
 
 template <class... Passes>
 inline constexpr std::array<const Contract*, sizeof...(Passes)> contracts_of{&contract_of<Passes>...};

@@ -8,7 +8,7 @@
 // A pass that only wants another to come first needs no property. It lists Ran<Pass> or Gone<Op> instead.
 #pragma once
 
-#include "../ir/set.hpp"
+#include <lowering/ir/set.hpp>
 
 namespace lowering {
 
@@ -45,7 +45,7 @@ struct PropertyInfo {
   bool is_about_order = false;   ///< it is a HasRun or a Removed
 };
 
-using Properties = std::span<const PropertyInfo>;
+using Properties = Span<PropertyInfo>;
 
 template <class Property>
 constexpr PropertyInfo property_info() {
@@ -71,19 +71,22 @@ constexpr PropertyInfo property_info() {
   return info;
 }
 
+template <class Members>
+struct PropertyArray;
+
 template <class... Members>
-constexpr std::array<PropertyInfo, sizeof...(Members)> property_array(Set<Members...> /*members*/) {
-  return {property_info<Members>()...};
-}
+struct PropertyArray<Set<Members...>> {
+  static constexpr PropertyInfo all[]{property_info<Members>()..., {}};  // NOLINT(*-c-arrays): as ItemArray
+  static constexpr Properties properties{all, sizeof...(Members)};
+};
 
 template <class Members>
-inline constexpr auto properties_of = property_array(Flat<Members>{});
+inline constexpr Properties properties_of = PropertyArray<Flat<Members>>::properties;
 
 /// Whether `wanted` is among them, or follows from one that is.
 constexpr bool covers(Properties properties, const PropertyInfo& wanted) {
-  const PropertyInfo* const end = properties.data() + properties.size();
-  for (const PropertyInfo* each = properties.data(); each != end; ++each) {
-    if (each->id == wanted.id || each->id == wanted.follows_from) return true;
+  for (const PropertyInfo& each : properties) {
+    if (each.id == wanted.id || each.id == wanted.follows_from) return true;
   }
   return false;
 }

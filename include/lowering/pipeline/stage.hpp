@@ -2,8 +2,7 @@
 #pragma once
 
 #include <array>
-
-#include "../ir/set.hpp"
+#include <lowering/ir/set.hpp>
 
 namespace lowering {
 

@@ -15,11 +15,12 @@
 // unless its pass has `static constexpr bool handles_quantized_types = true`.
 #pragma once
 
-#include "../support/callback.hpp"
-#include "../support/erased.hpp"
-#include "driver.hpp"
+#include <lowering/support/callback.hpp>
+#include <lowering/support/erased.hpp>
+
 #include "idle_passes.hpp"
 #include "misspellings.hpp"
+#include "rewrite.hpp"
 
 namespace lowering {
 
@@ -57,22 +58,6 @@ struct Step {
 
 using Steps = List<Step>;
 
-inline Step grouped(const Steps& members) {
-  for (const Step& member : members) {
-    require(member.on_graph == nullptr && member.on_program == nullptr,
-            {member.contract->name, " has no rules, so it cannot run in a group"});
-  }
-  return {.contract = nullptr, .members = members};
-}
-
-inline void collect_rules(const Step& step, List<Rule>& rules) {
-  for (const Step& member : step.members) collect_rules(member, rules);
-  if (step.rules == nullptr) return;
-  const Rule::Apply* apply = step.rules;
-  for (const Item& root : step.contract->matches)
-    rules.push_back({root, step.contract->name, step.pass.get(), *apply++, step.handles_quantized_types});
-}
-
 template <class Pass>
 concept HandlesQuantizedTypes = Pass::handles_quantized_types;
 
@@ -109,7 +94,7 @@ Step step_of(const Pass& pass) {
   static_assert(is_spelt_right<Pass>());
   if constexpr (requires { pass.erased(); }) {
     Step step = pass.erased();
-    step.contract = &contract_of<Pass>;
+    if constexpr (!requires { Pass::members; }) step.contract = &contract_of<Pass>;  // a group has made its own
     return step;
   } else if constexpr (requires { &Pass::run_on_program; }) {
     return {.contract = &contract_of<Pass>, .pass = erase_type(pass), .on_program = &apply_to_program<Pass>};
@@ -122,56 +107,15 @@ Step step_of(const Pass& pass) {
   }
 }
 
-/// Runs a step on a graph and on each of its subgraphs, of which there may be thousands.
-class StepRunner {
- public:
-  explicit StepRunner(const Step& step) : step_(step) {
-    collect_rules(step, rules_);
-    for (const Rule& rule : rules_) roots_.push_back(rule.root);
-  }
+PassResult run_steps(const Steps& steps, Graph& graph, const Observers& observers);
 
-  PassResult run(Graph& graph) const {
-    PassResult result;
-    if (step_.on_graph == nullptr && rules_.empty() && step_.contract->removes.empty()) return result;
-    if (step_.on_graph != nullptr) result += step_.on_graph(step_.pass.get(), graph);
-    if (const Ints candidates = candidates_for(graph, roots_); !candidates.empty())
-      result += {Driver(graph, rules_).run(candidates, step_.contract->removes)};
-    for (const Subgraph& subgraph : graph.subgraphs()) result += run(*subgraph);
-    refuse_leftovers(graph);
-    return result;
-  }
-
- private:
-  /// Refuses the nodes that the pass promised to remove and did not. Each keeps the reason for which its rule declined.
-  void refuse_leftovers(Graph& graph) const {
-    const Contract& contract = *step_.contract;
-    const List<Item> unwanted = possible_in(graph, contract.removes);
-    const Nodes nodes = graph.nodes_at(candidates_for(graph, unwanted));
-    for (const Node* node : Prefetched(nodes)) {
-      if (const Item* left = first_match(unwanted, *node))
-        graph.refuse(*node, text({contract.name, " should have removed this ", left->name}));
-    }
-  }
-
-  const Step& step_;
-  List<Rule> rules_;
-  List<Item> roots_;
-};
-
-inline PassResult run_steps(const Steps& steps, Graph& graph, const Observers& observers) {
-  PassResult total;
-  for (Int position = 0; position < steps.length(); ++position) {
-    const Step& step = steps[position];
-    const auto later = [&](Graph& other) { run_steps(steps.from(position + 1), other, {}); };
-    for (Observer* observer : observers) observer->before(*step.contract, graph);
-    PassResult result = step.on_program != nullptr ? step.on_program(step.pass.get(), graph, later) : PassResult{};
-    result += StepRunner(step).run(graph);
-    for (Observer* observer : observers) observer->after(*step.contract, graph, result);
-    total += result;
-  }
-  return total;
-}
+/// The step of rules that run together.
+Step grouped(Steps members);
 
 }  // namespace detail
 
 }  // namespace lowering
+
+#ifndef LOWERING_COMPILED
+#include "step-inl.hpp"
+#endif

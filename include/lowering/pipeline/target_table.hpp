@@ -1,10 +1,11 @@
 // What a target says of itself, as a constant that passes can question.
 #pragma once
 
+#include <lowering/ir/acceptance.hpp>
+
 #include "../../ops/checks.hpp"
 #include "../../ops/requantization.hpp"
 #include "../../ops/target_limits.hpp"
-#include "../ir/acceptance.hpp"
 
 namespace lowering {
 

@@ -5,8 +5,9 @@
 // the next, so no two could be one.
 #pragma once
 
+#include <lowering/pipeline/pipeline.hpp>
+
 #include "../../ops/composite.hpp"
-#include "../pipeline/pipeline.hpp"
 
 namespace lowering {
 

@@ -1,21 +1,22 @@
 // Reads a .pt2 archive into a Graph. Weights stay in the file until they are written out.
 #pragma once
 
-#include "aten/all.hpp"
-#include "import/program_importer.hpp"
+#include <filesystem>
+
+#include "import/fixed_dim.hpp"
+#include "registry.hpp"
 
 namespace lowering {
 
-/// Throws an Error that lists every op that cannot be imported.
-inline Graph import_pt2(const SharedStorage& archive, const Registry& registry, const List<FixedDim>& dims = {}) {
-  detail::Imported imported = detail::import_program(archive, registry, dims);
-  detail::require_no_problems(imported.problems);
-  return std::move(imported.graph);
-}
+/// The operators that the library imports. A host adds its own to this. It is a template so that a program which does
+/// not call it does not compile the spellings.
+template <class Deferred = void>
+Registry aten_registry();
 
-inline Graph import_pt2(const std::filesystem::path& path, const Registry& registry, const List<FixedDim>& dims = {}) {
-  return import_pt2(detail::open_archive(path), registry, dims);
-}
+/// Throws an Error that lists every op that cannot be imported.
+Graph import_pt2(const SharedStorage& archive, const Registry& registry, const List<FixedDim>& dims = {});
+
+Graph import_pt2(const std::filesystem::path& path, const Registry& registry, const List<FixedDim>& dims = {});
 
 /// With the stock operators. A default argument would make every includer compile them.
 template <class Archive>
@@ -24,3 +25,10 @@ Graph import_pt2(const Archive& archive) {
 }
 
 }  // namespace lowering
+
+#ifdef LOWERING_COMPILED
+extern template lowering::Registry lowering::aten_registry<void>();
+#else
+#include "aten/all.hpp"
+#include "import-inl.hpp"
+#endif

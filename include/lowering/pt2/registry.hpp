@@ -1,11 +1,11 @@
 // How each PyTorch operator is spelled in our ops.
 #pragma once
 
+#include <lowering/support/dictionary.hpp>
 #include <string>
 
 #include "../../ops/checks.hpp"
 #include "../../ops/unary.hpp"
-#include "../support/dictionary.hpp"
 #include "import/open_size.hpp"
 
 namespace lowering {
@@ -114,6 +114,8 @@ struct Spelling {
   Aliasing aliasing = Aliasing::Never;
   std::string refusal = {};
   bool is_by_parts = false;  ///< of a complex one: whether the real spelling does, for each part in turn
+  std::string schema = {};
+  bool initializers_are_defaults = false;
 
   Values spell(const Speller& b) const {
     require(call != nullptr, {refusal});
@@ -129,6 +131,9 @@ class Registry {
   Registry() { spellings_.reserve(1024); }  // about what the stock has
   /// `names` lists operators, such as "abs max.dim mylib::swish". A name without an overload stands for all of its
   /// overloads. In-place and `_copy` variants follow by themselves.
+  ///
+  /// It may instead be one operator's schema, such as "mylib::swish(Tensor x, float beta=1.0) -> Tensor". An archive
+  /// leaves out the arguments that are at their defaults, so without a schema such a call is refused.
   template <class Args, class Result>
   void add(std::string_view names, Result (*spell)(const Args&, const Speller&), Aliasing aliasing = Aliasing::Never) {
     insert(names, &detail::call_spelling<Args, Result>, reinterpret_cast<detail::ErasedSpelling>(spell), aliasing);
@@ -168,46 +173,29 @@ class Registry {
   /// Operators that cannot be converted, with what to tell the user.
   void refuse(std::string_view names, const std::string& reason) { insert(spellings_, names, {.refusal = reason}); }
 
-  const detail::Spelling* find(const std::string& op, const std::string& overload, bool is_complex = false) const {
-    const Spellings& all = is_complex ? complex_ : spellings_;
-    const detail::Spelling* exact = all.find(op + "." + overload);
-    return exact != nullptr ? exact : all.find(op);
-  }
+  /// Vouches that, for each operator that was added so far, the initializers of its Args are PyTorch's defaults.
+  void take_initializers_as_defaults();
+
+  const detail::Spelling* find(const std::string& op, const std::string& overload, bool is_complex = false) const;
 
   /// The sorted names of the operators that it can import.
-  List<std::string> names() const {
-    List<std::string> all;
-    for (const auto& [name, spelling] : spellings_) {
-      if (spelling.call != nullptr) all.push_back(name);
-    }
-    for (const auto& [name, spelling] : complex_) {
-      if (spelling.call != nullptr && !all.contains(name)) all.push_back(name);
-    }
-    std::sort(all.begin(), all.end());
-    return all;
-  }
+  List<std::string> names() const;
 
  private:
   using Spellings = detail::Dictionary<std::string, detail::Spelling>;
 
   /// A name without a namespace is ATen's.
-  static void insert(Spellings& all, std::string_view names, const detail::Spelling& spelling) {
-    for (std::size_t start = 0; start < names.size();) {
-      const std::size_t end = std::min(names.find(' ', start), names.size());
-      std::string name(names.substr(start, end - start));
-      const std::size_t colons = name.find("::");
-      all[colons == std::string::npos ? name.insert(0, "aten.") : name.replace(colons, 2, ".")] = spelling;
-      start = end + 1;
-    }
-  }
+  static void insert(Spellings& all, std::string_view names, detail::Spelling spelling);
 
   /// Out of line, or each of the several hundred calls would compile the making and unmaking of a Spelling.
-  [[gnu::noinline]] void insert(std::string_view names, decltype(detail::Spelling::call) call,
-                                detail::ErasedSpelling spell, Aliasing aliasing) {
-    insert(spellings_, names, {call, spell, aliasing});
-  }
+  void insert(std::string_view names, decltype(detail::Spelling::call) call, detail::ErasedSpelling spell,
+              Aliasing aliasing);
 
   Spellings spellings_, complex_;
 };
 
 }  // namespace lowering
+
+#ifndef LOWERING_COMPILED
+#include "registry-inl.hpp"
+#endif

@@ -1,10 +1,9 @@
 // The constants of one file. Equal ones are stored once.
 #pragma once
 
+#include <lowering/support/dictionary.hpp>
+#include <lowering/weights/lazy_tensor.hpp>
 #include <string_view>
-
-#include "../support/dictionary.hpp"
-#include "../weights/lazy_tensor.hpp"
 
 namespace lowering {
 

@@ -12,8 +12,9 @@
 // with blobs in its fields has `static FileLayout lay_out(const Root&)`.
 #pragma once
 
-#include "../ir/acceptance.hpp"
-#include "weight_streamer.hpp"
+#include <lowering/ir/acceptance.hpp>
+
+#include "sink.hpp"
 #include "wire.hpp"
 
 namespace lowering {
@@ -51,6 +52,7 @@ struct Written {
   Int bytes = 0;
   bool weights_are_external = false;
   Requirements requirements = {};
+  List<std::string> notes = {};  ///< for the user
 };
 
 /// A file that starts with `head`, and has the blobs behind it.
@@ -120,30 +122,10 @@ decltype(auto) with_external_weights(const Root& root) {
 }
 
 /// Lays the blobs out behind `metadata`, points its fields at them, and returns their offsets and then the file's size.
-inline Ints place_blobs(Bytes& metadata, const List<wire::Writer::Patch>& patches, const Blobs& blobs, bool external) {
-  constexpr Int alignment = 16, length_field = 4;
-  Ints offsets;
-  Int end = metadata.length();
-  for (const LazyTensor& blob : blobs.all()) {
-    offsets.push_back(ceil_quotient(end + length_field, alignment) * alignment);
-    end = offsets.back() + blob.byte_size();
-  }
-  for (const auto& [from_end, blob] : patches) {
-    const Int field = metadata.length() - from_end;
-    external ? store(metadata.data() + field, 0, offsets[blob])
-             : store(metadata.data() + field, 0, static_cast<std::uint32_t>(offsets[blob] - length_field - field));
-  }
-  return offsets + Ints{end};
-}
+Ints place_blobs(Bytes& metadata, const List<wire::Writer::Patch>& patches, const Blobs& blobs, bool external);
 
-inline void stream_file(const FileLayout& file, bool length_prefix, const Blobs& blobs, Sink& sink,
-                        const WriteOptions& options) {
-  sink.open(file.bytes);
-  sink.write(0, file.head);
-  WeightStreamer(blobs, file.offsets, length_prefix, sink, options.progress).run(options.threads);
-  blobs.verify_sources();
-  sink.close();
-}
+void stream_file(const FileLayout& file, bool length_prefix, const Blobs& blobs, Sink& sink,
+                 const WriteOptions& options);
 
 }  // namespace detail
 
@@ -175,14 +157,21 @@ Job<typename Backend::Writer> inner_job(const Graph& region, const Job<OuterWrit
   return {{{"region", &region}}, outer.options, outer.blobs, &detail::encode<Backend>};
 }
 
+/// The root table that serialize() writes, for a file that is to hold more. Its constants are added to `blobs`.
+template <class Backend>
+auto build_root(const List<EntryPoint>& entries, Blobs& blobs, const WriteOptions& options = {}) {
+  for (const EntryPoint& entry : entries) {
+    detail::require_no_problems(detail::problems_of(*entry.graph, detail::acceptance_of<Backend>));
+    blobs.depend_on(entry.graph->provenance().weights);
+  }
+  return Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
+}
+
 /// The graphs must have been lowered for the backend. Anything else is refused, never lowered here.
 template <class Backend>
 Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options = {}) {
-  for (const EntryPoint& entry : entries)
-    detail::require_no_problems(detail::problems_of(*entry.graph, detail::acceptance_of<Backend>));
   Blobs blobs;
-  for (const EntryPoint& entry : entries) blobs.depend_on(entry.graph->provenance().weights);
-  const auto root = Backend::build(Job<typename Backend::Writer>{entries, &options, &blobs, &detail::encode<Backend>});
+  const auto root = build_root<Backend>(entries, blobs, options);
   Written written;
   if constexpr (requires { Backend::lay_out(root); }) {
     const FileLayout file = Backend::lay_out(root);
@@ -201,3 +190,7 @@ Written serialize(const Graph& graph, Sink& sink, const WriteOptions& options = 
 }
 
 }  // namespace lowering
+
+#ifndef LOWERING_COMPILED
+#include "serialize-inl.hpp"
+#endif

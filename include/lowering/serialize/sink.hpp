@@ -2,10 +2,13 @@
 #pragma once
 
 #include <algorithm>
-
-#include "../support/files.hpp"
+#include <functional>
+#include <lowering/support/files.hpp>
 
 namespace lowering {
+
+/// Told how many bytes of the weights are written, and how many there are. Called by one thread at a time.
+using Progress = std::function<void(Int done, Int total)>;
 
 /// Receives the bytes of a file.
 class Sink {

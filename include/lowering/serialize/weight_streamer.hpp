@@ -1,19 +1,13 @@
 // Streams blobs to their places in the output, in memory that does not grow with the model.
 #pragma once
 
-#include <functional>
+#include <lowering/support/parallel.hpp>
 #include <mutex>
 
-#include "../support/parallel.hpp"
 #include "blobs.hpp"
 #include "sink.hpp"
 
-namespace lowering {
-
-/// Told how many bytes of the weights are written, and how many there are. Called by one thread at a time.
-using Progress = std::function<void(Int done, Int total)>;
-
-namespace detail {
+namespace lowering::detail {
 
 /// Joins short stretches into one write, with zeros between them. They must come in order, and nothing else may lie
 /// between them.
@@ -110,6 +104,4 @@ class WeightStreamer {
   Int done_ = 0, total_ = 0;
 };
 
-}  // namespace detail
-
-}  // namespace lowering
+}  // namespace lowering::detail

@@ -1,92 +1,31 @@
-// Writes plain structs as FlatBuffer tables. There is no generated code.
+// Writes structs as FlatBuffer tables. They are generated from a schema (generator.hpp), or written by hand.
 //
 // The fields of a struct stand in slot order. A number that equals its member initializer is left out, so that
 // initializer must be the schema's default. A field may be a number or an enum, a std::string, another struct, a List
-// or std::vector of those, or one of the types below. Only a std::optional without a value is absent.
+// or std::vector of those, or one of the types in wire_fields.hpp. Only a std::optional without a value is absent.
 //
 // A struct with `static constexpr bool is_struct = true` is a `struct` of the schema, and is stored in place. It holds
-// numbers, such structs, and std::arrays of those; alignas is its force_align. Sort a vector with a key yourself.
+// numbers, such structs, and std::arrays of those; alignas is its force_align. Sort a vector with a key yourself: if
+// its items have `static constexpr auto sorted_by = &Item::key`, one that is out of order is refused.
 //
-// testing/wire_check.hpp compares such structs with a schema.
+// wire_reader.hpp and wire_json.hpp read and print the same structs.
 #pragma once
 
 #include <flatbuffers/flatbuffers.h>
 
+#include <algorithm>
 #include <array>
-#include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/for_each.hpp>
-#include <boost/hana/unpack.hpp>
 #include <cstring>
+#include <lowering/support/callback.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "../support/erased.hpp"
-#include "../support/reflect.hpp"
 #include "blobs.hpp"
+#include "wire_fields.hpp"
 
 namespace lowering::wire {
-
-class Writer;
-
-/// Slots that are never written.
-template <int count = 1>
-struct Unused {};
-
-/// A field behind slots that are never written.
-template <int count, class Field>
-struct After {
-  Field field = {};
-};
-
-/// Two slots: a tag, and a table, a struct or a string of the type that the tag stands for.
-class Union {
- public:
-  Union() = default;
-  template <class Table>
-  Union(int tag, Table table);
-
- private:
-  friend class Writer;
-  template <class Table>
-  static flatbuffers::uoffset_t write_as(const void* table, Writer& writer);
-
-  std::uint8_t tag_ = 0;
-  detail::Erased table_;
-  flatbuffers::uoffset_t (*write_)(const void* table, Writer&) = nullptr;
-};
-
-/// A vector of numbers with a force_align.
-template <std::size_t alignment, class Number>
-struct Aligned {
-  List<Number> numbers;
-};
-
-/// A byte vector, aligned to 16, that is small enough to hold in memory.
-struct AlignedBytes {
-  Bytes bytes;
-};
-
-// A blob is streamed behind the FlatBuffer. A table has its data field; or, past 2 GB, its offset and size.
-/// A blob as a byte vector, while the file is below 2 GB.
-struct BlobData {
-  std::optional<Int> blob;
-  std::optional<AlignedBytes> held = {};  ///< in place of a blob: bytes that always lie inside the FlatBuffer
-};
-/// Where a blob lies, past 2 GB.
-struct BlobOffset {
-  std::optional<Int> blob;
-};
-/// How long a blob is, past 2 GB.
-struct BlobSize {
-  std::optional<Int> blob;
-};
-
-template <class Field>
-concept IsNumber = std::is_arithmetic_v<Field> || std::is_enum_v<Field>;
-
-template <class Field>
-concept IsStruct = Field::is_struct;
 
 /// The bytes of a struct, with zeros for its padding.
 template <IsStruct Struct>
@@ -100,8 +39,7 @@ class alignas(Struct) Packed {
     if constexpr (IsNumber<Part>) {
       std::memcpy(bytes_.data() + (reinterpret_cast<const std::byte*>(&part) - start), &part, sizeof part);
     } else if constexpr (IsStruct<Part>) {
-      boost::hana::for_each(detail::with_fields(part, boost::hana::make_basic_tuple),
-                            [&](const auto* field) { copy(*field, start); });
+      boost::hana::for_each(pointers_to_fields(part), [&](const auto* field) { copy(*field, start); });
     } else {
       static_assert(
           requires { std::tuple_size<Part>::value; }, "a struct holds only numbers, structs and std::arrays");
@@ -121,12 +59,17 @@ class Writer {
     Int blob;
   };
 
-  Writer(const Blobs& blobs, bool external) : blobs_(&blobs), external_(external) {}
+  /// Is told the tag of each union that is written, and the name of the type that it holds.
+  using UnionWatcher = detail::Callback<void(int, std::string_view)>;
+
+  Writer(const Blobs& blobs, bool external, UnionWatcher on_union = {})
+      : blobs_(&blobs), external_(external), on_union_(on_union) {}
 
   template <class Root>
   Bytes finish(const Root& root, const char* identifier) {
     placeholder_ = builder_.CreateVector(std::vector<std::uint8_t>{}).o;
     builder_.Finish(Offset(write(root)), identifier);
+    require_offsets();
     const auto* first = reinterpret_cast<const std::byte*>(builder_.GetBufferPointer());
     return {first, first + builder_.GetSize()};
   }
@@ -137,8 +80,8 @@ class Writer {
   flatbuffers::uoffset_t write(const Table& table) {
     namespace hana = boost::hana;
     static const Table defaults{};
-    const auto fields = detail::with_fields(table, hana::make_basic_tuple);
-    const auto usual_fields = detail::with_fields(defaults, hana::make_basic_tuple);
+    const auto fields = pointers_to_fields(table);
+    const auto usual_fields = pointers_to_fields(defaults);
     return hana::unpack(fields, [&](const auto*... field) {
       // What a table points to must be written before the table is begun.
       const std::array<Child, sizeof...(field)> children{Child{child(*field)}...};
@@ -167,12 +110,20 @@ class Writer {
     }
   };
 
+  static bool is_held(const BlobData& data) { return data.held && !data.blob; }
+
+  void require_offsets() const {
+    if (left_outside_.empty()) return;
+    auto has_offset = List<char>::of_length(blobs_->all().length());
+    for (const Patch& patch : patches_) has_offset[patch.blob] = 1;
+    for (const Int blob : left_outside_)
+      require(has_offset[blob] != 0, {"the file is past 2 GB, and its format has no field for where a weight lies"});
+  }
+
   // Writes what a field points to, and returns its offset; or 0 if there is nothing.
 
   flatbuffers::uoffset_t child(const std::string& words) { return builder_.CreateString(words).o; }
-  flatbuffers::uoffset_t child(const Union& choice) {
-    return choice.table_ ? choice.write_(choice.table_.get(), *this) : 0;
-  }
+  flatbuffers::uoffset_t child(const Union& choice) { return choice.table_ ? choice.write_(choice, *this) : 0; }
 
   flatbuffers::uoffset_t child(const AlignedBytes& data) {
     builder_.ForceVectorAlignment(data.bytes.size(), 1, 16);
@@ -196,7 +147,24 @@ class Writer {
     return {builder_.CreateVector(offsets.data(), offsets.size()).o, child(tags)};
   }
 
-  flatbuffers::uoffset_t child(const BlobData& data) { return data.held ? child(*data.held) : 0; }
+  template <class... Cases>
+  flatbuffers::uoffset_t child(const OneOf<Cases...>& choice) {
+    return child(choice.untyped());
+  }
+
+  template <class... Cases>
+  Child child(const List<OneOf<Cases...>>& choices) {
+    List<Union> untyped;
+    for (const auto& choice : choices) untyped.push_back(choice.untyped());
+    return child(untyped);
+  }
+
+  template <class Table>
+  flatbuffers::uoffset_t child(const Boxed<Table>& maybe) {
+    return maybe.get() != nullptr ? write(*maybe.get()) : 0;
+  }
+
+  flatbuffers::uoffset_t child(const BlobData& data) { return is_held(data) ? child(*data.held) : 0; }
   static flatbuffers::uoffset_t child(const BlobOffset& /*offset*/) { return 0; }
   static flatbuffers::uoffset_t child(const BlobSize& /*size*/) { return 0; }
 
@@ -217,6 +185,11 @@ class Writer {
 
   template <class Item>
   flatbuffers::uoffset_t child(const List<Item>& items) {
+    if constexpr (requires { Item::sorted_by; }) {
+      const auto is_before = [](const Item& a, const Item& b) { return a.*Item::sorted_by < b.*Item::sorted_by; };
+      require(std::is_sorted(items.begin(), items.end(), is_before),
+              {"a vector of ", detail::type_name<Item>, " must be sorted by its key"});
+    }
     if constexpr (IsNumber<Item>) {
       return builder_.CreateVector(items.data(), items.size()).o;
     } else if constexpr (IsStruct<Item>) {
@@ -278,16 +251,23 @@ class Writer {
     builder_.AddOffset(cursor.next(), Offset(cursor.child->offset));
   }
 
+  template <class... Cases>
+  void add(Cursor& cursor, const OneOf<Cases...>& choice, const OneOf<Cases...>& /*usual*/) {
+    add(cursor, choice.untyped(), choice.untyped());
+  }
+
   void add(Cursor& cursor, const BlobData& data, const BlobData& /*usual*/) {
     const flatbuffers::voffset_t slot = cursor.next();
-    if (data.held) return builder_.AddOffset(slot, Offset(cursor.child->offset));
-    if (!data.blob || external_) return;
+    if (is_held(data)) return builder_.AddOffset(slot, Offset(cursor.child->offset));
+    if (!data.blob) return;
+    if (external_) return left_outside_.push_back(*data.blob);
     builder_.AddOffset(slot, Offset(placeholder_));
     patches_.push_back({static_cast<Int>(builder_.GetSize()), *data.blob});
   }
 
   void add(Cursor& cursor, const BlobOffset& offset, const BlobOffset& /*usual*/) {
     const flatbuffers::voffset_t slot = cursor.next();
+    require(offset.blob || offset.as_read == 0, {"a weight that lay behind the file that was read has no blob"});
     if (!offset.blob || !external_) return;
     builder_.AddElement<std::uint64_t>(slot, 1, 0);
     patches_.push_back({static_cast<Int>(builder_.GetSize()), *offset.blob});
@@ -315,9 +295,6 @@ class Writer {
   }
 
   template <class Field>
-  static constexpr bool takes_two_slots = std::is_same_v<Field, Union> || std::is_convertible_v<Field, List<Union>>;
-
-  template <class Field>
   void add_present(Cursor& cursor, const Field& field) {
     if constexpr (std::is_enum_v<Field>) {
       add_present(cursor, static_cast<std::underlying_type_t<Field>>(field));
@@ -328,7 +305,7 @@ class Writer {
     } else if constexpr (IsStruct<Field>) {
       const Packed<Field> packed(field);
       builder_.AddStruct(cursor.next(), &packed);
-    } else if constexpr (std::is_same_v<Field, Union> || std::is_same_v<Field, BlobData>) {
+    } else if constexpr (IsUnion<Field> || std::is_same_v<Field, BlobData>) {
       add(cursor, field, field);
     } else {
       if (takes_two_slots<Field>) builder_.AddOffset(cursor.next(), Offset(cursor.child->tags));
@@ -339,6 +316,8 @@ class Writer {
   flatbuffers::FlatBufferBuilder builder_;
   const Blobs* blobs_;
   bool external_;
+  UnionWatcher on_union_;
+  Ints left_outside_;  // the blobs whose data fields were left out
   flatbuffers::uoffset_t placeholder_ = 0;
   List<Patch> patches_;
 };
@@ -348,8 +327,9 @@ Union::Union(int tag, Table table)
     : tag_(static_cast<std::uint8_t>(tag)), table_(detail::erase_type(std::move(table))), write_(&write_as<Table>) {}
 
 template <class Table>
-flatbuffers::uoffset_t Union::write_as(const void* table, Writer& writer) {
-  return writer.out_of_line(*static_cast<const Table*>(table));
+std::uint32_t Union::write_as(const Union& choice, Writer& writer) {
+  if (writer.on_union_) writer.on_union_(choice.tag_, detail::type_name<Table>);
+  return writer.out_of_line(*static_cast<const Table*>(choice.table_.get()));
 }
 
 /// A number as the 32-bit field that the formats have for it.

@@ -4,21 +4,15 @@
 #include <cstdint>
 #include <span>
 
-#ifndef XXH_INLINE_ALL
-#define XXH_INLINE_ALL  // so that there is nothing to link
-#endif
-#include <xxhash.h>
+#include "linkage.hpp"
 
 namespace lowering::detail {
 
 class Digest {
  public:
-  Digest& add(std::uint64_t word) { return add(std::as_bytes(std::span(&word, 1))); }
+  Digest& add(std::uint64_t word);
 
-  Digest& add(std::span<const std::byte> bytes) {
-    state_ = XXH64(bytes.data(), bytes.size(), state_);
-    return *this;
-  }
+  Digest& add(std::span<const std::byte> bytes);
 
   /// Adds a list of numbers or letters.
   template <class Items>
@@ -33,3 +27,7 @@ class Digest {
 };
 
 }  // namespace lowering::detail
+
+#ifndef LOWERING_COMPILED
+#include "digest-inl.hpp"
+#endif

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "linkage.hpp"
+
 namespace lowering {
 
 /// Where a node came from. It survives every rewrite.

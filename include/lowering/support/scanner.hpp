@@ -81,6 +81,15 @@ class Scanner {
     return raw;
   }
 
+  /// What stands between two of a quote, with any backslashes as they are.
+  std::string_view between(std::string_view quote) {
+    expect(quote);
+    std::size_t length = 0;
+    while (length < rest_.size() && !rest_.substr(length).starts_with(quote)) length += rest_[length] == '\\' ? 2U : 1U;
+    require(length < rest_.size(), {"a string is not closed"});
+    return take(length + quote.size()).substr(0, length);
+  }
+
  private:
   std::string_view upcoming() {
     while (true) {

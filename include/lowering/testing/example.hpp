@@ -1,9 +1,10 @@
 // A graph under test: its builder, the inputs to interpret it on, and the ways to run passes on a copy of it.
 #pragma once
 
+#include <lowering/backends/target.hpp>
+#include <lowering/ir/parse.hpp>
+
 #include "../../ops/all.hpp"
-#include "../backends/target.hpp"
-#include "../ir/parse.hpp"
 #include "outcome.hpp"
 
 namespace lowering::testing {
@@ -61,21 +62,12 @@ class Example : public AnyBuilder {
 
   /// Runs each target's whole pipeline, and checks that the target can write the result.
   Outcome lower(const List<Target>& targets, const LoweringOptions& options = {},
-                const Caller& caller = Caller::current()) const {
-    if (targets.empty()) throw Failure(caller, "there is no target to lower for");
-    List<Outcome::Run> runs;
-    for (const Target& target : targets) {
-      const Lowering lowering = target.lowering(options);
-      const auto lower_and_write = [&](Graph& graph, const Observers& observers) {
-        PassResult result = lowering(graph, observers);
-        MemorySink sink;
-        target.write({{"serving_default", &graph}}, sink, {});
-        return result;
-      };
-      runs.push_back(audited(target.name, lowering.steps(), lower_and_write, caller));
-    }
-    return Outcome(runs);
-  }
+                const Caller& caller = Caller::current()) const;
+
+  /// Lowers and writes the graph, and has `decode` make a graph of the file. That must give the same values, so a
+  /// mistake in an encoder or in a wire struct shows. The outcome is the decoded graph.
+  Outcome round_trip(const Target& target, const std::function<Graph(ByteSpan)>& decode,
+                     const LoweringOptions& options = {}, const Caller& caller = Caller::current()) const;
 
   /// Runs each target's pipeline up to and including the first run of `Pass`. Targets without it are left out.
   template <class Pass>
@@ -118,25 +110,10 @@ class Example : public AnyBuilder {
     return AnyBuilder::input("x" + std::to_string(inputs_.size() - 1), shape, inputs_.back().dtype());
   }
 
-  Outcome::Run run_steps(const std::string& name, const detail::Steps& steps, const Caller& caller) const {
-    const auto action = [&](Graph& graph, const Observers& observers) {
-      return detail::run_steps(steps, graph, observers);
-    };
-    return audited(name, steps, action, caller);
-  }
+  Outcome::Run run_steps(const std::string& name, const detail::Steps& steps, const Caller& caller) const;
 
   Outcome::Run audited(const std::string& name, const detail::Steps& steps, const Action& action,
-                       const Caller& caller) const {
-    if (graph().outputs().empty()) throw Failure(caller, "the example has no output, so nothing would be checked");
-    const auto copy = std::make_shared<Graph>(clone(graph()));
-    try {
-      Auditor auditor(steps, *copy, inputs_, checks_);
-      return {name, copy, action(*copy, {&auditor})};
-    } catch (const Error& error) {
-      throw Failure(caller,
-                    detail::text({"running ", name, ": ", error.what(), "\nbefore: ", graph(), "\nafter: ", *copy}));
-    }
-  }
+                       const Caller& caller) const;
 
   std::unique_ptr<Graph> owned_;
   Checks checks_;
@@ -145,3 +122,7 @@ class Example : public AnyBuilder {
 };
 
 }  // namespace lowering::testing
+
+#ifndef LOWERING_COMPILED
+#include "example-inl.hpp"
+#endif

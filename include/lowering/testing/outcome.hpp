@@ -1,10 +1,10 @@
 // The graphs that a pass or some targets' pipelines left, and assertions that must hold of each.
 #pragma once
 
+#include <lowering/ir/parse.hpp>
 #include <range/v3/algorithm/find_if.hpp>
 
 #include "../../ops/all.hpp"
-#include "../ir/parse.hpp"
 #include "checks.hpp"
 
 namespace lowering::testing {

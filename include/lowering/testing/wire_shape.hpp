@@ -3,12 +3,18 @@
 
 #include <flatbuffers/reflection_generated.h>
 
-#include "../ir/fields.hpp"
-#include "../serialize/wire.hpp"
+#include <lowering/serialize/wire.hpp>
+#include <lowering/serialize/wire_names.hpp>
 
 namespace lowering::detail {
 
 struct WireShape;
+
+/// A member of a typed union.
+struct WireCase {
+  Int tag;
+  WireShape (*shape)();  ///< null for a string
+};
 
 struct WireSlot {
   std::string_view name = {};
@@ -18,6 +24,8 @@ struct WireSlot {
   std::size_t offset = 0, length = 0;  ///< inside a struct: where it lies, and how long an array is
   std::size_t alignment = 1;           ///< of a vector
   WireShape (*inner)() = nullptr;
+  List<wire::Enumerator> enumerators = {};
+  List<WireCase> cases = {};
 };
 
 struct WireShape {
@@ -25,6 +33,7 @@ struct WireShape {
   bool is_struct;
   std::size_t bytes, alignment;
   List<WireSlot> slots = {};
+  std::optional<Int> tag = {};  ///< that it says it has in a union, by a static member `tag`
 };
 
 template <class Object>
@@ -47,9 +56,22 @@ struct SlotsOf {
   static Slots of(const std::string& /*words*/) { return {{.type = reflection::String}}; }
   static Slots of(const wire::Union& /*choice*/) { return {{.type = reflection::UType}, {.type = reflection::Union}}; }
   static Slots of(const wire::AlignedBytes& /*bytes*/) { return of(wire::Aligned<16, std::uint8_t>{}); }
-  static Slots of(const wire::BlobData& /*data*/) { return of(std::optional<wire::Aligned<16, std::uint8_t>>{}); }
+  static Slots of(const wire::BlobData& data) {
+    return data.held ? of(*data.held) : of(std::optional<wire::Aligned<16, std::uint8_t>>{});
+  }
   static Slots of(const wire::BlobOffset& /*offset*/) { return of(std::uint64_t{0}); }
   static Slots of(const wire::BlobSize& /*size*/) { return of(std::uint64_t{0}); }
+
+  template <class... Cases>
+  static Slots of(const wire::OneOf<Cases...>& /*choice*/) {
+    const List<WireCase> cases{{static_cast<Int>(Cases::tag), of(typename Cases::Member{})[0].inner}...};
+    return {{.type = reflection::UType}, {.type = reflection::Union, .cases = cases}};
+  }
+
+  template <class Table>
+  static Slots of(const wire::Boxed<Table>& /*maybe*/) {
+    return {{.type = reflection::Obj, .inner = &wire_shape<Table>}};
+  }
 
   template <int count>
   static Slots of(const wire::Unused<count>& /*slots*/) {
@@ -74,7 +96,10 @@ struct SlotsOf {
   template <class Item>
   static Slots of(const List<Item>& /*items*/) {
     Slots slots = of(Item{});
-    for (WireSlot& slot : slots) slot = {.type = reflection::Vector, .element = slot.type, .inner = slot.inner};
+    for (WireSlot& slot : slots) {
+      slot.element = std::exchange(slot.type, reflection::Vector);
+      slot.left_out_at.reset();
+    }
     return slots;
   }
 
@@ -86,7 +111,11 @@ struct SlotsOf {
   template <class Item, std::size_t length>
   static Slots of(const std::array<Item, length>& /*items*/) {
     const WireSlot item = of(Item{})[0];
-    return {{.type = reflection::Array, .element = item.type, .length = length, .inner = item.inner}};
+    return {{.type = reflection::Array,
+             .element = item.type,
+             .length = length,
+             .inner = item.inner,
+             .enumerators = item.enumerators}};
   }
 
   template <std::size_t alignment, class Number>
@@ -96,7 +125,11 @@ struct SlotsOf {
 
   template <class Field>
   static Slots of(const Field& field) {
-    if constexpr (wire::IsNumber<Field>) {
+    if constexpr (std::is_enum_v<Field>) {
+      return {{.type = number_type<Field>(),
+               .left_out_at = static_cast<double>(field),
+               .enumerators = enumerators_of<Field>()}};
+    } else if constexpr (wire::IsNumber<Field>) {
       return {{.type = number_type<Field>(), .left_out_at = static_cast<double>(field)}};
     } else {
       return {{.type = reflection::Obj, .inner = &wire_shape<Field>}};
@@ -104,28 +137,21 @@ struct SlotsOf {
   }
 };
 
-struct PointToAny {
-  template <class... Each>
-  constexpr std::array<FieldPointer, sizeof...(Each)> operator()(Each*... fields) const {
-    return {FieldPointer{fields, 1}...};
-  }
-};
-
 template <class Object>
 WireShape wire_shape() {
   WireShape shape{type_name<Object>, wire::IsStruct<Object>, sizeof(Object), alignof(Object)};
   const Object object{};
-  std::size_t index = 0;
-  boost::hana::for_each(with_fields(object, boost::hana::make_basic_tuple), [&](const auto* field) {
-    List<WireSlot> slots = SlotsOf::of(*field);
+  for_each_wire_field(object, [&](std::string_view name, const auto& field) {
+    List<WireSlot> slots = SlotsOf::of(field);
     for (WireSlot& slot : slots) {
-      slot.name = field_names<Object, PointToAny>[index];
+      slot.name = name;
       slot.offset =
-          static_cast<std::size_t>(reinterpret_cast<const char*>(field) - reinterpret_cast<const char*>(&object));
+          static_cast<std::size_t>(reinterpret_cast<const char*>(&field) - reinterpret_cast<const char*>(&object));
     }
     shape.slots.append(slots);
-    ++index;
   });
+  if constexpr (requires { requires std::is_integral_v<decltype(Object::tag)> && Object::tag >= 0; })
+    shape.tag = Object::tag;
   return shape;
 }
 

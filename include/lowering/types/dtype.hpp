@@ -6,10 +6,9 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <lowering/support/ints.hpp>
 #include <string>
 #include <string_view>
-
-#include "../support/ints.hpp"
 
 namespace lowering {
 

@@ -1,7 +1,8 @@
 // The elements of a tensor as a file holds them.
 #pragma once
 
-#include "../types/tensor.hpp"
+#include <lowering/types/tensor.hpp>
+
 #include "storage.hpp"
 
 namespace lowering {

@@ -3,7 +3,8 @@
 // They call the compilers' builtins, since <immintrin.h> would cost every host a second to compile.
 #pragma once
 
-#include "../support/platform.hpp"
+#include <lowering/support/platform.hpp>
+
 #include "float_kernels.hpp"
 
 namespace lowering::detail {

@@ -1,7 +1,8 @@
 // Storage in a file: one to read, or one for scratch.
 #pragma once
 
-#include "../support/files.hpp"
+#include <lowering/support/files.hpp>
+
 #include "storage.hpp"
 
 namespace lowering::detail {

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <lowering/support/bytes.hpp>
+#include <lowering/support/digest.hpp>
+#include <lowering/support/require.hpp>
 #include <memory>
 #include <utility>
-
-#include "../support/bytes.hpp"
-#include "../support/digest.hpp"
-#include "../support/require.hpp"
 
 namespace lowering {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <lowering/eval/interpreter.hpp>
 
-#include "../../lowering/eval/interpreter.hpp"
 #include "../common.hpp"
 
 namespace lowering {

@@ -62,6 +62,6 @@ using FusionOfOwnList = FuseActivationsInto<typename Target::clamps_after>;
 
 /// The one of those two passes that fits a target.
 template <class Target>
-using FuseActivationsFor = boost::mp11::mp_eval_or<FuseActivations, detail::FusionOfOwnList, Target>;
+using FuseActivationsFor = detail::MemberOr<FuseActivations, detail::FusionOfOwnList, Target>;
 
 }  // namespace lowering

@@ -5,18 +5,6 @@
 
 namespace lowering {
 
-namespace detail {
-
-/// A graph with an input for each of `operands`.
-inline Subgraph body_for(const Values& operands) {
-  Subgraph body = std::make_shared<Graph>();
-  for (const Value operand : operands)
-    body->add_input("arg" + std::to_string(body->inputs().size()), {operand.dtype(), operand.shape()});
-  return body;
-}
-
-}  // namespace detail
-
 /// Wraps an RMS norm, with a body that spells it out for runtimes that do not know the composite.
 struct WrapRmsNormInComposite {
   using removes = Set<RmsNorm>;
@@ -29,7 +17,7 @@ struct WrapRmsNormInComposite {
     if (norm->epsilon() < 0) return decline({"its eps is negative"});
     const double epsilon = std::max(norm->epsilon(), 0x1p-126);  // the body's Rsqrt must never see zero
     const Values operands = norm.node().operands();
-    const Subgraph body = detail::body_for(operands);
+    const Subgraph body = body_for(operands);
     const Builder<emits> inner(*body, norm.node().source());
     const Value normal = detail::divided_by_rms(inner, body->inputs()[0], {-1}, epsilon);
     body->add_output(mul(inner, normal, body->inputs()[1]));
@@ -51,7 +39,7 @@ struct WrapGroupNormInComposite {
     if (x.rank() != 4 || norm->num_groups == 1) return decline();
     const Values operands{to_nhwc(b, x), detail::channel_parameter(b, norm->weight, 1, x),
                           detail::channel_parameter(b, norm->bias, 0, x)};
-    const Subgraph body = detail::body_for(operands);
+    const Subgraph body = body_for(operands);
     const Builder<emits> inner(*body, norm.node().source());
     const Values& inputs = body->inputs();
     const Value groups = reshape(inner, inputs[0], {x.size(0), x.size(2) * x.size(3), norm->num_groups, -1});

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "../../lowering/weights/rewritten_rows.hpp"
+#include <lowering/weights/rewritten_rows.hpp>
+
 #include "../common.hpp"
 
 namespace lowering {

@@ -1,7 +1,7 @@
 // A set of small numbers, for work that touches a few items of a large graph many times over.
 #pragma once
 
-#include "../../lowering/support/ints.hpp"
+#include <lowering/support/ints.hpp>
 
 namespace lowering::detail {
 

@@ -3,8 +3,7 @@
 #pragma once
 
 #include <bitset>
-
-#include "../../lowering/support/dictionary.hpp"
+#include <lowering/support/dictionary.hpp>
 
 namespace lowering::detail {
 

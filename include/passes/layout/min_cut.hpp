@@ -1,7 +1,7 @@
 // The minimum cut of a directed graph, by Dinic's algorithm, without recursion.
 #pragma once
 
-#include "../../lowering/support/ints.hpp"
+#include <lowering/support/ints.hpp>
 
 namespace lowering::detail {
 

@@ -94,6 +94,6 @@ using NeedsElementsMember = typename Target::needs_elements;
 
 /// PadEmptyOperands for the ops that a target lists, or else for MatMul.
 template <class Target>
-using PadEmptyOperandsFor = PadEmptyOperands<boost::mp11::mp_eval_or<Set<MatMul>, detail::NeedsElementsMember, Target>>;
+using PadEmptyOperandsFor = PadEmptyOperands<detail::MemberOr<Set<MatMul>, detail::NeedsElementsMember, Target>>;
 
 }  // namespace lowering

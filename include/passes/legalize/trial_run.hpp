@@ -3,7 +3,8 @@
 // Such a run can show that a value is large, or that two programs differ. It never shows the opposite.
 #pragma once
 
-#include "../../lowering/eval/interpreter.hpp"
+#include <lowering/eval/interpreter.hpp>
+
 #include "../common.hpp"
 
 namespace lowering::detail {

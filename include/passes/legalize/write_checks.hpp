@@ -1,7 +1,8 @@
 // Makes a file fail where PyTorch raises an error, with as few checks as that takes.
 #pragma once
 
-#include "../../lowering/pipeline/drop_checks.hpp"
+#include <lowering/pipeline/drop_checks.hpp>
+
 #include "index_bounds.hpp"
 #include "materialize_sizes.hpp"
 

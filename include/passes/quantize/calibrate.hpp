@@ -1,7 +1,8 @@
 #pragma once
 
-#include "../../lowering/calibration/marking.hpp"
-#include "../../lowering/calibration/plan.hpp"
+#include <lowering/calibration/plan.hpp>
+
+#include "../common.hpp"
 
 namespace lowering {
 
@@ -38,13 +39,11 @@ struct Calibrate {
              integers.kernels,         integers.integer_ends};
   }
 
-  PassResult run_on_program(Graph& graph) const {
-    const detail::Ranges ranges(graph, samples);
-    const detail::Marking marking(graph, ranges, detail::plain_precisions(graph, ranges, storage, layers, kernels),
-                                  {kernels, true, require_integer, integer_ends});
-    graph = marking.marked();
-    return {true, marking.notes()};
-  }
+  PassResult run_on_program(Graph& graph) const;
 };
 
 }  // namespace lowering
+
+#ifndef LOWERING_COMPILED
+#include "calibrate-inl.hpp"
+#endif

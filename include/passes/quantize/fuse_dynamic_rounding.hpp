@@ -1,6 +1,7 @@
 #pragma once
 
-#include "../../lowering/calibration/dynamic_layers.hpp"
+#include <lowering/calibration/dynamic_layers.hpp>
+
 #include "keep_integer_weights.hpp"
 
 namespace lowering {

@@ -1,7 +1,8 @@
 // Rewrites the conversions between floats and integers that a runtime lacks, or gets wrong.
 #pragma once
 
-#include "../../lowering/weights/rewritten_rows.hpp"
+#include <lowering/weights/rewritten_rows.hpp>
+
 #include "../common.hpp"
 
 namespace lowering {

@@ -1,9 +1,8 @@
 // What becomes of ScaledIntegers that no layer multiplies as integers. Either way, the file keeps the integers.
 #pragma once
 
+#include <lowering/calibration/dynamic_layers.hpp>
 #include <range/v3/algorithm/all_of.hpp>
-
-#include "../../lowering/calibration/dynamic_layers.hpp"
 
 namespace lowering {
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "../../lowering/eval/interpreter.hpp"
+#include <lowering/eval/interpreter.hpp>
+
 #include "legalize_conversions.hpp"
 #include "lower_to_tables.hpp"
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "../../lowering/calibration/dynamic_layers.hpp"
-#include "../../lowering/calibration/plan.hpp"
+#include <lowering/calibration/dynamic_layers.hpp>
+#include <lowering/calibration/plan.hpp>
+
 #include "../shared/layer_schemes.hpp"
 
 namespace lowering {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "../../lowering/eval/accuracy.hpp"
+#include <lowering/eval/accuracy.hpp>
+
 #include "../shared/masks.hpp"
 
 namespace lowering {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../../lowering/calibration/rounding_loss.hpp"
+#include <lowering/calibration/rounding_loss.hpp>
 
 namespace lowering {
 

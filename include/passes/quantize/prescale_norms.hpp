@@ -1,8 +1,9 @@
 #pragma once
 
-#include "../../lowering/calibration/observation.hpp"
-#include "../../lowering/calibration/plan.hpp"
-#include "../../lowering/eval/sample_runs.hpp"
+#include <lowering/calibration/observation.hpp>
+#include <lowering/calibration/plan.hpp>
+#include <lowering/eval/sample_runs.hpp>
+
 #include "../shared/spelled_norms.hpp"
 
 namespace lowering {

@@ -1,7 +1,8 @@
 // Which ops a target can run on quantized tensors.
 #pragma once
 
-#include "../../lowering/ir/set.hpp"
+#include <lowering/ir/set.hpp>
+
 #include "../../ops/all.hpp"
 
 namespace lowering {

@@ -1,9 +1,9 @@
 // The scales at which an integer kernel overflows, aborts or loses its result. Such an op stays in float.
 #pragma once
 
+#include <lowering/eval/interpreter.hpp>
 #include <range/v3/algorithm/max_element.hpp>
 
-#include "../../lowering/eval/interpreter.hpp"
 #include "scales.hpp"
 
 namespace lowering::detail {

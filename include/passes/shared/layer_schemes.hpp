@@ -1,7 +1,7 @@
 // The user's choice of a scheme for some modules.
 #pragma once
 
-#include "../../lowering/ir/graph.hpp"
+#include <lowering/ir/graph.hpp>
 
 namespace lowering {
 

@@ -1,9 +1,9 @@
 // What a user can ask of the stock pipeline.
 #pragma once
 
+#include <lowering/eval/accuracy.hpp>
 #include <optional>
 
-#include "../../lowering/eval/accuracy.hpp"
 #include "layer_schemes.hpp"
 
 namespace lowering {

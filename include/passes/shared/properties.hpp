@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <lowering/pipeline/driver.hpp>
 #include <range/v3/algorithm/none_of.hpp>
 
-#include "../../lowering/pipeline/driver.hpp"
 #include "../../ops/forms.hpp"
 
 namespace lowering {

@@ -1,7 +1,8 @@
 // Chooses scales: for a range of activations, and for the channels of a weight.
 #pragma once
 
-#include "../../lowering/weights/int4_blocks.hpp"
+#include <lowering/weights/int4_blocks.hpp>
+
 #include "../common.hpp"
 
 namespace lowering::detail {

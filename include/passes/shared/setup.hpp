@@ -10,8 +10,10 @@
 // A pass that has `removes` is also left out if the target takes all of those.
 #pragma once
 
-#include "../../lowering/pipeline/stage.hpp"
-#include "../../lowering/pipeline/target_table.hpp"
+#include <lowering/pipeline/pipeline.hpp>
+#include <lowering/pipeline/stage.hpp>
+#include <lowering/pipeline/target_table.hpp>
+
 #include "dtype_policy.hpp"
 #include "options.hpp"
 
@@ -53,5 +55,25 @@ struct Setup {
     return {kernels, calibrates(), needs_integers(), options.integer_ends || dtypes.integers_only};
   }
 };
+
+namespace detail {
+
+template <class Pass>
+concept IsSwitchedByOptions = requires(const Setup& setup) { Pass::is_wanted(setup); };
+
+/// The step of a pass that has read what it needs.
+template <class Pass>
+Step step_for([[maybe_unused]] const Setup& setup) {
+  if constexpr (IsSwitchedByOptions<Pass>) {
+    if (!Pass::is_wanted(setup)) return {&contract_of<Optional<Pass>>};
+  }
+  Pass pass{};
+  if constexpr (requires { pass.set_up(setup); }) pass.set_up(setup);
+  Step step = step_of(pass);
+  if constexpr (IsSwitchedByOptions<Pass>) step.contract = &contract_of<Optional<Pass>>;
+  return step;
+}
+
+}  // namespace detail
 
 }  // namespace lowering

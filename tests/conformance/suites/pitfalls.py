@@ -157,13 +157,31 @@ PATTERNS: Suite = {
     "hard_swish_with_a_lid": lambda: case(hard_swish_with_a_lid, torch.tensor([-1.0, 2, 9000])),
 }
 
+
+def whole_means_of_any_length():
+    calls = [(torch.arange(1.0, 99).repeat(length, 1),) for length in (6, 7, 41)]
+    dynamic = {0: {0: Dim("rows", max=64)}}
+    return exact(lambda x: x.mean(0).ceil(), *calls[0], later_inputs=calls[1:], dynamic=dynamic, skip=NARROW)
+
+
+def far_beyond_int16():
+    ops, how = torch.ops.quantized_decomposed, (1e-5, 0, -32768, 32767, torch.int16)
+    x = torch.tensor([0.01, 1e5, -1e5, 1e30, -1e30])
+    return case(lambda x: ops.dequantize_per_tensor(ops.quantize_per_tensor(x.sin() + x, *how), *how), x)
+
+
 NUMBERS: Suite = {
+    "far_beyond_int16": far_beyond_int16,
     "round_to_float16": lambda: exact(lambda x: x.half().float(), torch.tensor(AWKWARD_FOR_HALVES)),
     "round_to_bfloat16": lambda: exact(lambda x: x.bfloat16().float(), torch.tensor(AWKWARD_FOR_HALVES)),
     "overflow_of_float16": lambda: exact(lambda x: x.half().float().isinf(), torch.tensor([65519.0, 65520, -7e4])),
     "scaled_half_layer": scaled_half_layer,
     "whole_quotients": lambda: exact(lambda x, y: ((x / y).floor(), (x / y).ceil(), x % y), *multiples()),
     "whole_means": lambda: exact(lambda x: x.mean(1).floor(), torch.arange(1.0, 99)[:, None].repeat(1, 41)),
+    "whole_means_of_any_length": whole_means_of_any_length,
+    "whole_quotients_by_one_number": lambda: exact(
+        lambda x, y: (x / y).ceil(), torch.arange(1.0, 99) * 7, torch.tensor([7.0])
+    ),
     "whole_roots": lambda: exact(lambda x: (x.sqrt().floor(), x.sqrt().ceil()), torch.arange(300.0) ** 2),
     "reciprocal_root_of_zero": lambda: case(lambda x: x.rsqrt().clamp(max=9), torch.tensor([0.0, 4])),
     "long_division": lambda: exact(lambda x, y: (x // y, x % y, x.abs(), x.argmin()), *long_integers(), skip=NARROW),

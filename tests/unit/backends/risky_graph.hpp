@@ -3,6 +3,8 @@
 // Their two symbolic sizes are equal in the example, and differ in the inputs that they are run on.
 #pragma once
 
+#include <lowering/testing/excerpt.hpp>
+
 #include "../support.hpp"
 
 namespace lowering {

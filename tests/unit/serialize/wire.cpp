@@ -1,6 +1,8 @@
 // Wire structs: what is written, as the code that flatc generates reads it, and their check against a schema.
 #include <wire_generated.h>
 
+#include <lowering/serialize/wire_json.hpp>
+#include <lowering/serialize/wire_reader.hpp>
 #include <lowering/testing/wire_check.hpp>
 
 #include "../support.hpp"
@@ -129,6 +131,58 @@ TEST_CASE("The kit finds where wire structs disagree with their schema") {
   CHECK_THROWS_WITH(schema.check<LongLeaf>("Leaf"), says("no slot for 'more'"));
   CHECK_THROWS_WITH(schema.check<ShortTree>(), says("make it a std::optional") && says("'leaves' is required"));
   CHECK_THROWS_WITH(schema.check<LeafTable>("Root"), says("the schema has no Root"));
+}
+
+enum class SwappedHue : std::int8_t { Blue, Red };
+enum class LongHue : std::int8_t { RED, BLUE, Green };
+
+template <class Hue>
+struct alignas(16) LineOf {
+  static constexpr bool is_struct = true;
+  std::array<PointStruct, 2> ends;
+  Hue hue;
+};
+
+struct MistaggedLeaf {
+  static constexpr int tag = sample::Part_Point;
+  std::string name;
+  float weight = 0.1F;
+};
+
+struct Foliage {
+  std::string name;
+};
+
+template <int leaf, int point>
+struct TypedTree {
+  wire::Unused<5> before;
+  List<LeafTable> leaves;
+  wire::After<2, wire::OneOf<wire::Case<leaf, LeafTable>, wire::Case<point, PointStruct>>> part;
+};
+
+TEST_CASE("The kit finds a wrong value of an enum, and a wrong tag") {
+  const testing::Schema& schema = tree_schema();
+  CHECK_THROWS_WITH(schema.check<LineOf<SwappedHue>>("Line"), says("'hue' has Blue = 1, but Blue is 0"));
+  CHECK_THROWS_WITH(schema.check<LineOf<LongHue>>("Line"), says("has no value 2, which Green is"));
+  CHECK_THROWS_WITH(schema.check<MistaggedLeaf>("Leaf"), says("has the tag 2, which stands for Point"));
+  schema.check<TypedTree<1, 2>>();
+  CHECK_THROWS_WITH((schema.check<TypedTree<2, 1>>()), says("has Point for the tag 2, not LeafTable"));
+  CHECK_THROWS_WITH((schema.check<TypedTree<1, 3>>()), says("has no member with the tag 3"));
+
+  schema.check_tags(TreeTable{.part = {1, LeafTable{}}, .parts = {{2, PointStruct{}}}});
+  CHECK_THROWS_WITH(schema.check_tags(TreeTable{.parts = {{2, LeafTable{}}}}), says("which stands for Point"));
+  CHECK_THROWS_WITH(schema.check_tags(TreeTable{.part = {9, LeafTable{}}}), says("no union of the schema has"));
+  CHECK_THROWS_WITH(schema.check_tags(TreeTable{.part = {1, Foliage{}}}), says("check it by that name first"));
+  schema.check<Foliage>("Leaf");
+  schema.check_tags(TreeTable{.part = {1, Foliage{}}});
+}
+
+TEST_CASE("Structs that are written by hand are read and printed too") {
+  const TypedTree<1, 2> tree{{}, {{"elm"}}, {PointStruct{3, 4}}};
+  const auto read = wire::read<TypedTree<1, 2>>(flatbuffer_of(tree, nullptr));
+  CHECK(read.leaves[0].name == "elm");
+  CHECK(read.part.field.get_if<PointStruct>()->y == 4);
+  CHECK_THAT(wire::to_json(LineOf<LongHue>{{}, LongHue::BLUE}), says(R"("hue": "BLUE")"));
 }
 
 }  // namespace

@@ -16,7 +16,6 @@ inline constexpr const char* plain_kernel = nullptr;
 template <> inline constexpr const char* plain_kernel<Abs> = "abs.out";
 template <> inline constexpr const char* plain_kernel<Ceil> = "ceil.out";
 template <> inline constexpr const char* plain_kernel<Cos> = "cos.out";
-template <> inline constexpr const char* plain_kernel<Div> = "div.out";
 template <> inline constexpr const char* plain_kernel<Equal> = "eq.Tensor_out";
 template <> inline constexpr const char* plain_kernel<Erf> = "erf.out";
 template <> inline constexpr const char* plain_kernel<Exp> = "exp.out";
@@ -80,6 +79,13 @@ struct Encoders {
 
   static void encode(Match<Add> sum, Writer& w) { call(sum.node(), "add.out", w, 1); }
   static void encode(Match<Sub> gap, Writer& w) { call(gap.node(), "sub.out", w, 1); }
+
+  /// The optimized div.out multiplies by the reciprocal of a single number, so that 21 / 7 is above 3.
+  static void encode(Match<Div> quotient, Writer& w) {
+    if (element_count(quotient->other.shape()).range().low > 1) return call(quotient.node(), "div.out", w);
+    call(quotient.node(), "div.out_mode", w, std::nullopt);
+  }
+
   static void encode(Match<FloorDiv> quotient, Writer& w) { call(quotient.node(), "div.out_mode", w, "floor"); }
   static void encode(Match<TruncDiv> quotient, Writer& w) { call(quotient.node(), "div.out_mode", w, "trunc"); }
   static void encode(Match<Gelu> gelu, Writer& w) { call(gelu.node(), "gelu.out", w, gelu->approximate.c_str()); }
@@ -437,5 +443,9 @@ struct Encoders {
     w.set(conv.result(), w.code().clamped(result, conv->bounds));
   }
 };
+
+#ifdef LOWERING_COMPILED
+extern template struct Encoders<>;
+#endif
 
 }  // namespace lowering::detail::executorch

@@ -1,7 +1,7 @@
 // The tables of an ExecuTorch program, as wire structs. Slots that we never write are left off their ends.
 #pragma once
 
-#include "../../serialize/wire.hpp"
+#include <lowering/serialize/wire.hpp>
 
 namespace lowering::detail::executorch {
 

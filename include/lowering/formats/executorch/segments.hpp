@@ -2,8 +2,8 @@
 #pragma once
 
 #include <charconv>
+#include <lowering/serialize/serialize.hpp>
 
-#include "../../serialize/serialize.hpp"
 #include "schema.hpp"
 
 namespace lowering::detail::executorch {

@@ -1,8 +1,9 @@
 // Layers, sums, top-k and quantized tensors in the portable kernels, which want PyTorch's own layouts.
 #pragma once
 
+#include <lowering/weights/rewritten_rows.hpp>
+
 #include "../../../ops/all.hpp"
-#include "../../weights/rewritten_rows.hpp"
 #include "kernels.hpp"
 
 namespace lowering::detail::executorch {

@@ -1,7 +1,8 @@
 // Writes a graph into a method: a tensor for each value, in the place that the memory planner gives it.
 #pragma once
 
-#include "../../plan/memory_plan.hpp"
+#include <lowering/plan/memory_plan.hpp>
+
 #include "kernels.hpp"
 
 namespace lowering::detail::executorch {

@@ -1,7 +1,8 @@
 // Makes the names of tensors unique in the whole file, which tools that edit models rely on.
 #pragma once
 
-#include "../../support/dictionary.hpp"
+#include <lowering/support/dictionary.hpp>
+
 #include "schema.hpp"
 
 namespace lowering::detail::tflite {

@@ -2,7 +2,8 @@
 // promised.
 #pragma once
 
-#include "../../serialize/serialize.hpp"
+#include <lowering/serialize/serialize.hpp>
+
 #include "schema.hpp"
 
 namespace lowering::detail::tflite {

@@ -1,7 +1,7 @@
 // The tables of the TFLite format, which Circle shares, as wire structs.
 #pragma once
 
-#include "../../serialize/wire.hpp"
+#include <lowering/serialize/wire.hpp>
 
 namespace lowering::detail::tflite {
 

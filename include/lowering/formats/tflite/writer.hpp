@@ -1,9 +1,9 @@
 // Builds the tables of a TFLite or Circle model: tensors, operators, subgraphs, signatures and variables.
 #pragma once
 
+#include <lowering/serialize/serialize.hpp>
+
 #include "../../../ops/indexing.hpp"
-#include "../../serialize/serialize.hpp"
-#include "names.hpp"
 #include "versions.hpp"
 
 namespace lowering::detail::tflite {
@@ -43,67 +43,27 @@ class Writer {
   };
 
   /// The whole model.
-  static Model build(const Job<Writer>& job, uint32_t version, Arrangement* arrangement = nullptr) {
-    Model model;
-    model.version = version;
-    model.description = "lowering";
-    model.subgraphs.extend_to(job.entries.length());
-    Variables variables;
-    for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables, arrangement);
-    if (!variables.initial.empty()) Writer(job, model).write_initializer(variables);
-    make_names_unique(model);
-    model.buffers.emplace_back();
-    for (const Int blob : iota(job.blobs->all().length())) model.buffers.push_back({{blob}, {blob}, {blob}});
-    return model;
-  }
+  static Model build(const Job<Writer>& job, uint32_t version, Arrangement* arrangement = nullptr);
 
   /// The index of a value's tensor, or -1 for an optional one that is absent.
-  int32_t tensor(const OptionalValue& value) {
-    if (!value) return -1;
-    std::optional<int32_t>& index = tensors_[*value];
-    if (!index)
-      index = add_tensor(value->type(), is_constant(*value) ? &Match<Constant>(value->node())->data : nullptr,
-                         name_of(*value));
-    return *index;
-  }
+  int32_t tensor(const OptionalValue& value);
 
-  Indices tensors(const Values& values) {
-    Indices indices;
-    for (const Value value : values) indices.push_back(tensor(value));
-    return indices;
-  }
+  Indices tensors(const Values& values);
 
   /// A constant that the format wants as an operand, where our op has an argument.
-  int32_t constant(const lowering::Tensor& values, const SharedQuantization& quantization = {}) {
-    const LazyTensor data(values);
-    return add_tensor({values.dtype(), to_shape(values.shape()), quantization}, &data, {});
-  }
+  int32_t constant(const lowering::Tensor& values, const SharedQuantization& quantization = {});
 
-  int32_t constant(const LazyTensor& data) { return add_tensor({data.dtype(), to_shape(data.shape())}, &data, {}); }
+  int32_t constant(const LazyTensor& data);
 
-  int32_t integers(const Ints& values) {
-    wire::int32s(values);  // throws unless they fit
-    return constant(lowering::Tensor::of_integers(values, DType::Int32));
-  }
+  int32_t integers(const Ints& values);
 
-  int32_t integer(Int value) { return constant(lowering::Tensor::of_scalar(wire::int32(value), DType::Int32)); }
+  int32_t integer(Int value);
 
   /// A weight with a scale for each row, or with float16 scales for the blocks of each row.
-  int32_t scaled_integers(Value integers, Value scales) {
-    require(is_constant(integers) && is_constant(scales), {"its weight and its scales must be constants"});
-    WeightTensor& known = weights_[integers];
-    if (known.scales == scales) return known.index;
-    const QuantizationParameters quantization = quantization_of(integers, scales);
-    known = {scales, add_tensor(integers.type(), &Match<Constant>(integers.node())->data, name_of(integers))};
-    subgraph_.tensors[known.index].quantization = quantization;
-    return known.index;
-  }
+  int32_t scaled_integers(Value integers, Value scales);
 
   /// Adds an operator that gives the results of `node`.
-  Operator& add(const Node& node, Code code, Indices inputs, wire::Union options = {}) {
-    return add_operator({{}, {}, version_of(code, node), code}, std::move(inputs), tensors(node.results()),
-                        std::move(options));
-  }
+  Operator& add(const Node& node, Code code, Indices inputs, wire::Union options = {});
 
   template <class Options>
     requires requires { Options::tag; }
@@ -112,37 +72,28 @@ class Writer {
   }
 
   /// Adds an operator on the way to the results of a node, and returns the tensor of `type` that it gives.
-  int32_t add_step(Code code, Indices inputs, const Type& type, wire::Union options = {}) {
-    const int32_t result = add_tensor(type, nullptr, {});
-    add_step(code, std::move(inputs), Indices{result}, std::move(options));
-    return result;
-  }
+  int32_t add_step(Code code, Indices inputs, const Type& type, wire::Union options = {});
 
-  void add_step(Code code, Indices inputs, Indices outputs, wire::Union options = {}) {
-    add_operator({.builtin_code = code}, std::move(inputs), std::move(outputs), std::move(options));
-  }
+  void add_step(Code code, Indices inputs, Indices outputs, wire::Union options = {});
 
   /// For what no Type says.
   Tensor& table_of(int32_t tensor) { return subgraph_.tensors[tensor]; }
 
-  /// Adds a CUSTOM operator on the operands of `node`. Its options are often a FlexBuffer map.
-  void add_custom(const Node& node, std::string name, Bytes options = {}) {
-    const Indices inputs = tensors(node.operands());
-    add_operator({{}, std::move(name), 1, Code::Custom}, inputs, tensors(node.results())).custom_options = {
-        std::move(options)};
-  }
+  /// Adds a CUSTOM operator. Its inputs are the operands of `node`, with -1 for an optional one that is absent. Its
+  /// options are a FlexBuffer map of the other fields, and of the length of each list of operands.
+  void add_custom(const Node& node, std::string name);
+
+  /// The same, with options in a format of the kernel's own.
+  void add_custom(const Node& node, std::string name, Bytes options);
+
+  /// Adds the node of a Composite op. Its attributes are a FlexBuffer map of the fields beside its operands and body.
+  void add_composite(const Node& node, const std::string& name);
+
+  /// The same, with other attributes, from fields_of() a struct.
+  void add_composite(const Node& node, const std::string& name, const Fields& attributes);
 
   /// Writes a branch or a body, and returns its index.
-  int32_t subgraph(const Graph& graph) {
-    const Int index = model_->subgraphs.length();
-    model_->subgraphs.emplace_back();
-    Writer inner(*job_, *model_);
-    inner.subgraph_.inputs = inner.tensors(graph.inputs());
-    inner.write_nodes(graph, graph.order(), {}, {});
-    inner.subgraph_.outputs = inner.tensors(graph.output_values());
-    inner.finish(index, "subgraph_" + std::to_string(index));
-    return static_cast<int32_t>(index);
-  }
+  int32_t subgraph(const Graph& graph);
 
  private:
   /// Entry points share the variables that have the same name.
@@ -158,181 +109,25 @@ class Writer {
 
   Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
 
-  static std::string name_of(Value value) {
-    if (const auto input = made_by<Input>(value)) return (*input)->name;
-    const SharedSource& source = value.node().source();
-    std::string name = source && !source->module.empty() ? source->module + "/" : "";
-    name.append(value.node().op().name).append("_").append(std::to_string(value.node().id()));
-    if (value.index() > 0) name.append(":").append(std::to_string(value.index()));
-    return name;
-  }
-
-  int32_t add_tensor(const Type& type, const LazyTensor* data, std::string name) {
-    Tensor& tensor = subgraph_.tensors.emplace_back();
-    const auto index = static_cast<int32_t>(subgraph_.tensors.size() - 1);
-    tensor.shape = wire::int32s(sizes_or(type.shape, 1));
-    tensor.type = tensor_type(type.storage());
-    tensor.name = name.empty() ? "argument_" + std::to_string(index) : std::move(name);
-    tensor.has_rank = true;
-    if (data != nullptr) tensor.buffer = static_cast<uint32_t>(job_->blobs->add(*data) + 1);
-    if (!is_fixed(type.shape)) tensor.shape_signature = wire::int32s(sizes_or(type.shape, -1));
-    if (const SharedQuantization& q = type.quantization) {
-      require(q->block_size == 1, {"quantization by blocks cannot be written"});
-      tensor.quantization = {.scale = {q->scales.begin(), q->scales.end()},
-                             .zero_point = q->zero_points,
-                             .quantized_dimension = wire::int32(q->per_tensor() ? 0 : q->axis)};
-    }
-    return index;
-  }
-
-  QuantizationParameters quantization_of(Value integers, Value scales) {
-    const LazyTensor& data = Match<Constant>(scales.node())->data;
-    const Int rows = integers.size(0).fixed();
-    if (data.count() == rows) {
-      const Reals each = data.load().reals();
-      return {.scale = {each.begin(), each.end()}, .zero_point = Ints::filled(rows, 0)};
-    }
-    require(integers.dtype() == DType::Int4 && data.dtype() == DType::Float16,
-            {"a weight in blocks must be int4, with float16 scales"});
-    const LazyTensor matrix = data.reshaped({rows, data.count() / rows});
-    const int32_t index = add_tensor({DType::Float16, to_shape(matrix.shape())}, &matrix, name_of(scales));
-    const BlockwiseQuantization blocks{index, -1, wire::int32(detail::run_length(integers, scales))};
-    return {.details = {BlockwiseQuantization::tag, blocks}};
-  }
-
-  Operator& add_operator(OperatorCode code, Indices inputs, Indices outputs, wire::Union options = {}) {
-    code.deprecated_builtin_code = static_cast<std::int8_t>(std::min(static_cast<int32_t>(code.builtin_code), 127));
-    List<OperatorCode>& codes = model_->operator_codes;
-    const auto index = static_cast<uint32_t>(codes.index_of(code));
-    if (index == codes.size()) codes.push_back(std::move(code));
-    return subgraph_.operators.emplace_back(Operator{index, std::move(inputs), std::move(outputs), std::move(options)});
-  }
+  static std::string name_of(Value value);
+  int32_t add_tensor(const Type& type, const LazyTensor* data, std::string name);
+  QuantizationParameters quantization_of(Value integers, Value scales);
+  Operator& add_operator(OperatorCode code, Indices inputs, Indices outputs, wire::Union options = {});
 
   /// A cache is read just before its update, and assigned just after. All caches then take turns in one stretch of the
   /// arena, which stays in the processor's cache.
-  void write_nodes(const Graph& graph, const Nodes& order, const List<State>& states, const Indices& handles) {
-    subgraph_.tensors.reserve(2 * order.length());  // seldom too few, and moving them is slow
-    subgraph_.operators.reserve(order.length());
-    const Values outputs = graph.output_values();
-    const auto read = [&](int32_t variable, Value x) {
-      add_operator({.builtin_code = Code::ReadVariable}, {variable}, {tensor(x)});
-    };
-    ValueMap<std::optional<int32_t>> to_read, to_assign;
-    ValueMap<char> is_idle;  // the copies of states that it only reads
-    Ints whole;              // the states that are read first and assigned last
-    for (Int i = 0; i < states.length(); ++i) {
-      const Value before = graph.inputs()[states[i].input], after = outputs[states[i].output];
-      if (detail::is_only_updated(before, after)) {
-        to_read[before] = to_assign[after] = handles[i];
-      } else {
-        read(handles[i], before);
-        const bool is_kept = after.node().is<Identity>() && after.node().operand(0) == before && after.use_count() == 1;
-        is_idle[after] = is_kept ? 1 : 0;
-        if (!is_kept) whole.push_back(i);
-      }
-    }
-    for (const Node* node : detail::Prefetched(order)) {
-      if (node->is_leaf() || (node->is<Identity>() && is_idle[node->result()] != 0)) continue;
-      const bool updates = node->is<UpdateSlice>();
-      if (const auto variable = updates ? to_read[node->operand(0)] : std::nullopt) read(*variable, node->operand(0));
-      job_->encode(*node, *this);
-      if (const auto variable = updates ? to_assign[node->result()] : std::nullopt)
-        assign(*variable, tensor(node->result()));
-    }
-    for (const Int i : whole) assign(handles[i], tensor(outputs[states[i].output]));
-    if (!states.empty()) read_variables_for_each_operand();
-  }
+  void write_nodes(const Graph& graph, const Nodes& order, const List<State>& states, const Indices& handles);
 
   /// XNNPACK crashes on an operator that has one reading of a variable as two of its operands.
-  void read_variables_for_each_operand() {
-    detail::Dictionary<Int, Operator> readings;  // by the tensor that each gives
-    for (Operator& op : std::exchange(subgraph_.operators, {})) {
-      for (Int i = 0; i < op.inputs.length(); ++i) {
-        const Operator* reading = readings.find(op.inputs[i]);
-        if (reading == nullptr || op.inputs.index_of(op.inputs[i]) == i) continue;
-        subgraph_.tensors.push_back(Tensor(subgraph_.tensors[op.inputs[i]]));
-        op.inputs[i] = wire::int32(subgraph_.tensors.length() - 1);
-        subgraph_.operators.push_back(*reading);
-        subgraph_.operators.back().outputs = {op.inputs[i]};
-      }
-      if (model_->operator_codes[op.opcode_index].builtin_code == Code::ReadVariable)
-        readings.insert(op.outputs[0], op);
-      subgraph_.operators.push_back(std::move(op));
-    }
-  }
-
-  void finish(Int index, std::string name) {
-    subgraph_.name = std::move(name);
-    model_->subgraphs[index] = std::move(subgraph_);
-  }
-
-  void write_entry(const EntryPoint& entry, Variables& variables, Arrangement* arrangement) {
-    const Graph& graph = *entry.graph;
-    const List<State> states = job_->options->state_as_variables ? graph.states() : List<State>{};
-    const List<Output> outputs = graph.outputs();
-    SignatureDef signature{{}, {}, entry.name, {}, static_cast<uint32_t>(model_->signature_defs.size())};
-    for (Int i = 0; i < graph.inputs().length() - states.length(); ++i) {
-      subgraph_.inputs.push_back(tensor(graph.inputs()[i]));
-      signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
-    }
-
-    write_nodes(graph, arrangement != nullptr ? arrangement->order : graph.order(), states,
-                declare_variables(graph, states, variables));
-
-    for (const Output& output : outputs.first(outputs.length() - states.length())) {
-      subgraph_.outputs.push_back(tensor(output.value));
-      subgraph_.tensors[subgraph_.outputs.back()].name = output.name;
-      signature.outputs.push_back({output.name, static_cast<uint32_t>(subgraph_.outputs.back())});
-    }
-    for (const Node* node : arrangement != nullptr ? graph.order() : Nodes{}) {
-      for (const Value value : node->results()) {
-        if (const std::optional<int32_t> index = tensors_[value]) arrangement->tensors.push_back({value, *index});
-      }
-    }
-    finish(signature.subgraph_index, entry.name);
-    model_->signature_defs.push_back(std::move(signature));
-  }
-
-  int32_t handle(const std::string& name) {
-    const int32_t index = add_tensor({}, nullptr, name + "_handle");
-    subgraph_.tensors.back().type = TensorType::Resource;
-    add_operator({.builtin_code = Code::VarHandle}, {}, {index}, {VarHandleOptions::tag, VarHandleOptions{{}, name}});
-    return index;
-  }
-
-  void assign(int32_t variable, int32_t value) {
-    add_operator({.builtin_code = Code::AssignVariable}, {variable, value}, {});
-  }
+  void read_variables_for_each_operand();
+  void finish(Int index, std::string name);
+  void write_entry(const EntryPoint& entry, Variables& variables, Arrangement* arrangement);
+  int32_t handle(const std::string& name);
+  void assign(int32_t variable, int32_t value);
 
   /// Declares a variable for each state, and returns their handles.
-  Indices declare_variables(const Graph& graph, const List<State>& states, Variables& variables) {
-    if (states.empty()) return {};
-    if (variables.initial.empty()) {
-      variables.initializer = model_->subgraphs.length();
-      model_->subgraphs.emplace_back();
-    }
-    add_operator({.builtin_code = Code::CallOnce}, {}, {},
-                 {CallOnceOptions::tag, CallOnceOptions{static_cast<int32_t>(variables.initializer)}});
-    Indices handles;
-    for (const State& state : states) {
-      const std::string& name = graph.input_name(state.input);
-      variables.initial.insert(name, state.initial);
-      const LazyTensor& shared = variables.initial[name];
-      const bool is_same = shared.dtype() == state.initial.dtype() && shared.shape() == state.initial.shape() &&
-                           job_->blobs->add(shared) == job_->blobs->add(state.initial);
-      detail::require_fit_for_variable(graph, state, is_same);
-      handles.push_back(handle(name));
-    }
-    return handles;
-  }
-
-  void write_initializer(const Variables& variables) {
-    for (const auto& [name, data] : variables.initial) {
-      const int32_t variable = handle(name);
-      assign(variable, add_tensor({data.dtype(), to_shape(data.shape())}, &data, name + "_initial"));
-    }
-    finish(variables.initializer, "initialize");
-  }
+  Indices declare_variables(const Graph& graph, const List<State>& states, Variables& variables);
+  void write_initializer(const Variables& variables);
 
   const Job<Writer>* job_;
   Model* model_;
@@ -342,3 +137,10 @@ class Writer {
 };
 
 }  // namespace lowering::detail::tflite
+
+#ifdef LOWERING_COMPILED
+extern template lowering::Written lowering::write_flatbuffer(const detail::tflite::Model&, const char*, const Blobs&,
+                                                             Sink&, const WriteOptions&);
+#else
+#include "writer-inl.hpp"
+#endif

@@ -287,4 +287,8 @@ struct Encoders {
   }
 };
 
+#ifdef LOWERING_COMPILED
+extern template struct Encoders<>;
+#endif
+
 }  // namespace lowering::detail::tosa

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <lowering/ir/set.hpp>
+
 #include "../../../ops/control_flow.hpp"
-#include "../../ir/set.hpp"
 
 namespace lowering {
 

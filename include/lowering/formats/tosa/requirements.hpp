@@ -1,7 +1,8 @@
 // Which profiles and extensions of TOSA 1.0 a model needs.
 #pragma once
 
-#include "../../serialize/serialize.hpp"
+#include <lowering/serialize/serialize.hpp>
+
 #include "schema.hpp"
 
 namespace lowering::detail::tosa {

@@ -1,7 +1,7 @@
 // The tables of the TOSA 1.0 format, as wire structs.
 #pragma once
 
-#include "../../serialize/wire.hpp"
+#include <lowering/serialize/wire.hpp>
 
 namespace lowering::detail::tosa {
 

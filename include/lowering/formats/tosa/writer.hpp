@@ -1,7 +1,8 @@
 // Builds the tables of a TOSA model. Edges are names, and a constant is an operator.
 #pragma once
 
-#include "../../serialize/serialize.hpp"
+#include <lowering/serialize/serialize.hpp>
+
 #include "schema.hpp"
 
 namespace lowering::detail::tosa {

@@ -264,4 +264,8 @@ struct Encoders {
   }
 };
 
+#ifdef LOWERING_COMPILED
+extern template struct Encoders<>;
+#endif
+
 }  // namespace lowering::detail::xnnpack

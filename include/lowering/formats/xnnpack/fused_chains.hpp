@@ -2,8 +2,9 @@
 // aborts the process that loads the file.
 #pragma once
 
+#include <lowering/ir/value_map.hpp>
+
 #include "../../../ops/quantization.hpp"
-#include "../../ir/value_map.hpp"
 
 namespace lowering::detail::xnnpack {
 

@@ -1,7 +1,7 @@
 // The tables of the graph that ExecuTorch's XNNPACK delegate loads, as wire structs.
 #pragma once
 
-#include "../../serialize/wire.hpp"
+#include <lowering/serialize/wire.hpp>
 
 namespace lowering::detail::xnnpack {
 

@@ -4,9 +4,10 @@
 // keeps pointers to what it has not packed. So any other constant is an argument of each call.
 #pragma once
 
+#include <lowering/formats/executorch/method.hpp>
+#include <lowering/weights/rewritten_rows.hpp>
+
 #include "../../../ops/scaled_integers.hpp"
-#include "../../weights/rewritten_rows.hpp"
-#include "../executorch/method.hpp"
 #include "fused_chains.hpp"
 #include "schema.hpp"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <deque>
+#include <lowering/weights/file_storage.hpp>
 
-#include "../../weights/file_storage.hpp"
 #include "foreign_files.hpp"
 #include "pickle.hpp"
 #include "schema.hpp"

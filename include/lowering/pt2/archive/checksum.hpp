@@ -5,12 +5,11 @@
 #pragma once
 
 #include <boost/crc.hpp>
+#include <lowering/support/platform.hpp>
+#include <lowering/weights/storage.hpp>
 #include <map>
 #include <mutex>
 #include <string>
-
-#include "../../support/platform.hpp"
-#include "../../weights/storage.hpp"
 
 #ifdef LOWERING_WITH_LIBDEFLATE
 #include <libdeflate.h>

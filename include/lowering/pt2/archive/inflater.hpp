@@ -3,10 +3,10 @@
 // The first few megabytes stay in memory and the rest goes to a temporary file, so memory does not grow with the model.
 #pragma once
 
-#include "../../support/callback.hpp"
-#include "../../support/limits.hpp"
-#include "../../support/platform.hpp"
-#include "../../weights/file_storage.hpp"
+#include <lowering/support/callback.hpp>
+#include <lowering/support/limits.hpp>
+#include <lowering/support/platform.hpp>
+#include <lowering/weights/file_storage.hpp>
 
 #ifdef LOWERING_WITH_ZLIB
 #include <zlib.h>

@@ -4,10 +4,9 @@
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
 
+#include <lowering/weights/block_reader.hpp>
 #include <string>
 #include <string_view>
-
-#include "../../weights/block_reader.hpp"
 
 namespace lowering::detail {
 

@@ -7,9 +7,9 @@
 
 #include <algorithm>
 #include <deque>
+#include <lowering/weights/lazy_tensor.hpp>
 #include <string>
 
-#include "../../weights/lazy_tensor.hpp"
 #include "zip.hpp"
 
 namespace lowering::detail {

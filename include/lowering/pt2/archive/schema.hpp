@@ -1,7 +1,8 @@
 // The small records of PyTorch's export schema: dtypes, tensor descriptions and where a node came from.
 #pragma once
 
-#include "../../ir/node.hpp"
+#include <lowering/ir/node.hpp>
+
 #include "json.hpp"
 
 namespace lowering::detail {

@@ -1,9 +1,9 @@
 // Reads the directory of a zip archive, zip64 included. A stored entry is a window on the archive: nothing is copied.
 #pragma once
 
+#include <lowering/support/dictionary.hpp>
 #include <string>
 
-#include "../../support/dictionary.hpp"
 #include "checksum.hpp"
 #include "inflater.hpp"
 

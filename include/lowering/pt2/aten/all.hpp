@@ -26,9 +26,7 @@
 
 namespace lowering {
 
-/// A host adds its own operators to this.
-/// It is a template, as each family's list is, so that only a program that calls it compiles the spellings' readers.
-template <class Deferred = void>
+template <class Deferred>
 Registry aten_registry() {
   using namespace detail::aten;
   Registry registry;
@@ -78,6 +76,7 @@ Registry aten_registry() {
   registry.add<DequantizePerTensor>("quantized_decomposed::dequantize_per_tensor");
   registry.add<QuantizePerChannel>("quantized_decomposed::quantize_per_channel");
   registry.add<DequantizePerChannel>("quantized_decomposed::dequantize_per_channel");
+  registry.take_initializers_as_defaults();
   return registry;
 }
 

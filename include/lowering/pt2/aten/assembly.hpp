@@ -1,7 +1,8 @@
 // Operators that put a tensor together from parts: concatenating, repeating and overwriting.
 #pragma once
 
-#include "../import/write_back.hpp"
+#include <lowering/pt2/import/write_back.hpp>
+
 #include "views.hpp"
 
 namespace lowering::detail::aten {

@@ -1,9 +1,10 @@
 // What the spellings of ATen operators share: argument structs, and PyTorch's type promotion.
 #pragma once
 
+#include <lowering/pt2/import/sizes_of_one.hpp>
+#include <lowering/pt2/registry.hpp>
+
 #include "../../../ops/all.hpp"
-#include "../import/sizes_of_one.hpp"
-#include "../registry.hpp"
 
 namespace lowering::detail::aten {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <lowering/pt2/archive/schema.hpp>
 
-#include "../archive/schema.hpp"
 #include "diagonals.hpp"
 #include "matrices.hpp"
 

@@ -4,7 +4,8 @@
 //     const Value loss = where(gap < 1, gap * gap / 2, gap - 0.5)(b);
 #pragma once
 
-#include "../../ir/expression.hpp"
+#include <lowering/ir/expression.hpp>
+
 #include "common.hpp"
 
 namespace lowering::detail::aten {

@@ -1,7 +1,7 @@
 // Operators that no file can hold, with what to do instead.
 #pragma once
 
-#include "../registry.hpp"
+#include <lowering/pt2/registry.hpp>
 
 namespace lowering::detail::aten {
 

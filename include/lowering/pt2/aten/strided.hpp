@@ -1,7 +1,8 @@
 // as_strided, which reads a tensor's memory through other strides.
 #pragma once
 
-#include "../import/strided_view.hpp"
+#include <lowering/pt2/import/strided_view.hpp>
+
 #include "assembly.hpp"
 
 namespace lowering::detail::aten {

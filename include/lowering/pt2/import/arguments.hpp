@@ -25,6 +25,7 @@ class ArgumentReader {
   void operator()(Operand* field) const { *field = operand(); }
   void operator()(Scalar* field) const { *field = scalar(); }
   void operator()(bool* field) const { *field = scalar().real() != 0; }
+  void operator()(float* field) const { *field = static_cast<float>(round_to(DType::Float32, scalar().real())); }
   void operator()(double* field) const { *field = scalar().real(); }
   /// No axis is longer than the bound, so a slice's "to the end" means the same under it.
   void operator()(Size* field) const {
@@ -162,13 +163,17 @@ inline DType dtype_of_python_floats(const List<Json>& inputs, const Scope& scope
 }
 
 /// An argument that has no field is an error: to ignore it could change the result.
+inline const Field& field_called(std::string_view name, const Fields& fields) {
+  const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
+  require(field != fields.end(), {"its argument '", name, "' is not supported"});
+  return *field;
+}
+
 inline void read_arguments(const List<Json>& inputs, const Fields& fields, const Scope& scope, AnyBuilder b) {
   const DType floats = dtype_of_python_floats(inputs, scope);
   for (const Json& input : inputs) {
     const std::string_view name = input["name"].string();
-    const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.name == name; });
-    require(field != fields.end(), {"its argument '", name, "' is not supported"});
-    field->pointer.visit(ArgumentReader(scope, b, input["arg"], name, floats));
+    field_called(name, fields).pointer.visit(ArgumentReader(scope, b, input["arg"], name, floats));
   }
   require_operands(fields);
 }

@@ -1,7 +1,8 @@
 // One node of an archive's graph, and what all nodes of a program share.
 #pragma once
 
-#include "../registry.hpp"
+#include <lowering/pt2/registry.hpp>
+
 #include "arguments.hpp"
 
 namespace lowering::detail {

@@ -1,9 +1,8 @@
 // What a user can say of a dynamic size.
 #pragma once
 
+#include <lowering/support/list.hpp>
 #include <string>
-
-#include "../../support/list.hpp"
 
 namespace lowering {
 

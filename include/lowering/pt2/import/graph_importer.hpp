@@ -1,7 +1,8 @@
 // Imports the nodes of one graph of an archive. It goes on past an op that it cannot take, to report them all.
 #pragma once
 
-#include "../archive/pickle.hpp"
+#include <lowering/pt2/archive/pickle.hpp>
+
 #include "assertions.hpp"
 #include "batching.hpp"
 #include "numbers.hpp"

@@ -2,7 +2,7 @@
 // size is, it is open: it has a name that no other symbol can have.
 #pragma once
 
-#include "../../types/type.hpp"
+#include <lowering/types/type.hpp>
 
 namespace lowering::detail {
 

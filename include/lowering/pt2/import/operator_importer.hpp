@@ -2,6 +2,7 @@
 #pragma once
 
 #include "call.hpp"
+#include "omitted_arguments.hpp"
 
 namespace lowering::detail {
 
@@ -151,7 +152,9 @@ class OperatorImporter {
   Values spelled(const Invocation& call, const Resolved& target, const Types& recorded) const {
     const Int outs = target.has_outs ? std::min(call.results.length(), call.inputs.length()) : 0;
     const auto read = [&](const Fields& fields) {
-      read_arguments(outs == 0 ? call.inputs : call.inputs.first(call.inputs.length() - outs), fields, *scope_, call.b);
+      const List<Json> inputs = call.inputs.first(call.inputs.length() - outs);
+      read_arguments(inputs, fields, *scope_, call.b);
+      read_omitted_arguments(*target.spelling, inputs, fields, *scope_, call.b);
     };
     const auto read_imaginary = [&](const Fields& fields) {
       scope_->choose(Part::Imaginary);

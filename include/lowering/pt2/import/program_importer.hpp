@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <lowering/pt2/archive/archive.hpp>
 
-#include "../archive/archive.hpp"
 #include "graph_importer.hpp"
 #include "guards.hpp"
 #include "shared_buffers.hpp"

@@ -5,8 +5,7 @@
 #pragma once
 
 #include <cmath>
-
-#include "../../types/size.hpp"
+#include <lowering/types/size.hpp>
 
 namespace lowering::detail {
 

@@ -7,8 +7,8 @@
 
 #include <cctype>
 #include <charconv>
+#include <lowering/support/callback.hpp>
 
-#include "../../support/callback.hpp"
 #include "symbolic_number.hpp"
 
 namespace lowering::detail {

@@ -1,8 +1,9 @@
 // A tensor's memory, read through other strides.
 #pragma once
 
+#include <lowering/pt2/registry.hpp>
+
 #include "../../../ops/indexing.hpp"
-#include "../registry.hpp"
 
 namespace lowering::detail {
 

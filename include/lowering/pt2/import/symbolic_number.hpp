@@ -1,7 +1,8 @@
 // The functions of SymPy that PyTorch computes sizes with. A condition is a number too: 1 where it holds, else 0.
 #pragma once
 
-#include "../../types/type.hpp"
+#include <lowering/types/type.hpp>
+
 #include "real_size.hpp"
 
 namespace lowering::detail {

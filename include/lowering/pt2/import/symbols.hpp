@@ -1,8 +1,9 @@
 // The dynamic sizes of a program. Its inputs introduce them, and the user may fix them.
 #pragma once
 
-#include "../../support/dictionary.hpp"
-#include "../archive/schema.hpp"
+#include <lowering/pt2/archive/schema.hpp>
+#include <lowering/support/dictionary.hpp>
+
 #include "fixed_dim.hpp"
 #include "open_size.hpp"
 #include "size_expression.hpp"

@@ -1,8 +1,9 @@
 // What a tensor becomes when a view of it is written to.
 #pragma once
 
+#include <lowering/ir/set.hpp>
+
 #include "../../../ops/indexing.hpp"
-#include "../../ir/set.hpp"
 
 namespace lowering::detail {
 

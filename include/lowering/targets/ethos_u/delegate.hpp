@@ -1,8 +1,9 @@
 // ExecuTorch with an Ethos-U: the NPU takes the regions of integer TOSA that it can, and portable kernels the rest.
 #pragma once
 
-#include "../../formats/executorch/encoders.hpp"
-#include "../executorch/quirks.hpp"
+#include <lowering/formats/executorch/encoders.hpp>
+#include <lowering/targets/executorch/quirks.hpp>
+
 #include "target.hpp"
 #include "vela.hpp"
 
@@ -48,7 +49,9 @@ struct ExecuTorchWith : detail::executorch::Encoders<> {
   using Encoders::encode;
 
   static void encode(Match<Region> region, Writer& w) {
-    const Bytes payload = detail::executorch::ethos_u_payload<Npu>(*region->body, vela_options(), *w.job().options);
+    const auto write_tosa = [&](Sink& file) { serialize<Npu>(*region->body, file); };
+    const Bytes payload =
+        detail::executorch::ethos_u_payload(*region->body, write_tosa, vela_options(), *w.job().options);
     add_delegate(region, "EthosUBackend", payload, w);
   }
 

@@ -38,4 +38,6 @@ struct FlipByGather {
   }
 };
 
+LOWERING_PASSES(FlipAsAnImage, FlipByGather)
+
 }  // namespace lowering

@@ -37,4 +37,6 @@ struct GatherBySlices {
   }
 };
 
+LOWERING_PASSES(GatherBySlices)
+
 }  // namespace lowering

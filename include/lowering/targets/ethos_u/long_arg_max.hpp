@@ -71,4 +71,6 @@ struct SplitLongArgMax {
   }
 };
 
+LOWERING_PASSES(SplitLongArgMax)
+
 }  // namespace lowering

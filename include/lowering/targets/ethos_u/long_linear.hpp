@@ -29,4 +29,6 @@ struct SplitLongLinear {
   }
 };
 
+LOWERING_PASSES(SplitLongLinear)
+
 }  // namespace lowering

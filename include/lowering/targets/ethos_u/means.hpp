@@ -45,4 +45,6 @@ struct MeanAsAnImage {
   }
 };
 
+LOWERING_PASSES(MeanAsAnImage)
+
 }  // namespace lowering

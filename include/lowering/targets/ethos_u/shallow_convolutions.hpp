@@ -51,4 +51,6 @@ struct FoldStrideIntoChannels {
   }
 };
 
+LOWERING_PASSES(FoldStrideIntoChannels)
+
 }  // namespace lowering

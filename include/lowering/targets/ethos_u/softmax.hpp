@@ -86,4 +86,6 @@ struct LowerSoftmaxWithoutDivision {
   }
 };
 
+LOWERING_PASSES(LowerSoftmaxWithoutDivision)
+
 }  // namespace lowering

@@ -1,8 +1,9 @@
 // The Ethos-U targets: integer TOSA or TFLite for Vela, with integer inputs and outputs, within each NPU's limits.
 #pragma once
 
-#include "../litert/target.hpp"
-#include "../tosa/target.hpp"
+#include <lowering/targets/litert/target.hpp>
+#include <lowering/targets/tosa/target.hpp>
+
 #include "flips.hpp"
 #include "known_gathers.hpp"
 #include "limits.hpp"

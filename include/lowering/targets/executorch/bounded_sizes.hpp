@@ -32,4 +32,6 @@ struct RequireBoundedSizes {
   }
 };
 
+LOWERING_PASSES(RequireBoundedSizes)
+
 }  // namespace lowering

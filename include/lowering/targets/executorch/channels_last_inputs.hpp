@@ -2,8 +2,9 @@
 // exported with.
 #pragma once
 
+#include <lowering/formats/executorch/channels_last_inputs.hpp>
+
 #include "../../../passes/common.hpp"
-#include "../../formats/executorch/channels_last_inputs.hpp"
 
 namespace lowering {
 
@@ -39,5 +40,7 @@ struct TakeInputsAsExported {
     return {true};
   }
 };
+
+LOWERING_PASSES(TakeInputsAsExported)
 
 }  // namespace lowering

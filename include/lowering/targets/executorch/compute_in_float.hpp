@@ -1,9 +1,10 @@
 // ExecuTorch's own kernels know nothing of scales. Only its delegates have integer kernels.
 #pragma once
 
+#include <lowering/eval/interpreter.hpp>
+#include <lowering/ir/acceptance.hpp>
+
 #include "../../../passes/common.hpp"
-#include "../../eval/interpreter.hpp"
-#include "../../ir/acceptance.hpp"
 
 namespace lowering {
 

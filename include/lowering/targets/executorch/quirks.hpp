@@ -1,6 +1,7 @@
 #pragma once
 
-#include "../../plan/delegate.hpp"
+#include <lowering/plan/delegate.hpp>
+
 #include "bounded_sizes.hpp"
 #include "channels_last_inputs.hpp"
 #include "compute_in_float.hpp"

@@ -1,10 +1,11 @@
 // The ExecuTorch target: portable kernels, and XNNPACK for the regions that it takes.
 #pragma once
 
-#include "../../formats/executorch/encoders.hpp"
-#include "../litert/roots_of_zero.hpp"
-#include "../xnnpack/quirks.hpp"
-#include "../xnnpack/target.hpp"
+#include <lowering/formats/executorch/encoders.hpp>
+#include <lowering/targets/litert/roots_of_zero.hpp>
+#include <lowering/targets/xnnpack/quirks.hpp>
+#include <lowering/targets/xnnpack/target.hpp>
+
 #include "quirks.hpp"
 
 namespace lowering {

@@ -23,4 +23,6 @@ struct MoveCumSumFirst {
   }
 };
 
+LOWERING_PASSES(MoveCumSumFirst)
+
 }  // namespace lowering

@@ -2,7 +2,7 @@
 // .eeto.
 #pragma once
 
-#include "../../serialize/serialize.hpp"
+#include <lowering/serialize/serialize.hpp>
 
 namespace lowering {
 

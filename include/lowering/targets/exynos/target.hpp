@@ -1,6 +1,7 @@
 #pragma once
 
-#include "../litert/vendor_plugin.hpp"
+#include <lowering/targets/litert/vendor_plugin.hpp>
+
 #include "cumulative_sums.hpp"
 
 namespace lowering {

@@ -42,4 +42,6 @@ struct FitToGpu : AvoidGpuFaults {
   }
 };
 
+LOWERING_PASSES(FitToGpu)
+
 }  // namespace lowering

@@ -105,4 +105,6 @@ struct AvoidGpuFaults {
   }
 };
 
+LOWERING_PASSES(AvoidGpuFaults)
+
 }  // namespace lowering

@@ -82,4 +82,6 @@ struct FitInHalfPrecision {
   }
 };
 
+LOWERING_PASSES(FitInHalfPrecision)
+
 }  // namespace lowering

@@ -51,4 +51,6 @@ struct SplitLargeWeights {
   }
 };
 
+LOWERING_PASSES(SplitLargeWeights)
+
 }  // namespace lowering

@@ -85,4 +85,6 @@ struct NoteGpuFallbacks : NoteGpuFaults {
   }
 };
 
+LOWERING_PASSES(NoteGpuFallbacks, NoteGpuFaults)
+
 }  // namespace lowering

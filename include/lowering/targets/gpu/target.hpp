@@ -1,7 +1,8 @@
 // The target for LiteRT's GPU accelerator: a TFLite file that it takes whole, and that bears float16.
 #pragma once
 
-#include "../litert/target.hpp"
+#include <lowering/targets/litert/target.hpp>
+
 #include "avoid_fallbacks.hpp"
 #include "half_precision.hpp"
 #include "large_weights.hpp"

@@ -41,4 +41,6 @@ struct CopyLateSizedOutputs {
   }
 };
 
+LOWERING_PASSES(CopyLateSizedOutputs)
+
 }  // namespace lowering

@@ -24,4 +24,6 @@ struct SplitCatIntoFives {
   }
 };
 
+LOWERING_PASSES(SplitCatIntoFives)
+
 }  // namespace lowering

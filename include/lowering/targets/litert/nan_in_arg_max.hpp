@@ -46,4 +46,6 @@ struct FindNanInArgMax {
   }
 };
 
+LOWERING_PASSES(FindNanInArgMax)
+
 }  // namespace lowering

@@ -60,4 +60,6 @@ struct SpareOlderKernels {
   }
 };
 
+LOWERING_PASSES(SpareOlderKernels)
+
 }  // namespace lowering

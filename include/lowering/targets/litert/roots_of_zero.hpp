@@ -71,4 +71,6 @@ struct DecomposeUnguardedRsqrt {
   Value operator()(Match<Rsqrt> root, Builder<emits> b) const { return div(b, 1, b.make<Sqrt>({root->self})); }
 };
 
+LOWERING_PASSES(DecomposeUnguardedRsqrt, DivideByRoot)
+
 }  // namespace lowering

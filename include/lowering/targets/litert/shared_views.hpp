@@ -51,4 +51,6 @@ struct CopySharedViews {
   }
 };
 
+LOWERING_PASSES(CopySharedViews)
+
 }  // namespace lowering

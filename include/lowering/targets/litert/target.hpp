@@ -1,10 +1,12 @@
 // The TFLite target, for LiteRT.
 #pragma once
 
-#include "../../formats/tflite/encoders.hpp"
-#include "../../formats/tflite/oldest_runtime.hpp"
-#include "../gpu/quirks.hpp"
-#include "../xnnpack/quirks.hpp"
+#include <lowering/formats/tflite/encoders.hpp>
+#include <lowering/formats/tflite/oldest_runtime.hpp>
+#include <lowering/targets/gpu/quirks.hpp>
+#include <lowering/targets/xnnpack/quirks.hpp>
+
+#include "far_beyond_int16.hpp"
 #include "late_sized_outputs.hpp"
 #include "long_cats.hpp"
 #include "nan_in_arg_max.hpp"
@@ -22,7 +24,7 @@ namespace litert {
 using SpecialValues = Set<DivideByRoot, DecomposeUnguardedRsqrt, FindNanInArgMax>;
 
 /// The quirks of the runtime itself, whichever delegate it uses.
-using Quirks = Set<SpecialValues, SpareOlderKernels, CopySharedViews, CopyLateSizedOutputs>;
+using Quirks = Set<SpecialValues, CapFloatsBeforeInt16, SpareOlderKernels, CopySharedViews, CopyLateSizedOutputs>;
 
 /// The quirks of the way in which LiteRT hands ops to XNNPACK.
 using XnnpackQuirks = Set<DecomposeAnyInIntegers, SplitCatIntoFives>;

@@ -12,4 +12,6 @@ struct DecomposeAnyInIntegers : DecomposeAny {
   void set_up(const Setup& /*setup*/) { numbers = DType::Int32; }
 };
 
+LOWERING_PASSES(DecomposeAnyInIntegers)
+
 }  // namespace lowering

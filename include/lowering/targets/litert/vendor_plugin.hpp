@@ -2,11 +2,18 @@
 // as of google-ai-edge/LiteRT at f6745779.
 #pragma once
 
-#include <flatbuffers/flexbuffers.h>
-
 #include "target.hpp"
 
 namespace lowering::detail {
+
+struct RmsNormAttributes {
+  float epsilon;
+};
+
+struct GroupNormAttributes {
+  float epsilon;
+  Int num_groups, channel_axis;
+};
 
 struct Vendor : TfLite {
   using common =
@@ -30,24 +37,14 @@ struct Vendor : TfLite {
 
   using TfLite::encode;
 
-  static void encode(Match<RmsNormComposite> norm, Writer& w) { add_composite(norm.node(), *norm, "odml.rms_norm", w); }
-  static void encode(Match<GroupNormComposite> norm, Writer& w) {
-    add_composite(norm.node(), *norm, "odml.group_norm", w);
+  static void encode(Match<RmsNormComposite> norm, Writer& w) {
+    RmsNormAttributes attributes{static_cast<float>(norm->epsilon)};
+    w.add_composite(norm.node(), "odml.rms_norm", fields_of(attributes));
   }
 
- private:
-  static void add_composite(const Node& node, const CompositeArgs& args, const char* name, Writer& w) {
-    flexbuffers::Builder attributes;
-    attributes.Map([&] {
-      attributes.Float("epsilon", static_cast<float>(args.epsilon));
-      if (args.num_groups == 0) return;
-      attributes.Int("num_groups", args.num_groups);
-      attributes.Int("channel_axis", node.result().rank() - 1);
-    });
-    attributes.Finish();
-    const detail::tflite::CompositeOptions options{name, w.subgraph(*args.body), attributes.GetBuffer()};
-    w.add(node, detail::tflite::Code::Composite, w.tensors(args.operands)).builtin_options_2 = {
-        detail::tflite::CompositeOptions::second_tag, options};
+  static void encode(Match<GroupNormComposite> norm, Writer& w) {
+    GroupNormAttributes attributes{static_cast<float>(norm->epsilon), norm->num_groups, norm.result().rank() - 1};
+    w.add_composite(norm.node(), "odml.group_norm", fields_of(attributes));
   }
 };
 

@@ -1,8 +1,8 @@
 // What TFLite Micro reads beside the graph, and what its user must set up for a model.
 #pragma once
 
-#include "../../formats/tflite/writer.hpp"
-#include "../../plan/memory_plan.hpp"
+#include <lowering/formats/tflite/writer.hpp>
+#include <lowering/plan/memory_plan.hpp>
 
 namespace lowering::detail::tflite {
 

@@ -15,4 +15,6 @@ struct DecomposePowOfPositive {
   }
 };
 
+LOWERING_PASSES(DecomposePowOfPositive)
+
 }  // namespace lowering

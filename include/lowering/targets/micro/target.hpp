@@ -1,7 +1,8 @@
 // The target for TFLite Micro: its kernels and dtypes as of tensorflow/tflite-micro at 90b983c2, and a memory plan.
 #pragma once
 
-#include "../litert/target.hpp"
+#include <lowering/targets/litert/target.hpp>
+
 #include "planned_model.hpp"
 #include "powers.hpp"
 

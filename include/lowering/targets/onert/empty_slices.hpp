@@ -47,4 +47,6 @@ struct PadBeforeSlices {
   }
 };
 
+LOWERING_PASSES(PadBeforeSlices)
+
 }  // namespace lowering

@@ -27,4 +27,6 @@ struct QuantizeThroughUInt8 {
   }
 };
 
+LOWERING_PASSES(QuantizeThroughUInt8)
+
 }  // namespace lowering

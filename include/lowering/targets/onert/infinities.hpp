@@ -113,4 +113,6 @@ struct RestoreInfinities {
   }
 };
 
+LOWERING_PASSES(RestoreInfinities)
+
 }  // namespace lowering

@@ -24,4 +24,6 @@ struct PadImageForLargeKernel : MakePaddingExplicit {
   static constexpr bool is_safeguard = true;
 };
 
+LOWERING_PASSES(PadImageForLargeKernel)
+
 }  // namespace lowering

@@ -64,4 +64,6 @@ struct CopyControlFlowOperands {
   }
 };
 
+LOWERING_PASSES(CopyControlFlowOperands, CopyReadOutputs)
+
 }  // namespace lowering

@@ -4,7 +4,8 @@
 // that onert runs wrongly.
 #pragma once
 
-#include "../litert/target.hpp"
+#include <lowering/targets/litert/target.hpp>
+
 #include "empty_slices.hpp"
 #include "float_to_int8.hpp"
 #include "infinities.hpp"
@@ -24,8 +25,8 @@ struct Circle : TfLite {
 
   /// What onert has no kernels for is run by LiteRT's, so the file must be right there too.
   using quirks =
-      Set<litert::SpecialValues, CopySharedViews, PadImageForLargeKernel, StoreUnsigned, QuantizeThroughUInt8,
-          RestoreInfinities, PadBeforeSlices, CopyReadOutputs, CopyControlFlowOperands>;
+      Set<litert::SpecialValues, CapFloatsBeforeInt16, CopySharedViews, PadImageForLargeKernel, StoreUnsigned,
+          QuantizeThroughUInt8, RestoreInfinities, PadBeforeSlices, CopyReadOutputs, CopyControlFlowOperands>;
 
   static constexpr KernelIndexChecks index_checks{};
 

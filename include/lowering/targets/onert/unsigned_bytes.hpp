@@ -52,4 +52,6 @@ struct StoreUnsigned {
   }
 };
 
+LOWERING_PASSES(StoreUnsigned)
+
 }  // namespace lowering

@@ -22,4 +22,6 @@ struct PadByCat {
   Value operator()(Match<Pad> padded, Builder<emits> b) const { return detail::joined_with_borders(b, padded); }
 };
 
+LOWERING_PASSES(PadByCat)
+
 }  // namespace lowering

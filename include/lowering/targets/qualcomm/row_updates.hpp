@@ -25,4 +25,6 @@ struct LowerScatterToRowUpdate {
   }
 };
 
+LOWERING_PASSES(LowerScatterToRowUpdate)
+
 }  // namespace lowering

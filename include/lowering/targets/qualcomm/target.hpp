@@ -1,6 +1,7 @@
 #pragma once
 
-#include "../litert/vendor_plugin.hpp"
+#include <lowering/targets/litert/vendor_plugin.hpp>
+
 #include "integer_pads.hpp"
 #include "row_updates.hpp"
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <lowering/formats/tosa/level.hpp>
+#include <lowering/ir/copy.hpp>
+
 #include "../../../passes/common.hpp"
-#include "../../formats/tosa/level.hpp"
-#include "../../ir/copy.hpp"
 
 namespace lowering {
 
@@ -80,5 +81,7 @@ struct PackOperands {
     return detail::unpacked(b, b.rebuild(loop.node(), vectors, args), loop.node().types());
   }
 };
+
+LOWERING_PASSES(PackOperands)
 
 }  // namespace lowering

@@ -1,9 +1,10 @@
 // The TOSA 1.0 target, at level 8K.
 #pragma once
 
+#include <lowering/formats/tosa/encoders.hpp>
+#include <lowering/formats/tosa/requirements.hpp>
+
 #include "../../../passes/shared/kernel_limits.hpp"
-#include "../../formats/tosa/encoders.hpp"
-#include "../../formats/tosa/requirements.hpp"
 #include "long_operand_lists.hpp"
 
 namespace lowering {

@@ -23,4 +23,6 @@ struct DecomposeSliceOfSpacedRows : DecomposeSteppedSlice {
   static constexpr Stage stage = Stage::Shape;
 };
 
+LOWERING_PASSES(DecomposeSliceOfSpacedRows)
+
 }  // namespace lowering

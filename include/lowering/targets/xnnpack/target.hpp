@@ -1,7 +1,7 @@
 // XNNPACK as a delegate of ExecuTorch.
 #pragma once
 
-#include "../../formats/xnnpack/encoders.hpp"
+#include <lowering/formats/xnnpack/encoders.hpp>
 
 namespace lowering {
 

@@ -80,4 +80,6 @@ struct SplitWideDepthwise {
   }
 };
 
+LOWERING_PASSES(SplitWideDepthwise)
+
 }  // namespace lowering

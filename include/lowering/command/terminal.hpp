@@ -13,7 +13,7 @@
 #include <unistd.h>
 #endif
 
-namespace lowering::tool {
+namespace lowering::detail::command {
 
 /// So that no file gets the number of a closed stream, and with it what is printed. Writing to the stream still fails.
 inline void reserve_standard_streams() {
@@ -63,4 +63,4 @@ class ProgressLine {
   std::int64_t shown_ = -1;
 };
 
-}  // namespace lowering::tool
+}  // namespace lowering::detail::command

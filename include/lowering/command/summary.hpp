@@ -6,7 +6,7 @@
 #include <ostream>
 #include <sstream>
 
-namespace lowering::tool {
+namespace lowering::detail::command {
 
 inline std::string size_text(Int bytes) {
   constexpr std::array units{"bytes", "kB", "MB", "GB", "TB"};
@@ -25,51 +25,48 @@ inline std::string counts_text(const OpCounts& counts) {
   List<std::string> each;
   Int total = 0;
   for (const auto& [op, count] : sorted) {
-    each.push_back(messages::text({count, " ", op}));
+    each.push_back(text({count, " ", op}));
     total += count;
   }
-  return each.empty() ? "0" : messages::text({total, " (", messages::join(each), ")"});
+  return each.empty() ? "0" : text({total, " (", join(each), ")"});
 }
 
 inline void print_row(std::ostream& out, const std::string& label, const std::string& value) {
-  out << "  " << std::left << std::setw(11) << label << messages::printable(value) << '\n';
+  out << "  " << std::left << std::setw(11) << label << printable(value) << '\n';
 }
 
 inline void print_ends(std::ostream& out, const EntryReport& entry) {
   for (const TensorReport& input : entry.inputs)
-    print_row(
-        out, "input",
-        messages::text({input.name, ": ", input.type, input.lies_channels_last ? " in torch.channels_last" : ""}));
-  for (const TensorReport& output : entry.outputs)
-    print_row(out, "output", messages::text({output.name, ": ", output.type}));
+    print_row(out, "input",
+              text({input.name, ": ", input.type, input.lies_channels_last ? " in torch.channels_last" : ""}));
+  for (const TensorReport& output : entry.outputs) print_row(out, "output", text({output.name, ": ", output.type}));
   for (const std::string& guard : entry.guards) print_row(out, "assumes", guard);
 }
 
 inline void print_requirements(std::ostream& out, const Requirements& needed) {
-  if (!needed.profiles.empty()) print_row(out, "needs", messages::join(needed.profiles + needed.extensions));
+  if (!needed.profiles.empty()) print_row(out, "needs", join(needed.profiles + needed.extensions));
   if (!needed.oldest_runtime.empty()) print_row(out, "needs", needed.oldest_runtime + " or later");
-  if (!needed.delegates.empty()) print_row(out, "delegates", messages::join(needed.delegates));
-  if (!needed.kernels.empty()) print_row(out, "register", messages::join(needed.kernels));
+  if (!needed.delegates.empty()) print_row(out, "delegates", join(needed.delegates));
+  if (!needed.kernels.empty()) print_row(out, "register", join(needed.kernels));
   if (needed.arena_bytes)
-    print_row(
-        out, "arena",
-        messages::text({*needed.arena_bytes, " bytes for tensors; the interpreter adds its records and scratch"}));
+    print_row(out, "arena",
+              text({*needed.arena_bytes, " bytes for tensors; the interpreter adds its records and scratch"}));
 }
 
 inline void print_summary(std::ostream& out, const std::string& path, const Report& report) {
-  out << "wrote " << messages::printable(path) << " for " << report.target << ": " << size_text(report.bytes) << " in "
+  out << "wrote " << printable(path) << " for " << report.target << ": " << size_text(report.bytes) << " in "
       << std::fixed << std::setprecision(1) << report.seconds * 1000 << " ms\n";
   for (const EntryReport& entry : report.entries) {
     if (report.entries.size() > 1) print_row(out, "signature", entry.name);
     print_ends(out, entry);
     if (entry.sqnr_db) {
       print_row(out, "accuracy",
-                messages::text({*entry.sqnr_db, " dB of signal to noise at the output, on ", entry.measured_samples,
-                                " of the samples"}));
+                text({*entry.sqnr_db, " dB of signal to noise at the output, on ", entry.measured_samples,
+                      " of the samples"}));
     }
   }
   print_row(out, "operators", counts_text(report.operators));
   print_requirements(out, report.requirements);
 }
 
-}  // namespace lowering::tool
+}  // namespace lowering::detail::command

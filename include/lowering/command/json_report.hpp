@@ -6,7 +6,7 @@
 
 #include <lowering/convert/conversion.hpp>
 
-namespace lowering::tool {
+namespace lowering::detail::command {
 
 class JsonReport {
  public:
@@ -18,7 +18,7 @@ class JsonReport {
 
  private:
   /// Names come from the archive, and need not even be UTF-8.
-  void string(const std::string& raw) { out_.String(messages::printable(raw).c_str()); }
+  void string(const std::string& raw) { out_.String(printable(raw).c_str()); }
 
   void member(const char* key, const std::string& value) {
     out_.Key(key);
@@ -99,4 +99,4 @@ class JsonReport {
   rapidjson::PrettyWriter<rapidjson::StringBuffer> out_{buffer_};
 };
 
-}  // namespace lowering::tool
+}  // namespace lowering::detail::command

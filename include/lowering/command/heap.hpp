@@ -9,7 +9,7 @@
 #include <unistd.h>
 #endif
 
-namespace lowering::tool {
+namespace lowering::detail::command {
 
 #ifdef __GLIBC__
 // NOLINTBEGIN(concurrency-mt-unsafe): these are called while there is one thread
@@ -39,4 +39,4 @@ inline void reserve_huge_pages() {}
 
 #endif
 
-}  // namespace lowering::tool
+}  // namespace lowering::detail::command

@@ -3,9 +3,9 @@
 
 #include <lowering/bundle/tokenizer.hpp>
 
-#include "commands.hpp"
+#include "arguments.hpp"
 
-namespace lowering::tool {
+namespace lowering::detail::command {
 
 /// By any link, and also where neither exists yet.
 inline bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
@@ -37,4 +37,4 @@ inline void require_free_outputs(const Arguments& arguments, const List<std::str
   }
 }
 
-}  // namespace lowering::tool
+}  // namespace lowering::detail::command

@@ -1,0 +1,2 @@
+// lowering::main().
+#include <lowering/command/main-inl.hpp>
