@@ -22,13 +22,18 @@ class Usage:
     seconds: float
     megabytes: float
     stdout: str
+    cpu_seconds: float
 
 
 def run_once(command: list[str]) -> Usage:
     """Through GNU time, since Linux would count this interpreter's memory into the peak of its own child."""
     start = time.perf_counter()
-    done = subprocess.run(["/usr/bin/time", "--format=\\n%M", *command], check=True, capture_output=True, text=True)
-    return Usage(time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024 / 1e6, done.stdout)
+    done = subprocess.run(
+        ["/usr/bin/time", "--format=\\n%U %S %M", *command], check=True, capture_output=True, text=True
+    )
+    seconds = time.perf_counter() - start
+    user, system, kilobytes = map(float, done.stderr.split()[-3:])
+    return Usage(seconds, kilobytes * 1024 / 1e6, done.stdout, user + system)
 
 
 @dataclass

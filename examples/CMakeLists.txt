@@ -17,5 +17,8 @@ lowering_add_example(npu_backend npu_backend.cpp lowering::compiled npu_structs)
 
 lowering_add_example(compiled_host compiled_host.cpp lowering::compiled)
 
+add_executable(custom_op_precompiled EXCLUDE_FROM_ALL custom_op.cpp) # for `make bench-compile`
+target_link_libraries(custom_op_precompiled PRIVATE lowering::precompiled)
+
 add_subdirectory(starter)
 add_dependencies(lowering_examples tiny tiny_tests)

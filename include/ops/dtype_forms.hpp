@@ -7,8 +7,8 @@ namespace lowering {
 
 /// Arithmetic on bools, or on integers of less than 32 bits.
 struct NarrowArithmetic : Form<AnyOp> {
-  using Ops =
-      Set<Add, Sub, Mul, FloorDiv, TruncDiv, Maximum, Minimum, Neg, Abs, Comparisons, Reductions, ArgMax, CumSum, TopK>;
+  using Ops = Set<Add, Sub, Mul, FloorDiv, TruncDiv, Maximum, Minimum, Neg, Abs, Comparisons, Reductions, ArgMax,
+                  CumSum, AnyTopK>;
   static bool may_be_in(std::type_identity<NarrowArithmetic>, const Graph& graph) {
     constexpr std::array narrow{DType::Bool, DType::Int4, DType::UInt8, DType::Int8, DType::Int16};
     return std::any_of(narrow.begin(), narrow.end(), [&](DType dtype) { return graph.ever_had(dtype); });

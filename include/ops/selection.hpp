@@ -49,6 +49,9 @@ struct DynamicTopK {
   }
 };
 
+/// TopK with either kind of k.
+using AnyTopK = Set<TopK, DynamicTopK>;
+
 /// Boxes from best to worst, and the overlap above which the later of two is dropped.
 struct NmsArgs {
   Value boxes;       ///< [n, 4]: the lower corner, then the upper one. Each has an area; see suppress().

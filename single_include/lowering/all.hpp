@@ -7377,6 +7377,9 @@ struct DynamicTopK {
   }
 };
 
+/// TopK with either kind of k.
+using AnyTopK = Set<TopK, DynamicTopK>;
+
 /// Boxes from best to worst, and the overlap above which the later of two is dropped.
 struct NmsArgs {
   Value boxes;       ///< [n, 4]: the lower corner, then the upper one. Each has an area; see suppress().
@@ -9455,8 +9458,8 @@ namespace lowering {
 
 /// Arithmetic on bools, or on integers of less than 32 bits.
 struct NarrowArithmetic : Form<AnyOp> {
-  using Ops =
-      Set<Add, Sub, Mul, FloorDiv, TruncDiv, Maximum, Minimum, Neg, Abs, Comparisons, Reductions, ArgMax, CumSum, TopK>;
+  using Ops = Set<Add, Sub, Mul, FloorDiv, TruncDiv, Maximum, Minimum, Neg, Abs, Comparisons, Reductions, ArgMax,
+                  CumSum, AnyTopK>;
   static bool may_be_in(std::type_identity<NarrowArithmetic>, const Graph& graph) {
     constexpr std::array narrow{DType::Bool, DType::Int4, DType::UInt8, DType::Int8, DType::Int16};
     return std::any_of(narrow.begin(), narrow.end(), [&](DType dtype) { return graph.ever_had(dtype); });
@@ -19375,7 +19378,7 @@ inline Stakes stakes_of_operands(const Node& node, const Stakes& after) {
     if (node.operand(0) == node.operand(1) || has(infinity) || has(-infinity)) return {};
     return has(0) ? Stakes{.sign = true} : Stakes{.step = true};
   }
-  if (is_any<Floor, Ceil, Round, ArgMax, TopK, ControlFlowOps>(node)) return {.step = true};
+  if (is_any<Floor, Ceil, Round, ArgMax, AnyTopK, ControlFlowOps>(node)) return {.step = true};
   if (node.is<Cast>() && !is_float(node.result().dtype())) return {.step = true};
   if (node.op().moves_data || node.is<Cast>()) return after;
   if (is_any<Add, Sub, Sum, MeanDim, CumSum>(node)) return {.step = after.step || after.sign};
@@ -20882,7 +20885,7 @@ class Int64Families {
     Family& family = of(members[0]);
     const bool takes_low_bits = node.is<Cast>() && is_integer(node.result().dtype());
     family.is_observed |= node.result().dtype() != DType::Int64 && !takes_low_bits;
-    family.is_observed |= is_any<Maximum, Minimum, Amax, Amin, TopK, FloorDiv, TruncDiv, Abs>(node);
+    family.is_observed |= is_any<Maximum, Minimum, Amax, Amin, AnyTopK, FloorDiv, TruncDiv, Abs>(node);
     family.is_observed |= node.is<Scatter>() && Match<Scatter>(node)->reduce.starts_with("am");
     family.is_observed |= node.is<Constant>() && !fits_in(ranges_.of(node.result()), DType::Int32);
     family.needs_int32 |= Int64WithoutKernel::matches(node);
@@ -21679,7 +21682,7 @@ struct RoundHalfCasts {
     ValueMap<char> shows;
     for (const Value output : graph.output_values()) shows[output] = 1;
     for (const Node* node : graph.order().reversed()) {
-      const bool looks = is_any<Cast, Comparisons, Floor, Ceil, Round, ArgMax, TopK, ControlFlowOps>(*node);
+      const bool looks = is_any<Cast, Comparisons, Floor, Ceil, Round, ArgMax, AnyTopK, ControlFlowOps>(*node);
       const bool passes_on = node->op().moves_data && shows[node->result()] != 0;
       if (!looks && !passes_on) continue;
       for (const Value operand : node->operands()) shows[operand] = 1;
@@ -23675,7 +23678,7 @@ inline Nodes ancestry(const Node& first, Callback<bool(const Node&)> continues) 
 inline Nodes sampling_coordinates(const Node& node) {
   if (!is_any<Gather, GatherRows>(node) || node.operand(1).node().is_leaf()) return {};
   const auto computes_places = [](const Node& each) {
-    return !is_layer(each) && !is_any<ArgMax, TopK, Nonzero, Nms>(each);
+    return !is_layer(each) && !is_any<ArgMax, AnyTopK, Nonzero, Nms>(each);
   };
   if (!computes_places(node.operand(1).node())) return {};
   Nodes places = ancestry(node.operand(1).node(), computes_places);

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import cases
 from harness.compare import difference
@@ -14,7 +16,36 @@ from stability import FAILURES
 class Expected:
     turn: Turn
     outputs: list[np.ndarray] | None  # None if the call must fail
-    may_fail: bool  # the exported program raises. Where eager PyTorch gives a value, that is right too.
+    may_fail: (
+        bool  # the exported program raises, or has other ranks. Where eager PyTorch gives a value, that is right too.
+    )
+
+
+class SqueezedAxes(TorchDispatchMode):
+    """A file has the ranks of its export, so it fails a call in which squeeze() drops more axes than it did there."""
+
+    count = 0
+
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        result = op(*args, **(kwargs or {}))
+        if op.overloadpacket is torch.ops.aten.squeeze:
+            self.count += args[0].dim() - result.dim()
+        return result
+
+
+def squeezed_axes(program, turn):
+    with SqueezedAxes() as watch:
+        outcome(program.modules()[turn.entry], turn.inputs)
+    return watch.count
+
+
+def changes_ranks(program, turn, turns):
+    if turn.is_usual or not any(
+        "squeeze(" in line.replace("unsqueeze(", "") for line in program.entries[turn.entry].lines
+    ):
+        return False
+    exported = next(each for each in turns if each.entry == turn.entry and each.is_usual)
+    return squeezed_axes(program, turn) > squeezed_axes(program, exported)
 
 
 def outcome(module, inputs):
@@ -43,7 +74,10 @@ def expectations(program, replays, turns):
     for turn in turns:
         eager, exported = outcome(modules[turn.entry], turn.inputs), outcome(replays[turn.entry], turn.inputs)
         is_sure = eager is not None and exported is not None and agree(exported, eager, program.tolerance)
-        if is_sure or exported is None:
+        if changes_ranks(program, turn, turns):
+            found.append(Expected(turn, eager, may_fail=True))
+            is_sure = False
+        elif is_sure or exported is None:
             found.append(Expected(turn, eager, may_fail=not is_sure))
         if program.has_state and not is_sure:
             break

@@ -25,7 +25,7 @@ inline Nodes ancestry(const Node& first, Callback<bool(const Node&)> continues) 
 inline Nodes sampling_coordinates(const Node& node) {
   if (!is_any<Gather, GatherRows>(node) || node.operand(1).node().is_leaf()) return {};
   const auto computes_places = [](const Node& each) {
-    return !is_layer(each) && !is_any<ArgMax, TopK, Nonzero, Nms>(each);
+    return !is_layer(each) && !is_any<ArgMax, AnyTopK, Nonzero, Nms>(each);
   };
   if (!computes_places(node.operand(1).node())) return {};
   Nodes places = ancestry(node.operand(1).node(), computes_places);

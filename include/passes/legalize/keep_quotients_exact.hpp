@@ -23,7 +23,7 @@ inline Stakes stakes_of_operands(const Node& node, const Stakes& after) {
     if (node.operand(0) == node.operand(1) || has(infinity) || has(-infinity)) return {};
     return has(0) ? Stakes{.sign = true} : Stakes{.step = true};
   }
-  if (is_any<Floor, Ceil, Round, ArgMax, TopK, ControlFlowOps>(node)) return {.step = true};
+  if (is_any<Floor, Ceil, Round, ArgMax, AnyTopK, ControlFlowOps>(node)) return {.step = true};
   if (node.is<Cast>() && !is_float(node.result().dtype())) return {.step = true};
   if (node.op().moves_data || node.is<Cast>()) return after;
   if (is_any<Add, Sub, Sum, MeanDim, CumSum>(node)) return {.step = after.step || after.sign};

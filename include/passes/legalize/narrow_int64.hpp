@@ -53,7 +53,7 @@ class Int64Families {
     Family& family = of(members[0]);
     const bool takes_low_bits = node.is<Cast>() && is_integer(node.result().dtype());
     family.is_observed |= node.result().dtype() != DType::Int64 && !takes_low_bits;
-    family.is_observed |= is_any<Maximum, Minimum, Amax, Amin, TopK, FloorDiv, TruncDiv, Abs>(node);
+    family.is_observed |= is_any<Maximum, Minimum, Amax, Amin, AnyTopK, FloorDiv, TruncDiv, Abs>(node);
     family.is_observed |= node.is<Scatter>() && Match<Scatter>(node)->reduce.starts_with("am");
     family.is_observed |= node.is<Constant>() && !fits_in(ranges_.of(node.result()), DType::Int32);
     family.needs_int32 |= Int64WithoutKernel::matches(node);

@@ -66,7 +66,7 @@ struct RoundHalfCasts {
     ValueMap<char> shows;
     for (const Value output : graph.output_values()) shows[output] = 1;
     for (const Node* node : graph.order().reversed()) {
-      const bool looks = is_any<Cast, Comparisons, Floor, Ceil, Round, ArgMax, TopK, ControlFlowOps>(*node);
+      const bool looks = is_any<Cast, Comparisons, Floor, Ceil, Round, ArgMax, AnyTopK, ControlFlowOps>(*node);
       const bool passes_on = node->op().moves_data && shows[node->result()] != 0;
       if (!looks && !passes_on) continue;
       for (const Value operand : node->operands()) shows[operand] = 1;

@@ -171,6 +171,9 @@ def far_beyond_int16():
 
 
 NUMBERS: Suite = {
+    "sorted_narrow_of_any_length": lambda: resized(
+        lambda x: ((x > 0).sort(0)[0], (x * 9).to(torch.int8).sort(0)[0]), (2,), (9,)
+    ),
     "far_beyond_int16": far_beyond_int16,
     "round_to_float16": lambda: exact(lambda x: x.half().float(), torch.tensor(AWKWARD_FOR_HALVES)),
     "round_to_bfloat16": lambda: exact(lambda x: x.bfloat16().float(), torch.tensor(AWKWARD_FOR_HALVES)),
