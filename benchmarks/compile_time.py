@@ -52,7 +52,7 @@ def time_edits(runs: int) -> None:
         build = scratch / "build"
         configure(scratch, build, "-DLOWERING_BUILD_TESTS=ON", "-DCMAKE_BUILD_TYPE=Test", "-DCMAKE_CXX_FLAGS=-O0")
         ninja = ["ninja", "-C", str(build)]
-        subprocess.run([*ninja, "lowering_compiled"], check=True, capture_output=True)
+        subprocess.run([*ninja, "lowering_targets"], check=True, capture_output=True)
         subprocess.run([*ninja, *(program for _, program in list(EDITS.values())[1:])], check=True, capture_output=True)
         usages = [best_of(runs, [*ninja, program], scratch / edited) for edited, program in EDITS.values()]
         print_heading(["after an edit to", "compiling and linking", "of the header-only time"])

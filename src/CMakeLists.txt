@@ -1,16 +1,26 @@
 # lowering::compiled. An installed package has this folder too, so the host's own compiler and flags build it.
 find_package(ZLIB QUIET)
 
-# Both are built only for those who link them. The targets are apart, since they see the header of every pass.
-set(units quantize spellings conversion core devices legalize decompose optimize testing) # the slowest first
-list(TRANSFORM units APPEND .cpp)
-add_library(lowering_units STATIC EXCLUDE_FROM_ALL ${units})
-target_compile_definitions(lowering_units PUBLIC LOWERING_COMPILED)
-target_link_libraries(lowering_units PUBLIC lowering::lowering PRIVATE $<TARGET_NAME_IF_EXISTS:lowering_warnings>)
+# Each is built only for those who link it.
+function(lowering_add_part name)
+  list(TRANSFORM ARGN APPEND .cpp OUTPUT_VARIABLE sources)
+  add_library(lowering_${name} STATIC EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(lowering_${name} PRIVATE $<TARGET_NAME_IF_EXISTS:lowering_warnings>)
+endfunction()
 
-add_library(lowering_compiled STATIC EXCLUDE_FROM_ALL targets.cpp)
+lowering_add_part(targets targets) # apart, since it sees the header of every pass
+target_link_libraries(lowering_targets PUBLIC lowering_units)
+
+lowering_add_part(units devices spellings quantize conversion core legalize decompose optimize) # the slowest first
+target_compile_definitions(lowering_units PUBLIC LOWERING_COMPILED)
+target_link_libraries(lowering_units PUBLIC lowering::lowering)
+
+lowering_add_part(kit testing) # apart, since the command does not need it
+target_link_libraries(lowering_kit PUBLIC lowering_units)
+
+add_library(lowering_compiled INTERFACE)
 add_library(lowering::compiled ALIAS lowering_compiled)
-target_link_libraries(lowering_compiled PUBLIC lowering_units PRIVATE $<TARGET_NAME_IF_EXISTS:lowering_warnings>)
+target_link_libraries(lowering_compiled INTERFACE lowering_targets lowering_kit)
 
 # The same, and each file of the host begins with <lowering/all.hpp>, precompiled.
 add_library(lowering_precompiled INTERFACE)
@@ -39,8 +49,8 @@ endif()
 
 find_path(LOWERING_CLI11_DIR CLI/CLI.hpp)
 if(LOWERING_CLI11_DIR) # only lowering::main() needs it
-  target_sources(lowering_compiled PRIVATE command.cpp)
-  target_include_directories(lowering_compiled SYSTEM PRIVATE ${LOWERING_CLI11_DIR})
+  target_sources(lowering_targets PRIVATE command.cpp)
+  target_include_directories(lowering_targets SYSTEM PRIVATE ${LOWERING_CLI11_DIR})
 endif()
 
 find_library(LOWERING_FLATBUFFERS flatbuffers)

@@ -1,7 +1,8 @@
 // The graph and its text, the ops, and what runs passes.
-#define LOWERING_EXTERN_OPS
+#define LOWERING_EXTERN_CORE
 
 #include <lowering/eval/interpreter-inl.hpp>
+#include <lowering/ir/copy-inl.hpp>
 #include <lowering/ir/graph-inl.hpp>
 #include <lowering/ir/parse.hpp>
 #include <lowering/ir/print-inl.hpp>
@@ -11,6 +12,7 @@
 #include <lowering/support/digest-inl.hpp>
 #include <lowering/support/os-inl.hpp>
 #include <lowering/types/size-inl.hpp>
+#include <lowering/weights/block_reader-inl.hpp>
 #include <lowering/weights/lazy_tensor-inl.hpp>
 #include <ops/all.hpp>
 

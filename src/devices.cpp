@@ -14,9 +14,14 @@
 
 namespace lowering {
 
+template class detail::executorch::Method<>;
+template class detail::executorch::Kernels<>;
+template class detail::executorch::SpelledLayers<void>;
+template class detail::executorch::Writer<>;
 template struct detail::executorch::Encoders<>;
 template struct detail::tflite::Encoders<>;
 template struct detail::tosa::Encoders<>;
+template class detail::xnnpack::Writer<>;
 template struct detail::xnnpack::Encoders<>;
 template Written write_flatbuffer(const detail::tflite::Model&, const char*, const Blobs&, Sink&, const WriteOptions&);
 

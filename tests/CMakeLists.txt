@@ -43,7 +43,7 @@ foreach(source ${sources})
   foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
     set_target_properties(test_${name} PROPERTIES ${property} $<TARGET_PROPERTY:lowering_tests,${property}>)
   endforeach()
-  target_link_libraries(test_${name} PRIVATE wire_schema ${catch_main} -L${PROJECT_BINARY_DIR}/src -llowering_compiled lowering_units)
+  target_link_libraries(test_${name} PRIVATE wire_schema ${catch_main} -L${PROJECT_BINARY_DIR}/src -llowering_targets lowering_kit)
 endforeach()
 
 add_test(NAME unit COMMAND lowering_tests "~[random]")

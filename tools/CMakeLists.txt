@@ -1,7 +1,7 @@
 lowering_find_header(CLI11 CLI/CLI.hpp libcli11-dev)
 
 add_executable(lowering_command main.cpp)
-target_link_libraries(lowering_command PRIVATE lowering::compiled lowering_warnings)
+target_link_libraries(lowering_command PRIVATE lowering_targets lowering_warnings)
 set_target_properties(lowering_command PROPERTIES OUTPUT_NAME lowering RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS lowering_command COMPONENT command)
 

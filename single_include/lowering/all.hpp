@@ -151,8 +151,8 @@ inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
 // LOWERING_COMPILED, and then the units in src/ hold, once:
 //
 //   - the bodies in each NAME-inl.hpp, which NAME.hpp otherwise includes at its end;
-//   - the templates for what LOWERING_OPS, LOWERING_PASSES and LOWERING_BACKENDS list. What is not listed still
-//     works, and is compiled wherever it is used.
+//   - the templates for what the macros at the end of this file list. What is not listed still works, and is compiled
+//     wherever it is used.
 
 #ifdef LOWERING_COMPILED
 
@@ -170,8 +170,8 @@ inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
 #endif
 
 // The unit that is to hold a kind of template defines its macro as nothing.
-#ifndef LOWERING_EXTERN_OPS
-#define LOWERING_EXTERN_OPS extern
+#ifndef LOWERING_EXTERN_CORE
+#define LOWERING_EXTERN_CORE extern
 #endif
 #ifndef LOWERING_EXTERN_BACKENDS
 #define LOWERING_EXTERN_BACKENDS extern
@@ -181,9 +181,10 @@ inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
 #endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define LOWERING_DETAIL_OP(unused, nothing, Op)                                                                     \
-  LOWERING_EXTERN_OPS template Value detail::BuilderCore::add_node<Op>(Op::Args&, const SharedQuantization&) const; \
-  LOWERING_EXTERN_OPS template detail::ReadableOp detail::readable_op<Op>();
+#define LOWERING_DETAIL_OP(unused, nothing, Op)                                                                      \
+  LOWERING_EXTERN_CORE template Value detail::BuilderCore::add_node<Op>(Op::Args&, const SharedQuantization&) const; \
+  LOWERING_EXTERN_CORE template detail::ReadableOp detail::readable_op<Op>();
+#define LOWERING_DETAIL_LIST(unused, nothing, Item) LOWERING_EXTERN_CORE template class List<Item>;
 #define LOWERING_DETAIL_PASS(unused, nothing, Pass)                          \
   LOWERING_EXTERN_PASSES template detail::Step detail::step_of(const Pass&); \
   LOWERING_EXTERN_PASSES template detail::Step detail::step_for<Pass>(const Setup&);
@@ -194,6 +195,7 @@ inline constexpr std::int64_t size_terms = 64;       ///< of one symbolic size
 
 /// Each takes up to 64 names, inside the namespace lowering.
 #define LOWERING_OPS(...) LOWERING_DETAIL_EACH(LOWERING_DETAIL_OP, __VA_ARGS__)
+#define LOWERING_LISTS(...) LOWERING_DETAIL_EACH(LOWERING_DETAIL_LIST, __VA_ARGS__)
 #define LOWERING_PASSES(...) LOWERING_DETAIL_EACH(LOWERING_DETAIL_PASS, __VA_ARGS__)
 #define LOWERING_BACKENDS(...) LOWERING_DETAIL_EACH(LOWERING_DETAIL_BACKEND, __VA_ARGS__)
 
@@ -2111,7 +2113,6 @@ inline constexpr bool is_of_a_host =
 #include <algorithm>
 #include <array>
 #include <memory>
-#include <range/v3/algorithm/max_element.hpp>
 #include <utility>
 
 
@@ -2804,38 +2805,13 @@ class BlockReader {
   /// The size of a block, which is small enough to stay in cache between the read and the write.
   static constexpr Int usual_block = 1 << 16;
 
-  BlockReader(View view, Workspace& workspace, Int block = usual_block)
-      : view_(std::move(view)), workspace_(&workspace), done_(product(view_.sizes) == 0) {
-    merge_axes();
-    const Ints& sizes = view_.sizes;
-    // A block of a transposed matrix touches every row of the source. To keep the reads long, many are read at once.
-    const bool reads_ahead = block == usual_block && is_transposed();
-    if (reads_ahead) block *= 2;
-    split_ = sizes.length() - 1;
-    while (split_ > 0 && product(sizes.from(split_)) <= block) --split_;
-    step_ = std::max<Int>(block / std::max<Int>(product(sizes.from(split_ + 1)), 1), 1);
-    step_ += step_ % 2 * Int{view_.dtype == DType::Int4};  // a block ends on a whole byte
-    blocks_per_read_ = reads_ahead ? even_share(ceil_quotient(sizes[split_], step_), most_blocks_per_read) : 1;
-    index_ = Ints::filled(sizes.length(), 0);
-  }
+  BlockReader(View view, Workspace& workspace, Int block = usual_block);
 
   /// How many elements the last block held.
   Int count() const { return count_; }
 
   /// The next block, or an empty one at the end. It is valid until the workspace is used again.
-  ByteSpan next() {
-    if (done_) return {};
-    const Ints& whole = view_.sizes;
-    const Ints sizes =
-        Ints::filled(split_, 1) + Ints{std::min(step_, whole[split_] - index_[split_])} + whole.from(split_ + 1);
-    count_ = product(sizes);
-    const std::byte* bytes = apply_steps(gather(sizes), sizes);
-
-    index_[split_] += sizes[split_] - 1;
-    done_ = !advance(index_, whole.first(split_ + 1) + Ints::filled(whole.length() - split_ - 1, 1));
-    require(done_ || count_ * bits_of(view_.dtype) % 8 == 0, {"int4 weights need rows of even length"});
-    return {bytes, static_cast<std::size_t>(bytes_of(view_.dtype, count_))};
-  }
+  ByteSpan next();
 
  private:
   static constexpr Int most_blocks_per_read = 12;
@@ -2846,78 +2822,15 @@ class BlockReader {
   }
 
   /// Joins neighbouring axes that every walk crosses evenly. Leaves at least two, the first of size 1.
-  void merge_axes() {
-    Ints sizes{1};
-    Ints kept;  // the innermost old axis of each new one
-    for (Int axis = 0; axis < view_.sizes.length(); ++axis) {
-      const Int size = view_.sizes[axis];
-      if (size == 1) continue;
-      const auto even = [&](const Walk& walk) { return walk.strides[kept.back()] == walk.strides[axis] * size; };
-      if (!kept.empty() && std::all_of(view_.walks.begin(), view_.walks.end(), even)) {
-        sizes.back() *= size;
-        kept.back() = axis;
-      } else {
-        sizes.push_back(size);
-        kept.push_back(axis);
-      }
-    }
-    if (kept.empty()) sizes.push_back(1);
-    for (Walk& walk : view_.walks) walk.strides = kept.empty() ? Ints{0, 1} : Ints{0} + walk.strides.picked(kept);
-    view_.sizes = sizes;
-  }
+  void merge_axes();
 
-  bool is_transposed() const {
-    const Ints& strides = view_.walks[0].strides;
-    return strides[1] < *ranges::max_element(strides);
-  }
+  bool is_transposed() const;
 
   /// The block's elements in order, in a buffer that may be changed.
-  std::byte* gather(const Ints& sizes) {
-    const Int ahead = index_[split_] % (step_ * blocks_per_read_);
-    if (ahead == 0) stage(sizes.with(split_, std::min(step_ * blocks_per_read_, view_.sizes[split_] - index_[split_])));
-    const Int rank = sizes.length(), width = bytes_of(view_.stored);
-    std::byte* const ordered = (*workspace_)[1].reserve(count_ * 8);
-    spare_ = (*workspace_)[2].reserve(count_ * 8);
-    const bool is_in_order =
-        broadcast_strides(sizes, staged_strides_, rank) == broadcast_strides(sizes, contiguous_strides(sizes), rank);
-    if (is_in_order && blocks_per_read_ == 1) return staged_;
-    copy_strided(staged_ + ahead * staged_strides_[split_] * width, ordered, sizes, staged_strides_, width);
-    return ordered;
-  }
+  std::byte* gather(const Ints& sizes);
 
   /// Reads a stretch from the current index on, in as few pieces as wastes little.
-  void stage(const Ints& sizes) {
-    const Walk& data = view_.walks[0];
-    const Int width = bytes_of(view_.stored);
-    const Ints by_stride = ascending_order(data.strides);
-
-    staged_strides_ = data.strides;
-    Ints pieces = Ints::filled(sizes.length(), 1);
-    Int piece = 1;   // elements that one read spans
-    Int staged = 1;  // elements that all reads so far span
-    for (const Int axis : by_stride) {
-      if (sizes[axis] == 1) continue;
-      const Int spanned = piece + (sizes[axis] - 1) * data.strides[axis];
-      if (staged == piece && spanned <= product(sizes) + 4 * usual_block && data.strides[axis] <= piece + 64) {
-        staged = piece = spanned;
-      } else {
-        pieces[axis] = sizes[axis];
-        staged_strides_[axis] = staged;
-        staged *= sizes[axis];
-      }
-    }
-
-    staged_ = (*workspace_)[0].reserve(std::max(staged * width, count_ * 8));
-    const Int first = data.offset + dot(index_, data.strides);
-    Int rows = 0;  // the axis along which the pieces lie closest
-    for (const Int axis : by_stride.reversed()) rows = pieces[axis] > 1 ? axis : rows;
-    const Int row_count = std::exchange(pieces[rows], 1);
-    Ints at = Ints::filled(sizes.length(), 0);
-    do {
-      const Stretches stretches{row_count, piece * width, data.strides[rows] * width, staged_strides_[rows] * width};
-      read((first + dot(at, data.strides)) * width, stretches, staged_ + dot(at, staged_strides_) * width);
-    } while (advance(at, pieces));
-  }
+  void stage(const Ints& sizes);
 
   /// Evenly spaced, in bytes.
   struct Stretches {
@@ -2925,47 +2838,11 @@ class BlockReader {
   };
 
   /// Short stretches with short gaps are read along with the gaps, which is faster than a read for each.
-  void read(Int offset, const Stretches& stretches, std::byte* into) {
-    constexpr Int short_gap = 8 << 10, at_once = 1 << 18;
-    const auto [count, length, stride, staged_stride] = stretches;
-    const Int together = stride >= length && stride - length <= short_gap ? at_once / stride : 1;
-    for (Int done = 0; done < count;) {
-      const Int now = std::clamp<Int>(together, 1, count - done), span = (now - 1) * stride + length;
-      std::byte* const place = now > 1 ? (*workspace_)[2].reserve(span) : into + done * staged_stride;
-      view_.storage->read(offset + done * stride, span, place);
-      for (Int i = 0; now > 1 && i < now; ++i)
-        std::copy_n(place + i * stride, length, into + (done + i) * staged_stride);
-      done += now;
-    }
-  }
+  void read(Int offset, const Stretches& stretches, std::byte* into);
 
-  std::byte* apply_steps(std::byte* bytes, const Ints& sizes) {
-    if (view_.stored == view_.dtype && view_.walks.size() == 1) return bytes;
-    if (view_.stored == DType::Int8 && view_.dtype == DType::Int4) {  // already integers, and -8 is one
-      pack_nibbles(bytes, count_);
-      return bytes;
-    }
-    if (view_.stored != DType::Float32) {
-      widen_to_float32(bytes, view_.stored, count_, spare_);
-      std::swap(bytes, spare_);
-    }
-    for (Int i = 1; i < view_.walks.length(); ++i) scale(bytes, sizes, view_.walks[i]);
-    if (view_.dtype == DType::Float32) return bytes;
-    narrow_from_float32(bytes, view_.dtype, count_, spare_);
-    return spare_;
-  }
+  std::byte* apply_steps(std::byte* bytes, const Ints& sizes);
 
-  void scale(std::byte* bytes, const Ints& sizes, const Walk& walk) const {
-    Int inner = sizes.length() - 1;
-    while (inner > 0 && walk.strides[inner] == 0 && walk.strides[inner - 1] == 0) --inner;
-    const Int length = product(sizes.from(inner));
-    const float* factors = walk.factors->data() + walk.offset + dot(index_, walk.strides);
-    Ints row = Ints::filled(inner, 0);
-    do {
-      scale_row(bytes, length, factors + dot(row, walk.strides), walk.strides[inner]);
-      bytes += length * 4;
-    } while (advance(row, sizes));
-  }
+  void scale(std::byte* bytes, const Ints& sizes, const Walk& walk) const;
 
   View view_;
   Workspace* workspace_;
@@ -2981,6 +2858,160 @@ class BlockReader {
 };
 
 }  // namespace lowering::detail
+
+#ifndef LOWERING_COMPILED
+
+// ---- include/lowering/weights/block_reader-inl.hpp
+// Gathers, converts and scales one block at a time.
+
+#include <range/v3/algorithm/max_element.hpp>
+
+
+namespace lowering::detail {
+
+LOWERING_INLINE BlockReader::BlockReader(View view, Workspace& workspace, Int block)
+    : view_(std::move(view)), workspace_(&workspace), done_(product(view_.sizes) == 0) {
+  merge_axes();
+  const Ints& sizes = view_.sizes;
+  // A block of a transposed matrix touches every row of the source. To keep the reads long, many are read at once.
+  const bool reads_ahead = block == usual_block && is_transposed();
+  if (reads_ahead) block *= 2;
+  split_ = sizes.length() - 1;
+  while (split_ > 0 && product(sizes.from(split_)) <= block) --split_;
+  step_ = std::max<Int>(block / std::max<Int>(product(sizes.from(split_ + 1)), 1), 1);
+  step_ += step_ % 2 * Int{view_.dtype == DType::Int4};  // a block ends on a whole byte
+  blocks_per_read_ = reads_ahead ? even_share(ceil_quotient(sizes[split_], step_), most_blocks_per_read) : 1;
+  index_ = Ints::filled(sizes.length(), 0);
+}
+
+LOWERING_INLINE ByteSpan BlockReader::next() {
+  if (done_) return {};
+  const Ints& whole = view_.sizes;
+  const Ints sizes =
+      Ints::filled(split_, 1) + Ints{std::min(step_, whole[split_] - index_[split_])} + whole.from(split_ + 1);
+  count_ = product(sizes);
+  const std::byte* bytes = apply_steps(gather(sizes), sizes);
+
+  index_[split_] += sizes[split_] - 1;
+  done_ = !advance(index_, whole.first(split_ + 1) + Ints::filled(whole.length() - split_ - 1, 1));
+  require(done_ || count_ * bits_of(view_.dtype) % 8 == 0, {"int4 weights need rows of even length"});
+  return {bytes, static_cast<std::size_t>(bytes_of(view_.dtype, count_))};
+}
+
+LOWERING_INLINE void BlockReader::merge_axes() {
+  Ints sizes{1};
+  Ints kept;  // the innermost old axis of each new one
+  for (Int axis = 0; axis < view_.sizes.length(); ++axis) {
+    const Int size = view_.sizes[axis];
+    if (size == 1) continue;
+    const auto even = [&](const Walk& walk) { return walk.strides[kept.back()] == walk.strides[axis] * size; };
+    if (!kept.empty() && std::all_of(view_.walks.begin(), view_.walks.end(), even)) {
+      sizes.back() *= size;
+      kept.back() = axis;
+    } else {
+      sizes.push_back(size);
+      kept.push_back(axis);
+    }
+  }
+  if (kept.empty()) sizes.push_back(1);
+  for (Walk& walk : view_.walks) walk.strides = kept.empty() ? Ints{0, 1} : Ints{0} + walk.strides.picked(kept);
+  view_.sizes = sizes;
+}
+
+LOWERING_INLINE bool BlockReader::is_transposed() const {
+  const Ints& strides = view_.walks[0].strides;
+  return strides[1] < *ranges::max_element(strides);
+}
+
+LOWERING_INLINE std::byte* BlockReader::gather(const Ints& sizes) {
+  const Int ahead = index_[split_] % (step_ * blocks_per_read_);
+  if (ahead == 0) stage(sizes.with(split_, std::min(step_ * blocks_per_read_, view_.sizes[split_] - index_[split_])));
+  const Int rank = sizes.length(), width = bytes_of(view_.stored);
+  std::byte* const ordered = (*workspace_)[1].reserve(count_ * 8);
+  spare_ = (*workspace_)[2].reserve(count_ * 8);
+  const bool is_in_order =
+      broadcast_strides(sizes, staged_strides_, rank) == broadcast_strides(sizes, contiguous_strides(sizes), rank);
+  if (is_in_order && blocks_per_read_ == 1) return staged_;
+  copy_strided(staged_ + ahead * staged_strides_[split_] * width, ordered, sizes, staged_strides_, width);
+  return ordered;
+}
+
+LOWERING_INLINE void BlockReader::stage(const Ints& sizes) {
+  const Walk& data = view_.walks[0];
+  const Int width = bytes_of(view_.stored);
+  const Ints by_stride = ascending_order(data.strides);
+
+  staged_strides_ = data.strides;
+  Ints pieces = Ints::filled(sizes.length(), 1);
+  Int piece = 1;   // elements that one read spans
+  Int staged = 1;  // elements that all reads so far span
+  for (const Int axis : by_stride) {
+    if (sizes[axis] == 1) continue;
+    const Int spanned = piece + (sizes[axis] - 1) * data.strides[axis];
+    if (staged == piece && spanned <= product(sizes) + 4 * usual_block && data.strides[axis] <= piece + 64) {
+      staged = piece = spanned;
+    } else {
+      pieces[axis] = sizes[axis];
+      staged_strides_[axis] = staged;
+      staged *= sizes[axis];
+    }
+  }
+
+  staged_ = (*workspace_)[0].reserve(std::max(staged * width, count_ * 8));
+  const Int first = data.offset + dot(index_, data.strides);
+  Int rows = 0;  // the axis along which the pieces lie closest
+  for (const Int axis : by_stride.reversed()) rows = pieces[axis] > 1 ? axis : rows;
+  const Int row_count = std::exchange(pieces[rows], 1);
+  Ints at = Ints::filled(sizes.length(), 0);
+  do {
+    const Stretches stretches{row_count, piece * width, data.strides[rows] * width, staged_strides_[rows] * width};
+    read((first + dot(at, data.strides)) * width, stretches, staged_ + dot(at, staged_strides_) * width);
+  } while (advance(at, pieces));
+}
+
+LOWERING_INLINE void BlockReader::read(Int offset, const Stretches& stretches, std::byte* into) {
+  constexpr Int short_gap = 8 << 10, at_once = 1 << 18;
+  const auto [count, length, stride, staged_stride] = stretches;
+  const Int together = stride >= length && stride - length <= short_gap ? at_once / stride : 1;
+  for (Int done = 0; done < count;) {
+    const Int now = std::clamp<Int>(together, 1, count - done), span = (now - 1) * stride + length;
+    std::byte* const place = now > 1 ? (*workspace_)[2].reserve(span) : into + done * staged_stride;
+    view_.storage->read(offset + done * stride, span, place);
+    for (Int i = 0; now > 1 && i < now; ++i) std::copy_n(place + i * stride, length, into + (done + i) * staged_stride);
+    done += now;
+  }
+}
+
+LOWERING_INLINE std::byte* BlockReader::apply_steps(std::byte* bytes, const Ints& sizes) {
+  if (view_.stored == view_.dtype && view_.walks.size() == 1) return bytes;
+  if (view_.stored == DType::Int8 && view_.dtype == DType::Int4) {  // already integers, and -8 is one
+    pack_nibbles(bytes, count_);
+    return bytes;
+  }
+  if (view_.stored != DType::Float32) {
+    widen_to_float32(bytes, view_.stored, count_, spare_);
+    std::swap(bytes, spare_);
+  }
+  for (Int i = 1; i < view_.walks.length(); ++i) scale(bytes, sizes, view_.walks[i]);
+  if (view_.dtype == DType::Float32) return bytes;
+  narrow_from_float32(bytes, view_.dtype, count_, spare_);
+  return spare_;
+}
+
+LOWERING_INLINE void BlockReader::scale(std::byte* bytes, const Ints& sizes, const Walk& walk) const {
+  Int inner = sizes.length() - 1;
+  while (inner > 0 && walk.strides[inner] == 0 && walk.strides[inner - 1] == 0) --inner;
+  const Int length = product(sizes.from(inner));
+  const float* factors = walk.factors->data() + walk.offset + dot(index_, walk.strides);
+  Ints row = Ints::filled(inner, 0);
+  do {
+    scale_row(bytes, length, factors + dot(row, walk.strides), walk.strides[inner]);
+    bytes += length * 4;
+  } while (advance(row, sizes));
+}
+
+}  // namespace lowering::detail
+#endif
 
 namespace lowering {
 
@@ -4222,6 +4253,8 @@ struct EntryPoint {
   const Graph* graph;
 };
 
+LOWERING_LISTS(Int, double, char, std::byte, std::string, Size, Type, Tensor, Value, OptionalValue, const Node*)
+
 }  // namespace lowering
 
 #ifndef LOWERING_COMPILED
@@ -4526,26 +4559,14 @@ class ValueMap {
 namespace lowering {
 
 /// A copy of the graph and its subgraphs, without the nodes that no output needs.
-inline Graph clone(const Graph& graph);
+Graph clone(const Graph& graph);
 
 namespace detail {
 
 /// The arguments of `node`, with each subgraph replaced by what `change` makes of it.
-inline std::any with_subgraphs(const Node& node, Callback<Graph(const Graph&)> change) {
-  std::any args = node.erased_args();
-  if (node.subgraphs().empty()) return args;
-  for (const Field& field : node.op().fields(args)) {
-    if (auto* subgraph = field.as<Subgraph>()) *subgraph = std::make_shared<Graph>(change(**subgraph));
-  }
-  return args;
-}
+std::any with_subgraphs(const Node& node, Callback<Graph(const Graph&)> change);
 
-inline Values copy_node(Graph& target, const Node& node, const Values& operands) {
-  // The results of a branch or a loop take their quantizations, which may differ, from its subgraphs.
-  const SharedQuantization quantization =
-      node.types().empty() || !node.subgraphs().empty() ? nullptr : node.types()[0].quantization;
-  return target.add_like(node, operands, with_subgraphs(node, &clone), quantization).results();
-}
+Values copy_node(Graph& target, const Node& node, const Values& operands);
 
 /// Each gives what stands for a part of a graph in its copy. One that is not set copies that part.
 struct CopyHooks {
@@ -4555,7 +4576,41 @@ struct CopyHooks {
 };
 
 /// Adds the nodes of `source` to `target`, with `inputs` in the place of its own, and returns its outputs.
-inline Values copy_into(Graph& target, const Graph& source, const Values& inputs, const CopyHooks& hooks = {}) {
+Values copy_into(Graph& target, const Graph& source, const Values& inputs, const CopyHooks& hooks = {});
+
+Graph copy_graph(const Graph& source, const CopyHooks& hooks);
+
+}  // namespace detail
+
+}  // namespace lowering
+
+#ifndef LOWERING_COMPILED
+
+// ---- include/lowering/ir/copy-inl.hpp
+// Copies nodes in their order, and then the ends and the state.
+
+
+namespace lowering {
+
+namespace detail {
+
+LOWERING_INLINE std::any with_subgraphs(const Node& node, Callback<Graph(const Graph&)> change) {
+  std::any args = node.erased_args();
+  if (node.subgraphs().empty()) return args;
+  for (const Field& field : node.op().fields(args)) {
+    if (auto* subgraph = field.as<Subgraph>()) *subgraph = std::make_shared<Graph>(change(**subgraph));
+  }
+  return args;
+}
+
+LOWERING_INLINE Values copy_node(Graph& target, const Node& node, const Values& operands) {
+  // The results of a branch or a loop take their quantizations, which may differ, from its subgraphs.
+  const SharedQuantization quantization =
+      node.types().empty() || !node.subgraphs().empty() ? nullptr : node.types()[0].quantization;
+  return target.add_like(node, operands, with_subgraphs(node, &clone), quantization).results();
+}
+
+LOWERING_INLINE Values copy_into(Graph& target, const Graph& source, const Values& inputs, const CopyHooks& hooks) {
   ValueMap<Value> values;
   for (Int i = 0; i < inputs.length(); ++i) values[source.inputs()[i]] = inputs[i];
   for (const Node* old : source.order()) {
@@ -4566,7 +4621,7 @@ inline Values copy_into(Graph& target, const Graph& source, const Values& inputs
   return values.of(source.output_values());
 }
 
-inline Graph copy_graph(const Graph& source, const CopyHooks& hooks) {
+LOWERING_INLINE Graph copy_graph(const Graph& source, const CopyHooks& hooks) {
   Graph copy;
   Values inputs;
   for (Int i = 0; i < source.inputs().length(); ++i)
@@ -4585,9 +4640,10 @@ inline Graph copy_graph(const Graph& source, const CopyHooks& hooks) {
 
 }  // namespace detail
 
-inline Graph clone(const Graph& graph) { return detail::copy_graph(graph, {}); }
+LOWERING_INLINE Graph clone(const Graph& graph) { return detail::copy_graph(graph, {}); }
 
 }  // namespace lowering
+#endif
 
 namespace lowering {
 
@@ -30973,6 +31029,10 @@ struct Encoders {
 };
 
 #ifdef LOWERING_COMPILED
+extern template class Method<>;
+extern template class Kernels<>;
+extern template class SpelledLayers<void>;
+extern template class Writer<>;
 extern template struct Encoders<>;
 #endif
 
@@ -39806,6 +39866,7 @@ struct Encoders {
 };
 
 #ifdef LOWERING_COMPILED
+extern template class Writer<>;
 extern template struct Encoders<>;
 #endif
 

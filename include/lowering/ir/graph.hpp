@@ -246,6 +246,8 @@ struct EntryPoint {
   const Graph* graph;
 };
 
+LOWERING_LISTS(Int, double, char, std::byte, std::string, Size, Type, Tensor, Value, OptionalValue, const Node*)
+
 }  // namespace lowering
 
 #ifndef LOWERING_COMPILED

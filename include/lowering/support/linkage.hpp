@@ -2,8 +2,8 @@
 // LOWERING_COMPILED, and then the units in src/ hold, once:
 //
 //   - the bodies in each NAME-inl.hpp, which NAME.hpp otherwise includes at its end;
-//   - the templates for what LOWERING_OPS, LOWERING_PASSES and LOWERING_BACKENDS list. What is not listed still
-//     works, and is compiled wherever it is used.
+//   - the templates for what the macros at the end of this file list. What is not listed still works, and is compiled
+//     wherever it is used.
 #pragma once
 
 #ifdef LOWERING_COMPILED
@@ -22,8 +22,8 @@
 #endif
 
 // The unit that is to hold a kind of template defines its macro as nothing.
-#ifndef LOWERING_EXTERN_OPS
-#define LOWERING_EXTERN_OPS extern
+#ifndef LOWERING_EXTERN_CORE
+#define LOWERING_EXTERN_CORE extern
 #endif
 #ifndef LOWERING_EXTERN_BACKENDS
 #define LOWERING_EXTERN_BACKENDS extern
@@ -33,9 +33,10 @@
 #endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define LOWERING_DETAIL_OP(unused, nothing, Op)                                                                     \
-  LOWERING_EXTERN_OPS template Value detail::BuilderCore::add_node<Op>(Op::Args&, const SharedQuantization&) const; \
-  LOWERING_EXTERN_OPS template detail::ReadableOp detail::readable_op<Op>();
+#define LOWERING_DETAIL_OP(unused, nothing, Op)                                                                      \
+  LOWERING_EXTERN_CORE template Value detail::BuilderCore::add_node<Op>(Op::Args&, const SharedQuantization&) const; \
+  LOWERING_EXTERN_CORE template detail::ReadableOp detail::readable_op<Op>();
+#define LOWERING_DETAIL_LIST(unused, nothing, Item) LOWERING_EXTERN_CORE template class List<Item>;
 #define LOWERING_DETAIL_PASS(unused, nothing, Pass)                          \
   LOWERING_EXTERN_PASSES template detail::Step detail::step_of(const Pass&); \
   LOWERING_EXTERN_PASSES template detail::Step detail::step_for<Pass>(const Setup&);
@@ -46,5 +47,6 @@
 
 /// Each takes up to 64 names, inside the namespace lowering.
 #define LOWERING_OPS(...) LOWERING_DETAIL_EACH(LOWERING_DETAIL_OP, __VA_ARGS__)
+#define LOWERING_LISTS(...) LOWERING_DETAIL_EACH(LOWERING_DETAIL_LIST, __VA_ARGS__)
 #define LOWERING_PASSES(...) LOWERING_DETAIL_EACH(LOWERING_DETAIL_PASS, __VA_ARGS__)
 #define LOWERING_BACKENDS(...) LOWERING_DETAIL_EACH(LOWERING_DETAIL_BACKEND, __VA_ARGS__)

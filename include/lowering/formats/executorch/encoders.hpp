@@ -445,6 +445,10 @@ struct Encoders {
 };
 
 #ifdef LOWERING_COMPILED
+extern template class Method<>;
+extern template class Kernels<>;
+extern template class SpelledLayers<void>;
+extern template class Writer<>;
 extern template struct Encoders<>;
 #endif
 

@@ -265,6 +265,7 @@ struct Encoders {
 };
 
 #ifdef LOWERING_COMPILED
+extern template class Writer<>;
 extern template struct Encoders<>;
 #endif
 
