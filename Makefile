@@ -168,7 +168,7 @@ bench-accuracy: $(LOWERING) .venv-bench/installed .venv-torch/bench-installed ##
 bench-pipelines: $(LOWERING) .venv-torch/installed ## time a spectrogram and recurrent layers on LiteRT
 	.venv-torch/bin/python benchmarks/pipelines.py --command $(LOWERING)
 
-bench-compile: | packages-build packages-test packages-python packages-bench ## time the compiler on hosts of the library
+bench-compile: | packages-build packages-test packages-python packages-bench ## time the compiler on hosts of the library; ARGS=--help for more
 	$(PYTHON) benchmarks/compile_time.py $(ARGS)
 
 bench-scaling: $(LOWERING) | packages-python packages-bench ## time graphs of 10,000 and 100,000 nodes

@@ -1,5 +1,5 @@
-// The stock targets and the importer, compiled once. Link the CMake target lowering::compiled, and include this
-// instead of all.hpp.
+// The stock targets and the importer, without the types of their passes. It is the quickest way in for a host that
+// links lowering::compiled and edits no pipeline.
 #pragma once
 
 #include "convert/options.hpp"

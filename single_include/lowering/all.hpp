@@ -5,9 +5,13 @@
 #undef LOWERING_COMPILED  // all is here
 
 // ---- include/lowering/all.hpp
-// The whole library. <lowering/compiled.hpp> is the lighter way in, for a host that links it. Left out are three parts
-// that few hosts need: <lowering/testing.hpp>, the kit for testing passes, <lowering/ir/views.hpp>, a graph as range-v3
-// views, and <lowering/bundle/convert.hpp>, bundles for LiteRT-LM.
+// The whole library, but for the parts that few files need:
+//
+//   <lowering/testing.hpp>                  the kit for testing passes
+//   <lowering/command/main.hpp>             the command
+//   <lowering/serialize/wire_reader.hpp>    reading a file back; wire_json.hpp prints it
+//   <lowering/ir/views.hpp>                 a graph as range-v3 views
+//   <lowering/bundle/convert.hpp>           bundles for LiteRT-LM
 
 // First, so that the compiler's messages name these by a short path.
 

@@ -62,17 +62,25 @@ def test_installed_package(tmp_path):
     run("cmake", "-S", "as_documented", "-B", "as_documented/build", f"-DCMAKE_PREFIX_PATH={tmp_path}/moved")
 
 
-def test_the_compiled_target_of_an_installed_package(tmp_path):
+def test_the_starter_project_against_an_installed_package(tmp_path):
     run("cmake", "-S", ROOT, "-B", "library", "-DLOWERING_BUILD_TOOLS=OFF")
-    run("cmake", "--install", "library", "--prefix", tmp_path / "prefix")
-    Path("CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.22)\nproject(host CXX)\nfind_package(lowering REQUIRED)\n"
-        f"add_executable(host {ROOT}/examples/compiled_host.cpp)\n"
-        "target_link_libraries(host PRIVATE lowering::compiled)\n"
-    )
-    run("cmake", "-S", ".", "-B", "host", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix")
+    run("cmake", "--install", "library", "--prefix", tmp_path / "pre fix")
+    project = shutil.copytree(ROOT / "examples/starter", Path("my starter"))
+    with open(project / "CMakeLists.txt", "a") as more:
+        for host, target in (("compiled_host", "compiled"), ("custom_op", "precompiled")):
+            more.write(f"add_executable({host} {ROOT}/examples/{host}.cpp)\n")
+            more.write(f"target_link_libraries({host} PRIVATE lowering::{target})\n")
+    run("cmake", "-S", project, "-B", "host", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={tmp_path}/pre fix")
     run("cmake", "--build", "host")
-    assert_converts("host/host", sample("cnn"))
+    assert "100% tests passed" in run("ctest", "--test-dir", "host", "--no-tests=error")
+    assert "1 Swish" in run("host/tiny", "convert", sample("custom_op"), "-o", "model.tiny", "--verify")
+    assert "verified" in run("host/custom_op", sample("custom_op"), "custom.tflite")
+    assert_converts("host/compiled_host", sample("cnn"))
+
+    assert "no work to do" in run("cmake", "--build", "host")
+    (project / "tiny.fbs").write_text((project / "tiny.fbs").read_text().replace("beta: float = 1", "beta: float = 2"))
+    run("cmake", "--build", "host", "--target", "tiny_structs")
+    assert "beta = 2.0F" in Path("host/tiny_structs.generated/tiny_wire.hpp").read_text()
 
 
 def test_add_subdirectory():

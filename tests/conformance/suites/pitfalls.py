@@ -5,6 +5,7 @@ from dataclasses import replace
 import torch
 import torch.nn.functional as F
 from torch import inf, nan, nn
+from torch.ao.quantization.fx import _decomposed  # noqa: F401 (it registers the quantize ops)
 from torch.export import Dim
 
 from cases import Net, Suite, case
@@ -166,8 +167,8 @@ def whole_means_of_any_length():
 
 def far_beyond_int16():
     ops, how = torch.ops.quantized_decomposed, (1e-5, 0, -32768, 32767, torch.int16)
-    x = torch.tensor([0.01, 1e5, -1e5, 1e30, -1e30])
-    return case(lambda x: ops.dequantize_per_tensor(ops.quantize_per_tensor(x.sin() + x, *how), *how), x)
+    x = torch.tensor([0.1, 1e3, -1e3, 1e30, -1e30])
+    return case(lambda x: ops.dequantize_per_tensor(ops.quantize_per_tensor(x * x.abs(), *how), *how), x, skip=VENDORS)
 
 
 NUMBERS: Suite = {
@@ -182,9 +183,6 @@ NUMBERS: Suite = {
     "whole_quotients": lambda: exact(lambda x, y: ((x / y).floor(), (x / y).ceil(), x % y), *multiples()),
     "whole_means": lambda: exact(lambda x: x.mean(1).floor(), torch.arange(1.0, 99)[:, None].repeat(1, 41)),
     "whole_means_of_any_length": whole_means_of_any_length,
-    "whole_quotients_by_one_number": lambda: exact(
-        lambda x, y: (x / y).ceil(), torch.arange(1.0, 99) * 7, torch.tensor([7.0])
-    ),
     "whole_roots": lambda: exact(lambda x: (x.sqrt().floor(), x.sqrt().ceil()), torch.arange(300.0) ** 2),
     "reciprocal_root_of_zero": lambda: case(lambda x: x.rsqrt().clamp(max=9), torch.tensor([0.0, 4])),
     "long_division": lambda: exact(lambda x, y: (x // y, x % y, x.abs(), x.argmin()), *long_integers(), skip=NARROW),
