@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "../../ops/all.hpp"
 #include "import/fixed_dim.hpp"
 #include "registry.hpp"
 

@@ -16,11 +16,15 @@ inline std::string plain_name(std::string_view name) {
   return letters;
 }
 
+/// `Kind::Add` may be spelt kAdd or KIND_ADD too.
 inline std::string fault_in_enumerator(std::string_view name, Int number, const reflection::Enum& choices) {
+  const std::string ours = plain_name(name), prefix = plain_name(last_part(*choices.name()));
   bool is_known = false;
   for (const reflection::EnumVal* each : *choices.values()) {
     is_known = is_known || each->value() == number;
-    if (plain_name(each->name()->str()) != plain_name(name)) continue;
+    const std::string theirs = plain_name(each->name()->str());
+    const bool has_k = name.starts_with('k') && ours == "k" + theirs;
+    if (ours != theirs && ours != prefix + theirs && !has_k) continue;
     return each->value() == number
                ? ""
                : text({"has ", each->name()->str(), " = ", each->value(), ", but ", name, " is ", number});

@@ -134,6 +134,7 @@ TEST_CASE("The kit finds where wire structs disagree with their schema") {
 }
 
 enum class SwappedHue : std::int8_t { Blue, Red };
+enum PrefixedHue : std::int8_t { kBlue, HUE_RED };
 enum class LongHue : std::int8_t { RED, BLUE, Green };
 
 template <class Hue>
@@ -163,6 +164,7 @@ struct TypedTree {
 TEST_CASE("The kit finds a wrong value of an enum, and a wrong tag") {
   const testing::Schema& schema = tree_schema();
   CHECK_THROWS_WITH(schema.check<LineOf<SwappedHue>>("Line"), says("'hue' has Blue = 1, but Blue is 0"));
+  CHECK_THROWS_WITH(schema.check<LineOf<PrefixedHue>>("Line"), says("has Blue = 1, but kBlue is 0"));
   CHECK_THROWS_WITH(schema.check<LineOf<LongHue>>("Line"), says("has no value 2, which Green is"));
   CHECK_THROWS_WITH(schema.check<MistaggedLeaf>("Leaf"), says("has the tag 2, which stands for Point"));
   schema.check<TypedTree<1, 2>>();

@@ -19,8 +19,14 @@ struct MaskedSelectArgs {
   Value self, mask;
 };
 
+/// The export does not guard that the two shapes agree, so of two dynamic sizes either may be the one that is 1.
 inline Value spell_masked_select(const MaskedSelectArgs& args, const Speller& b) {
-  const Shape shape = broadcast(args.self.shape(), args.mask.shape());
+  Shape shape = broadcast(args.self.shape(), args.mask.shape());
+  const Shape ours = with_rank(args.self.shape(), shape.length()), masks = with_rank(args.mask.shape(), shape.length());
+  for (Int axis = 0; axis < shape.length(); ++axis) {
+    if (never_above(1, ours[axis]) && never_above(1, masks[axis]) && !shape[axis].is_fixed())
+      shape[axis] = max(ours[axis], masks[axis]);
+  }
   const Value offsets = nonzero_offsets(b, expand(b, args.mask, shape), b.recorded().shape[0]);
   return gather(b, flatten(b, expand(b, args.self, shape)), 0, offsets);
 }
