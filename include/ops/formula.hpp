@@ -38,8 +38,23 @@ concept HasFormula = (IsFormula<Terms> || ...);
 template <class Term>
 using OpsMember = typename Term::ops;
 
+/// `Known`, and then those ops of the sets that it lacks. Each operator asks for this, and mp_unique is slow to
+/// compile.
+template <class Known, class... Sets>
+struct Gathered {
+  using type = Known;
+};
+
+template <class Known, class... Sets>
+struct Gathered<Known, Set<>, Sets...> : Gathered<Known, Sets...> {};
+
+template <class... Known, class Op, class... Rest, class... Sets>
+struct Gathered<Set<Known...>, Set<Op, Rest...>, Sets...>
+    : Gathered<std::conditional_t<(__is_same(Known, Op) || ...), Set<Known...>, Set<Known..., Op>>, Set<Rest...>,
+               Sets...> {};
+
 template <class Op, class... Terms>
-using FormulaOf = Formula<boost::mp11::mp_unique<Flat<Set<Op, MemberOrNone<OpsMember, Terms>...>>>>;
+using FormulaOf = Formula<typename Gathered<Flat<Set<Op>>, MemberOrNone<OpsMember, Terms>...>::type>;
 
 inline Expression term(const Expression& x) { return x; }
 inline Expression term(const Operand& x) { return Expression(x); }
