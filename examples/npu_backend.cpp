@@ -159,7 +159,7 @@ Lowering lower_for_npu(const LoweringOptions& options) {
 
 }  // namespace npu
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if memory runs out
   using namespace lowering;
   Int sram_bytes = 1 << 20;
   const auto write = [&](const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options) {

@@ -4,6 +4,7 @@ one direction only. Those of ops/ and passes/ must name no device, and lowering:
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
@@ -66,6 +67,7 @@ def visible_from(own: str) -> set[str]:
     return {own}.union(*map(visible_from, RESTS_ON[own]))
 
 
+@cache
 def includes(header: Path) -> list[Path]:
     found = re.findall(r'^#include (?:"(.+)"|<(lowering/.+)>)', header.read_text(), re.MULTILINE)
     return [(header.parent / near if near else INCLUDE / far).resolve() for near, far in found]
@@ -86,10 +88,13 @@ def problems(header: Path) -> Iterator[str]:
     for included in includes(header):
         if not included.is_file():
             yield f"{included.name} is not where its path says"
+        elif not is_body(header) and not is_body(included) and header in reached(included, False):
+            yield f"the bodies behind {included.name} need this header, so it does not compile if it is included first"
         elif layer(included) not in visible_from(own):
             yield f"{own} must not see {included.relative_to(INCLUDE)}"
 
 
+@cache
 def reached(start: Path, is_compiled: bool) -> set[Path]:
     found, pending = {start}, [start]
     while pending:

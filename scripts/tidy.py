@@ -21,7 +21,12 @@ SCHEMAS = [
     "examples/starter/tiny.fbs",
     *(f"tests/unit/serialize/{name}.fbs" for name in ("wire", "odd")),
 ]
-HEADER_ONLY = ["include", "tests/hosts", "tests/consume/host"]  # the others are quicker as hosts of lowering::compiled
+HEADER_ONLY = [
+    "include",
+    "src",
+    "tests/hosts",
+    "tests/consume/host",
+]  # the others are quicker as hosts of lowering::compiled
 FLAGS = ["-std=c++20", "-DLOWERING_WITH_ZLIB", '-DLOWERING_SAMPLES="samples"', f"-I{ROOT}/include", f"-I{ROOT}/tools"]
 FLAGS += ["-isystem/usr/include/eigen3", "-DLOWERING_KERNELS=baseline_kernels"]
 
@@ -35,6 +40,9 @@ def unity_source(name: str) -> str:
         renamed = [] if re.search(r"lowering::main\(|lowering/command/", source.read_text()) else REPEATED_NAMES
         renamed = renamed if source.suffix == ".cpp" else []
         lines += [f"#define {word} {word}_{number}" for word in renamed]
+        lines += [
+            f"#undef {macro}" for macro in re.findall(r"^#define (LOWERING_EXTERN_\w+)$", source.read_text(), re.M)
+        ]
         lines += [f'#include "{source}"  // NOLINT']
         lines += [f"#undef {word}" for word in renamed]
     return "\n".join(lines) + "\n"

@@ -8,7 +8,7 @@
 namespace tiny {
 namespace {
 
-Value decode(const schema::Kernel& kernel, const Values& x, AnyBuilder b) {
+Value result_of(const schema::Kernel& kernel, const Values& x, AnyBuilder b) {
   if (const auto* swish = kernel.get_if<schema::Swish>()) return b.make<Swish>({x[0], swish->beta});
   if (const auto* each = kernel.get_if<schema::Elementwise>())
     return each->operation == schema::Operation::Add ? add(b, x[0], x[1]) : mul(b, x[0], x[1]);
@@ -31,7 +31,7 @@ Graph decode(ByteSpan file) {
   }
   for (const Int i : model.inputs) values[i] = b.input("x" + std::to_string(i), to_shape(ints(model.tensors[i].shape)));
   for (const schema::Step& step : model.steps)
-    values[step.output] = decode(step.kernel, values.picked(ints(step.inputs)), b);
+    values[step.output] = result_of(step.kernel, values.picked(ints(step.inputs)), b);
   for (const Int i : model.outputs) b.output(values[i]);
   return graph;
 }

@@ -33998,6 +33998,9 @@ inline std::string litert_objection_to_scales(const Node& node) {
     const double reach = node.is<MeanDim>() ? reach_of(node.operand(0)) : unsaturated_reach_of(node);
     if (reach / scale_of(node.result()) >= 0x7f00) return "the scales of its inputs and its result are too far apart";
   }
+  // Its kernel shifts an int16 right by 7 bits more than this, which rounds wrongly past 15.
+  if (node.is<HardSwish>() && rescaling_of(node) < 0x1p-7)
+    return "the scales of its input and its result are too far apart";
   if (!is_any<HardSwish, LeakyRelu, Abs>(node) && !multiplies_matrices(node)) return {};
   return rescaling_of(node) >= 127 ? "the scales of its input and its result are too far apart" : "";
 }

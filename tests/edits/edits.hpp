@@ -21,7 +21,7 @@ struct Recipe {
     if (without.empty()) return stock[position];
     detail::Steps members = stock[position].members;
     members.erase_if([&](const detail::Step& member) { return member.contract->name == without; });
-    return detail::group_of<void>(members);
+    return detail::grouped(members);
   }
 };
 

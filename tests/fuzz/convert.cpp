@@ -6,6 +6,7 @@
 #include <lowering/convert/conversion.hpp>
 #include <lowering/convert/import_file.hpp>
 #include <lowering/pt2/archive/npy.hpp>
+#include <passes/ends/use_channels_last_ends.hpp>
 
 #include "mutator.hpp"
 #include "support.hpp"

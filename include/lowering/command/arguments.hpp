@@ -1,11 +1,13 @@
 // What a command has, and what the user has asked of it.
 #pragma once
 
+#include <lowering/backends/target.hpp>
+#include <lowering/pt2/registry.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "main.hpp"
+#include "command.hpp"
 
 namespace lowering::detail::command {
 

@@ -16,9 +16,8 @@ namespace lowering::wire {
 /// A string literal as a template argument.
 template <std::size_t size>
 struct Name {
-  constexpr Name(const char (&literal)[size]) {
-    std::copy_n(literal, size - 1, letters.begin());
-  }  // NOLINT(*-c-arrays)
+  // NOLINTNEXTLINE(*-c-arrays)
+  constexpr Name(const char (&literal)[size]) { std::copy_n(literal, size - 1, letters.begin()); }
   std::array<char, size - 1> letters{};
 };
 

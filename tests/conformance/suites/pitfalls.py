@@ -197,6 +197,7 @@ QUANTIZED: Suite = {
     "softplus_of_large_values": lambda: calibrated(lambda _, x: F.softplus(x), (64,), gain=4),
     "norm_of_a_zero_row": lambda: calibrated(lambda m, x: F.rms_norm(x * m.rows, (32,)), (3, 32), rows=ZERO_ROW),
     "length_of_a_zero_row": lambda: calibrated(lambda m, x: F.normalize(x * m.rows), (3, 32), rows=ZERO_ROW),
+    "hard_swish_far_below_zero": lambda: calibrated(lambda _, x: F.hardswish(x.amin(1)), (2, 40, 3), gain=2000.0),
     "int16_norm_of_a_faint_row": lambda: replace(
         calibrated(lambda m, x: F.rms_norm(x * m.rows, (32,)), (3, 32), rows=ZERO_ROW + 0.03),
         flags=("--quantize", "int16"),
