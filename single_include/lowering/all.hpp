@@ -12048,157 +12048,11 @@ inline bool replaces(const List<DTypeReplacement>& replacements, DType dtype) {
 // What a user can ask of the stock pipeline.
 
 
-// ---- include/lowering/eval/accuracy.hpp
-// How near a quantized graph comes to the one that it was made from.
+// ---- include/lowering/eval/samples.hpp
+// Example inputs of a program, for calibrating.
 
+#include <algorithm>
 
-// ---- include/lowering/eval/output_parts.hpp
-// Tells which part of a concatenation each element of an output comes from.
-//
-// A detector returns boxes of some hundred pixels beside scores below 1. Measured as a whole, the boxes hide the
-// scores.
-
-
-// ---- include/lowering/eval/tuned_interpreter.hpp
-// Runs one graph many times, at about the speed of a runtime. Weights are read once and held in float32, and the ops
-// that take the time have evaluators of their own. All others run as in the reference interpreter.
-
-
-// ---- include/lowering/eval/float_matrix.hpp
-// Matrices of float32, and the choice of the kernels that multiply them.
-
-
-// ---- include/lowering/eval/math_kernels.hpp
-// The few routines that take nearly all the time of running samples, so that a tuned library can supply them.
-//
-// It includes nothing of ours, since a file that supplies them may be compiled for a CPU that the rest is not.
-
-#include <cstdint>
-
-namespace lowering {
-
-/// Rows of floats, `stride` apart.
-template <class Float>
-struct MatrixView {
-  Float* data;
-  std::int64_t rows, columns, stride;
-};
-
-/// The float32 routines that calibrating spends its time in. A host may hand in faster ones.
-struct MathKernels {
-  /// Adds to sums[i, j] the product of row i of `left` and row j of `right`.
-  void (*add_products)(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums);
-  void (*exp)(float* values, std::int64_t count);  ///< in place
-  void (*erf)(float* values, std::int64_t count);  ///< in place
-};
-
-}  // namespace lowering
-
-namespace lowering {
-
-namespace detail {
-
-using Floats = List<float>;
-
-inline FloatRows padded_rows(MatrixView<const float> matrix) {
-  FloatRows rows(matrix.rows, matrix.columns);
-  for (Int r = 0; r < matrix.rows; ++r) std::copy_n(matrix.data + r * matrix.stride, matrix.columns, rows.row(r));
-  return rows;
-}
-
-inline void add_products_portably(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums) {
-  for_each_product(padded_rows(left), padded_rows(right),
-                   [&](Int row, Int column, float product) { sums.data[row * sums.stride + column] += product; });
-}
-
-inline void exp_portably(float* values, Int count) {
-  for (Int i = 0; i < count; ++i) values[i] = std::exp(values[i]);
-}
-
-inline void erf_portably(float* values, Int count) {
-  for (Int i = 0; i < count; ++i) values[i] = std::erf(values[i]);
-}
-
-inline MathKernels math_kernels{&add_products_portably, &exp_portably, &erf_portably};
-
-/// The elements of a float tensor, for loops that must not ask for the dtype each time.
-inline double real_at(const Int* cells, Int i) { return std::bit_cast<double>(cells[i]); }
-inline Int float32_cell(float value) { return std::bit_cast<Int>(static_cast<double>(value)); }
-
-inline Floats floats_of(const Tensor& x) {
-  Floats floats = Floats::of_length(x.count());
-  float* const to = floats.data();
-  const Int* const cells = x.cells();
-  for (Int i = 0, count = x.count(); i < count; ++i) to[i] = static_cast<float>(real_at(cells, i));
-  return floats;
-}
-
-inline Floats floats_of(const LazyTensor& data) {
-  Floats floats = Floats::of_length(data.count());
-  Workspace workspace;
-  BlockReader reader = data.cast(DType::Float32).blocks(workspace);
-  float* place = floats.data();
-  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
-    std::memcpy(place, block.data(), block.size());
-    place += reader.count();
-  }
-  return floats;
-}
-
-class FloatMatrix {
- public:
-  FloatMatrix() = default;
-
-  /// A matrix of zeros.
-  FloatMatrix(Int rows, Int columns) : rows_(rows), columns_(columns) {
-    const Int count = checked_mul(rows, columns);
-    require(count <= limits::memory_elements,
-            {"a matrix of ", rows, " by ", columns, " is too large to hold in memory"});
-    values_.extend_to(count);
-  }
-
-  FloatMatrix(Floats values, Int rows)
-      : rows_(rows), columns_(rows > 0 ? values.length() / rows : 0), values_(std::move(values)) {}
-
-  Int rows() const { return rows_; }
-  Int columns() const { return columns_; }
-  const Floats& values() const { return values_; }
-  float* row(Int index) { return values_.data() + index * columns_; }
-  const float* row(Int index) const { return values_.data() + index * columns_; }
-
-  MatrixView<const float> part(Int row, Int column, Int rows, Int columns) const {
-    return {this->row(row) + column, rows, columns, columns_};
-  }
-  MatrixView<float> place(Int row, Int column, Int rows, Int columns) {
-    return {this->row(row) + column, rows, columns, columns_};
-  }
-  MatrixView<const float> whole() const { return part(0, 0, rows_, columns_); }
-  MatrixView<float> whole_place() { return place(0, 0, rows_, columns_); }
-
-  FloatMatrix transposed() const {
-    constexpr Int tile = 16;
-    FloatMatrix swapped(columns_, rows_);
-    for (Int first = 0; first < rows_; first += tile) {
-      const Int last = std::min(first + tile, rows_);
-      for (Int column = 0; column < columns_; ++column) {
-        for (Int r = first; r < last; ++r) swapped.row(column)[r] = row(r)[column];
-      }
-    }
-    return swapped;
-  }
-
- private:
-  Int rows_ = 0, columns_ = 0;
-  Floats values_;
-};
-
-}  // namespace detail
-
-/// Uses these kernels for all samples that are run from now on, so call it first. Kernels differ in their last bits,
-/// and so may the files that are calibrated with them.
-inline void use_math_kernels(const MathKernels& kernels) { detail::math_kernels = kernels; }
-
-}  // namespace lowering
 
 // ---- include/lowering/eval/interpreter.hpp
 // The reference interpreter. It runs any graph whose ops have evaluators, before or after lowering.
@@ -12421,685 +12275,9 @@ LOWERING_INLINE Tensors evaluate_constant(const Node& node) {
 
 namespace lowering {
 
-namespace detail {
-
-/// Whether it is a constant, or what becomes of a weight that is stored in fewer bits.
-inline bool is_stored_weight(Value x) {
-  if (!is_any<Requantize, WidenWeights, ScaledIntegers>(x.node())) return is_constant(x);
-  const Values operands = x.node().operands();
-  return !x.type().quantization && std::all_of(operands.begin(), operands.end(), &is_constant);
-}
-
-inline bool is_dynamic_layer(const Node& node) { return is_any<DynamicLinear, DynamicConv2d>(node); }
-
-}  // namespace detail
-
-/// Gives the tensor that is to take the place of an input or of a node's only result, or nothing.
-using StandIns = std::function<std::optional<Tensor>(Value, const Ints& shape)>;
-
-/// Gives what interpret() does, but for the last bits. The graph must outlive it, unchanged. Threads may share one.
-class TunedInterpreter final : detail::Shortcuts {
- public:
-  explicit TunedInterpreter(const Graph& graph, StandIns stand_ins = {});
-
-  const Graph& graph() const { return *graph_; }
-
-  /// The watcher is not shown the real numbers of a weight that is stored in fewer bits.
-  Tensors operator()(const Tensors& inputs, const Watcher& watcher = {}, const OperandWatcher& before = {}) const;
-
- private:
-  Tensors with_stand_ins(Tensors inputs) const;
-
-  bool is_only_a_tuned_weight(Value x) const;
-
-  bool skips(const Node& node) const override { return unread_.contains(&node); }
-
-  const Tensor* constant(const Node& node) const override { return constants_.find(&node); }
-
-  std::optional<Tensor> result(const Node& node, const Evaluation& e) const override;
-
-  const Graph* graph_;
-  StandIns stand_ins_;
-  List<detail::FloatMatrix> matrices_;
-  detail::Dictionary<const void*, Int> weights_;  // by layer, its place in matrices_
-  detail::Dictionary<const void*, Tensor> constants_;
-  detail::Dictionary<const void*> unread_;
-};
-
-}  // namespace lowering
-
-#ifndef LOWERING_COMPILED
-
-// ---- include/lowering/eval/tuned_interpreter-inl.hpp
-// Which ops take which shortcut.
-
-
-// ---- include/lowering/eval/tuned_elements.hpp
-// Arithmetic, activations and means in float32, for the tuned interpreter.
-
-
-namespace lowering::detail {
-
-/// Broadcasts without a copy.
-template <class Function>
-Tensor combined(const Tensor& self, const Tensor& other, Tensor result, Function function) {
-  const Int rank = std::max<Int>(result.rank(), 1);
-  Ints sizes = result.rank() == 0 ? Ints{1} : result.shape();
-  Ints left = broadcast_strides(self.shape(), self.strides(), rank);
-  Ints right = broadcast_strides(other.shape(), other.strides(), rank);
-  const auto continues = [&](const Ints& strides) {
-    return strides[sizes.length() - 2] == strides[sizes.length() - 1] * sizes.back();
-  };
-  while (sizes.length() > 1 && continues(left) && continues(right)) {  // so that rows are as long as can be
-    const Int outer = sizes.length() - 2;
-    sizes = sizes.with(outer + 1, sizes[outer] * sizes.back()).dropping(outer);
-    left = left.dropping(outer);
-    right = right.dropping(outer);
-  }
-  const Int length = sizes.back(), left_step = left.back(), right_step = right.back();
-  sizes.pop_back();
-  const Ints left_rows = strided_offsets(sizes, left), right_rows = strided_offsets(sizes, right);
-  Int* place = result.cells();
-  for (Int row = 0; row < left_rows.length(); ++row) {
-    const Int *x = self.cells() + left_rows[row], *y = other.cells() + right_rows[row];
-    for (Int i = 0; i < length; ++i)
-      *place++ = float32_cell(static_cast<float>(function(real_at(x, i * left_step), real_at(y, i * right_step))));
-  }
-  return result;
-}
-
-/// Each x becomes after(x, kernel(before(x))).
-template <class Before, class After>
-Tensor mapped_through(void (*kernel)(float*, Int), Tensor x, Before before, After after) {
-  constexpr Int strip = 1024;
-  std::array<float, strip> room{};
-  float* const inner = room.data();
-  for (Int first = 0; first < x.count(); first += strip) {
-    const Int count = std::min(strip, x.count() - first);
-    Int* const cells = x.cells() + first;
-    for (Int i = 0; i < count; ++i) inner[i] = before(static_cast<float>(real_at(cells, i)));
-    kernel(inner, count);
-    for (Int i = 0; i < count; ++i) cells[i] = float32_cell(after(static_cast<float>(real_at(cells, i)), inner[i]));
-  }
-  return x;
-}
-
-inline Tensor exact_gelu_of(const Tensor& x) {
-  return mapped_through(
-      math_kernels.erf, x, [](float each) { return each * (std::numbers::sqrt2_v<float> / 2); },
-      [](float each, float erf) { return each * (1 + erf) / 2; });
-}
-
-inline Tensor sigmoid_of(const Tensor& x) {
-  return mapped_through(
-      math_kernels.exp, x, [](float each) { return -each; },
-      [](float /*each*/, float power) { return 1 / (1 + power); });
-}
-
-inline Tensor softmax_of_rows(const Tensor& x) {
-  const Int length = x.shape().back();
-  FloatMatrix powers(floats_of(x), x.count() / length);
-  Tensor result(DType::Float32, x.shape());
-  for (Int r = 0; r < powers.rows(); ++r) {
-    float* const row = powers.row(r);
-    const float peak = *std::max_element(row, row + length);
-    // Far below, powers are subnormal, and slow.
-    for (Int i = 0; i < length; ++i) row[i] = std::max(row[i] - peak, -60.0F);
-    math_kernels.exp(row, length);
-    double sum = 0;
-    for (Int i = 0; i < length; ++i) {
-      if (row[i] < 1e-26F) row[i] = 0;
-      sum += row[i];
-    }
-    const auto inverse = static_cast<float>(1 / sum);
-    for (Int i = 0; i < length; ++i) result.cells()[r * length + i] = float32_cell(row[i] * inverse);
-  }
-  return result;
-}
-
-/// Over `axes`, which are adjacent and in order.
-inline Tensor mean_over(const Tensor& x, const Ints& axes, Tensor result) {
-  const Int length = product(x.shape().picked(axes)), inner = product(x.shape().from(axes.back() + 1));
-  const Int* const cells = x.cells();
-  for (Int i = 0; i < result.count(); ++i) {
-    const Int first = i / inner * length * inner + i % inner;
-    double sum = 0;
-    for (Int j = 0; j < length; ++j) sum += real_at(cells, first + j * inner);
-    result.set_real(i, sum / static_cast<double>(length));
-  }
-  return result;
-}
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/eval/tuned_layers.hpp
-// Convolutions, pools and matrix products in float32, for the tuned interpreter.
-
-
-namespace lowering::detail {
-
-/// The windows over a batch of images with channels last, numbered through the batch.
-class ImageWindows {
- public:
-  ImageWindows(const Tensor& images, const Window& window)
-      : images_(floats_of(images)),
-        shape_(images.shape()),
-        down_(window[0]),
-        across_(window[1]),
-        height_(down_.output(shape_[1]).fixed()),
-        width_(across_.output(shape_[2]).fixed()) {}
-
-  Int count() const { return shape_[0] * height_ * width_; }
-  Int taps() const { return down_.kernel * across_.kernel; }
-  Int channels() const { return shape_[3]; }
-  Ints result_shape(Int channels) const { return {shape_[0], height_, width_, channels}; }
-
-  /// Calls `take(tap, pixel)` for each tap of a window that is not on padding.
-  template <class Take>
-  void for_each_tap(Int window, Take take) const {
-    const Int rows = shape_[1], columns = shape_[2], depth = shape_[3];
-    const float* const image = image_of(window);
-    const Int top = top_of(window), left = left_of(window);
-    for (Int i = 0; i < down_.kernel; ++i) {
-      const Int y = top + i * down_.dilation;
-      for (Int j = 0; j < across_.kernel && y >= 0 && y < rows; ++j) {
-        const Int x = left + j * across_.dilation;
-        if (x >= 0 && x < columns) take(i * across_.kernel + j, image + (y * columns + x) * depth);
-      }
-    }
-  }
-
-  /// Writes `count` channels from `first` on for each tap, in the order of an OHWI weight.
-  void copy_patch(Int window, Int first, Int count, float* to) const {
-    const Int rows = shape_[1], columns = shape_[2], top = top_of(window), left = left_of(window);
-    const bool is_inside = top >= 0 && left >= 0 && top + down_.extent() <= rows && left + across_.extent() <= columns;
-    if (!is_inside) std::fill_n(to, taps() * count, 0.0F);
-    if (!is_inside || count != channels() || across_.dilation != 1)
-      return for_each_tap(window,
-                          [&](Int tap, const float* pixel) { std::copy_n(pixel + first, count, to + tap * count); });
-    const Int run = across_.kernel * count;
-    for (Int i = 0; i < down_.kernel; ++i)
-      std::copy_n(image_of(window) + ((top + i * down_.dilation) * columns + left) * count, run, to + i * run);
-  }
-
- private:
-  // In 32 bits, since dividing takes much of the time, and tensors in memory have fewer elements.
-  static Int quotient(Int a, Int b) { return static_cast<std::uint32_t>(a) / static_cast<std::uint32_t>(b); }
-  static Int remainder(Int a, Int b) { return a - quotient(a, b) * b; }
-
-  const float* image_of(Int window) const {
-    return images_.data() + quotient(window, height_ * width_) * shape_[1] * shape_[2] * shape_[3];
-  }
-  Int top_of(Int window) const { return remainder(quotient(window, width_), height_) * down_.stride - down_.before; }
-  Int left_of(Int window) const { return remainder(window, width_) * across_.stride - across_.before; }
-
-  Floats images_;
-  Ints shape_;
-  WindowAxis down_, across_;
-  Int height_, width_;
-};
-
-/// A row of `sums` for each window. `filters` has a row for each output channel.
-inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters) {
-  const Int inputs = filters.columns() / windows.taps(), groups = windows.channels() / inputs;
-  const Int outputs = filters.rows() / groups;
-  const Int strip = std::min<Int>(windows.count(), 400);  // so that the patches stay in cache
-  FloatMatrix sums(windows.count(), filters.rows()), patches(strip, filters.columns());
-  for (Int first = 0; first < windows.count(); first += strip) {
-    const Int count = std::min(strip, windows.count() - first);
-    for (Int group = 0; group < groups; ++group) {
-      for (Int i = 0; i < count; ++i) windows.copy_patch(first + i, group * inputs, inputs, patches.row(i));
-      math_kernels.add_products(patches.part(0, 0, count, patches.columns()),
-                                filters.part(group * outputs, 0, outputs, filters.columns()),
-                                sums.place(first, group * outputs, count, outputs));
-    }
-  }
-  return sums;
-}
-
-/// to[i] += a[i] * b[i]
-inline void add_elementwise_products(const float* a, const float* b, float* to, Int count) {
-  Int i = 0;
-  for (; i + 4 <= count; i += 4) {
-    Float4 x, y, sum;
-    std::memcpy(&x, a + i, sizeof x);
-    std::memcpy(&y, b + i, sizeof y);
-    std::memcpy(&sum, to + i, sizeof sum);
-    sum += x * y;
-    std::memcpy(to + i, &sum, sizeof sum);
-  }
-  for (; i < count; ++i) to[i] += a[i] * b[i];
-}
-
-/// `filters` has a row for each tap, and a column for each channel.
-inline FloatMatrix convolved_by_channel(const ImageWindows& windows, const FloatMatrix& filters) {
-  FloatMatrix sums(windows.count(), windows.channels());
-  for (Int i = 0; i < windows.count(); ++i) {
-    windows.for_each_tap(i, [&](Int tap, const float* pixel) {
-      add_elementwise_products(pixel, filters.row(tap), sums.row(i), sums.columns());
-    });
-  }
-  return sums;
-}
-
-inline FloatMatrix window_peaks(const ImageWindows& windows) {
-  const Int channels = windows.channels();
-  FloatMatrix peaks(Floats::filled(windows.count() * channels, -HUGE_VALF), windows.count());
-  for (Int i = 0; i < windows.count(); ++i) {
-    float* const row = peaks.row(i);
-    windows.for_each_tap(i, [&](Int /*tap*/, const float* pixel) {
-      for (Int c = 0; c < channels; ++c) row[c] = std::isnan(pixel[c]) ? pixel[c] : std::max(row[c], pixel[c]);
-    });
-  }
-  return peaks;
-}
-
-inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right) {
-  FloatMatrix sums(left.rows(), right.rows());
-  math_kernels.add_products(left.whole(), right.whole(), sums.whole_place());
-  return sums;
-}
-
-/// Adds a bias, if there is one, to each row, and clamps.
-inline Tensor finished(const FloatMatrix& sums, const Ints& shape, const Tensor* bias = nullptr, Range bounds = {}) {
-  const Floats offsets = bias != nullptr ? floats_of(*bias) : Floats::of_length(sums.columns());
-  const auto low = static_cast<float>(bounds.low), high = static_cast<float>(bounds.high);
-  Tensor result(DType::Float32, shape);
-  Int* place = result.cells();
-  for (Int r = 0; r < sums.rows(); ++r) {
-    const float* sum = sums.row(r);
-    for (const float offset : offsets) *place++ = float32_cell(std::min(std::max(*sum++ + offset, low), high));
-  }
-  return result;
-}
-
-inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e) {
-  const Ints shape = e.result_shape(), batch = shape.first(shape.length() - 2);
-  const Int count = product(batch), m = shape[batch.length()], n = shape.back();
-  const auto as_rows = [&](const Tensor& x, bool swap, Int rows) {
-    const Ints& sizes = x.shape();
-    Ints strides = broadcast_strides(sizes, x.strides(), shape.length());
-    if (!swap && x.count() == count * product(sizes.last(2))) return FloatMatrix(floats_of(x), count * rows);
-    if (swap) std::swap(strides[batch.length()], strides.back());
-    const Ints matrix = swap ? sizes.last(2).reversed() : sizes.last(2);
-    return FloatMatrix(floats_of(x.strided(batch + matrix, strides)), count * rows);
-  };
-  const FloatMatrix left = as_rows(e[args.self], args.transpose_self, m);
-  const FloatMatrix right = as_rows(e[args.other], !args.transpose_other, n);
-  FloatMatrix sums(count * m, n);
-  for (Int i = 0; i < count; ++i) {
-    math_kernels.add_products(left.part(i * m, 0, m, left.columns()), right.part(i * n, 0, n, right.columns()),
-                              sums.place(i * m, 0, m, n));
-  }
-  return finished(sums, shape);
-}
-
-}  // namespace lowering::detail
-
-namespace lowering {
-
-namespace detail {
-
-/// The real numbers of a constant, in float32.
-inline Floats constant_floats(const Node& node) {
-  const Match<Constant> constant(node);
-  const SharedQuantization& q = constant->quantization;
-  if (!q) return floats_of(constant->data);
-  if (!all_are(q->zero_points, 0) || q->block_size != 1) return floats_of(load_constant(node));
-  const Ints& shape = constant->data.shape();
-  const Int run = q->per_tensor() ? product(shape) : product(shape.from(q->axis + 1));
-  Floats floats = floats_of(constant->data);
-  for (Int first = 0; first < floats.length(); first += run) {
-    const auto scale = static_cast<float>(q->scales[first / run % q->scales.length()]);
-    for (float* each = &floats[first]; each != &floats[first] + run; ++each) *each *= scale;
-  }
-  return floats;
-}
-
-/// Whether its second operand is a weight that can be taken as a matrix.
-inline bool has_tuned_weight(const Node& node) {
-  if (!is_any<Linear, Conv2d, NhwcConvolutions>(node) && !is_dynamic_layer(node)) return false;
-  if (node.result().dtype() != DType::Float32 || !is_stored_weight(node.operand(1))) return false;
-  if (element_count(node.operand(1).shape()) == 0) return false;
-  if (node.is<NhwcDepthwiseConv2d>()) return node.operand(0).size(3) == node.operand(1).size(3);
-  if (node.is<Conv2d>()) return node.operand(0).rank() == 4;
-  return !is_dynamic_layer(node) || is_constant(node.operand(2));
-}
-
-/// A row for each output channel, with channels last; but for a depthwise convolution, one for each tap.
-inline FloatMatrix weight_matrix(const Node& layer) {
-  const Value weight = layer.operand(1);
-  const Ints shape = fixed(weight.shape());
-  const auto real_numbers = [&] {
-    if (is_dynamic_layer(layer))
-      return times_scales(load_constant(weight.node()), load_constant(layer.operand(2).node()));
-    return is_constant(weight) ? load_constant(weight.node()) : evaluate_constant(weight.node())[0];
-  };
-  if (layer.is<Conv2d>()) return {floats_of(real_numbers().permuted({0, 2, 3, 1})), shape[0]};
-  const Int rows = layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0];
-  const bool is_plain = is_constant(weight) && !is_dynamic_layer(layer);
-  return {is_plain ? constant_floats(weight.node()) : floats_of(real_numbers()), rows};
-}
-
-inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e) {
-  const auto finish_as = [&](const FloatMatrix& sums, const auto& args) {
-    return finished(sums, e.result_shape(), args.bias ? &e[*args.bias] : nullptr, args.bounds);
-  };
-  const auto as_rows = [&](const Tensor& x) { return FloatMatrix(floats_of(x), x.count() / weight.columns()); };
-  const Tensor& x = e[node.operand(0)];
-  if (node.is<Linear>()) return finish_as(products_of(as_rows(x), weight), node.args<LinearArgs>());
-  if (node.is<DynamicLinear>()) {
-    const Tensor rounded = rounded_by_own_range(x, weight.columns());
-    return finish_as(products_of(as_rows(rounded), weight), node.args<DynamicLinearArgs>());
-  }
-  if (node.is<DynamicConv2d>()) {
-    const auto& args = node.args<DynamicConv2dArgs>();
-    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight), args);
-  }
-  if (node.is<Conv2d>()) {
-    const auto& args = node.args<Conv2DArgs>();
-    const ImageWindows windows(x.permuted({0, 2, 3, 1}), Conv2d::window(args));
-    return finished(convolved(windows, weight), windows.result_shape(weight.rows()),
-                    args.bias ? &e[*args.bias] : nullptr)
-        .permuted({0, 3, 1, 2});
-  }
-  const auto& args = node.args<NhwcConv2dArgs>();
-  const ImageWindows windows(x, args.window());
-  return finish_as(node.is<NhwcConv2d>() ? convolved(windows, weight) : convolved_by_channel(windows, weight), args);
-}
-
-/// Empty unless it looks up whole rows of a constant table, of which only those are then read.
-inline std::optional<Tensor> looked_up_rows(const Node& node, const Evaluation& e) {
-  if (!is_any<Gather, GatherRows>(node) || !is_constant(node.operand(0))) return std::nullopt;
-  const Match<Constant> table(node.operand(0).node());
-  const Ints& shape = table->data.shape();
-  const Int axis = node.is<Gather>() ? Match<Gather>(node)->dim : 1;
-  const SharedQuantization& q = table->quantization;
-  const Tensor& index = e[node.operand(1)];
-  const bool is_worth_it = index.count() * 16 < shape[axis];
-  if (product(shape.first(axis)) != 1 || (q && !q->per_tensor()) || !is_worth_it) return std::nullopt;
-  const Ints zeros = Ints::filled(shape.length(), 0), ones = Ints::filled(shape.length(), 1);
-  Tensor result = e.result();
-  for (Int i = 0; i < index.count(); ++i) {
-    Tensor row =
-        table->data.sliced(zeros.with(axis, checked_index(index, i, shape[axis])), shape.with(axis, 1), ones).load();
-    if (q) row = dequantized(row, *q);
-    std::copy_n(row.cells(), row.count(), result.cells() + i * row.count());
-  }
-  return result;
-}
-
-/// Empty for an op that has no tuned evaluator.
-inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& e) {
-  if (std::optional<Tensor> rows = looked_up_rows(node, e)) return rows;
-  const auto both = [&](auto function) {
-    return combined(e[node.operand(0)], e[node.operand(1)], e.result(), function);
-  };
-  if (node.is<Add>()) return both(std::plus<>{});
-  if (node.is<Sub>()) return both(std::minus<>{});
-  if (node.is<Mul>()) return both(std::multiplies<>{});
-  if (node.is<Div>()) return both(std::divides<>{});
-  if (node.is<ClampedAdd>()) {
-    const Range bounds = Match<ClampedAdd>(node)->bounds;
-    return both([=](double x, double y) { return std::min(std::max(x + y, bounds.low), bounds.high); });
-  }
-  if (node.is<MatMul>()) return batched_products(*Match<MatMul>(node), e);
-  if (node.is<Sigmoid>()) return sigmoid_of(e[node.operand(0)]);
-  if (node.is<Gelu>() && Match<Gelu>(node)->approximate == "none") return exact_gelu_of(e[node.operand(0)]);
-  if (node.is<Softmax>() && Match<Softmax>(node)->dim == node.result().rank() - 1)
-    return softmax_of_rows(e[node.operand(0)]);
-  if (node.is<MeanDim>()) {
-    const Ints& axes = Match<MeanDim>(node)->dim;
-    if (axes.empty() || axes != iota(axes[0], axes[0] + axes.length())) return std::nullopt;
-    return mean_over(e[node.operand(0)], axes, e.result());
-  }
-  if (node.is<NhwcMaxPool2d>()) {
-    const Match<NhwcMaxPool2d> pool(node);
-    return finished(window_peaks({e[pool->input], pool->window()}), e.result_shape(), nullptr, pool->bounds);
-  }
-  return std::nullopt;
-}
-
-}  // namespace detail
-
-LOWERING_INLINE TunedInterpreter::TunedInterpreter(const Graph& graph, StandIns stand_ins)
-    : graph_(&graph), stand_ins_(std::move(stand_ins)) {
-  constexpr Int small = 1 << 16;  // elements
-  const Nodes nodes = all_nodes(graph);
-  detail::Dictionary<const void*, Int> places;
-  for (const Node* node : nodes) {
-    if (!detail::has_tuned_weight(*node)) continue;
-    const void* key = node->is<Linear>() ? &node->operand(1).node() : node;  // unrolled steps share their weights
-    if (places.insert(key, matrices_.length())) matrices_.push_back(detail::weight_matrix(*node));
-    weights_.insert(node, places[key]);
-  }
-  for (const Node* node : nodes) {
-    if (!detail::is_stored_weight(node->result())) continue;
-    if (is_only_a_tuned_weight(node->result())) {
-      unread_.insert(node);
-    } else if (node->is<Constant>() && element_count(node->result().shape()).fixed() <= small) {
-      constants_.insert(node, detail::load_constant(*node));
-    }
-  }
-}
-
-LOWERING_INLINE Tensors TunedInterpreter::operator()(const Tensors& inputs, const Watcher& watcher,
-                                                     const OperandWatcher& before) const {
-  detail::Frame frame({}, watcher, this, before);
-  return stand_ins_ ? frame.run(*graph_, with_stand_ins(inputs)) : frame.run(*graph_, inputs);
-}
-
-LOWERING_INLINE Tensors TunedInterpreter::with_stand_ins(Tensors inputs) const {
-  for (Int i = 0; i < std::min(inputs.length(), graph_->inputs().length()); ++i)
-    inputs[i] = stand_ins_(graph_->inputs()[i], inputs[i].shape()).value_or(inputs[i]);
-  return inputs;
-}
-
-LOWERING_INLINE bool TunedInterpreter::is_only_a_tuned_weight(Value x) const {
-  const Nodes users = x.node().users();
-  const auto holds_it = [&](const Node* user) { return weights_.contains(user) && user->operand(1) == x; };
-  return users.length() == x.use_count() && std::all_of(users.begin(), users.end(), holds_it);
-}
-
-LOWERING_INLINE std::optional<Tensor> TunedInterpreter::result(const Node& node, const Evaluation& e) const {
-  if (const Int* place = weights_.find(&node)) return detail::evaluate_layer(node, matrices_[*place], e);
-  if (node.types().size() != 1) return std::nullopt;
-  if (std::optional<Tensor> other = stand_ins_ ? stand_ins_(node.result(), e.result_shape()) : std::nullopt)
-    return other;
-  if (node.result().dtype() != DType::Float32) return std::nullopt;
-  for (const Value value : node.operands() + node.results()) {
-    if (product(e.sizes(value.shape())) == 0) return std::nullopt;
-  }
-  return detail::evaluate_tuned(node, e);
-}
-
-}  // namespace lowering
-#endif
-
-namespace lowering::detail {
-
-/// Parts are numbered from 1. The graph must outlive it, unchanged.
-class OutputParts {
- public:
-  using Labels = Dictionary<const void*, Tensor>;  ///< by node: the part of each element, or 0 for a constant
-
-  explicit OutputParts(const Graph& graph) {
-    Dictionary<const void*> leads_out;
-    for (const Value output : graph.output_values()) leads_out.insert(&output.node());
-    for (const Node* node : graph.order().reversed()) {
-      if (!leads_out.contains(node)) continue;
-      if (node->is<Cat>() && is_float(node->result().dtype())) {
-        first_parts_.insert(node, std::exchange(count_, count_ + node->operand_count()));
-        for (const Value part : node->operands()) leads_out.insert(&part.node());
-      } else if (const OptionalValue source = source_of_elements(*node)) {
-        sources_.insert(node, *source);
-        leads_out.insert(&source->node());
-      }
-    }
-  }
-
-  /// A number that is higher than that of every part.
-  Int count() const { return count_; }
-
-  /// Adds the labels of the node's result, if it has any. It is called before each node of a run.
-  void follow(const Node& node, const Evaluation& e, Labels& labels) const {
-    if (const Int* first = first_parts_.find(&node)) {
-      labels.insert(&node, joined(node, e, *first, labels));
-      return;
-    }
-    const Value* source = sources_.find(&node);
-    const Tensor* known = source != nullptr ? labels.find(&source->node()) : nullptr;
-    if (known == nullptr) return;
-    const auto operands = [&](Value x) -> const Tensor& { return x == *source ? *known : e[x]; };
-    Tensor next = rearranges(node) ? moved(node, e, operands) : known->reshaped(e.result_shape());
-    labels.insert(&node, std::move(next));
-  }
-
- private:
-  static bool rearranges(const Node& node) {
-    if (node.is<Slice>()) return is_fixed(Match<Slice>(node)->starts + Match<Slice>(node)->sizes);
-    return is_any<Permute, Flip, Gather>(node);
-  }
-
-  /// The operand of which each element of the result is one element, or a function of one.
-  static OptionalValue source_of_elements(const Node& node) {
-    if (node.is_leaf() || node.types().length() != 1 || !is_float(node.result().dtype())) return std::nullopt;
-    if (rearranges(node) || is_any<Reshape, Requantize>(node)) return node.operand(0);
-    Values computed = node.op().layout == Layout::Pointwise ? node.operands() : Values{};
-    computed.erase_if([](Value x) { return is_stored_weight(x); });
-    if (computed.length() != 1 || computed[0].shape() != node.result().shape()) return std::nullopt;
-    return computed[0];
-  }
-
-  static Tensor moved(const Node& node, const Evaluation& e, Evaluation::Lookup operands) {
-    const Types results{Type{DType::Float32, to_shape(e.result_shape())}};
-    const Bindings none;
-    return node.op().evaluate(node.erased_args(), Evaluation(results, none, operands, {}))[0];
-  }
-
-  static Tensor joined(const Node& cat, const Evaluation& e, Int first, const Labels& labels) {
-    Dictionary<Int, Tensor> parts;  // by the id of a value
-    for (Int i = 0; i < cat.operand_count(); ++i) {
-      const Value part = cat.operand(i);
-      const Tensor* inner = labels.find(&part.node());
-      const Tensor own = Tensor::of_scalar(is_stored_weight(part) ? 0 : first + i, DType::Float32);
-      parts.insert(part.id(), inner != nullptr ? *inner : own.expanded(e[part].shape()));
-    }
-    return moved(cat, e, [&](Value part) -> const Tensor& { return *parts.find(part.id()); });
-  }
-
-  Dictionary<const void*, Int> first_parts_;  // by concatenation
-  Dictionary<const void*, Value> sources_;    // by the other nodes on the way out
-  Int count_ = 1;
-};
-
-}  // namespace lowering::detail
-
-// ---- include/lowering/eval/sample_runs.hpp
-// Runs a graph on each sample, on every core, with results that do not depend on how many there are.
-
-
-// ---- include/lowering/support/parallel.hpp
-// Shares numbered tasks among a few threads.
-
-#include <atomic>
-#include <exception>
-
-
-// ---- include/lowering/support/threads.hpp
-// Starts threads that are to run beside their parent.
-
-#include <thread>
-
-
-#if defined(__GLIBC__) && defined(_GNU_SOURCE) && !defined(LOWERING_PORTABLE)
-#include <pthread.h>
-#include <sched.h>
-#define LOWERING_DETAIL_AFFINITY
-#endif
-
-namespace lowering::detail {
-
-#ifdef LOWERING_DETAIL_AFFINITY
-
-/// In a virtual machine, Linux lets a new thread wait on its parent's core for milliseconds while another core sleeps.
-/// This moves it once, and leaves it free to run anywhere.
-inline void nudge_to_another_core(std::thread& thread) {
-  cpu_set_t allowed;
-  const int own = ::sched_getcpu();
-  if (own < 0 || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < 2) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(static_cast<std::size_t>(own), &others);
-  ::pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
-  ::pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
-}
-
-inline const bool offers_nudge = (platform.move_to_another_core = &nudge_to_another_core) != nullptr;
-
-#endif
-
-/// Starts a thread. The result is not joinable if the system has no thread to give.
-template <class Work>
-std::thread helper_thread(Work work) {
-  std::thread helper;
-  try {
-    helper = std::thread(work);
-  } catch (const std::exception&) {
-    return helper;
-  }
-  if (platform.move_to_another_core != nullptr) platform.move_to_another_core(helper);
-  return helper;
-}
-
-}  // namespace lowering::detail
-
-#undef LOWERING_DETAIL_AFFINITY
-
-namespace lowering::detail {
-
-/// Calls `run(task, worker)` for each task below `tasks`, on workers below `threads`, of which this thread is the
-/// first. If tasks fail, it throws what the lowest of them threw, so the error does not depend on timing.
-inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int worker)> run) {
-  struct Failure {
-    Int task = INT64_MAX;
-    std::exception_ptr thrown;
-  };
-  List<Failure> failures = List<Failure>::filled(threads > 1 ? threads : 1, {});
-  std::atomic<Int> next = 0;
-  const auto work = [&](Int worker) {
-    for (Int task = next++; task < tasks; task = next++) {
-      try {
-        run(task, worker);
-      } catch (...) {
-        failures[worker] = {task, std::current_exception()};
-        next = tasks;
-      }
-    }
-  };
-
-  auto helpers = List<std::thread>::of_length(failures.length());
-  for (Int worker = 1; worker < threads && worker < tasks; ++worker)
-    helpers[worker] = helper_thread([&work, worker] { work(worker); });
-  work(0);
-
-  Failure first;
-  for (Int worker = 0; worker < helpers.length(); ++worker) {
-    if (helpers[worker].joinable()) helpers[worker].join();
-    if (failures[worker].task < first.task) first = failures[worker];
-  }
-  if (first.thrown) std::rethrow_exception(first.thrown);
-}
-
-}  // namespace lowering::detail
-
-
-// ---- include/lowering/eval/samples.hpp
-// Example inputs of a program, for calibrating.
-
-#include <algorithm>
-
-
-namespace lowering {
+/// In dB: the least signal to noise that a conversion accepts unless it is told otherwise. The noise is then a sixth of
+/// the signal.
+inline constexpr double default_min_sqnr = 15;
 
 /// How samples are run. No result depends on it.
 struct SampleRunning {
@@ -13310,289 +12488,6 @@ class Samples {
   List<NamedTensor> arrays_;
   SampleRunning running_;
   List<Choice> choices_;
-};
-
-}  // namespace lowering
-
-namespace lowering::detail {
-
-inline Int threads_for(const Samples& samples) {
-  const Int wanted = samples.running().threads;
-  return wanted > 0 ? wanted : std::max<Int>(std::thread::hardware_concurrency(), 1);
-}
-
-inline void show_progress(const Samples& samples, std::string_view stage, Int done, Int total) {
-  if (samples.running().progress) samples.running().progress(stage, done, total);
-}
-
-/// Runs a graph on samples. Where state goes from one to the next, a sample follows all that the user gave before it,
-/// chosen or not. The interpreter must outlive this.
-class SampleCalls {
- public:
-  SampleCalls(const TunedInterpreter& run, const Samples& samples)
-      : run_(&run),
-        all_(samples.all()),
-        places_(samples.places(run.graph())),
-        carried_(samples.carried_states(run.graph())) {}
-
-  const Samples& all() const { return all_; }
-  Int count() const { return places_.length(); }
-
-  /// How many may call it at once.
-  Int threads() const { return carried_.empty() ? threads_for(all_) : 1; }
-
-  /// The outputs for one of the chosen samples. With state, each must come later than the one before.
-  Tensors operator()(Int sample, const Watcher& watcher = {}, const OperandWatcher& before = {}) {
-    if (carried_.empty()) return (*run_)(all_.inputs(run_->graph(), places_[sample]), watcher, before);
-    while (calls_ < places_[sample]) call_next({}, {});
-    return call_next(watcher, before);
-  }
-
- private:
-  Tensors call_next(const Watcher& watcher, const OperandWatcher& before) {
-    Tensors inputs = all_.inputs(run_->graph(), calls_);
-    for (Int i = 0; i < state_.length(); ++i) inputs[carried_[i].input] = std::move(state_[i]);
-    Tensors outputs;
-    try {
-      outputs = (*run_)(inputs, watcher, before);
-    } catch (const Refusal& error) {
-      if (calls_ == 0) throw;
-      fail({"sample ", calls_, " fails on the state that the samples before it left: ", error.what(),
-            "; give fewer samples, or an array for each buffer"});
-    }
-    state_.extend_to(carried_.length());
-    for (Int i = 0; i < state_.length(); ++i) state_[i] = outputs[carried_[i].output];
-    ++calls_;
-    return outputs;
-  }
-
-  const TunedInterpreter* run_;
-  Samples all_;
-  Ints places_;
-  List<State> carried_;
-  Tensors state_;  // empty before the first call
-  Int calls_ = 0;
-};
-
-/// `look(sample)` calls for one sample and gives what was seen, and may run on any thread. `gather(seen)` then takes
-/// those in order, on this one. So only one for each thread is ever in memory.
-template <class Look, class Gather>
-void for_each_sample(const SampleCalls& calls, std::string_view stage, Look look, Gather gather) {
-  using Seen = decltype(look(Int{}));
-  const Int count = calls.count(), threads = calls.threads();
-  for (Int first = 0; first < count; first += threads) {
-    auto wave = List<Seen>::of_length(std::min(threads, count - first));
-    in_parallel(wave.length(), threads, [&](Int i, Int /*worker*/) { wave[i] = look(first + i); });
-    for (Seen& seen : wave) gather(seen);
-    show_progress(calls.all(), stage, first + wave.length(), count);
-  }
-}
-
-/// What `watch(seen, value, tensor)` and `before(seen, node, evaluation)` make of all samples, by the address of a
-/// value. `Seen` has `add(const Seen&)`.
-template <class Seen, class ByValue = Dictionary<const void*, Seen>>
-ByValue watch_samples(const TunedInterpreter& run, const Samples& samples, std::string_view stage,
-                      std::type_identity_t<Callback<void(ByValue&, Value, const Tensor&)>> watch,
-                      std::type_identity_t<Callback<void(ByValue&, const Node&, const Evaluation&)>> before = {}) {
-  ByValue all;
-  SampleCalls calls(run, samples);
-  const auto look = [&](Int sample) {
-    ByValue seen;
-    const auto see_operands = [&](const Node& node, const Evaluation& e) {
-      if (before) before(seen, node, e);
-    };
-    calls(
-        sample, [&](Value value, const Tensor& tensor) { watch(seen, value, tensor); }, see_operands);
-    return seen;
-  };
-  for_each_sample(calls, stage, look, [&](const ByValue& seen) {
-    for (const auto& [value, more] : seen) all[value].add(more);
-  });
-  return all;
-}
-
-}  // namespace lowering::detail
-
-namespace lowering {
-
-/// In dB: the least signal to noise that a conversion accepts unless it is told otherwise. The noise is then a sixth of
-/// the signal.
-inline constexpr double default_min_sqnr = 15;
-
-namespace detail {
-
-/// The indices of the outputs that are no state.
-inline Ints user_outputs(const Graph& graph) {
-  auto is_state = List<char>::of_length(graph.outputs().length());
-  for (const State& state : graph.states()) is_state[state.output] = 1;
-  Ints outputs = iota(is_state.length());
-  outputs.erase_if([&](Int i) { return is_state[i] != 0; });
-  return outputs;
-}
-
-/// The float values from which outputs such as labels are computed without another float on the way.
-inline Values last_floats(const Graph& graph) {
-  Values pending = graph.output_values().picked(user_outputs(graph)), found;
-  pending.erase_if([](Value output) { return is_float(output.dtype()); });
-  Dictionary<const void*> visited;
-  for (Int next = 0; next < pending.length(); ++next) {
-    const Node& node = pending[next].node();
-    for (const Value operand : visited.insert(&node) ? node.operands() : Values{}) {
-      if (!is_stored_weight(operand)) (is_float(operand.dtype()) ? found : pending).push_back(operand);
-    }
-  }
-  return found;
-}
-
-/// With those as further outputs, so that they are measured.
-inline Graph with_last_floats(Graph graph) {
-  for (const Value value : last_floats(graph)) graph.add_output(value);
-  return graph;
-}
-
-}  // namespace detail
-
-/// The ratio of signal to noise at the float outputs of graphs, against one graph, on samples. An output that is a
-/// concatenation is also measured part by part. Each graph carries its own state from sample to sample.
-///
-/// The signal is an output's variation about its mean, since an offset that all its elements share says nothing. That
-/// of an output of one element is its size.
-class AccuracyMeter {
- public:
-  static constexpr double exact = 200;  ///< dB, for no noise at all
-
-  /// The reference must outlive it, unchanged. Its results are kept, as far as they fit in some tens of megabytes.
-  AccuracyMeter(const Graph& reference, Samples samples)
-      : run_reference_(reference), samples_(std::move(samples)), parts_(reference) {
-    const Values outputs = reference.output_values();
-    measured_ = detail::user_outputs(reference);
-    measured_.erase_if([&](Int i) { return !is_float(outputs[i].dtype()); });
-  }
-
-  /// The signal to noise in dB of the output or part where it is lowest. Empty if no output is float.
-  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring") {
-    if (measured_.empty()) return std::nullopt;
-    const TunedInterpreter run(graph);
-    detail::SampleCalls reference(run_reference_, samples_), calls(run, samples_);
-    const auto look = [&](Int sample) {
-      Compared compared{sample < kept_.length() ? kept_[sample] : wanted_of(reference, sample), {}, sample};
-      const Tensors got = calls(sample);
-      for (Int i = 0; i < measured_.length(); ++i)
-        compared.sums.push_back(sums_by_part(got[measured_[i]], compared.wanted[i]));
-      return compared;
-    };
-    auto totals = List<List<Sums>>::of_length(measured_.length());
-    detail::for_each_sample(calls, stage, look, [&](Compared& compared) {
-      for (Int i = 0; i < totals.length(); ++i) {
-        totals[i].extend_to(compared.sums[i].length());
-        for (Int part = 0; part < compared.sums[i].length(); ++part) totals[i][part].add(compared.sums[i][part]);
-      }
-      if (compared.sample == kept_.length()) keep(std::move(compared.wanted));
-    });
-    double lowest = exact;
-    for (const List<Sums>& output : totals) {
-      for (const Sums& sums : output.first(1) + pooled(output.from(1))) lowest = std::min(lowest, decibels(sums));
-    }
-    return lowest;
-  }
-
- private:
-  struct Sums {
-    double signal = 0, noise = 0, count = 0;
-
-    void add(const Sums& more) { *this = {signal + more.signal, noise + more.noise, count + more.count}; }
-    double power() const { return signal / count; }
-  };
-
-  struct Wanted {
-    Tensor values;
-    std::optional<Tensor> parts;
-  };
-
-  struct Compared {
-    List<Wanted> wanted;
-    List<List<Sums>> sums;
-    Int sample = 0;
-  };
-
-  List<Wanted> wanted_of(detail::SampleCalls& reference, Int sample) const {
-    detail::OutputParts::Labels labels;
-    Tensors results =
-        reference(sample, {}, [&](const Node& node, const Evaluation& e) { parts_.follow(node, e, labels); });
-    const Values outputs = run_reference_.graph().output_values();
-    List<Wanted> wanted;
-    for (const Int i : measured_) {
-      const Tensor* parts = labels.find(&outputs[i].node());
-      wanted.push_back({std::move(results[i]), parts != nullptr ? std::optional(*parts) : std::nullopt});
-    }
-    return wanted;
-  }
-
-  /// The sums for the whole output, and then those for each of its parts.
-  List<Sums> sums_by_part(const Tensor& got, const Wanted& wanted) const {
-    const Sums whole = sums_of(got, wanted.values, nullptr)[0];
-    return wanted.parts ? sums_of(got, wanted.values, &*wanted.parts).with(0, whole) : List<Sums>{whole};
-  }
-
-  /// Elements that are not finite in the reference do not count. A selection of another length is all noise.
-  List<Sums> sums_of(const Tensor& got, const Tensor& wanted, const Tensor* parts) const {
-    auto sums = List<Sums>::of_length(parts != nullptr ? parts_.count() : 1);
-    Reals means = Reals::filled(sums.length(), 0), sizes = means;
-    const auto part_of = [&](Int i) { return parts != nullptr ? parts->integer(i) : 0; };
-    for (Int i = 0; i < wanted.count(); ++i) {
-      const Int part = part_of(i);
-      if (std::isfinite(wanted.real(i))) means[part] += (wanted.real(i) - means[part]) / ++sums[part].count;
-    }
-    for (Int i = 0; i < wanted.count(); ++i) {
-      if (!std::isfinite(wanted.real(i))) continue;
-      const Int part = part_of(i);
-      sums[part].signal += std::pow(wanted.real(i) - means[part], 2);
-      sums[part].noise += std::pow((got.count() == wanted.count() ? got.real(i) : 0) - wanted.real(i), 2);
-      sizes[part] += std::pow(wanted.real(i), 2);
-    }
-    for (Int part = 0; part < sums.length(); ++part) {
-      if (sums[part].signal == 0) sums[part].signal = sizes[part];
-    }
-    return sums;
-  }
-
-  /// Pools parts of like size. Among many, such as the steps of a sequence, one would look bad by chance.
-  static List<Sums> pooled(List<Sums> parts) {
-    constexpr Int most_apart = 8;
-    parts.erase_if([](const Sums& part) { return !(part.signal > 0); });
-    if (parts.length() <= most_apart) return parts;
-    std::stable_sort(parts.begin(), parts.end(), [](const Sums& a, const Sums& b) { return a.power() > b.power(); });
-    List<Sums> pools;
-    double largest = 0;  // of the last pool
-    for (const Sums& part : parts) {
-      if (pools.empty() || part.power() * 16 < largest) {
-        pools.emplace_back();
-        largest = part.power();
-      }
-      pools.back().add(part);
-    }
-    return pools;
-  }
-
-  static double decibels(const Sums& sums) {
-    if (sums.noise == 0) return exact;
-    const double ratio = 10 * std::log10(sums.signal / sums.noise);
-    return std::isnan(ratio) ? -exact : std::clamp(ratio, -exact, exact);
-  }
-
-  void keep(List<Wanted> outputs) {
-    constexpr Int room = 1 << 23;  // elements
-    for (const Wanted& output : outputs) kept_elements_ += output.values.count() * (output.parts ? 2 : 1);
-    kept_elements_ = std::min(kept_elements_, room);
-    if (kept_elements_ < room) kept_.push_back(std::move(outputs));
-  }
-
-  TunedInterpreter run_reference_;
-  Samples samples_;
-  detail::OutputParts parts_;
-  Ints measured_;  // the indices of outputs
-  List<List<Wanted>> kept_;
-  Int kept_elements_ = 0;
 };
 
 }  // namespace lowering
@@ -22792,6 +21687,842 @@ struct Calibrate {
 // Runs a graph on samples, and says what range each of its float tensors needs.
 
 
+// ---- include/lowering/eval/sample_runs.hpp
+// Runs a graph on each sample, on every core, with results that do not depend on how many there are.
+
+
+// ---- include/lowering/support/parallel.hpp
+// Shares numbered tasks among a few threads.
+
+#include <atomic>
+#include <exception>
+
+
+// ---- include/lowering/support/threads.hpp
+// Starts threads that are to run beside their parent.
+
+#include <thread>
+
+
+#if defined(__GLIBC__) && defined(_GNU_SOURCE) && !defined(LOWERING_PORTABLE)
+#include <pthread.h>
+#include <sched.h>
+#define LOWERING_DETAIL_AFFINITY
+#endif
+
+namespace lowering::detail {
+
+#ifdef LOWERING_DETAIL_AFFINITY
+
+/// In a virtual machine, Linux lets a new thread wait on its parent's core for milliseconds while another core sleeps.
+/// This moves it once, and leaves it free to run anywhere.
+inline void nudge_to_another_core(std::thread& thread) {
+  cpu_set_t allowed;
+  const int own = ::sched_getcpu();
+  if (own < 0 || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < 2) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(static_cast<std::size_t>(own), &others);
+  ::pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
+  ::pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+}
+
+inline const bool offers_nudge = (platform.move_to_another_core = &nudge_to_another_core) != nullptr;
+
+#endif
+
+/// Starts a thread. The result is not joinable if the system has no thread to give.
+template <class Work>
+std::thread helper_thread(Work work) {
+  std::thread helper;
+  try {
+    helper = std::thread(work);
+  } catch (const std::exception&) {
+    return helper;
+  }
+  if (platform.move_to_another_core != nullptr) platform.move_to_another_core(helper);
+  return helper;
+}
+
+}  // namespace lowering::detail
+
+#undef LOWERING_DETAIL_AFFINITY
+
+namespace lowering::detail {
+
+/// Calls `run(task, worker)` for each task below `tasks`, on workers below `threads`, of which this thread is the
+/// first. If tasks fail, it throws what the lowest of them threw, so the error does not depend on timing.
+inline void in_parallel(Int tasks, Int threads, Callback<void(Int task, Int worker)> run) {
+  struct Failure {
+    Int task = INT64_MAX;
+    std::exception_ptr thrown;
+  };
+  List<Failure> failures = List<Failure>::filled(threads > 1 ? threads : 1, {});
+  std::atomic<Int> next = 0;
+  const auto work = [&](Int worker) {
+    for (Int task = next++; task < tasks; task = next++) {
+      try {
+        run(task, worker);
+      } catch (...) {
+        failures[worker] = {task, std::current_exception()};
+        next = tasks;
+      }
+    }
+  };
+
+  auto helpers = List<std::thread>::of_length(failures.length());
+  for (Int worker = 1; worker < threads && worker < tasks; ++worker)
+    helpers[worker] = helper_thread([&work, worker] { work(worker); });
+  work(0);
+
+  Failure first;
+  for (Int worker = 0; worker < helpers.length(); ++worker) {
+    if (helpers[worker].joinable()) helpers[worker].join();
+    if (failures[worker].task < first.task) first = failures[worker];
+  }
+  if (first.thrown) std::rethrow_exception(first.thrown);
+}
+
+}  // namespace lowering::detail
+
+
+// ---- include/lowering/eval/tuned_interpreter.hpp
+// Runs one graph many times, at about the speed of a runtime. Weights are read once and held in float32, and the ops
+// that take the time have evaluators of their own. All others run as in the reference interpreter.
+
+
+// ---- include/lowering/eval/float_matrix.hpp
+// Matrices of float32, and the choice of the kernels that multiply them.
+
+
+// ---- include/lowering/eval/math_kernels.hpp
+// The few routines that take nearly all the time of running samples, so that a tuned library can supply them.
+//
+// It includes nothing of ours, since a file that supplies them may be compiled for a CPU that the rest is not.
+
+#include <cstdint>
+
+namespace lowering {
+
+/// Rows of floats, `stride` apart.
+template <class Float>
+struct MatrixView {
+  Float* data;
+  std::int64_t rows, columns, stride;
+};
+
+/// The float32 routines that calibrating spends its time in. A host may hand in faster ones.
+struct MathKernels {
+  /// Adds to sums[i, j] the product of row i of `left` and row j of `right`.
+  void (*add_products)(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums);
+  void (*exp)(float* values, std::int64_t count);  ///< in place
+  void (*erf)(float* values, std::int64_t count);  ///< in place
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
+
+using Floats = List<float>;
+
+inline FloatRows padded_rows(MatrixView<const float> matrix) {
+  FloatRows rows(matrix.rows, matrix.columns);
+  for (Int r = 0; r < matrix.rows; ++r) std::copy_n(matrix.data + r * matrix.stride, matrix.columns, rows.row(r));
+  return rows;
+}
+
+inline void add_products_portably(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums) {
+  for_each_product(padded_rows(left), padded_rows(right),
+                   [&](Int row, Int column, float product) { sums.data[row * sums.stride + column] += product; });
+}
+
+inline void exp_portably(float* values, Int count) {
+  for (Int i = 0; i < count; ++i) values[i] = std::exp(values[i]);
+}
+
+inline void erf_portably(float* values, Int count) {
+  for (Int i = 0; i < count; ++i) values[i] = std::erf(values[i]);
+}
+
+inline MathKernels math_kernels{&add_products_portably, &exp_portably, &erf_portably};
+
+/// The elements of a float tensor, for loops that must not ask for the dtype each time.
+inline double real_at(const Int* cells, Int i) { return std::bit_cast<double>(cells[i]); }
+inline Int float32_cell(float value) { return std::bit_cast<Int>(static_cast<double>(value)); }
+
+inline Floats floats_of(const Tensor& x) {
+  Floats floats = Floats::of_length(x.count());
+  float* const to = floats.data();
+  const Int* const cells = x.cells();
+  for (Int i = 0, count = x.count(); i < count; ++i) to[i] = static_cast<float>(real_at(cells, i));
+  return floats;
+}
+
+inline Floats floats_of(const LazyTensor& data) {
+  Floats floats = Floats::of_length(data.count());
+  Workspace workspace;
+  BlockReader reader = data.cast(DType::Float32).blocks(workspace);
+  float* place = floats.data();
+  for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
+    std::memcpy(place, block.data(), block.size());
+    place += reader.count();
+  }
+  return floats;
+}
+
+class FloatMatrix {
+ public:
+  FloatMatrix() = default;
+
+  /// A matrix of zeros.
+  FloatMatrix(Int rows, Int columns) : rows_(rows), columns_(columns) {
+    const Int count = checked_mul(rows, columns);
+    require(count <= limits::memory_elements,
+            {"a matrix of ", rows, " by ", columns, " is too large to hold in memory"});
+    values_.extend_to(count);
+  }
+
+  FloatMatrix(Floats values, Int rows)
+      : rows_(rows), columns_(rows > 0 ? values.length() / rows : 0), values_(std::move(values)) {}
+
+  Int rows() const { return rows_; }
+  Int columns() const { return columns_; }
+  const Floats& values() const { return values_; }
+  float* row(Int index) { return values_.data() + index * columns_; }
+  const float* row(Int index) const { return values_.data() + index * columns_; }
+
+  MatrixView<const float> part(Int row, Int column, Int rows, Int columns) const {
+    return {this->row(row) + column, rows, columns, columns_};
+  }
+  MatrixView<float> place(Int row, Int column, Int rows, Int columns) {
+    return {this->row(row) + column, rows, columns, columns_};
+  }
+  MatrixView<const float> whole() const { return part(0, 0, rows_, columns_); }
+  MatrixView<float> whole_place() { return place(0, 0, rows_, columns_); }
+
+  FloatMatrix transposed() const {
+    constexpr Int tile = 16;
+    FloatMatrix swapped(columns_, rows_);
+    for (Int first = 0; first < rows_; first += tile) {
+      const Int last = std::min(first + tile, rows_);
+      for (Int column = 0; column < columns_; ++column) {
+        for (Int r = first; r < last; ++r) swapped.row(column)[r] = row(r)[column];
+      }
+    }
+    return swapped;
+  }
+
+ private:
+  Int rows_ = 0, columns_ = 0;
+  Floats values_;
+};
+
+}  // namespace detail
+
+/// Uses these kernels for all samples that are run from now on, so call it first. Kernels differ in their last bits,
+/// and so may the files that are calibrated with them.
+inline void use_math_kernels(const MathKernels& kernels) { detail::math_kernels = kernels; }
+
+}  // namespace lowering
+
+namespace lowering {
+
+namespace detail {
+
+/// Whether it is a constant, or what becomes of a weight that is stored in fewer bits.
+inline bool is_stored_weight(Value x) {
+  if (!is_any<Requantize, WidenWeights, ScaledIntegers>(x.node())) return is_constant(x);
+  const Values operands = x.node().operands();
+  return !x.type().quantization && std::all_of(operands.begin(), operands.end(), &is_constant);
+}
+
+inline bool is_dynamic_layer(const Node& node) { return is_any<DynamicLinear, DynamicConv2d>(node); }
+
+}  // namespace detail
+
+/// Gives the tensor that is to take the place of an input or of a node's only result, or nothing.
+using StandIns = std::function<std::optional<Tensor>(Value, const Ints& shape)>;
+
+/// Gives what interpret() does, but for the last bits. The graph must outlive it, unchanged. Threads may share one.
+class TunedInterpreter final : detail::Shortcuts {
+ public:
+  explicit TunedInterpreter(const Graph& graph, StandIns stand_ins = {});
+
+  const Graph& graph() const { return *graph_; }
+
+  /// The watcher is not shown the real numbers of a weight that is stored in fewer bits.
+  Tensors operator()(const Tensors& inputs, const Watcher& watcher = {}, const OperandWatcher& before = {}) const;
+
+ private:
+  Tensors with_stand_ins(Tensors inputs) const;
+
+  bool is_only_a_tuned_weight(Value x) const;
+
+  bool skips(const Node& node) const override { return unread_.contains(&node); }
+
+  const Tensor* constant(const Node& node) const override { return constants_.find(&node); }
+
+  // Unless it is inline here already, each file that includes this compiles the class's table and all that it leads to.
+  LOWERING_INLINE std::optional<Tensor> result(const Node& node, const Evaluation& e) const override;
+
+  const Graph* graph_;
+  StandIns stand_ins_;
+  List<detail::FloatMatrix> matrices_;
+  detail::Dictionary<const void*, Int> weights_;  // by layer, its place in matrices_
+  detail::Dictionary<const void*, Tensor> constants_;
+  detail::Dictionary<const void*> unread_;
+};
+
+}  // namespace lowering
+
+#ifndef LOWERING_COMPILED
+
+// ---- include/lowering/eval/tuned_interpreter-inl.hpp
+// Which ops take which shortcut.
+
+
+// ---- include/lowering/eval/tuned_elements.hpp
+// Arithmetic, activations and means in float32, for the tuned interpreter.
+
+
+namespace lowering::detail {
+
+/// Broadcasts without a copy.
+template <class Function>
+Tensor combined(const Tensor& self, const Tensor& other, Tensor result, Function function) {
+  const Int rank = std::max<Int>(result.rank(), 1);
+  Ints sizes = result.rank() == 0 ? Ints{1} : result.shape();
+  Ints left = broadcast_strides(self.shape(), self.strides(), rank);
+  Ints right = broadcast_strides(other.shape(), other.strides(), rank);
+  const auto continues = [&](const Ints& strides) {
+    return strides[sizes.length() - 2] == strides[sizes.length() - 1] * sizes.back();
+  };
+  while (sizes.length() > 1 && continues(left) && continues(right)) {  // so that rows are as long as can be
+    const Int outer = sizes.length() - 2;
+    sizes = sizes.with(outer + 1, sizes[outer] * sizes.back()).dropping(outer);
+    left = left.dropping(outer);
+    right = right.dropping(outer);
+  }
+  const Int length = sizes.back(), left_step = left.back(), right_step = right.back();
+  sizes.pop_back();
+  const Ints left_rows = strided_offsets(sizes, left), right_rows = strided_offsets(sizes, right);
+  Int* place = result.cells();
+  for (Int row = 0; row < left_rows.length(); ++row) {
+    const Int *x = self.cells() + left_rows[row], *y = other.cells() + right_rows[row];
+    for (Int i = 0; i < length; ++i)
+      *place++ = float32_cell(static_cast<float>(function(real_at(x, i * left_step), real_at(y, i * right_step))));
+  }
+  return result;
+}
+
+/// Each x becomes after(x, kernel(before(x))).
+template <class Before, class After>
+Tensor mapped_through(void (*kernel)(float*, Int), Tensor x, Before before, After after) {
+  constexpr Int strip = 1024;
+  std::array<float, strip> room{};
+  float* const inner = room.data();
+  for (Int first = 0; first < x.count(); first += strip) {
+    const Int count = std::min(strip, x.count() - first);
+    Int* const cells = x.cells() + first;
+    for (Int i = 0; i < count; ++i) inner[i] = before(static_cast<float>(real_at(cells, i)));
+    kernel(inner, count);
+    for (Int i = 0; i < count; ++i) cells[i] = float32_cell(after(static_cast<float>(real_at(cells, i)), inner[i]));
+  }
+  return x;
+}
+
+inline Tensor exact_gelu_of(const Tensor& x) {
+  return mapped_through(
+      math_kernels.erf, x, [](float each) { return each * (std::numbers::sqrt2_v<float> / 2); },
+      [](float each, float erf) { return each * (1 + erf) / 2; });
+}
+
+inline Tensor sigmoid_of(const Tensor& x) {
+  return mapped_through(
+      math_kernels.exp, x, [](float each) { return -each; },
+      [](float /*each*/, float power) { return 1 / (1 + power); });
+}
+
+inline Tensor softmax_of_rows(const Tensor& x) {
+  const Int length = x.shape().back();
+  FloatMatrix powers(floats_of(x), x.count() / length);
+  Tensor result(DType::Float32, x.shape());
+  for (Int r = 0; r < powers.rows(); ++r) {
+    float* const row = powers.row(r);
+    const float peak = *std::max_element(row, row + length);
+    // Far below, powers are subnormal, and slow.
+    for (Int i = 0; i < length; ++i) row[i] = std::max(row[i] - peak, -60.0F);
+    math_kernels.exp(row, length);
+    double sum = 0;
+    for (Int i = 0; i < length; ++i) {
+      if (row[i] < 1e-26F) row[i] = 0;
+      sum += row[i];
+    }
+    const auto inverse = static_cast<float>(1 / sum);
+    for (Int i = 0; i < length; ++i) result.cells()[r * length + i] = float32_cell(row[i] * inverse);
+  }
+  return result;
+}
+
+/// Over `axes`, which are adjacent and in order.
+inline Tensor mean_over(const Tensor& x, const Ints& axes, Tensor result) {
+  const Int length = product(x.shape().picked(axes)), inner = product(x.shape().from(axes.back() + 1));
+  const Int* const cells = x.cells();
+  for (Int i = 0; i < result.count(); ++i) {
+    const Int first = i / inner * length * inner + i % inner;
+    double sum = 0;
+    for (Int j = 0; j < length; ++j) sum += real_at(cells, first + j * inner);
+    result.set_real(i, sum / static_cast<double>(length));
+  }
+  return result;
+}
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/eval/tuned_layers.hpp
+// Convolutions, pools and matrix products in float32, for the tuned interpreter.
+
+
+namespace lowering::detail {
+
+/// The windows over a batch of images with channels last, numbered through the batch.
+class ImageWindows {
+ public:
+  ImageWindows(const Tensor& images, const Window& window)
+      : images_(floats_of(images)),
+        shape_(images.shape()),
+        down_(window[0]),
+        across_(window[1]),
+        height_(down_.output(shape_[1]).fixed()),
+        width_(across_.output(shape_[2]).fixed()) {}
+
+  Int count() const { return shape_[0] * height_ * width_; }
+  Int taps() const { return down_.kernel * across_.kernel; }
+  Int channels() const { return shape_[3]; }
+  Ints result_shape(Int channels) const { return {shape_[0], height_, width_, channels}; }
+
+  /// Calls `take(tap, pixel)` for each tap of a window that is not on padding.
+  template <class Take>
+  void for_each_tap(Int window, Take take) const {
+    const Int rows = shape_[1], columns = shape_[2], depth = shape_[3];
+    const float* const image = image_of(window);
+    const Int top = top_of(window), left = left_of(window);
+    for (Int i = 0; i < down_.kernel; ++i) {
+      const Int y = top + i * down_.dilation;
+      for (Int j = 0; j < across_.kernel && y >= 0 && y < rows; ++j) {
+        const Int x = left + j * across_.dilation;
+        if (x >= 0 && x < columns) take(i * across_.kernel + j, image + (y * columns + x) * depth);
+      }
+    }
+  }
+
+  /// Writes `count` channels from `first` on for each tap, in the order of an OHWI weight.
+  void copy_patch(Int window, Int first, Int count, float* to) const {
+    const Int rows = shape_[1], columns = shape_[2], top = top_of(window), left = left_of(window);
+    const bool is_inside = top >= 0 && left >= 0 && top + down_.extent() <= rows && left + across_.extent() <= columns;
+    if (!is_inside) std::fill_n(to, taps() * count, 0.0F);
+    if (!is_inside || count != channels() || across_.dilation != 1)
+      return for_each_tap(window,
+                          [&](Int tap, const float* pixel) { std::copy_n(pixel + first, count, to + tap * count); });
+    const Int run = across_.kernel * count;
+    for (Int i = 0; i < down_.kernel; ++i)
+      std::copy_n(image_of(window) + ((top + i * down_.dilation) * columns + left) * count, run, to + i * run);
+  }
+
+ private:
+  // In 32 bits, since dividing takes much of the time, and tensors in memory have fewer elements.
+  static Int quotient(Int a, Int b) { return static_cast<std::uint32_t>(a) / static_cast<std::uint32_t>(b); }
+  static Int remainder(Int a, Int b) { return a - quotient(a, b) * b; }
+
+  const float* image_of(Int window) const {
+    return images_.data() + quotient(window, height_ * width_) * shape_[1] * shape_[2] * shape_[3];
+  }
+  Int top_of(Int window) const { return remainder(quotient(window, width_), height_) * down_.stride - down_.before; }
+  Int left_of(Int window) const { return remainder(window, width_) * across_.stride - across_.before; }
+
+  Floats images_;
+  Ints shape_;
+  WindowAxis down_, across_;
+  Int height_, width_;
+};
+
+/// A row of `sums` for each window. `filters` has a row for each output channel.
+inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters) {
+  const Int inputs = filters.columns() / windows.taps(), groups = windows.channels() / inputs;
+  const Int outputs = filters.rows() / groups;
+  const Int strip = std::min<Int>(windows.count(), 400);  // so that the patches stay in cache
+  FloatMatrix sums(windows.count(), filters.rows()), patches(strip, filters.columns());
+  for (Int first = 0; first < windows.count(); first += strip) {
+    const Int count = std::min(strip, windows.count() - first);
+    for (Int group = 0; group < groups; ++group) {
+      for (Int i = 0; i < count; ++i) windows.copy_patch(first + i, group * inputs, inputs, patches.row(i));
+      math_kernels.add_products(patches.part(0, 0, count, patches.columns()),
+                                filters.part(group * outputs, 0, outputs, filters.columns()),
+                                sums.place(first, group * outputs, count, outputs));
+    }
+  }
+  return sums;
+}
+
+/// to[i] += a[i] * b[i]
+inline void add_elementwise_products(const float* a, const float* b, float* to, Int count) {
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) {
+    Float4 x, y, sum;
+    std::memcpy(&x, a + i, sizeof x);
+    std::memcpy(&y, b + i, sizeof y);
+    std::memcpy(&sum, to + i, sizeof sum);
+    sum += x * y;
+    std::memcpy(to + i, &sum, sizeof sum);
+  }
+  for (; i < count; ++i) to[i] += a[i] * b[i];
+}
+
+/// `filters` has a row for each tap, and a column for each channel.
+inline FloatMatrix convolved_by_channel(const ImageWindows& windows, const FloatMatrix& filters) {
+  FloatMatrix sums(windows.count(), windows.channels());
+  for (Int i = 0; i < windows.count(); ++i) {
+    windows.for_each_tap(i, [&](Int tap, const float* pixel) {
+      add_elementwise_products(pixel, filters.row(tap), sums.row(i), sums.columns());
+    });
+  }
+  return sums;
+}
+
+inline FloatMatrix window_peaks(const ImageWindows& windows) {
+  const Int channels = windows.channels();
+  FloatMatrix peaks(Floats::filled(windows.count() * channels, -HUGE_VALF), windows.count());
+  for (Int i = 0; i < windows.count(); ++i) {
+    float* const row = peaks.row(i);
+    windows.for_each_tap(i, [&](Int /*tap*/, const float* pixel) {
+      for (Int c = 0; c < channels; ++c) row[c] = std::isnan(pixel[c]) ? pixel[c] : std::max(row[c], pixel[c]);
+    });
+  }
+  return peaks;
+}
+
+inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right) {
+  FloatMatrix sums(left.rows(), right.rows());
+  math_kernels.add_products(left.whole(), right.whole(), sums.whole_place());
+  return sums;
+}
+
+/// Adds a bias, if there is one, to each row, and clamps.
+inline Tensor finished(const FloatMatrix& sums, const Ints& shape, const Tensor* bias = nullptr, Range bounds = {}) {
+  const Floats offsets = bias != nullptr ? floats_of(*bias) : Floats::of_length(sums.columns());
+  const auto low = static_cast<float>(bounds.low), high = static_cast<float>(bounds.high);
+  Tensor result(DType::Float32, shape);
+  Int* place = result.cells();
+  for (Int r = 0; r < sums.rows(); ++r) {
+    const float* sum = sums.row(r);
+    for (const float offset : offsets) *place++ = float32_cell(std::min(std::max(*sum++ + offset, low), high));
+  }
+  return result;
+}
+
+inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e) {
+  const Ints shape = e.result_shape(), batch = shape.first(shape.length() - 2);
+  const Int count = product(batch), m = shape[batch.length()], n = shape.back();
+  const auto as_rows = [&](const Tensor& x, bool swap, Int rows) {
+    const Ints& sizes = x.shape();
+    Ints strides = broadcast_strides(sizes, x.strides(), shape.length());
+    if (!swap && x.count() == count * product(sizes.last(2))) return FloatMatrix(floats_of(x), count * rows);
+    if (swap) std::swap(strides[batch.length()], strides.back());
+    const Ints matrix = swap ? sizes.last(2).reversed() : sizes.last(2);
+    return FloatMatrix(floats_of(x.strided(batch + matrix, strides)), count * rows);
+  };
+  const FloatMatrix left = as_rows(e[args.self], args.transpose_self, m);
+  const FloatMatrix right = as_rows(e[args.other], !args.transpose_other, n);
+  FloatMatrix sums(count * m, n);
+  for (Int i = 0; i < count; ++i) {
+    math_kernels.add_products(left.part(i * m, 0, m, left.columns()), right.part(i * n, 0, n, right.columns()),
+                              sums.place(i * m, 0, m, n));
+  }
+  return finished(sums, shape);
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+namespace detail {
+
+/// The real numbers of a constant, in float32.
+inline Floats constant_floats(const Node& node) {
+  const Match<Constant> constant(node);
+  const SharedQuantization& q = constant->quantization;
+  if (!q) return floats_of(constant->data);
+  if (!all_are(q->zero_points, 0) || q->block_size != 1) return floats_of(load_constant(node));
+  const Ints& shape = constant->data.shape();
+  const Int run = q->per_tensor() ? product(shape) : product(shape.from(q->axis + 1));
+  Floats floats = floats_of(constant->data);
+  for (Int first = 0; first < floats.length(); first += run) {
+    const auto scale = static_cast<float>(q->scales[first / run % q->scales.length()]);
+    for (float* each = &floats[first]; each != &floats[first] + run; ++each) *each *= scale;
+  }
+  return floats;
+}
+
+/// Whether its second operand is a weight that can be taken as a matrix.
+inline bool has_tuned_weight(const Node& node) {
+  if (!is_any<Linear, Conv2d, NhwcConvolutions>(node) && !is_dynamic_layer(node)) return false;
+  if (node.result().dtype() != DType::Float32 || !is_stored_weight(node.operand(1))) return false;
+  if (element_count(node.operand(1).shape()) == 0) return false;
+  if (node.is<NhwcDepthwiseConv2d>()) return node.operand(0).size(3) == node.operand(1).size(3);
+  if (node.is<Conv2d>()) return node.operand(0).rank() == 4;
+  return !is_dynamic_layer(node) || is_constant(node.operand(2));
+}
+
+/// A row for each output channel, with channels last; but for a depthwise convolution, one for each tap.
+inline FloatMatrix weight_matrix(const Node& layer) {
+  const Value weight = layer.operand(1);
+  const Ints shape = fixed(weight.shape());
+  const auto real_numbers = [&] {
+    if (is_dynamic_layer(layer))
+      return times_scales(load_constant(weight.node()), load_constant(layer.operand(2).node()));
+    return is_constant(weight) ? load_constant(weight.node()) : evaluate_constant(weight.node())[0];
+  };
+  if (layer.is<Conv2d>()) return {floats_of(real_numbers().permuted({0, 2, 3, 1})), shape[0]};
+  const Int rows = layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0];
+  const bool is_plain = is_constant(weight) && !is_dynamic_layer(layer);
+  return {is_plain ? constant_floats(weight.node()) : floats_of(real_numbers()), rows};
+}
+
+inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e) {
+  const auto finish_as = [&](const FloatMatrix& sums, const auto& args) {
+    return finished(sums, e.result_shape(), args.bias ? &e[*args.bias] : nullptr, args.bounds);
+  };
+  const auto as_rows = [&](const Tensor& x) { return FloatMatrix(floats_of(x), x.count() / weight.columns()); };
+  const Tensor& x = e[node.operand(0)];
+  if (node.is<Linear>()) return finish_as(products_of(as_rows(x), weight), node.args<LinearArgs>());
+  if (node.is<DynamicLinear>()) {
+    const Tensor rounded = rounded_by_own_range(x, weight.columns());
+    return finish_as(products_of(as_rows(rounded), weight), node.args<DynamicLinearArgs>());
+  }
+  if (node.is<DynamicConv2d>()) {
+    const auto& args = node.args<DynamicConv2dArgs>();
+    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight), args);
+  }
+  if (node.is<Conv2d>()) {
+    const auto& args = node.args<Conv2DArgs>();
+    const ImageWindows windows(x.permuted({0, 2, 3, 1}), Conv2d::window(args));
+    return finished(convolved(windows, weight), windows.result_shape(weight.rows()),
+                    args.bias ? &e[*args.bias] : nullptr)
+        .permuted({0, 3, 1, 2});
+  }
+  const auto& args = node.args<NhwcConv2dArgs>();
+  const ImageWindows windows(x, args.window());
+  return finish_as(node.is<NhwcConv2d>() ? convolved(windows, weight) : convolved_by_channel(windows, weight), args);
+}
+
+/// Empty unless it looks up whole rows of a constant table, of which only those are then read.
+inline std::optional<Tensor> looked_up_rows(const Node& node, const Evaluation& e) {
+  if (!is_any<Gather, GatherRows>(node) || !is_constant(node.operand(0))) return std::nullopt;
+  const Match<Constant> table(node.operand(0).node());
+  const Ints& shape = table->data.shape();
+  const Int axis = node.is<Gather>() ? Match<Gather>(node)->dim : 1;
+  const SharedQuantization& q = table->quantization;
+  const Tensor& index = e[node.operand(1)];
+  const bool is_worth_it = index.count() * 16 < shape[axis];
+  if (product(shape.first(axis)) != 1 || (q && !q->per_tensor()) || !is_worth_it) return std::nullopt;
+  const Ints zeros = Ints::filled(shape.length(), 0), ones = Ints::filled(shape.length(), 1);
+  Tensor result = e.result();
+  for (Int i = 0; i < index.count(); ++i) {
+    Tensor row =
+        table->data.sliced(zeros.with(axis, checked_index(index, i, shape[axis])), shape.with(axis, 1), ones).load();
+    if (q) row = dequantized(row, *q);
+    std::copy_n(row.cells(), row.count(), result.cells() + i * row.count());
+  }
+  return result;
+}
+
+/// Empty for an op that has no tuned evaluator.
+inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& e) {
+  if (std::optional<Tensor> rows = looked_up_rows(node, e)) return rows;
+  const auto both = [&](auto function) {
+    return combined(e[node.operand(0)], e[node.operand(1)], e.result(), function);
+  };
+  if (node.is<Add>()) return both(std::plus<>{});
+  if (node.is<Sub>()) return both(std::minus<>{});
+  if (node.is<Mul>()) return both(std::multiplies<>{});
+  if (node.is<Div>()) return both(std::divides<>{});
+  if (node.is<ClampedAdd>()) {
+    const Range bounds = Match<ClampedAdd>(node)->bounds;
+    return both([=](double x, double y) { return std::min(std::max(x + y, bounds.low), bounds.high); });
+  }
+  if (node.is<MatMul>()) return batched_products(*Match<MatMul>(node), e);
+  if (node.is<Sigmoid>()) return sigmoid_of(e[node.operand(0)]);
+  if (node.is<Gelu>() && Match<Gelu>(node)->approximate == "none") return exact_gelu_of(e[node.operand(0)]);
+  if (node.is<Softmax>() && Match<Softmax>(node)->dim == node.result().rank() - 1)
+    return softmax_of_rows(e[node.operand(0)]);
+  if (node.is<MeanDim>()) {
+    const Ints& axes = Match<MeanDim>(node)->dim;
+    if (axes.empty() || axes != iota(axes[0], axes[0] + axes.length())) return std::nullopt;
+    return mean_over(e[node.operand(0)], axes, e.result());
+  }
+  if (node.is<NhwcMaxPool2d>()) {
+    const Match<NhwcMaxPool2d> pool(node);
+    return finished(window_peaks({e[pool->input], pool->window()}), e.result_shape(), nullptr, pool->bounds);
+  }
+  return std::nullopt;
+}
+
+}  // namespace detail
+
+LOWERING_INLINE TunedInterpreter::TunedInterpreter(const Graph& graph, StandIns stand_ins)
+    : graph_(&graph), stand_ins_(std::move(stand_ins)) {
+  constexpr Int small = 1 << 16;  // elements
+  const Nodes nodes = all_nodes(graph);
+  detail::Dictionary<const void*, Int> places;
+  for (const Node* node : nodes) {
+    if (!detail::has_tuned_weight(*node)) continue;
+    const void* key = node->is<Linear>() ? &node->operand(1).node() : node;  // unrolled steps share their weights
+    if (places.insert(key, matrices_.length())) matrices_.push_back(detail::weight_matrix(*node));
+    weights_.insert(node, places[key]);
+  }
+  for (const Node* node : nodes) {
+    if (!detail::is_stored_weight(node->result())) continue;
+    if (is_only_a_tuned_weight(node->result())) {
+      unread_.insert(node);
+    } else if (node->is<Constant>() && element_count(node->result().shape()).fixed() <= small) {
+      constants_.insert(node, detail::load_constant(*node));
+    }
+  }
+}
+
+LOWERING_INLINE Tensors TunedInterpreter::operator()(const Tensors& inputs, const Watcher& watcher,
+                                                     const OperandWatcher& before) const {
+  detail::Frame frame({}, watcher, this, before);
+  return stand_ins_ ? frame.run(*graph_, with_stand_ins(inputs)) : frame.run(*graph_, inputs);
+}
+
+LOWERING_INLINE Tensors TunedInterpreter::with_stand_ins(Tensors inputs) const {
+  for (Int i = 0; i < std::min(inputs.length(), graph_->inputs().length()); ++i)
+    inputs[i] = stand_ins_(graph_->inputs()[i], inputs[i].shape()).value_or(inputs[i]);
+  return inputs;
+}
+
+LOWERING_INLINE bool TunedInterpreter::is_only_a_tuned_weight(Value x) const {
+  const Nodes users = x.node().users();
+  const auto holds_it = [&](const Node* user) { return weights_.contains(user) && user->operand(1) == x; };
+  return users.length() == x.use_count() && std::all_of(users.begin(), users.end(), holds_it);
+}
+
+LOWERING_INLINE std::optional<Tensor> TunedInterpreter::result(const Node& node, const Evaluation& e) const {
+  if (const Int* place = weights_.find(&node)) return detail::evaluate_layer(node, matrices_[*place], e);
+  if (node.types().size() != 1) return std::nullopt;
+  if (std::optional<Tensor> other = stand_ins_ ? stand_ins_(node.result(), e.result_shape()) : std::nullopt)
+    return other;
+  if (node.result().dtype() != DType::Float32) return std::nullopt;
+  for (const Value value : node.operands() + node.results()) {
+    if (product(e.sizes(value.shape())) == 0) return std::nullopt;
+  }
+  return detail::evaluate_tuned(node, e);
+}
+
+}  // namespace lowering
+#endif
+
+namespace lowering::detail {
+
+inline Int threads_for(const Samples& samples) {
+  const Int wanted = samples.running().threads;
+  return wanted > 0 ? wanted : std::max<Int>(std::thread::hardware_concurrency(), 1);
+}
+
+inline void show_progress(const Samples& samples, std::string_view stage, Int done, Int total) {
+  if (samples.running().progress) samples.running().progress(stage, done, total);
+}
+
+/// Runs a graph on samples. Where state goes from one to the next, a sample follows all that the user gave before it,
+/// chosen or not. The interpreter must outlive this.
+class SampleCalls {
+ public:
+  SampleCalls(const TunedInterpreter& run, const Samples& samples)
+      : run_(&run),
+        all_(samples.all()),
+        places_(samples.places(run.graph())),
+        carried_(samples.carried_states(run.graph())) {}
+
+  const Samples& all() const { return all_; }
+  Int count() const { return places_.length(); }
+
+  /// How many may call it at once.
+  Int threads() const { return carried_.empty() ? threads_for(all_) : 1; }
+
+  /// The outputs for one of the chosen samples. With state, each must come later than the one before.
+  Tensors operator()(Int sample, const Watcher& watcher = {}, const OperandWatcher& before = {}) {
+    if (carried_.empty()) return (*run_)(all_.inputs(run_->graph(), places_[sample]), watcher, before);
+    while (calls_ < places_[sample]) call_next({}, {});
+    return call_next(watcher, before);
+  }
+
+ private:
+  Tensors call_next(const Watcher& watcher, const OperandWatcher& before) {
+    Tensors inputs = all_.inputs(run_->graph(), calls_);
+    for (Int i = 0; i < state_.length(); ++i) inputs[carried_[i].input] = std::move(state_[i]);
+    Tensors outputs;
+    try {
+      outputs = (*run_)(inputs, watcher, before);
+    } catch (const Refusal& error) {
+      if (calls_ == 0) throw;
+      fail({"sample ", calls_, " fails on the state that the samples before it left: ", error.what(),
+            "; give fewer samples, or an array for each buffer"});
+    }
+    state_.extend_to(carried_.length());
+    for (Int i = 0; i < state_.length(); ++i) state_[i] = outputs[carried_[i].output];
+    ++calls_;
+    return outputs;
+  }
+
+  const TunedInterpreter* run_;
+  Samples all_;
+  Ints places_;
+  List<State> carried_;
+  Tensors state_;  // empty before the first call
+  Int calls_ = 0;
+};
+
+/// `look(sample)` calls for one sample and gives what was seen, and may run on any thread. `gather(seen)` then takes
+/// those in order, on this one. So only one for each thread is ever in memory.
+template <class Look, class Gather>
+void for_each_sample(const SampleCalls& calls, std::string_view stage, Look look, Gather gather) {
+  using Seen = decltype(look(Int{}));
+  const Int count = calls.count(), threads = calls.threads();
+  for (Int first = 0; first < count; first += threads) {
+    auto wave = List<Seen>::of_length(std::min(threads, count - first));
+    in_parallel(wave.length(), threads, [&](Int i, Int /*worker*/) { wave[i] = look(first + i); });
+    for (Seen& seen : wave) gather(seen);
+    show_progress(calls.all(), stage, first + wave.length(), count);
+  }
+}
+
+/// What `watch(seen, value, tensor)` and `before(seen, node, evaluation)` make of all samples, by the address of a
+/// value. `Seen` has `add(const Seen&)`.
+template <class Seen, class ByValue = Dictionary<const void*, Seen>>
+ByValue watch_samples(const TunedInterpreter& run, const Samples& samples, std::string_view stage,
+                      std::type_identity_t<Callback<void(ByValue&, Value, const Tensor&)>> watch,
+                      std::type_identity_t<Callback<void(ByValue&, const Node&, const Evaluation&)>> before = {}) {
+  ByValue all;
+  SampleCalls calls(run, samples);
+  const auto look = [&](Int sample) {
+    ByValue seen;
+    const auto see_operands = [&](const Node& node, const Evaluation& e) {
+      if (before) before(seen, node, e);
+    };
+    calls(
+        sample, [&](Value value, const Tensor& tensor) { watch(seen, value, tensor); }, see_operands);
+    return seen;
+  };
+  for_each_sample(calls, stage, look, [&](const ByValue& seen) {
+    for (const auto& [value, more] : seen) all[value].add(more);
+  });
+  return all;
+}
+
+}  // namespace lowering::detail
+
 
 // ---- include/lowering/calibration/readings.hpp
 // Who reads a value, beyond the nodes that only pass it on.
@@ -24590,6 +24321,276 @@ struct CalibrateToAccuracy {
 // ---- include/lowering/calibration/widening_search.hpp
 // Finds few layers to move to wider types, so that a graph reaches a given accuracy.
 
+
+// ---- include/lowering/eval/accuracy.hpp
+// How near a quantized graph comes to the one that it was made from.
+
+
+// ---- include/lowering/eval/output_parts.hpp
+// Tells which part of a concatenation each element of an output comes from.
+//
+// A detector returns boxes of some hundred pixels beside scores below 1. Measured as a whole, the boxes hide the
+// scores.
+
+
+namespace lowering::detail {
+
+/// Parts are numbered from 1. The graph must outlive it, unchanged.
+class OutputParts {
+ public:
+  using Labels = Dictionary<const void*, Tensor>;  ///< by node: the part of each element, or 0 for a constant
+
+  explicit OutputParts(const Graph& graph) {
+    Dictionary<const void*> leads_out;
+    for (const Value output : graph.output_values()) leads_out.insert(&output.node());
+    for (const Node* node : graph.order().reversed()) {
+      if (!leads_out.contains(node)) continue;
+      if (node->is<Cat>() && is_float(node->result().dtype())) {
+        first_parts_.insert(node, std::exchange(count_, count_ + node->operand_count()));
+        for (const Value part : node->operands()) leads_out.insert(&part.node());
+      } else if (const OptionalValue source = source_of_elements(*node)) {
+        sources_.insert(node, *source);
+        leads_out.insert(&source->node());
+      }
+    }
+  }
+
+  /// A number that is higher than that of every part.
+  Int count() const { return count_; }
+
+  /// Adds the labels of the node's result, if it has any. It is called before each node of a run.
+  void follow(const Node& node, const Evaluation& e, Labels& labels) const {
+    if (const Int* first = first_parts_.find(&node)) {
+      labels.insert(&node, joined(node, e, *first, labels));
+      return;
+    }
+    const Value* source = sources_.find(&node);
+    const Tensor* known = source != nullptr ? labels.find(&source->node()) : nullptr;
+    if (known == nullptr) return;
+    const auto operands = [&](Value x) -> const Tensor& { return x == *source ? *known : e[x]; };
+    Tensor next = rearranges(node) ? moved(node, e, operands) : known->reshaped(e.result_shape());
+    labels.insert(&node, std::move(next));
+  }
+
+ private:
+  static bool rearranges(const Node& node) {
+    if (node.is<Slice>()) return is_fixed(Match<Slice>(node)->starts + Match<Slice>(node)->sizes);
+    return is_any<Permute, Flip, Gather>(node);
+  }
+
+  /// The operand of which each element of the result is one element, or a function of one.
+  static OptionalValue source_of_elements(const Node& node) {
+    if (node.is_leaf() || node.types().length() != 1 || !is_float(node.result().dtype())) return std::nullopt;
+    if (rearranges(node) || is_any<Reshape, Requantize>(node)) return node.operand(0);
+    Values computed = node.op().layout == Layout::Pointwise ? node.operands() : Values{};
+    computed.erase_if([](Value x) { return is_stored_weight(x); });
+    if (computed.length() != 1 || computed[0].shape() != node.result().shape()) return std::nullopt;
+    return computed[0];
+  }
+
+  static Tensor moved(const Node& node, const Evaluation& e, Evaluation::Lookup operands) {
+    const Types results{Type{DType::Float32, to_shape(e.result_shape())}};
+    const Bindings none;
+    return node.op().evaluate(node.erased_args(), Evaluation(results, none, operands, {}))[0];
+  }
+
+  static Tensor joined(const Node& cat, const Evaluation& e, Int first, const Labels& labels) {
+    Dictionary<Int, Tensor> parts;  // by the id of a value
+    for (Int i = 0; i < cat.operand_count(); ++i) {
+      const Value part = cat.operand(i);
+      const Tensor* inner = labels.find(&part.node());
+      const Tensor own = Tensor::of_scalar(is_stored_weight(part) ? 0 : first + i, DType::Float32);
+      parts.insert(part.id(), inner != nullptr ? *inner : own.expanded(e[part].shape()));
+    }
+    return moved(cat, e, [&](Value part) -> const Tensor& { return *parts.find(part.id()); });
+  }
+
+  Dictionary<const void*, Int> first_parts_;  // by concatenation
+  Dictionary<const void*, Value> sources_;    // by the other nodes on the way out
+  Int count_ = 1;
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+namespace detail {
+
+/// The indices of the outputs that are no state.
+inline Ints user_outputs(const Graph& graph) {
+  auto is_state = List<char>::of_length(graph.outputs().length());
+  for (const State& state : graph.states()) is_state[state.output] = 1;
+  Ints outputs = iota(is_state.length());
+  outputs.erase_if([&](Int i) { return is_state[i] != 0; });
+  return outputs;
+}
+
+/// The float values from which outputs such as labels are computed without another float on the way.
+inline Values last_floats(const Graph& graph) {
+  Values pending = graph.output_values().picked(user_outputs(graph)), found;
+  pending.erase_if([](Value output) { return is_float(output.dtype()); });
+  Dictionary<const void*> visited;
+  for (Int next = 0; next < pending.length(); ++next) {
+    const Node& node = pending[next].node();
+    for (const Value operand : visited.insert(&node) ? node.operands() : Values{}) {
+      if (!is_stored_weight(operand)) (is_float(operand.dtype()) ? found : pending).push_back(operand);
+    }
+  }
+  return found;
+}
+
+/// With those as further outputs, so that they are measured.
+inline Graph with_last_floats(Graph graph) {
+  for (const Value value : last_floats(graph)) graph.add_output(value);
+  return graph;
+}
+
+}  // namespace detail
+
+/// The ratio of signal to noise at the float outputs of graphs, against one graph, on samples. An output that is a
+/// concatenation is also measured part by part. Each graph carries its own state from sample to sample.
+///
+/// The signal is an output's variation about its mean, since an offset that all its elements share says nothing. That
+/// of an output of one element is its size.
+class AccuracyMeter {
+ public:
+  static constexpr double exact = 200;  ///< dB, for no noise at all
+
+  /// The reference must outlive it, unchanged. Its results are kept, as far as they fit in some tens of megabytes.
+  AccuracyMeter(const Graph& reference, Samples samples)
+      : run_reference_(reference), samples_(std::move(samples)), parts_(reference) {
+    const Values outputs = reference.output_values();
+    measured_ = detail::user_outputs(reference);
+    measured_.erase_if([&](Int i) { return !is_float(outputs[i].dtype()); });
+  }
+
+  /// The signal to noise in dB of the output or part where it is lowest. Empty if no output is float.
+  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring") {
+    if (measured_.empty()) return std::nullopt;
+    const TunedInterpreter run(graph);
+    detail::SampleCalls reference(run_reference_, samples_), calls(run, samples_);
+    const auto look = [&](Int sample) {
+      Compared compared{sample < kept_.length() ? kept_[sample] : wanted_of(reference, sample), {}, sample};
+      const Tensors got = calls(sample);
+      for (Int i = 0; i < measured_.length(); ++i)
+        compared.sums.push_back(sums_by_part(got[measured_[i]], compared.wanted[i]));
+      return compared;
+    };
+    auto totals = List<List<Sums>>::of_length(measured_.length());
+    detail::for_each_sample(calls, stage, look, [&](Compared& compared) {
+      for (Int i = 0; i < totals.length(); ++i) {
+        totals[i].extend_to(compared.sums[i].length());
+        for (Int part = 0; part < compared.sums[i].length(); ++part) totals[i][part].add(compared.sums[i][part]);
+      }
+      if (compared.sample == kept_.length()) keep(std::move(compared.wanted));
+    });
+    double lowest = exact;
+    for (const List<Sums>& output : totals) {
+      for (const Sums& sums : output.first(1) + pooled(output.from(1))) lowest = std::min(lowest, decibels(sums));
+    }
+    return lowest;
+  }
+
+ private:
+  struct Sums {
+    double signal = 0, noise = 0, count = 0;
+
+    void add(const Sums& more) { *this = {signal + more.signal, noise + more.noise, count + more.count}; }
+    double power() const { return signal / count; }
+  };
+
+  struct Wanted {
+    Tensor values;
+    std::optional<Tensor> parts;
+  };
+
+  struct Compared {
+    List<Wanted> wanted;
+    List<List<Sums>> sums;
+    Int sample = 0;
+  };
+
+  List<Wanted> wanted_of(detail::SampleCalls& reference, Int sample) const {
+    detail::OutputParts::Labels labels;
+    Tensors results =
+        reference(sample, {}, [&](const Node& node, const Evaluation& e) { parts_.follow(node, e, labels); });
+    const Values outputs = run_reference_.graph().output_values();
+    List<Wanted> wanted;
+    for (const Int i : measured_) {
+      const Tensor* parts = labels.find(&outputs[i].node());
+      wanted.push_back({std::move(results[i]), parts != nullptr ? std::optional(*parts) : std::nullopt});
+    }
+    return wanted;
+  }
+
+  /// The sums for the whole output, and then those for each of its parts.
+  List<Sums> sums_by_part(const Tensor& got, const Wanted& wanted) const {
+    const Sums whole = sums_of(got, wanted.values, nullptr)[0];
+    return wanted.parts ? sums_of(got, wanted.values, &*wanted.parts).with(0, whole) : List<Sums>{whole};
+  }
+
+  /// Elements that are not finite in the reference do not count. A selection of another length is all noise.
+  List<Sums> sums_of(const Tensor& got, const Tensor& wanted, const Tensor* parts) const {
+    auto sums = List<Sums>::of_length(parts != nullptr ? parts_.count() : 1);
+    Reals means = Reals::filled(sums.length(), 0), sizes = means;
+    const auto part_of = [&](Int i) { return parts != nullptr ? parts->integer(i) : 0; };
+    for (Int i = 0; i < wanted.count(); ++i) {
+      const Int part = part_of(i);
+      if (std::isfinite(wanted.real(i))) means[part] += (wanted.real(i) - means[part]) / ++sums[part].count;
+    }
+    for (Int i = 0; i < wanted.count(); ++i) {
+      if (!std::isfinite(wanted.real(i))) continue;
+      const Int part = part_of(i);
+      sums[part].signal += std::pow(wanted.real(i) - means[part], 2);
+      sums[part].noise += std::pow((got.count() == wanted.count() ? got.real(i) : 0) - wanted.real(i), 2);
+      sizes[part] += std::pow(wanted.real(i), 2);
+    }
+    for (Int part = 0; part < sums.length(); ++part) {
+      if (sums[part].signal == 0) sums[part].signal = sizes[part];
+    }
+    return sums;
+  }
+
+  /// Pools parts of like size. Among many, such as the steps of a sequence, one would look bad by chance.
+  static List<Sums> pooled(List<Sums> parts) {
+    constexpr Int most_apart = 8;
+    parts.erase_if([](const Sums& part) { return !(part.signal > 0); });
+    if (parts.length() <= most_apart) return parts;
+    std::stable_sort(parts.begin(), parts.end(), [](const Sums& a, const Sums& b) { return a.power() > b.power(); });
+    List<Sums> pools;
+    double largest = 0;  // of the last pool
+    for (const Sums& part : parts) {
+      if (pools.empty() || part.power() * 16 < largest) {
+        pools.emplace_back();
+        largest = part.power();
+      }
+      pools.back().add(part);
+    }
+    return pools;
+  }
+
+  static double decibels(const Sums& sums) {
+    if (sums.noise == 0) return exact;
+    const double ratio = 10 * std::log10(sums.signal / sums.noise);
+    return std::isnan(ratio) ? -exact : std::clamp(ratio, -exact, exact);
+  }
+
+  void keep(List<Wanted> outputs) {
+    constexpr Int room = 1 << 23;  // elements
+    for (const Wanted& output : outputs) kept_elements_ += output.values.count() * (output.parts ? 2 : 1);
+    kept_elements_ = std::min(kept_elements_, room);
+    if (kept_elements_ < room) kept_.push_back(std::move(outputs));
+  }
+
+  TunedInterpreter run_reference_;
+  Samples samples_;
+  detail::OutputParts parts_;
+  Ints measured_;  // the indices of outputs
+  List<List<Wanted>> kept_;
+  Int kept_elements_ = 0;
+};
+
+}  // namespace lowering
 #include <numeric>
 #include <range/v3/algorithm/all_of.hpp>
 

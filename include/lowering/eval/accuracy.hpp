@@ -6,10 +6,6 @@
 
 namespace lowering {
 
-/// In dB: the least signal to noise that a conversion accepts unless it is told otherwise. The noise is then a sixth of
-/// the signal.
-inline constexpr double default_min_sqnr = 15;
-
 namespace detail {
 
 /// The indices of the outputs that are no state.

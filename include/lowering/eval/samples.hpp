@@ -7,6 +7,10 @@
 
 namespace lowering {
 
+/// In dB: the least signal to noise that a conversion accepts unless it is told otherwise. The noise is then a sixth of
+/// the signal.
+inline constexpr double default_min_sqnr = 15;
+
 /// How samples are run. No result depends on it.
 struct SampleRunning {
   Int threads = 0;  ///< 0 is one for each core

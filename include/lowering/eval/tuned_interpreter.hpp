@@ -43,7 +43,8 @@ class TunedInterpreter final : detail::Shortcuts {
 
   const Tensor* constant(const Node& node) const override { return constants_.find(&node); }
 
-  std::optional<Tensor> result(const Node& node, const Evaluation& e) const override;
+  // Unless it is inline here already, each file that includes this compiles the class's table and all that it leads to.
+  LOWERING_INLINE std::optional<Tensor> result(const Node& node, const Evaluation& e) const override;
 
   const Graph* graph_;
   StandIns stand_ins_;

@@ -1,7 +1,7 @@
 // What a user can ask of the stock pipeline.
 #pragma once
 
-#include <lowering/eval/accuracy.hpp>
+#include <lowering/eval/samples.hpp>
 #include <optional>
 
 #include "layer_schemes.hpp"
