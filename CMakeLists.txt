@@ -37,7 +37,7 @@ if(LOWERING_BUILD_TOOLS OR LOWERING_BUILD_TESTS)
   set(CMAKE_CXX_EXTENSIONS OFF)
   add_library(lowering_warnings INTERFACE)
   target_compile_options(lowering_warnings INTERFACE -Wall -Wextra -Wpedantic -Wconversion)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU") # it collects its garbage less often, for 200 MB more
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU") # it collects its garbage less often, which takes more memory and less time
     target_compile_options(lowering_warnings INTERFACE $<$<CONFIG:Release>:--param=ggc-min-heapsize=1000000>)
   endif()
 endif()
