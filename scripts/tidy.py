@@ -21,30 +21,32 @@ SCHEMAS = [
     "examples/starter/tiny.fbs",
     *(f"tests/unit/serialize/{name}.fbs" for name in ("wire", "odd")),
 ]
-HEADER_ONLY = [
-    "include",
-    "src",
-    "tests/hosts",
-    "tests/consume/host",
-]  # the others are quicker as hosts of lowering::compiled
+# The other folders are quicker as hosts of lowering::compiled.
+HEADER_ONLY = ["include", "src", "tests/hosts", "tests/consume/host"]
 FLAGS = ["-std=c++20", "-DLOWERING_WITH_ZLIB", '-DLOWERING_SAMPLES="samples"', f"-I{ROOT}/include", f"-I{ROOT}/tools"]
 FLAGS += ["-isystem/usr/include/eigen3", "-DLOWERING_KERNELS=baseline_kernels"]
+
+
+def inclusion(source: Path, number: int) -> list[str]:
+    """The lines that include a file in a joined unit. Renaming `main` would rename lowering::main too."""
+    text = source.read_text()
+    keeps_names = source.suffix != ".cpp" or re.search(r"lowering::main\(|lowering/command/", text)
+    renamed = [] if keeps_names else REPEATED_NAMES
+    redefined = re.findall(r"^#define (LOWERING_EXTERN_\w+)$", text, re.MULTILINE)
+    return [
+        *(f"#define {word} {word}_{number}" for word in renamed),
+        *(f"#undef {macro}" for macro in redefined),
+        f'#include "{source}"  // NOLINT',
+        *(f"#undef {word}" for word in renamed),
+    ]
 
 
 def unity_source(name: str) -> str:
     folder, lines = ROOT / name, []
     others = [ROOT / other for other in FOLDERS if other.startswith(f"{name}/")]
     for number, source in enumerate(sorted(folder.rglob("*.hpp")) + sorted(folder.rglob("*.cpp"))):
-        if any(source.is_relative_to(other) for other in others):
-            continue
-        renamed = [] if re.search(r"lowering::main\(|lowering/command/", source.read_text()) else REPEATED_NAMES
-        renamed = renamed if source.suffix == ".cpp" else []
-        lines += [f"#define {word} {word}_{number}" for word in renamed]
-        lines += [
-            f"#undef {macro}" for macro in re.findall(r"^#define (LOWERING_EXTERN_\w+)$", source.read_text(), re.M)
-        ]
-        lines += [f'#include "{source}"  // NOLINT']
-        lines += [f"#undef {word}" for word in renamed]
+        if not any(source.is_relative_to(other) for other in others):
+            lines += inclusion(source, number)
     return "\n".join(lines) + "\n"
 
 

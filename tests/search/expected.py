@@ -16,9 +16,7 @@ from stability import FAILURES
 class Expected:
     turn: Turn
     outputs: list[np.ndarray] | None  # None if the call must fail
-    may_fail: (
-        bool  # the exported program raises, or has other ranks. Where eager PyTorch gives a value, that is right too.
-    )
+    may_fail: bool  # the exported program raises, or has other ranks. Eager PyTorch's value is right too.
 
 
 class SqueezedAxes(TorchDispatchMode):
@@ -73,11 +71,10 @@ def expectations(program, replays, turns):
     modules, found = program.modules(), []
     for turn in turns:
         eager, exported = outcome(modules[turn.entry], turn.inputs), outcome(replays[turn.entry], turn.inputs)
-        is_sure = eager is not None and exported is not None and agree(exported, eager, program.tolerance)
-        if changes_ranks(program, turn, turns):
-            found.append(Expected(turn, eager, may_fail=True))
-            is_sure = False
-        elif is_sure or exported is None:
+        is_reranked = changes_ranks(program, turn, turns)
+        have_values = eager is not None and exported is not None
+        is_sure = have_values and not is_reranked and agree(exported, eager, program.tolerance)
+        if is_sure or is_reranked or exported is None:
             found.append(Expected(turn, eager, may_fail=not is_sure))
         if program.has_state and not is_sure:
             break
