@@ -9,7 +9,7 @@ from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
 
-PASS_FOLDERS = [f"passes/{name}" for name in ("cleanup", "decompose", "ends", "fuse", "layout", "legalize", "quantize")]
+PASS_FOLDERS = [f"passes/{name}" for name in ("cleanup", "decompose", "ends", "fuse", "half", "layout", "legalize", "quantize")]
 
 DEVICE = re.compile(
     r"xnnpack|onert|litert|tflite|tosa|executorch|ethos|vela|exynos|qualcomm|\bcircle\b|\b[gn]pus?\b", re.IGNORECASE
@@ -27,6 +27,7 @@ RESTS_ON = {
     "passes/shared": ["pipeline"],
     **{folder: ["passes/shared"] for folder in PASS_FOLDERS},
     "passes/ends": ["passes/legalize"],
+    "passes/half": ["passes/legalize"],
     "calibration": ["passes/shared"],
     "passes/quantize": ["calibration"],
     "passes": PASS_FOLDERS,

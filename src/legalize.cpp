@@ -2,5 +2,7 @@
 #define LOWERING_EXTERN_PASSES
 
 #include <passes/ends/all.hpp>
+#include <passes/half/all.hpp>
+#include <passes/half/scale_down_large_values-inl.hpp>
 #include <passes/legalize/all.hpp>
 #include <passes/legalize/limit_rank-inl.hpp>

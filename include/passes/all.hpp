@@ -13,5 +13,6 @@
 #include "legalize/all.hpp"
 #include "quantize/all.hpp"
 
-// It rests on those above.
+// These rest on those above.
 #include "ends/all.hpp"
+#include "half/all.hpp"

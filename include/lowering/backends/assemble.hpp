@@ -166,7 +166,7 @@ Setup setup_for(const LoweringOptions& options) {
   if constexpr (requires { Target::dtypes(); }) setup.dtypes = Target::dtypes();
   require(options.activations != DType::UInt8 || !setup.dtypes.uint8_kernels.empty(),
           {"only the target circle computes in uint8; use --quantize int8"});
-  check_options(options);
+  check_options(options, setup.target.computes_in_half && !asks_for_rounding(options));
   return setup;
 }
 

@@ -31,12 +31,14 @@ using Prepare = StageOf<Stage::Prepare,
 
 using Decompose = StageOf<Stage::Decompose,
     DecomposeFourierForIntegers, RecomposeNearestResize, DecomposeAttention, DecomposeRotaryEmbedding,
+    ReduceAngles, AverageBeforeDividing, ScaleDownLargeValues, KeepMasksFinite,
     WidenHalfStatistics, DivideSumsForSteps, RefineRoots, RefineQuotients,
     DecomposeMaxPool1d, DecomposeMaxPool3d, DecomposeMaxPoolIndices, DecomposeMaxPool2d, DecomposeAdaptiveAvgPool,
     DecomposeConv3d, LegalizePreDefinedLayoutOperators,
-    DecomposeBatchNorm, DecomposeLayerNorm, WrapGroupNormInComposite, DecomposeGroupNorm, DecomposeInstanceNorm,
-    DecomposeRmsNorm, DecomposeNormsForIntegers, DecomposeVar, DecomposeCDist, Quirks<Stage::Decompose>,
-    DecomposeAny, DecomposeExpM1, LowerPow2ToMul, DecomposePowScalar, DecomposeResize, TransposeQuantizedSoftmax>;
+    DecomposeBatchNorm, WrapGroupNormInComposite, DecomposeLayerNorm, DecomposeGroupNorm, DecomposeInstanceNorm,
+    DecomposeRmsNorm, DecomposeNormsForIntegers, DecomposeVar, DecomposeCDist, KeepNormsInRange, KeepTinyFloors,
+    Quirks<Stage::Decompose>, DecomposeAny, DecomposeExpM1, LowerPow2ToMul, DecomposePowScalar, DecomposeResize,
+    TransposeQuantizedSoftmax>;
 
 template <class Target>
 using Optimize = StageOf<Stage::Optimize,
@@ -67,7 +69,7 @@ using Quantize = StageOf<Stage::Quantize,
 
 template <class Target>
 using Guard = StageOf<Stage::Guard,
-    SplitLongSums, RefineLongCumSums, Quirks<Stage::Guard>, PadEmptyOperandsFor<Target>>;
+    KeepFloatNormsInRange, SplitLongSums, RefineLongCumSums, Quirks<Stage::Guard>, PadEmptyOperandsFor<Target>>;
 
 /// Fourier transforms go only now, so that their matrices stay in float. New ops get the target's shapes at once.
 template <class Target>
@@ -86,7 +88,7 @@ using Legalize = StageOf<Stage::Legalize,
 template <class Target>
 using Finish = StageOf<Stage::Finish,
     WrapRmsNormInComposite, MaterializeSizes, CheckInputSizes, MergeCommonSubexpressions, SettleChecks,
-    Quirks<Stage::Finish>, SeparateOutputs, RefuseWhatIsLacking<Target>>;
+    SplitExtremeFactors, Quirks<Stage::Finish>, SeparateOutputs, RefuseWhatIsLacking<Target>>;
 
 template <class Target>
 using Stages = Set<Prepare, Decompose, Optimize<Target>, Shape<Target>, Quantize, Guard<Target>, Legalize<Target>,

@@ -20,13 +20,16 @@ struct Target {
   bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
   std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
   std::string for_shared_state = {};           ///< what an app must do if entry points share variables
+  FloatPrecision precision = FloatPrecision::Full;  ///< of its device; in float16, a conversion measures itself
 };
 
 /// A target that writes with serialize<Backend>.
 template <class Backend>
 Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
   Written (*const write)(const List<EntryPoint>&, Sink&, const WriteOptions&) = &serialize<Backend>;
-  return {std::move(name), std::move(extension), std::move(lowering), write};
+  Target target{std::move(name), std::move(extension), std::move(lowering), write};
+  if (detail::ComputesInHalf<Backend>) target.precision = FloatPrecision::Half;
+  return target;
 }
 
 }  // namespace lowering

@@ -46,19 +46,20 @@ inline std::optional<double> parse_floor(const std::string& given) {
   return decibels;
 }
 
-inline void set_samples(const Arguments& arguments, LoweringOptions& options, ProgressLine* line) {
+inline void set_samples(const Arguments& arguments, const Target& target, LoweringOptions& options, ProgressLine* line) {
   if (arguments.threads && (*arguments.threads < 1 || *arguments.threads > 1024))
     throw UsageError("--threads takes a number from 1 to 1024");
   if (!arguments.min_sqnr.empty()) options.min_sqnr = parse_floor(arguments.min_sqnr);
+  const bool is_in_half = target.precision == FloatPrecision::Half;
   if (arguments.calibrate.empty()) {
     if (options.activations)
       throw UsageError("--quantize " + arguments.quantize + " needs samples: add --calibrate SAMPLES.npz");
-    if (options.min_sqnr && !arguments.min_sqnr.empty())
+    if (options.min_sqnr && !arguments.min_sqnr.empty() && !is_in_half)
       throw UsageError("--min-sqnr needs samples: add --calibrate SAMPLES.npz");
     return;
   }
   const auto rounds = [](const LayerScheme& layer) { return layer.scheme != Scheme::Float; };
-  if (arguments.quantize.empty() && std::none_of(options.layers.begin(), options.layers.end(), rounds))
+  if (!is_in_half && arguments.quantize.empty() && std::none_of(options.layers.begin(), options.layers.end(), rounds))
     throw UsageError("--calibrate goes with --quantize, such as --quantize int8");
   SampleRunning running{arguments.threads.value_or(0)};
   if (line != nullptr) running.progress = std::bind_front(&ProgressLine::update, line);
@@ -106,7 +107,7 @@ inline void require_fitting_delegate_options(const Arguments& arguments, const T
 }
 
 /// Progress is shown on `line`, if there is one.
-inline ConvertOptions options_of(const Arguments& arguments, ProgressLine* line = nullptr) {
+inline ConvertOptions options_of(const Arguments& arguments, const Target& target, ProgressLine* line = nullptr) {
   ConvertOptions options;
   options.lowering.mask_value = arguments.mask_value;
   options.lowering.checks = !arguments.unchecked;
@@ -122,7 +123,7 @@ inline ConvertOptions options_of(const Arguments& arguments, ProgressLine* line 
   options.lowering.pads_to_bounds = arguments.pad_to_bounds;
   options.verify = arguments.verify;
   set_quantization(arguments, options.lowering);
-  set_samples(arguments, options.lowering, line);
+  set_samples(arguments, target, options.lowering, line);
   if (line != nullptr) options.write.progress = std::bind_front(&ProgressLine::update, line, "writing weights");
   return options;
 }

@@ -59,7 +59,7 @@ inline void run_convert(const Tool& tool, const Arguments& arguments) {
   require_fitting_delegate_options(arguments, target);
   const std::optional<ExynosOptions> exynos = exynos_options(arguments, target);
   ProgressLine line;
-  ConvertOptions options = options_of(arguments, stderr_is_terminal() && !arguments.quiet ? &line : nullptr);
+  ConvertOptions options = options_of(arguments, target, stderr_is_terminal() && !arguments.quiet ? &line : nullptr);
   const std::string exynos_path =
       exynos ? std::filesystem::path(arguments.output).replace_extension(".eeto").string() : "";
   require_free_outputs(arguments, {arguments.output, arguments.report, exynos_path});
@@ -88,7 +88,7 @@ inline void run_convert(const Tool& tool, const Arguments& arguments) {
 inline void run_inspect(const Tool& tool, const Arguments& arguments) {
   const Target target = chosen_target(tool, arguments);
   require_fitting_delegate_options(arguments, target);
-  const ConvertOptions options = options_of(arguments);
+  const ConvertOptions options = options_of(arguments, target);
   require_free_outputs(arguments, {arguments.dot});
   const auto [imported, graph, problems] = inspect(arguments.models[0], target, tool.registry, options);
   print_graph(arguments.models[0], imported);
@@ -117,9 +117,10 @@ inline List<ReadableOp> ops_of(const List<Lowering>& lowerings, Steps steps) {
 }
 
 inline void run_opt(const Tool& tool, const Arguments& arguments) {
-  const ConvertOptions options = options_of(arguments);
+  const Target chosen = chosen_target(tool, arguments);
+  const ConvertOptions options = options_of(arguments, chosen);
   List<Lowering> lowerings;
-  for (const Target& target : tool.targets.inserting(0, chosen_target(tool, arguments)))
+  for (const Target& target : tool.targets.inserting(0, chosen))
     lowerings.push_back(target.lowering(options.lowering));
   PassCatalogue catalogue(lowerings);
   const Steps others = tool.command.passes + sequence(UseLiteRtLmEnds{}).steps();
@@ -162,7 +163,8 @@ inline void run_ops(const Tool& tool, const Arguments& arguments) {
 }
 
 inline void run_passes(const Tool& tool, const Arguments& arguments) {
-  std::cout << to_string(chosen_target(tool, arguments).lowering(options_of(arguments).lowering));
+  const Target target = chosen_target(tool, arguments);
+  std::cout << to_string(target.lowering(options_of(arguments, target).lowering));
 }
 
 }  // namespace lowering::detail::command

@@ -60,9 +60,9 @@ inline void print_summary(std::ostream& out, const std::string& path, const Repo
     if (report.entries.size() > 1) print_row(out, "signature", entry.name);
     print_ends(out, entry);
     if (entry.sqnr_db) {
-      print_row(out, "accuracy",
-                text({*entry.sqnr_db, " dB of signal to noise at the output, on ", entry.measured_samples,
-                      " of the samples"}));
+      const std::string inputs = entry.measured_samples > 0 ? text({entry.measured_samples, " of the samples"}) : "the example inputs";
+      print_row(out, "accuracy", text({*entry.sqnr_db, " dB of signal to noise at the output",
+                report.precision == FloatPrecision::Half ? " in float16" : "", ", on ", inputs}));
     }
   }
   print_row(out, "operators", counts_text(report.operators));

@@ -45,16 +45,15 @@ inline bool keeps_state_in_variables(const Target& target, const ConvertOptions&
   return options.write.state_as_variables || (target.keeps_state && !options.explicit_state && !is_shared);
 }
 
-/// Lowers one program in place. If it was rounded on samples, this also measures what that has cost.
-inline Measurement lower_program(Graph& graph, const Lowering& lowering, const ConvertOptions& options,
-                                 PassResult& said) {
+/// Lowers one program in place. If it was rounded on samples, or will run in float16, this also measures what that has cost.
+inline Measurement lower_program(Graph& graph, const Lowering& lowering, const ConvertOptions& options, FloatPrecision precision, PassResult& said) {
   const Samples& samples = options.lowering.samples;
-  const bool measures = !samples.empty() && asks_for_rounding(options.lowering);
+  const bool measures = is_measured(options.lowering, precision);
   const Graph exact = measures ? lowering.with_final_ends(graph) : Graph();
   said += {false, graph.provenance().notes};
   said += options.verify ? lower_and_verify(graph, lowering, samples, options.observers)
                          : lowering(graph, options.observers);
-  Measurement measured = measures ? measure(exact, graph, options.lowering) : Measurement{};
+  Measurement measured = measures ? measure(exact, graph, options.lowering, precision) : Measurement{};
   said += {false, measured.notes};
   return measured;
 }
@@ -69,11 +68,12 @@ LOWERING_INLINE Report lower_and_write(List<NamedGraph> programs, const List<Low
   if (write.state_as_variables) share_state(programs);
 
   Report report{target.name};
+  report.precision = target.precision;
   PassResult said;
   if (write.state_as_variables && is_shared && !target.for_shared_state.empty()) said.notes = {target.for_shared_state};
   List<EntryPoint> entries;
   for (auto& [name, graph] : programs) {
-    const Measurement measured = lower_program(graph, lowerings[entries.length()], options, said);
+    const Measurement measured = lower_program(graph, lowerings[entries.length()], options, target.precision, said);
     entries.push_back({name, &graph});
     report.entries.push_back(describe_entry(entries.back(), write.state_as_variables));
     report.entries.back().sqnr_db = measured.sqnr_db;

@@ -3,6 +3,8 @@
 
 #include <lowering/calibration/widening_search.hpp>
 
+#include "../../passes/half/example_samples.hpp"
+#include "half_losses.hpp"
 #include "measure.hpp"
 #include "rounding_losses.hpp"
 
@@ -61,27 +63,91 @@ inline Measurement measure_last_floats(const Graph& imported, const Graph& lower
   return {{}, 0, {"no figure for accuracy is given, since no output is float"}};
 }
 
+/// Throws if there is a floor.
+inline std::string warning_or_failure(const std::string& verdict, const LoweringOptions& options) {
+  if (options.min_sqnr)
+    throw Error(text({"the floor is ", *options.min_sqnr, " dB, but ", verdict, "; a lower --min-sqnr, or none, accepts it"}));
+  return "warning: " + verdict;
+}
+
+inline Measurement measure_in_full(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
+  const Samples samples = options.samples.held_out();
+  const std::optional<double> sqnr = AccuracyMeter(imported, samples).sqnr_db(lowered);
+  if (!sqnr) return measure_last_floats(imported, lowered, options);
+  Measurement measured{tenths(*sqnr), samples.count(imported)};
+  if (*sqnr >= options.min_sqnr.value_or(default_min_sqnr)) return measured;
+  const std::string verdict = text({"the output's signal to noise is only ", tenths(*sqnr), " dB",
+                                    worst_layers(lowered, samples.all().inputs(imported, 0)), ". ", ways_to_more_accuracy(options)});
+  measured.notes.push_back(warning_or_failure(verdict, options));
+  return measured;
+}
+
+inline bool has_float_output(const Graph& graph) {
+  const Values outputs = graph.output_values().picked(user_outputs(graph));
+  return std::any_of(outputs.begin(), outputs.end(), [](Value output) { return is_float(output.dtype()); });
+}
+
+inline std::string verdict_on_half(const Graph& lowered, const Samples& samples, double sqnr, double floor) {
+  std::string origin;
+  for (Int i = 0; origin.empty() && i < samples.count(lowered); ++i)
+    origin = HalfLosses(lowered, samples.inputs(lowered, i), floor).origin();
+  return text({"this target computes in float16, where the output's signal to noise is only ", tenths(sqnr), " dB",
+               origin.empty() ? "" : ": ", origin, ". Bring those values nearer to 1, or use a target for the CPU"});
+}
+
+inline Measurement measure_in_half(const Graph& reference, const Graph& lowered, const Samples& samples, const LoweringOptions& options) {
+  const std::optional<double> sqnr = AccuracyMeter(reference, samples).sqnr_db(lowered, "measuring", FloatPrecision::Half);
+  if (!sqnr) return {};
+  Measurement measured{tenths(*sqnr), options.samples.empty() ? 0 : samples.count(reference)};
+  const double floor = options.min_sqnr.value_or(default_min_sqnr);
+  if (*sqnr >= floor) return measured;
+  if (!options.samples.empty() && asks_for_rounding(options) && &reference != &lowered) {
+    measured.notes = measure_in_full(reference, lowered, options).notes;
+    if (!measured.notes.empty()) return measured;  // rounding alone is to blame
+  }
+  measured.notes.push_back(warning_or_failure(verdict_on_half(lowered, samples, *sqnr, floor), options));
+  return measured;
+}
+
+/// With no float output, or with rounded weights and only an example to judge them on, the lowered graph is its own
+/// reference. That shows what float16 costs, but is no figure for the file.
+inline Measurement measure_for_half(const Graph& imported, const Graph& lowered, const Samples& samples, const LoweringOptions& options) {
+  const bool is_rounded = asks_for_rounding(options);
+  if (has_float_output(imported) && !(is_rounded && options.samples.empty()))
+    return measure_in_half(imported, lowered, samples, options);
+  const Graph itself = has_float_output(lowered) ? clone(lowered) : with_last_floats(clone(lowered));
+  Measurement of_half = measure_in_half(itself, itself, samples, options);
+  if (!is_rounded) return of_half;
+  Measurement measured = options.samples.empty() ? Measurement{} : measure_in_full(imported, lowered, options);
+  measured.notes.append(of_half.notes);
+  return measured;
+}
+
+/// Why the graphs cannot be measured. Empty if they can.
+inline std::string obstacle_to_measuring(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
+  for (const Node* node : all_nodes(imported) + all_nodes(lowered)) {
+    if (!node->is_leaf() && node->op().evaluate == nullptr) return text({node->op().name, " has no evaluator"});
+  }
+  return options.samples.empty() && example_samples(imported).empty() ? "the archive has no example inputs; add --calibrate SAMPLES.npz" : "";
+}
+
+inline Measurement unmeasured(const std::string& obstacle, const LoweringOptions& options) {
+  require(options.min_sqnr.value_or(0) <= default_min_sqnr, {"accuracy cannot be measured, since ", obstacle});
+  return {{}, 0, {"accuracy is not measured, since " + obstacle}};
+}
+
 }  // namespace detail
 
-LOWERING_INLINE Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
-  const Samples samples = options.samples.held_out();
-  for (const Node* node : all_nodes(imported) + all_nodes(lowered)) {
-    if (node->is_leaf() || node->op().evaluate != nullptr) continue;
-    require(options.min_sqnr.value_or(0) <= default_min_sqnr,
-            {"accuracy cannot be measured, since ", node->op().name, " has no evaluator"});
-    return {{}, 0, {detail::text({"accuracy is not measured, since ", node->op().name, " has no evaluator"})}};
+LOWERING_INLINE Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options, FloatPrecision precision) {
+  if (const std::string obstacle = detail::obstacle_to_measuring(imported, lowered, options); !obstacle.empty())
+    return detail::unmeasured(obstacle, options);
+  if (precision == FloatPrecision::Full) return detail::measure_in_full(imported, lowered, options);
+  if (!options.samples.empty()) return detail::measure_for_half(imported, lowered, options.samples.held_out(), options);
+  try {
+    return detail::measure_for_half(imported, lowered, detail::example_samples(imported), options);
+  } catch (const Refusal& error) {
+    return detail::unmeasured(detail::text({"it does not run on the example inputs: ", error.what()}), options);
   }
-  const std::optional<double> sqnr = AccuracyMeter(imported, samples).sqnr_db(lowered);
-  if (!sqnr) return detail::measure_last_floats(imported, lowered, options);
-  Measurement measured{detail::tenths(*sqnr), samples.count(imported)};
-  if (*sqnr >= options.min_sqnr.value_or(default_min_sqnr)) return measured;
-  const std::string verdict = detail::text({"the output's signal to noise is only ", detail::tenths(*sqnr), " dB",
-                                            detail::worst_layers(lowered, samples.all().inputs(imported, 0)), ". ",
-                                            detail::ways_to_more_accuracy(options)});
-  if (options.min_sqnr)
-    fail({"the floor is ", *options.min_sqnr, " dB, but ", verdict, "; a lower --min-sqnr, or none, accepts it"});
-  measured.notes.push_back("warning: " + verdict);
-  return measured;
 }
 
 }  // namespace lowering

@@ -1,6 +1,7 @@
 // What a conversion says of the file that it wrote.
 #pragma once
 
+#include <lowering/eval/interpreter.hpp>
 #include <lowering/formats/executorch/channels_last_inputs.hpp>
 #include <lowering/serialize/serialize.hpp>
 #include <map>
@@ -20,7 +21,7 @@ struct EntryReport {
   List<TensorReport> inputs, outputs;
   List<std::string> guards = {};       ///< what the export assumed of dynamic sizes.
   std::optional<double> sqnr_db = {};  ///< the output's signal to noise, if there were samples to measure it on
-  Int measured_samples = 0;
+  Int measured_samples = 0;  ///< 0 if it was measured on the example inputs
 };
 
 /// How many of each op, by name.
@@ -35,6 +36,7 @@ struct Report {
   double seconds = 0;
   List<std::string> notes = {};
   Requirements requirements = {};
+  FloatPrecision precision = FloatPrecision::Full;  ///< in which accuracy was measured
 };
 
 /// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.

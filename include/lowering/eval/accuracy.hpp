@@ -56,10 +56,10 @@ class AccuracyMeter {
     measured_.erase_if([&](Int i) { return !is_float(outputs[i].dtype()); });
   }
 
-  /// The signal to noise in dB of the output or part where it is lowest. Empty if no output is float.
-  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring") {
+  /// The signal to noise in dB of the output or part where it is lowest. Empty if no output is float. `precision` is that of `graph` alone.
+  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring", FloatPrecision precision = FloatPrecision::Full) {
     if (measured_.empty()) return std::nullopt;
-    const TunedInterpreter run(graph);
+    const TunedInterpreter run(graph, {}, precision);
     detail::SampleCalls reference(run_reference_, samples_), calls(run, samples_);
     const auto look = [&](Int sample) {
       Compared compared{sample < kept_.length() ? kept_[sample] : wanted_of(reference, sample), {}, sample};

@@ -1,6 +1,7 @@
 // Runs a graph's nodes in order, and frees each tensor after its last use.
 #pragma once
 
+#include "../../ops/composite.hpp"
 #include "int16_tables.hpp"
 #include "interpreter.hpp"
 
@@ -28,8 +29,9 @@ LOWERING_INLINE Tensors detail::Frame::run(const Graph& graph, const Tensors& in
 LOWERING_INLINE Tensors detail::Frame::evaluate(const Node& node) {
   require(node.op().evaluate != nullptr, {node.op().name, " has no evaluator, so the graph cannot be interpreted"});
   const auto lookup = [this](Value operand) -> const Tensor& { return tensor(operand); };
-  const auto call = [this](const Graph& subgraph, const Tensors& inputs) {
-    return Frame(bindings_, *watcher_, shortcuts_, before_).run(subgraph, inputs);
+  const auto call = [&](const Graph& subgraph, const Tensors& inputs) {
+    const bool is_one_kernel = is_any<RmsNormComposite, GroupNormComposite>(node);
+    return Frame(bindings_, *watcher_, shortcuts_, before_, is_one_kernel ? FloatPrecision::Full : precision_).run(subgraph, inputs);
   };
   const Evaluation evaluation(node.types(), bindings_, lookup, call);
   if (before_) before_(node, evaluation);
@@ -73,19 +75,20 @@ LOWERING_INLINE void detail::Frame::keep(const Node& node, Tensors results) {
   for (const Value result : *watcher_ ? node.results() : Values{}) (*watcher_)(result, results[result.index()]);
   snap_to_types(node, results);
   if (node.is<DefineSize>()) bindings_[to_string(Match<DefineSize>(node)->symbol)] = results[0].integer(0);
-  for (const Value result : node.results())
-    tensors_[result.id()] = std::make_unique<Tensor>(std::move(results[result.index()]));
+  for (const Value result : node.results()) {
+    tensors_[result.id()] = std::make_unique<Tensor>(rounded_to(precision_, result.type(), std::move(results[result.index()])));
+  }
 }
 
 LOWERING_INLINE const Tensor& detail::Frame::tensor(Value value) {
   if (const Tensor* loaded = shortcuts_ != nullptr ? shortcuts_->constant(value.node()) : nullptr) return *loaded;
   std::unique_ptr<Tensor>& held = tensors_[value.id()];
-  if (!held) held = std::make_unique<Tensor>(load_constant(value.node()));
+  if (!held) held = std::make_unique<Tensor>(rounded_to(precision_, value.type(), load_constant(value.node())));
   return *held;
 }
 
-LOWERING_INLINE Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher) {
-  return detail::Frame({}, watcher).run(graph, inputs);
+LOWERING_INLINE Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher, FloatPrecision precision) {
+  return detail::Frame({}, watcher, nullptr, {}, precision).run(graph, inputs);
 }
 
 LOWERING_INLINE Tensors evaluate_constant(const Node& node) {

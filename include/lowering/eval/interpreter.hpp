@@ -8,13 +8,25 @@
 
 namespace lowering {
 
-/// Sees each result as it is computed, in subgraphs too, and before it is rounded to a quantized type.
+/// Sees each result as it is computed, in subgraphs too, and before it is rounded to a quantized type or to float16.
 using Watcher = std::function<void(Value, const Tensor&)>;
 
 /// Sees each node before it is computed, and can read its operands.
 using OperandWatcher = std::function<void(const Node&, const Evaluation&)>;
 
+/// How an interpreter holds the tensors that a graph has in float32.
+enum class FloatPrecision : std::uint8_t {
+  Full,
+  Half,  ///< each input, constant and result is rounded to float16, as on a phone's accelerator
+};
+
 namespace detail {
+
+inline Tensor rounded_to(FloatPrecision precision, const Type& type, Tensor x) {
+  if (precision == FloatPrecision::Full || type.dtype != DType::Float32 || type.quantization) return x;
+  for (Int i = 0; i < x.count(); ++i) x.set_real(i, round_to(DType::Float16, x.real(i)));
+  return x;
+}
 
 inline Tensor load_constant(const Node& node) {
   const Match<Constant> constant(node);
@@ -46,8 +58,8 @@ class Shortcuts {
 /// Runs one graph once.
 class Frame {
  public:
-  Frame(Bindings bindings, const Watcher& watcher, const Shortcuts* shortcuts = nullptr, OperandWatcher before = {})
-      : bindings_(std::move(bindings)), watcher_(&watcher), shortcuts_(shortcuts), before_(std::move(before)) {}
+  Frame(Bindings bindings, const Watcher& watcher, const Shortcuts* shortcuts = nullptr, OperandWatcher before = {}, FloatPrecision precision = FloatPrecision::Full)
+      : bindings_(std::move(bindings)), watcher_(&watcher), shortcuts_(shortcuts), before_(std::move(before)), precision_(precision) {}
 
   Tensors run(const Graph& graph, const Tensors& inputs);
 
@@ -68,6 +80,7 @@ class Frame {
   const Watcher* watcher_;
   const Shortcuts* shortcuts_;
   OperandWatcher before_;
+  FloatPrecision precision_;
   // Not a ValueMap, since folding one node must not cost the whole graph.
   Dictionary<Int, std::unique_ptr<Tensor>> tensors_;
   ValueMap<Int> reads_left_;
@@ -76,7 +89,7 @@ class Frame {
 }  // namespace detail
 
 /// Inputs are cast to the dtypes of the graph, and their shapes give its symbols their values.
-Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher = {});
+Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher = {}, FloatPrecision precision = FloatPrecision::Full);
 
 /// The results of a node whose operands are all constants.
 Tensors evaluate_constant(const Node& node);

@@ -64,12 +64,23 @@ class Samples {
   Samples first(Int count) const { return with({Choice::First, count}); }
 
   /// All the samples that these were chosen from.
-  Samples all() const { return Samples(arrays_, running_); }
+  Samples all() const {
+    Samples whole = *this;
+    whole.choices_.clear();
+    return whole;
+  }
 
   /// The same, but showing no progress.
   Samples silent() const {
     Samples copy = *this;
     copy.running_.progress = {};
+    return copy;
+  }
+
+  /// The same, but they may hold infinities and NaN, from which no range could be taken.
+  Samples with_infinities() const {
+    Samples copy = *this;
+    copy.must_be_finite_ = false;
     return copy;
   }
 
@@ -101,7 +112,7 @@ class Samples {
     for (Int i = 0; i < arrays.length(); ++i) {
       const std::optional<LazyTensor>& array = arrays[i];
       tensors.push_back(array ? one_of(*array, place) : graph.states()[i - user_inputs(graph)].initial.load());
-      require(is_finite(tensors.back()), {"sample ", place, " of ", graph.input_name(i), " is not finite"});
+      require(!must_be_finite_ || is_finite(tensors.back()), {"sample ", place, " of ", graph.input_name(i), " is not finite"});
     }
     return tensors;
   }
@@ -220,6 +231,7 @@ class Samples {
   List<NamedTensor> arrays_;
   SampleRunning running_;
   List<Choice> choices_;
+  bool must_be_finite_ = true;
 };
 
 }  // namespace lowering

@@ -36,7 +36,7 @@ inline bool has_tuned_weight(const Node& node) {
 }
 
 /// A row for each output channel, with channels last; but for a depthwise convolution, one for each tap.
-inline FloatMatrix weight_matrix(const Node& layer) {
+inline FloatMatrix weight_matrix(const Node& layer, FloatPrecision precision) {
   const Value weight = layer.operand(1);
   const Ints shape = fixed(weight.shape());
   const auto real_numbers = [&] {
@@ -44,10 +44,13 @@ inline FloatMatrix weight_matrix(const Node& layer) {
       return times_scales(load_constant(weight.node()), load_constant(layer.operand(2).node()));
     return is_constant(weight) ? load_constant(weight.node()) : evaluate_constant(weight.node())[0];
   };
-  if (layer.is<Conv2d>()) return {floats_of(real_numbers().permuted({0, 2, 3, 1})), shape[0]};
-  const Int rows = layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0];
   const bool is_plain = is_constant(weight) && !is_dynamic_layer(layer);
-  return {is_plain ? constant_floats(weight.node()) : floats_of(real_numbers()), rows};
+  Floats floats = layer.is<Conv2d>() ? floats_of(real_numbers().permuted({0, 2, 3, 1}))
+                  : is_plain ? constant_floats(weight.node()) : floats_of(real_numbers());
+  if (precision == FloatPrecision::Half && !weight.type().quantization) {
+    for (float& each : floats) each = from_float16(to_float16(each));
+  }
+  return {std::move(floats), layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0]};
 }
 
 inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e) {
@@ -131,15 +134,15 @@ inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& 
 
 }  // namespace detail
 
-LOWERING_INLINE TunedInterpreter::TunedInterpreter(const Graph& graph, StandIns stand_ins)
-    : graph_(&graph), stand_ins_(std::move(stand_ins)) {
+LOWERING_INLINE TunedInterpreter::TunedInterpreter(const Graph& graph, StandIns stand_ins, FloatPrecision precision)
+    : graph_(&graph), stand_ins_(std::move(stand_ins)), precision_(precision) {
   constexpr Int small = 1 << 16;  // elements
   const Nodes nodes = all_nodes(graph);
   detail::Dictionary<const void*, Int> places;
   for (const Node* node : nodes) {
     if (!detail::has_tuned_weight(*node)) continue;
     const void* key = node->is<Linear>() ? &node->operand(1).node() : node;  // unrolled steps share their weights
-    if (places.insert(key, matrices_.length())) matrices_.push_back(detail::weight_matrix(*node));
+    if (places.insert(key, matrices_.length())) matrices_.push_back(detail::weight_matrix(*node, precision));
     weights_.insert(node, places[key]);
   }
   for (const Node* node : nodes) {
@@ -147,14 +150,14 @@ LOWERING_INLINE TunedInterpreter::TunedInterpreter(const Graph& graph, StandIns 
     if (is_only_a_tuned_weight(node->result())) {
       unread_.insert(node);
     } else if (node->is<Constant>() && element_count(node->result().shape()).fixed() <= small) {
-      constants_.insert(node, detail::load_constant(*node));
+      constants_.insert(node, detail::rounded_to(precision, node->result().type(), detail::load_constant(*node)));
     }
   }
 }
 
 LOWERING_INLINE Tensors TunedInterpreter::operator()(const Tensors& inputs, const Watcher& watcher,
                                                      const OperandWatcher& before) const {
-  detail::Frame frame({}, watcher, this, before);
+  detail::Frame frame({}, watcher, this, before, precision_);
   return stand_ins_ ? frame.run(*graph_, with_stand_ins(inputs)) : frame.run(*graph_, inputs);
 }
 

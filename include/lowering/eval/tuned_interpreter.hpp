@@ -27,7 +27,7 @@ using StandIns = std::function<std::optional<Tensor>(Value, const Ints& shape)>;
 /// Gives what interpret() does, but for the last bits. The graph must outlive it, unchanged. Threads may share one.
 class TunedInterpreter final : detail::Shortcuts {
  public:
-  explicit TunedInterpreter(const Graph& graph, StandIns stand_ins = {});
+  explicit TunedInterpreter(const Graph& graph, StandIns stand_ins = {}, FloatPrecision precision = FloatPrecision::Full);
 
   const Graph& graph() const { return *graph_; }
 
@@ -48,6 +48,7 @@ class TunedInterpreter final : detail::Shortcuts {
 
   const Graph* graph_;
   StandIns stand_ins_;
+  FloatPrecision precision_;
   List<detail::FloatMatrix> matrices_;
   detail::Dictionary<const void*, Int> weights_;  // by layer, its place in matrices_
   detail::Dictionary<const void*, Tensor> constants_;

@@ -36,7 +36,7 @@ struct Provenance {
   List<std::string> notes = {};      ///< what the graph leaves out of the program
   List<SharedStorage> weights = {};  ///< to verify before a file appears, even if they were folded away
   List<std::string> buffers = {};    ///< for each state, its name in the module; the export may have given it another
-  List<ExampleInput> examples = {};  ///< for a program with int64 or float64, if its archive has them
+  List<ExampleInput> examples = {};  ///< if its archive has them
   List<std::string> channels_last_inputs = {};  ///< those whose example lay in memory with its channels last
 };
 

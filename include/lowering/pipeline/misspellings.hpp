@@ -41,6 +41,7 @@ consteval bool is_spelt_right() {
     LOWERING_DETAIL_SLIP(clamp_after, clamps_after);
     LOWERING_DETAIL_SLIP(need_elements, needs_elements);
     LOWERING_DETAIL_SLIP(needs_element, needs_elements);
+    LOWERING_DETAIL_FLAG_SLIP(compute_in_half, computes_in_half);
     LOWERING_DETAIL_FLAG_SLIP(safeguard, is_safeguard);
     LOWERING_DETAIL_FLAG_SLIP(handle_quantized_types, handles_quantized_types);
     LOWERING_DETAIL_FLAG_SLIP(handles_quantized, handles_quantized_types);

@@ -15,6 +15,7 @@ struct TargetTable {
   TargetLimits limits = {};
   Requantization requantization = {.is_separate = true};
   KernelIndexChecks index_checks = {};
+  bool computes_in_half = false;  ///< whether its device computes in float16 what the file has in float32
 
   /// Whether it accepts each of these ops, which may be Sets.
   template <class... Ops>
@@ -38,6 +39,9 @@ template <class Target>
 using AvoidsMember = typename Target::avoids;
 
 template <class Target>
+concept ComputesInHalf = Target::computes_in_half;
+
+template <class Target>
 constexpr TargetTable read_table() {
   using Unwanted = Set<Rejects<Target>, MemberOrNone<AvoidsMember, Target>>;
   TargetTable table{items_of<typename Target::accepts>, items_of<Unwanted>};
@@ -46,6 +50,7 @@ constexpr TargetTable read_table() {
   if constexpr (requires { KernelIndexChecks{Target::index_checks}; }) {
     if (table.accepts<FailIf>()) table.index_checks = Target::index_checks;
   }
+  table.computes_in_half = ComputesInHalf<Target>;
   return table;
 }
 

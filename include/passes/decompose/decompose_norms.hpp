@@ -27,7 +27,7 @@ struct DecomposeLayerNorm {
   using removes = Set<LayerNorm>;
   using emits = detail::NormOps;
   using needs = Set<WideStatistics>;
-  using prefers = Refined;
+  using prefers = Set<Refined, Ran<WrapGroupNormInComposite>>;
 
   Value operator()(Match<LayerNorm> norm, Builder<emits> b) const {
     const Value normal = detail::standardize(b, norm->input, iota(-norm->normalized_shape.length(), 0), norm->eps);
@@ -71,7 +71,7 @@ struct DecomposeGroupNorm {
 struct DecomposeInstanceNorm {
   using removes = Set<NhwcInstanceNorm>;
   using emits = detail::NormOps;
-  using prefers = Gone<InstanceNorm>;
+  using prefers = Set<Gone<InstanceNorm>, Ran<WrapGroupNormInComposite>>;
 
   Value operator()(Match<NhwcInstanceNorm> norm, Builder<emits> b) const {
     return detail::scale_and_shift(b, detail::standardize(b, norm->input, {1, 2}, norm->eps), norm->weight, norm->bias);

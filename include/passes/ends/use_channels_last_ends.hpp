@@ -34,6 +34,7 @@ struct UseChannelsLastEnds {
     graph = detail::copy_graph(graph, {.input = permute_input, .output = permute_output});
     Provenance provenance = graph.provenance();  // the example of a permuted input is contiguous
     provenance.channels_last_inputs.erase_if([&](const std::string& name) { return order_for(name, 4) != iota(4); });
+    for (auto& [name, data] : provenance.examples) data = data.permuted(order_for(name, data.shape().length()));
     graph.set_provenance(std::move(provenance));
     return {true};
   }

@@ -78,13 +78,20 @@ struct DivideSumsForSteps {
   using only_for = Set<Sum>;
   static constexpr bool is_safeguard = true;
 
+  double most_terms = infinity;
+
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
+  /// In float16 a longer sum is not exact anyway, and may overflow.
+  void set_up(const Setup& setup) {
+    if (setup.target.computes_in_half) most_terms = 64;
+  }
+
   PassResult run_on_program(Graph& program) const {
-    const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
+    const auto spell = [&](Graph& graph, const Node& node, const detail::Stakes& stakes) {
       const Match<MeanDim> mean(node);
       const Size count = element_count(mean->self.shape().picked(mean->dim));
-      if (!stakes.step || is_half(mean->self.dtype())) return Value();
+      if (!stakes.step || is_half(mean->self.dtype()) || count.range().low > most_terms) return Value();
       if (count.is_fixed() && detail::has_exact_reciprocal(static_cast<double>(count.fixed()))) return Value();
       const Builder<emits> b(graph, node.source());
       const Value total = b.make<Sum>(*mean);

@@ -11,15 +11,17 @@ namespace lowering {
 /// A program that is in half precision throughout widens a value for a few steps, and casts it back. Such a cast is
 /// left alone if only half-precision arithmetic reads it, since the results of that are not rounded either.
 struct RoundHalfCasts {
-  using emits = Set<Cast, Abs, Round, Mul, Sub, Less, Where>;
+  using emits = Set<Cast, Abs, Round, Mul, Add, Sub, Less, LessEqual, Where>;
   using only_for = Set<Where>;
   static constexpr bool is_safeguard = true;
 
   List<DType> dtypes = {DType::Float16, DType::BFloat16};  ///< those that will be replaced
+  bool may_run_in_half = false;  ///< in float16 that arithmetic fails, and the number is then kept
 
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
   void set_up(const Setup& setup) {
+    may_run_in_half = setup.target.computes_in_half;
     dtypes.clear();
     for (const DTypeReplacement& each : setup.replaced_floats()) dtypes.push_back(each.from);
   }
@@ -74,10 +76,14 @@ struct RoundHalfCasts {
     return shows;
   }
 
-  static Value rounded(Builder<emits> b, const CastArgs& args) {
+  Value rounded(Builder<emits> b, const CastArgs& args) const {
     if (const LazyTensor* data = unquantized_data(args.self)) return b.constant(data->cast(args.dtype));
     const Value x = cast(b, args.self, DType::Float32), size = b.make<Abs>({x});
-    const Value nearest = args.dtype == DType::Float16 ? nearest_float16(b, x, size) : nearest_bfloat16(b, x, size);
+    Value nearest = args.dtype == DType::Float16 ? nearest_float16(b, x, size) : nearest_bfloat16(b, x, size);
+    if (may_run_in_half) {
+      const Value last_bit = add(b, mul(b, size, args.dtype == DType::Float16 ? 0x1p-11 : 0x1p-8), 0x1p-25);
+      nearest = where(b, less_equal(b, b.make<Abs>({sub(b, nearest, x)}), last_bit), nearest, x);
+    }
     const Value fits = less(b, size, overflow_of(args.dtype));
     return cast(b, where(b, fits, nearest, mul(b, x, infinity)), args.dtype);
   }

@@ -49,10 +49,30 @@ inline Tensor fitted_to(Tensor x, const Ints& shape) {
   return x;
 }
 
-/// A copy of what some values of a program need. Its outputs are those values.
+inline LazyTensor stored_example(const Graph& program, Int input) {
+  for (const State& state : program.states()) {
+    if (state.input == input) return state.initial;
+  }
+  for (const ExampleInput& example : program.provenance().examples) {
+    if (example.name == program.input_name(input)) return example.data;
+  }
+  return {};
+}
+
+/// What an input was when the program was exported. Unset if the archive lacks it, or if it is very large.
+inline std::optional<Tensor> example_input(const Graph& program, Int index) {
+  constexpr double most_elements = 1 << 26;
+  const LazyTensor example = stored_example(program, index);
+  const Value input = program.inputs()[index];
+  if (!example.has_storage() || example.shape().length() != input.rank() || example.count() == 0) return {};
+  if (std::max(static_cast<double>(example.count()), example_count(input)) > most_elements) return {};
+  return fitted_to(example.load(), example_sizes(input.shape()));
+}
+
+/// A copy of what some values of a program need. Its outputs are those values. The program must outlive it.
 class TrialRun {
  public:
-  TrialRun(const Graph& program, const Values& wanted) {
+  TrialRun(const Graph& program, const Values& wanted) : program_(&program) {
     const List<char> is_needed = needed_for(program, wanted);
     ValueMap<Value> copies;
     for (Int i = 0; i < program.inputs().length(); ++i) {
@@ -61,7 +81,6 @@ class TrialRun {
       if (is_needed[input.node().id()] == 0) continue;
       copies[input] = part_.add_input(program.input_name(i), input.type());
       sources_.push_back(input);
-      examples_.push_back(example_of(program, i));
     }
     for (const Node* node : program.order()) {
       if (is_needed[node->id()] != 0 && !node->is<Input>())
@@ -78,12 +97,10 @@ class TrialRun {
   /// For the inputs of part(). Unset if the archive lacks one.
   std::optional<Tensors> example_inputs() const {
     Tensors inputs;
-    for (Int i = 0; i < examples_.length(); ++i) {
-      const LazyTensor& example = examples_[i];
-      const Value input = part_.inputs()[i];
-      if (!example.has_storage() || example.shape().length() != input.rank() || example.count() == 0) return {};
-      if (std::max<double>(static_cast<double>(example.count()), example_count(input)) > most_input_elements) return {};
-      inputs.push_back(fitted_to(example.load(), example_sizes(input.shape())));
+    for (const Value source : sources_) {
+      std::optional<Tensor> example = example_input(*program_, program_->inputs().index_of(source));
+      if (!example) return {};
+      inputs.push_back(std::move(*example));
     }
     return inputs;
   }
@@ -103,8 +120,6 @@ class TrialRun {
   }
 
  private:
-  static constexpr double most_input_elements = 1 << 26;
-
   /// By node. Any node may mention the sizes that depend on the data.
   static List<char> needed_for(const Graph& program, const Values& wanted) {
     List<char> is_needed = List<char>::filled(program.id_limit(), 0);
@@ -116,19 +131,9 @@ class TrialRun {
     return is_needed;
   }
 
-  static LazyTensor example_of(const Graph& program, Int input) {
-    for (const State& state : program.states()) {
-      if (state.input == input) return state.initial;
-    }
-    for (const ExampleInput& example : program.provenance().examples) {
-      if (example.name == program.input_name(input)) return example.data;
-    }
-    return {};
-  }
-
+  const Graph* program_;
   Graph part_;
   Values sources_;
-  List<LazyTensor> examples_;
   Bindings sizes_;
 };
 

@@ -243,7 +243,7 @@ class TypeAssigner {
     const DType accumulator = input.storage == DType::Int8 ? DType::Int32 : DType::Int64;
     // Half of int32. A wider accumulator holds more, but some kernels round the factor that rescales it to zero by
     // then.
-    const double room = input.storage == DType::Int8 ? 0x1p30 : 0x1p36;
+    const double room = input.storage == DType::Int16 && options_->kernels.has_wide_biases ? 0x1p36 : 0x1p30;
     require(std::all_of(operands.begin() + 1, operands.end(), &is_constant),
             {"its weight or bias is computed at run time"});
     const Tensor bias = operands.size() > 2 ? load_constant(operands[2].node())

@@ -22,29 +22,4 @@ inline bool feeds_only_softmax(const Node& node, Int depth = 0) {
   return reaches;
 }
 
-/// At most half of the lowest float16.
-inline constexpr double huge_mask = -0x1p15;
-
-inline bool is_huge_mask(Value x, double sign) {
-  const LazyTensor* data = unquantized_data(x);
-  if (data == nullptr || !is_float(x.dtype())) return false;
-  const Tensor values = data->load();
-  for (Int i = 0; i < values.count(); ++i) {
-    if (sign * values.real(i) <= huge_mask) return true;
-  }
-  return false;
-}
-
-/// The constants with huge negative numbers that reach `logits` through moves, sums, products and choices.
-inline Values huge_masks_before(Value logits, double sign = 1, Int depth = 0) {
-  constexpr Int farthest = 8;
-  const Node& node = logits.node();
-  if (node.is<Constant>()) return is_huge_mask(logits, sign) ? Values{logits} : Values{};
-  Values masks;
-  if (depth == farthest || !is_any<Reshape, Permute, Expand, Slice, Neg, Add, Mul, Where>(node)) return masks;
-  for (const Value operand : node.operands())
-    masks.append(huge_masks_before(operand, node.is<Neg>() ? -sign : sign, depth + 1));
-  return masks;
-}
-
 }  // namespace lowering::detail

@@ -29,6 +29,7 @@ struct FoldShuffles;
 struct FuseActivations;
 struct FuseDynamicRounding;
 struct KeepIntegerWeights;
+struct KeepNormsInRange;
 struct LimitRank;
 struct LookUpScaledRows;
 struct LowerFreePermuteToReshape;

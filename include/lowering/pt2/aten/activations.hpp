@@ -42,7 +42,9 @@ inline Value spell_safe_softmax(const SoftmaxArgs& args, const Speller& b) {
 }
 
 inline Formula log_sigmoid(const Formula& x) { return minimum(x, 0) - log1p(exp(-abs(x))); }
-inline Formula mish(const Formula& x) { return x * applied<Tanh>(log1p(exp(minimum(x, 20)))); }
+
+/// From 10 on, the factor is 1 in float32, and the power stays within float16.
+inline Formula mish(const Formula& x) { return x * applied<Tanh>(log1p(exp(minimum(x, 10)))); }
 
 struct EluArgs {
   Value self;
@@ -61,7 +63,7 @@ struct SoftplusArgs {
 
 inline Value spell_softplus(const SoftplusArgs& args, const Speller& b) {
   const Formula x = real(args.self), scaled = x * args.beta;
-  return as_recorded(b, where(scaled > args.threshold, x, log1p(exp(scaled)) / args.beta));
+  return as_recorded(b, where(scaled > args.threshold, x, -log_sigmoid(-scaled) / args.beta));
 }
 
 struct PreluArgs {

@@ -130,7 +130,8 @@ inline Value spell_margin_ranking_loss(const PairLossArgs& args, const Speller& 
 inline Value spell_cosine_embedding_loss(const PairLossArgs& args, const Speller& b) {
   constexpr double eps = 1e-12;
   const Formula x = real(args.input1), y = real(args.input2);
-  const Formula cosine = sum(x * y, {-1}) / sqrt((sum(square(x), {-1}) + eps) * (sum(square(y), {-1}) + eps));
+  const auto direction = [&](const Formula& v) { return v / sqrt(sum(square(v), {-1}, true) + eps); };
+  const Formula cosine = sum(direction(x) * direction(y), {-1});
   const Formula if_unlike = where(equal(args.target, -1), at_least(cosine - args.margin, 0), 0);
   return reduced_loss(b, where(equal(args.target, 1), 1 - cosine, if_unlike), args.reduction);
 }

@@ -83,7 +83,7 @@ class ProgramImporter {
   Imported take(bool lists_buffers) {
     BufferUses buffers = lists_buffers ? buffer_uses() : BufferUses{};
     if (shared_.problems.empty()) check_sizes_of_one(graph_);
-    if (has_wide_values(graph_)) keep_example_inputs();
+    keep_example_inputs();
     graph_.set_provenance(std::move(shared_.provenance));
     return {std::move(graph_), std::move(shared_.problems), std::move(buffers)};
   }
@@ -103,12 +103,6 @@ class ProgramImporter {
   };
 
   Scope& scope() { return importer_.scope(); }
-
-  static bool has_wide_values(const Graph& graph) {
-    const List<Subgraph> subgraphs = graph.subgraphs();
-    return graph.ever_had(DType::Int64) || graph.ever_had(DType::Float64) || !graph.size_definitions().empty() ||
-           std::any_of(subgraphs.begin(), subgraphs.end(), [](const Subgraph& each) { return has_wide_values(*each); });
-  }
 
   void keep_example_inputs() {
     const List<LazyTensor> examples = archive_->example_inputs();

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "avoid_faults.hpp"
-#include "notes.hpp"
+#include "infinite_logits.hpp"
+#include "negative_bases.hpp"
 
 namespace lowering::gpu {
 
 /// The quirks for a file that is meant for a CPU, but that an app may hand to the GPU.
-using Faults = Set<AvoidGpuFaults, NoteGpuFaults>;
+using Faults = Set<KeepRowsFinite, RaiseMagnitudes, AvoidGpuFaults>;
 
 }  // namespace lowering::gpu

@@ -4,8 +4,8 @@
 #include <lowering/targets/litert/target.hpp>
 
 #include "avoid_fallbacks.hpp"
-#include "half_precision.hpp"
 #include "large_weights.hpp"
+#include "notes.hpp"
 
 namespace lowering {
 
@@ -17,7 +17,9 @@ struct TfLiteGpu : TfLite {
 
   /// A NaN in an argmax is left to the device.
   using quirks =
-      Set<FitInHalfPrecision, SplitLargeWeights, FitToGpu, NoteGpuFallbacks, Without<litert::Quirks, FindNanInArgMax>>;
+      Set<KeepRowsFinite, SplitLargeWeights, FitToGpu, NoteGpuFallbacks, Without<litert::Quirks, FindNanInArgMax>>;
+
+  static constexpr bool computes_in_half = true;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();

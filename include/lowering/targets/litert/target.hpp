@@ -53,7 +53,7 @@ struct TfLite : detail::tflite::Encoders<> {
       Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
           ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown, IrregularRealFft>;
 
-  using avoids = Set<InexactRoot, Int64WithoutKernel>;
+  using avoids = Set<InexactRoot, Int64WithoutKernel, InnerArgMax>;  // the GPU may not give the first of equals
   using quirks = Set<gpu::Faults, xnnpack::Quirks, litert::XnnpackQuirks, litert::Quirks>;
 
   using needs_elements =

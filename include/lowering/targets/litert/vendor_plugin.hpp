@@ -23,6 +23,8 @@ struct Vendor : TfLite {
   using avoids = Set<InexactRoot>;
   using quirks = Set<litert::SpecialValues, CopySharedViews>;
 
+  static constexpr bool computes_in_half = true;
+
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
     policy.computes_in_int64 = false;

@@ -23,6 +23,8 @@ struct Circle : TfLite {
       Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement,
           IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
+  using avoids = Without<TfLite::avoids, InnerArgMax>;
+
   /// What onert has no kernels for is run by LiteRT's, so the file must be right there too.
   using quirks =
       Set<litert::SpecialValues, CapFloatsBeforeInt16, CopySharedViews, PadImageForLargeKernel, StoreUnsigned,

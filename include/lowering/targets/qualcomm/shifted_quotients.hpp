@@ -1,0 +1,36 @@
+// The NPU divides an integer by a constant power of two with a shift, which rounds a negative one down.
+#pragma once
+
+#include "../../../passes/common.hpp"
+
+namespace lowering {
+
+/// Adds one where the quotient was rounded away from zero. On a CPU it never is.
+struct TruncateShiftedQuotients {
+  using emits = Set<TruncDiv, Mul, Add, Greater, LogicalAnd, Cast>;
+  static constexpr Stage stage = Stage::Guard;
+  static constexpr bool is_safeguard = true;
+
+  PassResult operator()(Graph& graph) const {
+    Nodes shifts = graph.nodes_of<TruncDiv>();
+    shifts.erase_if([](const Node* node) { return !is_power_of_two(constant_number(node->operand(1)).value_or(0)); });
+    for (const Node* node : shifts) {
+      const Builder<emits> b(graph, node->source());
+      const Formula x = node->operand(0), divisor = node->operand(1);
+      const auto quotient = applied<TruncDiv>(x, divisor);
+      graph.replace(node->result(), b(quotient + cast(0 > x && x > quotient * divisor, node->result().dtype())));
+      graph.erase_if_unused(*node);
+    }
+    return {!shifts.empty()};
+  }
+
+ private:
+  static bool is_power_of_two(double number) {
+    int exponent = 0;
+    return number > 1 && std::frexp(number, &exponent) == 0.5;
+  }
+};
+
+LOWERING_PASSES(TruncateShiftedQuotients)
+
+}  // namespace lowering
