@@ -62,6 +62,7 @@ def convert(
     vela_option: Sequence[str] | None = None,
     unchecked: bool = False,
     narrow: bool = False,
+    npu_only: bool = False,
 ) -> Report:
     """Writes `output`, or raises ConversionError and leaves it as it was. Each note is a ConversionWarning.
 
@@ -80,6 +81,7 @@ def convert(
         "pad-to-bounds": pad_to_bounds,
         "unchecked": unchecked,
         "narrow": narrow,
+        "npu-only": npu_only,
         "mask-value": mask_value,
         "state": state,
         "quantize": quantize,

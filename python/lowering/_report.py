@@ -23,8 +23,8 @@ class Entry:
     inputs: list[Tensor]
     outputs: list[Tensor]
     guards: list[str] = field(default_factory=list)  # what the export assumed of dynamic sizes
-    sqnr_db: float | None = None  # the output's signal to noise, if there were samples to measure it on
-    measured_samples: int = 0
+    sqnr_db: float | None = None  # the output's signal to noise, if it was measured
+    measured_samples: int = 0  # 0 for the example inputs
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,12 @@ class Report:
     profiles: list[str] = field(default_factory=list)  # of TOSA
     extensions: list[str] = field(default_factory=list)
     kernels: list[str] = field(default_factory=list)  # to register with TFLite Micro or ExecuTorch
-    arena_bytes: int | None = None  # for its tensors
+    arena_bytes: int | None = None  # to set aside for TFLite Micro or ExecuTorch
     delegates: list[str] = field(default_factory=list)  # to link into ExecuTorch
     oldest_runtime: str = ""  # the first release of LiteRT that runs a .tflite
+    tensor_bytes: int | None = None  # the part of TFLite Micro's arena that tensors take
+    npu_scratch_bytes: int = 0  # for an Ethos-U in a .pte, beside the arena
+    variables: int = 0  # how many TFLite Micro must be told to make
 
 
 def parse_report(text: str) -> Report:

@@ -37,8 +37,8 @@ using Decompose = StageOf<Stage::Decompose,
     DecomposeConv3d, LegalizePreDefinedLayoutOperators,
     DecomposeBatchNorm, WrapGroupNormInComposite, DecomposeLayerNorm, DecomposeGroupNorm, DecomposeInstanceNorm,
     DecomposeRmsNorm, DecomposeNormsForIntegers, DecomposeVar, DecomposeCDist, KeepNormsInRange, KeepTinyFloors,
-    Quirks<Stage::Decompose>, DecomposeAny, DecomposeExpM1, LowerPow2ToMul, DecomposePowScalar, DecomposeResize,
-    TransposeQuantizedSoftmax>;
+    Quirks<Stage::Decompose>, DecomposeAny, DecomposeExpM1, DecomposePRelu, LowerPow2ToMul, DecomposePowScalar,
+    DecomposeResize, TransposeQuantizedSoftmax>;
 
 template <class Target>
 using Optimize = StageOf<Stage::Optimize,

@@ -29,6 +29,7 @@ Target make_target(std::string name, std::string extension, std::function<Loweri
   Written (*const write)(const List<EntryPoint>&, Sink&, const WriteOptions&) = &serialize<Backend>;
   Target target{std::move(name), std::move(extension), std::move(lowering), write};
   if (detail::ComputesInHalf<Backend>) target.precision = FloatPrecision::Half;
+  if constexpr (requires { requires Backend::adds_in_half; }) target.precision = FloatPrecision::HalfSums;
   return target;
 }
 

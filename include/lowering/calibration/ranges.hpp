@@ -39,6 +39,9 @@ class Ranges {
     try_masks(graph, samples, unmoved_computed_masks(graph, seen_));
     unmoved_ = UnmovedInputs(graph, seen_);
     for (const State& state : graph.states()) hold_last_state(graph, state);
+    for (const Node* node : all_nodes(graph)) {
+      if (node->is<WhileLoop>()) hold_last_round(Match<WhileLoop>(*node));
+    }
   }
 
   const Observations& seen() const { return seen_; }
@@ -109,6 +112,16 @@ class Ranges {
   void hold_last_state(const Graph& graph, const State& state) {
     const Observation* written = seen_.find(address_of(observed_for(graph.output_values()[state.output])));
     if (written != nullptr) seen_[address_of(graph.inputs()[state.input])].add(Observation(*written));
+  }
+
+  /// The same for what the last round of a loop gives, which its body has not read.
+  void hold_last_round(Match<WhileLoop> loop) {
+    for (const Value result : loop.node().results()) {
+      const Observation* last = seen_.find(address_of(result));
+      if (last == nullptr) continue;
+const Observation copy = *last;  // looking up the other may move it
+seen_[address_of(loop->body_graph->inputs()[result.index()])].add(copy);
+    }
   }
 
   /// The value whose observations serve for this one. One that only rearranges another is not observed again.

@@ -50,7 +50,7 @@ inline void set_samples(const Arguments& arguments, const Target& target, Loweri
   if (arguments.threads && (*arguments.threads < 1 || *arguments.threads > 1024))
     throw UsageError("--threads takes a number from 1 to 1024");
   if (!arguments.min_sqnr.empty()) options.min_sqnr = parse_floor(arguments.min_sqnr);
-  const bool is_in_half = target.precision == FloatPrecision::Half;
+  const bool is_in_half = target.precision != FloatPrecision::Full;
   if (arguments.calibrate.empty()) {
     if (options.activations)
       throw UsageError("--quantize " + arguments.quantize + " needs samples: add --calibrate SAMPLES.npz");
@@ -100,6 +100,7 @@ inline std::optional<ExynosOptions> exynos_options(const Arguments& arguments, c
 inline void require_fitting_delegate_options(const Arguments& arguments, const Target& target) {
   if (!arguments.delegate.empty() && target.name != "executorch")
     throw UsageError("--delegate goes with the target executorch");
+  if (arguments.npu_only && target.name != "qualcomm") throw UsageError("--npu-only goes with the target qualcomm");
   const bool runs_vela = target.extension == ".pte" && target.name != "executorch";
   if (!runs_vela && (!arguments.vela.empty() || !arguments.vela_options.empty()))
     throw UsageError(
@@ -111,6 +112,7 @@ inline ConvertOptions options_of(const Arguments& arguments, const Target& targe
   ConvertOptions options;
   options.lowering.mask_value = arguments.mask_value;
   options.lowering.checks = !arguments.unchecked;
+  options.lowering.device_only = arguments.npu_only;
   options.lowering.narrows = arguments.narrow;
   options.write.state_as_variables = arguments.state == "variables";
   for (const std::string& dim : arguments.dims) options.dims.push_back(parse_dim(dim, false));

@@ -25,6 +25,11 @@ class JsonReport {
     string(value);
   }
 
+  void number(const char* key, std::optional<Int> value) {
+    out_.Key(key);
+    value ? out_.Int64(*value) : out_.Null();
+  }
+
   template <class Item>
   void member(const char* key, const List<Item>& items) {
     out_.Key(key);
@@ -64,16 +69,14 @@ class JsonReport {
     member("guards", entry.guards);
     out_.Key("sqnr_db");
     entry.sqnr_db ? out_.Double(*entry.sqnr_db) : out_.Null();
-    out_.Key("measured_samples");
-    out_.Int64(entry.measured_samples);
+    number("measured_samples", entry.measured_samples);
     out_.EndObject();
   }
 
   void write(const Report& report) {
     out_.StartObject();
     member("target", report.target);
-    out_.Key("bytes");
-    out_.Int64(report.bytes);
+    number("bytes", report.bytes);
     out_.Key("seconds");
     out_.Double(report.seconds);
     member("notes", report.notes);
@@ -89,8 +92,10 @@ class JsonReport {
     member("kernels", report.requirements.kernels);
     member("delegates", report.requirements.delegates);
     member("oldest_runtime", report.requirements.oldest_runtime);
-    out_.Key("arena_bytes");
-    report.requirements.arena_bytes ? out_.Int64(*report.requirements.arena_bytes) : out_.Null();
+    number("arena_bytes", report.requirements.arena_bytes);
+    number("tensor_bytes", report.requirements.tensor_bytes);
+    number("npu_scratch_bytes", report.requirements.npu_scratch_bytes);
+    number("variables", report.requirements.variables);
     member("entries", report.entries);
     out_.EndObject();
   }

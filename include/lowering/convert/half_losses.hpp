@@ -28,9 +28,9 @@ struct Glimpse {
 /// Runs a graph both ways on one sample.
 class HalfLosses {
  public:
-  HalfLosses(const Graph& graph, const Tensors& inputs, double floor_db)
+  HalfLosses(const Graph& graph, const Tensors& inputs, FloatPrecision half, double floor_db)
       : graph_(&graph), most_noise_(std::pow(10, -floor_db / 10)) {
-    for (const FloatPrecision precision : {FloatPrecision::Full, FloatPrecision::Half}) {
+    for (const FloatPrecision precision : {FloatPrecision::Full, half}) {
       ValueMap<Glimpse>& seen = precision == FloatPrecision::Full ? full_ : half_;
       TunedInterpreter(graph, {}, precision)(inputs, [&](Value value, const Tensor& tensor) {
         if (graph.owns(value)) seen[value] = Glimpse(tensor);

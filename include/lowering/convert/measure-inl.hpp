@@ -87,41 +87,46 @@ inline bool has_float_output(const Graph& graph) {
   return std::any_of(outputs.begin(), outputs.end(), [](Value output) { return is_float(output.dtype()); });
 }
 
-inline std::string verdict_on_half(const Graph& lowered, const Samples& samples, double sqnr, double floor) {
-  std::string origin;
-  for (Int i = 0; origin.empty() && i < samples.count(lowered); ++i)
-    origin = HalfLosses(lowered, samples.inputs(lowered, i), floor).origin();
-  return text({"this target computes in float16, where the output's signal to noise is only ", tenths(sqnr), " dB",
-               origin.empty() ? "" : ": ", origin, ". Bring those values nearer to 1, or use a target for the CPU"});
-}
+/// Measures on a device that computes in float16.
+struct HalfMeasuring {
+  const LoweringOptions& options;
+  Samples samples;
+  FloatPrecision precision;
 
-inline Measurement measure_in_half(const Graph& reference, const Graph& lowered, const Samples& samples, const LoweringOptions& options) {
-  const std::optional<double> sqnr = AccuracyMeter(reference, samples).sqnr_db(lowered, "measuring", FloatPrecision::Half);
-  if (!sqnr) return {};
-  Measurement measured{tenths(*sqnr), options.samples.empty() ? 0 : samples.count(reference)};
-  const double floor = options.min_sqnr.value_or(default_min_sqnr);
-  if (*sqnr >= floor) return measured;
-  if (!options.samples.empty() && asks_for_rounding(options) && &reference != &lowered) {
-    measured.notes = measure_in_full(reference, lowered, options).notes;
-    if (!measured.notes.empty()) return measured;  // rounding alone is to blame
+  /// With no float output, or with rounded weights and only an example to judge them on, the lowered graph is its own
+  /// reference. That shows what float16 costs, but not what the rounding does.
+  Measurement operator()(const Graph& imported, const Graph& lowered) const {
+    const bool is_rounded = asks_for_rounding(options);
+    if (has_float_output(imported) && !(is_rounded && options.samples.empty())) return compare(imported, lowered);
+    const Graph itself = has_float_output(lowered) ? clone(lowered) : with_last_floats(clone(lowered));
+    Measurement of_half = compare(itself, itself);
+    if (!is_rounded) return of_half;
+    Measurement measured = options.samples.empty() ? Measurement{} : measure_in_full(imported, lowered, options);
+    measured.notes.append(of_half.notes);
+    return measured;
   }
-  measured.notes.push_back(warning_or_failure(verdict_on_half(lowered, samples, *sqnr, floor), options));
-  return measured;
-}
 
-/// With no float output, or with rounded weights and only an example to judge them on, the lowered graph is its own
-/// reference. That shows what float16 costs, but is no figure for the file.
-inline Measurement measure_for_half(const Graph& imported, const Graph& lowered, const Samples& samples, const LoweringOptions& options) {
-  const bool is_rounded = asks_for_rounding(options);
-  if (has_float_output(imported) && !(is_rounded && options.samples.empty()))
-    return measure_in_half(imported, lowered, samples, options);
-  const Graph itself = has_float_output(lowered) ? clone(lowered) : with_last_floats(clone(lowered));
-  Measurement of_half = measure_in_half(itself, itself, samples, options);
-  if (!is_rounded) return of_half;
-  Measurement measured = options.samples.empty() ? Measurement{} : measure_in_full(imported, lowered, options);
-  measured.notes.append(of_half.notes);
-  return measured;
-}
+ private:
+  double floor() const { return options.min_sqnr.value_or(default_min_sqnr); }
+
+  Measurement compare(const Graph& reference, const Graph& lowered) const {
+    const std::optional<double> sqnr = AccuracyMeter(reference, samples).sqnr_db(lowered, "measuring", precision);
+    if (!sqnr) return {};
+    Measurement measured{tenths(*sqnr), options.samples.empty() ? 0 : samples.count(reference)};
+    if (*sqnr >= floor()) return measured;
+    if (asks_for_rounding(options) && &reference != &lowered) measured.notes = measure_in_full(reference, lowered, options).notes;
+    if (measured.notes.empty()) measured.notes = {warning_or_failure(verdict(lowered, *sqnr), options)};
+    return measured;
+  }
+
+  std::string verdict(const Graph& lowered, double sqnr) const {
+    std::string origin;
+    for (Int i = 0; origin.empty() && i < samples.count(lowered); ++i)
+      origin = HalfLosses(lowered, samples.inputs(lowered, i), precision, floor()).origin();
+    return text({"this target computes in float16, where the output's signal to noise is only ", tenths(sqnr), " dB",
+                 origin.empty() ? "" : ": ", origin, ". Bring those values nearer to 1, or use a target for the CPU"});
+  }
+};
 
 /// Why the graphs cannot be measured. Empty if they can.
 inline std::string obstacle_to_measuring(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
@@ -142,9 +147,9 @@ LOWERING_INLINE Measurement measure(const Graph& imported, const Graph& lowered,
   if (const std::string obstacle = detail::obstacle_to_measuring(imported, lowered, options); !obstacle.empty())
     return detail::unmeasured(obstacle, options);
   if (precision == FloatPrecision::Full) return detail::measure_in_full(imported, lowered, options);
-  if (!options.samples.empty()) return detail::measure_for_half(imported, lowered, options.samples.held_out(), options);
+  if (!options.samples.empty()) return detail::HalfMeasuring{options, options.samples.held_out(), precision}(imported, lowered);
   try {
-    return detail::measure_for_half(imported, lowered, detail::example_samples(imported), options);
+    return detail::HalfMeasuring{options, detail::example_samples(imported), precision}(imported, lowered);
   } catch (const Refusal& error) {
     return detail::unmeasured(detail::text({"it does not run on the example inputs: ", error.what()}), options);
   }

@@ -16,7 +16,7 @@ struct Measurement {
 
 /// Whether a conversion measures itself, on a device that holds floats in this precision.
 inline bool is_measured(const LoweringOptions& options, FloatPrecision precision) {
-  if (precision == FloatPrecision::Half) return !options.samples.empty() || options.min_sqnr;
+  if (precision != FloatPrecision::Full) return !options.samples.empty() || options.min_sqnr;
   return !options.samples.empty() && detail::asks_for_rounding(options);
 }
 

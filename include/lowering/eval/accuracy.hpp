@@ -43,7 +43,8 @@ inline Graph with_last_floats(Graph graph) {
 /// concatenation is also measured part by part. Each graph carries its own state from sample to sample.
 ///
 /// The signal is an output's variation about its mean, since an offset that all its elements share says nothing. That
-/// of an output of one element is its size.
+/// of an output of one element is its size. In float16 that goes for up to seven, since one example may be all there is,
+/// and a few numbers can lie close together by chance.
 class AccuracyMeter {
  public:
   static constexpr double exact = 200;  ///< dB, for no noise at all
@@ -60,12 +61,13 @@ class AccuracyMeter {
   std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring", FloatPrecision precision = FloatPrecision::Full) {
     if (measured_.empty()) return std::nullopt;
     const TunedInterpreter run(graph, {}, precision);
+    const double fewest = precision == FloatPrecision::Full ? 2 : 8;
     detail::SampleCalls reference(run_reference_, samples_), calls(run, samples_);
     const auto look = [&](Int sample) {
       Compared compared{sample < kept_.length() ? kept_[sample] : wanted_of(reference, sample), {}, sample};
       const Tensors got = calls(sample);
       for (Int i = 0; i < measured_.length(); ++i)
-        compared.sums.push_back(sums_by_part(got[measured_[i]], compared.wanted[i]));
+        compared.sums.push_back(sums_by_part(got[measured_[i]], compared.wanted[i], fewest));
       return compared;
     };
     auto totals = List<List<Sums>>::of_length(measured_.length());
@@ -116,13 +118,13 @@ class AccuracyMeter {
   }
 
   /// The sums for the whole output, and then those for each of its parts.
-  List<Sums> sums_by_part(const Tensor& got, const Wanted& wanted) const {
-    const Sums whole = sums_of(got, wanted.values, nullptr)[0];
-    return wanted.parts ? sums_of(got, wanted.values, &*wanted.parts).with(0, whole) : List<Sums>{whole};
+  List<Sums> sums_by_part(const Tensor& got, const Wanted& wanted, double fewest) const {
+    const Sums whole = sums_of(got, wanted.values, nullptr, fewest)[0];
+    return wanted.parts ? sums_of(got, wanted.values, &*wanted.parts, fewest).with(0, whole) : List<Sums>{whole};
   }
 
   /// Elements that are not finite in the reference do not count. A selection of another length is all noise.
-  List<Sums> sums_of(const Tensor& got, const Tensor& wanted, const Tensor* parts) const {
+  List<Sums> sums_of(const Tensor& got, const Tensor& wanted, const Tensor* parts, double fewest) const {
     auto sums = List<Sums>::of_length(parts != nullptr ? parts_.count() : 1);
     Reals means = Reals::filled(sums.length(), 0), sizes = means;
     const auto part_of = [&](Int i) { return parts != nullptr ? parts->integer(i) : 0; };
@@ -138,7 +140,7 @@ class AccuracyMeter {
       sizes[part] += std::pow(wanted.real(i), 2);
     }
     for (Int part = 0; part < sums.length(); ++part) {
-      if (sums[part].signal == 0) sums[part].signal = sizes[part];
+      if (sums[part].signal == 0 || sums[part].count < fewest) sums[part].signal = sizes[part];
     }
     return sums;
   }

@@ -18,6 +18,7 @@ using OperandWatcher = std::function<void(const Node&, const Evaluation&)>;
 enum class FloatPrecision : std::uint8_t {
   Full,
   Half,  ///< each input, constant and result is rounded to float16, as on a phone's accelerator
+  HalfSums,  ///< so are the running sums of a layer, as on a GPU; only TunedInterpreter tells this from Half
 };
 
 namespace detail {

@@ -47,37 +47,37 @@ inline FloatMatrix weight_matrix(const Node& layer, FloatPrecision precision) {
   const bool is_plain = is_constant(weight) && !is_dynamic_layer(layer);
   Floats floats = layer.is<Conv2d>() ? floats_of(real_numbers().permuted({0, 2, 3, 1}))
                   : is_plain ? constant_floats(weight.node()) : floats_of(real_numbers());
-  if (precision == FloatPrecision::Half && !weight.type().quantization) {
+  if (precision != FloatPrecision::Full && !weight.type().quantization) {
     for (float& each : floats) each = from_float16(to_float16(each));
   }
   return {std::move(floats), layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0]};
 }
 
-inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e) {
+inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e, FloatPrecision precision) {
   const auto finish_as = [&](const FloatMatrix& sums, const auto& args) {
     return finished(sums, e.result_shape(), args.bias ? &e[*args.bias] : nullptr, args.bounds);
   };
   const auto as_rows = [&](const Tensor& x) { return FloatMatrix(floats_of(x), x.count() / weight.columns()); };
   const Tensor& x = e[node.operand(0)];
-  if (node.is<Linear>()) return finish_as(products_of(as_rows(x), weight), node.args<LinearArgs>());
+  if (node.is<Linear>()) return finish_as(products_of(as_rows(x), weight, precision), node.args<LinearArgs>());
   if (node.is<DynamicLinear>()) {
     const Tensor rounded = rounded_by_own_range(x, weight.columns());
-    return finish_as(products_of(as_rows(rounded), weight), node.args<DynamicLinearArgs>());
+    return finish_as(products_of(as_rows(rounded), weight, precision), node.args<DynamicLinearArgs>());
   }
   if (node.is<DynamicConv2d>()) {
     const auto& args = node.args<DynamicConv2dArgs>();
-    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight), args);
+    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight, precision), args);
   }
   if (node.is<Conv2d>()) {
     const auto& args = node.args<Conv2DArgs>();
     const ImageWindows windows(x.permuted({0, 2, 3, 1}), Conv2d::window(args));
-    return finished(convolved(windows, weight), windows.result_shape(weight.rows()),
+    return finished(convolved(windows, weight, precision), windows.result_shape(weight.rows()),
                     args.bias ? &e[*args.bias] : nullptr)
         .permuted({0, 3, 1, 2});
   }
   const auto& args = node.args<NhwcConv2dArgs>();
   const ImageWindows windows(x, args.window());
-  return finish_as(node.is<NhwcConv2d>() ? convolved(windows, weight) : convolved_by_channel(windows, weight), args);
+  return finish_as(node.is<NhwcConv2d>() ? convolved(windows, weight, precision) : convolved_by_channel(windows, weight), args);
 }
 
 /// Empty unless it looks up whole rows of a constant table, of which only those are then read.
@@ -102,7 +102,7 @@ inline std::optional<Tensor> looked_up_rows(const Node& node, const Evaluation& 
 }
 
 /// Empty for an op that has no tuned evaluator.
-inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& e) {
+inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& e, FloatPrecision precision) {
   if (std::optional<Tensor> rows = looked_up_rows(node, e)) return rows;
   const auto both = [&](auto function) {
     return combined(e[node.operand(0)], e[node.operand(1)], e.result(), function);
@@ -115,7 +115,7 @@ inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& 
     const Range bounds = Match<ClampedAdd>(node)->bounds;
     return both([=](double x, double y) { return std::min(std::max(x + y, bounds.low), bounds.high); });
   }
-  if (node.is<MatMul>()) return batched_products(*Match<MatMul>(node), e);
+  if (node.is<MatMul>()) return batched_products(*Match<MatMul>(node), e, precision);
   if (node.is<Sigmoid>()) return sigmoid_of(e[node.operand(0)]);
   if (node.is<Gelu>() && Match<Gelu>(node)->approximate == "none") return exact_gelu_of(e[node.operand(0)]);
   if (node.is<Softmax>() && Match<Softmax>(node)->dim == node.result().rank() - 1)
@@ -174,7 +174,7 @@ LOWERING_INLINE bool TunedInterpreter::is_only_a_tuned_weight(Value x) const {
 }
 
 LOWERING_INLINE std::optional<Tensor> TunedInterpreter::result(const Node& node, const Evaluation& e) const {
-  if (const Int* place = weights_.find(&node)) return detail::evaluate_layer(node, matrices_[*place], e);
+  if (const Int* place = weights_.find(&node)) return detail::evaluate_layer(node, matrices_[*place], e, precision_);
   if (node.types().size() != 1) return std::nullopt;
   if (std::optional<Tensor> other = stand_ins_ ? stand_ins_(node.result(), e.result_shape()) : std::nullopt)
     return other;
@@ -182,7 +182,7 @@ LOWERING_INLINE std::optional<Tensor> TunedInterpreter::result(const Node& node,
   for (const Value value : node.operands() + node.results()) {
     if (product(e.sizes(value.shape())) == 0) return std::nullopt;
   }
-  return detail::evaluate_tuned(node, e);
+  return detail::evaluate_tuned(node, e, precision_);
 }
 
 }  // namespace lowering

@@ -68,7 +68,7 @@ class ImageWindows {
 };
 
 /// A row of `sums` for each window. `filters` has a row for each output channel.
-inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters) {
+inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters, FloatPrecision precision = FloatPrecision::Full) {
   const Int inputs = filters.columns() / windows.taps(), groups = windows.channels() / inputs;
   const Int outputs = filters.rows() / groups;
   const Int strip = std::min<Int>(windows.count(), 400);  // so that the patches stay in cache
@@ -77,9 +77,9 @@ inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& fil
     const Int count = std::min(strip, windows.count() - first);
     for (Int group = 0; group < groups; ++group) {
       for (Int i = 0; i < count; ++i) windows.copy_patch(first + i, group * inputs, inputs, patches.row(i));
-      math_kernels.add_products(patches.part(0, 0, count, patches.columns()),
+      add_products(patches.part(0, 0, count, patches.columns()),
                                 filters.part(group * outputs, 0, outputs, filters.columns()),
-                                sums.place(first, group * outputs, count, outputs));
+                                sums.place(first, group * outputs, count, outputs), precision);
     }
   }
   return sums;
@@ -122,9 +122,9 @@ inline FloatMatrix window_peaks(const ImageWindows& windows) {
   return peaks;
 }
 
-inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right) {
+inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right, FloatPrecision precision = FloatPrecision::Full) {
   FloatMatrix sums(left.rows(), right.rows());
-  math_kernels.add_products(left.whole(), right.whole(), sums.whole_place());
+  add_products(left.whole(), right.whole(), sums.whole_place(), precision);
   return sums;
 }
 
@@ -141,7 +141,7 @@ inline Tensor finished(const FloatMatrix& sums, const Ints& shape, const Tensor*
   return result;
 }
 
-inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e) {
+inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e, FloatPrecision precision) {
   const Ints shape = e.result_shape(), batch = shape.first(shape.length() - 2);
   const Int count = product(batch), m = shape[batch.length()], n = shape.back();
   const auto as_rows = [&](const Tensor& x, bool swap, Int rows) {
@@ -156,8 +156,8 @@ inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e) {
   const FloatMatrix right = as_rows(e[args.other], !args.transpose_other, n);
   FloatMatrix sums(count * m, n);
   for (Int i = 0; i < count; ++i) {
-    math_kernels.add_products(left.part(i * m, 0, m, left.columns()), right.part(i * n, 0, n, right.columns()),
-                              sums.place(i * m, 0, m, n));
+    add_products(left.part(i * m, 0, m, left.columns()), right.part(i * n, 0, n, right.columns()),
+                              sums.place(i * m, 0, m, n), precision);
   }
   return finished(sums, shape);
 }

@@ -42,9 +42,12 @@ struct WriteOptions {
 struct Requirements {
   List<std::string> profiles = {}, extensions = {};  ///< of TOSA
   List<std::string> kernels = {};                    ///< to register with the interpreter
-  std::optional<Int> arena_bytes = {};               ///< for the tensors whose places the file holds
+  std::optional<Int> arena_bytes = {};               ///< to set aside for the runtime
   List<std::string> delegates = {};                  ///< to link into ExecuTorch
   std::string oldest_runtime = {};                   ///< the first release that runs it
+  std::optional<Int> tensor_bytes = {};  ///< the part of the arena that tensors take, where it also holds the runtime's records
+  Int variables = 0;  ///< how many the runtime must be told to make
+  Int npu_scratch_bytes = 0;  ///< for the NPU, beside the arena
 };
 
 /// What the serializer wrote.

@@ -20,6 +20,7 @@
 #include "decompose_mean_dim.hpp"
 #include "decompose_norms.hpp"
 #include "decompose_pow.hpp"
+#include "decompose_prelu.hpp"
 #include "decompose_recurrent.hpp"
 #include "decompose_reductions.hpp"
 #include "decompose_resize.hpp"
@@ -43,7 +44,7 @@ LOWERING_PASSES(DecomposeAdaptiveAvgPool, DecomposeAddTensor, DecomposeAmin, Dec
                 DecomposeLeakyRelu, DecomposeLess, DecomposeLessEqual, DecomposeLogicalNot, DecomposeLogicalOr)
 LOWERING_PASSES(DecomposeMaxPool1d, DecomposeMaxPool2d, DecomposeMaxPool3d, DecomposeMaxPoolIndices, DecomposeMeanDim,
                 DecomposeNeg, DecomposeNms, DecomposeNonzero, DecomposeNormsForIntegers, DecomposeNotEqual,
-                DecomposePow, DecomposePowScalar, DecomposeProd, DecomposeRealFft, DecomposeReciprocal,
+                DecomposePRelu, DecomposePow, DecomposePowScalar, DecomposeProd, DecomposeRealFft, DecomposeReciprocal,
                 DecomposeRecurrent, DecomposeReducingScatter, DecomposeResize, DecomposeRmsNorm,
                 DecomposeRotaryEmbedding, DecomposeRound, DecomposeScatter, DecomposeSoftmax, DecomposeSqrt,
                 DecomposeTopK, DecomposeTransposeConvolution, DecomposeVar, LowerLinearToConvolution, LowerPow2ToMul,

@@ -83,15 +83,21 @@ struct LowerScanToLoop {
   static constexpr Int most_copied = 1 << 11;  ///< elements, at each step
 
   bool only_if_needed = false;  ///< whether to leave all that UnrollScan can take, nested scans counted
+  bool goes_in_rounds = true;
 
-  /// Calibrating would leave the body of a loop in float.
-  void set_up(const Setup& setup) { only_if_needed = setup.target.shuns<WhileLoop>() || setup.calibrates(); }
+  /// A quantized scan is unrolled, which gives each step its own scales, unless the target has loops on integers. That
+  /// one is short of memory, so it gets no second loop for rounds.
+  void set_up(const Setup& setup) {
+    const bool is_integer_loop = setup.options.activations == DType::Int8 && detail::has(setup.dtypes.kernels.int8, detail::type_id<WhileLoop>);
+    only_if_needed = setup.target.shuns<WhileLoop>() || (setup.calibrates() && !is_integer_loop);
+    goes_in_rounds = !is_integer_loop;
+  }
 
   Rewrite operator()(Match<Scan> scan, Builder<emits> b) const {
     const bool is_short = never_above(scan->steps(), limits::steps_worth_unrolling);
     const bool is_in_limit = detail::unrolled_length(*scan) <= limits::unrolled_steps;
     if (detail::can_unroll(*scan) && ((only_if_needed && is_in_limit) || is_short)) return decline();
-    const Int stretch = stretch_of(scan);
+    const Int stretch = goes_in_rounds ? stretch_of(scan) : 1;
     return stretch > 1 ? in_rounds(b, *scan, stretch) : as_loop(b, *scan, scan.node().types());
   }
 

@@ -98,7 +98,7 @@ class TypeAssigner {
     if (!node.is<Constant>() && has_floats(operands + node.results()) && !is_float_by_choice(node)) {
       try {
         Values results = on_integers(node, operands, b);
-        const auto objection = node.is<Cond>() ? nullptr : options_->kernels.objection;
+        const auto objection = is_any<ControlFlowOps>(node) ? nullptr : options_->kernels.objection;
         const std::string reason = objection != nullptr ? objection(results[0].node()) : "";
         require(reason.empty(), {reason});
         return results;
@@ -133,6 +133,7 @@ class TypeAssigner {
   /// Throws the reason if the node cannot run on integers.
   Values on_integers(const Node& node, Values operands, Builder<emits> b) {
     if (node.is<Cond>()) return branches_on_integers(node, operands, b);
+    if (node.is<WhileLoop>()) return loop_on_integers(node, operands, b);
     const SharedQuantization wanted = wanted_[node.result()];
     if (node.is<Cast>() && !is_float(operands[0].dtype()) && wanted) return integers_as_quantized(node, operands[0], b);
     SharedQuantization leading;  // of the first quantized operand
@@ -322,6 +323,21 @@ class TypeAssigner {
       return TypeAssigner(inner, *options_, *float_ops_, of_results).assigned(of_inputs);
     };
     return b.rebuild(node, operands, with_subgraphs(node, branch));
+  }
+
+  /// Each carried value keeps, from round to round, the quantization that the body reads it in.
+  Values loop_on_integers(const Node& node, Values operands, Builder<emits> b) {
+    require(options_->kernels.has(DType::Int8, node), {"the target has no int8 kernel for it"});
+    const Graph& body = *Match<WhileLoop>(node)->body_graph;
+    const Quantizations carried = wanted_quantizations(body, {}).of(body.inputs());
+    for (Int i = 0; i < operands.length(); ++i) {
+      require(carried[i] || !is_float(operands[i].dtype()) || !options_->require_integer, {"a value that it carries has no scale"});
+      operands[i] = converted(b, operands[i], carried[i]);
+    }
+    const auto part = [&](const Graph& inner) {
+      return TypeAssigner(inner, *options_, *float_ops_, &inner == &body ? carried : Quantizations{}).assigned(carried);
+    };
+    return b.rebuild(node, operands, with_subgraphs(node, part));
   }
 
   const Graph* old_;

@@ -9,7 +9,7 @@ namespace lowering {
 
 /// Ops whose result is on the same scale as their operands, since they only pick elements.
 using ScaleKeepingOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, GatherRows, NhwcMaxPool2d, Amax,
-                            Amin, Maximum, Minimum, Where, Clamp, NhwcResizeNearest>;
+                            Amin, Maximum, Minimum, Where, Clamp, NhwcResizeNearest, UpdateSlice>;
 
 /// The functions of one element that a lookup table can stand for.
 using TableOps = Set<Neg, Abs, Exp, Log, Sqrt, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil, Round,

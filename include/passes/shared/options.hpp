@@ -27,6 +27,7 @@ struct LoweringOptions {
   std::optional<double> min_sqnr = default_min_sqnr;
 
   bool delegates = true;  ///< whether a delegate may run parts of the file; otherwise the runtime's own kernels do
+  bool device_only = false;  ///< whether the file may have forms that only the target's own device runs
 
   List<std::string> channels_last = {};  ///< the inputs and outputs to give with their channels last, or "all"
   bool pads_to_bounds = false;  ///< a result whose size depends on the data is padded, and its count is returned

@@ -56,7 +56,7 @@ struct Encoders {
   static FileLayout lay_out(const Model& model) { return with_header(flatbuffer_of(model.program, identifier), model); }
 
   static Requirements requirements_of(const Model& model) {
-    Requirements needed{.arena_bytes = 0};
+    Requirements needed{.arena_bytes = 0, .npu_scratch_bytes = model.npu_scratch_bytes};
     const auto note = [](List<std::string>& names, const std::string& name) {
       if (!names.contains(name)) names.push_back(name);
     };

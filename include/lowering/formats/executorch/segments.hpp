@@ -13,6 +13,7 @@ struct Model {
   Program program;
   Ints offsets = {};
   Int segment_bytes = 0;
+  Int npu_scratch_bytes = 0;  ///< the most that a delegate asks for
 };
 
 /// The blobs of a file. All methods share them, so equal weights are stored once.
@@ -42,10 +43,12 @@ class Segments {
     return key;
   }
 
+  void need_npu_scratch(Int bytes) { npu_scratch_bytes_ = std::max(npu_scratch_bytes_, bytes); }
+
   /// A blob lies with the first group that has it. So a weight that both a kernel and a delegate read has a segment
   /// inside that of the constants.
   Model model_of(Program program) const {
-    Model model{std::move(program), Ints::filled(blobs_->all().length(), -1)};
+    Model model{std::move(program), Ints::filled(blobs_->all().length(), -1), 0, npu_scratch_bytes_};
     Program& tables = model.program;
     tables.constant_segment = {0, place(constants_, tensor_alignment, model)};
     if (!constants_.empty()) model.segment_bytes += overread;
@@ -85,6 +88,7 @@ class Segments {
   }
 
   Blobs* blobs_;
+  Int npu_scratch_bytes_ = 0;
   Group constants_, initial_values_, own_;
   detail::Dictionary<Int, std::uint64_t> digests_;  // by segment
   detail::Dictionary<std::string, uint32_t> keys_;

@@ -13,8 +13,8 @@ LOWERING_INLINE Model Writer::build(const Job<Writer>& job, uint32_t version, Ar
   model.description = "lowering";
   model.subgraphs.extend_to(job.entries.length());
   Variables variables;
-  for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables, arrangement);
-  if (!variables.initial.empty()) Writer(job, model).write_initializer(variables);
+  for (const EntryPoint& entry : job.entries) Writer(job, model, arrangement).write_entry(entry, variables);
+  if (!variables.initial.empty()) Writer(job, model, nullptr).write_initializer(variables);
   make_names_unique(model);
   model.buffers.emplace_back();
   for (const Int blob : iota(job.blobs->all().length())) model.buffers.push_back({{blob}, {blob}, {blob}});
@@ -108,12 +108,26 @@ LOWERING_INLINE void Writer::add_composite(const Node& node, const std::string& 
 LOWERING_INLINE int32_t Writer::subgraph(const Graph& graph) {
   const Int index = model_->subgraphs.length();
   model_->subgraphs.emplace_back();
-  Writer inner(*job_, *model_);
+  Writer inner(*job_, *model_, arrangement_);
   inner.subgraph_.inputs = inner.tensors(graph.inputs());
-  inner.write_nodes(graph, graph.order(), {}, {});
+  inner.write_nodes(graph, order_of(graph), {}, {});
   inner.subgraph_.outputs = inner.tensors(graph.output_values());
+  inner.report_tensors(graph, index);
   inner.finish(index, "subgraph_" + std::to_string(index));
   return static_cast<int32_t>(index);
+}
+
+LOWERING_INLINE Nodes Writer::order_of(const Graph& graph) const {
+  const Nodes* order = arrangement_ != nullptr ? arrangement_->orders.find(&graph) : nullptr;
+  return order != nullptr ? *order : graph.order();
+}
+
+LOWERING_INLINE void Writer::report_tensors(const Graph& graph, Int index) {
+  for (const Node* node : arrangement_ != nullptr ? graph.order() : Nodes{}) {
+    for (const Value value : node->results()) {
+      if (const std::optional<int32_t> tensor = tensors_[value]) arrangement_->tensors.push_back({&graph, value, index, *tensor});
+    }
+  }
 }
 
 LOWERING_INLINE std::string Writer::name_of(Value value) {
@@ -222,7 +236,7 @@ LOWERING_INLINE void Writer::finish(Int index, std::string name) {
   model_->subgraphs[index] = std::move(subgraph_);
 }
 
-LOWERING_INLINE void Writer::write_entry(const EntryPoint& entry, Variables& variables, Arrangement* arrangement) {
+LOWERING_INLINE void Writer::write_entry(const EntryPoint& entry, Variables& variables) {
   const Graph& graph = *entry.graph;
   const List<State> states = job_->options->state_as_variables ? graph.states() : List<State>{};
   const List<Output> outputs = graph.outputs();
@@ -232,7 +246,7 @@ LOWERING_INLINE void Writer::write_entry(const EntryPoint& entry, Variables& var
     signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
   }
 
-  write_nodes(graph, arrangement != nullptr ? arrangement->order : graph.order(), states,
+  write_nodes(graph, order_of(graph), states,
               declare_variables(graph, states, variables));
 
   for (const Output& output : outputs.first(outputs.length() - states.length())) {
@@ -240,11 +254,7 @@ LOWERING_INLINE void Writer::write_entry(const EntryPoint& entry, Variables& var
     subgraph_.tensors[subgraph_.outputs.back()].name = output.name;
     signature.outputs.push_back({output.name, static_cast<uint32_t>(subgraph_.outputs.back())});
   }
-  for (const Node* node : arrangement != nullptr ? graph.order() : Nodes{}) {
-    for (const Value value : node->results()) {
-      if (const std::optional<int32_t> index = tensors_[value]) arrangement->tensors.push_back({value, *index});
-    }
-  }
+  report_tensors(graph, signature.subgraph_index);
   finish(signature.subgraph_index, entry.name);
   model_->signature_defs.push_back(std::move(signature));
 }

@@ -37,9 +37,14 @@ class Writer {
  public:
   /// For a job with one entry point, this fixes the order of the nodes and reports the tensor of each value.
   struct Arrangement {
-    Nodes order;  ///< in which to write its nodes
-    List<std::pair<Value, int32_t>> tensors =
-        {};  ///< is filled with the index of each value that it computes or is given
+    struct Placed {
+      const Graph* graph;
+      Value value;
+      Int subgraph, tensor;
+    };
+
+    Dictionary<const void*, Nodes> orders;  ///< by graph, for the program and each branch or loop
+    List<Placed> tensors = {};              ///< is filled with each value that is computed or given
   };
 
   /// The whole model.
@@ -107,7 +112,10 @@ class Writer {
     int32_t index = 0;
   };
 
-  Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
+  Writer(const Job<Writer>& job, Model& model, Arrangement* arrangement) : job_(&job), model_(&model), arrangement_(arrangement) {}
+
+  Nodes order_of(const Graph& graph) const;
+  void report_tensors(const Graph& graph, Int index);
 
   static std::string name_of(Value value);
   int32_t add_tensor(const Type& type, const LazyTensor* data, std::string name);
@@ -121,7 +129,7 @@ class Writer {
   /// XNNPACK crashes on an operator that has one reading of a variable as two of its operands.
   void read_variables_for_each_operand();
   void finish(Int index, std::string name);
-  void write_entry(const EntryPoint& entry, Variables& variables, Arrangement* arrangement);
+  void write_entry(const EntryPoint& entry, Variables& variables);
   int32_t handle(const std::string& name);
   void assign(int32_t variable, int32_t value);
 
@@ -131,6 +139,7 @@ class Writer {
 
   const Job<Writer>* job_;
   Model* model_;
+  Arrangement* arrangement_;
   SubGraph subgraph_;
   ValueMap<std::optional<int32_t>> tensors_;
   ValueMap<WeightTensor> weights_;

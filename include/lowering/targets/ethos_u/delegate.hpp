@@ -50,8 +50,9 @@ struct ExecuTorchWith : detail::executorch::Encoders<> {
 
   static void encode(Match<Region> region, Writer& w) {
     const auto write_tosa = [&](Sink& file) { serialize<Npu>(*region->body, file); };
-    const Bytes payload =
-        detail::executorch::ethos_u_payload(*region->body, write_tosa, vela_options(), *w.job().options);
+    const auto [payload, scratch_bytes] =
+        detail::executorch::compile_with_vela(*region->body, write_tosa, vela_options(), *w.job().options);
+    w.code().segments().need_npu_scratch(scratch_bytes);
     add_delegate(region, "EthosUBackend", payload, w);
   }
 

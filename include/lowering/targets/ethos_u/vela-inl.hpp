@@ -17,13 +17,14 @@ class EthosUPayload {
     add_block("vela_bin_stream", {});
     add_block("cmd_data", raw("cmd_data"));
     add_block("weight_data", raw("weight_data"));
-    add_block("scratch_size", as_int32({array("scratch_shape").integer(0)}));
+    add_block("scratch_size", as_int32({scratch_bytes()}));
     add_block("inputs", ends("input"));
     add_block("outputs", ends("output"));
     add_block("vela_end_stream", {});
   }
 
   const Bytes& bytes() const { return bytes_; }
+  Int scratch_bytes() { return array("scratch_shape").integer(0); }
 
   /// The runtime copies the delegate's arguments to and from these places, one for one.
   void require_ends(const std::string& side, const Values& values) {
@@ -94,7 +95,7 @@ inline std::string last_words(const std::filesystem::path& log) {
   return words.size() > most ? " ..." + words.substr(words.size() - most) : words;
 }
 
-LOWERING_INLINE Bytes ethos_u_payload(const Graph& region, Callback<void(Sink&)> write_tosa,
+LOWERING_INLINE CompiledRegion compile_with_vela(const Graph& region, Callback<void(Sink&)> write_tosa,
                                       const List<std::string>& defaults, const WriteOptions& options) {
   require(!options.vela.empty(), {"no program is given for Vela"});
   const detail::TemporaryFolder folder;
@@ -115,7 +116,7 @@ LOWERING_INLINE Bytes ethos_u_payload(const Graph& region, Callback<void(Sink&)>
   EthosUPayload payload(raw);
   payload.require_ends("input", region.inputs());
   payload.require_ends("output", region.output_values());
-  return payload.bytes();
+  return {payload.bytes(), payload.scratch_bytes()};
 }
 
 }  // namespace lowering::detail::executorch

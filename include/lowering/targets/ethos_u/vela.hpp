@@ -5,8 +5,13 @@
 
 namespace lowering::detail::executorch {
 
+struct CompiledRegion {
+  Bytes payload;
+  Int scratch_bytes;  ///< that the NPU works in
+};
+
 /// Writes a region as TOSA for `Npu`, and runs Vela on it. The user's options come after `defaults`, and so win.
-Bytes ethos_u_payload(const Graph& region, Callback<void(Sink&)> write_tosa, const List<std::string>& defaults,
+CompiledRegion compile_with_vela(const Graph& region, Callback<void(Sink&)> write_tosa, const List<std::string>& defaults,
                       const WriteOptions& options);
 
 }  // namespace lowering::detail::executorch

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "avoid_faults.hpp"
+#include "filler_channels.hpp"
 #include "infinite_logits.hpp"
 #include "negative_bases.hpp"
 
 namespace lowering::gpu {
 
 /// The quirks for a file that is meant for a CPU, but that an app may hand to the GPU.
-using Faults = Set<KeepRowsFinite, RaiseMagnitudes, AvoidGpuFaults>;
+using Faults = Set<KeepRowsFinite, RaiseMagnitudes, AvoidGpuFaults, ClearFillerChannels>;
 
 }  // namespace lowering::gpu

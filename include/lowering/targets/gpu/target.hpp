@@ -17,9 +17,9 @@ struct TfLiteGpu : TfLite {
 
   /// A NaN in an argmax is left to the device.
   using quirks =
-      Set<KeepRowsFinite, SplitLargeWeights, FitToGpu, NoteGpuFallbacks, Without<litert::Quirks, FindNanInArgMax>>;
+      Set<KeepRowsFinite, SplitLargeWeights, FitToGpu, ClearFillerChannels, NoteGpuFallbacks, Without<litert::Quirks, FindNanInArgMax>>;
 
-  static constexpr bool computes_in_half = true;
+  static constexpr bool computes_in_half = true, adds_in_half = true;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();

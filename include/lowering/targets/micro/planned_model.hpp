@@ -1,4 +1,4 @@
-// What TFLite Micro reads beside the graph, and what its user must set up for a model.
+// What TFLite Micro reads beside the graph: the place of each tensor in its arena.
 #pragma once
 
 #include <lowering/formats/tflite/writer.hpp>
@@ -7,6 +7,7 @@
 namespace lowering::detail::tflite {
 
 inline constexpr const char* offline_plan = "OfflineMemoryAllocation";
+inline constexpr const char* planned_size = "planned_bytes";  // with the room that the plan leaves for scratch
 inline constexpr Int plan_header = 3;  // its version, a subgraph's index that is not read, and the number of tensors
 
 /// These kernels ask for a wide sum for each element of their result, which the interpreter puts where there is room.
@@ -17,128 +18,76 @@ inline Int accumulator_bytes(const Node& node) {
   return bytes_of(is_wider ? DType::Int64 : DType::Int32, element_count(result.shape).fixed());
 }
 
-/// As in MicroMutableOpResolver's AddConv2D().
-inline std::string kernel_name(Code code) {
-  using enum Code;
-  constexpr auto names = std::to_array<std::pair<Code, const char*>>({{Abs, "Abs"},
-                                                                      {Add, "Add"},
-                                                                      {ArgMax, "ArgMax"},
-                                                                      {AssignVariable, "AssignVariable"},
-                                                                      {AveragePool2d, "AveragePool2D"},
-                                                                      {BatchMatMul, "BatchMatMul"},
-                                                                      {BroadcastTo, "BroadcastTo"},
-                                                                      {CallOnce, "CallOnce"},
-                                                                      {Cast, "Cast"},
-                                                                      {Ceil, "Ceil"},
-                                                                      {Concatenation, "Concatenation"},
-                                                                      {Conv2d, "Conv2D"},
-                                                                      {Cos, "Cos"},
-                                                                      {CumSum, "CumSum"},
-                                                                      {DepthwiseConv2d, "DepthwiseConv2D"},
-                                                                      {Dequantize, "Dequantize"},
-                                                                      {Div, "Div"},
-                                                                      {DynamicUpdateSlice, "DynamicUpdateSlice"},
-                                                                      {Equal, "Equal"},
-                                                                      {Exp, "Exp"},
-                                                                      {Floor, "Floor"},
-                                                                      {FloorDiv, "FloorDiv"},
-                                                                      {FullyConnected, "FullyConnected"},
-                                                                      {Gather, "Gather"},
-                                                                      {Greater, "Greater"},
-                                                                      {GreaterEqual, "GreaterEqual"},
-                                                                      {HardSwish, "HardSwish"},
-                                                                      {If, "If"},
-                                                                      {LeakyRelu, "LeakyRelu"},
-                                                                      {Less, "Less"},
-                                                                      {LessEqual, "LessEqual"},
-                                                                      {Log, "Log"},
-                                                                      {LogicalAnd, "LogicalAnd"},
-                                                                      {LogicalNot, "LogicalNot"},
-                                                                      {LogicalOr, "LogicalOr"},
-                                                                      {Logistic, "Logistic"},
-                                                                      {MaxPool2d, "MaxPool2D"},
-                                                                      {Maximum, "Maximum"},
-                                                                      {Mean, "Mean"},
-                                                                      {Minimum, "Minimum"},
-                                                                      {Mul, "Mul"},
-                                                                      {Neg, "Neg"},
-                                                                      {NotEqual, "NotEqual"},
-                                                                      {Pad, "Pad"},
-                                                                      {PadV2, "PadV2"},
-                                                                      {Quantize, "Quantize"},
-                                                                      {ReadVariable, "ReadVariable"},
-                                                                      {ReduceMax, "ReduceMax"},
-                                                                      {ReduceMin, "ReduceMin"},
-                                                                      {Relu, "Relu"},
-                                                                      {Relu6, "Relu6"},
-                                                                      {Reshape, "Reshape"},
-                                                                      {ResizeBilinear, "ResizeBilinear"},
-                                                                      {ResizeNearestNeighbor, "ResizeNearestNeighbor"},
-                                                                      {ReverseV2, "ReverseV2"},
-                                                                      {Round, "Round"},
-                                                                      {Rsqrt, "Rsqrt"},
-                                                                      {SelectV2, "SelectV2"},
-                                                                      {Sin, "Sin"},
-                                                                      {Slice, "Slice"},
-                                                                      {Softmax, "Softmax"},
-                                                                      {Sqrt, "Sqrt"},
-                                                                      {StridedSlice, "StridedSlice"},
-                                                                      {Sub, "Sub"},
-                                                                      {Sum, "Sum"},
-                                                                      {Tanh, "Tanh"},
-                                                                      {Transpose, "Transpose"},
-                                                                      {TransposeConv, "TransposeConv"},
-                                                                      {VarHandle, "VarHandle"},
-                                                                      {While, "While"}});
-  const auto* found = std::find_if(names.begin(), names.end(), [&](const auto& each) { return each.first == code; });
-  return found != names.end() ? found->second : "Builtin" + std::to_string(static_cast<int>(code));
-}
+/// The plans of a graph and of its branches and loops, which lie in the scratch of their node.
+template <class Deferred>
+class NestedPlans {
+ public:
+  explicit NestedPlans(const Graph& program) : bytes_(plan(program)) { place(program, 0); }
 
-/// A model whose metadata has the place of each tensor in the arena. The interpreter places those of branches and
-/// loops.
+  Int bytes() const { return bytes_; }
+
+  Dictionary<const void*, Nodes> orders() const {
+    Dictionary<const void*, Nodes> all;
+    for (const auto& [graph, planned] : plans_) all.insert(graph, planned.order);
+    return all;
+  }
+
+  /// -1 leaves the place to the interpreter.
+  Int offset_of(const Graph& graph, Value value) const {
+    const MemoryPlan* planned = plans_.find(&graph);
+    const std::optional<Int> offset = planned != nullptr ? planned->offset_of(value) : std::nullopt;
+    return offset ? *starts_.find(&graph) + *offset : -1;
+  }
+
+ private:
+  Int plan(const Graph& graph) {
+    for (const Subgraph& inner : graph.subgraphs()) plan(*inner);
+    const auto scratch_bytes = [&](const Node& node) {
+      Int bytes = accumulator_bytes(node);
+      for (const Subgraph& inner : node.subgraphs()) bytes = std::max(bytes, plans_.find(inner.get())->bytes);
+      return bytes;
+    };
+    const MemoryOptions kernels{.is_view = [](const Node& node) { return node.is<Reshape>(); },
+                                .works_in_place = [](const Node& node) { return node.op().layout == Layout::Pointwise; },
+                                .scratch_bytes = scratch_bytes};
+    MemoryOptions apart = kernels;  // short lives sometimes pack better than shared places
+    apart.is_view = apart.works_in_place = [](const Node& /*node*/) { return false; };
+    const MemoryPlan sharing = plan_memory<Deferred>(graph, kernels), separate = plan_memory<Deferred>(graph, apart);
+    return (plans_[&graph] = separate.bytes < sharing.bytes ? separate : sharing).bytes;
+  }
+
+  /// The subgraphs of a node share a place, since the kernels copy all that goes from one to another.
+  void place(const Graph& graph, Int start) {
+    starts_[&graph] = start;
+    const MemoryPlan& planned = *plans_.find(&graph);
+    for (const Node* node : planned.order) {
+      for (const Subgraph& inner : node->subgraphs()) place(*inner, start + planned.scratch_offset_of(*node).value_or(0));
+    }
+  }
+
+  Dictionary<const void*, MemoryPlan> plans_;
+  Dictionary<const void*, Int> starts_;
+  Int bytes_;
+};
+
+/// A model whose metadata has the place of each tensor in the arena.
 template <class Deferred = void>
 Model planned_model(const Job<Writer>& job) {
   require(job.entries.length() == 1, {"TFLite Micro runs one entry point; convert each program on its own"});
-  const Graph& graph = *job.entries[0].graph;
-  const MemoryOptions kernels{.is_view = [](const Node& node) { return node.is<Reshape>(); },
-                              .works_in_place = [](const Node& node) { return node.op().layout == Layout::Pointwise; },
-                              .scratch_bytes = &accumulator_bytes};
-  MemoryOptions apart = kernels;  // short lives sometimes pack better than shared places
-  apart.is_view = apart.works_in_place = [](const Node& /*node*/) { return false; };
-  const MemoryPlan sharing = plan_memory<Deferred>(graph, kernels), separate = plan_memory<Deferred>(graph, apart);
-  const MemoryPlan& plan = separate.bytes < sharing.bytes ? separate : sharing;
-  Writer::Arrangement arrangement{plan.order};
-  Model model = Writer::build(job, 3, &arrangement);
-  Int tensors = 0;
-  for (const SubGraph& subgraph : model.subgraphs) tensors += subgraph.tensors.length();
-  Ints offsets = Ints::filled(tensors, -1);
-  for (const auto& [value, tensor] : arrangement.tensors) offsets[tensor] = plan.offset_of(value).value_or(-1);
-  require(plan.bytes <= std::numeric_limits<int32_t>::max(),
-          {"the tensors need ", plan.bytes, " bytes, which is past 2 GB"});
-  model.add_metadata(offline_plan,
-                     to_bytes(lowering::Tensor::of_integers(Ints{1, 0, tensors} + offsets, DType::Int32)));
+  const Graph program = clone(*job.entries[0].graph);  // two nodes may share a subgraph, which needs two places
+  const NestedPlans<Deferred> plans(program);
+  require(plans.bytes() <= std::numeric_limits<int32_t>::max(), {"the tensors need ", plans.bytes(), " bytes, which is past 2 GB"});
+  Writer::Arrangement arrangement{plans.orders()};
+  Job<Writer> planned = job;
+  planned.entries[0].graph = &program;
+  Model model = Writer::build(planned, 3, &arrangement);
+  Ints firsts{0};  // by subgraph
+  for (const SubGraph& subgraph : model.subgraphs) firsts.push_back(firsts.back() + subgraph.tensors.length());
+  Ints offsets = Ints::filled(firsts.back(), -1);
+  for (const auto& [graph, value, subgraph, tensor] : arrangement.tensors) offsets[firsts[subgraph] + tensor] = plans.offset_of(*graph, value);
+  model.add_metadata(planned_size, to_bytes(lowering::Tensor::of_integers({plans.bytes()}, DType::Int32)));
+  model.add_metadata(offline_plan, to_bytes(lowering::Tensor::of_integers(Ints{1, 0, firsts.back()} + offsets, DType::Int32)));
   return model;
-}
-
-/// Of a model from planned_model().
-inline Requirements micro_requirements(const Model& model) {
-  Requirements needed{.arena_bytes = 0};
-  for (const OperatorCode& code : model.operator_codes) {
-    const std::string name =
-        code.builtin_code == Code::Custom ? code.custom_code.value_or("") : kernel_name(code.builtin_code);
-    if (!needed.kernels.contains(name)) needed.kernels.push_back(name);
-  }
-  std::sort(needed.kernels.begin(), needed.kernels.end());
-  const Bytes& plan = model.buffers.back().data.held.value().bytes;
-  const List<Tensor>& tensors = model.subgraphs[0].tensors;
-  for (Int i = 0; i < tensors.length(); ++i) {
-    const Int offset = detail::load<int32_t>(plan.data(), plan_header + i);
-    if (offset < 0) continue;
-    const Int bytes =
-        bytes_of(dtype_of(tensors[i].type), product(Ints(tensors[i].shape.begin(), tensors[i].shape.end())));
-    needed.arena_bytes = std::max(needed.arena_bytes.value_or(0), detail::ceil_quotient(offset + bytes, 16) * 16);
-  }
-  return needed;
 }
 
 }  // namespace lowering::detail::tflite

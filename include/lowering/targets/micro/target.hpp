@@ -3,6 +3,9 @@
 
 #include <lowering/targets/litert/target.hpp>
 
+#include "arena.hpp"
+#include "cmsis_layers.hpp"
+#include "loops.hpp"
 #include "planned_model.hpp"
 #include "powers.hpp"
 
@@ -32,14 +35,14 @@ struct TfLiteMicro : TfLite {
                       BoolMovement, PerChannelDequantize, BeyondTfLiteMicro>;
   using refuses = Set<WidenWeights, BeyondTfLiteMicro>;
   using avoids = Set<InexactRoot>;
-  using quirks = Set<DecomposeUnguardedRsqrt, FindNanInArgMax, DecomposePowOfPositive>;
+  using quirks = Set<DecomposeUnguardedRsqrt, FindNanInArgMax, DecomposePowOfPositive, UpdateSlicesOnIntegers, BroadcastLoopStacks, FitLinearToCmsis>;
 
   static constexpr TargetLimits limits{.cat_parts = 10};
   static constexpr KernelIndexChecks index_checks{};
 
   using int16_kernels =
       Set<Without<TfLite::int16_kernels, Exp, Log, Gelu, Gather, Amax, NhwcResizeBilinear>, NhwcResizeNearest>;
-  using int8_kernels = Set<Without<TfLite::int8_kernels, Exp, Log, Gelu, TopK>, NhwcResizeNearest>;
+  using int8_kernels = Set<Without<TfLite::int8_kernels, Exp, Log, Gelu, TopK>, NhwcResizeNearest, WhileLoop, UpdateSlice>;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();

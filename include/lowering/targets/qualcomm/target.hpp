@@ -7,6 +7,7 @@
 #include "clamps.hpp"
 #include "int16_layers.hpp"
 #include "integer_pads.hpp"
+#include "narrow_weights.hpp"
 #include "row_updates.hpp"
 #include "shifted_quotients.hpp"
 #include "unread_results.hpp"
@@ -15,10 +16,10 @@ namespace lowering {
 
 /// The target `qualcomm`.
 struct Qualcomm : detail::Vendor {
-  using accepts = Set<Without<common, FloorDiv>, GroupNormComposite>;
+  using accepts = Set<Without<common, FloorDiv>, GroupNormComposite, HalfLinear>;
   using rejects = Set<Vendor::rejects, PerChannelDequantize>;
   using quirks = Set<Vendor::quirks, RespellInt16, SpellQuantizedClamps, TruncateShiftedQuotients, LowerScatterToRowUpdate, PadByCat,
-                     CastThroughInt32, ReadBothOfTopK>;
+                     CastThroughInt32, ReadBothOfTopK, KeepWeightsNarrow>;
   using skips = Set<LowerScatterToUpdateSlice>;
 
   /// What the NPU lacks on integers, it takes in float.
@@ -31,6 +32,10 @@ struct Qualcomm : detail::Vendor {
     policy.kernels.has_wide_biases = false;
     return policy;
   }
+
+  using Vendor::encode;
+
+  static void encode(Match<HalfLinear> layer, Writer& w) { detail::tflite::add_half_linear(layer, w); }
 };
 
 }  // namespace lowering
