@@ -18,6 +18,8 @@ WHOLE = $(TESTS) -DLOWERING_BUILD_TOOLS=ON
 WHOLE_TARGETS = lowering_command convert_in_cpp lowering_tests lowering_examples
 NEWEST = $(CURDIR)/build-newest/env
 VULKAN = $(CURDIR)/build-vulkan
+ON_VULKAN = VK_ICD_FILENAMES=$(VULKAN)/share/vulkan/icd.d/lvp_icd.x86_64.json LD_LIBRARY_PATH=$(VULKAN)/loader XDG_RUNTIME_DIR=$(VULKAN)
+PIP_INTO = .venv-torch/bin/pip install --quiet --disable-pip-version-check --no-deps --target
 OLDER_LITERT = $(addprefix build-litert/,1.0.1 1.2.0 1.4.0 2.1.2)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZERS = -DLOWERING_BUILD_FUZZERS=ON -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=Test
@@ -28,7 +30,7 @@ SEARCH = OMP_NUM_THREADS=1 TORCH_CPP_LOG_LEVEL=ERROR .venv-torch/bin/python test
 CXX_FILES = $(shell find include src tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-cross test-workflow wheel reference test-pipelines bench-pipelines test-devices test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
+.PHONY: test-cross test-workflow wheel reference test-pipelines bench-pipelines test-devices test-half test-qualcomm test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
 .PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -87,9 +89,22 @@ test-consumers: $(LOWERING) .venv/installed | packages-build packages-test ## in
 test-language: $(LOWERING) .venv-torch/installed ## chat with a pretrained model's bundle on LiteRT-LM
 	.venv-torch/bin/pytest -q tests/language
 
-test-devices: $(LOWERING) .venv-torch/installed build-vulkan/loader $(OLDER_LITERT) ## run files on LiteRT's GPU accelerator and older releases, TFLite Micro and Vela
-	VK_ICD_FILENAMES=$(VULKAN)/share/vulkan/icd.d/lvp_icd.x86_64.json LD_LIBRARY_PATH=$(VULKAN)/loader \
-	  XDG_RUNTIME_DIR=$(VULKAN) .venv-torch/bin/pytest -q tests/devices $(ARGS)
+test-devices: $(LOWERING) .venv-torch/installed build-vulkan/loader $(OLDER_LITERT) build-arm-sdk ## run files on LiteRT's GPU accelerator and older releases, TFLite Micro, Vela and Arm's ML SDK
+	$(ON_VULKAN) ARM_ML_SDK=$(CURDIR)/build-arm-sdk .venv-torch/bin/pytest -q tests/devices $(ARGS)
+
+test-half: $(LOWERING) .venv-torch/installed build-vulkan/loader ## run PyTorch's operator samples on the GPU in float16, large and small
+	$(ON_VULKAN) .venv-torch/bin/python -W ignore tests/devices/sweep_half.py $(ARGS)
+
+# No other target depends on this one, since whoever runs it accepts a licence.
+test-qualcomm: ## run a small suite on Qualcomm's compiler; downloading that binds you to its licence
+	@echo "This downloads Qualcomm's onnxruntime-qnn wheel into build-qualcomm. Downloading it binds you to Qualcomm's AI Stack"
+	@echo "License (Qualcomm_LICENSE.pdf in the wheel), whatever the wheel's label says. Do not commit or pass on its files."
+	@if [ -t 0 ] && [ ! -d build-qualcomm ]; then printf 'Press Enter to go on, or Ctrl-C to stop. '; read -r answer; fi
+	@$(MAKE) --no-print-directory $(LOWERING) .venv-torch/installed
+	test -d build-qualcomm/qnn || $(PIP_INTO) build-qualcomm/qnn onnxruntime-qnn==2.7.0 onnxruntime==1.32.0 onnx==1.24.0
+	test -d build-qualcomm/litert || $(PIP_INTO) build-qualcomm/litert ai-edge-litert==2.2.0 # later plugins need a library that no wheel has
+	ORT_DISABLE_TELEMETRY=1 LITERT_WITH_PLUGIN=$(CURDIR)/build-qualcomm/litert PYTHONPATH=$$PYTHONPATH:$(CURDIR)/build-qualcomm/qnn \
+	  .venv-torch/bin/pytest -q tests/devices/on_qualcomm.py $(ARGS)
 
 test-pipelines: $(LOWERING) .venv-torch/installed ## run the examples that convert Whisper's encoder and a detector whole
 	PYTHONPATH=python .venv-torch/bin/python examples/whisper_from_samples.py
@@ -189,7 +204,7 @@ single-header: ## generate single_include/lowering/all.hpp
 
 ci: lint-quick test-runtime test-cpp tidy conformance-quick search-quick test-single-header
 
-check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-pipelines test-devices test-cross test-workflow wheel reference fuzzers conformance search-long ## all that CI checks, and what takes too long for it
+check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-pipelines test-devices test-half test-cross test-workflow wheel reference fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*
@@ -215,7 +230,10 @@ build-vulkan/loader:
 	mkdir $@ && ln -s ../lib/libvulkan.so.1 $@
 
 build-litert/%: | .venv-torch/installed
-	.venv-torch/bin/pip install --quiet --disable-pip-version-check --no-deps --target $@ ai-edge-litert==$* 'numpy<2'
+	$(PIP_INTO) $@ ai-edge-litert==$* 'numpy<2'
+
+build-arm-sdk: | .venv-torch/installed
+	$(PIP_INTO) $@ $(patsubst %,ai-ml-%==0.11.0,sdk-model-converter sdk-scenario-runner sdk-vgf-library emulation-layer-for-vulkan)
 
 build-actionlint/bin/actionlint:
 	micromamba create --quiet --yes --prefix $(CURDIR)/build-actionlint --override-channels --channel conda-forge actionlint

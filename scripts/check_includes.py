@@ -9,7 +9,9 @@ from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
 
-PASS_FOLDERS = [f"passes/{name}" for name in ("cleanup", "decompose", "ends", "fuse", "half", "layout", "legalize", "quantize")]
+PASS_FOLDERS = [
+    f"passes/{name}" for name in ("cleanup", "decompose", "ends", "fuse", "half", "layout", "legalize", "quantize")
+]
 
 DEVICE = re.compile(
     r"xnnpack|onert|litert|tflite|tosa|executorch|ethos|vela|exynos|qualcomm|\bcircle\b|\b[gn]pus?\b", re.IGNORECASE

@@ -4047,7 +4047,7 @@ struct Provenance {
   List<std::string> notes = {};      ///< what the graph leaves out of the program
   List<SharedStorage> weights = {};  ///< to verify before a file appears, even if they were folded away
   List<std::string> buffers = {};    ///< for each state, its name in the module; the export may have given it another
-  List<ExampleInput> examples = {};  ///< for a program with int64 or float64, if its archive has them
+  List<ExampleInput> examples = {};  ///< if its archive has them
   List<std::string> channels_last_inputs = {};  ///< those whose example lay in memory with its channels last
 };
 
@@ -10727,6 +10727,7 @@ consteval bool is_spelt_right() {
     LOWERING_DETAIL_SLIP(clamp_after, clamps_after);
     LOWERING_DETAIL_SLIP(need_elements, needs_elements);
     LOWERING_DETAIL_SLIP(needs_element, needs_elements);
+    LOWERING_DETAIL_FLAG_SLIP(compute_in_half, computes_in_half);
     LOWERING_DETAIL_FLAG_SLIP(safeguard, is_safeguard);
     LOWERING_DETAIL_FLAG_SLIP(handle_quantized_types, handles_quantized_types);
     LOWERING_DETAIL_FLAG_SLIP(handles_quantized, handles_quantized_types);
@@ -11672,6 +11673,7 @@ struct FoldShuffles;
 struct FuseActivations;
 struct FuseDynamicRounding;
 struct KeepIntegerWeights;
+struct KeepNormsInRange;
 struct LimitRank;
 struct LookUpScaledRows;
 struct LowerFreePermuteToReshape;
@@ -11880,6 +11882,7 @@ struct TargetTable {
   TargetLimits limits = {};
   Requantization requantization = {.is_separate = true};
   KernelIndexChecks index_checks = {};
+  bool computes_in_half = false;  ///< whether its device computes in float16 what the file has in float32
 
   /// Whether it accepts each of these ops, which may be Sets.
   template <class... Ops>
@@ -11903,6 +11906,9 @@ template <class Target>
 using AvoidsMember = typename Target::avoids;
 
 template <class Target>
+concept ComputesInHalf = Target::computes_in_half;
+
+template <class Target>
 constexpr TargetTable read_table() {
   using Unwanted = Set<Rejects<Target>, MemberOrNone<AvoidsMember, Target>>;
   TargetTable table{items_of<typename Target::accepts>, items_of<Unwanted>};
@@ -11911,6 +11917,7 @@ constexpr TargetTable read_table() {
   if constexpr (requires { KernelIndexChecks{Target::index_checks}; }) {
     if (table.accepts<FailIf>()) table.index_checks = Target::index_checks;
   }
+  table.computes_in_half = ComputesInHalf<Target>;
   return table;
 }
 
@@ -11960,7 +11967,7 @@ namespace lowering {
 
 /// Ops whose result is on the same scale as their operands, since they only pick elements.
 using ScaleKeepingOps = Set<Reshape, Permute, Slice, Cat, Pad, Expand, Flip, Gather, GatherRows, NhwcMaxPool2d, Amax,
-                            Amin, Maximum, Minimum, Where, Clamp, NhwcResizeNearest>;
+                            Amin, Maximum, Minimum, Where, Clamp, NhwcResizeNearest, UpdateSlice>;
 
 /// The functions of one element that a lookup table can stand for.
 using TableOps = Set<Neg, Abs, Exp, Log, Sqrt, Rsqrt, Reciprocal, Sin, Cos, Tanh, Sigmoid, Erf, Floor, Ceil, Round,
@@ -11975,6 +11982,7 @@ struct IntegerKernels {
   bool scales_by_channel = true;    ///< of weights
   detail::Items except = {};        ///< ops that are listed, but that the target takes apart
   bool takes_lowest_weight = true;  ///< -128; otherwise weights are brought into [-127, 127]
+  bool has_wide_biases = true;      ///< whether the bias of an int16 layer may pass int32
 
   /// Whether there is a kernel for the node in `storage`, which is Int8 or Int16.
   bool has(DType storage, const Node& node) const {
@@ -12062,13 +12070,26 @@ inline bool replaces(const List<DTypeReplacement>& replacements, DType dtype) {
 
 namespace lowering {
 
-/// Sees each result as it is computed, in subgraphs too, and before it is rounded to a quantized type.
+/// Sees each result as it is computed, in subgraphs too, and before it is rounded to a quantized type or to float16.
 using Watcher = std::function<void(Value, const Tensor&)>;
 
 /// Sees each node before it is computed, and can read its operands.
 using OperandWatcher = std::function<void(const Node&, const Evaluation&)>;
 
+/// How an interpreter holds the tensors that a graph has in float32.
+enum class FloatPrecision : std::uint8_t {
+  Full,
+  Half,      ///< each input, constant and result is rounded to float16, as on a phone's accelerator
+  HalfSums,  ///< so are the running sums of a layer, as on a GPU; only TunedInterpreter tells this from Half
+};
+
 namespace detail {
+
+inline Tensor rounded_to(FloatPrecision precision, const Type& type, Tensor x) {
+  if (precision == FloatPrecision::Full || type.dtype != DType::Float32 || type.quantization) return x;
+  for (Int i = 0; i < x.count(); ++i) x.set_real(i, round_to(DType::Float16, x.real(i)));
+  return x;
+}
 
 inline Tensor load_constant(const Node& node) {
   const Match<Constant> constant(node);
@@ -12100,8 +12121,13 @@ class Shortcuts {
 /// Runs one graph once.
 class Frame {
  public:
-  Frame(Bindings bindings, const Watcher& watcher, const Shortcuts* shortcuts = nullptr, OperandWatcher before = {})
-      : bindings_(std::move(bindings)), watcher_(&watcher), shortcuts_(shortcuts), before_(std::move(before)) {}
+  Frame(Bindings bindings, const Watcher& watcher, const Shortcuts* shortcuts = nullptr, OperandWatcher before = {},
+        FloatPrecision precision = FloatPrecision::Full)
+      : bindings_(std::move(bindings)),
+        watcher_(&watcher),
+        shortcuts_(shortcuts),
+        before_(std::move(before)),
+        precision_(precision) {}
 
   Tensors run(const Graph& graph, const Tensors& inputs);
 
@@ -12122,6 +12148,7 @@ class Frame {
   const Watcher* watcher_;
   const Shortcuts* shortcuts_;
   OperandWatcher before_;
+  FloatPrecision precision_;
   // Not a ValueMap, since folding one node must not cost the whole graph.
   Dictionary<Int, std::unique_ptr<Tensor>> tensors_;
   ValueMap<Int> reads_left_;
@@ -12130,7 +12157,8 @@ class Frame {
 }  // namespace detail
 
 /// Inputs are cast to the dtypes of the graph, and their shapes give its symbols their values.
-Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher = {});
+Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher = {},
+                  FloatPrecision precision = FloatPrecision::Full);
 
 /// The results of a node whose operands are all constants.
 Tensors evaluate_constant(const Node& node);
@@ -12205,8 +12233,10 @@ LOWERING_INLINE Tensors detail::Frame::run(const Graph& graph, const Tensors& in
 LOWERING_INLINE Tensors detail::Frame::evaluate(const Node& node) {
   require(node.op().evaluate != nullptr, {node.op().name, " has no evaluator, so the graph cannot be interpreted"});
   const auto lookup = [this](Value operand) -> const Tensor& { return tensor(operand); };
-  const auto call = [this](const Graph& subgraph, const Tensors& inputs) {
-    return Frame(bindings_, *watcher_, shortcuts_, before_).run(subgraph, inputs);
+  const auto call = [&](const Graph& subgraph, const Tensors& inputs) {
+    const bool is_one_kernel = is_any<RmsNormComposite, GroupNormComposite>(node);
+    return Frame(bindings_, *watcher_, shortcuts_, before_, is_one_kernel ? FloatPrecision::Full : precision_)
+        .run(subgraph, inputs);
   };
   const Evaluation evaluation(node.types(), bindings_, lookup, call);
   if (before_) before_(node, evaluation);
@@ -12250,19 +12280,22 @@ LOWERING_INLINE void detail::Frame::keep(const Node& node, Tensors results) {
   for (const Value result : *watcher_ ? node.results() : Values{}) (*watcher_)(result, results[result.index()]);
   snap_to_types(node, results);
   if (node.is<DefineSize>()) bindings_[to_string(Match<DefineSize>(node)->symbol)] = results[0].integer(0);
-  for (const Value result : node.results())
-    tensors_[result.id()] = std::make_unique<Tensor>(std::move(results[result.index()]));
+  for (const Value result : node.results()) {
+    tensors_[result.id()] =
+        std::make_unique<Tensor>(rounded_to(precision_, result.type(), std::move(results[result.index()])));
+  }
 }
 
 LOWERING_INLINE const Tensor& detail::Frame::tensor(Value value) {
   if (const Tensor* loaded = shortcuts_ != nullptr ? shortcuts_->constant(value.node()) : nullptr) return *loaded;
   std::unique_ptr<Tensor>& held = tensors_[value.id()];
-  if (!held) held = std::make_unique<Tensor>(load_constant(value.node()));
+  if (!held) held = std::make_unique<Tensor>(rounded_to(precision_, value.type(), load_constant(value.node())));
   return *held;
 }
 
-LOWERING_INLINE Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher) {
-  return detail::Frame({}, watcher).run(graph, inputs);
+LOWERING_INLINE Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher,
+                                  FloatPrecision precision) {
+  return detail::Frame({}, watcher, nullptr, {}, precision).run(graph, inputs);
 }
 
 LOWERING_INLINE Tensors evaluate_constant(const Node& node) {
@@ -12332,12 +12365,23 @@ class Samples {
   Samples first(Int count) const { return with({Choice::First, count}); }
 
   /// All the samples that these were chosen from.
-  Samples all() const { return Samples(arrays_, running_); }
+  Samples all() const {
+    Samples whole = *this;
+    whole.choices_.clear();
+    return whole;
+  }
 
   /// The same, but showing no progress.
   Samples silent() const {
     Samples copy = *this;
     copy.running_.progress = {};
+    return copy;
+  }
+
+  /// The same, but they may hold infinities and NaN, from which no range could be taken.
+  Samples with_infinities() const {
+    Samples copy = *this;
+    copy.must_be_finite_ = false;
     return copy;
   }
 
@@ -12369,7 +12413,8 @@ class Samples {
     for (Int i = 0; i < arrays.length(); ++i) {
       const std::optional<LazyTensor>& array = arrays[i];
       tensors.push_back(array ? one_of(*array, place) : graph.states()[i - user_inputs(graph)].initial.load());
-      require(is_finite(tensors.back()), {"sample ", place, " of ", graph.input_name(i), " is not finite"});
+      require(!must_be_finite_ || is_finite(tensors.back()),
+              {"sample ", place, " of ", graph.input_name(i), " is not finite"});
     }
     return tensors;
   }
@@ -12488,6 +12533,7 @@ class Samples {
   List<NamedTensor> arrays_;
   SampleRunning running_;
   List<Choice> choices_;
+  bool must_be_finite_ = true;
 };
 
 }  // namespace lowering
@@ -12625,10 +12671,12 @@ struct LoweringOptions {
 
   LayerSchemes layers = {};  ///< modules in another scheme. Int8 and Int16 need `activations`.
   /// dB at the output, on the samples: layers move to wider types, or the conversion fails. Without samples, a weight
-  /// that rounding would ruin stays wider. With none, neither happens.
+  /// that rounding would ruin stays wider. With none, neither happens. A target that computes in float16 is held to it
+  /// too, on the example inputs if there are no samples.
   std::optional<double> min_sqnr = default_min_sqnr;
 
-  bool delegates = true;  ///< whether a delegate may run parts of the file; otherwise the runtime's own kernels do
+  bool delegates = true;     ///< whether a delegate may run parts of the file; otherwise the runtime's own kernels do
+  bool device_only = false;  ///< whether the file may have forms that only the target's own device runs
 
   List<std::string> channels_last = {};  ///< the inputs and outputs to give with their channels last, or "all"
   bool pads_to_bounds = false;  ///< a result whose size depends on the data is padded, and its count is returned
@@ -12645,13 +12693,14 @@ inline bool asks_for_rounding(const LoweringOptions& options) {
 }
 
 /// Throws for options that do not go together.
-inline void check_options(const LoweringOptions& options) {
+inline void check_options(const LoweringOptions& options, bool measures_on_examples) {
   require_usage(!options.dynamic || !(options.activations || options.weights),
                 {"dynamic quantization goes with no other scheme"});
   require(
       options.activations || !has_kind(options.layers, SchemeKind::Calibrated),
       {"a layer in int8 or int16 needs --quantize int8 or int16; to quantize no other, put --layer '*=float' first"});
-  require_usage(options.min_sqnr.value_or(default_min_sqnr) == default_min_sqnr || !options.samples.empty(),
+  require_usage(options.min_sqnr.value_or(default_min_sqnr) == default_min_sqnr || !options.samples.empty() ||
+                    measures_on_examples,
                 {"--min-sqnr needs samples: add --calibrate SAMPLES.npz"});
   const double mask = options.mask_value.value_or(-1);
   require_usage(std::isfinite(mask) && mask < 0, {"--mask-value takes a finite negative number, such as -120"});
@@ -14592,7 +14641,7 @@ struct DecomposeLayerNorm {
   using removes = Set<LayerNorm>;
   using emits = detail::NormOps;
   using needs = Set<WideStatistics>;
-  using prefers = Refined;
+  using prefers = Set<Refined, Ran<WrapGroupNormInComposite>>;
 
   Value operator()(Match<LayerNorm> norm, Builder<emits> b) const {
     const Value normal = detail::standardize(b, norm->input, iota(-norm->normalized_shape.length(), 0), norm->eps);
@@ -14636,7 +14685,7 @@ struct DecomposeGroupNorm {
 struct DecomposeInstanceNorm {
   using removes = Set<NhwcInstanceNorm>;
   using emits = detail::NormOps;
-  using prefers = Gone<InstanceNorm>;
+  using prefers = Set<Gone<InstanceNorm>, Ran<WrapGroupNormInComposite>>;
 
   Value operator()(Match<NhwcInstanceNorm> norm, Builder<emits> b) const {
     return detail::scale_and_shift(b, detail::standardize(b, norm->input, {1, 2}, norm->eps), norm->weight, norm->bias);
@@ -14735,6 +14784,283 @@ struct DecomposePow {
     const auto limit = where(growth > 0, infinity, where(0 > growth, 0, growth));
     const auto power = where(equal(base, x), where(has_finite_exponent, plain, limit), limit);
     return b(where(equal(x, 1), 1, power));
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/decompose/decompose_prelu.hpp
+
+
+// ---- include/ops/patterns.hpp
+// The operators and functions that patterns are written in. op<Op>(operands...) matches any other op.
+
+
+// ---- include/lowering/ir/pattern.hpp
+// Patterns that nest like the expression that they match. ops/patterns.hpp has their operators and functions.
+//
+//   static const pattern::Capture x;
+//   if (const auto found = match(value, x * sigmoid(x))) return b.make<Silu>({found[x]});
+//
+// The operands of an op that commutes are tried in both orders, and each choice is taken back if what follows fails.
+// Making a pattern allocates, so a rule that runs often keeps it in a static.
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+
+
+namespace lowering::pattern {
+
+class Pattern;
+
+/// What a match captured. It is false if there was none.
+class Found {
+ public:
+  explicit operator bool() const { return is_complete_; }
+
+  /// Null for a capture on an alternative that was not taken.
+  Value operator[](const Pattern& capture) const;
+
+  /// The node that made a captured value.
+  template <class Op>
+  Match<Op> as(const Pattern& capture) const {
+    return *made_by<Op>((*this)[capture]);
+  }
+
+ private:
+  friend class Pattern;
+
+  List<const void*> captures_;
+  Values values_;
+  bool is_complete_ = false;
+};
+
+/// A tree of ops, numbers and captures that a part of a graph may match.
+class Pattern {
+ public:
+  using Condition = detail::Callback<bool(const Found&)>;
+  /// From a value to the one to go on with, or to null for no match.
+  using Step = std::function<Value(Value)>;
+
+  enum class Kind : std::uint8_t { Anything, Capture, Number, Op, Either, Both };
+
+  /// A constant with this number, as its dtype rounds it, in every element. It must not broadcast the other operands.
+  Pattern(double number) : part_(new Part{.kind = Kind::Number, .number = number}) {}
+  Pattern(Kind kind, List<Pattern> inner) : part_(new Part{kind, std::move(inner)}) {}
+  Pattern(const detail::Item& op, List<Pattern> operands) : part_(new Part{Kind::Op, std::move(operands), op}) {}
+
+  /// The same, only on values of which `holds` is true.
+  Pattern where(std::function<bool(Value)> holds) const {
+    Pattern narrowed = *this;
+    narrowed.conditions_.push_back(std::move(holds));
+    return narrowed;
+  }
+
+  /// Matches a value if this matches what `step` makes of it.
+  Pattern through(Step step) const {
+    Pattern outer(Kind::Both, {*this});
+    outer.step_ = std::move(step);
+    return outer;
+  }
+
+  Found match(Value value, Condition accepts) const {
+    Found found;
+    found.is_complete_ = match(value, found, [&] { return !accepts || accepts(found); });
+    return found;
+  }
+
+  Kind kind() const { return part_->kind; }
+  double number() const { return part_->number; }
+  const detail::Item& op() const { return part_->op; }
+  const List<Pattern>& inner() const { return part_->inner; }
+
+  /// Whether the value passes, whatever lies behind its operands.
+  bool admits(Value value) const {
+    if (kind() == Kind::Op && (value.index() != 0 || !op().matches(value.node()))) return false;
+    if (kind() == Kind::Number && constant_number(value) != rounded_number(value.dtype())) return false;
+    return std::all_of(conditions_.begin(), conditions_.end(), [&](const auto& holds) { return holds(value); });
+  }
+
+ private:
+  friend class Found;
+  using Then = detail::Callback<bool()>;
+
+  struct Part {
+    Kind kind;
+    List<Pattern> inner = {};
+    detail::Item op = {};
+    double number = 0;
+  };
+
+  double rounded_number(DType dtype) const { return is_float(dtype) ? detail::round_to(dtype, number()) : number(); }
+
+  /// True if it matches in some way after which `then` succeeds. Otherwise `found` is as it was.
+  bool match(Value value, Found& found, Then then) const {
+    if (!admits(value)) return false;
+    if (step_) value = step_(value);
+    if (!value) return false;
+    switch (kind()) {
+      case Kind::Capture: return capture(value, found, then);
+      case Kind::Op: return match_operands(value.node(), found, then);
+      case Kind::Both: return match_each(Values::filled(inner().length(), value), 0, found, then);
+      case Kind::Either:
+        return std::any_of(inner().begin(), inner().end(),
+                           [&](const Pattern& way) { return way.match(value, found, then); });
+      default: return then();
+    }
+  }
+
+  bool capture(Value value, Found& found, Then then) const {
+    if (const Value earlier = found[*this]) return earlier == value && then();
+    found.captures_.push_back(part_.get());
+    found.values_.push_back(value);
+    if (then()) return true;
+    found.captures_.pop_back();
+    found.values_.pop_back();
+    return false;
+  }
+
+  bool match_operands(const Node& node, Found& found, Then then) const {
+    if (inner().empty()) return then();
+    if (node.operand_count() != inner().length()) return false;
+    const auto match_in_order = [&](const Values& operands) {
+      return numbers_keep_shape(node, operands) && match_each(operands, 0, found, then);
+    };
+    return match_in_order(node.operands()) || (node.op().commutes && match_in_order(node.operands().reversed()));
+  }
+
+  bool numbers_keep_shape(const Node& node, const Values& operands) const {
+    const auto is_number = [](const Pattern& operand) { return operand.kind() == Kind::Number; };
+    if (node.op().layout != Layout::Pointwise || std::none_of(inner().begin(), inner().end(), is_number)) return true;
+    Shape shape;
+    for (Int i = 0; i < operands.length(); ++i) {
+      if (!is_number(inner()[i])) shape = broadcast(shape, operands[i].shape());
+    }
+    return shape == node.result().shape();
+  }
+
+  bool match_each(const Values& values, Int next, Found& found, Then then) const {
+    if (next == values.length()) return then();
+    return inner()[next].match(values[next], found, [&] { return match_each(values, next + 1, found, then); });
+  }
+
+  std::shared_ptr<const Part> part_;  // its address is what makes two captures the same
+  List<std::function<bool(Value)>> conditions_;
+  Step step_;
+};
+
+inline Value Found::operator[](const Pattern& capture) const {
+  const Int index = captures_.index_of(capture.part_.get());
+  return index < values_.length() ? values_[index] : Value();
+}
+
+/// Any value. Where it stands twice, it must be the same one.
+struct Capture : Pattern {
+  Capture() : Pattern(Kind::Capture, {}) {}
+};
+
+/// Matches any value.
+inline Pattern anything() { return {Pattern::Kind::Anything, {}}; }
+
+/// A constant with one number in every element.
+inline Pattern any_number() {
+  return anything().where([](Value value) { return constant_number(value).has_value(); });
+}
+
+/// The first result of an op or a form. Without patterns for its operands, they may be any.
+template <class Item, class... Operands>
+Pattern op(const Operands&... operands) {
+  return {detail::item<Item>(), {Pattern(operands)...}};
+}
+
+/// The first of these with which the whole match succeeds.
+template <class... Ways>
+Pattern either(const Ways&... ways) {
+  return {Pattern::Kind::Either, {Pattern(ways)...}};
+}
+
+/// Captures the value that `inner` matches.
+inline Pattern named(const Capture& name, const Pattern& inner) { return {Pattern::Kind::Both, {name, inner}}; }
+
+/// Only if nothing else reads the value, so that a rule may absorb its node.
+inline Pattern unshared(const Pattern& inner) {
+  return inner.where([](Value value) { return value.use_count() == 1; });
+}
+
+/// The first match that `accepts`, if it is given, is true of.
+inline Found match(Value value, const Pattern& pattern, Pattern::Condition accepts = {}) {
+  return pattern.match(value, accepts);
+}
+
+}  // namespace lowering::pattern
+
+
+namespace lowering::pattern {
+
+inline Pattern maximum(const Pattern& x, const Pattern& y) {
+  return op<Maximum>(x, y);
+}  ///< Matches the larger of two.
+inline Pattern minimum(const Pattern& x, const Pattern& y) {
+  return op<Minimum>(x, y);
+}  ///< Matches the smaller of two.
+
+inline Pattern operator+(const Pattern& x, const Pattern& y) { return op<Add>(x, y); }  ///< Matches a sum.
+inline Pattern operator-(const Pattern& x, const Pattern& y) { return op<Sub>(x, y); }  ///< Matches a difference.
+inline Pattern operator*(const Pattern& x, const Pattern& y) { return op<Mul>(x, y); }  ///< Matches a product.
+inline Pattern operator/(const Pattern& x, const Pattern& y) { return op<Div>(x, y); }  ///< Matches a quotient.
+
+inline Pattern neg(const Pattern& x) { return op<Neg>(x); }                ///< Matches -x.
+inline Pattern exp(const Pattern& x) { return op<Exp>(x); }                ///< Matches e to the x.
+inline Pattern log(const Pattern& x) { return op<Log>(x); }                ///< Matches a natural logarithm.
+inline Pattern sqrt(const Pattern& x) { return op<Sqrt>(x); }              ///< Matches a square root.
+inline Pattern rsqrt(const Pattern& x) { return op<Rsqrt>(x); }            ///< Matches 1 / sqrt(x) as one op.
+inline Pattern reciprocal(const Pattern& x) { return op<Reciprocal>(x); }  ///< Matches 1 / x as one op.
+inline Pattern tanh(const Pattern& x) { return op<Tanh>(x); }              ///< Matches a hyperbolic tangent.
+inline Pattern sigmoid(const Pattern& x) { return op<Sigmoid>(x); }        ///< Matches 1 / (1 + exp(-x)) as one op.
+inline Pattern erf(const Pattern& x) { return op<Erf>(x); }                ///< Matches the error function.
+
+/// Matches x to exactly that power.
+inline Pattern pow(const Pattern& x, double exponent) {
+  return op<PowScalar>(x).where([=](Value power) { return Match<PowScalar>(power.node())->exponent.is(exponent); });
+}
+
+/// Matches a clamp with exactly those bounds.
+inline Pattern clamp(const Pattern& x, Range bounds) {
+  return op<Clamp>(x).where([=](Value clamped) { return Match<Clamp>(clamped.node())->bounds == bounds; });
+}
+
+/// x + y, also as it is imported, before DecomposeAddTensor.
+inline Pattern imported_add(const Pattern& x, const Pattern& y) {
+  const auto is_unscaled = [](Value sum) { return Match<AddTensor>(sum.node())->alpha.is(1); };
+  return either(x + y, op<AddTensor>(x, y).where(is_unscaled), op<AddTensor>(y, x).where(is_unscaled));
+}
+
+}  // namespace lowering::pattern
+
+namespace lowering {
+
+/// where(x > 0, x, x * slope)  becomes  max(x, 0) + min(x, 0) * slope, for a constant slope. Small devices have no
+/// select, and on others it cuts a delegate's graph in two.
+struct DecomposePRelu {
+  using matches = Set<Where>;
+  using emits = Set<Clamp, Add, Mul>;
+
+  Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
+    static const pattern::Capture x, slope;
+    static const auto prelu = pattern::op<Where>(pattern::op<Greater>(x, 0), x, x * slope);
+    const auto found =
+        match(choice.result(), prelu, [](const pattern::Found& parts) { return is_finite(parts[slope]); });
+    if (!found || !is_float(found[x].dtype())) return decline();
+    const Value above = clamp(b, found[x], {0, infinity});
+    return add(b, above, mul(b, clamp(b, found[x], {-infinity, 0}), found[slope]));
+  }
+
+ private:
+  static bool is_finite(Value slope) {
+    if (unquantized_data(slope) == nullptr) return false;
+    const Reals values = unquantized_data(slope)->load().reals();
+    return std::all_of(values.begin(), values.end(), [](double each) { return std::isfinite(each); });
   }
 };
 
@@ -14891,15 +15217,22 @@ struct LowerScanToLoop {
   static constexpr Int most_copied = 1 << 11;  ///< elements, at each step
 
   bool only_if_needed = false;  ///< whether to leave all that UnrollScan can take, nested scans counted
+  bool goes_in_rounds = true;
 
-  /// Calibrating would leave the body of a loop in float.
-  void set_up(const Setup& setup) { only_if_needed = setup.target.shuns<WhileLoop>() || setup.calibrates(); }
+  /// A quantized scan is unrolled, which gives each step its own scales, unless the target has loops on integers. That
+  /// one is short of memory, so it gets no second loop for rounds.
+  void set_up(const Setup& setup) {
+    const bool is_integer_loop =
+        setup.options.activations == DType::Int8 && detail::has(setup.dtypes.kernels.int8, detail::type_id<WhileLoop>);
+    only_if_needed = setup.target.shuns<WhileLoop>() || (setup.calibrates() && !is_integer_loop);
+    goes_in_rounds = !is_integer_loop;
+  }
 
   Rewrite operator()(Match<Scan> scan, Builder<emits> b) const {
     const bool is_short = never_above(scan->steps(), limits::steps_worth_unrolling);
     const bool is_in_limit = detail::unrolled_length(*scan) <= limits::unrolled_steps;
     if (detail::can_unroll(*scan) && ((only_if_needed && is_in_limit) || is_short)) return decline();
-    const Int stretch = stretch_of(scan);
+    const Int stretch = goes_in_rounds ? stretch_of(scan) : 1;
     return stretch > 1 ? in_rounds(b, *scan, stretch) : as_loop(b, *scan, scan.node().types());
   }
 
@@ -15369,7 +15702,7 @@ LOWERING_PASSES(DecomposeAdaptiveAvgPool, DecomposeAddTensor, DecomposeAmin, Dec
                 DecomposeLeakyRelu, DecomposeLess, DecomposeLessEqual, DecomposeLogicalNot, DecomposeLogicalOr)
 LOWERING_PASSES(DecomposeMaxPool1d, DecomposeMaxPool2d, DecomposeMaxPool3d, DecomposeMaxPoolIndices, DecomposeMeanDim,
                 DecomposeNeg, DecomposeNms, DecomposeNonzero, DecomposeNormsForIntegers, DecomposeNotEqual,
-                DecomposePow, DecomposePowScalar, DecomposeProd, DecomposeRealFft, DecomposeReciprocal,
+                DecomposePRelu, DecomposePow, DecomposePowScalar, DecomposeProd, DecomposeRealFft, DecomposeReciprocal,
                 DecomposeRecurrent, DecomposeReducingScatter, DecomposeResize, DecomposeRmsNorm,
                 DecomposeRotaryEmbedding, DecomposeRound, DecomposeScatter, DecomposeSoftmax, DecomposeSqrt,
                 DecomposeTopK, DecomposeTransposeConvolution, DecomposeVar, LowerLinearToConvolution, LowerPow2ToMul,
@@ -16133,252 +16466,6 @@ struct NarrowSafeSoftmax {
 #include <range/v3/algorithm/none_of.hpp>
 
 
-// ---- include/ops/patterns.hpp
-// The operators and functions that patterns are written in. op<Op>(operands...) matches any other op.
-
-
-// ---- include/lowering/ir/pattern.hpp
-// Patterns that nest like the expression that they match. ops/patterns.hpp has their operators and functions.
-//
-//   static const pattern::Capture x;
-//   if (const auto found = match(value, x * sigmoid(x))) return b.make<Silu>({found[x]});
-//
-// The operands of an op that commutes are tried in both orders, and each choice is taken back if what follows fails.
-// Making a pattern allocates, so a rule that runs often keeps it in a static.
-
-#include <algorithm>
-#include <functional>
-#include <memory>
-
-
-namespace lowering::pattern {
-
-class Pattern;
-
-/// What a match captured. It is false if there was none.
-class Found {
- public:
-  explicit operator bool() const { return is_complete_; }
-
-  /// Null for a capture on an alternative that was not taken.
-  Value operator[](const Pattern& capture) const;
-
-  /// The node that made a captured value.
-  template <class Op>
-  Match<Op> as(const Pattern& capture) const {
-    return *made_by<Op>((*this)[capture]);
-  }
-
- private:
-  friend class Pattern;
-
-  List<const void*> captures_;
-  Values values_;
-  bool is_complete_ = false;
-};
-
-/// A tree of ops, numbers and captures that a part of a graph may match.
-class Pattern {
- public:
-  using Condition = detail::Callback<bool(const Found&)>;
-  /// From a value to the one to go on with, or to null for no match.
-  using Step = std::function<Value(Value)>;
-
-  enum class Kind : std::uint8_t { Anything, Capture, Number, Op, Either, Both };
-
-  /// A constant with this number, as its dtype rounds it, in every element. It must not broadcast the other operands.
-  Pattern(double number) : part_(new Part{.kind = Kind::Number, .number = number}) {}
-  Pattern(Kind kind, List<Pattern> inner) : part_(new Part{kind, std::move(inner)}) {}
-  Pattern(const detail::Item& op, List<Pattern> operands) : part_(new Part{Kind::Op, std::move(operands), op}) {}
-
-  /// The same, only on values of which `holds` is true.
-  Pattern where(std::function<bool(Value)> holds) const {
-    Pattern narrowed = *this;
-    narrowed.conditions_.push_back(std::move(holds));
-    return narrowed;
-  }
-
-  /// Matches a value if this matches what `step` makes of it.
-  Pattern through(Step step) const {
-    Pattern outer(Kind::Both, {*this});
-    outer.step_ = std::move(step);
-    return outer;
-  }
-
-  Found match(Value value, Condition accepts) const {
-    Found found;
-    found.is_complete_ = match(value, found, [&] { return !accepts || accepts(found); });
-    return found;
-  }
-
-  Kind kind() const { return part_->kind; }
-  double number() const { return part_->number; }
-  const detail::Item& op() const { return part_->op; }
-  const List<Pattern>& inner() const { return part_->inner; }
-
-  /// Whether the value passes, whatever lies behind its operands.
-  bool admits(Value value) const {
-    if (kind() == Kind::Op && (value.index() != 0 || !op().matches(value.node()))) return false;
-    if (kind() == Kind::Number && constant_number(value) != rounded_number(value.dtype())) return false;
-    return std::all_of(conditions_.begin(), conditions_.end(), [&](const auto& holds) { return holds(value); });
-  }
-
- private:
-  friend class Found;
-  using Then = detail::Callback<bool()>;
-
-  struct Part {
-    Kind kind;
-    List<Pattern> inner = {};
-    detail::Item op = {};
-    double number = 0;
-  };
-
-  double rounded_number(DType dtype) const { return is_float(dtype) ? detail::round_to(dtype, number()) : number(); }
-
-  /// True if it matches in some way after which `then` succeeds. Otherwise `found` is as it was.
-  bool match(Value value, Found& found, Then then) const {
-    if (!admits(value)) return false;
-    if (step_) value = step_(value);
-    if (!value) return false;
-    switch (kind()) {
-      case Kind::Capture: return capture(value, found, then);
-      case Kind::Op: return match_operands(value.node(), found, then);
-      case Kind::Both: return match_each(Values::filled(inner().length(), value), 0, found, then);
-      case Kind::Either:
-        return std::any_of(inner().begin(), inner().end(),
-                           [&](const Pattern& way) { return way.match(value, found, then); });
-      default: return then();
-    }
-  }
-
-  bool capture(Value value, Found& found, Then then) const {
-    if (const Value earlier = found[*this]) return earlier == value && then();
-    found.captures_.push_back(part_.get());
-    found.values_.push_back(value);
-    if (then()) return true;
-    found.captures_.pop_back();
-    found.values_.pop_back();
-    return false;
-  }
-
-  bool match_operands(const Node& node, Found& found, Then then) const {
-    if (inner().empty()) return then();
-    if (node.operand_count() != inner().length()) return false;
-    const auto match_in_order = [&](const Values& operands) {
-      return numbers_keep_shape(node, operands) && match_each(operands, 0, found, then);
-    };
-    return match_in_order(node.operands()) || (node.op().commutes && match_in_order(node.operands().reversed()));
-  }
-
-  bool numbers_keep_shape(const Node& node, const Values& operands) const {
-    const auto is_number = [](const Pattern& operand) { return operand.kind() == Kind::Number; };
-    if (node.op().layout != Layout::Pointwise || std::none_of(inner().begin(), inner().end(), is_number)) return true;
-    Shape shape;
-    for (Int i = 0; i < operands.length(); ++i) {
-      if (!is_number(inner()[i])) shape = broadcast(shape, operands[i].shape());
-    }
-    return shape == node.result().shape();
-  }
-
-  bool match_each(const Values& values, Int next, Found& found, Then then) const {
-    if (next == values.length()) return then();
-    return inner()[next].match(values[next], found, [&] { return match_each(values, next + 1, found, then); });
-  }
-
-  std::shared_ptr<const Part> part_;  // its address is what makes two captures the same
-  List<std::function<bool(Value)>> conditions_;
-  Step step_;
-};
-
-inline Value Found::operator[](const Pattern& capture) const {
-  const Int index = captures_.index_of(capture.part_.get());
-  return index < values_.length() ? values_[index] : Value();
-}
-
-/// Any value. Where it stands twice, it must be the same one.
-struct Capture : Pattern {
-  Capture() : Pattern(Kind::Capture, {}) {}
-};
-
-/// Matches any value.
-inline Pattern anything() { return {Pattern::Kind::Anything, {}}; }
-
-/// A constant with one number in every element.
-inline Pattern any_number() {
-  return anything().where([](Value value) { return constant_number(value).has_value(); });
-}
-
-/// The first result of an op or a form. Without patterns for its operands, they may be any.
-template <class Item, class... Operands>
-Pattern op(const Operands&... operands) {
-  return {detail::item<Item>(), {Pattern(operands)...}};
-}
-
-/// The first of these with which the whole match succeeds.
-template <class... Ways>
-Pattern either(const Ways&... ways) {
-  return {Pattern::Kind::Either, {Pattern(ways)...}};
-}
-
-/// Captures the value that `inner` matches.
-inline Pattern named(const Capture& name, const Pattern& inner) { return {Pattern::Kind::Both, {name, inner}}; }
-
-/// Only if nothing else reads the value, so that a rule may absorb its node.
-inline Pattern unshared(const Pattern& inner) {
-  return inner.where([](Value value) { return value.use_count() == 1; });
-}
-
-/// The first match that `accepts`, if it is given, is true of.
-inline Found match(Value value, const Pattern& pattern, Pattern::Condition accepts = {}) {
-  return pattern.match(value, accepts);
-}
-
-}  // namespace lowering::pattern
-
-
-namespace lowering::pattern {
-
-inline Pattern maximum(const Pattern& x, const Pattern& y) {
-  return op<Maximum>(x, y);
-}  ///< Matches the larger of two.
-inline Pattern minimum(const Pattern& x, const Pattern& y) {
-  return op<Minimum>(x, y);
-}  ///< Matches the smaller of two.
-
-inline Pattern operator+(const Pattern& x, const Pattern& y) { return op<Add>(x, y); }  ///< Matches a sum.
-inline Pattern operator-(const Pattern& x, const Pattern& y) { return op<Sub>(x, y); }  ///< Matches a difference.
-inline Pattern operator*(const Pattern& x, const Pattern& y) { return op<Mul>(x, y); }  ///< Matches a product.
-inline Pattern operator/(const Pattern& x, const Pattern& y) { return op<Div>(x, y); }  ///< Matches a quotient.
-
-inline Pattern neg(const Pattern& x) { return op<Neg>(x); }                ///< Matches -x.
-inline Pattern exp(const Pattern& x) { return op<Exp>(x); }                ///< Matches e to the x.
-inline Pattern log(const Pattern& x) { return op<Log>(x); }                ///< Matches a natural logarithm.
-inline Pattern sqrt(const Pattern& x) { return op<Sqrt>(x); }              ///< Matches a square root.
-inline Pattern rsqrt(const Pattern& x) { return op<Rsqrt>(x); }            ///< Matches 1 / sqrt(x) as one op.
-inline Pattern reciprocal(const Pattern& x) { return op<Reciprocal>(x); }  ///< Matches 1 / x as one op.
-inline Pattern tanh(const Pattern& x) { return op<Tanh>(x); }              ///< Matches a hyperbolic tangent.
-inline Pattern sigmoid(const Pattern& x) { return op<Sigmoid>(x); }        ///< Matches 1 / (1 + exp(-x)) as one op.
-inline Pattern erf(const Pattern& x) { return op<Erf>(x); }                ///< Matches the error function.
-
-/// Matches x to exactly that power.
-inline Pattern pow(const Pattern& x, double exponent) {
-  return op<PowScalar>(x).where([=](Value power) { return Match<PowScalar>(power.node())->exponent.is(exponent); });
-}
-
-/// Matches a clamp with exactly those bounds.
-inline Pattern clamp(const Pattern& x, Range bounds) {
-  return op<Clamp>(x).where([=](Value clamped) { return Match<Clamp>(clamped.node())->bounds == bounds; });
-}
-
-/// x + y, also as it is imported, before DecomposeAddTensor.
-inline Pattern imported_add(const Pattern& x, const Pattern& y) {
-  const auto is_unscaled = [](Value sum) { return Match<AddTensor>(sum.node())->alpha.is(1); };
-  return either(x + y, op<AddTensor>(x, y).where(is_unscaled), op<AddTensor>(y, x).where(is_unscaled));
-}
-
-}  // namespace lowering::pattern
-
 // ---- include/passes/fuse/unary_chain.hpp
 // A piece of graph that is a function of one element: pointwise ops on one source and on numbers, read by nobody else.
 
@@ -17038,9 +17125,9 @@ struct WrapRmsNormInComposite {
   }
 };
 
-/// Wraps a group norm of several groups. With one group, the composite stands for a layer norm over the last axis.
+/// Wraps group, instance and layer norms. With one group, the composite stands for a layer norm over the last axis.
 struct WrapGroupNormInComposite {
-  using matches = Set<GroupNorm>;
+  using matches = Set<GroupNorm, NhwcInstanceNorm, LayerNorm>;
   using emits = Set<GroupNormComposite, Permute, detail::NormOps>;
   using prefers = Refined;
   using only_for = Set<GroupNormComposite>;
@@ -17049,16 +17136,46 @@ struct WrapGroupNormInComposite {
 
   Rewrite operator()(Match<GroupNorm> norm, Builder<emits> b) const {
     const Value x = norm->input;
-    if (x.rank() != 4 || norm->num_groups == 1) return decline();
-    const Values operands{to_nhwc(b, x), detail::channel_parameter(b, norm->weight, 1, x),
+    if (norm->num_groups == 1 || !can_wrap(x, norm->eps)) return decline();
+    const Value image = x.rank() == 4 ? x : reshape(b, x, {x.size(0), x.size(1), 1, element_count(x.shape().from(2))});
+    const Values operands{to_nhwc(b, image), detail::channel_parameter(b, norm->weight, 1, x),
                           detail::channel_parameter(b, norm->bias, 0, x)};
+    return reshape(b, from_nhwc(b, wrapped(b, norm.node(), operands, norm->eps, norm->num_groups), image), x.shape());
+  }
+
+  Rewrite operator()(Match<NhwcInstanceNorm> norm, Builder<emits> b) const {
+    const Size channels = norm->input.size(3);
+    if (channels == 1 || !can_wrap(norm->input, norm->eps)) return decline();
+    return wrapped(b, norm.node(), norm.node().operands(), norm->eps, channels.fixed());
+  }
+
+  Rewrite operator()(Match<LayerNorm> norm, Builder<emits> b) const {
+    const Value x = norm->input;
+    if (!can_wrap(x, norm->eps)) return decline();
+    const Int length = element_count(norm->normalized_shape).fixed();
+    const auto parameter = [&](const OptionalValue& given, double otherwise) {
+      if (given) return flatten(b, cast(b, *given, x.dtype()));
+      return b.constant(Tensor::of_scalar(otherwise, x.dtype()).expanded({length}));
+    };
+    const bool is_regular = norm->normalized_shape.length() == 1 && x.rank() >= 2 && x.rank() <= 4;
+    const Value rows = is_regular ? x : reshape(b, x, {element_count(x.shape()).fixed() / length, length});
+    const Values operands{rows, parameter(norm->weight, 1), parameter(norm->bias, 0)};
+    return reshape(b, wrapped(b, norm.node(), operands, norm->eps, 1), x.shape());
+  }
+
+ private:
+  static bool can_wrap(Value x, double eps) { return eps >= 0 && element_count(x.shape()) != 0; }
+
+  static Value wrapped(Builder<emits> b, const Node& norm, const Values& operands, double eps, Int groups) {
+    const double epsilon = std::max(eps, 0x1p-126);  // the body's Rsqrt must never see zero
     const Subgraph body = body_for(operands);
-    const Builder<emits> inner(*body, norm.node().source());
-    const Values& inputs = body->inputs();
-    const Value groups = reshape(inner, inputs[0], {x.size(0), x.size(2) * x.size(3), norm->num_groups, -1});
-    const Value normal = reshape(inner, detail::standardize(inner, groups, {1, 3}, norm->eps), inputs[0].shape());
-    body->add_output(detail::scale_and_shift(inner, normal, inputs[1], inputs[2]));
-    return from_nhwc(b, b.make<GroupNormComposite>({operands, body, norm->eps, norm->num_groups}), x);
+    const Builder<emits> inner(*body, norm.source());
+    const Value x = body->inputs()[0];
+    const Value parts = groups == 1 ? x : reshape(inner, x, {x.size(0), x.size(1) * x.size(2), groups, -1});
+    const Value normal = detail::standardize(inner, parts, groups == 1 ? Ints{-1} : Ints{1, 3}, epsilon);
+    body->add_output(
+        detail::scale_and_shift(inner, reshape(inner, normal, x.shape()), body->inputs()[1], body->inputs()[2]));
+    return b.make<GroupNormComposite>({operands, body, epsilon, groups});
   }
 };
 
@@ -18403,13 +18520,20 @@ struct DivideSumsForSteps {
   using only_for = Set<Sum>;
   static constexpr bool is_safeguard = true;
 
+  double most_terms = infinity;
+
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
+  /// In float16 a longer sum is not exact anyway, and may overflow.
+  void set_up(const Setup& setup) {
+    if (setup.target.computes_in_half) most_terms = 64;
+  }
+
   PassResult run_on_program(Graph& program) const {
-    const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
+    const auto spell = [&](Graph& graph, const Node& node, const detail::Stakes& stakes) {
       const Match<MeanDim> mean(node);
       const Size count = element_count(mean->self.shape().picked(mean->dim));
-      if (!stakes.step || is_half(mean->self.dtype())) return Value();
+      if (!stakes.step || is_half(mean->self.dtype()) || count.range().low > most_terms) return Value();
       if (count.is_fixed() && detail::has_exact_reciprocal(static_cast<double>(count.fixed()))) return Value();
       const Builder<emits> b(graph, node.source());
       const Value total = b.make<Sum>(*mean);
@@ -18656,31 +18780,6 @@ inline bool feeds_only_softmax(const Node& node, Int depth = 0) {
     reaches = true;
   }
   return reaches;
-}
-
-/// At most half of the lowest float16.
-inline constexpr double huge_mask = -0x1p15;
-
-inline bool is_huge_mask(Value x, double sign) {
-  const LazyTensor* data = unquantized_data(x);
-  if (data == nullptr || !is_float(x.dtype())) return false;
-  const Tensor values = data->load();
-  for (Int i = 0; i < values.count(); ++i) {
-    if (sign * values.real(i) <= huge_mask) return true;
-  }
-  return false;
-}
-
-/// The constants with huge negative numbers that reach `logits` through moves, sums, products and choices.
-inline Values huge_masks_before(Value logits, double sign = 1, Int depth = 0) {
-  constexpr Int farthest = 8;
-  const Node& node = logits.node();
-  if (node.is<Constant>()) return is_huge_mask(logits, sign) ? Values{logits} : Values{};
-  Values masks;
-  if (depth == farthest || !is_any<Reshape, Permute, Expand, Slice, Neg, Add, Mul, Where>(node)) return masks;
-  for (const Value operand : node.operands())
-    masks.append(huge_masks_before(operand, node.is<Neg>() ? -sign : sign, depth + 1));
-  return masks;
 }
 
 }  // namespace lowering::detail
@@ -20189,10 +20288,30 @@ inline Tensor fitted_to(Tensor x, const Ints& shape) {
   return x;
 }
 
-/// A copy of what some values of a program need. Its outputs are those values.
+inline LazyTensor stored_example(const Graph& program, Int input) {
+  for (const State& state : program.states()) {
+    if (state.input == input) return state.initial;
+  }
+  for (const ExampleInput& example : program.provenance().examples) {
+    if (example.name == program.input_name(input)) return example.data;
+  }
+  return {};
+}
+
+/// What an input was when the program was exported. Unset if the archive lacks it, or if it is very large.
+inline std::optional<Tensor> example_input(const Graph& program, Int index) {
+  constexpr double most_elements = 1 << 26;
+  const LazyTensor example = stored_example(program, index);
+  const Value input = program.inputs()[index];
+  if (!example.has_storage() || example.shape().length() != input.rank() || example.count() == 0) return {};
+  if (std::max(static_cast<double>(example.count()), example_count(input)) > most_elements) return {};
+  return fitted_to(example.load(), example_sizes(input.shape()));
+}
+
+/// A copy of what some values of a program need. Its outputs are those values. The program must outlive it.
 class TrialRun {
  public:
-  TrialRun(const Graph& program, const Values& wanted) {
+  TrialRun(const Graph& program, const Values& wanted) : program_(&program) {
     const List<char> is_needed = needed_for(program, wanted);
     ValueMap<Value> copies;
     for (Int i = 0; i < program.inputs().length(); ++i) {
@@ -20201,7 +20320,6 @@ class TrialRun {
       if (is_needed[input.node().id()] == 0) continue;
       copies[input] = part_.add_input(program.input_name(i), input.type());
       sources_.push_back(input);
-      examples_.push_back(example_of(program, i));
     }
     for (const Node* node : program.order()) {
       if (is_needed[node->id()] != 0 && !node->is<Input>())
@@ -20218,12 +20336,10 @@ class TrialRun {
   /// For the inputs of part(). Unset if the archive lacks one.
   std::optional<Tensors> example_inputs() const {
     Tensors inputs;
-    for (Int i = 0; i < examples_.length(); ++i) {
-      const LazyTensor& example = examples_[i];
-      const Value input = part_.inputs()[i];
-      if (!example.has_storage() || example.shape().length() != input.rank() || example.count() == 0) return {};
-      if (std::max<double>(static_cast<double>(example.count()), example_count(input)) > most_input_elements) return {};
-      inputs.push_back(fitted_to(example.load(), example_sizes(input.shape())));
+    for (const Value source : sources_) {
+      std::optional<Tensor> example = example_input(*program_, program_->inputs().index_of(source));
+      if (!example) return {};
+      inputs.push_back(std::move(*example));
     }
     return inputs;
   }
@@ -20243,8 +20359,6 @@ class TrialRun {
   }
 
  private:
-  static constexpr double most_input_elements = 1 << 26;
-
   /// By node. Any node may mention the sizes that depend on the data.
   static List<char> needed_for(const Graph& program, const Values& wanted) {
     List<char> is_needed = List<char>::filled(program.id_limit(), 0);
@@ -20256,19 +20370,9 @@ class TrialRun {
     return is_needed;
   }
 
-  static LazyTensor example_of(const Graph& program, Int input) {
-    for (const State& state : program.states()) {
-      if (state.input == input) return state.initial;
-    }
-    for (const ExampleInput& example : program.provenance().examples) {
-      if (example.name == program.input_name(input)) return example.data;
-    }
-    return {};
-  }
-
+  const Graph* program_;
   Graph part_;
   Values sources_;
-  List<LazyTensor> examples_;
   Bindings sizes_;
 };
 
@@ -20597,15 +20701,17 @@ namespace lowering {
 /// A program that is in half precision throughout widens a value for a few steps, and casts it back. Such a cast is
 /// left alone if only half-precision arithmetic reads it, since the results of that are not rounded either.
 struct RoundHalfCasts {
-  using emits = Set<Cast, Abs, Round, Mul, Sub, Less, Where>;
+  using emits = Set<Cast, Abs, Round, Mul, Add, Sub, Less, LessEqual, Where>;
   using only_for = Set<Where>;
   static constexpr bool is_safeguard = true;
 
   List<DType> dtypes = {DType::Float16, DType::BFloat16};  ///< those that will be replaced
+  bool may_run_in_half = false;  ///< in float16 that arithmetic fails, and the number is then kept
 
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
   void set_up(const Setup& setup) {
+    may_run_in_half = setup.target.computes_in_half;
     dtypes.clear();
     for (const DTypeReplacement& each : setup.replaced_floats()) dtypes.push_back(each.from);
   }
@@ -20660,10 +20766,14 @@ struct RoundHalfCasts {
     return shows;
   }
 
-  static Value rounded(Builder<emits> b, const CastArgs& args) {
+  Value rounded(Builder<emits> b, const CastArgs& args) const {
     if (const LazyTensor* data = unquantized_data(args.self)) return b.constant(data->cast(args.dtype));
     const Value x = cast(b, args.self, DType::Float32), size = b.make<Abs>({x});
-    const Value nearest = args.dtype == DType::Float16 ? nearest_float16(b, x, size) : nearest_bfloat16(b, x, size);
+    Value nearest = args.dtype == DType::Float16 ? nearest_float16(b, x, size) : nearest_bfloat16(b, x, size);
+    if (may_run_in_half) {
+      const Value last_bit = add(b, mul(b, size, args.dtype == DType::Float16 ? 0x1p-11 : 0x1p-8), 0x1p-25);
+      nearest = where(b, less_equal(b, b.make<Abs>({sub(b, nearest, x)}), last_bit), nearest, x);
+    }
     const Value fits = less(b, size, overflow_of(args.dtype));
     return cast(b, where(b, fits, nearest, mul(b, x, infinity)), args.dtype);
   }
@@ -21307,7 +21417,7 @@ class TypeAssigner {
     if (!node.is<Constant>() && has_floats(operands + node.results()) && !is_float_by_choice(node)) {
       try {
         Values results = on_integers(node, operands, b);
-        const auto objection = node.is<Cond>() ? nullptr : options_->kernels.objection;
+        const auto objection = is_any<ControlFlowOps>(node) ? nullptr : options_->kernels.objection;
         const std::string reason = objection != nullptr ? objection(results[0].node()) : "";
         require(reason.empty(), {reason});
         return results;
@@ -21342,6 +21452,7 @@ class TypeAssigner {
   /// Throws the reason if the node cannot run on integers.
   Values on_integers(const Node& node, Values operands, Builder<emits> b) {
     if (node.is<Cond>()) return branches_on_integers(node, operands, b);
+    if (node.is<WhileLoop>()) return loop_on_integers(node, operands, b);
     const SharedQuantization wanted = wanted_[node.result()];
     if (node.is<Cast>() && !is_float(operands[0].dtype()) && wanted) return integers_as_quantized(node, operands[0], b);
     SharedQuantization leading;  // of the first quantized operand
@@ -21452,7 +21563,7 @@ class TypeAssigner {
     const DType accumulator = input.storage == DType::Int8 ? DType::Int32 : DType::Int64;
     // Half of int32. A wider accumulator holds more, but some kernels round the factor that rescales it to zero by
     // then.
-    const double room = input.storage == DType::Int8 ? 0x1p30 : 0x1p36;
+    const double room = input.storage == DType::Int16 && options_->kernels.has_wide_biases ? 0x1p36 : 0x1p30;
     require(std::all_of(operands.begin() + 1, operands.end(), &is_constant),
             {"its weight or bias is computed at run time"});
     const Tensor bias = operands.size() > 2 ? load_constant(operands[2].node())
@@ -21531,6 +21642,22 @@ class TypeAssigner {
       return TypeAssigner(inner, *options_, *float_ops_, of_results).assigned(of_inputs);
     };
     return b.rebuild(node, operands, with_subgraphs(node, branch));
+  }
+
+  /// Each carried value keeps, from round to round, the quantization that the body reads it in.
+  Values loop_on_integers(const Node& node, Values operands, Builder<emits> b) {
+    require(options_->kernels.has(DType::Int8, node), {"the target has no int8 kernel for it"});
+    const Graph& body = *Match<WhileLoop>(node)->body_graph;
+    const Quantizations carried = wanted_quantizations(body, {}).of(body.inputs());
+    for (Int i = 0; i < operands.length(); ++i) {
+      require(carried[i] || !is_float(operands[i].dtype()) || !options_->require_integer,
+              {"a value that it carries has no scale"});
+      operands[i] = converted(b, operands[i], carried[i]);
+    }
+    const auto part = [&](const Graph& inner) {
+      return TypeAssigner(inner, *options_, *float_ops_, &inner == &body ? carried : Quantizations{}).assigned(carried);
+    };
+    return b.rebuild(node, operands, with_subgraphs(node, part));
   }
 
   const Graph* old_;
@@ -21847,6 +21974,28 @@ inline void erf_portably(float* values, Int count) {
 
 inline MathKernels math_kernels{&add_products_portably, &exp_portably, &erf_portably};
 
+/// A device that adds in float16 rounds after every four products. Doing so here would be slow. So a run of 64 is
+/// rounded once, to two bits fewer, which adds as much noise as its 16 roundings would.
+inline void add_products(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums,
+                         FloatPrecision precision) {
+  if (precision != FloatPrecision::HalfSums) return math_kernels.add_products(left, right, sums);
+  constexpr Int run = 64;
+  for (Int first = 0; first < left.columns; first += run) {
+    const Int count = std::min(run, left.columns - first);
+    math_kernels.add_products({left.data + first, left.rows, count, left.stride},
+                              {right.data + first, right.rows, count, right.stride}, sums);
+    const std::uint32_t last_bit = 1U << (count > 32 ? 15 : count > 8 ? 14 : 13);
+    for (Int r = 0; r < sums.rows; ++r) {
+      for (Int c = 0; c < sums.columns; ++c) {
+        float& sum = sums.data[r * sums.stride + c];
+        if (std::abs(sum) > 65504) sum *= HUGE_VALF;
+        if (std::isfinite(sum))
+          sum = std::bit_cast<float>((std::bit_cast<std::uint32_t>(sum) + last_bit / 2) & ~(last_bit - 1));
+      }
+    }
+  }
+}
+
 /// The elements of a float tensor, for loops that must not ask for the dtype each time.
 inline double real_at(const Int* cells, Int i) { return std::bit_cast<double>(cells[i]); }
 inline Int float32_cell(float value) { return std::bit_cast<Int>(static_cast<double>(value)); }
@@ -21947,7 +22096,8 @@ using StandIns = std::function<std::optional<Tensor>(Value, const Ints& shape)>;
 /// Gives what interpret() does, but for the last bits. The graph must outlive it, unchanged. Threads may share one.
 class TunedInterpreter final : detail::Shortcuts {
  public:
-  explicit TunedInterpreter(const Graph& graph, StandIns stand_ins = {});
+  explicit TunedInterpreter(const Graph& graph, StandIns stand_ins = {},
+                            FloatPrecision precision = FloatPrecision::Full);
 
   const Graph& graph() const { return *graph_; }
 
@@ -21968,6 +22118,7 @@ class TunedInterpreter final : detail::Shortcuts {
 
   const Graph* graph_;
   StandIns stand_ins_;
+  FloatPrecision precision_;
   List<detail::FloatMatrix> matrices_;
   detail::Dictionary<const void*, Int> weights_;  // by layer, its place in matrices_
   detail::Dictionary<const void*, Tensor> constants_;
@@ -22148,7 +22299,8 @@ class ImageWindows {
 };
 
 /// A row of `sums` for each window. `filters` has a row for each output channel.
-inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters) {
+inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters,
+                             FloatPrecision precision = FloatPrecision::Full) {
   const Int inputs = filters.columns() / windows.taps(), groups = windows.channels() / inputs;
   const Int outputs = filters.rows() / groups;
   const Int strip = std::min<Int>(windows.count(), 400);  // so that the patches stay in cache
@@ -22157,9 +22309,9 @@ inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& fil
     const Int count = std::min(strip, windows.count() - first);
     for (Int group = 0; group < groups; ++group) {
       for (Int i = 0; i < count; ++i) windows.copy_patch(first + i, group * inputs, inputs, patches.row(i));
-      math_kernels.add_products(patches.part(0, 0, count, patches.columns()),
-                                filters.part(group * outputs, 0, outputs, filters.columns()),
-                                sums.place(first, group * outputs, count, outputs));
+      add_products(patches.part(0, 0, count, patches.columns()),
+                   filters.part(group * outputs, 0, outputs, filters.columns()),
+                   sums.place(first, group * outputs, count, outputs), precision);
     }
   }
   return sums;
@@ -22202,9 +22354,10 @@ inline FloatMatrix window_peaks(const ImageWindows& windows) {
   return peaks;
 }
 
-inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right) {
+inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right,
+                               FloatPrecision precision = FloatPrecision::Full) {
   FloatMatrix sums(left.rows(), right.rows());
-  math_kernels.add_products(left.whole(), right.whole(), sums.whole_place());
+  add_products(left.whole(), right.whole(), sums.whole_place(), precision);
   return sums;
 }
 
@@ -22221,7 +22374,7 @@ inline Tensor finished(const FloatMatrix& sums, const Ints& shape, const Tensor*
   return result;
 }
 
-inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e) {
+inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e, FloatPrecision precision) {
   const Ints shape = e.result_shape(), batch = shape.first(shape.length() - 2);
   const Int count = product(batch), m = shape[batch.length()], n = shape.back();
   const auto as_rows = [&](const Tensor& x, bool swap, Int rows) {
@@ -22236,8 +22389,8 @@ inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e) {
   const FloatMatrix right = as_rows(e[args.other], !args.transpose_other, n);
   FloatMatrix sums(count * m, n);
   for (Int i = 0; i < count; ++i) {
-    math_kernels.add_products(left.part(i * m, 0, m, left.columns()), right.part(i * n, 0, n, right.columns()),
-                              sums.place(i * m, 0, m, n));
+    add_products(left.part(i * m, 0, m, left.columns()), right.part(i * n, 0, n, right.columns()),
+                 sums.place(i * m, 0, m, n), precision);
   }
   return finished(sums, shape);
 }
@@ -22275,7 +22428,7 @@ inline bool has_tuned_weight(const Node& node) {
 }
 
 /// A row for each output channel, with channels last; but for a depthwise convolution, one for each tap.
-inline FloatMatrix weight_matrix(const Node& layer) {
+inline FloatMatrix weight_matrix(const Node& layer, FloatPrecision precision) {
   const Value weight = layer.operand(1);
   const Ints shape = fixed(weight.shape());
   const auto real_numbers = [&] {
@@ -22283,37 +22436,44 @@ inline FloatMatrix weight_matrix(const Node& layer) {
       return times_scales(load_constant(weight.node()), load_constant(layer.operand(2).node()));
     return is_constant(weight) ? load_constant(weight.node()) : evaluate_constant(weight.node())[0];
   };
-  if (layer.is<Conv2d>()) return {floats_of(real_numbers().permuted({0, 2, 3, 1})), shape[0]};
-  const Int rows = layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0];
   const bool is_plain = is_constant(weight) && !is_dynamic_layer(layer);
-  return {is_plain ? constant_floats(weight.node()) : floats_of(real_numbers()), rows};
+  Floats floats = layer.is<Conv2d>() ? floats_of(real_numbers().permuted({0, 2, 3, 1}))
+                  : is_plain         ? constant_floats(weight.node())
+                                     : floats_of(real_numbers());
+  if (precision != FloatPrecision::Full && !weight.type().quantization) {
+    for (float& each : floats) each = from_float16(to_float16(each));
+  }
+  return {std::move(floats), layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0]};
 }
 
-inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e) {
+inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e,
+                             FloatPrecision precision) {
   const auto finish_as = [&](const FloatMatrix& sums, const auto& args) {
     return finished(sums, e.result_shape(), args.bias ? &e[*args.bias] : nullptr, args.bounds);
   };
   const auto as_rows = [&](const Tensor& x) { return FloatMatrix(floats_of(x), x.count() / weight.columns()); };
   const Tensor& x = e[node.operand(0)];
-  if (node.is<Linear>()) return finish_as(products_of(as_rows(x), weight), node.args<LinearArgs>());
+  if (node.is<Linear>()) return finish_as(products_of(as_rows(x), weight, precision), node.args<LinearArgs>());
   if (node.is<DynamicLinear>()) {
     const Tensor rounded = rounded_by_own_range(x, weight.columns());
-    return finish_as(products_of(as_rows(rounded), weight), node.args<DynamicLinearArgs>());
+    return finish_as(products_of(as_rows(rounded), weight, precision), node.args<DynamicLinearArgs>());
   }
   if (node.is<DynamicConv2d>()) {
     const auto& args = node.args<DynamicConv2dArgs>();
-    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight), args);
+    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight, precision),
+                     args);
   }
   if (node.is<Conv2d>()) {
     const auto& args = node.args<Conv2DArgs>();
     const ImageWindows windows(x.permuted({0, 2, 3, 1}), Conv2d::window(args));
-    return finished(convolved(windows, weight), windows.result_shape(weight.rows()),
+    return finished(convolved(windows, weight, precision), windows.result_shape(weight.rows()),
                     args.bias ? &e[*args.bias] : nullptr)
         .permuted({0, 3, 1, 2});
   }
   const auto& args = node.args<NhwcConv2dArgs>();
   const ImageWindows windows(x, args.window());
-  return finish_as(node.is<NhwcConv2d>() ? convolved(windows, weight) : convolved_by_channel(windows, weight), args);
+  return finish_as(
+      node.is<NhwcConv2d>() ? convolved(windows, weight, precision) : convolved_by_channel(windows, weight), args);
 }
 
 /// Empty unless it looks up whole rows of a constant table, of which only those are then read.
@@ -22338,7 +22498,7 @@ inline std::optional<Tensor> looked_up_rows(const Node& node, const Evaluation& 
 }
 
 /// Empty for an op that has no tuned evaluator.
-inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& e) {
+inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& e, FloatPrecision precision) {
   if (std::optional<Tensor> rows = looked_up_rows(node, e)) return rows;
   const auto both = [&](auto function) {
     return combined(e[node.operand(0)], e[node.operand(1)], e.result(), function);
@@ -22351,7 +22511,7 @@ inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& 
     const Range bounds = Match<ClampedAdd>(node)->bounds;
     return both([=](double x, double y) { return std::min(std::max(x + y, bounds.low), bounds.high); });
   }
-  if (node.is<MatMul>()) return batched_products(*Match<MatMul>(node), e);
+  if (node.is<MatMul>()) return batched_products(*Match<MatMul>(node), e, precision);
   if (node.is<Sigmoid>()) return sigmoid_of(e[node.operand(0)]);
   if (node.is<Gelu>() && Match<Gelu>(node)->approximate == "none") return exact_gelu_of(e[node.operand(0)]);
   if (node.is<Softmax>() && Match<Softmax>(node)->dim == node.result().rank() - 1)
@@ -22370,22 +22530,23 @@ inline std::optional<Tensor> evaluate_tuned(const Node& node, const Evaluation& 
 
 }  // namespace detail
 
-LOWERING_INLINE TunedInterpreter::TunedInterpreter(const Graph& graph, StandIns stand_ins)
-    : graph_(&graph), stand_ins_(std::move(stand_ins)) {
+LOWERING_INLINE TunedInterpreter::TunedInterpreter(const Graph& graph, StandIns stand_ins, FloatPrecision precision)
+    : graph_(&graph), stand_ins_(std::move(stand_ins)), precision_(precision) {
   constexpr Int small = 1 << 16;  // elements
   const Nodes nodes = all_nodes(graph);
   detail::Dictionary<const void*, Int> places;
   for (const Node* node : nodes) {
     if (!detail::has_tuned_weight(*node)) continue;
     const void* key = node->is<Linear>() ? &node->operand(1).node() : node;  // unrolled steps share their weights
-    if (places.insert(key, matrices_.length())) matrices_.push_back(detail::weight_matrix(*node));
+    if (places.insert(key, matrices_.length())) matrices_.push_back(detail::weight_matrix(*node, precision));
     weights_.insert(node, places[key]);
   }
   for (const Node* node : nodes) {
     if (!detail::is_stored_weight(node->result())) continue;
     if (is_only_a_tuned_weight(node->result())) {
       unread_.insert(node);
-    } else if (node->is<Constant>() && element_count(node->result().shape()).fixed() <= small) {
+    } else if (precision == FloatPrecision::Full && node->is<Constant>() &&
+               element_count(node->result().shape()).fixed() <= small) {
       constants_.insert(node, detail::load_constant(*node));
     }
   }
@@ -22393,7 +22554,7 @@ LOWERING_INLINE TunedInterpreter::TunedInterpreter(const Graph& graph, StandIns 
 
 LOWERING_INLINE Tensors TunedInterpreter::operator()(const Tensors& inputs, const Watcher& watcher,
                                                      const OperandWatcher& before) const {
-  detail::Frame frame({}, watcher, this, before);
+  detail::Frame frame({}, watcher, this, before, precision_);
   return stand_ins_ ? frame.run(*graph_, with_stand_ins(inputs)) : frame.run(*graph_, inputs);
 }
 
@@ -22410,7 +22571,7 @@ LOWERING_INLINE bool TunedInterpreter::is_only_a_tuned_weight(Value x) const {
 }
 
 LOWERING_INLINE std::optional<Tensor> TunedInterpreter::result(const Node& node, const Evaluation& e) const {
-  if (const Int* place = weights_.find(&node)) return detail::evaluate_layer(node, matrices_[*place], e);
+  if (const Int* place = weights_.find(&node)) return detail::evaluate_layer(node, matrices_[*place], e, precision_);
   if (node.types().size() != 1) return std::nullopt;
   if (std::optional<Tensor> other = stand_ins_ ? stand_ins_(node.result(), e.result_shape()) : std::nullopt)
     return other;
@@ -22418,7 +22579,7 @@ LOWERING_INLINE std::optional<Tensor> TunedInterpreter::result(const Node& node,
   for (const Value value : node.operands() + node.results()) {
     if (product(e.sizes(value.shape())) == 0) return std::nullopt;
   }
-  return detail::evaluate_tuned(node, e);
+  return detail::evaluate_tuned(node, e, precision_);
 }
 
 }  // namespace lowering
@@ -23058,6 +23219,9 @@ class Ranges {
     try_masks(graph, samples, unmoved_computed_masks(graph, seen_));
     unmoved_ = UnmovedInputs(graph, seen_);
     for (const State& state : graph.states()) hold_last_state(graph, state);
+    for (const Node* node : all_nodes(graph)) {
+      if (node->is<WhileLoop>()) hold_last_round(Match<WhileLoop>(*node));
+    }
   }
 
   const Observations& seen() const { return seen_; }
@@ -23128,6 +23292,16 @@ class Ranges {
   void hold_last_state(const Graph& graph, const State& state) {
     const Observation* written = seen_.find(address_of(observed_for(graph.output_values()[state.output])));
     if (written != nullptr) seen_[address_of(graph.inputs()[state.input])].add(Observation(*written));
+  }
+
+  /// The same for what the last round of a loop gives, which its body has not read.
+  void hold_last_round(Match<WhileLoop> loop) {
+    for (const Value result : loop.node().results()) {
+      const Observation* last = seen_.find(address_of(result));
+      if (last == nullptr) continue;
+      const Observation copy = *last;  // looking up the other may move it
+      seen_[address_of(loop->body_graph->inputs()[result.index()])].add(copy);
+    }
   }
 
   /// The value whose observations serve for this one. One that only rearranges another is not observed again.
@@ -24451,7 +24625,8 @@ inline Graph with_last_floats(Graph graph) {
 /// concatenation is also measured part by part. Each graph carries its own state from sample to sample.
 ///
 /// The signal is an output's variation about its mean, since an offset that all its elements share says nothing. That
-/// of an output of one element is its size.
+/// of an output of one element is its size. In float16 that goes for up to seven, since one example may be all there
+/// is, and a few numbers can lie close together by chance.
 class AccuracyMeter {
  public:
   static constexpr double exact = 200;  ///< dB, for no noise at all
@@ -24464,16 +24639,19 @@ class AccuracyMeter {
     measured_.erase_if([&](Int i) { return !is_float(outputs[i].dtype()); });
   }
 
-  /// The signal to noise in dB of the output or part where it is lowest. Empty if no output is float.
-  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring") {
+  /// The signal to noise in dB of the output or part where it is lowest. Empty if no output is float. `precision` is
+  /// that of `graph` alone.
+  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring",
+                                FloatPrecision precision = FloatPrecision::Full) {
     if (measured_.empty()) return std::nullopt;
-    const TunedInterpreter run(graph);
+    const TunedInterpreter run(graph, {}, precision);
+    const double fewest = precision == FloatPrecision::Full ? 2 : 8;
     detail::SampleCalls reference(run_reference_, samples_), calls(run, samples_);
     const auto look = [&](Int sample) {
       Compared compared{sample < kept_.length() ? kept_[sample] : wanted_of(reference, sample), {}, sample};
       const Tensors got = calls(sample);
       for (Int i = 0; i < measured_.length(); ++i)
-        compared.sums.push_back(sums_by_part(got[measured_[i]], compared.wanted[i]));
+        compared.sums.push_back(sums_by_part(got[measured_[i]], compared.wanted[i], fewest));
       return compared;
     };
     auto totals = List<List<Sums>>::of_length(measured_.length());
@@ -24524,13 +24702,13 @@ class AccuracyMeter {
   }
 
   /// The sums for the whole output, and then those for each of its parts.
-  List<Sums> sums_by_part(const Tensor& got, const Wanted& wanted) const {
-    const Sums whole = sums_of(got, wanted.values, nullptr)[0];
-    return wanted.parts ? sums_of(got, wanted.values, &*wanted.parts).with(0, whole) : List<Sums>{whole};
+  List<Sums> sums_by_part(const Tensor& got, const Wanted& wanted, double fewest) const {
+    const Sums whole = sums_of(got, wanted.values, nullptr, fewest)[0];
+    return wanted.parts ? sums_of(got, wanted.values, &*wanted.parts, fewest).with(0, whole) : List<Sums>{whole};
   }
 
   /// Elements that are not finite in the reference do not count. A selection of another length is all noise.
-  List<Sums> sums_of(const Tensor& got, const Tensor& wanted, const Tensor* parts) const {
+  List<Sums> sums_of(const Tensor& got, const Tensor& wanted, const Tensor* parts, double fewest) const {
     auto sums = List<Sums>::of_length(parts != nullptr ? parts_.count() : 1);
     Reals means = Reals::filled(sums.length(), 0), sizes = means;
     const auto part_of = [&](Int i) { return parts != nullptr ? parts->integer(i) : 0; };
@@ -24546,7 +24724,7 @@ class AccuracyMeter {
       sizes[part] += std::pow(wanted.real(i), 2);
     }
     for (Int part = 0; part < sums.length(); ++part) {
-      if (sums[part].signal == 0) sums[part].signal = sizes[part];
+      if (sums[part].signal == 0 || sums[part].count < fewest) sums[part].signal = sizes[part];
     }
     return sums;
   }
@@ -27236,7 +27414,7 @@ LOWERING_PASSES(AssignQuantizedTypes, Calibrate, CalibrateToAccuracy, CompactTab
 
 }  // namespace lowering
 
-// It rests on those above.
+// These rest on those above.
 
 // ---- include/passes/ends/all.hpp
 // The passes that change a program's inputs and outputs.
@@ -27536,6 +27714,7 @@ struct UseChannelsLastEnds {
     graph = detail::copy_graph(graph, {.input = permute_input, .output = permute_output});
     Provenance provenance = graph.provenance();  // the example of a permuted input is contiguous
     provenance.channels_last_inputs.erase_if([&](const std::string& name) { return order_for(name, 4) != iota(4); });
+    for (auto& [name, data] : provenance.examples) data = data.permuted(order_for(name, data.shape().length()));
     graph.set_provenance(std::move(provenance));
     return {true};
   }
@@ -27564,6 +27743,1023 @@ struct UseChannelsLastEnds {
 namespace lowering {
 
 LOWERING_PASSES(PadToBounds, UseChannelsLastEnds)
+
+}  // namespace lowering
+
+// ---- include/passes/half/all.hpp
+// The passes for a target that says `computes_in_half`: its file has float32, which its device computes in float16.
+
+
+// ---- include/passes/half/average_before_dividing.hpp
+
+
+// ---- include/passes/half/half_pass.hpp
+// What the passes for half precision share.
+
+
+namespace lowering::detail {
+
+/// Below this, float16 loses digits, and some devices take a number for zero.
+inline constexpr double least_normal_half = 0x1p-14;
+
+/// The base of a safeguard that only a target with `computes_in_half` gets.
+struct HalfPrecisionPass {
+  static constexpr bool is_safeguard = true;
+
+  static constexpr bool suits(const TargetTable& target) { return target.computes_in_half; }
+};
+
+/// The number of a constant with one element.
+inline std::optional<double> single_number(Value x) {
+  return element_count(x.shape()) == 1 ? constant_number(x) : std::nullopt;
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+/// sum(x) / n  becomes  mean(x) * (count / n). The sum may overflow where the quotient does not, and the kernels for a
+/// mean add in more bits.
+struct AverageBeforeDividing : detail::HalfPrecisionPass {
+  using matches = Set<Div>;
+  using emits = Set<MeanDim, Mul, Reshape>;
+
+  Rewrite operator()(Match<Div> quotient, Builder<emits> b) const {
+    const auto total = made_by<Sum>(quotient->self);
+    const double divisor = detail::single_number(quotient->other).value_or(0);
+    if (!total || quotient->self.use_count() > 1 || !(divisor > 1)) return decline();
+    const Size count = element_count((*total)->self.shape().picked((*total)->dim));
+    if (count.fixed() == 0) return decline();
+    const Value mean = reshape(b, b.make<MeanDim>(**total), quotient.result().shape());
+    return scale(b, mean, static_cast<double>(count.fixed()) / divisor);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/half/keep_masks_finite.hpp
+// In float16 the lowest float32 is minus infinity. A row that is masked whole would then give NaN, where PyTorch gives
+// equal shares.
+
+
+// ---- include/passes/shared/logits.hpp
+// How low the logits of a softmax may be, as far as the graph tells. The results of layers are taken to be finite.
+
+
+namespace lowering::detail {
+
+/// At most half of the lowest float16.
+inline constexpr double huge_mask = -0x1p15;
+
+struct Depths {
+  bool huge = false;      ///< a finite constant of huge_mask or below reaches them
+  bool infinite = false;  ///< minus infinity does, as a constant or as a sum of two huge ones
+  bool unknown = false;   ///< so does an input, a logarithm or a quotient, which may be anything
+
+  bool may_be_infinite() const { return infinite || unknown; }
+  bool is_moderate() const { return !huge && !may_be_infinite(); }
+  Depths operator|(const Depths& other) const {
+    return {huge || other.huge, infinite || other.infinite, unknown || other.unknown};
+  }
+};
+
+/// What matters of a value on the way to the logits.
+struct LogitView {
+  bool only_first = false;   ///< only the first element of each row
+  bool either_sign = false;  ///< it may be negated later
+  Int depth = 0;
+};
+
+inline Tensor first_of_each_row(const LazyTensor& data) {
+  const Int rank = data.shape().length();
+  if (rank == 0 || data.count() == 0) return data.load();
+  return data.sliced(Ints::filled(rank, 0), data.shape().with(rank - 1, 1), Ints::filled(rank, 1)).load();
+}
+
+inline Depths depths_of_constant(const LazyTensor& data, const LogitView& view) {
+  const Tensor values = data.is_splat() ? data.load_first(1) : view.only_first ? first_of_each_row(data) : data.load();
+  Depths depths;
+  for (Int i = 0; i < values.count(); ++i) {
+    const double value = view.either_sign ? -std::abs(values.real(i)) : values.real(i);
+    if (value <= huge_mask) (std::isinf(value) ? depths.infinite : depths.huge) = true;
+  }
+  return depths;
+}
+
+/// The only choice of a Where that the first elements of its rows take. Null if that is not known.
+inline Value first_choice(Match<Where> choice) {
+  const LazyTensor* condition = unquantized_data(choice->condition);
+  const std::optional<double> holds =
+      condition != nullptr && condition->count() > 0 ? common_number(first_of_each_row(*condition)) : std::nullopt;
+  return holds ? choice.node().operand(*holds != 0 ? 1 : 2) : Value();
+}
+
+/// Whether the node lifts each row to a floor, which is finite unless the whole row is not.
+inline bool has_floor(const Node& node) {
+  if (node.is<Clamp>()) return Match<Clamp>(node)->bounds.low > -infinity;
+  if (!node.is<Maximum>()) return false;
+  const Value floor = node.operand(1);
+  return is_constant(floor) ? constant_number(floor) > -infinity : floor.rank() == 0 || floor.size(-1) == 1;
+}
+
+inline Depths depths_of(Value x, LogitView view = {}) {
+  constexpr Int farthest = 10;
+  const Node& node = x.node();
+  if (!is_float(x.dtype()) || x.type().quantization) return {};
+  if (const LazyTensor* data = unquantized_data(x)) return depths_of_constant(*data, view);
+  if (is_any<Linear, MatMul, ConvolutionOps, NhwcConvolutions, NhwcTransposeConv2d, IntegerWeightOps, NormalizationOps,
+             Softmax, Sigmoid, Tanh, Sin, Cos, Requantize, WidenWeights>(node))
+    return {};
+  if (!view.either_sign && (is_any<Abs, Exp, Sqrt>(node) || has_floor(node))) return {};
+  const bool divides = is_any<Reciprocal, Rsqrt>(node) || (node.is<Div>() && !is_constant(node.operand(1)));
+  if (node.is_leaf() || node.is<Log>() || divides || !node.subgraphs().empty() || ++view.depth > farthest)
+    return {.unknown = true};
+  if (const Value choice = view.only_first && node.is<Where>() ? first_choice(Match<Where>(node)) : Value())
+    return depths_of(choice, view);
+
+  const bool keeps_rows = node.is<Reshape>() && x.rank() > 0 && node.operand(0).shape().last(1) == x.shape().last(1);
+  view.only_first = view.only_first && (keeps_rows || node.is<Expand>() || node.op().layout == Layout::Pointwise);
+  view.either_sign = view.either_sign || is_any<Neg, Sub, Mul, Div, Pow, LeakyRelu>(node);
+  Depths all =
+      node.is<Pad>() ? depths_of_constant(Tensor::of_scalar(Match<Pad>(node)->value, x.dtype()), view) : Depths{};
+  for (const Value operand : node.operands()) {
+    const Depths own = depths_of(operand, view);
+    all.infinite = all.infinite || (node.is<Add>() && all.huge && own.huge);
+    all = all | own;
+  }
+  return all;
+}
+
+/// What is added to scores that are moderate themselves. Null if the logits are no such sum.
+inline Value added_mask(Value logits) {
+  if (!made_by<Add>(logits) || logits.rank() == 0) return {};
+  for (const auto& [scores, mask] : either_order(logits.node().operand(0), logits.node().operand(1))) {
+    if (mask.rank() > 0 && depths_of(scores).is_moderate()) return mask;
+  }
+  return {};
+}
+
+/// Which operand of a Where fills moderate scores with minus infinity. Unset if the logits are no such thing.
+inline std::optional<Int> infinite_filler(Value logits) {
+  const Node& node = logits.node();
+  if (!node.is<Where>() || node.operand(0).rank() == 0) return std::nullopt;
+  for (const Int filled : {1, 2}) {
+    if (is_number(node.operand(filled), -infinity) && depths_of(node.operand(3 - filled)).is_moderate()) return filled;
+  }
+  return std::nullopt;
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+/// Masked logits stop at -32,768. A row that a constant of minus infinity hides whole still gives NaN.
+struct KeepMasksFinite : detail::HalfPrecisionPass {
+  using emits = Set<Maximum, Amax, Equal, Where, Mul, Expand, Reshape, SameOps>;
+  using prefers = Set<Gone<Attention>, Ran<FoldConstants>>;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
+
+  PassResult operator()(Graph& graph) const {
+    bool changed = false;
+    const auto replace = [&](const Node& node, Value replacement) {
+      if (!replacement) return;
+      graph.replace(node.result(), replacement);
+      graph.erase_if_unused(node);
+      changed = true;
+    };
+    for (const Node* node : graph.nodes_of<Mul>() + graph.nodes_of<Where>())
+      replace(*node, with_finite_mask({graph, node->source()}, *node));
+    for (const Node* node : graph.nodes_of<Softmax>()) {
+      const Builder<emits> b(graph, node->source());
+      const Value logits = node->operand(0);
+      if (!is_masked(logits)) continue;
+      Operand floor = detail::huge_mask;
+      if (const Value is_hidden = hidden_rows(b, Match<Softmax>(*node))) {
+        floor = where(b, is_hidden, b.scalar(-infinity, logits.dtype()), floor);
+        for (const Node* test : tests_for_nan(*node)) replace(*test, expand(b, is_hidden, logits.shape()));
+      }
+      if (node->is_alive()) replace(*node, b.rebuild(*node, {maximum(b, logits, floor)})[0]);
+    }
+    return {changed};
+  }
+
+ private:
+  /// Far enough below the floor to hide a score, and far enough above the lowest float16 to be added to one.
+  static constexpr double finite_mask = 1.5 * detail::huge_mask;
+
+  /// Null unless the node makes a mask of a finite number that float16 lacks.
+  static Value with_finite_mask(Builder<emits> b, const Node& node) {
+    for (Int i = 0; i < node.operand_count(); ++i) {
+      const double mask = detail::single_number(node.operand(i)).value_or(0);
+      if (mask < lowest_of(DType::Float16) && std::isfinite(mask) && is_float(node.result().dtype()) &&
+          detail::feeds_only_softmax(node)) {
+        const Tensor finite(node.result().dtype(), fixed(node.operand(i).shape()), {finite_mask});
+        return b.rebuild(node, node.operands().with(i, b.constant(finite)))[0];
+      }
+    }
+    return {};
+  }
+
+  static bool is_masked(Value logits) {
+    const detail::Depths depths = detail::depths_of(logits);
+    return depths.huge || depths.infinite || (depths.unknown && detail::added_mask(logits));
+  }
+
+  /// Which rows are minus infinity throughout. Null if no constant can make one so.
+  static Value hidden_rows(Builder<emits> b, Match<Softmax> softmax) {
+    const Value logits = softmax->self, mask = detail::added_mask(logits);
+    if (!detail::depths_of(logits).infinite || is_opened(mask)) return {};
+    if (logits.node().is<Where>() && is_filled(logits)) return filled_rows(b, logits, softmax->dim);
+    const Value rows = mask ? raise_rank(b, mask, logits.rank()) : logits;
+    return equal(b, reduce<Amax>(b, rows, {softmax->dim}), -infinity);
+  }
+
+  /// Whether it is a choice between minus infinity and scores that no constant makes infinite.
+  static bool is_filled(Value logits) {
+    const Node& choice = logits.node();
+    const Int filled = detail::is_number(choice.operand(1), -infinity) ? 1 : 2;
+    return detail::is_number(choice.operand(filled), -infinity) &&
+           !detail::depths_of(choice.operand(3 - filled)).infinite;
+  }
+
+  /// This goes by the condition alone, since some devices have no infinity to compare with.
+  static Value filled_rows(Builder<emits> b, Value logits, Int axis) {
+    const Value condition = raise_rank(b, logits.node().operand(0), logits.rank());
+    const Value one = b.scalar(1, logits.dtype());
+    const bool fills_where_true = detail::is_number(logits.node().operand(1), -infinity);
+    const Value is_shown = fills_where_true ? where(b, condition, 0, one) : where(b, condition, one, 0);
+    return equal(b, reduce<Amax>(b, is_shown, {axis}), 0);
+  }
+
+  /// Some devices have no NaN, so these are answered from the mask.
+  static Nodes tests_for_nan(const Node& softmax) {
+    Nodes tests;
+    for (const Node* user : softmax.users()) {
+      if (user->is<NotEqual>() && user->operand(0) == user->operand(1) && !tests.contains(user)) tests.push_back(user);
+    }
+    return tests;
+  }
+
+  /// Whether it is an OpenedMask, which hides no row whole.
+  static bool is_opened(Value mask) {
+    if (!mask || !made_by<Where>(mask)) return false;
+    return made_by<Any>(mask.node().operand(0)) && detail::is_number(mask.node().operand(2), 0);
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/half/keep_norms_in_range.hpp
+// In float16 the square of 256 is infinite, and that of 0.0001 is zero. So what is squared is first divided by its
+// largest element, which is multiplied back behind the root, or cancels.
+
+
+// ---- include/passes/half/sums_of_squares.hpp
+// Recognises what lies under the root of a norm, a deviation, a distance or a magnitude.
+
+
+namespace lowering::detail {
+
+/// max(gain * mean(a² + b² + ...) + eps, floor), in any shape that keeps the order of its elements.
+struct SumOfSquares {
+  Values terms;
+  Ints axes = {};  ///< of the mean
+  Int count = 1;   ///< of the elements along those axes
+  double gain = 1, eps = 0, floor = 0;
+
+  bool is_bare() const { return axes.empty() && gain == 1 && eps == 0 && floor == 0; }
+};
+
+/// x, if `power` is x to that exponent. Otherwise null.
+inline Value base_of(Value power, double exponent) {
+  const Node& node = power.node();
+  const bool is_named = (exponent == 2 && node.is<Mul>() && node.operand(0) == node.operand(1)) ||
+                        (exponent == 0.5 && node.is<Sqrt>()) || (exponent == -0.5 && node.is<Rsqrt>()) ||
+                        (exponent == -1 && node.is<Reciprocal>());
+  const bool is_spelled = node.is<PowScalar>() && Match<PowScalar>(node)->exponent.is(exponent);
+  const bool is_plain = power.dtype() == DType::Float32 && !power.type().quantization;
+  return (is_named || is_spelled) && is_plain && node.operand(0).dtype() == power.dtype() ? node.operand(0) : Value();
+}
+
+/// A tensor, and a positive number that an op joins it with.
+struct WithNumber {
+  Value x;
+  double number;
+};
+
+/// The operands of a commutative `Op`, if one is a positive number.
+template <class Op>
+std::optional<WithNumber> with_positive_number(Value result) {
+  if (!result.node().is<Op>()) return std::nullopt;
+  for (const auto& [x, constant] : either_order(result.node().operand(0), result.node().operand(1))) {
+    const double number = single_number(constant).value_or(0);
+    if (number > 0 && std::isfinite(number)) return WithNumber{x, number};
+  }
+  return std::nullopt;
+}
+
+/// The operands of max(x, number), which a clamp spells too.
+inline std::optional<WithNumber> with_floor(Value result) {
+  const auto clamped = made_by<Clamp>(result);
+  if (!clamped) return with_positive_number<Maximum>(result);
+  const auto [low, high] = (*clamped)->bounds;
+  return low > 0 && high == infinity ? std::optional(WithNumber{(*clamped)->self, low}) : std::nullopt;
+}
+
+inline std::optional<SumOfSquares> sum_of_squares(Value value, Int depth = 0);
+
+inline std::optional<SumOfSquares> reduced_squares(const Node& reduction, Int depth) {
+  const auto& args = reduction.args<ReduceArgs>();
+  std::optional<SumOfSquares> sum = sum_of_squares(args.self, depth + 1);
+  const Size count = element_count(args.self.shape().picked(args.dim));
+  if (!sum || !sum->is_bare() || !count.is_fixed() || count == 0) return std::nullopt;
+  const double gain = reduction.is<Sum>() ? static_cast<double>(count.fixed()) : 1;
+  return SumOfSquares{sum->terms, args.dim, count.fixed(), gain};
+}
+
+inline std::optional<SumOfSquares> sum_of_squares(Value value, Int depth) {
+  constexpr Int farthest = 6;
+  if (const Value x = base_of(value, 2)) return SumOfSquares{{x}};
+  const Node& node = value.node();
+  if (depth == farthest || node.is_leaf() || value.type().quantization) return std::nullopt;
+  if (is_any<Sum, MeanDim>(node)) return reduced_squares(node, depth);
+  const auto inner = [&](Value x) { return sum_of_squares(x, depth + 1); };
+  std::optional<SumOfSquares> sum;
+  if (node.is<Reshape>()) {
+    sum = inner(node.operand(0));
+    return sum && !sum->axes.empty() ? sum : std::nullopt;
+  }
+  if (const auto product = with_positive_number<Mul>(value); product && (sum = inner(product->x))) {
+    for (double* each : {&sum->gain, &sum->eps, &sum->floor}) *each *= product->number;
+  } else if (const auto raised = with_floor(value); raised && (sum = inner(raised->x))) {
+    sum->floor = std::max(sum->floor, raised->number);
+  } else if (const auto offset = with_positive_number<Add>(value); offset && (sum = inner(offset->x))) {
+    sum->eps += offset->number;
+    sum->floor += offset->number;
+  } else if (node.is<Add>() && (sum = inner(node.operand(0)))) {
+    const std::optional<SumOfSquares> other = inner(node.operand(1));
+    if (!other || !other->is_bare() || !sum->is_bare()) return std::nullopt;
+    sum->terms.append(other->terms);
+  }
+  return sum;
+}
+
+/// Whether all that reads it, directly or through sums and factors, is a root.
+inline bool feeds_only_roots(const Node& node, Int depth = 0) {
+  constexpr Int farthest = 6;
+  const Nodes users = node.users();
+  if (depth == farthest || users.empty() || users.length() != node.result().use_count()) return false;
+  return std::all_of(users.begin(), users.end(), [&](const Node* user) {
+    const Value result = user->result();
+    if (base_of(result, 0.5) || base_of(result, -0.5)) return sum_of_squares(user->operand(0)).has_value();
+    return is_any<Sum, MeanDim, Reshape, Add, Mul, Maximum, Clamp>(*user) && feeds_only_roots(*user, depth + 1);
+  });
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+namespace detail {
+
+using EvenedOps = Set<Abs, Amax, Maximum, Div, Mul, Add, MeanDim, Sum, Sqrt, Rsqrt, Reshape, Equal, Where, PowScalar>;
+
+/// A sum of squares as  gain * unit² * mean, where `mean` is near 1. Both keep the axes of the terms.
+struct EvenedSquares {
+  Value unit, mean;
+  Values terms;  ///< divided by the unit
+
+  EvenedSquares(Builder<EvenedOps> b, const SumOfSquares& sum) {
+    const double least = least_unit(sum);
+    Value sizes;
+    for (const Value x : sum.terms) sizes = sizes ? maximum(b, sizes, b.make<Abs>({x})) : b.make<Abs>({x});
+    if (!sum.axes.empty()) sizes = reduce<Amax>(b, sizes, sum.axes);
+    unit = maximum(b, scale(b, sizes, 1 / largest_term(sum.count)), least);
+    for (const Value x : sum.terms) {
+      terms.push_back(div(b, x, unit));
+      const Value square = mul(b, terms.back(), terms.back());
+      mean = mean ? add(b, mean, square) : square;
+    }
+    if (!sum.axes.empty()) mean = reduce<MeanDim>(b, mean, sum.axes);
+    const auto in_units = [&](double offset) {  // in two steps, so that each number is one that float16 has
+      const Value root = scale(b, div(b, least, unit), std::sqrt(offset / sum.gain) / least);
+      return mul(b, root, root);
+    };
+    if (sum.eps > 0) mean = add(b, mean, in_units(sum.eps));
+    if (sum.floor > sum.eps) mean = maximum(b, mean, in_units(sum.floor));
+  }
+
+  /// Whether what keeps the sum above zero is so small that float16 loses it even in units.
+  static bool loses_its_floor(const SumOfSquares& sum) {
+    const double floor = std::max(sum.eps, sum.floor);
+    return floor > 0 && floor / sum.gain / std::pow(least_unit(sum), 2) < least_normal_half;
+  }
+
+ private:
+  static double least_unit(const SumOfSquares& sum) {
+    return std::max(std::sqrt(std::max(sum.eps, sum.floor) / sum.gain), least_normal_half);
+  }
+
+  /// In a long mean it is above 1, or a single peak among zeros would vanish.
+  static double largest_term(Int count) {
+    double largest = 1;
+    while (largest < 128 && static_cast<double>(count) > largest * largest * 4096) largest *= 2;
+    return largest;
+  }
+};
+
+}  // namespace detail
+
+/// Keeps the squares and powers in norms, deviations, distances and magnitudes within float16.
+struct KeepNormsInRange : detail::HalfPrecisionPass {
+  using emits = detail::EvenedOps;
+  using prefers = Set<Gone<LayerNorm, GroupNorm, Var, CDist>, Ran<DecomposeRmsNorm>>;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
+
+  /// Readers come first, so that each pattern is taken whole.
+  PassResult operator()(Graph& graph) const {
+    bool changed = false;
+    for (const Node* node : graph.order().reversed()) {
+      if (!node->is_alive() || !is_any<Mul, Div, Sqrt, Rsqrt, PowScalar, MeanDim>(*node)) continue;
+      if (node->result().dtype() != DType::Float32 || node->result().type().quantization) continue;
+      const Builder<emits> b(graph, node->source());
+      const Value evened = is_any<Mul, Div>(*node) ? direction(b, *node) : magnitude(b, node->result());
+      if (!evened) continue;
+      graph.replace(node->result(), reshape(b, evened, node->result().shape()));
+      graph.erase_if_unused(*node);
+      changed = true;
+    }
+    return {changed};
+  }
+
+ private:
+  using SumOfSquares = detail::SumOfSquares;
+
+  /// The sum whose root is `length`.
+  static std::optional<SumOfSquares> under_root(Value length) {
+    while (made_by<Reshape>(length)) length = length.node().operand(0);
+    const std::optional<detail::WithNumber> raised = detail::with_floor(length);
+    if (!raised) {
+      const Value radicand = detail::base_of(length, 0.5);
+      return radicand ? detail::sum_of_squares(radicand) : std::nullopt;
+    }
+    std::optional<SumOfSquares> sum = under_root(raised->x);
+    if (sum) sum->floor = std::max(sum->floor, raised->number * raised->number);
+    return sum;
+  }
+
+  static std::optional<SumOfSquares> under_inverse_root(Value inverse) {
+    if (const Value length = detail::base_of(inverse, -1)) return under_root(length);
+    const Value radicand = detail::base_of(inverse, -0.5);
+    return radicand ? detail::sum_of_squares(radicand) : std::nullopt;
+  }
+
+  /// x divided by a length that it is a term of. Null if the node is something else.
+  static Value direction(Builder<emits> b, const Node& node) {
+    for (const auto& [x, other] : detail::either_order(node.operand(0), node.operand(1))) {
+      const std::optional<SumOfSquares> sum = node.is<Div>() ? under_root(other) : under_inverse_root(other);
+      if (sum && sum->terms.contains(x) && x.shape() == node.result().shape() &&
+          with_rank(other.shape(), x.rank()) == detail::reduced_shape(x.shape(), sum->axes, true) &&
+          std::all_of(sum->terms.begin(), sum->terms.end(), [rank = x.rank()](Value y) { return y.rank() == rank; })) {
+        const detail::EvenedSquares evened(b, *sum);
+        Value mean = evened.mean;
+        if (detail::EvenedSquares::loses_its_floor(*sum)) mean = where(b, equal(b, mean, 0), 1, mean);
+        return mul(b, evened.terms[sum->terms.index_of(x)], scale(b, b.make<Rsqrt>({mean}), 1 / std::sqrt(sum->gain)));
+      }
+      if (node.is<Div>()) break;
+    }
+    return {};
+  }
+
+  /// A root, its reciprocal, a mean of squares or a norm of another order. Null for anything else.
+  static Value magnitude(Builder<emits> b, Value result) {
+    const Node& node = result.node();
+    const bool is_root = static_cast<bool>(detail::base_of(result, 0.5));
+    if (node.is<PowScalar>() && !is_root && !detail::base_of(result, -0.5)) return of_any_order(b, node);
+    const std::optional<SumOfSquares> sum = detail::sum_of_squares(node.is<MeanDim>() ? result : node.operand(0));
+    if (!sum) return {};
+    const detail::EvenedSquares evened(b, *sum);
+    if (node.is<MeanDim>()) return mul(b, mul(b, evened.mean, evened.unit), evened.unit);
+    const Value root = scale(b, b.make<Sqrt>({evened.mean}), std::sqrt(sum->gain));
+    return is_root ? mul(b, root, evened.unit) : div(b, div(b, 1, root), evened.unit);
+  }
+
+  /// sum(|x| ** p) ** (1 / p), for p above 1.
+  static Value of_any_order(Builder<emits> b, const Node& root) {
+    const auto total = made_by<Sum>(root.operand(0));
+    const auto powers = total ? made_by<PowScalar>((*total)->self) : made_by<PowScalar>(root.operand(0));
+    if (!total || !powers || !made_by<Abs>((*powers)->self) || (*powers)->self.dtype() != DType::Float32) return {};
+    const double order = (*powers)->exponent.real(), inverse = Match<PowScalar>(root)->exponent.real();
+    if (order <= 1 || inverse != 1 / order) return {};
+    const Value sizes = (*powers)->self;
+    const Value unit = maximum(b, reduce<Amax>(b, sizes, (*total)->dim), detail::least_normal_half);
+    const Value sum = reduce<Sum>(b, b.make<PowScalar>({div(b, sizes, unit), order}), (*total)->dim);
+    return mul(b, b.make<PowScalar>({sum, inverse}), unit);
+  }
+};
+
+/// The same for the norms that calibrating has left in float.
+struct KeepFloatNormsInRange : KeepNormsInRange {
+  using emits = Without<detail::EvenedOps, PowScalar>;
+  using needs_absent = Set<PowScalar>;
+  using prefers = TypesAssigned;
+
+  static bool is_wanted(const Setup& setup) { return setup.calibrates(); }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/half/keep_tiny_floors.hpp
+
+
+namespace lowering {
+
+/// A program adds 1e-8, or clamps at it, so as not to divide by zero or take its logarithm. In float16 that is zero
+/// too, so the results at zero are written out.
+struct KeepTinyFloors : detail::HalfPrecisionPass {
+  using emits = Set<Log, Div, Where, Equal, Maximum, LogicalAnd>;
+  using prefers = Ran<KeepNormsInRange>;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
+
+  PassResult operator()(Graph& graph) const {
+    bool changed = false;
+    for (const Node* node : graph.nodes_of<Log>() + graph.nodes_of<Div>()) {
+      const Value floored = node->operands().back();
+      const std::optional<detail::WithNumber> offset = detail::with_positive_number<Add>(floored);
+      const std::optional<detail::WithNumber> parts = offset ? offset : detail::with_floor(floored);
+      if (!parts || parts->number >= detail::least_normal_half) continue;
+      const Builder<emits> b(graph, node->source());
+      const Value is_at_floor = equal(b, offset ? parts->x : maximum(b, parts->x, 0), 0);
+      graph.replace(node->result(), node->is<Log>()
+                                        ? where(b, is_at_floor, std::log(parts->number), b.make<Log>({floored}))
+                                        : quotient(b, node->operand(0), floored, is_at_floor));
+      graph.erase_if_unused(*node);
+      changed = true;
+    }
+    return {changed};
+  }
+
+ private:
+  /// Any dividend but zero gives a quotient that float16 hardly holds.
+  static Value quotient(Builder<emits> b, Value x, Value divisor, Value is_at_floor) {
+    return div(b, x, where(b, logical_and(b, is_at_floor, equal(b, x, 0)), 1, divisor));
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/half/reduce_angles.hpp
+// float16 holds an angle of 3,000 to within 1, which leaves nothing of its sine. Rotary and sinusoidal embeddings have
+// such angles: whole positions times constant frequencies.
+
+#include <numbers>
+
+
+namespace lowering {
+
+namespace detail {
+
+/// Gives angles that are equal to others but for whole turns.
+class AngleReducer {
+ public:
+  using emits = Set<SameOps, Cast, Add, Sub, Mul, FloorDiv, Gather, Reshape, Permute>;
+
+  explicit AngleReducer(const Graph& graph) : ranges_(graph) {}
+
+  /// `angle` itself if no part of it is a position times a frequency.
+  Value reduced(Builder<emits> b, Value angle, Int depth = 0) {
+    if (known_[angle]) return known_[angle];
+    const Node& node = angle.node();
+    Value result = angle;
+    if (const std::optional<Product> product = product_in(b, angle); product && is_outer(*product, angle.shape())) {
+      result = looked_up(b, *product, angle.shape());
+    } else if (is_any<Moves, Cat, Add, Sub, Neg>(node) && depth < farthest) {
+      Values operands = node.operands();
+      for (Value& operand : operands) operand = reduced(b, operand, depth + 1);
+      if (operands != node.operands()) result = b.rebuild(node, operands)[0];
+    }
+    return known_[angle] = result;
+  }
+
+ private:
+  using Moves = Set<Reshape, Permute, Expand, Slice>;
+  static constexpr Int base = 256, most_frequencies = 4096, farthest = 8;
+
+  /// Integers times constants, which broadcast.
+  struct Product {
+    Value positions;
+    Range range;
+    Tensor frequencies;
+  };
+
+  std::optional<Product> product_in(Builder<emits> b, Value x, Int depth = 0) const {
+    const Node& node = x.node();
+    if (node.is<Cast>() && is_integer(node.operand(0).dtype())) {
+      const Value whole = node.operand(0);
+      return Product{cast(b, whole, promote(whole.dtype(), DType::Int32)), ranges_.of(whole),
+                     Tensor::of_scalar(1, DType::Float64)};
+    }
+    if (depth == farthest || !is_any<Moves, Add, Mul, Div, MatMul, Linear>(node)) return std::nullopt;
+    const Int side = is_any<Add, Mul, MatMul>(node) && is_constant(node.operand(0)) ? 1 : 0;
+    std::optional<Product> product = product_in(b, node.operand(side), depth + 1);
+    if (!product) return std::nullopt;
+    const bool has_one_frequency =
+        product->frequencies.count() == 1 && product->positions.shape() == node.operand(side).shape();
+    if (is_any<Moves>(node)) {
+      if (!has_one_frequency) return std::nullopt;
+      return Product{b.rebuild(node, {product->positions})[0], product->range, product->frequencies.reshaped({})};
+    }
+    const LazyTensor* data = unquantized_data(node.operand(1 - side));
+    if (data == nullptr || data->count() == 0 || data->count() > most_frequencies) return std::nullopt;
+    const Tensor constant = data->load().cast(DType::Float64);
+    if (node.is<Add>()) return has_one_frequency ? moved_on(b, *product, constant) : std::nullopt;
+    return times(node, *product, constant);
+  }
+
+  /// The positions plus whole numbers.
+  static std::optional<Product> moved_on(Builder<emits> b, Product product, const Tensor& offsets) {
+    const Reals numbers = offsets.reals();
+    const auto is_whole = [](double each) { return each == std::floor(each) && std::abs(each) < 0x1p24; };
+    if (product.frequencies.real(0) != 1 || !std::all_of(numbers.begin(), numbers.end(), is_whole)) return std::nullopt;
+    product.positions = add(b, product.positions, b.constant(offsets.cast(product.positions.dtype())));
+    product.range = {};
+    return product;
+  }
+
+  /// A matrix product whose inner size is 1 multiplies element by element.
+  static std::optional<Product> times(const Node& node, Product product, Tensor factors) {
+    if (is_any<MatMul, Linear>(node) && (node.operand_count() > 2 || node.operand(0).size(-1) != 1))
+      return std::nullopt;
+    if (const auto* args = node.args_if<MatMulArgs>();
+        args != nullptr && (args->transpose_self || args->transpose_other))
+      return std::nullopt;
+    if (node.is<Linear>() && Match<Linear>(node)->bounds != Range{}) return std::nullopt;
+    if (node.is<Linear>()) factors = factors.reshaped({factors.count()});
+    const Ints shape = fixed(broadcast(to_shape(product.frequencies.shape()), to_shape(factors.shape())));
+    if (lowering::product(shape) > most_frequencies) return std::nullopt;
+    product.frequencies = combine(product.frequencies, factors, Tensor(DType::Float64, shape),
+                                  node.is<Div>() ? Div::of : Mul::of, nullptr);
+    const Reals all = product.frequencies.reals();
+    const bool is_finite = std::all_of(all.begin(), all.end(), [](double each) { return std::isfinite(each); });
+    return is_finite ? std::optional(product) : std::nullopt;
+  }
+
+  /// Whether each position meets each frequency.
+  static bool is_outer(const Product& product, const Shape& shape) {
+    const Size pairs = element_count(product.positions.shape()) * product.frequencies.count();
+    return is_fixed(shape) && pairs == element_count(shape) && pairs != 0;
+  }
+
+  /// Each digit of a position picks a row of a table, which has its share of each angle within half a turn of zero.
+  static Value looked_up(Builder<emits> b, const Product& product, const Shape& shape) {
+    Value rest = flatten(b, product.positions), angles;
+    Range range{std::max(product.range.low, lowest_of(DType::Int32)),
+                std::min(product.range.high, highest_of(DType::Int32))};
+    for (double unit = 1; rest; unit *= base) {
+      const bool is_last = range.high - range.low < base;
+      const Value higher = is_last ? Value() : floor_div(b, rest, base);
+      const Value digit = is_last ? sub(b, rest, truncate(range.low)) : sub(b, rest, mul(b, higher, base));
+      const Tensor table = table_of(product.frequencies, unit, is_last ? range : Range{0, base - 1});
+      const Value share = gather(b, b.constant(table), 0, digit);
+      angles = angles ? add(b, angles, share) : share;
+      rest = higher;
+      range = {std::floor(range.low / base), std::floor(range.high / base)};
+    }
+    return interleaved(b, angles, with_rank(product.positions.shape(), shape.length()), shape);
+  }
+
+  static Tensor table_of(const Tensor& frequencies, double unit, Range digits) {
+    Tensor table(DType::Float32, {truncate(digits.high - digits.low) + 1, frequencies.count()});
+    for (Int i = 0; i < table.count(); ++i) {
+      const Int digit = truncate(digits.low) + i / frequencies.count();
+      const double angle = static_cast<double>(digit) * unit * frequencies.real(i % frequencies.count());
+      table.set_real(i, std::remainder(angle, 2 * std::numbers::pi));
+    }
+    return table;
+  }
+
+  /// From [positions, frequencies] to `shape`, each of whose axes belongs to one of the two.
+  static Value interleaved(Builder<emits> b, Value angles, const Shape& of_positions, const Shape& shape) {
+    Ints axes = iota(shape.length());
+    std::stable_partition(axes.begin(), axes.end(), [&](Int axis) { return of_positions[axis] != 1; });
+    Ints back = axes;
+    for (Int i = 0; i < axes.length(); ++i) back[axes[i]] = i;
+    return permute(b, reshape(b, angles, shape.picked(axes)), back);
+  }
+
+  IntegerRanges ranges_;
+  ValueMap<Value> known_;
+};
+
+}  // namespace detail
+
+/// The angle of a sine or a cosine comes from tables, where it is a whole number times constants.
+struct ReduceAngles : detail::HalfPrecisionPass {
+  using emits = detail::AngleReducer::emits;
+  using prefers = Set<Gone<AddTensor>, Ran<FoldConstants>>;
+
+  PassResult operator()(Graph& graph) const {
+    const Nodes functions = graph.nodes_of<Sin>() + graph.nodes_of<Cos>();
+    if (functions.empty()) return {};
+    detail::AngleReducer reducer(graph);
+    List<std::pair<Value, Value>> replacements;
+    for (const Node* function : functions) {
+      if (function->result().dtype() != DType::Float32) continue;
+      const Builder<emits> b(graph, function->source());
+      const Value angle = reducer.reduced(b, function->operand(0));
+      if (angle != function->operand(0)) replacements.push_back({function->result(), b.rebuild(*function, {angle})[0]});
+    }
+    for (const auto& [old, replacement] : replacements) graph.replace(old, replacement);
+    graph.erase_unused();
+    return {!replacements.empty()};
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/half/scale_down_large_values.hpp
+
+
+namespace lowering {
+
+/// Holds the tensors that come near 65,504 at a quarter of their size, or a sixteenth, and so on. The residual streams
+/// of T5 and Gemma are such tensors.
+///
+/// The weights that write to them and the norms that read them make up for it, so the result is the same for any input.
+/// The samples only choose the factors. Any other reader gets the full size back.
+struct ScaleDownLargeValues : detail::HalfPrecisionPass {
+  using emits = Set<SameOps, Mul, Add>;
+  using prefers = Set<Gone<Attention, AddTensor>, Ran<FoldConstants>>;
+
+  static constexpr double highest = 0x1p14;  ///< on the samples, which leaves room for inputs that give more
+
+  Samples samples;  ///< without any, it takes the program's example inputs
+
+  static bool is_wanted(const Setup& setup) {
+    return !setup.calibrates() && (setup.options.min_sqnr || !setup.options.samples.empty());
+  }
+
+  void set_up(const Setup& setup) { samples = setup.options.samples; }
+
+  PassResult run_on_program(Graph& graph) const;
+};
+
+}  // namespace lowering
+
+#ifndef LOWERING_COMPILED
+
+// ---- include/passes/half/scale_down_large_values-inl.hpp
+// Finds the large tensors, and carries their factors through the graph.
+
+
+
+// ---- include/passes/half/example_samples.hpp
+
+
+
+namespace lowering::detail {
+
+/// The inputs that a program was exported with, as one sample. Empty if its archive lacks one of them.
+inline Samples example_samples(const Graph& program) {
+  List<NamedTensor> arrays;
+  for (Int i = 0; i < program.inputs().length() - program.states().length(); ++i) {
+    const std::optional<Tensor> example = example_input(program, i);
+    if (!example) return {};
+    arrays.push_back({program.input_name(i), LazyTensor(example->reshaped(Ints{1} + example->shape()))});
+  }
+  return Samples(arrays).with_infinities();
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+namespace detail {
+
+/// The largest magnitude in a tensor. Numbers far beyond float16 stand for infinity, as in a mask, and do not count.
+struct Peak {
+  double size = 0;
+
+  void add(const Peak& other) { size = std::max(size, other.size); }
+  void add(const Tensor& values) {
+    for (Int i = 0; i < values.count(); ++i) {
+      if (const double each = std::abs(values.real(i)); each < 0x1p26) size = std::max(size, each);
+    }
+  }
+};
+
+using Peaks = Dictionary<const void*, Peak>;
+
+/// Copies a graph so that each tensor of the copy, times its factor, is that of the original.
+class DownScaler {
+ public:
+  using emits = ScaleDownLargeValues::emits;
+
+  DownScaler(const Graph& graph, const Peaks& peaks) : graph_(&graph), peaks_(&peaks) {}
+
+  /// The least power of four that brings a node's result into range.
+  double needed_by(const Node& node) const {
+    const Peak* peak = node.is_leaf() ? nullptr : peaks_->find(address_of(node.result()));
+    if (peak == nullptr || peak->size <= ScaleDownLargeValues::highest) return 1;
+    if (feeds_only_softmax(node) || feeds_only_roots(node)) return 1;  // other passes see to those
+    return std::pow(4, std::ceil(std::log2(peak->size / ScaleDownLargeValues::highest) / 2));
+  }
+
+  Graph scaled() {
+    const auto copy_node = [&](Graph& copy, const Node& node, const Values& operands) {
+      return scaled({copy, node.source()}, node, operands);
+    };
+    const auto copy_output = [&](Graph& copy, Int i, Value held) {
+      return times({copy, held.node().source()}, held, factor_of(graph_->output_values()[i]));
+    };
+    return copy_graph(*graph_, {.node = copy_node, .output = copy_output});
+  }
+
+ private:
+  /// f(c x) is c f(x), for any positive c.
+  using Proportional = Set<Add, Sub, Neg, Abs, Maximum, Minimum, Where, LeakyRelu, Cat, Reshape, Permute, Slice, Expand,
+                           Flip, Gather, Sum, MeanDim, Amax, Amin, CumSum, AvgPool2d, AdaptiveAvgPool2d, MaxPool2d>;
+  using Layers = Set<Linear, ConvolutionOps>;
+  using Norms = Set<LayerNorm, GroupNorm, InstanceNorm, RmsNorm>;
+
+  double factor_of(Value original) { return factors_[original] != 0 ? factors_[original] : 1; }
+
+  static Value times(Builder<emits> b, Value x, double ratio) {
+    if (ratio == 1 || !is_float(x.dtype())) return x;
+    const LazyTensor* data = unquantized_data(x);
+    return data != nullptr ? b.constant(data->scaled(Tensor::of_scalar(ratio, x.dtype()))) : mul(b, x, ratio);
+  }
+
+  /// The operands, each with this factor in place of its own.
+  Values held_at(Builder<emits> b, const Node& node, Values operands, double factor) {
+    for (Int i = 0; i < operands.length(); ++i)
+      operands[i] = times(b, operands[i], factor_of(node.operand(i)) / factor);
+    return operands;
+  }
+
+  Values scaled(Builder<emits> b, const Node& node, const Values& operands) {
+    const double needed = needed_by(node);
+    double largest = 0;
+    for (const Value operand : node.operands()) {
+      if (is_float(operand.dtype()) && !is_constant(operand)) largest = std::max(largest, factor_of(operand));
+    }
+    const Values originals = node.operands();
+    const bool is_untouched =
+        needed == 1 && std::all_of(originals.begin(), originals.end(), [&](Value x) { return factor_of(x) == 1; });
+    if (!is_untouched && node.result().dtype() == DType::Float32) {
+      if (is_any<Proportional>(node) || is_proportional_by_its_numbers(node)) {
+        const double factor = factors_[node.result()] = std::max(needed, largest);
+        return b.rebuild(node, held_at(b, node, operands, factor));
+      }
+      if (is_any<Mul, Div, MatMul>(node)) return product(b, node, operands, needed);
+      if (is_any<Layers>(node) && is_plain_layer(node)) return layer(b, node, operands, needed);
+      if (is_any<Norms>(node)) return norm(b, node, operands, needed);
+      if (const double exponent = exponent_of(node); exponent != 0)
+        return power(b, node, operands[0], exponent, needed);
+      if (node.is<Log>()) return {add(b, b.rebuild(node, operands)[0], std::log(factor_of(node.operand(0))))};
+    }
+    return b.rebuild(node, held_at(b, node, operands, 1), with_subgraphs(node, &clone));
+  }
+
+  static bool is_proportional_by_its_numbers(const Node& node) {
+    if (node.is<Pad>()) return Match<Pad>(node)->value.is(0);
+    return node.is<Clamp>() && Match<Clamp>(node)->bounds == Range{0, infinity};
+  }
+
+  static bool is_plain_layer(const Node& node) { return !node.is<Linear>() || Match<Linear>(node)->bounds == Range{}; }
+
+  /// 0 unless f(c x) is c to some power times f(x).
+  static double exponent_of(const Node& node) {
+    if (node.is<Var>() || base_of(node.result(), 2)) return 2;
+    for (const double exponent : {0.5, -0.5, -1.0}) {
+      if (base_of(node.result(), exponent)) return exponent;
+    }
+    const bool is_power = node.is<PowScalar>() && is_float(node.operand(0).dtype());
+    return is_power && std::abs(Match<PowScalar>(node)->exponent.real()) <= 4 ? Match<PowScalar>(node)->exponent.real()
+                                                                              : 0;
+  }
+
+  Values power(Builder<emits> b, const Node& node, Value x, double exponent, double needed) {
+    double factor = std::pow(factor_of(node.operand(0)), exponent);
+    if (needed > std::max(factor, 1.0) && exponent >= 1) {
+      x = times(b, x, std::pow(factor / needed, 1 / exponent));
+      factor = needed;
+    }
+    factors_[node.result()] = factor;
+    return b.rebuild(node, Values::filled(node.operand_count(), x));
+  }
+
+  /// A constant takes up the whole difference, so that a small product is not held smaller still.
+  Values product(Builder<emits> b, const Node& node, Values operands, double needed) {
+    if (exponent_of(node) == 2) return power(b, node, operands[0], 2, needed);
+    const double left = factor_of(node.operand(0)), right = factor_of(node.operand(1));
+    const double natural = node.is<Div>() ? left / right : left * right;
+    const Int side = is_constant(operands[1]) && !node.is<Div>() ? 1 : 0;
+    const bool adjusts = is_constant(operands[side]) || needed > std::max(natural, 1.0);
+    const double factor = factors_[node.result()] = adjusts ? needed : natural;
+    return b.rebuild(node, operands.with(side, times(b, operands[side], natural / factor)));
+  }
+
+  /// A weight that is computed, or stored in integers, stays as it is, and the input takes the ratio.
+  Values layer(Builder<emits> b, const Node& node, Values operands, double needed) {
+    const double natural = factor_of(node.operand(0)) * factor_of(node.operand(1));
+    const Int side = unquantized_data(operands[1]) != nullptr ? 1 : 0;
+    const double factor = factors_[node.result()] = side == 1 ? needed : std::max(needed, natural);
+    operands[side] = times(b, operands[side], natural / factor);
+    if (operands.length() > 2) operands[2] = times(b, operands[2], factor_of(node.operand(2)) / factor);
+    return b.rebuild(node, operands);
+  }
+
+  /// A norm of x / c with eps / c² is the norm of x with eps.
+  Values norm(Builder<emits> b, const Node& node, const Values& operands, double needed) {
+    const double squared = std::pow(factor_of(node.operand(0)), 2);
+    bool has_weight = false;
+    const std::any args = edited_args<Norms>(node, [&](auto& each) {
+      has_weight = each.weight.has_value();
+      if constexpr (requires { each.epsilon(); }) {
+        each.eps = each.epsilon() / squared;
+      } else {
+        each.eps /= squared;
+      }
+    });
+    const double factor = factors_[node.result()] = has_weight ? needed : 1;
+    Values scaled_operands = operands;
+    for (Int i = 1; i < operands.length(); ++i)
+      scaled_operands[i] = times(b, operands[i], factor_of(node.operand(i)) / factor);
+    return b.rebuild(node, scaled_operands, args);
+  }
+
+  const Graph* graph_;
+  const Peaks* peaks_;
+  ValueMap<double> factors_;  // by a value of the original; 0 stands for 1
+};
+
+inline Peaks peaks_on(const Graph& graph, const Samples& samples) {
+  const auto watch = [](Peaks& seen, Value value, const Tensor& tensor) {
+    if (value.dtype() == DType::Float32) seen[address_of(value)].add(tensor);
+  };
+  return watch_samples<Peak>(TunedInterpreter(graph), samples, "finding large values", watch);
+}
+
+}  // namespace detail
+
+LOWERING_INLINE PassResult ScaleDownLargeValues::run_on_program(Graph& graph) const {
+  if (!graph.nodes_of<FakeQuantize>().empty()) return {};  // its tensors have scales of their own
+  detail::Peaks peaks;
+  try {
+    peaks = detail::peaks_on(graph, samples.empty() ? detail::example_samples(graph) : samples);
+  } catch (const Refusal&) {
+    return {};  // measuring will meet the same obstacle, and report it
+  }
+  detail::DownScaler scaler(graph, peaks);
+  const Nodes nodes = graph.order();
+  if (std::all_of(nodes.begin(), nodes.end(), [&](const Node* node) { return scaler.needed_by(*node) == 1; }))
+    return {};
+  graph = scaler.scaled();
+  return {true};
+}
+
+}  // namespace lowering
+#endif
+
+// ---- include/passes/half/split_extreme_factors.hpp
+
+
+namespace lowering {
+
+/// x * 1e-6  becomes  x * 2^-13 * 0.008192. A factor or a divisor that float16 lacks is applied in steps that it has.
+struct SplitExtremeFactors : detail::HalfPrecisionPass {
+  using matches = Set<Mul, Div>;
+  using emits = Set<Mul, SameOps>;
+  using never_adds = Set<AnyForm>;
+  using prefers = TypesAssigned;
+
+  Rewrite operator()(const Node& node, Builder<emits> b) const {
+    constexpr double step = 0x1p13;
+    if (node.result().dtype() != DType::Float32) return decline();
+    const Int side = node.is<Mul>() && is_constant(node.operand(0)) ? 0 : 1;
+    const double number = constant_number(node.operand(side)).value_or(1), size = std::abs(number);
+    const bool fits = size >= detail::least_normal_half && size <= highest_of(DType::Float16);
+    if (fits || !std::isnormal(size)) return decline();
+
+    // The power of two comes first. It is exact, and goes the same way as the rest, so nothing overflows early.
+    const double part = size > 1 ? step : 1 / step;
+    const Value x = node.operand(1 - side);
+    const Value rest =
+        b.constant(Tensor::of_scalar(number / part, DType::Float32).expanded(fixed(node.operand(side).shape())));
+    return b.rebuild(node, {mul(b, x, node.is<Mul>() ? part : 1 / part), rest});
+  }
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
+LOWERING_PASSES(AverageBeforeDividing, KeepFloatNormsInRange, KeepMasksFinite, KeepNormsInRange, KeepTinyFloors,
+                ReduceAngles, ScaleDownLargeValues, SplitExtremeFactors)
 
 }  // namespace lowering
 
@@ -28758,9 +29954,13 @@ struct WriteOptions {
 struct Requirements {
   List<std::string> profiles = {}, extensions = {};  ///< of TOSA
   List<std::string> kernels = {};                    ///< to register with the interpreter
-  std::optional<Int> arena_bytes = {};               ///< for the tensors whose places the file holds
+  std::optional<Int> arena_bytes = {};               ///< to set aside for the runtime
   List<std::string> delegates = {};                  ///< to link into ExecuTorch
   std::string oldest_runtime = {};                   ///< the first release that runs it
+  std::optional<Int> tensor_bytes =
+      {};                     ///< the part of the arena that tensors take, where it also holds the runtime's records
+  Int variables = 0;          ///< how many the runtime must be told to make
+  Int npu_scratch_bytes = 0;  ///< for the NPU, beside the arena
 };
 
 /// What the serializer wrote.
@@ -29218,6 +30418,7 @@ struct Model {
   Program program;
   Ints offsets = {};
   Int segment_bytes = 0;
+  Int npu_scratch_bytes = 0;  ///< the most that a delegate asks for
 };
 
 /// The blobs of a file. All methods share them, so equal weights are stored once.
@@ -29247,10 +30448,12 @@ class Segments {
     return key;
   }
 
+  void need_npu_scratch(Int bytes) { npu_scratch_bytes_ = std::max(npu_scratch_bytes_, bytes); }
+
   /// A blob lies with the first group that has it. So a weight that both a kernel and a delegate read has a segment
   /// inside that of the constants.
   Model model_of(Program program) const {
-    Model model{std::move(program), Ints::filled(blobs_->all().length(), -1)};
+    Model model{std::move(program), Ints::filled(blobs_->all().length(), -1), 0, npu_scratch_bytes_};
     Program& tables = model.program;
     tables.constant_segment = {0, place(constants_, tensor_alignment, model)};
     if (!constants_.empty()) model.segment_bytes += overread;
@@ -29290,6 +30493,7 @@ class Segments {
   }
 
   Blobs* blobs_;
+  Int npu_scratch_bytes_ = 0;
   Group constants_, initial_values_, own_;
   detail::Dictionary<Int, std::uint64_t> digests_;  // by segment
   detail::Dictionary<std::string, uint32_t> keys_;
@@ -30660,7 +31864,7 @@ struct Encoders {
   static FileLayout lay_out(const Model& model) { return with_header(flatbuffer_of(model.program, identifier), model); }
 
   static Requirements requirements_of(const Model& model) {
-    Requirements needed{.arena_bytes = 0};
+    Requirements needed{.arena_bytes = 0, .npu_scratch_bytes = model.npu_scratch_bytes};
     const auto note = [](List<std::string>& names, const std::string& name) {
       if (!names.contains(name)) names.push_back(name);
     };
@@ -31995,9 +33199,14 @@ class Writer {
  public:
   /// For a job with one entry point, this fixes the order of the nodes and reports the tensor of each value.
   struct Arrangement {
-    Nodes order;  ///< in which to write its nodes
-    List<std::pair<Value, int32_t>> tensors =
-        {};  ///< is filled with the index of each value that it computes or is given
+    struct Placed {
+      const Graph* graph;
+      Value value;
+      Int subgraph, tensor;
+    };
+
+    Dictionary<const void*, Nodes> orders;  ///< by graph, for the program and each branch or loop
+    List<Placed> tensors = {};              ///< is filled with each value that is computed or given
   };
 
   /// The whole model.
@@ -32065,7 +33274,11 @@ class Writer {
     int32_t index = 0;
   };
 
-  Writer(const Job<Writer>& job, Model& model) : job_(&job), model_(&model) {}
+  Writer(const Job<Writer>& job, Model& model, Arrangement* arrangement)
+      : job_(&job), model_(&model), arrangement_(arrangement) {}
+
+  Nodes order_of(const Graph& graph) const;
+  void report_tensors(const Graph& graph, Int index);
 
   static std::string name_of(Value value);
   int32_t add_tensor(const Type& type, const LazyTensor* data, std::string name);
@@ -32079,7 +33292,7 @@ class Writer {
   /// XNNPACK crashes on an operator that has one reading of a variable as two of its operands.
   void read_variables_for_each_operand();
   void finish(Int index, std::string name);
-  void write_entry(const EntryPoint& entry, Variables& variables, Arrangement* arrangement);
+  void write_entry(const EntryPoint& entry, Variables& variables);
   int32_t handle(const std::string& name);
   void assign(int32_t variable, int32_t value);
 
@@ -32089,6 +33302,7 @@ class Writer {
 
   const Job<Writer>* job_;
   Model* model_;
+  Arrangement* arrangement_;
   SubGraph subgraph_;
   ValueMap<std::optional<int32_t>> tensors_;
   ValueMap<WeightTensor> weights_;
@@ -32233,8 +33447,8 @@ LOWERING_INLINE Model Writer::build(const Job<Writer>& job, uint32_t version, Ar
   model.description = "lowering";
   model.subgraphs.extend_to(job.entries.length());
   Variables variables;
-  for (const EntryPoint& entry : job.entries) Writer(job, model).write_entry(entry, variables, arrangement);
-  if (!variables.initial.empty()) Writer(job, model).write_initializer(variables);
+  for (const EntryPoint& entry : job.entries) Writer(job, model, arrangement).write_entry(entry, variables);
+  if (!variables.initial.empty()) Writer(job, model, nullptr).write_initializer(variables);
   make_names_unique(model);
   model.buffers.emplace_back();
   for (const Int blob : iota(job.blobs->all().length())) model.buffers.push_back({{blob}, {blob}, {blob}});
@@ -32328,12 +33542,27 @@ LOWERING_INLINE void Writer::add_composite(const Node& node, const std::string& 
 LOWERING_INLINE int32_t Writer::subgraph(const Graph& graph) {
   const Int index = model_->subgraphs.length();
   model_->subgraphs.emplace_back();
-  Writer inner(*job_, *model_);
+  Writer inner(*job_, *model_, arrangement_);
   inner.subgraph_.inputs = inner.tensors(graph.inputs());
-  inner.write_nodes(graph, graph.order(), {}, {});
+  inner.write_nodes(graph, order_of(graph), {}, {});
   inner.subgraph_.outputs = inner.tensors(graph.output_values());
+  inner.report_tensors(graph, index);
   inner.finish(index, "subgraph_" + std::to_string(index));
   return static_cast<int32_t>(index);
+}
+
+LOWERING_INLINE Nodes Writer::order_of(const Graph& graph) const {
+  const Nodes* order = arrangement_ != nullptr ? arrangement_->orders.find(&graph) : nullptr;
+  return order != nullptr ? *order : graph.order();
+}
+
+LOWERING_INLINE void Writer::report_tensors(const Graph& graph, Int index) {
+  for (const Node* node : arrangement_ != nullptr ? graph.order() : Nodes{}) {
+    for (const Value value : node->results()) {
+      if (const std::optional<int32_t> tensor = tensors_[value])
+        arrangement_->tensors.push_back({&graph, value, index, *tensor});
+    }
+  }
 }
 
 LOWERING_INLINE std::string Writer::name_of(Value value) {
@@ -32442,7 +33671,7 @@ LOWERING_INLINE void Writer::finish(Int index, std::string name) {
   model_->subgraphs[index] = std::move(subgraph_);
 }
 
-LOWERING_INLINE void Writer::write_entry(const EntryPoint& entry, Variables& variables, Arrangement* arrangement) {
+LOWERING_INLINE void Writer::write_entry(const EntryPoint& entry, Variables& variables) {
   const Graph& graph = *entry.graph;
   const List<State> states = job_->options->state_as_variables ? graph.states() : List<State>{};
   const List<Output> outputs = graph.outputs();
@@ -32452,19 +33681,14 @@ LOWERING_INLINE void Writer::write_entry(const EntryPoint& entry, Variables& var
     signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
   }
 
-  write_nodes(graph, arrangement != nullptr ? arrangement->order : graph.order(), states,
-              declare_variables(graph, states, variables));
+  write_nodes(graph, order_of(graph), states, declare_variables(graph, states, variables));
 
   for (const Output& output : outputs.first(outputs.length() - states.length())) {
     subgraph_.outputs.push_back(tensor(output.value));
     subgraph_.tensors[subgraph_.outputs.back()].name = output.name;
     signature.outputs.push_back({output.name, static_cast<uint32_t>(subgraph_.outputs.back())});
   }
-  for (const Node* node : arrangement != nullptr ? graph.order() : Nodes{}) {
-    for (const Value value : node->results()) {
-      if (const std::optional<int32_t> index = tensors_[value]) arrangement->tensors.push_back({value, *index});
-    }
-  }
+  report_tensors(graph, signature.subgraph_index);
   finish(signature.subgraph_index, entry.name);
   model_->signature_defs.push_back(std::move(signature));
 }
@@ -33373,99 +34597,229 @@ LOWERING_PASSES(AvoidGpuFaults)
 
 }  // namespace lowering
 
-// ---- include/lowering/targets/gpu/notes.hpp
-// Tells the user what no rewrite has mended for LiteRT's GPU accelerator.
-
-#include <range/v3/algorithm/all_of.hpp>
+// ---- include/lowering/targets/gpu/filler_channels.hpp
+// The accelerator fills the channels of a tensor up to a multiple of four. Elementwise ops compute on the filler too,
+// and a sum or a layer then multiplies it by zero. So the logarithm of a filler of zero turns the whole sum into NaN.
 
 
 namespace lowering {
 
 namespace detail::gpu {
 
-/// One note for each PyTorch operator and reason, with the first source line.
-inline PassResult notes_on(const Graph& graph, std::string (*why)(const Node&), std::string_view lead) {
-  PassResult result;
-  Dictionary<std::string> said;
-  for (const Node* node : all_nodes(graph)) {
-    const std::string reason = node->is_leaf() ? "" : why(*node);
-    if (reason.empty()) continue;
-    const Source source = node->problem("").source;
-    if (said.insert(source.op + reason))
-      result.notes.push_back(text({lead, source.op, source.line.empty() ? "" : " (" + source.line + ")", reason}));
+inline bool has_filler(Value x) { return x.rank() < 2 || x.size(-1).fixed() % 4 != 0; }
+
+inline bool has_same_channels(Value x, Value y) { return x.rank() < 2 || y.rank() < 2 || x.size(-1) == y.size(-1); }
+
+/// The operands whose channels a node adds up or multiplies.
+inline Values mixed_operands(const Node& node) {
+  if (is_any<Linear, MatMul>(node)) return node.operands().first(2);
+  if (is_any<DynamicLinear, NhwcConv2d, DynamicConv2d, NhwcTransposeConv2d>(node)) return {node.operand(0)};
+  if (!is_any<Sum, MeanDim, Prod>(node)) return {};
+  const auto& args = node.args<ReduceArgs>();
+  return args.dim.contains(args.self.rank() - 1) ? Values{args.self} : Values{};
+}
+
+/// For each value, whether its filler may be infinite or NaN although its elements are not.
+inline ValueMap<char> wild_fillers(const Graph& graph) {
+  ValueMap<char> is_wild;
+  for (const Node* node : graph.order()) {
+    if (node->is_leaf() || node->is<Softmax>() || !has_plain_types(*node)) continue;
+    const Value result = node->result();
+    if (!is_float(result.dtype()) || result.type().quantization || !has_filler(result) ||
+        !mixed_operands(*node).empty())
+      continue;
+    const Value last = node->operands().back();
+    const bool divides = node->is<Div>() && has_same_channels(last, result) && !(is_constant(last) && is_single(last));
+    bool inherits = false;
+    for (const Value x : node->operands()) inherits = inherits || (is_wild[x] != 0 && has_same_channels(x, result));
+    is_wild[result] = inherits || divides || is_any<Log, Exp, Sqrt, Rsqrt, Pow, PowOfPositive>(*node) ? 1 : 0;
   }
-  return result;
-}
-
-/// Its softmax keeps a running maximum, and so needs a finite number at the start of each row.
-inline bool may_start_with_minus_infinity(Match<Softmax> softmax) {
-  for (const Value mask : huge_masks_before(softmax->self)) {
-    const Tensor values = unquantized_data(mask)->load();
-    const Int row = values.rank() > 0 ? values.shape().back() : 1;
-    for (Int first = 0; first < values.count(); first += row) {
-      if (std::isinf(values.real(first))) return true;
-    }
-  }
-  return false;
-}
-
-inline bool is_positive_constant(Value x) {
-  const LazyTensor* data = unquantized_data(x);
-  return data != nullptr && ranges::all_of(data->load().reals(), [](double each) { return each > 0; });
-}
-
-inline std::string why_wrong(const Node& node) {
-  if (!is_any<Softmax, Pow, ArgMax>(node) || !has_plain_types(node)) return {};
-  const auto says = [](bool is_wrong, const char* fault) {
-    return is_wrong ? text({fault, "; --target tflite-gpu avoids that"}) : "";
-  };
-  if (node.is<ArgMax>())
-    return says(InnerArgMax::matches(Match<ArgMax>(node)), " may not give the first of equal elements");
-  if (node.is<Softmax>())
-    return says(may_start_with_minus_infinity(Match<Softmax>(node)),
-                " gives NaN where a row begins with a mask of -inf");
-  const double exponent = constant_number(node.operand(1)).value_or(0);
-  return says(exponent == std::floor(exponent) && !is_positive_constant(node.operand(0)),
-              " gives NaN for a negative base");
-}
-
-inline std::string why_on_the_cpu(const Node& node) {
-  if (is_any<ControlFlowOps>(node)) return ", since it has no branches or loops";
-  const Values operands = node.operands();
-  if (ranges::all_of(operands, &is_constant) && !is_any<Requantize, WidenWeights>(node))
-    return ", since it takes no operator on constants alone";
-  if (highest_rank(node) > 4) return ", since it has no tensor of a rank above 4";
-  if (node.result().shape().contains(0)) return ", since it has no empty tensors";
-  return GpuFallback::matches(node) ? ", since it does not take that form" : "";
+  return is_wild;
 }
 
 }  // namespace detail::gpu
 
-/// Notes what the accelerator computes wrongly.
-struct NoteGpuFaults {
-  using emits = Set<>;
+/// Reshapes such an operand there and back, which makes the accelerator write new filler.
+struct ClearFillerChannels {
+  using emits = Set<Reshape, Mul, Cat, Slice, SameOps>;
+  using never_adds = Set<AnyForm>;
+  using prefers = TypesAssigned;
+  using undone_by = Set<SimplifyMovement, SimplifyArithmetic>;
   static constexpr Stage stage = Stage::Finish;
+  static constexpr bool is_safeguard = true;
 
-  PassResult run_on_program(Graph& graph) const {
-    return detail::gpu::notes_on(graph, &detail::gpu::why_wrong, "on LiteRT's GPU accelerator, ");
+  static constexpr bool suits(const TargetTable& target) { return target.accepts<emits>(); }
+
+  PassResult operator()(Graph& graph) const {
+    if (graph.nodes_of_any(sources()).empty()) return {};
+    ValueMap<char> is_wild = detail::gpu::wild_fillers(graph);
+    bool changed = false;
+    for (const Node* node : graph.order()) {
+      const Values mixed = detail::gpu::mixed_operands(*node);
+      const Builder<emits> b(graph, node->source());
+      Values operands = node->operands();
+      for (Int i = 0; i < mixed.length(); ++i) {
+        if (is_wild[mixed[i]] != 0) operands[i] = with_new_filler(b, mixed[i]);
+      }
+      if (operands == node->operands()) continue;
+      graph.replace(node->result(), b.rebuild(*node, operands)[0]);
+      graph.erase_if_unused(*node);
+      changed = true;
+    }
+    return {changed};
+  }
+
+ private:
+  static List<detail::TypeId> sources() {
+    using detail::type_id;
+    return {type_id<Div>,   type_id<Log>, type_id<Exp>,          type_id<Sqrt>,
+            type_id<Rsqrt>, type_id<Pow>, type_id<PowOfPositive>};
+  }
+
+  /// The view between has other channels, and an op of its own, or the accelerator would skip both reshapes. One
+  /// element has no such view.
+  static Value with_new_filler(Builder<emits> b, Value x) {
+    const Shape image = with_rank(x.shape(), 4);
+    const Ints axes = detail::real_axes(image);
+    if (axes.empty()) {
+      const Value single = reshape(b, x, image);
+      return reshape(b, slice(b, cat(b, {single, single}, 3), 3, 1, 1), x.shape());
+    }
+    const Shape view = axes.back() == 3 ? Shape{image[0], image[1], image[2] * image[3], 1}
+                                        : image.with(axes.back(), 1).with(3, image[axes.back()]);
+    return reshape(b, mul(b, reshape(b, x, view), 1), x.shape());
   }
 };
 
-/// Notes what the accelerator leaves to the CPU.
-struct NoteGpuFallbacks : NoteGpuFaults {
-  PassResult run_on_program(Graph& graph) const {
-    return detail::gpu::notes_on(graph, &detail::gpu::why_on_the_cpu, "the GPU leaves to the CPU ");
+LOWERING_PASSES(ClearFillerChannels)
+
+}  // namespace lowering
+
+// ---- include/lowering/targets/gpu/infinite_logits.hpp
+// The accelerator's softmax keeps a running maximum, and gives NaN for a row that begins with minus infinity. Local
+// attention and left padding have such rows.
+
+
+namespace lowering {
+
+/// A softmax of which the graph does not show that each row begins with a finite number.
+struct SoftmaxFromMinusInfinity : Form<Softmax> {
+  static bool matches(Match<Softmax> softmax) {
+    return detail::gpu::has_plain_types(softmax.node()) &&
+           detail::depths_of(softmax->self, {.only_first = true}).may_be_infinite();
   }
 };
 
-LOWERING_PASSES(NoteGpuFallbacks, NoteGpuFaults)
+/// Makes the mask finite, which costs little, since layers share it and it is often constant. With no mask to be seen,
+/// it spells the softmax out. A row that is hidden whole gives NaN either way, as in PyTorch.
+struct KeepRowsFinite {
+  using emits = Set<DecomposeSoftmax::emits, SameOps, Reshape, Add, Mul, Maximum, Minimum, Where, Cast, Equal>;
+  using prefers = TypesAssigned;
+  static constexpr Stage stage = Stage::Guard;
+  static constexpr bool is_safeguard = true;
+
+  PassResult operator()(Graph& graph) const {
+    Nodes faulty = graph.nodes_of<Softmax>();
+    faulty.erase_if([](const Node* node) { return !SoftmaxFromMinusInfinity::matches(Match<Softmax>(*node)); });
+    for (const Node* node : faulty) {
+      const Builder<emits> b(graph, node->source());
+      const Value logits = with_finite_mask(b, node->operand(0));
+      graph.replace(node->result(),
+                    logits ? b.rebuild(*node, {logits})[0] : DecomposeSoftmax{}(Match<Softmax>(*node), b));
+      graph.erase_if_unused(*node);
+    }
+    return {!faulty.empty()};
+  }
+
+ private:
+  /// Null unless the logits are moderate scores with a mask added or filled in.
+  static Value with_finite_mask(Builder<emits> b, Value logits) {
+    const Node& node = logits.node();
+    if (logits.rank() == 0) return {};
+    if (node.is<Reshape>() && node.operand(0).rank() > 0 && node.operand(0).size(-1) == logits.size(-1)) {
+      const Value inner = with_finite_mask(b, node.operand(0));
+      return inner ? reshape(b, inner, logits.shape()) : Value();
+    }
+    if (const Value mask = detail::added_mask(logits)) {
+      const Values operands = node.operands();
+      return b.rebuild(node, operands.with(operands.index_of(mask), finite(b, mask)))[0];
+    }
+    const std::optional<Int> filled = detail::infinite_filler(logits);
+    if (!filled) return {};
+    const Value mask = b.rebuild(node, node.operands().with(3 - *filled, b.scalar(0, logits.dtype())))[0];
+    return b.rebuild(node, node.operands().with(*filled, floor_of(b, reduce<Amax>(b, mask, {-1}))))[0];
+  }
+
+  /// The lowest float, unless the highest of a row is minus infinity.
+  static Value floor_of(Builder<emits> b, Value highest) { return minimum(b, highest, lowest_of(highest.dtype())); }
+
+  /// A row whose highest is near the lowest float is lifted first, so that it stays above the floor.
+  static Value finite(Builder<emits> b, Value mask) {
+    const Value highest = reduce<Amax>(b, mask, {-1});
+    const Value lift = mul(b, minimum(b, add(b, highest, 1e37), 0), -0.75);
+    return maximum(b, add(b, mask, lift), floor_of(b, highest));
+  }
+};
+
+LOWERING_PASSES(KeepRowsFinite)
+
+}  // namespace lowering
+
+// ---- include/lowering/targets/gpu/negative_bases.hpp
+// The accelerator's power is NaN for a negative base, even where the exponent is whole.
+
+
+namespace lowering {
+
+/// A power that may have both a negative base and a whole exponent.
+struct PowOfNegative : Form<Pow> {
+  static bool matches(Match<Pow> power) {
+    if (!is_float(power->self.dtype()) || !detail::gpu::has_plain_types(power.node())) return false;
+    if (is_any<Abs, Exp, Sigmoid, Softmax>(power->self.node()) || detail::is_never_negative(power->self)) return false;
+    return may_have(power->self, [](double x) { return x < 0; }) &&
+           may_have(power->other, [](double y) { return y == std::floor(y); });
+  }
+
+ private:
+  static bool may_have(Value x, bool (*is_such)(double)) {
+    if (unquantized_data(x) == nullptr) return true;
+    const Reals values = unquantized_data(x)->load().reals();
+    return std::any_of(values.begin(), values.end(), is_such);
+  }
+};
+
+/// Raises the magnitude, and puts the sign back for an odd exponent.
+struct RaiseMagnitudes {
+  using emits = Set<Pow, Floor, Mul, Greater, Equal, NotEqual, LogicalAnd, Where>;
+  using prefers = TypesAssigned;
+  static constexpr Stage stage = Stage::Guard;
+  static constexpr bool is_safeguard = true;
+
+  PassResult operator()(Graph& graph) const {
+    Nodes faulty = graph.nodes_of<Pow>();
+    faulty.erase_if([](const Node* node) { return !PowOfNegative::matches(Match<Pow>(*node)); });
+    for (const Node* node : faulty) {
+      const Builder<emits> b(graph, node->source());
+      const Formula x = node->operand(0), y = node->operand(1);
+      const auto half = y * 0.5;
+      const auto is_flipped = 0 > x && equal(applied<Floor>(y), y);
+      const auto power = applied<Pow>(where(is_flipped, x * -1, x), y);
+      const auto is_odd = applied<NotEqual>(applied<Floor>(half), half);
+      graph.replace(node->result(), b(where(is_flipped && is_odd, power * -1, power)));
+      graph.erase_if_unused(*node);
+    }
+    return {!faulty.empty()};
+  }
+};
+
+LOWERING_PASSES(RaiseMagnitudes)
 
 }  // namespace lowering
 
 namespace lowering::gpu {
 
 /// The quirks for a file that is meant for a CPU, but that an app may hand to the GPU.
-using Faults = Set<AvoidGpuFaults, NoteGpuFaults>;
+using Faults = Set<KeepRowsFinite, RaiseMagnitudes, AvoidGpuFaults, ClearFillerChannels>;
 
 }  // namespace lowering::gpu
 
@@ -34118,7 +35472,7 @@ struct TfLite : detail::tflite::Encoders<> {
       Set<HighRank, HighRankPermute<5>, NarrowArithmetic, GeneralClamp, UnguardedRsqrt, InnerSoftmax, IrregularPadding,
           ConvolutionWithoutBias, ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown, IrregularRealFft>;
 
-  using avoids = Set<InexactRoot, Int64WithoutKernel>;
+  using avoids = Set<InexactRoot, Int64WithoutKernel, InnerArgMax>;  // the GPU may not give the first of equals
   using quirks = Set<gpu::Faults, xnnpack::Quirks, litert::XnnpackQuirks, litert::Quirks>;
 
   using needs_elements =
@@ -35684,9 +37038,14 @@ struct EthosU55TfLite : EthosU85TfLite {
 
 namespace lowering::detail::executorch {
 
+struct CompiledRegion {
+  Bytes payload;
+  Int scratch_bytes;  ///< that the NPU works in
+};
+
 /// Writes a region as TOSA for `Npu`, and runs Vela on it. The user's options come after `defaults`, and so win.
-Bytes ethos_u_payload(const Graph& region, Callback<void(Sink&)> write_tosa, const List<std::string>& defaults,
-                      const WriteOptions& options);
+CompiledRegion compile_with_vela(const Graph& region, Callback<void(Sink&)> write_tosa,
+                                 const List<std::string>& defaults, const WriteOptions& options);
 
 }  // namespace lowering::detail::executorch
 
@@ -36354,13 +37713,14 @@ class EthosUPayload {
     add_block("vela_bin_stream", {});
     add_block("cmd_data", raw("cmd_data"));
     add_block("weight_data", raw("weight_data"));
-    add_block("scratch_size", as_int32({array("scratch_shape").integer(0)}));
+    add_block("scratch_size", as_int32({scratch_bytes()}));
     add_block("inputs", ends("input"));
     add_block("outputs", ends("output"));
     add_block("vela_end_stream", {});
   }
 
   const Bytes& bytes() const { return bytes_; }
+  Int scratch_bytes() { return array("scratch_shape").integer(0); }
 
   /// The runtime copies the delegate's arguments to and from these places, one for one.
   void require_ends(const std::string& side, const Values& values) {
@@ -36431,8 +37791,8 @@ inline std::string last_words(const std::filesystem::path& log) {
   return words.size() > most ? " ..." + words.substr(words.size() - most) : words;
 }
 
-LOWERING_INLINE Bytes ethos_u_payload(const Graph& region, Callback<void(Sink&)> write_tosa,
-                                      const List<std::string>& defaults, const WriteOptions& options) {
+LOWERING_INLINE CompiledRegion compile_with_vela(const Graph& region, Callback<void(Sink&)> write_tosa,
+                                                 const List<std::string>& defaults, const WriteOptions& options) {
   require(!options.vela.empty(), {"no program is given for Vela"});
   const detail::TemporaryFolder folder;
   const std::filesystem::path tosa = folder.path() / "region.tosa", log = folder.path() / "log",
@@ -36452,7 +37812,7 @@ LOWERING_INLINE Bytes ethos_u_payload(const Graph& region, Callback<void(Sink&)>
   EthosUPayload payload(raw);
   payload.require_ends("input", region.inputs());
   payload.require_ends("output", region.output_values());
-  return payload.bytes();
+  return {payload.bytes(), payload.scratch_bytes()};
 }
 
 }  // namespace lowering::detail::executorch
@@ -36501,8 +37861,9 @@ struct ExecuTorchWith : detail::executorch::Encoders<> {
 
   static void encode(Match<Region> region, Writer& w) {
     const auto write_tosa = [&](Sink& file) { serialize<Npu>(*region->body, file); };
-    const Bytes payload =
-        detail::executorch::ethos_u_payload(*region->body, write_tosa, vela_options(), *w.job().options);
+    const auto [payload, scratch_bytes] =
+        detail::executorch::compile_with_vela(*region->body, write_tosa, vela_options(), *w.job().options);
+    w.code().segments().need_npu_scratch(scratch_bytes);
     add_delegate(region, "EthosUBackend", payload, w);
   }
 
@@ -36568,6 +37929,8 @@ struct Vendor : TfLite {
 
   using avoids = Set<InexactRoot>;
   using quirks = Set<litert::SpecialValues, CopySharedViews>;
+
+  static constexpr bool computes_in_half = true;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
@@ -36690,92 +38053,6 @@ LOWERING_PASSES(FitToGpu)
 
 }  // namespace lowering
 
-// ---- include/lowering/targets/gpu/half_precision.hpp
-// Phones compute in float16, where the square of 256 is infinite, and so is float32's lowest number. Norms and
-// variances divide by their largest element before they square, and masks stay finite.
-
-
-namespace lowering {
-
-/// Keeps the squares of norms, and masked logits, within float16.
-struct FitInHalfPrecision {
-  using emits = Set<Abs, Amax, Maximum, Div, Mul, Add, MeanDim, Rsqrt, Reshape, SameOps>;
-  using prefers =
-      Set<Gone<LayerNorm, GroupNorm, Var, Attention>, Ran<DecomposeRmsNorm, DecomposeNormsForIntegers, FoldConstants>>;
-  static constexpr Stage stage = Stage::Optimize;
-  static constexpr bool is_safeguard = true;
-
-  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
-
-  PassResult operator()(Graph& graph) const {
-    bool changed = false;
-    const auto replace = [&](Value old, Value replacement) {
-      graph.replace(old, replacement);
-      graph.erase_if_unused(old.node());
-      changed = true;
-    };
-    for (const Node* root : graph.nodes_of<Rsqrt>()) {
-      const std::optional<detail::SpelledNorm> norm = detail::norm_at(*root);
-      if (norm && !is_evened(norm->x)) replace(norm->result(), normed({graph, root->source()}, *norm));
-    }
-    for (const Node* mean : graph.nodes_of<MeanDim>()) {
-      const Value x = detail::squared_under(Match<MeanDim>(*mean));
-      if (x && !is_evened(x)) replace(mean->result(), variance({graph, mean->source()}, x, Match<MeanDim>(*mean)));
-    }
-    for (const Node* product : graph.nodes_of<Mul>()) {
-      if (const Value finite = with_finite_mask({graph, product->source()}, *product))
-        replace(product->result(), finite);
-    }
-    for (const Node* softmax : graph.nodes_of<Softmax>()) {
-      if (detail::huge_masks_before(softmax->operand(0)).empty()) continue;
-      const Builder<emits> b(graph, softmax->source());
-      replace(softmax->result(), b.rebuild(*softmax, {maximum(b, softmax->operand(0), detail::huge_mask)})[0]);
-    }
-    return {changed};
-  }
-
- private:
-  static Value peak_of(Builder<emits> b, Value x, const Ints& axes, double least) {
-    return maximum(b, reduce<Amax>(b, b.make<Abs>({x}), axes), least);
-  }
-
-  static bool is_evened(Value x) {
-    if (!made_by<Div>(x)) return false;
-    const auto peak = made_by<Maximum>(x.node().operand(1));
-    return peak && made_by<Amax>((*peak)->self);
-  }
-
-  static Value normed(Builder<emits> b, const detail::SpelledNorm& norm) {
-    constexpr double least_normal = 0x1p-14;
-    const Formula peak = peak_of(b, norm.x, norm.axes, std::max(std::sqrt(norm.eps), least_normal));
-    const auto even = norm.x / peak;
-    const auto floor = std::sqrt(norm.eps) / peak;
-    const Value mean = reduce<MeanDim>(b, b(even * even), norm.axes);
-    return b(even * applied<Rsqrt>(mean + floor * floor));
-  }
-
-  static Value variance(Builder<emits> b, Value x, Match<MeanDim> mean) {
-    const Value peak = peak_of(b, x, mean->dim, 1), even = div(b, x, peak);
-    const Value scaled = mul(b, reduce<MeanDim>(b, mul(b, even, even), mean->dim), peak);
-    return reshape(b, mul(b, scaled, peak), mean.result().shape());
-  }
-
-  /// Zero times an infinite mask would be NaN. Null unless it is such a product.
-  static Value with_finite_mask(Builder<emits> b, const Node& product) {
-    const double lowest = lowest_of(DType::Float16);
-    for (const Int side : {0, 1}) {
-      const double mask = constant_number(product.operand(side)).value_or(0);
-      if (mask < lowest && std::isfinite(mask) && detail::feeds_only_softmax(product))
-        return mul(b, product.operand(1 - side), lowest);
-    }
-    return {};
-  }
-};
-
-LOWERING_PASSES(FitInHalfPrecision)
-
-}  // namespace lowering
-
 // ---- include/lowering/targets/gpu/large_weights.hpp
 
 
@@ -36832,6 +38109,52 @@ LOWERING_PASSES(SplitLargeWeights)
 
 }  // namespace lowering
 
+// ---- include/lowering/targets/gpu/notes.hpp
+// Tells the user what LiteRT's GPU accelerator leaves to the CPU.
+
+#include <range/v3/algorithm/all_of.hpp>
+
+
+namespace lowering {
+
+namespace detail::gpu {
+
+inline std::string why_on_the_cpu(const Node& node) {
+  if (is_any<ControlFlowOps>(node)) return ", since it has no branches or loops";
+  const Values operands = node.operands();
+  if (ranges::all_of(operands, &is_constant) && !is_any<Requantize, WidenWeights>(node))
+    return ", since it takes no operator on constants alone";
+  if (highest_rank(node) > 4) return ", since it has no tensor of a rank above 4";
+  if (node.result().shape().contains(0)) return ", since it has no empty tensors";
+  return GpuFallback::matches(node) ? ", since it does not take that form" : "";
+}
+
+}  // namespace detail::gpu
+
+/// One note for each PyTorch operator and reason, with the first source line.
+struct NoteGpuFallbacks {
+  using emits = Set<>;
+  static constexpr Stage stage = Stage::Finish;
+
+  PassResult run_on_program(Graph& graph) const {
+    PassResult result;
+    detail::Dictionary<std::string> said;
+    for (const Node* node : all_nodes(graph)) {
+      const std::string reason = node->is_leaf() ? "" : detail::gpu::why_on_the_cpu(*node);
+      if (reason.empty()) continue;
+      const Source source = node->problem("").source;
+      const std::string line = source.line.empty() ? "" : " (" + source.line + ")";
+      if (said.insert(source.op + reason))
+        result.notes.push_back(detail::text({"the GPU leaves to the CPU ", source.op, line, reason}));
+    }
+    return result;
+  }
+};
+
+LOWERING_PASSES(NoteGpuFallbacks)
+
+}  // namespace lowering
+
 namespace lowering {
 
 /// The target `tflite-gpu`.
@@ -36841,8 +38164,10 @@ struct TfLiteGpu : TfLite {
   using avoids = Set<InexactRoot, InnerArgMax, WhileLoop>;
 
   /// A NaN in an argmax is left to the device.
-  using quirks =
-      Set<FitInHalfPrecision, SplitLargeWeights, FitToGpu, NoteGpuFallbacks, Without<litert::Quirks, FindNanInArgMax>>;
+  using quirks = Set<KeepRowsFinite, SplitLargeWeights, FitToGpu, ClearFillerChannels, NoteGpuFallbacks,
+                     Without<litert::Quirks, FindNanInArgMax>>;
+
+  static constexpr bool computes_in_half = true, adds_in_half = true;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
@@ -36864,22 +38189,17 @@ struct TfLiteGpu : TfLite {
 
 
 
-// ---- include/lowering/targets/micro/planned_model.hpp
-// What TFLite Micro reads beside the graph, and what its user must set up for a model.
+// ---- include/lowering/targets/micro/arena.hpp
+// What the user of TFLite Micro must set up for a model: its kernels, its variables and its arena.
+//
+// The sizes of the interpreter's records are those of a 64-bit build with the reference kernels. A board's pointers are
+// half as long, so its records are smaller.
+
+
+// ---- include/lowering/targets/micro/kernel_names.hpp
 
 
 namespace lowering::detail::tflite {
-
-inline constexpr const char* offline_plan = "OfflineMemoryAllocation";
-inline constexpr Int plan_header = 3;  // its version, a subgraph's index that is not read, and the number of tensors
-
-/// These kernels ask for a wide sum for each element of their result, which the interpreter puts where there is room.
-inline Int accumulator_bytes(const Node& node) {
-  const Type& result = node.result().type();
-  if (!result.quantization || !is_any<NhwcTransposeConv2d, Sum, MeanDim>(node)) return 0;
-  const bool is_wider = node.is<NhwcTransposeConv2d>() && result.storage() == DType::Int16;
-  return bytes_of(is_wider ? DType::Int64 : DType::Int32, element_count(result.shape).fixed());
-}
 
 /// As in MicroMutableOpResolver's AddConv2D().
 inline std::string kernel_name(Code code) {
@@ -36958,54 +38278,326 @@ inline std::string kernel_name(Code code) {
   return found != names.end() ? found->second : "Builtin" + std::to_string(static_cast<int>(code));
 }
 
-/// A model whose metadata has the place of each tensor in the arena. The interpreter places those of branches and
-/// loops.
+}  // namespace lowering::detail::tflite
+
+// ---- include/lowering/targets/micro/planned_model.hpp
+// What TFLite Micro reads beside the graph: the place of each tensor in its arena.
+
+
+namespace lowering::detail::tflite {
+
+inline constexpr const char* offline_plan = "OfflineMemoryAllocation";
+inline constexpr const char* planned_size = "planned_bytes";  // with the room that the plan leaves for scratch
+inline constexpr Int plan_header = 3;  // its version, a subgraph's index that is not read, and the number of tensors
+
+/// These kernels ask for a wide sum for each element of their result, which the interpreter puts where there is room.
+inline Int accumulator_bytes(const Node& node) {
+  const Type& result = node.result().type();
+  if (!result.quantization || !is_any<NhwcTransposeConv2d, Sum, MeanDim>(node)) return 0;
+  const bool is_wider = node.is<NhwcTransposeConv2d>() && result.storage() == DType::Int16;
+  return bytes_of(is_wider ? DType::Int64 : DType::Int32, element_count(result.shape).fixed());
+}
+
+/// The plans of a graph and of its branches and loops, which lie in the scratch of their node.
+template <class Deferred>
+class NestedPlans {
+ public:
+  explicit NestedPlans(const Graph& program) : bytes_(plan(program)) { place(program, 0); }
+
+  Int bytes() const { return bytes_; }
+
+  Dictionary<const void*, Nodes> orders() const {
+    Dictionary<const void*, Nodes> all;
+    for (const auto& [graph, planned] : plans_) all.insert(graph, planned.order);
+    return all;
+  }
+
+  /// -1 leaves the place to the interpreter.
+  Int offset_of(const Graph& graph, Value value) const {
+    const MemoryPlan* planned = plans_.find(&graph);
+    const std::optional<Int> offset = planned != nullptr ? planned->offset_of(value) : std::nullopt;
+    return offset ? *starts_.find(&graph) + *offset : -1;
+  }
+
+ private:
+  Int plan(const Graph& graph) {
+    for (const Subgraph& inner : graph.subgraphs()) plan(*inner);
+    const auto scratch_bytes = [&](const Node& node) {
+      Int bytes = accumulator_bytes(node);
+      for (const Subgraph& inner : node.subgraphs()) bytes = std::max(bytes, plans_.find(inner.get())->bytes);
+      return bytes;
+    };
+    const MemoryOptions kernels{
+        .is_view = [](const Node& node) { return node.is<Reshape>(); },
+        .works_in_place = [](const Node& node) { return node.op().layout == Layout::Pointwise; },
+        .scratch_bytes = scratch_bytes};
+    MemoryOptions apart = kernels;  // short lives sometimes pack better than shared places
+    apart.is_view = apart.works_in_place = [](const Node& /*node*/) { return false; };
+    const MemoryPlan sharing = plan_memory<Deferred>(graph, kernels), separate = plan_memory<Deferred>(graph, apart);
+    return (plans_[&graph] = separate.bytes < sharing.bytes ? separate : sharing).bytes;
+  }
+
+  /// The subgraphs of a node share a place, since the kernels copy all that goes from one to another.
+  void place(const Graph& graph, Int start) {
+    starts_[&graph] = start;
+    const MemoryPlan& planned = *plans_.find(&graph);
+    for (const Node* node : planned.order) {
+      for (const Subgraph& inner : node->subgraphs())
+        place(*inner, start + planned.scratch_offset_of(*node).value_or(0));
+    }
+  }
+
+  Dictionary<const void*, MemoryPlan> plans_;
+  Dictionary<const void*, Int> starts_;
+  Int bytes_;
+};
+
+/// A model whose metadata has the place of each tensor in the arena.
 template <class Deferred = void>
 Model planned_model(const Job<Writer>& job) {
   require(job.entries.length() == 1, {"TFLite Micro runs one entry point; convert each program on its own"});
-  const Graph& graph = *job.entries[0].graph;
-  const MemoryOptions kernels{.is_view = [](const Node& node) { return node.is<Reshape>(); },
-                              .works_in_place = [](const Node& node) { return node.op().layout == Layout::Pointwise; },
-                              .scratch_bytes = &accumulator_bytes};
-  MemoryOptions apart = kernels;  // short lives sometimes pack better than shared places
-  apart.is_view = apart.works_in_place = [](const Node& /*node*/) { return false; };
-  const MemoryPlan sharing = plan_memory<Deferred>(graph, kernels), separate = plan_memory<Deferred>(graph, apart);
-  const MemoryPlan& plan = separate.bytes < sharing.bytes ? separate : sharing;
-  Writer::Arrangement arrangement{plan.order};
-  Model model = Writer::build(job, 3, &arrangement);
-  Int tensors = 0;
-  for (const SubGraph& subgraph : model.subgraphs) tensors += subgraph.tensors.length();
-  Ints offsets = Ints::filled(tensors, -1);
-  for (const auto& [value, tensor] : arrangement.tensors) offsets[tensor] = plan.offset_of(value).value_or(-1);
-  require(plan.bytes <= std::numeric_limits<int32_t>::max(),
-          {"the tensors need ", plan.bytes, " bytes, which is past 2 GB"});
+  const Graph program = clone(*job.entries[0].graph);  // two nodes may share a subgraph, which needs two places
+  const NestedPlans<Deferred> plans(program);
+  require(plans.bytes() <= std::numeric_limits<int32_t>::max(),
+          {"the tensors need ", plans.bytes(), " bytes, which is past 2 GB"});
+  Writer::Arrangement arrangement{plans.orders()};
+  Job<Writer> planned = job;
+  planned.entries[0].graph = &program;
+  Model model = Writer::build(planned, 3, &arrangement);
+  Ints firsts{0};  // by subgraph
+  for (const SubGraph& subgraph : model.subgraphs) firsts.push_back(firsts.back() + subgraph.tensors.length());
+  Ints offsets = Ints::filled(firsts.back(), -1);
+  for (const auto& [graph, value, subgraph, tensor] : arrangement.tensors)
+    offsets[firsts[subgraph] + tensor] = plans.offset_of(*graph, value);
+  model.add_metadata(planned_size, to_bytes(lowering::Tensor::of_integers({plans.bytes()}, DType::Int32)));
   model.add_metadata(offline_plan,
-                     to_bytes(lowering::Tensor::of_integers(Ints{1, 0, tensors} + offsets, DType::Int32)));
+                     to_bytes(lowering::Tensor::of_integers(Ints{1, 0, firsts.back()} + offsets, DType::Int32)));
   return model;
 }
 
-/// Of a model from planned_model().
+}  // namespace lowering::detail::tflite
+
+namespace lowering::detail::tflite {
+
+inline Int aligned(Int bytes) { return ceil_quotient(bytes, 16) * 16; }
+
+inline Int count_of(const Tensor& tensor) { return product(Ints(tensor.shape.begin(), tensor.shape.end())); }
+
+inline Int aligned_bytes(const Tensor& tensor) {
+  return aligned(tensor.type == TensorType::Resource ? 4 : bytes_of(dtype_of(tensor.type), count_of(tensor)));
+}
+
+inline Int scales_of(const Tensor& tensor) { return tensor.quantization ? tensor.quantization->scale.length() : 0; }
+
+inline bool is_among(Code code, std::initializer_list<Code> codes) {
+  return std::find(codes.begin(), codes.end(), code) != codes.end();
+}
+
+/// What a kernel keeps of its options and works out from them, rounded up.
+inline Int kernel_data_bytes(Code code) {
+  using enum Code;
+  if (is_among(code, {TransposeConv, StridedSlice})) return 144;
+  if (is_among(code, {Conv2d, DepthwiseConv2d, FullyConnected, Concatenation})) return 112;
+  if (is_among(code, {Add, Sub, Softmax, AveragePool2d, MaxPool2d, Mean, Sum, ReduceMax, ReduceMin})) return 88;
+  if (is_among(code, {Mul, Div, BatchMatMul, Pad, PadV2, LeakyRelu, Relu, HardSwish})) return 64;
+  if (is_among(code, {Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual})) return 64;
+  if (is_among(code, {Reshape, Quantize, Dequantize, Gather, Rsqrt, Relu6, VarHandle})) return 48;
+  return is_among(code, {Slice, Transpose, Maximum, Minimum, ReverseV2}) ? 8 : 32;
+}
+
+/// The arena of a model from planned_model(). Its front holds the tensors, and its back the records. While the
+/// interpreter starts, it uses the front for lists of its own.
+class MicroArena {
+ public:
+  explicit MicroArena(const Model& model) : model_(&model) {
+    for (const SubGraph& subgraph : model.subgraphs) {
+      records_ += per_subgraph;
+      for (Int i = 0; i < subgraph.tensors.length(); ++i) add_tensor(subgraph.tensors[i], offset_of(i));
+      for (const Operator& op : subgraph.operators) add_operator(op, subgraph);
+      first_tensor_ += subgraph.tensors.length();
+    }
+    const SubGraph& program = model.subgraphs[0];
+    for (const int32_t end : program.inputs + program.outputs)
+      records_ += scales_of(program.tensors[end]) > 0 ? per_quantized_end : per_end;
+  }
+
+  Int tensor_bytes() const { return load<int32_t>(metadata(planned_size).data(), 0) + unplanned_ + beyond_plan_; }
+  Int variables() const { return variables_; }
+  Int bytes() const { return aligned(records_ + std::max({tensor_bytes(), planning_, preparing_})); }
+
+ private:
+  static constexpr Int of_interpreter = 512, per_subgraph = 48, per_operator = 64, per_tensor = 24;
+  static constexpr Int per_end = 72, per_quantized_end = 112, per_variable = 48, int16_softmax_tables = 2080;
+  static constexpr Int to_start = 128, to_list_a_tensor = 32, to_plan_a_buffer = 40, to_open_a_tensor = 96;
+
+  const Bytes& metadata(std::string_view name) const {
+    const List<Metadata>& all = model_->metadata.field.value();
+    const auto* found = std::find_if(all.begin(), all.end(), [&](const Metadata& each) { return each.name == name; });
+    return model_->buffers[found->buffer].data.held.value().bytes;
+  }
+
+  Int offset_of(Int tensor) const {
+    return load<int32_t>(metadata(offline_plan).data(), plan_header + first_tensor_ + tensor);
+  }
+
+  void add_tensor(const Tensor& tensor, Int offset) {
+    records_ += per_tensor;
+    planning_ += to_list_a_tensor + (tensor.buffer == 0 ? to_plan_a_buffer : 0);
+    if (offset < 0 && tensor.buffer == 0) unplanned_ += aligned_bytes(tensor);
+  }
+
+  void add_operator(const Operator& op, const SubGraph& subgraph) {
+    using enum Code;
+    const Code code = model_->operator_codes[op.opcode_index].builtin_code;
+    records_ += per_operator + kernel_data_bytes(code);
+    Int preparing = to_start;
+    for (const int32_t index : op.inputs + op.outputs)
+      preparing += index < 0 ? 0 : to_open_a_tensor + 4 * scales_of(subgraph.tensors[index]);
+    preparing_ = std::max(preparing_, preparing);
+
+    if (code == AssignVariable && &subgraph != model_->subgraphs.data()) {  // it gives a variable its first value
+      records_ += per_variable + aligned_bytes(subgraph.tensors[op.inputs[1]]);
+      ++variables_;
+    }
+    if (op.outputs.empty()) return;
+    const Tensor& result = subgraph.tensors[op.outputs[0]];
+    const bool scales_by_channel = code == FullyConnected && scales_of(subgraph.tensors[op.inputs[1]]) > 1;
+    if (scales_by_channel || is_among(code, {Conv2d, DepthwiseConv2d, TransposeConv}))
+      records_ += 2 * aligned(4 * Int{result.shape.back()});  // a multiplier and a shift for each
+    if (code == Softmax && result.type == TensorType::Int16) records_ += int16_softmax_tables;
+    if (is_among(code, {TransposeConv, Mean, Sum, ReduceMax, ReduceMin})) add_scratch(op, code, subgraph);
+  }
+
+  /// The interpreter puts scratch where there is room, which the plan has left. These kernels ask for up to three
+  /// pieces.
+  void add_scratch(const Operator& op, Code code, const SubGraph& subgraph) {
+    constexpr Int pieces = 3, per_piece = 16, for_axes = 32, pointer_bytes = 8;
+    records_ += pieces * pointer_bytes;
+    planning_ += pieces * (to_list_a_tensor + to_plan_a_buffer + per_piece);
+    const Tensor& result = subgraph.tensors[op.outputs[0]];
+    const Int sum_bytes = code == Code::TransposeConv && result.type == TensorType::Int16 ? 8 : 4;
+    const Int sums = scales_of(result) > 0 ? aligned(sum_bytes * count_of(result)) : 0;
+    const bool has_room = &subgraph == model_->subgraphs.data();  // it keeps a subgraph's tensors for longer
+    beyond_plan_ = std::max(beyond_plan_, for_axes + (has_room ? 0 : sums));
+  }
+
+  const Model* model_;
+  Int first_tensor_ = 0;  // of the subgraph at hand
+  Int unplanned_ = 0, beyond_plan_ = 0, variables_ = 0;
+  Int records_ = of_interpreter, planning_ = to_start, preparing_ = 0;
+};
+
 inline Requirements micro_requirements(const Model& model) {
-  Requirements needed{.arena_bytes = 0};
+  const MicroArena arena(model);
+  Requirements needed{
+      .arena_bytes = arena.bytes(), .tensor_bytes = arena.tensor_bytes(), .variables = arena.variables()};
   for (const OperatorCode& code : model.operator_codes) {
     const std::string name =
         code.builtin_code == Code::Custom ? code.custom_code.value_or("") : kernel_name(code.builtin_code);
     if (!needed.kernels.contains(name)) needed.kernels.push_back(name);
   }
   std::sort(needed.kernels.begin(), needed.kernels.end());
-  const Bytes& plan = model.buffers.back().data.held.value().bytes;
-  const List<Tensor>& tensors = model.subgraphs[0].tensors;
-  for (Int i = 0; i < tensors.length(); ++i) {
-    const Int offset = detail::load<int32_t>(plan.data(), plan_header + i);
-    if (offset < 0) continue;
-    const Int bytes =
-        bytes_of(dtype_of(tensors[i].type), product(Ints(tensors[i].shape.begin(), tensors[i].shape.end())));
-    needed.arena_bytes = std::max(needed.arena_bytes.value_or(0), detail::ceil_quotient(offset + bytes, 16) * 16);
-  }
   return needed;
 }
 
 }  // namespace lowering::detail::tflite
+
+// ---- include/lowering/targets/micro/cmsis_layers.hpp
+// Boards with an Arm core run TFLite Micro with CMSIS-NN, whose fully connected kernel takes less than the reference
+// one.
+
+
+namespace lowering {
+
+/// A linear layer on a vector, or one of int16 with a scale for each channel.
+struct LinearBeyondCmsis : Form<Linear> {
+  static bool has_wide_channels(Match<Linear> layer) {
+    const SharedQuantization& q = layer->weight.type().quantization;
+    return q && !q->per_tensor() && layer.result().type().storage() == DType::Int16;
+  }
+
+  static bool matches(Match<Linear> layer) { return layer->input.rank() == 1 || has_wide_channels(layer); }
+};
+
+/// The first gets a batch of one. The second becomes a 1 x 1 convolution, which keeps its scales.
+struct FitLinearToCmsis {
+  using matches = Set<LinearBeyondCmsis>;
+  using emits = Set<NhwcConv2d, Reshape, SameOps>;
+  using prefers = TypesAssigned;
+  using undone_by = Set<SimplifyMovement, SimplifyProducts>;
+  using never_adds = Set<AnyForm>;
+  static constexpr bool handles_quantized_types = true;
+  static constexpr Stage stage = Stage::Finish;
+  static constexpr bool is_safeguard = true;
+
+  Value operator()(Match<Linear> layer, Builder<emits> b) const {
+    const Node& node = layer.node();
+    if (!LinearBeyondCmsis::has_wide_channels(layer))
+      return detail::redone(b, node, node.operands().with(0, detail::viewed_at_rank(b, layer->input, 2)))[0];
+    const auto& [data, scales] = *Match<Constant>(layer->weight.node());
+    const Int outputs = data.shape()[0], inputs = data.shape()[1];
+    const Value image =
+        detail::viewed(b, layer->input, {1, 1, element_count(layer->input.shape()).fixed() / inputs, inputs});
+    const Value filters = b.constant(data.reshaped({outputs, 1, 1, inputs}), scales);
+    const Value bias = layer->bias ? *layer->bias : zeros_for(b, layer);
+    const NhwcConv2dArgs args{.input = image, .weight = filters, .bias = bias, .bounds = layer->bounds};
+    return detail::viewed(b, b.make<NhwcConv2d>(args, node.result().type().quantization), node.result().shape());
+  }
+
+ private:
+  /// LiteRT's convolution needs a bias, and the file is to run there too.
+  static Value zeros_for(Builder<emits> b, Match<Linear> layer) {
+    Quantization q = *layer->weight.type().quantization;
+    q.storage = DType::Int64;
+    for (double& scale : q.scales) scale *= layer->input.type().quantization->scales[0];
+    return b.constant(Tensor(DType::Int64, {q.scales.length()}), share(q));
+  }
+};
+
+LOWERING_PASSES(FitLinearToCmsis)
+
+}  // namespace lowering
+
+// ---- include/lowering/targets/micro/loops.hpp
+// A quantized loop that is as small in the file for a thousand steps as for ten.
+
+
+namespace lowering {
+
+/// Makes the writes to a loop's stack before tensors get their scales, so that the stack gets one too.
+struct UpdateSlicesOnIntegers : LowerScatterToUpdateSlice {
+  static constexpr Stage stage = Stage::Shape;
+
+  static bool is_wanted(const Setup& setup) { return setup.calibrates(); }
+};
+
+/// A loop starts its stack from a constant full of zeros, which would be stored. This broadcasts one zero.
+struct BroadcastLoopStacks {
+  using matches = Set<WhileLoop>;
+  using emits = Set<Expand, SameOps>;
+  using never_adds = Set<AnyForm>;
+  using prefers = TypesAssigned;
+  using undone_by = Set<FoldConstants>;
+  static constexpr bool handles_quantized_types = true;
+  static constexpr Stage stage = Stage::Finish;
+
+  static constexpr Int most_stored = 64;  ///< elements
+
+  Rewrite operator()(Match<WhileLoop> loop, Builder<emits> b) const {
+    Values start = loop->carried;
+    for (Value& x : start) {
+      if (!is_constant(x) || x.rank() > 4) continue;
+      const auto& [data, q] = *Match<Constant>(x.node());
+      if (data.count() <= most_stored || (q && !q->per_tensor()) || !detail::common_number(data.load())) continue;
+      x = b.make<Expand>({b.constant(data.load_first(1).reshaped(Ints::filled(x.rank(), 1)), q), x.shape()}, q);
+    }
+    return start == loop->carried ? decline() : b.rebuild(loop.node(), start);
+  }
+};
+
+LOWERING_PASSES(BroadcastLoopStacks, UpdateSlicesOnIntegers)
+
+}  // namespace lowering
 
 // ---- include/lowering/targets/micro/powers.hpp
 
@@ -37053,14 +38645,16 @@ struct TfLiteMicro : TfLite {
                       BoolMovement, PerChannelDequantize, BeyondTfLiteMicro>;
   using refuses = Set<WidenWeights, BeyondTfLiteMicro>;
   using avoids = Set<InexactRoot>;
-  using quirks = Set<DecomposeUnguardedRsqrt, FindNanInArgMax, DecomposePowOfPositive>;
+  using quirks = Set<DecomposeUnguardedRsqrt, FindNanInArgMax, DecomposePowOfPositive, UpdateSlicesOnIntegers,
+                     BroadcastLoopStacks, FitLinearToCmsis>;
 
   static constexpr TargetLimits limits{.cat_parts = 10};
   static constexpr KernelIndexChecks index_checks{};
 
   using int16_kernels =
       Set<Without<TfLite::int16_kernels, Exp, Log, Gelu, Gather, Amax, NhwcResizeBilinear>, NhwcResizeNearest>;
-  using int8_kernels = Set<Without<TfLite::int8_kernels, Exp, Log, Gelu, TopK>, NhwcResizeNearest>;
+  using int8_kernels =
+      Set<Without<TfLite::int8_kernels, Exp, Log, Gelu, TopK>, NhwcResizeNearest, WhileLoop, UpdateSlice>;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
@@ -37095,8 +38689,174 @@ struct TfLiteMicro : TfLite {
 }  // namespace lowering
 
 // ---- include/lowering/targets/qualcomm/target.hpp
+// The target for Qualcomm's LiteRT plugin, as its compiler behaves for an SM8750 with QNN 2.51.
 
 
+
+// ---- include/lowering/targets/qualcomm/bool_selects.hpp
+
+
+namespace lowering {
+
+/// A select among bools, which the NPU lacks.
+struct BoolSelect : Form<Where> {
+  static bool matches(Match<Where> choice) { return choice->self.dtype() == DType::Bool; }
+};
+
+/// Spells it in logical ops.
+struct SelectBoolsByLogic {
+  using matches = Set<BoolSelect>;
+  using emits = Set<LogicalAnd, LogicalOr, LogicalNot>;
+  static constexpr Stage stage = Stage::Legalize;
+
+  Value operator()(Match<Where> choice, Builder<emits> b) const {
+    const Formula holds = choice->condition;
+    return b((holds && choice->self) || (applied<LogicalNot>(holds) && choice->other));
+  }
+};
+
+LOWERING_PASSES(SelectBoolsByLogic)
+
+}  // namespace lowering
+
+// ---- include/lowering/targets/qualcomm/casts.hpp
+// The NPU casts most dtypes only to and from int32. Its cast from uint8 to float gives 0 or 1.
+
+
+namespace lowering {
+
+/// A cast that the NPU lacks or gets wrong, and that it has in two steps.
+struct CastBeyondHexagon : Form<Cast> {
+  static bool matches(Match<Cast> conversion) {
+    const DType from = conversion->self.dtype(), to = conversion->dtype;
+    if (from == to || from == DType::Int32 || to == DType::Int32) return false;
+    if (from == DType::UInt8) return is_float(to) || to == DType::Int64;
+    return from == DType::Int16 || from == DType::Int64 || to == DType::Int64;
+  }
+};
+
+/// Goes through int32, in which this target computes all int64.
+struct CastThroughInt32 {
+  using matches = Set<CastBeyondHexagon>;
+  using emits = Set<Cast>;
+  using never_adds = Set<AnyForm>;
+  using prefers = TypesAssigned;
+  using undone_by = Set<SimplifyArithmetic>;
+  static constexpr Stage stage = Stage::Finish;
+  static constexpr bool is_safeguard = true;
+
+  Value operator()(Match<Cast> conversion, Builder<emits> b) const {
+    return cast(b, cast(b, conversion->self, DType::Int32), conversion->dtype);
+  }
+};
+
+LOWERING_PASSES(CastThroughInt32)
+
+}  // namespace lowering
+
+// ---- include/lowering/targets/qualcomm/clamps.hpp
+// The NPU's compiler folds a quantized ReLU or ReLU6 into its neighbours, and gets the range wrong. It has no ReLU6 of
+// int16 at all.
+
+
+namespace lowering {
+
+/// A quantized clamp of its own, or a ReLU6 that is fused into a quantized op.
+struct QuantizedClamp : Form<AnyOp> {
+  using Fusing = Set<detail::ClampingLayers, ClampedAdd>;
+
+  static Range bounds_of(const Node& node) {
+    Range bounds;
+    visit_args<Fusing, Clamp>(node, [&](const auto& args) { bounds = args.bounds; });
+    return bounds;
+  }
+
+  static bool matches(const Node& node) {
+    if (!is_any<Fusing, Clamp>(node) || !node.result().type().quantization) return false;
+    return node.is<Clamp>() || bounds_of(node).high < infinity;
+  }
+};
+
+/// Writes a maximum and a minimum, and leaves out each that the range of the type implies.
+struct SpellQuantizedClamps {
+  using matches = Set<QuantizedClamp>;
+  using emits = Set<Maximum, Minimum, SameOps>;
+  using prefers = TypesAssigned;
+  static constexpr bool handles_quantized_types = true;
+  static constexpr Stage stage = Stage::Guard;
+  static constexpr bool is_safeguard = true;
+
+  Value operator()(const Node& node, Builder<emits> b) const {
+    const SharedQuantization& q = node.result().type().quantization;
+    const Range bounds = QuantizedClamp::bounds_of(node), held = detail::range_of(*q);
+    const double half_step = q->scales[0] / 2;
+    const auto number = [&](double bound) {
+      return quantized_constant(b, Tensor::of_scalar(bound, DType::Float32), q);
+    };
+    Value x = node.operand(0);
+    if (!node.is<Clamp>()) {
+      const auto keep_relu = [](auto& args) { args.bounds.high = infinity; };
+      x = b.rebuild(node, node.operands(), edited_args<QuantizedClamp::Fusing>(node, keep_relu), q)[0];
+    } else if (held.low < bounds.low - half_step) {
+      x = b.make<Maximum>({x, number(bounds.low)}, q);
+    }
+    return held.high > bounds.high + half_step ? b.make<Minimum>({x, number(bounds.high)}, q) : x;
+  }
+};
+
+LOWERING_PASSES(SpellQuantizedClamps)
+
+}  // namespace lowering
+
+// ---- include/lowering/targets/qualcomm/int16_layers.hpp
+// Three int16 operators that the NPU lacks, in forms that it has.
+
+
+
+namespace lowering {
+
+/// A depthwise convolution, an absolute value or a minimum of int16.
+struct Int16BeyondHexagon : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    if (!is_any<NhwcDepthwiseConv2d, Abs, Minimum>(node)) return false;
+    return node.result().type().quantization && node.result().type().storage() == DType::Int16;
+  }
+};
+
+/// The first is a convolution with a group for each channel, the second is max(x, -x), and the third is -max(-x, -y).
+struct RespellInt16 {
+  using matches = Set<Int16BeyondHexagon>;
+  using emits = Set<NhwcConv2d, Maximum, Mul>;
+  using prefers = TypesAssigned;
+  static constexpr bool handles_quantized_types = true;
+  static constexpr Stage stage = Stage::Guard;
+
+  Value operator()(const Node& node, Builder<emits> b) const {
+    const SharedQuantization& q = node.result().type().quantization;
+    if (node.is<NhwcDepthwiseConv2d>()) {
+      NhwcConv2dArgs grouped = *Match<NhwcDepthwiseConv2d>(node);
+      grouped.weight = detail::permuted_constant(b, Match<Constant>(grouped.weight.node()), {3, 1, 2, 0});
+      return b.make<NhwcConv2d>(grouped, q);
+    }
+    const Value negative = times(b, node.operand(0), -1, q);
+    if (node.is<Abs>()) return b.make<Maximum>({negative, times(b, node.operand(0), 1, q)}, q);
+    return times(b, b.make<Maximum>({negative, times(b, node.operand(1), -1, q)}, q), -1, q);
+  }
+
+ private:
+  static Value times(Builder<emits> b, Value x, double sign, const SharedQuantization& q) {
+    if (is_constant(x)) {
+      const Tensor values = detail::load_constant(x.node());
+      return quantized_constant(b, detail::map_reals(values, [&](double each) { return each * sign; }), q);
+    }
+    const SharedQuantization exact = share({DType::Int16, {0x1p-14}, {0}});
+    return b.make<Mul>({x, quantized_constant(b, Tensor::of_scalar(sign, DType::Float32), exact)}, q);
+  }
+};
+
+LOWERING_PASSES(RespellInt16)
+
+}  // namespace lowering
 
 // ---- include/lowering/targets/qualcomm/integer_pads.hpp
 
@@ -37122,6 +38882,65 @@ struct PadByCat {
 };
 
 LOWERING_PASSES(PadByCat)
+
+}  // namespace lowering
+
+// ---- include/lowering/targets/qualcomm/narrow_weights.hpp
+// The NPU's compiler widens a weight that the file dequantizes to float16. It keeps one in int8 or int4 only for a
+// linear layer on tensors that are declared float16, and no CPU has a kernel for that.
+
+
+
+namespace lowering {
+
+/// A linear layer on a quantized weight, whose other tensors the file casts to float16 and back.
+struct HalfLinear : Linear {};
+
+/// Gives that form to each linear layer whose weight is stored in integers, if the file need not run on a CPU.
+struct KeepWeightsNarrow {
+  using matches = Set<Linear>;
+  using emits = Set<HalfLinear>;
+  using never_adds = Set<AnyForm>;
+  using prefers = Gone<PerChannelDequantize>;
+  static constexpr Stage stage = Stage::Finish;
+
+  static bool is_wanted(const Setup& setup) { return setup.options.device_only; }
+
+  /// SplitPerChannelDequantize has left the weight as its integers times the scales of its rows.
+  Rewrite operator()(Match<Linear> layer, Builder<emits> b) const {
+    const auto scaled = made_by<Mul>(layer->weight);
+    if (!scaled || !made_by<Requantize>((*scaled)->self) || (layer->bias && unquantized_data(*layer->bias) == nullptr))
+      return decline();
+    const auto integers = made_by<Constant>((*scaled)->self.node().operand(0));
+    const Value scales = (*scaled)->other;
+    if (!integers || unquantized_data(scales) == nullptr || scales.shape() != Shape{layer->weight.size(0), 1})
+      return decline();
+    const Quantization& unit = *(*integers)->quantization;
+    if (unit.scales != Reals{1} || unit.zero_points != Ints{0} || unit.storage > DType::Int8 ||
+        unit.storage == DType::UInt8)
+      return decline();
+    const Reals by_row = unquantized_data(scales)->load().reals();
+    LinearArgs args = *layer;
+    args.weight = b.constant((*integers)->data, share({unit.storage, by_row, Ints::filled(by_row.length(), 0)}));
+    return b.make<HalfLinear>(args);
+  }
+};
+
+namespace detail::tflite {
+
+inline void add_half_linear(Match<HalfLinear> layer, Writer& w) {
+  const int32_t input = w.add_step(Code::Cast, {w.tensor(layer->input)}, Type{DType::Float16, layer->input.shape()});
+  const int32_t bias = layer->bias ? w.constant(unquantized_data(*layer->bias)->cast(DType::Float16)) : -1;
+  const FullyConnectedOptions options{activation(layer->bounds), {}, layer->input.rank() != 2};
+  const int32_t result =
+      w.add_step(Code::FullyConnected, {input, w.tensor(layer->weight), bias},
+                 Type{DType::Float16, layer.result().shape()}, {FullyConnectedOptions::tag, options});
+  w.add_step(Code::Cast, {result}, Indices{w.tensor(layer.result())});
+}
+
+}  // namespace detail::tflite
+
+LOWERING_PASSES(KeepWeightsNarrow)
 
 }  // namespace lowering
 
@@ -37155,13 +38974,105 @@ LOWERING_PASSES(LowerScatterToRowUpdate)
 
 }  // namespace lowering
 
+// ---- include/lowering/targets/qualcomm/shifted_quotients.hpp
+// The NPU divides an integer by a constant power of two with a shift, which rounds a negative one down.
+
+
 namespace lowering {
 
-/// The target `qualcomm`, for Qualcomm's LiteRT plugin.
+/// Adds one where the quotient was rounded away from zero. On a CPU it never is.
+struct TruncateShiftedQuotients {
+  using emits = Set<TruncDiv, Mul, Add, Greater, LogicalAnd, Cast>;
+  static constexpr Stage stage = Stage::Guard;
+  static constexpr bool is_safeguard = true;
+
+  PassResult operator()(Graph& graph) const {
+    Nodes shifts = graph.nodes_of<TruncDiv>();
+    shifts.erase_if([](const Node* node) { return !is_power_of_two(constant_number(node->operand(1)).value_or(0)); });
+    for (const Node* node : shifts) {
+      const Builder<emits> b(graph, node->source());
+      const Formula x = node->operand(0), divisor = node->operand(1);
+      const auto quotient = applied<TruncDiv>(x, divisor);
+      graph.replace(node->result(), b(quotient + cast(0 > x && x > quotient * divisor, node->result().dtype())));
+      graph.erase_if_unused(*node);
+    }
+    return {!shifts.empty()};
+  }
+
+ private:
+  static bool is_power_of_two(double number) {
+    int exponent = 0;
+    return number > 1 && std::frexp(number, &exponent) == 0.5;
+  }
+};
+
+LOWERING_PASSES(TruncateShiftedQuotients)
+
+}  // namespace lowering
+
+// ---- include/lowering/targets/qualcomm/unread_results.hpp
+// The plugin compiles a result that nothing reads into one more output of the NPU's graph. The runtime pairs outputs
+// by position, and so hands back the wrong ones.
+
+
+namespace lowering {
+
+/// A top-k of which only the values, or only the positions, are read.
+struct HalfReadTopK : Form<TopK> {
+  static bool matches(Match<TopK> top) {
+    return (top.node().result(0).use_count() == 0) != (top.node().result(1).use_count() == 0);
+  }
+};
+
+/// Has the unread result choose between the other and itself.
+struct ReadBothOfTopK {
+  using matches = Set<HalfReadTopK>;
+  using emits = Set<SameOps, Where, Greater, Requantize>;
+  using never_adds = Set<AnyForm>;
+  using prefers = TypesAssigned;
+  static constexpr bool handles_quantized_types = true;
+  static constexpr Stage stage = Stage::Finish;
+  static constexpr bool is_safeguard = true;
+
+  Values operator()(Match<TopK> top, Builder<emits> b) const {
+    const Node& node = top.node();
+    const Values results = b.rebuild(node, node.operands(), {}, node.result().type().quantization);
+    const Int read = node.result(0).use_count() > 0 ? 0 : 1;
+    Value unread = results[1 - read];
+    if (unread.type().quantization) unread = requantize(b, unread, nullptr);
+    const Value kept = results[read];
+    return results.with(read, b.make<Where>({greater(b, unread, 0), kept, kept}, kept.type().quantization));
+  }
+};
+
+LOWERING_PASSES(ReadBothOfTopK)
+
+}  // namespace lowering
+
+namespace lowering {
+
+/// The target `qualcomm`.
 struct Qualcomm : detail::Vendor {
-  using accepts = Set<common, GroupNormComposite>;
-  using quirks = Set<Vendor::quirks, LowerScatterToRowUpdate, PadByCat>;
+  using accepts = Set<Without<common, FloorDiv>, GroupNormComposite, HalfLinear>;
+  using rejects = Set<Vendor::rejects, PerChannelDequantize>;
+  using quirks = Set<Vendor::quirks, SpellQuantizedClamps, RespellInt16, SelectBoolsByLogic, TruncateShiftedQuotients,
+                     LowerScatterToRowUpdate, PadByCat, CastThroughInt32, ReadBothOfTopK, KeepWeightsNarrow>;
   using skips = Set<LowerScatterToUpdateSlice>;
+
+  /// What the NPU lacks on integers, it takes in float.
+  using int8_kernels = Without<TfLite::int8_kernels, Exp>;
+  using int16_kernels = Without<TfLite::int16_kernels, Exp, Log, NhwcTransposeConv2d>;
+
+  static DTypePolicy dtypes() {
+    DTypePolicy policy = Vendor::dtypes();
+    policy.kernels = integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales);
+    policy.kernels.has_wide_biases = false;
+    return policy;
+  }
+
+  using Vendor::encode;
+
+  static void encode(Match<HalfLinear> layer, Writer& w) { detail::tflite::add_half_linear(layer, w); }
 };
 
 }  // namespace lowering
@@ -37429,7 +39340,7 @@ struct ReadOutput : Form<AnyOp> {
 
 /// A branch or a loop with an operand that something else reads too.
 struct SharedControlFlowOperand : Form<AnyOp> {
-  static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
+  static bool is_shared(Value operand) { return operand.use_count() > 1; }
 
   static bool may_be_in(std::type_identity<SharedControlFlowOperand>, const Graph& graph) {
     return !graph.subgraphs().empty();
@@ -37546,6 +39457,8 @@ struct Circle : TfLite {
       Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement,
           IrregularRmsNorm, ReadOutput, FloatHardSwish, PerChannelDequantize, FloatToInt8, IntegerWhere>;
 
+  using avoids = Without<TfLite::avoids, InnerArgMax>;
+
   /// What onert has no kernels for is run by LiteRT's, so the file must be right there too.
   using quirks =
       Set<litert::SpecialValues, CapFloatsBeforeInt16, CopySharedViews, PadImageForLargeKernel, StoreUnsigned,
@@ -37557,7 +39470,8 @@ struct Circle : TfLite {
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
-    policy.kernels.int8 = detail::items_of<Without<int8_kernels, ArgMax>>;  // onert's reads int8 as if it were uint8
+    // onert's kernels for these read int8 as if it were uint8.
+    policy.kernels.int8 = detail::items_of<Without<int8_kernels, ArgMax, NhwcResizeBilinear>>;
     policy.uint8_kernels = detail::items_of<Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>>;
     return policy;
   }
@@ -38894,7 +40808,7 @@ Setup setup_for(const LoweringOptions& options) {
   if constexpr (requires { Target::dtypes(); }) setup.dtypes = Target::dtypes();
   require(options.activations != DType::UInt8 || !setup.dtypes.uint8_kernels.empty(),
           {"only the target circle computes in uint8; use --quantize int8"});
-  check_options(options);
+  check_options(options, setup.target.computes_in_half && !asks_for_rounding(options));
   return setup;
 }
 
@@ -38928,12 +40842,14 @@ using Prepare = StageOf<Stage::Prepare,
 
 using Decompose = StageOf<Stage::Decompose,
     DecomposeFourierForIntegers, RecomposeNearestResize, DecomposeAttention, DecomposeRotaryEmbedding,
+    ReduceAngles, AverageBeforeDividing, ScaleDownLargeValues, KeepMasksFinite,
     WidenHalfStatistics, DivideSumsForSteps, RefineRoots, RefineQuotients,
     DecomposeMaxPool1d, DecomposeMaxPool3d, DecomposeMaxPoolIndices, DecomposeMaxPool2d, DecomposeAdaptiveAvgPool,
     DecomposeConv3d, LegalizePreDefinedLayoutOperators,
-    DecomposeBatchNorm, DecomposeLayerNorm, WrapGroupNormInComposite, DecomposeGroupNorm, DecomposeInstanceNorm,
-    DecomposeRmsNorm, DecomposeNormsForIntegers, DecomposeVar, DecomposeCDist, Quirks<Stage::Decompose>,
-    DecomposeAny, DecomposeExpM1, LowerPow2ToMul, DecomposePowScalar, DecomposeResize, TransposeQuantizedSoftmax>;
+    DecomposeBatchNorm, WrapGroupNormInComposite, DecomposeLayerNorm, DecomposeGroupNorm, DecomposeInstanceNorm,
+    DecomposeRmsNorm, DecomposeNormsForIntegers, DecomposeVar, DecomposeCDist, KeepNormsInRange, KeepTinyFloors,
+    Quirks<Stage::Decompose>, DecomposeAny, DecomposeExpM1, DecomposePRelu, LowerPow2ToMul, DecomposePowScalar,
+    DecomposeResize, TransposeQuantizedSoftmax>;
 
 template <class Target>
 using Optimize = StageOf<Stage::Optimize,
@@ -38964,7 +40880,7 @@ using Quantize = StageOf<Stage::Quantize,
 
 template <class Target>
 using Guard = StageOf<Stage::Guard,
-    SplitLongSums, RefineLongCumSums, Quirks<Stage::Guard>, PadEmptyOperandsFor<Target>>;
+    KeepFloatNormsInRange, SplitLongSums, RefineLongCumSums, Quirks<Stage::Guard>, PadEmptyOperandsFor<Target>>;
 
 /// Fourier transforms go only now, so that their matrices stay in float. New ops get the target's shapes at once.
 template <class Target>
@@ -38983,7 +40899,7 @@ using Legalize = StageOf<Stage::Legalize,
 template <class Target>
 using Finish = StageOf<Stage::Finish,
     WrapRmsNormInComposite, MaterializeSizes, CheckInputSizes, MergeCommonSubexpressions, SettleChecks,
-    Quirks<Stage::Finish>, SeparateOutputs, RefuseWhatIsLacking<Target>>;
+    SplitExtremeFactors, Quirks<Stage::Finish>, SeparateOutputs, RefuseWhatIsLacking<Target>>;
 
 template <class Target>
 using Stages = Set<Prepare, Decompose, Optimize<Target>, Shape<Target>, Quantize, Guard<Target>, Legalize<Target>,
@@ -39986,15 +41902,19 @@ struct Target {
   std::function<Written(const List<EntryPoint>&, Sink&, const WriteOptions&)> write;
   std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
   bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
-  std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
-  std::string for_shared_state = {};           ///< what an app must do if entry points share variables
+  std::string sole_entry = "serving_default";       ///< what the entry point is called, if there is one
+  std::string for_shared_state = {};                ///< what an app must do if entry points share variables
+  FloatPrecision precision = FloatPrecision::Full;  ///< of its device; in float16, a conversion measures itself
 };
 
 /// A target that writes with serialize<Backend>.
 template <class Backend>
 Target make_target(std::string name, std::string extension, std::function<Lowering(const LoweringOptions&)> lowering) {
   Written (*const write)(const List<EntryPoint>&, Sink&, const WriteOptions&) = &serialize<Backend>;
-  return {std::move(name), std::move(extension), std::move(lowering), write};
+  Target target{std::move(name), std::move(extension), std::move(lowering), write};
+  if (detail::ComputesInHalf<Backend>) target.precision = FloatPrecision::Half;
+  if constexpr (requires { requires Backend::adds_in_half; }) target.precision = FloatPrecision::HalfSums;
+  return target;
 }
 
 }  // namespace lowering
@@ -41310,8 +43230,8 @@ inline Formula sinh(const Formula& x) {
 inline constexpr double swamps_one = 8192;
 
 inline Formula asinh(const Formula& x) {
-  const Formula size = abs(x), squared = square(x);
-  const Formula moderate = log1p(size + squared / (sqrt(squared + 1) + 1));
+  const Formula size = abs(x), inverse = 1 / size;
+  const Formula moderate = log1p(size + size / (sqrt(square(inverse) + 1) + inverse));
   return negated_if(x < 0, where(size > swamps_one, log(size) + ln2, moderate));
 }
 
@@ -41456,7 +43376,9 @@ inline Value spell_safe_softmax(const SoftmaxArgs& args, const Speller& b) {
 }
 
 inline Formula log_sigmoid(const Formula& x) { return minimum(x, 0) - log1p(exp(-abs(x))); }
-inline Formula mish(const Formula& x) { return x * applied<Tanh>(log1p(exp(minimum(x, 20)))); }
+
+/// From 10 on, the factor is 1 in float32, and the power stays within float16.
+inline Formula mish(const Formula& x) { return x * applied<Tanh>(log1p(exp(minimum(x, 10)))); }
 
 struct EluArgs {
   Value self;
@@ -41475,7 +43397,7 @@ struct SoftplusArgs {
 
 inline Value spell_softplus(const SoftplusArgs& args, const Speller& b) {
   const Formula x = real(args.self), scaled = x * args.beta;
-  return as_recorded(b, where(scaled > args.threshold, x, log1p(exp(scaled)) / args.beta));
+  return as_recorded(b, where(scaled > args.threshold, x, -log_sigmoid(-scaled) / args.beta));
 }
 
 struct PreluArgs {
@@ -45275,7 +47197,8 @@ inline Value spell_margin_ranking_loss(const PairLossArgs& args, const Speller& 
 inline Value spell_cosine_embedding_loss(const PairLossArgs& args, const Speller& b) {
   constexpr double eps = 1e-12;
   const Formula x = real(args.input1), y = real(args.input2);
-  const Formula cosine = sum(x * y, {-1}) / sqrt((sum(square(x), {-1}) + eps) * (sum(square(y), {-1}) + eps));
+  const auto direction = [&](const Formula& v) { return v / sqrt(sum(square(v), {-1}, true) + eps); };
+  const Formula cosine = sum(direction(x) * direction(y), {-1});
   const Formula if_unlike = where(equal(args.target, -1), at_least(cosine - args.margin, 0), 0);
   return reduced_loss(b, where(equal(args.target, 1), 1 - cosine, if_unlike), args.reduction);
 }
@@ -50152,7 +52075,7 @@ class ProgramImporter {
   Imported take(bool lists_buffers) {
     BufferUses buffers = lists_buffers ? buffer_uses() : BufferUses{};
     if (shared_.problems.empty()) check_sizes_of_one(graph_);
-    if (has_wide_values(graph_)) keep_example_inputs();
+    keep_example_inputs();
     graph_.set_provenance(std::move(shared_.provenance));
     return {std::move(graph_), std::move(shared_.problems), std::move(buffers)};
   }
@@ -50172,12 +52095,6 @@ class ProgramImporter {
   };
 
   Scope& scope() { return importer_.scope(); }
-
-  static bool has_wide_values(const Graph& graph) {
-    const List<Subgraph> subgraphs = graph.subgraphs();
-    return graph.ever_had(DType::Int64) || graph.ever_had(DType::Float64) || !graph.size_definitions().empty() ||
-           std::any_of(subgraphs.begin(), subgraphs.end(), [](const Subgraph& each) { return has_wide_values(*each); });
-  }
 
   void keep_example_inputs() {
     const List<LazyTensor> examples = archive_->example_inputs();
@@ -51042,21 +52959,29 @@ LOWERING_INLINE List<NamedGraph> import_programs(const List<std::filesystem::pat
 
 
 // ---- include/lowering/convert/measure.hpp
-// Says what quantizing has cost a program.
+// Says what quantizing, or float16, has cost a program.
 
 
 
 namespace lowering {
 
-/// The signal to noise of a quantized program, and what to say about it.
+/// The signal to noise of a lowered program, and what to say about it.
 struct Measurement {
   std::optional<double> sqnr_db = {};  ///< see AccuracyMeter
-  Int samples = 0;
+  Int samples = 0;                     ///< 0 for the example inputs
   List<std::string> notes = {};
 };
 
-/// Compares two graphs on the held-out samples. Throws if that falls short of `options.min_sqnr`.
-Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options);
+/// Whether a conversion measures itself, on a device that holds floats in this precision.
+inline bool is_measured(const LoweringOptions& options, FloatPrecision precision) {
+  if (precision != FloatPrecision::Full) return !options.samples.empty() || options.min_sqnr;
+  return !options.samples.empty() && detail::asks_for_rounding(options);
+}
+
+/// Compares two graphs on the held-out samples, or without any on the example inputs. Throws if that falls short of
+/// `options.min_sqnr`.
+Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options,
+                    FloatPrecision precision = FloatPrecision::Full);
 
 }  // namespace lowering
 
@@ -51066,6 +52991,85 @@ Measurement measure(const Graph& imported, const Graph& lowered, const LoweringO
 // Measures a lowered graph, and words the verdict.
 
 
+
+// ---- include/lowering/convert/half_losses.hpp
+// Finds the op at which a graph goes wrong in float16.
+
+
+
+namespace lowering::detail {
+
+/// Enough of a tensor to compare two runs by.
+struct Glimpse {
+  Reals some;  // evenly spread
+  double peak = 0;
+  Int lost = 0;  // how many elements are NaN, or beyond float16
+
+  Glimpse() = default;
+
+  explicit Glimpse(const Tensor& values) {
+    constexpr Int most = 1021;  // a prime, so that the step seldom matches a row
+    for (Int i = 0; i < values.count(); i += values.count() / most + 1) some.push_back(values.real(i));
+    for (Int i = 0; i < values.count(); ++i) {
+      if (!std::isfinite(round_to(DType::Float16, values.real(i)))) ++lost;
+      if (std::isfinite(values.real(i))) peak = std::max(peak, std::abs(values.real(i)));
+    }
+  }
+};
+
+/// Runs a graph both ways on one sample.
+class HalfLosses {
+ public:
+  HalfLosses(const Graph& graph, const Tensors& inputs, FloatPrecision half, double floor_db)
+      : graph_(&graph), most_noise_(std::pow(10, -floor_db / 10)) {
+    for (const FloatPrecision precision : {FloatPrecision::Full, half}) {
+      ValueMap<Glimpse>& seen = precision == FloatPrecision::Full ? full_ : half_;
+      TunedInterpreter(graph, {}, precision)(inputs, [&](Value value, const Tensor& tensor) {
+        if (graph.owns(value)) seen[value] = Glimpse(tensor);
+      });
+    }
+  }
+
+  /// Follows a spoiled output back to a value whose operands are sound. Empty if no one op is to blame.
+  std::string origin() {
+    Value value = first_spoiled(graph_->output_values());
+    if (!value) return {};
+    while (const Value earlier = first_spoiled(value.node().operands())) value = earlier;
+    const Source source = value.node().problem("").source;
+    const std::string place = text({source.op, source.module.empty() ? "" : " in " + source.module,
+                                    source.line.empty() ? "" : " (" + source.line + ")"});
+    const std::string what = value.node().is<Input>() ? "the input " + value.node().args<InputArgs>().name : place;
+    const double peak = full_[value].peak;
+    if (peak > highest_of(DType::Float16))
+      return text({what, " reaches ", std::round(peak), ", and float16 ends at 65504"});
+    return text({"the digits are lost at ", what});
+  }
+
+ private:
+  Value first_spoiled(const Values& values) {
+    const auto* found = std::find_if(values.begin(), values.end(), [&](Value value) { return is_spoiled(value); });
+    return found != values.end() ? *found : Value();
+  }
+
+  bool is_spoiled(Value value) {
+    const Glimpse &wanted = full_[value], &got = half_[value];
+    if (!is_float(value.dtype())) return wanted.some != got.some;
+    if (wanted.peak > highest_of(DType::Float16) || got.lost > wanted.lost) return true;
+    double signal = 0, noise = 0;
+    for (Int i = 0; i < std::min(wanted.some.length(), got.some.length()); ++i) {
+      if (!std::isfinite(wanted.some[i])) continue;
+      signal += std::pow(wanted.some[i], 2);
+      noise += std::pow(round_to(DType::Float16, got.some[i]) - wanted.some[i], 2);
+    }
+    return noise > signal * most_noise_;
+  }
+
+  const Graph* graph_;
+  double most_noise_;  // as a share of the signal
+  ValueMap<Glimpse> full_, half_;
+};
+
+}  // namespace lowering::detail
 
 // ---- include/lowering/convert/rounding_losses.hpp
 // Which layers of a quantized graph lose most to rounding.
@@ -51188,27 +53192,103 @@ inline Measurement measure_last_floats(const Graph& imported, const Graph& lower
   return {{}, 0, {"no figure for accuracy is given, since no output is float"}};
 }
 
+/// Throws if there is a floor.
+inline std::string warning_or_failure(const std::string& verdict, const LoweringOptions& options) {
+  if (options.min_sqnr)
+    throw Error(
+        text({"the floor is ", *options.min_sqnr, " dB, but ", verdict, "; a lower --min-sqnr, or none, accepts it"}));
+  return "warning: " + verdict;
+}
+
+inline Measurement measure_in_full(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
+  const Samples samples = options.samples.held_out();
+  const std::optional<double> sqnr = AccuracyMeter(imported, samples).sqnr_db(lowered);
+  if (!sqnr) return measure_last_floats(imported, lowered, options);
+  Measurement measured{tenths(*sqnr), samples.count(imported)};
+  if (*sqnr >= options.min_sqnr.value_or(default_min_sqnr)) return measured;
+  const std::string verdict =
+      text({"the output's signal to noise is only ", tenths(*sqnr), " dB",
+            worst_layers(lowered, samples.all().inputs(imported, 0)), ". ", ways_to_more_accuracy(options)});
+  measured.notes.push_back(warning_or_failure(verdict, options));
+  return measured;
+}
+
+inline bool has_float_output(const Graph& graph) {
+  const Values outputs = graph.output_values().picked(user_outputs(graph));
+  return std::any_of(outputs.begin(), outputs.end(), [](Value output) { return is_float(output.dtype()); });
+}
+
+/// Measures on a device that computes in float16.
+struct HalfMeasuring {
+  const LoweringOptions& options;
+  Samples samples;
+  FloatPrecision precision;
+
+  /// With no float output, or with rounded weights and only an example to judge them on, the lowered graph is its own
+  /// reference. That shows what float16 costs, but not what the rounding does.
+  Measurement operator()(const Graph& imported, const Graph& lowered) const {
+    const bool is_rounded = asks_for_rounding(options);
+    if (has_float_output(imported) && !(is_rounded && options.samples.empty())) return compare(imported, lowered);
+    const Graph itself = has_float_output(lowered) ? clone(lowered) : with_last_floats(clone(lowered));
+    Measurement of_half = compare(itself, itself);
+    if (!is_rounded) return of_half;
+    Measurement measured = options.samples.empty() ? Measurement{} : measure_in_full(imported, lowered, options);
+    measured.notes.append(of_half.notes);
+    return measured;
+  }
+
+ private:
+  double floor() const { return options.min_sqnr.value_or(default_min_sqnr); }
+
+  Measurement compare(const Graph& reference, const Graph& lowered) const {
+    const std::optional<double> sqnr = AccuracyMeter(reference, samples).sqnr_db(lowered, "measuring", precision);
+    if (!sqnr) return {};
+    Measurement measured{tenths(*sqnr), options.samples.empty() ? 0 : samples.count(reference)};
+    if (*sqnr >= floor()) return measured;
+    if (asks_for_rounding(options) && &reference != &lowered)
+      measured.notes = measure_in_full(reference, lowered, options).notes;
+    if (measured.notes.empty()) measured.notes = {warning_or_failure(verdict(lowered, *sqnr), options)};
+    return measured;
+  }
+
+  std::string verdict(const Graph& lowered, double sqnr) const {
+    std::string origin;
+    for (Int i = 0; origin.empty() && i < samples.count(lowered); ++i)
+      origin = HalfLosses(lowered, samples.inputs(lowered, i), precision, floor()).origin();
+    return text({"this target computes in float16, where the output's signal to noise is only ", tenths(sqnr), " dB",
+                 origin.empty() ? "" : ": ", origin, ". Bring those values nearer to 1, or use a target for the CPU"});
+  }
+};
+
+/// Why the graphs cannot be measured. Empty if they can.
+inline std::string obstacle_to_measuring(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
+  for (const Node* node : all_nodes(imported) + all_nodes(lowered)) {
+    if (!node->is_leaf() && node->op().evaluate == nullptr) return text({node->op().name, " has no evaluator"});
+  }
+  return options.samples.empty() && example_samples(imported).empty()
+             ? "the archive has no example inputs; add --calibrate SAMPLES.npz"
+             : "";
+}
+
+inline Measurement unmeasured(const std::string& obstacle, const LoweringOptions& options) {
+  require(options.min_sqnr.value_or(0) <= default_min_sqnr, {"accuracy cannot be measured, since ", obstacle});
+  return {{}, 0, {"accuracy is not measured, since " + obstacle}};
+}
+
 }  // namespace detail
 
-LOWERING_INLINE Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options) {
-  const Samples samples = options.samples.held_out();
-  for (const Node* node : all_nodes(imported) + all_nodes(lowered)) {
-    if (node->is_leaf() || node->op().evaluate != nullptr) continue;
-    require(options.min_sqnr.value_or(0) <= default_min_sqnr,
-            {"accuracy cannot be measured, since ", node->op().name, " has no evaluator"});
-    return {{}, 0, {detail::text({"accuracy is not measured, since ", node->op().name, " has no evaluator"})}};
+LOWERING_INLINE Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options,
+                                    FloatPrecision precision) {
+  if (const std::string obstacle = detail::obstacle_to_measuring(imported, lowered, options); !obstacle.empty())
+    return detail::unmeasured(obstacle, options);
+  if (precision == FloatPrecision::Full) return detail::measure_in_full(imported, lowered, options);
+  if (!options.samples.empty())
+    return detail::HalfMeasuring{options, options.samples.held_out(), precision}(imported, lowered);
+  try {
+    return detail::HalfMeasuring{options, detail::example_samples(imported), precision}(imported, lowered);
+  } catch (const Refusal& error) {
+    return detail::unmeasured(detail::text({"it does not run on the example inputs: ", error.what()}), options);
   }
-  const std::optional<double> sqnr = AccuracyMeter(imported, samples).sqnr_db(lowered);
-  if (!sqnr) return detail::measure_last_floats(imported, lowered, options);
-  Measurement measured{detail::tenths(*sqnr), samples.count(imported)};
-  if (*sqnr >= options.min_sqnr.value_or(default_min_sqnr)) return measured;
-  const std::string verdict = detail::text({"the output's signal to noise is only ", detail::tenths(*sqnr), " dB",
-                                            detail::worst_layers(lowered, samples.all().inputs(imported, 0)), ". ",
-                                            detail::ways_to_more_accuracy(options)});
-  if (options.min_sqnr)
-    fail({"the floor is ", *options.min_sqnr, " dB, but ", verdict, "; a lower --min-sqnr, or none, accepts it"});
-  measured.notes.push_back("warning: " + verdict);
-  return measured;
 }
 
 }  // namespace lowering
@@ -51234,7 +53314,7 @@ struct EntryReport {
   List<TensorReport> inputs, outputs;
   List<std::string> guards = {};       ///< what the export assumed of dynamic sizes.
   std::optional<double> sqnr_db = {};  ///< the output's signal to noise, if there were samples to measure it on
-  Int measured_samples = 0;
+  Int measured_samples = 0;            ///< 0 if it was measured on the example inputs
 };
 
 /// How many of each op, by name.
@@ -51249,6 +53329,7 @@ struct Report {
   double seconds = 0;
   List<std::string> notes = {};
   Requirements requirements = {};
+  FloatPrecision precision = FloatPrecision::Full;  ///< in which accuracy was measured
 };
 
 /// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.
@@ -51580,16 +53661,17 @@ inline bool keeps_state_in_variables(const Target& target, const ConvertOptions&
   return options.write.state_as_variables || (target.keeps_state && !options.explicit_state && !is_shared);
 }
 
-/// Lowers one program in place. If it was rounded on samples, this also measures what that has cost.
+/// Lowers one program in place. If it was rounded on samples, or will run in float16, this also measures what that has
+/// cost.
 inline Measurement lower_program(Graph& graph, const Lowering& lowering, const ConvertOptions& options,
-                                 PassResult& said) {
+                                 FloatPrecision precision, PassResult& said) {
   const Samples& samples = options.lowering.samples;
-  const bool measures = !samples.empty() && asks_for_rounding(options.lowering);
+  const bool measures = is_measured(options.lowering, precision);
   const Graph exact = measures ? lowering.with_final_ends(graph) : Graph();
   said += {false, graph.provenance().notes};
   said += options.verify ? lower_and_verify(graph, lowering, samples, options.observers)
                          : lowering(graph, options.observers);
-  Measurement measured = measures ? measure(exact, graph, options.lowering) : Measurement{};
+  Measurement measured = measures ? measure(exact, graph, options.lowering, precision) : Measurement{};
   said += {false, measured.notes};
   return measured;
 }
@@ -51604,11 +53686,12 @@ LOWERING_INLINE Report lower_and_write(List<NamedGraph> programs, const List<Low
   if (write.state_as_variables) share_state(programs);
 
   Report report{target.name};
+  report.precision = target.precision;
   PassResult said;
   if (write.state_as_variables && is_shared && !target.for_shared_state.empty()) said.notes = {target.for_shared_state};
   List<EntryPoint> entries;
   for (auto& [name, graph] : programs) {
-    const Measurement measured = lower_program(graph, lowerings[entries.length()], options, said);
+    const Measurement measured = lower_program(graph, lowerings[entries.length()], options, target.precision, said);
     entries.push_back({name, &graph});
     report.entries.push_back(describe_entry(entries.back(), write.state_as_variables));
     report.entries.back().sqnr_db = measured.sqnr_db;

@@ -49,6 +49,7 @@ NETWORKS = {
     "inner_argmax": distinct_scores,
     "means_of_a_batch": lambda: (lambda x: x.mean((1, 3)), (2, 3, 4, 5)),
     "norm": lambda: (nn.LayerNorm(16), (2, 5, 16)),
+    "prelu": lambda: (nn.Sequential(nn.Conv2d(3, 4, 1), nn.PReLU(4, -0.3)), (1, 3, 5, 6)),
     "long_linear": lambda: (nn.Linear(66_000, 3), (1, 66_000)),
     "long_sum": lambda: (torch.add, (1, 66_000), (1, 66_000)),
     "broadcast": lambda: (lambda x: x.expand(3, 4, 5), (1, 4, 1)),

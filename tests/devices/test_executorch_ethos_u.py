@@ -80,6 +80,7 @@ def test_what_the_npu_lacks_runs_on_the_cpu(convert):
         lambda: (Choosing(), (4, 8)), "ethos-u55", "--quantize", "int8", "--vela", VELA, "--verify", suffix=".pte"
     )
     assert len(payloads(converted.path)) >= 2
+    assert converted.report["npu_scratch_bytes"] >= 4 * 8
     assert "aten::where.self_out" in converted.report["kernels"]
     assert any(note.startswith("outside the NPU") and "where" in note for note in converted.report["notes"])
 

@@ -1,13 +1,17 @@
 from functools import partial
 
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from overflows import OVERFLOWS
 from torch import nn
 
 from harness.devices import open_gpu
+from harness.isolate import isolated
 
 TOLERANCE = 2e-4  # its exponentials are coarser than a CPU's
+NEAR = (torch.arange(8)[:, None] - torch.arange(8)).abs() < 2
 
 
 def beside_a_table(function, shape, table_shape):
@@ -54,8 +58,16 @@ FAULTS = {
     "wide_strided_depthwise": lambda: (nn.Conv2d(4, 4, 7, 2, 3, groups=4), (1, 4, 11, 10)),
     "any_in_a_row": lambda: (lambda x: x * (x > 1).any(-1, keepdim=True), (1, 3, 6, 5)),
     "argmax_of_odd_channels": lambda: (lambda x: (x - 9).argmax(1), (6, 7)),
-}
-NOTED_FAULTS = {
+    "sum_of_logarithms": lambda: (lambda x: x.abs().log().sum(-1), (2, 5)),
+    "layer_on_quotients": lambda: (lambda x, y: F.linear(x / (y * y), torch.ones(3, 5)), (2, 5), torch.rand(2, 5) + 1),
+    "layer_on_one_logarithm": lambda: (lambda x: F.linear(x.abs().log(), torch.ones(3, 1)), (1, 1)),
+    "low_logits": lambda: (lambda x: (x - 100).log_softmax(-1), (2, 5)),
+    "local_attention": lambda: (lambda x: F.scaled_dot_product_attention(x, x, x, NEAR), (1, 2, 8, 8)),
+    "mask_as_input": lambda: (
+        lambda x, mask: F.scaled_dot_product_attention(x, x, x, mask),
+        (1, 2, 8, 8),
+        NEAR.float().log(),
+    ),
     "negative_base": lambda: (lambda x, y: x ** y.round(), (3, 5), (3, 5)),
     "row_that_starts_masked": masked((2, 24), -torch.inf),
     "first_of_equals": lambda: (lambda x: (x > 0).float().argmax(0), (70, 8)),
@@ -81,26 +93,12 @@ FALLBACKS = {
     "sums_of_integers": lambda: (lambda x: (x > 0).cumsum(1), (3, 5)),
     "pad_of_a_vector": lambda: (lambda x: F.pad(x, (1, 2)), (5,)),
 }
-OVERFLOWS = {
-    "layer_norm": lambda: (lambda x: F.layer_norm(x * 900, (32,)), (1, 5, 32)),
-    "rms_norm": lambda: (lambda x: F.rms_norm(x * 900, (32,)), (1, 5, 32)),
-    "group_norm": lambda: (lambda x: F.group_norm(x * 900, 2), (1, 4, 5, 6)),
-    "variance": lambda: (lambda x: (x * 120).var(-1), (3, 64)),
-    "infinite_mask": masked((2, 24), -torch.inf),
-    "lowest_mask": masked((2, 24), torch.finfo(torch.float32).min),
-    "multiplied_mask": lambda: (lambda x, y: (x + (y < 0) * torch.finfo(x.dtype).min).softmax(-1), (2, 24), (24,)),
-}
-MENDED = FAULTS | NOTED_FAULTS | FALLBACKS
+MENDED = FAULTS | FALLBACKS
 
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_plain_file_is_right_on_the_gpu(convert, name):
     convert(FAULTS[name], "tflite").assert_computes(partial(open_gpu, whole=False), TOLERANCE)
-
-
-@pytest.mark.parametrize("name", NOTED_FAULTS)
-def test_a_fault_that_remains_gets_a_note(convert, name):
-    assert any("tflite-gpu" in note for note in convert(NOTED_FAULTS[name], "tflite").report["notes"])
 
 
 @pytest.mark.parametrize("name", MENDED)
@@ -113,6 +111,15 @@ def test_the_gpu_takes_its_own_target_whole(convert, name):
 @pytest.mark.parametrize("name", OVERFLOWS)
 def test_half_precision_does_not_overflow(convert, name):
     convert(OVERFLOWS[name], "tflite-gpu").assert_computes(partial(open_gpu, half=True), 0.01)
+
+
+def test_the_reported_accuracy_is_near_that_of_the_gpu(convert):
+    converted = convert(
+        lambda: (nn.Sequential(nn.Linear(1024, 1024), nn.GELU(), nn.Linear(1024, 64)), (8, 1024)), "tflite-gpu"
+    )
+    got, wanted = isolated(lambda: open_gpu(converted.path, half=True)(converted.inputs))[0], converted.wanted[0]
+    measured = 10 * np.log10(wanted.var() / np.mean((got - wanted) ** 2))
+    assert abs(converted.report["entries"][0]["sqnr_db"] - measured) < 6
 
 
 def test_a_note_names_what_is_left_to_the_cpu(convert):

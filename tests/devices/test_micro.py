@@ -1,3 +1,5 @@
+from functools import partial
+
 import flatbuffers
 import pytest
 import torch
@@ -19,6 +21,27 @@ WITHOUT_KERNELS = {
 }
 
 
+class Tally(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("seen", torch.zeros(40, 50))
+
+    def forward(self, x):
+        self.seen.copy_(x)
+        return torch.cond(x.sum() > 0, lambda y: y.sin() + y, lambda y: y.tanh() * y, (self.seen * 2,))
+
+
+def recurrent(cell, steps):
+    return cell(6, 16, batch_first=True), (1, steps, 6)
+
+
+def assert_arena_is_enough_and_tight(converted, tolerance):
+    stated = converted.report["arena_bytes"]
+    converted.assert_computes(partial(open_micro, arena=stated), tolerance)
+    with pytest.raises(Failed):
+        converted.assert_computes(partial(open_micro, arena=int(stated / 1.25)), tolerance)
+
+
 def without_its_plan(path):
     model = schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
     model.metadata = None
@@ -37,7 +60,24 @@ def test_a_network_runs_in_no_more_memory_than_the_interpreter_would_plan(conver
     converted = convert(NETWORKS[name], "tflite-micro", *flags)
     converted.assert_computes(open_micro, tolerance)
     planned = micro_arena_for_tensors(converted.path)
-    assert converted.report["arena_bytes"] <= planned <= micro_arena_for_tensors(without_its_plan(converted.path))
+    assert planned <= micro_arena_for_tensors(without_its_plan(converted.path))
+    assert_arena_is_enough_and_tight(converted, tolerance)
+
+
+@pytest.mark.parametrize("cell", [torch.nn.LSTM, torch.nn.GRU])
+def test_an_int8_recurrent_layer_does_not_grow_with_its_steps(convert, cell):
+    sizes = []
+    for steps in (10, 150):
+        converted = convert(partial(recurrent, cell, steps), "tflite-micro", "--quantize", "int8", "--require-integer")
+        assert_arena_is_enough_and_tight(converted, 0.06)
+        sizes.append(converted.report["bytes"])
+    assert sizes[1] < 1.02 * sizes[0]
+
+
+def test_branches_and_variables_count_toward_the_arena(convert):
+    converted = convert(lambda: (Tally(), (40, 50)), "tflite-micro")
+    assert converted.report["variables"] == 1
+    assert_arena_is_enough_and_tight(converted, 1e-4)
 
 
 @pytest.mark.parametrize("name", WITHOUT_KERNELS)

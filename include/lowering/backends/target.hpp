@@ -18,8 +18,8 @@ struct Target {
   std::function<Written(const List<EntryPoint>&, Sink&, const WriteOptions&)> write;
   std::string past_2gb = {};  ///< what to tell the user of a file whose weights lie behind the FlatBuffer
   bool keeps_state = false;   ///< whether updated buffers are best kept as variables, unless the user says otherwise
-  std::string sole_entry = "serving_default";  ///< what the entry point is called, if there is one
-  std::string for_shared_state = {};           ///< what an app must do if entry points share variables
+  std::string sole_entry = "serving_default";       ///< what the entry point is called, if there is one
+  std::string for_shared_state = {};                ///< what an app must do if entry points share variables
   FloatPrecision precision = FloatPrecision::Full;  ///< of its device; in float16, a conversion measures itself
 };
 

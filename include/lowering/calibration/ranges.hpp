@@ -119,8 +119,8 @@ class Ranges {
     for (const Value result : loop.node().results()) {
       const Observation* last = seen_.find(address_of(result));
       if (last == nullptr) continue;
-const Observation copy = *last;  // looking up the other may move it
-seen_[address_of(loop->body_graph->inputs()[result.index()])].add(copy);
+      const Observation copy = *last;  // looking up the other may move it
+      seen_[address_of(loop->body_graph->inputs()[result.index()])].add(copy);
     }
   }
 

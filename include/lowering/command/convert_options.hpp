@@ -46,7 +46,8 @@ inline std::optional<double> parse_floor(const std::string& given) {
   return decibels;
 }
 
-inline void set_samples(const Arguments& arguments, const Target& target, LoweringOptions& options, ProgressLine* line) {
+inline void set_samples(const Arguments& arguments, const Target& target, LoweringOptions& options,
+                        ProgressLine* line) {
   if (arguments.threads && (*arguments.threads < 1 || *arguments.threads > 1024))
     throw UsageError("--threads takes a number from 1 to 1024");
   if (!arguments.min_sqnr.empty()) options.min_sqnr = parse_floor(arguments.min_sqnr);

@@ -44,7 +44,8 @@ inline void add_graph_options(CLI::App& command, const Tool& tool, Arguments& ar
                    "Pad results whose size depends on the data, and return their counts beside them");
   command.add_flag("--unchecked", arguments.unchecked, "Leave out the checks that fail a call where PyTorch raises");
   command.add_flag("--narrow", arguments.narrow, "Compute int64 and float64 in 32 bits, even if that changes a result");
-  command.add_flag("--npu-only", arguments.npu_only, "For qualcomm: keep integer weights small on the NPU, in a form that no CPU runs");
+  command.add_flag("--npu-only", arguments.npu_only,
+                   "For qualcomm: keep integer weights small on the NPU, in a form that no CPU runs");
   command
       .add_option("--mask-value", arguments.mask_value,
                   "Replace minus infinity in constant attention masks, say by -120")

@@ -120,8 +120,7 @@ inline void run_opt(const Tool& tool, const Arguments& arguments) {
   const Target chosen = chosen_target(tool, arguments);
   const ConvertOptions options = options_of(arguments, chosen);
   List<Lowering> lowerings;
-  for (const Target& target : tool.targets.inserting(0, chosen))
-    lowerings.push_back(target.lowering(options.lowering));
+  for (const Target& target : tool.targets.inserting(0, chosen)) lowerings.push_back(target.lowering(options.lowering));
   PassCatalogue catalogue(lowerings);
   const Steps others = tool.command.passes + sequence(UseLiteRtLmEnds{}).steps();
   for (const Step& step : others) catalogue.add(step);

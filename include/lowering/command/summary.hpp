@@ -49,12 +49,16 @@ inline void print_requirements(std::ostream& out, const Requirements& needed) {
   if (!needed.delegates.empty()) print_row(out, "delegates", join(needed.delegates));
   if (!needed.kernels.empty()) print_row(out, "register", join(needed.kernels));
   if (needed.arena_bytes && needed.tensor_bytes) {
-    print_row(out, "arena", text({*needed.arena_bytes, " bytes: ", *needed.tensor_bytes, " for tensors, and the rest for the interpreter's records"}));
+    print_row(out, "arena",
+              text({*needed.arena_bytes, " bytes: ", *needed.tensor_bytes,
+                    " for tensors, and the rest for the interpreter's records"}));
   } else if (needed.arena_bytes) {
-    print_row(out, "arena", text({*needed.arena_bytes, " bytes for tensors; the runtime adds its records and scratch"}));
+    print_row(out, "arena",
+              text({*needed.arena_bytes, " bytes for tensors; the runtime adds its records and scratch"}));
   }
   if (needed.npu_scratch_bytes > 0) print_row(out, "scratch", text({needed.npu_scratch_bytes, " bytes for the NPU"}));
-  if (needed.variables > 0) print_row(out, "variables", text({needed.variables, ", for MicroResourceVariables::Create()"}));
+  if (needed.variables > 0)
+    print_row(out, "variables", text({needed.variables, ", for MicroResourceVariables::Create()"}));
 }
 
 inline void print_summary(std::ostream& out, const std::string& path, const Report& report) {
@@ -64,9 +68,11 @@ inline void print_summary(std::ostream& out, const std::string& path, const Repo
     if (report.entries.size() > 1) print_row(out, "signature", entry.name);
     print_ends(out, entry);
     if (entry.sqnr_db) {
-      const std::string inputs = entry.measured_samples > 0 ? text({entry.measured_samples, " of the samples"}) : "the example inputs";
-      print_row(out, "accuracy", text({*entry.sqnr_db, " dB of signal to noise at the output",
-                report.precision != FloatPrecision::Full ? " in float16" : "", ", on ", inputs}));
+      const std::string inputs =
+          entry.measured_samples > 0 ? text({entry.measured_samples, " of the samples"}) : "the example inputs";
+      print_row(out, "accuracy",
+                text({*entry.sqnr_db, " dB of signal to noise at the output",
+                      report.precision != FloatPrecision::Full ? " in float16" : "", ", on ", inputs}));
     }
   }
   print_row(out, "operators", counts_text(report.operators));

@@ -48,7 +48,8 @@ class HalfLosses {
                                     source.line.empty() ? "" : " (" + source.line + ")"});
     const std::string what = value.node().is<Input>() ? "the input " + value.node().args<InputArgs>().name : place;
     const double peak = full_[value].peak;
-    if (peak > highest_of(DType::Float16)) return text({what, " reaches ", std::round(peak), ", and float16 ends at 65504"});
+    if (peak > highest_of(DType::Float16))
+      return text({what, " reaches ", std::round(peak), ", and float16 ends at 65504"});
     return text({"the digits are lost at ", what});
   }
 

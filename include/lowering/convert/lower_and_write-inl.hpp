@@ -45,8 +45,10 @@ inline bool keeps_state_in_variables(const Target& target, const ConvertOptions&
   return options.write.state_as_variables || (target.keeps_state && !options.explicit_state && !is_shared);
 }
 
-/// Lowers one program in place. If it was rounded on samples, or will run in float16, this also measures what that has cost.
-inline Measurement lower_program(Graph& graph, const Lowering& lowering, const ConvertOptions& options, FloatPrecision precision, PassResult& said) {
+/// Lowers one program in place. If it was rounded on samples, or will run in float16, this also measures what that has
+/// cost.
+inline Measurement lower_program(Graph& graph, const Lowering& lowering, const ConvertOptions& options,
+                                 FloatPrecision precision, PassResult& said) {
   const Samples& samples = options.lowering.samples;
   const bool measures = is_measured(options.lowering, precision);
   const Graph exact = measures ? lowering.with_final_ends(graph) : Graph();

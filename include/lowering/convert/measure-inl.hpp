@@ -66,7 +66,8 @@ inline Measurement measure_last_floats(const Graph& imported, const Graph& lower
 /// Throws if there is a floor.
 inline std::string warning_or_failure(const std::string& verdict, const LoweringOptions& options) {
   if (options.min_sqnr)
-    throw Error(text({"the floor is ", *options.min_sqnr, " dB, but ", verdict, "; a lower --min-sqnr, or none, accepts it"}));
+    throw Error(
+        text({"the floor is ", *options.min_sqnr, " dB, but ", verdict, "; a lower --min-sqnr, or none, accepts it"}));
   return "warning: " + verdict;
 }
 
@@ -76,8 +77,9 @@ inline Measurement measure_in_full(const Graph& imported, const Graph& lowered, 
   if (!sqnr) return measure_last_floats(imported, lowered, options);
   Measurement measured{tenths(*sqnr), samples.count(imported)};
   if (*sqnr >= options.min_sqnr.value_or(default_min_sqnr)) return measured;
-  const std::string verdict = text({"the output's signal to noise is only ", tenths(*sqnr), " dB",
-                                    worst_layers(lowered, samples.all().inputs(imported, 0)), ". ", ways_to_more_accuracy(options)});
+  const std::string verdict =
+      text({"the output's signal to noise is only ", tenths(*sqnr), " dB",
+            worst_layers(lowered, samples.all().inputs(imported, 0)), ". ", ways_to_more_accuracy(options)});
   measured.notes.push_back(warning_or_failure(verdict, options));
   return measured;
 }
@@ -114,7 +116,8 @@ struct HalfMeasuring {
     if (!sqnr) return {};
     Measurement measured{tenths(*sqnr), options.samples.empty() ? 0 : samples.count(reference)};
     if (*sqnr >= floor()) return measured;
-    if (asks_for_rounding(options) && &reference != &lowered) measured.notes = measure_in_full(reference, lowered, options).notes;
+    if (asks_for_rounding(options) && &reference != &lowered)
+      measured.notes = measure_in_full(reference, lowered, options).notes;
     if (measured.notes.empty()) measured.notes = {warning_or_failure(verdict(lowered, *sqnr), options)};
     return measured;
   }
@@ -133,7 +136,9 @@ inline std::string obstacle_to_measuring(const Graph& imported, const Graph& low
   for (const Node* node : all_nodes(imported) + all_nodes(lowered)) {
     if (!node->is_leaf() && node->op().evaluate == nullptr) return text({node->op().name, " has no evaluator"});
   }
-  return options.samples.empty() && example_samples(imported).empty() ? "the archive has no example inputs; add --calibrate SAMPLES.npz" : "";
+  return options.samples.empty() && example_samples(imported).empty()
+             ? "the archive has no example inputs; add --calibrate SAMPLES.npz"
+             : "";
 }
 
 inline Measurement unmeasured(const std::string& obstacle, const LoweringOptions& options) {
@@ -143,11 +148,13 @@ inline Measurement unmeasured(const std::string& obstacle, const LoweringOptions
 
 }  // namespace detail
 
-LOWERING_INLINE Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options, FloatPrecision precision) {
+LOWERING_INLINE Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options,
+                                    FloatPrecision precision) {
   if (const std::string obstacle = detail::obstacle_to_measuring(imported, lowered, options); !obstacle.empty())
     return detail::unmeasured(obstacle, options);
   if (precision == FloatPrecision::Full) return detail::measure_in_full(imported, lowered, options);
-  if (!options.samples.empty()) return detail::HalfMeasuring{options, options.samples.held_out(), precision}(imported, lowered);
+  if (!options.samples.empty())
+    return detail::HalfMeasuring{options, options.samples.held_out(), precision}(imported, lowered);
   try {
     return detail::HalfMeasuring{options, detail::example_samples(imported), precision}(imported, lowered);
   } catch (const Refusal& error) {

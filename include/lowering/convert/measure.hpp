@@ -10,7 +10,7 @@ namespace lowering {
 /// The signal to noise of a lowered program, and what to say about it.
 struct Measurement {
   std::optional<double> sqnr_db = {};  ///< see AccuracyMeter
-  Int samples = 0;  ///< 0 for the example inputs
+  Int samples = 0;                     ///< 0 for the example inputs
   List<std::string> notes = {};
 };
 
@@ -20,8 +20,10 @@ inline bool is_measured(const LoweringOptions& options, FloatPrecision precision
   return !options.samples.empty() && detail::asks_for_rounding(options);
 }
 
-/// Compares two graphs on the held-out samples, or without any on the example inputs. Throws if that falls short of `options.min_sqnr`.
-Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options, FloatPrecision precision = FloatPrecision::Full);
+/// Compares two graphs on the held-out samples, or without any on the example inputs. Throws if that falls short of
+/// `options.min_sqnr`.
+Measurement measure(const Graph& imported, const Graph& lowered, const LoweringOptions& options,
+                    FloatPrecision precision = FloatPrecision::Full);
 
 }  // namespace lowering
 

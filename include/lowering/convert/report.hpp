@@ -21,7 +21,7 @@ struct EntryReport {
   List<TensorReport> inputs, outputs;
   List<std::string> guards = {};       ///< what the export assumed of dynamic sizes.
   std::optional<double> sqnr_db = {};  ///< the output's signal to noise, if there were samples to measure it on
-  Int measured_samples = 0;  ///< 0 if it was measured on the example inputs
+  Int measured_samples = 0;            ///< 0 if it was measured on the example inputs
 };
 
 /// How many of each op, by name.

@@ -43,8 +43,8 @@ inline Graph with_last_floats(Graph graph) {
 /// concatenation is also measured part by part. Each graph carries its own state from sample to sample.
 ///
 /// The signal is an output's variation about its mean, since an offset that all its elements share says nothing. That
-/// of an output of one element is its size. In float16 that goes for up to seven, since one example may be all there is,
-/// and a few numbers can lie close together by chance.
+/// of an output of one element is its size. In float16 that goes for up to seven, since one example may be all there
+/// is, and a few numbers can lie close together by chance.
 class AccuracyMeter {
  public:
   static constexpr double exact = 200;  ///< dB, for no noise at all
@@ -57,8 +57,10 @@ class AccuracyMeter {
     measured_.erase_if([&](Int i) { return !is_float(outputs[i].dtype()); });
   }
 
-  /// The signal to noise in dB of the output or part where it is lowest. Empty if no output is float. `precision` is that of `graph` alone.
-  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring", FloatPrecision precision = FloatPrecision::Full) {
+  /// The signal to noise in dB of the output or part where it is lowest. Empty if no output is float. `precision` is
+  /// that of `graph` alone.
+  std::optional<double> sqnr_db(const Graph& graph, std::string_view stage = "measuring",
+                                FloatPrecision precision = FloatPrecision::Full) {
     if (measured_.empty()) return std::nullopt;
     const TunedInterpreter run(graph, {}, precision);
     const double fewest = precision == FloatPrecision::Full ? 2 : 8;

@@ -34,18 +34,21 @@ inline MathKernels math_kernels{&add_products_portably, &exp_portably, &erf_port
 
 /// A device that adds in float16 rounds after every four products. Doing so here would be slow. So a run of 64 is
 /// rounded once, to two bits fewer, which adds as much noise as its 16 roundings would.
-inline void add_products(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums, FloatPrecision precision) {
+inline void add_products(MatrixView<const float> left, MatrixView<const float> right, MatrixView<float> sums,
+                         FloatPrecision precision) {
   if (precision != FloatPrecision::HalfSums) return math_kernels.add_products(left, right, sums);
   constexpr Int run = 64;
   for (Int first = 0; first < left.columns; first += run) {
     const Int count = std::min(run, left.columns - first);
-    math_kernels.add_products({left.data + first, left.rows, count, left.stride}, {right.data + first, right.rows, count, right.stride}, sums);
+    math_kernels.add_products({left.data + first, left.rows, count, left.stride},
+                              {right.data + first, right.rows, count, right.stride}, sums);
     const std::uint32_t last_bit = 1U << (count > 32 ? 15 : count > 8 ? 14 : 13);
     for (Int r = 0; r < sums.rows; ++r) {
       for (Int c = 0; c < sums.columns; ++c) {
- float& sum = sums.data[r * sums.stride + c];
+        float& sum = sums.data[r * sums.stride + c];
         if (std::abs(sum) > 65504) sum *= HUGE_VALF;
-        if (std::isfinite(sum)) sum = std::bit_cast<float>((std::bit_cast<std::uint32_t>(sum) + last_bit / 2) & ~(last_bit - 1));
+        if (std::isfinite(sum))
+          sum = std::bit_cast<float>((std::bit_cast<std::uint32_t>(sum) + last_bit / 2) & ~(last_bit - 1));
       }
     }
   }

@@ -31,7 +31,8 @@ LOWERING_INLINE Tensors detail::Frame::evaluate(const Node& node) {
   const auto lookup = [this](Value operand) -> const Tensor& { return tensor(operand); };
   const auto call = [&](const Graph& subgraph, const Tensors& inputs) {
     const bool is_one_kernel = is_any<RmsNormComposite, GroupNormComposite>(node);
-    return Frame(bindings_, *watcher_, shortcuts_, before_, is_one_kernel ? FloatPrecision::Full : precision_).run(subgraph, inputs);
+    return Frame(bindings_, *watcher_, shortcuts_, before_, is_one_kernel ? FloatPrecision::Full : precision_)
+        .run(subgraph, inputs);
   };
   const Evaluation evaluation(node.types(), bindings_, lookup, call);
   if (before_) before_(node, evaluation);
@@ -76,7 +77,8 @@ LOWERING_INLINE void detail::Frame::keep(const Node& node, Tensors results) {
   snap_to_types(node, results);
   if (node.is<DefineSize>()) bindings_[to_string(Match<DefineSize>(node)->symbol)] = results[0].integer(0);
   for (const Value result : node.results()) {
-    tensors_[result.id()] = std::make_unique<Tensor>(rounded_to(precision_, result.type(), std::move(results[result.index()])));
+    tensors_[result.id()] =
+        std::make_unique<Tensor>(rounded_to(precision_, result.type(), std::move(results[result.index()])));
   }
 }
 
@@ -87,7 +89,8 @@ LOWERING_INLINE const Tensor& detail::Frame::tensor(Value value) {
   return *held;
 }
 
-LOWERING_INLINE Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher, FloatPrecision precision) {
+LOWERING_INLINE Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher,
+                                  FloatPrecision precision) {
   return detail::Frame({}, watcher, nullptr, {}, precision).run(graph, inputs);
 }
 

@@ -17,7 +17,7 @@ using OperandWatcher = std::function<void(const Node&, const Evaluation&)>;
 /// How an interpreter holds the tensors that a graph has in float32.
 enum class FloatPrecision : std::uint8_t {
   Full,
-  Half,  ///< each input, constant and result is rounded to float16, as on a phone's accelerator
+  Half,      ///< each input, constant and result is rounded to float16, as on a phone's accelerator
   HalfSums,  ///< so are the running sums of a layer, as on a GPU; only TunedInterpreter tells this from Half
 };
 
@@ -59,8 +59,13 @@ class Shortcuts {
 /// Runs one graph once.
 class Frame {
  public:
-  Frame(Bindings bindings, const Watcher& watcher, const Shortcuts* shortcuts = nullptr, OperandWatcher before = {}, FloatPrecision precision = FloatPrecision::Full)
-      : bindings_(std::move(bindings)), watcher_(&watcher), shortcuts_(shortcuts), before_(std::move(before)), precision_(precision) {}
+  Frame(Bindings bindings, const Watcher& watcher, const Shortcuts* shortcuts = nullptr, OperandWatcher before = {},
+        FloatPrecision precision = FloatPrecision::Full)
+      : bindings_(std::move(bindings)),
+        watcher_(&watcher),
+        shortcuts_(shortcuts),
+        before_(std::move(before)),
+        precision_(precision) {}
 
   Tensors run(const Graph& graph, const Tensors& inputs);
 
@@ -90,7 +95,8 @@ class Frame {
 }  // namespace detail
 
 /// Inputs are cast to the dtypes of the graph, and their shapes give its symbols their values.
-Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher = {}, FloatPrecision precision = FloatPrecision::Full);
+Tensors interpret(const Graph& graph, const Tensors& inputs, const Watcher& watcher = {},
+                  FloatPrecision precision = FloatPrecision::Full);
 
 /// The results of a node whose operands are all constants.
 Tensors evaluate_constant(const Node& node);

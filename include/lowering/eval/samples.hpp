@@ -112,7 +112,8 @@ class Samples {
     for (Int i = 0; i < arrays.length(); ++i) {
       const std::optional<LazyTensor>& array = arrays[i];
       tensors.push_back(array ? one_of(*array, place) : graph.states()[i - user_inputs(graph)].initial.load());
-      require(!must_be_finite_ || is_finite(tensors.back()), {"sample ", place, " of ", graph.input_name(i), " is not finite"});
+      require(!must_be_finite_ || is_finite(tensors.back()),
+              {"sample ", place, " of ", graph.input_name(i), " is not finite"});
     }
     return tensors;
   }

@@ -46,14 +46,16 @@ inline FloatMatrix weight_matrix(const Node& layer, FloatPrecision precision) {
   };
   const bool is_plain = is_constant(weight) && !is_dynamic_layer(layer);
   Floats floats = layer.is<Conv2d>() ? floats_of(real_numbers().permuted({0, 2, 3, 1}))
-                  : is_plain ? constant_floats(weight.node()) : floats_of(real_numbers());
+                  : is_plain         ? constant_floats(weight.node())
+                                     : floats_of(real_numbers());
   if (precision != FloatPrecision::Full && !weight.type().quantization) {
     for (float& each : floats) each = from_float16(to_float16(each));
   }
   return {std::move(floats), layer.is<NhwcDepthwiseConv2d>() ? shape[1] * shape[2] : shape[0]};
 }
 
-inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e, FloatPrecision precision) {
+inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const Evaluation& e,
+                             FloatPrecision precision) {
   const auto finish_as = [&](const FloatMatrix& sums, const auto& args) {
     return finished(sums, e.result_shape(), args.bias ? &e[*args.bias] : nullptr, args.bounds);
   };
@@ -66,7 +68,8 @@ inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const 
   }
   if (node.is<DynamicConv2d>()) {
     const auto& args = node.args<DynamicConv2dArgs>();
-    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight, precision), args);
+    return finish_as(convolved({rounded_by_own_range(x, product(x.shape().from(1))), args.window()}, weight, precision),
+                     args);
   }
   if (node.is<Conv2d>()) {
     const auto& args = node.args<Conv2DArgs>();
@@ -77,7 +80,8 @@ inline Tensor evaluate_layer(const Node& node, const FloatMatrix& weight, const 
   }
   const auto& args = node.args<NhwcConv2dArgs>();
   const ImageWindows windows(x, args.window());
-  return finish_as(node.is<NhwcConv2d>() ? convolved(windows, weight, precision) : convolved_by_channel(windows, weight), args);
+  return finish_as(
+      node.is<NhwcConv2d>() ? convolved(windows, weight, precision) : convolved_by_channel(windows, weight), args);
 }
 
 /// Empty unless it looks up whole rows of a constant table, of which only those are then read.
@@ -149,8 +153,9 @@ LOWERING_INLINE TunedInterpreter::TunedInterpreter(const Graph& graph, StandIns 
     if (!detail::is_stored_weight(node->result())) continue;
     if (is_only_a_tuned_weight(node->result())) {
       unread_.insert(node);
-    } else if (node->is<Constant>() && element_count(node->result().shape()).fixed() <= small) {
-      constants_.insert(node, detail::rounded_to(precision, node->result().type(), detail::load_constant(*node)));
+    } else if (precision == FloatPrecision::Full && node->is<Constant>() &&
+               element_count(node->result().shape()).fixed() <= small) {
+      constants_.insert(node, detail::load_constant(*node));
     }
   }
 }

@@ -27,7 +27,8 @@ using StandIns = std::function<std::optional<Tensor>(Value, const Ints& shape)>;
 /// Gives what interpret() does, but for the last bits. The graph must outlive it, unchanged. Threads may share one.
 class TunedInterpreter final : detail::Shortcuts {
  public:
-  explicit TunedInterpreter(const Graph& graph, StandIns stand_ins = {}, FloatPrecision precision = FloatPrecision::Full);
+  explicit TunedInterpreter(const Graph& graph, StandIns stand_ins = {},
+                            FloatPrecision precision = FloatPrecision::Full);
 
   const Graph& graph() const { return *graph_; }
 

@@ -68,7 +68,8 @@ class ImageWindows {
 };
 
 /// A row of `sums` for each window. `filters` has a row for each output channel.
-inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters, FloatPrecision precision = FloatPrecision::Full) {
+inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& filters,
+                             FloatPrecision precision = FloatPrecision::Full) {
   const Int inputs = filters.columns() / windows.taps(), groups = windows.channels() / inputs;
   const Int outputs = filters.rows() / groups;
   const Int strip = std::min<Int>(windows.count(), 400);  // so that the patches stay in cache
@@ -78,8 +79,8 @@ inline FloatMatrix convolved(const ImageWindows& windows, const FloatMatrix& fil
     for (Int group = 0; group < groups; ++group) {
       for (Int i = 0; i < count; ++i) windows.copy_patch(first + i, group * inputs, inputs, patches.row(i));
       add_products(patches.part(0, 0, count, patches.columns()),
-                                filters.part(group * outputs, 0, outputs, filters.columns()),
-                                sums.place(first, group * outputs, count, outputs), precision);
+                   filters.part(group * outputs, 0, outputs, filters.columns()),
+                   sums.place(first, group * outputs, count, outputs), precision);
     }
   }
   return sums;
@@ -122,7 +123,8 @@ inline FloatMatrix window_peaks(const ImageWindows& windows) {
   return peaks;
 }
 
-inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right, FloatPrecision precision = FloatPrecision::Full) {
+inline FloatMatrix products_of(const FloatMatrix& left, const FloatMatrix& right,
+                               FloatPrecision precision = FloatPrecision::Full) {
   FloatMatrix sums(left.rows(), right.rows());
   add_products(left.whole(), right.whole(), sums.whole_place(), precision);
   return sums;
@@ -157,7 +159,7 @@ inline Tensor batched_products(const MatMulArgs& args, const Evaluation& e, Floa
   FloatMatrix sums(count * m, n);
   for (Int i = 0; i < count; ++i) {
     add_products(left.part(i * m, 0, m, left.columns()), right.part(i * n, 0, n, right.columns()),
-                              sums.place(i * m, 0, m, n), precision);
+                 sums.place(i * m, 0, m, n), precision);
   }
   return finished(sums, shape);
 }

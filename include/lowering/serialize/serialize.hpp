@@ -45,8 +45,9 @@ struct Requirements {
   std::optional<Int> arena_bytes = {};               ///< to set aside for the runtime
   List<std::string> delegates = {};                  ///< to link into ExecuTorch
   std::string oldest_runtime = {};                   ///< the first release that runs it
-  std::optional<Int> tensor_bytes = {};  ///< the part of the arena that tensors take, where it also holds the runtime's records
-  Int variables = 0;  ///< how many the runtime must be told to make
+  std::optional<Int> tensor_bytes =
+      {};                     ///< the part of the arena that tensors take, where it also holds the runtime's records
+  Int variables = 0;          ///< how many the runtime must be told to make
   Int npu_scratch_bytes = 0;  ///< for the NPU, beside the arena
 };
 

@@ -51,7 +51,9 @@ class Example : public AnyBuilder {
 
   /// What the interpreter makes of this graph, or of one that came from it.
   Tensors evaluate() const { return evaluate(graph()); }
-  Tensors evaluate(const Graph& other) const { return interpret(other, inputs_); }
+  Tensors evaluate(const Graph& other, FloatPrecision precision = FloatPrecision::Full) const {
+    return interpret(other, inputs_, {}, precision);
+  }
 
   /// Runs a pass or a pipeline.
   template <IsPass Pass>

@@ -14,7 +14,8 @@ struct DecomposePRelu {
   Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
     static const pattern::Capture x, slope;
     static const auto prelu = pattern::op<Where>(pattern::op<Greater>(x, 0), x, x * slope);
-    const auto found = match(choice.result(), prelu, [](const pattern::Found& parts) { return is_finite(parts[slope]); });
+    const auto found =
+        match(choice.result(), prelu, [](const pattern::Found& parts) { return is_finite(parts[slope]); });
     if (!found || !is_float(found[x].dtype())) return decline();
     const Value above = clamp(b, found[x], {0, infinity});
     return add(b, above, mul(b, clamp(b, found[x], {-infinity, 0}), found[slope]));

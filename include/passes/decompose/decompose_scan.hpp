@@ -88,7 +88,8 @@ struct LowerScanToLoop {
   /// A quantized scan is unrolled, which gives each step its own scales, unless the target has loops on integers. That
   /// one is short of memory, so it gets no second loop for rounds.
   void set_up(const Setup& setup) {
-    const bool is_integer_loop = setup.options.activations == DType::Int8 && detail::has(setup.dtypes.kernels.int8, detail::type_id<WhileLoop>);
+    const bool is_integer_loop =
+        setup.options.activations == DType::Int8 && detail::has(setup.dtypes.kernels.int8, detail::type_id<WhileLoop>);
     only_if_needed = setup.target.shuns<WhileLoop>() || (setup.calibrates() && !is_integer_loop);
     goes_in_rounds = !is_integer_loop;
   }

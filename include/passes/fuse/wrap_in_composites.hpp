@@ -73,7 +73,8 @@ struct WrapGroupNormInComposite {
     const Value x = body->inputs()[0];
     const Value parts = groups == 1 ? x : reshape(inner, x, {x.size(0), x.size(1) * x.size(2), groups, -1});
     const Value normal = detail::standardize(inner, parts, groups == 1 ? Ints{-1} : Ints{1, 3}, epsilon);
-    body->add_output(detail::scale_and_shift(inner, reshape(inner, normal, x.shape()), body->inputs()[1], body->inputs()[2]));
+    body->add_output(
+        detail::scale_and_shift(inner, reshape(inner, normal, x.shape()), body->inputs()[1], body->inputs()[2]));
     return b.make<GroupNormComposite>({operands, body, epsilon, groups});
   }
 };

@@ -9,7 +9,7 @@ namespace lowering {
 
 /// Masked logits stop at -32,768. A row that a constant of minus infinity hides whole still gives NaN.
 struct KeepMasksFinite : detail::HalfPrecisionPass {
-  using emits = Set<Maximum, Amax, Equal, Where, Mul, SameOps>;
+  using emits = Set<Maximum, Amax, Equal, Where, Mul, Expand, Reshape, SameOps>;
   using prefers = Set<Gone<Attention>, Ran<FoldConstants>>;
 
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
@@ -24,8 +24,17 @@ struct KeepMasksFinite : detail::HalfPrecisionPass {
     };
     for (const Node* node : graph.nodes_of<Mul>() + graph.nodes_of<Where>())
       replace(*node, with_finite_mask({graph, node->source()}, *node));
-    for (const Node* node : graph.nodes_of<Softmax>())
-      replace(*node, with_floor({graph, node->source()}, Match<Softmax>(*node)));
+    for (const Node* node : graph.nodes_of<Softmax>()) {
+      const Builder<emits> b(graph, node->source());
+      const Value logits = node->operand(0);
+      if (!is_masked(logits)) continue;
+      Operand floor = detail::huge_mask;
+      if (const Value is_hidden = hidden_rows(b, Match<Softmax>(*node))) {
+        floor = where(b, is_hidden, b.scalar(-infinity, logits.dtype()), floor);
+        for (const Node* test : tests_for_nan(*node)) replace(*test, expand(b, is_hidden, logits.shape()));
+      }
+      if (node->is_alive()) replace(*node, b.rebuild(*node, {maximum(b, logits, floor)})[0]);
+    }
     return {changed};
   }
 
@@ -46,17 +55,44 @@ struct KeepMasksFinite : detail::HalfPrecisionPass {
     return {};
   }
 
-  /// Null if the logits have no mask.
-  static Value with_floor(Builder<emits> b, Match<Softmax> softmax) {
-    const Value logits = softmax->self, mask = detail::added_mask(logits);
+  static bool is_masked(Value logits) {
     const detail::Depths depths = detail::depths_of(logits);
-    if (!depths.huge && !depths.infinite && !(mask && depths.unknown)) return {};
-    Operand floor = detail::huge_mask;
-    if (depths.infinite && !is_opened(mask)) {
-      const Value highest = reduce<Amax>(b, mask ? mask : logits, {softmax->dim - logits.rank()});
-      floor = where(b, equal(b, highest, -infinity), highest, detail::huge_mask);
+    return depths.huge || depths.infinite || (depths.unknown && detail::added_mask(logits));
+  }
+
+  /// Which rows are minus infinity throughout. Null if no constant can make one so.
+  static Value hidden_rows(Builder<emits> b, Match<Softmax> softmax) {
+    const Value logits = softmax->self, mask = detail::added_mask(logits);
+    if (!detail::depths_of(logits).infinite || is_opened(mask)) return {};
+    if (logits.node().is<Where>() && is_filled(logits)) return filled_rows(b, logits, softmax->dim);
+    const Value rows = mask ? raise_rank(b, mask, logits.rank()) : logits;
+    return equal(b, reduce<Amax>(b, rows, {softmax->dim}), -infinity);
+  }
+
+  /// Whether it is a choice between minus infinity and scores that no constant makes infinite.
+  static bool is_filled(Value logits) {
+    const Node& choice = logits.node();
+    const Int filled = detail::is_number(choice.operand(1), -infinity) ? 1 : 2;
+    return detail::is_number(choice.operand(filled), -infinity) &&
+           !detail::depths_of(choice.operand(3 - filled)).infinite;
+  }
+
+  /// This goes by the condition alone, since some devices have no infinity to compare with.
+  static Value filled_rows(Builder<emits> b, Value logits, Int axis) {
+    const Value condition = raise_rank(b, logits.node().operand(0), logits.rank());
+    const Value one = b.scalar(1, logits.dtype());
+    const bool fills_where_true = detail::is_number(logits.node().operand(1), -infinity);
+    const Value is_shown = fills_where_true ? where(b, condition, 0, one) : where(b, condition, one, 0);
+    return equal(b, reduce<Amax>(b, is_shown, {axis}), 0);
+  }
+
+  /// Some devices have no NaN, so these are answered from the mask.
+  static Nodes tests_for_nan(const Node& softmax) {
+    Nodes tests;
+    for (const Node* user : softmax.users()) {
+      if (user->is<NotEqual>() && user->operand(0) == user->operand(1) && !tests.contains(user)) tests.push_back(user);
     }
-    return b.rebuild(softmax.node(), {maximum(b, logits, floor)})[0];
+    return tests;
   }
 
   /// Whether it is an OpenedMask, which hides no row whole.

@@ -55,7 +55,8 @@ class AngleReducer {
     const Int side = is_any<Add, Mul, MatMul>(node) && is_constant(node.operand(0)) ? 1 : 0;
     std::optional<Product> product = product_in(b, node.operand(side), depth + 1);
     if (!product) return std::nullopt;
-    const bool has_one_frequency = product->frequencies.count() == 1 && product->positions.shape() == node.operand(side).shape();
+    const bool has_one_frequency =
+        product->frequencies.count() == 1 && product->positions.shape() == node.operand(side).shape();
     if (is_any<Moves>(node)) {
       if (!has_one_frequency) return std::nullopt;
       return Product{b.rebuild(node, {product->positions})[0], product->range, product->frequencies.reshaped({})};
@@ -79,8 +80,10 @@ class AngleReducer {
 
   /// A matrix product whose inner size is 1 multiplies element by element.
   static std::optional<Product> times(const Node& node, Product product, Tensor factors) {
-    if (is_any<MatMul, Linear>(node) && (node.operand_count() > 2 || node.operand(0).size(-1) != 1)) return std::nullopt;
-    if (const auto* args = node.args_if<MatMulArgs>(); args != nullptr && (args->transpose_self || args->transpose_other))
+    if (is_any<MatMul, Linear>(node) && (node.operand_count() > 2 || node.operand(0).size(-1) != 1))
+      return std::nullopt;
+    if (const auto* args = node.args_if<MatMulArgs>();
+        args != nullptr && (args->transpose_self || args->transpose_other))
       return std::nullopt;
     if (node.is<Linear>() && Match<Linear>(node)->bounds != Range{}) return std::nullopt;
     if (node.is<Linear>()) factors = factors.reshaped({factors.count()});

@@ -68,7 +68,8 @@ class DownScaler {
 
   /// The operands, each with this factor in place of its own.
   Values held_at(Builder<emits> b, const Node& node, Values operands, double factor) {
-    for (Int i = 0; i < operands.length(); ++i) operands[i] = times(b, operands[i], factor_of(node.operand(i)) / factor);
+    for (Int i = 0; i < operands.length(); ++i)
+      operands[i] = times(b, operands[i], factor_of(node.operand(i)) / factor);
     return operands;
   }
 
@@ -89,7 +90,8 @@ class DownScaler {
       if (is_any<Mul, Div, MatMul>(node)) return product(b, node, operands, needed);
       if (is_any<Layers>(node) && is_plain_layer(node)) return layer(b, node, operands, needed);
       if (is_any<Norms>(node)) return norm(b, node, operands, needed);
-      if (const double exponent = exponent_of(node); exponent != 0) return power(b, node, operands[0], exponent, needed);
+      if (const double exponent = exponent_of(node); exponent != 0)
+        return power(b, node, operands[0], exponent, needed);
       if (node.is<Log>()) return {add(b, b.rebuild(node, operands)[0], std::log(factor_of(node.operand(0))))};
     }
     return b.rebuild(node, held_at(b, node, operands, 1), with_subgraphs(node, &clone));
@@ -109,7 +111,8 @@ class DownScaler {
       if (base_of(node.result(), exponent)) return exponent;
     }
     const bool is_power = node.is<PowScalar>() && is_float(node.operand(0).dtype());
-    return is_power && std::abs(Match<PowScalar>(node)->exponent.real()) <= 4 ? Match<PowScalar>(node)->exponent.real() : 0;
+    return is_power && std::abs(Match<PowScalar>(node)->exponent.real()) <= 4 ? Match<PowScalar>(node)->exponent.real()
+                                                                              : 0;
   }
 
   Values power(Builder<emits> b, const Node& node, Value x, double exponent, double needed) {
@@ -186,7 +189,8 @@ LOWERING_INLINE PassResult ScaleDownLargeValues::run_on_program(Graph& graph) co
   }
   detail::DownScaler scaler(graph, peaks);
   const Nodes nodes = graph.order();
-  if (std::all_of(nodes.begin(), nodes.end(), [&](const Node* node) { return scaler.needed_by(*node) == 1; })) return {};
+  if (std::all_of(nodes.begin(), nodes.end(), [&](const Node* node) { return scaler.needed_by(*node) == 1; }))
+    return {};
   graph = scaler.scaled();
   return {true};
 }

@@ -22,7 +22,8 @@ struct SplitExtremeFactors : detail::HalfPrecisionPass {
     // The power of two comes first. It is exact, and goes the same way as the rest, so nothing overflows early.
     const double part = size > 1 ? step : 1 / step;
     const Value x = node.operand(1 - side);
-    const Value rest = b.constant(Tensor::of_scalar(number / part, DType::Float32).expanded(fixed(node.operand(side).shape())));
+    const Value rest =
+        b.constant(Tensor::of_scalar(number / part, DType::Float32).expanded(fixed(node.operand(side).shape())));
     return b.rebuild(node, {mul(b, x, node.is<Mul>() ? part : 1 / part), rest});
   }
 };

@@ -331,7 +331,8 @@ class TypeAssigner {
     const Graph& body = *Match<WhileLoop>(node)->body_graph;
     const Quantizations carried = wanted_quantizations(body, {}).of(body.inputs());
     for (Int i = 0; i < operands.length(); ++i) {
-      require(carried[i] || !is_float(operands[i].dtype()) || !options_->require_integer, {"a value that it carries has no scale"});
+      require(carried[i] || !is_float(operands[i].dtype()) || !options_->require_integer,
+              {"a value that it carries has no scale"});
       operands[i] = converted(b, operands[i], carried[i]);
     }
     const auto part = [&](const Graph& inner) {

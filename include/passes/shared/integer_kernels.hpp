@@ -24,7 +24,7 @@ struct IntegerKernels {
   bool scales_by_channel = true;    ///< of weights
   detail::Items except = {};        ///< ops that are listed, but that the target takes apart
   bool takes_lowest_weight = true;  ///< -128; otherwise weights are brought into [-127, 127]
-  bool has_wide_biases = true;  ///< whether the bias of an int16 layer may pass int32
+  bool has_wide_biases = true;      ///< whether the bias of an int16 layer may pass int32
 
   /// Whether there is a kernel for the node in `storage`, which is Int8 or Int16.
   bool has(DType storage, const Node& node) const {

@@ -46,9 +46,8 @@ inline Depths depths_of_constant(const LazyTensor& data, const LogitView& view) 
 /// The only choice of a Where that the first elements of its rows take. Null if that is not known.
 inline Value first_choice(Match<Where> choice) {
   const LazyTensor* condition = unquantized_data(choice->condition);
-  const std::optional<double> holds = condition != nullptr && condition->count() > 0
-                                          ? common_number(first_of_each_row(*condition))
-                                          : std::nullopt;
+  const std::optional<double> holds =
+      condition != nullptr && condition->count() > 0 ? common_number(first_of_each_row(*condition)) : std::nullopt;
   return holds ? choice.node().operand(*holds != 0 ? 1 : 2) : Value();
 }
 
@@ -78,7 +77,8 @@ inline Depths depths_of(Value x, LogitView view = {}) {
   const bool keeps_rows = node.is<Reshape>() && x.rank() > 0 && node.operand(0).shape().last(1) == x.shape().last(1);
   view.only_first = view.only_first && (keeps_rows || node.is<Expand>() || node.op().layout == Layout::Pointwise);
   view.either_sign = view.either_sign || is_any<Neg, Sub, Mul, Div, Pow, LeakyRelu>(node);
-  Depths all = node.is<Pad>() ? depths_of_constant(Tensor::of_scalar(Match<Pad>(node)->value, x.dtype()), view) : Depths{};
+  Depths all =
+      node.is<Pad>() ? depths_of_constant(Tensor::of_scalar(Match<Pad>(node)->value, x.dtype()), view) : Depths{};
   for (const Value operand : node.operands()) {
     const Depths own = depths_of(operand, view);
     all.infinite = all.infinite || (node.is<Add>() && all.huge && own.huge);
@@ -94,6 +94,16 @@ inline Value added_mask(Value logits) {
     if (mask.rank() > 0 && depths_of(scores).is_moderate()) return mask;
   }
   return {};
+}
+
+/// Which operand of a Where fills moderate scores with minus infinity. Unset if the logits are no such thing.
+inline std::optional<Int> infinite_filler(Value logits) {
+  const Node& node = logits.node();
+  if (!node.is<Where>() || node.operand(0).rank() == 0) return std::nullopt;
+  for (const Int filled : {1, 2}) {
+    if (is_number(node.operand(filled), -infinity) && depths_of(node.operand(3 - filled)).is_moderate()) return filled;
+  }
+  return std::nullopt;
 }
 
 }  // namespace lowering::detail

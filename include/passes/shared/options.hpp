@@ -23,10 +23,11 @@ struct LoweringOptions {
 
   LayerSchemes layers = {};  ///< modules in another scheme. Int8 and Int16 need `activations`.
   /// dB at the output, on the samples: layers move to wider types, or the conversion fails. Without samples, a weight
-  /// that rounding would ruin stays wider. With none, neither happens. A target that computes in float16 is held to it too, on the example inputs if there are no samples.
+  /// that rounding would ruin stays wider. With none, neither happens. A target that computes in float16 is held to it
+  /// too, on the example inputs if there are no samples.
   std::optional<double> min_sqnr = default_min_sqnr;
 
-  bool delegates = true;  ///< whether a delegate may run parts of the file; otherwise the runtime's own kernels do
+  bool delegates = true;     ///< whether a delegate may run parts of the file; otherwise the runtime's own kernels do
   bool device_only = false;  ///< whether the file may have forms that only the target's own device runs
 
   List<std::string> channels_last = {};  ///< the inputs and outputs to give with their channels last, or "all"
@@ -50,7 +51,8 @@ inline void check_options(const LoweringOptions& options, bool measures_on_examp
   require(
       options.activations || !has_kind(options.layers, SchemeKind::Calibrated),
       {"a layer in int8 or int16 needs --quantize int8 or int16; to quantize no other, put --layer '*=float' first"});
-  require_usage(options.min_sqnr.value_or(default_min_sqnr) == default_min_sqnr || !options.samples.empty() || measures_on_examples,
+  require_usage(options.min_sqnr.value_or(default_min_sqnr) == default_min_sqnr || !options.samples.empty() ||
+                    measures_on_examples,
                 {"--min-sqnr needs samples: add --calibrate SAMPLES.npz"});
   const double mask = options.mask_value.value_or(-1);
   require_usage(std::isfinite(mask) && mask < 0, {"--mask-value takes a finite negative number, such as -120"});

@@ -125,7 +125,8 @@ LOWERING_INLINE Nodes Writer::order_of(const Graph& graph) const {
 LOWERING_INLINE void Writer::report_tensors(const Graph& graph, Int index) {
   for (const Node* node : arrangement_ != nullptr ? graph.order() : Nodes{}) {
     for (const Value value : node->results()) {
-      if (const std::optional<int32_t> tensor = tensors_[value]) arrangement_->tensors.push_back({&graph, value, index, *tensor});
+      if (const std::optional<int32_t> tensor = tensors_[value])
+        arrangement_->tensors.push_back({&graph, value, index, *tensor});
     }
   }
 }
@@ -246,8 +247,7 @@ LOWERING_INLINE void Writer::write_entry(const EntryPoint& entry, Variables& var
     signature.inputs.push_back({graph.input_name(i), static_cast<uint32_t>(subgraph_.inputs.back())});
   }
 
-  write_nodes(graph, order_of(graph), states,
-              declare_variables(graph, states, variables));
+  write_nodes(graph, order_of(graph), states, declare_variables(graph, states, variables));
 
   for (const Output& output : outputs.first(outputs.length() - states.length())) {
     subgraph_.outputs.push_back(tensor(output.value));

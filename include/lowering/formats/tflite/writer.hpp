@@ -112,7 +112,8 @@ class Writer {
     int32_t index = 0;
   };
 
-  Writer(const Job<Writer>& job, Model& model, Arrangement* arrangement) : job_(&job), model_(&model), arrangement_(arrangement) {}
+  Writer(const Job<Writer>& job, Model& model, Arrangement* arrangement)
+      : job_(&job), model_(&model), arrangement_(arrangement) {}
 
   Nodes order_of(const Graph& graph) const;
   void report_tensors(const Graph& graph, Int index);

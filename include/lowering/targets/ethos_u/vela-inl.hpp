@@ -96,7 +96,7 @@ inline std::string last_words(const std::filesystem::path& log) {
 }
 
 LOWERING_INLINE CompiledRegion compile_with_vela(const Graph& region, Callback<void(Sink&)> write_tosa,
-                                      const List<std::string>& defaults, const WriteOptions& options) {
+                                                 const List<std::string>& defaults, const WriteOptions& options) {
   require(!options.vela.empty(), {"no program is given for Vela"});
   const detail::TemporaryFolder folder;
   const std::filesystem::path tosa = folder.path() / "region.tosa", log = folder.path() / "log",

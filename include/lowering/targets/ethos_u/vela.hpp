@@ -11,8 +11,8 @@ struct CompiledRegion {
 };
 
 /// Writes a region as TOSA for `Npu`, and runs Vela on it. The user's options come after `defaults`, and so win.
-CompiledRegion compile_with_vela(const Graph& region, Callback<void(Sink&)> write_tosa, const List<std::string>& defaults,
-                      const WriteOptions& options);
+CompiledRegion compile_with_vela(const Graph& region, Callback<void(Sink&)> write_tosa,
+                                 const List<std::string>& defaults, const WriteOptions& options);
 
 }  // namespace lowering::detail::executorch
 

@@ -1,5 +1,5 @@
-// The accelerator fills the channels of a tensor up to a multiple of four. Elementwise ops compute on the filler too, and
-// a sum or a layer then multiplies it by zero. So the logarithm of a filler of zero turns the whole sum into NaN.
+// The accelerator fills the channels of a tensor up to a multiple of four. Elementwise ops compute on the filler too,
+// and a sum or a layer then multiplies it by zero. So the logarithm of a filler of zero turns the whole sum into NaN.
 #pragma once
 
 #include "avoid_faults.hpp"
@@ -27,7 +27,9 @@ inline ValueMap<char> wild_fillers(const Graph& graph) {
   for (const Node* node : graph.order()) {
     if (node->is_leaf() || node->is<Softmax>() || !has_plain_types(*node)) continue;
     const Value result = node->result();
-    if (!is_float(result.dtype()) || result.type().quantization || !has_filler(result) || !mixed_operands(*node).empty()) continue;
+    if (!is_float(result.dtype()) || result.type().quantization || !has_filler(result) ||
+        !mixed_operands(*node).empty())
+      continue;
     const Value last = node->operands().back();
     const bool divides = node->is<Div>() && has_same_channels(last, result) && !(is_constant(last) && is_single(last));
     bool inherits = false;
@@ -72,7 +74,8 @@ struct ClearFillerChannels {
  private:
   static List<detail::TypeId> sources() {
     using detail::type_id;
-    return {type_id<Div>, type_id<Log>, type_id<Exp>, type_id<Sqrt>, type_id<Rsqrt>, type_id<Pow>, type_id<PowOfPositive>};
+    return {type_id<Div>,   type_id<Log>, type_id<Exp>,          type_id<Sqrt>,
+            type_id<Rsqrt>, type_id<Pow>, type_id<PowOfPositive>};
   }
 
   /// The view between has other channels, and an op of its own, or the accelerator would skip both reshapes. One

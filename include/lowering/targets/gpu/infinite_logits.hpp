@@ -11,7 +11,8 @@ namespace lowering {
 /// A softmax of which the graph does not show that each row begins with a finite number.
 struct SoftmaxFromMinusInfinity : Form<Softmax> {
   static bool matches(Match<Softmax> softmax) {
-    return detail::gpu::has_plain_types(softmax.node()) && detail::depths_of(softmax->self, {.only_first = true}).may_be_infinite();
+    return detail::gpu::has_plain_types(softmax.node()) &&
+           detail::depths_of(softmax->self, {.only_first = true}).may_be_infinite();
   }
 };
 
@@ -29,7 +30,8 @@ struct KeepRowsFinite {
     for (const Node* node : faulty) {
       const Builder<emits> b(graph, node->source());
       const Value logits = with_finite_mask(b, node->operand(0));
-      graph.replace(node->result(), logits ? b.rebuild(*node, {logits})[0] : DecomposeSoftmax{}(Match<Softmax>(*node), b));
+      graph.replace(node->result(),
+                    logits ? b.rebuild(*node, {logits})[0] : DecomposeSoftmax{}(Match<Softmax>(*node), b));
       graph.erase_if_unused(*node);
     }
     return {!faulty.empty()};
@@ -48,14 +50,10 @@ struct KeepRowsFinite {
       const Values operands = node.operands();
       return b.rebuild(node, operands.with(operands.index_of(mask), finite(b, mask)))[0];
     }
-    for (Int filled = 1; node.is<Where>() && node.operand(0).rank() > 0 && filled <= 2; ++filled) {
-      const Value filler = node.operand(filled), scores = node.operand(3 - filled);
-      if (!detail::is_number(filler, -infinity) || !detail::depths_of(scores).is_moderate()) continue;
-      const Value zero = b.scalar(0, logits.dtype());
-      const Value mask = b.rebuild(node, node.operands().with(3 - filled, zero))[0];
-      return b.rebuild(node, node.operands().with(filled, floor_of(b, reduce<Amax>(b, mask, {-1}))))[0];
-    }
-    return {};
+    const std::optional<Int> filled = detail::infinite_filler(logits);
+    if (!filled) return {};
+    const Value mask = b.rebuild(node, node.operands().with(3 - *filled, b.scalar(0, logits.dtype())))[0];
+    return b.rebuild(node, node.operands().with(*filled, floor_of(b, reduce<Amax>(b, mask, {-1}))))[0];
   }
 
   /// The lowest float, unless the highest of a row is minus infinity.

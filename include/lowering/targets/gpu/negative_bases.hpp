@@ -11,7 +11,8 @@ struct PowOfNegative : Form<Pow> {
   static bool matches(Match<Pow> power) {
     if (!is_float(power->self.dtype()) || !detail::gpu::has_plain_types(power.node())) return false;
     if (is_any<Abs, Exp, Sigmoid, Softmax>(power->self.node()) || detail::is_never_negative(power->self)) return false;
-    return may_have(power->self, [](double x) { return x < 0; }) && may_have(power->other, [](double y) { return y == std::floor(y); });
+    return may_have(power->self, [](double x) { return x < 0; }) &&
+           may_have(power->other, [](double y) { return y == std::floor(y); });
   }
 
  private:

@@ -16,8 +16,8 @@ struct TfLiteGpu : TfLite {
   using avoids = Set<InexactRoot, InnerArgMax, WhileLoop>;
 
   /// A NaN in an argmax is left to the device.
-  using quirks =
-      Set<KeepRowsFinite, SplitLargeWeights, FitToGpu, ClearFillerChannels, NoteGpuFallbacks, Without<litert::Quirks, FindNanInArgMax>>;
+  using quirks = Set<KeepRowsFinite, SplitLargeWeights, FitToGpu, ClearFillerChannels, NoteGpuFallbacks,
+                     Without<litert::Quirks, FindNanInArgMax>>;
 
   static constexpr bool computes_in_half = true, adds_in_half = true;
 

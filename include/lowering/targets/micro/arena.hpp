@@ -66,7 +66,9 @@ class MicroArena {
     return model_->buffers[found->buffer].data.held.value().bytes;
   }
 
-  Int offset_of(Int tensor) const { return load<int32_t>(metadata(offline_plan).data(), plan_header + first_tensor_ + tensor); }
+  Int offset_of(Int tensor) const {
+    return load<int32_t>(metadata(offline_plan).data(), plan_header + first_tensor_ + tensor);
+  }
 
   void add_tensor(const Tensor& tensor, Int offset) {
     records_ += per_tensor;
@@ -96,7 +98,8 @@ class MicroArena {
     if (is_among(code, {TransposeConv, Mean, Sum, ReduceMax, ReduceMin})) add_scratch(op, code, subgraph);
   }
 
-  /// The interpreter puts scratch where there is room, which the plan has left. These kernels ask for up to three pieces.
+  /// The interpreter puts scratch where there is room, which the plan has left. These kernels ask for up to three
+  /// pieces.
   void add_scratch(const Operator& op, Code code, const SubGraph& subgraph) {
     constexpr Int pieces = 3, per_piece = 16, for_axes = 32, pointer_bytes = 8;
     records_ += pieces * pointer_bytes;
@@ -116,9 +119,11 @@ class MicroArena {
 
 inline Requirements micro_requirements(const Model& model) {
   const MicroArena arena(model);
-  Requirements needed{.arena_bytes = arena.bytes(), .tensor_bytes = arena.tensor_bytes(), .variables = arena.variables()};
+  Requirements needed{
+      .arena_bytes = arena.bytes(), .tensor_bytes = arena.tensor_bytes(), .variables = arena.variables()};
   for (const OperatorCode& code : model.operator_codes) {
-    const std::string name = code.builtin_code == Code::Custom ? code.custom_code.value_or("") : kernel_name(code.builtin_code);
+    const std::string name =
+        code.builtin_code == Code::Custom ? code.custom_code.value_or("") : kernel_name(code.builtin_code);
     if (!needed.kernels.contains(name)) needed.kernels.push_back(name);
   }
   std::sort(needed.kernels.begin(), needed.kernels.end());

@@ -1,4 +1,5 @@
-// Boards with an Arm core run TFLite Micro with CMSIS-NN, whose fully connected kernel takes less than the reference one.
+// Boards with an Arm core run TFLite Micro with CMSIS-NN, whose fully connected kernel takes less than the reference
+// one.
 #pragma once
 
 #include "../../../passes/shared/scaled_moves.hpp"
@@ -32,7 +33,8 @@ struct FitLinearToCmsis {
       return detail::redone(b, node, node.operands().with(0, detail::viewed_at_rank(b, layer->input, 2)))[0];
     const auto& [data, scales] = *Match<Constant>(layer->weight.node());
     const Int outputs = data.shape()[0], inputs = data.shape()[1];
-    const Value image = detail::viewed(b, layer->input, {1, 1, element_count(layer->input.shape()).fixed() / inputs, inputs});
+    const Value image =
+        detail::viewed(b, layer->input, {1, 1, element_count(layer->input.shape()).fixed() / inputs, inputs});
     const Value filters = b.constant(data.reshaped({outputs, 1, 1, inputs}), scales);
     const Value bias = layer->bias ? *layer->bias : zeros_for(b, layer);
     const NhwcConv2dArgs args{.input = image, .weight = filters, .bias = bias, .bounds = layer->bounds};

@@ -47,9 +47,10 @@ class NestedPlans {
       for (const Subgraph& inner : node.subgraphs()) bytes = std::max(bytes, plans_.find(inner.get())->bytes);
       return bytes;
     };
-    const MemoryOptions kernels{.is_view = [](const Node& node) { return node.is<Reshape>(); },
-                                .works_in_place = [](const Node& node) { return node.op().layout == Layout::Pointwise; },
-                                .scratch_bytes = scratch_bytes};
+    const MemoryOptions kernels{
+        .is_view = [](const Node& node) { return node.is<Reshape>(); },
+        .works_in_place = [](const Node& node) { return node.op().layout == Layout::Pointwise; },
+        .scratch_bytes = scratch_bytes};
     MemoryOptions apart = kernels;  // short lives sometimes pack better than shared places
     apart.is_view = apart.works_in_place = [](const Node& /*node*/) { return false; };
     const MemoryPlan sharing = plan_memory<Deferred>(graph, kernels), separate = plan_memory<Deferred>(graph, apart);
@@ -61,7 +62,8 @@ class NestedPlans {
     starts_[&graph] = start;
     const MemoryPlan& planned = *plans_.find(&graph);
     for (const Node* node : planned.order) {
-      for (const Subgraph& inner : node->subgraphs()) place(*inner, start + planned.scratch_offset_of(*node).value_or(0));
+      for (const Subgraph& inner : node->subgraphs())
+        place(*inner, start + planned.scratch_offset_of(*node).value_or(0));
     }
   }
 
@@ -76,7 +78,8 @@ Model planned_model(const Job<Writer>& job) {
   require(job.entries.length() == 1, {"TFLite Micro runs one entry point; convert each program on its own"});
   const Graph program = clone(*job.entries[0].graph);  // two nodes may share a subgraph, which needs two places
   const NestedPlans<Deferred> plans(program);
-  require(plans.bytes() <= std::numeric_limits<int32_t>::max(), {"the tensors need ", plans.bytes(), " bytes, which is past 2 GB"});
+  require(plans.bytes() <= std::numeric_limits<int32_t>::max(),
+          {"the tensors need ", plans.bytes(), " bytes, which is past 2 GB"});
   Writer::Arrangement arrangement{plans.orders()};
   Job<Writer> planned = job;
   planned.entries[0].graph = &program;
@@ -84,9 +87,11 @@ Model planned_model(const Job<Writer>& job) {
   Ints firsts{0};  // by subgraph
   for (const SubGraph& subgraph : model.subgraphs) firsts.push_back(firsts.back() + subgraph.tensors.length());
   Ints offsets = Ints::filled(firsts.back(), -1);
-  for (const auto& [graph, value, subgraph, tensor] : arrangement.tensors) offsets[firsts[subgraph] + tensor] = plans.offset_of(*graph, value);
+  for (const auto& [graph, value, subgraph, tensor] : arrangement.tensors)
+    offsets[firsts[subgraph] + tensor] = plans.offset_of(*graph, value);
   model.add_metadata(planned_size, to_bytes(lowering::Tensor::of_integers({plans.bytes()}, DType::Int32)));
-  model.add_metadata(offline_plan, to_bytes(lowering::Tensor::of_integers(Ints{1, 0, firsts.back()} + offsets, DType::Int32)));
+  model.add_metadata(offline_plan,
+                     to_bytes(lowering::Tensor::of_integers(Ints{1, 0, firsts.back()} + offsets, DType::Int32)));
   return model;
 }
 

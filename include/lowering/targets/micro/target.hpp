@@ -35,14 +35,16 @@ struct TfLiteMicro : TfLite {
                       BoolMovement, PerChannelDequantize, BeyondTfLiteMicro>;
   using refuses = Set<WidenWeights, BeyondTfLiteMicro>;
   using avoids = Set<InexactRoot>;
-  using quirks = Set<DecomposeUnguardedRsqrt, FindNanInArgMax, DecomposePowOfPositive, UpdateSlicesOnIntegers, BroadcastLoopStacks, FitLinearToCmsis>;
+  using quirks = Set<DecomposeUnguardedRsqrt, FindNanInArgMax, DecomposePowOfPositive, UpdateSlicesOnIntegers,
+                     BroadcastLoopStacks, FitLinearToCmsis>;
 
   static constexpr TargetLimits limits{.cat_parts = 10};
   static constexpr KernelIndexChecks index_checks{};
 
   using int16_kernels =
       Set<Without<TfLite::int16_kernels, Exp, Log, Gelu, Gather, Amax, NhwcResizeBilinear>, NhwcResizeNearest>;
-  using int8_kernels = Set<Without<TfLite::int8_kernels, Exp, Log, Gelu, TopK>, NhwcResizeNearest, WhileLoop, UpdateSlice>;
+  using int8_kernels =
+      Set<Without<TfLite::int8_kernels, Exp, Log, Gelu, TopK>, NhwcResizeNearest, WhileLoop, UpdateSlice>;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();

@@ -18,7 +18,7 @@ struct ReadOutput : Form<AnyOp> {
 
 /// A branch or a loop with an operand that something else reads too.
 struct SharedControlFlowOperand : Form<AnyOp> {
-  static bool is_shared(Value operand) { return operand.use_count() > 1 && !is_constant(operand); }
+  static bool is_shared(Value operand) { return operand.use_count() > 1; }
 
   static bool may_be_in(std::type_identity<SharedControlFlowOperand>, const Graph& graph) {
     return !graph.subgraphs().empty();

@@ -36,7 +36,8 @@ struct Circle : TfLite {
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = TfLite::dtypes();
-    policy.kernels.int8 = detail::items_of<Without<int8_kernels, ArgMax>>;  // onert's reads int8 as if it were uint8
+    // onert's kernels for these read int8 as if it were uint8.
+    policy.kernels.int8 = detail::items_of<Without<int8_kernels, ArgMax, NhwcResizeBilinear>>;
     policy.uint8_kernels = detail::items_of<Without<int8_kernels, MatMul, Abs, Exp, Log, Rsqrt>>;
     return policy;
   }

@@ -3,6 +3,7 @@
 
 #include <lowering/targets/litert/vendor_plugin.hpp>
 
+#include "bool_selects.hpp"
 #include "casts.hpp"
 #include "clamps.hpp"
 #include "int16_layers.hpp"
@@ -18,13 +19,13 @@ namespace lowering {
 struct Qualcomm : detail::Vendor {
   using accepts = Set<Without<common, FloorDiv>, GroupNormComposite, HalfLinear>;
   using rejects = Set<Vendor::rejects, PerChannelDequantize>;
-  using quirks = Set<Vendor::quirks, RespellInt16, SpellQuantizedClamps, TruncateShiftedQuotients, LowerScatterToRowUpdate, PadByCat,
-                     CastThroughInt32, ReadBothOfTopK, KeepWeightsNarrow>;
+  using quirks = Set<Vendor::quirks, SpellQuantizedClamps, RespellInt16, SelectBoolsByLogic, TruncateShiftedQuotients,
+                     LowerScatterToRowUpdate, PadByCat, CastThroughInt32, ReadBothOfTopK, KeepWeightsNarrow>;
   using skips = Set<LowerScatterToUpdateSlice>;
 
   /// What the NPU lacks on integers, it takes in float.
   using int8_kernels = Without<TfLite::int8_kernels, Exp>;
-  using int16_kernels = Without<TfLite::int16_kernels, Exp, NhwcTransposeConv2d>;
+  using int16_kernels = Without<TfLite::int16_kernels, Exp, Log, NhwcTransposeConv2d>;
 
   static DTypePolicy dtypes() {
     DTypePolicy policy = Vendor::dtypes();

@@ -16,5 +16,14 @@ TEST_CASE("Norms are wrapped in composites whose bodies compute them, but for a 
   g.run(WrapRmsNormInComposite{}).has<RmsNormComposite>(1);
 }
 
+TEST_CASE("Layer norms, instance norms and group norms of any rank are wrapped too") {
+  Example g;
+  const Value x = g.input({2, 4, 3, 2, 5});
+  g.outputs({g.make<LayerNorm>({x, {2, 5}, g.weight({2, 5}), {}, 0.1}), g.make<LayerNorm>({g.input({6}), {6}}),
+             g.make<GroupNorm>({x, 2}),
+             g.make<NhwcInstanceNorm>({g.input({2, 3, 3, 4}), g.weight({4}), g.weight({4})})});
+  g.run(WrapGroupNormInComposite{}).has<GroupNormComposite>(4);
+}
+
 }  // namespace
 }  // namespace lowering
