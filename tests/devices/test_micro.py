@@ -75,7 +75,7 @@ def test_an_int8_recurrent_layer_does_not_grow_with_its_steps(convert, cell):
 
 
 def test_branches_and_variables_count_toward_the_arena(convert):
-    converted = convert(lambda: (Tally(), (40, 50)), "tflite-micro")
+    converted = convert(lambda: (Tally(), (40, 50)), "tflite-micro", "--state", "variables")
     assert converted.report["variables"] == 1
     assert_arena_is_enough_and_tight(converted, 1e-4)
 

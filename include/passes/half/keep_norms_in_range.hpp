@@ -35,6 +35,15 @@ struct EvenedSquares {
     if (sum.floor > sum.eps) mean = maximum(b, mean, in_units(sum.floor));
   }
 
+  /// Whether a term has been divided by its unit already.
+  static bool is_evened(const SumOfSquares& sum) {
+    const auto is_in_units = [](Value term) {
+      const auto quotient = made_by<Div>(term);
+      return quotient && made_by<Maximum>((*quotient)->other) && is_size_of((*quotient)->other, (*quotient)->self);
+    };
+    return std::any_of(sum.terms.begin(), sum.terms.end(), is_in_units);
+  }
+
   /// Whether what keeps the sum above zero is so small that float16 loses it even in units.
   static bool loses_its_floor(const SumOfSquares& sum) {
     const double floor = std::max(sum.eps, sum.floor);
@@ -42,6 +51,14 @@ struct EvenedSquares {
   }
 
  private:
+  static bool is_size_of(Value unit, Value x) {
+    const Node& node = unit.node();
+    if (node.is<Abs>()) return node.operand(0) == x;
+    if (node.is<Maximum>()) return is_size_of(node.operand(0), x) || is_size_of(node.operand(1), x);
+    const bool passes_on = node.is<Amax>() || (node.is<Mul>() && is_constant(node.operand(1)));
+    return passes_on && is_size_of(node.operand(0), x);
+  }
+
   static double least_unit(const SumOfSquares& sum) {
     return std::max(std::sqrt(std::max(sum.eps, sum.floor) / sum.gain), least_normal_half);
   }
@@ -105,7 +122,7 @@ struct KeepNormsInRange : detail::HalfPrecisionPass {
   static Value direction(Builder<emits> b, const Node& node) {
     for (const auto& [x, other] : detail::either_order(node.operand(0), node.operand(1))) {
       const std::optional<SumOfSquares> sum = node.is<Div>() ? under_root(other) : under_inverse_root(other);
-      if (sum && sum->terms.contains(x) && x.shape() == node.result().shape() &&
+      if (sum && sum->terms.contains(x) && !detail::EvenedSquares::is_evened(*sum) && x.shape() == node.result().shape() &&
           with_rank(other.shape(), x.rank()) == detail::reduced_shape(x.shape(), sum->axes, true) &&
           std::all_of(sum->terms.begin(), sum->terms.end(), [rank = x.rank()](Value y) { return y.rank() == rank; })) {
         const detail::EvenedSquares evened(b, *sum);
@@ -124,7 +141,7 @@ struct KeepNormsInRange : detail::HalfPrecisionPass {
     const bool is_root = static_cast<bool>(detail::base_of(result, 0.5));
     if (node.is<PowScalar>() && !is_root && !detail::base_of(result, -0.5)) return of_any_order(b, node);
     const std::optional<SumOfSquares> sum = detail::sum_of_squares(node.is<MeanDim>() ? result : node.operand(0));
-    if (!sum) return {};
+    if (!sum || detail::EvenedSquares::is_evened(*sum)) return {};
     const detail::EvenedSquares evened(b, *sum);
     if (node.is<MeanDim>()) return mul(b, mul(b, evened.mean, evened.unit), evened.unit);
     const Value root = scale(b, b.make<Sqrt>({evened.mean}), std::sqrt(sum->gain));

@@ -1,6 +1,7 @@
 // Blobs and the serializer. Files are read back through the flatbuffers API, by slot numbers from TFLite's schema.
 #include <lowering/convert/conversion.hpp>
 #include <lowering/support/process.hpp>
+#include <lowering/weights/file_storage.hpp>
 #include <random>
 
 #include "../support.hpp"

@@ -2,6 +2,7 @@
 // attention and left padding have such rows.
 #pragma once
 
+#include "../../../ops/patterns.hpp"
 #include "../../../passes/decompose/decompose_softmax.hpp"
 #include "../../../passes/shared/logits.hpp"
 #include "forms.hpp"
@@ -12,7 +13,21 @@ namespace lowering {
 struct SoftmaxFromMinusInfinity : Form<Softmax> {
   static bool matches(Match<Softmax> softmax) {
     return detail::gpu::has_plain_types(softmax.node()) &&
-           detail::depths_of(softmax->self, {.only_first = true}).may_be_infinite();
+           detail::depths_of(softmax->self, {.only_first = true}).may_be_infinite() && !has_floor(softmax->self);
+  }
+
+ private:
+  /// Whether its mask is infinite only in rows that are hidden whole, as KeepRowsFinite leaves it.
+  static bool has_floor(Value logits) {
+    using pattern::op;
+    while (made_by<Reshape>(logits)) logits = logits.node().operand(0);
+    static const pattern::Capture scores, mask, lift, hidden, filler;
+    static const double lowest = lowest_of(DType::Float32);
+    static const auto added = scores + op<Maximum>(mask + lift, op<Minimum>(op<Amax>(mask), lowest));
+    static const auto filled = op<Where>(hidden, op<Minimum>(op<Amax>(op<Where>(hidden, filler, 0)), lowest), scores);
+    static const auto kept = op<Where>(hidden, scores, op<Minimum>(op<Amax>(op<Where>(hidden, 0, filler)), lowest));
+    const auto found = match(logits, either(added, either(filled, kept)));
+    return found && !detail::depths_of(found[scores], {.only_first = true}).may_be_infinite();
   }
 };
 

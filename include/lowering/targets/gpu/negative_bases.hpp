@@ -1,6 +1,7 @@
 // The accelerator's power is NaN for a negative base, even where the exponent is whole.
 #pragma once
 
+#include "../../../ops/patterns.hpp"
 #include "../../../passes/common.hpp"
 #include "forms.hpp"
 
@@ -11,11 +12,21 @@ struct PowOfNegative : Form<Pow> {
   static bool matches(Match<Pow> power) {
     if (!is_float(power->self.dtype()) || !detail::gpu::has_plain_types(power.node())) return false;
     if (is_any<Abs, Exp, Sigmoid, Softmax>(power->self.node()) || detail::is_never_negative(power->self)) return false;
+    if (is_flipped_for(power->self, power->other)) return false;
     return may_have(power->self, [](double x) { return x < 0; }) &&
            may_have(power->other, [](double y) { return y == std::floor(y); });
   }
 
  private:
+  /// Whether `base` has lost its sign wherever `exponent` is whole.
+  static bool is_flipped_for(Value base, Value exponent) {
+    using pattern::op;
+    static const pattern::Capture x, y;
+    static const auto flipped = op<Where>(op<LogicalAnd>(op<Greater>(0, x), op<Equal>(op<Floor>(y), y)), x * -1, x);
+    const auto found = match(base, flipped);
+    return found && found[y] == exponent;
+  }
+
   static bool may_have(Value x, bool (*is_such)(double)) {
     if (unquantized_data(x) == nullptr) return true;
     const Reals values = unquantized_data(x)->load().reals();

@@ -1,6 +1,7 @@
 // The NPU divides an integer by a constant power of two with a shift, which rounds a negative one down.
 #pragma once
 
+#include "../../../ops/patterns.hpp"
 #include "../../../passes/common.hpp"
 
 namespace lowering {
@@ -14,6 +15,7 @@ struct TruncateShiftedQuotients {
   PassResult operator()(Graph& graph) const {
     Nodes shifts = graph.nodes_of<TruncDiv>();
     shifts.erase_if([](const Node* node) { return !is_power_of_two(constant_number(node->operand(1)).value_or(0)); });
+    shifts.erase_if(&is_corrected);
     for (const Node* node : shifts) {
       const Builder<emits> b(graph, node->source());
       const Formula x = node->operand(0), divisor = node->operand(1);
@@ -25,6 +27,15 @@ struct TruncateShiftedQuotients {
   }
 
  private:
+  static bool is_corrected(const Node* shift) {
+    using pattern::op;
+    static const pattern::Capture x, divisor;
+    static const auto quotient = op<TruncDiv>(x, divisor);
+    static const auto sum = quotient + op<Cast>(op<LogicalAnd>(op<Greater>(0, x), op<Greater>(x, quotient * divisor)));
+    const auto corrects = [](const Node* user) { return static_cast<bool>(match(user->result(), sum)); };
+    return shift->result().use_count() == 2 && ranges::any_of(shift->users(), corrects);
+  }
+
   static bool is_power_of_two(double number) {
     int exponent = 0;
     return number > 1 && std::frexp(number, &exponent) == 0.5;

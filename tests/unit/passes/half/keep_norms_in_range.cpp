@@ -6,7 +6,7 @@ namespace lowering {
 namespace {
 
 TEST_CASE("Norms, lengths and magnitudes bear float16 at both ends of its range") {
-  const double gain = GENERATE(900, 2e-4);
+  const double gain = GENERATE(900.0, 2e-4);
   const Int kind = GENERATE(0, 1, 2, 3, 4, 5);
   CAPTURE(gain, kind);
   Example g;

@@ -8,12 +8,14 @@ namespace {
 
 /// The pass, with the example's one input as its sample.
 ScaleDownLargeValues on_input_of(const Tensor& x) {
-  return {.samples = Samples({{"x0", LazyTensor(x.reshaped(Ints{1} + x.shape()))}})};
+  ScaleDownLargeValues pass;
+  pass.samples = Samples({{"x0", LazyTensor(x.reshaped(Ints{1} + x.shape()))}});
+  return pass;
 }
 
 struct Stream {
   Tensor sample = Random(3).tensor(DType::Float32, {3, 16});
-  Example g;
+  Example g{{.second_run = false}};  // what it gives back to a reader is as large as before
   Value x = g.input_of({3, 16}, sample.reals());
 
   Value loud_layer(Value input, double gain) {

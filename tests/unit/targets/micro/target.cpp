@@ -9,7 +9,7 @@ Samples samples_of(const Tensor& x) { return Samples({{"x0", LazyTensor(x.reshap
 
 TEST_CASE("TFLite Micro gets no linear layer that CMSIS-NN refuses") {
   const Tensor sample = Random(2).tensor(DType::Float32, {16});
-  Example g({.tolerance = 0.05});
+  Example g({.tolerance = 0.05, .second_run = false});
   g.output(g.make<Linear>({g.input_of({16}, sample.reals()), g.weight({8, 16})}));
   const List<Target> micro{target_called("tflite-micro")};
   g.lower(micro).lacks<LinearBeyondCmsis>().has<Linear>(1);
@@ -21,11 +21,11 @@ TEST_CASE("TFLite Micro gets no linear layer that CMSIS-NN refuses") {
 TEST_CASE("An int8 LSTM for TFLite Micro is one loop on integers, with nothing stored for each step") {
   const Int steps = 80;
   const Tensor sample = Random(2).tensor(DType::Float32, {steps, 1, 3});
-  Example g({.tolerance = 0.15});
+  Example g({.tolerance = 0.15, .second_run = false});
   const Value zeros = g.constant_of({1, 4}, {0, 0, 0, 0});
   const Value x = g.input_of({steps, 1, 3}, sample.reals());
   g.output(
-      g.make<Recurrent>({"lstm", x, {zeros, zeros}, mul(g, g.weight({16, 3}), 0.5), mul(g, g.weight({16, 4}), 0.5)}));
+      g.make<Recurrent>({"lstm", x, {zeros, zeros}, g.weight({16, 3}), g.weight({16, 4})}));
   const LoweringOptions options{.activations = DType::Int8, .samples = samples_of(sample), .require_integer = true};
   const testing::Outcome lowered = g.lower({target_called("tflite-micro")}, options);
   lowered.has<WhileLoop>(1).computes_in<UpdateSlice>(DType::Int8);

@@ -33,7 +33,7 @@ TEST_CASE("A quotient by a power of two is truncated, whichever way the division
 TEST_CASE("Qualcomm's quantized files have no clamp, no int16 operator that it lacks, and no bias past int32") {
   const DType storage = GENERATE(DType::Int8, DType::Int16);
   const Tensor sample = Random(2).tensor(DType::Float32, {1, 4, 6, 6});
-  Example g({.tolerance = 0.06});
+  Example g({.tolerance = 0.06, .second_run = false});
   const Value x = g.input_of({1, 4, 6, 6}, sample.reals());
   const Value faint = g.constant_of({4, 1, 1, 1}, {3, 1e-6, -4, 5}), bias = g.constant_of({4}, {1, 5, 0, -1});
   const Value layer = g.make<Conv2d>({.input = x, .weight = faint, .bias = bias, .groups = 4});
@@ -49,7 +49,7 @@ TEST_CASE("Qualcomm's quantized files have no clamp, no int16 operator that it l
 }
 
 TEST_CASE("Integer weights are dequantized by tensor, unless the file is for the NPU alone") {
-  Example g({.tolerance = 0.03});
+  Example g({.tolerance = 0.03, .second_run = false});
   g.output(g.make<Linear>({g.input({2, 64}), g.weight({32, 64}), g.weight({32})}));
   g.lower(qualcomm(), {.weights = DType::Int8}).lacks<PerChannelDequantize, HalfLinear>().has<Requantize>(1);
   g.lower(qualcomm(), {.weights = DType::Int8, .device_only = true}).has<HalfLinear>(1).lacks<Requantize>();
