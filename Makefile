@@ -27,11 +27,12 @@ FUZZ_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indir
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py --jobs $(JOBS)
 SEARCH = OMP_NUM_THREADS=1 TORCH_CPP_LOG_LEVEL=ERROR .venv-torch/bin/python tests/search/run.py
+ZOO_SAMPLE = $(addprefix transformers.,bert llama t5 vit wav2vec2 mamba2 siglip mimi) timm.convnext timm.swin_transformer torchvision.mobilenetv3
 CXX_FILES = $(shell find include src tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
 .PHONY: test-cross test-workflow wheel reference test-pipelines bench-pipelines test-devices test-half test-qualcomm test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
-.PHONY: lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
+.PHONY: zoo zoo-sample bench-operators lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
 
@@ -105,6 +106,12 @@ test-qualcomm: ## run a small suite on Qualcomm's compiler; downloading that bin
 	test -d build-qualcomm/litert || $(PIP_INTO) build-qualcomm/litert ai-edge-litert==2.2.0 # later plugins need a library that no wheel has
 	ORT_DISABLE_TELEMETRY=1 LITERT_WITH_PLUGIN=$(CURDIR)/build-qualcomm/litert PYTHONPATH=$$PYTHONPATH:$(CURDIR)/build-qualcomm/qnn \
 	  .venv-torch/bin/pytest -q tests/devices/on_qualcomm.py $(ARGS)
+
+zoo: $(LOWERING) .venv-torch/installed ## convert a tiny instance of each architecture in transformers, timm and torchvision
+	OMP_NUM_THREADS=1 .venv-torch/bin/python tests/zoo/run.py --jobs $(JOBS) $(ARGS)
+
+zoo-sample:
+	@$(MAKE) --no-print-directory zoo ARGS="$(ZOO_SAMPLE)"
 
 test-pipelines: $(LOWERING) .venv-torch/installed ## run the examples that convert Whisper's encoder and a detector whole
 	PYTHONPATH=python .venv-torch/bin/python examples/whisper_from_samples.py
@@ -183,6 +190,9 @@ bench-accuracy: $(LOWERING) .venv-bench/installed .venv-torch/bench-installed ##
 bench-pipelines: $(LOWERING) .venv-torch/installed ## time a spectrogram and recurrent layers on LiteRT
 	.venv-torch/bin/python benchmarks/pipelines.py --command $(LOWERING)
 
+bench-operators: $(LOWERING) .venv-torch/installed ## time each operator on LiteRT beside PyTorch, at a size that ships
+	.venv-torch/bin/python benchmarks/operators.py --command $(LOWERING) $(ARGS)
+
 bench-compile: | packages-build packages-test packages-python packages-bench ## time the compiler on hosts of the library; ARGS=--help for more
 	$(PYTHON) benchmarks/compile_time.py $(ARGS)
 
@@ -204,7 +214,7 @@ single-header: ## generate single_include/lowering/all.hpp
 
 ci: lint-quick test-runtime test-cpp tidy conformance-quick search-quick test-single-header
 
-check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-pipelines test-devices test-half test-cross test-workflow wheel reference fuzzers conformance search-long ## all that CI checks, and what takes too long for it
+check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-pipelines zoo-sample test-devices test-half test-cross test-workflow wheel reference fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*

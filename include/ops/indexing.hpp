@@ -109,6 +109,7 @@ struct ScatterArgs {
   Value index;  ///< of rank 1
   Value source;
   std::string reduce = {};  ///< "sum", "prod", "amax" or "amin"; if empty, the last write wins
+  bool distinct = false;    ///< whether it is known that no index repeats
 };
 
 /// Writes slice i of `source` at index[i] along `dim`: torch.index_copy, index_add and index_reduce.
@@ -150,6 +151,37 @@ struct Scatter {
     if (reduce == "amax") return &detail::accumulate<Maximum>;
     if (reduce == "amin") return &detail::accumulate<Minimum>;
     return [](Tensor& to, Int i, const Tensor& from, Int j) { to.copy(i, from, j); };
+  }
+};
+
+/// Rows, the row of the result that each goes to, and the shape of the result.
+struct SegmentSumArgs {
+  Value self;   ///< [rows, columns]
+  Value index;  ///< int32, one for each row
+  Value sizes;  ///< what `size` holds at run time
+  Shape size;
+};
+
+/// Each row of the result is the sum of the rows that go to it, or zero if none does.
+struct SegmentSum {
+  using Args = SegmentSumArgs;
+
+  static Type infer(const Args& args) {
+    detail::require_rank(args.self, 2, 2);
+    require(args.index.dtype() == DType::Int32, {"its index must be int32"});
+    detail::require_shape(args.index, {args.self.size(0)}, "index");
+    require(args.size.length() == 2 && args.size[1] == args.self.size(1), {"its result must have the same columns"});
+    return {args.self.dtype(), args.size};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& rows = e[args.self];
+    Tensor result = e.result();
+    const Int columns = rows.shape()[1];
+    for (Int i = 0; i < rows.count(); ++i) {
+      const Int row = detail::checked_index(e[args.index], i / columns, result.shape()[0]);
+      detail::accumulate<Add>(result, row * columns + i % columns, rows, i);
+    }
+    return result;
   }
 };
 

@@ -153,4 +153,12 @@ inline Value positions(Builder<Set<Arange, Reshape>> b, const Shape& shape, Int 
   return along_axis(b, arange(b, shape[axis]), axis, shape.length());
 }
 
+/// Sizes as a vector of int32.
+inline Value size_vector(Builder<Set<SizeValue, Cat, Reshape>> b, const Shape& sizes) {
+  if (is_fixed(sizes)) return b.integers(fixed(sizes));
+  Values each;
+  for (const Size& size : sizes) each.push_back(number(b, size, DType::Int32));
+  return stack(b, each, 0);
+}
+
 }  // namespace lowering

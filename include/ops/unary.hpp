@@ -137,6 +137,11 @@ struct Round : detail::FloatFunction<Round> {
   static double of(double x) { return std::nearbyint(x); }
 };
 
+/// x where that is positive, and exp(x) - 1 elsewhere.
+struct Elu : detail::FloatFunction<Elu> {
+  static double of(double x) { return x > 0 ? x : std::expm1(x); }
+};
+
 /// x * clamp(x + 3, 0, 6) / 6.
 struct HardSwish : detail::FloatFunction<HardSwish> {
   static double of(double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }

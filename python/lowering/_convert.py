@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from ._cleanup import scratch_folder
 from ._command import ConversionWarning, UsageError, run
+from ._custom_ops import with_custom_ops_inlined
 from ._report import Report, parse_report
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ def convert(
     unchecked: bool = False,
     narrow: bool = False,
     npu_only: bool = False,
+    noise: Literal["drawn", "inputs"] | None = None,
 ) -> Report:
     """Writes `output`, or raises ConversionError and leaves it as it was. Each note is a ConversionWarning.
 
@@ -82,6 +84,7 @@ def convert(
         "unchecked": unchecked,
         "narrow": narrow,
         "npu-only": npu_only,
+        "noise": noise,
         "mask-value": mask_value,
         "state": state,
         "quantize": quantize,
@@ -137,5 +140,5 @@ def saved(source: Program, example_inputs: tuple[Any, ...] | None, folder: Path)
         return source
     if torch is None or not isinstance(source, torch.export.ExportedProgram):
         raise TypeError(f"expected a path, an ExportedProgram or a torch.nn.Module, not {type(source).__name__}")
-    torch.export.save(source, folder / "model.pt2")
+    torch.export.save(with_custom_ops_inlined(source), folder / "model.pt2")
     return folder / "model.pt2"

@@ -1882,6 +1882,7 @@ class Dictionary {
 //   static constexpr auto axis_field = &Args::axis;       for HasAxes and Reduces: an Int or Ints; by default `dim`
 //   static constexpr bool commutes = true;                optional: its two operands may change places
 //   static constexpr bool moves_data = true;              optional: results are elements of the operands, unchanged
+//   static constexpr bool is_random = true;               optional: its nodes are neither folded nor merged
 
 #include <any>
 
@@ -3661,6 +3662,7 @@ struct OpInfo {
   bool commutes = false;
   const void *local_id = nullptr, *local_args_id = nullptr;
   void* (*address_of_args)(std::any&) = nullptr;
+  bool is_random = false;
 
   bool operator==(const OpInfo& other) const { return id == other.id && local_id == other.local_id; }
 };
@@ -3741,6 +3743,7 @@ constexpr OpInfo describe() {
   if constexpr (requires { &Op::evaluate; }) info.evaluate = &erased_evaluate<Op>;
   if constexpr (HasAxes<Op>) info.axis_field = axis_field_of<Op>();
   if constexpr (requires { bool{Op::commutes}; }) info.commutes = Op::commutes;
+  if constexpr (requires { bool{Op::is_random}; }) info.is_random = Op::is_random;
   info.address_of_args = &address_in<typename Op::Args>;
   info.local_id = local_id<Op>;
   info.local_args_id = local_id<typename Op::Args>;
@@ -5694,6 +5697,11 @@ struct Round : detail::FloatFunction<Round> {
   static double of(double x) { return std::nearbyint(x); }
 };
 
+/// x where that is positive, and exp(x) - 1 elsewhere.
+struct Elu : detail::FloatFunction<Elu> {
+  static double of(double x) { return x > 0 ? x : std::expm1(x); }
+};
+
 /// x * clamp(x + 3, 0, 6) / 6.
 struct HardSwish : detail::FloatFunction<HardSwish> {
   static double of(double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }
@@ -6562,6 +6570,14 @@ inline Value positions(Builder<Set<Arange, Reshape>> b, const Shape& shape, Int 
   return along_axis(b, arange(b, shape[axis]), axis, shape.length());
 }
 
+/// Sizes as a vector of int32.
+inline Value size_vector(Builder<Set<SizeValue, Cat, Reshape>> b, const Shape& sizes) {
+  if (is_fixed(sizes)) return b.integers(fixed(sizes));
+  Values each;
+  for (const Size& size : sizes) each.push_back(number(b, size, DType::Int32));
+  return stack(b, each, 0);
+}
+
 }  // namespace lowering
 
 namespace lowering {
@@ -6670,6 +6686,7 @@ struct ScatterArgs {
   Value index;  ///< of rank 1
   Value source;
   std::string reduce = {};  ///< "sum", "prod", "amax" or "amin"; if empty, the last write wins
+  bool distinct = false;    ///< whether it is known that no index repeats
 };
 
 /// Writes slice i of `source` at index[i] along `dim`: torch.index_copy, index_add and index_reduce.
@@ -6711,6 +6728,37 @@ struct Scatter {
     if (reduce == "amax") return &detail::accumulate<Maximum>;
     if (reduce == "amin") return &detail::accumulate<Minimum>;
     return [](Tensor& to, Int i, const Tensor& from, Int j) { to.copy(i, from, j); };
+  }
+};
+
+/// Rows, the row of the result that each goes to, and the shape of the result.
+struct SegmentSumArgs {
+  Value self;   ///< [rows, columns]
+  Value index;  ///< int32, one for each row
+  Value sizes;  ///< what `size` holds at run time
+  Shape size;
+};
+
+/// Each row of the result is the sum of the rows that go to it, or zero if none does.
+struct SegmentSum {
+  using Args = SegmentSumArgs;
+
+  static Type infer(const Args& args) {
+    detail::require_rank(args.self, 2, 2);
+    require(args.index.dtype() == DType::Int32, {"its index must be int32"});
+    detail::require_shape(args.index, {args.self.size(0)}, "index");
+    require(args.size.length() == 2 && args.size[1] == args.self.size(1), {"its result must have the same columns"});
+    return {args.self.dtype(), args.size};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    const Tensor& rows = e[args.self];
+    Tensor result = e.result();
+    const Int columns = rows.shape()[1];
+    for (Int i = 0; i < rows.count(); ++i) {
+      const Int row = detail::checked_index(e[args.index], i / columns, result.shape()[0]);
+      detail::accumulate<Add>(result, row * columns + i % columns, rows, i);
+    }
+    return result;
   }
 };
 
@@ -8887,6 +8935,50 @@ using NhwcPools = Set<NhwcMaxPool2d, NhwcAvgPool2d>;
 
 }  // namespace lowering
 
+// ---- include/ops/random.hpp
+// Random numbers.
+
+#include <random>
+
+
+namespace lowering {
+
+/// The shape of a draw, and its distribution.
+struct DrawArgs {
+  Value sizes;  ///< what `size` holds at run time
+  Shape size;
+  bool is_normal = false;  ///< standard normal, or else uniform from 0 to below 1
+  Int seed = 0;            ///< for the interpreter alone
+};
+
+/// Random numbers in float32, which a file draws anew at each call. The interpreter gives the same ones for the same
+/// seed, so that two graphs can be compared.
+struct Draw {
+  using Args = DrawArgs;
+  static constexpr bool is_random = true;
+
+  static Type infer(const Args& args) {
+    require(!args.size.empty(), {"it needs an axis"});
+    detail::require_shape(args.sizes, {args.size.length()}, "sizes");
+    return {DType::Float32, args.size};
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) { return numbers(args, e.result_shape()); }
+
+  /// The standard library's distributions differ between platforms, and samples decide the bytes of a file.
+  static Tensor numbers(const Args& args, const Ints& shape) {
+    std::mt19937 engine(static_cast<std::uint32_t>(args.seed));
+    const auto uniform = [&] { return static_cast<double>(engine() >> 8U) * 0x1p-24; };
+    Tensor result(DType::Float32, shape);
+    for (Int i = 0; i < result.count(); ++i) {
+      const double first = uniform(), angle = 2 * std::numbers::pi * uniform();
+      result.set_real(i, args.is_normal ? std::sqrt(-2 * std::log(1 - first)) * std::cos(angle) : first);
+    }
+    return result;
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/ops/recurrent.hpp
 // One direction of one layer of an LSTM, a GRU or a plain recurrent network, with PyTorch's order of gates.
 
@@ -9458,20 +9550,20 @@ using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
 /// All that an imported program may compute with.
 using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, ReductionOps, MatrixOps, ConvolutionOps,
                       PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps, DataSizeOps,
-                      Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast>;
+                      Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast, Draw>;
 
 /// Those, and the ones that only passes make.
 using AllOps = Set<SourceOps, CheckOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
                    RoundToInteger, Identity, GatherRows, UpdateSlice, DynamicOps, FakeQuantize, Requantize, Reinterpret,
                    Table, FixedPointDiv, WidenWeights, RmsNormComposite, GroupNormComposite, Region, ScaledIntegers,
-                   IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest>;
+                   IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest, SegmentSum, Elu>;
 
 LOWERING_OPS(Abs, AdaptiveAvgPool2d, Add, AddTensor, Amax, Amin, Any, Arange, ArgMax, Attention, AvgPool2d, BatchNorm,
              BitCast, CDist, Cast, Cat, Ceil, CheckIndex, Clamp, ClampedAdd, Cond, Constant, Conv2d, Conv2dPadding,
-             Conv3d, Cos, CumSum, DefineSize, DequantizePerChannel, DequantizePerTensor, Div, DynamicArange,
+             Conv3d, Cos, CumSum, DefineSize, DequantizePerChannel, DequantizePerTensor, Div, Draw, DynamicArange,
              DynamicConv2d, DynamicExpand, DynamicLinear, DynamicReshape, DynamicResizeBilinear, DynamicSlice,
-             DynamicTopK, Equal, Erf, Exp, Expand, Expm1, FailIf, FakeQuantize, Fft, Fill, FixedPointDiv, Flip, Floor,
-             FloorDiv)
+             DynamicTopK, Elu, Equal, Erf, Exp, Expand, Expm1, FailIf, FakeQuantize, Fft, Fill, FixedPointDiv, Flip,
+             Floor, FloorDiv)
 LOWERING_OPS(Gather, GatherRows, Gelu, Greater, GreaterEqual, GroupNorm, GroupNormComposite, HardSwish, Identity,
              InstanceNorm, InverseRealFft, LayerNorm, LeakyRelu, Less, LessEqual, Linear, Log, LogicalAnd, LogicalNot,
              LogicalOr, LookUpRows, MatMul, MaxPool1d, MaxPool2d, MaxPool2dWithIndices, MaxPool3d, MaxPool3dWithIndices,
@@ -9480,8 +9572,8 @@ LOWERING_OPS(Gather, GatherRows, Gelu, Greater, GreaterEqual, GroupNorm, GroupNo
              Permute, Pow, PowOfPositive, PowScalar, Prod)
 LOWERING_OPS(QuantizePerChannel, QuantizePerTensor, RealFft, Reciprocal, Recurrent, Region, Reinterpret, Requantize,
              Reshape, RmsNorm, RmsNormComposite, RotaryEmbedding, Round, RoundToInteger, Rsqrt, ScaledIntegers, Scan,
-             Scatter, ShapeOf, Sigmoid, Sin, SizeValue, Slice, Softmax, Sqrt, Sub, Sum, Table, Tanh, TopK, TruncDiv,
-             UpdateSlice, Var, Where, WhileLoop, WidenWeights)
+             Scatter, SegmentSum, ShapeOf, Sigmoid, Sin, SizeValue, Slice, Softmax, Sqrt, Sub, Sum, Table, Tanh, TopK,
+             TruncDiv, UpdateSlice, Var, Where, WhileLoop, WidenWeights)
 
 }  // namespace lowering
 
@@ -12683,6 +12775,8 @@ struct LoweringOptions {
 
   bool checks = true;    ///< a file for a CPU runtime fails where PyTorch raises an error
   bool narrows = false;  ///< compute int64 and float64 in 32 bits where the target must, even if that changes a result
+
+  bool noise_as_inputs = false;  ///< each draw of random numbers is an input
 };
 
 namespace detail {
@@ -12934,6 +13028,7 @@ struct FoldConstants {
     }
     if (node.is_leaf() || node.op().evaluate == nullptr || !node.subgraphs().empty() || !node.refusal().empty())
       return false;
+    if (node.op().is_random) return false;
     if (node.is<SizeValue>() && !Match<SizeValue>(node)->size.is_fixed()) return false;
     return std::all_of(node.types().begin(), node.types().end(),
                        [](const Type& type) { return is_fixed(type.shape) && !type.quantization; });
@@ -13129,7 +13224,7 @@ struct MergeCommonSubexpressions {
     detail::HashIndex seen;  // of node ids
     seen.reserve(order.length());
     for (const Node* node : detail::Prefetched(order)) {
-      if (node->is<Input>()) continue;
+      if (node->is<Input>() || node->op().is_random) continue;
       const detail::Hash hash = detail::hash_of(*node);
       const Int twin = seen.find(hash, [&](Int id) { return detail::computes_the_same(*node, graph.node(id)); });
       if (twin == detail::HashIndex::absent) {
@@ -15690,6 +15785,207 @@ struct DecomposeVar {
 
 }  // namespace lowering
 
+// ---- include/passes/decompose/lower_large_scatters.hpp
+// DecomposeScatter costs the product of the writes and the targets. These spellings cost little more than their sum.
+
+
+// ---- include/passes/shared/sorted_writes.hpp
+// Sorting the writes of a scatter makes neighbours of those that have one target.
+
+
+namespace lowering::detail {
+
+/// The number that leaves any other unchanged under a scatter's reduction.
+inline double identity_of(const ScatterArgs& write) {
+  if (write.reduce == "sum" || write.reduce == "prod") return write.reduce == "prod" ? 1 : 0;
+  const DType dtype = write.self.dtype();
+  if (is_float(dtype)) return write.reduce == "amax" ? -infinity : infinity;
+  return write.reduce == "amax" ? lowest_of(dtype) : highest_of(dtype);
+}
+
+/// How many elements it takes to compare each write with each target.
+inline Int comparisons_of(const ScatterArgs& write) {
+  const Size targets = write.reduce.empty() ? write.self.size(write.dim) : element_count(write.self.shape());
+  return (targets * write.index.size(0)).in_example();
+}
+
+class SortedWrites {
+ public:
+  using Ops = Set<OffsetOps, Gather, Pad, Slice, Where, Equal, Sub, Maximum, Minimum>;
+
+  /// `order` has the positions of the writes, by target and then by position.
+  SortedWrites(Builder<Ops> b, ScatterArgs write, Value order)
+      : b_(b),
+        write_(std::move(write)),
+        order_(order),
+        targets_(gather(b, cast(b, write_.index, DType::Int32), 0, order)) {}
+
+  Value order() const { return order_; }
+  Value targets() const { return targets_; }
+
+  /// `numbers` at the last write to each target, and `otherwise` at the rest.
+  Value at_last_writes(Value numbers, const Operand& otherwise) const {
+    const Value next = slice(b_, pad_axis(b_, targets_, 0, 0, 1, -1), 0, 1, count());
+    return where(b_, equal(b_, targets_, next), otherwise, numbers);
+  }
+
+  /// The result of a scatter that reduces. `ends` has, for each target, the place behind its last write, or 0.
+  Value reduced(Value ends) const {
+    const Value totals = pad_axis(b_, running_totals(), write_.dim, 1, 0, identity_of(write_));
+    return combined(write_.self, gather(b_, totals, write_.dim, ends));
+  }
+
+ private:
+  Size count() const { return targets_.size(0); }
+
+  Value combined(Value x, Value y) const {
+    if (write_.reduce == "sum") return add(b_, x, y);
+    if (write_.reduce == "prod") return mul(b_, x, y);
+    return write_.reduce == "amax" ? maximum(b_, x, y) : minimum(b_, x, y);
+  }
+
+  /// Each write takes in the one that is 1, 2, 4 and so on places before it, if that has the same target.
+  Value running_totals() const {
+    const bool bears_repeats = write_.reduce == "amax" || write_.reduce == "amin";
+    const Value place = arange(b_, count()), none = bears_repeats ? place : number(b_, count(), DType::Int32);
+    Value totals = gather(b_, write_.source, write_.dim, order_);
+    for (Int shift = 1; !write_.distinct && !never_above(count(), shift); shift *= 2) {
+      const Value earlier = slice(b_, pad_axis(b_, targets_, 0, shift, 0, -1), 0, 0, count());
+      const Value partner = where(b_, equal(b_, targets_, earlier), sub(b_, place, shift), none);
+      const Value offered = bears_repeats ? totals : pad_axis(b_, totals, write_.dim, 0, 1, identity_of(write_));
+      totals = combined(totals, gather(b_, offered, write_.dim, partner));
+    }
+    return totals;
+  }
+
+  Builder<Ops> b_;
+  ScatterArgs write_;
+  Value order_, targets_;
+};
+
+/// What the passes for large scatters share.
+struct LargeScatterPass {
+  using matches = Set<Scatter>;
+
+  bool leaves_overwriting = false;  ///< whether the target has the scatter that does not reduce
+
+  void set_up(const Setup& setup) { leaves_overwriting = setup.target.accepts<Scatter>(); }
+
+  static constexpr bool lacks_a_scatter(const TargetTable& target) {
+    return !target.accepts<Scatter>() || target.shuns<ReducingScatter>();
+  }
+
+  /// Known indices are looked up in a table instead.
+  bool is_beyond(const ScatterArgs& write, Int comparisons) const {
+    if ((write.reduce.empty() && leaves_overwriting) || unquantized_data(write.index) != nullptr) return false;
+    const Size writes = write.index.size(0), length = write.self.size(write.dim);
+    constexpr Int few = 4;
+    return never_above(1, writes) && never_above(1, element_count(write.self.shape())) && !never_above(writes, few) &&
+           !never_above(length, few) && comparisons_of(write) > comparisons;
+  }
+};
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+/// Adds the writes up with SegmentSum. Any other scatter first leaves one write for each target.
+struct LowerScatterToSegmentSum : detail::LargeScatterPass {
+  using emits = Set<detail::SortedWrites::Ops, SegmentSum, AnyTopK, Cat, Expand, Greater>;
+  using prefers = Set<TypesAssigned, Ran<LowerScatterToUpdateSlice>>;
+
+  static constexpr Int most_comparisons = 1 << 15;
+
+  static constexpr bool suits(const TargetTable& target) {
+    return lacks_a_scatter(target) && target.accepts<SegmentSum>();
+  }
+
+  Rewrite operator()(Match<Scatter> match, Builder<emits> b) const {
+    // Dynamic sizes may be far larger than those of the example.
+    const bool grows = !match->index.size(0).is_fixed() && !match->self.size(match->dim).is_fixed();
+    if (!is_beyond(*match, grows ? 0 : most_comparisons)) return decline();
+    ScatterArgs write = *match;
+    write.index = cast(b, write.index, DType::Int32);
+    if (write.reduce == "sum" && write.self.dtype() != DType::Bool) {
+      const Value sums = summed(b, write);
+      return is_all_zero(write.self) ? sums : add(b, write.self, sums);
+    }
+    if (write.reduce.empty()) return overwritten(b, write);
+    if (write.index.size(0).range().high > highest_of(DType::Int32)) return decline();
+    const detail::SortedWrites sorted = sort(b, write);
+    const Value ends = sorted.at_last_writes(add(b, arange(b, write.index.size(0)), 1), 0);
+    return sorted.reduced(sums_along(b, ends, 0, sorted.targets(), write.self.size(write.dim)));
+  }
+
+ private:
+  static bool is_all_zero(Value x) {
+    while (is_any<Expand, Reshape, Permute>(x.node())) x = x.node().operand(0);
+    return detail::is_number(x, 0);
+  }
+
+  static detail::SortedWrites sort(Builder<emits> b, const ScatterArgs& write) {
+    return {b, write, top_k(b, sub(b, 0, write.index), write.index.size(0))[1]};
+  }
+
+  static Value overwritten(Builder<emits> b, ScatterArgs write) {
+    if (!write.distinct) {
+      const detail::SortedWrites sorted = sort(b, write);
+      const Value picks = sorted.at_last_writes(sorted.order(), number(b, write.index.size(0), DType::Int32));
+      write.source = gather(b, pad_axis(b, write.source, write.dim, 0, 1), write.dim, picks);
+      write.index = sorted.targets();
+    }
+    const Value placed = summed(b, write);
+    if (is_all_zero(write.self)) return placed;
+    write.source = full(b, write.source.shape(), 1, DType::Int32);
+    return where(b, greater(b, summed(b, write), 0), placed, write.self);
+  }
+
+  static Value summed(Builder<emits> b, const ScatterArgs& write) {
+    const DType dtype = write.source.dtype();
+    const Value wide = !is_float(dtype) && bits_of(dtype) < 32 ? cast(b, write.source, DType::Int32) : write.source;
+    return cast(b, sums_along(b, wide, write.dim, write.index, write.self.size(write.dim)), dtype);
+  }
+
+  /// The axes before `axis` go into the index, which spares two transposes.
+  static Value sums_along(Builder<emits> b, Value x, Int axis, Value index, const Size& length) {
+    const Size outer = element_count(x.shape().first(axis)), inner = element_count(x.shape().from(axis + 1));
+    if (outer != 1) {
+      const Value starts = mul(b, unsqueeze(b, arange(b, outer), 1), number(b, length, DType::Int32));
+      index = flatten(b, add(b, starts, index));
+    }
+    const Shape size{outer * length, inner};
+    const Value sums = b.make<SegmentSum>({reshape(b, x, {index.size(0), inner}), index, size_vector(b, size), size});
+    return reshape(b, sums, x.shape().with(axis, length));
+  }
+};
+
+/// For a target with no scatter at all: each slice of the result looks for its last write by a binary search.
+struct LowerScatterToSearch : detail::LargeScatterPass {
+  using emits = Set<detail::SortedWrites::Ops, SearchOps, TopK, Cat>;
+  using prefers = Set<TypesAssigned, Ran<LowerScatterToUpdateSlice>>;
+
+  static constexpr Int most_comparisons = 1 << 22;  ///< an accelerator compares fast, and sorts slowly
+
+  static constexpr bool suits(const TargetTable& target) {
+    return lacks_a_scatter(target) && !target.accepts<SegmentSum>();
+  }
+
+  Rewrite operator()(Match<Scatter> write, Builder<emits> b) const {
+    if (!write->index.size(0).is_fixed() || !is_beyond(*write, most_comparisons)) return decline();
+    const Value keys = sub(b, 0, cast(b, write->index, DType::Int32));
+    const detail::SortedWrites sorted(b, *write, b.make_all<TopK>({keys, keys.size(0).fixed()})[1]);
+    const Size length = write->self.size(write->dim);
+    const Value target = arange(b, length), ends = search_sorted(b, sorted.targets(), target, true);
+    const Value is_written = equal(b, gather(b, pad_axis(b, sorted.targets(), 0, 1, 0, -1), 0, ends), target);
+    if (!write->reduce.empty()) return sorted.reduced(where(b, is_written, ends, 0));
+    const Value last = gather(b, pad_axis(b, sorted.order(), 0, 1, 0), 0, ends);
+    const Value origins = where(b, is_written, add(b, last, number(b, length, DType::Int32)), target);
+    return gather(b, cat(b, {write->self, write->source}, write->dim), write->dim, origins);
+  }
+};
+
+}  // namespace lowering
+
 namespace lowering {
 
 LOWERING_PASSES(DecomposeAdaptiveAvgPool, DecomposeAddTensor, DecomposeAmin, DecomposeAny, DecomposeAttention,
@@ -15706,7 +16002,8 @@ LOWERING_PASSES(DecomposeMaxPool1d, DecomposeMaxPool2d, DecomposeMaxPool3d, Deco
                 DecomposeRecurrent, DecomposeReducingScatter, DecomposeResize, DecomposeRmsNorm,
                 DecomposeRotaryEmbedding, DecomposeRound, DecomposeScatter, DecomposeSoftmax, DecomposeSqrt,
                 DecomposeTopK, DecomposeTransposeConvolution, DecomposeVar, LowerLinearToConvolution, LowerPow2ToMul,
-                LowerScanToLoop, LowerScatterToUpdateSlice, TransposeQuantizedSoftmax, UnrollScan)
+                LowerScanToLoop, LowerScatterToSearch, LowerScatterToSegmentSum, LowerScatterToUpdateSlice,
+                TransposeQuantizedSoftmax, UnrollScan)
 
 }  // namespace lowering
 
@@ -16451,7 +16748,7 @@ struct NarrowSafeSoftmax {
 }  // namespace lowering
 
 // ---- include/passes/fuse/recompose_activations.hpp
-// Finds GELU, hard-swish and softmax where a model spells them out.
+// Finds GELU, hard-swish, ELU and softmax where a model spells them out.
 //
 // People write the first two in many orders, so they are recognised by algebra: a short chain of arithmetic round one
 // tanh, erf or clamp is multiplied out, and must have the function's coefficients, up to how constants are rounded.
@@ -16715,6 +17012,36 @@ struct RecomposeHardSwish {
         x, {x * clamp(x + 3, {0, 6}) / 6, x * clamp(x / 6 + 0.5, {0, 1}), x * (clamp(x, {-3, 3}) + 3) / 6});
     const auto found = match(node.result(), hard_swish);
     return found ? Rewrite(b.make<HardSwish>({found[x]})) : decline();
+  }
+};
+
+/// Finds ELU in the choice between x and expm1(x), each of which may be scaled.
+struct RecomposeElu {
+  using matches = Set<Where>;
+  using emits = Set<Elu, Clamp, Add, Mul>;
+  using only_for = Set<Elu>;
+  using prefers = Gone<AddTensor>;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
+
+  Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
+    using pattern::op;
+    static const pattern::Capture x, above, below, inner;
+    static const auto curve = op<Expm1>(either(x, x * inner));
+    static const auto elu = op<Where>(op<Greater>(x, 0), either(x, x * above), either(curve, curve * below));
+    const auto factor = [](Value given) {
+      if (!given) return 1.0;
+      return given.rank() == 0 ? constant_number(given).value_or(0) : 0;
+    };
+    const auto found = match(choice.result(), elu, [&](const pattern::Found& parts) {
+      const auto is_usable = [&](Value given) { return factor(given) > 0 && std::isfinite(factor(given)); };
+      return is_usable(parts[above]) && is_usable(parts[below]) && is_usable(parts[inner]);
+    });
+    if (!found || found[x].dtype() != DType::Float32 || found[x].shape() != choice.result().shape()) return decline();
+    if (!found[above] && !found[below] && !found[inner]) return b.make<Elu>({found[x]});
+    const Value negative = scale(b, clamp(b, found[x], {-infinity, 0}), factor(found[inner]));
+    return add(b, scale(b, clamp(b, found[x], {0, infinity}), factor(found[above])),
+               scale(b, b.make<Elu>({negative}), factor(found[below])));
   }
 };
 
@@ -17184,9 +17511,9 @@ struct WrapGroupNormInComposite {
 namespace lowering {
 
 LOWERING_PASSES(AbsorbTransposes, ComputeOnlyReadRows, FoldGroupedHeads, FoldIntoWeights, FoldPadIntoConvolution,
-                FuseActivations, NarrowSafeSoftmax, RecomposeGelu, RecomposeHardSwish, RecomposeNearestResize,
-                RecomposeRmsNorm, RecomposeRotaryEmbedding, RecomposeSoftmax, SimplifyProducts, TransposeSmallerOperand,
-                WrapGroupNormInComposite, WrapRmsNormInComposite)
+                FuseActivations, NarrowSafeSoftmax, RecomposeElu, RecomposeGelu, RecomposeHardSwish,
+                RecomposeNearestResize, RecomposeRmsNorm, RecomposeRotaryEmbedding, RecomposeSoftmax, SimplifyProducts,
+                TransposeSmallerOperand, WrapGroupNormInComposite, WrapRmsNormInComposite)
 
 }  // namespace lowering
 
@@ -23350,9 +23677,9 @@ class Ranges {
     if (seen == nullptr && value.node().is<Input>()) return Range{0, 0};  // the op after it is the one to name
     require(seen != nullptr,
             {"no sample reaches the branch or loop that computes ", describe_value(value), "; add one that does"});
-    require(is_usable(seen->all()),
-            {describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
-             seen->all().high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
+    require(seen->all().high < 1e30 || !value.node().is<Input>(),
+            {describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale"});
+    if (!is_usable(seen->all())) return std::nullopt;
     std::optional<Range> range = seen->needed(storage);
     if (!range) return range;
     range = with_unseen(value, *range);
@@ -26228,11 +26555,12 @@ struct LookUpScaledRows {
   using matches = Set<Gather>;
   using emits = Set<Maximum, Minimum, LookUpRows, Reshape, Cast, Add, Mul>;
   using only_for = Set<LookUpRows>;
+  static constexpr bool handles_quantized_types = true;
   using prefers = Ran<QuantizeDynamically>;
 
   Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
-    const ScaledIntegersArgs* table = detail::symmetric_weight(picks->self);
-    if (table == nullptr || picks->dim != 0) return decline();
+    const std::optional<ScaledIntegersArgs> table = picks->dim == 0 ? table_of(b, picks->self) : std::nullopt;
+    if (!table || picks.result().type().quantization) return decline();
     const Value integers = table->integers, scales = table->scales;
     const Int runs = scales.size(0).fixed(), length = detail::run_length(integers, scales);
     const bool is_int4 = integers.dtype() == DType::Int4;
@@ -26252,6 +26580,13 @@ struct LookUpScaledRows {
   }
 
  private:
+  /// A table as torchao has it, or as PT2E does. One with a single scale can be gathered on its integers.
+  static std::optional<ScaledIntegersArgs> table_of(Builder<emits> b, Value x) {
+    if (const ScaledIntegersArgs* table = detail::symmetric_weight(x)) return *table;
+    if (!detail::is_symmetric_constant(x) || x.type().quantization->per_tensor()) return std::nullopt;
+    return detail::taken_apart(b, x);
+  }
+
   static Value runs_of_rows(Value rows, Int each, Builder<emits> b) {
     if (each == 1) return rows;
     return flatten(b, add(b, mul(b, unsqueeze(b, rows, 1), each), b.integers(iota(each))));
@@ -27679,6 +28014,90 @@ struct PadToBounds {
 
 }  // namespace lowering
 
+// ---- include/passes/ends/take_noise_as_inputs.hpp
+
+
+namespace lowering {
+
+/// Makes each draw an input, behind the program's own and before its state. The names say what to fill them with:
+/// `noise_0_normal`, `noise_1_uniform`, and so on.
+struct TakeNoiseAsInputs {
+  using emits = Set<SameOps>;
+  static constexpr bool changes_ends = true;
+
+  static bool is_wanted(const Setup& setup) { return setup.options.noise_as_inputs; }
+
+  PassResult run_on_program(Graph& graph) const {
+    const Nodes draws = draws_of(graph);
+    if (draws.empty()) return {};
+    Graph changed;
+    Provenance provenance = graph.provenance();
+    ValueMap<Value> noise;
+    Values inputs;
+    const auto copy_inputs = [&](Int end) {
+      for (Int i = inputs.length(); i < end; ++i)
+        inputs.push_back(changed.add_input(graph.input_name(i), graph.inputs()[i].type()));
+    };
+    copy_inputs(graph.inputs().length() - graph.states().length());
+    for (Int i = 0; i < draws.length(); ++i) {
+      const Match<Draw> draw(*draws[i]);
+      const std::string name = detail::text({"noise_", i, draw->is_normal ? "_normal" : "_uniform"});
+      noise[draw.result()] = changed.add_input(name, draw.result().type());
+      provenance.examples.push_back({name, Draw::numbers(*draw, example_sizes(draw->size))});
+    }
+    copy_inputs(graph.inputs().length());
+
+    const auto with_noise = [&](Graph& copy, const Node& node, const Values& operands) {
+      return node.is<Draw>() ? Values{noise[node.result()]} : detail::copy_node(copy, node, operands);
+    };
+    const Values results = detail::copy_into(changed, graph, inputs, {.node = with_noise});
+    for (Int i = 0; i < results.length(); ++i) changed.add_output(results[i], graph.outputs()[i].name);
+    for (const State& state : graph.states())
+      changed.add_state({state.input + draws.length(), state.output, state.initial});
+    changed.set_provenance(std::move(provenance));
+    changed.erase_unused();
+    graph = std::move(changed);
+    return {true};
+  }
+
+ private:
+  /// Those that something reads, in the order in which the program makes them.
+  static Nodes draws_of(const Graph& graph) {
+    Nodes draws = graph.order();
+    draws.erase_if([](const Node* node) { return !node->is<Draw>(); });
+    std::sort(draws.begin(), draws.end(), [](const Node* a, const Node* b) { return a->id() < b->id(); });
+    for (const Node* draw : draws) {
+      for (const Size& size : draw->result().shape()) {
+        if (size.is_fixed() || !is_from_data(graph, size)) continue;
+        detail::require_no_problems({draw->problem("its size depends on the data, so it cannot be an input")});
+      }
+    }
+    return draws;
+  }
+
+  static bool is_from_data(const Graph& graph, const Size& size) {
+    const auto is_in_it = [&](Value each) {
+      return symbols_of(size).contains(to_string(Match<DefineSize>(each.node())->symbol));
+    };
+    return std::any_of(graph.size_definitions().begin(), graph.size_definitions().end(), is_in_it);
+  }
+};
+
+/// Says what to do on a target that cannot draw.
+struct RefuseDraws {
+  using removes = Set<Draw>;
+  using emits = Set<>;
+  using prefers = Ran<RemoveDeadCode>;
+
+  Rewrite operator()(Match<Draw> /*draw*/, Builder<emits> /*b*/) const {
+    return decline(
+        {"this target cannot draw random numbers; --noise inputs makes each draw an input, unless it lies "
+         "in a branch or a loop"});
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/ends/use_channels_last_ends.hpp
 
 
@@ -27742,7 +28161,7 @@ struct UseChannelsLastEnds {
 
 namespace lowering {
 
-LOWERING_PASSES(PadToBounds, UseChannelsLastEnds)
+LOWERING_PASSES(PadToBounds, RefuseDraws, TakeNoiseAsInputs, UseChannelsLastEnds)
 
 }  // namespace lowering
 
@@ -28150,6 +28569,15 @@ struct EvenedSquares {
     if (sum.floor > sum.eps) mean = maximum(b, mean, in_units(sum.floor));
   }
 
+  /// Whether a term has been divided by its unit already.
+  static bool is_evened(const SumOfSquares& sum) {
+    const auto is_in_units = [](Value term) {
+      const auto quotient = made_by<Div>(term);
+      return quotient && made_by<Maximum>((*quotient)->other) && is_size_of((*quotient)->other, (*quotient)->self);
+    };
+    return std::any_of(sum.terms.begin(), sum.terms.end(), is_in_units);
+  }
+
   /// Whether what keeps the sum above zero is so small that float16 loses it even in units.
   static bool loses_its_floor(const SumOfSquares& sum) {
     const double floor = std::max(sum.eps, sum.floor);
@@ -28157,6 +28585,14 @@ struct EvenedSquares {
   }
 
  private:
+  static bool is_size_of(Value unit, Value x) {
+    const Node& node = unit.node();
+    if (node.is<Abs>()) return node.operand(0) == x;
+    if (node.is<Maximum>()) return is_size_of(node.operand(0), x) || is_size_of(node.operand(1), x);
+    const bool passes_on = node.is<Amax>() || (node.is<Mul>() && is_constant(node.operand(1)));
+    return passes_on && is_size_of(node.operand(0), x);
+  }
+
   static double least_unit(const SumOfSquares& sum) {
     return std::max(std::sqrt(std::max(sum.eps, sum.floor) / sum.gain), least_normal_half);
   }
@@ -28220,7 +28656,8 @@ struct KeepNormsInRange : detail::HalfPrecisionPass {
   static Value direction(Builder<emits> b, const Node& node) {
     for (const auto& [x, other] : detail::either_order(node.operand(0), node.operand(1))) {
       const std::optional<SumOfSquares> sum = node.is<Div>() ? under_root(other) : under_inverse_root(other);
-      if (sum && sum->terms.contains(x) && x.shape() == node.result().shape() &&
+      if (sum && sum->terms.contains(x) && !detail::EvenedSquares::is_evened(*sum) &&
+          x.shape() == node.result().shape() &&
           with_rank(other.shape(), x.rank()) == detail::reduced_shape(x.shape(), sum->axes, true) &&
           std::all_of(sum->terms.begin(), sum->terms.end(), [rank = x.rank()](Value y) { return y.rank() == rank; })) {
         const detail::EvenedSquares evened(b, *sum);
@@ -28239,7 +28676,7 @@ struct KeepNormsInRange : detail::HalfPrecisionPass {
     const bool is_root = static_cast<bool>(detail::base_of(result, 0.5));
     if (node.is<PowScalar>() && !is_root && !detail::base_of(result, -0.5)) return of_any_order(b, node);
     const std::optional<SumOfSquares> sum = detail::sum_of_squares(node.is<MeanDim>() ? result : node.operand(0));
-    if (!sum) return {};
+    if (!sum || detail::EvenedSquares::is_evened(*sum)) return {};
     const detail::EvenedSquares evened(b, *sum);
     if (node.is<MeanDim>()) return mul(b, mul(b, evened.mean, evened.unit), evened.unit);
     const Value root = scale(b, b.make<Sqrt>({evened.mean}), std::sqrt(sum->gain));
@@ -28290,7 +28727,7 @@ struct KeepTinyFloors : detail::HalfPrecisionPass {
       const Value floored = node->operands().back();
       const std::optional<detail::WithNumber> offset = detail::with_positive_number<Add>(floored);
       const std::optional<detail::WithNumber> parts = offset ? offset : detail::with_floor(floored);
-      if (!parts || parts->number >= detail::least_normal_half) continue;
+      if (!parts || parts->number >= detail::least_normal_half || is_written_out(*node, parts->x)) continue;
       const Builder<emits> b(graph, node->source());
       const Value is_at_floor = equal(b, offset ? parts->x : maximum(b, parts->x, 0), 0);
       graph.replace(node->result(), node->is<Log>()
@@ -28303,6 +28740,16 @@ struct KeepTinyFloors : detail::HalfPrecisionPass {
   }
 
  private:
+  /// Whether the node's one reader takes something else where `x` is at its floor.
+  static bool is_written_out(const Node& node, Value x) {
+    if (node.result().use_count() != 1 || node.users().empty()) return false;
+    static const pattern::Capture floored, instead, plain;
+    static const auto at_floor = either(pattern::op<Maximum>(floored, 0), floored);
+    static const auto choice = pattern::op<Where>(pattern::op<Equal>(at_floor, 0), instead, plain);
+    const auto found = match(node.users()[0]->result(), choice);
+    return found && found[floored] == x && found[plain] == node.result();
+  }
+
   /// Any dividend but zero gives a quotient that float16 hardly holds.
   static Value quotient(Builder<emits> b, Value x, Value divisor, Value is_at_floor) {
     return div(b, x, where(b, logical_and(b, is_at_floor, equal(b, x, 0)), 1, divisor));
@@ -28807,7 +29254,7 @@ inline bool is_read_channels_last(Value input) {
 }  // namespace lowering
 
 // ---- include/lowering/formats/executorch/spelled_layers.hpp
-// Layers, sums, top-k and quantized tensors in the portable kernels, which want PyTorch's own layouts.
+// Layers, sums and quantized tensors in the portable kernels, which want PyTorch's own layouts.
 
 
 
@@ -31084,24 +31531,6 @@ class SpelledLayers {
     return keeps_axes ? x : k_.view(x, k_.sizes(x).picked(other_axes(axes, x.rank())));
   }
 
-  /// The kernel orders equal elements as it likes. So all are sorted, each run of equals gets a number, and the
-  /// positions are sorted again behind those numbers.
-  Slots stable_top(const Slot& x, const Count& count, const Shape& shape) {
-    constexpr Int run_step = Int{1} << 31;
-    const Int last = x.rank() - 1;
-    const Count length = k_.size(x, last);
-    const Type truths{DType::Bool, x.shape}, places{DType::Int64, x.shape}, kept{DType::Int64, shape};
-    const Slots sorted = k_.call_for_two("topk.values", x.type(), places, x, length, last, true, true);
-    const Slot shifted = k_.map("roll.out", sorted[0], Ints{1}, Ints{last});
-    const Slot differs = k_.call("ne.Tensor_out", truths, sorted[0], shifted);
-    const Slot starts =
-        k_.map("logical_and.out", differs, k_.call("eq.Tensor_out", truths, sorted[0], sorted[0]));  // NaNs come first
-    const Slot keys = k_.map("add.out", sorted[1], k_.call("cumsum.out", places, starts, last, DType::Int64), run_step);
-    const Slot first = k_.call_for_two("topk.values", kept, kept, keys, count, last, false, true)[0];
-    const Slot positions = k_.cast(k_.map("remainder.Scalar_out", first, run_step), DType::Int32);
-    return {k_.sliced(sorted[0], last, {0}, count, 1, count.size), positions};
-  }
-
  private:
   static Type channels_first(DType dtype, const Shape& nhwc) { return {dtype, nhwc.picked({0, 3, 1, 2})}; }
   Slot channels_first(const Slot& x) { return k_.permuted(x, {0, 3, 1, 2}); }
@@ -31123,6 +31552,87 @@ class SpelledLayers {
     const Slot low = k_.map("sub.out", pairs, high, 16);
     const Slot both = k_.call("stack.out", {dtype, pairs.shape + Shape{2}}, Slots{low, high}, 2);
     return k_.view(k_.map("sub.Scalar_out", both, 8, 1), k_.sizes(x).with(0, k_.size(pairs, 0)));
+  }
+
+  Kernels<Deferred>& k_;  // NOLINT(*-avoid-const-or-ref-data-members): it lives for one call
+};
+
+}  // namespace lowering::detail::executorch
+
+// ---- include/lowering/formats/executorch/stable_top.hpp
+// Top-k in the portable kernels, whose own orders equal elements as it likes.
+
+
+namespace lowering::detail::executorch {
+
+template <class Deferred>
+class StableTop {
+ public:
+  explicit StableTop(Kernels<Deferred>& code) : k_(code) {}
+
+  /// The `count` largest on the last axis, and their positions. Of equal ones the first comes first.
+  Slots operator()(const Slot& x, const Count& count) {
+    const Counts sizes = k_.sizes(x);
+    const Count& length = sizes.back();
+    if (!count.size.is_fixed() || count.size == 0 || !never_above(count.size * 2, length.size))
+      return in_order(largest(x, length), count);
+    Slots best = few_of_many(k_.view(x, {k_.product_of(sizes.first(x.rank() - 1)), length}), count);
+    for (Slot& each : best) each = k_.view(each, sizes.with(x.rank() - 1, count));
+    return best;
+  }
+
+ private:
+  /// One more than `count` are found. Only rows with ties among those are put in order, and only rows where the last
+  /// ties with the next are sorted whole.
+  Slots few_of_many(const Slot& rows, const Count& count) {
+    const Slots found = largest(rows, {count.size + 1});
+    const auto columns = [&](const Slot& x, const Size& first, const Size& many) {
+      return k_.sliced(x, 1, {first}, {first + many}, 1, many);
+    };
+    const Slots best{columns(found[0], 0, count.size), k_.cast(columns(found[1], 0, count.size), DType::Int32)};
+    const Slot falls =
+        k_.call("gt.Tensor_out", {DType::Bool, best[0].shape}, best[0], columns(found[0], 1, count.size));
+    const Slot ties = k_.map("logical_not.out", falls);
+    redo(best, ties, [&](const Slot& chosen) {
+      return in_order({k_.gathered(found[0], 0, chosen), k_.gathered(found[1], 0, chosen)}, count);
+    });
+    redo(best, columns(ties, count.size - 1, 1),
+         [&](const Slot& chosen) { return in_order(largest(k_.gathered(rows, 0, chosen), k_.size(rows, 1)), count); });
+    return best;
+  }
+
+  /// Overwrites those rows of `results` in which any of `flags` is set.
+  void redo(const Slots& results, const Slot& flags, Callback<Slots(const Slot& chosen)> results_for) {
+    const Size rows = flags.shape[0];
+    const Slot is_chosen = k_.call("any.out", {DType::Bool, {rows}}, flags, 1, false);
+    const auto to_end = k_.jump_unless(k_.call("any.all_out", {DType::Bool, {}}, is_chosen));
+    const double most = std::max(rows.range().high, 1.0);
+    const Size chosen_rows = most == 1 ? Size(1) : Size::symbol("rows_with_ties", 1, {1, most});
+    const Slot chosen = k_.flattened(k_.call("nonzero.out", {DType::Int64, {chosen_rows, 1}}, is_chosen));
+    const Slots better = results_for(chosen);
+    for (const Int i : {0, 1})
+      k_.call_plainly("index_put_", results[i], IndexAlong{0, chosen}, better[i], false, results[i]);
+    k_.aim(to_end, k_.next_instruction());
+  }
+
+  Slots largest(const Slot& x, const Count& count) {
+    const Shape shape = x.shape.with(x.rank() - 1, count.size);
+    return k_.call_for_two("topk.values", {x.dtype, shape}, {DType::Int64, shape}, x, count, x.rank() - 1, true, true);
+  }
+
+  /// Each run of equals gets a number, and the positions are sorted again behind those numbers.
+  Slots in_order(const Slots& sorted, const Count& count) {
+    constexpr Int run_step = Int{1} << 31;
+    const Slot& values = sorted[0];
+    const Int last = values.rank() - 1;
+    const Type truths{DType::Bool, values.shape}, kept{DType::Int64, values.shape.with(last, count.size)};
+    const Slot differs = k_.call("ne.Tensor_out", truths, values, k_.map("roll.out", values, Ints{1}, Ints{last}));
+    const Slot starts = k_.map("logical_and.out", differs, k_.call("eq.Tensor_out", truths, values, values));  // no NaN
+    const Slot runs = k_.call("cumsum.out", sorted[1].type(), starts, last, DType::Int64);
+    const Slot keys = k_.map("add.out", sorted[1], runs, run_step);
+    const Slot first = k_.call_for_two("topk.values", kept, kept, keys, count, last, false, true)[0];
+    const Slot positions = k_.cast(k_.map("remainder.Scalar_out", first, run_step), DType::Int32);
+    return {k_.sliced(values, last, {0}, count, 1, count.size), positions};
   }
 
   Kernels<Deferred>& k_;  // NOLINT(*-avoid-const-or-ref-data-members): it lives for one call
@@ -31899,6 +32409,8 @@ struct Encoders {
   static void encode(Match<Gelu> gelu, Writer& w) { call(gelu.node(), "gelu.out", w, gelu->approximate.c_str()); }
   static void encode(Match<LeakyRelu> relu, Writer& w) { call(relu.node(), "leaky_relu.out", w, relu->negative_slope); }
 
+  static void encode(Match<Elu> elu, Writer& w) { call(elu.node(), "elu.out", w, 1, 1, 1); }
+
   static void encode(Match<Clamp> clamp, Writer& w) {
     w.set(clamp.result(), w.code().clamped(w[clamp->self], clamp->bounds));
   }
@@ -31964,7 +32476,13 @@ struct Encoders {
     w.set(view.result(), w.code().view(w[view->self], view.result().shape(), known_sizes(view.result().shape())));
   }
 
+  /// Filling is several times as fast as expanding.
   static void encode(Match<Expand> wide, Writer& w) {
+    if (const LazyTensor* data = unquantized_data(wide->self);
+        data != nullptr && data->count() == 1 && is_fixed(wide->size)) {
+      const Tensor value = data->load().reshaped({});
+      return w.set(wide.result(), w.code().call("full.out", wide.result().type(), known_sizes(wide->size), value));
+    }
     w.set(wide.result(), w.code().expanded(w[wide->self], known_sizes(wide->size)));
   }
 
@@ -32016,6 +32534,15 @@ struct Encoders {
 
   static void encode(Match<Scatter> write, Writer& w) {
     put(write.node(), {write->dim, w[write->index]}, write->source, w);
+  }
+
+  static void encode(Match<SegmentSum> sums, Writer& w) {
+    auto& k = w.code();
+    const Type& type = sums.result().type();
+    const Slot zeros = k.call("zeros.out", type, k.elements(w[sums->sizes], sums->size));
+    const Slot column = k.view(k.cast(w[sums->index], DType::Int64), {k.size(w[sums->index], 0), {1}});
+    const Slot index = k.expanded(column, k.sizes(w[sums->self]));
+    w.set(sums.result(), k.call("scatter_add.out", type, zeros, 0, index, w[sums->self]));
   }
 
   static void encode(Match<UpdateSlice> write, Writer& w) {
@@ -32071,6 +32598,11 @@ struct Encoders {
       x = k.sliced(x, axis, start, end, cut->steps[axis], cut->size[axis]);
     }
     w.set(cut.result(), x);
+  }
+
+  static void encode(Match<Draw> draw, Writer& w) {
+    const Counts sizes = w.code().elements(w[draw->sizes], draw->size);
+    w.set(draw.result(), w.code().call(draw->is_normal ? "randn.out" : "rand.out", draw.result().type(), sizes));
   }
 
   // Reductions
@@ -32236,7 +32768,7 @@ struct Encoders {
   }
 
   static void add_top(const Node& node, const Count& count, Writer& w) {
-    w.set(node, layers(w).stable_top(w[node.operand(0)], count, node.result().shape()));
+    w.set(node, StableTop<Deferred>(w.code())(w[node.operand(0)], count));
   }
 
   template <class Op>
@@ -32738,12 +33270,14 @@ enum class Code : int32_t {
   ReverseV2 = 105,
   Cos = 108,
   Where = 109,
+  Elu = 111,
   Quantize = 114,
   Round = 116,
   HardSwish = 117,
   If = 118,
   While = 119,
   NonMaxSuppression = 120,
+  ScatterNd = 122,
   SelectV2 = 123,
   BatchMatMul = 126,
   CumSum = 128,
@@ -32755,6 +33289,8 @@ enum class Code : int32_t {
   VarHandle = 142,
   ReadVariable = 143,
   AssignVariable = 144,
+  RandomNormal = 146,
+  RandomUniform = 148,
   Gelu = 150,
   DynamicUpdateSlice = 151,
   Bitcast = 159,
@@ -33017,6 +33553,11 @@ struct VarHandleOptions {
   static constexpr int tag = 111;
   std::optional<std::string> container;
   std::string shared_name;
+};
+
+/// With both seeds at zero, the runtime picks its own.
+struct RandomOptions {
+  static constexpr int tag = 114;
 };
 
 struct GeluOptions {
@@ -33811,6 +34352,14 @@ inline void add_nonzero(Match<Nonzero> places, Writer& w) {
   w.add_step(Code::Reshape, {column, w.integers({-1})}, Indices{w.tensor(places.result())});
 }
 
+/// SCATTER_ND takes its indices as a column, and adds up where they repeat. The segment operators would size their
+/// result during the call, which keeps XNNPACK from the whole graph.
+inline void add_segment_sum(Match<SegmentSum> sums, Writer& w) {
+  const Type column{DType::Int32, {sums->index.size(0), 1}};
+  const int32_t index = w.add_step(Code::Reshape, {w.tensor(sums->index), w.integers({-1, 1})}, column);
+  w.add(sums.node(), Code::ScatterNd, {index, w.tensor(sums->self), w.tensor(sums->sizes)});
+}
+
 /// The operator would order equal scores as it likes, so the boxes get scores that fall from the first to the last.
 inline void add_nms(Match<Nms> nms, Writer& w) {
   const Size boxes = nms->boxes.size(0);
@@ -33848,6 +34397,7 @@ inline constexpr std::array plain_operators{
     plain<Cos>(Code::Cos),
 
     plain<Div>(Code::Div, 29),
+    plain<Elu>(Code::Elu),
     plain<Equal>(Code::Equal),
     plain<Exp>(Code::Exp),
     plain<Floor>(Code::Floor),
@@ -34026,7 +34576,13 @@ struct Encoders {
 
   static void encode(Match<DefineSize> /*definition*/, Writer& /*w*/) {}  // what needs the count reads it
   static void encode(Match<Nonzero> places, Writer& w) { add_nonzero(places, w); }
+  static void encode(Match<SegmentSum> sums, Writer& w) { add_segment_sum(sums, w); }
   static void encode(Match<Nms> nms, Writer& w) { add_nms(nms, w); }
+
+  static void encode(Match<Draw> draw, Writer& w) {
+    w.add(draw.node(), draw->is_normal ? Code::RandomNormal : Code::RandomUniform, {w.tensor(draw->sizes)},
+          RandomOptions{});
+  }
 
   // Reductions
 
@@ -34495,7 +35051,7 @@ namespace lowering {
 
 namespace detail::gpu {
 
-using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Cat, Add, Mul, Less, LessEqual, Greater, GreaterEqual>;
+using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Slice, Cat, Add, Mul, Less, LessEqual, Greater, GreaterEqual>;
 
 inline std::any args_with_axes_in_front(const Node& node, Int added) {
   const Ints zeros = Ints::filled(added, 0);
@@ -34534,11 +35090,14 @@ inline Value hidden(Builder<RewriteOps> b, Match<Pad> padded) {
   return redone(b, padded.node(), {viewed(b, padded->self, view)}, args)[0];
 }
 
-/// Of equals the earlier comes first, so the cells that are added never win.
+/// Of equals the earlier comes first, so the cells that are added never win. Where one alone is sought, they are
+/// copies of the first cells, since a constant would be as large as an image.
 inline Values largest_of_whole_groups(Builder<RewriteOps> b, const Node& node) {
   const Value x = viewed_at_rank(b, node.operand(0), 4);
   const Scalar lowest = is_float(x.dtype()) ? -infinity : lowest_of(x.dtype());
   const Ints after{0, 0, 0, 4 - x.size(3).fixed() % 4};
+  if (node.is<ArgMax>() && !x.type().quantization && after[3] <= x.size(3).fixed())
+    return redone(b, node, {cat(b, {x, slice(b, x, 3, 0, after[3])}, 3)}, args_with_axes(node, {3}));
   const Value padded = b.make<Pad>({x, {0, 0, 0, 0}, after, lowest}, x.type().quantization);
   return redone(b, node, {padded}, args_with_axes(node, {3}));
 }
@@ -34706,7 +35265,21 @@ namespace lowering {
 struct SoftmaxFromMinusInfinity : Form<Softmax> {
   static bool matches(Match<Softmax> softmax) {
     return detail::gpu::has_plain_types(softmax.node()) &&
-           detail::depths_of(softmax->self, {.only_first = true}).may_be_infinite();
+           detail::depths_of(softmax->self, {.only_first = true}).may_be_infinite() && !has_floor(softmax->self);
+  }
+
+ private:
+  /// Whether its mask is infinite only in rows that are hidden whole, as KeepRowsFinite leaves it.
+  static bool has_floor(Value logits) {
+    using pattern::op;
+    while (made_by<Reshape>(logits)) logits = logits.node().operand(0);
+    static const pattern::Capture scores, mask, lift, hidden, filler;
+    static const double lowest = lowest_of(DType::Float32);
+    static const auto added = scores + op<Maximum>(mask + lift, op<Minimum>(op<Amax>(mask), lowest));
+    static const auto filled = op<Where>(hidden, op<Minimum>(op<Amax>(op<Where>(hidden, filler, 0)), lowest), scores);
+    static const auto kept = op<Where>(hidden, scores, op<Minimum>(op<Amax>(op<Where>(hidden, 0, filler)), lowest));
+    const auto found = match(logits, either(added, either(filled, kept)));
+    return found && !detail::depths_of(found[scores], {.only_first = true}).may_be_infinite();
   }
 };
 
@@ -34776,11 +35349,21 @@ struct PowOfNegative : Form<Pow> {
   static bool matches(Match<Pow> power) {
     if (!is_float(power->self.dtype()) || !detail::gpu::has_plain_types(power.node())) return false;
     if (is_any<Abs, Exp, Sigmoid, Softmax>(power->self.node()) || detail::is_never_negative(power->self)) return false;
+    if (is_flipped_for(power->self, power->other)) return false;
     return may_have(power->self, [](double x) { return x < 0; }) &&
            may_have(power->other, [](double y) { return y == std::floor(y); });
   }
 
  private:
+  /// Whether `base` has lost its sign wherever `exponent` is whole.
+  static bool is_flipped_for(Value base, Value exponent) {
+    using pattern::op;
+    static const pattern::Capture x, y;
+    static const auto flipped = op<Where>(op<LogicalAnd>(op<Greater>(0, x), op<Equal>(op<Floor>(y), y)), x * -1, x);
+    const auto found = match(base, flipped);
+    return found && found[y] == exponent;
+  }
+
   static bool may_have(Value x, bool (*is_such)(double)) {
     if (unquantized_data(x) == nullptr) return true;
     const Reals values = unquantized_data(x)->load().reals();
@@ -35452,8 +36035,8 @@ using XnnpackQuirks = Set<DecomposeAnyInIntegers, SplitCatIntoFives>;
 
 /// The target `tflite`.
 struct TfLite : detail::tflite::Encoders<> {
-  /// Only LiteRT's CPU has these.
-  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, FailIf>;
+  /// Only files for LiteRT's CPU get these.
+  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, FailIf, SegmentSum, Draw, Elu>;
 
   using accepts =
       Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
@@ -38402,7 +38985,7 @@ inline Int kernel_data_bytes(Code code) {
   if (is_among(code, {Mul, Div, BatchMatMul, Pad, PadV2, LeakyRelu, Relu, HardSwish})) return 64;
   if (is_among(code, {Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual})) return 64;
   if (is_among(code, {Reshape, Quantize, Dequantize, Gather, Rsqrt, Relu6, VarHandle})) return 48;
-  return is_among(code, {Slice, Transpose, Maximum, Minimum, ReverseV2}) ? 8 : 32;
+  return is_among(code, {Slice, Transpose, Maximum, Minimum, ReverseV2, BroadcastTo}) ? 8 : 32;
 }
 
 /// The arena of a model from planned_model(). Its front holds the tensors, and its back the records. While the
@@ -38989,6 +39572,7 @@ struct TruncateShiftedQuotients {
   PassResult operator()(Graph& graph) const {
     Nodes shifts = graph.nodes_of<TruncDiv>();
     shifts.erase_if([](const Node* node) { return !is_power_of_two(constant_number(node->operand(1)).value_or(0)); });
+    shifts.erase_if(&is_corrected);
     for (const Node* node : shifts) {
       const Builder<emits> b(graph, node->source());
       const Formula x = node->operand(0), divisor = node->operand(1);
@@ -39000,6 +39584,15 @@ struct TruncateShiftedQuotients {
   }
 
  private:
+  static bool is_corrected(const Node* shift) {
+    using pattern::op;
+    static const pattern::Capture x, divisor;
+    static const auto quotient = op<TruncDiv>(x, divisor);
+    static const auto sum = quotient + op<Cast>(op<LogicalAnd>(op<Greater>(0, x), op<Greater>(x, quotient * divisor)));
+    const auto corrects = [](const Node* user) { return static_cast<bool>(match(user->result(), sum)); };
+    return shift->result().use_count() == 2 && ranges::any_of(shift->users(), corrects);
+  }
+
   static bool is_power_of_two(double number) {
     int exponent = 0;
     return number > 1 && std::frexp(number, &exponent) == 0.5;
@@ -39451,7 +40044,8 @@ namespace lowering {
 
 /// The target `circle`.
 struct Circle : TfLite {
-  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft>,
+  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft,
+                              SegmentSum, Draw, Elu>,
                       RmsNorm, NhwcInstanceNorm>;
   using rejects =
       Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement,
@@ -40829,15 +41423,16 @@ using Simplify = Set<FoldConstants, RemoveEmptyTensors, SimplifyMovement, Simpli
 
 // clang-format off
 using Prepare = StageOf<Stage::Prepare,
-    PadToBounds, UseChannelsLastEnds, DropChecks, Quirks<Stage::Prepare>, RefuseDynamicQuantization,
-    DropChecksOnRequest, DropAssertionsOnFloats, RemoveDeadCode, ReadIndices, RequireFixedSizes,
+    TakeNoiseAsInputs, PadToBounds, UseChannelsLastEnds, DropChecks, Quirks<Stage::Prepare>, RefuseDynamicQuantization,
+    DropChecksOnRequest, DropAssertionsOnFloats, RemoveDeadCode, RefuseDraws, ReadIndices, RequireFixedSizes,
     DecomposeNonzero, DecomposeNms, DecomposeRecurrent, Together<LowerScanToLoop, UnrollScan>,
     DecomposeAddTensor, DecomposeFill, LowerIndexChecks,
     FoldFloat64Constants, RefuseLossyFloat64, RoundHalfCasts, ReplaceFloats, KeepIntegerWeights,
     Together<Simplify, FoldQuantizeOps, SkipBroadcasts, SimplifyProducts, FoldGroupedHeads, NarrowSafeSoftmax,
              SkipEmptyOperands>,
     SimplifyCats, NoteFloatRounding, DecomposeQuantizeOps, MergeCommonSubexpressions, FuseDynamicRounding,
-    LegalizeCausalMaskValue, Together<RecomposeRmsNorm, RecomposeGelu, RecomposeHardSwish, RecomposeSoftmax>,
+    LegalizeCausalMaskValue,
+    Together<RecomposeRmsNorm, RecomposeGelu, RecomposeHardSwish, RecomposeElu, RecomposeSoftmax>,
     RecomposeAttention, RecomposeRotaryEmbedding, ZeroRealBins>;
 
 using Decompose = StageOf<Stage::Decompose,
@@ -40892,8 +41487,8 @@ using Legalize = StageOf<Stage::Legalize,
              DecomposeNotEqual, DecomposeLogicalNot, DecomposeLogicalOr, DecomposeIntegerWhere, DecomposeCast,
              DecomposeAmin, DecomposeProd, DecomposeIntegerProd, DecomposeCumSum, DecomposeIntegerCumSum,
              DecomposeIntegerArgMax, DecomposeTopK, QuirkRules<Stage::Legalize>, LowerScatterToUpdateSlice,
-             DecomposeScatter, DecomposeReducingScatter, ReduceOneAxisAtATime, WidenBoolMovement, WidenBoolGatherRows,
-             DecomposeInt64, ShapeRules<Target>>,
+             LowerScatterToSegmentSum, LowerScatterToSearch, DecomposeScatter, DecomposeReducingScatter,
+             ReduceOneAxisAtATime, WidenBoolMovement, WidenBoolGatherRows, DecomposeInt64, ShapeRules<Target>>,
     QuirkSweeps<Stage::Legalize>>;
 
 template <class Target>
@@ -41211,6 +41806,7 @@ enum class Code : std::uint8_t {
   LeakyRelu = 25,
   Maximum = 26,
   Negate = 27,
+  Elu = 29,
   Abs = 30,
   Concatenate2 = 32,
   Concatenate3 = 33,
@@ -41242,8 +41838,9 @@ struct BinaryNode {
   uint32_t flags = 0;
 };
 
-struct LeakyReluNode {
-  float negative_slope = 0;
+/// A leaky ReLU with its slope, or an ELU with its alpha.
+struct RectifierNode {
+  float factor = 0;
   Id input_id = 0, output_id = 0;
 };
 
@@ -41592,8 +42189,10 @@ struct Encoders {
   static void encode(Match<Clamp> clamp, Writer& w) { add_plain(clamp.node(), Code::Clamp, w, clamp->bounds); }
 
   static void encode(Match<LeakyRelu> relu, Writer& w) {
-    w.add(Code::LeakyRelu, LeakyReluNode{static_cast<float>(relu->negative_slope), w[relu->self], w[relu.result()]});
+    w.add(Code::LeakyRelu, RectifierNode{static_cast<float>(relu->negative_slope), w[relu->self], w[relu.result()]});
   }
+
+  static void encode(Match<Elu> elu, Writer& w) { w.add(Code::Elu, RectifierNode{1, w[elu->self], w[elu.result()]}); }
 
   /// The approximation by tanh is x sigmoid(x (a + b x²)).
   static void encode(Match<Gelu> gelu, Writer& w) {
@@ -41821,8 +42420,8 @@ struct Xnnpack : detail::xnnpack::Encoders<> {
                            Sigmoid, HardSwish, Gelu, LeakyRelu, Clamp, Reshape, Permute, Slice, Cat, Pad, MeanDim,
                            Linear, NhwcConvolutions, NhwcTransposeConv2d, NhwcMaxPool2d, NhwcResizeBilinear>;
 
-  using accepts = Set<int8_kernels, Div, Floor, Ceil, Expand, Softmax, MatMul, NhwcAvgPool2d, Requantize, DynamicLinear,
-                      DynamicConv2d>;
+  using accepts = Set<int8_kernels, Div, Floor, Ceil, Elu, Expand, Softmax, MatMul, NhwcAvgPool2d, Requantize,
+                      DynamicLinear, DynamicConv2d>;
 
   static std::string why_not(const Node& node) { return detail::xnnpack::lack_of(node); }
 };
@@ -41834,10 +42433,10 @@ namespace lowering {
 
 /// The target `executorch`.
 struct ExecuTorch : detail::executorch::Encoders<> {
-  using accepts =
-      Set<Xnnpack::accepts, Comparisons, FloorDiv, TruncDiv, Pow, LogicalAnd, LogicalOr, LogicalNot, Where, Erf, Round,
-          Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps, Nonzero, Reductions,
-          ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region, FailIf, ChannelsLastInput>;
+  using accepts = Set<Xnnpack::accepts, Comparisons, FloorDiv, TruncDiv, Pow, LogicalAnd, LogicalOr, LogicalNot, Where,
+                      Erf, Round, Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps,
+                      Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region,
+                      FailIf, ChannelsLastInput, SegmentSum, Draw>;
 
   using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, InnerSoftmax, ReducingScatter,
                       ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
@@ -42045,8 +42644,8 @@ namespace lowering {
 
 /// How a tensor lies in memory when PyTorch runs the program, in elements.
 struct Placement {
-  Int offset;
-  Ints strides;
+  Size offset;
+  Shape strides;
 };
 
 /// The builder that a spelling gets. It also knows what the archive recorded of the results.
@@ -42095,8 +42694,11 @@ class Speller : public AnyBuilder {
   Size size_from(Value count, const Size& recorded, const Size& bound) const {
     if (!detail::is_open(recorded)) return recorded;
     const double most = std::min(recorded.range().high, bound.range().high);
-    const Int in_example = std::min(bound.in_example(), detail::truncate(most));
-    Size size = Size::symbol(detail::name_of_open(recorded), in_example, {0, most});
+    // A least size of 2 may only have spared the tracer the cases 0 and 1.
+    const double least = recorded.range().low == 2 ? 0 : std::clamp(recorded.range().low, 0.0, most);
+    const Int in_example = detail::truncate(std::clamp(static_cast<double>(bound.in_example()), least, most));
+    Size size = Size::symbol(detail::name_of_open(recorded), in_example, {least, most});
+    if (least > 0) fail_outside(*this, count, {least, infinity}, "a size is below the bound that the program states");
     const bool is_only_stated = detail::is_open(bound) || most < bound.range().high;
     if (is_only_stated)
       fail_outside(*this, count, {-infinity, most}, "a size is past the bound that the program states");
@@ -42149,6 +42751,7 @@ struct Spelling {
   bool is_by_parts = false;  ///< of a complex one: whether the real spelling does, for each part in turn
   std::string schema = {};
   bool initializers_are_defaults = false;
+  std::string written = {};  ///< the argument that it writes to, if that is not the first
 
   Values spell(const Speller& b) const {
     require(call != nullptr, {refusal});
@@ -42202,6 +42805,10 @@ class Registry {
 
   /// Operators that do to each part of a complex tensor what they do to a real one, as views and sums do.
   void add_by_parts(std::string_view names) { insert(complex_, names, {.is_by_parts = true}); }
+
+  /// Says that an operator which was added writes to one of its tensors. Its spelling gives that tensor's new value
+  /// first, and then its results.
+  void declare_written(std::string_view name, const std::string& argument);
 
   /// Operators that cannot be converted, with what to tell the user.
   void refuse(std::string_view names, const std::string& reason) { insert(spellings_, names, {.refusal = reason}); }
@@ -42534,6 +43141,15 @@ LOWERING_INLINE void Registry::take_initializers_as_defaults() {
   }
 }
 
+LOWERING_INLINE void Registry::declare_written(std::string_view name, const std::string& argument) {
+  Spellings named;
+  insert(named, name, {});
+  for (const auto& entry : named) {
+    require(spellings_.contains(entry.key), {"the registry has no operator ", name});
+    spellings_[entry.key].written = argument;
+  }
+}
+
 LOWERING_INLINE const detail::Spelling* Registry::find(const std::string& op, const std::string& overload,
                                                        bool is_complex) const {
   const Spellings& all = is_complex ? complex_ : spellings_;
@@ -42783,14 +43399,6 @@ inline Value checked_take_along(AnyBuilder b, Value x, Int axis, Value index) {
   return take_along(b, x, axis, checked(b, index, x.rank() == 0 ? 1 : x.size(axis)));
 }
 
-/// Sizes as a vector of int32.
-inline Value size_vector(AnyBuilder b, const Shape& sizes) {
-  if (is_fixed(sizes)) return b.integers(fixed(sizes));
-  Values each;
-  for (const Size& size : sizes) each.push_back(number(b, size, DType::Int32));
-  return stack(b, each, 0);
-}
-
 /// A scalar is treated as a vector of one element by the operators that take an axis.
 inline Value with_an_axis(AnyBuilder b, Value x) { return raise_rank(b, x, 1); }
 
@@ -42800,6 +43408,22 @@ inline Value first_given(std::initializer_list<OptionalValue> operands) {
     if (operand) return *operand;
   }
   fail({"an operand is missing"});
+}
+
+/// A result that only a backward pass should read. It is refused if anything does.
+struct ForBackward {
+  struct Args {
+    Value self;
+    Types results;
+  };
+  static Types infer(const Args& args) { return args.results; }
+};
+
+inline Values unreadable(AnyBuilder b, Value operand, const Types& types) {
+  if (types.empty()) return {};
+  Values results = b.make_all<ForBackward>({operand, types});
+  b.refuse(results[0].node(), "the program reads one of its results that only a backward pass needs");
+  return results;
 }
 
 /// All but the last element along an axis, and all but the first.
@@ -43890,7 +44514,7 @@ inline Value repeat_axis(AnyBuilder b, Value x, Int axis, const Size& times, boo
 inline Value spell_repeat(const RepeatArgs& args, const Speller& b) {
   Value x = raise_rank(b, args.self, args.repeats.length());
   const Shape times = with_rank(args.repeats, x.rank());
-  for (Int axis = 0; axis < x.rank(); ++axis) x = repeat_axis(b, x, axis, times[axis]);
+  for (Int axis = x.rank() - 1; axis >= 0; --axis) x = repeat_axis(b, x, axis, times[axis]);
   return x;
 }
 
@@ -43986,12 +44610,12 @@ struct FactoryArgs {
   OptionalValue self;
   std::optional<Ints> stride;  // of memory, so without effect
   Shape size;
-  Scalar fill_value = 0, s = 0;
+  Operand fill_value = 0, s = 0;
   NoEffect dtype, layout, device, pin_memory, memory_format, physical_layout;
 };
 
-inline Value filled_with(const Speller& b, const Scalar& value) {
-  return expand(b, number(b, value, b.recorded().dtype), b.recorded().shape);
+inline Value filled_with(const Speller& b, const Operand& value) {
+  return expand(b, as_tensor(b, value, b.recorded().dtype), b.recorded().shape);
 }
 
 struct FillWithArgs {
@@ -45216,15 +45840,22 @@ inline Value even_edges(AnyBuilder b, Value x, Int bins, const Reals& range, dou
   return where(place < (bins + 1) / 2, low + step * place, high - step * (bins - place))(b);
 }
 
+/// The sum of the weights that fall into each bin. Those that do not count go to one more bin, which is cut off.
+inline Value totals_by_bin(AnyBuilder b, const Formula& bin, const Formula& counts, Value weights, const Size& bins) {
+  const Value index = cast(where(counts, bin, bins), DType::Int32)(b);
+  const Value zeros = full(b, {bins + 1}, 0, weights.dtype());
+  return slice(b, b.make<Scatter>({zeros, 0, index, weights, "sum"}), 0, 0, bins);
+}
+
 /// The last bin includes its upper edge.
 inline Formula histogram(AnyBuilder b, Value x, Value edges, const OptionalValue& weight) {
   const Size bins = edges.size(0) - 1;
-  require_affordable(bins * element_count(x.shape()));
   x = flatten(b, x);
   const Formula bin = search_sorted(b, edges, x, true) - 1;
   const Formula is_top = equal(x, slice(b, edges, 0, bins, 1));
-  const Formula falls_in = equal(where(is_top, bins - 1, bin), unsqueeze(b, arange(b, bins), 1));
-  return weight ? sum(where(falls_in, flatten(b, *weight), 0), {1}) : cast(count(falls_in, {1}), x.dtype());
+  const Value weights = weight ? flatten(b, *weight) : full(b, x.shape(), 1, DType::Int32);
+  const Formula counts = is_top || (x >= slice(b, edges, 0, 0, 1) && x < slice(b, edges, 0, bins, 1));
+  return cast(totals_by_bin(b, minimum(bin, bins - 1), counts, weights, bins), x.dtype());
 }
 
 struct HistcArgs {
@@ -45235,12 +45866,11 @@ struct HistcArgs {
 
 /// Unlike histogram, this finds the bin by scaling, which rounds differently at the edges.
 inline Value spell_histc(const HistcArgs& args, const Speller& b) {
-  require_affordable(element_count(args.self.shape()) * args.bins);
   const Value x = real(flatten(b, args.self))(b);
   const Values ends = unbind(b, even_edges(b, x, 1, args.min == args.max ? Reals{} : Reals{args.min, args.max}, 1), 0);
   const Formula bin = minimum(floor((x - ends[0]) * args.bins / (ends[1] - ends[0])), args.bins - 1);
-  const Formula falls_in = equal(bin, unsqueeze(b, arange(b, args.bins), 1));
-  return as_recorded(b, count(falls_in && x >= ends[0] && x <= ends[1], {1}));
+  const Value ones = full(b, x.shape(), 1, DType::Int32);
+  return as_recorded(b, totals_by_bin(b, bin, x >= ends[0] && x <= ends[1], ones, args.bins));
 }
 
 struct HistogramArgs {
@@ -46634,33 +47264,14 @@ void add_distances(Registry& r) {
 
 namespace lowering::detail::aten {
 
-/// [..., target, write]: whether the write is aimed at the target.
-inline Formula aims(AnyBuilder b, Value index, const Size& targets) {
-  require_affordable(element_count(index.shape()) * targets);
-  const Value target = unsqueeze(b, arange(b, targets), 1);
-  return equal(unsqueeze(b, index, -2), target);
-}
-
-/// For each target on the last axis, the last write aimed at it, or -1. Long lanes are sorted and searched.
-inline Formula last_writes(AnyBuilder b, Value index, const Shape& shape) {
-  if ((element_count(index.shape()) * shape.back()).in_example() <= most_working_elements) {
-    const Value write = arange(b, index.size(-1));
-    return reduced<Amax>(where(aims(b, index, shape.back()), write, -1), {-1});
-  }
-  const Value order = sorted_positions(b, index), sorted = take_along(b, index, -1, order);
-  const Value target = expand(b, arange(b, shape.back()), shape);
-  const Value place = maximum(search_sorted(b, sorted, target, true) - 1, 0)(b);
-  const Value write = take_along(b, order, -1, place);
-  return where(equal(take_along(b, sorted, -1, place), target), write, -1);
-}
-
 /// Each lane of the last axis has indices of its own. An index of -1 writes nothing.
 inline Value scatter_in_lanes(AnyBuilder b, Value x, Value index, Value source, const std::string& reduce) {
+  const Value target = unsqueeze(b, arange(b, x.size(-1)), 1);
+  const Formula is_aimed = equal(unsqueeze(b, index, -2), target);  // [..., target, write]
   if (reduce.empty()) {
-    const Formula write = last_writes(b, index, x.shape());
+    const Formula write = reduced<Amax>(where(is_aimed, arange(b, index.size(-1)), -1), {-1});  // the last, or -1
     return where(write < 0, x, take_along(b, source, -1, maximum(write, 0)(b)))(b);
   }
-  const Formula is_aimed = aims(b, index, x.size(-1));
   const Value offered = unsqueeze(b, source, -2);
   // The target's own value stands in where an identity would be a constant too wide for some targets.
   if (reduce == "amax") return maximum(x, reduced<Amax>(where(is_aimed, offered, unsqueeze(b, x, -1)), {-1}))(b);
@@ -46677,9 +47288,41 @@ inline Value padded_to(AnyBuilder b, Value x, Int axis, const Size& length, cons
   return slice(b, cat(b, {x, full(b, x.shape().with(axis, length), value, x.dtype())}, axis), axis, 0, length);
 }
 
+/// Whether comparing each write of a lane with each of its targets costs little more than the tensors do.
+inline bool has_short_lanes(const ScatterArgs& write) {
+  constexpr Int longest = 8, cheap = 1 << 16;
+  const Size writes = write.index.size(write.dim), targets = write.self.size(write.dim);
+  return never_above(writes, longest) || never_above(targets, longest) ||
+         never_above(element_count(write.self.shape()) * writes, cheap) || !never_above(1, writes);
+}
+
+/// The index before it was repeated along the axes behind `dim`, as a tensor of the axes up to there. Or null.
+inline Value index_of_whole_slices(AnyBuilder b, const ScatterArgs& write) {
+  const Int kept = write.dim + 1;
+  const auto check = made_by<CheckIndex>(write.index);
+  const auto repeated = made_by<Expand>(check ? (*check)->index : write.index);
+  if (!check || !repeated || write.index.shape().from(kept) != write.self.shape().from(kept)) return {};
+  const Value once = raise_rank(b, (*repeated)->self, write.index.rank());
+  if (element_count(once.shape().from(kept)) != 1) return {};
+  const Value index = checked(b, reshape(b, once, once.shape().first(kept)), (*check)->length);
+  return expand(b, index, write.index.shape().first(kept));
+}
+
+/// One Scatter along the leading axes, which are merged. They are as many as `index` has.
+inline Value scatter_at_offsets(AnyBuilder b, const ScatterArgs& write, Value index) {
+  const Int axes = index.rank();
+  const Value offsets = flatten(b, element_offsets(b, write.self.shape().first(axes), write.dim, index));
+  const Value x = merge_axes(b, write.self, 0, axes), source = merge_axes(b, write.source, 0, axes);
+  return reshape(b, b.make<Scatter>({x, 0, offsets, source, write.reduce, write.distinct}), write.self.shape());
+}
+
 /// As the Scatter op, but `index` and `source` have an entry for each element, and may cover only a corner of self.
 inline Value scatter_elements(AnyBuilder b, const ScatterArgs& write) {
   if (element_count(write.index.shape()) == 0) return write.self;
+  if (!has_short_lanes(write)) {
+    const Value by_slice = index_of_whole_slices(b, write);
+    return scatter_at_offsets(b, write, by_slice ? by_slice : write.index);
+  }
   const Value x = lanes_along(b, write.self, write.dim);
   Value index = lanes_along(b, cast(b, write.index, DType::Int32), write.dim);
   Value source = lanes_along(b, write.source, write.dim);
@@ -46725,6 +47368,12 @@ struct ScatterElementsArgs {
   bool include_self = true;
 };
 
+/// Whether the indices are the positions of a top-k along their last axis.
+inline bool are_top_positions(Value index) {
+  if (made_by<Cast>(index) && index.dtype() == DType::Int64) index = index.node().operand(0);
+  return is_any<TopK, DynamicTopK>(index.node()) && index.index() == 1;
+}
+
 inline Value spell_scatter(const ScatterElementsArgs& args, const Speller& b) {
   if (element_count(args.index.shape()) == 0) return args.self;
   const Value index = checked(b, with_an_axis(b, args.index), with_an_axis(b, args.self).size(args.dim));
@@ -46734,7 +47383,10 @@ inline Value spell_scatter(const ScatterElementsArgs& args, const Speller& b) {
   std::string reduce = args.reduce;
   if (reduce == "add") reduce = "sum";
   if (reduce == "multiply") reduce = "prod";
-  return scatter_and_reduce(b, &scatter_elements, {args.self, args.dim, index, source, reduce}, args.include_self);
+  const Int axis = wrap_axis(args.dim, index.rank());
+  const bool distinct = axis == index.rank() - 1 && are_top_positions(args.index);
+  const ScatterArgs write{with_an_axis(b, args.self), axis, index, source, reduce, distinct};
+  return reshape(b, scatter_and_reduce(b, &scatter_elements, write, args.include_self), args.self.shape());
 }
 
 struct IndexReduceArgs {
@@ -46755,7 +47407,9 @@ struct IndexFillArgs {
 /// Whether each position of an axis is among `index`.
 inline Value is_named(AnyBuilder b, Value index, const Size& length) {
   if (element_count(index.shape()) == 0) return full(b, {length}, false, DType::Bool);
-  return (last_writes(b, wrap_indices(b, flatten(b, index), length), {length}) >= 0)(b);
+  const Value places = wrap_indices(b, flatten(b, index), length);
+  const Value zeros = full(b, {length}, 0, DType::Int32), ones = full(b, places.shape(), 1, DType::Int32);
+  return greater(b, scatter_elements(b, {zeros, 0, places, ones, "sum"}), 0);
 }
 
 inline Value spell_index_fill(const IndexFillArgs& args, const Speller& b) {
@@ -46782,12 +47436,22 @@ struct UnpoolArgs {
   NoEffect stride, padding;  // the indices already account for them
 };
 
+/// Whether the indices come from a max pool over as many axes, whose windows do not overlap.
+inline bool are_from_disjoint_windows(Value indices, Int axes) {
+  const Node& pool = indices.node();
+  if (!(axes == 2 ? pool.is<MaxPool2dWithIndices>() : pool.is<MaxPool3dWithIndices>())) return false;
+  const Window window = pool.args<MaxPoolArgs>().window(axes);
+  return std::all_of(window.begin(), window.end(), [](const WindowAxis& each) { return each.extent() <= each.stride; });
+}
+
 inline Value spell_max_unpool(const UnpoolArgs& args, const Speller& b) {
   const Int rank = args.self.rank(), first = rank - args.output_size.length();
   require(first >= 0, {"output_size has too many entries"});
   const Value zeros = merge_axes(b, full(b, b.recorded().shape, 0, args.self.dtype()), first, rank);
   const Value index = checked(b, merge_axes(b, args.indices, first, rank), zeros.size(-1));
-  return shaped_as_recorded(b, scatter_elements(b, {zeros, -1, index, merge_axes(b, args.self, first, rank)}));
+  const bool distinct = are_from_disjoint_windows(args.indices, rank - first);
+  const Value source = merge_axes(b, args.self, first, rank);
+  return shaped_as_recorded(b, scatter_elements(b, {zeros, first, index, source, "", distinct}));
 }
 
 template <class Deferred = void>
@@ -46823,15 +47487,6 @@ struct EmbeddingBagArgs {
   std::optional<Int> padding_idx;
 };
 
-/// A result that only a backward pass should read. It is refused if anything does.
-struct ForBackward {
-  struct Args {
-    Value self;
-    Types results;
-  };
-  static Types infer(const Args& args) { return args.results; }
-};
-
 /// A negative padding_idx counts from the end for the public operator, and means none for the private ones.
 template <bool is_public>
 Values spell_embedding_bag(const EmbeddingBagArgs& args, const Speller& b) {
@@ -46850,9 +47505,7 @@ Values spell_embedding_bag(const EmbeddingBagArgs& args, const Speller& b) {
   const Value all =
       scatter_and_reduce(b, &scatter_whole_slices, {zeros, 0, bag(b), rows, modes[args.mode]}, args.mode == 0);
 
-  const Values rest = b.make_all<ForBackward>({index, {b.recorded(1), b.recorded(2), b.recorded(3)}});
-  b.refuse(rest[0].node(), "only the first of its results is supported");
-  return Values{slice(b, all, 0, 0, bags)} + rest;
+  return Values{slice(b, all, 0, 0, bags)} + unreadable(b, index, {b.recorded(1), b.recorded(2), b.recorded(3)});
 }
 
 struct EmbeddingRenormArgs {
@@ -47034,8 +47687,45 @@ inline Value spell_learnable(const FakeQuantizeArgs& given, const Speller& b) {
   return fake_quantized(args, b);
 }
 
+struct ObservedArgs {
+  Value self, observer_on, fake_quant_on, running_min, running_max, scale, zero_point;
+  NoEffect averaging_const;  // only the observer reads it
+  Int quant_min, quant_max, ch_axis;
+  bool per_row_fake_quant = false, symmetric_quant = false;
+};
+
+/// The scale that PyTorch works out at each call from an observed range.
+inline double scale_for(const ObservedArgs& args, double low, double high) {
+  constexpr double least = 6.1e-5, for_nothing = 0.1;
+  const auto steps = static_cast<double>(args.quant_max - args.quant_min), above = std::floor(steps / 2);
+  const bool is_symmetric = args.symmetric_quant && low < 0 && high > 0;
+  const double scale = is_symmetric ? std::max(-low / (above + 1), high / above) * (2 * above + 1) / steps
+                                    : (std::max(high, 0.0) - std::min(low, 0.0)) / steps;
+  return scale == 0 ? for_nothing : std::max(scale, least);
+}
+
+/// The fused observer and rounding of eager mode.
+inline Value spell_observed(const ObservedArgs& args, const Speller& b) {
+  require(constant_number(args.observer_on) == 0,
+          {"its observer is on, so its scales change at each call; apply disable_observer to the model first"});
+  if (constant_number(args.fake_quant_on) == 0) return args.self;
+  const auto numbers = [](Value x) {
+    require(unquantized_data(x) != nullptr, {"its ranges and scales must be constants"});
+    return unquantized_data(x)->load().reals();
+  };
+  const Reals lows = numbers(args.running_min), highs = numbers(args.running_max), scales = numbers(args.scale);
+  bool is_current =
+      numbers(args.fake_quant_on) == Reals{1} && lows.size() == scales.size() && highs.size() == scales.size();
+  for (Int i = 0; is_current && i < scales.length(); ++i)
+    is_current = std::abs(scale_for(args, lows[i], highs[i]) / scales[i] - 1) < 1e-5;
+  require(is_current, {"its scales are not those of its ranges; call the model once before the export"});
+  const std::optional<Int> axis = args.per_row_fake_quant ? std::optional(args.ch_axis) : std::nullopt;
+  return fake_quantized({args.self, args.scale, args.zero_point, axis, args.quant_min, args.quant_max, {}}, b);
+}
+
 inline void add_fake_quantization(Registry& r) {
   using Args = FakeQuantizeArgs;
+  r.add("fused_moving_avg_obs_fake_quant", &spell_observed);
   r.add("aten::fake_quantize_per_tensor_affine",
         [](const FakeQuantizeByNumbersArgs& args, const Speller& b) { return fake_quantized(args, b); });
   r.add("aten::fake_quantize_per_tensor_affine.tensor_qparams aten::fake_quantize_per_channel_affine",
@@ -47063,6 +47753,63 @@ inline void add_fake_quantization(Registry& r) {
         const Value is_off = b.make<Equal>({flag, b.scalar(0, flag.dtype())});
         return Values{b.make<Where>({is_off, args.self, fake_quantized(args, b)}), b.make<LogicalOr>({is_off, within})};
       });
+}
+
+}  // namespace lowering::detail::aten
+
+// ---- include/lowering/pt2/aten/llama.hpp
+// The operators that ExecuTorch's language models have for a cache and for attention over it. Their tensors are
+// [batch, positions, heads, features].
+
+
+namespace lowering::detail::aten {
+
+struct UpdateCacheArgs {
+  Value value, cache;
+  Size start_pos;
+};
+
+inline Value positions_from(AnyBuilder b, const Size& start, const Size& count) {
+  return add(b, arange(b, count), number(b, start, DType::Int32));
+}
+
+inline Values spell_update_cache(const UpdateCacheArgs& args, const Speller& b) {
+  fail_unless(b, args.start_pos + 1, "a write begins before its cache");
+  fail_unless(b, args.cache.size(1) - args.start_pos - args.value.size(1) + 1, "a write ends past its cache");
+  const Value places = positions_from(b, args.start_pos, args.value.size(1));
+  return {b.make<Scatter>({args.cache, 1, places, args.value}), filled_with(b, 0)};
+}
+
+struct CachedAttentionArgs {
+  Value query, key, value;
+  Size start_pos;
+  OptionalValue attn_mask;
+  double drpout_p = 0;  // so it is spelled
+  bool is_causal = false;
+  std::optional<double> scale;
+};
+
+/// Without a mask, it sees the cache up to the end of the query.
+inline Value spell_cached_attention(const CachedAttentionArgs& args, const Speller& b) {
+  require(!args.attn_mask || !args.is_causal, {"it has a mask and is causal too"});
+  const auto by_head = [&](Value x) { return transpose(b, x, 1, 2); };
+  const Size length = args.query.size(1);
+  OptionalValue mask = args.attn_mask;
+  if (!mask) {
+    const Value last =
+        args.is_causal ? positions_from(b, args.start_pos, length) : positions_from(b, args.start_pos + length - 1, 1);
+    mask = less_equal(b, arange(b, args.key.size(1)), unsqueeze(b, last, 1));
+  }
+  const AttentionArgs plain{
+      by_head(args.query), by_head(args.key), by_head(args.value), mask, args.drpout_p, false, args.scale, true};
+  return by_head(spell_attention(plain, b));
+}
+
+template <class Deferred = void>
+void add_llama(Registry& r) {
+  r.add("llama::update_cache", &spell_update_cache);
+  r.declare_written("llama::update_cache", "cache");
+  r.add("llama::custom_sdpa", &spell_cached_attention);
 }
 
 }  // namespace lowering::detail::aten
@@ -47368,6 +48115,650 @@ void add_norms(Registry& r) {
 
 }  // namespace lowering::detail::aten
 
+// ---- include/lowering/pt2/aten/orthogonal.hpp
+// QR by Householder's reflections, and singular values and eigenvalues by Jacobi's rotations.
+
+
+// ---- include/lowering/pt2/aten/elimination.hpp
+// Inverses, solutions, determinants and Cholesky factors, by elimination. There is a step for each row, and rows are
+// chosen by masks, so any target takes them.
+
+
+// ---- include/lowering/pt2/aten/complex.hpp
+// Complex numbers, as pairs of real tensors.
+
+
+namespace lowering::detail::aten {
+
+/// Whether it is a part of a spectrum, perhaps moved or scaled.
+inline bool is_spectrum(Value x) {
+  while (x.node().op().moves_data || is_any<Neg, Mul, Div, Cast>(x.node())) x = x.node().operand(0);
+  return is_any<Fft, RealFft>(x.node());
+}
+
+struct Complex {
+  Formula real, imaginary;
+
+  Values operator()(AnyBuilder b) const { return {real(b), imaginary(b)}; }
+
+  Formula power() const { return square(real) + square(imaginary); }
+  Formula is_zero() const { return equal(real, 0) && equal(imaginary, 0); }
+  Formula angle() const { return atan2(imaginary, real); }
+
+  Complex conjugate() const { return {real, -imaginary}; }
+  Complex times(const Formula& factor) const { return {real * factor, imaginary * factor}; }
+  Complex over(const Formula& divisor) const { return {real / divisor, imaginary / divisor}; }
+  Complex times(const Complex& z) const {
+    return {real * z.real - imaginary * z.imaginary, real * z.imaginary + imaginary * z.real};
+  }
+
+  /// Parts whose squares would leave the range of float32 are scaled first, by a power of two.
+  Formula modulus() const {
+    const Formula plain = power();
+    const Formula factor = where(plain > 0x1p120, 0x1p-70, where(plain < 0x1p-100, 0x1p90, 1));
+    return sqrt(times(factor).power()) / factor;
+  }
+
+  /// By Smith's method, which squares nothing.
+  Complex over(const Complex& z) const {
+    const Formula is_wide = abs(z.real) >= abs(z.imaginary);
+    const Formula longer = where(is_wide, z.real, z.imaginary), shorter = where(is_wide, z.imaginary, z.real);
+    const Formula slope = where(equal(shorter, 0), 0, shorter / longer);
+    const Complex direction{where(is_wide, 1, slope), where(is_wide, slope, 1)};
+    return times(direction.conjugate()).over(longer + shorter * slope);
+  }
+
+  static Complex polar(const Formula& modulus, const Formula& angle) {
+    return {modulus * applied<Cos>(angle), modulus * applied<Sin>(angle)};
+  }
+};
+
+inline Complex complex_exp(const Complex& z) { return Complex::polar(exp(z.real), z.imaginary); }
+inline Complex complex_log(const Complex& z) { return {log(z.modulus()), z.angle()}; }
+inline Complex complex_sqrt(const Complex& z) { return Complex::polar(sqrt(z.modulus()), z.angle() * 0.5); }
+inline Complex complex_reciprocal(const Complex& z) { return Complex{1, 0}.over(z); }
+inline Complex complex_square(const Complex& z) { return z.times(z); }
+inline Complex complex_conjugate(const Complex& z) { return z.conjugate(); }
+inline Complex complex_sign(const Complex& z) { return z.over(where(z.is_zero(), 1, z.modulus())); }
+
+template <Complex (*function)(const Complex&)>
+Values of_complex(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
+  return function({real.self, imaginary.self})(b);
+}
+
+/// Whether it is the imaginary part of something real.
+inline bool is_zero(const Operand& x) {
+  if (!x.is_tensor()) return x.number().is(0);
+  Value source = x.tensor();
+  while (is_any<Expand, Reshape>(source.node())) source = source.node().operand(0);
+  return source.rank() == 0 && constant_number(source) == 0;
+}
+
+/// `function` is linear in each operand, so its result is a sum over the ways to choose a part of each.
+inline Values multilinear(AnyBuilder b, const Values& real, const Values& imaginary,
+                          Callback<Value(const Values&)> function) {
+  require(real.length() <= 8, {"it has more than 8 complex operands"});
+  Values sums = Values::filled(2, {});
+  for (Int choice = 0; choice < Int{1} << real.length(); ++choice) {
+    Values parts = real;
+    Int turns = 0;  // factors of i
+    bool vanishes = false;
+    for (Int i = 0; i < parts.length(); ++i) {
+      if ((choice >> i) % 2 == 0) continue;
+      parts[i] = imaginary[i];
+      vanishes = vanishes || is_zero(parts[i]);
+      ++turns;
+    }
+    if (vanishes) continue;
+    const Formula term = function(parts);
+    Value& total = sums[turns % 2];
+    total = (total ? (turns % 4 < 2 ? total + term : total - term) : (turns % 4 < 2 ? term : -term))(b);
+  }
+  if (!sums[1]) sums[1] = full(b, sums[0].shape(), 0, sums[0].dtype());
+  return sums;
+}
+
+inline Values complex_product(const PairArgs& real, const PairArgs& imaginary, const Speller& b) {
+  const auto both = [&](const PairArgs& args) {
+    return Values{as_tensor(b, args.self, b.recorded().dtype), as_tensor(b, args.other, b.recorded().dtype)};
+  };
+  const Values real_parts = both(real);
+  return multilinear(b, real_parts, both(imaginary), [&](const Values& x) { return mul(b, x[0], x[1]); });
+}
+
+inline Values complex_quotient(const PairArgs& real, const PairArgs& imaginary, const Speller& b) {
+  const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
+  const Complex dividend{part(real.self), part(imaginary.self)}, divisor{part(real.other), part(imaginary.other)};
+  if (is_zero(imaginary.other)) return dividend.over(divisor.real)(b);
+  return dividend.over(divisor)(b);
+}
+
+/// A spectrogram is spared the scaling, which would slow down every audio front end. Its magnitudes hold from 1e-19 to
+/// 1e19.
+inline Values complex_abs(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
+  const Complex z{real.self, imaginary.self};
+  return {as_recorded(b, is_spectrum(real.self) ? sqrt(z.power()) : z.modulus())};
+}
+
+inline Values complex_power(const PowArgs& real, const PowArgs& imaginary, const Speller& b) {
+  const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
+  const Complex base{part(real.self), part(imaginary.self)}, exponent{part(real.exponent), part(imaginary.exponent)};
+  if (!real.exponent.is_tensor() && is_zero(imaginary.exponent)) {
+    const Scalar& number = real.exponent.number();
+    if (number.is(2) || number.is(3)) return (number.is(2) ? base : complex_square(base)).times(base)(b);
+    return Complex::polar(pow(base.modulus(), exponent.real), base.angle() * exponent.real)(b);
+  }
+  const Complex power = complex_exp(complex_log(base).times(exponent));
+  const Formula is_origin = base.is_zero();
+  return Complex{where(is_origin, exponent.is_zero(), power.real), where(is_origin, 0, power.imaginary)}(b);
+}
+
+inline Values matrix_product(AnyBuilder b, const Values& real, const Values& imaginary) {
+  return multilinear(b, real, imaginary, [&](const Values& x) { return matmul(b, x[0], x[1]); });
+}
+
+inline Values complex_matmul(const ProductArgs& real, const ProductArgs& imaginary, const Speller& b) {
+  const auto both = [](const ProductArgs& x) {
+    return Values{x.self, first_given({x.other, x.mat2, x.vec, x.tensor})};
+  };
+  return matrix_product(b, both(real), both(imaginary));
+}
+
+inline Values complex_add_product(const AddProductArgs& real, const AddProductArgs& imaginary, const Speller& b) {
+  const auto both = [](const AddProductArgs& x) {
+    return Values{first_given({x.mat1, x.batch1, x.mat}), first_given({x.mat2, x.batch2, x.vec})};
+  };
+  const Values product = matrix_product(b, both(real), both(imaginary));
+  return {add_product(b, real.self, product[0], real.beta, real.alpha),
+          add_product(b, imaginary.self, product[1], real.beta, real.alpha)};
+}
+
+inline Values complex_linear(const AffineArgs& real, const AffineArgs& imaginary, const Speller& b) {
+  const Values product = multilinear(b, {real.input, real.weight}, {imaginary.input, imaginary.weight},
+                                     [&](const Values& x) { return linear(b, x[0], x[1], {}); });
+  return real.bias ? Values{add(b, product[0], *real.bias), add(b, product[1], imaginary.bias.value())} : product;
+}
+
+inline Values complex_einsum(const EinsumArgs& real, const EinsumArgs& imaginary, const Speller& b) {
+  return multilinear(b, real.tensors, imaginary.tensors, [&](const Values& x) {
+    return spell_einsum({real.equation, x, real.path}, b);
+  });
+}
+
+struct PartsArgs {
+  Value real, imag;
+};
+
+struct PolarArgs {
+  Value abs, angle;
+};
+
+template <class Deferred = void>
+void add_complex_numbers(Registry& r) {
+  r.add_by_parts(
+      "view.default _unsafe_view reshape view_as reshape_as flatten ravel unflatten squeeze unsqueeze permute "
+      "transpose "
+      "swapdims swapaxes movedim moveaxis t mT numpy_T expand broadcast_to expand_as slice select narrow unfold "
+      "split_with_sizes split chunk tensor_split unbind diagonal alias detach lift_fresh resolve_conj resolve_neg to "
+      "type_as contiguous clone _to_copy copy cat concat concatenate stack hstack vstack repeat tile repeat_interleave."
+      "self_int roll flip pad constant_pad_nd tril triu slice_scatter select_scatter index index_select gather "
+      "index_put "
+      "index_copy index_add where.self where.ScalarSelf where.ScalarOther where.Scalar masked_fill add sub subtract "
+      "rsub "
+      "neg negative sum mean cumsum diff zeros zeros_like new_zeros empty empty_like new_empty full full_like new_full "
+      "scalar_tensor fill zero fft_fftshift fft_ifftshift");
+  r.add_complex(
+      "ones ones_like new_ones", +[](const FactoryArgs&, const FactoryArgs&, const Speller& b) {
+        return Values{filled_with(b, 1), filled_with(b, 0)};
+      });
+  r.add_complex(
+      "complex", +[](const PartsArgs& args, const PartsArgs&, const Speller& b) {
+        return Values{args.real,
+                      b.make<Reshape>({args.imag, args.imag.shape()})};  // so that the parts are never one value
+      });
+  r.add_complex(
+      "polar", +[](const PolarArgs& args, const PolarArgs&, const Speller& b) {
+        return Complex::polar(args.abs, args.angle)(b);
+      });
+
+  using Self = const SelfArgs&;
+  r.add_complex(
+      "real", +[](Self real, Self, const Speller&) { return Values{real.self}; }, Aliasing::Always);
+  r.add_complex(
+      "imag", +[](Self, Self imaginary, const Speller&) { return Values{imaginary.self}; }, Aliasing::Always);
+  r.add_complex(
+      "view_as_complex", +[](Self pairs, Self, const Speller& b) { return unbind(b, pairs.self, -1); },
+      Aliasing::Always);
+  r.add_complex(
+      "view_as_real",
+      +[](Self real, Self imaginary, const Speller& b) {
+        return Values{stack(b, {real.self, imaginary.self}, -1)};
+      },
+      Aliasing::Unfollowed);
+  r.add_complex("conj _conj", &of_complex<complex_conjugate>, Aliasing::Unfollowed);
+  r.add_complex("conj_physical _conj_physical", &of_complex<complex_conjugate>);
+  r.add_complex(
+      "mH adjoint matrix_H",
+      +[](Self real, Self imaginary, const Speller& b) {
+        return Values{transpose(b, real.self), transpose(b, b.make<Neg>({imaginary.self}))};
+      },
+      Aliasing::Unfollowed);
+
+  r.add_complex("abs absolute", &complex_abs);
+  r.add_complex(
+      "angle", +[](Self real, Self imaginary, const Speller& b) {
+        return Values{Complex{real.self, imaginary.self}.angle()(b)};
+      });
+  r.add_complex("exp", &of_complex<complex_exp>);
+  r.add_complex("log", &of_complex<complex_log>);
+  r.add_complex("sqrt", &of_complex<complex_sqrt>);
+  r.add_complex("reciprocal", &of_complex<complex_reciprocal>);
+  r.add_complex("square", &of_complex<complex_square>);
+  r.add_complex("sgn", &of_complex<complex_sign>);
+  r.add_complex("mul multiply", &complex_product);
+  r.add_complex("div divide true_divide", &complex_quotient);
+  r.add_complex("pow", &complex_power);
+  r.add_complex(
+      "eq", +[](const PairArgs& x, const PairArgs& y, const Speller& b) {
+        return Values{(equal(x.self, x.other) && equal(y.self, y.other))(b)};
+      });
+  r.add_complex(
+      "ne not_equal", +[](const PairArgs& x, const PairArgs& y, const Speller& b) {
+        return Values{(not_equal(x.self, x.other) || not_equal(y.self, y.other))(b)};
+      });
+  r.add_complex("matmul linalg_matmul mm bmm mv dot", &complex_matmul);
+  r.add_complex("addmm baddbmm addmv", &complex_add_product);
+  r.add_complex("linear", &complex_linear);
+  r.add_complex("einsum", &complex_einsum);
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+inline Int side_of(const Size& side) {
+  constexpr Int longest = 64;
+  require(side.fixed() >= 1 && side.fixed() <= longest, {"it takes matrices of side 1 to ", longest, ", not ", side});
+  return side.fixed();
+}
+
+inline Value identity_matrix(AnyBuilder b, const Shape& shape, DType dtype) {
+  return expand(b, cast(b, equal(b, diagonal_numbers(b, shape[shape.length() - 2], shape.back()), 0), dtype), shape);
+}
+
+inline Value row_numbers(AnyBuilder b, Value matrices) { return unsqueeze(b, arange(b, matrices.size(-2)), 1); }
+
+/// One tensor for real numbers, and two for complex ones.
+using Parts = Values;
+
+inline Parts each_part(Parts x, Callback<Value(Value)> change) {
+  for (Value& part : x) part = change(part);
+  return x;
+}
+
+inline Parts product_of(AnyBuilder b, const Parts& x, const Parts& y) {
+  return x.size() == 1 ? Parts{mul(b, x[0], y[0])} : Complex{x[0], x[1]}.times(Complex{y[0], y[1]})(b);
+}
+
+inline Parts quotient_of(AnyBuilder b, const Parts& x, const Parts& y) {
+  return x.size() == 1 ? Parts{div(b, x[0], y[0])} : Complex{x[0], x[1]}.over(Complex{y[0], y[1]})(b);
+}
+
+/// Gauss-Jordan elimination with partial pivoting, of square matrices that may have further columns beside them.
+class Elimination {
+ public:
+  Elimination(AnyBuilder b, Parts matrices) : b_(b), rest_(std::move(matrices)), row_(row_numbers(b, rest_[0])) {
+    info_ = full(b, rest_[0].shape().first(rest_[0].rank() - 2) + Shape{1, 1}, 0, DType::Int32);
+    const Int side = side_of(rest_[0].size(-2));
+    for (Int step = 0; step < side; ++step) eliminate(step);
+  }
+
+  /// The further columns, times the inverse.
+  const Parts& solution() const { return rest_; }
+
+  /// The factors of the determinant, with the signs of the exchanges. Each has two last axes of 1.
+  const List<Parts>& pivots() const { return pivots_; }
+
+  /// As LAPACK has it: 0, or the first step with a pivot of zero, counted from 1.
+  Value info() const { return info_; }
+
+ private:
+  /// Takes the first column that is left away.
+  void eliminate(Int step) {
+    const auto first_column = [&](const Parts& x) {
+      return each_part(x, [&](Value y) { return slice(b_, y, -1, 0, 1); });
+    };
+    const auto other_columns = [&](const Parts& x) {
+      return each_part(x, [&](Value y) { return slice(b_, y, -1, 1, y.size(-1) - 1); });
+    };
+    const Parts column = first_column(rest_);
+    const Formula sizes = where(row_ < step, -1, column.size() == 1 ? abs(column[0]) : abs(column[0]) + abs(column[1]));
+    const Formula largest = reduced<Amax>(sizes, {-2}, true);
+    const Formula chosen = reduced<Amax>(where(equal(sizes, largest), row_, step), {-2}, true);
+    const Value is_chosen = equal(row_, chosen)(b_), is_singular = equal(largest, 0)(b_);
+    info_ = where(is_singular && equal(info_, 0), step + 1, info_)(b_);
+
+    const Parts top = each_part(rest_, [&](Value x) { return sum(where(is_chosen, x, 0), {-2}, true)(b_); });
+    const Parts swapped = each_part(rest_, [&](Value x) { return where(b_, is_chosen, slice(b_, x, -2, step, 1), x); });
+    Parts pivot = first_column(top);
+    pivots_.push_back(each_part(pivot, [&](Value x) { return negated_if(chosen > step, x)(b_); }));
+    if (rest_[0].size(-1) == 1) return;
+    pivot[0] = where(b_, is_singular, 1, pivot[0]);  // so that the determinant is 0, not NaN
+    const Parts scaled = quotient_of(b_, other_columns(top), pivot), kept = other_columns(swapped);
+    const Parts multiples = product_of(b_, first_column(swapped), scaled);
+    for (Int i = 0; i < rest_.length(); ++i) rest_[i] = where(equal(row_, step), scaled[i], kept[i] - multiples[i])(b_);
+  }
+
+  AnyBuilder b_;
+  Parts rest_;
+  Value row_, info_;
+  List<Parts> pivots_;
+};
+
+/// The operators differ in the names of their operands.
+struct SystemArgs {
+  OptionalValue A, self, B;  // NOLINT(readability-identifier-naming): PyTorch's names
+  bool left = true, upper = false, unitriangular = false, check_errors = false;
+
+  Value matrix() const { return first_given({A, self}); }
+};
+
+/// An operator with one result raises an error. One with more reports it in its last, and has factors between.
+inline Values with_info(const Speller& b, const Parts& result, Value info, bool check_errors, const char* reason) {
+  if (b.result_count() == 1 || check_errors) b.make<FailIf>({not_equal(b, info, 0), reason});
+  Types between;
+  for (Int i = 1; i + 1 < b.result_count(); ++i) between.push_back(b.recorded(i));
+  const Values last =
+      b.result_count() == 1 ? Values{} : Values{reshape(b, info, b.recorded(b.result_count() - 1).shape)};
+  return result + unreadable(b, info, between) + last;
+}
+
+inline Values inverted(const Speller& b, Parts matrices, bool check_errors) {
+  const Type type = matrices[0].type();
+  matrices[0] = cat(b, {matrices[0], identity_matrix(b, type.shape, type.dtype)}, -1);
+  if (matrices.size() == 2) matrices[1] = pad_axis(b, matrices[1], -1, 0, type.shape.back().fixed());
+  const Elimination done(b, matrices);
+  return with_info(b, done.solution(), done.info(), check_errors, "a matrix is singular");
+}
+
+/// The right side counts as vectors if it has one axis, or the shape of the matrices without their last.
+inline Values solved(const Speller& b, const Parts& matrices, const Parts& sides, const SystemArgs& args) {
+  const Shape& shape = matrices[0].shape();
+  const bool are_vectors = sides[0].rank() == 1 || sides[0].shape() == shape.first(shape.length() - 1);
+  Parts both;
+  for (Int i = 0; i < matrices.length(); ++i) {
+    const Value a = args.left ? matrices[i] : transpose(b, matrices[i]);
+    const Value columns = are_vectors ? unsqueeze(b, sides[i], -1) : sides[i];
+    const Value side = args.left ? columns : transpose(b, columns);
+    const Shape batch = broadcast(shape.first(a.rank() - 2), side.shape().first(side.rank() - 2));
+    both.push_back(cat(b, {expand(b, a, batch + shape.last(2)), expand(b, side, batch + side.shape().last(2))}, -1));
+  }
+  const Elimination done(b, both);
+  const Parts solution = each_part(
+      done.solution(), [&](Value x) { return reshape(b, args.left ? x : transpose(b, x), b.recorded().shape); });
+  Value info = done.info();  // of the matrices before they were broadcast
+  for (Int axis = 0; axis < info.rank(); ++axis) {
+    if (with_rank(shape, info.rank())[axis] == 1) info = slice(b, info, axis, 0, 1);
+  }
+  return with_info(b, solution, info, args.check_errors, "a matrix is singular");
+}
+
+/// The results from the `first` on, which only a backward pass reads.
+inline Values factors_from(const Speller& b, Int first, Value operand) {
+  Types types;
+  for (Int i = first; i < b.result_count(); ++i) types.push_back(b.recorded(i));
+  return unreadable(b, operand, types);
+}
+
+inline Values determinant(const Speller& b, const Parts& matrices) {
+  const Elimination done(b, matrices);
+  Parts product = done.pivots()[0];
+  for (const Parts& pivot : done.pivots().from(1)) product = product_of(b, product, pivot);
+  return each_part(product, [&](Value x) { return reshape(b, x, b.recorded().shape); }) +
+         factors_from(b, 1, matrices[0]);
+}
+
+/// The sign and the logarithm of the magnitude.
+inline Values log_determinant(const SystemArgs& args, const Speller& b) {
+  Values each;
+  const Elimination done(b, {args.matrix()});
+  for (const Parts& pivot : done.pivots()) each.push_back(pivot[0]);
+  const Value pivots = cat(b, each, -1);
+  const Formula signs = cast(pivots > 0, pivots.dtype()) - cast(pivots < 0, pivots.dtype());
+  return {shaped_as_recorded(b, reduced<Prod>(signs, {-1})), shaped_as_recorded(b, sum(log(abs(pivots)), {-1}))};
+}
+
+/// It reads one triangle only.
+inline Values spell_cholesky(const SystemArgs& args, const Speller& b) {
+  Value rest = args.upper ? transpose(b, args.matrix()) : args.matrix();
+  const Int side = side_of(rest.size(-1));
+  Formula info = full(b, {}, 0, DType::Int32);
+  Values columns;
+  for (Int step = 0; step < side; ++step) {
+    const Value first = slice(b, rest, -1, 0, 1), corner = slice(b, first, -2, 0, 1);
+    info = where(!(corner > 0) && equal(info, 0), step + 1, info)(b);
+    const Value column = (first / sqrt(corner))(b);
+    columns.push_back(pad_axis(b, column, -2, step, 0));
+    const Int left = side - step - 1;
+    if (left == 0) break;
+    const Value below = slice(b, column, -2, 1, left);
+    rest = (slice(b, slice(b, rest, -1, 1, left), -2, 1, left) - below * transpose(b, below))(b);
+  }
+  const Value lower = cat(b, columns, -1);
+  return with_info(b, {args.upper ? transpose(b, lower) : lower}, info(b), args.check_errors,
+                   "a matrix is not positive definite");
+}
+
+/// By substitution. It reads one triangle only.
+inline Value spell_solve_triangular(const SystemArgs& args, const Speller& b) {
+  const auto as_left = [&](Value x) { return args.left ? x : transpose(b, x); };
+  const Value a = as_left(args.matrix()), row = row_numbers(b, a);
+  const bool is_upper = args.upper == args.left;
+  Value x = as_left(expand(b, first_given({args.B}), b.recorded().shape));
+  const Ints steps = iota(side_of(a.size(-1)));
+  for (const Int step : is_upper ? steps.reversed() : steps) {
+    const Value column = slice(b, a, -1, step, 1), given = slice(b, x, -2, step, 1);
+    const Value known = args.unitriangular ? given : div(b, given, slice(b, column, -2, step, 1));
+    x = where(is_upper ? row < step : row > step, x - column * known, where(equal(row, step), known, x))(b);
+  }
+  return as_left(x);
+}
+
+struct CheckInfoArgs {
+  Value info;
+  std::string api_name;
+  NoEffect is_matrix;
+};
+
+template <class Deferred = void>
+void add_elimination(Registry& r) {
+  using Args = const SystemArgs&;
+  const char* inverses = "inverse linalg_inv linalg_inv_ex";
+  r.add(inverses, [](Args args, const Speller& b) { return inverted(b, {args.matrix()}, args.check_errors); });
+  r.add_complex(
+      inverses, +[](Args x, Args y, const Speller& b) {
+        return inverted(b, {x.matrix(), y.matrix()}, x.check_errors);
+      });
+  const char* solvers = "linalg_solve linalg_solve_ex _linalg_solve_ex";
+  r.add(solvers, [](Args args, const Speller& b) { return solved(b, {args.matrix()}, {first_given({args.B})}, args); });
+  r.add_complex(
+      solvers, +[](Args x, Args y, const Speller& b) {
+        return solved(b, {x.matrix(), y.matrix()}, {first_given({x.B}), first_given({y.B})}, x);
+      });
+  const char* determinants = "det linalg_det _linalg_det";
+  r.add(determinants, [](Args args, const Speller& b) { return determinant(b, {args.matrix()}); });
+  r.add_complex(
+      determinants, +[](Args x, Args y, const Speller& b) {
+        return determinant(b, {x.matrix(), y.matrix()});
+      });
+  r.add("slogdet linalg_slogdet _linalg_slogdet",
+        [](Args args, const Speller& b) { return log_determinant(args, b) + factors_from(b, 2, args.matrix()); });
+  r.add("logdet", [](Args args, const Speller& b) {
+    const Values both = log_determinant(args, b);
+    return where(b, less(b, both[0], 0), not_a_number, both[1]);
+  });
+  r.add("cholesky linalg_cholesky linalg_cholesky_ex", &spell_cholesky);
+  r.add("linalg_solve_triangular", &spell_solve_triangular);
+  r.add("_linalg_check_errors", [](const CheckInfoArgs& args, const Speller& b) {
+    b.make<FailIf>({not_equal(b, args.info, 0), args.api_name + " cannot factorize a matrix"});
+    return Values{};
+  });
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+/// The largest magnitude of each matrix, or 1. Dividing by it keeps squares in range.
+inline Value unit_of(AnyBuilder b, Value x, const Ints& axes = {-2, -1}) {
+  const Formula largest = reduced<Amax>(abs(x), axes, true);
+  return where(largest > 0, largest, 1)(b);
+}
+
+inline Value diagonal_as_row(AnyBuilder b, Value x) {
+  return sum(where(equal(diagonal_numbers(b, x.size(-2), x.size(-1)), 0), x, 0), {-2}, true)(b);
+}
+
+struct QrFactors {
+  Value q, r;
+};
+
+/// Q has `columns` columns. The signs are LAPACK's.
+inline QrFactors householder(AnyBuilder b, Value x, const Size& columns) {
+  const Value row = row_numbers(b, x);
+  List<std::pair<Value, Value>> reflections;  // each is  1 - first * second^T
+  const auto reflected = [&](const std::pair<Value, Value>& by, Value y) {
+    return (y - by.first * sum(by.second * y, {-2}, true))(b);
+  };
+  for (const Int step : iota(side_of(min(x.size(-2), x.size(-1))))) {
+    const Value given = where(row < step, 0, slice(b, x, -1, step, 1))(b), column = div(b, given, unit_of(b, given));
+    const Value corner = slice(b, column, -2, step, 1);
+    const Formula below = where(row > step, column, 0), tail = sum(square(below), {-2}, true);
+    const Formula length = negated_if(corner < 0, sqrt(square(corner) + tail));
+    const Formula normal = where(equal(row, step), 1, below / where(tail > 0, corner + length, 1));
+    const Value direction = normal(b);
+    reflections.push_back({(direction * where(tail > 0, corner / length + 1, 0))(b), direction});
+    x = reflected(reflections.back(), x);
+  }
+  Value q = identity_matrix(b, x.shape().with(x.rank() - 1, columns), x.dtype());
+  for (const auto& reflection : reflections.reversed()) q = reflected(reflection, q);
+  const Value upper = slice(b, x, -2, 0, columns);
+  return {q, where(diagonal_numbers(b, columns, x.size(-1)) < 0, 0, upper)(b)};
+}
+
+/// Makes each row of the upper half orthogonal to its partner in the lower half, over the first `length` columns. Then
+/// all rows but the first move on, as the players of a tournament do.
+inline Value rotated_in_pairs(AnyBuilder b, Value rows, const Size& length) {
+  const Int half = rows.size(-2).fixed() / 2;
+  const Value upper = slice(b, rows, -2, 0, half), lower = slice(b, rows, -2, half, half);
+  const Value x = slice(b, upper, -1, 0, length), y = slice(b, lower, -1, 0, length);
+  const Formula gap = sum((y - x) * (y + x), {-1}, true), overlap = sum(x * y, {-1}, true) * 2;
+  const Formula reach = abs(gap) + sqrt(square(gap) + square(overlap));
+  const Formula slope = minimum(maximum(negated_if(gap < 0, overlap) / where(reach > 0, reach, 1), -1), 1);
+  const Value cosine = (1 / sqrt(square(slope) + 1))(b), sine = (slope * cosine)(b);
+  const Value turned = cat(b, {(cosine * upper - sine * lower)(b), (sine * upper + cosine * lower)(b)}, -2);
+  if (half == 1) return turned;
+  return gather(b, turned, turned.rank() - 2,
+                Ints{0, half} + iota(1, half - 1) + iota(half + 1, 2 * half) + Ints{half - 1});
+}
+
+/// The orthogonal matrix that makes the rows of x orthogonal, when it multiplies them from the left.
+inline Value jacobi_rotation(AnyBuilder b, Value x) {
+  const Int side = side_of(x.size(-2)), even = side + side % 2;
+  const Value identity = identity_matrix(b, x.shape().with(x.rank() - 1, side), x.dtype());
+  const Value start = pad_axis(b, cat(b, {x, identity}, -1), -2, 0, even - side);
+  const Int sweeps = std::bit_width(static_cast<unsigned>(side)) + (x.dtype() == DType::Float64 ? 7 : 5);
+  const Int rounds = even == 2 ? 2 : sweeps * (even - 1);  // after each sweep the rows are back in their places
+
+  const Subgraph body = std::make_shared<Graph>();
+  const Value rows = body->add_input("rows", start.type());
+  body->add_input("round", {DType::Int32, {}});
+  body->add_output(rotated_in_pairs(AnyBuilder(*body, start.node().source()), rows, x.size(-1)));
+  const Value end = b.make<Scan>({body, {start}, {arange(b, rounds)}});
+  const Value rotation = slice(b, slice(b, end, -2, 0, side), -1, x.size(-1), side);
+  return (rotation / sqrt(sum(square(rotation), {-1}, true)))(b);
+}
+
+/// The rows of each matrix, in the order of that matrix's `places`.
+inline Value rows_at(AnyBuilder b, Value x, Value places) {
+  return take_along(b, x, -2, expand(b, unsqueeze(b, places, -1), x.shape()));
+}
+
+struct SingularFactors {
+  Value u, values, vh;
+};
+
+/// U comes from a QR of the rotated columns, so it is orthogonal even where singular values are zero.
+inline SingularFactors singular_factors(AnyBuilder b, Value x, bool is_full) {
+  if (x.size(-2).fixed() < x.size(-1).fixed()) {
+    const SingularFactors turned = singular_factors(b, transpose(b, x), is_full);
+    return {transpose(b, turned.vh), turned.values, transpose(b, turned.u)};
+  }
+  const Value unit = unit_of(b, x), columns = transpose(b, div(b, x, unit));
+  const Value rotation = jacobi_rotation(b, columns), rotated = matmul(b, rotation, columns);
+  const Value lengths = sqrt(sum(square(rotated), {-1}))(b);
+  const Value order = sorted_positions(b, lengths, x.size(-1), true);
+  const auto [q, r] = householder(b, transpose(b, rows_at(b, rotated, order)), x.size(is_full ? -2 : -1));
+  const Value diagonal = pad_axis(b, diagonal_as_row(b, r), -1, 0, (q.size(-1) - x.size(-1)).fixed());
+  const Value values = mul(b, take_along(b, lengths, -1, order), squeeze(b, unit, -1));
+  return {negated_if(diagonal < 0, q)(b), values, rows_at(b, rotation, order)};
+}
+
+struct FactorizationArgs {
+  OptionalValue A, self;                     // NOLINT(readability-identifier-naming): PyTorch's names
+  std::string mode = "reduced", UPLO = "L";  // NOLINT(readability-identifier-naming)
+  bool compute_uv = true, compute_v = true;
+  NoEffect full_matrices, some;  // the recorded shapes tell
+  NoEffect driver;               // only CUDA has several
+
+  Value matrix() const { return first_given({A, self}); }
+};
+
+/// What PyTorch gives in the place of a factor that was not asked for.
+inline Value left_out(const Speller& b, Int result) {
+  return full(b, b.recorded(result).shape, 0, b.recorded(result).dtype);
+}
+
+inline Values spell_qr(const FactorizationArgs& args, const Speller& b) {
+  const auto [q, r] = householder(b, args.matrix(), b.recorded(1).shape[args.matrix().rank() - 2]);
+  return {args.mode == "r" ? left_out(b, 0) : q, r};
+}
+
+inline Values spell_svd(const FactorizationArgs& args, const Speller& b) {
+  const auto is_square = [](const Shape& shape) { return shape.length() > 1 && shape.last(2)[0] == shape.back(); };
+  const bool is_full = is_square(b.recorded(0).shape) && is_square(b.recorded(2).shape);
+  const auto [u, values, vh] = singular_factors(b, args.matrix(), is_full);
+  return args.compute_uv ? Values{u, values, vh} : Values{left_out(b, 0), values, left_out(b, 2)};
+}
+
+/// A shift makes the matrix positive definite, and then its singular vectors are its eigenvectors.
+inline Values spell_eigh(const FactorizationArgs& args, const Speller& b) {
+  const Value given = args.UPLO == "L" || args.UPLO == "l" ? args.matrix() : transpose(b, args.matrix());
+  const Value whole = where(diagonal_numbers(b, given.size(-2), given.size(-1)) > 0, transpose(b, given), given)(b);
+  const Value unit = unit_of(b, whole), x = div(b, whole, unit);
+  const Formula shift = sqrt(sum(square(x), {-2, -1}, true)) * 1.5;
+  const Value vectors = jacobi_rotation(b, (x + shift * identity_matrix(b, x.shape().last(2), x.dtype()))(b));
+  const Value values = sum(matmul(b, vectors, x) * vectors, {-1})(b), order = sorted_positions(b, values);
+  const Value sorted = mul(b, take_along(b, values, -1, order), squeeze(b, unit, -1));
+  if (b.result_count() == 1) return {sorted};
+  return {sorted, args.compute_v ? transpose(b, rows_at(b, vectors, order)) : left_out(b, 1)};
+}
+
+template <class Deferred = void>
+void add_orthogonal_factorizations(Registry& r) {
+  using Args = const FactorizationArgs&;
+  r.add("linalg_qr qr", &spell_qr);
+  r.add("linalg_svd _linalg_svd", &spell_svd);
+  r.add("svd", [](Args args, const Speller& b) {
+    const Values factors = spell_svd(args, b);
+    return args.compute_uv ? factors.with(2, transpose(b, factors[2])) : factors;
+  });
+  r.add("linalg_svdvals", [](Args args, const Speller& b) { return singular_factors(b, args.matrix(), false).values; });
+  r.add("linalg_eigh _linalg_eigh linalg_eigvalsh", &spell_eigh);
+}
+
+}  // namespace lowering::detail::aten
+
 // ---- include/lowering/pt2/aten/padding.hpp
 // Padding, with a number or with the tensor's own elements.
 
@@ -47468,22 +48859,23 @@ inline Value windows_along(AnyBuilder b, Value x, Int axis, const WindowAxis& wi
 }
 
 /// The reverse, for `length` cells. Where windows overlap, they add up.
-inline Value overlap_and_add(AnyBuilder b, Value x, Int axis, const WindowAxis& window, Int length) {
-  require(window.kernel <= limits::unrolled_steps, {"its kernel is wider than the limit of ", limits::unrolled_steps});
-  const Int padded = window.before + length + window.after;
+///
+/// The cells of a window that lie within one stride overlap no others, so they are placed together.
+inline Value overlap_and_add(AnyBuilder b, Value x, Int axis, const WindowAxis& window, const Size& length) {
+  const Int together = window.dilation == 1 ? window.stride : 1, parts = ceil_quotient(window.kernel, together);
+  require(parts <= limits::unrolled_steps, {"more than ", limits::unrolled_steps, " of its windows overlap"});
+  const Int step = together * window.dilation, reach = (parts - 1) * step;
   Value total;
-  if (window.stride == window.kernel && window.dilation == 1) {
-    total = merge_axes(b, x, axis, axis + 2);
-    total = pad_axis(b, total, axis, 0, padded - total.size(axis).fixed());
-  } else {
-    for (Int tap = 0; tap < window.kernel; ++tap) {
-      const Value cells = spread(b, select(b, x, axis + 1, tap), axis, window.stride);
-      const Int first = tap * window.dilation;
-      const Value placed = pad_axis(b, cells, axis, first, padded - first - cells.size(axis).fixed());
-      total = total ? add(b, total, placed) : placed;
-    }
+  for (Int part = 0; part < parts; ++part) {
+    const Int cells = std::min(together, window.kernel - part * together);
+    const Value strides =
+        pad_axis(b, slice(b, x, axis + 1, part * together, cells), axis + 1, 0, window.stride - cells);
+    const Value placed = pad_axis(b, merge_axes(b, strides, axis, axis + 2), axis, part * step, reach - part * step);
+    total = total ? add(b, total, placed) : placed;
   }
-  return slice(b, total, axis, window.before, length);
+  const Size missing = length + window.before - total.size(axis);
+  const Int filler = missing.is_fixed() ? std::max<Int>(missing.fixed(), 0) : window.stride;
+  return slice(b, pad_axis(b, total, axis, 0, filler), axis, window.before, length);
 }
 
 struct UnfoldArgs {
@@ -47499,7 +48891,8 @@ inline Value spell_unfold(const UnfoldArgs& args, const Speller& b) {
 
 struct PatchArgs {
   Value self;
-  Ints output_size, kernel_size, dilation, padding, stride;
+  Shape output_size;
+  Ints kernel_size, dilation, padding, stride;
 
   Window window() const { return symmetric_window(2, kernel_size, stride, padding, dilation); }
 };
@@ -47513,8 +48906,9 @@ inline Value spell_im2col(const PatchArgs& args, const Speller& b) {
 
 inline Value spell_col2im(const PatchArgs& args, const Speller& b) {
   const Window window = args.window();
-  const Ints image = per_axis(args.output_size, 2, "output_size");
-  const Shape shape{-1, window[0].kernel, window[1].kernel, window[0].output(image[0]), window[1].output(image[1])};
+  const Shape image = b.recorded().shape.last(2);
+  const Size planes = element_count(b.recorded().shape.first(b.recorded().rank() - 2));
+  const Shape shape{planes, window[0].kernel, window[1].kernel, window[0].output(image[0]), window[1].output(image[1])};
   const Value patches = permute(b, reshape(b, args.self, shape), {0, 3, 1, 4, 2});
   const Value rows = overlap_and_add(b, patches, 3, window[1], image[1]);
   return shaped_as_recorded(b, overlap_and_add(b, rows, 1, window[0], image[0]));
@@ -47750,6 +49144,107 @@ void add_pools(Registry& r) {
 
 }  // namespace lowering::detail::aten
 
+// ---- include/lowering/pt2/aten/random.hpp
+// Random operators, each as a function of uniform or normal draws.
+
+
+namespace lowering::detail::aten {
+
+inline Value draw(AnyBuilder b, const Shape& shape, bool is_normal) {
+  const Shape size = shape.empty() ? Shape{1} : shape;
+  return reshape(b, b.make<Draw>({size_vector(b, size), size, is_normal, b.graph().id_limit()}), shape);
+}
+
+inline Value uniform(const Speller& b) { return draw(b, b.recorded().shape, false); }
+inline Value normal(const Speller& b) { return draw(b, b.recorded().shape, true); }
+
+/// Above 0 and finite, though the uniform number may be 0.
+inline Formula exponential(const Formula& uniform) { return -log(maximum(uniform, 0x1p-25)); }
+
+/// The parameters of all distributions. The recorded type settles the rest.
+struct DistributionArgs {
+  NoEffect self, size, generator, dtype, layout, device, pin_memory, memory_format;
+  Operand mean = 0.0, std = 1.0;
+  Scalar from = 0, to = 1, low = 0, high = 0, n = 0;
+  double lambd = 1;
+};
+
+/// In 16 bits it is rounded down, or it could reach 1.
+inline Value spell_uniform(const DistributionArgs& args, const Speller& b) {
+  const DType dtype = b.recorded().dtype;
+  const double steps = dtype == DType::BFloat16 ? 0x1p8 : 0x1p11;
+  const Formula share = bits_of(dtype) == 16 ? floor(uniform(b) * steps) / steps : uniform(b);
+  return as_recorded(b, share * (args.to.real() - args.from.real()) + args.from.real());
+}
+
+inline Value spell_normal(const DistributionArgs& args, const Speller& b) {
+  if (args.std.is_tensor()) b.make<FailIf>({(!(args.std >= 0))(b), "a standard deviation is negative"});
+  return as_recorded(b, normal(b) * args.std + args.mean);
+}
+
+/// One draw has 23 bits, so a long range takes two, to be even within a hundredth.
+inline Value spell_randint(const DistributionArgs& args, const Speller& b) {
+  const Size range = args.high.size() - args.low.size();
+  require(never_above(range, 1 << 24) || !range.is_fixed(), {"it draws from at most 16777216 numbers, not ", range});
+  fail_unless(b, range, "there is no number to draw");
+  fail_unless(b, Size((1 << 24) + 1) - range, "there are more than 16777216 numbers to draw from");
+  const auto below = [&](const Size& end) { return cast(floor(uniform(b) * end), DType::Int32); };
+  if (never_above(range, 1 << 12)) return as_recorded(b, cast(below(range), DType::Int64) + args.low);
+  const Formula upper = below(1 << 15), bits = upper * (1 << 16) + below(1 << 16);
+  return as_recorded(b, cast(bits - quotient(bits, range) * range, DType::Int64) + args.low);
+}
+
+struct BernoulliArgs {
+  Value self;
+  std::optional<Operand> p;
+  NoEffect generator;
+};
+
+inline Value bernoulli(const Speller& b, const Operand& chance) {
+  if (chance.is_tensor()) b.make<FailIf>({(!(chance >= 0 && chance <= 1))(b), "a probability is outside 0 to 1"});
+  return as_recorded(b, uniform(b) < cast(chance, DType::Float32));
+}
+
+struct MultinomialArgs {
+  Value self;
+  Size num_samples;
+  bool replacement = false;
+  NoEffect generator;
+};
+
+/// Without replacement, the classes race with exponential times. With it, each sample looks its class up.
+inline Value spell_multinomial(const MultinomialArgs& args, const Speller& b) {
+  const Value weights = cast(b, args.self, DType::Float32);
+  b.make<FailIf>({(!(weights >= 0 && weights < infinity))(b), "a probability is negative, infinite or NaN"});
+  const Formula highest = reduced<Amax>(weights, {-1}, true);
+  b.make<FailIf>({(highest <= 0)(b), "all probabilities are zero"});
+  if (!args.replacement || args.num_samples == 1) {
+    const Formula speeds = weights / highest / exponential(draw(b, weights.shape(), false));
+    return as_recorded(b, top_k(b, speeds(b), args.num_samples)[1]);
+  }
+  const Value totals = b.make<CumSum>({(weights / highest)(b), -1});
+  const Formula marks = uniform(b) * slice(b, totals, -1, totals.size(-1) - 1, 1);
+  const Formula last_possible = reduced<Amax>(where(weights > 0, arange(b, weights.size(-1)), 0), {-1}, true);
+  return as_recorded(b, minimum(search_sorted(b, totals, marks(b), true), last_possible));
+}
+
+template <class Deferred = void>
+void add_random(Registry& r) {
+  using Args = const DistributionArgs&;
+  r.add("rand rand_like uniform", &spell_uniform);
+  r.add("randn randn_like normal normal_functional", &spell_normal);
+  r.add("randint randint_like.default randint_like.low_dtype", &spell_randint);
+  r.add("exponential",
+        [](Args args, const Speller& b) { return as_recorded(b, exponential(uniform(b)) / args.lambd); });
+  r.add("randperm", [](Args, const Speller& b) { return as_recorded(b, sorted_positions(b, uniform(b))); });
+  r.add("bernoulli.default",
+        [](const BernoulliArgs& args, const Speller& b) { return bernoulli(b, args.p.value_or(args.self)); });
+  r.add("bernoulli", [](const BernoulliArgs& args, const Speller& b) { return bernoulli(b, args.p.value_or(0.5)); });
+  r.add("multinomial", &spell_multinomial);
+}
+
+}  // namespace lowering::detail::aten
+
 // ---- include/lowering/pt2/aten/recurrent.hpp
 // LSTM, GRU and plain RNN layers, and their cells.
 
@@ -47860,10 +49355,8 @@ namespace lowering::detail::aten {
 
 template <class Deferred = void>
 void add_refusals(Registry& r) {
-  r.refuse(
-      "rand rand_like randn randn_like randint randint_like randperm random bernoulli binomial multinomial normal "
-      "normal_functional uniform exponential poisson cauchy geometric log_normal _standard_gamma _sample_dirichlet",
-      "it is random; draw the numbers outside the model, and pass them in as an input");
+  r.refuse("random binomial poisson cauchy geometric log_normal _standard_gamma _sample_dirichlet",
+           "this distribution is not supported; compute it from torch.rand, or pass its numbers in as an input");
   r.refuse(
       "chain_matmul linalg_multi_dot matrix_power linalg_matrix_power vander linalg_vander "
       "norm_except_dim pad_sequence flatten_dense_tensors unflatten_dense_tensors log_sigmoid_forward nll_loss_forward "
@@ -47871,11 +49364,8 @@ void add_refusals(Registry& r) {
       "PyTorch can write it in operators that convert; export after run_decompositions()");
   r.refuse("unique_dim", "it would have to sort whole slices; give each one number, and take the unique ones of those");
   r.refuse("bincount", "the size of its result has no bound; use torch.histc, or index_add into zeros");
-  r.refuse(
-      "_linalg_svd linalg_svd linalg_svdvals svd nuclear_norm linalg_eig linalg_eigh _linalg_eigh linalg_qr linalg_inv "
-      "linalg_inv_ex inverse linalg_pinv linalg_solve _linalg_solve_ex linalg_cholesky linalg_cholesky_ex linalg_det "
-      "_linalg_det linalg_lstsq",
-      "no target can factorize a matrix; compute it outside the model");
+  r.refuse("nuclear_norm linalg_eig linalg_pinv linalg_lstsq",
+           "this factorization is not supported; write it with solve, qr, eigh or svd of torch.linalg");
 }
 
 }  // namespace lowering::detail::aten
@@ -48346,6 +49836,12 @@ inline Value spell_sum_to_size(const ViewArgs& args, const Speller& b) {
 
 template <class Deferred = void>
 void add_reductions(Registry& r) {
+  r.add("_is_all_true", [](const SelfArgs& args, const Speller& b) {
+    return logical_not(b, b.make<Any>({logical_not(b, flatten(b, args.self)), Ints{0}}));
+  });
+  r.add("_is_any_true", [](const SelfArgs& args, const Speller& b) {
+    return b.make<Any>({flatten(b, args.self), Ints{0}});
+  });
   r.add("sum", &spell_accumulate<Sum>);
   r.add("prod", &spell_accumulate<Prod>);
   r.add("mean", &spell_accumulate<MeanDim>);
@@ -48603,256 +50099,6 @@ void add_selecting(Registry& r) {
 // ---- include/lowering/pt2/aten/fourier.hpp
 // torch.fft, and the three operators that run_decompositions() leaves of it.
 
-
-// ---- include/lowering/pt2/aten/complex.hpp
-// Complex numbers, as pairs of real tensors.
-
-
-namespace lowering::detail::aten {
-
-/// Whether it is a part of a spectrum, perhaps moved or scaled.
-inline bool is_spectrum(Value x) {
-  while (x.node().op().moves_data || is_any<Neg, Mul, Div, Cast>(x.node())) x = x.node().operand(0);
-  return is_any<Fft, RealFft>(x.node());
-}
-
-struct Complex {
-  Formula real, imaginary;
-
-  Values operator()(AnyBuilder b) const { return {real(b), imaginary(b)}; }
-
-  Formula power() const { return square(real) + square(imaginary); }
-  Formula is_zero() const { return equal(real, 0) && equal(imaginary, 0); }
-  Formula angle() const { return atan2(imaginary, real); }
-
-  Complex conjugate() const { return {real, -imaginary}; }
-  Complex times(const Formula& factor) const { return {real * factor, imaginary * factor}; }
-  Complex over(const Formula& divisor) const { return {real / divisor, imaginary / divisor}; }
-  Complex times(const Complex& z) const {
-    return {real * z.real - imaginary * z.imaginary, real * z.imaginary + imaginary * z.real};
-  }
-
-  /// Parts whose squares would leave the range of float32 are scaled first, by a power of two.
-  Formula modulus() const {
-    const Formula plain = power();
-    const Formula factor = where(plain > 0x1p120, 0x1p-70, where(plain < 0x1p-100, 0x1p90, 1));
-    return sqrt(times(factor).power()) / factor;
-  }
-
-  /// By Smith's method, which squares nothing.
-  Complex over(const Complex& z) const {
-    const Formula is_wide = abs(z.real) >= abs(z.imaginary);
-    const Formula longer = where(is_wide, z.real, z.imaginary), shorter = where(is_wide, z.imaginary, z.real);
-    const Formula slope = where(equal(shorter, 0), 0, shorter / longer);
-    const Complex direction{where(is_wide, 1, slope), where(is_wide, slope, 1)};
-    return times(direction.conjugate()).over(longer + shorter * slope);
-  }
-
-  static Complex polar(const Formula& modulus, const Formula& angle) {
-    return {modulus * applied<Cos>(angle), modulus * applied<Sin>(angle)};
-  }
-};
-
-inline Complex complex_exp(const Complex& z) { return Complex::polar(exp(z.real), z.imaginary); }
-inline Complex complex_log(const Complex& z) { return {log(z.modulus()), z.angle()}; }
-inline Complex complex_sqrt(const Complex& z) { return Complex::polar(sqrt(z.modulus()), z.angle() * 0.5); }
-inline Complex complex_reciprocal(const Complex& z) { return Complex{1, 0}.over(z); }
-inline Complex complex_square(const Complex& z) { return z.times(z); }
-inline Complex complex_conjugate(const Complex& z) { return z.conjugate(); }
-inline Complex complex_sign(const Complex& z) { return z.over(where(z.is_zero(), 1, z.modulus())); }
-
-template <Complex (*function)(const Complex&)>
-Values of_complex(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
-  return function({real.self, imaginary.self})(b);
-}
-
-/// Whether it is the imaginary part of something real.
-inline bool is_zero(const Operand& x) {
-  if (!x.is_tensor()) return x.number().is(0);
-  Value source = x.tensor();
-  while (is_any<Expand, Reshape>(source.node())) source = source.node().operand(0);
-  return source.rank() == 0 && constant_number(source) == 0;
-}
-
-/// `function` is linear in each operand, so its result is a sum over the ways to choose a part of each.
-inline Values multilinear(AnyBuilder b, const Values& real, const Values& imaginary,
-                          Callback<Value(const Values&)> function) {
-  require(real.length() <= 8, {"it has more than 8 complex operands"});
-  Values sums = Values::filled(2, {});
-  for (Int choice = 0; choice < Int{1} << real.length(); ++choice) {
-    Values parts = real;
-    Int turns = 0;  // factors of i
-    bool vanishes = false;
-    for (Int i = 0; i < parts.length(); ++i) {
-      if ((choice >> i) % 2 == 0) continue;
-      parts[i] = imaginary[i];
-      vanishes = vanishes || is_zero(parts[i]);
-      ++turns;
-    }
-    if (vanishes) continue;
-    const Formula term = function(parts);
-    Value& total = sums[turns % 2];
-    total = (total ? (turns % 4 < 2 ? total + term : total - term) : (turns % 4 < 2 ? term : -term))(b);
-  }
-  if (!sums[1]) sums[1] = full(b, sums[0].shape(), 0, sums[0].dtype());
-  return sums;
-}
-
-inline Values complex_product(const PairArgs& real, const PairArgs& imaginary, const Speller& b) {
-  const auto both = [&](const PairArgs& args) {
-    return Values{as_tensor(b, args.self, b.recorded().dtype), as_tensor(b, args.other, b.recorded().dtype)};
-  };
-  const Values real_parts = both(real);
-  return multilinear(b, real_parts, both(imaginary), [&](const Values& x) { return mul(b, x[0], x[1]); });
-}
-
-inline Values complex_quotient(const PairArgs& real, const PairArgs& imaginary, const Speller& b) {
-  const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
-  const Complex dividend{part(real.self), part(imaginary.self)}, divisor{part(real.other), part(imaginary.other)};
-  if (is_zero(imaginary.other)) return dividend.over(divisor.real)(b);
-  return dividend.over(divisor)(b);
-}
-
-/// A spectrogram is spared the scaling, which would slow down every audio front end. Its magnitudes hold from 1e-19 to
-/// 1e19.
-inline Values complex_abs(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
-  const Complex z{real.self, imaginary.self};
-  return {as_recorded(b, is_spectrum(real.self) ? sqrt(z.power()) : z.modulus())};
-}
-
-inline Values complex_power(const PowArgs& real, const PowArgs& imaginary, const Speller& b) {
-  const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
-  const Complex base{part(real.self), part(imaginary.self)}, exponent{part(real.exponent), part(imaginary.exponent)};
-  if (!real.exponent.is_tensor() && is_zero(imaginary.exponent)) {
-    const Scalar& number = real.exponent.number();
-    if (number.is(2) || number.is(3)) return (number.is(2) ? base : complex_square(base)).times(base)(b);
-    return Complex::polar(pow(base.modulus(), exponent.real), base.angle() * exponent.real)(b);
-  }
-  const Complex power = complex_exp(complex_log(base).times(exponent));
-  const Formula is_origin = base.is_zero();
-  return Complex{where(is_origin, exponent.is_zero(), power.real), where(is_origin, 0, power.imaginary)}(b);
-}
-
-inline Values matrix_product(AnyBuilder b, const Values& real, const Values& imaginary) {
-  return multilinear(b, real, imaginary, [&](const Values& x) { return matmul(b, x[0], x[1]); });
-}
-
-inline Values complex_matmul(const ProductArgs& real, const ProductArgs& imaginary, const Speller& b) {
-  const auto both = [](const ProductArgs& x) {
-    return Values{x.self, first_given({x.other, x.mat2, x.vec, x.tensor})};
-  };
-  return matrix_product(b, both(real), both(imaginary));
-}
-
-inline Values complex_add_product(const AddProductArgs& real, const AddProductArgs& imaginary, const Speller& b) {
-  const auto both = [](const AddProductArgs& x) {
-    return Values{first_given({x.mat1, x.batch1, x.mat}), first_given({x.mat2, x.batch2, x.vec})};
-  };
-  const Values product = matrix_product(b, both(real), both(imaginary));
-  return {add_product(b, real.self, product[0], real.beta, real.alpha),
-          add_product(b, imaginary.self, product[1], real.beta, real.alpha)};
-}
-
-inline Values complex_linear(const AffineArgs& real, const AffineArgs& imaginary, const Speller& b) {
-  const Values product = multilinear(b, {real.input, real.weight}, {imaginary.input, imaginary.weight},
-                                     [&](const Values& x) { return linear(b, x[0], x[1], {}); });
-  return real.bias ? Values{add(b, product[0], *real.bias), add(b, product[1], imaginary.bias.value())} : product;
-}
-
-inline Values complex_einsum(const EinsumArgs& real, const EinsumArgs& imaginary, const Speller& b) {
-  return multilinear(b, real.tensors, imaginary.tensors, [&](const Values& x) {
-    return spell_einsum({real.equation, x, real.path}, b);
-  });
-}
-
-struct PartsArgs {
-  Value real, imag;
-};
-
-struct PolarArgs {
-  Value abs, angle;
-};
-
-template <class Deferred = void>
-void add_complex_numbers(Registry& r) {
-  r.add_by_parts(
-      "view.default _unsafe_view reshape view_as reshape_as flatten ravel unflatten squeeze unsqueeze permute "
-      "transpose "
-      "swapdims swapaxes movedim moveaxis t mT numpy_T expand broadcast_to expand_as slice select narrow unfold "
-      "split_with_sizes split chunk tensor_split unbind diagonal alias detach lift_fresh resolve_conj resolve_neg to "
-      "type_as contiguous clone _to_copy copy cat concat concatenate stack hstack vstack repeat tile repeat_interleave."
-      "self_int roll flip pad constant_pad_nd tril triu slice_scatter select_scatter index index_select gather "
-      "index_put "
-      "index_copy index_add where.self where.ScalarSelf where.ScalarOther where.Scalar masked_fill add sub subtract "
-      "rsub "
-      "neg negative sum mean cumsum diff zeros zeros_like new_zeros empty empty_like new_empty full full_like new_full "
-      "scalar_tensor fill zero fft_fftshift fft_ifftshift");
-  r.add_complex(
-      "ones ones_like new_ones", +[](const FactoryArgs&, const FactoryArgs&, const Speller& b) {
-        return Values{filled_with(b, 1), filled_with(b, 0)};
-      });
-  r.add_complex(
-      "complex", +[](const PartsArgs& args, const PartsArgs&, const Speller& b) {
-        return Values{args.real,
-                      b.make<Reshape>({args.imag, args.imag.shape()})};  // so that the parts are never one value
-      });
-  r.add_complex(
-      "polar", +[](const PolarArgs& args, const PolarArgs&, const Speller& b) {
-        return Complex::polar(args.abs, args.angle)(b);
-      });
-
-  using Self = const SelfArgs&;
-  r.add_complex(
-      "real", +[](Self real, Self, const Speller&) { return Values{real.self}; }, Aliasing::Always);
-  r.add_complex(
-      "imag", +[](Self, Self imaginary, const Speller&) { return Values{imaginary.self}; }, Aliasing::Always);
-  r.add_complex(
-      "view_as_complex", +[](Self pairs, Self, const Speller& b) { return unbind(b, pairs.self, -1); },
-      Aliasing::Always);
-  r.add_complex(
-      "view_as_real",
-      +[](Self real, Self imaginary, const Speller& b) {
-        return Values{stack(b, {real.self, imaginary.self}, -1)};
-      },
-      Aliasing::Unfollowed);
-  r.add_complex("conj _conj", &of_complex<complex_conjugate>, Aliasing::Unfollowed);
-  r.add_complex("conj_physical _conj_physical", &of_complex<complex_conjugate>);
-  r.add_complex(
-      "mH adjoint matrix_H",
-      +[](Self real, Self imaginary, const Speller& b) {
-        return Values{transpose(b, real.self), transpose(b, b.make<Neg>({imaginary.self}))};
-      },
-      Aliasing::Unfollowed);
-
-  r.add_complex("abs absolute", &complex_abs);
-  r.add_complex(
-      "angle", +[](Self real, Self imaginary, const Speller& b) {
-        return Values{Complex{real.self, imaginary.self}.angle()(b)};
-      });
-  r.add_complex("exp", &of_complex<complex_exp>);
-  r.add_complex("log", &of_complex<complex_log>);
-  r.add_complex("sqrt", &of_complex<complex_sqrt>);
-  r.add_complex("reciprocal", &of_complex<complex_reciprocal>);
-  r.add_complex("square", &of_complex<complex_square>);
-  r.add_complex("sgn", &of_complex<complex_sign>);
-  r.add_complex("mul multiply", &complex_product);
-  r.add_complex("div divide true_divide", &complex_quotient);
-  r.add_complex("pow", &complex_power);
-  r.add_complex(
-      "eq", +[](const PairArgs& x, const PairArgs& y, const Speller& b) {
-        return Values{(equal(x.self, x.other) && equal(y.self, y.other))(b)};
-      });
-  r.add_complex(
-      "ne not_equal", +[](const PairArgs& x, const PairArgs& y, const Speller& b) {
-        return Values{(not_equal(x.self, x.other) || not_equal(y.self, y.other))(b)};
-      });
-  r.add_complex("matmul linalg_matmul mm bmm mv dot", &complex_matmul);
-  r.add_complex("addmm baddbmm addmv", &complex_add_product);
-  r.add_complex("linear", &complex_linear);
-  r.add_complex("einsum", &complex_einsum);
-}
-
-}  // namespace lowering::detail::aten
 
 namespace lowering::detail::aten {
 
@@ -49151,8 +50397,22 @@ void add_spectrograms(Registry& r) {
 
 namespace lowering::detail {
 
+/// The offset of each element of a tensor of `sizes`.
+inline Value computed_offsets(AnyBuilder b, const Shape& sizes, const Shape& strides, const Size& first) {
+  Value offsets = number(b, first, DType::Int32);
+  for (Int axis = 0; axis < sizes.length(); ++axis)
+    offsets = add(b, offsets, mul(b, positions(b, sizes, axis), number(b, strides[axis], DType::Int32)));
+  return offsets;
+}
+
+struct FixedPlacement {
+  Int offset;
+  Ints strides;
+};
+
 /// The tensor of `sizes` that lies at `wanted`, made from `x`, which lies at `own` in the same memory.
-inline Value strided_view(AnyBuilder b, Value x, const Placement& own, const Ints& sizes, const Placement& wanted) {
+inline Value strided_view(AnyBuilder b, Value x, const FixedPlacement& own, const Ints& sizes,
+                          const FixedPlacement& wanted) {
   const Ints own_sizes = fixed(x.shape());
   require(sizes.size() == wanted.strides.size() && own_sizes.size() == own.strides.size(),
           {"it needs a stride per axis"});
@@ -49170,6 +50430,13 @@ inline Value strided_view(AnyBuilder b, Value x, const Placement& own, const Int
   if (is_dense(own_sizes, own.strides) && is_dense(sizes, wanted.strides) && first >= 0 &&
       first + count <= product(own_sizes))
     return reshape(b, slice(b, flatten(b, x), 0, first, count), to_shape(sizes));
+
+  if (is_dense(own_sizes, own.strides) && count > 0) {
+    Int last = first;
+    for (Int axis = 0; axis < sizes.length(); ++axis) last += checked_mul(sizes[axis] - 1, wanted.strides[axis]);
+    require(first >= 0 && last < product(own_sizes), {"it reads memory outside its operand"});
+    return gather(b, flatten(b, x), 0, computed_offsets(b, to_shape(sizes), to_shape(wanted.strides), first));
+  }
 
   require_small_table(std::max(count, product(own_sizes)));
   Dictionary<Int, Int> element_at;
@@ -49191,14 +50458,29 @@ namespace lowering::detail::aten {
 struct AsStridedArgs {
   Value self;
   Shape size;
-  Ints stride;
-  std::optional<Int> storage_offset;
+  Shape stride;
+  std::optional<Size> storage_offset;
 };
+
+inline bool is_contiguous(const Shape& shape, const Shape& strides) {
+  for (Int axis = 0; axis < shape.length(); ++axis) {
+    if (shape[axis] != 1 && strides[axis] != element_count(shape.from(axis + 1))) return false;
+  }
+  return true;
+}
 
 /// The result depends on how the operand lay in memory, which the archive records.
 inline Value spell_as_strided(const AsStridedArgs& args, const Speller& b) {
   const Placement own = b.placement();
-  return strided_view(b, args.self, own, fixed(args.size), {args.storage_offset.value_or(own.offset), args.stride});
+  const Size offset = args.storage_offset.value_or(own.offset);
+  require(args.size.size() == args.stride.size() && own.strides.length() == args.self.rank(),
+          {"it needs a stride per axis"});
+  const bool is_known = is_fixed(args.self.shape() + args.size + args.stride + own.strides + Shape{offset, own.offset});
+  if (is_known || !is_contiguous(args.self.shape(), own.strides)) {
+    return strided_view(b, args.self, {own.offset.fixed(), fixed(own.strides)}, fixed(args.size),
+                        {offset.fixed(), fixed(args.stride)});
+  }
+  return checked_gather(b, flatten(b, args.self), 0, computed_offsets(b, args.size, args.stride, offset - own.offset));
 }
 
 struct CopyStridedArgs {
@@ -49209,8 +50491,8 @@ struct CopyStridedArgs {
 struct AsStridedScatterArgs {
   Value self, src;
   Shape size;
-  Ints stride;
-  std::optional<Int> storage_offset;
+  Shape stride;
+  std::optional<Size> storage_offset;
 };
 
 template <class Deferred = void>
@@ -49272,6 +50554,10 @@ Registry aten_registry() {
   add_complex_numbers(registry);
   add_fourier(registry);
   add_spectrograms(registry);
+  add_random(registry);
+  add_elimination(registry);
+  add_orthogonal_factorizations(registry);
+  add_llama(registry);
   add_refusals(registry);
   registry.add<QuantizePerTensor>("quantized_decomposed::quantize_per_tensor");
   registry.add<DequantizePerTensor>("quantized_decomposed::dequantize_per_tensor");
@@ -49785,6 +51071,59 @@ class Archive {
 #include <algorithm>
 
 
+// ---- include/lowering/pt2/import/known_values.hpp
+// What a program computes from its constants alone, where the import needs it as a number.
+
+
+
+namespace lowering::detail {
+
+class KnownValues {
+ public:
+  /// Empty if it depends on an input, or is costly to compute.
+  static std::optional<Tensor> of(Value x) {
+    KnownValues known;
+    try {
+      return known.computes(x.node(), 0) ? std::optional(known.results_[&x.node()][x.index()]) : std::nullopt;
+    } catch (const Refusal&) {  // it is left to fail the call
+      return std::nullopt;
+    }
+  }
+
+ private:
+  static bool is_small(const Type& type) {
+    return is_fixed(type.shape) && element_count(type.shape).fixed() <= 1 << 12 && !type.quantization;
+  }
+
+  static bool mentions_a_symbol(const Node& node) {
+    const Fields fields = node.fields();
+    return std::any_of(fields.begin(), fields.end(), [](const Field& field) {
+      if (const Size* size = field.as<Size>()) return !size->is_fixed();
+      if (const Shape* shape = field.as<Shape>()) return !is_fixed(*shape);
+      return field.as<Scalar>() != nullptr && !field.as<Scalar>()->is_fixed();
+    });
+  }
+
+  bool computes(const Node& node, Int depth) {
+    constexpr Int deepest = 64;
+    if (results_.contains(&node)) return true;
+    if (depth == deepest || !std::all_of(node.types().begin(), node.types().end(), &is_small)) return false;
+    if (node.is<Constant>()) return results_.insert(&node, {Match<Constant>(node)->data.load()});
+    if (node.op().evaluate == nullptr || node.op().is_random || !node.subgraphs().empty()) return false;
+    if (mentions_a_symbol(node)) return false;
+    for (const Value operand : node.operands()) {
+      if (!computes(operand.node(), depth + 1)) return false;
+    }
+    const auto lookup = [&](Value x) -> const Tensor& { return (*results_.find(&x.node()))[x.index()]; };
+    const Bindings none;
+    return results_.insert(&node, node.op().evaluate(node.erased_args(), Evaluation(node.types(), none, lookup, {})));
+  }
+
+  Dictionary<const void*, Tensors> results_;
+};
+
+}  // namespace lowering::detail
+
 // ---- include/lowering/pt2/import/scope.hpp
 // The names of one graph of the archive, and what each stands for.
 
@@ -50174,7 +51513,7 @@ namespace lowering::detail {
 /// A size or a stride that a guard reads: L['x'][1].size()[0] has the path x, 1, and the axis 0.
 struct GuardedSize {
   List<std::string> path;
-  std::string_view table;  ///< "sizes" or "strides"
+  std::string_view table;  ///< "sizes" or "strides", or empty for an input that is a number
   Int axis;
 };
 
@@ -50398,10 +51737,11 @@ class SizeExpression {
       } else if (skip("['")) {
         size.path.emplace_back(take(rest_.find('\'')));
         expect(skip("']"));
-      } else {
-        expect(skip("[") || skip("."));
+      } else if (skip("[") || skip(".")) {
         size.path.emplace_back(name());
         skip("]");
+      } else {
+        return {inputs_(size)};
       }
     }
     const std::string_view digits = name();
@@ -50478,6 +51818,18 @@ class Symbols {
   }
 
   void define(const std::string& name, const Size& meaning) { known_.insert(name, meaning); }
+
+  /// Learns the symbol of an input that is a number. Empty if it has been met before.
+  std::optional<Size> introduce_number(const Json& recorded) {
+    const std::optional<Size> fresh = new_symbol(recorded);
+    if (!fresh) return std::nullopt;
+    const std::string name = to_string(*fresh);
+    Range range = fresh->range();
+    if (const Int* largest = bounds_.find(name)) range.high = static_cast<double>(*largest);
+    const double example = std::clamp(static_cast<double>(example_size_of(recorded)), range.low, range.high);
+    known_.insert(name, Size::symbol(name, truncate(example), range));
+    return known_[name];
+  }
 
   /// Lowers the largest value of the symbol in one size of an input, before that is introduced.
   void bound(const Json& recorded, Int largest, const std::string& place) {
@@ -50803,6 +52155,9 @@ class ArgumentReader {
     if (is("as_float")) return value_.real();
     if (is("as_bool")) return value_.boolean();
     if (is("as_sym_int")) return scope_->size(value_);
+    const Value* computed = is("as_sym_float") ? scope_->find_float(value_.choice().string()) : nullptr;
+    if (const std::optional<Tensor> known = computed != nullptr ? KnownValues::of(*computed) : std::nullopt)
+      return known->real(0);
     require(!is("as_sym_float") && !is("as_sym_bool"),
             {"its argument '", name_, "' is a Python number computed at run time; make it a tensor"});
     expect(false);
@@ -51091,9 +52446,10 @@ class Batching {
 // ---- include/lowering/pt2/import/numbers.hpp
 // Python numbers that a program computes as it runs.
 //
-// A whole number from item() becomes a symbol, which the archive's expressions then build on. A float is a tensor of
-// rank 0, in float32 unless it comes from an item that needs float64. It is kept as a fraction for as long as possible,
-// so that one made of sizes and short decimals is rounded once, as Python's double is when it meets a tensor.
+// A whole number from item() that is no constant becomes a symbol, which the archive's expressions then build on. A
+// float is a tensor of rank 0, in float32 unless it comes from an item that needs float64. It is kept as a fraction for
+// as long as possible, so that one made of sizes and short decimals is rounded once, as Python's double is when it
+// meets a tensor.
 
 
 namespace lowering::detail {
@@ -51190,6 +52546,11 @@ inline void import_number(const Invocation& call, Scope& scope) {
       reads_an_item(call) ? scope.symbols().new_symbol(scope.record(name)) : std::nullopt;
   if (!symbol) return;
   const Value item = reshape(call.b, scope.read(call.first_operand()), {});
+  if (const std::optional<Tensor> known = KnownValues::of(item)) {
+    const Range range = symbol->range();
+    if (known->real(0) >= range.low && known->real(0) <= range.high && std::abs(known->real(0)) <= 0x1p31)
+      return scope.symbols().define(to_string(*symbol), known->integer(0));
+  }
   fail_outside(call.b, item, symbol->range(), "a number from item() is outside the range that the program states");
   call.b.make<DefineSize>({cast(call.b, item, DType::Int32), *symbol});
   scope.symbols().define(to_string(*symbol), *symbol);
@@ -51296,6 +52657,9 @@ class OperatorImporter {
 
   void forbid_writes(Slot* inside_a_subclass) { inner_tensors_.push_back(inside_a_subclass); }
 
+  bool autocasts() const { return autocasts_; }
+  void set_autocast(bool is_on) { autocasts_ = is_on; }
+
   void operator()(const Invocation& call) {
     if (!scope_->has_complex()) return import_real(call);
     const List<std::string_view> tensors = tensor_names(call.arguments()) + call.results;
@@ -51303,7 +52667,7 @@ class OperatorImporter {
     if (std::none_of(tensors.begin(), tensors.end(), is_complex)) return import_real(call);
     const Resolved target(call.name, *registry_, true);
     require(target.spelling != nullptr,
-            {"this operator is not supported on complex tensors; apply it to the parts, .real and .imag"});
+            {"this operator is not supported on complex tensors; write out its arithmetic on .real and .imag"});
     target.spelling->is_by_parts ? import_by_parts(call) : import_complex(call, target);
     scope_->choose({});
   }
@@ -51321,10 +52685,11 @@ class OperatorImporter {
       scope_->read(operand);
       if (merged_copies_.contains(operand)) merged = operand;
     }
+    if (!target.spelling->written.empty()) return write_to_named_operand(call, target);
     if (target.writes()) return write(call, target, spelled(call, target));
     if (!merged.empty()) return define_results(call, spelled_on_source_or_copy(call, target, merged), *scope_);
 
-    const Values values = spelled(call, target);
+    const Values values = autocasts_ ? spelled_under_autocast(call, target) : spelled(call, target);
     for (Int i = 0; i < values.length(); ++i) {
       Aliases& aliases = scope_->aliases();
       Slot* const base = base_of(call, target.aliasing(), i);
@@ -51351,8 +52716,11 @@ class OperatorImporter {
     scope_->choose(Part::Real);
     const Types recorded = recorded_types(call, *scope_);
     Values parts = spelled(call, target, recorded);
-    const bool is_complex = call.results.size() == 1 && scope_->is_complex(call.results[0]);
-    require(call.results.size() == 1 && parts.size() == (is_complex ? 2 : 1), {"PyTorch has other results than we"});
+    const Int own = !call.results.empty() && scope_->is_complex(call.results[0]) ? 2 : 1;
+    require(!call.results.empty() && parts.length() == own + call.results.length() - 1,
+            {"PyTorch has other results than we"});
+    define_further_results(call, parts.from(own));
+    parts = parts.first(own);
     const Shape shape = broadcast(parts[0].shape(), parts.back().shape());
     for (Value& part : parts) part = expand(call.b, cast(call.b, part, recorded[0].dtype), shape);
     const Slots source = target.aliasing() == Aliasing::Never ? Slots{} : scope_->slots(call.first_operand());
@@ -51362,8 +52730,20 @@ class OperatorImporter {
         write(call, target, {parts[i]});
         continue;
       }
-      check_results(recorded_types(call, *scope_), {parts[i]}, scope_->symbols());
+      check_results(recorded_types(call, *scope_).first(1), {parts[i]}, scope_->symbols());
       scope_->define(call.results[0], slot_for(parts[i], source, target.aliasing()));
+    }
+  }
+
+  /// Those behind the first are real, or else they are of the kind that nothing may read.
+  void define_further_results(const Invocation& call, const Values& values) {
+    for (Int i = 0; i < values.length(); ++i) {
+      const std::string_view name = call.results[i + 1];
+      if (scope_->is_complex(name)) {
+        scope_->define_as_refused(name, "it reads a further result of an operator on complex tensors");
+      } else {
+        scope_->define(name, Slots{scope_->aliases().fresh(values[i])});
+      }
     }
   }
 
@@ -51401,10 +52781,43 @@ class OperatorImporter {
     };
     const auto placement = [&] {
       const Json record = scope_->record(call.first_operand());
-      return Placement{scope_->symbols().size(record["storage_offset"]).fixed(),
-                       fixed(scope_->symbols().sizes(record["strides"]))};
+      return Placement{scope_->symbols().size(record["storage_offset"]), scope_->symbols().sizes(record["strides"])};
     };
     return target.spelling->spell(Speller(call.b, recorded, read, placement, read_imaginary));
+  }
+
+  /// The archive has no nodes for the casts of autocast. They show as a result in another dtype than the operands give.
+  Values spelled_under_autocast(const Invocation& call, const Resolved& target) {
+    const auto is_cast = [](DType dtype) { return is_float(dtype) && dtype != DType::Float64; };
+    try {
+      return spelled(call, target);
+    } catch (const Error&) {
+      if (call.results.empty() || !is_cast(dtype_of(scope_->record(call.results[0])))) throw;
+    }
+    const DType dtype = dtype_of(scope_->record(call.results[0]));
+    List<std::pair<std::string_view, Slots>> originals;
+    for (const std::string_view name : tensor_names(call.arguments())) {
+      const Value operand = scope_->read(name);
+      if (!is_cast(operand.dtype()) || operand.dtype() == dtype) continue;
+      originals.push_back({name, scope_->slots(name)});
+      scope_->define(name, scope_->aliases().fresh(cast(call.b, operand, dtype)));
+    }
+    Values values = spelled(call, target);
+    for (const auto& [name, slots] : originals) scope_->define(name, slots);
+    return values;
+  }
+
+  void write_to_named_operand(const Invocation& call, const Resolved& target) {
+    const Values values = spelled(call, target, recorded_types(call, *scope_));
+    for (const Json& input : call.inputs) {
+      if (input["name"].string() != target.spelling->written) continue;
+      const List<std::string_view> names = tensor_names(input["arg"]);
+      require(names.size() == 1 && !values.empty() && values[0].type() == scope_->read(names[0]).type(),
+              {"its spelling does not give the new value of '", target.spelling->written, "' first"});
+      write_into(names[0], values[0], call.b);
+      return define_results(call, values.from(1), *scope_);
+    }
+    fail({"it has no argument '", target.spelling->written, "'"});
   }
 
   /// The recorded results tell which of the two the op read. If both fit, it must not matter.
@@ -51457,15 +52870,19 @@ class OperatorImporter {
     }
     check_results(recorded_types(call, *scope_), values, scope_->symbols());
     for (Int i = 0; i < values.length(); ++i) {
-      Slot* const slot = scope_->slot(names[i]);
-      require(!inner_tensors_.contains(slot->root), {"it writes to a tensor inside a tensor subclass"});
-      const auto overlaps = [&] {
-        const Json record = scope_->record(names[i]);
-        return may_overlap(scope_->symbols().sizes(record["sizes"]), scope_->symbols().sizes(record["strides"]));
-      };
-      scope_->aliases().write(call.b, slot, values[i], overlaps);
-      scope_->define(call.results[i], slot);
+      write_into(names[i], values[i], call.b);
+      scope_->define(call.results[i], scope_->slot(names[i]));
     }
+  }
+
+  void write_into(std::string_view name, Value value, AnyBuilder b) {
+    Slot* const slot = scope_->slot(name);
+    require(!inner_tensors_.contains(slot->root), {"it writes to a tensor inside a tensor subclass"});
+    const auto overlaps = [&] {
+      const Json record = scope_->record(name);
+      return may_overlap(scope_->symbols().sizes(record["sizes"]), scope_->symbols().sizes(record["strides"]));
+    };
+    scope_->aliases().write(b, slot, value, overlaps);
   }
 
   /// PyTorch returns a view if the operand's strides can serve the result's shape, and it records the strides of both.
@@ -51501,6 +52918,62 @@ class OperatorImporter {
   Dictionary<std::string_view, Resolved> resolved_;
   Dictionary<std::string_view, Type> merged_copies_;
   List<Slot*> inner_tensors_;
+  bool autocasts_ = false;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/sparse_tensors.hpp
+// A sparse tensor that a program makes only to make it dense again. Nothing else can read it.
+
+
+namespace lowering::detail {
+
+class SparseTensors {
+ public:
+  /// False if the call is none of those that make, coalesce or densify one.
+  bool follow(const Invocation& call, Scope& scope) {
+    if (call.results.size() != 1) return false;
+    if (call.name.starts_with("aten.sparse_coo_tensor.indices") ||
+        call.name == "aten._sparse_coo_tensor_with_dims_and_tensors.default")
+      return keep(call, made_dense(call, scope), scope);
+    const bool densifies = call.name == "aten.to_dense.default" || call.name == "aten._to_dense.default";
+    const bool coalesces = call.name == "aten.coalesce.default" || call.name == "aten._coalesce.default";
+    const Value* dense = densifies || coalesces ? dense_.find(call.first_operand()) : nullptr;
+    if (dense == nullptr) return false;
+    if (coalesces) return keep(call, *dense, scope);
+    define_results(call, {*dense}, scope);
+    return true;
+  }
+
+ private:
+  bool keep(const Invocation& call, Value dense, Scope& scope) {
+    scope.define_as_refused(call.results[0], "a sparse tensor can only be made dense; call to_dense() on it first");
+    dense_.insert(call.results[0], dense);
+    return true;
+  }
+
+  /// Values add up where indices repeat.
+  static Value made_dense(const Invocation& call, const Scope& scope) {
+    const AnyBuilder b = call.b;
+    const List<std::string_view> operands = tensor_names(call.arguments());
+    require(operands.size() == 2, {"it needs indices and values"});
+    const Json record = scope.record(call.results[0]);
+    const Shape shape = scope.symbols().sizes(record["sizes"]);
+    const Value indices = scope.read(operands[0]);
+    const Value values = cast(b, scope.read(operands[1]), dtype_from_schema(record["dtype"].integer()));
+    const Int axes = indices.size(0).fixed();
+    require(axes >= 1 && axes <= shape.length(), {"it has indices for ", axes, " axes"});
+    Value offsets = b.scalar(0, DType::Int32);
+    for (Int axis = 0; axis < axes; ++axis) {
+      const Value index = cast(b, checked(b, select(b, indices, 0, axis), shape[axis]), DType::Int32);
+      offsets = add(b, mul(b, offsets, number(b, shape[axis], DType::Int32)), index);
+    }
+    const Value zeros = merge_axes(b, full(b, shape, 0, values.dtype()), 0, axes);
+    return reshape(b, b.make<Scatter>({zeros, 0, offsets, values, "sum"}), shape);
+  }
+
+  Dictionary<std::string_view, Value> dense_;
 };
 
 }  // namespace lowering::detail
@@ -51565,7 +53038,7 @@ class GraphImporter {
     if (call.name == "export.access_subclass_inner_tensor.default") return import_inner_tensor(call);
     if (gives_a_number(call)) import_float_comparison(call, scope_);
     if (gives_a_number(call)) return import_number(call, scope_);
-    if (!is_bookkeeping(call)) operators_(call);
+    if (!is_bookkeeping(call) && !sparse_.follow(call, scope_)) operators_(call);
   }
 
   static bool gives_a_number(const Invocation& call) {
@@ -51576,7 +53049,7 @@ class GraphImporter {
   /// Whether the call only does PyTorch's bookkeeping, and changes no value.
   static bool is_bookkeeping(const Invocation& call) {
     return call.results.empty() && (call.name.starts_with("aten._assert") || call.name.starts_with("aten.sym_") ||
-                                    call.name.starts_with("profiler."));
+                                    call.name.starts_with("profiler.") || call.name == "aten.promote_types.default");
   }
 
   void import_inner_tensor(const Invocation& call) {
@@ -51602,8 +53075,12 @@ class GraphImporter {
 
   /// Of the calls that vmap leaves, two carry tensors.
   void import_batching(const Invocation& call) {
-    if (call.results.empty()) return;
     const List<Json> args = call.arguments();
+    if (call.name.ends_with("._vmap_increment_nesting") && args.size() == 2 && args[1].choice().string() == "different")
+      draws_before_vmap_ = graph_->nodes_of<Draw>().length();
+    if (call.results.empty()) return;
+    require(!draws_before_vmap_ || draws_before_vmap_ == graph_->nodes_of<Draw>().length(),
+            {"vmap draws for each row; export after run_decompositions()"});
     const Value x = scope_.read(call.first_operand());
     const auto number = [&](Int i) { return args[i].choice().integer(); };
     if (call.name.ends_with("._add_batch_dim") && args.size() == 3)
@@ -51646,9 +53123,10 @@ class GraphImporter {
     const auto takes = [&](std::string_view name, Int count) { return call.name == name && args.length() >= count; };
     if (takes("higher_order.wrap_with_set_grad_enabled", 2)) return import_inline(call, args[1], args.from(2));
     if (takes("higher_order.wrap_with_autocast", 5)) {
-      const bool casts = args[2].choice().boolean() && args[0].choice().string() == "cpu";
-      require(!casts, {"autocast is on; export without it, and cast the model instead"});
-      return import_inline(call, args[4], args.from(5));
+      const bool outer = operators_.autocasts();
+      operators_.set_autocast(outer || args[2].choice().boolean());
+      import_inline(call, args[4], args.from(5));
+      return operators_.set_autocast(outer);
     }
     if (takes("higher_order.cond", 4)) return import_cond(call, args);
     if (takes("higher_order.while_loop", 4)) return import_loop(call, args);
@@ -51667,6 +53145,7 @@ class GraphImporter {
     require(inputs.size() == slots.size(),
             {"a subgraph takes ", inputs.size(), " tensors, but is given ", slots.size()});
     for (Int i = 0; i < inputs.length(); ++i) inner.scope_.define(inputs[i], slots[i]);
+    inner.operators_.set_autocast(operators_.autocasts());
     inner.import_nodes();
     List<Slots> outputs;
     for (const std::string_view name : tensor_names(json["outputs"].items()))
@@ -51772,6 +53251,8 @@ class GraphImporter {
   Scope scope_;
   OperatorImporter operators_;
   Batching batching_;
+  SparseTensors sparse_;
+  std::optional<Int> draws_before_vmap_;
   Dictionary<std::string_view, NamedTensors> subclasses_;
   Int depth_;
 };
@@ -51787,7 +53268,7 @@ namespace lowering::detail {
 
 class Guards {
  public:
-  /// `inputs` has a name for each of the program's flattened inputs, which is empty for one that is no tensor.
+  /// `inputs` has a name for each of the program's flattened inputs, which is empty for one that is a constant.
   Guards(const Scope& scope, Symbols& symbols, List<std::string_view> inputs)
       : scope_(&scope), symbols_(&symbols), inputs_(std::move(inputs)) {}
 
@@ -51854,10 +53335,15 @@ class Guards {
     return true;
   }
 
+  /// It is empty for an input that is no tensor.
+  Shape shape_of(std::string_view input) const {
+    return input.empty() || !scope_->record(input).find("sizes") ? Shape{} : scope_->recorded_type(input).shape;
+  }
+
   Shape input_symbols() const {
     Shape symbols;
     for (const std::string_view input : inputs_) {
-      for (const Size& size : input.empty() ? Shape{} : scope_->recorded_type(input).shape) {
+      for (const Size& size : shape_of(input)) {
         if (!size.is_fixed() && !symbols.contains(size)) symbols.push_back(size);
       }
     }
@@ -51866,7 +53352,7 @@ class Guards {
 
   void state_ranges(Provenance& provenance) const {
     for (const std::string_view input : inputs_) {
-      const Shape shape = input.empty() ? Shape{} : scope_->recorded_type(input).shape;
+      const Shape shape = shape_of(input);
       for (Int axis = 0; axis < shape.length(); ++axis) {
         if (shape[axis].is_fixed()) continue;
         const std::string size = text({input, ".size()[", axis, "]"});
@@ -51878,7 +53364,12 @@ class Guards {
   }
 
   Json record_of(const GuardedSize& wanted) const {
-    const List<Json> entries = scope_->record(input_at(wanted.path))[wanted.table].items();
+    const Json record = scope_->record(input_at(wanted.path));
+    if (wanted.table.empty()) {
+      require(!record.find("sizes"), {"a guard names no size"});
+      return record;
+    }
+    const List<Json> entries = record[wanted.table].items();
     require(!entries.empty(), {"a guard names no axis"});
     return entries[wrap_axis(wanted.axis, entries.length())];
   }
@@ -51920,7 +53411,7 @@ class Guards {
 
 namespace lowering::detail {
 
-inline Placement placement_of(const LazyTensor& weight) {
+inline FixedPlacement placement_of(const LazyTensor& weight) {
   return {weight.view().walks[0].offset, weight.view().walks[0].strides};
 }
 
@@ -52028,6 +53519,10 @@ class ProgramImporter {
     read_signature();
     introduce_symbols(dims);
     for (Port& input : inputs_) {
+      if (input.is_number) {
+        define_number(input);
+        continue;
+      }
       define(input, graph_.add_input(std::string(input.name), scope().type_of_whole(input.name)));
       note_if_complex("input", input.name);
       if (lies_channels_last(input.name)) shared_.provenance.channels_last_inputs.emplace_back(input.name);
@@ -52089,6 +53584,7 @@ class ProgramImporter {
     Slots updated = {};    // where a functional program returns its new value
     LazyTensor data = {};  // of a weight that can be read
     bool is_buffer = false;
+    bool is_number = false;  // a Python int that was exported as dynamic
 
     bool is_updated() const { return updated.real != nullptr || slot->root->writes > 0 || slot->root->is_outdated; }
     Slots final_value() const { return updated.real != nullptr ? updated : Slots{slot}; }
@@ -52164,9 +53660,7 @@ class ProgramImporter {
     for (const Json& each : module_["signature"]["input_specs"].items()) {
       const Json spec = each.choice();
       if (spec.name() == "user_input") {
-        const List<std::string_view> names = tensor_names(spec["arg"]);
-        for (const std::string_view name : names) inputs_.push_back({name, name});
-        arguments_.push_back(names.empty() ? "" : names[0]);
+        read_user_input(spec["arg"]);
       } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
         weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
         weights_.back().is_buffer = spec.name() == "buffer";
@@ -52178,6 +53672,14 @@ class ProgramImporter {
     }
   }
 
+  void read_user_input(const Json& argument) {
+    const std::optional<Json> number = argument.find("as_sym_int");
+    const bool is_number = number && number->find("as_name");
+    const List<std::string_view> names = is_number ? List{(*number)["as_name"].string()} : tensor_names(argument);
+    for (const std::string_view name : names) inputs_.push_back({.name = name, .key = name, .is_number = is_number});
+    arguments_.push_back(names.empty() ? "" : names[0]);
+  }
+
   const Port& input_called(const std::string& name) const {
     List<std::string_view> names;
     for (const Port& input : inputs_) {
@@ -52187,8 +53689,13 @@ class ProgramImporter {
     fail({"the program has no input '", name, "'; its inputs are ", join(names)});
   }
 
+  /// A number counts as its own axis 0.
+  List<Json> sizes_of(const Port& input) {
+    return input.is_number ? List{scope().record(input.name)} : scope().record(input.name)["sizes"].items();
+  }
+
   Json size_named_by(const FixedDim& dim) {
-    const List<Json> sizes = scope().record(input_called(dim.input).name)["sizes"].items();
+    const List<Json> sizes = sizes_of(input_called(dim.input));
     require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
             {"the input ", dim.input, " has no axis ", dim.axis});
     return sizes[wrap_axis(dim.axis, sizes.length())];
@@ -52212,10 +53719,11 @@ class ProgramImporter {
       }
     }
     for (const Port& input : inputs_) {
-      for (const Json& size : scope().record(input.name)["sizes"].items())
+      for (const Json& size : input.is_number ? List<Json>{} : sizes_of(input))
         shared_.symbols.introduce(size, std::nullopt, std::string(input.name));
     }
     for (const FixedDim& dim : dims) {
+      if (dim.is_bound && input_called(dim.input).is_number) continue;  // its symbol is yet to come
       const Size size = shared_.symbols.size(size_named_by(dim));
       require(never_above(size, dim.size), {"axis ", dim.axis, " of ", dim.input, " cannot be at most ", dim.size,
                                             ": the program has it as ", size});
@@ -52247,6 +53755,21 @@ class ProgramImporter {
   void define(Port& port, Value value) {
     port.slot = aliases_.fresh(value);
     scope().define_whole(port.name, port.slot, AnyBuilder(graph_));
+  }
+
+  /// The file takes it as an int32 of rank 0. If it is a tensor's size too, or is fixed, the two must agree.
+  void define_number(Port& input) {
+    const AnyBuilder b(graph_);
+    const Value given = graph_.add_input(std::string(input.name), {DType::Int32, {}});
+    input.slot = aliases_.fresh(given);
+    const Json recorded = scope().record(input.name);
+    const std::string reason = text({"the input ", input.name, " has a value that was not exported"});
+    if (const std::optional<Size> symbol = shared_.symbols.introduce_number(recorded)) {
+      fail_outside(b, given, symbol->range(), reason);
+      b.make<DefineSize>({given, *symbol});
+    } else {
+      b.make<FailIf>({not_equal(b, given, number(b, shared_.symbols.size(recorded), DType::Int32)), reason});
+    }
   }
 
   void note_if_complex(std::string_view kind, std::string_view name) {
@@ -52415,7 +53938,7 @@ class ProgramImporter {
   const BufferUses* elsewhere_;
   Dictionary<std::string_view> is_state_;
   List<Port> inputs_, weights_;
-  List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
+  List<std::string_view> arguments_;           // the flattened inputs, with no name for a constant
   Dictionary<std::string, Int> output_names_;  // with how many copies each has
   Int repeated_ = 0;
 };

@@ -24,6 +24,7 @@ QUICK_SUITES = (
     "sequences",
     "spectra",
     "any_size",
+    "front_ends",
 )  # small, and they download nothing
 AS_EXPORTED_ONLY = ("calibrated", "large", "quantized")
 

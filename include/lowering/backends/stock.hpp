@@ -18,15 +18,16 @@ using Simplify = Set<FoldConstants, RemoveEmptyTensors, SimplifyMovement, Simpli
 
 // clang-format off
 using Prepare = StageOf<Stage::Prepare,
-    PadToBounds, UseChannelsLastEnds, DropChecks, Quirks<Stage::Prepare>, RefuseDynamicQuantization,
-    DropChecksOnRequest, DropAssertionsOnFloats, RemoveDeadCode, ReadIndices, RequireFixedSizes,
+    TakeNoiseAsInputs, PadToBounds, UseChannelsLastEnds, DropChecks, Quirks<Stage::Prepare>, RefuseDynamicQuantization,
+    DropChecksOnRequest, DropAssertionsOnFloats, RemoveDeadCode, RefuseDraws, ReadIndices, RequireFixedSizes,
     DecomposeNonzero, DecomposeNms, DecomposeRecurrent, Together<LowerScanToLoop, UnrollScan>,
     DecomposeAddTensor, DecomposeFill, LowerIndexChecks,
     FoldFloat64Constants, RefuseLossyFloat64, RoundHalfCasts, ReplaceFloats, KeepIntegerWeights,
     Together<Simplify, FoldQuantizeOps, SkipBroadcasts, SimplifyProducts, FoldGroupedHeads, NarrowSafeSoftmax,
              SkipEmptyOperands>,
     SimplifyCats, NoteFloatRounding, DecomposeQuantizeOps, MergeCommonSubexpressions, FuseDynamicRounding,
-    LegalizeCausalMaskValue, Together<RecomposeRmsNorm, RecomposeGelu, RecomposeHardSwish, RecomposeSoftmax>,
+    LegalizeCausalMaskValue,
+    Together<RecomposeRmsNorm, RecomposeGelu, RecomposeHardSwish, RecomposeElu, RecomposeSoftmax>,
     RecomposeAttention, RecomposeRotaryEmbedding, ZeroRealBins>;
 
 using Decompose = StageOf<Stage::Decompose,
@@ -81,8 +82,8 @@ using Legalize = StageOf<Stage::Legalize,
              DecomposeNotEqual, DecomposeLogicalNot, DecomposeLogicalOr, DecomposeIntegerWhere, DecomposeCast,
              DecomposeAmin, DecomposeProd, DecomposeIntegerProd, DecomposeCumSum, DecomposeIntegerCumSum,
              DecomposeIntegerArgMax, DecomposeTopK, QuirkRules<Stage::Legalize>, LowerScatterToUpdateSlice,
-             DecomposeScatter, DecomposeReducingScatter, ReduceOneAxisAtATime, WidenBoolMovement, WidenBoolGatherRows,
-             DecomposeInt64, ShapeRules<Target>>,
+             LowerScatterToSegmentSum, LowerScatterToSearch, DecomposeScatter, DecomposeReducingScatter,
+             ReduceOneAxisAtATime, WidenBoolMovement, WidenBoolGatherRows, DecomposeInt64, ShapeRules<Target>>,
     QuirkSweeps<Stage::Legalize>>;
 
 template <class Target>

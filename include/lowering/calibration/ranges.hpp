@@ -170,9 +170,9 @@ class Ranges {
     if (seen == nullptr && value.node().is<Input>()) return Range{0, 0};  // the op after it is the one to name
     require(seen != nullptr,
             {"no sample reaches the branch or loop that computes ", describe_value(value), "; add one that does"});
-    require(is_usable(seen->all()),
-            {describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale",
-             seen->all().high < 1e30 ? "; if that is an attention mask, add --mask-value -120" : ""});
+    require(seen->all().high < 1e30 || !value.node().is<Input>(),
+            {describe_value(value), " is infinite, NaN or beyond 1e30 on a sample, so it has no usable scale"});
+    if (!is_usable(seen->all())) return std::nullopt;
     std::optional<Range> range = seen->needed(storage);
     if (!range) return range;
     range = with_unseen(value, *range);

@@ -38,6 +38,7 @@ struct Arguments {
   std::optional<double> mask_value;
   std::optional<int> block_size, threads;
   bool require_integer = false, trace = false, verify = false, quiet = false, elide = false, pad_to_bounds = false;
+  std::string noise;
   bool unchecked = false, narrow = false, npu_only = false;
 };
 

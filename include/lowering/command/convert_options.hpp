@@ -124,6 +124,7 @@ inline ConvertOptions options_of(const Arguments& arguments, const Target& targe
   options.explicit_state = arguments.state == "explicit";
   options.lowering.channels_last = arguments.channels_last;
   options.lowering.pads_to_bounds = arguments.pad_to_bounds;
+  options.lowering.noise_as_inputs = arguments.noise == "inputs";
   options.verify = arguments.verify;
   set_quantization(arguments, options.lowering);
   set_samples(arguments, target, options.lowering, line);

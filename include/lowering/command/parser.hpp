@@ -42,6 +42,8 @@ inline void add_graph_options(CLI::App& command, const Tool& tool, Arguments& ar
       ->allow_extra_args(false);
   command.add_flag("--pad-to-bounds", arguments.pad_to_bounds,
                    "Pad results whose size depends on the data, and return their counts beside them");
+  command.add_option("--noise", arguments.noise, "Random numbers are drawn in the file, or each draw is an input")
+      ->check(CLI::IsMember({"drawn", "inputs"}));
   command.add_flag("--unchecked", arguments.unchecked, "Leave out the checks that fail a call where PyTorch raises");
   command.add_flag("--narrow", arguments.narrow, "Compute int64 and float64 in 32 bits, even if that changes a result");
   command.add_flag("--npu-only", arguments.npu_only,

@@ -9,6 +9,7 @@
 //   static constexpr auto axis_field = &Args::axis;       for HasAxes and Reduces: an Int or Ints; by default `dim`
 //   static constexpr bool commutes = true;                optional: its two operands may change places
 //   static constexpr bool moves_data = true;              optional: results are elements of the operands, unchanged
+//   static constexpr bool is_random = true;               optional: its nodes are neither folded nor merged
 #pragma once
 
 #include <any>
@@ -74,6 +75,7 @@ struct OpInfo {
   bool commutes = false;
   const void *local_id = nullptr, *local_args_id = nullptr;
   void* (*address_of_args)(std::any&) = nullptr;
+  bool is_random = false;
 
   bool operator==(const OpInfo& other) const { return id == other.id && local_id == other.local_id; }
 };
@@ -154,6 +156,7 @@ constexpr OpInfo describe() {
   if constexpr (requires { &Op::evaluate; }) info.evaluate = &erased_evaluate<Op>;
   if constexpr (HasAxes<Op>) info.axis_field = axis_field_of<Op>();
   if constexpr (requires { bool{Op::commutes}; }) info.commutes = Op::commutes;
+  if constexpr (requires { bool{Op::is_random}; }) info.is_random = Op::is_random;
   info.address_of_args = &address_in<typename Op::Args>;
   info.local_id = local_id<Op>;
   info.local_args_id = local_id<typename Op::Args>;

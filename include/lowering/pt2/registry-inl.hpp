@@ -12,6 +12,15 @@ LOWERING_INLINE void Registry::take_initializers_as_defaults() {
   }
 }
 
+LOWERING_INLINE void Registry::declare_written(std::string_view name, const std::string& argument) {
+  Spellings named;
+  insert(named, name, {});
+  for (const auto& entry : named) {
+    require(spellings_.contains(entry.key), {"the registry has no operator ", name});
+    spellings_[entry.key].written = argument;
+  }
+}
+
 LOWERING_INLINE const detail::Spelling* Registry::find(const std::string& op, const std::string& overload,
                                                        bool is_complex) const {
   const Spellings& all = is_complex ? complex_ : spellings_;

@@ -12,8 +12,8 @@ namespace lowering {
 
 /// How a tensor lies in memory when PyTorch runs the program, in elements.
 struct Placement {
-  Int offset;
-  Ints strides;
+  Size offset;
+  Shape strides;
 };
 
 /// The builder that a spelling gets. It also knows what the archive recorded of the results.
@@ -62,8 +62,11 @@ class Speller : public AnyBuilder {
   Size size_from(Value count, const Size& recorded, const Size& bound) const {
     if (!detail::is_open(recorded)) return recorded;
     const double most = std::min(recorded.range().high, bound.range().high);
-    const Int in_example = std::min(bound.in_example(), detail::truncate(most));
-    Size size = Size::symbol(detail::name_of_open(recorded), in_example, {0, most});
+    // A least size of 2 may only have spared the tracer the cases 0 and 1.
+    const double least = recorded.range().low == 2 ? 0 : std::clamp(recorded.range().low, 0.0, most);
+    const Int in_example = detail::truncate(std::clamp(static_cast<double>(bound.in_example()), least, most));
+    Size size = Size::symbol(detail::name_of_open(recorded), in_example, {least, most});
+    if (least > 0) fail_outside(*this, count, {least, infinity}, "a size is below the bound that the program states");
     const bool is_only_stated = detail::is_open(bound) || most < bound.range().high;
     if (is_only_stated)
       fail_outside(*this, count, {-infinity, most}, "a size is past the bound that the program states");
@@ -116,6 +119,7 @@ struct Spelling {
   bool is_by_parts = false;  ///< of a complex one: whether the real spelling does, for each part in turn
   std::string schema = {};
   bool initializers_are_defaults = false;
+  std::string written = {};  ///< the argument that it writes to, if that is not the first
 
   Values spell(const Speller& b) const {
     require(call != nullptr, {refusal});
@@ -169,6 +173,10 @@ class Registry {
 
   /// Operators that do to each part of a complex tensor what they do to a real one, as views and sums do.
   void add_by_parts(std::string_view names) { insert(complex_, names, {.is_by_parts = true}); }
+
+  /// Says that an operator which was added writes to one of its tensors. Its spelling gives that tensor's new value
+  /// first, and then its results.
+  void declare_written(std::string_view name, const std::string& argument);
 
   /// Operators that cannot be converted, with what to tell the user.
   void refuse(std::string_view names, const std::string& reason) { insert(spellings_, names, {.refusal = reason}); }

@@ -50,6 +50,7 @@ struct FoldConstants {
     }
     if (node.is_leaf() || node.op().evaluate == nullptr || !node.subgraphs().empty() || !node.refusal().empty())
       return false;
+    if (node.op().is_random) return false;
     if (node.is<SizeValue>() && !Match<SizeValue>(node)->size.is_fixed()) return false;
     return std::all_of(node.types().begin(), node.types().end(),
                        [](const Type& type) { return is_fixed(type.shape) && !type.quantization; });

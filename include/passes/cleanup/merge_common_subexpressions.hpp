@@ -66,7 +66,7 @@ struct MergeCommonSubexpressions {
     detail::HashIndex seen;  // of node ids
     seen.reserve(order.length());
     for (const Node* node : detail::Prefetched(order)) {
-      if (node->is<Input>()) continue;
+      if (node->is<Input>() || node->op().is_random) continue;
       const detail::Hash hash = detail::hash_of(*node);
       const Int twin = seen.find(hash, [&](Int id) { return detail::computes_the_same(*node, graph.node(id)); });
       if (twin == detail::HashIndex::absent) {

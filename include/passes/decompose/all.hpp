@@ -30,6 +30,7 @@
 #include "decompose_softmax.hpp"
 #include "decompose_top_k.hpp"
 #include "decompose_var.hpp"
+#include "lower_large_scatters.hpp"
 #include "lower_pow2_to_mul.hpp"
 
 namespace lowering {
@@ -48,6 +49,7 @@ LOWERING_PASSES(DecomposeMaxPool1d, DecomposeMaxPool2d, DecomposeMaxPool3d, Deco
                 DecomposeRecurrent, DecomposeReducingScatter, DecomposeResize, DecomposeRmsNorm,
                 DecomposeRotaryEmbedding, DecomposeRound, DecomposeScatter, DecomposeSoftmax, DecomposeSqrt,
                 DecomposeTopK, DecomposeTransposeConvolution, DecomposeVar, LowerLinearToConvolution, LowerPow2ToMul,
-                LowerScanToLoop, LowerScatterToUpdateSlice, TransposeQuantizedSoftmax, UnrollScan)
+                LowerScanToLoop, LowerScatterToSearch, LowerScatterToSegmentSum, LowerScatterToUpdateSlice,
+                TransposeQuantizedSoftmax, UnrollScan)
 
 }  // namespace lowering

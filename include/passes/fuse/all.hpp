@@ -17,8 +17,8 @@
 namespace lowering {
 
 LOWERING_PASSES(AbsorbTransposes, ComputeOnlyReadRows, FoldGroupedHeads, FoldIntoWeights, FoldPadIntoConvolution,
-                FuseActivations, NarrowSafeSoftmax, RecomposeGelu, RecomposeHardSwish, RecomposeNearestResize,
-                RecomposeRmsNorm, RecomposeRotaryEmbedding, RecomposeSoftmax, SimplifyProducts, TransposeSmallerOperand,
-                WrapGroupNormInComposite, WrapRmsNormInComposite)
+                FuseActivations, NarrowSafeSoftmax, RecomposeElu, RecomposeGelu, RecomposeHardSwish,
+                RecomposeNearestResize, RecomposeRmsNorm, RecomposeRotaryEmbedding, RecomposeSoftmax, SimplifyProducts,
+                TransposeSmallerOperand, WrapGroupNormInComposite, WrapRmsNormInComposite)
 
 }  // namespace lowering

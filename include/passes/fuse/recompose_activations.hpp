@@ -1,4 +1,4 @@
-// Finds GELU, hard-swish and softmax where a model spells them out.
+// Finds GELU, hard-swish, ELU and softmax where a model spells them out.
 //
 // People write the first two in many orders, so they are recognised by algebra: a short chain of arithmetic round one
 // tanh, erf or clamp is multiplied out, and must have the function's coefficients, up to how constants are rounded.
@@ -40,6 +40,36 @@ struct RecomposeHardSwish {
         x, {x * clamp(x + 3, {0, 6}) / 6, x * clamp(x / 6 + 0.5, {0, 1}), x * (clamp(x, {-3, 3}) + 3) / 6});
     const auto found = match(node.result(), hard_swish);
     return found ? Rewrite(b.make<HardSwish>({found[x]})) : decline();
+  }
+};
+
+/// Finds ELU in the choice between x and expm1(x), each of which may be scaled.
+struct RecomposeElu {
+  using matches = Set<Where>;
+  using emits = Set<Elu, Clamp, Add, Mul>;
+  using only_for = Set<Elu>;
+  using prefers = Gone<AddTensor>;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
+
+  Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
+    using pattern::op;
+    static const pattern::Capture x, above, below, inner;
+    static const auto curve = op<Expm1>(either(x, x * inner));
+    static const auto elu = op<Where>(op<Greater>(x, 0), either(x, x * above), either(curve, curve * below));
+    const auto factor = [](Value given) {
+      if (!given) return 1.0;
+      return given.rank() == 0 ? constant_number(given).value_or(0) : 0;
+    };
+    const auto found = match(choice.result(), elu, [&](const pattern::Found& parts) {
+      const auto is_usable = [&](Value given) { return factor(given) > 0 && std::isfinite(factor(given)); };
+      return is_usable(parts[above]) && is_usable(parts[below]) && is_usable(parts[inner]);
+    });
+    if (!found || found[x].dtype() != DType::Float32 || found[x].shape() != choice.result().shape()) return decline();
+    if (!found[above] && !found[below] && !found[inner]) return b.make<Elu>({found[x]});
+    const Value negative = scale(b, clamp(b, found[x], {-infinity, 0}), factor(found[inner]));
+    return add(b, scale(b, clamp(b, found[x], {0, infinity}), factor(found[above])),
+               scale(b, b.make<Elu>({negative}), factor(found[below])));
   }
 };
 

@@ -122,7 +122,8 @@ struct KeepNormsInRange : detail::HalfPrecisionPass {
   static Value direction(Builder<emits> b, const Node& node) {
     for (const auto& [x, other] : detail::either_order(node.operand(0), node.operand(1))) {
       const std::optional<SumOfSquares> sum = node.is<Div>() ? under_root(other) : under_inverse_root(other);
-      if (sum && sum->terms.contains(x) && !detail::EvenedSquares::is_evened(*sum) && x.shape() == node.result().shape() &&
+      if (sum && sum->terms.contains(x) && !detail::EvenedSquares::is_evened(*sum) &&
+          x.shape() == node.result().shape() &&
           with_rank(other.shape(), x.rank()) == detail::reduced_shape(x.shape(), sum->axes, true) &&
           std::all_of(sum->terms.begin(), sum->terms.end(), [rank = x.rank()](Value y) { return y.rank() == rank; })) {
         const detail::EvenedSquares evened(b, *sum);

@@ -21,11 +21,12 @@ struct LookUpScaledRows {
   using matches = Set<Gather>;
   using emits = Set<Maximum, Minimum, LookUpRows, Reshape, Cast, Add, Mul>;
   using only_for = Set<LookUpRows>;
+  static constexpr bool handles_quantized_types = true;
   using prefers = Ran<QuantizeDynamically>;
 
   Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
-    const ScaledIntegersArgs* table = detail::symmetric_weight(picks->self);
-    if (table == nullptr || picks->dim != 0) return decline();
+    const std::optional<ScaledIntegersArgs> table = picks->dim == 0 ? table_of(b, picks->self) : std::nullopt;
+    if (!table || picks.result().type().quantization) return decline();
     const Value integers = table->integers, scales = table->scales;
     const Int runs = scales.size(0).fixed(), length = detail::run_length(integers, scales);
     const bool is_int4 = integers.dtype() == DType::Int4;
@@ -45,6 +46,13 @@ struct LookUpScaledRows {
   }
 
  private:
+  /// A table as torchao has it, or as PT2E does. One with a single scale can be gathered on its integers.
+  static std::optional<ScaledIntegersArgs> table_of(Builder<emits> b, Value x) {
+    if (const ScaledIntegersArgs* table = detail::symmetric_weight(x)) return *table;
+    if (!detail::is_symmetric_constant(x) || x.type().quantization->per_tensor()) return std::nullopt;
+    return detail::taken_apart(b, x);
+  }
+
   static Value runs_of_rows(Value rows, Int each, Builder<emits> b) {
     if (each == 1) return rows;
     return flatten(b, add(b, mul(b, unsqueeze(b, rows, 1), each), b.integers(iota(each))));

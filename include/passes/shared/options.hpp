@@ -35,6 +35,8 @@ struct LoweringOptions {
 
   bool checks = true;    ///< a file for a CPU runtime fails where PyTorch raises an error
   bool narrows = false;  ///< compute int64 and float64 in 32 bits where the target must, even if that changes a result
+
+  bool noise_as_inputs = false;  ///< each draw of random numbers is an input
 };
 
 namespace detail {

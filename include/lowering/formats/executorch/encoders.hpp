@@ -4,6 +4,7 @@
 #include "../../../ops/forms.hpp"
 #include "channels_last_inputs.hpp"
 #include "spelled_layers.hpp"
+#include "stable_top.hpp"
 #include "writer.hpp"
 
 namespace lowering::detail::executorch {
@@ -91,6 +92,8 @@ struct Encoders {
   static void encode(Match<Gelu> gelu, Writer& w) { call(gelu.node(), "gelu.out", w, gelu->approximate.c_str()); }
   static void encode(Match<LeakyRelu> relu, Writer& w) { call(relu.node(), "leaky_relu.out", w, relu->negative_slope); }
 
+  static void encode(Match<Elu> elu, Writer& w) { call(elu.node(), "elu.out", w, 1, 1, 1); }
+
   static void encode(Match<Clamp> clamp, Writer& w) {
     w.set(clamp.result(), w.code().clamped(w[clamp->self], clamp->bounds));
   }
@@ -156,7 +159,13 @@ struct Encoders {
     w.set(view.result(), w.code().view(w[view->self], view.result().shape(), known_sizes(view.result().shape())));
   }
 
+  /// Filling is several times as fast as expanding.
   static void encode(Match<Expand> wide, Writer& w) {
+    if (const LazyTensor* data = unquantized_data(wide->self);
+        data != nullptr && data->count() == 1 && is_fixed(wide->size)) {
+      const Tensor value = data->load().reshaped({});
+      return w.set(wide.result(), w.code().call("full.out", wide.result().type(), known_sizes(wide->size), value));
+    }
     w.set(wide.result(), w.code().expanded(w[wide->self], known_sizes(wide->size)));
   }
 
@@ -208,6 +217,15 @@ struct Encoders {
 
   static void encode(Match<Scatter> write, Writer& w) {
     put(write.node(), {write->dim, w[write->index]}, write->source, w);
+  }
+
+  static void encode(Match<SegmentSum> sums, Writer& w) {
+    auto& k = w.code();
+    const Type& type = sums.result().type();
+    const Slot zeros = k.call("zeros.out", type, k.elements(w[sums->sizes], sums->size));
+    const Slot column = k.view(k.cast(w[sums->index], DType::Int64), {k.size(w[sums->index], 0), {1}});
+    const Slot index = k.expanded(column, k.sizes(w[sums->self]));
+    w.set(sums.result(), k.call("scatter_add.out", type, zeros, 0, index, w[sums->self]));
   }
 
   static void encode(Match<UpdateSlice> write, Writer& w) {
@@ -263,6 +281,11 @@ struct Encoders {
       x = k.sliced(x, axis, start, end, cut->steps[axis], cut->size[axis]);
     }
     w.set(cut.result(), x);
+  }
+
+  static void encode(Match<Draw> draw, Writer& w) {
+    const Counts sizes = w.code().elements(w[draw->sizes], draw->size);
+    w.set(draw.result(), w.code().call(draw->is_normal ? "randn.out" : "rand.out", draw.result().type(), sizes));
   }
 
   // Reductions
@@ -428,7 +451,7 @@ struct Encoders {
   }
 
   static void add_top(const Node& node, const Count& count, Writer& w) {
-    w.set(node, layers(w).stable_top(w[node.operand(0)], count, node.result().shape()));
+    w.set(node, StableTop<Deferred>(w.code())(w[node.operand(0)], count));
   }
 
   template <class Op>

@@ -1,4 +1,4 @@
-// Layers, sums, top-k and quantized tensors in the portable kernels, which want PyTorch's own layouts.
+// Layers, sums and quantized tensors in the portable kernels, which want PyTorch's own layouts.
 #pragma once
 
 #include <lowering/weights/rewritten_rows.hpp>
@@ -130,24 +130,6 @@ class SpelledLayers {
       x = k_.sliced(k_.call("cumsum.out", x.type(), x, axis, x.dtype), axis, {-1}, {INT32_MAX}, 1, 1);
     }
     return keeps_axes ? x : k_.view(x, k_.sizes(x).picked(other_axes(axes, x.rank())));
-  }
-
-  /// The kernel orders equal elements as it likes. So all are sorted, each run of equals gets a number, and the
-  /// positions are sorted again behind those numbers.
-  Slots stable_top(const Slot& x, const Count& count, const Shape& shape) {
-    constexpr Int run_step = Int{1} << 31;
-    const Int last = x.rank() - 1;
-    const Count length = k_.size(x, last);
-    const Type truths{DType::Bool, x.shape}, places{DType::Int64, x.shape}, kept{DType::Int64, shape};
-    const Slots sorted = k_.call_for_two("topk.values", x.type(), places, x, length, last, true, true);
-    const Slot shifted = k_.map("roll.out", sorted[0], Ints{1}, Ints{last});
-    const Slot differs = k_.call("ne.Tensor_out", truths, sorted[0], shifted);
-    const Slot starts =
-        k_.map("logical_and.out", differs, k_.call("eq.Tensor_out", truths, sorted[0], sorted[0]));  // NaNs come first
-    const Slot keys = k_.map("add.out", sorted[1], k_.call("cumsum.out", places, starts, last, DType::Int64), run_step);
-    const Slot first = k_.call_for_two("topk.values", kept, kept, keys, count, last, false, true)[0];
-    const Slot positions = k_.cast(k_.map("remainder.Scalar_out", first, run_step), DType::Int32);
-    return {k_.sliced(sorted[0], last, {0}, count, 1, count.size), positions};
   }
 
  private:

@@ -28,6 +28,7 @@ inline constexpr std::array plain_operators{
     plain<Cos>(Code::Cos),
 
     plain<Div>(Code::Div, 29),
+    plain<Elu>(Code::Elu),
     plain<Equal>(Code::Equal),
     plain<Exp>(Code::Exp),
     plain<Floor>(Code::Floor),
@@ -206,7 +207,13 @@ struct Encoders {
 
   static void encode(Match<DefineSize> /*definition*/, Writer& /*w*/) {}  // what needs the count reads it
   static void encode(Match<Nonzero> places, Writer& w) { add_nonzero(places, w); }
+  static void encode(Match<SegmentSum> sums, Writer& w) { add_segment_sum(sums, w); }
   static void encode(Match<Nms> nms, Writer& w) { add_nms(nms, w); }
+
+  static void encode(Match<Draw> draw, Writer& w) {
+    w.add(draw.node(), draw->is_normal ? Code::RandomNormal : Code::RandomUniform, {w.tensor(draw->sizes)},
+          RandomOptions{});
+  }
 
   // Reductions
 

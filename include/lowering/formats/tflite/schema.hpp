@@ -76,12 +76,14 @@ enum class Code : int32_t {
   ReverseV2 = 105,
   Cos = 108,
   Where = 109,
+  Elu = 111,
   Quantize = 114,
   Round = 116,
   HardSwish = 117,
   If = 118,
   While = 119,
   NonMaxSuppression = 120,
+  ScatterNd = 122,
   SelectV2 = 123,
   BatchMatMul = 126,
   CumSum = 128,
@@ -93,6 +95,8 @@ enum class Code : int32_t {
   VarHandle = 142,
   ReadVariable = 143,
   AssignVariable = 144,
+  RandomNormal = 146,
+  RandomUniform = 148,
   Gelu = 150,
   DynamicUpdateSlice = 151,
   Bitcast = 159,
@@ -355,6 +359,11 @@ struct VarHandleOptions {
   static constexpr int tag = 111;
   std::optional<std::string> container;
   std::string shared_name;
+};
+
+/// With both seeds at zero, the runtime picks its own.
+struct RandomOptions {
+  static constexpr int tag = 114;
 };
 
 struct GeluOptions {

@@ -31,6 +31,14 @@ inline void add_nonzero(Match<Nonzero> places, Writer& w) {
   w.add_step(Code::Reshape, {column, w.integers({-1})}, Indices{w.tensor(places.result())});
 }
 
+/// SCATTER_ND takes its indices as a column, and adds up where they repeat. The segment operators would size their
+/// result during the call, which keeps XNNPACK from the whole graph.
+inline void add_segment_sum(Match<SegmentSum> sums, Writer& w) {
+  const Type column{DType::Int32, {sums->index.size(0), 1}};
+  const int32_t index = w.add_step(Code::Reshape, {w.tensor(sums->index), w.integers({-1, 1})}, column);
+  w.add(sums.node(), Code::ScatterNd, {index, w.tensor(sums->self), w.tensor(sums->sizes)});
+}
+
 /// The operator would order equal scores as it likes, so the boxes get scores that fall from the first to the last.
 inline void add_nms(Match<Nms> nms, Writer& w) {
   const Size boxes = nms->boxes.size(0);

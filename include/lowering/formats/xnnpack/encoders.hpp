@@ -52,8 +52,10 @@ struct Encoders {
   static void encode(Match<Clamp> clamp, Writer& w) { add_plain(clamp.node(), Code::Clamp, w, clamp->bounds); }
 
   static void encode(Match<LeakyRelu> relu, Writer& w) {
-    w.add(Code::LeakyRelu, LeakyReluNode{static_cast<float>(relu->negative_slope), w[relu->self], w[relu.result()]});
+    w.add(Code::LeakyRelu, RectifierNode{static_cast<float>(relu->negative_slope), w[relu->self], w[relu.result()]});
   }
+
+  static void encode(Match<Elu> elu, Writer& w) { w.add(Code::Elu, RectifierNode{1, w[elu->self], w[elu.result()]}); }
 
   /// The approximation by tanh is x sigmoid(x (a + b x²)).
   static void encode(Match<Gelu> gelu, Writer& w) {

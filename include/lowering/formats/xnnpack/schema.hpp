@@ -99,6 +99,7 @@ enum class Code : std::uint8_t {
   LeakyRelu = 25,
   Maximum = 26,
   Negate = 27,
+  Elu = 29,
   Abs = 30,
   Concatenate2 = 32,
   Concatenate3 = 33,
@@ -130,8 +131,9 @@ struct BinaryNode {
   uint32_t flags = 0;
 };
 
-struct LeakyReluNode {
-  float negative_slope = 0;
+/// A leaky ReLU with its slope, or an ELU with its alpha.
+struct RectifierNode {
+  float factor = 0;
   Id input_id = 0, output_id = 0;
 };
 

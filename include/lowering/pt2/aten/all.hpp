@@ -10,12 +10,15 @@
 #include "embeddings.hpp"
 #include "experts.hpp"
 #include "fake_quantization.hpp"
+#include "llama.hpp"
 #include "losses.hpp"
 #include "norms.hpp"
+#include "orthogonal.hpp"
 #include "padding.hpp"
 #include "patches.hpp"
 #include "pointwise.hpp"
 #include "pools.hpp"
+#include "random.hpp"
 #include "recurrent.hpp"
 #include "refusals.hpp"
 #include "sampling.hpp"
@@ -71,6 +74,10 @@ Registry aten_registry() {
   add_complex_numbers(registry);
   add_fourier(registry);
   add_spectrograms(registry);
+  add_random(registry);
+  add_elimination(registry);
+  add_orthogonal_factorizations(registry);
+  add_llama(registry);
   add_refusals(registry);
   registry.add<QuantizePerTensor>("quantized_decomposed::quantize_per_tensor");
   registry.add<DequantizePerTensor>("quantized_decomposed::dequantize_per_tensor");

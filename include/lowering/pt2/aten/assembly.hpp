@@ -36,7 +36,7 @@ inline Value repeat_axis(AnyBuilder b, Value x, Int axis, const Size& times, boo
 inline Value spell_repeat(const RepeatArgs& args, const Speller& b) {
   Value x = raise_rank(b, args.self, args.repeats.length());
   const Shape times = with_rank(args.repeats, x.rank());
-  for (Int axis = 0; axis < x.rank(); ++axis) x = repeat_axis(b, x, axis, times[axis]);
+  for (Int axis = x.rank() - 1; axis >= 0; --axis) x = repeat_axis(b, x, axis, times[axis]);
   return x;
 }
 

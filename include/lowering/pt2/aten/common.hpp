@@ -90,14 +90,6 @@ inline Value checked_take_along(AnyBuilder b, Value x, Int axis, Value index) {
   return take_along(b, x, axis, checked(b, index, x.rank() == 0 ? 1 : x.size(axis)));
 }
 
-/// Sizes as a vector of int32.
-inline Value size_vector(AnyBuilder b, const Shape& sizes) {
-  if (is_fixed(sizes)) return b.integers(fixed(sizes));
-  Values each;
-  for (const Size& size : sizes) each.push_back(number(b, size, DType::Int32));
-  return stack(b, each, 0);
-}
-
 /// A scalar is treated as a vector of one element by the operators that take an axis.
 inline Value with_an_axis(AnyBuilder b, Value x) { return raise_rank(b, x, 1); }
 
@@ -107,6 +99,22 @@ inline Value first_given(std::initializer_list<OptionalValue> operands) {
     if (operand) return *operand;
   }
   fail({"an operand is missing"});
+}
+
+/// A result that only a backward pass should read. It is refused if anything does.
+struct ForBackward {
+  struct Args {
+    Value self;
+    Types results;
+  };
+  static Types infer(const Args& args) { return args.results; }
+};
+
+inline Values unreadable(AnyBuilder b, Value operand, const Types& types) {
+  if (types.empty()) return {};
+  Values results = b.make_all<ForBackward>({operand, types});
+  b.refuse(results[0].node(), "the program reads one of its results that only a backward pass needs");
+  return results;
 }
 
 /// All but the last element along an axis, and all but the first.

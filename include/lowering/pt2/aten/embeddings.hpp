@@ -20,15 +20,6 @@ struct EmbeddingBagArgs {
   std::optional<Int> padding_idx;
 };
 
-/// A result that only a backward pass should read. It is refused if anything does.
-struct ForBackward {
-  struct Args {
-    Value self;
-    Types results;
-  };
-  static Types infer(const Args& args) { return args.results; }
-};
-
 /// A negative padding_idx counts from the end for the public operator, and means none for the private ones.
 template <bool is_public>
 Values spell_embedding_bag(const EmbeddingBagArgs& args, const Speller& b) {
@@ -47,9 +38,7 @@ Values spell_embedding_bag(const EmbeddingBagArgs& args, const Speller& b) {
   const Value all =
       scatter_and_reduce(b, &scatter_whole_slices, {zeros, 0, bag(b), rows, modes[args.mode]}, args.mode == 0);
 
-  const Values rest = b.make_all<ForBackward>({index, {b.recorded(1), b.recorded(2), b.recorded(3)}});
-  b.refuse(rest[0].node(), "only the first of its results is supported");
-  return Values{slice(b, all, 0, 0, bags)} + rest;
+  return Values{slice(b, all, 0, 0, bags)} + unreadable(b, index, {b.recorded(1), b.recorded(2), b.recorded(3)});
 }
 
 struct EmbeddingRenormArgs {

@@ -9,12 +9,12 @@ struct FactoryArgs {
   OptionalValue self;
   std::optional<Ints> stride;  // of memory, so without effect
   Shape size;
-  Scalar fill_value = 0, s = 0;
+  Operand fill_value = 0, s = 0;
   NoEffect dtype, layout, device, pin_memory, memory_format, physical_layout;
 };
 
-inline Value filled_with(const Speller& b, const Scalar& value) {
-  return expand(b, number(b, value, b.recorded().dtype), b.recorded().shape);
+inline Value filled_with(const Speller& b, const Operand& value) {
+  return expand(b, as_tensor(b, value, b.recorded().dtype), b.recorded().shape);
 }
 
 struct FillWithArgs {

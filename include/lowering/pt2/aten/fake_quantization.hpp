@@ -98,8 +98,45 @@ inline Value spell_learnable(const FakeQuantizeArgs& given, const Speller& b) {
   return fake_quantized(args, b);
 }
 
+struct ObservedArgs {
+  Value self, observer_on, fake_quant_on, running_min, running_max, scale, zero_point;
+  NoEffect averaging_const;  // only the observer reads it
+  Int quant_min, quant_max, ch_axis;
+  bool per_row_fake_quant = false, symmetric_quant = false;
+};
+
+/// The scale that PyTorch works out at each call from an observed range.
+inline double scale_for(const ObservedArgs& args, double low, double high) {
+  constexpr double least = 6.1e-5, for_nothing = 0.1;
+  const auto steps = static_cast<double>(args.quant_max - args.quant_min), above = std::floor(steps / 2);
+  const bool is_symmetric = args.symmetric_quant && low < 0 && high > 0;
+  const double scale = is_symmetric ? std::max(-low / (above + 1), high / above) * (2 * above + 1) / steps
+                                    : (std::max(high, 0.0) - std::min(low, 0.0)) / steps;
+  return scale == 0 ? for_nothing : std::max(scale, least);
+}
+
+/// The fused observer and rounding of eager mode.
+inline Value spell_observed(const ObservedArgs& args, const Speller& b) {
+  require(constant_number(args.observer_on) == 0,
+          {"its observer is on, so its scales change at each call; apply disable_observer to the model first"});
+  if (constant_number(args.fake_quant_on) == 0) return args.self;
+  const auto numbers = [](Value x) {
+    require(unquantized_data(x) != nullptr, {"its ranges and scales must be constants"});
+    return unquantized_data(x)->load().reals();
+  };
+  const Reals lows = numbers(args.running_min), highs = numbers(args.running_max), scales = numbers(args.scale);
+  bool is_current =
+      numbers(args.fake_quant_on) == Reals{1} && lows.size() == scales.size() && highs.size() == scales.size();
+  for (Int i = 0; is_current && i < scales.length(); ++i)
+    is_current = std::abs(scale_for(args, lows[i], highs[i]) / scales[i] - 1) < 1e-5;
+  require(is_current, {"its scales are not those of its ranges; call the model once before the export"});
+  const std::optional<Int> axis = args.per_row_fake_quant ? std::optional(args.ch_axis) : std::nullopt;
+  return fake_quantized({args.self, args.scale, args.zero_point, axis, args.quant_min, args.quant_max, {}}, b);
+}
+
 inline void add_fake_quantization(Registry& r) {
   using Args = FakeQuantizeArgs;
+  r.add("fused_moving_avg_obs_fake_quant", &spell_observed);
   r.add("aten::fake_quantize_per_tensor_affine",
         [](const FakeQuantizeByNumbersArgs& args, const Speller& b) { return fake_quantized(args, b); });
   r.add("aten::fake_quantize_per_tensor_affine.tensor_qparams aten::fake_quantize_per_channel_affine",

@@ -20,22 +20,23 @@ inline Value windows_along(AnyBuilder b, Value x, Int axis, const WindowAxis& wi
 }
 
 /// The reverse, for `length` cells. Where windows overlap, they add up.
-inline Value overlap_and_add(AnyBuilder b, Value x, Int axis, const WindowAxis& window, Int length) {
-  require(window.kernel <= limits::unrolled_steps, {"its kernel is wider than the limit of ", limits::unrolled_steps});
-  const Int padded = window.before + length + window.after;
+///
+/// The cells of a window that lie within one stride overlap no others, so they are placed together.
+inline Value overlap_and_add(AnyBuilder b, Value x, Int axis, const WindowAxis& window, const Size& length) {
+  const Int together = window.dilation == 1 ? window.stride : 1, parts = ceil_quotient(window.kernel, together);
+  require(parts <= limits::unrolled_steps, {"more than ", limits::unrolled_steps, " of its windows overlap"});
+  const Int step = together * window.dilation, reach = (parts - 1) * step;
   Value total;
-  if (window.stride == window.kernel && window.dilation == 1) {
-    total = merge_axes(b, x, axis, axis + 2);
-    total = pad_axis(b, total, axis, 0, padded - total.size(axis).fixed());
-  } else {
-    for (Int tap = 0; tap < window.kernel; ++tap) {
-      const Value cells = spread(b, select(b, x, axis + 1, tap), axis, window.stride);
-      const Int first = tap * window.dilation;
-      const Value placed = pad_axis(b, cells, axis, first, padded - first - cells.size(axis).fixed());
-      total = total ? add(b, total, placed) : placed;
-    }
+  for (Int part = 0; part < parts; ++part) {
+    const Int cells = std::min(together, window.kernel - part * together);
+    const Value strides =
+        pad_axis(b, slice(b, x, axis + 1, part * together, cells), axis + 1, 0, window.stride - cells);
+    const Value placed = pad_axis(b, merge_axes(b, strides, axis, axis + 2), axis, part * step, reach - part * step);
+    total = total ? add(b, total, placed) : placed;
   }
-  return slice(b, total, axis, window.before, length);
+  const Size missing = length + window.before - total.size(axis);
+  const Int filler = missing.is_fixed() ? std::max<Int>(missing.fixed(), 0) : window.stride;
+  return slice(b, pad_axis(b, total, axis, 0, filler), axis, window.before, length);
 }
 
 struct UnfoldArgs {
@@ -51,7 +52,8 @@ inline Value spell_unfold(const UnfoldArgs& args, const Speller& b) {
 
 struct PatchArgs {
   Value self;
-  Ints output_size, kernel_size, dilation, padding, stride;
+  Shape output_size;
+  Ints kernel_size, dilation, padding, stride;
 
   Window window() const { return symmetric_window(2, kernel_size, stride, padding, dilation); }
 };
@@ -65,8 +67,9 @@ inline Value spell_im2col(const PatchArgs& args, const Speller& b) {
 
 inline Value spell_col2im(const PatchArgs& args, const Speller& b) {
   const Window window = args.window();
-  const Ints image = per_axis(args.output_size, 2, "output_size");
-  const Shape shape{-1, window[0].kernel, window[1].kernel, window[0].output(image[0]), window[1].output(image[1])};
+  const Shape image = b.recorded().shape.last(2);
+  const Size planes = element_count(b.recorded().shape.first(b.recorded().rank() - 2));
+  const Shape shape{planes, window[0].kernel, window[1].kernel, window[0].output(image[0]), window[1].output(image[1])};
   const Value patches = permute(b, reshape(b, args.self, shape), {0, 3, 1, 4, 2});
   const Value rows = overlap_and_add(b, patches, 3, window[1], image[1]);
   return shaped_as_recorded(b, overlap_and_add(b, rows, 1, window[0], image[0]));

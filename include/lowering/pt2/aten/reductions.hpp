@@ -103,6 +103,12 @@ inline Value spell_sum_to_size(const ViewArgs& args, const Speller& b) {
 
 template <class Deferred = void>
 void add_reductions(Registry& r) {
+  r.add("_is_all_true", [](const SelfArgs& args, const Speller& b) {
+    return logical_not(b, b.make<Any>({logical_not(b, flatten(b, args.self)), Ints{0}}));
+  });
+  r.add("_is_any_true", [](const SelfArgs& args, const Speller& b) {
+    return b.make<Any>({flatten(b, args.self), Ints{0}});
+  });
   r.add("sum", &spell_accumulate<Sum>);
   r.add("prod", &spell_accumulate<Prod>);
   r.add("mean", &spell_accumulate<MeanDim>);

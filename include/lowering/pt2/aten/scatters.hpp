@@ -6,33 +6,14 @@
 
 namespace lowering::detail::aten {
 
-/// [..., target, write]: whether the write is aimed at the target.
-inline Formula aims(AnyBuilder b, Value index, const Size& targets) {
-  require_affordable(element_count(index.shape()) * targets);
-  const Value target = unsqueeze(b, arange(b, targets), 1);
-  return equal(unsqueeze(b, index, -2), target);
-}
-
-/// For each target on the last axis, the last write aimed at it, or -1. Long lanes are sorted and searched.
-inline Formula last_writes(AnyBuilder b, Value index, const Shape& shape) {
-  if ((element_count(index.shape()) * shape.back()).in_example() <= most_working_elements) {
-    const Value write = arange(b, index.size(-1));
-    return reduced<Amax>(where(aims(b, index, shape.back()), write, -1), {-1});
-  }
-  const Value order = sorted_positions(b, index), sorted = take_along(b, index, -1, order);
-  const Value target = expand(b, arange(b, shape.back()), shape);
-  const Value place = maximum(search_sorted(b, sorted, target, true) - 1, 0)(b);
-  const Value write = take_along(b, order, -1, place);
-  return where(equal(take_along(b, sorted, -1, place), target), write, -1);
-}
-
 /// Each lane of the last axis has indices of its own. An index of -1 writes nothing.
 inline Value scatter_in_lanes(AnyBuilder b, Value x, Value index, Value source, const std::string& reduce) {
+  const Value target = unsqueeze(b, arange(b, x.size(-1)), 1);
+  const Formula is_aimed = equal(unsqueeze(b, index, -2), target);  // [..., target, write]
   if (reduce.empty()) {
-    const Formula write = last_writes(b, index, x.shape());
+    const Formula write = reduced<Amax>(where(is_aimed, arange(b, index.size(-1)), -1), {-1});  // the last, or -1
     return where(write < 0, x, take_along(b, source, -1, maximum(write, 0)(b)))(b);
   }
-  const Formula is_aimed = aims(b, index, x.size(-1));
   const Value offered = unsqueeze(b, source, -2);
   // The target's own value stands in where an identity would be a constant too wide for some targets.
   if (reduce == "amax") return maximum(x, reduced<Amax>(where(is_aimed, offered, unsqueeze(b, x, -1)), {-1}))(b);
@@ -49,9 +30,41 @@ inline Value padded_to(AnyBuilder b, Value x, Int axis, const Size& length, cons
   return slice(b, cat(b, {x, full(b, x.shape().with(axis, length), value, x.dtype())}, axis), axis, 0, length);
 }
 
+/// Whether comparing each write of a lane with each of its targets costs little more than the tensors do.
+inline bool has_short_lanes(const ScatterArgs& write) {
+  constexpr Int longest = 8, cheap = 1 << 16;
+  const Size writes = write.index.size(write.dim), targets = write.self.size(write.dim);
+  return never_above(writes, longest) || never_above(targets, longest) ||
+         never_above(element_count(write.self.shape()) * writes, cheap) || !never_above(1, writes);
+}
+
+/// The index before it was repeated along the axes behind `dim`, as a tensor of the axes up to there. Or null.
+inline Value index_of_whole_slices(AnyBuilder b, const ScatterArgs& write) {
+  const Int kept = write.dim + 1;
+  const auto check = made_by<CheckIndex>(write.index);
+  const auto repeated = made_by<Expand>(check ? (*check)->index : write.index);
+  if (!check || !repeated || write.index.shape().from(kept) != write.self.shape().from(kept)) return {};
+  const Value once = raise_rank(b, (*repeated)->self, write.index.rank());
+  if (element_count(once.shape().from(kept)) != 1) return {};
+  const Value index = checked(b, reshape(b, once, once.shape().first(kept)), (*check)->length);
+  return expand(b, index, write.index.shape().first(kept));
+}
+
+/// One Scatter along the leading axes, which are merged. They are as many as `index` has.
+inline Value scatter_at_offsets(AnyBuilder b, const ScatterArgs& write, Value index) {
+  const Int axes = index.rank();
+  const Value offsets = flatten(b, element_offsets(b, write.self.shape().first(axes), write.dim, index));
+  const Value x = merge_axes(b, write.self, 0, axes), source = merge_axes(b, write.source, 0, axes);
+  return reshape(b, b.make<Scatter>({x, 0, offsets, source, write.reduce, write.distinct}), write.self.shape());
+}
+
 /// As the Scatter op, but `index` and `source` have an entry for each element, and may cover only a corner of self.
 inline Value scatter_elements(AnyBuilder b, const ScatterArgs& write) {
   if (element_count(write.index.shape()) == 0) return write.self;
+  if (!has_short_lanes(write)) {
+    const Value by_slice = index_of_whole_slices(b, write);
+    return scatter_at_offsets(b, write, by_slice ? by_slice : write.index);
+  }
   const Value x = lanes_along(b, write.self, write.dim);
   Value index = lanes_along(b, cast(b, write.index, DType::Int32), write.dim);
   Value source = lanes_along(b, write.source, write.dim);
@@ -97,6 +110,12 @@ struct ScatterElementsArgs {
   bool include_self = true;
 };
 
+/// Whether the indices are the positions of a top-k along their last axis.
+inline bool are_top_positions(Value index) {
+  if (made_by<Cast>(index) && index.dtype() == DType::Int64) index = index.node().operand(0);
+  return is_any<TopK, DynamicTopK>(index.node()) && index.index() == 1;
+}
+
 inline Value spell_scatter(const ScatterElementsArgs& args, const Speller& b) {
   if (element_count(args.index.shape()) == 0) return args.self;
   const Value index = checked(b, with_an_axis(b, args.index), with_an_axis(b, args.self).size(args.dim));
@@ -106,7 +125,10 @@ inline Value spell_scatter(const ScatterElementsArgs& args, const Speller& b) {
   std::string reduce = args.reduce;
   if (reduce == "add") reduce = "sum";
   if (reduce == "multiply") reduce = "prod";
-  return scatter_and_reduce(b, &scatter_elements, {args.self, args.dim, index, source, reduce}, args.include_self);
+  const Int axis = wrap_axis(args.dim, index.rank());
+  const bool distinct = axis == index.rank() - 1 && are_top_positions(args.index);
+  const ScatterArgs write{with_an_axis(b, args.self), axis, index, source, reduce, distinct};
+  return reshape(b, scatter_and_reduce(b, &scatter_elements, write, args.include_self), args.self.shape());
 }
 
 struct IndexReduceArgs {
@@ -127,7 +149,9 @@ struct IndexFillArgs {
 /// Whether each position of an axis is among `index`.
 inline Value is_named(AnyBuilder b, Value index, const Size& length) {
   if (element_count(index.shape()) == 0) return full(b, {length}, false, DType::Bool);
-  return (last_writes(b, wrap_indices(b, flatten(b, index), length), {length}) >= 0)(b);
+  const Value places = wrap_indices(b, flatten(b, index), length);
+  const Value zeros = full(b, {length}, 0, DType::Int32), ones = full(b, places.shape(), 1, DType::Int32);
+  return greater(b, scatter_elements(b, {zeros, 0, places, ones, "sum"}), 0);
 }
 
 inline Value spell_index_fill(const IndexFillArgs& args, const Speller& b) {
@@ -154,12 +178,22 @@ struct UnpoolArgs {
   NoEffect stride, padding;  // the indices already account for them
 };
 
+/// Whether the indices come from a max pool over as many axes, whose windows do not overlap.
+inline bool are_from_disjoint_windows(Value indices, Int axes) {
+  const Node& pool = indices.node();
+  if (!(axes == 2 ? pool.is<MaxPool2dWithIndices>() : pool.is<MaxPool3dWithIndices>())) return false;
+  const Window window = pool.args<MaxPoolArgs>().window(axes);
+  return std::all_of(window.begin(), window.end(), [](const WindowAxis& each) { return each.extent() <= each.stride; });
+}
+
 inline Value spell_max_unpool(const UnpoolArgs& args, const Speller& b) {
   const Int rank = args.self.rank(), first = rank - args.output_size.length();
   require(first >= 0, {"output_size has too many entries"});
   const Value zeros = merge_axes(b, full(b, b.recorded().shape, 0, args.self.dtype()), first, rank);
   const Value index = checked(b, merge_axes(b, args.indices, first, rank), zeros.size(-1));
-  return shaped_as_recorded(b, scatter_elements(b, {zeros, -1, index, merge_axes(b, args.self, first, rank)}));
+  const bool distinct = are_from_disjoint_windows(args.indices, rank - first);
+  const Value source = merge_axes(b, args.self, first, rank);
+  return shaped_as_recorded(b, scatter_elements(b, {zeros, first, index, source, "", distinct}));
 }
 
 template <class Deferred = void>

@@ -121,15 +121,22 @@ inline Value even_edges(AnyBuilder b, Value x, Int bins, const Reals& range, dou
   return where(place < (bins + 1) / 2, low + step * place, high - step * (bins - place))(b);
 }
 
+/// The sum of the weights that fall into each bin. Those that do not count go to one more bin, which is cut off.
+inline Value totals_by_bin(AnyBuilder b, const Formula& bin, const Formula& counts, Value weights, const Size& bins) {
+  const Value index = cast(where(counts, bin, bins), DType::Int32)(b);
+  const Value zeros = full(b, {bins + 1}, 0, weights.dtype());
+  return slice(b, b.make<Scatter>({zeros, 0, index, weights, "sum"}), 0, 0, bins);
+}
+
 /// The last bin includes its upper edge.
 inline Formula histogram(AnyBuilder b, Value x, Value edges, const OptionalValue& weight) {
   const Size bins = edges.size(0) - 1;
-  require_affordable(bins * element_count(x.shape()));
   x = flatten(b, x);
   const Formula bin = search_sorted(b, edges, x, true) - 1;
   const Formula is_top = equal(x, slice(b, edges, 0, bins, 1));
-  const Formula falls_in = equal(where(is_top, bins - 1, bin), unsqueeze(b, arange(b, bins), 1));
-  return weight ? sum(where(falls_in, flatten(b, *weight), 0), {1}) : cast(count(falls_in, {1}), x.dtype());
+  const Value weights = weight ? flatten(b, *weight) : full(b, x.shape(), 1, DType::Int32);
+  const Formula counts = is_top || (x >= slice(b, edges, 0, 0, 1) && x < slice(b, edges, 0, bins, 1));
+  return cast(totals_by_bin(b, minimum(bin, bins - 1), counts, weights, bins), x.dtype());
 }
 
 struct HistcArgs {
@@ -140,12 +147,11 @@ struct HistcArgs {
 
 /// Unlike histogram, this finds the bin by scaling, which rounds differently at the edges.
 inline Value spell_histc(const HistcArgs& args, const Speller& b) {
-  require_affordable(element_count(args.self.shape()) * args.bins);
   const Value x = real(flatten(b, args.self))(b);
   const Values ends = unbind(b, even_edges(b, x, 1, args.min == args.max ? Reals{} : Reals{args.min, args.max}, 1), 0);
   const Formula bin = minimum(floor((x - ends[0]) * args.bins / (ends[1] - ends[0])), args.bins - 1);
-  const Formula falls_in = equal(bin, unsqueeze(b, arange(b, args.bins), 1));
-  return as_recorded(b, count(falls_in && x >= ends[0] && x <= ends[1], {1}));
+  const Value ones = full(b, x.shape(), 1, DType::Int32);
+  return as_recorded(b, totals_by_bin(b, bin, x >= ends[0] && x <= ends[1], ones, args.bins));
 }
 
 struct HistogramArgs {

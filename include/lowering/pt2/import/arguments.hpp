@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "known_values.hpp"
 #include "scope.hpp"
 
 namespace lowering::detail {
@@ -124,6 +125,9 @@ class ArgumentReader {
     if (is("as_float")) return value_.real();
     if (is("as_bool")) return value_.boolean();
     if (is("as_sym_int")) return scope_->size(value_);
+    const Value* computed = is("as_sym_float") ? scope_->find_float(value_.choice().string()) : nullptr;
+    if (const std::optional<Tensor> known = computed != nullptr ? KnownValues::of(*computed) : std::nullopt)
+      return known->real(0);
     require(!is("as_sym_float") && !is("as_sym_bool"),
             {"its argument '", name_, "' is a Python number computed at run time; make it a tensor"});
     expect(false);

@@ -7,6 +7,7 @@
 #include "batching.hpp"
 #include "numbers.hpp"
 #include "operator_importer.hpp"
+#include "sparse_tensors.hpp"
 
 namespace lowering::detail {
 
@@ -68,7 +69,7 @@ class GraphImporter {
     if (call.name == "export.access_subclass_inner_tensor.default") return import_inner_tensor(call);
     if (gives_a_number(call)) import_float_comparison(call, scope_);
     if (gives_a_number(call)) return import_number(call, scope_);
-    if (!is_bookkeeping(call)) operators_(call);
+    if (!is_bookkeeping(call) && !sparse_.follow(call, scope_)) operators_(call);
   }
 
   static bool gives_a_number(const Invocation& call) {
@@ -79,7 +80,7 @@ class GraphImporter {
   /// Whether the call only does PyTorch's bookkeeping, and changes no value.
   static bool is_bookkeeping(const Invocation& call) {
     return call.results.empty() && (call.name.starts_with("aten._assert") || call.name.starts_with("aten.sym_") ||
-                                    call.name.starts_with("profiler."));
+                                    call.name.starts_with("profiler.") || call.name == "aten.promote_types.default");
   }
 
   void import_inner_tensor(const Invocation& call) {
@@ -105,8 +106,12 @@ class GraphImporter {
 
   /// Of the calls that vmap leaves, two carry tensors.
   void import_batching(const Invocation& call) {
-    if (call.results.empty()) return;
     const List<Json> args = call.arguments();
+    if (call.name.ends_with("._vmap_increment_nesting") && args.size() == 2 && args[1].choice().string() == "different")
+      draws_before_vmap_ = graph_->nodes_of<Draw>().length();
+    if (call.results.empty()) return;
+    require(!draws_before_vmap_ || draws_before_vmap_ == graph_->nodes_of<Draw>().length(),
+            {"vmap draws for each row; export after run_decompositions()"});
     const Value x = scope_.read(call.first_operand());
     const auto number = [&](Int i) { return args[i].choice().integer(); };
     if (call.name.ends_with("._add_batch_dim") && args.size() == 3)
@@ -149,9 +154,10 @@ class GraphImporter {
     const auto takes = [&](std::string_view name, Int count) { return call.name == name && args.length() >= count; };
     if (takes("higher_order.wrap_with_set_grad_enabled", 2)) return import_inline(call, args[1], args.from(2));
     if (takes("higher_order.wrap_with_autocast", 5)) {
-      const bool casts = args[2].choice().boolean() && args[0].choice().string() == "cpu";
-      require(!casts, {"autocast is on; export without it, and cast the model instead"});
-      return import_inline(call, args[4], args.from(5));
+      const bool outer = operators_.autocasts();
+      operators_.set_autocast(outer || args[2].choice().boolean());
+      import_inline(call, args[4], args.from(5));
+      return operators_.set_autocast(outer);
     }
     if (takes("higher_order.cond", 4)) return import_cond(call, args);
     if (takes("higher_order.while_loop", 4)) return import_loop(call, args);
@@ -170,6 +176,7 @@ class GraphImporter {
     require(inputs.size() == slots.size(),
             {"a subgraph takes ", inputs.size(), " tensors, but is given ", slots.size()});
     for (Int i = 0; i < inputs.length(); ++i) inner.scope_.define(inputs[i], slots[i]);
+    inner.operators_.set_autocast(operators_.autocasts());
     inner.import_nodes();
     List<Slots> outputs;
     for (const std::string_view name : tensor_names(json["outputs"].items()))
@@ -275,6 +282,8 @@ class GraphImporter {
   Scope scope_;
   OperatorImporter operators_;
   Batching batching_;
+  SparseTensors sparse_;
+  std::optional<Int> draws_before_vmap_;
   Dictionary<std::string_view, NamedTensors> subclasses_;
   Int depth_;
 };

@@ -10,7 +10,7 @@ namespace lowering::detail {
 
 class Guards {
  public:
-  /// `inputs` has a name for each of the program's flattened inputs, which is empty for one that is no tensor.
+  /// `inputs` has a name for each of the program's flattened inputs, which is empty for one that is a constant.
   Guards(const Scope& scope, Symbols& symbols, List<std::string_view> inputs)
       : scope_(&scope), symbols_(&symbols), inputs_(std::move(inputs)) {}
 
@@ -77,10 +77,15 @@ class Guards {
     return true;
   }
 
+  /// It is empty for an input that is no tensor.
+  Shape shape_of(std::string_view input) const {
+    return input.empty() || !scope_->record(input).find("sizes") ? Shape{} : scope_->recorded_type(input).shape;
+  }
+
   Shape input_symbols() const {
     Shape symbols;
     for (const std::string_view input : inputs_) {
-      for (const Size& size : input.empty() ? Shape{} : scope_->recorded_type(input).shape) {
+      for (const Size& size : shape_of(input)) {
         if (!size.is_fixed() && !symbols.contains(size)) symbols.push_back(size);
       }
     }
@@ -89,7 +94,7 @@ class Guards {
 
   void state_ranges(Provenance& provenance) const {
     for (const std::string_view input : inputs_) {
-      const Shape shape = input.empty() ? Shape{} : scope_->recorded_type(input).shape;
+      const Shape shape = shape_of(input);
       for (Int axis = 0; axis < shape.length(); ++axis) {
         if (shape[axis].is_fixed()) continue;
         const std::string size = text({input, ".size()[", axis, "]"});
@@ -101,7 +106,12 @@ class Guards {
   }
 
   Json record_of(const GuardedSize& wanted) const {
-    const List<Json> entries = scope_->record(input_at(wanted.path))[wanted.table].items();
+    const Json record = scope_->record(input_at(wanted.path));
+    if (wanted.table.empty()) {
+      require(!record.find("sizes"), {"a guard names no size"});
+      return record;
+    }
+    const List<Json> entries = record[wanted.table].items();
     require(!entries.empty(), {"a guard names no axis"});
     return entries[wrap_axis(wanted.axis, entries.length())];
   }

@@ -1,8 +1,9 @@
 // Python numbers that a program computes as it runs.
 //
-// A whole number from item() becomes a symbol, which the archive's expressions then build on. A float is a tensor of
-// rank 0, in float32 unless it comes from an item that needs float64. It is kept as a fraction for as long as possible,
-// so that one made of sizes and short decimals is rounded once, as Python's double is when it meets a tensor.
+// A whole number from item() that is no constant becomes a symbol, which the archive's expressions then build on. A
+// float is a tensor of rank 0, in float32 unless it comes from an item that needs float64. It is kept as a fraction for
+// as long as possible, so that one made of sizes and short decimals is rounded once, as Python's double is when it
+// meets a tensor.
 #pragma once
 
 #include "call.hpp"
@@ -101,6 +102,11 @@ inline void import_number(const Invocation& call, Scope& scope) {
       reads_an_item(call) ? scope.symbols().new_symbol(scope.record(name)) : std::nullopt;
   if (!symbol) return;
   const Value item = reshape(call.b, scope.read(call.first_operand()), {});
+  if (const std::optional<Tensor> known = KnownValues::of(item)) {
+    const Range range = symbol->range();
+    if (known->real(0) >= range.low && known->real(0) <= range.high && std::abs(known->real(0)) <= 0x1p31)
+      return scope.symbols().define(to_string(*symbol), known->integer(0));
+  }
   fail_outside(call.b, item, symbol->range(), "a number from item() is outside the range that the program states");
   call.b.make<DefineSize>({cast(call.b, item, DType::Int32), *symbol});
   scope.symbols().define(to_string(*symbol), *symbol);

@@ -57,6 +57,9 @@ class OperatorImporter {
 
   void forbid_writes(Slot* inside_a_subclass) { inner_tensors_.push_back(inside_a_subclass); }
 
+  bool autocasts() const { return autocasts_; }
+  void set_autocast(bool is_on) { autocasts_ = is_on; }
+
   void operator()(const Invocation& call) {
     if (!scope_->has_complex()) return import_real(call);
     const List<std::string_view> tensors = tensor_names(call.arguments()) + call.results;
@@ -64,7 +67,7 @@ class OperatorImporter {
     if (std::none_of(tensors.begin(), tensors.end(), is_complex)) return import_real(call);
     const Resolved target(call.name, *registry_, true);
     require(target.spelling != nullptr,
-            {"this operator is not supported on complex tensors; apply it to the parts, .real and .imag"});
+            {"this operator is not supported on complex tensors; write out its arithmetic on .real and .imag"});
     target.spelling->is_by_parts ? import_by_parts(call) : import_complex(call, target);
     scope_->choose({});
   }
@@ -82,10 +85,11 @@ class OperatorImporter {
       scope_->read(operand);
       if (merged_copies_.contains(operand)) merged = operand;
     }
+    if (!target.spelling->written.empty()) return write_to_named_operand(call, target);
     if (target.writes()) return write(call, target, spelled(call, target));
     if (!merged.empty()) return define_results(call, spelled_on_source_or_copy(call, target, merged), *scope_);
 
-    const Values values = spelled(call, target);
+    const Values values = autocasts_ ? spelled_under_autocast(call, target) : spelled(call, target);
     for (Int i = 0; i < values.length(); ++i) {
       Aliases& aliases = scope_->aliases();
       Slot* const base = base_of(call, target.aliasing(), i);
@@ -112,8 +116,11 @@ class OperatorImporter {
     scope_->choose(Part::Real);
     const Types recorded = recorded_types(call, *scope_);
     Values parts = spelled(call, target, recorded);
-    const bool is_complex = call.results.size() == 1 && scope_->is_complex(call.results[0]);
-    require(call.results.size() == 1 && parts.size() == (is_complex ? 2 : 1), {"PyTorch has other results than we"});
+    const Int own = !call.results.empty() && scope_->is_complex(call.results[0]) ? 2 : 1;
+    require(!call.results.empty() && parts.length() == own + call.results.length() - 1,
+            {"PyTorch has other results than we"});
+    define_further_results(call, parts.from(own));
+    parts = parts.first(own);
     const Shape shape = broadcast(parts[0].shape(), parts.back().shape());
     for (Value& part : parts) part = expand(call.b, cast(call.b, part, recorded[0].dtype), shape);
     const Slots source = target.aliasing() == Aliasing::Never ? Slots{} : scope_->slots(call.first_operand());
@@ -123,8 +130,20 @@ class OperatorImporter {
         write(call, target, {parts[i]});
         continue;
       }
-      check_results(recorded_types(call, *scope_), {parts[i]}, scope_->symbols());
+      check_results(recorded_types(call, *scope_).first(1), {parts[i]}, scope_->symbols());
       scope_->define(call.results[0], slot_for(parts[i], source, target.aliasing()));
+    }
+  }
+
+  /// Those behind the first are real, or else they are of the kind that nothing may read.
+  void define_further_results(const Invocation& call, const Values& values) {
+    for (Int i = 0; i < values.length(); ++i) {
+      const std::string_view name = call.results[i + 1];
+      if (scope_->is_complex(name)) {
+        scope_->define_as_refused(name, "it reads a further result of an operator on complex tensors");
+      } else {
+        scope_->define(name, Slots{scope_->aliases().fresh(values[i])});
+      }
     }
   }
 
@@ -162,10 +181,43 @@ class OperatorImporter {
     };
     const auto placement = [&] {
       const Json record = scope_->record(call.first_operand());
-      return Placement{scope_->symbols().size(record["storage_offset"]).fixed(),
-                       fixed(scope_->symbols().sizes(record["strides"]))};
+      return Placement{scope_->symbols().size(record["storage_offset"]), scope_->symbols().sizes(record["strides"])};
     };
     return target.spelling->spell(Speller(call.b, recorded, read, placement, read_imaginary));
+  }
+
+  /// The archive has no nodes for the casts of autocast. They show as a result in another dtype than the operands give.
+  Values spelled_under_autocast(const Invocation& call, const Resolved& target) {
+    const auto is_cast = [](DType dtype) { return is_float(dtype) && dtype != DType::Float64; };
+    try {
+      return spelled(call, target);
+    } catch (const Error&) {
+      if (call.results.empty() || !is_cast(dtype_of(scope_->record(call.results[0])))) throw;
+    }
+    const DType dtype = dtype_of(scope_->record(call.results[0]));
+    List<std::pair<std::string_view, Slots>> originals;
+    for (const std::string_view name : tensor_names(call.arguments())) {
+      const Value operand = scope_->read(name);
+      if (!is_cast(operand.dtype()) || operand.dtype() == dtype) continue;
+      originals.push_back({name, scope_->slots(name)});
+      scope_->define(name, scope_->aliases().fresh(cast(call.b, operand, dtype)));
+    }
+    Values values = spelled(call, target);
+    for (const auto& [name, slots] : originals) scope_->define(name, slots);
+    return values;
+  }
+
+  void write_to_named_operand(const Invocation& call, const Resolved& target) {
+    const Values values = spelled(call, target, recorded_types(call, *scope_));
+    for (const Json& input : call.inputs) {
+      if (input["name"].string() != target.spelling->written) continue;
+      const List<std::string_view> names = tensor_names(input["arg"]);
+      require(names.size() == 1 && !values.empty() && values[0].type() == scope_->read(names[0]).type(),
+              {"its spelling does not give the new value of '", target.spelling->written, "' first"});
+      write_into(names[0], values[0], call.b);
+      return define_results(call, values.from(1), *scope_);
+    }
+    fail({"it has no argument '", target.spelling->written, "'"});
   }
 
   /// The recorded results tell which of the two the op read. If both fit, it must not matter.
@@ -218,15 +270,19 @@ class OperatorImporter {
     }
     check_results(recorded_types(call, *scope_), values, scope_->symbols());
     for (Int i = 0; i < values.length(); ++i) {
-      Slot* const slot = scope_->slot(names[i]);
-      require(!inner_tensors_.contains(slot->root), {"it writes to a tensor inside a tensor subclass"});
-      const auto overlaps = [&] {
-        const Json record = scope_->record(names[i]);
-        return may_overlap(scope_->symbols().sizes(record["sizes"]), scope_->symbols().sizes(record["strides"]));
-      };
-      scope_->aliases().write(call.b, slot, values[i], overlaps);
-      scope_->define(call.results[i], slot);
+      write_into(names[i], values[i], call.b);
+      scope_->define(call.results[i], scope_->slot(names[i]));
     }
+  }
+
+  void write_into(std::string_view name, Value value, AnyBuilder b) {
+    Slot* const slot = scope_->slot(name);
+    require(!inner_tensors_.contains(slot->root), {"it writes to a tensor inside a tensor subclass"});
+    const auto overlaps = [&] {
+      const Json record = scope_->record(name);
+      return may_overlap(scope_->symbols().sizes(record["sizes"]), scope_->symbols().sizes(record["strides"]));
+    };
+    scope_->aliases().write(b, slot, value, overlaps);
   }
 
   /// PyTorch returns a view if the operand's strides can serve the result's shape, and it records the strides of both.
@@ -262,6 +318,7 @@ class OperatorImporter {
   Dictionary<std::string_view, Resolved> resolved_;
   Dictionary<std::string_view, Type> merged_copies_;
   List<Slot*> inner_tensors_;
+  bool autocasts_ = false;
 };
 
 }  // namespace lowering::detail

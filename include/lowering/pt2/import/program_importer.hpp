@@ -36,6 +36,10 @@ class ProgramImporter {
     read_signature();
     introduce_symbols(dims);
     for (Port& input : inputs_) {
+      if (input.is_number) {
+        define_number(input);
+        continue;
+      }
       define(input, graph_.add_input(std::string(input.name), scope().type_of_whole(input.name)));
       note_if_complex("input", input.name);
       if (lies_channels_last(input.name)) shared_.provenance.channels_last_inputs.emplace_back(input.name);
@@ -97,6 +101,7 @@ class ProgramImporter {
     Slots updated = {};    // where a functional program returns its new value
     LazyTensor data = {};  // of a weight that can be read
     bool is_buffer = false;
+    bool is_number = false;  // a Python int that was exported as dynamic
 
     bool is_updated() const { return updated.real != nullptr || slot->root->writes > 0 || slot->root->is_outdated; }
     Slots final_value() const { return updated.real != nullptr ? updated : Slots{slot}; }
@@ -172,9 +177,7 @@ class ProgramImporter {
     for (const Json& each : module_["signature"]["input_specs"].items()) {
       const Json spec = each.choice();
       if (spec.name() == "user_input") {
-        const List<std::string_view> names = tensor_names(spec["arg"]);
-        for (const std::string_view name : names) inputs_.push_back({name, name});
-        arguments_.push_back(names.empty() ? "" : names[0]);
+        read_user_input(spec["arg"]);
       } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
         weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
         weights_.back().is_buffer = spec.name() == "buffer";
@@ -186,6 +189,14 @@ class ProgramImporter {
     }
   }
 
+  void read_user_input(const Json& argument) {
+    const std::optional<Json> number = argument.find("as_sym_int");
+    const bool is_number = number && number->find("as_name");
+    const List<std::string_view> names = is_number ? List{(*number)["as_name"].string()} : tensor_names(argument);
+    for (const std::string_view name : names) inputs_.push_back({.name = name, .key = name, .is_number = is_number});
+    arguments_.push_back(names.empty() ? "" : names[0]);
+  }
+
   const Port& input_called(const std::string& name) const {
     List<std::string_view> names;
     for (const Port& input : inputs_) {
@@ -195,8 +206,13 @@ class ProgramImporter {
     fail({"the program has no input '", name, "'; its inputs are ", join(names)});
   }
 
+  /// A number counts as its own axis 0.
+  List<Json> sizes_of(const Port& input) {
+    return input.is_number ? List{scope().record(input.name)} : scope().record(input.name)["sizes"].items();
+  }
+
   Json size_named_by(const FixedDim& dim) {
-    const List<Json> sizes = scope().record(input_called(dim.input).name)["sizes"].items();
+    const List<Json> sizes = sizes_of(input_called(dim.input));
     require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
             {"the input ", dim.input, " has no axis ", dim.axis});
     return sizes[wrap_axis(dim.axis, sizes.length())];
@@ -220,10 +236,11 @@ class ProgramImporter {
       }
     }
     for (const Port& input : inputs_) {
-      for (const Json& size : scope().record(input.name)["sizes"].items())
+      for (const Json& size : input.is_number ? List<Json>{} : sizes_of(input))
         shared_.symbols.introduce(size, std::nullopt, std::string(input.name));
     }
     for (const FixedDim& dim : dims) {
+      if (dim.is_bound && input_called(dim.input).is_number) continue;  // its symbol is yet to come
       const Size size = shared_.symbols.size(size_named_by(dim));
       require(never_above(size, dim.size), {"axis ", dim.axis, " of ", dim.input, " cannot be at most ", dim.size,
                                             ": the program has it as ", size});
@@ -255,6 +272,21 @@ class ProgramImporter {
   void define(Port& port, Value value) {
     port.slot = aliases_.fresh(value);
     scope().define_whole(port.name, port.slot, AnyBuilder(graph_));
+  }
+
+  /// The file takes it as an int32 of rank 0. If it is a tensor's size too, or is fixed, the two must agree.
+  void define_number(Port& input) {
+    const AnyBuilder b(graph_);
+    const Value given = graph_.add_input(std::string(input.name), {DType::Int32, {}});
+    input.slot = aliases_.fresh(given);
+    const Json recorded = scope().record(input.name);
+    const std::string reason = text({"the input ", input.name, " has a value that was not exported"});
+    if (const std::optional<Size> symbol = shared_.symbols.introduce_number(recorded)) {
+      fail_outside(b, given, symbol->range(), reason);
+      b.make<DefineSize>({given, *symbol});
+    } else {
+      b.make<FailIf>({not_equal(b, given, number(b, shared_.symbols.size(recorded), DType::Int32)), reason});
+    }
   }
 
   void note_if_complex(std::string_view kind, std::string_view name) {
@@ -423,7 +455,7 @@ class ProgramImporter {
   const BufferUses* elsewhere_;
   Dictionary<std::string_view> is_state_;
   List<Port> inputs_, weights_;
-  List<std::string_view> arguments_;           // the flattened inputs, with no name for one that is no tensor
+  List<std::string_view> arguments_;           // the flattened inputs, with no name for a constant
   Dictionary<std::string, Int> output_names_;  // with how many copies each has
   Int repeated_ = 0;
 };

@@ -7,7 +7,7 @@
 
 namespace lowering::detail {
 
-inline Placement placement_of(const LazyTensor& weight) {
+inline FixedPlacement placement_of(const LazyTensor& weight) {
   return {weight.view().walks[0].offset, weight.view().walks[0].strides};
 }
 

@@ -16,7 +16,7 @@ namespace lowering::detail {
 /// A size or a stride that a guard reads: L['x'][1].size()[0] has the path x, 1, and the axis 0.
 struct GuardedSize {
   List<std::string> path;
-  std::string_view table;  ///< "sizes" or "strides"
+  std::string_view table;  ///< "sizes" or "strides", or empty for an input that is a number
   Int axis;
 };
 
@@ -240,10 +240,11 @@ class SizeExpression {
       } else if (skip("['")) {
         size.path.emplace_back(take(rest_.find('\'')));
         expect(skip("']"));
-      } else {
-        expect(skip("[") || skip("."));
+      } else if (skip("[") || skip(".")) {
         size.path.emplace_back(name());
         skip("]");
+      } else {
+        return {inputs_(size)};
       }
     }
     const std::string_view digits = name();

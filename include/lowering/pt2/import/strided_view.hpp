@@ -7,8 +7,22 @@
 
 namespace lowering::detail {
 
+/// The offset of each element of a tensor of `sizes`.
+inline Value computed_offsets(AnyBuilder b, const Shape& sizes, const Shape& strides, const Size& first) {
+  Value offsets = number(b, first, DType::Int32);
+  for (Int axis = 0; axis < sizes.length(); ++axis)
+    offsets = add(b, offsets, mul(b, positions(b, sizes, axis), number(b, strides[axis], DType::Int32)));
+  return offsets;
+}
+
+struct FixedPlacement {
+  Int offset;
+  Ints strides;
+};
+
 /// The tensor of `sizes` that lies at `wanted`, made from `x`, which lies at `own` in the same memory.
-inline Value strided_view(AnyBuilder b, Value x, const Placement& own, const Ints& sizes, const Placement& wanted) {
+inline Value strided_view(AnyBuilder b, Value x, const FixedPlacement& own, const Ints& sizes,
+                          const FixedPlacement& wanted) {
   const Ints own_sizes = fixed(x.shape());
   require(sizes.size() == wanted.strides.size() && own_sizes.size() == own.strides.size(),
           {"it needs a stride per axis"});
@@ -26,6 +40,13 @@ inline Value strided_view(AnyBuilder b, Value x, const Placement& own, const Int
   if (is_dense(own_sizes, own.strides) && is_dense(sizes, wanted.strides) && first >= 0 &&
       first + count <= product(own_sizes))
     return reshape(b, slice(b, flatten(b, x), 0, first, count), to_shape(sizes));
+
+  if (is_dense(own_sizes, own.strides) && count > 0) {
+    Int last = first;
+    for (Int axis = 0; axis < sizes.length(); ++axis) last += checked_mul(sizes[axis] - 1, wanted.strides[axis]);
+    require(first >= 0 && last < product(own_sizes), {"it reads memory outside its operand"});
+    return gather(b, flatten(b, x), 0, computed_offsets(b, to_shape(sizes), to_shape(wanted.strides), first));
+  }
 
   require_small_table(std::max(count, product(own_sizes)));
   Dictionary<Int, Int> element_at;

@@ -70,6 +70,18 @@ class Symbols {
 
   void define(const std::string& name, const Size& meaning) { known_.insert(name, meaning); }
 
+  /// Learns the symbol of an input that is a number. Empty if it has been met before.
+  std::optional<Size> introduce_number(const Json& recorded) {
+    const std::optional<Size> fresh = new_symbol(recorded);
+    if (!fresh) return std::nullopt;
+    const std::string name = to_string(*fresh);
+    Range range = fresh->range();
+    if (const Int* largest = bounds_.find(name)) range.high = static_cast<double>(*largest);
+    const double example = std::clamp(static_cast<double>(example_size_of(recorded)), range.low, range.high);
+    known_.insert(name, Size::symbol(name, truncate(example), range));
+    return known_[name];
+  }
+
   /// Lowers the largest value of the symbol in one size of an input, before that is introduced.
   void bound(const Json& recorded, Int largest, const std::string& place) {
     for (const auto& [name, number] : solved_for(recorded, largest)) {

@@ -12,10 +12,10 @@ namespace lowering {
 
 /// The target `executorch`.
 struct ExecuTorch : detail::executorch::Encoders<> {
-  using accepts =
-      Set<Xnnpack::accepts, Comparisons, FloorDiv, TruncDiv, Pow, LogicalAnd, LogicalOr, LogicalNot, Where, Erf, Round,
-          Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps, Nonzero, Reductions,
-          ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region, FailIf, ChannelsLastInput>;
+  using accepts = Set<Xnnpack::accepts, Comparisons, FloorDiv, TruncDiv, Pow, LogicalAnd, LogicalOr, LogicalNot, Where,
+                      Erf, Round, Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps,
+                      Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region,
+                      FailIf, ChannelsLastInput, SegmentSum, Draw>;
 
   using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, InnerSoftmax, ReducingScatter,
                       ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;

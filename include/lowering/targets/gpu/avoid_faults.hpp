@@ -7,7 +7,7 @@ namespace lowering {
 
 namespace detail::gpu {
 
-using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Cat, Add, Mul, Less, LessEqual, Greater, GreaterEqual>;
+using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Slice, Cat, Add, Mul, Less, LessEqual, Greater, GreaterEqual>;
 
 inline std::any args_with_axes_in_front(const Node& node, Int added) {
   const Ints zeros = Ints::filled(added, 0);
@@ -46,11 +46,14 @@ inline Value hidden(Builder<RewriteOps> b, Match<Pad> padded) {
   return redone(b, padded.node(), {viewed(b, padded->self, view)}, args)[0];
 }
 
-/// Of equals the earlier comes first, so the cells that are added never win.
+/// Of equals the earlier comes first, so the cells that are added never win. Where one alone is sought, they are
+/// copies of the first cells, since a constant would be as large as an image.
 inline Values largest_of_whole_groups(Builder<RewriteOps> b, const Node& node) {
   const Value x = viewed_at_rank(b, node.operand(0), 4);
   const Scalar lowest = is_float(x.dtype()) ? -infinity : lowest_of(x.dtype());
   const Ints after{0, 0, 0, 4 - x.size(3).fixed() % 4};
+  if (node.is<ArgMax>() && !x.type().quantization && after[3] <= x.size(3).fixed())
+    return redone(b, node, {cat(b, {x, slice(b, x, 3, 0, after[3])}, 3)}, args_with_axes(node, {3}));
   const Value padded = b.make<Pad>({x, {0, 0, 0, 0}, after, lowest}, x.type().quantization);
   return redone(b, node, {padded}, args_with_axes(node, {3}));
 }

@@ -33,8 +33,8 @@ using XnnpackQuirks = Set<DecomposeAnyInIntegers, SplitCatIntoFives>;
 
 /// The target `tflite`.
 struct TfLite : detail::tflite::Encoders<> {
-  /// Only LiteRT's CPU has these.
-  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, FailIf>;
+  /// Only files for LiteRT's CPU get these.
+  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, FailIf, SegmentSum, Draw, Elu>;
 
   using accepts =
       Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,

@@ -32,7 +32,7 @@ inline Int kernel_data_bytes(Code code) {
   if (is_among(code, {Mul, Div, BatchMatMul, Pad, PadV2, LeakyRelu, Relu, HardSwish})) return 64;
   if (is_among(code, {Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual})) return 64;
   if (is_among(code, {Reshape, Quantize, Dequantize, Gather, Rsqrt, Relu6, VarHandle})) return 48;
-  return is_among(code, {Slice, Transpose, Maximum, Minimum, ReverseV2}) ? 8 : 32;
+  return is_among(code, {Slice, Transpose, Maximum, Minimum, ReverseV2, BroadcastTo}) ? 8 : 32;
 }
 
 /// The arena of a model from planned_model(). Its front holds the tensors, and its back the records. While the

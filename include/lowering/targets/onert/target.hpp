@@ -17,7 +17,8 @@ namespace lowering {
 
 /// The target `circle`.
 struct Circle : TfLite {
-  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft>,
+  using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft,
+                              SegmentSum, Draw, Elu>,
                       RmsNorm, NhwcInstanceNorm>;
   using rejects =
       Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement,

@@ -13,8 +13,8 @@ struct Xnnpack : detail::xnnpack::Encoders<> {
                            Sigmoid, HardSwish, Gelu, LeakyRelu, Clamp, Reshape, Permute, Slice, Cat, Pad, MeanDim,
                            Linear, NhwcConvolutions, NhwcTransposeConv2d, NhwcMaxPool2d, NhwcResizeBilinear>;
 
-  using accepts = Set<int8_kernels, Div, Floor, Ceil, Expand, Softmax, MatMul, NhwcAvgPool2d, Requantize, DynamicLinear,
-                      DynamicConv2d>;
+  using accepts = Set<int8_kernels, Div, Floor, Ceil, Elu, Expand, Softmax, MatMul, NhwcAvgPool2d, Requantize,
+                      DynamicLinear, DynamicConv2d>;
 
   static std::string why_not(const Node& node) { return detail::xnnpack::lack_of(node); }
 };

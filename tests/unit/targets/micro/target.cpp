@@ -24,8 +24,7 @@ TEST_CASE("An int8 LSTM for TFLite Micro is one loop on integers, with nothing s
   Example g({.tolerance = 0.15, .second_run = false});
   const Value zeros = g.constant_of({1, 4}, {0, 0, 0, 0});
   const Value x = g.input_of({steps, 1, 3}, sample.reals());
-  g.output(
-      g.make<Recurrent>({"lstm", x, {zeros, zeros}, g.weight({16, 3}), g.weight({16, 4})}));
+  g.output(g.make<Recurrent>({"lstm", x, {zeros, zeros}, g.weight({16, 3}), g.weight({16, 4})}));
   const LoweringOptions options{.activations = DType::Int8, .samples = samples_of(sample), .require_integer = true};
   const testing::Outcome lowered = g.lower({target_called("tflite-micro")}, options);
   lowered.has<WhileLoop>(1).computes_in<UpdateSlice>(DType::Int8);
