@@ -15,7 +15,7 @@ def with_custom_ops_inlined(program: "ExportedProgram") -> "ExportedProgram":
     called = {node.target for graph in graphs for node in graph.nodes if isinstance(node.target, torch._ops.OpOverload)}
     if not any(op.name() in OPDEFS for op in called):
         return program
-    # One body may call another. One with a kernel of its own for the CPU does not say what that computes.
+    # One body may call another. Where an operator has several kernels, its first need not be the CPU's.
     bodies = {
         each._opoverload: each._init_fn for each in OPDEFS.values() if set(each._backend_fns) in ({None}, {"cpu"})
     }

@@ -15880,7 +15880,7 @@ struct LargeScatterPass {
     if ((write.reduce.empty() && leaves_overwriting) || unquantized_data(write.index) != nullptr) return false;
     const Size writes = write.index.size(0), length = write.self.size(write.dim);
     constexpr Int few = 4;
-    return never_above(1, writes) && never_above(1, element_count(write.self.shape())) && !never_above(writes, few) &&
+    return never_above(1, element_count(write.self.shape())) && !never_above(writes, few) &&
            !never_above(length, few) && comparisons_of(write) > comparisons;
   }
 };
@@ -15906,10 +15906,14 @@ struct LowerScatterToSegmentSum : detail::LargeScatterPass {
     if (!is_beyond(*match, grows ? 0 : most_comparisons)) return decline();
     ScatterArgs write = *match;
     write.index = cast(b, write.index, DType::Int32);
+    const bool has_writes = never_above(1, write.index.size(0));
     if (write.reduce == "sum" && write.self.dtype() != DType::Bool) {
+      write.index = pad_axis(b, write.index, 0, 0, has_writes ? 0 : 1);  // kernels mishandle empty tensors
+      write.source = pad_axis(b, write.source, write.dim, 0, has_writes ? 0 : 1);
       const Value sums = summed(b, write);
       return is_all_zero(write.self) ? sums : add(b, write.self, sums);
     }
+    if (!has_writes) return decline();
     if (write.reduce.empty()) return overwritten(b, write);
     if (write.index.size(0).range().high > highest_of(DType::Int32)) return decline();
     const detail::SortedWrites sorted = sort(b, write);
@@ -28066,6 +28070,12 @@ struct TakeNoiseAsInputs {
     Nodes draws = graph.order();
     draws.erase_if([](const Node* node) { return !node->is<Draw>(); });
     std::sort(draws.begin(), draws.end(), [](const Node* a, const Node* b) { return a->id() < b->id(); });
+    for (const Subgraph& subgraph : graph.subgraphs()) {
+      for (const Node* node : all_nodes(*subgraph)) {
+        if (node->is<Draw>() && node->result().use_count() > 0)
+          detail::require_no_problems({node->problem("it lies in a branch or a loop, so it cannot be an input")});
+      }
+    }
     for (const Node* draw : draws) {
       for (const Size& size : draw->result().shape()) {
         if (size.is_fixed() || !is_from_data(graph, size)) continue;
@@ -28090,9 +28100,7 @@ struct RefuseDraws {
   using prefers = Ran<RemoveDeadCode>;
 
   Rewrite operator()(Match<Draw> /*draw*/, Builder<emits> /*b*/) const {
-    return decline(
-        {"this target cannot draw random numbers; --noise inputs makes each draw an input, unless it lies "
-         "in a branch or a loop"});
+    return decline({"this target cannot draw random numbers; --noise inputs makes each draw an input"});
   }
 };
 
@@ -32600,9 +32608,12 @@ struct Encoders {
     w.set(cut.result(), x);
   }
 
+  /// Some standard libraries round a uniform float up to 1.
   static void encode(Match<Draw> draw, Writer& w) {
-    const Counts sizes = w.code().elements(w[draw->sizes], draw->size);
-    w.set(draw.result(), w.code().call(draw->is_normal ? "randn.out" : "rand.out", draw.result().type(), sizes));
+    auto& k = w.code();
+    const Counts sizes = k.elements(w[draw->sizes], draw->size);
+    const Slot numbers = k.call(draw->is_normal ? "randn.out" : "rand.out", draw.result().type(), sizes);
+    w.set(draw.result(), draw->is_normal ? numbers : k.clamped(numbers, {0, 1 - 0x1p-24}));
   }
 
   // Reductions
@@ -45824,8 +45835,13 @@ struct MaskedScatterArgs {
 inline Value spell_masked_scatter(const MaskedScatterArgs& args, const Speller& b) {
   const Value mask = expand(b, args.mask, b.recorded().shape);
   if (element_count(args.source.shape()) == 0) return expand(b, args.self, mask.shape());
-  const Value taken = turns_in_mask(b, mask);
-  return where(b, mask, checked_gather(b, flatten(b, args.source), 0, taken), args.self);
+  Value source = flatten(b, args.source);
+  if (!never_above(1, source.size(0))) {  // where the mask is not set, element 0 is read
+    b.make<FailIf>(
+        {(count(flatten(b, mask)) > source.size(0))(b), "a mask selects more elements than there are values"});
+    source = pad_axis(b, source, 0, 0, 1);
+  }
+  return where(b, mask, checked_gather(b, source, 0, turns_in_mask(b, mask)), args.self);
 }
 
 /// `bins` + 1 edges over `range`, or if that is empty, over the data. Data of one value gets `margin` on each side.
@@ -47293,7 +47309,7 @@ inline bool has_short_lanes(const ScatterArgs& write) {
   constexpr Int longest = 8, cheap = 1 << 16;
   const Size writes = write.index.size(write.dim), targets = write.self.size(write.dim);
   return never_above(writes, longest) || never_above(targets, longest) ||
-         never_above(element_count(write.self.shape()) * writes, cheap) || !never_above(1, writes);
+         never_above(element_count(write.self.shape()) * writes, cheap);
 }
 
 /// The index before it was repeated along the axes behind `dim`, as a tensor of the axes up to there. Or null.
@@ -47319,10 +47335,12 @@ inline Value scatter_at_offsets(AnyBuilder b, const ScatterArgs& write, Value in
 /// As the Scatter op, but `index` and `source` have an entry for each element, and may cover only a corner of self.
 inline Value scatter_elements(AnyBuilder b, const ScatterArgs& write) {
   if (element_count(write.index.shape()) == 0) return write.self;
-  if (!has_short_lanes(write)) {
+  const bool may_be_empty = !never_above(1, element_count(write.index.shape()));  // only a sum of those is near linear
+  if (!has_short_lanes(write) && (!may_be_empty || write.reduce == "sum")) {
     const Value by_slice = index_of_whole_slices(b, write);
     return scatter_at_offsets(b, write, by_slice ? by_slice : write.index);
   }
+  if (!has_short_lanes(write)) require_affordable(element_count(write.self.shape()) * write.index.size(write.dim));
   const Value x = lanes_along(b, write.self, write.dim);
   Value index = lanes_along(b, cast(b, write.index, DType::Int32), write.dim);
   Value source = lanes_along(b, write.source, write.dim);
@@ -49360,11 +49378,11 @@ void add_refusals(Registry& r) {
   r.refuse(
       "chain_matmul linalg_multi_dot matrix_power linalg_matrix_power vander linalg_vander "
       "norm_except_dim pad_sequence flatten_dense_tensors unflatten_dense_tensors log_sigmoid_forward nll_loss_forward "
-      "nll_loss2d_forward multilabel_margin_loss_forward",
+      "nll_loss2d_forward multilabel_margin_loss_forward linalg_cond linalg_matrix_rank nuclear_norm",
       "PyTorch can write it in operators that convert; export after run_decompositions()");
   r.refuse("unique_dim", "it would have to sort whole slices; give each one number, and take the unique ones of those");
   r.refuse("bincount", "the size of its result has no bound; use torch.histc, or index_add into zeros");
-  r.refuse("nuclear_norm linalg_eig linalg_pinv linalg_lstsq",
+  r.refuse("linalg_eig linalg_eigvals linalg_pinv pinverse linalg_lstsq",
            "this factorization is not supported; write it with solve, qr, eigh or svd of torch.linalg");
 }
 

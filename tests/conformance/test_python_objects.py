@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import lowering
+from cases import Net
 from harness.command import COMMAND
 from harness.manual import blocks
 from harness.runtimes import run_file
@@ -20,6 +21,33 @@ def test_an_object_converts(tmp_path, monkeypatch, exported):
     else:
         lowering.convert(LAYER, tmp_path / "a.tflite", (X,))
     np.testing.assert_allclose(run_file(tmp_path / "a.tflite", X.numpy())[0], LAYER(X), atol=1e-5)
+
+
+@torch.library.custom_op("tests::halved", mutates_args=())
+def halved(x: torch.Tensor) -> torch.Tensor:
+    return x / 2
+
+
+@torch.library.custom_op("tests::shifted", mutates_args=())
+def shifted(x: torch.Tensor, by: float = 3.0) -> torch.Tensor:
+    return halved(x).sin() + by
+
+
+@torch.library.custom_op("tests::through_numpy", mutates_args=())
+def through_numpy(x: torch.Tensor) -> torch.Tensor:
+    return torch.from_numpy(np.sin(x.numpy()))
+
+
+for each in (halved, shifted, through_numpy):
+    each.register_fake(lambda x, *_: torch.empty_like(x))
+
+
+def test_a_custom_op_converts_through_its_body_if_that_is_in_pytorch(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOWERING", str(COMMAND))
+    lowering.convert(Net(lambda _, x: shifted(x)), tmp_path / "a.tflite", (X,))
+    np.testing.assert_allclose(run_file(tmp_path / "a.tflite", X.numpy())[0], shifted(X), atol=1e-6)
+    with pytest.raises(lowering.ConversionError, match="through_numpy"):
+        lowering.convert(Net(lambda _, x: through_numpy(x)), tmp_path / "b.tflite", (X,))
 
 
 def test_the_python_of_the_manual_runs(tmp_path, monkeypatch):

@@ -15,10 +15,9 @@ from harness.calls import fails
 from harness.command import lowering, suffix_of
 from harness.isolate import isolated
 from harness.pte import open_executorch
-from harness.runtimes import OPENERS
-from harness.tflite import open_tflite
+from harness.runtimes import OPENERS, open_litert
 
-DRAWING = {"tflite": open_tflite, "executorch": open_executorch}
+DRAWING = {"tflite": open_litert, "executorch": open_executorch}
 COUNT = 40_000
 CHANCES = torch.tensor([0.0, 3, 1, 0, 4, 0])
 

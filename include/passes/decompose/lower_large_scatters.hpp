@@ -23,10 +23,14 @@ struct LowerScatterToSegmentSum : detail::LargeScatterPass {
     if (!is_beyond(*match, grows ? 0 : most_comparisons)) return decline();
     ScatterArgs write = *match;
     write.index = cast(b, write.index, DType::Int32);
+    const bool has_writes = never_above(1, write.index.size(0));
     if (write.reduce == "sum" && write.self.dtype() != DType::Bool) {
+      write.index = pad_axis(b, write.index, 0, 0, has_writes ? 0 : 1);  // kernels mishandle empty tensors
+      write.source = pad_axis(b, write.source, write.dim, 0, has_writes ? 0 : 1);
       const Value sums = summed(b, write);
       return is_all_zero(write.self) ? sums : add(b, write.self, sums);
     }
+    if (!has_writes) return decline();
     if (write.reduce.empty()) return overwritten(b, write);
     if (write.index.size(0).range().high > highest_of(DType::Int32)) return decline();
     const detail::SortedWrites sorted = sort(b, write);

@@ -51,6 +51,12 @@ struct TakeNoiseAsInputs {
     Nodes draws = graph.order();
     draws.erase_if([](const Node* node) { return !node->is<Draw>(); });
     std::sort(draws.begin(), draws.end(), [](const Node* a, const Node* b) { return a->id() < b->id(); });
+    for (const Subgraph& subgraph : graph.subgraphs()) {
+      for (const Node* node : all_nodes(*subgraph)) {
+        if (node->is<Draw>() && node->result().use_count() > 0)
+          detail::require_no_problems({node->problem("it lies in a branch or a loop, so it cannot be an input")});
+      }
+    }
     for (const Node* draw : draws) {
       for (const Size& size : draw->result().shape()) {
         if (size.is_fixed() || !is_from_data(graph, size)) continue;
@@ -75,9 +81,7 @@ struct RefuseDraws {
   using prefers = Ran<RemoveDeadCode>;
 
   Rewrite operator()(Match<Draw> /*draw*/, Builder<emits> /*b*/) const {
-    return decline(
-        {"this target cannot draw random numbers; --noise inputs makes each draw an input, unless it lies "
-         "in a branch or a loop"});
+    return decline({"this target cannot draw random numbers; --noise inputs makes each draw an input"});
   }
 };
 

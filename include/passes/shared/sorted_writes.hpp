@@ -90,7 +90,7 @@ struct LargeScatterPass {
     if ((write.reduce.empty() && leaves_overwriting) || unquantized_data(write.index) != nullptr) return false;
     const Size writes = write.index.size(0), length = write.self.size(write.dim);
     constexpr Int few = 4;
-    return never_above(1, writes) && never_above(1, element_count(write.self.shape())) && !never_above(writes, few) &&
+    return never_above(1, element_count(write.self.shape())) && !never_above(writes, few) &&
            !never_above(length, few) && comparisons_of(write) > comparisons;
   }
 };

@@ -51,6 +51,7 @@ NETWORKS = {
     "leaky_relu": lambda: after_conv(F.leaky_relu),
     "hardtanh": lambda: after_conv(F.hardtanh),
     "bilinear": lambda: after_conv(partial(F.interpolate, scale_factor=2, mode="bilinear")),
+    "bilinear_alone": lambda: partial(F.interpolate, size=(5, 13), mode="bilinear"),  # onert has all of its ops
     "nearest": lambda: after_conv(partial(F.interpolate, scale_factor=2)),
     "padded_with_one": lambda: after_conv(lambda y: F.pad(y.relu(), (1, 2), value=-1.5)),
     "avg_pool_ceil": lambda: after_conv(lambda y: F.avg_pool2d(y, 3, 2, 1, ceil_mode=True)),

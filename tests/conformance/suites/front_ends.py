@@ -67,6 +67,11 @@ def overlapped(frames, **window):
     return F.fold(frames, (1, (frames.shape[-1] - 1) * 3 + 8), (1, 7), stride=(1, 3), **window)
 
 
+def by_kind_of_token(x):
+    is_special = x[:, 0] > 9
+    return x.masked_scatter(is_special[:, None], x[is_special] * 2)
+
+
 def elus(x):
     return F.elu(x), F.elu(x, 0.3), F.selu(x), F.celu(x, 2.0), F.celu(x, -2.0), F.elu(x.tanh() / 1e4) * 1e4
 
@@ -93,6 +98,9 @@ SUITE: Suite = {
     "fold_with_gaps": lambda: case(lambda x: F.fold(x, (9, 11), (2, 3), (3, 1), (1, 2), (2, 4)), (2, 12, 16)),
     "strides_at_any_length": lambda: at_any_length(
         lambda x: x.as_strided((x.shape[1] - 2, 2, 2), (1, x.shape[1], 1), 1) * 2, (2, 7), (2, 12)
+    ),
+    "no_token_of_a_kind": lambda: case(
+        by_kind_of_token, (5, 3), later_inputs=[(torch.randn(5, 3) + 9,)], reads_data=True, skip=("tosa",)
     ),
     "elus": lambda: case(elus, (4, 30)),
 }

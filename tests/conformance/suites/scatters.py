@@ -58,6 +58,16 @@ def graph_of_any_size(function):
     return case(function, *graph(9, 20), dynamic=sizes, later_inputs=[graph(900, 3000), graph(1, 1)], skip=("tosa",))
 
 
+def by_experts(x, gates):
+    [chosen] = (gates > 0).nonzero(as_tuple=True)
+    return torch.zeros_like(x).index_add(0, chosen // 2, x[chosen]), x[:, 0].scatter_add(0, chosen // 3, gates[chosen])
+
+
+def with_selection():
+    later = [(torch.randn(300, 4), -torch.ones(300))]
+    return case(by_experts, (300, 4), (300,), later_inputs=later, reads_data=True, skip=("tosa",))
+
+
 def unpooled(x, stride):
     return F.max_unpool2d(*F.max_pool2d(x, 3, stride, return_indices=True), 3, stride)
 
@@ -86,6 +96,7 @@ SUITE: Suite = {
     "sum_at_any_size": lambda: graph_of_any_size(lambda x, i, y: x.index_add(0, i, y)),
     "maximum_at_any_size": lambda: graph_of_any_size(lambda x, i, y: x.index_reduce(0, i, y, "amax")),
     "last_write_at_any_size": lambda: graph_of_any_size(lambda x, i, y: x.index_put([i], y)),
+    "sum_of_a_selection": with_selection,
     "few_of_many": lambda: case(lambda x: tuple(x.topk(5)), (3, 400)),
     "few_of_many_with_ties": lambda: case(
         lambda x: x.argsort(stable=True)[:, :3] + x.kthvalue(9).values[:, None], with_ties(3, 400)

@@ -283,9 +283,12 @@ struct Encoders {
     w.set(cut.result(), x);
   }
 
+  /// Some standard libraries round a uniform float up to 1.
   static void encode(Match<Draw> draw, Writer& w) {
-    const Counts sizes = w.code().elements(w[draw->sizes], draw->size);
-    w.set(draw.result(), w.code().call(draw->is_normal ? "randn.out" : "rand.out", draw.result().type(), sizes));
+    auto& k = w.code();
+    const Counts sizes = k.elements(w[draw->sizes], draw->size);
+    const Slot numbers = k.call(draw->is_normal ? "randn.out" : "rand.out", draw.result().type(), sizes);
+    w.set(draw.result(), draw->is_normal ? numbers : k.clamped(numbers, {0, 1 - 0x1p-24}));
   }
 
   // Reductions

@@ -35,7 +35,7 @@ inline bool has_short_lanes(const ScatterArgs& write) {
   constexpr Int longest = 8, cheap = 1 << 16;
   const Size writes = write.index.size(write.dim), targets = write.self.size(write.dim);
   return never_above(writes, longest) || never_above(targets, longest) ||
-         never_above(element_count(write.self.shape()) * writes, cheap) || !never_above(1, writes);
+         never_above(element_count(write.self.shape()) * writes, cheap);
 }
 
 /// The index before it was repeated along the axes behind `dim`, as a tensor of the axes up to there. Or null.
@@ -61,10 +61,12 @@ inline Value scatter_at_offsets(AnyBuilder b, const ScatterArgs& write, Value in
 /// As the Scatter op, but `index` and `source` have an entry for each element, and may cover only a corner of self.
 inline Value scatter_elements(AnyBuilder b, const ScatterArgs& write) {
   if (element_count(write.index.shape()) == 0) return write.self;
-  if (!has_short_lanes(write)) {
+  const bool may_be_empty = !never_above(1, element_count(write.index.shape()));  // only a sum of those is near linear
+  if (!has_short_lanes(write) && (!may_be_empty || write.reduce == "sum")) {
     const Value by_slice = index_of_whole_slices(b, write);
     return scatter_at_offsets(b, write, by_slice ? by_slice : write.index);
   }
+  if (!has_short_lanes(write)) require_affordable(element_count(write.self.shape()) * write.index.size(write.dim));
   const Value x = lanes_along(b, write.self, write.dim);
   Value index = lanes_along(b, cast(b, write.index, DType::Int32), write.dim);
   Value source = lanes_along(b, write.source, write.dim);

@@ -105,8 +105,13 @@ struct MaskedScatterArgs {
 inline Value spell_masked_scatter(const MaskedScatterArgs& args, const Speller& b) {
   const Value mask = expand(b, args.mask, b.recorded().shape);
   if (element_count(args.source.shape()) == 0) return expand(b, args.self, mask.shape());
-  const Value taken = turns_in_mask(b, mask);
-  return where(b, mask, checked_gather(b, flatten(b, args.source), 0, taken), args.self);
+  Value source = flatten(b, args.source);
+  if (!never_above(1, source.size(0))) {  // where the mask is not set, element 0 is read
+    b.make<FailIf>(
+        {(count(flatten(b, mask)) > source.size(0))(b), "a mask selects more elements than there are values"});
+    source = pad_axis(b, source, 0, 0, 1);
+  }
+  return where(b, mask, checked_gather(b, source, 0, turns_in_mask(b, mask)), args.self);
 }
 
 /// `bins` + 1 edges over `range`, or if that is empty, over the data. Data of one value gets `margin` on each side.

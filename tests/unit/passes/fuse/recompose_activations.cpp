@@ -5,6 +5,14 @@
 namespace lowering {
 namespace {
 
+TEST_CASE("RecomposeElu takes positive factors only") {
+  const double alpha = GENERATE(1.0, 0.4, -2.0);
+  Example g;
+  const Value x = g.input({16});
+  g.output(where(g, greater(g, x, 0), x, scale(g, g.make<Expm1>({scale(g, x, 1 / alpha)}), alpha)));
+  g.run(RecomposeElu{}).has<Elu>(alpha > 0 ? 1 : 0);
+}
+
 TEST_CASE("RecomposeGelu and RecomposeHardSwish go by value, so a constant that is off is no match") {
   for (const double error : {0.0, 1e-3}) {
     Example g;

@@ -46,11 +46,18 @@ TEST_CASE("an int16 logarithm that its table would spoil is refused where it may
   CHECK_THROWS_WITH(lowered_log(Tensor(DType::Float32, {5}, {0.002, 0.5, 1, 1.1, 400})), says("dB"));
 }
 
+TEST_CASE("A tensor that holds an infinity stays in float, and what follows is quantized") {
+  const Tensor x = Random(7).tensor(DType::Float32, {2, 4});
+  Example g({.tolerance = 0.05, .second_run = false});
+  const Value decays = g.make<Exp>({add(g, input_like(g, x), g.constant_of({4}, {0, -infinity, 0, 0}))});
+  g.output(g.make<Linear>({decays, g.weight({3, 4})}));
+  g.lower({target_called("tflite")}, calibrating({x})).computes_in<Linear>(DType::Int8);
+}
+
 TEST_CASE("Calibrate names what has no usable range") {
   const Tensor x = Random(7).tensor(DType::Float32, {2});
   Example g;
   g.output(add(g, input_like(g, x), g.constant_of({2}, {0, -infinity})));
-  g.is_refused_by(Calibrate{calibrating({x}).samples}, "--mask-value");
   g.is_refused_by(Calibrate{calibrating({x.reshaped({2, 1})}).samples}, "the samples of x0 have the shape [1, 2, 1]");
   g.is_refused_by(Calibrate{calibrating({Tensor(DType::Float32, {2}, {1, not_a_number})}).samples}, "x0 is not finite");
 }

@@ -14,5 +14,17 @@ TEST_CASE("CopyReadOutputs copies an output that another op reads") {
   g.run(CopyReadOutputs{}).has<Identity>(1);
 }
 
+TEST_CASE("A constant that a branch shares with an output is copied for the branch") {
+  Example g;
+  const auto branch = [] {
+    const Subgraph graph = std::make_shared<Graph>();
+    graph->add_output(AnyBuilder(*graph).make<Sin>({graph->add_input("x", {DType::Float32, {2}})}));
+    return graph;
+  };
+  const Value shared = g.constant_of({2}, {1, 2});
+  g.outputs({g.make<Cond>({greater(g, g.input({}), 0), branch(), branch(), {shared}}), shared});
+  g.run(CopyControlFlowOperands{}).has<Identity>(1);
+}
+
 }  // namespace
 }  // namespace lowering
