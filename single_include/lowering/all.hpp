@@ -11785,6 +11785,7 @@ struct RecomposeRmsNorm;
 struct RecomposeSoftmax;
 struct RefineQuotients;
 struct RefineRoots;
+struct RemoveDeadCode;
 struct ReplaceDTypes;
 struct RoundHalfCasts;
 struct RoundWeights;
@@ -49380,6 +49381,8 @@ void add_refusals(Registry& r) {
       "norm_except_dim pad_sequence flatten_dense_tensors unflatten_dense_tensors log_sigmoid_forward nll_loss_forward "
       "nll_loss2d_forward multilabel_margin_loss_forward linalg_cond linalg_matrix_rank nuclear_norm",
       "PyTorch can write it in operators that convert; export after run_decompositions()");
+  r.refuse("_fused_moving_avg_obs_fq_helper_functional",
+           "it makes state of an observer's ranges; save the program without run_decompositions()");
   r.refuse("unique_dim", "it would have to sort whole slices; give each one number, and take the unique ones of those");
   r.refuse("bincount", "the size of its result has no bound; use torch.histc, or index_add into zeros");
   r.refuse("linalg_eig linalg_eigvals linalg_pinv pinverse linalg_lstsq",
@@ -51688,6 +51691,7 @@ class SizeExpression {
     if (function == "False" || function == "false") return {0};
     expect(skip("("));
     if (function == "Symbol" && symbols_) return {symbols_(std::string(quoted_argument()))};
+    if (function == "Piecewise") return closed(pieces());
     if (function == "Float") return real_number(quoted_argument());
     Number value = conditional();
     if (skip(")")) return applied(name_in_sympy(function), value);
@@ -51696,6 +51700,20 @@ class SizeExpression {
       value = is_extreme ? extreme(function == "min", value, conditional()) : combined(function, value, conditional());
     }
     return closed(value);
+  }
+
+  /// The value of the first pair whose condition holds. That of the last always does.
+  Number pieces() {
+    require(++depth_ < limits::nesting, {"a size is nested past the limit of ", limits::nesting});
+    expect(skip("ExprCondPair("));
+    const Number value = conditional();
+    expect(skip(","));
+    const Number holds = closed(conditional()), fails = applied("Not", holds);
+    const bool is_last = !skip(",");
+    expect(!is_last || holds.size == 1);
+    const Number rest = is_last ? Number{0} : pieces();
+    --depth_;
+    return combined("Add", combined("Mul", holds, value), combined("Mul", fails, rest));
   }
 
   /// The first argument. The others, such as a symbol's assumptions, are passed over.
@@ -53151,6 +53169,13 @@ class GraphImporter {
     if (takes("higher_order.scan", 4)) return import_scan(call, args[0], read_all(args[1]), args.from(2));
     if (takes("higher_order.map_impl", 3)) return import_scan(call, args[0], {}, args.from(1));
     if (takes("higher_order.associative_scan", 3)) return import_associative_scan(call, args);
+    if (takes("higher_order.with_effects", 3) && args[1].choice().string().ends_with("._linalg_check_errors.default")) {
+      const Value info = scope_.read(args[2].choice()["name"].string());
+      call.b.make<FailIf>({not_equal(call.b, info, 0), "a matrix cannot be factorized"});
+      return;
+    }
+    require(!call.name.starts_with("higher_order.auto_functionalized"),
+            {"it wraps a custom operator that writes to a tensor; save the program without run_decompositions()"});
     fail({"this kind of subgraph is not supported; only cond, while_loop, scan, associative_scan and map are"});
   }
 
@@ -53682,7 +53707,7 @@ class ProgramImporter {
       } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
         weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
         weights_.back().is_buffer = spec.name() == "buffer";
-      } else {
+      } else if (spec.name() != "token") {  // a token only orders calls
         require(spec.name() == "constant_input",
                 {"the program has an input of kind ", spec.name(), ", which is not supported"});
         arguments_.push_back("");
@@ -53897,7 +53922,8 @@ class ProgramImporter {
       } else if (Port* port = updated_by(spec)) {
         port->updated = scope().slots(spec["arg"]["name"].string());
       } else {
-        fail({"the program has an output of kind ", spec.name(), "; export it for inference"});
+        require(spec.name() == "token",
+                {"the program has an output of kind ", spec.name(), "; export it for inference"});
       }
     }
     return results;

@@ -22,7 +22,8 @@ SMALL = {
     "moe_intermediate_size shared_expert_intermediate_size shared_intermediate_size expert_ffn_hidden_size "
     "intermediate_size_mlp dense_intermediate_size mamba_d_ssm",
     16: "head_dim d_kv d_head kv_channels v_head_dim q_lora_rank kv_lora_rank mamba_d_state state_size "
-    "linear_key_head_dim linear_value_head_dim linear_head_dim index_head_dim num_queries qk_rope_head_dim qk_nope_head_dim",
+    "linear_key_head_dim linear_value_head_dim linear_head_dim index_head_dim num_queries "
+    "qk_rope_head_dim qk_nope_head_dim",
     8: "rotary_dim chunk_size mamba_chunk_size",
     4: "num_experts num_local_experts n_routed_experts moe_num_experts",
     2: "num_hidden_layers num_layers n_layer n_layers depth encoder_layers decoder_layers num_encoder_layers "

@@ -30,12 +30,13 @@ LEAST_DECIBELS = 10  # a conversion promises 15 by its own interpreter, on more 
 
 INTRODUCTION = """# Architectures
 
-`make zoo` writes this page. It builds a tiny instance of each architecture that `transformers`, `timm` and `torchvision`
-offer, with random weights, and converts each one that PyTorch exports. A float file is right if two calls are within a
-thousandth of PyTorch's largest value. An int8 file is calibrated on four samples. It is right if two of those come out
-at {decibels} dB or more on LiteRT; it may keep layers in int16 or float to get there.
+`make zoo` writes this page. It builds a tiny instance of each architecture that `transformers`, `timm` and
+`torchvision` offer, with random weights, and converts each one that PyTorch exports. A float file is right if two
+calls are within a thousandth of PyTorch's largest value. An int8 file is calibrated on four samples, and is right if
+two of those come out at {decibels} dB or more on LiteRT. It may keep layers in wider types to get there.
 
-Of {offered} architectures, {exported} could be shrunk, called and exported by rules that name no model. The rest are not listed.
+Of {offered} architectures, {exported} could be shrunk, called and exported by rules that name no model.
+The rest are not listed.
 """
 
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../cleanup/remove_dead_code.hpp"
+#include "../common.hpp"
 
 namespace lowering {
 

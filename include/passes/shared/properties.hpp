@@ -49,6 +49,7 @@ struct RecomposeRmsNorm;
 struct RecomposeSoftmax;
 struct RefineQuotients;
 struct RefineRoots;
+struct RemoveDeadCode;
 struct ReplaceDTypes;
 struct RoundHalfCasts;
 struct RoundWeights;

@@ -1,4 +1,4 @@
-"""Small linear algebra. Eigenvectors and singular vectors have no one sign, so what is compared does not depend on it."""
+"""Small linear algebra. What is compared does not depend on the signs of eigenvectors and singular vectors."""
 
 import torch
 from torch import linalg

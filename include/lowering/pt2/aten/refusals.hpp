@@ -14,6 +14,8 @@ void add_refusals(Registry& r) {
       "norm_except_dim pad_sequence flatten_dense_tensors unflatten_dense_tensors log_sigmoid_forward nll_loss_forward "
       "nll_loss2d_forward multilabel_margin_loss_forward linalg_cond linalg_matrix_rank nuclear_norm",
       "PyTorch can write it in operators that convert; export after run_decompositions()");
+  r.refuse("_fused_moving_avg_obs_fq_helper_functional",
+           "it makes state of an observer's ranges; save the program without run_decompositions()");
   r.refuse("unique_dim", "it would have to sort whole slices; give each one number, and take the unique ones of those");
   r.refuse("bincount", "the size of its result has no bound; use torch.histc, or index_add into zeros");
   r.refuse("linalg_eig linalg_eigvals linalg_pinv pinverse linalg_lstsq",

@@ -164,6 +164,13 @@ class GraphImporter {
     if (takes("higher_order.scan", 4)) return import_scan(call, args[0], read_all(args[1]), args.from(2));
     if (takes("higher_order.map_impl", 3)) return import_scan(call, args[0], {}, args.from(1));
     if (takes("higher_order.associative_scan", 3)) return import_associative_scan(call, args);
+    if (takes("higher_order.with_effects", 3) && args[1].choice().string().ends_with("._linalg_check_errors.default")) {
+      const Value info = scope_.read(args[2].choice()["name"].string());
+      call.b.make<FailIf>({not_equal(call.b, info, 0), "a matrix cannot be factorized"});
+      return;
+    }
+    require(!call.name.starts_with("higher_order.auto_functionalized"),
+            {"it wraps a custom operator that writes to a tensor; save the program without run_decompositions()"});
     fail({"this kind of subgraph is not supported; only cond, while_loop, scan, associative_scan and map are"});
   }
 

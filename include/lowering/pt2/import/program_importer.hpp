@@ -181,7 +181,7 @@ class ProgramImporter {
       } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
         weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
         weights_.back().is_buffer = spec.name() == "buffer";
-      } else {
+      } else if (spec.name() != "token") {  // a token only orders calls
         require(spec.name() == "constant_input",
                 {"the program has an input of kind ", spec.name(), ", which is not supported"});
         arguments_.push_back("");
@@ -396,7 +396,8 @@ class ProgramImporter {
       } else if (Port* port = updated_by(spec)) {
         port->updated = scope().slots(spec["arg"]["name"].string());
       } else {
-        fail({"the program has an output of kind ", spec.name(), "; export it for inference"});
+        require(spec.name() == "token",
+                {"the program has an output of kind ", spec.name(), "; export it for inference"});
       }
     }
     return results;

@@ -173,6 +173,7 @@ class SizeExpression {
     if (function == "False" || function == "false") return {0};
     expect(skip("("));
     if (function == "Symbol" && symbols_) return {symbols_(std::string(quoted_argument()))};
+    if (function == "Piecewise") return closed(pieces());
     if (function == "Float") return real_number(quoted_argument());
     Number value = conditional();
     if (skip(")")) return applied(name_in_sympy(function), value);
@@ -181,6 +182,20 @@ class SizeExpression {
       value = is_extreme ? extreme(function == "min", value, conditional()) : combined(function, value, conditional());
     }
     return closed(value);
+  }
+
+  /// The value of the first pair whose condition holds. That of the last always does.
+  Number pieces() {
+    require(++depth_ < limits::nesting, {"a size is nested past the limit of ", limits::nesting});
+    expect(skip("ExprCondPair("));
+    const Number value = conditional();
+    expect(skip(","));
+    const Number holds = closed(conditional()), fails = applied("Not", holds);
+    const bool is_last = !skip(",");
+    expect(!is_last || holds.size == 1);
+    const Number rest = is_last ? Number{0} : pieces();
+    --depth_;
+    return combined("Add", combined("Mul", holds, value), combined("Mul", fails, rest));
   }
 
   /// The first argument. The others, such as a symbol's assumptions, are passed over.
