@@ -18,12 +18,14 @@ refused by name. Of Core ATen, `resize_` and the backward operators are missing.
 
 ## Limits
 
-- Training mode is refused. So are general eigenvalues, least squares, and some rare distributions, each with what to do.
-- [Converting](converting.md#random-numbers) has random numbers, and [Whole pipelines](pipelines.md#small-linear-algebra) has linear algebra.
+- Training mode is refused. So are general eigenvalues, least squares, and some rare distributions.
+- [Converting](converting.md#random-numbers) has random numbers, and
+  [Whole pipelines](pipelines.md#small-linear-algebra) has linear algebra.
 - A sparse tensor converts only where the program makes it and then calls `to_dense()`.
 - Float `fmod`, `remainder` and floor division are exact for quotients below 2^36, and cost about 35 operators.
 - Bitwise operators on integers and `isin` refuse above 2^26 working elements, and `cdist` above 2^28.
-- A large scatter uses the runtime's own on `tflite` and `executorch`. On other targets it sorts its indices, for which it needs a fixed number of them.
+- A large scatter uses the runtime's own on `tflite` and `executorch`.
+  On other targets it sorts its indices, for which it needs a fixed number of them.
 - [Whole pipelines](pipelines.md) has the limits of complex numbers, selections, detection and sequences.
 - `view(dtype)` takes integers and float32, and float32 only on `tflite` and `circle`.
 - A left shift, an integer power or an `lcm` that overflows relies on multiplication wrapping round.

@@ -26060,6 +26060,12 @@ inline Reals fractions_of(const DequantizePerChannelArgs& args) {
   return PerChannel::fractions(args, [](Value x) { return unquantized_data(x)->load(); });
 }
 
+/// uint8, less 128.
+inline Tensor as_signed_bytes(const LazyTensor& data) {
+  return combine(data.load(), Tensor::of_scalar(128, DType::Int32), Tensor(DType::Int8, data.shape()), nullptr,
+                 Sub::of_integers);
+}
+
 /// A number that no element of `x` lies below, as far as the ops just before it show.
 inline double known_floor(Value x) {
   while (is_any<Reshape, Permute, Slice, Expand, Flip>(x.node())) x = x.node().operand(0);
@@ -26115,9 +26121,7 @@ struct FoldQuantizeOps {
 
   static Value weight(const LazyTensor& data, const Quantization& q, DType dtype, Builder<emits> b) {
     if (q.storage != DType::UInt8) return cast(b, b.constant(data, share(q)), dtype);
-    const Tensor shifted = detail::combine(data.load(), Tensor::of_scalar(128, DType::Int32),
-                                           Tensor(DType::Int8, data.shape()), nullptr, Sub::of_integers);
-    return cast(b, b.constant(shifted, share(as_signed(q))), dtype);
+    return cast(b, b.constant(detail::as_signed_bytes(data), share(as_signed(q))), dtype);
   }
 };
 
@@ -26490,6 +26494,53 @@ struct FuseDynamicRounding {
     graph.erase_if_unused(layer);
     if (!has_halves) return {true};
     return {true, {"the scales of int4 blocks are rounded to float16, which is how the format holds them"}};
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/quantize/gather_zero_points.hpp
+
+
+namespace lowering {
+
+/// Rows of a table with a zero point for each become rows of a symmetric table, less their offsets. Only those rows
+/// are then widened.
+struct GatherZeroPoints {
+  using matches = Set<Gather>;
+  using emits = Set<Gather, Sub>;
+  using only_for = Set<LookUpRows>;
+
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
+
+  Rewrite operator()(Match<Gather> picks, Builder<emits> b) const {
+    const auto table = made_by<DequantizePerChannel>(picks->self);
+    if (!table || picks->dim != 0 || picks->self.dtype() != DType::Float32) return decline();
+    if (!ranges::all_of(table->node().operands(), &is_constant) || !is_only_gathered(picks->self)) return decline();
+    Quantization q = detail::constant_quantization(**table);
+    const Reals fractions = detail::fractions_of(**table);
+    const bool is_unsigned = q.storage == DType::UInt8;
+    if (q.axis != 0 || q.per_tensor() || bits_of(q.storage) != 8) return decline();
+
+    Reals offsets = q.scales;
+    for (Int row = 0; row < offsets.length(); ++row) {
+      const Int whole = std::exchange(q.zero_points[row], 0) - (is_unsigned ? 128 : 0);
+      offsets[row] *= static_cast<double>(whole) + (fractions.empty() ? 0 : fractions[row]);
+    }
+    if (offsets == Reals::filled(offsets.length(), 0)) return decline();
+    q.storage = DType::Int8;
+    const LazyTensor& stored = *unquantized_data((*table)->input);
+    const Value rows = b.constant(is_unsigned ? LazyTensor(detail::as_signed_bytes(stored)) : stored, share(q));
+    const Value column =
+        b.constant(Tensor(DType::Float32, Ints::filled(rows.rank(), 1).with(0, offsets.length()), offsets));
+    const Value scaled = gather(b, rows, 0, picks->index);
+    return sub(b, scaled, gather(b, column, 0, picks->index));
+  }
+
+ private:
+  /// A table that is a layer's weight too would be stored twice.
+  static bool is_only_gathered(Value table) {
+    return ranges::all_of(table.node().users(), [](const Node* user) { return user->is<Gather>(); });
   }
 };
 
@@ -27746,10 +27797,10 @@ LOWERING_INLINE PassResult QuantizeDynamically::run_on_program(Graph& graph, Lat
 namespace lowering {
 
 LOWERING_PASSES(AssignQuantizedTypes, Calibrate, CalibrateToAccuracy, CompactTables, DecomposeQuantizeOps,
-                DecomposeScaledIntegers, EqualizeChannels, FoldQuantizeOps, FuseDynamicRounding, KeepIntegerWeights,
-                LookUpScaledRows, LowerToIntegerArithmetic, MakeDynamicWeightsSymmetric, MakeLayersDynamic,
-                ModerateMasks, MultiplyByReciprocals, NoteFloatRounding, NoteRoundingLoss, PrescaleNorms,
-                QuantizeDynamically, QuantizeWeights, RefuseDynamicQuantization, RoundWeights,
+                DecomposeScaledIntegers, EqualizeChannels, FoldQuantizeOps, FuseDynamicRounding, GatherZeroPoints,
+                KeepIntegerWeights, LookUpScaledRows, LowerToIntegerArithmetic, MakeDynamicWeightsSymmetric,
+                MakeLayersDynamic, ModerateMasks, MultiplyByReciprocals, NoteFloatRounding, NoteRoundingLoss,
+                PrescaleNorms, QuantizeDynamically, QuantizeWeights, RefuseDynamicQuantization, RoundWeights,
                 SplitPerChannelDequantize)
 
 }  // namespace lowering
@@ -31530,7 +31581,7 @@ class SpelledLayers {
     return k_.view(reals, k_.sizes(integers).with(0, count));
   }
 
-  /// The kernel for sums adds integers in float32. That for running sums is exact, so this takes its last.
+  /// The kernel for sums adds in float32, whatever the dtype. That for running sums is exact, so this takes its last.
   Slot exact_sum(Slot x, const Ints& axes, bool keeps_axes) {
     const Ints none = Ints::filled(x.rank(), 0);
     for (const Int axis : axes) {
@@ -32628,7 +32679,8 @@ struct Encoders {
   static void encode(Match<Softmax> op, Writer& w) { call(op.node(), "_softmax.out", w, op->dim, false); }
 
   static void encode(Match<Sum> op, Writer& w) {
-    if (!is_float(op->self.dtype())) return w.set(op.result(), layers(w).exact_sum(w[op->self], op->dim, op->keepdim));
+    if (op->self.dtype() != DType::Float32)
+      return w.set(op.result(), layers(w).exact_sum(w[op->self], op->dim, op->keepdim));
     call(op.node(), "sum.IntList_out", w, op->dim, op->keepdim, op->self.dtype());
   }
 
@@ -41439,7 +41491,7 @@ using Prepare = StageOf<Stage::Prepare,
     DropChecksOnRequest, DropAssertionsOnFloats, RemoveDeadCode, RefuseDraws, ReadIndices, RequireFixedSizes,
     DecomposeNonzero, DecomposeNms, DecomposeRecurrent, Together<LowerScanToLoop, UnrollScan>,
     DecomposeAddTensor, DecomposeFill, LowerIndexChecks,
-    FoldFloat64Constants, RefuseLossyFloat64, RoundHalfCasts, ReplaceFloats, KeepIntegerWeights,
+    FoldFloat64Constants, RefuseLossyFloat64, RoundHalfCasts, ReplaceFloats, KeepIntegerWeights, GatherZeroPoints,
     Together<Simplify, FoldQuantizeOps, SkipBroadcasts, SimplifyProducts, FoldGroupedHeads, NarrowSafeSoftmax,
              SkipEmptyOperands>,
     SimplifyCats, NoteFloatRounding, DecomposeQuantizeOps, MergeCommonSubexpressions, FuseDynamicRounding,
@@ -44519,6 +44571,9 @@ struct RepeatArgs {
 inline Value repeat_axis(AnyBuilder b, Value x, Int axis, const Size& times, bool each = false) {
   if (times == 1) return x;
   if (x.size(axis) == 1) return expand(b, x, x.shape().with(axis, times));
+  constexpr Int few = 4;  // runtimes join tensors many times as fast as they broadcast one
+  if (!each && times.is_fixed() && times.fixed() > 1 && times.fixed() <= few && !is_constant(x))
+    return cat(b, Values::filled(times.fixed(), x), axis);
   const Int added = each ? axis + 1 : axis;
   return merge_axes(b, expand(b, unsqueeze(b, x, added), x.shape().inserting(added, times)), axis, axis + 2);
 }
@@ -44526,7 +44581,7 @@ inline Value repeat_axis(AnyBuilder b, Value x, Int axis, const Size& times, boo
 inline Value spell_repeat(const RepeatArgs& args, const Speller& b) {
   Value x = raise_rank(b, args.self, args.repeats.length());
   const Shape times = with_rank(args.repeats, x.rank());
-  for (Int axis = x.rank() - 1; axis >= 0; --axis) x = repeat_axis(b, x, axis, times[axis]);
+  for (Int axis = 0; axis < x.rank(); ++axis) x = repeat_axis(b, x, axis, times[axis]);
   return x;
 }
 

@@ -108,6 +108,20 @@ def test_a_note_says_what_stayed_outside_and_why(tmp_path):
     assert report["notes"] == ["outside XNNPACK: 1 of aten.cumsum.default, since it has no CumSum"]
 
 
+def test_float64_is_summed_in_float64(tmp_path):
+    net, x = Net(lambda _, x: (x.sum(0), x.sum())), torch.randn(5, 3, dtype=torch.float64)
+    convert(tmp_path, save(tmp_path / "model.pt2", net, x))
+    assert_computes(tmp_path, net, [(x,)], 1e-14)
+
+
+def test_equals_in_a_top_k_keep_their_order(tmp_path):
+    """Some rows tie within their best, and some at their last."""
+    x = torch.randn(6, 300)
+    x[1], x[3, 10:13], x[4, [7, 2]] = x[1].round(), 9, torch.nan
+    convert(tmp_path, save(tmp_path / "model.pt2", Net(lambda _, x: x.topk(5).indices), x))
+    assert_computes(tmp_path, lambda x: x.argsort(stable=True, descending=True)[:, :5], [(x,), (x * 0,)])
+
+
 def test_a_size_needs_a_bound_and_keeps_it(tmp_path):
     module = encoder().eval()
     archive = save(tmp_path / "a.pt2", module, torch.randn(1, 6, 64), dynamic=[{1: Dim.DYNAMIC}])

@@ -8,6 +8,7 @@
 #include "equalize_channels.hpp"
 #include "fold_quantize_ops.hpp"
 #include "fuse_dynamic_rounding.hpp"
+#include "gather_zero_points.hpp"
 #include "keep_integer_weights.hpp"
 #include "legalize_conversions.hpp"
 #include "lower_scaled_integers.hpp"
@@ -25,10 +26,10 @@
 namespace lowering {
 
 LOWERING_PASSES(AssignQuantizedTypes, Calibrate, CalibrateToAccuracy, CompactTables, DecomposeQuantizeOps,
-                DecomposeScaledIntegers, EqualizeChannels, FoldQuantizeOps, FuseDynamicRounding, KeepIntegerWeights,
-                LookUpScaledRows, LowerToIntegerArithmetic, MakeDynamicWeightsSymmetric, MakeLayersDynamic,
-                ModerateMasks, MultiplyByReciprocals, NoteFloatRounding, NoteRoundingLoss, PrescaleNorms,
-                QuantizeDynamically, QuantizeWeights, RefuseDynamicQuantization, RoundWeights,
+                DecomposeScaledIntegers, EqualizeChannels, FoldQuantizeOps, FuseDynamicRounding, GatherZeroPoints,
+                KeepIntegerWeights, LookUpScaledRows, LowerToIntegerArithmetic, MakeDynamicWeightsSymmetric,
+                MakeLayersDynamic, ModerateMasks, MultiplyByReciprocals, NoteFloatRounding, NoteRoundingLoss,
+                PrescaleNorms, QuantizeDynamically, QuantizeWeights, RefuseDynamicQuantization, RoundWeights,
                 SplitPerChannelDequantize)
 
 }  // namespace lowering

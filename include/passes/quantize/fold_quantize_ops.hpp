@@ -25,6 +25,12 @@ inline Reals fractions_of(const DequantizePerChannelArgs& args) {
   return PerChannel::fractions(args, [](Value x) { return unquantized_data(x)->load(); });
 }
 
+/// uint8, less 128.
+inline Tensor as_signed_bytes(const LazyTensor& data) {
+  return combine(data.load(), Tensor::of_scalar(128, DType::Int32), Tensor(DType::Int8, data.shape()), nullptr,
+                 Sub::of_integers);
+}
+
 /// A number that no element of `x` lies below, as far as the ops just before it show.
 inline double known_floor(Value x) {
   while (is_any<Reshape, Permute, Slice, Expand, Flip>(x.node())) x = x.node().operand(0);
@@ -80,9 +86,7 @@ struct FoldQuantizeOps {
 
   static Value weight(const LazyTensor& data, const Quantization& q, DType dtype, Builder<emits> b) {
     if (q.storage != DType::UInt8) return cast(b, b.constant(data, share(q)), dtype);
-    const Tensor shifted = detail::combine(data.load(), Tensor::of_scalar(128, DType::Int32),
-                                           Tensor(DType::Int8, data.shape()), nullptr, Sub::of_integers);
-    return cast(b, b.constant(shifted, share(as_signed(q))), dtype);
+    return cast(b, b.constant(detail::as_signed_bytes(data), share(as_signed(q))), dtype);
   }
 };
 

@@ -302,7 +302,8 @@ struct Encoders {
   static void encode(Match<Softmax> op, Writer& w) { call(op.node(), "_softmax.out", w, op->dim, false); }
 
   static void encode(Match<Sum> op, Writer& w) {
-    if (!is_float(op->self.dtype())) return w.set(op.result(), layers(w).exact_sum(w[op->self], op->dim, op->keepdim));
+    if (op->self.dtype() != DType::Float32)
+      return w.set(op.result(), layers(w).exact_sum(w[op->self], op->dim, op->keepdim));
     call(op.node(), "sum.IntList_out", w, op->dim, op->keepdim, op->self.dtype());
   }
 

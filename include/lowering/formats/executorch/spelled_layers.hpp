@@ -122,7 +122,7 @@ class SpelledLayers {
     return k_.view(reals, k_.sizes(integers).with(0, count));
   }
 
-  /// The kernel for sums adds integers in float32. That for running sums is exact, so this takes its last.
+  /// The kernel for sums adds in float32, whatever the dtype. That for running sums is exact, so this takes its last.
   Slot exact_sum(Slot x, const Ints& axes, bool keeps_axes) {
     const Ints none = Ints::filled(x.rank(), 0);
     for (const Int axis : axes) {

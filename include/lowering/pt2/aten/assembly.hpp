@@ -29,6 +29,9 @@ struct RepeatArgs {
 inline Value repeat_axis(AnyBuilder b, Value x, Int axis, const Size& times, bool each = false) {
   if (times == 1) return x;
   if (x.size(axis) == 1) return expand(b, x, x.shape().with(axis, times));
+  constexpr Int few = 4;  // runtimes join tensors many times as fast as they broadcast one
+  if (!each && times.is_fixed() && times.fixed() > 1 && times.fixed() <= few && !is_constant(x))
+    return cat(b, Values::filled(times.fixed(), x), axis);
   const Int added = each ? axis + 1 : axis;
   return merge_axes(b, expand(b, unsqueeze(b, x, added), x.shape().inserting(added, times)), axis, axis + 2);
 }
@@ -36,7 +39,7 @@ inline Value repeat_axis(AnyBuilder b, Value x, Int axis, const Size& times, boo
 inline Value spell_repeat(const RepeatArgs& args, const Speller& b) {
   Value x = raise_rank(b, args.self, args.repeats.length());
   const Shape times = with_rank(args.repeats, x.rank());
-  for (Int axis = x.rank() - 1; axis >= 0; --axis) x = repeat_axis(b, x, axis, times[axis]);
+  for (Int axis = 0; axis < x.rank(); ++axis) x = repeat_axis(b, x, axis, times[axis]);
   return x;
 }
 
