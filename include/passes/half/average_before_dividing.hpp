@@ -1,6 +1,6 @@
 #pragma once
 
-#include "half_pass.hpp"
+#include "../shared/half_pass.hpp"
 
 namespace lowering {
 

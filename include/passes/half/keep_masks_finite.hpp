@@ -2,8 +2,8 @@
 // equal shares.
 #pragma once
 
+#include "../shared/half_pass.hpp"
 #include "../shared/logits.hpp"
-#include "half_pass.hpp"
 
 namespace lowering {
 

@@ -2,7 +2,7 @@
 // largest element, which is multiplied back behind the root, or cancels.
 #pragma once
 
-#include "sums_of_squares.hpp"
+#include "../shared/sums_of_squares.hpp"
 
 namespace lowering {
 

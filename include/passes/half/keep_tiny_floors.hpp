@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../../ops/patterns.hpp"
-#include "sums_of_squares.hpp"
+#include "../shared/sums_of_squares.hpp"
 
 namespace lowering {
 

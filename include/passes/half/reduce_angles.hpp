@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "../legalize/integer_ranges.hpp"
-#include "half_pass.hpp"
+#include "../shared/half_pass.hpp"
 
 namespace lowering {
 

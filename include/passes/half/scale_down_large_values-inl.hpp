@@ -4,9 +4,9 @@
 #include <lowering/eval/sample_runs.hpp>
 
 #include "../shared/masks.hpp"
+#include "../shared/sums_of_squares.hpp"
 #include "example_samples.hpp"
 #include "scale_down_large_values.hpp"
-#include "sums_of_squares.hpp"
 
 namespace lowering {
 

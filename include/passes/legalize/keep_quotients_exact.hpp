@@ -2,7 +2,7 @@
 // it. So where one follows, a quotient is not left to a multiplication by the reciprocal.
 #pragma once
 
-#include "../common.hpp"
+#include "../shared/sums_of_squares.hpp"
 
 namespace lowering {
 
@@ -139,11 +139,16 @@ struct RefineRoots {
   using only_for = Set<InexactRoot>;
   static constexpr bool is_safeguard = true;
 
+  bool leaves_lengths = false;  ///< refining reads the sum of squares itself, which float16 may not hold
+
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
+  void set_up(const Setup& setup) { leaves_lengths = setup.target.computes_in_half; }
+
   PassResult run_on_program(Graph& program) const {
-    const auto spell = [](Graph& graph, const Node& node, const detail::Stakes& stakes) {
+    const auto spell = [&](Graph& graph, const Node& node, const detail::Stakes& stakes) {
       if (!stakes.step || node.result().dtype() == DType::Float64) return Value();
+      if (leaves_lengths && detail::sum_of_squares(node.operand(0))) return Value();
       const Builder<emits> b(graph, node.source());
       return cast(b, root(b, cast(b, node.operand(0), DType::Float32)), node.result().dtype());
     };

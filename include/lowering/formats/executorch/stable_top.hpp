@@ -29,7 +29,7 @@ class StableTop {
     const auto columns = [&](const Slot& x, const Size& first, const Size& many) {
       return k_.sliced(x, 1, {first}, {first + many}, 1, many);
     };
-    const Slots best{columns(found[0], 0, count.size), k_.cast(columns(found[1], 0, count.size), DType::Int32)};
+    Slots best{columns(found[0], 0, count.size), k_.cast(columns(found[1], 0, count.size), DType::Int32)};
     const Slot falls =
         k_.call("gt.Tensor_out", {DType::Bool, best[0].shape}, best[0], columns(found[0], 1, count.size));
     const Slot ties = k_.map("logical_not.out", falls);

@@ -8,7 +8,7 @@ namespace {
 /// Some targets get many writes, and the last ones none.
 Value crowded_indices(Example& g, Int writes, Int targets) {
   Reals indices;
-  for (Int i = 0; i < writes; ++i) indices.push_back(static_cast<double>(i * i % (targets - 3) / 2 * 2));
+  for (Int i = 0; i < writes; ++i) indices.push_back(static_cast<double>(i * i % (targets - 3)));
   return g.input_of({writes}, indices, DType::Int64);
 }
 

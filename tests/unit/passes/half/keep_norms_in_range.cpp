@@ -31,6 +31,13 @@ TEST_CASE("A row of zeros normalizes to zeros in float16, however small the floo
   check_mended_for_half(g, KeepNormsInRange{});
 }
 
+TEST_CASE("A length that is compared stays in range too") {
+  Example g;
+  const Value x = mul(g, g.input({4, 16}), 900), length = g.make<Sqrt>({reduce<Sum>(g, mul(g, x, x), {1})});
+  g.output(where(g, greater(g, length, 3), div(g, x, length), x));
+  CHECK(bears_half(g, g.lower({target_called("tflite-gpu")}).graph()));
+}
+
 TEST_CASE("A mean of squares is kept in range where the squares are not") {
   Example g;
   const Value x = g.input_of({1, 4}, {400, 1, -2, 3});

@@ -5,8 +5,6 @@
 namespace lowering {
 namespace {
 
-constexpr double lowest = std::numeric_limits<float>::lowest();
-
 /// Whether, on the example's inputs, a softmax has a row that begins with minus infinity but is not so throughout.
 bool trips_the_gpu(const Example& g, const Graph& graph) {
   Graph probe = clone(graph);
@@ -25,7 +23,8 @@ bool trips_the_gpu(const Example& g, const Graph& graph) {
 TEST_CASE("No row of a softmax begins with minus infinity, and each keeps its values") {
   Example g;
   const Value scores = g.make<Linear>({g.input({4, 5}), g.weight({3, 5})});
-  const Reals rows{-infinity, 0, 0, -infinity, -infinity, -infinity, -infinity, lowest, lowest, 0, -infinity, -2};
+  constexpr double least = std::numeric_limits<float>::lowest();
+  const Reals rows{-infinity, 0, 0, -infinity, -infinity, -infinity, -infinity, least, least, 0, -infinity, -2};
   const Value mask = g.input_of({4, 3}, rows);
   const Values logits{add(g, scores, mask), add(g, g.constant_of({4, 3}, rows), scores),
                       where(g, equal(g, mask, -infinity), -infinity, scores), mul(g, mask, 0.5)};

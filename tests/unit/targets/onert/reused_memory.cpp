@@ -17,7 +17,7 @@ TEST_CASE("CopyReadOutputs copies an output that another op reads") {
 TEST_CASE("A constant that a branch shares with an output is copied for the branch") {
   Example g;
   const auto branch = [] {
-    const Subgraph graph = std::make_shared<Graph>();
+    Subgraph graph = std::make_shared<Graph>();
     graph->add_output(AnyBuilder(*graph).make<Sin>({graph->add_input("x", {DType::Float32, {2}})}));
     return graph;
   };

@@ -69,23 +69,32 @@ inline std::optional<SumOfSquares> sum_of_squares(Value value, Int depth) {
   if (depth == farthest || node.is_leaf() || value.type().quantization) return std::nullopt;
   if (is_any<Sum, MeanDim>(node)) return reduced_squares(node, depth);
   const auto inner = [&](Value x) { return sum_of_squares(x, depth + 1); };
-  std::optional<SumOfSquares> sum;
   if (node.is<Reshape>()) {
-    sum = inner(node.operand(0));
+    const std::optional<SumOfSquares> sum = inner(node.operand(0));
     return sum && !sum->axes.empty() ? sum : std::nullopt;
   }
-  if (const auto product = with_positive_number<Mul>(value); product && (sum = inner(product->x))) {
+  if (const auto product = with_positive_number<Mul>(value)) {
+    std::optional<SumOfSquares> sum = inner(product->x);
+    if (!sum) return std::nullopt;
     for (double* each : {&sum->gain, &sum->eps, &sum->floor}) *each *= product->number;
-  } else if (const auto raised = with_floor(value); raised && (sum = inner(raised->x))) {
-    sum->floor = std::max(sum->floor, raised->number);
-  } else if (const auto offset = with_positive_number<Add>(value); offset && (sum = inner(offset->x))) {
+    return sum;
+  }
+  if (const auto raised = with_floor(value)) {
+    std::optional<SumOfSquares> sum = inner(raised->x);
+    if (sum) sum->floor = std::max(sum->floor, raised->number);
+    return sum;
+  }
+  if (const auto offset = with_positive_number<Add>(value)) {
+    std::optional<SumOfSquares> sum = inner(offset->x);
+    if (!sum) return std::nullopt;
     sum->eps += offset->number;
     sum->floor += offset->number;
-  } else if (node.is<Add>() && (sum = inner(node.operand(0)))) {
-    const std::optional<SumOfSquares> other = inner(node.operand(1));
-    if (!other || !other->is_bare() || !sum->is_bare()) return std::nullopt;
-    sum->terms.append(other->terms);
+    return sum;
   }
+  std::optional<SumOfSquares> sum = node.is<Add>() ? inner(node.operand(0)) : std::nullopt;
+  const std::optional<SumOfSquares> other = sum ? inner(node.operand(1)) : std::nullopt;
+  if (!sum || !other || !other->is_bare() || !sum->is_bare()) return std::nullopt;
+  sum->terms.append(other->terms);
   return sum;
 }
 
