@@ -49448,7 +49448,8 @@ void add_refusals(Registry& r) {
   r.refuse(
       "chain_matmul linalg_multi_dot matrix_power linalg_matrix_power vander linalg_vander "
       "norm_except_dim pad_sequence flatten_dense_tensors unflatten_dense_tensors log_sigmoid_forward nll_loss_forward "
-      "nll_loss2d_forward multilabel_margin_loss_forward linalg_cond linalg_matrix_rank nuclear_norm",
+      "nll_loss2d_forward multilabel_margin_loss_forward linalg_cond linalg_matrix_rank nuclear_norm "
+      "linalg_tensorinv linalg_tensorsolve",
       "PyTorch can write it in operators that convert; export after run_decompositions()");
   r.refuse("_fused_moving_avg_obs_fq_helper_functional",
            "it makes state of an observer's ranges; save the program without run_decompositions()");

@@ -86,10 +86,12 @@ def test_narrowing_ordinary_indices_gets_no_note(out):
 def test_every_offending_op_is_listed_with_its_source_line(refusal, target):
     message = refusal("unsupported", target=target)
     source = (ROOT / "samples" / "programs.py").read_text().splitlines()
-    for op in ("bessel_j0", "matrix_exp", "rand_like"):
+    draws = target in ("tflite", "executorch")
+    lacking = ["bessel_j0", "matrix_exp"] + ([] if draws else ["rand_like"])
+    for op in lacking:
         (number,) = [number for number, line in enumerate(source, 1) if op in line]
         assert re.search(rf"{op}.*\n +at samples/programs.py:{number}: .*{op}", message)
-    assert "3 operations" in message and "it is random" in message
+    assert f"{len(lacking)} operations" in message and ("--noise inputs" in message) != draws
 
 
 def test_an_unknown_custom_op_is_named(refusal):

@@ -62,7 +62,7 @@ def test_the_callers_signal_handlers_are_as_before(out):
 
 
 def test_errors_carry_the_commands_message(out):
-    with pytest.raises(lowering.ConversionError, match=r"(?s)^cannot convert.*bessel_j0.*rand_like"):
+    with pytest.raises(lowering.ConversionError, match=r"(?s)^cannot convert.*bessel_j0.*matrix_exp"):
         lowering.convert(sample("unsupported"), out / "a.tflite")
     with pytest.raises(lowering.UsageError, match="did you mean 'tosa'"):
         lowering.convert(sample("cnn"), out / "a.tflite", target="tossa")
