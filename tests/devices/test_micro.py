@@ -27,7 +27,7 @@ class Tally(torch.nn.Module):
         self.register_buffer("seen", torch.zeros(40, 50))
 
     def forward(self, x):
-        self.seen.add_(x)
+        self.seen.mul_(0).add_(x)
         return torch.cond(x.sum() > 0, lambda y: y.sin() + y, lambda y: y.tanh() * y, (self.seen * 2,))
 
 
