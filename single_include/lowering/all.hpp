@@ -35025,6 +35025,12 @@ inline std::optional<Int> misread_number(const Node& node) {
   return std::nullopt;
 }
 
+/// So is a base whose exponent is a single number too, and no broadcast hides that.
+inline bool is_single_power_of_a_number(const Node& node) {
+  return is_any<Pow, PowOfPositive>(node) && is_single(node.result()) && is_constant(node.operand(0)) &&
+         !is_constant(node.operand(1));
+}
+
 /// Integers change places with the other operand, which inverts a causal mask.
 inline bool has_integers_on_the_left(const Node& node) {
   if (!is_binary(node) || node.op().commutes || is_any<Equal, NotEqual>(node)) return false;
@@ -35108,7 +35114,8 @@ struct GpuFault : Form<AnyOp> {
     if (node.operand_count() == 0 || !gpu::has_plain_types(node)) return false;
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
-           gpu::has_integers_on_the_left(node) || (gpu::misread_number(node) && !gpu::is_single(node.result()));
+           gpu::has_integers_on_the_left(node) || gpu::is_single_power_of_a_number(node) ||
+           (gpu::misread_number(node) && !gpu::is_single(node.result()));
   }
 };
 
@@ -35192,7 +35199,15 @@ inline Value with_constant_on_the_right(Builder<RewriteOps> b, const Node& node)
   return b.rebuild(node, {add(b, mul(b, x, 0), table), x})[0];
 }
 
+/// The power is taken twice, side by side.
+inline Value power_of_a_pair(Builder<RewriteOps> b, const Node& node) {
+  const Value exponent = viewed_at_rank(b, node.operand(1), 4), pair = cat(b, {exponent, exponent}, 3);
+  const Value powers = b.rebuild(node, {broadcast_to(b, node.operand(0), pair.shape()), pair})[0];
+  return viewed(b, slice(b, powers, 3, 0, 1), node.result().shape());
+}
+
 inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
+  if (is_single_power_of_a_number(node)) return {power_of_a_pair(b, node)};
   if (has_integers_on_the_left(node)) return {with_constant_on_the_right(b, node)};
   if (selects_between_equals(node)) return {broadcast_to(b, node.operand(1), node.result().shape())};
   if (reads_filler_channels(node))
@@ -43932,8 +43947,8 @@ inline Formula sinh(const Formula& x) {
 inline constexpr double swamps_one = 8192;
 
 inline Formula asinh(const Formula& x) {
-  const Formula size = abs(x), inverse = 1 / size;
-  const Formula moderate = log1p(size + size / (sqrt(square(inverse) + 1) + inverse));
+  const Formula size = abs(x);
+  const Formula moderate = log1p(size + size * (size / (sqrt(square(size) + 1) + 1)));
   return negated_if(x < 0, where(size > swamps_one, log(size) + ln2, moderate));
 }
 

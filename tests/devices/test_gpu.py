@@ -42,6 +42,7 @@ FAULTS = {
     "choice_by_a_row": beside_a_table(lambda c, x: torch.where(c > 0, x, 2.0), (3, 5), (5,)),
     "choice_of_equals": lambda: (lambda x: torch.where(x > 0, x, x), (3, 5)),
     "large_integer": lambda: (lambda x: (x * 9).int() + 2**24 + 1, (3, 5)),
+    "power_of_one_number": lambda: (lambda x: (2**x, 3 ** x[0, 0]), torch.tensor([[5.0]])),
     "power_of_two": lambda: (torch.exp2, (3, 5)),
     "linear_of_a_vector": lambda: (nn.Linear(7, 5), (7,)),
     "sum_down_the_rows": lambda: (lambda x: x.cumsum(0), (6, 7)),

@@ -113,8 +113,8 @@ inline Formula sinh(const Formula& x) {
 inline constexpr double swamps_one = 8192;
 
 inline Formula asinh(const Formula& x) {
-  const Formula size = abs(x), inverse = 1 / size;
-  const Formula moderate = log1p(size + size / (sqrt(square(inverse) + 1) + inverse));
+  const Formula size = abs(x);
+  const Formula moderate = log1p(size + size * (size / (sqrt(square(size) + 1) + 1)));
   return negated_if(x < 0, where(size > swamps_one, log(size) + ln2, moderate));
 }
 

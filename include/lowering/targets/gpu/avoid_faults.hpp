@@ -70,7 +70,15 @@ inline Value with_constant_on_the_right(Builder<RewriteOps> b, const Node& node)
   return b.rebuild(node, {add(b, mul(b, x, 0), table), x})[0];
 }
 
+/// The power is taken twice, side by side.
+inline Value power_of_a_pair(Builder<RewriteOps> b, const Node& node) {
+  const Value exponent = viewed_at_rank(b, node.operand(1), 4), pair = cat(b, {exponent, exponent}, 3);
+  const Value powers = b.rebuild(node, {broadcast_to(b, node.operand(0), pair.shape()), pair})[0];
+  return viewed(b, slice(b, powers, 3, 0, 1), node.result().shape());
+}
+
 inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
+  if (is_single_power_of_a_number(node)) return {power_of_a_pair(b, node)};
   if (has_integers_on_the_left(node)) return {with_constant_on_the_right(b, node)};
   if (selects_between_equals(node)) return {broadcast_to(b, node.operand(1), node.result().shape())};
   if (reads_filler_channels(node))

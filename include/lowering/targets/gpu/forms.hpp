@@ -68,6 +68,12 @@ inline std::optional<Int> misread_number(const Node& node) {
   return std::nullopt;
 }
 
+/// So is a base whose exponent is a single number too, and no broadcast hides that.
+inline bool is_single_power_of_a_number(const Node& node) {
+  return is_any<Pow, PowOfPositive>(node) && is_single(node.result()) && is_constant(node.operand(0)) &&
+         !is_constant(node.operand(1));
+}
+
 /// Integers change places with the other operand, which inverts a causal mask.
 inline bool has_integers_on_the_left(const Node& node) {
   if (!is_binary(node) || node.op().commutes || is_any<Equal, NotEqual>(node)) return false;
@@ -151,7 +157,8 @@ struct GpuFault : Form<AnyOp> {
     if (node.operand_count() == 0 || !gpu::has_plain_types(node)) return false;
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
-           gpu::has_integers_on_the_left(node) || (gpu::misread_number(node) && !gpu::is_single(node.result()));
+           gpu::has_integers_on_the_left(node) || gpu::is_single_power_of_a_number(node) ||
+           (gpu::misread_number(node) && !gpu::is_single(node.result()));
   }
 };
 
