@@ -55,8 +55,11 @@ def expectations(module, inputs):
 def trials_of(folder):
     """By gain, the inputs and what is expected of them. PyTorch refuses some, such as a probability above 1."""
     module, trials = torch.export.load(folder / "model.pt2").module(), {}
+    given = numbered(np.load(folder / "data.npz"), "call0_in")
     for gain in GAINS:
-        inputs = [scaled(x, gain) for x in numbered(np.load(folder / "data.npz"), "call0_in")]
+        inputs = [scaled(x, gain) for x in given]
+        if any(np.isinf(x).sum() > np.isinf(original).sum() for x, original in zip(inputs, given, strict=True)):
+            continue  # float16 cannot hold the input itself
         try:
             trials[gain] = inputs, list(expectations(module, inputs))
         except RuntimeError:
