@@ -35031,6 +35031,13 @@ inline bool is_single_power_of_a_number(const Node& node) {
          !is_constant(node.operand(1));
 }
 
+/// Below rank 4, the start along the first axis is misread.
+inline bool updates_first_axis_of_few(const Node& node) {
+  if (!node.is<UpdateSlice>()) return false;
+  const Value whole = node.operand(0);
+  return whole.rank() > 0 && whole.rank() < 4 && whole.size(0) != node.operand(1).size(0);
+}
+
 /// Integers change places with the other operand, which inverts a causal mask.
 inline bool has_integers_on_the_left(const Node& node) {
   if (!is_binary(node) || node.op().commutes || is_any<Equal, NotEqual>(node)) return false;
@@ -35115,7 +35122,7 @@ struct GpuFault : Form<AnyOp> {
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
            gpu::has_integers_on_the_left(node) || gpu::is_single_power_of_a_number(node) ||
-           (gpu::misread_number(node) && !gpu::is_single(node.result()));
+           gpu::updates_first_axis_of_few(node) || (gpu::misread_number(node) && !gpu::is_single(node.result()));
   }
 };
 
@@ -35206,7 +35213,14 @@ inline Value power_of_a_pair(Builder<RewriteOps> b, const Node& node) {
   return viewed(b, slice(b, powers, 3, 0, 1), node.result().shape());
 }
 
+inline Values updated_as_an_image(Builder<RewriteOps> b, Match<UpdateSlice> write) {
+  const Value zeros = b.integers(Ints::filled(4 - write->self.rank(), 0), write->starts.dtype());
+  const Value starts = cat(b, {zeros, write->starts}, 0);
+  return redone(b, write.node(), {viewed_at_rank(b, write->self, 4), viewed_at_rank(b, write->update, 4), starts});
+}
+
 inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
+  if (updates_first_axis_of_few(node)) return updated_as_an_image(b, Match<UpdateSlice>(node));
   if (is_single_power_of_a_number(node)) return {power_of_a_pair(b, node)};
   if (has_integers_on_the_left(node)) return {with_constant_on_the_right(b, node)};
   if (selects_between_equals(node)) return {broadcast_to(b, node.operand(1), node.result().shape())};

@@ -43,6 +43,8 @@ FAULTS = {
     "choice_of_equals": lambda: (lambda x: torch.where(x > 0, x, x), (3, 5)),
     "large_integer": lambda: (lambda x: (x * 9).int() + 2**24 + 1, (3, 5)),
     "power_of_one_number": lambda: (lambda x: (2**x, 3 ** x[0, 0]), torch.tensor([[5.0]])),
+    "row_of_a_matrix": lambda: (lambda x, i, y: x.index_copy(0, i, y), (5, 5), torch.tensor([3]), (1, 5)),
+    "first_of_three_axes": lambda: (lambda x, i, y: x.index_copy(0, i, y), (5, 2, 4), torch.tensor([3]), (1, 2, 4)),
     "power_of_two": lambda: (torch.exp2, (3, 5)),
     "linear_of_a_vector": lambda: (nn.Linear(7, 5), (7,)),
     "sum_down_the_rows": lambda: (lambda x: x.cumsum(0), (6, 7)),

@@ -77,7 +77,14 @@ inline Value power_of_a_pair(Builder<RewriteOps> b, const Node& node) {
   return viewed(b, slice(b, powers, 3, 0, 1), node.result().shape());
 }
 
+inline Values updated_as_an_image(Builder<RewriteOps> b, Match<UpdateSlice> write) {
+  const Value zeros = b.integers(Ints::filled(4 - write->self.rank(), 0), write->starts.dtype());
+  const Value starts = cat(b, {zeros, write->starts}, 0);
+  return redone(b, write.node(), {viewed_at_rank(b, write->self, 4), viewed_at_rank(b, write->update, 4), starts});
+}
+
 inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
+  if (updates_first_axis_of_few(node)) return updated_as_an_image(b, Match<UpdateSlice>(node));
   if (is_single_power_of_a_number(node)) return {power_of_a_pair(b, node)};
   if (has_integers_on_the_left(node)) return {with_constant_on_the_right(b, node)};
   if (selects_between_equals(node)) return {broadcast_to(b, node.operand(1), node.result().shape())};

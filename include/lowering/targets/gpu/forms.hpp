@@ -74,6 +74,13 @@ inline bool is_single_power_of_a_number(const Node& node) {
          !is_constant(node.operand(1));
 }
 
+/// Below rank 4, the start along the first axis is misread.
+inline bool updates_first_axis_of_few(const Node& node) {
+  if (!node.is<UpdateSlice>()) return false;
+  const Value whole = node.operand(0);
+  return whole.rank() > 0 && whole.rank() < 4 && whole.size(0) != node.operand(1).size(0);
+}
+
 /// Integers change places with the other operand, which inverts a causal mask.
 inline bool has_integers_on_the_left(const Node& node) {
   if (!is_binary(node) || node.op().commutes || is_any<Equal, NotEqual>(node)) return false;
@@ -158,7 +165,7 @@ struct GpuFault : Form<AnyOp> {
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
            gpu::has_integers_on_the_left(node) || gpu::is_single_power_of_a_number(node) ||
-           (gpu::misread_number(node) && !gpu::is_single(node.result()));
+           gpu::updates_first_axis_of_few(node) || (gpu::misread_number(node) && !gpu::is_single(node.result()));
   }
 };
 
