@@ -2,6 +2,7 @@
 #pragma once
 
 #include "attention.hpp"
+#include "bitwise.hpp"
 #include "checks.hpp"
 #include "composite.hpp"
 #include "control_flow.hpp"
@@ -26,7 +27,7 @@ using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
 /// All that an imported program may compute with.
 using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, ReductionOps, MatrixOps, ConvolutionOps,
                       PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps, DataSizeOps,
-                      Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast, Draw>;
+                      Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast, BitwiseXor, Draw>;
 
 /// Those, and the ones that only passes make.
 using AllOps = Set<SourceOps, CheckOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
@@ -35,11 +36,11 @@ using AllOps = Set<SourceOps, CheckOps, NhwcConvolutions, NhwcPools, NhwcInstanc
                    IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest, SegmentSum, Elu>;
 
 LOWERING_OPS(Abs, AdaptiveAvgPool2d, Add, AddTensor, Amax, Amin, Any, Arange, ArgMax, Attention, AvgPool2d, BatchNorm,
-             BitCast, CDist, Cast, Cat, Ceil, CheckIndex, Clamp, ClampedAdd, Cond, Constant, Conv2d, Conv2dPadding,
-             Conv3d, Cos, CumSum, DefineSize, DequantizePerChannel, DequantizePerTensor, Div, Draw, DynamicArange,
-             DynamicConv2d, DynamicExpand, DynamicLinear, DynamicReshape, DynamicResizeBilinear, DynamicSlice,
-             DynamicTopK, Elu, Equal, Erf, Exp, Expand, Expm1, FailIf, FakeQuantize, Fft, Fill, FixedPointDiv, Flip,
-             Floor, FloorDiv)
+             BitCast, BitwiseXor, CDist, Cast, Cat, Ceil, CheckIndex, Clamp, ClampedAdd, Cond, Constant, Conv2d,
+             Conv2dPadding, Conv3d, Cos, CumSum, DefineSize, DequantizePerChannel, DequantizePerTensor, Div, Draw,
+             DynamicArange, DynamicConv2d, DynamicExpand, DynamicLinear, DynamicReshape, DynamicResizeBilinear,
+             DynamicSlice, DynamicTopK, Elu, Equal, Erf, Exp, Expand, Expm1, FailIf, FakeQuantize, Fft, Fill,
+             FixedPointDiv, Flip, Floor, FloorDiv)
 LOWERING_OPS(Gather, GatherRows, Gelu, Greater, GreaterEqual, GroupNorm, GroupNormComposite, HardSwish, Identity,
              InstanceNorm, InverseRealFft, LayerNorm, LeakyRelu, Less, LessEqual, Linear, Log, LogicalAnd, LogicalNot,
              LogicalOr, LookUpRows, MatMul, MaxPool1d, MaxPool2d, MaxPool2dWithIndices, MaxPool3d, MaxPool3dWithIndices,

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "normalization.hpp"
 #include "reduction.hpp"
 
 namespace lowering {
@@ -118,6 +119,35 @@ inline Values suppress(Builder<SuppressOps> b, Value boxes, double threshold) {
 inline Values top_k(Builder<Set<TopK, DynamicTopK, SizeValue>> b, Value x, const Size& k) {
   if (k.is_fixed()) return b.make_all<TopK>({x, k.fixed()});
   return b.make_all<DynamicTopK>({x, number(b, k, DType::Int32), k});
+}
+
+namespace detail {
+
+/// Whether it lies from 0 to 1 by construction, as scores do.
+inline bool is_share(Value x, Int depth = 32) {
+  const Node& node = x.node();
+  if (depth == 0 || is_any<Sigmoid, Softmax>(node)) return depth > 0;
+  if (node.is<Mul>()) return is_share(node.operand(0), depth / 2) && is_share(node.operand(1), depth / 2);
+  return is_any<Reshape, Permute, Slice, Gather, Amax>(node) && is_share(node.operand(0), depth - 1);
+}
+
+}  // namespace detail
+
+/// The ops that sort_keys() takes.
+using SortKeyOps = Set<Cast, Sub, Minimum, Greater, NotEqual, Where>;
+
+/// Numbers in the order of x, and free of NaN, which runtimes rank unpredictably.
+///
+/// NaN takes the place of infinity, so the floats below move down by a step to make room. That ends at an arbitrary
+/// one, far from any that a program would use as a marker. It ties with its neighbour.
+inline Value sort_keys(Builder<SortKeyOps> b, Value x) {
+  if (!is_float(x.dtype())) return x;
+  constexpr double last_unmoved = 0x1.3579bcp127, step = 0x1p104;
+  const bool pads_with_less = made_by<Pad>(x) && Match<Pad>(x.node())->value.real() <= 0;
+  Value key = cast(b, x, promote(x.dtype(), DType::Float32));
+  if (!detail::is_share(pads_with_less ? x.node().operand(0) : x))
+    key = where(b, greater(b, key, last_unmoved), minimum(b, sub(b, key, step), highest_of(DType::Float32)), key);
+  return where(b, not_equal(b, key, key), infinity, key);
 }
 
 /// The ops that a binary search takes.

@@ -72,6 +72,7 @@ def set_where_positive(x):
 
 
 def observed(*changes):
+    torch.manual_seed(0)
     net = quantization.QuantWrapper(torch.nn.Linear(3, 2))
     net.qconfig = quantization.get_default_qat_qconfig("qnnpack")
     quantization.prepare_qat(net.train(), inplace=True)
@@ -125,4 +126,7 @@ def test_a_program_that_follows_the_advice_converts_to_the_same_values(tmp_path,
     assert done.returncode == 0, done.stderr
     [got] = isolated(lambda: open_tflite(tmp_path / "model.tflite")(arrays(inputs)))
     [wanted] = results(before if isinstance(before, Net) else after, inputs)
-    assert difference(got, wanted.astype(got.dtype), 1e-5 if isinstance(before, Net) else 0.03) is None
+    if isinstance(before, Net):
+        assert difference(got, wanted.astype(got.dtype), 1e-5) is None
+    else:  # an integer kernel rounds its bias too, so it may land on the neighbouring step
+        assert abs(got - wanted).max() < 1.5 * after.module.activation_post_process.scale.item()

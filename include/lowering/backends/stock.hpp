@@ -21,7 +21,7 @@ using Prepare = StageOf<Stage::Prepare,
     TakeNoiseAsInputs, PadToBounds, UseChannelsLastEnds, DropChecks, Quirks<Stage::Prepare>, RefuseDynamicQuantization,
     DropChecksOnRequest, DropAssertionsOnFloats, RemoveDeadCode, RefuseDraws, ReadIndices, RequireFixedSizes,
     DecomposeNonzero, DecomposeNms, DecomposeRecurrent, Together<LowerScanToLoop, UnrollScan>,
-    DecomposeAddTensor, DecomposeFill, LowerIndexChecks,
+    DecomposeAddTensor, DecomposeFill, DecomposeBitwiseXor, LowerIndexChecks,
     FoldFloat64Constants, RefuseLossyFloat64, RoundHalfCasts, ReplaceFloats, KeepIntegerWeights, GatherZeroPoints,
     Together<Simplify, FoldQuantizeOps, SkipBroadcasts, SimplifyProducts, FoldGroupedHeads, NarrowSafeSoftmax,
              SkipEmptyOperands>,
@@ -70,7 +70,8 @@ using Quantize = StageOf<Stage::Quantize,
 
 template <class Target>
 using Guard = StageOf<Stage::Guard,
-    KeepFloatNormsInRange, SplitLongSums, RefineLongCumSums, Quirks<Stage::Guard>, PadEmptyOperandsFor<Target>>;
+    KeepFloatNormsInRange, SplitLongSums, RefineLongCumSums, RankNanFirst, Quirks<Stage::Guard>,
+    PadEmptyOperandsFor<Target>>;
 
 /// Fourier transforms go only now, so that their matrices stay in float. New ops get the target's shapes at once.
 template <class Target>

@@ -7,6 +7,7 @@
 #include "decompose_any.hpp"
 #include "decompose_arithmetic.hpp"
 #include "decompose_attention.hpp"
+#include "decompose_bitwise.hpp"
 #include "decompose_cdist.hpp"
 #include "decompose_convolutions.hpp"
 #include "decompose_expm1.hpp"
@@ -36,13 +37,14 @@
 namespace lowering {
 
 LOWERING_PASSES(DecomposeAdaptiveAvgPool, DecomposeAddTensor, DecomposeAmin, DecomposeAny, DecomposeAttention,
-                DecomposeBatchNorm, DecomposeCDist, DecomposeCeil, DecomposeClamp, DecomposeConv3d, DecomposeCumSum,
-                DecomposeDiv, DecomposeErf, DecomposeExpM1, DecomposeFft, DecomposeFill, DecomposeFloatHardSwish,
-                DecomposeFloorDiv, DecomposeFourierForIntegers, DecomposeGelu, DecomposeGroupNorm,
-                DecomposeGroupedConvolution, DecomposeHardSwish, DecomposeInnerSoftmax, DecomposeInstanceNorm,
-                DecomposeInt64, DecomposeIntegerArgMax, DecomposeIntegerCumSum, DecomposeIntegerProd,
-                DecomposeIntegerWhere, DecomposeInverseRealFft, DecomposeIrregularRealFft, DecomposeLayerNorm,
-                DecomposeLeakyRelu, DecomposeLess, DecomposeLessEqual, DecomposeLogicalNot, DecomposeLogicalOr)
+                DecomposeBatchNorm, DecomposeBitwiseXor, DecomposeCDist, DecomposeCeil, DecomposeClamp, DecomposeConv3d,
+                DecomposeCumSum, DecomposeDiv, DecomposeErf, DecomposeExpM1, DecomposeFft, DecomposeFill,
+                DecomposeFloatHardSwish, DecomposeFloorDiv, DecomposeFourierForIntegers, DecomposeGelu,
+                DecomposeGroupNorm, DecomposeGroupedConvolution, DecomposeHardSwish, DecomposeInnerSoftmax,
+                DecomposeInstanceNorm, DecomposeInt64, DecomposeIntegerArgMax, DecomposeIntegerCumSum,
+                DecomposeIntegerProd, DecomposeIntegerWhere, DecomposeInverseRealFft, DecomposeIrregularRealFft,
+                DecomposeLayerNorm, DecomposeLeakyRelu, DecomposeLess, DecomposeLessEqual, DecomposeLogicalNot,
+                DecomposeLogicalOr)
 LOWERING_PASSES(DecomposeMaxPool1d, DecomposeMaxPool2d, DecomposeMaxPool3d, DecomposeMaxPoolIndices, DecomposeMeanDim,
                 DecomposeNeg, DecomposeNms, DecomposeNonzero, DecomposeNormsForIntegers, DecomposeNotEqual,
                 DecomposePRelu, DecomposePow, DecomposePowScalar, DecomposeProd, DecomposeRealFft, DecomposeReciprocal,

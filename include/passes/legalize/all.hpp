@@ -15,6 +15,7 @@
 #include "move_arg_max_last.hpp"
 #include "narrow_int64.hpp"
 #include "pad_empty_operands.hpp"
+#include "rank_nan_first.hpp"
 #include "read_indices.hpp"
 #include "refuse_large_int64.hpp"
 #include "refuse_lossy_float64.hpp"
@@ -31,7 +32,7 @@ namespace lowering {
 LOWERING_PASSES(AddZeroBias, AlignRanks, CheckInputSizes, DecomposeCast, DecomposeSteppedSlice, DivideSumsForSteps,
                 DropAssertionsOnFloats, DropChecksOnRequest, FlattenLinear, KeepReducedAxes, LegalizeCausalMaskValue,
                 LowerGatherToRows, LowerIndexChecks, MakePaddingExplicit, MakeStridesExact, MaterializeSizes,
-                MoveArgMaxLast, NarrowInt64, ReadIndices, ReduceOneAxisAtATime, RefineLongCumSums, RefineQuotients,
+                MoveArgMaxLast, NarrowInt64, RankNanFirst, ReadIndices, ReduceOneAxisAtATime, RefineLongCumSums, RefineQuotients,
                 RefineRoots, RefuseLargeInt64, RefuseLossyFloat64, RegularizeMatMul, RegularizeRmsNorm, ReplaceFloats,
                 ReplaceIntegers, RequireFixedSizes, RoundHalfCasts, SeparateOutputs, SettleChecks, SplitLongKernels,
                 SplitLongSums, WidenBoolGatherRows, WidenBoolMovement, WidenHalfStatistics, WidenNarrowArithmetic,

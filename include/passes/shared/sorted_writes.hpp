@@ -21,7 +21,7 @@ inline Int comparisons_of(const ScatterArgs& write) {
 
 class SortedWrites {
  public:
-  using Ops = Set<OffsetOps, Gather, Pad, Slice, Where, Equal, Sub, Maximum, Minimum>;
+  using Ops = Set<OffsetOps, Gather, Pad, Slice, Cat, Where, Equal, Sub, Maximum, Minimum>;
 
   /// `order` has the positions of the writes, by target and then by position.
   SortedWrites(Builder<Ops> b, ScatterArgs write, Value order)
@@ -41,7 +41,8 @@ class SortedWrites {
 
   /// The result of a scatter that reduces. `ends` has, for each target, the place behind its last write, or 0.
   Value reduced(Value ends) const {
-    const Value totals = pad_axis(b_, running_totals(), write_.dim, 1, 0, identity_of(write_));
+    const Value sorted = gather(b_, write_.source, write_.dim, order_);
+    const Value totals = pad_axis(b_, running_totals(sorted, targets_), write_.dim, 1, 0, identity_of(write_));
     return combined(write_.self, gather(b_, totals, write_.dim, ends));
   }
 
@@ -54,18 +55,42 @@ class SortedWrites {
     return write_.reduce == "amax" ? maximum(b_, x, y) : minimum(b_, x, y);
   }
 
-  /// Each write takes in the one that is 1, 2, 4 and so on places before it, if that has the same target.
-  Value running_totals() const {
-    const bool bears_repeats = write_.reduce == "amax" || write_.reduce == "amin";
-    const Value place = arange(b_, count()), none = bears_repeats ? place : number(b_, count(), DType::Int32);
-    Value totals = gather(b_, write_.source, write_.dim, order_);
-    for (Int shift = 1; !write_.distinct && !never_above(count(), shift); shift *= 2) {
-      const Value earlier = slice(b_, pad_axis(b_, targets_, 0, shift, 0, -1), 0, 0, count());
-      const Value partner = where(b_, equal(b_, targets_, earlier), sub(b_, place, shift), none);
-      const Value offered = bears_repeats ? totals : pad_axis(b_, totals, write_.dim, 0, 1, identity_of(write_));
-      totals = combined(totals, gather(b_, offered, write_.dim, partner));
-    }
+  /// Each of `writes`, combined with those before it that have its target.
+  Value running_totals(Value writes, Value targets) const {
+    constexpr Int few = 256;
+    const Size length = targets.size(0);
+    if (write_.distinct) return writes;
+    return length.is_fixed() && length.fixed() > few ? by_halving(writes, targets) : by_doubling(writes, targets);
+  }
+
+  /// Each write takes in the one that is 1, 2, 4 and so on places before it. That is few ops, but each is on all
+  /// writes.
+  Value by_doubling(Value totals, Value targets) const {
+    for (Int shift = 1; !never_above(targets.size(0), shift); shift *= 2)
+      totals = combined(totals, earlier(totals, targets, shift, targets));
     return totals;
+  }
+
+  /// The totals of pairs are those of the odd places. An even place then takes in the one before it.
+  Value by_halving(Value writes, Value targets) const {
+    const Int length = targets.size(0).fixed(), pairs = (length + 1) / 2, axis = write_.dim;
+    writes = pad_axis(b_, writes, axis, 0, length % 2);
+    targets = pad_axis(b_, targets, 0, 0, length % 2, -1);
+    const Value even = slice(b_, writes, axis, 0, pairs, 2), even_targets = slice(b_, targets, 0, 0, pairs, 2);
+    const Value odd = slice(b_, writes, axis, 1, pairs, 2), odd_targets = slice(b_, targets, 0, 1, pairs, 2);
+    const Value at_odd = running_totals(combined(odd, earlier(even, even_targets, 0, odd_targets)), odd_targets);
+    const Value at_even = combined(even, earlier(at_odd, odd_targets, 1, even_targets));
+    const Value in_turns = merge_axes(b_, stack(b_, {at_even, at_odd}, axis + 1), axis, axis + 2);
+    return slice(b_, in_turns, axis, 0, length);
+  }
+
+  /// For each place, the write that is `shift` places before it if that has the `wanted` target, or else the identity.
+  Value earlier(Value writes, Value targets, Int shift, Value wanted) const {
+    const Size length = targets.size(0);
+    const Value offered = slice(b_, pad_axis(b_, targets, 0, shift, 0, -2), 0, 0, length);
+    const Value partner =
+        mul(b_, cast(b_, equal(b_, offered, wanted), DType::Int32), add(b_, arange(b_, length), 1 - shift));
+    return gather(b_, pad_axis(b_, writes, write_.dim, 1, 0, identity_of(write_)), write_.dim, partner);
   }
 
   Builder<Ops> b_;

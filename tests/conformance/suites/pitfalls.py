@@ -188,6 +188,7 @@ NUMBERS: Suite = {
     "long_division": lambda: exact(lambda x, y: (x // y, x % y, x.abs(), x.argmin()), *long_integers(), skip=NARROW),
     "long_integers_in_a_branch": lambda: exact(long_integers_in_a_branch, *long_integers(), skip=NARROW),
     "long_constants": lambda: exact(lambda x: (x // (2**33 + 1), x < 2**32), torch.arange(6).view(2, 3)),
+    "nan_in_topk": lambda: exact(lambda x: x.topk(3).values.nan_to_num(-7, 77), with_nans(), skip=VENDORS),
     "nan_in_argmax": lambda: exact(lambda x: (x.argmax(1), x.argmin(1), x.argmax()), with_nans(), skip=VENDORS),
 }
 

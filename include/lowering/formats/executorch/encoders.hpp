@@ -15,6 +15,7 @@ inline constexpr const char* plain_kernel = nullptr;
 
 // clang-format off
 template <> inline constexpr const char* plain_kernel<Abs> = "abs.out";
+template <> inline constexpr const char* plain_kernel<BitwiseXor> = "bitwise_xor.Tensor_out";
 template <> inline constexpr const char* plain_kernel<Ceil> = "ceil.out";
 template <> inline constexpr const char* plain_kernel<Cos> = "cos.out";
 template <> inline constexpr const char* plain_kernel<Equal> = "eq.Tensor_out";

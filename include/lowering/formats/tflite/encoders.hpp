@@ -124,6 +124,8 @@ struct Encoders {
           LeakyReluOptions{static_cast<float>(relu->negative_slope)});
   }
 
+  static void encode(Match<BitwiseXor> bits, Writer& w) { add_bitwise_xor(bits, w); }
+
   static void encode(Match<Cast> conversion, Writer& w) { add_cast(conversion.node(), w); }
 
   static void encode(Match<Requantize> change, Writer& w) {
@@ -143,9 +145,7 @@ struct Encoders {
     w.add(move.node(), Code::Transpose, {w.tensor(move->self), w.integers(move->dims)});
   }
 
-  static void encode(Match<Expand> wide, Writer& w) {
-    w.add(wide.node(), Code::BroadcastTo, {w.tensor(wide->self), w.integers(fixed(wide->size))});
-  }
+  static void encode(Match<Expand> wide, Writer& w) { add_broadcast(wide, w); }
 
   static void encode(Match<Flip> flip, Writer& w) {
     w.add(flip.node(), Code::ReverseV2, {w.tensor(flip->self), w.integers({flip->dim})});
@@ -328,7 +328,11 @@ struct Encoders {
     w.add(node, Code::Reshape, {w.tensor(node.operand(0)), w.integers(sizes)}, ReshapeOptions{wire::int32s(sizes)});
   }
 
-  /// For accelerators, which have no BROADCAST_TO.
+  static void add_broadcast(Match<Expand> wide, Writer& w) {
+    w.add(wide.node(), Code::BroadcastTo, {w.tensor(wide->self), w.integers(fixed(wide->size))});
+  }
+
+  /// Accelerators have no BROADCAST_TO.
   static void add_tile(Match<Expand> wide, Writer& w) {
     w.add(wide.node(), Code::Tile, {w.tensor(wide->self), w.integers(detail::multiples_of(*wide))});
   }

@@ -100,6 +100,7 @@ enum class Code : int32_t {
   Gelu = 150,
   DynamicUpdateSlice = 151,
   Bitcast = 159,
+  BitwiseXor = 160,
   Composite = 206,
 };
 

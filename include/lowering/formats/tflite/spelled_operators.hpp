@@ -24,6 +24,16 @@ inline void add_real_fft(Match<RealFft> transform, Writer& w) {
   }
 }
 
+/// The kernel has no int64, so it gets each of those as two int32.
+inline void add_bitwise_xor(Match<BitwiseXor> bits, Writer& w) {
+  Indices operands = w.tensors({bits->self, bits->other});
+  if (bits->self.dtype() != DType::Int64)
+    return w.add_step(Code::BitwiseXor, operands, Indices{w.tensor(bits.result())});
+  const Type halves{DType::Int32, {bits->self.size(0), 2}};
+  for (int32_t& each : operands) each = w.add_step(Code::Bitcast, {each}, halves);
+  w.add_step(Code::Bitcast, {w.add_step(Code::BitwiseXor, operands, halves)}, Indices{w.tensor(bits.result())});
+}
+
 /// WHERE gives a column of int64.
 inline void add_nonzero(Match<Nonzero> places, Writer& w) {
   const int32_t wide = w.add_step(Code::Where, {w.tensor(places->mask)}, Type{DType::Int64, {places->count, 1}});

@@ -7,40 +7,27 @@
 
 namespace lowering::detail::aten {
 
-/// Numbers whose product is 2^exponent, for exponents from 0 to `most`.
-inline Values factors_of_power(AnyBuilder b, Value exponent, Int most, DType dtype) {
-  constexpr Int widest = 30;
-  Ints powers = iota(widest + 1);
-  for (Int& power : powers) power = Int{1} << power;
-  const Value table = b.integers(powers, dtype);
-  Values factors;
-  for (Int done = 0; done < most; done += widest)
-    factors.push_back(gather(b, table, 0, minimum(maximum(exponent - done, 0), widest)(b)));
-  return factors;
+inline Formula differing_bits(const Formula& x, const Formula& y) {
+  return {{x, y}, [](AnyBuilder b, const List<Operand>& both) {
+            const Shape shape = broadcast(both[0].tensor().shape(), both[1].tensor().shape());
+            const auto as_vector = [&](const Operand& each) { return flatten(b, expand(b, each.tensor(), shape)); };
+            return reshape(b, b.make<BitwiseXor>({as_vector(both[0]), as_vector(both[1])}), shape);
+          }};
 }
 
-/// -1 - x flips every bit of x.
-inline Formula flipped_if(const Formula& condition, const Formula& x) { return where(condition, -1 - x, x); }
+/// x + y is their differing bits plus twice their common ones. The halves are added, so that nothing overflows.
+inline Formula common_bits(const Formula& x, const Formula& y) {
+  const Formula half_x = applied<FloorDiv>(x, 2), half_y = applied<FloorDiv>(y, 2);
+  return half_x + half_y - differing_bits(half_x, half_y) + (x - half_x * 2) * (y - half_y * 2);
+}
 
-/// Applies a logical op to each pair of bits, which it lays out along a new last axis.
-template <class Op>
-Value bit_by_bit(const PairArgs& args, const Speller& b) {
-  const DType dtype = b.recorded().dtype, working = promote(dtype, DType::Int32);
-  if (dtype == DType::Bool) return in_dtype(b, args, dtype, &make_pair_op<Op>);
-  const Int places = dtype == DType::UInt8 ? 8 : bits_of(dtype) - 1;
-  require_affordable(element_count(b.recorded().shape) * places);
-  const Values factors = factors_of_power(b, arange(b, places), places - 1, working);
-  const auto widened = [&](const Operand& x) { return unsqueeze(b, cast(b, as_tensor(b, x, dtype), working), -1); };
-  const auto bits = [&](Value x) {
-    Formula shifted = flipped_if(x < 0, x);
-    for (const Value factor : factors) shifted = quotient(shifted, factor);
-    return not_equal(shifted > quotient(shifted, 2) * 2, x < 0);
-  };
-  const Value x = widened(args.self), y = widened(args.other);
-  const Formula is_negative = applied<Op>(x < 0, y < 0);
-  Formula terms = cast(not_equal(applied<Op>(bits(x), bits(y)), is_negative), working);
-  for (const Value factor : factors) terms = terms * factor;
-  return shaped_as_recorded(b, flipped_if(is_negative, sum(terms, {-1}, true)));
+inline Formula united_bits(const Formula& x, const Formula& y) { return x - common_bits(x, y) + y; }
+
+template <class OfBools, Formula (*of_integers)(const Formula&, const Formula&)>
+Value spell_bitwise(const PairArgs& args, const Speller& b) {
+  const DType dtype = b.recorded().dtype;
+  if (dtype == DType::Bool) return in_dtype(b, args, dtype, &make_pair_op<OfBools>);
+  return shaped_as_recorded(b, of_integers(as_tensor(b, args.self, dtype), as_tensor(b, args.other, dtype)));
 }
 
 /// A mask of low bits, as in unpacking weights, is a remainder.
@@ -51,7 +38,7 @@ inline Value spell_bitwise_and(const PairArgs& args, const Speller& b) {
     if (is_power_of_two(modulus) && modulus <= std::min(highest_of(dtype), 0x1p30))
       return divided<&Division::remainder>({args.self, truncate(modulus)}, b);
   }
-  return bit_by_bit<LogicalAnd>(args, b);
+  return spell_bitwise<LogicalAnd, common_bits>(args, b);
 }
 
 /// A count that is negative, or past the width, shifts every bit out.
@@ -71,8 +58,8 @@ Value spell_shift(const PairArgs& args, const Speller& b) {
 template <class Deferred = void>
 void add_bits(Registry& r) {
   r.add("bitwise_and __and__", &spell_bitwise_and);
-  r.add("bitwise_or __or__", &bit_by_bit<LogicalOr>);
-  r.add("bitwise_xor __xor__", &bit_by_bit<NotEqual>);
+  r.add("bitwise_or __or__", &spell_bitwise<LogicalOr, united_bits>);
+  r.add("bitwise_xor __xor__", &spell_bitwise<NotEqual, differing_bits>);
   r.add("bitwise_not", [](const SelfArgs& args, const Speller& b) {
     if (args.self.dtype() == DType::Bool) return logical_not(b, args.self);
     return sub(b, args.self.dtype() == DType::UInt8 ? 255 : -1, args.self);

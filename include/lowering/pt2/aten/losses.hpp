@@ -50,7 +50,8 @@ inline Formula soft_margin_loss(const LossArgs& args) { return -log_sigmoid(real
 
 inline Formula hinge_embedding_loss(const LossArgs& args) {
   const Formula x = real(args.self);
-  return where(equal(args.target, 1), 0, at_least(args.margin - x, 0)) + where(equal(args.target, -1), 0, x);
+  const Formula both = at_least(x, args.margin);  // the sum of the two cases, for any other target
+  return where(equal(args.target, 1), x, where(equal(args.target, -1), at_least(args.margin - x, 0), both));
 }
 
 inline Formula kl_div(const LossArgs& args) {

@@ -5,27 +5,6 @@
 
 namespace lowering::detail::aten {
 
-/// Whether it lies from 0 to 1 by construction, as scores do.
-inline bool is_share(Value x, Int depth = 32) {
-  const Node& node = x.node();
-  if (depth == 0 || is_any<Sigmoid, Softmax>(node)) return depth > 0;
-  if (node.is<Mul>()) return is_share(node.operand(0), depth / 2) && is_share(node.operand(1), depth / 2);
-  return is_any<Reshape, Permute, Slice, Gather, Amax>(node) && is_share(node.operand(0), depth - 1);
-}
-
-/// Numbers in the order of x, and free of NaN, which runtimes rank unpredictably.
-///
-/// NaN takes the place of infinity, so the floats below move down by a step to make room. That ends at an arbitrary
-/// one, far from any that a program would use as a marker. It ties with its neighbour.
-inline Value sort_keys(AnyBuilder b, Value x) {
-  if (!is_float(x.dtype())) return x;
-  const bool pads_with_less = made_by<Pad>(x) && Match<Pad>(x.node())->value.real() <= 0;
-  if (is_share(pads_with_less ? x.node().operand(0) : x)) return where(is_nan(x), infinity, real(x))(b);
-  constexpr double last_unmoved = 0x1.3579bcp127, step = 0x1p104;
-  const Formula key = real(x), moved = minimum(key - step, highest_of(DType::Float32));
-  return where(key <= last_unmoved, key, where(is_nan(key), infinity, moved))(b);
-}
-
 /// The positions, in int32, of the first `count` elements of the last axis in sorted order.
 inline Value sorted_positions(AnyBuilder b, Value x, const Size& count, bool descending = false) {
   const auto sorted = [&](Value keys, const Size& kept) {

@@ -13,9 +13,9 @@ namespace lowering {
 /// The target `executorch`.
 struct ExecuTorch : detail::executorch::Encoders<> {
   using accepts = Set<Xnnpack::accepts, Comparisons, FloorDiv, TruncDiv, Pow, LogicalAnd, LogicalOr, LogicalNot, Where,
-                      Erf, Round, Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps,
-                      Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region,
-                      FailIf, ChannelsLastInput, SegmentSum, Draw>;
+                      Erf, Round, Cast, BitCast, BitwiseXor, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps,
+                      DataSizeOps, Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows,
+                      Region, FailIf, ChannelsLastInput, SegmentSum, Draw>;
 
   using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, InnerSoftmax, ReducingScatter,
                       ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
@@ -23,6 +23,7 @@ struct ExecuTorch : detail::executorch::Encoders<> {
   /// The portable kernel that truncates a quotient of int64 does so in float64. XNNPACK estimates roots.
   using avoids = Set<InexactRoot, Int64WithoutKernel>;
   using quirks = Set<DivideByRoot, xnnpack::Quirks, executorch::Quirks<Xnnpack>>;
+  using skips = Set<struct RankNanFirst>;  // its kernel does
 
   using needs_elements = Set<MatMul, Softmax, Amax, Amin, Cat>;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../../../passes/common.hpp"
+#include "../../../passes/shared/nans.hpp"
 
 namespace lowering {
 
@@ -10,13 +10,6 @@ inline bool flags_nan_in(Value flags, Value x) {
   if (!made_by<Cast>(flags)) return false;
   const auto test = made_by<NotEqual>(flags.node().operand(0));
   return test && (*test)->self == x && (*test)->other == x;
-}
-
-inline bool is_never_nan(Value x) {
-  while (is_any<Reshape, Permute, Slice, Gather, Neg>(x.node())) x = x.node().operand(0);
-  if (!is_any<Cast, Requantize>(x.node())) return false;
-  const Type& from = x.node().operand(0).type();
-  return !is_float(from.dtype) || from.quantization;
 }
 
 }  // namespace detail

@@ -34,7 +34,7 @@ using XnnpackQuirks = Set<DecomposeAnyInIntegers, SplitCatIntoFives>;
 /// The target `tflite`.
 struct TfLite : detail::tflite::Encoders<> {
   /// Only files for LiteRT's CPU get these.
-  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, FailIf, SegmentSum, Draw, Elu>;
+  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, BitwiseXor, FailIf, SegmentSum, Draw, Elu>;
 
   using accepts =
       Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
@@ -73,6 +73,16 @@ struct TfLite : detail::tflite::Encoders<> {
   }
   static Requirements requirements_of(const detail::tflite::Model& model) {
     return {.oldest_runtime = detail::tflite::stated_runtime(model)};
+  }
+
+  using Encoders::encode;
+
+  /// TILE is ten times as fast as BROADCAST_TO, but older runtimes have it for fewer dtypes.
+  static void encode(Match<Expand> wide, Writer& w) {
+    const DType dtype = wide->self.type().storage();
+    const bool has_kernel = dtype == DType::Float32 || dtype == DType::Int32 || dtype == DType::Int64;
+    const bool is_plain = is_fixed(wide->self.shape()) && wide->self.rank() == wide->size.length();
+    has_kernel&& is_plain&& element_count(wide->size).fixed() > 1 ? add_tile(wide, w) : add_broadcast(wide, w);
   }
 };
 

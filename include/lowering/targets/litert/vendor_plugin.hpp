@@ -39,6 +39,8 @@ struct Vendor : TfLite {
 
   using TfLite::encode;
 
+  static void encode(Match<Expand> wide, Writer& w) { add_broadcast(wide, w); }
+
   static void encode(Match<RmsNormComposite> norm, Writer& w) {
     RmsNormAttributes attributes{static_cast<float>(norm->epsilon)};
     w.add_composite(norm.node(), "odml.rms_norm", fields_of(attributes));

@@ -64,6 +64,7 @@ struct TfLiteMicro : TfLite {
 
   using TfLite::encode;
 
+  static void encode(Match<Expand> wide, Writer& w) { add_broadcast(wide, w); }
   static void encode(Match<FailIf> check, Writer& w) { detail::tflite::fail_by_division(check, w); }
 
   /// Its CAST has no uint8, which an image needs to be given a scale.

@@ -18,7 +18,7 @@ namespace lowering {
 /// The target `circle`.
 struct Circle : TfLite {
   using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft,
-                              SegmentSum, Draw, Elu>,
+                              SegmentSum, Draw, Elu, BitwiseXor>,
                       RmsNorm, NhwcInstanceNorm>;
   using rejects =
       Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement,
@@ -51,6 +51,7 @@ struct Circle : TfLite {
 
   using TfLite::encode;
 
+  static void encode(Match<Expand> wide, Writer& w) { add_broadcast(wide, w); }
   static void encode(Match<FailIf> check, Writer& w) { detail::tflite::fail_by_reshape(check, w); }
 
   static void encode(Match<RmsNorm> norm, Writer& w) {

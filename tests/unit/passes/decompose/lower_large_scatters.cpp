@@ -14,7 +14,7 @@ Value crowded_indices(Example& g, Int writes, Int targets) {
 
 TEST_CASE("A large scatter keeps its values without comparing each write with each target") {
   const char* reduce = GENERATE("", "sum", "prod", "amax", "amin");
-  const Int writes = 2100, targets = 2000;
+  const Int writes = 2101, targets = 2000;
   Example g({.tolerance = 1e-4});
   const Value source = g.make<Tanh>({g.input({2, writes, 1})});
   g.output(g.make<Scatter>({g.input({2, targets, 1}), 1, crowded_indices(g, writes, targets), source, reduce}));
