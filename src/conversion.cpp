@@ -8,4 +8,5 @@
 #include <lowering/convert/shared_state-inl.hpp>
 #include <lowering/convert/verify-inl.hpp>
 #include <lowering/pt2/archive/npz-inl.hpp>
+#include <lowering/pt2/archive/safetensors-inl.hpp>
 #include <lowering/pt2/import-inl.hpp>

@@ -4,7 +4,8 @@
 //   <lowering/command/main.hpp>             the command
 //   <lowering/serialize/wire_reader.hpp>    reading a file back; wire_json.hpp prints it
 //   <lowering/ir/views.hpp>                 a graph as range-v3 views
-//   <lowering/bundle/convert.hpp>           bundles for LiteRT-LM
+//   <lowering/convert/html_report.hpp>      a report as a page
+//   <lowering/bundle/convert.hpp>           bundles for LiteRT-LM; text_runner.hpp is for ExecuTorch's runner
 #pragma once
 
 // First, so that the compiler's messages name these by a short path.

@@ -44,6 +44,8 @@ class Report:
     tensor_bytes: int | None = None  # the part of TFLite Micro's arena that tensors take
     npu_scratch_bytes: int = 0  # for an Ethos-U in a .pte, beside the arena
     variables: int = 0  # how many TFLite Micro must be told to make
+    brief_notes: list[str] = field(default_factory=list)  # those that need action, with one for each group
+    chosen_options: str = ""  # with quantize="auto": the options that give this file again
 
 
 def parse_report(text: str) -> Report:

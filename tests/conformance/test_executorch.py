@@ -105,7 +105,8 @@ def test_a_note_says_what_stayed_outside_and_why(tmp_path):
     made = case(lambda x: (x + 1).cumsum(1).tanh(), (2, 5))
     report = convert(tmp_path, save(tmp_path / "a.pt2", made.module, *made.inputs))
     assert report["operators"]["Region"] == 2
-    assert report["notes"] == ["outside XNNPACK: 1 of aten.cumsum.default, since it has no CumSum"]
+    [note] = report["notes"]
+    assert note.startswith("outside XNNPACK: 1 of aten.cumsum.default, since it has no CumSum (") and ".py:" in note
 
 
 def test_float64_is_summed_in_float64(tmp_path):

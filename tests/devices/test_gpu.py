@@ -127,5 +127,5 @@ def test_the_reported_accuracy_is_near_that_of_the_gpu(convert):
 
 def test_a_note_names_what_is_left_to_the_cpu(convert):
     converted = convert(lambda: (nn.MaxPool3d(2), (1, 2, 4, 4, 4)), "tflite-gpu")
-    assert any("leaves to the CPU aten.max_pool3d" in note and ".py:" in note for note in converted.report["notes"])
+    assert any("leaves to the CPU: aten.max_pool3d" in note and ".py:" in note for note in converted.report["notes"])
     converted.assert_computes(partial(open_gpu, whole=False), TOLERANCE)

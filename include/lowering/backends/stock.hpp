@@ -18,7 +18,8 @@ using Simplify = Set<FoldConstants, RemoveEmptyTensors, SimplifyMovement, Simpli
 
 // clang-format off
 using Prepare = StageOf<Stage::Prepare,
-    TakeNoiseAsInputs, PadToBounds, UseChannelsLastEnds, DropChecks, Quirks<Stage::Prepare>, RefuseDynamicQuantization,
+    TakeNoiseAsInputs, PadToBounds, RenameEnds, UseChannelsLastEnds, TakeImageAsBytes,
+    DropChecks, Quirks<Stage::Prepare>, RefuseDynamicQuantization,
     DropChecksOnRequest, DropAssertionsOnFloats, RemoveDeadCode, RefuseDraws, ReadIndices, RequireFixedSizes,
     DecomposeNonzero, DecomposeNms, DecomposeRecurrent, Together<LowerScanToLoop, UnrollScan>,
     DecomposeAddTensor, DecomposeFill, DecomposeBitwiseXor, LowerIndexChecks,
@@ -28,7 +29,7 @@ using Prepare = StageOf<Stage::Prepare,
     SimplifyCats, NoteFloatRounding, DecomposeQuantizeOps, MergeCommonSubexpressions, FuseDynamicRounding,
     LegalizeCausalMaskValue,
     Together<RecomposeRmsNorm, RecomposeGelu, RecomposeHardSwish, RecomposeElu, RecomposeSoftmax>,
-    RecomposeAttention, RecomposeRotaryEmbedding, ZeroRealBins>;
+    RecomposeAttention, RecomposeCachedAttention, SkipHiddenPositions, RecomposeRotaryEmbedding, ZeroRealBins>;
 
 using Decompose = StageOf<Stage::Decompose,
     DecomposeFourierForIntegers, RecomposeNearestResize, DecomposeAttention, DecomposeRotaryEmbedding,

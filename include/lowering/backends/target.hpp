@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <lowering/pipeline/lower.hpp>
+#include <lowering/pipeline/target_table.hpp>
 #include <lowering/serialize/serialize.hpp>
 #include <string>
 
+#include "../../ops/scaled_integers.hpp"
 #include "../../passes/shared/options.hpp"
 
 namespace lowering {
@@ -21,6 +23,8 @@ struct Target {
   std::string sole_entry = "serving_default";       ///< what the entry point is called, if there is one
   std::string for_shared_state = {};                ///< what an app must do if entry points share variables
   FloatPrecision precision = FloatPrecision::Full;  ///< of its device; in float16, a conversion measures itself
+  /// The schemes whose kernels keep up with float on its device, smallest first. `--quantize auto` chooses among them.
+  List<Scheme> fast_schemes = {Scheme::Int8};
 };
 
 /// A target that writes with serialize<Backend>.
@@ -30,6 +34,10 @@ Target make_target(std::string name, std::string extension, std::function<Loweri
   Target target{std::move(name), std::move(extension), std::move(lowering), write};
   if (detail::ComputesInHalf<Backend>) target.precision = FloatPrecision::Half;
   if constexpr (requires { requires Backend::adds_in_half; }) target.precision = FloatPrecision::HalfSums;
+  if (detail::table_of<Backend>.template accepts<DynamicLinear>())
+    target.fast_schemes = {Scheme::DynamicInt4, Scheme::DynamicInt8};
+  if constexpr (requires { Backend::fast_schemes; })
+    target.fast_schemes = {Backend::fast_schemes.begin(), Backend::fast_schemes.end()};
   return target;
 }
 

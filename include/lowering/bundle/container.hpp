@@ -6,7 +6,14 @@
 namespace lowering::litertlm {
 
 /// What a section holds, by the container's own numbers.
-enum class SectionType : std::uint8_t { None = 0, Model = 3, SentencePiece = 4, Metadata = 5, ZippedTokenizerJson = 6 };
+enum class SectionType : std::uint8_t {
+  None = 0,
+  Model = 3,
+  SentencePiece = 4,
+  Metadata = 5,
+  ZippedTokenizerJson = 6,
+  States = 9
+};
 
 /// One part of a bundle.
 struct Section {

@@ -13,6 +13,7 @@ struct Signatures {
   List<NamedGraph> programs = {};
   List<UseLiteRtLmEnds> ends = {};  ///< the pass that each of them begins with
   Int max_tokens = 0;               ///< so that the longest prefill, with its padding, always fits in the cache
+  List<StateBuffer> states = {};
 };
 
 /// The program of one token becomes `decode`, and each other `prefill_T`. If there is no other, it serves as both.
@@ -23,22 +24,28 @@ inline Signatures as_signatures(List<NamedGraph> programs) {
     const Int count = UseLiteRtLmEnds::token_count(program.graph);
     require(!counts.contains(count), {"two of the programs take ", count, " tokens; leave one out"});
     counts.push_back(count);
+    UseLiteRtLmEnds::require_fit_state(program.graph);
   }
   require(counts.contains(1), {"a bundle needs a program that takes one token, to decode with"});
   Graph& decode = programs[std::find(counts.begin(), counts.end(), 1) - counts.begin()].graph;
-  const Int length = UseLiteRtLmEnds::cache_length(decode), longest = *std::max_element(counts.begin(), counts.end());
+  const Int length = lowering::detail::context_length(decode),
+            longest = *std::max_element(counts.begin(), counts.end());
   require(longest < length, {"a prefill of ", longest, " tokens leaves no room in a cache of ", length});
-  List<std::string> caches;
-  for (const State& state : decode.states()) caches.push_back(decode.input_name(state.input));
+  const List<std::string> caches = UseLiteRtLmEnds::caches_of(decode);
 
   Signatures signatures{{}, {}, length - longest + 1};
   for (Int i = 0; i < programs.length(); ++i) {
     if (counts[i] == 1 && programs.size() > 1) continue;
-    require(UseLiteRtLmEnds::cache_length(programs[i].graph) == length, {"the programs' caches differ in length"});
+    require(lowering::detail::context_length(programs[i].graph) == length, {"the programs' caches differ in length"});
     signatures.programs.push_back({"prefill_" + std::to_string(counts[i]), clone(programs[i].graph)});
     signatures.ends.push_back({false, caches});
   }
   signatures.ends.push_back({true, caches});
+  for (const State& state : decode.states()) {
+    const std::optional<Int> axis = lowering::detail::position_axis(decode, state);
+    signatures.states.push_back(
+        {signatures.ends.back().name_of(decode, state), axis, axis ? state.initial.shape()[*axis] : 0});
+  }
   signatures.programs.push_back({"decode", std::move(decode)});
   return signatures;
 }
@@ -68,11 +75,17 @@ inline Report convert(const List<std::filesystem::path>& archives, Tokenizer tok
           {"a bundle takes neither --calibrate nor --channels-last; use --quantize dynamic-int8 or dynamic-int4"});
   lowering::detail::require_usage(!options.write.state_as_variables,
                                   {"LiteRT-LM owns the caches, so leave out --state variables"});
+  lowering::detail::require_usage(!options.chooses_scheme && options.lowering.renamings.empty(),
+                                  {"a bundle takes neither --quantize auto nor --rename"});
   options.explicit_state = true;
   Signatures signatures = as_signatures(import_programs(archives, target, registry, options));
   detail::require_known_tokens(tokenizer.metadata, signatures.programs.back().graph);
   tokenizer.metadata.max_tokens = signatures.max_tokens;
-  BundleSink bundle(sink, {to_section(tokenizer.metadata), tokenizer.section});
+  List<Section> sections{to_section(tokenizer.metadata), tokenizer.section};
+  const auto is_cache = [](const StateBuffer& state) { return state.position_axis.has_value(); };
+  if (!std::all_of(signatures.states.begin(), signatures.states.end(), is_cache))
+    sections.push_back(to_section(signatures.states));
+  BundleSink bundle(sink, sections);
   const Lowering shared = lowering::detail::lowering_of(target, options.lowering);
   List<Lowering> lowerings;
   for (const UseLiteRtLmEnds& ends : signatures.ends) lowerings.push_back(shared.preceded_by(ends));

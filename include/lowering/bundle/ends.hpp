@@ -1,46 +1,60 @@
 // Gives a language model the inputs and outputs that LiteRT-LM looks for.
 #pragma once
 
-#include "../../passes/common.hpp"
+#include "language_model.hpp"
 
 namespace lowering {
 
-/// The program takes tokens of [1, T] and their positions of [T], gives logits first, and its state is caches.
+/// The program takes tokens of [1, T] and their positions of [T], and gives logits first. Its state starts at
+/// zero. If it takes several tokens, that state is caches alone, since the runtime pads a prompt.
 struct UseLiteRtLmEnds {
   using emits = Set<Slice, Add, Cast>;
   static constexpr bool changes_ends = true;
 
   bool gives_logits = true;  ///< a prefill only fills the caches
-  /// The names of the state, keys and values in turn. All programs of a file need the same; if empty, they are the
+  /// The names of the caches, keys and values in turn. All programs of a file need the same; if empty, they are the
   /// graph's own.
   List<std::string> caches = {};
 
   /// How many tokens the program takes. Throws an Error that says what it lacks, if it is no language model.
   static Int token_count(const Graph& graph) {
-    const Values inputs = graph.inputs().first(graph.inputs().length() - graph.states().length());
-    const bool has_both = inputs.size() == 2 && is_index(inputs[0], 2) && is_index(inputs[1], 1) &&
-                          inputs[0].size(0) == 1 && inputs[0].size(1) == inputs[1].size(0);
-    require(has_both,
-            {"a program for LiteRT-LM takes integer tokens of [1, T] and their positions of [T], and nothing ",
-             "else; `python -m lowering.llm` exports such programs"});
-    require(inputs[1].size(0).is_fixed(), {"the number of tokens is dynamic; fix it with --dim"});
-    return inputs[1].size(0).fixed();
+    const Size count = detail::token_count(graph);
+    require(count.is_fixed(), {"the number of tokens is dynamic; fix it with --dim"});
+    return count.fixed();
   }
 
-  /// How many positions the shortest cache has. Throws an Error that names any state which is no cache.
-  static Int cache_length(const Graph& graph) {
+  /// Throws an Error that names any state which LiteRT-LM cannot keep.
+  static void require_fit_state(const Graph& graph) {
     require(!graph.states().empty(), {"the program has no cache; export it with a static one"});
-    Int length = std::numeric_limits<Int>::max();
     for (const State& state : graph.states()) {
       const std::string& name = graph.input_name(state.input);
-      const auto write = made_by<Scatter>(graph.output_values()[state.output]);
-      require(write && (*write)->self == graph.inputs()[state.input] && (*write)->reduce.empty() &&
-                  (*write)->self.rank() == 4,
-              {"the buffer ", name, " is not a cache that is written by position, and LiteRT-LM keeps no other state"});
+      require(detail::position_axis(graph, state) || token_count(graph) == 1,
+              {"the buffer ", name,
+               " is not a cache that is written by position, so the padding of a prefill would move it; ",
+               "give only the program of one token"});
       require(is_all_zero(state.initial), {"the cache ", name, " is not empty; reset it before the export"});
-      length = std::min(length, state.initial.shape()[(*write)->dim]);
     }
-    return length;
+  }
+
+  /// The names of a graph's caches.
+  static List<std::string> caches_of(const Graph& graph) {
+    List<std::string> names;
+    for (const State& state : graph.states()) {
+      if (detail::position_axis(graph, state)) names.push_back(graph.input_name(state.input));
+    }
+    return names;
+  }
+
+  /// What the file calls a state.
+  std::string name_of(const Graph& graph, const State& state) const {
+    if (!detail::position_axis(graph, state))
+      return detail::text({"kv_cache_s_", state.input - graph.states()[0].input});
+    const std::string& name = graph.input_name(state.input);
+    const List<std::string> own = caches_of(graph);
+    require(caches.empty() || (caches.contains(name) && caches.size() == own.size()),
+            {"the programs do not all have the same caches, such as ", name, "; export them from one module"});
+    const Int index = (caches.empty() ? own : caches).index_of(name);
+    return detail::text({index % 2 == 0 ? "kv_cache_k_" : "kv_cache_v_", index / 2});
   }
 
   /// The program's first output. Throws if that cannot be logits.
@@ -79,25 +93,14 @@ struct UseLiteRtLmEnds {
   }
 
  private:
-  static bool is_index(Value x, Int rank) {
-    return x.rank() == rank && (x.dtype() == DType::Int32 || x.dtype() == DType::Int64);
-  }
-
   static bool is_all_zero(const LazyTensor& data) {
+    if (data.is_splat()) return data.load_first(1).real(0) == 0;
     detail::Workspace workspace;
     detail::BlockReader reader = data.blocks(workspace);
     for (ByteSpan block = reader.next(); !block.empty(); block = reader.next()) {
       if (block[0] != std::byte{0} || std::memcmp(block.data(), block.data() + 1, block.size() - 1) != 0) return false;
     }
     return true;
-  }
-
-  std::string name_of(const Graph& graph, const State& state) const {
-    const std::string& name = graph.input_name(state.input);
-    require(caches.empty() || (caches.contains(name) && caches.size() == graph.states().size()),
-            {"the programs do not all have the same caches, such as ", name, "; export them from one module"});
-    const Int index = caches.empty() ? state.input - graph.states()[0].input : caches.index_of(name);
-    return detail::text({index % 2 == 0 ? "kv_cache_k_" : "kv_cache_v_", index / 2});
   }
 };
 

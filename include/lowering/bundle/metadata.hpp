@@ -91,4 +91,27 @@ inline Section to_section(const Metadata& metadata) {
   return {SectionType::Metadata, message.bytes()};
 }
 
+/// A tensor that the runtime carries from one call to the next.
+struct StateBuffer {
+  std::string name;
+  std::optional<Int> position_axis;  ///< of a cache
+  Int length = 0;                    ///< of that axis
+};
+
+/// The runtime finds caches by their names. It needs this list as soon as there is other state too.
+inline Section to_section(const List<StateBuffer>& buffers) {
+  constexpr int state_buffers = 2, last_name = 4, type = 6, sequence_axis = 7, maximum_sequence_length = 9;
+  constexpr int keys = 1, values = 2, recurrent = 5;
+  detail::Message all;
+  for (const auto& [name, axis, length] : buffers) {
+    detail::Message buffer;
+    for (int field = 1; field <= last_name; ++field) buffer.text(field, name);  // in and out, for prefill and decode
+    const int kind_of_cache = name.starts_with("kv_cache_k_") ? keys : values;
+    buffer.integer(type, axis ? kind_of_cache : recurrent).integer(sequence_axis, axis.value_or(0));
+    if (axis) buffer.integer(maximum_sequence_length, length);
+    all.message(state_buffers, buffer);
+  }
+  return {SectionType::States, detail::Message().message(1, all).bytes()};
+}
+
 }  // namespace lowering::litertlm

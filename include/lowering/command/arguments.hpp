@@ -38,8 +38,9 @@ struct Arguments {
   std::optional<double> mask_value;
   std::optional<int> block_size, threads;
   bool require_integer = false, trace = false, verify = false, quiet = false, elide = false, pad_to_bounds = false;
-  std::string noise;
-  bool unchecked = false, narrow = false, npu_only = false;
+  std::vector<std::string> weights, renamings;
+  std::string noise, labels, model_name, model_version, normalize, record_normalization, html;
+  bool unchecked = false, narrow = false, npu_only = false, verbose = false, progress = false;
 };
 
 }  // namespace lowering::detail::command

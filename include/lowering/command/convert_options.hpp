@@ -3,9 +3,11 @@
 
 #include <lowering/convert/options.hpp>
 #include <lowering/pt2/archive/npz.hpp>
+#include <lowering/pt2/archive/safetensors.hpp>
 #include <lowering/targets/exynos/options.hpp>
-#include <map>
 
+#include "../../passes/ends/rename_ends.hpp"
+#include "app_options.hpp"
 #include "arguments.hpp"
 #include "heap.hpp"
 #include "terminal.hpp"
@@ -53,7 +55,7 @@ inline void set_samples(const Arguments& arguments, const Target& target, Loweri
   if (!arguments.min_sqnr.empty()) options.min_sqnr = parse_floor(arguments.min_sqnr);
   const bool is_in_half = target.precision != FloatPrecision::Full;
   if (arguments.calibrate.empty()) {
-    if (options.activations)
+    if (options.activations || arguments.quantize == "auto")
       throw UsageError("--quantize " + arguments.quantize + " needs samples: add --calibrate SAMPLES.npz");
     if (options.min_sqnr && !arguments.min_sqnr.empty() && !is_in_half)
       throw UsageError("--min-sqnr needs samples: add --calibrate SAMPLES.npz");
@@ -64,20 +66,15 @@ inline void set_samples(const Arguments& arguments, const Target& target, Loweri
     throw UsageError("--calibrate goes with --quantize, such as --quantize int8");
   SampleRunning running{arguments.threads.value_or(0)};
   if (line != nullptr) running.progress = std::bind_front(&ProgressLine::update, line);
-  options.samples = Samples(read_npz(arguments.calibrate), running);
+  List<NamedTensor> arrays = read_npz(arguments.calibrate);
+  for (NamedTensor& array : arrays) array.name = renamed(array.name, options.renamings);
+  options.samples = Samples(std::move(arrays), running);
   keep_freed_blocks_up_to(32 << 20);  // each sample makes and frees the same large tensors
 }
 
 inline void set_quantization(const Arguments& arguments, LoweringOptions& options) {
-  const std::string& scheme = arguments.quantize;
-  const std::map<std::string, DType> dtypes{{"int4", DType::Int4},
-                                            {"uint8", DType::UInt8},
-                                            {"int8", DType::Int8},
-                                            {"int16", DType::Int16},
-                                            {"float16", DType::Float16}};
-  if (scheme.starts_with("weights-")) options.weights = dtypes.at(scheme.substr(scheme.find('-') + 1));
-  if (scheme.starts_with("dynamic-")) options.dynamic = dtypes.at(scheme.substr(scheme.find('-') + 1));
-  if (dtypes.contains(scheme)) options.activations = dtypes.at(scheme);
+  if (const std::optional<Scheme> scheme = scheme_named(arguments.quantize)) options = with_scheme(options, *scheme);
+  if (arguments.quantize == "uint8") options.activations = DType::UInt8;
   options.block = arguments.block_size.value_or(options.block);
   for (const std::string& layer : arguments.layers) options.layers.push_back(parse_layer(layer));
   const auto has_blocks = [](const LayerScheme& layer) { return layer.scheme == Scheme::DynamicInt4; };
@@ -108,6 +105,19 @@ inline void require_fitting_delegate_options(const Arguments& arguments, const T
         "--vela and --vela-option go with --target ethos-u55 or ethos-u85, and an output that ends in .pte");
 }
 
+/// A tensor of a later checkpoint replaces its namesake in an earlier one.
+inline List<NamedTensor> read_checkpoints(const std::vector<std::string>& paths) {
+  List<NamedTensor> all;
+  for (const std::string& path : paths) {
+    const List<NamedTensor> later = read_safetensors(path);
+    Dictionary<std::string> names;
+    for (const NamedTensor& tensor : later) names.insert(tensor.name);
+    all.erase_if([&](const NamedTensor& tensor) { return names.contains(tensor.name); });
+    all.append(later);
+  }
+  return all;
+}
+
 /// Progress is shown on `line`, if there is one.
 inline ConvertOptions options_of(const Arguments& arguments, const Target& target, ProgressLine* line = nullptr) {
   ConvertOptions options;
@@ -122,7 +132,13 @@ inline ConvertOptions options_of(const Arguments& arguments, const Target& targe
   if (!arguments.vela.empty()) options.write.vela = {arguments.vela};
   options.write.vela.append(List<std::string>(arguments.vela_options));
   options.explicit_state = arguments.state == "explicit";
-  options.lowering.channels_last = arguments.channels_last;
+  set_app_options(arguments, options);
+  for (const std::string& name : arguments.channels_last)
+    options.lowering.channels_last.push_back(renamed(name, options.lowering.renamings));
+  options.checkpoint = read_checkpoints(arguments.weights);
+  options.chooses_scheme = arguments.quantize == "auto";
+  require_usage(!options.chooses_scheme || arguments.subcommand == "convert", {"--quantize auto goes with `convert`"});
+  options.describes_modules = !arguments.html.empty();
   options.lowering.pads_to_bounds = arguments.pad_to_bounds;
   options.lowering.noise_as_inputs = arguments.noise == "inputs";
   options.verify = arguments.verify;

@@ -5,6 +5,7 @@
 #include <rapidjson/stringbuffer.h>
 
 #include <lowering/convert/conversion.hpp>
+#include <lowering/convert/notes.hpp>
 
 namespace lowering::detail::command {
 
@@ -80,6 +81,8 @@ class JsonReport {
     out_.Key("seconds");
     out_.Double(report.seconds);
     member("notes", report.notes);
+    member("brief_notes", in_brief(report.notes));
+    member("chosen_options", report.chosen_options);
     out_.Key("operators");
     out_.StartObject();
     for (const auto& [op, count] : report.operators) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lowering/bundle/tokenizer.hpp>
+#include <lowering/pt2/archive/safetensors.hpp>
 
 #include "arguments.hpp"
 
@@ -20,6 +21,8 @@ inline bool is_same_file(const std::filesystem::path& a, const std::filesystem::
 inline void require_free_outputs(const Arguments& arguments, const List<std::string>& outputs) {
   List<std::filesystem::path> taken(arguments.models.begin(), arguments.models.end());
   if (!arguments.calibrate.empty()) taken.emplace_back(arguments.calibrate);
+  if (!arguments.labels.empty()) taken.emplace_back(arguments.labels);
+  for (const std::string& checkpoint : arguments.weights) taken.append(safetensors_files(checkpoint));
   if (!arguments.vela.empty()) taken.emplace_back(arguments.vela);
   if (!arguments.tokenizer.empty()) taken.append(litertlm::tokenizer_files(arguments.tokenizer));
   for (const std::string& output : outputs) {

@@ -40,6 +40,13 @@ inline void add_graph_options(CLI::App& command, const Tool& tool, Arguments& ar
       ->type_name("NAME,...")
       ->delimiter(',')
       ->allow_extra_args(false);
+  command.add_option("--rename", arguments.renamings, "Give an input or an output a new name; may be repeated")
+      ->type_name("OLD=NEW")
+      ->allow_extra_args(false);
+  command
+      .add_option("--normalize", arguments.normalize,
+                  "Take the image as uint8 with its channels last, and normalize it in the file")
+      ->type_name("MEAN,STD");
   command.add_flag("--pad-to-bounds", arguments.pad_to_bounds,
                    "Pad results whose size depends on the data, and return their counts beside them");
   command.add_option("--noise", arguments.noise, "Random numbers are drawn in the file, or each draw is an input")
@@ -56,10 +63,11 @@ inline void add_graph_options(CLI::App& command, const Tool& tool, Arguments& ar
 
 inline void add_quantization_options(CLI::App& command, Arguments& arguments) {
   command
-      .add_option("--quantize", arguments.quantize,
-                  "Everything, with --calibrate; the layers, as they run; or the weights alone")
+      .add_option(
+          "--quantize", arguments.quantize,
+          "Everything, with --calibrate; the layers, as they run; the weights alone; or the smallest that is fast")
       ->check(CLI::IsMember({"int8", "int16", "uint8", "dynamic-int8", "dynamic-int4", "weights-int8", "weights-int4",
-                             "weights-float16"}));
+                             "weights-float16", "auto"}));
   command
       .add_option("--block-size", arguments.block_size, "How many weights share a scale in dynamic-int4 (default: 32)")
       ->type_name("N");
@@ -83,8 +91,8 @@ inline void add_quantization_options(CLI::App& command, Arguments& arguments) {
 
 /// Each is there only if some target can use it.
 inline void add_device_options(CLI::App& command, const Tool& tool, Arguments& arguments) {
-  if (tool.writes(".tflite")) {
-    command.add_option("--tokenizer", arguments.tokenizer, "For a .litertlm bundle: the tokenizer's file or folder")
+  if (tool.writes(".tflite") || tool.writes(".pte")) {
+    command.add_option("--tokenizer", arguments.tokenizer, "For a language model: the tokenizer's file or folder")
         ->type_name("PATH");
   }
   if (tool.target_names().contains("exynos")) {
@@ -105,6 +113,24 @@ inline void add_device_options(CLI::App& command, const Tool& tool, Arguments& a
   }
 }
 
+inline void add_metadata_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--labels", arguments.labels, "The names of the classes, one to a line")->type_name("FILE");
+  command.add_option("--model-name", arguments.model_name, "For the file's metadata");
+  command.add_option("--model-version", arguments.model_version, "For the file's metadata");
+  command
+      .add_option("--record-normalization", arguments.record_normalization,
+                  "Say in the metadata how the app must normalize a float image")
+      ->type_name("MEAN,STD")
+      ->excludes("--normalize");
+}
+
+inline void add_weights_option(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--weights", arguments.weights, "Take the weights from a checkpoint in safetensors; may be repeated")
+      ->type_name("FILE_OR_FOLDER")
+      ->allow_extra_args(false);
+}
+
 inline void add_convert(CLI::App& app, const Tool& tool, Arguments& arguments) {
   CLI::App* command = app.add_subcommand("convert", "Convert a program saved by torch.export.save");
   command->add_option("models", arguments.models, "The .pt2 archive; several become the signatures of one file")
@@ -120,20 +146,27 @@ inline void add_convert(CLI::App& app, const Tool& tool, Arguments& arguments) {
       ->check(CLI::IsMember({"explicit", "variables"}));
   add_quantization_options(*command, arguments);
   add_device_options(*command, tool, arguments);
+  add_weights_option(*command, arguments);
+  if (tool.writes(".tflite") || tool.writes(".pte")) add_metadata_options(*command, arguments);
+  command->add_option("--html", arguments.html, "Write a page that shows each module's work, bytes and noise")
+      ->type_name("FILE");
   command->add_option("--report", arguments.report, "Write the summary as JSON, with each end's scale and zero point")
       ->type_name("FILE");
   command->add_flag("--verify", arguments.verify, "Compare the lowered graph with the imported one, on random inputs");
   command->add_flag("--trace", arguments.trace, "Print what each pass changed, and its time");
+  command->add_flag("-v,--verbose", arguments.verbose, "Print every note");
+  command->add_flag("--progress", arguments.progress, "Print progress as lines on the standard output");
   command->add_flag("-q,--quiet", arguments.quiet, "Print no summary");
 }
 
 inline void add_inspect(CLI::App& app, const Tool& tool, Arguments& arguments) {
-  CLI::App* command =
-      app.add_subcommand("inspect", "Show a program, what a target cannot take of it, and why each transpose remains");
+  CLI::App* command = app.add_subcommand(
+      "inspect", "Show a program, its costliest modules, what a target cannot take, and why transposes remain");
   command->add_option("model", arguments.models, "The .pt2 archive")->required()->expected(1)->type_name("MODEL.pt2");
   add_target_option(*command, tool, arguments, tool.targets[0].name);
   add_graph_options(*command, tool, arguments);
   add_quantization_options(*command, arguments);
+  add_weights_option(*command, arguments);
   command->add_option("--dot", arguments.dot, "Write a Graphviz picture of the lowered graph, coloured by layout")
       ->type_name("FILE");
 }

@@ -3,7 +3,9 @@
 
 #include <iostream>
 #include <lowering/bundle/convert.hpp>
+#include <lowering/bundle/text_runner.hpp>
 #include <lowering/convert/conversion.hpp>
+#include <lowering/convert/html_report.hpp>
 #include <lowering/convert/inspect.hpp>
 #include <lowering/convert/operator_support.hpp>
 #include <lowering/convert/read_graph.hpp>
@@ -26,11 +28,13 @@ inline Report write_output(const Tool& tool, const Arguments& arguments, const T
                            const ConvertOptions& options) {
   const List<std::filesystem::path> archives(arguments.models.begin(), arguments.models.end());
   if (arguments.tokenizer.empty()) return convert(archives, arguments.output, target, tool.registry, options);
-  if (!has_extension(arguments.output, ".litertlm"))
-    throw UsageError("--tokenizer goes with an output that ends in .litertlm");
+  const bool is_bundle = has_extension(arguments.output, ".litertlm");
+  if (!is_bundle && !(has_extension(arguments.output, ".pte") && target.extension == ".pte"))
+    throw UsageError("--tokenizer goes with an output that ends in .litertlm or .pte");
   FileSink file(arguments.output);
-  return litertlm::convert(archives, litertlm::read_tokenizer(arguments.tokenizer), file, target, tool.registry,
-                           options);
+  const litertlm::Tokenizer tokenizer = litertlm::read_tokenizer(arguments.tokenizer);
+  return is_bundle ? litertlm::convert(archives, tokenizer, file, target, tool.registry, options)
+                   : text_runner::convert(archives, tokenizer, file, target, tool.registry, options);
 }
 
 inline void print_notes(const List<std::string>& notes) {
@@ -58,15 +62,17 @@ inline void run_convert(const Tool& tool, const Arguments& arguments) {
   const Target target = chosen_target(tool, arguments);
   require_fitting_delegate_options(arguments, target);
   const std::optional<ExynosOptions> exynos = exynos_options(arguments, target);
-  ProgressLine line;
-  ConvertOptions options = options_of(arguments, target, stderr_is_terminal() && !arguments.quiet ? &line : nullptr);
+  ProgressLine line(arguments.progress);
+  const bool shows_progress = arguments.progress || (stderr_is_terminal() && !arguments.quiet);
+  ConvertOptions options = options_of(arguments, target, shows_progress ? &line : nullptr);
   const std::string exynos_path =
       exynos ? std::filesystem::path(arguments.output).replace_extension(".eeto").string() : "";
-  require_free_outputs(arguments, {arguments.output, arguments.report, exynos_path});
+  require_free_outputs(arguments, {arguments.output, arguments.report, arguments.html, exynos_path});
   // These are opened first, so that a path that cannot be written fails before the model appears.
-  std::optional<TextOutput> report_file;
+  std::optional<TextOutput> report_file, page;
   std::optional<FileSink> exynos_file;
   if (!arguments.report.empty()) report_file.emplace(arguments.report);
+  if (!arguments.html.empty()) page.emplace(arguments.html);
   if (exynos) exynos_file.emplace(exynos_path);
 
   Tracer tracer(std::cerr);
@@ -80,9 +86,10 @@ inline void run_convert(const Tool& tool, const Arguments& arguments) {
   }
   if (exynos) serialize(*exynos, *exynos_file);
   if (report_file) report_file->write(JsonReport::of(report));
+  if (page) page->write(to_html(report, std::filesystem::path(arguments.output).filename().string()));
   if (!arguments.quiet) print_summary(std::cout, arguments.output, report);
   if (!arguments.quiet && exynos) print_row(std::cout, "options", exynos_path);
-  print_notes(report.notes);
+  print_notes(arguments.verbose ? report.notes : in_brief(report.notes));
 }
 
 inline void run_inspect(const Tool& tool, const Arguments& arguments) {
@@ -93,6 +100,7 @@ inline void run_inspect(const Tool& tool, const Arguments& arguments) {
   const auto [imported, graph, problems] = inspect(arguments.models[0], target, tool.registry, options);
   print_graph(arguments.models[0], imported);
   print_graph("lowered for " + target.name, graph);
+  print_costs(std::cout, costs_by_module(graph));
   for (const std::string& line : explain_transposes(graph)) print_row(std::cout, "transpose", line);
   if (!problems.empty()) std::cout << target.name << " cannot take:\n  " << join(problems, "\n  ") << '\n';
   print_notes(graph.provenance().notes);

@@ -2,21 +2,12 @@
 #pragma once
 
 #include <iomanip>
+#include <lowering/convert/amounts.hpp>
 #include <lowering/convert/conversion.hpp>
 #include <ostream>
 #include <sstream>
 
 namespace lowering::detail::command {
-
-inline std::string size_text(Int bytes) {
-  constexpr std::array units{"bytes", "kB", "MB", "GB", "TB"};
-  auto amount = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; amount >= 1000 && unit + 1 < units.size(); ++unit) amount /= 1000;
-  std::ostringstream out;
-  out << std::fixed << std::setprecision(unit == 0 ? 0 : 1) << amount << ' ' << units[unit];
-  return out.str();
-}
 
 /// The total, then each op, commonest first.
 inline std::string counts_text(const OpCounts& counts) {
@@ -41,6 +32,29 @@ inline void print_ends(std::ostream& out, const EntryReport& entry) {
               text({input.name, ": ", input.type, input.lies_channels_last ? " in torch.channels_last" : ""}));
   for (const TensorReport& output : entry.outputs) print_row(out, "output", text({output.name, ": ", output.type}));
   for (const std::string& guard : entry.guards) print_row(out, "assumes", guard);
+}
+
+/// The ten modules with the most of something.
+inline void print_ranking(std::ostream& out, const std::string& label, List<ModuleCost> costs,
+                          double (*amount_of)(const ModuleCost&), std::string (*as_text)(double)) {
+  constexpr Int most = 10;
+  costs.erase_if([&](const ModuleCost& cost) { return amount_of(cost) == 0; });
+  std::stable_sort(costs.begin(), costs.end(),
+                   [&](const auto& a, const auto& b) { return amount_of(a) > amount_of(b); });
+  double total = 0;
+  for (const ModuleCost& cost : costs) total += amount_of(cost);
+  for (const ModuleCost& cost : costs.first(std::min(most, costs.length()))) {
+    print_row(out, label,
+              text({std::lround(100 * amount_of(cost) / total), "% (", as_text(amount_of(cost)), ") in ",
+                    cost.module.empty() ? "the program itself" : cost.module}));
+  }
+}
+
+inline void print_costs(std::ostream& out, const List<ModuleCost>& costs) {
+  print_ranking(
+      out, "work", costs, [](const ModuleCost& cost) { return cost.work; }, &work_text);
+  const auto bytes = [](const ModuleCost& cost) { return static_cast<double>(cost.bytes); };
+  print_ranking(out, "bytes", costs, bytes, [](double amount) { return size_text(truncate(amount)); });
 }
 
 inline void print_requirements(std::ostream& out, const Requirements& needed) {
@@ -75,6 +89,7 @@ inline void print_summary(std::ostream& out, const std::string& path, const Repo
                       report.precision != FloatPrecision::Full ? " in float16" : "", ", on ", inputs}));
     }
   }
+  if (!report.chosen_options.empty()) print_row(out, "chose", report.chosen_options);
   print_row(out, "operators", counts_text(report.operators));
   print_requirements(out, report.requirements);
 }

@@ -41,13 +41,14 @@ inline void print_error(const std::string& message) {
 /// Appears only once a conversion has taken long enough to wonder about.
 class ProgressLine {
  public:
-  ProgressLine() = default;
+  /// `as_lines` is for a program that reads the standard output.
+  explicit ProgressLine(bool as_lines = false) : as_lines_(as_lines) {}
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { clear(); }
 
   void clear() {
-    if (shown_ >= 0) std::cerr << "\r\033[K";
+    if (shown_ >= 0 && !as_lines_) std::cerr << "\r\033[K";
     shown_ = -1;
   }
 
@@ -55,10 +56,12 @@ class ProgressLine {
     const std::int64_t percent = done * 100 / total;
     if (percent == shown_ || std::chrono::steady_clock::now() - start_ < std::chrono::milliseconds(300)) return;
     shown_ = percent;
-    std::cerr << "\r" << stage << ": " << percent << "%\033[K" << std::flush;
+    std::ostream& out = as_lines_ ? std::cout : std::cerr;
+    out << (as_lines_ ? "" : "\r") << stage << ": " << percent << (as_lines_ ? "%\n" : "%\033[K") << std::flush;
   }
 
  private:
+  bool as_lines_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::int64_t shown_ = -1;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lowering/pt2/archive/npz.hpp>
+#include <lowering/pt2/archive/safetensors.hpp>
 #include <lowering/serialize/c_header.hpp>
 
 #include "choose_target.hpp"

@@ -31,10 +31,10 @@ inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) 
 }
 
 inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims,
-                            const BufferUses* used_by_any = nullptr) {
+                            const BufferUses* used_by_any = nullptr, Checkpoint* checkpoint = nullptr) {
   const SharedStorage file = open_archive(path);
   try {
-    return import_program(file, registry, dims_for(path.stem().string(), dims), used_by_any);
+    return import_program(file, registry, dims_for(path.stem().string(), dims), used_by_any, checkpoint);
   } catch (const Error& error) {
     throw Error(printable(path.string()) + ": " + error.what());
   }

@@ -22,19 +22,23 @@ inline void require_same_base(const std::string& view, const std::string& base, 
 
 /// Memory that any program writes is state in each that reads it, under whichever name. A program is read again if
 /// what the others do may change its state.
-inline List<Imported> import_files(const List<Path>& archives, const Registry& registry, const List<FixedDim>& dims) {
+inline List<Imported> import_files(const List<Path>& archives, const Registry& registry,
+                                   const ConvertOptions& options) {
+  Checkpoint checkpoint(options.checkpoint);
   BufferUses all;
   List<Imported> programs;
   for (const Path& archive : archives) {
-    programs.push_back(import_file(archive, registry, dims, archives.size() > 1 ? &all : nullptr));
+    programs.push_back(import_file(archive, registry, options.dims, archives.size() > 1 ? &all : nullptr, &checkpoint));
     for (const auto& [name, type] : programs.back().buffers.read) all.read.insert(name, type);
     for (const auto& [name, type] : programs.back().buffers.written) all.written.insert(name, type);
   }
+  checkpoint.require_all_claimed();
   const auto is_written = [&](const std::string& name) { return all.written.contains(name); };
   for (Int i = 0; i < archives.length(); ++i) {
     List<std::string> doubtful = programs[i].buffers.entangled;
     for (const auto& buffer : programs[i].buffers.read) doubtful.push_back(buffer.key);
-    if (ranges::any_of(doubtful, is_written)) programs[i] = import_file(archives[i], registry, dims, &all);
+    if (ranges::any_of(doubtful, is_written))
+      programs[i] = import_file(archives[i], registry, options.dims, &all, &checkpoint);
   }
   for (const Imported& program : programs) {
     for (const auto& [view, base] : program.buffers.base_of) require_same_base(view, base, programs);
@@ -69,7 +73,7 @@ LOWERING_INLINE List<NamedGraph> import_programs(const List<std::filesystem::pat
                                                  const Registry& registry, const ConvertOptions& options) {
   detail::check_program_names(archives, options.dims);
   List<NamedGraph> programs;
-  for (detail::Imported& imported : detail::import_files(archives, registry, options.dims)) {
+  for (detail::Imported& imported : detail::import_files(archives, registry, options)) {
     const std::filesystem::path& archive = archives[programs.length()];
     if (!imported.problems.empty())
       detail::require_no_problems(detail::all_problems(imported, target.lowering(options.lowering)));

@@ -116,7 +116,8 @@ LOWERING_INLINE std::string to_dot(const Graph& graph) {
 
 LOWERING_INLINE Inspection inspect(const std::filesystem::path& archive, const Target& target, const Registry& registry,
                                    const ConvertOptions& options) {
-  detail::Imported program = detail::import_file(archive, registry, options.dims);
+  detail::Checkpoint checkpoint(options.checkpoint);
+  detail::Imported program = detail::import_file(archive, registry, options.dims, nullptr, &checkpoint);
   Graph imported = clone(program.graph);
   List<Problem> problems = detail::all_problems(program, detail::lowering_of(target, options.lowering));
   return {std::move(imported), std::move(program.graph), std::move(problems)};

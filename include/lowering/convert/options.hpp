@@ -16,6 +16,9 @@ struct ConvertOptions {
   /// Updated buffers are inputs and outputs, even on a target that would keep them in variables by default.
   /// `write.state_as_variables` asks for the opposite.
   bool explicit_state = false;
+  List<NamedTensor> checkpoint = {};  ///< weights to take in place of the archives' own, as from read_safetensors()
+  bool chooses_scheme = false;        ///< quantize to the smallest file that keeps the floor; it needs samples
+  bool describes_modules = false;     ///< fill EntryReport::modules and ::memory, as to_html() needs
 };
 
 }  // namespace lowering

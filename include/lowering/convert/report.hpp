@@ -3,8 +3,11 @@
 
 #include <lowering/eval/interpreter.hpp>
 #include <lowering/formats/executorch/channels_last_inputs.hpp>
+#include <lowering/plan/costs.hpp>
 #include <lowering/serialize/serialize.hpp>
 #include <map>
+
+#include "notes.hpp"
 
 namespace lowering {
 
@@ -22,6 +25,8 @@ struct EntryReport {
   List<std::string> guards = {};       ///< what the export assumed of dynamic sizes.
   std::optional<double> sqnr_db = {};  ///< the output's signal to noise, if there were samples to measure it on
   Int measured_samples = 0;            ///< 0 if it was measured on the example inputs
+  List<ModuleCost> modules = {};       ///< with ConvertOptions::describes_modules, as is the next
+  List<MemoryUse> memory = {};
 };
 
 /// How many of each op, by name.
@@ -37,6 +42,7 @@ struct Report {
   List<std::string> notes = {};
   Requirements requirements = {};
   FloatPrecision precision = FloatPrecision::Full;  ///< in which accuracy was measured
+  std::string chosen_options = {};  ///< with ConvertOptions::chooses_scheme: those that give this file again
 };
 
 /// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.

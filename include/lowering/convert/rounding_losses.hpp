@@ -52,15 +52,22 @@ class RoundingLosses {
     return lines;
   }
 
+  /// The largest loss in a module, or 0.
+  double of_module(const std::string& module) const {
+    const double* loss = by_module_.find(module);
+    return loss != nullptr ? *loss : 0;
+  }
+
  private:
   void note(const Node& node, double loss) {
     const Source source = node.problem("").source;
     double& worst = by_layer_[source.module.empty() ? source.op : source.op + " in " + source.module];
     worst = std::max(worst, loss);
+    by_module_[source.module] = std::max(of_module(source.module), loss);
   }
 
   using Losses = Dictionary<std::string, double>;
-  Losses by_layer_;
+  Losses by_layer_, by_module_;
 };
 
 }  // namespace lowering::detail

@@ -48,7 +48,7 @@ LOWERING_INLINE PassResult lower_and_verify(Graph& graph, const Lowering& loweri
                 {"against the imported graph, the largest error is ", detail::percent(error), "% of an output's range"})
           : detail::text({"verified: the largest error is ", std::ceil(error * 1e9) / 1e9, " of an output's range"});
   result.notes.push_back(verdict);
-  for (const std::string& loss : losses.worst(5)) result.notes.push_back("rounding costs " + loss);
+  for (const std::string& loss : losses.worst(5)) result.notes.push_back("rounding costs: " + loss);
   return result;
 }
 

@@ -27,7 +27,8 @@ struct WithoutOuterViews : Device {
 
 }  // namespace detail
 
-/// Partition, with one note for each op and reason. `Device` has a `name` and a `why_not`.
+/// Partition, with one note for each op and reason, which has the first source line. `Device` has a `name` and a
+/// `why_not`.
 template <class Device>
 struct Delegate {
   using emits = Set<Region, SameOps>;
@@ -35,15 +36,17 @@ struct Delegate {
 
   PassResult run_on_program(Graph& graph) const {
     using Taker = detail::WithoutOuterViews<Device>;
-    std::map<std::string, Int, std::less<>> counts;
+    std::map<std::string, List<std::string>, std::less<>> lines;
     const Partitioning parts = partition<Taker>(graph, "it");
     for (const Problem& problem : parts.outside) {
       if (problem.reason == Taker::free_outside) continue;
-      ++counts[detail::text({problem.source.op, ", since ", problem.reason})];
+      lines[detail::text({problem.source.op, ", since ", problem.reason})].push_back(problem.source.line);
     }
     PassResult result{!parts.regions.empty()};
-    for (const auto& [what, count] : counts)
-      result.notes.push_back(detail::text({"outside ", Device::name, ": ", count, " of ", what}));
+    for (const auto& [what, each] : lines) {
+      const std::string line = each[0].empty() ? "" : " (" + each[0] + ")";
+      result.notes.push_back(detail::text({"outside ", Device::name, ": ", each.size(), " of ", what, line}));
+    }
     return result;
   }
 };

@@ -9,11 +9,14 @@
 //
 // If the format marks a file whose weights lie behind the FlatBuffer, Root has `void note_external_weights()`.
 // A backend may also have `static Requirements requirements_of(const Root&)`. One whose file is more than a FlatBuffer
-// with blobs in its fields has `static FileLayout lay_out(const Root&)`.
+// with blobs in its fields has `static FileLayout lay_out(const Root&)`. One that writes WriteOptions::metadata says
+// `static constexpr bool holds_metadata = true`, and may end the file in `static Bytes trailer_of(metadata, Int
+// start)`.
 #pragma once
 
 #include <lowering/ir/acceptance.hpp>
 
+#include "model_metadata.hpp"
 #include "sink.hpp"
 #include "wire.hpp"
 
@@ -36,6 +39,7 @@ struct WriteOptions {
   Int threads = 2;
   Progress progress = {};
   List<std::string> vela = {"vela"};  ///< for Ethos-U in a .pte: the program to start, and options beside ours
+  ModelMetadata metadata = {};
 };
 
 /// What a file asks of the device that runs it, where its format tells.
@@ -173,7 +177,13 @@ auto build_root(const List<EntryPoint>& entries, Blobs& blobs, const WriteOption
 
 /// The graphs must have been lowered for the backend. Anything else is refused, never lowered here.
 template <class Backend>
-Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options = {}) {
+Written serialize(const List<EntryPoint>& entries, Sink& whole, const WriteOptions& options = {}) {
+  constexpr bool holds_metadata = requires { requires Backend::holds_metadata; };
+  detail::require_usage(holds_metadata || options.metadata.empty(),
+                        {"this format has no place for labels, a name, a version or a normalization"});
+  detail::TrailerSink sink(whole);
+  if constexpr (requires { &Backend::trailer_of; })
+    sink.trailer_at = [&](Int start) { return Backend::trailer_of(options.metadata, start); };
   Blobs blobs;
   const auto root = build_root<Backend>(entries, blobs, options);
   Written written;
@@ -184,6 +194,7 @@ Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOption
   } else {
     written = write_flatbuffer(root, Backend::identifier, blobs, sink, options);
   }
+  written.bytes += sink.trailer_bytes();
   if constexpr (requires { Backend::requirements_of(root); }) written.requirements = Backend::requirements_of(root);
   return written;
 }

@@ -57,4 +57,30 @@ class FileSink final : public Sink {
   detail::PendingFile file_;
 };
 
+namespace detail {
+
+/// Hands a file on, with further bytes behind it that may depend on where they start.
+class TrailerSink final : public Sink {
+ public:
+  explicit TrailerSink(Sink& whole) : whole_(&whole) {}
+
+  std::function<Bytes(Int start)> trailer_at;
+
+  void open(Int size) override {
+    if (trailer_at) trailer_ = trailer_at(size);
+    whole_->open(size + trailer_.length());
+    if (!trailer_.empty()) whole_->write(size, trailer_);
+  }
+  void write(Int offset, ByteSpan bytes) override { whole_->write(offset, bytes); }
+  void close() override { whole_->close(); }
+
+  Int trailer_bytes() const { return trailer_.length(); }
+
+ private:
+  Sink* whole_;
+  Bytes trailer_;
+};
+
+}  // namespace detail
+
 }  // namespace lowering

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <lowering/eval/interpreter.hpp>
+#include <lowering/weights/joined.hpp>
 
 #include "../common.hpp"
 
@@ -9,8 +10,8 @@ namespace lowering {
 
 /// Computes now what depends on no input.
 ///
-/// A view or a cast of a weight stays lazy, whatever its size. Anything else goes through the interpreter, as long as
-/// it is of modest size and does not blow small constants up into a large one.
+/// A view, a cast or a stack of weights stays lazy, whatever its size. Anything else goes through the interpreter, as
+/// long as it is of modest size and does not blow small constants up into a large one.
 struct FoldConstants {
   using matches = Set<AnyOp>;
   using emits = Set<>;
@@ -68,6 +69,7 @@ struct FoldConstants {
 
   /// The result as a view of the operand's data, or null if it is none.
   static Value as_view(const Node& node, Builder<emits> b) {
+    if (node.is<Cat>()) return stacked(Match<Cat>(node), b);
     if (node.operand_count() != 1) return {};
     const Match<Constant> constant(node.operand(0).node());
     if (node.is<Permute>()) return detail::permuted_constant(b, constant, Match<Permute>(node)->dims);
@@ -82,6 +84,19 @@ struct FoldConstants {
     if (node.is<Cast>() && is_float(type.dtype) && is_float(constant->data.dtype()))
       return b.constant(constant->data.cast(type.dtype));
     return {};
+  }
+
+  /// Large weights that lie end to end in the result, as the matrices of experts do. Otherwise null.
+  static Value stacked(Match<Cat> whole, Builder<emits> b) {
+    const Shape& shape = whole.result().shape();
+    if (element_count(shape.first(whole->dim)) != 1 || element_count(shape).fixed() <= small) return {};
+    List<LazyTensor> parts;
+    for (const Value part : whole->tensors) {
+      if (unquantized_data(part) == nullptr) return {};
+      parts.push_back(*unquantized_data(part));
+    }
+    const std::optional<LazyTensor> all = detail::joined(parts);
+    return all ? b.constant(all->reshaped(fixed(shape))) : Value();
   }
 
   /// A gather as a slice, if its indices count up by one, as the positions of a sequence do. Otherwise null.

@@ -11,14 +11,16 @@
 #include "recompose_resize.hpp"
 #include "recompose_rms_norm.hpp"
 #include "simplify_products.hpp"
+#include "skip_hidden_positions.hpp"
 #include "spare_caches.hpp"
 #include "wrap_in_composites.hpp"
 
 namespace lowering {
 
 LOWERING_PASSES(AbsorbTransposes, ComputeOnlyReadRows, FoldGroupedHeads, FoldIntoWeights, FoldPadIntoConvolution,
-                FuseActivations, NarrowSafeSoftmax, RecomposeElu, RecomposeGelu, RecomposeHardSwish,
-                RecomposeNearestResize, RecomposeRmsNorm, RecomposeRotaryEmbedding, RecomposeSoftmax, SimplifyProducts,
-                TransposeSmallerOperand, WrapGroupNormInComposite, WrapRmsNormInComposite)
+                FuseActivations, NarrowSafeSoftmax, RecomposeCachedAttention, RecomposeElu, RecomposeGelu,
+                RecomposeHardSwish, RecomposeNearestResize, RecomposeRmsNorm, RecomposeRotaryEmbedding,
+                RecomposeSoftmax, SimplifyProducts, SkipHiddenPositions, TransposeSmallerOperand,
+                WrapGroupNormInComposite, WrapRmsNormInComposite)
 
 }  // namespace lowering

@@ -32,10 +32,10 @@ namespace lowering {
 LOWERING_PASSES(AddZeroBias, AlignRanks, CheckInputSizes, DecomposeCast, DecomposeSteppedSlice, DivideSumsForSteps,
                 DropAssertionsOnFloats, DropChecksOnRequest, FlattenLinear, KeepReducedAxes, LegalizeCausalMaskValue,
                 LowerGatherToRows, LowerIndexChecks, MakePaddingExplicit, MakeStridesExact, MaterializeSizes,
-                MoveArgMaxLast, NarrowInt64, RankNanFirst, ReadIndices, ReduceOneAxisAtATime, RefineLongCumSums, RefineQuotients,
-                RefineRoots, RefuseLargeInt64, RefuseLossyFloat64, RegularizeMatMul, RegularizeRmsNorm, ReplaceFloats,
-                ReplaceIntegers, RequireFixedSizes, RoundHalfCasts, SeparateOutputs, SettleChecks, SplitLongKernels,
-                SplitLongSums, WidenBoolGatherRows, WidenBoolMovement, WidenHalfStatistics, WidenNarrowArithmetic,
-                ZeroRealBins)
+                MoveArgMaxLast, NarrowInt64, RankNanFirst, ReadIndices, ReduceOneAxisAtATime, RefineLongCumSums,
+                RefineQuotients, RefineRoots, RefuseLargeInt64, RefuseLossyFloat64, RegularizeMatMul, RegularizeRmsNorm,
+                ReplaceFloats, ReplaceIntegers, RequireFixedSizes, RoundHalfCasts, SeparateOutputs, SettleChecks,
+                SplitLongKernels, SplitLongSums, WidenBoolGatherRows, WidenBoolMovement, WidenHalfStatistics,
+                WidenNarrowArithmetic, ZeroRealBins)
 
 }  // namespace lowering

@@ -161,7 +161,7 @@ struct FuseDynamicRounding {
     graph.replace(layer.result(), reshape(Builder<emits>(graph, layer.source()), dynamic, layer.result().shape()));
     graph.erase_if_unused(layer);
     if (!has_halves) return {true};
-    return {true, {"the scales of int4 blocks are rounded to float16, which is how the format holds them"}};
+    return {true, {"remark: the scales of int4 blocks are rounded to float16, which is how the format holds them"}};
   }
 };
 

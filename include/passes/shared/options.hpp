@@ -2,11 +2,17 @@
 #pragma once
 
 #include <lowering/eval/samples.hpp>
+#include <lowering/types/pixel_normalization.hpp>
 #include <optional>
 
 #include "layer_schemes.hpp"
 
 namespace lowering {
+
+/// A new name for an input or an output.
+struct Renaming {
+  std::string from, to;
+};
 
 /// What a user can ask of the stock pipeline.
 struct LoweringOptions {
@@ -37,7 +43,22 @@ struct LoweringOptions {
   bool narrows = false;  ///< compute int64 and float64 in 32 bits where the target must, even if that changes a result
 
   bool noise_as_inputs = false;  ///< each draw of random numbers is an input
+
+  List<Renaming> renamings = {};                         ///< samples and `channels_last` go by the new names
+  std::optional<PixelNormalization> normalization = {};  ///< see TakeImageAsBytes
 };
+
+/// The options, with that scheme for the whole program.
+inline LoweringOptions with_scheme(LoweringOptions options, Scheme scheme) {
+  const detail::SchemeFacts& facts = detail::scheme_facts.at(static_cast<std::size_t>(scheme));
+  const auto storage_if = [&](detail::SchemeKind kind) {
+    return facts.kind == kind ? std::optional(facts.storage) : std::nullopt;
+  };
+  options.activations = storage_if(detail::SchemeKind::Calibrated);
+  options.dynamic = storage_if(detail::SchemeKind::Dynamic);
+  options.weights = storage_if(detail::SchemeKind::Weights);
+  return options;
+}
 
 namespace detail {
 

@@ -53,6 +53,7 @@ struct Encoders {
   using Writer = executorch::Writer<Deferred>;
 
   static constexpr const char* identifier = "ET12";
+  static constexpr bool holds_metadata = true;
 
   static Model build(const Job<Writer>& job) { return Writer::build(job); }
   static FileLayout lay_out(const Model& model) { return with_header(flatbuffer_of(model.program, identifier), model); }

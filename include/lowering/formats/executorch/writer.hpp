@@ -3,6 +3,7 @@
 
 #include <lowering/plan/memory_plan.hpp>
 
+#include "constant_methods.hpp"
 #include "kernels.hpp"
 
 namespace lowering::detail::executorch {
@@ -29,6 +30,12 @@ class Writer {
       // serialize() names a lone graph as TFLite does.
       Code method(entry.name == "serving_default" ? default_method : entry.name, segments);
       program.execution_plan.push_back(Writer(job, method, *entry.graph).write_entry(states_of(entry, job), shared));
+    }
+    for (ExecutionPlan& method : constant_methods<Deferred>(*job.entries[0].graph, job.options->metadata)) {
+      const auto is_namesake = [&](const EntryPoint& entry) { return entry.name == method.name; };
+      require(std::none_of(job.entries.begin(), job.entries.end(), is_namesake),
+              {"the metadata needs the name ", method.name, "; rename that program"});
+      program.execution_plan.push_back(std::move(method));
     }
     return segments.model_of(std::move(program));
   }

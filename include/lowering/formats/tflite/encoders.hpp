@@ -91,6 +91,9 @@ template <class Deferred = void>
 struct Encoders {
   using Writer = tflite::Writer;
 
+  static constexpr bool holds_metadata = true;
+  static Bytes trailer_of(const ModelMetadata& given, Int start) { return Writer::trailer_of(given, start); }
+
   template <class Op>
     requires(find_plain(detail::type_id<Op>).op != 0)
   static void encode(Match<Op> op, Writer& w) {

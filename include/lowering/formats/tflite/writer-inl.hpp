@@ -2,6 +2,7 @@
 #pragma once
 
 #include "custom_operators.hpp"
+#include "metadata.hpp"
 #include "names.hpp"
 #include "writer.hpp"
 
@@ -18,7 +19,15 @@ LOWERING_INLINE Model Writer::build(const Job<Writer>& job, uint32_t version, Ar
   make_names_unique(model);
   model.buffers.emplace_back();
   for (const Int blob : iota(job.blobs->all().length())) model.buffers.push_back({{blob}, {blob}, {blob}});
+  if (const WriteOptions& options = *job.options; !options.metadata.empty())
+    model.add_metadata("TFLITE_METADATA",
+                       metadata::describe(*job.entries[0].graph, options.metadata, options.state_as_variables));
   return model;
+}
+
+LOWERING_INLINE Bytes Writer::trailer_of(const ModelMetadata& given, Int start) {
+  return given.labels.empty() ? Bytes()
+                              : metadata::zipped(metadata::labels_file, join(given.labels, "\n") + "\n", start);
 }
 
 LOWERING_INLINE int32_t Writer::tensor(const OptionalValue& value) {
@@ -135,6 +144,7 @@ LOWERING_INLINE std::string Writer::name_of(Value value) {
   if (const auto input = made_by<Input>(value)) return (*input)->name;
   const SharedSource& source = value.node().source();
   std::string name = source && !source->module.empty() ? source->module + "/" : "";
+  std::replace(name.begin(), name.end(), '.', '/');  // viewers nest by it
   name.append(value.node().op().name).append("_").append(std::to_string(value.node().id()));
   if (value.index() > 0) name.append(":").append(std::to_string(value.index()));
   return name;

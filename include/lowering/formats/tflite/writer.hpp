@@ -50,6 +50,9 @@ class Writer {
   /// The whole model.
   static Model build(const Job<Writer>& job, uint32_t version, Arrangement* arrangement = nullptr);
 
+  /// What follows a model of `start` bytes: its labels, if it has any.
+  static Bytes trailer_of(const ModelMetadata& given, Int start);
+
   /// The index of a value's tensor, or -1 for an optional one that is absent.
   int32_t tensor(const OptionalValue& value);
 

@@ -35,7 +35,19 @@ class Archive {
 
   Json program() const { return documents_.front().root(); }
 
+  /// From now on, weight() gives these in place of the archive's own.
+  void supply(NamedTensors weights) { supplied_ = std::move(weights); }
+
+  /// False for a weight that was a fake tensor, or on the meta device.
+  bool has_data(std::string_view name) {
+    const Described* described = described_.find(name);
+    if (described == nullptr) return pickled_.contains(name);
+    if (zip_.open(path_of(described->kind, described->entry))->size() > 0) return true;
+    return example_sizes_of(described->entry["tensor_meta"]["sizes"]).contains(0);
+  }
+
   LazyTensor weight(std::string_view name) {
+    if (const LazyTensor* supplied = supplied_.find(name)) return *supplied;
     if (const LazyTensor* pickled = pickled_.find(name)) return *pickled;
     const Described* described = described_.find(name);
     require(described != nullptr, {"the archive has no data for the weight ", name});
@@ -130,15 +142,19 @@ class Archive {
       return saved.begin()->item;
     }
     const Json meta = entry["tensor_meta"];
-    return stored_tensor(zip_.open(path), dtype_of(meta), is_complex(meta), example_sizes_of(meta["sizes"]),
-                         example_sizes_of(meta["strides"]), example_size_of(meta["storage_offset"]));
+    const SharedStorage stored = zip_.open(path);
+    const Ints sizes = example_sizes_of(meta["sizes"]);
+    require(stored->size() > 0 || sizes.contains(0),
+            {"the archive was saved without it; add --weights FILE_OR_FOLDER"});
+    return stored_tensor(stored, dtype_of(meta), is_complex(meta), sizes, example_sizes_of(meta["strides"]),
+                         example_size_of(meta["storage_offset"]));
   }
 
   Zip zip_;
   std::string root_, model_;
   std::deque<JsonDocument> documents_;  // the program first
   Dictionary<std::string_view, Described> described_;
-  NamedTensors pickled_;
+  NamedTensors pickled_, supplied_;
 };
 
 }  // namespace lowering::detail

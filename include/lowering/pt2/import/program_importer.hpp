@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <lowering/pt2/archive/archive.hpp>
 
+#include "checkpoint.hpp"
 #include "graph_importer.hpp"
 #include "guards.hpp"
+#include "output_names.hpp"
 #include "shared_buffers.hpp"
 #include "sizes_of_one.hpp"
 
@@ -53,10 +55,13 @@ class ProgramImporter {
     find_merged_copies();
     importer_.import_nodes();
 
-    const List<std::string_view> results = read_outputs();
-    for (const std::string_view name : results) scope().note_use(name);
+    const List<Result> results = read_outputs();
+    for (const Result& result : results) scope().note_use(result.name);
     for (const Port& weight : weights_) {
       if (changes(weight) && !is_state_.contains(weight.key) && !plan_.base_of.contains(weight.key)) return false;
+    }
+    for (const Port& weight : weights_) {
+      if (is_blank_buffer(weight) && !is_state_.contains(weight.key)) count_repeated(weight, weight.data);
     }
     try {
       add_outputs(results);
@@ -105,6 +110,11 @@ class ProgramImporter {
 
     bool is_updated() const { return updated.real != nullptr || slot->root->writes > 0 || slot->root->is_outdated; }
     Slots final_value() const { return updated.real != nullptr ? updated : Slots{slot}; }
+  };
+
+  struct Result {
+    std::string_view name;  // in the graph
+    std::string label;      // in the file
   };
 
   Scope& scope() { return importer_.scope(); }
@@ -324,9 +334,16 @@ class ProgramImporter {
              "; expand it in forward()"});
   }
 
-  LazyTensor checked_data(const Port& weight) {
-    LazyTensor data = archive_->weight(weight.key);
-    count_repeated(weight, data);
+  /// An empty cache may be saved as one zero. As state, that is never spelled out in memory.
+  static bool is_blank_buffer(const Port& weight) {
+    return weight.is_buffer && weight.data.has_storage() && weight.data.is_splat() &&
+           weight.data.count() <= limits::memory_elements;
+  }
+
+  LazyTensor checked_data(Port weight) {
+    weight.data = archive_->weight(weight.key);
+    const LazyTensor& data = weight.data;
+    if (!is_blank_buffer(weight)) count_repeated(weight, data);
     const Type type{data.dtype(), to_shape(data.shape())};
     const Type recorded = scope().type_of_whole(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
@@ -384,14 +401,17 @@ class ProgramImporter {
               ", which the file leaves out; to keep it, return it as a tensor"}));
   }
 
-  /// The names of the user's outputs.
-  List<std::string_view> read_outputs() {
-    List<std::string_view> results;
+  /// The user's outputs.
+  List<Result> read_outputs() {
+    const List<std::string> labels = OutputNames::of(module_);
+    List<Result> results;
     Int position = 0;
     for (const Json& each : module_["signature"]["output_specs"].items()) {
       const Json spec = each.choice();
       if (spec.name() == "user_output") {
-        results = std::move(results) + tensor_names(spec["arg"]);
+        const bool has_label = position < labels.length() && !labels[position].empty();
+        for (const std::string_view name : tensor_names(spec["arg"]))
+          results.push_back({name, has_label ? labels[position] : std::string(name)});
         note_if_number(spec["arg"].choice(), position++);
       } else if (Port* port = updated_by(spec)) {
         port->updated = scope().slots(spec["arg"]["name"].string());
@@ -431,8 +451,8 @@ class ProgramImporter {
     return state.key;
   }
 
-  void add_outputs(const List<std::string_view>& results) {
-    for (const std::string_view name : results) add_output(read_result(name), std::string(name));
+  void add_outputs(const List<Result>& results) {
+    for (const auto& [name, label] : results) add_output(read_result(name), label);
     for (Int i = 0; i < inputs_.length(); ++i) {
       if (inputs_[i].is_updated()) add_update(inputs_[i], graph_.inputs()[i]);
     }
@@ -464,10 +484,11 @@ class ProgramImporter {
 /// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
 /// One of several programs is told which buffers any of them is known to use, and lists its own.
 inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims,
-                               const BufferUses* used_by_any = nullptr) {
+                               const BufferUses* used_by_any = nullptr, Checkpoint* checkpoint = nullptr) {
   const BufferUses none;
   const BufferUses& elsewhere = used_by_any != nullptr ? *used_by_any : none;
   Archive archive(file);
+  if (checkpoint != nullptr) checkpoint->supply(archive);
   ProgramImporter first(archive, registry, {}, elsewhere);
   if (first.run(dims)) return first.take(used_by_any != nullptr);
   ProgramImporter second(archive, registry, first.found_state(), elsewhere);

@@ -36,7 +36,7 @@ struct NoteGpuFallbacks {
       const Source source = node->problem("").source;
       const std::string line = source.line.empty() ? "" : " (" + source.line + ")";
       if (said.insert(source.op + reason))
-        result.notes.push_back(detail::text({"the GPU leaves to the CPU ", source.op, line, reason}));
+        result.notes.push_back(detail::text({"the GPU leaves to the CPU: ", source.op, line, reason}));
     }
     return result;
   }

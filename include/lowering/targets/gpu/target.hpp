@@ -29,6 +29,8 @@ struct TfLiteGpu : TfLite {
     return policy;
   }
 
+  static constexpr std::array fast_schemes{Scheme::WeightsInt8, Scheme::WeightsFloat16};
+
   using TfLite::encode;
 
   static void encode(Match<Expand> wide, Writer& w) { add_tile(wide, w); }

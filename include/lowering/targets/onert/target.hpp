@@ -31,6 +31,9 @@ struct Circle : TfLite {
       Set<litert::SpecialValues, CapFloatsBeforeInt16, CopySharedViews, PadImageForLargeKernel, StoreUnsigned,
           QuantizeThroughUInt8, RestoreInfinities, PadBeforeSlices, CopyReadOutputs, CopyControlFlowOperands>;
 
+  /// onert cannot take sizes from a tensor.
+  using skips = Set<struct RecomposeCachedAttention, struct SkipHiddenPositions>;
+
   static constexpr KernelIndexChecks index_checks{};
 
   static constexpr const char* identifier = "CIR0";
