@@ -6,6 +6,7 @@
 #include <numeric>
 #include <range/v3/algorithm/all_of.hpp>
 
+#include "../../ops/work.hpp"
 #include "../../passes/shared/layer_schemes.hpp"
 #include "precisions.hpp"
 
@@ -13,16 +14,6 @@ namespace lowering::detail {
 
 /// The number rounded down to a tenth, so that a message never overstates it.
 inline double tenths(double number) { return std::floor(number * 10) / 10; }
-
-/// Roughly how many multiplications a layer takes.
-inline double work_of(const Node& node) {
-  const auto count = [](Value x) { return static_cast<double>(element_count(x.shape()).in_example()); };
-  if (node.is<MatMul>())
-    return count(node.result()) *
-           static_cast<double>(node.operand(0).size(Match<MatMul>(node)->transpose_self ? -2 : -1).in_example());
-  if (!weight_channel_axis(node)) return count(node.result());
-  return count(node.result()) * count(node.operand(1)) / static_cast<double>(node.result().size(-1).in_example());
-}
 
 /// Two ways to make a graph with rounding marks or rounded weights ready to be measured.
 struct Completion {
@@ -129,7 +120,7 @@ class WideningSearch {
     Reals works;
     for (const Nodes& unit : units_) {
       works.push_back(0);
-      for (const Node* node : unit) works.back() += work_of(*node);
+      for (const Node* node : unit) works.back() += estimated_work(*node);
     }
     const double mean_work = std::accumulate(works.begin(), works.end(), 1.0) / static_cast<double>(works.length());
     Ints order = iota(units_.length());

@@ -18,32 +18,31 @@ inline bool is_long_cache(Value x, Int short_length) {
 
 }  // namespace detail
 
-/// Cuts keys, values and mask down to the stretch of positions that the mask shows to some row. The file finds that
-/// stretch in the mask itself at each call, so nothing is assumed of how the mask is made.
+/// Branches to the shortest of a few stretches of the cache that holds all positions which the mask shows. The file
+/// finds those in the mask itself at each call, so nothing is assumed of how the mask is made.
+///
+/// All sizes stay fixed. Cutting out just what is shown would copy a full cache, which takes longer than attending to
+/// it.
 struct SkipHiddenPositions {
-  using emits =
-      Set<Attention, DefineSize, Arange, Slice, Reshape, Cast, Add, Sub, Mul, Less, Floor, Minimum, Amax, Amin>;
-  using only_for = Set<DefineSize>;
+  using emits = Set<Attention, Cond, Arange, Gather, Reshape, Cast, Add, Sub, Mul, Less, Minimum, Amax, Amin>;
+  using only_for = Set<DefineSize>;  // the targets for CPUs, which branch cheaply
 
-  Int short_length = 256;  ///< a cache of up to this many positions is read whole
-  Int block = 32;          ///< stretches are whole blocks, since a runtime plans anew whenever a size changes
+  Int shortest = 128;  ///< positions; a cache of up to twice as many is read whole
 
-  /// Calibrated scales and integer kernels want fixed sizes.
+  /// Each branch would need its own ranges, and the samples may reach none but the first.
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
   PassResult run_on_program(Graph& graph) const {
-    ValueMap<std::optional<Stretch>> stretches;  // by mask, which layers share
+    ValueMap<Values> bounds;  // by mask, which layers share
     PassResult result;
     for (const Node* node : graph.nodes_of<Attention>()) {
-      AttentionArgs args = *Match<Attention>(*node);
+      const AttentionArgs& args = *Match<Attention>(*node);
       if (!is_worth_it(args)) continue;
       const Builder<emits> b(graph, node->source());
-      if (!stretches[*args.mask]) stretches[*args.mask] = shown_by(b, *args.mask);
-      const Stretch shown = stretches[*args.mask].value_or(Stretch{});
-      args.key = slice(b, args.key, 2, shown.start, shown.length);
-      args.value = slice(b, args.value, 2, shown.start, shown.length);
-      args.mask = shown.mask;
-      graph.replace(node->result(), b.make<Attention>(args));
+      const Value mask = args.mask.value_or(Value());
+      if (bounds[mask].empty()) bounds[mask] = shown_by(b, mask);
+      const Values operands = Values{args.query, args.key, args.value, mask} + bounds[mask];
+      graph.replace(node->result(), branch(b, *node, operands, shortest));
       graph.erase_if_unused(*node);
       result.changed = true;
     }
@@ -51,44 +50,54 @@ struct SkipHiddenPositions {
   }
 
  private:
-  struct Stretch {
-    Size start, length;
-    Value mask;
-  };
+  /// The operands of each branch. The last two are the first position that is shown, and how far the last is from it.
+  enum Role : std::uint8_t { Query, Keys, Contents, Mask, First, Span };
 
   bool is_worth_it(const AttentionArgs& args) const {
-    constexpr Int countable = 1 << 23;  // in float32
-    if (!args.mask || args.mask->rank() == 0 || is_constant(*args.mask) || args.mask->dtype() != DType::Float32)
-      return false;
-    return detail::is_long_cache(args.value, short_length) && args.mask->size(-1) == args.value.size(2) &&
-           never_above(args.value.size(2), countable) && never_above(1, element_count(args.mask->shape()));
+    constexpr Int countable = 1 << 22;  // in float32
+    const Value mask = args.mask.value_or(Value());
+    if (!mask || mask.rank() == 0 || is_constant(mask) || mask.dtype() != DType::Float32) return false;
+    return detail::is_long_cache(args.value, 2 * shortest) && mask.size(-1) == args.value.size(2) &&
+           never_above(args.value.size(2), countable) && never_above(1, element_count(mask.shape()));
   }
 
   /// A position is hidden from a row if the mask is so far below that row's highest that no score could make up for it.
   /// So a row that is masked throughout shows all of them, as it does in PyTorch.
-  Stretch shown_by(Builder<emits> b, Value mask) const {
+  static Values shown_by(Builder<emits> b, Value mask) {
     constexpr double out_of_reach = 1e30;
     const Int length = mask.size(-1).fixed();
     const Value rows = merge_axes(b, mask, 0, mask.rank() - 1);
     const Value is_hidden = less(b, rows, sub(b, reduce<Amax>(b, rows, {1}), out_of_reach));
     const Value from_all = reduce<Amin>(b, cast(b, is_hidden, DType::Float32), {0}, false);
     const Value penalty = mul(b, from_all, 2 * length), places = cast(b, arange(b, length), DType::Float32);
-    const Value first = block_start(b, reduce<Amin>(b, add(b, places, penalty), {0}, false));
-    const Value last = block_start(b, reduce<Amax>(b, sub(b, places, penalty), {0}, false));
-    const Size start = as_size(b, first, 0, {0, static_cast<double>(length - 1)});
-    const Value count = sub(b, minimum(b, add(b, last, block), length), first);
-    const Size shown = as_size(b, count, length, {1, static_cast<double>(length)});
-    return {start, shown, slice(b, mask, mask.rank() - 1, start, shown)};
+    const Value first = reduce<Amin>(b, add(b, places, penalty), {0}),
+                last = reduce<Amax>(b, sub(b, places, penalty), {0});
+    return {cast(b, first, DType::Int32), cast(b, sub(b, last, first), DType::Int32)};
   }
 
-  Value block_start(Builder<emits> b, Value place) const {
-    return mul(b, b.make<Floor>({mul(b, add(b, place, 0.5), 1 / static_cast<double>(block))}), block);
+  /// Attends to `length` positions if that is enough, and otherwise tries twice as many.
+  Value branch(Builder<emits> b, const Node& attention, const Values& x, Int length) const {
+    const double scale = Match<Attention>(attention)->scale;
+    const Int whole = x[Keys].size(2).fixed();
+    if (2 * length > whole) return b.make<Attention>({x[Query], x[Keys], x[Contents], x[Mask], scale});
+    const Subgraph fits = graph_of(attention, x, [&](Builder<emits> inner, const Values& y) {
+      const Value places = add(inner, arange(inner, length), minimum(inner, y[First], whole - length));
+      const Value mask = gather(inner, y[Mask], y[Mask].rank() - 1, places);
+      return inner.make<Attention>(
+          {y[Query], gather(inner, y[Keys], 2, places), gather(inner, y[Contents], 2, places), mask, scale});
+    });
+    const Subgraph longer = graph_of(
+        attention, x, [&](Builder<emits> inner, const Values& y) { return branch(inner, attention, y, 2 * length); });
+    return b.make<Cond>({less(b, x[Span], length), fits, longer, x});
   }
 
-  static Size as_size(Builder<emits> b, Value count, Int example, Range range) {
-    Size symbol = Size::symbol(detail::text({"shown", b.graph().id_limit()}), example, range);
-    b.make<DefineSize>({cast(b, count, DType::Int32), symbol});
-    return symbol;
+  static Subgraph graph_of(const Node& attention, const Values& operands,
+                           detail::Callback<Value(Builder<emits>, const Values&)> compute) {
+    auto graph = std::make_shared<Graph>();
+    for (const Value operand : operands)
+      graph->add_input(detail::text({"operand", graph->inputs().size()}), operand.type());
+    graph->add_output(compute({*graph, attention.source()}, graph->inputs()));
+    return graph;
   }
 };
 
@@ -99,7 +108,7 @@ struct RecomposeCachedAttention : RecomposeAttention {
   static bool is_wanted(const Setup& setup) { return SkipHiddenPositions::is_wanted(setup); }
 
   Rewrite operator()(Match<MatMul> second, Builder<emits> b) const {
-    if (!detail::is_long_cache(second->other, SkipHiddenPositions{}.short_length)) return decline();
+    if (!detail::is_long_cache(second->other, 2 * SkipHiddenPositions{}.shortest)) return decline();
     return RecomposeAttention::operator()(second, b);
   }
 };

@@ -100,17 +100,15 @@ def start_on_image(runtime: Runtime, processor: Any, text: str, image: Any) -> t
 
 def image_step(runtime: Runtime, image_token: int, rows: list[Any]) -> Step:
     """The rows take the places of the image's tokens in the prompt."""
-    position, piece = 0, 2
+    position = 0
 
     def step(tokens: list[int]) -> Any:
         nonlocal position
         [embeddings] = runtime.call("token_embedding", [[tokens]])
         if rows and position == 0:
             embeddings[0, [token == image_token for token in tokens]] = rows
-        for first in range(0, len(tokens), piece):
-            part = embeddings[:, first : first + piece]
-            [logits] = runtime.call("text_decoder", [part, range(position, position + part.shape[1])])
-            position += part.shape[1]
+        [logits] = runtime.call("text_decoder", [embeddings, range(position, position + len(tokens))])
+        position += len(tokens)
         return logits[0, -1]
 
     return step

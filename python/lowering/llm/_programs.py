@@ -64,8 +64,28 @@ class Program:
 
 
 @contextmanager
+def fixed_rotary_frequencies(model: PreTrainedModel) -> Iterator[None]:
+    """Some would change past most_positions(), which no cache reaches, and an export cannot follow that."""
+    changing = {
+        each: each.rope_type for each in model.modules() if getattr(each, "rope_type", None) in ("longrope", "dynamic")
+    }
+    try:
+        for module in changing:
+            module.rope_type = "default"
+        yield
+    finally:
+        for module, kind in changing.items():
+            module.rope_type = kind
+
+
+@contextmanager
 def exporting(model: PreTrainedModel) -> Iterator[None]:
-    with explained(f"cannot export this {type(model).__name__}"), torch.no_grad(), warnings.catch_warnings():
+    with (
+        explained(f"cannot export this {type(model).__name__}"),
+        fixed_rotary_frequencies(model),
+        torch.no_grad(),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore")  # they are about PyTorch's own workings
         yield
 
@@ -130,8 +150,8 @@ def text_programs(model: PreTrainedModel, request: Request) -> list[Program]:
 
 
 def image_programs(model: PreTrainedModel, request: Request) -> list[Program]:
+    """The decoder takes a whole prompt at once, as ExecuTorch's runner for such models hands it over."""
     length = request.length_for(model, CACHE_LENGTH)
-    longest = max(request.longest_prefill(length), 2)
     vision, width = model.config.vision_config, model.config.get_text_config().hidden_size
     tile = torch.zeros(1, vision.num_channels, vision.image_size, vision.image_size)
     with exporting(model):
@@ -139,7 +159,7 @@ def image_programs(model: PreTrainedModel, request: Request) -> list[Program]:
     return [
         Program("vision_encoder", modules.VisionEncoder(model), (tile,)),
         Program("token_embedding", modules.TokenEmbedding(model), (some_tokens(2),), any_count(length)[:1]),
-        Program("text_decoder", decoder, (torch.zeros(1, longest, width), torch.arange(longest)), any_count(longest)),
+        Program("text_decoder", decoder, (torch.zeros(1, 2, width), torch.arange(2)), any_count(length)),
     ]
 
 
