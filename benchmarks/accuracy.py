@@ -13,7 +13,7 @@ from subjects import environment
 from timing import ROOT, print_heading, print_row, scratch_folder
 
 NETWORKS = ["resnet18", "mobilenet_v2", "minilm", "dinov2", "distilgpt2"]
-OURS = ["int8", "int8 --min-sqnr 22", "int16", "dynamic-int8", "dynamic-int8 --calibrate"]
+OURS = ["int8", "int8 --min-sqnr 22", "int16", "dynamic-int8", "dynamic-int8 --calibrate", "auto"]
 THEIRS = {"peer, static int8": "static_wi8_ai8", "peer, dynamic int8": "dynamic_wi8_afp32"}
 
 
@@ -49,9 +49,9 @@ def run(path: Path, folder: Path) -> tuple[float, float]:
 def convert(command: str, folder: Path, scheme: str, output: Path) -> float | None:
     """Gives the accuracy that the conversion reports."""
     flags = ["--quantize", *scheme.removesuffix(" --calibrate").split()] if scheme else []
-    if scheme.startswith("int") or scheme.endswith("--calibrate"):
+    if scheme.startswith(("int", "auto")) or scheme.endswith("--calibrate"):
         flags += ["--calibrate", str(folder / "calibration.npz")]
-        if "--min-sqnr" not in scheme:
+        if "--min-sqnr" not in scheme and scheme != "auto":
             flags += ["--min-sqnr", "none"]  # to show the scheme itself, as the peer's rows do
     report = output.with_suffix(".json")
     arguments = [str(folder / "model.pt2"), "-o", str(output), "--report", str(report), *flags]
@@ -60,7 +60,7 @@ def convert(command: str, folder: Path, scheme: str, output: Path) -> float | No
     return reported
 
 
-def measure(command: str, name: str, scratch: Path) -> None:
+def measure(command: str, name: str, schemes: list[str] | None, scratch: Path) -> None:
     folder, plain, small = exported(name), scratch / "float.tflite", scratch / "quantized.tflite"
     convert(command, folder, "", plain)
     float_time = run(plain, folder)[1]
@@ -71,9 +71,9 @@ def measure(command: str, name: str, scratch: Path) -> None:
         figures = [f"{sqnr:.1f} dB", "" if reported is None else f"{reported:.1f} dB"]
         print_row(["", label, *figures, f"{small.stat().st_size / 1e6:.1f} MB", f"{milliseconds / float_time:.2f} x"])
 
-    for scheme in OURS:
+    for scheme in schemes or OURS:
         print_file(f"`{scheme}`", convert(command, folder, scheme, small))
-    for label, recipe in THEIRS.items():
+    for label, recipe in [] if schemes else THEIRS.items():
         peer = [environment("peer-ai-edge-quantizer"), f"{ROOT}/benchmarks/peers/quantize.py", str(plain), str(small)]
         if subprocess.run([*peer, recipe, str(folder / "calibration.npz")], capture_output=True).returncode == 0:
             print_file(label, None)
@@ -84,12 +84,15 @@ def measure(command: str, name: str, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench-accuracy ARGS=", description=__doc__)
     parser.add_argument("--only", action="append", choices=NETWORKS, help="only this network; may be repeated")
+    parser.add_argument(
+        "--scheme", action="append", choices=OURS, help="only this scheme, and no peer; may be repeated"
+    )
     parser.add_argument("--command", default=str(ROOT / "build" / "lowering"), help="the converter to measure")
     options = parser.parse_args()
     print_heading(["network", "scheme", "measured", "reported", "size", "time"], text_columns=2)
     with scratch_folder() as scratch:
         for name in options.only or NETWORKS:
-            measure(options.command, name, scratch)
+            measure(options.command, name, options.scheme, scratch)
 
 
 if __name__ == "__main__":

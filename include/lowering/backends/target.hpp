@@ -35,7 +35,7 @@ Target make_target(std::string name, std::string extension, std::function<Loweri
   if (detail::ComputesInHalf<Backend>) target.precision = FloatPrecision::Half;
   if constexpr (requires { requires Backend::adds_in_half; }) target.precision = FloatPrecision::HalfSums;
   if (detail::table_of<Backend>.template accepts<DynamicLinear>())
-    target.fast_schemes = {Scheme::DynamicInt4, Scheme::DynamicInt8};
+    target.fast_schemes = {Scheme::DynamicInt4, Scheme::DynamicInt8, Scheme::WeightsFloat16};
   if constexpr (requires { Backend::fast_schemes; })
     target.fast_schemes = {Backend::fast_schemes.begin(), Backend::fast_schemes.end()};
   return target;

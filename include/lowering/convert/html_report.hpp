@@ -17,7 +17,7 @@ inline constexpr const char* head = R"(<!doctype html>
 :root { color-scheme: light dark; font: 14px/1.5 system-ui, sans-serif }
 body { max-width: 76em; margin: 1.5em auto; padding: 0 1em }
 h1, h2, h3 { margin: 1em 0 .3em } p, ul { margin: .3em 0 } li, .name { overflow-wrap: anywhere }
-.row { display: grid; grid-template-columns: 1fr 5em 11em 12em 10em 10em; gap: .8em; border-top: 1px solid #8883 }
+.row { display: grid; grid-template-columns: 1fr 6em 11em 12em 10em 10em; gap: .8em; border-top: 1px solid #8883 }
 .step { grid-template-columns: 7em 1fr 34em } .step meter { width: 26em }
 .heading { font-weight: bold; border: 0 } .row:hover { background: #8882 }
 .name { padding-left: calc(var(--depth) * 1.2em) } .name::before { display: inline-block; width: 1em; content: "" }

@@ -71,6 +71,12 @@ def convert_model(
         for program in programs_of(checkpoint, Request(suffix, cache_length, prefill)):
             say(f"exporting {program.name}")
             saved.append(program.save(folder, checkpoint.stored_names))
+        if (
+            checkpoint.task == "text"
+            and not text_only
+            and checkpoint.model.config.get_text_config() is not checkpoint.model.config
+        ):
+            say("leaving out all but the language model")
         say("converting")
         return convert(
             saved,

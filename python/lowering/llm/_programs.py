@@ -113,11 +113,11 @@ def most_positions(model: PreTrainedModel) -> int | None:
 
 def require_causal(model: PreTrainedModel) -> None:
     """A cache serves only a model whose logits follow from the tokens so far, and from nothing else."""
-    name, config = model.name_or_path or type(model).__name__, model.config.get_text_config()
+    name = model.name_or_path or type(model).__name__
     if model.config.is_encoder_decoder or any(path.endswith(CROSS_ATTENTION) for path, _ in model.named_modules()):
         raise ConversionError(f"{name} has a decoder that reads an encoder, and is no use without it")
-    parts = [config, *model.get_decoder().modules()]
-    if getattr(config, "is_decoder", True) is False or any(getattr(part, "is_causal", True) is False for part in parts):
+    parts = model.get_decoder().modules()
+    if any(getattr(part, trait, True) is False for part in parts for trait in ("is_causal", "is_decoder")):
         raise ConversionError(f"{name} is no causal language model: a token's logits depend on the tokens after it")
 
 
@@ -125,6 +125,15 @@ def any_count(most: int) -> tuple[dict[int, Any], dict[int, Any]]:
     """For tokens along axis 1, and their positions."""
     count = Dim("tokens", min=1, max=most)
     return {1: count}, {0: count}
+
+
+def carries_state_on(decoder: modules.TextDecoder, inputs: tuple[torch.Tensor, ...]) -> bool:
+    """Some scans of transformers, such as the first Mamba's, start from zero whenever they are given several tokens."""
+    with exporting(decoder.model):
+        program = torch.export.export(decoder, inputs)
+    clearings = [node for node in program.graph.nodes if node.target == torch.ops.aten.masked_fill_.Scalar]
+    states = [node for node in clearings if node.args[0].name in program.graph_signature.inputs_to_buffers]
+    return all(any(user.target != torch.ops.aten.copy_.default for user in state.users) for state in states)
 
 
 def text_programs(model: PreTrainedModel, request: Request) -> list[Program]:
@@ -142,7 +151,10 @@ def text_programs(model: PreTrainedModel, request: Request) -> list[Program]:
         if decoder.memory.is_recurrent or longest == 1:
             return [Program("forward", decoder, taking(1))]
         return [Program("forward", decoder, taking(longest), any_count(longest))]
-    counts = [] if decoder.memory.is_recurrent and request.suffix == ".litertlm" else sorted(set(request.prefill))
+    has_prefill = not decoder.memory.is_recurrent or (
+        request.suffix != ".litertlm" and carries_state_on(decoder, taking(2))
+    )
+    counts = sorted(set(request.prefill)) if has_prefill else []
     return [
         *(Program(f"prefill_{count}", decoder, taking(count)) for count in counts),
         Program("decode", decoder, taking(1)),

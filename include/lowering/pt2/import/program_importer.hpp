@@ -7,6 +7,7 @@
 #include "checkpoint.hpp"
 #include "graph_importer.hpp"
 #include "guards.hpp"
+#include "input_sizes.hpp"
 #include "output_names.hpp"
 #include "shared_buffers.hpp"
 #include "sizes_of_one.hpp"
@@ -35,17 +36,7 @@ class ProgramImporter {
 
   /// Imports the program. False if it took a buffer for a constant that is updated after all; the result is then void.
   bool run(const List<FixedDim>& dims) {
-    read_signature();
-    introduce_symbols(dims);
-    for (Port& input : inputs_) {
-      if (input.is_number) {
-        define_number(input);
-        continue;
-      }
-      define(input, graph_.add_input(std::string(input.name), scope().type_of_whole(input.name)));
-      note_if_complex("input", input.name);
-      if (lies_channels_last(input.name)) shared_.provenance.channels_last_inputs.emplace_back(input.name);
-    }
+    define_inputs(read_signature(), dims);
     check_guards();
     for (Port& weight : weights_) define_weight(weight);
     for (Port& weight : weights_) {
@@ -106,7 +97,6 @@ class ProgramImporter {
     Slots updated = {};    // where a functional program returns its new value
     LazyTensor data = {};  // of a weight that can be read
     bool is_buffer = false;
-    bool is_number = false;  // a Python int that was exported as dynamic
 
     bool is_updated() const { return updated.real != nullptr || slot->root->writes > 0 || slot->root->is_outdated; }
     Slots final_value() const { return updated.real != nullptr ? updated : Slots{slot}; }
@@ -183,11 +173,13 @@ class ProgramImporter {
     return uses;
   }
 
-  void read_signature() {
+  /// Lists the weights, and returns the user's inputs.
+  List<UserInput> read_signature() {
+    List<UserInput> inputs;
     for (const Json& each : module_["signature"]["input_specs"].items()) {
       const Json spec = each.choice();
       if (spec.name() == "user_input") {
-        read_user_input(spec["arg"]);
+        inputs.append(read_user_input(spec["arg"]));
       } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
         weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
         weights_.back().is_buffer = spec.name() == "buffer";
@@ -197,63 +189,31 @@ class ProgramImporter {
         arguments_.push_back("");
       }
     }
+    return inputs;
   }
 
-  void read_user_input(const Json& argument) {
+  List<UserInput> read_user_input(const Json& argument) {
     const std::optional<Json> number = argument.find("as_sym_int");
     const bool is_number = number && number->find("as_name");
     const List<std::string_view> names = is_number ? List{(*number)["as_name"].string()} : tensor_names(argument);
-    for (const std::string_view name : names) inputs_.push_back({.name = name, .key = name, .is_number = is_number});
     arguments_.push_back(names.empty() ? "" : names[0]);
+    List<UserInput> inputs;
+    for (const std::string_view name : names) inputs.push_back({name, is_number});
+    return inputs;
   }
 
-  const Port& input_called(const std::string& name) const {
-    List<std::string_view> names;
-    for (const Port& input : inputs_) {
-      if (input.name == name || std::to_string(names.size()) == name) return input;
-      names.push_back(input.name);
-    }
-    fail({"the program has no input '", name, "'; its inputs are ", join(names)});
-  }
-
-  /// A number counts as its own axis 0.
-  List<Json> sizes_of(const Port& input) {
-    return input.is_number ? List{scope().record(input.name)} : scope().record(input.name)["sizes"].items();
-  }
-
-  Json size_named_by(const FixedDim& dim) {
-    const List<Json> sizes = sizes_of(input_called(dim.input));
-    require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
-            {"the input ", dim.input, " has no axis ", dim.axis});
-    return sizes[wrap_axis(dim.axis, sizes.length())];
-  }
-
-  void introduce_symbols(const List<FixedDim>& dims) {
-    for (const FixedDim& dim : dims) {
-      const Json size = size_named_by(dim);
-      if (dim.is_bound) {
-        shared_.symbols.bound(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
+  void define_inputs(const List<UserInput>& inputs, const List<FixedDim>& dims) {
+    InputSizes sizes(inputs, scope(), shared_);
+    sizes.introduce_symbols(dims);
+    for (const UserInput& input : inputs) {
+      Port& port = inputs_.emplace_back(Port{input.name, input.name});
+      if (input.is_number) {
+        port.slot = aliases_.fresh(sizes.add_number(AnyBuilder(graph_), input));
         continue;
       }
-      shared_.symbols.introduce(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
-      const Size result = shared_.symbols.size(size);
-      require(result == dim.size,
-              {"axis ", dim.axis, " of ", dim.input, " cannot be ", dim.size, ": the program has it as ", result});
-      if (dim.size == 1 && size.choice().name() != "as_int") {
-        shared_.provenance.notes.push_back(
-            text({"axis ", dim.axis, " of ", dim.input,
-                  " was exported as at least 2; if the model treats a size of 1 specially, the file does not"}));
-      }
-    }
-    for (const Port& input : inputs_) {
-      for (const Json& size : input.is_number ? List<Json>{} : sizes_of(input))
-        shared_.symbols.introduce(size, std::nullopt, std::string(input.name));
-    }
-    for (const FixedDim& dim : dims) {
-      if (dim.is_bound && input_called(dim.input).is_number) continue;  // its symbol is yet to come
-      const Size size = shared_.symbols.size(size_named_by(dim));
-      require(never_above(size, dim.size), {"axis ", dim.axis, " of ", dim.input, " cannot be at most ", dim.size,
-                                            ": the program has it as ", size});
+      define(port, graph_.add_input(std::string(input.name), scope().type_of_whole(input.name)));
+      note_if_complex("input", input.name);
+      if (sizes.lies_channels_last(input.name)) shared_.provenance.channels_last_inputs.emplace_back(input.name);
     }
   }
 
@@ -263,40 +223,9 @@ class ProgramImporter {
         .check(archive_->program(), AnyBuilder(graph_, source), shared_.provenance);
   }
 
-  /// Whether the input's example had its channels last in memory, and so was not contiguous.
-  bool lies_channels_last(std::string_view input) {
-    const Json record = scope().record(input);
-    if (record["sizes"].items().size() != 4 || !record.find("strides") || scope().is_complex(input)) return false;
-    const Ints sizes = example_sizes_of(record["sizes"]), strides = example_sizes_of(record["strides"]);
-    const auto is_dense_in = [&](const Ints& order) {
-      Int step = 1;
-      for (const Int axis : order.reversed()) {
-        if (sizes[axis] != 1 && strides[axis] != step) return false;
-        step = checked_mul(step, sizes[axis]);
-      }
-      return true;
-    };
-    return strides.size() == 4 && !is_dense_in(iota(4)) && is_dense_in({0, 2, 3, 1});
-  }
-
   void define(Port& port, Value value) {
     port.slot = aliases_.fresh(value);
     scope().define_whole(port.name, port.slot, AnyBuilder(graph_));
-  }
-
-  /// The file takes it as an int32 of rank 0. If it is a tensor's size too, or is fixed, the two must agree.
-  void define_number(Port& input) {
-    const AnyBuilder b(graph_);
-    const Value given = graph_.add_input(std::string(input.name), {DType::Int32, {}});
-    input.slot = aliases_.fresh(given);
-    const Json recorded = scope().record(input.name);
-    const std::string reason = text({"the input ", input.name, " has a value that was not exported"});
-    if (const std::optional<Size> symbol = shared_.symbols.introduce_number(recorded)) {
-      fail_outside(b, given, symbol->range(), reason);
-      b.make<DefineSize>({given, *symbol});
-    } else {
-      b.make<FailIf>({not_equal(b, given, number(b, shared_.symbols.size(recorded), DType::Int32)), reason});
-    }
   }
 
   void note_if_complex(std::string_view kind, std::string_view name) {
