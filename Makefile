@@ -31,7 +31,7 @@ ZOO_SAMPLE = $(addprefix transformers.,bert llama t5 vit wav2vec2 mamba2 siglip 
 CXX_FILES = $(shell find include src tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
-.PHONY: test-cross test-workflow wheel reference test-pipelines bench-pipelines test-devices test-half test-qualcomm test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
+.PHONY: test-cross test-workflow wheel reference test-pipelines bench-pipelines test-devices test-half test-qualcomm test-walks test-language test-threads test-edits test-newest test-corruption fuzzers fuzz search search-quick search-long bench-latency bench-accuracy bench-compile
 .PHONY: zoo zoo-sample bench-operators lint lint-quick tidy format bench bench-scaling conformance conformance-quick samples single-header ci check-all clean FORCE
 
 all: $(LOWERING) ## build the command, as build/lowering
@@ -87,8 +87,11 @@ test-single-header: .venv/installed | packages-build
 test-consumers: $(LOWERING) .venv/installed | packages-build packages-test ## install and use the project in every way
 	.venv/bin/pytest -q tests/consume
 
-test-language: $(LOWERING) .venv-torch/installed ## chat with a pretrained model's bundle on LiteRT-LM
-	.venv-torch/bin/pytest -q tests/language
+test-language: $(LOWERING) .venv-torch/installed | packages-speech ## run generative models on LiteRT-LM, LiteRT and ExecuTorch
+	.venv-torch/bin/pytest -q tests/language $(ARGS)
+
+test-walks: $(LOWERING) .venv-torch/bench-installed | packages-browser ## follow the manual's first walk, and open a page in Chromium
+	.venv-torch/bin/pytest -q tests/walks
 
 test-devices: $(LOWERING) .venv-torch/installed build-vulkan/loader $(OLDER_LITERT) build-arm-sdk ## run files on LiteRT's GPU accelerator and older releases, TFLite Micro, Vela and Arm's ML SDK
 	$(ON_VULKAN) ARM_ML_SDK=$(CURDIR)/build-arm-sdk .venv-torch/bin/pytest -q tests/devices $(ARGS)
@@ -214,7 +217,7 @@ single-header: ## generate single_include/lowering/all.hpp
 
 ci: lint-quick test-runtime test-cpp tidy conformance-quick search-quick test-single-header
 
-check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-pipelines zoo-sample test-devices test-half test-cross test-workflow wheel reference fuzzers conformance search-long ## all that CI checks, and what takes too long for it
+check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-walks test-pipelines zoo-sample test-devices test-half test-cross test-workflow wheel reference fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*

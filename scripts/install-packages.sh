@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install-packages.sh GROUP...   The groups are build, test, python, clang, fuzz, bench, cross and docs.
+# Usage: install-packages.sh GROUP...   The groups are build, test, python, clang, fuzz, bench, cross, docs, speech and browser.
 # Installs what is missing on Debian and Ubuntu. Elsewhere it names the packages and fails.
 set -euo pipefail
 missing=()
@@ -57,6 +57,12 @@ for group in "$@"; do
       ;;
     docs)
       need_command doxygen doxygen
+      ;;
+    speech)
+      need_command espeak-ng espeak-ng
+      ;;
+    browser)
+      need_command chromium chromium
       ;;
     bench)
       [ -x /usr/bin/time ] || missing+=(time)

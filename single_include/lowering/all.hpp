@@ -11,7 +11,8 @@
 //   <lowering/command/main.hpp>             the command
 //   <lowering/serialize/wire_reader.hpp>    reading a file back; wire_json.hpp prints it
 //   <lowering/ir/views.hpp>                 a graph as range-v3 views
-//   <lowering/bundle/convert.hpp>           bundles for LiteRT-LM
+//   <lowering/convert/html_report.hpp>      a report as a page
+//   <lowering/bundle/convert.hpp>           bundles for LiteRT-LM; text_runner.hpp is for ExecuTorch's runner
 
 // First, so that the compiler's messages name these by a short path.
 
@@ -7431,6 +7432,39 @@ struct RotaryEmbedding {
 
 }  // namespace lowering
 
+// ---- include/ops/bitwise.hpp
+
+
+namespace lowering {
+
+/// The bits in which two vectors of integers differ. The other bitwise operators follow from it by arithmetic.
+struct BitwiseXor {
+  using Args = BinaryArgs;
+
+  static Type infer(const Args& args) {
+    detail::require_rank(args.self, 1, 1);
+    detail::require_shape(args.other, args.self.shape(), "other");
+    return detail::binary_type(args.self, args.other, detail::Takes::Integers);
+  }
+  static Tensor evaluate(const Args& args, const Evaluation& e) {
+    return detail::combine(e[args.self], e[args.other], e.result(), nullptr, [](Int x, Int y) { return x ^ y; });
+  }
+};
+
+/// Numbers whose product is 2^exponent, for exponents from 0 to `most`. None passes 2^30, so narrowing keeps them.
+inline Values factors_of_power(Builder<Set<Gather, Sub, Minimum, Maximum>> b, Value exponent, Int most, DType dtype) {
+  constexpr Int widest = 30;
+  Ints powers = iota(widest + 1);
+  for (Int& power : powers) power = Int{1} << power;
+  const Value table = b.integers(powers, dtype);
+  Values factors;
+  for (Int done = 0; done < most; done += widest)
+    factors.push_back(gather(b, table, 0, minimum(b, maximum(b, sub(b, exponent, done), 0), widest)));
+  return factors;
+}
+
+}  // namespace lowering
+
 // ---- include/ops/checks.hpp
 // What makes a call fail where PyTorch raises an error. The op FailIf itself is in ir/op.hpp, since a graph keeps it.
 
@@ -7554,6 +7588,35 @@ inline Values suppress(Builder<SuppressOps> b, Value boxes, double threshold) {
 inline Values top_k(Builder<Set<TopK, DynamicTopK, SizeValue>> b, Value x, const Size& k) {
   if (k.is_fixed()) return b.make_all<TopK>({x, k.fixed()});
   return b.make_all<DynamicTopK>({x, number(b, k, DType::Int32), k});
+}
+
+namespace detail {
+
+/// Whether it lies from 0 to 1 by construction, as scores do.
+inline bool is_share(Value x, Int depth = 32) {
+  const Node& node = x.node();
+  if (depth == 0 || is_any<Sigmoid, Softmax>(node)) return depth > 0;
+  if (node.is<Mul>()) return is_share(node.operand(0), depth / 2) && is_share(node.operand(1), depth / 2);
+  return is_any<Reshape, Permute, Slice, Gather, Amax>(node) && is_share(node.operand(0), depth - 1);
+}
+
+}  // namespace detail
+
+/// The ops that sort_keys() takes.
+using SortKeyOps = Set<Cast, Sub, Minimum, Greater, NotEqual, Where>;
+
+/// Numbers in the order of x, and free of NaN, which runtimes rank unpredictably.
+///
+/// NaN takes the place of infinity, so the floats below move down by a step to make room. That ends at an arbitrary
+/// one, far from any that a program would use as a marker. It ties with its neighbour.
+inline Value sort_keys(Builder<SortKeyOps> b, Value x) {
+  if (!is_float(x.dtype())) return x;
+  constexpr double last_unmoved = 0x1.3579bcp127, step = 0x1p104;
+  const bool pads_with_less = made_by<Pad>(x) && Match<Pad>(x.node())->value.real() <= 0;
+  Value key = cast(b, x, promote(x.dtype(), DType::Float32));
+  if (!detail::is_share(pads_with_less ? x.node().operand(0) : x))
+    key = where(b, greater(b, key, last_unmoved), minimum(b, sub(b, key, step), highest_of(DType::Float32)), key);
+  return where(b, not_equal(b, key, key), infinity, key);
 }
 
 /// The ops that a binary search takes.
@@ -9550,7 +9613,7 @@ using DataSizeOps = Set<DefineSize, DynamicTopK, DynamicResizeBilinear>;
 /// All that an imported program may compute with.
 using SourceOps = Set<MovementOps, UnaryOps, BinaryOps, SizeOps, IndexingOps, ReductionOps, MatrixOps, ConvolutionOps,
                       PoolingOps, NormalizationOps, NhwcResizeBilinear, QuantizationOps, ControlFlowOps, DataSizeOps,
-                      Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast, Draw>;
+                      Nonzero, Nms, FourierOps, Recurrent, Scan, BitCast, BitwiseXor, Draw>;
 
 /// Those, and the ones that only passes make.
 using AllOps = Set<SourceOps, CheckOps, NhwcConvolutions, NhwcPools, NhwcInstanceNorm, ClampedAdd, PowOfPositive,
@@ -9559,11 +9622,11 @@ using AllOps = Set<SourceOps, CheckOps, NhwcConvolutions, NhwcPools, NhwcInstanc
                    IntegerWeightOps, Attention, RotaryEmbedding, NhwcResizeNearest, SegmentSum, Elu>;
 
 LOWERING_OPS(Abs, AdaptiveAvgPool2d, Add, AddTensor, Amax, Amin, Any, Arange, ArgMax, Attention, AvgPool2d, BatchNorm,
-             BitCast, CDist, Cast, Cat, Ceil, CheckIndex, Clamp, ClampedAdd, Cond, Constant, Conv2d, Conv2dPadding,
-             Conv3d, Cos, CumSum, DefineSize, DequantizePerChannel, DequantizePerTensor, Div, Draw, DynamicArange,
-             DynamicConv2d, DynamicExpand, DynamicLinear, DynamicReshape, DynamicResizeBilinear, DynamicSlice,
-             DynamicTopK, Elu, Equal, Erf, Exp, Expand, Expm1, FailIf, FakeQuantize, Fft, Fill, FixedPointDiv, Flip,
-             Floor, FloorDiv)
+             BitCast, BitwiseXor, CDist, Cast, Cat, Ceil, CheckIndex, Clamp, ClampedAdd, Cond, Constant, Conv2d,
+             Conv2dPadding, Conv3d, Cos, CumSum, DefineSize, DequantizePerChannel, DequantizePerTensor, Div, Draw,
+             DynamicArange, DynamicConv2d, DynamicExpand, DynamicLinear, DynamicReshape, DynamicResizeBilinear,
+             DynamicSlice, DynamicTopK, Elu, Equal, Erf, Exp, Expand, Expm1, FailIf, FakeQuantize, Fft, Fill,
+             FixedPointDiv, Flip, Floor, FloorDiv)
 LOWERING_OPS(Gather, GatherRows, Gelu, Greater, GreaterEqual, GroupNorm, GroupNormComposite, HardSwish, Identity,
              InstanceNorm, InverseRealFft, LayerNorm, LeakyRelu, Less, LessEqual, Linear, Log, LogicalAnd, LogicalNot,
              LogicalOr, LookUpRows, MatMul, MaxPool1d, MaxPool2d, MaxPool2dWithIndices, MaxPool3d, MaxPool3dWithIndices,
@@ -12630,6 +12693,18 @@ class Samples {
 };
 
 }  // namespace lowering
+
+// ---- include/lowering/types/pixel_normalization.hpp
+
+
+namespace lowering {
+
+/// A network takes (pixel - mean) / deviation, for pixels from 0 to 255. Both have one entry, or one for each channel.
+struct PixelNormalization {
+  Reals mean, deviation;
+};
+
+}  // namespace lowering
 #include <optional>
 
 
@@ -12749,6 +12824,11 @@ inline std::optional<Scheme> scheme_named(std::string_view name) {
 
 namespace lowering {
 
+/// A new name for an input or an output.
+struct Renaming {
+  std::string from, to;
+};
+
 /// What a user can ask of the stock pipeline.
 struct LoweringOptions {
   std::optional<double> mask_value = {};  ///< see LegalizeCausalMaskValue
@@ -12778,7 +12858,22 @@ struct LoweringOptions {
   bool narrows = false;  ///< compute int64 and float64 in 32 bits where the target must, even if that changes a result
 
   bool noise_as_inputs = false;  ///< each draw of random numbers is an input
+
+  List<Renaming> renamings = {};                         ///< samples and `channels_last` go by the new names
+  std::optional<PixelNormalization> normalization = {};  ///< see TakeImageAsBytes
 };
+
+/// The options, with that scheme for the whole program.
+inline LoweringOptions with_scheme(LoweringOptions options, Scheme scheme) {
+  const detail::SchemeFacts& facts = detail::scheme_facts.at(static_cast<std::size_t>(scheme));
+  const auto storage_if = [&](detail::SchemeKind kind) {
+    return facts.kind == kind ? std::optional(facts.storage) : std::nullopt;
+  };
+  options.activations = storage_if(detail::SchemeKind::Calibrated);
+  options.dynamic = storage_if(detail::SchemeKind::Dynamic);
+  options.weights = storage_if(detail::SchemeKind::Weights);
+  return options;
+}
 
 namespace detail {
 
@@ -12983,13 +13078,68 @@ inline Value permuted_constant(const BuilderCore& b, Match<Constant> constant, c
 
 #include <algorithm>
 
+// ---- include/lowering/weights/joined.hpp
+// Constants end to end, without a copy.
+
+
+
+namespace lowering::detail {
+
+class JoinedStorage final : public Storage {
+ public:
+  explicit JoinedStorage(List<SharedStorage> parts) : parts_(std::move(parts)) {
+    for (const SharedStorage& part : parts_) starts_.push_back(starts_.back() + part->size());
+  }
+
+  Int size() const override { return starts_.back(); }
+
+  void verify() const override {
+    for (const SharedStorage& part : parts_) part->verify();
+  }
+
+ private:
+  void read_checked(Int offset, Int count, std::byte* into) const override {
+    Int part = std::upper_bound(starts_.begin(), starts_.end(), offset) - starts_.begin() - 1;
+    for (Int done = 0; done < count; ++part) {
+      const Int piece = std::min(count - done, starts_[part + 1] - offset - done);
+      parts_[part]->read(offset + done - starts_[part], piece, into + done);
+      done += piece;
+    }
+  }
+
+  List<SharedStorage> parts_;
+  Ints starts_{0};
+};
+
+/// A vector of the elements of all parts. Empty unless each is the whole of a storage of its own, in order.
+inline std::optional<LazyTensor> joined(const List<LazyTensor>& parts) {
+  const View& first = parts[0].view();
+  List<SharedStorage> storages;
+  Dictionary<const void*> seen;
+  Int count = 0;
+  for (const LazyTensor& part : parts) {
+    const View& view = part.view();
+    if (view.stored != first.stored || part.count() != part.stored_count() || !seen.insert(view.storage.get()))
+      return std::nullopt;
+    if (!LazyTensor(view.storage, view.stored, {part.count()}, {1})
+             .rounded(first.dtype)
+             .same_view(part.reshaped({part.count()})))
+      return std::nullopt;
+    storages.push_back(std::make_shared<StoragePart>(view.storage, 0, bytes_of(view.stored, part.count())));
+    count += part.count();
+  }
+  return LazyTensor(std::make_shared<JoinedStorage>(storages), first.stored, {count}, {1}).rounded(first.dtype);
+}
+
+}  // namespace lowering::detail
+
 
 namespace lowering {
 
 /// Computes now what depends on no input.
 ///
-/// A view or a cast of a weight stays lazy, whatever its size. Anything else goes through the interpreter, as long as
-/// it is of modest size and does not blow small constants up into a large one.
+/// A view, a cast or a stack of weights stays lazy, whatever its size. Anything else goes through the interpreter, as
+/// long as it is of modest size and does not blow small constants up into a large one.
 struct FoldConstants {
   using matches = Set<AnyOp>;
   using emits = Set<>;
@@ -13047,6 +13197,7 @@ struct FoldConstants {
 
   /// The result as a view of the operand's data, or null if it is none.
   static Value as_view(const Node& node, Builder<emits> b) {
+    if (node.is<Cat>()) return stacked(Match<Cat>(node), b);
     if (node.operand_count() != 1) return {};
     const Match<Constant> constant(node.operand(0).node());
     if (node.is<Permute>()) return detail::permuted_constant(b, constant, Match<Permute>(node)->dims);
@@ -13061,6 +13212,19 @@ struct FoldConstants {
     if (node.is<Cast>() && is_float(type.dtype) && is_float(constant->data.dtype()))
       return b.constant(constant->data.cast(type.dtype));
     return {};
+  }
+
+  /// Large weights that lie end to end in the result, as the matrices of experts do. Otherwise null.
+  static Value stacked(Match<Cat> whole, Builder<emits> b) {
+    const Shape& shape = whole.result().shape();
+    if (element_count(shape.first(whole->dim)) != 1 || element_count(shape).fixed() <= small) return {};
+    List<LazyTensor> parts;
+    for (const Value part : whole->tensors) {
+      if (unquantized_data(part) == nullptr) return {};
+      parts.push_back(*unquantized_data(part));
+    }
+    const std::optional<LazyTensor> all = detail::joined(parts);
+    return all ? b.constant(all->reshaped(fixed(shape))) : Value();
   }
 
   /// A gather as a slice, if its indices count up by one, as the positions of a sequence do. Otherwise null.
@@ -13957,6 +14121,48 @@ struct DecomposeRotaryEmbedding {
     const Value signs = b.constant(Tensor(x.dtype(), {2 * half}, Reals::filled(half, -1) + Reals::filled(half, 1)));
     const Value swapped = cat(b, {slice(b, x, last, half, half), slice(b, x, last, 0, half)}, last);
     return add(b, mul(b, x, rotation->cos), mul(b, swapped, mul(b, rotation->sin, signs)));
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/decompose/decompose_bitwise.hpp
+
+
+namespace lowering {
+
+/// Lays the bits out along a new axis, compares them, and adds them up again. No sum overflows, so an int64 spelling
+/// still holds once it is narrowed to int32.
+struct DecomposeBitwiseXor {
+  using removes = Set<BitwiseXor>;
+  using emits =
+      Set<Arange, Reshape, Gather, Cast, Sub, Mul, TruncDiv, Minimum, Maximum, Less, Greater, NotEqual, Where, Sum>;
+
+  static constexpr Int most_bits = 1 << 26;
+
+  Value operator()(Match<BitwiseXor> match, Builder<emits> b) const {
+    const DType dtype = match->self.dtype(), working = promote(dtype, DType::Int32);
+    const Int places = dtype == DType::UInt8 ? 8 : bits_of(dtype) - 1;
+    const Size count = match->self.size(0) * places;
+    require(count.in_example() <= most_bits, {"this target has no bitwise operators, and doing without holds ", count,
+                                              " bits at once; the limit is ", most_bits});
+    const Values factors = factors_of_power(b, arange(b, places), places - 1, working);
+    const Value x = unsqueeze(b, cast(b, match->self, working), 1), y = unsqueeze(b, cast(b, match->other, working), 1);
+    Value terms = cast(b, not_equal(b, bits(b, x, factors), bits(b, y, factors)), working);
+    for (const Value factor : factors) terms = mul(b, terms, factor);
+    const Value is_negative = not_equal(b, less(b, x, 0), less(b, y, 0));
+    return cast(b, squeeze(b, flipped_if(b, is_negative, reduce<Sum>(b, terms, {1})), 1), dtype);
+  }
+
+ private:
+  /// -1 - x flips every bit of x.
+  static Value flipped_if(Builder<emits> b, Value condition, Value x) { return where(b, condition, sub(b, -1, x), x); }
+
+  /// Whether each bit differs from the sign.
+  static Value bits(Builder<emits> b, Value x, const Values& factors) {
+    Value shifted = flipped_if(b, less(b, x, 0), x);
+    for (const Value factor : factors) shifted = trunc_div(b, shifted, factor);
+    return greater(b, shifted, mul(b, trunc_div(b, shifted, 2), 2));
   }
 };
 
@@ -15812,7 +16018,7 @@ inline Int comparisons_of(const ScatterArgs& write) {
 
 class SortedWrites {
  public:
-  using Ops = Set<OffsetOps, Gather, Pad, Slice, Where, Equal, Sub, Maximum, Minimum>;
+  using Ops = Set<OffsetOps, Gather, Pad, Slice, Cat, Where, Equal, Sub, Maximum, Minimum>;
 
   /// `order` has the positions of the writes, by target and then by position.
   SortedWrites(Builder<Ops> b, ScatterArgs write, Value order)
@@ -15832,7 +16038,8 @@ class SortedWrites {
 
   /// The result of a scatter that reduces. `ends` has, for each target, the place behind its last write, or 0.
   Value reduced(Value ends) const {
-    const Value totals = pad_axis(b_, running_totals(), write_.dim, 1, 0, identity_of(write_));
+    const Value sorted = gather(b_, write_.source, write_.dim, order_);
+    const Value totals = pad_axis(b_, running_totals(sorted, targets_), write_.dim, 1, 0, identity_of(write_));
     return combined(write_.self, gather(b_, totals, write_.dim, ends));
   }
 
@@ -15845,18 +16052,42 @@ class SortedWrites {
     return write_.reduce == "amax" ? maximum(b_, x, y) : minimum(b_, x, y);
   }
 
-  /// Each write takes in the one that is 1, 2, 4 and so on places before it, if that has the same target.
-  Value running_totals() const {
-    const bool bears_repeats = write_.reduce == "amax" || write_.reduce == "amin";
-    const Value place = arange(b_, count()), none = bears_repeats ? place : number(b_, count(), DType::Int32);
-    Value totals = gather(b_, write_.source, write_.dim, order_);
-    for (Int shift = 1; !write_.distinct && !never_above(count(), shift); shift *= 2) {
-      const Value earlier = slice(b_, pad_axis(b_, targets_, 0, shift, 0, -1), 0, 0, count());
-      const Value partner = where(b_, equal(b_, targets_, earlier), sub(b_, place, shift), none);
-      const Value offered = bears_repeats ? totals : pad_axis(b_, totals, write_.dim, 0, 1, identity_of(write_));
-      totals = combined(totals, gather(b_, offered, write_.dim, partner));
-    }
+  /// Each of `writes`, combined with those before it that have its target.
+  Value running_totals(Value writes, Value targets) const {
+    constexpr Int few = 256;
+    const Size length = targets.size(0);
+    if (write_.distinct) return writes;
+    return length.is_fixed() && length.fixed() > few ? by_halving(writes, targets) : by_doubling(writes, targets);
+  }
+
+  /// Each write takes in the one that is 1, 2, 4 and so on places before it. That is few ops, but each is on all
+  /// writes.
+  Value by_doubling(Value totals, Value targets) const {
+    for (Int shift = 1; !never_above(targets.size(0), shift); shift *= 2)
+      totals = combined(totals, earlier(totals, targets, shift, targets));
     return totals;
+  }
+
+  /// The totals of pairs are those of the odd places. An even place then takes in the one before it.
+  Value by_halving(Value writes, Value targets) const {
+    const Int length = targets.size(0).fixed(), pairs = (length + 1) / 2, axis = write_.dim;
+    writes = pad_axis(b_, writes, axis, 0, length % 2);
+    targets = pad_axis(b_, targets, 0, 0, length % 2, -1);
+    const Value even = slice(b_, writes, axis, 0, pairs, 2), even_targets = slice(b_, targets, 0, 0, pairs, 2);
+    const Value odd = slice(b_, writes, axis, 1, pairs, 2), odd_targets = slice(b_, targets, 0, 1, pairs, 2);
+    const Value at_odd = running_totals(combined(odd, earlier(even, even_targets, 0, odd_targets)), odd_targets);
+    const Value at_even = combined(even, earlier(at_odd, odd_targets, 1, even_targets));
+    const Value in_turns = merge_axes(b_, stack(b_, {at_even, at_odd}, axis + 1), axis, axis + 2);
+    return slice(b_, in_turns, axis, 0, length);
+  }
+
+  /// For each place, the write that is `shift` places before it if that has the `wanted` target, or else the identity.
+  Value earlier(Value writes, Value targets, Int shift, Value wanted) const {
+    const Size length = targets.size(0);
+    const Value offered = slice(b_, pad_axis(b_, targets, 0, shift, 0, -2), 0, 0, length);
+    const Value partner =
+        mul(b_, cast(b_, equal(b_, offered, wanted), DType::Int32), add(b_, arange(b_, length), 1 - shift));
+    return gather(b_, pad_axis(b_, writes, write_.dim, 1, 0, identity_of(write_)), write_.dim, partner);
   }
 
   Builder<Ops> b_;
@@ -15994,13 +16225,14 @@ struct LowerScatterToSearch : detail::LargeScatterPass {
 namespace lowering {
 
 LOWERING_PASSES(DecomposeAdaptiveAvgPool, DecomposeAddTensor, DecomposeAmin, DecomposeAny, DecomposeAttention,
-                DecomposeBatchNorm, DecomposeCDist, DecomposeCeil, DecomposeClamp, DecomposeConv3d, DecomposeCumSum,
-                DecomposeDiv, DecomposeErf, DecomposeExpM1, DecomposeFft, DecomposeFill, DecomposeFloatHardSwish,
-                DecomposeFloorDiv, DecomposeFourierForIntegers, DecomposeGelu, DecomposeGroupNorm,
-                DecomposeGroupedConvolution, DecomposeHardSwish, DecomposeInnerSoftmax, DecomposeInstanceNorm,
-                DecomposeInt64, DecomposeIntegerArgMax, DecomposeIntegerCumSum, DecomposeIntegerProd,
-                DecomposeIntegerWhere, DecomposeInverseRealFft, DecomposeIrregularRealFft, DecomposeLayerNorm,
-                DecomposeLeakyRelu, DecomposeLess, DecomposeLessEqual, DecomposeLogicalNot, DecomposeLogicalOr)
+                DecomposeBatchNorm, DecomposeBitwiseXor, DecomposeCDist, DecomposeCeil, DecomposeClamp, DecomposeConv3d,
+                DecomposeCumSum, DecomposeDiv, DecomposeErf, DecomposeExpM1, DecomposeFft, DecomposeFill,
+                DecomposeFloatHardSwish, DecomposeFloorDiv, DecomposeFourierForIntegers, DecomposeGelu,
+                DecomposeGroupNorm, DecomposeGroupedConvolution, DecomposeHardSwish, DecomposeInnerSoftmax,
+                DecomposeInstanceNorm, DecomposeInt64, DecomposeIntegerArgMax, DecomposeIntegerCumSum,
+                DecomposeIntegerProd, DecomposeIntegerWhere, DecomposeInverseRealFft, DecomposeIrregularRealFft,
+                DecomposeLayerNorm, DecomposeLeakyRelu, DecomposeLess, DecomposeLessEqual, DecomposeLogicalNot,
+                DecomposeLogicalOr)
 LOWERING_PASSES(DecomposeMaxPool1d, DecomposeMaxPool2d, DecomposeMaxPool3d, DecomposeMaxPoolIndices, DecomposeMeanDim,
                 DecomposeNeg, DecomposeNms, DecomposeNonzero, DecomposeNormsForIntegers, DecomposeNotEqual,
                 DecomposePRelu, DecomposePow, DecomposePowScalar, DecomposeProd, DecomposeRealFft, DecomposeReciprocal,
@@ -17347,6 +17579,122 @@ struct AbsorbTransposes {
 
 }  // namespace lowering
 
+// ---- include/passes/fuse/skip_hidden_positions.hpp
+// Lets a token pay only for the part of a cache that it can see: the filled part, or that in its window.
+
+
+namespace lowering {
+
+namespace detail {
+
+/// Whether it is an input into which the program has just written, with more than `short_length` positions.
+inline bool is_long_cache(Value x, Int short_length) {
+  while (made_by<Reshape>(x)) x = x.node().operand(0);
+  const auto write = made_by<Scatter>(x);
+  if (!write || !made_by<Input>((*write)->self)) return false;
+  const Size length = x.size((*write)->dim);
+  return length.is_fixed() && length.fixed() > short_length;
+}
+
+}  // namespace detail
+
+/// Branches to the shortest of a few stretches of the cache that holds all positions which the mask shows. The file
+/// finds those in the mask itself at each call, so nothing is assumed of how the mask is made.
+///
+/// All sizes stay fixed. Cutting out just what is shown would copy a full cache, which takes longer than attending to
+/// it.
+struct SkipHiddenPositions {
+  using emits = Set<Attention, Cond, Arange, Gather, Reshape, Cast, Add, Sub, Mul, Less, Minimum, Amax, Amin>;
+  using only_for = Set<DefineSize>;  // the targets for CPUs, which branch cheaply
+
+  Int shortest = 128;  ///< positions; a cache of up to twice as many is read whole
+
+  /// Each branch would need its own ranges, and the samples may reach none but the first.
+  static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
+
+  PassResult run_on_program(Graph& graph) const {
+    ValueMap<Values> bounds;  // by mask, which layers share
+    PassResult result;
+    for (const Node* node : graph.nodes_of<Attention>()) {
+      const AttentionArgs& args = *Match<Attention>(*node);
+      if (!is_worth_it(args)) continue;
+      const Builder<emits> b(graph, node->source());
+      const Value mask = args.mask.value_or(Value());
+      if (bounds[mask].empty()) bounds[mask] = shown_by(b, mask);
+      const Values operands = Values{args.query, args.key, args.value, mask} + bounds[mask];
+      graph.replace(node->result(), branch(b, *node, operands, shortest));
+      graph.erase_if_unused(*node);
+      result.changed = true;
+    }
+    return result;
+  }
+
+ private:
+  /// The operands of each branch. The last two are the first position that is shown, and how far the last is from it.
+  enum Role : std::uint8_t { Query, Keys, Contents, Mask, First, Span };
+
+  bool is_worth_it(const AttentionArgs& args) const {
+    constexpr Int countable = 1 << 22;  // in float32
+    const Value mask = args.mask.value_or(Value());
+    if (!mask || mask.rank() == 0 || is_constant(mask) || mask.dtype() != DType::Float32) return false;
+    return detail::is_long_cache(args.value, 2 * shortest) && mask.size(-1) == args.value.size(2) &&
+           never_above(args.value.size(2), countable) && never_above(1, element_count(mask.shape()));
+  }
+
+  /// A position is hidden from a row if the mask is so far below that row's highest that no score could make up for it.
+  /// So a row that is masked throughout shows all of them, as it does in PyTorch.
+  static Values shown_by(Builder<emits> b, Value mask) {
+    constexpr double out_of_reach = 1e30;
+    const Int length = mask.size(-1).fixed();
+    const Value rows = merge_axes(b, mask, 0, mask.rank() - 1);
+    const Value is_hidden = less(b, rows, sub(b, reduce<Amax>(b, rows, {1}), out_of_reach));
+    const Value from_all = reduce<Amin>(b, cast(b, is_hidden, DType::Float32), {0}, false);
+    const Value penalty = mul(b, from_all, 2 * length), places = cast(b, arange(b, length), DType::Float32);
+    const Value first = reduce<Amin>(b, add(b, places, penalty), {0}),
+                last = reduce<Amax>(b, sub(b, places, penalty), {0});
+    return {cast(b, first, DType::Int32), cast(b, sub(b, last, first), DType::Int32)};
+  }
+
+  /// Attends to `length` positions if that is enough, and otherwise tries twice as many.
+  Value branch(Builder<emits> b, const Node& attention, const Values& x, Int length) const {
+    const double scale = Match<Attention>(attention)->scale;
+    const Int whole = x[Keys].size(2).fixed();
+    if (2 * length > whole) return b.make<Attention>({x[Query], x[Keys], x[Contents], x[Mask], scale});
+    const Subgraph fits = graph_of(attention, x, [&](Builder<emits> inner, const Values& y) {
+      const Value places = add(inner, arange(inner, length), minimum(inner, y[First], whole - length));
+      const Value mask = gather(inner, y[Mask], y[Mask].rank() - 1, places);
+      return inner.make<Attention>(
+          {y[Query], gather(inner, y[Keys], 2, places), gather(inner, y[Contents], 2, places), mask, scale});
+    });
+    const Subgraph longer = graph_of(
+        attention, x, [&](Builder<emits> inner, const Values& y) { return branch(inner, attention, y, 2 * length); });
+    return b.make<Cond>({less(b, x[Span], length), fits, longer, x});
+  }
+
+  static Subgraph graph_of(const Node& attention, const Values& operands,
+                           detail::Callback<Value(Builder<emits>, const Values&)> compute) {
+    auto graph = std::make_shared<Graph>();
+    for (const Value operand : operands)
+      graph->add_input(detail::text({"operand", graph->inputs().size()}), operand.type());
+    graph->add_output(compute({*graph, attention.source()}, graph->inputs()));
+    return graph;
+  }
+};
+
+/// Finds the attention that SkipHiddenPositions is for, where the target has no use for any other.
+struct RecomposeCachedAttention : RecomposeAttention {
+  using only_for = SkipHiddenPositions::only_for;
+
+  static bool is_wanted(const Setup& setup) { return SkipHiddenPositions::is_wanted(setup); }
+
+  Rewrite operator()(Match<MatMul> second, Builder<emits> b) const {
+    if (!detail::is_long_cache(second->other, 2 * SkipHiddenPositions{}.shortest)) return decline();
+    return RecomposeAttention::operator()(second, b);
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/fuse/spare_caches.hpp
 // Products with a KV cache, which is far larger than the query. Each rule moves work from the cache to the query, so
 // that the cache is read once, as it lies.
@@ -17516,9 +17864,10 @@ struct WrapGroupNormInComposite {
 namespace lowering {
 
 LOWERING_PASSES(AbsorbTransposes, ComputeOnlyReadRows, FoldGroupedHeads, FoldIntoWeights, FoldPadIntoConvolution,
-                FuseActivations, NarrowSafeSoftmax, RecomposeElu, RecomposeGelu, RecomposeHardSwish,
-                RecomposeNearestResize, RecomposeRmsNorm, RecomposeRotaryEmbedding, RecomposeSoftmax, SimplifyProducts,
-                TransposeSmallerOperand, WrapGroupNormInComposite, WrapRmsNormInComposite)
+                FuseActivations, NarrowSafeSoftmax, RecomposeCachedAttention, RecomposeElu, RecomposeGelu,
+                RecomposeHardSwish, RecomposeNearestResize, RecomposeRmsNorm, RecomposeRotaryEmbedding,
+                RecomposeSoftmax, SimplifyProducts, SkipHiddenPositions, TransposeSmallerOperand,
+                WrapGroupNormInComposite, WrapRmsNormInComposite)
 
 }  // namespace lowering
 
@@ -20616,6 +20965,56 @@ using PadEmptyOperandsFor = PadEmptyOperands<detail::MemberOr<Set<MatMul>, detai
 
 }  // namespace lowering
 
+// ---- include/passes/legalize/rank_nan_first.hpp
+
+
+// ---- include/passes/shared/nans.hpp
+// Which values cannot be NaN.
+
+
+namespace lowering::detail {
+
+/// Whether it is  where(y != y, a number, y).
+inline bool replaces_nan(Value x) {
+  const auto choice = made_by<Where>(x);
+  if (!choice || std::isnan(constant_number((*choice)->self).value_or(std::nan("")))) return false;
+  const auto test = made_by<NotEqual>((*choice)->condition);
+  return test && (*test)->self == (*choice)->other && (*test)->other == (*choice)->other;
+}
+
+inline bool is_never_nan(Value x) {
+  while (is_any<Reshape, Permute, Slice, Gather, Neg>(x.node())) x = x.node().operand(0);
+  if (replaces_nan(x)) return true;
+  if (!is_any<Cast, Requantize>(x.node())) return false;
+  const Type& from = x.node().operand(0).type();
+  return !is_float(from.dtype) || from.quantization;
+}
+
+}  // namespace lowering::detail
+
+namespace lowering {
+
+/// PyTorch ranks NaN above every number. With a NaN in a row, a kernel may misplace the numbers too. So this ranks
+/// keys that have none, and looks the values up.
+struct RankNanFirst {
+  using matches = AnyTopK;
+  using emits = Set<SortKeyOps, OffsetOps, Gather, SameOps>;
+  using prefers = TypesAssigned;
+  static constexpr bool is_safeguard = true;
+
+  /// The keys need the range of float32.
+  static constexpr bool suits(const TargetTable& target) { return !target.computes_in_half; }
+
+  Rewrite operator()(const Node& top, Builder<emits> b) const {
+    const Value x = top.operand(0);
+    if (!is_float(x.dtype()) || detail::is_never_nan(x)) return decline();
+    const Value places = b.rebuild(top, top.operands().with(0, sort_keys(b, x)))[1];
+    return Values{take_along(b, x, -1, places), places};
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/legalize/read_indices.hpp
 
 
@@ -21628,11 +22027,11 @@ namespace lowering {
 LOWERING_PASSES(AddZeroBias, AlignRanks, CheckInputSizes, DecomposeCast, DecomposeSteppedSlice, DivideSumsForSteps,
                 DropAssertionsOnFloats, DropChecksOnRequest, FlattenLinear, KeepReducedAxes, LegalizeCausalMaskValue,
                 LowerGatherToRows, LowerIndexChecks, MakePaddingExplicit, MakeStridesExact, MaterializeSizes,
-                MoveArgMaxLast, NarrowInt64, ReadIndices, ReduceOneAxisAtATime, RefineLongCumSums, RefineQuotients,
-                RefineRoots, RefuseLargeInt64, RefuseLossyFloat64, RegularizeMatMul, RegularizeRmsNorm, ReplaceFloats,
-                ReplaceIntegers, RequireFixedSizes, RoundHalfCasts, SeparateOutputs, SettleChecks, SplitLongKernels,
-                SplitLongSums, WidenBoolGatherRows, WidenBoolMovement, WidenHalfStatistics, WidenNarrowArithmetic,
-                ZeroRealBins)
+                MoveArgMaxLast, NarrowInt64, RankNanFirst, ReadIndices, ReduceOneAxisAtATime, RefineLongCumSums,
+                RefineQuotients, RefineRoots, RefuseLargeInt64, RefuseLossyFloat64, RegularizeMatMul, RegularizeRmsNorm,
+                ReplaceFloats, ReplaceIntegers, RequireFixedSizes, RoundHalfCasts, SeparateOutputs, SettleChecks,
+                SplitLongKernels, SplitLongSums, WidenBoolGatherRows, WidenBoolMovement, WidenHalfStatistics,
+                WidenNarrowArithmetic, ZeroRealBins)
 
 }  // namespace lowering
 
@@ -25246,20 +25645,42 @@ class AccuracyMeter {
 #include <range/v3/algorithm/all_of.hpp>
 
 
+// ---- include/ops/work.hpp
+// How much a node computes, at the sizes of the example.
+
+
+namespace lowering {
+
+namespace detail {
+
+inline double example_elements(const Shape& shape) { return static_cast<double>(element_count(shape).in_example()); }
+
+}  // namespace detail
+
+/// The multiplications of a product, and for any other op the elements of its largest tensor. A loop counts once.
+inline double estimated_work(const Node& node) {
+  using detail::example_elements;
+  if (node.is_leaf() || is_any<Reshape, DynamicReshape, Reinterpret, DefineSize>(node) || !node.subgraphs().empty())
+    return 0;
+  const double results = example_elements(node.result(0).shape());
+  if (is_any<Linear, DynamicLinear, NhwcConv2d, DynamicConv2d, Conv2d, Conv2dPadding, Conv3d>(node))
+    return results * example_elements(node.operand(1).shape().from(1));
+  if (node.is<NhwcDepthwiseConv2d>()) return results * example_elements(node.operand(1).shape().first(3));
+  if (node.is<NhwcTransposeConv2d>())
+    return example_elements(node.operand(0).shape()) * example_elements(node.operand(1).shape().first(3));
+  if (node.is<MatMul>())
+    return results * example_elements({node.operand(0).size(Match<MatMul>(node)->transpose_self ? -2 : -1)});
+  if (node.is<UpdateSlice>()) return example_elements(node.operand(1).shape());
+  if (node.op().moves_data || node.is<LookUpRows>() || node.operand_count() == 0) return results;
+  return std::max(results, example_elements(node.operand(0).shape()));
+}
+
+}  // namespace lowering
+
 namespace lowering::detail {
 
 /// The number rounded down to a tenth, so that a message never overstates it.
 inline double tenths(double number) { return std::floor(number * 10) / 10; }
-
-/// Roughly how many multiplications a layer takes.
-inline double work_of(const Node& node) {
-  const auto count = [](Value x) { return static_cast<double>(element_count(x.shape()).in_example()); };
-  if (node.is<MatMul>())
-    return count(node.result()) *
-           static_cast<double>(node.operand(0).size(Match<MatMul>(node)->transpose_self ? -2 : -1).in_example());
-  if (!weight_channel_axis(node)) return count(node.result());
-  return count(node.result()) * count(node.operand(1)) / static_cast<double>(node.result().size(-1).in_example());
-}
 
 /// Two ways to make a graph with rounding marks or rounded weights ready to be measured.
 struct Completion {
@@ -25366,7 +25787,7 @@ class WideningSearch {
     Reals works;
     for (const Nodes& unit : units_) {
       works.push_back(0);
-      for (const Node* node : unit) works.back() += work_of(*node);
+      for (const Node* node : unit) works.back() += estimated_work(*node);
     }
     const double mean_work = std::accumulate(works.begin(), works.end(), 1.0) / static_cast<double>(works.length());
     Ints order = iota(units_.length());
@@ -26634,7 +27055,7 @@ struct FuseDynamicRounding {
     graph.replace(layer.result(), reshape(Builder<emits>(graph, layer.source()), dynamic, layer.result().shape()));
     graph.erase_if_unused(layer);
     if (!has_halves) return {true};
-    return {true, {"the scales of int4 blocks are rounded to float16, which is how the format holds them"}};
+    return {true, {"remark: the scales of int4 blocks are rounded to float16, which is how the format holds them"}};
   }
 };
 
@@ -28211,6 +28632,145 @@ struct PadToBounds {
 
 }  // namespace lowering
 
+// ---- include/passes/ends/rename_ends.hpp
+
+
+namespace lowering {
+
+/// The name after those renamings.
+inline std::string renamed(const std::string& name, const List<Renaming>& renamings) {
+  const Renaming* found =
+      std::find_if(renamings.begin(), renamings.end(), [&](const Renaming& each) { return each.from == name; });
+  return found != renamings.end() ? found->to : name;
+}
+
+/// Gives inputs and outputs new names, all at once. A name that the program lacks may be another program's.
+struct RenameEnds {
+  using emits = Set<>;
+  static constexpr bool changes_ends = true;
+
+  List<Renaming> renamings;
+
+  static bool is_wanted(const Setup& setup) { return !setup.options.renamings.empty(); }
+
+  void set_up(const Setup& setup) { renamings = setup.options.renamings; }
+
+  PassResult run_on_program(Graph& graph) const {
+    const List<Output> outputs = graph.outputs();
+    List<std::string> old_names, names;
+    for (Int i = 0; i < graph.inputs().length(); ++i) old_names.push_back(graph.input_name(i));
+    for (const Output& output : outputs) old_names.push_back(output.name);
+    for (const std::string& name : old_names) names.push_back(renamed(name, renamings));
+    if (names == old_names) return {};
+    const Int inputs = graph.inputs().length();
+    require_distinct(names.first(inputs), "inputs");
+    require_distinct(names.from(inputs), "outputs");
+
+    Graph copy;
+    for (Int i = 0; i < inputs; ++i) copy.add_input(names[i], graph.inputs()[i].type());
+    const Values results = detail::copy_into(copy, graph, copy.inputs());
+    for (Int i = 0; i < results.length(); ++i) copy.add_output(results[i], names[inputs + i]);
+    for (const State& state : graph.states()) copy.add_state(state);
+    Provenance provenance = graph.provenance();
+    for (ExampleInput& example : provenance.examples) example.name = renamed(example.name, renamings);
+    for (std::string& name : provenance.channels_last_inputs) name = renamed(name, renamings);
+    copy.set_provenance(std::move(provenance));
+    graph = std::move(copy);
+    return {true};
+  }
+
+ private:
+  static void require_distinct(const List<std::string>& names, const char* kind) {
+    detail::Dictionary<std::string> seen;
+    for (const std::string& name : names) require(seen.insert(name), {"two ", kind, " would be called ", name});
+  }
+};
+
+}  // namespace lowering
+
+// ---- include/passes/ends/take_image_as_bytes.hpp
+
+
+namespace lowering {
+
+/// The program's image comes as a camera gives it, in uint8 with its channels last, and is normalized in the graph.
+struct TakeImageAsBytes {
+  using emits = Set<Cast, Sub, Mul, Permute>;
+  static constexpr bool changes_ends = true;
+
+  PixelNormalization normalization;
+  List<std::string> channels_last = {};  ///< what UseChannelsLastEnds was given, if it has run
+
+  static bool is_wanted(const Setup& setup) { return setup.options.normalization.has_value(); }
+
+  void set_up(const Setup& setup) {
+    normalization = setup.options.normalization.value_or(normalization);
+    channels_last = setup.options.channels_last;
+  }
+
+  PassResult run_on_program(Graph& graph) const {
+    if (normalization.mean.empty()) return {};
+    const Int image = image_of(graph);
+    const std::string name = graph.input_name(image);
+    const Ints order = order_for(name);
+    const auto take_input = [&](Graph& changed, Int i) {
+      const Type& type = graph.inputs()[i].type();
+      if (i != image) return changed.add_input(graph.input_name(i), type);
+      const Builder<emits> b(changed);
+      const Value pixels = changed.add_input(name, {DType::UInt8, type.shape.picked(order)});
+      return permute(b, cast(b, normalized(b, cast(b, pixels, DType::Float32)), type.dtype), inverse(order));
+    };
+    graph = detail::copy_graph(graph, {.input = take_input});
+    Provenance provenance = graph.provenance();
+    provenance.channels_last_inputs.erase_if([&](const std::string& each) { return each == name; });
+    for (ExampleInput& example : provenance.examples) {
+      if (example.name == name) example.data = as_pixels(example.data.permuted(order).load());
+    }
+    graph.set_provenance(std::move(provenance));
+    return {true};
+  }
+
+ private:
+  Ints order_for(const std::string& name) const {
+    return channels_last.contains(name) || channels_last.contains("all") ? iota(4) : detail::to_channels_last(4);
+  }
+
+  Int image_of(const Graph& graph) const {
+    const Int entries = normalization.mean.length();
+    Ints images = iota(graph.inputs().length() - graph.states().length());
+    images.erase_if([&](Int i) {
+      const Value x = graph.inputs()[i];
+      if (!is_float(x.dtype()) || x.rank() != 4) return true;
+      return entries > 1 && x.size(order_for(graph.input_name(i)).back()) != entries;
+    });
+    require(images.size() == 1,
+            {"--normalize needs one float input of [batch, ", entries > 1 ? std::to_string(entries) : "channels",
+             ", height, width], and the program has ", images.size()});
+    return images[0];
+  }
+
+  Value normalized(Builder<emits> b, Value pixels) const {
+    const auto by_channel = [&](const Reals& each) {
+      return b.constant(Tensor(DType::Float32, {each.length()}, each));
+    };
+    Reals factors = normalization.deviation;
+    for (double& factor : factors) factor = 1 / factor;
+    return mul(b, sub(b, pixels, by_channel(normalization.mean)), by_channel(factors));
+  }
+
+  Tensor as_pixels(const Tensor& image) const {
+    Tensor pixels(DType::UInt8, image.shape());
+    for (Int i = 0; i < image.count(); ++i) {
+      const Int channel = i % normalization.mean.length();
+      const double pixel = image.real(i) * normalization.deviation[channel] + normalization.mean[channel];
+      pixels.set_integer(i, pixel > 0 ? std::lround(std::min(pixel, 255.0)) : 0);
+    }
+    return pixels;
+  }
+};
+
+}  // namespace lowering
+
 // ---- include/passes/ends/take_noise_as_inputs.hpp
 
 
@@ -28362,7 +28922,7 @@ struct UseChannelsLastEnds {
 
 namespace lowering {
 
-LOWERING_PASSES(PadToBounds, RefuseDraws, TakeNoiseAsInputs, UseChannelsLastEnds)
+LOWERING_PASSES(PadToBounds, RefuseDraws, RenameEnds, TakeImageAsBytes, TakeNoiseAsInputs, UseChannelsLastEnds)
 
 }  // namespace lowering
 
@@ -29357,9 +29917,52 @@ inline bool is_read_channels_last(Value input) {
 //
 // If the format marks a file whose weights lie behind the FlatBuffer, Root has `void note_external_weights()`.
 // A backend may also have `static Requirements requirements_of(const Root&)`. One whose file is more than a FlatBuffer
-// with blobs in its fields has `static FileLayout lay_out(const Root&)`.
+// with blobs in its fields has `static FileLayout lay_out(const Root&)`. One that writes WriteOptions::metadata says
+// `static constexpr bool holds_metadata = true`, and may end the file in `static Bytes trailer_of(metadata, Int
+// start)`.
 
 
+
+// ---- include/lowering/serialize/model_metadata.hpp
+// What a file says of its model to an app, beside the graph.
+
+
+namespace lowering {
+
+/// A method that takes nothing and returns numbers, as ExecuTorch's runners ask for.
+struct ConstantMethod {
+  std::string name;
+  Ints numbers;
+};
+
+/// A .tflite holds this as its standard metadata, and a .pte as constant methods.
+struct ModelMetadata {
+  std::string name = {}, version = {};
+  List<std::string> labels = {};                         ///< of the classes, in order
+  std::optional<PixelNormalization> normalization = {};  ///< that the app must apply to the image
+  List<ConstantMethod> methods = {};                     ///< only for a .pte
+
+  bool empty() const { return name.empty() && version.empty() && labels.empty() && !normalization && methods.empty(); }
+};
+
+/// The output that labels are for: the first with a score for each, or else the first that holds numbers of classes.
+inline Int labelled_output(const Graph& graph, Int labels) {
+  const List<Output> outputs = graph.outputs().first(graph.outputs().length() - graph.states().length());
+  List<std::string> described;
+  for (const Output& output : outputs) {
+    if (is_float(output.value.dtype()) && output.value.shape().contains(labels)) return described.length();
+    described.push_back(detail::text({output.name, ": ", output.value.type()}));
+  }
+  const auto is_called_so = [](const Output& each) { return each.name == "labels" || each.name == "classes"; };
+  const auto has_integers = [](const Output& each) { return is_integer(each.value.dtype()); };
+  const Output* found = std::find_if(outputs.begin(), outputs.end(), is_called_so);
+  if (found == outputs.end()) found = std::find_if(outputs.begin(), outputs.end(), has_integers);
+  require(found != outputs.end(), {"there are ", labels, " labels, one to a line, but no output has that many scores; ",
+                                   "the outputs are ", detail::join(described)});
+  return found - outputs.begin();
+}
+
+}  // namespace lowering
 
 // ---- include/lowering/serialize/sink.hpp
 // Where a serialized model goes.
@@ -29859,6 +30462,32 @@ class FileSink final : public Sink {
  private:
   detail::PendingFile file_;
 };
+
+namespace detail {
+
+/// Hands a file on, with further bytes behind it that may depend on where they start.
+class TrailerSink final : public Sink {
+ public:
+  explicit TrailerSink(Sink& whole) : whole_(&whole) {}
+
+  std::function<Bytes(Int start)> trailer_at;
+
+  void open(Int size) override {
+    if (trailer_at) trailer_ = trailer_at(size);
+    whole_->open(size + trailer_.length());
+    if (!trailer_.empty()) whole_->write(size, trailer_);
+  }
+  void write(Int offset, ByteSpan bytes) override { whole_->write(offset, bytes); }
+  void close() override { whole_->close(); }
+
+  Int trailer_bytes() const { return trailer_.length(); }
+
+ private:
+  Sink* whole_;
+  Bytes trailer_;
+};
+
+}  // namespace detail
 
 }  // namespace lowering
 
@@ -30469,6 +31098,7 @@ struct WriteOptions {
   Int threads = 2;
   Progress progress = {};
   List<std::string> vela = {"vela"};  ///< for Ethos-U in a .pte: the program to start, and options beside ours
+  ModelMetadata metadata = {};
 };
 
 /// What a file asks of the device that runs it, where its format tells.
@@ -30606,7 +31236,13 @@ auto build_root(const List<EntryPoint>& entries, Blobs& blobs, const WriteOption
 
 /// The graphs must have been lowered for the backend. Anything else is refused, never lowered here.
 template <class Backend>
-Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOptions& options = {}) {
+Written serialize(const List<EntryPoint>& entries, Sink& whole, const WriteOptions& options = {}) {
+  constexpr bool holds_metadata = requires { requires Backend::holds_metadata; };
+  detail::require_usage(holds_metadata || options.metadata.empty(),
+                        {"this format has no place for labels, a name, a version or a normalization"});
+  detail::TrailerSink sink(whole);
+  if constexpr (requires { &Backend::trailer_of; })
+    sink.trailer_at = [&](Int start) { return Backend::trailer_of(options.metadata, start); };
   Blobs blobs;
   const auto root = build_root<Backend>(entries, blobs, options);
   Written written;
@@ -30617,6 +31253,7 @@ Written serialize(const List<EntryPoint>& entries, Sink& sink, const WriteOption
   } else {
     written = write_flatbuffer(root, Backend::identifier, blobs, sink, options);
   }
+  written.bytes += sink.trailer_bytes();
   if constexpr (requires { Backend::requirements_of(root); }) written.requirements = Backend::requirements_of(root);
   return written;
 }
@@ -32164,6 +32801,46 @@ MemoryPlan plan_memory(const Graph& graph, const MemoryOptions& options = {}) {
 }  // namespace lowering
 
 
+// ---- include/lowering/formats/executorch/constant_methods.hpp
+// A .pte holds its metadata as methods that take nothing and run nothing.
+
+
+
+namespace lowering::detail::executorch {
+
+template <class Table, class Item>
+ExecutionPlan method_returning(std::string name, const List<Item>& items) {
+  ExecutionPlan method{.name = std::move(name), .chains = {Chain{}}, .non_const_buffer_sizes = {0}};
+  for (const Item& item : items) {
+    method.outputs.push_back(static_cast<int32_t>(method.values.size()));
+    method.values.push_back({{Table::tag, Table{item}}});
+  }
+  return method;
+}
+
+template <class Deferred>
+List<ExecutionPlan> constant_methods(const Graph& first_entry, const ModelMetadata& given) {
+  using Words = List<std::string>;
+  using Text = Dependent<StringValue, Deferred>;
+  List<ExecutionPlan> methods;
+  if (!given.name.empty()) methods.push_back(method_returning<Text>("get_name", Words{given.name}));
+  if (!given.version.empty()) methods.push_back(method_returning<Text>("get_version", Words{given.version}));
+  if (!given.labels.empty()) {
+    labelled_output(first_entry, given.labels.length());  // throws unless they fit one
+    methods.push_back(method_returning<Text>("get_labels", given.labels));
+  }
+  if (given.normalization) {
+    using Real = Dependent<DoubleValue, Deferred>;
+    methods.push_back(method_returning<Real>("get_mean", given.normalization->mean));
+    methods.push_back(method_returning<Real>("get_std", given.normalization->deviation));
+  }
+  for (const auto& [name, numbers] : given.methods)
+    methods.push_back(method_returning<Dependent<IntValue, Deferred>>(name, numbers));
+  return methods;
+}
+
+}  // namespace lowering::detail::executorch
+
 namespace lowering::detail::executorch {
 
 /// The method that a runtime calls unless it is told another.
@@ -32188,6 +32865,12 @@ class Writer {
       // serialize() names a lone graph as TFLite does.
       Code method(entry.name == "serving_default" ? default_method : entry.name, segments);
       program.execution_plan.push_back(Writer(job, method, *entry.graph).write_entry(states_of(entry, job), shared));
+    }
+    for (ExecutionPlan& method : constant_methods<Deferred>(*job.entries[0].graph, job.options->metadata)) {
+      const auto is_namesake = [&](const EntryPoint& entry) { return entry.name == method.name; };
+      require(std::none_of(job.entries.begin(), job.entries.end(), is_namesake),
+              {"the metadata needs the name ", method.name, "; rename that program"});
+      program.execution_plan.push_back(std::move(method));
     }
     return segments.model_of(std::move(program));
   }
@@ -32406,6 +33089,7 @@ inline constexpr const char* plain_kernel = nullptr;
 
 // clang-format off
 template <> inline constexpr const char* plain_kernel<Abs> = "abs.out";
+template <> inline constexpr const char* plain_kernel<BitwiseXor> = "bitwise_xor.Tensor_out";
 template <> inline constexpr const char* plain_kernel<Ceil> = "ceil.out";
 template <> inline constexpr const char* plain_kernel<Cos> = "cos.out";
 template <> inline constexpr const char* plain_kernel<Equal> = "eq.Tensor_out";
@@ -32443,6 +33127,7 @@ struct Encoders {
   using Writer = executorch::Writer<Deferred>;
 
   static constexpr const char* identifier = "ET12";
+  static constexpr bool holds_metadata = true;
 
   static Model build(const Job<Writer>& job) { return Writer::build(job); }
   static FileLayout lay_out(const Model& model) { return with_header(flatbuffer_of(model.program, identifier), model); }
@@ -33060,7 +33745,8 @@ struct WithoutOuterViews : Device {
 
 }  // namespace detail
 
-/// Partition, with one note for each op and reason. `Device` has a `name` and a `why_not`.
+/// Partition, with one note for each op and reason, which has the first source line. `Device` has a `name` and a
+/// `why_not`.
 template <class Device>
 struct Delegate {
   using emits = Set<Region, SameOps>;
@@ -33068,15 +33754,17 @@ struct Delegate {
 
   PassResult run_on_program(Graph& graph) const {
     using Taker = detail::WithoutOuterViews<Device>;
-    std::map<std::string, Int, std::less<>> counts;
+    std::map<std::string, List<std::string>, std::less<>> lines;
     const Partitioning parts = partition<Taker>(graph, "it");
     for (const Problem& problem : parts.outside) {
       if (problem.reason == Taker::free_outside) continue;
-      ++counts[detail::text({problem.source.op, ", since ", problem.reason})];
+      lines[detail::text({problem.source.op, ", since ", problem.reason})].push_back(problem.source.line);
     }
     PassResult result{!parts.regions.empty()};
-    for (const auto& [what, count] : counts)
-      result.notes.push_back(detail::text({"outside ", Device::name, ": ", count, " of ", what}));
+    for (const auto& [what, each] : lines) {
+      const std::string line = each[0].empty() ? "" : " (" + each[0] + ")";
+      result.notes.push_back(detail::text({"outside ", Device::name, ": ", each.size(), " of ", what, line}));
+    }
     return result;
   }
 };
@@ -33372,6 +34060,7 @@ enum class Code : int32_t {
   Gelu = 150,
   DynamicUpdateSlice = 151,
   Bitcast = 159,
+  BitwiseXor = 160,
   Composite = 206,
 };
 
@@ -33831,6 +34520,9 @@ class Writer {
   /// The whole model.
   static Model build(const Job<Writer>& job, uint32_t version, Arrangement* arrangement = nullptr);
 
+  /// What follows a model of `start` bytes: its labels, if it has any.
+  static Bytes trailer_of(const ModelMetadata& given, Int start);
+
   /// The index of a value's tensor, or -1 for an optional one that is absent.
   int32_t tensor(const OptionalValue& value);
 
@@ -34030,6 +34722,135 @@ inline Bytes flexbuffer_of(const Fields& fields) {
 
 }  // namespace lowering::detail::tflite
 
+// ---- include/lowering/formats/tflite/metadata.hpp
+// TFLite's standard metadata: a FlatBuffer in one of the model's buffers, and a zip archive of labels behind the model.
+
+#include <boost/crc.hpp>
+
+
+namespace lowering::detail::tflite::metadata {
+
+inline constexpr const char* labels_file = "labels.txt";
+
+enum class FileType : std::int8_t { Unknown, AxisLabels = 2, ValueLabels = 3 };
+enum class ColorSpace : std::int8_t { Unknown, Rgb, Grayscale };
+
+struct AssociatedFile {
+  std::string name;
+  wire::After<1, FileType> type;
+};
+
+struct FeatureProperties {
+  static constexpr int tag = 1;
+};
+
+struct ImageProperties {
+  static constexpr int tag = 2;
+  ColorSpace color_space = ColorSpace::Unknown;
+};
+
+struct NormalizationOptions {
+  static constexpr int tag = 1;
+  List<float> mean, deviation;
+};
+
+/// A Content or a ProcessUnit.
+struct Choice {
+  wire::Union chosen;
+};
+
+struct TensorMetadata {
+  std::string name;
+  wire::Unused<2> description_and_dimensions = {};
+  Choice content = {{FeatureProperties::tag, FeatureProperties{}}};
+  std::optional<List<Choice>> process_units = {};
+  wire::Unused<> stats = {};
+  std::optional<List<AssociatedFile>> associated_files = {};
+};
+
+struct SubGraphMetadata {
+  wire::Unused<2> name_and_description = {};
+  List<TensorMetadata> inputs = {}, outputs = {};
+};
+
+struct Root {
+  std::string name;
+  wire::Unused<> description;
+  std::string version;
+  List<SubGraphMetadata> subgraphs;
+  wire::After<3, std::string> min_parser_version = {"1.0.0"};
+};
+
+/// Readers of this metadata know only images whose channels are last.
+inline bool is_image(Value x) { return x.rank() == 4 && (x.size(3) == 1 || x.size(3) == 3); }
+
+inline TensorMetadata describe_input(Value input, const std::string& name, const ModelMetadata& given) {
+  TensorMetadata described{name};
+  if (!is_image(input)) return described;
+  described.content = {
+      {ImageProperties::tag, ImageProperties{input.size(3) == 3 ? ColorSpace::Rgb : ColorSpace::Grayscale}}};
+  if (!given.normalization) return described;
+  const auto& [mean, deviation] = *given.normalization;
+  require(mean.size() == 1 || input.size(3) == mean.length(),
+          {"the image ", name, " does not have ", mean.size(), " channels"});
+  const NormalizationOptions options{{mean.begin(), mean.end()}, {deviation.begin(), deviation.end()}};
+  described.process_units = List<Choice>{{{NormalizationOptions::tag, options}}};
+  return described;
+}
+
+/// It describes the first entry point. With `hides_state`, that has no inputs and outputs for its state.
+inline Bytes describe(const Graph& graph, const ModelMetadata& given, bool hides_state) {
+  require(given.methods.empty(), {"only a .pte has constant methods"});
+  const Int hidden = hides_state ? graph.states().length() : 0;
+  const Values inputs = graph.inputs().first(graph.inputs().length() - hidden);
+  require(!given.normalization || std::any_of(inputs.begin(), inputs.end(), &is_image),
+          {"a normalization is recorded for an image whose channels are last; add --channels-last all"});
+  SubGraphMetadata ends;
+  for (Int i = 0; i < inputs.length(); ++i)
+    ends.inputs.push_back(describe_input(inputs[i], graph.input_name(i), given));
+  for (const Output& output : graph.outputs().first(graph.outputs().length() - hidden))
+    ends.outputs.push_back({output.name});
+  if (!given.labels.empty()) {
+    const Int output = labelled_output(graph, given.labels.length());
+    const Value labelled = graph.output_values()[output];
+    const bool has_scores = is_float(labelled.dtype()) && labelled.shape().contains(given.labels.length());
+    ends.outputs[output].associated_files =
+        List<AssociatedFile>{{labels_file, {has_scores ? FileType::AxisLabels : FileType::ValueLabels}}};
+  }
+  return flatbuffer_of(Root{given.name, {}, given.version, {ends}}, "M001");
+}
+
+template <class... Numbers>
+Bytes packed(Numbers... numbers) {
+  Bytes bytes;
+  (bytes.append(reinterpret_cast<const std::byte*>(&numbers), sizeof numbers), ...);
+  return bytes;
+}
+
+/// A zip archive of one file that is not compressed. Its offsets count from the start of the model.
+inline Bytes zipped(std::string_view name, std::string_view content, Int start) {
+  using std::uint16_t;
+  const auto as_bytes = [](std::string_view words) {
+    const ByteSpan bytes = std::as_bytes(std::span(words));
+    return Bytes(bytes.begin(), bytes.end());
+  };
+  boost::crc_32_type sum;
+  sum.process_bytes(content.data(), content.size());
+  constexpr uint16_t version = 20, none = 0, first_day = 0x21, one = 1;
+  const auto size = static_cast<uint32_t>(content.size());
+  const Bytes entry = packed(version, none, none, none, first_day, static_cast<uint32_t>(sum.checksum()), size, size,
+                             static_cast<uint16_t>(name.size()), none);
+  const Bytes file = packed(0x04034b50U) + entry + as_bytes(name) + as_bytes(content);
+  require(start + file.length() < std::numeric_limits<uint32_t>::max(), {"a file past 4 GB cannot have labels"});
+  const Bytes directory = packed(0x02014b50U, version) + entry +
+                          packed(none, none, none, 0U, static_cast<uint32_t>(start)) + as_bytes(name);
+  return file + directory +
+         packed(0x06054b50U, none, none, one, one, static_cast<uint32_t>(directory.size()),
+                static_cast<uint32_t>(start + file.length()), none);
+}
+
+}  // namespace lowering::detail::tflite::metadata
+
 // ---- include/lowering/formats/tflite/names.hpp
 // Makes the names of tensors unique in the whole file, which tools that edit models rely on.
 
@@ -34071,7 +34892,15 @@ LOWERING_INLINE Model Writer::build(const Job<Writer>& job, uint32_t version, Ar
   make_names_unique(model);
   model.buffers.emplace_back();
   for (const Int blob : iota(job.blobs->all().length())) model.buffers.push_back({{blob}, {blob}, {blob}});
+  if (const WriteOptions& options = *job.options; !options.metadata.empty())
+    model.add_metadata("TFLITE_METADATA",
+                       metadata::describe(*job.entries[0].graph, options.metadata, options.state_as_variables));
   return model;
+}
+
+LOWERING_INLINE Bytes Writer::trailer_of(const ModelMetadata& given, Int start) {
+  return given.labels.empty() ? Bytes()
+                              : metadata::zipped(metadata::labels_file, join(given.labels, "\n") + "\n", start);
 }
 
 LOWERING_INLINE int32_t Writer::tensor(const OptionalValue& value) {
@@ -34186,8 +35015,10 @@ LOWERING_INLINE void Writer::report_tensors(const Graph& graph, Int index) {
 
 LOWERING_INLINE std::string Writer::name_of(Value value) {
   if (const auto input = made_by<Input>(value)) return (*input)->name;
-  const SharedSource& source = value.node().source();
+  const Nodes readers = is_constant(value) ? value.node().users() : Nodes{};  // a weight is in the module that reads it
+  const SharedSource& source = (readers.empty() ? value.node() : *readers[0]).source();
   std::string name = source && !source->module.empty() ? source->module + "/" : "";
+  std::replace(name.begin(), name.end(), '.', '/');  // viewers nest by it
   name.append(value.node().op().name).append("_").append(std::to_string(value.node().id()));
   if (value.index() > 0) name.append(":").append(std::to_string(value.index()));
   return name;
@@ -34423,6 +35254,16 @@ inline void add_real_fft(Match<RealFft> transform, Writer& w) {
   }
 }
 
+/// The kernel has no int64, so it gets each of those as two int32.
+inline void add_bitwise_xor(Match<BitwiseXor> bits, Writer& w) {
+  Indices operands = w.tensors({bits->self, bits->other});
+  if (bits->self.dtype() != DType::Int64)
+    return w.add_step(Code::BitwiseXor, operands, Indices{w.tensor(bits.result())});
+  const Type halves{DType::Int32, {bits->self.size(0), 2}};
+  for (int32_t& each : operands) each = w.add_step(Code::Bitcast, {each}, halves);
+  w.add_step(Code::Bitcast, {w.add_step(Code::BitwiseXor, operands, halves)}, Indices{w.tensor(bits.result())});
+}
+
 /// WHERE gives a column of int64.
 inline void add_nonzero(Match<Nonzero> places, Writer& w) {
   const int32_t wide = w.add_step(Code::Where, {w.tensor(places->mask)}, Type{DType::Int64, {places->count, 1}});
@@ -34538,6 +35379,9 @@ template <class Deferred = void>
 struct Encoders {
   using Writer = tflite::Writer;
 
+  static constexpr bool holds_metadata = true;
+  static Bytes trailer_of(const ModelMetadata& given, Int start) { return Writer::trailer_of(given, start); }
+
   template <class Op>
     requires(find_plain(detail::type_id<Op>).op != 0)
   static void encode(Match<Op> op, Writer& w) {
@@ -34571,6 +35415,8 @@ struct Encoders {
           LeakyReluOptions{static_cast<float>(relu->negative_slope)});
   }
 
+  static void encode(Match<BitwiseXor> bits, Writer& w) { add_bitwise_xor(bits, w); }
+
   static void encode(Match<Cast> conversion, Writer& w) { add_cast(conversion.node(), w); }
 
   static void encode(Match<Requantize> change, Writer& w) {
@@ -34590,9 +35436,7 @@ struct Encoders {
     w.add(move.node(), Code::Transpose, {w.tensor(move->self), w.integers(move->dims)});
   }
 
-  static void encode(Match<Expand> wide, Writer& w) {
-    w.add(wide.node(), Code::BroadcastTo, {w.tensor(wide->self), w.integers(fixed(wide->size))});
-  }
+  static void encode(Match<Expand> wide, Writer& w) { add_broadcast(wide, w); }
 
   static void encode(Match<Flip> flip, Writer& w) {
     w.add(flip.node(), Code::ReverseV2, {w.tensor(flip->self), w.integers({flip->dim})});
@@ -34775,7 +35619,11 @@ struct Encoders {
     w.add(node, Code::Reshape, {w.tensor(node.operand(0)), w.integers(sizes)}, ReshapeOptions{wire::int32s(sizes)});
   }
 
-  /// For accelerators, which have no BROADCAST_TO.
+  static void add_broadcast(Match<Expand> wide, Writer& w) {
+    w.add(wide.node(), Code::BroadcastTo, {w.tensor(wide->self), w.integers(fixed(wide->size))});
+  }
+
+  /// Accelerators have no BROADCAST_TO.
   static void add_tile(Match<Expand> wide, Writer& w) {
     w.add(wide.node(), Code::Tile, {w.tensor(wide->self), w.integers(detail::multiples_of(*wide))});
   }
@@ -35761,13 +36609,6 @@ inline bool flags_nan_in(Value flags, Value x) {
   return test && (*test)->self == x && (*test)->other == x;
 }
 
-inline bool is_never_nan(Value x) {
-  while (is_any<Reshape, Permute, Slice, Gather, Neg>(x.node())) x = x.node().operand(0);
-  if (!is_any<Cast, Requantize>(x.node())) return false;
-  const Type& from = x.node().operand(0).type();
-  return !is_float(from.dtype) || from.quantization;
-}
-
 }  // namespace detail
 
 /// PyTorch finds the first NaN. The kernels of LiteRT and onert pass over it.
@@ -36143,7 +36984,7 @@ using XnnpackQuirks = Set<DecomposeAnyInIntegers, SplitCatIntoFives>;
 /// The target `tflite`.
 struct TfLite : detail::tflite::Encoders<> {
   /// Only files for LiteRT's CPU get these.
-  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, FailIf, SegmentSum, Draw, Elu>;
+  using cpu_ops = Set<DataSizeOps, Nonzero, Nms, RealFft, BitCast, BitwiseXor, FailIf, SegmentSum, Draw, Elu>;
 
   using accepts =
       Set<Arithmetic, Comparisons, ClampedAdd, FloorDiv, TruncDiv, Pow, Maximum, Minimum, LogicalAnd, LogicalOr,
@@ -36182,6 +37023,16 @@ struct TfLite : detail::tflite::Encoders<> {
   }
   static Requirements requirements_of(const detail::tflite::Model& model) {
     return {.oldest_runtime = detail::tflite::stated_runtime(model)};
+  }
+
+  using Encoders::encode;
+
+  /// TILE is ten times as fast as BROADCAST_TO, but older runtimes have it for fewer dtypes.
+  static void encode(Match<Expand> wide, Writer& w) {
+    const DType dtype = wide->self.type().storage();
+    const bool has_kernel = dtype == DType::Float32 || dtype == DType::Int32 || dtype == DType::Int64;
+    const bool is_plain = is_fixed(wide->self.shape()) && wide->self.rank() == wide->size.length();
+    has_kernel&& is_plain&& element_count(wide->size).fixed() > 1 ? add_tile(wide, w) : add_broadcast(wide, w);
   }
 };
 
@@ -38636,6 +39487,8 @@ struct Vendor : TfLite {
 
   using TfLite::encode;
 
+  static void encode(Match<Expand> wide, Writer& w) { add_broadcast(wide, w); }
+
   static void encode(Match<RmsNormComposite> norm, Writer& w) {
     RmsNormAttributes attributes{static_cast<float>(norm->epsilon)};
     w.add_composite(norm.node(), "odml.rms_norm", fields_of(attributes));
@@ -38835,7 +39688,7 @@ struct NoteGpuFallbacks {
       const Source source = node->problem("").source;
       const std::string line = source.line.empty() ? "" : " (" + source.line + ")";
       if (said.insert(source.op + reason))
-        result.notes.push_back(detail::text({"the GPU leaves to the CPU ", source.op, line, reason}));
+        result.notes.push_back(detail::text({"the GPU leaves to the CPU: ", source.op, line, reason}));
     }
     return result;
   }
@@ -38866,6 +39719,8 @@ struct TfLiteGpu : TfLite {
         integer_kernels<Set<int8_kernels, NhwcResizeNearest>, Set<>>(true, &detail::litert_objection_to_scales);
     return policy;
   }
+
+  static constexpr std::array fast_schemes{Scheme::WeightsInt8, Scheme::WeightsFloat16};
 
   using TfLite::encode;
 
@@ -39364,6 +40219,7 @@ struct TfLiteMicro : TfLite {
 
   using TfLite::encode;
 
+  static void encode(Match<Expand> wide, Writer& w) { add_broadcast(wide, w); }
   static void encode(Match<FailIf> check, Writer& w) { detail::tflite::fail_by_division(check, w); }
 
   /// Its CAST has no uint8, which an image needs to be given a scale.
@@ -40152,7 +41008,7 @@ namespace lowering {
 /// The target `circle`.
 struct Circle : TfLite {
   using accepts = Set<Without<TfLite::accepts, Amin, Ceil, UpdateSlice, NhwcTransposeConv2d, IntegerWeightOps, RealFft,
-                              SegmentSum, Draw, Elu>,
+                              SegmentSum, Draw, Elu, BitwiseXor>,
                       RmsNorm, NhwcInstanceNorm>;
   using rejects =
       Set<Without<TfLite::rejects, IrregularRealFft>, GroupedConvolution, BatchedLinear, DroppedAxes, BoolMovement,
@@ -40164,6 +41020,9 @@ struct Circle : TfLite {
   using quirks =
       Set<litert::SpecialValues, CapFloatsBeforeInt16, CopySharedViews, PadImageForLargeKernel, StoreUnsigned,
           QuantizeThroughUInt8, RestoreInfinities, PadBeforeSlices, CopyReadOutputs, CopyControlFlowOperands>;
+
+  /// onert cannot take sizes from a tensor.
+  using skips = Set<struct RecomposeCachedAttention, struct SkipHiddenPositions>;
 
   static constexpr KernelIndexChecks index_checks{};
 
@@ -40185,6 +41044,7 @@ struct Circle : TfLite {
 
   using TfLite::encode;
 
+  static void encode(Match<Expand> wide, Writer& w) { add_broadcast(wide, w); }
   static void encode(Match<FailIf> check, Writer& w) { detail::tflite::fail_by_reshape(check, w); }
 
   static void encode(Match<RmsNorm> norm, Writer& w) {
@@ -41530,17 +42390,18 @@ using Simplify = Set<FoldConstants, RemoveEmptyTensors, SimplifyMovement, Simpli
 
 // clang-format off
 using Prepare = StageOf<Stage::Prepare,
-    TakeNoiseAsInputs, PadToBounds, UseChannelsLastEnds, DropChecks, Quirks<Stage::Prepare>, RefuseDynamicQuantization,
+    TakeNoiseAsInputs, PadToBounds, RenameEnds, UseChannelsLastEnds, TakeImageAsBytes,
+    DropChecks, Quirks<Stage::Prepare>, RefuseDynamicQuantization,
     DropChecksOnRequest, DropAssertionsOnFloats, RemoveDeadCode, RefuseDraws, ReadIndices, RequireFixedSizes,
     DecomposeNonzero, DecomposeNms, DecomposeRecurrent, Together<LowerScanToLoop, UnrollScan>,
-    DecomposeAddTensor, DecomposeFill, LowerIndexChecks,
+    DecomposeAddTensor, DecomposeFill, DecomposeBitwiseXor, LowerIndexChecks,
     FoldFloat64Constants, RefuseLossyFloat64, RoundHalfCasts, ReplaceFloats, KeepIntegerWeights, GatherZeroPoints,
     Together<Simplify, FoldQuantizeOps, SkipBroadcasts, SimplifyProducts, FoldGroupedHeads, NarrowSafeSoftmax,
              SkipEmptyOperands>,
     SimplifyCats, NoteFloatRounding, DecomposeQuantizeOps, MergeCommonSubexpressions, FuseDynamicRounding,
     LegalizeCausalMaskValue,
     Together<RecomposeRmsNorm, RecomposeGelu, RecomposeHardSwish, RecomposeElu, RecomposeSoftmax>,
-    RecomposeAttention, RecomposeRotaryEmbedding, ZeroRealBins>;
+    RecomposeAttention, RecomposeCachedAttention, SkipHiddenPositions, RecomposeRotaryEmbedding, ZeroRealBins>;
 
 using Decompose = StageOf<Stage::Decompose,
     DecomposeFourierForIntegers, RecomposeNearestResize, DecomposeAttention, DecomposeRotaryEmbedding,
@@ -41582,7 +42443,8 @@ using Quantize = StageOf<Stage::Quantize,
 
 template <class Target>
 using Guard = StageOf<Stage::Guard,
-    KeepFloatNormsInRange, SplitLongSums, RefineLongCumSums, Quirks<Stage::Guard>, PadEmptyOperandsFor<Target>>;
+    KeepFloatNormsInRange, SplitLongSums, RefineLongCumSums, RankNanFirst, Quirks<Stage::Guard>,
+    PadEmptyOperandsFor<Target>>;
 
 /// Fourier transforms go only now, so that their matrices stay in float. New ops get the target's shapes at once.
 template <class Target>
@@ -42541,9 +43403,9 @@ namespace lowering {
 /// The target `executorch`.
 struct ExecuTorch : detail::executorch::Encoders<> {
   using accepts = Set<Xnnpack::accepts, Comparisons, FloorDiv, TruncDiv, Pow, LogicalAnd, LogicalOr, LogicalNot, Where,
-                      Erf, Round, Cast, BitCast, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps, DataSizeOps,
-                      Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows, Region,
-                      FailIf, ChannelsLastInput, SegmentSum, Draw>;
+                      Erf, Round, Cast, BitCast, BitwiseXor, Identity, Flip, Gather, Scatter, UpdateSlice, DynamicOps,
+                      DataSizeOps, Nonzero, Reductions, ArgMax, CumSum, TopK, ControlFlowOps, WidenWeights, LookUpRows,
+                      Region, FailIf, ChannelsLastInput, SegmentSum, Draw>;
 
   using rejects = Set<RankAbove<6>, HighRankPermute<5>, NarrowArithmetic, InnerSoftmax, ReducingScatter,
                       ReshapeWithSeveralUnknowns, ExpandToUnknown, SliceAtUnknown>;
@@ -42551,6 +43413,7 @@ struct ExecuTorch : detail::executorch::Encoders<> {
   /// The portable kernel that truncates a quotient of int64 does so in float64. XNNPACK estimates roots.
   using avoids = Set<InexactRoot, Int64WithoutKernel>;
   using quirks = Set<DivideByRoot, xnnpack::Quirks, executorch::Quirks<Xnnpack>>;
+  using skips = Set<struct RankNanFirst>;  // its kernel does
 
   using needs_elements = Set<MatMul, Softmax, Amax, Amin, Cat>;
 
@@ -42611,6 +43474,8 @@ struct Target {
   std::string sole_entry = "serving_default";       ///< what the entry point is called, if there is one
   std::string for_shared_state = {};                ///< what an app must do if entry points share variables
   FloatPrecision precision = FloatPrecision::Full;  ///< of its device; in float16, a conversion measures itself
+  /// The schemes whose kernels keep up with float on its device, smallest first. `--quantize auto` chooses among them.
+  List<Scheme> fast_schemes = {Scheme::Int8};
 };
 
 /// A target that writes with serialize<Backend>.
@@ -42620,6 +43485,10 @@ Target make_target(std::string name, std::string extension, std::function<Loweri
   Target target{std::move(name), std::move(extension), std::move(lowering), write};
   if (detail::ComputesInHalf<Backend>) target.precision = FloatPrecision::Half;
   if constexpr (requires { requires Backend::adds_in_half; }) target.precision = FloatPrecision::HalfSums;
+  if (detail::table_of<Backend>.template accepts<DynamicLinear>())
+    target.fast_schemes = {Scheme::DynamicInt4, Scheme::DynamicInt8, Scheme::WeightsFloat16};
+  if constexpr (requires { Backend::fast_schemes; })
+    target.fast_schemes = {Backend::fast_schemes.begin(), Backend::fast_schemes.end()};
   return target;
 }
 
@@ -45434,40 +46303,27 @@ void add_division(Registry& r) {
 
 namespace lowering::detail::aten {
 
-/// Numbers whose product is 2^exponent, for exponents from 0 to `most`.
-inline Values factors_of_power(AnyBuilder b, Value exponent, Int most, DType dtype) {
-  constexpr Int widest = 30;
-  Ints powers = iota(widest + 1);
-  for (Int& power : powers) power = Int{1} << power;
-  const Value table = b.integers(powers, dtype);
-  Values factors;
-  for (Int done = 0; done < most; done += widest)
-    factors.push_back(gather(b, table, 0, minimum(maximum(exponent - done, 0), widest)(b)));
-  return factors;
+inline Formula differing_bits(const Formula& x, const Formula& y) {
+  return {{x, y}, [](AnyBuilder b, const List<Operand>& both) {
+            const Shape shape = broadcast(both[0].tensor().shape(), both[1].tensor().shape());
+            const auto as_vector = [&](const Operand& each) { return flatten(b, expand(b, each.tensor(), shape)); };
+            return reshape(b, b.make<BitwiseXor>({as_vector(both[0]), as_vector(both[1])}), shape);
+          }};
 }
 
-/// -1 - x flips every bit of x.
-inline Formula flipped_if(const Formula& condition, const Formula& x) { return where(condition, -1 - x, x); }
+/// x + y is their differing bits plus twice their common ones. The halves are added, so that nothing overflows.
+inline Formula common_bits(const Formula& x, const Formula& y) {
+  const Formula half_x = applied<FloorDiv>(x, 2), half_y = applied<FloorDiv>(y, 2);
+  return half_x + half_y - differing_bits(half_x, half_y) + (x - half_x * 2) * (y - half_y * 2);
+}
 
-/// Applies a logical op to each pair of bits, which it lays out along a new last axis.
-template <class Op>
-Value bit_by_bit(const PairArgs& args, const Speller& b) {
-  const DType dtype = b.recorded().dtype, working = promote(dtype, DType::Int32);
-  if (dtype == DType::Bool) return in_dtype(b, args, dtype, &make_pair_op<Op>);
-  const Int places = dtype == DType::UInt8 ? 8 : bits_of(dtype) - 1;
-  require_affordable(element_count(b.recorded().shape) * places);
-  const Values factors = factors_of_power(b, arange(b, places), places - 1, working);
-  const auto widened = [&](const Operand& x) { return unsqueeze(b, cast(b, as_tensor(b, x, dtype), working), -1); };
-  const auto bits = [&](Value x) {
-    Formula shifted = flipped_if(x < 0, x);
-    for (const Value factor : factors) shifted = quotient(shifted, factor);
-    return not_equal(shifted > quotient(shifted, 2) * 2, x < 0);
-  };
-  const Value x = widened(args.self), y = widened(args.other);
-  const Formula is_negative = applied<Op>(x < 0, y < 0);
-  Formula terms = cast(not_equal(applied<Op>(bits(x), bits(y)), is_negative), working);
-  for (const Value factor : factors) terms = terms * factor;
-  return shaped_as_recorded(b, flipped_if(is_negative, sum(terms, {-1}, true)));
+inline Formula united_bits(const Formula& x, const Formula& y) { return x - common_bits(x, y) + y; }
+
+template <class OfBools, Formula (*of_integers)(const Formula&, const Formula&)>
+Value spell_bitwise(const PairArgs& args, const Speller& b) {
+  const DType dtype = b.recorded().dtype;
+  if (dtype == DType::Bool) return in_dtype(b, args, dtype, &make_pair_op<OfBools>);
+  return shaped_as_recorded(b, of_integers(as_tensor(b, args.self, dtype), as_tensor(b, args.other, dtype)));
 }
 
 /// A mask of low bits, as in unpacking weights, is a remainder.
@@ -45478,7 +46334,7 @@ inline Value spell_bitwise_and(const PairArgs& args, const Speller& b) {
     if (is_power_of_two(modulus) && modulus <= std::min(highest_of(dtype), 0x1p30))
       return divided<&Division::remainder>({args.self, truncate(modulus)}, b);
   }
-  return bit_by_bit<LogicalAnd>(args, b);
+  return spell_bitwise<LogicalAnd, common_bits>(args, b);
 }
 
 /// A count that is negative, or past the width, shifts every bit out.
@@ -45498,8 +46354,8 @@ Value spell_shift(const PairArgs& args, const Speller& b) {
 template <class Deferred = void>
 void add_bits(Registry& r) {
   r.add("bitwise_and __and__", &spell_bitwise_and);
-  r.add("bitwise_or __or__", &bit_by_bit<LogicalOr>);
-  r.add("bitwise_xor __xor__", &bit_by_bit<NotEqual>);
+  r.add("bitwise_or __or__", &spell_bitwise<LogicalOr, united_bits>);
+  r.add("bitwise_xor __xor__", &spell_bitwise<NotEqual, differing_bits>);
   r.add("bitwise_not", [](const SelfArgs& args, const Speller& b) {
     if (args.self.dtype() == DType::Bool) return logical_not(b, args.self);
     return sub(b, args.self.dtype() == DType::UInt8 ? 255 : -1, args.self);
@@ -46017,27 +46873,6 @@ void add_searching(Registry& r) {
 }  // namespace lowering::detail::aten
 
 namespace lowering::detail::aten {
-
-/// Whether it lies from 0 to 1 by construction, as scores do.
-inline bool is_share(Value x, Int depth = 32) {
-  const Node& node = x.node();
-  if (depth == 0 || is_any<Sigmoid, Softmax>(node)) return depth > 0;
-  if (node.is<Mul>()) return is_share(node.operand(0), depth / 2) && is_share(node.operand(1), depth / 2);
-  return is_any<Reshape, Permute, Slice, Gather, Amax>(node) && is_share(node.operand(0), depth - 1);
-}
-
-/// Numbers in the order of x, and free of NaN, which runtimes rank unpredictably.
-///
-/// NaN takes the place of infinity, so the floats below move down by a step to make room. That ends at an arbitrary
-/// one, far from any that a program would use as a marker. It ties with its neighbour.
-inline Value sort_keys(AnyBuilder b, Value x) {
-  if (!is_float(x.dtype())) return x;
-  const bool pads_with_less = made_by<Pad>(x) && Match<Pad>(x.node())->value.real() <= 0;
-  if (is_share(pads_with_less ? x.node().operand(0) : x)) return where(is_nan(x), infinity, real(x))(b);
-  constexpr double last_unmoved = 0x1.3579bcp127, step = 0x1p104;
-  const Formula key = real(x), moved = minimum(key - step, highest_of(DType::Float32));
-  return where(key <= last_unmoved, key, where(is_nan(key), infinity, moved))(b);
-}
 
 /// The positions, in int32, of the first `count` elements of the last axis in sorted order.
 inline Value sorted_positions(AnyBuilder b, Value x, const Size& count, bool descending = false) {
@@ -47981,7 +48816,8 @@ inline Formula soft_margin_loss(const LossArgs& args) { return -log_sigmoid(real
 
 inline Formula hinge_embedding_loss(const LossArgs& args) {
   const Formula x = real(args.self);
-  return where(equal(args.target, 1), 0, at_least(args.margin - x, 0)) + where(equal(args.target, -1), 0, x);
+  const Formula both = at_least(x, args.margin);  // the sum of the two cases, for any other target
+  return where(equal(args.target, 1), x, where(equal(args.target, -1), at_least(args.margin - x, 0), both));
 }
 
 inline Formula kl_div(const LossArgs& args) {
@@ -51062,7 +51898,19 @@ class Archive {
 
   Json program() const { return documents_.front().root(); }
 
+  /// From now on, weight() gives these in place of the archive's own.
+  void supply(NamedTensors weights) { supplied_ = std::move(weights); }
+
+  /// False for a weight that was a fake tensor, or on the meta device.
+  bool has_data(std::string_view name) {
+    const Described* described = described_.find(name);
+    if (described == nullptr) return pickled_.contains(name);
+    if (zip_.open(path_of(described->kind, described->entry))->size() > 0) return true;
+    return example_sizes_of(described->entry["tensor_meta"]["sizes"]).contains(0);
+  }
+
   LazyTensor weight(std::string_view name) {
+    if (const LazyTensor* supplied = supplied_.find(name)) return *supplied;
     if (const LazyTensor* pickled = pickled_.find(name)) return *pickled;
     const Described* described = described_.find(name);
     require(described != nullptr, {"the archive has no data for the weight ", name});
@@ -51157,92 +52005,28 @@ class Archive {
       return saved.begin()->item;
     }
     const Json meta = entry["tensor_meta"];
-    return stored_tensor(zip_.open(path), dtype_of(meta), is_complex(meta), example_sizes_of(meta["sizes"]),
-                         example_sizes_of(meta["strides"]), example_size_of(meta["storage_offset"]));
+    const SharedStorage stored = zip_.open(path);
+    const Ints sizes = example_sizes_of(meta["sizes"]);
+    require(stored->size() > 0 || sizes.contains(0),
+            {"the archive was saved without it; add --weights FILE_OR_FOLDER"});
+    return stored_tensor(stored, dtype_of(meta), is_complex(meta), sizes, example_sizes_of(meta["strides"]),
+                         example_size_of(meta["storage_offset"]));
   }
 
   Zip zip_;
   std::string root_, model_;
   std::deque<JsonDocument> documents_;  // the program first
   Dictionary<std::string_view, Described> described_;
-  NamedTensors pickled_;
+  NamedTensors pickled_, supplied_;
 };
 
 }  // namespace lowering::detail
 
 
-// ---- include/lowering/pt2/import/graph_importer.hpp
-// Imports the nodes of one graph of an archive. It goes on past an op that it cannot take, to report them all.
+// ---- include/lowering/pt2/import/checkpoint.hpp
+// Takes a program's weights from a checkpoint, by name.
 
 
-
-// ---- include/lowering/pt2/import/assertions.hpp
-// What a program asserts as it runs, of tensors, of sizes and of Python floats. Each becomes a FailIf.
-
-
-// ---- include/lowering/pt2/import/call.hpp
-// One node of an archive's graph, and what all nodes of a program share.
-
-
-
-// ---- include/lowering/pt2/import/arguments.hpp
-// Decodes a node's arguments into the fields of an Args struct.
-
-#include <algorithm>
-
-
-// ---- include/lowering/pt2/import/known_values.hpp
-// What a program computes from its constants alone, where the import needs it as a number.
-
-
-
-namespace lowering::detail {
-
-class KnownValues {
- public:
-  /// Empty if it depends on an input, or is costly to compute.
-  static std::optional<Tensor> of(Value x) {
-    KnownValues known;
-    try {
-      return known.computes(x.node(), 0) ? std::optional(known.results_[&x.node()][x.index()]) : std::nullopt;
-    } catch (const Refusal&) {  // it is left to fail the call
-      return std::nullopt;
-    }
-  }
-
- private:
-  static bool is_small(const Type& type) {
-    return is_fixed(type.shape) && element_count(type.shape).fixed() <= 1 << 12 && !type.quantization;
-  }
-
-  static bool mentions_a_symbol(const Node& node) {
-    const Fields fields = node.fields();
-    return std::any_of(fields.begin(), fields.end(), [](const Field& field) {
-      if (const Size* size = field.as<Size>()) return !size->is_fixed();
-      if (const Shape* shape = field.as<Shape>()) return !is_fixed(*shape);
-      return field.as<Scalar>() != nullptr && !field.as<Scalar>()->is_fixed();
-    });
-  }
-
-  bool computes(const Node& node, Int depth) {
-    constexpr Int deepest = 64;
-    if (results_.contains(&node)) return true;
-    if (depth == deepest || !std::all_of(node.types().begin(), node.types().end(), &is_small)) return false;
-    if (node.is<Constant>()) return results_.insert(&node, {Match<Constant>(node)->data.load()});
-    if (node.op().evaluate == nullptr || node.op().is_random || !node.subgraphs().empty()) return false;
-    if (mentions_a_symbol(node)) return false;
-    for (const Value operand : node.operands()) {
-      if (!computes(operand.node(), depth + 1)) return false;
-    }
-    const auto lookup = [&](Value x) -> const Tensor& { return (*results_.find(&x.node()))[x.index()]; };
-    const Bindings none;
-    return results_.insert(&node, node.op().evaluate(node.erased_args(), Evaluation(node.types(), none, lookup, {})));
-  }
-
-  Dictionary<const void*, Tensors> results_;
-};
-
-}  // namespace lowering::detail
 
 // ---- include/lowering/pt2/import/scope.hpp
 // The names of one graph of the archive, and what each stands for.
@@ -52168,6 +52952,207 @@ inline List<std::string_view> tensor_names(const List<Json>& arguments) {
   for (const Json& argument : arguments) names.append(tensor_names(argument));
   return names;
 }
+
+}  // namespace lowering::detail
+
+namespace lowering::detail {
+
+/// One serves all the programs of a file, and remembers which tensors they have asked for.
+class Checkpoint {
+ public:
+  explicit Checkpoint(const List<NamedTensor>& tensors) {
+    for (const auto& [name, data] : tensors)
+      require(tensors_.insert(name, data), {"the checkpoint has two tensors called ", name});
+  }
+
+  /// A parameter that the program reads must be here. A buffer may keep the values that the archive has for it.
+  void supply(Archive& archive) {
+    if (tensors_.empty()) return;
+    const Json module = archive.program()["graph_module"];
+    const List<Weight> weights = weights_of(module);
+    const std::string_view prefix = wrapper_prefix(weights);
+    NamedTensors supplied;
+    List<std::string> missing;
+    for (const Weight& weight : weights) {
+      std::string_view name = without(prefix, weight.key);
+      if (!tensors_.contains(name)) {
+        if (weight.readers.empty() || (!weight.is_parameter && archive.has_data(weight.key))) continue;
+        const Weight* twin = twin_of(weight, weights);
+        if (twin != nullptr) name = without(prefix, twin->key);
+      }
+      if (tensors_.contains(name)) {
+        supplied.insert(weight.key, claim(name, weight.record));
+      } else {
+        missing.emplace_back(name);
+      }
+    }
+    require(missing.empty(), {"the checkpoint lacks ", some_of(missing)});
+    archive.supply(std::move(supplied));
+  }
+
+  /// A tensor that no program has a place for shows that the checkpoint is another model's.
+  void require_all_claimed() const {
+    List<std::string> surplus;
+    for (const auto& tensor : tensors_) {
+      if (!claimed_.contains(tensor.key)) surplus.push_back(tensor.key);
+    }
+    require(surplus.empty(), {"the program has no place for the checkpoint's ", some_of(surplus)});
+  }
+
+ private:
+  struct Weight {
+    std::string_view key;
+    Json record;
+    bool is_parameter;
+    List<std::string> readers;  // the modules whose operators read it
+  };
+
+  static std::string some_of(const List<std::string>& names) {
+    constexpr Int most = 5;
+    if (names.length() <= most) return join(names);
+    return text({join(names.first(most)), " and ", names.length() - most, " more"});
+  }
+
+  static std::string_view without(std::string_view prefix, std::string_view key) {
+    return key.starts_with(prefix) ? key.substr(prefix.size()) : key;
+  }
+
+  static List<Weight> weights_of(const Json& module) {
+    Dictionary<std::string_view, List<std::string>> readers;
+    for (const Json& node : module["graph"]["nodes"].items()) {
+      for (const Json& input : node["inputs"].items()) {
+        for (const std::string_view name : tensor_names(input["arg"]))
+          readers[name].push_back(source_of(node, {})->module);
+      }
+    }
+    for (const std::string_view name : tensor_names(module["graph"]["outputs"].items())) readers[name].emplace_back();
+    Dictionary<std::string_view, List<Json>> records;
+    for (const Json& record : module["graph"]["tensor_values"].members()) records[record.name()] = {record};
+    List<Weight> weights;
+    for (const Json& each : module["signature"]["input_specs"].items()) {
+      const Json spec = each.choice();
+      if (spec.name() != "parameter" && spec.name() != "buffer") continue;
+      const std::string_view name = spec["arg"]["name"].string(),
+                             key = spec[std::string(spec.name()) + "_name"].string();
+      require(records.contains(name), {"the archive is malformed: it does not describe ", key});
+      weights.push_back({key, records[name][0], spec.name() == "parameter", readers[name]});
+    }
+    return weights;
+  }
+
+  /// A model is often exported inside a wrapper, which puts the same words before each name.
+  std::string_view wrapper_prefix(const List<Weight>& weights) const {
+    const auto found_under = [&](std::string_view prefix) {
+      const auto is_found = [&](const Weight& each) { return tensors_.contains(without(prefix, each.key)); };
+      return std::count_if(weights.begin(), weights.end(), is_found);
+    };
+    std::string_view best;
+    const std::string_view first = weights.empty() ? best : weights[0].key;
+    for (std::size_t dot = first.find('.'); dot != std::string_view::npos; dot = first.find('.', dot + 1)) {
+      if (found_under(first.substr(0, dot + 1)) > found_under(best)) best = first.substr(0, dot + 1);
+    }
+    return best;
+  }
+
+  /// The export reads tied weights under one name, and a checkpoint may have the other. That one shows: nothing reads
+  /// it, and its module reads `weight` in its place.
+  static const Weight* twin_of(const Weight& weight, const List<Weight>& weights) {
+    const auto is_twin = [&](const Weight& other) {
+      const std::string module(other.key.substr(0, other.key.rfind('.')));
+      return other.is_parameter && other.readers.empty() && weight.readers.contains(module) &&
+             example_sizes_of(other.record["sizes"]) == example_sizes_of(weight.record["sizes"]);
+    };
+    const Weight* twin = std::find_if(weights.begin(), weights.end(), is_twin);
+    return twin != weights.end() ? twin : nullptr;
+  }
+
+  LazyTensor claim(std::string_view name, const Json& record) {
+    claimed_.insert(name);
+    const LazyTensor& data = tensors_[name];
+    const Type wanted{dtype_of(record), to_shape(example_sizes_of(record["sizes"]))};
+    const Type given{data.dtype(), to_shape(data.shape())};
+    const bool is_of_its_kind = given.dtype == wanted.dtype || (is_float(given.dtype) && is_float(wanted.dtype));
+    require(given.shape == wanted.shape && is_of_its_kind,
+            {"the checkpoint's ", name, " is ", given, ", but the program expects ", wanted});
+    return data.cast(wanted.dtype);
+  }
+
+  NamedTensors tensors_;
+  Dictionary<std::string> claimed_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/graph_importer.hpp
+// Imports the nodes of one graph of an archive. It goes on past an op that it cannot take, to report them all.
+
+
+
+// ---- include/lowering/pt2/import/assertions.hpp
+// What a program asserts as it runs, of tensors, of sizes and of Python floats. Each becomes a FailIf.
+
+
+// ---- include/lowering/pt2/import/call.hpp
+// One node of an archive's graph, and what all nodes of a program share.
+
+
+
+// ---- include/lowering/pt2/import/arguments.hpp
+// Decodes a node's arguments into the fields of an Args struct.
+
+#include <algorithm>
+
+
+// ---- include/lowering/pt2/import/known_values.hpp
+// What a program computes from its constants alone, where the import needs it as a number.
+
+
+
+namespace lowering::detail {
+
+class KnownValues {
+ public:
+  /// Empty if it depends on an input, or is costly to compute.
+  static std::optional<Tensor> of(Value x) {
+    KnownValues known;
+    try {
+      return known.computes(x.node(), 0) ? std::optional(known.results_[&x.node()][x.index()]) : std::nullopt;
+    } catch (const Refusal&) {  // it is left to fail the call
+      return std::nullopt;
+    }
+  }
+
+ private:
+  static bool is_small(const Type& type) {
+    return is_fixed(type.shape) && element_count(type.shape).fixed() <= 1 << 12 && !type.quantization;
+  }
+
+  static bool mentions_a_symbol(const Node& node) {
+    const Fields fields = node.fields();
+    return std::any_of(fields.begin(), fields.end(), [](const Field& field) {
+      if (const Size* size = field.as<Size>()) return !size->is_fixed();
+      if (const Shape* shape = field.as<Shape>()) return !is_fixed(*shape);
+      return field.as<Scalar>() != nullptr && !field.as<Scalar>()->is_fixed();
+    });
+  }
+
+  bool computes(const Node& node, Int depth) {
+    constexpr Int deepest = 64;
+    if (results_.contains(&node)) return true;
+    if (depth == deepest || !std::all_of(node.types().begin(), node.types().end(), &is_small)) return false;
+    if (node.is<Constant>()) return results_.insert(&node, {Match<Constant>(node)->data.load()});
+    if (node.op().evaluate == nullptr || node.op().is_random || !node.subgraphs().empty()) return false;
+    if (mentions_a_symbol(node)) return false;
+    for (const Value operand : node.operands()) {
+      if (!computes(operand.node(), depth + 1)) return false;
+    }
+    const auto lookup = [&](Value x) -> const Tensor& { return (*results_.find(&x.node()))[x.index()]; };
+    const Bindings none;
+    return results_.insert(&node, node.op().evaluate(node.erased_args(), Evaluation(node.types(), none, lookup, {})));
+  }
+
+  Dictionary<const void*, Tensors> results_;
+};
 
 }  // namespace lowering::detail
 
@@ -53545,6 +54530,184 @@ class Guards {
 
 }  // namespace lowering::detail
 
+// ---- include/lowering/pt2/import/input_sizes.hpp
+// The sizes of a program's inputs: their symbols, what the user has fixed or bounded, and how the example lay in
+// memory.
+
+
+namespace lowering::detail {
+
+struct UserInput {
+  std::string_view name;
+  bool is_number = false;  // a Python int that was exported as dynamic
+};
+
+class InputSizes {
+ public:
+  InputSizes(List<UserInput> inputs, Scope& scope, ImportState& shared)
+      : inputs_(std::move(inputs)), scope_(&scope), shared_(&shared) {}
+
+  void introduce_symbols(const List<FixedDim>& dims) {
+    for (const FixedDim& dim : dims) {
+      const Json size = size_named_by(dim);
+      if (dim.is_bound) {
+        shared_->symbols.bound(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
+        continue;
+      }
+      shared_->symbols.introduce(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
+      const Size result = shared_->symbols.size(size);
+      require(result == dim.size,
+              {"axis ", dim.axis, " of ", dim.input, " cannot be ", dim.size, ": the program has it as ", result});
+      if (dim.size == 1 && size.choice().name() != "as_int") {
+        shared_->provenance.notes.push_back(
+            text({"axis ", dim.axis, " of ", dim.input,
+                  " was exported as at least 2; if the model treats a size of 1 specially, the file does not"}));
+      }
+    }
+    for (const UserInput& input : inputs_) {
+      for (const Json& size : input.is_number ? List<Json>{} : sizes_of(input))
+        shared_->symbols.introduce(size, std::nullopt, std::string(input.name));
+    }
+    for (const FixedDim& dim : dims) {
+      if (dim.is_bound && input_called(dim.input).is_number) continue;  // its symbol is yet to come
+      const Size size = shared_->symbols.size(size_named_by(dim));
+      require(never_above(size, dim.size), {"axis ", dim.axis, " of ", dim.input, " cannot be at most ", dim.size,
+                                            ": the program has it as ", size});
+    }
+  }
+
+  /// Whether the input's example had its channels last in memory, and so was not contiguous.
+  bool lies_channels_last(std::string_view input) {
+    const Json record = scope_->record(input);
+    if (record["sizes"].items().size() != 4 || !record.find("strides") || scope_->is_complex(input)) return false;
+    const Ints sizes = example_sizes_of(record["sizes"]), strides = example_sizes_of(record["strides"]);
+    const auto is_dense_in = [&](const Ints& order) {
+      Int step = 1;
+      for (const Int axis : order.reversed()) {
+        if (sizes[axis] != 1 && strides[axis] != step) return false;
+        step = checked_mul(step, sizes[axis]);
+      }
+      return true;
+    };
+    return strides.size() == 4 && !is_dense_in(iota(4)) && is_dense_in({0, 2, 3, 1});
+  }
+
+  /// The file takes it as an int32 of rank 0. If it is a tensor's size too, or is fixed, the two must agree.
+  Value add_number(AnyBuilder b, const UserInput& input) {
+    const Value given = b.input(std::string(input.name), {}, DType::Int32);
+    const Json recorded = scope_->record(input.name);
+    const std::string reason = text({"the input ", input.name, " has a value that was not exported"});
+    if (const std::optional<Size> symbol = shared_->symbols.introduce_number(recorded)) {
+      fail_outside(b, given, symbol->range(), reason);
+      b.make<DefineSize>({given, *symbol});
+    } else {
+      b.make<FailIf>({not_equal(b, given, number(b, shared_->symbols.size(recorded), DType::Int32)), reason});
+    }
+    return given;
+  }
+
+ private:
+  const UserInput& input_called(const std::string& name) const {
+    List<std::string_view> names;
+    for (const UserInput& input : inputs_) {
+      if (input.name == name || std::to_string(names.size()) == name) return input;
+      names.push_back(input.name);
+    }
+    fail({"the program has no input '", name, "'; its inputs are ", join(names)});
+  }
+
+  /// A number counts as its own axis 0.
+  List<Json> sizes_of(const UserInput& input) {
+    return input.is_number ? List{scope_->record(input.name)} : scope_->record(input.name)["sizes"].items();
+  }
+
+  Json size_named_by(const FixedDim& dim) {
+    const List<Json> sizes = sizes_of(input_called(dim.input));
+    require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
+            {"the input ", dim.input, " has no axis ", dim.axis});
+    return sizes[wrap_axis(dim.axis, sizes.length())];
+  }
+
+  List<UserInput> inputs_;
+  Scope* scope_;
+  ImportState* shared_;
+};
+
+}  // namespace lowering::detail
+
+// ---- include/lowering/pt2/import/output_names.hpp
+// The keys and field names under which a program returns its results.
+
+
+namespace lowering::detail {
+
+/// Reads the tree of dictionaries, records and tuples that PyTorch has flattened.
+class OutputNames {
+ public:
+  /// One for each flattened result, such as "boxes" or "hidden_states_0". It is empty if only tuples hold the result.
+  /// A conversion can do without names, so there are none if the tree is in a form that is not known.
+  static List<std::string> of(const Json& module) {
+    OutputNames names(module);
+    try {
+      const Json signature = module["module_call_graph"].items().front()["signature"];
+      names.visit(parsed(signature["out_spec"].string()).root().items().back(), "");
+    } catch (const Error&) {
+      return {};
+    }
+    return std::move(names.leaves_);
+  }
+
+ private:
+  explicit OutputNames(const Json& module) : module_(module) {}
+
+  static JsonDocument parsed(std::string_view json) {
+    const ByteSpan bytes = std::as_bytes(std::span(json));
+    return {MemoryStorage({bytes.begin(), bytes.end()}), "out_spec"};
+  }
+
+  static List<std::string> words_in(const Json& list) {
+    List<std::string> words;
+    for (const Json& key : list.items()) {
+      if (key.is_string()) words.emplace_back(key.string());
+      if (key.is_integer()) words.push_back(std::to_string(key.integer()));
+    }
+    return words;
+  }
+
+  /// A named tuple has the name of its type, a dictionary its keys, and a dataclass a list that begins with its fields.
+  List<std::string> keys_of(const Json& tree) const {
+    const std::optional<Json> context = tree.find("context");
+    if (!context || !context->is_string()) return {};
+    if (tree["type"].string() == "collections.namedtuple") {
+      const std::optional<Json> known = module_.find("treespec_namedtuple_fields");
+      const std::optional<Json> fields = known ? known->find(context->string()) : std::nullopt;
+      return fields ? words_in((*fields)["field_names"]) : List<std::string>{};
+    }
+    if (!context->string().starts_with('[')) return {};
+    const JsonDocument document = parsed(context->string());
+    const List<Json> items = document.root().items();
+    return words_in(!items.empty() && items[0].is_list() ? items[0] : document.root());
+  }
+
+  void visit(const Json& tree, const std::string& path) {
+    if (!tree.find("type")) return leaves_.push_back(path);
+    const List<Json> children = tree["children_spec"].items();
+    const List<std::string> keys = keys_of(tree);
+    for (Int i = 0; i < children.length(); ++i) {
+      if (keys.size() == children.size()) {
+        visit(children[i], path.empty() ? keys[i] : path + "_" + keys[i]);
+      } else {
+        visit(children[i], path.empty() ? path : text({path, "_", i}));
+      }
+    }
+  }
+
+  Json module_;
+  List<std::string> leaves_;
+};
+
+}  // namespace lowering::detail
+
 // ---- include/lowering/pt2/import/shared_buffers.hpp
 // Finds the weights that share memory with a buffer that the program writes to. They become views of one state.
 
@@ -53658,17 +54821,7 @@ class ProgramImporter {
 
   /// Imports the program. False if it took a buffer for a constant that is updated after all; the result is then void.
   bool run(const List<FixedDim>& dims) {
-    read_signature();
-    introduce_symbols(dims);
-    for (Port& input : inputs_) {
-      if (input.is_number) {
-        define_number(input);
-        continue;
-      }
-      define(input, graph_.add_input(std::string(input.name), scope().type_of_whole(input.name)));
-      note_if_complex("input", input.name);
-      if (lies_channels_last(input.name)) shared_.provenance.channels_last_inputs.emplace_back(input.name);
-    }
+    define_inputs(read_signature(), dims);
     check_guards();
     for (Port& weight : weights_) define_weight(weight);
     for (Port& weight : weights_) {
@@ -53678,10 +54831,13 @@ class ProgramImporter {
     find_merged_copies();
     importer_.import_nodes();
 
-    const List<std::string_view> results = read_outputs();
-    for (const std::string_view name : results) scope().note_use(name);
+    const List<Result> results = read_outputs();
+    for (const Result& result : results) scope().note_use(result.name);
     for (const Port& weight : weights_) {
       if (changes(weight) && !is_state_.contains(weight.key) && !plan_.base_of.contains(weight.key)) return false;
+    }
+    for (const Port& weight : weights_) {
+      if (is_blank_buffer(weight) && !is_state_.contains(weight.key)) count_repeated(weight, weight.data);
     }
     try {
       add_outputs(results);
@@ -53726,10 +54882,14 @@ class ProgramImporter {
     Slots updated = {};    // where a functional program returns its new value
     LazyTensor data = {};  // of a weight that can be read
     bool is_buffer = false;
-    bool is_number = false;  // a Python int that was exported as dynamic
 
     bool is_updated() const { return updated.real != nullptr || slot->root->writes > 0 || slot->root->is_outdated; }
     Slots final_value() const { return updated.real != nullptr ? updated : Slots{slot}; }
+  };
+
+  struct Result {
+    std::string_view name;  // in the graph
+    std::string label;      // in the file
   };
 
   Scope& scope() { return importer_.scope(); }
@@ -53798,11 +54958,13 @@ class ProgramImporter {
     return uses;
   }
 
-  void read_signature() {
+  /// Lists the weights, and returns the user's inputs.
+  List<UserInput> read_signature() {
+    List<UserInput> inputs;
     for (const Json& each : module_["signature"]["input_specs"].items()) {
       const Json spec = each.choice();
       if (spec.name() == "user_input") {
-        read_user_input(spec["arg"]);
+        inputs.append(read_user_input(spec["arg"]));
       } else if (spec.name() == "parameter" || spec.name() == "buffer" || spec.name() == "tensor_constant") {
         weights_.push_back({spec["arg"]["name"].string(), spec[std::string(spec.name()) + "_name"].string()});
         weights_.back().is_buffer = spec.name() == "buffer";
@@ -53812,63 +54974,31 @@ class ProgramImporter {
         arguments_.push_back("");
       }
     }
+    return inputs;
   }
 
-  void read_user_input(const Json& argument) {
+  List<UserInput> read_user_input(const Json& argument) {
     const std::optional<Json> number = argument.find("as_sym_int");
     const bool is_number = number && number->find("as_name");
     const List<std::string_view> names = is_number ? List{(*number)["as_name"].string()} : tensor_names(argument);
-    for (const std::string_view name : names) inputs_.push_back({.name = name, .key = name, .is_number = is_number});
     arguments_.push_back(names.empty() ? "" : names[0]);
+    List<UserInput> inputs;
+    for (const std::string_view name : names) inputs.push_back({name, is_number});
+    return inputs;
   }
 
-  const Port& input_called(const std::string& name) const {
-    List<std::string_view> names;
-    for (const Port& input : inputs_) {
-      if (input.name == name || std::to_string(names.size()) == name) return input;
-      names.push_back(input.name);
-    }
-    fail({"the program has no input '", name, "'; its inputs are ", join(names)});
-  }
-
-  /// A number counts as its own axis 0.
-  List<Json> sizes_of(const Port& input) {
-    return input.is_number ? List{scope().record(input.name)} : scope().record(input.name)["sizes"].items();
-  }
-
-  Json size_named_by(const FixedDim& dim) {
-    const List<Json> sizes = sizes_of(input_called(dim.input));
-    require(dim.axis >= -sizes.length() && dim.axis < sizes.length(),
-            {"the input ", dim.input, " has no axis ", dim.axis});
-    return sizes[wrap_axis(dim.axis, sizes.length())];
-  }
-
-  void introduce_symbols(const List<FixedDim>& dims) {
-    for (const FixedDim& dim : dims) {
-      const Json size = size_named_by(dim);
-      if (dim.is_bound) {
-        shared_.symbols.bound(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
+  void define_inputs(const List<UserInput>& inputs, const List<FixedDim>& dims) {
+    InputSizes sizes(inputs, scope(), shared_);
+    sizes.introduce_symbols(dims);
+    for (const UserInput& input : inputs) {
+      Port& port = inputs_.emplace_back(Port{input.name, input.name});
+      if (input.is_number) {
+        port.slot = aliases_.fresh(sizes.add_number(AnyBuilder(graph_), input));
         continue;
       }
-      shared_.symbols.introduce(size, dim.size, text({"axis ", dim.axis, " of ", dim.input}));
-      const Size result = shared_.symbols.size(size);
-      require(result == dim.size,
-              {"axis ", dim.axis, " of ", dim.input, " cannot be ", dim.size, ": the program has it as ", result});
-      if (dim.size == 1 && size.choice().name() != "as_int") {
-        shared_.provenance.notes.push_back(
-            text({"axis ", dim.axis, " of ", dim.input,
-                  " was exported as at least 2; if the model treats a size of 1 specially, the file does not"}));
-      }
-    }
-    for (const Port& input : inputs_) {
-      for (const Json& size : input.is_number ? List<Json>{} : sizes_of(input))
-        shared_.symbols.introduce(size, std::nullopt, std::string(input.name));
-    }
-    for (const FixedDim& dim : dims) {
-      if (dim.is_bound && input_called(dim.input).is_number) continue;  // its symbol is yet to come
-      const Size size = shared_.symbols.size(size_named_by(dim));
-      require(never_above(size, dim.size), {"axis ", dim.axis, " of ", dim.input, " cannot be at most ", dim.size,
-                                            ": the program has it as ", size});
+      define(port, graph_.add_input(std::string(input.name), scope().type_of_whole(input.name)));
+      note_if_complex("input", input.name);
+      if (sizes.lies_channels_last(input.name)) shared_.provenance.channels_last_inputs.emplace_back(input.name);
     }
   }
 
@@ -53878,40 +55008,9 @@ class ProgramImporter {
         .check(archive_->program(), AnyBuilder(graph_, source), shared_.provenance);
   }
 
-  /// Whether the input's example had its channels last in memory, and so was not contiguous.
-  bool lies_channels_last(std::string_view input) {
-    const Json record = scope().record(input);
-    if (record["sizes"].items().size() != 4 || !record.find("strides") || scope().is_complex(input)) return false;
-    const Ints sizes = example_sizes_of(record["sizes"]), strides = example_sizes_of(record["strides"]);
-    const auto is_dense_in = [&](const Ints& order) {
-      Int step = 1;
-      for (const Int axis : order.reversed()) {
-        if (sizes[axis] != 1 && strides[axis] != step) return false;
-        step = checked_mul(step, sizes[axis]);
-      }
-      return true;
-    };
-    return strides.size() == 4 && !is_dense_in(iota(4)) && is_dense_in({0, 2, 3, 1});
-  }
-
   void define(Port& port, Value value) {
     port.slot = aliases_.fresh(value);
     scope().define_whole(port.name, port.slot, AnyBuilder(graph_));
-  }
-
-  /// The file takes it as an int32 of rank 0. If it is a tensor's size too, or is fixed, the two must agree.
-  void define_number(Port& input) {
-    const AnyBuilder b(graph_);
-    const Value given = graph_.add_input(std::string(input.name), {DType::Int32, {}});
-    input.slot = aliases_.fresh(given);
-    const Json recorded = scope().record(input.name);
-    const std::string reason = text({"the input ", input.name, " has a value that was not exported"});
-    if (const std::optional<Size> symbol = shared_.symbols.introduce_number(recorded)) {
-      fail_outside(b, given, symbol->range(), reason);
-      b.make<DefineSize>({given, *symbol});
-    } else {
-      b.make<FailIf>({not_equal(b, given, number(b, shared_.symbols.size(recorded), DType::Int32)), reason});
-    }
   }
 
   void note_if_complex(std::string_view kind, std::string_view name) {
@@ -53949,9 +55048,16 @@ class ProgramImporter {
              "; expand it in forward()"});
   }
 
-  LazyTensor checked_data(const Port& weight) {
-    LazyTensor data = archive_->weight(weight.key);
-    count_repeated(weight, data);
+  /// An empty cache may be saved as one zero. As state, that is never spelled out in memory.
+  static bool is_blank_buffer(const Port& weight) {
+    return weight.is_buffer && weight.data.has_storage() && weight.data.is_splat() &&
+           weight.data.count() <= limits::memory_elements;
+  }
+
+  LazyTensor checked_data(Port weight) {
+    weight.data = archive_->weight(weight.key);
+    const LazyTensor& data = weight.data;
+    if (!is_blank_buffer(weight)) count_repeated(weight, data);
     const Type type{data.dtype(), to_shape(data.shape())};
     const Type recorded = scope().type_of_whole(weight.name);
     require(type == recorded, {"the weight ", weight.key, " is ", type, ", but the program expects ", recorded});
@@ -54009,14 +55115,17 @@ class ProgramImporter {
               ", which the file leaves out; to keep it, return it as a tensor"}));
   }
 
-  /// The names of the user's outputs.
-  List<std::string_view> read_outputs() {
-    List<std::string_view> results;
+  /// The user's outputs.
+  List<Result> read_outputs() {
+    const List<std::string> labels = OutputNames::of(module_);
+    List<Result> results;
     Int position = 0;
     for (const Json& each : module_["signature"]["output_specs"].items()) {
       const Json spec = each.choice();
       if (spec.name() == "user_output") {
-        results = std::move(results) + tensor_names(spec["arg"]);
+        const bool has_label = position < labels.length() && !labels[position].empty();
+        for (const std::string_view name : tensor_names(spec["arg"]))
+          results.push_back({name, has_label ? labels[position] : std::string(name)});
         note_if_number(spec["arg"].choice(), position++);
       } else if (Port* port = updated_by(spec)) {
         port->updated = scope().slots(spec["arg"]["name"].string());
@@ -54056,8 +55165,8 @@ class ProgramImporter {
     return state.key;
   }
 
-  void add_outputs(const List<std::string_view>& results) {
-    for (const std::string_view name : results) add_output(read_result(name), std::string(name));
+  void add_outputs(const List<Result>& results) {
+    for (const auto& [name, label] : results) add_output(read_result(name), label);
     for (Int i = 0; i < inputs_.length(); ++i) {
       if (inputs_[i].is_updated()) add_update(inputs_[i], graph_.inputs()[i]);
     }
@@ -54089,10 +55198,11 @@ class ProgramImporter {
 /// Whether a buffer is written to is known only afterwards, so a program with state is imported twice.
 /// One of several programs is told which buffers any of them is known to use, and lists its own.
 inline Imported import_program(const SharedStorage& file, const Registry& registry, const List<FixedDim>& dims,
-                               const BufferUses* used_by_any = nullptr) {
+                               const BufferUses* used_by_any = nullptr, Checkpoint* checkpoint = nullptr) {
   const BufferUses none;
   const BufferUses& elsewhere = used_by_any != nullptr ? *used_by_any : none;
   Archive archive(file);
+  if (checkpoint != nullptr) checkpoint->supply(archive);
   ProgramImporter first(archive, registry, {}, elsewhere);
   if (first.run(dims)) return first.take(used_by_any != nullptr);
   ProgramImporter second(archive, registry, first.found_state(), elsewhere);
@@ -54167,6 +55277,156 @@ LOWERING_INLINE List<NamedTensor> read_npz(const SharedStorage& file) {
 
 LOWERING_INLINE List<NamedTensor> read_npz(const std::filesystem::path& path) {
   return read_npz(std::make_shared<detail::FileStorage>(path));
+}
+
+}  // namespace lowering
+#endif
+
+// ---- include/lowering/pt2/archive/safetensors.hpp
+// Reads the tensors of a checkpoint in the safetensors format. Their bytes stay in the files.
+
+#include <filesystem>
+
+namespace lowering {
+
+/// `path` is a .safetensors file, the JSON index of several, or a folder that has an index or else one such file.
+List<NamedTensor> read_safetensors(const std::filesystem::path& path);
+
+/// The files that read_safetensors() reads, an index first.
+List<std::filesystem::path> safetensors_files(const std::filesystem::path& path);
+
+}  // namespace lowering
+
+#ifndef LOWERING_COMPILED
+
+// ---- include/lowering/pt2/archive/safetensors-inl.hpp
+// A file is the length of a header, that header in JSON, and the tensors end to end.
+
+
+
+namespace lowering {
+
+namespace detail {
+
+class SafetensorsFile {
+ public:
+  explicit SafetensorsFile(const Path& path) : file_(std::make_shared<FileStorage>(path)) {
+    require(file_->size() >= length_field, {"it is too short for a safetensors file"});
+    const Bytes start = file_->read(0, length_field);
+    require(std::memcmp(start.data(), "version ", start.size()) != 0,
+            {"it is a Git LFS pointer; `git lfs pull` fetches the real file"});
+    header_bytes_ = load<Int>(start.data());
+    require(header_bytes_ > 0 && header_bytes_ <= std::min(limits::json_bytes, file_->size() - length_field),
+            {"it is no safetensors file, or it is cut short"});
+  }
+
+  List<NamedTensor> tensors() const {
+    const JsonDocument header(StoragePart(file_, length_field, header_bytes_), "its header");
+    require(header.root().is_object(), {"its header is no JSON object"});
+    List<NamedTensor> all;
+    Int room = file_->size() - length_field - header_bytes_;
+    for (const Json& entry : header.root().members()) {
+      if (entry.name() == "__metadata__") continue;
+      try {
+        all.push_back({std::string(entry.name()), tensor_of(entry)});
+        room -= all.back().data.byte_size();
+        require(room >= 0, {"it overlaps another"});
+      } catch (const Error& error) {
+        fail({"the tensor ", entry.name(), ": ", error.what()});
+      }
+    }
+    return all;
+  }
+
+ private:
+  static constexpr Int length_field = 8;
+
+  static DType dtype_named(std::string_view name) {
+    const List<std::pair<std::string_view, DType>> dtypes{
+        {"BOOL", DType::Bool},   {"U8", DType::UInt8},   {"I8", DType::Int8},     {"I16", DType::Int16},
+        {"I32", DType::Int32},   {"I64", DType::Int64},  {"F16", DType::Float16}, {"BF16", DType::BFloat16},
+        {"F32", DType::Float32}, {"F64", DType::Float64}};
+    for (const auto& [known, dtype] : dtypes) {
+      if (known == name) return dtype;
+    }
+    fail({"its dtype ", name, " is not supported; save the checkpoint in bfloat16, float16 or float32"});
+  }
+
+  static Ints counts_in(const Json& list) {
+    Ints counts;
+    for (const Json& each : list.items()) {
+      counts.push_back(each.integer());
+      require(counts.back() >= 0, {"its ", list.name(), " cannot be negative"});
+    }
+    return counts;
+  }
+
+  LazyTensor tensor_of(const Json& entry) const {
+    const DType dtype = dtype_named(entry["dtype"].string());
+    const Ints shape = counts_in(entry["shape"]), ends = counts_in(entry["data_offsets"]);
+    require(shape.length() <= limits::rank && product(shape) <= limits::tensor_elements,
+            {"its shape is past the limits"});
+    const Int bytes = bytes_of(dtype, product(shape));
+    require(ends.size() == 2 && ends[1] - ends[0] == bytes,
+            {"its offsets do not span the ", bytes, " bytes of its shape"});
+    const Int start = checked_add(length_field + header_bytes_, ends[0]);
+    return {std::make_shared<StoragePart>(file_, start, bytes), dtype, shape, contiguous_strides(shape)};
+  }
+
+  SharedStorage file_;
+  Int header_bytes_ = 0;
+};
+
+/// The index of a folder, or else its one file.
+inline Path checkpoint_in(const Path& folder) {
+  List<Path> indices, files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    if (name.starts_with('.')) continue;
+    if (name.ends_with(".safetensors.index.json")) indices.push_back(entry.path());
+    if (name.ends_with(".safetensors")) files.push_back(entry.path());
+  }
+  if (const Path usual = folder / "model.safetensors"; files.contains(usual)) return usual;
+  const List<Path>& found = indices.empty() ? files : indices;
+  require(!found.empty(), {"the folder ", folder.string(), " has no .safetensors file"});
+  require(found.size() == 1, {"the folder ", folder.string(), " has several checkpoints, or shards without their ",
+                              "model.safetensors.index.json; name the file"});
+  return found[0];
+}
+
+inline List<Path> shards_of(const Path& index) {
+  const JsonDocument document(FileStorage(index), index.string());
+  const std::optional<Json> places = document.root().is_object() ? document.root().find("weight_map") : std::nullopt;
+  require(places.has_value(), {index.string(), " has no weight_map, so it is no index of a checkpoint"});
+  List<Path> shards;
+  for (const Json& place : places->members()) {
+    const Path name(place.string());
+    require(name == name.filename(), {index.string(), " names ", place.string(), ", which is not a file beside it"});
+    if (!shards.contains(index.parent_path() / name)) shards.push_back(index.parent_path() / name);
+  }
+  return shards;
+}
+
+}  // namespace detail
+
+LOWERING_INLINE List<std::filesystem::path> safetensors_files(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const std::filesystem::path file = std::filesystem::is_directory(path, ignored) ? detail::checkpoint_in(path) : path;
+  return file.extension() == ".json" ? detail::shards_of(file).inserting(0, file) : List<std::filesystem::path>{file};
+}
+
+LOWERING_INLINE List<NamedTensor> read_safetensors(const std::filesystem::path& path) {
+  List<NamedTensor> all;
+  for (const std::filesystem::path& file : safetensors_files(path)) {
+    if (file.extension() == ".json") continue;
+    try {
+      all.append(detail::SafetensorsFile(file).tensors());
+    } catch (const Refusal& error) {
+      fail({file.string(), ": ", error.what()});
+    }
+  }
+  require(!all.empty(), {path.string(), " holds no tensor"});
+  return all;
 }
 
 }  // namespace lowering
@@ -54343,6 +55603,9 @@ struct ConvertOptions {
   /// Updated buffers are inputs and outputs, even on a target that would keep them in variables by default.
   /// `write.state_as_variables` asks for the opposite.
   bool explicit_state = false;
+  List<NamedTensor> checkpoint = {};  ///< weights to take in place of the archives' own, as from read_safetensors()
+  bool chooses_scheme = false;        ///< quantize to the smallest file that keeps the floor; it needs samples
+  bool describes_modules = false;     ///< fill EntryReport::modules and ::memory, as to_html() needs
 };
 
 }  // namespace lowering
@@ -54530,10 +55793,10 @@ inline List<FixedDim> dims_for(const std::string& program, List<FixedDim> dims) 
 }
 
 inline Imported import_file(const Path& path, const Registry& registry, const List<FixedDim>& dims,
-                            const BufferUses* used_by_any = nullptr) {
+                            const BufferUses* used_by_any = nullptr, Checkpoint* checkpoint = nullptr) {
   const SharedStorage file = open_archive(path);
   try {
-    return import_program(file, registry, dims_for(path.stem().string(), dims), used_by_any);
+    return import_program(file, registry, dims_for(path.stem().string(), dims), used_by_any, checkpoint);
   } catch (const Error& error) {
     throw Error(printable(path.string()) + ": " + error.what());
   }
@@ -54559,19 +55822,23 @@ inline void require_same_base(const std::string& view, const std::string& base, 
 
 /// Memory that any program writes is state in each that reads it, under whichever name. A program is read again if
 /// what the others do may change its state.
-inline List<Imported> import_files(const List<Path>& archives, const Registry& registry, const List<FixedDim>& dims) {
+inline List<Imported> import_files(const List<Path>& archives, const Registry& registry,
+                                   const ConvertOptions& options) {
+  Checkpoint checkpoint(options.checkpoint);
   BufferUses all;
   List<Imported> programs;
   for (const Path& archive : archives) {
-    programs.push_back(import_file(archive, registry, dims, archives.size() > 1 ? &all : nullptr));
+    programs.push_back(import_file(archive, registry, options.dims, archives.size() > 1 ? &all : nullptr, &checkpoint));
     for (const auto& [name, type] : programs.back().buffers.read) all.read.insert(name, type);
     for (const auto& [name, type] : programs.back().buffers.written) all.written.insert(name, type);
   }
+  checkpoint.require_all_claimed();
   const auto is_written = [&](const std::string& name) { return all.written.contains(name); };
   for (Int i = 0; i < archives.length(); ++i) {
     List<std::string> doubtful = programs[i].buffers.entangled;
     for (const auto& buffer : programs[i].buffers.read) doubtful.push_back(buffer.key);
-    if (ranges::any_of(doubtful, is_written)) programs[i] = import_file(archives[i], registry, dims, &all);
+    if (ranges::any_of(doubtful, is_written))
+      programs[i] = import_file(archives[i], registry, options.dims, &all, &checkpoint);
   }
   for (const Imported& program : programs) {
     for (const auto& [view, base] : program.buffers.base_of) require_same_base(view, base, programs);
@@ -54606,7 +55873,7 @@ LOWERING_INLINE List<NamedGraph> import_programs(const List<std::filesystem::pat
                                                  const Registry& registry, const ConvertOptions& options) {
   detail::check_program_names(archives, options.dims);
   List<NamedGraph> programs;
-  for (detail::Imported& imported : detail::import_files(archives, registry, options.dims)) {
+  for (detail::Imported& imported : detail::import_files(archives, registry, options)) {
     const std::filesystem::path& archive = archives[programs.length()];
     if (!imported.problems.empty())
       detail::require_no_problems(detail::all_problems(imported, target.lowering(options.lowering)));
@@ -54790,15 +56057,22 @@ class RoundingLosses {
     return lines;
   }
 
+  /// The largest loss in a module, or 0.
+  double of_module(const std::string& module) const {
+    const double* loss = by_module_.find(module);
+    return loss != nullptr ? *loss : 0;
+  }
+
  private:
   void note(const Node& node, double loss) {
     const Source source = node.problem("").source;
     double& worst = by_layer_[source.module.empty() ? source.op : source.op + " in " + source.module];
     worst = std::max(worst, loss);
+    by_module_[source.module] = std::max(of_module(source.module), loss);
   }
 
   using Losses = Dictionary<std::string, double>;
-  Losses by_layer_;
+  Losses by_layer_, by_module_;
 };
 
 }  // namespace lowering::detail
@@ -54963,7 +56237,138 @@ LOWERING_INLINE Measurement measure(const Graph& imported, const Graph& lowered,
 // ---- include/lowering/convert/report.hpp
 // What a conversion says of the file that it wrote.
 
+
+// ---- include/lowering/plan/costs.hpp
+// Estimates what a graph costs, by module and step by step, without running it. Sizes are those of the example.
+
+
+
+namespace lowering {
+
+/// What the nodes of one module cost, without those of the modules inside it.
+struct ModuleCost {
+  std::string module;  ///< as PyTorch names it; empty for the program's own code
+  Int operators = 0;
+  double work = 0;           ///< see estimated_work()
+  Int bytes = 0;             ///< of the constants that it is the first to read
+  List<DType> dtypes = {};   ///< of its results and its weights
+  double rounding_loss = 0;  ///< the largest share by which a tensor of it is off, if a conversion has measured that
+};
+
+/// How many bytes of tensors are alive while a node runs.
+struct MemoryUse {
+  std::string op, module;
+  Int bytes = 0;
+};
+
+namespace detail {
+
+inline Int example_bytes(Value x) { return bytes_of(x.type().storage(), element_count(x.shape()).in_example()); }
+
+}  // namespace detail
+
+/// In the order in which the modules first run.
+inline List<ModuleCost> costs_by_module(const Graph& graph) {
+  constexpr Int least_weight = 16;  // elements; the dtype of anything smaller says little
+  detail::Dictionary<std::string, ModuleCost> costs;
+  detail::Dictionary<const void*> counted;
+  for (const Node* node : all_nodes(graph)) {
+    if (node->is_leaf() || is_any<DefineSize, Region>(*node)) continue;
+    const std::string module = node->source() ? node->source()->module : "";
+    costs.insert(module, {module});
+    ModuleCost& cost = costs[module];
+    ++cost.operators;
+    cost.work += estimated_work(*node);
+    Values typed = node->results();
+    for (const Value x : node->operands()) {
+      if (!is_constant(x) || !counted.insert(&x.node())) continue;
+      cost.bytes += detail::example_bytes(x);
+      if (x.rank() > 1 && element_count(x.shape()).fixed() >= least_weight) typed.push_back(x);
+    }
+    for (const Value x : typed) {
+      if (!cost.dtypes.contains(x.type().storage())) cost.dtypes.push_back(x.type().storage());
+    }
+  }
+  List<ModuleCost> all;
+  for (const auto& entry : costs) all.push_back(entry.item);
+  return all;
+}
+
+/// In the order of the file. A runtime needs the largest of these, and more for its records and its scratch.
+inline List<MemoryUse> memory_by_step(const Graph& graph) {
+  List<MemoryUse> steps;
+  ValueMap<Int> reads;
+  Int alive = 0;
+  for (const Node* node : graph.order()) {
+    if (node->is<Constant>()) continue;
+    Int held_inside = 0;  // a region counts its inputs again
+    for (const Value x : node->operands()) held_inside += is_constant(x) ? 0 : detail::example_bytes(x);
+    for (MemoryUse inner : node->is<Region>() ? memory_by_step(*node->subgraphs()[0]) : List<MemoryUse>{}) {
+      inner.bytes += std::max<Int>(alive - held_inside, 0);
+      steps.push_back(std::move(inner));
+    }
+    for (const Value result : node->results()) alive += detail::example_bytes(result);
+    if (!is_any<Input, Region>(*node))
+      steps.push_back({std::string(node->op().name), node->source() ? node->source()->module : "", alive});
+    for (const Value x : node->operands()) {
+      if (!is_constant(x) && ++reads[x] == x.use_count()) alive -= detail::example_bytes(x);
+    }
+    for (const Value result : node->results()) alive -= result.use_count() == 0 ? detail::example_bytes(result) : 0;
+  }
+  return steps;
+}
+
+}  // namespace lowering
 #include <map>
+
+
+// ---- include/lowering/convert/notes.hpp
+// Notes for people: few, and with what needs action first.
+//
+// A note may begin with a topic and a colon. "warning" comes first, "remark" needs no action, and notes with any other
+// topic, such as "left in float", form a group.
+
+
+namespace lowering {
+
+namespace detail {
+
+/// Empty for a note that has none.
+inline std::string topic_of(const std::string& note) {
+  constexpr std::size_t longest = 32;
+  const std::size_t colon = note.find(": ");
+  return colon <= longest ? note.substr(0, colon) : "";
+}
+
+}  // namespace detail
+
+/// Warnings, then single notes, then each group, and last the remarks.
+inline List<std::string> in_order_of_need(const List<std::string>& notes) {
+  detail::Dictionary<std::string, List<std::string>> by_topic;
+  for (const char* first : {"warning", ""}) by_topic.insert(first, {});
+  for (const std::string& note : notes) by_topic[detail::topic_of(note)].push_back(note);
+  List<std::string> ordered;
+  for (const auto& [topic, group] : by_topic) {
+    if (topic != "remark") ordered.append(group);
+  }
+  return ordered + by_topic["remark"];
+}
+
+/// In that order, but with one line for each group, and no remark.
+inline List<std::string> in_brief(const List<std::string>& notes) {
+  detail::Dictionary<std::string, Int> counts;
+  for (const std::string& note : notes) ++counts[detail::topic_of(note)];
+  List<std::string> brief;
+  for (const std::string& note : in_order_of_need(notes)) {
+    const std::string topic = detail::topic_of(note);
+    const Int count = topic.empty() || topic == "warning" ? 1 : std::exchange(counts[topic], 0);
+    if (topic == "remark" || count == 0) continue;
+    brief.push_back(count == 1 ? note : detail::text({note, "; and ", count - 1, " more, which --verbose lists"}));
+  }
+  return brief;
+}
+
+}  // namespace lowering
 
 namespace lowering {
 
@@ -54981,6 +56386,8 @@ struct EntryReport {
   List<std::string> guards = {};       ///< what the export assumed of dynamic sizes.
   std::optional<double> sqnr_db = {};  ///< the output's signal to noise, if there were samples to measure it on
   Int measured_samples = 0;            ///< 0 if it was measured on the example inputs
+  List<ModuleCost> modules = {};       ///< with ConvertOptions::describes_modules, as is the next
+  List<MemoryUse> memory = {};
 };
 
 /// How many of each op, by name.
@@ -54996,6 +56403,7 @@ struct Report {
   List<std::string> notes = {};
   Requirements requirements = {};
   FloatPrecision precision = FloatPrecision::Full;  ///< in which accuracy was measured
+  std::string chosen_options = {};  ///< with ConvertOptions::chooses_scheme: those that give this file again
 };
 
 /// How many nodes of each op a graph and its subgraphs have, inputs and constants aside.
@@ -55252,7 +56660,7 @@ LOWERING_INLINE PassResult lower_and_verify(Graph& graph, const Lowering& loweri
                 {"against the imported graph, the largest error is ", detail::percent(error), "% of an output's range"})
           : detail::text({"verified: the largest error is ", std::ceil(error * 1e9) / 1e9, " of an output's range"});
   result.notes.push_back(verdict);
-  for (const std::string& loss : losses.worst(5)) result.notes.push_back("rounding costs " + loss);
+  for (const std::string& loss : losses.worst(5)) result.notes.push_back("rounding costs: " + loss);
   return result;
 }
 
@@ -55287,9 +56695,102 @@ Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Target& targ
 // Lowers and measures each program, and writes them all.
 
 
+// ---- include/lowering/convert/choose_scheme.hpp
+// Quantizes in each scheme that is fast on the target, and keeps the smallest file that is accurate enough.
+
+
+
+namespace lowering::detail {
+
+/// Unpacking int4 pays only where reading the weights takes longer than multiplying, so where few rows share them.
+inline bool gains_from_int4(const List<NamedGraph>& programs) {
+  constexpr double most_rows = 64;
+  double work = 0, weights = 0;
+  for (const NamedGraph& program : programs) {
+    for (const Node* node : all_nodes(program.graph)) {
+      if (!is_any<Linear, MatMul>(*node) || !is_stored_weight(node->operand(1))) continue;
+      work += estimated_work(*node);
+      weights += example_elements(node->operand(1).shape());
+    }
+  }
+  return weights > 0 && work <= most_rows * weights;
+}
+
+class SchemeChoice {
+ public:
+  using Convert = Report (*)(List<NamedGraph>, Sink&, const Target&, const ConvertOptions&);
+
+  /// In dB. Inputs that were not among the samples tend to fare this much worse.
+  static constexpr double margin = 4;
+
+  SchemeChoice(Convert convert, const List<NamedGraph>& programs, const Target& target, ConvertOptions options)
+      : convert_(convert), programs_(&programs), target_(&target), options_(std::move(options)) {
+    LoweringOptions& lowering = options_.lowering;
+    require_usage(!lowering.samples.empty(), {"--quantize auto needs samples: add --calibrate SAMPLES.npz"});
+    require_usage(lowering.min_sqnr.has_value(), {"--quantize auto needs a floor, so leave out --min-sqnr none"});
+    options_.chooses_scheme = false;
+  }
+
+  Report write(Sink& sink) {
+    for (const Scheme scheme : target_->fast_schemes) {
+      if (scheme != Scheme::DynamicInt4 || gains_from_int4(*programs_)) attempt(scheme);
+    }
+    if (!best_) attempt(Scheme::Float);
+    require(best_ != nullptr, {"no scheme gives a file: ", join(failures_, "; ")});
+    sink.open(best_->bytes().length());
+    sink.write(0, best_->bytes());
+    sink.close();
+    for (const std::string& failure : failures_) report_.notes.push_back("remark: " + failure);
+    return report_;
+  }
+
+ private:
+  void attempt(Scheme scheme) {
+    const std::string name(scheme_facts.at(static_cast<std::size_t>(scheme)).name);
+    const double floor = options_.lowering.min_sqnr.value_or(default_min_sqnr) + margin;
+    ConvertOptions options = options_;
+    options.lowering = with_scheme(options.lowering, scheme);
+    if (scheme != Scheme::Float) options.lowering.min_sqnr = floor;
+    List<NamedGraph> copies;
+    for (const NamedGraph& program : *programs_) copies.push_back({program.name, clone(program.graph)});
+    auto file = std::make_unique<MemorySink>();
+    try {
+      Report report = convert_(std::move(copies), *file, *target_, options);
+      if (best_ && report.bytes >= report_.bytes) return;
+      report.chosen_options =
+          scheme == Scheme::Float ? "no --quantize" : text({"--quantize ", name, " --min-sqnr ", floor});
+      report_ = std::move(report);
+      best_ = std::move(file);
+    } catch (const FileError&) {
+      throw;
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      failures_.push_back(text({name, " fails, since ", error.what()}));
+    }
+  }
+
+  Convert convert_;
+  const List<NamedGraph>* programs_;
+  const Target* target_;
+  ConvertOptions options_;
+  std::unique_ptr<MemorySink> best_;
+  Report report_;
+  List<std::string> failures_;
+};
+
+}  // namespace lowering::detail
+
 namespace lowering {
 
 namespace detail {
+
+inline List<std::string> names_of_ends(const Graph& graph) {
+  List<std::string> names;
+  for (Int i = 0; i < graph.inputs().length(); ++i) names.push_back(graph.input_name(i));
+  for (const Output& output : graph.outputs()) names.push_back(output.name);
+  return names;
+}
 
 /// Refuses a pattern that names no module, so that a misspelt name is not ignored.
 inline void require_modules(const List<NamedGraph>& programs, const LayerSchemes& layers) {
@@ -55310,12 +56811,28 @@ inline void require_modules(const List<NamedGraph>& programs, const LayerSchemes
   }
 }
 
+/// The same for an input or an output that is to be renamed. Some passes add ends, so this asks the lowered programs.
+inline void require_renamed(const List<EntryPoint>& entries, const List<Renaming>& renamings,
+                            const List<std::string>& before) {
+  List<std::string> after;
+  for (const EntryPoint& entry : renamings.empty() ? List<EntryPoint>{} : entries)
+    after.append(names_of_ends(*entry.graph));
+  for (const auto& [from, to] : renamings) {
+    require(before.contains(from) || (after.contains(to) && !before.contains(to)),
+            {"there is no input or output '", from, "' to rename; there are ", join(before)});
+  }
+}
+
 LOWERING_INLINE Lowering lowering_of(const Target& target, const LoweringOptions& options) {
   Lowering lowering = target.lowering(options);
   require_usage(options.channels_last.empty() || lowering.runs<UseChannelsLastEnds>(),
                 {"--channels-last needs the pass UseChannelsLastEnds, which the target ", target.name, " lacks"});
   require_usage(!options.pads_to_bounds || lowering.runs<PadToBounds>(),
                 {"--pad-to-bounds needs the pass PadToBounds, which the target ", target.name, " lacks"});
+  require_usage(options.renamings.empty() || lowering.runs<RenameEnds>(),
+                {"--rename needs the pass RenameEnds, which the target ", target.name, " lacks"});
+  require_usage(!options.normalization || lowering.runs<TakeImageAsBytes>(),
+                {"--normalize needs the pass TakeImageAsBytes, which the target ", target.name, " lacks"});
   return lowering;
 }
 
@@ -55342,6 +56859,16 @@ inline Measurement lower_program(Graph& graph, const Lowering& lowering, const C
   return measured;
 }
 
+/// The losses of activations are those on the first sample.
+inline void describe_modules(EntryReport& entry, const Graph& graph, const Samples& samples) {
+  RoundingLosses losses;
+  losses.add_weights(graph);
+  if (entry.measured_samples > 0) TunedInterpreter{graph}(samples.inputs(graph, 0), std::ref(losses));
+  entry.modules = costs_by_module(graph);
+  for (ModuleCost& cost : entry.modules) cost.rounding_loss = losses.of_module(cost.module);
+  entry.memory = memory_by_step(graph);
+}
+
 LOWERING_INLINE Report lower_and_write(List<NamedGraph> programs, const List<Lowering>& lowerings, Sink& sink,
                                        const Target& target, const ConvertOptions& options) {
   const auto start = std::chrono::steady_clock::now();
@@ -55356,20 +56883,24 @@ LOWERING_INLINE Report lower_and_write(List<NamedGraph> programs, const List<Low
   PassResult said;
   if (write.state_as_variables && is_shared && !target.for_shared_state.empty()) said.notes = {target.for_shared_state};
   List<EntryPoint> entries;
+  List<std::string> ends;
   for (auto& [name, graph] : programs) {
+    ends.append(names_of_ends(graph));
     const Measurement measured = lower_program(graph, lowerings[entries.length()], options, target.precision, said);
     entries.push_back({name, &graph});
     report.entries.push_back(describe_entry(entries.back(), write.state_as_variables));
     report.entries.back().sqnr_db = measured.sqnr_db;
     report.entries.back().measured_samples = measured.samples;
+    if (options.describes_modules) describe_modules(report.entries.back(), graph, options.lowering.samples);
     for (const auto& [op, count] : count_ops(graph)) report.operators[op] += count;
   }
 
+  require_renamed(entries, options.lowering.renamings, ends);
   const Written written = target.write(entries, sink, write);
   report.bytes = written.bytes;
   report.requirements = written.requirements;
-  report.notes = said.notes + written.notes;
-  if (written.weights_are_external && !target.past_2gb.empty()) report.notes.push_back(target.past_2gb);
+  if (written.weights_are_external && !target.past_2gb.empty()) said.notes.push_back(target.past_2gb);
+  report.notes = in_order_of_need(said.notes + written.notes);
   report.seconds = seconds_since(start);
   return report;
 }
@@ -55378,6 +56909,7 @@ LOWERING_INLINE Report lower_and_write(List<NamedGraph> programs, const List<Low
 
 LOWERING_INLINE Report lower_and_write(List<NamedGraph> programs, Sink& sink, const Target& target,
                                        const ConvertOptions& options) {
+  if (options.chooses_scheme) return detail::SchemeChoice(&lower_and_write, programs, target, options).write(sink);
   const auto lowerings = List<Lowering>::filled(programs.length(), detail::lowering_of(target, options.lowering));
   return detail::lower_and_write(std::move(programs), lowerings, sink, target, options);
 }
@@ -55602,7 +57134,8 @@ LOWERING_INLINE std::string to_dot(const Graph& graph) {
 
 LOWERING_INLINE Inspection inspect(const std::filesystem::path& archive, const Target& target, const Registry& registry,
                                    const ConvertOptions& options) {
-  detail::Imported program = detail::import_file(archive, registry, options.dims);
+  detail::Checkpoint checkpoint(options.checkpoint);
+  detail::Imported program = detail::import_file(archive, registry, options.dims, nullptr, &checkpoint);
   Graph imported = clone(program.graph);
   List<Problem> problems = detail::all_problems(program, detail::lowering_of(target, options.lowering));
   return {std::move(imported), std::move(program.graph), std::move(problems)};

@@ -4,17 +4,14 @@ import json
 import shutil
 
 import litert_lm
-import numpy as np
 import pytest
 import torch
 import transformers
-from ai_edge_litert.interpreter import Interpreter
 
 import lowering
 from harness.isolate import isolated
-from harness.pte import open_methods
 from lowering import llm
-from tiny import tiny_model
+from tiny import FAMILIES, tiny_model
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTIONS = ["What is the capital of France?", "Name three rivers there, and say which is the longest."]
@@ -38,7 +35,7 @@ def tokenizer():
 
 def test_the_float_bundle_gives_the_greedy_tokens_of_pytorch(tmp_path, tokenizer):
     """The first prompt takes more than one prefill, and none of them is full."""
-    llm.convert_model(MODEL, tmp_path / "model.litertlm", cache_length=256, prefill=[32])
+    llm.convert_model(MODEL, tmp_path / "model.litertlm", cache_length=512, prefill=[32])
     model = transformers.AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
     messages = []
     for question, answer in zip(QUESTIONS, answers(tmp_path / "model.litertlm"), strict=True):
@@ -55,41 +52,41 @@ def test_the_command_of_the_manual_makes_a_bundle_that_answers(tmp_path):
     assert "Paris" in answers(tmp_path / "model.litertlm")[0]
 
 
-def test_a_pte_in_int4_generates_text(tmp_path, tokenizer):
-    report = llm.convert_model(MODEL, tmp_path / "model.pte", quantize="dynamic-int4", cache_length=128, prefill=[16])
-    assert (tmp_path / "model.pte").stat().st_size < 110e6  # so its methods and its tied table share their weights
-    message = {"role": "user", "content": QUESTIONS[0]}
-    tokens = tokenizer.apply_chat_template([message], add_generation_prompt=True).input_ids
-    prompt = len(tokens)
+def test_executorchs_runner_takes_a_pte_in_int4(tmp_path, tokenizer):
+    """The prompt takes several calls."""
+    llm.convert_model(MODEL, tmp_path / "model.pte", quantize="dynamic-int4", cache_length=512, prefill=[16])
+    assert (tmp_path / "model.pte").stat().st_size < 110e6  # so its tied table is stored once
+    tokenizer.save_pretrained(tmp_path)
+    prompt = tokenizer.apply_chat_template(
+        [{"role": "user", "content": QUESTIONS[0]}], add_generation_prompt=True, tokenize=False
+    )
 
     def generate():
-        prefill, decode = open_methods(tmp_path / "model.pte", "prefill_16", "decode")
-        state = [np.zeros(end.shape, end.dtype) for end in report.entries[0].inputs[2:]]
-        _, *state = prefill([np.array([tokens[:16]]), np.arange(16), *state])
-        for position in range(16, prompt + TOKENS):
-            logits, *state = decode([np.array([[tokens[position]]]), np.array([position]), *state])
-            tokens.extend([int(logits.argmax())] if position + 1 == len(tokens) else [])
-        return tokens[prompt:]
+        from executorch.extension.llm.runner import GenerationConfig, TextLLMRunner
 
-    assert "Paris" in tokenizer.decode(isolated(generate))
+        pieces, settings = [], GenerationConfig(echo=False, max_new_tokens=60, temperature=0.0)
+        TextLLMRunner(str(tmp_path / "model.pte"), str(tmp_path / "tokenizer.json")).generate(
+            prompt, settings, pieces.append
+        )
+        return pieces
 
-
-@pytest.mark.parametrize("kind", ["llama", "qwen3", "gemma3_text", "mixtral"])
-def test_prefill_and_decode_share_a_cache_in_variables(tmp_path, kind):
-    model, tokens = tiny_model(kind), np.array([[5, 900, 17, 4, 33, 8]])
-    model.save_pretrained(tmp_path / "model")
-    llm.convert_model(tmp_path / "model", tmp_path / "model.tflite", cache_length=16, prefill=[4])
-    runtime = Interpreter(str(tmp_path / "model.tflite"))
-    logits = []
-    for name, first, end in [("prefill_4", 0, 4), ("decode", 4, 5), ("decode", 5, 6)]:
-        run = runtime.get_signature_runner(name)
-        logits += run(input_ids=tokens[:, first:end], cache_position=np.arange(first, end)).values()
-    np.testing.assert_allclose(np.concatenate(logits, 1), model(torch.from_numpy(tokens)).logits, atol=1e-3)
+    pieces = isolated(generate)
+    assert "Paris" in "".join(pieces) and len(pieces) < 60  # so it knows its stop token
 
 
-def test_a_cache_longer_than_the_sliding_window_is_refused(tmp_path):
-    with pytest.raises(lowering.UsageError, match="12 positions in its sliding window"):
-        llm.export_programs(tiny_model("gemma3_text", sliding_window=12), tmp_path, cache_length=16, prefill=[4])
+@pytest.mark.parametrize("kind", ["lfm2", "mamba2"])
+def test_a_bundle_with_recurrent_state_holds_one_chat_after_another(tmp_path, kind):
+    model, words = tiny_model(kind, **FAMILIES[kind]), transformers.AutoTokenizer.from_pretrained(MODEL)
+    words.chat_template = "{% for message in messages %}{{ message.content }}{% endfor %}"
+    for part in (model, words):
+        part.save_pretrained(tmp_path)
+    llm.convert_model(tmp_path, tmp_path / "model.litertlm", cache_length=64, prefill=[8])
+    with engine(tmp_path / "model.litertlm") as runtime:
+        for question in QUESTIONS:
+            prompt = words(question, return_tensors="pt").input_ids
+            wanted = model.generate(prompt, max_new_tokens=3, do_sample=False)[0, prompt.shape[1] :]
+            with runtime.create_conversation(max_output_tokens=3) as chat:
+                assert chat.send_message(question)["content"][0]["text"].strip() == words.decode(wanted).strip()
 
 
 @pytest.fixture(scope="module")

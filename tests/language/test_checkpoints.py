@@ -1,5 +1,7 @@
 """What lowering.llm makes of tiny checkpoints, which need no download."""
 
+import itertools
+import json
 import signal
 import sys
 
@@ -7,14 +9,16 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.torch import save_file
 
 import lowering
 from harness.command import ROOT
 from harness.interrupts import Stall
 from harness.isolate import isolated
-from harness.pte import open_methods
+from harness.pte import open_executorch
+from harness.tflite import open_signatures
 from lowering import llm
-from tiny import tiny_model
+from tiny import FAMILIES, tiny_model
 
 SIZES = {"vocab_size": 64, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2, "decoder_start_token_id": 1}
 SIZES |= {f"{part}_{size}": 2 for part in ("encoder", "decoder") for size in ("layers", "attention_heads", "ffn_dim")}
@@ -23,10 +27,12 @@ BERT = transformers.BertConfig(
     vocab_size=64, hidden_size=8, num_hidden_layers=1, num_attention_heads=2, intermediate_size=8, initializer_range=0.3
 )
 NO_LANGUAGE_MODELS = {
-    "whisper": (lambda: transformers.WhisperForConditionalGeneration(WHISPER), "reads an encoder"),
-    "bart": (lambda: transformers.BartModel(transformers.BartConfig(d_model=8, **SIZES)), "reads an encoder"),
     "a_decoder_alone": (lambda: transformers.WhisperForCausalLM(WHISPER), "reads an encoder"),
     "masked": (lambda: transformers.BertForMaskedLM(BERT), "depend on the tokens after it"),
+    "a_classifier_of_images": (
+        lambda: transformers.ResNetModel(transformers.ResNetConfig(hidden_sizes=[4], depths=[1])),
+        "generates no text",
+    ),
     "without_its_head": (lambda: tiny_model().model, "lm_head.weight"),
 }
 
@@ -41,21 +47,88 @@ def test_a_checkpoint_that_cannot_continue_text_is_refused(tmp_path, name):
     assert not (tmp_path / "model.tflite").exists()
 
 
-def test_a_pte_gives_the_logits_of_pytorch_in_a_default_module(tmp_path):
-    model, tokens = tiny_model(), np.array([[5, 900, 17, 4, 33, 8]])
-    model.save_pretrained(tmp_path / "model")
-    prefill, decode = llm.convert_model(tmp_path / "model", tmp_path / "a.pte", cache_length=16, prefill=[4]).entries
-    assert prefill.inputs[2:] == decode.inputs[2:]
+LENGTH, PIECE = 320, 40  # long enough for a cache to be read in stretches
+TOKENS = np.random.default_rng(0).integers(3, 999, (1, 7 * PIECE + 3))
 
-    def run_all():
-        many, one = open_methods(tmp_path / "a.pte", "prefill_4", "decode")
-        state, logits = [np.zeros(end.shape, end.dtype) for end in decode.inputs[2:]], []
-        for run, first, end in [(many, 0, 4), (one, 4, 5), (one, 5, 6)]:
-            latest, *state = run([tokens[:, first:end], np.arange(first, end), *state])
-            logits.append(latest)
-        return np.concatenate(logits, 1)
 
-    np.testing.assert_allclose(isolated(run_all), model(torch.from_numpy(tokens)).logits, atol=1e-3)
+def assert_follows(model, path):
+    """Feeds whole pieces where the file takes them, and then single tokens. A second text must not feel the first."""
+
+    def last_logits():
+        if path.suffix == ".pte":
+            many = one = open_executorch(path)
+        else:
+            many, one = open_signatures(path, f"prefill_{PIECE}", "decode")
+        takes_many = path.suffix != ".pte" or model.config.model_type not in ("lfm2", "mamba2")
+        edges = [*range(0, 7 * PIECE, PIECE if takes_many else 1), *range(7 * PIECE, TOKENS.shape[1] + 1)]
+        calls = [*itertools.pairwise(edges), (0, 1)]
+        return [
+            (end, (one if end - first == 1 else many)([TOKENS[:, first:end], np.arange(first, end)])[0][0, -1])
+            for first, end in calls
+        ]
+
+    wanted = model(torch.from_numpy(TOKENS), use_cache=False).logits[0].numpy()
+    for end, got in isolated(last_logits):
+        np.testing.assert_allclose(got, wanted[end - 1], atol=1e-3 * abs(wanted).max())
+
+
+@pytest.mark.parametrize("suffix", [".tflite", ".pte"])
+@pytest.mark.parametrize("kind", FAMILIES)
+def test_a_sharded_checkpoint_in_bfloat16_gives_the_logits_of_pytorch(tmp_path, kind, suffix):
+    tiny_model(kind, vocab_size=1000, **FAMILIES[kind]).bfloat16().save_pretrained(tmp_path, max_shard_size="100KB")
+    report = llm.convert_model(tmp_path, tmp_path / f"a{suffix}", cache_length=LENGTH, prefill=[PIECE])
+    assert ("Cond" in report.operators) == (kind != "mamba2")
+    model = transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype=torch.float32).requires_grad_(False)
+    assert_follows(model, tmp_path / f"a{suffix}")
+
+
+def test_a_scan_that_would_forget_its_state_gets_no_prefill(tmp_path):
+    tiny_model("mamba", vocab_size=64).save_pretrained(tmp_path)
+    assert len(llm.convert_model(tmp_path, tmp_path / "a.tflite", cache_length=16, prefill=[4]).entries) == 1
+
+
+def test_kept_archives_take_another_checkpoint_of_their_model(tmp_path):
+    model = tiny_model("mixtral", vocab_size=1000, **FAMILIES["mixtral"])
+    model.save_pretrained(tmp_path / "base")
+    llm.convert_model(
+        tmp_path / "base", tmp_path / "a.pte", cache_length=LENGTH, prefill=[PIECE], archives=tmp_path / "kept"
+    )
+    assert (tmp_path / "kept/forward.pt2").stat().st_size < (tmp_path / "base/model.safetensors").stat().st_size / 4
+    for weight in model.parameters():
+        weight.mul_(torch.rand_like(weight) + 0.5)
+    model.save_pretrained(tmp_path / "tuned")
+    lowering.convert(tmp_path / "kept/forward.pt2", tmp_path / "b.pte", weights=tmp_path / "tuned")
+    assert_follows(model, tmp_path / "b.pte")
+
+
+def test_a_pickled_checkpoint_converts_too(tmp_path):
+    model = tiny_model(vocab_size=1000)
+    model.config.save_pretrained(tmp_path)
+    torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
+    llm.convert_model(tmp_path, tmp_path / "a.pte", cache_length=LENGTH, prefill=[PIECE])
+    assert_follows(model, tmp_path / "a.pte")
+
+
+@pytest.mark.parametrize(
+    ("kind", "layer"), [("llama", "model.layers.1.self_attn.v_proj"), ("gpt2", "transformer.h.0.attn.c_attn")]
+)
+def test_an_adapter_is_merged(tmp_path, kind, layer):
+    model = tiny_model(kind, vocab_size=1000)
+    model.save_pretrained(tmp_path)
+    weight = model.get_submodule(layer).weight
+    weight = weight.T if kind == "gpt2" else weight
+    down, up = torch.randn(2, weight.shape[1]) / 4, torch.randn(weight.shape[0], 2) / 4
+    factors = {f"base_model.model.{layer}.lora_{name}.weight": each for name, each in (("A", down), ("B", up))}
+    adapter = tmp_path / "adapter"
+    adapter.mkdir()
+    save_file(factors, adapter / "adapter_model.safetensors")
+    (adapter / "adapter_config.json").write_text(json.dumps({"peft_type": "LORA", "r": 2, "lora_alpha": 6}))
+    llm.convert_model(tmp_path, tmp_path / "a.pte", cache_length=LENGTH, prefill=[PIECE], adapter=adapter)
+    weight += 3 * up @ down
+    assert_follows(model, tmp_path / "a.pte")
+    (adapter / "adapter_config.json").write_text(json.dumps({"peft_type": "LORA", "use_dora": True}))
+    with pytest.raises(lowering.ConversionError, match="use_dora"):
+        llm.convert_model(tmp_path, tmp_path / "a.pte", adapter=adapter)
 
 
 def test_an_interrupt_leaves_no_exported_program(tmp_path):

@@ -29,7 +29,7 @@ def test_the_manual_names_only_options_that_exist():
     known = "".join(lowering(command, "--help").stdout for command in ("convert", "inspect", "opt"))
     manual = "".join(
         (ROOT / "docs" / f"{name}.md").read_text()
-        for name in ("converting", "quantizing", "targets", "graph-text", "pipelines")
+        for name in ("converting", "quantizing", "targets", "graph-text", "pipelines", "apps")
     )
     named = set(re.findall(r"--[a-z][a-z-]+", manual))
     assert named

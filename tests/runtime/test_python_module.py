@@ -51,7 +51,7 @@ def test_each_note_is_a_warning_at_the_callers_line(out):
         report = lowering.convert(
             sample("cnn"), out / "a.tflite", target="exynos", chipset="E9955", performance_mode="high"
         )
-    assert [str(warning.message) for warning in caught] == report.notes
+    assert [str(warning.message) for warning in caught] == report.brief_notes
     assert {warning.filename for warning in caught} == {__file__}
 
 

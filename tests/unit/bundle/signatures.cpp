@@ -24,7 +24,7 @@ NamedGraph program(Int tokens, double in_cache = 0, bool reads_counter = false) 
   const Value sum = b.make<Expand>({reshape(b, b.make<Sum>({written, {2}}), {1, 1, 1}), {1, tokens, 1}});
   b.output(reads_counter ? add(b, sum, counter) : sum);
   add_state(graph, written, in_cache);
-  add_state(graph, add(b, counter, 1), static_cast<double>(tokens));
+  add_state(graph, add(b, counter, 1), static_cast<double>(tokens - 1));
   return {"program", std::move(graph)};
 }
 
@@ -74,6 +74,15 @@ TEST_CASE("a prefill puts its padding behind the prompt, and gives only the cach
   CHECK(decode.outputs()[0].name == "logits");
   CHECK(interpret(decode, {Tensor(DType::Int32, {1, 1}, {7}), Tensor(DType::Int32, {1}, {3}), caches[0]})[0].real(0) ==
         22);
+}
+
+TEST_CASE("state that is no cache is kept if the only program takes one token, which is never padded") {
+  List<NamedGraph> programs;
+  programs.push_back(program(1, 0, true));
+  const litertlm::Signatures signatures = litertlm::as_signatures(std::move(programs));
+  CHECK(signatures.programs[0].name == "prefill_1");
+  CHECK(signatures.states[0].position_axis == 2);
+  CHECK(signatures.states[1].name == "kv_cache_s_1");
 }
 
 TEST_CASE("programs that LiteRT-LM would run wrongly are refused") {

@@ -142,7 +142,8 @@ LOWERING_INLINE void Writer::report_tensors(const Graph& graph, Int index) {
 
 LOWERING_INLINE std::string Writer::name_of(Value value) {
   if (const auto input = made_by<Input>(value)) return (*input)->name;
-  const SharedSource& source = value.node().source();
+  const Nodes readers = is_constant(value) ? value.node().users() : Nodes{};  // a weight is in the module that reads it
+  const SharedSource& source = (readers.empty() ? value.node() : *readers[0]).source();
   std::string name = source && !source->module.empty() ? source->module + "/" : "";
   std::replace(name.begin(), name.end(), '.', '/');  // viewers nest by it
   name.append(value.node().op().name).append("_").append(std::to_string(value.node().id()));
