@@ -4,7 +4,7 @@ import json
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,16 +14,17 @@ from ai_edge_litert.interpreter import Interpreter
 
 import llama_cpp_peer
 from subjects import environment
-from timing import ROOT, print_heading, print_row, run_once
+from timing import ROOT, Speeds, print_heading, print_row, run_once
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FOLDER = ROOT / "build-language"
-CACHE, PREFILL, PROMPT, ANSWER = 1024, 128, 256, 64  # tokens
+CACHE, PREFILL, ANSWER = 2048, 128, 64  # tokens
+EARLY, LATE = 128, 1792  # tokens in the chat before the answer
 
 TIME_BUNDLE = f"""
 import sys, litert_lm
 cpu = litert_lm.Backend.CPU(thread_count=1)
-info = litert_lm.Benchmark(sys.argv[1], cpu, {PROMPT}, {ANSWER}, cache_dir=":memory").run()
+info = litert_lm.Benchmark(sys.argv[1], cpu, int(sys.argv[2]), {ANSWER}, cache_dir=":memory").run()
 print(info.last_prefill_tokens_per_second, info.last_decode_tokens_per_second)
 """
 
@@ -32,14 +33,14 @@ print(info.last_prefill_tokens_per_second, info.last_decode_tokens_per_second)
 class Subject:
     name: str
     path: Path
-    run: Callable[[], tuple[float, float, float]]  # tokens a second in prefill and in decode, and peak megabytes
+    run: Callable[[int], Speeds]  # after a prompt of this many tokens
     logits: Callable[[], np.ndarray]
 
 
-def time_bundle(path: Path) -> tuple[float, float, float]:
-    usage = run_once([sys.executable, "-c", TIME_BUNDLE, str(path)])
+def time_bundle(path: Path, prompt: int) -> Speeds:
+    usage = run_once([sys.executable, "-c", TIME_BUNDLE, str(path), str(prompt)])
     prefill, decode = map(float, usage.stdout.split()[-2:])
-    return prefill, decode, usage.megabytes
+    return Speeds(prefill, decode, usage.megabytes)
 
 
 def bundle_logits(path: Path, tokens: np.ndarray) -> np.ndarray:
@@ -94,11 +95,15 @@ def subjects_of(command: str, tokens: np.ndarray) -> list[Subject]:
         for name, path in bundles.items()
     ]
     prefixes = json.loads((FOLDER / "prefixes.json").read_text(encoding="utf-8"))
-    for scheme in ("Q8_0", "Q4_0"):
+    for scheme in ("Q8_0", "Q5_1", "Q4_0"):
         path = llama_cpp_peer.quantized(FOLDER, scheme)
-        run = partial(llama_cpp_peer.time_file, path, PROMPT, ANSWER)
+        run = partial(llama_cpp_peer.time_file, path, ANSWER)
         found.append(Subject(f"llama.cpp, {scheme}", path, run, partial(llama_cpp_peer.logits, path, prefixes)))
     return found
+
+
+def median_of(runs: Sequence[Speeds]) -> Speeds:
+    return Speeds(*map(statistics.median, zip(*runs, strict=True)))
 
 
 def measure(command: str, runs: int) -> None:
@@ -107,13 +112,13 @@ def measure(command: str, runs: int) -> None:
         subprocess.run([*export, str(CACHE), str(PREFILL)], check=True)
     reference = np.load(FOLDER / "reference.npz")
     subjects = subjects_of(command, reference["tokens"])
-    rounds = [[subject.run() for subject in subjects] for _ in range(runs)]  # in turns
+    rounds = [[(subject.run(EARLY), subject.run(LATE)) for subject in subjects] for _ in range(runs)]  # in turns
 
-    print(f"{MODEL}, {PROMPT} tokens of prompt and {ANSWER} of answer. Medians of {runs} runs.\n")
-    print_heading(["file", "size", "prefill, tokens/s", "decode, tokens/s", "peak memory", "KL"])
+    print(f"{MODEL}, {ANSWER} tokens of answer after {EARLY} and after {LATE}. Medians of {runs} runs.\n")
+    speeds = ["prefill, early", "prefill, late", "decode, early", "decode, late"]
+    print_heading(["file", "size", *speeds, "peak memory", "KL"])
     for subject, results in zip(subjects, zip(*rounds, strict=True), strict=True):
-        prefill, decode, megabytes = map(statistics.median, zip(*results, strict=True))
+        early, late = map(median_of, zip(*results, strict=True))
         size, loss = subject.path.stat().st_size / 1e6, divergence(reference["logits"], subject.logits())
-        print_row(
-            [subject.name, f"{size:.0f} MB", f"{prefill:.0f}", f"{decode:.1f}", f"{megabytes:.0f} MB", f"{loss:.2g}"]
-        )
+        speeds = [f"{early.prefill:.0f}", f"{late.prefill:.0f}", f"{early.decode:.1f}", f"{late.decode:.1f}"]
+        print_row([subject.name, f"{size:.0f} MB", *speeds, f"{late.megabytes:.0f} MB", f"{loss:.2g}"])

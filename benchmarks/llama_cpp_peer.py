@@ -8,7 +8,7 @@ from pathlib import Path
 import gguf
 import numpy as np
 
-from timing import ROOT, run_once
+from timing import ROOT, Speeds, run_once
 
 PREFIX = ROOT / "build-peers" / "llama.cpp"
 
@@ -63,14 +63,14 @@ def quantized(folder: Path, scheme: str) -> Path:
     return path
 
 
-def time_file(path: Path, prompt: int, answer: int) -> tuple[float, float, float]:
-    """Tokens a second in prefill and in decode, and peak megabytes. The answer follows the prompt in the cache."""
-    bench = [program("llama-bench"), "-m", str(path), "-t", "1", "-r", "1", "-o", "json"]
+def time_file(path: Path, answer: int, prompt: int) -> Speeds:
+    """The answer follows the prompt in the cache."""
+    bench = [program("llama-bench"), "-m", str(path), "-t", "1", "-r", "1", "--no-warmup", "-o", "json"]
     usages = [
         run_once([*bench, *map(str, work)]) for work in (("-p", prompt, "-n", 0), ("-p", 0, "-n", answer, "-d", prompt))
     ]
     prefill, decode = (json.loads(usage.stdout)[0]["avg_ts"] for usage in usages)
-    return prefill, decode, max(usage.megabytes for usage in usages)
+    return Speeds(prefill, decode, max(usage.megabytes for usage in usages))
 
 
 def logits(path: Path, prefixes: list[str]) -> np.ndarray:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 TARGETS = ["tflite", "circle", "tosa"]
@@ -23,6 +24,14 @@ class Usage:
     megabytes: float
     stdout: str
     cpu_seconds: float
+
+
+class Speeds(NamedTuple):
+    """Of a language model, in tokens a second, with its peak memory."""
+
+    prefill: float
+    decode: float
+    megabytes: float
 
 
 def run_once(command: list[str]) -> Usage:

@@ -10,7 +10,7 @@ from typing import Any
 from ._child import RuntimeFailure, in_child
 from ._command import UsageError
 from ._faults import first_module_that_differs, is_quantized, signal_to_noise
-from ._objects import Inputs, arrays_in, is_instance, split_inputs
+from ._objects import Inputs, arrays_in, is_instance, split_inputs, without_a_trace
 from ._runtimes import End, FilePath, LiteRt, chosen_entry, litert, open_file, require_runtime
 
 FLOAT_FLOOR, QUANTIZED_FLOOR = 60, 15  # dB
@@ -75,7 +75,8 @@ def check(
     module = source.module() if is_program else source
     given = arrays_in(call if file_inputs is None else split_inputs(file_inputs))
     state = {name: arrays_in(buffer)[0] for name, buffer in module.named_buffers()}
-    wanted = arrays_in(outputs_of(module, call))
+    with without_a_trace(module, call) as (arguments, keywords):
+        wanted = arrays_in(module(*arguments, **keywords))
     try:
         given, got = in_child(run, file, entry, given, state)
     except RuntimeFailure as failure:
@@ -91,19 +92,6 @@ def check(
         return result
     program = source if is_program else torch.export.export(module, *copy.deepcopy(call))
     return Check(result.outputs, min_sqnr, first_module_that_differs(program, call, Path(file), entry, given, min_sqnr))
-
-
-def outputs_of(module: Any, call: Any) -> Any:
-    """Leaves the inputs and the module's buffers as they were."""
-    import torch
-
-    arguments, keywords = copy.deepcopy(call)
-    buffers = [(buffer, buffer.clone()) for buffer in module.buffers()]
-    with torch.no_grad():
-        outputs = copy.deepcopy(module(*arguments, **keywords))
-        for buffer, before in buffers:
-            buffer.copy_(before)
-    return outputs
 
 
 def fitted(x: Any, end: End) -> Any:

@@ -87,6 +87,7 @@ def convert(
     layer={"head": "float"} is `--layer head=float`. `calibrate` may be any iterable of inputs, and `labels` a list.
     Long work shows its `progress` on a terminal, unless that says otherwise.
     """
+    checkpoints = [weights] if isinstance(weights, str | os.PathLike) else weights or []
     options = {
         "target": target,
         "dim": [f"{axis}={size}" for axis, size in (dim or {}).items()],
@@ -114,7 +115,7 @@ def convert(
         "performance-mode": performance_mode,
         "verify": verify,
         "trace": trace,
-        "weights": [os.fspath(weights)] if isinstance(weights, str | os.PathLike) else [*map(os.fspath, weights or [])],
+        "weights": [os.fspath(each) for each in checkpoints],
         "rename": [f"{old}={new}" for old, new in (rename or {}).items()],
         "normalize": normalize and as_numbers(normalize),
         "record-normalization": record_normalization and as_numbers(record_normalization),

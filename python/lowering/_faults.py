@@ -1,11 +1,10 @@
 """Finds the first module at which a file differs from PyTorch."""
 
-import copy
 import math
 import mmap
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from ._child import RuntimeFailure, in_child
 from ._cleanup import scratch_folder
 from ._command import ConversionError
 from ._convert import convert
-from ._objects import as_array
+from ._objects import as_array, without_a_trace
 from ._runtimes import LiteRt, MissingRuntime, chosen_entry, litert, real
 
 GLIMPSE = 4096  # how many elements of a tensor are compared
@@ -21,7 +20,7 @@ Glimpses = dict[int, list[tuple[str, Any]]]  # by a tensor's number of elements,
 
 
 def signal_to_noise(got: Any, wanted: Any) -> tuple[float, float]:
-    """In dB, and the largest error. The signal is the variation about the mean, as when a conversion measures itself."""
+    """In dB, and the largest error. The signal is the variation about the mean, as it is for a conversion."""
     import numpy as np
 
     is_same = (got == wanted) | ((got != got) & (wanted != wanted))
@@ -92,52 +91,57 @@ def layouts_of(x: Any) -> Iterator[Any]:
         yield from (np.moveaxis(x, 1, -1), x.swapaxes(1, 2))
 
 
-def first_with_other_values(program: Any, call: Any, in_file: Glimpses, floor: float) -> str | None:
-    """A value that the file has nowhere may only have been fused away. It is wrong if nothing that follows from it is right."""
+def is_among(value: Any, rivals: list[tuple[str, Any]], floor: float) -> bool:
+    """A tensor that is the same throughout proves nothing."""
+    ours = [glimpse(each) for each in layouts_of(as_array(value))]
+    if ours[0].size == 0 or ours[0].std() == 0:
+        return False
+    return any(signal_to_noise(theirs, each)[0] >= floor for _, theirs in rivals for each in ours)
+
+
+def watch_values(program: Any, call: Any, see: Callable[[Any, Any], None]) -> Any:
+    """Runs the program, shows each node with its float result if that depends on an input, and returns the graph."""
     import torch
 
-    computed: dict[Any, tuple[str, bool]] = {}  # the module of each node, and whether the file has a tensor for it
-    from_inputs, is_right = set(), set()
+    from_inputs: set[Any] = set()
 
     class Watcher(torch.fx.Interpreter):
         def run_node(self, node: Any) -> Any:
             value = super().run_node(node)
             if node.op == "placeholder" or from_inputs.intersection(node.all_input_nodes):
                 from_inputs.add(node)
-            if (
-                node.op == "call_function"
-                and node in from_inputs
-                and isinstance(value, torch.Tensor)
-                and value.is_floating_point()
-            ):
-                module = next(reversed(node.meta.get("nn_module_stack", {"": [""]}).values()), [""])[0]
-                rivals, ours = in_file.get(value.numel(), []), [glimpse(each) for each in layouts_of(as_array(value))]
-                if (
-                    ours[0].size
-                    and ours[0].std() != 0
-                    and any(signal_to_noise(theirs, each)[0] >= floor for _, theirs in rivals for each in ours)
-                ):
-                    is_right.add(node)
-                if not value._is_view() or len(node.all_input_nodes) > 1:
-                    computed[node] = module, any(owner == module for owner, _ in rivals)
+                if node.op == "call_function" and isinstance(value, torch.Tensor) and value.is_floating_point():
+                    see(node, value)
             return value
 
     module = program.module()
-    arguments, keywords = copy.deepcopy(call)
-    buffers = [(buffer, buffer.clone()) for buffer in module.buffers()]
-    with torch.no_grad():
-        Watcher(module).run(*torch.utils._pytree.tree_leaves((arguments, keywords)), enable_io_processing=False)
-        for buffer, before in buffers:
-            buffer.copy_(before)
-    for node in reversed(module.graph.nodes):
-        if is_right.intersection(node.users):
-            is_right.add(node)
-    wrong = [facts for node, facts in computed.items() if node not in is_right]
+    with without_a_trace(module, call) as inputs:
+        Watcher(module).run(*torch.utils._pytree.tree_leaves(inputs), enable_io_processing=False)
+    return module.graph
+
+
+def first_with_other_values(program: Any, call: Any, in_file: Glimpses, floor: float) -> str | None:
+    """A value that the file lacks may have been fused away. It is wrong if nothing that follows from it is right."""
+    computed: dict[Any, tuple[str, bool]] = {}  # the module of each node, and whether the file has a tensor for it
+    right = set()
+
+    def see(node: Any, value: Any) -> None:
+        rivals = in_file.get(value.numel(), [])
+        if is_among(value, rivals, floor):
+            right.add(node)
+        if not value._is_view() or len(node.all_input_nodes) > 1:
+            module, _ = [("", None), *node.meta.get("nn_module_stack", {}).values()][-1]
+            computed[node] = module, any(owner == module for owner, _ in rivals)
+
+    for node in reversed(watch_values(program, call, see).nodes):
+        if right.intersection(node.users):
+            right.add(node)
+    wrong = [facts for node, facts in computed.items() if node not in right]
     return next((module for module, is_in_file in wrong if is_in_file), wrong[0][0] if wrong else None)
 
 
 def first_with_other_weights(program: Any, path: Path) -> str | None:
-    """ExecuTorch shows no value inside a delegate. But a .tflite names the weights, and a right .pte has the same bytes."""
+    """ExecuTorch shows no value inside a delegate. But a .tflite names the weights, and a .pte has the same bytes."""
     with scratch_folder() as folder, warnings.catch_warnings(), path.open("rb") as file:
         warnings.simplefilter("ignore")
         for name in ("right.tflite", "right.pte"):

@@ -3,7 +3,8 @@
 import collections
 import copy
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -49,6 +50,20 @@ def arrays_in(value: Any) -> list[Any]:
     else:
         leaves = value if isinstance(value, tuple | list) else [value]
     return [as_array(leaf) for leaf in leaves if hasattr(leaf, "shape")]
+
+
+@contextmanager
+def without_a_trace(module: Any, call: Any) -> Iterator[Any]:
+    """Gives a copy of a call's inputs, and afterwards restores the module's buffers."""
+    import torch
+
+    buffers = [(buffer, buffer.clone()) for buffer in module.buffers()]
+    with torch.no_grad():
+        try:
+            yield copy.deepcopy(call)
+        finally:
+            for buffer, before in buffers:
+                buffer.copy_(before)
 
 
 def without_named_tuples(tree: Any) -> Any:

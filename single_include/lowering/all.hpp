@@ -55386,7 +55386,7 @@ inline Path checkpoint_in(const Path& folder) {
     if (name.ends_with(".safetensors.index.json")) indices.push_back(entry.path());
     if (name.ends_with(".safetensors")) files.push_back(entry.path());
   }
-  if (const Path usual = folder / "model.safetensors"; files.contains(usual)) return usual;
+  if (Path usual = folder / "model.safetensors"; files.contains(usual)) return usual;
   const List<Path>& found = indices.empty() ? files : indices;
   require(!found.empty(), {"the folder ", folder.string(), " has no .safetensors file"});
   require(found.size() == 1, {"the folder ", folder.string(), " has several checkpoints, or shards without their ",
@@ -56732,15 +56732,20 @@ class SchemeChoice {
   }
 
   Report write(Sink& sink) {
-    for (const Scheme scheme : target_->fast_schemes) {
+    const LoweringOptions& asked = options_.lowering;
+    for (const NamedGraph& program : *programs_)  // samples that do not fit are no scheme's fault
+      asked.samples.count(target_->lowering(asked).with_final_ends(program.graph));
+    const bool needs_integers = asked.require_integer || asked.integer_ends;
+    for (const Scheme scheme : needs_integers ? List{Scheme::Int8} : target_->fast_schemes) {
       if (scheme != Scheme::DynamicInt4 || gains_from_int4(*programs_)) attempt(scheme);
     }
-    if (!best_) attempt(Scheme::Float);
+    const bool is_quantized = best_ != nullptr;
+    if (!is_quantized && !needs_integers) attempt(Scheme::Float);
     require(best_ != nullptr, {"no scheme gives a file: ", join(failures_, "; ")});
     sink.open(best_->bytes().length());
     sink.write(0, best_->bytes());
     sink.close();
-    for (const std::string& failure : failures_) report_.notes.push_back("remark: " + failure);
+    for (const std::string& failure : failures_) report_.notes.push_back(is_quantized ? "remark: " + failure : failure);
     return report_;
   }
 

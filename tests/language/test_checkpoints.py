@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from ai_edge_litert.compiled_model import CompiledModel
 from safetensors.torch import save_file
 
 import lowering
@@ -80,6 +81,31 @@ def test_a_sharded_checkpoint_in_bfloat16_gives_the_logits_of_pytorch(tmp_path, 
     assert ("Cond" in report.operators) == (kind != "mamba2")
     model = transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype=torch.float32).requires_grad_(False)
     assert_follows(model, tmp_path / f"a{suffix}")
+
+
+def test_a_circle_file_takes_its_caches_and_returns_them(tmp_path):
+    tiny_model(vocab_size=64).save_pretrained(tmp_path)
+    prefill, decode = llm.convert_model(tmp_path, tmp_path / "a.circle", cache_length=16, prefill=[4]).entries
+    assert len(decode.inputs) == 6 and prefill.inputs[2:] == decode.inputs[2:]
+
+
+def test_an_explicit_cache_may_have_one_buffer_for_its_input_and_its_output(tmp_path):
+    model = tiny_model(vocab_size=1000)
+    model.save_pretrained(tmp_path)
+    report = llm.convert_model(tmp_path, tmp_path / "a.tflite", cache_length=LENGTH, prefill=[4], state="explicit")
+    decode, file = report.entries[1], CompiledModel.from_file(str(tmp_path / "a.tflite"))
+    given = {end.name: file.create_input_buffer_by_name("decode", end.name) for end in decode.inputs}
+    made = {"logits": file.create_output_buffer_by_name("decode", "logits")}
+    for before, after in zip(decode.inputs[2:], decode.outputs[1:], strict=True):
+        given[before.name].write(np.zeros(before.shape, np.float32))
+        made[after.name] = given[before.name]
+    wanted = model(torch.from_numpy(TOKENS), use_cache=False).logits[0].numpy()
+    for position, token in enumerate(TOKENS[0]):
+        given["input_ids"].write(np.array([[token]]))
+        given["cache_position"].write(np.array([position]))
+        file.run_by_name("decode", given, made)
+        got = made["logits"].read(1000, np.float32)
+        np.testing.assert_allclose(got, wanted[position], atol=1e-3 * abs(wanted).max())
 
 
 def test_a_scan_that_would_forget_its_state_gets_no_prefill(tmp_path):

@@ -10,7 +10,7 @@ from ai_edge_litert.interpreter import Interpreter
 from harness.archives import Archive
 from harness.command import lowering
 from harness.runtimes import run_file
-from harness.samples import recording, sample
+from harness.samples import FORMATS, assert_computes, recording, sample
 
 CALL = recording("cnn").calls[0]
 LABELS = [f"Größe {number}, fine" for number in range(CALL.outputs[0].shape[-1])]
@@ -80,7 +80,19 @@ def test_the_options_that_auto_names_give_the_same_file(out, convert, samples, t
     assert again.read_bytes() == chosen.read_bytes()
 
 
-def test_auto_needs_samples(refusal):
+def test_auto_gives_integer_ends_where_they_are_asked_for(convert, samples):
+    path = convert("cnn", "--quantize", "auto", "--calibrate", samples, "--io", "integer")
+    assert Interpreter(str(path)).get_input_details()[0]["dtype"] == np.int8
+
+
+@pytest.mark.parametrize("target", FORMATS)
+def test_an_output_may_have_the_name_of_an_input(convert, target):
+    [old] = Interpreter(str(convert("cnn"))).get_signature_runner().get_output_details()
+    assert_computes(convert("cnn", "--rename", f"{old}=image", target=target), "cnn")
+
+
+def test_auto_needs_samples_that_fit(refusal, samples):
+    assert "have the shape" in refusal("mobilenet", "--quantize", "auto", "--calibrate", samples)
     assert "--calibrate" in refusal("cnn", "--quantize", "auto", status=2)
 
 

@@ -13,6 +13,8 @@ minimum neg ones_like relu repeat roll scalar_tensor scatter sort stack topk tri
 _unsafe_view dequantize_per_tensor reflection_pad1d replication_pad1d""".split()
 # Quantized, these give one scale to tensors that had their own, which rounds the smaller again.
 JOINING = "cat maximum minimum stack where".split()
+# Quantized, these have one scale for all that they can give, however little of that a tensor uses.
+FIXED_SIZES = {"tanh": 1.0, "sigmoid": 0.5, "_softmax": 0.5}
 COMPARING = "eq ne lt le gt ge".split()
 
 
@@ -29,7 +31,7 @@ class Disturbed(TorchDispatchMode):
         if not op.is_view and (name not in PICKING or (self.everywhere and name in JOINING)):
             for t in tree_leaves(result):
                 if isinstance(t, torch.Tensor) and t.is_floating_point() and t.numel():
-                    self.disturb(t, name in EXACT)
+                    self.disturb(t, name in EXACT, FIXED_SIZES.get(name, 0) if self.everywhere else 0)
         if self.everywhere and name in COMPARING and args[0].is_floating_point():
             result ^= self.are_within_a_step(*args)
         return result
@@ -39,9 +41,9 @@ class Disturbed(TorchDispatchMode):
         step = 2 * self.noise * max(left.abs().max(), torch.as_tensor(right).abs().max())
         return (left != right) & ((left - right).abs() < step)
 
-    def disturb(self, t, may_be_exact):
+    def disturb(self, t, may_be_exact, least_size=0):
         wide = t.double()
-        size = wide.nan_to_num(0, 0, 0).abs().max()
+        size = wide.nan_to_num(0, 0, 0).abs().max().clamp(min=least_size)
         if not may_be_exact and not self.everywhere:
             size = size.clamp(min=0.1)  # kernels of exp, log and tanh have an absolute error too
         share = max(self.noise, torch.finfo(t.dtype).eps)
@@ -58,8 +60,8 @@ class Disturbed(TorchDispatchMode):
 class Rounded(Disturbed):
     """Rounds to twice the step instead. Unlike noise, that makes neighbours equal, which a norm of them cannot bear."""
 
-    def disturb(self, t, may_be_exact):
-        step = 4 * self.noise * t.double().nan_to_num(0, 0, 0).abs().max()
+    def disturb(self, t, may_be_exact, least_size=0):
+        step = 4 * self.noise * t.double().nan_to_num(0, 0, 0).abs().max().clamp(min=least_size)
         offset = torch.rand((), generator=self.generator)
         if step > 0:
             t.copy_(((t.double() / step + offset).round() - offset) * step)

@@ -40,15 +40,20 @@ class SchemeChoice {
   }
 
   Report write(Sink& sink) {
-    for (const Scheme scheme : target_->fast_schemes) {
+    const LoweringOptions& asked = options_.lowering;
+    for (const NamedGraph& program : *programs_)  // samples that do not fit are no scheme's fault
+      asked.samples.count(target_->lowering(asked).with_final_ends(program.graph));
+    const bool needs_integers = asked.require_integer || asked.integer_ends;
+    for (const Scheme scheme : needs_integers ? List{Scheme::Int8} : target_->fast_schemes) {
       if (scheme != Scheme::DynamicInt4 || gains_from_int4(*programs_)) attempt(scheme);
     }
-    if (!best_) attempt(Scheme::Float);
+    const bool is_quantized = best_ != nullptr;
+    if (!is_quantized && !needs_integers) attempt(Scheme::Float);
     require(best_ != nullptr, {"no scheme gives a file: ", join(failures_, "; ")});
     sink.open(best_->bytes().length());
     sink.write(0, best_->bytes());
     sink.close();
-    for (const std::string& failure : failures_) report_.notes.push_back("remark: " + failure);
+    for (const std::string& failure : failures_) report_.notes.push_back(is_quantized ? "remark: " + failure : failure);
     return report_;
   }
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = ["convert_model", "export_programs", "generate"]
 
 Target: TypeAlias = Literal["tflite", "tflite-gpu"]
+State: TypeAlias = Literal["explicit", "variables"]
 SCHEMES = get_args(WeightScheme)
 PREFILL = (128,)
 
@@ -33,6 +34,7 @@ def convert_model(
     cache_length: int | None = None,
     prefill: Sequence[int] = PREFILL,
     target: Target | None = None,
+    state: State | None = None,
     adapter: FilePath | None = None,
     text_only: bool = False,
     archives: FilePath | None = None,
@@ -44,7 +46,7 @@ def convert_model(
     keep the exported programs, which `lowering convert --weights` fills from any checkpoint of the same model.
     """
     suffix = Path(output).suffix.lower()
-    check_request(Path(output), quantize, block_size, prefill, target)
+    check_request(Path(output), quantize, block_size, prefill, target, state)
     from ._checkpoint import Checkpoint
     from ._programs import Request, programs_of
 
@@ -55,28 +57,17 @@ def convert_model(
     with scratch_folder() as scratch:
         say(f"reading {name}")
         checkpoint = Checkpoint(name, scratch, adapter, text_only)
-        if suffix == ".litertlm" and checkpoint.task != "text":
-            raise UsageError(
-                f"a bundle holds only a model that continues text, and {name} is for {checkpoint.task}; write a .tflite or a .pte"
-                + (", or give --text-only" if checkpoint.task == "images" else "")
-            )
-        is_for_runner = suffix == ".litertlm" or (
-            suffix == ".pte" and checkpoint.task == "text" and checkpoint.has_tokenizer()
-        )
+        is_for_runner = checkpoint.suits_a_runner(suffix)
         if is_for_runner:
             checkpoint.save_tokenizer(scratch)
+        if checkpoint.task == "text" and checkpoint.model.config.get_text_config() is not checkpoint.model.config:
+            say("leaving out all but the language model")
         folder = Path(archives or scratch)
         folder.mkdir(parents=True, exist_ok=True)
         saved: list[FilePath] = []
         for program in programs_of(checkpoint, Request(suffix, cache_length, prefill)):
             say(f"exporting {program.name}")
             saved.append(program.save(folder, checkpoint.stored_names))
-        if (
-            checkpoint.task == "text"
-            and not text_only
-            and checkpoint.model.config.get_text_config() is not checkpoint.model.config
-        ):
-            say("leaving out all but the language model")
         say("converting")
         return convert(
             saved,
@@ -86,7 +77,7 @@ def convert_model(
             quantize=quantize,
             block_size=block_size,
             tokenizer=scratch if is_for_runner else None,
-            state="variables" if suffix in (".tflite", ".circle") else None,
+            state=(state or "variables") if suffix == ".tflite" else None,
             progress=progress and sys.stderr.isatty(),
         )
 
@@ -101,7 +92,12 @@ def export_programs(
 
 
 def check_request(
-    output: Path, quantize: str | None, block_size: int | None, prefill: Sequence[int], target: str | None
+    output: Path,
+    quantize: str | None,
+    block_size: int | None,
+    prefill: Sequence[int],
+    target: str | None,
+    state: str | None,
 ) -> None:
     """An export takes minutes, so what can be refused is refused before it."""
     suffix = output.suffix.lower()
@@ -111,6 +107,8 @@ def check_request(
         raise UsageError(f"the folder {output.parent} does not exist")
     if target is not None and (target not in get_args(Target) or suffix not in (".litertlm", ".tflite")):
         raise UsageError("a target goes with a .litertlm or a .tflite, and is tflite or tflite-gpu")
+    if state is not None and (state not in get_args(State) or suffix != ".tflite"):
+        raise UsageError("a choice of state goes with a .tflite, and is explicit or variables")
     if quantize not in (None, *SCHEMES):
         raise UsageError(f"the schemes for a language model are {', '.join(SCHEMES)}")
     if block_size is not None and (quantize != "dynamic-int4" or block_size <= 0 or block_size % 32):
@@ -126,6 +124,7 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("name", metavar="MODEL", help="a name on the Hugging Face hub, or a folder")
     parser.add_argument("-o", "--output", required=True, help="a .litertlm, .tflite, .circle or .pte file")
     parser.add_argument("-t", "--target", choices=get_args(Target), help="for a .litertlm or a .tflite")
+    parser.add_argument("--state", choices=get_args(State), help="for a .tflite (default: variables)")
     parser.add_argument("--quantize", choices=SCHEMES)
     parser.add_argument("--block-size", type=int, metavar="N", help="weights to a scale in dynamic-int4 (default: 32)")
     parser.add_argument(

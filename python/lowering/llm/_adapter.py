@@ -41,6 +41,13 @@ def require_plain_lora(config: dict[str, Any]) -> None:
         raise ValueError(f"it sets {unusual[0]}; merge it with PEFT, and save the model")
 
 
+def require_own_weight(weights: StoredWeights, name: str) -> None:
+    if name not in weights.parts:
+        raise ValueError(f"the model has no weight {name}")
+    if sum(each is weights.weights[name] for each in weights.weights.values()) > 1:
+        raise ValueError(f"it changes {name}, which is tied to another weight; merge it with PEFT, and save the model")
+
+
 def merge_adapter(weights: StoredWeights, config_file: Path | None, tensor_file: Path | None) -> None:
     if config_file is None or tensor_file is None:
         raise ValueError("it needs an adapter_config.json and an adapter_model.safetensors")
@@ -52,18 +59,14 @@ def merge_adapter(weights: StoredWeights, config_file: Path | None, tensor_file:
     }
     for found in [found for name in tensors if (found := FACTOR.fullmatch(name))]:
         module, name = found["module"], f"{found['module']}.weight"
-        if name not in weights.parts:
-            raise ValueError(f"the model has no weight {name}")
-        if found["embedding"] or sum(each is weights.weights[name] for each in weights.weights.values()) > 1:
-            raise ValueError(
-                f"it adapts {name}, which is a table or is tied to one; merge it with PEFT, and save the model"
-            )
+        require_own_weight(weights, name)
+        if found["embedding"]:
+            raise ValueError(f"it adapts the table {name}; merge it with PEFT, and save the model")
         down, up = tensors.pop(found[0]), tensors.pop(f"{module}.lora_B.weight")
         change = up @ down * scale_of(module, len(down), config)
         is_transposed = type(weights.model.get_submodule(module)).__name__ == "Conv1D"
         base = tensors.pop(name) if name in tensors else weights.value_of(name)
         weights.replace(name, base + (change.T if is_transposed else change))
     for name, tensor in tensors.items():  # what was trained whole
-        if name not in weights.parts:
-            raise ValueError(f"the model has no weight {name}")
+        require_own_weight(weights, name)
         weights.replace(name, tensor)

@@ -11,7 +11,7 @@ import torch
 import transformers
 from transformers.utils import cached_file
 
-from .._command import ConversionError, explained
+from .._command import ConversionError, UsageError, explained
 from .._convert import FilePath
 from ._adapter import merge_adapter
 from ._weights import StoredWeights
@@ -99,11 +99,18 @@ class Checkpoint:
         """transformers would fill those at random."""
         if missing:
             raise ConversionError(
-                f"{os.fspath(self.name)} is no whole language model: it lacks {len(missing)} of its weights, such as {missing[0]}"
+                f"{os.fspath(self.name)} is no whole language model: "
+                f"it lacks {len(missing)} of its weights, such as {missing[0]}"
             )
 
-    def has_tokenizer(self) -> bool:
-        return any(find_file(self.name, file) for file in ("tokenizer.json", "tokenizer_config.json"))
+    def suits_a_runner(self, suffix: str) -> bool:
+        """Whether the file is for LiteRT-LM or for ExecuTorch's runner, which both need to know the tokenizer."""
+        if suffix == ".litertlm" and self.task != "text":
+            advice = "write a .tflite or a .pte" + (", or give --text-only" if self.task == "images" else "")
+            raise UsageError(f"a bundle only continues text, and {os.fspath(self.name)} is for {self.task}; {advice}")
+        if suffix == ".pte" and self.task == "text":
+            return any(find_file(self.name, file) for file in ("tokenizer.json", "tokenizer_config.json"))
+        return suffix == ".litertlm"
 
     def save_tokenizer(self, folder: Path) -> None:
         with explained(f"cannot load the tokenizer of {os.fspath(self.name)}"):

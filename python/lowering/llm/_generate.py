@@ -31,13 +31,13 @@ def generate(
     if "text_decoder" not in runtime.entry_points:
         raise UsageError("this file only continues text; run it with LiteRT-LM or ExecuTorch's TextLLMRunner")
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    if "vision_encoder" in runtime.entry_points and text is not None:
-        step, prompt = start_on_image(runtime, transformers.AutoProcessor.from_pretrained(name), text, image)
-    elif settings.decoder_start_token_id is None or (audio is None) != (
-        not hasattr(settings, "no_timestamps_token_id")
-    ):
-        raise UsageError("Whisper takes audio, and any other model takes text")
-    elif audio is not None:
+    reads_images, listens = "vision_encoder" in runtime.entry_points, hasattr(settings, "no_timestamps_token_id")
+    if (audio is not None) != listens or (text is not None) == listens or (image is not None and not reads_images):
+        raise UsageError("Whisper takes audio, a model with vision takes text and an image, and any other takes text")
+    if reads_images:
+        processor = transformers.AutoProcessor.from_pretrained(name, trust_remote_code=False)
+        step, prompt = start_on_image(runtime, processor, text or "", image)
+    elif listens:
         step, prompt = start_on_audio(runtime, settings, audio, language)
     else:
         step = cross_step(runtime, runtime.call("encoder", [tokenizer(text, return_tensors="np").input_ids])[0])

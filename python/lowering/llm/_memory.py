@@ -15,7 +15,7 @@ COUNTERS = ("cumulative_length", "cumulative_length_linear")
 
 
 def plain_layer(layer: Any, length: int) -> Any:
-    """A window's own cache moves its contents, which no export follows. The mask slides over a plain one just as well."""
+    """A window's own cache moves its contents, which no export follows. The mask slides over a plain one too."""
     kind = type(layer)
     if kind in (caches.StaticLayer, caches.StaticSlidingWindowLayer, caches.DummyLayer):
         return caches.StaticLayer(length)
@@ -53,7 +53,7 @@ class Memory(torch.nn.Module):
             raise ValueError("it keeps nothing of earlier tokens in a cache")
 
     def take_state(self, number: int, layer: Any) -> Callable[[], Any]:
-        """Registers the layer's tensors, and returns a function that gives a layer with those buffers in their place."""
+        """Registers the layer's tensors, and returns a function that gives the layer with those buffers."""
         places: list[tuple[str, int | None, str]] = []
         for attribute in ("keys", "values", *RECURRENT):
             held = getattr(layer, attribute, None)

@@ -58,7 +58,7 @@ class VisionEncoder(Part):
 
 
 class TextEncoder(Part):
-    """Returns the keys and values of every cross-attention, in turn along the first axis, so that no token computes them."""
+    """Returns the keys and values of every cross-attention, in turn along the first axis."""
 
     def encoded(self, given: torch.Tensor) -> Outputs:
         cache = EncoderDecoderCache(DynamicCache(), DynamicCache())

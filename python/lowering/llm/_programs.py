@@ -137,7 +137,7 @@ def carries_state_on(decoder: modules.TextDecoder, inputs: tuple[torch.Tensor, .
 
 
 def text_programs(model: PreTrainedModel, request: Request) -> list[Program]:
-    """Padding would move a recurrent state, and its scans have fixed lengths, so runners give it one token at a time."""
+    """Padding would move a recurrent state, and its scans have fixed lengths, so runners feed it single tokens."""
     length = request.length_for(model, CACHE_LENGTH)
     longest = request.longest_prefill(length)
     require_causal(model)

@@ -139,7 +139,7 @@ class StoredWeights:
         return sorted(name for name, weight in self.weights.items() if weight.is_meta and name not in self.parts)
 
     def fill_with_fakes(self) -> dict[str, str]:
-        """Gives the model a fake tensor for each stored one, used or not, and returns their stored names by their own."""
+        """Gives the model a fake tensor for each stored one, used or not. Returns the stored name of each."""
         mode, stored_names = FakeTensorMode(allow_non_fake_inputs=True), {}
 
         def fake(shape: Any, dtype: torch.dtype) -> torch.nn.Parameter:

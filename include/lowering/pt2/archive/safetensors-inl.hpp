@@ -88,7 +88,7 @@ inline Path checkpoint_in(const Path& folder) {
     if (name.ends_with(".safetensors.index.json")) indices.push_back(entry.path());
     if (name.ends_with(".safetensors")) files.push_back(entry.path());
   }
-  if (const Path usual = folder / "model.safetensors"; files.contains(usual)) return usual;
+  if (Path usual = folder / "model.safetensors"; files.contains(usual)) return usual;
   const List<Path>& found = indices.empty() ? files : indices;
   require(!found.empty(), {"the folder ", folder.string(), " has no .safetensors file"});
   require(found.size() == 1, {"the folder ", folder.string(), " has several checkpoints, or shards without their ",
