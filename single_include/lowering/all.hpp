@@ -14302,13 +14302,18 @@ namespace lowering {
 /// expm1(x)  becomes  exp(x) - 1, except near 0, where that cancels and a Taylor series takes over.
 struct DecomposeExpM1 {
   using removes = Set<Expm1>;
-  using emits = Set<Exp, Abs, Add, Sub, Mul, Less, Where>;
+  using emits = Set<Exp, Abs, Add, Sub, Mul, Less, Where, Clamp>;
   using prefers = Refined;
+
+  bool bounds_series = false;  ///< else its values far from 0, which are discarded, would set its scales
+
+  void set_up(const Setup& setup) { bounds_series = setup.calibrates(); }
 
   Value operator()(Match<Expm1> function, Builder<emits> b) const {
     constexpr double near_zero = 0.25;  // the first term left out is 5e-8 of the result there
     const Formula x = function->self;
-    const auto series = x * polynomial(x, {1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720});
+    const Formula small = bounds_series ? clamp(b, function->self, {-near_zero, near_zero}) : function->self;
+    const auto series = small * polynomial(small, {1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720});
     return b(where(applied<Abs>(x) < near_zero, series, applied<Exp>(x) - 1));
   }
 };
@@ -16991,6 +16996,44 @@ struct NarrowSafeSoftmax {
 // tanh, erf or clamp is multiplied out, and must have the function's coefficients, up to how constants are rounded.
 
 
+// ---- include/passes/shared/spelled_elu.hpp
+// ELU, SELU and CELU, as PyTorch spells them.
+
+
+namespace lowering::detail {
+
+/// where(x > 0, x * above, expm1(x * inner) * below), with positive factors.
+struct SpelledElu {
+  Value x;
+  double above, below, inner;
+
+  /// The same as a sum of its two sides, in which `Curve` sees no positive number.
+  template <class Curve>
+  Value side_by_side(Builder<Set<Curve, Clamp, Add, Mul>> b) const {
+    const Value negative = scale(b, clamp(b, x, {-infinity, 0}), inner);
+    return add(b, scale(b, clamp(b, x, {0, infinity}), above), scale(b, b.template make<Curve>({negative}), below));
+  }
+};
+
+inline std::optional<SpelledElu> find_elu(Match<Where> choice) {
+  using pattern::op;
+  static const pattern::Capture x, above, below, inner;
+  static const auto curve = op<Expm1>(either(x, x * inner));
+  static const auto elu = op<Where>(op<Greater>(x, 0), either(x, x * above), either(curve, curve * below));
+  const auto factor = [](Value given) {
+    if (!given) return 1.0;
+    return given.rank() == 0 ? constant_number(given).value_or(0) : 0;
+  };
+  const auto found = match(choice.result(), elu, [&](const pattern::Found& parts) {
+    const auto is_usable = [&](Value given) { return factor(given) > 0 && std::isfinite(factor(given)); };
+    return is_usable(parts[above]) && is_usable(parts[below]) && is_usable(parts[inner]);
+  });
+  if (!found || found[x].dtype() != DType::Float32 || found[x].shape() != choice.result().shape()) return std::nullopt;
+  return SpelledElu{found[x], factor(found[above]), factor(found[below]), factor(found[inner])};
+}
+
+}  // namespace lowering::detail
+
 // ---- include/passes/fuse/chain_algebra.hpp
 // Multiplies out a chain of arithmetic round one function f, to  outer(x, f(inner(x)))  with two polynomials.
 //
@@ -17262,23 +17305,10 @@ struct RecomposeElu {
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
   Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
-    using pattern::op;
-    static const pattern::Capture x, above, below, inner;
-    static const auto curve = op<Expm1>(either(x, x * inner));
-    static const auto elu = op<Where>(op<Greater>(x, 0), either(x, x * above), either(curve, curve * below));
-    const auto factor = [](Value given) {
-      if (!given) return 1.0;
-      return given.rank() == 0 ? constant_number(given).value_or(0) : 0;
-    };
-    const auto found = match(choice.result(), elu, [&](const pattern::Found& parts) {
-      const auto is_usable = [&](Value given) { return factor(given) > 0 && std::isfinite(factor(given)); };
-      return is_usable(parts[above]) && is_usable(parts[below]) && is_usable(parts[inner]);
-    });
-    if (!found || found[x].dtype() != DType::Float32 || found[x].shape() != choice.result().shape()) return decline();
-    if (!found[above] && !found[below] && !found[inner]) return b.make<Elu>({found[x]});
-    const Value negative = scale(b, clamp(b, found[x], {-infinity, 0}), factor(found[inner]));
-    return add(b, scale(b, clamp(b, found[x], {0, infinity}), factor(found[above])),
-               scale(b, b.make<Elu>({negative}), factor(found[below])));
+    const std::optional<detail::SpelledElu> elu = detail::find_elu(choice);
+    if (!elu) return decline();
+    const bool is_plain = elu->above == 1 && elu->below == 1 && elu->inner == 1;
+    return is_plain ? b.make<Elu>({elu->x}) : elu->side_by_side<Elu>(b);
   }
 };
 
@@ -27166,6 +27196,12 @@ inline Value saturated_index(Builder<Set<Cast, Maximum, Minimum>> b, Value index
   return cast(b, minimum(b, maximum(b, index, -1), rows), DType::Int32);
 }
 
+/// The indices of the runs that make up these rows, of which each has `count`.
+inline Value runs_of_rows(Builder<Set<Reshape, Add, Mul>> b, Value rows, Int count) {
+  if (count == 1) return rows;
+  return flatten(b, add(b, mul(b, unsqueeze(b, rows, 1), count), b.integers(iota(count))));
+}
+
 }  // namespace detail
 
 /// A gather widens only the rows that it picks. That is exact.
@@ -27188,7 +27224,7 @@ struct LookUpScaledRows {
     Value index = flatten(b, detail::saturated_index(b, picks->index, rows));
     if (runs == rows || !is_int4 || scales.dtype() != DType::Float16) {  // each run is looked up as a row
       if (!detail::are_positive(scales)) return decline();
-      index = runs_of_rows(index, runs / rows, b);
+      index = detail::runs_of_rows(b, index, runs / rows);
       rows = runs;
     }
     const Ints shape{rows, runs / rows * length};
@@ -27203,11 +27239,6 @@ struct LookUpScaledRows {
     if (const ScaledIntegersArgs* table = detail::symmetric_weight(x)) return *table;
     if (!detail::is_symmetric_constant(x) || x.type().quantization->per_tensor()) return std::nullopt;
     return detail::taken_apart(b, x);
-  }
-
-  static Value runs_of_rows(Value rows, Int each, Builder<emits> b) {
-    if (each == 1) return rows;
-    return flatten(b, add(b, mul(b, unsqueeze(b, rows, 1), each), b.integers(iota(each))));
   }
 };
 
@@ -28356,6 +28387,27 @@ LOWERING_INLINE PassResult QuantizeDynamically::run_on_program(Graph& graph, Lat
 }  // namespace lowering
 #endif
 
+// ---- include/passes/quantize/separate_elu_sides.hpp
+
+
+namespace lowering {
+
+/// An ELU discards the exponentials of positive numbers. Those would set the scale, and round away the ones it keeps.
+struct SeparateEluSides {
+  using matches = Set<Where>;
+  using emits = Set<Expm1, Clamp, Add, Mul>;
+  using prefers = Gone<AddTensor>;
+
+  static bool is_wanted(const Setup& setup) { return setup.calibrates(); }
+
+  Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
+    const std::optional<detail::SpelledElu> elu = detail::find_elu(choice);
+    return elu ? Rewrite(elu->side_by_side<Expm1>(b)) : decline();
+  }
+};
+
+}  // namespace lowering
+
 namespace lowering {
 
 LOWERING_PASSES(AssignQuantizedTypes, Calibrate, CalibrateToAccuracy, CompactTables, DecomposeQuantizeOps,
@@ -28363,7 +28415,7 @@ LOWERING_PASSES(AssignQuantizedTypes, Calibrate, CalibrateToAccuracy, CompactTab
                 KeepIntegerWeights, LookUpScaledRows, LowerToIntegerArithmetic, MakeDynamicWeightsSymmetric,
                 MakeLayersDynamic, ModerateMasks, MultiplyByReciprocals, NoteFloatRounding, NoteRoundingLoss,
                 PrescaleNorms, QuantizeDynamically, QuantizeWeights, RefuseDynamicQuantization, RoundWeights,
-                SplitPerChannelDequantize)
+                SeparateEluSides, SplitPerChannelDequantize)
 
 }  // namespace lowering
 
@@ -35837,6 +35889,7 @@ inline bool has_plain_types(const Node& node) {
 /// Whether a pointwise node reads this operand along the right axes.
 inline bool is_read_right(const Node& node, Value x) {
   const Shape& whole = node.result().shape();
+  if (x.type().quantization && !is_constant(x)) return x.rank() == whole.length();
   if (is_single(x) || (whole.length() == 4 && x.rank() == 4)) return true;
   if (!is_constant(x)) return !node.is<Where>() || x.rank() == whole.length();
   if (node.is<Where>() || !is_float(x.dtype())) return x.rank() == whole.length();
@@ -36293,6 +36346,221 @@ LOWERING_PASSES(KeepRowsFinite)
 
 }  // namespace lowering
 
+// ---- include/lowering/targets/gpu/lowest_keys.hpp
+// The accelerator's top-k takes the lowest float for "none yet". So it gives the index -1 for an element that is as
+// low, such as a masked score.
+
+
+namespace lowering {
+
+/// Ranks keys in which the lowest numbers are pressed together above the lowest float, and looks the values up.
+struct LiftLowestKeys {
+  using matches = Set<TopK>;
+  using emits = Set<SameOps, OffsetOps, Gather, Less, Mul, Sub, Maximum, Where>;
+  using prefers = TypesAssigned;
+  static constexpr Stage stage = Stage::Quantize;
+  static constexpr bool is_safeguard = true;
+
+  DType precision = DType::Float32;  ///< that the device computes in
+
+  void set_up(const Setup& setup) { precision = setup.target.computes_in_half ? DType::Float16 : DType::Float32; }
+
+  Rewrite operator()(Match<TopK> top, Builder<emits> b) const {
+    const Value x = top.node().operand(0);
+    if (!detail::gpu::has_plain_types(top.node()) || is_lifted(x) || detail::depths_of(x).is_moderate())
+      return decline();
+    const double lowest = lowest_of(precision);
+    const Value pressed = maximum(b, sub(b, mul(b, x, 0.5), lowest * -0.25), lowest * 0.875);
+    const Value places = b.rebuild(top.node(), {where(b, less(b, x, lowest * 0.5), pressed, x)})[1];
+    return Values{take_along(b, x, -1, places), places};
+  }
+
+ private:
+  bool is_lifted(Value keys) const {
+    using pattern::op;
+    static const pattern::Capture x, edge, pressed, floor;
+    static const auto lifted = op<Where>(op<Less>(x, edge), op<Maximum>(pressed, floor), x);
+    const auto found = match(keys, lifted);
+    const double lowest = lowest_of(precision);
+    return found && constant_number(found[edge]) > lowest && constant_number(found[floor]) > lowest;
+  }
+};
+
+LOWERING_PASSES(LiftLowestKeys)
+
+}  // namespace lowering
+
+// ---- include/lowering/targets/gpu/misread_weights.hpp
+// Layers and tables whose weights the accelerator misreads, as of LiteRT 2.4.1.
+
+
+namespace lowering {
+
+namespace detail::gpu {
+
+/// Whether the file holds it as integers, and widens those at run time.
+inline bool is_dequantized(Value weight) {
+  return made_by<Requantize>(weight) && !weight.type().quantization && is_constant(weight.node().operand(0));
+}
+
+/// The accelerator widens float16 as it loads, so to it such a weight is a constant.
+inline bool is_computed(Value weight) { return !is_constant(weight) && !made_by<WidenWeights>(weight); }
+
+/// It takes such a convolution for a linear layer, and so overlooks its strides and its groups.
+inline bool is_pointwise_on_integers(const Node& node) {
+  if (!is_any<NhwcConv2d, DynamicConv2d>(node) || !has_plain_types(node)) return false;
+  const Value weight = node.operand(1);
+  return weight.type().storage() == DType::Int8 && node.result().type().storage() != DType::Int16 &&
+         weight.size(1) == 1 && weight.size(2) == 1;
+}
+
+inline Ints stride_of(const Node& conv) {
+  return conv.is<DynamicConv2d>() ? Match<DynamicConv2d>(conv)->stride : Match<NhwcConv2d>(conv)->stride;
+}
+
+}  // namespace detail::gpu
+
+/// A convolution of one cell with integer weights and a stride. The shortcuts of a quantized ResNet are such.
+struct StrideThatTheGpuSkips : Form<AnyOp> {
+  static bool matches(const Node& node) {
+    return detail::gpu::is_pointwise_on_integers(node) && !detail::all_are(detail::gpu::stride_of(node), 1);
+  }
+};
+
+/// A convolution in groups whose weights are computed, or are integers of one cell.
+struct GroupsThatTheGpuSkips : Form<NhwcConv2d> {
+  static bool matches(Match<NhwcConv2d> conv) {
+    if (!detail::gpu::has_plain_types(conv.node()) || NhwcConv2d::groups(*conv) == 1) return false;
+    return detail::gpu::is_computed(conv->weight) || detail::gpu::is_pointwise_on_integers(conv.node());
+  }
+};
+
+/// A depthwise layer with several outputs for each channel and computed weights, on which it crashes.
+struct ComputedMultiplier : Form<NhwcDepthwiseConv2d> {
+  static bool matches(Match<NhwcDepthwiseConv2d> conv) {
+    return detail::gpu::has_plain_types(conv.node()) && detail::gpu::is_computed(conv->weight) &&
+           conv->weight.size(3) != conv->input.size(3);
+  }
+};
+
+/// A linear layer with a computed weight and a constant bias. With a dequantized one, the file does not load at all.
+struct BiasThatTheGpuSkips : Form<Linear> {
+  static bool matches(Match<Linear> layer) {
+    if (!detail::gpu::has_plain_types(layer.node()) || layer.result().type().quantization) return false;
+    return layer->bias && is_constant(layer.node().operand(2)) && detail::gpu::is_computed(layer->weight) &&
+           !detail::gpu::is_dequantized(layer->weight);
+  }
+};
+
+/// A gather from a constant of 8 or 16 bits that has no scale, on which it crashes.
+struct NarrowTable : Form<Gather> {
+  static bool matches(Match<Gather> picks) {
+    const DType dtype = picks->self.dtype();
+    const bool is_narrow = dtype == DType::Int8 || dtype == DType::UInt8 || dtype == DType::Int16;
+    return is_narrow && is_constant(picks->self) && detail::gpu::has_plain_types(picks.node());
+  }
+};
+
+/// Gives each of those a form with the same values, which XNNPACK takes too.
+struct RespellMisreadWeights {
+  using matches =
+      Set<StrideThatTheGpuSkips, GroupsThatTheGpuSkips, ComputedMultiplier, BiasThatTheGpuSkips, NarrowTable>;
+  using emits = Set<SameOps, NhwcConv2d, NhwcDepthwiseConv2d, Linear, Gather, Slice, Cat, Add, Clamp, Cast, Requantize>;
+  static constexpr bool handles_quantized_types = true;
+  using prefers = TypesAssigned;
+  static constexpr Stage stage = Stage::Guard;
+  static constexpr bool is_safeguard = true;
+
+  static constexpr bool suits(const TargetTable& target) { return target.accepts<emits>(); }
+
+  Value operator()(const Node& node, Builder<emits> b) const {
+    if (node.is<Gather>()) return from_a_wider_table(Match<Gather>(node), b);
+    if (node.is<Linear>()) return with_bias_apart(Match<Linear>(node), b);
+    if (StrideThatTheGpuSkips::matches(node))
+      return node.is<NhwcConv2d>() ? without_stride<NhwcConv2d>(node, b) : without_stride<DynamicConv2d>(node, b);
+    if (detail::gpu::is_dequantized(node.operand(1))) return with_float_weights(node, b);
+    return node.is<NhwcConv2d>() ? group_by_group(Match<NhwcConv2d>(node), b) : on_repeated_channels(node, b);
+  }
+
+ private:
+  /// int8 is only given a scale, so that the table stays small.
+  static Value from_a_wider_table(Match<Gather> picks, Builder<emits> b) {
+    const LazyTensor& table = *unquantized_data(picks->self);
+    if (table.dtype() != DType::Int8)
+      return cast(b, gather(b, b.constant(table.cast(DType::Int32)), picks->dim, picks->index), table.dtype());
+    const SharedQuantization unit = share({DType::Int8, {1}, {0}});
+    const Value rows = b.make<Gather>({b.constant(table, unit), picks->dim, picks->index}, unit);
+    return cast(b, requantize(b, rows, nullptr), DType::Int8);
+  }
+
+  static Value with_bias_apart(Match<Linear> layer, Builder<emits> b) {
+    return clamp(b, add(b, b.make<Linear>({layer->input, layer->weight}), layer.node().operand(2)), layer->bounds);
+  }
+
+  template <class Convolution>
+  static Value without_stride(const Node& node, Builder<emits> b) {
+    auto args = *Match<Convolution>(node);
+    const Value cells =
+        picked_cells(b, args.input, std::exchange(args.stride, {1, 1}), std::exchange(args.padding, {0, 0, 0, 0}));
+    return b.rebuild(node, node.operands().with(0, cells), args, node.result().type().quantization)[0];
+  }
+
+  /// A depthwise layer of ones. XNNPACK takes neither a slice with steps nor a pool of one cell.
+  static Value picked_cells(Builder<emits> b, Value image, const Ints& stride, const Ints& padding) {
+    const Int channels = image.size(3).fixed();
+    const SharedQuantization q = image.type().quantization;
+    const LazyTensor one(Tensor::of_scalar(1, q ? DType::Int8 : image.dtype()));
+    const LazyTensor zero(Tensor::of_scalar(0, q ? DType::Int32 : image.dtype()));
+    const Value ones = b.constant(one.expanded({1, 1, 1, channels}), q ? share({DType::Int8, {1}, {0}}) : nullptr);
+    const Value bias = b.constant(zero.expanded({channels}), q ? share({DType::Int32, q->scales, {0}}) : nullptr);
+    return b.make<NhwcDepthwiseConv2d>({image, ones, bias, stride, padding}, q);
+  }
+
+  /// That takes more room than a layer for each group would, but a CPU keeps its speed.
+  static Value with_float_weights(const Node& conv, Builder<emits> b) {
+    const Match<Constant> stored(conv.operand(1).node().operand(0).node());
+    const Value weight = b.constant(detail::dequantized(stored->data.load(), *stored->quantization));
+    return b.rebuild(conv, conv.operands().with(1, weight))[0];
+  }
+
+  static Value on_repeated_channels(const Node& conv, Builder<emits> b) {
+    const Value image = conv.operand(0);
+    Ints channels = iota(conv.result().size(3).fixed());
+    for (Int& channel : channels) channel /= channels.length() / image.size(3).fixed();
+    return b.rebuild(conv, conv.operands().with(0, gather(b, image, 3, b.integers(channels))))[0];
+  }
+
+  static Value group_by_group(Match<NhwcConv2d> conv, Builder<emits> b) {
+    const Int groups = NhwcConv2d::groups(*conv), outputs = conv->weight.size(0).fixed() / groups;
+    const Int inputs = conv->weight.size(3).fixed();
+    const SharedQuantization q = conv.result().type().quantization;
+    Values parts;
+    for (Int group = 0; group < groups; ++group) {
+      NhwcConv2dArgs part = *conv;
+      part.input = stretch_of(b, conv->input, 3, inputs * group, inputs);
+      part.weight = stretch_of(b, conv->weight, 0, outputs * group, outputs);
+      if (conv->bias) part.bias = stretch_of(b, conv.node().operand(2), 0, outputs * group, outputs);
+      parts.push_back(b.make<NhwcConv2d>(part, q));
+    }
+    return b.make<Cat>({parts, 3}, q);
+  }
+
+  /// A slice that keeps its scales. Only a constant has several, and those lie along `axis`.
+  static Value stretch_of(Builder<emits> b, Value x, Int axis, Int first, Int count) {
+    const Ints starts = Ints::filled(x.rank(), 0).with(axis, first), sizes = fixed(x.shape()).with(axis, count);
+    const Ints steps = Ints::filled(x.rank(), 1);
+    SharedQuantization q = x.type().quantization;
+    if (!is_constant(x)) return b.make<Slice>({x, to_shape(starts), to_shape(sizes), steps}, q);
+    if (q && !q->per_tensor())
+      q = share({q->storage, q->scales.from(first).first(count), q->zero_points.from(first).first(count), axis});
+    return b.constant(Match<Constant>(x.node())->data.sliced(starts, sizes, steps), q);
+  }
+};
+
+LOWERING_PASSES(RespellMisreadWeights)
+
+}  // namespace lowering
+
 // ---- include/lowering/targets/gpu/negative_bases.hpp
 // The accelerator's power is NaN for a negative base, even where the exponent is whole.
 
@@ -36357,7 +36625,8 @@ LOWERING_PASSES(RaiseMagnitudes)
 namespace lowering::gpu {
 
 /// The quirks for a file that is meant for a CPU, but that an app may hand to the GPU.
-using Faults = Set<KeepRowsFinite, RaiseMagnitudes, AvoidGpuFaults, ClearFillerChannels>;
+using Faults =
+    Set<LiftLowestKeys, KeepRowsFinite, RaiseMagnitudes, RespellMisreadWeights, AvoidGpuFaults, ClearFillerChannels>;
 
 }  // namespace lowering::gpu
 
@@ -36884,6 +37153,9 @@ inline std::string litert_objection_to_scales(const Node& node) {
     const double reach = node.is<MeanDim>() ? reach_of(node.operand(0)) : unsaturated_reach_of(node);
     if (reach / scale_of(node.result()) >= 0x7f00) return "the scales of its inputs and its result are too far apart";
   }
+  // Its int16 kernel shifts a difference left until a step is 10 / 65535, which overflows past 15 bits.
+  if (node.is<Softmax>() && node.result().type().storage() == DType::Int16 && scale_of(node.operand(0)) >= 5)
+    return "the kernel overflows on so large a scale";
   // Its kernel shifts an int16 right by 7 bits more than this, which rounds wrongly past 15.
   if (node.is<HardSwish>() && rescaling_of(node) < 0x1p-7)
     return "the scales of its input and its result are too far apart";
@@ -37032,7 +37304,8 @@ struct TfLite : detail::tflite::Encoders<> {
     const DType dtype = wide->self.type().storage();
     const bool has_kernel = dtype == DType::Float32 || dtype == DType::Int32 || dtype == DType::Int64;
     const bool is_plain = is_fixed(wide->self.shape()) && wide->self.rank() == wide->size.length();
-    has_kernel&& is_plain&& element_count(wide->size).fixed() > 1 ? add_tile(wide, w) : add_broadcast(wide, w);
+    if (has_kernel && is_plain && element_count(wide->size).fixed() > 1) return add_tile(wide, w);
+    add_broadcast(wide, w);
   }
 };
 
@@ -39596,6 +39869,80 @@ LOWERING_PASSES(FitToGpu)
 
 }  // namespace lowering
 
+// ---- include/lowering/targets/gpu/integer_weights.hpp
+// Integer weights in the forms that the accelerator loads.
+
+
+namespace lowering {
+
+/// A linear layer whose weight is dequantized with a scale for each row, or with one for all, and no zero point.
+struct LinearOnDequantized : Form<Linear> {
+  static bool matches(Match<Linear> layer) {
+    if (!detail::gpu::is_dequantized(layer->weight)) return false;
+    const Quantization& q = *layer->weight.node().operand(0).type().quantization;
+    const bool is_narrow = q.storage == DType::Int8 || q.storage == DType::Int4;
+    return is_narrow && detail::all_are(q.zero_points, 0) && (q.per_tensor() || (q.axis == 0 && q.block_size == 1));
+  }
+};
+
+/// A lookup in a table of int4, on which the accelerator crashes.
+struct LookUpInInt4 : Form<LookUpRows> {
+  static bool matches(Match<LookUpRows> picks) { return picks->table.dtype() == DType::Int4; }
+};
+
+/// A linear layer reads its integers itself. The accelerator then computes in float, and only a CPU rounds the input.
+struct ReadIntegerWeightsDirectly {
+  using matches = Set<LinearOnDequantized, LookUpInInt4>;
+  using emits = Set<DynamicLinear, LookUpRows, Maximum, Minimum, Reshape, Cast, Add, Mul>;
+  static constexpr bool handles_quantized_types = true;
+  using prefers = TypesAssigned;
+  static constexpr Stage stage = Stage::Quantize;
+
+  Value operator()(Match<LinearOnDequantized> layer, Builder<emits> b) const {
+    const ScaledIntegersArgs weight = detail::taken_apart(b, layer->weight.node().operand(0));
+    return b.make<DynamicLinear>({layer->input, weight.integers, weight.scales, layer->bias, layer->bounds});
+  }
+
+  /// Each block becomes a row of int8.
+  Value operator()(Match<LookUpInInt4> picks, Builder<emits> b) const {
+    const Int runs = picks->scales.size(0).fixed(), length = detail::run_length(picks->table, picks->scales);
+    const Value table = b.constant(unquantized_data(picks->table)->cast(DType::Int8).reshaped({runs, length}));
+    const Value scales = b.constant(unquantized_data(picks->scales)->cast(DType::Float32));
+    const Value index = detail::runs_of_rows(b, picks->index, runs / picks->table.size(0).fixed());
+    return reshape(b, b.make<LookUpRows>({table, scales, index}), picks.result().shape());
+  }
+};
+
+/// A constant below rank 4 that is dequantized, with its scales along the first axis if it has several.
+struct DequantizedBelowRankFour : Form<Requantize> {
+  static bool matches(Match<Requantize> change) {
+    const Value weight = change->self;
+    if (!detail::gpu::is_dequantized(change.result()) || weight.rank() == 0 || weight.rank() >= 4) return false;
+    return weight.type().quantization->per_tensor() || weight.type().quantization->axis == 0;
+  }
+};
+
+/// The accelerator fails to load such a constant, unless it has the rank of a convolution's weight.
+struct DequantizeAtRankFour {
+  using matches = Set<DequantizedBelowRankFour>;
+  using emits = Set<Requantize, Reshape>;
+  static constexpr bool handles_quantized_types = true;
+  using prefers = Ran<ReadIntegerWeightsDirectly>;
+  static constexpr Stage stage = Stage::Quantize;
+
+  Value operator()(Match<DequantizedBelowRankFour> change, Builder<emits> b) const {
+    const Match<Constant> stored(change->self.node());
+    const Ints shape = stored->data.shape();
+    const LazyTensor kernel =
+        stored->data.reshaped(shape.first(1) + Ints::filled(4 - shape.length(), 1) + shape.from(1));
+    return reshape(b, requantize(b, b.constant(kernel, stored->quantization), nullptr), change.result().shape());
+  }
+};
+
+LOWERING_PASSES(ReadIntegerWeightsDirectly, DequantizeAtRankFour)
+
+}  // namespace lowering
+
 // ---- include/lowering/targets/gpu/large_weights.hpp
 
 
@@ -39707,7 +40054,8 @@ struct TfLiteGpu : TfLite {
   using avoids = Set<InexactRoot, InnerArgMax, WhileLoop>;
 
   /// A NaN in an argmax is left to the device.
-  using quirks = Set<KeepRowsFinite, SplitLargeWeights, FitToGpu, ClearFillerChannels, NoteGpuFallbacks,
+  using quirks = Set<KeepRowsFinite, SplitLargeWeights, ReadIntegerWeightsDirectly, DequantizeAtRankFour,
+                     LiftLowestKeys, RespellMisreadWeights, FitToGpu, ClearFillerChannels, NoteGpuFallbacks,
                      Without<litert::Quirks, FindNanInArgMax>>;
 
   static constexpr bool computes_in_half = true, adds_in_half = true;
@@ -42400,7 +42748,7 @@ using Prepare = StageOf<Stage::Prepare,
              SkipEmptyOperands>,
     SimplifyCats, NoteFloatRounding, DecomposeQuantizeOps, MergeCommonSubexpressions, FuseDynamicRounding,
     LegalizeCausalMaskValue,
-    Together<RecomposeRmsNorm, RecomposeGelu, RecomposeHardSwish, RecomposeElu, RecomposeSoftmax>,
+    Together<RecomposeRmsNorm, RecomposeGelu, RecomposeHardSwish, RecomposeElu, RecomposeSoftmax>, SeparateEluSides,
     RecomposeAttention, RecomposeCachedAttention, SkipHiddenPositions, RecomposeRotaryEmbedding, ZeroRealBins>;
 
 using Decompose = StageOf<Stage::Decompose,

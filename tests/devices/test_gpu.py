@@ -29,6 +29,11 @@ def masked(shape, value, gain=1):
     return lambda: (attend, shape, torch.linspace(-1, 0.3, shape[-1]))
 
 
+def narrow_table(dtype):
+    table = torch.randint(99, (9, 4)).to(dtype)
+    return lambda index: table.index_select(0, index).float(), torch.tensor([8, 0, 3]).int()
+
+
 FAULTS = {
     "vector_less_a_table": beside_a_table(torch.sub, (5,), (5,)),
     "rows_less_a_column": beside_a_table(torch.sub, (3, 5), (3, 1)),
@@ -73,6 +78,11 @@ FAULTS = {
     ),
     "negative_base": lambda: (lambda x, y: x ** y.round(), (3, 5), (3, 5)),
     "row_that_starts_masked": masked((2, 24), -torch.inf),
+    "top_of_masked_scores": lambda: (lambda x: tuple(x.topk(4)), torch.tensor([[2, -torch.inf, 3, 1]])),
+    "computed_weight_with_a_bias": beside_a_table(lambda bias, x: F.linear(x, x * 2, bias), (3, 5), (3,)),
+    "computed_groups": lambda: (partial(F.conv2d, groups=4), (1, 16, 6, 6), (16, 4, 3, 3)),
+    "computed_multiplier": lambda: (partial(F.conv2d, groups=4), (1, 4, 6, 6), (8, 1, 3, 3)),
+    **{f"table_of_{dtype}": partial(narrow_table, getattr(torch, dtype)) for dtype in ("int8", "uint8", "int16")},
     "first_of_equals": lambda: (lambda x: (x > 0).float().argmax(0), (70, 8)),
 }
 
@@ -109,6 +119,33 @@ def test_the_gpu_takes_its_own_target_whole(convert, name):
     converted = convert(MENDED[name], "tflite-gpu")
     converted.assert_computes(open_gpu, TOLERANCE)
     assert not any("CPU" in note for note in converted.report["notes"])
+
+
+LAYERS = {
+    "stride_of_one_cell": lambda: (nn.Conv2d(32, 48, 1, (2, 3)), (1, 32, 7, 9)),
+    "groups_of_one_cell": lambda: (nn.Conv2d(64, 48, 1, 2, groups=2), (1, 64, 6, 6)),
+    "groups": lambda: (nn.Conv2d(32, 32, 3, groups=4), (1, 32, 6, 6)),
+    "multiplier": lambda: (nn.Conv2d(64, 128, 3, groups=64), (1, 64, 5, 5)),
+    "operands_of_two_ranks": lambda: (lambda x, y, z: (x - y) * z, (2, 3, 5), (5,), (1,)),
+}
+TABLES = {
+    "linear": lambda: (nn.Linear(64, 37), (5, 64)),
+    "embedding": lambda: (nn.Embedding(40, 64), torch.tensor([[39, 0, 7]])),
+}
+ROUNDING = {"int8": 0.05, "dynamic-int8": 0.03, "weights-int8": 0.03, "dynamic-int4": 0.2, "weights-int4": 0.2}
+
+
+@pytest.mark.parametrize("scheme", ["int8", "dynamic-int8", "weights-int8"])
+@pytest.mark.parametrize("name", LAYERS)
+def test_a_plain_quantized_file_is_right_on_the_gpu(convert, name, scheme):
+    convert(LAYERS[name], "tflite", "--quantize", scheme).assert_computes(open_gpu, ROUNDING[scheme])
+
+
+@pytest.mark.parametrize("scheme", ROUNDING)
+@pytest.mark.parametrize("name", LAYERS | TABLES)
+def test_the_gpu_takes_each_scheme_of_its_own_target(convert, name, scheme):
+    converted = convert((LAYERS | TABLES)[name], "tflite-gpu", "--quantize", scheme, "--min-sqnr", "none")
+    converted.assert_computes(open_gpu, ROUNDING[scheme])
 
 
 @pytest.mark.parametrize("name", OVERFLOWS)

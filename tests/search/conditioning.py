@@ -18,6 +18,12 @@ FIXED_SIZES = {"tanh": 1.0, "sigmoid": 0.5, "_softmax": 0.5}
 COMPARING = "eq ne lt le gt ge".split()
 
 
+def cancellation_in_norm(x, shape):
+    """PyTorch scales the values and their mean before it subtracts them, so it errs by the last bit of the mean."""
+    variance, mean = torch.var_mean(x.double(), tuple(range(-len(shape), 0)), correction=0, keepdim=True)
+    return (mean.abs() * (variance + 1e-5).rsqrt() * torch.finfo(torch.float32).eps).to(x.dtype)
+
+
 class Disturbed(TorchDispatchMode):
     """Adds noise, as a share of a tensor's largest finite magnitude. With `everywhere`, nothing counts as exact."""
 
@@ -32,6 +38,8 @@ class Disturbed(TorchDispatchMode):
             for t in tree_leaves(result):
                 if isinstance(t, torch.Tensor) and t.is_floating_point() and t.numel():
                     self.disturb(t, name in EXACT, FIXED_SIZES.get(name, 0) if self.everywhere else 0)
+        if name in ("layer_norm", "native_layer_norm"):
+            tree_leaves(result)[0].add_(self.sign * cancellation_in_norm(*args[:2]))
         if self.everywhere and name in COMPARING and args[0].is_floating_point():
             result ^= self.are_within_a_step(*args)
         return result

@@ -28,7 +28,7 @@ using Prepare = StageOf<Stage::Prepare,
              SkipEmptyOperands>,
     SimplifyCats, NoteFloatRounding, DecomposeQuantizeOps, MergeCommonSubexpressions, FuseDynamicRounding,
     LegalizeCausalMaskValue,
-    Together<RecomposeRmsNorm, RecomposeGelu, RecomposeHardSwish, RecomposeElu, RecomposeSoftmax>,
+    Together<RecomposeRmsNorm, RecomposeGelu, RecomposeHardSwish, RecomposeElu, RecomposeSoftmax>, SeparateEluSides,
     RecomposeAttention, RecomposeCachedAttention, SkipHiddenPositions, RecomposeRotaryEmbedding, ZeroRealBins>;
 
 using Decompose = StageOf<Stage::Decompose,

@@ -4,6 +4,7 @@
 // tanh, erf or clamp is multiplied out, and must have the function's coefficients, up to how constants are rounded.
 #pragma once
 
+#include "../shared/spelled_elu.hpp"
 #include "chain_algebra.hpp"
 
 namespace lowering {
@@ -53,23 +54,10 @@ struct RecomposeElu {
   static bool is_wanted(const Setup& setup) { return !setup.calibrates(); }
 
   Rewrite operator()(Match<Where> choice, Builder<emits> b) const {
-    using pattern::op;
-    static const pattern::Capture x, above, below, inner;
-    static const auto curve = op<Expm1>(either(x, x * inner));
-    static const auto elu = op<Where>(op<Greater>(x, 0), either(x, x * above), either(curve, curve * below));
-    const auto factor = [](Value given) {
-      if (!given) return 1.0;
-      return given.rank() == 0 ? constant_number(given).value_or(0) : 0;
-    };
-    const auto found = match(choice.result(), elu, [&](const pattern::Found& parts) {
-      const auto is_usable = [&](Value given) { return factor(given) > 0 && std::isfinite(factor(given)); };
-      return is_usable(parts[above]) && is_usable(parts[below]) && is_usable(parts[inner]);
-    });
-    if (!found || found[x].dtype() != DType::Float32 || found[x].shape() != choice.result().shape()) return decline();
-    if (!found[above] && !found[below] && !found[inner]) return b.make<Elu>({found[x]});
-    const Value negative = scale(b, clamp(b, found[x], {-infinity, 0}), factor(found[inner]));
-    return add(b, scale(b, clamp(b, found[x], {0, infinity}), factor(found[above])),
-               scale(b, b.make<Elu>({negative}), factor(found[below])));
+    const std::optional<detail::SpelledElu> elu = detail::find_elu(choice);
+    if (!elu) return decline();
+    const bool is_plain = elu->above == 1 && elu->below == 1 && elu->inner == 1;
+    return is_plain ? b.make<Elu>({elu->x}) : elu->side_by_side<Elu>(b);
   }
 };
 

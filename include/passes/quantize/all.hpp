@@ -21,6 +21,7 @@
 #include "prescale_norms.hpp"
 #include "quantize_weights.hpp"
 #include "round_weights.hpp"
+#include "separate_elu_sides.hpp"
 #include "symmetric_weights.hpp"
 
 namespace lowering {
@@ -30,6 +31,6 @@ LOWERING_PASSES(AssignQuantizedTypes, Calibrate, CalibrateToAccuracy, CompactTab
                 KeepIntegerWeights, LookUpScaledRows, LowerToIntegerArithmetic, MakeDynamicWeightsSymmetric,
                 MakeLayersDynamic, ModerateMasks, MultiplyByReciprocals, NoteFloatRounding, NoteRoundingLoss,
                 PrescaleNorms, QuantizeDynamically, QuantizeWeights, RefuseDynamicQuantization, RoundWeights,
-                SplitPerChannelDequantize)
+                SeparateEluSides, SplitPerChannelDequantize)
 
 }  // namespace lowering

@@ -14,6 +14,12 @@ inline Value saturated_index(Builder<Set<Cast, Maximum, Minimum>> b, Value index
   return cast(b, minimum(b, maximum(b, index, -1), rows), DType::Int32);
 }
 
+/// The indices of the runs that make up these rows, of which each has `count`.
+inline Value runs_of_rows(Builder<Set<Reshape, Add, Mul>> b, Value rows, Int count) {
+  if (count == 1) return rows;
+  return flatten(b, add(b, mul(b, unsqueeze(b, rows, 1), count), b.integers(iota(count))));
+}
+
 }  // namespace detail
 
 /// A gather widens only the rows that it picks. That is exact.
@@ -36,7 +42,7 @@ struct LookUpScaledRows {
     Value index = flatten(b, detail::saturated_index(b, picks->index, rows));
     if (runs == rows || !is_int4 || scales.dtype() != DType::Float16) {  // each run is looked up as a row
       if (!detail::are_positive(scales)) return decline();
-      index = runs_of_rows(index, runs / rows, b);
+      index = detail::runs_of_rows(b, index, runs / rows);
       rows = runs;
     }
     const Ints shape{rows, runs / rows * length};
@@ -51,11 +57,6 @@ struct LookUpScaledRows {
     if (const ScaledIntegersArgs* table = detail::symmetric_weight(x)) return *table;
     if (!detail::is_symmetric_constant(x) || x.type().quantization->per_tensor()) return std::nullopt;
     return detail::taken_apart(b, x);
-  }
-
-  static Value runs_of_rows(Value rows, Int each, Builder<emits> b) {
-    if (each == 1) return rows;
-    return flatten(b, add(b, mul(b, unsqueeze(b, rows, 1), each), b.integers(iota(each))));
   }
 };
 

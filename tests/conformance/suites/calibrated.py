@@ -61,6 +61,17 @@ def softplus_of_a_wide_range():
     return on_draws(nn.Softplus(), draw, 0.02, False, "int16")
 
 
+def curve_of_a_wide_range(curve, scheme, tolerance):
+    """It is cut to the values near zero, which the discarded ones would round away."""
+    draw = lambda: (torch.linspace(-2, 2, 64).reshape(4, 16) ** 3 * 1.5,)  # noqa: E731
+    return on_draws(lambda x: curve(x).clamp(max=1), draw, tolerance, False, scheme)
+
+
+def softmax_of_huge_scores():
+    draw = lambda: (torch.randperm(12).reshape(3, 4) * 1e6,)  # noqa: E731
+    return on_draws(lambda x: x.softmax(-1), draw, 0.01, False, "int16")
+
+
 def best_of_both_signs():
     draw = lambda: (torch.randperm(20).reshape(4, 5) - 9.5,)  # noqa: E731
     return on_draws(lambda x: (x.argmax(0), x.argmax(1)), draw, 0, False)
@@ -69,6 +80,9 @@ def best_of_both_signs():
 SUITE: Suite = {
     "best_of_both_signs": best_of_both_signs,
     "softplus_of_a_wide_range": softplus_of_a_wide_range,
+    "elu_of_a_wide_range": partial(curve_of_a_wide_range, nn.ELU(), "int8", 0.06),
+    "selu_of_a_wide_range": partial(curve_of_a_wide_range, nn.SELU(), "int16", 0.005),
+    "softmax_of_huge_scores": softmax_of_huge_scores,
     "camera_frame": camera_frame,
     "camera_frame_16a8w": lambda: camera_frame("int16"),
     **{

@@ -32,6 +32,7 @@ inline bool has_plain_types(const Node& node) {
 /// Whether a pointwise node reads this operand along the right axes.
 inline bool is_read_right(const Node& node, Value x) {
   const Shape& whole = node.result().shape();
+  if (x.type().quantization && !is_constant(x)) return x.rank() == whole.length();
   if (is_single(x) || (whole.length() == 4 && x.rank() == 4)) return true;
   if (!is_constant(x)) return !node.is<Where>() || x.rank() == whole.length();
   if (node.is<Where>() || !is_float(x.dtype())) return x.rank() == whole.length();

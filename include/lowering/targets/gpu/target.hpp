@@ -4,6 +4,7 @@
 #include <lowering/targets/litert/target.hpp>
 
 #include "avoid_fallbacks.hpp"
+#include "integer_weights.hpp"
 #include "large_weights.hpp"
 #include "notes.hpp"
 
@@ -16,7 +17,8 @@ struct TfLiteGpu : TfLite {
   using avoids = Set<InexactRoot, InnerArgMax, WhileLoop>;
 
   /// A NaN in an argmax is left to the device.
-  using quirks = Set<KeepRowsFinite, SplitLargeWeights, FitToGpu, ClearFillerChannels, NoteGpuFallbacks,
+  using quirks = Set<KeepRowsFinite, SplitLargeWeights, ReadIntegerWeightsDirectly, DequantizeAtRankFour,
+                     LiftLowestKeys, RespellMisreadWeights, FitToGpu, ClearFillerChannels, NoteGpuFallbacks,
                      Without<litert::Quirks, FindNanInArgMax>>;
 
   static constexpr bool computes_in_half = true, adds_in_half = true;

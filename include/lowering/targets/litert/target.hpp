@@ -82,7 +82,8 @@ struct TfLite : detail::tflite::Encoders<> {
     const DType dtype = wide->self.type().storage();
     const bool has_kernel = dtype == DType::Float32 || dtype == DType::Int32 || dtype == DType::Int64;
     const bool is_plain = is_fixed(wide->self.shape()) && wide->self.rank() == wide->size.length();
-    has_kernel&& is_plain&& element_count(wide->size).fixed() > 1 ? add_tile(wide, w) : add_broadcast(wide, w);
+    if (has_kernel && is_plain && element_count(wide->size).fixed() > 1) return add_tile(wide, w);
+    add_broadcast(wide, w);
   }
 };
 
