@@ -35886,10 +35886,15 @@ inline bool has_plain_types(const Node& node) {
   return !node.is_leaf() && is_plain(node.result());
 }
 
+inline bool is_only_computed_operand(const Node& node, Value x) {
+  return !is_constant(x) && ranges::all_of(node.operands(), [&](Value each) { return each == x || is_constant(each); });
+}
+
 /// Whether a pointwise node reads this operand along the right axes.
 inline bool is_read_right(const Node& node, Value x) {
   const Shape& whole = node.result().shape();
   if (x.type().quantization && !is_constant(x)) return x.rank() == whole.length();
+  if (is_only_computed_operand(node, x) && !is_single(x) && x.rank() != whole.length()) return false;
   if (is_single(x) || (whole.length() == 4 && x.rank() == 4)) return true;
   if (!is_constant(x)) return !node.is<Where>() || x.rank() == whole.length();
   if (node.is<Where>() || !is_float(x.dtype())) return x.rank() == whole.length();
@@ -35955,6 +35960,7 @@ inline bool would_lose_padding(const Node& reader, Value x) {
   const bool is_zero = (*padded)->value.is(0);
   if (is_any<Add, ClampedAdd>(reader)) return !is_zero && all_are(sides.first(7), 0);
   if (!all_are(sides.first(2) + sides.last(2), 0)) return false;
+  if (reader.is<Pad>()) return true;  // it merges them one after the other
   if (reader.is<NhwcMaxPool2d>())
     return !(*padded)->value.is(-infinity) && !(is_zero && is_never_negative((*padded)->self));
   return reader.is<NhwcAvgPool2d>() || (!is_zero && is_any<NhwcConvolutions, DynamicConv2d>(reader));
@@ -35982,6 +35988,17 @@ inline bool reads_filler_channels(const Node& node) {
   const bool has_last_axis = is_any<Flip, ArgMax>(node) && x.rank() > 1 && node.args<AxisArgs>().dim == x.rank() - 1;
   const bool is_along_channels = has_last_axis || node.is<TopK>();
   return is_along_channels && x.size(-1).fixed() % 4 != 0;
+}
+
+/// It merges a sum of two tensors into the reduction that reads it, unless another of its own ops reads that too. The
+/// sum is then never written, though it may be an output, or go to the CPU.
+inline bool swallows_a_shared_sum(const Node& node) {
+  const Value sum = node.operand(0);
+  if (!is_any<Reductions, NhwcAvgPool2d>(node) || !made_by<Add>(sum) || sum.use_count() == 1) return false;
+  const auto is_whole = [&](Value x) { return !is_constant(x) && x.shape() == sum.shape(); };
+  const auto stays_on_the_gpu = [](const Node* user) { return is_any<Arithmetic>(*user) && has_plain_types(*user); };
+  const Nodes users = sum.node().users();
+  return ranges::all_of(sum.node().operands(), is_whole) && std::none_of(users.begin(), users.end(), stays_on_the_gpu);
 }
 
 inline bool selects_between_equals(const Node& node) { return node.is<Where>() && node.operand(1) == node.operand(2); }
@@ -36023,7 +36040,8 @@ struct GpuFault : Form<AnyOp> {
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
            gpu::has_integers_on_the_left(node) || gpu::is_single_power_of_a_number(node) ||
-           gpu::updates_first_axis_of_few(node) || (gpu::misread_number(node) && !gpu::is_single(node.result()));
+           gpu::updates_first_axis_of_few(node) || gpu::swallows_a_shared_sum(node) ||
+           (gpu::misread_number(node) && !gpu::is_single(node.result()));
   }
 };
 
@@ -36120,7 +36138,13 @@ inline Values updated_as_an_image(Builder<RewriteOps> b, Match<UpdateSlice> writ
   return redone(b, write.node(), {viewed_at_rank(b, write->self, 4), viewed_at_rank(b, write->update, 4), starts});
 }
 
+inline Values on_a_sum_of_its_own(Builder<RewriteOps> b, const Node& node) {
+  const Node& sum = node.operand(0).node();
+  return redone(b, node, redone(b, sum, sum.operands()));
+}
+
 inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
+  if (swallows_a_shared_sum(node)) return on_a_sum_of_its_own(b, node);
   if (updates_first_axis_of_few(node)) return updated_as_an_image(b, Match<UpdateSlice>(node));
   if (is_single_power_of_a_number(node)) return {power_of_a_pair(b, node)};
   if (has_integers_on_the_left(node)) return {with_constant_on_the_right(b, node)};
@@ -36146,7 +36170,7 @@ struct AvoidGpuFaults {
   using never_adds = Set<AnyForm>;
   static constexpr bool handles_quantized_types = true;
   using prefers = TypesAssigned;
-  using undone_by = Set<FoldConstants, SimplifyMovement, SimplifyArithmetic>;
+  using undone_by = Set<FoldConstants, SimplifyMovement, SimplifyArithmetic, MergeCommonSubexpressions>;
   static constexpr Stage stage = Stage::Finish;
   static constexpr bool is_safeguard = true;
 
@@ -36356,7 +36380,7 @@ namespace lowering {
 /// Ranks keys in which the lowest numbers are pressed together above the lowest float, and looks the values up.
 struct LiftLowestKeys {
   using matches = Set<TopK>;
-  using emits = Set<SameOps, OffsetOps, Gather, Less, Mul, Sub, Maximum, Where>;
+  using emits = Set<SameOps, OffsetOps, Gather, Less, Greater, Mul, Add, Maximum, Amin, Where>;
   using prefers = TypesAssigned;
   static constexpr Stage stage = Stage::Quantize;
   static constexpr bool is_safeguard = true;
@@ -36369,20 +36393,28 @@ struct LiftLowestKeys {
     const Value x = top.node().operand(0);
     if (!detail::gpu::has_plain_types(top.node()) || is_lifted(x) || detail::depths_of(x).is_moderate())
       return decline();
-    const double lowest = lowest_of(precision);
-    const Value pressed = maximum(b, sub(b, mul(b, x, 0.5), lowest * -0.25), lowest * 0.875);
-    const Value places = b.rebuild(top.node(), {where(b, less(b, x, lowest * 0.5), pressed, x)})[1];
+    const Value pressed = add(b, mul(b, x, 0.5), edge() * 0.5);
+    const Value keys = where(b, less(b, x, edge()), maximum(b, pressed, floor_below(b, pressed)), x);
+    const Value places = b.rebuild(top.node(), {keys})[1];
     return Values{take_along(b, x, -1, places), places};
   }
 
  private:
+  /// Numbers below this are moved halfway towards it.
+  double edge() const { return lowest_of(precision) / 2; }
+
+  /// What stands for minus infinity. An app may run a file for float16 in float32, so there each row finds its own.
+  Value floor_below(Builder<emits> b, Value pressed) const {
+    if (precision == DType::Float32) return b.scalar(edge() * 1.75, pressed.dtype());
+    return mul(b, reduce<Amin>(b, where(b, greater(b, pressed, -infinity), pressed, edge()), {-1}), 1.125);
+  }
+
   bool is_lifted(Value keys) const {
     using pattern::op;
-    static const pattern::Capture x, edge, pressed, floor;
-    static const auto lifted = op<Where>(op<Less>(x, edge), op<Maximum>(pressed, floor), x);
+    static const pattern::Capture x, limit, pressed, floor;
+    static const auto lifted = op<Where>(op<Less>(x, limit), op<Maximum>(pressed, floor), x);
     const auto found = match(keys, lifted);
-    const double lowest = lowest_of(precision);
-    return found && constant_number(found[edge]) > lowest && constant_number(found[floor]) > lowest;
+    return found && constant_number(found[limit]) == edge();
   }
 };
 
@@ -36435,11 +36467,11 @@ struct GroupsThatTheGpuSkips : Form<NhwcConv2d> {
   }
 };
 
-/// A depthwise layer with several outputs for each channel and computed weights, on which it crashes.
-struct ComputedMultiplier : Form<NhwcDepthwiseConv2d> {
+/// A depthwise layer with several outputs for each channel, and with one cell. With computed weights, it crashes.
+struct MultiplierThatTheGpuSkips : Form<NhwcDepthwiseConv2d> {
   static bool matches(Match<NhwcDepthwiseConv2d> conv) {
-    return detail::gpu::has_plain_types(conv.node()) && detail::gpu::is_computed(conv->weight) &&
-           conv->weight.size(3) != conv->input.size(3);
+    if (!detail::gpu::has_plain_types(conv.node()) || conv->weight.size(3) == conv->input.size(3)) return false;
+    return detail::gpu::is_computed(conv->weight) || element_count(conv->weight.shape().first(3)) == 1;
   }
 };
 
@@ -36464,7 +36496,7 @@ struct NarrowTable : Form<Gather> {
 /// Gives each of those a form with the same values, which XNNPACK takes too.
 struct RespellMisreadWeights {
   using matches =
-      Set<StrideThatTheGpuSkips, GroupsThatTheGpuSkips, ComputedMultiplier, BiasThatTheGpuSkips, NarrowTable>;
+      Set<StrideThatTheGpuSkips, GroupsThatTheGpuSkips, MultiplierThatTheGpuSkips, BiasThatTheGpuSkips, NarrowTable>;
   using emits = Set<SameOps, NhwcConv2d, NhwcDepthwiseConv2d, Linear, Gather, Slice, Cat, Add, Clamp, Cast, Requantize>;
   static constexpr bool handles_quantized_types = true;
   using prefers = TypesAssigned;
@@ -36527,7 +36559,8 @@ struct RespellMisreadWeights {
     const Value image = conv.operand(0);
     Ints channels = iota(conv.result().size(3).fixed());
     for (Int& channel : channels) channel /= channels.length() / image.size(3).fixed();
-    return b.rebuild(conv, conv.operands().with(0, gather(b, image, 3, b.integers(channels))))[0];
+    const Value repeated = b.make<Gather>({image, 3, b.integers(channels)}, image.type().quantization);
+    return b.rebuild(conv, conv.operands().with(0, repeated), {}, conv.result().type().quantization)[0];
   }
 
   static Value group_by_group(Match<NhwcConv2d> conv, Builder<emits> b) {
@@ -37130,6 +37163,9 @@ inline std::string objection_to_scales(const Node& node) {
   if (is_wide && is_any<Floor, Ceil, Round>(node)) return "an int16 table would smooth its steps";
   if (is_wide && is_any<Sin, Cos, Tanh, Sigmoid, Erf, Exp, Gelu, HardSwish>(node) && bends_too_fast_for_a_table(node))
     return "an int16 table is too coarse for it";
+  // Differences are brought to steps of 10 / 65535 in 32 bits, which overflows from this scale on.
+  if (is_wide && node.is<Softmax>() && scale_of(node.operand(0)) >= 5)
+    return "the kernel overflows on so large a scale";
   if (!is_any<Add, ClampedAdd, Sub, Mul, Sum, MeanDim>(node) && !multiplies_matrices(node)) return {};
   const double rescaling = rescaling_of(node);
   const bool loses_terms = is_any<Add, ClampedAdd, Sub>(node) && rescaling > (is_wide ? 0x1p13 : 0x1p18);
@@ -37153,9 +37189,6 @@ inline std::string litert_objection_to_scales(const Node& node) {
     const double reach = node.is<MeanDim>() ? reach_of(node.operand(0)) : unsaturated_reach_of(node);
     if (reach / scale_of(node.result()) >= 0x7f00) return "the scales of its inputs and its result are too far apart";
   }
-  // Its int16 kernel shifts a difference left until a step is 10 / 65535, which overflows past 15 bits.
-  if (node.is<Softmax>() && node.result().type().storage() == DType::Int16 && scale_of(node.operand(0)) >= 5)
-    return "the kernel overflows on so large a scale";
   // Its kernel shifts an int16 right by 7 bits more than this, which rounds wrongly past 15.
   if (node.is<HardSwish>() && rescaling_of(node) < 0x1p-7)
     return "the scales of its input and its result are too far apart";

@@ -59,6 +59,9 @@ FAULTS = {
     "pad_before_an_average": lambda: (nn.AvgPool2d(3, 2, 1), (1, 4, 8, 8)),
     "pad_before_a_maximum": lambda: after(nn.ZeroPad2d((1, 2, 1, 2)), nn.MaxPool2d(2)),
     "pad_before_a_convolution": lambda: after(nn.ConstantPad2d(1, 3.0), nn.Conv2d(4, 4, 3)),
+    "two_pads": lambda: after(nn.ConstantPad2d((0, 0, 0, 1), 3.0), nn.Conv2d(4, 2, (2, 1), 2, (1, 0))),
+    "multiplier_of_one_cell": lambda: (nn.Conv2d(4, 8, 1, (2, 1), 1, groups=4), (16, 4, 4, 2)),
+    "number_of_a_higher_rank": beside_a_table(lambda c, x: x - c, (6, 3, 3), (1, 1, 1, 1)),
     "pad_before_a_sum": lambda: (lambda x, y: F.pad(x, (0, 4), value=3.0) + y, (1, 3, 6, 4), (1, 3, 6, 8)),
     "flip_of_odd_channels": lambda: (lambda x: x.flip(-1), (2, 3, 7)),
     "top_of_odd_channels": lambda: (lambda x: tuple((x - 9).topk(3)), (6, 7)),
@@ -83,6 +86,7 @@ FAULTS = {
     "computed_groups": lambda: (partial(F.conv2d, groups=4), (1, 16, 6, 6), (16, 4, 3, 3)),
     "computed_multiplier": lambda: (partial(F.conv2d, groups=4), (1, 4, 6, 6), (8, 1, 3, 3)),
     **{f"table_of_{dtype}": partial(narrow_table, getattr(torch, dtype)) for dtype in ("int8", "uint8", "int16")},
+    "features_and_their_mean": lambda: (lambda x, y: (z := x + y, z.mean((1, 2))), (1, 3, 3, 4), (1, 3, 3, 4)),
     "first_of_equals": lambda: (lambda x: (x > 0).float().argmax(0), (70, 8)),
 }
 
@@ -126,6 +130,7 @@ LAYERS = {
     "groups_of_one_cell": lambda: (nn.Conv2d(64, 48, 1, 2, groups=2), (1, 64, 6, 6)),
     "groups": lambda: (nn.Conv2d(32, 32, 3, groups=4), (1, 32, 6, 6)),
     "multiplier": lambda: (nn.Conv2d(64, 128, 3, groups=64), (1, 64, 5, 5)),
+    "multiplier_of_one_cell": lambda: (nn.Conv2d(4, 8, 1, groups=4), (2, 4, 5, 5)),
     "operands_of_two_ranks": lambda: (lambda x, y, z: (x - y) * z, (2, 3, 5), (5,), (1,)),
 }
 TABLES = {

@@ -77,6 +77,9 @@ inline std::string objection_to_scales(const Node& node) {
   if (is_wide && is_any<Floor, Ceil, Round>(node)) return "an int16 table would smooth its steps";
   if (is_wide && is_any<Sin, Cos, Tanh, Sigmoid, Erf, Exp, Gelu, HardSwish>(node) && bends_too_fast_for_a_table(node))
     return "an int16 table is too coarse for it";
+  // Differences are brought to steps of 10 / 65535 in 32 bits, which overflows from this scale on.
+  if (is_wide && node.is<Softmax>() && scale_of(node.operand(0)) >= 5)
+    return "the kernel overflows on so large a scale";
   if (!is_any<Add, ClampedAdd, Sub, Mul, Sum, MeanDim>(node) && !multiplies_matrices(node)) return {};
   const double rescaling = rescaling_of(node);
   const bool loses_terms = is_any<Add, ClampedAdd, Sub>(node) && rescaling > (is_wide ? 0x1p13 : 0x1p18);

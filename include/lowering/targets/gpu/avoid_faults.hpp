@@ -83,7 +83,13 @@ inline Values updated_as_an_image(Builder<RewriteOps> b, Match<UpdateSlice> writ
   return redone(b, write.node(), {viewed_at_rank(b, write->self, 4), viewed_at_rank(b, write->update, 4), starts});
 }
 
+inline Values on_a_sum_of_its_own(Builder<RewriteOps> b, const Node& node) {
+  const Node& sum = node.operand(0).node();
+  return redone(b, node, redone(b, sum, sum.operands()));
+}
+
 inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
+  if (swallows_a_shared_sum(node)) return on_a_sum_of_its_own(b, node);
   if (updates_first_axis_of_few(node)) return updated_as_an_image(b, Match<UpdateSlice>(node));
   if (is_single_power_of_a_number(node)) return {power_of_a_pair(b, node)};
   if (has_integers_on_the_left(node)) return {with_constant_on_the_right(b, node)};
@@ -109,7 +115,7 @@ struct AvoidGpuFaults {
   using never_adds = Set<AnyForm>;
   static constexpr bool handles_quantized_types = true;
   using prefers = TypesAssigned;
-  using undone_by = Set<FoldConstants, SimplifyMovement, SimplifyArithmetic>;
+  using undone_by = Set<FoldConstants, SimplifyMovement, SimplifyArithmetic, MergeCommonSubexpressions>;
   static constexpr Stage stage = Stage::Finish;
   static constexpr bool is_safeguard = true;
 

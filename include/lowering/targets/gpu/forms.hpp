@@ -29,10 +29,15 @@ inline bool has_plain_types(const Node& node) {
   return !node.is_leaf() && is_plain(node.result());
 }
 
+inline bool is_only_computed_operand(const Node& node, Value x) {
+  return !is_constant(x) && ranges::all_of(node.operands(), [&](Value each) { return each == x || is_constant(each); });
+}
+
 /// Whether a pointwise node reads this operand along the right axes.
 inline bool is_read_right(const Node& node, Value x) {
   const Shape& whole = node.result().shape();
   if (x.type().quantization && !is_constant(x)) return x.rank() == whole.length();
+  if (is_only_computed_operand(node, x) && !is_single(x) && x.rank() != whole.length()) return false;
   if (is_single(x) || (whole.length() == 4 && x.rank() == 4)) return true;
   if (!is_constant(x)) return !node.is<Where>() || x.rank() == whole.length();
   if (node.is<Where>() || !is_float(x.dtype())) return x.rank() == whole.length();
@@ -98,6 +103,7 @@ inline bool would_lose_padding(const Node& reader, Value x) {
   const bool is_zero = (*padded)->value.is(0);
   if (is_any<Add, ClampedAdd>(reader)) return !is_zero && all_are(sides.first(7), 0);
   if (!all_are(sides.first(2) + sides.last(2), 0)) return false;
+  if (reader.is<Pad>()) return true;  // it merges them one after the other
   if (reader.is<NhwcMaxPool2d>())
     return !(*padded)->value.is(-infinity) && !(is_zero && is_never_negative((*padded)->self));
   return reader.is<NhwcAvgPool2d>() || (!is_zero && is_any<NhwcConvolutions, DynamicConv2d>(reader));
@@ -125,6 +131,17 @@ inline bool reads_filler_channels(const Node& node) {
   const bool has_last_axis = is_any<Flip, ArgMax>(node) && x.rank() > 1 && node.args<AxisArgs>().dim == x.rank() - 1;
   const bool is_along_channels = has_last_axis || node.is<TopK>();
   return is_along_channels && x.size(-1).fixed() % 4 != 0;
+}
+
+/// It merges a sum of two tensors into the reduction that reads it, unless another of its own ops reads that too. The
+/// sum is then never written, though it may be an output, or go to the CPU.
+inline bool swallows_a_shared_sum(const Node& node) {
+  const Value sum = node.operand(0);
+  if (!is_any<Reductions, NhwcAvgPool2d>(node) || !made_by<Add>(sum) || sum.use_count() == 1) return false;
+  const auto is_whole = [&](Value x) { return !is_constant(x) && x.shape() == sum.shape(); };
+  const auto stays_on_the_gpu = [](const Node* user) { return is_any<Arithmetic>(*user) && has_plain_types(*user); };
+  const Nodes users = sum.node().users();
+  return ranges::all_of(sum.node().operands(), is_whole) && std::none_of(users.begin(), users.end(), stays_on_the_gpu);
 }
 
 inline bool selects_between_equals(const Node& node) { return node.is<Where>() && node.operand(1) == node.operand(2); }
@@ -166,7 +183,8 @@ struct GpuFault : Form<AnyOp> {
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
            gpu::has_integers_on_the_left(node) || gpu::is_single_power_of_a_number(node) ||
-           gpu::updates_first_axis_of_few(node) || (gpu::misread_number(node) && !gpu::is_single(node.result()));
+           gpu::updates_first_axis_of_few(node) || gpu::swallows_a_shared_sum(node) ||
+           (gpu::misread_number(node) && !gpu::is_single(node.result()));
   }
 };
 

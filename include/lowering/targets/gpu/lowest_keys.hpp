@@ -11,7 +11,7 @@ namespace lowering {
 /// Ranks keys in which the lowest numbers are pressed together above the lowest float, and looks the values up.
 struct LiftLowestKeys {
   using matches = Set<TopK>;
-  using emits = Set<SameOps, OffsetOps, Gather, Less, Mul, Sub, Maximum, Where>;
+  using emits = Set<SameOps, OffsetOps, Gather, Less, Greater, Mul, Add, Maximum, Amin, Where>;
   using prefers = TypesAssigned;
   static constexpr Stage stage = Stage::Quantize;
   static constexpr bool is_safeguard = true;
@@ -24,20 +24,28 @@ struct LiftLowestKeys {
     const Value x = top.node().operand(0);
     if (!detail::gpu::has_plain_types(top.node()) || is_lifted(x) || detail::depths_of(x).is_moderate())
       return decline();
-    const double lowest = lowest_of(precision);
-    const Value pressed = maximum(b, sub(b, mul(b, x, 0.5), lowest * -0.25), lowest * 0.875);
-    const Value places = b.rebuild(top.node(), {where(b, less(b, x, lowest * 0.5), pressed, x)})[1];
+    const Value pressed = add(b, mul(b, x, 0.5), edge() * 0.5);
+    const Value keys = where(b, less(b, x, edge()), maximum(b, pressed, floor_below(b, pressed)), x);
+    const Value places = b.rebuild(top.node(), {keys})[1];
     return Values{take_along(b, x, -1, places), places};
   }
 
  private:
+  /// Numbers below this are moved halfway towards it.
+  double edge() const { return lowest_of(precision) / 2; }
+
+  /// What stands for minus infinity. An app may run a file for float16 in float32, so there each row finds its own.
+  Value floor_below(Builder<emits> b, Value pressed) const {
+    if (precision == DType::Float32) return b.scalar(edge() * 1.75, pressed.dtype());
+    return mul(b, reduce<Amin>(b, where(b, greater(b, pressed, -infinity), pressed, edge()), {-1}), 1.125);
+  }
+
   bool is_lifted(Value keys) const {
     using pattern::op;
-    static const pattern::Capture x, edge, pressed, floor;
-    static const auto lifted = op<Where>(op<Less>(x, edge), op<Maximum>(pressed, floor), x);
+    static const pattern::Capture x, limit, pressed, floor;
+    static const auto lifted = op<Where>(op<Less>(x, limit), op<Maximum>(pressed, floor), x);
     const auto found = match(keys, lifted);
-    const double lowest = lowest_of(precision);
-    return found && constant_number(found[edge]) > lowest && constant_number(found[floor]) > lowest;
+    return found && constant_number(found[limit]) == edge();
   }
 };
 

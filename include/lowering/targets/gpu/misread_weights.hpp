@@ -45,11 +45,11 @@ struct GroupsThatTheGpuSkips : Form<NhwcConv2d> {
   }
 };
 
-/// A depthwise layer with several outputs for each channel and computed weights, on which it crashes.
-struct ComputedMultiplier : Form<NhwcDepthwiseConv2d> {
+/// A depthwise layer with several outputs for each channel, and with one cell. With computed weights, it crashes.
+struct MultiplierThatTheGpuSkips : Form<NhwcDepthwiseConv2d> {
   static bool matches(Match<NhwcDepthwiseConv2d> conv) {
-    return detail::gpu::has_plain_types(conv.node()) && detail::gpu::is_computed(conv->weight) &&
-           conv->weight.size(3) != conv->input.size(3);
+    if (!detail::gpu::has_plain_types(conv.node()) || conv->weight.size(3) == conv->input.size(3)) return false;
+    return detail::gpu::is_computed(conv->weight) || element_count(conv->weight.shape().first(3)) == 1;
   }
 };
 
@@ -74,7 +74,7 @@ struct NarrowTable : Form<Gather> {
 /// Gives each of those a form with the same values, which XNNPACK takes too.
 struct RespellMisreadWeights {
   using matches =
-      Set<StrideThatTheGpuSkips, GroupsThatTheGpuSkips, ComputedMultiplier, BiasThatTheGpuSkips, NarrowTable>;
+      Set<StrideThatTheGpuSkips, GroupsThatTheGpuSkips, MultiplierThatTheGpuSkips, BiasThatTheGpuSkips, NarrowTable>;
   using emits = Set<SameOps, NhwcConv2d, NhwcDepthwiseConv2d, Linear, Gather, Slice, Cat, Add, Clamp, Cast, Requantize>;
   static constexpr bool handles_quantized_types = true;
   using prefers = TypesAssigned;
@@ -137,7 +137,8 @@ struct RespellMisreadWeights {
     const Value image = conv.operand(0);
     Ints channels = iota(conv.result().size(3).fixed());
     for (Int& channel : channels) channel /= channels.length() / image.size(3).fixed();
-    return b.rebuild(conv, conv.operands().with(0, gather(b, image, 3, b.integers(channels))))[0];
+    const Value repeated = b.make<Gather>({image, 3, b.integers(channels)}, image.type().quantization);
+    return b.rebuild(conv, conv.operands().with(0, repeated), {}, conv.result().type().quantization)[0];
   }
 
   static Value group_by_group(Match<NhwcConv2d> conv, Builder<emits> b) {

@@ -17,9 +17,6 @@ inline std::string litert_objection_to_scales(const Node& node) {
     const double reach = node.is<MeanDim>() ? reach_of(node.operand(0)) : unsaturated_reach_of(node);
     if (reach / scale_of(node.result()) >= 0x7f00) return "the scales of its inputs and its result are too far apart";
   }
-  // Its int16 kernel shifts a difference left until a step is 10 / 65535, which overflows past 15 bits.
-  if (node.is<Softmax>() && node.result().type().storage() == DType::Int16 && scale_of(node.operand(0)) >= 5)
-    return "the kernel overflows on so large a scale";
   // Its kernel shifts an int16 right by 7 bits more than this, which rounds wrongly past 15.
   if (node.is<HardSwish>() && rescaling_of(node) < 0x1p-7)
     return "the scales of its input and its result are too far apart";

@@ -17,6 +17,13 @@ TEST_CASE("AvoidGpuFaults keeps the values of what it gives another form") {
   g.run(AvoidGpuFaults{}).changes().lacks<GpuFault>();
 }
 
+TEST_CASE("AvoidGpuFaults computes a sum again for the reduction that would swallow it") {
+  Example g;
+  const Value features = add(g, g.input({2, 4}), g.input({2, 4}));
+  g.outputs({features, reduce<Amax>(g, features, {1})});
+  g.run(AvoidGpuFaults{}).has<Add>(2).lacks<GpuFault>();
+}
+
 TEST_CASE("AvoidGpuFaults leaves the usual layers alone") {
   Example g;
   const Value tokens = add(g, mul(g, g.input({1, 6, 7}), g.weight({7})), g.weight({1, 6, 7}));

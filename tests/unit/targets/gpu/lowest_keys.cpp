@@ -6,10 +6,11 @@ namespace lowering {
 namespace {
 
 TEST_CASE("LiftLowestKeys keeps the order of the lowest floats") {
+  const LiftLowestKeys lift{GENERATE(DType::Float32, DType::Float16)};
   Example g;
   const Value x = g.input_of({1, 5}, {-infinity, lowest_of(DType::Float32), -3e38, -1e38, 2});
   g.outputs(g.make_all<TopK>({x, 5}));
-  CHECK(g.evaluate(g.run(LiftLowestKeys{}).changes().graph())[1].reals() == Reals{4, 3, 2, 1, 0});
+  CHECK(g.evaluate(g.run(lift).changes().graph())[1].reals() == Reals{4, 3, 2, 1, 0});
 }
 
 TEST_CASE("LiftLowestKeys leaves the scores of a layer alone") {

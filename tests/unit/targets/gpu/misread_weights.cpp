@@ -13,7 +13,7 @@ TEST_CASE("RespellMisreadWeights keeps the values of layers whose weights are co
              g.make<Linear>({image, g.input({3, 4}), g.weight({3}), {0, infinity}})});
   g.run(RespellMisreadWeights{})
       .lacks<GroupsThatTheGpuSkips>()
-      .lacks<ComputedMultiplier>()
+      .lacks<MultiplierThatTheGpuSkips>()
       .lacks<BiasThatTheGpuSkips>();
 }
 
