@@ -36001,6 +36001,15 @@ inline bool swallows_a_shared_sum(const Node& node) {
   return ranges::all_of(sum.node().operands(), is_whole) && std::none_of(users.begin(), users.end(), stays_on_the_gpu);
 }
 
+/// It crashes on a product of a tensor with itself, and on an update of a constant or by one.
+inline std::optional<Int> operand_that_crashes(const Node& node) {
+  if (node.is<MatMul>() && node.operand(0) == node.operand(1)) return 1;
+  for (Int i = 0; i < 2 && node.is<UpdateSlice>(); ++i) {
+    if (is_constant(node.operand(i))) return i;
+  }
+  return std::nullopt;
+}
+
 inline bool selects_between_equals(const Node& node) { return node.is<Where>() && node.operand(1) == node.operand(2); }
 
 /// A choice that is neither as large as the result nor a constant of rank 0.
@@ -36040,8 +36049,8 @@ struct GpuFault : Form<AnyOp> {
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
            gpu::has_integers_on_the_left(node) || gpu::is_single_power_of_a_number(node) ||
-           gpu::updates_first_axis_of_few(node) || gpu::swallows_a_shared_sum(node) ||
-           (gpu::misread_number(node) && !gpu::is_single(node.result()));
+           gpu::updates_first_axis_of_few(node) || gpu::operand_that_crashes(node) ||
+           gpu::swallows_a_shared_sum(node) || (gpu::misread_number(node) && !gpu::is_single(node.result()));
   }
 };
 
@@ -36062,7 +36071,8 @@ namespace lowering {
 
 namespace detail::gpu {
 
-using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Slice, Cat, Add, Mul, Less, LessEqual, Greater, GreaterEqual>;
+using RewriteOps =
+    Set<SameOps, Identity, Reshape, Expand, Pad, Slice, Cat, Add, Mul, Less, LessEqual, Greater, GreaterEqual>;
 
 inline std::any args_with_axes_in_front(const Node& node, Int added) {
   const Ints zeros = Ints::filled(added, 0);
@@ -36086,6 +36096,11 @@ inline Values at_rank_four(Builder<RewriteOps> b, const Node& node) {
 
 inline Values with_whole_operand(Builder<RewriteOps> b, const Node& node, Int i) {
   return redone(b, node, node.operands().with(i, broadcast_to(b, node.operand(i), node.result().shape())));
+}
+
+inline Values with_a_copy_of_operand(Builder<RewriteOps> b, const Node& node, Int i) {
+  const Value x = node.operand(i);
+  return redone(b, node, node.operands().with(i, b.make<Identity>({x}, x.type().quantization)));
 }
 
 /// The same pad on a view whose axes are others, so that a reshape stands between it and its reader.
@@ -36146,6 +36161,7 @@ inline Values on_a_sum_of_its_own(Builder<RewriteOps> b, const Node& node) {
 inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
   if (swallows_a_shared_sum(node)) return on_a_sum_of_its_own(b, node);
   if (updates_first_axis_of_few(node)) return updated_as_an_image(b, Match<UpdateSlice>(node));
+  if (const std::optional<Int> i = operand_that_crashes(node)) return with_a_copy_of_operand(b, node, *i);
   if (is_single_power_of_a_number(node)) return {power_of_a_pair(b, node)};
   if (has_integers_on_the_left(node)) return {with_constant_on_the_right(b, node)};
   if (selects_between_equals(node)) return {broadcast_to(b, node.operand(1), node.result().shape())};

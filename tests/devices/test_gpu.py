@@ -87,6 +87,7 @@ FAULTS = {
     "computed_multiplier": lambda: (partial(F.conv2d, groups=4), (1, 4, 6, 6), (8, 1, 3, 3)),
     **{f"table_of_{dtype}": partial(narrow_table, getattr(torch, dtype)) for dtype in ("int8", "uint8", "int16")},
     "features_and_their_mean": lambda: (lambda x, y: (z := x + y, z.mean((1, 2))), (1, 3, 3, 4), (1, 3, 3, 4)),
+    "product_with_itself": lambda: (lambda x: x @ x.mT, (1, 3, 3, 3)),
     "first_of_equals": lambda: (lambda x: (x > 0).float().argmax(0), (70, 8)),
 }
 
@@ -116,6 +117,15 @@ MENDED = FAULTS | FALLBACKS
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_plain_file_is_right_on_the_gpu(convert, name):
     convert(FAULTS[name], "tflite").assert_computes(partial(open_gpu, whole=False), TOLERANCE)
+
+
+@pytest.mark.parametrize("target", ["tflite", "tflite-gpu"])
+def test_an_update_may_have_a_constant_operand(convert, target):
+    def write(x, i):
+        return torch.zeros(3, 5).index_copy(0, i, x[:1]), x.index_put((i,), torch.tensor(-1.0))
+
+    converted = convert(lambda: (write, (3, 5), torch.tensor([1])), target)
+    converted.assert_computes(partial(open_gpu, whole=False), TOLERANCE)
 
 
 @pytest.mark.parametrize("name", MENDED)

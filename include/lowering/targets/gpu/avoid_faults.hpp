@@ -7,7 +7,8 @@ namespace lowering {
 
 namespace detail::gpu {
 
-using RewriteOps = Set<SameOps, Reshape, Expand, Pad, Slice, Cat, Add, Mul, Less, LessEqual, Greater, GreaterEqual>;
+using RewriteOps =
+    Set<SameOps, Identity, Reshape, Expand, Pad, Slice, Cat, Add, Mul, Less, LessEqual, Greater, GreaterEqual>;
 
 inline std::any args_with_axes_in_front(const Node& node, Int added) {
   const Ints zeros = Ints::filled(added, 0);
@@ -31,6 +32,11 @@ inline Values at_rank_four(Builder<RewriteOps> b, const Node& node) {
 
 inline Values with_whole_operand(Builder<RewriteOps> b, const Node& node, Int i) {
   return redone(b, node, node.operands().with(i, broadcast_to(b, node.operand(i), node.result().shape())));
+}
+
+inline Values with_a_copy_of_operand(Builder<RewriteOps> b, const Node& node, Int i) {
+  const Value x = node.operand(i);
+  return redone(b, node, node.operands().with(i, b.make<Identity>({x}, x.type().quantization)));
 }
 
 /// The same pad on a view whose axes are others, so that a reshape stands between it and its reader.
@@ -91,6 +97,7 @@ inline Values on_a_sum_of_its_own(Builder<RewriteOps> b, const Node& node) {
 inline Values without_fault(Builder<RewriteOps> b, const Node& node) {
   if (swallows_a_shared_sum(node)) return on_a_sum_of_its_own(b, node);
   if (updates_first_axis_of_few(node)) return updated_as_an_image(b, Match<UpdateSlice>(node));
+  if (const std::optional<Int> i = operand_that_crashes(node)) return with_a_copy_of_operand(b, node, *i);
   if (is_single_power_of_a_number(node)) return {power_of_a_pair(b, node)};
   if (has_integers_on_the_left(node)) return {with_constant_on_the_right(b, node)};
   if (selects_between_equals(node)) return {broadcast_to(b, node.operand(1), node.result().shape())};

@@ -144,6 +144,15 @@ inline bool swallows_a_shared_sum(const Node& node) {
   return ranges::all_of(sum.node().operands(), is_whole) && std::none_of(users.begin(), users.end(), stays_on_the_gpu);
 }
 
+/// It crashes on a product of a tensor with itself, and on an update of a constant or by one.
+inline std::optional<Int> operand_that_crashes(const Node& node) {
+  if (node.is<MatMul>() && node.operand(0) == node.operand(1)) return 1;
+  for (Int i = 0; i < 2 && node.is<UpdateSlice>(); ++i) {
+    if (is_constant(node.operand(i))) return i;
+  }
+  return std::nullopt;
+}
+
 inline bool selects_between_equals(const Node& node) { return node.is<Where>() && node.operand(1) == node.operand(2); }
 
 /// A choice that is neither as large as the result nor a constant of rank 0.
@@ -183,8 +192,8 @@ struct GpuFault : Form<AnyOp> {
     return gpu::needs_rank_four(node) || gpu::operand_below_a_table(node) || gpu::loses_padding(node) ||
            gpu::has_unreadable_filler(node) || gpu::reads_filler_channels(node) || gpu::selects_between_equals(node) ||
            gpu::has_integers_on_the_left(node) || gpu::is_single_power_of_a_number(node) ||
-           gpu::updates_first_axis_of_few(node) || gpu::swallows_a_shared_sum(node) ||
-           (gpu::misread_number(node) && !gpu::is_single(node.result()));
+           gpu::updates_first_axis_of_few(node) || gpu::operand_that_crashes(node) ||
+           gpu::swallows_a_shared_sum(node) || (gpu::misread_number(node) && !gpu::is_single(node.result()));
   }
 };
 
