@@ -24,7 +24,7 @@ struct LookUpInInt4 : Form<LookUpRows> {
 /// A linear layer reads its integers itself. The accelerator then computes in float, and only a CPU rounds the input.
 struct ReadIntegerWeightsDirectly {
   using matches = Set<LinearOnDequantized, LookUpInInt4>;
-  using emits = Set<DynamicLinear, LookUpRows, Maximum, Minimum, Reshape, Cast, Add, Mul>;
+  using emits = Set<DynamicLinear, LookUpRows, Reshape, Add, Mul>;
   static constexpr bool handles_quantized_types = true;
   using prefers = TypesAssigned;
   static constexpr Stage stage = Stage::Quantize;
