@@ -7,7 +7,7 @@ namespace {
 
 Value dequantized_weight(Example& g, Int zero_point) {
   const Tensor integers(DType::Int8, {2, 3}, Reals{-7, 0, 3, 100, -20, 1});
-  return requantize(g, g.constant(integers, detail::share({DType::Int8, {0.5, 0.25}, {0, zero_point}, 0})), nullptr);
+  return requantize(g, g.constant(integers, share({DType::Int8, {0.5, 0.25}, {0, zero_point}, 0})), nullptr);
 }
 
 TEST_CASE("ReadIntegerWeightsDirectly takes only weights without zero points") {

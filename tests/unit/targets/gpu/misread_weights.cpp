@@ -27,8 +27,9 @@ TEST_CASE("RespellMisreadWeights keeps the values of a narrow table") {
 
 TEST_CASE("An int8 convolution of one cell has neither strides nor groups in a TFLite file") {
   Example g(within_steps);
-  g.output(g.make<NhwcConv2d>({g.input({1, 5, 6, 4}), g.weight({6, 1, 1, 2}), g.weight({6}), {2, 3}}));
-  g.lower({target_called("tflite")}, calibrating(g.inputs()))
+  const Tensor image = Random(1).tensor(DType::Float32, {1, 5, 6, 4});
+  g.output(g.make<NhwcConv2d>({input_like(g, image), g.weight({6, 1, 1, 2}), g.weight({6}), {2, 3}}));
+  g.lower({target_called("tflite")}, calibrating({image}))
       .has<NhwcConv2d>(2)
       .has<NhwcDepthwiseConv2d>(1)
       .lacks<StrideThatTheGpuSkips>();
