@@ -71,9 +71,10 @@ struct Npu {
   static constexpr TargetLimits limits{.dtypes = {DType::Int8}, .rank = 4, .stride = 2, .kernel = 5, .axis = 4096};
   static constexpr Requantization requantization{.multiplier_bits = 15, .largest_shift = 47};
 
+  /// The host permutes integers, so that the layer after a Permute has a quantized input.
   static DTypePolicy dtypes() {
     return {.floats = {{DType::Float16, DType::Float32}},
-            .kernels = integer_kernels<Set<accepts, TableOps>, Set<>>(false)};
+            .kernels = integer_kernels<Set<accepts, TableOps, Permute>, Set<>>(false)};
   }
 
   static std::string why_not(const Node& node) {

@@ -5,10 +5,13 @@ set(convert ${PROGRAM} convert ${ROOT}/samples/mobilenet.pt2 -o model.npu --quan
 execute_process(COMMAND ${convert} --sram-bytes 100 ERROR_VARIABLE said RESULT_VARIABLE status)
 expect("${status}: ${said}" "^1: error: a region needs [0-9]+ bytes, which is more than --sram-bytes")
 
-execute_process(COMMAND ${convert} --report npu.json --trace OUTPUT_VARIABLE summary ERROR_VARIABLE said
+execute_process(COMMAND ${convert} --report npu.json --trace --verbose OUTPUT_VARIABLE summary ERROR_VARIABLE said
                 COMMAND_ERROR_IS_FATAL ANY)
 expect("${summary}" "^wrote model.npu for npu.*accuracy.*arena +[0-9]+ bytes")
-expect("${said}" "== ChooseLayouts.*note: on the host: aten.softmax.int: this target has no Amax")
+expect("${said}" "== ChooseLayouts.*note: on the host: aten.softmax.int: this target has no Amax\n    at samples/programs.py")
+if(said MATCHES "aten.conv2d.default[^\n]*(float32|NhwcConv2d)")
+  message(FATAL_ERROR "A convolution stayed in float:\n${said}")
+endif()
 file(READ npu.json report)
 expect("${report}" "\"target\": \"npu\"")
 

@@ -37,8 +37,14 @@ inline Report write_output(const Tool& tool, const Arguments& arguments, const T
                    : text_runner::convert(archives, tokenizer, file, target, tool.registry, options);
 }
 
+/// A note may go on in indented lines, as a Problem's text does.
 inline void print_notes(const List<std::string>& notes) {
-  for (const std::string& note : notes) std::cerr << "note: " << printable(note) << '\n';
+  constexpr std::string_view next_line = "\n    ";
+  for (std::string_view rest : notes) {
+    std::cerr << "note: " << printable(split_off(rest, next_line));
+    while (!rest.empty()) std::cerr << next_line << printable(split_off(rest, next_line));
+    std::cerr << '\n';
+  }
 }
 
 inline void print_weights(const Graph& graph) {

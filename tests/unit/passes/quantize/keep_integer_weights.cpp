@@ -21,14 +21,18 @@ Value dequantized(Example& g, Int block, double largest, double zero_point) {
   return reshape(g, mul(g, steps, g.constant_of({blocks[0], 1}, scales)), {8, 64});
 }
 
-TEST_CASE("weights that arrive as integers stay integers, exactly, on every target") {
+TEST_CASE("weights that arrive as integers stay integers, exactly") {
   const Int block = GENERATE(16, 64);
   const double largest = GENERATE(7, 127), zero_point = GENERATE(0, 3);
   Example g(types_assigned_once);
   const Value weight = dequantized(g, block, largest, zero_point);
   g.outputs({g.make<Linear>({g.input({2, 64}), weight}), gather(g, weight, 0, g.input({3}, DType::Int64))});
   g.run(KeepIntegerWeights{}).has<ScaledIntegers>(1).lacks<Mul, Sub>();
-  g.lower(float_targets());
+  // The interpreter rounds a DynamicLinear's input, as a CPU does. The tests of devices run it on the GPU, which does
+  // not.
+  List<Target> targets = float_targets();
+  targets.erase_if([](const Target& target) { return target.name == "tflite-gpu"; });
+  g.lower(targets);
 
   Graph graph = clone(g.graph());
   target_called("tflite").lowering({})(graph);

@@ -17,6 +17,14 @@ TEST_CASE("ReadIntegerWeightsDirectly takes only weights without zero points") {
   g.run(ReadIntegerWeightsDirectly{}).has<DynamicLinear>(zero_point == 0 ? 1 : 0);
 }
 
+TEST_CASE("A linear layer whose weight arrives as integers reads them directly on the GPU") {
+  Example g(within_steps);
+  const Value integers = g.constant_of({2, 4}, {-7, 0, 3, 100, -20, 1, 127, -127}, DType::Int8);
+  const Value weight = mul(g, cast(g, integers, DType::Float32), g.constant_of({2, 1}, {0.5, 0.25}));
+  g.output(g.make<Linear>({g.input({3, 4}), weight}));
+  g.lower({target_called("tflite-gpu")}).has<DynamicLinear>(1).lacks<Requantize, Mul>();
+}
+
 TEST_CASE("ReadIntegerWeightsDirectly looks the blocks of an int4 table up as rows") {
   Example g;
   const Value table = g.constant(Tensor(DType::Int4, {2, 4}, Reals{-8, 7, 1, 2, 3, -4, 5, 6}));
