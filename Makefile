@@ -215,7 +215,8 @@ samples: .venv-torch/installed ## export samples/ again
 single-header: ## generate single_include/lowering/all.hpp
 	$(PYTHON) scripts/single_header.py
 
-ci: lint-quick test-runtime test-cpp tidy conformance-quick search-quick test-single-header
+# The longest steps come first, so that two jobs end together.
+ci: lint-quick test-runtime test-cpp conformance-quick tidy search-quick test-single-header
 
 check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-walks test-pipelines zoo-sample test-devices test-half test-cross test-workflow wheel reference fuzzers conformance search-long ## all that CI checks, and what takes too long for it
 

@@ -26,6 +26,7 @@ QUICK_SUITES = (
     "any_size",
     "front_ends",
 )  # small, and they download nothing
+QUICK_IN_BOTH_FORMS = ("layers", "pitfalls", "programs")  # decomposing takes most of an export's time
 AS_EXPORTED_ONLY = ("calibrated", "large", "quantized")
 
 
@@ -77,7 +78,8 @@ def main() -> int:
     options = parse()
     outcomes = Counter()
     for suite in options.suites:
-        usual_forms = FORMS[:1] if suite in AS_EXPORTED_ONLY else FORMS
+        has_both = suite in QUICK_IN_BOTH_FORMS if options.quick else suite not in AS_EXPORTED_ONLY
+        usual_forms = FORMS if has_both else FORMS[:1]
         for form in [options.form] if options.form else usual_forms:
             folders = case_folders(suite, form == "core", options.only or ["*"])
             if options.list:

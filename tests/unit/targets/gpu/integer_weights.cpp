@@ -19,9 +19,11 @@ TEST_CASE("ReadIntegerWeightsDirectly takes only weights without zero points") {
 
 TEST_CASE("A linear layer whose weight arrives as integers reads them directly on the GPU") {
   Example g(within_steps);
-  const Value integers = g.constant_of({2, 4}, {-7, 0, 3, 100, -20, 1, 127, -127}, DType::Int8);
+  Reals steps;
+  for (const Int i : iota(512)) steps.push_back(static_cast<double>(i % 255 - 127));
+  const Value integers = g.constant_of({2, 256}, steps, DType::Int8);
   const Value weight = mul(g, cast(g, integers, DType::Float32), g.constant_of({2, 1}, {0.5, 0.25}));
-  g.output(g.make<Linear>({g.input({3, 4}), weight}));
+  g.output(g.make<Linear>({g.input({3, 256}), weight}));
   g.lower({target_called("tflite-gpu")}).has<DynamicLinear>(1).lacks<Requantize, Mul>();
 }
 
