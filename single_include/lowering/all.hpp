@@ -48469,6 +48469,650 @@ void add_einsum(Registry& r) {
 // Norms of vectors and matrices, and the distances that they measure.
 
 
+// ---- include/lowering/pt2/aten/orthogonal.hpp
+// QR by Householder's reflections, and singular values and eigenvalues by Jacobi's rotations.
+
+
+// ---- include/lowering/pt2/aten/elimination.hpp
+// Inverses, solutions, determinants and Cholesky factors, by elimination. There is a step for each row, and rows are
+// chosen by masks, so any target takes them.
+
+
+// ---- include/lowering/pt2/aten/complex.hpp
+// Complex numbers, as pairs of real tensors.
+
+
+namespace lowering::detail::aten {
+
+/// Whether it is a part of a spectrum, perhaps moved or scaled.
+inline bool is_spectrum(Value x) {
+  while (x.node().op().moves_data || is_any<Neg, Mul, Div, Cast>(x.node())) x = x.node().operand(0);
+  return is_any<Fft, RealFft>(x.node());
+}
+
+struct Complex {
+  Formula real, imaginary;
+
+  Values operator()(AnyBuilder b) const { return {real(b), imaginary(b)}; }
+
+  Formula power() const { return square(real) + square(imaginary); }
+  Formula is_zero() const { return equal(real, 0) && equal(imaginary, 0); }
+  Formula angle() const { return atan2(imaginary, real); }
+
+  Complex conjugate() const { return {real, -imaginary}; }
+  Complex times(const Formula& factor) const { return {real * factor, imaginary * factor}; }
+  Complex over(const Formula& divisor) const { return {real / divisor, imaginary / divisor}; }
+  Complex times(const Complex& z) const {
+    return {real * z.real - imaginary * z.imaginary, real * z.imaginary + imaginary * z.real};
+  }
+
+  /// Parts whose squares would leave the range of float32 are scaled first, by a power of two.
+  Formula modulus() const {
+    const Formula plain = power();
+    const Formula factor = where(plain > 0x1p120, 0x1p-70, where(plain < 0x1p-100, 0x1p90, 1));
+    return sqrt(times(factor).power()) / factor;
+  }
+
+  /// By Smith's method, which squares nothing.
+  Complex over(const Complex& z) const {
+    const Formula is_wide = abs(z.real) >= abs(z.imaginary);
+    const Formula longer = where(is_wide, z.real, z.imaginary), shorter = where(is_wide, z.imaginary, z.real);
+    const Formula slope = where(equal(shorter, 0), 0, shorter / longer);
+    const Complex direction{where(is_wide, 1, slope), where(is_wide, slope, 1)};
+    return times(direction.conjugate()).over(longer + shorter * slope);
+  }
+
+  static Complex polar(const Formula& modulus, const Formula& angle) {
+    return {modulus * applied<Cos>(angle), modulus * applied<Sin>(angle)};
+  }
+};
+
+inline Complex complex_exp(const Complex& z) { return Complex::polar(exp(z.real), z.imaginary); }
+inline Complex complex_log(const Complex& z) { return {log(z.modulus()), z.angle()}; }
+inline Complex complex_sqrt(const Complex& z) { return Complex::polar(sqrt(z.modulus()), z.angle() * 0.5); }
+inline Complex complex_reciprocal(const Complex& z) { return Complex{1, 0}.over(z); }
+inline Complex complex_square(const Complex& z) { return z.times(z); }
+inline Complex complex_conjugate(const Complex& z) { return z.conjugate(); }
+inline Complex complex_sign(const Complex& z) { return z.over(where(z.is_zero(), 1, z.modulus())); }
+
+template <Complex (*function)(const Complex&)>
+Values of_complex(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
+  return function({real.self, imaginary.self})(b);
+}
+
+/// Whether it is the imaginary part of something real.
+inline bool is_zero(const Operand& x) {
+  if (!x.is_tensor()) return x.number().is(0);
+  Value source = x.tensor();
+  while (is_any<Expand, Reshape>(source.node())) source = source.node().operand(0);
+  return source.rank() == 0 && constant_number(source) == 0;
+}
+
+/// `function` is linear in each operand, so its result is a sum over the ways to choose a part of each.
+inline Values multilinear(AnyBuilder b, const Values& real, const Values& imaginary,
+                          Callback<Value(const Values&)> function) {
+  require(real.length() <= 8, {"it has more than 8 complex operands"});
+  Values sums = Values::filled(2, {});
+  for (Int choice = 0; choice < Int{1} << real.length(); ++choice) {
+    Values parts = real;
+    Int turns = 0;  // factors of i
+    bool vanishes = false;
+    for (Int i = 0; i < parts.length(); ++i) {
+      if ((choice >> i) % 2 == 0) continue;
+      parts[i] = imaginary[i];
+      vanishes = vanishes || is_zero(parts[i]);
+      ++turns;
+    }
+    if (vanishes) continue;
+    const Formula term = function(parts);
+    Value& total = sums[turns % 2];
+    total = (total ? (turns % 4 < 2 ? total + term : total - term) : (turns % 4 < 2 ? term : -term))(b);
+  }
+  if (!sums[1]) sums[1] = full(b, sums[0].shape(), 0, sums[0].dtype());
+  return sums;
+}
+
+inline Values complex_product(const PairArgs& real, const PairArgs& imaginary, const Speller& b) {
+  const auto both = [&](const PairArgs& args) {
+    return Values{as_tensor(b, args.self, b.recorded().dtype), as_tensor(b, args.other, b.recorded().dtype)};
+  };
+  const Values real_parts = both(real);
+  return multilinear(b, real_parts, both(imaginary), [&](const Values& x) { return mul(b, x[0], x[1]); });
+}
+
+inline Values complex_quotient(const PairArgs& real, const PairArgs& imaginary, const Speller& b) {
+  const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
+  const Complex dividend{part(real.self), part(imaginary.self)}, divisor{part(real.other), part(imaginary.other)};
+  if (is_zero(imaginary.other)) return dividend.over(divisor.real)(b);
+  return dividend.over(divisor)(b);
+}
+
+/// A spectrogram is spared the scaling, which would slow down every audio front end. Its magnitudes hold from 1e-19 to
+/// 1e19.
+inline Values complex_abs(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
+  const Complex z{real.self, imaginary.self};
+  return {as_recorded(b, is_spectrum(real.self) ? sqrt(z.power()) : z.modulus())};
+}
+
+inline Values complex_power(const PowArgs& real, const PowArgs& imaginary, const Speller& b) {
+  const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
+  const Complex base{part(real.self), part(imaginary.self)}, exponent{part(real.exponent), part(imaginary.exponent)};
+  if (!real.exponent.is_tensor() && is_zero(imaginary.exponent)) {
+    const Scalar& number = real.exponent.number();
+    if (number.is(2) || number.is(3)) return (number.is(2) ? base : complex_square(base)).times(base)(b);
+    return Complex::polar(pow(base.modulus(), exponent.real), base.angle() * exponent.real)(b);
+  }
+  const Complex power = complex_exp(complex_log(base).times(exponent));
+  const Formula is_origin = base.is_zero();
+  return Complex{where(is_origin, exponent.is_zero(), power.real), where(is_origin, 0, power.imaginary)}(b);
+}
+
+inline Values matrix_product(AnyBuilder b, const Values& real, const Values& imaginary) {
+  return multilinear(b, real, imaginary, [&](const Values& x) { return matmul(b, x[0], x[1]); });
+}
+
+inline Values complex_matmul(const ProductArgs& real, const ProductArgs& imaginary, const Speller& b) {
+  const auto both = [](const ProductArgs& x) {
+    return Values{x.self, first_given({x.other, x.mat2, x.vec, x.tensor})};
+  };
+  return matrix_product(b, both(real), both(imaginary));
+}
+
+inline Values complex_add_product(const AddProductArgs& real, const AddProductArgs& imaginary, const Speller& b) {
+  const auto both = [](const AddProductArgs& x) {
+    return Values{first_given({x.mat1, x.batch1, x.mat}), first_given({x.mat2, x.batch2, x.vec})};
+  };
+  const Values product = matrix_product(b, both(real), both(imaginary));
+  return {add_product(b, real.self, product[0], real.beta, real.alpha),
+          add_product(b, imaginary.self, product[1], real.beta, real.alpha)};
+}
+
+inline Values complex_linear(const AffineArgs& real, const AffineArgs& imaginary, const Speller& b) {
+  const Values product = multilinear(b, {real.input, real.weight}, {imaginary.input, imaginary.weight},
+                                     [&](const Values& x) { return linear(b, x[0], x[1], {}); });
+  return real.bias ? Values{add(b, product[0], *real.bias), add(b, product[1], imaginary.bias.value())} : product;
+}
+
+inline Values complex_einsum(const EinsumArgs& real, const EinsumArgs& imaginary, const Speller& b) {
+  return multilinear(b, real.tensors, imaginary.tensors, [&](const Values& x) {
+    return spell_einsum({real.equation, x, real.path}, b);
+  });
+}
+
+struct PartsArgs {
+  Value real, imag;
+};
+
+struct PolarArgs {
+  Value abs, angle;
+};
+
+template <class Deferred = void>
+void add_complex_numbers(Registry& r) {
+  r.add_by_parts(
+      "view.default _unsafe_view reshape view_as reshape_as flatten ravel unflatten squeeze unsqueeze permute "
+      "transpose "
+      "swapdims swapaxes movedim moveaxis t mT numpy_T expand broadcast_to expand_as slice select narrow unfold "
+      "split_with_sizes split chunk tensor_split unbind diagonal alias detach lift_fresh resolve_conj resolve_neg to "
+      "type_as contiguous clone _to_copy copy cat concat concatenate stack hstack vstack repeat tile repeat_interleave."
+      "self_int roll flip pad constant_pad_nd tril triu slice_scatter select_scatter index index_select gather "
+      "index_put "
+      "index_copy index_add where.self where.ScalarSelf where.ScalarOther where.Scalar masked_fill add sub subtract "
+      "rsub "
+      "neg negative sum mean cumsum diff zeros zeros_like new_zeros empty empty_like new_empty full full_like new_full "
+      "scalar_tensor fill zero fft_fftshift fft_ifftshift");
+  r.add_complex(
+      "ones ones_like new_ones", +[](const FactoryArgs&, const FactoryArgs&, const Speller& b) {
+        return Values{filled_with(b, 1), filled_with(b, 0)};
+      });
+  r.add_complex(
+      "complex", +[](const PartsArgs& args, const PartsArgs&, const Speller& b) {
+        return Values{args.real,
+                      b.make<Reshape>({args.imag, args.imag.shape()})};  // so that the parts are never one value
+      });
+  r.add_complex(
+      "polar", +[](const PolarArgs& args, const PolarArgs&, const Speller& b) {
+        return Complex::polar(args.abs, args.angle)(b);
+      });
+
+  using Self = const SelfArgs&;
+  r.add_complex(
+      "real", +[](Self real, Self, const Speller&) { return Values{real.self}; }, Aliasing::Always);
+  r.add_complex(
+      "imag", +[](Self, Self imaginary, const Speller&) { return Values{imaginary.self}; }, Aliasing::Always);
+  r.add_complex(
+      "view_as_complex", +[](Self pairs, Self, const Speller& b) { return unbind(b, pairs.self, -1); },
+      Aliasing::Always);
+  r.add_complex(
+      "view_as_real",
+      +[](Self real, Self imaginary, const Speller& b) {
+        return Values{stack(b, {real.self, imaginary.self}, -1)};
+      },
+      Aliasing::Unfollowed);
+  r.add_complex("conj _conj", &of_complex<complex_conjugate>, Aliasing::Unfollowed);
+  r.add_complex("conj_physical _conj_physical", &of_complex<complex_conjugate>);
+  r.add_complex(
+      "mH adjoint matrix_H",
+      +[](Self real, Self imaginary, const Speller& b) {
+        return Values{transpose(b, real.self), transpose(b, b.make<Neg>({imaginary.self}))};
+      },
+      Aliasing::Unfollowed);
+
+  r.add_complex("abs absolute", &complex_abs);
+  r.add_complex(
+      "angle", +[](Self real, Self imaginary, const Speller& b) {
+        return Values{Complex{real.self, imaginary.self}.angle()(b)};
+      });
+  r.add_complex("exp", &of_complex<complex_exp>);
+  r.add_complex("log", &of_complex<complex_log>);
+  r.add_complex("sqrt", &of_complex<complex_sqrt>);
+  r.add_complex("reciprocal", &of_complex<complex_reciprocal>);
+  r.add_complex("square", &of_complex<complex_square>);
+  r.add_complex("sgn", &of_complex<complex_sign>);
+  r.add_complex("mul multiply", &complex_product);
+  r.add_complex("div divide true_divide", &complex_quotient);
+  r.add_complex("pow", &complex_power);
+  r.add_complex(
+      "eq", +[](const PairArgs& x, const PairArgs& y, const Speller& b) {
+        return Values{(equal(x.self, x.other) && equal(y.self, y.other))(b)};
+      });
+  r.add_complex(
+      "ne not_equal", +[](const PairArgs& x, const PairArgs& y, const Speller& b) {
+        return Values{(not_equal(x.self, x.other) || not_equal(y.self, y.other))(b)};
+      });
+  r.add_complex("matmul linalg_matmul mm bmm mv dot", &complex_matmul);
+  r.add_complex("addmm baddbmm addmv", &complex_add_product);
+  r.add_complex("linear", &complex_linear);
+  r.add_complex("einsum", &complex_einsum);
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+inline Int side_of(const Size& side) {
+  constexpr Int longest = 64;
+  require(side.fixed() >= 1 && side.fixed() <= longest, {"it takes matrices of side 1 to ", longest, ", not ", side});
+  return side.fixed();
+}
+
+inline Value identity_matrix(AnyBuilder b, const Shape& shape, DType dtype) {
+  return expand(b, cast(b, equal(b, diagonal_numbers(b, shape[shape.length() - 2], shape.back()), 0), dtype), shape);
+}
+
+inline Value row_numbers(AnyBuilder b, Value matrices) { return unsqueeze(b, arange(b, matrices.size(-2)), 1); }
+
+/// One tensor for real numbers, and two for complex ones.
+using Parts = Values;
+
+inline Parts each_part(Parts x, Callback<Value(Value)> change) {
+  for (Value& part : x) part = change(part);
+  return x;
+}
+
+inline Parts product_of(AnyBuilder b, const Parts& x, const Parts& y) {
+  return x.size() == 1 ? Parts{mul(b, x[0], y[0])} : Complex{x[0], x[1]}.times(Complex{y[0], y[1]})(b);
+}
+
+inline Parts quotient_of(AnyBuilder b, const Parts& x, const Parts& y) {
+  return x.size() == 1 ? Parts{div(b, x[0], y[0])} : Complex{x[0], x[1]}.over(Complex{y[0], y[1]})(b);
+}
+
+/// Gauss-Jordan elimination with partial pivoting, of square matrices that may have further columns beside them.
+class Elimination {
+ public:
+  Elimination(AnyBuilder b, Parts matrices) : b_(b), rest_(std::move(matrices)), row_(row_numbers(b, rest_[0])) {
+    info_ = full(b, rest_[0].shape().first(rest_[0].rank() - 2) + Shape{1, 1}, 0, DType::Int32);
+    const Int side = side_of(rest_[0].size(-2));
+    for (Int step = 0; step < side; ++step) eliminate(step);
+  }
+
+  /// The further columns, times the inverse.
+  const Parts& solution() const { return rest_; }
+
+  /// The factors of the determinant, with the signs of the exchanges. Each has two last axes of 1.
+  const List<Parts>& pivots() const { return pivots_; }
+
+  /// As LAPACK has it: 0, or the first step with a pivot of zero, counted from 1.
+  Value info() const { return info_; }
+
+ private:
+  /// Takes the first column that is left away.
+  void eliminate(Int step) {
+    const auto first_column = [&](const Parts& x) {
+      return each_part(x, [&](Value y) { return slice(b_, y, -1, 0, 1); });
+    };
+    const auto other_columns = [&](const Parts& x) {
+      return each_part(x, [&](Value y) { return slice(b_, y, -1, 1, y.size(-1) - 1); });
+    };
+    const Parts column = first_column(rest_);
+    const Formula sizes = where(row_ < step, -1, column.size() == 1 ? abs(column[0]) : abs(column[0]) + abs(column[1]));
+    const Formula largest = reduced<Amax>(sizes, {-2}, true);
+    const Formula chosen = reduced<Amax>(where(equal(sizes, largest), row_, step), {-2}, true);
+    const Value is_chosen = equal(row_, chosen)(b_), is_singular = equal(largest, 0)(b_);
+    info_ = where(is_singular && equal(info_, 0), step + 1, info_)(b_);
+
+    const Parts top = each_part(rest_, [&](Value x) { return sum(where(is_chosen, x, 0), {-2}, true)(b_); });
+    const Parts swapped = each_part(rest_, [&](Value x) { return where(b_, is_chosen, slice(b_, x, -2, step, 1), x); });
+    Parts pivot = first_column(top);
+    pivots_.push_back(each_part(pivot, [&](Value x) { return negated_if(chosen > step, x)(b_); }));
+    if (rest_[0].size(-1) == 1) return;
+    pivot[0] = where(b_, is_singular, 1, pivot[0]);  // so that the determinant is 0, not NaN
+    const Parts scaled = quotient_of(b_, other_columns(top), pivot), kept = other_columns(swapped);
+    const Parts multiples = product_of(b_, first_column(swapped), scaled);
+    for (Int i = 0; i < rest_.length(); ++i) rest_[i] = where(equal(row_, step), scaled[i], kept[i] - multiples[i])(b_);
+  }
+
+  AnyBuilder b_;
+  Parts rest_;
+  Value row_, info_;
+  List<Parts> pivots_;
+};
+
+/// The operators differ in the names of their operands.
+struct SystemArgs {
+  OptionalValue A, self, B;  // NOLINT(readability-identifier-naming): PyTorch's names
+  bool left = true, upper = false, unitriangular = false, check_errors = false;
+
+  Value matrix() const { return first_given({A, self}); }
+};
+
+/// An operator with one result raises an error. One with more reports it in its last, and has factors between.
+inline Values with_info(const Speller& b, const Parts& result, Value info, bool check_errors, const char* reason) {
+  if (b.result_count() == 1 || check_errors) b.make<FailIf>({not_equal(b, info, 0), reason});
+  Types between;
+  for (Int i = 1; i + 1 < b.result_count(); ++i) between.push_back(b.recorded(i));
+  const Values last =
+      b.result_count() == 1 ? Values{} : Values{reshape(b, info, b.recorded(b.result_count() - 1).shape)};
+  return result + unreadable(b, info, between) + last;
+}
+
+inline Values inverted(const Speller& b, Parts matrices, bool check_errors) {
+  const Type type = matrices[0].type();
+  matrices[0] = cat(b, {matrices[0], identity_matrix(b, type.shape, type.dtype)}, -1);
+  if (matrices.size() == 2) matrices[1] = pad_axis(b, matrices[1], -1, 0, type.shape.back().fixed());
+  const Elimination done(b, matrices);
+  return with_info(b, done.solution(), done.info(), check_errors, "a matrix is singular");
+}
+
+/// The right side counts as vectors if it has one axis, or the shape of the matrices without their last.
+inline Values solved(const Speller& b, const Parts& matrices, const Parts& sides, const SystemArgs& args) {
+  const Shape& shape = matrices[0].shape();
+  const bool are_vectors = sides[0].rank() == 1 || sides[0].shape() == shape.first(shape.length() - 1);
+  Parts both;
+  for (Int i = 0; i < matrices.length(); ++i) {
+    const Value a = args.left ? matrices[i] : transpose(b, matrices[i]);
+    const Value columns = are_vectors ? unsqueeze(b, sides[i], -1) : sides[i];
+    const Value side = args.left ? columns : transpose(b, columns);
+    const Shape batch = broadcast(shape.first(a.rank() - 2), side.shape().first(side.rank() - 2));
+    both.push_back(cat(b, {expand(b, a, batch + shape.last(2)), expand(b, side, batch + side.shape().last(2))}, -1));
+  }
+  const Elimination done(b, both);
+  const Parts solution = each_part(
+      done.solution(), [&](Value x) { return reshape(b, args.left ? x : transpose(b, x), b.recorded().shape); });
+  Value info = done.info();  // of the matrices before they were broadcast
+  for (Int axis = 0; axis < info.rank(); ++axis) {
+    if (with_rank(shape, info.rank())[axis] == 1) info = slice(b, info, axis, 0, 1);
+  }
+  return with_info(b, solution, info, args.check_errors, "a matrix is singular");
+}
+
+/// The results from the `first` on, which only a backward pass reads.
+inline Values factors_from(const Speller& b, Int first, Value operand) {
+  Types types;
+  for (Int i = first; i < b.result_count(); ++i) types.push_back(b.recorded(i));
+  return unreadable(b, operand, types);
+}
+
+inline Values determinant(const Speller& b, const Parts& matrices) {
+  const Elimination done(b, matrices);
+  Parts product = done.pivots()[0];
+  for (const Parts& pivot : done.pivots().from(1)) product = product_of(b, product, pivot);
+  return each_part(product, [&](Value x) { return reshape(b, x, b.recorded().shape); }) +
+         factors_from(b, 1, matrices[0]);
+}
+
+/// The sign and the logarithm of the magnitude.
+inline Values log_determinant(const SystemArgs& args, const Speller& b) {
+  Values each;
+  const Elimination done(b, {args.matrix()});
+  for (const Parts& pivot : done.pivots()) each.push_back(pivot[0]);
+  const Value pivots = cat(b, each, -1);
+  const Formula signs = cast(pivots > 0, pivots.dtype()) - cast(pivots < 0, pivots.dtype());
+  return {shaped_as_recorded(b, reduced<Prod>(signs, {-1})), shaped_as_recorded(b, sum(log(abs(pivots)), {-1}))};
+}
+
+/// It reads one triangle only.
+inline Values spell_cholesky(const SystemArgs& args, const Speller& b) {
+  Value rest = args.upper ? transpose(b, args.matrix()) : args.matrix();
+  const Int side = side_of(rest.size(-1));
+  Formula info = full(b, {}, 0, DType::Int32);
+  Values columns;
+  for (Int step = 0; step < side; ++step) {
+    const Value first = slice(b, rest, -1, 0, 1), corner = slice(b, first, -2, 0, 1);
+    info = where(!(corner > 0) && equal(info, 0), step + 1, info)(b);
+    const Value column = (first / sqrt(corner))(b);
+    columns.push_back(pad_axis(b, column, -2, step, 0));
+    const Int left = side - step - 1;
+    if (left == 0) break;
+    const Value below = slice(b, column, -2, 1, left);
+    rest = (slice(b, slice(b, rest, -1, 1, left), -2, 1, left) - below * transpose(b, below))(b);
+  }
+  const Value lower = cat(b, columns, -1);
+  return with_info(b, {args.upper ? transpose(b, lower) : lower}, info(b), args.check_errors,
+                   "a matrix is not positive definite");
+}
+
+/// By substitution. It reads one triangle only.
+inline Value spell_solve_triangular(const SystemArgs& args, const Speller& b) {
+  const auto as_left = [&](Value x) { return args.left ? x : transpose(b, x); };
+  const Value a = as_left(args.matrix()), row = row_numbers(b, a);
+  const bool is_upper = args.upper == args.left;
+  Value x = as_left(expand(b, first_given({args.B}), b.recorded().shape));
+  const Ints steps = iota(side_of(a.size(-1)));
+  for (const Int step : is_upper ? steps.reversed() : steps) {
+    const Value column = slice(b, a, -1, step, 1), given = slice(b, x, -2, step, 1);
+    const Value known = args.unitriangular ? given : div(b, given, slice(b, column, -2, step, 1));
+    x = where(is_upper ? row < step : row > step, x - column * known, where(equal(row, step), known, x))(b);
+  }
+  return as_left(x);
+}
+
+struct CheckInfoArgs {
+  Value info;
+  std::string api_name;
+  NoEffect is_matrix;
+};
+
+template <class Deferred = void>
+void add_elimination(Registry& r) {
+  using Args = const SystemArgs&;
+  const char* inverses = "inverse linalg_inv linalg_inv_ex";
+  r.add(inverses, [](Args args, const Speller& b) { return inverted(b, {args.matrix()}, args.check_errors); });
+  r.add_complex(
+      inverses, +[](Args x, Args y, const Speller& b) {
+        return inverted(b, {x.matrix(), y.matrix()}, x.check_errors);
+      });
+  const char* solvers = "linalg_solve linalg_solve_ex _linalg_solve_ex";
+  r.add(solvers, [](Args args, const Speller& b) { return solved(b, {args.matrix()}, {first_given({args.B})}, args); });
+  r.add_complex(
+      solvers, +[](Args x, Args y, const Speller& b) {
+        return solved(b, {x.matrix(), y.matrix()}, {first_given({x.B}), first_given({y.B})}, x);
+      });
+  const char* determinants = "det linalg_det _linalg_det";
+  r.add(determinants, [](Args args, const Speller& b) { return determinant(b, {args.matrix()}); });
+  r.add_complex(
+      determinants, +[](Args x, Args y, const Speller& b) {
+        return determinant(b, {x.matrix(), y.matrix()});
+      });
+  r.add("slogdet linalg_slogdet _linalg_slogdet",
+        [](Args args, const Speller& b) { return log_determinant(args, b) + factors_from(b, 2, args.matrix()); });
+  r.add("logdet", [](Args args, const Speller& b) {
+    const Values both = log_determinant(args, b);
+    return where(b, less(b, both[0], 0), not_a_number, both[1]);
+  });
+  r.add("cholesky linalg_cholesky linalg_cholesky_ex", &spell_cholesky);
+  r.add("linalg_solve_triangular", &spell_solve_triangular);
+  r.add("_linalg_check_errors", [](const CheckInfoArgs& args, const Speller& b) {
+    b.make<FailIf>({not_equal(b, args.info, 0), args.api_name + " cannot factorize a matrix"});
+    return Values{};
+  });
+}
+
+}  // namespace lowering::detail::aten
+
+namespace lowering::detail::aten {
+
+/// The largest magnitude of each matrix, or 1. Dividing by it keeps squares in range.
+inline Value unit_of(AnyBuilder b, Value x, const Ints& axes = {-2, -1}) {
+  const Formula largest = reduced<Amax>(abs(x), axes, true);
+  return where(largest > 0, largest, 1)(b);
+}
+
+inline Value diagonal_as_row(AnyBuilder b, Value x) {
+  return sum(where(equal(diagonal_numbers(b, x.size(-2), x.size(-1)), 0), x, 0), {-2}, true)(b);
+}
+
+struct QrFactors {
+  Value q, r;
+};
+
+/// Q has `columns` columns. The signs are LAPACK's.
+inline QrFactors householder(AnyBuilder b, Value x, const Size& columns) {
+  const Value row = row_numbers(b, x);
+  List<std::pair<Value, Value>> reflections;  // each is  1 - first * second^T
+  const auto reflected = [&](const std::pair<Value, Value>& by, Value y) {
+    return (y - by.first * sum(by.second * y, {-2}, true))(b);
+  };
+  for (const Int step : iota(side_of(min(x.size(-2), x.size(-1))))) {
+    const Value given = where(row < step, 0, slice(b, x, -1, step, 1))(b), column = div(b, given, unit_of(b, given));
+    const Value corner = slice(b, column, -2, step, 1);
+    const Formula below = where(row > step, column, 0), tail = sum(square(below), {-2}, true);
+    const Formula length = negated_if(corner < 0, sqrt(square(corner) + tail));
+    const Formula normal = where(equal(row, step), 1, below / where(tail > 0, corner + length, 1));
+    const Value direction = normal(b);
+    reflections.push_back({(direction * where(tail > 0, corner / length + 1, 0))(b), direction});
+    x = reflected(reflections.back(), x);
+  }
+  Value q = identity_matrix(b, x.shape().with(x.rank() - 1, columns), x.dtype());
+  for (const auto& reflection : reflections.reversed()) q = reflected(reflection, q);
+  const Value upper = slice(b, x, -2, 0, columns);
+  return {q, where(diagonal_numbers(b, columns, x.size(-1)) < 0, 0, upper)(b)};
+}
+
+/// Makes each row of the upper half orthogonal to its partner in the lower half, over the first `length` columns. Then
+/// all rows but the first move on, as the players of a tournament do.
+inline Value rotated_in_pairs(AnyBuilder b, Value rows, const Size& length) {
+  const Int half = rows.size(-2).fixed() / 2;
+  const Value upper = slice(b, rows, -2, 0, half), lower = slice(b, rows, -2, half, half);
+  const Value x = slice(b, upper, -1, 0, length), y = slice(b, lower, -1, 0, length);
+  const Formula gap = sum((y - x) * (y + x), {-1}, true), overlap = sum(x * y, {-1}, true) * 2;
+  const Formula reach = abs(gap) + sqrt(square(gap) + square(overlap));
+  const Formula slope = minimum(maximum(negated_if(gap < 0, overlap) / where(reach > 0, reach, 1), -1), 1);
+  const Value cosine = (1 / sqrt(square(slope) + 1))(b), sine = (slope * cosine)(b);
+  const Value turned = cat(b, {(cosine * upper - sine * lower)(b), (sine * upper + cosine * lower)(b)}, -2);
+  if (half == 1) return turned;
+  return gather(b, turned, turned.rank() - 2,
+                Ints{0, half} + iota(1, half - 1) + iota(half + 1, 2 * half) + Ints{half - 1});
+}
+
+/// The orthogonal matrix that makes the rows of x orthogonal, when it multiplies them from the left.
+inline Value jacobi_rotation(AnyBuilder b, Value x) {
+  const Int side = side_of(x.size(-2)), even = side + side % 2;
+  const Value identity = identity_matrix(b, x.shape().with(x.rank() - 1, side), x.dtype());
+  const Value start = pad_axis(b, cat(b, {x, identity}, -1), -2, 0, even - side);
+  const Int sweeps = std::bit_width(static_cast<unsigned>(side)) + (x.dtype() == DType::Float64 ? 7 : 5);
+  const Int rounds = even == 2 ? 2 : sweeps * (even - 1);  // after each sweep the rows are back in their places
+
+  const Subgraph body = std::make_shared<Graph>();
+  const Value rows = body->add_input("rows", start.type());
+  body->add_input("round", {DType::Int32, {}});
+  body->add_output(rotated_in_pairs(AnyBuilder(*body, start.node().source()), rows, x.size(-1)));
+  const Value end = b.make<Scan>({body, {start}, {arange(b, rounds)}});
+  const Value rotation = slice(b, slice(b, end, -2, 0, side), -1, x.size(-1), side);
+  return (rotation / sqrt(sum(square(rotation), {-1}, true)))(b);
+}
+
+/// The rows of each matrix, in the order of that matrix's `places`.
+inline Value rows_at(AnyBuilder b, Value x, Value places) {
+  return take_along(b, x, -2, expand(b, unsqueeze(b, places, -1), x.shape()));
+}
+
+struct SingularFactors {
+  Value u, values, vh;
+};
+
+/// U comes from a QR of the rotated columns, so it is orthogonal even where singular values are zero.
+inline SingularFactors singular_factors(AnyBuilder b, Value x, bool is_full) {
+  if (x.size(-2).fixed() < x.size(-1).fixed()) {
+    const SingularFactors turned = singular_factors(b, transpose(b, x), is_full);
+    return {transpose(b, turned.vh), turned.values, transpose(b, turned.u)};
+  }
+  const Value unit = unit_of(b, x), columns = transpose(b, div(b, x, unit));
+  const Value rotation = jacobi_rotation(b, columns), rotated = matmul(b, rotation, columns);
+  const Value lengths = sqrt(sum(square(rotated), {-1}))(b);
+  const Value order = sorted_positions(b, lengths, x.size(-1), true);
+  const auto [q, r] = householder(b, transpose(b, rows_at(b, rotated, order)), x.size(is_full ? -2 : -1));
+  const Value diagonal = pad_axis(b, diagonal_as_row(b, r), -1, 0, (q.size(-1) - x.size(-1)).fixed());
+  const Value values = mul(b, take_along(b, lengths, -1, order), squeeze(b, unit, -1));
+  return {negated_if(diagonal < 0, q)(b), values, rows_at(b, rotation, order)};
+}
+
+struct FactorizationArgs {
+  OptionalValue A, self;                     // NOLINT(readability-identifier-naming): PyTorch's names
+  std::string mode = "reduced", UPLO = "L";  // NOLINT(readability-identifier-naming)
+  bool compute_uv = true, compute_v = true;
+  NoEffect full_matrices, some;  // the recorded shapes tell
+  NoEffect driver;               // only CUDA has several
+
+  Value matrix() const { return first_given({A, self}); }
+};
+
+/// What PyTorch gives in the place of a factor that was not asked for.
+inline Value left_out(const Speller& b, Int result) {
+  return full(b, b.recorded(result).shape, 0, b.recorded(result).dtype);
+}
+
+inline Values spell_qr(const FactorizationArgs& args, const Speller& b) {
+  const auto [q, r] = householder(b, args.matrix(), b.recorded(1).shape[args.matrix().rank() - 2]);
+  return {args.mode == "r" ? left_out(b, 0) : q, r};
+}
+
+inline Values spell_svd(const FactorizationArgs& args, const Speller& b) {
+  const auto is_square = [](const Shape& shape) { return shape.length() > 1 && shape.last(2)[0] == shape.back(); };
+  const bool is_full = is_square(b.recorded(0).shape) && is_square(b.recorded(2).shape);
+  const auto [u, values, vh] = singular_factors(b, args.matrix(), is_full);
+  return args.compute_uv ? Values{u, values, vh} : Values{left_out(b, 0), values, left_out(b, 2)};
+}
+
+/// A shift makes the matrix positive definite, and then its singular vectors are its eigenvectors.
+inline Values spell_eigh(const FactorizationArgs& args, const Speller& b) {
+  const Value given = args.UPLO == "L" || args.UPLO == "l" ? args.matrix() : transpose(b, args.matrix());
+  const Value whole = where(diagonal_numbers(b, given.size(-2), given.size(-1)) > 0, transpose(b, given), given)(b);
+  const Value unit = unit_of(b, whole), x = div(b, whole, unit);
+  const Formula shift = sqrt(sum(square(x), {-2, -1}, true)) * 1.5;
+  const Value vectors = jacobi_rotation(b, (x + shift * identity_matrix(b, x.shape().last(2), x.dtype()))(b));
+  const Value values = sum(matmul(b, vectors, x) * vectors, {-1})(b), order = sorted_positions(b, values);
+  const Value sorted = mul(b, take_along(b, values, -1, order), squeeze(b, unit, -1));
+  if (b.result_count() == 1) return {sorted};
+  return {sorted, args.compute_v ? transpose(b, rows_at(b, vectors, order)) : left_out(b, 1)};
+}
+
+template <class Deferred = void>
+void add_orthogonal_factorizations(Registry& r) {
+  using Args = const FactorizationArgs&;
+  r.add("linalg_qr qr", &spell_qr);
+  r.add("linalg_svd _linalg_svd", &spell_svd);
+  r.add("svd", [](Args args, const Speller& b) {
+    const Values factors = spell_svd(args, b);
+    return args.compute_uv ? factors.with(2, transpose(b, factors[2])) : factors;
+  });
+  r.add("linalg_svdvals", [](Args args, const Speller& b) { return singular_factors(b, args.matrix(), false).values; });
+  r.add("linalg_eigh _linalg_eigh linalg_eigvalsh", &spell_eigh);
+}
+
+}  // namespace lowering::detail::aten
+
 namespace lowering::detail::aten {
 
 /// No axes means all.
@@ -48494,7 +49138,11 @@ inline Value spell_vector_norm(const VectorNormArgs& args, const Speller& b) {
   return as_recorded(b, norm(b, x, args.ord.value_or(args.p.value_or(2)), args.dim, args.keepdim));
 }
 
-inline constexpr const char* needs_singular_values = "it needs singular values, which no target can compute";
+/// Those of the matrices that two axes span, along the last axis.
+inline Value singular_values(AnyBuilder b, Value x, const Ints& dim) {
+  const Ints axes{wrap_axis(dim[0], x.rank()), wrap_axis(dim[1], x.rank())};
+  return singular_factors(b, permute(b, real(x)(b), other_axes(axes, x.rank()) + axes), false).values;
+}
 
 struct MatrixNormArgs {
   Value self;
@@ -48504,13 +49152,17 @@ struct MatrixNormArgs {
   std::optional<DType> dtype = {};
 };
 
-/// The largest or smallest sum over a column, for order 1, or over a row, for order infinity.
+/// The largest or smallest of the singular values, for order 2; of the sums over a column, for order 1; or of those
+/// over a row, for order infinity.
 inline Value spell_matrix_norm(const MatrixNormArgs& args, const Speller& b) {
   require(args.dim.size() == 2, {"it takes two axes"});
-  require(std::abs(args.ord) != 2, {needs_singular_values});
+  const auto extreme = [&](const Formula& sizes, const Ints& axes) {
+    return shaped_as_recorded(b, args.ord > 0 ? reduced<Amax>(sizes, axes) : reduced<Amin>(sizes, axes));
+  };
+  const Value x = as_dtype(b, args.self, args.dtype);
+  if (std::abs(args.ord) == 2) return extreme(singular_values(b, x, args.dim), {-1});
   const Int summed = args.dim[std::abs(args.ord) == 1 ? 0 : 1];
-  const Formula sums = sum(abs(real(as_dtype(b, args.self, args.dtype))), {summed}, true);
-  return shaped_as_recorded(b, args.ord > 0 ? reduced<Amax>(sums, args.dim) : reduced<Amin>(sums, args.dim));
+  return extreme(sum(abs(real(x)), {summed}, true), args.dim);
 }
 
 inline Value spell_any_norm(const VectorNormArgs& args, const Speller& b) {
@@ -48528,8 +49180,10 @@ struct NamedNormArgs {
 };
 
 inline Value spell_named_norm(const NamedNormArgs& args, const Speller& b) {
-  require(args.ord == "fro", {needs_singular_values});
-  return spell_vector_norm({args.self, 2, {}, args.dim, args.keepdim, args.dtype}, b);
+  if (args.ord == "fro") return spell_vector_norm({args.self, 2, {}, args.dim, args.keepdim, args.dtype}, b);
+  const Ints axes = args.dim.empty() ? iota(args.self.rank()) : args.dim;
+  require(args.ord == "nuc" && axes.size() == 2, {"it takes 'fro', or 'nuc' with two axes"});
+  return shaped_as_recorded(b, sum(singular_values(b, as_dtype(b, args.self, args.dtype), axes), {-1}));
 }
 
 struct RenormArgs {
@@ -49478,650 +50132,6 @@ void add_norms(Registry& r) {
   r.add<RmsNorm>("rms_norm");
   r.add("_weight_norm_interface", &spell_weight_norm);
   r.add("_weight_norm", [](const WeightNormArgs& args, const Speller& b) { return spell_weight_norm(args, b)[0]; });
-}
-
-}  // namespace lowering::detail::aten
-
-// ---- include/lowering/pt2/aten/orthogonal.hpp
-// QR by Householder's reflections, and singular values and eigenvalues by Jacobi's rotations.
-
-
-// ---- include/lowering/pt2/aten/elimination.hpp
-// Inverses, solutions, determinants and Cholesky factors, by elimination. There is a step for each row, and rows are
-// chosen by masks, so any target takes them.
-
-
-// ---- include/lowering/pt2/aten/complex.hpp
-// Complex numbers, as pairs of real tensors.
-
-
-namespace lowering::detail::aten {
-
-/// Whether it is a part of a spectrum, perhaps moved or scaled.
-inline bool is_spectrum(Value x) {
-  while (x.node().op().moves_data || is_any<Neg, Mul, Div, Cast>(x.node())) x = x.node().operand(0);
-  return is_any<Fft, RealFft>(x.node());
-}
-
-struct Complex {
-  Formula real, imaginary;
-
-  Values operator()(AnyBuilder b) const { return {real(b), imaginary(b)}; }
-
-  Formula power() const { return square(real) + square(imaginary); }
-  Formula is_zero() const { return equal(real, 0) && equal(imaginary, 0); }
-  Formula angle() const { return atan2(imaginary, real); }
-
-  Complex conjugate() const { return {real, -imaginary}; }
-  Complex times(const Formula& factor) const { return {real * factor, imaginary * factor}; }
-  Complex over(const Formula& divisor) const { return {real / divisor, imaginary / divisor}; }
-  Complex times(const Complex& z) const {
-    return {real * z.real - imaginary * z.imaginary, real * z.imaginary + imaginary * z.real};
-  }
-
-  /// Parts whose squares would leave the range of float32 are scaled first, by a power of two.
-  Formula modulus() const {
-    const Formula plain = power();
-    const Formula factor = where(plain > 0x1p120, 0x1p-70, where(plain < 0x1p-100, 0x1p90, 1));
-    return sqrt(times(factor).power()) / factor;
-  }
-
-  /// By Smith's method, which squares nothing.
-  Complex over(const Complex& z) const {
-    const Formula is_wide = abs(z.real) >= abs(z.imaginary);
-    const Formula longer = where(is_wide, z.real, z.imaginary), shorter = where(is_wide, z.imaginary, z.real);
-    const Formula slope = where(equal(shorter, 0), 0, shorter / longer);
-    const Complex direction{where(is_wide, 1, slope), where(is_wide, slope, 1)};
-    return times(direction.conjugate()).over(longer + shorter * slope);
-  }
-
-  static Complex polar(const Formula& modulus, const Formula& angle) {
-    return {modulus * applied<Cos>(angle), modulus * applied<Sin>(angle)};
-  }
-};
-
-inline Complex complex_exp(const Complex& z) { return Complex::polar(exp(z.real), z.imaginary); }
-inline Complex complex_log(const Complex& z) { return {log(z.modulus()), z.angle()}; }
-inline Complex complex_sqrt(const Complex& z) { return Complex::polar(sqrt(z.modulus()), z.angle() * 0.5); }
-inline Complex complex_reciprocal(const Complex& z) { return Complex{1, 0}.over(z); }
-inline Complex complex_square(const Complex& z) { return z.times(z); }
-inline Complex complex_conjugate(const Complex& z) { return z.conjugate(); }
-inline Complex complex_sign(const Complex& z) { return z.over(where(z.is_zero(), 1, z.modulus())); }
-
-template <Complex (*function)(const Complex&)>
-Values of_complex(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
-  return function({real.self, imaginary.self})(b);
-}
-
-/// Whether it is the imaginary part of something real.
-inline bool is_zero(const Operand& x) {
-  if (!x.is_tensor()) return x.number().is(0);
-  Value source = x.tensor();
-  while (is_any<Expand, Reshape>(source.node())) source = source.node().operand(0);
-  return source.rank() == 0 && constant_number(source) == 0;
-}
-
-/// `function` is linear in each operand, so its result is a sum over the ways to choose a part of each.
-inline Values multilinear(AnyBuilder b, const Values& real, const Values& imaginary,
-                          Callback<Value(const Values&)> function) {
-  require(real.length() <= 8, {"it has more than 8 complex operands"});
-  Values sums = Values::filled(2, {});
-  for (Int choice = 0; choice < Int{1} << real.length(); ++choice) {
-    Values parts = real;
-    Int turns = 0;  // factors of i
-    bool vanishes = false;
-    for (Int i = 0; i < parts.length(); ++i) {
-      if ((choice >> i) % 2 == 0) continue;
-      parts[i] = imaginary[i];
-      vanishes = vanishes || is_zero(parts[i]);
-      ++turns;
-    }
-    if (vanishes) continue;
-    const Formula term = function(parts);
-    Value& total = sums[turns % 2];
-    total = (total ? (turns % 4 < 2 ? total + term : total - term) : (turns % 4 < 2 ? term : -term))(b);
-  }
-  if (!sums[1]) sums[1] = full(b, sums[0].shape(), 0, sums[0].dtype());
-  return sums;
-}
-
-inline Values complex_product(const PairArgs& real, const PairArgs& imaginary, const Speller& b) {
-  const auto both = [&](const PairArgs& args) {
-    return Values{as_tensor(b, args.self, b.recorded().dtype), as_tensor(b, args.other, b.recorded().dtype)};
-  };
-  const Values real_parts = both(real);
-  return multilinear(b, real_parts, both(imaginary), [&](const Values& x) { return mul(b, x[0], x[1]); });
-}
-
-inline Values complex_quotient(const PairArgs& real, const PairArgs& imaginary, const Speller& b) {
-  const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
-  const Complex dividend{part(real.self), part(imaginary.self)}, divisor{part(real.other), part(imaginary.other)};
-  if (is_zero(imaginary.other)) return dividend.over(divisor.real)(b);
-  return dividend.over(divisor)(b);
-}
-
-/// A spectrogram is spared the scaling, which would slow down every audio front end. Its magnitudes hold from 1e-19 to
-/// 1e19.
-inline Values complex_abs(const SelfArgs& real, const SelfArgs& imaginary, const Speller& b) {
-  const Complex z{real.self, imaginary.self};
-  return {as_recorded(b, is_spectrum(real.self) ? sqrt(z.power()) : z.modulus())};
-}
-
-inline Values complex_power(const PowArgs& real, const PowArgs& imaginary, const Speller& b) {
-  const auto part = [&](const Operand& x) { return cast(x, b.recorded().dtype); };
-  const Complex base{part(real.self), part(imaginary.self)}, exponent{part(real.exponent), part(imaginary.exponent)};
-  if (!real.exponent.is_tensor() && is_zero(imaginary.exponent)) {
-    const Scalar& number = real.exponent.number();
-    if (number.is(2) || number.is(3)) return (number.is(2) ? base : complex_square(base)).times(base)(b);
-    return Complex::polar(pow(base.modulus(), exponent.real), base.angle() * exponent.real)(b);
-  }
-  const Complex power = complex_exp(complex_log(base).times(exponent));
-  const Formula is_origin = base.is_zero();
-  return Complex{where(is_origin, exponent.is_zero(), power.real), where(is_origin, 0, power.imaginary)}(b);
-}
-
-inline Values matrix_product(AnyBuilder b, const Values& real, const Values& imaginary) {
-  return multilinear(b, real, imaginary, [&](const Values& x) { return matmul(b, x[0], x[1]); });
-}
-
-inline Values complex_matmul(const ProductArgs& real, const ProductArgs& imaginary, const Speller& b) {
-  const auto both = [](const ProductArgs& x) {
-    return Values{x.self, first_given({x.other, x.mat2, x.vec, x.tensor})};
-  };
-  return matrix_product(b, both(real), both(imaginary));
-}
-
-inline Values complex_add_product(const AddProductArgs& real, const AddProductArgs& imaginary, const Speller& b) {
-  const auto both = [](const AddProductArgs& x) {
-    return Values{first_given({x.mat1, x.batch1, x.mat}), first_given({x.mat2, x.batch2, x.vec})};
-  };
-  const Values product = matrix_product(b, both(real), both(imaginary));
-  return {add_product(b, real.self, product[0], real.beta, real.alpha),
-          add_product(b, imaginary.self, product[1], real.beta, real.alpha)};
-}
-
-inline Values complex_linear(const AffineArgs& real, const AffineArgs& imaginary, const Speller& b) {
-  const Values product = multilinear(b, {real.input, real.weight}, {imaginary.input, imaginary.weight},
-                                     [&](const Values& x) { return linear(b, x[0], x[1], {}); });
-  return real.bias ? Values{add(b, product[0], *real.bias), add(b, product[1], imaginary.bias.value())} : product;
-}
-
-inline Values complex_einsum(const EinsumArgs& real, const EinsumArgs& imaginary, const Speller& b) {
-  return multilinear(b, real.tensors, imaginary.tensors, [&](const Values& x) {
-    return spell_einsum({real.equation, x, real.path}, b);
-  });
-}
-
-struct PartsArgs {
-  Value real, imag;
-};
-
-struct PolarArgs {
-  Value abs, angle;
-};
-
-template <class Deferred = void>
-void add_complex_numbers(Registry& r) {
-  r.add_by_parts(
-      "view.default _unsafe_view reshape view_as reshape_as flatten ravel unflatten squeeze unsqueeze permute "
-      "transpose "
-      "swapdims swapaxes movedim moveaxis t mT numpy_T expand broadcast_to expand_as slice select narrow unfold "
-      "split_with_sizes split chunk tensor_split unbind diagonal alias detach lift_fresh resolve_conj resolve_neg to "
-      "type_as contiguous clone _to_copy copy cat concat concatenate stack hstack vstack repeat tile repeat_interleave."
-      "self_int roll flip pad constant_pad_nd tril triu slice_scatter select_scatter index index_select gather "
-      "index_put "
-      "index_copy index_add where.self where.ScalarSelf where.ScalarOther where.Scalar masked_fill add sub subtract "
-      "rsub "
-      "neg negative sum mean cumsum diff zeros zeros_like new_zeros empty empty_like new_empty full full_like new_full "
-      "scalar_tensor fill zero fft_fftshift fft_ifftshift");
-  r.add_complex(
-      "ones ones_like new_ones", +[](const FactoryArgs&, const FactoryArgs&, const Speller& b) {
-        return Values{filled_with(b, 1), filled_with(b, 0)};
-      });
-  r.add_complex(
-      "complex", +[](const PartsArgs& args, const PartsArgs&, const Speller& b) {
-        return Values{args.real,
-                      b.make<Reshape>({args.imag, args.imag.shape()})};  // so that the parts are never one value
-      });
-  r.add_complex(
-      "polar", +[](const PolarArgs& args, const PolarArgs&, const Speller& b) {
-        return Complex::polar(args.abs, args.angle)(b);
-      });
-
-  using Self = const SelfArgs&;
-  r.add_complex(
-      "real", +[](Self real, Self, const Speller&) { return Values{real.self}; }, Aliasing::Always);
-  r.add_complex(
-      "imag", +[](Self, Self imaginary, const Speller&) { return Values{imaginary.self}; }, Aliasing::Always);
-  r.add_complex(
-      "view_as_complex", +[](Self pairs, Self, const Speller& b) { return unbind(b, pairs.self, -1); },
-      Aliasing::Always);
-  r.add_complex(
-      "view_as_real",
-      +[](Self real, Self imaginary, const Speller& b) {
-        return Values{stack(b, {real.self, imaginary.self}, -1)};
-      },
-      Aliasing::Unfollowed);
-  r.add_complex("conj _conj", &of_complex<complex_conjugate>, Aliasing::Unfollowed);
-  r.add_complex("conj_physical _conj_physical", &of_complex<complex_conjugate>);
-  r.add_complex(
-      "mH adjoint matrix_H",
-      +[](Self real, Self imaginary, const Speller& b) {
-        return Values{transpose(b, real.self), transpose(b, b.make<Neg>({imaginary.self}))};
-      },
-      Aliasing::Unfollowed);
-
-  r.add_complex("abs absolute", &complex_abs);
-  r.add_complex(
-      "angle", +[](Self real, Self imaginary, const Speller& b) {
-        return Values{Complex{real.self, imaginary.self}.angle()(b)};
-      });
-  r.add_complex("exp", &of_complex<complex_exp>);
-  r.add_complex("log", &of_complex<complex_log>);
-  r.add_complex("sqrt", &of_complex<complex_sqrt>);
-  r.add_complex("reciprocal", &of_complex<complex_reciprocal>);
-  r.add_complex("square", &of_complex<complex_square>);
-  r.add_complex("sgn", &of_complex<complex_sign>);
-  r.add_complex("mul multiply", &complex_product);
-  r.add_complex("div divide true_divide", &complex_quotient);
-  r.add_complex("pow", &complex_power);
-  r.add_complex(
-      "eq", +[](const PairArgs& x, const PairArgs& y, const Speller& b) {
-        return Values{(equal(x.self, x.other) && equal(y.self, y.other))(b)};
-      });
-  r.add_complex(
-      "ne not_equal", +[](const PairArgs& x, const PairArgs& y, const Speller& b) {
-        return Values{(not_equal(x.self, x.other) || not_equal(y.self, y.other))(b)};
-      });
-  r.add_complex("matmul linalg_matmul mm bmm mv dot", &complex_matmul);
-  r.add_complex("addmm baddbmm addmv", &complex_add_product);
-  r.add_complex("linear", &complex_linear);
-  r.add_complex("einsum", &complex_einsum);
-}
-
-}  // namespace lowering::detail::aten
-
-namespace lowering::detail::aten {
-
-inline Int side_of(const Size& side) {
-  constexpr Int longest = 64;
-  require(side.fixed() >= 1 && side.fixed() <= longest, {"it takes matrices of side 1 to ", longest, ", not ", side});
-  return side.fixed();
-}
-
-inline Value identity_matrix(AnyBuilder b, const Shape& shape, DType dtype) {
-  return expand(b, cast(b, equal(b, diagonal_numbers(b, shape[shape.length() - 2], shape.back()), 0), dtype), shape);
-}
-
-inline Value row_numbers(AnyBuilder b, Value matrices) { return unsqueeze(b, arange(b, matrices.size(-2)), 1); }
-
-/// One tensor for real numbers, and two for complex ones.
-using Parts = Values;
-
-inline Parts each_part(Parts x, Callback<Value(Value)> change) {
-  for (Value& part : x) part = change(part);
-  return x;
-}
-
-inline Parts product_of(AnyBuilder b, const Parts& x, const Parts& y) {
-  return x.size() == 1 ? Parts{mul(b, x[0], y[0])} : Complex{x[0], x[1]}.times(Complex{y[0], y[1]})(b);
-}
-
-inline Parts quotient_of(AnyBuilder b, const Parts& x, const Parts& y) {
-  return x.size() == 1 ? Parts{div(b, x[0], y[0])} : Complex{x[0], x[1]}.over(Complex{y[0], y[1]})(b);
-}
-
-/// Gauss-Jordan elimination with partial pivoting, of square matrices that may have further columns beside them.
-class Elimination {
- public:
-  Elimination(AnyBuilder b, Parts matrices) : b_(b), rest_(std::move(matrices)), row_(row_numbers(b, rest_[0])) {
-    info_ = full(b, rest_[0].shape().first(rest_[0].rank() - 2) + Shape{1, 1}, 0, DType::Int32);
-    const Int side = side_of(rest_[0].size(-2));
-    for (Int step = 0; step < side; ++step) eliminate(step);
-  }
-
-  /// The further columns, times the inverse.
-  const Parts& solution() const { return rest_; }
-
-  /// The factors of the determinant, with the signs of the exchanges. Each has two last axes of 1.
-  const List<Parts>& pivots() const { return pivots_; }
-
-  /// As LAPACK has it: 0, or the first step with a pivot of zero, counted from 1.
-  Value info() const { return info_; }
-
- private:
-  /// Takes the first column that is left away.
-  void eliminate(Int step) {
-    const auto first_column = [&](const Parts& x) {
-      return each_part(x, [&](Value y) { return slice(b_, y, -1, 0, 1); });
-    };
-    const auto other_columns = [&](const Parts& x) {
-      return each_part(x, [&](Value y) { return slice(b_, y, -1, 1, y.size(-1) - 1); });
-    };
-    const Parts column = first_column(rest_);
-    const Formula sizes = where(row_ < step, -1, column.size() == 1 ? abs(column[0]) : abs(column[0]) + abs(column[1]));
-    const Formula largest = reduced<Amax>(sizes, {-2}, true);
-    const Formula chosen = reduced<Amax>(where(equal(sizes, largest), row_, step), {-2}, true);
-    const Value is_chosen = equal(row_, chosen)(b_), is_singular = equal(largest, 0)(b_);
-    info_ = where(is_singular && equal(info_, 0), step + 1, info_)(b_);
-
-    const Parts top = each_part(rest_, [&](Value x) { return sum(where(is_chosen, x, 0), {-2}, true)(b_); });
-    const Parts swapped = each_part(rest_, [&](Value x) { return where(b_, is_chosen, slice(b_, x, -2, step, 1), x); });
-    Parts pivot = first_column(top);
-    pivots_.push_back(each_part(pivot, [&](Value x) { return negated_if(chosen > step, x)(b_); }));
-    if (rest_[0].size(-1) == 1) return;
-    pivot[0] = where(b_, is_singular, 1, pivot[0]);  // so that the determinant is 0, not NaN
-    const Parts scaled = quotient_of(b_, other_columns(top), pivot), kept = other_columns(swapped);
-    const Parts multiples = product_of(b_, first_column(swapped), scaled);
-    for (Int i = 0; i < rest_.length(); ++i) rest_[i] = where(equal(row_, step), scaled[i], kept[i] - multiples[i])(b_);
-  }
-
-  AnyBuilder b_;
-  Parts rest_;
-  Value row_, info_;
-  List<Parts> pivots_;
-};
-
-/// The operators differ in the names of their operands.
-struct SystemArgs {
-  OptionalValue A, self, B;  // NOLINT(readability-identifier-naming): PyTorch's names
-  bool left = true, upper = false, unitriangular = false, check_errors = false;
-
-  Value matrix() const { return first_given({A, self}); }
-};
-
-/// An operator with one result raises an error. One with more reports it in its last, and has factors between.
-inline Values with_info(const Speller& b, const Parts& result, Value info, bool check_errors, const char* reason) {
-  if (b.result_count() == 1 || check_errors) b.make<FailIf>({not_equal(b, info, 0), reason});
-  Types between;
-  for (Int i = 1; i + 1 < b.result_count(); ++i) between.push_back(b.recorded(i));
-  const Values last =
-      b.result_count() == 1 ? Values{} : Values{reshape(b, info, b.recorded(b.result_count() - 1).shape)};
-  return result + unreadable(b, info, between) + last;
-}
-
-inline Values inverted(const Speller& b, Parts matrices, bool check_errors) {
-  const Type type = matrices[0].type();
-  matrices[0] = cat(b, {matrices[0], identity_matrix(b, type.shape, type.dtype)}, -1);
-  if (matrices.size() == 2) matrices[1] = pad_axis(b, matrices[1], -1, 0, type.shape.back().fixed());
-  const Elimination done(b, matrices);
-  return with_info(b, done.solution(), done.info(), check_errors, "a matrix is singular");
-}
-
-/// The right side counts as vectors if it has one axis, or the shape of the matrices without their last.
-inline Values solved(const Speller& b, const Parts& matrices, const Parts& sides, const SystemArgs& args) {
-  const Shape& shape = matrices[0].shape();
-  const bool are_vectors = sides[0].rank() == 1 || sides[0].shape() == shape.first(shape.length() - 1);
-  Parts both;
-  for (Int i = 0; i < matrices.length(); ++i) {
-    const Value a = args.left ? matrices[i] : transpose(b, matrices[i]);
-    const Value columns = are_vectors ? unsqueeze(b, sides[i], -1) : sides[i];
-    const Value side = args.left ? columns : transpose(b, columns);
-    const Shape batch = broadcast(shape.first(a.rank() - 2), side.shape().first(side.rank() - 2));
-    both.push_back(cat(b, {expand(b, a, batch + shape.last(2)), expand(b, side, batch + side.shape().last(2))}, -1));
-  }
-  const Elimination done(b, both);
-  const Parts solution = each_part(
-      done.solution(), [&](Value x) { return reshape(b, args.left ? x : transpose(b, x), b.recorded().shape); });
-  Value info = done.info();  // of the matrices before they were broadcast
-  for (Int axis = 0; axis < info.rank(); ++axis) {
-    if (with_rank(shape, info.rank())[axis] == 1) info = slice(b, info, axis, 0, 1);
-  }
-  return with_info(b, solution, info, args.check_errors, "a matrix is singular");
-}
-
-/// The results from the `first` on, which only a backward pass reads.
-inline Values factors_from(const Speller& b, Int first, Value operand) {
-  Types types;
-  for (Int i = first; i < b.result_count(); ++i) types.push_back(b.recorded(i));
-  return unreadable(b, operand, types);
-}
-
-inline Values determinant(const Speller& b, const Parts& matrices) {
-  const Elimination done(b, matrices);
-  Parts product = done.pivots()[0];
-  for (const Parts& pivot : done.pivots().from(1)) product = product_of(b, product, pivot);
-  return each_part(product, [&](Value x) { return reshape(b, x, b.recorded().shape); }) +
-         factors_from(b, 1, matrices[0]);
-}
-
-/// The sign and the logarithm of the magnitude.
-inline Values log_determinant(const SystemArgs& args, const Speller& b) {
-  Values each;
-  const Elimination done(b, {args.matrix()});
-  for (const Parts& pivot : done.pivots()) each.push_back(pivot[0]);
-  const Value pivots = cat(b, each, -1);
-  const Formula signs = cast(pivots > 0, pivots.dtype()) - cast(pivots < 0, pivots.dtype());
-  return {shaped_as_recorded(b, reduced<Prod>(signs, {-1})), shaped_as_recorded(b, sum(log(abs(pivots)), {-1}))};
-}
-
-/// It reads one triangle only.
-inline Values spell_cholesky(const SystemArgs& args, const Speller& b) {
-  Value rest = args.upper ? transpose(b, args.matrix()) : args.matrix();
-  const Int side = side_of(rest.size(-1));
-  Formula info = full(b, {}, 0, DType::Int32);
-  Values columns;
-  for (Int step = 0; step < side; ++step) {
-    const Value first = slice(b, rest, -1, 0, 1), corner = slice(b, first, -2, 0, 1);
-    info = where(!(corner > 0) && equal(info, 0), step + 1, info)(b);
-    const Value column = (first / sqrt(corner))(b);
-    columns.push_back(pad_axis(b, column, -2, step, 0));
-    const Int left = side - step - 1;
-    if (left == 0) break;
-    const Value below = slice(b, column, -2, 1, left);
-    rest = (slice(b, slice(b, rest, -1, 1, left), -2, 1, left) - below * transpose(b, below))(b);
-  }
-  const Value lower = cat(b, columns, -1);
-  return with_info(b, {args.upper ? transpose(b, lower) : lower}, info(b), args.check_errors,
-                   "a matrix is not positive definite");
-}
-
-/// By substitution. It reads one triangle only.
-inline Value spell_solve_triangular(const SystemArgs& args, const Speller& b) {
-  const auto as_left = [&](Value x) { return args.left ? x : transpose(b, x); };
-  const Value a = as_left(args.matrix()), row = row_numbers(b, a);
-  const bool is_upper = args.upper == args.left;
-  Value x = as_left(expand(b, first_given({args.B}), b.recorded().shape));
-  const Ints steps = iota(side_of(a.size(-1)));
-  for (const Int step : is_upper ? steps.reversed() : steps) {
-    const Value column = slice(b, a, -1, step, 1), given = slice(b, x, -2, step, 1);
-    const Value known = args.unitriangular ? given : div(b, given, slice(b, column, -2, step, 1));
-    x = where(is_upper ? row < step : row > step, x - column * known, where(equal(row, step), known, x))(b);
-  }
-  return as_left(x);
-}
-
-struct CheckInfoArgs {
-  Value info;
-  std::string api_name;
-  NoEffect is_matrix;
-};
-
-template <class Deferred = void>
-void add_elimination(Registry& r) {
-  using Args = const SystemArgs&;
-  const char* inverses = "inverse linalg_inv linalg_inv_ex";
-  r.add(inverses, [](Args args, const Speller& b) { return inverted(b, {args.matrix()}, args.check_errors); });
-  r.add_complex(
-      inverses, +[](Args x, Args y, const Speller& b) {
-        return inverted(b, {x.matrix(), y.matrix()}, x.check_errors);
-      });
-  const char* solvers = "linalg_solve linalg_solve_ex _linalg_solve_ex";
-  r.add(solvers, [](Args args, const Speller& b) { return solved(b, {args.matrix()}, {first_given({args.B})}, args); });
-  r.add_complex(
-      solvers, +[](Args x, Args y, const Speller& b) {
-        return solved(b, {x.matrix(), y.matrix()}, {first_given({x.B}), first_given({y.B})}, x);
-      });
-  const char* determinants = "det linalg_det _linalg_det";
-  r.add(determinants, [](Args args, const Speller& b) { return determinant(b, {args.matrix()}); });
-  r.add_complex(
-      determinants, +[](Args x, Args y, const Speller& b) {
-        return determinant(b, {x.matrix(), y.matrix()});
-      });
-  r.add("slogdet linalg_slogdet _linalg_slogdet",
-        [](Args args, const Speller& b) { return log_determinant(args, b) + factors_from(b, 2, args.matrix()); });
-  r.add("logdet", [](Args args, const Speller& b) {
-    const Values both = log_determinant(args, b);
-    return where(b, less(b, both[0], 0), not_a_number, both[1]);
-  });
-  r.add("cholesky linalg_cholesky linalg_cholesky_ex", &spell_cholesky);
-  r.add("linalg_solve_triangular", &spell_solve_triangular);
-  r.add("_linalg_check_errors", [](const CheckInfoArgs& args, const Speller& b) {
-    b.make<FailIf>({not_equal(b, args.info, 0), args.api_name + " cannot factorize a matrix"});
-    return Values{};
-  });
-}
-
-}  // namespace lowering::detail::aten
-
-namespace lowering::detail::aten {
-
-/// The largest magnitude of each matrix, or 1. Dividing by it keeps squares in range.
-inline Value unit_of(AnyBuilder b, Value x, const Ints& axes = {-2, -1}) {
-  const Formula largest = reduced<Amax>(abs(x), axes, true);
-  return where(largest > 0, largest, 1)(b);
-}
-
-inline Value diagonal_as_row(AnyBuilder b, Value x) {
-  return sum(where(equal(diagonal_numbers(b, x.size(-2), x.size(-1)), 0), x, 0), {-2}, true)(b);
-}
-
-struct QrFactors {
-  Value q, r;
-};
-
-/// Q has `columns` columns. The signs are LAPACK's.
-inline QrFactors householder(AnyBuilder b, Value x, const Size& columns) {
-  const Value row = row_numbers(b, x);
-  List<std::pair<Value, Value>> reflections;  // each is  1 - first * second^T
-  const auto reflected = [&](const std::pair<Value, Value>& by, Value y) {
-    return (y - by.first * sum(by.second * y, {-2}, true))(b);
-  };
-  for (const Int step : iota(side_of(min(x.size(-2), x.size(-1))))) {
-    const Value given = where(row < step, 0, slice(b, x, -1, step, 1))(b), column = div(b, given, unit_of(b, given));
-    const Value corner = slice(b, column, -2, step, 1);
-    const Formula below = where(row > step, column, 0), tail = sum(square(below), {-2}, true);
-    const Formula length = negated_if(corner < 0, sqrt(square(corner) + tail));
-    const Formula normal = where(equal(row, step), 1, below / where(tail > 0, corner + length, 1));
-    const Value direction = normal(b);
-    reflections.push_back({(direction * where(tail > 0, corner / length + 1, 0))(b), direction});
-    x = reflected(reflections.back(), x);
-  }
-  Value q = identity_matrix(b, x.shape().with(x.rank() - 1, columns), x.dtype());
-  for (const auto& reflection : reflections.reversed()) q = reflected(reflection, q);
-  const Value upper = slice(b, x, -2, 0, columns);
-  return {q, where(diagonal_numbers(b, columns, x.size(-1)) < 0, 0, upper)(b)};
-}
-
-/// Makes each row of the upper half orthogonal to its partner in the lower half, over the first `length` columns. Then
-/// all rows but the first move on, as the players of a tournament do.
-inline Value rotated_in_pairs(AnyBuilder b, Value rows, const Size& length) {
-  const Int half = rows.size(-2).fixed() / 2;
-  const Value upper = slice(b, rows, -2, 0, half), lower = slice(b, rows, -2, half, half);
-  const Value x = slice(b, upper, -1, 0, length), y = slice(b, lower, -1, 0, length);
-  const Formula gap = sum((y - x) * (y + x), {-1}, true), overlap = sum(x * y, {-1}, true) * 2;
-  const Formula reach = abs(gap) + sqrt(square(gap) + square(overlap));
-  const Formula slope = minimum(maximum(negated_if(gap < 0, overlap) / where(reach > 0, reach, 1), -1), 1);
-  const Value cosine = (1 / sqrt(square(slope) + 1))(b), sine = (slope * cosine)(b);
-  const Value turned = cat(b, {(cosine * upper - sine * lower)(b), (sine * upper + cosine * lower)(b)}, -2);
-  if (half == 1) return turned;
-  return gather(b, turned, turned.rank() - 2,
-                Ints{0, half} + iota(1, half - 1) + iota(half + 1, 2 * half) + Ints{half - 1});
-}
-
-/// The orthogonal matrix that makes the rows of x orthogonal, when it multiplies them from the left.
-inline Value jacobi_rotation(AnyBuilder b, Value x) {
-  const Int side = side_of(x.size(-2)), even = side + side % 2;
-  const Value identity = identity_matrix(b, x.shape().with(x.rank() - 1, side), x.dtype());
-  const Value start = pad_axis(b, cat(b, {x, identity}, -1), -2, 0, even - side);
-  const Int sweeps = std::bit_width(static_cast<unsigned>(side)) + (x.dtype() == DType::Float64 ? 7 : 5);
-  const Int rounds = even == 2 ? 2 : sweeps * (even - 1);  // after each sweep the rows are back in their places
-
-  const Subgraph body = std::make_shared<Graph>();
-  const Value rows = body->add_input("rows", start.type());
-  body->add_input("round", {DType::Int32, {}});
-  body->add_output(rotated_in_pairs(AnyBuilder(*body, start.node().source()), rows, x.size(-1)));
-  const Value end = b.make<Scan>({body, {start}, {arange(b, rounds)}});
-  const Value rotation = slice(b, slice(b, end, -2, 0, side), -1, x.size(-1), side);
-  return (rotation / sqrt(sum(square(rotation), {-1}, true)))(b);
-}
-
-/// The rows of each matrix, in the order of that matrix's `places`.
-inline Value rows_at(AnyBuilder b, Value x, Value places) {
-  return take_along(b, x, -2, expand(b, unsqueeze(b, places, -1), x.shape()));
-}
-
-struct SingularFactors {
-  Value u, values, vh;
-};
-
-/// U comes from a QR of the rotated columns, so it is orthogonal even where singular values are zero.
-inline SingularFactors singular_factors(AnyBuilder b, Value x, bool is_full) {
-  if (x.size(-2).fixed() < x.size(-1).fixed()) {
-    const SingularFactors turned = singular_factors(b, transpose(b, x), is_full);
-    return {transpose(b, turned.vh), turned.values, transpose(b, turned.u)};
-  }
-  const Value unit = unit_of(b, x), columns = transpose(b, div(b, x, unit));
-  const Value rotation = jacobi_rotation(b, columns), rotated = matmul(b, rotation, columns);
-  const Value lengths = sqrt(sum(square(rotated), {-1}))(b);
-  const Value order = sorted_positions(b, lengths, x.size(-1), true);
-  const auto [q, r] = householder(b, transpose(b, rows_at(b, rotated, order)), x.size(is_full ? -2 : -1));
-  const Value diagonal = pad_axis(b, diagonal_as_row(b, r), -1, 0, (q.size(-1) - x.size(-1)).fixed());
-  const Value values = mul(b, take_along(b, lengths, -1, order), squeeze(b, unit, -1));
-  return {negated_if(diagonal < 0, q)(b), values, rows_at(b, rotation, order)};
-}
-
-struct FactorizationArgs {
-  OptionalValue A, self;                     // NOLINT(readability-identifier-naming): PyTorch's names
-  std::string mode = "reduced", UPLO = "L";  // NOLINT(readability-identifier-naming)
-  bool compute_uv = true, compute_v = true;
-  NoEffect full_matrices, some;  // the recorded shapes tell
-  NoEffect driver;               // only CUDA has several
-
-  Value matrix() const { return first_given({A, self}); }
-};
-
-/// What PyTorch gives in the place of a factor that was not asked for.
-inline Value left_out(const Speller& b, Int result) {
-  return full(b, b.recorded(result).shape, 0, b.recorded(result).dtype);
-}
-
-inline Values spell_qr(const FactorizationArgs& args, const Speller& b) {
-  const auto [q, r] = householder(b, args.matrix(), b.recorded(1).shape[args.matrix().rank() - 2]);
-  return {args.mode == "r" ? left_out(b, 0) : q, r};
-}
-
-inline Values spell_svd(const FactorizationArgs& args, const Speller& b) {
-  const auto is_square = [](const Shape& shape) { return shape.length() > 1 && shape.last(2)[0] == shape.back(); };
-  const bool is_full = is_square(b.recorded(0).shape) && is_square(b.recorded(2).shape);
-  const auto [u, values, vh] = singular_factors(b, args.matrix(), is_full);
-  return args.compute_uv ? Values{u, values, vh} : Values{left_out(b, 0), values, left_out(b, 2)};
-}
-
-/// A shift makes the matrix positive definite, and then its singular vectors are its eigenvectors.
-inline Values spell_eigh(const FactorizationArgs& args, const Speller& b) {
-  const Value given = args.UPLO == "L" || args.UPLO == "l" ? args.matrix() : transpose(b, args.matrix());
-  const Value whole = where(diagonal_numbers(b, given.size(-2), given.size(-1)) > 0, transpose(b, given), given)(b);
-  const Value unit = unit_of(b, whole), x = div(b, whole, unit);
-  const Formula shift = sqrt(sum(square(x), {-2, -1}, true)) * 1.5;
-  const Value vectors = jacobi_rotation(b, (x + shift * identity_matrix(b, x.shape().last(2), x.dtype()))(b));
-  const Value values = sum(matmul(b, vectors, x) * vectors, {-1})(b), order = sorted_positions(b, values);
-  const Value sorted = mul(b, take_along(b, values, -1, order), squeeze(b, unit, -1));
-  if (b.result_count() == 1) return {sorted};
-  return {sorted, args.compute_v ? transpose(b, rows_at(b, vectors, order)) : left_out(b, 1)};
-}
-
-template <class Deferred = void>
-void add_orthogonal_factorizations(Registry& r) {
-  using Args = const FactorizationArgs&;
-  r.add("linalg_qr qr", &spell_qr);
-  r.add("linalg_svd _linalg_svd", &spell_svd);
-  r.add("svd", [](Args args, const Speller& b) {
-    const Values factors = spell_svd(args, b);
-    return args.compute_uv ? factors.with(2, transpose(b, factors[2])) : factors;
-  });
-  r.add("linalg_svdvals", [](Args args, const Speller& b) { return singular_factors(b, args.matrix(), false).values; });
-  r.add("linalg_eigh _linalg_eigh linalg_eigvalsh", &spell_eigh);
 }
 
 }  // namespace lowering::detail::aten

@@ -82,7 +82,6 @@ FAULTS = {
     "negative_base": lambda: (lambda x, y: x ** y.round(), (3, 5), (3, 5)),
     "row_that_starts_masked": masked((2, 24), -torch.inf),
     "top_of_masked_scores": lambda: (lambda x: tuple(x.topk(4)), torch.tensor([[2, -torch.inf, 3, 1]])),
-    "order_of_the_largest": lambda: (torch.argsort, torch.tensor([torch.inf, torch.finfo().max, 1])),
     "computed_weight_with_a_bias": beside_a_table(lambda bias, x: F.linear(x, x * 2, bias), (3, 5), (3,)),
     "computed_groups": lambda: (partial(F.conv2d, groups=4), (1, 16, 6, 6), (16, 4, 3, 3)),
     "computed_multiplier": lambda: (partial(F.conv2d, groups=4), (1, 4, 6, 6), (8, 1, 3, 3)),
@@ -118,6 +117,11 @@ MENDED = FAULTS | FALLBACKS
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_plain_file_is_right_on_the_gpu(convert, name):
     convert(FAULTS[name], "tflite").assert_computes(partial(open_gpu, whole=False), TOLERANCE)
+
+
+def test_a_plain_file_sorts_the_largest_floats(convert):
+    converted = convert(lambda: (torch.argsort, torch.tensor([torch.inf, torch.finfo().max, 1])), "tflite")
+    converted.assert_computes(partial(open_gpu, whole=False), 0)
 
 
 @pytest.mark.parametrize("target", ["tflite", "tflite-gpu"])

@@ -87,6 +87,8 @@ SUITE: Suite = {
     "svd_of_low_rank": lambda: case(singular_facts, with_spectrum([3, 3, 1e-5, 0, 0], 3)),
     "svd_of_zeros": lambda: case(singular_facts, torch.zeros(3, 3)),
     "svd_of_one_column": lambda: case(singular_facts, (4, 1)),
+    "nuclear_norm": lambda: case(lambda x: linalg.matrix_norm(x, "nuc", (2, 0), keepdim=True), (4, 2, 3)),
+    "spectral_norms": lambda: case(lambda x: (linalg.norm(x[0], 2), linalg.matrix_norm(x, -2)), (2, 3, 5)),
     "singular_values": lambda: case(lambda x: (linalg.svdvals(x * 1e20) / 1e20, torch.svd(x).S), (6, 4)),
     "best_rotation": lambda: case(best_rotation, (20, 3), (20, 3), tolerance=1e-4),
     "eigh": lambda: case(eigen_facts, (2, 16, 16)),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formula.hpp"
+#include "orthogonal.hpp"
 
 namespace lowering::detail::aten {
 
@@ -28,7 +29,11 @@ inline Value spell_vector_norm(const VectorNormArgs& args, const Speller& b) {
   return as_recorded(b, norm(b, x, args.ord.value_or(args.p.value_or(2)), args.dim, args.keepdim));
 }
 
-inline constexpr const char* needs_singular_values = "it needs singular values, which no target can compute";
+/// Those of the matrices that two axes span, along the last axis.
+inline Value singular_values(AnyBuilder b, Value x, const Ints& dim) {
+  const Ints axes{wrap_axis(dim[0], x.rank()), wrap_axis(dim[1], x.rank())};
+  return singular_factors(b, permute(b, real(x)(b), other_axes(axes, x.rank()) + axes), false).values;
+}
 
 struct MatrixNormArgs {
   Value self;
@@ -38,13 +43,17 @@ struct MatrixNormArgs {
   std::optional<DType> dtype = {};
 };
 
-/// The largest or smallest sum over a column, for order 1, or over a row, for order infinity.
+/// The largest or smallest of the singular values, for order 2; of the sums over a column, for order 1; or of those
+/// over a row, for order infinity.
 inline Value spell_matrix_norm(const MatrixNormArgs& args, const Speller& b) {
   require(args.dim.size() == 2, {"it takes two axes"});
-  require(std::abs(args.ord) != 2, {needs_singular_values});
+  const auto extreme = [&](const Formula& sizes, const Ints& axes) {
+    return shaped_as_recorded(b, args.ord > 0 ? reduced<Amax>(sizes, axes) : reduced<Amin>(sizes, axes));
+  };
+  const Value x = as_dtype(b, args.self, args.dtype);
+  if (std::abs(args.ord) == 2) return extreme(singular_values(b, x, args.dim), {-1});
   const Int summed = args.dim[std::abs(args.ord) == 1 ? 0 : 1];
-  const Formula sums = sum(abs(real(as_dtype(b, args.self, args.dtype))), {summed}, true);
-  return shaped_as_recorded(b, args.ord > 0 ? reduced<Amax>(sums, args.dim) : reduced<Amin>(sums, args.dim));
+  return extreme(sum(abs(real(x)), {summed}, true), args.dim);
 }
 
 inline Value spell_any_norm(const VectorNormArgs& args, const Speller& b) {
@@ -62,8 +71,10 @@ struct NamedNormArgs {
 };
 
 inline Value spell_named_norm(const NamedNormArgs& args, const Speller& b) {
-  require(args.ord == "fro", {needs_singular_values});
-  return spell_vector_norm({args.self, 2, {}, args.dim, args.keepdim, args.dtype}, b);
+  if (args.ord == "fro") return spell_vector_norm({args.self, 2, {}, args.dim, args.keepdim, args.dtype}, b);
+  const Ints axes = args.dim.empty() ? iota(args.self.rank()) : args.dim;
+  require(args.ord == "nuc" && axes.size() == 2, {"it takes 'fro', or 'nuc' with two axes"});
+  return shaped_as_recorded(b, sum(singular_values(b, as_dtype(b, args.self, args.dtype), axes), {-1}));
 }
 
 struct RenormArgs {
