@@ -22378,6 +22378,8 @@ class TypeAssigner {
 
     require(!node.is<Cast>(), {"its result is not quantized"});
     if (node.is<TopK>()) return b.rebuild(node, operands, {}, leading);
+    if (node.is<Clamp>() && !wanted && !options_->require_integer && !options_->integer_ends)
+      require(holds_bounds(*leading, Match<Clamp>(node)->bounds), {"its result has no scale that holds its bounds"});
     if (keeps_scale) return {keeping_scale(node, operands, leading, wanted, b)};
     if (const std::optional<Int> axis = weight_channel_axis(node)) {
       operands = layer_operands(operands, *axis, b);
@@ -22398,6 +22400,16 @@ class TypeAssigner {
     require(options_->kernels.has(DType::Int8, cast) && x.dtype() != DType::Int64,
             {"the target has no integer kernel that takes ", x.dtype()});
     return b.rebuild(cast, {x}, {}, share({x.dtype() == DType::Bool ? DType::Int8 : x.dtype(), {1}, {0}}));
+  }
+
+  /// Whether a clamp of such values gives only such values.
+  static bool holds_bounds(const Quantization& q, Range bounds) {
+    const Range all = range_of(q);
+    const auto is_held = [&](double end) {
+      const double clamped = std::min(std::max(end, bounds.low), bounds.high), steps = clamped / q.scales[0];
+      return clamped >= all.low && clamped <= all.high && std::abs(steps - std::round(steps)) < 1e-3;
+    };
+    return is_held(all.low) && is_held(all.high);
   }
 
   static Value keeping_scale(const Node& node, Values operands, const SharedQuantization& leading,

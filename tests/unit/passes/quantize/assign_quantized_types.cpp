@@ -38,6 +38,16 @@ TEST_CASE("an op without an integer kernel stays in float, and says why") {
   CHECK_THROWS_AS(target_called("tflite").lowering({.require_integer = true})(graph), Error);
 }
 
+TEST_CASE("a clamp whose result is not rounded keeps a bound that lies between two steps") {
+  for (const double scale : {2.0, 33.0}) {
+    Example g({.second_run = false});
+    g.output(g.make<Clamp>({rounded_to(g, g.input_of({3}, {-70, 4, 70}), scale), {0, 6}}));
+    const auto lowered = g.lower({target_called("tflite")});
+    lowered.computes_in<Clamp>(scale == 2 ? DType::Int8 : DType::Float32);
+    CHECK(g.evaluate(lowered.graph())[0].real(2) == 6);
+  }
+}
+
 TEST_CASE("AssignQuantizedTypes leaves a float graph alone") {
   Example g;
   g.output(g.make<Sin>({g.input({4})}));
