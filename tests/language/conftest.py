@@ -1,6 +1,9 @@
 import pytest
+import torch
 
 from harness.command import COMMAND
+
+torch.set_num_threads(1)  # a forked child would wait for OpenMP threads that only its parent has
 
 
 @pytest.fixture(autouse=True, scope="session")
