@@ -27355,7 +27355,7 @@ struct LowerToIntegerArithmetic {
   using matches = Set<Requantize, Cast, Clamp, TableOps, Add, Sub, Mul, Maximum, Minimum, Comparisons, Sum, MeanDim,
                       Softmax, MatMul, NhwcConvolutions, NhwcTransposeConv2d>;
   using emits = Set<SameOps, Requantize, Reinterpret, Table, FixedPointDiv, RoundToInteger, Cast, ScalingOps, Sum, Amax,
-                    Greater, GreaterEqual, detail::UnpackOps>;
+                    Maximum, Greater, GreaterEqual, detail::UnpackOps>;
   using needs_absent = Set<FakeQuantize>;
   static constexpr bool handles_quantized_types = true;
   static constexpr bool is_safeguard = true;
@@ -27470,13 +27470,22 @@ struct LowerToIntegerArithmetic {
     return b.make<Reinterpret>({b.make<Reinterpret>({total, nullptr}), grid(detail::scale_of(total) / count)});
   }
 
+  /// Raises what is below -reach to within a step of it. No step is then larger than `reach`.
+  static Value cut_off_below(Builder<emits> b, Value x, double reach) {
+    const double step = std::min(detail::scale_of(x), reach);
+    const Value steps = maximum(b, b.make<Reinterpret>({x, nullptr}), -std::ceil(reach / step));
+    return b.make<Reinterpret>({steps, grid(step)});
+  }
+
   static Value softmax(Builder<emits> b, Value x, Int axis) {
     constexpr double reach = 12;        // exp(-12) is less than half a step
     constexpr double one = 0x1p14 - 1;  // leaves room for 15 bits of quotient
     const Value wide = centred(b, x);
     const Value peak = centred(b, b.make<Amax>({x, {axis}, true}, x.type().quantization));
-    const Value shifted =
-        requantize(b, b.make<Sub>({wide, peak}, wide.type().quantization), grid(reach / 0x1p15, DType::Int16));
+    Value gaps = b.make<Sub>({wide, peak}, wide.type().quantization);
+    const double widest_gap = 2 * highest_of(x.type().storage()) * detail::scale_of(x);
+    if (widest_gap > reach * 0x1p12) gaps = cut_off_below(b, gaps, reach);  // or else rescaling would overflow
+    const Value shifted = requantize(b, gaps, grid(reach / 0x1p15, DType::Int16));
     const auto exponential = [](const Tensor& points) { return detail::map_reals(points, &Exp::of); };
     const Value powers =
         requantize(b, detail::tabulated(b, shifted, grid(1 / one, DType::Int16), exponential), grid(1 / one));

@@ -22,6 +22,16 @@ TEST_CASE("softmax on integers, in a format that has none") {
   g.lower({target_called("tosa")}, calibrating({x}, DType::Int16)).lacks<Exp>().has<FixedPointDiv>(1);
 }
 
+TEST_CASE("softmax on integers cuts off gaps that would overflow when they are rescaled") {
+  const DType storage = GENERATE(DType::Int8, DType::Int16);
+  const double scale = GENERATE(4.0, 3e4);
+  Example g({.tolerance = 0.01, .second_run = false});
+  const double peak = 100 * scale;
+  const Value x = rounded_to(g, g.input_of({1, 4}, {peak, peak - scale, -peak, peak}), scale, 0, storage);
+  g.output(rounded_to(g, g.make<Softmax>({x, 1}), 0x1p-7, 0, storage));
+  g.lower({target_called("tosa")}).has<Maximum>(storage == DType::Int8 && scale == 4 ? 0 : 1);
+}
+
 TEST_CASE("the passes for quantized types leave floats alone") {
   Example g;
   g.output(g.make<Tanh>({g.input({4})}));
