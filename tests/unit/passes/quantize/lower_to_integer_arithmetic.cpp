@@ -23,13 +23,13 @@ TEST_CASE("softmax on integers, in a format that has none") {
 }
 
 TEST_CASE("softmax on integers cuts off gaps that would overflow when they are rescaled") {
-  const DType storage = GENERATE(DType::Int8, DType::Int16);
-  const double scale = GENERATE(4.0, 3e4);
+  const auto [storage, scale, cuts] =
+      GENERATE(std::tuple{DType::Int8, 4.0, 0U}, std::tuple{DType::Int8, 3e4, 1U}, std::tuple{DType::Int16, 4.0, 1U});
   Example g({.tolerance = 0.01, .second_run = false});
   const double peak = 100 * scale;
   const Value x = rounded_to(g, g.input_of({1, 4}, {peak, peak - scale, -peak, peak}), scale, 0, storage);
   g.output(rounded_to(g, g.make<Softmax>({x, 1}), 0x1p-7, 0, storage));
-  g.lower({target_called("tosa")}).has<Maximum>(storage == DType::Int8 && scale == 4 ? 0 : 1);
+  g.lower({target_called("tosa")}).lacks<Exp>().has<Maximum>(cuts);
 }
 
 TEST_CASE("the passes for quantized types leave floats alone") {
