@@ -28,6 +28,16 @@ def test_an_object_converts(tmp_path, monkeypatch, exported):
     np.testing.assert_allclose(run_file(tmp_path / "a.tflite", X.numpy())[0], LAYER(X), atol=1e-5)
 
 
+def test_a_program_that_saves_only_after_decomposing_converts(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOWERING", str(COMMAND))
+    net = Net(lambda _, x: torch.gradient(x * x, spacing=[1, 0.5])[1])  # an archive holds no list of mixed numbers
+    program = torch.export.export(net, (X,))
+    with pytest.raises(RuntimeError, match="Failed serializing"):
+        torch.export.save(program, tmp_path / "a.pt2")
+    lowering.convert(program, tmp_path / "a.tflite")
+    np.testing.assert_allclose(run_file(tmp_path / "a.tflite", X.numpy())[0], net(X), atol=1e-5)
+
+
 @torch.library.custom_op("tests::halved", mutates_args=())
 def halved(x: torch.Tensor) -> torch.Tensor:
     return x / 2
