@@ -7,6 +7,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 from torch import ones, randn, tensor
+from torch._higher_order_ops import while_loop
+from torch._higher_order_ops.scan import scan
 from torch.export import Dim
 
 from cases import Net, arrays, results
@@ -24,7 +26,7 @@ TABLE = torch.arange(15.0).view(3, 5)
 
 @dataclass
 class Calls:
-    """The first call is the example. PyTorch, or the exported program, raises an error for each `bad` one."""
+    """The first call is the example. Each `bad` one makes PyTorch raise an error, or breaks what its export assumed."""
 
     function: object
     good: list[tuple]
@@ -94,6 +96,28 @@ def needs_two(function, axis=0):
     return sized(function, shapes[:2], shapes[2:], {axis: Dim("n", max=5)}, needs_litert=True)
 
 
+def two_rows(x):
+    return x[:2] * 2
+
+
+def row_twice(x):
+    return torch.stack([x[0], -x[0]])
+
+
+def mean_of_second_branch(first, second):
+    """PyTorch exports both branches with one size, and records no guard where they differ only at 1."""
+    return lambda x: torch.cond(x.abs().sum() < 0, first, second, (x,)).mean(0)
+
+
+def loop_that_takes_two_rows(x):
+    start = torch.zeros((), dtype=torch.int32), ones(2, 3)
+    return while_loop(lambda i, _: i < 2, lambda i, kept: (i + 1, x[:2] + kept.sum()), start)[1].mean(0)
+
+
+def scan_that_takes_two_rows(x):
+    return scan(lambda kept, step: (x[:2] + kept.sum(), step + 1), ones(2, 3), ones(2))[0].mean(0)
+
+
 ROWS = Dim("rows", min=3, max=6)
 CALLS = {
     "guard": sized(
@@ -119,6 +143,10 @@ CALLS = {
     "second_row": needs_two(lambda x: x[1] * 2),
     "narrowed_rows": needs_two(lambda x: x.narrow(0, 0, 2) * 2),
     "two_rows_in_one": needs_two(lambda x: x[:2].reshape(6)),
+    "branch_with_fewer_rows": needs_two(mean_of_second_branch(row_twice, two_rows)),
+    "branch_with_more_rows": needs_two(mean_of_second_branch(two_rows, row_twice)),
+    "loop_that_loses_a_row": needs_two(loop_that_takes_two_rows),
+    "scan_that_loses_a_row": needs_two(scan_that_takes_two_rows),
     "written_row": needs_two(lambda x: x.select_scatter(ones(3), 0, 1)),
     "picked_row": needs_two(lambda x: x.index_select(0, tensor([1]))),
     "mirrored_edge": needs_two(lambda x: F.pad(x, (1, 1), mode="reflect"), axis=1),

@@ -5,7 +5,9 @@ import contextlib
 import torch
 import torch.nn.functional as F
 from torch._higher_order_ops import while_loop
+from torch._subclasses import FakeTensorMode
 from torch.ao.quantization.fx import _decomposed  # noqa: F401 (it registers the quantize ops)
+from torch.utils._python_dispatch import _disable_current_modes
 
 
 def branch(test, yes, no, *operands):
@@ -13,11 +15,19 @@ def branch(test, yes, no, *operands):
         return torch.cond(test, lambda *t: fresh(yes(*t)), lambda *t: fresh(no(*t)), operands)
     taken, other = (yes, no) if test else (no, yes)
     result = taken(*operands)
-    with contextlib.suppress(IndexError):  # an index may be out of range in the branch that is not taken
-        unused = other(*operands)
+    with contextlib.suppress(IndexError):
+        unused = for_its_type(other, operands)
         if (result.shape, result.dtype) != (unused.shape, unused.dtype):
             raise ValueError("the branches differ in type")
     return fresh(result)
+
+
+def for_its_type(function, operands):
+    try:
+        return function(*operands)
+    except IndexError:  # an index may be out of range in the branch that is not taken
+        with _disable_current_modes(), FakeTensorMode(allow_non_fake_inputs=True):
+            return function(*operands)
 
 
 def repeat(times, step, x):

@@ -67,7 +67,7 @@ inline bool is_lookup_in(const Node& user, Value table) {
 /// The sensitive weights stay in int8, unless that leaves next to nothing for int4, or the user has named them.
 inline void keep_sensitive_in_int8(List<StoredWeight>& weights, const WeightOptions& options) {
   if (ranges::none_of(weights, [](const StoredWeight& weight) { return weight.storage == DType::Int4; })) return;
-  const bool has_embedding = ranges::any_of(weights, &StoredWeight::is_embedding);
+  const bool has_embedding = ranges::any_of(weights, [](const StoredWeight& weight) { return weight.is_embedding(); });
   const auto is_delicate = [&](const Node* layer) {
     return reads_a_gated_product(*layer) || gives_attention_values(*layer) ||
            (has_embedding && gives_an_output(*layer));

@@ -26,7 +26,7 @@ inline bool differs_only_at_one(const Size& size, Int recorded) {
 inline void fail_at_one_unless(AnyBuilder b, const Size& condition) {
   if (condition.is_fixed()) return;
   if (with_all_symbols_at(condition, 2).value_or(0) > 0 && with_all_symbols_at(condition, 1).value_or(1) <= 0)
-    fail_unless(b, condition, "a dynamic size of 1 is too small for a slice, a reshape or a window");
+    fail_unless(b, condition, "a dynamic size of 1 is too small for a slice, a reshape, a window, a branch or a loop");
 }
 
 inline void check_slice_at_one(AnyBuilder b, const SliceArgs& args) {
@@ -40,22 +40,42 @@ inline void check_slice_at_one(AnyBuilder b, const SliceArgs& args) {
   }
 }
 
-inline void check_reshape_at_one(AnyBuilder b, const Node& node) {
-  const Size surplus = element_count(node.operand(0).shape()) - element_count(node.result().shape());
-  fail_at_one_unless(b, 1 + surplus);
-  fail_at_one_unless(b, 1 - surplus);
+inline void check_equal_at_one(AnyBuilder b, const Size& given, const Size& wanted) {
+  fail_at_one_unless(b, 1 + given - wanted);
+  fail_at_one_unless(b, 1 + wanted - given);
 }
 
-/// Fails a call in which a slice reaches outside its operand, no window fits in it, or a reshape lacks elements.
+/// What follows a branch or a loop relies on the sizes of the first `count` results, so `body` must give just those.
+inline void check_results_at_one(Graph& body, const Node& node, Int count) {
+  const AnyBuilder b(body, node.source());
+  const Values outputs = body.output_values();
+  for (Int i = 0; i < count; ++i) {
+    for (Int axis = 0; axis < outputs[i].rank(); ++axis)
+      check_equal_at_one(b, outputs[i].size(axis), node.result(i).size(axis));
+  }
+}
+
+inline void check_subgraphs_at_one(const Node& node) {
+  if (const auto* args = node.args_if<CondArgs>())
+    check_results_at_one(*args->false_graph, node, node.results().length());
+  if (const auto* args = node.args_if<WhileLoopArgs>())
+    check_results_at_one(*args->body_graph, node, args->carried.length());
+  if (const auto* args = node.args_if<ScanArgs>()) check_results_at_one(*args->body, node, args->carried.length());
+}
+
+/// Fails a call in which a slice reaches outside its operand, no window fits in it, a reshape lacks elements, or a
+/// branch or a loop changes a size.
 inline void check_sizes_of_one(Graph& graph) {
   using Windows = Set<Conv2d, Conv2dPadding, Conv3d, MaxPool1d, MaxPool2d, MaxPool3d, MaxPool2dWithIndices,
                       MaxPool3dWithIndices, AvgPool2d>;
   for (const Node* node : graph.order()) {
     for (const Subgraph& subgraph : node->subgraphs()) check_sizes_of_one(*subgraph);
+    check_subgraphs_at_one(*node);
     if (node->operand_count() == 0 || is_fixed(node->operand(0).shape())) continue;
     const AnyBuilder b(graph, node->source());
     if (const auto* args = node->args_if<SliceArgs>()) check_slice_at_one(b, *args);
-    if (node->is<Reshape>()) check_reshape_at_one(b, *node);
+    if (node->is<Reshape>())
+      check_equal_at_one(b, element_count(node->operand(0).shape()), element_count(node->result().shape()));
     if (!is_any<Windows>(*node)) continue;
     for (const Size& size : node->result().shape()) fail_at_one_unless(b, size);
   }
