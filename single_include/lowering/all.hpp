@@ -17652,7 +17652,7 @@ struct SkipHiddenPositions {
       const Value mask = args.mask.value_or(Value());
       if (bounds[mask].empty()) bounds[mask] = shown_by(b, mask);
       const Values operands = Values{args.query, args.key, args.value, mask} + bounds[mask];
-      graph.replace(node->result(), branch(b, *node, operands, shortest));
+      graph.replace(node->result(), branch(b, *node, operands));
       graph.erase_if_unused(*node);
       result.changed = true;
     }
@@ -17685,20 +17685,37 @@ struct SkipHiddenPositions {
     return {cast(b, first, DType::Int32), cast(b, sub(b, last, first), DType::Int32)};
   }
 
-  /// Attends to `length` positions if that is enough, and otherwise tries twice as many.
-  Value branch(Builder<emits> b, const Node& attention, const Values& x, Int length) const {
-    const double scale = Match<Attention>(attention)->scale;
-    const Int whole = x[Keys].size(2).fixed();
-    if (2 * length > whole) return b.make<Attention>({x[Query], x[Keys], x[Contents], x[Mask], scale});
-    const Subgraph fits = graph_of(attention, x, [&](Builder<emits> inner, const Values& y) {
-      const Value places = add(inner, arange(inner, length), minimum(inner, y[First], whole - length));
-      const Value mask = gather(inner, y[Mask], y[Mask].rank() - 1, places);
-      return inner.make<Attention>(
-          {y[Query], gather(inner, y[Keys], 2, places), gather(inner, y[Contents], 2, places), mask, scale});
+  /// Each branch on the way takes time, so the first one leads straight to the whole cache, which is slow already.
+  Value branch(Builder<emits> b, const Node& attention, const Values& x) const {
+    Int longest = shortest;
+    while (4 * longest <= x[Keys].size(2).fixed()) longest *= 2;
+    const Subgraph part = graph_of(attention, x, [&](Builder<emits> inner, const Values& y) {
+      return first_that_fits(inner, attention, y, shortest, longest);
     });
-    const Subgraph longer = graph_of(
-        attention, x, [&](Builder<emits> inner, const Values& y) { return branch(inner, attention, y, 2 * length); });
+    const Subgraph whole = graph_of(attention, x, [&](Builder<emits> inner, const Values& y) {
+      return inner.make<Attention>({y[Query], y[Keys], y[Contents], y[Mask], Match<Attention>(attention)->scale});
+    });
+    return b.make<Cond>({less(b, x[Span], longest), part, whole, x});
+  }
+
+  /// Attends to `length` positions if that is enough, and otherwise tries twice as many. `longest` is enough.
+  static Value first_that_fits(Builder<emits> b, const Node& attention, const Values& x, Int length, Int longest) {
+    if (length == longest) return attend_to_stretch(b, attention, x, length);
+    const Subgraph fits = graph_of(attention, x, [&](Builder<emits> inner, const Values& y) {
+      return attend_to_stretch(inner, attention, y, length);
+    });
+    const Subgraph longer = graph_of(attention, x, [&](Builder<emits> inner, const Values& y) {
+      return first_that_fits(inner, attention, y, 2 * length, longest);
+    });
     return b.make<Cond>({less(b, x[Span], length), fits, longer, x});
+  }
+
+  static Value attend_to_stretch(Builder<emits> b, const Node& attention, const Values& x, Int length) {
+    const Int whole = x[Keys].size(2).fixed();
+    const Value places = add(b, arange(b, length), minimum(b, x[First], whole - length));
+    const Value mask = gather(b, x[Mask], x[Mask].rank() - 1, places);
+    const Value keys = gather(b, x[Keys], 2, places), contents = gather(b, x[Contents], 2, places);
+    return b.make<Attention>({x[Query], keys, contents, mask, Match<Attention>(attention)->scale});
   }
 
   static Subgraph graph_of(const Node& attention, const Values& operands,
