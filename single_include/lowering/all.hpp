@@ -2118,6 +2118,7 @@ inline constexpr bool is_of_a_host =
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -2452,6 +2453,11 @@ using Int4 = std::int32_t __attribute__((vector_size(16)));
 inline Float4 load4(const std::byte* bytes, Int index) { return load<Float4>(bytes + index * 4); }
 inline void store4(std::byte* bytes, Int index, Float4 lanes) { store(bytes + index * 4, 0, lanes); }
 
+inline Int4 load_halves4(const std::byte* bytes, Int index) {
+  using Half4 = std::uint16_t __attribute__((vector_size(8)));
+  return __builtin_convertvector(load<Half4>(bytes + index * 2), Int4);
+}
+
 /// Adding it to a small float leaves the nearest integer in the low bits.
 inline constexpr float rounder = 0x1.8p23F;
 
@@ -2461,6 +2467,7 @@ struct FloatKernels {
   float (*largest_magnitude)(const std::byte* floats, Int count);  ///< NaN if any is
   void (*round_to_int8)(const std::byte* floats, Int count, float limit, std::byte* to);
   void (*round_to_float16)(const std::byte* floats, Int count, std::byte* to);
+  void (*widen_bfloat16)(const std::byte* halves, Int count, std::byte* to);
 };
 
 namespace portable {
@@ -2506,7 +2513,13 @@ inline void round_to_float16(const std::byte* floats, Int count, std::byte* to) 
   for (Int i = 0; i < count; ++i) store(to, i, to_float16(load<float>(floats, i)));
 }
 
-inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16};
+inline void widen_bfloat16(const std::byte* halves, Int count, std::byte* to) {
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) store(to + i * 4, 0, load_halves4(halves, i) << 16);
+  for (; i < count; ++i) store(to, i, std::uint32_t{load<std::uint16_t>(halves, i)} << 16U);
+}
+
+inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16, &widen_bfloat16};
 
 }  // namespace portable
 
@@ -2584,7 +2597,18 @@ template <class Lanes>
   portable::round_to_float16(floats + i * 4, count - i, to + i * 2);
 }
 
-inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16};
+[[gnu::target("avx2")]] inline void widen_bfloat16(const std::byte* halves, Int count, std::byte* to) {
+  using Half8 = std::uint16_t __attribute__((vector_size(16)));
+  Int i = 0;
+  for (; i + 8 <= count; i += 8) {
+    const Int8 bits = __builtin_convertvector(load<Half8>(halves + i * 2), Int8) << 16;
+    std::memcpy(to + i * 4, &bits, sizeof bits);
+  }
+  __builtin_ia32_vzeroupper();
+  portable::widen_bfloat16(halves + i * 2, count - i, to + i * 4);
+}
+
+inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16, &widen_bfloat16};
 
 /// Every CPU with AVX2 has F16C, which older compilers cannot ask about.
 inline bool offer() noexcept {
@@ -2612,19 +2636,14 @@ inline void scale_row(std::byte* row, Int count, const float* factors, Int strid
   for (; i < count; ++i) store(row, i, load<float>(row, i) * factors[i * stride]);
 }
 
-/// Four at a time, as from_float16 and from_bfloat16 do one. Returns how many elements that was.
-inline Int widen_halves(const std::byte* from, DType dtype, Int count, std::byte* to) {
-  using Half4 = std::uint16_t __attribute__((vector_size(8)));
+/// Four at a time, as from_float16 does one. Returns how many elements that was.
+inline Int widen_float16(const std::byte* from, Int count, std::byte* to) {
   Int i = 0;
   for (; i + 4 <= count; i += 4) {
-    const Int4 halves = __builtin_convertvector(load<Half4>(from + i * 2), Int4);
-    Int4 bits = halves << 16;
-    if (dtype == DType::Float16) {
-      const Int4 shifted = (halves & 0x7fff) << 13;
-      const auto finite = std::bit_cast<Int4>(std::bit_cast<Float4>(shifted) * 0x1p112F);
-      bits = (bits & INT32_MIN) | ((halves & 0x7c00) == 0x7c00 ? shifted | 0x7f800000 : finite);
-    }
-    store(to + i * 4, 0, bits);
+    const Int4 halves = load_halves4(from, i), shifted = (halves & 0x7fff) << 13;
+    const auto finite = std::bit_cast<Int4>(std::bit_cast<Float4>(shifted) * 0x1p112F);
+    const Int4 sign = (halves << 16) & INT32_MIN;
+    store(to + i * 4, 0, sign | ((halves & 0x7c00) == 0x7c00 ? shifted | 0x7f800000 : finite));
   }
   return i;
 }
@@ -2639,8 +2658,10 @@ inline Int widen_bytes(const std::byte* from, Int count, std::byte* to) {
 }
 
 inline void widen_to_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
-  if (is_float(dtype)) {
-    for (Int i = is_half(dtype) ? widen_halves(from, dtype, count, to) : 0; i < count; ++i)
+  if (dtype == DType::BFloat16) {
+    fastest_kernels().widen_bfloat16(from, count, to);
+  } else if (is_float(dtype)) {
+    for (Int i = dtype == DType::Float16 ? widen_float16(from, count, to) : 0; i < count; ++i)
       store(to, i, static_cast<float>(load_real(from, i, dtype)));
   } else {
     for (Int i = dtype == DType::Int8 ? widen_bytes(from, count, to) : 0; i < count; ++i)
@@ -2773,7 +2794,14 @@ struct Walk {
   Int offset = 0;
   Ints strides;
   std::shared_ptr<const List<float>> factors = {};
-  bool operator==(const Walk&) const = default;
+
+  /// Factors count by their bits, so that a weight which two entry points scale alike need not be read to compare it.
+  bool operator==(const Walk& other) const {
+    if (offset != other.offset || strides != other.strides) return false;
+    if (factors == other.factors) return true;
+    if (!factors || !other.factors || factors->size() != other.factors->size()) return false;
+    return std::memcmp(factors->data(), other.factors->data(), factors->size() * sizeof(float)) == 0;
+  }
 };
 
 template <>

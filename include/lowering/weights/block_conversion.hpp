@@ -14,19 +14,14 @@ inline void scale_row(std::byte* row, Int count, const float* factors, Int strid
   for (; i < count; ++i) store(row, i, load<float>(row, i) * factors[i * stride]);
 }
 
-/// Four at a time, as from_float16 and from_bfloat16 do one. Returns how many elements that was.
-inline Int widen_halves(const std::byte* from, DType dtype, Int count, std::byte* to) {
-  using Half4 = std::uint16_t __attribute__((vector_size(8)));
+/// Four at a time, as from_float16 does one. Returns how many elements that was.
+inline Int widen_float16(const std::byte* from, Int count, std::byte* to) {
   Int i = 0;
   for (; i + 4 <= count; i += 4) {
-    const Int4 halves = __builtin_convertvector(load<Half4>(from + i * 2), Int4);
-    Int4 bits = halves << 16;
-    if (dtype == DType::Float16) {
-      const Int4 shifted = (halves & 0x7fff) << 13;
-      const auto finite = std::bit_cast<Int4>(std::bit_cast<Float4>(shifted) * 0x1p112F);
-      bits = (bits & INT32_MIN) | ((halves & 0x7c00) == 0x7c00 ? shifted | 0x7f800000 : finite);
-    }
-    store(to + i * 4, 0, bits);
+    const Int4 halves = load_halves4(from, i), shifted = (halves & 0x7fff) << 13;
+    const auto finite = std::bit_cast<Int4>(std::bit_cast<Float4>(shifted) * 0x1p112F);
+    const Int4 sign = (halves << 16) & INT32_MIN;
+    store(to + i * 4, 0, sign | ((halves & 0x7c00) == 0x7c00 ? shifted | 0x7f800000 : finite));
   }
   return i;
 }
@@ -41,8 +36,10 @@ inline Int widen_bytes(const std::byte* from, Int count, std::byte* to) {
 }
 
 inline void widen_to_float32(const std::byte* from, DType dtype, Int count, std::byte* to) {
-  if (is_float(dtype)) {
-    for (Int i = is_half(dtype) ? widen_halves(from, dtype, count, to) : 0; i < count; ++i)
+  if (dtype == DType::BFloat16) {
+    fastest_kernels().widen_bfloat16(from, count, to);
+  } else if (is_float(dtype)) {
+    for (Int i = dtype == DType::Float16 ? widen_float16(from, count, to) : 0; i < count; ++i)
       store(to, i, static_cast<float>(load_real(from, i, dtype)));
   } else {
     for (Int i = dtype == DType::Int8 ? widen_bytes(from, count, to) : 0; i < count; ++i)

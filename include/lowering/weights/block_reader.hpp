@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -16,7 +17,14 @@ struct Walk {
   Int offset = 0;
   Ints strides;
   std::shared_ptr<const List<float>> factors = {};
-  bool operator==(const Walk&) const = default;
+
+  /// Factors count by their bits, so that a weight which two entry points scale alike need not be read to compare it.
+  bool operator==(const Walk& other) const {
+    if (offset != other.offset || strides != other.strides) return false;
+    if (factors == other.factors) return true;
+    if (!factors || !other.factors || factors->size() != other.factors->size()) return false;
+    return std::memcmp(factors->data(), other.factors->data(), factors->size() * sizeof(float)) == 0;
+  }
 };
 
 template <>

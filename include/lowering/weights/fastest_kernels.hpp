@@ -79,7 +79,18 @@ template <class Lanes>
   portable::round_to_float16(floats + i * 4, count - i, to + i * 2);
 }
 
-inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16};
+[[gnu::target("avx2")]] inline void widen_bfloat16(const std::byte* halves, Int count, std::byte* to) {
+  using Half8 = std::uint16_t __attribute__((vector_size(16)));
+  Int i = 0;
+  for (; i + 8 <= count; i += 8) {
+    const Int8 bits = __builtin_convertvector(load<Half8>(halves + i * 2), Int8) << 16;
+    std::memcpy(to + i * 4, &bits, sizeof bits);
+  }
+  __builtin_ia32_vzeroupper();
+  portable::widen_bfloat16(halves + i * 2, count - i, to + i * 4);
+}
+
+inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16, &widen_bfloat16};
 
 /// Every CPU with AVX2 has F16C, which older compilers cannot ask about.
 inline bool offer() noexcept {

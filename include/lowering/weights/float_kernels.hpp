@@ -13,6 +13,11 @@ using Int4 = std::int32_t __attribute__((vector_size(16)));
 inline Float4 load4(const std::byte* bytes, Int index) { return load<Float4>(bytes + index * 4); }
 inline void store4(std::byte* bytes, Int index, Float4 lanes) { store(bytes + index * 4, 0, lanes); }
 
+inline Int4 load_halves4(const std::byte* bytes, Int index) {
+  using Half4 = std::uint16_t __attribute__((vector_size(8)));
+  return __builtin_convertvector(load<Half4>(bytes + index * 2), Int4);
+}
+
 /// Adding it to a small float leaves the nearest integer in the low bits.
 inline constexpr float rounder = 0x1.8p23F;
 
@@ -22,6 +27,7 @@ struct FloatKernels {
   float (*largest_magnitude)(const std::byte* floats, Int count);  ///< NaN if any is
   void (*round_to_int8)(const std::byte* floats, Int count, float limit, std::byte* to);
   void (*round_to_float16)(const std::byte* floats, Int count, std::byte* to);
+  void (*widen_bfloat16)(const std::byte* halves, Int count, std::byte* to);
 };
 
 namespace portable {
@@ -67,7 +73,13 @@ inline void round_to_float16(const std::byte* floats, Int count, std::byte* to) 
   for (Int i = 0; i < count; ++i) store(to, i, to_float16(load<float>(floats, i)));
 }
 
-inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16};
+inline void widen_bfloat16(const std::byte* halves, Int count, std::byte* to) {
+  Int i = 0;
+  for (; i + 4 <= count; i += 4) store(to + i * 4, 0, load_halves4(halves, i) << 16);
+  for (; i < count; ++i) store(to, i, std::uint32_t{load<std::uint16_t>(halves, i)} << 16U);
+}
+
+inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16, &widen_bfloat16};
 
 }  // namespace portable
 

@@ -19,11 +19,12 @@ Bytes awkward_floats(Int count, Random& random) {
 /// All that a set of kernels makes of some floats.
 Bytes results_of(const detail::FloatKernels& kernels, Bytes floats) {
   const Int count = floats.length() / 4;
-  Bytes results = Bytes::of_length(4 + 4 * count);
+  Bytes results = Bytes::of_length(4 + 8 * count);
   detail::store(results.data(), 0, kernels.largest_magnitude(floats.data(), count));
   kernels.round_to_int8(floats.data(), count, 127, results.data() + 4);
   kernels.round_to_int8(floats.data(), count, 7, results.data() + 4 + count);
   kernels.round_to_float16(floats.data(), count, results.data() + 4 + 2 * count);
+  kernels.widen_bfloat16(floats.data(), count, results.data() + 4 + 4 * count);
   kernels.scale(floats.data(), count, 0.3F);
   return results + floats;
 }

@@ -103,5 +103,14 @@ TEST_CASE("A transposed matrix that is read in several parts comes out right") {
   }
 }
 
+TEST_CASE("A weight that is scaled twice by equal factors is the same view") {
+  const LazyTensor weight = Tensor(DType::Float32, {2, 2}, {1, 2, 3, 4});
+  const auto scaled = [&](double factor) { return weight.scaled(Tensor(DType::Float32, {2}, {3.0, factor})); };
+  CHECK(scaled(0.5).same_view(scaled(0.5)));
+  CHECK(!scaled(0.5).same_view(scaled(0.25)));
+  CHECK(!scaled(0.0).same_view(scaled(-0.0)));
+  CHECK(!scaled(0.5).same_view(weight));
+}
+
 }  // namespace
 }  // namespace lowering
