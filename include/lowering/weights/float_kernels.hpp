@@ -76,7 +76,7 @@ inline void round_to_float16(const std::byte* floats, Int count, std::byte* to) 
 inline void widen_bfloat16(const std::byte* halves, Int count, std::byte* to) {
   Int i = 0;
   for (; i + 4 <= count; i += 4) store(to + i * 4, 0, load_halves4(halves, i) << 16);
-  for (; i < count; ++i) store(to, i, std::uint32_t{load<std::uint16_t>(halves, i)} << 16U);
+  for (; i < count; ++i) store(to, i, from_bfloat16(load<std::uint16_t>(halves, i)));
 }
 
 inline constexpr FloatKernels kernels{&scale, &largest_magnitude, &round_to_int8, &round_to_float16, &widen_bfloat16};

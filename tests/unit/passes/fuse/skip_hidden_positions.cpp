@@ -25,8 +25,8 @@ TEST_CASE("SkipHiddenPositions keeps the values wherever the shown positions lie
 }
 
 TEST_CASE("SkipHiddenPositions attends to no more than it must, and to all where a row hides all") {
-  const auto [last, wanted] =
-      GENERATE(std::pair{11, 4}, std::pair{12, 8}, std::pair{23, 16}, std::pair{24, 40}, std::pair{0, 40});
+  const auto [last, wanted] = GENERATE(std::pair{11, 4}, std::pair{12, 8}, std::pair{23, 16}, std::pair{24, 40},
+                                       std::pair{30, 40}, std::pair{0, 40});
   Example g;
   attend_to_a_cache(g, 9, last, lowest_of(DType::Float32));
   Int attended = 0;
