@@ -55,7 +55,7 @@ class WireReader {
   }
 
   Position followed(Position offset) const {
-    const flatbuffers::uoffset_t distance = verifier_.VerifyOffset(offset);
+    const auto distance = verifier_.VerifyOffset(offset);
     expect(distance != 0);
     return offset + distance;
   }

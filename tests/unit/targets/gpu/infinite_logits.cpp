@@ -40,9 +40,9 @@ TEST_CASE("A softmax behind a layer, or under a causal mask, stays as it is") {
   Example g;
   const Value scores = g.make<Linear>({g.input({2, 5}), g.weight({2, 5})});
   const Value later = g.constant_of({2, 2}, {0, 1, 0, 0}, DType::Bool);
-  for (const Value logits :
-       {scores, add(g, scores, g.constant_of({2, 2}, {0, -infinity, 0, 0})), where(g, later, -infinity, scores)})
-    g.output(g.make<Softmax>({logits, 1}));
+  const Values masked{scores, add(g, scores, g.constant_of({2, 2}, {0, -infinity, 0, 0})),
+                      where(g, later, -infinity, scores)};
+  for (const Value logits : masked) g.output(g.make<Softmax>({logits, 1}));
   g.run(KeepRowsFinite{}).changes_nothing();
 }
 
