@@ -89,14 +89,15 @@ struct DynamicSliceArgs {
   Shape size;
 };
 
-/// Slice, between bounds that tensors hold.
+/// Slice, between bounds that tensors hold. It is empty where a start lies past its end.
 struct DynamicSlice {
   using Args = DynamicSliceArgs;
 
   static Type infer(const Args& args) { return {args.self.dtype(), args.size}; }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Shape starts = to_shape(detail::integers_of(e[args.starts]));
+    Shape starts = to_shape(detail::integers_of(e[args.starts]));
     for (Int axis = 0; axis < starts.length(); ++axis) {
+      starts[axis] = min(starts[axis], e[args.ends].integer(axis));
       const Size size = ceil_div(e[args.ends].integer(axis) - starts[axis], args.steps[axis]);
       require(size == e.size(args.size[axis]), {"a slice's bounds disagree with its size"});
     }

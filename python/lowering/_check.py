@@ -114,7 +114,8 @@ def run(
 ) -> tuple[list[Any], list[tuple[str, Any]]]:
     """Returns the inputs as the file has taken them, and its outputs."""
     runtime = open_file(file)
-    if isinstance(runtime, LiteRt):  # new apps use this interface, which refuses some files that the other loads
+    if isinstance(runtime, LiteRt) and not runtime.is_for_the_interpreter():
+        # New apps use this interface, which refuses some files that the other loads.
         litert("compiled_model").CompiledModel.from_file(os.fspath(file))
     entry = chosen_entry(runtime, entry)
     ends = runtime.inputs(entry)

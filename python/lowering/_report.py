@@ -46,6 +46,7 @@ class Report:
     variables: int = 0  # how many TFLite Micro must be told to make
     brief_notes: list[str] = field(default_factory=list)  # those that need action, with one for each group
     chosen_options: str = ""  # with quantize="auto": the options that give this file again
+    needs_interpreter: bool = False  # since LiteRT's CompiledModel could not size the outputs
 
 
 def parse_report(text: str) -> Report:

@@ -64,6 +64,11 @@ class LiteRt:
         self.entry_points = list(self.signatures)
         self.runners = {key: self.interpreter.get_signature_runner(key) for key in self.signatures}
 
+    def is_for_the_interpreter(self) -> bool:
+        """A file whose outputs no CompiledModel could size has a variable tensor, so that none loads it."""
+        graph = self.model.Subgraphs(0)
+        return graph.TensorsLength() > 0 and bool(graph.Tensors(graph.TensorsLength() - 1).IsVariable())
+
     def ends(self, entry: str, side: str) -> list[End]:
         """The interpreter sorts them by name, so their order comes from the file."""
         signature, details = self.signatures[entry], getattr(self.runners[entry], f"get_{side.lower()}_details")()

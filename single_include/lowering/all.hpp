@@ -6535,14 +6535,15 @@ struct DynamicSliceArgs {
   Shape size;
 };
 
-/// Slice, between bounds that tensors hold.
+/// Slice, between bounds that tensors hold. It is empty where a start lies past its end.
 struct DynamicSlice {
   using Args = DynamicSliceArgs;
 
   static Type infer(const Args& args) { return {args.self.dtype(), args.size}; }
   static Tensor evaluate(const Args& args, const Evaluation& e) {
-    const Shape starts = to_shape(detail::integers_of(e[args.starts]));
+    Shape starts = to_shape(detail::integers_of(e[args.starts]));
     for (Int axis = 0; axis < starts.length(); ++axis) {
+      starts[axis] = min(starts[axis], e[args.ends].integer(axis));
       const Size size = ceil_div(e[args.ends].integer(axis) - starts[axis], args.steps[axis]);
       require(size == e.size(args.size[axis]), {"a slice's bounds disagree with its size"});
     }
@@ -31239,6 +31240,7 @@ struct Requirements {
       {};                     ///< the part of the arena that tensors take, where it also holds the runtime's records
   Int variables = 0;          ///< how many the runtime must be told to make
   Int npu_scratch_bytes = 0;  ///< for the NPU, beside the arena
+  bool needs_interpreter = false;  ///< since LiteRT's CompiledModel could not size the outputs
 };
 
 /// What the serializer wrote.
@@ -35372,9 +35374,12 @@ inline void add_real_fft(Match<RealFft> transform, Writer& w) {
   w.table_of(spectra).type = TensorType::Complex64;
   const int32_t shape = w.add_step(Code::Shape, {w.tensor(x)}, Type{DType::Int32, {x.rank()}},
                                    {ShapeOptions::tag, ShapeOptions{TensorType::Int32}});
-  const int32_t shortening = w.integers(Ints::filled(x.rank() - 1, 0) + Ints{length / 2 + 1 - length});
-  const int32_t sizes =
-      w.add_step(Code::Add, {shape, shortening}, Type{DType::Int32, {x.rank()}}, {AddOptions::tag, AddOptions{}});
+  // LiteRT joins and gathers sizes before the call, but would add them only during it.
+  const int32_t all =
+      w.add_step(Code::Concatenation, {shape, w.integers({length / 2 + 1})}, Type{DType::Int32, {x.rank() + 1}},
+                 {ConcatenationOptions::tag, ConcatenationOptions{}});
+  const int32_t sizes = w.add_step(Code::Gather, {all, w.integers(iota(x.rank() - 1) + Ints{x.rank()})},
+                                   Type{DType::Int32, {x.rank()}}, {GatherOptions::tag, GatherOptions{}});
   for (const Value result : transform.node().results()) {
     const int32_t part = w.add_step(result.index() == 0 ? Code::Real : Code::Imag, {spectra}, Type{x.dtype(), halves});
     w.add_step(Code::Reshape, {part, sizes}, Indices{w.tensor(result)});
@@ -36922,6 +36927,81 @@ LOWERING_PASSES(CapFloatsBeforeInt16)
 
 }  // namespace lowering
 
+// ---- include/lowering/targets/litert/interpreter_only.hpp
+// A CompiledModel makes its output buffers before the call. LiteRT stops sizing tensors at the first operator whose
+// result it can size only during the call, so such a buffer may be too small, and the call then writes past its end.
+
+
+namespace lowering::detail::tflite {
+
+/// The places of the inputs that decide the shape of an operator's result.
+inline Ints sizing_inputs(Code code) {
+  switch (code) {
+    case Code::Where:
+    case Code::RandomNormal:
+    case Code::RandomUniform: return {0};
+    case Code::Reshape:
+    case Code::BroadcastTo:
+    case Code::ResizeBilinear: return {1};
+    case Code::ScatterNd:
+    case Code::NonMaxSuppression: return {2};
+    case Code::StridedSlice: return {1, 2};
+    case Code::Range: return {0, 1, 2};
+    default: return {};
+  }
+}
+
+/// LiteRT computes these while it sizes the tensors, if it has their inputs by then.
+inline constexpr std::array computed_early{Code::StridedSlice, Code::Concatenation, Code::Gather,
+                                           Code::Reshape,      Code::Range,         Code::Mul};
+
+inline bool sizes_a_tensor_late(const SubGraph& subgraph, const List<OperatorCode>& codes) {
+  List<char> is_early;
+  for (const Tensor& tensor : subgraph.tensors) is_early.push_back(static_cast<char>(tensor.buffer != 0));
+  const auto has_early = [&](int32_t tensor) { return tensor < 0 || is_early[tensor] != 0; };
+
+  for (const Operator& op : subgraph.operators) {
+    const Code code = codes[op.opcode_index].builtin_code;
+    for (const Int place : sizing_inputs(code)) {
+      if (!has_early(op.inputs[place])) return true;
+    }
+    if (code == Code::ReadVariable && subgraph.tensors[op.outputs[0]].shape.empty()) return true;
+    const bool can_be_early = std::find(computed_early.begin(), computed_early.end(), code) != computed_early.end();
+    if (code == Code::Shape || (can_be_early && std::all_of(op.inputs.begin(), op.inputs.end(), has_early)))
+      is_early[op.outputs[0]] = 1;
+  }
+  return false;
+}
+
+inline bool has_dynamic_output(const Model& model) {
+  for (const SignatureDef& signature : model.signature_defs) {
+    for (const TensorMap& output : signature.outputs) {
+      if (model.subgraphs[signature.subgraph_index].tensors[output.tensor_index].shape_signature) return true;
+    }
+  }
+  return false;
+}
+
+inline constexpr const char* interpreter_mark = "outputs are sized during the call: use the Interpreter";
+
+/// Gives such a model a variable tensor that nothing reads, since a CompiledModel refuses to load those. A delegate
+/// changes the order of the operators, so it does not matter where the late one stands.
+inline Model kept_from_compiled_models(Model model) {
+  const auto is_late = [&](const SubGraph& each) { return sizes_a_tensor_late(each, model.operator_codes); };
+  if (has_dynamic_output(model) && std::any_of(model.subgraphs.begin(), model.subgraphs.end(), is_late)) {
+    model.subgraphs[0].tensors.push_back(
+        {.shape = {1}, .type = TensorType::Float32, .name = interpreter_mark, .is_variable = true, .has_rank = true});
+  }
+  return model;
+}
+
+inline bool needs_the_interpreter(const Model& model) {
+  const List<Tensor>& tensors = model.subgraphs[0].tensors;
+  return !tensors.empty() && tensors.back().is_variable;
+}
+
+}  // namespace lowering::detail::tflite
+
 // ---- include/lowering/targets/litert/late_sized_outputs.hpp
 
 
@@ -37353,6 +37433,235 @@ LOWERING_PASSES(CopySharedViews)
 
 }  // namespace lowering
 
+// ---- include/lowering/targets/litert/sizes_on_resize.hpp
+// LiteRT sizes its tensors when an app resizes an input, as far as it can compute the operands that hold sizes by then.
+// It computes shapes, ranges, slices, joins and products that early, but no sum, minimum, maximum or quotient.
+
+
+namespace lowering {
+
+namespace detail {
+
+/// Does arithmetic on sizes by counting: a sum is the length of two ranges joined, and a difference or a quotient is
+/// the length of a slice of one. Throws a Refusal for a size that comes from the data, or is too large to count to.
+class SizeCounter {
+ public:
+  using emits = Set<Cat, Reshape, Mul, DynamicArange, DynamicSlice, ShapeOf>;
+
+  explicit SizeCounter(Builder<emits> b) : b_(b) {}
+
+  /// The same vector or scalar of sizes, from ops that LiteRT computes early.
+  Value counted(Value sizes) {
+    if (!needs_counting(sizes)) return sizes;
+    if (!counted_[sizes]) {
+      const Value result = sizes.node().is<Cat>() ? joined(sizes.node().operands()) : clamped(number_in(sizes)).value;
+      counted_[sizes] = reshape(b_, result, sizes.shape());
+    }
+    return counted_[sizes];
+  }
+
+ private:
+  /// A tensor of one element that is never negative, and the size that it holds.
+  struct Count {
+    Value value;
+    Size size;
+  };
+
+  /// A number of any sign.
+  struct Difference {
+    Count plus, minus;
+  };
+
+  static constexpr Int largest_count = 1 << 20;
+
+  static bool needs_counting(Value x) {
+    if (is_any<Add, Minimum, Maximum, FloorDiv>(x.node())) return true;
+    return is_any<Cat, Reshape, Mul>(x.node()) && ranges::any_of(x.node().operands(), &needs_counting);
+  }
+
+  Value joined(Values parts) {
+    for (Value& part : parts) part = counted(part);
+    return cat(b_, parts, 0);
+  }
+
+  Count constant(Int number) const { return {b_.integers({number}), number}; }
+
+  Count length_of(Value vector) const { return {b_.make<ShapeOf>({vector}), vector.size(0)}; }
+
+  Value range_to(const Count& end) const {
+    require_in_reach(end.size.in_example() <= largest_count, {"the size is too large to count to"});
+    return b_.make<DynamicArange>({reshape(b_, end.value, {}), end.size});
+  }
+
+  Count sum(const Count& x, const Count& y) const {
+    if (x.size == 0 || y.size == 0) return x.size == 0 ? y : x;
+    if (x.size.is_fixed() && y.size.is_fixed()) return constant((x.size + y.size).fixed());
+    return length_of(cat(b_, {range_to(x), range_to(y)}, 0));
+  }
+
+  Count product(const Count& x, const Count& y) const {
+    const Size size = x.size * y.size;
+    return size.is_fixed() ? constant(size.fixed()) : Count{mul(b_, x.value, y.value), size};
+  }
+
+  Count steps_between(const Count& start, const Count& end, Int step) const {
+    const Size steps = ceil_div(max(end.size - start.size, 0), step);
+    if (steps.is_fixed()) return constant(steps.fixed());
+    return length_of(b_.make<DynamicSlice>({range_to(end), start.value, end.value, {step}, {steps}}));
+  }
+
+  /// The number, or 0 if it is negative.
+  Count clamped(const Difference& x) const { return x.minus.size == 0 ? x.plus : steps_between(x.minus, x.plus, 1); }
+
+  Count excess(const Difference& x, const Difference& y) const {
+    return clamped({sum(x.plus, y.minus), sum(x.minus, y.plus)});
+  }
+
+  /// (p - m) / d is (p + (d - 1) m) / d - m, whose dividend is never negative.
+  Difference quotient(const Difference& x, Int divisor) const {
+    require_in_reach(divisor > 0, {"the divisor is not positive"});
+    const Count rest = constant(divisor - 1);
+    return {steps_between(rest, sum(x.plus, product(rest, x.minus)), divisor), x.minus};
+  }
+
+  Difference number_in(Value x) {
+    const Node& node = x.node();
+    require_in_reach(x.dtype() == DType::Int32 && element_count(x.shape()) == 1, {"it is not one size"});
+    if (node.is<Reshape>()) return number_in(node.operand(0));
+    if (node.is<ShapeOf>()) return {{x, node.operand(0).size(0)}, constant(0)};
+    if (node.is<Slice>() && node.operand(0).node().is<ShapeOf>()) {
+      const Value measured = node.operand(0).node().operand(0);
+      return {{x, measured.size(Match<Slice>(node)->starts[0].fixed())}, constant(0)};
+    }
+    if (is_constant(x)) {
+      const Int number = Match<Constant>(node)->data.load().integer(0);
+      return {constant(std::max<Int>(number, 0)), constant(std::max<Int>(-number, 0))};
+    }
+    require_in_reach(is_any<Add, Mul, Minimum, Maximum, FloorDiv>(node), {"the size comes from the data"});
+    if (!numbers_[x]) {
+      const Difference left = number_in(node.operand(0)), right = number_in(node.operand(1));
+      numbers_[x] = combined(node, left, right);
+    }
+    return numbers_[x].value();
+  }
+
+  Difference combined(const Node& node, const Difference& x, const Difference& y) const {
+    if (node.is<Add>()) return {sum(x.plus, y.plus), sum(x.minus, y.minus)};
+    if (node.is<Minimum>()) return {x.plus, sum(x.minus, excess(x, y))};
+    if (node.is<Maximum>()) return {sum(x.plus, excess(y, x)), x.minus};
+    if (node.is<FloorDiv>()) return quotient(x, (y.plus.size - y.minus.size).fixed());
+    const Count alike = product(x.minus, y.minus), unlike = product(x.minus, y.plus);
+    return {sum(product(x.plus, y.plus), alike), sum(product(x.plus, y.minus), unlike)};
+  }
+
+  Builder<emits> b_;
+  ValueMap<Value> counted_;
+  ValueMap<std::optional<Difference>> numbers_;
+};
+
+/// The places of the operands that decide the shape of a node's result.
+inline Ints sizing_operands(const Node& node) {
+  if (is_any<DynamicArange, Draw>(node)) return {0};
+  if (is_any<DynamicReshape, DynamicExpand, DynamicResizeBilinear>(node)) return {1};
+  if (node.is<DynamicSlice>()) return {1, 2};
+  return node.is<SegmentSum>() ? Ints{2} : Ints{};
+}
+
+}  // namespace detail
+
+/// Spells the arithmetic behind each size in ops that LiteRT computes early. A CompiledModel then knows how large its
+/// output buffers must be, and no call has to plan its memory again.
+struct ComputeSizesOnResize {
+  using emits = Set<detail::SizeCounter::emits, SameOps>;
+  using never_adds = Set<AnyForm>;
+  static constexpr Stage stage = Stage::Finish;
+
+  static constexpr bool suits(const TargetTable& target) { return target.accepts<detail::SizeCounter::emits>(); }
+
+  PassResult operator()(Graph& graph) const {
+    PassResult result;
+    if (graph.nodes_of<ShapeOf>().empty()) return result;
+    detail::SizeCounter counter{Builder<emits>(graph)};
+    for (const Node* node : graph.order()) {
+      Values operands = node->operands();
+      try {
+        for (const Int place : detail::sizing_operands(*node)) operands[place] = counter.counted(operands[place]);
+      } catch (const Refusal&) {
+        continue;  // the call computes this size
+      }
+      if (operands == node->operands()) continue;
+      const Builder<emits> b(graph, node->source());
+      graph.replace(node->result(), b.rebuild(*node, operands, {}, node->result().type().quantization)[0]);
+      result.changed = true;
+    }
+    graph.erase_unused();
+    return result;
+  }
+};
+
+LOWERING_PASSES(ComputeSizesOnResize)
+
+}  // namespace lowering
+
+// ---- include/lowering/targets/litert/starting_shapes.hpp
+// Apps often let LiteRT allocate a file before they resize its inputs, and Java's Interpreter always does. So the
+// shapes that the inputs start with must be ones that the program takes.
+
+
+namespace lowering::detail::tflite {
+
+inline Int with_each_symbol_one(const Size& size) {
+  Bindings ones;
+  for (const std::string& symbol : symbols_of(size)) ones[symbol] = 1;
+  return size.evaluate(ones);
+}
+
+inline bool fits_sizes_of_one(const Node& node) {
+  for (const Type& type : node.types()) {
+    const auto vanishes = [](const Size& size) { return !size.is_fixed() && with_each_symbol_one(size) < 1; };
+    if (ranges::any_of(type.shape, vanishes)) return false;
+  }
+  if (is_any<Reshape, DynamicReshape>(node))
+    return with_each_symbol_one(element_count(node.operand(0).shape()) - element_count(node.result().shape())) == 0;
+  if (!node.is<Slice>()) return true;
+  const Match<Slice> cut(node);
+  for (Int axis = 0; axis < cut->self.rank(); ++axis) {
+    const Size room = cut->self.size(axis) - lowering::detail::slice_end(*cut, axis);
+    if (with_each_symbol_one(cut->starts[axis]) < 0 || with_each_symbol_one(room) < 0) return false;
+  }
+  return true;
+}
+
+/// PyTorch gives 2 as the least size of any dynamic axis, though most programs take 1 too.
+inline bool takes_sizes_of_one(const Graph& graph) {
+  for (const Value input : graph.inputs()) {
+    for (const Size& size : input.shape()) {
+      if (!size.is_fixed() && (size.range().low > 2 || with_each_symbol_one(size) != 1)) return false;
+    }
+  }
+  return ranges::all_of(all_nodes(graph), [](const Node* node) { return fits_sizes_of_one(*node); });
+}
+
+/// A dynamic axis starts at 1, by the format's custom. Where that is too small, the inputs start as in the example.
+inline Model with_starting_shapes(Model model, const List<EntryPoint>& entries) {
+  for (Int entry = 0; entry < entries.length(); ++entry) {
+    const Graph& graph = *entries[entry].graph;
+    const auto has_fixed_shape = [](Value input) { return is_fixed(input.shape()); };
+    if (ranges::all_of(graph.inputs(), has_fixed_shape) || takes_sizes_of_one(graph)) continue;
+    const SignatureDef& signature = model.signature_defs[entry];
+    for (Int i = 0; i < graph.inputs().length(); ++i) {
+      for (const TensorMap& input : signature.inputs) {
+        if (input.name != graph.input_name(i)) continue;
+        model.subgraphs[signature.subgraph_index].tensors[input.tensor_index].shape =
+            wire::int32s(example_sizes(graph.inputs()[i].shape()));
+      }
+    }
+  }
+  return model;
+}
+
+}  // namespace lowering::detail::tflite
+
 // ---- include/lowering/targets/litert/truths_as_integers.hpp
 
 
@@ -37378,7 +37687,8 @@ namespace litert {
 using SpecialValues = Set<DivideByRoot, DecomposeUnguardedRsqrt, FindNanInArgMax>;
 
 /// The quirks of the runtime itself, whichever delegate it uses.
-using Quirks = Set<SpecialValues, CapFloatsBeforeInt16, SpareOlderKernels, CopySharedViews, CopyLateSizedOutputs>;
+using Quirks = Set<SpecialValues, CapFloatsBeforeInt16, SpareOlderKernels, CopySharedViews, ComputeSizesOnResize,
+                   CopyLateSizedOutputs>;
 
 /// The quirks of the way in which LiteRT hands ops to XNNPACK.
 using XnnpackQuirks = Set<DecomposeAnyInIntegers, SplitCatIntoFives>;
@@ -37423,10 +37733,12 @@ struct TfLite : detail::tflite::Encoders<> {
             integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales)};
   }
   static detail::tflite::Model build(const Job<Writer>& job) {
-    return detail::tflite::with_oldest_runtime(Writer::build(job, 3));
+    detail::tflite::Model model = detail::tflite::with_starting_shapes(Writer::build(job, 3), job.entries);
+    return detail::tflite::with_oldest_runtime(detail::tflite::kept_from_compiled_models(std::move(model)));
   }
   static Requirements requirements_of(const detail::tflite::Model& model) {
-    return {.oldest_runtime = detail::tflite::stated_runtime(model)};
+    return {.oldest_runtime = detail::tflite::stated_runtime(model),
+            .needs_interpreter = detail::tflite::needs_the_interpreter(model)};
   }
 
   using Encoders::encode;
@@ -41855,11 +42167,16 @@ constexpr bool undoes(const Contract& later, const Contract& earlier) {
   return false;
 }
 
+/// Under -fsanitize=undefined, g++ cannot compare their addresses in a constant expression.
+constexpr bool are_the_same(const Contract& a, const Contract& b) {
+  return a.part_bits == b.part_bits && a.name == b.name;
+}
+
 /// Only the last run of a pass counts, since that one does its work again.
 constexpr Finding first_undone_pass(Contracts passes) {
   for (std::size_t pass = 0; pass < passes.size(); ++pass) {
     if (passes[pass]->undone_by.empty()) continue;
-    for (std::size_t later = passes.size() - 1; later > pass && passes[later] != passes[pass]; --later) {
+    for (std::size_t later = passes.size() - 1; later > pass && !are_the_same(*passes[later], *passes[pass]); --later) {
       if (undoes(*passes[later], *passes[pass])) return {Fault::Undone, later, pass};
     }
   }

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from ai_edge_litert.compiled_model import CompiledModel
 from ai_edge_litert.interpreter import Interpreter
+from ai_edge_litert.schema_py_generated import Model, SignatureDef
 
 from .calls import CallFailed, Run, fit
 from .compare import difference
@@ -16,9 +17,8 @@ Named = dict[str, np.ndarray]
 class CompiledTwin:
     """Repeats each call of an Interpreter on a CompiledModel, and asserts that it ends alike."""
 
-    def __init__(self, path: Path, has_dynamic_outputs: set[str]) -> None:
+    def __init__(self, path: Path) -> None:
         self.model = CompiledModel.from_file(str(path))
-        self.has_dynamic_outputs = has_dynamic_outputs  # the signatures that do
         self.is_in_step = True  # until it has to miss a call, after which its variables may differ
 
     def repeat(self, signature: str, inputs: Named, wanted: Named | None) -> None:
@@ -29,22 +29,16 @@ class CompiledTwin:
             return
         try:
             given, made = self.buffers(signature, inputs)
-            self.is_in_step = wanted is None or all(has_shape_of(made[name], y) for name, y in wanted.items())
-            if not self.is_in_step:  # only the run tells this size, and the app would have to guess it
-                return
+            for name, y in (wanted or {}).items():
+                assert has_shape_of(made[name], y), f"a CompiledModel makes a buffer of another shape for {name}"
             self.model.run_by_name(signature, given, made)
         except RuntimeError as error:
-            self.is_in_step = not self.refuses_a_dynamic_output(signature, error)
-            assert wanted is None or not self.is_in_step, f"the call fails only in a CompiledModel: {error}"
+            assert wanted is None, f"the call fails only in a CompiledModel: {error}"
             return
         assert wanted is not None, "the call fails in the Interpreter, but not in a CompiledModel"
         for name, y in wanted.items():
             problem = difference(made[name].read(y.size, y.dtype).reshape(y.shape), y, 1e-5)
             assert problem is None, f"a CompiledModel and the Interpreter differ in {name}: {problem}"
-
-    def refuses_a_dynamic_output(self, signature: str, error: RuntimeError) -> bool:
-        """The run tells such an output's size, though the buffer happened to fit."""
-        return "Failed to register output" in str(error) and signature in self.has_dynamic_outputs
 
     def buffers(self, signature: str, inputs: Named) -> tuple[dict, dict]:
         for name, slot in self.model.get_input_tensor_details(signature).items():
@@ -56,55 +50,65 @@ class CompiledTwin:
         outputs = self.model.get_signature_list()[signature]["outputs"]
         return given, {name: self.model.create_output_buffer_by_name(signature, name) for name in outputs}
 
-    def names(self, signature: str, side: str) -> list[str]:
-        """In the file's order. The Interpreter sorts them."""
-        return self.model.get_signature_by_index(self.model.get_signature_index(signature))[side]
-
 
 def has_shape_of(buffer, y: np.ndarray) -> bool:
     return (tuple(buffer.get_tensor_details()["shape"]) or (1,)) == (y.shape or (1,))
 
 
-def has_dynamic_output(runner) -> bool:
-    return any(-1 in slot["shape_signature"] for slot in runner.get_output_details().values())
+def names_in_order(signature: SignatureDef) -> tuple[list[str], list[str]]:
+    """Of the inputs and of the outputs. The Interpreter sorts them."""
+    inputs = [signature.Inputs(i).Name().decode() for i in range(signature.InputsLength())]
+    return inputs, [signature.Outputs(i).Name().decode() for i in range(signature.OutputsLength())]
+
+
+def is_for_the_interpreter(model: Model) -> bool:
+    """Such a file has a variable tensor, so that no CompiledModel loads it."""
+    graph = model.Subgraphs(0)
+    return graph.TensorsLength() > 0 and graph.Tensors(graph.TensorsLength() - 1).IsVariable()
 
 
 class Signatures:
     """Those of one file, whose variables carry over from call to call."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, as_an_app: bool = True) -> None:
+        model = Model.GetRootAs(np.memmap(path, mode="r"))
+        signatures = map(model.SignatureDefs, range(model.SignatureDefsLength()))
+        self.names = {each.SignatureKey().decode(): names_in_order(each) for each in signatures}
         self.interpreter = Interpreter(str(path), num_threads=1)
-        self.runners = {
-            key: self.interpreter.get_signature_runner(key) for key in self.interpreter.get_signature_list()
-        }
-        self.twin = CompiledTwin(path, {key for key, runner in self.runners.items() if has_dynamic_output(runner)})
+        if as_an_app:
+            self.interpreter.allocate_tensors()  # as Java's does, before the app can resize an input
+        self.runners = {key: self.interpreter.get_signature_runner(key) for key in self.names}
+        self.twin = CompiledTwin(path) if as_an_app and not is_for_the_interpreter(model) else None
 
     def call(self, signature: str, inputs: Named) -> Named:
+        outputs = None
         try:
             outputs = self.runners[signature](**inputs)
         except RuntimeError as error:
-            self.twin.repeat(signature, inputs, None)
             raise CallFailed(str(error)) from error
-        self.twin.repeat(signature, inputs, outputs)
+        finally:
+            if self.twin:
+                self.twin.repeat(signature, inputs, outputs)
         return outputs
 
     def in_order(self, signature: str) -> Run:
         slots = self.runners[signature].get_input_details()
+        input_names, output_names = self.names[signature]
 
         def run(arrays: list[np.ndarray]) -> list[np.ndarray]:
-            named = zip(self.twin.names(signature, "inputs"), arrays, strict=True)
+            named = zip(input_names, arrays, strict=True)
             inputs = {name: fit(x, slots[name]["dtype"], len(slots[name]["shape"])) for name, x in named}
             outputs = self.call(signature, inputs)
-            return [outputs[name] for name in self.twin.names(signature, "outputs")]
+            return [outputs[name] for name in output_names]
 
         return run
 
 
-def open_signatures(path: Path, *names: str) -> list[Run]:
-    return list(map(Signatures(path).in_order, names))
+def open_signatures(path: Path, *names: str, as_an_app: bool = True) -> list[Run]:
+    return list(map(Signatures(path, as_an_app).in_order, names))
 
 
 def open_tflite(path: Path) -> Run:
     """Its first signature."""
     signatures = Signatures(path)
-    return signatures.in_order(signatures.twin.model.get_signature_by_index(0)["key"])
+    return signatures.in_order(next(iter(signatures.names)))

@@ -21,7 +21,7 @@ def sole(opener):
 
 def open_circle_signatures(path, *names):
     (twin := path.with_suffix(".circle.tflite")).write_bytes(as_tflite(path.read_bytes()))
-    return open_signatures(twin, *names)
+    return open_signatures(twin, *names, as_an_app=False)
 
 
 def runtimes_for(path, entries):

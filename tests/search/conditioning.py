@@ -18,10 +18,11 @@ FIXED_SIZES = {"tanh": 1.0, "sigmoid": 0.5, "_softmax": 0.5}
 COMPARING = "eq ne lt le gt ge".split()
 
 
-def cancellation_in_norm(x, shape):
-    """PyTorch scales the values and their mean before it subtracts them, so it errs by the last bit of the mean."""
+def cancellation_in_norm(x, shape, noise):
+    """The mean is rounded before it is subtracted: in its last bit by PyTorch, and to the values' scale in integers."""
     variance, mean = torch.var_mean(x.double(), tuple(range(-len(shape), 0)), correction=0, keepdim=True)
-    return (mean.abs() * (variance + 1e-5).rsqrt() * torch.finfo(torch.float32).eps).to(x.dtype)
+    error = mean.abs() * torch.finfo(torch.float32).eps + (noise * x.abs().max() if noise else 0)
+    return (error * (variance + 1e-5).rsqrt()).to(x.dtype)
 
 
 class Disturbed(TorchDispatchMode):
@@ -39,7 +40,7 @@ class Disturbed(TorchDispatchMode):
                 if isinstance(t, torch.Tensor) and t.is_floating_point() and t.numel():
                     self.disturb(t, name in EXACT, FIXED_SIZES.get(name, 0) if self.everywhere else 0)
         if name in ("layer_norm", "native_layer_norm"):
-            tree_leaves(result)[0].add_(self.sign * cancellation_in_norm(*args[:2]))
+            tree_leaves(result)[0].add_(self.sign * cancellation_in_norm(*args[:2], self.noise * self.everywhere))
         if self.everywhere and name in COMPARING and args[0].is_floating_point():
             result ^= self.are_within_a_step(*args)
         return result

@@ -95,6 +95,8 @@ class JsonReport {
     member("kernels", report.requirements.kernels);
     member("delegates", report.requirements.delegates);
     member("oldest_runtime", report.requirements.oldest_runtime);
+    out_.Key("needs_interpreter");
+    out_.Bool(report.requirements.needs_interpreter);
     number("arena_bytes", report.requirements.arena_bytes);
     number("tensor_bytes", report.requirements.tensor_bytes);
     number("npu_scratch_bytes", report.requirements.npu_scratch_bytes);

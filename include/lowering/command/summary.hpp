@@ -60,6 +60,7 @@ inline void print_costs(std::ostream& out, const List<ModuleCost>& costs) {
 inline void print_requirements(std::ostream& out, const Requirements& needed) {
   if (!needed.profiles.empty()) print_row(out, "needs", join(needed.profiles + needed.extensions));
   if (!needed.oldest_runtime.empty()) print_row(out, "needs", needed.oldest_runtime + " or later");
+  if (needed.needs_interpreter) print_row(out, "needs", "the Interpreter, since outputs are sized during the call");
   if (!needed.delegates.empty()) print_row(out, "delegates", join(needed.delegates));
   if (!needed.kernels.empty()) print_row(out, "register", join(needed.kernels));
   if (needed.arena_bytes && needed.tensor_bytes) {

@@ -53,6 +53,7 @@ struct Requirements {
       {};                     ///< the part of the arena that tensors take, where it also holds the runtime's records
   Int variables = 0;          ///< how many the runtime must be told to make
   Int npu_scratch_bytes = 0;  ///< for the NPU, beside the arena
+  bool needs_interpreter = false;  ///< since LiteRT's CompiledModel could not size the outputs
 };
 
 /// What the serializer wrote.

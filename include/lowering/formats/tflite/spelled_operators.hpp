@@ -15,9 +15,12 @@ inline void add_real_fft(Match<RealFft> transform, Writer& w) {
   w.table_of(spectra).type = TensorType::Complex64;
   const int32_t shape = w.add_step(Code::Shape, {w.tensor(x)}, Type{DType::Int32, {x.rank()}},
                                    {ShapeOptions::tag, ShapeOptions{TensorType::Int32}});
-  const int32_t shortening = w.integers(Ints::filled(x.rank() - 1, 0) + Ints{length / 2 + 1 - length});
-  const int32_t sizes =
-      w.add_step(Code::Add, {shape, shortening}, Type{DType::Int32, {x.rank()}}, {AddOptions::tag, AddOptions{}});
+  // LiteRT joins and gathers sizes before the call, but would add them only during it.
+  const int32_t all =
+      w.add_step(Code::Concatenation, {shape, w.integers({length / 2 + 1})}, Type{DType::Int32, {x.rank() + 1}},
+                 {ConcatenationOptions::tag, ConcatenationOptions{}});
+  const int32_t sizes = w.add_step(Code::Gather, {all, w.integers(iota(x.rank() - 1) + Ints{x.rank()})},
+                                   Type{DType::Int32, {x.rank()}}, {GatherOptions::tag, GatherOptions{}});
   for (const Value result : transform.node().results()) {
     const int32_t part = w.add_step(result.index() == 0 ? Code::Real : Code::Imag, {spectra}, Type{x.dtype(), halves});
     w.add_step(Code::Reshape, {part, sizes}, Indices{w.tensor(result)});

@@ -7,6 +7,7 @@
 #include <lowering/targets/xnnpack/quirks.hpp>
 
 #include "far_beyond_int16.hpp"
+#include "interpreter_only.hpp"
 #include "late_sized_outputs.hpp"
 #include "long_cats.hpp"
 #include "nan_in_arg_max.hpp"
@@ -14,6 +15,8 @@
 #include "roots_of_zero.hpp"
 #include "scale_limits.hpp"
 #include "shared_views.hpp"
+#include "sizes_on_resize.hpp"
+#include "starting_shapes.hpp"
 #include "truths_as_integers.hpp"
 
 namespace lowering {
@@ -24,7 +27,8 @@ namespace litert {
 using SpecialValues = Set<DivideByRoot, DecomposeUnguardedRsqrt, FindNanInArgMax>;
 
 /// The quirks of the runtime itself, whichever delegate it uses.
-using Quirks = Set<SpecialValues, CapFloatsBeforeInt16, SpareOlderKernels, CopySharedViews, CopyLateSizedOutputs>;
+using Quirks = Set<SpecialValues, CapFloatsBeforeInt16, SpareOlderKernels, CopySharedViews, ComputeSizesOnResize,
+                   CopyLateSizedOutputs>;
 
 /// The quirks of the way in which LiteRT hands ops to XNNPACK.
 using XnnpackQuirks = Set<DecomposeAnyInIntegers, SplitCatIntoFives>;
@@ -69,10 +73,12 @@ struct TfLite : detail::tflite::Encoders<> {
             integer_kernels<int8_kernels, int16_kernels>(true, &detail::litert_objection_to_scales)};
   }
   static detail::tflite::Model build(const Job<Writer>& job) {
-    return detail::tflite::with_oldest_runtime(Writer::build(job, 3));
+    detail::tflite::Model model = detail::tflite::with_starting_shapes(Writer::build(job, 3), job.entries);
+    return detail::tflite::with_oldest_runtime(detail::tflite::kept_from_compiled_models(std::move(model)));
   }
   static Requirements requirements_of(const detail::tflite::Model& model) {
-    return {.oldest_runtime = detail::tflite::stated_runtime(model)};
+    return {.oldest_runtime = detail::tflite::stated_runtime(model),
+            .needs_interpreter = detail::tflite::needs_the_interpreter(model)};
   }
 
   using Encoders::encode;
