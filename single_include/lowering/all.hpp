@@ -36942,6 +36942,7 @@ inline Ints sizing_inputs(Code code) {
     case Code::RandomUniform: return {0};
     case Code::Reshape:
     case Code::BroadcastTo:
+    case Code::TopKV2:
     case Code::ResizeBilinear: return {1};
     case Code::ScatterNd:
     case Code::NonMaxSuppression: return {2};
@@ -36965,12 +36966,23 @@ inline bool sizes_a_tensor_late(const SubGraph& subgraph, const List<OperatorCod
     for (const Int place : sizing_inputs(code)) {
       if (!has_early(op.inputs[place])) return true;
     }
+    if (code == Code::TopKV2 && subgraph.tensors[op.inputs[0]].shape_signature) return true;
     if (code == Code::ReadVariable && subgraph.tensors[op.outputs[0]].shape.empty()) return true;
     const bool can_be_early = std::find(computed_early.begin(), computed_early.end(), code) != computed_early.end();
     if (code == Code::Shape || (can_be_early && std::all_of(op.inputs.begin(), op.inputs.end(), has_early)))
       is_early[op.outputs[0]] = 1;
   }
   return false;
+}
+
+/// TOPK_V2 waits for the call if its input says that it has a dynamic size. Only the ends of a graph must say so.
+inline void size_top_k_early(SubGraph& subgraph, const List<OperatorCode>& codes) {
+  for (const Operator& op : subgraph.operators) {
+    if (codes[op.opcode_index].builtin_code != Code::TopKV2) continue;
+    const int32_t input = op.inputs[0];
+    if (!subgraph.inputs.contains(input) && !subgraph.outputs.contains(input))
+      subgraph.tensors[input].shape_signature.reset();
+  }
 }
 
 inline bool has_dynamic_output(const Model& model) {
@@ -36984,9 +36996,10 @@ inline bool has_dynamic_output(const Model& model) {
 
 inline constexpr const char* interpreter_mark = "outputs are sized during the call: use the Interpreter";
 
-/// Gives such a model a variable tensor that nothing reads, since a CompiledModel refuses to load those. A delegate
-/// changes the order of the operators, so it does not matter where the late one stands.
-inline Model kept_from_compiled_models(Model model) {
+/// If an output may be sized too late, this adds a variable tensor, since a CompiledModel refuses to load those. A
+/// delegate changes the order of the operators, so it does not matter where the late one stands.
+inline Model safe_for_compiled_models(Model model) {
+  for (SubGraph& subgraph : model.subgraphs) size_top_k_early(subgraph, model.operator_codes);
   const auto is_late = [&](const SubGraph& each) { return sizes_a_tensor_late(each, model.operator_codes); };
   if (has_dynamic_output(model) && std::any_of(model.subgraphs.begin(), model.subgraphs.end(), is_late)) {
     model.subgraphs[0].tensors.push_back(
@@ -37562,7 +37575,7 @@ class SizeCounter {
 /// The places of the operands that decide the shape of a node's result.
 inline Ints sizing_operands(const Node& node) {
   if (is_any<DynamicArange, Draw>(node)) return {0};
-  if (is_any<DynamicReshape, DynamicExpand, DynamicResizeBilinear>(node)) return {1};
+  if (is_any<DynamicReshape, DynamicExpand, DynamicResizeBilinear, DynamicTopK>(node)) return {1};
   if (node.is<DynamicSlice>()) return {1, 2};
   return node.is<SegmentSum>() ? Ints{2} : Ints{};
 }
@@ -37623,6 +37636,7 @@ inline bool fits_sizes_of_one(const Node& node) {
   }
   if (is_any<Reshape, DynamicReshape>(node))
     return with_each_symbol_one(element_count(node.operand(0).shape()) - element_count(node.result().shape())) == 0;
+  if (node.is<TopK>()) return with_each_symbol_one(node.operand(0).size(-1)) >= Match<TopK>(node)->k;
   if (!node.is<Slice>()) return true;
   const Match<Slice> cut(node);
   for (Int axis = 0; axis < cut->self.rank(); ++axis) {
@@ -37734,7 +37748,7 @@ struct TfLite : detail::tflite::Encoders<> {
   }
   static detail::tflite::Model build(const Job<Writer>& job) {
     detail::tflite::Model model = detail::tflite::with_starting_shapes(Writer::build(job, 3), job.entries);
-    return detail::tflite::with_oldest_runtime(detail::tflite::kept_from_compiled_models(std::move(model)));
+    return detail::tflite::with_oldest_runtime(detail::tflite::safe_for_compiled_models(std::move(model)));
   }
   static Requirements requirements_of(const detail::tflite::Model& model) {
     return {.oldest_runtime = detail::tflite::stated_runtime(model),

@@ -32,6 +32,8 @@ FROM_SHAPES = {
     "difference": lambda x: x[:-2, 1:].reshape(x.shape[0] - 2, 1, x.shape[1] - 1) + 1,
     "strided_window": upsampled,
     "spectrum": lambda x: torch.fft.rfft(x[:, :8]).abs(),
+    "sort": lambda x: x.sort(0).values,
+    "top_k": lambda x: x.topk(3).values,
     "range": lambda x: torch.arange(x.shape[0], dtype=torch.int32),
 }
 FROM_DATA = {

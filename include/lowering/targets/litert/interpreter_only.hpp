@@ -14,6 +14,7 @@ inline Ints sizing_inputs(Code code) {
     case Code::RandomUniform: return {0};
     case Code::Reshape:
     case Code::BroadcastTo:
+    case Code::TopKV2:
     case Code::ResizeBilinear: return {1};
     case Code::ScatterNd:
     case Code::NonMaxSuppression: return {2};
@@ -37,12 +38,23 @@ inline bool sizes_a_tensor_late(const SubGraph& subgraph, const List<OperatorCod
     for (const Int place : sizing_inputs(code)) {
       if (!has_early(op.inputs[place])) return true;
     }
+    if (code == Code::TopKV2 && subgraph.tensors[op.inputs[0]].shape_signature) return true;
     if (code == Code::ReadVariable && subgraph.tensors[op.outputs[0]].shape.empty()) return true;
     const bool can_be_early = std::find(computed_early.begin(), computed_early.end(), code) != computed_early.end();
     if (code == Code::Shape || (can_be_early && std::all_of(op.inputs.begin(), op.inputs.end(), has_early)))
       is_early[op.outputs[0]] = 1;
   }
   return false;
+}
+
+/// TOPK_V2 waits for the call if its input says that it has a dynamic size. Only the ends of a graph must say so.
+inline void size_top_k_early(SubGraph& subgraph, const List<OperatorCode>& codes) {
+  for (const Operator& op : subgraph.operators) {
+    if (codes[op.opcode_index].builtin_code != Code::TopKV2) continue;
+    const int32_t input = op.inputs[0];
+    if (!subgraph.inputs.contains(input) && !subgraph.outputs.contains(input))
+      subgraph.tensors[input].shape_signature.reset();
+  }
 }
 
 inline bool has_dynamic_output(const Model& model) {
@@ -56,9 +68,10 @@ inline bool has_dynamic_output(const Model& model) {
 
 inline constexpr const char* interpreter_mark = "outputs are sized during the call: use the Interpreter";
 
-/// Gives such a model a variable tensor that nothing reads, since a CompiledModel refuses to load those. A delegate
-/// changes the order of the operators, so it does not matter where the late one stands.
-inline Model kept_from_compiled_models(Model model) {
+/// If an output may be sized too late, this adds a variable tensor, since a CompiledModel refuses to load those. A
+/// delegate changes the order of the operators, so it does not matter where the late one stands.
+inline Model safe_for_compiled_models(Model model) {
+  for (SubGraph& subgraph : model.subgraphs) size_top_k_early(subgraph, model.operator_codes);
   const auto is_late = [&](const SubGraph& each) { return sizes_a_tensor_late(each, model.operator_codes); };
   if (has_dynamic_output(model) && std::any_of(model.subgraphs.begin(), model.subgraphs.end(), is_late)) {
     model.subgraphs[0].tensors.push_back(

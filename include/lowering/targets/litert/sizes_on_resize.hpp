@@ -128,7 +128,7 @@ class SizeCounter {
 /// The places of the operands that decide the shape of a node's result.
 inline Ints sizing_operands(const Node& node) {
   if (is_any<DynamicArange, Draw>(node)) return {0};
-  if (is_any<DynamicReshape, DynamicExpand, DynamicResizeBilinear>(node)) return {1};
+  if (is_any<DynamicReshape, DynamicExpand, DynamicResizeBilinear, DynamicTopK>(node)) return {1};
   if (node.is<DynamicSlice>()) return {1, 2};
   return node.is<SegmentSum>() ? Ints{2} : Ints{};
 }

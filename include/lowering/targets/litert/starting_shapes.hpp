@@ -19,6 +19,7 @@ inline bool fits_sizes_of_one(const Node& node) {
   }
   if (is_any<Reshape, DynamicReshape>(node))
     return with_each_symbol_one(element_count(node.operand(0).shape()) - element_count(node.result().shape())) == 0;
+  if (node.is<TopK>()) return with_each_symbol_one(node.operand(0).size(-1)) >= Match<TopK>(node)->k;
   if (!node.is<Slice>()) return true;
   const Match<Slice> cut(node);
   for (Int axis = 0; axis < cut->self.rank(); ++axis) {

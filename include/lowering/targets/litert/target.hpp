@@ -74,7 +74,7 @@ struct TfLite : detail::tflite::Encoders<> {
   }
   static detail::tflite::Model build(const Job<Writer>& job) {
     detail::tflite::Model model = detail::tflite::with_starting_shapes(Writer::build(job, 3), job.entries);
-    return detail::tflite::with_oldest_runtime(detail::tflite::kept_from_compiled_models(std::move(model)));
+    return detail::tflite::with_oldest_runtime(detail::tflite::safe_for_compiled_models(std::move(model)));
   }
   static Requirements requirements_of(const detail::tflite::Model& model) {
     return {.oldest_runtime = detail::tflite::stated_runtime(model),
