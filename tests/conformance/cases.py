@@ -1,138 +1,173 @@
-"""A case is a PyTorch module with inputs. On disk it is model.pt2, data.npz and case.json."""
+"""How the suites describe a program and its calls, and how those are exported and recorded."""
 
 import copy
+import dataclasses
 import json
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch.utils._pytree import tree_leaves, tree_map_only
+from torch import Tensor, nn
+from torch.export import ExportedProgram
+from torch.utils import _pytree as pytree
 
 from harness.compare import difference
 from harness.recording import numbered
 
 Inputs = tuple[Any, ...]
+NORM_TENSORS = ("weight", "bias", "running_mean", "running_var")
 
 
-@dataclass
+def empty(kind: type) -> Any:
+    return dataclasses.field(default_factory=kind)
+
+
+@dataclasses.dataclass
 class Case:
-    module: torch.nn.Module
+    """One file is made from `module` and `inputs`, and is then called with those and with each of `later_inputs`."""
+
+    module: nn.Module
     inputs: Inputs
-    later_inputs: list[Inputs] = field(default_factory=list)  # further calls of the same file
-    dynamic: dict[int, dict[int, Any]] = field(default_factory=dict)  # input -> axis -> Dim
-    state: list[str] = field(default_factory=list)  # buffers that forward updates, in signature order
-    tolerance: float = 2e-5  # a fraction of the largest expected magnitude in each output
-    integer: bool = False  # float arithmetic is allowed only to quantize inputs and dequantize outputs
-    skip: tuple[str, ...] = ()  # formats that cannot express the case
-    flags: tuple[str, ...] = ()  # further options for the converter
-    calibration: list[Inputs] = field(default_factory=list)  # samples for --calibrate
-    reads_data: bool = False  # a size or an index comes from the data, so a result may be empty
+    later_inputs: list[Inputs] = empty(list)
+    dynamic: dict[int, dict[int, Any]] = empty(dict)  # a Dim, by the input's place and the axis
+    state: list[str] = empty(list)  # the names of the buffers that a call changes, as the file orders them
+    tolerance: float = 2e-5  # see harness.compare
+    integer: bool = False  # whether the file must compute in integers between its ends
+    skip: tuple[str, ...] = ()  # the targets or formats that it is not tried on
+    flags: tuple[str, ...] = ()  # for `lowering convert`
+    calibration: list[Inputs] = empty(list)
+    reads_data: bool = False  # whether the values decide a size, which may then be 0
+
+    def all_calls(self) -> list[Inputs]:
+        return [self.inputs, *self.later_inputs]
 
 
 Suite = dict[str, Callable[[], Case]]
 
 
-class Net(torch.nn.Module):
-    """A module made of one function and its named parts: Net(lambda m, x: m.conv(x), conv=...)."""
+class Net(nn.Module):
+    """Spares a test a class: `function` gets the module, which holds the keywords, and then the inputs."""
 
-    def __init__(self, function: Callable[..., Any], **parts: Any) -> None:
+    def __init__(self, function: Callable[..., Any], **members: Any) -> None:
         super().__init__()
-        self.function = function
-        for name, part in parts.items():
-            if isinstance(part, torch.Tensor):
-                self.register_buffer(name, part)
-            else:
-                setattr(self, name, part)
+        self.compute = function
+        for key, member in members.items():
+            keep = self.register_buffer if torch.is_tensor(member) else self.__setattr__
+            keep(key, member)
 
     def forward(self, *x: Any) -> Any:
-        return self.function(self, *x)
+        return self.compute(self, *x)
 
 
-def case(model: Any, *inputs: Any, **options: Any) -> Case:
-    """`model` is a module or a plain function; an input given as a tuple is a random tensor of that shape."""
-    module = model if isinstance(model, torch.nn.Module) else Net(lambda _, *x: model(*x))
-    return Case(unsettle(module), tuple(torch.randn(x) if isinstance(x, tuple) else x for x in inputs), **options)
-
-
-def unsettle(module: torch.nn.Module) -> torch.nn.Module:
-    """Moves norms off their neutral defaults, which would hide a dropped scale or offset."""
-    with torch.no_grad():
-        for layer in module.modules():
-            if "Norm" in type(layer).__name__:
-                for name in ("weight", "bias", "running_mean", "running_var"):
-                    if isinstance(tensor := getattr(layer, name, None), torch.Tensor):
-                        tensor.uniform_(0.5, 1.5)
+def unsettle(module: nn.Module) -> nn.Module:
+    """A fresh norm multiplies by 1 and adds 0, so a file that left it out would pass. This draws other values."""
+    norms = [each for each in module.modules() if "Norm" in each.__class__.__name__]
+    for values in (getattr(norm, key, None) for norm in norms for key in NORM_TENSORS):
+        if torch.is_tensor(values):
+            nn.init.uniform_(values, 0.5, 1.5)
     return module.eval()
 
 
+def case(program: Any, *inputs: Any, **options: Any) -> Case:
+    """Takes a function in place of a module too, and a shape in place of a tensor of normal floats."""
+    module = unsettle(program if isinstance(program, nn.Module) else Net(lambda _, *x: program(*x)))
+    drawn = [torch.randn(each) if isinstance(each, tuple) else each for each in inputs]
+    return Case(module, tuple(drawn), **options)
+
+
+def tensors_in(tree: Any) -> list[Tensor]:
+    return list(filter(torch.is_tensor, pytree.tree_leaves(tree)))
+
+
+def as_array(tensor: Tensor) -> np.ndarray:
+    """A copy, in the form that a file has: complex numbers are pairs, and bfloat16 is float32."""
+    plain = tensor.detach().resolve_conj().resolve_neg()
+    if plain.is_complex():
+        plain = torch.view_as_real(plain)
+    if plain.dtype == torch.bfloat16:
+        plain = plain.float()
+    return plain.numpy().copy(order="C")
+
+
 def arrays(tree: Any) -> list[np.ndarray]:
-    tensors = [leaf.detach() for leaf in tree_leaves(tree) if isinstance(leaf, torch.Tensor)]
-    tensors = [torch.view_as_real(t.resolve_conj()) if t.is_complex() else t.resolve_neg() for t in tensors]
-    return [np.array((t.float() if t.dtype == torch.bfloat16 else t).numpy(), order="C") for t in tensors]
+    return list(map(as_array, tensors_in(tree)))
+
+
+@torch.no_grad()
+def call(module: Callable[..., Any], inputs: Inputs) -> Any:
+    return module(*inputs)
 
 
 def results(module: Callable[..., Any], inputs: Inputs) -> list[np.ndarray]:
-    """What a call returns, followed by the inputs that it wrote to."""
-    copies = tree_map_only(torch.Tensor, torch.clone, inputs)
-    tensors = [(leaf, leaf._version) for leaf in tree_leaves(copies) if isinstance(leaf, torch.Tensor)]
-    with torch.no_grad():
-        returned = module(*copies)
-    return arrays([returned, [tensor for tensor, version in tensors if tensor._version != version]])
+    """The outputs that a file has: those of the call, and then each input that the call changes in place."""
+    own_inputs = pytree.tree_map_only(Tensor, Tensor.clone, inputs)
+    watched = tensors_in(own_inputs)
+    versions = [each._version for each in watched]
+    outputs = arrays(call(module, own_inputs))
+    return outputs + [as_array(each) for each, old in zip(watched, versions, strict=True) if each._version != old]
 
 
 def record(made: Case) -> dict[str, np.ndarray]:
-    """The initial state, and PyTorch's inputs and outputs for every call, named as harness.recording reads them."""
-    data = {f"state_{i}": arrays(made.module.get_buffer(buffer))[0] for i, buffer in enumerate(made.state)}
-    reference = copy.deepcopy(made.module) if made.state else made.module
-    buffers = [buffer.clone() for buffer in made.module.buffers()]
-    for call, inputs in enumerate([made.inputs, *made.later_inputs]):
-        data |= {f"call{call}_in_{i}": x for i, x in enumerate(arrays(inputs))}
-        data |= {f"call{call}_out_{i}": y for i, y in enumerate(results(reference, inputs))}
-    if not all(map(torch.equal, buffers, made.module.buffers())):
-        raise ValueError("it updates a buffer that is not listed as state")
-    if "call0_out_0" not in data or (not made.reads_data and any(y.size == 0 for y in data.values())):
-        raise ValueError("no output, or an empty tensor")
-    return data
+    """Makes the calls in PyTorch. The keys are those of harness.recording."""
+    before = copy.deepcopy(list(made.module.buffers()))
+    running = copy.deepcopy(made.module) if made.state else made.module
+    lists = {"state": arrays([made.module.get_buffer(name) for name in made.state])}
+    for number, inputs in enumerate(made.all_calls()):
+        lists[f"call{number}_in"], lists[f"call{number}_out"] = arrays(inputs), results(running, inputs)
+    recorded = {f"{prefix}_{i}": array for prefix, each in lists.items() for i, array in enumerate(each)}
+
+    if any(not torch.equal(old, new) for old, new in zip(before, made.module.buffers(), strict=True)):
+        raise ValueError("a call changes a buffer that `state` does not name")
+    if not lists["call0_out"]:
+        raise ValueError("it returns no tensor")
+    if not made.reads_data and not all(array.size for array in recorded.values()):
+        raise ValueError("one of its tensors is empty")
+    return recorded
 
 
-def export(made: Case, core: bool) -> torch.export.ExportedProgram:
-    shapes = torch.export.ShapesCollection()
-    for index, axes in made.dynamic.items():
-        shapes[made.inputs[index]] = axes
-    program = torch.export.export(made.module, made.inputs, dynamic_shapes=shapes if made.dynamic else None)
-    return program.run_decompositions() if core else program
+def export(made: Case, core: bool) -> ExportedProgram:
+    """With `core`, in PyTorch's smaller set of operators."""
+    dims = None
+    if made.dynamic:
+        dims = torch.export.ShapesCollection()
+        for place in made.dynamic:
+            dims[made.inputs[place]] = made.dynamic[place]
+    exported = torch.export.export(made.module, made.inputs, dynamic_shapes=dims)
+    return exported.run_decompositions() if core else exported
 
 
-def require_faithful(program: torch.export.ExportedProgram, made: Case, data: dict[str, np.ndarray]) -> None:
-    """A case that PyTorch itself exports wrongly, or without sizes, says nothing about a converter."""
-    if not made.reads_data and any(str(symbol).startswith("u") for symbol in program.range_constraints):  # unbacked
-        raise ValueError("a shape depends on the data")
-    if not made.state:
-        replayed = results(program.module(), [made.inputs, *made.later_inputs][-1])
-        wanted = numbered(data, f"call{len(made.later_inputs)}_out")
-        if any(difference(got, want, made.tolerance) for got, want in zip(replayed, wanted, strict=True)):
-            raise ValueError("PyTorch's own export changes the result")
+def check_export(exported: ExportedProgram, made: Case, recorded: dict[str, np.ndarray]) -> None:
+    """Raises unless the archive is the program that was recorded, since no file could be blamed then."""
+    counts = [symbol for symbol in exported.range_constraints if str(symbol)[0] == "u"]
+    if counts and not made.reads_data:
+        raise ValueError("it has a size that its values decide")
+    if made.state:
+        return
+    last = numbered(recorded, f"call{len(made.all_calls()) - 1}_out")
+    for again, first in zip(results(exported.module(), made.all_calls()[-1]), last, strict=True):
+        if problem := difference(again, first, made.tolerance):
+            raise ValueError(f"the exported program differs from the module: {problem}")
 
 
 def seeded(name: str, make: Callable[[], Case]) -> Case:
-    torch.compiler.reset()  # else the shapes of earlier cases make this one's control flow dynamic
-    torch.manual_seed(zlib.crc32(name.encode()))
+    """The same case each time, whichever were made before it."""
+    torch.compiler.reset()  # it remembers shapes, and makes those that have varied dynamic
+    torch.manual_seed(zlib.crc32(bytes(name, "utf-8")))
     return make()
 
 
 def write(made: Case, folder: Path, core: bool) -> None:
-    data = record(made)
-    program = export(made, core)
-    require_faithful(program, made, data)
-
+    """Fills the folder for judge.py. case.json comes last, since it says that the rest is there."""
+    recorded, exported = record(made), export(made, core)
+    check_export(exported, made, recorded)
     folder.mkdir(parents=True, exist_ok=True)
-    torch.export.save(program, folder / "model.pt2")
-    np.savez(folder / "data.npz", **data)
+    torch.export.save(exported, folder / "model.pt2")
+    np.savez(folder / "data.npz", **recorded)
     if made.calibration:
-        np.savez(folder / "calibration.npz", *map(np.stack, zip(*map(arrays, made.calibration), strict=True)))
-    facts = {key: getattr(made, key) for key in ("tolerance", "integer", "skip", "flags")}
-    (folder / "case.json").write_text(json.dumps(facts))
+        by_input = zip(*[arrays(sample) for sample in made.calibration], strict=True)
+        np.savez(folder / "calibration.npz", *[np.stack(samples) for samples in by_input])
+    demands = {"tolerance": made.tolerance, "integer": made.integer, "skip": made.skip, "flags": made.flags}
+    (folder / "case.json").write_text(json.dumps(demands))

@@ -10,6 +10,7 @@ import logging
 import shutil
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -18,26 +19,29 @@ import cases
 from exported import is_settled
 
 
+def write_or_excuse(name: str, make: Callable[[], cases.Case], folder: Path, core: bool) -> None:
+    try:
+        cases.write(cases.seeded(name, make), folder, core)
+    except OSError:  # a full disk or a failed download says nothing about the case
+        raise
+    except Exception as reason:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        folder.joinpath("unexportable.txt").write_text(": ".join([type(reason).__name__, str(reason)]))
+
+
 def main(source: Path, root: Path, core: bool, patterns: list[str]) -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.ERROR)
     sys.path.append(str(source.parent))
-    torch.manual_seed(0)  # some suites draw their inputs as they are imported
+    torch.manual_seed(0)  # for the tensors that a suite makes when it is imported
     suite = importlib.import_module(source.stem).SUITE
     root.mkdir(parents=True, exist_ok=True)
     (root / "names.json").write_text(json.dumps(list(suite)))
-    for name, make in suite.items():
-        folder = root / name
-        if is_settled(folder) or not any(fnmatch.fnmatch(name, pattern) for pattern in patterns):
-            continue
-        try:
-            cases.write(cases.seeded(name, make), folder, core)
-        except OSError:  # a full disk or a failed download says nothing about the case
-            raise
-        except Exception as error:
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            (folder / "unexportable.txt").write_text(f"{type(error).__name__}: {error}")
+    for name in suite:
+        is_wanted = any(fnmatch.fnmatch(name, pattern) for pattern in patterns)
+        if is_wanted and not is_settled(root / name):
+            write_or_excuse(name, suite[name], root / name, core)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What all runtimes have in common here: an opened file is a function from inputs to outputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,17 @@ class CallFailed(RuntimeError):
     """The runtime took the file, and answered this call with an error."""
 
 
-def fit(array: np.ndarray, dtype: Any, rank: int) -> np.ndarray:
-    """A file may declare int32 for int64, float32 for float64, and shape [1] for a scalar."""
-    return array.astype(dtype, order="C").reshape(array.shape or (1,) * rank)
+@contextmanager
+def as_a_failed_call() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise CallFailed(str(error)) from error
+
+
+def fit(x: np.ndarray, dtype: Any, rank: int) -> np.ndarray:
+    """As the file takes it, which may be in fewer bits, or with an axis where PyTorch has a scalar."""
+    return np.array(x, dtype, order="C", ndmin=rank if x.ndim == 0 else 0)
 
 
 def fails(run: Run, inputs: list[np.ndarray]) -> bool:

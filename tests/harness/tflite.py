@@ -7,7 +7,7 @@ from ai_edge_litert.compiled_model import CompiledModel
 from ai_edge_litert.interpreter import Interpreter
 from ai_edge_litert.schema_py_generated import Model, SignatureDef
 
-from .calls import CallFailed, Run, fit
+from .calls import Run, as_a_failed_call, fit
 from .compare import difference
 
 BUFFER_DTYPES = {np.bool_, np.int8, np.uint8, np.int32, np.int64, np.float16, np.float32}  # CompiledModel's, in Python
@@ -83,9 +83,8 @@ class Signatures:
     def call(self, signature: str, inputs: Named) -> Named:
         outputs = None
         try:
-            outputs = self.runners[signature](**inputs)
-        except RuntimeError as error:
-            raise CallFailed(str(error)) from error
+            with as_a_failed_call():
+                outputs = self.runners[signature](**inputs)
         finally:
             if self.twin:
                 self.twin.repeat(signature, inputs, outputs)

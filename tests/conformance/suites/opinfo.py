@@ -1,71 +1,80 @@
-"""PyTorch's own operator samples (OpInfo), each wrapped as a module.
+"""Three of the samples that PyTorch tests each of its operators with."""
 
-Left out: random and uninitialised results, and the families that no edge format has kernels for.
-"""
-
+import re
 from functools import partial
 
 import torch
-from torch.testing._internal.common_methods_invocations import op_db
-from torch.utils._pytree import tree_flatten, tree_unflatten
+from torch.testing._internal import common_methods_invocations as database
+from torch.utils import _pytree as pytree
 
-from cases import Case, Net, Suite
+from cases import Case, Net, Suite, tensors_in
 
-FAMILIES_LEFT_OUT = ("linalg.", "fft.", "special.", "signal.", "sparse.", "jiterator", "torch.ops", "_")
-KEPT_ANYWAY = ("linalg.vector_norm", "linalg.cross", "linalg.vecdot", "linalg.diagonal")
-LEFT_OUT = {
-    *"cholesky cholesky_inverse cholesky_solve geqrf logdet lu lu_solve lu_unpack matrix_exp ormqr pca_lowrank".split(),
-    *"pinverse qr svd svd_lowrank triangular_solve digamma lgamma mvlgamma polygamma i0 igamma igammac".split(),
-    *"bernoulli cauchy exponential geometric log_normal multinomial normal uniform hash_tensor nextafter frexp".split(),
-    *"resize_ resize_as_ to_sparse stft istft".split(),
+# Patterns for the whole name of an operator that is not tried, by the reason.
+UNTRIED = {
+    "its result is drawn, or not set": r""".*(empty|rand|dropout|rrelu|fractional).* | bernoulli | cauchy | exponential
+        | geometric | (log_)?normal | multinomial | uniform | resize_(as_)?""",
+    "it factors a matrix": r"""linalg\.(?!vector_norm|cross|vecdot|diagonal).* | cholesky(_inverse|_solve)? | geqrf
+        | logdet | lu(_solve|_unpack)? | matrix_exp | ormqr | (pca|svd)_lowrank | pinverse | qr | svd
+        | triangular_solve""",
+    "it is a special function": r"special\..* | (di|l|mvl|poly)gamma | igammac? | i0",
+    "it is about a float's bits": r"hash_tensor | nextafter | frexp",
+    "the spectra suite has it": r"(fft|signal)\..* | i?stft",
+    "models do not call it": r"sparse\..* | to_sparse | jiterator.* | torch\.ops.* | _.* | .*backward.*",
 }
-WORDS_LEFT_OUT = ("empty", "rand", "dropout", "rrelu", "fractional", "backward")
-LOOSER = {"bfloat16": 1e-2, "half": 1e-3, "tan": 1e-3}  # computed in float32; sampled near a pole
-WEIGHTED = ("conv", "linear", "norm", "prelu")  # their further tensors are weights, not inputs
+# A file computes the first two in float32, and the third has samples beside its poles.
+TOLERANCES = {"half": 1e-3, "bfloat16": 1e-2, "tan": 1e-3}
+SHARES_OF_THE_LIST = (0.5, 0.0, 0.9)  # where an operator's cases are taken from
+MOST_ELEMENTS = 20_000
 
 
-def in_scope(op):
-    if op.name in LEFT_OUT or any(word in op.name for word in WORDS_LEFT_OUT):
-        return False
-    return op.name.startswith(KEPT_ANYWAY) or not op.name.startswith(FAMILIES_LEFT_OUT)
+def is_tried(operator):
+    return not any(re.fullmatch(pattern, operator.name, re.VERBOSE) for pattern in UNTRIED.values())
 
 
-def usable(sample):
-    tensors = [x for x in tree_flatten((sample.input, sample.args, sample.kwargs))[0] if isinstance(x, torch.Tensor)]
-    random = sample.kwargs.get("dropout_p", 0) > 0
-    return not random and all(0 < x.numel() <= 20_000 for x in tensors)
+def arguments_of(sample):
+    return sample.input, tuple(sample.args), sample.kwargs
 
 
-def wrap(op, dtype, position):
-    """The sample that lies `position` of the way through the operator's list; scalars count only if all are."""
-    samples = [sample for sample in op.sample_inputs("cpu", dtype) if usable(sample)]
-    samples = [s for s in samples if not isinstance(s.input, torch.Tensor) or s.input.numel() > 1] or samples
-    sample = samples[int(position * len(samples))]
-    leaves, structure = tree_flatten((sample.input, tuple(sample.args), sample.kwargs))
-    slots = [i for i, leaf in enumerate(leaves) if isinstance(leaf, torch.Tensor)]
-    weighted = any(word in op.name for word in WEIGHTED)
-    fed, held = (slots[:1], slots[1:]) if weighted else (slots, [])
-
-    def forward(module, *inputs):
-        given = dict(zip(fed, inputs, strict=False)) | {i: getattr(module, f"weight_{i}") for i in held}
-        first, args, kwargs = tree_unflatten([given.get(i, leaf) for i, leaf in enumerate(leaves)], structure)
-        results = tree_flatten(op(first, *args, **kwargs))[0]
-        return results if fed else [result + inputs[0] for result in results]  # a factory has no input of its own
-
-    module = Net(forward, **{f"weight_{i}": leaves[i].detach().clone() for i in held})
-    inputs = tuple(leaves[i].detach().contiguous().clone() for i in fed) or (torch.randn(1),)
-    return Case(module.eval(), inputs, tolerance=LOOSER.get(op.name, 1e-4))
+def fit_samples(operator, dtype):
+    """Without dropout and extreme sizes. Those of one element tell little, and serve only if there is no other."""
+    fit, telling = [], []
+    for sample in operator.sample_inputs("cpu", dtype):
+        sizes = [each.numel() for each in tensors_in(arguments_of(sample))]
+        if sample.kwargs.get("dropout_p") or 0 in sizes or max(sizes, default=1) > MOST_ELEMENTS:
+            continue
+        fit.append(sample)
+        if not torch.is_tensor(sample.input) or sample.input.numel() != 1:
+            telling.append(sample)
+    return telling or fit
 
 
-def suite(positions) -> Suite:
-    """One case per operator and position, in float32, or in int32 where the operator has no float form."""
-    found = {}
-    for op in filter(in_scope, op_db):
-        dtypes = [dtype for dtype in (torch.float32, torch.int32, torch.bool) if dtype in op.supported_dtypes("cpu")]
-        name = op.full_name.replace("nn.functional.", "F.")
-        for number, position in enumerate(positions if dtypes else []):
-            found[f"{name}-{number}"] = partial(wrap, op, dtypes[0], position)
-    return found
+def case_of(operator, dtype, share):
+    """A layer gets its first tensor as an input and keeps the others as weights. Any other operator gets all."""
+    choices = fit_samples(operator, dtype)
+    arguments = arguments_of(choices[int(share * len(choices))])
+    tensors = [each.detach() for each in tensors_in(arguments)]
+    count = 1 if re.search("conv|linear|norm|prelu", operator.name) else len(tensors)
+    weights = {f"weight_{i}": each.clone() for i, each in enumerate(tensors[count:])}
+
+    def apply(m, *inputs):
+        traced = iter([*inputs, *map(m.get_buffer, weights)])
+        subject, positional, keywords = pytree.tree_map_only(torch.Tensor, lambda _: next(traced), arguments)
+        outputs = pytree.tree_leaves(operator(subject, *positional, **keywords))
+        return outputs if tensors else [y + inputs[0] for y in outputs]  # a program needs an input
+
+    inputs = [each.contiguous().clone() for each in tensors[:count]] if tensors else [torch.randn(1)]
+    return Case(Net(apply, **weights).eval(), tuple(inputs), tolerance=TOLERANCES.get(operator.name, 1e-4))
 
 
-SUITE = suite([0.5, 0.0, 0.9])
+def cases_of(operator):
+    """In the first of float32, int32 and bool that it takes."""
+    taken = operator.supported_dtypes("cpu")
+    dtype = next((each for each in (torch.float32, torch.int32, torch.bool) if each in taken), None)
+    stem = operator.full_name.replace("nn.functional.", "F.")
+    shares = SHARES_OF_THE_LIST if dtype else ()
+    return {f"{stem}-{i}": partial(case_of, operator, dtype, share) for i, share in enumerate(shares)}
+
+
+SUITE: Suite = {}
+for tried in filter(is_tried, database.op_db):
+    SUITE |= cases_of(tried)
