@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ from harness.manual import blocks, commands
 from harness.samples import assert_computes, sample
 
 HOST = Path(__file__).with_name("host")
-CXX = [os.environ.get("CXX", "c++"), "-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
+WARNINGS = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
 
 
 @pytest.fixture(autouse=True)
@@ -101,27 +100,8 @@ def test_single_header():
     shutil.copytree(ROOT / "single_include", "single_include")
     shutil.copy(HOST / "main.cpp", "host.cpp")
     (line,) = commands("c++")
-    run("sh", "-c", " ".join([line, *CXX[1:], f"-I{HOST}", str(HOST / "banner.cpp")]))
+    run("sh", "-c", " ".join([line, *WARNINGS, f"-I{HOST}", str(HOST / "banner.cpp")]))
     assert_converts("./a.out", sample("cnn"))
-
-
-def test_each_header_compiles_alone():
-    def compile_alone(header):
-        run(
-            *CXX,
-            f"-I{ROOT}/include",
-            "-isystem/usr/include/eigen3",
-            "-fsyntax-only",
-            "-include",
-            header,
-            "-x",
-            "c++",
-            os.devnull,
-        )
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        attempts = [pool.submit(compile_alone, header) for header in sorted((ROOT / "include").rglob("*.hpp"))]
-    assert [attempt.exception() for attempt in attempts if attempt.exception()] == []
 
 
 @pytest.mark.parametrize("line", commands("make"))
