@@ -37202,6 +37202,10 @@ LOWERING_PASSES(SpareOlderKernels)
 // For the reciprocal root of 0, LiteRT's default kernel gives NaN where PyTorch gives infinity.
 
 
+// ---- include/passes/shared/lower_bounds.hpp
+// Proves that a float is positive, or at least not negative, from the ops that make it.
+
+
 namespace lowering {
 
 namespace detail {
@@ -37233,6 +37237,15 @@ inline double least_of(Value x, Int depth = proof_depth) {
 
 }  // namespace detail
 
+/// An Rsqrt whose operand is not proved to be positive. An epsilon proves that only of what is not negative.
+struct RsqrtOfPossibleZero : Form<Rsqrt> {
+  static bool matches(Match<Rsqrt> root) { return !(detail::least_of(root->self) >= 0x1p-126); }
+};
+
+}  // namespace lowering
+
+namespace lowering {
+
 /// An Rsqrt in float whose operand has no epsilon added to it.
 struct UnguardedRsqrt : Form<Rsqrt> {
   static bool matches(Match<Rsqrt> root) {
@@ -37242,11 +37255,6 @@ struct UnguardedRsqrt : Form<Rsqrt> {
     const auto sum = made_by<Add>(radicand);
     return !sum || !(constant_number((*sum)->other) > 0 || constant_number((*sum)->self) > 0);
   }
-};
-
-/// An Rsqrt whose operand is not proved to be positive. An epsilon proves that only of what is not negative.
-struct RsqrtOfPossibleZero : Form<Rsqrt> {
-  static bool matches(Match<Rsqrt> root) { return !(detail::least_of(root->self) >= 0x1p-126); }
 };
 
 /// rsqrt(x)  becomes  1 / sqrt(x).

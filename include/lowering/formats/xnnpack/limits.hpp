@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../../passes/shared/kernel_limits.hpp"
+#include "../../../passes/shared/lower_bounds.hpp"
 
 namespace lowering::detail::xnnpack {
 

@@ -2,7 +2,7 @@
 // value for infinity, or returns a quotient. So there the infinity is put back, after each step that may have lost it.
 #pragma once
 
-#include "../../../passes/common.hpp"
+#include "../../../passes/shared/lower_bounds.hpp"
 
 namespace lowering {
 
