@@ -9,6 +9,7 @@ from torch.export import Dim
 from cases import Suite, case
 
 WRITES, PLACES = 2500, 1800
+torch.set_num_threads(1)  # on several, the writes to one place race, and the last does not always win
 
 
 def places(*shape, below=PLACES):
