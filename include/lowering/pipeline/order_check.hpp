@@ -12,6 +12,15 @@ namespace lowering::detail {
 
 using Contracts = Span<const Contract*>;
 
+/// Under -fsanitize=undefined, g++ cannot compare their addresses in a constant expression.
+constexpr bool are_the_same(const Contract& a, const Contract& b) {
+  if (a.part_bits != b.part_bits || a.parts.size() != b.parts.size()) return false;
+  for (std::size_t part = 0; part < a.parts.size(); ++part) {
+    if (a.parts[part].id != b.parts[part].id) return false;
+  }
+  return a.name == b.name;
+}
+
 template <class... Passes>
 inline constexpr std::array<const Contract*, sizeof...(Passes)> contracts_of{&contract_of<Passes>...};
 
@@ -163,7 +172,7 @@ class OrderCheck {
   constexpr bool may_meet(const Contract& rules, const Item& root, std::size_t pass) const {
     if (origin(root, pass) != absent) return true;
     for (const Contract* member : members_of(pass)) {
-      if (member != &rules && member->brings(root)) return true;
+      if (!are_the_same(*member, rules) && member->brings(root)) return true;
     }
     const bool has_op = root.op == type_id<AnyOp> || origin({root.op, root.op, {}, nullptr}, pass) != absent;
     for (std::size_t earlier = pass; has_op && earlier-- > 0 && !passes_[earlier]->takes_away(root);) {

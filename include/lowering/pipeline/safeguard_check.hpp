@@ -25,11 +25,6 @@ constexpr bool undoes(const Contract& later, const Contract& earlier) {
   return false;
 }
 
-/// Under -fsanitize=undefined, g++ cannot compare their addresses in a constant expression.
-constexpr bool are_the_same(const Contract& a, const Contract& b) {
-  return a.part_bits == b.part_bits && a.name == b.name;
-}
-
 /// Only the last run of a pass counts, since that one does its work again.
 constexpr Finding first_undone_pass(Contracts passes) {
   for (std::size_t pass = 0; pass < passes.size(); ++pass) {
