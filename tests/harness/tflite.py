@@ -8,6 +8,7 @@ from ai_edge_litert.interpreter import Interpreter
 from ai_edge_litert.schema_py_generated import Model, SignatureDef
 
 from .calls import Run, as_a_failed_call, fit
+from .census import listed
 from .compare import difference
 
 BUFFER_DTYPES = {np.bool_, np.int8, np.uint8, np.int32, np.int64, np.float16, np.float32}  # CompiledModel's, in Python
@@ -57,8 +58,8 @@ def has_shape_of(buffer, y: np.ndarray) -> bool:
 
 def names_in_order(signature: SignatureDef) -> tuple[list[str], list[str]]:
     """Of the inputs and of the outputs. The Interpreter sorts them."""
-    inputs = [signature.Inputs(i).Name().decode() for i in range(signature.InputsLength())]
-    return inputs, [signature.Outputs(i).Name().decode() for i in range(signature.OutputsLength())]
+    inputs = [end.Name().decode() for end in listed(signature, "Inputs")]
+    return inputs, [end.Name().decode() for end in listed(signature, "Outputs")]
 
 
 def is_for_the_interpreter(model: Model) -> bool:
@@ -72,8 +73,7 @@ class Signatures:
 
     def __init__(self, path: Path, as_an_app: bool = True) -> None:
         model = Model.GetRootAs(np.memmap(path, mode="r"))
-        signatures = map(model.SignatureDefs, range(model.SignatureDefsLength()))
-        self.names = {each.SignatureKey().decode(): names_in_order(each) for each in signatures}
+        self.names = {each.SignatureKey().decode(): names_in_order(each) for each in listed(model, "SignatureDefs")}
         self.interpreter = Interpreter(str(path), num_threads=1)
         if as_an_app:
             self.interpreter.allocate_tensors()  # as Java's does, before the app can resize an input
