@@ -113,8 +113,8 @@ test-qualcomm: ## run a small suite on Qualcomm's compiler; downloading that bin
 zoo: $(LOWERING) .venv-torch/installed ## convert a tiny instance of each architecture in transformers, timm and torchvision
 	OMP_NUM_THREADS=1 .venv-torch/bin/python tests/zoo/run.py --jobs $(JOBS) $(ARGS)
 
-zoo-sample:
-	@$(MAKE) --no-print-directory zoo ARGS="$(ZOO_SAMPLE)"
+zoo-sample: ARGS = $(ZOO_SAMPLE)
+zoo-sample: zoo
 
 test-pipelines: $(LOWERING) .venv-torch/installed ## run the examples that convert Whisper's encoder and a detector whole
 	PYTHONPATH=python .venv-torch/bin/python examples/whisper_from_samples.py
@@ -218,7 +218,17 @@ single-header: ## generate single_include/lowering/all.hpp
 # The longest steps come first, so that two jobs end together.
 ci: lint-quick test-runtime test-cpp conformance-quick tidy search-quick test-single-header
 
-check-all: ci test-sanitized test-threads test-edits test-clang test-newest test-consumers test-corruption test-language test-walks test-pipelines zoo-sample test-devices test-half test-cross test-workflow wheel reference fuzzers conformance search-long ## all that CI checks, and what takes too long for it
+SLOW_CHECKS = conformance test-consumers test-cross test-half test-newest test-clang fuzzers test-sanitized test-edits
+SLOW_CHECKS += test-corruption wheel test-devices search-long test-language zoo-sample test-threads test-pipelines test-walks
+SLOW_CHECKS += test-workflow reference
+TWO_AT_A_TIME = --jobs=2 --keep-going --output-sync=target --no-print-directory
+
+# Two runs of apt cannot overlap, and the slow checks use what `ci` has built and exported.
+check-all: ## all that CI checks, and what takes too long for it
+	scripts/install-packages.sh build test python clang fuzz bench cross docs speech browser
+	$(MAKE) $(TWO_AT_A_TIME) ci
+	$(MAKE) $(TWO_AT_A_TIME) .venv-torch/bench-installed
+	$(MAKE) $(TWO_AT_A_TIME) --assume-old=test-cpp $(SLOW_CHECKS)
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*

@@ -1,5 +1,6 @@
 """Keeps exported suites on disk, below $LOWERING_CASES or else build-cases/."""
 
+import fcntl
 import fnmatch
 import hashlib
 import json
@@ -28,10 +29,13 @@ def case_folders(suite: str, core: bool, patterns: list[str]) -> list[Path]:
         names = json.loads(listing.read_text())
         return [root / name for name in names if any(fnmatch.fnmatch(name, pattern) for pattern in patterns)]
 
-    if not listing.exists() or not all(map(is_settled, wanted())):
-        form = "core" if core else "exported"
-        subprocess.run([sys.executable, HERE / "export.py", SUITES[suite], root, form, *patterns], check=True)
-    return wanted()
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with root.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # two checks that run at once may want the same suite
+        if not listing.exists() or not all(map(is_settled, wanted())):
+            form = "core" if core else "exported"
+            subprocess.run([sys.executable, HERE / "export.py", SUITES[suite], root, form, *patterns], check=True)
+        return wanted()
 
 
 def is_settled(folder: Path) -> bool:
