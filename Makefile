@@ -27,7 +27,7 @@ FUZZ_COVERAGE = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indir
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 CONFORMANCE = .venv-torch/bin/python tests/conformance/run.py --jobs $(JOBS)
 SEARCH = OMP_NUM_THREADS=1 TORCH_CPP_LOG_LEVEL=ERROR .venv-torch/bin/python tests/search/run.py
-ZOO_SAMPLE = $(addprefix transformers.,bert llama t5 vit wav2vec2 mamba2 siglip mimi) timm.convnext timm.swin_transformer torchvision.mobilenetv3
+ZOO_SAMPLE = $(addprefix transformers.,bert llama t5 vit wav2vec2 mamba siglip mixtral) timm.convnext timm.swin_transformer torchvision.mobilenetv3
 CXX_FILES = $(shell find include src tools tests benchmarks $(wildcard examples) -name '*.[ch]pp')
 
 .PHONY: all help demo test test-cpp test-runtime test-sanitized test-clang test-single-header test-consumers
