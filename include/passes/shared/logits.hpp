@@ -59,6 +59,12 @@ inline bool has_floor(const Node& node) {
   return is_constant(floor) ? constant_number(floor) > -infinity : floor.rank() == 0 || floor.size(-1) == 1;
 }
 
+inline bool reshapes_whole_rows(const Node& node) {
+  if (!node.is<Reshape>()) return false;
+  const Value from = node.operand(0), to = node.result();
+  return from.rank() > 0 && to.rank() > 0 && from.size(-1) == to.size(-1);
+}
+
 inline Depths depths_of(Value x, LogitView view = {}) {
   constexpr Int farthest = 10;
   const Node& node = x.node();
@@ -74,8 +80,8 @@ inline Depths depths_of(Value x, LogitView view = {}) {
   if (const Value choice = view.only_first && node.is<Where>() ? first_choice(Match<Where>(node)) : Value())
     return depths_of(choice, view);
 
-  const bool keeps_rows = node.is<Reshape>() && x.rank() > 0 && node.operand(0).shape().last(1) == x.shape().last(1);
-  view.only_first = view.only_first && (keeps_rows || node.is<Expand>() || node.op().layout == Layout::Pointwise);
+  const bool keeps_rows = reshapes_whole_rows(node) || node.is<Expand>() || node.op().layout == Layout::Pointwise;
+  view.only_first = view.only_first && keeps_rows;
   view.either_sign = view.either_sign || is_any<Neg, Sub, Mul, Div, Pow, LeakyRelu>(node);
   Depths all =
       node.is<Pad>() ? depths_of_constant(Tensor::of_scalar(Match<Pad>(node)->value, x.dtype()), view) : Depths{};

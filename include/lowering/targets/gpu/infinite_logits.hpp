@@ -57,7 +57,7 @@ struct KeepRowsFinite {
   static Value with_finite_mask(Builder<emits> b, Value logits) {
     const Node& node = logits.node();
     if (logits.rank() == 0) return {};
-    if (node.is<Reshape>() && node.operand(0).rank() > 0 && node.operand(0).size(-1) == logits.size(-1)) {
+    if (detail::reshapes_whole_rows(node)) {
       const Value inner = with_finite_mask(b, node.operand(0));
       return inner ? reshape(b, inner, logits.shape()) : Value();
     }

@@ -23,6 +23,13 @@ TEST_CASE("The keys of a sort stay apart when they are lifted, and are not clear
   CHECK(g.evaluate(lifted.graph())[0].reals() == Reals{5, 4, 3, 2, 1, 0});
 }
 
+TEST_CASE("LiftLowestKeys follows its keys back to a scalar") {
+  Example g;
+  const Value low = reshape(g, g.input_of({}, {-infinity}), {1});
+  g.outputs(g.make_all<TopK>({cat(g, {low, g.input_of({2}, {1, 2})}, 0), 3}));
+  CHECK(g.evaluate(g.run(LiftLowestKeys{}).changes().graph())[1].reals() == Reals{2, 1, 0});
+}
+
 TEST_CASE("LiftLowestKeys leaves the scores of a layer alone") {
   Example g;
   g.outputs(g.make_all<TopK>({g.make<Linear>({g.input({2, 3}), g.weight({5, 3})}), 2}));
