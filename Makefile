@@ -221,14 +221,16 @@ ci: lint-quick test-runtime test-cpp conformance-quick tidy search-quick test-si
 SLOW_CHECKS = conformance test-consumers test-cross test-half test-newest test-clang fuzzers test-sanitized test-edits
 SLOW_CHECKS += test-corruption wheel test-devices search-long test-language zoo-sample test-threads test-pipelines test-walks
 SLOW_CHECKS += test-workflow reference
+PACKAGES = build test python clang fuzz bench cross docs speech browser
+DONE_BY_CI = $(LOWERING) test-cpp $(addprefix packages-,$(PACKAGES))
 TWO_AT_A_TIME = --jobs=2 --keep-going --output-sync=target --no-print-directory
 
 # Two runs of apt cannot overlap, and the slow checks use what `ci` has built and exported.
 check-all: ## all that CI checks, and what takes too long for it
-	scripts/install-packages.sh build test python clang fuzz bench cross docs speech browser
+	scripts/install-packages.sh $(PACKAGES)
 	$(MAKE) $(TWO_AT_A_TIME) ci
 	$(MAKE) $(TWO_AT_A_TIME) .venv-torch/bench-installed
-	$(MAKE) $(TWO_AT_A_TIME) --assume-old=test-cpp $(SLOW_CHECKS)
+	$(MAKE) $(TWO_AT_A_TIME) $(addprefix --assume-old=,$(DONE_BY_CI)) $(SLOW_CHECKS)
 
 clean: ## remove all that was built, exported or installed in this folder
 	rm -rf build build-* .venv .venv-*
