@@ -124,6 +124,8 @@ def main():
         subprocess.run([sys.executable, HERE / "export_zoo.py", root, *patterns], check=True)
     offered = [each for each in sorted(root.iterdir()) if any(fnmatch.fnmatch(each.name, glob) for glob in patterns)]
     folders = [each for each in offered if is_settled(each) and (each / "samples.npz").exists()]
+    if unmatched := [glob for glob in patterns if not fnmatch.filter((each.name for each in folders), glob)]:
+        sys.exit(f"No exported architecture matches {', '.join(unmatched)}.")
 
     results, command = {}, hashlib.sha256(COMMAND.read_bytes()).hexdigest()[:8]
     with ProcessPoolExecutor(options.jobs) as pool:
@@ -137,7 +139,7 @@ def main():
     if not options.only:
         PAGE.write_text(page(results, len(offered)))
     kinds = {verdict.kind for each in results.values() for verdict in each.values()}
-    return 0 if results and kinds <= {"ok", "refused"} else 1
+    return 0 if kinds <= {"ok", "refused"} else 1
 
 
 if __name__ == "__main__":
